@@ -1,0 +1,39 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    # Imports point one way: main, tui, bundle, plan, agent.
+    depguard:
+      rules:
+        agent:
+          files: ["${base-path}/agent/**"]
+          deny:
+            - {pkg: ultraplan/plan, desc: agent is the lowest layer}
+            - {pkg: ultraplan/bundle, desc: agent is the lowest layer}
+        plan:
+          files: ["${base-path}/plan/**"]
+          deny:
+            - {pkg: ultraplan/bundle, desc: bundle builds on plan}
+        core:
+          files: ["${base-path}/agent/**", "${base-path}/plan/**", "${base-path}/bundle/**"]
+          deny:
+            - {pkg: ultraplan/tui, desc: only tui knows that a terminal exists}
+            - {pkg: charm.land, desc: only tui knows that a terminal exists}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofumpt]

@@ -1,0 +1,90 @@
+// Package agent is the one interface through which the program drives a coding
+// agent: start it, send to it, read its events, serve it tools and stop it.
+// Nothing outside this package and its children knows which agent runs.
+package agent
+
+import (
+	"context"
+	"os/exec"
+)
+
+// Agent is a coding agent's command-line program. It is safe for concurrent use.
+type Agent interface {
+	// Name is the value of --agent that selects it.
+	Name() string
+	// Installed reports whether its program is on PATH. It starts nothing.
+	Installed() bool
+	// Probe asks the program for its version and login.
+	Probe(ctx context.Context) Health
+	// Warm hints that a session like spec will be wanted soon. It returns at once.
+	Warm(spec Spec)
+	// Start opens a conversation, which lasts until Stop or the end of ctx. An
+	// error that the user can act on is a *Failure.
+	Start(ctx context.Context, spec Spec) (Session, error)
+	// Native prepares the agent's own interface for a spec in the Execute mode,
+	// with prompt as its first message. The caller connects the terminal, runs
+	// the command and then calls cleanup.
+	Native(ctx context.Context, spec Spec, prompt string) (cmd *exec.Cmd, cleanup func(), err error)
+	// Caveats says, a sentence each, where this agent holds rules otherwise than they read.
+	Caveats(rules Rules) []string
+	// Close ends every process that the agent still has.
+	Close()
+}
+
+// Session is one conversation with an agent.
+type Session interface {
+	// ID names the conversation for Spec.Resume.
+	ID() string
+	// Resumed reports whether the agent remembers the conversation that
+	// Spec.Resume named. If not, this one is new and must be briefed.
+	Resumed() bool
+	// Send starts a turn. In mid-turn the text reaches the model as soon as the
+	// agent allows, and one TurnEnded covers both messages.
+	Send(text string) error
+	// Events must be drained until it is closed, which happens when the session
+	// is over. A session that dies reports a TurnEnded with a Failure first.
+	Events() <-chan Event
+	// Interrupt ends the turn and cancels the contexts of its host tool calls.
+	// The session stays usable.
+	Interrupt() error
+	// Stop ends the session and waits for its processes. It may be called twice.
+	Stop()
+}
+
+// Mode is the lock under which a session runs.
+type Mode int
+
+const (
+	// Plan can read Dir and AddDirs, less the secret files, and change nothing.
+	Plan Mode = iota
+	// Discover has web search and the host tools, in an empty temporary folder.
+	Discover
+	// Execute can edit and run commands, as far as Spec.Grant lets it.
+	Execute
+)
+
+// Spec describes a session.
+type Spec struct {
+	Mode    Mode
+	Dir     string   // absolute working directory; unused in the Discover mode
+	AddDirs []string // further readable folders, absolute
+	Model   string   // empty for the user's own setting
+	System  string   // standing instructions, added to the agent's own
+	Resume  string   // the ID of an earlier session, or empty
+	Tools   []Tool   // host tools
+	PassEnv []string // variables to pass although they would be withheld
+	// ConfigDir is the bundle folder, which receives a record of the enforced
+	// settings in the Discover and Execute modes.
+	ConfigDir string
+	Grant     Grant // the Execute mode only
+}
+
+// Health is what `doctor` reports about an agent.
+type Health struct {
+	Path       string // empty if it is not installed
+	Version    string
+	LoggedIn   bool
+	Login      string // how, or what to do about it
+	Protection string // one line on what holds it read-only
+	Problem    string // why it cannot be used, if so
+}

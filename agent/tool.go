@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// HostServer is the MCP server name under which an agent sees the host tools.
+const HostServer = "up"
+
+// Tool is a tool that this program serves to an agent.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      *jsonschema.Schema
+	// Run may be called concurrently, and may wait until ctx ends. The model reads
+	// its error, which should say what to fix.
+	Run func(ctx context.Context, arguments json.RawMessage) (string, error)
+}
+
+// NewTool makes a tool whose arguments are the struct A. A field is required
+// unless its json tag has omitempty, and its jsonschema tag describes it. Agents
+// do not check arguments against the schema, so the tool does.
+func NewTool[A any](name, description string, run func(context.Context, A) (string, error)) Tool {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(fmt.Sprintf("arguments of %s: %v", name, err))
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		panic(fmt.Sprintf("arguments of %s: %v", name, err))
+	}
+	checked := func(ctx context.Context, raw json.RawMessage) (string, error) {
+		var arguments A
+		if err := decode(raw, resolved, &arguments); err != nil {
+			return "", fmt.Errorf("bad arguments: %w; correct them and call %s again", err, name)
+		}
+		return run(ctx, arguments)
+	}
+	return Tool{Name: name, Description: description, Schema: schema, Run: checked}
+}
+
+func decode[A any](raw json.RawMessage, schema *jsonschema.Resolved, into *A) error {
+	if len(raw) == 0 {
+		raw = json.RawMessage("{}")
+	}
+	var untyped any
+	if err := json.Unmarshal(raw, &untyped); err != nil {
+		return err
+	}
+	if err := schema.Validate(untyped); err != nil {
+		return err
+	}
+	return json.Unmarshal(raw, into)
+}

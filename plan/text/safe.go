@@ -1,0 +1,42 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Hidden reports whether r would act on a terminal, or be invisible on it.
+func Hidden(r rune) bool {
+	if r < 0x7f {
+		return r < ' ' && r != '\n' && r != '\t'
+	}
+	// The two selectors that choose between an emoji and its plain form are left alone.
+	if r == 0xfe0e || r == 0xfe0f {
+		return false
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Safe spells out every hidden character, as in <U+001B>. Tabs and newlines stay.
+func Safe(s string) string {
+	s = strings.ToValidUTF8(strings.ReplaceAll(s, "\r\n", "\n"), "\ufffd")
+	if !strings.ContainsFunc(s, Hidden) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if Hidden(r) {
+			fmt.Fprintf(&out, "<U+%04X>", r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Line is Safe for one row: each run of white space becomes one space.
+func Line(s string) string {
+	return strings.Join(strings.Fields(Safe(s)), " ")
+}
