@@ -1,0 +1,73 @@
+package decide
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	base62    = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	dayLayout = "20060102"
+)
+
+var (
+	validID = regexp.MustCompile(`^dp-[A-Za-z0-9_-]{1,120}$`)
+	namedID = regexp.MustCompile(`^dp-(\d{8}-([a-z0-9-]+))$`)
+)
+
+// NewID makes the id of an unnamed session.
+func NewID() string {
+	id := []byte("dp-")
+	for range 8 {
+		id = append(id, base62[rand.IntN(len(base62))])
+	}
+	return string(id)
+}
+
+// idFor makes the id of a session from the name that it was given. A name with
+// nothing usable in it gives an unnamed session.
+func idFor(name string, now time.Time) string {
+	kept := strings.Map(func(r rune) rune {
+		switch {
+		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
+			return r
+		case r == '-', unicode.IsSpace(r):
+			return ' '
+		}
+		return -1
+	}, strings.ToLower(name))
+	kebab := strings.Join(strings.Fields(kept), "-")
+	if kebab == "" {
+		return NewID()
+	}
+	return "dp-" + now.UTC().Format(dayLayout) + "-" + kebab[:min(len(kebab), 60)]
+}
+
+// checkID stands between every id and the file name that is made of it.
+func checkID(id string) error {
+	if !validID.MatchString(id) {
+		return fmt.Errorf("%w: %.140q is not a session id, which is dp- and then letters, digits and hyphens", ErrNotFound, id)
+	}
+	return nil
+}
+
+// name is the name in a named session's id, or empty.
+func (s Session) name() string {
+	if match := namedID.FindStringSubmatch(s.SessionID); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+func recordFile(id string) string { return id + recordSuffix }
+
+func (s Session) markdownFile() string {
+	if match := namedID.FindStringSubmatch(s.SessionID); match != nil {
+		return match[1] + ".md"
+	}
+	return s.CreatedAt.UTC().Format(dayLayout) + "-" + s.SessionID + ".md"
+}

@@ -1,0 +1,175 @@
+package decide
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Phase is the state of a session, or what a Request asks for.
+type Phase string
+
+// The phases. Finalize is only ever requested, and leads to the state Done.
+const (
+	Init     Phase = "init"
+	Clarify  Phase = "clarify"
+	Explore  Phase = "explore"
+	Evaluate Phase = "evaluate"
+	Finalize Phase = "finalize"
+	Done     Phase = "done"
+)
+
+// Next lists what is offered in a state. Init is accepted in every state besides.
+func (p Phase) Next() []Phase {
+	switch p {
+	case Init, Clarify:
+		return []Phase{Clarify, Explore}
+	case Explore:
+		return []Phase{Explore, Evaluate, Clarify}
+	case Evaluate:
+		return []Phase{Evaluate, Explore, Finalize}
+	}
+	return []Phase{Init}
+}
+
+// Request is one move. Only the fields of its phase are read.
+type Request struct {
+	Phase Phase
+
+	Problem, Context, PlanName string // Init
+	Constraints                List
+
+	Clarification Clarification // Clarify
+	Approach      Approach      // Explore
+	Evaluation    Evaluation    // Evaluate; the weighted score is worked out
+
+	SelectedBranch               string // Finalize
+	Steps                        Steps
+	Risks                        Risks
+	Assumptions, SuccessCriteria List
+	JSON                         bool // the plan is wanted as JSON, so no markdown is written
+
+	// Unreadable is the fault of a field that could not be read. It is reported
+	// only if the move is in order otherwise, since that is the more basic fault.
+	Unreadable error
+}
+
+// apply returns the session after a move, and never alters the one it is given.
+func (s Session) apply(r Request, now time.Time) (Session, error) {
+	if err := s.allows(r.Phase); err != nil {
+		return Session{}, err
+	}
+	var err error
+	switch r.Phase {
+	case Init:
+		s, err = start(r, now)
+	case Clarify:
+		err = s.clarify(r.Clarification)
+	case Explore:
+		err = s.explore(r.Approach)
+	case Evaluate:
+		err = s.evaluate(r.Evaluation)
+	case Finalize:
+		err = s.finalize(r)
+	}
+	if err = cmp.Or(err, r.Unreadable); err != nil {
+		return Session{}, err
+	}
+	if s.Phase = r.Phase; r.Phase == Finalize {
+		s.Phase = Done
+	}
+	s.UpdatedAt = now
+	return s, nil
+}
+
+func (s Session) allows(phase Phase) error {
+	next := s.Phase.Next()
+	switch {
+	case phase == Init, slices.Contains(next, phase):
+		return nil
+	case s.SessionID == "":
+		return errors.New(`there is no session yet; send phase "init" with a problem, or the sessionId of an earlier session`)
+	case s.Finalized():
+		return fmt.Errorf(`session %s is finalized; send phase "init" to start another`, s.SessionID)
+	}
+	return fmt.Errorf("phase %q cannot follow %q; send one of %q next", phase, s.Phase, next)
+}
+
+func start(r Request, now time.Time) (Session, error) {
+	session := Session{
+		SessionID: idFor(r.PlanName, now), CreatedAt: now,
+		Problem: r.Problem, Context: r.Context, Constraints: r.Constraints,
+	}
+	return session, required(Init, "problem", r.Problem)
+}
+
+// clarify lets an answer fill in the open question of the same wording.
+func (s *Session) clarify(c Clarification) error {
+	s.Clarifications = put(s.Clarifications, c, func(old Clarification) bool {
+		return old.Question == c.Question && old.Answer == ""
+	})
+	return required(Clarify, "question", c.Question)
+}
+
+func (s *Session) explore(a Approach) error {
+	if err := cmp.Or(required(Explore, "branchId", a.BranchID), required(Explore, "name", a.Name)); err != nil {
+		return err
+	}
+	if _, taken := s.Approach(a.BranchID); taken {
+		return fmt.Errorf("branchId %q is taken; send one that is not among %q", a.BranchID, s.branchIDs())
+	}
+	s.Approaches = append(slices.Clip(s.Approaches), a)
+	return nil
+}
+
+// evaluate lets a second evaluation of an approach correct the first.
+func (s *Session) evaluate(e Evaluation) error {
+	e.Recommendation = cmp.Or(e.Recommendation, Refine)
+	e.WeightedScore = e.Scores.Weighted()
+	s.Evaluations = put(s.Evaluations, e, func(old Evaluation) bool { return old.BranchID == e.BranchID })
+	return cmp.Or(s.known(Evaluate, "branchId", e.BranchID), e.Scores.Validate(), CheckRecommendation(e.Recommendation))
+}
+
+func (s *Session) finalize(r Request) error {
+	s.SelectedApproach = r.SelectedBranch
+	s.Steps, s.Risks, s.Assumptions, s.SuccessCriteria = r.Steps, r.Risks, r.Assumptions, r.SuccessCriteria
+	return s.known(Finalize, "selectedBranch", r.SelectedBranch)
+}
+
+func (s Session) known(phase Phase, field, branchID string) error {
+	if err := required(phase, field, branchID); err != nil {
+		return fmt.Errorf("%w, as one of %q", err, s.branchIDs())
+	}
+	if _, ok := s.Approach(branchID); !ok {
+		return fmt.Errorf("%s %q was never explored; send one of %q", field, branchID, s.branchIDs())
+	}
+	return nil
+}
+
+func (s Session) branchIDs() []string {
+	var ids []string
+	for _, a := range s.Approaches {
+		ids = append(ids, a.BranchID)
+	}
+	return ids
+}
+
+func required(phase Phase, field, value string) error {
+	if strings.TrimSpace(value) == "" {
+		return fmt.Errorf("phase %q needs %q; send the call again with it", phase, field)
+	}
+	return nil
+}
+
+// put returns a copy of list with item in place of the first match, or at the end.
+func put[E any](list []E, item E, match func(E) bool) []E {
+	list = slices.Clone(list)
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		list[i] = item
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,125 @@
+package decide
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Markdown is the whole decision as a document: the markdown result of finalize.
+func (s Session) Markdown() string {
+	chosen, _ := s.Approach(s.SelectedApproach)
+	var questions, risks [][2]string
+	for _, c := range s.Clarifications {
+		questions = append(questions, [2]string{c.Question, cmp.Or(c.Answer, "Pending")})
+	}
+	for _, r := range s.Risks {
+		risks = append(risks, [2]string{r.Description, r.Mitigation})
+	}
+	return blocks(
+		"# Plan: "+oneLine(chosen.Name),
+		section("## Problem", s.Problem),
+		section("## Context", s.Context),
+		section("## Constraints", bullets("- ", s.Constraints)),
+		section("## Clarifications", table("Question", "Answer", questions)),
+		"## Selected Approach: "+oneLine(chosen.Name),
+		s.selected(chosen),
+		section("## Rejected Approaches", s.rejected()),
+		section("## Implementation Steps", s.steps()),
+		section("## Risks", table("Risk", "Mitigation", risks)),
+		section("## Assumptions", bullets("- ", s.Assumptions)),
+		section("## Success Criteria", bullets("- [ ] ", s.SuccessCriteria)),
+	) + "\n"
+}
+
+func (s Session) selected(a Approach) string {
+	var verdict, scores string
+	if e, ok := s.Evaluation(a.BranchID); ok {
+		verdict = lines(field("Score", e.outOfTen()), field("Rationale", e.Rationale), field("Recommendation", e.Recommendation))
+		var rows [][2]string
+		for _, c := range e.Scores.criteria() {
+			rows = append(rows, [2]string{strings.ToUpper(c.name[:1]) + c.name[1:], fmt.Sprintf("%v/10", c.score)})
+		}
+		scores = table("Criterion", "Score", rows)
+	}
+	return blocks(a.Description, verdict, scores, listed("Pros", a.Pros), listed("Cons", a.Cons), listed("Critical files", a.CriticalFiles))
+}
+
+func (s Session) rejected() string {
+	var parts []string
+	for _, a := range s.Approaches {
+		if a.BranchID == s.SelectedApproach {
+			continue
+		}
+		parts = append(parts, "### "+oneLine(a.Name), a.Description)
+		if e, ok := s.Evaluation(a.BranchID); ok {
+			parts = append(parts, lines(field("Score", e.outOfTen()), field("Recommendation", e.Recommendation), field("Rationale", e.Rationale)))
+		}
+	}
+	return blocks(parts...)
+}
+
+func (s Session) steps() string {
+	var parts []string
+	for i, step := range s.Steps {
+		facts := []string{field("Files", strings.Join(step.Files, ", ")), field("Depends on", step.after()), field("Complexity", step.Complexity)}
+		parts = append(parts, fmt.Sprintf("### Step %d: %s", i+1, oneLine(step.Title)), step.Description, bullets("- ", facts))
+	}
+	return blocks(parts...)
+}
+
+func (e Evaluation) outOfTen() string { return fmt.Sprintf("%.2f/10", e.WeightedScore) }
+
+// after names the steps that come first, as in "Step 1, Step 3".
+func (s Step) after() string {
+	var names []string
+	for _, n := range s.Dependencies {
+		names = append(names, "Step "+strconv.Itoa(n))
+	}
+	return strings.Join(names, ", ")
+}
+
+type verdict struct {
+	Name           string   `json:"name"`
+	BranchID       string   `json:"branchId"`
+	Description    string   `json:"description,omitempty"`
+	Score          *float64 `json:"score,omitempty"`
+	Recommendation string   `json:"recommendation,omitempty"`
+	Rationale      *string  `json:"rationale,omitempty"`
+}
+
+// JSON is the JSON result of finalize.
+func (s Session) JSON() (string, error) {
+	var selected verdict
+	rejected := []verdict{}
+	for _, a := range s.Approaches {
+		v := verdict{Name: a.Name, BranchID: a.BranchID, Description: a.Description}
+		if e, ok := s.Evaluation(a.BranchID); ok {
+			v.Score, v.Recommendation, v.Rationale = &e.WeightedScore, e.Recommendation, &e.Rationale
+		}
+		if a.BranchID == s.SelectedApproach {
+			selected, selected.Recommendation = v, ""
+		} else {
+			rejected = append(rejected, v)
+		}
+	}
+	data, err := json.MarshalIndent(struct {
+		Title           string          `json:"title"`
+		Problem         string          `json:"problem"`
+		Context         string          `json:"context,omitempty"`
+		Constraints     List            `json:"constraints"`
+		Clarifications  []Clarification `json:"clarifications"`
+		Selected        verdict         `json:"selectedApproach"`
+		Rejected        []verdict       `json:"rejectedApproaches"`
+		Steps           Steps           `json:"steps"`
+		Risks           Risks           `json:"risks"`
+		Assumptions     List            `json:"assumptions"`
+		SuccessCriteria List            `json:"successCriteria"`
+	}{
+		selected.Name, s.Problem, s.Context, s.Constraints, filled(s.Clarifications), selected, rejected,
+		filled(s.Steps), filled(s.Risks), s.Assumptions, s.SuccessCriteria,
+	}, "", "  ")
+	return string(data), err
+}
