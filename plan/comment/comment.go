@@ -1,0 +1,72 @@
+// Package comment holds a reviewer's comments on lines of a plan, and follows
+// those lines through later revisions.
+package comment
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/diff"
+)
+
+// Comment is a remark on lines of one revision. Its lines never change; Locate
+// says where they stand now.
+type Comment struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision"`
+	// Start and End are the first and the last line, counted from 1.
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Quote string `json:"quote"`
+	Body  string `json:"body"`
+	Sent  bool   `json:"sent,omitempty"`
+}
+
+// New starts a comment on lines start to end of a revision's text.
+func New(text string, revision, start, end int) Comment {
+	lines := diff.Lines(text)
+	end = min(end, len(lines))
+	start = max(min(start, end), 1)
+	return Comment{
+		ID: strings.ToLower(rand.Text()[:10]), Revision: revision,
+		Start: start, End: max(start, end), Quote: strings.Join(lines[start-1:end], "\n"),
+	}
+}
+
+// Unsent returns the comments that the next batch holds.
+func Unsent(comments []Comment) []Comment {
+	return slices.DeleteFunc(slices.Clone(comments), func(c Comment) bool { return c.Sent })
+}
+
+// maxQuote is how many lines of a long quote a batch repeats.
+const maxQuote = 12
+
+// Batch writes comments on the named file as markdown for an agent or a person.
+// The line numbers are those of the text that the comments were located in.
+func Batch(name string, comments []Placed) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Comments on %s\n", name)
+	for _, c := range comments {
+		fmt.Fprintf(&out, "\n## %s%s\n\n", c.Lines(), fates[c.Fate])
+		quote := strings.Split(c.Quote, "\n")
+		if len(quote) > maxQuote {
+			quote = slices.Concat(quote[:maxQuote-2], []string{"[...]"}, quote[len(quote)-1:])
+		}
+		for _, line := range quote {
+			out.WriteString(strings.TrimRight("> "+line, " ") + "\n")
+		}
+		fmt.Fprintf(&out, "\n%s\n", edgeSpace.ReplaceAllString(c.Body, ""))
+	}
+	return out.String()
+}
+
+// edgeSpace leaves the indentation of a body's first line, which may be code.
+var edgeSpace = regexp.MustCompile(`^\s*\n|\s+$`)
+
+var fates = map[Fate]string{
+	Changed: " (changed since the comment; quoted as it was)",
+	Removed: " (the quoted text stood here, and was removed since the comment)",
+}

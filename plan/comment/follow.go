@@ -1,0 +1,148 @@
+package comment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/diff"
+)
+
+// Fate is what became of a comment's lines.
+type Fate int
+
+// Lines that only moved are Unchanged.
+const (
+	Unchanged Fate = iota
+	Changed
+	Removed
+)
+
+// Placed is a comment with its place in a later text.
+type Placed struct {
+	Comment
+	// First and Last are its lines now, counted from 1. Removed lines are placed
+	// on the line before the gap.
+	First, Last int
+	Fate        Fate
+}
+
+// Lines names the place: "Line 4" or "Lines 4-6".
+func (p Placed) Lines() string {
+	if p.First == p.Last {
+		return fmt.Sprintf("Line %d", p.First)
+	}
+	return fmt.Sprintf("Lines %d-%d", p.First, p.Last)
+}
+
+// alike is the likeness from which a new line counts as a rewording of an old one.
+const alike = 0.5
+
+// Locate places comments in text, in the order of their lines. revision reads the
+// text that a comment was made on; where it fails, the quote alone is the guide.
+func Locate(comments []Comment, text string, revision func(number int) (string, error)) []Placed {
+	now := diff.Lines(text)
+	trails := map[int]trail{}
+	placed := make([]Placed, len(comments))
+	for i, c := range comments {
+		t, known := trails[c.Revision]
+		if !known {
+			then, _ := revision(c.Revision) // a lost revision holds no quote, which is handled below
+			t = newTrail(diff.Lines(then), now)
+			trails[c.Revision] = t
+		}
+		quote := strings.Split(c.Quote, "\n")
+		if standsAt(t.then, quote, c.Start-1) {
+			placed[i] = t.follow(c.Start-1, quote)
+		} else {
+			placed[i] = search(now, c.Start-1, quote)
+		}
+		placed[i].Comment = c
+	}
+	slices.SortStableFunc(placed, func(a, b Placed) int { return cmp.Compare(a.First, b.First) })
+	return placed
+}
+
+// trail leads from the lines of one revision to those of another.
+type trail struct {
+	then, now []string
+	hunks     []diff.Hunk
+}
+
+func newTrail(then, now []string) trail { return trail{then, now, diff.Compare(then, now)} }
+
+func (t trail) follow(start int, quote []string) Placed {
+	at, hunk := diff.Follow(t.hunks, start)
+	if standsAt(t.now, quote, at) {
+		return place(at, at+len(quote)-1, Unchanged)
+	}
+	for _, h := range t.hunks { // a move shows as a removal here and an addition there
+		for to := max(h.New.Start-len(quote)+1, 0); to < h.New.End; to++ {
+			if standsAt(t.now, quote, to) {
+				return place(to, to+len(quote)-1, Unchanged)
+			}
+		}
+	}
+	if heirs := t.heirs(start, quote); len(heirs) > 0 {
+		return place(slices.Min(heirs), slices.Max(heirs), Changed)
+	}
+	if hunk != nil && hunk.New.Len() > 0 { // rewritten beyond recognition
+		at = min(at+start-hunk.Old.Start, hunk.New.End-1)
+		return place(at, min(at+len(quote), hunk.New.End)-1, Changed)
+	}
+	at = max(min(at, len(t.now))-1, 0)
+	return place(at, at, Removed)
+}
+
+// heirs are the present lines that the quoted ones became, as they were or reworded.
+func (t trail) heirs(start int, quote []string) []int {
+	var heirs []int
+	for i, line := range quote {
+		at, hunk := diff.Follow(t.hunks, start+i)
+		found := strings.TrimSpace(line) != ""
+		if hunk != nil {
+			at, found = likest(t.now, hunk.New, line)
+		}
+		if found {
+			heirs = append(heirs, at)
+		}
+	}
+	return heirs
+}
+
+// search finds a quote without its revision: the copy nearest to where it stood,
+// or else the line most like its first.
+func search(now []string, start int, quote []string) Placed {
+	start = max(min(start, len(now)-1), 0)
+	for distance := range len(now) {
+		for _, at := range []int{start + distance, start - distance} {
+			if standsAt(now, quote, at) {
+				return place(at, at+len(quote)-1, Unchanged)
+			}
+		}
+	}
+	if at, found := likest(now, diff.Span{End: len(now)}, quote[0]); found {
+		return place(at, min(at+len(quote), len(now))-1, Changed)
+	}
+	return place(start, start, Removed)
+}
+
+func likest(lines []string, within diff.Span, line string) (at int, found bool) {
+	best := 0.0
+	for i := within.Start; i < within.End; i++ {
+		if likeness := diff.Likeness(line, lines[i]); likeness > best {
+			at, best = i, likeness
+		}
+	}
+	return at, best >= alike
+}
+
+func standsAt(lines, quote []string, at int) bool {
+	return at >= 0 && at+len(quote) <= len(lines) && slices.Equal(lines[at:at+len(quote)], quote)
+}
+
+// place takes lines counted from 0.
+func place(first, last int, fate Fate) Placed {
+	return Placed{First: first + 1, Last: last + 1, Fate: fate}
+}
