@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // Hidden reports whether r would act on a terminal, or be invisible on it.
@@ -39,4 +40,20 @@ func Safe(s string) string {
 // Line is Safe for one row: each run of white space becomes one space.
 func Line(s string) string {
 	return strings.Join(strings.Fields(Safe(s)), " ")
+}
+
+// EscapeJSON writes each hidden character of a JSON text as a \u escape, which
+// leaves its value unchanged.
+func EscapeJSON(json string) string {
+	var out strings.Builder
+	for _, r := range json {
+		if r < ' ' || !Hidden(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"ultraplan/plan/text"
+)
+
+// config is the user's settings. None ever comes from a repository.
+type config struct {
+	Agent   string   `toml:"agent"`
+	Model   string   `toml:"model"`
+	Models  models   `toml:"models"`
+	Budget  float64  `toml:"budget"`
+	PassEnv []string `toml:"pass_env"`
+	Theme   string   `toml:"theme"`
+}
+
+// models names a model for each role.
+type models struct {
+	Lead      string `toml:"lead"`
+	Explorer  string `toml:"explorer"`
+	Designer  string `toml:"designer"`
+	Reviewer  string `toml:"reviewer"`
+	Discovery string `toml:"discovery"`
+	Executor  string `toml:"executor"`
+}
+
+// with gives every role the override, else its own model, else the fallback.
+func (m models) with(override, fallback string) models {
+	for _, role := range []*string{&m.Lead, &m.Explorer, &m.Designer, &m.Reviewer, &m.Discovery, &m.Executor} {
+		*role = cmp.Or(override, *role, fallback)
+	}
+	return m
+}
+
+// configPath is where the config file is or would be, or "" if there is no home.
+func configPath() string {
+	if path := os.Getenv("ULTRAPLAN_CONFIG"); path != "" {
+		return path
+	}
+	base := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(base) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		base = filepath.Join(home, ".config")
+	}
+	return filepath.Join(base, "ultraplan", "config.toml")
+}
+
+// loadConfig reads the config file, and lets the ULTRAPLAN_ variables override it.
+func loadConfig() (config, error) {
+	c, err := readConfig(configPath())
+	if err != nil {
+		return config{}, err
+	}
+	c.Agent = cmp.Or(os.Getenv("ULTRAPLAN_AGENT"), c.Agent)
+	c.Theme = cmp.Or(os.Getenv("ULTRAPLAN_THEME"), c.Theme)
+	c.Models = c.Models.with(os.Getenv("ULTRAPLAN_MODEL"), "")
+	if budget := os.Getenv("ULTRAPLAN_BUDGET"); budget != "" {
+		if c.Budget, err = strconv.ParseFloat(budget, 64); err != nil {
+			return config{}, fmt.Errorf("ULTRAPLAN_BUDGET is %q; give US dollars as a number, such as 2.50", budget)
+		}
+	}
+	if c.Theme == "auto" {
+		c.Theme = ""
+	}
+	if !slices.Contains([]string{"", "dark", "light"}, c.Theme) {
+		return config{}, fmt.Errorf("there is no theme %q; set auto, dark or light in %s or ULTRAPLAN_THEME", c.Theme, configPath())
+	}
+	return c, checkBudget(c.Budget)
+}
+
+func checkBudget(usd float64) error {
+	if usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
+		return fmt.Errorf("the budget is %v; give US dollars above 0, or 0 for no limit", usd)
+	}
+	return nil
+}
+
+func readConfig(path string) (c config, err error) {
+	file, err := text.ReadFile(path, 1<<20)
+	if errors.Is(err, fs.ErrNotExist) && os.Getenv("ULTRAPLAN_CONFIG") == "" {
+		return c, nil
+	}
+	if err != nil {
+		return c, fmt.Errorf("the config file: %w", err)
+	}
+	err = toml.NewDecoder(strings.NewReader(file.Text)).DisallowUnknownFields().Decode(&c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, pass_env, theme, or under [models] lead, explorer, designer, reviewer, discovery, executor",
+			path, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := invalid.Position()
+		return c, fmt.Errorf(`%s:%d: %s; write settings as agent = "claude" or budget = 2.50`, path, line, strings.TrimPrefix(invalid.Error(), "toml: "))
+	}
+	return c, err
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+	"errors"
+)
+
+const (
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+// errReported ends a command with exit code 1 after it has printed why.
+var errReported = errors.New("reported")
+
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// badInput marks wrong usage or unreadable input, which exit with 2. It keeps nil.
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return inputError{err}
+}
+
+// finish is the one place that prints an error and picks the exit code.
+func (a *app) finish(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case errors.Is(err, errReported):
+		return exitFailed
+	}
+	a.warn("ultraplan: %v", err)
+	if _, ok := errors.AsType[inputError](err); ok {
+		return exitBadInput
+	}
+	return exitFailed
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/agent"
+	"ultraplan/plan/disk"
+)
+
+// toleratesBadConfig, as a command's annotation, lets it run with a broken config file.
+const toleratesBadConfig = "tolerates-bad-config"
+
+// Main runs a command line, program name first, and returns its exit code. The
+// agents are in order of preference.
+func Main(args []string, agents ...agent.Agent) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second signal ends the program the hard way.
+	context.AfterFunc(ctx, stop)
+	for _, each := range agents {
+		defer each.Close()
+	}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, agents: agents}
+	root := a.root()
+	root.SetArgs(respell(root, args))
+	err := root.ExecuteContext(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = context.Canceled
+	}
+	return a.finish(err)
+}
+
+// Commands is the tree of commands, from which the man page and completions are made.
+func Commands() *cobra.Command { return (&app{}).root() }
+
+// respell makes a bare task mean `run` when the program is called ultra-plan.
+func respell(root *cobra.Command, args []string) []string {
+	name, rest := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), args[1:]
+	if name != "ultra-plan" || len(rest) == 0 {
+		return rest
+	}
+	root.InitDefaultHelpCmd()
+	asksRoot := len(rest) == 1 && strings.HasPrefix(rest[0], "-")
+	if found, _, _ := root.Find(rest); found != root || asksRoot {
+		return rest
+	}
+	return append([]string{"run"}, rest...)
+}
+
+func (a *app) root() *cobra.Command {
+	root := a.planCommand()
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	var dir string
+	flags := root.PersistentFlags()
+	flags.StringVarP(&dir, "directory", "C", "", "work as if started in `DIR`")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress")
+	flags.BoolVar(&a.verbose, "verbose", false, "print more progress")
+	flags.BoolVar(&a.verbose, "debug", false, "the same as --verbose")
+	flags.BoolP("version", "v", false, "print the version")
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if dir != "" {
+			if err := os.Chdir(dir); err != nil {
+				return badInput(fmt.Errorf("-C %w; name a folder that exists", disk.Explain(dir, err)))
+			}
+		}
+		if a.config, err = loadConfig(); cmd.Annotations[toleratesBadConfig] != "" {
+			return nil
+		}
+		return badInput(err)
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.SetVersionTemplate("ultraplan {{.Version}}\n")
+	for _, build := range commands {
+		cmd := build(a)
+		cmd.Version = root.Version
+		if validate := cmd.Args; validate != nil {
+			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, validate(cmd, args)) }
+		}
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return badInput(fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath()))
+}

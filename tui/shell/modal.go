@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// modal is a box over the screen that takes every key.
+type modal interface {
+	title() string
+	rows(t theme.Theme, width, height int) []string
+	actions() []keys.Action
+	update(msg tea.Msg)
+}
+
+// Dialog shows a text, which scrolls if it is long. Each action closes it, as esc does.
+type Dialog struct {
+	Title   string
+	Body    string // safe to show, and may be styled; a wrapped row hangs under its "- " or "• "
+	Actions []keys.Action
+}
+
+type dialogModal struct {
+	Dialog
+	host   *Host
+	scroll widget.Scroll
+	height int
+}
+
+func (d *dialogModal) title() string      { return d.Title }
+func (d *dialogModal) update(msg tea.Msg) { d.scroll.Move(widget.Wheel(msg)) }
+
+func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
+	d.height = height
+	var rows []string
+	for line := range strings.SplitSeq(strings.TrimRight(d.Body, "\n"), "\n") {
+		rest := strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(line, " "), "- "), "• ")
+		rows = append(rows, widget.Hang(line[:len(line)-len(rest)], rest, width)...)
+	}
+	return d.scroll.View(t, rows, height)
+}
+
+func (d *dialogModal) actions() []keys.Action {
+	var actions []keys.Action
+	for _, action := range d.Actions {
+		run := action.Run
+		action.Run = func(key string) tea.Cmd {
+			d.host.Dismiss()
+			return run(key)
+		}
+		actions = append(actions, action)
+	}
+	actions = append(actions, keys.Back.Call(d.host.Dismiss))
+	return append(actions, widget.Moves(d.height, d.scroll.Move)...)
+}
+
+// Prompt asks for text.
+type Prompt struct {
+	Title       string
+	Hint        string // above the field; safe to show
+	Placeholder string
+	Value       string
+	// OnChange, which may be nil, gets the text after each key, to keep a draft.
+	OnChange func(value string)
+	// OnSubmit gets the trimmed text. An error keeps the prompt open.
+	OnSubmit func(value string) (tea.Cmd, error)
+}
+
+type promptModal struct {
+	Prompt
+	host  *Host
+	field *widget.Field
+}
+
+func newPromptModal(h *Host, p Prompt) *promptModal {
+	return &promptModal{Prompt: p, host: h, field: widget.NewField(p.Placeholder, p.Value)}
+}
+
+func (p *promptModal) title() string { return p.Title }
+
+func (p *promptModal) update(msg tea.Msg) {
+	if p.field.Update(msg) && p.OnChange != nil {
+		p.OnChange(p.field.Value())
+	}
+}
+
+func (p *promptModal) rows(t theme.Theme, width, height int) []string {
+	var rows []string
+	if p.Hint != "" {
+		hint := widget.Wrap(p.Hint, width)
+		rows = append(rows, hint[:min(len(hint), height/2)]...)
+		rows = append(rows, "")
+	}
+	p.field.Layout(t, width, height-len(rows))
+	return append(rows, p.field.Rows()...)
+}
+
+func (p *promptModal) actions() []keys.Action {
+	submit := func() tea.Cmd {
+		p.host.Dismiss()
+		cmd, err := p.OnSubmit(strings.TrimSpace(p.field.Value()))
+		if p.host.Fail(err) {
+			p.host.modal = p
+		}
+		return cmd
+	}
+	newline := func() { p.update(tea.PasteMsg{Content: "\n"}) }
+	return []keys.Action{keys.Submit.Do(submit), keys.Newline.Call(newline), keys.Back.Call(p.host.Dismiss)}
+}
+
+// Menu offers a choice among rows of plain text.
+type Menu struct {
+	Title  string
+	Items  []string
+	Index  int // where the cursor starts
+	OnPick func(index int) tea.Cmd
+}
+
+type menuModal struct {
+	Menu
+	host   *Host
+	cursor widget.Cursor
+	height int
+}
+
+func (m *menuModal) title() string      { return m.Title }
+func (m *menuModal) update(msg tea.Msg) { m.move(widget.Wheel(msg)) }
+func (m *menuModal) move(by int)        { m.Index = max(min(m.Index+by, len(m.Items)-1), 0) }
+
+func (m *menuModal) rows(t theme.Theme, width, height int) []string {
+	m.height, m.cursor.Index = height, m.Index
+	var rows []string
+	for i, end := m.cursor.Window(len(m.Items), height); i < end; i++ {
+		row := widget.Fit(text.Line(m.Items[i]), width-2)
+		if i == m.Index {
+			row = t.Selected.Render(row)
+		}
+		rows = append(rows, widget.Pointer(t, i == m.Index)+row)
+	}
+	return rows
+}
+
+func (m *menuModal) actions() []keys.Action {
+	pick := keys.Pick.Do(func() tea.Cmd {
+		m.host.Dismiss()
+		return m.OnPick(m.Index)
+	}).Unless(len(m.Items) == 0, "there is nothing to choose")
+	return append([]keys.Action{pick, keys.Back.Call(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
+}

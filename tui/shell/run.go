@@ -1,0 +1,159 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/tui/keys"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Options are the user's settings for the shell.
+type Options struct {
+	Theme string // dark, light, or empty to ask the terminal
+}
+
+// Run shows a screen until it returns tea.Quit or the user quits. The error is
+// context.Canceled after ctrl+c or the end of ctx. A screen that must ask before
+// quitting lists its own action for keys.Quit.
+func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
+	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
+	m.askBackground = options.Theme == ""
+	if os.Getenv("NO_COLOR") != "" {
+		m.theme, m.askBackground = theme.Colourless(), false
+	}
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
+	switch {
+	case errors.Is(err, tea.ErrProgramPanic):
+		return errors.New("the screen crashed, with the trace above; your work is saved, so run the command again")
+	case m.interrupted || ctx.Err() != nil:
+		return context.Canceled
+	}
+	return err
+}
+
+type model struct {
+	host          *Host
+	screen        Screen
+	theme         theme.Theme
+	width, height int
+	askBackground bool
+	mouse         bool
+	beating       bool
+	rang          bool
+	interrupted   bool
+}
+
+type beat struct{}
+
+func (m *model) Init() tea.Cmd {
+	if m.askBackground {
+		return tea.Batch(m.screen.Init(), tea.RequestBackgroundColor)
+	}
+	return m.screen.Init()
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	return m, tea.Batch(m.route(msg), m.followStatus())
+}
+
+func (m *model) route(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+		return m.layout()
+	case tea.BackgroundColorMsg:
+		if next := theme.New(msg.IsDark()); m.askBackground && !next.Same(m.theme) {
+			m.theme = next
+			return m.layout()
+		}
+	case beat:
+		m.beating = false
+	case callback:
+		return msg()
+	case tea.KeyPressMsg:
+		return m.press(msg)
+	case tea.PasteMsg, tea.MouseWheelMsg:
+		return m.input(msg)
+	case tea.MouseMsg, tea.KeyReleaseMsg:
+	default:
+		return m.screen.Update(msg)
+	}
+	return nil
+}
+
+func (m *model) layout() tea.Cmd {
+	width, height := max(m.width, minWidth), max(m.height, minHeight)
+	return m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows, Focused: true})
+}
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	m.host.message = ""
+	action, ok := keys.Find(m.actions(), key.String())
+	switch {
+	case !ok:
+		return m.input(key)
+	case action.Off != "":
+		m.host.Say(action.Off)
+		return nil
+	}
+	return action.Run(key.String())
+}
+
+// input hands on what is not an action: typing, a paste or the wheel.
+func (m *model) input(msg tea.Msg) tea.Cmd {
+	if m.host.modal != nil {
+		m.host.modal.update(msg)
+		return nil
+	}
+	if _, wheel := msg.(tea.MouseWheelMsg); wheel || m.screen.Typing() {
+		return m.screen.Update(msg)
+	}
+	return nil
+}
+
+func (m *model) actions() []keys.Action {
+	always := []keys.Action{
+		keys.Interrupt.Do(func() tea.Cmd { m.interrupted = true; return tea.Quit }).Hidden(),
+		keys.Suspend.Do(func() tea.Cmd { return tea.Suspend }).Hidden(),
+	}
+	switch {
+	case m.host.modal != nil:
+		return append(m.host.modal.actions(), always...)
+	case m.screen.Typing():
+		return append(m.screen.Actions(), always...)
+	}
+	return append(append(m.screen.Actions(),
+		keys.Help.Call(m.showHelp),
+		keys.Quit.Do(func() tea.Cmd { return tea.Quit }),
+		keys.Mouse.Call(m.toggleMouse).Hidden(),
+	), always...)
+}
+
+func (m *model) toggleMouse() {
+	if m.mouse = !m.mouse; m.mouse {
+		m.host.Say("the wheel scrolls the panes again")
+	} else {
+		m.host.Say("the terminal has the mouse, so you can select text; M takes it back")
+	}
+}
+
+// followStatus keeps the spinner turning, and rings once when the user is needed.
+func (m *model) followStatus() tea.Cmd {
+	var cmds []tea.Cmd
+	status := m.screen.Status()
+	if status.Busy && !m.beating {
+		m.beating = true
+		cmds = append(cmds, tea.Tick(widget.Beat, func(time.Time) tea.Msg { return beat{} }))
+	}
+	if status.NeedsUser && !m.rang {
+		cmds = append(cmds, tea.Raw("\a"))
+	}
+	m.rang = status.NeedsUser
+	return tea.Batch(cmds...)
+}

@@ -1,0 +1,152 @@
+package shell
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/widget"
+)
+
+const (
+	minWidth, minHeight = 50, 14
+	chromeRows          = 2 // the status row and the footer
+	widestModal         = 88
+)
+
+func (m *model) View() tea.View {
+	view := tea.NewView(m.content())
+	view.AltScreen = true
+	view.WindowTitle = "ultraplan: " + text.Line(m.screen.Title())
+	if m.screen.Status().NeedsUser {
+		view.WindowTitle = "[input needed] " + view.WindowTitle
+	}
+	if m.mouse {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
+	return view
+}
+
+func (m *model) content() string {
+	if m.width == 0 {
+		return ""
+	}
+	if m.width < minWidth || m.height < minHeight {
+		notice := fmt.Sprintf("This terminal is too small: %dx%d. Make it %dx%d or more.", m.width, m.height, minWidth, minHeight)
+		return strings.Join(widget.Wrap(notice, m.width), "\n")
+	}
+	rows := make([]string, m.height)
+	copy(rows[:m.height-chromeRows], strings.Split(m.screen.View(), "\n"))
+	if m.host.modal != nil {
+		m.overlay(rows[:m.height-chromeRows])
+	}
+	// A long message grows upwards over the screen.
+	status := m.statusRows()
+	copy(rows[m.height-1-len(status):], status)
+	rows[m.height-1] = m.footer()
+	return strings.Join(rows, "\n")
+}
+
+// overlay draws the modal in the middle of the screen, which it dims.
+func (m *model) overlay(rows []string) {
+	width := min(m.width-4, widestModal)
+	body := m.host.modal.rows(m.theme, width-widget.BoxWidth, len(rows)-widget.BoxHeight-2)
+	box := widget.Box(m.theme, text.Line(m.host.modal.title()), strings.Join(body, "\n"), width, len(body)+widget.BoxHeight, true)
+	top, left := (len(rows)-len(box))/2, (m.width-width)/2
+	for i, row := range rows {
+		row = widget.Fit(ansi.Strip(row), m.width)
+		if i < top || i >= top+len(box) {
+			rows[i] = m.theme.Border.Render(row)
+			continue
+		}
+		before, after := widget.Fit(ansi.Truncate(row, left-1, ""), left), " "+ansi.Cut(row, left+width+1, m.width)
+		rows[i] = m.theme.Border.Render(before) + box[i-top] + m.theme.Border.Render(after)
+	}
+}
+
+func (m *model) statusRows() []string {
+	t, status := m.theme, m.screen.Status()
+	if message := text.Line(m.host.message); message != "" {
+		mark, style := " › ", t.Strong
+		if m.host.failed {
+			mark, style = " ✗ ", t.Bad
+		}
+		rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
+		return rows[:min(len(rows), 4)]
+	}
+	line := text.Line(status.Text)
+	switch {
+	case status.NeedsUser:
+		line = t.Warn.Render("● " + line)
+	case status.Busy:
+		line = t.Accent.Render(widget.Spinner()) + " " + line
+	default:
+		line = t.Muted.Render(line)
+	}
+	return []string{widget.Fit(" "+line, m.width)}
+}
+
+// footer shows as many of the keys that work as fit, and always the help key.
+func (m *model) footer() string {
+	entry := func(a keys.Action) string {
+		return " " + m.theme.Accent.Render(a.Spelling()[0]) + " " + m.theme.Muted.Render(a.Label) + " "
+	}
+	badge := m.screen.Badge()
+	if badge != "" {
+		badge += " "
+	}
+	actions, help := usable(m.actions()), ""
+	if i := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Help == keys.Help.Help }); i >= 0 {
+		help = entry(actions[i])
+		actions = slices.Delete(actions, i, i+1)
+	}
+	row, room := "", m.width-ansi.StringWidth(help+badge)-1
+	for _, a := range actions {
+		if next := row + entry(a); !a.Quiet && ansi.StringWidth(next) <= room {
+			row = next
+		}
+	}
+	return widget.Spread(row+help, badge, m.width)
+}
+
+// usable leaves out the actions that are off, or whose key an earlier one takes.
+func usable(actions []keys.Action) (kept []keys.Action) {
+	for _, a := range actions {
+		if _, taken := keys.Find(kept, a.Keys[0]); a.Off == "" && !taken {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+// showHelp lists the screen's actions by group, with the reason beside each that is off.
+func (m *model) showHelp() {
+	var groups []string
+	rows := map[string][]string{}
+	actions := m.actions()
+	for _, a := range actions {
+		if winner, _ := keys.Find(actions, a.Keys[0]); winner.Help != a.Help {
+			continue
+		}
+		help := a.Help
+		if a.Off != "" {
+			help = m.theme.Muted.Render(help + " (" + text.Line(a.Off) + ")")
+		}
+		if rows[a.Group] == nil {
+			groups = append(groups, a.Group)
+		}
+		key := " " + m.theme.Accent.Render(widget.Fit(strings.Join(a.Spelling(), " "), 15))
+		rows[a.Group] = append(rows[a.Group], widget.Hang(key, help, min(m.width-4, widestModal)-widget.BoxWidth)...)
+	}
+	var body strings.Builder
+	for _, group := range groups {
+		body.WriteString(m.theme.Strong.Render(group) + "\n" + strings.Join(rows[group], "\n") + "\n\n")
+	}
+	closeKeys := []keys.Action{keys.Help.Call(func() {}).Hidden(), keys.Quit.Call(func() {}).Hidden()}
+	m.host.Show(Dialog{Title: "Keys", Body: body.String(), Actions: closeKeys})
+}

@@ -1,0 +1,62 @@
+// Package theme names the screen's colours by role. They come from the
+// 256-colour palette, since SSH does not announce more.
+package theme
+
+import (
+	"charm.land/lipgloss/v2"
+)
+
+// Theme is passed down to everything that draws. No state may be told by colour alone.
+type Theme struct {
+	Dark  bool // the terminal's background
+	Plain bool // NO_COLOR: weight and reverse video only
+
+	Strong   lipgloss.Style // headings and labels
+	Muted    lipgloss.Style // hints, and what is past or off
+	Accent   lipgloss.Style // keys, the cursor and the focus
+	Code     lipgloss.Style // paths, commands and rules
+	Good     lipgloss.Style
+	Warn     lipgloss.Style
+	Bad      lipgloss.Style
+	Border   lipgloss.Style
+	Selected lipgloss.Style // the row under the cursor, or a match
+	Added    lipgloss.Style
+	Removed  lipgloss.Style
+}
+
+// New is the theme for a dark or a light background.
+func New(dark bool) Theme {
+	pick := lipgloss.LightDark(dark)
+	ink := func(onLight, onDark string) lipgloss.Style {
+		return lipgloss.NewStyle().Foreground(pick(lipgloss.Color(onLight), lipgloss.Color(onDark)))
+	}
+	good, bad := ink("28", "78"), ink("160", "203")
+	return Theme{
+		Dark:     dark,
+		Strong:   lipgloss.NewStyle().Bold(true),
+		Muted:    ink("242", "245"),
+		Accent:   ink("26", "75").Bold(true),
+		Code:     ink("30", "116"),
+		Good:     good,
+		Warn:     ink("130", "214"),
+		Bad:      bad,
+		Border:   ink("248", "240"),
+		Selected: lipgloss.NewStyle().Bold(true).Background(pick(lipgloss.Color("253"), lipgloss.Color("237"))),
+		Added:    good,
+		Removed:  bad,
+	}
+}
+
+// Colourless is the theme under NO_COLOR.
+func Colourless() Theme {
+	none := lipgloss.NewStyle()
+	return Theme{
+		Dark: true, Plain: true,
+		Strong: none.Bold(true), Muted: none.Faint(true), Accent: none.Bold(true), Code: none,
+		Good: none, Warn: none.Bold(true), Bad: none.Bold(true), Border: none.Faint(true),
+		Selected: none.Reverse(true), Added: none, Removed: none,
+	}
+}
+
+// Same reports whether two themes draw alike.
+func (t Theme) Same(other Theme) bool { return t.Dark == other.Dark && t.Plain == other.Plain }

@@ -1,0 +1,89 @@
+package widget
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/tui/keys"
+	"ultraplan/tui/theme"
+)
+
+const far = 1 << 30
+
+// Moves are the usual keys for moving, given a function that moves by some rows.
+// It must clamp: top and bottom are very long moves.
+func Moves(height int, move func(by int)) []keys.Action {
+	by := func(b keys.Binding, rows int) keys.Action { return b.Call(func() { move(rows) }).Hidden() }
+	page := max(height/2, 1)
+	return []keys.Action{
+		by(keys.Down, 1), by(keys.Up, -1), by(keys.PageDown, page), by(keys.PageUp, -page),
+		by(keys.Top, -far), by(keys.Bottom, far),
+	}
+}
+
+// Wheel is the rows by which a message scrolls, or 0.
+func Wheel(msg tea.Msg) int {
+	if wheel, ok := msg.(tea.MouseWheelMsg); ok {
+		switch wheel.Button {
+		case tea.MouseWheelDown:
+			return 3
+		case tea.MouseWheelUp:
+			return -3
+		}
+	}
+	return 0
+}
+
+// Cursor is the selected row of a list.
+type Cursor struct {
+	Index int
+	top   int
+}
+
+// Move moves within a list of count rows. Moving by 0 clamps.
+func (c *Cursor) Move(by, count int) { c.Index = max(min(c.Index+by, count-1), 0) }
+
+// Window is the range of rows to draw so that the selected one shows.
+func (c *Cursor) Window(count, height int) (from, to int) {
+	c.Move(0, count)
+	height = max(height, 1)
+	c.top = max(min(c.top, c.Index, count-height), c.Index-height+1, 0)
+	return c.top, min(c.top+height, count)
+}
+
+// Scroll is a position in rows of text that have no cursor.
+type Scroll struct {
+	// Tail keeps the view at the end as the text grows, until the user scrolls up.
+	Tail bool
+
+	top, last int
+	held      bool
+}
+
+// Move scrolls by some rows.
+func (s *Scroll) Move(by int) {
+	s.top = max(min(s.top+by, s.last), 0)
+	s.held = s.top < s.last
+}
+
+// Reveal scrolls as little as possible so that the rows from first to last show.
+func (s *Scroll) Reveal(first, last, height int) {
+	s.top = max(min(max(s.top, last-height+2), first), 0)
+	s.held = true
+}
+
+// View returns the rows that show. The last says how many more follow, if any do.
+func (s *Scroll) View(t theme.Theme, rows []string, height int) []string {
+	height = max(height, 1)
+	s.last = max(len(rows)-height, 0)
+	if s.top > s.last || s.Tail && !s.held {
+		s.top = s.last
+	}
+	shown := slices.Clone(rows[s.top:min(s.top+height, len(rows))])
+	if below := s.last - s.top; below > 0 && height > 2 {
+		shown[height-1] = t.Muted.Render(fmt.Sprintf("↓ %d more rows", below+1))
+	}
+	return shown
+}

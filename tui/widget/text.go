@@ -1,0 +1,90 @@
+// Package widget holds the small parts from which panes are drawn. They take text
+// that is already safe to show, and may be styled.
+package widget
+
+import (
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/tui/theme"
+)
+
+// Fit cuts or pads a row to exactly width columns.
+func Fit(row string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	used := ansi.StringWidth(row)
+	if used > width {
+		row = ansi.Truncate(row, width, "…")
+		used = ansi.StringWidth(row)
+	}
+	return row + strings.Repeat(" ", width-used)
+}
+
+// Spread puts left and right at the two ends of a row. The left one gives way.
+func Spread(left, right string, width int) string {
+	room := width - ansi.StringWidth(right)
+	if right == "" || room < 2 {
+		return Fit(left, width)
+	}
+	return Fit(left, room-1) + " " + right
+}
+
+// Wrap breaks text into rows of at most width columns.
+func Wrap(text string, width int) []string {
+	width = max(width, 1)
+	wrapped := ansi.Wrap(strings.ReplaceAll(text, "\t", "    "), width, "")
+	return carryStyles(strings.Split(wrapped, "\n"))
+}
+
+// carryStyles closes a style at the end of each row and opens it again on the
+// next, so that a row can be drawn alone.
+func carryStyles(rows []string) []string {
+	open := ""
+	for i, row := range rows {
+		rows[i] = open + row
+		for _, sequence := range strings.Split(row, "\x1b[")[1:] {
+			parameters, _, _ := strings.Cut(sequence, "m")
+			if parameters == "" || parameters == "0" {
+				open = ""
+			} else {
+				open += "\x1b[" + parameters + "m"
+			}
+		}
+		if open != "" {
+			rows[i] += ansi.ResetStyle
+		}
+	}
+	return rows
+}
+
+// Hang wraps text after a prefix, and indents the further rows to match.
+func Hang(prefix, text string, width int) []string {
+	indent := ansi.StringWidth(prefix)
+	rows := Wrap(text, width-indent)
+	for i := range rows {
+		rows[i] = prefix + rows[i]
+		prefix = strings.Repeat(" ", indent)
+	}
+	return rows
+}
+
+// Pointer is the two columns before a row of a list: a mark if the cursor is on it.
+func Pointer(t theme.Theme, selected bool) string {
+	if selected {
+		return t.Accent.Render("▸") + " "
+	}
+	return "  "
+}
+
+// Beat is how often the shell redraws while a screen is busy.
+const Beat = 125 * time.Millisecond
+
+// Spinner is the present frame of the busy mark.
+func Spinner() string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧")
+	return string(frames[time.Now().UnixMilli()/Beat.Milliseconds()%int64(len(frames))])
+}
