@@ -1,0 +1,114 @@
+// Package repo reads the user's repository without changing it and without
+// running anything that it configures. Git is used where there is one.
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// ownFolder is where the program keeps its files. It is never part of a listing.
+const ownFolder = ".ultraplan"
+
+// Repo is a folder of code. It is safe for concurrent use.
+type Repo struct {
+	// Root is absolute, with symlinks resolved. Relative paths start here.
+	Root string
+	// Added are further readable folders, in the same form.
+	Added []string
+
+	top    string // the folder that holds .git, at or above Root; "" outside git
+	prefix string // Root from top, with a final slash; "" if they are the same
+}
+
+// Open finds the repository around dir. Its root is the nearest folder with
+// .ultraplan/ up to the git root, else the git root, else dir. It runs no git.
+func Open(dir string, added ...string) (*Repo, error) {
+	dir, err := folder(dir)
+	if err != nil {
+		return nil, err
+	}
+	if top := gitTop(dir); top != "" {
+		for dir != top && !exists(filepath.Join(dir, ownFolder)) {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return At(dir, added...)
+}
+
+// At is the repository with exactly this root. It runs no git.
+func At(root string, added ...string) (*Repo, error) {
+	root, err := folder(root)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{Root: root, top: gitTop(root)}
+	if rel, ok := within(r.top, root); ok && rel != "." {
+		r.prefix = rel + "/"
+	}
+	for _, dir := range added {
+		if dir, err = folder(dir); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(r.Added, dir) {
+			r.Added = append(r.Added, dir)
+		}
+	}
+	return r, nil
+}
+
+// IsGit reports whether the root lies in a git working tree.
+func (r *Repo) IsGit() bool { return r.top != "" }
+
+// Name is the name of the root folder.
+func (r *Repo) Name() string { return filepath.Base(r.Root) }
+
+// folder makes a path that the user gave absolute and real.
+func folder(dir string) (string, error) {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(resolved)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("folder %s: %w; check the path", dir, err)
+	case !info.IsDir():
+		return "", fmt.Errorf("%s is a file; name the folder that holds it", dir)
+	}
+	return resolved, nil
+}
+
+// gitTop looks for .git itself. Git's own search would also accept a bare
+// repository that came in a subfolder of a clone, and obey its settings.
+func gitTop(dir string) string {
+	for !holdsGit(dir) {
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+	return dir
+}
+
+// holdsGit accepts the .git file of a worktree or submodule, and a .git folder with a HEAD.
+func holdsGit(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	return err == nil && (info.Mode().IsRegular() || exists(filepath.Join(dir, ".git", "HEAD")))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
