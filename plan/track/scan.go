@@ -1,0 +1,150 @@
+package track
+
+import (
+	"regexp"
+	"strings"
+)
+
+// line is a line of a file that is outside its code fences and comments.
+type line struct {
+	text    string
+	number  int
+	start   int    // its offset in the source
+	level   int    // of a heading, else 0
+	heading string // its own text if it is a heading, else that of the heading above
+	phase   string // heading, unless that is the title
+}
+
+var (
+	fenceLine    = regexp.MustCompile("^[ \t>]*(?:(?:[-*+]|\\d+[.)])[ \t]+)?(`{3,}|~{3,})(.*)$")
+	headingLine  = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
+	underline    = regexp.MustCompile(`^(?:={3,}|-{3,})[ \t]*$`)
+	titleLabel   = regexp.MustCompile(`(?i)^(?:task|task plan|plan|implementation plan)\s*[:：]\s*`)
+	closingNotes = regexp.MustCompile(`(?:\s*<!--.*?-->)+\s*$`)
+)
+
+// scan splits source into lines from the offset body on.
+func scan(source string, body int) []line {
+	var lines []line
+	var hidden hider
+	heading, phase, titled := "", "", false
+	rows := strings.Split(source[body:], "\n")
+	first, offset := strings.Count(source[:body], "\n")+1, body
+	for i, row := range rows {
+		l := line{text: row, number: first + i, start: offset}
+		offset += len(row) + 1
+		if hidden.hides(row) {
+			continue
+		}
+		if level, name := headingAt(rows, i); level > 0 {
+			l.level, heading, phase = level, Clean(name), Clean(name)
+			if level == 1 && !titled {
+				titled, phase = true, ""
+			}
+		}
+		l.heading, l.phase = heading, phase
+		lines = append(lines, l)
+	}
+	return lines
+}
+
+func headingAt(rows []string, i int) (level int, name string) {
+	row := rows[i]
+	if strings.HasPrefix(strings.TrimLeft(row, " "), "#") {
+		if m := headingLine.FindStringSubmatch(row); m != nil {
+			return len(m[1]), m[2]
+		}
+	}
+	alone := row != "" && !strings.ContainsAny(row[:1], "-*+>|=0123456789 \t") && (i == 0 || strings.TrimSpace(rows[i-1]) == "")
+	if !alone || i+1 == len(rows) || !underline.MatchString(rows[i+1]) {
+		return 0, ""
+	}
+	if rows[i+1][0] == '=' {
+		return 1, row
+	}
+	return 2, row
+}
+
+// hider follows code fences and comments from line to line.
+type hider struct {
+	fence   string
+	comment bool
+}
+
+func (h *hider) hides(row string) bool {
+	if h.comment || h.fence == "" && strings.HasPrefix(strings.TrimSpace(row), "<!--") {
+		h.comment = !strings.Contains(row, "-->")
+		return true
+	}
+	var m []string
+	if strings.Contains(row, "```") || strings.Contains(row, "~~~") {
+		m = fenceLine.FindStringSubmatch(row)
+	}
+	switch {
+	case m == nil:
+		return h.fence != ""
+	case h.fence != "":
+		if strings.HasPrefix(m[1], h.fence) && strings.TrimSpace(m[2]) == "" {
+			h.fence = ""
+		}
+	case strings.Contains(m[2], "`") && m[1][0] == '`':
+		return false // a code span
+	default:
+		h.fence = m[1]
+	}
+	return true
+}
+
+func title(lines []line) string {
+	for _, l := range lines {
+		if l.level == 1 {
+			return titleLabel.ReplaceAllString(l.heading, "")
+		}
+	}
+	return ""
+}
+
+// Clean gives text as an Item has it: on one line, without a closing comment.
+func Clean(s string) string {
+	s = strings.Join(strings.Fields(s), " ")
+	if strings.HasSuffix(s, "-->") {
+		s = closingNotes.ReplaceAllString(s, "")
+	}
+	return s
+}
+
+// section finds the lines from the first heading that matches up to the next of its rank.
+func section(lines []line, matches func(heading line) bool) []line {
+	for i, l := range lines {
+		if l.level == 0 || !matches(l) {
+			continue
+		}
+		end := i + 1
+		for end < len(lines) && (lines[end].level == 0 || lines[end].level > l.level) {
+			end++
+		}
+		return lines[i:end]
+	}
+	return nil
+}
+
+func named(name string) func(line) bool {
+	return func(l line) bool { return strings.EqualFold(strings.TrimSuffix(l.heading, ":"), name) }
+}
+
+// end is the offset just after the last text of a section, with any code that closes it.
+func end(source string, all, part []line) int {
+	limit := len(source)
+	for _, l := range all {
+		if l.number > part[len(part)-1].number {
+			limit = l.start
+			break
+		}
+	}
+	body := strings.TrimRight(source[:limit], " \t\n")
+	if above, ruled := strings.CutSuffix(body, "\n\n---"); ruled {
+		body = strings.TrimRight(above, " \t\n")
+	}
+	rest, _, _ := strings.Cut(source[len(body):], "\n")
+	return len(body) + len(rest)
+}

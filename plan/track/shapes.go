@@ -1,0 +1,190 @@
+package track
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const statusUpdates = "Status Updates"
+
+var (
+	boxLine     = regexp.MustCompile(`^([\s\x{a0}>]*)(?:[-*+•]|\d+[.)]|#{2,6})[\s\x{a0}]*(\[[^\[\]]{0,24}\])(.*)$`)
+	markerWords = regexp.MustCompile(`^\pL+(?:[ _'-]\pL+){0,2}$`)
+	phaseName   = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
+	statusLine  = regexp.MustCompile(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
+	tableRule   = regexp.MustCompile(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
+	statusTitle = regexp.MustCompile(`(?i)^\W*(?:status|state|done|状态)\W*$`)
+	taskTitle   = regexp.MustCompile(`(?i)phase|task|step|item|name|description|阶段|任务|步骤`)
+	numberLine  = regexp.MustCompile(`^ {0,2}\d+[.)]\s+(\S.*?)\s*$`)
+	planSection = regexp.MustCompile(`(?i)^$|phase|step|task|plan|to-?do|sequence|milestone|阶段|步骤|任务|计划`)
+	sideSection = regexp.MustCompile(`(?i)question|decision|error|risk|note|issue|问题|决策|错误|风险`)
+	proseStatus = regexp.MustCompile(`(?i)(?:[(（\[:：—–.。]|\s-)\s*\**(` + statusWords + `)\**[)）\]]?[.。]?$|(✅|✔️?|✓|⬜)`)
+	proseLead   = regexp.MustCompile(`(?i)^\**(` + statusWords + `)\**\s*[:：—–-]\s`)
+)
+
+// boxes finds the list items and headings that begin with a box.
+func boxes(lines []line) []Item {
+	var items []Item
+	var indents []int // of the tasks that enclose this one
+	for _, l := range lines {
+		if l.level > 0 {
+			indents = nil
+		}
+		if !strings.Contains(l.text, "[") || named(statusUpdates)(l) {
+			continue
+		}
+		m := boxLine.FindStringSubmatchIndex(l.text)
+		if m == nil || !isBox(l.text[m[4]+1:m[5]-1], l.text[m[6]:]) {
+			continue
+		}
+		indent := len(strings.ReplaceAll(l.text[:m[3]], "\t", "    "))
+		indents = append(slices.DeleteFunc(indents, func(outer int) bool { return outer >= indent }), indent)
+		items = append(items, Item{
+			Line: l.number, Phase: l.phase, Text: Clean(l.text[m[6]:]), Depth: len(indents) - 1,
+			markAt: span{l.start + m[4], l.start + m[5]},
+		})
+	}
+	return items
+}
+
+// isBox tells a box, with any marker, from a link, a footnote, a date and a placeholder.
+func isBox(marker, after string) bool {
+	marker = strings.TrimSpace(strings.ReplaceAll(marker, "\ufe0f", ""))
+	first, size := utf8.DecodeRuneInString(marker)
+	switch {
+	case marker == "":
+		return true
+	case strings.HasPrefix(after, "(") || strings.HasPrefix(after, "["):
+		return false
+	case size == len(marker):
+		return !unicode.IsDigit(first)
+	}
+	return meaning(marker) != unknown || markerWords.MatchString(marker) && strings.HasPrefix(after, " ") && Clean(after) != ""
+}
+
+// statusPhases finds the phases that have a status line and no boxes. Where there
+// are boxes they are the truth, and the status line only repeats it.
+func statusPhases(lines []line) []Item {
+	var items []Item
+	for i, l := range lines {
+		if l.level < 2 || !phaseName.MatchString(l.heading) {
+			continue
+		}
+		part := section(lines[i:], func(line) bool { return true })
+		if len(boxes(part)) > 0 {
+			continue
+		}
+		for _, below := range part[1:] {
+			if below.level > 0 {
+				break
+			}
+			if m := statusLine.FindStringSubmatchIndex(below.text); m != nil {
+				items = append(items, Item{
+					Line: below.number, Phase: l.heading, Text: l.heading, markAt: span{below.start + m[2], below.start + m[3]},
+				})
+				break
+			}
+		}
+	}
+	return items
+}
+
+type cell struct {
+	text string
+	at   span
+}
+
+// tableRows finds the rows of tables with a status column: if boxed, of those
+// tables only that have a box in it.
+func tableRows(lines []line, boxed bool) []Item {
+	var items []Item
+	for i := 1; i < len(lines); i++ {
+		if !strings.Contains(lines[i].text, "|") || !tableRule.MatchString(lines[i].text) {
+			continue
+		}
+		head := cells(lines[i-1])
+		status := slices.IndexFunc(head, func(c cell) bool { return statusTitle.MatchString(c.text) })
+		var rows []Item
+		hasBox := false
+		for i++; status >= 0 && i < len(lines) && strings.Contains(lines[i].text, "|"); i++ {
+			if row := cells(lines[i]); status < len(row) {
+				hasBox = hasBox || strings.HasPrefix(row[status].text, "[")
+				rows = append(rows, Item{Line: lines[i].number, Phase: lines[i].phase, Text: rowText(head, row, status), markAt: row[status].at})
+			}
+		}
+		if len(rows) > 0 && (hasBox || !boxed && !sideSection.MatchString(rows[0].Phase)) {
+			items = append(items, rows...)
+		}
+	}
+	return items
+}
+
+func cells(l line) []cell {
+	var row []cell
+	from := 0
+	for i := 0; i <= len(l.text); i++ {
+		if i < len(l.text) && (l.text[i] != '|' || i > 0 && l.text[i-1] == '\\') {
+			continue
+		}
+		raw := l.text[from:i]
+		content := strings.Trim(raw, " \t*`")
+		if content != "" || from > 0 && i < len(l.text) {
+			start := l.start + from + strings.Index(raw, content)
+			row = append(row, cell{content, span{start, start + len(content)}})
+		}
+		from = i + 1
+	}
+	return row
+}
+
+// rowText prefers the column that is named for tasks, and passes over numbers.
+func rowText(head, row []cell, status int) string {
+	name := ""
+	for i, c := range row {
+		if i == status || !strings.ContainsFunc(c.text, unicode.IsLetter) {
+			continue
+		}
+		if i < len(head) && taskTitle.MatchString(head[i].text) {
+			return Clean(c.text)
+		}
+		if name == "" {
+			name = Clean(c.text)
+		}
+	}
+	return name
+}
+
+// proseItems reads a plan without boxes: its phase headings, else its numbered list.
+func proseItems(lines []line) []Item {
+	var phases, numbered []Item
+	for _, l := range lines {
+		if l.level > 1 && phaseName.MatchString(l.heading) {
+			if m := headingLine.FindStringSubmatchIndex(l.text); m != nil {
+				phases = append(phases, proseItem(l, m[4], m[5]))
+			}
+		} else if m := numberLine.FindStringSubmatchIndex(l.text); m != nil &&
+			planSection.MatchString(l.phase) && (phaseName.MatchString(l.phase) || !sideSection.MatchString(l.phase)) {
+			numbered = append(numbered, proseItem(l, m[2], m[3]))
+		}
+	}
+	if len(numbered) > 0 {
+		return numbered
+	}
+	return phases
+}
+
+func proseItem(l line, from, to int) Item {
+	words, start := l.text[from:to], l.start+from
+	item := Item{Line: l.number, Phase: l.phase, Text: Clean(words), markAt: span{l.start + to, l.start + to}}
+	if rest, ticked := strings.CutSuffix(words, proseTick); ticked {
+		item.Text, item.markAt.start = Clean(rest), start+len(rest)
+	} else if m := proseLead.FindStringSubmatchIndex(words); m != nil {
+		item.Text, item.markAt = Clean(words[m[1]:]), span{start + m[2], start + m[3]}
+	} else if m := proseStatus.FindStringSubmatchIndex(words); m != nil {
+		item.Text, item.markAt = Clean(words[:m[0]]+words[m[1]:]), span{start + max(m[2], m[4]), start + max(m[3], m[5])}
+	}
+	return item
+}
