@@ -138,12 +138,33 @@ func (f Folder) withRegular(name string, use func(*os.Root) error) error {
 // Write replaces a file in one step, keeping its mode and making its folders.
 // After a failure or a crash the file is whole, with the old or the new content.
 func (f Folder) Write(name string, data []byte) error {
-	return f.Do(true, func(root *os.Root) error {
-		return Explain(f.Path(name), replace(root, name, data))
+	return f.write(name, data, (*os.File).Sync)
+}
+
+// WriteIf is Write, called off if check fails at the last moment. That keeps the
+// time in which another program's save could be overwritten to microseconds.
+func (f Folder) WriteIf(name string, data []byte, check func() error) error {
+	return f.write(name, data, func(file *os.File) error {
+		if err := file.Sync(); err != nil {
+			return err
+		}
+		return check()
 	})
 }
 
-func replace(root *os.Root, name string, data []byte) error {
+// WriteUnsynced is Write without the wait for the disk, for what changes at each
+// key. It survives the program's death, but perhaps not the machine's.
+func (f Folder) WriteUnsynced(name string, data []byte) error {
+	return f.write(name, data, func(*os.File) error { return nil })
+}
+
+func (f Folder) write(name string, data []byte, ready func(*os.File) error) error {
+	return f.Do(true, func(root *os.Root) error {
+		return Explain(f.Path(name), replace(root, name, data, ready))
+	})
+}
+
+func replace(root *os.Root, name string, data []byte, ready func(*os.File) error) error {
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
@@ -159,7 +180,7 @@ func replace(root *os.Root, name string, data []byte) error {
 		_, err = file.Write(data)
 	}
 	if err == nil {
-		err = file.Sync()
+		err = ready(file)
 	}
 	if closeErr := file.Close(); err == nil {
 		err = closeErr

@@ -39,8 +39,8 @@ type Pane interface {
 	// Layout is called before the first View and whenever the area changes.
 	Layout(area Area) tea.Cmd
 	// Update gets every message but keys, on screen or not, so a pane's own message
-	// types must be private. Pastes and unbound keys come only while it has the
-	// focus and is typing, and the wheel only when it is over the pane.
+	// types must be private. Pastes come only while it has the focus, unbound
+	// keys only while it is typing too, and the wheel only when it is over the pane.
 	Update(msg tea.Msg) tea.Cmd
 	// Actions are the keys that work now.
 	Actions() []keys.Action

@@ -111,7 +111,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 		m.host.modal.update(msg)
 		return nil
 	}
-	if _, wheel := msg.(tea.MouseWheelMsg); wheel || m.screen.Typing() {
+	if _, key := msg.(tea.KeyPressMsg); !key || m.screen.Typing() {
 		return m.screen.Update(msg)
 	}
 	return nil

@@ -1,0 +1,202 @@
+// Package form is the form in which the user answers a batch of questions.
+package form
+
+import (
+	"encoding/json"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/ask"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/widget"
+)
+
+// Options connect a form to its owner.
+type Options struct {
+	Draft string // an earlier OnChange value for the same questions, or empty
+	// OnChange, which may be nil, gets everything entered so far after each key.
+	OnChange func(draft string)
+	OnSubmit func(answers []ask.Answer) tea.Cmd
+}
+
+// Form shows one question at a time, and after the last of several a summary. Its
+// owner is a pane, which passes on Actions, Typing and Update and draws its Rows.
+type Form struct {
+	questions []ask.Question
+	options   Options
+	draft     draft
+	field     *widget.Field
+	scroll    widget.Scroll
+}
+
+// draft is all that must survive a restart.
+type draft struct {
+	Answers []ask.Answer `json:"answers"`
+	Page    int          `json:"page"` // len(questions) is the summary
+	Row     int          `json:"row"`  // the options, then free text, then "you decide"
+	Typing  bool         `json:"typing"`
+}
+
+// New makes the form for one or more questions.
+func New(questions []ask.Question, options Options) *Form {
+	f := &Form{questions: questions, options: options}
+	var saved draft
+	if json.Unmarshal([]byte(options.Draft), &saved) != nil || len(saved.Answers) != len(questions) {
+		f.draft.Answers = make([]ask.Answer, len(questions))
+		f.turn(0)
+		return f
+	}
+	f.draft.Answers = saved.Answers
+	f.turn(saved.Page)
+	if !f.summary() {
+		f.draft.Typing = saved.Typing
+		f.move(saved.Row - f.draft.Row)
+	}
+	return f
+}
+
+// Typing reports whether the text field has the focus.
+func (f *Form) Typing() bool { return f.draft.Typing }
+
+// Update takes typed keys, pastes and the wheel.
+func (f *Form) Update(msg tea.Msg) {
+	if _, pasted := msg.(tea.PasteMsg); pasted && !f.summary() {
+		f.startTyping()
+	}
+	if f.draft.Typing && f.field.Update(msg) {
+		answer := f.answer()
+		answer.Text, answer.Delegated = f.field.Value(), false
+		if !f.question().MultiSelect {
+			answer.Chosen = nil
+		}
+		f.save()
+	}
+}
+
+// Actions are the keys that work now.
+func (f *Form) Actions() []keys.Action {
+	actions := f.actions()
+	for i := range actions {
+		run := actions[i].Run
+		actions[i].Run = func(key string) tea.Cmd {
+			defer f.save()
+			return run(key)
+		}
+	}
+	return actions
+}
+
+func (f *Form) actions() []keys.Action {
+	previous := keys.FormPrevious.Call(func() { f.turn(f.draft.Page - 1) }).Unless(f.draft.Page == 0, "this is the first question")
+	switch {
+	case f.summary():
+		return []keys.Action{keys.FormChoose.Do(f.submit).As("send answers"), previous}
+	case f.draft.Typing:
+		previous.Keys = []string{"shift+tab"}
+		return []keys.Action{
+			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press esc and then u to leave it to the agent"),
+			keys.Newline.Call(func() { f.Update(tea.PasteMsg{Content: "\n"}) }),
+			keys.Back.Call(func() { f.draft.Typing = false }).As("stop typing"),
+			previous,
+		}
+	}
+	multi := f.question().MultiSelect
+	choose := keys.FormChoose.Do(f.choose)
+	if multi && f.draft.Row < f.textRow() && f.answer().Given() {
+		choose = choose.As("done")
+	}
+	return append([]keys.Action{
+		keys.FormToggle.Call(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
+			Unless(f.draft.Row >= f.textRow(), "press enter for this row"),
+		choose,
+		keys.FormType.Call(f.startTyping),
+		keys.FormDelegate.Do(f.delegate),
+		previous,
+		keys.FormNext.Call(func() { f.turn(f.draft.Page + 1) }).Unless(len(f.questions) == 1, "there is only one question").Hidden(),
+	}, widget.Moves(2, f.move)...)
+}
+
+func (f *Form) summary() bool          { return f.draft.Page == len(f.questions) }
+func (f *Form) question() ask.Question { return f.questions[f.draft.Page] }
+func (f *Form) answer() *ask.Answer    { return &f.draft.Answers[f.draft.Page] }
+func (f *Form) textRow() int           { return len(f.question().Options) }
+func (f *Form) move(by int)            { f.draft.Row = max(min(f.draft.Row+by, f.textRow()+1), 0) }
+func (f *Form) startTyping()           { f.draft.Row, f.draft.Typing = f.textRow(), true }
+
+// turn shows a page, with the cursor on its answer so far.
+func (f *Form) turn(page int) {
+	f.draft.Page, f.draft.Row, f.draft.Typing = max(min(page, len(f.questions)), 0), 0, false
+	if f.summary() {
+		return
+	}
+	answer := f.answer()
+	f.field = widget.NewField("your own answer", answer.Text)
+	switch {
+	case answer.Delegated:
+		f.draft.Row = f.textRow() + 1
+	case len(answer.Chosen) > 0:
+		f.move(slices.IndexFunc(f.question().Options, func(o ask.Option) bool { return o.Label == answer.Chosen[0] }))
+	case f.textRow() == 0:
+		f.startTyping()
+	case answer.Text != "":
+		f.draft.Row = f.textRow()
+	}
+}
+
+func (f *Form) toggle() {
+	answer, label := f.answer(), f.question().Options[f.draft.Row].Label
+	answer.Delegated = false
+	if i := slices.Index(answer.Chosen, label); i >= 0 {
+		answer.Chosen = slices.Delete(answer.Chosen, i, i+1)
+	} else {
+		answer.Chosen = append(answer.Chosen, label)
+	}
+}
+
+func (f *Form) choose() tea.Cmd {
+	switch {
+	case f.draft.Row == f.textRow():
+		f.startTyping()
+		return nil
+	case f.draft.Row > f.textRow():
+		return f.delegate()
+	case !f.question().MultiSelect:
+		// Text that was typed stays, as a remark on the option.
+		f.answer().Chosen = nil
+		f.toggle()
+	case !f.answer().Given() || f.answer().Delegated:
+		f.toggle()
+	}
+	return f.advance()
+}
+
+func (f *Form) delegate() tea.Cmd {
+	f.answer().Delegated, f.answer().Chosen = true, nil
+	return f.advance()
+}
+
+func (f *Form) advance() tea.Cmd {
+	if len(f.questions) == 1 {
+		return f.submit()
+	}
+	f.turn(f.draft.Page + 1)
+	return nil
+}
+
+// submit sends the answers. A question that was passed over is left to the agent.
+func (f *Form) submit() tea.Cmd {
+	answers := slices.Clone(f.draft.Answers)
+	for i, answer := range answers {
+		if answer.Delegated || !answer.Given() {
+			answers[i] = ask.Answer{Delegated: true}
+		}
+	}
+	return f.options.OnSubmit(answers)
+}
+
+func (f *Form) save() {
+	if encoded, err := json.Marshal(f.draft); err == nil && f.options.OnChange != nil {
+		f.options.OnChange(string(encoded))
+	}
+}
