@@ -129,13 +129,8 @@ func search(now []string, start int, quote []string) Placed {
 }
 
 func likest(lines []string, within diff.Span, line string) (at int, found bool) {
-	best := 0.0
-	for i := within.Start; i < within.End; i++ {
-		if likeness := diff.Likeness(line, lines[i]); likeness > best {
-			at, best = i, likeness
-		}
-	}
-	return at, best >= alike
+	at, likeness := diff.Likest(lines, within, line)
+	return at, likeness >= alike
 }
 
 func standsAt(lines, quote []string, at int) bool {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
@@ -106,9 +107,23 @@ func Follow(hunks []Hunk, old int) (now int, within *Hunk) {
 	return old + shift, nil
 }
 
-// Likeness is the share of their words that two lines have in common, from 0 to 1.
-func Likeness(a, b string) float64 {
-	first, second := strings.Fields(a), strings.Fields(b)
+// Likest finds the line within a span that shares most words with the one given.
+// Their likeness runs from 0, for none, to 1.
+func Likest(lines []string, within Span, line string) (at int, likeness float64) {
+	words := bareWords(line)
+	for i := within.Start; i < within.End; i++ {
+		if share := shareInCommon(words, bareWords(lines[i])); share > likeness {
+			at, likeness = i, share
+		}
+	}
+	return at, likeness
+}
+
+func bareWords(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func shareInCommon(first, second []string) float64 {
 	unused := map[string]int{}
 	for _, w := range first {
 		unused[w]++

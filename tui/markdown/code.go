@@ -1,0 +1,112 @@
+package markdown
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
+
+	"ultraplan/plan/diff"
+	"ultraplan/plan/text"
+)
+
+// chunk is about how many bytes of code are highlighted at once.
+const chunk = 8 << 10
+
+// Source shows a text exactly, a numbered line for each item.
+func Source(source string) Doc { return numbered(source, "") }
+
+// Code is Source, highlighted as the file of that name would be.
+func Code(name, source string) Doc { return numbered(source, path.Base(name)) }
+
+func numbered(source, language string) Doc {
+	var lines []line
+	for i, content := range diff.Lines(text.Safe(source)) {
+		lines = append(lines, line{i + 1, expandTabs(content)})
+	}
+	digits := len(strconv.Itoa(len(lines)))
+	hang := strings.Repeat(" ", digits+1)
+	return codeItems(lines, language, func(number int) indent { return indent{fmt.Sprintf("%*d ", digits, number), hang} })
+}
+
+// codeItems makes an item of each line. Neighbours share a unit, because a lexer
+// needs the lines before. A unit ends at an empty line if one comes in time.
+func codeItems(lines []line, language string, before func(number int) indent) Doc {
+	doc := make(Doc, 0, len(lines))
+	var texts []string
+	size := 0
+	flush := func() {
+		shared := unit{kind: code, language: language, text: strings.Join(texts, "\n")}
+		for i := range texts {
+			it := &doc[len(doc)-len(texts)+i]
+			it.unit, it.part = shared, i
+		}
+		texts, size = nil, 0
+	}
+	for _, l := range lines {
+		if len(l.text) > maxItem {
+			flush()
+			doc = append(doc, literal(l.number, before(l.number), run{l.text, normal})...)
+			continue
+		}
+		doc = append(doc, Item{First: l.number, Last: l.number, indent: before(l.number), text: l.text})
+		if language == "" {
+			continue
+		}
+		texts, size = append(texts, l.text), size+len(l.text)+1
+		if size > 2*chunk || size > chunk && l.text == "" {
+			flush()
+		}
+	}
+	flush()
+	return doc
+}
+
+// highlight styles each line of a unit of code, or none in an unknown language.
+func (p palette) highlight(u unit) []styled {
+	lexer := lexers.Get(u.language)
+	if lexer == nil || p.theme.Plain {
+		return nil
+	}
+	tokens, err := chroma.Tokenise(lexer, nil, u.text+"\n")
+	if err != nil {
+		return nil
+	}
+	lines := []styled{{}}
+	for _, token := range tokens {
+		for i, piece := range strings.Split(token.Value, "\n") {
+			if i > 0 {
+				lines = append(lines, styled{})
+			}
+			lines[len(lines)-1].add(piece, p.token(token.Type))
+		}
+	}
+	// A lexer may drop or rewrite text, and what is shown must be what is there.
+	for i, want := range strings.Split(u.text, "\n") {
+		if i >= len(lines) || lines[i].text != want {
+			return nil
+		}
+	}
+	return lines
+}
+
+func (p palette) token(t chroma.TokenType) string {
+	switch {
+	case t.InCategory(chroma.Comment):
+		return p.roles[muted]
+	case t.InCategory(chroma.Keyword), t == chroma.NameTag:
+		return p.keyword
+	case t.InSubCategory(chroma.LiteralString), t == chroma.GenericInserted:
+		return p.roles[added]
+	case t == chroma.GenericDeleted:
+		return p.roles[removed]
+	case t.InCategory(chroma.Literal):
+		return p.number
+	case t == chroma.NameFunction, t == chroma.NameClass, t == chroma.NameBuiltin:
+		return p.name
+	}
+	return ""
+}

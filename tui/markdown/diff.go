@@ -1,0 +1,120 @@
+package markdown
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"ultraplan/plan/diff"
+	"ultraplan/plan/text"
+)
+
+const (
+	// context is how many unchanged lines stand on each side of a change.
+	context = 2
+	// lookahead is how far a changed line's new wording is looked for.
+	lookahead = 20
+	// reworded is the likeness from which two lines are compared word by word.
+	reworded = 0.4
+)
+
+// Diff shows what turned one text into another, word by word, and folds what
+// stayed. Its items carry the lines of after. It is empty if no line changed.
+func Diff(before, after string) Doc {
+	d := differ{old: diff.Lines(text.Safe(before)), new: diff.Lines(text.Safe(after))}
+	d.digits = len(strconv.Itoa(len(d.new)))
+	hunks := diff.Compare(d.old, d.new)
+	for i, hunk := range hunks {
+		d.unchanged(hunk.New.Start, i > 0, true)
+		d.changed(hunk)
+	}
+	if len(hunks) > 0 {
+		d.unchanged(len(d.new), true, false)
+	}
+	return d.doc
+}
+
+type differ struct {
+	old, new []string
+	digits   int
+	next     int // the index of the first new line that is not shown yet
+	doc      Doc
+}
+
+// show adds the next new line.
+func (d *differ) show(sign string, runs ...run) {
+	d.next++
+	d.add(d.next, strconv.Itoa(d.next), sign, runs...)
+}
+
+func (d *differ) add(line int, label, sign string, runs ...run) {
+	in := indent{fmt.Sprintf("%*s ", d.digits, label), strings.Repeat(" ", d.digits+3)}
+	signs := map[string]role{"+": added, "-": removed}
+	items := literal(max(min(line, len(d.new)), 1), in, append([]run{{sign + " ", signs[sign]}}, runs...)...)
+	d.doc = append(d.doc, items...)
+}
+
+// unchanged shows the lines up to end, near the changes that they follow or precede.
+func (d *differ) unchanged(end int, follows, precedes bool) {
+	from, to := d.next, end
+	if follows {
+		from += context
+	}
+	if precedes {
+		to -= context
+	}
+	for d.next < end {
+		if d.next == from && to-from > 1 {
+			d.add(from+1, "", "⋯", run{text.Count(to-from, "unchanged line"), muted})
+			d.doc[len(d.doc)-1].Last, d.next = to, to
+		} else {
+			d.show(" ", run{d.new[d.next], muted})
+		}
+	}
+}
+
+// changed pairs each old line with its new wording, if it has one.
+func (d *differ) changed(hunk diff.Hunk) {
+	addUpTo := func(end int) {
+		for d.next < end {
+			d.show("+", run{d.new[d.next], added})
+		}
+	}
+	for _, old := range d.old[hunk.Old.Start:hunk.Old.End] {
+		at, likeness := diff.Likest(d.new, diff.Span{Start: d.next, End: min(d.next+lookahead, hunk.New.End)}, old)
+		if likeness < reworded {
+			d.add(d.next+1, "", "-", run{old, removed})
+			continue
+		}
+		addUpTo(at)
+		d.show("~", words(old, d.new[at])...)
+	}
+	addUpTo(hunk.New.End)
+}
+
+// words marks changes as git does, so that they show without colour.
+func words(before, after string) (runs []run) {
+	old, now := diff.Words(before), diff.Words(after)
+	join := func(words []string, s diff.Span) string { return strings.Join(words[s.Start:s.End], "") }
+	var hunks []diff.Hunk
+	for _, h := range diff.Compare(old, now) {
+		// Changed words with only a space between them read better as one change.
+		if n := len(hunks); n > 0 && strings.TrimSpace(join(now, diff.Span{Start: hunks[n-1].New.End, End: h.New.Start})) == "" {
+			hunks[n-1].Old.End, hunks[n-1].New.End = h.Old.End, h.New.End
+		} else {
+			hunks = append(hunks, h)
+		}
+	}
+	done := 0
+	for _, h := range hunks {
+		runs = append(runs, run{join(now, diff.Span{Start: done, End: h.New.Start}), normal})
+		if h.Old.Len() > 0 {
+			runs = append(runs, run{"[-" + join(old, h.Old) + "-]", removed})
+		}
+		if h.New.Len() > 0 {
+			runs = append(runs, run{"{+" + join(now, h.New) + "+}", added})
+		}
+		done = h.New.End
+	}
+	return append(runs, run{strings.Join(now[done:], ""), normal})
+}
