@@ -29,7 +29,7 @@ func Large(t testing.TB, count int) string {
 	var stream bytes.Buffer
 	const bodies = 1000
 	for mark := 1; mark <= bodies; mark++ {
-		body := "package generated\n\n"
+		body := "package filler\n\n"
 		for n := range 7 {
 			name := fmt.Sprintf("%s_%s%d", word(), word(), n)
 			body += fmt.Sprintf("// %s takes the %s of each %s.\nfunc %[1]s(%[4]s int) int {\n\tresult := %[4]s * %[5]d\n\treturn result + len(%[6]q)\n}\n\n",

@@ -1,0 +1,149 @@
+package survey
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// kind is what a file is for.
+type kind uint8
+
+const (
+	source kind = iota
+	test
+	document
+	settings // and any other text that is not code
+	example
+	changelog
+)
+
+// share is the part of its score that a file keeps, unless the task asks for its
+// kind. Prose repeats a task's words more than the code that has to change does.
+var share = [...]float64{source: 1, test: 0.55, document: 0.55, settings: 0.55, example: 0.55, changelog: 0.3}
+
+// kindWords are the words by which a task asks for a kind of file.
+var kindWords = map[string]kind{
+	"test": test, "tests": test, "spec": test, "flaky": test, "coverage": test, "benchmark": test,
+	"doc": document, "docs": document, "document": document, "documentation": document, "readme": document, "manual": document,
+	"ci": settings, "workflow": settings, "dependency": settings, "dependencies": settings, "bump": settings,
+	"docker": settings, "dockerfile": settings, "makefile": settings, "yaml": settings, "translation": settings,
+	"example": example, "examples": example, "changelog": changelog,
+}
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+var (
+	codeExtensions = setOf(`.astro .bash .c .cc .cjs .clj .cpp .cs .css .cts .cxx .dart .el .elm .erb .erl .ex .exs .fish .fs .go
+		.graphql .groovy .h .hpp .hs .html .java .jl .js .jsx .kt .lua .m .mjs .ml .mm .mts .nim .nix .php .pl .pm .proto .ps1
+		.py .r .rb .rs .scala .scss .sh .sol .sql .svelte .swift .tf .ts .tsx .vim .vue .zig .zsh`)
+	proseExtensions = setOf(".md .markdown .mdx .rst .txt .adoc .org .tex .1")
+	testFolders     = setOf("test tests __tests__ spec testdata fixtures __mocks__ e2e")
+	exampleFolders  = setOf("example examples samples demo demos bench benches benchmarks")
+	changelogNames  = setOf("changelog changes history news releases release-notes license authors")
+)
+
+func kindOf(file string) kind {
+	dir, base := path.Split(file)
+	extension := strings.ToLower(path.Ext(base))
+	name := strings.TrimSuffix(base, path.Ext(base))
+	code := codeExtensions[extension]
+	if code && subjectOf(name) != name {
+		return test
+	}
+	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		switch {
+		case testFolders[folder], strings.HasSuffix(folder, ".tests"):
+			return test
+		case exampleFolders[folder] && !strings.Contains(dir, "com/example/"):
+			return example
+		case folder == "docs", folder == "doc":
+			code = false
+		}
+	}
+	switch {
+	case code:
+		return source
+	case changelogNames[strings.ToLower(name)]:
+		return changelog
+	case proseExtensions[extension]:
+		return document
+	}
+	return settings
+}
+
+// subjectOf takes the marks of a test off a file's name, which has no extension.
+func subjectOf(name string) string {
+	for _, suffix := range []string{"_test", ".test", "-test", "_tests", "_spec", ".spec", "Tests", "Test", "Spec"} {
+		if subject, ok := strings.CutSuffix(name, suffix); ok {
+			return subject
+		}
+	}
+	return strings.TrimPrefix(name, "test_")
+}
+
+// testIndex lists test files under the name, in lower case, of what they test.
+type testIndex map[string][]string
+
+func testsAmong(files []file) testIndex {
+	index := testIndex{}
+	for _, f := range files {
+		if f.kind == test && codeExtensions[path.Ext(f.path)] {
+			subject := strings.ToLower(subjectOf(nameOf(f.path)))
+			index[subject] = append(index[subject], f.path)
+		}
+	}
+	return index
+}
+
+// of finds a file's tests: those beside it, or else those in a folder of tests
+// that have most folders in common with it.
+func (index testIndex) of(file string) []string {
+	if !codeExtensions[path.Ext(file)] {
+		return nil
+	}
+	var best []string
+	most := 0
+	for _, candidate := range index[strings.ToLower(nameOf(file))] {
+		switch near := nearness(file, candidate); {
+		case near > most:
+			best, most = []string{candidate}, near
+		case near == most && near > 0:
+			best = append(best, candidate)
+		}
+	}
+	return best[:min(len(best), 2)]
+}
+
+// nearness is 0 for a test that stands beside other code, since it belongs to that.
+func nearness(file, testFile string) int {
+	if path.Dir(file) == path.Dir(testFile) {
+		return 1000
+	}
+	own, apart, shared := strings.Split(path.Dir(file), "/"), false, 0
+	for folder := range strings.SplitSeq(path.Dir(testFile), "/") {
+		lower := strings.ToLower(folder)
+		if testFolders[lower] || strings.HasSuffix(lower, ".tests") {
+			apart = true
+		} else if slices.Contains(own, folder) {
+			shared += 2
+		} else {
+			shared--
+		}
+	}
+	if !apart {
+		return 0
+	}
+	return max(1, 100+shared)
+}
+
+// nameOf is a file's base name without its extension.
+func nameOf(file string) string {
+	return strings.TrimSuffix(path.Base(file), path.Ext(file))
+}

@@ -1,0 +1,137 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path"
+	"slices"
+
+	"ultraplan/plan/repo"
+)
+
+// The weights of the ranking. A term's worth is counted once for a first mention,
+// and these many times more for each further sign.
+var (
+	saturation   = 1.6 // BM25's k1
+	lengthEffect = 0.5 // BM25's b
+	inFileName   = 1.5
+	inFolderName = 0.6
+	inSymbol     = 0.5
+	inSection    = 0.3
+	inOneLine    = 0.5
+	bySize       = 0.0
+)
+
+// file is what the first pass keeps of a file.
+type file struct {
+	path             string
+	kind             kind
+	length           int      // in words; 0 for a file that is left out
+	counts           []uint16 // by term; nil if none occurs
+	inName, inFolder termSet
+}
+
+func (q *query) measure(name string, data []byte) file {
+	dir, base := path.Split(name)
+	f := file{path: name, kind: kindOf(name), inName: q.termsIn(base), inFolder: q.termsIn(dir)}
+	f.length = search(q, written(data), func(term int) {
+		if f.counts == nil {
+			f.counts = make([]uint16, len(q.terms))
+		}
+		f.counts[term] = min(f.counts[term], math.MaxUint16-1) + 1
+	})
+	return f
+}
+
+// terms are those in the file's content or path.
+func (f *file) terms() termSet {
+	set := f.inName | f.inFolder
+	for term, count := range f.counts {
+		if count > 0 {
+			set |= 1 << term
+		}
+	}
+	return set
+}
+
+// rank learns how rare each term is, and gives the shortlist.
+func (q *query) rank(files []file) []candidate {
+	holders, words := make([]float64, len(q.terms)), 0
+	for i := range files {
+		words += files[i].length
+		set := files[i].terms()
+		for term := range holders {
+			if set.has(term) {
+				holders[term]++
+			}
+		}
+	}
+	total := float64(len(files))
+	for term, n := range holders {
+		q.terms[term].rarity = math.Log(1 + (total-n+0.5)/(n+0.5))
+	}
+	var best []candidate
+	for i := range files {
+		c := candidate{file: &files[i], score: q.score(&files[i], float64(words)/total)}
+		if c.score == 0 || len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0 || !citable(c.path) {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(best, c, bestFirst)
+		best = slices.Insert(best, at, c)
+		best = best[:min(len(best), shortlist)]
+	}
+	return best
+}
+
+func (q *query) score(f *file, meanLength float64) float64 {
+	score := inFileName*q.worth(f.inName) + inFolderName*q.worth(f.inFolder&^f.inName)
+	damping := saturation * (1 - lengthEffect + lengthEffect*float64(f.length)/meanLength)
+	for term, count := range f.counts {
+		n := float64(count)
+		score += q.worth(1<<term) * n * (saturation + 1) / (n + damping)
+	}
+	return score * q.share(f.kind) * math.Pow(float64(f.length), bySize)
+}
+
+func (q *query) share(k kind) float64 {
+	if q.wanted[k] {
+		return 0.9
+	}
+	return share[k]
+}
+
+// refine reads the shortlist again, to find the best place in each file.
+func (q *query) refine(ctx context.Context, r *repo.Repo, best []candidate) ([]candidate, error) {
+	paths := make([]string, len(best))
+	for i, c := range best {
+		paths[i] = c.path
+	}
+	err := r.Scan(ctx, paths, maxRead, func(i int, data []byte) {
+		c := &best[i]
+		var score float64
+		c.hit, score = q.locate(c.path, string(written(data)))
+		c.hit.Words = q.words(c.terms())
+		c.score += score * q.share(c.kind) * math.Pow(float64(c.length), bySize)
+	})
+	slices.SortFunc(best, bestFirst)
+	return best, err
+}
+
+// words spells a set of terms as the task does, the most telling first.
+func (q *query) words(set termSet) []string {
+	var terms []int
+	for term := range q.terms {
+		if set.has(term) {
+			terms = append(terms, term)
+		}
+	}
+	slices.SortStableFunc(terms, func(a, b int) int { return cmp.Compare(q.worth(1<<b), q.worth(1<<a)) })
+	var words []string
+	for i, term := range terms {
+		if i == 0 || q.terms[term].weight == 1 {
+			words = append(words, q.terms[term].word)
+		}
+	}
+	return words
+}
