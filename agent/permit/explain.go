@@ -1,0 +1,121 @@
+package permit
+
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+var wholeTool = map[string]string{
+	bash:        "Run any shell command",
+	read:        "Read and search any file, anywhere",
+	edit:        "Change or create any file, anywhere",
+	"Write":     "Create or overwrite any file, anywhere",
+	"Glob":      "List files by name, anywhere",
+	"Grep":      "Search inside files, anywhere",
+	webFetch:    "Fetch any web page",
+	"WebSearch": "Search the web",
+	"Skill":     "Use any skill",
+	"Agent":     "Start any subagent",
+	"Task":      "Start any subagent",
+}
+
+// Explain says in plain words what the rule is about, whichever list it is in:
+// "Run `go test`, with any arguments". It quotes the rule, so it is unsafe to print.
+func (r Rule) Explain() string {
+	if why, _, ignored := r.Ignored(); ignored {
+		return "Nothing, as it is written: " + why
+	}
+	if server, tool, ok := r.server(); ok {
+		return explainMCP(server, tool)
+	}
+	if words, ok := wholeTool[r.Tool]; ok && r.whole() {
+		return words
+	}
+	switch {
+	case r.whole():
+		return "Use the tool " + r.Tool
+	case r.Tool == bash:
+		return explainCommand(r.Spec)
+	case r.Tool == read:
+		return "Read " + explainPath(r.Spec)
+	case r.Tool == edit:
+		return "Change or create " + explainPath(r.Spec)
+	case r.Tool == webFetch:
+		return "Fetch web pages from " + strings.Replace(r.domain(), "*.", "any subdomain of ", 1)
+	case r.Tool == "Skill":
+		return fmt.Sprintf("Use the skill `%s`", strings.TrimSuffix(r.Spec, ":*"))
+	}
+	return fmt.Sprintf("Use the tool %s with `%s`", r.Tool, r.Spec)
+}
+
+func explainMCP(server, tool string) string {
+	switch {
+	case tool == "" || tool == "*":
+		return fmt.Sprintf("Use every tool of the MCP server `%s`", server)
+	case strings.Contains(tool, "*"):
+		return fmt.Sprintf("Use the tools named like `%s` of the MCP server `%s`", tool, server)
+	}
+	return fmt.Sprintf("Use the tool `%s` of the MCP server `%s`", tool, server)
+}
+
+func explainCommand(spec string) string {
+	pattern := parseText(spec)
+	switch first := pattern.forms[0]; {
+	case pattern.exact():
+		return fmt.Sprintf("Run exactly `%s`", pattern.stem)
+	case pattern.stem != "":
+		return fmt.Sprintf("Run `%s`, with any arguments", pattern.stem)
+	case len(first) == 2 && first[1] == "":
+		return fmt.Sprintf("Run any command that begins with `%s`, even as part of a longer word", first[0])
+	}
+	return fmt.Sprintf("Run any command like `%s`, where * stands for any text", spec)
+}
+
+func explainPath(spec string) string {
+	from, glob := splitAnchor(spec)
+	prefix := map[anchor]string{fromDisk: "/", fromHome: "~/"}[from]
+	where := map[anchor]string{fromRoot: " in the repository", fromDir: " in the working folder"}[from]
+	base, rest := splitGlob(glob)
+	switch {
+	case from == fromDir && floats(spec) && !strings.HasPrefix(glob, "**"):
+		return fmt.Sprintf("anything named `%s`, at any depth%s", glob, where)
+	case rest == "":
+		return fmt.Sprintf("`%s`%s", prefix+base, where)
+	case !everything(rest):
+		return fmt.Sprintf("the files that match `%s`%s", prefix+glob, where)
+	case prefix+base == "":
+		return "any file" + where
+	}
+	return fmt.Sprintf("any file under `%s`%s", path.Clean(prefix+base), where)
+}
+
+func (r Rule) domain() string {
+	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(strings.TrimPrefix(r.Spec, "domain:"))), ".")
+}
+
+// Covers reports whether everything that other is about, r is about too. It
+// errs towards false, and takes the working folder for the repository's root.
+func (r Rule) Covers(other Rule) bool {
+	_, _, ignored := r.Ignored()
+	_, _, otherIgnored := other.Ignored()
+	switch {
+	case ignored || otherIgnored || !r.coversTool(other):
+		return false
+	case r.whole() || other.whole():
+		return r.whole()
+	case r.isPath():
+		nowhere := Places{Root: "/\x01root", Dir: "/\x01root", Home: "/\x01home"}
+		return other.isPath() && nowhere.pattern(r.Spec, Allow).covers(nowhere.pattern(other.Spec, Allow))
+	case r.Tool == webFetch:
+		return parseText(r.domain()).covers(parseText(other.domain()))
+	}
+	return parseText(r.Spec).covers(parseText(other.Spec))
+}
+
+func (r Rule) coversTool(other Rule) bool {
+	if _, tool, ok := other.server(); ok && tool == "" {
+		return r.namesTool(other.Tool + "__\x01")
+	}
+	return r.namesTool(strings.ReplaceAll(other.Tool, "*", "\x01"))
+}

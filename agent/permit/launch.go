@@ -1,0 +1,217 @@
+package permit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// launcher is a program that runs the command in its arguments.
+type launcher struct {
+	valued string // its options that take the next word
+	own    int    // how many operands come before the command
+	// plain matches the words before the command when they change nothing that a
+	// rule cares about. Then a rule for the command holds through the launcher.
+	plain *regexp.Regexp
+}
+
+var nothing = regexp.MustCompile(`^$`)
+
+var launchers = map[string]launcher{
+	"timeout": {valued: "-s -k --signal --kill-after", own: 1, plain: regexp.MustCompile(`^(-[sk] \w+ )*[\d.]+[smhd]?$`)},
+	"nice":    {valued: "-n --adjustment", plain: regexp.MustCompile(`^(-n ?\d+)?$`)},
+	"stdbuf":  {valued: "-i -o -e", plain: regexp.MustCompile(`^(-[ioe] ?[L0] ?)*$`)},
+	"command": {plain: nothing},
+	"env":     {valued: "-u -C -P -a --unset --chdir --argv0", plain: nothing},
+	"time":    {valued: "-f -o --format --output", plain: nothing},
+	"sudo":    {valued: "-u -g -h -p -C -D -R -T -U --user --group"},
+	"doas":    {valued: "-u -C"},
+	"xargs":   {valued: "-I -J -L -n -P -s -d -E -a --max-args --max-procs --delimiter --arg-file"},
+	"exec":    {valued: "-a"},
+	"ionice":  {valued: "-c -n"},
+	"watch":   {valued: "-n --interval"},
+	"strace":  {valued: "-e -o -p -s"},
+	"flock":   {valued: "-w -E", own: 1},
+	"npx":     {valued: "-p --package"},
+	"chroot":  {own: 1}, "taskset": {own: 1}, "chrt": {own: 1}, "repeat": {own: 1},
+	"nohup": {}, "setsid": {}, "builtin": {}, "busybox": {}, "toybox": {}, "coreutils": {}, "unshare": {}, "nsenter": {},
+	"noglob": {}, "nocorrect": {}, "caffeinate": {}, "unbuffer": {}, "parallel": {}, "bunx": {}, "uvx": {}, "xcrun": {},
+}
+
+// runners launch a command after a subcommand of their own.
+var runners = []string{
+	"uv run", "poetry run", "pipenv run", "pdm run", "conda run", "bundle exec", "npm exec", "pnpm exec", "yarn exec", "mise exec",
+}
+
+var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "su", "script"}
+
+// launched splits a launcher's arguments into its own and the command.
+func (c command) launched() (own []word, inner command, ok bool) {
+	l, ok := launchers[c.program()]
+	args := c.args[1:]
+	if len(args) > 0 && slices.Contains(runners, c.program()+" "+args[0].value) {
+		args, ok = args[1:], true
+	}
+	if !ok || c.program() == "command" && len(args) > 0 && strings.EqualFold(args[0].value, "-v") {
+		return nil, command{}, false
+	}
+	rest := skipOptions(args, l.valued)
+	rest = rest[min(l.own, len(rest)):]
+	own, inner = args[:len(args)-len(rest)], c.running(rest)
+	for len(inner.args) > 0 && (inner.args[0].assigns() || inner.args[0].value == "-") {
+		inner.variables, inner.args = append(inner.variables, inner.args[0]), inner.args[1:]
+	}
+	return own, inner, true
+}
+
+// unwrapped takes off one layer that makes no difference to an allow rule.
+func (c command) unwrapped() (command, bool) {
+	if len(c.variables) > 0 {
+		harmless := c.variables[0].harmlessAssignment()
+		c.variables = c.variables[1:]
+		return c, harmless
+	}
+	plain := launchers[c.args[0].value].plain
+	own, inner, ok := c.launched()
+	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) && plain.MatchString(strings.Join(values(own), " "))
+}
+
+func (s *script) banLaunched(c command, depth int) {
+	switch program := c.program(); {
+	case slices.Contains(shells, program):
+		s.banShell(c)
+	case program == "eval" || program == "watch":
+		s.banScript(c, skipOptions(c.args[1:], launchers[program].valued))
+	case program == "trap":
+		actions := operands(c.args[1:])
+		s.banScript(c, actions[:min(1, len(actions))])
+	case program == "alias" || program == "hash" || program == "enable":
+		s.opaque(c.node, "can give a program another name")
+	case (program == "source" || program == ".") && (!allKnown(c.args) || readsInput(c.args[1:])):
+		s.opaque(c.node, "runs text that is not known until then")
+	case program == "find":
+		s.banFind(c, depth)
+	}
+	if own, inner, ok := c.launched(); ok {
+		s.banInner(c, own, inner, depth)
+	}
+}
+
+func (s *script) banInner(c command, own []word, inner command, depth int) {
+	if _, plain := c.running(c.args).unwrapped(); !plain && len(own) > 0 {
+		// Its options may be ones that change the folder, hold a script or take a word.
+		inner.at = nil
+		s.suspectEach(c, depth)
+	}
+	if c.program() == "xargs" {
+		inner.args = slices.Clone(inner.args)
+		if len(inner.args) > 0 {
+			inner.args = append(inner.args, anyWord)
+		}
+		if strings.ContainsAny(shortOptions(values(own)), "IiJ") && len(inner.args) > 0 && slices.Contains(shells, inner.program()) {
+			s.opaque(c.node, "builds a script from its input")
+		}
+	}
+	if len(inner.args) > 0 {
+		s.ban(inner, depth+1)
+	}
+}
+
+// suspectEach tries each argument of a launcher as the start of its command.
+func (s *script) suspectEach(c command, depth int) {
+	const most = 32
+	for i := 1; i < min(len(c.args), most) && depth < maxNesting; i++ {
+		switch arg := c.args[i]; {
+		case !arg.known:
+			s.opaque(c.node, "may run a program that is not known until then")
+		case c.program() == "env" && splitOption.MatchString(arg.value):
+			s.banScript(c, append([]word{literal(splitOption.ReplaceAllString(arg.value, ""))}, c.args[i+1:]...))
+		case arg.value == "-c" && i+1 < len(c.args) && (c.program() == "flock" || c.program() == "npx"):
+			s.banScript(c, c.args[i+1:i+2])
+		default:
+			s.suspect(c.running(c.args[i:]))
+		}
+	}
+}
+
+var (
+	splitOption  = regexp.MustCompile(`^(-[iv]*S|--s[a-z-]*=?)`)
+	scriptOption = regexp.MustCompile(`^(-[a-zA-Z]*c[a-zA-Z]*|--command)$`)
+)
+
+func (s *script) banShell(c command) {
+	const valued = "-o -O --rcfile --init-file"
+	args := c.args[1:]
+	if i := slices.IndexFunc(args, func(w word) bool { return scriptOption.MatchString(w.value) }); i >= 0 {
+		// Every later word is tried, since any of them may be the script.
+		for _, w := range operands(args[i+1:]) {
+			s.banScript(c, []word{w})
+		}
+		return
+	}
+	files := skipOptions(args, valued)
+	if len(files) > 0 && files[0].known && !readsInput(files) && !strings.Contains(shortOptions(values(args[:len(args)-len(files)])), "s") {
+		return
+	}
+	for _, redirect := range c.input {
+		if redirect.Hdoc != nil {
+			s.nested(redirect.Hdoc.Lit(), c.at)
+		} else if redirect.Op == syntax.WordHdoc {
+			s.banScript(c, s.words([]*syntax.Word{redirect.Word}, c.at))
+		}
+	}
+	s.opaque(c.node, "runs text that is not known until then")
+}
+
+func readsInput(files []word) bool {
+	return len(files) > 0 && (files[0].value == "-" || strings.HasPrefix(files[0].value, "/dev/") || strings.HasPrefix(files[0].value, "/proc/"))
+}
+
+func (s *script) banScript(c command, words []word) {
+	if !allKnown(words) {
+		s.opaque(c.node, "runs text that is not known until then")
+		return
+	}
+	s.nested(strings.Join(values(words), " "), c.at)
+}
+
+var (
+	findRuns   = []string{"-exec", "-execdir", "-ok", "-okdir"}
+	findWrites = []string{"-delete", "-fprint", "-fprint0", "-fprintf", "-fls"}
+)
+
+// findAction is the first argument with which find does more than find.
+func findAction(c command) string {
+	if c.program() == "find" {
+		for _, arg := range c.args[1:] {
+			if !arg.known || slices.Contains(findRuns, arg.value) || slices.Contains(findWrites, arg.value) {
+				return arg.value
+			}
+		}
+	}
+	return ""
+}
+
+func (s *script) banFind(c command, depth int) {
+	for i, arg := range c.args {
+		if arg.value == "-delete" {
+			s.ban(c.running([]word{literal("rm"), anyWord}), depth+1)
+		}
+		if !slices.Contains(findRuns, arg.value) {
+			continue
+		}
+		var args []word
+		for _, w := range c.args[i+1:] {
+			if w.value == ";" || w.value == "+" {
+				break
+			}
+			w.known = w.known && !strings.Contains(w.value, "{}")
+			args = append(args, w)
+		}
+		if len(args) > 0 {
+			s.ban(c.running(args), depth+1)
+		}
+	}
+}

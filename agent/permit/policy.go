@@ -1,0 +1,216 @@
+package permit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"ultraplan/agent"
+)
+
+// Effect is what becomes of a call. The greater is the stricter.
+type Effect int
+
+// The effects. The zero value is none of them, so it allows nothing.
+const (
+	Allow Effect = iota + 1
+	Ask
+	Deny
+)
+
+func (e Effect) String() string {
+	return map[Effect]string{Allow: "allow", Ask: "ask", Deny: "deny"}[e]
+}
+
+// Decision is the judgement of a call. Its strings quote the call, so they are unsafe to print.
+type Decision struct {
+	Effect Effect
+	Rule   string // the rule that decided, if one did
+	Reason string // for the user and for the model
+	// Suggest holds, with Ask, the rules that together would allow this call and
+	// its like. It is empty where only a yes for this one call will do.
+	Suggest []string
+}
+
+// Places are the absolute folders from which paths start.
+type Places struct {
+	Root string // the repository: /x in a rule, and where reading needs no rule
+	Dir  string // the working folder at the start: x and ./x in a rule
+	Home string // ~/x
+}
+
+// Policy judges calls. It is safe for concurrent use.
+type Policy struct {
+	at, real Places // as given, and with symbolic links resolved
+
+	mu    sync.RWMutex
+	rules map[Effect][]entry
+}
+
+// entry is a rule that is ready to be matched.
+type entry struct {
+	Rule
+	written string // the user's spelling, where Rule is its repair
+	text    textPattern
+	paths   []pathPattern
+}
+
+// NewPolicy judges by rules. An allow rule that cannot be read grants nothing.
+func NewPolicy(rules agent.Rules, at Places) *Policy {
+	at = Places{Root: tidy(cmp.Or(at.Root, at.Dir)), Dir: tidy(cmp.Or(at.Dir, at.Root)), Home: tidy(at.Home)}
+	p := &Policy{
+		at: at, real: Places{Root: resolve(at.Root), Dir: resolve(at.Dir), Home: resolve(at.Home)},
+		rules: map[Effect][]entry{},
+	}
+	p.add(Allow, rules.Allow)
+	p.add(Ask, rules.Ask)
+	p.add(Deny, rules.Deny)
+	return p
+}
+
+// tidy makes a place that was left empty one in which no file lies.
+func tidy(folder string) string {
+	return filepath.ToSlash(filepath.Clean(cmp.Or(folder, "/dev/null/nowhere")))
+}
+
+// Add allows more from now on. Deny and ask rules still come first.
+func (p *Policy) Add(allow ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.add(Allow, allow)
+}
+
+func (p *Policy) add(effect Effect, rules []string) {
+	for _, written := range rules {
+		rule, ok := inForce(written, effect)
+		if !ok {
+			continue
+		}
+		e := entry{Rule: rule, written: written, text: parseText(rule.Spec)}
+		if rule.isPath() {
+			e.paths = p.patterns(rule.Spec, effect)
+		}
+		p.rules[effect] = append(p.rules[effect], e)
+	}
+}
+
+// inForce is what a rule counts as in a list. A slip of the pen never grants, and never lifts a ban.
+func inForce(written string, effect Effect) (Rule, bool) {
+	rule, err := ParseRule(written)
+	if err != nil && effect != Allow {
+		rule, err = ParseRule(written + ")")
+	}
+	why, fixed := rule.repair()
+	if fixed.Raw != "" {
+		rule = fixed
+	}
+	return rule, err == nil && (why == "" || effect != Allow)
+}
+
+// Judge decides a call: deny rules first, then ask rules, then allow rules. What
+// no rule allows is asked, apart from reading inside the root.
+func (p *Policy) Judge(call agent.Call) Decision {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	switch {
+	case call.Host:
+		return free("it is one of this program's own tools")
+	case call.Tool == bash:
+		return p.judgeScript(call.Command, p.absolute(call.Dir))
+	case slices.Contains(readTools, call.Tool), slices.Contains(editTools, call.Tool):
+		return p.judgeFileTool(call)
+	}
+	return p.judgeOther(call)
+}
+
+// judgeOther is for the tools whose argument is a name, a URL or nothing.
+func (p *Policy) judgeOther(call agent.Call) Decision {
+	subject, suggested := call.Query, spell(call.Tool, "")
+	switch call.Tool {
+	case webFetch:
+		subject = hostOf(call.Query)
+		suggested = spell(webFetch, "domain:"+subject)
+	case "Skill":
+		// A bundle's skills reach the agent as those of a plugin.
+		subject = strings.TrimPrefix(strings.TrimPrefix(subject, "/"), "ultraplan:")
+		suggested = spell(call.Tool, subject)
+	}
+	what := strings.TrimSpace(call.Tool + " " + quote(call.Query))
+	for _, effect := range []Effect{Deny, Ask, Allow} {
+		if e, ok := p.first(effect, func(e entry) bool { return e.namesTool(call.Tool) && e.fits(subject) }); ok {
+			return e.decides(effect, what)
+		}
+	}
+	if _, ok := inForce(suggested.Raw, Allow); !ok || strings.Contains(suggested.Raw, "*") || !suggested.fits(subject) {
+		return unruled(what)
+	}
+	return unruled(what, suggested.Raw)
+}
+
+func (r Rule) fits(subject string) bool {
+	if r.Tool == webFetch && !r.whole() {
+		return subject != "" && parseWildcard(r.domain()).matches(subject)
+	}
+	return r.whole() || parseText(r.Spec).matches(subject)
+}
+
+func (p *Policy) first(effect Effect, match func(entry) bool) (entry, bool) {
+	if i := slices.IndexFunc(p.rules[effect], match); i >= 0 {
+		return p.rules[effect][i], true
+	}
+	return entry{}, false
+}
+
+// restricts finds a deny rule that matches, or else an ask rule.
+func (p *Policy) restricts(match func(entry) bool) (entry, Effect, bool) {
+	if e, ok := p.first(Deny, match); ok {
+		return e, Deny, true
+	}
+	e, ok := p.first(Ask, match)
+	return e, Ask, ok
+}
+
+func (e entry) decides(effect Effect, what string) Decision {
+	verb := map[Effect]string{Allow: "allows", Ask: "asks before", Deny: "denies"}[effect]
+	return Decision{Effect: effect, Rule: e.written, Reason: fmt.Sprintf("the rule %s %s %s", e.written, verb, what)}
+}
+
+func free(reason string) Decision { return Decision{Effect: Allow, Reason: reason} }
+
+func doubt(reason string) Decision { return Decision{Effect: Ask, Reason: reason} }
+
+func unruled(what string, suggest ...string) Decision {
+	return Decision{Effect: Ask, Reason: "no rule allows " + what, Suggest: suggest}
+}
+
+// and joins the decisions on two parts of one call. The stricter stands.
+func (d Decision) and(other Decision) Decision {
+	switch {
+	case other.Effect > d.Effect, other.Effect == Allow && d.Effect == Allow && d.Rule == "":
+		return other
+	case other.Effect != Ask || d.Effect != Ask || d.Suggest == nil:
+		return d
+	case other.Suggest == nil:
+		return other
+	}
+	for _, rule := range other.Suggest {
+		if !slices.Contains(d.Suggest, rule) {
+			d.Suggest = append(slices.Clip(d.Suggest), rule)
+		}
+	}
+	return d
+}
+
+func quote(s string) string {
+	const most = 120
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "…"
+	}
+	if s == "" {
+		return ""
+	}
+	return "`" + s + "`"
+}

@@ -1,0 +1,238 @@
+package permit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The limits of what is taken apart. Beyond them a person decides.
+const (
+	maxScript  = 256 << 10
+	maxNesting = 8 // of sh -c, env and their like
+	maxFolders = 16
+)
+
+// folders are those that the shell may be in. Nil means that it could be anywhere.
+type folders []string
+
+func (f folders) or(other folders) folders {
+	if f == nil || other == nil {
+		return nil
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f, other))))
+	if len(all) > maxFolders {
+		return nil
+	}
+	return all
+}
+
+// outcome is where the shell may be after a command has succeeded, or failed.
+type outcome struct{ ok, failed folders }
+
+func stay(at folders) outcome { return outcome{at, at} }
+
+func (o outcome) either() folders { return o.ok.or(o.failed) }
+
+// script judges shell text, part by part.
+type script struct {
+	*trial
+	source string
+	depth  int
+	// vouched is how many bytes of the source a rule spells out, operators and all.
+	vouched int
+	// launched means that an allowed command runs this text, so only bans are looked for.
+	launched bool
+}
+
+// trial is what the scripts of one call share.
+type trial struct {
+	*Policy
+	decision Decision
+	anything bool     // all of Bash is allowed
+	unruled  []string // the commands that need a rule, as they were written
+	looks    int      // how many directory entries have been looked at
+}
+
+func (t *trial) note(d Decision) { t.decision = t.decision.and(d) }
+
+func (p *Policy) judgeScript(source, dir string) Decision { return p.try(source, dir).decision }
+
+func (p *Policy) try(source, dir string) *trial {
+	t := &trial{Policy: p, decision: free("it runs nothing")}
+	s := &script{trial: t, source: strings.TrimSpace(source)}
+	for _, e := range p.rules[Allow] {
+		if n := e.vouches(s.source); e.Tool == bash && (e.whole() || n > s.vouched) {
+			t.anything, s.vouched = t.anything || e.whole(), max(s.vouched, n)
+			t.note(e.decides(Allow, quote(s.source)))
+		}
+	}
+	if start := locate(dir); !p.inside(start) && !t.anything {
+		t.note(p.judgeFile(read, start))
+	}
+	// Only blanks are dropped: to the shell, a final \r or an escaped space is part of a word.
+	if strings.Trim(source, " \t\n") != s.source || strings.HasSuffix(s.source, `\`) {
+		s.source, s.vouched = source, 0
+	}
+	s.run(folders{locate(dir).named})
+	return t
+}
+
+// vouches is the length of the text at the start of a script that the rule spells out.
+func (e entry) vouches(source string) int {
+	stem := e.text.stem
+	if e.text.exact() && source == stem ||
+		e.text.open && strings.ContainsAny(stem, "&|;\n") && strings.HasPrefix(source+" ", stem+" ") {
+		return len(stem)
+	}
+	return 0
+}
+
+func parse(source string) (*syntax.File, error) {
+	if len(source) > maxScript {
+		return nil, fmt.Errorf("it is over %d KB long", maxScript>>10)
+	}
+	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
+}
+
+func (s *script) run(at folders) {
+	s.banText(s.source)
+	if strings.ContainsAny(s.source, "\r\x00") {
+		s.note(doubt("it holds a carriage return or a null, which shells read in different ways"))
+	}
+	parsed, err := parse(s.source)
+	if err != nil {
+		s.unreadable(err, at)
+		return
+	}
+	s.list(parsed.Stmts, at)
+}
+
+// unreadable still looks for bans, since a shell runs the lines before the one that it cannot parse.
+func (s *script) unreadable(err error, at folders) {
+	if s.vouched < len(s.source) {
+		s.note(doubt(fmt.Sprintf("it cannot be read as a shell command: %v", err)))
+	}
+	for piece := range strings.FieldsFuncSeq(s.source, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
+		if parsed, err := parse(piece); err == nil {
+			(&script{trial: s.trial, source: piece, depth: s.depth + 1, launched: true}).list(parsed.Stmts, at)
+		}
+	}
+}
+
+// nested judges the text that a command hands to a shell.
+func (s *script) nested(source string, at folders) {
+	if s.depth >= maxNesting {
+		s.note(doubt("its shells are nested too deeply to follow"))
+		return
+	}
+	(&script{trial: s.trial, source: source, depth: s.depth + 1, launched: true}).run(at)
+}
+
+func (s *script) text(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.source))
+	return s.source[min(int(node.Pos().Offset()), end):end]
+}
+
+// spelledOut reports whether the user has confirmed the very text of a node.
+func (s *script) spelledOut(node syntax.Node) bool {
+	return s.vouched > 0 && (s.vouched == len(s.source) || int(node.End().Offset()) <= s.vouched)
+}
+
+// opaque notes something whose effect cannot be told from its text.
+func (s *script) opaque(node syntax.Node, why string) {
+	if s.spelledOut(node) {
+		return
+	}
+	reason := quote(s.text(node)) + " " + why
+	if e, _, ok := s.restricts(func(e entry) bool { return e.namesTool(bash) }); ok {
+		s.note(Decision{Effect: Ask, Rule: e.written, Reason: reason + ", so it could get past the rule " + e.written})
+	} else if !s.anything && !s.launched {
+		s.note(doubt(reason))
+	}
+}
+
+func (s *script) list(statements []*syntax.Stmt, at folders) outcome {
+	after := stay(at)
+	for _, statement := range statements {
+		after = s.statement(statement, after.either())
+	}
+	return after
+}
+
+func (s *script) statement(statement *syntax.Stmt, at folders) outcome {
+	s.banText(strings.TrimRight(s.text(statement), "; &"))
+	for _, redirect := range statement.Redirs {
+		s.redirect(redirect, at)
+	}
+	after := s.compound(statement, at)
+	switch {
+	case statement.Background:
+		return stay(at)
+	case statement.Negated:
+		return outcome{ok: after.failed, failed: after.ok}
+	}
+	return after
+}
+
+func (s *script) compound(statement *syntax.Stmt, at folders) outcome {
+	switch node := statement.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return s.call(node, statement.Redirs, at)
+	case *syntax.BinaryCmd:
+		return s.binary(node, at)
+	case *syntax.Block:
+		return s.list(node.Stmts, at)
+	case *syntax.Subshell:
+		s.list(node.Stmts, at)
+	case *syntax.TimeClause:
+		if node.Stmt != nil {
+			return s.statement(node.Stmt, at)
+		}
+	case *syntax.DeclClause:
+		s.declare(node, at)
+	case *syntax.TestClause:
+		s.inspect(node, at)
+	case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.ForClause:
+		if moves(node) {
+			at = nil
+		}
+		s.inspect(node, at)
+	default:
+		s.opaque(node, "defines a function, starts a coprocess or does arithmetic")
+		s.inspect(node, nil)
+		return stay(nil)
+	}
+	return stay(at)
+}
+
+func (s *script) binary(node *syntax.BinaryCmd, at folders) outcome {
+	left := s.statement(node.X, at)
+	switch node.Op {
+	case syntax.AndStmt:
+		right := s.statement(node.Y, left.ok)
+		return outcome{ok: right.ok, failed: left.failed.or(right.failed)}
+	case syntax.OrStmt:
+		right := s.statement(node.Y, left.failed)
+		return outcome{ok: left.ok.or(right.ok), failed: right.failed}
+	}
+	// In zsh, the last command of a pipeline runs in the shell itself.
+	return stay(at.or(s.statement(node.Y, at).either()))
+}
+
+// moves reports whether anything within a node may change the shell's folder.
+func moves(node syntax.Node) bool {
+	for inner := range syntax.Preorder(node) {
+		if call, ok := inner.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			if name := call.Args[0].Lit(); name == "" || strings.Contains(name, `\`) || slices.Contains(movers, name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var movers = []string{"cd", "chdir", "pushd", "popd", "eval", "source", ".", "command", "builtin"}

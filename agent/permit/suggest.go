@@ -1,0 +1,73 @@
+package permit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+)
+
+var (
+	subcommand = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+	plainWord  = regexp.MustCompile(`^[\w./@+][\w./@+:-]*$`)
+	// A prefix for one of these would allow any code at all, or any damage.
+	unbounded = regexp.MustCompile(`^(python[\d.]*|node|deno|bun|ruby|perl|php|lua|[gm]?awk|sed|eval|source|\.|trap|alias|export|ssh|curl|wget|` +
+		`find|rm|mv|dd|shred|chmod|chown|kill|pkill|killall)$`)
+	// These are only as narrow as the word after them.
+	dispatcher = regexp.MustCompile(`^(go|git|npm|pnpm|yarn|cargo|docker|kubectl|gh|uv|pip3?|poetry|bundle|dotnet)$|^\w+ (run|exec|x|dlx|tool|compose)$`)
+)
+
+// suggest gives the rule that would allow a command and its like: its program
+// with its subcommand, or the exact command where a prefix would be too wide.
+func (s *script) suggest(c command) []string {
+	rule := exactRule(c.String())
+	if prefix, ok := c.prefix(); ok {
+		rule = spell(bash, prefix+":*")
+	}
+	if _, ok := inForce(rule.Raw, Allow); !ok || rule.whole() || !c.args[0].known || !c.allowedBy(entry{Rule: rule, text: parseText(rule.Spec)}) {
+		return nil
+	}
+	return []string{rule.Raw}
+}
+
+func (c command) prefix() (string, bool) {
+	_, launches := launchers[c.program()]
+	prefix := c.args[0].value
+	if len(c.variables) > 0 || launches || !plainWord.MatchString(prefix) || unbounded.MatchString(c.program()) || slices.Contains(shells, c.program()) {
+		return "", false
+	}
+	for _, next := range c.args[1:] {
+		if !dispatcher.MatchString(prefix) || !next.known || !plainWord.MatchString(next.value) {
+			break
+		}
+		if unbounded.MatchString(next.value) && strings.Contains(prefix, " ") || slices.Contains(shells, next.value) {
+			break
+		}
+		prefix += " " + next.value
+	}
+	return prefix, !dispatcher.MatchString(prefix)
+}
+
+func exactRule(command string) Rule { return spell(bash, strings.ReplaceAll(command, "*", `\*`)) }
+
+// CommandRules gives the least that lets a shell command run: an exact rule for
+// each of its commands, or one for its whole text where those would not do.
+func CommandRules(shellCommand string) []string {
+	whole := strings.TrimSpace(shellCommand)
+	if whole == "" {
+		return nil
+	}
+	nowhere := NewPolicy(agent.Rules{}, Places{})
+	var rules []string
+	for _, command := range nowhere.try(whole, nowhere.at.Dir).unruled {
+		if rule := exactRule(command).Raw; !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	nowhere.Add(rules...)
+	if len(rules) == 0 || nowhere.judgeScript(whole, nowhere.at.Dir).Effect != Allow {
+		return []string{exactRule(whole).Raw}
+	}
+	return rules
+}
