@@ -67,12 +67,16 @@ func from(dir, name string) string {
 // patterns gives a rule's path in each spelling under which it holds. A link
 // inside the repository widens a ban and never a grant, since a clone brings it.
 func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
-	named := p.at.pattern(spec, effect)
+	named := p.at.pattern(spec, Allow)
 	resolved := named
 	resolved.base = resolve(named.base)
 	if effect != Allow {
-		inRoot := Places{Root: p.real.Root, Dir: p.real.Root, Home: p.real.Home}.pattern(spec, effect)
-		return slices.Compact([]pathPattern{named.folded(), resolved.folded(), inRoot.folded()})
+		wide := p.at.pattern(spec, effect)
+		wide.floating = false // only a real path can tell what is outside
+		fromRoot := Places{Root: p.real.Root, Dir: p.real.Root, Home: p.real.Home}
+		return slices.Compact([]pathPattern{
+			resolved.folded(), wide.folded(), p.real.pattern(spec, effect).folded(), fromRoot.pattern(spec, effect).folded(),
+		})
 	}
 	for _, folder := range [][2]string{{p.real.Dir, p.real.Dir}, {p.at.Dir, p.real.Dir}, {p.real.Root, p.real.Root}, {p.at.Root, p.real.Root}} {
 		if rel, ok := within(folder[0], named.base); ok {

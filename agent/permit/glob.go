@@ -87,11 +87,11 @@ func (at Places) pattern(spec string, effect Effect) pathPattern {
 	from, glob := splitAnchor(spec)
 	start := map[anchor]string{fromDir: at.Dir, fromRoot: at.Root, fromHome: at.Home, fromDisk: "/"}[from]
 	wide := effect != Allow && from == fromDir
-	if from == fromDir && floats(spec) || wide && floats(strings.TrimSuffix(glob, "/**")) {
+	if !everything(glob) && (from == fromDir && floats(spec) || wide && floats(strings.TrimSuffix(glob, "/**"))) {
 		if glob = strings.TrimSuffix(glob, "/"); !strings.HasPrefix(glob, "**/") {
 			glob = "**/" + glob
 		}
-		return pathPattern{base: start, glob: glob, floating: wide && !everything(glob) && floats(spec)}
+		return pathPattern{base: start, glob: glob, floating: wide && floats(spec)}
 	}
 	base, glob := splitGlob(glob)
 	return pathPattern{base: path.Join(start, base), glob: glob}
@@ -130,7 +130,7 @@ func (p pathPattern) covers(other pathPattern) bool {
 	case p.glob == other.glob:
 		return p.base == other.base || strings.HasPrefix(p.glob, "**")
 	}
-	return everything(p.glob) || p.matches(other.base)
+	return everything(p.glob) || p.glob == "**/"+other.glob || p.matches(other.base)
 }
 
 // within gives a file's path below a folder. Both are clean and absolute.
