@@ -12,15 +12,14 @@ import (
 
 // The weights of the ranking. A term's worth is counted once for a first mention,
 // and these many times more for each further sign.
-var (
+const (
 	saturation   = 1.6 // BM25's k1
-	lengthEffect = 0.5 // BM25's b
+	lengthEffect = 0.3 // BM25's b
 	inFileName   = 1.5
 	inFolderName = 0.6
-	inSymbol     = 0.5
+	inSymbol     = 0.8
 	inSection    = 0.3
 	inOneLine    = 0.5
-	bySize       = 0.0
 )
 
 // file is what the first pass keeps of a file.
@@ -91,7 +90,7 @@ func (q *query) score(f *file, meanLength float64) float64 {
 		n := float64(count)
 		score += q.worth(1<<term) * n * (saturation + 1) / (n + damping)
 	}
-	return score * q.share(f.kind) * math.Pow(float64(f.length), bySize)
+	return score * q.share(f.kind)
 }
 
 func (q *query) share(k kind) float64 {
@@ -112,7 +111,7 @@ func (q *query) refine(ctx context.Context, r *repo.Repo, best []candidate) ([]c
 		var score float64
 		c.hit, score = q.locate(c.path, string(written(data)))
 		c.hit.Words = q.words(c.terms())
-		c.score += score * q.share(c.kind) * math.Pow(float64(c.length), bySize)
+		c.score += score * q.share(c.kind)
 	})
 	slices.SortFunc(best, bestFirst)
 	return best, err

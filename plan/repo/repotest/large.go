@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 var vocabulary = strings.Fields(`account batch buffer cache client config cursor digest engine entry event
@@ -48,4 +50,18 @@ func Large(t testing.TB, count int) string {
 	}
 	Git(t, dir, "reset", "--quiet", "--hard")
 	return dir
+}
+
+// Ratio is the time that work takes over the time that its peer takes. They run
+// in turn five times, and the best time of each counts.
+func Ratio(work, peer func()) float64 {
+	var times [2][]time.Duration
+	for range 5 {
+		for i, run := range []func(){work, peer} {
+			start := time.Now()
+			run()
+			times[i] = append(times[i], time.Since(start))
+		}
+	}
+	return float64(slices.Min(times[0])) / float64(slices.Min(times[1]))
 }

@@ -1,0 +1,90 @@
+package survey
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// subjectOf takes the marks of a test off a file's name, which has no extension.
+func subjectOf(name string) string {
+	for _, suffix := range []string{"_test", ".test", "-test", "_tests", "_spec", ".spec", "Tests", "Test", "Spec"} {
+		if subject, ok := strings.CutSuffix(name, suffix); ok {
+			return subject
+		}
+	}
+	return strings.TrimPrefix(name, "test_")
+}
+
+// testIndex lists test files under the name, in lower case, and language of what they test.
+type testIndex map[string][]string
+
+func testsAmong(files []file) testIndex {
+	index := testIndex{}
+	for _, f := range files {
+		if f.kind == test && codeExtensions[path.Ext(f.path)] {
+			subject := strings.ToLower(subjectOf(nameOf(f.path))) + languageOf(f.path)
+			index[subject] = append(index[subject], f.path)
+		}
+	}
+	return index
+}
+
+// of finds a file's tests: those beside it, or else those in a folder of tests
+// that have most folders in common with it.
+func (index testIndex) of(file string) []string {
+	var best []string
+	most := 0
+	for _, candidate := range index[strings.ToLower(nameOf(file))+languageOf(file)] {
+		switch near := nearness(file, candidate); {
+		case near > most:
+			best, most = []string{candidate}, near
+		case near == most && near > 0:
+			best = append(best, candidate)
+		}
+	}
+	return best[:min(len(best), 2)]
+}
+
+// nearness is 0 for a test that stands beside other code, since it belongs to that.
+func nearness(file, testFile string) int {
+	if path.Dir(file) == path.Dir(testFile) {
+		return 1000
+	}
+	own, apart, shared := strings.Split(path.Dir(file), "/"), false, 0
+	for folder := range strings.SplitSeq(path.Dir(testFile), "/") {
+		lower := strings.ToLower(folder)
+		if testFolders[lower] || strings.HasSuffix(lower, ".tests") {
+			apart = true
+		} else if slices.Contains(own, folder) {
+			shared += 2
+		} else {
+			shared--
+		}
+	}
+	if !apart {
+		return 0
+	}
+	return max(1, 100+shared)
+}
+
+// nameOf is a file's base name without its extension.
+func nameOf(file string) string {
+	return strings.TrimSuffix(path.Base(file), path.Ext(file))
+}
+
+// languageOf is one extension for all those whose files test each other.
+func languageOf(file string) string {
+	switch extension := path.Ext(file); extension {
+	case ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
+		return ".js"
+	case ".h", ".cc", ".cpp", ".cxx", ".hpp":
+		return ".c"
+	case ".kt", ".groovy":
+		return ".java"
+	case ".exs":
+		return ".ex"
+	default:
+		return extension
+	}
+}
