@@ -41,6 +41,21 @@ func Unsent(comments []Comment) []Comment {
 	return slices.DeleteFunc(slices.Clone(comments), func(c Comment) bool { return c.Sent })
 }
 
+// With returns a new list in which c takes the place of the comment with its ID, or is the last.
+func With(comments []Comment, c Comment) []Comment {
+	comments = slices.Clone(comments)
+	if at := slices.IndexFunc(comments, func(other Comment) bool { return other.ID == c.ID }); at >= 0 {
+		comments[at] = c
+		return comments
+	}
+	return append(comments, c)
+}
+
+// Without returns a new list that lacks the comment with an ID.
+func Without(comments []Comment, id string) []Comment {
+	return slices.DeleteFunc(slices.Clone(comments), func(c Comment) bool { return c.ID == id })
+}
+
 // maxQuote is how many lines of a long quote a batch repeats.
 const maxQuote = 12
 

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
@@ -65,9 +66,22 @@ func codeItems(lines []line, language string, before func(number int) indent) Do
 	return doc
 }
 
+// knownLexers spares a search by file name, which tries every pattern that chroma has.
+var knownLexers sync.Map
+
+func lexerFor(language string) chroma.Lexer {
+	found, known := knownLexers.Load(language)
+	if !known {
+		found = lexers.Get(language)
+		knownLexers.Store(language, found)
+	}
+	lexer, _ := found.(chroma.Lexer)
+	return lexer
+}
+
 // highlight styles each line of a unit of code, or none in an unknown language.
 func (p palette) highlight(u unit) []styled {
-	lexer := lexers.Get(u.language)
+	lexer := lexerFor(u.language)
 	if lexer == nil || p.theme.Plain {
 		return nil
 	}

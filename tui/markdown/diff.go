@@ -18,6 +18,16 @@ const (
 	reworded = 0.4
 )
 
+// Change is what happened to a line, as the sign that stands before it.
+type Change string
+
+// A Removed item is numbered as the line that follows it.
+const (
+	Added    Change = "+"
+	Removed  Change = "-"
+	Reworded Change = "~"
+)
+
 // Diff shows what turned one text into another, word by word, and folds what
 // stayed. Its items carry the lines of after. It is empty if no line changed.
 func Diff(before, after string) Doc {
@@ -42,16 +52,18 @@ type differ struct {
 }
 
 // show adds the next new line.
-func (d *differ) show(sign string, runs ...run) {
+func (d *differ) show(sign Change, runs ...run) {
 	d.next++
 	d.add(d.next, strconv.Itoa(d.next), sign, runs...)
 }
 
-func (d *differ) add(line int, label, sign string, runs ...run) {
+func (d *differ) add(line int, label string, sign Change, runs ...run) {
 	in := indent{fmt.Sprintf("%*s ", d.digits, label), strings.Repeat(" ", d.digits+3)}
-	signs := map[string]role{"+": added, "-": removed}
-	items := literal(max(min(line, len(d.new)), 1), in, append([]run{{sign + " ", signs[sign]}}, runs...)...)
-	d.doc = append(d.doc, items...)
+	margin := run{fmt.Sprintf("%-2s", sign), map[Change]role{Added: added, Removed: removed}[sign]}
+	for _, it := range literal(max(min(line, len(d.new)), 1), in, append([]run{margin}, runs...)...) {
+		it.Change = sign
+		d.doc = append(d.doc, it)
+	}
 }
 
 // unchanged shows the lines up to end, near the changes that they follow or precede.
@@ -65,10 +77,10 @@ func (d *differ) unchanged(end int, follows, precedes bool) {
 	}
 	for d.next < end {
 		if d.next == from && to-from > 1 {
-			d.add(from+1, "", "⋯", run{text.Count(to-from, "unchanged line"), muted})
+			d.add(from+1, "", "", run{"⋯ " + text.Count(to-from, "unchanged line"), muted})
 			d.doc[len(d.doc)-1].Last, d.next = to, to
 		} else {
-			d.show(" ", run{d.new[d.next], muted})
+			d.show("", run{d.new[d.next], muted})
 		}
 	}
 }
@@ -77,17 +89,17 @@ func (d *differ) unchanged(end int, follows, precedes bool) {
 func (d *differ) changed(hunk diff.Hunk) {
 	addUpTo := func(end int) {
 		for d.next < end {
-			d.show("+", run{d.new[d.next], added})
+			d.show(Added, run{d.new[d.next], added})
 		}
 	}
 	for _, old := range d.old[hunk.Old.Start:hunk.Old.End] {
 		at, likeness := diff.Likest(d.new, diff.Span{Start: d.next, End: min(d.next+lookahead, hunk.New.End)}, old)
 		if likeness < reworded {
-			d.add(d.next+1, "", "-", run{old, removed})
+			d.add(d.next+1, "", Removed, run{old, removed})
 			continue
 		}
 		addUpTo(at)
-		d.show("~", words(old, d.new[at])...)
+		d.show(Reworded, words(old, d.new[at])...)
 	}
 	addUpTo(hunk.New.End)
 }

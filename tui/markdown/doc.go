@@ -27,6 +27,8 @@ type Item struct {
 	First, Last int
 	// Gap asks for an empty row before it.
 	Gap bool
+	// Change is what a Diff says of it.
+	Change Change
 
 	indent
 	text    string // safe, and on one line
@@ -77,6 +79,9 @@ func (d Doc) At(line int) int {
 	i := sort.Search(len(d), func(i int) bool { return d[i].Last >= line })
 	if i == len(d) || d[i].First > line {
 		i--
+	}
+	for i >= 0 && i+1 < len(d) && d[i].Change == Removed && d[i+1].First <= line {
+		i++
 	}
 	return max(i, 0)
 }

@@ -106,7 +106,7 @@ func TestMarks(t *testing.T) {
 func TestDiff(t *testing.T) {
 	before := "a\nb\nc\nd\n- allow ten quick requests a second\ngone\ne\n"
 	after := "a\nb\nc\nd\nfresh\n- allow five slow requests a second\ne\n"
-	const want = `  ⋯ 2 unchanged lines
+	const want = `    ⋯ 2 unchanged lines
 3   c
 4   d
 5 + fresh
