@@ -14,29 +14,37 @@ type section struct {
 	line      int
 	terms     termSet
 	matchLine int
-	match     float64 // the worth of the terms on matchLine
+	match     termSet // the terms on matchLine
 }
 
 func (s *section) add(q *query, line int, terms termSet) {
 	s.terms |= terms
-	if worth := q.worth(terms); worth > s.match {
-		s.matchLine, s.match = line, worth
+	if q.worth(terms) > q.worth(s.match) {
+		s.matchLine, s.match = line, terms
 	}
 }
 
-// locate finds the section of a file in which the task's words come together, and scores it.
-func (q *query) locate(file, content string) (hit Hit, score float64) {
+// worth scores a section, leaving some terms aside.
+func (s section) worth(q *query, aside termSet) float64 {
+	worth := inSymbol*q.worth(q.termsIn(s.symbol)&^aside) + inSection*q.worth(s.terms&^aside) + inOneLine*q.worth(s.match&^aside)
+	if s.symbol == "" {
+		return worth * 0.8 // imports and a file's heading name much, and are seldom the place
+	}
+	return worth
+}
+
+// locate finds where in a file the task's words come together, and scores that.
+func (q *query) locate(f *file, content string) (hit Hit, score float64) {
 	lines := strings.Split(strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n"), "\n")
-	hit = Hit{Path: file, Line: 1}
-	for _, s := range q.sections(lines, codeExtensions[path.Ext(file)]) {
-		worth := inSymbol*q.worth(q.termsIn(s.symbol)) + inSection*q.worth(s.terms) + inOneLine*s.match
-		if s.symbol == "" {
-			worth *= 0.8 // imports and a file's heading name much, and are seldom the place
-		}
-		if worth > score || s.symbol != "" && hit.Symbol == "" && score == 0 {
-			score, hit.Symbol, hit.Line, hit.MatchLine = worth, s.symbol, s.line, s.matchLine
+	best, most := section{line: 1}, 0.0
+	for _, s := range q.sections(lines, codeExtensions[path.Ext(f.path)]) {
+		score = max(score, s.worth(q, 0))
+		// The words in a file's name lead to the file; the others lead to the place in it.
+		if worth := s.worth(q, 0) + 3*s.worth(q, f.inName); worth > most || most == 0 && best.symbol == "" {
+			best, most = s, worth
 		}
 	}
+	hit = Hit{Path: f.path, Line: best.line, Symbol: best.symbol, MatchLine: best.matchLine, Words: q.words(best.terms | f.inName | f.inFolder)}
 	if hit.MatchLine > 0 {
 		hit.Excerpt = clip(text.Line(lines[hit.MatchLine-1]), 120)
 		if hit.Symbol == "" {

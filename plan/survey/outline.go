@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -64,7 +65,7 @@ func changes(hits []Hit) string {
 	}
 	var blocks []string
 	for _, hit := range hits {
-		block := fmt.Sprintf("### %s\n- **File**: `%s:%d`\n- **Change**: (to fill in) %s\n", heading(hit.Path), hit.Path, hit.Line, evidence(hit))
+		block := fmt.Sprintf("### %s\n- **File**: `%s:%d`\n- **Change**: (to fill in) %s\n", heading(hit), hit.Path, hit.Line, evidence(hit))
 		if len(hit.Tests) > 0 {
 			block += "- **Tests**: " + quoted(hit.Tests, "`") + "\n"
 		}
@@ -73,25 +74,24 @@ func changes(hits []Hit) string {
 	return strings.Join(blocks, "\n")
 }
 
-// heading names a file in words, with its folder: "api router".
-func heading(file string) string {
-	words := wordPart.FindAllString(path.Base(path.Dir(file))+" "+nameOf(file), -1)
-	if len(words) == 0 {
-		words = wordPart.FindAllString(file+" file", -1)
+// heading is the definition to start from, or else the words of the file's name.
+func heading(hit Hit) string {
+	if hit.Symbol != "" {
+		return "`" + hit.Symbol + "`"
 	}
-	return strings.Join(slices.Compact(words), " ")
+	return cmp.Or(strings.Join(wordPart.FindAllString(path.Base(hit.Path), -1), " "), "File")
 }
 
 // evidence says why a file is listed.
 func evidence(hit Hit) string {
-	words := "the file mentions " + quoted(hit.Words[:min(len(hit.Words), 4)], `"`)
+	words := quoted(hit.Words[:min(len(hit.Words), 4)], `"`)
 	switch {
-	case hit.Symbol == "":
-		return words
+	case hit.MatchLine == 0:
+		return "its path matches " + words
 	case hit.MatchLine > hit.Line+3:
-		return fmt.Sprintf("start in `%s`, at line %d; %s", hit.Symbol, hit.MatchLine, words)
+		return fmt.Sprintf("matches %s; see line %d", words, hit.MatchLine)
 	}
-	return fmt.Sprintf("start at `%s`; %s", hit.Symbol, words)
+	return "matches " + words
 }
 
 func sequence(hits []Hit) string {
@@ -108,7 +108,7 @@ func sequence(hits []Hit) string {
 		steps = []string{"(the first step, with its file)"}
 	}
 	if len(tests) > 0 {
-		steps = append(steps, "Cover the change in "+quoted(tests[:min(len(tests), 3)], "`"))
+		steps = append(steps, "Cover the change in "+quoted(tests[:min(len(tests), 2)], "`"))
 	}
 	var out strings.Builder
 	for i, step := range steps {

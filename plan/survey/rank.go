@@ -109,8 +109,7 @@ func (q *query) refine(ctx context.Context, r *repo.Repo, best []candidate) ([]c
 	err := r.Scan(ctx, paths, maxRead, func(i int, data []byte) {
 		c := &best[i]
 		var score float64
-		c.hit, score = q.locate(c.path, string(written(data)))
-		c.hit.Words = q.words(c.terms())
+		c.hit, score = q.locate(c.file, string(written(data)))
 		c.score += score * q.share(c.kind)
 	})
 	slices.SortFunc(best, bestFirst)
@@ -128,8 +127,10 @@ func (q *query) words(set termSet) []string {
 	slices.SortStableFunc(terms, func(a, b int) int { return cmp.Compare(q.worth(1<<b), q.worth(1<<a)) })
 	var words []string
 	for i, term := range terms {
-		if i == 0 || q.terms[term].weight == 1 {
-			words = append(words, q.terms[term].word)
+		t := q.terms[term]
+		partOfOne := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, t.word) })
+		if i == 0 || t.weight == 1 && !partOfOne {
+			words = append(words, t.word)
 		}
 	}
 	return words

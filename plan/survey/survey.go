@@ -42,7 +42,7 @@ type Hit struct {
 	// MatchLine is the line that matches best, at or near Symbol, and Excerpt its text.
 	MatchLine int    `json:"match_line,omitempty"`
 	Excerpt   string `json:"excerpt,omitempty"`
-	// Words are those of the task that the file or its path holds, rarest first.
+	// Words are those of the task that stand in that place or in the path, rarest first.
 	Words []string `json:"words,omitempty"`
 	// Tests are the test files that belong to it.
 	Tests []string `json:"tests,omitempty"`

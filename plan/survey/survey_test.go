@@ -57,14 +57,14 @@ func TestRanking(t *testing.T) {
 		"src/menu.rb":       "# Écran du café\n",
 		"src/login.go":      "// 用户登录失败\n",
 		"src/wide.cs":       "\xff\xfel\x00e\x00d\x00g\x00e\x00r\x00",
-		"docs/retry.md":     "The retry policy.\n",
+		"docs/retry-policy.md":     "The retry policy.\n",
 		"src/store_test.py": "def test_retry_policy():\n    pass\n",
 	})
 	for task, want := range map[string]string{
 		"hide the clock":            "src/clock.ts",
 		"parsing of http headers":   "src/net.ts",
 		"change RetryPolicy":        "src/store.py",
-		"document the retry policy": "docs/retry.md",
+		"document the retry policy": "docs/retry-policy.md",
 		"test the retry policy":     "src/store_test.py",
 		"log the IP":                "src/login.go src/addr.go",
 		"changer l'écran":           "src/menu.rb",
@@ -155,8 +155,9 @@ func FuzzLocate(f *testing.F) {
 	f.Add("hide the HTTPClock of 時計 écran", "// clock\r\nfunc hideClock() {\r}\n#")
 	f.Fuzz(func(t *testing.T, task, content string) {
 		q := newQuery(task)
-		q.rank([]file{q.measure("a.go", []byte(content))})
-		hit, _ := q.locate("a.go", content)
+		files := []file{q.measure("a.go", []byte(content))}
+		q.rank(files)
+		hit, _ := q.locate(&files[0], content)
 		if lines := 1 + strings.Count(content, "\n") + strings.Count(content, "\r"); hit.Line < 1 || max(hit.Line, hit.MatchLine) > lines {
 			t.Errorf("%+v in %d lines", hit, lines)
 		}

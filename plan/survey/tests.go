@@ -22,7 +22,7 @@ type testIndex map[string][]string
 func testsAmong(files []file) testIndex {
 	index := testIndex{}
 	for _, f := range files {
-		if f.kind == test && codeExtensions[path.Ext(f.path)] {
+		if f.kind == test && namesItsSubject(f.path) {
 			subject := strings.ToLower(subjectOf(nameOf(f.path))) + languageOf(f.path)
 			index[subject] = append(index[subject], f.path)
 		}
@@ -87,4 +87,14 @@ func languageOf(file string) string {
 	default:
 		return extension
 	}
+}
+
+// namesItsSubject tells a test from the support code around it. In JavaScript and
+// Rust, a test in a folder of tests may go by the bare name of what it tests.
+func namesItsSubject(file string) bool {
+	name, language := nameOf(file), languageOf(file)
+	if subjectOf(name) != name {
+		return codeExtensions[language]
+	}
+	return (language == ".js" || language == ".rs") && !slices.Contains([]string{"index", "mod", "util", "utils"}, name)
 }
