@@ -1,3 +1,8 @@
 version: "3"
 
-tasks: {}
+tasks:
+  dist:
+    desc: Build archives and checksums in dist/ (TARGETS="linux/amd64" builds fewer)
+    cmds:
+      - rm -rf dist
+      - go run ./tui/dist dist {{.TARGETS | default "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64"}}
