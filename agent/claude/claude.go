@@ -1,0 +1,90 @@
+// Package claude drives the Claude Code CLI over its stream-json protocol.
+//
+// Each session is one process, started with --restricted, so that no settings,
+// hooks or servers of the repository or the user are loaded. What the user would
+// miss (login, model, instructions) is handed back explicitly.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+	"ultraplan/agent/fault"
+	"ultraplan/agent/process"
+)
+
+var program = fault.Program{
+	Name:    "Claude Code",
+	Login:   "claude auth login",
+	Install: "npm install -g @anthropic-ai/claude-code",
+}
+
+// Agent is Claude Code.
+type Agent struct {
+	env      environ.Env
+	sessions agent.Roster
+}
+
+// New is Claude Code as a user with that environment has it.
+func New(env []string) *Agent { return &Agent{env: env} }
+
+// Name implements agent.Agent.
+func (*Agent) Name() string { return "claude" }
+
+// Installed implements agent.Agent.
+func (a *Agent) Installed() bool { return a.path() != "" }
+
+func (a *Agent) path() string { return a.env.LookPath("claude") }
+
+// Warm does nothing, since Claude Code starts in well under a second.
+func (*Agent) Warm(agent.Spec) {}
+
+// Close implements agent.Agent.
+func (a *Agent) Close() { a.sessions.StopAll() }
+
+// Probe opens a session and sends nothing, which tries the lock and costs nothing.
+func (a *Agent) Probe(ctx context.Context) agent.Health {
+	health := agent.Health{Path: a.path(), Protection: "read tools only, confined to the repository; its hooks and settings stay off"}
+	if health.Path == "" {
+		health.Problem = program.Missing().Message
+		return health
+	}
+	user := loadUser(a.env)
+	ask := func(arguments ...string) (string, error) {
+		return process.Output(ctx, process.Command{Argv: append([]string{health.Path}, arguments...), Dir: filepath.Dir(health.Path), Env: user.minimalEnv(nil)})
+	}
+	version, err := ask("--version")
+	if err != nil {
+		health.Problem = program.Crashed(err.Error()).Message
+		return health
+	}
+	health.Version, _, _ = strings.Cut(version, " ")
+	if session, err := a.Start(ctx, agent.Spec{Mode: agent.Discover}); err != nil {
+		health.Problem = err.Error()
+	} else {
+		_ = agent.Discard(session)
+	}
+	var status struct {
+		LoggedIn bool   `json:"loggedIn"`
+		Method   string `json:"authMethod"`
+	}
+	health.Login = "run `" + program.Login + "`"
+	if answer, _ := ask("auth", "status"); json.Unmarshal([]byte(answer), &status) == nil && status.LoggedIn {
+		health.LoggedIn, health.Login = true, strings.ReplaceAll(status.Method, "_", " ")
+	}
+	return health
+}
+
+// Caveats implements agent.Agent.
+func (*Agent) Caveats(rules agent.Rules) []string {
+	for _, rule := range rules.Deny {
+		if strings.HasPrefix(rule, "Read(") {
+			return []string{"A Read deny also forbids editing those files, and does not stop an allowed command from printing them."}
+		}
+	}
+	return nil
+}

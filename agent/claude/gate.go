@@ -1,0 +1,125 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"ultraplan/agent"
+)
+
+// Every call passes a hook, even one that the CLI would run without a rule. The
+// hook also stops all tools once this program is gone, since nobody answers it.
+const hookEvent = "PreToolUse"
+
+type hookAnswer struct {
+	Output struct {
+		Event    string `json:"hookEventName"`
+		Decision string `json:"permissionDecision"`
+		Reason   string `json:"permissionDecisionReason,omitempty"`
+	} `json:"hookSpecificOutput"`
+}
+
+type promptAnswer struct {
+	Behavior string `json:"behavior"`
+	Message  string `json:"message,omitempty"`
+}
+
+// serve answers a request of the CLI in the background.
+func (s *session) serve(id string, r request) {
+	if r.Subtype == "mcp_message" {
+		s.bridge.forward(s.feed.Life(), id, r.Message)
+		return
+	}
+	ctx, cancel := context.WithCancel(s.feed.Life())
+	s.mu.Lock()
+	s.requests[id] = cancel
+	s.mu.Unlock()
+	go func() {
+		defer s.withdraw(id)
+		switch r.Subtype {
+		case "hook_callback":
+			reply(s.link, id, s.onHook(ctx, r))
+		case "can_use_tool":
+			reply(s.link, id, s.onPrompt(ctx, r))
+		default:
+			s.link.write(outgoing{Type: "control_response", Response: &response{Subtype: "error", RequestID: id, Error: "not supported"}})
+		}
+	}()
+}
+
+func (s *session) withdraw(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cancel, ok := s.requests[id]; ok {
+		cancel()
+		delete(s.requests, id)
+	}
+}
+
+// onHook always gives a decision: after an error in its place the tool would run.
+func (s *session) onHook(ctx context.Context, r request) (answer hookAnswer) {
+	var use struct {
+		Name  string          `json:"tool_name"`
+		Input json.RawMessage `json:"tool_input"`
+	}
+	_ = json.Unmarshal(r.Input, &use) // a tool with no name is refused
+	verdict := s.decide(ctx, r.ToolUseID, use.Name, use.Input)
+	s.mu.Lock()
+	s.verdicts[r.ToolUseID] = verdict
+	s.mu.Unlock()
+	answer.Output.Event, answer.Output.Decision, answer.Output.Reason = hookEvent, behavior(verdict), verdict.Reason
+	return answer
+}
+
+// onPrompt handles the prompts that come in spite of the hook's allow: those of ask
+// rules and of the CLI's own safety check. The judge is not asked twice.
+func (s *session) onPrompt(ctx context.Context, r request) promptAnswer {
+	s.mu.Lock()
+	verdict, judged := s.verdicts[r.ToolUseID]
+	s.mu.Unlock()
+	switch {
+	case s.spec.Mode == agent.Plan:
+		verdict = agent.Verdict{Reason: "Planning may only read the repository."}
+	case !judged:
+		verdict = s.decide(ctx, r.ToolUseID, r.ToolName, r.Input)
+	}
+	return promptAnswer{Behavior: behavior(verdict), Message: verdict.Reason}
+}
+
+func behavior(verdict agent.Verdict) string {
+	if verdict.Allow {
+		return "allow"
+	}
+	return "deny"
+}
+
+func (s *session) decide(ctx context.Context, id, name string, input json.RawMessage) agent.Verdict {
+	ctx, done := s.feed.Serve(ctx)
+	defer done()
+	call := s.describe(id, name, input)
+	switch {
+	case ctx.Err() != nil || !s.expects(name):
+		return agent.Verdict{Reason: "This tool is not available now."}
+	case call.Host || name == todoTool:
+		return agent.Verdict{Allow: true}
+	case s.spec.Mode == agent.Execute:
+		return s.spec.Grant.Decide(ctx, call)
+	}
+	// The deny rules and --restricted hold for what is allowed here.
+	return agent.Verdict{Allow: true}
+}
+
+// closeCall forgets a call's verdict. The CLI applies deny rules on paths before
+// the hook, so the judge hears of those calls here, for its record alone.
+func (s *session) closeCall(call agent.Call, deniedByRule bool) {
+	s.mu.Lock()
+	_, judged := s.verdicts[call.ID]
+	delete(s.verdicts, call.ID)
+	s.mu.Unlock()
+	if deniedByRule && !judged && s.spec.Mode == agent.Execute {
+		ctx, cancel := context.WithTimeout(s.feed.Life(), time.Second)
+		defer cancel()
+		s.spec.Grant.Decide(ctx, call)
+	}
+}

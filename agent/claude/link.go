@@ -1,0 +1,95 @@
+package claude
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/google/uuid"
+)
+
+const (
+	maxLine = 64 << 20
+	// maxNoise is how many lines that are not the protocol's may come in a row.
+	// Wrapper scripts print a few.
+	maxNoise = 1000
+)
+
+var errFlood = errors.New("flood")
+
+// link is the line protocol with one process.
+type link struct {
+	writing sync.Mutex
+	input   io.Writer
+
+	mu      sync.Mutex
+	waiting map[string]chan response
+}
+
+// write ignores a broken pipe: the reader sees the process end, and knows why.
+func (l *link) write(message outgoing) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_ = json.NewEncoder(l.input).Encode(message)
+}
+
+// read hands each line and its size to handle, until the output ends.
+func (l *link) read(output io.Reader, handle func(line, int)) error {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, maxLine)
+	for noise := 0; lines.Scan(); {
+		var message line
+		// A field of an unexpected type is skipped, and the others are still filled.
+		if _ = json.Unmarshal(lines.Bytes(), &message); message.Type == "" {
+			if noise++; noise > maxNoise {
+				return errFlood
+			}
+			continue
+		}
+		noise = 0
+		if message.Type == "control_response" {
+			l.settle(message.Response)
+		} else {
+			handle(message, len(lines.Bytes()))
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errFlood
+	}
+	return nil
+}
+
+func (l *link) settle(answer response) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if waiter, ok := l.waiting[answer.RequestID]; ok {
+		delete(l.waiting, answer.RequestID)
+		waiter <- answer
+	}
+}
+
+// ask gives an order and decodes the answer.
+func ask[T any](ctx context.Context, l *link, what order) (body T, err error) {
+	id, waiter := uuid.NewString(), make(chan response, 1)
+	l.mu.Lock()
+	l.waiting[id] = waiter
+	l.mu.Unlock()
+	l.write(outgoing{Type: "control_request", RequestID: id, Request: &what})
+	select {
+	case <-ctx.Done():
+		return body, ctx.Err()
+	case answer := <-waiter:
+		if answer.Subtype != "success" {
+			return body, errors.New(answer.Error)
+		}
+		return body, json.Unmarshal(answer.Body, &body)
+	}
+}
+
+// reply answers a request of the CLI.
+func reply[T any](l *link, id string, body T) {
+	l.write(outgoing{Type: "control_response", Response: &response{Subtype: "success", RequestID: id, Body: encode(body)}})
+}

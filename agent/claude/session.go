@@ -1,0 +1,89 @@
+package claude
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"ultraplan/agent"
+	"ultraplan/agent/feed"
+	"ultraplan/agent/process"
+)
+
+// session is one conversation, and the process that holds it.
+type session struct {
+	id     string
+	spec   agent.Spec
+	home   string
+	proc   *process.Process
+	link   *link
+	bridge *bridge
+	feed   *feed.Feed
+	over   chan struct{} // closed when nothing of the session is left
+
+	// Only the reader of the CLI's output touches these.
+	streamed string // the ID of the message whose text came in deltas
+	trouble  trouble
+	calls    map[string]agent.Call
+
+	mu           sync.Mutex
+	unread       []sent   // messages that the model has not seen yet
+	carried      []string // unread when their turn was cut short; they go with the next message
+	requests     map[string]context.CancelFunc
+	verdicts     map[string]agent.Verdict // by call
+	cost         float64
+	subscription bool
+}
+
+type sent struct{ uuid, text string }
+
+func (s *session) ID() string { return s.id }
+
+func (s *session) Resumed() bool { return s.id == s.spec.Resume }
+
+func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+
+func (s *session) Send(text string) error {
+	s.mu.Lock()
+	if err := s.feed.Begin(); err != nil {
+		s.mu.Unlock()
+		return err
+	}
+	message := sent{uuid.NewString(), strings.Join(append(s.carried, text), "\n\n")}
+	s.unread, s.carried = append(s.unread, message), nil
+	s.mu.Unlock()
+	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: &userMessage{Role: "user", Content: message.text}})
+	return nil
+}
+
+func (s *session) Interrupt() error {
+	if s.feed.Interrupt() {
+		s.link.write(outgoing{Type: "control_request", RequestID: uuid.NewString(), Request: &order{Subtype: "interrupt", CancelQueued: true}})
+	}
+	return nil
+}
+
+func (s *session) Stop() {
+	s.feed.Close(nil)
+	<-s.over
+}
+
+// run reads the CLI's output for as long as the session lasts.
+func (s *session) run(leave func()) {
+	defer close(s.over)
+	defer leave()
+	defer s.bridge.close()
+	context.AfterFunc(s.feed.Life(), s.shutDown)
+	if err := s.link.read(s.proc.Stdout, s.handle); err != nil {
+		s.feed.Close(program.Flooded())
+	} else {
+		s.feed.Close(diagnoseExit(s.proc.Ending()))
+	}
+	<-s.proc.Done()
+}
+
+// shutDown ends the process at once. The CLI saves its transcript on SIGTERM, whereas
+// if its input merely closed it would finish the turn, at the user's expense.
+func (s *session) shutDown() { s.proc.Stop(0) }

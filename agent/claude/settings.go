@@ -1,0 +1,108 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ultraplan/agent"
+)
+
+// settings are always generated: in a found file, hooks and added folders would take effect.
+type settings struct {
+	preferences
+	Permissions          permissions `json:"permissions"`
+	DisableAllHooks      bool        `json:"disableAllHooks"` // the host's own hook is spared
+	DisableSkillShell    bool        `json:"disableSkillShellExecution"`
+	DisableBundledSkills bool        `json:"disableBundledSkills"`
+	AutoMemory           bool        `json:"autoMemoryEnabled"`
+}
+
+type permissions struct {
+	Allow      []string `json:"allow,omitempty"`
+	Ask        []string `json:"ask,omitempty"`
+	Deny       []string `json:"deny,omitempty"`
+	Additional []string `json:"additionalDirectories,omitempty"`
+}
+
+const (
+	hostRule   = "mcp__" + agent.HostServer
+	hostPrefix = hostRule + "__"
+	todoTool   = "TodoWrite"
+)
+
+// builtIns are the only tools of its own that the CLI may offer.
+func builtIns(spec agent.Spec) []string {
+	switch spec.Mode {
+	case agent.Plan:
+		return []string{"Read", "Glob", "Grep"}
+	case agent.Discover:
+		return []string{"WebSearch"}
+	}
+	tools := []string{"Read", "Glob", "Grep", "Edit", "Write", "Bash", todoTool}
+	if len(spec.Grant.Skills) > 0 {
+		tools = append(tools, "Skill")
+	}
+	return tools
+}
+
+func settingsFor(spec agent.Spec) settings {
+	s := settings{DisableAllHooks: true, DisableSkillShell: true, DisableBundledSkills: true}
+	switch spec.Mode {
+	case agent.Plan:
+		s.Permissions = permissions{Allow: []string{hostRule}, Deny: secretRules()}
+	case agent.Discover:
+		s.Permissions = permissions{
+			Allow: []string{"WebSearch", hostRule},
+			Deny:  []string{"Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit", "Bash", "WebFetch", "Agent", "Skill"},
+		}
+	case agent.Execute:
+		rules := spec.Grant.Rules
+		s.Permissions = permissions{Allow: anchored(rules.Allow, spec.Dir), Ask: anchored(rules.Ask, spec.Dir), Deny: anchored(rules.Deny, spec.Dir)}
+	}
+	return s
+}
+
+// secretRules hide the secret files from Read, Glob and Grep. A negation works
+// only in this relative spelling, and only after the rule that it excepts from.
+func secretRules() []string {
+	var rules []string
+	for _, glob := range agent.SecretFiles {
+		rules = append(rules, "Read(**/"+eitherCase(glob)+")")
+	}
+	for _, name := range agent.SecretTemplates {
+		rules = append(rules, "Read(!**/"+name+")")
+	}
+	return rules
+}
+
+// eitherCase is needed for Grep, whose globs heed case although Read's do not.
+func eitherCase(glob string) string {
+	var both strings.Builder
+	for _, r := range glob {
+		if unicode.IsLetter(r) {
+			both.WriteString("[" + string(r) + string(unicode.ToUpper(r)) + "]")
+		} else {
+			both.WriteRune(r)
+		}
+	}
+	return both.String()
+}
+
+var (
+	oneSlash   = regexp.MustCompile(`^(Read|Edit)\((/[^/].*)\)$`)
+	globQuoter = strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`)
+)
+
+// anchored ties paths with one leading slash to dir. The CLI would look for them
+// beside the settings file.
+func anchored(rules []string, dir string) []string {
+	rules = slices.Clone(rules)
+	for i, rule := range rules {
+		if match := oneSlash.FindStringSubmatch(rule); match != nil {
+			rules[i] = match[1] + "(/" + globQuoter.Replace(dir) + match[2] + ")"
+		}
+	}
+	return rules
+}

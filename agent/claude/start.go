@@ -1,0 +1,154 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"ultraplan/agent"
+	"ultraplan/agent/fault"
+	"ultraplan/agent/feed"
+	"ultraplan/agent/host"
+	"ultraplan/agent/process"
+)
+
+// hookSeconds is the longest wait that the CLI's timers can hold: 24 days.
+const hookSeconds = (1<<31 - 1) / 1000
+
+// Start implements agent.Agent.
+func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
+	if uuid.Validate(spec.Resume) == nil {
+		s, err := a.start(ctx, spec, spec.Resume)
+		// A conversation that is unknown or damaged makes the CLI exit.
+		if failure, ok := errors.AsType[*agent.Failure](err); !ok || failure.Cause != agent.Crashed {
+			return s, err
+		}
+	}
+	return a.start(ctx, spec, uuid.NewString())
+}
+
+func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Session, error) {
+	l, err := a.prepare(spec, true)
+	if err != nil {
+		return nil, err
+	}
+	l.add("-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
+		"--include-partial-messages", "--replay-user-messages", "--permission-prompt-tool=stdio")
+	if id == spec.Resume {
+		l.add("--resume=" + id)
+	} else {
+		l.add("--session-id=" + id)
+	}
+	l.setenv(fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", maxRetries))
+	proc, err := process.Start(l.Command)
+	if err != nil {
+		os.RemoveAll(l.Scratch)
+		return nil, program.Crashed(err.Error())
+	}
+	s := &session{
+		id: id, spec: spec, home: a.env.Get("HOME"), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
+		link:     &link{input: proc.Stdin, waiting: map[string]chan response{}},
+		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
+	}
+	s.bridge = &bridge{server: host.NewServer(spec.Tools, s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
+	go s.run(a.sessions.Add(s))
+	if err := s.handshake(l.settings); err != nil {
+		if failure := agent.Discard(s); failure != nil {
+			return nil, failure
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+// handshake registers the hook and the host tools, and makes sure of the lock.
+func (s *session) handshake(want settings) error {
+	ctx, cancel := context.WithTimeout(s.feed.Life(), feed.Startup)
+	defer cancel()
+	for _, step := range []func(context.Context) error{
+		s.initialize,
+		func(ctx context.Context) error { return s.checkSettings(ctx, want) },
+		s.awaitServers,
+		s.noteEarlierCost,
+	} {
+		err := step(ctx)
+		if _, worded := errors.AsType[*agent.Failure](err); err == nil {
+			continue
+		} else if worded || errors.Is(err, context.Canceled) {
+			return err
+		}
+		if ctx.Err() != nil {
+			return program.Silent(feed.Startup)
+		}
+		return program.TooOld(err.Error())
+	}
+	return nil
+}
+
+func (s *session) initialize(ctx context.Context) error {
+	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{hookEvent: {{Callbacks: []string{"gate"}, Seconds: hookSeconds}}}}
+	if len(s.spec.Tools) > 0 {
+		hello.Servers = []string{agent.HostServer}
+	}
+	answer, err := ask[struct {
+		Account struct{ SubscriptionType string }
+	}](ctx, s.link, hello)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.subscription = answer.Account.SubscriptionType != ""
+	return err
+}
+
+// checkSettings is needed because the CLI drops a settings file whole, and in
+// silence, for one value that it dislikes.
+func (s *session) checkSettings(ctx context.Context, want settings) error {
+	loaded, err := ask[struct {
+		Effective settings
+		Errors    []struct{ Path, Message string }
+	}](ctx, s.link, order{Subtype: "get_settings"})
+	if err != nil {
+		return err
+	}
+	if !loaded.Effective.DisableAllHooks {
+		detail := "it did not load its settings"
+		for _, fault := range loaded.Errors {
+			detail += ", " + fault.Path + ": " + fault.Message
+		}
+		return program.Unlocked(detail)
+	}
+	for _, rule := range want.Permissions.Deny {
+		if !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
+			return program.Unlocked("it dropped the deny rule " + rule)
+		}
+	}
+	return nil
+}
+
+// awaitServers waits until each of the bundle's MCP servers is connected.
+func (s *session) awaitServers(ctx context.Context) error {
+	type status struct{ Name, Status, Error string }
+	for waiting := s.spec.Grant.Servers; len(waiting) > 0; {
+		all, err := ask[struct{ MCPServers []status }](ctx, s.link, order{Subtype: "mcp_status"})
+		if err != nil {
+			return err
+		}
+		name := waiting[0].Name
+		switch i := slices.IndexFunc(all.MCPServers, func(server status) bool { return server.Name == name }); {
+		case i < 0:
+			return fault.Server(name, program.Name+" did not accept it")
+		case all.MCPServers[i].Status == "connected":
+			waiting = waiting[1:]
+		case all.MCPServers[i].Status == "pending":
+			time.Sleep(50 * time.Millisecond)
+		default:
+			return fault.Server(name, all.MCPServers[i].Status+" "+all.MCPServers[i].Error)
+		}
+	}
+	return nil
+}

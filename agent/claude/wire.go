@@ -1,0 +1,124 @@
+package claude
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// line is anything that the CLI writes. Its Type says which fields count.
+type line struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	UUID    string `json:"uuid"`
+
+	RequestID string   `json:"request_id"`
+	Request   request  `json:"request"`
+	Response  response `json:"response"`
+
+	Message struct {
+		ID      string `json:"id"`
+		Content blocks `json:"content"`
+	} `json:"message"`
+	Event struct {
+		Type    string              `json:"type"`
+		Message struct{ ID string } `json:"message"`
+		Delta   struct{ Text string }
+	} `json:"event"`
+	Tools []string `json:"tools"`
+
+	// Error classifies a failure of the API, in an assistant line or a retry notice.
+	Error      string  `json:"error"`
+	Attempt    int     `json:"attempt"`
+	RetryDelay float64 `json:"retry_delay_ms"`
+	RateLimit  struct {
+		Status   string `json:"status"`
+		ResetsAt int64  `json:"resetsAt"`
+	} `json:"rate_limit_info"`
+
+	IsError bool     `json:"is_error"`
+	Result  string   `json:"result"`
+	Errors  []string `json:"errors"`
+	Cost    float64  `json:"total_cost_usd"`
+}
+
+// request is what the CLI asks of this program.
+type request struct {
+	Subtype   string          `json:"subtype"`
+	ToolName  string          `json:"tool_name"`
+	ToolUseID string          `json:"tool_use_id"`
+	Input     json.RawMessage `json:"input"`
+	Message   json.RawMessage `json:"message"` // for the host's MCP server
+}
+
+// order is what this program asks of the CLI.
+type order struct {
+	Subtype       string                   `json:"subtype"`
+	Servers       []string                 `json:"sdkMcpServers,omitempty"`
+	Hooks         map[string][]hookMatcher `json:"hooks,omitempty"`
+	CancelQueued  bool                     `json:"cancel_queued,omitempty"`
+	SkipBehaviors bool                     `json:"skip_behaviors,omitempty"`
+}
+
+type hookMatcher struct {
+	Callbacks []string `json:"hookCallbackIds"`
+	Seconds   int      `json:"timeout"`
+}
+
+// response answers a request or an order.
+type response struct {
+	Subtype   string          `json:"subtype"` // success or error
+	RequestID string          `json:"request_id"`
+	Body      json.RawMessage `json:"response,omitempty"`
+	Error     string          `json:"error,omitempty"`
+}
+
+// outgoing is anything that this program writes.
+type outgoing struct {
+	Type      string       `json:"type"`
+	RequestID string       `json:"request_id,omitempty"`
+	Request   *order       `json:"request,omitempty"`
+	Response  *response    `json:"response,omitempty"`
+	UUID      string       `json:"uuid,omitempty"`
+	Message   *userMessage `json:"message,omitempty"`
+	// Verbatim keeps "/command" and "@file" in a message from being acted on.
+	Verbatim bool `json:"client_composed,omitempty"`
+}
+
+type userMessage struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Input     json.RawMessage `json:"input"`
+	ToolUseID string          `json:"tool_use_id"`
+	Content   blocks          `json:"content"`
+	IsError   bool            `json:"is_error"`
+}
+
+// blocks are content, which comes as a list or as one string.
+type blocks []block
+
+func (b *blocks) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*b = blocks{{Type: "text", Text: text}}
+	} else if json.Unmarshal(data, (*[]block)(b)) != nil {
+		*b = nil // a shape of no interest here must not spoil the rest of the line
+	}
+	return nil
+}
+
+func (b blocks) text() string {
+	var parts []string
+	for _, block := range b {
+		if block.Text != "" {
+			parts = append(parts, block.Text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}

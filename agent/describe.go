@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Describe fills in what a call touches from its Tool and Input, for an agent
+// that works in dir and whose user lives in home.
+func (c Call) Describe(dir, home string) Call {
+	if c.Host || strings.HasPrefix(c.Tool, "mcp__") {
+		return c
+	}
+	var input struct {
+		FilePath string `json:"file_path"`
+		Path     string `json:"path"`
+		Command  string `json:"command"`
+		Pattern  string `json:"pattern"`
+		Query    string `json:"query"`
+		URL      string `json:"url"`
+		Skill    string `json:"skill"`
+	}
+	// Input of another shape leaves fields empty, and the tool refuses it.
+	_ = json.Unmarshal(c.Input, &input)
+	switch c.Tool {
+	case "Read", "Edit", "Write":
+		c.Path = locate(input.FilePath, dir, home)
+	case "Grep":
+		c.Path, c.Query = locate(input.Path, dir, home), input.Pattern
+	case "Glob":
+		// The fixed start of a pattern can lead anywhere.
+		base, _ := doublestar.SplitPattern(input.Pattern)
+		c.Path, c.Query = locate(base, locate(input.Path, dir, home), home), input.Pattern
+	case "Bash":
+		c.Command = input.Command
+	case "Skill":
+		c.Query = input.Skill
+	default:
+		c.Query = cmp.Or(input.Query, input.URL)
+	}
+	return c
+}
+
+func locate(path, dir, home string) string {
+	path = strings.TrimSpace(path)
+	switch {
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return filepath.Join(home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// ServerTool is the name of an MCP server's tool in calls and rules.
+func ServerTool(server, tool string) string {
+	return notInToolName.ReplaceAllString("mcp__"+server+"__"+tool, "_")
+}
+
+// ParseTodos reads the input of an agent's tool for its todo list.
+func ParseTodos(input json.RawMessage) (Todos, bool) {
+	var list struct {
+		Todos []struct{ Content, Status string }
+	}
+	if json.Unmarshal(input, &list) != nil || list.Todos == nil {
+		return Todos{}, false
+	}
+	var todos Todos
+	for _, todo := range list.Todos {
+		todos.Items = append(todos.Items, Todo{Text: todo.Content, Status: todo.Status})
+	}
+	return todos, true
+}

@@ -1,0 +1,99 @@
+// Package environ chooses the variables that an agent and its commands see.
+package environ
+
+import (
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Env is an environment, as NAME=value entries. Its methods return copies.
+type Env []string
+
+// Get is the value of a variable, or empty. The last entry of a name counts.
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// Names lists the variables.
+func (e Env) Names() []string {
+	names := make([]string, len(e))
+	for i, entry := range e {
+		names[i], _, _ = strings.Cut(entry, "=")
+	}
+	return names
+}
+
+// With sets variables from NAME=value entries.
+func (e Env) With(entries ...string) Env {
+	names := Env(entries).Names()
+	return append(e.where(func(name string) bool { return !slices.Contains(names, name) }), entries...)
+}
+
+// Only keeps the variables whose names match a pattern such as "LC_*".
+func (e Env) Only(patterns ...string) Env {
+	return e.where(func(name string) bool { return matches(name, patterns) })
+}
+
+// Without drops the variables whose names match a pattern.
+func (e Env) Without(patterns ...string) Env {
+	return e.where(func(name string) bool { return !matches(name, patterns) })
+}
+
+// where never returns nil, which os/exec takes for this process's own environment.
+func (e Env) where(keep func(name string) bool) Env {
+	kept := Env{}
+	for i, name := range e.Names() {
+		if keep(name) {
+			kept = append(kept, e[i])
+		}
+	}
+	return kept
+}
+
+func matches(name string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+}
+
+// Folder is the absolute path in a variable, or else a path within HOME.
+func (e Env) Folder(variable, inHome string) string {
+	if dir := e.Get(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(e.Get("HOME"), inHome)
+}
+
+// TempDir makes a private folder in this environment's temporary folder.
+func (e Env) TempDir() (string, error) {
+	dir, err := os.MkdirTemp(e.Get("TMPDIR"), "up-")
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
+}
+
+// LookPath finds a program on this environment's PATH, or gives "".
+func (e Env) LookPath(program string) string {
+	for _, dir := range e.path() {
+		if file, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return file
+		}
+	}
+	return ""
+}
+
+// path leaves out relative entries, which would find programs in the repository.
+func (e Env) path() []string {
+	return slices.DeleteFunc(filepath.SplitList(e.Get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+}

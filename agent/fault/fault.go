@@ -1,0 +1,115 @@
+// Package fault words the failures that agents have in common: one sentence each,
+// with the cause and the next step.
+package fault
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"ultraplan/agent"
+)
+
+// Program is what the sentences say about an agent.
+type Program struct {
+	Name    string
+	Login   string // the command that logs in
+	Install string // the command that installs the latest version
+}
+
+func failure(cause agent.Cause, format string, values ...any) *agent.Failure {
+	return &agent.Failure{Cause: cause, Message: fmt.Sprintf(format, values...)}
+}
+
+// aside quotes the agent's own words, briefly and on one line.
+func aside(detail string) string {
+	const limit = 200
+	words := []rune(strings.TrimSuffix(strings.Join(strings.Fields(detail), " "), "."))
+	switch {
+	case len(words) == 0:
+		return ""
+	case len(words) > limit:
+		words = append(words[:limit], '…')
+	}
+	return " (" + string(words) + ")"
+}
+
+// Missing is for a program that is not on PATH.
+func (p Program) Missing() *agent.Failure {
+	return failure(agent.NotInstalled, "%s is not on PATH; install it with `%s`", p.Name, p.Install)
+}
+
+// TooOld is for a program that lacks something that holds it to its mode.
+func (p Program) TooOld(detail string) *agent.Failure {
+	return failure(agent.TooOld, "%s is too old%s; update it with `%s`", p.Name, aside(detail), p.Install)
+}
+
+// LoggedOut is for a program with no login.
+func (p Program) LoggedOut() *agent.Failure {
+	return failure(agent.LoggedOut, "%s is not logged in; run `%s`, then try again", p.Name, p.Login)
+}
+
+// BadKey is for a login that the service turned down.
+func (p Program) BadKey(detail string) *agent.Failure {
+	return failure(agent.LoggedOut, "the login of %s was refused%s; check the API key or run `%s`, then try again",
+		p.Name, aside(detail), p.Login)
+}
+
+// RateLimited is for a limit that lifts at reset, which is zero if unknown.
+func (p Program) RateLimited(reset time.Time) *agent.Failure {
+	when := "in a few minutes"
+	switch wait := time.Until(reset); {
+	case wait > 12*time.Hour:
+		when = "after " + reset.Local().Format("Mon 15:04")
+	case wait > time.Minute:
+		when = "after " + reset.Local().Format("15:04")
+	}
+	limited := failure(agent.RateLimited, "%s has reached its rate limit; try again %s", p.Name, when)
+	limited.ResetAt = reset
+	return limited
+}
+
+// Unavailable is for a model's service that is down or out of reach.
+func (p Program) Unavailable(detail string) *agent.Failure {
+	return failure(agent.Unavailable, "%s cannot reach its model%s; check the network, or try again in a moment", p.Name, aside(detail))
+}
+
+// UnknownModel is for a model that the login does not have.
+func (p Program) UnknownModel(detail string) *agent.Failure {
+	return failure(agent.Refused, "%s cannot use that model%s; choose another with --model", p.Name, aside(detail))
+}
+
+// Refused is for any other request that the service turned down.
+func (p Program) Refused(detail string) *agent.Failure {
+	return failure(agent.Refused, "the request of %s was turned down%s; mend that, then try again", p.Name, aside(detail))
+}
+
+// Unlocked is for tools or settings other than those that were set.
+func (p Program) Unlocked(detail string) *agent.Failure {
+	return failure(agent.Unlocked, "%s was stopped because its restrictions did not take hold%s; check its version and settings with `ultraplan doctor`",
+		p.Name, aside(detail))
+}
+
+// Crashed is for a program that ended by itself.
+func (p Program) Crashed(detail string) *agent.Failure {
+	return failure(agent.Crashed, "%s stopped unexpectedly%s; try again, or run `ultraplan doctor`", p.Name, aside(detail))
+}
+
+// Silent is for a program that hangs.
+func (p Program) Silent(waited time.Duration) *agent.Failure {
+	span := fmt.Sprintf("%.0f seconds", waited.Seconds())
+	if waited >= 2*time.Minute {
+		span = fmt.Sprintf("%.0f minutes", waited.Minutes())
+	}
+	return failure(agent.Unavailable, "%s gave no sign of life for %s and was stopped; try again", p.Name, span)
+}
+
+// Flooded is for a program that writes without end.
+func (p Program) Flooded() *agent.Failure {
+	return failure(agent.Crashed, "%s flooded its output and was stopped; try again, or run `ultraplan doctor`", p.Name)
+}
+
+// Server is for an MCP server of the bundle that is not available.
+func Server(name, detail string) *agent.Failure {
+	return failure(agent.Refused, "the MCP server %q did not start%s; mend its command or switch it off in the bundle's review", name, aside(detail))
+}

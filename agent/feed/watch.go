@@ -1,0 +1,87 @@
+package feed
+
+import (
+	"context"
+	"time"
+)
+
+// How long an agent may be silent. Time spent waiting for this program, and so for
+// a person, never counts.
+const (
+	// Startup is for an agent to become ready.
+	Startup = 2 * time.Minute
+
+	thinking = 5 * time.Minute
+	running  = 30 * time.Minute // in a tool of its own, such as a long test run
+	stopping = 20 * time.Second // after an interrupt
+)
+
+// How much an agent may write between two tool calls. No model comes near either.
+const (
+	maxSaid  = 4 << 20
+	maxHeard = 128 << 20
+)
+
+// Heard notes a sign of life of that many bytes.
+func (f *Feed) Heard(bytes int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.turn != nil {
+		f.turn.heard += bytes
+		f.watch()
+	}
+}
+
+// Serve marks the agent as waiting for this program until done is called. The
+// context ends with ctx or the turn; outside a turn it has ended already.
+func (f *Feed) Serve(ctx context.Context) (_ context.Context, done func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	ctx, cancel := context.WithCancel(ctx)
+	if f.turn == nil || f.turn.ctx.Err() != nil {
+		cancel()
+		return ctx, cancel
+	}
+	unlink := context.AfterFunc(f.turn.ctx, cancel)
+	f.waits++
+	f.watch()
+	return ctx, func() {
+		unlink()
+		cancel()
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.waits--
+		f.watch()
+	}
+}
+
+// watch applies the limits to the open turn, and restarts its clock.
+func (f *Feed) watch() {
+	t := f.turn
+	if t == nil {
+		return
+	}
+	if t.said > maxSaid || t.heard > maxHeard {
+		f.close(f.program.Flooded())
+		return
+	}
+	limit := thinking
+	switch {
+	case t.ctx.Err() != nil:
+		limit = stopping
+	case len(t.calls) > 0:
+		limit = running
+	}
+	if t.silence != nil {
+		t.silence.Stop()
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(limit, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.turn == t && t.silence == timer && f.waits == 0 {
+			f.close(f.program.Silent(limit))
+		}
+	})
+	t.silence = timer
+}

@@ -1,0 +1,41 @@
+// Package host serves this program's tools to an agent over MCP.
+package host
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"ultraplan/agent"
+	"ultraplan/agent/feed"
+)
+
+// NewServer serves tools for the turns of one session. A call's context ends with
+// its turn, and the agent's silence does not count while it lasts.
+func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: agent.HostServer, Version: "1"}, nil)
+	for _, tool := range tools {
+		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema}, handler(tool, turns))
+	}
+	return server
+}
+
+func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
+	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, done := turns.Serve(ctx)
+		defer done()
+		answer, err := "", ctx.Err()
+		if err == nil {
+			answer, err = tool.Run(ctx, request.Params.Arguments)
+		}
+		switch {
+		case err != nil && ctx.Err() != nil:
+			answer = "The call was interrupted."
+		case err != nil:
+			answer = err.Error()
+		case answer == "":
+			answer = "(no output)" // model services refuse an empty text
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: err != nil}, nil
+	}
+}

@@ -1,0 +1,16 @@
+//go:build !linux && !darwin
+
+package process
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+func detached() *syscall.SysProcAttr { return nil }
+
+func guard([]string) int {
+	fmt.Fprintln(os.Stderr, "agents run only on Linux and macOS")
+	return 1
+}
