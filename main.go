@@ -4,9 +4,13 @@ package main
 import (
 	"os"
 
+	"ultraplan/agent/claude"
+	"ultraplan/agent/process"
 	"ultraplan/tui/cli"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args))
+	process.RunGuard()
+	env := os.Environ()
+	os.Exit(cli.Main(os.Args, claude.New(env)))
 }

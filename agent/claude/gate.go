@@ -105,19 +105,21 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 		return agent.Verdict{Allow: true}
 	case s.spec.Mode == agent.Execute:
 		return s.spec.Grant.Decide(ctx, call)
+	case name == "Read" && agent.IsSecretFile(call.Path):
+		return agent.Verdict{Reason: "This file is named like a secret."}
 	}
 	// The deny rules and --restricted hold for what is allowed here.
 	return agent.Verdict{Allow: true}
 }
 
-// closeCall forgets a call's verdict. The CLI applies deny rules on paths before
+// closeCall forgets a call's verdict. The CLI applies some deny rules before
 // the hook, so the judge hears of those calls here, for its record alone.
 func (s *session) closeCall(call agent.Call, deniedByRule bool) {
 	s.mu.Lock()
 	_, judged := s.verdicts[call.ID]
 	delete(s.verdicts, call.ID)
 	s.mu.Unlock()
-	if deniedByRule && !judged && s.spec.Mode == agent.Execute {
+	if deniedByRule && !judged && s.spec.Mode == agent.Execute && s.expects(call.Tool) {
 		ctx, cancel := context.WithTimeout(s.feed.Life(), time.Second)
 		defer cancel()
 		s.spec.Grant.Decide(ctx, call)

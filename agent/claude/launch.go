@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/fault"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 )
 
@@ -67,6 +68,7 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 
 func (l *launch) forPlanning(spec agent.Spec, user user) {
 	l.Env = user.minimalEnv(spec.PassEnv)
+	l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, permit.InheritedReadDenies(user.env.Get("HOME"), spec.Dir)...)
 	l.enterRepository(spec, user)
 }
 

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -29,6 +30,7 @@ type session struct {
 	calls    map[string]agent.Call
 
 	mu           sync.Mutex
+	working      bool     // between the CLI's init and its result
 	unread       []sent   // messages that the model has not seen yet
 	carried      []string // unread when their turn was cut short; they go with the next message
 	requests     map[string]context.CancelFunc
@@ -46,6 +48,7 @@ func (s *session) Resumed() bool { return s.id == s.spec.Resume }
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 
 func (s *session) Send(text string) error {
+	s.feed.Settle()
 	s.mu.Lock()
 	if err := s.feed.Begin(); err != nil {
 		s.mu.Unlock()
@@ -60,9 +63,29 @@ func (s *session) Send(text string) error {
 
 func (s *session) Interrupt() error {
 	if s.feed.Interrupt() {
-		s.link.write(outgoing{Type: "control_request", RequestID: uuid.NewString(), Request: &order{Subtype: "interrupt", CancelQueued: true}})
+		go s.interrupt()
 	}
 	return nil
+}
+
+// interrupt also withdraws queued messages, or they would start a turn of their
+// own. If that leaves the CLI with nothing to do, no result will come.
+func (s *session) interrupt() {
+	answer, _ := ask[struct{ Cancelled []string }](s.feed.Life(), s.link, order{Subtype: "interrupt", CancelQueued: true})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := slices.ContainsFunc(s.unread, func(message sent) bool { return !slices.Contains(answer.Cancelled, message.uuid) })
+	if s.feed.Interrupted() && !s.working && !taken {
+		s.carryUnread()
+		s.feed.End(agent.TurnEnded{Interrupted: true})
+	}
+}
+
+func (s *session) carryUnread() {
+	for _, message := range s.unread {
+		s.carried = append(s.carried, message.text)
+	}
+	s.unread = nil
 }
 
 func (s *session) Stop() {

@@ -58,7 +58,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 	}
 	s.bridge = &bridge{server: host.NewServer(spec.Tools, s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
 	go s.run(a.sessions.Add(s))
-	if err := s.handshake(l.settings); err != nil {
+	if err := s.handshake(); err != nil {
 		if failure := agent.Discard(s); failure != nil {
 			return nil, failure
 		}
@@ -68,25 +68,19 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 }
 
 // handshake registers the hook and the host tools, and makes sure of the lock.
-func (s *session) handshake(want settings) error {
+func (s *session) handshake() error {
 	ctx, cancel := context.WithTimeout(s.feed.Life(), feed.Startup)
 	defer cancel()
-	for _, step := range []func(context.Context) error{
-		s.initialize,
-		func(ctx context.Context) error { return s.checkSettings(ctx, want) },
-		s.awaitServers,
-		s.noteEarlierCost,
-	} {
+	for _, step := range []func(context.Context) error{s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost} {
 		err := step(ctx)
-		if _, worded := errors.AsType[*agent.Failure](err); err == nil {
-			continue
-		} else if worded || errors.Is(err, context.Canceled) {
+		switch _, worded := errors.AsType[*agent.Failure](err); {
+		case worded || errors.Is(err, context.Canceled):
 			return err
-		}
-		if ctx.Err() != nil {
+		case errors.Is(err, context.DeadlineExceeded):
 			return program.Silent(feed.Startup)
+		case err != nil:
+			return program.TooOld(err.Error())
 		}
-		return program.TooOld(err.Error())
 	}
 	return nil
 }
@@ -107,7 +101,7 @@ func (s *session) initialize(ctx context.Context) error {
 
 // checkSettings is needed because the CLI drops a settings file whole, and in
 // silence, for one value that it dislikes.
-func (s *session) checkSettings(ctx context.Context, want settings) error {
+func (s *session) checkSettings(ctx context.Context) error {
 	loaded, err := ask[struct {
 		Effective settings
 		Errors    []struct{ Path, Message string }
@@ -122,8 +116,9 @@ func (s *session) checkSettings(ctx context.Context, want settings) error {
 		}
 		return program.Unlocked(detail)
 	}
-	for _, rule := range want.Permissions.Deny {
-		if !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
+	// Only planning leans on the CLI's rules; in execution the judge holds them.
+	for _, rule := range secretRules() {
+		if s.spec.Mode == agent.Plan && !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
 			return program.Unlocked("it dropped the deny rule " + rule)
 		}
 	}

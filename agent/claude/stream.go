@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,12 +35,15 @@ func (s *session) handle(l line, size int) {
 func (s *session) onSystem(l line) {
 	switch l.Subtype {
 	case "init":
+		s.mu.Lock()
+		s.working = true
+		s.mu.Unlock()
 		if detail := s.wrongTools(l.Tools); detail != "" {
 			s.feed.Close(program.Unlocked(detail))
 		}
 	case "api_retry":
-		if s.trouble.noteRetry(l) {
-			go s.Interrupt() //nolint:errcheck // it cannot fail
+		if s.trouble.noteRetry(l) && s.feed.Interrupt() {
+			go s.interrupt()
 		}
 	}
 }
@@ -113,6 +117,9 @@ func (s *session) describe(id, name string, input json.RawMessage) agent.Call {
 	return call
 }
 
+// deniedEarly matches what the CLI says of a call that a deny rule stopped before the hook.
+var deniedEarly = regexp.MustCompile(`denied by your permission settings|Read deny rule|No such tool available`)
+
 func (s *session) onUser(l line) {
 	s.mu.Lock()
 	s.unread = slices.DeleteFunc(s.unread, func(message sent) bool { return message.uuid == l.UUID })
@@ -124,7 +131,7 @@ func (s *session) onUser(l line) {
 		}
 		delete(s.calls, call.ID)
 		output := strings.TrimSuffix(strings.TrimPrefix(block.Content.text(), "<tool_use_error>"), "</tool_use_error>")
-		s.closeCall(call, block.IsError && strings.Contains(output, "permission settings"))
+		s.closeCall(call, block.IsError && deniedEarly.MatchString(output))
 		s.feed.Emit(agent.ToolEnded{ID: call.ID, Output: output, Failed: block.IsError})
 	}
 }
@@ -141,11 +148,9 @@ func (s *session) onResult(l line) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.working = false
 	if s.feed.Interrupted() {
-		for _, message := range s.unread {
-			s.carried = append(s.carried, message.text)
-		}
-		s.unread = nil
+		s.carryUnread()
 	}
 	// A message that came too late for this turn gets another, and the two count as one.
 	if len(s.unread) == 0 {

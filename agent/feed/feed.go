@@ -12,8 +12,8 @@ import (
 	"ultraplan/agent/fault"
 )
 
-// Feed is the state that the sessions of all agents share. No method blocks, so
-// a slow reader never stalls an agent.
+// Feed is the state that the sessions of all agents share. No method waits for
+// the reader, so a slow one never stalls an agent.
 type Feed struct {
 	program fault.Program
 	events  chan agent.Event
@@ -75,7 +75,7 @@ func (f *Feed) deliver() {
 func (f *Feed) push(event agent.Event) {
 	if !f.closed {
 		f.queue = append(f.queue, event)
-		f.changed.Signal()
+		f.changed.Broadcast()
 	}
 }
 
@@ -105,6 +105,16 @@ func (f *Feed) Emit(event agent.Event) {
 	}
 	f.push(event)
 	f.watch()
+}
+
+// Settle waits for the end of a turn that was interrupted, so that the next
+// message starts a new one.
+func (f *Feed) Settle() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for f.turn != nil && f.turn.ctx.Err() != nil {
+		f.changed.Wait()
+	}
 }
 
 // Begin opens a turn, unless one is open. It fails once the feed is closed.
@@ -176,6 +186,6 @@ func (f *Feed) close(failure *agent.Failure) {
 		f.endTurn(agent.TurnEnded{Interrupted: failure == nil, Failure: failure})
 	}
 	f.closed = true
-	f.changed.Signal()
+	f.changed.Broadcast()
 	f.end()
 }

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"ultraplan/agent/agenttest"
 )
 
 // binaryVariable hands the built program to a rerun of this test binary.
@@ -41,5 +43,5 @@ func buildAndRun(m *testing.M) (int, error) {
 			return 0, err
 		}
 	}
-	return m.Run(), nil
+	return agenttest.Main(m), nil
 }

@@ -1,0 +1,100 @@
+package agenttest
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// object is a piece of the API's JSON.
+type object = map[string]any
+
+var errorTypes = map[int]string{
+	http.StatusBadRequest:      "invalid_request_error",
+	http.StatusUnauthorized:    "authentication_error",
+	http.StatusNotFound:        "not_found_error",
+	http.StatusTooManyRequests: "rate_limit_error",
+	529:                        "overloaded_error",
+}
+
+func answer(w http.ResponseWriter, request Request, rule Rule) {
+	w.Header().Set("Content-Type", "application/json")
+	for name, value := range rule.Headers {
+		w.Header().Set(name, value)
+	}
+	if rule.Status != 0 {
+		refuse(w, rule)
+		return
+	}
+	var blocks content
+	if rule.Text != "" {
+		blocks = append(blocks, block{Type: "text", Text: &rule.Text})
+	}
+	stop := "end_turn"
+	for _, call := range rule.Calls {
+		name, input := request.respell(call)
+		blocks, stop = append(blocks, block{Type: "tool_use", ID: "toolu_" + rand.Text(), Name: name, Input: input}), "tool_use"
+	}
+	message := object{
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": request.Model,
+		"content": content{}, "usage": object{"input_tokens": 100, "output_tokens": 20},
+	}
+	if !request.stream {
+		message["content"], message["stop_reason"] = blocks, stop
+		_ = json.NewEncoder(w).Encode(message) // an agent hangs up when it is interrupted
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	s := stream{w, rule.Drip}
+	s.send("message_start", object{"message": message})
+	for index, b := range blocks {
+		s.sendBlock(index, b)
+	}
+	s.send("message_delta", object{"usage": message["usage"], "delta": object{"stop_reason": stop}})
+	s.send("message_stop", object{})
+}
+
+// refuse sends an HTTP error, with the rule's Text as its message.
+func refuse(w http.ResponseWriter, rule Rule) {
+	kind, known := errorTypes[rule.Status]
+	if !known {
+		kind = "api_error"
+	}
+	if rule.Text == "" {
+		rule.Text = "scripted " + kind
+	}
+	w.WriteHeader(rule.Status)
+	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": kind, "message": rule.Text}})
+}
+
+type stream struct {
+	w    http.ResponseWriter
+	drip time.Duration
+}
+
+func (s stream) send(kind string, event object) {
+	event["type"] = kind
+	data, _ := json.Marshal(event)
+	fmt.Fprintf(s.w, "event: %s\ndata: %s\n\n", kind, data)
+	if s.drip > 0 && http.NewResponseController(s.w).Flush() == nil {
+		time.Sleep(s.drip)
+	}
+}
+
+// sendBlock streams a block in at most twenty pieces.
+func (s stream) sendBlock(index int, b block) {
+	kind, field, whole := "input_json_delta", "partial_json", string(b.Input)
+	if b.Text != nil {
+		kind, field, whole, b.Text = "text_delta", "text", *b.Text, new(string)
+	} else {
+		b.Input = json.RawMessage("{}")
+	}
+	s.send("content_block_start", object{"index": index, "content_block": b})
+	for piece := range slices.Chunk([]rune(whole), 16+len(whole)/20) {
+		s.send("content_block_delta", object{"index": index, "delta": object{"type": kind, field: string(piece)}})
+	}
+	s.send("content_block_stop", object{"index": index})
+}

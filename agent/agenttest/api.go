@@ -1,0 +1,172 @@
+// Package agenttest runs the real agents against a scripted model, on loopback.
+//
+//	func TestMain(m *testing.M) { os.Exit(agenttest.Main(m)) }
+//
+//	api := agenttest.NewAPI(t,
+//		agenttest.Rule{Calls: []agenttest.Call{{Name: "Read", Input: `{"file_path": "go.mod"}`}}},
+//		agenttest.Rule{When: "module", Text: "It is a Go project."})
+//	setup := agenttest.Claude(t, api) // setup.Env for the binary, setup.Agent() in-process
+package agenttest
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Always is the value of Rule.Times for a rule that is never used up.
+const Always = -1
+
+// Patience bounds every wait in tests. Only a failing test waits that long.
+const Patience = 3 * time.Minute
+
+// Rule answers requests. The first rule that matches and is not used up answers;
+// with none, the answer is the text "ok".
+//
+// Tools have one name whichever agent asks: a host tool its bare name, and any
+// other its name in Claude Code, with Claude Code's arguments.
+type Rule struct {
+	When  string // text in what followed the model's last answer: messages and tool results
+	Body  string // text anywhere in the instructions or the conversation
+	Tool  string // a tool that the request offers
+	Times int    // how often it answers; zero means once
+
+	Text  string
+	Calls []Call
+	// Answer, if set, supplies the answering fields from the request.
+	Answer func(Request) Rule
+	Hold   <-chan struct{} // no answer until this is closed
+	Drip   time.Duration   // the pause between the pieces of the stream
+
+	Status  int // an HTTP error in place of an answer
+	Headers map[string]string
+}
+
+// Call is a use of a tool by the model.
+type Call struct {
+	Name string
+	// Input is marshalled as JSON, except that a string is taken to be JSON already.
+	Input any
+}
+
+// API is a scripted stand-in for the Anthropic Messages API.
+type API struct {
+	URL string
+
+	server *httptest.Server
+	closed chan struct{}
+
+	mu       sync.Mutex
+	rules    []Rule
+	requests []Request
+	arrival  chan struct{} // closed and replaced at each request
+}
+
+// NewAPI serves rules until the test ends.
+func NewAPI(t testing.TB, rules ...Rule) *API {
+	api := Serve(rules...)
+	t.Cleanup(api.Close)
+	return api
+}
+
+// Serve is NewAPI outside a test. The caller closes it.
+func Serve(rules ...Rule) *API {
+	api := &API{rules: slices.Clone(rules), closed: make(chan struct{}), arrival: make(chan struct{})}
+	routes := http.NewServeMux()
+	routes.HandleFunc("POST /v1/messages", api.handle)
+	api.server = httptest.NewServer(routes)
+	api.URL = api.server.URL
+	return api
+}
+
+// Close drops the requests that are held, and stops serving.
+func (a *API) Close() {
+	close(a.closed)
+	a.server.Close()
+}
+
+// Add appends rules.
+func (a *API) Add(rules ...Rule) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rules = append(a.rules, rules...)
+}
+
+// Requests are those that have come so far, in order.
+func (a *API) Requests() []Request {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.requests)
+}
+
+// WaitFor gives the first request, past or future, whose Body holds text.
+func (a *API) WaitFor(t testing.TB, text string) Request {
+	t.Helper()
+	deadline := time.After(Patience)
+	for {
+		a.mu.Lock()
+		requests, arrival := a.requests, a.arrival
+		a.mu.Unlock()
+		if i := slices.IndexFunc(requests, func(r Request) bool { return strings.Contains(r.Body, text) }); i >= 0 {
+			return requests[i]
+		}
+		select {
+		case <-arrival:
+		case <-deadline:
+			for i, request := range requests {
+				t.Logf("request %d ended with: %.500s", i+1, request.Tail)
+			}
+			t.Fatalf("the model was never sent %q", text)
+		}
+	}
+}
+
+func (a *API) handle(w http.ResponseWriter, r *http.Request) {
+	var wire wireRequest
+	if err := json.NewDecoder(r.Body).Decode(&wire); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	request := wire.request(r.Header)
+	rule := a.match(request)
+	if rule.Answer != nil {
+		rule = rule.Answer(request)
+	}
+	if rule.Hold != nil {
+		select {
+		case <-rule.Hold:
+		case <-r.Context().Done():
+			return
+		case <-a.closed:
+			return
+		}
+	}
+	answer(w, request, rule)
+}
+
+// match records a request and uses up its rule.
+func (a *API) match(request Request) Rule {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.requests = append(a.requests, request)
+	close(a.arrival)
+	a.arrival = make(chan struct{})
+	for i, rule := range a.rules {
+		if !strings.Contains(request.Tail, rule.When) || !strings.Contains(request.Body, rule.Body) ||
+			rule.Tool != "" && !slices.Contains(request.Tools, rule.Tool) {
+			continue
+		}
+		if rule.Times > 1 {
+			a.rules[i].Times--
+		} else if rule.Times != Always {
+			a.rules = slices.Delete(a.rules, i, i+1)
+		}
+		return rule
+	}
+	return Rule{Text: "ok"}
+}

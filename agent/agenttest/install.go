@@ -1,0 +1,81 @@
+package agenttest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+// The pinned programs. Each is installed from npm into the user's cache, once.
+var (
+	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", "claude")
+	opencodeProgram   = pinned("opencode-ai", "1.19.5", "opencode")
+	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", "mcp-server-filesystem")
+)
+
+// offline is set where the network is out of reach, so that npm is not tried.
+const offline = "ULTRAPLAN_TEST_OFFLINE"
+
+func pinned(pkg, version, program string) func() (string, error) {
+	return sync.OnceValues(func() (string, error) {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", err
+		}
+		dir := filepath.Join(cache, "ultraplan-test", filepath.Base(pkg)+"-"+version)
+		if err := install(pkg+"@"+version, dir); err != nil {
+			return "", fmt.Errorf("installing %s@%s: %w", pkg, version, err)
+		}
+		return filepath.Join(dir, "node_modules", ".bin", program), nil
+	})
+}
+
+// install makes dir appear whole or not at all. Test binaries run side by side.
+func install(pkg, dir string) error {
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	} else if os.Getenv(offline) != "" {
+		return fmt.Errorf("it was not installed before the tests left the network: %w", err)
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(dir + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	}
+	partial := dir + ".partial"
+	os.RemoveAll(partial)
+	if output, err := exec.Command("npm", "install", "--prefix", partial, "--no-audit", "--no-fund", pkg).CombinedOutput(); err != nil {
+		return fmt.Errorf("npm: %w %s", err, strings.TrimSpace(string(output)))
+	}
+	return os.Rename(partial, dir)
+}
+
+// need gives a program's path. Without it the test is skipped, or in CI fails.
+func need(t testing.TB, program func() (string, error)) string {
+	t.Helper()
+	path, err := program()
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	return path
+}
+
+// FilesystemServer is the command of a real MCP server that serves the files in dir.
+func FilesystemServer(t testing.TB, dir string) []string {
+	t.Helper()
+	return []string{need(t, filesystemProgram), dir}
+}

@@ -1,0 +1,36 @@
+package agenttest
+
+import (
+	"fmt"
+	"os"
+
+	"ultraplan/agent/process"
+)
+
+// A test binary stands in for the program's executable, so it plays the same parts.
+func init() {
+	process.RunGuard()
+}
+
+// Main is for TestMain. It installs the pinned programs, and then runs the tests
+// in a network namespace that has only loopback, where the system allows one.
+func Main(m interface{ Run() int }) int {
+	if os.Getenv(offline) != "" {
+		if !raiseLoopback() {
+			return noLoopback
+		}
+		return m.Run()
+	}
+	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram} {
+		if _, err := program(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+	if code, ran := rerunOffline(); ran && code != noLoopback {
+		return code
+	}
+	return m.Run()
+}
+
+// noLoopback is the exit code of a rerun whose namespace proved useless.
+const noLoopback = 97

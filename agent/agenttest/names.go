@@ -1,0 +1,52 @@
+package agenttest
+
+import (
+	"encoding/json"
+	"strings"
+
+	"ultraplan/agent"
+)
+
+// commonTools are Claude Code's names of the tools that opencode has in lower case.
+var commonTools = []string{"Read", "Glob", "Grep", "Edit", "Write", "Bash", "Skill", "TodoWrite", "WebSearch", "WebFetch"}
+
+// commonName is the name in rules of a tool that an agent offers.
+func commonName(own string) string {
+	if name, host := strings.CutPrefix(own, agent.ServerTool(agent.HostServer, "")); host {
+		return name
+	}
+	name := strings.TrimPrefix(own, agent.HostServer+"_")
+	for _, common := range commonTools {
+		if name == strings.ToLower(common) {
+			return common
+		}
+	}
+	return name
+}
+
+// opencodeArguments respells Claude Code's arguments for opencode's built-in tools.
+var opencodeArguments = strings.NewReplacer(`"file_path"`, `"filePath"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`)
+
+// respell writes a call as the agent knows it. A tool that is not offered gets the
+// name of the agent's built-in, so that it would run if the lock were open.
+func (r Request) respell(call Call) (name string, input json.RawMessage) {
+	text, isJSON := call.Input.(string)
+	if call.Input == nil {
+		text = "{}"
+	} else if !isJSON {
+		data, err := json.Marshal(call.Input)
+		if err != nil {
+			panic(err)
+		}
+		text = string(data)
+	}
+	name, offered := r.spelling[call.Name]
+	switch {
+	case offered:
+	case r.opencode:
+		name, text = strings.ToLower(call.Name), opencodeArguments.Replace(text)
+	default:
+		name = call.Name
+	}
+	return name, json.RawMessage(text)
+}

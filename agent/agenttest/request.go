@@ -1,0 +1,105 @@
+package agenttest
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// Request is what an agent sent to the model, as plain text.
+type Request struct {
+	Model   string
+	Key     string   // the API key
+	System  string   // the instructions
+	Tail    string   // what followed the model's last answer
+	Body    string   // the instructions and the whole conversation
+	Tools   []string // those offered, named as in rules
+	Results []Result // of the calls in the model's last answer, in the order of the calls
+
+	stream   bool
+	spelling map[string]string // the agent's own name of each of Tools
+	opencode bool
+}
+
+// Result is what the model was told of a call.
+type Result struct {
+	Tool   string
+	Text   string
+	Failed bool
+}
+
+type wireRequest struct {
+	Model    string
+	Stream   bool
+	System   content
+	Tools    []struct{ Name string }
+	Messages []struct {
+		Role    string
+		Content content
+	}
+}
+
+type block struct {
+	Type      string          `json:"type"`
+	Text      *string         `json:"text,omitempty"`
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	ToolUseID string          `json:"tool_use_id,omitempty"`
+	Content   content         `json:"content,omitempty"`
+	IsError   bool            `json:"is_error,omitempty"`
+}
+
+// content comes as a list of blocks or as one string.
+type content []block
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*c = content{{Type: "text", Text: &text}}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]block)(c))
+}
+
+func (c content) String() string {
+	var parts []string
+	for _, b := range c {
+		switch {
+		case b.Text != nil:
+			parts = append(parts, *b.Text)
+		case b.Input != nil:
+			parts = append(parts, string(b.Input))
+		default:
+			parts = append(parts, b.Content.String())
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (w wireRequest) request(header http.Header) Request {
+	r := Request{
+		Model: w.Model, Key: header.Get("X-Api-Key"), System: w.System.String(), stream: w.Stream,
+		spelling: map[string]string{}, opencode: strings.Contains(header.Get("User-Agent"), "opencode"),
+	}
+	for _, tool := range w.Tools {
+		name := commonName(tool.Name)
+		r.Tools, r.spelling[name] = append(r.Tools, name), tool.Name
+	}
+	var all, answer, tail content
+	for _, message := range w.Messages {
+		all = append(all, message.Content...)
+		if tail = append(tail, message.Content...); message.Role == "assistant" {
+			answer, tail = message.Content, nil
+		}
+	}
+	r.Body, r.Tail = r.System+"\n"+all.String(), tail.String()
+	for _, use := range answer {
+		for _, result := range tail {
+			if use.ID != "" && result.ToolUseID == use.ID {
+				r.Results = append(r.Results, Result{Tool: commonName(use.Name), Text: result.Content.String(), Failed: result.IsError})
+			}
+		}
+	}
+	return r
+}

@@ -1,0 +1,130 @@
+package agenttest
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/agent/claude"
+	"ultraplan/agent/environ"
+)
+
+// Setup is a scratch user, who has one agent or none.
+type Setup struct {
+	Name string // the value for --agent
+	Home string
+	Env  []string // the whole environment
+
+	t     testing.TB
+	bin   string
+	build func(env []string) agent.Agent
+}
+
+// programs are those on a Setup's PATH, as far as this machine has them.
+var programs = strings.Fields(`git go gofmt node rg make cc gcc as ld sh bash env
+	cat cp mv rm ls ln mkdir rmdir touch chmod head tail wc sort uniq cut tr tee sed awk grep find xargs diff cmp
+	echo printf test true false pwd sleep date dirname basename readlink uname id which printenv mktemp stty kill ps nohup timeout`)
+
+// goCache is the real build cache, which makes `go test` in a sample repository quick.
+var goCache = sync.OnceValue(func() string {
+	output, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(output))
+})
+
+// NoAgent is a user with the common programs and no agent, behind a proxy that
+// refuses everything.
+func NoAgent(t testing.TB) Setup {
+	t.Helper()
+	// t.TempDir is too long for a socket's path.
+	root, err := os.MkdirTemp("", "upt")
+	if err == nil {
+		t.Cleanup(func() { os.RemoveAll(root) })
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "tests have no network", http.StatusForbidden)
+	}))
+	t.Cleanup(proxy.Close)
+	s := Setup{Name: "none", Home: filepath.Join(root, "home"), t: t, bin: filepath.Join(root, "bin")}
+	temp := filepath.Join(root, "tmp")
+	for _, dir := range []string{s.Home, s.bin, temp} {
+		s.must(os.Mkdir(dir, 0o755))
+	}
+	for _, name := range programs {
+		if path, err := exec.LookPath(name); err == nil {
+			s.link(name, path)
+		}
+	}
+	s.WriteFile(".gitconfig", "[user]\n\tname = Test\n\temail = test@example.com\n[init]\n\tdefaultBranch = main\n")
+	s.WriteFile(".config/go/telemetry/mode", "off")
+	s.Env = []string{
+		"HOME=" + s.Home, "PATH=" + s.bin, "TMPDIR=" + temp, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color",
+		"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1",
+		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local",
+		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
+	}
+	return s
+}
+
+// Claude is a user whose Claude Code talks to api.
+func Claude(t testing.TB, api *API) Setup {
+	t.Helper()
+	path := need(t, claudeProgram)
+	s := NoAgent(t).With("ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=dummy-key", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	s.Name, s.build = "claude", func(env []string) agent.Agent { return claude.New(env) }
+	s.link("claude", path)
+	return s
+}
+
+// With is the same user with variables set, from NAME=value entries.
+func (s Setup) With(entries ...string) Setup {
+	s.Env = environ.Env(s.Env).With(entries...)
+	return s
+}
+
+// Agent is the user's agent, in this process, until the test ends. NoAgent has nil.
+func (s Setup) Agent() agent.Agent {
+	if s.build == nil {
+		return nil
+	}
+	a := s.build(s.Env)
+	s.t.Cleanup(a.Close)
+	return a
+}
+
+// WriteFile writes a file in the user's home.
+func (s Setup) WriteFile(name, text string) {
+	s.t.Helper()
+	file := filepath.Join(s.Home, name)
+	s.must(os.MkdirAll(filepath.Dir(file), 0o755))
+	s.must(os.WriteFile(file, []byte(text), 0o644))
+}
+
+// Script puts a shell script on the user's PATH, in place of any program of that name.
+func (s Setup) Script(name, script string) {
+	s.t.Helper()
+	file := filepath.Join(s.bin, name)
+	os.Remove(file)
+	// Written by a child: a file that this process has open while it forks cannot be run.
+	write := exec.Command("sh", "-c", `cat > "$0" && chmod +x "$0"`, file)
+	write.Stdin = strings.NewReader("#!/bin/sh\n" + script + "\n")
+	s.must(write.Run())
+}
+
+func (s Setup) link(name, path string) { s.must(os.Symlink(path, filepath.Join(s.bin, name))) }
+
+func (s Setup) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
