@@ -28,9 +28,9 @@ func NewID() string {
 	return string(id)
 }
 
-// idFor makes the id of a session from the name that it was given. A name with
+// NamedID makes the id of a session from the name that it was given. A name with
 // nothing usable in it gives an unnamed session.
-func idFor(name string, now time.Time) string {
+func NamedID(name string, now time.Time) string {
 	kept := strings.Map(func(r rune) rune {
 		switch {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':

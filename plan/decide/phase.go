@@ -39,7 +39,7 @@ func (p Phase) Next() []Phase {
 type Request struct {
 	Phase Phase
 
-	Problem, Context, PlanName string // Init
+	NewID, Problem, Context string // Init
 	Constraints                List
 
 	Clarification Clarification // Clarify
@@ -100,10 +100,10 @@ func (s Session) allows(phase Phase) error {
 
 func start(r Request, now time.Time) (Session, error) {
 	session := Session{
-		SessionID: idFor(r.PlanName, now), CreatedAt: now,
+		SessionID: r.NewID, CreatedAt: now,
 		Problem: r.Problem, Context: r.Context, Constraints: r.Constraints,
 	}
-	return session, required(Init, "problem", r.Problem)
+	return session, cmp.Or(required(Init, "problem", r.Problem), checkID(r.NewID))
 }
 
 // clarify lets an answer fill in the open question of the same wording.

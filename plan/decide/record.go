@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
 )
 
 const (
 	recordSuffix = ".jsonl"
 	// maxRecord bounds the memory that reading one record takes.
-	maxRecord = 64 << 20
+	maxRecord  = 64 << 20
+	maxSession = 16 << 20
 )
 
 // snapshot is one line of a record. Each holds the whole session.
@@ -41,16 +43,18 @@ func latest(folder disk.Folder, id string) (Session, error) {
 	return Session{}, fmt.Errorf("%s: no line of it holds a whole session; restore the file, or start a new session", folder.Path(recordFile(id)))
 }
 
-// readRecord puts up with a line that a crash cut inside a character or filled with zeros.
 func readRecord(folder disk.Folder, name string) (string, error) {
-	file, err := folder.ReadText(name, maxRecord)
-	if err == nil {
-		return file.Text, nil
+	if info, err := os.Lstat(folder.Path(name)); err == nil && info.Size() > maxRecord {
+		return "", fmt.Errorf("%s: it is over the limit of %d MB; keep only its last line", folder.Path(name), maxRecord>>20)
 	}
-	data, readErr := folder.Read(name)
-	if readErr != nil || len(data) > maxRecord {
+	data, err := folder.Read(name)
+	if err != nil {
 		return "", err
 	}
+	if file, err := text.Decode(data); err == nil {
+		return file.Text, nil
+	}
+	// A crash can cut a line inside a character, or fill it with zeros.
 	return strings.ToValidUTF8(string(data), "\ufffd"), nil
 }
 
@@ -59,6 +63,9 @@ func appendSnapshot(folder disk.Folder, s Session) error {
 	line, err := json.Marshal(snapshot{Timestamp: stamp(s.UpdatedAt), Phase: s.Phase, Session: s})
 	if err != nil {
 		return err
+	}
+	if len(line) > maxSession {
+		return fmt.Errorf("the session would be over the limit of %d MB; send shorter texts", maxSession>>20)
 	}
 	record, err := readRecord(folder, name)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {

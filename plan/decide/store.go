@@ -15,11 +15,15 @@ import (
 	"github.com/gofrs/flock"
 
 	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
 )
 
 // ErrNotFound means that no record has the id.
 var ErrNotFound = errors.New("no such session")
+
+// Taken is the error for a new session whose id another has.
+func Taken(id string) error {
+	return fmt.Errorf("session %s exists already; send another planName, or go on with that sessionId", id)
+}
 
 // Store is a folder of records, which several processes may share. The records
 // are the truth; the index beside them is kept for the format's other readers.
@@ -59,17 +63,20 @@ func (st Store) List() ([]Session, error) {
 }
 
 // Record returns the text of a session's record, with every state that it has had.
-func (st Store) Record(s Session) (string, error) { return st.read(s, recordFile(s.SessionID)) }
-
-// Markdown returns the plan that was saved when the session was finalized, as
-// it is now. If there is none, the error is fs.ErrNotExist.
-func (st Store) Markdown(s Session) (string, error) { return st.read(s, s.markdownFile()) }
-
-func (st Store) read(s Session, name string) (string, error) {
+func (st Store) Record(s Session) (string, error) {
 	if err := checkID(s.SessionID); err != nil {
 		return "", err
 	}
-	file, err := st.folder.ReadText(name, text.MaxPlan)
+	return readRecord(st.folder, recordFile(s.SessionID))
+}
+
+// Markdown returns the plan that was saved when the session was finalized, as
+// it is now. If there is none, the error is fs.ErrNotExist.
+func (st Store) Markdown(s Session) (string, error) {
+	if err := checkID(s.SessionID); err != nil {
+		return "", err
+	}
+	file, err := st.folder.ReadText(s.markdownFile(), maxRecord)
 	return file.Text, err
 }
 
@@ -114,7 +121,7 @@ func (st Store) Apply(s Session, r Request) (Session, error) {
 			return err
 		}
 		if r.Phase == Init && st.taken(next) {
-			return fmt.Errorf("session %s exists already; send another planName, or go on with that sessionId", next.SessionID)
+			return Taken(next.SessionID)
 		}
 		if err := st.write(next, next.Finalized() && !r.JSON); err != nil {
 			return err

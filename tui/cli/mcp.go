@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/serve"
+)
+
+func init() { register(mcpCommand) }
+
+func mcpCommand(a *app) *cobra.Command {
+	var plansDir string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve deep_planning and the plan checker to an MCP client",
+		Long: "Serve the tools deep_planning, list_plans, get_plan and check_plan over standard input and output.\n" +
+			"An MCP client starts this command; it is not meant to be typed into.",
+		Example: "  claude mcp add ultraplan -- ultraplan mcp",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r, err := repo.Open(".")
+			if err != nil {
+				return badInput(err)
+			}
+			home, _ := os.UserHomeDir() // without one, there are no earlier records to find
+			records := disk.At(r.Root).Sub(".ultraplan/decisions")
+			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
+				records = serve.FolderAt(dir, home)
+			}
+			if a.terminal() {
+				a.progress("Waiting for an MCP client on standard input; ctrl+d ends. To add it to one, see ultraplan mcp --help.")
+			}
+			a.detail("records go to %s", records.Path(""))
+			return serve.Run(cmd.Context(), a.stdin, a.stdout, serve.Options{
+				Root: r.Root, Records: records, Earlier: serve.OriginalFolders(home), Version: version(),
+			})
+		},
+	}
+	cmd.Flags().StringVar(&plansDir, "plans-dir", "", "`DIR` for the records (default: $YGGDRASIL_PLANS_DIR, or .ultraplan/decisions)")
+	_ = cmd.MarkFlagDirname("plans-dir")
+	return cmd
+}
