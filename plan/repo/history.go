@@ -181,3 +181,11 @@ func (r *Repo) inRoot(path string) (string, error) {
 func (r *Repo) pathspec(rel string) string { return ":(literal)" + r.prefix + rel }
 
 func (r *Repo) notOwnFolder() string { return ":(exclude,literal)" + r.prefix + ownFolder }
+
+// OriginName is the repository's name at the remote "origin", or "" if it has none.
+// It stays the same in a worktree, and in a clone under another name.
+func (r *Repo) OriginName(ctx context.Context) string {
+	url, _ := r.run(ctx, maxToolOutput, "config", "--get", "remote.origin.url")
+	url = strings.TrimSuffix(strings.TrimRight(url, "/\n"), ".git")
+	return url[strings.LastIndexAny(url, `/:\`)+1:]
+}

@@ -55,25 +55,30 @@ func (f *file) terms() termSet {
 	return set
 }
 
-// rank learns how rare each term is, and gives the shortlist.
-func (q *query) rank(files []file) []candidate {
-	holders, words := make([]float64, len(q.terms)), 0
-	for i := range files {
-		words += files[i].length
-		set := files[i].terms()
-		for term := range holders {
+// learnRarity takes the terms that each document holds.
+func (q *query) learnRarity(documents []termSet) {
+	for term := range q.terms {
+		holders := 0.0
+		for _, set := range documents {
 			if set.has(term) {
-				holders[term]++
+				holders++
 			}
 		}
+		q.terms[term].rarity = math.Log(1 + (float64(len(documents))-holders+0.5)/(holders+0.5))
 	}
-	total := float64(len(files))
-	for term, n := range holders {
-		q.terms[term].rarity = math.Log(1 + (total-n+0.5)/(n+0.5))
+}
+
+// rank gives the shortlist.
+func (q *query) rank(files []file) []candidate {
+	sets, words := make([]termSet, len(files)), 0
+	for i := range files {
+		sets[i] = files[i].terms()
+		words += files[i].length
 	}
+	q.learnRarity(sets)
 	var best []candidate
 	for i := range files {
-		c := candidate{file: &files[i], score: q.score(&files[i], float64(words)/total)}
+		c := candidate{file: &files[i], score: q.score(&files[i], float64(words)/float64(len(files)))}
 		if c.score == 0 || len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0 || !citable(c.path) {
 			continue
 		}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/earlier"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+)
+
+func init() { register((*app).listCommand) }
+
+func (a *app) listCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list [TASK]",
+		Short: "List this project's earlier plans",
+		Long: `List the current plan, the archive, a task_plan.md here, finalized deep_planning
+records, and the plans in ~/.claude/plans/ that are about this project. The
+current plan comes first, then the best fit; with a TASK, those that share its
+words. Nothing is changed.`,
+		Example: `  ultraplan list
+  ultraplan list "rate limit"
+  ultraplan list --json`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := repo.Open(".")
+			if err != nil {
+				return badInput(err)
+			}
+			home, _ := os.UserHomeDir() // without one, there are no plans in it
+			plans, err := earlier.Find(cmd.Context(), r, earlier.Options{Dir: ".", Home: home, Task: strings.Join(args, " ")})
+			if err != nil {
+				return badInput(err)
+			}
+			if asJSON {
+				return a.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
+			}
+			a.printPlans(plans, home)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with a preview of each plan")
+	return cmd
+}
+
+func (a *app) printPlans(plans []earlier.Plan, home string) {
+	if len(plans) == 0 {
+		a.progress(`No plans for this project yet. Start one with: ultraplan "your task"`)
+		return
+	}
+	for _, p := range plans {
+		path := short(p.Path)
+		if rest, ok := strings.CutPrefix(p.Path, home); ok && p.Kind == earlier.Claude {
+			path = "~" + rest
+		}
+		var facts []string
+		for _, fact := range []string{p.Status, text.Ago(time.Since(p.Modified)), p.Why, p.Problem} {
+			if fact != "" {
+				facts = append(facts, fact)
+			}
+		}
+		if p.Kind == earlier.Archived {
+			path = fmt.Sprintf("ultraplan --resume=%s", p.Name)
+		}
+		a.printf("%-10s %s\n%10s %s\n%10s %s\n", p.Kind, p.Title, "", strings.Join(facts, ", "), "", text.Line(path))
+	}
+	a.progress("\nRun ultraplan to resume one of these, or to use it as a reference.")
+}
