@@ -50,6 +50,24 @@ type Plan struct {
 	finished bool
 }
 
+// Age tells when the plan was last changed, as in "3 hours ago", or is "" if that is unknown.
+func (p Plan) Age(now time.Time) string {
+	const day = 24 * time.Hour
+	switch age := now.Sub(p.Modified); {
+	case p.Modified.IsZero():
+		return ""
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return text.Count(int(age/time.Minute), "minute") + " ago"
+	case age < 2*day:
+		return text.Count(int(age/time.Hour), "hour") + " ago"
+	case age < 60*day:
+		return text.Count(int(age/day), "day") + " ago"
+	}
+	return p.Modified.Local().Format(time.DateOnly)
+}
+
 // Options say where to look and what for. Each may be empty.
 type Options struct {
 	Dir  string // the working directory

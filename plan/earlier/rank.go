@@ -12,7 +12,7 @@ import (
 
 // A plan's score is its tie to the repository, from 0 to 1, plus up to these.
 const (
-	forTask     = 2.0 // it has the task's words, in its title above all
+	forTask     = 4.0 // it has the task's words, in its title above all
 	forRecency  = 0.5 // halved each halfLife
 	forOpenWork = 0.25
 	forBeingOwn = 0.2 // it lies in the repository

@@ -20,8 +20,8 @@ const (
 	minTie = 0.25
 
 	byDirectory = 1.0 // its front matter names this folder
-	byProject   = 0.8 // its front matter names this project
-	byRoot      = 0.8 // it holds a path below the root
+	byProject   = 0.7 // its front matter names this project
+	byRoot      = 0.7 // it holds a path below the root
 	byName      = 0.25
 	byFile      = 0.3 // for each cited file that is here, up to maxByFiles
 	maxByFiles  = 0.9

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -60,13 +59,13 @@ func (a *app) printPlans(plans []earlier.Plan, home string) {
 			path = "~" + rest
 		}
 		var facts []string
-		for _, fact := range []string{p.Status, text.Ago(time.Since(p.Modified)), p.Why, p.Problem} {
+		for _, fact := range []string{p.Status, p.Age(time.Now()), p.Why, p.Problem} {
 			if fact != "" {
 				facts = append(facts, fact)
 			}
 		}
 		if p.Kind == earlier.Archived {
-			path = fmt.Sprintf("ultraplan --resume=%s", p.Name)
+			path = "ultraplan --resume=" + p.Name
 		}
 		a.printf("%-10s %s\n%10s %s\n%10s %s\n", p.Kind, p.Title, "", strings.Join(facts, ", "), "", text.Line(path))
 	}
