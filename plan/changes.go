@@ -1,0 +1,36 @@
+package plan
+
+import (
+	"path"
+	"slices"
+)
+
+// changesOf lists each changed file once, under the fullest path that the plan gives it.
+func changesOf(doc *Doc) []Change {
+	var changes []Change
+	byName := map[string][]int{}
+	for _, ref := range doc.References {
+		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || ref.Kind == Folder && ref.Intent == Modify {
+			continue
+		}
+		name := path.Base(ref.Path)
+		same := slices.IndexFunc(byName[name], func(i int) bool { return sameChange(changes[i], ref) })
+		if same < 0 {
+			same = len(byName[name])
+			byName[name] = append(byName[name], len(changes))
+			changes = append(changes, Change{Path: ref.Path, Line: ref.PlanLine})
+		}
+		change := &changes[byName[name][same]]
+		if len(ref.Path) > len(change.Path) {
+			change.Path = ref.Path
+		}
+		change.New = change.New || ref.Intent == Create
+		change.Deleted = change.Deleted || ref.Intent == Delete
+	}
+	return changes
+}
+
+// sameChange keeps main.go and cmd/main.go apart when a list of files gives both.
+func sameChange(change Change, ref Reference) bool {
+	return change.Path == ref.Path || !ref.Listed && SameFile(change.Path, ref.Path)
+}

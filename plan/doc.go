@@ -1,0 +1,106 @@
+// Package plan reads a plan as a document: its sections, steps, changed files,
+// verification and references. It never looks at a repository; plan/check does.
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MaxLines is the most non-blank lines that a plan in the workbench's formats may have.
+const MaxLines = 40
+
+// Format is the layout that a plan follows.
+type Format int
+
+// The workbench writes Full plans, and Quick ones under --quick.
+const (
+	Other Format = iota
+	Full
+	Quick
+)
+
+// Doc is a parsed plan. Lines count from 1, and offsets are bytes of the markdown.
+type Doc struct {
+	Title, Goal  string
+	Format       Format
+	Lines        int // not blank, and not front matter
+	Sections     []Section
+	Steps        []Step
+	Changes      []Change
+	Verification Verification
+	Questions    []string
+	References   []Reference
+	// Prose holds the paragraphs that stand outside any list or quotation.
+	Prose []Passage
+	// Alternatives holds the headings and items that offer another way to do the work.
+	Alternatives []Passage
+	// Waivers holds the lines that carry an HTML comment.
+	Waivers map[int]bool
+	// Proposed holds the symbols that the plan says it will add.
+	Proposed map[string]bool
+	// Code is the text of all code blocks.
+	Code string
+}
+
+// Passage is a run of the plan's text.
+type Passage struct {
+	Text          string
+	Line, EndLine int
+}
+
+// Change is a file that the plan will create, edit or delete.
+type Change struct {
+	Path         string
+	New, Deleted bool
+	Line         int
+}
+
+// Parse reads any markdown as a plan. What it does not find stays empty.
+func Parse(markdown string) *Doc {
+	src := read(markdown)
+	doc := &Doc{Lines: src.nonBlank(), Waivers: src.waivers(), Proposed: map[string]bool{}}
+	doc.Sections = src.sections()
+	doc.Format = formatOf(doc.Sections)
+	doc.Title, doc.Goal = src.title(), src.goal(doc.Sections)
+	doc.References = src.references(doc.Proposed)
+	doc.Steps = src.steps(doc)
+	doc.Changes = changesOf(doc)
+	doc.Verification = src.verification(doc.Sections)
+	doc.Questions = src.questions(doc.Sections)
+	var code strings.Builder
+	for _, b := range src.blocks {
+		if b.kind == fence {
+			code.WriteString(b.text + "\n")
+			continue
+		}
+		if b.kind == paragraph && b.item == nil && !b.quoted {
+			doc.Prose = append(doc.Prose, b.passage())
+		}
+		if alternative.MatchString(b.label()) {
+			doc.Alternatives = append(doc.Alternatives, b.passage())
+		}
+	}
+	doc.Code = code.String()
+	return doc
+}
+
+var alternative = regexp.MustCompile(`^(?:(?:option|approach|alternative) (?:[a-d]|\d)\b|(?:plan b|alternatively)\b|(?:other |rejected )?alternatives?(?: approach(?:es)?| considered)?(?::|$)|other (?:options|approaches)\b)`)
+
+// Between returns the references from one line to another, both included.
+func (d *Doc) Between(first, last int) []Reference {
+	at := func(line int) int {
+		i, _ := slices.BinarySearchFunc(d.References, line, func(r Reference, line int) int { return r.PlanLine - line })
+		return i
+	}
+	return d.References[at(first):at(max(first, last+1))]
+}
+
+// SameFile reports whether two cited paths can name one file: the shorter ends the longer.
+func SameFile(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return strings.HasSuffix(a, b) && (len(a) == len(b) || a[len(a)-len(b)-1] == '/')
+}

@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	segment "github.com/yuin/goldmark/text"
+)
+
+// source is the markdown as a flat list of blocks.
+type source struct {
+	text        string
+	frontMatter string
+	lineStarts  []int
+	blocks      []*block
+	items       []*item
+	comments    []extent
+}
+
+// extent is a range of bytes of the markdown.
+type extent struct{ start, end int }
+
+type blockKind int
+
+const (
+	paragraph blockKind = iota
+	heading
+	row
+	fence
+)
+
+// block is a paragraph, a heading, a table's row or a code block.
+type block struct {
+	extent
+	kind          blockKind
+	text          string
+	line, endLine int
+	level         int      // of a heading
+	language      string   // of a fence
+	code          []extent // the insides of its code spans
+	item          *item    // the list item that holds it
+	under         *block   // the nearest heading above; for a heading, its parent
+	intro         *block   // the parent item, the paragraph before the list, or the table's header
+	quoted        bool
+}
+
+// item is a list item with all that is nested in it.
+type item struct {
+	first   *block
+	parent  *item
+	list    ast.Node
+	ordered bool
+	number  int
+	endLine int
+}
+
+var (
+	markdownParser = goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	frontMatter    = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
+	typedBullet    = regexp.MustCompile(`^[ \t]*([•◦▪‣●·–])[ \t]`)
+	htmlComment    = regexp.MustCompile(`<!--(?s:.*?)-->`)
+	// metadata is a comment that task trackers leave, such as <!-- id: 4 -->.
+	metadata = regexp.MustCompile(`^<!--\s*id:\s*\S+\s*-->$`)
+)
+
+// maxNesting bounds the markers that open one line. The markdown parser's time
+// grows with the square of their number.
+const maxNesting = 64
+
+func read(markdown string) *source {
+	s := &source{frontMatter: frontMatter.FindString(markdown), lineStarts: []int{0}}
+	// Whatever is rewritten for the parser keeps its length, so offsets hold.
+	data := []byte(markdown)
+	for line := range strings.Lines(markdown) {
+		start := s.lineStarts[len(s.lineStarts)-1]
+		s.lineStarts = append(s.lineStarts, start+len(line))
+		if start < len(s.frontMatter) {
+			copy(data[start:], strings.Repeat(" ", len(strings.TrimSuffix(line, "\n"))))
+		} else if m := typedBullet.FindStringSubmatchIndex(line); m != nil {
+			copy(data[start+m[2]:start+m[3]], "-  ")
+		} else if len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxNesting*2 && strings.Trim(line, "- \t\n") != "" {
+			data[start+maxNesting] = '.'
+		}
+	}
+	s.text = string(data)
+	w := walker{source: s}
+	w.children(markdownParser.Parse(segment.NewReader(data)), place{})
+	return s
+}
+
+func (s *source) lineAt(offset int) int {
+	i, _ := slices.BinarySearch(s.lineStarts[:max(1, len(s.lineStarts)-1)], offset+1)
+	return i
+}
+
+// lines returns the text from one line to another, both included.
+func (s *source) lines(first, last int) string {
+	return s.text[s.lineStarts[first-1]:s.lineStarts[last]]
+}
+
+func (s *source) nonBlank() (n int) {
+	for line := range strings.Lines(s.text) {
+		if strings.TrimSpace(line) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *source) waivers() map[int]bool {
+	lines := map[int]bool{}
+	for _, c := range s.comments {
+		if !metadata.MatchString(s.text[c.start:c.end]) {
+			lines[s.lineAt(c.start)] = true
+		}
+	}
+	return lines
+}
+
+// within returns the blocks that begin from one line to another, both included.
+func (s *source) within(first, last int) []*block {
+	at := func(line int) int {
+		i, _ := slices.BinarySearchFunc(s.blocks, line, func(b *block, line int) int { return b.line - line })
+		return i
+	}
+	return s.blocks[at(first):at(max(first, last+1))]
+}

@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Role is what a section is for.
+type Role int
+
+// The roles of the sections in the workbench's formats.
+const (
+	NoRole Role = iota
+	GoalRole
+	ChangesRole
+	StepsRole
+	RisksRole
+	VerificationRole
+	QuestionsRole
+)
+
+// Section is a heading with all that stands under it.
+type Section struct {
+	Title         string
+	Role          Role
+	Level         int
+	Line, EndLine int
+	Empty         bool
+
+	name string // the title in lower case, without numbering
+}
+
+var roles = []struct {
+	role Role
+	name *regexp.Regexp
+}{
+	{GoalRole, regexp.MustCompile(`^(?:context|goals?|overview|summary|objective|background|purpose)\b`)},
+	{ChangesRole, regexp.MustCompile(`^(?:(?:proposed |file |code |required )?changes(?: required| by file)?|files?(?: to \w+.*| changed| modified| affected| touched)?|(?:new|modified|changed|affected) files)(?: \(.*)?$`)},
+	{StepsRole, regexp.MustCompile(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
+	{RisksRole, regexp.MustCompile(`^(?:edge cases|risks?)\b`)},
+	{VerificationRole, regexp.MustCompile(`^(?:(?:automated |manual |final |end-state |end-to-end )?(?:verification|validation|testing)(?: (?:commands?|steps|plan|strategy|checklist)| (?:&|and) \w+)?|verify|test plan|how to (?:test|verify))(?: \(.*)?$`)},
+	{QuestionsRole, regexp.MustCompile(`^(?:(?:open|unresolved|outstanding|clarifying) )?questions\b`)},
+}
+
+var (
+	emphasis  = strings.NewReplacer("*", "", "__", "", "`", "")
+	checkbox  = regexp.MustCompile(`^\[(?:.|completed|pending|in_progress)\]\s+`)
+	numbering = regexp.MustCompile(`^\d+(?:\.\d+)*[.):]?\s+`)
+	titleTag  = regexp.MustCompile(`(?i)^(?:implementation )?plan\s*[:—–-]\s*`)
+	goalLabel = regexp.MustCompile(`(?i)^(?:goal|context|objective)\s*:\s*`)
+)
+
+// oneLine drops a checkbox, and joins the lines of a text.
+func oneLine(s string) string {
+	return checkbox.ReplaceAllString(strings.Join(strings.Fields(s), " "), "")
+}
+
+// label is how a block begins, in lower case and without emphasis, numbering or icons.
+func (b *block) label() string {
+	s := strings.ToLower(emphasis.Replace(oneLine(b.text[:min(len(b.text), 200)])))
+	s = strings.TrimLeftFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.TrimRight(numbering.ReplaceAllString(s, ""), ": ")
+}
+
+func (b *block) passage() Passage {
+	return Passage{Text: oneLine(b.text), Line: b.line, EndLine: b.endLine}
+}
+
+func roleOf(name string) Role {
+	for _, r := range roles {
+		if r.name.MatchString(name) {
+			return r.role
+		}
+	}
+	return NoRole
+}
+
+func (s *source) sections() (sections []Section) {
+	var open []int
+	for _, b := range s.blocks {
+		for b.kind == heading && len(open) > 0 && sections[open[len(open)-1]].Level >= b.level {
+			sections[open[len(open)-1]].EndLine = b.line - 1
+			open = open[:len(open)-1]
+		}
+		if b.kind != heading {
+			for _, i := range open {
+				sections[i].Empty = false
+			}
+			continue
+		}
+		open = append(open, len(sections))
+		name := b.label()
+		sections = append(sections, Section{
+			Title: oneLine(b.text), Role: roleOf(name), Level: b.level, name: name,
+			Line: b.line, EndLine: len(s.lineStarts) - 1, Empty: true,
+		})
+	}
+	return sections
+}
+
+// Section returns the outermost section with that role, the first if there are several.
+func (d *Doc) Section(role Role) (found Section, ok bool) {
+	for _, s := range d.Sections {
+		if s.Role == role && (!ok || s.Level < found.Level) {
+			found, ok = s, true
+		}
+	}
+	return found, ok
+}
+
+// formatOf goes by the headings that only one format has, so that a plan which
+// lacks a section is still known for what it is.
+func formatOf(sections []Section) Format {
+	has := map[string]bool{}
+	for _, s := range sections {
+		has[s.name] = true
+	}
+	switch {
+	case has["implementation sequence"], has["changes"] && has["context"]:
+		return Full
+	case has["files to modify"] && (has["approach"] || has["goal"]), has["goal"] && has["approach"] && has["risks"]:
+		return Quick
+	}
+	return Other
+}
+
+// header is what other tools keep in a plan's front matter.
+type header struct {
+	Title, Name, Overview string
+	Todos                 []yaml.Node
+}
+
+func (s *source) header() (h header) {
+	// Front matter that does not decode says nothing, and the body is still a plan.
+	_ = yaml.Unmarshal([]byte(s.frontMatter), &h)
+	return h
+}
+
+func (s *source) title() string {
+	for _, b := range s.blocks {
+		if b.kind == heading {
+			if b.level == 1 || roleOf(b.label()) == NoRole {
+				return titleTag.ReplaceAllString(oneLine(b.text), "")
+			}
+			break
+		}
+	}
+	h := s.header()
+	if h.Title != "" {
+		return h.Title
+	}
+	return h.Name
+}
+
+func (s *source) goal(sections []Section) string {
+	for _, section := range sections {
+		if section.Role != GoalRole {
+			continue
+		}
+		for _, b := range s.within(section.Line, section.EndLine) {
+			if b.kind == paragraph {
+				return oneLine(b.text)
+			}
+		}
+	}
+	for _, b := range s.blocks {
+		if line, _, _ := strings.Cut(b.text, "\n"); b.kind == paragraph && goalLabel.MatchString(emphasis.Replace(line)) {
+			return goalLabel.ReplaceAllString(oneLine(emphasis.Replace(line)), "")
+		}
+	}
+	return s.header().Overview
+}
+
+var noQuestion = regexp.MustCompile(`^(?:none|n/a|nothing|no (?:open )?questions)\b[^?]*$`)
+
+func (s *source) questions(sections []Section) (questions []string) {
+	for _, section := range sections {
+		if section.Role != QuestionsRole {
+			continue
+		}
+		for _, b := range s.within(section.Line, section.EndLine) {
+			listed := b.item != nil && b.item.parent == nil && b.item.first == b
+			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) && !noQuestion.MatchString(b.label()) {
+				questions = append(questions, oneLine(b.text))
+			}
+		}
+	}
+	return questions
+}

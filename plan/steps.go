@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Step is one piece of the work, to be done on its own.
+type Step struct {
+	Number, Line int // Number counts from 1, whatever the plan's own numbers
+	EndLine      int
+	// Text is the step on one line. Body is all its markdown, with nested items and code.
+	Text, Body string
+	Files      []string
+	// After and Before hold the numbers of the steps that it says it follows and precedes.
+	After, Before []int
+}
+
+var (
+	taskHeading  = regexp.MustCompile(`^(?:task|step|unit|commit|pr) [a-z]?\d+`)
+	phaseHeading = regexp.MustCompile(`^(?:phase|stage|part|milestone|wave|chunk) (?:\d+|[a-z]\b)`)
+	taskID       = regexp.MustCompile(`^\[.\]\s+\**(?:T\d+|\d+\.\d+)\b`)
+	dependency   = regexp.MustCompile(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)`)
+	digits       = regexp.MustCompile(`\d+`)
+)
+
+// steps tries the ways in which plans lay out their work, the most explicit first.
+func (s *source) steps(doc *Doc) []Step {
+	var listed []Step
+	if section, ok := doc.Section(StepsRole); ok {
+		listed = s.stepsIn(section, doc.Sections)
+	}
+	ways := []func() []Step{
+		func() []Step { return only(doc.Format != Other, listed) },
+		func() []Step { return s.headingSteps(doc.Sections, named(taskHeading)) },
+		func() []Step { return s.itemSteps(func(it *item) bool { return taskID.MatchString(it.first.text) }) },
+		func() []Step { return s.headingSteps(doc.Sections, named(phaseHeading)) },
+		s.frontMatterSteps,
+		func() []Step { return listed },
+		func() []Step { return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading.MatchString(it.first.label()) }) },
+		func() []Step { return s.paragraphSteps(doc.Sections) },
+		func() []Step { return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox.MatchString(it.first.text) }) },
+		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
+		func() []Step { return s.longestList(func(it *item) bool { return isWork(it) && it.ordered }) },
+		func() []Step {
+			section, ok := doc.Section(ChangesRole)
+			return only(ok && doc.Format == Other, s.stepsIn(section, doc.Sections))
+		},
+	}
+	for _, way := range ways {
+		if steps := way(); len(steps) > 0 {
+			for i := range steps {
+				steps[i].complete(i+1, doc)
+			}
+			return steps
+		}
+	}
+	return nil
+}
+
+func only(condition bool, steps []Step) []Step {
+	if condition {
+		return steps
+	}
+	return nil
+}
+
+func named(pattern *regexp.Regexp) func(Section) bool {
+	return func(s Section) bool { return pattern.MatchString(s.name) }
+}
+
+func numberedWork(s Section) bool {
+	return numbering.MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole)
+}
+
+// isWork rules out the lists of risks, questions and checks.
+func isWork(it *item) bool {
+	for h := it.first.under; h != nil; h = h.under {
+		if role := roleOf(h.label()); role == RisksRole || role == QuestionsRole || role == VerificationRole {
+			return false
+		}
+	}
+	return true
+}
+
+func (step *Step) complete(number int, doc *Doc) {
+	step.Number = number
+	seen := map[string]bool{}
+	for _, ref := range doc.Between(step.Line, step.EndLine) {
+		if !ref.Doubtful && !seen[ref.Path] {
+			seen[ref.Path] = true
+			step.Files = append(step.Files, ref.Path)
+		}
+	}
+	for _, m := range dependency.FindAllStringSubmatch(emphasis.Replace(step.Body), -1) {
+		list := &step.After
+		if word := strings.ToLower(m[1]); word == "before" || word == "blocks" {
+			list = &step.Before
+		}
+		for _, d := range digits.FindAllString(m[2], -1) {
+			if n, err := strconv.Atoi(d); err == nil && !slices.Contains(*list, n) {
+				*list = append(*list, n)
+			}
+		}
+	}
+}
+
+// stepsIn takes a section's subsections, or else its numbered items, or else its bullets.
+func (s *source) stepsIn(section Section, all []Section) []Step {
+	within := func(line int) bool { return section.Line < line && line <= section.EndLine }
+	top := func(it *item) bool { return it.parent == nil && within(it.first.line) }
+	direct := s.itemSteps(func(it *item) bool { return top(it) && it.ordered && it.first.under.line == section.Line })
+	if len(direct) > 0 {
+		return direct
+	}
+	if steps := s.headingSteps(all, func(sub Section) bool { return within(sub.Line) && sub.Role == NoRole }); len(steps) > 0 {
+		return steps
+	}
+	return s.itemSteps(top)
+}
+
+// headingSteps makes a step of each chosen section that is not within another.
+func (s *source) headingSteps(sections []Section, chosen func(Section) bool) (steps []Step) {
+	end := 0
+	for i, section := range sections {
+		// A plan may be titled "Phase 3: billing" and have steps of its own.
+		isTitle := i == 0 && len(sections) > 1 && section.EndLine >= sections[len(sections)-1].EndLine
+		if section.Line > end && !isTitle && chosen(section) {
+			end = section.EndLine
+			steps = append(steps, s.step(numbering.ReplaceAllString(section.Title, ""), section.Line, end))
+		}
+	}
+	return steps
+}
+
+// itemSteps makes a step of each chosen list item that is not within another.
+func (s *source) itemSteps(chosen func(*item) bool) (steps []Step) {
+	end := 0
+	for _, it := range s.items {
+		if it.first.line > end && chosen(it) {
+			end = it.endLine
+			if end < len(s.lineStarts)-1 && closingFence.MatchString(s.lines(end+1, end+1)) {
+				end++
+			}
+			steps = append(steps, s.step(oneLine(it.first.text), it.first.line, end))
+		}
+	}
+	return steps
+}
+
+var closingFence = regexp.MustCompile("^\\s+(?:```+|~~~+)\\s*$")
+
+// paragraphSteps reads paragraphs such as "**Step 1: parse**", each up to the next one or the next heading.
+func (s *source) paragraphSteps(sections []Section) (steps []Step) {
+	var starts []*block
+	for _, b := range s.blocks {
+		if b.kind == paragraph && b.item == nil && (taskHeading.MatchString(b.label()) || phaseHeading.MatchString(b.label())) {
+			starts = append(starts, b)
+		}
+	}
+	for i, b := range starts {
+		end := len(s.lineStarts) - 1
+		if i+1 < len(starts) {
+			end = starts[i+1].line - 1
+		}
+		if next, _ := slices.BinarySearchFunc(sections, b.line, func(s Section, line int) int { return s.Line - line }); next < len(sections) {
+			end = min(end, sections[next].Line-1)
+		}
+		first, _, _ := strings.Cut(b.text, "\n")
+		steps = append(steps, s.step(oneLine(first), b.line, max(end, b.line)))
+	}
+	return steps
+}
+
+func (s *source) longestList(chosen func(*item) bool) []Step {
+	var longest *item
+	for _, it := range s.items {
+		if it.parent == nil && (longest == nil || it.list.ChildCount() > longest.list.ChildCount()) && chosen(it) {
+			longest = it
+		}
+	}
+	return s.itemSteps(func(it *item) bool { return longest != nil && it.list == longest.list })
+}
+
+// frontMatterSteps reads the todos that Cursor keeps above a plan.
+func (s *source) frontMatterSteps() (steps []Step) {
+	for _, node := range s.header().Todos {
+		var todo struct{ Content string }
+		if node.Decode(&todo) == nil && todo.Content != "" {
+			steps = append(steps, Step{Line: node.Line, EndLine: node.Line, Text: oneLine(todo.Content), Body: todo.Content})
+		}
+	}
+	return steps
+}
+
+func (s *source) step(text string, first, last int) Step {
+	return Step{Line: first, EndLine: last, Text: text, Body: strings.TrimSpace(s.lines(first, last))}
+}

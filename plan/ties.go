@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// namedBefore is "`Sum()` in `total.go`" and "`Sum` (`total.go:42`)".
+	namedBefore = wording(`(S<symbols>)<kind>(?: ?\((?:see |in |at |from |defined in )?|,? (?:(?:is |are )?(?:already )?(?:defined|declared|implemented|exported|located|lives) )?(?:in|from|at) | [—@-] |: | |)$`)
+	// namedAfter is "`total.go:42` — `Sum`" and "`total.go`'s `Sum`".
+	namedAfter = wording(`^(?: \(L\)|,? L)?\)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
+	// proposes is wording that brings a name into being.
+	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;:|F(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks) )$`)
+	// surrounds is wording that names existing code within a sentence about new code.
+	surrounds  = wording(`\b(?:to|in|into|inside|within|after|before|above|below|beside|from|on|of|like|using|uses?|via|reus\w+|calls?|calling|existing|mirroring|matching|following|next to)(?: the| a)?(?: existing)? (?:S(?:,|,? and) )*$`)
+	newMark    = wording(`^<kind> ?(?:\(new\b|— new\b| (?:does not|doesn't) exist| is (?:missing|new|not)\b)`)
+	reuses     = wording(`\breus(?:e|es|ing)\b|\b(?:defined|declared|exported|implemented) (?:in|at|from) $`)
+	takesAway  = wording(`\b(?:<drop>|import|move|call|use|set|pass|return)s? (?:the )?$`)
+	isLowerRun = regexp.MustCompile(`^[a-z]+$`)
+)
+
+// isProposed reports whether the wording around a symbol says that it does not exist yet.
+func isProposed(p phrase, t token) bool {
+	before := p.before(t)
+	return newMark.MatchString(p.after(t)) ||
+		proposes.MatchString(before) && (!surrounds.MatchString(before) || strings.Contains(before, "renam"))
+}
+
+// tie gives the file or line at index i the symbols that the wording ties to it.
+func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
+	t := p.tokens[i]
+	before, after := p.before(t), p.after(t)
+	collect := func(from, to int, firm, defined bool) {
+		for j := max(0, i-window); j < min(len(p.tokens), i+window); j++ {
+			s := p.tokens[j]
+			if s.kind != symbolToken || s.at < from || s.at >= to || taken[j] || isProposed(p, s) {
+				continue
+			}
+			taken[j] = true
+			// A plain word may be a value or a key, unless it is written as a call.
+			plain := isLowerRun.MatchString(s.symbol.Name) && s.end-s.start == len(s.symbol.Name)
+			s.symbol.Firm, s.symbol.Defined = firm && (!plain || defined), defined
+			symbols = append(symbols, s.symbol)
+		}
+	}
+	hasLine := len(t.ref.Lines) > 0
+	if i > 0 && p.tokens[i-1].kind != fileToken {
+		if m := namedBefore.FindStringSubmatchIndex(before); m != nil {
+			start := t.at - len(before)
+			defined := reuses.MatchString(before)
+			// "Call `Sum()` in `main.go`" says where the name will be used.
+			if hasLine || defined || strings.HasSuffix(before, " from ") || !takesAway.MatchString(before[:m[2]]) {
+				collect(start+m[2], start+m[3], true, defined)
+			}
+		}
+	}
+	if m := namedAfter.FindStringSubmatchIndex(after); m != nil && len(symbols) == 0 {
+		// In "`a.go`: `Sum` in `b.go`" the name belongs to the second file.
+		if !belongsToNext.MatchString(after[m[3]:]) {
+			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.Contains(after[:m[2]], "L"), false)
+		}
+	}
+	return symbols
+}
+
+var belongsToNext = wording(`^<kind>(?: \(| (?:in|from|at) )F`)
