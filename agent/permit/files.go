@@ -2,12 +2,15 @@ package permit
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
 )
@@ -107,6 +110,9 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 	target := p.absolute(call.Path)
 	// A tool may tidy its path before the system sees it, so both readings count.
 	decision := p.judgeFile(call.Tool, locate(target)).and(p.judgeFile(call.Tool, locate(path.Clean(target))))
+	if call.Tool == "Grep" && searchesSecrets(call.Input) {
+		decision = decision.and(doubt("its file pattern takes in files that are named like secrets"))
+	}
 	if call.Tool == "Glob" {
 		base, rest := splitGlob(p.untilde(call.Query))
 		if strings.HasPrefix(call.Query, "/") {
@@ -118,6 +124,17 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 		}
 	}
 	return decision
+}
+
+// searchesSecrets looks at Grep's file pattern, which brings back what .gitignore hides.
+func searchesSecrets(input json.RawMessage) bool {
+	var arguments struct{ Glob, Include string }
+	_ = json.Unmarshal(input, &arguments) // without arguments there is no pattern
+	return slices.ContainsFunc(strings.Fields(arguments.Glob+" "+arguments.Include), func(glob string) bool {
+		return agent.IsSecretFile(glob) || slices.ContainsFunc(agent.SecretFiles, func(secret string) bool {
+			return doublestar.MatchUnvalidated(path.Base(glob), strings.ReplaceAll(secret, "*", ""))
+		})
+	})
 }
 
 // judgeFile decides one tool's use of one file.

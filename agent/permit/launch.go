@@ -197,7 +197,7 @@ func findAction(c command) string {
 func (s *script) banFind(c command, depth int) {
 	for i, arg := range c.args {
 		if arg.value == "-delete" {
-			s.ban(c.running([]word{literal("rm"), anyWord}), depth+1)
+			s.ban(c.running([]word{{source: c.String(), value: "rm", known: true}, anyWord}), depth+1)
 		}
 		if !slices.Contains(findRuns, arg.value) {
 			continue

@@ -161,6 +161,9 @@ func (s *script) unknownFile(c command, tool string) {
 // objectionBelow asks if a folder holds something that the command should not reach.
 func (s *script) objectionBelow(c command, tool string, top file) Decision {
 	only := optionValues(c.args, "--include=")
+	if len(optionValues(c.args, "--exclude=")) > 0 {
+		only = nil // with both, grep also searches what neither names
+	}
 	skipHidden := c.program() == "rg" && !strings.ContainsAny(shortOptions(values(c.args)), "u.") && !hasWord(values(c.args), "--hidden")
 	for queue := []file{top}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := s.readDir(queue[0].real)

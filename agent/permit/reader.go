@@ -12,15 +12,15 @@ import (
 type reader struct {
 	flags  string // letters
 	valued string // letters that take a value
-	long   string // long options, whose value follows a =
+	long   string // long options, each with its = if it takes a value
 	text   bool   // its operands are not files
 	names  bool   // it shows what a file is called, not what it holds
 }
 
 var readers = map[string]reader{
 	"cat":  {flags: "AbeEnstTuv"},
-	"head": {flags: "qv0123456789", valued: "nc", long: "--lines --bytes"},
-	"tail": {flags: "qv0123456789", valued: "nc", long: "--lines --bytes"},
+	"head": {flags: "qv0123456789", valued: "nc", long: "--lines= --bytes="},
+	"tail": {flags: "qv0123456789", valued: "nc", long: "--lines= --bytes="},
 	"wc":   {flags: "clmwL"},
 	"nl":   {valued: "bw"},
 	"cut":  {flags: "s", valued: "bcdf"},
@@ -29,9 +29,9 @@ var readers = map[string]reader{
 	"cmp":  {flags: "ls"},
 	"grep": {
 		flags: "abcEFGhHiIlLnoPqrsvwxzZ0123456789", valued: "ABCem",
-		long: "--include --exclude --exclude-dir --color --line-number --ignore-case --count",
+		long: "--include= --exclude= --exclude-dir= --color --color= --line-number --ignore-case --count",
 	},
-	"ls":   {flags: "1aAdFGhilnprRSst", long: "--color --all", names: true},
+	"ls":   {flags: "1aAdFGhilnprRSst", long: "--color --color= --all", names: true},
 	"stat": {valued: "c", names: true},
 	"cd":   {names: true},
 	"tr":   {flags: "cds", text: true}, "basename": {text: true}, "dirname": {text: true}, "which": {flags: "a", text: true},
@@ -39,18 +39,18 @@ var readers = map[string]reader{
 	"sleep": {text: true}, "exit": {text: true},
 }
 
-// operands gives the files that the arguments name, or false for an unlisted option.
-func (r reader) operands(program string, args []word) (files []word, ok bool) {
-	needsPattern := program == "grep"
+// operands gives the files that a command names, or false for an unlisted option.
+func (r reader) operands(c command) (files []word, ok bool) {
+	var late []word // after an operand, BSD tools take even an option's value for a file
+	args, needsPattern := c.args[1:], c.program() == "grep"
 	for i := 0; i < len(args); i++ {
-		arg := args[i].value
-		switch name, _, _ := strings.Cut(arg, "="); {
+		switch arg := args[i].value; {
 		case arg == "--":
 			files, i = append(files, args[i+1:]...), len(args)
 		case !args[i].isFlag():
 			files = append(files, args[i])
 		case strings.HasPrefix(arg, "--"):
-			if !slices.Contains(strings.Fields(r.long), name) {
+			if !slices.Contains(strings.Fields(r.long), strings.SplitAfter(arg, "=")[0]) {
 				return nil, false
 			}
 		default:
@@ -59,19 +59,20 @@ func (r reader) operands(program string, args []word) (files []word, ok bool) {
 				return nil, false
 			}
 			needsPattern = needsPattern && !strings.HasPrefix(rest, "e")
-			// After an operand, BSD tools take an option and its value for files.
-			if len(rest) == 1 && len(files) == 0 {
-				i++
+			if len(rest) == 1 && i+1 < len(args) {
+				if i++; len(files) > 0 {
+					late = append(late, args[i])
+				}
 			}
 		}
 	}
 	if needsPattern && len(files) > 0 {
 		files = files[1:]
 	}
-	if r.text {
-		return nil, true
+	if len(files) == 0 && (c.program() == "ls" || recursive(c)) {
+		files = []word{literal(".")}
 	}
-	return files, true
+	return append(files, late...), true
 }
 
 var (
@@ -113,14 +114,14 @@ func filesRead(c command) (files []word, ok bool) {
 	if !ok {
 		return nil, false
 	}
-	files, ok = r.operands(program, args)
+	files, ok = r.operands(c)
 	switch {
+	case r.text:
+		return nil, ok
 	case program == "cd":
 		return files, ok && len(args) == 1 && len(files) == 1 && files[0].value != "-"
 	case program == "uniq": // its second file is written
 		return files, ok && len(files) < 2
-	case len(files) == 0 && (program == "ls" || recursive(c)):
-		return []word{literal(".")}, ok
 	}
 	return files, ok
 }

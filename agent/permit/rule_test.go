@@ -195,6 +195,7 @@ func TestOtherTools(t *testing.T) {
 			{Tool: "WebFetch", Query: "https://Docs.example.org:8443/a"},
 			{Tool: "Skill", Query: "ultraplan:notes"},
 			{Tool: "Glob", Query: "**/*.go"},
+			{Tool: "Grep", Input: []byte(`{"glob": "*.{go,md}"}`)},
 		},
 		Ask: {
 			{Tool: "mcp__fs__move"},
@@ -205,6 +206,7 @@ func TestOtherTools(t *testing.T) {
 			{Tool: "Write"},
 			{Tool: "WebFetch", Query: "https://a.example.org@other.test/"},
 			{Tool: "Glob", Query: "/etc/*"},
+			{Tool: "Grep", Input: []byte(`{"glob": "**/.e*"}`)},
 			{Tool: "Glob", Query: "*/../../*"},
 			{},
 		},

@@ -1,7 +1,9 @@
 package permit
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +12,10 @@ import (
 
 // The limits of what is taken apart. Beyond them a person decides.
 const (
-	maxScript  = 256 << 10
-	maxNesting = 8 // of sh -c, env and their like
-	maxFolders = 16
+	maxScript     = 256 << 10
+	maxStatements = 2000
+	maxNesting    = 8 // of sh -c, env and their like
+	maxFolders    = 16
 )
 
 // folders are those that the shell may be in. Nil means that it could be anywhere.
@@ -50,10 +53,11 @@ type script struct {
 // trial is what the scripts of one call share.
 type trial struct {
 	*Policy
-	decision Decision
-	anything bool     // all of Bash is allowed
-	unruled  []string // the commands that need a rule, as they were written
-	looks    int      // how many directory entries have been looked at
+	decision   Decision
+	anything   bool     // all of Bash is allowed
+	unruled    []string // the commands that need a rule, as they were written
+	looks      int      // how many directory entries have been looked at
+	statements int      // how many have been judged
 }
 
 func (t *trial) note(d Decision) { t.decision = t.decision.and(d) }
@@ -90,9 +94,15 @@ func (e entry) vouches(source string) int {
 	return 0
 }
 
+// The parser joins the next line to the command before such a comment, and shells run it by itself.
+var continuedComment = regexp.MustCompile(`(^|[\s;&|()<>\x60])#[^\n]*\\\n`)
+
 func parse(source string) (*syntax.File, error) {
 	if len(source) > maxScript {
 		return nil, fmt.Errorf("it is over %d KB long", maxScript>>10)
+	}
+	if continuedComment.MatchString(source) {
+		return nil, errors.New("a comment ends in a backslash")
 	}
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
 }
@@ -116,6 +126,9 @@ func (s *script) unreadable(err error, at folders) {
 		s.note(doubt(fmt.Sprintf("it cannot be read as a shell command: %v", err)))
 	}
 	for piece := range strings.FieldsFuncSeq(s.source, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
+		if s.statements > maxStatements {
+			return
+		}
 		if parsed, err := parse(piece); err == nil {
 			(&script{trial: s.trial, source: piece, depth: s.depth + 1, launched: true}).list(parsed.Stmts, at)
 		}
@@ -163,6 +176,10 @@ func (s *script) list(statements []*syntax.Stmt, at folders) outcome {
 }
 
 func (s *script) statement(statement *syntax.Stmt, at folders) outcome {
+	if s.statements++; s.statements > maxStatements {
+		s.note(doubt("it has too many commands to follow"))
+		return stay(nil)
+	}
 	s.banText(strings.TrimRight(s.text(statement), "; &"))
 	for _, redirect := range statement.Redirs {
 		s.redirect(redirect, at)

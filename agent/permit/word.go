@@ -22,7 +22,7 @@ type word struct {
 func literal(value string) word { return word{source: value, value: value, known: true} }
 
 // anyWord stands for what xargs and find add to a command.
-var anyWord = word{source: "…", value: "…"}
+var anyWord = word{value: "…"}
 
 const (
 	maxWords = 2000    // that one pattern gives
@@ -141,6 +141,10 @@ func (s *script) evaluates(node syntax.Node) bool {
 		return node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar
 	case *syntax.Assign:
 		return node.Index != nil || node.Array != nil
+	case *syntax.Word:
+		return zshEvaluates(node.Parts)
+	case *syntax.DblQuoted:
+		return zshEvaluates(node.Parts)
 	case *syntax.CmdSubst:
 		return node.TempFile || node.ReplyVar
 	case *syntax.ExtGlob, *syntax.CStyleLoop:
@@ -148,6 +152,25 @@ func (s *script) evaluates(node syntax.Node) bool {
 	}
 	return false
 }
+
+// zshEvaluates finds $~name and $name[index]. Bash takes them for plain text, but
+// an agent's shell is the user's own, and zsh evaluates them.
+func zshEvaluates(parts []syntax.WordPart) bool {
+	var shape strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			shape.WriteString(part.Value)
+		case *syntax.ParamExp:
+			shape.WriteString("$v")
+		default:
+			shape.WriteString(" ")
+		}
+	}
+	return zshExpansion.MatchString(shape.String())
+}
+
+var zshExpansion = regexp.MustCompile(`\$[~=^+]+\w|\$v\w*\[`)
 
 // harmlessVariables change how a program reports or what it builds for, never what it runs.
 var harmlessVariables = []string{
