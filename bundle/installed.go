@@ -1,0 +1,165 @@
+package bundle
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+)
+
+// withheld stands in a command for a secret, since a bundle may be committed or shared.
+const withheld = "SECRET_WITHHELD"
+
+// maxSettings is generous because Claude Code keeps history in its settings file.
+const maxSettings = 64 << 20
+
+// Installed lists the skills and MCP servers that the user already has for Claude
+// Code or opencode, in their home and in the repository at root, all switched off.
+// They are an offer, so a file that cannot be read only makes it shorter.
+func Installed(root string) Bundle {
+	var b Bundle
+	project := disk.At(root)
+	for _, dir := range []string{".claude/skills", ".agents/skills", ".opencode/skill", ".opencode/skills"} {
+		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false)})
+	}
+	for _, name := range []string{".mcp.json", "opencode.json", "opencode.jsonc"} {
+		if file, err := project.ReadText(name, maxSettings); err == nil {
+			b.Offer(Bundle{Tools: installedServers(project.Path(name), file.Text, root)})
+		}
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return b
+	}
+	claude := os.Getenv("CLAUDE_CONFIG_DIR")
+	opencode := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
+	for _, dir := range []string{
+		filepath.Join(cmp.Or(claude, filepath.Join(home, ".claude")), "skills"), filepath.Join(home, ".agents", "skills"),
+		filepath.Join(opencode, "skill"), filepath.Join(opencode, "skills"),
+	} {
+		b.Offer(Bundle{Skills: installedSkills(disk.At(dir), true)})
+	}
+	for _, path := range []string{
+		filepath.Join(cmp.Or(claude, home), ".claude.json"), filepath.Join(opencode, "opencode.json"), filepath.Join(opencode, "opencode.jsonc"),
+	} {
+		if file, err := text.ReadFile(path, maxSettings); err == nil {
+			b.Offer(Bundle{Tools: installedServers(path, file.Text, root)})
+		}
+	}
+	return b
+}
+
+// installedSkills follows a link to a skill only in the user's own folders, never in a repository's.
+func installedSkills(parent disk.Folder, followLinks bool) (skills []Skill) {
+	entries, _ := parent.List()
+	for _, entry := range entries {
+		folder := parent.Sub(entry.Name())
+		if followLinks {
+			folder = disk.At(folder.Path(""))
+		}
+		file, err := folder.ReadText(skillFile, maxSize)
+		if err != nil {
+			continue
+		}
+		dir, err := filepath.EvalSymlinks(folder.Path(""))
+		if err != nil {
+			continue
+		}
+		skills = append(skills, Skill{Origin: "local", Dir: dir, Item: Item{
+			Name: entry.Name(), SourceURL: fileURL(folder.Path("")),
+			Rationale: strings.TrimSpace("You already have this skill. " + frontMatter(file.Text)["description"]),
+		}})
+	}
+	return skills
+}
+
+// settings is as much as matters of .claude.json, .mcp.json and opencode.json.
+type settings struct {
+	Servers  map[string]json.RawMessage `json:"mcpServers"`
+	MCP      map[string]json.RawMessage `json:"mcp"`
+	Projects map[string]settings        `json:"projects"`
+}
+
+type serverSetting struct {
+	Command     json.RawMessage // a program for Claude Code; with its arguments for opencode
+	Args        []string
+	URL         string
+	Env         map[string]json.RawMessage
+	Environment map[string]json.RawMessage
+	Headers     map[string]json.RawMessage
+}
+
+func installedServers(path, content, root string) (tools []Tool) {
+	var all settings
+	standard, err := hujson.Standardize([]byte(content)) // opencode allows comments
+	if err != nil || json.Unmarshal(standard, &all) != nil {
+		return nil
+	}
+	for _, servers := range []map[string]json.RawMessage{all.Projects[root].Servers, all.Servers, all.MCP} {
+		for _, name := range slices.Sorted(maps.Keys(servers)) {
+			var setting serverSetting
+			if name == "" || json.Unmarshal(servers[name], &setting) != nil {
+				continue
+			}
+			tool := Tool{Kind: MCP, Command: setting.command(), URL: withhold(setting.URL), Item: Item{
+				Name: name, SourceURL: fileURL(path), Auth: setting.auth(),
+				Rationale: "You already have this server, in " + filepath.Base(path) + ".",
+			}}
+			if len(tool.Command) > 0 || tool.URL != "" {
+				tools = append(tools, tool)
+			}
+		}
+	}
+	return tools
+}
+
+func (s serverSetting) command() (words []string) {
+	var program string
+	if json.Unmarshal(s.Command, &program) == nil {
+		words = append([]string{program}, s.Args...)
+	} else if json.Unmarshal(s.Command, &words) != nil {
+		return nil
+	}
+	for i := len(words) - 1; i > 0; i-- {
+		if secretFlag.MatchString(words[i-1]) {
+			words[i] = withheld
+		}
+		words[i] = withhold(words[i])
+	}
+	return words
+}
+
+// auth names what the settings give the server. The values are never copied.
+func (s serverSetting) auth() string {
+	var needs []string
+	if names := slices.Concat(slices.Sorted(maps.Keys(s.Env)), slices.Sorted(maps.Keys(s.Environment))); len(names) > 0 {
+		needs = append(needs, "The variables "+strings.Join(names, ", ")+": export them, and name each with --pass-env.")
+	}
+	if len(s.Headers) > 0 {
+		needs = append(needs, "The headers "+strings.Join(slices.Sorted(maps.Keys(s.Headers)), ", ")+", which a bundle cannot carry.")
+	}
+	return strings.Join(needs, " ")
+}
+
+const secretWord = `(?:key|token|secret|password|passwd|authorization|credentials?)`
+
+var (
+	secretFlag  = regexp.MustCompile(`(?i)^--?[\w-]*` + secretWord + `$`)
+	secretValue = regexp.MustCompile(`(?i)(` + secretWord + `"?\s*[=:]\s*"?)[^&"]+|(://[^/:@\s]*:)[^/@\s]+(@)|\b(?:sk|ghp|gho|github_pat|glpat|xox[a-z])[-_][\w-]{16,}`)
+)
+
+func withhold(s string) string { return secretValue.ReplaceAllString(s, "${1}${2}"+withheld+"${3}") }
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
+}

@@ -1,0 +1,132 @@
+package bundle
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/permit"
+	"ultraplan/plan"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+)
+
+// Planned is an approved plan.
+type Planned struct {
+	Task, Markdown                            string
+	Changes                                   []plan.Change // with paths from the repository's root
+	Constraints, Assumptions, SuccessCriteria []string
+}
+
+// ForPlan makes or refreshes the bundle in folder, normally .ultraplan/bundle,
+// with the least that a plan needs. What an earlier revision needed goes, and the
+// user's toggles and edits stay. A bundle that this user's program did not make,
+// such as one that came with a clone, is only offered, switched off.
+func ForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (*Review, error) {
+	r := newReview(folder, trust)
+	r.assessor = newAssessor(in.Root)
+	_, err := r.reloadSources()
+	missing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !missing {
+		return nil, err
+	}
+	needed, next := least(in, p), r.toggles
+	if r.own {
+		next.Draft = r.Draft.rebase(r.Planned, needed)
+		next.Draft.Task, next.Draft.PlanMarkdown = p.Task, p.Markdown
+	} else {
+		next = toggles{Format: togglesFormat, Draft: needed.clone()}
+		next.Draft.Offer(r.Draft)
+	}
+	next.Planned = needed
+	if !r.own && !missing {
+		r.notice = "this bundle was not made by you, so its entries are switched off; the file is kept as bundle.old.json"
+		if err := r.keepCopy(File, r.from.bundle); err != nil {
+			return nil, err
+		}
+	}
+	// Only a plan that changed brings new offers: they would withdraw a confirmation.
+	if !r.own || !bytes.Equal(encode(next), encode(r.toggles)) {
+		next.Draft.Offer(Installed(in.Root))
+		if err := r.publish(next); err != nil {
+			return nil, err
+		}
+	}
+	r.readSkills()
+	return r, nil
+}
+
+func least(in *repo.Repo, p Planned) Bundle {
+	b := Bundle{
+		Task: p.Task, PlanMarkdown: p.Markdown,
+		ExpectedOutcome:       bullets("", p.SuccessCriteria),
+		PromptRecommendations: strings.TrimLeft(bullets("Constraints:\n", p.Constraints)+bullets("\nAssumptions:\n", p.Assumptions), "\n"),
+	}
+	doc := plan.Parse(p.Markdown)
+	if b.ExpectedOutcome == "" {
+		b.ExpectedOutcome = doc.Goal
+	}
+	add := func(list List, on bool, why string, texts ...string) {
+		for _, text := range texts {
+			if !slices.ContainsFunc(b.Rules, func(r Rule) bool { return r.Text == text }) {
+				b.Rules = append(b.Rules, Rule{Text: text, List: list, Enabled: on, Why: why})
+			}
+		}
+	}
+	add(Allow, true, "Reading the repository.", permit.ReadRule(in.Root))
+	for _, dir := range in.Added {
+		add(Allow, true, "Reading a folder that you added.", permit.ReadRule(dir))
+	}
+	for _, change := range p.Changes {
+		on, why, rules := changeRules(in.Root, change)
+		add(Allow, on, why, rules...)
+	}
+	for _, command := range doc.Verification.Commands {
+		add(Allow, true, "The plan's verification runs this.", permit.CommandRules(command)...)
+	}
+	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", permit.EditRule(in.Root+"/**"))
+	own := in.Commands()
+	for _, command := range [][2]string{{"build", own.Build}, {"format", own.Format}, {"test", own.Test}} {
+		if command[1] != "" {
+			add(Allow, false, "The project's "+command[0]+" command.", permit.CommandRules(command[1])...)
+		}
+	}
+	add(Deny, false, "Keeps the file tools away from .env files, examples included.", "Read(//**/.env*)")
+	return b
+}
+
+// plainPath matches the paths that need no quoting, in a shell or in a rule.
+var plainPath = regexp.MustCompile(`^[\w.][\w./@+-]*$`)
+
+func changeRules(root string, change plan.Change) (on bool, why string, rules []string) {
+	file := filepath.FromSlash(change.Path)
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(root, file)
+	}
+	rules = []string{permit.EditRule(file)}
+	switch {
+	case outside(root, change.Path):
+		if strings.HasPrefix(change.Path, "~") {
+			rules = []string{"Edit(" + change.Path + ")"}
+		}
+		return false, "The plan changes this file, but it is outside the repository.", rules
+	case file == root:
+		return false, "The plan names the whole repository as a change.", rules
+	case change.Deleted && plainPath.MatchString(change.Path):
+		return true, "The plan deletes this file.", append(rules, "Bash(rm "+change.Path+")")
+	case change.New:
+		return true, "The plan creates this file.", rules
+	}
+	return true, "The plan changes this file.", rules
+}
+
+func bullets(heading string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return heading + "- " + strings.Join(items, "\n- ") + "\n"
+}

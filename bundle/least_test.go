@@ -1,0 +1,128 @@
+package bundle
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/agent/permit"
+	"ultraplan/plan"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/repo/repotest"
+)
+
+// workbench is a user in a Go repository, with an empty home.
+func workbench(t *testing.T) (user, *repo.Repo) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
+	in, err := repo.At(repotest.Folder(t, repotest.Files{"go.mod": "module sample\n"}))
+	must(t, err)
+	return user{t, disk.At(in.Root).Sub(".ultraplan/bundle"), disk.NewTrust(disk.At(t.TempDir()))}, in
+}
+
+func (u user) plan(in *repo.Repo, changes ...plan.Change) *Review {
+	u.Helper()
+	r, err := ForPlan(u.folder, u.trust, in, Planned{
+		Task: "Limit requests", Markdown: "# Limit\n\n## Verification\n`go test ./api/`\n", Changes: changes,
+		Constraints: []string{"No new module"}, SuccessCriteria: []string{"A burst gets 429"},
+	})
+	must(u, err)
+	return r
+}
+
+func TestTheLeastThatAPlanNeeds(t *testing.T) {
+	u, in := workbench(t)
+	r := u.plan(in, plan.Change{Path: "app/[id]/page.tsx"}, plan.Change{Path: "old.go", Deleted: true}, plan.Change{Path: "../other/x.go"})
+	edit := func(name string) agent.Call { return agent.Call{Tool: "Edit", Path: filepath.Join(in.Root, name)} }
+	run := func(command string) agent.Call { return agent.Call{Tool: "Bash", Command: command} }
+	allows := func(call agent.Call) bool {
+		grant, _ := r.Grant()
+		return permit.NewPolicy(grant.Rules, permit.Places{Root: in.Root, Dir: in.Root}).Judge(call).Effect == permit.Allow
+	}
+	offered := []agent.Call{edit("app/i/page.tsx"), edit("go.mod"), edit("../other/x.go"), run("go build ./..."), run("go fmt ./..."), run("go test ./...")}
+	for _, call := range []agent.Call{edit("app/[id]/page.tsx"), run("rm old.go"), run("go test ./api/")} {
+		if !allows(call) {
+			t.Errorf("%s%s is not allowed", call.Path, call.Command)
+		}
+	}
+	if i := slices.IndexFunc(offered, allows); i >= 0 || len(r.Risks()) > 0 {
+		t.Errorf("offer %d is allowed from the start, or there are risks: %v", i, r.Risks())
+	}
+	for i, rule := range r.Bundle().Rules {
+		if !rule.Enabled {
+			flip(t, r, Rules, i)
+		}
+	}
+	for _, call := range offered {
+		if !allows(call) {
+			t.Errorf("no toggle allows %s%s", call.Path, call.Command)
+		}
+	}
+	holds(t, r.Listing(), "- A burst gets 429", "- No new module")
+}
+
+func TestARevisedPlanKeepsTheUsersChoices(t *testing.T) {
+	u, in := workbench(t)
+	a, b, c, d := plan.Change{Path: "a.go"}, plan.Change{Path: "b.go"}, plan.Change{Path: "c.go"}, plan.Change{Path: "d.go"}
+	r := u.plan(in, a, b, c)
+	must(t, r.Edit("choose", func(bundle *Bundle) {
+		bundle.Switch(Ref{Rules, 1}, false)
+		bundle.Rules[2].List = Ask
+		bundle.Rules = append(bundle.Rules, Rule{Text: "Bash(make:*)", List: Deny, Enabled: true})
+		bundle.PromptRecommendations = "Mine."
+	}))
+	must(t, r.Confirm())
+	if !u.plan(in, a, b, c).Confirmed() {
+		t.Error("the same plan withdrew the confirmation")
+	}
+	r = u.plan(in, a, b, d)
+	listing := strings.ReplaceAll(r.Listing(), "/"+in.Root+"/", "")
+	holds(t, listing, "[ ] allow Edit(a.go)", "[x] ask   Edit(b.go)", "[x] allow Edit(d.go)", "[x] deny  Bash(make:*)", "Mine.")
+	if r.Confirmed() || strings.Contains(listing, "c.go") || strings.Contains(listing, "allow Edit(b.go)") {
+		t.Errorf("confirmed %v:\n%s", r.Confirmed(), listing)
+	}
+}
+
+func TestABundleFromACloneIsOnlyOffered(t *testing.T) {
+	u, in := workbench(t)
+	u.write(File, sample(t))
+	r := u.plan(in)
+	grant, _ := r.Grant()
+	if r.Confirmed() || len(grant.Servers) > 0 || slices.Contains(grant.Rules.Allow, "Edit(api/**)") || u.read("bundle.old.json") != sample(t) {
+		t.Errorf("granted %+v", grant)
+	}
+	holds(t, r.Listing(), "[ ] orders-db", "[ ] allow Edit(api/**)", "# Limit")
+}
+
+func TestWhatTheUserHasIsOfferedWithoutItsSecrets(t *testing.T) {
+	u, in := workbench(t)
+	home := repotest.Folder(t, repotest.Files{
+		".claude/skills/notes/SKILL.md": "---\ndescription: Takes notes.\n---\n",
+		".claude/skills/empty/other.md": "",
+		".claude.json": `{"mcpServers": {"odd": 7, "db": {"command": "db", "env": {"DB_PASS": "hush"},
+			"args": ["--api-key", "hush", "--token=hush", "postgres://me:hush@host/db", "--port", "5"]}},
+			"projects": {"` + in.Root + `": {"mcpServers": {"here": {"url": "https://example.org/mcp?key=hush", "headers": {"Authorization": "hush"}}}},
+			"/elsewhere": {"mcpServers": {"there": {"command": "x"}}}}}`,
+		".config/opencode/opencode.jsonc": "// mine\n" + `{"mcp": {"docs": {"type": "local", "command": ["docs", "serve"],},}}`,
+	})
+	t.Setenv("HOME", home)
+	repotest.Write(t, in.Root, repotest.Files{".mcp.json": `{"mcpServers": {"team": {"command": "team"}}}`, "opencode.json": "{broken"})
+	r := u.plan(in)
+	listing := r.Listing()
+	holds(t, listing, "[ ] notes (local)", "Takes notes.", "[ ] team", "[ ] here", "command: docs serve", "DB_PASS", "--port 5", "postgres://me:"+withheld+"@host/db")
+	if strings.Contains(u.read(File)+u.read(togglesFile), "hush") || strings.Contains(listing, "[ ] there") || strings.Contains(listing, "[ ] empty") {
+		t.Errorf("too much was offered:\n%s", listing)
+	}
+	flip(t, r, Skills, 0)
+	must(t, r.Confirm())
+	if grant, _ := u.open().Grant(); !slices.Equal(grant.Skills, []agent.Skill{{Name: "notes", Dir: filepath.Join(home, ".claude/skills/notes")}}) {
+		t.Errorf("skills %v", grant.Skills)
+	}
+	if repotest.Write(t, home, repotest.Files{".claude/skills/notes/SKILL.md": "Other."}); r.Confirmed() {
+		t.Error("a changed skill is still confirmed")
+	}
+}

@@ -1,0 +1,137 @@
+package bundle
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+)
+
+// These patterns read install notes and rules as well as commands, and neither
+// need be valid shell, so nothing here parses. They warn; agent/permit judges.
+const (
+	downloader = `\b(curl|wget|iwr|irm|Invoke-WebRequest)\b`
+	runner     = `\b((ba|z|da|k|fi)?sh|python[\d.]*|node|perl|ruby|php|iex|eval|source)\b`
+)
+
+var (
+	downloadAndRun = regexp.MustCompile(downloader + `.*\|\s*((\S*/)?(sudo|env)\s+(\S+\s+)*?)?(\S*/)?` + runner +
+		`|` + runner + `.*(\$\(|<\(|` + "`" + `)\s*` + downloader)
+	packageRunner = regexp.MustCompile(`\b(npx|bunx|uvx|pnpm dlx|yarn dlx|npm exec|pipx run)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
+	pinned        = regexp.MustCompile(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
+	interpreter   = regexp.MustCompile(`^((ba|z|da|k|fi)?sh|pwsh|python[\d.]*|node|deno|bun|perl|ruby|php|lua|Rscript|osascript|awk|tsx|ts-node)$`)
+)
+
+// launchers run any program that their arguments name. Each is listed with the
+// words after which that is still so.
+var launchers = strings.Split("sudo,env,xargs,eval,exec,time,timeout,nohup,find,ssh,git,make,go,go run,cargo,docker,docker run,docker exec,"+
+	"npm,npm exec,npx,pnpm,pnpm exec,pnpm dlx,yarn,yarn dlx,bunx,uv,uv run,uvx,poetry,poetry run,pip,pip install,npm install,deno run,bun run", ",")
+
+func commandRisks(command string) []string {
+	reasons := []string{disguise(command)}
+	if downloadAndRun.MatchString(command) {
+		reasons = append(reasons, "runs a script straight from the network, unread")
+	}
+	for _, match := range packageRunner.FindAllStringSubmatch(command, -1) {
+		// Without -y, npx and npm prefer the project's own copy of a package.
+		flags, name := strings.Fields(match[2]), strings.TrimSuffix(match[3], ":*")
+		fetches := !strings.HasPrefix(match[1], "np") || slices.Contains(flags, "-y") || slices.Contains(flags, "--yes") || strings.HasSuffix(name, "@latest")
+		if fetches && !pinned.MatchString(match[2]+" "+name) {
+			reasons = append(reasons, "is unpinned: "+match[1]+" runs whatever version of "+name+" is newest")
+		}
+	}
+	return reasons
+}
+
+func serverRisks(root string, command []string) []string {
+	if len(command) == 0 {
+		return nil
+	}
+	line := strings.Join(command, " ")
+	// With no terminal to ask on, npx installs as if -y were given.
+	if command[0] == "npx" {
+		line = "npx -y" + line[len("npx"):]
+	}
+	reasons := append(commandRisks(line), pathRisks(root, command[1:])...)
+	if interpreter.MatchString(path.Base(command[0])) && len(command) > 1 && slices.Contains([]string{"-c", "-e", "-lc", "--eval"}, command[1]) {
+		reasons = append(reasons, "hands a script to "+command[0]+"; read it in full")
+	}
+	if strings.Contains(line, withheld) {
+		reasons = append(reasons, "has "+withheld+" where your settings hold a secret; edit it before use")
+	}
+	return reasons
+}
+
+// pathRisks looks at the arguments of a command.
+func pathRisks(root string, arguments []string) (reasons []string) {
+	for _, argument := range arguments {
+		if _, value, ok := strings.Cut(argument, "="); ok {
+			argument = value
+		}
+		argument = strings.Trim(argument, `"'<>`)
+		if strings.ContainsAny(argument, " \n") || strings.HasPrefix(argument, "/dev/null") {
+			continue
+		}
+		if outside(root, argument) {
+			reasons = append(reasons, "names "+argument+", outside the repository")
+		}
+		if secret(argument) {
+			reasons = append(reasons, "names "+argument+", where secrets are kept")
+		}
+	}
+	return reasons
+}
+
+// outside reports whether a path, which may be a glob, can lead out of root.
+func outside(root, name string) bool {
+	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
+		if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "" || rest[0] == '/') {
+			home, _ := os.UserHomeDir()
+			name = path.Join("/", filepath.ToSlash(home), rest)
+		}
+	}
+	root = filepath.ToSlash(root)
+	if !path.IsAbs(name) {
+		name = path.Join(root, name)
+	}
+	return !strings.HasPrefix(path.Clean(name)+"/", strings.TrimSuffix(root, "/")+"/")
+}
+
+var secretFolders = []string{".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets"}
+
+// secret reports whether a path or a glob aims at secrets.
+func secret(name string) bool {
+	return agent.IsSecretFile(strings.TrimRight(name, "*")) ||
+		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(secretFolders, part) })
+}
+
+// breadthRisk says how a Bash rule's pattern allows more than one job, or "".
+func breadthRisk(pattern string) string {
+	fixed, after, wild := strings.Cut(pattern, "*")
+	if !wild || strings.Trim(after, "* ") != "" {
+		return ""
+	}
+	words := strings.Fields(strings.TrimSuffix(fixed, ":"))
+	if len(words) == 0 {
+		return "allows all of Bash: any command runs without asking"
+	}
+	words[0] = path.Base(words[0])
+	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
+	switch {
+	case interpreter.MatchString(bare) && !slices.Contains(words, "--version"):
+		return "allows a whole interpreter: " + bare + " can run any code"
+	case slices.Contains(launchers, bare) && !slices.Contains(words, "--version"):
+		return "allows all of " + bare + ", which can run any program"
+	case len(words) == 1 && strings.HasSuffix(fixed, "="):
+		return "allows any command that follows the variable"
+	case bare == "curl" || bare == "wget":
+		return "allows " + bare + " to any address, which can send your files away"
+	case bare == "rm":
+		return "allows deleting any file"
+	}
+	return ""
+}

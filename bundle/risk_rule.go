@@ -1,0 +1,118 @@
+package bundle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/permit"
+)
+
+// knownRule is what depends on a rule's text alone.
+type knownRule struct {
+	permit.Rule
+	works     bool
+	anywhere  []Risk          // in any list
+	allowed   []Risk          // in the allow list
+	coveredBy map[string]bool // the texts of the known rules that cover it, its own included
+}
+
+func (a *assessor) rule(rules []Rule, at int) []Risk {
+	rule := rules[at]
+	known := a.know(rule.Text)
+	risks := slices.Clone(known.anywhere)
+	if !known.works {
+		return risks
+	}
+	if rule.List == Allow {
+		risks = append(risks, known.allowed...)
+	}
+	return append(risks, because(a.shadow(rules, at))...)
+}
+
+// shadow names a rule that leaves the one at this place without effect, or "".
+func (a *assessor) shadow(rules []Rule, at int) string {
+	rule, known, reason := rules[at], a.know(rules[at].Text), ""
+	for i, other := range rules {
+		if i == at || !other.Enabled || other.List.strength() < rule.List.strength() {
+			continue
+		}
+		wider := a.know(other.Text)
+		switch {
+		case !known.coveredBy[other.Text]:
+		case other.List != rule.List:
+			return fmt.Sprintf("it is shadowed by the %s rule %s, which wins", other.List, other.Text)
+		// Of two rules that cover each other, the later is the spare one.
+		case reason == "" && (i < at || !wider.coveredBy[rule.Text]):
+			reason = fmt.Sprintf("it is shadowed by %s, so switching it off changes nothing", other.Text)
+		}
+	}
+	return reason
+}
+
+func (a *assessor) know(raw string) *knownRule {
+	if known, ok := a.rules[raw]; ok {
+		return known
+	}
+	known := &knownRule{anywhere: because(prefixed("it", disguise(raw))...), coveredBy: map[string]bool{raw: true}}
+	a.rules[raw] = known
+	var err error
+	if known.Rule, err = permit.ParseRule(raw); err != nil {
+		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and is left out: " + err.Error()})
+		return known
+	}
+	if why, working, ignored := known.Ignored(); ignored {
+		known.anywhere = append(known.anywhere, Risk{Reason: "Claude Code would ignore it: " + why, Fix: working})
+		return known
+	}
+	known.works, known.allowed = true, because(prefixed("it", a.allowing(known.Rule)...)...)
+	for _, other := range a.working {
+		if other.Covers(known.Rule) {
+			known.coveredBy[other.Raw] = true
+		}
+		if known.Covers(other.Rule) {
+			other.coveredBy[raw] = true
+		}
+	}
+	a.working = append(a.working, known)
+	return known
+}
+
+// allowing gives the reasons for care in allowing a rule.
+func (a *assessor) allowing(rule permit.Rule) []string {
+	switch rule.Tool {
+	case "Bash":
+		if rule.Spec == "" {
+			return []string{breadthRisk("*")}
+		}
+		command := strings.TrimSuffix(rule.Spec, ":*")
+		_, arguments, _ := strings.Cut(command, " ")
+		return slices.Concat([]string{breadthRisk(rule.Spec)}, commandRisks(command), pathRisks(a.root, strings.Fields(arguments)))
+	case "Read", "Glob", "Grep":
+		return a.pathRule("read", rule.Spec)
+	case "Edit", "Write", "MultiEdit", "NotebookEdit":
+		return a.pathRule("change", rule.Spec)
+	case "WebFetch":
+		if rule.Spec == "" || rule.Spec == "domain:*" {
+			return []string{"allows any web address, and an address can carry your data away"}
+		}
+	}
+	return nil
+}
+
+var unescape = strings.NewReplacer(`\[`, "[", `\]`, "]", `\*`, "*", `\\`, `\`)
+
+func (a *assessor) pathRule(verb, spec string) (reasons []string) {
+	if spec == "" {
+		return []string{"lets the agent " + verb + " any file, outside the repository too"}
+	}
+	// Two slashes begin an absolute path, and one begins a relative one.
+	name := strings.TrimPrefix(unescape.Replace(spec), "/")
+	if outside(a.root, name) {
+		reasons = append(reasons, "lets the agent "+verb+" files outside the repository")
+	}
+	if secret(strings.TrimPrefix(name, a.root)) {
+		reasons = append(reasons, "lets the agent "+verb+" secret files")
+	}
+	return reasons
+}

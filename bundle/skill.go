@@ -1,0 +1,140 @@
+package bundle
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+)
+
+const (
+	skillFile     = "SKILL.md"
+	maxSkillFiles = 2000
+)
+
+// folderName matches the names that can be one element of a path on any system.
+var folderName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,99}$`)
+
+// SkillFiles is what would be given to the agent for a skill.
+type SkillFiles struct {
+	Dir   string   // absolute; empty if there is nothing to give
+	Names []string // every file in Dir
+	Text  string   // of SKILL.md
+	// Problem says why Dir is empty.
+	Problem string
+
+	digest string   // of every file's name, mode and content
+	risks  []string // what the files do beyond instructing
+}
+
+// readSkill looks in the bundle's skills folder, and then where the user keeps the skill.
+func readSkill(bundle disk.Folder, skill Skill) SkillFiles {
+	if !folderName.MatchString(skill.Name) {
+		return SkillFiles{Problem: "its name cannot be a folder's name, so no files are looked for"}
+	}
+	folder := bundle.Sub("skills").Sub(skill.Name)
+	if skill.Dir != "" && !folder.Exists(skillFile) {
+		folder = disk.At(skill.Dir)
+	}
+	files, err := readSkillFolder(folder)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return SkillFiles{Problem: "there is no " + path.Join("skills", skill.Name, skillFile) + " in the bundle folder"}
+	case err != nil:
+		return SkillFiles{Problem: err.Error()}
+	}
+	return files
+}
+
+func readSkillFolder(folder disk.Folder) (SkillFiles, error) {
+	main, err := folder.ReadText(skillFile, maxSize)
+	if err != nil {
+		return SkillFiles{}, err
+	}
+	files := SkillFiles{Dir: folder.Path(""), Text: main.Text, risks: skillRisks(main.Text)}
+	var listing strings.Builder
+	var size int64
+	err = folder.Do(false, func(root *os.Root) error {
+		return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return disk.Explain(folder.Path(name), err)
+			}
+			info, err := entry.Info()
+			if err != nil {
+				return disk.Explain(folder.Path(name), err)
+			}
+			if size += info.Size(); size > maxSize || len(files.Names) == maxSkillFiles {
+				return fmt.Errorf("%s: it is over the limit of %d MB or %d files", files.Dir, maxSize>>20, maxSkillFiles)
+			}
+			data, err := folder.Read(name)
+			files.add(name, data)
+			fmt.Fprintf(&listing, "%q %t %s\n", name, info.Mode()&0o111 != 0, text.Hash(string(data)))
+			return err
+		})
+	})
+	files.digest = text.Hash(listing.String())
+	return files, err
+}
+
+func (f *SkillFiles) add(name string, data []byte) {
+	f.Names = append(f.Names, name)
+	if path.Ext(name) != ".md" {
+		return
+	}
+	if file, err := text.Decode(data); err == nil {
+		if reason := hiddenIn(file.Text); reason != "" {
+			f.risks = append(f.risks, name+" "+reason)
+		}
+	}
+}
+
+var inlineCommand = regexp.MustCompile("!`[^`\n]+`|(?m)^\\s*```!")
+
+// skillRisks names the ways in which a SKILL.md can act by itself.
+func skillRisks(markdown string) []string {
+	var risks []string
+	header := frontMatter(markdown)
+	if _, ok := header["allowed-tools"]; ok {
+		risks = append(risks, "its SKILL.md has allowed-tools, by which a skill asks for permissions of its own")
+	}
+	if _, ok := header["hooks"]; ok {
+		risks = append(risks, "its SKILL.md has hooks, which are commands meant to run without a tool call")
+	}
+	if command := inlineCommand.FindString(markdown); command != "" {
+		risks = append(risks, "its SKILL.md has an inline command, meant to run when the skill loads: "+strings.TrimSpace(command))
+	}
+	return risks
+}
+
+var headerKey = regexp.MustCompile(`(?m)^["']?([\w-]+)["']?\s*:[ \t]*(.*)$`)
+
+// frontMatter gives the top-level keys of a markdown file's header, with the
+// values that are plain text. Agents forgive a header that is not quite YAML, so
+// such a one is read line by line.
+func frontMatter(markdown string) map[string]string {
+	values := map[string]string{}
+	rest, ok := strings.CutPrefix(strings.TrimLeft(markdown, " \n"), "---")
+	if !ok {
+		return values
+	}
+	header, _, _ := strings.Cut(rest, "\n---")
+	var nodes map[string]yaml.Node
+	if yaml.Unmarshal([]byte(header), &nodes) != nil {
+		for _, match := range headerKey.FindAllStringSubmatch(header, -1) {
+			values[match[1]] = match[2]
+		}
+		return values
+	}
+	for key, node := range nodes {
+		values[key] = node.Value
+	}
+	return values
+}

@@ -1,0 +1,141 @@
+package bundle
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+)
+
+const togglesFormat = 1
+
+// toggles is the file beside bundle.json that holds a review in progress.
+type toggles struct {
+	Format int `json:"format"`
+	// Draft is the bundle as the user has it now, switched-off rules included.
+	Draft Bundle `json:"draft"`
+	// Base is bundle.json as it was last seen, by which a hand edit is recognised.
+	Base Bundle `json:"base"`
+	// Planned is what the approved plan last called for, in the workbench.
+	Planned Bundle `json:"planned,omitzero"`
+	// Confirmed is the hash to revoke at the next confirmation. It proves nothing.
+	Confirmed string `json:"confirmed,omitempty"`
+	// Exported are the hashes of the files that the last confirmation wrote.
+	Exported []string `json:"exported,omitempty"`
+}
+
+// sources is the text of the two files. Toggles is empty if there is none.
+type sources struct{ bundle, toggles string }
+
+func readSources(folder disk.Folder) (sources, error) {
+	main, err := folder.ReadText(File, maxSize)
+	if err != nil {
+		return sources{}, err
+	}
+	own, err := folder.ReadText(togglesFile, 4*maxSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return sources{}, fmt.Errorf("%w; delete it to review %s afresh", err, File)
+	}
+	return sources{bundle: main.Text, toggles: own.Text}, nil
+}
+
+// state is a bundle folder as it was read.
+type state struct {
+	toggles
+	from sources
+	// own means that this user's program wrote the toggles file, in this folder.
+	own bool
+	// displaced means that the next save drops something of the toggles file.
+	displaced bool
+	notice    string
+}
+
+func (r *Review) parse(from sources) (state, error) {
+	current, err := Parse(from.bundle)
+	if err != nil {
+		return state{}, fmt.Errorf("%s: %w; correct the file, which was left as it is", r.folder.Path(File), err)
+	}
+	s := state{from: from, toggles: toggles{Format: togglesFormat, Draft: current.clone(), Base: current}}
+	if from.toggles == "" {
+		return s, nil
+	}
+	var found toggles
+	readable := json.Unmarshal([]byte(from.toggles), &found) == nil && found.Format == togglesFormat
+	if !readable || !r.trust.Holds(r.dir(), disk.Authorship, text.Hash(from.toggles)) {
+		s.Draft.Offer(Bundle{Rules: listed(found.Draft.Rules)})
+		s.displaced = true
+		s.notice = togglesFile + " was not written by your own review of this folder, so it switches nothing on or off"
+		return s, nil
+	}
+	s.toggles, s.own = found, true
+	if !same(found.Base, current) {
+		s.Draft, s.Base = found.Draft.rebase(found.Base, current), current
+		s.displaced = !same(found.Base, found.Draft.published(found.Base))
+		s.notice = File + " was changed outside this review; its changes are taken in"
+	}
+	return s, nil
+}
+
+// listed drops the rules of a foreign file that belong to no list, and its claims about the rest.
+func listed(rules []Rule) (kept []Rule) {
+	for _, rule := range rules {
+		if rule.List.strength() >= 0 {
+			kept = append(kept, Rule{Text: rule.Text, List: rule.List})
+		}
+	}
+	return kept
+}
+
+// save writes the toggles file. It is vouched for first, so that a crash at any
+// point leaves a file that counts.
+func (r *Review) save(next toggles) error {
+	data := string(encode(next))
+	if data == r.from.toggles && r.own {
+		return nil
+	}
+	if r.displaced {
+		if err := r.keepCopy(togglesFile, r.from.toggles); err != nil {
+			return err
+		}
+	}
+	if err := r.trust.Record(r.dir(), disk.Authorship, text.Hash(data)); err != nil {
+		return err
+	}
+	if err := r.folder.Write(togglesFile, []byte(data)); err != nil {
+		return err
+	}
+	previous := r.from.toggles
+	r.toggles, r.from.toggles, r.own, r.displaced = next, data, true, false
+	if previous == data {
+		return nil
+	}
+	return r.trust.Revoke(r.dir(), disk.Authorship, text.Hash(previous))
+}
+
+// publish writes the draft to bundle.json as well.
+func (r *Review) publish(next toggles) error {
+	next.Base = next.Draft.published(r.Base)
+	data := encode(next.Base.document())
+	if len(data) > maxSize {
+		return fmt.Errorf("%s would be over the limit of %d MB; shorten its texts", r.folder.Path(File), maxSize>>20)
+	}
+	if _, err := Parse(string(data)); err != nil {
+		return fmt.Errorf("%s would not be valid: %w; correct that entry", r.folder.Path(File), err)
+	}
+	if err := r.folder.Write(File, data); err != nil {
+		return err
+	}
+	r.from.bundle = string(data)
+	return r.save(next)
+}
+
+// keepCopy sets aside the content of a file that is about to be replaced.
+func (r *Review) keepCopy(name, content string) error {
+	extension := path.Ext(name)
+	return r.folder.Write(strings.TrimSuffix(name, extension)+".old"+extension, []byte(content))
+}
