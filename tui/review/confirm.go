@@ -1,0 +1,56 @@
+package review
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle"
+)
+
+// summarise shows what will be granted. A yes confirms that content, or nothing.
+func (p *Pane) summarise() tea.Cmd {
+	reloaded := p.reload()
+	if p.host.Fail(p.broken) {
+		return reloaded
+	}
+	lines := strings.Split(p.review.Summary(p.Agent), "\n")
+	for i, line := range lines[:len(lines)-2] {
+		if line != "" && line[0] != ' ' {
+			lines[i] = p.area.Theme.Strong.Render(line)
+		}
+	}
+	still := p.guard()
+	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), "confirm", func() tea.Cmd {
+		if p.host.Fail(still()) {
+			return nil
+		}
+		err := p.review.Confirm()
+		withdrawn := p.changed()
+		if p.host.Fail(err) {
+			return withdrawn
+		}
+		if p.host.Say("confirmed, and the bundle's files are written"); p.OnConfirm == nil {
+			return nil
+		}
+		return p.OnConfirm(p.review.Hash())
+	})
+	return reloaded
+}
+
+// guard returns a check that the bundle is still as it is now. A dialog needs one,
+// since the files and the review can change while it is open.
+func (p *Pane) guard() func() error {
+	hash, rules := p.review.Hash(), p.bundle.Rules
+	return func() error {
+		switch {
+		case p.locked != "":
+			return errors.New(p.locked)
+		case p.review == nil || p.review.Hash() != hash || !slices.Equal(rules, p.bundle.Rules):
+			return bundle.ErrChanged
+		}
+		return nil
+	}
+}

@@ -1,0 +1,155 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"ultraplan/agent/permit"
+	"ultraplan/bundle"
+	"ultraplan/plan/text"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+const labelWidth = 9
+
+// part is a paragraph of an entry's details. Its text is raw until it is drawn.
+type part struct {
+	label, text string
+	style       lipgloss.Style
+}
+
+// body is the text, safe and styled line by line, so that no line is padded.
+func (d part) body() string {
+	lines := strings.Split(text.Safe(d.text), "\n")
+	for i, line := range lines {
+		lines[i] = d.style.Render(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d part) rows(t theme.Theme, width int) []string {
+	if d.label == "" {
+		return widget.Wrap(d.body(), width)
+	}
+	return widget.Hang(t.Muted.Render(widget.Fit(d.label, labelWidth)), d.body(), width)
+}
+
+// details says all that is known of an entry, its risks first.
+func (p *Pane) details(entry bundle.Entry) []part {
+	var parts []part
+	switch entry.Section {
+	case bundle.Skills:
+		parts = p.skillDetails(p.bundle.Skills[entry.Index])
+	case bundle.Tools:
+		parts = p.toolDetails(p.bundle.Tools[entry.Index])
+	case bundle.Rules:
+		parts = ruleDetails(p.bundle.Rules[entry.Index])
+	case bundle.Unapplied:
+		parts = []part{{label: "Value", text: string(p.bundle.Unapplied[entry.Name])}}
+	case bundle.Texts:
+		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&p.bundle)), "(empty)")}}
+	case caveatsSection:
+		for _, caveat := range p.caveats {
+			parts = append(parts, part{label: "Caveat", text: caveat})
+		}
+	}
+	all := []part{{text: entry.Name, style: p.area.Theme.Strong}}
+	for _, risk := range p.review.RisksAt(entry.Ref) {
+		all = append(all, part{label: "! Risk", text: risk.Advice(), style: p.area.Theme.Warn})
+	}
+	for _, each := range parts {
+		if each.text != "" {
+			all = append(all, each)
+		}
+	}
+	return all
+}
+
+func itemDetails(item bundle.Item) []part {
+	install := item.Install
+	if install != "" {
+		install += "\n(for you to run; this program does not)"
+	}
+	return []part{
+		{label: "Why", text: item.Rationale},
+		{label: "Source", text: item.SourceURL},
+		{label: "Install", text: install},
+		{label: "Auth", text: cmp.Or(item.Auth, "none stated")},
+	}
+}
+
+func (p *Pane) skillDetails(skill bundle.Skill) []part {
+	files := p.review.SkillFiles(skill)
+	if files.Dir == "" {
+		return append(itemDetails(skill.Item), part{label: "Files", text: "None, so the agent gets only the name and source: " + files.Problem + "."})
+	}
+	return append(itemDetails(skill.Item),
+		part{label: "Files", text: strings.Join(files.Names, ", ") + " in " + files.Dir},
+		part{text: "\n" + files.Text})
+}
+
+func (p *Pane) toolDetails(tool bundle.Tool) []part {
+	if tool.Kind != bundle.MCP {
+		return append(itemDetails(tool.Item), part{label: "Effect", text: "It is only mentioned to the agent. Running it takes a rule, or your yes."})
+	}
+	start := part{label: "Runs", text: tool.CommandLine(), style: p.area.Theme.Code}
+	if len(tool.Command) == 0 {
+		start.label, start.text = "Reaches", tool.URL
+	}
+	parts := append([]part{start}, itemDetails(tool.Item)...)
+	if start.text == "" {
+		return parts
+	}
+	return append(parts, part{label: "Effect", text: "While it is on, the agent may call all of its tools: mcp__" + tool.ServerName() + "__*"})
+}
+
+var effects = map[bundle.List]string{
+	bundle.Allow: "Allowed without asking.",
+	bundle.Ask:   "You are asked each time, even if another rule allows it.",
+	bundle.Deny:  "Refused, whatever else allows it.",
+}
+
+func ruleDetails(rule bundle.Rule) []part {
+	effect := effects[rule.List]
+	parsed, err := permit.ParseRule(rule.Text)
+	switch {
+	case err != nil:
+		return nil // its risk says why
+	case !rule.Enabled:
+		effect = "None while it is off."
+	case rule.List == bundle.Allow && parsed.Tool == "Bash":
+		effect += " A command can do whatever its code does."
+	}
+	return []part{{label: "Covers", text: parsed.Explain()}, {label: "Effect", text: effect}, {label: "Why", text: rule.Why}}
+}
+
+// caveatsEntry is the row that leads to the agent's caveats, if it has any.
+func (p *Pane) caveatsEntry() []bundle.Entry {
+	if len(p.caveats) == 0 {
+		return nil
+	}
+	name := fmt.Sprintf("%s with %s", text.Count(len(p.caveats), "caveat"), p.Agent.Name())
+	return []bundle.Entry{{Ref: bundle.Ref{Section: caveatsSection}, Name: name, Note: strings.Join(p.caveats, " ")}}
+}
+
+// open shows the details in a dialog, where they scroll.
+func (p *Pane) open(entry bundle.Entry) {
+	var body strings.Builder
+	parts := p.details(entry)
+	if entry.Section == bundle.Texts {
+		parts = parts[1:] // the title says it
+	}
+	for _, each := range parts {
+		if each.label != "" {
+			body.WriteString(p.area.Theme.Muted.Render(each.label) + "\n  " + strings.ReplaceAll(each.body(), "\n", "\n  ") + "\n")
+		} else {
+			body.WriteString(each.body() + "\n")
+		}
+	}
+	p.host.Show(shell.Dialog{Title: entry.Name, Body: body.String()})
+}

@@ -1,0 +1,105 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/agent"
+	"ultraplan/bundle"
+	"ultraplan/bundle/discover"
+	"ultraplan/plan/text"
+	"ultraplan/tui/shell"
+)
+
+// discovery is a search under way. Its goroutine sends what must happen on the screen's.
+type discovery struct {
+	cancel   context.CancelFunc
+	steps    chan func() tea.Cmd
+	activity string
+}
+
+func (p *Pane) offerDiscovery() tea.Cmd {
+	body := fmt.Sprintf("%s will search the web for skills, tools and rules, at the usual cost of a model. "+
+		"It gets the task, and nothing from the repository or the plan. What it finds is added switched off.\n\nTask: %s",
+		p.Agent.Name(), text.Safe(p.bundle.Task))
+	p.host.Confirm("Search the web?", body, "search", p.startDiscovery)
+	return nil
+}
+
+func (p *Pane) startDiscovery() tea.Cmd {
+	if p.review == nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(p.ctx)
+	d := &discovery{cancel: cancel, steps: make(chan func() tea.Cmd), activity: "starting"}
+	p.discovery = d
+	send := func(step func() tea.Cmd) {
+		select {
+		case d.steps <- step:
+		case <-p.ctx.Done():
+		}
+	}
+	request := discover.Request{
+		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true,
+		Model: p.Model, PassEnv: p.PassEnv, Dir: p.review.Folder().Path(""),
+		Progress: func(line string) { send(func() tea.Cmd { d.activity = line; return nil }) },
+		Spent:    func(spent agent.Spent) { send(func() tea.Cmd { return p.spend(spent) }) },
+	}
+	go func() {
+		defer close(d.steps)
+		defer cancel()
+		found, err := discover.Run(ctx, p.Agent, request)
+		send(func() tea.Cmd { return p.discovered(d, found, err) })
+	}()
+	return d.next()
+}
+
+func (d *discovery) next() tea.Cmd {
+	return shell.Go(func() (func() tea.Cmd, error) { return <-d.steps, nil }, func(step func() tea.Cmd, _ error) tea.Cmd {
+		if step == nil {
+			return nil
+		}
+		return tea.Batch(step(), d.next())
+	})
+}
+
+func (p *Pane) spend(spent agent.Spent) tea.Cmd {
+	if p.OnSpent == nil {
+		return nil
+	}
+	return p.OnSpent(spent)
+}
+
+func (p *Pane) stopDiscovery() {
+	if p.discovery != nil {
+		p.discovery.cancel()
+		p.discovery = nil
+		p.host.Say("discovery is stopped")
+	}
+}
+
+func (p *Pane) discovered(d *discovery, found bundle.Bundle, err error) tea.Cmd {
+	if d != p.discovery {
+		return nil
+	}
+	p.discovery = nil
+	if err == nil && p.locked != "" {
+		err = errors.New(p.locked)
+	}
+	if err != nil {
+		p.host.Fail(fmt.Errorf("discovery: %w", err))
+		return nil
+	}
+	reloaded := p.reload()
+	merged := p.review.Bundle()
+	added := merged.Offer(found)
+	if added == 0 {
+		p.host.Say("discovery found nothing that the bundle lacks")
+		return reloaded
+	}
+	what := fmt.Sprintf("discovery added %s, switched off", text.Count(added, "row"))
+	return tea.Batch(reloaded, p.edit(what, func(b *bundle.Bundle) { *b = merged }))
+}

@@ -1,0 +1,181 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/agent"
+	"ultraplan/bundle"
+	"ultraplan/plan/disk"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/theme"
+)
+
+// large has count entries, of which a fifth are skills and a fifth are tools.
+func large(count int) bundle.Bundle {
+	b := bundle.Bundle{Task: "Sort the mail", PlanMarkdown: "# Sort\n"}
+	for i := range count {
+		item := bundle.Item{Name: fmt.Sprintf("item-%03d", i), SourceURL: "https://example.org/", Rationale: strings.Repeat("It helps. ", 20), Enabled: true}
+		switch i % 5 {
+		case 0:
+			b.Skills = append(b.Skills, bundle.Skill{Item: item, Origin: "github"})
+		case 1:
+			b.Tools = append(b.Tools, bundle.Tool{Item: item, Kind: bundle.MCP, Command: []string{"npx", "-y", item.Name}})
+		case 2:
+			b.Rules = append(b.Rules, bundle.Rule{Text: "Edit(" + item.Name + "/**)", List: bundle.Allow, Enabled: true})
+		default:
+			b.Rules = append(b.Rules, bundle.Rule{Text: "Bash(make " + item.Name + ":*)", List: bundle.Allow, Enabled: true})
+		}
+	}
+	return b
+}
+
+type driver struct {
+	testing.TB
+	*Pane
+}
+
+func create(t testing.TB, b bundle.Bundle) *bundle.Review {
+	review, err := bundle.Create(disk.At(t.TempDir()), disk.NewTrust(disk.At(t.TempDir())), b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return review
+}
+
+// drive shows a review in the room that a terminal of 80x24 leaves.
+func drive(t testing.TB, review *bundle.Review, options Options) driver {
+	p := New(t.Context(), &shell.Host{}, review, options)
+	p.Layout(shell.Area{Theme: theme.New(true), Width: 76, Height: 19, Focused: true})
+	return driver{t, p}
+}
+
+// press sends keys as the shell would, and returns why the last one was off, if it was.
+func (d driver) press(names ...string) (off string) {
+	for _, name := range names {
+		action, bound := keys.Find(d.Actions(), name)
+		if off = action.Off; !bound {
+			d.Update(tea.KeyPressMsg{Code: rune(name[0]), Text: name})
+		} else if off == "" {
+			action.Run(name)
+		}
+		d.View()
+	}
+	return off
+}
+
+func (d driver) shows(parts ...string) {
+	d.Helper()
+	for _, part := range parts {
+		if screen := ansi.Strip(d.View()); !strings.Contains(screen, part) {
+			d.Errorf("%q is not on the screen:\n%s", part, screen)
+		}
+	}
+}
+
+func TestMovingAndFiltering(t *testing.T) {
+	d := drive(t, create(t, large(500)), Options{})
+	d.shows("Skills  100 of 100 on", "▸   [x] item-000")
+	d.press("!")
+	d.shows("▸ ! [x] item-001", "Tools 1/100", "unpinned")
+	d.press("G")
+	d.shows("▸   Task")
+	d.press("g")
+	d.shows("Skills  100 of 100 on")
+	d.press("/", "M", "a", "k", "e", " ", "-", "4", "9", "enter", "j")
+	d.shows("4 shown", "▸   [x] allow Bash(make item-494:*)")
+	d.press("A", "esc")
+	d.shows("▸   [ ] allow Bash(make item-494:*)", "[x] allow Edit(item-492/**)")
+	d.press("/", "z", "enter")
+	if d.shows("Nothing matches"); d.press("space") == "" {
+		t.Error("space works with nothing selected")
+	}
+}
+
+func TestEverySizeFits(t *testing.T) {
+	for _, b := range []bundle.Bundle{{}, large(40)} {
+		d := drive(t, create(t, b), Options{})
+		for _, size := range [][2]int{{46, 5}, {46, 9}, {46, 19}, {76, 19}, {104, 9}, {200, 60}} {
+			d.Layout(shell.Area{Theme: theme.Colourless(), Width: size[0], Height: size[1]})
+			for range 50 {
+				rows := strings.Split(d.View(), "\n")
+				wide := slices.ContainsFunc(rows, func(row string) bool { return ansi.StringWidth(row) > size[0] })
+				if len(rows) > size[1] || wide || !strings.Contains(d.View(), "▸") {
+					t.Fatalf("at %v:\n%s", size, d.View())
+				}
+				d.press("j")
+			}
+			d.press("g")
+		}
+	}
+}
+
+type cautious struct{ agent.Agent }
+
+func (cautious) Name() string { return "cautious" }
+func (cautious) Caveats(rules agent.Rules) []string {
+	return []string{fmt.Sprintf("It reads %d rules more strictly.", len(rules.Allow))}
+}
+
+func TestAsAWorkbenchTab(t *testing.T) {
+	withdrawn := 0
+	d := drive(t, nil, Options{Agent: cautious{}, PlanIsExport: true, Empty: "Approve first.", OnWithdraw: func() tea.Cmd { withdrawn++; return nil }})
+	d.shows("Approve first.")
+	review := create(t, large(5))
+	if err := review.Confirm(); err != nil {
+		t.Fatal(err)
+	}
+	d.SetReview(review)
+	d.Lock("a step is running")
+	if off := d.press("space"); off != "a step is running" || !d.Confirmed() {
+		t.Errorf("while locked: %q, confirmed %v", off, d.Confirmed())
+	}
+	d.Lock("")
+	if d.press("l", "space", "l", "space"); withdrawn != 1 || d.Confirmed() {
+		t.Errorf("withdrawn %d times, confirmed %v", withdrawn, d.Confirmed())
+	}
+	d.press("l")
+	d.shows("1 caveat with cautious", "It reads 2 rules more strictly.")
+	if off := d.press("l", "e"); !strings.Contains(off, "plan.md") {
+		t.Errorf("editing the plan gave %q", off)
+	}
+	d.SetReview(create(t, large(20)))
+	d.shows("▸   Plan")
+}
+
+// BenchmarkKeys times a key and its frame with 500 entries at 80x24, beside the same with 10.
+func BenchmarkKeys(b *testing.B) {
+	measure := func(count int, script []string) float64 {
+		d := drive(b, create(b, large(count)), Options{})
+		start := time.Now()
+		for range 10 {
+			d.press(script...)
+		}
+		return time.Since(start).Seconds() * 1000 / float64(10*len(script))
+	}
+	for name, script := range map[string][]string{
+		"scroll": {"j", "ctrl+d", "l", "j", "l", "j", "ctrl+d", "k", "g"},
+		"filter": {"/", "i", "t", "e", "m", "-", "0", "esc"},
+		"toggle": {"space", "space"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				few, many := measure(10, script), measure(500, script)
+				b.ReportMetric(many, "ms/key")
+				b.ReportMetric(many/few, "x-10-entries")
+			}
+		})
+	}
+	b.Run("open", func(b *testing.B) {
+		for b.Loop() {
+			drive(b, create(b, large(500)), Options{}).View()
+		}
+	})
+}
