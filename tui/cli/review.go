@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/spf13/cobra"
+
+	"ultraplan/agent"
+	"ultraplan/bundle"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/tui/review"
+	"ultraplan/tui/shell"
+)
+
+func init() { register((*app).reviewCommand) }
+
+// reviewFlags are the flags that `run` and `review` share.
+type reviewFlags struct {
+	agentFlags
+	yes bool
+}
+
+func (f *reviewFlags) bind(cmd *cobra.Command) {
+	f.agentFlags.bind(cmd)
+	cmd.Flags().BoolVar(&f.yes, "yes", false, "print the bundle and confirm it as it stands, without the review screen")
+	cmd.Flags().Int("port", 0, "`N` is ignored, since no port is opened")
+	cmd.Flags().Bool("no-browser", false, "ignored, since no browser is opened")
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	var flags reviewFlags
+	cmd := &cobra.Command{
+		Use:   "review [DIR]",
+		Short: "Toggle a bundle's skills, tools and permissions, and confirm it",
+		Long: `Review the bundle in DIR. With no DIR, it is the one in this folder, or the
+workbench's, or the only one in ./ultra-plan/.
+
+Each toggle is saved at once. With no terminal, the bundle and its risks are
+printed, and --yes confirms it.`,
+		Example: "  ultraplan review ultra-plan/add-a-health-check\n  ultraplan review ultra-plan/add-a-health-check --yes",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			chosen, err := a.choose(flags.agentFlags)
+			if err != nil {
+				return err
+			}
+			trust, err := a.trust()
+			if err != nil {
+				return err
+			}
+			folder, err := reviewFolder(args)
+			if err != nil {
+				return badInput(err)
+			}
+			opened, err := bundle.Open(folder, trust)
+			if errors.Is(err, fs.ErrNotExist) {
+				err = fmt.Errorf("there is no %s in %s; name a bundle's folder, or make one with 'ultraplan run TASK'", bundle.File, short(folder.Path("")))
+			}
+			if err != nil {
+				return badInput(err)
+			}
+			return a.reviewBundle(cmd.Context(), opened, chosen, flags.yes)
+		},
+	}
+	flags.bind(cmd)
+	return cmd
+}
+
+// reviewFolder is the folder that was named, or else the one that is evidently meant.
+func reviewFolder(args []string) (disk.Folder, error) {
+	if len(args) == 1 {
+		dir := args[0]
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			if filepath.Base(dir) != bundle.File {
+				return disk.Folder{}, fmt.Errorf("%s is a file; name the folder that holds %s", dir, bundle.File)
+			}
+			dir = filepath.Dir(dir)
+		}
+		return disk.At(dir), nil
+	}
+	here := disk.At(".")
+	in, err := repo.Open(".")
+	if err != nil || here.Exists(bundle.File) {
+		return here, err
+	}
+	if workbench := workbenchBundle(in); workbench.Exists(bundle.File) {
+		return workbench, nil
+	}
+	entries, err := here.Sub(bundle.Home).List()
+	var names []string
+	for _, entry := range entries {
+		if name := bundle.Home + "/" + entry.Name(); here.Sub(name).Exists(bundle.File) {
+			names = append(names, name)
+		}
+	}
+	switch len(names) {
+	case 0:
+		return here, err
+	case 1:
+		return here.Sub(names[0]), nil
+	}
+	return here, fmt.Errorf("there are %d bundles here; name one of %s", len(names), strings.Join(names, ", "))
+}
+
+func workbenchBundle(in *repo.Repo) disk.Folder { return disk.At(in.Root).Sub(".ultraplan/bundle") }
+
+// reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
+func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen choice, yes bool) (err error) {
+	dir, _ := filepath.EvalSymlinks(opened.Folder().Path(""))
+	ofWorkbench := dir == filepath.Join(opened.Root(), ".ultraplan", "bundle")
+	if a.terminal() && !yes {
+		err = a.reviewOnScreen(ctx, opened, chosen, ofWorkbench)
+	} else {
+		if notice := opened.Notice(); notice != "" {
+			a.warn("Note: %s.", notice)
+		}
+		a.printf("%s%s\n", opened.Listing(), opened.Summary(chosen.agent))
+		if yes {
+			err = opened.Confirm()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	quoted := bundle.Tool{Command: []string{short(opened.Folder().Path(""))}}.CommandLine()
+	switch {
+	case opened.Confirmed() && ofWorkbench:
+		a.printf("Confirmed. Carry it out with: ultraplan execute\n")
+	case opened.Confirmed():
+		a.printf("Confirmed. Carry it out with: ultraplan execute %s\n", quoted)
+	case a.terminal():
+		a.printf("Not confirmed; your toggles are kept. Go on with: ultraplan review %s\n", quoted)
+	default:
+		a.printf("Not confirmed. Confirm it with: ultraplan review %s --yes\n", quoted)
+	}
+	return nil
+}
+
+func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, ofWorkbench bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var cost agent.Spent
+	defer func() { a.reportDiscoveryCost(cost) }()
+	host := &shell.Host{}
+	pane := review.New(ctx, host, opened, review.Options{
+		Agent: chosen.agent, Model: chosen.models.Discovery, PassEnv: chosen.passEnv, PlanIsExport: ofWorkbench,
+		OnConfirm: func(string) tea.Cmd { return tea.Quit },
+		OnSpent: func(spent agent.Spent) tea.Cmd {
+			cost = agent.Spent{USD: cost.USD + spent.USD, Subscription: spent.Subscription}
+			return nil
+		},
+	})
+	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/agent"
+	"ultraplan/bundle"
+	"ultraplan/bundle/discover"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+)
+
+func init() { register((*app).runCommand) }
+
+type runFlags struct {
+	reviewFlags
+	timeout              timeoutFlag
+	sources, preset, out string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run TASK",
+		Short: "Search the web for the skills, tools and permissions that a task needs",
+		Long: `Have an agent put together a bundle for TASK, and then review it.
+
+The agent gets the task, web search and a guarded fetch tool: no file, no shell
+and nothing from this folder. Skills and MCP servers that you already have are
+offered too, switched off; with --agent none the bundle is made of those alone.
+Nothing is installed.`,
+		Example: "  ultraplan run \"add a health check\"\n  ultraplan run \"query our Postgres\" --sources mcp,github --out bundles/postgres",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.runTask(cmd.Context(), strings.TrimSpace(strings.Join(args, " ")), flags)
+		},
+	}
+	flags.bind(cmd)
+	flags.timeout.bind(cmd, "the search")
+	cmd.Flags().StringVar(&flags.sources, "sources", "", "`LIST` of places to search, from "+strings.Join(discover.Sources, ",")+" (default: the preset's)")
+	cmd.Flags().StringVar(&flags.preset, "preset", "wide", "`NAME` of a set of sources: wide for all, or local-only for none")
+	cmd.Flags().StringVar(&flags.out, "out", "", "`DIR` for the bundle (default: ./ultra-plan/ and the task's name)")
+	_ = cmd.RegisterFlagCompletionFunc("sources", cobra.FixedCompletions(discover.Sources, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions([]string{"wide", "local-only"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.MarkFlagDirname("out")
+	return cmd
+}
+
+func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
+	if task == "" {
+		return badInput(errors.New(`the task is empty; say what is to be done, as in: ultraplan run "add a health check"`))
+	}
+	sources, err := discover.ParseSources(flags.sources, flags.preset)
+	if err != nil {
+		return badInput(err)
+	}
+	limit, err := flags.timeout.limit()
+	if err != nil {
+		return err
+	}
+	chosen, err := a.choose(flags.agentFlags)
+	if err != nil {
+		return badInput(err)
+	}
+	trust, err := a.trust()
+	if err != nil {
+		return err
+	}
+	in, err := repo.Open(".")
+	if err != nil {
+		return err
+	}
+	folder, release, err := newBundleFolder(flags.out, task)
+	if err != nil {
+		return badInput(err)
+	}
+	found := bundle.Bundle{Task: task}
+	if chosen.agent == nil {
+		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
+	} else if found, err = a.discover(ctx, chosen, discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
+		release()
+		return err
+	}
+	found.Offer(bundle.Installed(in.Root))
+	created, err := bundle.Create(folder, trust, found)
+	if err != nil {
+		return err
+	}
+	a.progress("Wrote %s: %s, %s, %s.", short(folder.Path(bundle.File)),
+		text.Count(len(found.Skills), "skill"), text.Count(len(found.Tools), "tool"), text.Count(len(found.Rules), "rule"))
+	return a.reviewBundle(ctx, created, chosen, flags.yes)
+}
+
+// newBundleFolder makes the folder before any money is spent on filling it. After
+// a failure, release gives up a default folder's name for the next try.
+func newBundleFolder(out, task string) (folder disk.Folder, release func(), err error) {
+	if out != "" {
+		folder = disk.At(out)
+		if err := bundle.Vacant(folder); err != nil {
+			return folder, nil, err
+		}
+		return folder, func() {}, folder.Do(true, func(*os.Root) error { return nil })
+	}
+	home := disk.At(".").Sub(bundle.Home)
+	name, err := bundle.Reserve(home, task)
+	return home.Sub(name), func() {
+		_ = home.Remove(name)
+		_ = os.Remove(home.Path("")) // only if it is empty
+	}, err
+}
+
+func (a *app) discover(ctx context.Context, chosen choice, request discover.Request) (bundle.Bundle, error) {
+	var cost agent.Spent
+	defer func() { a.reportDiscoveryCost(cost) }()
+	start := time.Now()
+	request.Model, request.PassEnv = chosen.models.Discovery, chosen.passEnv
+	request.Progress = func(line string) { a.progress("%4ds  %s", int(time.Since(start).Seconds()), text.Line(line)) }
+	request.Spent = func(spent agent.Spent) {
+		cost = agent.Spent{USD: cost.USD + spent.USD, Subscription: spent.Subscription}
+	}
+	found, err := discover.Run(ctx, chosen.agent, request)
+	if err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
+		}
+		return found, fmt.Errorf("discovery: %w", err)
+	}
+	return found, nil
+}
+
+func (a *app) reportDiscoveryCost(cost agent.Spent) {
+	switch {
+	case cost.USD == 0:
+	case cost.Subscription:
+		a.progress("Discovery used $%.2f at API prices, within your subscription.", cost.USD)
+	default:
+		a.progress("Discovery cost $%.2f.", cost.USD)
+	}
+}
