@@ -37,7 +37,7 @@ var launchers = map[string]launcher{
 	"npx":     {valued: "-p --package"},
 	"chroot":  {own: 1}, "taskset": {own: 1}, "chrt": {own: 1}, "repeat": {own: 1},
 	"nohup": {}, "setsid": {}, "builtin": {}, "busybox": {}, "toybox": {}, "coreutils": {}, "unshare": {}, "nsenter": {},
-	"noglob": {}, "nocorrect": {}, "caffeinate": {}, "unbuffer": {}, "parallel": {}, "bunx": {}, "uvx": {}, "xcrun": {},
+	"-": {}, "noglob": {}, "nocorrect": {}, "caffeinate": {}, "unbuffer": {}, "parallel": {}, "bunx": {}, "uvx": {}, "xcrun": {},
 }
 
 // runners launch a command after a subcommand of their own.

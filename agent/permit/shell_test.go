@@ -123,7 +123,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 		Deny: {
 			"rm", "rm x", "ls && rm x", "ls\nrm x", "echo $(rm x)", "echo `rm x`", "echo \"`echo \\`rm x\\``\"", "cat <(rm x)", "/bin/rm x", "RM x", `\rm x`, `r""m x`, "'rm' x",
 			"$'rm' x", "{rm,x}", "./tidy x", "A=1 rm x", "env rm x", "env -i A=1 rm x", "env -u A rm x", "env -S 'rm x'", "/usr/bin/env - rm x", "sudo -u root rm x",
-			"command rm x", "exec rm x", "nohup rm x", "timeout -s KILL 5 rm x", "nice -n 5 rm x", "time rm x", "busybox rm x", "ls | xargs rm",
+			"- rm x", "command rm x", "exec rm x", "nohup rm x", "timeout -s KILL 5 rm x", "nice -n 5 rm x", "time rm x", "busybox rm x", "ls | xargs rm",
 			"xargs -n 1 -I {} rm {}", "sh -c 'rm x'", "bash -lc 'ls; rm x'", "bash -c -- 'rm x'", `sh -c "sh -c 'rm x'"`, "eval rm x", "eval 'ls; rm x'",
 			"sh <<EOF\nrm x\nEOF", "bash <<< 'rm x'", "trap 'rm x' EXIT", "watch 'rm x'", "flock a -c 'rm x'", `find . -exec rm {} \;`, "find . -delete",
 			"uv run rm x", "f() { rm x; }", "coproc rm x", "export A=$(rm x)", "rm x\nif", "git push", "git -C . -c a=b push origin",
@@ -131,7 +131,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 			"ls # a \\\nrm x", "a[$(rm x)]=1", "echo ${a/b/$(rm x)}", "cat <<EOF\n`rm x`\nEOF",
 		},
 		Ask: {
-			"$CMD x", "$(echo rm) x", "r${e}m x", "=rm x", `$'\x72m' x`, "echo rm x | sh", `sh -c "$S"`, "eval $S", "source <(echo rm x)", "env $X", "alias x=rm",
+			"$CMD x", "$(echo rm) x", "r${e}m x", "=rm x", `rm\`, `$'\x72m' x`, "echo rm x | sh", `sh -c "$S"`, "eval $S", "source <(echo rm x)", "env $X", "alias x=rm",
 			"git $SUB", "git reset $HOW", "git reset HEAD --hard", "git reset --ha", "chmod -f -R 0 src", "sudo --new-option a rm x",
 			"xargs -I{} sh -c {}", "npm publish", "env npm publish", "npm --quiet publish", "echo ${x@P}",
 		},

@@ -62,8 +62,8 @@ func (s *script) expand(node *syntax.Word, at folders) (values []string, known b
 }
 
 // shellSpecific finds zsh's =program, the ~ of other users and of the folder
-// stack, and $'...' with an escape that shells decode differently.
-var shellSpecific = regexp.MustCompile(`(?s)^=\w|^~[^/]|[{,]~|\$'.*\\[^nt\\']`)
+// stack, a final backslash, and $'...' with an escape that shells decode differently.
+var shellSpecific = regexp.MustCompile(`(?s)^=[^=]|^~[^/]|\\$|[{,]~|\$'.*\\[^nt\\']`)
 
 func static(parts []syntax.WordPart) bool {
 	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
