@@ -5,8 +5,8 @@ package bundle
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
+	"strings"
 
 	"ultraplan/agent"
 )
@@ -15,16 +15,24 @@ import (
 // and models, so they are unsafe to print. The JSON tags are those of the
 // toggles file; format.go has the shape of bundle.json.
 type Bundle struct {
-	Task                  string  `json:"task"`
-	ExpectedOutcome       string  `json:"expected_outcome"`
-	PlanMarkdown          string  `json:"plan_markdown"`
-	PromptRecommendations string  `json:"prompt_recommendations"`
-	Skills                []Skill `json:"skills"`
-	Tools                 []Tool  `json:"tools"`
-	Rules                 []Rule  `json:"rules"`
-	// Unapplied are the keys of "permissions" other than the three lists.
-	Unapplied map[string]json.RawMessage `json:"unapplied,omitempty"`
+	Task                  string    `json:"task"`
+	ExpectedOutcome       string    `json:"expected_outcome"`
+	PlanMarkdown          string    `json:"plan_markdown"`
+	PromptRecommendations string    `json:"prompt_recommendations"`
+	Skills                []Skill   `json:"skills"`
+	Tools                 []Tool    `json:"tools"`
+	Rules                 []Rule    `json:"rules"`
+	Unapplied             []Setting `json:"unapplied,omitempty"`
 }
+
+// Setting is a key of "permissions" other than the three lists. It is kept, and never applied.
+type Setting struct {
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value"`
+}
+
+// JSON is the value, spaced in one way however it was written.
+func (s Setting) JSON() string { return strings.TrimSpace(string(encode(s.Value))) }
 
 // Item is what a skill and a tool have in common.
 type Item struct {
@@ -99,8 +107,7 @@ const (
 	Unapplied
 )
 
-// Ref names an entry of a bundle. In Texts, Index is a Text, and in Unapplied
-// it counts UnappliedKeys.
+// Ref names an entry of a bundle. In Texts, Index is a Text.
 type Ref struct {
 	Section Section
 	Index   int
@@ -117,8 +124,7 @@ const (
 	Task
 )
 
-// AllTexts lists the texts in the order in which they are shown.
-var AllTexts = []Text{Plan, Outcome, Recommendations, Task}
+var allTexts = []Text{Plan, Outcome, Recommendations, Task}
 
 func (t Text) String() string {
 	return [...]string{"Plan", "Expected outcome", "Recommendations", "Task"}[t]
@@ -129,13 +135,10 @@ func (t Text) In(b *Bundle) *string {
 	return [...]*string{&b.PlanMarkdown, &b.ExpectedOutcome, &b.PromptRecommendations, &b.Task}[t]
 }
 
-// UnappliedKeys are the keys of Unapplied, in order.
-func (b Bundle) UnappliedKeys() []string { return slices.Sorted(maps.Keys(b.Unapplied)) }
-
 // clone makes a copy whose entries can be replaced, added and removed freely.
 func (b Bundle) clone() Bundle {
 	b.Skills, b.Tools, b.Rules = slices.Clone(b.Skills), slices.Clone(b.Tools), slices.Clone(b.Rules)
-	b.Unapplied = maps.Clone(b.Unapplied)
+	b.Unapplied = slices.Clone(b.Unapplied)
 	return b
 }
 

@@ -35,10 +35,10 @@ func (b Bundle) Entry(at Ref) (Entry, bool) {
 	case at.Section == Rules && i < len(b.Rules):
 		r := b.Rules[i]
 		return Entry{at, r.Text, string(r.List), r.Why, r.Enabled}, true
-	case at.Section == Texts && i < len(AllTexts):
+	case at.Section == Texts && i < len(allTexts):
 		return Entry{Ref: at, Name: Text(i).String(), Enabled: true}, true
 	case at.Section == Unapplied && i < len(b.Unapplied):
-		return Entry{Ref: at, Name: b.UnappliedKeys()[i], Enabled: true}, true
+		return Entry{Ref: at, Name: b.Unapplied[i].Key, Enabled: true}, true
 	}
 	return Entry{}, false
 }
@@ -65,6 +65,6 @@ func (b *Bundle) Delete(at Ref) {
 	case Rules:
 		b.Rules = slices.Delete(b.Rules, i, i+1)
 	case Unapplied:
-		delete(b.Unapplied, b.UnappliedKeys()[i])
+		b.Unapplied = slices.Delete(b.Unapplied, i, i+1)
 	}
 }

@@ -93,8 +93,8 @@ func (b *Bundle) setPermissions(permissions map[string]json.RawMessage) error {
 		}
 		delete(permissions, string(list))
 	}
-	if len(permissions) > 0 {
-		b.Unapplied = permissions
+	for _, key := range slices.Sorted(maps.Keys(permissions)) {
+		b.Unapplied = append(b.Unapplied, Setting{key, permissions[key]})
 	}
 	return nil
 }
@@ -122,7 +122,9 @@ func (b Bundle) published(earlier Bundle) Bundle {
 func (b Bundle) document() document[Skill, Tool] {
 	rules := b.enabledRules()
 	permissions := map[string]json.RawMessage{}
-	maps.Copy(permissions, b.Unapplied)
+	for _, setting := range b.Unapplied {
+		permissions[setting.Key] = setting.Value
+	}
 	permissions[string(Allow)] = encode(rules.Allow)
 	permissions[string(Ask)] = encode(rules.Ask)
 	permissions[string(Deny)] = encode(rules.Deny)

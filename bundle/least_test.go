@@ -126,3 +126,17 @@ func TestWhatTheUserHasIsOfferedWithoutItsSecrets(t *testing.T) {
 		t.Error("a changed skill is still confirmed")
 	}
 }
+
+func TestTheExportedPlanIsNotEditedInTheBundle(t *testing.T) {
+	u, in := workbench(t)
+	must(t, u.plan(in).Confirm())
+	edited := strings.Replace(u.read(File), "# Limit", "# Other", 1)
+	u.write(File, edited)
+	r := u.open()
+	if holds(t, r.Bundle().PlanMarkdown, "# Limit"); r.Confirmed() {
+		t.Error("the edited file is confirmed")
+	}
+	if must(t, r.Confirm()); !r.Confirmed() || u.read("bundle.old.json") != edited {
+		t.Error("want a confirmation of the approved plan, and a copy of the edited file")
+	}
+}

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 )
@@ -58,13 +57,13 @@ func (r Rule) after(was, now Rule) Rule {
 // rebase lays the change from was to now over the user's own version. It serves
 // a bundle.json that was edited by hand, and the needs of a plan that was revised.
 func (b Bundle) rebase(was, now Bundle) Bundle {
-	for _, t := range AllTexts {
+	for _, t := range allTexts {
 		*t.In(&b) = pick(*t.In(&b), *t.In(&was), *t.In(&now))
 	}
 	b.Skills = rebaseList(b.Skills, was.Skills, now.Skills)
 	b.Tools = rebaseList(b.Tools, was.Tools, now.Tools)
 	b.Rules = rebaseList(b.Rules, was.Rules, now.Rules)
-	if len(was.Unapplied)+len(now.Unapplied) > 0 && !bytes.Equal(encode(was.Unapplied), encode(now.Unapplied)) {
+	if !same(Bundle{Unapplied: was.Unapplied}, Bundle{Unapplied: now.Unapplied}) {
 		b.Unapplied = now.Unapplied
 	}
 	return b
@@ -125,11 +124,14 @@ func (b *Bundle) Offer(other Bundle) int {
 	for i := range other.Rules {
 		other.Rules[i].Enabled = false
 	}
-	b.Skills = addMissing(b.Skills, other.Skills, Skill.key)
-	b.Tools = addMissing(b.Tools, other.Tools, Tool.key)
+	b.Skills = addMissing(b.Skills, other.Skills, Skill.identity)
+	b.Tools = addMissing(b.Tools, other.Tools, Tool.identity)
 	b.Rules = addMissing(b.Rules, other.Rules, func(r Rule) string { return r.Text })
 	return len(b.Skills) + len(b.Tools) + len(b.Rules) - before
 }
+
+// identity keeps a server that was found on the web from hiding the user's own of that name.
+func (i Item) identity() string { return i.Name + " " + i.SourceURL }
 
 func addMissing[T any](entries, more []T, key func(T) string) []T {
 	have := map[string]bool{}

@@ -252,3 +252,14 @@ func TestNoBundleIsOverwritten(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfirmationCutOffBetweenFilesLosesNoRule(t *testing.T) {
+	u := newUser(t)
+	r := u.open()
+	flip(t, r, Rules, 0)
+	u.write(File, string(encode(r.Bundle().published(Bundle{}).document())))
+	again := u.open()
+	if holds(t, again.Listing(), "[ ] allow Edit(api/**)"); again.Confirmed() {
+		t.Error("it counts as confirmed")
+	}
+}

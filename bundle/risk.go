@@ -96,10 +96,10 @@ func because(reasons ...string) (risks []Risk) {
 
 // assessor finds risks, and remembers them by content, since a screen asks after every key.
 type assessor struct {
-	root    string // the repository around the bundle
-	reasons map[string][]string
-	rules   map[string]*knownRule
-	working []*knownRule
+	root     string // the repository around the bundle
+	reasons  map[string][]string
+	rules    map[string]*knownRule
+	compared []*knownRule
 }
 
 func newAssessor(root string) *assessor {

@@ -8,36 +8,45 @@ import (
 	"ultraplan/agent/permit"
 )
 
+// maxCompared bounds the search for shadows, which compares every rule with every other.
+const maxCompared = 1000
+
 // knownRule is what depends on a rule's text alone.
 type knownRule struct {
 	permit.Rule
 	works     bool
 	anywhere  []Risk          // in any list
 	allowed   []Risk          // in the allow list
-	coveredBy map[string]bool // the texts of the known rules that cover it, its own included
+	coveredBy map[string]bool // the texts of the compared rules that cover it, its own included
 }
 
 func (a *assessor) rule(rules []Rule, at int) []Risk {
 	rule := rules[at]
 	known := a.know(rule.Text)
 	risks := slices.Clone(known.anywhere)
+	if at == maxCompared {
+		risks = append(risks, Risk{Reason: fmt.Sprintf("from here on, past %d rules, shadows are not looked for", maxCompared)})
+	}
 	if !known.works {
 		return risks
 	}
 	if rule.List == Allow {
 		risks = append(risks, known.allowed...)
 	}
-	return append(risks, because(a.shadow(rules, at))...)
+	if at >= maxCompared {
+		return risks
+	}
+	return append(risks, because(a.shadow(rules[:min(len(rules), maxCompared)], at))...)
 }
 
 // shadow names a rule that leaves the one at this place without effect, or "".
 func (a *assessor) shadow(rules []Rule, at int) string {
-	rule, known, reason := rules[at], a.know(rules[at].Text), ""
+	rule, known, reason := rules[at], a.compare(rules[at].Text), ""
 	for i, other := range rules {
 		if i == at || !other.Enabled || other.List.strength() < rule.List.strength() {
 			continue
 		}
-		wider := a.know(other.Text)
+		wider := a.compare(other.Text)
 		switch {
 		case !known.coveredBy[other.Text]:
 		case other.List != rule.List:
@@ -54,7 +63,7 @@ func (a *assessor) know(raw string) *knownRule {
 	if known, ok := a.rules[raw]; ok {
 		return known
 	}
-	known := &knownRule{anywhere: because(prefixed("it", disguise(raw))...), coveredBy: map[string]bool{raw: true}}
+	known := &knownRule{anywhere: because(prefixed("it", disguise(raw))...)}
 	a.rules[raw] = known
 	var err error
 	if known.Rule, err = permit.ParseRule(raw); err != nil {
@@ -66,7 +75,17 @@ func (a *assessor) know(raw string) *knownRule {
 		return known
 	}
 	known.works, known.allowed = true, because(prefixed("it", a.allowing(known.Rule)...)...)
-	for _, other := range a.working {
+	return known
+}
+
+// compare is know, with coveredBy filled in.
+func (a *assessor) compare(raw string) *knownRule {
+	known := a.know(raw)
+	if !known.works || known.coveredBy != nil {
+		return known
+	}
+	known.coveredBy = map[string]bool{raw: true}
+	for _, other := range a.compared {
 		if other.Covers(known.Rule) {
 			known.coveredBy[other.Raw] = true
 		}
@@ -74,7 +93,7 @@ func (a *assessor) know(raw string) *knownRule {
 			other.coveredBy[raw] = true
 		}
 	}
-	a.working = append(a.working, known)
+	a.compared = append(a.compared, known)
 	return known
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -42,6 +43,9 @@ func readSkill(bundle disk.Folder, skill Skill) SkillFiles {
 	}
 	folder := bundle.Sub("skills").Sub(skill.Name)
 	if skill.Dir != "" && !folder.Exists(skillFile) {
+		if resolved, err := filepath.EvalSymlinks(skill.Dir); err != nil || resolved != skill.Dir {
+			return SkillFiles{Problem: skill.Dir + " is gone, or has become a symbolic link"}
+		}
 		folder = disk.At(skill.Dir)
 	}
 	files, err := readSkillFolder(folder)
@@ -59,7 +63,7 @@ func readSkillFolder(folder disk.Folder) (SkillFiles, error) {
 	if err != nil {
 		return SkillFiles{}, err
 	}
-	files := SkillFiles{Dir: folder.Path(""), Text: main.Text, risks: skillRisks(main.Text)}
+	files := SkillFiles{Dir: folder.Path(""), Text: main.Text}
 	var listing strings.Builder
 	var size int64
 	err = folder.Do(false, func(root *os.Root) error {
@@ -89,10 +93,14 @@ func (f *SkillFiles) add(name string, data []byte) {
 	if path.Ext(name) != ".md" {
 		return
 	}
-	if file, err := text.Decode(data); err == nil {
-		if reason := hiddenIn(file.Text); reason != "" {
-			f.risks = append(f.risks, name+" "+reason)
-		}
+	file, err := text.Decode(data)
+	if err != nil {
+		f.risks = append(f.risks, name+" cannot be checked: "+err.Error())
+		return
+	}
+	f.risks = append(f.risks, prefixed(name, hiddenIn(file.Text))...)
+	if path.Base(name) == skillFile {
+		f.risks = append(f.risks, prefixed(name, skillRisks(file.Text)...)...)
 	}
 }
 
@@ -103,13 +111,13 @@ func skillRisks(markdown string) []string {
 	var risks []string
 	header := frontMatter(markdown)
 	if _, ok := header["allowed-tools"]; ok {
-		risks = append(risks, "its SKILL.md has allowed-tools, by which a skill asks for permissions of its own")
+		risks = append(risks, "has allowed-tools, by which a skill asks for permissions of its own")
 	}
 	if _, ok := header["hooks"]; ok {
-		risks = append(risks, "its SKILL.md has hooks, which are commands meant to run without a tool call")
+		risks = append(risks, "has hooks, which are commands meant to run without a tool call")
 	}
 	if command := inlineCommand.FindString(markdown); command != "" {
-		risks = append(risks, "its SKILL.md has an inline command, meant to run when the skill loads: "+strings.TrimSpace(command))
+		risks = append(risks, "has an inline command, meant to run when the skill loads: "+strings.TrimSpace(command))
 	}
 	return risks
 }

@@ -62,9 +62,7 @@ func (r *Review) Listing() string {
 		return t.describe(t.Kind) + field("command", t.CommandLine()) + field("url", t.URL)
 	}))
 	out.section("Permissions", "none", each(b.Rules, func(r Rule) string { return fmt.Sprintf("%s %-5s %s", box(r.Enabled), r.List, r.Text) }))
-	out.section("Other keys in permissions, never applied", "", each(b.UnappliedKeys(), func(key string) string {
-		return key + ": " + strings.TrimSpace(string(encode(b.Unapplied[key])))
-	}))
+	out.section("Other keys in permissions, never applied", "", each(b.Unapplied, func(s Setting) string { return s.Key + ": " + s.JSON() }))
 	for _, t := range []Text{Outcome, Recommendations, Plan} {
 		out.text(t, b)
 	}

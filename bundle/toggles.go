@@ -73,12 +73,28 @@ func (r *Review) parse(from sources) (state, error) {
 		return s, nil
 	}
 	s.toggles, s.own = found, true
-	if !same(found.Base, current) {
-		s.Draft, s.Base = found.Draft.rebase(found.Base, current), current
-		s.displaced = !same(found.Base, found.Draft.published(found.Base))
+	s.follow(current)
+	return s, nil
+}
+
+// follow takes in what has happened to bundle.json since the toggles were saved.
+func (s *state) follow(current Bundle) {
+	was, draft := s.Base, s.Draft.published(s.Base)
+	s.Base = current
+	// It equals the draft if a confirmation was cut off between the two files.
+	if !same(current, was) && !same(current, draft) {
+		s.Draft, s.displaced = s.Draft.rebase(was, current), !same(was, draft)
 		s.notice = File + " was changed outside this review; its changes are taken in"
 	}
-	return s, nil
+	if s.planEdited() {
+		s.Draft.PlanMarkdown = s.Planned.PlanMarkdown
+		s.notice = "the plan in " + File + " is not the approved one, and is left out; edit the workbench's plan.md instead"
+	}
+}
+
+// planEdited reports that the workbench's export of plan.md was changed in bundle.json.
+func (s *state) planEdited() bool {
+	return s.Planned.PlanMarkdown != "" && s.Base.PlanMarkdown != s.Planned.PlanMarkdown
 }
 
 // listed drops the rules of a foreign file that belong to no list, and its claims about the rest.
@@ -96,6 +112,7 @@ func listed(rules []Rule) (kept []Rule) {
 func (r *Review) save(next toggles) error {
 	data := string(encode(next))
 	if data == r.from.toggles && r.own {
+		r.toggles = next
 		return nil
 	}
 	if r.displaced {
@@ -126,6 +143,11 @@ func (r *Review) publish(next toggles) error {
 	}
 	if _, err := Parse(string(data)); err != nil {
 		return fmt.Errorf("%s would not be valid: %w; correct that entry", r.folder.Path(File), err)
+	}
+	if r.planEdited() {
+		if err := r.keepCopy(File, r.from.bundle); err != nil {
+			return err
+		}
 	}
 	if err := r.folder.Write(File, data); err != nil {
 		return err

@@ -89,7 +89,7 @@ func TestHowARunEnds(t *testing.T) {
 		"at the third try":   {turns{busy, busy, submits(valid)}, "", "accepted", 3},
 		"never available":    {turns{busy, busy, busy}, "unavailable", "", 3},
 		"logged out":         {turns{fails(agent.LoggedOut)}, "logged-out", "", 1},
-		"failing afterwards": {turns{func(s *scripted) *agent.Failure { submits(valid)(s); return busy(s) }}, "", "accepted", 1},
+		"failing afterwards": {turns{func(s *scripted) *agent.Failure { _ = submits(valid)(s); return busy(s) }}, "", "accepted", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

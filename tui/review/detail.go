@@ -50,7 +50,7 @@ func (p *Pane) details(entry bundle.Entry) []part {
 	case bundle.Rules:
 		parts = ruleDetails(p.bundle.Rules[entry.Index])
 	case bundle.Unapplied:
-		parts = []part{{label: "Value", text: string(p.bundle.Unapplied[entry.Name])}}
+		parts = []part{{label: "Value", text: p.bundle.Unapplied[entry.Index].JSON()}}
 	case bundle.Texts:
 		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&p.bundle)), "(empty)")}}
 	case caveatsSection:
