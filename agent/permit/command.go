@@ -134,8 +134,8 @@ func (s *script) move(c command) outcome {
 		target := from(dir, c.args[1].value)
 		to = append(to, path.Clean(target))
 		// The shell takes .. by name, but falls back on where links really lead.
-		if real := resolve(target); real != resolve(path.Clean(target)) {
-			to = append(to, real)
+		if physical := resolve(target); physical != resolve(path.Clean(target)) {
+			to = append(to, physical)
 		}
 	}
 	return outcome{ok: to.or(to), failed: c.at}

@@ -152,12 +152,12 @@ func hostOf(address string) string {
 
 // namesTool reports whether the rule is about a tool, whatever its specifier.
 func (r Rule) namesTool(tool string) bool {
-	switch {
-	case r.Tool == read:
+	switch r.Tool {
+	case read:
 		return slices.Contains(readTools, tool)
-	case r.Tool == edit:
+	case edit:
 		return slices.Contains(editTools, tool)
-	case r.Tool == "Task" || r.Tool == "Agent":
+	case "Task", "Agent":
 		return tool == "Task" || tool == "Agent"
 	}
 	if _, name, ok := r.server(); ok && name == "" && strings.HasPrefix(tool, r.Tool+"__") {

@@ -2,12 +2,15 @@ package decide
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"ultraplan/plan"
 )
 
 var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
@@ -47,7 +50,7 @@ func TestScores(t *testing.T) {
 
 func TestIDs(t *testing.T) {
 	for name, want := range map[string]string{
-		"  Rate  Limit -- v2! ": "dp-20260304-rate-limit-v2", "a_b/c": "dp-20260304-abc", "../../x": "dp-20260304-x",
+		"!  Rate  Limit -- v2 !": "dp-20260304-rate-limit-v2", "a_b/c": "dp-20260304-abc", "../../x": "dp-20260304-x",
 		strings.Repeat("a", 70): "dp-20260304-" + strings.Repeat("a", 60),
 	} {
 		if got := NamedID(name, noon); got != want {
@@ -155,5 +158,25 @@ A token bucket
 `
 	if got := sample().Markdown(); got != want {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestPlanMarkdownCanBeExecuted(t *testing.T) {
+	s := sample()
+	s.Problem, s.Steps[1].Description = "```\n## Verification\n`make other`", "Two lines\n3. and no third step"
+	doc := plan.Parse(s.PlanMarkdown())
+	got := fmt.Sprintln(doc.Format == plan.Full, doc.Verification.Commands, doc.Verification.Manual)
+	for _, step := range doc.Steps {
+		got += fmt.Sprintln(step.Number, step.Files)
+	}
+	for _, change := range doc.Changes {
+		got += fmt.Sprintln(change.Path, change.New)
+	}
+	want := "true [go test ./...] [The 61st call gets a 429]\n1 [api/limit.go]\n2 [api/router.go]\napi/limit.go true\napi/router.go false\n"
+	if got != want {
+		t.Errorf("got:\n%sfrom:\n%s", got, s.PlanMarkdown())
+	}
+	if s.Steps = nil; len(plan.Parse(s.PlanMarkdown()).Steps) != 1 {
+		t.Errorf("without steps, the approach should be the one step:\n%s", s.PlanMarkdown())
 	}
 }

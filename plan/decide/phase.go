@@ -40,7 +40,7 @@ type Request struct {
 	Phase Phase
 
 	NewID, Problem, Context string // Init
-	Constraints                List
+	Constraints             List
 
 	Clarification Clarification // Clarify
 	Approach      Approach      // Explore

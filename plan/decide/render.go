@@ -55,7 +55,7 @@ func (s Session) rejected() string {
 		}
 		parts = append(parts, "### "+oneLine(a.Name), a.Description)
 		if e, ok := s.Evaluation(a.BranchID); ok {
-			parts = append(parts, lines(field("Score", e.outOfTen()), field("Recommendation", e.Recommendation), field("Rationale", e.Rationale)))
+			parts = append(parts, lines(field("Score", e.outOfTen())+labelled(" | ", field("Recommendation", e.Recommendation)), field("Rationale", e.Rationale)))
 		}
 	}
 	return blocks(parts...)
