@@ -37,3 +37,6 @@ linters:
 
 formatters:
   enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: ultraplan

@@ -45,9 +45,10 @@ func Decode(data []byte) (File, error) {
 	if bytes.IndexByte(decoded, 0) >= 0 {
 		return File{}, errors.New("it is binary, or UTF-16 without a byte order mark; save it as UTF-8 text")
 	}
-	if !utf8.Valid(decoded) {
-		line := slices.IndexFunc(bytes.Split(decoded, []byte("\n")), func(l []byte) bool { return !utf8.Valid(l) })
-		return File{}, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", line+1)
+	// The decoders put U+FFFD for what they cannot read, which Apply would then write back.
+	if again, _ := enc.NewEncoder().Bytes(decoded); !utf8.Valid(decoded) || !bytes.Equal(again, data) {
+		bad := max(bytes.IndexRune(decoded, utf8.RuneError), 0)
+		return File{}, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", bytes.Count(decoded[:bad], []byte("\n"))+1)
 	}
 	saved := string(decoded)
 	return File{Text: lineEndings.Replace(saved), saved: saved, encoding: enc}, nil

@@ -1,0 +1,198 @@
+package state
+
+import (
+	"strings"
+	"time"
+
+	"ultraplan/plan/comment"
+	"ultraplan/plan/disk"
+)
+
+// This file has the events of the plan's text, its approval and its execution.
+
+// withdraw takes back the approval, and all that rests on it.
+func (s *State) withdraw() {
+	s.Approval, s.Overruled, s.Confirmation, s.Executing, s.Outcome = "", false, "", false, nil
+}
+
+// reopen goes back to whichever phase has work to do.
+func (s *State) reopen() {
+	s.withdraw()
+	s.Final, s.WasFinal, s.Outline, s.ReviewWanted, s.Bounces = false, false, false, false, 0
+}
+
+// Revised is a new version of plan.md. Changing it back does not bring an approval back.
+type Revised struct {
+	Hash   string `json:"hash"`
+	Author Author `json:"author"`
+}
+
+func (e Revised) apply(s *State, at time.Time) {
+	if e.Hash == s.Current().Hash {
+		return
+	}
+	s.Revisions = append(s.Revisions, Revision{Number: len(s.Revisions) + 1, Hash: e.Hash, Author: e.Author, Time: at})
+	s.withdraw()
+	if e.Author == ByUser && s.Final {
+		s.ReviewWanted = false
+	}
+}
+
+// Looked records the revision that the user has read.
+type Looked struct {
+	Revision int `json:"revision"`
+}
+
+func (e Looked) apply(s *State, _ time.Time) { s.Seen = max(min(e.Revision, len(s.Revisions)), 0) }
+
+// Commented replaces the user's comments.
+type Commented struct {
+	Comments []comment.Comment `json:"comments"`
+}
+
+func (e Commented) apply(s *State, _ time.Time) { s.Comments = e.Comments }
+
+// Bounced means that the check sent a final plan back to the lead.
+type Bounced struct{}
+
+func (Bounced) apply(s *State, _ time.Time) {
+	s.withdraw()
+	s.Bounces++
+	s.Final = false
+}
+
+// Presented puts the plan before the user.
+type Presented struct {
+	Outline bool `json:"outline,omitempty"`
+}
+
+func (e Presented) apply(s *State, _ time.Time) {
+	if len(s.Revisions) > 0 {
+		s.Final, s.WasFinal, s.Outline, s.Bounces, s.Proof = true, true, e.Outline, 0, nil
+	}
+}
+
+// ChangeRequested sends the plan back to the lead with a message.
+type ChangeRequested struct {
+	Text string `json:"text"`
+}
+
+func (e ChangeRequested) apply(s *State, _ time.Time) {
+	if s.Executing {
+		s.Tree = nil // the execution has changed files, so the proof starts anew
+	}
+	s.withdraw()
+	s.Messages = append(s.Messages, e.Text)
+	s.Final, s.Outline, s.ReviewWanted, s.FailedReviews, s.Bounces = false, false, false, 0, 0
+}
+
+// Deepened turns an outline into a run with an agent or, with Full, a quick plan into a full run.
+type Deepened struct {
+	Full bool `json:"full,omitempty"`
+}
+
+func (e Deepened) apply(s *State, _ time.Time) {
+	s.reopen()
+	if e.Full {
+		s.Quick, s.Conversation, s.Pending = false, "", nil
+	}
+}
+
+// Approved approves the text with that hash, if it is the one before the user.
+type Approved struct {
+	Hash     string `json:"hash"`
+	Review   bool   `json:"review,omitempty"`   // an adversarial review is due first
+	Overrule bool   `json:"overrule,omitempty"` // in spite of a review that did not clear it
+}
+
+func (e Approved) apply(s *State, _ time.Time) {
+	if !s.WasFinal || e.Hash != s.Current().Hash {
+		return
+	}
+	s.Approval, s.ApprovedAt, s.Overruled = e.Hash, s.Current().Number, e.Overrule
+	s.Final, s.ReviewWanted, s.FailedReviews, s.Handled = true, e.Review, 0, len(s.Messages)
+}
+
+// Claim keeps a journal from approving, or from waiving a review.
+func (e Approved) Claim() (disk.Claim, string) {
+	switch {
+	case e.Review:
+		return disk.Approval, e.Hash + " review"
+	case e.Overrule:
+		return disk.Approval, e.Hash + " overrule"
+	}
+	return disk.Approval, e.Hash
+}
+
+// ReviewRequested asks for an adversarial review.
+type ReviewRequested struct{}
+
+func (ReviewRequested) apply(s *State, _ time.Time) {
+	s.ReviewWanted, s.FailedReviews, s.Overruled = s.Final, 0, false
+}
+
+// Reviewed is a reviewer's verdict. A FAIL goes back to the lead while rounds remain.
+type Reviewed Review
+
+func (e Reviewed) apply(s *State, _ time.Time) {
+	if !s.ReviewWanted || !s.Final || e.Hash != s.Current().Hash {
+		return
+	}
+	s.Reviews, s.ReviewWanted = append(s.Reviews, Review(e)), false
+	if e.Verdict != Fail {
+		return
+	}
+	s.withdraw()
+	if s.FailedReviews++; s.FailedReviews < MaxRounds {
+		s.Final, s.ReviewWanted = false, true
+		s.Messages = append(s.Messages, "An adversarial reviewer failed the plan, for these reasons:\n- "+strings.Join(e.Issues, "\n- "))
+	}
+}
+
+// Claim keeps a journal from passing its own plan.
+func (e Reviewed) Claim() (disk.Claim, string) {
+	return disk.Authorship, "review " + e.Hash + " " + string(e.Verdict)
+}
+
+// Confirmed records the confirmation of the bundle with that hash, or with "" its withdrawal.
+type Confirmed struct {
+	Hash string `json:"hash"`
+}
+
+func (e Confirmed) apply(s *State, _ time.Time) {
+	if s.Cleared() {
+		s.Confirmation = e.Hash
+	}
+}
+
+// Claim keeps a journal from confirming a bundle.
+func (e Confirmed) Claim() (disk.Claim, string) { return disk.Confirmation, e.Hash }
+
+// ExecutionBegan starts the execution of the approved plan.
+type ExecutionBegan struct{}
+
+func (ExecutionBegan) apply(s *State, _ time.Time) {
+	if s.Cleared() {
+		s.Executing, s.Outcome = true, nil
+	}
+}
+
+// ExecutionEnded records how the execution of the text with that hash ended.
+type ExecutionEnded struct {
+	Hash    string  `json:"hash"`
+	Outcome Outcome `json:"outcome"`
+}
+
+func (e ExecutionEnded) apply(s *State, _ time.Time) {
+	if s.Executing && e.Hash == s.Approval {
+		s.Outcome = &e.Outcome
+	}
+}
+
+// Claim keeps a journal from saying that a plan was carried out and verified.
+func (e ExecutionEnded) Claim() (disk.Claim, string) {
+	if e.Outcome.Complete {
+		return disk.Authorship, "completed " + e.Hash + " " + e.Outcome.Summary
+	}
+	return disk.Authorship, "attempted " + e.Hash + " " + e.Outcome.Summary
+}

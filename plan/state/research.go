@@ -1,0 +1,196 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"ultraplan/plan/ask"
+	"ultraplan/plan/decide"
+)
+
+// This file has the events of the interview, the exploration and the design.
+
+// Asked puts a batch of questions to the user.
+type Asked struct {
+	Questions []ask.Question `json:"questions"`
+}
+
+func (e Asked) apply(s *State, _ time.Time) {
+	if len(e.Questions) > 0 {
+		s.Pending = &Round{Questions: e.Questions}
+	}
+}
+
+// Answered answers the pending questions.
+type Answered struct {
+	Answers []ask.Answer `json:"answers"`
+}
+
+func (e Answered) apply(s *State, _ time.Time) {
+	if s.Pending != nil && len(e.Answers) == len(s.Pending.Questions) {
+		s.Rounds = append(s.Rounds, Round{Questions: s.Pending.Questions, Answers: e.Answers})
+		s.Pending = nil
+	}
+}
+
+// Told is a message from the user to the lead.
+type Told struct {
+	Text string `json:"text"`
+}
+
+func (e Told) apply(s *State, _ time.Time) { s.Messages = append(s.Messages, e.Text) }
+
+// Replied ends a turn of the lead, in which it had seen Handled messages.
+type Replied struct {
+	Text    string `json:"text,omitempty"`
+	Handled int    `json:"handled"`
+}
+
+func (e Replied) apply(s *State, _ time.Time) {
+	s.Reply, s.Handled = e.Text, max(s.Handled, min(e.Handled, len(s.Messages)))
+}
+
+// Briefed ends the interview. It holds the staff too, so that no crash can part the two.
+type Briefed struct {
+	Brief Brief   `json:"brief"`
+	Staff Staffed `json:"staff"`
+}
+
+func (e Briefed) apply(s *State, at time.Time) {
+	s.Brief = &e.Brief
+	e.Staff.apply(s, at)
+}
+
+// Staffed sets the size, the explorers' missions and the designers' perspectives.
+// Work that was done for the same mission stands.
+type Staffed struct {
+	Size         Size     `json:"size"`
+	Missions     []string `json:"missions,omitempty"`
+	Perspectives []string `json:"perspectives,omitempty"`
+}
+
+func (e Staffed) apply(s *State, _ time.Time) {
+	s.Size = e.Size
+	s.Explorers, s.Designers = staff("explorer", s.Explorers, e.Missions), staff("designer", s.Designers, e.Perspectives)
+	if Open(s.Explorers)+Open(s.Designers) > 0 {
+		s.reopen()
+	}
+}
+
+// Launched lets the explorers start.
+type Launched struct{}
+
+func (Launched) apply(s *State, _ time.Time) { s.Launched = s.Brief != nil }
+
+// Found records a finding.
+type Found Finding
+
+func (e Found) apply(s *State, _ time.Time) { s.Findings = append(s.Findings, Finding(e)) }
+
+// LaneEnded settles an explorer or a designer.
+type LaneEnded struct {
+	Lane   string     `json:"lane"`
+	Status LaneStatus `json:"status"`
+	Note   string     `json:"note,omitempty"`
+}
+
+func (e LaneEnded) apply(s *State, _ time.Time) {
+	s.changeLane(e.Lane, func(l *Lane) {
+		if l.Status == Unfinished {
+			l.Status, l.Note = e.Status, e.Note
+		}
+	})
+}
+
+// LaneRetried runs an explorer or a designer again.
+type LaneRetried struct {
+	Lane  string `json:"lane"`
+	Reply string `json:"reply,omitempty"`
+}
+
+func (e LaneRetried) apply(s *State, _ time.Time) {
+	s.changeLane(e.Lane, func(l *Lane) {
+		l.Status, l.Note, l.Reply = Unfinished, "", e.Reply
+		s.reopen()
+	})
+}
+
+// Proposed is a designer's approach, which ends its lane and calls for a new choice.
+type Proposed struct {
+	Lane     string          `json:"lane"`
+	Approach decide.Approach `json:"approach"`
+}
+
+func (e Proposed) apply(s *State, at time.Time) {
+	id := e.Approach.BranchID
+	s.Approaches = slices.DeleteFunc(slices.Clone(s.Approaches), func(a decide.Approach) bool { return a.BranchID == id })
+	s.Scores = slices.DeleteFunc(slices.Clone(s.Scores), func(e decide.Evaluation) bool { return e.BranchID == id })
+	s.Approaches, s.Chosen, s.Why = append(s.Approaches, e.Approach), "", ""
+	LaneEnded{Lane: e.Lane, Status: Finished}.apply(s, at)
+}
+
+// Chose picks an approach. The lead gives scores; the user gives none, and the plan is then rewritten.
+type Chose struct {
+	Scores []decide.Evaluation `json:"scores,omitempty"`
+	Chosen string              `json:"chosen"`
+	Why    string              `json:"why"`
+	// Message tells the lead of the user's choice.
+	Message string `json:"message,omitempty"`
+}
+
+func (e Chose) apply(s *State, at time.Time) {
+	if !slices.ContainsFunc(s.Approaches, func(a decide.Approach) bool { return a.BranchID == e.Chosen }) {
+		return
+	}
+	s.Chosen, s.Why = e.Chosen, e.Why
+	if e.Scores != nil {
+		s.Scores = e.Scores
+	}
+	if e.Message != "" {
+		ChangeRequested{Text: e.Message}.apply(s, at)
+	}
+}
+
+// Imported takes up a decision that was recorded elsewhere.
+type Imported struct {
+	Decision decide.Session `json:"decision"`
+}
+
+func (e Imported) apply(s *State, _ time.Time) {
+	d := e.Decision
+	s.Brief = &Brief{Summary: d.Problem, Constraints: d.Constraints, Assumptions: d.Assumptions, SuccessCriteria: d.SuccessCriteria}
+	s.Approaches, s.Scores, s.Chosen, s.Launched = d.Approaches, d.Evaluations, d.SelectedApproach, true
+	if evaluation, scored := d.Evaluation(s.Chosen); scored {
+		s.Why = evaluation.Rationale
+	}
+	for _, c := range d.Clarifications {
+		answer := ask.Answer{Text: c.Answer, Assumed: c.Answer == ""}
+		s.Rounds = append(s.Rounds, Round{Questions: []ask.Question{{Question: c.Question}}, Answers: []ask.Answer{answer}})
+	}
+}
+
+// Decision is the state of the design as a record.
+func (s State) Decision() decide.Session {
+	d := decide.Session{
+		SessionID: s.DecisionID, Problem: s.Task, Phase: decide.Explore, CreatedAt: s.Created,
+		Approaches: s.Approaches, Evaluations: slices.Clone(s.Scores), SelectedApproach: s.Chosen, Assumptions: s.Assumptions(),
+	}
+	if s.Brief != nil {
+		d.Context, d.Constraints, d.SuccessCriteria = s.Brief.Summary, s.Brief.Constraints, s.Brief.SuccessCriteria
+	}
+	for _, round := range s.Rounds {
+		for i, answer := range round.Answers {
+			d.Clarifications = append(d.Clarifications, decide.Clarification{Question: round.Questions[i].Question, Answer: answer.String()})
+		}
+	}
+	if s.Chosen != "" {
+		d.Phase = decide.Done
+	}
+	// The format has no field for the reason of the choice, so it leads the chosen approach's rationale.
+	for i, evaluation := range d.Evaluations {
+		if evaluation.BranchID == s.Chosen && evaluation.Rationale != s.Why {
+			d.Evaluations[i].Rationale = "Chosen: " + s.Why + " " + evaluation.Rationale
+		}
+	}
+	return d
+}

@@ -1,0 +1,107 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+)
+
+// This file has the events of a plan's setting: its task, repository, agent and cost.
+
+// Started gives the plan its task.
+type Started struct {
+	Task       string `json:"task"`
+	Quick      bool   `json:"quick,omitempty"`
+	Size       Size   `json:"size,omitempty"`
+	DecisionID string `json:"decision_id,omitempty"`
+}
+
+func (e Started) apply(s *State, at time.Time) {
+	if s.Task == "" {
+		s.Task, s.Quick, s.FixedSize, s.DecisionID, s.Created = e.Task, e.Quick, e.Size, e.DecisionID, at
+	}
+}
+
+// FolderAdded makes another folder readable.
+type FolderAdded struct {
+	Path string `json:"path"`
+}
+
+func (e FolderAdded) apply(s *State, _ time.Time) {
+	if !slices.Contains(s.Folders, e.Path) {
+		s.Folders = append(s.Folders, e.Path)
+	}
+}
+
+// Claim keeps a journal from opening a folder by itself.
+func (e FolderAdded) Claim() (disk.Claim, string) { return disk.AddedFolder, e.Path }
+
+// Referenced gives the text of an earlier plan as context.
+type Referenced struct {
+	Text string `json:"text"`
+}
+
+func (e Referenced) apply(s *State, _ time.Time) { s.Reference = e.Text }
+
+// Grounded records where git stood.
+type Grounded struct {
+	Git repo.Context `json:"git"`
+}
+
+func (e Grounded) apply(s *State, _ time.Time) { s.Git = &e.Git }
+
+// Surveyed records the survey.
+type Surveyed Survey
+
+func (e Surveyed) apply(s *State, _ time.Time) { s.Survey = (*Survey)(&e) }
+
+// Fingerprinted records the working tree before an agent reads it.
+type Fingerprinted struct {
+	Tree repo.Fingerprint `json:"tree"`
+}
+
+func (e Fingerprinted) apply(s *State, _ time.Time) { s.Tree, s.Proof = &e.Tree, nil }
+
+// Compared records what has changed in the working tree since.
+type Compared Proof
+
+func (e Compared) apply(s *State, _ time.Time) { s.Proof = (*Proof)(&e) }
+
+// Conversed names the lead's agent and its conversation.
+type Conversed struct {
+	Agent string `json:"agent"`
+	ID    string `json:"id"`
+}
+
+func (e Conversed) apply(s *State, _ time.Time) { s.Agent, s.Conversation = e.Agent, e.ID }
+
+// Claim keeps a journal from resuming another of the user's conversations.
+func (e Conversed) Claim() (disk.Claim, string) { return disk.Conversation, e.Agent + " " + e.ID }
+
+// Spent adds to a lane's cost.
+type Spent struct {
+	Lane         string  `json:"lane"`
+	USD          float64 `json:"usd"`
+	Subscription bool    `json:"subscription,omitempty"`
+}
+
+func (e Spent) apply(s *State, _ time.Time) {
+	// No real call costs this much, and a forged sum must stay a number.
+	const absurd = 1e9
+	costs := map[string]float64{}
+	maps.Copy(costs, s.Costs)
+	costs[e.Lane] += min(max(e.USD, 0), absurd)
+	s.Costs, s.Subscription = costs, e.Subscription
+}
+
+// Worked adds to the time that agents have been at work.
+type Worked struct {
+	Milliseconds int64 `json:"ms"`
+}
+
+func (e Worked) apply(s *State, _ time.Time) {
+	s.Worked += time.Duration(e.Milliseconds) * time.Millisecond
+}

@@ -1,0 +1,118 @@
+// Package store is .ultraplan/ on disk: the journal, the revisions, the drafts,
+// the lock and the archive. Files own their text; the journal owns the rest.
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+)
+
+// Names within the folder, and within each archived plan.
+const (
+	FolderName = ".ultraplan"
+	PlanFile   = "plan.md"
+
+	stateFolder  = "state"
+	journalFile  = "state/journal.jsonl"
+	baselineFile = "state/baseline.json"
+	ignoreFile   = "state/.gitignore"
+)
+
+// Store is the .ultraplan/ of one repository. Making one touches nothing.
+type Store struct {
+	Folder disk.Folder
+	Trust  disk.Trust
+}
+
+// At is the store of the repository with that root.
+func At(root string, trust disk.Trust) Store {
+	return Store{Folder: disk.At(root).Sub(FolderName), Trust: trust}
+}
+
+// Bundle is the folder of the plan's bundle.
+func (s Store) Bundle() disk.Folder { return s.Folder.Sub("bundle") }
+
+// Decisions is the folder of the decision records.
+func (s Store) Decisions() disk.Folder { return s.Folder.Sub("decisions") }
+
+// HasPlan reports whether there is a plan to resume, even a bare plan.md.
+func (s Store) HasPlan() bool {
+	if s.Folder.Exists(PlanFile) {
+		return true
+	}
+	journalled, err := Peek(s.Folder)
+	return journalled.Task != "" || err != nil && s.Folder.Exists(journalFile)
+}
+
+// Watched are the files whose changes matter to a second process.
+func (s Store) Watched() []string {
+	return []string{s.Folder.Path(PlanFile), s.Folder.Path(journalFile)}
+}
+
+// Plan reads plan.md. If there is none, the error is fs.ErrNotExist.
+func (s Store) Plan() (text.File, error) { return s.Folder.ReadText(PlanFile, text.MaxPlan) }
+
+// ErrEdited means that plan.md was not written, since someone had just changed it.
+var ErrEdited = errors.New("plan.md has just been changed by someone else; look at it, and try again")
+
+// WritePlan replaces plan.md, if it still holds the text base or is missing.
+func (s Store) WritePlan(base string, data []byte) error {
+	err := s.Folder.WriteIf(PlanFile, data, func() error {
+		file, err := s.Plan()
+		if errors.Is(err, fs.ErrNotExist) || err == nil && file.Text == base {
+			return nil
+		}
+		return ErrEdited
+	})
+	if errors.Is(err, ErrEdited) {
+		return ErrEdited
+	}
+	return err
+}
+
+func (s Store) revisions() disk.Folder { return s.Folder.Sub("state/revisions") }
+
+// Keep stores the text of a revision, and returns its hash.
+func (s Store) Keep(revision string) (string, error) {
+	hash := text.Hash(revision)
+	if _, err := s.Revision(hash); err == nil {
+		return hash, nil
+	}
+	return hash, s.revisions().Write(hash+".md", []byte(revision))
+}
+
+// Revision returns the text with that hash, and never another.
+func (s Store) Revision(hash string) (string, error) {
+	data, err := s.revisions().Read(filepath.Base(hash) + ".md")
+	if err != nil || text.Hash(string(data)) != hash {
+		return "", fmt.Errorf("that revision is missing or damaged in %s; choose another", s.revisions().Path(""))
+	}
+	return string(data), nil
+}
+
+func (s Store) drafts() disk.Folder { return s.Folder.Sub("state/drafts") }
+
+// Draft returns the half-typed text that was saved under a key, or "".
+func (s Store) Draft(key string) string {
+	data, _ := s.drafts().Read(text.Slug(key))
+	return string(data)
+}
+
+// SaveDraft keeps half-typed text. Saving "" removes it.
+func (s Store) SaveDraft(key, draft string) error {
+	if draft == "" {
+		return s.drafts().Remove(text.Slug(key))
+	}
+	return s.drafts().WriteUnsynced(text.Slug(key), []byte(draft))
+}
+
+func (s Store) readJSON(name string, into any) bool {
+	data, err := s.Folder.Read(name)
+	return err == nil && json.Unmarshal(data, into) == nil
+}
