@@ -62,6 +62,9 @@ func TestTheLeastThatAPlanNeeds(t *testing.T) {
 			t.Errorf("no toggle allows %s%s", call.Path, call.Command)
 		}
 	}
+	if risks := r.Risks(); len(risks) != 1 || !strings.Contains(risks[0].Reason, "outside") {
+		t.Errorf("with everything on, want only the risk of the file outside: %v", risks)
+	}
 	holds(t, r.Listing(), "- A burst gets 429", "- No new module")
 }
 

@@ -3,7 +3,9 @@ package bundle
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -261,5 +263,35 @@ func TestAConfirmationCutOffBetweenFilesLosesNoRule(t *testing.T) {
 	again := u.open()
 	if holds(t, again.Listing(), "[ ] allow Edit(api/**)"); again.Confirmed() {
 		t.Error("it counts as confirmed")
+	}
+}
+
+// Whatever was done, a review that is opened afresh shows the same, and is confirmed alike.
+func TestAReviewCanEndAtAnyMoment(t *testing.T) {
+	u := newUser(t)
+	r, random := u.open(), rand.New(rand.NewPCG(5, 8))
+	for step := range 120 {
+		entries := r.Bundle().Entries(Section(random.IntN(3)))
+		var err error
+		switch action := random.IntN(7); {
+		case action == 0:
+			if err = r.Confirm(); !r.Confirmed() {
+				t.Fatalf("step %d: not confirmed", step)
+			}
+		case action == 1:
+			_, err = r.Undo()
+		case action == 2 || len(entries) == 0:
+			rule := Rule{Text: fmt.Sprintf("Bash(job%d)", random.IntN(3)), List: lists[random.IntN(3)], Enabled: true}
+			err = r.Edit("add", func(b *Bundle) { b.Rules = append(b.Rules, rule) })
+		case action == 3:
+			err = r.Edit("delete", func(b *Bundle) { b.Delete(entries[0].Ref) })
+		default:
+			at := entries[random.IntN(len(entries))]
+			flip(t, r, at.Section, at.Index)
+		}
+		must(t, err)
+		if again := u.open(); again.Listing() != r.Listing() || again.Confirmed() != r.Confirmed() || again.Notice() != "" {
+			t.Fatalf("step %d: %s\n%s\nwant\n%s", step, again.Notice(), again.Listing(), r.Listing())
+		}
 	}
 }

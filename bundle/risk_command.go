@@ -31,8 +31,10 @@ var (
 var launchers = strings.Split("sudo,env,xargs,eval,exec,time,timeout,nohup,find,ssh,git,make,go,go run,cargo,docker,docker run,docker exec,"+
 	"npm,npm exec,npx,pnpm,pnpm exec,pnpm dlx,yarn,yarn dlx,bunx,uv,uv run,uvx,poetry,poetry run,pip,pip install,npm install,deno run,bun run", ",")
 
-func commandRisks(command string) []string {
-	reasons := []string{disguise(command)}
+func commandRisks(command string) []string { return append(downloadRisks(command), disguise(command)) }
+
+// downloadRisks names the ways in which a command runs code that nobody has seen yet.
+func downloadRisks(command string) (reasons []string) {
 	if downloadAndRun.MatchString(command) {
 		reasons = append(reasons, "runs a script straight from the network, unread")
 	}

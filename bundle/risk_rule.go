@@ -51,6 +51,8 @@ func (a *assessor) shadow(rules []Rule, at int) string {
 		case !known.coveredBy[other.Text]:
 		case other.List != rule.List:
 			return fmt.Sprintf("it is shadowed by the %s rule %s, which wins", other.List, other.Text)
+		// That "edit anywhere" covers a planned file is news only to one who switches the file off.
+		case rule.Enabled && rule.Why != "":
 		// Of two rules that cover each other, the later is the spare one.
 		case reason == "" && (i < at || !wider.coveredBy[rule.Text]):
 			reason = fmt.Sprintf("it is shadowed by %s, so switching it off changes nothing", other.Text)
@@ -106,7 +108,7 @@ func (a *assessor) allowing(rule permit.Rule) []string {
 		}
 		command := strings.TrimSuffix(rule.Spec, ":*")
 		_, arguments, _ := strings.Cut(command, " ")
-		return slices.Concat([]string{breadthRisk(rule.Spec)}, commandRisks(command), pathRisks(a.root, strings.Fields(arguments)))
+		return slices.Concat([]string{breadthRisk(rule.Spec)}, downloadRisks(command), pathRisks(a.root, strings.Fields(arguments)))
 	case "Read", "Glob", "Grep":
 		return a.pathRule("read", rule.Spec)
 	case "Edit", "Write", "MultiEdit", "NotebookEdit":

@@ -28,7 +28,7 @@ var folderName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,99}$`)
 type SkillFiles struct {
 	Dir   string   // absolute; empty if there is nothing to give
 	Names []string // every file in Dir
-	Text  string   // of SKILL.md
+	Texts []string // of the markdown files, each under its name
 	// Problem says why Dir is empty.
 	Problem string
 
@@ -59,14 +59,13 @@ func readSkill(bundle disk.Folder, skill Skill) SkillFiles {
 }
 
 func readSkillFolder(folder disk.Folder) (SkillFiles, error) {
-	main, err := folder.ReadText(skillFile, maxSize)
-	if err != nil {
+	if _, err := folder.ReadText(skillFile, maxSize); err != nil {
 		return SkillFiles{}, err
 	}
-	files := SkillFiles{Dir: folder.Path(""), Text: main.Text}
+	files := SkillFiles{Dir: folder.Path("")}
 	var listing strings.Builder
 	var size int64
-	err = folder.Do(false, func(root *os.Root) error {
+	err := folder.Do(false, func(root *os.Root) error {
 		return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return disk.Explain(folder.Path(name), err)
@@ -98,6 +97,7 @@ func (f *SkillFiles) add(name string, data []byte) {
 		f.risks = append(f.risks, name+" cannot be checked: "+err.Error())
 		return
 	}
+	f.Texts = append(f.Texts, name+":\n"+file.Text)
 	f.risks = append(f.risks, prefixed(name, hiddenIn(file.Text))...)
 	if path.Base(name) == skillFile {
 		f.risks = append(f.risks, prefixed(name, skillRisks(file.Text)...)...)

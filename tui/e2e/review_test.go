@@ -113,3 +113,21 @@ func TestReviewShowsEscapesAsText(t *testing.T) {
 		t.Error("an escape reached the terminal")
 	}
 }
+
+func TestReviewKeepsWhatAnEditorSavedBeforeACrash(t *testing.T) {
+	t.Parallel()
+	p := bundleProject(t)
+	p.write("editor", "#!/bin/sh\necho 'Saved in time.' > \"$1\"; kill -9 $PPID\n")
+	edit := func(editor string) *termtest.Terminal {
+		p.setenv("EDITOR=" + editor)
+		term := p.start("review", "b")
+		term.WaitFor("not confirmed")
+		term.Press("h", "e")
+		return term
+	}
+	edit(p.path("editor")).Wait()
+	term := edit("true")
+	term.WaitFor("from an earlier edit?", "Saved in time.")
+	term.Press("y")
+	term.WaitFor("edited the plan", "Saved in time.")
+}

@@ -90,7 +90,7 @@ func (p *Pane) skillDetails(skill bundle.Skill) []part {
 	}
 	return append(itemDetails(skill.Item),
 		part{label: "Files", text: strings.Join(files.Names, ", ") + " in " + files.Dir},
-		part{text: "\n" + files.Text})
+		part{text: "\n" + strings.Join(files.Texts, "\n\n")})
 }
 
 func (p *Pane) toolDetails(tool bundle.Tool) []part {
@@ -141,8 +141,8 @@ func (p *Pane) caveatsEntry() []bundle.Entry {
 func (p *Pane) open(entry bundle.Entry) {
 	var body strings.Builder
 	parts := p.details(entry)
-	if entry.Section == bundle.Texts {
-		parts = parts[1:] // the title says it
+	if entry.Section != bundle.Rules && len(entry.Name) < 40 {
+		parts = parts[1:] // the title has room for the name
 	}
 	for _, each := range parts {
 		if each.label != "" {
