@@ -32,13 +32,20 @@ func latest(folder disk.Folder, id string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	for _, line := range slices.Backward(strings.Split(record, "\n")) {
-		var last snapshot
-		if json.Unmarshal([]byte(line), &last) == nil && last.Session.SessionID != "" {
-			// The file's name was checked, and the id inside it was not.
-			last.Session.SessionID = id
-			return last.Session, nil
+	for i, line := range slices.Backward(strings.Split(record, "\n")) {
+		if !json.Valid([]byte(line)) {
+			continue
 		}
+		var last snapshot
+		if err = json.Unmarshal([]byte(line), &last); err == nil && last.Session.SessionID == "" {
+			err = errors.New("it has no session.sessionId")
+		}
+		if err != nil {
+			return Session{}, fmt.Errorf("%s: line %d is not a session: %w; mend the line, or delete it to go back one step", folder.Path(recordFile(id)), i+1, err)
+		}
+		// The file's name was checked, and the id inside it was not.
+		last.Session.SessionID = id
+		return last.Session, nil
 	}
 	return Session{}, fmt.Errorf("%s: no line of it holds a whole session; restore the file, or start a new session", folder.Path(recordFile(id)))
 }

@@ -49,17 +49,24 @@ func (st Store) Load(id string) (Session, error) {
 
 // List returns every session that can be read, newest first.
 func (st Store) List() ([]Session, error) {
+	sessions, _, err := st.Scan()
+	return sessions, err
+}
+
+// Scan is List that also says what is wrong with each record that it leaves out.
+func (st Store) Scan() (sessions []Session, unreadable []string, err error) {
 	entries, err := st.folder.List()
-	var sessions []Session
 	for _, entry := range entries {
 		if id, ok := strings.CutSuffix(entry.Name(), recordSuffix); ok {
 			if session, err := st.Load(id); err == nil {
 				sessions = append(sessions, session)
+			} else if !errors.Is(err, ErrNotFound) {
+				unreadable = append(unreadable, err.Error())
 			}
 		}
 	}
 	slices.SortStableFunc(sessions, func(a, b Session) int { return b.CreatedAt.Compare(a.CreatedAt) })
-	return sessions, err
+	return sessions, unreadable, err
 }
 
 // Record returns the text of a session's record, with every state that it has had.

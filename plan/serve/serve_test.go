@@ -241,7 +241,8 @@ func TestEarlierRecords(t *testing.T) {
 		`"evaluations":[],"steps":[],"risks":["as a string"],"assumptions":[],"successCriteria":[],"createdAt":"2025-01-02T03:04:05.678Z","updatedAt":"2025-01-02T03:04:05.678Z"}}` + "\n"
 	for name, content := range map[string]string{
 		".claude/plans/dp-Old12345.jsonl": old, ".claude/plans/calm-otter.md": "# Loose plan\n", ".claude/secret.md": "no",
-		".claude.json": `{"plansDirectory": "~/elsewhere"}`, "elsewhere/dp-Other123.jsonl": strings.ReplaceAll(old, "2025", "2024"),
+		"elsewhere/dp-Broken.jsonl": old + strings.ReplaceAll(old, "2025-", "2025/"),
+		".claude.json":              `{"plansDirectory": "~/elsewhere"}`, "elsewhere/dp-Other123.jsonl": strings.ReplaceAll(old, "2025", "2024"),
 	} {
 		must(t, disk.At(home).Write(name, []byte(content)))
 	}
@@ -250,6 +251,9 @@ func TestEarlierRecords(t *testing.T) {
 	c.plan(`{"phase": "evaluate", "sessionId": "dp-Old12345", "branchId": "a"}`, finalizeCall)
 	if data, _ := os.ReadFile(filepath.Join(home, ".claude/plans/dp-Old12345.jsonl")); string(data) != old {
 		t.Error("the original's record was changed")
+	}
+	if text, _ := c.call("list_plans", `{}`); !strings.Contains(text, "dp-Broken.jsonl: line 2 is not a session") {
+		t.Errorf("a broken record passed in silence: %s", text)
 	}
 	fresh := c.plan(initCall).SessionID
 	for arguments, want := range map[string][]string{
