@@ -40,8 +40,8 @@ type Doc struct {
 	Waivers map[int]bool
 	// Proposed holds the symbols that the plan says it will add.
 	Proposed map[string]bool
-	// Code is the text of all code blocks.
-	Code string
+
+	drafts drafts
 }
 
 // Passage is a run of the plan's text.
@@ -69,10 +69,10 @@ func Parse(markdown string) *Doc {
 	doc.Changes = changesOf(doc)
 	doc.Verification = src.verification(doc.Sections)
 	doc.Questions = src.questions(doc.Sections)
-	var code strings.Builder
+	doc.drafts = drafts{map[string]bool{}, map[string]bool{}}
 	for _, b := range src.blocks {
 		if b.kind == fence {
-			code.WriteString(b.text + "\n")
+			doc.drafts.read(b)
 			continue
 		}
 		if b.kind == paragraph && b.item == nil && !b.quoted {
@@ -82,7 +82,6 @@ func Parse(markdown string) *Doc {
 			doc.Alternatives = append(doc.Alternatives, b.passage())
 		}
 	}
-	doc.Code = code.String()
 	return doc
 }
 

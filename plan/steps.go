@@ -39,9 +39,13 @@ func (s *source) steps(doc *Doc) []Step {
 		func() []Step { return s.headingSteps(doc.Sections, named(phaseHeading)) },
 		s.frontMatterSteps,
 		func() []Step { return listed },
-		func() []Step { return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading.MatchString(it.first.label()) }) },
+		func() []Step {
+			return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading.MatchString(it.first.label()) })
+		},
 		func() []Step { return s.paragraphSteps(doc.Sections) },
-		func() []Step { return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox.MatchString(it.first.text) }) },
+		func() []Step {
+			return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox.MatchString(it.first.text) })
+		},
 		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
 		func() []Step { return s.longestList(func(it *item) bool { return isWork(it) && it.ordered }) },
 		func() []Step {

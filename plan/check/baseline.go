@@ -1,0 +1,189 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ultraplan/plan"
+	"ultraplan/plan/text"
+)
+
+// Baseline records what the cited lines held when the plan cited them. It keeps
+// hashes, never the text, since a plan may cite a file of secrets.
+type Baseline struct {
+	// Commit was the latest when the oldest of the records was made.
+	Commit string   `json:"commit,omitempty"`
+	Cited  []record `json:"cited,omitempty"`
+}
+
+// record is one cited line or range.
+type record struct {
+	Path string `json:"path"`
+	From int    `json:"from"`
+	To   int    `json:"to"`
+	// Place stands for the plan's line without its digits, which renumbering leaves alone.
+	Place string `json:"place"`
+	// Lines has a hash for each line of the range, and for the margin on either side.
+	Lines []string `json:"lines,omitempty"`
+}
+
+// margin is how many lines on each side help to tell equal lines apart.
+const margin = 3
+
+func hash(s string) string {
+	if s == "" {
+		return ""
+	}
+	return text.Hash(s)[:10]
+}
+
+// citation is a span of an existing file, with the index of its reference.
+type citation struct {
+	record
+	ref, span int
+}
+
+// citations lists the spans of the plan's references that lead to one file.
+func (r *resolver) citations(markdown string) (all []citation) {
+	planLines, places := strings.Split(markdown, "\n"), map[int]string{}
+	for i, ref := range r.doc.References {
+		if to := r.targets[i]; to.status != OK || to.several || len(ref.Lines) == 0 {
+			continue
+		}
+		if _, ok := places[ref.PlanLine]; !ok {
+			places[ref.PlanLine] = hash(strings.Join(strings.FieldsFunc(planLines[ref.PlanLine-1], unicode.IsDigit), ""))
+		}
+		for j, span := range ref.Lines {
+			all = append(all, citation{record{Path: r.targets[i].path, From: span.From.Value, To: span.To.Value, Place: places[ref.PlanLine]}, i, j})
+		}
+	}
+	return all
+}
+
+// recorded fills a record from a file. It has no Lines if the file lacks its first.
+func (rec record) recorded(f *file) record {
+	if f != nil && rec.From >= 1 && rec.From <= min(rec.To, len(f.lines)) {
+		for n := rec.From - margin; n <= min(rec.To, len(f.lines))+margin; n++ {
+			rec.Lines = append(rec.Lines, f.hash(n))
+		}
+	}
+	return rec
+}
+
+// trackDrift compares each cited span with its record, and makes the next
+// baseline. The result is by reference, then by span.
+func (c *checker) trackDrift(ctx context.Context) map[int][]drift {
+	now := c.citations(c.markdown)
+	if len(now) == 0 {
+		return nil
+	}
+	old := c.opts.Baseline
+	if old.Commit == "" && len(old.Cited) == 0 {
+		old = c.committedBaseline(ctx)
+	}
+	drifts, next, kept := map[int][]drift{}, &c.report.Baseline, false
+	for i, rec := range pair(old.Cited, now) {
+		cited, f := now[i], c.file(now[i].Path)
+		if drifts[cited.ref] == nil {
+			drifts[cited.ref] = make([]drift, len(c.doc.References[cited.ref].Lines))
+		}
+		if f != nil && len(rec.Lines) > 2*margin {
+			drifts[cited.ref][cited.span], kept = rec.find(f), true
+		}
+		if drifts[cited.ref][cited.span].status == "" {
+			rec = cited.recorded(f)
+		}
+		rec.Place = cited.Place
+		next.Cited = append(next.Cited, rec)
+	}
+	if next.Commit = old.Commit; !kept || next.Commit == "" {
+		// Drift is found from the records alone, so a commit that git cannot name is no loss.
+		next.Commit, _ = c.repo.LastCommit(ctx, ".")
+	}
+	return drifts
+}
+
+// committedBaseline is the plan as last committed, against the files of that commit.
+// The committed text matters: a reference that has been renumbered since is not held to an old line.
+func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
+	if c.opts.PlanPath == "" {
+		return b
+	}
+	commit, err := c.repo.LastCommit(ctx, c.opts.PlanPath)
+	if err != nil || commit == "" {
+		return b
+	}
+	data, err := c.repo.FileAt(ctx, commit, c.opts.PlanPath)
+	if err != nil {
+		return b
+	}
+	saved, err := text.Decode(data)
+	if err != nil {
+		return b
+	}
+	then := c.resolver
+	if saved.Text != c.markdown {
+		if then = newResolver(c.tree, plan.Parse(saved.Text), c.folder); then.resolveAll(ctx) != nil {
+			return b
+		}
+	}
+	files := map[string]*file{}
+	for _, cited := range then.citations(saved.Text) {
+		if _, ok := files[cited.Path]; !ok {
+			files[cited.Path] = nil
+			if data, err := c.repo.FileAt(ctx, commit, cited.Path); err == nil {
+				files[cited.Path] = newFile(cited.Path, data)
+			}
+		}
+		b.Cited = append(b.Cited, cited.recorded(files[cited.Path]))
+	}
+	b.Commit = commit
+	return b
+}
+
+func (rec record) key() string { return fmt.Sprint(rec.From, "-", rec.To, " ", rec.Path) }
+
+// pair finds each citation's old record, or an empty one. The same numbers do not
+// prove the same reference: once 10 and 12 have become 12 and 14, the new 12 is
+// the old 10. So where only digits changed in the plan's lines, position decides.
+func pair(old []record, now []citation) []record {
+	before, after := map[string][]record{}, map[string][]int{}
+	for _, rec := range old {
+		before[rec.Place+rec.Path] = append(before[rec.Place+rec.Path], rec)
+	}
+	for i, cited := range now {
+		after[cited.Place+cited.Path] = append(after[cited.Place+cited.Path], i)
+	}
+	paired, settled := make([]record, len(now)), map[string]bool{}
+	for place, indexes := range after {
+		if settled[place] = len(before[place]) == len(indexes); !settled[place] {
+			continue
+		}
+		var oldSpans, newSpans []string
+		for j, i := range indexes {
+			oldSpans, newSpans = append(oldSpans, before[place][j].key()), append(newSpans, now[i].key())
+		}
+		reordered := !slices.Equal(oldSpans, newSpans) && slices.Equal(slices.Sorted(slices.Values(oldSpans)), slices.Sorted(slices.Values(newSpans)))
+		for j, i := range indexes {
+			if oldSpans[j] == newSpans[j] {
+				paired[i] = before[place][j]
+			}
+		}
+		settled[place] = !reordered
+	}
+	loose := map[string]record{}
+	for _, rec := range old {
+		if !settled[rec.Place+rec.Path] {
+			loose[rec.key()] = rec
+		}
+	}
+	for i, cited := range now {
+		if !settled[cited.Place+cited.Path] {
+			paired[i] = loose[cited.key()]
+		}
+	}
+	return paired
+}

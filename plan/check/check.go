@@ -1,0 +1,232 @@
+// Package check holds a plan against its repository: every file, line and symbol
+// that it cites, the drift of those lines since it was written, and its shape.
+// It only reads, and only within the root and the added folders.
+package check
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+)
+
+// Options say how a plan is checked.
+type Options struct {
+	// PlanPath is the plan's file, absolute or from the root, if it has one. Links
+	// may be relative to it, and its last commit stands in for an empty Baseline.
+	PlanPath string
+	// Shape adds the rules of the plan's form, as warnings. Strict adds them as errors.
+	Shape, Strict bool
+	Baseline      Baseline
+}
+
+type checker struct {
+	*resolver
+	opts     Options
+	markdown string
+	report   Report
+	reported map[Finding]bool
+}
+
+// Run checks a plan. What is wrong with the plan is in the report, not the error.
+func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Report, error) {
+	files, err := r.Files(ctx)
+	if err != nil {
+		return Report{}, fmt.Errorf("list the files of %s: %w", r.Root, err)
+	}
+	t := newTree(r, files)
+	c := checker{
+		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath)),
+		opts:     opts, markdown: markdown, reported: map[Finding]bool{},
+		report: Report{References: []Reference{}, Findings: []Finding{}},
+	}
+	if err := c.resolveAll(ctx); err != nil {
+		return Report{}, err
+	}
+	drifts := c.trackDrift(ctx)
+	for i, ref := range c.doc.References {
+		if err := ctx.Err(); err != nil {
+			return Report{}, err
+		}
+		c.reference(ref, c.targets[i], drifts[i])
+	}
+	c.report.Changes = c.changes()
+	if opts.Shape || opts.Strict {
+		c.shape()
+	}
+	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int { return a.PlanLine - b.PlanLine })
+	c.report.OK = c.report.Count(Error) == 0
+	return c.report, nil
+}
+
+// planFolder is the plan's folder from the root, or "." if it has none there.
+func planFolder(r *repo.Repo, planPath string) string {
+	if resolved, err := r.Resolve(planPath); err == nil && planPath != "" {
+		if rel, err := filepath.Rel(r.Root, resolved); err == nil && filepath.IsLocal(rel) {
+			return path.Dir(filepath.ToSlash(rel))
+		}
+	}
+	return "."
+}
+
+// add reports a finding, once for its line, unless the line waives it.
+func (c *checker) add(f Finding) {
+	key := f
+	key.Fix = nil
+	switch {
+	case c.reported[key]:
+	case c.doc.Waivers[f.PlanLine]:
+		c.report.Waived++
+	default:
+		c.report.Findings = append(c.report.Findings, f)
+	}
+	c.reported[key] = true
+}
+
+func errorIf(sure bool) Severity {
+	if sure {
+		return Error
+	}
+	return Warning
+}
+
+// reference reports on one of the plan's references: its file, each cited span, and its symbols.
+func (c *checker) reference(ref plan.Reference, to target, drifts []drift) {
+	if to.status == "" {
+		return
+	}
+	if !ref.Inherited {
+		c.reportPath(ref, to)
+	}
+	whole := Reference{
+		Text: ref.Text, PlanLine: ref.PlanLine, Start: ref.Start, End: ref.End,
+		Path: to.path, Status: to.status, Candidates: to.candidates, Waived: c.doc.Waivers[ref.PlanLine],
+	}
+	if to.wrongCase {
+		whole.Status = Missing
+	}
+	first := len(c.report.References)
+	for i, span := range ref.Lines {
+		out := whole
+		out.Line = span.From.Value
+		if span.To != span.From {
+			out.EndLine = span.To.Value
+		}
+		if drifts == nil || !c.reportDrift(&out, span, drifts[i]) {
+			c.checkLines(&out, ref, span, to)
+		}
+		c.report.References = append(c.report.References, out)
+	}
+	if len(ref.Lines) == 0 {
+		c.report.References = append(c.report.References, whole)
+	}
+	for _, symbol := range ref.Symbols {
+		c.checkSymbol(c.report.References[first:], ref, symbol, to)
+	}
+}
+
+// checkLines reports a span that no file which the reference may mean is long enough for.
+func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span, to target) {
+	var longest *file
+	for _, name := range to.files() {
+		f := c.file(name)
+		if f == nil {
+			return
+		}
+		if longest == nil || len(f.lines) > len(longest.lines) {
+			longest = f
+		}
+	}
+	if longest == nil {
+		return
+	}
+	from, end, have := span.From.Value, span.To.Value, len(longest.lines)
+	finding := Finding{Rule: "past-end", PlanLine: ref.PlanLine, Severity: Error}
+	switch {
+	case from == 0 || end < from:
+		finding.Rule, finding.Severity = "bad-line", errorIf(!ref.Distant && from == 0)
+		finding.Message = fmt.Sprintf("%s cannot be a place in %s", lineText(from, end), longest.path)
+		finding.Suggestion = "lines count from 1, and a range runs upwards"
+	case end <= have:
+		return
+	default:
+		// A range that overshoots a little, or the line after the last, still leads the reader to the right place.
+		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines || from == have+1 && ref.Distant
+		finding.Severity = errorIf(!slight)
+		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path, numbers(from, end), text.Count(have, "line"))
+		if to.status == Ambiguous {
+			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s", ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
+		}
+		if len(ref.Symbols) > 0 {
+			if def, ok := longest.definition(ref.Symbols[0], from); ok {
+				finding.Suggestion = fmt.Sprintf("%s is at line %d", ref.Symbols[0].Name, def.line)
+				finding.Fix = c.pointAt(span, def.line, def.end)
+			}
+		}
+	}
+	out.Status = PastEnd
+	c.add(finding)
+}
+
+// pointAt is the edit that gives a span other numbers and keeps what stands between them.
+func (c *checker) pointAt(span plan.Span, from, to int) *text.Edit {
+	edit := text.Edit{Start: span.From.Start, End: span.To.End, New: fmt.Sprint(from)}
+	if span.To != span.From {
+		edit.New += fmt.Sprint(c.markdown[span.From.End:span.To.Start], to)
+	}
+	return &edit
+}
+
+func numbers(from, to int) string {
+	if from == to {
+		return fmt.Sprint(from)
+	}
+	return fmt.Sprintf("%d-%d", from, to)
+}
+
+func lineText(from, to int) string {
+	if from == to {
+		return "line " + numbers(from, to)
+	}
+	return "lines " + numbers(from, to)
+}
+
+// some lists a few of the names.
+func some(names []string) string {
+	const shown = 4
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// changes resolves the plan's changed files. Those outside the repository are left out.
+func (c *checker) changes() (changes []plan.Change) {
+	cited := map[string]target{}
+	for i, ref := range c.doc.References {
+		if _, seen := cited[ref.Path]; !seen && ref.Intent.Changes() {
+			cited[ref.Path] = c.targets[i]
+		}
+	}
+	index := map[string]int{}
+	for _, change := range c.doc.Changes {
+		to := cited[change.Path]
+		if to.status == "" || to.status == Outside {
+			continue
+		}
+		change.Path, change.New = to.path, to.status == New
+		if i, seen := index[to.path]; seen {
+			changes[i].Deleted = changes[i].Deleted || change.Deleted
+			continue
+		}
+		index[to.path] = len(changes)
+		changes = append(changes, change)
+	}
+	return changes
+}

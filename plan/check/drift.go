@@ -1,0 +1,126 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"ultraplan/plan"
+)
+
+// drift is what happened to a cited span. With no status it is the same.
+type drift struct {
+	status   Status
+	from, to int  // where it is now, or 0
+	edited   bool // a moved range whose inside has changed too
+}
+
+func (f *file) hash(line int) string {
+	if f.hashes == nil {
+		f.byHash = map[string][]int{}
+		for n := range f.lines {
+			h := hash(f.text(n + 1))
+			f.hashes, f.byHash[h] = append(f.hashes, h), append(f.byHash[h], n+1)
+		}
+	}
+	if line < 1 || line > len(f.hashes) {
+		return ""
+	}
+	return f.hashes[line-1]
+}
+
+// find looks for a record's lines in the file as it is now.
+func (rec record) find(f *file) drift {
+	body := rec.Lines[margin : len(rec.Lines)-margin]
+	holdsBody := func(from int) bool {
+		for i, h := range body {
+			if f.hash(from+i) != h {
+				return false
+			}
+		}
+		return from+len(body)-1 <= len(f.lines)
+	}
+	stayed := holdsBody(rec.From)
+	whole := slices.DeleteFunc(slices.Clone(f.byHash[body[0]]), func(n int) bool { return !holdsBody(n) })
+	if len(whole) > 0 {
+		switch from := rec.choose(f, margin, whole, rec.From); {
+		case from == rec.From || from == 0 && stayed:
+			return drift{}
+		case from != 0 && from+rec.To-rec.From > len(f.lines):
+			return drift{status: Moved, from: from, to: from + len(body) - 1}
+		case from != 0:
+			return drift{status: Moved, from: from, to: from + rec.To - rec.From}
+		}
+	}
+	last := margin + len(body) - 1
+	from := rec.choose(f, margin, f.byHash[body[0]], rec.From)
+	if from == 0 || len(body) == 1 {
+		return drift{status: Changed}
+	}
+	ends := slices.DeleteFunc(slices.Clone(f.byHash[rec.Lines[last]]), func(n int) bool { return n <= from })
+	to := rec.choose(f, last, ends, from+len(body)-1)
+	if to == 0 || from == rec.From && to == rec.To {
+		return drift{status: Changed, from: from}
+	}
+	return drift{status: Moved, from: from, to: to, edited: true}
+}
+
+// choose picks, among lines equal to the record's line at index i, the one that
+// has its neighbours too. Of equally good ones only the expected will do. 0 is none.
+func (rec record) choose(f *file, i int, lines []int, expected int) int {
+	if len(lines) == 1 && rec.Lines[i] != "" {
+		return lines[0]
+	}
+	// One neighbour may agree by chance, as a closing brace does.
+	const enough = 2
+	var best []int
+	most := enough
+	for _, n := range lines {
+		agree := 0
+		for _, step := range []int{-1, 1} {
+			for d := step; i+d >= 0 && i+d < len(rec.Lines) && rec.Lines[i+d] == f.hash(n+d); d += step {
+				if rec.Lines[i+d] != "" {
+					agree++
+				}
+			}
+		}
+		if agree > most {
+			most, best = agree, nil
+		}
+		if agree == most {
+			best = append(best, n)
+		}
+	}
+	switch {
+	case len(best) == 1:
+		return best[0]
+	case slices.Contains(best, expected):
+		return expected
+	}
+	return 0
+}
+
+// reportDrift marks a span that has drifted. It reports false for one that is
+// the same, and for one that has changed and now lies past the end of its file.
+func (c *checker) reportDrift(out *Reference, span plan.Span, d drift) bool {
+	cited := out.Path + ":" + numbers(span.From.Value, span.To.Value)
+	f := Finding{Rule: string(d.status), Severity: Warning, PlanLine: out.PlanLine}
+	switch {
+	case d.status == Moved:
+		f.Message = fmt.Sprintf("%s has moved to %s", cited, lineText(d.from, d.to))
+		if d.edited {
+			f.Message += ", with changes inside"
+		}
+		f.Suggestion, f.Fix = "renumber it", c.pointAt(span, d.from, d.to)
+		out.MovedTo, out.renumber = d.from, f.Fix
+	case d.status == Changed && (d.from != 0 || span.From.Value <= len(c.file(out.Path).lines)):
+		f.Message = cited + " has changed since the plan cited it"
+		if f.Suggestion = "read it again"; d.from != 0 && d.from != span.From.Value {
+			f.Suggestion = fmt.Sprintf("its first line is now line %d; read it again", d.from)
+		}
+	default:
+		return false
+	}
+	out.Status = d.status
+	c.add(f)
+	return true
+}

@@ -1,0 +1,139 @@
+package check
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"ultraplan/plan"
+	"ultraplan/plan/text"
+)
+
+// reportPath says what is wrong with a reference's path.
+func (c *checker) reportPath(ref plan.Reference, to target) {
+	f := Finding{PlanLine: ref.PlanLine, Severity: Warning}
+	switch {
+	case to.wrongCase:
+		f.Rule, f.Severity = "wrong-case", Error
+		f.Message = fmt.Sprintf("%s differs from the real path in letter case", ref.Path)
+		f.Suggestion, f.Fix = "write "+to.path, respell(ref, to.path)
+	case to.status == Missing:
+		f = c.missing(ref, to.path)
+	case to.status == Ambiguous:
+		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates), some(to.candidates))
+		f.Suggestion = "give more of the path"
+	case to.status == Outside && (len(ref.Lines) > 0 || ref.Listed || !strings.HasPrefix(ref.Path, "~")):
+		f.Rule, f.Message = "outside", fmt.Sprintf("%s leads outside the repository, so it was not checked", ref.Path)
+	case to.status == OK && ref.Intent == plan.Create && ref.Listed && !to.several:
+		f.Rule, f.Message = "exists", fmt.Sprintf("the plan creates %s, which exists already", to.path)
+		f.Suggestion = "read it, and say what changes in it"
+	default:
+		return
+	}
+	c.add(f)
+}
+
+// respell is the edit that puts another path in a reference, where that is safe.
+func respell(ref plan.Reference, p string) *text.Edit {
+	if ref.PathEnd == 0 || ref.Link || ref.Kind != plan.File {
+		return nil
+	}
+	return &text.Edit{Start: ref.Start, End: ref.PathEnd, New: p}
+}
+
+func (c *checker) missing(ref plan.Reference, p string) Finding {
+	f := Finding{Rule: "missing-file", PlanLine: ref.PlanLine, Suggestion: "if the plan creates it, write (new) after it"}
+	switch ref.Kind {
+	case plan.Pattern:
+		f.Message, f.Severity = "no file matches "+ref.Text, errorIf(ref.Listed && ref.Intent == plan.Modify)
+	case plan.Folder:
+		f.Message, f.Severity = "there is no folder "+p, errorIf(ref.Intent == plan.Modify || ref.Intent == plan.Delete)
+		if near := c.nearFolder(p); near != "" {
+			f.Suggestion = "did you mean " + near + "/?"
+		}
+	default:
+		meant := c.meant(p)
+		f.Message, f.Severity = "there is no file "+p, errorIf(c.mustExist(ref, p, meant))
+		if meant != "" {
+			f.Suggestion, f.Fix = "did you mean "+meant+"?", respell(ref, meant)
+		}
+		if library := c.libraryOf(ref, p); library != "" && c.mistakenFor(p) == "" {
+			f.Severity, f.Fix = Warning, nil
+			f.Suggestion = "if it is a file of " + library + ", it cannot be checked"
+		}
+	}
+	return f
+}
+
+// meant is the real or created file that comes nearest to a missing one, or "".
+func (c *checker) meant(p string) string {
+	near := c.near(p)
+	if i := slices.IndexFunc(near, func(other string) bool { return c.named[other] != nil }); i >= 0 && c.mistakenFor(p) == "" {
+		return near[i]
+	}
+	if i := slices.IndexFunc(near, func(other string) bool { _, ok := c.onDisk(other); return ok }); i >= 0 {
+		return near[i]
+	}
+	best := ""
+	for name, made := range c.created {
+		if withinSlips(fold(path.Base(p)), name, slips(name)) && (best == "" || made[0] < best) {
+			best = made[0]
+		}
+	}
+	return best
+}
+
+// mustExist tells a phantom from a file that may be made at run time, live on
+// the user's machine, or be a mere example.
+func (c *checker) mustExist(ref plan.Reference, p, meant string) bool {
+	dir := path.Dir(p)
+	switch {
+	case len(ref.Lines) > 0 || ref.Link:
+		return true
+	case ref.Intent == plan.Example || ref.Intent == plan.Write:
+		return false
+	case ref.Listed || plan.IsSource(p) && !isBuilt(p):
+		return true
+	case dir == ".":
+		return meant != "" && isSlip(p, path.Base(meant)) && !differInDigits(p, path.Base(meant)) || ref.Intent.Changes() && !c.citedOutside(p)
+	}
+	first, _, _ := strings.Cut(p, "/")
+	return !isBuilt(p) && !c.citedOutside(p) && (c.mistakenFor(p) != "" || first[0] != '.' && (c.hasFolder(first) || ref.Intent.Changes()))
+}
+
+var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".next", "coverage", "vendor", ".venv", "site-packages", "tmp", ".git"}
+
+// isBuilt reports whether a path is in a folder that a build or an install fills.
+func isBuilt(p string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(name string) bool { return slices.Contains(builtFolders, name) })
+}
+
+// citedOutside reports whether the plan also gives the file under a path outside the repository.
+func (c *checker) citedOutside(p string) bool {
+	return len(endingIn(c.outside, p, composed)) > 0
+}
+
+// libraryOf returns the dependency whose source a missing file may be: one that
+// opens its path, or that the heading above names.
+func (c *checker) libraryOf(ref plan.Reference, p string) string {
+	if ref.Intent.Changes() {
+		return ""
+	}
+	if first, _, nested := strings.Cut(p, "/"); nested {
+		if !c.hasFolder(first) && c.isDependency(first) {
+			return first
+		}
+		return ""
+	}
+	line, _ := c.sectionAround(ref.PlanLine)
+	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
+		for word := range strings.FieldsFuncSeq(c.doc.Sections[i].Title, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' }) {
+			if c.isDependency(word) {
+				return word
+			}
+		}
+	}
+	return ""
+}

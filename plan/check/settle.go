@@ -1,0 +1,216 @@
+package check
+
+import (
+	"cmp"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+)
+
+// findCreated gathers the paths that the plan makes. One that it says it creates
+// counts at once; one that it only writes to counts unless it looks like a slip.
+func (r *resolver) findCreated() {
+	for _, intent := range []plan.Intent{plan.Create, plan.Write} {
+		for i, ref := range r.doc.References {
+			to := r.targets[i]
+			switch {
+			case ref.Intent != intent || ref.Inherited || ref.Doubtful && (intent == plan.Write || !strings.Contains(ref.Path, "/")):
+			case to.status == Missing && (intent == plan.Create || r.mayBeNew(ref, to)):
+				r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
+			case intent == plan.Create && ref.Kind == plan.File && (to.wrongCase || to.status == Ambiguous || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path):
+				// That other folders have an index.ts does not make this one old.
+				r.create(ref.Path, false)
+			}
+		}
+	}
+}
+
+// mayBeNew reports whether a missing file that the plan writes to can be taken for one that it makes.
+func (r *resolver) mayBeNew(ref plan.Reference, to target) bool {
+	return len(ref.Lines) == 0 && r.mistakenFor(to.path) == ""
+}
+
+// mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
+func (r *resolver) mistakenFor(p string) string {
+	for _, other := range r.near(p) {
+		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other))
+		misplaced := path.Base(p) == path.Base(other) && len(r.files[fold(path.Base(p))]) == 1 && !r.hasFolder(path.Dir(p)) && len(endingIn(r.createdFolders, path.Dir(p), composed)) == 0
+		if slip || misplaced {
+			return other
+		}
+	}
+	return ""
+}
+
+// differInDigits tells the next in a numbered series, such as a migration, from a slip.
+func differInDigits(a, b string) bool {
+	letters := func(s string) string {
+		return strings.Map(func(r rune) rune {
+			if '0' <= r && r <= '9' {
+				return -1
+			}
+			return r
+		}, s)
+	}
+	return a != b && letters(a) == letters(b)
+}
+
+func (r *resolver) create(p string, isFolder bool) {
+	add := func(index map[string][]string, p string) {
+		if key := fold(path.Base(p)); !slices.Contains(index[key], p) {
+			index[key] = append(index[key], p)
+		}
+	}
+	add(r.created, p)
+	if isFolder && !slices.Contains(r.createdTrees, p) {
+		r.createdTrees = append(r.createdTrees, p)
+	}
+	for dir := path.Dir(p); dir != path.Dir(dir); dir = path.Dir(dir) {
+		add(r.createdFolders, dir)
+	}
+}
+
+// createdAs returns the fullest path under which the plan makes the cited file or folder, or "".
+func (r *resolver) createdAs(ref plan.Reference, p string) string {
+	var found []string
+	for _, made := range r.created[fold(path.Base(p))] {
+		if plan.SameFile(made, p) {
+			found = append(found, made)
+		}
+	}
+	if ref.Kind == plan.Folder || ref.Doubtful {
+		found = append(found, endingIn(r.createdFolders, p, composed)...)
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	if longest := slices.MaxFunc(found, func(a, b string) int { return len(a) - len(b) }); len(longest) > len(p) && !(ref.Listed && slices.Contains(found, p)) {
+		return longest
+	}
+	return p
+}
+
+// settle decides what a look-up left open.
+func (r *resolver) settle(ref plan.Reference, to target) target {
+	exact := to.status == OK && !to.wrongCase && (to.path == ref.Path || to.several)
+	if to.status != Outside && !exact && (to.status == Missing || len(ref.Lines) == 0) {
+		cited := ref.Path
+		if to.status == Missing {
+			cited = to.path
+		}
+		// Of a file that the plan names and one that it makes, the mention may mean either.
+		made := r.createdAs(ref, cited)
+		if made != "" && (to.status == Missing || ref.Intent == plan.Create || to.status == Ambiguous || to.wrongCase || ref.Intent != plan.Modify && !strings.Contains(cited, "/")) {
+			return target{status: New, path: made}
+		}
+	}
+	switch {
+	case to.status == Missing && r.isImplied(ref, to.path):
+		return target{status: New, path: to.path}
+	case to.status == Missing && (ref.Kind == plan.Placeholder || ref.Intent == plan.Absent && len(ref.Lines) == 0):
+		return target{}
+	case ref.Doubtful && (to.status == Outside || to.status == Ambiguous || to.status == Missing && !r.isPathAfterAll(ref, to.path)):
+		return target{}
+	case exact && !to.several && !r.fits(ref, to.path):
+		// main.go:300 may be the cmd/main.go that the plan names, though the root has a main.go too.
+		for _, other := range endingIn(r.files, ref.Path, composed) {
+			if r.named[other] != nil && r.fits(ref, other) {
+				return target{status: OK, path: other}
+			}
+		}
+	}
+	return r.breakTie(ref, to)
+}
+
+// isImplied reports whether the plan makes a missing path without saying so where it cites it.
+func (r *resolver) isImplied(ref plan.Reference, p string) bool {
+	if ref.Kind == plan.Pattern || ref.Kind == plan.Placeholder {
+		for _, made := range r.created {
+			if slices.ContainsFunc(made, func(made string) bool { return matches(ref.Glob(), made) }) {
+				return true
+			}
+		}
+	}
+	for _, dir := range r.createdTrees {
+		if strings.Contains("/"+p, "/"+dir+"/") {
+			return true
+		}
+	}
+	return !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) && r.mistakenFor(p) == ""
+}
+
+// isPathAfterAll reports whether a doubtful spelling that leads nowhere is plainly a path of this repository.
+func (r *resolver) isPathAfterAll(ref plan.Reference, p string) bool {
+	dir := path.Dir(p)
+	return ref.Kind == plan.File && dir != "." && len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed)
+}
+
+// fits reports whether a file has the cited lines and symbols.
+func (r *resolver) fits(ref plan.Reference, p string) bool {
+	return r.hasLines(ref, p) && r.hasSymbols(ref, p)
+}
+
+func (r *resolver) hasLines(ref plan.Reference, p string) bool {
+	return !slices.ContainsFunc(ref.Lines, func(s plan.Span) bool { f := r.file(p); return f != nil && s.From.Value > len(f.lines) })
+}
+
+func (r *resolver) hasSymbols(ref plan.Reference, p string) bool {
+	return !slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { f := r.file(p); return f != nil && len(f.uses(s.Name)) == 0 })
+}
+
+// breakTie narrows the candidates by each kind of evidence in turn. Evidence
+// that would rule out all of them is left for the checks that follow to report.
+func (r *resolver) breakTie(ref plan.Reference, to target) target {
+	if to.status != Ambiguous {
+		return to
+	}
+	left := to.candidates
+	narrow := func(keep func(string) bool) {
+		if len(left) > 1 {
+			if kept := slices.DeleteFunc(slices.Clone(left), func(p string) bool { return !keep(p) }); len(kept) > 0 {
+				left = kept
+			}
+		}
+	}
+	isNamed := func(p string) bool { return r.named[p] != nil }
+	if len(left) > maxMatches {
+		narrow(isNamed)
+	}
+	if len(left) <= maxMatches {
+		narrow(func(p string) bool { return r.hasSymbols(ref, p) })
+		narrow(func(p string) bool { return r.hasLines(ref, p) })
+	}
+	narrow(isNamed)
+	first, last := r.sectionAround(ref.PlanLine)
+	for _, lines := range [][2]int{{ref.PlanLine, ref.PlanLine}, {first, last}} {
+		narrow(func(p string) bool {
+			i, _ := slices.BinarySearch(r.named[p], lines[0])
+			return i < len(r.named[p]) && r.named[p][i] <= lines[1]
+		})
+	}
+	if len(left) > 1 && !slices.ContainsFunc(left, isNamed) {
+		// A plan that dwells on one folder means that folder's file.
+		byBusy := slices.SortedFunc(slices.Values(left), func(a, b string) int { return cmp.Compare(r.busy[path.Dir(b)], r.busy[path.Dir(a)]) })
+		if most := r.busy[path.Dir(byBusy[0])]; most >= 2 && most >= 3*r.busy[path.Dir(byBusy[1])] {
+			left = byBusy[:1]
+		}
+	}
+	return oneOf(to.path, left)
+}
+
+// sectionAround gives the lines from the heading above a line to the next heading.
+func (r *resolver) sectionAround(line int) (first, last int) {
+	sections := r.doc.Sections
+	i, _ := slices.BinarySearchFunc(sections, line+1, func(s plan.Section, line int) int { return s.Line - line })
+	first, last = 1, math.MaxInt
+	if i > 0 {
+		first = sections[i-1].Line
+	}
+	if i < len(sections) {
+		last = sections[i].Line - 1
+	}
+	return first, last
+}

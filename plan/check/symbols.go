@@ -1,0 +1,210 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/text"
+)
+
+const (
+	// nearLines is how far a symbol may be from its cited line, and roughLines how far after "around".
+	nearLines  = 5
+	roughLines = 25
+	// maxSearched bounds the files that one check reads to find where symbols really are.
+	maxSearched = 3000
+	// maxShown bounds a line of source in a report.
+	maxShown = 200
+)
+
+// checkSymbol holds a tied symbol against its file. outs are the reference's entries in the report.
+func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.Symbol, to target) {
+	out := &outs[0]
+	out.Symbol = cmp.Or(out.Symbol, symbol.Name)
+	var f *file
+	for _, name := range to.files() {
+		if f = c.file(name); f == nil || len(f.uses(symbol.Name)) > 0 {
+			break
+		}
+	}
+	switch {
+	case f == nil || symbol.Name == stemOf(path.Base(f.path)) && len(f.uses(symbol.Name)) == 0:
+		// A module or a component may have its file's name and no other.
+	case len(f.uses(symbol.Name)) == 0 || f.onlyInComments(symbol.Name):
+		if finding, ok := c.missingSymbol(ref, symbol, f); ok {
+			if c.add(finding); finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
+				out.Status = Missing
+			}
+		}
+	case to.status == OK:
+		def, defined := f.definition(symbol, cmp.Or(out.MovedTo, out.Line))
+		if defined && out.Symbol == symbol.Name {
+			out.Definition, out.DefinitionLine = shown(f.text(def.line)), def.line
+		}
+		if !c.checkDistance(outs, ref, symbol, f) && !defined && symbol.Defined {
+			if real := c.definer(symbol.Name, f.path); real != "" {
+				c.add(Finding{
+					Rule: "symbol-elsewhere", Severity: Warning, PlanLine: symbol.PlanLine,
+					Message: fmt.Sprintf("%s uses %s but does not define it", f.path, symbol.Name), Suggestion: "it is defined at " + real,
+				})
+			}
+		}
+	}
+}
+
+func shown(line string) string {
+	if len(line) > maxShown {
+		return strings.ToValidUTF8(line[:maxShown], "") + "…"
+	}
+	return line
+}
+
+func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file) (Finding, bool) {
+	finding := Finding{Rule: "missing-symbol", PlanLine: symbol.PlanLine, Message: fmt.Sprintf("%s is not in %s", symbol.Name, f.path)}
+	commented := len(f.uses(symbol.Name)) > 0
+	if commented {
+		finding.Message = fmt.Sprintf("%s is only in a comment of %s", symbol.Name, f.path)
+	}
+	similar, isSlip := f.similarName(symbol.Name, ref.Lines)
+	// What the plan adds, or drafts in a code block, need not exist yet.
+	planned := c.doc.Proposed[symbol.Name] || c.doc.Declares(symbol.Name)
+	cited := len(ref.Lines) > 0 || symbol.Defined
+	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip || !symbol.Firm && (commented || !plan.IsSource(f.path)) {
+		return finding, false
+	}
+	if real := c.definer(symbol.Name, f.path); real != "" && !isSlip {
+		finding.Suggestion = "it is defined at " + real
+	} else if similar != "" {
+		finding.Suggestion = "did you mean " + similar + "?"
+		if def, ok := f.definition(plan.Symbol{Name: similar}, 0); ok {
+			finding.Suggestion = fmt.Sprintf("did you mean %s, at line %d?", similar, def.line)
+		}
+		finding.Fix = &text.Edit{Start: symbol.Start, End: symbol.Start + len(symbol.Name), New: similar}
+	}
+	// Beside a file that the plan changes, a name may be what the change brings.
+	mayBeAdded := planned || !cited && ref.Intent.Changes()
+	finding.Severity = errorIf((symbol.Firm || isSlip) && !mayBeAdded && !ref.Distant)
+	return finding, true
+}
+
+// checkDistance reports a symbol that is in the file but far from every cited line, and whether it did.
+func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol plan.Symbol, f *file) bool {
+	if len(ref.Lines) == 0 || slices.ContainsFunc(outs, func(out Reference) bool { return out.Status != OK }) {
+		return false
+	}
+	places := f.definitions(symbol.Name)
+	for _, line := range f.uses(symbol.Name) {
+		places = append(places, definition{line: line, end: line})
+	}
+	distance, allowed := len(f.lines), nearLines
+	for _, span := range ref.Lines {
+		for _, place := range places {
+			distance = min(distance, gap(place.line, place.end, span.From.Value, span.To.Value))
+		}
+		if span.Approximate {
+			allowed = roughLines
+		}
+	}
+	if distance <= allowed {
+		return false
+	}
+	span := ref.Lines[0]
+	finding := Finding{
+		Rule: "symbol-far", Severity: Warning, PlanLine: symbol.PlanLine,
+		Message: fmt.Sprintf("%s is not near %s of %s", symbol.Name, lineText(span.From.Value, span.To.Value), f.path),
+	}
+	if def, ok := f.definition(symbol, span.From.Value); ok {
+		finding.Severity = errorIf(symbol.Firm && !ref.Distant && distance > allowed+roughLines-nearLines)
+		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.line, shown(f.text(def.line)))
+		finding.Fix = c.pointAt(span, def.line, def.end)
+	} else {
+		from := span.From.Value
+		finding.Suggestion = fmt.Sprint("it is used at line ", slices.MinFunc(f.uses(symbol.Name), func(a, b int) int { return gap(a, a, from, from) - gap(b, b, from, from) }))
+	}
+	c.add(finding)
+	return true
+}
+
+// similarName returns the file's name that is most like a missing one, and
+// whether it is close enough to be a slip. Failing that, it is the name defined at the cited line.
+func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip bool) {
+	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
+	want, least, seen := plain(name), max(1, len(name)/3)+1, map[string]bool{name: true}
+	for n, line := range f.lines {
+		if len(line) > maxLine || commentLine.MatchString(f.text(n+1)) {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inName(r) }) {
+			if seen[word] || len(word) < 3 {
+				continue
+			}
+			seen[word] = true
+			have := plain(word)
+			distance := text.Distance(want, have)
+			if (strings.Contains(have, want) || strings.Contains(want, have)) && distance >= least && len(f.definitions(word)) > 0 {
+				distance = max(3, len(name)/3)
+			}
+			if distance < least || best == "" && distance == 3 && len(f.definitions(word)) > 0 && strings.Contains(have, want) {
+				best, least = word, distance
+			}
+		}
+	}
+	if best == "" && len(cited) > 0 {
+		line := cited[0].From.Value
+		for word := range strings.FieldsFuncSeq(shown(f.text(line)), func(r rune) bool { return !inName(r) }) {
+			if slices.ContainsFunc(f.definitions(word), func(d definition) bool { return d.line == line }) {
+				return word, false
+			}
+		}
+	}
+	return best, best != "" && least <= 1 && len(name) > 4 && !strings.EqualFold(best, name)
+}
+
+// definer returns "path:line: text" for a definition of the name in another file
+// of the same language, the nearest folders first. It is "" if none is found.
+func (t *tree) definer(name, from string) string {
+	key := name + " " + path.Ext(from)
+	if found, ok := t.definers[key]; ok {
+		return found
+	}
+	t.definers[key] = ""
+	searched := ""
+	for dir := path.Dir(from); searched != "./"; searched, dir = dir+"/", path.Dir(dir) {
+		for _, p := range t.under(dir) {
+			if p == from || language(p) != language(from) || searched != "" && strings.HasPrefix(p, searched) {
+				continue
+			}
+			if _, read := t.read[p]; !read {
+				if t.searched++; t.searched > maxSearched {
+					return ""
+				}
+			}
+			if f := t.file(p); f != nil {
+				if def, ok := f.definition(plan.Symbol{Name: name}, 0); ok {
+					t.definers[key] = fmt.Sprintf("%s:%d: %s", p, def.line, shown(f.text(def.line)))
+					return t.definers[key]
+				}
+			}
+		}
+		if path.IsAbs(dir) {
+			break
+		}
+	}
+	return ""
+}
+
+// language groups the extensions whose files use each other's names.
+func language(p string) string {
+	switch extension := path.Ext(p); extension {
+	case ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".vue", ".svelte":
+		return ".js"
+	case ".h", ".cc", ".cpp", ".hpp":
+		return ".c"
+	default:
+		return extension
+	}
+}
