@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/viewer"
+)
+
+func init() { register((*app).viewCommand) }
+
+func (a *app) viewCommand() *cobra.Command {
+	var root string
+	cmd := &cobra.Command{
+		Use:   "view [PLAN]",
+		Short: "Review any plan file, live, with its checks",
+		Long: `View shows a plan while another tool writes it, with the check's marks, the cited
+code and what changed at each save. On quitting it prints your comments as markdown,
+ready to paste to any agent. It leaves nothing in the plan's folder.
+
+PLAN is .ultraplan/plan.md unless named. Its references are checked against the
+repository that you are in.`,
+		Example: `  ultraplan view docs/plan.md
+  ultraplan view ~/.claude/plans/rate-limit.md > comments.md`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := viewOptions(root, args)
+			if err != nil {
+				return badInput(err)
+			}
+			return a.view(cmd.Context(), options)
+		},
+	}
+	cmd.Flags().StringVar(&root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	return cmd
+}
+
+func viewOptions(root string, args []string) (options viewer.Options, err error) {
+	if root != "" {
+		options.Repo, err = repo.At(root)
+	} else {
+		options.Repo, err = repo.Open(".")
+	}
+	if err != nil {
+		return options, err
+	}
+	own := filepath.Join(options.Repo.Root, store.FolderName, store.PlanFile)
+	options.Path = append(args, short(own))[0]
+	absolute, err := filepath.Abs(options.Path)
+	if err != nil {
+		return options, err
+	}
+	options.Check = check.Options{PlanPath: absolute, Shape: absolute == own}
+	options.State, err = disk.UserState()
+	return options, err
+}
+
+func (a *app) view(ctx context.Context, options viewer.Options) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	host := &shell.Host{}
+	pane, err := viewer.Open(ctx, host, options)
+	if err != nil {
+		return badInput(err)
+	}
+	// When the comments go to a file or a pipe, the screen is drawn on standard error.
+	if stdout := os.Stdout; !term.IsTerminal(stdout.Fd()) {
+		os.Stdout = os.Stderr
+		defer func() { os.Stdout = stdout }()
+	}
+	if !a.terminal() {
+		return badInput(errors.New("view needs a terminal; without one, 'ultraplan check' gives the plan's findings"))
+	}
+	shown := a.show(ctx, host, shell.Alone("view", options.Path, pane))
+	// A signal may mean that nobody is left to read them, so they stay for the next run.
+	keep := ctx.Err() != nil
+	return errors.Join(shown, pane.Finish(keep, func(batch string) error {
+		_, err := io.WriteString(a.stdout, text.Safe(batch))
+		return err
+	}))
+}

@@ -1,0 +1,135 @@
+package reader
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// Actions are the keys that work now. Which of them are on does not depend on the
+// cursor, so that moving it leaves the footer alone.
+func (p *Pane) Actions() []keys.Action {
+	var actions []keys.Action
+	switch {
+	case p.composer != nil:
+		actions = p.composerActions()
+	case p.search.field != nil:
+		actions = p.searchActions()
+	case p.code != nil:
+		actions = slices.Concat(p.codeActions(), p.readingActions())
+	case p.wanted.past != 0:
+		actions = slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
+	default:
+		actions = slices.Concat(p.backAction(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
+	}
+	for i, action := range actions {
+		actions[i].Run = func(key string) tea.Cmd {
+			return tea.Batch(p.noteFirstLook(), action.Run(key), p.settle())
+		}
+	}
+	return actions
+}
+
+// readingActions work on any text that the pane shows.
+func (p *Pane) readingActions() []keys.Action {
+	front := p.front()
+	noQuery := p.search.query == ""
+	actions := []keys.Action{
+		keys.NextMatch.Call(func() { p.findMatch(front.cursor+1, 1) }).Unless(noQuery, "nothing has been searched for; / searches"),
+		keys.PreviousMatch.Call(func() { p.findMatch(front.cursor-1, -1) }).Unless(noQuery, "nothing has been searched for; / searches").Hidden(),
+		p.onText(keys.Search.Call(p.startSearch)),
+		p.onText(keys.SelectRange.Call(p.toggleSelection)),
+		p.onText(keys.Copy.Do(p.copySelection)),
+	}
+	if p.code == nil {
+		raw := keys.RawView.Do(func() tea.Cmd { return p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })
+		if p.wanted.raw {
+			raw = raw.As("rendered")
+		}
+		actions = append(actions, raw)
+	}
+	return append(actions, widget.Moves(p.bodyHeight(), front.move)...)
+}
+
+// onText turns an action off while there is no item for the cursor to be on.
+func (p *Pane) onText(action keys.Action) keys.Action {
+	return action.Unless(len(p.front().doc) == 0, "there is no text here")
+}
+
+// changing turns an action off while nothing may be changed.
+func (p *Pane) changing(action keys.Action) keys.Action {
+	return action.Unless(p.content.ReadOnly != "", p.content.ReadOnly)
+}
+
+// toLead turns an action off while no agent can be told.
+func (p *Pane) toLead(action keys.Action) keys.Action {
+	return p.changing(action).Unless(p.content.NoLead != "", p.content.NoLead).
+		Unless(p.options.Lead == nil, "there is no agent to send to here")
+}
+
+// backAction undoes one level. With none to undo, esc is left to the pane's owner.
+func (p *Pane) backAction() []keys.Action {
+	back := keys.Back.Call
+	switch front := p.front(); {
+	case front.anchor != noAnchor:
+		return []keys.Action{back(p.toggleSelection).As("unselect")}
+	case p.search.query != "":
+		return []keys.Action{back(func() { p.search.query = "" }).As("end search")}
+	case p.code != nil:
+		return []keys.Action{back(func() { p.code = nil })}
+	case p.wanted.base != 0:
+		return []keys.Action{keys.Back.Do(p.leaveDiff)}
+	case p.wanted.past != 0:
+		return []keys.Action{keys.Back.Do(func() tea.Cmd { return p.look(lens{raw: p.wanted.raw}) })}
+	}
+	return nil
+}
+
+func (p *Pane) toggleSelection() {
+	if front := p.front(); front.anchor == noAnchor {
+		front.anchor = front.cursor
+	} else {
+		front.anchor = noAnchor
+	}
+}
+
+func (p *Pane) copySelection() tea.Cmd {
+	front, lines := p.front(), p.page.lines
+	if p.code != nil {
+		lines = p.code.lines
+	}
+	first, last := front.lines()
+	lines = lines[min(first-1, len(lines)):min(last, len(lines))]
+	front.anchor = noAnchor
+	return p.copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
+}
+
+// copy goes through the terminal, so that it reaches the user's own clipboard over
+// SSH too. No terminal says whether it took the text.
+func (p *Pane) copy(source, what string) tea.Cmd {
+	p.host.Say("sent " + what + " to your terminal's clipboard")
+	return tea.SetClipboard(text.Safe(source))
+}
+
+// pick runs an action on the only choice, or on the one that the user takes from a menu.
+func pick[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) tea.Cmd {
+	if len(choices) == 1 {
+		return run(choices[0])
+	}
+	p.host.Choose(menu(p, title, choices, label, run))
+	return nil
+}
+
+func menu[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) shell.Menu {
+	labels := make([]string, len(choices))
+	for i, choice := range choices {
+		labels[i] = clip(label(choice), maxNoteBytes)
+	}
+	return shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), p.settle()) }}
+}

@@ -1,0 +1,190 @@
+// Package reader is the plan pane, in which a plan is reviewed like a pull
+// request: with the check's marks in the margin, comments on lines, diffs between
+// revisions, and the cited code a key away.
+//
+// Content comes in through SetContent. A command makes a page of it and styles the
+// part on the screen; until that is back, the keys work on the page before.
+package reader
+
+import (
+	"path/filepath"
+	"reflect"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/comment"
+	"ultraplan/tui/markdown"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Pane shows one plan.
+type Pane struct {
+	host     *shell.Host
+	options  Options
+	area     shell.Area
+	renderer *markdown.Renderer
+
+	content Content // the newest, which page may not show yet
+	wanted  lens
+	page    *page
+	plan    pager
+
+	preparing, stale bool // a page is being made; and another is due after it
+	styling, sending bool
+
+	code     *citedCode // covers the plan while it is open
+	composer *composer
+	search   search
+}
+
+var _ shell.Pane = (*Pane)(nil)
+
+// New returns a pane that is empty until SetContent.
+func New(host *shell.Host, options Options) *Pane {
+	p := &Pane{host: host, options: options, page: &page{}}
+	p.area = shell.Area{Theme: theme.New(true), Width: 80, Height: 40}
+	p.renderer = markdown.NewRenderer(p.area.Theme)
+	p.plan = pager{anchor: noAnchor, rows: p.planRows, height: p.bodyHeight}
+	return p
+}
+
+// SetContent hands the pane the plan as it is now. It costs little if nothing
+// changed. The cursor, the scroll position and a half-typed comment stay.
+func (p *Pane) SetContent(content Content) tea.Cmd {
+	if reflect.DeepEqual(content, p.content) {
+		return nil
+	}
+	p.content = content
+	return p.refresh()
+}
+
+// Init reopens a comment that an earlier run left half typed.
+func (p *Pane) Init() tea.Cmd {
+	draft, err := p.options.Backend.LoadDraft()
+	if !p.host.Fail(err) && draft.Body != "" && p.content.ReadOnly == "" {
+		p.compose(comment.Placed{Comment: draft, First: draft.Start, Last: draft.End})
+	}
+	return nil
+}
+
+// Layout implements shell.Pane.
+func (p *Pane) Layout(area shell.Area) tea.Cmd {
+	if !area.Theme.Same(p.area.Theme) {
+		p.renderer = markdown.NewRenderer(area.Theme)
+	}
+	p.area = area
+	return p.settle()
+}
+
+// Update takes the wheel, and what is typed or pasted into a field.
+func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+	switch msg.(type) {
+	case tea.MouseWheelMsg:
+		p.front().scroll(widget.Wheel(msg))
+	case tea.KeyPressMsg, tea.PasteMsg:
+		p.typeIn(msg)
+	default:
+		return nil
+	}
+	return p.settle()
+}
+
+func (p *Pane) typeIn(msg tea.Msg) {
+	switch {
+	case p.composer != nil:
+		p.typeComment(msg)
+	case p.search.field != nil:
+		p.typeQuery(msg)
+	}
+}
+
+// Typing implements shell.Pane.
+func (p *Pane) Typing() bool { return p.composer != nil || p.search.field != nil }
+
+// front is the pager that is on the screen.
+func (p *Pane) front() *pager {
+	if p.code != nil {
+		return &p.code.pager
+	}
+	return &p.plan
+}
+
+func (p *Pane) name() string { return filepath.Base(p.options.Path) }
+
+// refresh makes a page of the newest content, one at a time.
+func (p *Pane) refresh() tea.Cmd {
+	if p.stale = p.preparing; p.stale {
+		return nil
+	}
+	p.preparing = true
+	old, next := p.page, &page{content: p.content, lens: p.wanted}
+	read, renderer, top, height := p.options.Backend.ReadRevision, p.renderer, p.plan.line(p.plan.top), p.area.Height
+	return shell.Go(func() (*page, error) {
+		if err := next.prepare(old, read); err != nil {
+			return nil, err
+		}
+		renderer.Style(next.doc.Around(next.doc.At(next.follow(top)), height))
+		return next, nil
+	}, p.turnTo)
+}
+
+func (p *Pane) turnTo(next *page, err error) tea.Cmd {
+	p.preparing = false
+	if p.host.Fail(err) { // only another revision can fail to be read
+		p.wanted = lens{}
+		return p.refresh()
+	}
+	p.plan.replace(next.doc, next.follow)
+	if next.base != 0 && next.lens != p.page.lens {
+		p.plan.rewind()
+	}
+	if c := p.composer; c != nil {
+		c.First = next.follow(c.First)
+		c.Last = max(next.follow(c.Last), c.First)
+	}
+	p.page = next
+	if p.stale {
+		return tea.Batch(p.settle(), p.refresh())
+	}
+	return p.settle()
+}
+
+// look asks for the plan through another lens.
+func (p *Pane) look(through lens) tea.Cmd {
+	p.wanted, p.plan.anchor = through, noAnchor
+	return p.refresh()
+}
+
+// settle ends every change: it keeps the cursor on the screen, and has what is
+// near the screen styled before it is scrolled to.
+func (p *Pane) settle() tea.Cmd {
+	front, renderer := p.front(), p.renderer
+	front.settle()
+	near := front.doc.Around(front.top, 2*p.area.Height)
+	if p.styling || renderer.Styled(near) {
+		return nil
+	}
+	if shown := front.doc.Around(front.top+p.area.Height/2, p.area.Height/2); !renderer.Styled(shown) {
+		near = shown
+	}
+	p.styling = true
+	return shell.Go(func() (struct{}, error) {
+		renderer.Style(near)
+		return struct{}{}, nil
+	}, func(struct{}, error) tea.Cmd {
+		p.styling = false
+		return p.settle()
+	})
+}
+
+// change runs a change of the plan's file, and then says what was done.
+func (p *Pane) change(work func() error, done string) tea.Cmd {
+	return shell.Go(func() (string, error) { return done, work() }, func(done string, err error) tea.Cmd {
+		if !p.host.Fail(err) {
+			p.host.Say(done)
+		}
+		return nil
+	})
+}

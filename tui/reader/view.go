@@ -1,0 +1,154 @@
+package reader
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/plan"
+	"ultraplan/plan/check"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// Title gives the name, the revision and the length.
+func (p *Pane) Title() string {
+	pg := p.page
+	switch {
+	case p.code != nil:
+		return p.code.title()
+	case pg.revision() == 0:
+		return p.name()
+	}
+	length := fmt.Sprintf("%d/%d lines", pg.nonBlank, plan.MaxLines)
+	if p.options.AnyLength {
+		length = text.Count(pg.nonBlank, "line")
+	}
+	title := fmt.Sprintf("%s  rev %d  %s", p.name(), pg.revision(), length)
+	if pg.raw && pg.base == 0 {
+		title += "  source"
+	}
+	return title
+}
+
+// Status says what the pane waits for. It does not depend on the cursor, so that
+// moving redraws little.
+func (p *Pane) Status() shell.Status {
+	switch {
+	case p.composer != nil:
+		return shell.Status{Text: "Your comment is saved as you type."}
+	case p.sending:
+		return shell.Status{Text: "Sending the comments", Busy: true}
+	}
+	return shell.Status{}
+}
+
+// View draws only the items in the window.
+func (p *Pane) View() string {
+	rows := p.banner()
+	body, lastWhole := p.front().visible()
+	if len(p.front().doc) == 0 {
+		body = widget.Wrap(p.area.Theme.Muted.Render(p.whyEmpty()), p.area.Width)
+	}
+	padded := make([]string, p.bodyHeight())
+	copy(padded, body)
+	return strings.Join(slices.Concat(rows, padded, p.foot(lastWhole)), "\n")
+}
+
+func (p *Pane) bodyHeight() int {
+	foot := 1
+	if p.composer != nil {
+		foot = len(p.composerRows())
+	}
+	return max(p.area.Height-len(p.banner())-foot, 1)
+}
+
+func (p *Pane) whyEmpty() string {
+	switch {
+	case p.code != nil:
+		return "This file is empty."
+	case p.page.base != 0:
+		return "No line differs."
+	case p.preparing && p.page.revision() == 0:
+		return ""
+	case p.page.revision() == 0:
+		return "There is no plan yet. It will appear here as it is written."
+	}
+	return "The plan is empty."
+}
+
+// banner is the rows above the text: what it is, if it is not simply the plan.
+func (p *Pane) banner() (rows []string) {
+	t := p.area.Theme
+	switch {
+	case p.code != nil:
+		rows = p.code.banner(t, p.area.Width)
+	case p.content.Problem != "":
+		rows = brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.area.Width)
+	}
+	if about := p.aboutLens(); about != "" && p.code == nil {
+		rows = append(rows, brief("", t.Warn, about, p.area.Width)...)
+	}
+	if len(rows) > 0 {
+		rows = append(rows[:min(len(rows), max(p.area.Height/3, 1))], t.Border.Render(strings.Repeat("─", max(p.area.Width, 0))))
+	}
+	return rows
+}
+
+// foot is the rows below the text: a field, or the tally.
+func (p *Pane) foot(lastWhole int) []string {
+	t, front := p.area.Theme, p.front()
+	switch {
+	case p.composer != nil:
+		return p.composerRows()
+	case p.search.field != nil:
+		p.search.field.Layout(t, p.area.Width-2, 1)
+		return []string{t.Accent.Render("/ ") + p.search.field.Rows()[0]}
+	}
+	more := ""
+	if n := len(front.doc); lastWhole < n-1 {
+		more = t.Muted.Render(fmt.Sprintf("↓ %d more", front.doc[n-1].Last-front.line(lastWhole+1)+1))
+	}
+	return []string{widget.Spread(p.tally(p.area.Width-ansi.StringWidth(more)-1), more, p.area.Width)}
+}
+
+// tally counts what needs the reviewer, with the key that leads to each. It drops
+// the keys, and then words, to fit.
+func (p *Pane) tally(width int) string {
+	t, pg := p.area.Theme, p.page
+	if p.code != nil || pg.past != 0 {
+		return ""
+	}
+	var forms [3][]string
+	add := func(n int, mark, words string, key keys.Binding) {
+		if n > 0 {
+			forms[0] = append(forms[0], mark+" "+t.Muted.Render(words+" ("+key.Keys[0]+")"))
+			forms[1] = append(forms[1], mark+" "+t.Muted.Render(words))
+			forms[2] = append(forms[2], mark+" "+t.Muted.Render(fmt.Sprint(n)))
+		}
+	}
+	errors, warnings, unsent := pg.report.Count(check.Error), pg.report.Count(check.Warning), len(comment.Unsent(p.content.Comments))
+	add(errors, t.Bad.Render("✗"), text.Count(errors, "error"), keys.NextFinding)
+	add(warnings, t.Warn.Render("!"), text.Count(warnings, "warning"), keys.NextFinding)
+	if n := len(pg.report.References); len(pg.report.Findings) == 0 {
+		add(n, t.Good.Render("✓"), text.Count(n, "reference"), keys.OpenReference)
+	}
+	add(pg.changed, t.Warn.Render("~"), fmt.Sprintf("%d changed", pg.changed), keys.Diff)
+	if p.options.Lead != nil {
+		add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent", unsent), keys.SendComments)
+	} else {
+		add(unsent, t.Accent.Render("»"), text.Count(unsent, "comment"), keys.ListComments)
+	}
+	row := ""
+	for _, form := range forms {
+		if row = strings.Join(form, "  "); ansi.StringWidth(row) <= width {
+			break
+		}
+	}
+	return row
+}

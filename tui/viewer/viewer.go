@@ -1,0 +1,175 @@
+// Package viewer is `ultraplan view`: the plan pane on a file that another tool
+// writes. Revisions are kept in memory, and nothing is left in the file's folder.
+package viewer
+
+import (
+	"context"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/tui/reader"
+	"ultraplan/tui/shell"
+)
+
+// maxWatched is how many cited files are watched for drift. On macOS a watch costs
+// a descriptor for each file in the folder.
+const maxWatched = 50
+
+// Options say what to show, and what to check it against.
+type Options struct {
+	Path  string // of the plan
+	Repo  *repo.Repo
+	Check check.Options
+	State disk.Folder // the user's own, for comments that are not printed yet
+}
+
+// Viewer is a shell.Pane.
+type Viewer struct {
+	*reader.Pane
+	ctx     context.Context
+	host    *shell.Host
+	options Options
+	backend backend
+	watcher disk.Watcher
+
+	report       check.Report
+	reportOf     int // the revision that report is of
+	checkOf      int // the revision of the newest check that was started
+	stopChecking context.CancelFunc
+}
+
+type backend struct {
+	*file
+	*notebook
+}
+
+// Open reads the plan, and follows it until ctx ends.
+func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, error) {
+	f, err := openFile(options.Path)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := openNotebook(options.State, f.path())
+	if !host.Fail(err) && len(notes.Comments) > 0 {
+		host.Say("your comments from a run that was cut short are back")
+	}
+	v := &Viewer{ctx: ctx, host: host, options: options, backend: backend{f, notes}, stopChecking: func() {}}
+	v.Pane = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend, AnyLength: !options.Check.Shape})
+	v.watcher = disk.Watch(ctx, f.path())
+	return v, nil
+}
+
+// Init reads the file once more, for a save that came before the watch began.
+func (v *Viewer) Init() tea.Cmd { return tea.Batch(v.Pane.Init(), v.show(), v.reload()) }
+
+// Status implements shell.Pane.
+func (v *Viewer) Status() shell.Status {
+	switch status := v.Pane.Status(); {
+	case status.Text != "":
+		return status
+	case v.reportOf == 0:
+		return shell.Status{Text: "Checking the references", Busy: true}
+	case v.watcher.Degraded != nil:
+		return shell.Status{Text: "Looking at the file once a second, since it cannot be watched: " + v.watcher.Degraded.Error()}
+	}
+	return shell.Status{Text: "Following the file. Your comments are printed when you quit."}
+}
+
+// reload shows the file as it is now, and again after its next change.
+func (v *Viewer) reload() tea.Cmd {
+	return func() tea.Msg {
+		v.backend.reload()
+		return reloaded{}
+	}
+}
+
+type reloaded struct{}
+
+// Update implements shell.Pane.
+func (v *Viewer) Update(msg tea.Msg) tea.Cmd {
+	if _, ok := msg.(reloaded); !ok {
+		return v.Pane.Update(msg)
+	}
+	return tea.Batch(v.show(), func() tea.Msg {
+		if _, open := <-v.watcher.Changes; !open {
+			return nil
+		}
+		return v.reload()()
+	})
+}
+
+// show gives the pane the newest text at once. Its check follows.
+func (v *Viewer) show() tea.Cmd {
+	content := v.backend.content()
+	content.Comments, content.Seen = v.backend.Comments, v.backend.seen
+	if content.Checking = v.reportOf != content.Revision; !content.Checking {
+		content.Report = v.report
+	}
+	if v.checkOf != content.Revision {
+		return tea.Batch(v.SetContent(content), v.check())
+	}
+	return v.SetContent(content)
+}
+
+// check checks the newest revision, and again when a file that it cites is saved.
+func (v *Viewer) check() tea.Cmd {
+	v.stopChecking()
+	ctx, stop := context.WithCancel(v.ctx)
+	content, options := v.backend.content(), v.options
+	v.checkOf, v.stopChecking = content.Revision, stop
+	work := func() (check.Report, error) { return check.Run(ctx, options.Repo, content.Text, options.Check) }
+	return shell.Go(work, func(report check.Report, err error) tea.Cmd {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !v.host.Fail(err) {
+			v.options.Check.Baseline = report.Baseline
+		}
+		v.report, v.reportOf = report, content.Revision
+		return tea.Batch(v.show(), v.awaitDrift(ctx, report))
+	})
+}
+
+func (v *Viewer) awaitDrift(ctx context.Context, report check.Report) tea.Cmd {
+	repository := v.options.Repo
+	return shell.Go(func() (bool, error) {
+		var paths, files []string
+		for _, r := range report.References {
+			if r.Path != "" && len(paths) < maxWatched && !slices.Contains(paths, r.Path) {
+				paths = append(paths, r.Path)
+			}
+		}
+		for _, path := range paths {
+			if file, err := repository.Resolve(path); err == nil {
+				files = append(files, file)
+			}
+		}
+		_, saved := <-disk.Watch(ctx, files...).Changes
+		return saved, nil
+	}, func(saved bool, _ error) tea.Cmd {
+		if !saved || ctx.Err() != nil {
+			return nil
+		}
+		return v.check()
+	})
+}
+
+// Finish hands the comments, half-typed ones too, to deliver as markdown, and
+// unless keep is set forgets them then. Their line numbers are those of the file as it is now.
+func (v *Viewer) Finish(keep bool, deliver func(batch string) error) error {
+	comments := v.backend.all()
+	if len(comments) == 0 {
+		return nil
+	}
+	v.backend.reload()
+	placed := comment.Locate(comments, v.backend.content().Text, v.backend.ReadRevision)
+	if err := deliver(comment.Batch(v.options.Path, placed)); err != nil || keep {
+		return err
+	}
+	return v.backend.forget()
+}
