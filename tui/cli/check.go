@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+)
+
+func init() { register((*app).checkCommand) }
+
+type checkFlags struct {
+	root                string
+	added               []string
+	strict, fix, asJSON bool
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [PLAN]",
+		Short: "Check a plan's files, lines and symbols against the repository",
+		Long: `Check every file, line and symbol that a markdown plan cites, whoever wrote it.
+No agent is needed, and nothing is run. PLAN is .ultraplan/plan.md unless you name
+one; - reads standard input. An HTML comment on a line waives its findings.
+
+The exit code is 1 if there are errors, and 0 if there are only warnings.`,
+		Example: `  ultraplan check
+  ultraplan check docs/plans/billing.md --fix
+  ultraplan check ~/.claude/plans/billing.md --root ~/shop --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.check(cmd.Context(), strings.Join(args, ""), flags)
+		},
+	}
+	cmd.Flags().StringVar(&flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	cmd.Flags().StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "check the plan's shape too, and count its faults as errors")
+	cmd.Flags().BoolVar(&flags.fix, "fix", false, "renumber the references whose lines have moved")
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON, with every reference")
+	_ = cmd.MarkFlagDirname("root")
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
+	if flags.fix && name == "-" {
+		return badInput(errors.New("--fix cannot rewrite standard input; name the plan's file"))
+	}
+	r, err := checkedRepo(name, flags)
+	if err != nil {
+		return badInput(err)
+	}
+	file, path, err := a.readChecked(r, name)
+	if err != nil {
+		return badInput(err)
+	}
+	opts := check.Options{PlanPath: path, Strict: flags.strict, Shape: path == ownPlan(r)}
+	//BASELINE
+	report, err := check.Run(ctx, r, file.Text, opts)
+	if err != nil {
+		return err
+	}
+	renumbered := 0
+	if edits := report.Renumber(); flags.fix && len(edits) > 0 {
+		if file, err = rewritePlan(path, file, edits); err != nil {
+			return err
+		}
+		if report, err = check.Run(ctx, r, file.Text, opts); err != nil {
+			return err
+		}
+		renumbered = len(edits)
+	}
+	if name == "-" {
+		name = "<stdin>"
+	} else if name == "" {
+		name = short(path)
+	}
+	if err := a.printCheck(name, report, renumbered, flags); err != nil || report.OK {
+		return err
+	}
+	return errReported
+}
+
+func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, ".ultraplan", "plan.md") }
+
+// checkedRepo is the repository that holds the plan, or else the one that the user is in.
+func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
+	if flags.root != "" {
+		return repo.At(flags.root, flags.added...)
+	}
+	here, err := repo.Open(".", flags.added...)
+	if err != nil || name == "" || name == "-" {
+		return here, err
+	}
+	dir := filepath.Dir(name)
+	isOwn := filepath.Base(dir) == ".ultraplan"
+	if isOwn {
+		dir = filepath.Dir(dir)
+	}
+	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
+	home, _ := os.UserHomeDir()
+	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
+		return there, nil
+	}
+	return here, nil
+}
+
+// readChecked returns the plan and its real path, which is "" for standard input.
+func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path string, err error) {
+	switch name {
+	case "-":
+		if file, err = text.Read(a.stdin, text.MaxPlan); err != nil {
+			err = fmt.Errorf("standard input: %w", err)
+		}
+		return file, "", err
+	case "":
+		file, err = disk.At(r.Root).Sub(".ultraplan").ReadText("plan.md", text.MaxPlan)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("there is no %s; name the plan to check, as in: ultraplan check docs/plan.md", short(ownPlan(r)))
+		}
+		return file, ownPlan(r), err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return file, "", fmt.Errorf("%w; check the plan's path", disk.Explain(name, err))
+	}
+	if info.IsDir() {
+		return file, "", fmt.Errorf("%s is a folder; name the plan's markdown file", name)
+	}
+	if file, err = text.ReadFile(name, text.MaxPlan); err != nil || !info.Mode().IsRegular() {
+		return file, "", err
+	}
+	if path, err = filepath.Abs(name); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	return file, path, err
+}
+
+// rewritePlan applies edits, unless the plan was saved again while it was being checked.
+func rewritePlan(path string, file text.File, edits []text.Edit) (text.File, error) {
+	now, err := text.ReadFile(path, text.MaxPlan)
+	if err != nil {
+		return file, err
+	}
+	if now.Text != file.Text {
+		return file, fmt.Errorf("%s changed during the check; run it again", short(path))
+	}
+	fixed := now.Apply(edits...)
+	if err := disk.At(filepath.Dir(path)).Write(filepath.Base(path), fixed); err != nil {
+		return file, err
+	}
+	return text.Decode(fixed)
+}
+
+func (a *app) printCheck(name string, report check.Report, renumbered int, flags checkFlags) error {
+	if flags.asJSON {
+		return a.printJSON(struct {
+			check.Report
+			Renumbered int `json:"renumbered"`
+		}{report, renumbered})
+	}
+	name = text.Line(name)
+	for _, ref := range report.References {
+		if a.verbose && ref.Definition != "" {
+			a.printf("%s:%d: note: %s:%d: %s\n", name, ref.PlanLine, text.Line(ref.Path), ref.DefinitionLine, text.Line(ref.Definition))
+		}
+	}
+	for _, f := range report.Findings {
+		a.printf("%s:%d: %s: %s [%s]\n", name, f.PlanLine, f.Severity, f, f.Rule)
+	}
+	summary := report.Summary()
+	if moved := len(report.Renumber()); flags.fix {
+		summary += fmt.Sprintf(", %d renumbered", renumbered)
+	} else if moved > 0 {
+		summary += fmt.Sprintf("; --fix renumbers the %d that moved", moved)
+	}
+	a.printf("%s\n", summary)
+	return nil
+}
