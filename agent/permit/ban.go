@@ -24,6 +24,9 @@ func (s *script) ban(c command, depth int) {
 		s.note(doubt("its commands are nested too deeply to follow"))
 		return
 	}
+	if !s.step(1 + len(c.args)/10) {
+		return
+	}
 	for _, spelling := range c.spellings() {
 		s.banText(strings.Join(spelling, " "))
 	}
@@ -72,9 +75,11 @@ func (c command) resembles(e entry) bool {
 	if e.Tool != bash || len(wanted) == 0 || !parseWildcard(fold(path.Base(wanted[0]))).matches(c.program()) {
 		return false
 	}
+	anyProgram := wanted[0] == "*"
 	wanted = slices.DeleteFunc(wanted[1:], func(w string) bool { return w == "*" })
 	args := c.args[1:]
-	if !allKnown(args) {
+	// A rule for any program would else cast doubt on every variable.
+	if !allKnown(args) && !anyProgram {
 		return len(wanted) == 0 || !otherSubcommand(wanted[0], args[0])
 	}
 	if e.text.exact() && len(operands(args)) > len(slices.DeleteFunc(slices.Clone(wanted), isOption)) {

@@ -39,6 +39,9 @@ func (s *script) call(node *syntax.CallExpr, input []*syntax.Redirect, at folder
 	}
 	s.grant(c)
 	s.ban(c, 0)
+	if _, onlyReads := filesRead(c); !onlyReads {
+		s.acted = true
+	}
 	return s.move(c)
 }
 
@@ -118,81 +121,4 @@ func joinMasked(words []string) string {
 		words[i] = strings.ReplaceAll(w, " ", "\x00")
 	}
 	return strings.Join(words, " ")
-}
-
-// move follows cd, so that later paths are judged from the right folder.
-func (s *script) move(c command) outcome {
-	name := c.args[0]
-	switch {
-	case name.known && !slices.Contains(movers, name.value):
-		return stay(c.at)
-	case name.value != "cd" || len(c.args) != 2 || !c.args[1].known || strings.HasPrefix(c.args[1].value, "-") || c.at == nil:
-		return stay(nil)
-	}
-	var to folders
-	for _, dir := range c.at {
-		target := from(dir, c.args[1].value)
-		to = append(to, path.Clean(target))
-		// The shell takes .. by name, but falls back on where links really lead.
-		if physical := resolve(target); physical != resolve(path.Clean(target)) {
-			to = append(to, physical)
-		}
-	}
-	return outcome{ok: to.or(to), failed: c.at}
-}
-
-// devices can be read and written freely.
-var devices = []string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"}
-
-// redirect judges a redirection as the Read or the Write that it is.
-func (s *script) redirect(node *syntax.Redirect, at folders) {
-	if node.N != nil && strings.HasPrefix(node.N.Value, "{") {
-		s.opaque(node, "sets a variable that commands may obey")
-	}
-	if node.Hdoc != nil {
-		s.inspect(node.Hdoc, at)
-	}
-	tool := "Write"
-	switch node.Op {
-	case syntax.Hdoc, syntax.DashHdoc:
-		return
-	case syntax.WordHdoc:
-		s.inspect(node.Word, at)
-		return
-	case syntax.RdrIn, syntax.DplIn:
-		tool = read
-	}
-	for _, target := range s.words([]*syntax.Word{node.Word}, at) {
-		duplicates := node.Op == syntax.DplIn || node.Op == syntax.DplOut
-		if duplicates && target.known && (target.value == "-" || strings.Trim(target.value, "0123456789") == "") {
-			continue
-		}
-		// To zsh, >! is an operator and the file is the next word.
-		target.known = target.known && !strings.HasPrefix(target.value, "!")
-		files, known := locateAll(target, at)
-		if !known && !s.spelledOut(node) {
-			s.note(doubt("the file in " + quote(s.text(node)) + " is not known until it runs"))
-		}
-		for _, f := range files {
-			if decision := s.judgeFile(tool, f); decision.Rule != "" || !s.spelledOut(node) {
-				s.note(decision)
-			}
-		}
-	}
-}
-
-// locateAll gives the files that a word may name. A device is none.
-func locateAll(w word, at folders) (files []file, known bool) {
-	switch {
-	case !w.known:
-		return nil, false
-	case slices.Contains(devices, w.value):
-		return nil, true
-	case path.IsAbs(w.value):
-		return []file{locate(w.value)}, true
-	}
-	for _, dir := range at {
-		files = append(files, locate(from(dir, w.value)))
-	}
-	return files, at != nil
 }

@@ -23,6 +23,8 @@ var controlFiles = []string{
 	".ssh", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 }
 
+const maxPath = 4096
+
 // file is a path as a call names it, and where it leads.
 type file struct{ named, real string }
 
@@ -106,6 +108,9 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 			return e.decides(effect, call.Tool)
 		}
 		return doubt("the call does not say which file it changes")
+	}
+	if len(call.Path) > maxPath || call.Tool == "Glob" && len(call.Query) > maxPath {
+		return doubt("its path is too long to follow")
 	}
 	target := p.absolute(call.Path)
 	// A tool may tidy its path before the system sees it, so both readings count.

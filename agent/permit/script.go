@@ -1,10 +1,7 @@
 package permit
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -12,32 +9,12 @@ import (
 
 // The limits of what is taken apart. Beyond them a person decides.
 const (
-	maxScript     = 256 << 10
-	maxStatements = 2000
-	maxNesting    = 8 // of sh -c, env and their like
-	maxFolders    = 16
+	maxScript   = 256 << 10
+	maxSteps    = 10_000 // statements, words and launched commands
+	maxBrackets = 500    // open at once
+	maxNesting  = 8      // of sh -c, env and their like
+	maxFolders  = 16
 )
-
-// folders are those that the shell may be in. Nil means that it could be anywhere.
-type folders []string
-
-func (f folders) or(other folders) folders {
-	if f == nil || other == nil {
-		return nil
-	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f, other))))
-	if len(all) > maxFolders {
-		return nil
-	}
-	return all
-}
-
-// outcome is where the shell may be after a command has succeeded, or failed.
-type outcome struct{ ok, failed folders }
-
-func stay(at folders) outcome { return outcome{at, at} }
-
-func (o outcome) either() folders { return o.ok.or(o.failed) }
 
 // script judges shell text, part by part.
 type script struct {
@@ -53,14 +30,23 @@ type script struct {
 // trial is what the scripts of one call share.
 type trial struct {
 	*Policy
-	decision   Decision
-	anything   bool     // all of Bash is allowed
-	unruled    []string // the commands that need a rule, as they were written
-	looks      int      // how many directory entries have been looked at
-	statements int      // how many have been judged
+	decision Decision
+	anything bool     // all of Bash is allowed
+	unruled  []string // the commands that need a rule, as they were written
+	looks    int      // how many directory entries have been looked at
+	steps    int
+	acted    bool // a command has been met that may change files
 }
 
 func (t *trial) note(d Decision) { t.decision = t.decision.and(d) }
+
+// step counts work, and reports whether the limit leaves room for it.
+func (t *trial) step(n int) bool {
+	if t.steps += n; t.steps > maxSteps {
+		t.note(doubt("it has too many parts to follow"))
+	}
+	return t.steps <= maxSteps
+}
 
 func (p *Policy) judgeScript(source, dir string) Decision { return p.try(source, dir).decision }
 
@@ -94,19 +80,6 @@ func (e entry) vouches(source string) int {
 	return 0
 }
 
-// The parser joins the next line to the command before such a comment, and shells run it by itself.
-var continuedComment = regexp.MustCompile(`(^|[\s;&|()<>\x60])#[^\n]*\\\n`)
-
-func parse(source string) (*syntax.File, error) {
-	if len(source) > maxScript {
-		return nil, fmt.Errorf("it is over %d KB long", maxScript>>10)
-	}
-	if continuedComment.MatchString(source) {
-		return nil, errors.New("a comment ends in a backslash")
-	}
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
-}
-
 func (s *script) run(at folders) {
 	s.banText(s.source)
 	if strings.ContainsAny(s.source, "\r\x00") {
@@ -126,7 +99,7 @@ func (s *script) unreadable(err error, at folders) {
 		s.note(doubt(fmt.Sprintf("it cannot be read as a shell command: %v", err)))
 	}
 	for piece := range strings.FieldsFuncSeq(s.source, func(r rune) bool { return strings.ContainsRune("\n;&|()`", r) }) {
-		if s.statements > maxStatements {
+		if !s.step(1) {
 			return
 		}
 		if parsed, err := parse(piece); err == nil {
@@ -176,8 +149,7 @@ func (s *script) list(statements []*syntax.Stmt, at folders) outcome {
 }
 
 func (s *script) statement(statement *syntax.Stmt, at folders) outcome {
-	if s.statements++; s.statements > maxStatements {
-		s.note(doubt("it has too many commands to follow"))
+	if !s.step(1) {
 		return stay(nil)
 	}
 	s.banText(strings.TrimRight(s.text(statement), "; &"))
@@ -185,6 +157,9 @@ func (s *script) statement(statement *syntax.Stmt, at folders) outcome {
 		s.redirect(redirect, at)
 	}
 	after := s.compound(statement, at)
+	if len(statement.Redirs) > 0 {
+		after.failed = after.failed.or(at) // a redirection that fails keeps the command from running
+	}
 	switch {
 	case statement.Background:
 		return stay(at)
@@ -214,7 +189,8 @@ func (s *script) compound(statement *syntax.Stmt, at folders) outcome {
 	case *syntax.TestClause:
 		s.inspect(node, at)
 	case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.ForClause:
-		if moves(node) {
+		// Looking ahead through the whole body costs by its length.
+		if !s.step(len(s.text(node))>>8) || moves(node) {
 			at = nil
 		}
 		s.inspect(node, at)
@@ -239,17 +215,3 @@ func (s *script) binary(node *syntax.BinaryCmd, at folders) outcome {
 	// In zsh, the last command of a pipeline runs in the shell itself.
 	return stay(at.or(s.statement(node.Y, at).either()))
 }
-
-// moves reports whether anything within a node may change the shell's folder.
-func moves(node syntax.Node) bool {
-	for inner := range syntax.Preorder(node) {
-		if call, ok := inner.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			if name := call.Args[0].Lit(); name == "" || strings.Contains(name, `\`) || slices.Contains(movers, name) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var movers = []string{"cd", "chdir", "pushd", "popd", "eval", "source", ".", "command", "builtin"}

@@ -69,7 +69,7 @@ func TestEachPartNeedsARule(t *testing.T) {
 		Allow: {
 			"", "go test", "go   test ./...", `"go" 'test' -run 'A|B;C'`, "make", "make all", "npm run lint", "npm run 'lint'",
 			"git push --dry-run", "go test && make || make clean; make", "go test ./... 2>&1 | tail -5", "go test >/dev/null 2>&-",
-			"(cd src && go test)", "go test > src/out.txt", "cd src && go test >> deep/out.txt", "go test $PKG", "go test $(make list)",
+			"(cd src && go test)", "cd src; ls *.go > a.txt", "go test > src/out.txt", "cd src && go test >> deep/out.txt", "go test $PKG", "go test $(make list)",
 			"timeout 60 go test", "time go test", "CI=1 env NO_COLOR=1 nice go test", "export CI=1; set -euo pipefail; make",
 			"go test # ; touch x", "for p in a b; do go test ./$p; done", "if make; then go test; fi", "n=1; make $n",
 			"make <<'EOF'\n$(touch x)\nEOF", `go test; echo "exit $?"`, "make $((1+2))", "find . -newer main.go", "go \\\ntest",
@@ -82,13 +82,13 @@ func TestEachPartNeedsARule(t *testing.T) {
 			"case $(touch x) in a) make;; esac", "case a in $(touch x)) make;; esac", "[[ -n $(touch x) ]]", "for a in $(touch x); do make; done",
 			"make > out.txt", "make &> out.txt", "make >& out.txt", "make >| out.txt", "make <> main.go", "> main.go", "(make) > out.txt",
 			"make > src/../out.txt", "make > src/escape", "make > $OUT", "make > ~/x", "make < ../beside/notes.txt",
-			"cd src; make > deep/x", "cd src || make > a.go", "(cd src); make > a.go", "cd odd && make > src/a.go", "cd src & make > a.go",
-			"! cd src && make > a.go", "while make; do make > src/a; cd odd; done", "cd .. && make", "cd && make", "cd - && make", "cd out && make",
+			"make; cd src; make > deep/x", "cd src < none; make > a.go", "{ cd src; } < none; make > a.go", "make; cd src || make > a.go", "(cd src); make > a.go", "cd odd && make > src/a.go", "cd src & make > a.go",
+			"make; ! cd src && make > a.go", "false && cd src; make > a.go", "while make; do make > src/a; cd odd; done", "cd .. && make", "cd && make", "cd - && make", "cd out && make",
 			"FOO=1 go test", "PATH=. make", "PATH=.; make", "path=.; make", "export PATH=.; make", "env PATH=. make", "for PATH in .; do make; done",
 			"make() { touch x; }; make", "make ${x@P}", "make ${!x}", "make ${PATH:=.}", "make $((x))", "make ${a[x]}", "[[ $x -eq 1 ]]",
 			"make *(e:x:)", "sh -c make", "xargs make", "sudo make", "nohup make", "time -o x make", "make 'open", "make\r\ntouch x",
 			"find . -delete", `find . -exec touch {} \;`, "find . $HOW", "make {fd}>/dev/null",
-			"make # a \\\ntouch x", "a='*(e:x:)'; make $~a", `make "$a[b]"`, strings.Repeat("make;", maxStatements+1), "make " + strings.Repeat("a", maxScript),
+			"make # a \\\ntouch x", "a='*(e:x:)'; make $~a", `make "$a[b]"`, strings.Repeat("make;", maxSteps), "make " + strings.Repeat("a", maxScript),
 		},
 	})
 }
@@ -114,7 +114,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 	expect(t, agent.Rules{
 		Allow: []string{"Bash", "Edit"},
 		Ask:   []string{"Bash(npm publish:*)"},
-		Deny:  []string{"Bash(rm:*)", "Bash(git push:*)", "Bash(git reset --hard:*)", "Bash(chmod -Rf *)", "Bash(curl * | sh)"},
+		Deny:  []string{"Bash(rm:*)", "Bash(git push:*)", "Bash(git reset --hard:*)", "Bash(chmod -Rf *)", "Bash(curl * | sh)", "Bash(* --wipe *)"},
 	}, map[Effect][]string{
 		Allow: {
 			"touch x", "rmdir x", "echo rm x", "git rm x", "xargs grep rm", "command -v rm", "git reset --soft", "sh -c 'touch x'",
@@ -132,7 +132,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 		},
 		Ask: {
 			"$CMD x", "$(echo rm) x", "r${e}m x", "=rm x", `rm\`, `$'\x72m' x`, "echo rm x | sh", `sh -c "$S"`, "eval $S", "source <(echo rm x)", "env $X", "alias x=rm",
-			"git $SUB", "git reset $HOW", "git reset HEAD --hard", "git reset --ha", "chmod -f -R 0 src", "sudo --new-option a rm x",
+			"tool $A --wipe", "git $SUB", "git reset $HOW", "git reset HEAD --hard", "git reset --ha", "chmod -f -R 0 src", "sudo --new-option a rm x",
 			"xargs -I{} sh -c {}", "npm publish", "env npm publish", "npm --quiet publish", "echo ${x@P}",
 		},
 	})

@@ -35,6 +35,9 @@ func (s *script) words(nodes []*syntax.Word, at folders) []word {
 	for _, node := range nodes {
 		s.inspect(node, at)
 		values, known := s.expand(node, at)
+		if !s.step(len(values)) {
+			break
+		}
 		if !known {
 			words = append(words, word{source: s.text(node), value: s.text(node)})
 		}
