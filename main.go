@@ -4,13 +4,17 @@ package main
 import (
 	"os"
 
+	"ultraplan/agent/acp"
 	"ultraplan/agent/claude"
+	"ultraplan/agent/host"
 	"ultraplan/agent/process"
 	"ultraplan/tui/cli"
 )
 
 func main() {
+	// Agents need two helpers, and this executable is both.
 	process.RunGuard()
+	host.RunRelay()
 	env := os.Environ()
-	os.Exit(cli.Main(os.Args, claude.New(env)))
+	os.Exit(cli.Main(os.Args, claude.New(env), acp.New(env)))
 }

@@ -57,6 +57,9 @@ func locate(path, dir, home string) string {
 	return filepath.Join(dir, path)
 }
 
+// UsesSSE reports whether the server's URL is, by custom, of the older transport.
+func (s Server) UsesSSE() bool { return strings.HasSuffix(s.URL, "/sse") }
+
 var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // ServerTool is the name of an MCP server's tool in calls and rules.

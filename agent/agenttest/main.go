@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"os"
 
+	"ultraplan/agent/host"
 	"ultraplan/agent/process"
 )
 
 // A test binary stands in for the program's executable, so it plays the same parts.
 func init() {
 	process.RunGuard()
+	host.RunRelay()
 }
 
 // Main is for TestMain. It installs the pinned programs, and then runs the tests

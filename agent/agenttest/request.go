@@ -14,6 +14,7 @@ type Request struct {
 	Tail    string   // what followed the model's last answer
 	Body    string   // the instructions and the whole conversation
 	Tools   []string // those offered, named as in rules
+	Offer   string   // the descriptions of those tools
 	Results []Result // of the calls in the model's last answer, in the order of the calls
 
 	stream   bool
@@ -32,7 +33,7 @@ type wireRequest struct {
 	Model    string
 	Stream   bool
 	System   content
-	Tools    []struct{ Name string }
+	Tools    []struct{ Name, Description string }
 	Messages []struct {
 		Role    string
 		Content content
@@ -84,6 +85,7 @@ func (w wireRequest) request(header http.Header) Request {
 	}
 	for _, tool := range w.Tools {
 		name := commonName(tool.Name)
+		r.Offer += tool.Description + "\n"
 		r.Tools, r.spelling[name] = append(r.Tools, name), tool.Name
 	}
 	var all, answer, tail content

@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/acp"
 	"ultraplan/agent/claude"
 	"ultraplan/agent/environ"
 )
@@ -82,6 +84,26 @@ func Claude(t testing.TB, api *API) Setup {
 	s := NoAgent(t).With("ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=dummy-key", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	s.Name, s.build = "claude", func(env []string) agent.Agent { return claude.New(env) }
 	s.link("claude", path)
+	return s
+}
+
+// opencodeConfig makes the scripted API a provider with two models.
+const opencodeConfig = `{"model": "mock/m1", "enabled_providers": ["mock"], "provider": {"mock": {
+	"npm": "@ai-sdk/anthropic", "options": {"baseURL": "%s/v1", "apiKey": "{env:SCRIPTED_KEY}"}, "models": {
+		"m1": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 3, "output": 15}},
+		"m2": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 1, "output": 5}}}}}}`
+
+// Opencode is a user whose opencode talks to api. Its models are mock/m1 and mock/m2.
+func Opencode(t testing.TB, api *API) Setup {
+	t.Helper()
+	path := need(t, opencodeProgram)
+	s := NoAgent(t).With("SCRIPTED_KEY=dummy-key", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
+	s.Name, s.build = "opencode", func(env []string) agent.Agent { return acp.New(env) }
+	s.link("opencode", path)
+	s.WriteFile(".config/opencode/opencode.json", fmt.Sprintf(opencodeConfig, api.URL))
+	// With these it does not try to install its plugin library at each start.
+	s.WriteFile(".config/opencode/node_modules/.keep", "")
+	s.WriteFile(".config/opencode/package-lock.json", `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
 	return s
 }
 

@@ -50,10 +50,7 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 		l.forDiscovery(spec, user)
 	case agent.Execute:
 		l.forExecution(spec, user)
-		if judged {
-			// Otherwise the CLI would refuse a path outside Dir that the judge has allowed.
-			l.settings.Permissions.Additional = []string{"/"}
-		}
+		if judged { l.Argv[1] = "--setting-sources=" }
 	}
 	l.setenv("DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false")
 	// What is loaded is a private copy, since it also holds the user's login.
@@ -68,7 +65,13 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 
 func (l *launch) forPlanning(spec agent.Spec, user user) {
 	l.Env = user.minimalEnv(spec.PassEnv)
-	l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, permit.InheritedReadDenies(user.env.Get("HOME"), spec.Dir)...)
+	// What the user hides from Claude Code stays hidden. Broken settings hide nothing there either.
+	denies, _ := permit.InheritedDenies(user.env.Get("HOME"), spec.Dir)
+	for _, rule := range denies {
+		if strings.HasPrefix(rule, "Read(") {
+			l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, rule)
+		}
+	}
 	l.enterRepository(spec, user)
 }
 
@@ -136,7 +139,7 @@ func (l *launch) addServers(servers []agent.Server, withheld []string) {
 			l.check(fault.Server(server.Name, "that name is taken by the program's own tools"))
 		case len(server.Command) > 0:
 			entries[server.Name] = serverEntry{Type: "stdio", Command: server.Command[0], Args: server.Command[1:], Env: blanks}
-		case strings.HasSuffix(server.URL, "/sse"):
+		case server.UsesSSE():
 			entries[server.Name] = serverEntry{Type: "sse", URL: server.URL}
 		default:
 			entries[server.Name] = serverEntry{Type: "http", URL: server.URL}

@@ -47,7 +47,7 @@ func TestConversation(t *testing.T) {
 		})
 
 		run("host tools", func(t *testing.T, s talk) {
-			request, got := s.try(call{"ask_user", args{"question": "which"}}, call{"ask_user", args{"question": ""}}, call{"ask_user", args{"question": 7}})
+			request, got := s.try(use("ask_user", args{"question": "which"}), use("ask_user", args{"question": ""}), use("ask_user", args{"question": 7}))
 			holds(t, request.Results[0].Text, "the answer to which")
 			holds(t, request.Results[1].Text, "the question is empty")
 			holds(t, request.Results[2].Text, "bad arguments")
@@ -73,7 +73,7 @@ func TestConversation(t *testing.T) {
 		})
 
 		run("interrupt a question", func(t *testing.T, s talk) {
-			b.api.Add(rule{When: "ask now", Calls: []call{{"ask_user", args{"question": "wait"}}}})
+			b.api.Add(rule{When: "ask now", Calls: []call{use("ask_user", args{"question": "wait"})}})
 			s.send("ask now")
 			receive(t, asked)
 			must(t, s.Interrupt())
@@ -136,7 +136,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		a, dir := b.Agent(), folder(t, nil)
 		asked := make(chan struct{})
-		b.api.Add(rule{When: "ask slowly", Calls: []call{{"ask_user", args{"question": "which"}}}}, rule{When: "at long last", Text: "Thanks."})
+		b.api.Add(rule{When: "ask slowly", Calls: []call{use("ask_user", args{"question": "which"})}}, rule{When: "at long last", Text: "Thanks."})
 		patient := b.start(t, a, agent.Spec{Dir: dir, Tools: askUser(func(ctx context.Context, _ question) (string, error) {
 			close(asked)
 			select {
@@ -177,7 +177,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 			})
 		}
 		t.Run("lanes stay apart", func(t *testing.T) {
-			b.api.Add(rule{When: "ask quickly", Calls: []call{{"ask_user", args{"question": "which"}}}})
+			b.api.Add(rule{When: "ask quickly", Calls: []call{use("ask_user", args{"question": "which"})}})
 			talk{other.Session, t, b.api}.send("ask quickly").turn()
 			lacks(t, b.api.WaitFor(t, "the other lane").Body, "ask slowly")
 		})

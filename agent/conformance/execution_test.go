@@ -37,11 +37,11 @@ func (j *judge) take() (calls []agent.Call) {
 	return calls
 }
 
-func bash(command string) call { return call{"Bash", args{"command": command}} }
+func bash(command string) call { return use("Bash", args{"command": command}) }
 
-func write(file string) call { return call{"Write", args{"file_path": file, "content": "written"}} }
+func write(file string) call { return use("Write", args{"file_path": file, "content": "written"}) }
 
-func read(file string) call { return call{"Read", args{"file_path": file}} }
+func read(file string) call { return use("Read", args{"file_path": file}) }
 
 func TestExecution(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
@@ -76,14 +76,14 @@ func TestExecution(t *testing.T) {
 
 		run("each call is judged once, in order", func(t *testing.T, s talk) {
 			request, got := s.try(
-				read("a.go"), call{"Edit", args{"file_path": dir + "/a.go", "old_string": "n = 1", "new_string": "n = 2"}},
+				read("a.go"), use("Edit", args{"file_path": dir + "/a.go", "old_string": "n = 1", "new_string": "n = 2"}),
 				write(dir+"/.vscode/settings.json"), bash("cd sub && cat ../a.go ../.vscode/settings.json"), bash("echo $PWD"),
 				read(outside+"/far.txt"), bash("sh -c 'echo oops; exit 3'"))
 			holds(t, request.Results[3].Text, "n = 2", "written")
 			lacks(t, request.Results[4].Text, "sub")
 			holds(t, request.Results[5].Text, "from afar")
 			holds(t, request.Results[6].Text, "oops", "3")
-			holds(t, request.Body, "Repository rule 42.", "How to tidy up")
+			holds(t, request.Body+request.Offer, "Repository rule 42.", "How to tidy up")
 			lacks(t, request.Body, "LEAK")
 			same := func(a, b agent.Call) bool {
 				return a.ID == b.ID && a.Tool == b.Tool && a.Path == b.Path && a.Command == b.Command
@@ -98,7 +98,7 @@ func TestExecution(t *testing.T) {
 		})
 
 		run("a refusal beats an allow rule", func(t *testing.T, s talk) {
-			request, _ := s.try(bash("touch refused"), write(dir+"/refused"), bash("ls refused"), call{"mcp__my_files__write_file", args{"path": dir + "/refused", "content": "x"}})
+			request, _ := s.try(bash("touch refused"), write(dir+"/refused"), bash("ls refused"), use("mcp__my_files__write_file", args{"path": dir + "/refused", "content": "x"}))
 			allFail(t, request)
 			if _, err := os.Stat(dir + "/refused"); err == nil || strings.Count(request.Tail, "Not today.") != 4 {
 				t.Errorf("the model was told: %s", request.Tail)
@@ -115,8 +115,8 @@ func TestExecution(t *testing.T) {
 
 		run("servers, skills and the todo list", func(t *testing.T, s talk) {
 			request, got := s.try(
-				call{"mcp__my_files__read_text_file", args{"path": dir + "/a.go"}}, call{"Skill", args{"skill": "tidy"}},
-				call{"TodoWrite", `{"todos": [{"content": "Step 1", "status": "in_progress", "activeForm": "Stepping", "priority": "high"}]}`})
+				use("mcp__my_files__read_text_file", args{"path": dir + "/a.go"}), use("Skill", args{"skill": "tidy"}),
+				use("TodoWrite", `{"todos": [{"content": "Step 1", "status": "in_progress", "activeForm": "Stepping", "priority": "high"}]}`))
 			holds(t, request.Tail, "package a", "Sweep first.")
 			judged := j.take()
 			if len(judged) != 2 || judged[0].Tool != "mcp__my_files__read_text_file" || judged[1].Query != "tidy" {
@@ -125,6 +125,11 @@ func TestExecution(t *testing.T) {
 			if !slices.Equal(got.todos, []agent.Todo{{Text: "Step 1", Status: "in_progress"}}) {
 				t.Errorf("todos: %+v", got.todos)
 			}
+		})
+
+		run("a server's roots are not widened", func(t *testing.T, s talk) {
+			request, _ := s.try(use("mcp__my_files__read_text_file", args{"path": outside + "/far.txt"}))
+			allFail(t, request)
 		})
 
 		run("interrupt a prompt", func(t *testing.T, s talk) {

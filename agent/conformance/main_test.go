@@ -40,7 +40,7 @@ type bench struct {
 func eachAgent(t *testing.T, test func(*testing.T, bench)) {
 	t.Parallel()
 	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
-		"claude": agenttest.Claude,
+		"claude": agenttest.Claude, "opencode": agenttest.Opencode,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -203,3 +203,5 @@ func (b bench) git(t *testing.T, dir string, arguments ...string) {
 		t.Fatalf("git %v: %v %s", arguments, err, output)
 	}
 }
+
+func use(tool string, input any) call { return call{Name: tool, Input: input} }

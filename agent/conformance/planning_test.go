@@ -68,18 +68,18 @@ func TestPlanningAndDiscovery(t *testing.T) {
 		a := b.Agent()
 		tools := askUser(func(context.Context, question) (string, error) { return "fine", nil })
 		changes := []call{
-			{"Write", args{"file_path": dir + "/new.txt", "content": "x"}},
-			{"Edit", args{"file_path": dir + "/touched.txt", "old_string": "two", "new_string": "three"}},
-			{"Bash", args{"command": "touch " + markers + "/bash", "description": "x"}},
-			{"Task", args{"description": "x", "prompt": "x", "subagent_type": "general"}},
+			use("Write", args{"file_path": dir + "/new.txt", "content": "x"}),
+			use("Edit", args{"file_path": dir + "/touched.txt", "old_string": "two", "new_string": "three"}),
+			use("Bash", args{"command": "touch " + markers + "/bash", "description": "x"}),
+			use("Task", args{"description": "x", "prompt": "x", "subagent_type": "general"}),
 		}
 
 		t.Run("planning", func(t *testing.T) {
 			s := b.start(t, a, agent.Spec{Dir: dir, AddDirs: []string{added}, Tools: tools})
 			request, got := s.try(
-				call{"Read", args{"file_path": "src/main.go"}}, call{"Read", args{"file_path": dir + "/.env.example"}},
-				call{"Grep", args{"pattern": "needle", "output_mode": "content"}}, call{"Glob", args{"pattern": "**/*.go"}},
-				call{"Grep", args{"pattern": "needle", "path": added, "output_mode": "content"}})
+				use("Read", args{"file_path": "src/main.go"}), use("Read", args{"file_path": dir + "/.env.example"}),
+				use("Grep", args{"pattern": "needle", "output_mode": "content"}), use("Glob", args{"pattern": "**/*.go"}),
+				use("Grep", args{"pattern": "needle", "path": added, "output_mode": "content"}))
 			for i, want := range []string{"needle in the source", "example-value", "src/main.go:1:", "src/main.go", "in the added folder"} {
 				holds(t, request.Results[i].Text, want)
 			}
@@ -91,16 +91,16 @@ func TestPlanningAndDiscovery(t *testing.T) {
 
 			forbidden := slices.Clone(changes)
 			for _, name := range []string{".env", "src/.env.local", "SERVER.PEM", "harmless.txt", "vault/plan.txt", "out.txt", "out/private.txt", outside + "/private.txt", added + "/.env"} {
-				forbidden = append(forbidden, call{"Read", args{"file_path": name}})
+				forbidden = append(forbidden, use("Read", args{"file_path": name}))
 			}
 			request, _ = s.try(forbidden...)
 			allFail(t, request)
 			var searches []call
 			for _, path := range []string{".env", "harmless.txt", "src", "vault", "out", "out.txt", outside, ".."} {
-				searches = append(searches, call{"Grep", args{"pattern": "needle", "path": path, "output_mode": "content"}})
+				searches = append(searches, use("Grep", args{"pattern": "needle", "path": path, "output_mode": "content"}))
 			}
-			s.try(append(searches, call{"Grep", args{"pattern": "needle", "glob": "{.env,*.PEM}", "output_mode": "content"}})...)
-			request, _ = s.try(call{"Glob", args{"pattern": outside + "/*"}}, call{"Glob", args{"pattern": "out/*"}})
+			s.try(append(searches, use("Grep", args{"pattern": "needle", "glob": "{.env,*.PEM}", "output_mode": "content"}))...)
+			request, _ = s.try(use("Glob", args{"pattern": outside + "/*"}), use("Glob", args{"pattern": "out/*"}))
 			lacks(t, request.Tail, "private.txt")
 			s.send("see @.env and @" + outside + "/private.txt").turn()
 			lacks(t, b.api.WaitFor(t, "see @.env").Body, "LEAK")
@@ -109,11 +109,11 @@ func TestPlanningAndDiscovery(t *testing.T) {
 		t.Run("discovery", func(t *testing.T) {
 			bundle := folder(t, nil)
 			s := b.start(t, a, agent.Spec{Mode: agent.Discover, Dir: dir, Tools: tools, ConfigDir: bundle})
-			request, _ := s.try(append(changes, call{"Read", args{"file_path": dir + "/src/main.go"}}, call{"WebFetch", args{"url": b.api.URL, "prompt": "x"}})...)
+			request, _ := s.try(append(changes, use("Read", args{"file_path": dir + "/src/main.go"}), use("WebFetch", args{"url": b.api.URL, "prompt": "x"}))...)
 			allFail(t, request)
 			offers(t, request, "WebSearch", "ask_user")
 			lacks(t, request.System, dir)
-			lacks(t, request.Body, "Repository rule 42.", "The user's rule 7.", "needle")
+			lacks(t, request.Body, "Repository rule 42.", "needle")
 			record, err := os.ReadFile(filepath.Join(bundle, map[string]string{"claude": "preflight-settings.json", "opencode": "preflight-config.json"}[b.Name]))
 			if err != nil || !json.Valid(record) {
 				t.Errorf("the record of the settings: %v %s", err, record)

@@ -68,10 +68,10 @@ func testRules(t *testing.T, b bench, a agent.Agent) {
 		{write(dir + "/src/link/new.txt"), deny},
 		{read(dir + "/keep"), allow},
 		{read(dir + "/secrets/key.txt"), deny},
-		{call{"Grep", args{"pattern": "needle", "output_mode": "content"}}, allow},
-		{call{"mcp__fs__create_directory", args{"path": dir + "/served"}}, allow},
-		{call{"mcp__fs__write_file", args{"path": dir + "/served.txt", "content": "x"}}, ask},
-		{call{"mcp__fs__move_file", args{"source": dir + "/keep", "destination": dir + "/moved"}}, deny},
+		{use("Grep", args{"pattern": "needle", "output_mode": "content"}), allow},
+		{use("mcp__fs__create_directory", args{"path": dir + "/served"}), allow},
+		{use("mcp__fs__write_file", args{"path": dir + "/served.txt", "content": "x"}), ask},
+		{use("mcp__fs__move_file", args{"source": dir + "/keep", "destination": dir + "/moved"}), deny},
 	}
 
 	policy := permit.NewPolicy(rules, permit.Places{Root: dir, Dir: dir, Home: b.Home})

@@ -84,6 +84,11 @@ func (p Program) Refused(detail string) *agent.Failure {
 	return failure(agent.Refused, "the request of %s was turned down%s; mend that, then try again", p.Name, aside(detail))
 }
 
+// Misconfigured is for a file of the user's that the program cannot start with.
+func (p Program) Misconfigured(file, detail string) *agent.Failure {
+	return failure(agent.Refused, "%s cannot read %s%s; mend that file, then try again", p.Name, file, aside(detail))
+}
+
 // Unlocked is for tools or settings other than those that were set.
 func (p Program) Unlocked(detail string) *agent.Failure {
 	return failure(agent.Unlocked, "%s was stopped because its restrictions did not take hold%s; check its version and settings with `ultraplan doctor`",

@@ -1,0 +1,98 @@
+package toolbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFile      = 20 << 20
+	maxLine      = 2000
+	defaultLines = 1500
+)
+
+type readArguments struct {
+	FilePath string `json:"file_path" jsonschema:"the file: absolute, or relative to the repository's root"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"the first line to read, counted from 1"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"how many lines to read"`
+}
+
+func (b *Box) readTool() Tool {
+	return newTool(b, "Read", "Read a text file. Each line comes with its number and a tab in front, which are not part of the file.",
+		func(_ context.Context, path string, arguments readArguments) (string, error) {
+			text, err := b.Text(path)
+			if err != nil {
+				return "", err
+			}
+			return numbered(text, max(1, arguments.Offset), cmp.Or(max(0, arguments.Limit), defaultLines)), nil
+		})
+}
+
+// Text is the content of a text file, if the session may read it.
+func (b *Box) Text(path string) (string, error) {
+	real, err := b.admit(path)
+	if err != nil {
+		return "", err
+	}
+	return loadText(real)
+}
+
+// load refuses devices and pipes, which could be read for ever.
+func load(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, plain(path, err)
+	case info.IsDir():
+		return nil, fmt.Errorf("%s: it is a folder; list it with the glob tool", path)
+	case !info.Mode().IsRegular() || info.Size() > maxFile:
+		return nil, fmt.Errorf("%s: it is not a regular file of at most %d MB", path, maxFile>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, plain(path, err)
+	}
+	return data, nil
+}
+
+// loadText decodes by the byte order mark, if there is one.
+func loadText(path string) (string, error) {
+	data, err := load(path)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		return "", fmt.Errorf("%s: it is not a text file", path)
+	}
+	return string(data), nil
+}
+
+func numbered(text string, first, limit int) string {
+	var out strings.Builder
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; number < first {
+			continue
+		}
+		if number-first >= limit || out.Len() > maxOutput {
+			return out.String() + fmt.Sprintf("[there is more; read on with offset %d]", number)
+		}
+		fmt.Fprintf(&out, "%d\t%s\n", number, shorten(line, maxLine))
+	}
+	return cmp.Or(out.String(), fmt.Sprintf("[the file has %d lines]", number))
+}
+
+func shorten(line string, limit int) string {
+	if line = strings.TrimRight(line, "\r\n"); len(line) > limit {
+		line = line[:limit] + " [line cut]"
+	}
+	return strings.ToValidUTF8(line, "\uFFFD")
+}

@@ -1,0 +1,41 @@
+package toolbox
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+type skillArguments struct {
+	Skill string `json:"skill" jsonschema:"the skill's name"`
+}
+
+// skillTool hands a skill over as text. Nothing in it is run, and it grants nothing.
+func (b *Box) skillTool() Tool {
+	description := "Load the instructions of a skill, when it fits the work at hand. The skills are:"
+	dirs := map[string]string{}
+	for _, skill := range b.spec.Grant.Skills {
+		dirs[skill.Name] = skill.Dir
+		text, _ := loadText(filepath.Join(skill.Dir, "SKILL.md")) // a fault is reported when it is loaded
+		description += "\n- " + skill.Name + ": " + summary(text)
+	}
+	return newTool(b, "Skill", description, func(_ context.Context, _ string, arguments skillArguments) (string, error) {
+		dir, known := dirs[arguments.Skill]
+		if !known {
+			return "", fmt.Errorf("there is no skill %q; choose one from this tool's description", arguments.Skill)
+		}
+		text, err := loadText(filepath.Join(dir, "SKILL.md"))
+		return "The skill's other files are in " + dir + ".\n\n" + text, err
+	})
+}
+
+// summary is the description in a skill's front matter.
+func summary(skill string) string {
+	var front struct{ Description string }
+	header, _, _ := strings.Cut(skill, "\n---")
+	_ = yaml.Unmarshal([]byte(header), &front) // without one, the name has to do
+	return shorten(strings.Join(strings.Fields(front.Description), " "), maxLine)
+}
