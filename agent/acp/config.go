@@ -24,10 +24,14 @@ type config struct {
 	Skills       struct {
 		Paths []string `json:"paths"`
 	} `json:"skills,omitzero"`
-	Share        string `json:"share"`
-	Snapshot     bool   `json:"snapshot"`
-	LSP          bool   `json:"lsp"`
-	Formatter    bool   `json:"formatter"`
+	Share     string `json:"share"`
+	Snapshot  bool   `json:"snapshot"`
+	LSP       bool   `json:"lsp"`
+	Formatter bool   `json:"formatter"`
+	Output    struct {
+		Lines int `json:"max_lines"`
+		Bytes int `json:"max_bytes"`
+	} `json:"tool_output,omitzero"`
 	Experimental struct {
 		ToolTimeout    int  `json:"mcp_timeout"`
 		ContinueOnDeny bool `json:"continue_loop_on_deny"`

@@ -15,6 +15,8 @@ import (
 	"ultraplan/agent/toolbox"
 )
 
+const maxOutput = 256 << 10
+
 var errForgotten = errors.New("opencode does not know the conversation")
 
 // Start implements agent.Agent.
@@ -75,6 +77,8 @@ func (s *session) furnish(user user) error {
 	if err := c.record(s.spec); err != nil {
 		return err
 	}
+	// The tools bound their own output, and the rest of a cut one could not be read.
+	c.Output.Lines, c.Output.Bytes = maxOutput, maxOutput
 	own := c.Agents[s.lane]
 	own.Prompt = instructions(s.spec, user.env)
 	c.Agents[s.lane] = own

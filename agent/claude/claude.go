@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ultraplan/agent"
@@ -80,11 +81,15 @@ func (a *Agent) Probe(ctx context.Context) agent.Health {
 }
 
 // Caveats implements agent.Agent.
-func (*Agent) Caveats(rules agent.Rules) []string {
-	for _, rule := range rules.Deny {
-		if strings.HasPrefix(rule, "Read(") {
-			return []string{"A Read deny also forbids editing those files, and does not stop an allowed command from printing them."}
-		}
+func (*Agent) Caveats(rules agent.Rules) (caveats []string) {
+	has := func(list []string, prefix string) bool {
+		return slices.ContainsFunc(list, func(rule string) bool { return strings.HasPrefix(rule, prefix) })
 	}
-	return nil
+	if has(rules.Deny, "Read(") {
+		caveats = append(caveats, "A Read deny also forbids editing those files, and does not stop an allowed program from printing them.")
+	}
+	if has(rules.Allow, "mcp__") {
+		caveats = append(caveats, "While an MCP server is on, Claude Code reads and edits no file outside the working folder, whatever the rules allow.")
+	}
+	return caveats
 }

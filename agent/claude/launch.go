@@ -50,7 +50,11 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 		l.forDiscovery(spec, user)
 	case agent.Execute:
 		l.forExecution(spec, user)
-		if judged { l.Argv[1] = "--setting-sources=" }
+		// The CLI refuses a path outside its folders even if the judge allows it. But it
+		// also offers those folders to MCP servers as their roots, so with any they stay narrow.
+		if judged && len(spec.Grant.Servers) == 0 {
+			l.settings.Permissions.Additional = []string{"/"}
+		}
 	}
 	l.setenv("DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false")
 	// What is loaded is a private copy, since it also holds the user's login.
@@ -160,7 +164,7 @@ func (l *launch) addSkills(skills []agent.Skill) {
 			l.check(fmt.Errorf("copying the skill %q from %s: %w; mend it or switch it off", skill.Name, skill.Dir, err))
 		}
 	}
-	l.add("--plugin-dir=" + plugin)
+	l.add("--plugin-dir="+plugin, "--add-dir="+filepath.Join(plugin, "skills"))
 }
 
 var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

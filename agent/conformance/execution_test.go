@@ -78,10 +78,10 @@ func TestExecution(t *testing.T) {
 			request, got := s.try(
 				read("a.go"), use("Edit", args{"file_path": dir + "/a.go", "old_string": "n = 1", "new_string": "n = 2"}),
 				write(dir+"/.vscode/settings.json"), bash("cd sub && cat ../a.go ../.vscode/settings.json"), bash("echo $PWD"),
-				read(outside+"/far.txt"), bash("sh -c 'echo oops; exit 3'"))
+				read("sub/keep"), bash("sh -c 'echo oops; exit 3'"))
+			holds(t, request.Results[0].Text, "3\tconst n = 1")
 			holds(t, request.Results[3].Text, "n = 2", "written")
 			lacks(t, request.Results[4].Text, "sub")
-			holds(t, request.Results[5].Text, "from afar")
 			holds(t, request.Results[6].Text, "oops", "3")
 			holds(t, request.Body+request.Offer, "Repository rule 42.", "How to tidy up")
 			lacks(t, request.Body, "LEAK")
@@ -158,6 +158,14 @@ func TestExecution(t *testing.T) {
 			if failure, ok := errors.AsType[*agent.Failure](err); !ok || !strings.Contains(failure.Message, `"broken" did not start`) {
 				t.Errorf("got %v", err)
 			}
+		})
+		t.Run("a yes reaches outside the repository, and a mention does not", func(t *testing.T) {
+			spec.Grant.Servers = nil
+			s := b.start(t, a, spec)
+			s.send("see @" + outside + "/imported.txt").turn()
+			request, _ := s.try(read(outside + "/far.txt"))
+			holds(t, request.Results[0].Text, "from afar")
+			lacks(t, request.Body, "LEAK")
 		})
 		t.Run("rules", func(t *testing.T) { testRules(t, b, a) })
 	})
