@@ -14,15 +14,17 @@ import (
 
 // The pinned programs. Each is installed from npm into the user's cache, once.
 var (
-	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", "claude")
-	opencodeProgram   = pinned("opencode-ai", "1.19.5", "opencode")
-	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", "mcp-server-filesystem")
+	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", ".bin/claude")
+	opencodeProgram   = pinned("opencode-ai", "1.19.5", ".bin/opencode")
+	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", ".bin/mcp-server-filesystem")
+	mcpClient         = pinned("@modelcontextprotocol/sdk", "1.32.3", "")
 )
 
 // offline is set where the network is out of reach, so that npm is not tried.
 const offline = "ULTRAPLAN_TEST_OFFLINE"
 
-func pinned(pkg, version, program string) func() (string, error) {
+// pinned gives the path of an entry in the node_modules that holds a package.
+func pinned(pkg, version, entry string) func() (string, error) {
 	return sync.OnceValues(func() (string, error) {
 		cache, err := os.UserCacheDir()
 		if err != nil {
@@ -32,7 +34,7 @@ func pinned(pkg, version, program string) func() (string, error) {
 		if err := install(pkg+"@"+version, dir); err != nil {
 			return "", fmt.Errorf("installing %s@%s: %w", pkg, version, err)
 		}
-		return filepath.Join(dir, "node_modules", ".bin", program), nil
+		return filepath.Join(dir, "node_modules", entry), nil
 	})
 }
 
@@ -72,6 +74,12 @@ func need(t testing.TB, program func() (string, error)) string {
 		t.Skip(err)
 	}
 	return path
+}
+
+// MCPClientModules is a NODE_PATH that holds the official TypeScript MCP client.
+func MCPClientModules(t testing.TB) string {
+	t.Helper()
+	return need(t, mcpClient)
 }
 
 // FilesystemServer is the command of a real MCP server that serves the files in dir.

@@ -23,7 +23,7 @@ func Main(m interface{ Run() int }) int {
 		}
 		return m.Run()
 	}
-	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram} {
+	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram, mcpClient} {
 		if _, err := program(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
