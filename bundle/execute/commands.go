@@ -1,0 +1,133 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+var errNoAgent = errors.New("there is no agent: do the steps yourself and tick them, and the program verifies")
+
+// Start works through the open steps, and then verifies. Without an agent it only
+// verifies. With tryFirst it begins by running the verification, if Snapshot.CanTry.
+func (r *Run) Start(tryFirst bool) error {
+	tryFirst = tryFirst && r.Snapshot().CanTry()
+	return r.launch(func(ctx context.Context) error {
+		if tryFirst {
+			if err := r.verify(ctx); err != nil {
+				return err
+			}
+		}
+		return r.work(ctx)
+	})
+}
+
+// Pause interrupts the step or the verification under way.
+func (r *Run) Pause() {
+	r.with(func() {
+		if r.activity != nil {
+			r.activity.doing = "Pausing"
+			r.activity.cancel(errPaused)
+		}
+	})
+}
+
+// Verify runs the verification. While a step is open, that settles nothing, but
+// before the first it shows which failures are old.
+func (r *Run) Verify() error { return r.launch(r.verify) }
+
+// Fix hands the failed verification to the agent, and then verifies again.
+func (r *Run) Fix() error {
+	switch s := r.Snapshot(); {
+	case r.job.Agent == nil:
+		return errNoAgent
+	case s.Stage != Failed:
+		return errors.New("no verification has failed, so there is nothing to fix")
+	case s.RoundsLeft == 0:
+		return fmt.Errorf("the agent has had its %d rounds; mend it yourself and verify again, or retry a step", maxRounds)
+	}
+	return r.launch(r.fix)
+}
+
+// Tick makes a step done or open.
+func (r *Run) Tick(step int, done bool) error {
+	if done {
+		return r.markByHand(step, Done, "Ticked")
+	}
+	return r.markByHand(step, Pending, "Reopened")
+}
+
+// Skip sets a step aside, interrupting it if it is running. It stays unfinished.
+func (r *Run) Skip(step int) error { return r.markByHand(step, Skipped, "Skipped") }
+
+func (r *Run) markByHand(step int, state State, verb string) error {
+	return r.try(func() error {
+		if step < 1 || step > len(r.steps) {
+			return fmt.Errorf("there is no step %d: the plan has %s", step, text.Count(len(r.steps), "step"))
+		}
+		return r.mark(step, state, verb)
+	})
+}
+
+// TickAdded flips one of the user's own boxes.
+func (r *Run) TickAdded(item track.Item) error {
+	return r.try(func() error {
+		return r.editList(func(list *track.List, _ []track.Item) []text.Edit {
+			if now, err := list.Item(item.Number); err == nil && now.Text == item.Text {
+				return []text.Edit{list.Tick(now, !item.Done)}
+			}
+			return nil
+		})
+	})
+}
+
+// Retry opens a step again and goes on from there. The advice, which may be empty,
+// is kept in notes.md, from where it reaches this agent and any later one.
+func (r *Run) Retry(step int, advice string) error {
+	if r.job.Agent == nil {
+		return errNoAgent
+	}
+	if r.Snapshot().Busy() {
+		return errBusy
+	}
+	if err := r.markByHand(step, Pending, "Reopened"); err != nil {
+		return err
+	}
+	if advice != "" {
+		if err := r.try(func() error { return r.noteError(r.name(step), "The user says: "+advice, "") }); err != nil {
+			return err
+		}
+	}
+	return r.launch(func(ctx context.Context) error {
+		if done, err := r.runStep(ctx, step); !done {
+			return err
+		}
+		return r.work(ctx)
+	})
+}
+
+// Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
+func (r *Run) Replan(reason string) error {
+	s := r.Snapshot()
+	switch {
+	case r.job.Hooks.Replan == nil:
+		return errors.New("only the workbench can plan again; change the plan, and execute it anew")
+	case s.Busy():
+		return errBusy
+	}
+	message, err := render("replan.md", struct {
+		Snapshot
+		Reason string
+	}{s, strings.TrimSpace(reason)})
+	if err != nil {
+		return err
+	}
+	if err := r.try(func() error { return r.update("Went back to planning", false) }); err != nil {
+		return err
+	}
+	return r.job.Hooks.Replan(message)
+}

@@ -1,0 +1,271 @@
+package execute
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/agent/process"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo/repotest"
+)
+
+func TestMain(m *testing.M) {
+	process.RunGuard()
+	backOff = time.Millisecond
+	home := must(os.MkdirTemp("", "home"))
+	os.Setenv("HOME", home)
+	os.Unsetenv("CLAUDE_CONFIG_DIR")
+	defer os.RemoveAll(home)
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// actor stands in for an agent. It plays one function of its script for each message.
+type actor struct {
+	agent.Agent
+	mu       sync.Mutex
+	script   []func(*stage)
+	messages []string
+	sessions int
+}
+
+// stage is a session, as the script sees it.
+type stage struct {
+	*actor
+	spec    agent.Spec
+	events  chan agent.Event
+	turn    context.Context
+	cancel  context.CancelFunc
+	playing sync.WaitGroup
+	stop    sync.Once
+	failure *agent.Failure
+}
+
+func (a *actor) Name() string { return "actor" }
+
+func (a *actor) Start(_ context.Context, spec agent.Spec) (agent.Session, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.sessions++
+	return &stage{actor: a, spec: spec, events: make(chan agent.Event), cancel: func() {}}, nil
+}
+
+func (a *actor) heard() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.messages)
+}
+
+func (s *stage) ID() string                 { return "" }
+func (s *stage) Resumed() bool              { return false }
+func (s *stage) Events() <-chan agent.Event { return s.events }
+func (s *stage) Interrupt() error           { s.cancel(); return nil }
+
+func (s *stage) Stop() {
+	s.stop.Do(func() {
+		s.cancel()
+		s.playing.Wait()
+		close(s.events)
+	})
+}
+
+func (s *stage) Send(message string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	play := func(*stage) {}
+	if n := len(s.messages); n < len(s.script) {
+		play = s.script[n]
+	}
+	s.messages = append(s.messages, message)
+	s.turn, s.cancel = context.WithCancel(context.Background())
+	s.playing.Go(func() {
+		play(s)
+		s.events <- agent.Spent{USD: 0.25}
+		s.events <- agent.TurnEnded{Text: "My last words.", Failure: s.failure}
+	})
+	return nil
+}
+
+func (s *stage) use(call agent.Call, act func()) agent.Verdict {
+	call.ID = fmt.Sprint(time.Now().UnixNano())
+	s.events <- agent.ToolStarted{Call: call}
+	verdict := s.spec.Grant.Judge(s.turn, call)
+	if verdict.Allow {
+		act()
+	}
+	s.events <- agent.ToolEnded{ID: call.ID}
+	s.events <- agent.Text{} // is taken only when the event before it has been handled
+	return verdict
+}
+
+func (s *stage) write(name, content string) agent.Verdict {
+	path := filepath.Join(s.spec.Dir, name)
+	return s.use(agent.Call{Tool: "Write", Path: path}, func() { save(path, content) })
+}
+
+func (s *stage) bash(command string) agent.Verdict {
+	return s.use(agent.Call{Tool: "Bash", Command: command}, func() {})
+}
+
+func (s *stage) host(name, arguments string) (string, error) {
+	at := slices.IndexFunc(s.spec.Tools, func(tool agent.Tool) bool { return tool.Name == name })
+	return s.spec.Tools[at].Run(s.turn, json.RawMessage(arguments))
+}
+
+func done(s *stage) { _, _ = s.host("finish_step", `{"status":"done","note":"As planned."}`) }
+
+// writes is a step that writes files, as name, content, name, content..., and is done.
+func writes(files ...string) func(*stage) {
+	return func(s *stage) {
+		for file := range slices.Chunk(files, 2) {
+			s.write(file[0], file[1])
+		}
+		done(s)
+	}
+}
+
+func hangs(s *stage) { <-s.turn.Done() }
+
+func save(path, content string) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		panic(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		panic(err)
+	}
+}
+
+const (
+	poem       = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n"
+	samplePlan = "# Implementation Plan: Greet\n\n## Context\nSay hello.\n\n## Changes\n\n### Files\n" +
+		"- **File**: `a.txt`\n- **File**: `b.txt` (new)\n- **File**: `poem.txt:5`\n\n" +
+		"## Implementation Sequence\n1. Greet in `a.txt`\n2. Create `b.txt`\n3. Polish `poem.txt:5`\n\n" +
+		"## Verification\n- `grep hello a.txt`\n- Read the poem aloud\n"
+)
+
+// rig is a repository with a job on samplePlan, in which any file may be edited.
+type rig struct {
+	*Run
+	t     *testing.T
+	job   Job
+	actor *actor
+}
+
+func newRig(t *testing.T, script ...func(*stage)) *rig {
+	t.Parallel()
+	dir := repotest.New(t, repotest.Files{"a.txt": "bye\n", "poem.txt": poem})
+	g := &rig{t: t, actor: &actor{script: script}}
+	folder := disk.At(dir).Sub(".ultraplan")
+	g.job = Job{
+		Folder: folder, Bundle: folder.Sub("bundle"), State: disk.At(t.TempDir()), Dir: dir, Task: "Greet the world", Plan: samplePlan,
+		Agent: g.actor, Grant: agent.Grant{Rules: agent.Rules{Allow: []string{"Edit"}, Deny: []string{"Bash(rm:*)"}}},
+	}
+	t.Cleanup(g.close)
+	return g
+}
+
+func (g *rig) close() {
+	if g.Run != nil {
+		g.Close()
+		g.Run = nil
+	}
+}
+
+// open opens the job, or opens it anew.
+func (g *rig) open() *rig {
+	g.close()
+	g.Run = must(Open(g.t.Context(), g.job))
+	return g
+}
+
+func (g *rig) until(holds func(Snapshot) bool) Snapshot {
+	g.t.Helper()
+	for deadline := time.After(30 * time.Second); ; {
+		s := g.Snapshot()
+		if holds(s) {
+			return s
+		}
+		select {
+		case <-g.Changes():
+		case <-deadline:
+			g.t.Fatalf("still waiting at %+v", s)
+		}
+	}
+}
+
+// after waits until the work that a command began has stopped.
+func (g *rig) after(err error) Snapshot {
+	g.t.Helper()
+	g.ok(err)
+	return g.until(func(s Snapshot) bool { return !s.Busy() })
+}
+
+func (g *rig) ok(err error) {
+	g.t.Helper()
+	if err != nil {
+		g.t.Fatal(err)
+	}
+}
+
+func (g *rig) request() *Request {
+	g.t.Helper()
+	return g.until(func(s Snapshot) bool { return s.Request != nil }).Request
+}
+
+func (g *rig) read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(g.job.Dir, name))
+	return string(data)
+}
+
+func (g *rig) save(name, content string) { save(filepath.Join(g.job.Dir, name), content) }
+
+func (g *rig) replace(name, old, new string) {
+	g.t.Helper()
+	g.has(g.read(name), old)
+	g.save(name, strings.Replace(g.read(name), old, new, 1))
+}
+
+func (g *rig) has(text string, parts ...string) {
+	g.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			g.t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+func (g *rig) is(got, want any) {
+	g.t.Helper()
+	if got != want {
+		g.t.Errorf("got %q, want %q", fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func states(s Snapshot) string {
+	var words []string
+	for _, step := range s.Steps {
+		words = append(words, string(step.State))
+	}
+	return strings.Join(words, " ") + ": " + string(s.Stage)
+}
+
+const (
+	listPath   = ".ultraplan/task_plan.md"
+	notesPath  = ".ultraplan/notes.md"
+	reportPath = ".ultraplan/report.md"
+)

@@ -1,0 +1,119 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/permit"
+	"ultraplan/plan/repo"
+)
+
+// ownFiles are what a bundle folder holds besides the agent's work.
+var ownFiles = strings.Fields(`bundle.json toggles.json skills.json tools.json permissions.json plan.md expected-outcome.md
+	prompt-recommendations.md settings.json opencode.json preflight-settings.json preflight-config.json skills/**
+	task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
+
+// arm adds to the bundle's rules the denials that hold in every run.
+func (r *Run) arm() error {
+	home, _ := os.UserHomeDir() // without one there are no settings to inherit
+	project, err := repo.Open(r.job.Dir)
+	if err != nil {
+		return err
+	}
+	inherited, err := permit.InheritedDenies(home, project.Root)
+	if err != nil && r.job.Agent != nil {
+		return err
+	}
+	deny := slices.Concat(r.job.Grant.Rules.Deny, inherited)
+	for _, path := range r.guarded(project.Root) {
+		if rule := permit.EditRule(path); !slices.Contains(deny, rule) {
+			deny = append(deny, rule)
+		}
+	}
+	r.rules = agent.Rules{Allow: r.job.Grant.Rules.Allow, Ask: r.job.Grant.Rules.Ask, Deny: deny}
+	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: home})
+	for _, dir := range r.job.Added {
+		r.policy.Add(permit.ReadRule(dir))
+	}
+	for _, skill := range r.job.Grant.Skills {
+		r.policy.Add(permit.ReadRule(skill.Dir))
+	}
+	return nil
+}
+
+// guarded lists what no edit may touch. Where the agent works inside the bundle
+// folder, as it does by default, that is the bundle's files and not all of the folder.
+func (r *Run) guarded(root string) []string {
+	paths := []string{root + "/.ultraplan/**"}
+	for _, dir := range []string{resolve(r.job.Folder.Path("")), resolve(r.job.Bundle.Path(""))} {
+		if _, inside := below(dir, r.job.Dir); !inside {
+			paths = append(paths, dir+"/**")
+			continue
+		}
+		for _, name := range ownFiles {
+			paths = append(paths, dir+"/"+name)
+		}
+	}
+	return paths
+}
+
+// judge is the Grant's: every call but those of host tools waits for it.
+func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
+	t := r.inTurn(func(*turn) {})
+	if t == nil {
+		return agent.Verdict{Reason: errNoStep.Error()}
+	}
+	reason, err := r.objection(ctx, call)
+	if err == nil {
+		// The watcher would notice a changed plan too, but perhaps a call too late.
+		if err = r.job.Hooks.intact(); err != nil {
+			t.cancel(err)
+		}
+	}
+	if err != nil || t.ctx.Err() != nil {
+		return agent.Verdict{Reason: "The run is being paused."}
+	}
+	r.with(func() {
+		if reason == "" && isEdit(call) {
+			if err := r.backUp(t, call); err != nil {
+				reason = "the file cannot be saved for undo: " + err.Error()
+			}
+		}
+		if reason != "" {
+			refusal := Refusal{Step: t.step, Call: r.describe(call), Reason: reason}
+			r.show(Warning, "Refused "+refusal.Call+": "+reason)
+			_ = r.record(event{Kind: refused, Refusal: &refusal}) // a failure stops the activity
+		}
+	})
+	if reason != "" {
+		return agent.Verdict{Reason: "Refused: " + reason + ". Do not work around this. If the step needs it, finish the step as blocked."}
+	}
+	return agent.Verdict{Allow: true}
+}
+
+// objection is why the rules or the user refuse a call, or "".
+func (r *Run) objection(ctx context.Context, call agent.Call) (string, error) {
+	switch decision := r.policy.Judge(call); {
+	case decision.Effect == permit.Allow:
+		return "", nil
+	case decision.Effect != permit.Ask:
+		return cmp.Or(decision.Reason, "a rule denies it"), nil
+	case r.job.Headless:
+		return decision.Reason + ", and nobody is there to ask", nil
+	}
+	reply, err := r.await(ctx, func() *Request {
+		decision := r.policy.Judge(call) // an answer given meanwhile may cover this call
+		if decision.Effect == permit.Allow {
+			return nil
+		}
+		return &Request{Call: r.describe(call), Change: proposed(call), Reason: decision.Reason, Suggest: decision.Suggest}
+	})
+	if err != nil || reply.Allow {
+		return "", err
+	}
+	return strings.TrimSuffix("the user said no: "+reply.Reason, ": "), nil
+}

@@ -1,0 +1,182 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"slices"
+	"strings"
+	"text/template"
+
+	"ultraplan/plan"
+	"ultraplan/plan/check"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+// maxNotes bounds what is restated from notes.md; the agent can read the rest.
+const maxNotes = 100 << 10
+
+var (
+	//go:embed prompts/*.md report.md.tmpl
+	files     embed.FS
+	templates = template.Must(template.New("").Funcs(template.FuncMap{
+		"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence, "count": text.Count,
+	}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
+
+	//go:embed prompts/standing.md
+	standing string
+	//go:embed prompts/reminder.md
+	reminder string
+)
+
+func render[T any](name string, data T) (string, error) {
+	var out strings.Builder
+	err := templates.ExecuteTemplate(&out, name, data)
+	return out.String(), err
+}
+
+// ticks is a run of backticks that s does not hold.
+func ticks(s string, least int) string {
+	run := strings.Repeat("`", least)
+	for strings.Contains(s, run) {
+		run += run
+	}
+	return run
+}
+
+func code(s string) string {
+	if s = text.Line(s); strings.Contains(s, "`") {
+		return ticks(s, 1) + " " + s + " " + ticks(s, 1)
+	}
+	return "`" + s + "`"
+}
+
+func fence(s string) string {
+	return ticks(s, 3) + "\n" + strings.TrimRight(s, "\n") + "\n" + ticks(s, 3)
+}
+
+// renumbered is the approved plan with its references moved to where the code is now.
+func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, err error) {
+	var baseline check.Baseline
+	r.with(func() { baseline = r.history.origin.Baseline })
+	report, err := check.Run(ctx, r.repo, r.job.Plan, check.Options{Baseline: baseline})
+	if err != nil {
+		return "", nil, err
+	}
+	edits := report.Renumber()
+	slices.SortFunc(edits, func(a, b text.Edit) int { return b.Start - a.Start })
+	markdown = r.job.Plan
+	for _, edit := range edits {
+		markdown = markdown[:edit.Start] + edit.New + markdown[edit.End:]
+	}
+	if now := plan.Parse(markdown).References; len(now) == len(r.doc.References) {
+		for i, was := range r.doc.References {
+			if note := was.Text + " is now " + now[i].Text; was.Text != now[i].Text && !slices.Contains(moved, note) {
+				moved = append(moved, note)
+			}
+		}
+	}
+	return markdown, moved, nil
+}
+
+func (r *Run) notes() (string, error) {
+	file, err := r.job.Folder.ReadText(track.NotesFile, text.MaxPlan)
+	if errors.Is(err, fs.ErrNotExist) || file.Text == track.EmptyNotes {
+		return "", nil
+	}
+	return file.Text, err
+}
+
+func (r *Run) clipNotes(notes string) string {
+	if len(notes) <= maxNotes {
+		return notes
+	}
+	return fmt.Sprintf("(The start is left out; it is in %s.)\n%s", r.job.Folder.Path(track.NotesFile), strings.ToValidUTF8(notes[len(notes)-maxNotes:], ""))
+}
+
+// brief is all that a fresh agent knows of what came before.
+func (r *Run) brief(ctx context.Context) (string, error) {
+	job := r.job
+	notes, err := r.notes()
+	if err != nil {
+		return "", err
+	}
+	if job.Plan, _, err = r.renumbered(ctx); err != nil {
+		return "", err
+	}
+	return render("brief.md", struct {
+		Job
+		Notes string
+	}{job, r.clipNotes(notes)})
+}
+
+// standpoint is what each message restates, since a long conversation drifts.
+type standpoint struct {
+	Snapshot
+	Goal, Errors string
+	Step         Step
+	Again        bool // the step was begun before
+}
+
+func (r *Run) standpoint(step int, again bool) (standpoint, error) {
+	notes, err := r.notes()
+	s := r.Snapshot()
+	return standpoint{
+		Snapshot: s, Goal: cmp.Or(r.doc.Goal, headline(r.doc, r.job.Task)), Errors: r.clipNotes(track.Errors(notes)),
+		Step: slices.Concat(s.Steps, s.Fixes)[step-1], Again: again,
+	}, err
+}
+
+func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, error) {
+	at, err := r.standpoint(step, again)
+	if err != nil {
+		return "", err
+	}
+	markdown, moved, err := r.renumbered(ctx)
+	if err != nil {
+		return "", err
+	}
+	body := "Carry out the whole plan."
+	if steps := plan.Parse(markdown).Steps; step <= len(steps) {
+		body = cmp.Or(steps[step-1].Body, steps[step-1].Text)
+	}
+	return render("step.md", struct {
+		standpoint
+		Body  string
+		Moved []string
+	}{at, body, moved})
+}
+
+func (r *Run) fixPrompt(step int, failure *Verification, again bool) (string, error) {
+	at, err := r.standpoint(step, again)
+	if err != nil {
+		return "", err
+	}
+	at.Verification = failure
+	return render("fix.md", at)
+}
+
+// Native prepares the agent's own interface, with the same bundle and the whole
+// plan. The agent then holds the rules and asks, and nothing is tracked.
+func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err error) {
+	if r.job.Agent == nil {
+		return nil, nil, errNoAgent
+	}
+	if err := r.job.Hooks.begin(); err != nil {
+		return nil, nil, err
+	}
+	brief, err := r.brief(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := render("native.md", r.Snapshot())
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.job.Agent.Native(ctx, r.spec(), brief+"\n"+request)
+}

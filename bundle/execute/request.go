@@ -1,0 +1,74 @@
+package execute
+
+import (
+	"context"
+
+	"ultraplan/plan/ask"
+)
+
+// Request is what the agent waits for: answers to its Questions, or else leave for its Call.
+type Request struct {
+	Questions []ask.Question
+	Draft     string // see Run.KeepDraft
+
+	Call    string   // in full
+	Change  string   // for an edit, what it would write, as the lines of a diff
+	Reason  string   // why no rule settles it
+	Suggest []string // the rules that Reply.Always would add; may be empty
+
+	reply chan Reply
+}
+
+// Reply settles a Request.
+type Reply struct {
+	Answers []ask.Answer // one for each question
+	Allow   bool
+	Always  bool   // for the rest of the run
+	Reason  string // for a no; told to the agent
+}
+
+// Reply may be called once. After the request was withdrawn, it has no effect.
+func (r *Run) Reply(request *Request, reply Reply) {
+	r.with(func() {
+		if r.request == request {
+			r.request = nil
+			request.reply <- reply
+		}
+	})
+}
+
+// await puts one request at a time to the user, and stops the clock meanwhile. If
+// by its turn there is nothing left to ask, prepare returns nil and the reply is a yes.
+func (r *Run) await(ctx context.Context, prepare func() *Request) (Reply, error) {
+	var timing *clock
+	t := r.inTurn(func(*turn) { timing = r.activity.clock })
+	if t == nil {
+		return Reply{}, errNoStep
+	}
+	defer timing.hold()()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	select {
+	case r.asking <- struct{}{}:
+		defer func() { <-r.asking }()
+	case <-ctx.Done():
+		return Reply{}, ctx.Err()
+	}
+	request := prepare()
+	if request == nil {
+		return Reply{Allow: true}, nil
+	}
+	request.reply = make(chan Reply, 1)
+	r.with(func() { r.request = request })
+	defer r.with(func() { r.request = nil })
+	select {
+	case reply := <-request.reply:
+		if reply.Allow && reply.Always {
+			r.policy.Add(request.Suggest...)
+		}
+		return reply, nil
+	case <-ctx.Done():
+		return Reply{}, ctx.Err()
+	}
+}

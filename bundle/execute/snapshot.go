@@ -1,0 +1,203 @@
+package execute
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"ultraplan/agent"
+	"ultraplan/plan"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+// Stage is where a run stands.
+type Stage string
+
+// The stages. In all but Working and Verifying, the run waits for a command.
+const (
+	Ready     Stage = "ready" // a step is open
+	Working   Stage = "working"
+	Stuck     Stage = "blocked" // the agent gave up on the next step
+	Due       Stage = "due"     // no step is open, and the verification has yet to run
+	Verifying Stage = "verifying"
+	Failed    Stage = "failed" // the verification did
+	Finished  Stage = "finished"
+)
+
+// State is where a step stands.
+type State string
+
+// The states of a step.
+const (
+	Pending     State = "open"
+	Running     State = "running"
+	Interrupted State = "interrupted"
+	Blocked     State = "blocked"
+	Skipped     State = "skipped"
+	Done        State = "done"
+)
+
+// Step is a step of the plan, or a round of fixing. Its JSON is that of execute-result.json.
+type Step struct {
+	Number int      `json:"number"`
+	Text   string   `json:"text"`
+	State  State    `json:"state"`
+	Note   string   `json:"note,omitempty"`  // the agent's
+	Files  []string `json:"files,omitempty"` // that its edit tools changed
+	Line   int      `json:"-"`               // of its box in task_plan.md
+	ByHand bool     `json:"-"`               // ticked without the agent having finished it under this plan
+}
+
+// Snapshot is a run at one moment. Its texts are unsafe to print.
+type Snapshot struct {
+	Stage Stage
+	Doing string // while Working or Verifying
+	// Halt is why work stopped short, if it was not the user's wish.
+	Halt    error
+	Request *Request
+	Next    int // the first open step, or 0
+	Steps   []Step
+	Fixes   []Step       // numbered on from Steps
+	Added   []track.Item // the user's own boxes, which no agent is given
+	Todos   []agent.Todo
+	Feed    []Entry
+	Saying  string // what the agent has said since the last entry
+
+	Checks       plan.Verification
+	Before       *Verification // before the first step
+	Verification *Verification // of the work as it stands
+	RoundsLeft   int
+	Refusals     []Refusal
+	Cost         agent.Spent
+}
+
+// Snapshot is cheap enough to take for each frame.
+func (r *Run) Snapshot() Snapshot {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.resting()
+	if a := r.activity; a != nil {
+		s.Stage, s.Doing, s.Halt = Working, a.doing, nil
+		if a.verifying {
+			s.Stage = Verifying
+		}
+		if a.turn != nil && a.turn.step > len(s.Steps) {
+			s.Fixes[a.turn.step-len(s.Steps)-1].State = Running
+		} else if a.turn != nil {
+			s.Steps[a.turn.step-1].State = Running
+		}
+	}
+	return s
+}
+
+// resting is the snapshot as if no activity were under way.
+func (r *Run) resting() Snapshot {
+	h := &r.history
+	s := Snapshot{
+		Halt: r.listErr, Request: r.request, Next: r.nextStep(), Todos: r.todos, Feed: r.feed.entries, Saying: r.feed.saying.String(),
+		Checks: r.doc.Verification, Before: h.before, Verification: h.verdict, RoundsLeft: maxRounds - h.rounds, Refusals: h.refusals, Cost: h.cost,
+	}
+	if r.halt != nil && !errors.Is(r.halt, errPaused) {
+		s.Halt = r.halt
+	}
+	boxes, added := match(r.steps, r.list.Items, unchanged, annotated)
+	for i, box := range boxes {
+		s.Steps = append(s.Steps, r.step(i+1, r.steps[i], box))
+	}
+	for round := 1; round <= h.fixes; round++ {
+		number := len(boxes) + round
+		s.Fixes = append(s.Fixes, r.step(number, r.name(number), track.Item{Done: h.efforts[number].done}))
+	}
+	s.Added, s.Stage = added, s.restingStage()
+	return s
+}
+
+func (s Snapshot) restingStage() Stage {
+	switch {
+	case s.Next > 0 && s.Steps[s.Next-1].State == Blocked:
+		return Stuck
+	case s.Next > 0:
+		return Ready
+	case s.Verification == nil:
+		return Due
+	case s.Verification.Failed():
+		return Failed
+	}
+	return Finished
+}
+
+func (r *Run) step(number int, words string, box track.Item) Step {
+	effort := r.history.efforts[number]
+	step := Step{Number: number, Text: words, State: stateOf(box, effort), Line: box.Line, ByHand: box.Done && !effort.done}
+	if effort.ended && effort.done == box.Done {
+		step.Note = effort.note
+	}
+	for _, path := range effort.paths() {
+		step.Files = append(step.Files, r.short(path))
+	}
+	return step
+}
+
+func stateOf(box track.Item, e effort) State {
+	switch {
+	case box.Done:
+		return Done
+	case box.Skipped():
+		return Skipped
+	case e.ended && !e.done:
+		return Blocked
+	case e.started && !e.ended:
+		return Interrupted
+	}
+	return Pending
+}
+
+func (r *Run) name(step int) string {
+	if step > len(r.steps) {
+		return fmt.Sprintf("Fix %d", step-len(r.steps))
+	}
+	return fmt.Sprintf("Step %d", step)
+}
+
+// short spells a path from the working directory, if it lies below it.
+func (r *Run) short(path string) string {
+	if relative, ok := below(r.job.Dir, path); ok {
+		return filepath.ToSlash(relative)
+	}
+	return path
+}
+
+func below(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Busy reports whether work is under way.
+func (s Snapshot) Busy() bool { return s.Stage == Working || s.Stage == Verifying }
+
+// Done counts the steps that are done.
+func (s Snapshot) Done() int {
+	return len(slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.State != Done }))
+}
+
+// CanTry reports whether running the verification now would show which failures are old.
+func (s Snapshot) CanTry() bool {
+	return s.Untouched() && s.Before == nil && len(s.Checks.Commands) > 0
+}
+
+// Untouched reports whether no work has been done or begun.
+func (s Snapshot) Untouched() bool {
+	return !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.State != Pending })
+}
+
+// Complete reports whether every step is done and no verification is failed or due.
+func (s Snapshot) Complete() bool {
+	return s.Stage == Finished && s.Halt == nil && s.Done() == len(s.Steps)
+}
+
+// Summary is the outcome in a sentence.
+func (s Snapshot) Summary() string {
+	return fmt.Sprintf("%d of %s done; %s", s.Done(), text.Count(len(s.Steps), "step"), s.Verification.Verdict())
+}

@@ -1,0 +1,94 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/plan/ask"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+var errNoStep = errors.New("no step is under way; end your turn and wait for the next message")
+
+// ending is the arguments of finish_step.
+type ending struct {
+	Status string `json:"status" jsonschema:"done, or blocked if the step cannot be completed as planned"`
+	Note   string `json:"note,omitempty" jsonschema:"a sentence or two: what you changed, or what stands in the way"`
+}
+
+func (e ending) done() bool { return e.Status == "done" }
+
+type finding struct {
+	Topic string `json:"topic" jsonschema:"a short heading to file it under"`
+	Text  string `json:"text" jsonschema:"the fact, with path:line where there is one"`
+}
+
+func (r *Run) tools() []agent.Tool {
+	return []agent.Tool{
+		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change, and then end your turn.", r.finishStep),
+		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", r.recordFinding),
+		ask.Tool(r.askUser),
+	}
+}
+
+func (r *Run) finishStep(_ context.Context, end ending) (string, error) {
+	end.Note = strings.TrimSpace(end.Note)
+	switch {
+	case !end.done() && end.Status != "blocked":
+		return "", fmt.Errorf("status is %q; call finish_step again with done or blocked", end.Status)
+	case !end.done() && end.Note == "":
+		return "", errors.New("a blocked step needs a note on what stands in the way; call finish_step again with one")
+	case r.inTurn(func(t *turn) { t.ending = &end }) == nil:
+		return "", errNoStep
+	}
+	return "Recorded. End your turn now; anything further comes in a new message.", nil
+}
+
+func (r *Run) recordFinding(_ context.Context, f finding) (string, error) {
+	if strings.TrimSpace(f.Text) == "" {
+		return "", errors.New("text is empty; call record_finding again with the fact")
+	}
+	return "Saved in notes.md.", r.try(func() error {
+		r.show(Called, "Noted: "+f.Text)
+		return r.note(func(notes string) text.Edit { return track.AddFinding(notes, f.Topic, f.Text) })
+	})
+}
+
+// askUser keeps the answers in notes.md, so that a fresh agent need not ask again.
+func (r *Run) askUser(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
+	answers, topic := ask.Assume(questions), "Assumed during execution"
+	if !r.job.Headless {
+		reply, err := r.await(ctx, func() *Request { return &Request{Questions: questions, Draft: r.draft(questions)} })
+		if err != nil {
+			return nil, err
+		}
+		answers, topic = reply.Answers, "The user's answers during execution"
+	}
+	return answers, r.try(func() error {
+		for i, question := range questions {
+			line := question.Question + " → " + answers[i].String()
+			r.show(Called, "Asked: "+line)
+			if err := r.note(func(notes string) text.Edit { return track.AddFinding(notes, topic, line) }); err != nil {
+				return err
+			}
+		}
+		return r.journal.files().Remove(draftName(questions))
+	})
+}
+
+func draftName(questions []ask.Question) string { return "drafts/" + text.Hash(fmt.Sprint(questions)) }
+
+// draft is the half-typed answer to the same questions, from before a pause or a crash.
+func (r *Run) draft(questions []ask.Question) string {
+	data, _ := r.journal.files().Read(draftName(questions)) // there is mostly none
+	return string(data)
+}
+
+// KeepDraft saves a half-typed answer to a request's questions.
+func (r *Run) KeepDraft(request *Request, draft string) error {
+	return r.journal.files().WriteUnsynced(draftName(request.Questions), []byte(draft))
+}

@@ -1,0 +1,135 @@
+package execute
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"ultraplan/agent"
+)
+
+var greets = writes("a.txt", "hello\n")
+
+func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
+	g := newRig(t, writes("a.txt", "hello\n", "poem.txt", "title\n\n"+poem), writes("extra.txt", "x"), done)
+	g.job.Answers = "Which world? This one."
+	var outcome string
+	g.job.Hooks.Finish = func(complete bool, summary string) error { outcome = fmt.Sprint(complete, " ", summary); return nil }
+	g.open().save("byhand.txt", "mine")
+	s := g.after(g.Start(false))
+	g.is(states(s), "done done done: finished")
+	g.is(outcome, "true 3 of 3 steps done; verified")
+	heard := g.actor.heard()
+	g.has(heard[0], "<plan>", "Greet the world", "This one.", "step 1 of 3")
+	g.has(heard[2], "The goal: Say hello.", "2. [done]", "Polish `poem.txt:7`\n</step>")
+	g.is(strings.Contains(heard[1], "<plan>"), false)
+	g.has(g.read(listPath), "status: completed", "- [x] Create `b.txt`", ": Completed step 3")
+	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | **no** |", "| `extra.txt` | **no** | step 2 |",
+		"| `byhand.txt` | **no** | by a command or by hand |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
+	g.has(strings.Join(g.Diffs(1), "\n"), "-bye\n+hello")
+	g.is(states(g.open().Snapshot()), "done done done: finished")
+}
+
+func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
+	g := newRig(t, done, done, done, done, done, done, greets)
+	g.job.Headless = true
+	s := g.after(g.open().Start(true))
+	g.is(states(s), "done done done: failed")
+	g.is(s.Complete(), false)
+	g.is(len(g.actor.heard()), 6)
+	g.has(g.actor.heard()[3], "exited with 1", "failed too")
+	g.has(g.read(listPath), "status: in_progress")
+	g.has(g.read(reportPath), "**Not complete.**", "Before the first step")
+	g.is(g.open().Fix() == nil, false)
+}
+
+func TestAFixIsOfferedAndItsResolutionNoted(t *testing.T) {
+	g := newRig(t, done, done, done, greets)
+	g.is(g.after(g.open().Start(false)).Stage, Failed)
+	g.is(g.after(g.Fix()).Complete(), true)
+	g.has(g.read(notesPath), "### Verification\n- Verification failed: grep hello a.txt", "- Resolution: As planned.")
+	g.has(g.read(reportPath), "| `a.txt` | yes | fix 1 |")
+}
+
+func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {
+	blocked := func(s *stage) { _, _ = s.host("finish_step", `{"status":"blocked","note":"No room."}`) }
+	g := newRig(t, greets, blocked, done, done)
+	var reason string
+	g.job.Hooks.Replan = func(r string) error { reason = r; return nil }
+	g.is(states(g.after(g.open().Start(false))), "done blocked open: blocked")
+	g.ok(g.open().Replan("Use c.txt"))
+	g.has(reason, "Use c.txt", "2. [blocked]", "No room.", "(edited a.txt)")
+	g.is(g.after(g.Retry(2, "Make room")).Complete(), true)
+	g.has(g.actor.heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n- The user says: Make room")
+	g.has(g.read(notesPath), "- Resolution: As planned.")
+}
+
+func TestASilentAgentIsRemindedOnce(t *testing.T) {
+	g := newRig(t)
+	s := g.after(g.open().Start(false))
+	g.is(states(s), "blocked open open: blocked")
+	g.has(s.Steps[0].Note, "My last words.")
+	g.is(len(g.actor.heard()), 2)
+}
+
+func TestAnInterruptedStepIsToldWhatItEdited(t *testing.T) {
+	g := newRig(t, greets, func(s *stage) { s.write("b.txt", "half"); hangs(s) }, done, done)
+	g.ok(g.open().Start(false))
+	g.until(func(s Snapshot) bool { return len(s.Steps[1].Files) > 0 })
+	g.Pause()
+	g.is(states(g.after(nil)), "done interrupted open: ready")
+	g.is(g.after(g.open().Start(false)).Complete(), true)
+	g.has(g.actor.heard()[2], "<plan>", "already edited b.txt", "step 2 of 3")
+}
+
+func TestSkippingTheRunningStepGoesOnAndLeavesItUnfinished(t *testing.T) {
+	g := newRig(t, greets, hangs, done)
+	g.ok(g.open().Start(false))
+	g.until(func(s Snapshot) bool { return s.Doing == "Step 2: thinking" })
+	s := g.after(g.Skip(2))
+	g.is(states(s), "done skipped done: finished")
+	g.is(s.Complete(), false)
+}
+
+func TestPassingFailuresAreTriedThreeTimes(t *testing.T) {
+	fails := func(cause agent.Cause) func(*stage) {
+		return func(s *stage) { s.failure = &agent.Failure{Cause: cause, Message: string(cause)} }
+	}
+	down := fails(agent.Unavailable)
+	g := newRig(t, down, fails(agent.Crashed), greets, down, down, down, fails(agent.LoggedOut))
+	s := g.after(g.open().Start(false))
+	g.is(states(s), "done interrupted open: ready")
+	g.is(len(g.actor.heard()), 6)
+	g.has(fmt.Sprint(g.after(g.Start(false)).Halt), "logged-out")
+	g.is(len(g.actor.heard()), 7)
+}
+
+func TestTheTimeLimitStopsTheAgent(t *testing.T) {
+	g := newRig(t, hangs)
+	g.job.Timeout = time.Millisecond
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt), "time limit")
+}
+
+func TestAChangedPlanPausesTheStep(t *testing.T) {
+	g := newRig(t, hangs)
+	g.job.Watch = []string{g.job.Folder.Path("plan.md")}
+	g.job.Hooks.Intact = func() error {
+		if g.job.Folder.Exists("plan.md") {
+			return errors.New("the plan changed")
+		}
+		return nil
+	}
+	g.ok(g.open().Start(false))
+	g.until(func(s Snapshot) bool { return s.Doing == "Step 1: thinking" })
+	g.save(".ultraplan/plan.md", "other")
+	g.has(fmt.Sprint(g.after(nil).Halt), "the plan changed")
+	g.has(fmt.Sprint(g.after(g.Verify()).Halt), "the plan changed")
+}
+
+func TestOnePlanRunsInOnePlace(t *testing.T) {
+	g := newRig(t).open()
+	_, err := Open(t.Context(), g.job)
+	g.has(fmt.Sprint(err), "another terminal")
+}

@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+	"ultraplan/tui/progress"
+	"ultraplan/tui/shell"
+)
+
+func init() { register((*app).trackCommand) }
+
+type trackFlags struct {
+	task       string
+	done, undo []int
+	json       bool
+}
+
+func (a *app) trackCommand() *cobra.Command {
+	var flags trackFlags
+	cmd := &cobra.Command{
+		Use:   "track [FILE]",
+		Short: "Show and tick a task list",
+		Long: `Show and tick a task list: FILE, else task_plan.md here, else the one in .ultraplan/.
+On a terminal and without flags, it follows the file live.`,
+		Example: `  ultraplan track --init "Add OAuth login"
+  ultraplan track --done 1,2
+  ultraplan track specs/tasks.md --json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("init") {
+				if err := a.initTracking(flags.task, args); err != nil {
+					return err
+				}
+			}
+			return a.track(cmd.Context(), args, flags)
+		},
+	}
+	cmd.Flags().StringVar(&flags.task, "init", "", "create task_plan.md and notes.md here for `TASK`; never overwrites")
+	cmd.Flags().IntSliceVar(&flags.done, "done", nil, "tick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().IntSliceVar(&flags.undo, "undo", nil, "untick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the list as JSON")
+	return cmd
+}
+
+func (a *app) initTracking(task string, args []string) error {
+	if strings.TrimSpace(task) == "" || len(args) > 0 {
+		return badInput(errors.New(`--init takes one task, in quotes, and no file: ultraplan track --init "Add OAuth login"`))
+	}
+	made, err := track.Init(".", task, time.Now())
+	if len(made) > 0 {
+		a.progress("Created %s.", strings.Join(made, " and "))
+	}
+	return err
+}
+
+func (a *app) track(ctx context.Context, args []string, flags trackFlags) error {
+	file, err := findTaskList(args)
+	if err != nil {
+		return badInput(err)
+	}
+	list, err := file.Read()
+	if err != nil {
+		return badInput(err)
+	}
+	if a.terminal() && !flags.json && flags.task == "" && len(flags.done)+len(flags.undo) == 0 {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		host := &shell.Host{}
+		return a.show(ctx, host, shell.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
+	}
+	if err := tickTasks(file, list, flags); err != nil {
+		return err
+	}
+	if list, err = file.Read(); err != nil {
+		return err
+	}
+	if !flags.json {
+		a.printTasks(short(file.Path()), list)
+		return nil
+	}
+	return a.printJSON(struct {
+		Path     string       `json:"path"`
+		Title    string       `json:"title"`
+		Done     int          `json:"done"`
+		Total    int          `json:"total"`
+		Complete bool         `json:"complete"`
+		Items    []track.Item `json:"items"`
+	}{file.Path(), list.Title, list.Done(), len(list.Items), list.Complete(), append([]track.Item{}, list.Items...)})
+}
+
+// findTaskList follows a link only where the user named it.
+func findTaskList(args []string) (track.File, error) {
+	state, err := disk.UserState()
+	if err != nil {
+		return track.File{}, err
+	}
+	if len(args) > 0 {
+		path := args[0]
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			path = filepath.Join(path, track.ListFile)
+		}
+		resolved, err := filepath.EvalSymlinks(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%w; name a task list, or start one with --init TASK", fs.ErrNotExist)
+		}
+		return track.File{Folder: disk.At(filepath.Dir(resolved)), Name: filepath.Base(resolved), State: state}, disk.Explain(path, err)
+	}
+	r, err := repo.Open(".")
+	if err != nil {
+		return track.File{}, err
+	}
+	for _, folder := range []disk.Folder{disk.At("."), disk.At(r.Root).Sub(".ultraplan"), disk.At(r.Root)} {
+		if folder.Exists(track.ListFile) {
+			return track.File{Folder: folder, Name: track.ListFile, State: state}, nil
+		}
+	}
+	return track.File{}, errors.New(`there is no task_plan.md here or in .ultraplan/; name a file, or start one with: ultraplan track --init "TASK"`)
+}
+
+// tickTasks checks every number before it changes anything.
+func tickTasks(file track.File, list *track.List, flags trackFlags) error {
+	numbers := slices.Concat(flags.undo, flags.done)
+	for _, number := range numbers {
+		if _, err := list.Item(number); err != nil {
+			return badInput(fmt.Errorf("%s: %w; 'ultraplan track' numbers them", short(file.Path()), err))
+		}
+		if slices.Contains(flags.undo, number) && slices.Contains(flags.done, number) {
+			return badInput(fmt.Errorf("task %d is named by both --done and --undo; choose one", number))
+		}
+	}
+	for _, number := range numbers {
+		if err := file.Tick(list.Items[number-1], slices.Contains(flags.done, number), time.Now()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) printTasks(path string, list *track.List) {
+	if list.Title != "" {
+		a.printf("%s\n", list.Title)
+	}
+	phase, digits := "", len(strconv.Itoa(len(list.Items)))
+	for _, item := range list.Items {
+		if item.Phase != phase {
+			phase = item.Phase
+			a.printf("\n%s\n", phase)
+		}
+		mark := "[ ]"
+		switch {
+		case item.Done:
+			mark = "[x]"
+		case item.Skipped():
+			mark = track.SkipMark
+		case item.Active():
+			mark = "[/]"
+		}
+		a.printf("  %*d %s%s %s\n", digits, item.Number, strings.Repeat("  ", item.Depth), mark, item.Text)
+	}
+	switch next := slices.IndexFunc(list.Items, func(item track.Item) bool { return !item.Done }); {
+	case len(list.Items) == 0:
+		a.printf("%s has no tasks; write one as: - [ ] what to do\n", text.Line(path))
+	case next < 0:
+		a.printf("\n%s: %d of %[2]d done; complete\n", text.Line(path), list.Done())
+	default:
+		a.printf("\n%s: %d of %d done; next is %d\n", text.Line(path), list.Done(), len(list.Items), next+1)
+	}
+}

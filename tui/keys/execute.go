@@ -1,0 +1,29 @@
+package keys
+
+var executing = newGroup(70, "Executing and tracking")
+
+// Keys of the Execute tab, `execute` and `track`.
+var (
+	StepStart    = executing.bind("start", "Start, or go on from the first open step", "x")
+	StepPause    = executing.bind("pause", "Interrupt the step or the verification", "p")
+	StepTick     = executing.bind("tick", "Tick or untick the selected box", "space")
+	StepOpen     = executing.bind("details", "Read the selected step in full, with its diffs", "enter")
+	StepSkip     = executing.bind("skip", "Set the selected step aside", "s")
+	StepRetry    = executing.bind("retry", "Have the agent do the selected step again, with your advice", "r")
+	StepUndo     = executing.bind("undo", "Restore the files that the selected step edited", "u")
+	StepVerify   = executing.bind("verify", "Run the plan's verification", "v")
+	StepFix      = executing.bind("fix", "Hand the failed verification to the agent", "f")
+	StepReplan   = executing.bind("back to planning", "Plan the remaining steps anew", "b")
+	StepActivity = executing.bind("activity", "Give the whole pane to the activity, to scroll it, or take it back", "l")
+	StepEdit     = executing.bind("edit", "Open the task list in your editor", "e")
+	StepReport   = executing.bind("report", "Read the report", "o")
+)
+
+var permitting = newGroup(71, "When the agent asks for permission")
+
+// Keys of a permission prompt.
+var (
+	PermitOnce   = permitting.bind("once", "Allow this one call", "y")
+	PermitAlways = permitting.bind("for this run", "Allow this prefix or folder for the rest of the run", "a")
+	PermitRefuse = permitting.bind("no", "Refuse, with a reason for the agent", "n")
+)

@@ -1,0 +1,167 @@
+package progress
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+const (
+	busy    = "work is under way; p pauses it"
+	noAgent = "there is no agent; do the step yourself and tick it"
+)
+
+// Actions implements shell.Pane.
+func (p *Pane) Actions() []keys.Action {
+	switch {
+	case p.run == nil:
+		return nil
+	case p.Typing():
+		return p.form.Actions()
+	case p.form != nil:
+		return append(p.form.Actions(), p.stopActions()...)
+	case p.now.Request != nil:
+		return slices.Concat(p.permitActions(), p.stopActions(), widget.Moves(p.area.Height, p.prompt.Move))
+	}
+	zoom := keys.StepActivity.Call(func() { p.zoomed = !p.zoomed })
+	if p.zoomed {
+		back := keys.Back.Call(func() { p.zoomed = false })
+		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), widget.Moves(p.area.Height, p.activity.scroll.Move))
+	}
+	return slices.Concat(p.runActions(), p.stopActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.area.Height, p.checklist.move))
+}
+
+// did shows a command's result at once, without waiting for the change to come round.
+func (p *Pane) did(err error) {
+	p.host.Fail(err)
+	p.refresh()
+}
+
+// slowly runs a command that may wait for a process.
+func (p *Pane) slowly(command func() error) tea.Cmd {
+	return shell.Go(func() (struct{}, error) { return struct{}{}, command() }, func(_ struct{}, err error) tea.Cmd {
+		p.did(err)
+		return nil
+	})
+}
+
+func (p *Pane) stopActions() []keys.Action {
+	actions := []keys.Action{keys.StepPause.Call(p.run.Pause).Unless(!p.now.Busy(), "nothing is running")}
+	if !p.now.Busy() {
+		return actions
+	}
+	return append(actions, keys.Quit.Call(func() {
+		p.host.Confirm("Quit", "Work is under way. Quitting interrupts it, and the next run goes on from the first open step.", "quit", func() tea.Cmd { return tea.Quit })
+	}).Hidden())
+}
+
+func (p *Pane) runActions() []keys.Action {
+	s := p.now
+	start := keys.StepStart.Call(p.start).Unless(s.Busy(), busy).Unless(s.Next == 0, "no step is open").Unless(p.job.Agent == nil, noAgent)
+	if !s.Untouched() {
+		start = start.As("go on")
+	}
+	verify := keys.StepVerify.Call(func() { p.did(p.run.Verify()) }).Unless(s.Busy(), busy).
+		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
+	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Hooks.Replan == nil, "only the workbench can plan again")
+	report := keys.StepReport.Call(p.showReport)
+	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
+	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
+	start.Quiet = s.Stage == execute.Stuck
+	return []keys.Action{
+		start,
+		keys.StepFix.Call(func() { p.did(p.run.Fix()) }).Unless(s.Stage != execute.Failed, "no verification has failed").
+			Unless(p.job.Agent == nil, "there is no agent").Unless(s.RoundsLeft == 0, "the agent has had its three rounds"),
+		report, verify, replan,
+	}
+}
+
+func (p *Pane) start() {
+	begin := func(tryFirst bool) func() { return func() { p.did(p.run.Start(tryFirst)) } }
+	if !p.now.CanTry() {
+		begin(false)()
+		return
+	}
+	p.host.Show(shell.Dialog{
+		Title:   "Run the verification first?",
+		Body:    "Running it before the first step shows which failures are old.\n\n" + p.area.Theme.Code.Render(text.Line(strings.Join(p.now.Checks.Commands, "; "))),
+		Actions: []keys.Action{keys.Yes.Call(begin(true)).As("verify, then start"), keys.No.Call(begin(false)).As("just start")},
+	})
+}
+
+func (p *Pane) rowActions() []keys.Action {
+	steps, at := p.steps(), p.checklist.cursor
+	edit := func(line int) keys.Action {
+		return keys.StepEdit.Do(func() tea.Cmd { return p.host.Edit(p.job.Folder.Path(track.ListFile), line, nil) }).Hidden()
+	}
+	if at >= len(steps) {
+		item := p.now.Added[at-len(steps)]
+		return []keys.Action{
+			keys.StepTick.Call(func() { p.did(p.run.TickAdded(item)) }), keys.StepOpen.Call(func() { showItem(p.host, item) }), edit(item.Line),
+		}
+	}
+	step, isFix := steps[at], at >= len(p.now.Steps)
+	const noBox = "a round of fixing is not a step of the plan"
+	tick := keys.StepTick.Call(func() { p.did(p.run.Tick(step.Number, step.State != execute.Done)) }).
+		Unless(isFix, noBox).Unless(step.State == execute.Running, busy)
+	tick.Quiet = p.job.Agent != nil
+	return []keys.Action{
+		tick,
+		keys.StepRetry.Call(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.job.Agent == nil, noAgent).
+			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
+		keys.StepSkip.Call(func() { p.did(p.run.Skip(step.Number)) }).Unless(isFix, noBox).
+			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
+		keys.StepUndo.Call(func() { p.askToUndo(step) }).Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has edited no file"),
+		keys.StepOpen.Call(func() { p.showStep(step) }),
+		edit(step.Line),
+	}
+}
+
+func (p *Pane) permitActions() []keys.Action {
+	request := p.now.Request
+	return []keys.Action{
+		keys.PermitOnce.Call(func() { p.reply(request, execute.Reply{Allow: true}) }),
+		keys.PermitAlways.Call(func() { p.reply(request, execute.Reply{Allow: true, Always: true}) }).
+			Unless(len(request.Suggest) == 0, "no rule could cover this call; allow it once, or refuse"),
+		keys.PermitRefuse.Call(func() {
+			p.refusing = true
+			p.host.Ask(shell.Prompt{
+				Title: "Refuse the call", Hint: text.Line(request.Call), Placeholder: "why, or what to do instead (optional)",
+				OnSubmit: func(reason string) (tea.Cmd, error) {
+					p.reply(request, execute.Reply{Reason: reason})
+					return nil, nil
+				},
+			})
+		}),
+	}
+}
+
+func (p *Pane) askToRetry(step execute.Step) {
+	p.host.Ask(shell.Prompt{
+		Title: fmt.Sprintf("Retry step %d", step.Number), Hint: text.Line(step.Note), Placeholder: "advice for the agent (optional)",
+		OnSubmit: func(advice string) (tea.Cmd, error) {
+			defer p.refresh()
+			return nil, p.run.Retry(step.Number, advice)
+		},
+	})
+}
+
+func (p *Pane) askToReplan() {
+	p.host.Ask(shell.Prompt{
+		Title:       "Back to planning",
+		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
+		Placeholder: "what should change (optional)",
+		OnSubmit: func(reason string) (tea.Cmd, error) {
+			return p.slowly(func() error { return p.run.Replan(reason) }), nil
+		},
+	})
+}

@@ -1,0 +1,99 @@
+package progress
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/text"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+const (
+	maxRows     = 8000
+	maxDiffRows = 30 // in the activity; a step's details have them all
+	maxSaying   = 8 << 10
+)
+
+// activity draws each entry of the feed once, so that a frame costs the same however long the run.
+type activity struct {
+	scroll widget.Scroll
+	rows   []string
+	seq    int // of the last entry in rows
+	width  int
+	theme  theme.Theme
+}
+
+func (a *activity) view(t theme.Theme, preamble []string, s execute.Snapshot, width, height int) []string {
+	if width != a.width || !t.Same(a.theme) || a.seq == 0 {
+		a.rows, a.seq, a.width, a.theme = preamble, 0, width, t
+	}
+	for _, entry := range s.Feed {
+		if entry.Seq > a.seq {
+			a.rows, a.seq = append(a.rows, entryRows(t, entry, width)...), entry.Seq
+		}
+	}
+	if len(a.rows) > maxRows {
+		a.rows = slices.Clone(a.rows[len(a.rows)-maxRows/2:])
+	}
+	rows := a.rows
+	if saying := strings.TrimSpace(s.Saying[max(len(s.Saying)-maxSaying, 0):]); saying != "" {
+		rows = slices.Concat(rows, entryRows(t, execute.Entry{Kind: execute.Said, Text: saying}, width))
+	}
+	a.scroll.Tail = true
+	return a.scroll.View(t, rows, height)
+}
+
+func entryRows(t theme.Theme, entry execute.Entry, width int) []string {
+	safe := strings.TrimRight(text.Safe(entry.Text), " ")
+	switch entry.Kind {
+	case execute.Heading:
+		return append([]string{""}, widget.Wrap(t.Accent.Render(text.Line(strings.ReplaceAll(safe, "`", ""))), width)...)
+	case execute.Called:
+		return []string{widget.Fit(t.Muted.Render("› "+text.Line(safe)), width)}
+	case execute.Diff:
+		rows := fileDiffRows(t, entry.Text, width)
+		if more := len(rows) - maxDiffRows; more > 1 {
+			rows = append(rows[:maxDiffRows], t.Muted.Render(fmt.Sprintf("  … %d more rows in the step's details", more)))
+		}
+		return rows
+	case execute.Output:
+		return widget.Hang(t.Border.Render("│ "), safe, width)
+	case execute.Success:
+		return widget.Hang(t.Good.Render("✓ "), safe, width)
+	case execute.Warning:
+		return widget.Hang(t.Warn.Render("! "), safe, width)
+	case execute.Problem:
+		return widget.Hang(t.Bad.Render("✗ "), t.Bad.Render(text.Line(safe)), width)
+	}
+	return widget.Wrap(safe, width)
+}
+
+// fileDiffRows draws the text of a Diff entry.
+func fileDiffRows(t theme.Theme, entry string, width int) []string {
+	name, hunks, _ := strings.Cut(entry, "\n")
+	return append(widget.Hang("± ", t.Strong.Render(text.Line(name)), width), diffRows(t, hunks, width)...)
+}
+
+// diffRows breaks long lines rather than cutting them, so that no change is hidden.
+func diffRows(t theme.Theme, hunks string, width int) []string {
+	var rows []string
+	for line := range strings.Lines(text.Safe(hunks)) {
+		style := t.Muted
+		switch line[0] {
+		case '+':
+			style = t.Added
+		case '-':
+			style = t.Removed
+		}
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
+		for row := range strings.SplitSeq(ansi.Hardwrap(line, max(width-2, 1), true), "\n") {
+			rows = append(rows, "  "+style.Render(row))
+		}
+	}
+	return rows
+}

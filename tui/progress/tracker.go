@@ -1,0 +1,137 @@
+package progress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// tracker follows a task list that has no plan or agent behind it.
+type tracker struct {
+	ctx       context.Context
+	host      *shell.Host
+	file      track.File
+	area      shell.Area
+	list      *track.List
+	err       error // why list is out of date
+	checklist checklist
+}
+
+// Track is a pane in which the user ticks a task list. It follows the file until ctx ends.
+func Track(ctx context.Context, host *shell.Host, file track.File) shell.Pane {
+	return &tracker{ctx: ctx, host: host, file: file, list: track.Parse("")}
+}
+
+func (t *tracker) Init() tea.Cmd {
+	watcher := disk.Watch(t.ctx, t.file.Path())
+	t.reload()
+	t.checklist.move(slices.IndexFunc(t.list.Items, func(item track.Item) bool { return !item.Done }))
+	return follow(watcher.Changes, t.reload)
+}
+
+// follow calls refresh after each change, until changes is closed.
+func follow(changes <-chan struct{}, refresh func()) tea.Cmd {
+	wait := func() (bool, error) {
+		_, open := <-changes
+		time.Sleep(frame) // a burst is drawn once
+		return open, nil
+	}
+	return shell.Go(wait, func(open bool, _ error) tea.Cmd {
+		if !open {
+			return nil
+		}
+		refresh()
+		return follow(changes, refresh)
+	})
+}
+
+const frame = 15 * time.Millisecond
+
+func (t *tracker) reload() {
+	list, err := t.file.Read()
+	if t.err = err; err != nil {
+		return
+	}
+	// The cursor stays on its task when others come or go above it.
+	if was, err := t.list.Item(t.checklist.cursor + 1); err == nil && len(list.Items) != len(t.list.Items) {
+		if at := slices.IndexFunc(list.Items, func(item track.Item) bool { return item.Text == was.Text && item.Phase == was.Phase }); at >= 0 {
+			t.checklist.cursor = at
+		}
+	}
+	boxes := make([]box, len(list.Items))
+	for i, item := range list.Items {
+		boxes[i] = itemBox(item, item.Phase, item.Text)
+	}
+	t.list = list
+	t.checklist.set(boxes)
+}
+
+func (t *tracker) Layout(area shell.Area) tea.Cmd {
+	t.area = area
+	return nil
+}
+
+func (t *tracker) Update(msg tea.Msg) tea.Cmd {
+	t.checklist.move(widget.Wheel(msg))
+	return nil
+}
+
+func (t *tracker) Actions() []keys.Action {
+	item, err := t.list.Item(t.checklist.cursor + 1)
+	const none = "there is no task here"
+	return append([]keys.Action{
+		keys.StepTick.Call(func() {
+			t.host.Fail(t.file.Tick(item, !item.Done, time.Now()))
+			t.reload()
+		}).Unless(err != nil, none),
+		keys.StepOpen.Call(func() { showItem(t.host, item) }).Unless(err != nil, none),
+		keys.StepEdit.Do(func() tea.Cmd { return t.host.Edit(t.file.Path(), item.Line, nil) }),
+	}, widget.Moves(t.area.Height, t.checklist.move)...)
+}
+
+func showItem(host *shell.Host, item track.Item) {
+	host.Show(shell.Dialog{Title: fmt.Sprintf("Line %d", item.Line), Body: text.Line(item.Mark + " " + item.Text)})
+}
+
+func (t *tracker) Typing() bool { return false }
+
+func (t *tracker) Title() string { return strings.TrimSpace(t.file.Name + "  " + t.list.Title) }
+
+func (t *tracker) Status() shell.Status {
+	switch left := len(t.list.Items) - t.list.Done(); {
+	case errors.Is(t.err, fs.ErrNotExist):
+		return shell.Status{Text: t.file.Name + " is gone; waiting for it to come back"}
+	case t.err != nil:
+		return shell.Status{Text: t.err.Error(), NeedsUser: true}
+	case t.list.Complete():
+		return shell.Status{Text: "Every task is done"}
+	default:
+		return shell.Status{Text: text.Count(left, "task") + " to go; a box ticked in an editor shows here at once"}
+	}
+}
+
+func (t *tracker) View() string {
+	colours, width := t.area.Theme, t.area.Width
+	if len(t.list.Items) == 0 {
+		return strings.Join(widget.Wrap("There is no task in this file. Press e, and write one as: - [ ] what to do", width), "\n")
+	}
+	note := ""
+	if t.list.Complete() {
+		note = colours.Good.Render("✓ complete")
+	}
+	rows := []string{bar(colours, t.list.Done(), len(t.list.Items), note, width), ""}
+	return strings.Join(append(rows, t.checklist.rows(colours, width, t.area.Height-len(rows))...), "\n")
+}
