@@ -46,6 +46,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
 	add(tools, "deep_planning", mcp.ToolAnnotations{Title: "Deep planning"}, s.plan)
 	add(tools, "list_plans", readOnly("List plans"), s.list)
 	add(tools, "get_plan", readOnly("Get a plan"), s.get)
+	add(tools, "check_plan", readOnly("Check a plan"), s.check)
 	return tools.Run(ctx, newConnection(in, out))
 }
 

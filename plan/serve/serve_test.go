@@ -280,6 +280,34 @@ func TestEarlierRecords(t *testing.T) {
 	}
 }
 
+func TestCheckPlan(t *testing.T) {
+	c := connect(t, newOptions(t))
+	for name, content := range map[string]string{"src/a.go": "package a\n", "plan.md": "\ufeffEdit `src/a.go:9`\r\n", ".env": "`src/key.go`"} {
+		must(t, disk.At(c.Root).Write(name, []byte(content)))
+	}
+	must(t, os.Symlink(".env", filepath.Join(c.Root, "link.md")))
+	done := c.plan(initCall, exploreCall, evaluateCall, `{"phase": "finalize", "selectedBranch": "a", "steps": [{"title": "Add", "files": ["src/b.go (new)"]}]}`)
+	open := c.plan(initCall)
+	for _, want := range []struct {
+		arguments, text string
+		failed          bool
+	}{
+		{"{\"markdown\": \"Edit `src/a.go:1`\"}", `"ok": true`, false},
+		{"{\"markdown\": \"Edit `src/a.go:1`\", \"strict\": true}", `"ok": false`, false},
+		{`{"path": "plan.md"}`, `"status": "past-end"`, false},
+		{`{"sessionId": "` + done.SessionID + `"}`, `"status": "new"`, false},
+		{`{"sessionId": "` + open.SessionID + `"}`, "finalize it first", true},
+		{`{}`, ".ultraplan/plan.md: ", true},
+		{`{"path": "../plan.md"}`, "outside the repository", true},
+		{`{"path": "link.md"}`, "named like a secret", true},
+		{`{"path": "plan.md", "markdown": "x"}`, "only one", true},
+	} {
+		if got, failed := c.call("check_plan", want.arguments); failed != want.failed || !strings.Contains(got, want.text) {
+			t.Errorf("%s: got %s", want.arguments, got)
+		}
+	}
+}
+
 func TestBadLinesDoNotEndTheSession(t *testing.T) {
 	call := func(id int, arguments string) string {
 		return fmt.Sprintf(`{"method":"tools/call","params":{"name":"deep_planning","arguments":%s},"jsonrpc":"2.0","id":%d}`, arguments, id)
@@ -329,7 +357,7 @@ func TestTheToolList(t *testing.T) {
 			t.Errorf("the schema has %s", got)
 		}
 	}
-	if len(listed.Tools) != 3 {
+	if len(listed.Tools) != 4 {
 		t.Errorf("there are %d tools", len(listed.Tools))
 	}
 }

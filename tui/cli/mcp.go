@@ -9,6 +9,7 @@ import (
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/serve"
+	"ultraplan/plan/store"
 )
 
 func init() { register(mcpCommand) }
@@ -28,7 +29,7 @@ func mcpCommand(a *app) *cobra.Command {
 				return badInput(err)
 			}
 			home, _ := os.UserHomeDir() // without one, there are no earlier records to find
-			records := disk.At(r.Root).Sub(".ultraplan/decisions")
+			records := store.At(r.Root, disk.Trust{}).Decisions()
 			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
 				records = serve.FolderAt(dir, home)
 			}

@@ -1,0 +1,85 @@
+package serve
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/plan/check"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
+)
+
+const ownPlan = store.FolderName + "/" + store.PlanFile
+
+type checkArguments struct {
+	Markdown  string `json:"markdown,omitempty" jsonschema:"the plan's text"`
+	Path      string `json:"path,omitempty" jsonschema:"the plan's file, from the repository's root"`
+	SessionID string `json:"sessionId,omitempty" jsonschema:"a finalized deep_planning session, whose steps are checked"`
+	Strict    bool   `json:"strict,omitempty" jsonschema:"also require the sections and the brevity of the workbench's plan format"`
+}
+
+// check is the tool check_plan. The repository is opened anew, since it changes between calls.
+func (s *server) check(ctx context.Context, a checkArguments) (string, error) {
+	if given := slices.DeleteFunc([]string{a.Markdown, a.Path, a.SessionID}, func(s string) bool { return s == "" }); len(given) > 1 {
+		return "", errors.New("more than one plan was given; send only one of markdown, path and sessionId")
+	}
+	r, err := repo.At(s.root)
+	if err != nil {
+		return "", err
+	}
+	opts := check.Options{Strict: a.Strict}
+	var file text.File
+	switch {
+	case a.Markdown != "":
+		file, err = text.Read(strings.NewReader(a.Markdown), text.MaxPlan)
+	case a.SessionID != "":
+		file.Text, err = s.planOf(a.SessionID)
+	default:
+		file, opts.PlanPath, err = readPlan(r, cmp.Or(a.Path, ownPlan))
+	}
+	if err != nil {
+		return "", fmt.Errorf("there is no plan to check: %w", err)
+	}
+	if own, _ := r.Resolve(ownPlan); own != "" && opts.PlanPath == own {
+		opts.Shape = true
+	}
+	report, err := check.Run(ctx, r, file.Text, opts)
+	if err != nil {
+		return "", err
+	}
+	return indented(report)
+}
+
+func (s *server) planOf(id string) (string, error) {
+	found, err := s.find(id)
+	if err == nil && !found.Finalized() {
+		err = fmt.Errorf("session %s has no steps yet; finalize it first", id)
+	}
+	return found.PlanMarkdown(), err
+}
+
+// readPlan is confined to the repository, less its secret files, since a report quotes its plan.
+func readPlan(r *repo.Repo, name string) (file text.File, path string, err error) {
+	var data []byte
+	if path, err = r.Resolve(name); err == nil && (agent.IsSecretFile(name) || agent.IsSecretFile(path)) {
+		err = errors.New("it is named like a secret")
+	}
+	if err == nil {
+		data, err = r.ReadFile(path)
+	}
+	if err == nil {
+		file, err = text.Read(bytes.NewReader(data), text.MaxPlan)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w; send another path, or the plan's text as markdown", disk.Explain(name, err))
+	}
+	return file, path, err
+}
