@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,9 @@ func mcpCommand(a *app) *cobra.Command {
 			records := store.At(r.Root, disk.Trust{}).Decisions()
 			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
 				records = serve.FolderAt(dir, home)
+			}
+			if _, err := records.List(); err != nil {
+				return badInput(fmt.Errorf("folder for records: %w; --plans-dir can name another", err))
 			}
 			if a.terminal() {
 				a.progress("Waiting for an MCP client on standard input; ctrl+d ends. To add it to one, see ultraplan mcp --help.")
