@@ -25,10 +25,6 @@ type Journal struct {
 // Open takes the lock, replays the journal and readies it for appending. If
 // another process has the plan, the error is a *Busy.
 func (s Store) Open() (*Journal, Replay, error) {
-	// A journal that cannot be read is refused before anything is written beside it.
-	if _, err := Peek(s.Folder); err != nil {
-		return nil, Replay{}, err
-	}
 	held, err := s.lock()
 	if err != nil {
 		return nil, Replay{}, err

@@ -19,6 +19,12 @@ type header struct {
 	Format int `json:"format"`
 }
 
+// Unreadable is the error of a plan.md or a journal that cannot be taken as input.
+type Unreadable struct{ Err error }
+
+func (u Unreadable) Error() string { return u.Err.Error() }
+func (u Unreadable) Unwrap() error { return u.Err }
+
 // Replay is a journal, folded.
 type Replay struct {
 	State state.State
@@ -50,11 +56,11 @@ func replay(folder disk.Folder, holds func(disk.Claim, string) bool) (Replay, er
 		return Replay{}, nil
 	}
 	if err != nil {
-		return Replay{}, err
+		return Replay{}, Unreadable{err}
 	}
 	replayed, err := fold(data, holds)
 	if err != nil {
-		return Replay{}, fmt.Errorf("%s: %w", folder.Path(journalFile), err)
+		return Replay{}, Unreadable{fmt.Errorf("%s: %w", folder.Path(journalFile), err)}
 	}
 	return replayed, nil
 }

@@ -3,12 +3,14 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 
+	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
@@ -21,7 +23,6 @@ const (
 	stateFolder  = "state"
 	journalFile  = "state/journal.jsonl"
 	baselineFile = "state/baseline.json"
-	ignoreFile   = "state/.gitignore"
 )
 
 // Store is the .ultraplan/ of one repository. Making one touches nothing.
@@ -112,7 +113,21 @@ func (s Store) SaveDraft(key, draft string) error {
 	return s.drafts().WriteUnsynced(text.Slug(key), []byte(draft))
 }
 
-func (s Store) readJSON(name string, into any) bool {
-	data, err := s.Folder.Read(name)
-	return err == nil && json.Unmarshal(data, into) == nil
+// Baseline returns what the plan's cited lines held when they were first checked.
+// One that is missing or damaged is empty, and the next check starts it anew.
+func (s Store) Baseline() (baseline check.Baseline) {
+	data, err := s.Folder.Read(baselineFile)
+	if err != nil || json.Unmarshal(data, &baseline) != nil {
+		return check.Baseline{}
+	}
+	return baseline
+}
+
+// SaveBaseline stores the baseline, if it has changed.
+func (s Store) SaveBaseline(baseline check.Baseline) error {
+	data, err := json.Marshal(baseline)
+	if old, _ := s.Folder.Read(baselineFile); err != nil || bytes.Equal(old, data) {
+		return err
+	}
+	return s.Folder.Write(baselineFile, data)
 }

@@ -1,0 +1,174 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/decide"
+	"ultraplan/plan/state"
+	"ultraplan/plan/survey"
+)
+
+// The program's own jobs.
+const (
+	gitJob    = "git"
+	surveyJob = "survey"
+	treeJob   = "tree"
+)
+
+// Task is a plan to begin.
+type Task struct {
+	Text      string
+	Quick     bool
+	Size      state.Size // empty to let the lead judge
+	Reference string     // an earlier plan, as context
+	// Plan, if set, is a finished plan to take up, and Decision the record behind it.
+	Plan     string
+	Decision *decide.Session
+}
+
+// Start begins a plan. The store must hold none.
+func (e *Engine) Start(task Task) error {
+	return e.command(func() error {
+		if e.state.Task != "" {
+			return errors.New("there is a plan here already; continue it with --resume, or archive it with --fresh")
+		}
+		events := []state.Event{state.Started{Task: task.Text, Quick: task.Quick, Size: task.Size, DecisionID: newDecisionID()}}
+		if task.Reference != "" {
+			events = append(events, state.Referenced{Text: task.Reference})
+		}
+		if task.Decision != nil {
+			events = append(events, state.Imported{Decision: *task.Decision})
+		}
+		if err := e.record(events...); err != nil {
+			return err
+		}
+		e.running = true
+		if task.Plan == "" {
+			return e.redraft()
+		}
+		if err := e.rewrite(state.ByUser, task.Plan); err != nil {
+			return err
+		}
+		return e.record(state.Presented{})
+	})
+}
+
+// Continue takes up the work where the plan stands.
+func (e *Engine) Continue() error {
+	return e.command(func() error {
+		if e.state.Task == "" {
+			return errors.New(`there is no plan here; start one with: ultraplan "your task"`)
+		}
+		e.running = true
+		if e.options.Agent == nil {
+			return nil
+		}
+		if e.state.Outline && !e.state.Approved() && survey.IsOutline(e.file.Text) {
+			return e.record(state.Deepened{})
+		}
+		return e.retryFailedLanes()
+	})
+}
+
+// GoAlone goes on without the agent: with the plan as far as it is written, or else with the outline.
+func (e *Engine) GoAlone() error {
+	return e.command(func() error {
+		e.stopLanes()
+		e.dismissLead()
+		e.options.Agent, e.halt = nil, nil
+		return nil
+	})
+}
+
+// prepare gathers what the program can learn by itself, and reports whether it has it all.
+func (e *Engine) prepare() bool {
+	s, r := e.state, e.repo
+	ready := true
+	if s.Git == nil {
+		ready = false
+		e.job(gitJob, func(ctx context.Context) func() error {
+			git, err := r.Context(ctx)
+			return e.goWithout("git's status", err, state.Grounded{Git: git})
+		})
+	}
+	if s.Final && !s.ReviewWanted && s.Handled == len(s.Messages) {
+		return ready
+	}
+	if s.Survey == nil || e.options.Agent == nil && e.surveyed == nil {
+		ready = false
+		e.warm()
+		e.job(surveyJob, func(ctx context.Context) func() error {
+			result, err := survey.Run(ctx, r, s.Task, func(done, total int) {
+				e.mu.Lock()
+				defer e.mu.Unlock()
+				e.progress = Progress{Done: done, Total: total}
+				signal(e.changes)
+			})
+			return func() error {
+				e.surveyed = &result
+				return errors.Join(e.goWithout("the survey", err, summarise(result))(), e.redraft())
+			}
+		})
+	}
+	if s.Tree == nil && e.options.Agent != nil {
+		ready = false
+		e.job(treeJob, func(ctx context.Context) func() error {
+			tree, err := r.Fingerprint(ctx)
+			return e.goWithout("the record of the working tree", err, state.Fingerprinted{Tree: tree})
+		})
+	}
+	return ready
+}
+
+// goWithout ends a job that planning can do without if it fails.
+func (e *Engine) goWithout(what string, err error, result state.Event) func() error {
+	return func() error {
+		if err != nil {
+			e.notice("going on without %s: %v", what, err)
+		}
+		return e.record(result)
+	}
+}
+
+// prove compares the working tree with the one from before planning.
+func (e *Engine) prove() {
+	before, r := e.state.Tree, e.repo
+	if before == nil || e.state.Proof != nil || !e.state.Final || e.state.Executing {
+		return
+	}
+	e.job(treeJob, func(ctx context.Context) func() error {
+		after, err := r.Fingerprint(ctx)
+		return func() error {
+			if err != nil {
+				return err
+			}
+			return e.record(state.Compared{Changed: before.Changed(after)})
+		}
+	})
+}
+
+// advanceAlone is the whole flow when there is no agent.
+func (e *Engine) advanceAlone() error {
+	switch s := e.state; {
+	case s.Final && s.ReviewWanted:
+		return e.record(state.Reviewed{Hash: s.Current().Hash, Verdict: state.NoVerdict, Issues: []string{"there is no agent to review it"}})
+	case s.Final:
+		return nil
+	case e.untouched():
+		if err := e.rewrite(state.ByProgram, survey.Outline(s.Task, *e.surveyed)); err != nil {
+			return err
+		}
+	}
+	return e.record(state.Presented{Outline: !e.state.WasFinal || survey.IsOutline(e.file.Text)})
+}
+
+// untouched reports whether only the program has written the plan so far.
+func (e *Engine) untouched() bool {
+	return !slices.ContainsFunc(e.state.Revisions, func(r state.Revision) bool { return r.Author != state.ByProgram })
+}
+
+// newDecisionID marks the record as the workbench's own, which is not offered as an earlier plan.
+func newDecisionID() string { return "dp-wb-" + strings.TrimPrefix(decide.NewID(), "dp-") }

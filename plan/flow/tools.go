@@ -1,0 +1,142 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/web"
+	"ultraplan/plan/check"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+// This file has the host tools that several roles share. Each phase's file has its own.
+
+// endTurn follows the result of every closing tool.
+const endTurn = "End your turn now, with one short sentence."
+
+func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
+	return agent.Spec{
+		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added,
+		Model: model, System: system, Tools: tools, PassEnv: e.options.PassEnv,
+	}
+}
+
+// call is command for a host tool. A call whose turn or lane was stopped changes nothing.
+func (e *Engine) call(ctx context.Context, do func() (string, error)) (result string, err error) {
+	err = e.command(func() (err error) {
+		if err = ctx.Err(); err == nil {
+			result, err = do()
+		}
+		return err
+	})
+	return result, err
+}
+
+type gitArguments struct {
+	Args []string `json:"args" jsonschema:"the subcommand and its arguments, such as [\"log\", \"--oneline\", \"-n10\", \"--\", \"src\"]"`
+}
+
+func (e *Engine) gitTool() agent.Tool {
+	r := e.repo
+	return agent.NewTool("git", "Read the repository's history with status, log, diff, show, blame or ls-files. Only common read-only flags are accepted.",
+		func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
+}
+
+type findingArguments struct {
+	Topic string `json:"topic" jsonschema:"one of: Reusable code, Patterns, Coupling, Tests, Similar features; or a short topic of your own"`
+	Text  string `json:"text" jsonschema:"one fact in a sentence or two, citing code as path:line in backticks"`
+}
+
+func (e *Engine) findingTool(lane string) agent.Tool {
+	const description = "Save one thing that you learnt about the code, as soon as you learn it. " +
+		"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
+	return agent.NewTool("record_finding", description, func(ctx context.Context, a findingArguments) (string, error) {
+		finding := state.Finding{Lane: lane, Topic: text.Line(a.Topic), Text: strings.TrimSpace(text.Safe(a.Text))}
+		if finding.Topic == "" || finding.Text == "" || len(finding.Text) > maxEntrySize {
+			return "", errors.New("a finding needs a topic and a text of a few sentences at most; send it again")
+		}
+		if err := e.grounded(ctx, finding.Text); err != nil {
+			return "", err
+		}
+		return e.call(ctx, func() (string, error) { return "Recorded.", e.keep(finding) })
+	})
+}
+
+// grounded refuses a text that cites what is not there. It takes the mutex itself.
+func (e *Engine) grounded(ctx context.Context, markdown string) error {
+	e.mu.Lock()
+	r := e.repo
+	e.mu.Unlock()
+	report, err := check.Run(ctx, r, markdown, check.Options{})
+	if err != nil || report.OK {
+		return err
+	}
+	return errors.New("nothing was saved, because of these references; correct them and call again:\n" + report.ForAgent())
+}
+
+// keep saves a finding. The notes go first, since they take a repeat without harm.
+func (e *Engine) keep(finding state.Finding) error {
+	if slices.Contains(e.state.Findings, finding) {
+		return nil
+	}
+	err := track.Change(e.options.Store.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) {
+		return []text.Edit{track.AddFinding(notes, finding.Topic, finding.Text)}, nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := e.record(state.Found(finding)); err != nil {
+		return err
+	}
+	return e.growDraft(finding)
+}
+
+// FetchRequest is an agent's wish to read a web page.
+type FetchRequest struct{ Lane, URL string }
+
+type fetch struct {
+	FetchRequest
+	answer chan bool
+}
+
+func (e *Engine) fetchTool(lane string) agent.Tool {
+	return web.Tool(func(ctx context.Context, url string) error {
+		if e.options.Headless {
+			return errors.New("nobody is here to approve a URL; go on without it")
+		}
+		request := &fetch{FetchRequest: FetchRequest{Lane: lane, URL: url}, answer: make(chan bool, 1)}
+		e.update(func() error { e.fetches = append(e.fetches, request); return nil })
+		defer e.update(func() error { e.dropFetch(request); return nil })
+		select {
+		case allowed := <-request.answer:
+			if !allowed {
+				return errors.New("the user refused this URL; go on without it")
+			}
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+func (e *Engine) dropFetch(request *fetch) {
+	e.fetches = slices.DeleteFunc(slices.Clone(e.fetches), func(f *fetch) bool { return f == request })
+}
+
+// AnswerFetch allows or refuses the very request that the user was shown.
+func (e *Engine) AnswerFetch(shown FetchRequest, allow bool) error {
+	return e.command(func() error {
+		i := slices.IndexFunc(e.fetches, func(f *fetch) bool { return f.FetchRequest == shown })
+		if i < 0 {
+			return errors.New("the agent no longer waits for that page")
+		}
+		e.fetches[i].answer <- allow
+		e.dropFetch(e.fetches[i])
+		return nil
+	})
+}
