@@ -49,7 +49,7 @@ func (s *server) check(ctx context.Context, a checkArguments) (string, error) {
 		return "", fmt.Errorf("there is no plan to check: %w", err)
 	}
 	if own, _ := r.Resolve(ownPlan); own != "" && opts.PlanPath == own {
-		opts.Shape = true
+		opts.Shape, opts.Baseline = true, store.At(r.Root, disk.Trust{}).Baseline()
 	}
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {

@@ -13,8 +13,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"ultraplan/plan/check"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
 )
 
 func must(t *testing.T, err error) {
@@ -305,6 +308,22 @@ func TestCheckPlan(t *testing.T) {
 		if got, failed := c.call("check_plan", want.arguments); failed != want.failed || !strings.Contains(got, want.text) {
 			t.Errorf("%s: got %s", want.arguments, got)
 		}
+	}
+}
+
+func TestCheckPlanKnowsTheWorkbenchsBaseline(t *testing.T) {
+	c := connect(t, newOptions(t))
+	const markdown, code = "Edit `a.go:2`\n", "package a\nfunc Limit() {}\n"
+	must(t, disk.At(c.Root).Write(ownPlan, []byte(markdown)))
+	must(t, disk.At(c.Root).Write("a.go", []byte(code)))
+	r, err := repo.At(c.Root)
+	must(t, err)
+	first, err := check.Run(t.Context(), r, markdown, check.Options{})
+	must(t, err)
+	must(t, store.At(c.Root, disk.Trust{}).SaveBaseline(first.Baseline))
+	must(t, disk.At(c.Root).Write("a.go", []byte("// A new first line.\n"+code)))
+	if got, _ := c.call("check_plan", `{}`); !strings.Contains(got, `"status": "moved"`) {
+		t.Errorf("got %s", got)
 	}
 }
 
