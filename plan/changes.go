@@ -10,7 +10,7 @@ func changesOf(doc *Doc) []Change {
 	var changes []Change
 	byName := map[string][]int{}
 	for _, ref := range doc.References {
-		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || ref.Kind == Folder && ref.Intent == Modify {
+		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
 			continue
 		}
 		name := path.Base(ref.Path)

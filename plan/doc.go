@@ -87,8 +87,8 @@ func Parse(markdown string) *Doc {
 
 var alternative = regexp.MustCompile(`^(?:(?:option|approach|alternative) (?:[a-d]|\d)\b|(?:plan b|alternatively)\b|(?:other |rejected )?alternatives?(?: approach(?:es)?| considered)?(?::|$)|other (?:options|approaches)\b)`)
 
-// Between returns the references from one line to another, both included.
-func (d *Doc) Between(first, last int) []Reference {
+// between returns the references from one line to another, both included.
+func (d *Doc) between(first, last int) []Reference {
 	at := func(line int) int {
 		i, _ := slices.BinarySearchFunc(d.References, line, func(r Reference, line int) int { return r.PlanLine - line })
 		return i

@@ -16,7 +16,7 @@ var shorthands = strings.NewReplacer(
 	// A clause goes on to the end of its sentence.
 	"<clause>", `(?:[^.;|F]|\.\S)*`,
 	"<files>", `(?:F(?: \([^()]*\))?(?:,|,? and|,? or| \+| &| /) )*`,
-	"<symbols>", `(?:(?:,|,? and|,? or| \+| &| ?/) ?[SC])*`,
+	"<symbols>", `(?:(?:,|,? and|,? or| vs\.?| \+| &| ?/) ?[SC])*`,
 	"<make>", `(?:creat(?:e[sd]?|ing)|add(?:s|ing)?|introduc(?:e|es|ing)|generat(?:e[sd]?|ing)|scaffold)`,
 	"<edit>", `(?:modify|modified|update[sd]?|edit|change[sd]?|extend|refactor|rewrite|patch|fix)`,
 	"<drop>", `(?:delete[sd]?|remove[sd]?|drop)`,
@@ -31,7 +31,7 @@ func wording(pattern string) *regexp.Regexp {
 var (
 	// marks follow a file.
 	marks = []rule{
-		{Absent, wording(`^\)?,? \(?(?:which )?(?:does(?: not|n't)(?: yet)? exist|do(?: not|n't) exist|is (?:missing|absent|not present)|(?:was|were|has been) (?:deleted|removed)|no longer exists|(?:was )?not found|if (?:it )?(?:exists|present|any))`)},
+		{Absent, wording(`^\)?,? \(?(?:which )?(?:does(?: not|n't)(?: yet)? exist|do(?: not|n't) exist|is (?:missing|absent|not present)|(?:was|were|has been) (?:deleted|removed)|no longer exists|(?:was )?not found|if (?:it )?(?:exists|present|any))|^(?:(?:,| and) F)* [^.;|]*\bbut (?:it |they |the )?(?:files? )?do(?:es)?(?: not|n't) exist`)},
 		{Create, wording(`^:? ?(?:[—|-] )?\((?:new|create[d]?|to (?:be )?created?)(?: file| module| directory)?(?:[),;:]| [—-])|^:? (?:[—|-] )?(?:new|create)(?: file\b| module\b|$| ?[—|:.,(-])|^ (?:will be|is|to be) (?:created|added|generated)|^ ?\((?:新建|新增|新規)`)},
 		{Delete, wording(`^:? ?(?:[—|-] )?\((?:<drop>)(?: file)?\)|^:? [—|-] <drop>(?: (?:the |this |entire )*file\b| entirely|$| ?[|.(])`)},
 		{Modify, wording(`^:? ?(?:[—|-] )?\((?:<edit>|existing)\b|^ \| <edit>\b`)},
@@ -42,12 +42,13 @@ var (
 		{Write, wording(`(?:^|\. |\| )(?:tests?|test files?|outputs?|produces|deliverables?|(?:create|add) ?(?:or|/) ?<edit>|<edit> ?(?:or|/) ?create): <files>$`)},
 		{Create, wording(`(?:^|\. |\| |\d )(?:create[ds]?|add|new|new files?|files? (?:to create|created)|files? \(new\)|新建|新增)(?::| \|| —) <files>$`)},
 		{Delete, wording(`(?:^|\. |\| )(?:<drop>|files? to <drop>)(?::| \|) <files>$`)},
-		{Modify, wording(`(?:^|\. |\| )(?:<edit>|files?|files? to <edit>|files? <edit>|file\(s\)|修改)(?::| \|) <files>$`)},
+		{Modify, wording(`(?:^|\. |\| )(?:<edit>|file|files? to <edit>|files? <edit>|修改)(?::| \|) <files>$`)},
+		{Touch, wording(`(?:^|\. |\| )(?:files|file\(s\)): <files>$`)},
 	}
 	// verbs come before a file in a sentence.
 	verbs = []rule{
 		{Absent, wording(`\b(?:no|without(?: an?)?|not? (?:have|<make>)(?: an?)?|n't (?:have|<make>)(?: an?)?|no (?:existing|separate|new)|missing|lacks(?: an?)?|formerly|previously) <files>$`)},
-		{Example, wording(`(?:\be\.g\.,?|\bfor example,?|\bexamples?:|\bsuch as|\bsomething like|\binstead of|\brather than|\bif(?: an?)?|\bor an?) <files>$`)},
+		{Example, wording(`(?:\be\.g\.,?|\bfor example,?|\bexamples?:|\bsuch as|\bsomething like|\binstead of|\brather than|\bif(?: an?)?|\boptional(?:ly)?:?|\b(?:maybe|possibly|perhaps)|(?:\(|[^F] )or(?: an?)?) <files>$`)},
 		{Create, wording(`\b(?:<make>|new):? <noun><files>$|\bnew(?: [-\w]+){1,2}(?::| at| named| called| \()? ?<files>$|(?:新建|新增|创建) ?$`)},
 		{Create, wording(`\b(?:renam|mov|cop|split)\w* F (?:to|into|as) <files>$|F → $`)},
 		{Delete, wording(`\b(?:<drop>|rename|move) <noun>(?:old |unused |legacy )?<files>$`)},
@@ -62,7 +63,8 @@ var (
 		{Write, wording(`\b(?:create|new|added)\b.*\b(?:<edit>)\b|\b<edit>\b.*\b(?:create|new|added)\b|^(?:tests?|test files|tests to \w+|outputs?|deliverables|artifacts)$`)},
 		{Create, wording(`\bnew (?:\w+ )?(?:files?|modules?|components?|packages?)\b|\bfiles? (?:to (?:be )?)?(?:created?|add(?:ed)?)\b|^(?:to )?(?:created?|new|added)(?: \w+)?$|\bcreate (?:the following|these)\b`)},
 		{Delete, wording(`\bfiles? (?:to (?:be )?)?<drop>|^(?:to )?<drop>(?: files)?$`)},
-		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|\b(?:<edit>|affected) files|^(?:files?|<edit>|(?:proposed|file|code) changes|changes required)$`)},
+		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|\b(?:<edit>|affected) files|^(?:file|<edit>|(?:proposed|file|code) changes|changes required)$`)},
+		{Touch, wording(`^files$`)},
 	}
 
 	subject     = wording(`^(?:[\d.]+ )?(?:\| (?:[^|F]{0,24} \| ){0,2})?(?:[^\pL\s|]+ )?<files>$`)
@@ -88,8 +90,11 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 	if !listed && inList != Mention && t.at <= window && subject.MatchString(before) {
 		label, listed = inList, true
 	}
-	if mark := firstMatch(marks, after); mark != Mention && (mark != Write || label == Mention || label == Modify) {
+	if mark := firstMatch(marks, after); mark != Mention && (mark != Write || label == Mention || label == Modify || label == Touch) {
 		return mark, listed
+	}
+	if label == Touch && strings.HasPrefix(after, " or ") {
+		return Example, true
 	}
 	if listed && !strings.HasPrefix(after, " → F") {
 		return label, true

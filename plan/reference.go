@@ -11,7 +11,9 @@ type Reference struct {
 	Kind    Kind
 	Lines   []Span
 	Symbols []Symbol
-	Intent  Intent
+	// Nearby holds the names of all the symbols in its paragraph, tied or not.
+	Nearby []string
+	Intent Intent
 	// Listed is set for the subject of a label or of an entry in a list of files.
 	Listed bool
 	// Link is set for a link's target, which may be relative to the plan's own folder.
@@ -44,6 +46,8 @@ const (
 	Mention Intent = iota
 	// Modify edits a file that should exist.
 	Modify
+	// Touch lists the file under "Files", where some authors put new files too.
+	Touch
 	// Create makes the file.
 	Create
 	// Write puts something in the file without saying whether it exists yet.
@@ -58,7 +62,7 @@ const (
 
 // Changes reports whether the plan means to change the file.
 func (i Intent) Changes() bool {
-	return i == Modify || i == Create || i == Write || i == Delete
+	return i == Modify || i == Touch || i == Create || i == Write || i == Delete
 }
 
 // Span is a cited line or range of lines.

@@ -17,7 +17,10 @@ type collector struct {
 	currentUnder *block
 }
 
-const noFile = -1
+const (
+	noFile    = -1
+	maxNearby = 16
+)
 
 func (s *source) references(proposed map[string]bool) []Reference {
 	c := collector{source: s, proposed: proposed, topic: map[*block]int{}, current: noFile}
@@ -43,7 +46,14 @@ func (c *collector) block(b *block) {
 	inList, taken := listIntent(b), map[int]bool{}
 	refOf := map[int]int{} // from a token to its reference
 	var files, lines []int
+	var nearby []string
+	for _, t := range p.tokens {
+		if t.kind == symbolToken && len(nearby) < maxNearby {
+			nearby = append(nearby, t.symbol.Name)
+		}
+	}
 	for i, t := range p.tokens {
+		t.ref.Nearby = nearby
 		switch t.kind {
 		case symbolToken:
 			if isProposed(p, t) {
@@ -133,7 +143,7 @@ var (
 func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []int) {
 	previous := noFile
 	for i, t := range p.tokens {
-		if t.kind == fileToken && slices.Contains(files, refOf[i]) {
+		if t.kind == fileToken && !c.refs[refOf[i]].Doubtful && c.refs[refOf[i]].Kind != Folder {
 			previous = refOf[i]
 		}
 		if t.kind != lineToken {
@@ -161,7 +171,8 @@ func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []in
 
 func (c *collector) distantFile(b *block, files []int) int {
 	for above := b.intro; above != nil; above = above.intro {
-		if i, ok := c.topic[above]; ok {
+		// A paragraph may name a file in passing; an item is about its file.
+		if i, ok := c.topic[above]; ok && (above.item != nil || c.current == noFile) {
 			return i
 		}
 	}

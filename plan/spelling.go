@@ -165,6 +165,8 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return !inCode && len(r.Lines) == 0
 	case !hasExtension(p) || r.Kind != File:
 		return true
+	case stem == "file" || stem == "filename":
+		return true
 	case len(r.Lines) > 0:
 		return false
 	case stem == "" || strings.ContainsAny(stem[:1], "._@") && !strings.HasPrefix(stem, "__") || strings.Contains(p, " "):

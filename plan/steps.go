@@ -92,7 +92,7 @@ func isWork(it *item) bool {
 func (step *Step) complete(number int, doc *Doc) {
 	step.Number = number
 	seen := map[string]bool{}
-	for _, ref := range doc.Between(step.Line, step.EndLine) {
+	for _, ref := range doc.between(step.Line, step.EndLine) {
 		if !ref.Doubtful && !seen[ref.Path] {
 			seen[ref.Path] = true
 			step.Files = append(step.Files, ref.Path)

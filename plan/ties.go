@@ -9,7 +9,7 @@ var (
 	// namedBefore is "`Sum()` in `total.go`" and "`Sum` (`total.go:42`)".
 	namedBefore = wording(`(S<symbols>)<kind>(?: ?\((?:see |in |at |from |defined in )?|,? (?:(?:is |are )?(?:already )?(?:defined|declared|implemented|exported|located|lives) )?(?:in|from|at) | [—@-] |: | |)$`)
 	// namedAfter is "`total.go:42` — `Sum`" and "`total.go`'s `Sum`".
-	namedAfter = wording(`^(?: \(L\)|,? L)?\)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
+	namedAfter = wording(`^(?: \(L\)|,? L)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
 	// proposes is wording that brings a name into being.
 	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;:|F(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks) )$`)
 	// surrounds is wording that names existing code within a sentence about new code.
@@ -57,8 +57,10 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 	}
 	if m := namedAfter.FindStringSubmatchIndex(after); m != nil && len(symbols) == 0 {
 		// In "`a.go`: `Sum` in `b.go`" the name belongs to the second file.
-		if !belongsToNext.MatchString(after[m[3]:]) {
-			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.Contains(after[:m[2]], "L"), false)
+		otherCell := strings.Contains(after[:m[2]], "|") && !strings.HasSuffix(before, "| ")
+		if !otherCell && !belongsToNext.MatchString(after[m[3]:]) {
+			joint := after[:m[2]]
+			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L—-'") || strings.Contains(joint, "es "), false)
 		}
 	}
 	return symbols

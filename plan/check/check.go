@@ -32,6 +32,8 @@ type checker struct {
 	markdown string
 	report   Report
 	reported map[Finding]bool
+	// doubted holds the missing paths that may be no phantoms, and warned those that have had their warning.
+	doubted, warned map[string]bool
 }
 
 // Run checks a plan. What is wrong with the plan is in the report, not the error.
@@ -49,6 +51,7 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 	if err := c.resolveAll(ctx); err != nil {
 		return Report{}, err
 	}
+	c.doubted, c.warned = c.doubtedPaths(), map[string]bool{}
 	drifts := c.trackDrift(ctx)
 	for i, ref := range c.doc.References {
 		if err := ctx.Err(); err != nil {
@@ -158,7 +161,7 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 	default:
 		// A range that overshoots a little, or the line after the last, still leads the reader to the right place.
 		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines || from == have+1 && ref.Distant
-		finding.Severity = errorIf(!slight)
+		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
 		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path, numbers(from, end), text.Count(have, "line"))
 		if to.status == Ambiguous {
 			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s", ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
@@ -172,6 +175,19 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 	}
 	out.Status = PastEnd
 	c.add(finding)
+}
+
+// mayMeanAnother reports whether a line cited apart from its file fits another file that its section names.
+func (c *checker) mayMeanAnother(ref plan.Reference) bool {
+	if !ref.Distant {
+		return false
+	}
+	for i := range c.between(c.sectionAround(ref.PlanLine)) {
+		if to := c.targets[i]; to.status == OK && !to.several && to.path != c.targets[ref.Parent].path && c.hasLines(ref, to.path) {
+			return true
+		}
+	}
+	return false
 }
 
 // pointAt is the edit that gives a span other numbers and keeps what stands between them.

@@ -3,9 +3,9 @@ package check
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"ultraplan/plan"
 	"ultraplan/plan/text"
@@ -20,11 +20,15 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 		f.Message = fmt.Sprintf("%s differs from the real path in letter case", ref.Path)
 		f.Suggestion, f.Fix = "write "+to.path, respell(ref, to.path)
 	case to.status == Missing:
-		f = c.missing(ref, to.path)
+		// What may well be no fault is said once.
+		if f = c.missing(ref, to.path); f.Severity == Warning && c.warned[to.path] {
+			return
+		}
+		c.warned[to.path] = true
 	case to.status == Ambiguous:
 		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates), some(to.candidates))
 		f.Suggestion = "give more of the path"
-	case to.status == Outside && (len(ref.Lines) > 0 || ref.Listed || !strings.HasPrefix(ref.Path, "~")):
+	case to.status == Outside && !to.quiet && (len(ref.Lines) > 0 || ref.Listed || strings.HasPrefix(ref.Path, "..") || ref.Path[0] != '~' && (path.Ext(ref.Path) != "" || !path.IsAbs(ref.Path))):
 		f.Rule, f.Message = "outside", fmt.Sprintf("%s leads outside the repository, so it was not checked", ref.Path)
 	case to.status == OK && ref.Intent == plan.Create && ref.Listed && !to.several:
 		f.Rule, f.Message = "exists", fmt.Sprintf("the plan creates %s, which exists already", to.path)
@@ -55,11 +59,11 @@ func (c *checker) missing(ref plan.Reference, p string) Finding {
 		}
 	default:
 		meant := c.meant(p)
-		f.Message, f.Severity = "there is no file "+p, errorIf(c.mustExist(ref, p, meant))
+		f.Message, f.Severity = "there is no file "+p, errorIf(c.mustExist(ref, p))
 		if meant != "" {
 			f.Suggestion, f.Fix = "did you mean "+meant+"?", respell(ref, meant)
 		}
-		if library := c.libraryOf(ref, p); library != "" && c.mistakenFor(p) == "" {
+		if library := c.libraryOf(ref, p); library != "" {
 			f.Severity, f.Fix = Warning, nil
 			f.Suggestion = "if it is a file of " + library + ", it cannot be checked"
 		}
@@ -87,20 +91,54 @@ func (c *checker) meant(p string) string {
 
 // mustExist tells a phantom from a file that may be made at run time, live on
 // the user's machine, or be a mere example.
-func (c *checker) mustExist(ref plan.Reference, p, meant string) bool {
-	dir := path.Dir(p)
+func (c *checker) mustExist(ref plan.Reference, p string) bool {
+	first, _, nested := strings.Cut(p, "/")
 	switch {
 	case len(ref.Lines) > 0 || ref.Link:
 		return true
-	case ref.Intent == plan.Example || ref.Intent == plan.Write:
+	case c.doubted[p] || isBuilt(p) && !ref.Listed:
 		return false
-	case ref.Listed || plan.IsSource(p) && !isBuilt(p):
+	case ref.Listed || plan.IsSource(p) || c.mistakenFor(p) != "":
 		return true
-	case dir == ".":
-		return meant != "" && isSlip(p, path.Base(meant)) && !differInDigits(p, path.Base(meant)) || ref.Intent.Changes() && !c.citedOutside(p)
+	case !nested:
+		return ref.Intent.Changes()
 	}
-	first, _, _ := strings.Cut(p, "/")
-	return !isBuilt(p) && !c.citedOutside(p) && (c.mistakenFor(p) != "" || first[0] != '.' && (c.hasFolder(first) || ref.Intent.Changes()))
+	return first != "" && first[0] != '.' && (c.hasFolder(first) || ref.Intent.Changes())
+}
+
+var makesSomething = regexp.MustCompile(`(?i)\b(?:add|create|new|implement|build|introduce|write|extract|bootstrap|set ?up)\b`)
+
+// doubtedPaths finds the missing paths that the plan may mean to make, or gives as examples.
+// The workbench's own formats must mark a new file, so little is doubted in them.
+func (c *checker) doubtedPaths() map[string]bool {
+	doubted := map[string]bool{}
+	for i, ref := range c.doc.References {
+		to := c.targets[i]
+		if to.status != Missing || doubted[to.path] {
+			continue
+		}
+		if ref.Intent == plan.Example || ref.Intent == plan.Write {
+			// A slip for a file that the plan names elsewhere is past doubt.
+			meant := c.mistakenFor(to.path)
+			doubted[to.path] = c.named[meant] == nil || path.Base(meant) == path.Base(to.path)
+			continue
+		}
+		first, last := c.sectionAround(ref.PlanLine)
+		if c.doc.Format != plan.Other || ref.Intent != plan.Touch && ref.PlanLine != first || c.mistakenFor(to.path) != "" {
+			continue
+		}
+		doubted[to.path] = makesSomething.MatchString(c.headingAt(first)) ||
+			slices.ContainsFunc(slices.Collect(c.between(first, last)), func(j int) bool { return c.targets[j].status == New })
+	}
+	return doubted
+}
+
+// headingAt is the title of the section that begins at a line. It is "" for the plan's own title.
+func (c *checker) headingAt(line int) string {
+	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
+		return c.doc.Sections[i].Title
+	}
+	return ""
 }
 
 var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".next", "coverage", "vendor", ".venv", "site-packages", "tmp", ".git"}
@@ -110,27 +148,20 @@ func isBuilt(p string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(name string) bool { return slices.Contains(builtFolders, name) })
 }
 
-// citedOutside reports whether the plan also gives the file under a path outside the repository.
-func (c *checker) citedOutside(p string) bool {
-	return len(endingIn(c.outside, p, composed)) > 0
-}
+var versioned = regexp.MustCompile(`^[\w.-]+[-@]v?\d+\.\d+`)
 
 // libraryOf returns the dependency whose source a missing file may be: one that
 // opens its path, or that the heading above names.
 func (c *checker) libraryOf(ref plan.Reference, p string) string {
-	if ref.Intent.Changes() {
-		return ""
-	}
-	if first, _, nested := strings.Cut(p, "/"); nested {
-		if !c.hasFolder(first) && c.isDependency(first) {
-			return first
-		}
-		return ""
-	}
-	line, _ := c.sectionAround(ref.PlanLine)
-	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
-		for word := range strings.FieldsFuncSeq(c.doc.Sections[i].Title, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' }) {
-			if c.isDependency(word) {
+	first, _, nested := strings.Cut(p, "/")
+	switch {
+	case ref.Intent.Changes():
+	case nested && !c.hasFolder(first) && (c.isDependency(first) || versioned.MatchString(first)):
+		return first
+	case !nested && c.mistakenFor(p) == "":
+		line, _ := c.sectionAround(ref.PlanLine)
+		for word := range strings.FieldsSeq(c.headingAt(line)) {
+			if word = strings.Trim(word, "(),:*`"); c.isDependency(word) {
 				return word
 			}
 		}

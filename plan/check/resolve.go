@@ -19,6 +19,7 @@ type target struct {
 	path       string
 	candidates []string // of an ambiguous path
 	wrongCase  bool
+	quiet      bool // outside, and not worth a finding
 	several    bool // a pattern or a folder, which has no lines
 }
 
@@ -257,8 +258,10 @@ func (r *resolver) bySuffix(ref plan.Reference, p string) target {
 	}
 	for _, other := range append([]string{p}, endingIn(r.files, p, fold)...) {
 		if to := r.exactly(other); to.status == OK && !ref.Doubtful {
-			to.wrongCase = true
-			return to
+			// GEMINI.md is not docs/gemini.md.
+			if to.wrongCase = true; strings.Contains(p, "/") || other == p || plan.IsSource(p) || len(ref.Lines) > 0 {
+				return to
+			}
 		}
 	}
 	return target{status: Missing, path: p}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"path"
 	"slices"
@@ -36,8 +37,9 @@ func (r *resolver) mayBeNew(ref plan.Reference, to target) bool {
 // mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
 func (r *resolver) mistakenFor(p string) string {
 	for _, other := range r.near(p) {
-		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other))
-		misplaced := path.Base(p) == path.Base(other) && len(r.files[fold(path.Base(p))]) == 1 && !r.hasFolder(path.Dir(p)) && len(endingIn(r.createdFolders, path.Dir(p), composed)) == 0
+		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other)) && "."+path.Base(p) != path.Base(other)
+		misplaced := path.Base(p) == path.Base(other) && (len(r.files[fold(path.Base(p))]) == 1 || r.named[other] != nil) &&
+			len(endingIn(r.createdFolders, path.Dir(p), composed)) == 0
 		if slip || misplaced {
 			return other
 		}
@@ -110,6 +112,12 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 	switch {
 	case to.status == Missing && r.isImplied(ref, to.path):
 		return target{status: New, path: to.path}
+	case to.status == Missing && !ref.Doubtful && len(endingIn(r.outside, to.path, composed)) > 0 && !ref.Listed:
+		// The plan gives this file in full elsewhere, and it is not the repository's.
+		return target{status: Outside, path: to.path, quiet: true}
+	case to.status == Missing && ref.Kind == plan.Folder && !strings.Contains(to.path, "/") && ref.Intent == plan.Mention && r.nearFolder(to.path) == "":
+		// A word before a slash is as often a prefix.
+		return target{}
 	case to.status == Missing && (ref.Kind == plan.Placeholder || ref.Intent == plan.Absent && len(ref.Lines) == 0):
 		return target{}
 	case ref.Doubtful && (to.status == Outside || to.status == Ambiguous || to.status == Missing && !r.isPathAfterAll(ref, to.path)):
@@ -199,6 +207,19 @@ func (r *resolver) breakTie(ref plan.Reference, to target) target {
 		}
 	}
 	return oneOf(to.path, left)
+}
+
+// between yields the indexes of the references from one line of the plan to another.
+func (r *resolver) between(first, last int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		refs := r.doc.References
+		i, _ := slices.BinarySearchFunc(refs, first, func(ref plan.Reference, line int) int { return ref.PlanLine - line })
+		for ; i < len(refs) && refs[i].PlanLine <= last; i++ {
+			if r.targets[i].status != "" && !yield(i) {
+				return
+			}
+		}
+	}
 }
 
 // sectionAround gives the lines from the heading above a line to the next heading.

@@ -63,7 +63,7 @@ func (c *checker) checkSections() {
 			c.flaw("section", section.Line, fmt.Sprintf("the %s section is empty", want.title), "fill it in")
 		case want.role == plan.StepsRole && len(c.doc.Steps) == 0:
 			c.flaw("section", section.Line, fmt.Sprintf("the %s section has no steps", want.title), "write them as a numbered list")
-		case want.role == plan.ChangesRole && len(c.doc.Between(section.Line, section.EndLine)) == 0:
+		case want.role == plan.ChangesRole && len(slices.Collect(c.between(section.Line, section.EndLine))) == 0:
 			c.flaw("section", section.Line, fmt.Sprintf("the %s section names no file", want.title), "give one bullet for each file")
 		}
 	}
@@ -95,24 +95,12 @@ func (c *checker) checkProse() {
 	}
 }
 
-// stepPaths returns the indexes of the references in a step that lead somewhere.
-func (c *checker) stepPaths(step plan.Step) (indexes []int) {
-	refs := c.doc.References
-	i, _ := slices.BinarySearchFunc(refs, step.Line, func(r plan.Reference, line int) int { return r.PlanLine - line })
-	for ; i < len(refs) && refs[i].PlanLine <= step.EndLine; i++ {
-		if c.targets[i].status != "" {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
-}
-
 // checkCoverage wants a step for each changed file. The steps of the quick format
 // may speak of the work without its files; they are held to this only if all name one.
 func (c *checker) checkCoverage() {
 	covered, groups := map[string]bool{}, []string{}
 	for _, step := range c.doc.Steps {
-		indexes := c.stepPaths(step)
+		indexes := slices.Collect(c.between(step.Line, step.EndLine))
 		if len(indexes) == 0 && c.doc.Format == plan.Quick {
 			return
 		}
@@ -150,14 +138,14 @@ func (c *checker) checkCoverage() {
 func (c *checker) checkOrder() {
 	creator := map[string]int{}
 	for _, step := range c.doc.Steps {
-		for _, i := range c.stepPaths(step) {
+		for i := range c.between(step.Line, step.EndLine) {
 			if to := c.targets[i]; to.status == New && creator[to.path] == 0 && c.doc.References[i].Intent == plan.Create {
 				creator[to.path] = step.Number
 			}
 		}
 	}
 	for _, step := range c.doc.Steps {
-		for _, i := range c.stepPaths(step) {
+		for i := range c.between(step.Line, step.EndLine) {
 			if p := c.targets[i].path; creator[p] > step.Number {
 				c.flaw("order", c.doc.References[i].PlanLine, fmt.Sprintf("step %d uses %s, which step %d creates", step.Number, p, creator[p]), "create it first")
 			}

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -46,10 +47,10 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 			out.Definition, out.DefinitionLine = shown(f.text(def.line)), def.line
 		}
 		if !c.checkDistance(outs, ref, symbol, f) && !defined && symbol.Defined {
-			if real := c.definer(symbol.Name, f.path); real != "" {
+			if place := c.definer(symbol.Name, f.path); place != "" {
 				c.add(Finding{
 					Rule: "symbol-elsewhere", Severity: Warning, PlanLine: symbol.PlanLine,
-					Message: fmt.Sprintf("%s uses %s but does not define it", f.path, symbol.Name), Suggestion: "it is defined at " + real,
+					Message: fmt.Sprintf("%s uses %s but does not define it", f.path, symbol.Name), Suggestion: "it is defined at " + place,
 				})
 			}
 		}
@@ -76,8 +77,8 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip || !symbol.Firm && (commented || !plan.IsSource(f.path)) {
 		return finding, false
 	}
-	if real := c.definer(symbol.Name, f.path); real != "" && !isSlip {
-		finding.Suggestion = "it is defined at " + real
+	if place := c.definer(symbol.Name, f.path); place != "" && !isSlip {
+		finding.Suggestion = "it is defined at " + place
 	} else if similar != "" {
 		finding.Suggestion = "did you mean " + similar + "?"
 		if def, ok := f.definition(plan.Symbol{Name: similar}, 0); ok {
@@ -96,23 +97,16 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 	if len(ref.Lines) == 0 || slices.ContainsFunc(outs, func(out Reference) bool { return out.Status != OK }) {
 		return false
 	}
-	places := f.definitions(symbol.Name)
-	for _, line := range f.uses(symbol.Name) {
-		places = append(places, definition{line: line, end: line})
+	span, allowed := ref.Lines[0], nearLines
+	if span.Approximate {
+		allowed = roughLines
 	}
-	distance, allowed := len(f.lines), nearLines
-	for _, span := range ref.Lines {
-		for _, place := range places {
-			distance = min(distance, gap(place.line, place.end, span.From.Value, span.To.Value))
-		}
-		if span.Approximate {
-			allowed = roughLines
-		}
-	}
-	if distance <= allowed {
+	distance := f.distance(symbol.Name, ref.Lines)
+	// A line cited after a sentence may be that of another name in the sentence.
+	explained := slices.ContainsFunc(ref.Nearby, func(name string) bool { return f.distance(name, ref.Lines) == 0 })
+	if distance <= allowed || explained {
 		return false
 	}
-	span := ref.Lines[0]
 	finding := Finding{
 		Rule: "symbol-far", Severity: Warning, PlanLine: symbol.PlanLine,
 		Message: fmt.Sprintf("%s is not near %s of %s", symbol.Name, lineText(span.From.Value, span.To.Value), f.path),
@@ -127,6 +121,21 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 	}
 	c.add(finding)
 	return true
+}
+
+// distance counts the lines from the cited ones to the nearest use of a name, or to the body of its definition.
+func (f *file) distance(name string, cited []plan.Span) int {
+	places := slices.Clone(f.definitions(name))
+	for _, line := range f.uses(name) {
+		places = append(places, definition{line: line, end: line})
+	}
+	least := math.MaxInt
+	for _, span := range cited {
+		for _, place := range places {
+			least = min(least, gap(place.line, place.end, span.From.Value, span.To.Value))
+		}
+	}
+	return least
 }
 
 // similarName returns the file's name that is most like a missing one, and
