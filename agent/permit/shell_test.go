@@ -131,7 +131,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 			"ls # a \\\nrm x", "a[$(rm x)]=1", "echo ${a/b/$(rm x)}", "cat <<EOF\n`rm x`\nEOF",
 		},
 		Ask: {
-			"$CMD x", "$(echo rm) x", "r${e}m x", "=rm x", `rm\`, `$'\x72m' x`, "echo rm x | sh", `sh -c "$S"`, "eval $S", "source <(echo rm x)", "env $X", "alias x=rm",
+			"$CMD x", "$(echo rm) x", "r${e}m x", "=rm x", "1=a rm x", `rm\`, `$'\x72m' x`, "echo rm x | sh", `sh -c "$S"`, "eval $S", "source <(echo rm x)", "env $X", "alias x=rm",
 			"tool $A --wipe", "git $SUB", "git reset $HOW", "git reset HEAD --hard", "git reset --ha", "chmod -f -R 0 src", "sudo --new-option a rm x",
 			"xargs -I{} sh -c {}", "npm publish", "env npm publish", "npm --quiet publish", "echo ${x@P}",
 		},
