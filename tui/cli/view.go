@@ -1,19 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/viewer"
@@ -22,7 +22,7 @@ import (
 func init() { register((*app).viewCommand) }
 
 func (a *app) viewCommand() *cobra.Command {
-	var root string
+	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "view [PLAN]",
 		Short: "Review any plan file, live, with its checks",
@@ -31,38 +31,34 @@ code and what changed at each save. On quitting it prints your comments as markd
 ready to paste to any agent. It leaves nothing in the plan's folder.
 
 PLAN is .ultraplan/plan.md unless named. Its references are checked against the
-repository that you are in.`,
+repository that holds it, or else the one that you are in.`,
 		Example: `  ultraplan view docs/plan.md
   ultraplan view ~/.claude/plans/rate-limit.md > comments.md`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := viewOptions(root, args)
+			options, err := viewOptions(strings.Join(args, ""), flags)
 			if err != nil {
 				return badInput(err)
 			}
 			return a.view(cmd.Context(), options)
 		},
 	}
-	cmd.Flags().StringVar(&root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	cmd.Flags().StringVar(&flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	cmd.Flags().StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
 	return cmd
 }
 
-func viewOptions(root string, args []string) (options viewer.Options, err error) {
-	if root != "" {
-		options.Repo, err = repo.At(root)
-	} else {
-		options.Repo, err = repo.Open(".")
-	}
-	if err != nil {
+// viewOptions finds the plan and its repository as check does.
+func viewOptions(name string, flags checkFlags) (options viewer.Options, err error) {
+	if options.Repo, err = checkedRepo(name, flags); err != nil {
 		return options, err
 	}
-	own := filepath.Join(options.Repo.Root, store.FolderName, store.PlanFile)
-	options.Path = append(args, short(own))[0]
+	options.Path = cmp.Or(name, short(ownPlan(options.Repo)))
 	absolute, err := filepath.Abs(options.Path)
 	if err != nil {
 		return options, err
 	}
-	options.Check = check.Options{PlanPath: absolute, Shape: absolute == own}
+	options.Check = check.Options{PlanPath: absolute, Shape: absolute == ownPlan(options.Repo)}
 	options.State, err = disk.UserState()
 	return options, err
 }

@@ -23,13 +23,17 @@ func Source(source string) Doc { return numbered(source, "") }
 // Code is Source, highlighted as the file of that name would be.
 func Code(name, source string) Doc { return numbered(source, path.Base(name)) }
 
-func numbered(source, language string) Doc {
-	var lines []line
-	for i, content := range diff.Lines(text.Safe(source)) {
+func linesOf(source string) (lines []line) {
+	for i, content := range diff.Lines(source) {
 		lines = append(lines, line{i + 1, expandTabs(content)})
 	}
+	return lines
+}
+
+func numbered(source, language string) Doc {
+	lines := linesOf(text.Safe(source))
 	digits := len(strconv.Itoa(len(lines)))
-	hang := strings.Repeat(" ", digits+1)
+	hang := strings.Repeat(" ", digits+3)
 	return codeItems(lines, language, func(number int) indent { return indent{fmt.Sprintf("%*d ", digits, number), hang} })
 }
 

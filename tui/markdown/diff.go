@@ -29,9 +29,10 @@ const (
 )
 
 // Diff shows what turned one text into another, word by word, and folds what
-// stayed. Its items carry the lines of after. It is empty if no line changed.
-func Diff(before, after string) Doc {
-	d := differ{old: diff.Lines(text.Safe(before)), new: diff.Lines(text.Safe(after))}
+// stayed, but for the lines to keep. Its items carry the lines of after. It is
+// empty if no line changed.
+func Diff(before, after string, keep map[int]bool) Doc {
+	d := differ{keep: keep, old: diff.Lines(text.Safe(before)), new: diff.Lines(text.Safe(after))}
 	d.digits = len(strconv.Itoa(len(d.new)))
 	hunks := diff.Compare(d.old, d.new)
 	for i, hunk := range hunks {
@@ -46,6 +47,7 @@ func Diff(before, after string) Doc {
 
 type differ struct {
 	old, new []string
+	keep     map[int]bool
 	digits   int
 	next     int // the index of the first new line that is not shown yet
 	doc      Doc
@@ -76,9 +78,13 @@ func (d *differ) unchanged(end int, follows, precedes bool) {
 		to -= context
 	}
 	for d.next < end {
-		if d.next == from && to-from > 1 {
-			d.add(from+1, "", "", run{"⋯ " + text.Count(to-from, "unchanged line"), muted})
-			d.doc[len(d.doc)-1].Last, d.next = to, to
+		fold := d.next
+		for fold >= from && fold < to && !d.keep[fold+1] {
+			fold++
+		}
+		if fold-d.next > 1 {
+			d.add(d.next+1, "", "", run{"⋯ " + text.Count(fold-d.next, "unchanged line"), muted})
+			d.doc[len(d.doc)-1].Last, d.next = fold, fold
 		} else {
 			d.show("", run{d.new[d.next], muted})
 		}

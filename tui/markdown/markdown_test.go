@@ -89,6 +89,13 @@ func TestEmphasisIsStillMarkup(t *testing.T) {
 	}
 }
 
+func TestFrontMatterIsNoHeading(t *testing.T) {
+	doc := Parse("---\nname: a\ntags: b\n---\n\ntext\n")
+	if got := shown(doc, 80); got != "│ ---\n│ name: a\n│ tags: b\n│ ---\n\ntext" || doc.At(6) != 4 {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestLongPathsBreakAfterASlash(t *testing.T) {
 	if got := shown(Parse("- in `internal/handlers/limits/limit.go`"), 24); got != "• in internal/handlers/\n  limits/limit.go" {
 		t.Errorf("got:\n%s", got)
@@ -113,10 +120,13 @@ func TestDiff(t *testing.T) {
 6 ~ - allow [-ten quick-]{+five slow+} requests a second
   - gone
 7   e`
-	if got := shown(Diff(before, after), 80); got != want {
+	if got := shown(Diff(before, after, nil), 80); got != want {
 		t.Errorf("got:\n%s", got)
 	}
-	if doc := Diff(before, before); len(doc) != 0 {
+	if got := shown(Diff(before, after, map[int]bool{1: true}), 80); !strings.HasPrefix(got, "1   a\n2   b\n") {
+		t.Errorf("line 1 was to be kept:\n%s", got)
+	}
+	if doc := Diff(before, before, nil); len(doc) != 0 {
 		t.Errorf("equal texts differ in %d items", len(doc))
 	}
 }
@@ -168,7 +178,7 @@ var (
 func checkDrawn(t *testing.T, source string, width int) {
 	t.Helper()
 	letters := len(notLetter.ReplaceAllString(text.Safe(source), ""))
-	for _, doc := range []Doc{Parse(source), Source(source), Code("a.go", source), Diff("", source)} {
+	for _, doc := range []Doc{Parse(source), Source(source), Code("a.go", source), Diff("", source, nil)} {
 		count := 0
 		for _, row := range draw(doc, width, Marks{Query: "a"}) {
 			row = ownStyle.ReplaceAllString(row, "")

@@ -64,9 +64,20 @@ func Parse(source string) Doc {
 		b.starts = append(b.starts, offset)
 		offset += len(line) + 1
 	}
-	b.children(blockParser.Parse(mdtext.NewReader([]byte(source))), &indent{})
+	b.children(blockParser.Parse(mdtext.NewReader(b.frontMatter())), &indent{})
 	b.catchUp(len(b.lines) + 1)
 	return b.doc
+}
+
+var frontMatter = regexp.MustCompile(`\A---\n(?:\w[\w-]*:.*\n)(?:.*\n){0,200}?---(?:\n|\z)`)
+
+// frontMatter shows a YAML header as code, where markdown would see a heading.
+// It returns the source with that part blanked.
+func (b *builder) frontMatter() []byte {
+	rest, header := []byte(b.source), frontMatter.FindString(b.source)
+	b.code(linesOf(header), "yaml", &indent{})
+	copy(rest, strings.Repeat("\n", len(header)))
+	return rest
 }
 
 // builder flattens goldmark's tree of blocks.

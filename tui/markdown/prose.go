@@ -35,10 +35,10 @@ var (
 
 // notMarkup matches what markdown would eat from code written without backticks.
 var notMarkup = regexp.MustCompile(strings.Join([]string{
-	`\b__\w+__\b`,              // __init__
-	`[\w/](\*+[\w/])+`,         // 2*3, src/**/x
+	`\b__\w+__\b`,               // __init__
+	`[\w/](\*+[\w/])+`,          // 2*3, src/**/x
 	`/\*+\B|\*+(/\**)+|\*+\.\w`, // dir/*, **/*, *.go
-	`\\+[\\.(){}\[\]<>#+!-]`,   // C:\.config, \(x\)
+	`\\+[\\.(){}\[\]<>#+!-]`,    // C:\.config, \(x\)
 }, "|"))
 
 // protect also spells each & as an entity. Glamour decodes exactly once, so an

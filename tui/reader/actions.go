@@ -26,7 +26,7 @@ func (p *Pane) Actions() []keys.Action {
 	case p.wanted.past != 0:
 		actions = slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
 	default:
-		actions = slices.Concat(p.backAction(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
+		actions = slices.Concat(p.backAction(), p.driftActions(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
 	}
 	for i, action := range actions {
 		actions[i].Run = func(key string) tea.Cmd {
@@ -40,12 +40,14 @@ func (p *Pane) Actions() []keys.Action {
 func (p *Pane) readingActions() []keys.Action {
 	front := p.front()
 	noQuery := p.search.query == ""
+	copying := p.onText(keys.Copy.Do(p.copySelection))
+	copying.Quiet = front.anchor == noAnchor
 	actions := []keys.Action{
+		copying,
 		keys.NextMatch.Call(func() { p.findMatch(front.cursor+1, 1) }).Unless(noQuery, "nothing has been searched for; / searches"),
 		keys.PreviousMatch.Call(func() { p.findMatch(front.cursor-1, -1) }).Unless(noQuery, "nothing has been searched for; / searches").Hidden(),
 		p.onText(keys.Search.Call(p.startSearch)),
 		p.onText(keys.SelectRange.Call(p.toggleSelection)),
-		p.onText(keys.Copy.Do(p.copySelection)),
 	}
 	if p.code == nil {
 		raw := keys.RawView.Do(func() tea.Cmd { return p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })

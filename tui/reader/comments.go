@@ -27,22 +27,28 @@ func (p *Pane) commentActions() []keys.Action {
 	}
 }
 
-// commentsHere are those on the selection, as they are now: one may have been saved
-// or deleted since the page was made.
-func (p *Pane) commentsHere() (here []comment.Placed) {
-	first, last := p.plan.lines()
+// placedComments are the comments as they are now, in the order of their lines.
+// One may have been saved or deleted since the page was made.
+func (p *Pane) placedComments() (all []comment.Placed) {
 	for _, c := range p.content.Comments {
-		placed := comment.Placed{Comment: c, First: c.Start, Last: c.End}
+		placed := comment.Placed{First: c.Start, Last: c.End}
 		if i := slices.IndexFunc(p.page.comments, func(on comment.Placed) bool { return on.ID == c.ID }); i >= 0 {
 			placed = p.page.comments[i]
-			placed.Comment = c
 		}
-		// A comment whose lines are gone may stand between items, and hangs under the one before.
-		if hangsHere := p.plan.doc.At(placed.Last) == p.plan.cursor; hangsHere || placed.Last >= first && placed.First <= last {
-			here = append(here, placed)
-		}
+		placed.Comment = c
+		all = append(all, placed)
 	}
-	return here
+	slices.SortStableFunc(all, func(a, b comment.Placed) int { return a.First - b.First })
+	return all
+}
+
+// commentsHere are those on the selection. One whose lines are gone may stand
+// between two items, and then hangs under the first.
+func (p *Pane) commentsHere() []comment.Placed {
+	first, last := p.plan.lines()
+	return slices.DeleteFunc(p.placedComments(), func(c comment.Placed) bool {
+		return p.plan.doc.At(c.Last) != p.plan.cursor && (c.Last < first || c.First > last)
+	})
 }
 
 func (p *Pane) startComment() {
@@ -76,7 +82,7 @@ func (p *Pane) commentLabel(c comment.Placed) string {
 }
 
 func (p *Pane) listComments() {
-	p.host.Choose(menu(p, "Comments", p.page.comments, p.commentLabel, func(c comment.Placed) tea.Cmd {
+	p.host.Choose(menu(p, "Comments", p.placedComments(), p.commentLabel, func(c comment.Placed) tea.Cmd {
 		p.plan.jump(p.plan.doc.At(c.Last))
 		return nil
 	}))

@@ -11,6 +11,14 @@ import (
 	"ultraplan/tui/keys"
 )
 
+// driftActions are seldom on, and then come first in the footer.
+func (p *Pane) driftActions() []keys.Action {
+	return []keys.Action{
+		p.fixing(keys.Renumber.Do(p.renumber).Unless(!p.page.has(check.Moved), "no cited code has moved")),
+		p.toLead(keys.SendDrift.Do(p.sendDrift).Unless(!p.page.has(check.Changed), "no cited code has changed")),
+	}
+}
+
 func (p *Pane) checkActions() []keys.Action {
 	report := p.page.report
 	const clean = "the check has no findings"
@@ -21,8 +29,6 @@ func (p *Pane) checkActions() []keys.Action {
 		keys.NextFinding.Call(func() { p.findFinding(1) }).Unless(len(report.Findings) == 0, clean),
 		keys.PreviousFinding.Call(func() { p.findFinding(-1) }).Unless(len(report.Findings) == 0, clean).Hidden(),
 		p.fixing(keys.Fix.Do(p.fix).Unless(!fixable, "the check has no fix to suggest")),
-		p.fixing(keys.Renumber.Do(p.renumber).Unless(!p.page.has(check.Moved), "no cited code has moved")),
-		p.toLead(keys.SendDrift.Do(p.sendDrift).Unless(!p.page.has(check.Changed), "no cited code has changed")),
 	}
 }
 
@@ -36,9 +42,7 @@ func (p *Pane) editPlan() tea.Cmd {
 }
 
 func (p *Pane) findFinding(direction int) {
-	if !p.plan.seek(p.plan.cursor+direction, direction, func(item int) bool { return len(p.page.margin(item).findings) > 0 }) {
-		p.host.Say("no finding is on the lines shown here")
-	}
+	p.plan.seek(p.plan.cursor+direction, direction, func(item int) bool { return len(p.page.margin(item).findings) > 0 })
 }
 
 // fix applies what the check suggests for the item under the cursor.

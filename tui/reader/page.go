@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
@@ -30,7 +31,8 @@ type page struct {
 	margins  map[int]*margin // by item
 	report   check.Report
 	comments []comment.Placed
-	changed  int // how many lines differ from the last look
+	draft    comment.Placed // the comment that was being typed as the page was begun
+	changed  int            // how many lines differ from the last look
 
 	before []string    // the lines of the page before this one
 	edits  []diff.Hunk // from those to these
@@ -60,23 +62,26 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 	if pg.text, err = read(pg.revision()); err != nil {
 		return err
 	}
+	pg.compareWith(old)
+	if pg.past == 0 {
+		pg.comments = comment.Locate(pg.content.Comments, pg.text, read)
+		if pg.draft.ID != "" {
+			pg.draft = comment.Locate([]comment.Comment{pg.draft.Comment}, pg.text, read)[0]
+		}
+		if pg.report = pg.content.Report; pg.content.Checking {
+			pg.report = pg.carry(old.report)
+		}
+	}
 	if err := pg.layOut(old, read); err != nil {
 		return err
 	}
 	pg.margins = map[int]*margin{}
-	if pg.past != 0 {
-		return nil
-	}
-	if pg.report = pg.content.Report; pg.content.Checking {
-		pg.report = pg.carry(old.report)
-	}
-	pg.comments = comment.Locate(pg.content.Comments, pg.text, read)
 	for _, c := range pg.comments {
 		m := pg.marginAt(c.Last)
 		m.comments = append(m.comments, c)
 	}
 	pg.markReport()
-	if since := pg.content.lastLook(); since != 0 && pg.base == 0 {
+	if since := pg.content.lastLook(); since != 0 && since != pg.revision() && pg.base == 0 && pg.past == 0 {
 		if seen, err := read(since); err == nil { // a lost revision costs only the marks
 			pg.markChanges(diff.Compare(diff.Lines(seen), pg.lines))
 		}
@@ -84,10 +89,10 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 	return nil
 }
 
-func (pg *page) layOut(old *page, read func(int) (string, error)) error {
-	if pg.text == old.text && pg.lens == old.lens {
-		pg.lines, pg.nonBlank, pg.doc = old.lines, old.nonBlank, old.doc
-		return nil
+func (pg *page) compareWith(old *page) {
+	if pg.text == old.text {
+		pg.lines, pg.nonBlank = old.lines, old.nonBlank
+		return
 	}
 	pg.before, pg.lines = old.lines, diff.Lines(pg.text)
 	if len(pg.before) > 0 {
@@ -98,13 +103,30 @@ func (pg *page) layOut(old *page, read func(int) (string, error)) error {
 			pg.nonBlank++
 		}
 	}
+	// Near the limit the count must be the check's own, which leaves out front matter.
+	if pg.nonBlank <= 4*plan.MaxLines && strings.HasPrefix(pg.text, "---") {
+		pg.nonBlank = plan.Parse(pg.text).Lines
+	}
+}
+
+func (pg *page) layOut(old *page, read func(int) (string, error)) error {
 	switch {
 	case pg.base != 0:
 		base, err := read(pg.base)
 		if err != nil {
 			return err
 		}
-		pg.doc = markdown.Diff(base, pg.text)
+		// A comment or a finding stays in sight, above all one whose lines were left as they were.
+		noted := map[int]bool{}
+		for _, c := range pg.comments {
+			noted[c.First], noted[c.Last] = true, true
+		}
+		for _, f := range pg.report.Findings {
+			noted[f.PlanLine] = true
+		}
+		pg.doc = markdown.Diff(base, pg.text, noted)
+	case pg.text == old.text && pg.lens == old.lens:
+		pg.doc = old.doc
 	case pg.raw:
 		pg.doc = markdown.Source(pg.text)
 	default:
@@ -171,10 +193,8 @@ func (pg *page) markReport() {
 		}
 	}
 	for _, f := range pg.report.Findings {
-		if shown(f.PlanLine) {
-			m := pg.marginAt(f.PlanLine)
-			m.findings = append(m.findings, f)
-		}
+		m := pg.marginAt(f.PlanLine)
+		m.findings = append(m.findings, f)
 	}
 }
 
@@ -187,7 +207,7 @@ func (pg *page) markChanges(hunks []diff.Hunk) {
 		}
 		for i := h.New.Start; i < h.New.End; i++ {
 			if strings.TrimSpace(pg.lines[i]) != "" {
-				pg.marginAt(i + 1).change, marked = change, true
+				pg.marginAt(i+1).change, marked = change, true
 				pg.changed++
 			}
 		}

@@ -9,6 +9,7 @@ package reader
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -63,10 +64,11 @@ func (p *Pane) SetContent(content Content) tea.Cmd {
 // Init reopens a comment that an earlier run left half typed.
 func (p *Pane) Init() tea.Cmd {
 	draft, err := p.options.Backend.LoadDraft()
-	if !p.host.Fail(err) && draft.Body != "" && p.content.ReadOnly == "" {
-		p.compose(comment.Placed{Comment: draft, First: draft.Start, Last: draft.End})
+	if p.host.Fail(err) || draft.Body == "" || p.content.ReadOnly != "" {
+		return nil
 	}
-	return nil
+	p.compose(comment.Placed{Comment: draft, First: draft.Start, Last: draft.End})
+	return p.refresh()
 }
 
 // Layout implements shell.Pane.
@@ -120,6 +122,9 @@ func (p *Pane) refresh() tea.Cmd {
 	}
 	p.preparing = true
 	old, next := p.page, &page{content: p.content, lens: p.wanted}
+	if p.composer != nil {
+		next.draft.Comment = p.composer.Comment
+	}
 	read, renderer, top, height := p.options.Backend.ReadRevision, p.renderer, p.plan.line(p.plan.top), p.area.Height
 	return shell.Go(func() (*page, error) {
 		if err := next.prepare(old, read); err != nil {
@@ -136,15 +141,22 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 		p.wanted = lens{}
 		return p.refresh()
 	}
+	old := p.page
+	p.page = next
 	p.plan.replace(next.doc, next.follow)
-	if next.base != 0 && next.lens != p.page.lens {
+	if next.base != 0 && next.lens != old.lens {
 		p.plan.rewind()
+		p.plan.cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
 	}
 	if c := p.composer; c != nil {
-		c.First = next.follow(c.First)
-		c.Last = max(next.follow(c.Last), c.First)
+		first, last := next.follow(c.First), next.follow(c.Last)
+		if c.ID == next.draft.ID && next.text != "" {
+			first, last = next.draft.First, next.draft.Last
+		}
+		if c.First, c.Last = first, max(first, last); old.text == "" { // a reopened comment
+			p.plan.jump(next.doc.At(last))
+		}
 	}
-	p.page = next
 	if p.stale {
 		return tea.Batch(p.settle(), p.refresh())
 	}

@@ -29,9 +29,9 @@ func (p *Pane) Title() string {
 	if p.options.AnyLength {
 		length = text.Count(pg.nonBlank, "line")
 	}
-	title := fmt.Sprintf("%s  rev %d  %s", p.name(), pg.revision(), length)
+	title := fmt.Sprintf("%s · rev %d · %s", p.name(), pg.revision(), length)
 	if pg.raw && pg.base == 0 {
-		title += "  source"
+		title += " · source"
 	}
 	return title
 }

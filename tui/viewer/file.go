@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -33,6 +34,9 @@ func openFile(path string) (*file, error) {
 		return nil, fmt.Errorf("%s does not exist; name a plan file, or see 'ultraplan list'", path)
 	} else if err != nil {
 		return nil, disk.Explain(path, err)
+	}
+	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is a folder, a pipe or a device, not a regular file; name the plan's markdown file", path)
 	}
 	f := &file{folder: disk.At(filepath.Dir(target)), name: filepath.Base(target)}
 	saved, err := f.read()
