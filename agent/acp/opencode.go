@@ -76,7 +76,7 @@ func (a *Agent) Close() {
 
 // Probe opens a session and sends nothing, which tries the lock and costs nothing.
 func (a *Agent) Probe(ctx context.Context) agent.Health {
-	health := agent.Health{Path: a.path(), Protection: "runs outside the repository with its own tools denied; ultraplan serves and confines the reading"}
+	health := agent.Health{Path: a.path(), Protection: "kept out of the repository; its own tools denied"}
 	s, err := a.start(ctx, agent.Spec{Mode: agent.Discover}, newLaneName(), "")
 	if err != nil {
 		health.Problem, health.Login = err.Error(), "run `"+program.Login+"`"

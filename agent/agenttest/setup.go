@@ -123,6 +123,13 @@ func (s Setup) Agent() agent.Agent {
 	return a
 }
 
+// Command is a program that the user runs in dir.
+func (s Setup) Command(dir, program string, arguments ...string) *exec.Cmd {
+	cmd := exec.CommandContext(s.t.Context(), program, arguments...)
+	cmd.Dir, cmd.Env = dir, s.Env
+	return cmd
+}
+
 // WriteFile writes a file in the user's home.
 func (s Setup) WriteFile(name, text string) {
 	s.t.Helper()

@@ -6,9 +6,9 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,35 +49,35 @@ func (a *Agent) Close() { a.sessions.StopAll() }
 
 // Probe opens a session and sends nothing, which tries the lock and costs nothing.
 func (a *Agent) Probe(ctx context.Context) agent.Health {
-	health := agent.Health{Path: a.path(), Protection: "read tools only, confined to the repository; its hooks and settings stay off"}
-	if health.Path == "" {
-		health.Problem = program.Missing().Message
-		return health
-	}
-	user := loadUser(a.env)
-	ask := func(arguments ...string) (string, error) {
-		return process.Output(ctx, process.Command{Argv: append([]string{health.Path}, arguments...), Dir: filepath.Dir(health.Path), Env: user.minimalEnv(nil)})
-	}
-	version, err := ask("--version")
-	if err != nil {
-		health.Problem = program.Crashed(err.Error()).Message
-		return health
-	}
-	health.Version, _, _ = strings.Cut(version, " ")
-	if session, err := a.Start(ctx, agent.Spec{Mode: agent.Discover}); err != nil {
-		health.Problem = err.Error()
-	} else {
+	health := agent.Health{Path: a.path(), Protection: "read tools only; no hooks or repository settings"}
+	session, err := a.Start(ctx, agent.Spec{Mode: agent.Discover})
+	if err == nil {
 		_ = agent.Discard(session)
+	} else {
+		health.Problem = err.Error()
 	}
+	if health.Path == "" {
+		return health
+	}
+	health.Version, _, _ = strings.Cut(a.output(ctx, "--version"), " ")
 	var status struct {
-		LoggedIn bool   `json:"loggedIn"`
-		Method   string `json:"authMethod"`
+		LoggedIn   bool
+		AuthMethod string
 	}
-	health.Login = "run `" + program.Login + "`"
-	if answer, _ := ask("auth", "status"); json.Unmarshal([]byte(answer), &status) == nil && status.LoggedIn {
-		health.LoggedIn, health.Login = true, strings.ReplaceAll(status.Method, "_", " ")
+	if json.Unmarshal([]byte(a.output(ctx, "auth", "status")), &status) == nil && status.LoggedIn {
+		health.LoggedIn, health.Login = true, strings.ReplaceAll(status.AuthMethod, "_", " ")
+	} else {
+		health.Problem, health.Login = cmp.Or(health.Problem, program.LoggedOut().Message), "run `"+program.Login+"`"
 	}
 	return health
+}
+
+// output is what the CLI prints, run away from any repository, or empty if it fails.
+func (a *Agent) output(ctx context.Context, arguments ...string) string {
+	ctx, cancel := context.WithTimeout(ctx, greeting)
+	defer cancel()
+	printed, _ := process.Output(ctx, process.Command{Argv: append([]string{a.path()}, arguments...), Dir: "/", Env: loadUser(a.env).minimalEnv(nil)})
+	return printed
 }
 
 // Caveats implements agent.Agent.

@@ -18,8 +18,12 @@ import (
 	"ultraplan/agent/process"
 )
 
-// hookSeconds is the longest wait that the CLI's timers can hold: 24 days.
-const hookSeconds = (1<<31 - 1) / 1000
+const (
+	// greeting is how long the CLI may take to say its first word. It needs under a second.
+	greeting = 30 * time.Second
+	// hookSeconds is the longest wait that the CLI's timers can hold: 24 days.
+	hookSeconds = (1<<31 - 1) / 1000
+)
 
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
@@ -89,6 +93,9 @@ func (s *session) initialize(ctx context.Context) error {
 	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{hookEvent: {{Callbacks: []string{"gate"}, Seconds: hookSeconds}}}}
 	if len(s.spec.Tools) > 0 {
 		hello.Servers = []string{agent.HostServer}
+	}
+	if len(s.spec.Grant.Servers) == 0 {
+		defer time.AfterFunc(greeting, func() { s.feed.Close(program.Silent(greeting)) }).Stop()
 	}
 	answer, err := ask[struct {
 		Account struct{ SubscriptionType string }

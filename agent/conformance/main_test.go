@@ -7,7 +7,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -197,9 +196,7 @@ func contents(t *testing.T, dir string) map[string]string {
 
 func (b bench) git(t *testing.T, dir string, arguments ...string) {
 	t.Helper()
-	cmd := exec.Command("git", arguments...)
-	cmd.Dir, cmd.Env = dir, b.Env
-	if output, err := cmd.CombinedOutput(); err != nil {
+	if output, err := b.Command(dir, "git", arguments...).CombinedOutput(); err != nil {
 		t.Fatalf("git %v: %v %s", arguments, err, output)
 	}
 }

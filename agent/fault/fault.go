@@ -24,6 +24,7 @@ func failure(cause agent.Cause, format string, values ...any) *agent.Failure {
 // aside quotes the agent's own words, briefly and on one line.
 func aside(detail string) string {
 	const limit = 200
+	detail, _, _ = strings.Cut(detail, ". ") // what follows is advice for the agent's own interface
 	words := []rune(strings.TrimSuffix(strings.Join(strings.Fields(detail), " "), "."))
 	switch {
 	case len(words) == 0:

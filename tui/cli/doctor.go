@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+	"ultraplan/agent/process"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+)
+
+func init() { register((*app).doctorCommand) }
+
+// The states of a diagnosis. Only an error keeps planning from working as it is set up.
+const (
+	healthy = "ok"
+	absent  = "absent"
+	ailing  = "warning"
+	broken  = "error"
+)
+
+// diagnosis is the state of one thing that the program uses.
+type diagnosis struct {
+	Status  string `json:"status"`
+	Path    string `json:"path"`
+	Version string `json:"version,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+type agentDiagnosis struct {
+	Name string `json:"name"`
+	diagnosis
+	LoggedIn   bool   `json:"logged_in"`
+	Login      string `json:"login,omitempty"`
+	Protection string `json:"protection"`
+}
+
+type checkup struct {
+	OK      bool             `json:"ok"`
+	Version string           `json:"version"`
+	Agent   string           `json:"agent"` // the one that planning would use
+	Agents  []agentDiagnosis `json:"agents"`
+	Git     diagnosis        `json:"git"`
+	Config  diagnosis        `json:"config"`
+	State   diagnosis        `json:"state"`
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the agents, git and your settings",
+		Long: `Report each agent's version, login and protection, then git, the config file and
+the state folder. Each agent is started under its restrictions, but nothing is
+sent to a model, so a key is found and not tried. The exit code is 1 if planning
+would not work as it is set up; having no agent is not an error.`,
+		Example: `  ultraplan doctor
+  ultraplan doctor --json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Annotations:       map[string]string{toleratesBadConfig: "yes"},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report := a.examine(cmd.Context())
+			err := cmd.Context().Err()
+			if err == nil && asJSON {
+				err = a.printJSON(report)
+			} else if err == nil {
+				a.printCheckup(report)
+			}
+			if err == nil && !report.OK {
+				return errReported
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) examine(ctx context.Context) checkup {
+	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
+	report.Git, report.Config, report.State = examineGit(ctx), examineConfig(), examineState()
+	chosen, err := a.choose(agentFlags{})
+	if err != nil {
+		report.Config.fail(broken, err)
+	} else if chosen.agent != nil {
+		report.Agent = chosen.agent.Name()
+	}
+	var probes sync.WaitGroup
+	for i, each := range a.agents {
+		if each.Installed() && a.terminal() {
+			a.progress("Starting %s…", each.Name())
+		}
+		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, each == chosen.agent) })
+	}
+	probes.Wait()
+	report.OK = report.Config.Status != broken && report.State.Status != broken
+	for _, each := range report.Agents {
+		report.OK = report.OK && each.Status != broken
+	}
+	return report
+}
+
+func (d *diagnosis) fail(status string, err error) {
+	if err != nil {
+		d.Status, d.Problem = status, err.Error()
+	}
+}
+
+func examineAgent(ctx context.Context, subject agent.Agent, chosen bool) agentDiagnosis {
+	health := subject.Probe(ctx)
+	d := diagnosis{Status: ailing, Path: health.Path, Version: health.Version, Problem: health.Problem}
+	switch {
+	case health.Path == "":
+		d.Status = absent
+	case health.Problem == "":
+		d.Status = healthy
+	case chosen:
+		d.Status = broken
+	}
+	return agentDiagnosis{Name: subject.Name(), diagnosis: d, LoggedIn: health.LoggedIn, Login: health.Login, Protection: health.Protection}
+}
+
+func examineGit(ctx context.Context) diagnosis {
+	d := diagnosis{Status: healthy, Path: environ.Env(os.Environ()).LookPath("git")}
+	if d.Path == "" {
+		return diagnosis{Status: absent, Problem: "git is not on PATH, so plans get no status or history; install it"}
+	}
+	banner, err := process.Output(ctx, process.Command{Argv: []string{d.Path, "--version"}, Env: os.Environ()})
+	d.Version = strings.TrimPrefix(banner, "git version ")
+	d.fail(ailing, err)
+	if r, err := repo.Open("."); err == nil && r.IsGit() {
+		_, err = r.Context(ctx)
+		d.fail(ailing, err)
+	}
+	return d
+}
+
+func examineConfig() diagnosis {
+	d := diagnosis{Status: healthy, Path: configPath()}
+	if _, err := os.Stat(d.Path); err != nil {
+		d.Status = absent
+	}
+	_, err := loadConfig()
+	d.fail(broken, err)
+	return d
+}
+
+// examineState writes a file, since only that shows that an approval could be recorded.
+func examineState() diagnosis {
+	d := diagnosis{Status: healthy}
+	folder, err := disk.UserState()
+	if err == nil {
+		d.Path = folder.Path("")
+		probe := fmt.Sprint("doctor-", os.Getpid())
+		if err = folder.Write(probe, nil); err == nil {
+			err = folder.Remove(probe)
+		}
+	}
+	d.fail(broken, err)
+	return d
+}
+
+func (a *app) printCheckup(report checkup) {
+	for _, each := range report.Agents {
+		var details []string
+		if each.LoggedIn {
+			details = append(details, "login: "+each.Login)
+		}
+		if each.Path != "" {
+			details = append(details, "protection: "+each.Protection)
+		}
+		a.printDiagnosis(each.Name, each.diagnosis, details...)
+	}
+	a.printDiagnosis("git", report.Git)
+	if report.Config.Status == absent {
+		report.Config.Problem = "there is no such file, so the defaults apply"
+	}
+	a.printDiagnosis("config", report.Config)
+	a.printDiagnosis("state", report.State)
+	switch {
+	case !report.OK:
+		a.printf("\nNot ready: mend what is marked as an error.\n")
+	case report.Agent == "none":
+		a.printf("\nReady to plan without a model: a task gives an outline to finish yourself.\n")
+	default:
+		a.printf("\nReady to plan with %s.\n", report.Agent)
+	}
+}
+
+func (a *app) printDiagnosis(name string, d diagnosis, details ...string) {
+	if d.Problem != "" {
+		details = append([]string{d.Problem}, details...)
+	}
+	if headline := strings.TrimSpace(d.Version + " " + d.Path); headline != "" {
+		details = append([]string{headline}, details...)
+	}
+	for _, line := range details {
+		a.printf("%-9s %-8s %s\n", name, d.Status, text.Line(line))
+		name, d.Status = "", ""
+	}
+}
