@@ -34,6 +34,8 @@ func (p *Pane) placedComments() (all []comment.Placed) {
 		placed := comment.Placed{First: c.Start, Last: c.End}
 		if i := slices.IndexFunc(p.page.comments, func(on comment.Placed) bool { return on.ID == c.ID }); i >= 0 {
 			placed = p.page.comments[i]
+		} else if p.composed.ID == c.ID {
+			placed = p.composed
 		}
 		placed.Comment = c
 		all = append(all, placed)

@@ -51,7 +51,7 @@ func (p *Pane) closeComposer() (cmd tea.Cmd) {
 		p.content.Comments = comment.With(p.content.Comments, c)
 		cmd = p.refresh()
 	}
-	p.composer = nil
+	p.composer, p.composed = nil, p.composer.Placed
 	p.host.Fail(p.options.Backend.SaveDraft(comment.Comment{}))
 	return cmd
 }

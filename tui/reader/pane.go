@@ -37,6 +37,7 @@ type Pane struct {
 
 	code     *citedCode // covers the plan while it is open
 	composer *composer
+	composed comment.Placed // the last that was closed, for keys that come before its page
 	search   search
 }
 
