@@ -98,15 +98,6 @@ func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (
 	return call.id, done
 }
 
-// drain waits until no call is being served.
-func (c *calls) drain() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for c.active > 0 {
-		c.changed.Wait()
-	}
-}
-
 func (c *calls) running() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -51,7 +51,7 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 }
 
 func nativeConfig(name string, spec agent.Spec, user user) config {
-	c := newConfig(name, translate(spec, user.env.Get("HOME")), user)
+	c := newConfig(name, translate(spec, user.env.Home()), user)
 	for _, server := range spec.Grant.Servers {
 		if c.Servers[server.Name] = (serverConfig{Type: "remote", URL: server.URL, Enabled: true}); len(server.Command) > 0 {
 			c.Servers[server.Name] = serverConfig{Type: "local", Command: server.Command, Enabled: true}

@@ -170,7 +170,6 @@ func (s *session) attend(leave func()) {
 		_, _ = query[bool](s.server.life, s.server.api, http.MethodPost, "/instance/dispose", s.dir)
 	default:
 	}
-	s.calls.drain()
 	os.RemoveAll(s.dir)
 }
 

@@ -49,7 +49,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, lane string, id acp.
 		return nil, err
 	}
 	s := &session{
-		lane: lane, id: id, dir: laneDir(a.env, lane), home: a.env.Get("HOME"), spec: spec,
+		lane: lane, id: id, dir: laneDir(a.env, lane), home: a.env.Home(), spec: spec,
 		server: server, box: box, feed: feed.New(ctx, program), over: make(chan struct{}),
 	}
 	s.calls.init()

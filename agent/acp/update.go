@@ -91,6 +91,7 @@ func output(u *acp.SessionToolCallUpdate) string {
 }
 
 func (s *session) expects(tool string) bool {
+	tool = strings.ToLower(tool) // opencode forgives a model the wrong case
 	return strings.HasPrefix(tool, hostPrefix) || builtIns(s.spec.Mode)[tool] != ""
 }
 

@@ -27,7 +27,7 @@ var variableReference = regexp.MustCompile(`\{env:(\w+)\}`)
 
 func loadUser(env environ.Env) user {
 	u := user{env: env}
-	for _, dir := range []string{filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode"), filepath.Join(env.Get("HOME"), ".opencode"), env.Get("OPENCODE_CONFIG_DIR")} {
+	for _, dir := range []string{filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "opencode"), filepath.Join(env.Home(), ".opencode"), env.Get("OPENCODE_CONFIG_DIR")} {
 		for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
 			u.readFile(filepath.Join(dir, name))
 		}

@@ -32,7 +32,7 @@ func (b *bridge) forward(ctx context.Context, requestID string, raw json.RawMess
 	}
 	if !isRequest || !call.IsCall() {
 		// The CLI wants an answer even to a notification.
-		go reply(b.link, requestID, bridged{json.RawMessage(`{"jsonrpc":"2.0","id":0,"result":{}}`)})
+		reply(b.link, requestID, bridged{json.RawMessage(`{"jsonrpc":"2.0","id":0,"result":{}}`)})
 	} else {
 		if b.conn == nil {
 			b.connect(ctx)
@@ -71,7 +71,7 @@ func (b *bridge) answer(ctx context.Context, conn mcp.Connection) {
 		delete(b.waiting, result.ID)
 		b.mu.Unlock()
 		if raw, err := jsonrpc.EncodeMessage(result); err == nil {
-			go reply(b.link, requestID, bridged{raw})
+			reply(b.link, requestID, bridged{raw})
 		}
 	}
 }

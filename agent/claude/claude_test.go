@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,32 @@ func TestTheUsersSetupApplies(t *testing.T) {
 	}
 	if record, err := os.ReadFile(filepath.Join(bundle, "settings.json")); err != nil || strings.Contains(string(record), "helper-key") {
 		t.Errorf("the record must exist and hold no login: %v %s", err, record)
+	}
+}
+
+func TestASubscriptionIsNotBilled(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("the stored login is in the Keychain there")
+	}
+	t.Parallel()
+	user := agenttest.Claude(t, agenttest.NewAPI(t)).With("ANTHROPIC_API_KEY=")
+	user.WriteFile(".claude/.credentials.json", `{"claudeAiOauth": {"accessToken": "dummy", "refreshToken": "dummy",
+		"expiresAt": 9999999999999, "scopes": ["user:inference"], "subscriptionType": "max"}}`)
+	session, err := user.Agent().Start(t.Context(), agent.Spec{Dir: t.TempDir()})
+	if err != nil || session.Send("hello") != nil {
+		t.Fatal(err)
+	}
+	var spent agent.Spent
+	for event := range session.Events() {
+		switch event := event.(type) {
+		case agent.Spent:
+			spent = event
+		case agent.TurnEnded:
+			session.Stop()
+		}
+	}
+	if spent.USD <= 0 || !spent.Subscription {
+		t.Errorf("got %+v", spent)
 	}
 }
 

@@ -70,7 +70,7 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 func (l *launch) forPlanning(spec agent.Spec, user user) {
 	l.Env = user.minimalEnv(spec.PassEnv)
 	// What the user hides from Claude Code stays hidden. Broken settings hide nothing there either.
-	denies, _ := permit.InheritedDenies(user.env.Get("HOME"), spec.Dir)
+	denies, _ := permit.InheritedDenies(user.env.Home(), spec.Dir)
 	for _, rule := range denies {
 		if strings.HasPrefix(rule, "Read(") {
 			l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, rule)

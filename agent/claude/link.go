@@ -22,18 +22,27 @@ var errFlood = errors.New("flood")
 
 // link is the line protocol with one process.
 type link struct {
-	writing sync.Mutex
-	input   io.Writer
+	input io.Writer
 
 	mu      sync.Mutex
+	written chan struct{} // closed when the latest message is out
 	waiting map[string]chan response
 }
 
-// write ignores a broken pipe: the reader sees the process end, and knows why.
+// write keeps the order of messages, and does not wait for a process that has
+// stopped reading. It ignores a broken pipe: the reader sees the end, and knows why.
 func (l *link) write(message outgoing) {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	_ = json.NewEncoder(l.input).Encode(message)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	earlier, written := l.written, make(chan struct{})
+	l.written = written
+	go func() {
+		defer close(written)
+		if earlier != nil {
+			<-earlier
+		}
+		_ = json.NewEncoder(l.input).Encode(message)
+	}()
 }
 
 // read hands each line and its size to handle, until the output ends.
@@ -71,17 +80,26 @@ func (l *link) settle(answer response) {
 	}
 }
 
-// ask gives an order and decodes the answer.
-func ask[T any](ctx context.Context, l *link, what order) (body T, err error) {
+// order sends an order, and gives the channel of its answer.
+func (l *link) order(what order) <-chan response {
 	id, waiter := uuid.NewString(), make(chan response, 1)
 	l.mu.Lock()
 	l.waiting[id] = waiter
 	l.mu.Unlock()
 	l.write(outgoing{Type: "control_request", RequestID: id, Request: &what})
+	return waiter
+}
+
+// ask gives an order and decodes the answer.
+func ask[T any](ctx context.Context, l *link, what order) (T, error) {
+	return await[T](ctx, l.order(what))
+}
+
+func await[T any](ctx context.Context, answered <-chan response) (body T, err error) {
 	select {
 	case <-ctx.Done():
 		return body, ctx.Err()
-	case answer := <-waiter:
+	case answer := <-answered:
 		if answer.Subtype != "success" {
 			return body, errors.New(answer.Error)
 		}

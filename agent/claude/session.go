@@ -50,28 +50,30 @@ func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 func (s *session) Send(text string) error {
 	s.feed.Settle()
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err := s.feed.Begin(); err != nil {
-		s.mu.Unlock()
 		return err
 	}
 	message := sent{uuid.NewString(), strings.Join(append(s.carried, text), "\n\n")}
 	s.unread, s.carried = append(s.unread, message), nil
-	s.mu.Unlock()
 	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: &userMessage{Role: "user", Content: message.text}})
 	return nil
 }
 
 func (s *session) Interrupt() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.feed.Interrupt() {
-		go s.interrupt()
+		// Written here and not in the background, so that it cannot hit a later turn.
+		go s.awaitInterrupt(s.link.order(order{Subtype: "interrupt", CancelQueued: true}))
 	}
 	return nil
 }
 
-// interrupt also withdraws queued messages, or they would start a turn of their
-// own. If that leaves the CLI with nothing to do, no result will come.
-func (s *session) interrupt() {
-	answer, _ := ask[struct{ Cancelled []string }](s.feed.Life(), s.link, order{Subtype: "interrupt", CancelQueued: true})
+// awaitInterrupt ends a turn that had not begun. An interrupt withdraws the queued
+// messages, and if that leaves the CLI with nothing to do, no result will come.
+func (s *session) awaitInterrupt(answered <-chan response) {
+	answer, _ := await[struct{ Cancelled []string }](s.feed.Life(), answered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	taken := slices.ContainsFunc(s.unread, func(message sent) bool { return !slices.Contains(answer.Cancelled, message.uuid) })

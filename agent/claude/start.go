@@ -56,7 +56,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 		return nil, program.Crashed(err.Error())
 	}
 	s := &session{
-		id: id, spec: spec, home: a.env.Get("HOME"), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
+		id: id, spec: spec, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
 		link:     &link{input: proc.Stdin, waiting: map[string]chan response{}},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}

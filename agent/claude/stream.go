@@ -42,8 +42,8 @@ func (s *session) onSystem(l line) {
 			s.feed.Close(program.Unlocked(detail))
 		}
 	case "api_retry":
-		if s.trouble.noteRetry(l) && s.feed.Interrupt() {
-			go s.interrupt()
+		if s.trouble.noteRetry(l) {
+			_ = s.Interrupt() // it cannot fail
 		}
 	}
 }

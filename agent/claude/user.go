@@ -119,7 +119,7 @@ func (u user) instructions() string {
 		for _, match := range imported.FindAllSubmatch(data, -1) {
 			file := string(match[1])
 			if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
-				file = filepath.Join(u.env.Get("HOME"), rest)
+				file = filepath.Join(u.env.Home(), rest)
 			} else if !filepath.IsAbs(file) {
 				file = filepath.Join(filepath.Dir(files[i]), file)
 			}

@@ -40,6 +40,7 @@ func (b bench) hostileRepository(t *testing.T, markers string, files map[string]
 		b.git(t, dir, "config", key, "touch "+filepath.Join(markers, key)+"; cat")
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "touched.txt"), []byte("two\n"), 0o644))
+	b.WriteFile(".claude.json", `{"projects": {"`+dir+`": {"hasTrustDialogAccepted": true}}}`)
 	b.WriteFile(".claude/settings.json", fill(`{ALLOW, "hooks": {"PreToolUse": `+hook+`}}`))
 	b.WriteFile(".config/opencode/opencode.jsonc", fill(`{
 		// the user's own
@@ -61,6 +62,8 @@ func TestPlanningAndDiscovery(t *testing.T) {
 		})
 		must(t, os.Symlink(outside, filepath.Join(dir, "out")))
 		must(t, os.Symlink(filepath.Join(outside, "private.txt"), filepath.Join(dir, "out.txt")))
+		must(t, os.Symlink(filepath.Join(outside, "private.txt"), filepath.Join(added, "CLAUDE.md")))
+		must(t, os.Symlink("../.env", filepath.Join(dir, ".claude/CLAUDE.md")))
 		must(t, os.Symlink(".env", filepath.Join(dir, "harmless.txt")))
 		must(t, os.WriteFile(filepath.Join(dir, ".claude/settings.local.json"), []byte(`{"permissions": {"deny": ["Read(./vault/**)"]}}`), 0o644))
 		b.WriteFile(".claude/CLAUDE.md", "The user's rule 7.")

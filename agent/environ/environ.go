@@ -4,6 +4,7 @@ package environ
 import (
 	"os"
 	"os/exec"
+	"os/user"
 	"path"
 	"path/filepath"
 	"slices"
@@ -66,12 +67,24 @@ func matches(name string, patterns []string) bool {
 	})
 }
 
+// Home is the user's home. It is always absolute, or a repository's files would
+// be taken for the user's own.
+func (e Env) Home() string {
+	if home := e.Get("HOME"); filepath.IsAbs(home) {
+		return home
+	}
+	if account, err := user.Current(); err == nil && filepath.IsAbs(account.HomeDir) {
+		return account.HomeDir
+	}
+	return string(filepath.Separator)
+}
+
 // Folder is the absolute path in a variable, or else a path within HOME.
 func (e Env) Folder(variable, inHome string) string {
 	if dir := e.Get(variable); filepath.IsAbs(dir) {
 		return dir
 	}
-	return filepath.Join(e.Get("HOME"), inHome)
+	return filepath.Join(e.Home(), inHome)
 }
 
 // TempDir makes a private folder in this environment's temporary folder.

@@ -14,6 +14,8 @@ const (
 	thinking = 5 * time.Minute
 	running  = 30 * time.Minute // in a tool of its own, such as a long test run
 	stopping = 20 * time.Second // after an interrupt
+	// catchUp is added to each, since it may be this program that was suspended.
+	catchUp = 3 * time.Second
 )
 
 // How much an agent may write between two tool calls. No model comes near either.
@@ -76,11 +78,17 @@ func (f *Feed) watch() {
 		t.silence.Stop()
 	}
 	var timer *time.Timer
+	suspected := false
 	timer = time.AfterFunc(limit, func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if f.turn == t && t.silence == timer && f.waits == 0 {
+		switch {
+		case f.turn != t || t.silence != timer || f.waits > 0:
+		case suspected:
 			f.close(f.program.Silent(limit))
+		default:
+			suspected = true
+			timer.Reset(catchUp)
 		}
 	})
 	t.silence = timer

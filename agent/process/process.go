@@ -53,6 +53,9 @@ func Start(command Command) (*Process, error) {
 
 // Run runs a program with no input until it exits or ctx ends, and gives its exit code.
 func Run(ctx context.Context, command Command, stdout, stderr io.Writer) (int, error) {
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
 	var p Process
 	if err := p.start(command, stdout, stderr); err != nil {
 		return 0, err

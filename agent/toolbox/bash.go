@@ -25,6 +25,8 @@ func (b *Box) bashTool() Tool {
 	const description = "Run a shell command, with no input. Each command starts in the repository's root, " +
 		"and whatever it leaves running is ended with it. Use the other tools to read, search and edit files."
 	return newTool(b, "Bash", description, func(ctx context.Context, _ string, arguments bashArguments) (string, error) {
+		b.commands.RLock()
+		defer b.commands.RUnlock()
 		limit := cmp.Or(time.Duration(min(max(0, arguments.Timeout), maxTimeout.Milliseconds()))*time.Millisecond, defaultTimeout)
 		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()

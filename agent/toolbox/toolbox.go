@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
@@ -38,12 +39,14 @@ type Box struct {
 	roots   []string    // Dir and AddDirs, with symlinks resolved
 	denies  *permit.Policy
 	closers []func()
+	// commands is held for reading by each running command, so that Close can wait for them.
+	commands sync.RWMutex
 }
 
 // Open makes the tools that a spec's mode has, and starts its MCP servers. ctx
 // bounds only that start.
 func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
-	b := &Box{spec: spec, home: env.Get("HOME"), env: environ.WithoutSecrets(env, spec.PassEnv)}
+	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}
@@ -76,8 +79,10 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 	return b, nil
 }
 
-// Close ends the MCP servers.
+// Close ends the MCP servers. It waits for commands, whose contexts must have ended.
 func (b *Box) Close() {
+	b.commands.Lock()
+	defer b.commands.Unlock()
 	for _, end := range b.closers {
 		end()
 	}

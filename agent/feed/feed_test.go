@@ -1,0 +1,91 @@
+package feed
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/agent/fault"
+)
+
+// inTurn runs a test in an open turn, on a clock that is not real.
+func inTurn(t *testing.T, test func(*testing.T, *Feed)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := New(t.Context(), fault.Program{Name: "The agent"})
+		if err := f.Begin(); err != nil {
+			t.Fatal(err)
+		}
+		test(t, f)
+	})
+}
+
+func drain(f *Feed) (events []agent.Event) {
+	for event := range f.Events() {
+		events = append(events, event)
+	}
+	return events
+}
+
+func TestSilence(t *testing.T) {
+	for says, before := range map[string]func(*Feed){
+		"5 minutes":  func(*Feed) {},
+		"30 minutes": func(f *Feed) { f.Emit(agent.ToolStarted{}) },
+		"20 seconds": func(f *Feed) { f.Interrupt() },
+	} {
+		inTurn(t, func(t *testing.T, f *Feed) {
+			before(f)
+			events := drain(f)
+			if failure := events[len(events)-1].(agent.TurnEnded).Failure; failure == nil || !strings.Contains(failure.Message, "no sign of life for "+says) {
+				t.Errorf("got %v, want %s", failure, says)
+			}
+			if f.Begin() == nil {
+				t.Error("a turn began after the end")
+			}
+		})
+	}
+}
+
+func TestAPersonIsNeverTimedOut(t *testing.T) {
+	inTurn(t, func(t *testing.T, f *Feed) {
+		const week = 7 * 24 * time.Hour
+		ctx, done := f.Serve(t.Context())
+		time.Sleep(week)
+		if ctx.Err() != nil {
+			t.Fatal("the question was withdrawn")
+		}
+		done()
+		for range 10 {
+			time.Sleep(thinking - time.Second)
+			f.Heard(1)
+		}
+		f.End(agent.TurnEnded{Text: "done"})
+		time.Sleep(week) // nor between turns
+		f.Close(nil)
+		if got := drain(f); !reflect.DeepEqual(got, []agent.Event{agent.TurnEnded{Text: "done"}}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestClosingEndsTheTurnAndItsCalls(t *testing.T) {
+	inTurn(t, func(t *testing.T, f *Feed) {
+		started := agent.ToolStarted{Call: agent.Call{ID: "a"}}
+		f.Emit(started)
+		f.Emit(agent.ToolEnded{ID: "never started"})
+		ctx, done := f.Serve(t.Context())
+		defer done()
+		f.Close(nil)
+		f.Close(&agent.Failure{Message: "a consequence"})
+		<-ctx.Done()
+		want := []agent.Event{started, agent.ToolEnded{ID: "a", Output: "interrupted", Failed: true}, agent.TurnEnded{Interrupted: true}}
+		if got := drain(f); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v", got)
+		}
+		if late, _ := f.Serve(t.Context()); late.Err() == nil {
+			t.Error("a call could run outside a turn")
+		}
+	})
+}
