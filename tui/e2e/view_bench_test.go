@@ -42,23 +42,24 @@ func median(times []time.Duration) float64 {
 	return float64(times[len(times)/2].Microseconds()) / 1000
 }
 
-// timeViewer starts a viewer, and saves a change of one word under it.
-func timeViewer(p *project, size int, cmd *exec.Cmd) (firstFrame, saveToScreen time.Duration) {
-	p.write("plan.md", syntheticPlan("before", size))
+// timeViewer starts a viewer, and saves a change of one word under it in each of
+// the two usual ways. It adds what each step took to times.
+func timeViewer(p *project, size int, cmd *exec.Cmd, times map[string][]time.Duration) {
+	var term *termtest.Terminal
+	step := func(name, stamp string, act func()) {
+		began := time.Now()
+		act()
+		term.WaitFor("Stamped "+stamp+" today", "Part 2")
+		times[name] = append(times[name], time.Since(began))
+	}
+	p.write("plan.md", syntheticPlan("first", size))
+	p.write("next", syntheticPlan("second", size))
+	third := syntheticPlan("third", size)
 	cmd.Dir, cmd.Env = p.dir, p.env
-	began := time.Now()
-	term := termtest.Start(p.t, cmd, termtest.Options{})
-	term.WaitFor("Stamped before today", "Part 2")
-	firstFrame = time.Since(began)
-
-	// An atomic save is one event, so the baseline renders only once.
-	p.write("next", syntheticPlan("after", size))
-	began = time.Now()
-	must(p.t, os.Rename(p.path("next"), p.path("plan.md")))
-	term.WaitFor("Stamped after today")
-	saveToScreen = time.Since(began)
+	step("first-frame", "first", func() { term = termtest.Start(p.t, cmd, termtest.Options{}) })
+	step("save-by-rename", "second", func() { must(p.t, os.Rename(p.path("next"), p.path("plan.md"))) })
+	step("save-in-place", "third", func() { p.write("plan.md", third) })
 	term.Kill()
-	return firstFrame, saveToScreen
 }
 
 // BenchmarkViewAgainstWholeRender reports medians, and their ratios to those of a
@@ -71,17 +72,15 @@ func BenchmarkViewAgainstWholeRender(b *testing.B) {
 	for _, c := range []struct{ kilobytes, rounds int }{{6, 15}, {200, 5}} {
 		b.Run(fmt.Sprintf("%dKB", c.kilobytes), func(b *testing.B) {
 			p := newProject(b, limiterFiles())
-			var first, save [2][]time.Duration
+			ours, theirs := map[string][]time.Duration{}, map[string][]time.Duration{}
 			for range c.rounds * b.N {
-				for i, cmd := range []*exec.Cmd{p.command("view", "plan.md"), exec.Command(baseline, p.path("plan.md"))} {
-					f, s := timeViewer(p, c.kilobytes<<10, cmd)
-					first[i], save[i] = append(first[i], f), append(save[i], s)
-				}
+				timeViewer(p, c.kilobytes<<10, p.command("view", "plan.md"), ours)
+				timeViewer(p, c.kilobytes<<10, exec.Command(baseline, p.path("plan.md")), theirs)
 			}
-			for name, times := range map[string][2][]time.Duration{"first-frame": first, "save": save} {
-				b.ReportMetric(median(times[0]), name+"-ms")
-				b.ReportMetric(median(times[1]), name+"-baseline-ms")
-				b.ReportMetric(median(times[0])/median(times[1]), name+"-ratio")
+			for name := range ours {
+				b.ReportMetric(median(ours[name]), name+"-ms")
+				b.ReportMetric(median(theirs[name]), name+"-baseline-ms")
+				b.ReportMetric(median(ours[name])/median(theirs[name]), name+"-ratio")
 			}
 		})
 	}

@@ -59,6 +59,7 @@ func Parse(source string) Doc {
 	}
 	source = text.Safe(source)
 	b := builder{source: source, lines: strings.Split(source, "\n")}
+	b.doc, b.starts = make(Doc, 0, len(b.lines)), make([]int, 0, len(b.lines))
 	offset := 0
 	for _, line := range b.lines {
 		b.starts = append(b.starts, offset)

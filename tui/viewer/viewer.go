@@ -5,6 +5,7 @@ package viewer
 import (
 	"context"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -19,6 +20,10 @@ import (
 // maxWatched is how many cited files are watched for drift. On macOS a watch costs
 // a descriptor for each file in the folder.
 const maxWatched = 50
+
+// headStart lets the text reach the screen before its check takes the processor,
+// and spares the check of a revision that is replaced at once.
+const headStart = 80 * time.Millisecond
 
 // Options say what to show, and what to check it against.
 type Options struct {
@@ -122,7 +127,14 @@ func (v *Viewer) check() tea.Cmd {
 	ctx, stop := context.WithCancel(v.ctx)
 	content, options := v.backend.content(), v.options
 	v.checkOf, v.stopChecking = content.Revision, stop
-	work := func() (check.Report, error) { return check.Run(ctx, options.Repo, content.Text, options.Check) }
+	work := func() (check.Report, error) {
+		select {
+		case <-ctx.Done():
+			return check.Report{}, ctx.Err()
+		case <-time.After(headStart):
+			return check.Run(ctx, options.Repo, content.Text, options.Check)
+		}
+	}
 	return shell.Go(work, func(report check.Report, err error) tea.Cmd {
 		if ctx.Err() != nil {
 			return nil
