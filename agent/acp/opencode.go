@@ -15,6 +15,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/fault"
+	"ultraplan/agent/process"
 )
 
 var program = fault.Program{Name: "opencode", Login: "opencode auth login", Install: "npm install -g opencode-ai"}
@@ -74,12 +75,25 @@ func (a *Agent) Close() {
 	a.sessions.StopAll()
 }
 
+// version is for a program that would not open a session.
+func (a *Agent) version(ctx context.Context) string {
+	if !a.Installed() {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, windDown)
+	defer cancel()
+	printed, _ := process.Output(ctx, process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()})
+	version, _, _ := strings.Cut(printed, "\n")
+	return version
+}
+
 // Probe opens a session and sends nothing, which tries the lock and costs nothing.
 func (a *Agent) Probe(ctx context.Context) agent.Health {
 	health := agent.Health{Path: a.path(), Protection: "kept out of the repository; its own tools denied"}
 	s, err := a.start(ctx, agent.Spec{Mode: agent.Discover}, newLaneName(), "")
 	if err != nil {
 		health.Problem, health.Login = err.Error(), "run `"+program.Login+"`"
+		health.Version = a.version(ctx)
 		return health
 	}
 	defer s.forget()

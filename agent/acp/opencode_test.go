@@ -50,6 +50,10 @@ func TestModelsAndConfig(t *testing.T) {
 		t.Errorf("left behind: %v", lanes)
 	}
 
+	user.WriteFile(".opencode/opencode.json", `{"model": "openai/gpt-5", "enabled_providers": ["openai"]}`)
+	_, err = a.Start(t.Context(), agent.Spec{Dir: dir})
+	wantFailure(t, err, agent.LoggedOut, "(openai/gpt-5)")
+
 	user.WriteFile(".opencode/opencode.json", `{"snapshot": "yes"}`)
 	_, err = a.Start(t.Context(), agent.Spec{Dir: dir})
 	wantFailure(t, err, agent.Refused, ".opencode/opencode.json")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -124,8 +125,8 @@ func (s *session) open(ctx context.Context) error {
 			return s.server.explain(err)
 		}
 	}
-	if s.model = current(options, "model"); s.model == "" || s.model == "unknown/unknown" {
-		return program.LoggedOut()
+	if s.model = current(options, "model"); !offered(options, "model") {
+		return program.NoLoginFor(s.model)
 	}
 	s.server.route(s.id, s)
 	return s.checkRelay(ctx)
@@ -154,13 +155,26 @@ func (s *session) choose(ctx context.Context, option acp.SessionConfigId, value 
 	return answer.ConfigOptions, err
 }
 
-func current(options []acp.SessionConfigOption, id acp.SessionConfigId) string {
+func find(options []acp.SessionConfigOption, id acp.SessionConfigId) acp.SessionConfigOptionSelect {
 	for _, option := range options {
 		if option.Select != nil && option.Select.Id == id {
-			return string(option.Select.CurrentValue)
+			return *option.Select
 		}
 	}
-	return ""
+	return acp.SessionConfigOptionSelect{}
+}
+
+func current(options []acp.SessionConfigOption, id acp.SessionConfigId) string {
+	return string(find(options, id).CurrentValue)
+}
+
+// offered reports whether an option's value is among its choices. opencode lists
+// only the models that it has a login for, but starts with any that its config names.
+func offered(options []acp.SessionConfigOption, id acp.SessionConfigId) bool {
+	option := find(options, id)
+	choices := option.Options.Ungrouped
+	return option.Options.Grouped != nil ||
+		choices != nil && slices.ContainsFunc(*choices, func(choice acp.SessionConfigSelectOption) bool { return choice.Value == option.CurrentValue })
 }
 
 // checkRelay is needed because opencode goes on in silence without a server that fails.

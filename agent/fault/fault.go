@@ -50,6 +50,11 @@ func (p Program) LoggedOut() *agent.Failure {
 	return failure(agent.LoggedOut, "%s is not logged in; run `%s`, then try again", p.Name, p.Login)
 }
 
+// NoLoginFor is for a model whose provider the program has no login for.
+func (p Program) NoLoginFor(model string) *agent.Failure {
+	return failure(agent.LoggedOut, "%s is not logged in for its model%s; run `%s`, or choose another with --model", p.Name, aside(model), p.Login)
+}
+
 // BadKey is for a login that the service turned down.
 func (p Program) BadKey(detail string) *agent.Failure {
 	return failure(agent.LoggedOut, "the login of %s was refused%s; check the API key or run `%s`, then try again",

@@ -38,11 +38,11 @@ func (b *Box) readTool() Tool {
 
 // Text is the content of a text file, if the session may read it.
 func (b *Box) Text(path string) (string, error) {
-	real, err := b.admit(path)
+	resolved, err := b.admit(path)
 	if err != nil {
 		return "", err
 	}
-	return loadText(real)
+	return loadText(resolved)
 }
 
 // load refuses devices and pipes, which could be read for ever.

@@ -100,13 +100,13 @@ func (b *Box) files(ctx context.Context, start, pattern string) (iter.Seq[string
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob; close its brackets and braces", pattern)
 	}
-	real, err := b.admit(start)
+	resolved, err := b.admit(start)
 	if err != nil {
 		return nil, err
 	}
 	return func(yield func(string) bool) {
-		for file := range walk(ctx, real, b.roots) {
-			relative, _ := filepath.Rel(real, file)
+		for file := range walk(ctx, resolved, b.roots) {
+			relative, _ := filepath.Rel(resolved, file)
 			if relative == "." {
 				relative = path.Base(file)
 			}

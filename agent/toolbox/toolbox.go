@@ -102,17 +102,17 @@ func newTool[A any](b *Box, kind, description string, run func(ctx context.Conte
 
 // admit resolves a path that is to be read. Planning is confined to the roots;
 // in execution the judge has already had its say on where the path leads.
-func (b *Box) admit(path string) (real string, err error) {
-	real, err = filepath.EvalSymlinks(path)
+func (b *Box) admit(path string) (resolved string, err error) {
+	resolved, err = filepath.EvalSymlinks(path)
 	switch {
 	case err != nil:
 		return "", plain(path, err)
-	case b.spec.Mode == agent.Plan && !slices.ContainsFunc(b.roots, func(root string) bool { return within(root, real) }):
+	case b.spec.Mode == agent.Plan && !slices.ContainsFunc(b.roots, func(root string) bool { return within(root, resolved) }):
 		return "", fmt.Errorf("%s: it is outside the repository", path)
-	case b.secret(path) || b.secret(real) || b.denied(path):
+	case b.secret(path) || b.secret(resolved) || b.denied(path):
 		return "", fmt.Errorf("%s: it is named like a secret or denied by a rule, so it cannot be read", path)
 	}
-	return real, nil
+	return resolved, nil
 }
 
 // secret holds for all that lies in a folder named like a secret, too.
@@ -128,11 +128,11 @@ func (b *Box) denied(path string) bool {
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.
-func (b *Box) show(real string) string {
-	if relative, _ := filepath.Rel(b.roots[0], real); within(b.roots[0], real) {
+func (b *Box) show(resolved string) string {
+	if relative, _ := filepath.Rel(b.roots[0], resolved); within(b.roots[0], resolved) {
 		return relative
 	}
-	return real
+	return resolved
 }
 
 func within(dir, path string) bool {
