@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +48,8 @@ func median(times []time.Duration) float64 {
 func timeViewer(p *project, size int, cmd *exec.Cmd, times map[string][]time.Duration) {
 	var term *termtest.Terminal
 	step := func(name, stamp string, act func()) {
+		// Frames come on a clock. A person's saves do not keep step with it.
+		<-time.After(100*time.Millisecond + rand.N(17*time.Millisecond))
 		began := time.Now()
 		act()
 		term.WaitFor("Stamped "+stamp+" today", "Part 2")

@@ -30,6 +30,7 @@ type Terminal struct {
 	cmd     *exec.Cmd
 	pty     *os.File
 	exited  chan struct{}
+	drawn   chan struct{} // wakes a wait as soon as there is something new to see
 	drained chan struct{} // closed when the program's last byte is on the screen
 
 	mu       sync.Mutex
@@ -46,7 +47,7 @@ func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Terminal {
 	width, height := cmp.Or(opts.Width, 120), cmp.Or(opts.Height, 40)
 	term := &Terminal{
 		t: t, cmd: cmd, emulator: vt.NewEmulator(width, height),
-		exited: make(chan struct{}), drained: make(chan struct{}),
+		exited: make(chan struct{}), drawn: make(chan struct{}, 1), drained: make(chan struct{}),
 	}
 	term.emulator.SetCallbacks(vt.Callbacks{
 		Bell:  func() { term.bells++ },
@@ -88,6 +89,10 @@ func (term *Terminal) show() {
 		term.mu.Unlock()
 		if err != nil {
 			return
+		}
+		select {
+		case term.drawn <- struct{}{}:
+		default:
 		}
 	}
 }

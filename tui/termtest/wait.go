@@ -9,7 +9,7 @@ import (
 const (
 	// patience is long enough for a real agent to start on a busy machine.
 	patience = 90 * time.Second
-	interval = 5 * time.Millisecond
+	interval = 10 * time.Millisecond
 	// lastWords bounds the wait for output after the exit, since a child of the
 	// program may keep the terminal open.
 	lastWords = 3 * time.Second
@@ -68,6 +68,7 @@ func (term *Terminal) WaitUntil(what string, holds func() bool) {
 	for !holds() {
 		select {
 		case <-ticker.C:
+		case <-term.drawn:
 		case <-timeout:
 			term.fail("waited %v until %s", patience, what)
 		case <-term.exited:
