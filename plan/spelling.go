@@ -17,7 +17,7 @@ var (
 		html htm csv tsv lock mod sum gradle properties plist csproj sln cmake mk nix tmpl tpl hbs j2 ejs ipynb
 		svg png jpg jpeg gif ico webp pdf wasm snap txtar golden tfvars hcl ron tscn dockerfile example`)
 	// memberNames are extensions that as often name a field, as in cart.sum.
-	memberNames = wordSet(`c h sum mod lock cfg conf properties example snap sql less cl fs ml pl`)
+	memberNames = wordSet(`sum mod lock cfg conf properties example snap less cl fs`)
 	receivers   = wordSet(`res resp response req request r this self ctx c e err data result args opts options props`)
 	products    = wordSet(`node next nuxt vue react three d3 chart express nest ember backbone angular alpine
 		solid p5 pixi moment day video highlight pdf auth socket transformers whisper llama`)
@@ -177,7 +177,8 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return true
 	}
 	owner, _, _ := strings.Cut(stem, ".")
-	return path.Ext(p) != "."+extension || memberNames[extension] || receivers[owner] && !IsSource(p)
+	return path.Ext(p) != "."+extension || memberNames[extension] || receivers[owner] && (!IsSource(p) || extension == "sql") ||
+		len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
 }
 
 // expand spells out ui/{list,form}.tsx.

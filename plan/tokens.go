@@ -94,8 +94,9 @@ func (s *scanner) codeSpan(at extent) {
 	symbol, isSymbol := readSymbol(code, at.start)
 	first, _, spaced := strings.Cut(code, " ")
 	m := orphan.FindStringSubmatchIndex(code)
+	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) // Cart.Sum
 	switch {
-	case isFile:
+	case isFile && !isMember:
 		t.kind, t.ref = fileToken, ref
 		// `a.go`:12 has its line outside the span.
 		if rest := s.text[at.end-s.start:]; len(ref.Lines) == 0 && strings.HasPrefix(rest, "`:") {
@@ -144,7 +145,7 @@ func (s *scanner) links(targets []token) {
 	labels := len(s.tokens)
 	for _, target := range targets {
 		i, _ := slices.BinarySearchFunc(s.tokens[:labels], target.start, func(t token, at int) int { return t.start - at })
-		if i > 0 && s.tokens[i-1].kind == fileToken && s.tokens[i-1].end >= target.start-3 {
+		if i > 0 && s.tokens[i-1].kind == fileToken && s.tokens[i-1].end <= target.start && strings.Trim(s.slice(extent{s.tokens[i-1].end, target.start}), "`*") == "" {
 			label := &s.tokens[i-1]
 			label.end = target.end
 			if target.ref.Path == "" {

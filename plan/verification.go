@@ -36,7 +36,8 @@ var (
 	shells      = wordSet(`sh bash zsh shell console terminal shell-session`)
 	assignment  = regexp.MustCompile(`^(?:\w+=\S*\s+)+`)
 	keepsState  = regexp.MustCompile(`^(?:cd|export|source|set|pushd|\.) [^&;]*$|^\w+=\S*$|^\w+=["$(]`)
-	runVerb     = regexp.MustCompile(`(?i)(?:\b(?:run|execute|command)|^)[*:\s]*` + "`+ ?$")
+	runVerb     = regexp.MustCompile(`(?i)\b(?:run|execute|command)[*:\s]*` + "`+ ?$")
+	forbids     = regexp.MustCompile(`(?i)(?:\bnever|\bnot|n't|\bwithout|\binstead of)(?: run| use)? ` + "`+$")
 	verifyLabel = regexp.MustCompile(`^(?:verification|verify)(?: command)?(?::|$)`)
 	// sentence tells "make sure that it starts" from "make test".
 	sentence = regexp.MustCompile(`^\S+ (?:sure|to|the|that|a|an|it|with|by|in|on)\s|[a-z]\.$| (?:passes|should|must|succeeds)\b`)
@@ -99,9 +100,10 @@ func (v *Verification) read(b *block, manual bool) {
 func (v *Verification) readInline(b *block) (found bool) {
 	for _, span := range b.code {
 		before, code := b.text[:span.start-b.start], b.text[span.start-b.start:span.end-b.start]
-		alone := strings.Trim(oneLine(b.text), "` .") == strings.Trim(oneLine(code), "` .")
-		introduced := runVerb.MatchString(before[max(0, len(before)-24):]) && (strings.Contains(code, " -") || len(before) > 3 && !strings.Contains(code, "("))
-		if isCommand(strings.TrimPrefix(code, "$ ")) || alone || introduced {
+		lead := before[max(0, len(before)-40):]
+		alone := len(b.code) == 1 && strings.Trim(oneLine(b.text), "` .") == strings.Trim(oneLine(code), "` .") && (strings.Contains(code, " ") || !hasExtension(code))
+		introduced := runVerb.MatchString(lead) && !strings.Contains(code, "(") && !hasExtension(code)
+		if (isCommand(strings.TrimPrefix(code, "$ ")) || alone || introduced) && !forbids.MatchString(lead) {
 			v.add(strings.ReplaceAll(code, "\n", " "), b.line+strings.Count(before, "\n"))
 			found = true
 		}

@@ -28,6 +28,8 @@ type record struct {
 	Place string `json:"place"`
 	// Lines has a hash for each line of the range, and for the margin on either side.
 	Lines []string `json:"lines,omitempty"`
+	// Block is set for a range that is just what its first line opens, such as a function.
+	Block bool `json:"block,omitempty"`
 }
 
 // margin is how many lines on each side help to tell equal lines apart.
@@ -66,6 +68,7 @@ func (r *resolver) citations(markdown string) (all []citation) {
 // recorded fills a record from a file. It has no Lines if the file lacks its first.
 func (rec record) recorded(f *file) record {
 	if f != nil && rec.From >= 1 && rec.From <= min(rec.To, len(f.lines)) {
+		rec.Block = rec.To > rec.From && f.blockEnd(rec.From) == rec.To
 		for n := rec.From - margin; n <= min(rec.To, len(f.lines))+margin; n++ {
 			rec.Lines = append(rec.Lines, f.hash(n))
 		}

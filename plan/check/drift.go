@@ -51,17 +51,42 @@ func (rec record) find(f *file) drift {
 			return drift{status: Moved, from: from, to: from + rec.To - rec.From}
 		}
 	}
-	last := margin + len(body) - 1
 	from := rec.choose(f, margin, f.byHash[body[0]], rec.From)
 	if from == 0 || len(body) == 1 {
 		return drift{status: Changed}
 	}
-	ends := slices.DeleteFunc(slices.Clone(f.byHash[rec.Lines[last]]), func(n int) bool { return n <= from })
-	to := rec.choose(f, last, ends, from+len(body)-1)
-	if to == 0 || from == rec.From && to == rec.To {
+	to := rec.findEnd(f, from)
+	// A range that has only been edited is not renumbered, unless its last line is beyond doubt.
+	if to == 0 || from == rec.From && (to == rec.To || !slices.Equal(f.byHash[body[len(body)-1]], []int{to})) {
 		return drift{status: Changed, from: from}
 	}
 	return drift{status: Moved, from: from, to: to, edited: true}
+}
+
+// findEnd finds where a range ends that now begins at from and has been edited inside. 0 is nowhere.
+func (rec record) findEnd(f *file, from int) int {
+	last := len(rec.Lines) - margin - 1
+	below := func(i, line int) []int {
+		return slices.DeleteFunc(slices.Clone(f.byHash[rec.Lines[i]]), func(n int) bool { return n <= line })
+	}
+	if end := f.blockEnd(from); rec.Block && end > from && f.hash(end) == rec.Lines[last] {
+		return end
+	}
+	if to := rec.choose(f, last, below(last, from), from+last-margin); to != 0 {
+		return to
+	}
+	// The last line has equals or was edited, so count on from the last one that is still unmistakable.
+	for i := last - 1; i >= margin; i-- {
+		if at := below(i, from-1); len(at) == 1 && rec.Lines[i] != "" {
+			if ends := below(last, at[0]); len(ends) > 0 && ends[0]-at[0] <= last-i+roughLines {
+				return closest(ends, at[0]+last-i)
+			}
+			if i > margin && last-i <= margin && at[0]+last-i <= len(f.lines) {
+				return at[0] + last - i
+			}
+		}
+	}
+	return 0
 }
 
 // choose picks, among lines equal to the record's line at index i, the one that
@@ -123,4 +148,9 @@ func (c *checker) reportDrift(out *Reference, span plan.Span, d drift) bool {
 	out.Status = d.status
 	c.add(f)
 	return true
+}
+
+// closest returns the line that is nearest to another.
+func closest(lines []int, to int) int {
+	return slices.MinFunc(lines, func(a, b int) int { return gap(a, a, to, to) - gap(b, b, to, to) })
 }

@@ -134,7 +134,7 @@ func (r *resolver) lookUp(ref plan.Reference) target {
 		}
 	}
 	if !filepath.IsLocal(places[0]) {
-		return r.lookUpAbove(p, places)
+		return r.exactly(places[0])
 	}
 	if ref.Link && strings.HasPrefix(p, "../") {
 		return target{status: Missing, path: places[0]}
@@ -164,17 +164,6 @@ func (r *resolver) exactly(p string) target {
 		}
 	}
 	return to
-}
-
-// lookUpAbove takes a path that climbs out of the root. It may lead into an added
-// folder, or be relative to the plan, or be an import that is relative to some source file.
-func (r *resolver) lookUpAbove(p string, places []string) target {
-	for _, place := range places {
-		if to := r.exactly(place); to.status != Outside {
-			return to
-		}
-	}
-	return target{status: Outside, path: p}
 }
 
 func (r *resolver) lookUpAbsolute(ref plan.Reference) target {

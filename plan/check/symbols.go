@@ -116,8 +116,7 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.line, shown(f.text(def.line)))
 		finding.Fix = c.pointAt(span, def.line, def.end)
 	} else {
-		from := span.From.Value
-		finding.Suggestion = fmt.Sprint("it is used at line ", slices.MinFunc(f.uses(symbol.Name), func(a, b int) int { return gap(a, a, from, from) - gap(b, b, from, from) }))
+		finding.Suggestion = fmt.Sprint("it is used at line ", closest(f.uses(symbol.Name), span.From.Value))
 	}
 	c.add(finding)
 	return true

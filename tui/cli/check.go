@@ -14,6 +14,7 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
 
@@ -65,7 +66,10 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 		return badInput(err)
 	}
 	opts := check.Options{PlanPath: path, Strict: flags.strict, Shape: path == ownPlan(r)}
-	//BASELINE
+	if opts.Shape {
+		// Reading the record approves nothing, so it needs no trust.
+		opts.Baseline = store.At(r.Root, disk.Trust{}).Baseline()
+	}
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
 		return err
@@ -91,7 +95,7 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	return errReported
 }
 
-func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, ".ultraplan", "plan.md") }
+func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, store.FolderName, store.PlanFile) }
 
 // checkedRepo is the repository that holds the plan, or else the one that the user is in.
 func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
@@ -103,7 +107,7 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 		return here, err
 	}
 	dir := filepath.Dir(name)
-	isOwn := filepath.Base(dir) == ".ultraplan"
+	isOwn := filepath.Base(dir) == store.FolderName
 	if isOwn {
 		dir = filepath.Dir(dir)
 	}
@@ -124,7 +128,7 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 		}
 		return file, "", err
 	case "":
-		file, err = disk.At(r.Root).Sub(".ultraplan").ReadText("plan.md", text.MaxPlan)
+		file, err = disk.At(r.Root).Sub(store.FolderName).ReadText(store.PlanFile, text.MaxPlan)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("there is no %s; name the plan to check, as in: ultraplan check docs/plan.md", short(ownPlan(r)))
 		}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var fullPlan = strings.ReplaceAll(`# Implementation Plan: Limit requests
+
+## Context
+One client can exhaust the API.
+
+## Changes
+### Limiter
+- **File**: 'api/limit.go' (new)
+- **Reuses**: 'clientIP()' from 'api/util.go:9'
+### Router
+- **File**: 'api/router.go:6'
+
+## Implementation Sequence
+1. Write 'limit.go'
+2. Wrap the routes in 'api/router.go' (after step 1)
+   - keep their order
+3. Remove 'api/old.go'
+
+## Edge Cases & Risks
+- Proxies: trust one hop
+
+## Verification
+'go test ./...'
+- Send a burst and watch for 429
+`, "'", "`")
+
+const quickPlan = `## Plan: Limit requests
+
+### GOAL
+Stop one client from exhausting the API
+
+### Files to Modify
+1. api/router.go - wrap the routes
+
+### Approach
+1. First, count requests
+2. Then refuse the excess
+
+### Risks
+- None
+
+### Questions
+- Which limit?
+
+### Verification
+go test ./...
+`
+
+func TestFormats(t *testing.T) {
+	full := Parse(fullPlan)
+	got := fmt.Sprint(full.Title, "|", full.Goal, "|", full.Format == Full, full.Lines, full.Changes, full.Verification)
+	want := "Limit requests|One client can exhaust the API.|true 19 [{api/limit.go true false 8} {api/router.go false false 11} {api/old.go false true 17}] " +
+		"{[go test ./...] [23] [Send a burst and watch for 429]}"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if s := full.Steps[1]; s.Number != 2 || s.Line != 15 || !strings.Contains(s.Body, "keep their order") || fmt.Sprint(s.Files, s.After) != "[api/router.go] [1]" {
+		t.Errorf("step 2 is %+v", s)
+	}
+	quick := Parse(quickPlan)
+	got = fmt.Sprint(quick.Title, "|", quick.Format == Quick, len(quick.Steps), quick.Changes, quick.Questions, quick.Verification.Commands)
+	if want = "Limit requests|true 2 [{api/router.go false false 7}] [Which limit?] [go test ./...]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestStepsOfOtherPlans(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"# P\n### Task 1: a\n- [ ] **Step 1: x**\n### Task 2: b\n":           "Task 1: a|Task 2: b",
+		"# Phase 3: billing\n## Phase 1: a\n### 1. x\n## Phase 2: b\n":       "Phase 1: a|Phase 2: b",
+		"## Phase 1\n- [ ] T001 a\n## Phase 2\n- [x] T002 b\n":               "T001 a|T002 b",
+		"## 1. Model\n- [ ] 1.1 a\n- [ ] 1.2 b\n":                            "1.1 a|1.2 b",
+		"---\ntodos:\n  - id: x\n    content: a\n  - content: b\n---\n# P\n": "a|b",
+		"# P\n## Steps\n### a\n1. x\n### b\n":                                "a|b",
+		"# P\n## Tasks\n• a\n• b\n":                                          "a|b",
+		"# P\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n":                      "**Step 1: a**|**Step 2: b**",
+		"# P\n- [ ] a\n- [ ] b\n## Verification\n- [ ] c\n":                  "a|b",
+		"# P\n## 1. a\n## 2. b\n## 3. Risks\n":                               "a|b",
+		"# P\n## Risks\n1. x\n2. y\n3. z\n## What to do\n1. a\n2. b\n":       "a|b",
+		"# P\n## Changes\n### a\ntext\n### b\n":                              "a|b",
+		"# P\nJust words.\n":                                                 "",
+	} {
+		var got []string
+		for _, step := range Parse(markdown).Steps {
+			got = append(got, step.Text)
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("%q has steps %q, want %s", markdown, got, want)
+		}
+	}
+}
+
+func TestVerificationCommands(t *testing.T) {
+	for body, want := range map[string][]string{
+		"```sh\n# all\ngo vet ./...\ngo test \\\n  ./...\n```": {"go vet ./...", "go test \\\n  ./..."},
+		"```\ncd web\nnpm test\n```":                           {"cd web && npm test"},
+		"```console\n$ make test\nok\n```":                     {"make test"},
+		"```json\n{}\n```":                                     nil,
+		"- Run `./check` and see that `Sum()` gives `4`":       {"./check"},
+		"`true`":                   {"true"},
+		"make sure that it starts": nil,
+		"- `Sum` returns 4\n- `a/b.go`\n- `--dry-run` is accepted": nil,
+		"- `npm test` passes, and never `rm -rf build`":            {"npm test"},
+		"### Automated\n- `make`\n### Manual\n- `npm run dev`":     {"make"},
+	} {
+		if got := Parse("# P\n## Verification\n" + body).Verification.Commands; !slices.Equal(got, want) {
+			t.Errorf("%q has commands %q, want %q", body, got, want)
+		}
+	}
+}
