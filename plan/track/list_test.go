@@ -29,7 +29,7 @@ var shapes = map[string]struct {
 		[]string{"x Phase 6: Deploy / Push", "o Phase 1 / Start"},
 	},
 	"table with boxes": {
-		"## Phases\n| # | Phase | Status | Notes |\n|---|---|:-:|---|\n| 1 | Look | [x] completed | a \\| b |\n| 2 | Build | [ ] pending | |\n\n## Errors\n| Error | Status |\n|---|---|\n| E1 | done |\n",
+		"## Phases\n| # | Phase | Status | Notes |\n|---|---|:-:|---|  \n| 1 | Look | [x] completed | a \\| b |\n| 2 | Build | [ ] pending | |\n\n## Errors\n| Error | Status |\n|---|---|\n| E1 | done |\n",
 		[]string{"x Phases / Look", "o Phases / Build"},
 	},
 	"table with words": {
@@ -48,6 +48,7 @@ var shapes = map[string]struct {
 		"- [text](url)\n- [x](url)\n- [1] A source\n- [2026-01-07] Met\n- [Risk]: care\nUse `- [ ]` boxes.\n````md\n```\n- [ ] a\n```\n- [ ] b\n````\n  ~~~\n  - [x] c\n  ~~~\n<!--\n- [ ] d\n-->\n",
 		nil,
 	},
+	"pasted from a web page":     {"##\u00a0Build\n-\u00a0[\u00a0]\u00a0One\n", []string{"o Build / One"}},
 	"a rule is not front matter": {"---\n- [ ] One\n---\n", []string{"o  / One"}},
 }
 

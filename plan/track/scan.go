@@ -28,7 +28,8 @@ func scan(source string, body int) []line {
 	var lines []line
 	var hidden hider
 	heading, phase, titled := "", "", false
-	rows := strings.Split(source[body:], "\n")
+	// A no-break space has two bytes, so two spaces leave every offset as it is.
+	rows := strings.Split(strings.ReplaceAll(source[body:], "\u00a0", "  "), "\n")
 	first, offset := strings.Count(source[:body], "\n")+1, body
 	for i, row := range rows {
 		l := line{text: row, number: first + i, start: offset}

@@ -11,11 +11,11 @@ import (
 const statusUpdates = "Status Updates"
 
 var (
-	boxLine     = regexp.MustCompile(`^([\s\x{a0}>]*)(?:[-*+•]|\d+[.)]|#{2,6})[\s\x{a0}]*(\[[^\[\]]{0,24}\])(.*)$`)
+	boxLine     = regexp.MustCompile(`^([\s>]*)(?:[-*+•]|\d+[.)]|#{2,6})\s*(\[[^\[\]]{0,24}\])(.*)$`)
 	markerWords = regexp.MustCompile(`^\pL+(?:[ _'-]\pL+){0,2}$`)
 	phaseName   = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
 	statusLine  = regexp.MustCompile(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
-	tableRule   = regexp.MustCompile(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?$`)
+	tableRule   = regexp.MustCompile(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
 	statusTitle = regexp.MustCompile(`(?i)^\W*(?:status|state|done|状态)\W*$`)
 	taskTitle   = regexp.MustCompile(`(?i)phase|task|step|item|name|description|阶段|任务|步骤`)
 	numberLine  = regexp.MustCompile(`^ {0,2}\d+[.)]\s+(\S.*?)\s*$`)
