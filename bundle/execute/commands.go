@@ -115,7 +115,7 @@ func (r *Run) Replan(reason string) error {
 	s := r.Snapshot()
 	switch {
 	case r.job.Hooks.Replan == nil:
-		return errors.New("only the workbench can plan again; change the plan, and execute it anew")
+		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	case s.Busy():
 		return errBusy
 	}
@@ -126,8 +126,10 @@ func (r *Run) Replan(reason string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.try(func() error { return r.update("Went back to planning", false) }); err != nil {
+	if err := r.job.Hooks.Replan(message); err != nil {
 		return err
 	}
-	return r.job.Hooks.Replan(message)
+	// The owner may have closed the run by now, and loses only a status update by that.
+	r.with(func() { r.replanning, r.halt = true, r.update("Went back to planning", false) })
+	return nil
 }

@@ -52,6 +52,7 @@ type Job struct {
 type Hooks struct {
 	// Intact returns why work may not go on, such as a plan that has changed.
 	Intact func() error
+	// Begin is called whenever work starts, or finished work is opened again.
 	Begin  func() error
 	Spend  func(agent.Spent)
 	Finish func(complete bool, summary string) error

@@ -42,17 +42,19 @@ type Run struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
-	mu       sync.Mutex // guards the rest; no hook is called under it
-	journal  *journal
-	history  history
-	list     *track.List
-	listErr  error // why list is out of date
-	activity *activity
-	halt     error // why the last activity stopped short
-	talk     *talk
-	request  *Request
-	feed     feed
-	todos    []agent.Todo
+	mu         sync.Mutex // guards the rest; no hook is called under it
+	journal    *journal
+	history    history
+	list       *track.List
+	listErr    error // why list is out of date
+	activity   *activity
+	halt       error // why the last activity stopped short
+	finished   bool  // the owner was told an outcome
+	replanning bool
+	talk       *talk
+	request    *Request
+	feed       feed
+	todos      []agent.Todo
 }
 
 // activity is the one thing that a run does at a time.
@@ -110,6 +112,7 @@ func (r *Run) recall() error {
 		return err
 	}
 	r.journal, r.history = log, fold(events)
+	r.finished = r.history.verdict != nil
 	for _, warning := range r.job.Warnings {
 		r.show(Warning, warning)
 	}
@@ -142,16 +145,24 @@ func (r *Run) noteOrigin() error {
 	return r.record(event{Kind: opened, Origin: &origin{Tree: tree, Baseline: *cmp.Or(r.job.Baseline, &report.Baseline), Planned: report.Changes}})
 }
 
-// follow shows a box ticked in an editor, and pauses work on a plan that has changed.
+// follow shows a box ticked in an editor, pauses work on a plan that has changed,
+// and tells the owner when finished work is open again.
 func (r *Run) follow(watcher disk.Watcher) {
 	for range watcher.Changes {
 		broken := r.job.Hooks.intact()
+		reopened := false
 		r.with(func() {
 			r.readList()
 			if broken != nil && r.activity != nil {
 				r.activity.cancel(broken)
 			}
+			if reopened = r.finished && r.history.verdict == nil; reopened {
+				r.finished = false
+			}
 		})
+		if reopened {
+			_ = r.job.Hooks.begin() // if the owner refuses, it has withdrawn the outcome itself
+		}
 	}
 }
 
@@ -213,7 +224,7 @@ func (r *Run) launch(work func(context.Context) error) error {
 		ctx, cancel := context.WithCancelCause(r.ctx)
 		expired := fmt.Errorf("the agent worked for %s, which is the time limit; go on from here, or raise --timeout", r.job.Timeout)
 		r.activity = &activity{cancel: cancel, clock: newClock(r.job.Timeout, func() { cancel(expired) }), doing: "Starting"}
-		r.halt = nil
+		r.halt, r.finished = nil, false
 		r.running.Go(func() {
 			defer cancel(nil)
 			err := r.job.Hooks.begin()
@@ -246,7 +257,7 @@ func (r *Run) conclude(halt error) {
 		r.hangUp()
 	}
 	r.with(func() {
-		r.activity, r.halt = nil, cmp.Or(halt, err)
+		r.activity, r.halt, r.todos, r.finished = nil, cmp.Or(halt, err), nil, r.history.verdict != nil
 		for _, problem := range []error{halt, err} {
 			if problem != nil && !errors.Is(problem, errPaused) {
 				r.show(Problem, problem.Error())

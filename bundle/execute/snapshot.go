@@ -55,15 +55,17 @@ type Snapshot struct {
 	Stage Stage
 	Doing string // while Working or Verifying
 	// Halt is why work stopped short, if it was not the user's wish.
-	Halt    error
-	Request *Request
-	Next    int // the first open step, or 0
-	Steps   []Step
-	Fixes   []Step       // numbered on from Steps
-	Added   []track.Item // the user's own boxes, which no agent is given
-	Todos   []agent.Todo
-	Feed    []Entry
-	Saying  string // what the agent has said since the last entry
+	Halt error
+	// Replanning means that the remaining steps have gone back to planning.
+	Replanning bool
+	Request    *Request
+	Next       int // the first open step, or 0
+	Steps      []Step
+	Fixes      []Step       // numbered on from Steps
+	Added      []track.Item // the user's own boxes, which no agent is given
+	Todos      []agent.Todo
+	Feed       []Entry
+	Saying     string // what the agent has said since the last entry
 
 	Checks       plan.Verification
 	Before       *Verification // before the first step
@@ -96,7 +98,7 @@ func (r *Run) Snapshot() Snapshot {
 func (r *Run) resting() Snapshot {
 	h := &r.history
 	s := Snapshot{
-		Halt: r.listErr, Request: r.request, Next: r.nextStep(), Todos: r.todos, Feed: r.feed.entries, Saying: r.feed.saying.String(),
+		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(), Todos: r.todos, Feed: r.feed.entries, Saying: r.feed.saying.String(),
 		Checks: r.doc.Verification, Before: h.before, Verification: h.verdict, RoundsLeft: maxRounds - h.rounds, Refusals: h.refusals, Cost: h.cost,
 	}
 	if r.halt != nil && !errors.Is(r.halt, errPaused) {

@@ -150,9 +150,12 @@ func (r *Run) Undo(step int) error {
 		}
 		// The box opens first: after a crash the step is open, and can be undone again.
 		if step >= 1 && step <= len(r.steps) {
-			if err := r.mark(step, Pending, "Undid"); err != nil {
-				return err
-			}
+			err = r.mark(step, Pending, "Undid")
+		} else {
+			err = r.update("Undid "+strings.ToLower(r.name(step)), false)
+		}
+		if err != nil {
+			return err
 		}
 		for _, file := range restorations {
 			if err := r.restore(file); err != nil {

@@ -46,11 +46,13 @@ func (p *Pane) did(err error) {
 	p.refresh()
 }
 
-// slowly runs a command that may wait for a process.
-func (p *Pane) slowly(command func() error) tea.Cmd {
+// slowly runs a command that may wait for a process, and after its success then, which may be nil.
+func (p *Pane) slowly(command func() error, then tea.Cmd) tea.Cmd {
 	return shell.Go(func() (struct{}, error) { return struct{}{}, command() }, func(_ struct{}, err error) tea.Cmd {
-		p.did(err)
-		return nil
+		if p.did(err); err != nil {
+			return nil
+		}
+		return then
 	})
 }
 
@@ -72,7 +74,7 @@ func (p *Pane) runActions() []keys.Action {
 	}
 	verify := keys.StepVerify.Call(func() { p.did(p.run.Verify()) }).Unless(s.Busy(), busy).
 		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
-	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Hooks.Replan == nil, "only the workbench can plan again")
+	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Hooks.Replan == nil, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	report := keys.StepReport.Call(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
@@ -161,7 +163,7 @@ func (p *Pane) askToReplan() {
 		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
 		Placeholder: "what should change (optional)",
 		OnSubmit: func(reason string) (tea.Cmd, error) {
-			return p.slowly(func() error { return p.run.Replan(reason) }), nil
+			return p.slowly(func() error { return p.run.Replan(reason) }, p.afterReplan), nil
 		},
 	})
 }

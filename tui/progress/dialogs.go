@@ -58,7 +58,7 @@ func (p *Pane) askToUndo(step execute.Step) {
 	}
 	body.WriteString("\nYour own uncommitted work stays, and git is not touched. What the step's commands did is not undone.")
 	p.host.Confirm("Undo "+p.name(step)+"?", body.String(), "undo", func() tea.Cmd {
-		return p.slowly(func() error { return p.run.Undo(step.Number) })
+		return p.slowly(func() error { return p.run.Undo(step.Number) }, nil)
 	})
 }
 

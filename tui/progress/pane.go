@@ -23,11 +23,12 @@ type Pane struct {
 	open func() (*execute.Run, error)
 	area shell.Area
 
-	opening bool
-	run     *execute.Run // nil until it is open
-	err     error        // why it could not be opened
-	now     execute.Snapshot
-	onOpen  func()
+	opening     bool
+	run         *execute.Run // nil until it is open
+	err         error        // why it could not be opened
+	now         execute.Snapshot
+	onOpen      func()
+	afterReplan tea.Cmd
 
 	checklist checklist
 	activity  activity
@@ -45,9 +46,9 @@ func New(ctx context.Context, host *shell.Host, job execute.Job) *Pane {
 }
 
 // Started makes the pane of an open run, and if it is ready starts it as the start
-// key would. The run stays its caller's to close.
+// key would. Going back to planning quits. The run stays its caller's to close.
 func Started(host *shell.Host, job execute.Job, run *execute.Run) *Pane {
-	p := &Pane{host: host, job: job, open: func() (*execute.Run, error) { return run, nil }}
+	p := &Pane{host: host, job: job, open: func() (*execute.Run, error) { return run, nil }, afterReplan: tea.Quit}
 	p.onOpen = func() {
 		if p.now.Stage == execute.Ready && p.now.Halt == nil && job.Agent != nil {
 			p.start()
@@ -170,6 +171,8 @@ func (p *Pane) Status() shell.Status {
 
 func (p *Pane) waitsFor() string {
 	switch s := p.now; {
+	case s.Replanning:
+		return "The remaining steps have gone back to planning"
 	case s.Stage == execute.Finished:
 		return s.Summary() + ". o shows the report"
 	case s.Stage == execute.Due:

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"ultraplan/bundle"
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+)
+
+// workbenchJob holds the plan of the repository at root until release is called.
+func (a *app) workbenchJob(ctx context.Context, root string, f executeFlags, chosen choice) (job execute.Job, release func(), err error) {
+	in, err := repo.At(root)
+	if err != nil {
+		return job, nil, err
+	}
+	if f.cwd != "" {
+		if dir, err := repo.At(f.cwd); err != nil || dir.Root != in.Root {
+			return job, nil, badInput(fmt.Errorf("this plan runs in its repository's root, %s; leave out --cwd", in.Root))
+		}
+	}
+	state, err := disk.UserState()
+	if err != nil {
+		return job, nil, err
+	}
+	plans := store.At(in.Root, disk.NewTrust(state))
+	engine, err := flow.Open(ctx, flow.Options{Store: plans, Repo: in, Headless: true})
+	if err != nil {
+		return job, nil, err
+	}
+	opened, err := a.confirmedBundle(ctx, engine, plans, f, chosen)
+	if err == nil {
+		job, err = execute.ForPlan(engine, opened, state)
+	}
+	if err != nil {
+		engine.Close()
+		return job, nil, err
+	}
+	return job, engine.Close, nil
+}
+
+func (a *app) confirmedBundle(ctx context.Context, engine *flow.Engine, plans store.Store, f executeFlags, chosen choice) (*bundle.Review, error) {
+	approved, err := engine.Handoff()
+	if err != nil {
+		return nil, err
+	}
+	in := engine.Snapshot().Repo
+	opened, err := bundle.ForPlan(plans.Bundle(), plans.Trust, in, bundle.Planned{
+		Task: approved.Task, Markdown: approved.Plan, Changes: approved.Changes,
+		Constraints: approved.Constraints, Assumptions: approved.Assumptions, SuccessCriteria: approved.SuccessCriteria,
+	})
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if err := a.confirmForExecution(ctx, opened, in.Root, f, chosen); err != nil {
+		return nil, err
+	}
+	return opened, engine.BundleConfirmed(opened.Hash())
+}
