@@ -58,7 +58,7 @@ func kindOf(file string) kind {
 	}
 	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
 		switch {
-		case testFolders[folder], strings.HasSuffix(folder, ".tests"):
+		case holdsTests(folder):
 			return test
 		case exampleFolders[folder] && !strings.Contains(dir, "com/example/"):
 			return example

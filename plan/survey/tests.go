@@ -53,12 +53,12 @@ func nearness(file, testFile string) int {
 	}
 	own, apart, shared := strings.Split(path.Dir(file), "/"), false, 0
 	for folder := range strings.SplitSeq(path.Dir(testFile), "/") {
-		lower := strings.ToLower(folder)
-		if testFolders[lower] || strings.HasSuffix(lower, ".tests") {
+		switch {
+		case holdsTests(strings.ToLower(folder)):
 			apart = true
-		} else if slices.Contains(own, folder) {
+		case slices.Contains(own, folder):
 			shared += 2
-		} else {
+		default:
 			shared--
 		}
 	}
@@ -97,4 +97,9 @@ func namesItsSubject(file string) bool {
 		return codeExtensions[language]
 	}
 	return (language == ".js" || language == ".rs") && !slices.Contains([]string{"index", "mod", "util", "utils"}, name)
+}
+
+// holdsTests takes a folder's name in lower case.
+func holdsTests(folder string) bool {
+	return testFolders[folder] || strings.HasSuffix(folder, ".tests")
 }
