@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
 
@@ -46,8 +47,9 @@ type Plan struct {
 	// Markdown is the whole text, to resume from or to give as context.
 	Markdown string `json:"-"`
 
-	tie      float64 // how surely it is about this repository, from 0 to 1
-	finished bool
+	tie        float64 // how surely it is about this repository, from 0 to 1
+	finished   bool
+	decisionID string
 }
 
 // Age tells when the plan was last changed, as in "3 hours ago", or is "" if that is unknown.
@@ -81,7 +83,7 @@ const maxForeign = 20
 // Find lists earlier plans: the current one, then the others by how well they fit.
 // A plan of this project that cannot be read is listed with its Problem.
 func Find(ctx context.Context, r *repo.Repo, opts Options) ([]Plan, error) {
-	plans, err := own(disk.At(r.Root).Sub(".ultraplan"))
+	plans, err := own(store.At(r.Root, disk.Trust{})) // a listing grants nothing, so it needs no trust
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +113,6 @@ func (p *Plan) makeShowable() {
 }
 
 func firstLine(s string) string {
-	line, _, _ := strings.Cut(strings.TrimLeft(s, "# \t\n"), "\n")
+	line, _, _ := strings.Cut(strings.TrimLeft(s, "# \t\n\u00a0"), "\n")
 	return shorten(line)
 }

@@ -14,6 +14,7 @@ import (
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/state"
 )
 
 func must(t testing.TB, err error) {
@@ -83,6 +84,32 @@ func TestEveryKindIsFoundAndNothingChanges(t *testing.T) {
 		if !maps.Equal(before[i], repotest.Snapshot(t, dir)) {
 			t.Errorf("%s changed", dir)
 		}
+	}
+}
+
+func journal(t *testing.T, events ...state.Event) string {
+	lines := "{\"format\":1}\n"
+	for _, event := range events {
+		line, err := state.Record{Time: time.Now(), Event: event}.MarshalJSON()
+		must(t, err)
+		lines += string(line) + "\n"
+	}
+	return lines
+}
+
+func TestJournalsGiveTaskAndPhase(t *testing.T) {
+	root := repotest.Folder(t, repotest.Files{
+		".ultraplan/state/journal.jsonl":               journal(t, state.Started{Task: "Taken up\nwith details", DecisionID: "dp-taken"}),
+		".ultraplan/archive/newer/plan.md":             "# From a later version\n",
+		".ultraplan/archive/newer/state/journal.jsonl": "{\"format\":99}\n",
+	})
+	must(t, decide.NewStore(disk.At(root).Sub(".ultraplan/decisions")).Save(decide.Session{SessionID: "dp-taken", Phase: decide.Done}))
+	plans := find(t, root, Options{})
+	if len(plans) != 2 || plans[0].Title != "Taken up" || plans[0].Status != "interview" || plans[0].Age(time.Now().Add(3*time.Hour)) != "3 hours ago" {
+		t.Fatalf("got %+v", plans)
+	}
+	if p := plans[1]; p.Title != "From a later version" || !strings.Contains(p.Problem, "format 99") {
+		t.Errorf("got %+v", p)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
 	"ultraplan/plan/track"
 )
 
@@ -14,29 +16,50 @@ import (
 const workbenchID = "dp-wb-"
 
 // own lists what is in .ultraplan/.
-func own(folder disk.Folder) ([]Plan, error) {
+func own(workbench store.Store) ([]Plan, error) {
 	var plans []Plan
-	if p, ok := kept(Current, folder); ok {
-		plans = append(plans, p)
+	if workbench.HasPlan() {
+		plans = append(plans, kept(Current, workbench.Folder))
 	}
-	archive := folder.Sub("archive")
-	entries, err := archive.List()
+	names, err := workbench.Archived()
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		if p, ok := kept(Archived, archive.Sub(entry.Name())); ok {
-			p.Name = entry.Name()
+	for _, name := range names {
+		if folder := workbench.Folder.Sub("archive").Sub(name); (store.Store{Folder: folder}).HasPlan() {
+			p := kept(Archived, folder)
+			p.Name = name
 			plans = append(plans, p)
 		}
 	}
-	records, err := decisions(decide.NewStore(folder.Sub("decisions")))
-	return append(plans, records...), err
+	records, err := decisions(decide.NewStore(workbench.Decisions()))
+	for _, record := range records {
+		// A record that has been taken up is listed as the plan that it became.
+		if !slices.ContainsFunc(plans, func(p Plan) bool { return p.decisionID == record.Name }) {
+			plans = append(plans, record)
+		}
+	}
+	return plans, err
 }
 
-// kept reads a plan of the workbench, if the folder holds one.
-func kept(kind Kind, folder disk.Folder) (Plan, bool) {
-	return read(kind, folder, "plan.md"), folder.Exists("plan.md")
+// kept reads a plan of the workbench, which may lack its plan.md or its journal.
+func kept(kind Kind, folder disk.Folder) Plan {
+	p := Plan{Kind: kind, Name: store.PlanFile, Path: folder.Path(store.PlanFile), tie: 1}
+	if folder.Exists(store.PlanFile) {
+		p = read(kind, folder, store.PlanFile)
+	}
+	s, err := store.Peek(folder)
+	if err != nil {
+		p.Status, p.Problem = unreadable, err.Error()
+	}
+	p.Title, p.decisionID = s.Task, s.DecisionID
+	if s.Updated.After(p.Modified) {
+		p.Modified = s.Updated
+	}
+	if s.Task != "" && p.Problem == "" {
+		p.Status, p.finished = s.Phase().String(), s.Phase() == state.Done
+	}
+	return p
 }
 
 func decisions(records decide.Store) ([]Plan, error) {

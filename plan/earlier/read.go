@@ -15,6 +15,8 @@ import (
 const (
 	previewLines = 12
 	maxLine      = 200
+
+	unreadable = "unreadable"
 )
 
 // read makes a Plan of a markdown file.
@@ -23,7 +25,7 @@ func read(kind Kind, folder disk.Folder, name string) Plan {
 	p.Modified = modified(p.Path)
 	file, err := folder.ReadText(name, text.MaxPlan)
 	if err != nil {
-		p.Status, p.Problem = "unreadable", err.Error()
+		p.Status, p.Problem = unreadable, err.Error()
 	}
 	p.Markdown = file.Text
 	return p
@@ -52,7 +54,7 @@ func (p *Plan) readProgress() {
 
 var (
 	frontMatter = regexp.MustCompile(`\A\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\z)`)
-	titleLabel  = regexp.MustCompile(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–]\s*`)
+	titleLabel  = regexp.MustCompile(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–][\s\pZ]*`)
 )
 
 // opening gives a plan's first line, without marks or a label, and the lines below it.
