@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/text"
 )
 
@@ -45,7 +46,12 @@ func title(task string) string {
 	if first == "" {
 		return "Untitled"
 	}
-	return clip(first, maxTitle)
+	first = clip(first, maxTitle)
+	// A task may name a file that it wants made, which is no phantom.
+	if len(plan.Parse("# "+first).References) > 0 {
+		first += " <!-- the task as given -->"
+	}
+	return first
 }
 
 func origin(cited, total int) string {
@@ -84,7 +90,8 @@ func heading(hit Hit) string {
 
 // evidence says why a file is listed.
 func evidence(hit Hit) string {
-	words := quoted(hit.Words[:min(len(hit.Words), 4)], `"`)
+	// With its dot, a word such as "server.js" would cite a file.
+	words := strings.ReplaceAll(quoted(hit.Words[:min(len(hit.Words), 4)], `"`), ".", " ")
 	switch {
 	case hit.MatchLine == 0:
 		return "its path matches " + words

@@ -101,6 +101,8 @@ func FuzzDecode(f *testing.F) {
 	for _, encode := range encoders {
 		f.Add(encode("é\r\n😀\r\r\n"))
 	}
+	f.Add([]byte("\xfe\xff0"))
+	f.Add([]byte("\xef\xbb\xbfcaf\xe9"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := Decode(data)
 		if err != nil {
