@@ -121,8 +121,8 @@ func (e *Engine) Close() {
 // Changes receives when the snapshot may have changed. It is for one reader.
 func (e *Engine) Changes() <-chan struct{} { return e.changes }
 
-// Done is closed when the engine is closing.
-func (e *Engine) Done() <-chan struct{} { return e.ctx.Done() }
+// Context ends when the engine begins to close, as it does when it is taken over.
+func (e *Engine) Context() context.Context { return e.ctx }
 
 var errWatching = errors.New("you are only watching this plan; take it over to change it")
 

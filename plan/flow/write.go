@@ -89,7 +89,7 @@ func (e *Engine) present() error {
 	if e.redrawn {
 		e.redrawn = false
 		signal(e.recheck)
-		if err := e.rebase(check.Baseline{}); err != nil {
+		if err := e.rebase(check.Baseline{Commit: e.baseline.Commit}); err != nil {
 			return err
 		}
 	}

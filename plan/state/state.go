@@ -4,7 +4,9 @@
 package state
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ultraplan/plan/ask"
@@ -82,6 +84,19 @@ type Survey struct {
 // Proof is the comparison of the working tree before and after planning.
 type Proof struct {
 	Changed []string `json:"changed"`
+}
+
+// String names what changed, without claiming to know who changed it.
+func (p Proof) String() string {
+	if len(p.Changed) == 0 {
+		return "No file outside .ultraplan/ changed during planning."
+	}
+	const named = 12
+	list := strings.Join(p.Changed[:min(len(p.Changed), named)], ", ")
+	if len(p.Changed) > named {
+		list += fmt.Sprintf(" and %d more", len(p.Changed)-named)
+	}
+	return "Changed during planning, by you or by some program: " + list
 }
 
 // Round is a batch of questions, with its answers once it has them.

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+
+	"ultraplan/plan/store"
 )
 
 const (
@@ -37,7 +39,8 @@ func (a *app) finish(err error) int {
 		return exitFailed
 	}
 	a.warn("ultraplan: %v", err)
-	if _, ok := errors.AsType[inputError](err); ok {
+	_, marked := errors.AsType[inputError](err)
+	if _, unreadable := errors.AsType[store.Unreadable](err); marked || unreadable {
 		return exitBadInput
 	}
 	return exitFailed

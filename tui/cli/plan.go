@@ -1,7 +1,235 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/earlier"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
+)
+
+// currentPlan is the value of a bare --resume.
+const currentPlan = "current"
+
+type planFlags struct {
+	agentFlags
+	size, file, resume             string
+	added                          []string
+	budget                         float64
+	quick, fresh, headless, asJSON bool
+}
 
 func (a *app) planCommand() *cobra.Command {
-	return &cobra.Command{Use: "ultraplan [TASK]", Short: "Plan a code change before an agent makes it", Args: cobra.ArbitraryArgs}
+	var flags planFlags
+	cmd := &cobra.Command{
+		Use:   "ultraplan [TASK]",
+		Short: "Plan a code change before an agent makes it",
+		Long: `Plan a code change before an agent makes it.
+
+An agent interviews you, explores, weighs designs and writes a short plan in
+.ultraplan/plan.md, without changing anything else. Every file, line and symbol
+that it cites is checked. Once you approve, the plan is executed step by step.
+With no agent, a search of the repository gives an outline for you to finish.
+With no TASK, earlier plans are offered.`,
+		Example: `  ultraplan "rate-limit the public API"
+  ultraplan -C ~/shop --quick "fix the rounding of totals"
+  ultraplan --agent none "add a flag to hide the clock"
+  ultraplan --headless --json --file task.md
+  ultraplan --resume`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := mistypedCommand(cmd, args); err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("budget") {
+				flags.budget = a.config.Budget
+			}
+			return a.plan(cmd.Context(), args, flags)
+		},
+	}
+	flags.bind(cmd)
+	f := cmd.Flags()
+	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
+	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
+	f.Float64Var(&flags.budget, "budget", 0, "pause planning once it has cost `USD`")
+	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
+	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
+	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or the one that 'list' calls `NAME`")
+	f.Lookup("resume").NoOptDefVal = currentPlan
+	f.BoolVar(&flags.fresh, "fresh", false, "archive the current plan and start anew")
+	f.BoolVar(&flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
+	f.BoolVar(&flags.asJSON, "json", false, "as --headless, and print the result as JSON")
+	_ = cmd.MarkFlagDirname("add-dir")
+	_ = cmd.RegisterFlagCompletionFunc("size", cobra.FixedCompletions([]string{"simple", "medium", "complex", "major"}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+// mistypedCommand keeps a slip of the finger from starting an agent.
+func mistypedCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
+		return nil
+	}
+	// In `ultraplan chek plan.md` too, the task is not what the user meant.
+	word := strings.ToLower(args[0])
+	if len(args) > 1 {
+		if _, err := os.Stat(args[1]); err != nil || len(args) > 2 {
+			return nil
+		}
+	}
+	for _, command := range cmd.Commands() {
+		if !command.Hidden && text.Distance(word, command.Name()) <= 1 {
+			return badInput(fmt.Errorf("there is no command %q; did you mean 'ultraplan %s'? To plan it as a task, run: ultraplan -- %s", args[0], command.Name(), args[0]))
+		}
+	}
+	return nil
+}
+
+func (f planFlags) validate() error {
+	switch {
+	case f.size != "" && !slices.Contains(state.Sizes, state.Size(f.size)):
+		return fmt.Errorf("there is no size %q; use simple, medium, complex or major", f.size)
+	case f.fresh && f.resume != "":
+		return errors.New("--fresh and --resume contradict each other; give one")
+	case f.quick && f.size != "":
+		return errors.New("--quick plans with one agent, so it has no --size; give one")
+	}
+	return checkBudget(f.budget)
+}
+
+func (a *app) readTask(args []string, file string) (string, error) {
+	task := strings.TrimSpace(strings.Join(args, " "))
+	switch {
+	case file == "" && len(args) > 0 && task == "":
+		return "", errors.New(`the task is empty; describe the change, as in: ultraplan "add a flag to hide the clock"`)
+	case file == "":
+		return strings.ToValidUTF8(task, "\ufffd"), nil
+	case len(args) > 0:
+		return "", errors.New("the task is given twice, as an argument and by --file; give one")
+	}
+	const limit = 1 << 20
+	read, err := text.ReadFile(file, limit)
+	if file == "-" {
+		read, err = text.Read(a.stdin, limit)
+	}
+	if task = strings.TrimSpace(read.Text); err == nil && task == "" {
+		err = fmt.Errorf("%s is empty", file)
+	}
+	if err != nil {
+		return "", fmt.Errorf("--file: %w; name a text file that holds the task", err)
+	}
+	return task, nil
+}
+
+// workplace finds the repository and its store.
+func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
+	r, err := repo.Open(".", added...)
+	if err != nil {
+		return nil, store.Store{}, badInput(err)
+	}
+	trust, err := a.trust()
+	return r, store.At(r.Root, trust), err
+}
+
+func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {
+	return flow.Options{
+		Store: plans, Repo: r, Agent: c.agent, PassEnv: c.passEnv,
+		Models: flow.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
+	}
+}
+
+func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
+	if err := flags.validate(); err != nil {
+		return badInput(err)
+	}
+	words, err := a.readTask(args, flags.file)
+	if err != nil {
+		return badInput(err)
+	}
+	chosen, err := a.choose(flags.agentFlags)
+	if err != nil {
+		return err
+	}
+	r, plans, err := a.workplace(flags.added...)
+	if err != nil {
+		return err
+	}
+	options := chosen.flowOptions(r, plans)
+	options.Budget, options.Headless = flags.budget, flags.headless || flags.asJSON || !a.terminal()
+	task := flow.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
+	opening, err := a.opening(ctx, options, task, flags)
+	switch {
+	case err != nil:
+		return err
+	case options.Headless:
+		return a.planHeadless(ctx, options, *opening, flags.asJSON)
+	}
+	return a.workbench(ctx, options, chosen, task, opening, flags.fresh)
+}
+
+// opening settles which plan to work on. It is nil if a person is to be asked.
+func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task, flags planFlags) (*flow.Opening, error) {
+	if flags.resume != "" && flags.resume != currentPlan {
+		opening, err := namedPlan(ctx, options, flags.resume)
+		return &opening, badInput(err)
+	}
+	current, err := flow.Look(options.Store, options.Repo)
+	if err != nil && !flags.fresh {
+		return nil, err
+	}
+	switch exists := current.Task != ""; {
+	case flags.resume != "" && !exists:
+		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
+	case flags.resume != "":
+		if task.Text != "" && task.Text != current.Task {
+			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
+		}
+		return &flow.Opening{}, nil
+	case task.Text != "" && (flags.fresh || !exists || current.Phase() == state.Done && task.Text != current.Task):
+		return &flow.Opening{Task: &task}, nil
+	case !options.Headless:
+		return nil, nil
+	case task.Text == "" && (flags.fresh || !exists):
+		return nil, badInput(errors.New(`there is no task, and no terminal to ask for one; run: ultraplan "your task"`))
+	case task.Text == "" || task.Text == current.Task:
+		return &flow.Opening{}, nil
+	}
+	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, or --fresh to archive it and plan the new task", headline(current.Task)))
+}
+
+func namedPlan(ctx context.Context, options flow.Options, name string) (flow.Opening, error) {
+	archived, notArchived := options.Store.FindArchived(name)
+	if notArchived == nil && archived == name {
+		return flow.Opening{Archived: name}, nil
+	}
+	found, err := earlier.Find(ctx, options.Repo, whereToLook(""))
+	if err != nil {
+		return flow.Opening{}, err
+	}
+	if i := slices.IndexFunc(found, func(p earlier.Plan) bool { return p.Name == name || p.Name == name+".md" }); i >= 0 {
+		return flow.Resume(options.Store, found[i])
+	}
+	return flow.Opening{Archived: archived}, notArchived
+}
+
+func whereToLook(task string) earlier.Options {
+	// Without either folder, there are only fewer places to look.
+	dir, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	return earlier.Options{Dir: dir, Home: home, Task: task}
+}
+
+// headline is the first line of a task.
+func headline(task string) string {
+	first, _, _ := strings.Cut(task, "\n")
+	return text.Line(first)
 }

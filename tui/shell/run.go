@@ -59,7 +59,7 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.route(msg), m.followStatus())
+	return m, tea.Batch(m.route(msg), m.screen.Settle(), m.followStatus())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
@@ -128,7 +128,8 @@ func (m *model) actions() []keys.Action {
 	case m.screen.Typing():
 		return append(m.screen.Actions(), always...)
 	}
-	return append(append(m.screen.Actions(),
+	return append(append(
+		m.screen.Actions(),
 		keys.Help.Call(m.showHelp),
 		keys.Quit.Do(func() tea.Cmd { return tea.Quit }),
 		keys.Mouse.Call(m.toggleMouse).Hidden(),

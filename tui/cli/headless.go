@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
+)
+
+func (a *app) planHeadless(ctx context.Context, options flow.Options, opening flow.Opening, asJSON bool) error {
+	engine, err := flow.Enter(ctx, options, opening)
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+	if options.Agent == nil {
+		a.progress("Working without a model. Install Claude Code or opencode to have an agent plan.")
+	}
+	now, stopped := a.drive(engine)
+	if ctx.Err() != nil || now.TakenOver {
+		return stopped
+	}
+	report, err := engine.Check(ctx)
+	if err != nil {
+		return err
+	}
+	path := short(options.Store.Folder.Path(store.PlanFile))
+	switch {
+	case asJSON:
+		result := newStatus(now, options.Store)
+		result.Check, result.Markdown = &report, now.Text
+		if stopped != nil {
+			result.Error = stopped.Error()
+		}
+		err = a.printJSON(result)
+	case stopped == nil:
+		a.printf("%s", now.Text)
+	}
+	if err := errors.Join(stopped, err); err != nil {
+		return err
+	}
+	for _, assumption := range now.Assumptions() {
+		a.progress("Assumed: %s", text.Line(assumption))
+	}
+	a.warnOf(path, report)
+	a.progress("%s: %s.\nNext: %s", path, report.Summary(), nextStep(now))
+	if !report.OK || now.Objected() && !now.Cleared() {
+		return errReported
+	}
+	return nil
+}
+
+func (a *app) warnOf(path string, report check.Report) {
+	for _, f := range report.Findings {
+		a.warn("%s:%d: %s: %s [%s]", path, f.PlanLine, f.Severity, f, f.Rule)
+	}
+}
+
+// drive narrates the engine's work until it needs a person, and says why it stopped if it is not through.
+func (a *app) drive(engine *flow.Engine) (flow.Snapshot, error) {
+	teller := narrator{app: a, was: engine.Snapshot(), told: map[string]int{}}
+	teller.was.Notices = nil
+	for {
+		now := engine.Snapshot()
+		teller.tell(now)
+		switch {
+		case now.TakenOver:
+			return now, errors.New("another ultraplan took this plan over; go on there")
+		case engine.Context().Err() != nil:
+			return now, context.Canceled
+		case now.Problem != nil:
+			return now, badInput(now.Problem)
+		case now.Idle && now.Halt != nil:
+			return now, haltError(now)
+		case now.Idle:
+			return now, nil
+		}
+		select {
+		case <-engine.Changes():
+		case <-engine.Context().Done():
+		}
+	}
+}
+
+func haltError(now flow.Snapshot) error {
+	message, next := now.Halt.Message, "Nothing is lost: 'ultraplan --resume' goes on from here."
+	switch now.Halt.Kind {
+	case flow.LoggedOut:
+		next += " With --agent none it makes an outline instead."
+	case flow.OverBudget:
+		next = "Nothing is lost: 'ultraplan --resume' with a higher --budget goes on from here."
+	case flow.Stalled:
+		message += "; it said: " + now.Reply
+	}
+	return fmt.Errorf("%s\n%s", message, next)
+}
+
+// narrator prints what has happened between one snapshot and the next.
+type narrator struct {
+	*app
+	was   flow.Snapshot
+	begun bool
+	told  map[string]int // the serial of each lane's last printed entry
+}
+
+func (n *narrator) tell(now flow.Snapshot) {
+	for _, notice := range now.Notices[len(n.was.Notices):] {
+		n.warn("Note: %s", notice)
+	}
+	if now.Survey != nil && n.was.Survey == nil {
+		n.progress("Surveyed %s.", text.Count(now.Survey.Total, "file"))
+	}
+	n.activity(now)
+	for _, lane := range slices.Concat(now.Explorers, now.Designers) {
+		if before, _ := n.was.Lane(lane.ID); lane.Status != before.Status && lane.Status != state.Unfinished {
+			n.progress("  %s: %s. %s", lane.ID, lane.Status, text.Line(lane.Note))
+		}
+	}
+	for _, review := range now.Reviews[len(n.was.Reviews):] {
+		n.warn("Review: %s", review.Verdict)
+		for _, issue := range review.Issues {
+			n.warn("  issue: %s", text.Line(issue))
+		}
+		for _, claim := range review.Unverified {
+			n.warn("  not verified: %s", text.Line(claim))
+		}
+	}
+	if now.Proof != nil && now.Proof != n.was.Proof {
+		n.progress("%s", now.Proof)
+	}
+	if now.AgentName != "" && (!n.begun || now.Phase() != n.was.Phase()) {
+		n.progress("Phase: %s ($%.2f so far)", now.Phase(), now.Cost())
+	}
+	n.was, n.begun = now, true
+}
+
+func (n *narrator) activity(now flow.Snapshot) {
+	for _, lane := range slices.Sorted(maps.Keys(now.Activity)) {
+		entries := now.Activity[lane]
+		for i, entry := range entries {
+			if growing := entry.Kind == flow.Said && entry.Open && i == len(entries)-1; entry.Serial <= n.told[lane] || growing {
+				continue
+			}
+			n.told[lane] = entry.Serial
+			if entry.Kind == flow.Called {
+				n.progress("  %s: %s", lane, text.Line(entry.Tool+" "+entry.Text))
+			} else {
+				n.detail("  %s: %s", lane, text.Line(entry.Text))
+			}
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
+)
+
+func init() { register(statusCommand) }
+
+var errNoPlan = errors.New(`there is no plan here; start one with: ultraplan "your task"`)
+
+// status is the JSON of `status`, `approve` and a headless run.
+type status struct {
+	Task         string             `json:"task"`
+	Phase        string             `json:"phase"`
+	Revision     int                `json:"revision"`
+	Approved     bool               `json:"approved"`
+	CostUSD      float64            `json:"cost_usd"`
+	Subscription bool               `json:"subscription"` // the cost is the API equivalent
+	Costs        map[string]float64 `json:"costs,omitempty"`
+	Path         string             `json:"path"`
+	Next         string             `json:"next"`
+	Size         state.Size         `json:"size,omitempty"`
+	Outline      bool               `json:"outline"`
+	Assumptions  []string           `json:"assumptions,omitempty"`
+	Review       *state.Review      `json:"review,omitempty"`
+	Proof        *state.Proof       `json:"working_tree,omitempty"`
+	Outcome      *state.Outcome     `json:"outcome,omitempty"`
+
+	Markdown string        `json:"markdown,omitempty"`
+	Check    *check.Report `json:"check,omitempty"`
+	Error    string        `json:"error,omitempty"`
+}
+
+func newStatus(now flow.Snapshot, plans store.Store) status {
+	s := status{
+		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
+		CostUSD: math.Round(now.Cost()*1e6) / 1e6, Subscription: now.Subscription, Costs: now.Costs,
+		Path: plans.Folder.Path(store.PlanFile), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
+		Assumptions: now.Assumptions(), Proof: now.Proof, Outcome: now.Outcome,
+	}
+	if review, reviewed := now.Review(); reviewed {
+		s.Review = &review
+	}
+	if now.Problem != nil {
+		s.Error = now.Problem.Error()
+	}
+	return s
+}
+
+// nextStep is what to do now, with the command that does it.
+func nextStep(now flow.Snapshot) string {
+	switch phase := now.Phase(); {
+	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:
+		return fmt.Sprintf("run 'ultraplan --resume' to %s", now.NextAction())
+	case phase == state.Validate && now.ReviewWanted:
+		return "run 'ultraplan approve' for the adversarial review"
+	case phase == state.Validate && now.Objected():
+		return "change the plan, or run 'ultraplan approve --overrule' to go on in spite of its review"
+	case phase == state.Validate && now.Outline:
+		return "finish the outline in your editor, then run 'ultraplan check' and 'ultraplan approve'"
+	case phase == state.Validate:
+		return "read the plan, then run 'ultraplan approve'"
+	case phase == state.Done:
+		return "read .ultraplan/report.md"
+	}
+	return "run 'ultraplan execute'"
+}
+
+func statusCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Say where the current plan stands",
+		Example: "  ultraplan status --json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			r, plans, err := a.workplace()
+			if err != nil {
+				return err
+			}
+			now, err := flow.Look(plans, r)
+			switch {
+			case err != nil:
+				return err
+			case now.Task == "":
+				return errNoPlan
+			}
+			for _, notice := range now.Notices {
+				a.warn("Note: %s", notice)
+			}
+			if asJSON {
+				return a.printJSON(newStatus(now, plans))
+			}
+			a.printStatus(newStatus(now, plans))
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printStatus(s status) {
+	row := func(label, format string, args ...any) { a.printf("%-9s %s\n", label, fmt.Sprintf(format, args...)) }
+	approval, cost := "not approved", ""
+	if s.Approved {
+		approval = "approved"
+	}
+	if s.Subscription {
+		cost = " (API equivalent)"
+	}
+	row("Task", "%s", headline(s.Task))
+	row("Phase", "%s", s.Phase)
+	row("Plan", "%s, revision %d, %s", short(s.Path), s.Revision, approval)
+	if s.Error != "" {
+		row("Problem", "%s", s.Error)
+	}
+	if s.Review != nil {
+		row("Review", "%s", s.Review.Verdict)
+	}
+	if s.Outcome != nil {
+		row("Outcome", "%s", s.Outcome.Summary)
+	}
+	row("Cost", "$%.2f%s", s.CostUSD, cost)
+	row("Next", "%s", s.Next)
+}
