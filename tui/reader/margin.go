@@ -19,7 +19,7 @@ const (
 	// gutter is the columns before an item: the cursor, its change, its check and a space.
 	gutter = 4
 	// These bound what hangs under one item, and so the cost of drawing it.
-	maxFindings  = 4
+	maxFindings  = 20
 	maxNoteRows  = 8
 	maxNoteBytes = 1200
 )
