@@ -109,7 +109,10 @@ func (p *pager) settle() {
 	if start.before(end) {
 		start, end = end, start
 	}
+	_, lastWhole := p.visible()
 	switch {
+	case p.skipped > 0 && lastWhole == p.top && p.cursor == p.top:
+		// The window is on its way from one tall item to the next, and has no whole one.
 	case p.before(end):
 		p.window = end
 	case start.before(p.window):
