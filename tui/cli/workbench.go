@@ -2,11 +2,43 @@ package cli
 
 import (
 	"context"
+	"os"
+	"time"
 
+	"ultraplan/plan/disk"
 	"ultraplan/plan/flow"
+	"ultraplan/plan/store"
+	"ultraplan/tui"
+	"ultraplan/tui/shell"
 )
 
 func (a *app) workbench(ctx context.Context, options flow.Options, chosen choice, task flow.Task, opening *flow.Opening, fresh bool) error {
-	options.Headless = true
-	return a.planHeadless(ctx, options, flow.Opening{Task: &task}, false)
+	userState, err := disk.UserState()
+	if err != nil {
+		return err
+	}
+	screenCtx, leave := context.WithCancel(ctx)
+	defer leave()
+	host := &shell.Host{}
+	screen := tui.New(ctx, host, tui.Options{
+		Flow: options, Opening: opening, Task: task, Fresh: fresh,
+		ExecutorModel: chosen.models.Executor, DiscoveryModel: chosen.models.Discovery,
+		UserState: userState, Earlier: whereToLook(""), Label: os.Getenv("ULTRAPLAN_LABEL"),
+		OnTakenOver: func() {
+			leave()
+			// Behind a dead link the screen can never be restored. The work is saved by then.
+			time.AfterFunc(5*time.Second, func() { os.Exit(0) })
+		},
+	})
+	err = a.show(screenCtx, host, screen)
+	screen.Close()
+	switch now, opened := screen.Last(); {
+	case !opened || now.Watching:
+	case now.TakenOver:
+		a.progress("Another ultraplan took this plan over. Everything was saved.")
+		return nil
+	case ctx.Err() == nil:
+		a.progress("Saved in %s. Run ultraplan again to %s.", short(options.Store.Folder.Path(store.PlanFile)), now.NextAction())
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"ultraplan/tui/keys"
+	"ultraplan/tui/widget"
 )
 
 // Host is what a pane may ask of the shell. Its methods take effect at once, so
@@ -21,6 +22,7 @@ type Host struct {
 	message string
 	failed  bool
 	modal   modal
+	columns int
 }
 
 // Say shows a message in the status row until the next key.
@@ -49,6 +51,9 @@ func (h *Host) Ask(p Prompt) { h.modal = newPromptModal(h, p) }
 
 // Choose opens a list to pick from.
 func (h *Host) Choose(m Menu) { h.modal = &menuModal{Menu: m, host: h} }
+
+// Width is the room for text in a dialog.
+func (h *Host) Width() int { return modalWidth(max(h.columns, minWidth)) - widget.BoxWidth }
 
 // Dismiss closes the open dialog, prompt or menu.
 func (h *Host) Dismiss() { h.modal = nil }

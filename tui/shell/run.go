@@ -65,7 +65,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *model) route(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		m.width, m.height, m.host.columns = msg.Width, msg.Height, msg.Width
 		return m.layout()
 	case tea.BackgroundColorMsg:
 		if next := theme.New(msg.IsDark()); m.askBackground && !next.Same(m.theme) {

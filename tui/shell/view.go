@@ -52,9 +52,11 @@ func (m *model) content() string {
 	return strings.Join(rows, "\n")
 }
 
+func modalWidth(columns int) int { return min(columns-4, widestModal) }
+
 // overlay draws the modal in the middle of the screen, which it dims.
 func (m *model) overlay(rows []string) {
-	width := min(m.width-4, widestModal)
+	width := modalWidth(m.width)
 	body := m.host.modal.rows(m.theme, width-widget.BoxWidth, len(rows)-widget.BoxHeight-2)
 	box := widget.Box(m.theme, text.Line(m.host.modal.title()), strings.Join(body, "\n"), width, len(body)+widget.BoxHeight, true)
 	top, left := (len(rows)-len(box))/2, (m.width-width)/2
@@ -141,7 +143,7 @@ func (m *model) showHelp() {
 			groups = append(groups, a.Group)
 		}
 		key := " " + m.theme.Accent.Render(widget.Fit(strings.Join(a.Spelling(), " "), 15))
-		rows[a.Group] = append(rows[a.Group], widget.Hang(key, help, min(m.width-4, widestModal)-widget.BoxWidth)...)
+		rows[a.Group] = append(rows[a.Group], widget.Hang(key, help, m.host.Width())...)
 	}
 	var body strings.Builder
 	for _, group := range groups {

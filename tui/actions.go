@@ -1,0 +1,161 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// This file has the keys that work in every tab.
+
+const messageDraft = "message"
+
+// Actions lists what is urgent, then the focused pane's keys, then the bench's own.
+func (b *bench) Actions() []keys.Action {
+	if b.engine == nil {
+		return nil
+	}
+	pane := b.focused().Actions()
+	swap := keys.SwapPane.Call(func() { b.onPlan = !b.onPlan; b.pinned = b.onPlan })
+	if b.onPlan {
+		swap = swap.As(b.tab.String())
+	}
+	if b.Typing() {
+		return append(pane, swap)
+	}
+	deciding, planning := b.deciding(), b.planning()
+	if b.now.Phase() == state.Validate && (b.onPlan || b.tab == state.Validate) {
+		// The question of this phase comes first in the footer.
+		return slices.Concat(b.urgent(), deciding, []keys.Action{swap}, pane, planning, b.navigation())
+	}
+	lead := min(len(pane), 3)
+	return slices.Concat(b.urgent(), pane[:lead], []keys.Action{swap}, pane[lead:], deciding, planning, b.navigation())
+}
+
+// urgent are the answers to the banner.
+func (b *bench) urgent() []keys.Action {
+	now := b.now
+	switch {
+	case now.Watching:
+		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(flow.Opening{TakeOver: true}, false) })}
+	case now.Fetch != nil:
+		request := *now.Fetch
+		return []keys.Action{
+			keys.AllowFetch.Call(func() { b.allowFetch(request) }),
+			keys.RefuseFetch.Call(func() { b.did(b.engine.AnswerFetch(request, false)) }),
+		}
+	case now.Halt != nil:
+		retry := keys.Retry.Call(func() { b.did(b.engine.Retry()) })
+		if now.Halt.Kind == flow.OverBudget || now.Halt.Kind == flow.Interrupted {
+			retry = retry.As("go on")
+		}
+		if !b.canGoAlone() {
+			return []keys.Action{retry}
+		}
+		return []keys.Action{retry, keys.GoAlone.Call(func() { b.did(b.engine.GoAlone()) })}
+	}
+	return nil
+}
+
+func (b *bench) canGoAlone() bool {
+	return b.now.AgentName != "" && b.now.Halt.Kind != flow.Interrupted && !b.now.Cleared()
+}
+
+// allowFetch never approves a URL that the banner had to cut short.
+func (b *bench) allowFetch(request flow.FetchRequest) {
+	allow := func() tea.Cmd {
+		b.did(b.engine.AnswerFetch(request, true))
+		return nil
+	}
+	if len(b.bannerText()) < bannerRows {
+		allow()
+		return
+	}
+	b.host.Confirm("Fetch this page?", text.Line(request.URL), "fetch it", allow)
+}
+
+func (b *bench) deciding() []keys.Action {
+	now := b.now
+	approve := keys.Approve.Call(b.askApproval).Unless(now.Watching, watchingReason)
+	if err := now.Unapprovable(); err != nil {
+		approve = approve.Unless(true, err.Error())
+	}
+	message := b.withAgent(keys.Message.Call(b.compose)).
+		Unless(b.after.busy(), "a step is running; pause it first")
+	if now.Final {
+		message = message.As("change")
+	}
+	if now.Cleared() {
+		message = message.Hidden()
+	}
+	return []keys.Action{approve, message}
+}
+
+func (b *bench) planning() []keys.Action {
+	now := b.now
+	actions := []keys.Action{
+		keys.StopAgents.Call(func() { b.did(b.engine.Interrupt()) }).Unless(!now.Working(), "no planning agent is at work"),
+		keys.EditPlan.Do(func() tea.Cmd { return b.host.Edit(b.planPath(), 0, nil) }).
+			Unless(b.tab != state.Plan && b.tab != state.Validate, "press tab to go to the plan, and edit it there"),
+	}
+	review := b.withAgent(keys.RequestReview.Call(func() { b.did(b.engine.RequestReview()) })).
+		Unless(!now.Final || now.Executing, "a review needs a finished plan that is not being executed").Unless(now.ReviewWanted, "a review is under way")
+	if b.tab != state.Validate || b.onPlan {
+		review = review.Hidden()
+	}
+	if now.Quick {
+		actions = append(actions, b.withAgent(keys.Deepen.Call(func() {
+			b.host.Confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
+				"full run", func() tea.Cmd { b.did(b.engine.Deepen()); return nil })
+		})).Unless(now.Executing, "the plan is being executed"))
+	}
+	return append(actions, review)
+}
+
+func (b *bench) navigation() []keys.Action {
+	tabs := state.Phase(len(b.tabs))
+	return []keys.Action{
+		keys.GoToTab.DoKey(func(key string) tea.Cmd { b.goTo(state.Phase(key[0] - '1')); return nil }).Hidden(),
+		keys.NextTab.Call(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
+		keys.PreviousTab.Call(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
+		keys.Plans.Do(b.app.offerPlans).Hidden(),
+		keys.Quit.Do(b.quit).Hidden(),
+	}
+}
+
+func (b *bench) quit() tea.Cmd {
+	if !b.now.Working() && !b.after.busy() {
+		return tea.Quit
+	}
+	b.host.Confirm("Quit?", "An agent is at work, and will be stopped. Running ultraplan again goes on from here.", "quit", func() tea.Cmd { return tea.Quit })
+	return nil
+}
+
+// compose opens the box for a message to the lead, which is kept as it is typed.
+func (b *bench) compose() {
+	now := b.now
+	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "Anything it should know or do"}
+	send := b.engine.Tell
+	switch {
+	case now.Halt != nil && now.Halt.Kind == flow.Stalled:
+		prompt.Title, prompt.Hint, prompt.Placeholder = "Reply to the lead", text.Safe(now.Reply), "Your reply"
+	case now.Final:
+		prompt.Title, prompt.Placeholder, send = "What should change?", "The lead rewrites the plan", b.engine.RequestChange
+		if now.Approved() {
+			prompt.Hint = fmt.Sprintf("This withdraws your approval of revision %d.", now.Current().Number)
+		}
+	case now.Asking() != nil:
+		prompt.Hint = "The lead reads this once its questions are answered."
+	}
+	b.askText(messageDraft, prompt, func(message string) error {
+		b.host.Say("Sent to the lead.")
+		return send(message)
+	})
+}

@@ -1,0 +1,145 @@
+// Package tui is the workbench: the launch screen, and the tabs beside the plan.
+//
+// A key runs an action, which gives the engine a command. The engine journals
+// what happens and signals; the bench then takes a snapshot, and draws from that
+// alone. An agent's event travels the second half of the same way.
+package tui
+
+import (
+	"context"
+	"errors"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/earlier"
+	"ultraplan/plan/flow"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// Options are what the command line settled.
+type Options struct {
+	Flow flow.Options
+	// Opening is the plan to open at once, or nil to offer a choice.
+	Opening *flow.Opening
+	// Task is the new task, if one was given, with the settings for any new plan.
+	Task  flow.Task
+	Fresh bool // ask for a task rather than offer plans
+
+	ExecutorModel, DiscoveryModel string
+	UserState                     disk.Folder
+	Earlier                       earlier.Options
+	Label                         string // shown in the header
+	// OnTakenOver is called, from any goroutine, once another process has the plan.
+	OnTakenOver func()
+}
+
+// App is the whole screen. It shows the launcher, a bench, or a task list.
+type App struct {
+	ctx     context.Context
+	host    *shell.Host
+	options Options
+	area    shell.Area
+	bench   *bench // nil until a plan is chosen
+	shell.Screen
+}
+
+// New makes the screen. Its owner must Close it.
+func New(ctx context.Context, host *shell.Host, options Options) *App {
+	a := &App{ctx: ctx, host: host, options: options}
+	a.Screen = newLauncher(a, options.Task.Text)
+	return a
+}
+
+// Init implements shell.Screen.
+func (a *App) Init() tea.Cmd {
+	if a.options.Opening != nil {
+		return a.open(*a.options.Opening, false)
+	}
+	return a.Screen.Init()
+}
+
+// Layout implements shell.Screen.
+func (a *App) Layout(area shell.Area) tea.Cmd {
+	a.area = area
+	return a.Screen.Layout(area)
+}
+
+// Update implements shell.Screen. A bench behind another screen goes on working.
+func (a *App) Update(msg tea.Msg) tea.Cmd {
+	if a.bench != nil && a.Screen != a.bench && !isInput(msg) {
+		return tea.Batch(a.bench.Update(msg), a.Screen.Update(msg))
+	}
+	return a.Screen.Update(msg)
+}
+
+// Actions implements shell.Screen.
+func (a *App) Actions() []keys.Action {
+	actions := a.Screen.Actions()
+	if _, launching := a.Screen.(*launcher); a.Screen != a.bench && !launching && !a.Typing() {
+		actions = append(actions, keys.Plans.Do(a.offerPlans))
+	}
+	return actions
+}
+
+func isInput(msg tea.Msg) bool {
+	switch msg.(type) {
+	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseWheelMsg:
+		return true
+	}
+	return false
+}
+
+func (a *App) show(screen shell.Screen) tea.Cmd {
+	a.Screen = screen
+	if a.area.Width == 0 {
+		return nil
+	}
+	return screen.Layout(a.area)
+}
+
+func (a *App) offerPlans() tea.Cmd {
+	a.options.Fresh = false
+	l := newLauncher(a, "")
+	return tea.Batch(a.show(l), l.Init())
+}
+
+// open shows the bench at once, and fills it when the plan is open.
+func (a *App) open(opening flow.Opening, watch bool) tea.Cmd {
+	a.Close()
+	b := newBench(a, opening)
+	a.bench = b
+	options := a.options.Flow
+	options.Watch = watch
+	return tea.Batch(a.show(b), b.enter(options, opening, func(err error) tea.Cmd {
+		if a.bench != b {
+			return nil
+		}
+		a.bench = nil
+		if !errors.Is(err, context.Canceled) {
+			a.host.Fail(err)
+		}
+		task := ""
+		if opening.Task != nil && opening.Task.Plan == "" {
+			task = opening.Task.Text
+		}
+		l := newLauncher(a, task)
+		return tea.Batch(a.show(l), l.Init())
+	}))
+}
+
+// Close stops the open plan's agents, and saves.
+func (a *App) Close() {
+	if a.bench != nil {
+		a.bench.close()
+	}
+}
+
+// Last is where the open plan stands, if one was opened.
+func (a *App) Last() (flow.Snapshot, bool) {
+	if a.bench == nil || a.bench.engine == nil {
+		return flow.Snapshot{}, false
+	}
+	return a.bench.engine.Snapshot(), true
+}

@@ -1,0 +1,136 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// exploreTab shows a live lane for each explorer, and the selected one's findings.
+type exploreTab struct {
+	tab
+	cursor widget.Cursor
+}
+
+func (e *exploreTab) Title() string {
+	if e.now.Size == "" {
+		return "Explore"
+	}
+	return fmt.Sprintf("Explore  %s: %s, %s", e.now.Size, text.Count(len(e.now.Explorers), "explorer"), text.Count(len(e.now.Designers), "designer"))
+}
+
+func (e *exploreTab) selected() state.Lane {
+	if e.cursor.Move(0, len(e.now.Explorers)); len(e.now.Explorers) == 0 {
+		return state.Lane{}
+	}
+	return e.now.Explorers[e.cursor.Index]
+}
+
+func (e *exploreTab) Actions() []keys.Action {
+	now, lane := e.now, e.selected()
+	const none = "there is no mission here"
+	first := keys.Details.Call(func() { e.dialog(lane.ID, func(p *page) { p.say(plain, lane.Mission); e.findings(p, lane) }) }).Unless(lane.ID == "", none)
+	gated := now.Phase() == state.Explore && !now.Launched
+	if gated {
+		first = e.withAgent(keys.LaunchLanes.Call(func() { e.did(e.engine.Launch()) }))
+	}
+	fewest, most, _ := now.Size.Staff()
+	missions := []keys.Action{
+		e.withAgent(keys.EditMission.Call(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
+		e.withAgent(keys.AddMission.Call(func() { e.editMission(len(now.Explorers), "") })).
+			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; s changes it"),
+		e.withAgent(keys.DeleteMission.Call(func() { e.redo(func() error { return e.setMission(e.cursor.Index, "") }) })).
+			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; s changes it"),
+	}
+	for i := range missions {
+		missions[i].Quiet = !gated
+	}
+	return slices.Concat([]keys.Action{first}, e.laneActions(lane), missions,
+		widget.Moves(2, func(by int) { e.cursor.Move(by, len(now.Explorers)) }))
+}
+
+func (e *exploreTab) editMission(index int, mission string) {
+	prompt := shell.Prompt{Title: fmt.Sprintf("Mission of explorer-%d", index+1), Placeholder: "What should it find out?", Value: mission}
+	if e.now.WasFinal {
+		prompt.Hint = "The lead will write the plan again once this is explored."
+	}
+	e.askText(fmt.Sprintf("mission-%d", index+1), prompt, func(mission string) error { return e.setMission(index, mission) })
+}
+
+// setMission replaces a mission or adds one at the end. An empty one is dropped.
+func (e *exploreTab) setMission(index int, mission string) error {
+	missions := make([]string, max(len(e.now.Explorers), index+1))
+	for i, lane := range e.now.Explorers {
+		missions[i] = lane.Mission
+	}
+	missions[index] = mission
+	return e.engine.SetMissions(missions)
+}
+
+func (e *exploreTab) View() string {
+	p, selected := e.page(), e.selected()
+	if len(e.now.Explorers) == 0 {
+		p.say(p.theme.Muted, e.whyEmpty("After the interview, up to three explorers read the code side by side."))
+		e.findings(p, state.Lane{ID: state.Lead})
+		return e.show(p)
+	}
+	e.scroll.Reveal(0, 0, e.area.Height)
+	for _, lane := range e.now.Explorers {
+		p.gap()
+		first := len(p.rows)
+		e.lane(p, lane, lane.ID == selected.ID)
+		if lane.ID == selected.ID {
+			e.scroll.Reveal(first, len(p.rows)-1, e.area.Height)
+		}
+	}
+	e.findings(p, selected)
+	return e.show(p)
+}
+
+func (e *exploreTab) lane(p *page, lane state.Lane, selected bool) {
+	t := p.theme
+	mark, doing := e.laneState(lane)
+	name := t.Strong.Render(lane.ID)
+	if selected {
+		name = t.Accent.Render(lane.ID)
+	}
+	facts := e.laneCost(lane.ID)
+	if e.now.Launched {
+		facts = strings.TrimSpace(text.Count(len(e.foundBy(lane.ID)), "finding") + "  " + facts)
+	}
+	p.add(widget.Spread(widget.Pointer(t, selected)+mark+" "+name, t.Muted.Render(facts), p.width))
+	mission := widget.Hang("    ", text.Line(lane.Mission), p.width)
+	if !e.now.Launched {
+		p.add(mission...)
+		return
+	}
+	if len(mission) > 2 {
+		mission = []string{mission[0], widget.Fit(mission[1]+" "+strings.TrimSpace(mission[2]), p.width)}
+	}
+	p.add(mission...)
+	if lane.Status != state.Finished {
+		p.add("    " + t.Muted.Render(doing))
+	}
+}
+
+func (e *exploreTab) foundBy(lane string) []state.Finding {
+	return slices.DeleteFunc(slices.Clone(e.now.Findings), func(f state.Finding) bool { return f.Lane != lane })
+}
+
+func (e *exploreTab) findings(p *page, lane state.Lane) {
+	if lane.Note != "" && lane.Status != state.Finished {
+		p.heading("How " + lane.ID + " ended")
+		p.say(plain, lane.Note)
+	}
+	var found []string
+	for _, finding := range e.foundBy(lane.ID) {
+		found = append(found, finding.Topic+": "+finding.Text)
+	}
+	p.list("Findings of "+lane.ID, found)
+}

@@ -1,0 +1,124 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute"}
+
+func (b *bench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
+
+func (b *bench) headline() string {
+	first, _, _ := strings.Cut(strings.TrimLeft(b.now.Task, "# \n"), "\n")
+	return ansi.Truncate(text.Line(first), 200, "…")
+}
+
+func (b *bench) header() string {
+	now, t := b.now, b.area.Theme
+	var facts []string
+	if git := now.Git; git != nil && git.Branch != "" {
+		branch := ansi.Truncate(text.Line(git.Branch), 20, "…")
+		if len(git.Status) > 0 {
+			branch += "*"
+		}
+		facts = append(facts, branch)
+	}
+	facts = append(facts, cmp.Or(now.AgentName, "no agent"))
+	if now.AgentName != "" || now.Cost() > 0 {
+		cost := fmt.Sprintf("$%.2f", now.Cost())
+		if now.Budget > 0 {
+			cost += fmt.Sprintf(" of $%.2f", now.Budget)
+		}
+		if now.Subscription {
+			cost += " API equivalent"
+		}
+		facts = append(facts, cost, now.Elapsed().Truncate(time.Second).String())
+	}
+	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
+	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
+}
+
+func label(t theme.Theme, words string) string {
+	if words == "" {
+		return ""
+	}
+	return t.Warn.Render("["+text.Line(words)+"]") + "  "
+}
+
+// tabRow marks each phase as done, passed by or current, and brackets the one on show.
+func (b *bench) tabRow() string {
+	row := ""
+	for _, form := range []struct {
+		space string
+		short bool
+	}{{" ", false}, {"", false}, {"", true}} {
+		if row = b.tabsSpelt(form.space, form.short); ansi.StringWidth(row) <= b.area.Width {
+			break
+		}
+	}
+	return widget.Fit(row, b.area.Width)
+}
+
+func (b *bench) tabsSpelt(space string, short bool) string {
+	t, phase := b.area.Theme, b.now.Phase()
+	var row strings.Builder
+	for i, name := range tabNames {
+		tab := state.Phase(i)
+		mark, style := "", t.Muted
+		switch {
+		case tab == phase:
+			mark, style = t.Accent.Render("●")+space, t.Strong
+		case tab < phase && b.passedBy(tab):
+			mark = t.Muted.Render("–") + space
+		case tab < phase:
+			mark = t.Good.Render("✓") + space
+		}
+		words := fmt.Sprintf("%d %s", i+1, name)
+		if tab == b.tab {
+			row.WriteString(t.Accent.Render("[") + mark + t.Accent.Render(words+"]") + strings.Repeat(" ", 1-len(space)))
+			continue
+		}
+		if short {
+			words = words[:1]
+		}
+		row.WriteString(space + mark + style.Render(words) + " ")
+	}
+	return row.String()
+}
+
+// passedBy reports whether a phase had no work in this plan.
+func (b *bench) passedBy(phase state.Phase) bool {
+	switch now := b.now; phase {
+	case state.Interview:
+		return now.Brief == nil && len(now.Rounds) == 0
+	case state.Explore:
+		return state.Succeeded(now.Explorers) == 0
+	case state.Design:
+		return len(now.Approaches) == 0
+	}
+	return false
+}
+
+// Badge is the standing of the promise that planning changes nothing.
+func (b *bench) Badge() string {
+	now, t := b.now, b.area.Theme
+	switch {
+	case now.Phase() > state.Validate:
+		return t.Good.Render(fmt.Sprintf("rev %d approved ✓", now.ApprovedAt))
+	case now.Proof == nil:
+		return t.Muted.Render("read-only")
+	case len(now.Proof.Changed) > 0:
+		return t.Warn.Render(text.Count(len(now.Proof.Changed), "file") + " changed !")
+	}
+	return t.Good.Render("read-only ✓")
+}

@@ -1,0 +1,54 @@
+package keys
+
+var workbench = newGroup(10, "The workbench")
+
+// Keys that work in every tab.
+var (
+	GoToTab     = workbench.bind("tabs", "Go to a tab", "1", "2", "3", "4", "5", "6", "7")
+	NextTab     = workbench.bind("next tab", "Go to the next tab", "]")
+	PreviousTab = workbench.bind("previous tab", "Go to the previous tab", "[")
+	SwapPane    = workbench.bind("plan", "Move between the tab and the plan", "tab")
+	Message     = workbench.bind("message", "Send the lead a message; once there is a plan, ask for a change", "m")
+	StopAgents  = workbench.bind("interrupt", "Interrupt the planning agents", "x")
+	Approve     = workbench.bind("approve", "Approve the plan as it stands", "a")
+	Retry       = workbench.bind("retry", "Go on after a failure, a limit or an interruption", "r", "ctrl+r")
+	GoAlone     = workbench.bind("outline", "After a failure, go on without the agent", "o")
+	AllowFetch  = workbench.bind("fetch it", "Let an agent fetch the page that it asks for", "y")
+	RefuseFetch = workbench.bind("refuse", "Refuse that page", "n")
+	TakeOver    = workbench.bind("take over", "While watching, take the plan over from the other process", "T")
+	Plans       = workbench.bind("plans", "List the earlier plans, or start another", "P")
+)
+
+var launching = newGroup(11, "Choosing a plan")
+
+// Keys of the launch screen.
+var (
+	Resume     = launching.bind("resume", "Continue the selected plan", "enter")
+	StartFresh = launching.bind("start fresh", "Start a new plan, and archive the current one", "n", "f")
+	Reference  = launching.bind("reference", "Start a new plan with the selected one as context", "r")
+	WatchPlan  = launching.bind("watch", "Watch a plan that another process has open", "w")
+)
+
+var researching = newGroup(21, "Exploring and designing")
+
+// Keys of the Explore and Design tabs.
+var (
+	LaunchLanes   = researching.bind("start", "Start the explorers", "enter")
+	Details       = researching.bind("details", "Read the selected lane or approach in full", "enter")
+	Resize        = researching.bind("size", "Change the size, and with it the number of agents", "s")
+	EditMission   = researching.bind("edit mission", "Edit the selected mission", "e")
+	AddMission    = researching.bind("add", "Add a mission", "+")
+	DeleteMission = researching.bind("delete", "Delete the selected mission", "d")
+	StopLane      = researching.bind("stop lane", "Stop the selected lane", "p")
+	RetryLane     = researching.bind("rerun", "Run the selected lane again, or reply to it", "r")
+	Overrule      = researching.bind("choose", "Choose the selected approach, and have the plan rewritten", "space")
+)
+
+var validating = newGroup(40, "Validating")
+
+// Keys of the Plan and Validate tabs.
+var (
+	EditPlan      = validating.bind("edit", "Open the plan in your editor", "e")
+	RequestReview = validating.bind("review", "Have an adversarial reviewer read the plan now", "V")
+	Deepen        = validating.bind("full run", "Turn a quick plan into a full run", "F")
+)

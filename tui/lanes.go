@@ -1,0 +1,115 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// This file has what the Explore and Design tabs share.
+
+// laneState is a lane's mark, and what it is doing or how it ended.
+func (t *tab) laneState(lane state.Lane) (mark, doing string) {
+	theme := t.area.Theme
+	switch {
+	case lane.Status == state.Finished:
+		return theme.Good.Render("✓"), "done"
+	case lane.Status == state.Stopped:
+		return theme.Muted.Render("–"), "stopped"
+	case lane.Status == state.Stalled:
+		return theme.Warn.Render("!"), "gave no result; r replies to it"
+	case lane.Status != state.Unfinished:
+		return theme.Bad.Render("✗"), "failed; r tries again"
+	case !t.now.Busy[lane.ID]:
+		return theme.Muted.Render("○"), "waiting"
+	}
+	doing = "starting"
+	for _, entry := range t.now.Activity[lane.ID] {
+		if doing = "thinking"; entry.Kind == flow.Called {
+			doing = deed(entry)
+		}
+	}
+	return theme.Accent.Render(widget.Spinner()), doing
+}
+
+func (t *tab) laneCost(id string) string {
+	if usd := t.now.Costs[id]; usd > 0 {
+		return fmt.Sprintf("$%.2f", usd)
+	}
+	return ""
+}
+
+func (t *tab) laneActions(lane state.Lane) []keys.Action {
+	const none = "there is no lane here"
+	retry := func() {
+		if lane.Status != state.Stalled {
+			t.redo(func() error { return t.engine.RetryLane(lane.ID, "") })
+			return
+		}
+		prompt := shell.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
+		t.askText("reply-"+lane.ID, prompt, func(reply string) error { return t.engine.RetryLane(lane.ID, reply) })
+	}
+	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this lane has not ended")
+	if lane.Status == state.Finished {
+		rerun = rerun.Hidden()
+	}
+	return []keys.Action{
+		t.withAgent(keys.StopLane.Call(func() { t.did(t.engine.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this lane is not at work"),
+		rerun,
+		t.withAgent(keys.Resize.Call(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
+	}
+}
+
+// redo runs a command that sends the work back, asking first if a plan would be rewritten.
+func (t *tab) redo(command func() error) {
+	if !t.now.WasFinal {
+		t.did(command())
+		return
+	}
+	t.host.Confirm("Go back?", "The lead will write the plan again, and it will need your approval. Every revision is kept.", "go back", func() tea.Cmd {
+		t.did(command())
+		return nil
+	})
+}
+
+func (t *tab) chooseSize() {
+	var items []string
+	for _, size := range state.Sizes {
+		fewest, most, designers := size.Staff()
+		explorers := fmt.Sprintf("%d or %d", fewest, most)
+		if fewest == most {
+			explorers = fmt.Sprint(most)
+		}
+		items = append(items, fmt.Sprintf("%-8s %s explorers, %s", size, explorers, text.Count(designers, "designer")))
+	}
+	t.host.Choose(shell.Menu{
+		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),
+		OnPick: func(i int) tea.Cmd {
+			if state.Sizes[i] != t.now.Size {
+				t.redo(func() error { return t.engine.Resize(state.Sizes[i]) })
+			}
+			return nil
+		},
+	})
+}
+
+// whyEmpty says why a phase has no lanes, or else what will happen in it.
+func (t *tab) whyEmpty(coming string) string {
+	switch now := t.now; {
+	case now.Quick:
+		return "A quick plan has one agent. F turns it into a full run."
+	case now.Brief != nil && now.Size != "":
+		return fmt.Sprintf("A %s task needs none. s changes the size.", now.Size)
+	case now.WasFinal || now.AgentName == "":
+		return "This plan was made without this phase."
+	}
+	return coming
+}

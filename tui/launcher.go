@@ -1,0 +1,213 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/earlier"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/progress"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// launcher asks for a task, and offers the plans that can be resumed.
+type launcher struct {
+	app  *App
+	area shell.Area
+
+	current   flow.Snapshot
+	holder    *store.Busy // another process that has the current plan
+	since     int         // commits since the current plan began
+	plans     []earlier.Plan
+	searching bool
+	cursor    widget.Cursor
+
+	task      *widget.Field
+	given     bool // the task came from the command line
+	typing    bool
+	reference *earlier.Plan
+}
+
+func newLauncher(a *App, task string) *launcher {
+	return &launcher{app: a, given: task != "", task: widget.NewField("Describe the change, such as: rate-limit the public API", task)}
+}
+
+// Init reads the current plan at once, and looks for the others in the background.
+func (l *launcher) Init() tea.Cmd {
+	a, options := l.app, l.app.options.Flow
+	if !l.given {
+		saved, _ := a.options.UserState.Read(l.draftName())
+		l.task.SetValue(string(saved))
+	}
+	if current, err := flow.Look(options.Store, options.Repo); !a.host.Fail(err) && current.Task != "" {
+		l.current = current
+		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: text.Line(current.Task), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
+		if a.bench == nil || a.bench.now.Watching {
+			l.holder = options.Store.Holder()
+		}
+	}
+	l.typing = len(l.plans) == 0 || a.options.Fresh || !l.given && l.task.Value() != ""
+	l.searching = true
+	where := a.options.Earlier
+	where.Task = l.task.Value()
+	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
+	git := l.current.Git
+	if git == nil || !options.Repo.IsGit() {
+		return find
+	}
+	return tea.Batch(find, shell.Go(func() (int, error) { return options.Repo.CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
+		l.since = n // history that was rewritten leaves nothing to count
+		return nil
+	}))
+}
+
+func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {
+	l.searching = false
+	if l.app.host.Fail(err) {
+		return nil
+	}
+	if len(l.plans) > 0 && len(plans) > 0 && plans[0].Kind == earlier.Current {
+		plans[0].Status = l.plans[0].Status // the listing believes claims that this user never made
+	}
+	l.plans = plans
+	return nil
+}
+
+func (l *launcher) draftName() string {
+	return "drafts/" + text.Hash(l.app.options.Flow.Repo.Root)
+}
+
+func (l *launcher) Layout(area shell.Area) tea.Cmd { l.area = area; return nil }
+func (l *launcher) Settle() tea.Cmd                { return nil }
+func (l *launcher) Typing() bool                   { return l.typing }
+func (l *launcher) Badge() string                  { return "" }
+func (l *launcher) Title() string                  { return l.app.options.Flow.Repo.Name() }
+
+func (l *launcher) Update(msg tea.Msg) tea.Cmd {
+	l.cursor.Move(widget.Wheel(msg)/3, len(l.plans))
+	if _, pasted := msg.(tea.PasteMsg); pasted {
+		l.typing = true
+	}
+	if l.typing && l.task.Update(msg) {
+		l.app.host.Fail(l.app.options.UserState.WriteUnsynced(l.draftName(), []byte(l.task.Value())))
+	}
+	return nil
+}
+
+func (l *launcher) Status() shell.Status {
+	switch {
+	case l.typing && l.current.Task != "":
+		return shell.Status{Text: "Starting this archives the current plan, which can be resumed later."}
+	case l.typing:
+		return shell.Status{Text: "Describe the change, and press enter. Planning changes none of your files."}
+	case l.holder != nil && l.selected().Kind == earlier.Current:
+		return shell.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", l.holder.PID)}
+	}
+	return shell.Status{Text: "Continue a plan, or start fresh?"}
+}
+
+func (l *launcher) selected() earlier.Plan {
+	if l.cursor.Index >= len(l.plans) {
+		return earlier.Plan{}
+	}
+	return l.plans[l.cursor.Index]
+}
+
+func (l *launcher) Actions() []keys.Action {
+	back := keys.Back.Do(func() tea.Cmd { return l.app.show(l.app.bench) }).Unless(l.app.bench == nil, "press q to quit")
+	if l.typing {
+		leave := func() { l.typing, l.reference = false, nil }
+		toPlans := keys.SwapPane.Call(leave).As("earlier plans").Unless(len(l.plans) == 0, "there are no earlier plans here")
+		if len(l.plans) > 0 {
+			back = keys.Back.Call(leave).Hidden()
+		} else if l.app.bench == nil {
+			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
+		}
+		return []keys.Action{
+			keys.Submit.Do(l.start).As("plan it").Unless(strings.TrimSpace(l.task.Value()) == "", "describe the change first"),
+			keys.Newline.Call(func() { l.Update(tea.PasteMsg{Content: "\n"}) }), toPlans, back,
+		}
+	}
+	plan := l.selected()
+	held := l.holder != nil && plan.Kind == earlier.Current
+	resume := keys.Resume.Do(l.resume).Unless(plan.Kind == "", "there is no plan to resume")
+	if held {
+		resume = resume.As("take over")
+	} else if plan.Kind == earlier.Current {
+		resume = resume.As("continue")
+	}
+	return append([]keys.Action{
+		resume,
+		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(flow.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
+		keys.StartFresh.Do(func() tea.Cmd { return l.fresh(nil) }),
+		keys.Reference.Do(func() tea.Cmd { return l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
+		keys.SwapPane.Call(func() { l.typing = true }).As("edit task").Hidden(),
+		back,
+	}, widget.Moves(len(l.plans), func(by int) { l.cursor.Move(by, len(l.plans)) })...)
+}
+
+func (l *launcher) fresh(reference *earlier.Plan) tea.Cmd {
+	if l.reference = reference; l.given {
+		return l.start()
+	}
+	l.typing = true
+	return nil
+}
+
+func (l *launcher) start() tea.Cmd {
+	task := l.app.options.Task
+	task.Text = strings.TrimSpace(l.task.Value())
+	if l.reference != nil {
+		task.Reference = l.reference.Markdown
+	}
+	return l.replace(flow.Opening{Task: &task})
+}
+
+// replace opens another plan in place of the current one, asking first if someone is at work on that.
+func (l *launcher) replace(opening flow.Opening) tea.Cmd {
+	a := l.app
+	opening.TakeOver = l.holder != nil
+	open := func() tea.Cmd {
+		if opening.Task != nil && opening.Task.Plan == "" {
+			a.host.Fail(a.options.UserState.Remove(l.draftName()))
+		}
+		return a.open(opening, false)
+	}
+	switch {
+	case opening.TakeOver:
+		a.host.Confirm("Take over?", fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", l.holder.PID), "take over", open)
+	case a.bench != nil && a.bench.Status().Busy:
+		a.host.Confirm("Stop the work?", "An agent is at work on the current plan. It will be stopped, and the plan archived.", "stop it", open)
+	default:
+		return open()
+	}
+	return nil
+}
+
+func (l *launcher) resume() tea.Cmd {
+	a, plan := l.app, l.selected()
+	switch {
+	case plan.Kind == earlier.TaskPlan:
+		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.UserState}
+		screen := shell.Alone("track", plan.Name, progress.Track(a.ctx, a.host, file))
+		return tea.Batch(a.show(screen), screen.Init())
+	case plan.Kind == earlier.Current && a.bench != nil && !a.bench.now.Watching:
+		return a.show(a.bench)
+	case plan.Kind == earlier.Current:
+		return a.open(flow.Opening{TakeOver: l.holder != nil}, false)
+	}
+	opening, err := flow.Resume(a.options.Flow.Store, plan)
+	if a.host.Fail(err) {
+		return nil
+	}
+	return l.replace(opening)
+}

@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+const (
+	headerRows = 2
+	bannerRows = 5
+	// splitWidth is the width from which the plan stands beside the tab.
+	splitWidth = 100
+)
+
+// size is the part of a shell.Area that can be compared.
+type size struct {
+	Width, Height int
+	Focused       bool
+}
+
+// layout is how the room is shared at present.
+type layout struct {
+	split     bool
+	shown     shell.Pane
+	tab, plan size
+}
+
+func (b *bench) Layout(area shell.Area) tea.Cmd {
+	b.area, b.layout = area, layout{}
+	return b.arrange()
+}
+
+// arrange tells the panes their areas, if those have changed.
+func (b *bench) arrange() tea.Cmd {
+	if b.area.Width == 0 {
+		return nil
+	}
+	next := layout{split: b.area.Width >= splitWidth, shown: b.tabs[b.tab]}
+	left, right := b.area.Width, b.area.Width
+	if next.split {
+		left = b.area.Width / 2
+		if b.tab == state.Plan || b.tab == state.Validate {
+			left = b.area.Width * 2 / 5
+		}
+		right -= left
+	}
+	height := b.area.Height - headerRows - len(b.banner()) - widget.BoxHeight
+	next.tab = size{Width: left - widget.BoxWidth, Height: height, Focused: !b.onPlan}
+	next.plan = size{Width: right - widget.BoxWidth, Height: height, Focused: b.onPlan}
+	if next == b.layout {
+		return nil
+	}
+	b.layout = next
+	return tea.Batch(next.shown.Layout(b.themed(next.tab)), b.plan.Layout(b.themed(next.plan)))
+}
+
+func (b *bench) themed(s size) shell.Area {
+	return shell.Area{Theme: b.area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
+}
+
+func (b *bench) View() string {
+	rows := append([]string{b.header(), b.tabRow()}, b.banner()...)
+	l := b.layout
+	switch {
+	case l.split:
+		plan := shell.Frame(b.plan, b.themed(l.plan))
+		for i, row := range shell.Frame(l.shown, b.themed(l.tab)) {
+			rows = append(rows, row+plan[i])
+		}
+	case b.onPlan:
+		rows = append(rows, shell.Frame(b.plan, b.themed(l.plan))...)
+	default:
+		rows = append(rows, shell.Frame(l.shown, b.themed(l.tab))...)
+	}
+	return strings.Join(rows, "\n")
+}
+
+// banner says, above both panes, what has stopped the work.
+func (b *bench) banner() []string {
+	rows := b.bannerText()
+	if len(rows) > bannerRows {
+		rows = append(rows[:bannerRows-1], "   …")
+	}
+	return rows
+}
+
+func (b *bench) bannerText() []string {
+	now, t := b.now, b.area.Theme
+	mark, style, words := " ! ", t.Warn, ""
+	switch {
+	case now.Watching:
+		words = "You are watching a plan that another process has open. Press T to take it over."
+	case now.Fetch != nil:
+		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Fetch.Lane, "-", " "), now.Fetch.URL)
+	case now.Halt != nil:
+		words = sentence(now.Halt.Message)
+		if now.Halt.Kind == flow.Faulted || now.Halt.Kind == flow.LoggedOut {
+			mark, style = " ✗ ", t.Bad
+		}
+	default:
+		return nil
+	}
+	return widget.Hang(style.Render(mark), style.Render(text.Line(words)), b.area.Width-1)
+}

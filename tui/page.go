@@ -1,0 +1,181 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// page gathers the rows of a tab or a dialog. It takes raw text, and makes it safe.
+type page struct {
+	theme theme.Theme
+	width int
+	rows  []string
+}
+
+var plain = lipgloss.NewStyle()
+
+func (p *page) add(rows ...string) { p.rows = append(p.rows, rows...) }
+
+func (p *page) gap() {
+	if len(p.rows) > 0 && p.rows[len(p.rows)-1] != "" {
+		p.add("")
+	}
+}
+
+func (p *page) heading(words string) {
+	p.gap()
+	p.say(p.theme.Strong, words)
+}
+
+func (p *page) say(style lipgloss.Style, words string) { p.item("", style, words) }
+
+// item wraps words after a styled prefix. What stands in backticks is drawn as code.
+func (p *page) item(prefix string, style lipgloss.Style, words string) {
+	for line := range strings.SplitSeq(strings.TrimSpace(text.Safe(words)), "\n") {
+		spans := strings.Split(line, "`")
+		if len(spans)%2 == 0 {
+			spans = []string{line}
+		}
+		for i, span := range spans {
+			if spans[i] = style.Render(span); i%2 == 1 {
+				spans[i] = p.theme.Code.Render(span)
+			}
+		}
+		p.add(widget.Hang(prefix, strings.Join(spans, ""), p.width)...)
+		prefix = strings.Repeat(" ", lipgloss.Width(prefix))
+	}
+}
+
+func (p *page) list(heading string, items []string) {
+	if len(items) > 0 {
+		p.heading(heading)
+	}
+	for _, item := range items {
+		p.item(p.theme.Muted.Render("• "), plain, item)
+	}
+}
+
+func (p *page) brief(s state.State) {
+	p.list("Assumptions", s.Assumptions())
+	if s.Brief != nil {
+		p.list("Constraints", s.Brief.Constraints)
+		p.list("Done when", s.Brief.SuccessCriteria)
+	}
+}
+
+func (p *page) checkResult(now flow.Snapshot) {
+	switch t, report := p.theme, now.Report; {
+	case !now.Checked:
+		p.item(t.Muted.Render("… "), t.Muted, "Checking the references")
+	case report.Count(check.Error) > 0:
+		p.item(t.Bad.Render("✗ "), plain, report.Summary())
+	case len(report.Findings) > 0:
+		p.item(t.Warn.Render("! "), plain, report.Summary())
+	default:
+		p.item(t.Good.Render("✓ "), plain, report.Summary())
+	}
+}
+
+func (p *page) findings(report check.Report) {
+	for _, finding := range report.Findings {
+		mark := p.theme.Warn.Render("  ! ")
+		if finding.Severity == check.Error {
+			mark = p.theme.Bad.Render("  ✗ ")
+		}
+		p.item(mark, plain, fmt.Sprintf("line %d: %s", finding.PlanLine, finding))
+	}
+}
+
+// review lists the rounds of the adversarial review, the latest in full.
+func (p *page) review(now flow.Snapshot) {
+	if len(now.Reviews) == 0 {
+		return
+	}
+	t := p.theme
+	p.heading("Adversarial review")
+	for i, review := range now.Reviews {
+		mark, verdict := t.Bad.Render("✗ "), string(review.Verdict)
+		switch review.Verdict {
+		case state.Pass:
+			mark = t.Good.Render("✓ ")
+		case state.Partial:
+			mark = t.Warn.Render("! ")
+		case state.NoVerdict:
+			verdict = "No verdict, which is not a pass"
+		}
+		style := plain
+		if review.Hash != now.Current().Hash {
+			style, verdict = t.Muted, verdict+", for an earlier revision"
+		}
+		p.item(mark, style, verdict)
+		if i < len(now.Reviews)-state.MaxRounds {
+			continue
+		}
+		for _, issue := range review.Issues {
+			p.item(t.Muted.Render("  • "), style, issue)
+		}
+		for _, claim := range review.Unverified {
+			p.item(t.Muted.Render("  • "), style, "Not verified: "+claim)
+		}
+	}
+}
+
+// activity draws the end of what an agent has been doing, in about limit rows.
+func (p *page) activity(entries []flow.Entry, limit int) {
+	var blocks [][]string
+	for i, rows := len(entries)-1, 0; i >= 0 && rows < limit; i-- {
+		block := page{theme: p.theme, width: p.width}
+		block.entry(entries[i])
+		blocks, rows = append(blocks, block.rows), rows+len(block.rows)
+	}
+	for i := range blocks {
+		p.add(blocks[len(blocks)-1-i]...)
+	}
+}
+
+func (p *page) entry(entry flow.Entry) {
+	t := p.theme
+	switch entry.Kind {
+	case flow.Said:
+		if strings.TrimSpace(entry.Text) != "" {
+			p.say(plain, entry.Text)
+		}
+	case flow.Heard:
+		p.item(t.Accent.Render("you: "), plain, entry.Text)
+	case flow.Called:
+		mark := t.Muted.Render("· ")
+		if entry.Open {
+			mark = t.Accent.Render("› ")
+		} else if entry.Fault != "" {
+			mark = t.Warn.Render("! ")
+		}
+		p.add(widget.Fit(mark+t.Muted.Render(deed(entry)), p.width))
+		if entry.Fault != "" {
+			p.add(widget.Fit("  "+t.Muted.Render(text.Line(entry.Fault)), p.width))
+		}
+	}
+}
+
+var deeds = map[string]string{
+	"Read": "reading", "Grep": "searching for", "Glob": "listing", "ask_user": "asking you", "record_finding": "noting",
+	"fetch": "fetching", "finish_interview": "closing the interview:", "propose_approach": "proposing",
+	"choose_approach": "choosing", "write_plan": "writing the plan", "report_verdict": "verdict:",
+}
+
+// deed says what a tool call does, in words that are safe to show.
+func deed(entry flow.Entry) string {
+	verb, known := deeds[entry.Tool]
+	if !known {
+		verb = entry.Tool
+	}
+	return text.Line(verb + " " + entry.Text)
+}

@@ -1,0 +1,57 @@
+package tui
+
+import (
+	"encoding/json"
+
+	"ultraplan/plan/comment"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/tui/reader"
+)
+
+// This file connects the plan pane to the engine.
+
+const commentDraft = "comment"
+
+// planBackend is the engine, with the half-typed comment kept among its drafts.
+type planBackend struct{ *flow.Engine }
+
+func (p planBackend) SaveDraft(c comment.Comment) error {
+	if c == (comment.Comment{}) {
+		return p.Engine.SaveDraft(commentDraft, "")
+	}
+	encoded, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return p.Engine.SaveDraft(commentDraft, string(encoded))
+}
+
+func (p planBackend) LoadDraft() (c comment.Comment, err error) {
+	if draft := p.Draft(commentDraft); draft != "" {
+		err = json.Unmarshal([]byte(draft), &c)
+	}
+	return c, err
+}
+
+var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}
+
+func planContent(now flow.Snapshot) reader.Content {
+	content := reader.Content{
+		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
+		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt,
+	}
+	for _, revision := range now.Revisions {
+		content.Revisions = append(content.Revisions, reader.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})
+	}
+	if now.Problem != nil {
+		content.Problem = now.Problem.Error()
+	}
+	if now.Watching {
+		content.ReadOnly = watchingReason
+	}
+	if now.AgentName == "" {
+		content.NoLead = "there is no agent in this run; Y copies the comments"
+	}
+	return content
+}

@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/shell"
+)
+
+// Status is what is happening or what is waited for, whichever tab is on show.
+func (b *bench) Status() shell.Status {
+	if b.engine == nil {
+		return shell.Status{Text: "Opening the plan…", Busy: true}
+	}
+	status := b.workStatus()
+	if own := b.plan.Status(); b.onPlan && own.Text != "" && !b.plan.AtRest() {
+		status.Text = own.Text
+	}
+	status.Busy = status.Busy || b.now.Working()
+	status.NeedsUser = status.NeedsUser && !b.now.Watching
+	return status
+}
+
+func (b *bench) workStatus() shell.Status {
+	now := b.now
+	waiting := func(words string) shell.Status { return shell.Status{Text: words, NeedsUser: true} }
+	switch phase := now.Phase(); {
+	case now.Problem != nil:
+		return waiting("plan.md cannot be read, so the work waits until it is mended.")
+	case now.Fetch != nil:
+		return waiting("Fetch that page? The URL leaves this machine.")
+	case now.Halt != nil:
+		return waiting(b.haltAdvice())
+	case now.Asking() != nil:
+		return waiting("The lead has " + text.Count(len(now.Asking().Questions), "question") + " for you." + b.directions(state.Interview))
+	case phase >= state.Bundle && !now.Watching:
+		tab := min(phase, state.Execute)
+		if b.tab == state.Bundle && !b.after.busy() {
+			tab = state.Bundle
+		}
+		status := b.tabs[tab].Status()
+		status.Text += b.directions(tab)
+		return status
+	case phase == state.Explore && !now.Launched:
+		return waiting("Check the size and the missions, then start with enter." + b.directions(phase))
+	case phase == state.Validate && !now.ReviewWanted && !now.Working():
+		return waiting(verdictQuestion(now))
+	case now.Watching:
+		return shell.Status{Text: "Next: " + now.NextAction() + "."}
+	}
+	return shell.Status{Text: activityLine(now), Busy: true}
+}
+
+// directions say how to get to a tab that is not in front.
+func (b *bench) directions(tab state.Phase) string {
+	if b.tab == tab && !b.onPlan {
+		return ""
+	}
+	return fmt.Sprintf("  (press %d)", tab+1)
+}
+
+func (b *bench) haltAdvice() string {
+	advice := "Nothing is lost: r tries again"
+	switch b.now.Halt.Kind {
+	case flow.OverBudget:
+		advice = fmt.Sprintf("Paused: r goes on for another $%.2f", b.now.Budget)
+	case flow.Interrupted:
+		return "Paused: r goes on, and m tells the lead what to do instead."
+	case flow.Stalled:
+		advice = "The lead waits: m replies, r tells it to go on"
+	case flow.Limited:
+		advice = "Paused: r goes on once the limit has lifted"
+	}
+	if b.canGoAlone() {
+		advice += ", o goes on without the agent"
+	}
+	return advice + "."
+}
+
+func verdictQuestion(now flow.Snapshot) string {
+	switch {
+	case now.Objected():
+		return "The review did not clear this plan. Change it, review it again, or overrule?"
+	case now.Outline:
+		return "This outline was made without a model. Finish it with e, then approve with a."
+	case now.ApprovedAt > 0:
+		return fmt.Sprintf("Changed since you approved revision %d (d shows how). Execute this plan, or change it?", now.ApprovedAt)
+	}
+	return "Execute this plan, or change it?"
+}
+
+func activityLine(now flow.Snapshot) string {
+	switch phase := now.Phase(); {
+	case now.Surveying != nil && now.Surveying.Total > 0:
+		return fmt.Sprintf("Surveying the repository: %d of %d files…", now.Surveying.Done, now.Surveying.Total)
+	case !now.Working():
+		return "Reading the repository…"
+	case now.Busy[state.Reviewer] && phase == state.Validate:
+		return fmt.Sprintf("An adversarial reviewer is reading the plan (round %d of at most %d)…", now.FailedReviews+1, state.MaxRounds)
+	case phase == state.Explore:
+		return fmt.Sprintf("Exploring: %d of %d lanes at work, %s so far…", state.Open(now.Explorers), len(now.Explorers), text.Count(len(now.Findings), "finding"))
+	case phase == state.Design && state.Open(now.Designers) > 0:
+		return fmt.Sprintf("Designing: %d of %d approaches are in…", len(now.Approaches), len(now.Designers))
+	case phase == state.Design:
+		return "The lead is scoring the approaches…"
+	case phase == state.Plan && now.Bounces > 0:
+		return fmt.Sprintf("The check sent the plan back, and the lead is repairing it (round %d of %d)…", now.Bounces, state.MaxRounds)
+	case phase == state.Plan && now.ReviewWanted:
+		return "The review failed the plan, and the lead is repairing it…"
+	case phase == state.Plan && now.WasFinal:
+		return "The lead is changing the plan…"
+	case phase == state.Plan:
+		return "The lead is writing the plan…"
+	case len(now.Activity[state.Lead]) == 0:
+		return "Starting " + now.AgentName + "…"
+	}
+	return "The lead is working…"
+}
+
+// sentence gives an error's words a capital and a full stop, unless they begin with a name or a path.
+func sentence(words string) string {
+	first, _, _ := strings.Cut(words, " ")
+	if r, size := utf8.DecodeRuneInString(words); size > 0 && !strings.ContainsAny(first, "./:-") {
+		words = string(unicode.ToUpper(r)) + words[size:]
+	}
+	return strings.TrimRight(words, ". ") + "."
+}

@@ -1,0 +1,82 @@
+package tui
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+const watchingReason = "you are only watching; press T to take the plan over"
+
+// tab is the base of the planning tabs: a text that scrolls.
+type tab struct {
+	*desk
+	area   shell.Area
+	scroll widget.Scroll
+}
+
+func (t *tab) Init() tea.Cmd                  { return nil }
+func (t *tab) Layout(area shell.Area) tea.Cmd { t.area = area; return nil }
+func (t *tab) Typing() bool                   { return false }
+func (t *tab) Status() shell.Status           { return shell.Status{} }
+func (t *tab) Actions() []keys.Action         { return widget.Moves(t.area.Height, t.scroll.Move) }
+
+func (t *tab) Update(msg tea.Msg) tea.Cmd {
+	if by := widget.Wheel(msg); by != 0 {
+		t.scroll.Move(by)
+	}
+	return nil
+}
+
+func (t *tab) page() *page { return &page{theme: t.area.Theme, width: t.area.Width} }
+
+func (t *tab) show(p *page) string {
+	return strings.Join(t.scroll.View(t.area.Theme, p.rows, t.area.Height), "\n")
+}
+
+// dialog shows a page that write fills in.
+func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
+	p := &page{theme: t.area.Theme, width: t.host.Width()}
+	write(p)
+	t.host.Show(shell.Dialog{Title: title, Body: strings.Join(p.rows, "\n"), Actions: actions})
+}
+
+// withAgent turns an action off where there is no agent to carry it out.
+func (d *desk) withAgent(action keys.Action) keys.Action {
+	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; e edits the plan")
+}
+
+// askText opens a prompt whose text is kept under key until submit has taken it.
+func (d *desk) askText(key string, prompt shell.Prompt, submit func(string) error) {
+	if draft := d.engine.Draft(key); draft != "" {
+		prompt.Value = draft
+	}
+	prompt.OnChange = func(value string) { d.host.Fail(d.engine.SaveDraft(key, value)) }
+	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
+		if err := submit(value); err != nil {
+			return nil, err
+		}
+		d.did(d.engine.SaveDraft(key, ""))
+		return nil, nil
+	}
+	d.host.Ask(prompt)
+}
+
+// placeholder stands in for a tab whose time has not come.
+type placeholder struct {
+	tab
+	title, words string
+}
+
+func (p *placeholder) Title() string        { return p.title }
+func (p *placeholder) Status() shell.Status { return shell.Status{Text: p.words} }
+
+func (p *placeholder) View() string {
+	page := p.page()
+	page.say(p.area.Theme.Muted, p.words)
+	return p.show(page)
+}

@@ -1,0 +1,81 @@
+package tui
+
+import (
+	"fmt"
+
+	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
+)
+
+// validateTab gathers all that bears on approving the plan.
+type validateTab struct{ tab }
+
+func (v *validateTab) Title() string { return "Validate" }
+
+func (v *validateTab) View() string {
+	p, now := v.page(), v.now
+	t := p.theme
+	if !now.WasFinal {
+		p.say(t.Muted, "Once the plan is written and checked, you approve it here, or ask for changes.")
+		return v.show(p)
+	}
+	v.question(p)
+	p.review(now)
+	if now.Busy[state.Reviewer] {
+		p.heading("The reviewer  " + v.laneCost(state.Reviewer))
+		p.activity(now.Activity[state.Reviewer], 6)
+	}
+	p.heading("Checks")
+	p.checkResult(now)
+	p.findings(now.Report)
+	if proof := now.Proof; proof != nil {
+		mark := t.Good.Render("✓ ")
+		if len(proof.Changed) > 0 {
+			mark = t.Warn.Render("! ")
+		}
+		p.item(mark, plain, proof.String())
+	}
+	p.brief(now.State)
+	if now.Reply != "" && now.Final {
+		p.heading("The lead's last words")
+		p.say(t.Muted, now.Reply)
+	}
+	return v.show(p)
+}
+
+func (v *validateTab) question(p *page) {
+	now, t := v.now, p.theme
+	choice := func(key, words string) { p.item(t.Accent.Render(key)+"  ", plain, words) }
+	switch {
+	case now.Cleared():
+		p.item(t.Good.Render("✓ "), t.Strong, fmt.Sprintf("Revision %d is approved.", now.ApprovedAt))
+		p.say(t.Muted, "An edit would withdraw that. The Bundle tab (6) comes next.")
+		return
+	case now.ReviewWanted || !now.Final:
+		p.say(t.Strong, activityOrPause(now))
+		return
+	}
+	p.say(t.Strong, verdictQuestion(now))
+	p.gap()
+	if now.Objected() {
+		choice("a", "overrule the review, and approve")
+		choice("V", "review it again")
+	} else {
+		choice("a", "approve it")
+	}
+	if now.AgentName != "" {
+		choice("m", "tell the lead what to change")
+		choice("c", "comment on a line of the plan")
+	}
+	choice("e", "edit it yourself")
+	if now.Quick && now.AgentName != "" {
+		choice("F", "turn it into a full run")
+	}
+}
+
+func activityOrPause(now flow.Snapshot) string {
+	if now.Working() {
+		return activityLine(now)
+	}
+	return "Next: " + now.NextAction() + "."
+}
