@@ -76,8 +76,8 @@ func (a *aftermath) mountBundle(approved string) tea.Cmd {
 	if approved == "" {
 		return nil
 	}
-	engine := a.engine
-	return shell.Go(func() (*bundle.Review, error) { return execute.BundleOf(engine) }, func(made *bundle.Review, err error) tea.Cmd {
+	engine, plans := a.engine, a.app.options.Flow.Store
+	return shell.Go(func() (*bundle.Review, error) { return bundle.ForApproved(engine, plans) }, func(made *bundle.Review, err error) tea.Cmd {
 		if a.bundleFor != approved || !a.did(err) {
 			return nil
 		}

@@ -18,7 +18,7 @@ func (b *bench) Status() shell.Status {
 		return shell.Status{Text: "Opening the plan…", Busy: true}
 	}
 	status := b.workStatus()
-	if own := b.plan.Status(); b.onPlan && own.Text != "" && !b.plan.AtRest() {
+	if own := b.plan.Status(); b.onPlan && own.Text != "" {
 		status.Text = own.Text
 	}
 	status.Busy = status.Busy || b.now.Working()

@@ -12,7 +12,9 @@ import (
 
 const (
 	// settle lets a save that truncates and then writes finish before it is read.
-	settle = 20 * time.Millisecond
+	settle = 30 * time.Millisecond
+	// glance is wait enough after a save that looks finished.
+	glance = 3 * time.Millisecond
 	// poll covers network file systems, exhausted watches and a lost folder.
 	poll = time.Second
 )
@@ -72,14 +74,20 @@ func (w *watch) run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	var settled <-chan time.Time
+	var glanced, settled <-chan time.Time
+	var saved string
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-events:
 			if slices.ContainsFunc(w.files, func(f string) bool { return event.Name == f || event.Name == filepath.Dir(f) }) {
-				settled = time.After(settle)
+				saved, glanced, settled = event.Name, time.After(glance), time.After(settle)
+			}
+		case <-glanced:
+			if looksFinished(saved) {
+				settled = nil
+				w.signal()
 			}
 		case <-faults: // events were dropped
 			settled = time.After(settle)
@@ -92,6 +100,13 @@ func (w *watch) run(ctx context.Context) {
 			}
 		}
 	}
+}
+
+// looksFinished is false for a file in the middle of a save: that is absent, empty,
+// or as long as a whole number of its writer's buffers.
+func looksFinished(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular() && info.Size()%512 != 0
 }
 
 func (w *watch) signal() {

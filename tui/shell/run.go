@@ -27,7 +27,7 @@ func Run(ctx context.Context, host *Host, screen Screen, options Options) error 
 	if os.Getenv("NO_COLOR") != "" {
 		m.theme, m.askBackground = theme.Colourless(), false
 	}
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120)).Run()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return errors.New("the screen crashed, with the trace above; your work is saved, so run the command again")
