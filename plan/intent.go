@@ -3,12 +3,13 @@ package plan
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // rule gives an intent to a file whose wording matches.
 type rule struct {
 	intent  Intent
-	pattern *regexp.Regexp
+	pattern phrasing
 }
 
 // shorthands are the parts that patterns over phrases share.
@@ -24,9 +25,15 @@ var shorthands = strings.NewReplacer(
 	"<kind>", `(?: (?:function|func|method|struct|class|type|interface|enum|trait|constant|const|variable|field|helper|hook|component|handler|test|macro|system|middleware|action|pattern)s?)?`,
 )
 
-func wording(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(shorthands.Replace(pattern))
+// phrasing is a pattern over phrases. These are large, and most commands read no
+// plan, so each is compiled when it is first used.
+type phrasing func() *regexp.Regexp
+
+func wording(pattern string) phrasing {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(shorthands.Replace(pattern)) })
 }
+
+func (p phrasing) matches(s string) bool { return p().MatchString(s) }
 
 var (
 	// marks follow a file.
@@ -42,8 +49,8 @@ var (
 		{Write, wording(`(?:^|\. |\| )(?:tests?|test files?|outputs?|produces|deliverables?|(?:create|add) ?(?:or|/) ?<edit>|<edit> ?(?:or|/) ?create): <files>$`)},
 		{Create, wording(`(?:^|\. |\| |\d )(?:create[ds]?|add|new|new files?|files? (?:to create|created)|files? \(new\)|新建|新增)(?::| \|| —) <files>$`)},
 		{Delete, wording(`(?:^|\. |\| )(?:<drop>|files? to <drop>)(?::| \|) <files>$`)},
-		{Modify, wording(`(?:^|\. |\| )(?:<edit>|file|files? to <edit>|files? <edit>|修改)(?::| \|) <files>$`)},
-		{Touch, wording(`(?:^|\. |\| )(?:files|file\(s\)): <files>$`)},
+		{Modify, wording(`(?:^|\. |\| )(?:<edit>|files? to <edit>|files? <edit>|修改)(?::| \|) <files>$`)},
+		{Touch, wording(`(?:^|\. |\| )(?:files?|file\(s\))(?::| \|) <files>$`)},
 	}
 	// verbs come before a file in a sentence.
 	verbs = []rule{
@@ -63,8 +70,8 @@ var (
 		{Write, wording(`\b(?:create|new|added)\b.*\b(?:<edit>)\b|\b<edit>\b.*\b(?:create|new|added)\b|^(?:tests?|test files|tests to \w+|outputs?|deliverables|artifacts)$`)},
 		{Create, wording(`\bnew (?:\w+ )?(?:files?|modules?|components?|packages?)\b|\bfiles? (?:to (?:be )?)?(?:created?|add(?:ed)?)\b|^(?:to )?(?:created?|new|added)(?: \w+)?$|\bcreate (?:the following|these)\b`)},
 		{Delete, wording(`\bfiles? (?:to (?:be )?)?<drop>|^(?:to )?<drop>(?: files)?$`)},
-		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|\b(?:<edit>|affected) files|^(?:file|<edit>|(?:proposed|file|code) changes|changes required)$`)},
-		{Touch, wording(`^files$`)},
+		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|\b(?:<edit>|affected) files|^(?:<edit>|(?:proposed|file|code) changes|changes required)$`)},
+		{Touch, wording(`^files?$`)},
 	}
 
 	subject     = wording(`^(?:[\d.]+ )?(?:\| (?:[^|F]{0,24} \| ){0,2})?(?:[^\pL\s|]+ )?<files>$`)
@@ -75,7 +82,7 @@ var (
 
 func firstMatch(list []rule, text string) Intent {
 	for _, r := range list {
-		if r.pattern.MatchString(text) {
+		if r.pattern.matches(text) {
 			return r.intent
 		}
 	}
@@ -87,7 +94,7 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 	before, after := p.before(t), p.after(t)
 	label := firstMatch(labels, before)
 	listed = label != Mention
-	if !listed && inList != Mention && t.at <= window && subject.MatchString(before) {
+	if !listed && inList != Mention && t.at <= window && subject.matches(before) {
 		label, listed = inList, true
 	}
 	if mark := firstMatch(marks, after); mark != Mention && (mark != Write || label == Mention || label == Modify || label == Touch) {
@@ -100,11 +107,11 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 		return label, true
 	}
 	switch verb := firstMatch(verbs, before); {
-	case verb == Delete && movedAway.MatchString(after), strings.HasPrefix(after, " → F") && (listed || strings.Contains(before, "renam")):
+	case verb == Delete && movedAway.matches(after), strings.HasPrefix(after, " → F") && (listed || strings.Contains(before, "renam")):
 		return Delete, listed
-	case verb == Delete && aboutPart.MatchString(after):
+	case verb == Delete && aboutPart.matches(after):
 		return Mention, false
-	case verb == Create && aboutPart.MatchString(after) && !strings.Contains(after[:min(len(after), 6)], " in "):
+	case verb == Create && aboutPart.matches(after) && !strings.Contains(after[:min(len(after), 6)], " in "):
 		// "Add `x.log` to the ignore list" need not make a file.
 		return Write, false
 	case verb == Create && strings.HasSuffix(before, "F → ") && !strings.Contains(before, "renam") && !strings.Contains(before, "mov") && strings.Count(p.text, "→") > 1:

@@ -46,7 +46,7 @@ const (
 	Mention Intent = iota
 	// Modify edits a file that should exist.
 	Modify
-	// Touch lists the file under "Files", where some authors put new files too.
+	// Touch lists the file under "File" or "Files", where some authors put new files too.
 	Touch
 	// Create makes the file.
 	Create

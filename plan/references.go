@@ -37,7 +37,7 @@ func (c *collector) block(b *block) {
 	if b.kind == heading {
 		c.current = noFile
 	}
-	if c.current != noFile && newFileNote.MatchString(p.text) {
+	if c.current != noFile && newFileNote.matches(p.text) {
 		c.refs[c.current].Intent = Create
 	}
 	if len(p.tokens) == 0 {
@@ -151,13 +151,13 @@ func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []in
 		}
 		ref := &c.refs[refOf[i]]
 		parent := previous
-		if ofNextFile.MatchString(p.after(t)) {
+		if ofNextFile.matches(p.after(t)) {
 			parent = refOf[i+1]
 		} else if parent == noFile {
 			parent, ref.Distant = c.distantFile(b, files), true
 		}
 		isOrphan := strings.HasPrefix(ref.Text, ":")
-		if parent == noFile || isOrphan && (isPort.MatchString(p.before(t)) || ref.Distant && ref.Lines[0].From.Value >= 3000) {
+		if parent == noFile || isOrphan && (isPort.matches(p.before(t)) || ref.Distant && ref.Lines[0].From.Value >= 3000) {
 			continue
 		}
 		ref.Inherited, ref.Parent, ref.Path = true, parent, c.refs[parent].Path

@@ -23,8 +23,8 @@ var (
 // isProposed reports whether the wording around a symbol says that it does not exist yet.
 func isProposed(p phrase, t token) bool {
 	before := p.before(t)
-	return newMark.MatchString(p.after(t)) ||
-		proposes.MatchString(before) && (!surrounds.MatchString(before) || strings.Contains(before, "renam"))
+	return newMark.matches(p.after(t)) ||
+		proposes.matches(before) && (!surrounds.matches(before) || strings.Contains(before, "renam"))
 }
 
 // tie gives the file or line at index i the symbols that the wording ties to it.
@@ -46,19 +46,19 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 	}
 	hasLine := len(t.ref.Lines) > 0
 	if i > 0 && p.tokens[i-1].kind != fileToken {
-		if m := namedBefore.FindStringSubmatchIndex(before); m != nil {
+		if m := namedBefore().FindStringSubmatchIndex(before); m != nil {
 			start := t.at - len(before)
-			defined := reuses.MatchString(before)
+			defined := reuses.matches(before)
 			// "Call `Sum()` in `main.go`" says where the name will be used.
-			if hasLine || defined || strings.HasSuffix(before, " from ") || !takesAway.MatchString(before[:m[2]]) {
+			if hasLine || defined || strings.HasSuffix(before, " from ") || !takesAway.matches(before[:m[2]]) {
 				collect(start+m[2], start+m[3], true, defined)
 			}
 		}
 	}
-	if m := namedAfter.FindStringSubmatchIndex(after); m != nil && len(symbols) == 0 {
+	if m := namedAfter().FindStringSubmatchIndex(after); m != nil && len(symbols) == 0 {
 		// In "`a.go`: `Sum` in `b.go`" the name belongs to the second file.
 		otherCell := strings.Contains(after[:m[2]], "|") && !strings.HasSuffix(before, "| ")
-		if !otherCell && !belongsToNext.MatchString(after[m[3]:]) {
+		if !otherCell && !belongsToNext.matches(after[m[3]:]) {
 			joint := after[:m[2]]
 			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L—-'") || strings.Contains(joint, "es "), false)
 		}

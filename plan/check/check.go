@@ -34,6 +34,7 @@ type checker struct {
 	reported map[Finding]bool
 	// doubted holds the missing paths that may be no phantoms, and warned those that have had their warning.
 	doubted, warned map[string]bool
+	making          map[int]bool // by a section's line, whether it makes files
 }
 
 // Run checks a plan. What is wrong with the plan is in the report, not the error.
@@ -45,13 +46,13 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 	t := newTree(r, files)
 	c := checker{
 		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath)),
-		opts:     opts, markdown: markdown, reported: map[Finding]bool{},
+		opts:     opts, markdown: markdown, reported: map[Finding]bool{}, warned: map[string]bool{}, making: map[int]bool{},
 		report: Report{References: []Reference{}, Findings: []Finding{}},
 	}
 	if err := c.resolveAll(ctx); err != nil {
 		return Report{}, err
 	}
-	c.doubted, c.warned = c.doubtedPaths(), map[string]bool{}
+	c.doubted = c.doubtedPaths()
 	drifts := c.trackDrift(ctx)
 	for i, ref := range c.doc.References {
 		if err := ctx.Err(); err != nil {

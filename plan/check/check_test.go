@@ -105,7 +105,10 @@ func TestResolution(t *testing.T) {
 		"- Test: `pkg/cart/total_test.go`":                           "pkg/cart/total_test.go=new",
 		"- Test: `pkg/cart/totl.go`":                                 "pkg/cart/totl.go=missing | warning:missing-file",
 		"```\n└── tax.go\n```\n`tax.go` holds the rates":             "tax.go=new",
-		"# P\n## Add rates\nFiles:\n- `pkg/rate.go`":                 "pkg/rate.go=missing | warning:missing-file",
+		"# P\n## Create rates\n**File**: `pkg/rate.go`":              "pkg/rate.go=missing | warning:missing-file",
+		"`tax/rate.go` feeds `tax/zone.go`":                          "tax/rate.go=missing tax/zone.go=missing | warning:missing-file | warning:missing-file",
+		"Modify: `tax/rate.go`, `tax/zone.go`":                       "tax/rate.go=missing tax/zone.go=missing | error:missing-file | error:missing-file",
+		"# P\n## Add rates\nFiles:\n- `go.mod`\n- `pkg/rate.go`":     "go.mod=ok pkg/rate.go=missing | warning:missing-file",
 		"# P\n## Add rates\n**File**: `pkg/rate.go`":                 "pkg/rate.go=missing | error:missing-file",
 		"`pkg/gone.go` <!-- generated -->\n`gone.go` <!-- id: 4 -->": "pkg/gone.go=missing gone.go=missing | error:missing-file",
 

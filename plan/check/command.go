@@ -117,7 +117,7 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	}
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
-	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, builds.MatchString)
+	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles.MatchString)
 	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.createdAs(plan.Reference{}, p) != "" {
 		return "", ""
 	}
@@ -128,4 +128,4 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	return fmt.Sprintf("the verification runs %s, which does not exist and which the plan does not create", p), suggestion
 }
 
-var builds = regexp.MustCompile(`\b(?:build|make|cc|gcc|install)\b`)
+var compiles = regexp.MustCompile(`\b(?:build|make|cc|gcc|install)\b`)

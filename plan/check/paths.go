@@ -51,9 +51,9 @@ func (c *checker) missing(ref plan.Reference, p string) Finding {
 	f := Finding{Rule: "missing-file", PlanLine: ref.PlanLine, Suggestion: "if the plan creates it, write (new) after it"}
 	switch ref.Kind {
 	case plan.Pattern:
-		f.Message, f.Severity = "no file matches "+ref.Text, errorIf(ref.Listed && ref.Intent == plan.Modify)
+		f.Message, f.Severity = "no file matches "+ref.Text, errorIf(ref.Listed && ref.Intent != plan.Write && !c.doubted[p])
 	case plan.Folder:
-		f.Message, f.Severity = "there is no folder "+p, errorIf(ref.Intent == plan.Modify || ref.Intent == plan.Delete)
+		f.Message, f.Severity = "there is no folder "+p, errorIf(ref.Intent.Changes() && !c.doubted[p])
 		if near := c.nearFolder(p); near != "" {
 			f.Suggestion = "did you mean " + near + "/?"
 		}
@@ -104,41 +104,6 @@ func (c *checker) mustExist(ref plan.Reference, p string) bool {
 		return ref.Intent.Changes()
 	}
 	return first != "" && first[0] != '.' && (c.hasFolder(first) || ref.Intent.Changes())
-}
-
-var makesSomething = regexp.MustCompile(`(?i)\b(?:add|create|new|implement|build|introduce|write|extract|bootstrap|set ?up)\b`)
-
-// doubtedPaths finds the missing paths that the plan may mean to make, or gives as examples.
-// The workbench's own formats must mark a new file, so little is doubted in them.
-func (c *checker) doubtedPaths() map[string]bool {
-	doubted := map[string]bool{}
-	for i, ref := range c.doc.References {
-		to := c.targets[i]
-		if to.status != Missing || doubted[to.path] {
-			continue
-		}
-		if ref.Intent == plan.Example || ref.Intent == plan.Write {
-			// A slip for a file that the plan names elsewhere is past doubt.
-			meant := c.mistakenFor(to.path)
-			doubted[to.path] = c.named[meant] == nil || path.Base(meant) == path.Base(to.path)
-			continue
-		}
-		first, last := c.sectionAround(ref.PlanLine)
-		if c.doc.Format != plan.Other || ref.Intent != plan.Touch && ref.PlanLine != first || c.mistakenFor(to.path) != "" {
-			continue
-		}
-		doubted[to.path] = makesSomething.MatchString(c.headingAt(first)) ||
-			slices.ContainsFunc(slices.Collect(c.between(first, last)), func(j int) bool { return c.targets[j].status == New })
-	}
-	return doubted
-}
-
-// headingAt is the title of the section that begins at a line. It is "" for the plan's own title.
-func (c *checker) headingAt(line int) string {
-	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
-		return c.doc.Sections[i].Title
-	}
-	return ""
 }
 
 var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".next", "coverage", "vendor", ".venv", "site-packages", "tmp", ".git"}

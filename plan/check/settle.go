@@ -21,12 +21,20 @@ func (r *resolver) findCreated() {
 			case ref.Intent != intent || ref.Inherited || ref.Doubtful && (intent == plan.Write || !strings.Contains(ref.Path, "/")):
 			case to.status == Missing && (intent == plan.Create || r.mayBeNew(ref, to)):
 				r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
-			case intent == plan.Create && ref.Kind == plan.File && (to.wrongCase || to.status == Ambiguous || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path):
-				// That other folders have an index.ts does not make this one old.
+			case intent == plan.Create && ref.Kind == plan.File && r.isNamesake(ref, to):
 				r.create(ref.Path, false)
 			}
 		}
 	}
+}
+
+// isNamesake reports whether what a created path led to only shares its name:
+// that other folders have an index.ts does not make this one old.
+func (r *resolver) isNamesake(ref plan.Reference, to target) bool {
+	if to.status == Ambiguous {
+		return !slices.ContainsFunc(to.candidates, func(p string) bool { return r.named[p] != nil })
+	}
+	return to.wrongCase || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path && len(r.named[to.path]) == 1
 }
 
 // mayBeNew reports whether a missing file that the plan writes to can be taken for one that it makes.
@@ -79,7 +87,9 @@ func (r *resolver) create(p string, isFolder bool) {
 func (r *resolver) createdAs(ref plan.Reference, p string) string {
 	var found []string
 	for _, made := range r.created[fold(path.Base(p))] {
-		if plan.SameFile(made, p) {
+		// A file made under a short name may be in any folder, but not in one that nothing else knows.
+		dir := path.Dir(p)
+		if plan.SameFile(made, p) && (len(made) >= len(p) || len(r.files[fold(path.Base(p))]) == 0 || r.hasFolder(dir) || len(endingIn(r.createdFolders, dir, composed)) > 0) {
 			found = append(found, made)
 		}
 	}
@@ -89,7 +99,7 @@ func (r *resolver) createdAs(ref plan.Reference, p string) string {
 	if len(found) == 0 {
 		return ""
 	}
-	if longest := slices.MaxFunc(found, func(a, b string) int { return len(a) - len(b) }); len(longest) > len(p) && !(ref.Listed && slices.Contains(found, p)) {
+	if longest := slices.MaxFunc(found, func(a, b string) int { return len(a) - len(b) }); len(longest) > len(p) && (!ref.Listed || !slices.Contains(found, p)) {
 		return longest
 	}
 	return p

@@ -65,11 +65,8 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	if err != nil {
 		return badInput(err)
 	}
-	opts := check.Options{PlanPath: path, Strict: flags.strict, Shape: path == ownPlan(r)}
-	if opts.Shape {
-		// Reading the record approves nothing, so it needs no trust.
-		opts.Baseline = store.At(r.Root, disk.Trust{}).Baseline()
-	}
+	opts := checkOptions(r, path)
+	opts.Strict = flags.strict
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
 		return err
@@ -93,6 +90,15 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 		return err
 	}
 	return errReported
+}
+
+// checkOptions hold the workbench's own plan to its shape and to its record of cited lines.
+func checkOptions(r *repo.Repo, path string) check.Options {
+	if path != ownPlan(r) {
+		return check.Options{PlanPath: path}
+	}
+	// Reading the record approves nothing, so it needs no trust.
+	return check.Options{PlanPath: path, Shape: true, Baseline: store.At(r.Root, disk.Trust{}).Baseline()}
 }
 
 func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, store.FolderName, store.PlanFile) }
