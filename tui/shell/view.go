@@ -71,16 +71,9 @@ func (m *model) overlay(rows []string) {
 	}
 }
 
+// statusRows show the last message, and after it as much of the status as fits.
 func (m *model) statusRows() []string {
 	t, status := m.theme, m.screen.Status()
-	if message := text.Line(m.host.message); message != "" {
-		mark, style := " › ", t.Strong
-		if m.host.failed {
-			mark, style = " ✗ ", t.Bad
-		}
-		rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
-		return rows[:min(len(rows), 4)]
-	}
 	line := text.Line(status.Text)
 	switch {
 	case status.NeedsUser:
@@ -90,7 +83,19 @@ func (m *model) statusRows() []string {
 	default:
 		line = t.Muted.Render(line)
 	}
-	return []string{widget.Fit(" "+line, m.width)}
+	message := text.Line(m.host.message)
+	if message == "" {
+		return []string{widget.Fit(" "+line, m.width)}
+	}
+	mark, style := " › ", t.Strong
+	if m.host.failed {
+		mark, style = " ✗ ", t.Bad
+	}
+	rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
+	if len(rows) == 1 && (status.NeedsUser || status.Busy) && ansi.StringWidth(rows[0]) < m.width-20 {
+		rows[0] = widget.Fit(rows[0]+"  "+line, m.width)
+	}
+	return rows[:min(len(rows), 4)]
 }
 
 // footer shows as many of the keys that work as fit, and always the help key.
