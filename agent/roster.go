@@ -28,13 +28,21 @@ func (r *Roster) Add(session Session) (leave func()) {
 }
 
 // StopAll stops the sessions side by side.
-func (r *Roster) StopAll() {
+func (r *Roster) StopAll() { r.stop(func(Session) bool { return true }) }
+
+// Release stops the session that holds a conversation, so that it can be resumed.
+// One that has just died may still be clearing up.
+func (r *Roster) Release(id string) { r.stop(func(s Session) bool { return s.ID() == id }) }
+
+func (r *Roster) stop(chosen func(Session) bool) {
 	r.mu.Lock()
 	sessions := slices.Collect(maps.Keys(r.open))
 	r.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, session := range sessions {
-		stopping.Go(session.Stop)
+		if chosen(session) {
+			stopping.Go(session.Stop)
+		}
 	}
 	stopping.Wait()
 }

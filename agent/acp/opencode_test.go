@@ -11,6 +11,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/acp"
 	"ultraplan/agent/agenttest"
+	"ultraplan/agent/environ"
 )
 
 func TestMain(m *testing.M) { os.Exit(agenttest.Main(m)) }
@@ -22,10 +23,16 @@ func wantFailure(t *testing.T, err error, cause agent.Cause, says string) {
 	}
 }
 
-func TestModelsAndConfig(t *testing.T) {
+func TestModelsCrashesAndConfig(t *testing.T) {
 	t.Parallel()
 	api := agenttest.NewAPI(t)
 	user := agenttest.Opencode(t, api).With("NO_PROXY=", "no_proxy=example.com")
+	installed, err := filepath.EvalSymlinks(environ.Env(user.Env).LookPath("opencode"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	user.Script("opencode", `echo $$ > "$HOME/pid"; exec "`+installed+`" "$@"`)
+	api.Add(agenttest.Rule{When: "hello", Hold: make(chan struct{})})
 	a, dir := user.Agent(), t.TempDir()
 	if health := a.Probe(t.Context()); health.Version != "1.19.5" || !health.LoggedIn || health.Login != "model mock/m1" || health.Problem != "" {
 		t.Errorf("health: %+v", health)
@@ -41,6 +48,21 @@ func TestModelsAndConfig(t *testing.T) {
 	}
 	if request := api.WaitFor(t, "hello"); request.Model != "m2" || request.Key != "dummy-key" || !strings.Contains(request.System, system) {
 		t.Errorf("sent %+v", request)
+	}
+
+	// A crash in mid-turn is reported, and the next start brings the conversation back.
+	if err := user.Command(user.Home, "sh", "-c", "kill -9 $(cat pid)").Run(); err != nil {
+		t.Fatal(err)
+	}
+	var ended agent.TurnEnded
+	for event := range session.Events() {
+		ended, _ = event.(agent.TurnEnded)
+	}
+	if ended.Failure == nil || !strings.Contains(ended.Failure.Message, "stopped unexpectedly (signal 9") {
+		t.Errorf("the crash gave %+v", ended)
+	}
+	if session, err = a.Start(t.Context(), agent.Spec{Dir: dir, Resume: session.ID()}); err != nil || !session.Resumed() {
+		t.Fatalf("not resumed: %v", err)
 	}
 	_ = agent.Discard(session)
 

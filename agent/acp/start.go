@@ -25,6 +25,7 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	var s *session
 	err := errForgotten
 	if id := sessionID.FindStringSubmatch(spec.Resume); id != nil {
+		a.sessions.Release(spec.Resume)
 		s, err = a.start(ctx, spec, id[1], acp.SessionId(id[2]))
 	}
 	if errors.Is(err, errForgotten) {

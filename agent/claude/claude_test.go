@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/claude"
@@ -44,7 +46,9 @@ func TestTheUsersSetupApplies(t *testing.T) {
 	t.Parallel()
 	api := agenttest.NewAPI(t)
 	user := agenttest.Claude(t, api).With("ANTHROPIC_API_KEY=", "ANTHROPIC_BASE_URL=", "NO_PROXY=", "no_proxy=example.com")
-	user.WriteFile(".claude/settings.json", "\uFEFF"+`{"apiKeyHelper": "echo helper-key", "model": "haiku", "env": {"ANTHROPIC_BASE_URL": "`+api.URL+`", "API_TIMEOUT_MS": 90000}}`)
+	// Saved as UTF-16, which Claude Code reads too.
+	settings, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`{"apiKeyHelper": "echo helper-key", "model": "haiku", "env": {"ANTHROPIC_BASE_URL": "` + api.URL + `", "API_TIMEOUT_MS": 90000}}`)
+	user.WriteFile(".claude/settings.json", settings)
 	user.WriteFile(".claude/CLAUDE.md", "Rule one. See @~/notes/more.md and mail me@example.com")
 	user.WriteFile("notes/more.md", "Rule two. @../.claude/CLAUDE.md")
 	user.WriteFile(".claude/rules/go/style.md", "Rule three.")
@@ -136,6 +140,7 @@ func TestAProgramThatMisbehaves(t *testing.T) {
 		"crash at start":  {`printf 'TypeError: boom\n    at main.js\n' >&2; exit 3`, agent.Crashed, "exit code 3: TypeError: boom)"},
 		"crash in a turn": {greet + `kill -9 $$`, agent.Crashed, "signal 9"},
 		"another tool":    {greet + `echo '{"type":"system","subtype":"init","tools":["WebSearch","Bash"]}'; sleep 600`, agent.Unlocked, "Bash"},
+		"silent":          {`sleep 600`, agent.Unavailable, "no sign of life"},
 		"endless noise":   {`while :; do echo noise; done`, agent.Crashed, "flooded"},
 		"endless line":    {greet + `cat /dev/zero`, agent.Crashed, "flooded"},
 		"endless text": {

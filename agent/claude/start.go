@@ -28,6 +28,7 @@ const (
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
 	if uuid.Validate(spec.Resume) == nil {
+		a.sessions.Release(spec.Resume)
 		s, err := a.start(ctx, spec, spec.Resume)
 		// A conversation that is unknown or damaged makes the CLI exit.
 		if failure, ok := errors.AsType[*agent.Failure](err); !ok || failure.Cause != agent.Crashed {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"ultraplan/agent/environ"
 )
@@ -44,7 +45,8 @@ func loadUser(env environ.Env) user {
 	}
 	// Claude Code itself passes over settings that are missing or broken.
 	data, _ := os.ReadFile(filepath.Join(u.dir, "settings.json"))
-	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &saved) != nil {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if json.Unmarshal(data, &saved) != nil {
 		return u
 	}
 	u.preferences = saved.preferences

@@ -5,10 +5,12 @@ package conformance
 
 import (
 	"context"
+	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,6 +28,7 @@ func TestMain(m *testing.M) {
 	if name := os.Getenv(victimVariable); name != "" {
 		victim(name)
 	}
+	_ = flag.Set("test.parallel", "3") // one is taken by the test that sits out a minute
 	os.Exit(agenttest.Main(m))
 }
 
@@ -35,16 +38,20 @@ type bench struct {
 	api *agenttest.API
 }
 
-// eachAgent runs a test for every agent, side by side.
+// eachAgent runs a test for every agent, side by side. They mostly wait, so they
+// share one of the places that -parallel allows.
 func eachAgent(t *testing.T, test func(*testing.T, bench)) {
 	t.Parallel()
+	var running sync.WaitGroup
+	defer running.Wait()
 	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
 		"claude": agenttest.Claude, "opencode": agenttest.Opencode,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			api := agenttest.NewAPI(t)
-			test(t, bench{setup(t, api), api})
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				api := agenttest.NewAPI(t)
+				test(t, bench{setup(t, api), api})
+			})
 		})
 	}
 }
