@@ -25,7 +25,7 @@ const (
 	spent       kind = "spent"   // Spent
 	triedBefore kind = "tried"   // Verification, with nothing done yet
 	verified    kind = "verified"
-	outdated    kind = "outdated" // the boxes have changed since the verification
+	outdated    kind = "outdated" // the boxes have changed since the verification, or it is run again
 	reported    kind = "reported" // Text, the report's hash
 )
 

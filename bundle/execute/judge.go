@@ -85,6 +85,7 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 		}
 		if reason != "" {
 			refusal := Refusal{Step: t.step, Call: r.describe(call), Reason: reason}
+			t.refused[call.ID] = true
 			r.show(Warning, "Refused "+refusal.Call+": "+reason)
 			_ = r.record(event{Kind: refused, Refusal: &refusal}) // a failure stops the activity
 		}

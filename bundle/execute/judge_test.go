@@ -21,6 +21,7 @@ func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 	for _, verdict := range verdicts {
 		g.is(verdict.Allow, false)
 	}
+	g.has(g.actor.heard()[1], "refused:\n- Bash rm a.txt")
 	g.has(g.read(reportPath), "Step 1: `Bash rm a.txt`: the rule Bash(rm:*) denies", "`Bash touch x`: no rule allows")
 }
 
@@ -63,10 +64,11 @@ func TestAHalfTypedAnswerSurvivesAndTheAnswerIsNoted(t *testing.T) {
 	}
 	g := newRig(t, asks, asks)
 	g.ok(g.open().Start(false))
-	g.ok(g.KeepDraft(g.request(), "Fre"))
+	g.request()
+	g.ok(g.KeepDraft("language", "Fre"))
 	g.ok(g.open().Start(false))
 	request := g.request()
-	g.is(request.Draft, "Fre")
+	g.is(g.Draft("language"), "Fre")
 	g.Reply(request, Reply{Answers: []ask.Answer{{Text: "French"}}})
 	g.after(nil)
 	g.has(g.actor.heard()[1], "It has seven lines")

@@ -18,14 +18,16 @@ import (
 	"ultraplan/plan/track"
 )
 
-// maxNotes bounds what is restated from notes.md; the agent can read the rest.
-const maxNotes = 100 << 10
+const (
+	maxNotes    = 100 << 10 // bytes restated from notes.md; the agent can read the rest
+	maxRestated = 10        // refused calls
+)
 
 var (
 	//go:embed prompts/*.md report.md.tmpl
 	files     embed.FS
 	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence, "count": text.Count,
+		"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
 	}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
 
 	//go:embed prompts/standing.md
@@ -126,6 +128,7 @@ type standpoint struct {
 func (r *Run) standpoint(step int, again bool) (standpoint, error) {
 	notes, err := r.notes()
 	s := r.Snapshot()
+	s.Refusals = s.Refusals[max(len(s.Refusals)-maxRestated, 0):]
 	return standpoint{
 		Snapshot: s, Goal: cmp.Or(r.doc.Goal, headline(r.doc, r.job.Task)), Errors: r.clipNotes(track.Errors(notes)),
 		Step: slices.Concat(s.Steps, s.Fixes)[step-1], Again: again,

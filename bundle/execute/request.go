@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"ultraplan/plan/ask"
+	"ultraplan/plan/text"
 )
 
 // Request is what the agent waits for: answers to its Questions, or else leave for its Call.
 type Request struct {
 	Questions []ask.Question
-	Draft     string // see Run.KeepDraft
 
 	Call    string   // in full
 	Change  string   // for an edit, what it would write, as the lines of a diff
@@ -72,3 +72,19 @@ func (r *Run) await(ctx context.Context, prepare func() *Request) (Reply, error)
 		return Reply{}, ctx.Err()
 	}
 }
+
+// Draft is the text that was half typed for a purpose before a pause or a crash, or "".
+func (r *Run) Draft(purpose string) string {
+	data, _ := r.journal.files().Read(draftName(purpose)) // there is mostly none
+	return string(data)
+}
+
+// KeepDraft saves half-typed text, or with "" forgets it.
+func (r *Run) KeepDraft(purpose, draft string) error {
+	if draft == "" {
+		return r.journal.files().Remove(draftName(purpose))
+	}
+	return r.journal.files().WriteUnsynced(draftName(purpose), []byte(draft))
+}
+
+func draftName(purpose string) string { return "drafts/" + text.Hash(purpose) }

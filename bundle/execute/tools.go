@@ -62,7 +62,7 @@ func (r *Run) recordFinding(_ context.Context, f finding) (string, error) {
 func (r *Run) askUser(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
 	answers, topic := ask.Assume(questions), "Assumed during execution"
 	if !r.job.Headless {
-		reply, err := r.await(ctx, func() *Request { return &Request{Questions: questions, Draft: r.draft(questions)} })
+		reply, err := r.await(ctx, func() *Request { return &Request{Questions: questions} })
 		if err != nil {
 			return nil, err
 		}
@@ -76,19 +76,6 @@ func (r *Run) askUser(ctx context.Context, questions []ask.Question) ([]ask.Answ
 				return err
 			}
 		}
-		return r.journal.files().Remove(draftName(questions))
+		return nil
 	})
-}
-
-func draftName(questions []ask.Question) string { return "drafts/" + text.Hash(fmt.Sprint(questions)) }
-
-// draft is the half-typed answer to the same questions, from before a pause or a crash.
-func (r *Run) draft(questions []ask.Question) string {
-	data, _ := r.journal.files().Read(draftName(questions)) // there is mostly none
-	return string(data)
-}
-
-// KeepDraft saves a half-typed answer to a request's questions.
-func (r *Run) KeepDraft(request *Request, draft string) error {
-	return r.journal.files().WriteUnsynced(draftName(request.Questions), []byte(draft))
 }

@@ -30,13 +30,14 @@ type turn struct {
 	ending  *ending
 	edits   map[string]edit     // those under way, by path
 	pending map[string][]string // the IDs of their calls
+	refused map[string]bool     // by the call's ID
 }
 
 // attempt gives the agent one message, and waits for the end of the step.
 func (r *Run) attempt(ctx context.Context, step int, message string) (ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t := &turn{ctx: ctx, cancel: cancel, step: step, pending: map[string][]string{}, edits: map[string]edit{}}
+	t := &turn{ctx: ctx, cancel: cancel, step: step, pending: map[string][]string{}, edits: map[string]edit{}, refused: map[string]bool{}}
 	var timing *clock
 	r.with(func() {
 		r.activity.turn, r.activity.doing, timing = t, "Starting "+r.job.Agent.Name(), r.activity.clock
@@ -182,6 +183,9 @@ func (r *Run) receive(conversation *talk, e agent.Event) {
 		r.inTurn(func(t *turn) {
 			r.activity.doing = r.name(t.step) + ": thinking"
 			r.settle(t, func(id string) bool { return id == e.ID })
+			if complaint, _, _ := strings.Cut(strings.TrimSpace(e.Output), "\n"); e.Failed && !t.refused[e.ID] && t.ctx.Err() == nil {
+				r.show(Called, "  failed: "+complaint)
+			}
 		})
 	case agent.Spent:
 		r.with(func() { _ = r.record(event{Kind: spent, Spent: &e}) }) // a failure stops the activity

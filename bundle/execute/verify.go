@@ -87,6 +87,9 @@ func (r *Run) verify(ctx context.Context) error {
 		v.Boxes, first, final = r.marks(), r.resting().Untouched(), r.nextStep() == 0
 		r.activity.verifying = true
 		r.show(Heading, "Verification")
+		if err == nil && r.history.verdict != nil {
+			err = r.record(event{Kind: outdated})
+		}
 		return err
 	}); err != nil {
 		return err

@@ -19,6 +19,8 @@ import (
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+	"ultraplan/plan/text"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 )
@@ -111,16 +113,20 @@ func (a *app) findJob(ctx context.Context, args []string, f executeFlags, chosen
 	if err != nil {
 		return job, nil, err
 	}
-	if len(args) == 0 && !disk.At(".").Exists(bundle.File) && disk.At(in.Root).Exists(".ultraplan/plan.md") {
-		return a.workbenchJob(ctx, in.Root, f, chosen)
+	named, root := ".", in.Root
+	if len(args) > 0 {
+		named, root = args[0], args[0]
+	}
+	if !disk.At(named).Exists(bundle.File) && disk.At(root).Exists(store.FolderName+"/"+store.PlanFile) {
+		return a.workbenchJob(ctx, root, f, chosen)
 	}
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return job, nil, badInput(err)
 	}
 	dir, _ := filepath.EvalSymlinks(folder.Path("")) // a missing folder is reported below
-	if store := strings.TrimSuffix(dir, string(filepath.Separator)+"bundle"); filepath.Base(store) == ".ultraplan" {
-		return a.workbenchJob(ctx, filepath.Dir(store), f, chosen)
+	if parent := strings.TrimSuffix(dir, string(filepath.Separator)+"bundle"); filepath.Base(parent) == store.FolderName {
+		return a.workbenchJob(ctx, filepath.Dir(parent), f, chosen)
 	}
 	job, err = a.bundleJob(ctx, folder, f, chosen)
 	return job, func() {}, err
@@ -175,7 +181,7 @@ func (a *app) confirmForExecution(ctx context.Context, opened *bundle.Review, di
 	if f.yes {
 		show = a.progress
 	}
-	show("Working directory: %s\n\n%s", strings.Join(strings.Fields(dir), " "), opened.Summary(chosen.agent))
+	show("Working directory: %s\n\n%s", text.Line(dir), opened.Summary(chosen.agent))
 	if !f.yes && (f.json || !a.terminal()) {
 		return badInput(errors.New("you have not confirmed this bundle, and there is no screen to ask on; if the above is right, add --yes"))
 	}

@@ -1,7 +1,6 @@
 package progress
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -136,7 +135,7 @@ func (p *Pane) permitActions() []keys.Action {
 			Unless(len(request.Suggest) == 0, "no rule could cover this call; allow it once, or refuse"),
 		keys.PermitRefuse.Call(func() {
 			p.refusing = true
-			p.host.Ask(shell.Prompt{
+			p.ask(shell.Prompt{
 				Title: "Refuse the call", Hint: text.Line(request.Call), Placeholder: "why, or what to do instead (optional)",
 				OnSubmit: func(reason string) (tea.Cmd, error) {
 					p.reply(request, execute.Reply{Reason: reason})
@@ -145,25 +144,4 @@ func (p *Pane) permitActions() []keys.Action {
 			})
 		}),
 	}
-}
-
-func (p *Pane) askToRetry(step execute.Step) {
-	p.host.Ask(shell.Prompt{
-		Title: fmt.Sprintf("Retry step %d", step.Number), Hint: text.Line(step.Note), Placeholder: "advice for the agent (optional)",
-		OnSubmit: func(advice string) (tea.Cmd, error) {
-			defer p.refresh()
-			return nil, p.run.Retry(step.Number, advice)
-		},
-	})
-}
-
-func (p *Pane) askToReplan() {
-	p.host.Ask(shell.Prompt{
-		Title:       "Back to planning",
-		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
-		Placeholder: "what should change (optional)",
-		OnSubmit: func(reason string) (tea.Cmd, error) {
-			return p.slowly(func() error { return p.run.Replan(reason) }, p.afterReplan), nil
-		},
-	})
 }

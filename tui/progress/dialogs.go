@@ -70,3 +70,39 @@ func (p *Pane) showReport() {
 		p.host.Show(shell.Dialog{Title: p.job.Folder.Path(execute.ReportFile), Body: text.Safe(file.Text)})
 	}
 }
+
+// ask opens a prompt whose half-typed text outlives esc and a crash.
+func (p *Pane) ask(prompt shell.Prompt) {
+	purpose, submit := prompt.Title+prompt.Hint, prompt.OnSubmit
+	prompt.Value = p.run.Draft(purpose)
+	prompt.OnChange = func(draft string) { p.host.Fail(p.run.KeepDraft(purpose, draft)) }
+	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
+		cmd, err := submit(value)
+		if err == nil {
+			p.host.Fail(p.run.KeepDraft(purpose, ""))
+		}
+		return cmd, err
+	}
+	p.host.Ask(prompt)
+}
+
+func (p *Pane) askToRetry(step execute.Step) {
+	p.ask(shell.Prompt{
+		Title: fmt.Sprintf("Retry step %d", step.Number), Hint: text.Line(step.Note), Placeholder: "advice for the agent (optional)",
+		OnSubmit: func(advice string) (tea.Cmd, error) {
+			defer p.refresh()
+			return nil, p.run.Retry(step.Number, advice)
+		},
+	})
+}
+
+func (p *Pane) askToReplan() {
+	p.ask(shell.Prompt{
+		Title:       "Back to planning",
+		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
+		Placeholder: "what should change (optional)",
+		OnSubmit: func(reason string) (tea.Cmd, error) {
+			return p.slowly(func() error { return p.run.Replan(reason) }, p.afterReplan), nil
+		},
+	})
+}

@@ -104,10 +104,12 @@ func (p *Pane) present(request *execute.Request) {
 	if request == nil || request.Questions == nil {
 		return
 	}
+	purpose := fmt.Sprint(request.Questions)
 	p.form = form.New(request.Questions, form.Options{
-		Draft:    request.Draft,
-		OnChange: func(draft string) { p.host.Fail(p.run.KeepDraft(request, draft)) },
+		Draft:    p.run.Draft(purpose),
+		OnChange: func(draft string) { p.host.Fail(p.run.KeepDraft(purpose, draft)) },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd {
+			p.host.Fail(p.run.KeepDraft(purpose, ""))
 			p.reply(request, execute.Reply{Answers: answers})
 			return nil
 		},
