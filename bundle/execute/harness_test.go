@@ -234,10 +234,10 @@ func (g *rig) read(name string) string {
 
 func (g *rig) save(name, content string) { save(filepath.Join(g.job.Dir, name), content) }
 
-func (g *rig) replace(name, old, new string) {
+func (g *rig) replace(name, old, fresh string) {
 	g.t.Helper()
 	g.has(g.read(name), old)
-	g.save(name, strings.Replace(g.read(name), old, new, 1))
+	g.save(name, strings.Replace(g.read(name), old, fresh, 1))
 }
 
 func (g *rig) has(text string, parts ...string) {

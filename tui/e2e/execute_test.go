@@ -63,10 +63,10 @@ func executeJob(flags ...string) []string {
 
 var stepDone = agenttest.Call{Name: "finish_step", Input: `{"status": "done", "note": "All tests pass."}`}
 
-func (e execution) rewrite(name, old, new string) []agenttest.Call {
+func (e execution) rewrite(name, old, fresh string) []agenttest.Call {
 	return []agenttest.Call{
 		{Name: "Read", Input: map[string]string{"file_path": e.path(name)}},
-		{Name: "Edit", Input: map[string]string{"file_path": e.path(name), "old_string": old, "new_string": new}},
+		{Name: "Edit", Input: map[string]string{"file_path": e.path(name), "old_string": old, "new_string": fresh}},
 	}
 }
 
