@@ -48,8 +48,9 @@ var shapes = map[string]struct {
 		"- [text](url)\n- [x](url)\n- [1] A source\n- [2026-01-07] Met\n- [Risk]: care\nUse `- [ ]` boxes.\n````md\n```\n- [ ] a\n```\n- [ ] b\n````\n  ~~~\n  - [x] c\n  ~~~\n<!--\n- [ ] d\n-->\n",
 		nil,
 	},
-	"pasted from a web page":     {"##\u00a0Build\n-\u00a0[\u00a0]\u00a0One\n", []string{"o Build / One"}},
-	"a rule is not front matter": {"---\n- [ ] One\n---\n", []string{"o  / One"}},
+	"pasted from a web page":      {"##\u00a0Build\n-\u00a0[\u00a0]\u00a0One\n", []string{"o Build / One"}},
+	"a fence in a markdown fence": {"```markdown\n```sh\nls\n```\n- [ ] Example\n```\n- [ ] One\n", []string{"o  / One"}},
+	"a rule is not front matter":  {"---\n- [ ] One\n---\n", []string{"o  / One"}},
 }
 
 func describe(l *List) []string {

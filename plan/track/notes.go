@@ -82,8 +82,10 @@ func bullet(note string) string {
 	}
 	if hidden.comment {
 		item += "    -->\n"
-	} else if hidden.fence != "" {
+	}
+	for hidden.fence != "" {
 		item += "    " + hidden.fence + "\n"
+		hidden.within(hidden.fence, "")
 	}
 	return strings.ReplaceAll(item, "\n    \n", "\n\n")
 }

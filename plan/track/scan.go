@@ -66,9 +66,12 @@ func headingAt(rows []string, i int) (level int, name string) {
 	return 2, row
 }
 
-// hider follows code fences and comments from line to line.
+// hider follows code fences and comments from line to line. Authors often put a
+// fence inside a markdown fence of the same length, and mean it to nest.
 type hider struct {
 	fence   string
+	nests   bool
+	inner   bool
 	comment bool
 }
 
@@ -85,15 +88,26 @@ func (h *hider) hides(row string) bool {
 	case m == nil:
 		return h.fence != ""
 	case h.fence != "":
-		if strings.HasPrefix(m[1], h.fence) && strings.TrimSpace(m[2]) == "" {
-			h.fence = ""
-		}
+		h.within(m[1], strings.TrimSpace(m[2]))
 	case strings.Contains(m[2], "`") && m[1][0] == '`':
 		return false // a code span
 	default:
-		h.fence = m[1]
+		language := strings.TrimSpace(m[2])
+		h.fence, h.nests = m[1], language == "markdown" || language == "md"
 	}
 	return true
+}
+
+func (h *hider) within(fence, language string) {
+	switch {
+	case !strings.HasPrefix(fence, h.fence):
+	case language != "":
+		h.inner = h.nests
+	case h.inner:
+		h.inner = false
+	default:
+		h.fence = ""
+	}
 }
 
 func title(lines []line) string {

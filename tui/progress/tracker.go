@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func showItem(host *shell.Host, item track.Item) {
 
 func (t *tracker) Typing() bool { return false }
 
-func (t *tracker) Title() string { return strings.TrimSpace(t.file.Name + "  " + t.list.Title) }
+func (t *tracker) Title() string { return cmp.Or(t.list.Title, t.file.Name) }
 
 func (t *tracker) Status() shell.Status {
 	switch left := len(t.list.Items) - t.list.Done(); {
