@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 	segment "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // source is the markdown as a flat list of blocks.
@@ -59,7 +60,12 @@ type item struct {
 }
 
 var (
-	markdownParser = goldmark.New(goldmark.WithExtensions(extension.Table)).Parser()
+	// Of inline markup only code spans are parsed. The rest is read as words, where it stands.
+	markdownParser = parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
+		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)),
+	)
 	frontMatter    = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
 	typedBullet    = regexp.MustCompile(`^[ \t]*([•◦▪‣●·–])[ \t]`)
 	htmlComment    = regexp.MustCompile(`<!--(?s:.*?)-->`)

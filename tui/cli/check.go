@@ -73,10 +73,7 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	}
 	renumbered := 0
 	if edits := report.Renumber(); flags.fix && len(edits) > 0 {
-		if file, err = rewritePlan(path, file, edits); err != nil {
-			return err
-		}
-		if report, err = check.Run(ctx, r, file.Text, opts); err != nil {
+		if report, err = fixPlan(ctx, r, file, edits, opts); err != nil {
 			return err
 		}
 		renumbered = len(edits)
@@ -97,9 +94,11 @@ func checkOptions(r *repo.Repo, path string) check.Options {
 	if path != ownPlan(r) {
 		return check.Options{PlanPath: path}
 	}
-	// Reading the record approves nothing, so it needs no trust.
-	return check.Options{PlanPath: path, Shape: true, Baseline: store.At(r.Root, disk.Trust{}).Baseline()}
+	return check.Options{PlanPath: path, Shape: true, Baseline: ownStore(r).Baseline()}
 }
+
+// ownStore needs no record of trust, since checking approves nothing.
+func ownStore(r *repo.Repo) store.Store { return store.At(r.Root, disk.Trust{}) }
 
 func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, store.FolderName, store.PlanFile) }
 
@@ -134,7 +133,7 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 		}
 		return file, "", err
 	case "":
-		file, err = disk.At(r.Root).Sub(store.FolderName).ReadText(store.PlanFile, text.MaxPlan)
+		file, err = ownStore(r).Folder.ReadText(store.PlanFile, text.MaxPlan)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("there is no %s; name the plan to check, as in: ultraplan check docs/plan.md", short(ownPlan(r)))
 		}
@@ -154,6 +153,20 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 		path, err = filepath.EvalSymlinks(path)
 	}
 	return file, path, err
+}
+
+// fixPlan renumbers the plan and checks it again. The workbench's record, if
+// there is one, follows, so that the next drift is found too.
+func fixPlan(ctx context.Context, r *repo.Repo, file text.File, edits []text.Edit, opts check.Options) (check.Report, error) {
+	file, err := rewritePlan(opts.PlanPath, file, edits)
+	if err != nil {
+		return check.Report{}, err
+	}
+	report, err := check.Run(ctx, r, file.Text, opts)
+	if err != nil || len(opts.Baseline.Cited) == 0 {
+		return report, err
+	}
+	return report, ownStore(r).SaveBaseline(report.Baseline)
 }
 
 // rewritePlan applies edits, unless the plan was saved again while it was being checked.
