@@ -140,7 +140,7 @@ func TestWhatTiesAPlanToTheRepository(t *testing.T) {
 }
 
 // crowd is plans of many projects. One in twenty is about the sample.
-func crowd(count int) repotest.Files {
+func crowd(count, lines int) repotest.Files {
 	plans := repotest.Files{}
 	for i := range count {
 		file := repotest.LargeFile(i)
@@ -148,13 +148,13 @@ func crowd(count int) repotest.Files {
 			file = "api/orders.go"
 		}
 		plans[fmt.Sprintf("plan-%d.md", i)] = fmt.Sprintf("# Plan: Limit the size of export %d\n\nEdit `%s:3`, `main.go` and `README.md`.\n", i, file) +
-			strings.Repeat("- Keep the public behaviour as it is, and cover it with a test.\n", 60)
+			strings.Repeat("- Keep the public behaviour as it is, and cover it with a test.\n", lines)
 	}
 	return plans
 }
 
 func TestTheRightPlanRanksFirstAmongThousands(t *testing.T) {
-	root, plans := repotest.Sample(t), crowd(2000)
+	root, plans := repotest.Sample(t), crowd(2000, 2)
 	plans["right.md"] = "# Rate limiting for the API\nWrap `api/router.go:6`.\n"
 	plans["other-project.md"] = "# Rate-limit the public API\nWrap `server/routes.py` and `server/limits.py`.\n"
 	plans["stated.md"] = "---\ndirectory: " + root + "\n---\n# Move to Postgres\n- [ ] schema\n"
@@ -185,7 +185,7 @@ func TestOpenAndRecentWorkComesFirst(t *testing.T) {
 }
 
 func BenchmarkFindAmong2000(b *testing.B) {
-	root, few, many := repotest.Sample(b), homeWith(b, crowd(200)), homeWith(b, crowd(2000))
+	root, few, many := repotest.Sample(b), homeWith(b, crowd(200, 60)), homeWith(b, crowd(2000, 60))
 	among := func(home string) func() {
 		return func() { find(b, root, Options{Home: home, Task: "Rate-limit the public API"}) }
 	}

@@ -17,8 +17,8 @@ import (
 	"ultraplan/plan/text"
 )
 
-// ErrNoGit means that the root is not in a git working tree.
-var ErrNoGit = errors.New("this folder is not in a git repository, so it has no history; read the files instead")
+// errNoGit means that the root is not in a git working tree.
+var errNoGit = errors.New("this folder is not in a git repository, so it has no history; read the files instead")
 
 // errCut comes with the start of an output that passed its limit.
 var errCut = errors.New("git's output is too long")
@@ -60,7 +60,7 @@ var guards = map[string][]string{
 // shell, input or network. Output beyond limit bytes stops it with errCut.
 func (r *Repo) run(ctx context.Context, limit int, command string, args ...string) (string, error) {
 	if !r.IsGit() {
-		return "", ErrNoGit
+		return "", errNoGit
 	}
 	if err := usableGit(); err != nil {
 		return "", err

@@ -197,7 +197,7 @@ func TestToolLimits(t *testing.T) {
 	if _, err := r.Files(ended); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
-	if _, err := open(t, t.TempDir()).Git(t.Context(), []string{"log"}); !errors.Is(err, ErrNoGit) {
+	if _, err := open(t, t.TempDir()).Git(t.Context(), []string{"log"}); !errors.Is(err, errNoGit) {
 		t.Errorf("outside git: %v", err)
 	}
 }

@@ -12,8 +12,8 @@ import (
 // ErrOutside means that a path leads out of the root and the added folders.
 var ErrOutside = errors.New("it is outside the repository")
 
-// ErrTooLarge means that a file is over the size that ReadFile takes into memory.
-var ErrTooLarge = fmt.Errorf("it is over %d MB", maxFile>>20)
+// errTooLarge means that a file is over the size that ReadFile takes into memory.
+var errTooLarge = fmt.Errorf("it is over %d MB", maxFile>>20)
 
 const (
 	maxFile  = 128 << 20
@@ -34,7 +34,7 @@ func (r *Repo) ReadFile(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s: it is not a regular file", path)
 	case info.Size() > maxFile:
-		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
 	return os.ReadFile(resolved)
 }

@@ -4,8 +4,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-
-	"ultraplan/plan/text"
 )
 
 // section is a definition with its comment and body, or what precedes the first.
@@ -45,11 +43,8 @@ func (q *query) locate(f *file, content string) (hit Hit, score float64) {
 		}
 	}
 	hit = Hit{Path: f.path, Line: best.line, Symbol: best.symbol, MatchLine: best.matchLine, Words: q.words(best.terms | f.inName | f.inFolder)}
-	if hit.MatchLine > 0 {
-		hit.Excerpt = clip(text.Line(lines[hit.MatchLine-1]), 120)
-		if hit.Symbol == "" {
-			hit.Line = hit.MatchLine
-		}
+	if hit.Symbol == "" {
+		hit.Line = max(hit.MatchLine, 1)
 	}
 	return hit, score
 }

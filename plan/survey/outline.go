@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"ultraplan/plan"
 	"ultraplan/plan/text"
@@ -144,4 +145,15 @@ func verification(command string) string {
 
 func quoted(items []string, quote string) string {
 	return quote + strings.Join(items, quote+", "+quote) + quote
+}
+
+// clip shortens s to about limit bytes, between characters.
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit] + "…"
 }

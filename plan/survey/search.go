@@ -1,7 +1,5 @@
 package survey
 
-import "unicode/utf8"
-
 // needle is one spelling of a term. It matches at the start of a word, where
 // words part at case and punctuation, whatever the case of its ASCII letters.
 type needle struct {
@@ -94,15 +92,4 @@ func startsWith[T string | []byte](data T, prefix string) bool {
 func (q *query) termsIn(s string) (set termSet) {
 	search(q, s, func(term int) { set |= 1 << term })
 	return set
-}
-
-// clip shortens s to about limit bytes, between characters.
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit] + "…"
 }

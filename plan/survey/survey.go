@@ -39,9 +39,8 @@ type Hit struct {
 	Line int `json:"line"`
 	// Symbol is the definition that matches best.
 	Symbol string `json:"symbol,omitempty"`
-	// MatchLine is the line that matches best, at or near Symbol, and Excerpt its text.
-	MatchLine int    `json:"match_line,omitempty"`
-	Excerpt   string `json:"excerpt,omitempty"`
+	// MatchLine is the line that matches best, at or near Symbol.
+	MatchLine int `json:"match_line,omitempty"`
 	// Words are those of the task that stand in that place or in the path, rarest first.
 	Words []string `json:"words,omitempty"`
 	// Tests are the test files that belong to it.

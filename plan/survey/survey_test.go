@@ -36,8 +36,7 @@ func TestFindsDefinitionTestsAndCommand(t *testing.T) {
 	repotest.Write(t, uncommitted, repotest.SampleFiles())
 	want := Hit{
 		Path: "api/orders.go", Line: 14, Symbol: "listOrders", MatchLine: 14,
-		Excerpt: "func listOrders(w http.ResponseWriter, r *http.Request) {",
-		Words:   []string{"listing", "orders"}, Tests: []string{"api/orders_test.go"},
+		Words: []string{"listing", "orders"}, Tests: []string{"api/orders_test.go"},
 	}
 	for _, dir := range []string{repotest.Sample(t), uncommitted, repotest.Folder(t, repotest.SampleFiles())} {
 		result := run(t, dir, "Paginate the listing of orders")
@@ -49,16 +48,16 @@ func TestFindsDefinitionTestsAndCommand(t *testing.T) {
 
 func TestRanking(t *testing.T) {
 	dir := repotest.Folder(t, repotest.Files{
-		"src/clock.ts":      "export const tick = 1\n",
-		"src/net.ts":        "function parseHTTPHeader() {}\n",
-		"src/store.py":      "def retry_policy():\n    pass\n",
-		"src/zip.go":        "package zip // tip, ship, ipsum\n",
-		"src/addr.go":       "package addr // clientIPs\n",
-		"src/menu.rb":       "# Écran du café\n",
-		"src/login.go":      "// 用户登录失败\n",
-		"src/wide.cs":       "\xff\xfel\x00e\x00d\x00g\x00e\x00r\x00",
-		"docs/retry-policy.md":     "The retry policy.\n",
-		"src/store_test.py": "def test_retry_policy():\n    pass\n",
+		"src/clock.ts":         "export const tick = 1\n",
+		"src/net.ts":           "function parseHTTPHeader() {}\n",
+		"src/store.py":         "def retry_policy():\n    pass\n",
+		"src/zip.go":           "package zip // tip, ship, ipsum\n",
+		"src/addr.go":          "package addr // clientIPs\n",
+		"src/menu.rb":          "# Écran du café\n",
+		"src/login.go":         "// 用户登录失败\n",
+		"src/wide.cs":          "\xff\xfel\x00e\x00d\x00g\x00e\x00r\x00",
+		"docs/retry-policy.md": "The retry policy.\n",
+		"src/store_test.py":    "def test_retry_policy():\n    pass\n",
 	})
 	for task, want := range map[string]string{
 		"hide the clock":            "src/clock.ts",
