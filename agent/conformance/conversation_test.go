@@ -99,7 +99,10 @@ func TestConversation(t *testing.T) {
 		})
 
 		run("interrupt at once", func(t *testing.T, s talk) {
-			b.api.Add(rule{When: "hasty", Hold: make(chan struct{})})
+			// If the model is never asked in this turn, the rule answers the next one.
+			hold := make(chan struct{})
+			defer close(hold)
+			b.api.Add(rule{When: "hasty", Hold: hold, Text: "ok"})
 			must(t, s.send("hasty").Interrupt())
 			if got := s.turn(); !got.Interrupted || got.Failure != nil {
 				t.Errorf("got %+v", got)
