@@ -14,6 +14,7 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/viewer"
@@ -59,6 +60,9 @@ func viewOptions(name string, flags checkFlags) (options viewer.Options, err err
 		return options, err
 	}
 	options.Check = check.Options{PlanPath: absolute, Shape: absolute == ownPlan(options.Repo)}
+	if options.Check.Shape {
+		options.Check.Baseline = store.At(options.Repo.Root, disk.Trust{}).Baseline()
+	}
 	options.State, err = disk.UserState()
 	return options, err
 }

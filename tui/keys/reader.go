@@ -16,7 +16,7 @@ var (
 	PreviousFinding = reading.bind("previous finding", "Go to the previous finding", ",")
 	Fix             = reading.bind("fix", "Apply the suggested fix, or choose the file for an ambiguous path", "f")
 	Renumber        = reading.bind("renumber", "Renumber every reference whose code has moved", "R")
-	SendDrift       = reading.bind("send drift", "Send the references whose code has changed to the agent", "L")
+	SendDrift       = reading.bind("send drift", "Send the references whose code has changed to the lead", "L")
 )
 
 var commenting = newGroup(31, "Commenting")
@@ -29,7 +29,7 @@ var (
 	EditComment   = commenting.bind("edit comment", "Edit a comment on this item; a sent one becomes unsent", "E")
 	DeleteComment = commenting.bind("delete comment", "Delete a comment on this item", "D")
 	ListComments  = commenting.bind("comments", "List the comments, and go to one", "C")
-	SendComments  = commenting.bind("send comments", "Send the unsent comments to the agent as one batch", "S")
+	SendComments  = commenting.bind("send comments", "Send the unsent comments to the lead as one batch", "S")
 	CopyComments  = commenting.bind("copy comments", "Copy the unsent comments as markdown", "Y")
 )
 

@@ -131,7 +131,7 @@ func (p *Pane) sendComments() tea.Cmd {
 	}
 	return tea.Batch(seen, shell.Go(work, func(count string, err error) tea.Cmd {
 		if p.sending = false; !p.host.Fail(err) {
-			p.host.Say("sent " + count + " to the agent")
+			p.host.Say("sent " + count + " to the lead")
 		}
 		return nil
 	}))

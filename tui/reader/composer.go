@@ -19,6 +19,16 @@ type composer struct {
 	field *widget.Field
 }
 
+// follow finds the comment's lines on a new page.
+func (c *composer) follow(next *page) {
+	if c.ID == next.draft.ID && next.text != "" {
+		c.First, c.Last = next.draft.First, next.draft.Last
+		return
+	}
+	c.First = next.follow(c.First) // the page was begun before the comment was
+	c.Last = max(next.follow(c.Last), c.First)
+}
+
 func (p *Pane) compose(c comment.Placed) {
 	p.composer = &composer{Placed: c, field: widget.NewField("What should change here?", c.Body)}
 }

@@ -102,5 +102,5 @@ func (p *Pane) edit(pg *page, done string, edits ...text.Edit) tea.Cmd {
 
 func (p *Pane) sendDrift() tea.Cmd {
 	lead, changed := p.options.Lead, p.page.withStatus(check.Changed)
-	return p.change(func() error { return lead.SendDrift(changed) }, "sent "+text.Count(len(changed), "changed reference")+" to the agent")
+	return p.change(func() error { return lead.SendDrift(changed) }, "sent "+text.Count(len(changed), "changed reference")+" to the lead")
 }

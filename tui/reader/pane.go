@@ -149,13 +149,10 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 		p.plan.rewind()
 		p.plan.cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
 	}
-	if c := p.composer; c != nil {
-		first, last := next.follow(c.First), next.follow(c.Last)
-		if c.ID == next.draft.ID && next.text != "" {
-			first, last = next.draft.First, next.draft.Last
-		}
-		if c.First, c.Last = first, max(first, last); old.text == "" { // a reopened comment
-			p.plan.jump(next.doc.At(last))
+	if p.composer != nil {
+		p.composer.follow(next)
+		if old.text == "" { // it was reopened from an earlier run
+			p.plan.jump(next.doc.At(p.composer.Last))
 		}
 	}
 	if p.stale {
