@@ -317,3 +317,19 @@ func TestViewKeysWorkOnHugePlans(t *testing.T) {
 		})
 	}
 }
+
+func TestViewTakesAStalledSaveForOneRevision(t *testing.T) {
+	t.Parallel()
+	p := newFolder(t, map[string]string{"plan.md": "first words\n"})
+	term := p.start("view", "plan.md")
+	term.WaitFor("first words", "Following the file")
+	p.write("plan.md", "")
+	term.Press("r", "?") // some frames pass, and with them the debounce
+	term.WaitFor("Keys")
+	term.Press("esc")
+	term.WaitFor("· source", "1 first words")
+	p.write("plan.md", "second words\n")
+	term.WaitFor("rev 2", "second words")
+	p.write("plan.md", "")
+	term.WaitFor("rev 3", "The plan is empty.")
+}
