@@ -69,6 +69,8 @@ func (p *Pane) changing(action keys.Action) keys.Action {
 	return action.Unless(p.content.ReadOnly != "", p.content.ReadOnly)
 }
 
+func (p *Pane) canSend() bool { return p.options.Lead != nil && p.content.NoLead == "" }
+
 // toLead turns an action off while no agent can be told.
 func (p *Pane) toLead(action keys.Action) keys.Action {
 	return p.changing(action).Unless(p.content.NoLead != "", p.content.NoLead).

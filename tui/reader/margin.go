@@ -108,7 +108,7 @@ func (p *Pane) notes(m *margin, width int) (rows []string) {
 		if f.Severity == check.Error {
 			style = t.Bad
 		}
-		rows = append(rows, brief("  ", style, p.describe(f), width)...)
+		rows = append(rows, brief(style.Render("  └ "), style, p.describe(f), width)...)
 	}
 	for _, c := range m.comments {
 		if p.composer != nil && p.composer.ID == c.ID {
@@ -143,7 +143,7 @@ func (p *Pane) stateOf(c comment.Placed) string {
 	switch {
 	case c.Sent:
 		words = append(words, "sent")
-	case p.options.Lead != nil:
+	case p.canSend():
 		words = append(words, "unsent")
 	}
 	switch {

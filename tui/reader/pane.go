@@ -106,6 +106,10 @@ func (p *Pane) typeIn(msg tea.Msg) {
 // Typing implements shell.Pane.
 func (p *Pane) Typing() bool { return p.composer != nil || p.search.field != nil }
 
+// ShowsOldText reports whether the user is reading an earlier revision, which is
+// not the text that they would be approving.
+func (p *Pane) ShowsOldText() bool { return p.wanted.past != 0 && p.wanted.past != p.content.Revision }
+
 // front is the pager that is on the screen.
 func (p *Pane) front() *pager {
 	if p.code != nil {

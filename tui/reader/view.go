@@ -118,7 +118,7 @@ func (p *Pane) foot(lastWhole int) []string {
 }
 
 // tally counts what needs the reviewer, with the key that leads to each. It drops
-// the keys, and then words, to fit.
+// the keys, and then words, to fit; and the keys whenever they go to another pane.
 func (p *Pane) tally(width int) string {
 	t, pg := p.area.Theme, p.page
 	if p.code != nil || pg.past != 0 {
@@ -139,14 +139,14 @@ func (p *Pane) tally(width int) string {
 		add(n, t.Good.Render("✓"), text.Count(n, "reference"), keys.OpenReference)
 	}
 	add(pg.changed, t.Warn.Render("~"), fmt.Sprintf("%d changed", pg.changed), keys.Diff)
-	if p.options.Lead != nil {
+	if p.canSend() {
 		add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent", unsent), keys.SendComments)
 	} else {
 		add(unsent, t.Accent.Render("»"), text.Count(unsent, "comment"), keys.ListComments)
 	}
 	row := ""
-	for _, form := range forms {
-		if row = strings.Join(form, "  "); ansi.StringWidth(row) <= width {
+	for i, form := range forms {
+		if row = strings.Join(form, "  "); ansi.StringWidth(row) <= width && (i > 0 || p.area.Focused) {
 			break
 		}
 	}
