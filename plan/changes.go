@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path"
+	"regexp"
 	"slices"
 )
 
@@ -9,8 +10,9 @@ import (
 func changesOf(doc *Doc) []Change {
 	var changes []Change
 	byName := map[string][]int{}
+	aside := asides(doc.Sections)
 	for _, ref := range doc.References {
-		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
+		if !ref.Intent.Changes() || aside[ref.PlanLine] && !ref.Listed || ref.Doubtful || ref.Inherited || ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
 			continue
 		}
 		name := path.Base(ref.Path)
@@ -28,6 +30,22 @@ func changesOf(doc *Doc) []Change {
 		change.Deleted = change.Deleted || ref.Intent == Delete
 	}
 	return changes
+}
+
+var outOfScope = regexp.MustCompile(`\bnot (?:doing|in scope)|^(?:out of scope|non-goals|future|alternatives|rollback)`)
+
+// asides are the lines of the sections that speak of changes without asking for them.
+// Execution may edit the changed files, so a risk must not add to them.
+func asides(sections []Section) map[int]bool {
+	lines := map[int]bool{}
+	for i, s := range sections {
+		if s.Role == RisksRole || s.Role == QuestionsRole || i > 0 && outOfScope.MatchString(s.name) {
+			for line := s.Line; line <= s.EndLine; line++ {
+				lines[line] = true
+			}
+		}
+	}
+	return lines
 }
 
 // sameChange keeps main.go and cmd/main.go apart when a list of files gives both.

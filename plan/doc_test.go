@@ -26,7 +26,7 @@ One client can exhaust the API.
 3. Remove 'api/old.go'
 
 ## Edge Cases & Risks
-- Proxies: trust one hop
+- Proxies: else update 'proxy.go'
 
 ## Verification
 'go test ./...'

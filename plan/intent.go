@@ -56,6 +56,7 @@ var (
 	verbs = []rule{
 		{Absent, wording(`\b(?:no|without(?: an?)?|not? (?:have|<make>)(?: an?)?|n't (?:have|<make>)(?: an?)?|no (?:existing|separate|new)|missing|lacks(?: an?)?|formerly|previously) <files>$`)},
 		{Example, wording(`(?:\be\.g\.,?|\bfor example,?|\bexamples?:|\bsuch as|\bsomething like|\binstead of|\brather than|\bif(?: an?)?|\boptional(?:ly)?:?|\b(?:maybe|possibly|perhaps)|(?:\(|[^F] )or(?: an?)?) <files>$`)},
+		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|touch|\w+ing)\b[^,.;:|F]*<files>$`)},
 		{Create, wording(`\b(?:<make>|new):? <noun><files>$|\bnew(?: [-\w]+){1,2}(?::| at| named| called| \()? ?<files>$|(?:新建|新增|创建) ?$`)},
 		{Create, wording(`\b(?:renam|mov|cop|split)\w* F (?:to|into|as) <files>$|F → $`)},
 		{Delete, wording(`\b(?:<drop>|rename|move) <noun>(?:old |unused |legacy )?<files>$`)},
@@ -63,6 +64,7 @@ var (
 		{Write, wording(`\b(?:write|implement|build|save|produces?|outputs?|emits?) <noun><files>$`)},
 		{Write, wording(`\b(?:extract|mov(?:e|ing)|split|copy|port|sav(?:e|ed)|writ(?:e|es|ten)|rename[d]?)\b(?:[^.;|]|\.\S)* (?:to|into|as|→) <noun><files>$`)},
 		{Write, wording(`\b(?:<make>|write|implement|define|build|put|place|set up|document)\b<clause> (?:in|at|under|as) <noun><files>$|\b(?:create|generate|scaffold)\b<clause>[(:—] ?<files>$`)},
+		{Write, wording(`\badd\b<clause>\b(?:tests?|cases?|coverage)\b<clause> ?to <files>$`)},
 		{Modify, wording(`\b(?:add|append|insert|wire|register)\b<clause> (?:to|into) <noun><files>$|\b(?:<edit>|<drop>|replace)\b<clause> (?:in|from) <files>$`)},
 	}
 	// lists head a list of files.

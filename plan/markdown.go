@@ -66,9 +66,9 @@ var (
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)),
 	)
-	frontMatter    = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
-	typedBullet    = regexp.MustCompile(`^[ \t]*([•◦▪‣●·–])[ \t]`)
-	htmlComment    = regexp.MustCompile(`<!--(?s:.*?)-->`)
+	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
+	typedBullet = regexp.MustCompile(`^[ \t]*([•◦▪‣●·–])[ \t]`)
+	htmlComment = regexp.MustCompile(`<!--(?s:.*?)-->`)
 	// metadata is a comment that task trackers leave, such as <!-- id: 4 -->.
 	metadata = regexp.MustCompile(`^<!--\s*id:\s*\S+\s*-->$`)
 )

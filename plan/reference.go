@@ -8,6 +8,8 @@ type Reference struct {
 	// Path is the cited path with slashes. It stands at Start up to PathEnd, unless PathEnd is 0.
 	Path    string
 	PathEnd int
+	// Lead holds the words before a path that has no backticks. If it has spaces, it begins among them.
+	Lead    string
 	Kind    Kind
 	Lines   []Span
 	Symbols []Symbol

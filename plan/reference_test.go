@@ -81,7 +81,7 @@ func TestWhatIsNoReference(t *testing.T) {
 		"`GET /v1/carts/:id` `/review` `/api/feed.json` /v1/carts",
 		"https://example.com/a/b.go `https://example.com/a.go:4` [a.go](https://example.com/a.go) example.com/a.html",
 		"v2.4.1 `1.2.3` `./...` `./pkg/...` e.g. i.e. 12:30",
-		"Node.js, Next.js and `three.js`",
+		"Node.js, React/Next.js and `three.js`",
 		"`net/http` `@acme/ui` `github.com/acme/x` `localhost:3000` `origin/main`",
 		"(120 lines), line 4, the L2 cache, `.ts` and `_test.go` files, `file.go:12`",
 		"`go test ./pkg/a_test.go` `cat a/b.md`",
@@ -103,11 +103,11 @@ func TestIntents(t *testing.T) {
 		},
 		Modify:  {"## Files to Modify\n1. x/a.go - add a flag", "Add a flag to `x/a.go`", "• Modify: x/a.go", "Update `x/a.go`"},
 		Touch:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`"},
-		Write:   {"- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`"},
+		Write:   {"Add tests to `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`"},
 		Delete:  {"Remove `x/a.go`", "- `x/a.go` (delete)"},
 		Example: {"a helper, e.g. `x/a.go`"},
 		Absent:  {"`x/a.go` does not exist", "There is no `x/a.go`"},
-		Mention: {"See `x/a.go`", "Remove the `x/a.go` import"},
+		Mention: {"Never modify `x/a.go`", "See `x/a.go`", "Remove the `x/a.go` import"},
 	} {
 		for _, markdown := range spellings {
 			refs := Parse(markdown).References

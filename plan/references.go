@@ -90,10 +90,7 @@ func (c *collector) add(ref Reference) {
 
 func (c *collector) addFile(t token) {
 	ref := t.ref
-	// A label, or the plan's word that it makes the file, settles that this is a path.
-	if (ref.Listed || ref.Intent == Create) && (hasExtension(ref.Path) || fileNames[ref.Path] || ref.Listed && ref.Path[0] == '.') && !host.MatchString(ref.Path) {
-		ref.Doubtful = ref.Doubtful && !ref.Listed && products[strings.ToLower(strings.TrimSuffix(ref.Path, ".js"))]
-	}
+	ref.Doubtful = ref.Doubtful && !ref.isVouchedFor()
 	if target := t.target; target != nil {
 		target.Intent, target.Listed = ref.Intent, ref.Listed
 		if len(ref.Lines) == 0 {
@@ -112,6 +109,18 @@ func (c *collector) addFile(t token) {
 		}
 		c.add(ref)
 	}
+}
+
+// isVouchedFor reports whether a label, or the plan's word that it makes the file, settles that this is a path.
+func (r Reference) isVouchedFor() bool {
+	named := hasExtension(r.Path) || fileNames[r.Path]
+	switch {
+	case host.MatchString(r.Path):
+		return false
+	case r.Listed:
+		return named || r.Path[0] == '.' || r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@'
+	}
+	return r.Intent == Create && named && !isProduct(r.Path)
 }
 
 // setTopic remembers the file that later lines in words may belong to.

@@ -79,7 +79,7 @@ func readReference(text string, start int, inCode bool) (Reference, bool) {
 	for _, group := range []int{6, 8} {
 		if m[group] >= 0 && IsSource(ref.Path) {
 			if symbol, ok := readSymbol(text[m[group]:m[group+1]], start+m[group]); ok {
-				symbol.Firm = true
+				symbol.Firm, symbol.Defined = true, true
 				ref.Symbols = []Symbol{symbol}
 			}
 		}
@@ -144,7 +144,7 @@ func (r *Reference) doubtWithFolder(p string, inCode bool) bool {
 	switch {
 	case first == "~" || first == ".." && inCode && strings.Count(p, "../") > 1:
 		return false
-	case host.MatchString(p) || strings.HasPrefix(first, "@") && first != "@":
+	case host.MatchString(p) || isProduct(path.Base(p)) && !inCode || strings.HasPrefix(first, "@") && first != "@":
 		return true
 	case strings.HasPrefix(p, "/"):
 		// Otherwise it is a route, or a slash command.
@@ -171,7 +171,7 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return false
 	case stem == "" || strings.ContainsAny(stem[:1], "._@") && !strings.HasPrefix(stem, "__") || strings.Contains(p, " "):
 		return true
-	case extension == "js" && !inCode && unicode.IsUpper(rune(stem[0])), (extension == "js" || extension == "cpp") && products[strings.ToLower(stem)]:
+	case extension == "js" && !inCode && unicode.IsUpper(rune(stem[0])), isProduct(p):
 		return true
 	case !inCode && strings.ContainsFunc(p, func(r rune) bool { return unicode.Is(unicode.Han, r) }):
 		return true
@@ -179,6 +179,11 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 	owner, _, _ := strings.Cut(stem, ".")
 	return path.Ext(p) != "."+extension || memberNames[extension] || receivers[owner] && (!IsSource(p) || extension == "sql") ||
 		len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
+}
+
+func isProduct(name string) bool {
+	stem, extension, _ := strings.Cut(strings.ToLower(name), ".")
+	return products[stem] && (extension == "js" || extension == "cpp")
 }
 
 // expand spells out ui/{list,form}.tsx.

@@ -39,14 +39,15 @@ func (p phrase) before(t token) string { return p.text[max(0, t.at-window):t.at]
 func (p phrase) after(t token) string  { return p.text[t.at+1 : min(len(p.text), t.at+1+window)] }
 
 var (
-	linkTarget = regexp.MustCompile(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
-	scheme     = regexp.MustCompile(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
-	word       = regexp.MustCompile("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
-	lineWords  = regexp.MustCompile(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
-	orphan     = regexp.MustCompile(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
-	moreLines  = regexp.MustCompile(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
-	countNoun  = regexp.MustCompile(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
-	notInWords = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":", "（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
+	linkTarget   = regexp.MustCompile(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
+	scheme       = regexp.MustCompile(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
+	word         = regexp.MustCompile("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
+	lineWords    = regexp.MustCompile(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
+	leadingWords = regexp.MustCompile(`(?:[\pL\d_./-]+ )+$`)
+	orphan       = regexp.MustCompile(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
+	moreLines    = regexp.MustCompile(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
+	countNoun    = regexp.MustCompile(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
+	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":", "（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )
 
 // scanner finds the tokens of one block. It blanks what it has read, so that no text is read twice.
@@ -94,7 +95,7 @@ func (s *scanner) codeSpan(at extent) {
 	symbol, isSymbol := readSymbol(code, at.start)
 	first, _, spaced := strings.Cut(code, " ")
 	m := orphan.FindStringSubmatchIndex(code)
-	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) // Cart.Sum
+	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) && symbol.Name != strings.ToUpper(symbol.Name) // Cart.Sum
 	switch {
 	case isFile && !isMember:
 		t.kind, t.ref = fileToken, ref
@@ -177,7 +178,7 @@ func (s *scanner) words() {
 		if text := s.text[from:to]; string(s.unread[from:to]) != text {
 			continue
 		} else if t.ref, ok = readReference(text, t.start, false); ok {
-			t.kind = fileToken
+			t.kind, t.ref.Lead = fileToken, leadingWords.FindString(s.text[max(0, from-window):from])
 		} else if t.symbol, ok = readSymbol(text, t.start); ok && strings.HasSuffix(text, "()") {
 			t.kind = symbolToken
 		} else {

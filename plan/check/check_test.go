@@ -78,6 +78,8 @@ func TestResolution(t *testing.T) {
 		"`total.go:4, 200`":                        "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
 		"`total.go:0`":                             "pkg/cart/total.go=past-end | error:bad-line",
 		"### `total.go`\n- line 400":               "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
+		"See docs/café menu.md:1":                  "docs/cafe\u0301 menu.md=ok",
+		"**File**: `bin/deploy`, `total.go:Total`": "bin/deploy=missing pkg/cart/total.go=missing | error:missing-file | error:missing-symbol",
 		"`art/total.go`":                           "art/total.go=missing | error:missing-file",
 		"`util.go`":                                "util.go=ambiguous | warning:ambiguous",
 		"`util.go:20`":                             "pkg/user/util.go=ok",

@@ -103,7 +103,7 @@ func (c *checker) mustExist(ref plan.Reference, p string) bool {
 	case !nested:
 		return ref.Intent.Changes()
 	}
-	return first != "" && first[0] != '.' && (c.hasFolder(first) || ref.Intent.Changes())
+	return first != "" && first[0] != '.' && (c.hasFolder(first) || first == "docs" || ref.Intent.Changes())
 }
 
 var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".next", "coverage", "vendor", ".venv", "site-packages", "tmp", ".git"}

@@ -82,7 +82,9 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 				r.outside[name] = append(r.outside[name], ref.Path)
 			}
 		}
-		r.targets[i] = r.looked[key]
+		if r.targets[i] = r.looked[key]; r.targets[i].status == Missing {
+			r.targets[i] = r.withSpaces(ref, r.targets[i])
+		}
 		if to := r.targets[i]; to.status == OK && !to.several {
 			if r.named[to.path] = append(r.named[to.path], ref.PlanLine); len(r.named[to.path]) == 1 {
 				r.busy[path.Dir(to.path)]++
@@ -101,6 +103,16 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// withSpaces tries a missing path with the words before it, as in docs/release notes.md.
+func (r *resolver) withSpaces(ref plan.Reference, missing target) target {
+	for lead := ref.Lead; lead != ""; _, lead, _ = strings.Cut(lead, " ") {
+		if found := endingIn(r.files, lead+ref.Path, composed); len(found) == 1 {
+			return r.exactly(found[0])
+		}
+	}
+	return missing
 }
 
 var (

@@ -87,7 +87,7 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 		finding.Fix = &text.Edit{Start: symbol.Start, End: symbol.Start + len(symbol.Name), New: similar}
 	}
 	// Beside a file that the plan changes, a name may be what the change brings.
-	mayBeAdded := planned || !cited && ref.Intent.Changes()
+	mayBeAdded := planned || !cited && !isSlip && ref.Intent.Changes()
 	finding.Severity = errorIf((symbol.Firm || isSlip) && !mayBeAdded && !ref.Distant)
 	return finding, true
 }
@@ -169,7 +169,7 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 			}
 		}
 	}
-	return best, best != "" && least <= 1 && len(name) > 4 && !strings.EqualFold(best, name)
+	return best, best != "" && least <= 1 && len(name) > 3 && !strings.EqualFold(best, name)
 }
 
 // definer returns "path:line: text" for a definition of the name in another file

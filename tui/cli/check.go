@@ -78,9 +78,10 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 		}
 		renumbered = len(edits)
 	}
-	if name == "-" {
+	switch name {
+	case "-":
 		name = "<stdin>"
-	} else if name == "" {
+	case "":
 		name = short(path)
 	}
 	if err := a.printCheck(name, report, renumbered, flags); err != nil || report.OK {
