@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"syscall"
 
 	"ultraplan/plan/text"
@@ -193,6 +194,11 @@ func replace(root *os.Root, name string, data []byte, ready func(*os.File) error
 	}
 	return err
 }
+
+var temporaryName = regexp.MustCompile(`^\.[A-Z2-7]{10}\.tmp$`)
+
+// IsTemporary reports whether a name is one that Write uses on its way.
+func IsTemporary(name string) bool { return temporaryName.MatchString(name) }
 
 // Remove deletes a file or a whole subfolder, if there is one.
 func (f Folder) Remove(name string) error {

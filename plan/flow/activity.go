@@ -52,8 +52,7 @@ func (e *Engine) log(lane string, entry Entry) {
 	e.activity[lane] = append(entries, entry)
 }
 
-// observe takes in anything that a session reports, other than the end of its
-// turn. It takes the mutex itself.
+// observe takes in a session's words, calls and costs. It takes the mutex itself.
 func (e *Engine) observe(lane string, event agent.Event) {
 	if spent, ok := event.(agent.Spent); ok {
 		e.Spend(lane, spent)

@@ -93,12 +93,17 @@ func (e *Engine) Interrupt() error {
 			return errors.New("no agent is at work")
 		}
 		e.halt = &Halt{Kind: Interrupted, Message: "you interrupted the work"}
-		e.stopLanes()
-		if e.lead != nil {
-			e.lead.interrupt()
-		}
+		e.stopAgents()
 		return nil
 	})
+}
+
+// stopAgents ends every turn, and keeps the lead's conversation open.
+func (e *Engine) stopAgents() {
+	e.stopLanes()
+	if e.lead != nil {
+		e.lead.interrupt()
+	}
 }
 
 // working reports whether an agent is at work, rather than waiting for the user.

@@ -179,6 +179,8 @@ func (e *Engine) Choose(id string) error {
 		switch {
 		case e.options.Agent == nil:
 			return errNoAgent
+		case e.state.Executing:
+			return errExecuting
 		case !proposed || e.state.Chosen == "":
 			return errors.New("the lead has not scored the approaches yet; you can overrule it once it has")
 		case id == e.state.Chosen:

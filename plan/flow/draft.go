@@ -1,10 +1,12 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"ultraplan/plan/state"
+	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
 	"ultraplan/plan/text"
 )
@@ -48,7 +50,7 @@ func (e *Engine) redraft() error {
 
 // growDraft adds a finding to the end of a plan that is not yet written.
 func (e *Engine) growDraft(finding state.Finding) error {
-	if e.state.WasFinal || e.state.Bounces > 0 {
+	if e.state.WasFinal || e.state.Bounces > 0 || e.problem != nil {
 		return nil
 	}
 	addition := fmt.Sprintf("- **%s**: %s\n", clip(finding.Topic, 60), clip(finding.Text, 240))
@@ -59,7 +61,10 @@ func (e *Engine) growDraft(finding state.Finding) error {
 		addition = "\n" + addition
 	}
 	end := len(e.file.Text)
-	return e.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition})
+	if err := e.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition}); !errors.Is(err, store.ErrEdited) {
+		return err
+	}
+	return nil // the user's save wins, and the notes have the finding
 }
 
 // clip gives text on one line, cut between words to about limit characters.

@@ -81,20 +81,17 @@ func (e *Engine) commentsBut(id string) []comment.Comment {
 
 // RequestChange sends the plan back to the lead, which withdraws its approval.
 func (e *Engine) RequestChange(request string) error {
-	return e.toLead(request, func() state.Event { return state.ChangeRequested{Text: request} })
+	return e.toLead(request, func() error { return e.record(state.ChangeRequested{Text: request}) })
 }
 
 // SendComments sends a batch of comments as one request, and marks them sent.
 func (e *Engine) SendComments(ids []string, batch string) error {
-	if err := e.RequestChange(batch); err != nil {
-		return err
-	}
-	return e.command(func() error {
+	return e.toLead(batch, func() error {
 		comments := slices.Clone(e.state.Comments)
 		for i, c := range comments {
 			comments[i].Sent = c.Sent || slices.Contains(ids, c.ID)
 		}
-		return e.record(state.Commented{Comments: comments})
+		return e.record(state.ChangeRequested{Text: batch}, state.Commented{Comments: comments})
 	})
 }
 
@@ -108,9 +105,9 @@ func (e *Engine) SendDrift(changed []check.Reference) error {
 	for _, reference := range changed {
 		fmt.Fprintf(&request, "\n- %s (line %d of the plan)", reference.Text, reference.PlanLine)
 	}
-	return e.toLead(request.String(), func() state.Event {
+	return e.toLead(request.String(), func() error {
 		e.redrawn = true
-		return state.ChangeRequested{Text: request.String()}
+		return e.record(state.ChangeRequested{Text: request.String()})
 	})
 }
 

@@ -73,6 +73,7 @@ type Engine struct {
 	jobs      map[string]context.CancelFunc // by lane, or by the name of the program's own work
 	lead      *lead
 	warmed    bool
+	unproved  bool   // the working tree cannot be recorded, so this run does without the proof
 	reviewing string // the hash of the text on which the reviewer owes a verdict
 	fetches   []*fetch
 	activity  map[string][]Entry
@@ -85,7 +86,7 @@ type Engine struct {
 // another process has it, the error is a *store.Busy.
 func Open(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{
-		options: options, repo: options.Repo, limit: options.Budget, baseline: options.Store.Baseline(),
+		options: options, repo: options.Repo, limit: options.Budget,
 		changes: make(chan struct{}, 1), recheck: make(chan struct{}, 1),
 		jobs: map[string]context.CancelFunc{}, activity: map[string][]Entry{},
 	}
@@ -162,18 +163,21 @@ func (e *Engine) settle() {
 	signal(e.changes)
 }
 
-// record journals events and applies them. One that the disk refuses is not applied.
+// record journals events together and applies them. Those that the disk refuses are not applied.
 func (e *Engine) record(events ...state.Event) error {
+	var records []state.Record
 	for _, event := range events {
-		record := state.Record{Time: time.Now().UTC(), Event: event}
-		if e.journal != nil {
-			if err := e.restore(); err != nil {
-				return err
-			}
-			if err := e.journal.Append(record); err != nil {
-				return err
-			}
+		records = append(records, state.Record{Time: time.Now().UTC(), Event: event})
+	}
+	if e.journal != nil {
+		if err := e.restore(); err != nil {
+			return err
 		}
+		if err := e.journal.Append(records...); err != nil {
+			return err
+		}
+	}
+	for _, record := range records {
 		e.state = state.Apply(e.state, record)
 	}
 	return nil
@@ -189,16 +193,20 @@ func (e *Engine) job(name string, work func(ctx context.Context) (finish func() 
 	e.jobs[name] = cancel
 	e.spawn(func() {
 		defer cancel()
-		finish := work(ctx)
-		e.update(func() error {
+		// Deferred, so that a job that panics is struck off too, and nobody waits for it.
+		finish := func() error { return errOwnFault }
+		defer e.update(func() error {
 			delete(e.jobs, name)
 			if ctx.Err() != nil {
 				return nil
 			}
 			return finish()
 		})
+		finish = work(ctx)
 	})
 }
+
+var errOwnFault = errors.New("a fault in ultraplan itself; your work is saved, so quit and run it again")
 
 // spawn turns a panic into a halt, since one here would leave the terminal raw.
 func (e *Engine) spawn(run func()) {
@@ -206,7 +214,9 @@ func (e *Engine) spawn(run func()) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				e.update(func() error {
-					return fmt.Errorf("a fault in ultraplan itself: %v; your work is saved, so quit and run it again", cause)
+					e.dismissLead()
+					e.halt = nil
+					return fmt.Errorf("%w (%v)", errOwnFault, cause)
 				})
 			}
 		}()
@@ -215,7 +225,9 @@ func (e *Engine) spawn(run func()) {
 }
 
 func (e *Engine) notice(format string, args ...any) {
-	e.notices = append(e.notices, fmt.Sprintf(format, args...))
+	if notice := fmt.Sprintf(format, args...); len(e.notices) == 0 || e.notices[len(e.notices)-1] != notice {
+		e.notices = append(e.notices, notice)
+	}
 }
 
 func signal(c chan<- struct{}) {

@@ -91,6 +91,9 @@ func (e *Engine) Resize(size state.Size) error {
 // SetMissions replaces the explorers' missions. An explorer whose mission changes starts again.
 func (e *Engine) SetMissions(missions []string) error {
 	return e.command(func() error {
+		if err := e.canRestaff(); err != nil {
+			return err
+		}
 		missions = withoutBlanks(missions)
 		if fewest, most, _ := e.state.Size.Staff(); len(missions) < fewest || len(missions) > most {
 			return fmt.Errorf("a %s task has %d to %d explorers; change the size first", e.state.Size, fewest, most)

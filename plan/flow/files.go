@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"ultraplan/plan"
 	"ultraplan/plan/disk"
@@ -33,12 +34,8 @@ func (e *Engine) load() (err error) {
 		return err
 	}
 	e.state = replayed.State
-	if len(replayed.Damaged) > 0 {
-		e.notice("the journal is damaged at line %d, so %s had to be passed over; plan.md is whole", replayed.Damaged[0], text.Count(len(replayed.Damaged), "event"))
-	}
-	if replayed.Foreign {
-		e.notice("this plan's approvals and reviews were made by another user or in another place, so they do not count here")
-	}
+	e.explain(replayed)
+	e.file, e.baseline = text.File{}, e.options.Store.Baseline()
 	if kept, err := e.options.Store.Revision(e.state.Current().Hash); err == nil {
 		e.file, _ = text.Decode([]byte(kept)) // it was decoded before it was kept
 	}
@@ -46,6 +43,24 @@ func (e *Engine) load() (err error) {
 		return err
 	}
 	return errors.Join(e.adopt(), e.openFolders())
+}
+
+// explain tells the user what the replay could not use.
+func (e *Engine) explain(replayed store.Replay) {
+	if damaged := replayed.Damaged; len(damaged) > 0 {
+		e.notice("the journal is damaged at line %d, so %s had to be passed over, and an approval from before that must be given again; plan.md is whole",
+			damaged[0], text.Count(len(damaged), "line"))
+	}
+	// A watcher may catch a line that is still being written.
+	if replayed.Torn && !e.options.Watch {
+		e.notice("the journal's last line was cut short, as by a crash or a full disk, and has been dropped; all before it stands")
+	}
+	if replayed.Foreign[disk.Approval] {
+		e.notice("this plan's approval was given by another user or in another place, so it does not count here")
+	}
+	if replayed.Foreign[disk.AddedFolder] {
+		e.notice("this plan names a folder that was added by another user or in another place; give --add-dir to let agents read it")
+	}
 }
 
 // syncFiles makes a revision of a plan.md that differs from the journal's, and
@@ -66,10 +81,14 @@ func (e *Engine) syncFiles() error {
 		e.problem = err
 		return nil
 	}
-	return e.revise(file, state.ByUser)
+	author := state.ByUser
+	if file.Text != e.file.Text {
+		author = e.options.Store.AuthorOf(len(e.state.Revisions)+1, file.Text)
+	}
+	return e.revise(file, author)
 }
 
-// restore puts back the journal and the current revision if their folder was deleted.
+// restore puts back the journal, the findings and the current revision if their folder was deleted.
 func (e *Engine) restore() error {
 	if e.journal == nil {
 		return nil
@@ -78,7 +97,10 @@ func (e *Engine) restore() error {
 	if !restored || err != nil {
 		return err
 	}
-	e.notice("%s/ was deleted or replaced while in use, so the journal and the plan have been put back; earlier revisions and notes may be gone", store.FolderName)
+	e.notice("%s/ was deleted or replaced while in use, so the journal, the plan and the findings have been put back; its other files may be gone", store.FolderName)
+	for _, finding := range e.state.Findings {
+		e.note(finding)
+	}
 	_, err = e.options.Store.Keep(e.file.Text)
 	return err
 }
@@ -113,6 +135,9 @@ func (e *Engine) write(author state.Author, edits ...text.Edit) error {
 	if len(data) > text.MaxPlan {
 		return fmt.Errorf("the plan would be over the limit of %d MB; shorten it", text.MaxPlan>>20)
 	}
+	if err := e.options.Store.Announce(len(e.state.Revisions)+1, file.Text, author); err != nil {
+		return err
+	}
 	if err := e.options.Store.WritePlan(e.file.Text, data); err != nil {
 		return err
 	}
@@ -125,7 +150,7 @@ func (e *Engine) rewrite(author state.Author, markdown string) error {
 
 // adopt makes a plan of a bare plan.md, whoever wrote it.
 func (e *Engine) adopt() error {
-	if e.state.Task != "" || len(e.state.Revisions) == 0 {
+	if e.state.Task != "" || strings.TrimSpace(e.file.Text) == "" {
 		return nil
 	}
 	doc := plan.Parse(e.file.Text)

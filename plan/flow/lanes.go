@@ -158,9 +158,6 @@ func (e *Engine) RetryLane(id, reply string) error {
 
 // restaff changes the size or the missions, and stops the lanes that this makes obsolete.
 func (e *Engine) restaff(size state.Size, missions []string) error {
-	if err := e.canRestaff(); err != nil {
-		return err
-	}
 	before := slices.Concat(e.state.Explorers, e.state.Designers)
 	if err := e.record(e.staffFor(size, e.state.Brief.Kind, missions)); err != nil {
 		return err
@@ -181,7 +178,9 @@ func (e *Engine) canRestaff() error {
 	case e.state.Brief == nil:
 		return errors.New("the size and the missions come at the end of an interview")
 	case e.state.Executing:
-		return errors.New("the plan is being executed; go back to planning from the Execute tab first")
+		return errExecuting
 	}
 	return nil
 }
+
+var errExecuting = errors.New("the plan is being executed; go back to planning from the Execute tab first")

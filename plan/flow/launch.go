@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/decide"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/survey"
 )
@@ -66,7 +67,9 @@ func (e *Engine) Continue() error {
 		if e.options.Agent == nil {
 			return nil
 		}
-		if e.state.Outline && !e.state.Approved() && survey.IsOutline(e.file.Text) {
+		// What was put before the user only for want of an agent goes on, unless they have finished it.
+		unfinished := survey.IsOutline(e.file.Text) || isDraft(e.file.Text) || e.state.Current().Author != state.ByUser
+		if e.state.Outline && !e.state.Approved() && unfinished {
 			return e.record(state.Deepened{})
 		}
 		return e.retryFailedLanes()
@@ -113,12 +116,9 @@ func (e *Engine) prepare() bool {
 			}
 		})
 	}
-	if s.Tree == nil && e.options.Agent != nil {
+	if s.Tree == nil && e.options.Agent != nil && !e.unproved {
 		ready = false
-		e.job(treeJob, func(ctx context.Context) func() error {
-			tree, err := r.Fingerprint(ctx)
-			return e.goWithout("the record of the working tree", err, state.Fingerprinted{Tree: tree})
-		})
+		e.fingerprint(func(tree repo.Fingerprint) state.Event { return state.Fingerprinted{Tree: tree} })
 	}
 	return ready
 }
@@ -135,17 +135,22 @@ func (e *Engine) goWithout(what string, err error, result state.Event) func() er
 
 // prove compares the working tree with the one from before planning.
 func (e *Engine) prove() {
-	before, r := e.state.Tree, e.repo
-	if before == nil || e.state.Proof != nil || !e.state.Final || e.state.Executing {
-		return
+	if before := e.state.Tree; before != nil && e.state.Proof == nil && e.state.Final && !e.state.Executing && !e.unproved {
+		e.fingerprint(func(after repo.Fingerprint) state.Event { return state.Compared{Changed: before.Changed(after)} })
 	}
+}
+
+func (e *Engine) fingerprint(result func(repo.Fingerprint) state.Event) {
+	r := e.repo
 	e.job(treeJob, func(ctx context.Context) func() error {
-		after, err := r.Fingerprint(ctx)
+		tree, err := r.Fingerprint(ctx)
 		return func() error {
 			if err != nil {
-				return err
+				e.unproved = true
+				e.notice("going on without the proof that planning changed no file: %v", err)
+				return nil
 			}
-			return e.record(state.Compared{Changed: before.Changed(after)})
+			return e.record(result(tree))
 		}
 	})
 }
@@ -156,7 +161,7 @@ func (e *Engine) advanceAlone() error {
 	case s.Final && s.ReviewWanted:
 		return e.record(state.Reviewed{Hash: s.Current().Hash, Verdict: state.NoVerdict, Issues: []string{"there is no agent to review it"}})
 	case s.Final:
-		return nil
+		return e.advanceInterview()
 	case e.untouched():
 		if err := e.rewrite(state.ByProgram, survey.Outline(s.Task, *e.surveyed)); err != nil {
 			return err

@@ -138,12 +138,20 @@ func (e *Engine) startLead() {
 			l.session, l.inTurn = session, false
 			return e.record(state.Conversed{Agent: program.Name(), ID: session.ID()})
 		})
+		between := false
 		for event := range session.Events() {
-			if ended, ok := event.(agent.TurnEnded); ok {
-				e.asLead(l, func() error { return e.endLeadTurn(ended) })
-			} else {
-				e.observe(state.Lead, event)
+			switch event := event.(type) {
+			case agent.TurnEnded:
+				between = true
+				e.asLead(l, func() error { return e.endLeadTurn(event) })
+			case agent.Text, agent.ToolStarted:
+				if between {
+					// A message that crossed the end of a turn has begun another.
+					between = false
+					e.asLead(l, func() error { l.inTurn = true; return nil })
+				}
 			}
+			e.observe(state.Lead, event)
 		}
 		e.asLead(l, func() error {
 			e.dismissLead()
@@ -182,13 +190,16 @@ func (e *Engine) endLeadTurn(ended agent.TurnEnded) error {
 		return ended.Failure
 	}
 	if ended.Interrupted {
+		l.told.messages = e.state.Handled // they have had no answer, so going on repeats them
 		return nil
 	}
 	if err := e.record(state.Replied{Text: head(ended.Text), Handled: l.told.messages}); err != nil {
 		return err
 	}
 	switch {
-	case l.duty == noDuty || l.duty != e.duty() || l.told.messages < len(e.state.Messages) || e.state.Asking() != nil:
+	case l.duty == noDuty || l.duty != e.duty() || e.state.Asking() != nil || e.problem != nil:
+	case l.told.messages < len(e.state.Messages) || l.told.rounds < len(e.state.Rounds):
+		// It has yet to hear something, which comes with its next instruction.
 	case !l.reminded:
 		if e.affordable() {
 			l.reminded = true
@@ -205,10 +216,10 @@ func (e *Engine) endLeadTurn(ended agent.TurnEnded) error {
 
 // Tell sends the lead a message, at any time before execution. It ends a halt.
 func (e *Engine) Tell(message string) error {
-	return e.toLead(message, func() state.Event { return state.Told{Text: message} })
+	return e.toLead(message, func() error { return e.record(state.Told{Text: message}) })
 }
 
-func (e *Engine) toLead(message string, event func() state.Event) error {
+func (e *Engine) toLead(message string, record func() error) error {
 	return e.command(func() error {
 		switch {
 		case strings.TrimSpace(message) == "":
@@ -216,7 +227,7 @@ func (e *Engine) toLead(message string, event func() state.Event) error {
 		case e.options.Agent == nil:
 			return errNoAgent
 		}
-		if err := e.record(event()); err != nil {
+		if err := record(); err != nil {
 			return err
 		}
 		e.log(state.Lead, Entry{Kind: Heard, Text: message})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"syscall"
 
 	"ultraplan/agent"
 	"ultraplan/agent/web"
@@ -34,6 +35,10 @@ func (e *Engine) call(ctx context.Context, do func() (string, error)) (result st
 		}
 		return err
 	})
+	// A model can do nothing about the disk, so the work stops and the user is told.
+	if _, ofDisk := errors.AsType[syscall.Errno](err); ofDisk {
+		e.update(func() error { e.stopAgents(); return err })
+	}
 	return result, err
 }
 
@@ -84,16 +89,21 @@ func (e *Engine) keep(finding state.Finding) error {
 	if slices.Contains(e.state.Findings, finding) {
 		return nil
 	}
-	err := track.Change(e.options.Store.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) {
-		return []text.Edit{track.AddFinding(notes, finding.Topic, finding.Text)}, nil
-	})
-	if err != nil {
-		return err
-	}
+	e.note(finding)
 	if err := e.record(state.Found(finding)); err != nil {
 		return err
 	}
 	return e.growDraft(finding)
+}
+
+// note adds a finding to notes.md. Planning can go on without that file.
+func (e *Engine) note(finding state.Finding) {
+	err := track.Change(e.options.Store.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) {
+		return []text.Edit{track.AddFinding(notes, finding.Topic, finding.Text)}, nil
+	})
+	if err != nil {
+		e.notice("findings are not reaching the notes: %v", err)
+	}
 }
 
 // FetchRequest is an agent's wish to read a web page.

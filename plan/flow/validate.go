@@ -59,13 +59,15 @@ func (e *Engine) Approve(hash string, overrule bool) error {
 			return err
 		}
 		review, reviewed := s.Review()
+		// A review is open if it is owed, gave no verdict, or is called for and has not run.
+		open := e.options.Agent != nil && (s.Final && s.ReviewWanted || review.Verdict == state.NoVerdict || !reviewed && ReviewReason(e.file.Text) != "")
 		switch {
 		case hash != s.Current().Hash:
 			return errors.New("the plan changed while you were approving it; read the change, and approve again")
-		case s.Objected() && !overrule:
+		case s.Objected() && !overrule && !open:
 			return fmt.Errorf("the review of this plan ended in %s; change the plan, review it again, or overrule", review.Verdict)
 		}
-		due := !overrule && !reviewed && e.options.Agent != nil && (s.ReviewWanted || ReviewReason(e.file.Text) != "")
+		due := !overrule && (s.ReviewWanted || open)
 		if overrule {
 			e.stopLanes()
 		}

@@ -12,6 +12,9 @@ import (
 
 // withdraw takes back the approval, and all that rests on it.
 func (s *State) withdraw() {
+	if s.Executing {
+		s.Tree = nil // the execution has changed files, so the proof starts anew
+	}
 	s.Approval, s.Overruled, s.Confirmation, s.Executing, s.Outcome = "", false, "", false, nil
 }
 
@@ -20,6 +23,12 @@ func (s *State) reopen() {
 	s.withdraw()
 	s.Final, s.WasFinal, s.Outline, s.ReviewWanted, s.Bounces = false, false, false, false, 0
 }
+
+// Lost stands for a line of the journal that could not be read. That line may
+// have withdrawn the approval, so this does.
+type Lost struct{}
+
+func (Lost) apply(s *State, _ time.Time) { s.withdraw() }
 
 // Revised is a new version of plan.md. Changing it back does not bring an approval back.
 type Revised struct {
@@ -78,9 +87,6 @@ type ChangeRequested struct {
 }
 
 func (e ChangeRequested) apply(s *State, _ time.Time) {
-	if s.Executing {
-		s.Tree = nil // the execution has changed files, so the proof starts anew
-	}
 	s.withdraw()
 	s.Messages = append(s.Messages, e.Text)
 	s.Final, s.Outline, s.ReviewWanted, s.FailedReviews, s.Bounces = false, false, false, 0, 0
@@ -113,8 +119,8 @@ func (e Approved) apply(s *State, _ time.Time) {
 	s.Final, s.ReviewWanted, s.FailedReviews, s.Handled = true, e.Review, 0, len(s.Messages)
 }
 
-// Claim keeps a journal from approving, or from waiving a review.
-func (e Approved) Claim() (disk.Claim, string) {
+// claim keeps a journal from approving, or from waiving a review.
+func (e Approved) claim() (disk.Claim, string) {
 	switch {
 	case e.Review:
 		return disk.Approval, e.Hash + " review"
@@ -149,8 +155,8 @@ func (e Reviewed) apply(s *State, _ time.Time) {
 	}
 }
 
-// Claim keeps a journal from passing its own plan.
-func (e Reviewed) Claim() (disk.Claim, string) {
+// claim keeps a journal from passing its own plan.
+func (e Reviewed) claim() (disk.Claim, string) {
 	return disk.Authorship, "review " + e.Hash + " " + string(e.Verdict)
 }
 
@@ -165,8 +171,8 @@ func (e Confirmed) apply(s *State, _ time.Time) {
 	}
 }
 
-// Claim keeps a journal from confirming a bundle.
-func (e Confirmed) Claim() (disk.Claim, string) { return disk.Confirmation, e.Hash }
+// claim keeps a journal from confirming a bundle.
+func (e Confirmed) claim() (disk.Claim, string) { return disk.Confirmation, e.Hash }
 
 // ExecutionBegan starts the execution of the approved plan.
 type ExecutionBegan struct{}
@@ -189,8 +195,8 @@ func (e ExecutionEnded) apply(s *State, _ time.Time) {
 	}
 }
 
-// Claim keeps a journal from saying that a plan was carried out and verified.
-func (e ExecutionEnded) Claim() (disk.Claim, string) {
+// claim keeps a journal from saying that a plan was carried out and verified.
+func (e ExecutionEnded) claim() (disk.Claim, string) {
 	if e.Outcome.Complete {
 		return disk.Authorship, "completed " + e.Hash + " " + e.Outcome.Summary
 	}

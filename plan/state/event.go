@@ -15,15 +15,27 @@ type Event interface {
 	apply(s *State, at time.Time)
 }
 
-// Claimant is an event that counts only if the user's own state folder records it too.
-type Claimant interface {
-	Claim() (claim disk.Claim, value string)
+// claimant is an event that counts only if the user's own state folder records it too.
+type claimant interface {
+	claim() (claim disk.Claim, value string)
 }
 
 // Record is an event with its time: one line of the journal.
 type Record struct {
 	Time  time.Time
 	Event Event
+}
+
+// Claim is what the user's state folder must hold for the record to count, if
+// anything. The time is part of it, so that it vouches for this one record: not for
+// one that a clone made in advance, nor for one that a pull adds later.
+func (r Record) Claim() (claim disk.Claim, value string, claims bool) {
+	event, claims := r.Event.(claimant)
+	if !claims {
+		return "", "", false
+	}
+	claim, value = event.claim()
+	return claim, value + " at " + r.Time.UTC().Format(time.RFC3339Nano), true
 }
 
 // Apply folds one record into a state. States must form a single line of
@@ -72,6 +84,7 @@ func init() {
 	name[Proposed]("proposed")
 	name[Chose]("chose")
 	name[Imported]("imported")
+	name[Lost]("lost")
 	name[Revised]("revised")
 	name[Looked]("looked")
 	name[Commented]("commented")

@@ -66,10 +66,13 @@ func (s *State) changeLane(id string, change func(*Lane)) {
 	}
 }
 
+// maxLanes bounds the agents that any journal can have started at once.
+const maxLanes = 3
+
 // staff gives each mission a lane, keeping the old lane where its mission is the same.
 func staff(role string, old []Lane, missions []string) []Lane {
 	var lanes []Lane
-	for i, mission := range missions {
+	for i, mission := range missions[:min(len(missions), maxLanes)] {
 		if i < len(old) && old[i].Mission == mission {
 			lanes = append(lanes, old[i])
 		} else {

@@ -36,8 +36,8 @@ func (e FolderAdded) apply(s *State, _ time.Time) {
 	}
 }
 
-// Claim keeps a journal from opening a folder by itself.
-func (e FolderAdded) Claim() (disk.Claim, string) { return disk.AddedFolder, e.Path }
+// claim keeps a journal from opening a folder by itself.
+func (e FolderAdded) claim() (disk.Claim, string) { return disk.AddedFolder, e.Path }
 
 // Referenced gives the text of an earlier plan as context.
 type Referenced struct {
@@ -65,10 +65,16 @@ type Fingerprinted struct {
 
 func (e Fingerprinted) apply(s *State, _ time.Time) { s.Tree, s.Proof = &e.Tree, nil }
 
+// claim keeps a journal from supplying the tree that the proof starts from.
+func (Fingerprinted) claim() (disk.Claim, string) { return disk.Authorship, "fingerprint" }
+
 // Compared records what has changed in the working tree since.
 type Compared Proof
 
 func (e Compared) apply(s *State, _ time.Time) { s.Proof = (*Proof)(&e) }
+
+// claim keeps a journal from saying that nothing changed.
+func (Compared) claim() (disk.Claim, string) { return disk.Authorship, "proof" }
 
 // Conversed names the lead's agent and its conversation.
 type Conversed struct {
@@ -78,8 +84,8 @@ type Conversed struct {
 
 func (e Conversed) apply(s *State, _ time.Time) { s.Agent, s.Conversation = e.Agent, e.ID }
 
-// Claim keeps a journal from resuming another of the user's conversations.
-func (e Conversed) Claim() (disk.Claim, string) { return disk.Conversation, e.Agent + " " + e.ID }
+// claim keeps a journal from resuming another of the user's conversations.
+func (e Conversed) claim() (disk.Claim, string) { return disk.Conversation, e.Agent + " " + e.ID }
 
 // Spent adds to a lane's cost.
 type Spent struct {

@@ -79,7 +79,8 @@ func (s Store) Unarchive(name string) error {
 	if err := s.move(source, "."); err != nil {
 		return err
 	}
-	return s.Folder.Do(false, func(root *os.Root) error { return root.Remove(source) })
+	_ = s.Folder.Do(false, func(root *os.Root) error { return root.Remove(source) }) // it stays if it holds more than a plan
+	return nil
 }
 
 // move renames a plan's entries. plan.md and the journal go last, so that a plan
@@ -98,13 +99,13 @@ func (s Store) move(from, to string) error {
 			first = append(first, name)
 		}
 	}
+	names := slices.Concat(first, last)
+	if i := slices.IndexFunc(names, s.Folder.Sub(to).Exists); i >= 0 {
+		return fmt.Errorf("%s is in the way; move it elsewhere and try again", s.Folder.Sub(to).Path(names[i]))
+	}
 	return s.Folder.Do(false, func(root *os.Root) error {
-		for _, name := range append(first, last...) {
-			target := path.Join(to, name)
-			if _, err := root.Lstat(target); err == nil {
-				return fmt.Errorf("%s is in the way; move it elsewhere and try again", s.Folder.Path(target))
-			}
-			if err := root.Rename(path.Join(from, name), target); err != nil {
+		for _, name := range names {
+			if err := root.Rename(path.Join(from, name), path.Join(to, name)); err != nil {
 				return disk.Explain(s.Folder.Path(name), err)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
@@ -38,10 +39,11 @@ func (s Store) Open() (*Journal, Replay, error) {
 		j.Close()
 		return nil, Replay{}, err
 	}
+	s.sweep()
 	return j, replayed, nil
 }
 
-// mend opens the journal, without its torn end and its damaged lines. A copy keeps the latter.
+// mend opens the journal, rewriting it if need be. A copy keeps one that had damaged lines.
 func (j *Journal) mend(replayed Replay) error {
 	data, err := j.store.Folder.Read(journalFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -51,18 +53,29 @@ func (j *Journal) mend(replayed Replay) error {
 		return j.attach()
 	}
 	if len(replayed.Damaged) > 0 {
-		if err := j.store.Folder.Write(journalFile+".damaged", data); err != nil {
+		if err := j.store.Folder.Write(DamagedFile, data); err != nil {
 			return err
 		}
 	}
-	head := fmt.Appendf(nil, "{\"format\":%d}\n", format)
-	sound := bytes.Clone(head)
-	for line := range bytes.Lines(data) {
-		if bytes.HasSuffix(line, []byte("\n")) && new(state.Record).UnmarshalJSON(line) == nil {
-			sound = append(sound, line...)
+	return j.replace(mended(data, replayed.Damaged))
+}
+
+// mended is a journal without its torn end, and with a Lost event for each damaged line.
+func mended(journal []byte, damaged []int) []byte {
+	sound := fmt.Appendf(nil, "{\"format\":%d}\n", format)
+	var last state.Record
+	number := 0
+	for line := range bytes.Lines(journal) {
+		number++
+		var record state.Record
+		if _, isDamaged := slices.BinarySearch(damaged, number); isDamaged {
+			line, _ = json.Marshal(state.Record{Time: last.Time, Event: state.Lost{}}) // that time was read from JSON
+			sound = append(append(sound, line...), '\n')
+		} else if bytes.HasSuffix(line, []byte("\n")) && record.UnmarshalJSON(line) == nil {
+			sound, last = append(sound, line...), record
 		}
 	}
-	return j.replace(sound)
+	return sound
 }
 
 func (j *Journal) replace(data []byte) error {
@@ -87,37 +100,41 @@ func (j *Journal) attach() error {
 	})
 }
 
-// Append adds a record for good: it returns once the disk has it. After an error
-// the journal is as it was.
-func (j *Journal) Append(record state.Record) error {
-	line, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	if claimant, claims := record.Event.(state.Claimant); claims {
-		claim, value := claimant.Claim()
-		if err := j.store.Trust.Record(j.store.Folder.Path(""), claim, value); err != nil {
+// Append adds records for good, in one write: it returns once the disk has them.
+// After an error the journal is as it was.
+func (j *Journal) Append(records ...state.Record) error {
+	var lines []byte
+	for _, record := range records {
+		line, err := json.Marshal(record)
+		if err != nil {
 			return err
 		}
+		if claim, value, claims := record.Claim(); claims {
+			if err := j.store.Trust.Record(j.store.Folder.Path(""), claim, value); err != nil {
+				return err
+			}
+		}
+		lines = append(append(lines, line...), '\n')
 	}
-	if _, err = j.file.WriteAt(append(line, '\n'), j.size); err == nil {
+	_, err := j.file.WriteAt(lines, j.size)
+	if err == nil {
 		err = j.file.Sync()
 	}
 	if err != nil {
 		_ = j.file.Truncate(j.size) // failing that, the next line overwrites the torn one
 		return disk.Explain(j.store.Folder.Path(journalFile), err)
 	}
-	j.size += int64(len(line)) + 1
+	j.size += int64(len(lines))
 	return nil
 }
 
-// Restore puts the journal back, from the open file, if it was deleted or replaced on disk.
+// Restore puts the journal back, from the open file, if it or its lock was deleted or replaced.
 func (j *Journal) Restore() (restored bool, err error) {
 	ours, err := j.file.Stat()
 	if err != nil {
 		return false, err
 	}
-	if onDisk, err := os.Lstat(j.store.Folder.Path(journalFile)); err == nil && os.SameFile(ours, onDisk) {
+	if onDisk, err := os.Lstat(j.store.Folder.Path(journalFile)); err == nil && os.SameFile(ours, onDisk) && j.lock.stands() {
 		return false, nil
 	}
 	data := make([]byte, j.size)

@@ -20,6 +20,9 @@ const (
 	takeoverFile = "state/takeover"
 	// takeoverWait is how long the other process gets to stop its agents and save.
 	takeoverWait = 15 * time.Second
+	// lockWait outlasts a process that only probes the lock, and a child between its fork and its exec.
+	lockWait = 300 * time.Millisecond
+	lockPoll = 25 * time.Millisecond
 )
 
 // Busy means that another process has the plan open.
@@ -34,8 +37,18 @@ type lock struct{ file *flock.Flock }
 
 func (l *lock) release() { _ = l.file.Close() }
 
+// stands reports whether the lock still keeps others out, which one on a deleted file does not.
+func (l *lock) stands() bool {
+	_, err := os.Lstat(l.file.Path())
+	return err == nil && l.file.Locked()
+}
+
 func (s Store) lock() (*lock, error) {
 	held, err := s.tryLock()
+	for deadline := time.Now().Add(lockWait); errors.As(err, new(*Busy)) && time.Now().Before(deadline); {
+		time.Sleep(lockPoll)
+		held, err = s.tryLock()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +109,7 @@ func (s Store) TakeOver(ctx context.Context) error {
 	if err := s.Folder.WriteUnsynced(takeoverFile, nil); err != nil {
 		return err
 	}
-	ticker := time.NewTicker(25 * time.Millisecond)
+	ticker := time.NewTicker(lockPoll)
 	defer ticker.Stop()
 	deadline := time.After(takeoverWait)
 	for {

@@ -32,8 +32,8 @@ type Replay struct {
 	Damaged []int
 	// Torn means that the last line was cut short. It was never acknowledged.
 	Torn bool
-	// Foreign means that approvals or the like were passed over, since this user never made them.
-	Foreign bool
+	// Foreign holds the kinds of claim whose latest record was passed over, since this user never made it.
+	Foreign map[disk.Claim]bool
 }
 
 // Replay folds the journal. It writes nothing, and no journal is an empty one.
@@ -67,6 +67,7 @@ func replay(folder disk.Folder, holds func(disk.Claim, string) bool) (Replay, er
 
 func fold(journal []byte, holds func(disk.Claim, string) bool) (replayed Replay, err error) {
 	number := 0
+	replayed.Foreign = map[disk.Claim]bool{}
 	for line := range bytes.Lines(journal) {
 		number++
 		var head header
@@ -81,16 +82,19 @@ func fold(journal []byte, holds func(disk.Claim, string) bool) (replayed Replay,
 			}
 		case record.UnmarshalJSON(line) != nil:
 			replayed.Damaged = append(replayed.Damaged, number)
-		case isForeign(record.Event, holds):
-			replayed.Foreign = true
+			replayed.add(state.Record{Time: replayed.State.Updated, Event: state.Lost{}}, holds)
 		default:
-			replayed.State = state.Apply(replayed.State, record)
+			replayed.add(record, holds)
 		}
 	}
 	return replayed, nil
 }
 
-func isForeign(event state.Event, holds func(disk.Claim, string) bool) bool {
-	claimant, claims := event.(state.Claimant)
-	return claims && !holds(claimant.Claim())
+func (r *Replay) add(record state.Record, holds func(disk.Claim, string) bool) {
+	if claim, value, claims := record.Claim(); claims {
+		if r.Foreign[claim] = !holds(claim, value); r.Foreign[claim] {
+			return
+		}
+	}
+	r.State = state.Apply(r.State, record)
 }

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -19,10 +21,13 @@ import (
 const (
 	FolderName = ".ultraplan"
 	PlanFile   = "plan.md"
+	// DamagedFile is the copy of a journal that had to be mended.
+	DamagedFile = "state/journal.jsonl.damaged"
 
 	stateFolder  = "state"
 	journalFile  = "state/journal.jsonl"
 	baselineFile = "state/baseline.json"
+	writerFile   = "state/writer"
 )
 
 // Store is the .ultraplan/ of one repository. Making one touches nothing.
@@ -75,6 +80,37 @@ func (s Store) WritePlan(base string, data []byte) error {
 		return ErrEdited
 	}
 	return err
+}
+
+// Announce notes who is about to write a revision to plan.md, in case the journal never hears of it.
+func (s Store) Announce(number int, revision string, author state.Author) error {
+	return s.Folder.WriteUnsynced(writerFile, []byte(announcement(number, revision)+string(author)))
+}
+
+// AuthorOf says who wrote a revision that the journal lacks: the user, unless another announced it.
+func (s Store) AuthorOf(number int, revision string) state.Author {
+	data, _ := s.Folder.Read(writerFile)
+	for _, author := range []state.Author{state.ByProgram, state.ByLead} {
+		if string(data) == announcement(number, revision)+string(author) {
+			return author
+		}
+	}
+	return state.ByUser
+}
+
+func announcement(number int, revision string) string {
+	return fmt.Sprintf("%d %s ", number, text.Hash(revision))
+}
+
+// sweep removes what killed writes have left where git would see it.
+func (s Store) sweep() {
+	entries, _ := s.Folder.List() // what stays does no harm
+	for _, entry := range entries {
+		// A young one may be another command's write, still under way.
+		if info, err := entry.Info(); err == nil && disk.IsTemporary(entry.Name()) && time.Since(info.ModTime()) > time.Minute {
+			_ = s.Folder.Remove(entry.Name())
+		}
+	}
 }
 
 func (s Store) revisions() disk.Folder { return s.Folder.Sub("state/revisions") }

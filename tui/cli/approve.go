@@ -11,6 +11,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/plan/check"
 	"ultraplan/plan/flow"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
@@ -116,12 +117,15 @@ func (a *app) approveChecked(ctx context.Context, engine *flow.Engine, plans sto
 		return err
 	}
 	a.warnOf(short(plans.Folder.Path(store.PlanFile)), report)
-	switch {
+	review, reviewed := now.Review()
+	switch reason := flow.ReviewReason(now.Text); {
 	case overrule:
 	case !report.OK:
 		return fmt.Errorf("not approved, because the check found %s; mend the plan, or add --overrule", text.Count(report.Count(check.Error), "error"))
-	case now.Objected():
+	case review.Verdict == state.Fail && !now.ReviewWanted || now.Objected() && now.AgentName == "":
 		return fmt.Errorf("not approved, because its review did not clear it; %s", nextStep(now))
+	case !reviewed && !now.Outline && !now.ReviewWanted && now.AgentName == "" && reason != "":
+		a.warn("Note: %s, but there is no agent to review it.", reason)
 	}
 	return engine.Approve(now.Current().Hash, overrule)
 }

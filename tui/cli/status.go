@@ -58,11 +58,14 @@ func newStatus(now flow.Snapshot, plans store.Store) status {
 
 // nextStep is what to do now, with the command that does it.
 func nextStep(now flow.Snapshot) string {
+	review, _ := now.Review()
 	switch phase := now.Phase(); {
 	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:
 		return fmt.Sprintf("run 'ultraplan --resume' to %s", now.NextAction())
 	case phase == state.Validate && now.ReviewWanted:
 		return "run 'ultraplan approve' for the adversarial review"
+	case phase == state.Validate && review.Verdict == state.NoVerdict:
+		return "run 'ultraplan approve' with an agent to review it again, or with --overrule to go on without a verdict"
 	case phase == state.Validate && now.Objected():
 		return "change the plan, or run 'ultraplan approve --overrule' to go on in spite of its review"
 	case phase == state.Validate && now.Outline:
