@@ -87,6 +87,7 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"# P\n## 1. a\n## 2. b\n## 3. Risks\n":                               "a|b",
 		"# P\n## Risks\n1. x\n2. y\n3. z\n## What to do\n1. a\n2. b\n":       "a|b",
 		"# P\n## Changes\n### a\ntext\n### b\n":                              "a|b",
+		"# P\n## Units\n### U1. a\n### U2. b\n":                              "U1. a|U2. b",
 		"# P\nJust words.\n":                                                 "",
 	} {
 		var got []string

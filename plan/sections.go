@@ -39,7 +39,7 @@ var roles = []struct {
 }{
 	{GoalRole, regexp.MustCompile(`^(?:context|goals?|overview|summary|objective|background|purpose)\b`)},
 	{ChangesRole, regexp.MustCompile(`^(?:(?:proposed |file |code |required )?changes(?: required| by file)?|files?(?: to \w+.*| changed| modified| affected| touched)?|(?:new|modified|changed|affected) files)(?: \(.*)?$`)},
-	{StepsRole, regexp.MustCompile(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
+	{StepsRole, regexp.MustCompile(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|units|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
 	{RisksRole, regexp.MustCompile(`^(?:edge cases|risks?)\b`)},
 	{VerificationRole, regexp.MustCompile(`^(?:(?:automated |manual |final |end-state |end-to-end )?(?:verification|validation|testing)(?: (?:commands?|steps|plan|strategy|checklist)| (?:&|and) \w+)?|verify|test plan|how to (?:test|verify))(?: \(.*)?$`)},
 	{QuestionsRole, regexp.MustCompile(`^(?:(?:open|unresolved|outstanding|clarifying) )?questions\b`)},

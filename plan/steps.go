@@ -19,11 +19,12 @@ type Step struct {
 }
 
 var (
-	taskHeading  = regexp.MustCompile(`^(?:task|step|unit|commit|pr) [a-z]?\d+`)
-	phaseHeading = regexp.MustCompile(`^(?:phase|stage|part|milestone|wave|chunk) (?:\d+|[a-z]\b)`)
+	taskHeading  = regexp.MustCompile(`^(?:task|step|unit|commit|pr) [a-z]?\d+|^[ut]\d+(?:[.:]| [—–-]) `)
+	phaseHeading = regexp.MustCompile(`^(?:phase|stage|part|milestone|wave|chunk|slice) (?:\d+|[a-z]\b)|^m\d+(?:[.:]| [—–-]) `)
 	taskID       = regexp.MustCompile(`^\[.\]\s+\**(?:T\d+|\d+\.\d+)\b`)
-	dependency   = regexp.MustCompile(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)`)
-	digits       = regexp.MustCompile(`\d+`)
+	dependency   = regexp.MustCompile(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
+		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
+	digits = regexp.MustCompile(`\d+`)
 )
 
 // steps tries the ways in which plans lay out their work, the most explicit first.
@@ -103,7 +104,7 @@ func (step *Step) complete(number int, doc *Doc) {
 		if word := strings.ToLower(m[1]); word == "before" || word == "blocks" {
 			list = &step.Before
 		}
-		for _, d := range digits.FindAllString(m[2], -1) {
+		for _, d := range digits.FindAllString(m[2]+m[3], -1) {
 			if n, err := strconv.Atoi(d); err == nil && !slices.Contains(*list, n) {
 				*list = append(*list, n)
 			}

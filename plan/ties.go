@@ -60,10 +60,15 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 		otherCell := strings.Contains(after[:m[2]], "|") && !strings.HasSuffix(before, "| ")
 		if !otherCell && !belongsToNext.matches(after[m[3]:]) {
 			joint := after[:m[2]]
-			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L—-'") || strings.Contains(joint, "es "), false)
+			// After a dash the name describes the file, unless a verb comes first, as in "Register: F — S".
+			describes := strings.HasSuffix(joint, "es ") || strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
+			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L'") || describes, false)
 		}
 	}
 	return symbols
 }
 
-var belongsToNext = wording(`^<kind>(?: \(| (?:in|from|at) )F`)
+var (
+	belongsToNext = wording(`^<kind>(?: \(| (?:in|from|at) )F`)
+	doesTo        = wording(`\b(?:register|wire|inject|mount|import|export|call)\w*(?::| in)? $`)
+)

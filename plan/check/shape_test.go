@@ -62,6 +62,7 @@ func TestSoundShapesPass(t *testing.T) {
 	r = open(t, repotest.Folder(t, shop()))
 	plans := []string{
 		soundPlan, strings.ReplaceAll(strings.ReplaceAll(soundPlan, "- ", "• "), "Changes", "CHANGES"),
+		strings.NewReplacer("cart/tax.go", "cart/TaxRate.go", "Create tax.go", "Create TaxRate").Replace(soundPlan),
 		quickPlan, quickPlan + "\n### Estimate\nSmall: two files\n\n### Verification\n`go test ./...`\n",
 		strings.NewReplacer("make test", "make tax", "2. Call it", "2. Add a tax target to `Makefile`; call it").Replace(soundPlan),
 		strings.NewReplacer("make test", "sh scripts/tax.sh", "Create tax.go", "Create tax.go and scripts/tax.sh").Replace(soundPlan),
@@ -88,7 +89,7 @@ func TestFaultsOfShape(t *testing.T) {
 		{"from total.go", "from there", "no-step", "pkg/cart/total.go"},
 		{"1. Create tax.go\n2. Call it from total.go", "1. Call tax.go from total.go\n2. Create tax.go", "order", "step 1 uses pkg/cart/tax.go, which step 2 creates"},
 		{"tax.go\n2. Call it", "tax.go after step 2\n2. (depends on step 1) Call it", "cycle", "1 → 2 → 1"},
-		{"Create tax.go", "Create tax.go after step 2", "order", "comes later"},
+		{"Create tax.go", "Create tax.go (depends 2)", "order", "comes later"},
 		{"`make test`", "Look at it.", "verification", "no command"},
 		{"make test", "go test 'x", "verification", "does not parse"},
 		{"make test", "make tests", "verification", "one of: test, lint"},
