@@ -30,13 +30,29 @@ func (b *bench) Actions() []keys.Action {
 	if b.Typing() {
 		return append(pane, swap)
 	}
-	deciding, planning := b.deciding(), b.planning()
+	deciding, planning := b.deciding(), append(b.planning(), b.borrowed()...)
 	if b.now.Phase() == state.Validate && (b.onPlan || b.tab == state.Validate) {
 		// The question of this phase comes first in the footer.
 		return slices.Concat(b.urgent(), deciding, []keys.Action{swap}, pane, planning, b.navigation())
 	}
 	lead := min(len(pane), 3)
 	return slices.Concat(b.urgent(), pane[:lead], []keys.Action{swap}, pane[lead:], deciding, planning, b.navigation())
+}
+
+// borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.
+func (b *bench) borrowed() []keys.Action {
+	if b.onPlan || b.tab != state.Plan && b.tab != state.Validate {
+		return nil
+	}
+	actions := b.plan.Actions()
+	for i, action := range actions {
+		actions[i].Quiet = true
+		actions[i].Run = func(key string) tea.Cmd {
+			b.onPlan = true
+			return tea.Batch(b.arrange(), action.Run(key))
+		}
+	}
+	return actions
 }
 
 // urgent are the answers to the banner.
@@ -87,6 +103,7 @@ func (b *bench) deciding() []keys.Action {
 	if err := now.Unapprovable(); err != nil {
 		approve = approve.Unless(true, err.Error())
 	}
+	approve.Quiet = now.ReviewWanted
 	message := b.withAgent(keys.Message.Call(b.compose)).
 		Unless(b.after.busy(), "a step is running; pause it first")
 	if now.Final {
@@ -102,8 +119,6 @@ func (b *bench) planning() []keys.Action {
 	now := b.now
 	actions := []keys.Action{
 		keys.StopAgents.Call(func() { b.did(b.engine.Interrupt()) }).Unless(!now.Working(), "no planning agent is at work"),
-		keys.EditPlan.Do(func() tea.Cmd { return b.host.Edit(b.planPath(), 0, nil) }).
-			Unless(b.tab != state.Plan && b.tab != state.Validate, "press tab to go to the plan, and edit it there"),
 	}
 	review := b.withAgent(keys.RequestReview.Call(func() { b.did(b.engine.RequestReview()) })).
 		Unless(!now.Final || now.Executing, "a review needs a finished plan that is not being executed").Unless(now.ReviewWanted, "a review is under way")

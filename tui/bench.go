@@ -188,7 +188,10 @@ func (b *bench) Settle() tea.Cmd {
 	}
 	var cmds []tea.Cmd
 	if b.stale {
-		b.stale, b.now = false, b.engine.Snapshot()
+		wasApproved := b.now.Approved()
+		if b.stale, b.now = false, b.engine.Snapshot(); wasApproved && !b.now.Approved() {
+			b.host.Say("The approval is withdrawn.")
+		}
 		b.interview.refresh()
 		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.after.refresh())
 		if notices := b.now.Notices[b.noticed:]; len(notices) > 0 {

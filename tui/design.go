@@ -19,6 +19,7 @@ import (
 type designTab struct {
 	tab
 	cursor widget.Cursor
+	chosen string // the choice that the cursor last went to
 }
 
 // candidate is a row of the matrix: a designer, its approach, or both.
@@ -48,6 +49,10 @@ func (d *designTab) candidates() (all []candidate) {
 
 func (d *designTab) selected() candidate {
 	all := d.candidates()
+	if d.chosen != d.now.Chosen {
+		d.chosen = d.now.Chosen
+		d.cursor.Index = slices.IndexFunc(all, func(c candidate) bool { return c.approach.BranchID == d.chosen })
+	}
 	if d.cursor.Move(0, len(all)); len(all) == 0 {
 		return candidate{}
 	}
@@ -89,7 +94,7 @@ func (d *designTab) View() string {
 	}
 	if approach, chosen := d.now.Decision().Approach(d.now.Chosen); chosen {
 		p.gap()
-		p.item(t.Good.Render("★ "), plain, approach.Name+": "+d.now.Why)
+		p.item(t.Good.Render("✓ "), plain, approach.Name+" is chosen. "+d.now.Why)
 	}
 	p.heading(selected.name())
 	d.describe(p, selected)
@@ -111,7 +116,7 @@ func (d *designTab) row(c candidate, selected bool, width int) string {
 			figures = fmt.Sprintf("%4.3g %4.3g %4.3g %4.3g %s", s.Feasibility, s.Completeness, s.Coherence, s.Risk, t.Strong.Render(fmt.Sprintf("%5.2f", e.WeightedScore)))
 		}
 		if c.approach.BranchID == d.now.Chosen {
-			mark = t.Good.Render("★")
+			mark = t.Good.Render("✓")
 		}
 	}
 	name := c.name()

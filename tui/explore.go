@@ -22,7 +22,7 @@ func (e *exploreTab) Title() string {
 	if e.now.Size == "" {
 		return "Explore"
 	}
-	return fmt.Sprintf("Explore  %s: %s, %s", e.now.Size, text.Count(len(e.now.Explorers), "explorer"), text.Count(len(e.now.Designers), "designer"))
+	return fmt.Sprintf("Explore · %s: %s, %s", e.now.Size, text.Count(len(e.now.Explorers), "explorer"), text.Count(len(e.now.Designers), "designer"))
 }
 
 func (e *exploreTab) selected() state.Lane {

@@ -118,7 +118,7 @@ func (b *bench) Badge() string {
 	case now.Proof == nil:
 		return t.Muted.Render("read-only")
 	case len(now.Proof.Changed) > 0:
-		return t.Warn.Render(text.Count(len(now.Proof.Changed), "file") + " changed !")
+		return t.Warn.Render("files changed !")
 	}
 	return t.Good.Render("read-only ✓")
 }

@@ -41,8 +41,11 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 }
 
 func (t *tab) laneCost(id string) string {
-	if usd := t.now.Costs[id]; usd > 0 {
+	switch usd := t.now.Costs[id]; {
+	case usd >= 0.005:
 		return fmt.Sprintf("$%.2f", usd)
+	case usd > 0:
+		return "<$0.01"
 	}
 	return ""
 }

@@ -85,11 +85,11 @@ func (b *bench) haltAdvice() string {
 func verdictQuestion(now flow.Snapshot) string {
 	switch {
 	case now.Objected():
-		return "The review did not clear this plan. Change it, review it again, or overrule?"
+		return "The review did not clear this plan. Change it, review again, or overrule?"
 	case now.Outline:
-		return "This outline was made without a model. Finish it with e, then approve with a."
-	case now.ApprovedAt > 0:
-		return fmt.Sprintf("Changed since you approved revision %d (d shows how). Execute this plan, or change it?", now.ApprovedAt)
+		return "This outline was made without a model. Finish it with e; a approves it."
+	case now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number:
+		return "Changed since you approved it. Execute this plan, or change it?"
 	}
 	return "Execute this plan, or change it?"
 }

@@ -21,7 +21,7 @@ func (v *validateTab) View() string {
 	}
 	v.question(p)
 	p.review(now)
-	if now.Busy[state.Reviewer] {
+	if now.Busy[state.Reviewer] && len(now.Activity[state.Reviewer]) > 0 {
 		p.heading("The reviewer  " + v.laneCost(state.Reviewer))
 		p.activity(now.Activity[state.Reviewer], 6)
 	}
@@ -35,9 +35,16 @@ func (v *validateTab) View() string {
 		}
 		p.item(mark, plain, proof.String())
 	}
+	if approach, chosen := now.Decision().Approach(now.Chosen); chosen {
+		p.heading("Approach: " + approach.Name)
+		p.say(plain, now.Why)
+		if len(now.Approaches) > 1 {
+			p.say(t.Muted, fmt.Sprintf("Tab 3 compares all %d, and lets you choose another.", len(now.Approaches)))
+		}
+	}
 	p.brief(now.State)
 	if now.Reply != "" && now.Final {
-		p.heading("The lead's last words")
+		p.heading("The lead says")
 		p.say(t.Muted, now.Reply)
 	}
 	return v.show(p)
@@ -56,6 +63,9 @@ func (v *validateTab) question(p *page) {
 		return
 	}
 	p.say(t.Strong, verdictQuestion(now))
+	if now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number {
+		p.say(t.Muted, fmt.Sprintf("You approved revision %d; d shows what has changed.", now.ApprovedAt))
+	}
 	p.gap()
 	if now.Objected() {
 		choice("a", "overrule the review, and approve")

@@ -48,7 +48,6 @@ var validating = newGroup(40, "Validating")
 
 // Keys of the Plan and Validate tabs.
 var (
-	EditPlan      = validating.bind("edit", "Open the plan in your editor", "e")
 	RequestReview = validating.bind("review", "Have an adversarial reviewer read the plan now", "V")
 	Deepen        = validating.bind("full run", "Turn a quick plan into a full run", "F")
 )

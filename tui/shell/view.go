@@ -108,7 +108,7 @@ func (m *model) footer() string {
 		badge += " "
 	}
 	actions, help := usable(m.actions()), ""
-	if i := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Help == keys.Help.Help }); i >= 0 {
+	if i := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Help == keys.Help.Help && !a.Quiet }); i >= 0 {
 		help = entry(actions[i])
 		actions = slices.Delete(actions, i, i+1)
 	}
@@ -131,11 +131,12 @@ func usable(actions []keys.Action) (kept []keys.Action) {
 	return kept
 }
 
-// showHelp lists the screen's actions by group, with the reason beside each that is off.
+// showHelp lists the screen's actions by group, and after those that work the others, with the reason.
 func (m *model) showHelp() {
 	var groups []string
 	rows := map[string][]string{}
 	actions := m.actions()
+	slices.SortStableFunc(actions, func(a, b keys.Action) int { return min(len(a.Off), 1) - min(len(b.Off), 1) })
 	for _, a := range actions {
 		if winner, _ := keys.Find(actions, a.Keys[0]); winner.Help != a.Help {
 			continue
