@@ -21,7 +21,9 @@ type scope struct {
 func (*scope) Helper()                  {}
 func (*scope) Context() context.Context { return context.Background() }
 func (s *scope) Cleanup(f func())       { s.cleanups = append(s.cleanups, f) }
-func (s *scope) Skip(why ...any)        { s.Fatal(fmt.Sprint(why...), "; the demo needs npm to install Claude Code") }
+func (s *scope) Skip(why ...any) {
+	s.Fatal(fmt.Sprint(why...), "; the demo needs npm to install Claude Code")
+}
 
 func (s *scope) Fatal(why ...any) {
 	s.close()

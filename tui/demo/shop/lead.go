@@ -87,7 +87,8 @@ var (
 	questionsSection = regexp.MustCompile(`### Questions\n(- .*\n)*\n`)
 	healthRepair     = strings.NewReplacer(
 		"wrap the whole mux in the limiter", "wrap only the /v1/ routes, so that /healthz stays free",
-		"while another is served", "while another, and the health check, are served")
+		"while another is served", "while another, and the health check, are served",
+	)
 )
 
 // revise changes the plan on disk, which keeps the user's own edits.
