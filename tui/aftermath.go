@@ -45,7 +45,7 @@ func (a *aftermath) confirmed(hash string) tea.Cmd {
 	return nil
 }
 
-func (a *aftermath) busy() bool { return a.run != nil && a.run.Status().Busy }
+func (a *aftermath) busy() bool { return a.run != nil && a.run.Working() }
 
 // guard keeps the bundle as it is while a step runs.
 func (a *aftermath) guard() {

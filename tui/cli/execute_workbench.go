@@ -44,19 +44,11 @@ func (a *app) workbenchJob(ctx context.Context, root string, f executeFlags, cho
 }
 
 func (a *app) confirmedBundle(ctx context.Context, engine *flow.Engine, plans store.Store, f executeFlags, chosen choice) (*bundle.Review, error) {
-	approved, err := engine.Handoff()
+	opened, err := bundle.ForApproved(engine, plans)
 	if err != nil {
 		return nil, err
 	}
-	in := engine.Snapshot().Repo
-	opened, err := bundle.ForPlan(plans.Bundle(), plans.Trust, in, bundle.Planned{
-		Task: approved.Task, Markdown: approved.Plan, Changes: approved.Changes,
-		Constraints: approved.Constraints, Assumptions: approved.Assumptions, SuccessCriteria: approved.SuccessCriteria,
-	})
-	if err != nil {
-		return nil, badInput(err)
-	}
-	if err := a.confirmForExecution(ctx, opened, in.Root, f, chosen); err != nil {
+	if err := a.confirmForExecution(ctx, opened, engine.Snapshot().Repo.Root, f, chosen); err != nil {
 		return nil, err
 	}
 	return opened, engine.BundleConfirmed(opened.Hash())

@@ -22,6 +22,8 @@ const (
 // Actions implements shell.Pane.
 func (p *Pane) Actions() []keys.Action {
 	switch {
+	case p.err != nil:
+		return []keys.Action{keys.StepStart.Do(p.Init).As("try again")}
 	case p.run == nil:
 		return nil
 	case p.Typing():

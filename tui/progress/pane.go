@@ -23,9 +23,9 @@ type Pane struct {
 	open func() (*execute.Run, error)
 	area shell.Area
 
-	opening     bool
-	run         *execute.Run // nil until it is open
-	err         error        // why it could not be opened
+	opened      func() (*execute.Run, error) // waits for the latest call of open; nil before Init and after Close
+	run         *execute.Run                 // nil until it is open
+	err         error                        // why it could not be opened
 	now         execute.Snapshot
 	onOpen      func()
 	afterReplan tea.Cmd
@@ -42,7 +42,7 @@ type Pane struct {
 // starts until the user says so. The owner must Close it, before making another
 // for the same folder too.
 func New(ctx context.Context, host *shell.Host, job execute.Job) *Pane {
-	return &Pane{host: host, job: job, open: sync.OnceValues(func() (*execute.Run, error) { return execute.Open(ctx, job) })}
+	return &Pane{host: host, job: job, open: func() (*execute.Run, error) { return execute.Open(ctx, job) }}
 }
 
 // Started makes the pane of an open run, and if it is ready starts it as the start
@@ -59,19 +59,22 @@ func Started(host *shell.Host, job execute.Job, run *execute.Run) *Pane {
 
 // Close stops any work and waits for its processes.
 func (p *Pane) Close() {
-	if !p.opening {
+	if p.opened == nil {
 		return
 	}
-	p.opening = false
-	if run, err := p.open(); err == nil {
+	if run, err := p.opened(); err == nil {
 		run.Close()
 	}
+	p.opened = nil
 }
+
+// Working reports whether a step or a verification is under way, even one that waits for the user.
+func (p *Pane) Working() bool { return p.now.Busy() }
 
 // Init opens the run.
 func (p *Pane) Init() tea.Cmd {
-	p.opening = true
-	return shell.Go(p.open, func(run *execute.Run, err error) tea.Cmd {
+	p.opened, p.err = sync.OnceValues(p.open), nil
+	return shell.Go(p.opened, func(run *execute.Run, err error) tea.Cmd {
 		if p.run, p.err = run, err; err != nil {
 			return nil
 		}
@@ -156,7 +159,7 @@ func (p *Pane) Status() shell.Status {
 	s := p.now
 	switch {
 	case p.err != nil:
-		return shell.Status{Text: "The plan cannot be executed", NeedsUser: true}
+		return shell.Status{Text: "The plan cannot be executed yet; x tries again", NeedsUser: true}
 	case p.run == nil:
 		return shell.Status{Text: "Looking at the working tree", Busy: true}
 	case p.form != nil:
