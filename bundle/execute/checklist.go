@@ -62,7 +62,7 @@ func (r *Run) file() track.File {
 	return track.File{Folder: r.job.Folder, Name: track.ListFile, State: r.job.State}
 }
 
-func (r *Run) planID() string { return text.Hash(r.job.Plan)[:12] }
+func (r *Run) planID() string { return text.Hash(r.job.Plan)[:32] }
 
 // readList writes no tracking file, since an editor may be in the middle of a save.
 func (r *Run) readList() {

@@ -75,3 +75,14 @@ func TestAVerificationThatHangsIsStoppedAndFails(t *testing.T) {
 	g.ok(g.open().Tick(1, true))
 	g.has(g.after(g.Verify()).Summary(), "time limit")
 }
+
+func TestARevisionKeepsTheWorkOfUnchangedSteps(t *testing.T) {
+	g := newRig(t, greets, writes("b.txt", "b"), func(*stage) {}, func(*stage) {}, done, done)
+	g.after(g.open().Start(false))
+	g.job.Plan = strings.Replace(samplePlan, "1. Greet in `a.txt`\n2. Create `b.txt`", "1. Check `b.txt`\n2. Greet in `a.txt`", 1)
+	g.is(states(g.open().Snapshot()), "open done blocked: ready")
+	g.after(g.Start(false))
+	g.has(g.read(reportPath), "| `a.txt` | yes | step 2 |", "| `b.txt` | yes | by a command or by hand, or under an earlier revision |", "$1.50")
+	g.ok(g.Undo(2))
+	g.is(g.read("a.txt"), "bye\n")
+}

@@ -48,6 +48,8 @@ type origin struct {
 	Tree     repo.Fingerprint `json:"tree"`
 	Baseline check.Baseline   `json:"baseline"`
 	Planned  []plan.Change    `json:"planned"`
+	Steps    []string         `json:"steps"`
+	Revised  bool             `json:"revised,omitempty"` // Tree is from before an earlier revision's work
 }
 
 // edit is one call of an edit tool. After is nil until the call has ended, and for

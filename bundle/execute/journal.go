@@ -28,10 +28,9 @@ type journal struct {
 }
 
 // openJournal writes nothing. foreign reports whole lines that were not believed.
-func openJournal(job Job) (j *journal, events []event, foreign bool, err error) {
-	plan := text.Hash(job.Plan)
+func openJournal(job Job, plan string) (j *journal, events []event, foreign bool, err error) {
 	j = &journal{
-		state: job.Folder.Sub("state"), name: "execute/" + plan[:16] + ".jsonl",
+		state: job.Folder.Sub("state"), name: "execute/" + text.Hash(plan)[:16] + ".jsonl",
 		trust: disk.NewTrust(job.State), chain: text.Hash(journalFormat + plan + job.Dir),
 	}
 	data, err := j.state.Read(j.name)

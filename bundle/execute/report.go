@@ -93,9 +93,13 @@ func (r *Run) fileRows(s Snapshot) ([]fileRow, error) {
 			row(path).Touched = strings.TrimPrefix(row(path).Touched+", "+strings.ToLower(r.name(step.Number)), ", ")
 		}
 	}
+	otherwise := "by a command or by hand"
+	if from.Revised {
+		otherwise += ", or under an earlier revision"
+	}
 	for _, path := range from.Tree.Changed(tree) {
 		if !r.isOwn(path) && row(path).Touched == "" {
-			row(path).Touched = "by a command or by hand"
+			row(path).Touched = otherwise
 		}
 	}
 	for _, change := range from.Planned {

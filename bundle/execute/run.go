@@ -14,7 +14,6 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
-	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
@@ -107,7 +106,7 @@ func lock(job Job) (*flock.Flock, error) {
 }
 
 func (r *Run) recall() error {
-	log, events, foreign, err := openJournal(r.job)
+	log, events, foreign, err := openJournal(r.job, r.planID())
 	if err != nil {
 		return err
 	}
@@ -131,18 +130,6 @@ func (r *Run) recall() error {
 		r.show(Warning, fmt.Sprintf("The ticks in %s were made for %s. Untick any step that is not done in %s.", track.ListFile, dir, r.job.Dir))
 	}
 	return nil
-}
-
-func (r *Run) noteOrigin() error {
-	report, err := check.Run(r.ctx, r.repo, r.job.Plan, check.Options{})
-	if err != nil {
-		return err
-	}
-	tree, err := r.repo.Fingerprint(r.ctx)
-	if err != nil {
-		return err
-	}
-	return r.record(event{Kind: opened, Origin: &origin{Tree: tree, Baseline: *cmp.Or(r.job.Baseline, &report.Baseline), Planned: report.Changes}})
 }
 
 // follow shows a box ticked in an editor, pauses work on a plan that has changed,
