@@ -174,6 +174,7 @@ func (r *Run) receive(conversation *talk, e agent.Event) {
 		r.with(func() { r.todos = e.Items })
 	case agent.ToolStarted:
 		r.inTurn(func(t *turn) {
+			r.feed.flush() // even a call that is not shown parts two answers
 			if !e.Call.Host && !strings.HasPrefix(e.Call.Tool, "Todo") {
 				r.activity.doing = r.name(t.step) + ": " + r.describe(e.Call)
 				r.show(Called, r.describe(e.Call))
