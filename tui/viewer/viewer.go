@@ -5,6 +5,7 @@ package viewer
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -46,6 +47,7 @@ type Viewer struct {
 	reportOf     int // the revision that report is of
 	checkOf      int // the revision of the newest check that was started
 	stopChecking context.CancelFunc
+	checking     sync.Mutex // a huge plan's check is slow to stop, and they must not pile up
 }
 
 type backend struct {
@@ -132,8 +134,13 @@ func (v *Viewer) check() tea.Cmd {
 		case <-ctx.Done():
 			return check.Report{}, ctx.Err()
 		case <-time.After(headStart):
-			return check.Run(ctx, options.Repo, content.Text, options.Check)
 		}
+		v.checking.Lock()
+		defer v.checking.Unlock()
+		if ctx.Err() != nil {
+			return check.Report{}, ctx.Err()
+		}
+		return check.Run(ctx, options.Repo, content.Text, options.Check)
 	}
 	return shell.Go(work, func(report check.Report, err error) tea.Cmd {
 		if ctx.Err() != nil {
