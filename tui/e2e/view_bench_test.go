@@ -143,26 +143,32 @@ func BenchmarkViewCursor(b *testing.B) {
 	b.ReportMetric(median(times[1])/median(times[0]), "200KB/6KB-ratio")
 }
 
-// BenchmarkViewHugePlans reports the slowest answer to a key, while the plan is
-// being saved over and over.
+// BenchmarkViewHugePlans reports the slowest answer to a key, alone and in the
+// workbench, while the plan is being saved over and over.
 func BenchmarkViewHugePlans(b *testing.B) {
 	for name, plan := range hugePlans() {
 		b.Run(name, func(b *testing.B) {
-			p := newFolder(b, map[string]string{"plan.md": "the start\n\n" + plan})
-			term := p.start("view", "plan.md")
-			term.WaitFor("▸")
-			var slowest time.Duration
-			for n := range 10 * b.N {
-				p.write("next", fmt.Sprintf("the start\n\n%d\n\n%s", n, plan))
-				must(b, os.Rename(p.path("next"), p.path("plan.md")))
-				for _, step := range [][2]string{{"G", "the end"}, {"g", "the start"}} {
-					began := time.Now()
-					term.Press(step[0])
-					term.WaitRow("▸", step[1])
-					slowest = max(slowest, time.Since(began))
-				}
-			}
-			b.ReportMetric(float64(slowest.Milliseconds()), "slowest-key-ms")
+			b.ReportMetric(slowestKey(b, plan, "view"), "view-slowest-key-ms")
+			b.ReportMetric(slowestKey(b, plan, "--resume"), "workbench-slowest-key-ms")
 		})
 	}
+}
+
+func slowestKey(b *testing.B, plan string, args ...string) float64 {
+	p := newFolder(b, map[string]string{ownPlanFile: "the start\n\n" + plan})
+	term := p.start(args...)
+	defer term.Kill()
+	term.WaitRow("▸", "the start")
+	var slowest time.Duration
+	for n := range 10 * b.N {
+		p.write("next", fmt.Sprintf("the start\n\n%d\n\n%s", n, plan))
+		must(b, os.Rename(p.path("next"), p.path(ownPlanFile)))
+		for _, step := range [][2]string{{"G", "the end"}, {"g", "the start"}} {
+			began := time.Now()
+			term.Press(step[0])
+			term.WaitRow("▸", step[1])
+			slowest = max(slowest, time.Since(began))
+		}
+	}
+	return float64(slowest.Milliseconds())
 }

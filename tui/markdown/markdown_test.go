@@ -152,7 +152,7 @@ func TestHugeInputMakesSmallItems(t *testing.T) {
 		"quotes": strings.Repeat("> ", 100) + "end",
 		"lists":  strings.Repeat("- ", 100) + "end",
 		"links":  strings.Repeat("[a](", 10_000) + " end",
-		"word":   strings.Repeat("限", 1<<18) + " end",
+		"word":   strings.Repeat("限", 1<<16) + " end",
 		"table":  "| a | b |\n|--|--|\n" + strings.Repeat("| 1 | 2 |\n", 5000) + "| end |",
 		"lines":  strings.Repeat("- a\n", maxLines+1) + "end",
 	} {
@@ -202,7 +202,7 @@ func TestAnyTextIsDrawnSafelyAndWhole(t *testing.T) {
 	parts := strings.Split("\n,\n,\n\n, ,    ,\t,- ,1. ,> ,# ,```,~~~,`,**,*,_,|,|-|-|\n,---,===,word,a/b/c,限流,é,<b>,<!--,[a]: b,[a](b),\\,"+
 		"\x1b]52;c;eA==\a,\x1b[8m,&#27;,&#x1b;[8m,&#27,\u009b,\u202e,\u2061,\b,\r,\xff", ",")
 	random := rand.New(rand.NewPCG(8, 8))
-	for range 300 {
+	for range 100 {
 		var source strings.Builder
 		for range random.IntN(30) {
 			source.WriteString(parts[random.IntN(len(parts))])

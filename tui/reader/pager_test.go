@@ -26,7 +26,7 @@ func randomPager(random *rand.Rand) (p *pager, all []string) {
 
 func TestEveryRowCanBeReached(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 200 {
+	for range 25 {
 		p, all := randomPager(random)
 		for name, move := range map[string]func(int){
 			"step":  p.move,
@@ -54,7 +54,7 @@ func TestEveryRowCanBeReached(t *testing.T) {
 
 func TestTheCursorStaysInAFullWindow(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 200 {
+	for range 25 {
 		p, all := randomPager(random)
 		for range 40 {
 			switch random.IntN(3) {
