@@ -72,7 +72,11 @@ func (d *designTab) Actions() []keys.Action {
 		Unless(d.now.Chosen == "", "you can overrule the lead once it has scored the approaches").
 		Unless(d.now.Chosen == c.approach.BranchID, "this is the chosen approach")
 	details := keys.Details.Call(func() { d.dialog(c.name(), func(p *page) { d.describe(p, c) }) }).Unless(c.name() == "", "there is no approach here yet")
-	return slices.Concat([]keys.Action{details, choose}, d.laneActions(c.lane), widget.Moves(2, func(by int) {
+	paging := []keys.Action{
+		keys.PageDown.Call(func() { d.scroll.Move(d.area.Height / 2) }).Hidden(),
+		keys.PageUp.Call(func() { d.scroll.Move(-d.area.Height / 2) }).Hidden(),
+	}
+	return slices.Concat([]keys.Action{details, choose}, d.laneActions(c.lane), paging, widget.Moves(2, func(by int) {
 		d.cursor.Move(by, len(d.candidates()))
 		d.scroll.Reveal(0, 0, d.area.Height)
 	}))

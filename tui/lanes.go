@@ -91,7 +91,7 @@ func (t *tab) chooseSize() {
 		if fewest == most {
 			explorers = fmt.Sprint(most)
 		}
-		items = append(items, fmt.Sprintf("%-8s %s explorers, %s", size, explorers, text.Count(designers, "designer")))
+		items = append(items, fmt.Sprintf("%s: %s explorers, %s", size, explorers, text.Count(designers, "designer")))
 	}
 	t.host.Choose(shell.Menu{
 		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),

@@ -59,6 +59,10 @@ func (m *model) overlay(rows []string) {
 	width := modalWidth(m.width)
 	body := m.host.modal.rows(m.theme, width-widget.BoxWidth, len(rows)-widget.BoxHeight-2)
 	box := widget.Box(m.theme, text.Line(m.host.modal.title()), strings.Join(body, "\n"), width, len(body)+widget.BoxHeight, true)
+	// On a large screen the footer is far from the eye, so the frame repeats its keys.
+	hints := m.hints(usable(m.host.modal.actions()), width-widget.BoxWidth)
+	bottom := box[len(box)-1]
+	box[len(box)-1] = ansi.Truncate(bottom, 1, "") + hints + ansi.TruncateLeft(bottom, 1+ansi.StringWidth(hints), "")
 	top, left := (len(rows)-len(box))/2, (m.width-width)/2
 	for i, row := range rows {
 		row = widget.Fit(ansi.Strip(row), m.width)
@@ -100,25 +104,27 @@ func (m *model) statusRows() []string {
 
 // footer shows as many of the keys that work as fit, and always the help key.
 func (m *model) footer() string {
-	entry := func(a keys.Action) string {
-		return " " + m.theme.Accent.Render(a.Spelling()[0]) + " " + m.theme.Muted.Render(a.Label) + " "
-	}
 	badge := m.screen.Badge()
 	if badge != "" {
 		badge += " "
 	}
 	actions, help := usable(m.actions()), ""
 	if i := slices.IndexFunc(actions, func(a keys.Action) bool { return a.Help == keys.Help.Help && !a.Quiet }); i >= 0 {
-		help = entry(actions[i])
+		help = m.hints(actions[i:i+1], m.width)
 		actions = slices.Delete(actions, i, i+1)
 	}
-	row, room := "", m.width-ansi.StringWidth(help+badge)-1
+	return widget.Spread(m.hints(actions, m.width-ansi.StringWidth(help+badge)-1)+help, badge, m.width)
+}
+
+// hints spells out as many of the actions as fit in room.
+func (m *model) hints(actions []keys.Action, room int) (row string) {
 	for _, a := range actions {
-		if next := row + entry(a); !a.Quiet && ansi.StringWidth(next) <= room {
+		next := row + " " + m.theme.Accent.Render(a.Spelling()[0]) + " " + m.theme.Muted.Render(a.Label) + " "
+		if !a.Quiet && ansi.StringWidth(next) <= room {
 			row = next
 		}
 	}
-	return widget.Spread(row+help, badge, m.width)
+	return row
 }
 
 // usable leaves out the actions that are off, or whose key an earlier one takes.
