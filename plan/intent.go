@@ -57,6 +57,10 @@ var (
 		{Absent, wording(`\b(?:no|without(?: an?)?|not? (?:have|<make>)(?: an?)?|n't (?:have|<make>)(?: an?)?|no (?:existing|separate|new)|missing|lacks(?: an?)?|formerly|previously) <files>$`)},
 		{Example, wording(`(?:\be\.g\.,?|\bfor example,?|\bexamples?:|\bsuch as|\bsomething like|\binstead of|\brather than|\bif(?: an?)?|\boptional(?:ly)?:?|\b(?:maybe|possibly|perhaps)|(?:\(|[^F] )or(?: an?)?) <files>$`)},
 		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|touch|\w+ing)\b[^,.;:|F]*<files>$`)},
+		// In "new helpers to F" it is not the file that is new.
+		{Modify, wording(`\bnew(?: [-\w]+)? to <files>$`)},
+		{Write, wording(`\bnew(?: [-\w]+)? (?:in|into) <files>$`)},
+		{Mention, wording(`\bnew(?: [-\w]+)? (?:from|like|for|of|on|with|and|uses?|mirrors?|follows?) <files>$`)},
 		{Create, wording(`\b(?:<make>|new):? <noun><files>$|\bnew(?: [-\w]+){1,2}(?::| at| named| called| \()? ?<files>$|(?:新建|新增|创建) ?$`)},
 		{Create, wording(`\b(?:renam|mov|cop|split)\w* F (?:to|into|as) <files>$|F → $`)},
 		{Delete, wording(`\b(?:<drop>|rename|move) <noun>(?:old |unused |legacy )?<files>$`)},

@@ -101,7 +101,7 @@ func TestIntents(t *testing.T) {
 			"### New files\n- `x/a.go`: parser", "| File | Action |\n|-|-|\n| `x/a.go` | Create |", "Rename `b.go` → `x/a.go`",
 			"- **File**: `x/a.go`\n- **Change**: New file with the parser", "#### 1. New file: `x/a.go`",
 		},
-		Modify:  {"## Files to Modify\n1. x/a.go - add a flag", "Add a flag to `x/a.go`", "• Modify: x/a.go", "Update `x/a.go`"},
+		Modify:  {"## Files to Modify\n1. x/a.go - add a flag", "Add a flag to `x/a.go`", "Add two new flags to `x/a.go`", "• Modify: x/a.go", "Update `x/a.go`"},
 		Touch:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`"},
 		Write:   {"Add tests to `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`"},
 		Delete:  {"Remove `x/a.go`", "- `x/a.go` (delete)"},

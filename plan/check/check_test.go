@@ -129,6 +129,18 @@ func TestResolution(t *testing.T) {
 	}
 }
 
+func TestAGroundedPlanMayNameAFileToCome(t *testing.T) {
+	r := open(t, repotest.Folder(t, shop()))
+	const grounded = "`go.mod` `Makefile` `total.go` `account.go` `price.ts`\n\n"
+	for markdown, errors := range map[string]int{
+		"See `reorder.go`": 1, grounded + "See `reorder.go`": 0, grounded + "See `totl.go`": 1, grounded + "See `pkg/reorder.go`": 1,
+	} {
+		if report := run(t, r, markdown, Options{}); len(report.Findings) != 1 || report.Count(Error) != errors {
+			t.Errorf("%q: %+v", markdown, report.Findings)
+		}
+	}
+}
+
 func TestSuggestionsAndTheirFixes(t *testing.T) {
 	r := open(t, repotest.New(t, shop()))
 	for _, c := range []struct{ markdown, suggests, fixed string }{

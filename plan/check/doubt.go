@@ -14,6 +14,9 @@ var (
 	madeUp  = regexp.MustCompile(`\b(?:foo|bar|baz)\b`)
 )
 
+// wellGrounded is how many real files a plan names to be given the benefit of that doubt.
+const wellGrounded = 5
+
 // doubtedPaths finds the missing paths that the plan may mean to make, or gives
 // as examples. The workbench's own formats must mark a new file, so there only
 // the wording at the reference counts.
@@ -31,6 +34,9 @@ func (c *checker) doubtedPaths() map[string]bool {
 			doubted[p] = c.named[meant] == nil || path.Base(meant) == path.Base(p)
 		case c.doc.Format != plan.Other || meant != "" || ref.Intent != plan.Touch && ref.Intent != plan.Mention:
 		case ref.Intent == plan.Mention && !plan.IsSource(p) && madeUp.MatchString(p), c.sectionMakes(ref):
+			doubted[p] = true
+		case path.Dir(p) == "." && ref.Intent == plan.Mention && len(ref.Symbols) == 0 && len(c.named) >= wellGrounded:
+			// An author who knows the code this well, and gives a bare name unlike any in it, is naming a file to come.
 			doubted[p] = true
 		case path.Dir(p) != "." && !c.hasFolder(path.Dir(p)) && !slices.Contains(inNewFolder[path.Dir(p)], p):
 			inNewFolder[path.Dir(p)] = append(inNewFolder[path.Dir(p)], p)

@@ -121,7 +121,7 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 	first, _, nested := strings.Cut(p, "/")
 	switch {
 	case ref.Intent.Changes():
-	case nested && !c.hasFolder(first) && (c.isDependency(first) || versioned.MatchString(first)):
+	case nested && !c.hasFolder(first) && (c.isDependency(first) || c.isDependency(strings.Split(first, "_")[0]) || versioned.MatchString(first)):
 		return first
 	case !nested && c.mistakenFor(p) == "":
 		line, _ := c.sectionAround(ref.PlanLine)
