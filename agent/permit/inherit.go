@@ -54,6 +54,17 @@ func InheritedDenies(home, root string) ([]string, error) {
 	return rules, errors.Join(faults...)
 }
 
+// ReadBans gives the paths that the inherited rules keep from being read, as absolute globs.
+func ReadBans(home, root string) (globs []string) {
+	denies, _ := InheritedDenies(home, root) // broken settings hide nothing
+	for _, written := range denies {
+		if rule, ok := inForce(written, Deny); ok && rule.Tool == read && rule.isPath() {
+			globs = append(globs, path.Clean(rule.Spec))
+		}
+	}
+	return globs
+}
+
 // anchored respells the path of a deny rule as an absolute one.
 func (at Places) anchored(rule Rule) string {
 	if !rule.isPath() {

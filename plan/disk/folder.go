@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
+	"time"
 
 	"ultraplan/plan/text"
 )
@@ -117,6 +118,19 @@ func (f Folder) ReadText(name string, limit int64) (file text.File, err error) {
 		return err
 	})
 	return file, err
+}
+
+// ReadSaved is ReadText for a file that last held known. It is slow to believe that
+// the file was emptied: on a busy disk a save can stay between its truncation and
+// its write for longer than any debounce.
+func (f Folder) ReadSaved(name string, limit int64, known string) (text.File, error) {
+	const patience, pause = 2 * time.Second, 5 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+		saved, err := f.ReadText(name, limit)
+		if err != nil || saved.Text != "" || known == "" || time.Now().After(deadline) {
+			return saved, err
+		}
+	}
 }
 
 // withRegular keeps a reader from following a link or from waiting on a pipe.

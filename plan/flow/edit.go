@@ -81,12 +81,17 @@ func (e *Engine) commentsBut(id string) []comment.Comment {
 
 // RequestChange sends the plan back to the lead, which withdraws its approval.
 func (e *Engine) RequestChange(request string) error {
-	return e.toLead(request, func() error { return e.record(state.ChangeRequested{Text: request}) })
+	return e.toLead(request, func() error {
+		return e.record(state.Looked{Revision: e.state.Current().Number}, state.ChangeRequested{Text: request})
+	})
 }
 
 // SendComments sends a batch of comments as one request, and marks them sent.
 func (e *Engine) SendComments(ids []string, batch string) error {
 	return e.toLead(batch, func() error {
+		if !slices.ContainsFunc(e.state.Comments, func(c comment.Comment) bool { return !c.Sent && slices.Contains(ids, c.ID) }) {
+			return errors.New("those comments have been sent already")
+		}
 		comments := slices.Clone(e.state.Comments)
 		for i, c := range comments {
 			comments[i].Sent = c.Sent || slices.Contains(ids, c.ID)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/earlier"
@@ -135,6 +136,14 @@ func TestTheFolderIsPutBackInMidRun(t *testing.T) {
 	}
 	r.resume()
 	same(t, "plan", r.rests(state.Validate).Text, soundPlan)
+}
+
+func TestASlowSaveOfTheSameTextKeepsTheApproval(t *testing.T) {
+	r := planned(t)
+	must(t, r.approve(true))
+	must(t, os.Truncate(r.path("plan.md"), 0))
+	time.AfterFunc(100*time.Millisecond, func() { _ = os.WriteFile(r.path("plan.md"), []byte(soundPlan), 0o644) })
+	must(t, r.BeginExecution())
 }
 
 func TestAnUnreadablePlanPausesTheLead(t *testing.T) {

@@ -132,7 +132,7 @@ func (s *fakeSession) use(name string, arguments map[string]any) (string, error)
 	s.mu.Unlock()
 	raw, err := json.Marshal(arguments)
 	if i < 0 || turn == nil || err != nil {
-		panic(fmt.Sprintf("%s cannot be called now: index %d, %v", name, i, err))
+		return "", fmt.Errorf("%s is not offered, or no turn is open: %w", name, err)
 	}
 	return s.spec.Tools[i].Run(turn, raw)
 }

@@ -69,7 +69,7 @@ func (e *Engine) syncFiles() error {
 	if err := e.restore(); err != nil {
 		return err
 	}
-	file, err := e.options.Store.Plan()
+	file, err := e.options.Store.Folder.ReadSaved(store.PlanFile, text.MaxPlan, e.file.Text)
 	e.problem = nil
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && e.file.Text == "":

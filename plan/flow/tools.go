@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"ultraplan/agent"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/web"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
@@ -47,7 +48,7 @@ type gitArguments struct {
 }
 
 func (e *Engine) gitTool() agent.Tool {
-	r := e.repo
+	r := e.repo.Hiding(permit.ReadBans(e.options.Home, e.repo.Root))
 	return agent.NewTool("git", "Read the repository's history with status, log, diff, show, blame or ls-files. Only common read-only flags are accepted.",
 		func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
 }

@@ -122,13 +122,16 @@ func TestCommentsGoToTheLeadAsOneRequest(t *testing.T) {
 	must(t, r.SendComments([]string{"a"}, "use a bucket"))
 	r.resume()
 	r.sent("Phase: revise", "use a bucket")
+	fails(t, r.SendComments([]string{"a"}, "use a bucket"), "sent already")
 	comments := r.Snapshot().Comments
 	same(t, "sent", fmt.Sprint(comments[0].Sent, comments[1].Sent), "true false")
 }
 
 func TestTheProofNamesChangesButNotThoseOfTheExecution(t *testing.T) {
 	r := newRig(t)
-	change := func(name string) { must(t, os.WriteFile(filepath.Join(r.options.Repo.Root, name), []byte("new"), 0o644)) }
+	change := func(name string) {
+		must(t, os.WriteFile(filepath.Join(r.options.Repo.Root, name), []byte("new"), 0o644))
+	}
 	r.begin()
 	r.brief("simple")
 	change("README.md")

@@ -141,14 +141,17 @@ func (r *Repo) addPath(req *request, path string) error {
 	return err
 }
 
-// readable gives a path from the root, if neither it nor its target is outside or secret.
+// readable gives a path from the root, if neither it nor its target is outside, secret or hidden.
 func (r *Repo) readable(path string) (string, error) {
 	rel, err := r.inRoot(path)
 	if err != nil {
 		return "", fmt.Errorf("%w; give a path inside %s", err, r.Root)
 	}
-	if target, _ := r.Resolve(path); agent.IsSecretFile(rel) || agent.IsSecretFile(target) {
+	switch target, _ := r.Resolve(path); {
+	case agent.IsSecretFile(rel) || agent.IsSecretFile(target):
 		return "", fmt.Errorf("%s is named like a secret and cannot be read; plan without its content", path)
+	case r.hides(r.absolute(rel)) || r.hides(target):
+		return "", fmt.Errorf("%s is hidden by a deny rule and cannot be read; plan without its content", path)
 	}
 	return rel, nil
 }

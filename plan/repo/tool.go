@@ -99,6 +99,9 @@ func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
 		for _, glob := range agent.SecretFiles {
 			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)**/"+glob)
 		}
+		for _, glob := range r.hidden {
+			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)"+glob)
+		}
 	}
 	return r.run(ctx, maxToolOutput, req.command, slices.Concat(args, []string{"--"}, pathspecs)...)
 }

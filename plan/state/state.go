@@ -93,8 +93,11 @@ func (p Proof) String() string {
 	}
 	const named = 12
 	list := strings.Join(p.Changed[:min(len(p.Changed), named)], ", ")
-	if len(p.Changed) > named {
-		list += fmt.Sprintf(" and %d more", len(p.Changed)-named)
+	switch more := len(p.Changed) - named; {
+	case more > 0 && p.Changed[len(p.Changed)-1] == repo.Unnamed:
+		list += " and many more"
+	case more > 0:
+		list += fmt.Sprintf(" and %d more", more)
 	}
 	return "Changed during planning, by you or by some program: " + list
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -12,7 +14,13 @@ import (
 	"ultraplan/plan/text"
 )
 
-const archiveFolder = "archive"
+// A plan is wherever its state folder is, and that moves in one step. While its
+// other files are on their way, movingFile names the archived folder that has them,
+// and whoever next takes the lock gathers them from there.
+const (
+	archiveFolder = "archive"
+	movingFile    = "state/moving"
+)
 
 // shared are the entries of the folder that belong to no one plan.
 var shared = []string{archiveFolder, "decisions"}
@@ -29,11 +37,21 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
-	target := path.Join(archiveFolder, name)
-	if err := s.Folder.Sub(target).Do(true, func(*os.Root) error { return nil }); err != nil {
+	target := s.Folder.Sub(archiveFolder).Sub(name)
+	if err := s.Folder.Write(movingFile, []byte(name)); err != nil {
 		return "", err
 	}
-	return name, s.move(".", target)
+	if err := target.Do(true, func(*os.Root) error { return nil }); err != nil {
+		return "", err
+	}
+	files, err := planFiles(s.Folder)
+	if err == nil {
+		err = s.move(".", path.Join(archiveFolder, name), append(files, stateFolder))
+	}
+	if err != nil {
+		return "", errors.Join(err, s.gather())
+	}
+	return name, target.Remove(movingFile)
 }
 
 // Archived lists the names of the archived plans, the oldest first.
@@ -72,41 +90,59 @@ func (s Store) Unarchive(name string) error {
 	if busy := s.Holder(); busy != nil {
 		return busy
 	}
-	source := path.Join(archiveFolder, name)
-	if err := s.Folder.Remove(stateFolder); err != nil {
-		return err
-	}
-	if err := s.move(source, "."); err != nil {
-		return err
-	}
-	_ = s.Folder.Do(false, func(root *os.Root) error { return root.Remove(source) }) // it stays if it holds more than a plan
-	return nil
-}
-
-// move renames a plan's entries. plan.md and the journal go last, so that a plan
-// that is cut off in the middle is still found where it was.
-func (s Store) move(from, to string) error {
-	entries, err := s.Folder.Sub(from).List()
+	source := s.Folder.Sub(archiveFolder).Sub(name)
+	files, err := planFiles(source)
 	if err != nil {
 		return err
 	}
-	var first, last []string
+	if i := slices.IndexFunc(files, s.Folder.Exists); i >= 0 {
+		return fmt.Errorf("%s is in the way; move it elsewhere and try again", s.Folder.Path(files[i]))
+	}
+	if err := cmp.Or(source.Sub(stateFolder).Write(path.Base(movingFile), []byte(name)), s.Folder.Remove(stateFolder)); err != nil {
+		return err
+	}
+	if err := s.move(path.Join(archiveFolder, name), ".", []string{stateFolder}); err != nil {
+		return err
+	}
+	return s.gather()
+}
+
+// gather brings in the files of the current plan that a move has left in the archive. It overwrites none.
+func (s Store) gather() error {
+	name, err := s.Folder.Read(movingFile)
+	if err != nil {
+		return nil // no move is under way
+	}
+	names, err := s.Archived()
+	if source := path.Join(archiveFolder, string(name)); slices.Contains(names, string(name)) && !s.Folder.Sub(source).Exists(stateFolder) {
+		var files []string
+		if files, err = planFiles(s.Folder.Sub(source)); err == nil {
+			err = s.move(source, ".", slices.DeleteFunc(files, s.Folder.Exists))
+		}
+		_ = s.Folder.Do(false, func(root *os.Root) error { return root.Remove(source) }) // it stays if anything is left in it
+	}
+	if err != nil {
+		return err
+	}
+	return s.Folder.Remove(movingFile)
+}
+
+// planFiles lists what belongs to the plan in a folder, apart from its state.
+func planFiles(folder disk.Folder) (names []string, err error) {
+	entries, err := folder.List()
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name == PlanFile || name == stateFolder:
-			last = append(last, name)
-		case !slices.Contains(shared, name):
-			first = append(first, name)
+		if name := entry.Name(); name != stateFolder && !slices.Contains(shared, name) {
+			names = append(names, name)
 		}
 	}
-	names := slices.Concat(first, last)
-	if i := slices.IndexFunc(names, s.Folder.Sub(to).Exists); i >= 0 {
-		return fmt.Errorf("%s is in the way; move it elsewhere and try again", s.Folder.Sub(to).Path(names[i]))
-	}
+	return names, err
+}
+
+func (s Store) move(from, to string, names []string) error {
 	return s.Folder.Do(false, func(root *os.Root) error {
 		for _, name := range names {
 			if err := root.Rename(path.Join(from, name), path.Join(to, name)); err != nil {
-				return disk.Explain(s.Folder.Path(name), err)
+				return disk.Explain(s.Folder.Path(path.Join(from, name)), err)
 			}
 		}
 		return nil

@@ -53,7 +53,7 @@ func (j *Journal) mend(replayed Replay) error {
 		return j.attach()
 	}
 	if len(replayed.Damaged) > 0 {
-		if err := j.store.Folder.Write(DamagedFile, data); err != nil {
+		if err := j.store.Folder.Write(journalFile+".damaged", data); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (s Store) lock() (*lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(s.Folder.Remove(takeoverFile), s.Folder.WriteUnsynced(ownerFile, []byte(strconv.Itoa(os.Getpid()))))
+	err = cmp.Or(s.Folder.Remove(takeoverFile), s.Folder.WriteUnsynced(ownerFile, []byte(strconv.Itoa(os.Getpid()))), s.gather())
 	if err != nil {
 		held.release()
 		return nil, err

@@ -21,8 +21,6 @@ import (
 const (
 	FolderName = ".ultraplan"
 	PlanFile   = "plan.md"
-	// DamagedFile is the copy of a journal that had to be mended.
-	DamagedFile = "state/journal.jsonl.damaged"
 
 	stateFolder  = "state"
 	journalFile  = "state/journal.jsonl"
@@ -49,7 +47,7 @@ func (s Store) Decisions() disk.Folder { return s.Folder.Sub("decisions") }
 
 // HasPlan reports whether there is a plan to resume, even a bare plan.md.
 func (s Store) HasPlan() bool {
-	if s.Folder.Exists(PlanFile) {
+	if s.Folder.Exists(PlanFile) || s.Folder.Exists(movingFile) {
 		return true
 	}
 	journalled, err := Peek(s.Folder)

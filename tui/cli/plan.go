@@ -141,8 +141,9 @@ func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
 }
 
 func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {
+	home, _ := os.UserHomeDir() // without one, there are no settings to obey
 	return flow.Options{
-		Store: plans, Repo: r, Agent: c.agent, PassEnv: c.passEnv,
+		Store: plans, Repo: r, Home: home, Agent: c.agent, PassEnv: c.passEnv,
 		Models: flow.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
 	}
 }

@@ -48,23 +48,11 @@ func (f *file) path() string { return f.folder.Path(f.name) }
 
 func (f *file) read() (text.File, error) { return f.folder.ReadText(f.name, text.MaxPlan) }
 
-// readFinished is slow to believe that the file was emptied. On a busy disk a save
-// can stay between its truncation and its write for longer than any debounce.
-func (f *file) readFinished() (text.File, error) {
-	const patience, pause = 2 * time.Second, 5 * time.Millisecond
-	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
-		saved, err := f.read()
-		if err != nil || saved.Text != "" || f.content().Text == "" || time.Now().After(deadline) {
-			return saved, err
-		}
-	}
-}
-
 // reload takes in what is on the disk. While that cannot be read, the last text stays.
 func (f *file) reload() {
 	f.io.Lock()
 	defer f.io.Unlock()
-	saved, err := f.readFinished()
+	saved, err := f.folder.ReadSaved(f.name, text.MaxPlan, f.content().Text)
 	if err == nil {
 		f.record(saved.Text, "saved on disk")
 		return

@@ -1,0 +1,56 @@
+package repo
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Hiding is the same repository, whose Git prints no file that fits one of these
+// absolute globs or lies in a folder that does, in any letter case.
+func (r *Repo) Hiding(globs []string) *Repo {
+	hiding := *r
+	hiding.hidden = nil
+	for _, glob := range globs {
+		for _, rest := range globsBelow(segments(glob), segments(filepath.ToSlash(r.top))) {
+			hiding.hidden = append(hiding.hidden, rest, rest+"/**")
+		}
+	}
+	return &hiding
+}
+
+func segments(path string) []string {
+	return strings.FieldsFunc(path, func(c rune) bool { return c == '/' })
+}
+
+// globsBelow gives what remains of a glob once it has matched a folder, in each way that it can.
+func globsBelow(glob, folder []string) []string {
+	switch {
+	case len(glob) == 0:
+		return []string{"*"}
+	case len(folder) == 0:
+		return []string{strings.Join(glob, "/")}
+	case glob[0] == "**":
+		ways := slices.Concat(globsBelow(glob[1:], folder), globsBelow(glob, folder[1:]))
+		slices.Sort(ways)
+		return slices.Compact(ways)
+	case fits(glob[0], folder[0]):
+		return globsBelow(glob[1:], folder[1:])
+	}
+	return nil
+}
+
+// Git knows no braces in a glob, and neither do permission rules.
+var plainBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+
+func fits(glob, path string) bool {
+	return doublestar.MatchUnvalidated(plainBraces.Replace(strings.ToLower(glob)), strings.ToLower(path))
+}
+
+// hides takes an absolute path.
+func (r *Repo) hides(path string) bool {
+	rel, inside := within(r.top, path)
+	return inside && rel != "." && slices.ContainsFunc(r.hidden, func(glob string) bool { return fits(glob, rel) })
+}

@@ -1,0 +1,87 @@
+package state
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"ultraplan/plan/ask"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/decide"
+)
+
+// everyEvent has one event of each kind, with values drawn from few enough that they meet.
+func everyEvent(random *rand.Rand) []Event {
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	hash, lane, yes := pick("a", "b"), pick("explorer-1", "explorer-2", "designer-1"), random.IntN(2) == 0
+	staff := Staffed{Size: "medium", Missions: []string{pick("x", "y")}, Perspectives: []string{"p"}}
+	return []Event{
+		Started{Task: "task", Quick: yes}, FolderAdded{Path: hash}, Referenced{Text: hash}, Grounded{}, Surveyed{Total: 1}, Fingerprinted{}, Compared{},
+		Conversed{ID: hash}, Spent{Lane: lane, USD: random.Float64()}, Worked{Milliseconds: 5},
+		Asked{Questions: []ask.Question{{Question: hash}}}, Answered{Answers: []ask.Answer{{Text: hash}}}, Told{Text: hash}, Replied{Handled: random.IntN(4)},
+		Briefed{Staff: staff}, staff, Launched{}, Found{Lane: lane}, LaneEnded{Lane: lane, Status: LaneStatus(pick("done", "failed"))}, LaneRetried{Lane: lane},
+		Proposed{Lane: lane, Approach: decide.Approach{BranchID: lane}}, Chose{Chosen: lane, Message: pick("", "mine")},
+		Imported{Decision: decide.Session{Approaches: []decide.Approach{{BranchID: lane}}, Evaluations: []decide.Evaluation{{BranchID: lane}}, Constraints: []string{hash}, Assumptions: []string{hash}, SuccessCriteria: []string{hash}}},
+		Lost{}, Revised{Hash: hash, Author: Author(pick("user", "lead"))}, Looked{Revision: 1}, Commented{Comments: []comment.Comment{{ID: hash}}},
+		Bounced{}, Presented{}, ChangeRequested{Text: hash}, Deepened{Full: yes},
+		Approved{Hash: hash, Review: yes, Overrule: random.IntN(4) == 0}, ReviewRequested{},
+		Reviewed{Hash: hash, Verdict: Verdict(pick("PASS", "FAIL", "PARTIAL", "NONE"))},
+		Confirmed{Hash: "bundle"}, ExecutionBegan{}, ExecutionEnded{Hash: hash, Outcome: Outcome{Complete: yes}},
+	}
+}
+
+func encoded(t *testing.T, value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	if drawn := len(everyEvent(random)); drawn != len(names) {
+		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(names))
+	}
+	reached := map[Phase]bool{}
+	for range 150 {
+		var live, replayed State
+		var history []Event
+		approved := "" // kept apart from the fold: the text that was approved, and has not changed since
+		for step := range 80 {
+			events := everyEvent(random)
+			// The later kinds come more often, so that runs get as far as execution.
+			record := Record{Time: time.Unix(int64(step), 0).UTC(), Event: events[max(random.IntN(len(events)), random.IntN(len(events)))]}
+			history = append(history, record.Event)
+			switch event := record.Event.(type) {
+			case Approved:
+				if event.Hash == live.Current().Hash {
+					approved = event.Hash
+				}
+			case Revised:
+				if event.Hash != approved {
+					approved = ""
+				}
+			}
+			earlier, was := live, encoded(t, live)
+			var read Record
+			if err := json.Unmarshal(encoded(t, record), &read); err != nil {
+				t.Fatal(err)
+			}
+			live, replayed = Apply(live, record), Apply(replayed, read)
+			reached[live.Phase()] = true
+			switch {
+			case (live.Phase() >= Bundle || live.Executing) && approved == "":
+				t.Fatalf("%s without approval, after %#v", live.Phase(), history)
+			case string(was) != string(encoded(t, earlier)):
+				t.Fatalf("%#v changed an earlier state", record.Event)
+			case string(encoded(t, live)) != string(encoded(t, replayed)):
+				t.Fatalf("the replay differs after %#v", history)
+			}
+		}
+	}
+	if len(reached) != int(Done)+1 {
+		t.Errorf("only these phases were reached: %v", reached)
+	}
+}
