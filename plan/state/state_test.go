@@ -45,14 +45,16 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(names))
 	}
 	reached := map[Phase]bool{}
-	for range 150 {
+	for range 60 {
 		var live, replayed State
 		var history []Event
 		approved := "" // kept apart from the fold: the text that was approved, and has not changed since
-		for step := range 80 {
+		for step := range 150 {
 			events := everyEvent(random)
-			// The later kinds come more often, so that runs get as far as execution.
-			record := Record{Time: time.Unix(int64(step), 0).UTC(), Event: events[max(random.IntN(len(events)), random.IntN(len(events)))]}
+			if random.IntN(2) == 0 {
+				events = events[len(events)-6:] // from the approval on, so that runs get as far as the end
+			}
+			record := Record{Time: time.Unix(int64(step), 0).UTC(), Event: events[random.IntN(len(events))]}
 			history = append(history, record.Event)
 			switch event := record.Event.(type) {
 			case Approved:

@@ -43,9 +43,15 @@ type status struct {
 func newStatus(now flow.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
-		CostUSD: math.Round(now.Cost()*1e6) / 1e6, Subscription: now.Subscription, Costs: now.Costs,
+		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.Folder.Path(store.PlanFile), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
-		Assumptions: now.Assumptions(), Proof: now.Proof, Outcome: now.Outcome,
+		Assumptions: now.Assumptions(), Outcome: now.Outcome,
+	}
+	for lane, usd := range now.Costs {
+		s.Costs[lane] = dollars(usd)
+	}
+	if now.Proof != nil {
+		s.Proof = &state.Proof{Changed: append([]string{}, now.Proof.Changed...)} // a list, never null
 	}
 	if review, reviewed := now.Review(); reviewed {
 		s.Review = &review
@@ -55,6 +61,9 @@ func newStatus(now flow.Snapshot, plans store.Store) status {
 	}
 	return s
 }
+
+// dollars drops the noise that summing leaves.
+func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
 
 // nextStep is what to do now, with the command that does it.
 func nextStep(now flow.Snapshot) string {
