@@ -36,7 +36,7 @@ func (b *bench) Actions() []keys.Action {
 		return slices.Concat(b.urgent(), deciding, []keys.Action{swap}, pane, planning, b.navigation())
 	}
 	lead := min(len(pane), 3)
-	return slices.Concat(b.urgent(), pane[:lead], []keys.Action{swap}, pane[lead:], deciding, planning, b.navigation())
+	return slices.Concat(b.urgent(), pane[:lead], []keys.Action{swap}, pane[lead:], planning, deciding, b.navigation())
 }
 
 // borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.

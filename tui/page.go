@@ -168,7 +168,7 @@ func (p *page) entry(entry flow.Entry) {
 var deeds = map[string]string{
 	"Read": "reading", "Grep": "searching for", "Glob": "listing", "ask_user": "asking you", "record_finding": "noting",
 	"fetch": "fetching", "finish_interview": "closing the interview:", "propose_approach": "proposing",
-	"choose_approach": "choosing", "write_plan": "writing the plan", "report_verdict": "verdict:",
+	"choose_approach": "choosing the approach of", "write_plan": "writing the plan", "report_verdict": "verdict:",
 }
 
 // deed says what a tool call does, in words that are safe to show.

@@ -44,6 +44,10 @@ func planContent(now flow.Snapshot) reader.Content {
 	for _, revision := range now.Revisions {
 		content.Revisions = append(content.Revisions, reader.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})
 	}
+	if now.Executing {
+		// The steps make and move what the plan cites, which is no fault of the plan.
+		content.Report.Findings = nil
+	}
 	if now.Problem != nil {
 		content.Problem = now.Problem.Error()
 	}

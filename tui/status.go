@@ -48,7 +48,7 @@ func (b *bench) workStatus() shell.Status {
 		return status
 	case phase == state.Explore && !now.Launched:
 		return waiting("Check the size and the missions, then start with enter." + b.directions(phase))
-	case phase == state.Validate && !now.ReviewWanted && !now.Working():
+	case phase == state.Validate && !now.ReviewWanted && !now.Busy[state.Lead]:
 		return waiting(verdictQuestion(now))
 	case now.Watching:
 		return shell.Status{Text: "Next: " + now.NextAction() + "."}

@@ -19,6 +19,9 @@ func (w *writingTab) View() string {
 	default:
 		p.say(p.theme.Muted, "What the lead says and does shows here. m sends it a message.")
 	}
+	if n := len(now.Reviews); n > 0 && now.ReviewWanted && !now.Final {
+		p.list("What the reviewer found", now.Reviews[n-1].Issues)
+	}
 	w.scroll.Tail = true
 	return w.show(p)
 }

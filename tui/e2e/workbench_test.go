@@ -49,7 +49,7 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 	term.Press("5")
 	approveOnScreen(term)
 	mending.await(term)
-	term.WaitFor("The review failed the plan")
+	term.WaitFor("The review failed the plan", "What the reviewer found", "/healthz")
 	s.shows(s.api.WaitFor(t, "An adversarial reviewer failed the plan").Tail, "/healthz")
 	mending.release()
 
@@ -59,6 +59,9 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 	s.wantUntouched()
 	confirmAndStart(term)
 	term.WaitFor("Allow this call?", "gofmt -l api")
+	if screen := term.Screen(); strings.Contains(screen, "the plan creates") {
+		t.Errorf("the plan is faulted for its own work:\n%s", screen)
+	}
 	term.Press("y")
 	term.WaitFor("4 of 4 steps done; verified")
 	quitWorkbench(t, term)
@@ -93,9 +96,9 @@ func TestWorkbenchRewritesThePlanAsTheUserSteers(t *testing.T) {
 
 	term.Press("m")
 	term.WaitFor("What should change?")
-	term.Type("spare the office")
+	term.Type("spare the office, as in `nowhere.go:3`")
 	term.Press("enter")
-	term.WaitFor(askedForApproval, "You asked: spare the office")
+	term.WaitFor(askedForApproval, "You asked: spare the office", "✓ 10 references")
 
 	term.Press("g", "c")
 	term.Type("name the limit")
