@@ -6,6 +6,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"github.com/charmbracelet/x/term"
 
 	"ultraplan/agent/agenttest"
 	"ultraplan/tui/demo/shop"
@@ -24,9 +27,7 @@ const binaryVariable = "ULTRAPLAN_DEMO_BINARY"
 const before = `The model in this demo is scripted. Claude Code, its tools, the checks and the
 edits are real, but every word of the model was written in advance, whatever you
 answer. The costs shown are made up, and nothing leaves this machine.
-The task: %s
-The sample repository: %s
-`
+The task: ` + shop.Task
 
 const afterwards = `
 The model was scripted, so this run says nothing about a real model's plans.
@@ -35,9 +36,21 @@ To go on where you stopped: go run ./tui/demo -C %[1]s
 `
 
 func main() {
+	if os.Getenv(binaryVariable) == "" {
+		introduce()
+	}
 	// These reach the workbench too. The demo outlives it, in order to clean up.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGHUP)
 	os.Exit(buildAndRun())
+}
+
+// introduce waits until a person has read it, since the workbench then covers the screen.
+func introduce() {
+	fmt.Fprintln(os.Stderr, before)
+	if term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) {
+		fmt.Fprint(os.Stderr, "Press enter to begin. ")
+		_, _ = bufio.NewReader(os.Stdin).ReadString('\n') // the end of input serves as well
+	}
 }
 
 func buildAndRun() int {
@@ -83,7 +96,7 @@ func (d demo) Run() int {
 	// Approvals are kept beside the sample, since the scratch home lasts for one run.
 	user = user.With("ULTRAPLAN_LABEL=scripted", "XDG_STATE_HOME="+stateFolder(dir)).With(terminalSettings()...)
 
-	fmt.Fprintf(os.Stderr, before, shop.Task, dir)
+	fmt.Fprintln(os.Stderr, "The sample repository:", dir)
 	defer fmt.Fprintf(os.Stderr, afterwards, dir)
 	cmd := user.Command(dir, d.binary, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

@@ -109,14 +109,17 @@ func (m Model) revise(body string) []beat {
 	return offer(say, plan)
 }
 
-var earlierNote = regexp.MustCompile(`(?m)^- You asked: .*\n`)
+var (
+	earlierNote = regexp.MustCompile(`(?m)^- You asked: .*\n`)
+	codeWord    = regexp.MustCompile("\\S*(`|/|\\.\\w)\\S*")
+)
 
 // noted puts the last line of a request among the risks, in place of any earlier
-// one, and without the backticks that would make references of its words.
+// one, and without the words that the check might take for references.
 func noted(plan, request string) string {
 	const heading, longest = "Risks\n", 100
 	lines := strings.Split(strings.TrimSpace(request), "\n")
-	gist := []rune(text.Line(strings.ReplaceAll(lines[len(lines)-1], "`", "")))
+	gist := []rune(text.Line(codeWord.ReplaceAllString(lines[len(lines)-1], "…")))
 	note := "- You asked: " + string(gist[:min(len(gist), longest)]) + "\n"
 	return strings.Replace(earlierNote.ReplaceAllString(plan, ""), heading, heading+note, 1)
 }
