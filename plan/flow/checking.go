@@ -59,7 +59,7 @@ func (e *Engine) keepChecked() {
 	for e.ctx.Err() == nil {
 		report, err := e.Check(e.ctx)
 		if err != nil {
-			e.update(func() error { e.notice("the plan cannot be checked: %v", err); return nil })
+			e.change(func() { e.notice("the plan cannot be checked: %v", err) })
 		}
 		if files := citedFiles(e.options.Repo.Root, report); !slices.Equal(files, cited) {
 			stopWatching()

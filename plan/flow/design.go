@@ -93,7 +93,7 @@ func (e *Engine) proposeTool(lane string) agent.Tool {
 		approach := decide.Approach{BranchID: lane, Name: a.Name, Description: a.Description, Pros: a.Pros, Cons: a.Cons, CriticalFiles: a.CriticalFiles}
 		return e.call(ctx, func() (string, error) {
 			if now, ok := e.state.Lane(lane); !ok || now.Status != state.Unfinished {
-				return "", errors.New("your approach is already submitted. " + endTurn)
+				return "", errors.New("your approach is already submitted; end your turn")
 			}
 			return "Submitted. " + endTurn, e.decide(state.Proposed{Lane: lane, Approach: approach})
 		})

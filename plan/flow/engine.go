@@ -156,6 +156,9 @@ func (e *Engine) update(do func() error) {
 	}
 }
 
+// change is update for what cannot fail.
+func (e *Engine) change(do func()) { e.update(func() error { do(); return nil }) }
+
 func (e *Engine) settle() {
 	if e.running {
 		e.haltOn(e.advance())

@@ -53,7 +53,7 @@ func (e *Engine) converse(ctx context.Context, program agent.Agent, a assignment
 		for event := range session.Events() {
 			e.observe(a.lane, event)
 		}
-		e.update(func() error { e.closeEntries(a.lane); return nil })
+		e.change(func() { e.closeEntries(a.lane) })
 	}()
 	words := ""
 	for _, message := range []string{a.prompt, prompt("reminder.md", a.closing)} {
@@ -61,7 +61,7 @@ func (e *Engine) converse(ctx context.Context, program agent.Agent, a assignment
 			return "", err
 		}
 		closed := true
-		e.update(func() error { e.closeEntries(a.lane); closed = a.closed(); return nil })
+		e.change(func() { e.closeEntries(a.lane); closed = a.closed() })
 		if closed {
 			break
 		}

@@ -121,8 +121,8 @@ func (e *Engine) fetchTool(lane string) agent.Tool {
 			return errors.New("nobody is here to approve a URL; go on without it")
 		}
 		request := &fetch{FetchRequest: FetchRequest{Lane: lane, URL: url}, answer: make(chan bool, 1)}
-		e.update(func() error { e.fetches = append(e.fetches, request); return nil })
-		defer e.update(func() error { e.dropFetch(request); return nil })
+		e.change(func() { e.fetches = append(e.fetches, request) })
+		defer e.change(func() { e.dropFetch(request) })
 		select {
 		case allowed := <-request.answer:
 			if !allowed {

@@ -142,7 +142,7 @@ func (e *Engine) verdictTool(hash string) agent.Tool {
 		}
 		return e.call(ctx, func() (string, error) {
 			if e.reviewing != hash {
-				return "", errors.New("your verdict is already recorded. " + endTurn)
+				return "", errors.New("your verdict is already recorded; end your turn")
 			}
 			if err := e.record(review); err != nil {
 				return "", err

@@ -121,13 +121,14 @@ func (e Approved) apply(s *State, _ time.Time) {
 
 // claim keeps a journal from approving, or from waiving a review.
 func (e Approved) claim() (disk.Claim, string) {
-	switch {
-	case e.Review:
-		return disk.Approval, e.Hash + " review"
-	case e.Overrule:
-		return disk.Approval, e.Hash + " overrule"
+	terms := ""
+	if e.Review {
+		terms += " review"
 	}
-	return disk.Approval, e.Hash
+	if e.Overrule {
+		terms += " overrule"
+	}
+	return disk.Approval, e.Hash + terms
 }
 
 // ReviewRequested asks for an adversarial review.
@@ -197,8 +198,9 @@ func (e ExecutionEnded) apply(s *State, _ time.Time) {
 
 // claim keeps a journal from saying that a plan was carried out and verified.
 func (e ExecutionEnded) claim() (disk.Claim, string) {
+	end := "attempted "
 	if e.Outcome.Complete {
-		return disk.Authorship, "completed " + e.Hash + " " + e.Outcome.Summary
+		end = "completed "
 	}
-	return disk.Authorship, "attempted " + e.Hash + " " + e.Outcome.Summary
+	return disk.Authorship, end + e.Hash + " " + e.Outcome.Summary
 }

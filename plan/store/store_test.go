@@ -56,7 +56,7 @@ func TestAJournalCutAnywhereKeepsItsWholeLines(t *testing.T) {
 	for cut := 0; cut < len(whole); cut += 3 {
 		must(t, s.Folder.WriteUnsynced(journalFile, []byte(whole[:cut])))
 		add(t, s, state.Told{Text: "after"})
-		want := append([]string{"one", "två"}[:max(strings.Count(whole[:cut], "\n")-1, 0)], "after")
+		want := slices.Concat([]string{"one", "två"}[:max(strings.Count(whole[:cut], "\n")-1, 0)], []string{"after"})
 		if again := add(t, s); !slices.Equal(again.State.Messages, want) || again.Torn || again.Damaged != nil {
 			t.Fatalf("cut at %d: %+v", cut, again)
 		}

@@ -153,15 +153,15 @@ func TestKillsAtRandomWithAnAgent(t *testing.T) {
 // TestKillsAtRandomWithoutAnAgent aims at the program's own writes, archiving among them.
 func TestKillsAtRandomWithoutAnAgent(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, map[string]string{"clock.go": "package clock\n\nfunc ShowClock() {}\n"})
+	p := newProject(t, map[string]string{"lamp.go": "package lamp\n\nfunc ShowLamp() {}\n"})
 	random := rand.New(rand.NewPCG(1, 0))
 	began := time.Now()
-	p.ends(0, "hide the clock")
+	p.ends(0, "dim the lamp")
 	span := time.Since(began)
 	for n, left := 0, kills(t, 8); left > 0; n++ {
 		edit := fmt.Sprintf("\nThe hand edit of round %d.\n", n)
 		p.write(".ultraplan/plan.md", p.read(".ultraplan/plan.md")+edit)
-		task := fmt.Sprint("hide the clock ", n)
+		task := fmt.Sprint("dim the lamp ", n)
 		if p.killWhen(func() bool { return true }, time.Duration(random.Int64N(int64(span))), "--fresh", task) {
 			left--
 		} else {
@@ -171,7 +171,7 @@ func TestKillsAtRandomWithoutAnAgent(t *testing.T) {
 		if strings.Contains(p.read(journalFile), task) {
 			again = again[1:]
 		}
-		if s := p.reports(0, again...); s.Task != task || !s.Outline || !strings.Contains(s.Markdown, "**File**: `clock.go:3`") {
+		if s := p.reports(0, again...); s.Task != task || !s.Outline || !strings.Contains(s.Markdown, "**File**: `lamp.go:3`") {
 			t.Fatalf("round %d stands at %+v", n, s)
 		}
 		plans, err := os.ReadDir(p.path(".ultraplan/archive"))
