@@ -170,7 +170,11 @@ func (b *bench) compose() {
 		prompt.Hint = "The lead reads this once its questions are answered."
 	}
 	b.askText(messageDraft, prompt, func(message string) error {
-		b.host.Say("Sent to the lead.")
+		if phase := b.now.Phase(); phase == state.Explore || phase == state.Design {
+			b.host.Say("Sent to the lead. Its reply shows in tab 4.")
+		} else {
+			b.host.Say("Sent to the lead.")
+		}
 		return send(message)
 	})
 }
