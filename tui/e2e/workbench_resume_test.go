@@ -135,7 +135,8 @@ func TestWorkbenchIsWatchedAndThenTakenOver(t *testing.T) {
 func TestWorkbenchIsSuspendedAndBroughtBack(t *testing.T) {
 	p := newShop(t)
 	shell := exec.Command("bash", "--norc", "-i")
-	shell.Dir, shell.Env = p.dir, append(p.env, "PS1=ready> ", "HISTFILE=")
+	p.setenv("PS1=ready> ", "HISTFILE=")
+	shell.Dir, shell.Env = p.dir, p.env
 	term := termtest.Start(t, shell, termtest.Options{})
 	term.WaitFor("ready>")
 	term.Type("ultraplan '" + shop.Task + "'\r")
