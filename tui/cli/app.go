@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/bundle"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
@@ -28,6 +29,7 @@ type app struct {
 	agents         []agent.Agent // in order of preference
 	config         config
 	quiet, verbose bool
+	unwritten      error // why a result did not reach standard output
 }
 
 // commands are the constructors of the subcommands; each file registers its own.
@@ -37,7 +39,9 @@ func register(command func(*app) *cobra.Command) { commands = append(commands, c
 
 // printf writes a result, made safe for a terminal.
 func (a *app) printf(format string, args ...any) {
-	fmt.Fprint(a.stdout, text.Safe(fmt.Sprintf(format, args...)))
+	if _, err := io.WriteString(a.stdout, text.Safe(fmt.Sprintf(format, args...))); err != nil {
+		a.unwritten = err
+	}
 }
 
 // progress writes a line to standard error, unless --quiet.
@@ -68,8 +72,8 @@ func (a *app) printJSON(value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(a.stdout, text.EscapeJSON(out.String()))
-	return err
+	a.printf("%s", text.EscapeJSON(out.String()))
+	return nil
 }
 
 // terminal reports whether a person is at the keyboard and the screen.
@@ -110,6 +114,11 @@ type choice struct {
 
 func (a *app) choose(flags agentFlags) (choice, error) {
 	chosen := choice{models: a.config.Models.with(flags.model, a.config.Model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
+	for _, variable := range chosen.passEnv {
+		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
+			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
+		}
+	}
 	name := flags.name
 	if name == "" {
 		name = a.config.Agent
@@ -135,6 +144,11 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 		return chosen, badInput(fmt.Errorf("there is no agent %q; use %s", name, strings.Join(append(names, "none"), ", ")))
 	}
 	return chosen, nil
+}
+
+// pasteable spells a path for a command that the user is to run.
+func pasteable(path string) string {
+	return bundle.Tool{Command: []string{short(path)}}.CommandLine()
 }
 
 // short spells a path from the working directory, if it lies below it.

@@ -18,8 +18,6 @@ import (
 	"ultraplan/bundle"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
@@ -109,24 +107,15 @@ func (f executeFlags) check(terminal bool) (time.Duration, error) {
 // findJob gives a job whose bundle is confirmed. The workbench's bundle counts
 // only with its approved plan, even when it is named by its folder.
 func (a *app) findJob(ctx context.Context, args []string, f executeFlags, chosen choice) (job execute.Job, release func(), err error) {
-	in, err := repo.Open(".")
-	if err != nil {
-		return job, nil, err
-	}
-	named, root := ".", in.Root
-	if len(args) > 0 {
-		named, root = args[0], args[0]
-	}
-	if !disk.At(named).Exists(bundle.File) && disk.At(root).Exists(store.FolderName+"/"+store.PlanFile) {
+	if root := plannedRoot(args); root != "" {
 		return a.workbenchJob(ctx, root, f, chosen)
 	}
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return job, nil, badInput(err)
 	}
-	dir, _ := filepath.EvalSymlinks(folder.Path("")) // a missing folder is reported below
-	if parent := strings.TrimSuffix(dir, string(filepath.Separator)+"bundle"); filepath.Base(parent) == store.FolderName {
-		return a.workbenchJob(ctx, filepath.Dir(parent), f, chosen)
+	if root := workbenchRoot(folder); root != "" {
+		return a.workbenchJob(ctx, root, f, chosen)
 	}
 	job, err = a.bundleJob(ctx, folder, f, chosen)
 	return job, func() {}, err

@@ -133,7 +133,7 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 		a.printf("Report: %s\n", short(job.Folder.Path(execute.ReportFile)))
 	}
 	if job.Agent == nil && s.Next > 0 {
-		a.printf("Tick a step with: ultraplan track %s --done %d\n", short(job.Folder.Path(track.ListFile)), s.Next)
+		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder.Path(track.ListFile)), s.Next)
 	}
 	if !s.Complete() {
 		return errReported

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"ultraplan/bundle"
 	"ultraplan/bundle/execute"
@@ -11,6 +14,49 @@ import (
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 )
+
+// plannedRoot is the repository that args name, or that the user is in, if it has
+// a plan and no bundle of its own stands in the way. Otherwise it is "".
+func plannedRoot(args []string) string {
+	named, root := ".", ""
+	if len(args) > 0 {
+		named, root = args[0], args[0]
+	} else if in, err := repo.Open("."); err == nil {
+		root = in.Root
+	}
+	if disk.At(named).Exists(bundle.File) || !disk.At(root).Exists(store.FolderName+"/"+store.PlanFile) {
+		return ""
+	}
+	return root
+}
+
+// workbenchRoot is the repository whose workbench keeps its bundle in folder, or "".
+func workbenchRoot(folder disk.Folder) string {
+	dir, _ := filepath.EvalSymlinks(folder.Path("")) // a missing folder is nobody's
+	if parent := strings.TrimSuffix(dir, string(filepath.Separator)+"bundle"); filepath.Base(parent) == store.FolderName {
+		return filepath.Dir(parent)
+	}
+	return ""
+}
+
+// openPlannedBundle makes or refreshes the bundle of the approved plan at root.
+func openPlannedBundle(ctx context.Context, root string, trust disk.Trust) (*bundle.Review, error) {
+	in, err := repo.At(root)
+	if err != nil {
+		return nil, err
+	}
+	plans := store.At(in.Root, trust)
+	engine, err := flow.Open(ctx, flow.Options{Store: plans, Repo: in, Headless: true})
+	if _, busy := errors.AsType[*store.Busy](err); busy && plans.Bundle().Exists(bundle.File) {
+		// The process that has the plan keeps its bundle up to date.
+		return bundle.Open(plans.Bundle(), trust)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Close()
+	return bundle.ForApproved(engine, plans)
+}
 
 // workbenchJob holds the plan of the repository at root until release is called.
 func (a *app) workbenchJob(ctx context.Context, root string, f executeFlags, chosen choice) (job execute.Job, release func(), err error) {

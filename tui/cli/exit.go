@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,6 +31,10 @@ func badInput(err error) error {
 
 // finish is the one place that prints an error and picks the exit code.
 func (a *app) finish(err error) int {
+	if a.unwritten != nil {
+		a.warn("ultraplan: the result could not be written: %v", a.unwritten)
+		err = cmp.Or(err, errReported)
+	}
 	switch {
 	case err == nil:
 		return 0

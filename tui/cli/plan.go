@@ -48,7 +48,7 @@ With no TASK, earlier plans are offered.`,
   ultraplan --resume`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := mistypedCommand(cmd, args); err != nil {
+			if err := mistypedCommand(cmd, args); err != nil && cmd.ArgsLenAtDash() != 0 {
 				return err
 			}
 			if !cmd.Flags().Changed("budget") {
@@ -72,26 +72,6 @@ With no TASK, earlier plans are offered.`,
 	_ = cmd.MarkFlagDirname("add-dir")
 	_ = cmd.RegisterFlagCompletionFunc("size", cobra.FixedCompletions([]string{"simple", "medium", "complex", "major"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
-}
-
-// mistypedCommand keeps a slip of the finger from starting an agent.
-func mistypedCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
-		return nil
-	}
-	// In `ultraplan chek plan.md` too, the task is not what the user meant.
-	word := strings.ToLower(args[0])
-	if len(args) > 1 {
-		if _, err := os.Stat(args[1]); err != nil || len(args) > 2 {
-			return nil
-		}
-	}
-	for _, command := range cmd.Commands() {
-		if !command.Hidden && text.Distance(word, command.Name()) <= 1 {
-			return badInput(fmt.Errorf("there is no command %q; did you mean 'ultraplan %s'? To plan it as a task, run: ultraplan -- %s", args[0], command.Name(), args[0]))
-		}
-	}
-	return nil
 }
 
 func (f planFlags) validate() error {
@@ -182,6 +162,12 @@ func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task,
 	if flags.resume != "" && flags.resume != currentPlan {
 		opening, err := namedPlan(ctx, options, flags.resume)
 		return &opening, badInput(err)
+	}
+	// A flag whose value is optional does not take the word after it, so `--resume NAME` gives NAME as the task.
+	if flags.resume != "" && task.Text != "" && !strings.Contains(task.Text, " ") {
+		if opening, err := namedPlan(ctx, options, task.Text); err == nil {
+			return &opening, nil
+		}
 	}
 	current, err := flow.Look(options.Store, options.Repo)
 	if err != nil && !flags.fresh {

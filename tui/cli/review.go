@@ -16,6 +16,7 @@ import (
 	"ultraplan/bundle"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
 	"ultraplan/tui/review"
 	"ultraplan/tui/shell"
 )
@@ -41,7 +42,8 @@ func (a *app) reviewCommand() *cobra.Command {
 		Use:   "review [DIR]",
 		Short: "Toggle a bundle's skills, tools and permissions, and confirm it",
 		Long: `Review the bundle in DIR. With no DIR, it is the one in this folder, or the
-workbench's, or the only one in ./ultra-plan/.
+workbench's, or the only one in ./ultra-plan/. The workbench's is first brought up
+to date with its plan, which must be approved.
 
 Each toggle is saved at once. With no terminal, the bundle and its risks are
 printed, and --yes confirms it.`,
@@ -52,26 +54,38 @@ printed, and --yes confirms it.`,
 			if err != nil {
 				return err
 			}
-			trust, err := a.trust()
+			opened, err := a.openForReview(cmd.Context(), args)
 			if err != nil {
 				return err
-			}
-			folder, err := reviewFolder(args)
-			if err != nil {
-				return badInput(err)
-			}
-			opened, err := bundle.Open(folder, trust)
-			if errors.Is(err, fs.ErrNotExist) {
-				err = fmt.Errorf("there is no %s in %s; name a bundle's folder, or make one with 'ultraplan run TASK'", bundle.File, short(folder.Path("")))
-			}
-			if err != nil {
-				return badInput(err)
 			}
 			return a.reviewBundle(cmd.Context(), opened, chosen, flags.yes)
 		},
 	}
 	flags.bind(cmd)
 	return cmd
+}
+
+func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
+	trust, err := a.trust()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := reviewFolder(args)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	root := workbenchRoot(folder)
+	if root == "" && !folder.Exists(bundle.File) {
+		root = plannedRoot(args)
+	}
+	if root != "" {
+		return openPlannedBundle(ctx, root, trust)
+	}
+	opened, err := bundle.Open(folder, trust)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no %s in %s; name a bundle's folder, or make one with 'ultraplan run TASK'", bundle.File, short(folder.Path("")))
+	}
+	return opened, badInput(err)
 }
 
 // reviewFolder is the folder that was named, or else the one that is evidently meant.
@@ -91,7 +105,7 @@ func reviewFolder(args []string) (disk.Folder, error) {
 	if err != nil || here.Exists(bundle.File) {
 		return here, err
 	}
-	if workbench := workbenchBundle(in); workbench.Exists(bundle.File) {
+	if workbench := store.At(in.Root, disk.Trust{}).Bundle(); workbench.Exists(bundle.File) {
 		return workbench, nil
 	}
 	entries, err := here.Sub(bundle.Home).List()
@@ -110,12 +124,9 @@ func reviewFolder(args []string) (disk.Folder, error) {
 	return here, fmt.Errorf("there are %d bundles here; name one of %s", len(names), strings.Join(names, ", "))
 }
 
-func workbenchBundle(in *repo.Repo) disk.Folder { return disk.At(in.Root).Sub(".ultraplan/bundle") }
-
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
 func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen choice, yes bool) (err error) {
-	dir, _ := filepath.EvalSymlinks(opened.Folder().Path(""))
-	ofWorkbench := dir == filepath.Join(opened.Root(), ".ultraplan", "bundle")
+	ofWorkbench := workbenchRoot(opened.Folder()) != ""
 	if a.terminal() && !yes {
 		err = a.reviewOnScreen(ctx, opened, chosen, ofWorkbench)
 	} else {
@@ -130,7 +141,7 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 	if err != nil {
 		return err
 	}
-	quoted := bundle.Tool{Command: []string{short(opened.Folder().Path(""))}}.CommandLine()
+	quoted := pasteable(opened.Folder().Path(""))
 	switch {
 	case opened.Confirmed() && ofWorkbench:
 		a.printf("Confirmed. Carry it out with: ultraplan execute\n")

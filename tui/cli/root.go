@@ -82,17 +82,12 @@ func (a *app) root() *cobra.Command {
 	for _, build := range commands {
 		cmd := build(a)
 		cmd.Version = root.Version
-		if validate := cmd.Args; validate != nil {
-			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, validate(cmd, args)) }
-		}
 		root.AddCommand(cmd)
 	}
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	// Only a command that can run has its arguments checked.
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	explainArguments(root)
 	return root
-}
-
-func usageError(cmd *cobra.Command, err error) error {
-	if err == nil {
-		return nil
-	}
-	return badInput(fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath()))
 }

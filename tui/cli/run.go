@@ -40,6 +40,10 @@ Nothing is installed.`,
 		Example: "  ultraplan run \"add a health check\"\n  ultraplan run \"query our Postgres\" --sources mcp,github --out bundles/postgres",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// Under the old name, a mistyped command arrives here as a bare task.
+			if err := mistypedCommand(cmd.Root(), args); err != nil && cmd.ArgsLenAtDash() != 0 {
+				return err
+			}
 			return a.runTask(cmd.Context(), strings.TrimSpace(strings.Join(args, " ")), flags)
 		},
 	}
@@ -68,7 +72,7 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	}
 	chosen, err := a.choose(flags.agentFlags)
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	trust, err := a.trust()
 	if err != nil {

@@ -130,7 +130,7 @@ func findTaskList(args []string) (track.File, error) {
 			return track.File{Folder: folder, Name: track.ListFile, State: state}, nil
 		}
 	}
-	return track.File{}, errors.New(`there is no task_plan.md here or in .ultraplan/; name a file, or start one with: ultraplan track --init "TASK"`)
+	return track.File{}, errors.New(`there is no task_plan.md here or in .ultraplan/, where 'ultraplan execute' makes one; name a file, or start one with: ultraplan track --init "TASK"`)
 }
 
 // tickTasks checks every number before it changes anything.

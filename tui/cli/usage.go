@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ultraplan/plan/text"
+)
+
+// This file words the mistakes that can be made on a command line.
+
+func usageError(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag := invalid.GetFlag()
+		wanted := map[string]string{"bool": "no value", "float64": "a number, such as 2.50"}[flag.Value.Type()]
+		if wanted == "" {
+			wanted = "a whole number"
+		}
+		err = fmt.Errorf("--%s takes %s, not %q", flag.Name, wanted, invalid.GetValue())
+	}
+	return badInput(fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath()))
+}
+
+// explainArguments makes a wrong number of arguments, to cmd or a command below it, wrong usage.
+func explainArguments(cmd *cobra.Command) {
+	for _, below := range cmd.Commands() {
+		explainArguments(below)
+	}
+	validate := cmd.Args
+	if validate == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		_, operand, _ := strings.Cut(cmd.Use, " ")
+		switch operand = strings.Trim(operand, "[]"); {
+		case validate(cmd, args) == nil:
+			return nil
+		case operand == "":
+			return usageError(cmd, fmt.Errorf("%s does not take %q", cmd.Name(), args[0]))
+		case len(args) == 0:
+			return usageError(cmd, fmt.Errorf("%s needs a %s", cmd.Name(), operand))
+		}
+		return usageError(cmd, fmt.Errorf("%s takes one %s, not %d; put quotes around one with spaces", cmd.Name(), operand, len(args)))
+	}
+}
+
+// commandsElsewhere are commands of other programs, with what does their job here.
+var commandsElsewhere = map[string]string{"version": "--version", "resume": "--resume", "continue": "--resume", "plan": "TASK", "init": "TASK"}
+
+// mistypedCommand keeps a slip of the finger from starting an agent.
+func mistypedCommand(root *cobra.Command, args []string) error {
+	// In `ultraplan chek plan.md` too, the task is not what the user meant.
+	if len(args) == 0 || len(args) > 2 || len(args) == 2 && !exists(args[1]) {
+		return nil
+	}
+	word := strings.ToLower(args[0])
+	meant := commandsElsewhere[word]
+	for _, command := range root.Commands() {
+		if meant == "" && !command.Hidden && text.Distance(word, command.Name()) <= 1 {
+			meant = command.Name()
+		}
+	}
+	if meant == "" {
+		return nil
+	}
+	return badInput(fmt.Errorf("there is no command %q; did you mean 'ultraplan %s'? If it is your task, put -- before it", args[0], meant))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
