@@ -99,7 +99,8 @@ func (b *bench) allowFetch(request flow.FetchRequest) {
 
 func (b *bench) deciding() []keys.Action {
 	now := b.now
-	approve := keys.Approve.Call(b.askApproval).Unless(now.Watching, watchingReason)
+	approve := keys.Approve.Call(b.askApproval).Unless(now.Watching, watchingReason).
+		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; esc there returns to the plan")
 	if err := now.Unapprovable(); err != nil {
 		approve = approve.Unless(true, err.Error())
 	}

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/plan/check"
+	"ultraplan/plan/comment"
 	"ultraplan/plan/flow"
 	"ultraplan/plan/text"
 )
@@ -26,6 +27,9 @@ func (b *bench) askApproval() {
 	page := page{theme: t, width: width}
 	page.checkResult(now)
 	page.findings(now.Report)
+	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
+		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. S sends comments.")
+	}
 	page.brief(now.State)
 	verb, overrule := "approve", now.Objected() || now.ReviewWanted
 	_, reviewed := now.Review()

@@ -37,6 +37,8 @@ func Spread(left, right string, width int) string {
 func Wrap(text string, width int) []string {
 	width = max(width, 1)
 	wrapped := ansi.Wrap(strings.ReplaceAll(text, "\t", "    "), width, "")
+	// After a leading blank or next to a hyphen, ansi.Wrap can leave a row too long.
+	wrapped = ansi.Hardwrap(wrapped, width, true)
 	return carryStyles(strings.Split(wrapped, "\n"))
 }
 

@@ -31,7 +31,7 @@ func TestRowsKeepToTheirWidth(t *testing.T) {
 			}
 		}
 		rows := Wrap(text, width)
-		if letters(strings.Join(rows, "")) != letters(text) {
+		if letters(strings.Join(rows, "")) != letters(text) || slices.ContainsFunc(rows, func(row string) bool { return ansi.StringWidth(row) > width }) {
 			t.Fatalf("%q at %d columns became %q", text, width, rows)
 		}
 	}
