@@ -2,6 +2,7 @@ package claude
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,6 +50,7 @@ func (l *link) write(message outgoing) {
 func (l *link) read(output io.Reader, handle func(line, int)) error {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLine)
+	lines.Split(splitLongLines())
 	for noise := 0; lines.Scan(); {
 		var message line
 		// A field of an unexpected type is skipped, and the others are still filled.
@@ -69,6 +71,20 @@ func (l *link) read(output io.Reader, handle func(line, int)) error {
 		return errFlood
 	}
 	return nil
+}
+
+// splitLongLines is bufio.ScanLines without its search from the line's start after
+// each read, which takes many seconds on a line that never ends.
+func splitLongLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 func (l *link) settle(answer response) {

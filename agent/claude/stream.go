@@ -155,5 +155,7 @@ func (s *session) onResult(l line) {
 	// A message that came too late for this turn gets another, and the two count as one.
 	if len(s.unread) == 0 {
 		s.feed.End(ended)
+	} else if ended.Text != "" {
+		s.feed.Emit(agent.Text{Delta: "\n\n"})
 	}
 }

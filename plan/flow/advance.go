@@ -66,8 +66,8 @@ func (e *Engine) advance() error {
 	return nil
 }
 
-// affordable is asked before any agent is set to work. Costs are known only as
-// turns end, so those under way can overshoot the budget.
+// affordable is asked before any agent is set to work. Turns that are under way
+// finish, since stopping one would waste what it has cost, so they can overshoot the budget.
 func (e *Engine) affordable() bool {
 	if spent := e.state.Cost(); e.halt == nil && e.limit > 0 && spent >= e.limit {
 		e.halt = &Halt{Kind: OverBudget, Message: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", e.limit, spent)}

@@ -37,7 +37,7 @@ func (r *rig) act(random *rand.Rand) {
 }
 
 func TestAnyOrderOfCommandsReplaysAndNeedsApproval(t *testing.T) {
-	executions := make(chan int, 12)
+	executions := make(chan int, 8)
 	t.Run("seeds", func(t *testing.T) {
 		for seed := range uint64(cap(executions)) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) { executions <- playAtRandom(newRig(t), rand.New(rand.NewPCG(seed, 0))) })

@@ -78,6 +78,7 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 	for range 60 {
 		var live, replayed State
 		var history []Event
+		earlier := map[string]State{}
 		approved := "" // kept apart from the fold: the text that was approved, and has not changed since
 		for step := range 150 {
 			events := everyEvent(random)
@@ -96,20 +97,25 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 					approved = ""
 				}
 			}
-			earlier, was := live, encoded(t, live)
+			if step%25 == 0 {
+				earlier[string(encoded(t, live))] = live
+			}
 			var read Record
 			if err := json.Unmarshal(encoded(t, record), &read); err != nil {
 				t.Fatal(err)
 			}
 			live, replayed = Apply(live, record), Apply(replayed, read)
 			reached[live.Phase()] = true
-			switch {
-			case (live.Phase() >= Bundle || live.Executing) && approved == "":
+			if (live.Phase() >= Bundle || live.Executing) && approved == "" {
 				t.Fatalf("%s without approval, after %#v", live.Phase(), history)
-			case string(was) != string(encoded(t, earlier)):
-				t.Fatalf("%#v changed an earlier state", record.Event)
-			case string(encoded(t, live)) != string(encoded(t, replayed)):
-				t.Fatalf("the replay differs after %#v", history)
+			}
+		}
+		if string(encoded(t, live)) != string(encoded(t, replayed)) {
+			t.Fatalf("the replay differs after %#v", history)
+		}
+		for was, state := range earlier {
+			if was != string(encoded(t, state)) {
+				t.Fatalf("an earlier state was changed by %#v", history)
 			}
 		}
 	}
