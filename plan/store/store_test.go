@@ -189,7 +189,8 @@ func FuzzJournal(f *testing.F) {
 
 // BenchmarkResume opens a journal, and one ten times as long.
 func BenchmarkResume(b *testing.B) {
-	resume := func(rounds int) float64 {
+	// The short one is opened ten times in a row, so that both meet the same noise.
+	resume := func(rounds, times int) float64 {
 		s := approvedStore(b)
 		var events []state.Event
 		for n := range rounds {
@@ -204,15 +205,17 @@ func BenchmarkResume(b *testing.B) {
 		best := time.Hour
 		for range 9 {
 			began := time.Now()
-			journal, _, err := s.Open()
-			must(b, err)
-			best = min(best, time.Since(began))
-			journal.Close()
+			for range times {
+				journal, _, err := s.Open()
+				must(b, err)
+				journal.Close()
+			}
+			best = min(best, time.Since(began)/time.Duration(times))
 		}
 		return best.Seconds() * 1000
 	}
 	for b.Loop() {
-		short, long := resume(150), resume(1500)
+		short, long := resume(150, 10), resume(1500, 1)
 		b.ReportMetric(short, "ms/1k-events")
 		b.ReportMetric(long, "ms/10k-events")
 		b.ReportMetric(long/short, "long/short")
