@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -48,11 +49,15 @@ func (r *Review) Confirm() error {
 	if next.Exported, err = r.export(); err != nil {
 		return err
 	}
-	if err := r.publish(next); err != nil {
+	// The record comes first, so that a review that is watching the files finds it.
+	if err := r.trust.Record(r.dir(), disk.Confirmation, next.Confirmed); err != nil {
 		return err
 	}
+	if err := r.publish(next); err != nil {
+		return errors.Join(err, r.trust.Revoke(r.dir(), disk.Confirmation, next.Confirmed))
+	}
 	r.notice = ""
-	return r.trust.Record(r.dir(), disk.Confirmation, next.Confirmed)
+	return nil
 }
 
 // Confirmed reports whether this user confirmed this content, in this folder, and

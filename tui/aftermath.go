@@ -31,8 +31,7 @@ func newAftermath(b *bench) *aftermath {
 	a.bundle = review.New(b.ctx, b.host, nil, review.Options{
 		Agent: options.Flow.Agent, Model: options.DiscoveryModel, PassEnv: options.Flow.PassEnv, PlanIsExport: true,
 		Empty:      "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
-		OnConfirm:  a.confirmed,
-		OnWithdraw: func() tea.Cmd { return a.confirmed("") },
+		OnStanding: a.confirmed,
 		OnSpent:    func(spent agent.Spent) tea.Cmd { b.engine.Spend("discovery", spent); return nil },
 	})
 	return a

@@ -65,7 +65,8 @@ func (a *app) executeHeadless(ctx context.Context, job execute.Job, run *execute
 	}
 	saveErr := errors.Join(
 		job.Bundle.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
-		job.Bundle.Write(executeLogFile, []byte(log)))
+		job.Bundle.Write(executeLogFile, []byte(log)),
+	)
 	if !f.json {
 		err = a.printExecution(job, s)
 	} else if err = a.printJSON(result); err == nil && !s.Complete() {

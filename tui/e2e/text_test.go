@@ -71,7 +71,9 @@ func (p *project) wantInert(what, raw, visible string) {
 }
 
 // spelledAfter matches a word and the start of its taint, as text, markdown, JSON or a shell spells it.
-func spelledAfter(word string) *regexp.Regexp { return regexp.MustCompile(word + `¿\\*(<U\+00|\\u00|\\x1b)`) }
+func spelledAfter(word string) *regexp.Regexp {
+	return regexp.MustCompile(word + `¿\\*(<U\+00|\\u00|\\x1b)`)
+}
 
 // runInert runs a command, whose two streams must be inert and show each word with its taint.
 func (p *project) runInert(args []string, words ...string) outcome {

@@ -28,14 +28,14 @@ func (p *Pane) summarise() tea.Cmd {
 			return nil
 		}
 		err := p.review.Confirm()
-		withdrawn := p.changed()
+		standing := p.changed()
 		if p.host.Fail(err) {
-			return withdrawn
+			return standing
 		}
 		if p.host.Say("confirmed, and the bundle's files are written"); p.OnConfirm == nil {
-			return nil
+			return standing
 		}
-		return p.OnConfirm(p.review.Hash())
+		return tea.Batch(standing, p.OnConfirm(p.review.Hash()))
 	})
 	return reloaded
 }

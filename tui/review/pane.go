@@ -26,9 +26,11 @@ type Options struct {
 	// Empty is shown while there is no review.
 	Empty string
 
+	// OnConfirm is called when the user confirms in this pane.
 	OnConfirm func(hash string) tea.Cmd
-	// OnWithdraw is called when a change, here or on disk, ends a confirmation.
-	OnWithdraw func() tea.Cmd
+	// OnStanding is called when a confirmation comes or goes by any means, such as an
+	// edit, an undo or another review. The hash is "" if none stands.
+	OnStanding func(hash string) tea.Cmd
 	OnSpent    func(agent.Spent) tea.Cmd
 }
 
@@ -114,10 +116,13 @@ func (p *Pane) reload() tea.Cmd {
 // changed takes in the review's present content.
 func (p *Pane) changed() tea.Cmd {
 	was := p.confirmed
-	if p.refresh(); was && !p.confirmed && p.OnWithdraw != nil {
-		return p.OnWithdraw()
+	switch p.refresh(); {
+	case was == p.confirmed || p.OnStanding == nil:
+		return nil
+	case p.confirmed:
+		return p.OnStanding(p.review.Hash())
 	}
-	return nil
+	return p.OnStanding("")
 }
 
 func (p *Pane) refresh() {

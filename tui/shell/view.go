@@ -96,7 +96,7 @@ func (m *model) statusRows() []string {
 		mark, style = " ✗ ", t.Bad
 	}
 	rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
-	if len(rows) == 1 && (status.NeedsUser || status.Busy) && ansi.StringWidth(rows[0]) < m.width-20 {
+	if len(rows) == 1 && ansi.StringWidth(rows[0]) < m.width-20 {
 		rows[0] = widget.Fit(rows[0]+"  "+line, m.width)
 	}
 	return rows[:min(len(rows), 4)]
