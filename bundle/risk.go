@@ -63,7 +63,7 @@ func (r *Review) risksAt(at Ref) []Risk {
 	case Skills:
 		skill := r.Draft.Skills[at.Index]
 		risks = because(slices.Concat(r.assessor.item(skill.Item), r.skillFiles(skill).risks)...)
-		if !folderName.MatchString(skill.Name) {
+		if !isFolderName(skill.Name) {
 			risks = append(risks, Risk{Reason: "its name is not a plain folder name, and is never used as a path"})
 		}
 	case Tools:

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -21,8 +23,15 @@ const (
 	maxSkillFiles = 2000
 )
 
-// folderName matches the names that can be one element of a path on any system.
-var folderName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,99}$`)
+// isFolderName holds for the names that can be one element of a path on any system.
+func isFolderName(name string) bool {
+	for i, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && (i == 0 || !strings.ContainsRune(" ._@+-", r)) {
+			return false
+		}
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 100
+}
 
 // SkillFiles is what would be given to the agent for a skill.
 type SkillFiles struct {
@@ -38,7 +47,7 @@ type SkillFiles struct {
 
 // readSkill looks in the bundle's skills folder, and then where the user keeps the skill.
 func readSkill(bundle disk.Folder, skill Skill) SkillFiles {
-	if !folderName.MatchString(skill.Name) {
+	if !isFolderName(skill.Name) {
 		return SkillFiles{Problem: "its name cannot be a folder's name, so no files are looked for"}
 	}
 	folder := bundle.Sub("skills").Sub(skill.Name)
