@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"time"
+
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent"
@@ -21,6 +23,7 @@ type aftermath struct {
 
 	review    *bundle.Review
 	bundleFor string // the approved plan that the Bundle tab has, or is being given
+	busySince time.Time
 	runFor    string // the confirmation that the Execute tab has, or is being given
 }
 
@@ -46,13 +49,29 @@ func (a *aftermath) confirmed(hash string) tea.Cmd {
 
 func (a *aftermath) busy() bool { return a.run != nil && a.run.Working() }
 
-// guard keeps the bundle as it is while a step runs.
+// guard keeps the bundle as it is while a step runs, and times the step.
 func (a *aftermath) guard() {
 	reason := ""
 	if a.busy() {
 		reason = "a step is running; pause it first"
 	}
 	a.bundle.Lock(reason)
+	switch idle := a.busySince.IsZero(); {
+	case idle && a.busy():
+		a.busySince = time.Now()
+	case !idle && !a.busy():
+		a.engine.AddTime(a.untimed())
+		a.now.Worked += a.untimed()
+		a.busySince = time.Time{}
+	}
+}
+
+// untimed is the work that the engine has not been told of yet.
+func (a *aftermath) untimed() time.Duration {
+	if a.busySince.IsZero() {
+		return 0
+	}
+	return time.Since(a.busySince)
 }
 
 func (a *aftermath) refresh() tea.Cmd {

@@ -42,7 +42,7 @@ func (b *bench) header() string {
 		if now.Subscription {
 			cost += " API equivalent"
 		}
-		facts = append(facts, cost, now.Elapsed().Truncate(time.Second).String())
+		facts = append(facts, cost, (now.Elapsed() + b.after.untimed()).Truncate(time.Second).String())
 	}
 	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
 	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)

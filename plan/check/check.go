@@ -6,6 +6,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,8 @@ type Options struct {
 	// Shape adds the rules of the plan's form, as warnings. Strict adds them as errors.
 	Shape, Strict bool
 	Baseline      Baseline
+	// MayWaive, unless nil, says whether the comment on a line of the plan counts as a waiver.
+	MayWaive func(line string) bool
 }
 
 type checker struct {
@@ -48,6 +51,10 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath)),
 		opts:     opts, markdown: markdown, reported: map[Finding]bool{}, warned: map[string]bool{}, making: map[int]bool{},
 		report: Report{References: []Reference{}, Findings: []Finding{}},
+	}
+	if opts.MayWaive != nil {
+		lines := strings.Split(markdown, "\n")
+		maps.DeleteFunc(c.doc.Waivers, func(line int, _ bool) bool { return !opts.MayWaive(lines[line-1]) })
 	}
 	if err := c.resolveAll(ctx); err != nil {
 		return Report{}, err

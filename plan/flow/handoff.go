@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
@@ -82,6 +83,11 @@ func (e *Engine) BeginExecution() error {
 		}
 		return e.record(state.ExecutionBegan{})
 	})
+}
+
+// AddTime counts time that was spent executing.
+func (e *Engine) AddTime(spent time.Duration) {
+	e.update(func() error { return e.record(state.Worked{Milliseconds: spent.Milliseconds()}) })
 }
 
 // FinishExecution records how the execution ended.

@@ -9,6 +9,7 @@ import (
 	"ultraplan/plan/ask"
 	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
+	"ultraplan/plan/text"
 )
 
 var (
@@ -145,6 +146,20 @@ func TestAfterThreeBouncesTheUserSeesWhatRemains(t *testing.T) {
 	holds(t, r.call(r.lead, "write_plan", phantom), "They also see", "api/ghost.go")
 	r.lead.end()
 	holds(t, r.rests(state.Validate).Report.ForAgent(), "api/ghost.go")
+}
+
+func TestOnlyTheUserWaivesAFinding(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	r.brief("simple")
+	waived := strings.Replace(soundPlan, "## Changes\n", "## Changes\n- Modelled on `api/ghost.go:3` <!-- on another branch -->\n", 1)
+	r.refused(r.lead, "write_plan", final(waived), "api/ghost.go")
+	r.refused(r.lead, "write_plan", final(waived), "api/ghost.go")
+
+	s := r.Snapshot()
+	must(t, r.Edit(s.Current().Number, []text.Edit{{Start: len(s.Text), End: len(s.Text), New: "\n"}}))
+	r.refused(r.lead, "write_plan", final(waived), "the user has edited")
+	holds(t, r.call(r.lead, "write_plan", final(waived)), "before the user")
 }
 
 func TestEachURLNeedsAYes(t *testing.T) {

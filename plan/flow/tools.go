@@ -78,7 +78,7 @@ func (e *Engine) grounded(ctx context.Context, markdown string) error {
 	e.mu.Lock()
 	r := e.repo
 	e.mu.Unlock()
-	report, err := check.Run(ctx, r, markdown, check.Options{})
+	report, err := check.Run(ctx, r, markdown, check.Options{MayWaive: func(string) bool { return false }})
 	if err != nil || report.OK {
 		return err
 	}

@@ -30,12 +30,26 @@ func (e *Engine) writeTool() agent.Tool {
 		a.Markdown = strings.TrimRight(strings.ReplaceAll(a.Markdown, "\r\n", "\n"), "\n") + "\n"
 		// A plan that has been offered can only be replaced by another that is.
 		a.Final = a.Final || e.Snapshot().Final
-		report, err := e.inspect(ctx, a.Markdown, check.Options{Strict: a.Final})
+		report, err := e.inspect(ctx, a.Markdown, check.Options{Strict: a.Final, MayWaive: e.writtenByUser()})
 		if err != nil {
 			return "", err
 		}
 		return e.call(ctx, func() (string, error) { return e.takePlan(a, report) })
 	})
+}
+
+// writtenByUser tells the lines of the user's last revision, since a model may not
+// waive its own findings. It takes the mutex itself.
+func (e *Engine) writtenByUser() func(line string) bool {
+	var lines []string
+	for _, revision := range slices.Backward(e.Snapshot().Revisions) {
+		if revision.Author == state.ByUser {
+			markdown, _ := e.ReadRevision(revision.Number) // a lost revision waives nothing
+			lines = strings.Split(markdown, "\n")
+			break
+		}
+	}
+	return func(line string) bool { return slices.Contains(lines, line) }
 }
 
 func (e *Engine) takePlan(a writeArguments, report check.Report) (string, error) {
