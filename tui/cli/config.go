@@ -107,7 +107,11 @@ func readConfig(path string) (c config, err error) {
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := invalid.Position()
-		return c, fmt.Errorf(`%s:%d: %s; write settings as agent = "claude" or budget = 2.50`, path, line, strings.TrimPrefix(invalid.Error(), "toml: "))
+		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
+		if strings.HasPrefix(cause, "cannot ") { // the library goes on to name Go types
+			cause = "this setting takes another kind of value"
+		}
+		return c, fmt.Errorf(`%s:%d: %s; write settings as agent = "claude", budget = 2.50 or pass_env = ["CC"]`, path, line, cause)
 	}
 	return c, err
 }
