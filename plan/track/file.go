@@ -13,8 +13,23 @@ import (
 	"ultraplan/plan/text"
 )
 
-// Change applies edits to a file as it is now. A missing file counts as empty.
-func Change(folder disk.Folder, name string, edits func(current string) ([]text.Edit, error)) error {
+// maxTries bounds how often Change starts over for a file that keeps being saved.
+const maxTries = 5
+
+var errSaved = errors.New("it keeps being saved by another program, and was left as it is; try again")
+
+// Change applies edits to a file as it is now. A missing file counts as empty. If
+// someone saves the file meanwhile, edits is called again with their text.
+func Change(folder disk.Folder, name string, edits func(current string) ([]text.Edit, error)) (err error) {
+	for range maxTries {
+		if err = changeOnce(folder, name, edits); !errors.Is(err, errSaved) {
+			break
+		}
+	}
+	return err
+}
+
+func changeOnce(folder disk.Folder, name string, edits func(current string) ([]text.Edit, error)) error {
 	file, err := folder.ReadText(name, text.MaxPlan)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -23,10 +38,16 @@ func Change(folder disk.Folder, name string, edits func(current string) ([]text.
 	if err != nil {
 		return err
 	}
-	if changed := file.Apply(changes...); !bytes.Equal(changed, file.Apply()) {
-		return folder.Write(name, changed)
+	before, after := file.Apply(), file.Apply(changes...)
+	if bytes.Equal(before, after) {
+		return nil
 	}
-	return nil
+	return folder.WriteIf(name, after, func() error {
+		if now, _ := folder.Read(name); !bytes.Equal(now, before) { // a missing file is empty here too
+			return errSaved
+		}
+		return nil
+	})
 }
 
 // File is a task list on disk.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
 )
 
 var noon = time.Date(2026, 1, 7, 12, 0, 0, 0, time.UTC)
@@ -120,5 +121,17 @@ func TestInitNeverOverwrites(t *testing.T) {
 	}
 	if title := must(File{Folder: folder, Name: ListFile}.Read()).Title; title != "First" || string(must(folder.Read(NotesFile))) != "mine" {
 		t.Errorf("a file was overwritten; the title is %q", title)
+	}
+}
+
+func TestChangeKeepsASaveThatCameMeanwhile(t *testing.T) {
+	file := saved(t, []byte("- [ ] one\n"))
+	const typed = "- [ ] one\n- [ ] typed by hand\n"
+	err := Change(file.Folder, file.Name, func(current string) ([]text.Edit, error) {
+		list := Parse(current)
+		return []text.Edit{list.Tick(list.Items[0], true)}, file.Folder.Write(file.Name, []byte(typed))
+	})
+	if got := string(must(file.Folder.Read(file.Name))); err != nil || got != "- [x] one\n- [ ] typed by hand\n" {
+		t.Errorf("the file holds %q, and the error is %v", got, err)
 	}
 }
