@@ -218,3 +218,26 @@ func TestChangesAreResolvedAndWaiversCounted(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestNoWordOfAPrivateFileIsReported(t *testing.T) {
+	dir := t.TempDir()
+	content := strings.Repeat("# padding\n", 40) + "API_TOKEN = hunter2_value\n"
+	for _, name := range []string{".env", "vault.py", "open.py"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r := open(t, dir)
+	r = r.Hiding([]string{filepath.ToSlash(r.Root) + "/vault.py"})
+	for name, wantShown := range map[string]bool{".env": false, "vault.py": false, "open.py": true} {
+		for _, symbol := range []string{"API_TOKEN", "hunter3_value"} {
+			report := run(t, r, "- Reuses `"+symbol+"` in `./"+name+":1`\n", Options{})
+			if len(report.Findings) == 0 {
+				t.Errorf("%s in %s was not checked", symbol, name)
+			}
+			if said := report.ForAgent() + report.References[0].Definition; strings.Contains(said, "hunter2") != wantShown {
+				t.Errorf("%s in %s: %s", symbol, name, said)
+			}
+		}
+	}
+}

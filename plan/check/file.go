@@ -19,6 +19,8 @@ import (
 type file struct {
 	path  string
 	lines []string
+	// private is set for a file of which no word may reach a report, since agents read those.
+	private bool
 	// The indexes are filled as they are needed.
 	used    map[string][]int
 	hashes  []string
@@ -38,6 +40,9 @@ func (t *tree) file(p string) *file {
 	if !ok {
 		if data, err := t.repo.ReadFile(p); err == nil {
 			f = newFile(p, data)
+		}
+		if f != nil {
+			f.private = t.repo.Private(p)
 		}
 		t.read[p] = f
 	}
@@ -65,6 +70,14 @@ func (f *file) text(line int) string {
 		return ""
 	}
 	return strings.TrimSpace(f.lines[line-1])
+}
+
+// quote is a line as a report may show it.
+func (f *file) quote(line int) string {
+	if f.private {
+		return "(not shown)"
+	}
+	return shown(f.text(line))
 }
 
 func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }

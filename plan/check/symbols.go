@@ -44,7 +44,7 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	case to.status == OK:
 		def, defined := f.definition(symbol, cmp.Or(out.MovedTo, out.Line))
 		if defined && out.Symbol == symbol.Name {
-			out.Definition, out.DefinitionLine = shown(f.text(def.line)), def.line
+			out.Definition, out.DefinitionLine = f.quote(def.line), def.line
 		}
 		if !c.checkDistance(outs, ref, symbol, f) && !defined && symbol.Defined {
 			if place := c.definer(symbol.Name, f.path); place != "" {
@@ -113,7 +113,7 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 	}
 	if def, ok := f.definition(symbol, span.From.Value); ok {
 		finding.Severity = errorIf(symbol.Firm && !ref.Distant && distance > allowed+roughLines-nearLines)
-		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.line, shown(f.text(def.line)))
+		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.line, f.quote(def.line))
 		finding.Fix = c.pointAt(span, def.line, def.end)
 	} else {
 		finding.Suggestion = fmt.Sprint("it is used at line ", closest(f.uses(symbol.Name), span.From.Value))
@@ -140,6 +140,9 @@ func (f *file) distance(name string, cited []plan.Span) int {
 // similarName returns the file's name that is most like a missing one, and
 // whether it is close enough to be a slip. Failing that, it is the name defined at the cited line.
 func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip bool) {
+	if f.private {
+		return "", false
+	}
 	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
 	want, least, seen := plain(name), max(1, len(name)/3)+1, map[string]bool{name: true}
 	for n, line := range f.lines {
@@ -193,7 +196,7 @@ func (t *tree) definer(name, from string) string {
 			}
 			if f := t.file(p); f != nil {
 				if def, ok := f.definition(plan.Symbol{Name: name}, 0); ok {
-					t.definers[key] = fmt.Sprintf("%s:%d: %s", p, def.line, shown(f.text(def.line)))
+					t.definers[key] = fmt.Sprintf("%s:%d: %s", p, def.line, f.quote(def.line))
 					return t.definers[key]
 				}
 			}

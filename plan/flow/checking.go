@@ -36,7 +36,7 @@ func (e *Engine) Check(ctx context.Context) (check.Report, error) {
 // inspect checks any text against the plan's baseline. It takes the mutex itself.
 func (e *Engine) inspect(ctx context.Context, markdown string, options check.Options) (check.Report, error) {
 	e.mu.Lock()
-	r := e.repo
+	r := e.forAgents()
 	options.PlanPath, options.Baseline = e.options.Store.Folder.Path(store.PlanFile), e.baseline
 	e.mu.Unlock()
 	return check.Run(ctx, r, markdown, options)

@@ -11,6 +11,7 @@ import (
 	"ultraplan/agent/permit"
 	"ultraplan/agent/web"
 	"ultraplan/plan/check"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
@@ -47,8 +48,13 @@ type gitArguments struct {
 	Args []string `json:"args" jsonschema:"the subcommand and its arguments, such as [\"log\", \"--oneline\", \"-n10\", \"--\", \"src\"]"`
 }
 
+// forAgents is the repository less the files that the user's deny rules keep from agents.
+func (e *Engine) forAgents() *repo.Repo {
+	return e.repo.Hiding(permit.ReadBans(e.options.Home, e.repo.Root))
+}
+
 func (e *Engine) gitTool() agent.Tool {
-	r := e.repo.Hiding(permit.ReadBans(e.options.Home, e.repo.Root))
+	r := e.forAgents()
 	return agent.NewTool("git", "Read the repository's history with status, log, diff, show, blame or ls-files. Only common read-only flags are accepted.",
 		func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
 }
@@ -76,7 +82,7 @@ func (e *Engine) findingTool(lane string) agent.Tool {
 // grounded refuses a text that cites what is not there. It takes the mutex itself.
 func (e *Engine) grounded(ctx context.Context, markdown string) error {
 	e.mu.Lock()
-	r := e.repo
+	r := e.forAgents()
 	e.mu.Unlock()
 	report, err := check.Run(ctx, r, markdown, check.Options{MayWaive: func(string) bool { return false }})
 	if err != nil || report.OK {

@@ -1,11 +1,14 @@
 package repo
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ultraplan/agent"
 )
 
 // Hiding is the same repository, whose Git prints no file that fits one of these
@@ -14,12 +17,22 @@ func (r *Repo) Hiding(globs []string) *Repo {
 	hiding := *r
 	hiding.hidden = nil
 	for _, glob := range globs {
-		for _, rest := range globsBelow(segments(glob), segments(filepath.ToSlash(r.top))) {
+		for _, rest := range globsBelow(segments(glob), segments(filepath.ToSlash(r.globRoot()))) {
 			hiding.hidden = append(hiding.hidden, rest, rest+"/**")
 		}
 	}
 	return &hiding
 }
+
+// Private reports whether a file's text is not for agents: it or its target is
+// named like a secret, or is hidden.
+func (r *Repo) Private(path string) bool {
+	target, _ := r.Resolve(path)
+	return agent.IsSecretFile(path) || agent.IsSecretFile(target) || r.hides(r.absolute(path)) || r.hides(target)
+}
+
+// globRoot is the folder from which the hidden globs start.
+func (r *Repo) globRoot() string { return cmp.Or(r.top, r.Root) }
 
 func segments(path string) []string {
 	return strings.FieldsFunc(path, func(c rune) bool { return c == '/' })
@@ -51,6 +64,6 @@ func fits(glob, path string) bool {
 
 // hides takes an absolute path.
 func (r *Repo) hides(path string) bool {
-	rel, inside := within(r.top, path)
+	rel, inside := within(r.globRoot(), path)
 	return inside && rel != "." && slices.ContainsFunc(r.hidden, func(glob string) bool { return fits(glob, rel) })
 }

@@ -24,7 +24,7 @@ type Repo struct {
 	top    string // the folder that holds .git, at or above Root; "" outside git
 	prefix string // Root from top, with a final slash; "" if they are the same
 
-	hidden []string // globs from top; see Hiding
+	hidden []string // globs from globRoot; see Hiding
 }
 
 // Open finds the repository around dir. Its root is the nearest folder with
