@@ -16,32 +16,29 @@ func (c Call) Describe(dir, home string) Call {
 	if c.Host || strings.HasPrefix(c.Tool, "mcp__") {
 		return c
 	}
-	var input struct {
-		FilePath string `json:"file_path"`
-		Path     string `json:"path"`
-		Command  string `json:"command"`
-		Pattern  string `json:"pattern"`
-		Query    string `json:"query"`
-		URL      string `json:"url"`
-		Skill    string `json:"skill"`
+	// Keys are matched exactly, as the tools match them. A struct would take
+	// "Command" for "command", and so have one text judged and another run.
+	var input map[string]json.RawMessage
+	_ = json.Unmarshal(c.Input, &input) // input of another shape leaves fields empty, and the tool refuses it
+	argument := func(key string) (value string) {
+		_ = json.Unmarshal(input[key], &value)
+		return value
 	}
-	// Input of another shape leaves fields empty, and the tool refuses it.
-	_ = json.Unmarshal(c.Input, &input)
 	switch c.Tool {
 	case "Read", "Edit", "Write":
-		c.Path = locate(input.FilePath, dir, home)
+		c.Path = locate(argument("file_path"), dir, home)
 	case "Grep":
-		c.Path, c.Query = locate(input.Path, dir, home), input.Pattern
+		c.Path, c.Query = locate(argument("path"), dir, home), argument("pattern")
 	case "Glob":
 		// The fixed start of a pattern can lead anywhere.
-		base, _ := doublestar.SplitPattern(input.Pattern)
-		c.Path, c.Query = locate(base, locate(input.Path, dir, home), home), input.Pattern
+		base, _ := doublestar.SplitPattern(argument("pattern"))
+		c.Path, c.Query = locate(base, locate(argument("path"), dir, home), home), argument("pattern")
 	case "Bash":
-		c.Command = input.Command
+		c.Command = argument("command")
 	case "Skill":
-		c.Query = input.Skill
+		c.Query = argument("skill")
 	default:
-		c.Query = cmp.Or(input.Query, input.URL)
+		c.Query = cmp.Or(argument("query"), argument("url"))
 	}
 	return c
 }
