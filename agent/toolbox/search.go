@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -68,16 +69,20 @@ func (b *Box) grepTool() Tool {
 			if err != nil {
 				return "", err
 			}
-			return listing(b.matches(files, expression, arguments.OutputMode == "files_with_matches")), ctx.Err()
+			hidden := b.withheld
+			if info, err := os.Stat(start); err == nil && !info.IsDir() {
+				hidden = b.denied // the judge has seen this very file
+			}
+			return listing(b.matches(files, hidden, expression, arguments.OutputMode == "files_with_matches")), ctx.Err()
 		})
 }
 
-func (b *Box) matches(files iter.Seq[string], expression *regexp.Regexp, namesOnly bool) iter.Seq[string] {
+func (b *Box) matches(files iter.Seq[string], hidden func(string) bool, expression *regexp.Regexp, namesOnly bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for file := range files {
 			text, err := loadText(file)
 			text = strings.ReplaceAll(text, "\r\n", "\n")
-			if err != nil || !expression.MatchString(text) || b.denied(file) {
+			if err != nil || !expression.MatchString(text) || hidden(file) {
 				continue
 			}
 			if namesOnly {

@@ -37,7 +37,7 @@ type Box struct {
 	home    string
 	env     environ.Env // for commands and servers
 	roots   []string    // Dir and AddDirs, with symlinks resolved
-	denies  *permit.Policy
+	policy  *permit.Policy
 	closers []func()
 	// commands is held for reading by each running command, so that Close can wait for them.
 	commands sync.RWMutex
@@ -57,11 +57,11 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 		}
 		b.roots = append(b.roots, root)
 	}
-	denies := spec.Grant.Rules.Deny
+	rules := spec.Grant.Rules
 	if spec.Mode == agent.Plan {
-		denies, _ = permit.InheritedDenies(b.home, spec.Dir) // broken settings hide nothing
+		rules.Deny, _ = permit.InheritedDenies(b.home, spec.Dir) // broken settings hide nothing
 	}
-	b.denies = permit.NewPolicy(agent.Rules{Deny: denies}, permit.Places{Root: spec.Dir, Dir: spec.Dir, Home: b.home})
+	b.policy = permit.NewPolicy(rules, permit.Places{Root: spec.Dir, Dir: spec.Dir, Home: b.home})
 	b.Tools = []Tool{b.readTool(), b.globTool(), b.grepTool()}
 	if spec.Mode == agent.Plan {
 		return b, nil
@@ -124,7 +124,14 @@ func (b *Box) secret(path string) bool {
 }
 
 func (b *Box) denied(path string) bool {
-	return b.denies.Judge(agent.Call{Tool: "Read", Path: path}).Effect == permit.Deny
+	return b.policy.Judge(agent.Call{Tool: "Read", Path: path}).Effect == permit.Deny
+}
+
+// withheld reports whether a search of a folder must leave a file's lines out. The
+// judge saw only the folder, so a file that it would ask about is left out too.
+func (b *Box) withheld(path string) bool {
+	decision := b.policy.Judge(agent.Call{Tool: "Read", Path: path})
+	return decision.Effect == permit.Deny || decision.Effect == permit.Ask && (decision.Rule != "" || agent.IsSecretFile(path))
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.

@@ -155,3 +155,14 @@ func TestRemoteServers(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchOfAFolderLeavesOutWhatWouldBeAskedAbout(t *testing.T) {
+	rules := agent.Rules{Allow: []string{"Read(/**)", "Read(test.pem)"}, Ask: []string{"Read(private/**)"}}
+	b := open(t, agent.Spec{Mode: agent.Execute, Grant: agent.Grant{Rules: rules}}, map[string]string{
+		".env": "word", "a.txt": "word", "private/b.txt": "word", "test.pem": "word",
+	})
+	if got := b.call("Grep", `{"pattern": "word"}`); got != "a.txt:1:word\ntest.pem:1:word\n" {
+		t.Errorf("the search gave %q", got)
+	}
+	b.expect("Grep", `{"pattern": "word", "path": ".env"}`, ".env:1:word")
+}
