@@ -32,7 +32,12 @@ func Reserve(parent disk.Folder, task string) (name string, err error) {
 
 // Vacant returns fs.ErrExist if a new bundle in the folder would replace a file.
 func Vacant(folder disk.Folder) error {
-	for _, name := range append([]string{File, togglesFile}, slices.Sorted(maps.Keys(Bundle{}.exports()))...) {
+	// An execution records its settings here too, and spares opencode.json only at a repository's root.
+	names := []string{File, togglesFile, "settings.json"}
+	if !folder.Exists(".git") {
+		names = append(names, "opencode.json")
+	}
+	for _, name := range append(names, slices.Sorted(maps.Keys(Bundle{}.exports()))...) {
 		if folder.Exists(name) {
 			return fmt.Errorf("%s: %w, and is never overwritten; choose another folder", folder.Path(name), fs.ErrExist)
 		}
