@@ -15,7 +15,7 @@ import (
 // ownFiles are what a bundle folder holds besides the agent's work.
 var ownFiles = strings.Fields(`bundle.json toggles.json skills.json tools.json permissions.json plan.md expected-outcome.md
 	prompt-recommendations.md settings.json opencode.json preflight-settings.json preflight-config.json skills/**
-	task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
+	execute-config.json task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
 
 // arm adds to the bundle's rules the denials that hold in every run.
 func (r *Run) arm() error {
@@ -48,7 +48,8 @@ func (r *Run) arm() error {
 // guarded lists what no edit may touch. Where the agent works inside the bundle
 // folder, as it does by default, that is the bundle's files and not all of the folder.
 func (r *Run) guarded(root string) []string {
-	paths := []string{root + "/.ultraplan/**"}
+	// The user's state folder is what vouches for approvals and confirmations.
+	paths := []string{root + "/.ultraplan/**", r.job.State.Path("") + "/**"}
 	for _, dir := range []string{resolve(r.job.Folder.Path("")), resolve(r.job.Bundle.Path(""))} {
 		if _, inside := below(dir, r.job.Dir); !inside {
 			paths = append(paths, dir+"/**")

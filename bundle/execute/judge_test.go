@@ -37,6 +37,16 @@ func TestAnAgentInTheBundleFolderMayEditAllButItsFiles(t *testing.T) {
 	g.is(allowed, "true false false false false ")
 }
 
+func TestNoRuleLetsAnAgentEditTheRecordOfApprovals(t *testing.T) {
+	var verdict agent.Verdict
+	var record string
+	g := newRig(t, func(s *stage) { verdict = s.use(agent.Call{Tool: "Write", Path: record}, func() {}) })
+	record = g.job.State.Path("trust/forged")
+	g.after(g.open().Start(false))
+	g.is(verdict.Allow, false)
+	g.has(verdict.Reason, "denies")
+}
+
 func TestTheUserAllowsOnceForTheRunOrNotAtAll(t *testing.T) {
 	var verdicts []agent.Verdict
 	g := newRig(t, func(s *stage) {
