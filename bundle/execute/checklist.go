@@ -81,6 +81,11 @@ func (r *Run) adopt(list *track.List) {
 		r.history.verdict = nil
 		r.listErr = r.record(event{Kind: outdated})
 	}
+	r.heedSkip()
+}
+
+// heedSkip ends the turn of a step whose box is skipped.
+func (r *Run) heedSkip() {
 	if r.activity != nil && r.activity.turn != nil {
 		if turn := r.activity.turn; turn.step <= len(r.steps) && r.boxes()[turn.step-1].Skipped() {
 			turn.cancel(errSkipped)

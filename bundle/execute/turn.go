@@ -41,6 +41,7 @@ func (r *Run) attempt(ctx context.Context, step int, message string) (ending, er
 	var timing *clock
 	r.with(func() {
 		r.activity.turn, r.activity.doing, timing = t, "Starting "+r.job.Agent.Name(), r.activity.clock
+		r.heedSkip() // the step may have been skipped while it waited for this try
 	})
 	defer timing.run()()
 	defer r.with(func() {
@@ -48,6 +49,9 @@ func (r *Run) attempt(ctx context.Context, step int, message string) (ending, er
 		r.settle(t, func(string) bool { return true })
 		r.activity.turn = nil
 	})
+	if ctx.Err() != nil {
+		return ending{}, context.Cause(ctx)
+	}
 	conversation, err := r.dial(ctx)
 	if err != nil {
 		return ending{}, err

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -91,6 +93,23 @@ func TestSkippingTheRunningStepGoesOnAndLeavesItUnfinished(t *testing.T) {
 	s := g.after(g.Skip(2))
 	g.is(states(s), "done skipped done: finished")
 	g.is(s.Complete(), false)
+}
+
+func TestAStepSkippedBetweenTwoTriesIsNotTriedAgain(t *testing.T) {
+	var failed atomic.Bool
+	g := newRig(t, greets, func(s *stage) {
+		s.failure = &agent.Failure{Cause: agent.Unavailable}
+		failed.Store(true)
+	}, done, done)
+	skip := sync.OnceValue(func() error { return g.Skip(2) })
+	g.job.Hooks.Intact = func() error {
+		if failed.Load() {
+			return skip()
+		}
+		return nil
+	}
+	g.is(states(g.after(g.open().Start(false))), "done skipped done: finished")
+	g.is(len(g.actor.heard()), 3)
 }
 
 func TestPassingFailuresAreTriedThreeTimes(t *testing.T) {
