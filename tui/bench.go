@@ -12,7 +12,6 @@ import (
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -84,7 +83,7 @@ func (b *bench) newReader() *reader.Pane {
 	return reader.New(b.host, reader.Options{Path: b.planPath(), Repo: b.now.Repo, Backend: backend, Lead: backend})
 }
 
-func (b *bench) planPath() string { return b.app.options.Flow.Store.Folder.Path(store.PlanFile) }
+func (b *bench) planPath() string { return b.app.options.Flow.Store.PlanPath() }
 
 // enter opens the plan in the background.
 func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(error) tea.Cmd) tea.Cmd {

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	base62    = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	dayLayout = "20060102"
+	base62          = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	dayLayout       = "20060102"
+	workbenchPrefix = "dp-wb-"
 )
 
 var (
@@ -27,6 +28,12 @@ func NewID() string {
 	}
 	return string(id)
 }
+
+// NewWorkbenchID makes the id of a record that is part of a plan of the workbench.
+func NewWorkbenchID() string { return workbenchPrefix + strings.TrimPrefix(NewID(), "dp-") }
+
+// OfWorkbench reports whether the session's id came from NewWorkbenchID.
+func (s Session) OfWorkbench() bool { return strings.HasPrefix(s.SessionID, workbenchPrefix) }
 
 // NamedID makes the id of a session from the name that it was given. A name with
 // nothing usable in it gives an unnamed session.

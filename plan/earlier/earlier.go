@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
@@ -83,7 +82,7 @@ const maxForeign = 20
 // Find lists earlier plans: the current one, then the others by how well they fit.
 // A plan of this project that cannot be read is listed with its Problem.
 func Find(ctx context.Context, r *repo.Repo, opts Options) ([]Plan, error) {
-	plans, err := own(store.At(r.Root, disk.Trust{})) // a listing grants nothing, so it needs no trust
+	plans, err := own(store.Untrusting(r.Root))
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package earlier
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
@@ -11,9 +10,6 @@ import (
 	"ultraplan/plan/store"
 	"ultraplan/plan/track"
 )
-
-// workbenchID starts the id of a record that is part of a plan of the workbench.
-const workbenchID = "dp-wb-"
 
 // own lists what is in .ultraplan/.
 func own(workbench store.Store) ([]Plan, error) {
@@ -26,7 +22,7 @@ func own(workbench store.Store) ([]Plan, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if folder := workbench.Folder.Sub("archive").Sub(name); (store.Store{Folder: folder}).HasPlan() {
+		if folder := workbench.InArchive(name); (store.Store{Folder: folder}).HasPlan() {
 			p := kept(Archived, folder)
 			p.Name = name
 			plans = append(plans, p)
@@ -66,7 +62,7 @@ func decisions(records decide.Store) ([]Plan, error) {
 	sessions, err := records.List()
 	var plans []Plan
 	for _, s := range sessions {
-		if s.Finalized() && !strings.HasPrefix(s.SessionID, workbenchID) {
+		if s.Finalized() && !s.OfWorkbench() {
 			plans = append(plans, Plan{
 				Kind: Decision, Name: s.SessionID, Path: records.Path(s), Title: s.Problem,
 				Status: "finalized", Modified: s.UpdatedAt, Markdown: s.PlanMarkdown(), tie: 1,

@@ -7,7 +7,6 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
 
@@ -37,7 +36,7 @@ func (e *Engine) Check(ctx context.Context) (check.Report, error) {
 func (e *Engine) inspect(ctx context.Context, markdown string, options check.Options) (check.Report, error) {
 	e.mu.Lock()
 	r := e.forAgents()
-	options.PlanPath, options.Baseline = e.options.Store.Folder.Path(store.PlanFile), e.baseline
+	options.PlanPath, options.Baseline = e.options.Store.PlanPath(), e.baseline
 	e.mu.Unlock()
 	return check.Run(ctx, r, markdown, options)
 }

@@ -67,16 +67,12 @@ func (e *Engine) MarkSeen(revision int) error {
 
 // SaveComment adds a comment, or replaces the one with its id.
 func (e *Engine) SaveComment(c comment.Comment) error {
-	return e.command(func() error { return e.record(state.Commented{Comments: append(e.commentsBut(c.ID), c)}) })
+	return e.command(func() error { return e.record(state.Commented{Comments: comment.With(e.state.Comments, c)}) })
 }
 
 // DeleteComment removes a comment.
 func (e *Engine) DeleteComment(id string) error {
-	return e.command(func() error { return e.record(state.Commented{Comments: e.commentsBut(id)}) })
-}
-
-func (e *Engine) commentsBut(id string) []comment.Comment {
-	return slices.DeleteFunc(slices.Clone(e.state.Comments), func(c comment.Comment) bool { return c.ID == id })
+	return e.command(func() error { return e.record(state.Commented{Comments: comment.Without(e.state.Comments, id)}) })
 }
 
 // RequestChange sends the plan back to the lead, which withdraws its approval.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
@@ -154,7 +155,7 @@ func (e *Engine) adopt() error {
 		return nil
 	}
 	doc := plan.Parse(e.file.Text)
-	started := state.Started{Task: cmp.Or(doc.Title, doc.Goal, "Finish the plan in plan.md"), Quick: doc.Format == plan.Quick, DecisionID: newDecisionID()}
+	started := state.Started{Task: cmp.Or(doc.Title, doc.Goal, "Finish the plan in plan.md"), Quick: doc.Format == plan.Quick, DecisionID: decide.NewWorkbenchID()}
 	if isDraft(e.file.Text) || len(doc.Steps)+len(doc.Changes) == 0 {
 		return e.record(started)
 	}
@@ -181,7 +182,7 @@ func (e *Engine) openFolders() (err error) {
 }
 
 func (e *Engine) watch() disk.Watcher {
-	files := []string{e.options.Store.Folder.Path(store.PlanFile), e.options.Store.TakeoverPath()}
+	files := []string{e.options.Store.PlanPath(), e.options.Store.TakeoverPath()}
 	if e.options.Watch {
 		files = e.options.Store.Watched()
 	} else {

@@ -51,7 +51,7 @@ func (e *Engine) cleared() error {
 	case e.problem != nil:
 		return e.problem
 	case s.Task == "":
-		return errors.New(`there is no plan here; start one with: ultraplan "your task"`)
+		return ErrNoPlan
 	case !s.Approved() && s.ApprovedAt > 0:
 		return errors.New("the plan has changed since it was approved; read it, and run 'ultraplan approve'")
 	case !s.Approved():

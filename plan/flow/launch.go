@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/repo"
@@ -36,7 +35,7 @@ func (e *Engine) Start(task Task) error {
 		if e.state.Task != "" {
 			return errors.New("there is a plan here already; continue it with --resume, or archive it with --fresh")
 		}
-		events := []state.Event{state.Started{Task: task.Text, Quick: task.Quick, Size: task.Size, DecisionID: newDecisionID()}}
+		events := []state.Event{state.Started{Task: task.Text, Quick: task.Quick, Size: task.Size, DecisionID: decide.NewWorkbenchID()}}
 		if task.Reference != "" {
 			events = append(events, state.Referenced{Text: task.Reference})
 		}
@@ -57,11 +56,14 @@ func (e *Engine) Start(task Task) error {
 	})
 }
 
+// ErrNoPlan means that the store holds no plan to work on.
+var ErrNoPlan = errors.New(`there is no plan here; start one with: ultraplan "your task"`)
+
 // Continue takes up the work where the plan stands.
 func (e *Engine) Continue() error {
 	return e.command(func() error {
 		if e.state.Task == "" {
-			return errors.New(`there is no plan here; start one with: ultraplan "your task"`)
+			return ErrNoPlan
 		}
 		e.running = true
 		if e.options.Agent == nil {
@@ -174,6 +176,3 @@ func (e *Engine) advanceAlone() error {
 func (e *Engine) untouched() bool {
 	return !slices.ContainsFunc(e.state.Revisions, func(r state.Revision) bool { return r.Author != state.ByProgram })
 }
-
-// newDecisionID marks the record as the workbench's own, which is not offered as an earlier plan.
-func newDecisionID() string { return "dp-wb-" + strings.TrimPrefix(decide.NewID(), "dp-") }

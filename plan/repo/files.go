@@ -87,6 +87,6 @@ func (r *Repo) submodules() map[string]bool {
 }
 
 func isOwn(file string) bool {
-	i := strings.Index(file, ownFolder+"/")
-	return i == 0 || i > 0 && strings.Contains(file, "/"+ownFolder+"/")
+	i := strings.Index(file, OwnFolder+"/")
+	return i == 0 || i > 0 && strings.Contains(file, "/"+OwnFolder+"/")
 }

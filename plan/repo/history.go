@@ -180,7 +180,7 @@ func (r *Repo) inRoot(path string) (string, error) {
 // pathspec names exactly one file or folder, given from the root.
 func (r *Repo) pathspec(rel string) string { return ":(literal)" + r.prefix + rel }
 
-func (r *Repo) notOwnFolder() string { return ":(exclude,literal)" + r.prefix + ownFolder }
+func (r *Repo) notOwnFolder() string { return ":(exclude,literal)" + r.prefix + OwnFolder }
 
 // OriginName is the repository's name at the remote "origin", or "" if it has none.
 // It stays the same in a worktree, and in a clone under another name.

@@ -11,8 +11,8 @@ import (
 	"slices"
 )
 
-// ownFolder is where the program keeps its files. It is never part of a listing.
-const ownFolder = ".ultraplan"
+// OwnFolder is where the program keeps its files. It is never part of a listing.
+const OwnFolder = ".ultraplan"
 
 // Repo is a folder of code. It is safe for concurrent use.
 type Repo struct {
@@ -35,7 +35,7 @@ func Open(dir string, added ...string) (*Repo, error) {
 		return nil, err
 	}
 	if top := gitTop(dir); top != "" {
-		for dir != top && !exists(filepath.Join(dir, ownFolder)) {
+		for dir != top && !exists(filepath.Join(dir, OwnFolder)) {
 			dir = filepath.Dir(dir)
 		}
 	}

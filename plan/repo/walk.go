@@ -14,7 +14,7 @@ import (
 )
 
 // neverWalked are folders that nobody means by "the project's files".
-var neverWalked = []string{".git", ".hg", ".svn", ".jj", ownFolder, "node_modules", "__pycache__", ".venv"}
+var neverWalked = []string{".git", ".hg", ".svn", ".jj", OwnFolder, "node_modules", "__pycache__", ".venv"}
 
 // walk lists the files below root without git, heeding .gitignore files.
 func walk(ctx context.Context, root string) ([]string, error) {

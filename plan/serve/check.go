@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
@@ -35,22 +34,21 @@ func (s *server) check(ctx context.Context, a checkArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	opts := check.Options{Strict: a.Strict}
 	var file text.File
+	var path string
 	switch {
 	case a.Markdown != "":
 		file, err = text.Read(strings.NewReader(a.Markdown), text.MaxPlan)
 	case a.SessionID != "":
 		file.Text, err = s.planOf(a.SessionID)
 	default:
-		file, opts.PlanPath, err = readPlan(r, cmp.Or(a.Path, ownPlan))
+		file, path, err = readPlan(r, cmp.Or(a.Path, ownPlan))
 	}
 	if err != nil {
 		return "", fmt.Errorf("there is no plan to check: %w", err)
 	}
-	if own, _ := r.Resolve(ownPlan); own != "" && opts.PlanPath == own {
-		opts.Shape, opts.Baseline = true, store.At(r.Root, disk.Trust{}).Baseline()
-	}
+	opts := store.Untrusting(r.Root).CheckOptions(path)
+	opts.Strict = a.Strict
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
 		return "", err
@@ -69,7 +67,7 @@ func (s *server) planOf(id string) (string, error) {
 // readPlan is confined to the repository, less its secret files, since a report quotes its plan.
 func readPlan(r *repo.Repo, name string) (file text.File, path string, err error) {
 	var data []byte
-	if path, err = r.Resolve(name); err == nil && (agent.IsSecretFile(name) || agent.IsSecretFile(path)) {
+	if path, err = r.Resolve(name); err == nil && r.Private(name) {
 		err = errors.New("it is named like a secret")
 	}
 	if err == nil {

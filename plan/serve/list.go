@@ -32,7 +32,7 @@ type listArguments struct {
 	Offset  number `json:"offset,omitempty" jsonschema:"how many to skip"`
 }
 
-// listed has the fields of both generations of the original's listing.
+// listed has the fields of both generations of yggdrasil-mcp's listing.
 type listed struct {
 	ID        string `json:"id"`
 	SessionID string `json:"sessionId,omitempty"`

@@ -37,7 +37,7 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
-	target := s.Folder.Sub(archiveFolder).Sub(name)
+	target := s.InArchive(name)
 	if err := s.Folder.Write(movingFile, []byte(name)); err != nil {
 		return "", err
 	}
@@ -53,6 +53,9 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	}
 	return name, target.Remove(movingFile)
 }
+
+// InArchive is the folder of an archived plan.
+func (s Store) InArchive(name string) disk.Folder { return s.Folder.Sub(archiveFolder).Sub(name) }
 
 // Archived lists the names of the archived plans, the oldest first.
 func (s Store) Archived() ([]string, error) {
@@ -90,7 +93,7 @@ func (s Store) Unarchive(name string) error {
 	if busy := s.Holder(); busy != nil {
 		return busy
 	}
-	source := s.Folder.Sub(archiveFolder).Sub(name)
+	source := s.InArchive(name)
 	files, err := planFiles(source)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 
 	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
@@ -51,7 +52,7 @@ func Peek(folder disk.Folder) (state.State, error) {
 }
 
 func replay(folder disk.Folder, holds func(disk.Claim, string) bool) (Replay, error) {
-	data, err := folder.Sub(stateFolder).Read("journal.jsonl")
+	data, err := folder.Sub(stateFolder).Read(path.Base(journalFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Replay{}, nil
 	}

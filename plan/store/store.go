@@ -13,13 +13,14 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
 // Names within the folder, and within each archived plan.
 const (
-	FolderName = ".ultraplan"
+	FolderName = repo.OwnFolder
 	PlanFile   = "plan.md"
 
 	stateFolder  = "state"
@@ -39,6 +40,21 @@ func At(root string, trust disk.Trust) Store {
 	return Store{Folder: disk.At(root).Sub(FolderName), Trust: trust}
 }
 
+// Untrusting is At for a reader that approves nothing, and so believes no claim.
+func Untrusting(root string) Store { return At(root, disk.Trust{}) }
+
+// PlanPath is the absolute path of plan.md.
+func (s Store) PlanPath() string { return s.Folder.Path(PlanFile) }
+
+// CheckOptions are those for the plan at an absolute path, free of symlinks. The
+// store's own plan is held to its shape, and to its record of cited lines.
+func (s Store) CheckOptions(path string) check.Options {
+	if path != s.PlanPath() {
+		return check.Options{PlanPath: path}
+	}
+	return check.Options{PlanPath: path, Shape: true, Baseline: s.Baseline()}
+}
+
 // Bundle is the folder of the plan's bundle.
 func (s Store) Bundle() disk.Folder { return s.Folder.Sub("bundle") }
 
@@ -56,7 +72,7 @@ func (s Store) HasPlan() bool {
 
 // Watched are the files whose changes matter to a second process.
 func (s Store) Watched() []string {
-	return []string{s.Folder.Path(PlanFile), s.Folder.Path(journalFile)}
+	return []string{s.PlanPath(), s.Folder.Path(journalFile)}
 }
 
 // Plan reads plan.md. If there is none, the error is fs.ErrNotExist.

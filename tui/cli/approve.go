@@ -80,16 +80,10 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 }
 
 func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*flow.Engine, store.Store, error) {
-	r, plans, err := a.workplace()
-	if err != nil {
-		return nil, plans, err
-	}
-	current, err := flow.Look(plans, r)
+	current, r, plans, err := a.current()
 	switch {
 	case err != nil:
 		return nil, plans, err
-	case current.Task == "":
-		return nil, plans, errNoPlan
 	case flags.name != "":
 	case current.Outline:
 		flags.name = "none"
@@ -116,7 +110,7 @@ func (a *app) approveChecked(ctx context.Context, engine *flow.Engine, plans sto
 	if err != nil {
 		return err
 	}
-	a.warnOf(short(plans.Folder.Path(store.PlanFile)), report)
+	a.warnOf(short(plans.PlanPath()), report)
 	review, reviewed := now.Review()
 	switch reason := flow.ReviewReason(now.Text); {
 	case overrule:

@@ -65,7 +65,7 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	if err != nil {
 		return badInput(err)
 	}
-	opts := checkOptions(r, path)
+	opts := store.Untrusting(r.Root).CheckOptions(path)
 	opts.Strict = flags.strict
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
@@ -89,19 +89,6 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	}
 	return errReported
 }
-
-// checkOptions hold the workbench's own plan to its shape and to its record of cited lines.
-func checkOptions(r *repo.Repo, path string) check.Options {
-	if path != ownPlan(r) {
-		return check.Options{PlanPath: path}
-	}
-	return check.Options{PlanPath: path, Shape: true, Baseline: ownStore(r).Baseline()}
-}
-
-// ownStore needs no record of trust, since checking approves nothing.
-func ownStore(r *repo.Repo) store.Store { return store.At(r.Root, disk.Trust{}) }
-
-func ownPlan(r *repo.Repo) string { return filepath.Join(r.Root, store.FolderName, store.PlanFile) }
 
 // checkedRepo is the repository that holds the plan, or else the one that the user is in.
 func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
@@ -134,11 +121,12 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 		}
 		return file, "", err
 	case "":
-		file, err = ownStore(r).Folder.ReadText(store.PlanFile, text.MaxPlan)
+		plans := store.Untrusting(r.Root)
+		file, err = plans.Plan()
 		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("there is no %s; name the plan to check, as in: ultraplan check docs/plan.md", short(ownPlan(r)))
+			err = fmt.Errorf("there is no %s; name the plan to check, as in: ultraplan check docs/plan.md", short(plans.PlanPath()))
 		}
-		return file, ownPlan(r), err
+		return file, plans.PlanPath(), err
 	}
 	info, err := os.Stat(name)
 	if err != nil {
@@ -150,11 +138,12 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 	if file, err = text.ReadFile(name, text.MaxPlan); err != nil || !info.Mode().IsRegular() {
 		return file, "", err
 	}
-	if path, err = filepath.Abs(name); err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
+	path, err = realPath(name)
 	return file, path, err
 }
+
+// realPath is absolute, and free of symlinks.
+func realPath(name string) (string, error) { return filepath.EvalSymlinks(disk.At(name).Path("")) }
 
 // fixPlan renumbers the plan and checks it again. The workbench's record, if
 // there is one, follows, so that the next drift is found too.
@@ -167,20 +156,23 @@ func fixPlan(ctx context.Context, r *repo.Repo, file text.File, edits []text.Edi
 	if err != nil || len(opts.Baseline.Cited) == 0 {
 		return report, err
 	}
-	return report, ownStore(r).SaveBaseline(report.Baseline)
+	return report, store.Untrusting(r.Root).SaveBaseline(report.Baseline)
 }
 
 // rewritePlan applies edits, unless the plan was saved again while it was being checked.
 func rewritePlan(path string, file text.File, edits []text.Edit) (text.File, error) {
-	now, err := text.ReadFile(path, text.MaxPlan)
+	fixed, changed := file.Apply(edits...), fmt.Errorf("%s changed during the check; run it again", short(path))
+	err := disk.At(filepath.Dir(path)).WriteIf(filepath.Base(path), fixed, func() error {
+		now, err := text.ReadFile(path, text.MaxPlan)
+		if err == nil && now.Text != file.Text {
+			return changed
+		}
+		return err
+	})
+	if errors.Is(err, changed) {
+		return file, changed
+	}
 	if err != nil {
-		return file, err
-	}
-	if now.Text != file.Text {
-		return file, fmt.Errorf("%s changed during the check; run it again", short(path))
-	}
-	fixed := now.Apply(edits...)
-	if err := disk.At(filepath.Dir(path)).Write(filepath.Base(path), fixed); err != nil {
 		return file, err
 	}
 	return text.Decode(fixed)

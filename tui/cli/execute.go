@@ -148,7 +148,7 @@ func (f executeFlags) workingDirectory(home string) (string, error) {
 	if err != nil || f.cwd == "" {
 		return home, err
 	}
-	dir, err := filepath.EvalSymlinks(disk.At(f.cwd).Path(""))
+	dir, err := realPath(f.cwd)
 	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
 		return "", fmt.Errorf("--cwd %s is not a folder; name one that exists", f.cwd)
 	}

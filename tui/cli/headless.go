@@ -10,7 +10,6 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
 
@@ -31,7 +30,7 @@ func (a *app) planHeadless(ctx context.Context, options flow.Options, opening fl
 	if err != nil {
 		return err
 	}
-	path := short(options.Store.Folder.Path(store.PlanFile))
+	path := short(options.Store.PlanPath())
 	switch {
 	case asJSON:
 		result := newStatus(now, options.Store)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"strings"
 	"time"
 
@@ -32,15 +31,15 @@ words. Nothing is changed.`,
 			if err != nil {
 				return badInput(err)
 			}
-			home, _ := os.UserHomeDir() // without one, there are no plans in it
-			plans, err := earlier.Find(cmd.Context(), r, earlier.Options{Dir: ".", Home: home, Task: strings.Join(args, " ")})
+			where := whereToLook(strings.Join(args, " "))
+			plans, err := earlier.Find(cmd.Context(), r, where)
 			if err != nil {
 				return badInput(err)
 			}
 			if asJSON {
 				return a.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
 			}
-			a.printPlans(plans, home)
+			a.printPlans(plans, where.Home)
 			return nil
 		},
 	}

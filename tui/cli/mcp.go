@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/serve"
 	"ultraplan/plan/store"
@@ -30,7 +29,7 @@ func mcpCommand(a *app) *cobra.Command {
 				return badInput(err)
 			}
 			home, _ := os.UserHomeDir() // without one, there are no earlier records to find
-			records := store.At(r.Root, disk.Trust{}).Decisions()
+			records := store.Untrusting(r.Root).Decisions()
 			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
 				records = serve.FolderAt(dir, home)
 			}

@@ -97,9 +97,12 @@ func (a *app) readTask(args []string, file string) (string, error) {
 		return "", errors.New("the task is given twice, as an argument and by --file; give one")
 	}
 	const limit = 1 << 20
-	read, err := text.ReadFile(file, limit)
+	var read text.File
+	var err error
 	if file == "-" {
 		read, err = text.Read(a.stdin, limit)
+	} else {
+		read, err = text.ReadFile(file, limit)
 	}
 	if task = strings.TrimSpace(read.Text); err == nil && task == "" {
 		err = fmt.Errorf("%s is empty", file)
@@ -118,6 +121,19 @@ func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
 	}
 	trust, err := a.trust()
 	return r, store.At(r.Root, trust), err
+}
+
+// current finds the repository, its store and the plan in it, of which there must be one.
+func (a *app) current() (flow.Snapshot, *repo.Repo, store.Store, error) {
+	r, plans, err := a.workplace()
+	if err != nil {
+		return flow.Snapshot{}, nil, plans, err
+	}
+	now, err := flow.Look(plans, r)
+	if err == nil && now.Task == "" {
+		err = flow.ErrNoPlan
+	}
+	return now, r, plans, err
 }
 
 func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {

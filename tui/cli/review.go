@@ -105,7 +105,7 @@ func reviewFolder(args []string) (disk.Folder, error) {
 	if err != nil || here.Exists(bundle.File) {
 		return here, err
 	}
-	if workbench := store.At(in.Root, disk.Trust{}).Bundle(); workbench.Exists(bundle.File) {
+	if workbench := store.Untrusting(in.Root).Bundle(); workbench.Exists(bundle.File) {
 		return workbench, nil
 	}
 	entries, err := here.Sub(bundle.Home).List()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -14,8 +13,6 @@ import (
 )
 
 func init() { register(statusCommand) }
-
-var errNoPlan = errors.New(`there is no plan here; start one with: ultraplan "your task"`)
 
 // status is the JSON of `status`, `approve` and a headless run.
 type status struct {
@@ -44,7 +41,7 @@ func newStatus(now flow.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
-		Path: plans.Folder.Path(store.PlanFile), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
+		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
 		Assumptions: now.Assumptions(), Outcome: now.Outcome,
 	}
 	for lane, usd := range now.Costs {
@@ -95,16 +92,9 @@ func statusCommand(a *app) *cobra.Command {
 		Example: "  ultraplan status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			r, plans, err := a.workplace()
+			now, _, plans, err := a.current()
 			if err != nil {
 				return err
-			}
-			now, err := flow.Look(plans, r)
-			switch {
-			case err != nil:
-				return err
-			case now.Task == "":
-				return errNoPlan
 			}
 			for _, notice := range now.Notices {
 				a.warn("Note: %s", notice)

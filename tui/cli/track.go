@@ -125,7 +125,7 @@ func findTaskList(args []string) (track.File, error) {
 	if err != nil {
 		return track.File{}, err
 	}
-	for _, folder := range []disk.Folder{disk.At("."), disk.At(r.Root).Sub(store.FolderName), disk.At(r.Root)} {
+	for _, folder := range []disk.Folder{disk.At("."), store.Untrusting(r.Root).Folder, disk.At(r.Root)} {
 		if folder.Exists(track.ListFile) {
 			return track.File{Folder: folder, Name: track.ListFile, State: state}, nil
 		}

@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
@@ -54,15 +52,16 @@ func viewOptions(name string, flags checkFlags) (options viewer.Options, err err
 	if options.Repo, err = checkedRepo(name, flags); err != nil {
 		return options, err
 	}
-	options.Path = cmp.Or(name, short(ownPlan(options.Repo)))
-	absolute, err := filepath.Abs(options.Path)
-	if err != nil {
-		return options, err
+	plans := store.Untrusting(options.Repo.Root)
+	if options.Path = name; name == "" {
+		// The viewer follows links, which is right only for a path that the user named.
+		if _, err := plans.Plan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return options, err
+		}
+		options.Path = short(plans.PlanPath())
 	}
-	options.Check = check.Options{PlanPath: absolute, Shape: absolute == ownPlan(options.Repo)}
-	if options.Check.Shape {
-		options.Check.Baseline = store.At(options.Repo.Root, disk.Trust{}).Baseline()
-	}
+	path, _ := realPath(options.Path) // the viewer says why a path leads nowhere
+	options.Check = plans.CheckOptions(path)
 	options.State, err = disk.UserState()
 	return options, err
 }

@@ -7,7 +7,6 @@ import (
 
 	"ultraplan/plan/disk"
 	"ultraplan/plan/flow"
-	"ultraplan/plan/store"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
 )
@@ -38,7 +37,7 @@ func (a *app) workbench(ctx context.Context, options flow.Options, chosen choice
 		a.progress("Another ultraplan took this plan over. Everything was saved.")
 		return nil
 	case ctx.Err() == nil:
-		a.progress("Saved in %s. Run ultraplan again to %s.", short(options.Store.Folder.Path(store.PlanFile)), now.NextAction())
+		a.progress("Saved in %s. Run ultraplan again to %s.", short(options.Store.PlanPath()), now.NextAction())
 	}
 	return err
 }
