@@ -1,6 +1,6 @@
 package agent
 
-import "time"
+import "encoding/json"
 
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
 // Todos, Spent or TurnEnded. Its strings come from a model, so they are unsafe to print.
@@ -49,26 +49,17 @@ func (Todos) event()       {}
 func (Spent) event()       {}
 func (TurnEnded) event()   {}
 
-// Cause classifies a Failure.
-type Cause string
-
-// The causes of failure.
-const (
-	NotInstalled Cause = "not-installed"
-	TooOld       Cause = "too-old"
-	LoggedOut    Cause = "logged-out" // no login, or a key that was refused
-	RateLimited  Cause = "rate-limited"
-	Unavailable  Cause = "unavailable" // the model's service; worth trying again
-	Unlocked     Cause = "unlocked"    // its tools or settings are not those that were set
-	Crashed      Cause = "crashed"
-	Refused      Cause = "refused" // billing, an unknown model and the like
-)
-
-// Failure is why an agent cannot go on.
-type Failure struct {
-	Cause   Cause
-	Message string    // one plain sentence with the cause and the next step
-	ResetAt time.Time // when a limit lifts, if the service said
+// ParseTodos reads the input of an agent's tool for its todo list.
+func ParseTodos(input json.RawMessage) (Todos, bool) {
+	var list struct {
+		Todos []struct{ Content, Status string }
+	}
+	if json.Unmarshal(input, &list) != nil || list.Todos == nil {
+		return Todos{}, false
+	}
+	var todos Todos
+	for _, todo := range list.Todos {
+		todos.Items = append(todos.Items, Todo{Text: todo.Content, Status: todo.Status})
+	}
+	return todos, true
 }
-
-func (f *Failure) Error() string { return f.Message }

@@ -1,23 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 )
-
-// Call is one use of a tool, in Claude Code's spelling whichever agent made it.
-type Call struct {
-	ID string
-	// Tool is Read, Glob, Grep, Edit, Write, Bash, Skill, WebSearch, WebFetch,
-	// mcp__server__tool or the like. A host tool has its bare name.
-	Tool    string
-	Host    bool
-	Path    string // absolute: the file, or the folder that is searched
-	Command string // Bash
-	Dir     string // where Command runs, if not in Spec.Dir
-	Query   string // a search pattern, a URL or a skill's name
-	Input   json.RawMessage
-}
 
 // Rules are permission rules in Claude Code's grammar.
 type Rules struct {
@@ -42,15 +28,20 @@ type Verdict struct {
 	Reason string // told to the model when the call is refused
 }
 
-// Server is an MCP server to start, by Command, or to reach, by URL.
-type Server struct {
-	Name    string
-	Command []string
-	URL     string
-}
-
 // Skill is a folder that holds a SKILL.md.
 type Skill struct {
 	Name string // safe as a file name
 	Dir  string // absolute
+}
+
+// Decide asks the Judge. With no Judge, or once ctx has ended, the call is refused.
+func (g Grant) Decide(ctx context.Context, call Call) Verdict {
+	var verdict Verdict
+	if g.Judge != nil {
+		verdict = g.Judge(ctx, call)
+	}
+	if verdict.Allow && ctx.Err() == nil {
+		return Verdict{Allow: true}
+	}
+	return Verdict{Reason: cmp.Or(verdict.Reason, "This call was not permitted.")}
 }

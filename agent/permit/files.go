@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,58 +21,12 @@ var controlFiles = []string{
 	".ssh", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 }
 
-const maxPath = 4096
-
-// file is a path as a call names it, and where it leads.
-type file struct{ named, real string }
-
-// locate takes a path whose .. are still in it, since one that follows a link
-// leads to the parent of the link's target.
-func locate(absolute string) file { return file{named: path.Clean(absolute), real: resolve(absolute)} }
-
-// resolve follows symbolic links as the system would, and also where the path
-// or a link's target does not exist yet.
-func resolve(absolute string) string {
-	const mostLinks = 255
-	at, rest := "/", absolute
-	for links := 0; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		next := path.Join(at, name)
-		target, err := os.Readlink(next)
-		if err != nil || links == mostLinks {
-			at = next
-			continue
-		}
-		if links, rest = links+1, target+"/"+rest; path.IsAbs(target) {
-			at = "/"
-		}
-	}
-	return at
-}
-
-func (p *Policy) absolute(name string) string { return from(p.at.Dir, p.untilde(name)) }
-
-func (p *Policy) untilde(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		return p.at.Home + name[1:]
-	}
-	return name
-}
-
-func from(dir, name string) string {
-	if name = filepath.ToSlash(name); path.IsAbs(name) {
-		return name
-	}
-	return dir + "/" + name
-}
-
 // patterns gives a rule's path in each spelling under which it holds. A link
 // inside the repository widens a ban and never a grant, since a clone brings it.
 func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
 	named := p.at.pattern(spec, Allow)
 	resolved := named
-	resolved.base = resolve(named.base)
+	resolved.base = Resolve(named.base)
 	if effect != Allow {
 		wide := p.at.pattern(spec, effect)
 		wide.floating = false // only a real path can tell what is outside
@@ -103,7 +55,7 @@ func (e entry) bans(tool string) bool {
 }
 
 func (p *Policy) judgeFileTool(call agent.Call) Decision {
-	if call.Path == "" && slices.Contains(editTools, call.Tool) {
+	if call.Path == "" && IsEditTool(call.Tool) {
 		if e, effect, ok := p.restricts(func(e entry) bool { return e.namesTool(call.Tool) && e.whole() }); ok {
 			return e.decides(effect, call.Tool)
 		}
@@ -188,81 +140,19 @@ func (p *Policy) guarded(tool, name string) string {
 		return "is named like a secret"
 	}
 	isControl := func(segment string) bool { return slices.Contains(controlFiles, segment) }
-	if slices.Contains(editTools, tool) && slices.ContainsFunc(strings.Split(fold(p.short(name)), "/"), isControl) {
+	if IsEditTool(tool) && slices.ContainsFunc(strings.Split(fold(p.short(name)), "/"), isControl) {
 		return "other programs run or obey"
 	}
 	return ""
 }
 
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
-func (p *Policy) inside(f file) bool {
-	_, inRoot := within(p.real.Root, f.real)
-	_, inDir := within(p.real.Dir, f.real)
-	return inRoot || inDir
-}
-
-// short is a path from the root, if it lies there.
-func (p *Policy) short(name string) string {
-	for _, folder := range []string{p.at.Root, p.real.Root} {
-		if rel, ok := within(folder, name); ok {
-			return cmp.Or(rel, ".")
-		}
-	}
-	return name
-}
-
 func (p *Policy) describe(tool string, f file) string {
 	what := "reading " + quote(p.short(f.named))
-	if slices.Contains(editTools, tool) {
+	if IsEditTool(tool) {
 		what = "editing " + quote(p.short(f.named))
 	}
 	if p.short(f.real) != p.short(f.named) {
 		what += " (a link to " + quote(p.short(f.real)) + ")"
 	}
 	return what
-}
-
-// folderRule offers a file's folder, but not one as wide as the disk or the user's home.
-func (p *Policy) folderRule(tool string, f file) string {
-	folder := f.real
-	if !isFolder(folder) {
-		folder = path.Dir(folder)
-	}
-	if _, wide := within(folder, p.real.Home); (wide || folder == "/") && !p.inside(f) {
-		return fileRule(tool, f.real)
-	}
-	return treeRule(family(tool), folder)
-}
-
-func fileRule(tool, absolute string) string {
-	return spell(family(tool), "/"+escapeGlob.Replace(tidy(absolute))).Raw
-}
-
-func family(tool string) string {
-	if slices.Contains(editTools, tool) {
-		return edit
-	}
-	return read
-}
-
-// EditRule allows changing one file, or all under one folder, wherever the shell
-// is. The path is taken literally, apart from a final /**.
-func EditRule(absPath string) string {
-	if folder, ok := strings.CutSuffix(filepath.ToSlash(absPath), "/**"); ok {
-		return treeRule(edit, folder)
-	}
-	return fileRule(edit, absPath)
-}
-
-// ReadRule allows reading all under a folder.
-func ReadRule(absGlobRoot string) string {
-	return treeRule(read, strings.TrimSuffix(filepath.ToSlash(absGlobRoot), "/**"))
-}
-
-func treeRule(tool, folder string) string {
-	return spell(tool, "/"+path.Join("/", escapeGlob.Replace(folder), "**")).Raw
 }

@@ -44,7 +44,7 @@ func (s *script) move(c command) outcome {
 		target := from(dir, c.args[1].value)
 		to, sure = append(to, path.Clean(target)), sure && isFolder(target+"/.") && isFolder(path.Clean(target)+"/.")
 		// The shell takes .. by name, but falls back on where links really lead.
-		if physical := resolve(target); physical != resolve(path.Clean(target)) {
+		if physical := Resolve(target); physical != Resolve(path.Clean(target)) {
 			to = append(to, physical)
 		}
 	}

@@ -62,7 +62,7 @@ type entry struct {
 func NewPolicy(rules agent.Rules, at Places) *Policy {
 	at = Places{Root: tidy(cmp.Or(at.Root, at.Dir)), Dir: tidy(cmp.Or(at.Dir, at.Root)), Home: tidy(at.Home)}
 	p := &Policy{
-		at: at, real: Places{Root: resolve(at.Root), Dir: resolve(at.Dir), Home: resolve(at.Home)},
+		at: at, real: Places{Root: Resolve(at.Root), Dir: Resolve(at.Dir), Home: Resolve(at.Home)},
 		rules: map[Effect][]entry{},
 	}
 	p.add(Allow, rules.Allow)
@@ -120,7 +120,7 @@ func (p *Policy) Judge(call agent.Call) Decision {
 		return free("it is one of this program's own tools")
 	case call.Tool == bash:
 		return p.judgeScript(call.Command, p.absolute(call.Dir))
-	case slices.Contains(readTools, call.Tool), slices.Contains(editTools, call.Tool):
+	case slices.Contains(readTools, call.Tool), IsEditTool(call.Tool):
 		return p.judgeFileTool(call)
 	}
 	return p.judgeOther(call)
@@ -134,8 +134,7 @@ func (p *Policy) judgeOther(call agent.Call) Decision {
 		subject = hostOf(call.Query)
 		suggested = spell(webFetch, "domain:"+subject)
 	case "Skill":
-		// A bundle's skills reach the agent as those of a plugin.
-		subject = strings.TrimPrefix(strings.TrimPrefix(subject, "/"), "ultraplan:")
+		subject = strings.TrimPrefix(subject, "/")
 		suggested = spell(call.Tool, subject)
 	}
 	what := strings.TrimSpace(call.Tool + " " + quote(call.Query))

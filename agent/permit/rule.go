@@ -35,6 +35,9 @@ var (
 	unescape = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
 )
 
+// IsEditTool reports whether a tool writes the file that its call names.
+func IsEditTool(tool string) bool { return slices.Contains(editTools, tool) }
+
 // ParseRule splits a rule at its first ( and its last ).
 func ParseRule(s string) (Rule, error) {
 	tool, rest, hasSpec := strings.Cut(strings.TrimSpace(s), "(")
@@ -156,7 +159,7 @@ func (r Rule) namesTool(tool string) bool {
 	case read:
 		return slices.Contains(readTools, tool)
 	case edit:
-		return slices.Contains(editTools, tool)
+		return IsEditTool(tool)
 	case "Task", "Agent":
 		return tool == "Task" || tool == "Agent"
 	}

@@ -72,8 +72,7 @@ func Run(ctx context.Context, searcher agent.Agent, r Request) (bundle.Bundle, e
 
 func passing(err error, within time.Duration) bool {
 	failure, ok := errors.AsType[*agent.Failure](err)
-	return ok && (failure.Cause == agent.Unavailable || failure.Cause == agent.Crashed ||
-		failure.Cause == agent.RateLimited && time.Until(failure.ResetAt) < within)
+	return ok && failure.Passing() && time.Until(failure.ResetAt) < within
 }
 
 func (r Request) attempt(ctx context.Context, searcher agent.Agent) (*bundle.Bundle, error) {
@@ -95,20 +94,13 @@ func (r Request) attempt(ctx context.Context, searcher agent.Agent) (*bundle.Bun
 	if err != nil {
 		return nil, err
 	}
-	defer stop(session)
+	defer func() { _ = agent.Discard(session) }() // how it ended is known by then
 	err = r.converse(ctx, session, in, prompt)
 	// A bundle that was accepted counts, however the conversation ended.
 	if found, gaveUp := in.result(); found != nil || gaveUp != nil {
 		return found, gaveUp
 	}
 	return nil, err
-}
-
-func stop(session agent.Session) {
-	go session.Stop()
-	for range session.Events() { //nolint:revive // a session's events must be drained
-	}
-	session.Stop()
 }
 
 // converse runs until the inbox is closed or the agent will not go on. Its error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 
 	"ultraplan/plan/text"
@@ -132,4 +133,24 @@ func (r *Run) Replan(reason string) error {
 	// The owner may have closed the run by now, and loses only a status update by that.
 	r.with(func() { r.replanning, r.halt = true, r.update("Went back to planning", false) })
 	return nil
+}
+
+// Native prepares the agent's own interface, with the same bundle and the whole
+// plan. The agent then holds the rules and asks, and nothing is tracked.
+func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err error) {
+	if r.job.Agent == nil {
+		return nil, nil, errNoAgent
+	}
+	if err := r.job.Hooks.begin(); err != nil {
+		return nil, nil, err
+	}
+	brief, err := r.brief(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := render("native.md", r.Snapshot())
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.job.Agent.Native(ctx, r.spec(), brief+"\n"+request)
 }

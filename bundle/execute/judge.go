@@ -50,7 +50,7 @@ func (r *Run) arm() error {
 func (r *Run) guarded(root string) []string {
 	// The user's state folder is what vouches for approvals and confirmations.
 	paths := []string{root + "/.ultraplan/**", r.job.State.Path("") + "/**"}
-	for _, dir := range []string{resolve(r.job.Folder.Path("")), resolve(r.job.Bundle.Path(""))} {
+	for _, dir := range []string{permit.Resolve(r.job.Folder.Path("")), permit.Resolve(r.job.Bundle.Path(""))} {
 		if _, inside := below(dir, r.job.Dir); !inside {
 			paths = append(paths, dir+"/**")
 			continue

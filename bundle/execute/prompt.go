@@ -3,14 +3,11 @@ package execute
 import (
 	"cmp"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"slices"
 	"strings"
-	"text/template"
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
@@ -22,45 +19,6 @@ const (
 	maxNotes    = 100 << 10 // bytes restated from notes.md; the agent can read the rest
 	maxRestated = 10        // refused calls
 )
-
-var (
-	//go:embed prompts/*.md report.md.tmpl
-	files     embed.FS
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
-	}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
-
-	//go:embed prompts/standing.md
-	standing string
-	//go:embed prompts/reminder.md
-	reminder string
-)
-
-func render[T any](name string, data T) (string, error) {
-	var out strings.Builder
-	err := templates.ExecuteTemplate(&out, name, data)
-	return out.String(), err
-}
-
-// ticks is a run of backticks that s does not hold.
-func ticks(s string, least int) string {
-	run := strings.Repeat("`", least)
-	for strings.Contains(s, run) {
-		run += run
-	}
-	return run
-}
-
-func code(s string) string {
-	if s = text.Line(s); strings.Contains(s, "`") {
-		return ticks(s, 1) + " " + s + " " + ticks(s, 1)
-	}
-	return "`" + s + "`"
-}
-
-func fence(s string) string {
-	return ticks(s, 3) + "\n" + strings.TrimRight(s, "\n") + "\n" + ticks(s, 3)
-}
 
 // renumbered is the approved plan with its references moved to where the code is now.
 func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, err error) {
@@ -162,24 +120,4 @@ func (r *Run) fixPrompt(step int, failure *Verification, again bool) (string, er
 	}
 	at.Verification = failure
 	return render("fix.md", at)
-}
-
-// Native prepares the agent's own interface, with the same bundle and the whole
-// plan. The agent then holds the rules and asks, and nothing is tracked.
-func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err error) {
-	if r.job.Agent == nil {
-		return nil, nil, errNoAgent
-	}
-	if err := r.job.Hooks.begin(); err != nil {
-		return nil, nil, err
-	}
-	brief, err := r.brief(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	request, err := render("native.md", r.Snapshot())
-	if err != nil {
-		return nil, nil, err
-	}
-	return r.job.Agent.Native(ctx, r.spec(), brief+"\n"+request)
 }

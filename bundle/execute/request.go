@@ -27,7 +27,7 @@ type Reply struct {
 	Reason  string // for a no; told to the agent
 }
 
-// Reply may be called once. After the request was withdrawn, it has no effect.
+// Reply settles a request. It has no effect on one that is settled or withdrawn.
 func (r *Run) Reply(request *Request, reply Reply) {
 	r.with(func() {
 		if r.request == request {

@@ -97,7 +97,7 @@ func lock(job Job) (*flock.Flock, error) {
 	if err := locks.Do(true, func(*os.Root) error { return nil }); err != nil {
 		return nil, err
 	}
-	held := flock.New(locks.Path(text.Hash("execute " + resolve(job.Folder.Path("")))))
+	held := flock.New(locks.Path(text.Hash("execute " + permit.Resolve(job.Folder.Path("")))))
 	locked, err := held.TryLock()
 	if err == nil && !locked {
 		err = fmt.Errorf("the plan in %s is being executed in another terminal; go there, or quit that one first", job.Folder.Path(""))

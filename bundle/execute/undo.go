@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/diff"
+	"ultraplan/agent/permit"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
@@ -50,7 +50,7 @@ func (r *Run) planUndo(step int) ([]Restoration, error) {
 // planRestoration takes a step's edits back, the last first, around any changes
 // that others made. Where they collide, the file goes back to how that edit found it.
 func (r *Run) planRestoration(step int, path string) (Restoration, error) {
-	if resolve(path) != path {
+	if permit.Resolve(path) != path {
 		return Restoration{}, fmt.Errorf("%s is now reached through a symbolic link; restore it by hand", r.short(path))
 	}
 	to, now, err := readVersion(path)
@@ -111,33 +111,6 @@ func (r *Run) laterEditor(step int, path string) (later int) {
 
 func keptName(file Restoration) string {
 	return "kept/" + text.Hash(file.now)[:8] + "-" + filepath.Base(file.path)
-}
-
-// merge makes to base both the changes that lead to ours and those that lead to
-// theirs, unless they touch the same lines.
-func merge(base, ours, theirs string) (merged string, ok bool) {
-	type change struct {
-		diff.Span
-		lines []string
-	}
-	lines := slices.Collect(strings.Lines(base))
-	var changes []change
-	for _, side := range []string{ours, theirs} {
-		changed := slices.Collect(strings.Lines(side))
-		for _, hunk := range diff.Compare(lines, changed) {
-			changes = append(changes, change{hunk.Old, changed[hunk.New.Start:hunk.New.End]})
-		}
-	}
-	slices.SortStableFunc(changes, func(a, b change) int { return (a.Start + a.End) - (b.Start + b.End) })
-	var out []string
-	at := 0
-	for i, c := range changes {
-		if c.Start < at || i > 0 && c.Span == changes[i-1].Span {
-			return "", false
-		}
-		out, at = append(append(out, lines[at:c.Start]...), c.lines...), c.End
-	}
-	return strings.Join(append(out, lines[at:]...), ""), true
 }
 
 // Undo restores the files that the edit tools of a step or a fix changed, and opens

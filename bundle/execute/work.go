@@ -161,13 +161,9 @@ func (r *Run) persist(ctx context.Context, step int, prompt func(again bool) (st
 
 func waitAfter(err error, try int) (wait time.Duration, passing bool) {
 	failure, ok := errors.AsType[*agent.Failure](err)
-	if !ok {
+	if !ok || !failure.Passing() {
 		return 0, false
 	}
 	wait = max(backOff<<(try-1), time.Until(failure.ResetAt))
-	switch failure.Cause {
-	case agent.Unavailable, agent.Crashed, agent.RateLimited:
-		return wait, wait <= longestWait
-	}
-	return 0, false
+	return wait, wait <= longestWait
 }

@@ -4,11 +4,24 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
+
+// Call is one use of a tool, in Claude Code's spelling whichever agent made it.
+type Call struct {
+	ID string
+	// Tool is Read, Glob, Grep, Edit, Write, Bash, Skill, WebSearch, WebFetch,
+	// mcp__server__tool or the like. A host tool has its bare name.
+	Tool    string
+	Host    bool
+	Path    string // absolute: the file, or the folder that is searched
+	Command string // Bash
+	Dir     string // where Command runs, if not in Spec.Dir
+	Query   string // a search pattern, a URL or a skill's name
+	Input   json.RawMessage
+}
 
 // Describe fills in what a call touches from its Tool and Input, for an agent
 // that works in dir and whose user lives in home.
@@ -52,29 +65,4 @@ func locate(path, dir, home string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
-}
-
-// UsesSSE reports whether the server's URL is, by custom, of the older transport.
-func (s Server) UsesSSE() bool { return strings.HasSuffix(s.URL, "/sse") }
-
-var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// ServerTool is the name of an MCP server's tool in calls and rules.
-func ServerTool(server, tool string) string {
-	return notInToolName.ReplaceAllString("mcp__"+server+"__"+tool, "_")
-}
-
-// ParseTodos reads the input of an agent's tool for its todo list.
-func ParseTodos(input json.RawMessage) (Todos, bool) {
-	var list struct {
-		Todos []struct{ Content, Status string }
-	}
-	if json.Unmarshal(input, &list) != nil || list.Todos == nil {
-		return Todos{}, false
-	}
-	var todos Todos
-	for _, todo := range list.Todos {
-		todos.Items = append(todos.Items, Todo{Text: todo.Content, Status: todo.Status})
-	}
-	return todos, true
 }

@@ -1,10 +1,6 @@
 package agent
 
-import (
-	"os"
-	"path/filepath"
-	"testing"
-)
+import "testing"
 
 func TestDescribeFindsThePathThatIsUsed(t *testing.T) {
 	for _, test := range [][3]string{
@@ -19,22 +15,5 @@ func TestDescribeFindsThePathThatIsUsed(t *testing.T) {
 		if got := (Call{Tool: test[0], Input: []byte(test[1])}).Describe("/repo", "/home").Path; got != test[2] {
 			t.Errorf("%v gave %q", test, got)
 		}
-	}
-}
-
-func TestRecordFollowsNoSymlink(t *testing.T) {
-	spec := Spec{ConfigDir: t.TempDir()}
-	target, record := filepath.Join(t.TempDir(), "target"), filepath.Join(spec.ConfigDir, "settings.json")
-	if err := os.Symlink(target, record); err != nil {
-		t.Fatal(err)
-	}
-	if err := spec.Record("settings.json", []byte("{}")); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := os.Stat(target); err == nil {
-		t.Error("the link's target was written")
-	}
-	if data, _ := os.ReadFile(record); string(data) != "{}" {
-		t.Errorf("the record holds %q", data)
 	}
 }

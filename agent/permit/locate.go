@@ -1,0 +1,76 @@
+package permit
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+const maxPath = 4096
+
+// file is a path as a call names it, and where it leads.
+type file struct{ named, real string }
+
+// locate takes a path whose .. are still in it, since one that follows a link
+// leads to the parent of the link's target.
+func locate(absolute string) file { return file{named: path.Clean(absolute), real: Resolve(absolute)} }
+
+// Resolve follows symbolic links as the system would, and also where the path
+// or a link's target does not exist yet.
+func Resolve(absolute string) string {
+	const mostLinks = 255
+	at, rest := "/", absolute
+	for links := 0; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(at, name)
+		target, err := os.Readlink(next)
+		if err != nil || links == mostLinks {
+			at = next
+			continue
+		}
+		if links, rest = links+1, target+"/"+rest; path.IsAbs(target) {
+			at = "/"
+		}
+	}
+	return at
+}
+
+func (p *Policy) absolute(name string) string { return from(p.at.Dir, p.untilde(name)) }
+
+func (p *Policy) untilde(name string) string {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		return p.at.Home + name[1:]
+	}
+	return name
+}
+
+func from(dir, name string) string {
+	if name = filepath.ToSlash(name); path.IsAbs(name) {
+		return name
+	}
+	return dir + "/" + name
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (p *Policy) inside(f file) bool {
+	_, inRoot := within(p.real.Root, f.real)
+	_, inDir := within(p.real.Dir, f.real)
+	return inRoot || inDir
+}
+
+// short is a path from the root, if it lies there.
+func (p *Policy) short(name string) string {
+	for _, folder := range []string{p.at.Root, p.real.Root} {
+		if rel, ok := within(folder, name); ok {
+			return cmp.Or(rel, ".")
+		}
+	}
+	return name
+}
