@@ -6,24 +6,26 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"ultraplan/plan/text"
 )
 
 var (
-	sourceExtensions = wordSet(`go rs py pyi rb php java kt kts scala groovy swift mm c h cc cpp cxx hpp hh cs fs vb
+	sourceExtensions = text.Set(`go rs py pyi rb php java kt kts scala groovy swift mm c h cc cpp cxx hpp hh cs fs vb
 		js jsx mjs cjs ts tsx mts cts vue svelte astro dart ex exs erl hs ml clj cljs lua pl zig nim jl gd sol
 		sh bash zsh fish ps1 bat sql proto graphql gql prisma tf css scss sass less wgsl glsl hlsl cu cl metal
 		razor cshtml xaml erb templ elm`)
-	dataExtensions = wordSet(`md mdx mdc markdown rst adoc txt tex json jsonc jsonl json5 yaml yml toml ini cfg conf xml
+	dataExtensions = text.Set(`md mdx mdc markdown rst adoc txt tex json jsonc jsonl json5 yaml yml toml ini cfg conf xml
 		html htm csv tsv lock mod sum gradle properties plist csproj sln cmake mk nix tmpl tpl hbs j2 ejs ipynb
 		svg png jpg jpeg gif ico webp pdf wasm snap txtar golden tfvars hcl ron tscn dockerfile example`)
 	// memberNames are extensions that as often name a field, as in cart.sum.
-	memberNames = wordSet(`sum mod lock cfg conf properties example snap less cl fs`)
-	receivers   = wordSet(`res resp response req request r this self ctx c e err data result args opts options props`)
-	products    = wordSet(`node next nuxt vue react three d3 chart express nest ember backbone angular alpine
+	memberNames = text.Set(`sum mod lock cfg conf properties example snap less cl fs`)
+	receivers   = text.Set(`res resp response req request r this self ctx c e err data result args opts options props`)
+	products    = text.Set(`node next nuxt vue react three d3 chart express nest ember backbone angular alpine
 		solid p5 pixi moment day video highlight pdf auth socket transformers whisper llama`)
-	fileNames = wordSet(`Makefile GNUmakefile Dockerfile Containerfile Justfile justfile Gemfile Rakefile Procfile
+	fileNames = text.Set(`Makefile GNUmakefile Dockerfile Containerfile Justfile justfile Gemfile Rakefile Procfile
 		Jenkinsfile Vagrantfile Brewfile Caddyfile CODEOWNERS`)
-	systemFolders = wordSet(`etc usr var opt tmp home Users root private mnt srv proc Library Volumes`)
+	systemFolders = text.Set(`etc usr var opt tmp home Users root private mnt srv proc Library Volumes`)
 
 	// cited splits a path from what follows it: lines, a symbol or a fragment.
 	cited = regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:#]+?)(?:(?::|#L)([~L]*\d[-–—\d,+~L:. ]*)(?::? ?([A-Za-z_][\w.]*)(?:\(\))?)?|(?:::?|#)([A-Za-z_$][-\w.:$]*?)(?:\(\)|\[.*\])?(?::(\d+(?:-\d+)?))?|#[-\pL\d]*|:)?$`)
@@ -49,6 +51,22 @@ func extensionOf(p string) string {
 // settings and documents that a program may also make or find outside its repository.
 func IsSource(p string) bool {
 	return sourceExtensions[extensionOf(p)]
+}
+
+// Language is one extension for all those whose files use and test each other.
+func Language(p string) string {
+	switch extension := path.Ext(p); extension {
+	case ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
+		return ".js"
+	case ".h", ".cc", ".cpp", ".cxx", ".hpp":
+		return ".c"
+	case ".kt", ".groovy":
+		return ".java"
+	case ".exs":
+		return ".ex"
+	default:
+		return extension
+	}
 }
 
 func hasExtension(p string) bool {
@@ -213,7 +231,7 @@ func (r Reference) Glob() string {
 var (
 	symbolSpelling = regexp.MustCompile(`^(?:(?:pub|export|default|async|static|public|private|func|fn|def|function|class|type|struct|enum|trait|interface|const|let|var|impl)\s+)*` +
 		`(?:\(\w+ \*?\w+\) )?[<&*@]?(?:\(?\*?([\pL_$][\pL\d_$]*)\)?(?:\.|::|#|->))*([\pL_$][\pL\d_$]*)(?:[!?]?\(.*|<.*>.*|\s*/?>|\s*\{.*|\s*=[^=].*|\[.*\])?$`)
-	keywords = wordSet(`true false nil null none None True False undefined self this string int bool error any void if else
+	keywords = text.Set(`true false nil null none None True False undefined self this string int bool error any void if else
 		for return async await default main master const let var func type struct class import`)
 )
 

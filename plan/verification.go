@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/plan/text"
 )
 
 // Verification is how the plan says to prove that the work is done.
@@ -17,23 +19,15 @@ type Verification struct {
 	Manual []string
 }
 
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
-	programs = wordSet(`go gofmt golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage
+	programs = text.Set(`go gofmt golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage
 		npm npx pnpm yarn bun bunx deno node tsc tsx eslint biome jest vitest playwright turbo nx
 		python python3 pytest tox nox uv uvx poetry pip ruff mypy pyright hatch pdm cargo rustc
 		mvn gradle dotnet swift xcodebuild flutter dart mix rake bundle rspec ruby rails php composer phpunit
 		zig cabal stack sbt java docker docker-compose kubectl helm terraform git gh jj curl wget
 		bash sh zsh cd test grep rg diff cat ls rm mkdir cp mv touch chmod sed find env timeout source
 		shellcheck echo printf true false exit sleep ultraplan`)
-	shells      = wordSet(`sh bash zsh shell console terminal shell-session`)
+	shells      = text.Set(`sh bash zsh shell console terminal shell-session`)
 	assignment  = regexp.MustCompile(`^(?:\w+=\S*\s+)+`)
 	keepsState  = regexp.MustCompile(`^(?:cd|export|source|set|pushd|\.) [^&;]*$|^\w+=\S*$|^\w+=["$(]`)
 	runVerb     = regexp.MustCompile(`(?i)\b(?:run|execute|command)[*:\s]*` + "`+ ?$")

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -99,7 +98,8 @@ func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(er
 				b.app.options.OnTakenOver()
 			}
 		})
-		cmds := []tea.Cmd{b.Settle(), b.plan.Init(), b.after.bundle.Init(), b.listen(time.Time{})}
+		changes := shell.Follow(engine.Context(), engine.Changes(), func() tea.Cmd { b.stale = true; return nil })
+		cmds := []tea.Cmd{b.Settle(), b.plan.Init(), b.after.bundle.Init(), changes}
 		if !b.now.Watching && b.engine.Draft(messageDraft) != "" && !b.host.Engaged() {
 			b.compose()
 		}
@@ -107,27 +107,6 @@ func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(er
 			cmds = append(cmds, b.findRelated())
 		}
 		return tea.Batch(cmds...)
-	})
-}
-
-// listen waits for the engine. A burst of events is drawn once a frame.
-func (b *bench) listen(last time.Time) tea.Cmd {
-	const frame = 25 * time.Millisecond
-	engine := b.engine
-	return shell.Go(func() (time.Time, error) {
-		select {
-		case <-engine.Changes():
-			time.Sleep(time.Until(last.Add(frame)))
-			return time.Now(), nil
-		case <-engine.Context().Done():
-			return time.Time{}, context.Canceled
-		}
-	}, func(at time.Time, closed error) tea.Cmd {
-		if closed != nil {
-			return nil
-		}
-		b.stale = true
-		return b.listen(at)
 	})
 }
 

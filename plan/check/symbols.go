@@ -57,12 +57,7 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	}
 }
 
-func shown(line string) string {
-	if len(line) > maxShown {
-		return strings.ToValidUTF8(line[:maxShown], "") + "…"
-	}
-	return line
-}
+func shown(line string) string { return text.Clip(line, maxShown) }
 
 func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file) (Finding, bool) {
 	finding := Finding{Rule: "missing-symbol", PlanLine: symbol.PlanLine, Message: fmt.Sprintf("%s is not in %s", symbol.Name, f.path)}
@@ -186,7 +181,7 @@ func (t *tree) definer(name, from string) string {
 	searched := ""
 	for dir := path.Dir(from); searched != "./"; searched, dir = dir+"/", path.Dir(dir) {
 		for _, p := range t.under(dir) {
-			if p == from || language(p) != language(from) || searched != "" && strings.HasPrefix(p, searched) {
+			if p == from || plan.Language(p) != plan.Language(from) || searched != "" && strings.HasPrefix(p, searched) {
 				continue
 			}
 			if _, read := t.read[p]; !read {
@@ -206,16 +201,4 @@ func (t *tree) definer(name, from string) string {
 		}
 	}
 	return ""
-}
-
-// language groups the extensions whose files use each other's names.
-func language(p string) string {
-	switch extension := path.Ext(p); extension {
-	case ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".vue", ".svelte":
-		return ".js"
-	case ".h", ".cc", ".cpp", ".hpp":
-		return ".c"
-	default:
-		return extension
-	}
 }

@@ -15,11 +15,11 @@ import (
 )
 
 var (
-	foreignFolders = setOf(`vendor vendored _vendor node_modules bower_components third_party third-party thirdparty
+	foreignFolders = text.Set(`vendor vendored _vendor node_modules bower_components third_party third-party thirdparty
 		dist __generated__ __snapshots__ __pycache__ .yarn .venv site-packages Pods ultra-plan`)
 	// The program's own tracking files repeat the task, and would always win.
-	skippedNames      = setOf("go.sum package-lock.json pnpm-lock.yaml npm-shrinkwrap.json task_plan.md")
-	skippedExtensions = setOf(`.lock .map .snap .golden .svg .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .woff .woff2
+	skippedNames      = text.Set("go.sum package-lock.json pnpm-lock.yaml npm-shrinkwrap.json task_plan.md")
+	skippedExtensions = text.Set(`.lock .map .snap .golden .svg .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .woff .woff2
 		.ttf .mp3 .mp4 .wasm .so .a .o .exe .dll .class .pyc`)
 	generatedEndings = []string{".min.js", ".min.css", ".pb.go", "_pb2.py", ".g.dart", ".designer.cs"}
 

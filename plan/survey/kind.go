@@ -3,6 +3,8 @@ package survey
 import (
 	"path"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // kind is what a file is for.
@@ -30,22 +32,14 @@ var kindWords = map[string]kind{
 	"example": example, "examples": example, "changelog": changelog,
 }
 
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
 var (
-	codeExtensions = setOf(`.astro .bash .c .cc .cjs .clj .cpp .cs .css .cts .cxx .dart .el .elm .erb .erl .ex .exs .fish .fs .go
+	codeExtensions = text.Set(`.astro .bash .c .cc .cjs .clj .cpp .cs .css .cts .cxx .dart .el .elm .erb .erl .ex .exs .fish .fs .go
 		.graphql .groovy .h .hpp .hs .html .java .jl .js .jsx .kt .lua .m .mjs .ml .mm .mts .nim .nix .php .pl .pm .proto .ps1
 		.py .r .rb .rs .scala .scss .sh .sol .sql .svelte .swift .tf .ts .tsx .vim .vue .zig .zsh`)
-	proseExtensions = setOf(".md .markdown .mdx .rst .txt .adoc .org .tex .1")
-	testFolders     = setOf("test tests __tests__ spec testdata fixtures __mocks__ e2e")
-	exampleFolders  = setOf("example examples samples demo demos bench benches benchmarks")
-	changelogNames  = setOf("changelog changes history news releases release-notes license authors")
+	proseExtensions = text.Set(".md .markdown .mdx .rst .txt .adoc .org .tex .1")
+	testFolders     = text.Set("test tests __tests__ spec testdata fixtures __mocks__ e2e")
+	exampleFolders  = text.Set("example examples samples demo demos bench benches benchmarks")
+	changelogNames  = text.Set("changelog changes history news releases release-notes license authors")
 )
 
 func kindOf(file string) kind {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // section is a definition with its comment and body, or what precedes the first.
@@ -89,7 +91,7 @@ var definitions = []*regexp.Regexp{
 	regexp.MustCompile(`^(?: {0,4}|\t)(?:async |get |set )?` + identifier + `(?:<.*>)?\([^()'"]*\)(?:: [^=]+)? \{$`),
 }
 
-var keywords = setOf("if for while switch catch return function func import require new defined with")
+var keywords = text.Set("if for while switch catch return function func import require new defined with")
 
 // definedBy is the name that a line defines, or "".
 func definedBy(line string) string {

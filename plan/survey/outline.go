@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"ultraplan/plan"
 	"ultraplan/plan/text"
@@ -47,7 +46,7 @@ func title(task string) string {
 	if first == "" {
 		return "Untitled"
 	}
-	first = clip(first, maxTitle)
+	first = text.Clip(first, maxTitle)
 	// A task may name a file that it wants made, which is no phantom.
 	if len(plan.Parse("# "+first).References) > 0 {
 		first += " <!-- the task as given -->"
@@ -145,15 +144,4 @@ func verification(command string) string {
 
 func quoted(items []string, quote string) string {
 	return quote + strings.Join(items, quote+", "+quote) + quote
-}
-
-// clip shortens s to about limit bytes, between characters.
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit] + "…"
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ultraplan/plan"
 )
 
 // subjectOf takes the marks of a test off a file's name, which has no extension.
@@ -23,7 +25,7 @@ func testsAmong(files []file) testIndex {
 	index := testIndex{}
 	for _, f := range files {
 		if f.kind == test && namesItsSubject(f.path) {
-			subject := strings.ToLower(subjectOf(nameOf(f.path))) + languageOf(f.path)
+			subject := strings.ToLower(subjectOf(nameOf(f.path))) + plan.Language(f.path)
 			index[subject] = append(index[subject], f.path)
 		}
 	}
@@ -35,7 +37,7 @@ func testsAmong(files []file) testIndex {
 func (index testIndex) of(file string) []string {
 	var best []string
 	most := 0
-	for _, candidate := range index[strings.ToLower(nameOf(file))+languageOf(file)] {
+	for _, candidate := range index[strings.ToLower(nameOf(file))+plan.Language(file)] {
 		switch near := nearness(file, candidate); {
 		case near > most:
 			best, most = []string{candidate}, near
@@ -73,26 +75,10 @@ func nameOf(file string) string {
 	return strings.TrimSuffix(path.Base(file), path.Ext(file))
 }
 
-// languageOf is one extension for all those whose files test each other.
-func languageOf(file string) string {
-	switch extension := path.Ext(file); extension {
-	case ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
-		return ".js"
-	case ".h", ".cc", ".cpp", ".cxx", ".hpp":
-		return ".c"
-	case ".kt", ".groovy":
-		return ".java"
-	case ".exs":
-		return ".ex"
-	default:
-		return extension
-	}
-}
-
 // namesItsSubject tells a test from the support code around it. In JavaScript and
 // Rust, a test in a folder of tests may go by the bare name of what it tests.
 func namesItsSubject(file string) bool {
-	name, language := nameOf(file), languageOf(file)
+	name, language := nameOf(file), plan.Language(file)
 	if subjectOf(name) != name {
 		return codeExtensions[language]
 	}

@@ -34,6 +34,23 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Clip cuts s to at most limit bytes, between characters, and marks the cut with an ellipsis.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+// Set holds the words of a list that is parted by white space.
+func Set(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
 // Distance counts the insertions, deletions, substitutions and swaps of
 // neighbours that turn a into b.
 func Distance(a, b string) int {

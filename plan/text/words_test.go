@@ -42,3 +42,11 @@ func FuzzSlug(f *testing.F) {
 		}
 	})
 }
+
+func TestClipCutsBetweenCharacters(t *testing.T) {
+	for limit, want := range map[int]string{3: "caf…", 4: "caf…", 5: "café"} {
+		if got := Clip("café", limit); got != want {
+			t.Errorf("Clip to %d bytes gives %q, not %q", limit, got, want)
+		}
+	}
+}

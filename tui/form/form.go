@@ -59,7 +59,7 @@ func New(questions []ask.Question, options Options) *Form {
 // Typing reports whether the text field has the focus.
 func (f *Form) Typing() bool { return f.draft.Typing }
 
-// Update takes typed keys, pastes and the wheel.
+// Update takes typed keys and pastes.
 func (f *Form) Update(msg tea.Msg) {
 	if _, pasted := msg.(tea.PasteMsg); pasted && !f.summary() {
 		f.startTyping()

@@ -82,7 +82,8 @@ func (p *Pane) Init() tea.Cmd {
 		if p.onOpen != nil {
 			p.onOpen()
 		}
-		return follow(run.Changes(), p.refresh)
+		// Closing the run closes its channel.
+		return shell.Follow(context.Background(), run.Changes(), func() tea.Cmd { p.refresh(); return nil })
 	})
 }
 

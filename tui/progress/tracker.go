@@ -40,26 +40,8 @@ func (t *tracker) Init() tea.Cmd {
 	watcher := disk.Watch(t.ctx, t.file.Path())
 	t.reload()
 	t.checklist.move(slices.IndexFunc(t.list.Items, func(item track.Item) bool { return !item.Done }))
-	return follow(watcher.Changes, t.reload)
+	return shell.Follow(t.ctx, watcher.Changes, func() tea.Cmd { t.reload(); return nil })
 }
-
-// follow calls refresh after each change, until changes is closed.
-func follow(changes <-chan struct{}, refresh func()) tea.Cmd {
-	wait := func() (bool, error) {
-		_, open := <-changes
-		time.Sleep(frame) // a burst is drawn once
-		return open, nil
-	}
-	return shell.Go(wait, func(open bool, _ error) tea.Cmd {
-		if !open {
-			return nil
-		}
-		refresh()
-		return follow(changes, refresh)
-	})
-}
-
-const frame = 15 * time.Millisecond
 
 func (t *tracker) reload() {
 	list, err := t.file.Read()

@@ -133,7 +133,7 @@ func pick[T any](p *Pane, title string, choices []T, label func(T) string, run f
 func menu[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) shell.Menu {
 	labels := make([]string, len(choices))
 	for i, choice := range choices {
-		labels[i] = clip(label(choice), maxNoteBytes)
+		labels[i] = text.Clip(label(choice), maxNoteBytes)
 	}
 	return shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), p.settle()) }}
 }

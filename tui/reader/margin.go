@@ -159,7 +159,7 @@ func (p *Pane) stateOf(c comment.Placed) string {
 
 // brief wraps any text after a prefix, safely, and cuts it short if it is long.
 func brief(prefix string, style lipgloss.Style, words string, width int) []string {
-	rows := widget.Wrap(text.Safe(clip(words, maxNoteBytes)), width-lipgloss.Width(prefix))
+	rows := widget.Wrap(text.Safe(text.Clip(words, maxNoteBytes)), width-lipgloss.Width(prefix))
 	if len(rows) > maxNoteRows {
 		rows = append(rows[:maxNoteRows-1], "…")
 	}
@@ -167,11 +167,4 @@ func brief(prefix string, style lipgloss.Style, words string, width int) []strin
 		rows[i], prefix = prefix+style.Render(row), strings.Repeat(" ", lipgloss.Width(prefix))
 	}
 	return rows
-}
-
-func clip(words string, bytes int) string {
-	if len(words) <= bytes {
-		return words
-	}
-	return strings.ToValidUTF8(words[:bytes], "") + "…"
 }

@@ -184,10 +184,7 @@ func (p *Pane) settle() tea.Cmd {
 		near = shown
 	}
 	p.styling = true
-	return shell.Go(func() (struct{}, error) {
-		renderer.Style(near)
-		return struct{}{}, nil
-	}, func(struct{}, error) tea.Cmd {
+	return shell.Do(func() { renderer.Style(near) }, func() tea.Cmd {
 		p.styling = false
 		return p.settle()
 	})

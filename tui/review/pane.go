@@ -43,7 +43,6 @@ type Pane struct {
 
 	review    *bundle.Review
 	unwatch   context.CancelFunc
-	changes   <-chan struct{}
 	bundle    bundle.Bundle
 	risks     []bundle.Risk
 	caveats   []string
@@ -90,18 +89,7 @@ func (p *Pane) Init() tea.Cmd {
 	}
 	var ctx context.Context
 	ctx, p.unwatch = context.WithCancel(p.ctx)
-	p.changes = disk.Watch(ctx, p.review.Files()...).Changes
-	return p.awaitChange()
-}
-
-func (p *Pane) awaitChange() tea.Cmd {
-	changes := p.changes
-	return shell.Go(func() (bool, error) { _, open := <-changes; return open, nil }, func(open bool, _ error) tea.Cmd {
-		if !open || changes != p.changes || p.review == nil {
-			return nil
-		}
-		return tea.Batch(p.reload(), p.awaitChange())
-	})
+	return shell.Follow(ctx, disk.Watch(ctx, p.review.Files()...).Changes, p.reload)
 }
 
 func (p *Pane) reload() tea.Cmd {

@@ -1,12 +1,14 @@
 package shell
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"mvdan.cc/sh/v3/shell"
@@ -72,8 +74,42 @@ func Go[T any](work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 	}
 }
 
-// HandOver gives the terminal to another program until it ends.
-func HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+// Do is Go for work that has no result.
+func Do(work func(), done func() tea.Cmd) tea.Cmd {
+	return func() tea.Msg {
+		work()
+		return callback(done)
+	}
+}
+
+// frame is the least time between two redraws for a burst of changes.
+const frame = 25 * time.Millisecond
+
+// Follow calls changed, where state may change, after each signal until changes is
+// closed or ctx ends. The first signal of a burst is passed on at once.
+func Follow(ctx context.Context, changes <-chan struct{}, changed func() tea.Cmd) tea.Cmd {
+	var last time.Time
+	wait := func() (open bool, _ error) {
+		select {
+		case _, open = <-changes:
+			time.Sleep(time.Until(last.Add(frame)))
+			last = time.Now()
+		case <-ctx.Done():
+		}
+		return open, nil
+	}
+	var next tea.Cmd
+	next = Go(wait, func(open bool, _ error) tea.Cmd {
+		if !open || ctx.Err() != nil {
+			return nil
+		}
+		return tea.Batch(changed(), next)
+	})
+	return next
+}
+
+// handOver gives the terminal to another program until it ends.
+func handOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
 	return tea.ExecProcess(cmd, func(err error) tea.Msg {
 		return callback(func() tea.Cmd { return done(err) })
 	})
@@ -85,7 +121,7 @@ func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
 	if h.Fail(err) {
 		return nil
 	}
-	return HandOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
+	return handOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
 		if err != nil {
 			h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
 		}

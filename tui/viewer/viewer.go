@@ -72,7 +72,9 @@ func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, erro
 }
 
 // Init reads the file once more, for a save that came before the watch began.
-func (v *Viewer) Init() tea.Cmd { return tea.Batch(v.Pane.Init(), v.show(), v.reload()) }
+func (v *Viewer) Init() tea.Cmd {
+	return tea.Batch(v.Pane.Init(), v.show(), v.reload(), shell.Follow(v.ctx, v.watcher.Changes, v.reload))
+}
 
 // Status implements shell.Pane.
 func (v *Viewer) Status() shell.Status {
@@ -87,27 +89,9 @@ func (v *Viewer) Status() shell.Status {
 	return shell.Status{Text: "Following the file. Your comments are printed when you quit."}
 }
 
-// reload shows the file as it is now, and again after its next change.
+// reload shows the file as it is now.
 func (v *Viewer) reload() tea.Cmd {
-	return func() tea.Msg {
-		v.backend.reload()
-		return reloaded{}
-	}
-}
-
-type reloaded struct{}
-
-// Update implements shell.Pane.
-func (v *Viewer) Update(msg tea.Msg) tea.Cmd {
-	if _, ok := msg.(reloaded); !ok {
-		return v.Pane.Update(msg)
-	}
-	return tea.Batch(v.show(), func() tea.Msg {
-		if _, open := <-v.watcher.Changes; !open {
-			return nil
-		}
-		return v.reload()()
-	})
+	return shell.Do(v.backend.reload, v.show)
 }
 
 // show gives the pane the newest text at once. Its check follows.
