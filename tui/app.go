@@ -14,7 +14,9 @@ import (
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/flow"
+	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 )
 
@@ -41,13 +43,14 @@ type App struct {
 	host    *shell.Host
 	options Options
 	area    shell.Area
-	bench   *bench // nil until a plan is chosen
+	bench   *bench             // nil until a plan is chosen
+	unwatch context.CancelFunc // ends the watch of a task list that is on show
 	shell.Screen
 }
 
 // New makes the screen. Its owner must Close it.
 func New(ctx context.Context, host *shell.Host, options Options) *App {
-	a := &App{ctx: ctx, host: host, options: options}
+	a := &App{ctx: ctx, host: host, options: options, unwatch: func() {}}
 	a.Screen = newLauncher(a, options.Task.Text)
 	return a
 }
@@ -92,11 +95,20 @@ func isInput(msg tea.Msg) bool {
 }
 
 func (a *App) show(screen shell.Screen) tea.Cmd {
+	a.unwatch()
 	a.Screen = screen
 	if a.area.Width == 0 {
 		return nil
 	}
 	return screen.Layout(a.area)
+}
+
+func (a *App) showTasks(file track.File) tea.Cmd {
+	ctx, unwatch := context.WithCancel(a.ctx)
+	screen := shell.Alone("track", file.Name, progress.Track(ctx, a.host, file))
+	laidOut := a.show(screen)
+	a.unwatch = unwatch
+	return tea.Batch(laidOut, screen.Init())
 }
 
 func (a *App) offerPlans() tea.Cmd {

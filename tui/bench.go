@@ -93,6 +93,7 @@ func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(er
 		}
 		b.engine, b.now, b.stale = engine, engine.Snapshot(), true
 		b.plan, b.layout = b.newReader(), layout{}
+		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
 		context.AfterFunc(engine.Context(), func() {
 			if engine.Snapshot().TakenOver {
 				b.app.options.OnTakenOver()

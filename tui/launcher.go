@@ -14,7 +14,6 @@ import (
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
@@ -45,8 +44,7 @@ func newLauncher(a *App, task string) *launcher {
 func (l *launcher) Init() tea.Cmd {
 	a, options := l.app, l.app.options.Flow
 	if !l.given {
-		saved, _ := a.options.UserState.Read(l.draftName())
-		l.task.SetValue(string(saved))
+		l.task.SetValue(a.taskDraft())
 	}
 	if current, err := flow.Look(options.Store, options.Repo); !a.host.Fail(err) && current.Task != "" {
 		l.current = current
@@ -82,10 +80,6 @@ func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {
 	return nil
 }
 
-func (l *launcher) draftName() string {
-	return "drafts/" + text.Hash(l.app.options.Flow.Repo.Root)
-}
-
 func (l *launcher) Layout(area shell.Area) tea.Cmd { l.area = area; return nil }
 func (l *launcher) Settle() tea.Cmd                { return nil }
 func (l *launcher) Typing() bool                   { return l.typing }
@@ -98,7 +92,7 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 		l.typing = true
 	}
 	if l.typing && l.task.Update(msg) {
-		l.app.host.Fail(l.app.options.UserState.WriteUnsynced(l.draftName(), []byte(l.task.Value())))
+		l.app.host.Fail(l.app.keepTaskDraft(l.task.Value()))
 	}
 	return nil
 }
@@ -176,12 +170,7 @@ func (l *launcher) start() tea.Cmd {
 func (l *launcher) replace(opening flow.Opening) tea.Cmd {
 	a := l.app
 	opening.TakeOver = l.holder != nil
-	open := func() tea.Cmd {
-		if opening.Task != nil && opening.Task.Plan == "" {
-			a.host.Fail(a.options.UserState.Remove(l.draftName()))
-		}
-		return a.open(opening, false)
-	}
+	open := func() tea.Cmd { return a.open(opening, false) }
 	switch {
 	case opening.TakeOver:
 		a.host.Confirm("Take over?", fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", l.holder.PID), "take over", open)
@@ -198,8 +187,7 @@ func (l *launcher) resume() tea.Cmd {
 	switch {
 	case plan.Kind == earlier.TaskPlan:
 		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.UserState}
-		screen := shell.Alone("track", plan.Name, progress.Track(a.ctx, a.host, file))
-		return tea.Batch(a.show(screen), screen.Init())
+		return a.showTasks(file)
 	case plan.Kind == earlier.Current && a.bench != nil && !a.bench.now.Watching:
 		return a.show(a.bench)
 	case plan.Kind == earlier.Current:

@@ -54,6 +54,21 @@ func TestWorkbenchAsksForATaskAndKeepsItsDraft(t *testing.T) {
 	term.WaitFor(askedToFinish, "cancel an order", "store/store.go")
 }
 
+func TestWorkbenchKeepsATaskThatCouldNotBeBegun(t *testing.T) {
+	p := newShop(t)
+	term := p.start()
+	term.WaitFor("What do you want to change?")
+	term.Type("cancel an order")
+	p.write(".ultraplan", "a file in the folder's place")
+	term.Press("enter")
+	term.WaitFor("✗", "What do you want to change?")
+	term.Kill()
+
+	must(t, os.Remove(p.path(".ultraplan")))
+	term = p.start()
+	term.WaitFor("What do you want to change?", "cancel an order")
+}
+
 func TestWorkbenchStartsFreshAndResumesFromTheArchive(t *testing.T) {
 	p := newShop(t)
 	p.ends(0, shop.Task)
