@@ -14,7 +14,6 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
 )
 
 // Options say how a plan is checked.
@@ -140,85 +139,6 @@ func (c *checker) reference(ref plan.Reference, to target, drifts []drift) {
 	for _, symbol := range ref.Symbols {
 		c.checkSymbol(c.report.References[first:], ref, symbol, to)
 	}
-}
-
-// checkLines reports a span that no file which the reference may mean is long enough for.
-func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span, to target) {
-	var longest *file
-	for _, name := range to.files() {
-		f := c.file(name)
-		if f == nil {
-			return
-		}
-		if longest == nil || len(f.lines) > len(longest.lines) {
-			longest = f
-		}
-	}
-	if longest == nil {
-		return
-	}
-	from, end, have := span.From.Value, span.To.Value, len(longest.lines)
-	finding := Finding{Rule: "past-end", PlanLine: ref.PlanLine, Severity: Error}
-	switch {
-	case from == 0 || end < from:
-		finding.Rule, finding.Severity = "bad-line", errorIf(!ref.Distant && from == 0)
-		finding.Message = fmt.Sprintf("%s cannot be a place in %s", lineText(from, end), longest.path)
-		finding.Suggestion = "lines count from 1, and a range runs upwards"
-	case end <= have:
-		return
-	default:
-		// A range that overshoots a little, or the line after the last, still leads the reader to the right place.
-		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines || from == have+1 && ref.Distant
-		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
-		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path, numbers(from, end), text.Count(have, "line"))
-		if to.status == Ambiguous {
-			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s", ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
-		}
-		if len(ref.Symbols) > 0 {
-			if def, ok := longest.definition(ref.Symbols[0], from); ok {
-				finding.Suggestion = fmt.Sprintf("%s is at line %d", ref.Symbols[0].Name, def.line)
-				finding.Fix = c.pointAt(span, def.line, def.end)
-			}
-		}
-	}
-	out.Status = PastEnd
-	c.add(finding)
-}
-
-// mayMeanAnother reports whether a line cited apart from its file fits another file that its section names.
-func (c *checker) mayMeanAnother(ref plan.Reference) bool {
-	if !ref.Distant {
-		return false
-	}
-	for i := range c.between(c.sectionAround(ref.PlanLine)) {
-		if to := c.targets[i]; to.status == OK && !to.several && to.path != c.targets[ref.Parent].path && c.hasLines(ref, to.path) {
-			return true
-		}
-	}
-	return false
-}
-
-// pointAt is the edit that gives a span other numbers and keeps what stands between them.
-func (c *checker) pointAt(span plan.Span, from, to int) *text.Edit {
-	edit := text.Edit{Start: span.From.Start, End: span.To.End, New: fmt.Sprint(from)}
-	if span.To != span.From {
-		edit.New += fmt.Sprint(c.markdown[span.From.End:span.To.Start], to)
-	}
-	return &edit
-}
-
-func numbers(from, to int) string {
-	if from == to {
-		return fmt.Sprint(from)
-	}
-	return fmt.Sprintf("%d-%d", from, to)
-}
-
-func lineText(from, to int) string {
-	if from == to {
-		return "line " + numbers(from, to)
-	}
-	return "lines " + numbers(from, to)
 }
 
 // some lists a few of the names.

@@ -1,10 +1,6 @@
 package check
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,12 +22,6 @@ type file struct {
 	hashes  []string
 	byHash  map[string][]int
 	goNames map[string][]definition
-}
-
-// definition is where a name is defined, from its own line to the end of its body.
-type definition struct {
-	line, end int
-	owner     string
 }
 
 // file reads a file once. It is nil for what cannot be read as text.
@@ -119,126 +109,5 @@ func (f *file) onlyInComments(name string) bool {
 	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !commentLine.MatchString(f.text(line)) })
 }
 
-// definition finds where the file defines a symbol: for its owner if that is known, and then nearest to a line.
-func (f *file) definition(symbol plan.Symbol, near int) (definition, bool) {
-	all := f.definitions(symbol.Name)
-	if owned := slices.DeleteFunc(slices.Clone(all), func(d definition) bool { return d.owner != symbol.Owner }); len(owned) > 0 && symbol.Owner != "" {
-		all = owned
-	}
-	if len(all) == 0 {
-		return definition{}, false
-	}
-	return slices.MinFunc(all, func(a, b definition) int { return gap(a.line, a.end, near, near) - gap(b.line, b.end, near, near) }), true
-}
-
 // gap counts the lines between two ranges. It is 0 if they touch.
 func gap(from, to, otherFrom, otherTo int) int { return max(0, from-otherTo, otherFrom-to) }
-
-var (
-	// A name is defined after a keyword, or as a method or function with a body, or by an assignment or as a field.
-	afterKeyword  = regexp.MustCompile(`\b(?:function\*?|func|fn|fun|def|defp|defmodule|sub|class|struct|enum|union|trait|interface|protocol|record|object|type|typealias|typedef|module|mod|namespace|const|let|var|val|static|define|macro_rules!|message|service|rpc|model|(?i:table|view|function|index|if not exists))\s+(?:mut\s+|self\.|\([^)]*\)\s*|\w+\.)?["$]?$`)
-	afterType     = regexp.MustCompile(`^\s*(?:[\w<>\[\],.?*&:@]+\s+)*[*&#]?(?:\w+::)?$`)
-	statement     = regexp.MustCompile(`\b(?:return|await|new|throw|else|yield|if|while|for|in|case|import|from|use|assert|raise|go|defer)\b`)
-	signature     = regexp.MustCompile(`^\s*(?:<.*>)?\(.*(?:\{\s*\}?|\) *=>.*|\) *(?:const|throws .*))\s*$|^\s*\{ *get\b`)
-	openSignature = regexp.MustCompile(`^\s*(?:<.*>)?\(`)
-	assigned      = regexp.MustCompile(`^\s*(?:\??:[^:]|=[^=]|:=)`)
-)
-
-func (f *file) definitions(name string) []definition {
-	if len(f.uses(name)) == 0 {
-		return nil
-	}
-	if path.Ext(f.path) == ".go" {
-		if f.goNames == nil {
-			f.goNames = goDefinitions(strings.Join(f.lines, "\n"))
-		}
-		if len(f.goNames) > 0 {
-			return f.goNames[name]
-		}
-	}
-	var declared, set []definition
-	for _, n := range f.uses(name) {
-		line := f.lines[n-1]
-		if len(line) > maxLine || commentLine.MatchString(f.text(n)) {
-			continue
-		}
-		i := wordAt(line, name)
-		before, after := line[:i], line[i+len(name):]
-		leads := afterType.MatchString(before) && !statement.MatchString(before)
-		typed := strings.TrimSpace(before) != ""
-		switch {
-		case afterKeyword.MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads && (signature.MatchString(after) || typed && openSignature.MatchString(after)):
-			declared = append(declared, definition{line: n, end: f.blockEnd(n)})
-		case leads && assigned.MatchString(after):
-			set = append(set, definition{line: n, end: f.blockEnd(n)})
-		}
-	}
-	if len(declared) > 0 {
-		return declared
-	}
-	return set
-}
-
-// maxLine passes over minified code.
-const maxLine = 1000
-
-// blockEnd finds, by indentation, the last line of what a line opens.
-func (f *file) blockEnd(start int) int {
-	indent := func(n int) int { return len(f.lines[n-1]) - len(strings.TrimLeft(f.lines[n-1], " \t")) }
-	end := start
-	for n := start + 1; n <= len(f.lines); n++ {
-		line := f.text(n)
-		if line == "" {
-			continue
-		}
-		if indent(n) < indent(start) || indent(n) == indent(start) && !strings.ContainsAny(line[:1], "{})]>") && line != "end" && line != "where" {
-			break
-		}
-		end = n
-	}
-	return end
-}
-
-// goDefinitions indexes the functions, methods, types, fields, constants and variables of Go source.
-func goDefinitions(source string) map[string][]definition {
-	positions, names := token.NewFileSet(), map[string][]definition{}
-	// A file with a syntax error still yields the declarations around it.
-	parsed, _ := parser.ParseFile(positions, "", source, parser.SkipObjectResolution)
-	add := func(whole ast.Node, owner string, idents ...*ast.Ident) {
-		for _, ident := range idents {
-			line := func(p token.Pos) int { return positions.PositionFor(p, false).Line }
-			names[ident.Name] = append(names[ident.Name], definition{line(ident.Pos()), max(line(ident.Pos()), line(whole.End())), owner})
-		}
-	}
-	ast.Inspect(parsed, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			add(n, receiver(n), n.Name)
-			return false
-		case *ast.ValueSpec:
-			add(n, "", n.Names...)
-			return false
-		case *ast.TypeSpec:
-			add(n, "", n.Name)
-			for member := range ast.Preorder(n.Type) {
-				if field, ok := member.(*ast.Field); ok {
-					add(field, n.Name.Name, field.Names...)
-				}
-			}
-			return false
-		}
-		return true
-	})
-	return names
-}
-
-func receiver(fn *ast.FuncDecl) string {
-	if fn.Recv != nil && len(fn.Recv.List) > 0 {
-		for n := range ast.Preorder(fn.Recv.List[0].Type) {
-			if ident, ok := n.(*ast.Ident); ok {
-				return ident.Name
-			}
-		}
-	}
-	return ""
-}

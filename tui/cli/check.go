@@ -90,28 +90,6 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	return errReported
 }
 
-// checkedRepo is the repository that holds the plan, or else the one that the user is in.
-func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
-	if flags.root != "" {
-		return repo.At(flags.root, flags.added...)
-	}
-	here, err := repo.Open(".", flags.added...)
-	if err != nil || name == "" || name == "-" {
-		return here, err
-	}
-	dir := filepath.Dir(name)
-	isOwn := filepath.Base(dir) == store.FolderName
-	if isOwn {
-		dir = filepath.Dir(dir)
-	}
-	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
-	home, _ := os.UserHomeDir()
-	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
-		return there, nil
-	}
-	return here, nil
-}
-
 // readChecked returns the plan and its real path, which is "" for standard input.
 func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path string, err error) {
 	switch name {
@@ -141,9 +119,6 @@ func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path strin
 	path, err = realPath(name)
 	return file, path, err
 }
-
-// realPath is absolute, and free of symlinks.
-func realPath(name string) (string, error) { return filepath.EvalSymlinks(disk.At(name).Path("")) }
 
 // fixPlan renumbers the plan and checks it again. The workbench's record, if
 // there is one, follows, so that the next drift is found too.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"ultraplan/bundle"
 	"ultraplan/bundle/execute"
@@ -14,30 +12,6 @@ import (
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 )
-
-// plannedRoot is the repository that args name, or that the user is in, if it has
-// a plan and no bundle of its own stands in the way. Otherwise it is "".
-func plannedRoot(args []string) string {
-	named, root := ".", ""
-	if len(args) > 0 {
-		named, root = args[0], args[0]
-	} else if in, err := repo.Open("."); err == nil {
-		root = in.Root
-	}
-	if disk.At(named).Exists(bundle.File) || !disk.At(root).Exists(store.FolderName+"/"+store.PlanFile) {
-		return ""
-	}
-	return root
-}
-
-// workbenchRoot is the repository whose workbench keeps its bundle in folder, or "".
-func workbenchRoot(folder disk.Folder) string {
-	dir, _ := filepath.EvalSymlinks(folder.Path("")) // a missing folder is nobody's
-	if parent := strings.TrimSuffix(dir, string(filepath.Separator)+"bundle"); filepath.Base(parent) == store.FolderName {
-		return filepath.Dir(parent)
-	}
-	return ""
-}
 
 // openPlannedBundle makes or refreshes the bundle of the approved plan at root.
 func openPlannedBundle(ctx context.Context, root string, trust disk.Trust) (*bundle.Review, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,9 +11,7 @@ import (
 
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/flow"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 )
 
@@ -113,37 +110,6 @@ func (a *app) readTask(args []string, file string) (string, error) {
 	return task, nil
 }
 
-// workplace finds the repository and its store.
-func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
-	r, err := repo.Open(".", added...)
-	if err != nil {
-		return nil, store.Store{}, badInput(err)
-	}
-	trust, err := a.trust()
-	return r, store.At(r.Root, trust), err
-}
-
-// current finds the repository, its store and the plan in it, of which there must be one.
-func (a *app) current() (flow.Snapshot, *repo.Repo, store.Store, error) {
-	r, plans, err := a.workplace()
-	if err != nil {
-		return flow.Snapshot{}, nil, plans, err
-	}
-	now, err := flow.Look(plans, r)
-	if err == nil && now.Task == "" {
-		err = flow.ErrNoPlan
-	}
-	return now, r, plans, err
-}
-
-func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {
-	home, _ := os.UserHomeDir() // without one, there are no settings to obey
-	return flow.Options{
-		Store: plans, Repo: r, Home: home, Agent: c.agent, PassEnv: c.passEnv,
-		Models: flow.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
-	}
-}
-
 func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err := flags.validate(); err != nil {
 		return badInput(err)
@@ -222,13 +188,6 @@ func namedPlan(ctx context.Context, options flow.Options, name string) (flow.Ope
 		return flow.Resume(options.Store, found[i])
 	}
 	return flow.Opening{Archived: archived}, notArchived
-}
-
-func whereToLook(task string) earlier.Options {
-	// Without either folder, there are only fewer places to look.
-	dir, _ := os.Getwd()
-	home, _ := os.UserHomeDir()
-	return earlier.Options{Dir: dir, Home: home, Task: task}
 }
 
 // headline is the first line of a task.

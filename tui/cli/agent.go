@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ultraplan/agent"
+	"ultraplan/plan/flow"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+)
+
+// agentFlags are the flags of every command that starts an agent.
+type agentFlags struct {
+	name, model string
+	passEnv     []string
+}
+
+func (f *agentFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.name, "agent", "", "`NAME` of the agent: claude, opencode or none (default: the first installed)")
+	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
+	cmd.Flags().StringArrayVar(&f.passEnv, "pass-env", nil, "environment `VAR` to pass to the agent (repeatable)")
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions([]string{"claude", "opencode", "none"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// choice is the agent and its settings, from the flags, the environment and the config file.
+type choice struct {
+	agent   agent.Agent // nil for none
+	models  models      // every role is filled in, or empty for the agent's own
+	passEnv []string
+}
+
+func (a *app) choose(flags agentFlags) (choice, error) {
+	chosen := choice{models: a.config.Models.with(flags.model, a.config.Model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
+	for _, variable := range chosen.passEnv {
+		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
+			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
+		}
+	}
+	name := flags.name
+	if name == "" {
+		name = a.config.Agent
+	}
+	if name == "none" {
+		return chosen, nil
+	}
+	var names []string
+	for _, candidate := range a.agents {
+		names = append(names, candidate.Name())
+		if name != "" && name != candidate.Name() {
+			continue
+		}
+		if candidate.Installed() {
+			chosen.agent = candidate
+			return chosen, nil
+		}
+		if name != "" {
+			return chosen, fmt.Errorf("%s is not on PATH; install it, or use --agent none to work without a model", name)
+		}
+	}
+	if name != "" {
+		return chosen, badInput(fmt.Errorf("there is no agent %q; use %s", name, strings.Join(append(names, "none"), ", ")))
+	}
+	return chosen, nil
+}
+
+func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {
+	home, _ := os.UserHomeDir() // without one, there are no settings to obey
+	return flow.Options{
+		Store: plans, Repo: r, Home: home, Agent: c.agent, PassEnv: c.passEnv,
+		Models: flow.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
+	}
+}

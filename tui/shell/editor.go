@@ -1,0 +1,65 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+	"mvdan.cc/sh/v3/shell"
+)
+
+// Edit opens a file in the user's editor, at a line if that is above 0. done may be nil.
+func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
+	words, err := editorCommand(path, line)
+	if h.Fail(err) {
+		return nil
+	}
+	return handOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
+		if err != nil {
+			h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
+		}
+		if done == nil {
+			return nil
+		}
+		return done()
+	})
+}
+
+// handOver gives the terminal to another program until it ends.
+func handOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+	return tea.ExecProcess(cmd, func(err error) tea.Msg {
+		return callback(func() tea.Cmd { return done(err) })
+	})
+}
+
+func editorCommand(path string, line int) ([]string, error) {
+	setting := os.Getenv("VISUAL")
+	if setting == "" {
+		setting = os.Getenv("EDITOR")
+	}
+	for _, fallback := range []string{"nano", "vi"} {
+		if _, err := exec.LookPath(fallback); setting == "" && err == nil {
+			setting = fallback
+		}
+	}
+	words, err := shell.Fields(setting, nil)
+	if err != nil || len(words) == 0 {
+		return nil, errors.New("no editor is set; put one in $VISUAL or $EDITOR")
+	}
+	// An absolute path cannot be taken for a flag.
+	if path, err = filepath.Abs(path); err != nil || line <= 0 {
+		return append(words, path), err
+	}
+	at := strconv.Itoa(line)
+	switch filepath.Base(words[0]) {
+	case "code", "codium", "cursor":
+		return append(words, "--goto", path+":"+at), nil
+	case "subl", "zed", "hx", "helix":
+		return append(words, path+":"+at), nil
+	}
+	return append(words, "+"+at, path), nil
+}
