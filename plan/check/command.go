@@ -16,6 +16,8 @@ var (
 	noOps        = strings.Fields("true : echo printf exit cd pwd ls sleep set export")
 	interpreters = strings.Fields("sh bash zsh python python3 node ruby perl php tsx")
 	wrappers     = strings.Fields("env time sudo command exec")
+	filters      = strings.Fields("tail head tee cat less more sort uniq wc cut tr")
+	setsErrexit  = regexp.MustCompile(`\bset -[a-z]*e`)
 )
 
 // checkVerification wants a command that parses, can be found and can fail. It runs nothing.
@@ -32,7 +34,10 @@ func (c *checker) checkVerification() {
 			proves = true
 			continue
 		}
-		proves = c.checkScript(script, v.Lines[i]) && !cannotFail(script) || proves
+		if filter := lastFilter(script); filter != "" && !strings.Contains(command, "pipefail") {
+			c.flaw("verification", v.Lines[i], fmt.Sprintf("the pipe into %s hides a failure of the verification command", filter), "drop the pipe, since only the last exit code counts")
+		}
+		proves = c.checkScript(script, v.Lines[i]) && !cannotFail(script, setsErrexit.MatchString(command)) || proves
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0], fmt.Sprintf("the verification command %q proves nothing", shown(v.Commands[0])), "give one that fails unless the change works")
@@ -75,21 +80,41 @@ func (c *checker) enter(dir, to string) string {
 	return ""
 }
 
-// cannotFail finds the script that ends in "|| true" or the like.
-func cannotFail(script *syntax.File) bool {
-	if len(script.Stmts) != 1 {
-		return false
+// cannotFail reports whether no real work decides a script's exit code, as after "|| true" or "; echo done".
+func cannotFail(script *syntax.File, stopsAtErrors bool) bool {
+	deciding := script.Stmts
+	if !stopsAtErrors && len(deciding) > 0 {
+		deciding = deciding[len(deciding)-1:]
 	}
-	either, ok := script.Stmts[0].Cmd.(*syntax.BinaryCmd)
-	if !ok || either.Op != syntax.OrStmt {
-		return false
+	return !slices.ContainsFunc(deciding, canFail)
+}
+
+func canFail(stmt *syntax.Stmt) bool {
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.CallExpr:
+		words := wordsOf(cmd)
+		return len(words) == 0 || !slices.Contains(noOps, words[0]) || words[0] == "exit" && !slices.Contains(words, "0")
+	case *syntax.BinaryCmd:
+		return canFail(cmd.Y) || cmd.Op != syntax.OrStmt && canFail(cmd.X)
 	}
-	call, ok := either.Y.Cmd.(*syntax.CallExpr)
-	if !ok {
-		return false
+	return true
+}
+
+// lastFilter is the program that ends a script's last pipeline, if it only passes text on.
+func lastFilter(script *syntax.File) string {
+	if len(script.Stmts) == 0 {
+		return ""
 	}
-	words := wordsOf(call)
-	return len(words) > 0 && slices.Contains(noOps, words[0]) && (words[0] != "exit" || slices.Contains(words, "0"))
+	cmd, piped := script.Stmts[len(script.Stmts)-1].Cmd, false
+	for pair, ok := cmd.(*syntax.BinaryCmd); ok; pair, ok = cmd.(*syntax.BinaryCmd) {
+		cmd, piped = pair.Y.Cmd, pair.Op == syntax.Pipe || pair.Op == syntax.PipeAll
+	}
+	if call, ok := cmd.(*syntax.CallExpr); ok && piped {
+		if words := wordsOf(call); len(words) > 0 && slices.Contains(filters, words[0]) {
+			return words[0]
+		}
+	}
+	return ""
 }
 
 // wordsOf is a call's program and arguments, with "" for one that only a shell could know.

@@ -67,7 +67,10 @@ func TestSoundShapesPass(t *testing.T) {
 		strings.NewReplacer("make test", "make tax", "2. Call it", "2. Add a tax target to `Makefile`; call it").Replace(soundPlan),
 		strings.NewReplacer("make test", "sh scripts/tax.sh", "Create tax.go", "Create tax.go and scripts/tax.sh").Replace(soundPlan),
 	}
-	for _, command := range []string{"cd web && npm run e2e", "./scripts/smoke.sh", "CI=1 make -j4 lint", "go build -o bin/x && ./bin/x", "npm --prefix web test", "test -f x || exit 1"} {
+	for _, command := range []string{
+		"cd web && npm run e2e", "./scripts/smoke.sh", "CI=1 make -j4 lint", "go build -o bin/x && ./bin/x", "npm --prefix web test", "test -f x || exit 1",
+		"make test && echo passed", "make test | grep -q ok", "set -o pipefail; make test | tail", "set -eu; make test; echo done", "make test; exit $?",
+	} {
 		plans = append(plans, strings.Replace(soundPlan, "make test", command, 1))
 	}
 	for _, markdown := range plans {
@@ -99,6 +102,9 @@ func TestFaultsOfShape(t *testing.T) {
 		{"make test", "true", "verification", "proves nothing"},
 		{"make test", "echo ok && exit 0", "verification", "proves nothing"},
 		{"make test", "make test || true", "verification", "proves nothing"},
+		{"make test", "make test; echo done", "verification", "proves nothing"},
+		{"make test", "make test && echo passed || echo failed", "verification", "proves nothing"},
+		{"make test", "make lint && make test 2>&1 | tail -20", "verification", "the pipe into tail hides"},
 	} {
 		markdown := strings.Replace(soundPlan, c.old, c.new, 1)
 		strict, lenient := run(t, r, markdown, Options{Strict: true}), run(t, r, markdown, Options{Shape: true})
