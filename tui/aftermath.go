@@ -114,7 +114,7 @@ func (a *aftermath) mountRun(confirmation string) tea.Cmd {
 		if a.runFor != confirmation || !a.did(err) {
 			return nil
 		}
-		job.Model, job.PassEnv = options.ExecutorModel, options.Flow.PassEnv
+		job.Model, job.PassEnv, job.Timeout = options.ExecutorModel, options.Flow.PassEnv, options.Timeout
 		if a.now.AgentName != "" {
 			job.Agent = options.Flow.Agent
 		}

@@ -8,6 +8,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -30,6 +31,7 @@ type Options struct {
 	Fresh bool // ask for a task rather than offer plans
 
 	ExecutorModel, DiscoveryModel string
+	Timeout                       time.Duration // of an execution, as execute.Job has it
 	UserState                     disk.Folder
 	Earlier                       earlier.Options
 	Label                         string // shown in the header

@@ -13,8 +13,8 @@ import (
 	"ultraplan/plan/disk"
 )
 
-// defaultTimeout is the usual Job.Timeout.
-const defaultTimeout = 30 * time.Minute
+// DefaultTimeout is the usual Job.Timeout.
+const DefaultTimeout = 30 * time.Minute
 
 // Job is everything that a run needs.
 type Job struct {

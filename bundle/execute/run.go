@@ -209,7 +209,7 @@ func (r *Run) launch(work func(context.Context) error) error {
 			return err
 		}
 		ctx, cancel := context.WithCancelCause(r.ctx)
-		expired := fmt.Errorf("the agent worked for %s, which is the time limit; go on from here, or raise --timeout", r.job.Timeout)
+		expired := fmt.Errorf("the agent worked for %s, which is the time limit; go on from here, or raise it with --timeout or ULTRA_PLAN_TIMEOUT", r.job.Timeout)
 		r.activity = &activity{cancel: cancel, clock: newClock(r.job.Timeout, func() { cancel(expired) }), doing: "Starting"}
 		r.halt, r.finished = nil, false
 		r.running.Go(func() {

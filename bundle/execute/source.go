@@ -26,7 +26,7 @@ func ForBundle(review *bundle.Review, state disk.Folder, dir string) Job {
 	hash := review.Hash()
 	b := review.Bundle()
 	job := Job{
-		Folder: review.Folder(), Bundle: review.Folder(), State: state, Dir: dir, Timeout: defaultTimeout,
+		Folder: review.Folder(), Bundle: review.Folder(), State: state, Dir: dir, Timeout: DefaultTimeout,
 		Task: b.Task, Plan: b.PlanMarkdown, Outcome: b.ExpectedOutcome, Recommendations: b.PromptRecommendations,
 		Watch: review.Files(),
 	}

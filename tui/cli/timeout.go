@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"ultraplan/bundle/execute"
 )
 
 // timeoutFlag is --timeout as ultra-plan has it, with its variable and its default.
@@ -25,7 +27,7 @@ func (f timeoutFlag) limit() (time.Duration, error) {
 		name, value = "ULTRA_PLAN_TIMEOUT", os.Getenv("ULTRA_PLAN_TIMEOUT")
 	}
 	if value == "" {
-		return 30 * time.Minute, nil
+		return execute.DefaultTimeout, nil
 	}
 	seconds, err := strconv.Atoi(strings.TrimSpace(value))
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {

@@ -16,12 +16,16 @@ func (a *app) workbench(ctx context.Context, options flow.Options, chosen choice
 	if err != nil {
 		return err
 	}
+	timeout, err := timeoutFlag{}.limit()
+	if err != nil {
+		return err
+	}
 	screenCtx, leave := context.WithCancel(ctx)
 	defer leave()
 	host := &shell.Host{}
 	screen := tui.New(ctx, host, tui.Options{
 		Flow: options, Opening: opening, Task: task, Fresh: fresh,
-		ExecutorModel: chosen.models.Executor, DiscoveryModel: chosen.models.Discovery,
+		ExecutorModel: chosen.models.Executor, DiscoveryModel: chosen.models.Discovery, Timeout: timeout,
 		UserState: userState, Earlier: whereToLook(""), Label: os.Getenv("ULTRAPLAN_LABEL"),
 		OnTakenOver: func() {
 			leave()

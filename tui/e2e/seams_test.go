@@ -71,3 +71,16 @@ func TestExecuteWithOpencode(t *testing.T) {
 		t.Errorf("the run changed:\n%s", changed)
 	}
 }
+
+func TestExecuteTabHeedsTheTimeLimit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"list.txt": "number one\nnumber two\n"})
+	p.write(".ultraplan/plan.md", strings.Replace(handPlan, "grep two", "tail -f", 1))
+	p.ends(0, "approve")
+	p.ends(0, "review", "--yes")
+	p.setenv("ULTRA_PLAN_TIMEOUT=1")
+	term := p.start("--resume")
+	term.WaitFor("do step 1 yourself")
+	term.Press("v")
+	term.WaitFor("stopped at the time limit")
+}
