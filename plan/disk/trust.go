@@ -44,7 +44,10 @@ func NewTrust(state Folder) Trust { return Trust{folder: state.Sub("trust")} }
 // Record notes a claim about the folder at dir.
 func (t Trust) Record(dir string, claim Claim, value string) error {
 	entry := trustEntry(dir, claim, value)
-	return t.folder.Write(text.Hash(entry), []byte(entry))
+	if err := t.folder.Write(text.Hash(entry), []byte(entry)); err != nil {
+		return fmt.Errorf("record the %s in your state folder: %w; XDG_STATE_HOME can name another", claim, err)
+	}
+	return nil
 }
 
 // Holds reports whether the claim was recorded for the folder at dir.

@@ -59,6 +59,11 @@ func (e *Engine) Start(task Task) error {
 // ErrNoPlan means that the store holds no plan to work on.
 var ErrNoPlan = errors.New(`there is no plan here; start one with: ultraplan "your task"`)
 
+// outlineUnfinished reports whether the plan was made without a model, and the user has yet to make it theirs.
+func (e *Engine) outlineUnfinished() bool {
+	return e.state.Outline && (survey.IsOutline(e.file.Text) || isDraft(e.file.Text) || e.state.Current().Author != state.ByUser)
+}
+
 // Continue takes up the work where the plan stands.
 func (e *Engine) Continue() error {
 	return e.command(func() error {
@@ -70,8 +75,7 @@ func (e *Engine) Continue() error {
 			return nil
 		}
 		// What was put before the user only for want of an agent goes on, unless they have finished it.
-		unfinished := survey.IsOutline(e.file.Text) || isDraft(e.file.Text) || e.state.Current().Author != state.ByUser
-		if e.state.Outline && !e.state.Approved() && unfinished {
+		if e.outlineUnfinished() && !e.state.Approved() {
 			return e.record(state.Deepened{})
 		}
 		return e.retryFailedLanes()

@@ -12,6 +12,9 @@ import (
 // Snapshot is the engine at one moment. Its holder must only read it.
 type Snapshot struct {
 	state.State
+	// Modelless means that the plan began as an outline. Outline itself ends once the user has finished it.
+	Modelless bool
+
 	Repo *repo.Repo
 	Text string // of plan.md
 	// Report is the check of Text, if Checked. It is held back while the lead
@@ -63,6 +66,7 @@ func (e *Engine) Snapshot() Snapshot {
 	if repairing := e.state.Bounces > 0 && s.Busy[state.Lead]; s.Checked && !repairing {
 		s.Report = e.report
 	}
+	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
 	s.Idle = !s.Working() && len(e.jobs) == 0
 	if e.options.Agent != nil {
 		s.AgentName = e.options.Agent.Name()

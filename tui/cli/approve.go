@@ -85,7 +85,7 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*flow.Engi
 	case err != nil:
 		return nil, plans, err
 	case flags.name != "":
-	case current.Outline:
+	case current.Modelless:
 		flags.name = "none"
 	case slices.ContainsFunc(a.agents, func(each agent.Agent) bool { return each.Name() == current.Agent && each.Installed() }):
 		flags.name = current.Agent
@@ -118,7 +118,9 @@ func (a *app) approveChecked(ctx context.Context, engine *flow.Engine, plans sto
 		return fmt.Errorf("not approved, because the check found %s; mend the plan, or add --overrule", text.Count(report.Count(check.Error), "error"))
 	case review.Verdict == state.Fail && !now.ReviewWanted || now.Objected() && now.AgentName == "":
 		return fmt.Errorf("not approved, because its review did not clear it; %s", nextStep(now))
-	case !reviewed && !now.Outline && !now.ReviewWanted && now.AgentName == "" && reason != "":
+	case now.Outline:
+		a.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")
+	case !reviewed && !now.ReviewWanted && now.AgentName == "" && reason != "":
 		a.warn("Note: %s, but there is no agent to review it.", reason)
 	}
 	return engine.Approve(now.Current().Hash, overrule)

@@ -68,6 +68,16 @@ func (a *app) confirmedBundle(ctx context.Context, engine *flow.Engine, plans st
 	if err != nil {
 		return nil, err
 	}
+	// The code may have changed since the approval. Once the steps have begun, it is meant to.
+	if !engine.Snapshot().Executing {
+		report, err := engine.Check(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !report.OK {
+			a.warnOf(short(plans.PlanPath()), report)
+		}
+	}
 	if err := a.confirmForExecution(ctx, opened, engine.Snapshot().Repo.Root, f, chosen); err != nil {
 		return nil, err
 	}
