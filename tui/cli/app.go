@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/term"
-	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
 	"ultraplan/plan/text"
@@ -28,11 +27,6 @@ type app struct {
 	quiet, verbose bool
 	unwritten      error // why a result did not reach standard output
 }
-
-// commands are the constructors of the subcommands; each file registers its own.
-var commands []func(*app) *cobra.Command
-
-func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
 
 // printf writes a result, made safe for a terminal.
 func (a *app) printf(format string, args ...any) {

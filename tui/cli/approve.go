@@ -16,14 +16,12 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register(approveCommand) }
-
 type approveFlags struct {
 	agentFlags
 	overrule, asJSON bool
 }
 
-func approveCommand(a *app) *cobra.Command {
+func (a *app) approveCommand() *cobra.Command {
 	var flags approveFlags
 	cmd := &cobra.Command{
 		Use:   "approve",

@@ -18,8 +18,6 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register((*app).checkCommand) }
-
 type checkFlags struct {
 	root                string
 	added               []string

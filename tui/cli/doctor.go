@@ -17,8 +17,6 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register((*app).doctorCommand) }
-
 // The states of a diagnosis. Only an error keeps planning from working as it is set up.
 const (
 	healthy = "ok"

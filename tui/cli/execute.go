@@ -23,8 +23,6 @@ import (
 	"ultraplan/tui/shell"
 )
 
-func init() { register((*app).executeCommand) }
-
 type executeFlags struct {
 	agentFlags
 	headless, yes, native, json bool

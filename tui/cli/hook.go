@@ -19,8 +19,6 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register((*app).hookCommand) }
-
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "hook",

@@ -11,8 +11,6 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register((*app).listCommand) }
-
 func (a *app) listCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -12,9 +12,7 @@ import (
 	"ultraplan/plan/store"
 )
 
-func init() { register(mcpCommand) }
-
-func mcpCommand(a *app) *cobra.Command {
+func (a *app) mcpCommand() *cobra.Command {
 	var plansDir string
 	cmd := &cobra.Command{
 		Use:   "mcp",

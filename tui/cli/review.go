@@ -21,8 +21,6 @@ import (
 	"ultraplan/tui/shell"
 )
 
-func init() { register((*app).reviewCommand) }
-
 // reviewFlags are the flags that `run` and `review` share.
 type reviewFlags struct {
 	agentFlags

@@ -55,6 +55,23 @@ func respell(root *cobra.Command, args []string) []string {
 	return append([]string{"run"}, rest...)
 }
 
+func (a *app) subcommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.approveCommand(),
+		a.checkCommand(),
+		a.doctorCommand(),
+		a.executeCommand(),
+		a.hookCommand(),
+		a.listCommand(),
+		a.mcpCommand(),
+		a.reviewCommand(),
+		a.runCommand(),
+		a.statusCommand(),
+		a.trackCommand(),
+		a.viewCommand(),
+	}
+}
+
 func (a *app) root() *cobra.Command {
 	root := a.planCommand()
 	root.Version = version()
@@ -79,8 +96,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.SetVersionTemplate("ultraplan {{.Version}}\n")
-	for _, build := range commands {
-		cmd := build(a)
+	for _, cmd := range a.subcommands() {
 		cmd.Version = root.Version
 		root.AddCommand(cmd)
 	}

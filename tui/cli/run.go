@@ -18,8 +18,6 @@ import (
 	"ultraplan/plan/text"
 )
 
-func init() { register((*app).runCommand) }
-
 type runFlags struct {
 	reviewFlags
 	timeout              timeoutFlag

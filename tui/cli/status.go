@@ -12,8 +12,6 @@ import (
 	"ultraplan/plan/store"
 )
 
-func init() { register(statusCommand) }
-
 // status is the JSON of `status`, `approve` and a headless run.
 type status struct {
 	Task         string             `json:"task"`
@@ -84,7 +82,7 @@ func nextStep(now flow.Snapshot) string {
 	return "run 'ultraplan execute'"
 }
 
-func statusCommand(a *app) *cobra.Command {
+func (a *app) statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "status",

@@ -23,8 +23,6 @@ import (
 	"ultraplan/tui/shell"
 )
 
-func init() { register((*app).trackCommand) }
-
 type trackFlags struct {
 	task       string
 	done, undo []int

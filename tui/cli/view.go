@@ -18,8 +18,6 @@ import (
 	"ultraplan/tui/viewer"
 )
 
-func init() { register((*app).viewCommand) }
-
 func (a *app) viewCommand() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
