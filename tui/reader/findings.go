@@ -19,12 +19,17 @@ func (p *Pane) driftActions() []keys.Action {
 	}
 }
 
+const beingChecked = "the plan is being checked; try again in a moment"
+
 func (p *Pane) checkActions() []keys.Action {
 	report := p.page.report
-	const clean = "the check has no findings"
+	clean, uncited := "the check has no findings", "the plan cites no files"
+	if p.page.content.Checking {
+		clean, uncited = beingChecked, beingChecked
+	}
 	fixable := slices.ContainsFunc(report.Findings, func(f check.Finding) bool { return f.Fix != nil }) || p.page.has(check.Ambiguous)
 	return []keys.Action{
-		p.onText(keys.OpenReference.Do(p.openReference)).Unless(len(report.References) == 0, "the plan cites no files"),
+		p.onText(keys.OpenReference.Do(p.openReference)).Unless(len(report.References) == 0, uncited),
 		p.changing(keys.EditFile.Do(p.editPlan)),
 		keys.NextFinding.Call(func() { p.findFinding(1) }).Unless(len(report.Findings) == 0, clean),
 		keys.PreviousFinding.Call(func() { p.findFinding(-1) }).Unless(len(report.Findings) == 0, clean).Hidden(),
@@ -34,7 +39,7 @@ func (p *Pane) checkActions() []keys.Action {
 
 // fixing turns an action off while the report's offsets are not those of the text.
 func (p *Pane) fixing(action keys.Action) keys.Action {
-	return p.changing(action).Unless(p.page.content.Checking, "the plan is being checked; try again in a moment")
+	return p.changing(action).Unless(p.page.content.Checking, beingChecked)
 }
 
 func (p *Pane) editPlan() tea.Cmd {
