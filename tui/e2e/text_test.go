@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
 	"ultraplan/plan/text"
 	"ultraplan/tui/termtest"
@@ -135,6 +136,7 @@ func taintedModel(p *project) []agenttest.Rule {
 	return []agenttest.Rule{
 		{When: "Phase: interview", Text: "said" + taint, Calls: calls(
 			taintedCall("Read", `{"file_path": "absent@@"}`), taintedCall("git", `{"args": ["log", "-n1"]}`),
+			taintedCall("fetch", `{"url": "https://example.org/page`+nameTaint+`"}`),
 			taintedCall("ask_user", `{"questions": [{"header": "h@@", "question": "question@@",
 				"options": [{"label": "option@@", "description": "meaning@@"}, {"label": "other"}]}]}`),
 		)},
@@ -159,6 +161,8 @@ func TestTextStaysTextOnEveryTab(t *testing.T) {
 	p := newTaintedProject(t)
 	p.env = agenttest.Claude(t, agenttest.NewAPI(t, taintedModel(p)...)).Env
 	term := p.startInert("task" + taint)
+	term.WaitFor("Fetch that page?", "example.org/page")
+	term.Press("n")
 	seeSpelled(term, "task", "branch", "question", "option", "meaning", "said", "absent")
 	seeTitled(term, "task")
 	p.write("meanwhile"+taint, "")
@@ -206,6 +210,22 @@ func TestTextStaysTextOnEveryTab(t *testing.T) {
 	p.runInert([]string{"--resume", "--verbose"}, "assumption")
 	p.runInert([]string{"execute", "--verbose"}, "output")
 	p.runInert([]string{"execute", "--json"}, "note")
+}
+
+func TestTextStaysTextFromAServer(t *testing.T) {
+	p := newTaintedProject(t)
+	read := func(name string) agenttest.Call {
+		return agenttest.Call{Name: "mcp__fs__read_text_file", Input: map[string]string{"path": p.path(name)}}
+	}
+	api := agenttest.NewAPI(t, agenttest.Rule{Calls: []agenttest.Call{read("calc.go"), read("absent" + taint), stepDone}})
+	p.env = agenttest.Claude(t, api).Env
+	p.writeJob("Look around.", agent.Rules{},
+		bundledServer{Name: "fs", Kind: "mcp", SourceURL: "https://example.org/fs", Command: agenttest.FilesystemServer(t, p.dir), Enabled: true})
+	p.shows(p.runInert(executeJob("--yes", "--verbose"), "absent").stderr, "ENOENT")
+	for _, name := range []string{"execute-result.json", "execute-stderr.log", "report.md"} {
+		written := p.read("job/" + name)
+		p.wantInert(name, written, written)
+	}
 }
 
 func TestTextStaysTextInEveryCommand(t *testing.T) {
