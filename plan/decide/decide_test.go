@@ -24,7 +24,7 @@ func sample() Session {
 			{BranchID: "a", Name: "Middleware", Description: "Wrap the router.", Pros: List{"one place"}, Cons: List{"per process"}},
 			{BranchID: "b", Name: "Gateway", Description: "A rule at the edge."},
 		},
-		Evaluations:      []Evaluation{{"a", scores, scores.Weighted(), "smallest change", Pursue}},
+		Evaluations:      []Evaluation{{"a", scores, scores.Weighted(), "smallest change", pursue}},
 		SelectedApproach: "a",
 		Steps: Steps{
 			{Title: "Add the limiter", Description: "A token bucket", Files: []string{"api/limit.go (new)"}, Complexity: "low"},

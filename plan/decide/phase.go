@@ -127,7 +127,7 @@ func (s *Session) explore(a Approach) error {
 
 // evaluate lets a second evaluation of an approach correct the first.
 func (s *Session) evaluate(e Evaluation) error {
-	e.Recommendation = cmp.Or(e.Recommendation, Refine)
+	e.Recommendation = cmp.Or(e.Recommendation, refine)
 	e.WeightedScore = e.Scores.Weighted()
 	s.Evaluations = put(s.Evaluations, e, func(old Evaluation) bool { return old.BranchID == e.BranchID })
 	return cmp.Or(s.known(Evaluate, "branchId", e.BranchID), e.Scores.Validate(), CheckRecommendation(e.Recommendation))

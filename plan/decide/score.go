@@ -16,9 +16,9 @@ type Scores struct {
 
 // The recommendations that an evaluation can make.
 const (
-	Pursue  = "pursue"
-	Refine  = "refine"
-	Abandon = "abandon"
+	pursue  = "pursue"
+	refine  = "refine"
+	abandon = "abandon"
 )
 
 // Weighted is the overall score, from 0 to 10, rounded to two places.
@@ -54,9 +54,9 @@ func (s Scores) criteria() []criterion {
 	}
 }
 
-// CheckRecommendation refuses anything but Pursue, Refine and Abandon.
+// CheckRecommendation refuses anything but pursue, refine and abandon.
 func CheckRecommendation(recommendation string) error {
-	if !slices.Contains([]string{Pursue, Refine, Abandon}, recommendation) {
+	if !slices.Contains([]string{pursue, refine, abandon}, recommendation) {
 		return fmt.Errorf("recommendation %q is unknown; send pursue, refine or abandon", recommendation)
 	}
 	return nil
