@@ -118,3 +118,10 @@ func TestVerificationCommands(t *testing.T) {
 		}
 	}
 }
+
+func TestABareTitleIsNotTheSectionOfSteps(t *testing.T) {
+	doc := Parse("# Implementation Plan\n\n## Implementation Sequence\n1. Add the flag\n\n## Edge Cases & Risks\n- It may clash\n")
+	if len(doc.Steps) != 1 || doc.Steps[0].Text != "Add the flag" {
+		t.Errorf("the steps are %+v", doc.Steps)
+	}
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -97,6 +98,12 @@ func (s *source) sections() (sections []Section) {
 			Title: oneLine(b.text), Role: roleOf(name), Level: b.level, name: name,
 			Line: b.line, EndLine: len(s.lineStarts) - 1, Empty: true,
 		})
+	}
+	// A title such as "Implementation Plan" is not the section of steps if there is one under it.
+	if len(sections) > 0 && sections[0].Role == StepsRole && slices.ContainsFunc(sections[1:], func(sub Section) bool {
+		return sub.Role == StepsRole && sub.Line <= sections[0].EndLine
+	}) {
+		sections[0].Role = NoRole
 	}
 	return sections
 }
