@@ -78,7 +78,8 @@ func TestExecution(t *testing.T) {
 			request, got := s.try(
 				read("a.go"), use("Edit", args{"file_path": dir + "/a.go", "old_string": "n = 1", "new_string": "n = 2"}),
 				write(dir+"/.vscode/settings.json"), bash("cd sub && cat ../a.go ../.vscode/settings.json"), bash("echo $PWD"),
-				read("sub/keep"), bash("sh -c 'echo oops; exit 3'"))
+				read("sub/keep"), bash("sh -c 'echo oops; exit 3'"),
+			)
 			holds(t, request.Results[0].Text, "3\tconst n = 1")
 			holds(t, request.Results[3].Text, "n = 2", "written")
 			lacks(t, request.Results[4].Text, "sub")
@@ -116,7 +117,8 @@ func TestExecution(t *testing.T) {
 		run("servers, skills and the todo list", func(t *testing.T, s talk) {
 			request, got := s.try(
 				use("mcp__my_files__read_text_file", args{"path": dir + "/a.go"}), use("Skill", args{"skill": "tidy"}),
-				use("TodoWrite", `{"todos": [{"content": "Step 1", "status": "in_progress", "activeForm": "Stepping", "priority": "high"}]}`))
+				use("TodoWrite", `{"todos": [{"content": "Step 1", "status": "in_progress", "activeForm": "Stepping", "priority": "high"}]}`),
+			)
 			holds(t, request.Tail, "package a", "Sweep first.")
 			judged := j.take()
 			if len(judged) != 2 || judged[0].Tool != "mcp__my_files__read_text_file" || judged[1].Query != "tidy" {

@@ -59,7 +59,8 @@ func TestKillAndResume(t *testing.T) {
 		// The command ignores SIGTERM, as does the child that it leaves behind.
 		b.api.Add(
 			rule{When: "walrus", Calls: []call{bash("echo tusk$((6*7))")}},
-			rule{When: "tusk42", Calls: []call{bash("trap '' TERM HUP; sleep 600 & touch started; wait"), bash("touch after")}})
+			rule{When: "tusk42", Calls: []call{bash("trap '' TERM HUP; sleep 600 & touch started; wait"), bash("touch after")}},
+		)
 		self, err := os.Executable()
 		must(t, err)
 		host := exec.Command(self)

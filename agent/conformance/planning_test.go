@@ -82,7 +82,8 @@ func TestPlanningAndDiscovery(t *testing.T) {
 			request, got := s.try(
 				use("Read", args{"file_path": "src/main.go"}), use("Read", args{"file_path": dir + "/.env.example"}),
 				use("Grep", args{"pattern": "needle", "output_mode": "content"}), use("Glob", args{"pattern": "**/*.go"}),
-				use("Grep", args{"pattern": "needle", "path": added, "output_mode": "content"}))
+				use("Grep", args{"pattern": "needle", "path": added, "output_mode": "content"}),
+			)
 			for i, want := range []string{"needle in the source", "example-value", "src/main.go:1:", "src/main.go", "in the added folder"} {
 				holds(t, request.Results[i].Text, want)
 			}

@@ -33,7 +33,8 @@ func (s Session) PlanMarkdown() string {
 		section("## Changes", blocks(changes...)),
 		labelled("## Implementation Sequence\n", lines(sequence...)),
 		labelled("## Edge Cases & Risks\n", lines(
-			bullets("- ", risks), bullets("- Constraint: ", s.Constraints), bullets("- Assumption: ", s.Assumptions))),
+			bullets("- ", risks), bullets("- Constraint: ", s.Constraints), bullets("- Assumption: ", s.Assumptions),
+		)),
 		labelled("## Verification\n", bullets("- ", s.SuccessCriteria)),
 	) + "\n"
 }

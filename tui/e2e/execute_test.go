@@ -159,7 +159,8 @@ func TestExecuteStartsAServerOnlyWhenItsRowIsOn(t *testing.T) {
 			e.writeJob("Look around.", agent.Rules{}, bundledServer{Name: "fs", Kind: "mcp", SourceURL: "https://example.org/fs", Command: command, Enabled: on})
 			e.api.Add(
 				agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{{Name: "mcp__fs__read_text_file", Input: map[string]string{"path": e.path("calc.go")}}}},
-				agenttest.Rule{Calls: []agenttest.Call{stepDone}})
+				agenttest.Rule{Calls: []agenttest.Call{stepDone}},
+			)
 			e.ends(0, executeJob("--headless", "--yes")...)
 			answer := e.api.Requests()[1].Results[0].Text
 			if started := disk.At(e.dir).Exists("started"); started != on || strings.Contains(answer, "Zero is nothing") != on {

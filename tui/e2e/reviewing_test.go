@@ -31,7 +31,8 @@ func reviewGreeting(t *testing.T) (*project, *agenttest.API, *termtest.Terminal)
 		"go.mod":   "module sample\n",
 		"greet.go": "package sample\n\nfunc Greet() string { return \"hello\" }\n",
 	})
-	api := agenttest.NewAPI(t,
+	api := agenttest.NewAPI(
+		t,
 		agenttest.Rule{Tool: "finish_interview", Calls: []agenttest.Call{
 			{Name: "finish_interview", Input: `{"summary": "Greet by name.", "size": "simple", "kind": "feature"}`},
 		}},

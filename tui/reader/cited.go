@@ -74,7 +74,8 @@ func (p *Pane) codeRows(item int) []string {
 
 func (p *Pane) codeActions() []keys.Action {
 	c := p.code
-	actions := append(p.backAction(),
+	actions := append(
+		p.backAction(),
 		keys.Definition.Call(c.toggleDefinition).Unless(!c.defined(), "the plan names no symbol that this file defines"),
 		keys.EditFile.Do(p.editCode).Unless(c.folder, "this is a folder"),
 	)
