@@ -145,15 +145,15 @@ func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task,
 		opening, err := namedPlan(ctx, options, flags.resume)
 		return &opening, badInput(err)
 	}
-	// A flag whose value is optional does not take the word after it, so `--resume NAME` gives NAME as the task.
-	if flags.resume != "" && task.Text != "" && !strings.Contains(task.Text, " ") {
-		if opening, err := namedPlan(ctx, options, task.Text); err == nil {
-			return &opening, nil
-		}
-	}
 	current, err := flow.Look(options.Store, options.Repo)
 	if err != nil && !flags.fresh {
 		return nil, err
+	}
+	// A flag whose value is optional does not take the word after it, so `--resume NAME` gives NAME as the task.
+	if flags.resume != "" && task.Text != "" && task.Text != current.Task && !strings.Contains(task.Text, " ") {
+		if opening, err := namedPlan(ctx, options, task.Text); err == nil {
+			return &opening, nil
+		}
 	}
 	switch exists := current.Task != ""; {
 	case flags.resume != "" && !exists:
