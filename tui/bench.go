@@ -50,6 +50,7 @@ type bench struct {
 	pinned  bool  // because the user put it there
 	visited place // where the work last called the user
 	noticed int
+	seeking bool // earlier plans are yet to be looked for
 	halt    *flow.Halt
 }
 
@@ -104,14 +105,17 @@ func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(er
 		if !b.now.Watching && b.engine.Draft(messageDraft) != "" && !b.host.Engaged() {
 			b.compose()
 		}
-		if opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == "" {
-			cmds = append(cmds, b.findRelated())
-		}
+		b.seeking = opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == ""
 		return tea.Batch(cmds...)
 	})
 }
 
+// findRelated looks for earlier plans once the survey is in, so that it delays neither that nor the first frame.
 func (b *bench) findRelated() tea.Cmd {
+	if !b.seeking || b.now.Survey == nil {
+		return nil
+	}
+	b.seeking = false
 	where, r := b.app.options.Earlier, b.now.Repo
 	where.Task = b.now.Task
 	return shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(b.ctx, r, where) }, func(plans []earlier.Plan, _ error) tea.Cmd {
@@ -172,7 +176,7 @@ func (b *bench) Settle() tea.Cmd {
 			b.host.Say("The approval is withdrawn.")
 		}
 		b.interview.refresh()
-		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.after.refresh())
+		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.after.refresh(), b.findRelated())
 		if notices := b.now.Notices[b.noticed:]; len(notices) > 0 {
 			b.noticed += len(notices)
 			b.host.Say(strings.Join(notices, ". "))

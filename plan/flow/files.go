@@ -43,7 +43,7 @@ func (e *Engine) load() (err error) {
 	if err := e.syncFiles(); err != nil {
 		return err
 	}
-	return errors.Join(e.adopt(), e.openFolders())
+	return errors.Join(e.adopt(), e.openFolders(), e.heedTicks())
 }
 
 // explain tells the user what the replay could not use.

@@ -8,6 +8,8 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
 )
 
 // This file is the seam between planning and what comes after it.
@@ -95,6 +97,18 @@ func (e *Engine) FinishExecution(complete bool, summary string) error {
 	return e.command(func() error {
 		return e.record(state.ExecutionEnded{Hash: e.state.Approval, Outcome: state.Outcome{Complete: complete, Summary: summary}})
 	})
+}
+
+// heedTicks takes a finished plan back to execution if a step's box has been opened since.
+func (e *Engine) heedTicks() error {
+	if e.state.Phase() != state.Done {
+		return nil
+	}
+	file, err := e.options.Store.Folder.ReadText(track.ListFile, text.MaxPlan)
+	if list := track.Parse(file.Text); err != nil || list.Complete() || list.Done() >= max(len(plan.Parse(e.file.Text).Steps), 1) {
+		return nil
+	}
+	return e.record(state.ExecutionBegan{})
 }
 
 // Replan takes a plan whose execution is blocked back to planning. It then needs a new approval.

@@ -159,6 +159,9 @@ func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task,
 	case flags.resume != "" && !exists:
 		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
 	case flags.resume != "":
+		if task.Quick && !current.Quick || task.Size != "" && task.Size != current.FixedSize {
+			a.warn("--quick and --size apply only to a new plan; s in the Explore tab changes the size of this one.")
+		}
 		if task.Text != "" && task.Text != current.Task {
 			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
