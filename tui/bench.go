@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -118,7 +119,11 @@ func (b *bench) findRelated() tea.Cmd {
 	b.seeking = false
 	where, r := b.app.options.Earlier, b.now.Repo
 	where.Task = b.now.Task
-	return shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(b.ctx, r, where) }, func(plans []earlier.Plan, _ error) tea.Cmd {
+	find := func() ([]earlier.Plan, error) {
+		time.Sleep(100 * time.Millisecond) // in a small repository the survey is in before the first frame is out
+		return earlier.Find(b.ctx, r, where)
+	}
+	return shell.Go(find, func(plans []earlier.Plan, _ error) tea.Cmd {
 		// This is only a hint, so a failure waits for the list itself.
 		b.interview.related = len(slices.DeleteFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current || p.Kind == earlier.Archived }))
 		return nil
