@@ -97,7 +97,7 @@ func (b *bench) bannerText() []string {
 	mark, style, words := " ! ", t.Warn, ""
 	switch {
 	case now.Watching:
-		words = "You are watching a plan that another process has open. Press T to take it over."
+		words = "You are watching a plan that another process has open. T takes it over."
 	case now.Fetch != nil:
 		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Fetch.Lane, "-", " "), now.Fetch.URL)
 	case now.Halt != nil:

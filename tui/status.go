@@ -22,7 +22,6 @@ func (b *bench) Status() shell.Status {
 		status.Text = own.Text
 	}
 	status.Busy = status.Busy || b.now.Working()
-	status.NeedsUser = status.NeedsUser && !b.now.Watching
 	return status
 }
 
@@ -30,6 +29,8 @@ func (b *bench) workStatus() shell.Status {
 	now := b.now
 	waiting := func(words string) shell.Status { return shell.Status{Text: words, NeedsUser: true} }
 	switch phase := now.Phase(); {
+	case now.Watching:
+		return shell.Status{Text: "Next: " + now.NextAction() + "."}
 	case now.Problem != nil:
 		return waiting("plan.md cannot be read, so the work waits until it is mended.")
 	case now.Fetch != nil:
@@ -38,7 +39,7 @@ func (b *bench) workStatus() shell.Status {
 		return waiting(b.haltAdvice())
 	case now.Asking() != nil:
 		return waiting("The lead has " + text.Count(len(now.Asking().Questions), "question") + " for you." + b.directions(state.Interview))
-	case phase >= state.Bundle && !now.Watching:
+	case phase >= state.Bundle:
 		tab := min(phase, state.Execute)
 		if b.tab == state.Bundle && !b.after.busy() {
 			tab = state.Bundle
@@ -50,8 +51,6 @@ func (b *bench) workStatus() shell.Status {
 		return waiting("Check the size and the missions, then start with enter." + b.directions(phase))
 	case phase == state.Validate && !now.ReviewWanted && !now.Busy[state.Lead]:
 		return waiting(verdictQuestion(now))
-	case now.Watching:
-		return shell.Status{Text: "Next: " + now.NextAction() + "."}
 	}
 	return shell.Status{Text: activityLine(now), Busy: true}
 }
