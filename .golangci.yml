@@ -18,18 +18,18 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point one way: main, tui, bundle, plan, agent.
+    # Imports point one way: main, tui, bundle, agent, plan.
     depguard:
       rules:
-        agent:
-          files: ["${base-path}/agent/**"]
-          deny:
-            - {pkg: ultraplan/plan, desc: agent is the lowest layer}
-            - {pkg: ultraplan/bundle, desc: agent is the lowest layer}
         plan:
           files: ["${base-path}/plan/**"]
           deny:
-            - {pkg: ultraplan/bundle, desc: bundle builds on plan}
+            - {pkg: ultraplan/agent, desc: plan is the lowest layer}
+            - {pkg: ultraplan/bundle, desc: plan is the lowest layer}
+        agent:
+          files: ["${base-path}/agent/**"]
+          deny:
+            - {pkg: ultraplan/bundle, desc: bundle builds on agent}
         core:
           files: ["${base-path}/agent/**", "${base-path}/plan/**", "${base-path}/bundle/**"]
           deny:

@@ -4,9 +4,9 @@ package main
 import (
 	"os"
 
-	"ultraplan/agent/acp"
 	"ultraplan/agent/claude"
 	"ultraplan/agent/host"
+	"ultraplan/agent/opencode"
 	"ultraplan/agent/process"
 	"ultraplan/tui/cli"
 )
@@ -16,5 +16,5 @@ func main() {
 	process.RunGuard()
 	host.RunRelay()
 	env := os.Environ()
-	os.Exit(cli.Main(os.Args, claude.New(env), acp.New(env)))
+	os.Exit(cli.Main(os.Args, claude.New(env), opencode.New(env)))
 }

@@ -1,12 +1,12 @@
 package bundle
 
 import (
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/store"
 )
 
 // ForApproved is ForPlan for an engine's plan, which must be approved as it stands.
-func ForApproved(engine *flow.Engine, plans store.Store) (*Review, error) {
+func ForApproved(engine *planning.Engine, plans store.Store) (*Review, error) {
 	approved, err := engine.Handoff()
 	if err != nil {
 		return nil, err

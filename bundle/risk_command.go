@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
+	"ultraplan/plan/secret"
 )
 
 // These patterns read install notes and rules as well as commands, and neither
@@ -81,7 +81,7 @@ func pathRisks(root string, arguments []string) (reasons []string) {
 		if outside(root, argument) {
 			reasons = append(reasons, "names "+argument+", outside the repository")
 		}
-		if secret(argument) {
+		if aimsAtSecrets(argument) {
 			reasons = append(reasons, "names "+argument+", where secrets are kept")
 		}
 	}
@@ -105,9 +105,9 @@ func outside(root, name string) bool {
 
 var secretFolders = []string{".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets"}
 
-// secret reports whether a path or a glob aims at secrets.
-func secret(name string) bool {
-	return agent.IsSecretFile(strings.TrimRight(name, "*")) ||
+// aimsAtSecrets reports whether a path or a glob aims at secrets.
+func aimsAtSecrets(name string) bool {
+	return secret.IsFile(strings.TrimRight(name, "*")) ||
 		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(secretFolders, part) })
 }
 

@@ -132,7 +132,7 @@ func (a *assessor) pathRule(verb, spec string) (reasons []string) {
 	if outside(a.root, name) {
 		reasons = append(reasons, "lets the agent "+verb+" files outside the repository")
 	}
-	if secret(strings.TrimPrefix(name, a.root)) {
+	if aimsAtSecrets(strings.TrimPrefix(name, a.root)) {
 		reasons = append(reasons, "lets the agent "+verb+" secret files")
 	}
 	return reasons

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
@@ -60,7 +60,7 @@ func (b *bench) urgent() []keys.Action {
 	now := b.now
 	switch {
 	case now.Watching:
-		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(flow.Opening{TakeOver: true}, false) })}
+		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(planning.Opening{TakeOver: true}, false) })}
 	case now.Fetch != nil:
 		request := *now.Fetch
 		return []keys.Action{
@@ -69,7 +69,7 @@ func (b *bench) urgent() []keys.Action {
 		}
 	case now.Halt != nil:
 		retry := keys.Retry.Call(func() { b.did(b.engine.Retry()) })
-		if now.Halt.Kind == flow.OverBudget || now.Halt.Kind == flow.Interrupted {
+		if now.Halt.Kind == planning.OverBudget || now.Halt.Kind == planning.Interrupted {
 			retry = retry.As("go on")
 		}
 		if !b.canGoAlone() {
@@ -81,11 +81,11 @@ func (b *bench) urgent() []keys.Action {
 }
 
 func (b *bench) canGoAlone() bool {
-	return b.now.AgentName != "" && b.now.Halt.Kind != flow.Interrupted && !b.now.Cleared()
+	return b.now.AgentName != "" && b.now.Halt.Kind != planning.Interrupted && !b.now.Cleared()
 }
 
 // allowFetch never approves a URL that the banner had to cut short.
-func (b *bench) allowFetch(request flow.FetchRequest) {
+func (b *bench) allowFetch(request planning.FetchRequest) {
 	allow := func() tea.Cmd {
 		b.did(b.engine.AnswerFetch(request, true))
 		return nil
@@ -160,7 +160,7 @@ func (b *bench) compose() {
 	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "Anything it should know or do"}
 	send := b.engine.Tell
 	switch {
-	case now.Halt != nil && now.Halt.Kind == flow.Stalled:
+	case now.Halt != nil && now.Halt.Kind == planning.Stalled:
 		prompt.Title, prompt.Hint, prompt.Placeholder = "Reply to the lead", text.Safe(now.Reply), "Your reply"
 	case now.Final:
 		prompt.Title, prompt.Placeholder, send = "What should change?", "The lead rewrites the plan", b.engine.RequestChange

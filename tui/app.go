@@ -12,9 +12,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/progress"
@@ -23,11 +23,11 @@ import (
 
 // Options are what the command line settled.
 type Options struct {
-	Flow flow.Options
+	Flow planning.Options
 	// Opening is the plan to open at once, or nil to offer a choice.
-	Opening *flow.Opening
+	Opening *planning.Opening
 	// Task is the new task, if one was given, with the settings for any new plan.
-	Task  flow.Task
+	Task  planning.Task
 	Fresh bool // ask for a task rather than offer plans
 
 	ExecutorModel, DiscoveryModel string
@@ -120,7 +120,7 @@ func (a *App) offerPlans() tea.Cmd {
 }
 
 // open shows the bench at once, and fills it when the plan is open.
-func (a *App) open(opening flow.Opening, watch bool) tea.Cmd {
+func (a *App) open(opening planning.Opening, watch bool) tea.Cmd {
 	a.Close()
 	b := newBench(a, opening)
 	a.bench = b
@@ -151,9 +151,9 @@ func (a *App) Close() {
 }
 
 // Last is where the open plan stands, if one was opened.
-func (a *App) Last() (flow.Snapshot, bool) {
+func (a *App) Last() (planning.Snapshot, bool) {
 	if a.bench == nil || a.bench.engine == nil {
-		return flow.Snapshot{}, false
+		return planning.Snapshot{}, false
 	}
 	return a.bench.engine.Snapshot(), true
 }

@@ -6,9 +6,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/text"
 )
 
@@ -33,7 +33,7 @@ func (b *bench) askApproval() {
 	page.brief(now.State)
 	verb, overrule := "approve", now.Objected() || now.ReviewWanted
 	_, reviewed := now.Review()
-	switch reason := flow.ReviewReason(now.Text); {
+	switch reason := planning.ReviewReason(now.Text); {
 	case overrule:
 		verb = "overrule and approve"
 		page.review(now)

@@ -9,8 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
@@ -20,8 +20,8 @@ import (
 // desk is what the tabs share: the engine to command, and its latest snapshot to draw.
 type desk struct {
 	host   *shell.Host
-	engine *flow.Engine // nil while the plan opens
-	now    flow.Snapshot
+	engine *planning.Engine // nil while the plan opens
+	now    planning.Snapshot
 	stale  bool
 }
 
@@ -37,7 +37,7 @@ type bench struct {
 	app    *App
 	ctx    context.Context
 	cancel context.CancelFunc
-	opened func() (*flow.Engine, error)
+	opened func() (*planning.Engine, error)
 
 	interview *interviewTab
 	after     *aftermath
@@ -52,10 +52,10 @@ type bench struct {
 	visited place // where the work last called the user
 	noticed int
 	seeking bool // earlier plans are yet to be looked for
-	halt    *flow.Halt
+	halt    *planning.Halt
 }
 
-func newBench(a *App, opening flow.Opening) *bench {
+func newBench(a *App, opening planning.Opening) *bench {
 	b := &bench{desk: desk{host: a.host}, app: a}
 	b.ctx, b.cancel = context.WithCancel(a.ctx)
 	if opening.Task != nil {
@@ -87,9 +87,9 @@ func (b *bench) newReader() *reader.Pane {
 func (b *bench) planPath() string { return b.app.options.Flow.Store.PlanPath() }
 
 // enter opens the plan in the background.
-func (b *bench) enter(options flow.Options, opening flow.Opening, failed func(error) tea.Cmd) tea.Cmd {
-	b.opened = sync.OnceValues(func() (*flow.Engine, error) { return flow.Enter(b.ctx, options, opening) })
-	return shell.Go(b.opened, func(engine *flow.Engine, err error) tea.Cmd {
+func (b *bench) enter(options planning.Options, opening planning.Opening, failed func(error) tea.Cmd) tea.Cmd {
+	b.opened = sync.OnceValues(func() (*planning.Engine, error) { return planning.Enter(b.ctx, options, opening) })
+	return shell.Go(b.opened, func(engine *planning.Engine, err error) tea.Cmd {
 		if err != nil {
 			return failed(err)
 		}
@@ -227,7 +227,7 @@ func (b *bench) follow() {
 		b.visited, b.tab, b.onPlan = wanted, wanted.tab, wanted.onPlan || b.pinned && b.onPlan
 	}
 	if halt := b.now.Halt; halt != b.halt {
-		if b.halt = halt; halt != nil && halt.Kind == flow.Stalled {
+		if b.halt = halt; halt != nil && halt.Kind == planning.Stalled {
 			b.compose()
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
@@ -33,7 +33,7 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 	}
 	doing = "starting"
 	for _, entry := range t.now.Activity[lane.ID] {
-		if doing = "thinking"; entry.Kind == flow.Called {
+		if doing = "thinking"; entry.Kind == planning.Called {
 			doing = deed(entry)
 		}
 	}

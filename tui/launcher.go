@@ -7,9 +7,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
@@ -23,7 +23,7 @@ type launcher struct {
 	app  *App
 	area shell.Area
 
-	current   flow.Snapshot
+	current   planning.Snapshot
 	holder    *store.Busy // another process that has the current plan
 	since     int         // commits since the current plan began
 	plans     []earlier.Plan
@@ -46,7 +46,7 @@ func (l *launcher) Init() tea.Cmd {
 	if !l.given {
 		l.task.SetValue(a.taskDraft())
 	}
-	if current, err := flow.Look(options.Store, options.Repo); !a.host.Fail(err) && current.Task != "" {
+	if current, err := planning.Look(options.Store, options.Repo); !a.host.Fail(err) && current.Task != "" {
 		l.current = current
 		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: text.Line(current.Task), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
 		if a.bench == nil || a.bench.now.Watching {
@@ -141,7 +141,7 @@ func (l *launcher) Actions() []keys.Action {
 	}
 	return append([]keys.Action{
 		resume,
-		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(flow.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
+		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(planning.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
 		keys.StartFresh.Do(func() tea.Cmd { return l.fresh(nil) }),
 		keys.Reference.Do(func() tea.Cmd { return l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
 		keys.SwapPane.Call(func() { l.typing = true }).As("edit task").Hidden(),
@@ -163,11 +163,11 @@ func (l *launcher) start() tea.Cmd {
 	if l.reference != nil {
 		task.Reference = l.reference.Markdown
 	}
-	return l.replace(flow.Opening{Task: &task})
+	return l.replace(planning.Opening{Task: &task})
 }
 
 // replace opens another plan in place of the current one, asking first if someone is at work on that.
-func (l *launcher) replace(opening flow.Opening) tea.Cmd {
+func (l *launcher) replace(opening planning.Opening) tea.Cmd {
 	a := l.app
 	opening.TakeOver = l.holder != nil
 	open := func() tea.Cmd { return a.open(opening, false) }
@@ -191,9 +191,9 @@ func (l *launcher) resume() tea.Cmd {
 	case plan.Kind == earlier.Current && a.bench != nil && !a.bench.now.Watching:
 		return a.show(a.bench)
 	case plan.Kind == earlier.Current:
-		return a.open(flow.Opening{TakeOver: l.holder != nil}, false)
+		return a.open(planning.Opening{TakeOver: l.holder != nil}, false)
 	}
-	opening, err := flow.Resume(a.options.Flow.Store, plan)
+	opening, err := planning.Resume(a.options.Flow.Store, plan)
 	if a.host.Fail(err) {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
@@ -102,7 +102,7 @@ func (b *bench) bannerText() []string {
 		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Fetch.Lane, "-", " "), now.Fetch.URL)
 	case now.Halt != nil:
 		words = sentence(now.Halt.Message)
-		if now.Halt.Kind == flow.Faulted || now.Halt.Kind == flow.LoggedOut {
+		if now.Halt.Kind == planning.Faulted || now.Halt.Kind == planning.LoggedOut {
 			mark, style = " ✗ ", t.Bad
 		}
 	default:

@@ -6,8 +6,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
@@ -72,7 +72,7 @@ func (p *page) brief(s state.State) {
 	}
 }
 
-func (p *page) checkResult(now flow.Snapshot) {
+func (p *page) checkResult(now planning.Snapshot) {
 	switch t, report := p.theme, now.Report; {
 	case !now.Checked:
 		p.item(t.Muted.Render("… "), t.Muted, "Checking the references")
@@ -96,7 +96,7 @@ func (p *page) findings(report check.Report) {
 }
 
 // review lists the rounds of the adversarial review, the latest in full.
-func (p *page) review(now flow.Snapshot) {
+func (p *page) review(now planning.Snapshot) {
 	if len(now.Reviews) == 0 {
 		return
 	}
@@ -130,7 +130,7 @@ func (p *page) review(now flow.Snapshot) {
 }
 
 // activity draws the end of what an agent has been doing, in about limit rows.
-func (p *page) activity(entries []flow.Entry, limit int) {
+func (p *page) activity(entries []planning.Entry, limit int) {
 	var blocks [][]string
 	for i, rows := len(entries)-1, 0; i >= 0 && rows < limit; i-- {
 		block := page{theme: p.theme, width: p.width}
@@ -142,16 +142,16 @@ func (p *page) activity(entries []flow.Entry, limit int) {
 	}
 }
 
-func (p *page) entry(entry flow.Entry) {
+func (p *page) entry(entry planning.Entry) {
 	t := p.theme
 	switch entry.Kind {
-	case flow.Said:
+	case planning.Said:
 		if strings.TrimSpace(entry.Text) != "" {
 			p.say(plain, entry.Text)
 		}
-	case flow.Heard:
+	case planning.Heard:
 		p.item(t.Accent.Render("you: "), plain, entry.Text)
-	case flow.Called:
+	case planning.Called:
 		mark := t.Muted.Render("· ")
 		if entry.Open {
 			mark = t.Accent.Render("› ")
@@ -172,7 +172,7 @@ var deeds = map[string]string{
 }
 
 // deed says what a tool call does, in words that are safe to show.
-func deed(entry flow.Entry) string {
+func deed(entry planning.Entry) string {
 	verb, known := deeds[entry.Tool]
 	if !known {
 		verb = entry.Tool

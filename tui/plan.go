@@ -3,8 +3,8 @@ package tui
 import (
 	"encoding/json"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/tui/reader"
 )
@@ -14,7 +14,7 @@ import (
 const commentDraft = "comment"
 
 // planBackend is the engine, with the half-typed comment kept among its drafts.
-type planBackend struct{ *flow.Engine }
+type planBackend struct{ *planning.Engine }
 
 func (p planBackend) SaveDraft(c comment.Comment) error {
 	if c == (comment.Comment{}) {
@@ -36,7 +36,7 @@ func (p planBackend) LoadDraft() (c comment.Comment, err error) {
 
 var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}
 
-func planContent(now flow.Snapshot) reader.Content {
+func planContent(now planning.Snapshot) reader.Content {
 	content := reader.Content{
 		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
 		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt,

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
@@ -66,13 +66,13 @@ func (b *bench) directions(tab state.Phase) string {
 func (b *bench) haltAdvice() string {
 	advice := "Nothing is lost: r tries again"
 	switch b.now.Halt.Kind {
-	case flow.OverBudget:
+	case planning.OverBudget:
 		advice = fmt.Sprintf("Paused: r goes on for another $%.2f", b.now.Budget)
-	case flow.Interrupted:
+	case planning.Interrupted:
 		return "Paused: r goes on, and m tells the lead what to do instead."
-	case flow.Stalled:
+	case planning.Stalled:
 		advice = "The lead waits: m replies, r tells it to go on"
-	case flow.Limited:
+	case planning.Limited:
 		advice = "Paused: r goes on once the limit has lifted"
 	}
 	if b.canGoAlone() {
@@ -81,7 +81,7 @@ func (b *bench) haltAdvice() string {
 	return advice + "."
 }
 
-func verdictQuestion(now flow.Snapshot) string {
+func verdictQuestion(now planning.Snapshot) string {
 	switch {
 	case now.Objected():
 		return "The review did not clear this plan. Change it, review again, or overrule?"
@@ -93,7 +93,7 @@ func verdictQuestion(now flow.Snapshot) string {
 	return "Execute this plan, or change it?"
 }
 
-func activityLine(now flow.Snapshot) string {
+func activityLine(now planning.Snapshot) string {
 	switch phase := now.Phase(); {
 	case now.Surveying != nil && now.Surveying.Total > 0:
 		return fmt.Sprintf("Surveying the repository: %d of %d files…", now.Surveying.Done, now.Surveying.Total)

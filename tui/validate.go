@@ -3,7 +3,7 @@ package tui
 import (
 	"fmt"
 
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 )
 
@@ -83,7 +83,7 @@ func (v *validateTab) question(p *page) {
 	}
 }
 
-func activityOrPause(now flow.Snapshot) string {
+func activityOrPause(now planning.Snapshot) string {
 	if now.Working() {
 		return activityLine(now)
 	}

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/agent/acp"
 	"ultraplan/agent/claude"
 	"ultraplan/agent/environ"
+	"ultraplan/agent/opencode"
 )
 
 // Setup is a scratch user, who has one agent or none.
@@ -98,7 +98,7 @@ func Opencode(t testing.TB, api *API) Setup {
 	t.Helper()
 	path := need(t, opencodeProgram)
 	s := NoAgent(t).With("SCRIPTED_KEY=dummy-key", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
-	s.Name, s.build = "opencode", func(env []string) agent.Agent { return acp.New(env) }
+	s.Name, s.build = "opencode", func(env []string) agent.Agent { return opencode.New(env) }
 	s.link("opencode", path)
 	s.WriteFile(".config/opencode/opencode.json", fmt.Sprintf(opencodeConfig, api.URL))
 	// With these it does not try to install its plugin library at each start.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/plan/secret"
 )
 
 // Every call passes a hook, even one that the CLI would run without a rule. The
@@ -105,7 +106,7 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 		return agent.Verdict{Allow: true}
 	case s.spec.Mode == agent.Execute:
 		return s.spec.Grant.Decide(ctx, call)
-	case name == "Read" && agent.IsSecretFile(call.Path):
+	case name == "Read" && secret.IsFile(call.Path):
 		return agent.Verdict{Reason: "This file is named like a secret."}
 	}
 	// The deny rules and --restricted hold for what is allowed here.

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"ultraplan/agent"
+	"ultraplan/plan/secret"
 )
 
 // settings are always generated: in a found file, hooks and added folders would take effect.
@@ -68,10 +69,10 @@ func settingsFor(spec agent.Spec) settings {
 // only in this relative spelling, and only after the rule that it excepts from.
 func secretRules() []string {
 	var rules []string
-	for _, glob := range agent.SecretFiles {
+	for _, glob := range secret.Names {
 		rules = append(rules, "Read(**/"+eitherCase(glob)+")")
 	}
-	for _, name := range agent.SecretTemplates {
+	for _, name := range secret.Templates {
 		rules = append(rules, "Read(!**/"+name+")")
 	}
 	return rules

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/agent/acp"
 	"ultraplan/agent/claude"
+	"ultraplan/agent/opencode"
 )
 
 // victimVariable makes this test binary a host that waits to be killed.
@@ -25,7 +25,7 @@ func executing(dir string) agent.Spec {
 }
 
 func victim(name string) {
-	a := map[string]agent.Agent{"claude": claude.New(os.Environ()), "opencode": acp.New(os.Environ())}[name]
+	a := map[string]agent.Agent{"claude": claude.New(os.Environ()), "opencode": opencode.New(os.Environ())}[name]
 	dir, _ := os.Getwd()
 	session, err := a.Start(context.Background(), executing(dir))
 	if err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/plan/secret"
 )
 
 // controlFiles are the names, of files and of folders, whose content is later
@@ -88,7 +89,7 @@ func searchesSecrets(input json.RawMessage) bool {
 	var arguments struct{ Glob, Include string }
 	_ = json.Unmarshal(input, &arguments) // without arguments there is no pattern
 	return slices.ContainsFunc(strings.Fields(arguments.Glob+" "+arguments.Include), func(glob string) bool {
-		return agent.IsSecretFile(glob) || slices.ContainsFunc(agent.SecretFiles, func(secret string) bool {
+		return secret.IsFile(glob) || slices.ContainsFunc(secret.Names, func(secret string) bool {
 			return doublestar.MatchUnvalidated(path.Base(glob), strings.ReplaceAll(secret, "*", ""))
 		})
 	})
@@ -136,7 +137,7 @@ func (p *Policy) namesGuarded(e entry, tool string, f file) bool {
 
 // guarded says why a file needs a rule of its own, if it does.
 func (p *Policy) guarded(tool, name string) string {
-	if agent.IsSecretFile(name) && !isFolder(name) {
+	if secret.IsFile(name) && !isFolder(name) {
 		return "is named like a secret"
 	}
 	isControl := func(segment string) bool { return slices.Contains(controlFiles, segment) }

@@ -17,6 +17,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/secret"
 )
 
 // maxOutput bounds what any tool hands to the model.
@@ -119,7 +120,7 @@ func (b *Box) admit(path string) (resolved string, err error) {
 func (b *Box) secret(path string) bool {
 	return b.spec.Mode == agent.Plan && slices.ContainsFunc(append([]string{b.spec.Dir}, b.roots...), func(root string) bool {
 		relative, _ := filepath.Rel(root, path)
-		return within(root, path) && slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), agent.IsSecretFile)
+		return within(root, path) && slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), secret.IsFile)
 	})
 }
 
@@ -131,7 +132,7 @@ func (b *Box) denied(path string) bool {
 // judge saw only the folder, so a file that it would ask about is left out too.
 func (b *Box) withheld(path string) bool {
 	decision := b.policy.Judge(agent.Call{Tool: "Read", Path: path})
-	return decision.Effect == permit.Deny || decision.Effect == permit.Ask && (decision.Rule != "" || agent.IsSecretFile(path))
+	return decision.Effect == permit.Deny || decision.Effect == permit.Ask && (decision.Rule != "" || secret.IsFile(path))
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.

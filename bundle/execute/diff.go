@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/secret"
 )
 
 // maxShown is the size in bytes of the largest file whose changes are drawn.
@@ -26,7 +27,7 @@ func (r *Run) diff(e edit) string {
 	switch {
 	case errBefore != nil || errAfter != nil:
 		return name + " (its saved copies are gone)"
-	case agent.IsSecretFile(name):
+	case secret.IsFile(name):
 		return name + " (named like a secret, so not shown)"
 	case len(before)+len(after) > 2*maxShown || !utf8.ValidString(before+after):
 		return name + " (too large to show, or not text)"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"ultraplan/agent"
+	"ultraplan/agent/planning"
 	"ultraplan/bundle"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/store"
 )
 
@@ -52,7 +52,7 @@ func ForBundle(review *bundle.Review, state disk.Folder, dir string) Job {
 
 // ForPlan is the job of the workbench's approved plan and its confirmed bundle. It
 // runs in the repository's root, and reports to the engine. The caller adds the agent.
-func ForPlan(engine *flow.Engine, review *bundle.Review, state disk.Folder) (Job, error) {
+func ForPlan(engine *planning.Engine, review *bundle.Review, state disk.Folder) (Job, error) {
 	approved, err := engine.Handoff()
 	if err != nil {
 		return Job{}, err

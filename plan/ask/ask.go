@@ -2,13 +2,10 @@
 package ask
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"ultraplan/agent"
 )
 
 const maxQuestions, maxOptions = 8, 9
@@ -82,28 +79,8 @@ func Transcript(questions []Question, answers []Answer) string {
 	return out.String()
 }
 
-type arguments struct {
-	Questions []Question `json:"questions" jsonschema:"related questions, asked together"`
-}
-
-// Tool is `ask_user`. Its function gets a checked batch, and may wait for hours.
-func Tool(ask func(context.Context, []Question) ([]Answer, error)) agent.Tool {
-	const description = "Ask the user a batch of questions that only they can answer, and wait for the answers. " +
-		"They can always type their own answer or leave the choice to you, so add no option for either. " +
-		"Never ask what the code can tell you, and never ask for approval."
-	return agent.NewTool("ask_user", description, func(ctx context.Context, a arguments) (string, error) {
-		if err := validate(a.Questions); err != nil {
-			return "", err
-		}
-		answers, err := ask(ctx, a.Questions)
-		if err != nil {
-			return "", err
-		}
-		return Transcript(a.Questions, answers), nil
-	})
-}
-
-func validate(questions []Question) error {
+// Validate reports what a model must change in a batch of questions.
+func Validate(questions []Question) error {
 	if len(questions) == 0 || len(questions) > maxQuestions {
 		return fmt.Errorf("you sent %d questions; send 1 to %d, the most important first", len(questions), maxQuestions)
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"ultraplan/agent"
+	"ultraplan/plan/secret"
 	"ultraplan/plan/text"
 )
 
@@ -91,7 +91,7 @@ func (r *Repo) contentID(path string, stamp uint32) string {
 	if target, err := os.Readlink(r.absolute(path)); err == nil {
 		return text.Hash("link " + target)[:12]
 	}
-	if info, err := r.Stat(path); err == nil && info.Size() <= maxHashed && !agent.IsSecretFile(path) {
+	if info, err := r.Stat(path); err == nil && info.Size() <= maxHashed && !secret.IsFile(path) {
 		if data, err := r.ReadFile(path); err == nil {
 			return text.Hash(info.Mode().String() + string(data))[:12]
 		}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"ultraplan/plan/secret"
 
-	"ultraplan/agent"
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Hiding is the same repository, whose Git prints no file that fits one of these
@@ -28,7 +28,7 @@ func (r *Repo) Hiding(globs []string) *Repo {
 // named like a secret, or is hidden.
 func (r *Repo) Private(path string) bool {
 	target, _ := r.Resolve(path)
-	return agent.IsSecretFile(path) || agent.IsSecretFile(target) || r.hides(r.absolute(path)) || r.hides(target)
+	return secret.IsFile(path) || secret.IsFile(target) || r.hides(r.absolute(path)) || r.hides(target)
 }
 
 // globRoot is the folder from which the hidden globs start.

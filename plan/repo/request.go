@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
+	"ultraplan/plan/secret"
 )
 
 // request is an agent's git command, taken apart and checked.
@@ -148,7 +148,7 @@ func (r *Repo) readable(path string) (string, error) {
 		return "", fmt.Errorf("%w; give a path inside %s", err, r.Root)
 	}
 	switch target, _ := r.Resolve(path); {
-	case agent.IsSecretFile(rel) || agent.IsSecretFile(target):
+	case secret.IsFile(rel) || secret.IsFile(target):
 		return "", fmt.Errorf("%s is named like a secret and cannot be read; plan without its content", path)
 	case r.hides(r.absolute(rel)) || r.hides(target):
 		return "", fmt.Errorf("%s is hidden by a deny rule and cannot be read; plan without its content", path)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/agent"
+	"ultraplan/plan/secret"
 	"ultraplan/plan/text"
 )
 
@@ -96,7 +96,7 @@ func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
 		if slices.Contains(req.flags, "--follow") {
 			return "", errors.New("git log --follow cannot be combined with patches or searches here; list the commits, then show one")
 		}
-		for _, glob := range agent.SecretFiles {
+		for _, glob := range secret.Names {
 			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)**/"+glob)
 		}
 		for _, glob := range r.hidden {

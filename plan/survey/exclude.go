@@ -9,8 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ultraplan/agent"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/secret"
 	"ultraplan/plan/text"
 )
 
@@ -61,7 +61,7 @@ func (e exclusions) skip(file string) bool {
 
 // citable reports whether a plan may name the file, and can do so as it is spelt.
 func citable(file string) bool {
-	return !agent.IsSecretFile(file) && text.Line(file) == file && !strings.ContainsAny(file, "`\\")
+	return !secret.IsFile(file) && text.Line(file) == file && !strings.ContainsAny(file, "`\\")
 }
 
 // written returns a file's text, or nothing if it is binary, minified or generated.

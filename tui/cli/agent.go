@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
-	"ultraplan/plan/flow"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 )
@@ -67,10 +67,10 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 	return chosen, nil
 }
 
-func (c choice) flowOptions(r *repo.Repo, plans store.Store) flow.Options {
+func (c choice) flowOptions(r *repo.Repo, plans store.Store) planning.Options {
 	home, _ := os.UserHomeDir() // without one, there are no settings to obey
-	return flow.Options{
+	return planning.Options{
 		Store: plans, Repo: r, Home: home, Agent: c.agent, PassEnv: c.passEnv,
-		Models: flow.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
+		Models: planning.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
 	}
 }

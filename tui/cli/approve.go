@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
@@ -77,7 +77,7 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	return nil
 }
 
-func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*flow.Engine, store.Store, error) {
+func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*planning.Engine, store.Store, error) {
 	current, r, plans, err := a.current()
 	switch {
 	case err != nil:
@@ -94,12 +94,12 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*flow.Engi
 	}
 	options := chosen.flowOptions(r, plans)
 	options.Headless, options.Budget = true, a.config.Budget
-	engine, err := flow.Open(ctx, options)
+	engine, err := planning.Open(ctx, options)
 	return engine, plans, err
 }
 
 // approveChecked shows what the check finds, and approves the very text that it checked.
-func (a *app) approveChecked(ctx context.Context, engine *flow.Engine, plans store.Store, overrule bool) error {
+func (a *app) approveChecked(ctx context.Context, engine *planning.Engine, plans store.Store, overrule bool) error {
 	now := engine.Snapshot()
 	if err := now.Unapprovable(); err != nil {
 		return fmt.Errorf("%w: run 'ultraplan --resume'", err)
@@ -110,7 +110,7 @@ func (a *app) approveChecked(ctx context.Context, engine *flow.Engine, plans sto
 	}
 	a.warnOf(short(plans.PlanPath()), report)
 	review, reviewed := now.Review()
-	switch reason := flow.ReviewReason(now.Text); {
+	switch reason := planning.ReviewReason(now.Text); {
 	case overrule:
 	case !report.OK:
 		return fmt.Errorf("not approved, because the check found %s; mend the plan, or add --overrule", text.Count(report.Count(check.Error), "error"))

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"ultraplan/agent/planning"
 	"ultraplan/bundle"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 )
@@ -20,7 +20,7 @@ func openPlannedBundle(ctx context.Context, root string, trust disk.Trust) (*bun
 		return nil, err
 	}
 	plans := store.At(in.Root, trust)
-	engine, err := flow.Open(ctx, flow.Options{Store: plans, Repo: in, Headless: true})
+	engine, err := planning.Open(ctx, planning.Options{Store: plans, Repo: in, Headless: true})
 	if _, busy := errors.AsType[*store.Busy](err); busy && plans.Bundle().Exists(bundle.File) {
 		// The process that has the plan keeps its bundle up to date.
 		return bundle.Open(plans.Bundle(), trust)
@@ -48,7 +48,7 @@ func (a *app) workbenchJob(ctx context.Context, root string, f executeFlags, cho
 		return job, nil, err
 	}
 	plans := store.At(in.Root, disk.NewTrust(state))
-	engine, err := flow.Open(ctx, flow.Options{Store: plans, Repo: in, Headless: true})
+	engine, err := planning.Open(ctx, planning.Options{Store: plans, Repo: in, Headless: true})
 	if err != nil {
 		return job, nil, err
 	}
@@ -63,7 +63,7 @@ func (a *app) workbenchJob(ctx context.Context, root string, f executeFlags, cho
 	return job, engine.Close, nil
 }
 
-func (a *app) confirmedBundle(ctx context.Context, engine *flow.Engine, plans store.Store, f executeFlags, chosen choice) (*bundle.Review, error) {
+func (a *app) confirmedBundle(ctx context.Context, engine *planning.Engine, plans store.Store, f executeFlags, chosen choice) (*bundle.Review, error) {
 	opened, err := bundle.ForApproved(engine, plans)
 	if err != nil {
 		return nil, err

@@ -7,14 +7,14 @@ import (
 	"maps"
 	"slices"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
-func (a *app) planHeadless(ctx context.Context, options flow.Options, opening flow.Opening, asJSON bool) error {
-	engine, err := flow.Enter(ctx, options, opening)
+func (a *app) planHeadless(ctx context.Context, options planning.Options, opening planning.Opening, asJSON bool) error {
+	engine, err := planning.Enter(ctx, options, opening)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (a *app) warnOf(path string, report check.Report) {
 }
 
 // drive narrates the engine's work until it needs a person, and says why it stopped if it is not through.
-func (a *app) drive(engine *flow.Engine) (flow.Snapshot, error) {
+func (a *app) drive(engine *planning.Engine) (planning.Snapshot, error) {
 	teller := narrator{app: a, was: engine.Snapshot(), told: map[string]int{}}
 	teller.was.Notices = nil
 	for {
@@ -88,14 +88,14 @@ func (a *app) drive(engine *flow.Engine) (flow.Snapshot, error) {
 	}
 }
 
-func haltError(now flow.Snapshot) error {
+func haltError(now planning.Snapshot) error {
 	message, next := now.Halt.Message, "Nothing is lost: 'ultraplan --resume' goes on from here."
 	switch now.Halt.Kind {
-	case flow.LoggedOut:
+	case planning.LoggedOut:
 		next += " With --agent none it makes an outline instead."
-	case flow.OverBudget:
+	case planning.OverBudget:
 		next = "Nothing is lost: 'ultraplan --resume' with a higher --budget goes on from here."
-	case flow.Stalled:
+	case planning.Stalled:
 		message += "; it said: " + now.Reply
 	}
 	return fmt.Errorf("%s\n%s", message, next)
@@ -104,12 +104,12 @@ func haltError(now flow.Snapshot) error {
 // narrator prints what has happened between one snapshot and the next.
 type narrator struct {
 	*app
-	was   flow.Snapshot
+	was   planning.Snapshot
 	begun bool
 	told  map[string]int // the serial of each lane's last printed entry
 }
 
-func (n *narrator) tell(now flow.Snapshot) {
+func (n *narrator) tell(now planning.Snapshot) {
 	for _, notice := range now.Notices[len(n.was.Notices):] {
 		n.warn("Note: %s", notice)
 	}
@@ -140,15 +140,15 @@ func (n *narrator) tell(now flow.Snapshot) {
 	n.was, n.begun = now, true
 }
 
-func (n *narrator) activity(now flow.Snapshot) {
+func (n *narrator) activity(now planning.Snapshot) {
 	for _, lane := range slices.Sorted(maps.Keys(now.Activity)) {
 		entries := now.Activity[lane]
 		for i, entry := range entries {
-			if growing := entry.Kind == flow.Said && entry.Open && i == len(entries)-1; entry.Serial <= n.told[lane] || growing {
+			if growing := entry.Kind == planning.Said && entry.Open && i == len(entries)-1; entry.Serial <= n.told[lane] || growing {
 				continue
 			}
 			n.told[lane] = entry.Serial
-			if entry.Kind == flow.Called {
+			if entry.Kind == planning.Called {
 				n.progress("  %s: %s", lane, text.Line(entry.Tool+" "+entry.Text))
 			} else {
 				n.detail("  %s: %s", lane, text.Line(entry.Text))

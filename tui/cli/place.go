@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ultraplan/agent/planning"
 	"ultraplan/bundle"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 )
@@ -26,14 +26,14 @@ func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
 }
 
 // current finds the repository, its store and the plan in it, of which there must be one.
-func (a *app) current() (flow.Snapshot, *repo.Repo, store.Store, error) {
+func (a *app) current() (planning.Snapshot, *repo.Repo, store.Store, error) {
 	r, plans, err := a.workplace()
 	if err != nil {
-		return flow.Snapshot{}, nil, plans, err
+		return planning.Snapshot{}, nil, plans, err
 	}
-	now, err := flow.Look(plans, r)
+	now, err := planning.Look(plans, r)
 	if err == nil && now.Task == "" {
-		err = flow.ErrNoPlan
+		err = planning.ErrNoPlan
 	}
 	return now, r, plans, err
 }

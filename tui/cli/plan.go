@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
@@ -128,7 +128,7 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	}
 	options := chosen.flowOptions(r, plans)
 	options.Budget, options.Headless = flags.budget, flags.headless || flags.asJSON || !a.terminal()
-	task := flow.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
+	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)
 	switch {
 	case err != nil:
@@ -140,12 +140,12 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 }
 
 // opening settles which plan to work on. It is nil if a person is to be asked.
-func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task, flags planFlags) (*flow.Opening, error) {
+func (a *app) opening(ctx context.Context, options planning.Options, task planning.Task, flags planFlags) (*planning.Opening, error) {
 	if flags.resume != "" && flags.resume != currentPlan {
 		opening, err := namedPlan(ctx, options, flags.resume)
 		return &opening, badInput(err)
 	}
-	current, err := flow.Look(options.Store, options.Repo)
+	current, err := planning.Look(options.Store, options.Repo)
 	if err != nil && !flags.fresh {
 		return nil, err
 	}
@@ -165,32 +165,32 @@ func (a *app) opening(ctx context.Context, options flow.Options, task flow.Task,
 		if task.Text != "" && task.Text != current.Task {
 			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
-		return &flow.Opening{}, nil
+		return &planning.Opening{}, nil
 	case task.Text != "" && (flags.fresh || !exists || current.Phase() == state.Done && task.Text != current.Task):
-		return &flow.Opening{Task: &task}, nil
+		return &planning.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil
 	case task.Text == "" && (flags.fresh || !exists):
 		return nil, badInput(errors.New(`there is no task, and no terminal to ask for one; run: ultraplan "your task"`))
 	case task.Text == "" || task.Text == current.Task:
-		return &flow.Opening{}, nil
+		return &planning.Opening{}, nil
 	}
 	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, or --fresh to archive it and plan the new task", headline(current.Task)))
 }
 
-func namedPlan(ctx context.Context, options flow.Options, name string) (flow.Opening, error) {
+func namedPlan(ctx context.Context, options planning.Options, name string) (planning.Opening, error) {
 	archived, notArchived := options.Store.FindArchived(name)
 	if notArchived == nil && archived == name {
-		return flow.Opening{Archived: name}, nil
+		return planning.Opening{Archived: name}, nil
 	}
 	found, err := earlier.Find(ctx, options.Repo, whereToLook(""))
 	if err != nil {
-		return flow.Opening{}, err
+		return planning.Opening{}, err
 	}
 	if i := slices.IndexFunc(found, func(p earlier.Plan) bool { return p.Name == name || p.Name == name+".md" }); i >= 0 {
-		return flow.Resume(options.Store, found[i])
+		return planning.Resume(options.Store, found[i])
 	}
-	return flow.Opening{Archived: archived}, notArchived
+	return planning.Opening{Archived: archived}, notArchived
 }
 
 // headline is the first line of a task.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
-	"ultraplan/plan/flow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 )
@@ -35,7 +35,7 @@ type status struct {
 	Error    string        `json:"error,omitempty"`
 }
 
-func newStatus(now flow.Snapshot, plans store.Store) status {
+func newStatus(now planning.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
@@ -61,7 +61,7 @@ func newStatus(now flow.Snapshot, plans store.Store) status {
 func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
 
 // nextStep is what to do now, with the command that does it.
-func nextStep(now flow.Snapshot) string {
+func nextStep(now planning.Snapshot) string {
 	review, _ := now.Review()
 	switch phase := now.Phase(); {
 	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:

@@ -5,13 +5,13 @@ import (
 	"os"
 	"time"
 
+	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/flow"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
 )
 
-func (a *app) workbench(ctx context.Context, options flow.Options, chosen choice, task flow.Task, opening *flow.Opening, fresh bool) error {
+func (a *app) workbench(ctx context.Context, options planning.Options, chosen choice, task planning.Task, opening *planning.Opening, fresh bool) error {
 	userState, err := disk.UserState()
 	if err != nil {
 		return err

@@ -1,0 +1,131 @@
+package opencode
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+)
+
+// forever is the longest time limit, in milliseconds, that opencode's timers can hold: 24 days.
+const forever = 1<<31 - 1
+
+// config is an opencode.json. Merged over the user's own, it cannot take their
+// rules away; but an agent's rules come last, and nobody else knows this one's name.
+type config struct {
+	DefaultAgent string                  `json:"default_agent"`
+	Agents       map[string]agentConfig  `json:"agent"`
+	Servers      map[string]serverConfig `json:"mcp"`
+	Instructions []string                `json:"instructions,omitempty"`
+	Skills       struct {
+		Paths []string `json:"paths"`
+	} `json:"skills,omitzero"`
+	Share     string `json:"share"`
+	Snapshot  bool   `json:"snapshot"`
+	LSP       bool   `json:"lsp"`
+	Formatter bool   `json:"formatter"`
+	Output    struct {
+		Lines int `json:"max_lines"`
+		Bytes int `json:"max_bytes"`
+	} `json:"tool_output,omitzero"`
+	Experimental struct {
+		ToolTimeout    int  `json:"mcp_timeout"`
+		ContinueOnDeny bool `json:"continue_loop_on_deny"`
+	} `json:"experimental"`
+}
+
+type agentConfig struct {
+	Mode       string `json:"mode,omitempty"`
+	Prompt     string `json:"prompt,omitempty"`
+	Permission table  `json:"permission,omitempty"`
+	Disable    bool   `json:"disable,omitempty"`
+}
+
+type serverConfig struct {
+	Type    string   `json:"type,omitempty"`
+	Command []string `json:"command,omitempty"`
+	URL     string   `json:"url,omitempty"`
+	Enabled bool     `json:"enabled"`
+}
+
+// newConfig has one agent, and the user's own MCP servers switched off.
+func newConfig(name string, permission table, user user) config {
+	c := config{DefaultAgent: name, Share: "disabled", Servers: map[string]serverConfig{}, Agents: map[string]agentConfig{
+		name:    {Mode: "primary", Permission: permission},
+		"title": {Disable: true}, // it would cost a request
+	}}
+	c.Experimental.ToolTimeout, c.Experimental.ContinueOnDeny = forever, true
+	for _, server := range user.servers {
+		c.Servers[server] = serverConfig{}
+	}
+	return c
+}
+
+// inert keeps opencode from expanding a reference to a file or a variable that
+// stands in a string. It looks for them before it decodes the JSON.
+var inert = strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`)
+
+func (c config) encode() []byte {
+	data, _ := json.MarshalIndent(c, "", "  ") // its types cannot fail
+	return []byte(inert.Replace(string(data)) + "\n")
+}
+
+// record saves the config in the bundle folder. If that is a project's root, the
+// name opencode.json belongs to the project.
+func (c config) record(spec agent.Spec) error {
+	name := "opencode.json"
+	switch _, err := os.Lstat(filepath.Join(spec.ConfigDir, ".git")); {
+	case spec.Mode == agent.Plan:
+		return nil
+	case spec.Mode == agent.Discover:
+		name = "preflight-config.json"
+	case err == nil:
+		name = "execute-config.json"
+	}
+	return spec.Record(name, c.encode())
+}
+
+// The actions of a permission.
+const (
+	allow = "allow"
+	ask   = "ask"
+	deny  = "deny"
+)
+
+// table is a JSON object of permissions. Its order matters: the last match wins.
+type table []entry
+
+type entry struct {
+	pattern string
+	action  string
+	nested  table // in place of an action
+}
+
+// with appends an entry, dropping an earlier one whose place it would otherwise take.
+func (t table) with(e entry) table {
+	return append(slices.DeleteFunc(t, func(earlier entry) bool { return earlier.pattern == e.pattern }), e)
+}
+
+func (t table) set(action string, patterns ...string) table {
+	for _, pattern := range patterns {
+		t = t.with(entry{pattern: pattern, action: action})
+	}
+	return t
+}
+
+func (t table) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(t))
+	for i, e := range t {
+		key, _ := json.Marshal(e.pattern)
+		value, _ := json.Marshal(e.action)
+		if e.nested != nil {
+			value, _ = e.nested.MarshalJSON()
+		}
+		members[i] = slices.Concat(key, []byte(":"), value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+}

@@ -1,0 +1,81 @@
+package opencode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+)
+
+// Native implements agent.Agent. There opencode runs in the repository with its
+// own tools, under the rules as far as they can be translated.
+func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
+	path := a.path()
+	if path == "" {
+		return nil, nil, program.Missing()
+	}
+	scratch, err := a.env.TempDir()
+	if err != nil {
+		return nil, nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
+	}
+	cleanup := func() { os.RemoveAll(scratch) }
+	user, name := loadUser(a.env), newLaneName()
+	spec, prompt = spec.WithArgument(prompt)
+	c := nativeConfig(name, spec, user)
+	err = c.record(spec)
+	c.Instructions = []string{filepath.Join(scratch, "instructions.md")}
+	file := filepath.Join(scratch, "opencode.json")
+	err = cmp.Or(err, os.WriteFile(c.Instructions[0], []byte(spec.System+projectInstructions(spec, a.env)), 0o600), os.WriteFile(file, c.encode(), 0o600))
+	if err != nil {
+		cleanup()
+		return nil, nil, err
+	}
+	// Of the two variables that bring a config in, the user's own keeps the one that it has.
+	carrier := "OPENCODE_CONFIG=" + file
+	if a.env.Get("OPENCODE_CONFIG") != "" {
+		carrier = "OPENCODE_CONFIG_CONTENT=" + string(c.encode())
+	}
+	cmd := exec.CommandContext(ctx, path, "--pure", "--agent="+name, "--prompt="+prompt)
+	if spec.Model != "" {
+		cmd.Args = append(cmd.Args, "--model="+spec.Model)
+	}
+	cmd.Dir = spec.Dir
+	cmd.Env = environ.WithoutSecrets(a.env, spec.PassEnv).Without("OPENCODE_*").With(a.env.Only(user.loginVariables(spec)...)...).
+		DirectLoopback().With(carrier, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
+	return cmd, cleanup, nil
+}
+
+func nativeConfig(name string, spec agent.Spec, user user) config {
+	c := newConfig(name, translate(spec, user.env.Home()), user)
+	for _, server := range spec.Grant.Servers {
+		if c.Servers[server.Name] = (serverConfig{Type: "remote", URL: server.URL, Enabled: true}); len(server.Command) > 0 {
+			c.Servers[server.Name] = serverConfig{Type: "local", Command: server.Command, Enabled: true}
+		}
+	}
+	for _, skill := range spec.Grant.Skills {
+		c.Skills.Paths = append(c.Skills.Paths, skill.Dir)
+	}
+	return c
+}
+
+// Caveats implements agent.Agent. They all concern --native, since otherwise this
+// program runs every tool and reads the rules itself.
+func (*Agent) Caveats(rules agent.Rules) []string {
+	caveats := []string{"With --native, opencode runs the project's plugins, its commands see its API key, and a bare `> file` empties a file unasked."}
+	for _, rule := range parse(rules.Allow) {
+		if !expressible(rule) {
+			caveats = append(caveats, fmt.Sprintf("With --native, opencode cannot express %s, and asks each time instead.", rule))
+		}
+	}
+	for _, rule := range parse(rules.Deny) {
+		if rule.Tool == "Bash" && rule.Spec != "" {
+			return append(caveats, "With --native, a denied command behind a wrapper such as `sh -c` meets the rule for the wrapper, or else a prompt.")
+		}
+	}
+	return caveats
+}

@@ -1,0 +1,107 @@
+package opencode
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/coder/acp-go-sdk"
+
+	"ultraplan/agent"
+)
+
+// opencode retries a failing service for a long time, and ACP says nothing of it.
+const (
+	maxAttempts   = 3
+	maxRetryDelay = 10 * time.Second
+	authRequired  = -32000
+)
+
+var (
+	limitWords = regexp.MustCompile(`(?i)rate.?limit|too many requests|usage limit|quota|\b429\b`)
+	loginWords = regexp.MustCompile(`(?i)api.?key|unauthori[sz]ed|authentication`)
+)
+
+// checkProgress gives a turn up if its retries would keep the user waiting.
+func (s *session) checkProgress(t *turn) {
+	statuses, _ := get[map[acp.SessionId]struct {
+		Type, Message string
+		Attempt       int
+		Next          int64
+	}](s.feed.Life(), s, "/session/status")
+	status := statuses[s.id]
+	if status.Type == "busy" && s.calls.composing() {
+		s.feed.Heard(0) // nothing is streamed while the model writes a call's arguments
+	}
+	next := time.UnixMilli(status.Next)
+	if status.Type != "retry" || status.Attempt < maxAttempts && time.Until(next) <= maxRetryDelay {
+		return
+	}
+	failure := program.Unavailable(status.Message)
+	if limitWords.MatchString(status.Message) {
+		failure = program.RateLimited(next)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turn == t && s.feed.Interrupt() {
+		t.failure = failure
+		go s.cancel(t)
+	}
+}
+
+// explainTurn words the error of a prompt, by the status code in the last message.
+func (s *session) explainTurn(err error) *agent.Failure {
+	messages, _ := get[[]struct {
+		Info struct {
+			Error struct{ Data struct{ StatusCode int } }
+		}
+	}](s.feed.Life(), s, "/session/"+string(s.id)+"/message?limit=1")
+	status, said := 0, detail(err)
+	if len(messages) > 0 {
+		status = messages[0].Info.Error.Data.StatusCode
+	}
+	refusal, _ := errors.AsType[*acp.RequestError](err)
+	switch {
+	case refusal != nil && refusal.Code == authRequired:
+		return program.LoggedOut()
+	case status == http.StatusUnauthorized || status == 0 && loginWords.MatchString(said):
+		return program.BadKey(said)
+	case status == http.StatusTooManyRequests:
+		return program.RateLimited(time.Time{})
+	case status == http.StatusNotFound:
+		return program.UnknownModel(said)
+	case status >= http.StatusInternalServerError:
+		return program.Unavailable(said)
+	}
+	return program.Refused(said)
+}
+
+// explainRefusal words a failure to open a session. Over ACP a broken config file
+// is only a "service failure".
+func (s *session) explainRefusal(ctx context.Context, err error) *agent.Failure {
+	var complaint struct {
+		Data struct {
+			Path, Message string
+			Issues        []struct{ Message string }
+		}
+	}
+	if _, broken := get[struct{}](ctx, s, "/config"); broken == nil || json.Unmarshal([]byte(broken.Error()), &complaint) != nil || complaint.Data.Path == "" {
+		return s.server.explain(err)
+	}
+	for _, issue := range complaint.Data.Issues {
+		complaint.Data.Message += " " + issue.Message
+	}
+	return program.Misconfigured(complaint.Data.Path, complaint.Data.Message)
+}
+
+// detail is the readable part of a request's error.
+func detail(err error) string {
+	if refusal, ok := errors.AsType[*acp.RequestError](err); ok {
+		return strings.TrimPrefix(strings.TrimPrefix(refusal.Message, "Internal error: "), "Invalid params: ")
+	}
+	return err.Error()
+}

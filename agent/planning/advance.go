@@ -1,0 +1,141 @@
+package planning
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/plan/state"
+)
+
+// HaltKind is why the work has stopped.
+type HaltKind int
+
+// The kinds of halt. Retry goes on after any of them.
+const (
+	Faulted     HaltKind = iota // an agent or the disk failed
+	LoggedOut                   // the agent cannot be used; the outline still can
+	Limited                     // a rate or usage limit
+	OverBudget                  // Retry allows the budget once more
+	Interrupted                 // by the user
+	Stalled                     // the lead would not call its closing tool; see State.Reply
+)
+
+// Halt is a stop that waits for the user. Nothing new starts during one.
+type Halt struct {
+	Kind    HaltKind
+	Message string
+}
+
+func (e *Engine) haltOn(err error) {
+	if err == nil || e.halt != nil {
+		return
+	}
+	e.halt = &Halt{Kind: Faulted, Message: err.Error()}
+	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+		switch failure.Cause {
+		case agent.LoggedOut, agent.NotInstalled, agent.TooOld:
+			e.halt.Kind = LoggedOut
+		case agent.RateLimited:
+			e.halt.Kind = Limited
+		}
+	}
+}
+
+// advance starts whatever the state calls for.
+func (e *Engine) advance() error {
+	if e.halt != nil || e.problem != nil {
+		return nil
+	}
+	if ready := e.prepare(); !ready {
+		return nil
+	}
+	if e.options.Agent == nil {
+		return e.advanceAlone()
+	}
+	if err := e.advanceInterview(); err != nil {
+		return err
+	}
+	e.prove()
+	for _, step := range []func() error{e.advanceExplorers, e.advanceDesigners, e.advanceReview, e.advanceLead} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// affordable is asked before any agent is set to work. Turns that are under way
+// finish, since stopping one would waste what it has cost, so they can overshoot the budget.
+func (e *Engine) affordable() bool {
+	if spent := e.state.Cost(); e.halt == nil && e.limit > 0 && spent >= e.limit {
+		e.halt = &Halt{Kind: OverBudget, Message: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", e.limit, spent)}
+	}
+	return e.halt == nil
+}
+
+// Retry goes on after a halt.
+func (e *Engine) Retry() error {
+	return e.command(func() error {
+		if e.halt != nil && e.halt.Kind == OverBudget {
+			e.limit = e.state.Cost() + e.options.Budget
+		}
+		e.halt = nil
+		return e.retryFailedLanes()
+	})
+}
+
+// Interrupt stops every agent's turn. Nothing is lost, and Retry or a message goes on.
+func (e *Engine) Interrupt() error {
+	return e.command(func() error {
+		if !e.working() {
+			return errors.New("no agent is at work")
+		}
+		e.halt = &Halt{Kind: Interrupted, Message: "you interrupted the work"}
+		e.stopAgents()
+		return nil
+	})
+}
+
+// stopAgents ends every turn, and keeps the lead's conversation open.
+func (e *Engine) stopAgents() {
+	e.stopLanes()
+	if e.lead != nil {
+		e.lead.interrupt()
+	}
+}
+
+// working reports whether an agent is at work, rather than waiting for the user.
+func (e *Engine) working() bool {
+	for _, busy := range e.busyLanes() {
+		if busy {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *Engine) busyLanes() map[string]bool {
+	busy := map[string]bool{state.Lead: e.lead != nil && e.lead.inTurn && e.state.Asking() == nil}
+	for name := range e.jobs {
+		if _, isLane := e.state.Lane(name); isLane || name == state.Reviewer {
+			busy[name] = true
+		}
+	}
+	for _, waiting := range e.fetches {
+		busy[waiting.Lane] = false
+	}
+	return busy
+}
+
+// clock counts the time in which agents work, so that an idle screen stands still.
+func (e *Engine) clock(working bool) {
+	switch idle := e.busySince.IsZero(); {
+	case working && idle:
+		e.busySince = time.Now()
+	case !working && !idle:
+		e.haltOn(e.record(state.Worked{Milliseconds: time.Since(e.busySince).Milliseconds()}))
+		e.busySince = time.Time{}
+	}
+}

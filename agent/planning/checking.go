@@ -1,0 +1,86 @@
+package planning
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"ultraplan/plan/check"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
+)
+
+// maxWatched bounds the cited files that are watched for drift.
+const maxWatched = 200
+
+// Check checks the plan as it stands, against the repository as it is now.
+func (e *Engine) Check(ctx context.Context) (check.Report, error) {
+	e.mu.Lock()
+	markdown := e.file.Text
+	e.mu.Unlock()
+	report, err := e.inspect(ctx, markdown, check.Options{Shape: !isDraft(markdown)})
+	if err != nil {
+		return check.Report{}, err
+	}
+	e.update(func() error {
+		if markdown != e.file.Text {
+			return nil
+		}
+		e.report, e.checked = report, text.Hash(markdown)
+		return e.rebase(report.Baseline)
+	})
+	return report, nil
+}
+
+// inspect checks any text against the plan's baseline. It takes the mutex itself.
+func (e *Engine) inspect(ctx context.Context, markdown string, options check.Options) (check.Report, error) {
+	e.mu.Lock()
+	r := e.forAgents()
+	options.PlanPath, options.Baseline = e.options.Store.PlanPath(), e.baseline
+	e.mu.Unlock()
+	return check.Run(ctx, r, markdown, options)
+}
+
+func (e *Engine) rebase(baseline check.Baseline) error {
+	e.baseline = baseline
+	if e.journal == nil || e.file.Text == "" {
+		return nil
+	}
+	return e.options.Store.SaveBaseline(baseline)
+}
+
+// keepChecked checks again whenever the plan or a file that it cites changes.
+func (e *Engine) keepChecked() {
+	var cited []string
+	var drift <-chan struct{}
+	stopWatching := func() {}
+	defer func() { stopWatching() }()
+	for e.ctx.Err() == nil {
+		report, err := e.Check(e.ctx)
+		if err != nil {
+			e.change(func() { e.notice("the plan cannot be checked: %v", err) })
+		}
+		if files := citedFiles(e.options.Repo.Root, report); !slices.Equal(files, cited) {
+			stopWatching()
+			ctx, cancel := context.WithCancel(e.ctx)
+			cited, drift, stopWatching = files, disk.Watch(ctx, files...).Changes, cancel
+		}
+		select {
+		case <-e.recheck:
+		case <-drift:
+		case <-e.ctx.Done():
+		}
+	}
+}
+
+func citedFiles(root string, report check.Report) []string {
+	var files []string
+	for _, reference := range report.References {
+		if path := filepath.FromSlash(reference.Path); filepath.IsLocal(path) && reference.Status != check.Outside {
+			files = append(files, filepath.Join(root, path))
+		}
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	return files[:min(len(files), maxWatched)]
+}

@@ -1,0 +1,117 @@
+package planning
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"ultraplan/plan"
+	"ultraplan/plan/check"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+// This file is the seam between planning and what comes after it.
+
+// Handoff is an approved plan, with what its executor should know.
+type Handoff struct {
+	Task, Plan, PlanHash string
+	Answers              string // the interview
+	Decision             string // the chosen approach and the reason
+
+	Constraints, Assumptions, SuccessCriteria []string
+
+	Changes  []plan.Change // with paths from the root
+	Baseline check.Baseline
+}
+
+// Handoff returns the plan, if it is approved as it stands on disk.
+func (e *Engine) Handoff() (Handoff, error) {
+	var h Handoff
+	err := e.command(func() error {
+		s := e.state
+		h = Handoff{Task: s.Task, Plan: e.file.Text, PlanHash: s.Approval, Answers: transcript(s.Rounds), Assumptions: s.Assumptions(), Baseline: e.baseline}
+		if s.Brief != nil {
+			h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria
+		}
+		if approach, chosen := s.Decision().Approach(s.Chosen); chosen {
+			h.Decision = fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
+		}
+		return e.cleared()
+	})
+	if err != nil {
+		return Handoff{}, err
+	}
+	report, err := e.inspect(e.ctx, h.Plan, check.Options{})
+	h.Changes, h.Baseline = report.Changes, report.Baseline
+	return h, err
+}
+
+func (e *Engine) cleared() error {
+	switch s := e.state; {
+	case e.problem != nil:
+		return e.problem
+	case s.Task == "":
+		return ErrNoPlan
+	case !s.Approved() && s.ApprovedAt > 0:
+		return errors.New("the plan has changed since it was approved; read it, and run 'ultraplan approve'")
+	case !s.Approved():
+		return errors.New("the plan is not approved; read it, and run 'ultraplan approve'")
+	case !s.Cleared():
+		return errors.New("the plan's adversarial review has not cleared it; run 'ultraplan approve' to review it, or add --overrule")
+	}
+	return nil
+}
+
+// BundleConfirmed records the confirmation of the plan's bundle, or with "" its withdrawal.
+func (e *Engine) BundleConfirmed(hash string) error {
+	return e.command(func() error {
+		if hash == e.state.Confirmation {
+			return nil
+		}
+		if err := e.cleared(); err != nil {
+			return err
+		}
+		return e.record(state.Confirmed{Hash: hash})
+	})
+}
+
+// BeginExecution marks the start of the approved plan's execution.
+func (e *Engine) BeginExecution() error {
+	return e.command(func() error {
+		if err := e.cleared(); err != nil {
+			return err
+		}
+		return e.record(state.ExecutionBegan{})
+	})
+}
+
+// AddTime counts time that was spent executing.
+func (e *Engine) AddTime(spent time.Duration) {
+	e.update(func() error { return e.record(state.Worked{Milliseconds: spent.Milliseconds()}) })
+}
+
+// FinishExecution records how the execution ended.
+func (e *Engine) FinishExecution(complete bool, summary string) error {
+	return e.command(func() error {
+		return e.record(state.ExecutionEnded{Hash: e.state.Approval, Outcome: state.Outcome{Complete: complete, Summary: summary}})
+	})
+}
+
+// heedTicks takes a finished plan back to execution if a step's box has been opened since.
+func (e *Engine) heedTicks() error {
+	if e.state.Phase() != state.Done {
+		return nil
+	}
+	file, err := e.options.Store.Folder.ReadText(track.ListFile, text.MaxPlan)
+	if list := track.Parse(file.Text); err != nil || list.Complete() || list.Done() >= max(len(plan.Parse(e.file.Text).Steps), 1) {
+		return nil
+	}
+	return e.record(state.ExecutionBegan{})
+}
+
+// Replan takes a plan whose execution is blocked back to planning. It then needs a new approval.
+func (e *Engine) Replan(reason string) error {
+	return e.command(func() error { return e.record(state.ChangeRequested{Text: prompt("replan.md", reason)}) })
+}

@@ -1,0 +1,77 @@
+package planning
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"ultraplan/plan/ask"
+	"ultraplan/plan/state"
+)
+
+//go:embed prompts/*.md
+var promptFiles embed.FS
+
+var prompts = template.Must(template.New("").Funcs(template.FuncMap{
+	"transcript": transcript,
+	"trim":       strings.TrimSpace,
+}).ParseFS(promptFiles, "prompts/*.md"))
+
+// prompt fills in one of the embedded files. No message begins with the user's or
+// a model's words, which an agent could take for one of its own commands.
+func prompt(name string, data any) string {
+	var out strings.Builder
+	if err := prompts.ExecuteTemplate(&out, name, data); err != nil {
+		panic(fmt.Sprintf("prompt %s: %v", name, err))
+	}
+	return strings.TrimSpace(out.String())
+}
+
+func transcript(rounds []state.Round) string {
+	var out strings.Builder
+	for _, round := range rounds {
+		out.WriteString(ask.Transcript(round.Questions, round.Answers))
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// briefing is what the prompts are filled in from.
+type briefing struct {
+	state.State
+	Plan     string
+	Headless bool
+	Lane     state.Lane // the reader's own
+	Earlier  []string   // messages that the lead has dealt with
+	Unread   []string
+	Edited   bool // the user has changed the plan
+}
+
+func (e *Engine) briefing() briefing {
+	return briefing{State: e.state, Plan: e.file.Text, Headless: e.options.Headless}
+}
+
+// news is the lead's next message: all that it has not been told, and then its
+// duty. A lead that has just started is told everything, whether or not it
+// remembers, since a crash can cut off the end of its own record.
+func (e *Engine) news() string {
+	l, s, b := e.lead, e.state, e.briefing()
+	var parts []string
+	if !l.briefed {
+		b.Earlier = s.Messages[:s.Handled]
+		parts = append(parts, prompt("context.md", b), prompt("standing.md", b))
+		l.briefed, l.told = true, told{rounds: len(s.Rounds), messages: s.Handled, findings: len(s.Findings), revision: len(s.Revisions)}
+	}
+	fresh := b
+	fresh.Rounds, fresh.Findings, fresh.Unread = s.Rounds[l.told.rounds:], s.Findings[l.told.findings:], s.Messages[l.told.messages:]
+	fresh.Edited = e.editedSince(l.told.revision)
+	if news := prompt("news.md", fresh); news != "" {
+		parts = append(parts, news)
+	}
+	l.told = told{rounds: len(s.Rounds), messages: len(s.Messages), findings: len(s.Findings), revision: len(s.Revisions)}
+	if due := e.duty(); due != noDuty && (due != l.duty || !l.inTurn) {
+		parts = append(parts, prompt(string(due)+".md", b))
+	}
+	l.duty = e.duty()
+	return strings.Join(parts, "\n\n")
+}

@@ -1,0 +1,159 @@
+package planning
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+
+	"ultraplan/agent"
+	"ultraplan/agent/permit"
+	"ultraplan/agent/web"
+	"ultraplan/plan/check"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/plan/track"
+)
+
+// This file has the host tools that several roles share. Each phase's file has its own.
+
+// endTurn follows the result of every closing tool.
+const endTurn = "End your turn now, with one short sentence."
+
+func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
+	return agent.Spec{
+		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added,
+		Model: model, System: system, Tools: tools, PassEnv: e.options.PassEnv,
+	}
+}
+
+// call is command for a host tool. A call whose turn or lane was stopped changes nothing.
+func (e *Engine) call(ctx context.Context, do func() (string, error)) (result string, err error) {
+	err = e.command(func() (err error) {
+		if err = ctx.Err(); err == nil {
+			result, err = do()
+		}
+		return err
+	})
+	// A model can do nothing about the disk, so the work stops and the user is told.
+	if _, ofDisk := errors.AsType[syscall.Errno](err); ofDisk {
+		e.update(func() error { e.stopAgents(); return err })
+	}
+	return result, err
+}
+
+type gitArguments struct {
+	Args []string `json:"args" jsonschema:"the subcommand and its arguments, such as [\"log\", \"--oneline\", \"-n10\", \"--\", \"src\"]"`
+}
+
+// forAgents is the repository less the files that the user's deny rules keep from agents.
+func (e *Engine) forAgents() *repo.Repo {
+	return e.repo.Hiding(permit.ReadBans(e.options.Home, e.repo.Root))
+}
+
+func (e *Engine) gitTool() agent.Tool {
+	r := e.forAgents()
+	return agent.NewTool("git", "Read the repository's history with status, log, diff, show, blame or ls-files. Only common read-only flags are accepted.",
+		func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
+}
+
+type findingArguments struct {
+	Topic string `json:"topic" jsonschema:"one of: Reusable code, Patterns, Coupling, Tests, Similar features; or a short topic of your own"`
+	Text  string `json:"text" jsonschema:"one fact in a sentence or two, citing code as path:line in backticks"`
+}
+
+func (e *Engine) findingTool(lane string) agent.Tool {
+	const description = "Save one thing that you learnt about the code, as soon as you learn it. " +
+		"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
+	return agent.NewTool("record_finding", description, func(ctx context.Context, a findingArguments) (string, error) {
+		finding := state.Finding{Lane: lane, Topic: text.Line(a.Topic), Text: strings.TrimSpace(text.Safe(a.Text))}
+		if finding.Topic == "" || finding.Text == "" || len(finding.Text) > maxEntrySize {
+			return "", errors.New("a finding needs a topic and a text of a few sentences at most; send it again")
+		}
+		if err := e.grounded(ctx, finding.Text); err != nil {
+			return "", err
+		}
+		return e.call(ctx, func() (string, error) { return "Recorded.", e.keep(finding) })
+	})
+}
+
+// grounded refuses a text that cites what is not there. It takes the mutex itself.
+func (e *Engine) grounded(ctx context.Context, markdown string) error {
+	e.mu.Lock()
+	r := e.forAgents()
+	e.mu.Unlock()
+	report, err := check.Run(ctx, r, markdown, check.Options{MayWaive: func(string) bool { return false }})
+	if err != nil || report.OK {
+		return err
+	}
+	return errors.New("nothing was saved, because of these references; correct them and call again:\n" + report.ForAgent())
+}
+
+// keep saves a finding. The notes go first, since they take a repeat without harm.
+func (e *Engine) keep(finding state.Finding) error {
+	if slices.Contains(e.state.Findings, finding) {
+		return nil
+	}
+	e.note(finding)
+	if err := e.record(state.Found(finding)); err != nil {
+		return err
+	}
+	return e.growDraft(finding)
+}
+
+// note adds a finding to notes.md. Planning can go on without that file.
+func (e *Engine) note(finding state.Finding) {
+	err := track.Change(e.options.Store.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) {
+		return []text.Edit{track.AddFinding(notes, finding.Topic, finding.Text)}, nil
+	})
+	if err != nil {
+		e.notice("findings are not reaching the notes: %v", err)
+	}
+}
+
+// FetchRequest is an agent's wish to read a web page.
+type FetchRequest struct{ Lane, URL string }
+
+type fetch struct {
+	FetchRequest
+	answer chan bool
+}
+
+func (e *Engine) fetchTool(lane string) agent.Tool {
+	return web.Tool(func(ctx context.Context, url string) error {
+		if e.options.Headless {
+			return errors.New("nobody is here to approve a URL; go on without it")
+		}
+		request := &fetch{FetchRequest: FetchRequest{Lane: lane, URL: url}, answer: make(chan bool, 1)}
+		e.change(func() { e.fetches = append(e.fetches, request) })
+		defer e.change(func() { e.dropFetch(request) })
+		select {
+		case allowed := <-request.answer:
+			if !allowed {
+				return errors.New("the user refused this URL; go on without it")
+			}
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+func (e *Engine) dropFetch(request *fetch) {
+	e.fetches = slices.DeleteFunc(slices.Clone(e.fetches), func(f *fetch) bool { return f == request })
+}
+
+// AnswerFetch allows or refuses the very request that the user was shown.
+func (e *Engine) AnswerFetch(shown FetchRequest, allow bool) error {
+	return e.command(func() error {
+		i := slices.IndexFunc(e.fetches, func(f *fetch) bool { return f.FetchRequest == shown })
+		if i < 0 {
+			return errors.New("the agent no longer waits for that page")
+		}
+		e.fetches[i].answer <- allow
+		e.dropFetch(e.fetches[i])
+		return nil
+	})
+}
