@@ -3,7 +3,7 @@ package agent
 import "encoding/json"
 
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
-// Todos, Spent or TurnEnded. Its strings come from a model, so they are unsafe to print.
+// Todos, Responded, Spent or TurnEnded. Its strings come from a model, so they are unsafe to print.
 type Event interface{ event() }
 
 // Text is the next piece of what the model is saying.
@@ -28,7 +28,14 @@ type Todo struct {
 	Status string // pending, in_progress or completed
 }
 
-// Spent is the cost since the session's previous Spent, so sums are right across resumes.
+// Responded reports that the model has answered one request of a turn.
+type Responded struct {
+	// CutShort means that the answer ended at the limit on its length.
+	CutShort bool
+}
+
+// Spent is the cost since the session's previous Spent, so sums are right across
+// resumes. It is reported for each request, before the next but one is made.
 type Spent struct {
 	USD float64
 	// Subscription means that USD is the API equivalent, and nothing is billed.
@@ -46,6 +53,7 @@ func (Text) event()        {}
 func (ToolStarted) event() {}
 func (ToolEnded) event()   {}
 func (Todos) event()       {}
+func (Responded) event()   {}
 func (Spent) event()       {}
 func (TurnEnded) event()   {}
 
