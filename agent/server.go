@@ -1,8 +1,9 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // Server is an MCP server to start, by Command, or to reach, by URL.
@@ -15,9 +16,9 @@ type Server struct {
 // UsesSSE reports whether the server's URL is, by custom, of the older transport.
 func (s Server) UsesSSE() bool { return strings.HasSuffix(s.URL, "/sse") }
 
-var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInToolName = text.NewPattern(`[^A-Za-z0-9_-]`)
 
 // ServerTool is the name of an MCP server's tool in calls and rules.
 func ServerTool(server, tool string) string {
-	return notInToolName.ReplaceAllString("mcp__"+server+"__"+tool, "_")
+	return notInToolName().ReplaceAllString("mcp__"+server+"__"+tool, "_")
 }

@@ -3,20 +3,21 @@ package bundle
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
 )
 
-var notInServerName = regexp.MustCompile(`[^A-Za-z0-9-]+`)
+var notInServerName = text.NewPattern(`[^A-Za-z0-9-]+`)
 
 // ServerName is the tool's name as rules spell it: mcp__NAME__tool. It never
 // holds two underscores together, which would let one server pass for another.
 func (t Tool) ServerName() string {
-	return strings.Trim(notInServerName.ReplaceAllString(t.Name, "_"), "_-")
+	return strings.Trim(notInServerName().ReplaceAllString(t.Name, "_"), "_-")
 }
 
 // unusable says why an MCP tool cannot be started, or "".

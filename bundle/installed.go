@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -131,7 +130,7 @@ func (s serverSetting) command() (words []string) {
 		return nil
 	}
 	for i := len(words) - 1; i > 0; i-- {
-		if secretFlag.MatchString(words[i-1]) {
+		if secretFlag().MatchString(words[i-1]) {
 			words[i] = withheld
 		}
 		words[i] = withhold(words[i])
@@ -154,11 +153,11 @@ func (s serverSetting) auth() string {
 const secretWord = `(?:key|token|secret|password|passwd|authorization|credentials?)`
 
 var (
-	secretFlag  = regexp.MustCompile(`(?i)^--?[\w-]*` + secretWord + `$`)
-	secretValue = regexp.MustCompile(`(?i)(` + secretWord + `"?\s*[=:]\s*"?)[^&"]+|(://[^/:@\s]*:)[^/@\s]+(@)|\b(?:sk|ghp|gho|github_pat|glpat|xox[a-z])[-_][\w-]{16,}`)
+	secretFlag  = text.NewPattern(`(?i)^--?[\w-]*` + secretWord + `$`)
+	secretValue = text.NewPattern(`(?i)(` + secretWord + `"?\s*[=:]\s*"?)[^&"]+|(://[^/:@\s]*:)[^/@\s]+(@)|\b(?:sk|ghp|gho|github_pat|glpat|xox[a-z])[-_][\w-]{16,}`)
 )
 
-func withhold(s string) string { return secretValue.ReplaceAllString(s, "${1}${2}"+withheld+"${3}") }
+func withhold(s string) string { return secretValue().ReplaceAllString(s, "${1}${2}"+withheld+"${3}") }
 
 func fileURL(path string) string {
 	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()

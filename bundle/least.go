@@ -5,9 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
@@ -100,7 +101,7 @@ func least(in *repo.Repo, p Planned) Bundle {
 }
 
 // plainPath matches the paths that need no quoting, in a shell or in a rule.
-var plainPath = regexp.MustCompile(`^[\w.][\w./@+-]*$`)
+var plainPath = text.NewPattern(`^[\w.][\w./@+-]*$`)
 
 func changeRules(root string, change plan.Change) (on bool, why string, rules []string) {
 	file := filepath.FromSlash(change.Path)
@@ -116,7 +117,7 @@ func changeRules(root string, change plan.Change) (on bool, why string, rules []
 		return false, "The plan changes this file, but it is outside the repository.", rules
 	case file == root:
 		return false, "The plan names the whole repository as a change.", rules
-	case change.Deleted && plainPath.MatchString(change.Path):
+	case change.Deleted && plainPath().MatchString(change.Path):
 		return true, "The plan deletes this file.", append(rules, "Bash(rm "+change.Path+")")
 	case change.New:
 		return true, "The plan creates this file.", rules

@@ -4,9 +4,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan/secret"
 )
@@ -19,11 +20,11 @@ const (
 )
 
 var (
-	downloadAndRun = regexp.MustCompile(downloader + `.*\|\s*((\S*/)?(sudo|env)\s+(\S+\s+)*?)?(\S*/)?` + runner +
+	downloadAndRun = text.NewPattern(downloader + `.*\|\s*((\S*/)?(sudo|env)\s+(\S+\s+)*?)?(\S*/)?` + runner +
 		`|` + runner + `.*(\$\(|<\(|` + "`" + `)\s*` + downloader)
-	packageRunner = regexp.MustCompile(`\b(npx|bunx|uvx|pnpm dlx|yarn dlx|npm exec|pipx run)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
-	pinned        = regexp.MustCompile(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
-	interpreter   = regexp.MustCompile(`^((ba|z|da|k|fi)?sh|pwsh|python[\d.]*|node|deno|bun|perl|ruby|php|lua|Rscript|osascript|awk|tsx|ts-node)$`)
+	packageRunner = text.NewPattern(`\b(npx|bunx|uvx|pnpm dlx|yarn dlx|npm exec|pipx run)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
+	pinned        = text.NewPattern(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
+	interpreter   = text.NewPattern(`^((ba|z|da|k|fi)?sh|pwsh|python[\d.]*|node|deno|bun|perl|ruby|php|lua|Rscript|osascript|awk|tsx|ts-node)$`)
 )
 
 // launchers run any program that their arguments name. Each is listed with the
@@ -35,14 +36,14 @@ func commandRisks(command string) []string { return append(downloadRisks(command
 
 // downloadRisks names the ways in which a command runs code that nobody has seen yet.
 func downloadRisks(command string) (reasons []string) {
-	if downloadAndRun.MatchString(command) {
+	if downloadAndRun().MatchString(command) {
 		reasons = append(reasons, "runs a script straight from the network, unread")
 	}
-	for _, match := range packageRunner.FindAllStringSubmatch(command, -1) {
+	for _, match := range packageRunner().FindAllStringSubmatch(command, -1) {
 		// Without -y, npx and npm prefer the project's own copy of a package.
 		flags, name := strings.Fields(match[2]), strings.TrimSuffix(match[3], ":*")
 		fetches := !strings.HasPrefix(match[1], "np") || slices.Contains(flags, "-y") || slices.Contains(flags, "--yes") || strings.HasSuffix(name, "@latest")
-		if fetches && !pinned.MatchString(match[2]+" "+name) {
+		if fetches && !pinned().MatchString(match[2]+" "+name) {
 			reasons = append(reasons, "is unpinned: "+match[1]+" runs whatever version of "+name+" is newest")
 		}
 	}
@@ -59,7 +60,7 @@ func serverRisks(root string, command []string) []string {
 		line = "npx -y" + line[len("npx"):]
 	}
 	reasons := append(commandRisks(line), pathRisks(root, command[1:])...)
-	if interpreter.MatchString(path.Base(command[0])) && len(command) > 1 && slices.Contains([]string{"-c", "-e", "-lc", "--eval"}, command[1]) {
+	if interpreter().MatchString(path.Base(command[0])) && len(command) > 1 && slices.Contains([]string{"-c", "-e", "-lc", "--eval"}, command[1]) {
 		reasons = append(reasons, "hands a script to "+command[0]+"; read it in full")
 	}
 	if strings.Contains(line, withheld) {
@@ -124,7 +125,7 @@ func breadthRisk(pattern string) string {
 	words[0] = path.Base(words[0])
 	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
 	switch {
-	case interpreter.MatchString(bare) && !slices.Contains(words, "--version"):
+	case interpreter().MatchString(bare) && !slices.Contains(words, "--version"):
 		return "allows a whole interpreter: " + bare + " can run any code"
 	case slices.Contains(launchers, bare) && !slices.Contains(words, "--version"):
 		return "allows all of " + bare + ", which can run any program"

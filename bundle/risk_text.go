@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -25,14 +24,14 @@ func hiddenIn(s string) string {
 const twins = "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХІЈЅοανρικΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
 
 var (
-	letters  = regexp.MustCompile(`\pL+`)
-	punycode = regexp.MustCompile(`(?i)[/.:]xn--`)
+	letters  = text.NewPattern(`\pL+`)
+	punycode = text.NewPattern(`(?i)[/.:]xn--`)
 )
 
 // lookAlikeIn names the first character of s that can pass for an ASCII one, or
 // "". A word that is plainly in another script is left alone.
 func lookAlikeIn(s string) string {
-	if punycode.MatchString(s) {
+	if punycode().MatchString(s) {
 		return "holds a punycode host name, which can stand for look-alike letters"
 	}
 	for _, r := range s {
@@ -40,7 +39,7 @@ func lookAlikeIn(s string) string {
 			return lookAlike(r)
 		}
 	}
-	for _, word := range letters.FindAllString(s, -1) {
+	for _, word := range letters().FindAllString(s, -1) {
 		twin := strings.IndexAny(word, twins)
 		foreign := strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII && !strings.ContainsRune(twins, r) })
 		if twin >= 0 && !foreign {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -113,7 +112,7 @@ func (f *SkillFiles) add(name string, data []byte) {
 	}
 }
 
-var inlineCommand = regexp.MustCompile("!`[^`\n]+`|(?m)^\\s*```!")
+var inlineCommand = text.NewPattern("!`[^`\n]+`|(?m)^\\s*```!")
 
 // skillRisks names the ways in which a SKILL.md can act by itself.
 func skillRisks(markdown string) []string {
@@ -125,13 +124,13 @@ func skillRisks(markdown string) []string {
 	if _, ok := header["hooks"]; ok {
 		risks = append(risks, "has hooks, which are commands meant to run without a tool call")
 	}
-	if command := inlineCommand.FindString(markdown); command != "" {
+	if command := inlineCommand().FindString(markdown); command != "" {
 		risks = append(risks, "has an inline command, meant to run when the skill loads: "+strings.TrimSpace(command))
 	}
 	return risks
 }
 
-var headerKey = regexp.MustCompile(`(?m)^["']?([\w-]+)["']?\s*:[ \t]*(.*)$`)
+var headerKey = text.NewPattern(`(?m)^["']?([\w-]+)["']?\s*:[ \t]*(.*)$`)
 
 // frontMatter gives the top-level keys of a markdown file's header, with the
 // values that are plain text. Agents forgive a header that is not quite YAML, so
@@ -145,7 +144,7 @@ func frontMatter(markdown string) map[string]string {
 	header, _, _ := strings.Cut(rest, "\n---")
 	var nodes map[string]yaml.Node
 	if yaml.Unmarshal([]byte(header), &nodes) != nil {
-		for _, match := range headerKey.FindAllStringSubmatch(header, -1) {
+		for _, match := range headerKey().FindAllStringSubmatch(header, -1) {
 			values[match[1]] = match[2]
 		}
 		return values

@@ -3,9 +3,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // MaxLines is the most non-blank lines that a plan in the workbench's formats may have.
@@ -78,14 +79,14 @@ func Parse(markdown string) *Doc {
 		if b.kind == paragraph && b.item == nil && !b.quoted {
 			doc.Prose = append(doc.Prose, b.passage())
 		}
-		if alternative.MatchString(b.label()) {
+		if alternative().MatchString(b.label()) {
 			doc.Alternatives = append(doc.Alternatives, b.passage())
 		}
 	}
 	return doc
 }
 
-var alternative = regexp.MustCompile(`^(?:(?:option|approach|alternative) (?:[a-d]|\d)\b|(?:plan b|alternatively)\b|(?:other |rejected )?alternatives?(?: approach(?:es)?| considered)?(?::|$)|other (?:options|approaches)\b)`)
+var alternative = text.NewPattern(`^(?:(?:option|approach|alternative) (?:[a-d]|\d)\b|(?:plan b|alternatively)\b|(?:other |rejected )?alternatives?(?: approach(?:es)?| considered)?(?::|$)|other (?:options|approaches)\b)`)
 
 // between returns the references from one line to another, both included.
 func (d *Doc) between(first, last int) []Reference {

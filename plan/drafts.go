@@ -2,8 +2,9 @@ package plan
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // drafts is what the code blocks propose. Nothing in them is checked, but they
@@ -11,25 +12,25 @@ import (
 type drafts struct{ files, names map[string]bool }
 
 var (
-	declared = regexp.MustCompile(`\b(?:function|func|fn|fun|def|class|struct|enum|trait|interface|type|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\d_$]*)`)
+	declared = text.NewPattern(`\b(?:function|func|fn|fun|def|class|struct|enum|trait|interface|type|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\d_$]*)`)
 	// drawn is a leaf of a file tree, a file that a command makes, or a path marked as new.
-	drawn = regexp.MustCompile(`(?:[├└]─+|[|+\\]--|\btouch|\bcat\s*>)\s*(\S+\.\w+)|^\s*(\S+\.\w+)\s.*\b(?i:new)\b`)
+	drawn = text.NewPattern(`(?:[├└]─+|[|+\\]--|\btouch|\bcat\s*>)\s*(\S+\.\w+)|^\s*(\S+\.\w+)\s.*\b(?i:new)\b`)
 	// captioned is the comment that says which file a block of code is.
-	captioned = regexp.MustCompile(`\A\s*(?://|#|--|/\*|<!--)\s*(?i:file: )?(\S+\.\w+)\s`)
+	captioned = text.NewPattern(`\A\s*(?://|#|--|/\*|<!--)\s*(?i:file: )?(\S+\.\w+)\s`)
 )
 
 func (d drafts) read(b *block) {
-	if m := captioned.FindStringSubmatch(b.text); m != nil {
+	if m := captioned().FindStringSubmatch(b.text); m != nil {
 		d.files[path.Base(m[1])] = true
 	}
 	for line := range strings.Lines(b.text) {
-		if m := declared.FindStringSubmatch(line); m != nil {
+		if m := declared().FindStringSubmatch(line); m != nil {
 			d.names[m[1]] = true
 		}
 		if !strings.Contains(line, ".") {
 			continue
 		}
-		if m := drawn.FindStringSubmatch(line); m != nil {
+		if m := drawn().FindStringSubmatch(line); m != nil {
 			d.files[path.Base(m[1]+m[2])] = true
 		}
 	}

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -66,11 +67,11 @@ var (
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)),
 	)
-	frontMatter = regexp.MustCompile(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
-	typedBullet = regexp.MustCompile(`^[ \t]*([•◦▪‣●·–])[ \t]`)
-	htmlComment = regexp.MustCompile(`<!--(?s:.*?)-->`)
+	frontMatter = text.NewPattern(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
+	typedBullet = text.NewPattern(`^[ \t]*([•◦▪‣●·–])[ \t]`)
+	htmlComment = text.NewPattern(`<!--(?s:.*?)-->`)
 	// metadata is a comment that task trackers leave, such as <!-- id: 4 -->.
-	metadata = regexp.MustCompile(`^<!--\s*id:\s*\S+\s*-->$`)
+	metadata = text.NewPattern(`^<!--\s*id:\s*\S+\s*-->$`)
 )
 
 // maxNesting bounds the markers that open one line. The markdown parser's time
@@ -78,7 +79,7 @@ var (
 const maxNesting = 64
 
 func read(markdown string) *source {
-	s := &source{frontMatter: frontMatter.FindString(markdown), lineStarts: []int{0}}
+	s := &source{frontMatter: frontMatter().FindString(markdown), lineStarts: []int{0}}
 	// Whatever is rewritten for the parser keeps its length, so offsets hold.
 	data := []byte(markdown)
 	for line := range strings.Lines(markdown) {
@@ -86,7 +87,7 @@ func read(markdown string) *source {
 		s.lineStarts = append(s.lineStarts, start+len(line))
 		if start < len(s.frontMatter) {
 			copy(data[start:], strings.Repeat(" ", len(strings.TrimSuffix(line, "\n"))))
-		} else if m := typedBullet.FindStringSubmatchIndex(line); m != nil {
+		} else if m := typedBullet().FindStringSubmatchIndex(line); m != nil {
 			copy(data[start+m[2]:start+m[3]], "-  ")
 		} else if len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxNesting*2 && strings.Trim(line, "- \t\n") != "" {
 			data[start+maxNesting] = '.'
@@ -120,7 +121,7 @@ func (s *source) nonBlank() (n int) {
 func (s *source) waivers() map[int]bool {
 	lines := map[int]bool{}
 	for _, c := range s.comments {
-		if !metadata.MatchString(s.text[c.start:c.end]) {
+		if !metadata().MatchString(s.text[c.start:c.end]) {
 			lines[s.lineAt(c.start)] = true
 		}
 	}

@@ -115,7 +115,7 @@ func (c *collector) addFile(t token) {
 func (r Reference) isVouchedFor() bool {
 	named := hasExtension(r.Path) || fileNames[r.Path]
 	switch {
-	case host.MatchString(r.Path):
+	case host().MatchString(r.Path):
 		return false
 	case r.Listed:
 		return named || r.Path[0] == '.' || r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@'

@@ -1,10 +1,11 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"ultraplan/plan/text"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -36,34 +37,34 @@ type Section struct {
 
 var roles = []struct {
 	role Role
-	name *regexp.Regexp
+	name text.Pattern
 }{
-	{GoalRole, regexp.MustCompile(`^(?:context|goals?|overview|summary|objective|background|purpose)\b`)},
-	{ChangesRole, regexp.MustCompile(`^(?:(?:proposed |file |code |required )?changes(?: required| by file)?|files?(?: to \w+.*| changed| modified| affected| touched)?|(?:new|modified|changed|affected) files)(?: \(.*)?$`)},
-	{StepsRole, regexp.MustCompile(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|units|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
-	{RisksRole, regexp.MustCompile(`^(?:edge cases|risks?)\b`)},
-	{VerificationRole, regexp.MustCompile(`^(?:(?:automated |manual |final |end-state |end-to-end )?(?:verification|validation|testing)(?: (?:commands?|steps|plan|strategy|checklist)| (?:&|and) \w+)?|verify|test plan|how to (?:test|verify))(?: \(.*)?$`)},
-	{QuestionsRole, regexp.MustCompile(`^(?:(?:open|unresolved|outstanding|clarifying) )?questions\b`)},
+	{GoalRole, text.NewPattern(`^(?:context|goals?|overview|summary|objective|background|purpose)\b`)},
+	{ChangesRole, text.NewPattern(`^(?:(?:proposed |file |code |required )?changes(?: required| by file)?|files?(?: to \w+.*| changed| modified| affected| touched)?|(?:new|modified|changed|affected) files)(?: \(.*)?$`)},
+	{StepsRole, text.NewPattern(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|units|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
+	{RisksRole, text.NewPattern(`^(?:edge cases|risks?)\b`)},
+	{VerificationRole, text.NewPattern(`^(?:(?:automated |manual |final |end-state |end-to-end )?(?:verification|validation|testing)(?: (?:commands?|steps|plan|strategy|checklist)| (?:&|and) \w+)?|verify|test plan|how to (?:test|verify))(?: \(.*)?$`)},
+	{QuestionsRole, text.NewPattern(`^(?:(?:open|unresolved|outstanding|clarifying) )?questions\b`)},
 }
 
 var (
 	emphasis  = strings.NewReplacer("*", "", "__", "", "`", "")
-	checkbox  = regexp.MustCompile(`^\[(?:.|completed|pending|in_progress)\]\s+`)
-	numbering = regexp.MustCompile(`^\d+(?:\.\d+)*[.):]?\s+`)
-	titleTag  = regexp.MustCompile(`(?i)^(?:implementation )?plan\s*[:—–-]\s*`)
-	goalLabel = regexp.MustCompile(`(?i)^(?:goal|context|objective)\s*:\s*`)
+	checkbox  = text.NewPattern(`^\[(?:.|completed|pending|in_progress)\]\s+`)
+	numbering = text.NewPattern(`^\d+(?:\.\d+)*[.):]?\s+`)
+	titleTag  = text.NewPattern(`(?i)^(?:implementation )?plan\s*[:—–-]\s*`)
+	goalLabel = text.NewPattern(`(?i)^(?:goal|context|objective)\s*:\s*`)
 )
 
 // oneLine drops a checkbox, and joins the lines of a text.
 func oneLine(s string) string {
-	return checkbox.ReplaceAllString(strings.Join(strings.Fields(s), " "), "")
+	return checkbox().ReplaceAllString(strings.Join(strings.Fields(s), " "), "")
 }
 
 // label is how a block begins, in lower case and without emphasis, numbering or icons.
 func (b *block) label() string {
 	s := strings.ToLower(emphasis.Replace(oneLine(b.text[:min(len(b.text), 200)])))
 	s = strings.TrimLeftFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.TrimRight(numbering.ReplaceAllString(s, ""), ": ")
+	return strings.TrimRight(numbering().ReplaceAllString(s, ""), ": ")
 }
 
 func (b *block) passage() Passage {
@@ -72,7 +73,7 @@ func (b *block) passage() Passage {
 
 func roleOf(name string) Role {
 	for _, r := range roles {
-		if r.name.MatchString(name) {
+		if r.name().MatchString(name) {
 			return r.role
 		}
 	}
@@ -150,7 +151,7 @@ func (s *source) title() string {
 	for _, b := range s.blocks {
 		if b.kind == heading {
 			if b.level == 1 || roleOf(b.label()) == NoRole {
-				return titleTag.ReplaceAllString(oneLine(b.text), "")
+				return titleTag().ReplaceAllString(oneLine(b.text), "")
 			}
 			break
 		}
@@ -174,14 +175,14 @@ func (s *source) goal(sections []Section) string {
 		}
 	}
 	for _, b := range s.blocks {
-		if line, _, _ := strings.Cut(b.text, "\n"); b.kind == paragraph && goalLabel.MatchString(emphasis.Replace(line)) {
-			return goalLabel.ReplaceAllString(oneLine(emphasis.Replace(line)), "")
+		if line, _, _ := strings.Cut(b.text, "\n"); b.kind == paragraph && goalLabel().MatchString(emphasis.Replace(line)) {
+			return goalLabel().ReplaceAllString(oneLine(emphasis.Replace(line)), "")
 		}
 	}
 	return s.header().Overview
 }
 
-var noQuestion = regexp.MustCompile(`^(?:none|n/a|nothing|no (?:open )?questions)\b[^?]*$`)
+var noQuestion = text.NewPattern(`^(?:none|n/a|nothing|no (?:open )?questions)\b[^?]*$`)
 
 func (s *source) questions(sections []Section) (questions []string) {
 	for _, section := range sections {
@@ -190,7 +191,7 @@ func (s *source) questions(sections []Section) (questions []string) {
 		}
 		for _, b := range s.within(section.Line, section.EndLine) {
 			listed := b.item != nil && b.item.parent == nil && b.item.first == b
-			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) && !noQuestion.MatchString(b.label()) {
+			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) && !noQuestion().MatchString(b.label()) {
 				questions = append(questions, oneLine(b.text))
 			}
 		}

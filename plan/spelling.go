@@ -2,7 +2,6 @@ package plan
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -28,13 +27,13 @@ var (
 	systemFolders = text.Set(`etc usr var opt tmp home Users root private mnt srv proc Library Volumes`)
 
 	// cited splits a path from what follows it: lines, a symbol or a fragment.
-	cited = regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:#]+?)(?:(?::|#L)([~L]*\d[-–—\d,+~L:. ]*)(?::? ?([A-Za-z_][\w.]*)(?:\(\))?)?|(?:::?|#)([A-Za-z_$][-\w.:$]*?)(?:\(\)|\[.*\])?(?::(\d+(?:-\d+)?))?|#[-\pL\d]*|:)?$`)
+	cited = text.NewPattern(`^((?:[A-Za-z]:[\\/])?[^:#]+?)(?:(?::|#L)([~L]*\d[-–—\d,+~L:. ]*)(?::? ?([A-Za-z_][\w.]*)(?:\(\))?)?|(?:::?|#)([A-Za-z_$][-\w.:$]*?)(?:\(\)|\[.*\])?(?::(\d+(?:-\d+)?))?|#[-\pL\d]*|:)?$`)
 	// lineSpan is one entry of a list of lines. A column is passed over.
-	lineSpan    = regexp.MustCompile(`(\d+)(?::\d+)?(?:\s*(?:[-–—]|\.\.|to|through)\s*[~L]*(\d+)(?::\d+)?)?`)
-	notInPath   = regexp.MustCompile("[\x00-\x1f\"'`|;=!?^%]|^-|//|\\w\\(|[<>] | [<>&-]|&&|^\\$ ")
-	placeholder = regexp.MustCompile(`<[^<>/]+>|\$\{?\w+\}?|\{\{?[^{},/]*\}\}?|Y{4}[-_MDHS]*|[XN]{3,}|x{3,}|\[(?:timestamp|date)\]|(?:^|/)path/to/`)
-	host        = regexp.MustCompile(`^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|co|in|land|cc|gov|edu)(?:/|$)|^localhost\b`)
-	braces      = regexp.MustCompile(`\{([^{}]*,[^{}]*)\}`)
+	lineSpan    = text.NewPattern(`(\d+)(?::\d+)?(?:\s*(?:[-–—]|\.\.|to|through)\s*[~L]*(\d+)(?::\d+)?)?`)
+	notInPath   = text.NewPattern("[\x00-\x1f\"'`|;=!?^%]|^-|//|\\w\\(|[<>] | [<>&-]|&&|^\\$ ")
+	placeholder = text.NewPattern(`<[^<>/]+>|\$\{?\w+\}?|\{\{?[^{},/]*\}\}?|Y{4}[-_MDHS]*|[XN]{3,}|x{3,}|\[(?:timestamp|date)\]|(?:^|/)path/to/`)
+	host        = text.NewPattern(`^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|co|in|land|cc|gov|edu)(?:/|$)|^localhost\b`)
+	braces      = text.NewPattern(`\{([^{}]*,[^{}]*)\}`)
 	escapes     = strings.NewReplacer(`\_`, "_", `\*`, "*", `\[`, "[", `\]`, "]", `\(`, "(", `\)`, ")")
 )
 
@@ -79,7 +78,7 @@ func readReference(text string, start int, inCode bool) (Reference, bool) {
 	if len(text) > maxPath || !strings.ContainsAny(text, `./\:`) && !fileNames[text] {
 		return Reference{}, false
 	}
-	m := cited.FindStringSubmatchIndex(text)
+	m := cited().FindStringSubmatchIndex(text)
 	if m == nil {
 		return Reference{}, false
 	}
@@ -106,7 +105,7 @@ func readReference(text string, start int, inCode bool) (Reference, bool) {
 }
 
 func readSpans(text string, start int) (spans []Span) {
-	for _, m := range lineSpan.FindAllStringSubmatchIndex(text, -1) {
+	for _, m := range lineSpan().FindAllStringSubmatchIndex(text, -1) {
 		number := func(group int) Number {
 			// A number too large to hold becomes the largest, which is past the end of any file.
 			value, _ := strconv.ParseInt(text[m[group]:m[group+1]], 10, 32)
@@ -124,21 +123,21 @@ func readSpans(text string, start int) (spans []Span) {
 // classify settles the path's kind and doubt, and reports whether it can be a path at all.
 func (r *Reference) classify(inCode bool) bool {
 	p := r.Path
-	if notInPath.MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) || strings.HasSuffix(p, "...") {
+	if notInPath().MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) || strings.HasSuffix(p, "...") {
 		return false
 	}
 	if first, _, spaced := strings.Cut(p, " "); spaced && (programs[first] || first == strings.ToUpper(first) || hasExtension(first) || strings.Contains(p, " /")) {
-		if !braces.MatchString(p) || strings.Contains(braces.ReplaceAllString(p, ""), " ") {
+		if !braces().MatchString(p) || strings.Contains(braces().ReplaceAllString(p, ""), " ") {
 			return false
 		}
 	}
 	p = strings.NewReplacer("/.../", "/**/", "/…/", "/**/").Replace("/" + p)[1:]
 	p = strings.TrimPrefix(strings.TrimPrefix(p, "**/"), "./")
-	if braces.MatchString(p) {
+	if braces().MatchString(p) {
 		p = strings.ReplaceAll(p, ", ", ",")
 	}
 	switch {
-	case placeholder.MatchString(p):
+	case placeholder().MatchString(p):
 		r.Kind = Placeholder
 	case strings.Contains(p, "*"):
 		r.Kind = Pattern
@@ -162,7 +161,7 @@ func (r *Reference) doubtWithFolder(p string, inCode bool) bool {
 	switch {
 	case first == "~" || first == ".." && inCode && strings.Count(p, "../") > 1:
 		return false
-	case host.MatchString(p) || isProduct(path.Base(p)) && !inCode || strings.HasPrefix(first, "@") && first != "@":
+	case host().MatchString(p) || isProduct(path.Base(p)) && !inCode || strings.HasPrefix(first, "@") && first != "@":
 		return true
 	case strings.HasPrefix(p, "/"):
 		// Otherwise it is a route, or a slash command.
@@ -208,7 +207,7 @@ func isProduct(name string) bool {
 func expand(p string) []string {
 	paths := []string{p}
 	for i := 0; i < len(paths) && len(paths) < maxExpansions; {
-		m := braces.FindStringSubmatchIndex(paths[i])
+		m := braces().FindStringSubmatchIndex(paths[i])
 		if m == nil {
 			i++
 			continue
@@ -224,12 +223,12 @@ func expand(p string) []string {
 
 // Glob is the path of a Pattern or a Placeholder in doublestar's syntax.
 func (r Reference) Glob() string {
-	p := placeholder.ReplaceAllString(r.Path, "*")
+	p := placeholder().ReplaceAllString(r.Path, "*")
 	return strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(p)
 }
 
 var (
-	symbolSpelling = regexp.MustCompile(`^(?:(?:pub|export|default|async|static|public|private|func|fn|def|function|class|type|struct|enum|trait|interface|const|let|var|impl)\s+)*` +
+	symbolSpelling = text.NewPattern(`^(?:(?:pub|export|default|async|static|public|private|func|fn|def|function|class|type|struct|enum|trait|interface|const|let|var|impl)\s+)*` +
 		`(?:\(\w+ \*?\w+\) )?[<&*@]?(?:\(?\*?([\pL_$][\pL\d_$]*)\)?(?:\.|::|#|->))*([\pL_$][\pL\d_$]*)(?:[!?]?\(.*|<.*>.*|\s*/?>|\s*\{.*|\s*=[^=].*|\[.*\])?$`)
 	keywords = text.Set(`true false nil null none None True False undefined self this string int bool error any void if else
 		for return async await default main master const let var func type struct class import`)
@@ -240,7 +239,7 @@ func readSymbol(text string, start int) (Symbol, bool) {
 	if len(text) > maxPath {
 		return Symbol{}, false
 	}
-	m := symbolSpelling.FindStringSubmatchIndex(strings.ReplaceAll(text, "\n", " "))
+	m := symbolSpelling().FindStringSubmatchIndex(strings.ReplaceAll(text, "\n", " "))
 	if m == nil || keywords[text] {
 		return Symbol{}, false
 	}

@@ -1,10 +1,11 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // Step is one piece of the work, to be done on its own.
@@ -19,12 +20,12 @@ type Step struct {
 }
 
 var (
-	taskHeading  = regexp.MustCompile(`^(?:task|step|unit|commit|pr) [a-z]?\d+|^[ut]\d+(?:[.:]| [—–-]) `)
-	phaseHeading = regexp.MustCompile(`^(?:phase|stage|part|milestone|wave|chunk|slice) (?:\d+|[a-z]\b)|^m\d+(?:[.:]| [—–-]) `)
-	taskID       = regexp.MustCompile(`^\[.\]\s+\**(?:T\d+|\d+\.\d+)\b`)
-	dependency   = regexp.MustCompile(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
+	taskHeading  = text.NewPattern(`^(?:task|step|unit|commit|pr) [a-z]?\d+|^[ut]\d+(?:[.:]| [—–-]) `)
+	phaseHeading = text.NewPattern(`^(?:phase|stage|part|milestone|wave|chunk|slice) (?:\d+|[a-z]\b)|^m\d+(?:[.:]| [—–-]) `)
+	taskID       = text.NewPattern(`^\[.\]\s+\**(?:T\d+|\d+\.\d+)\b`)
+	dependency   = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
 		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
-	digits = regexp.MustCompile(`\d+`)
+	digits = text.NewPattern(`\d+`)
 )
 
 // steps tries the ways in which plans lay out their work, the most explicit first.
@@ -36,16 +37,16 @@ func (s *source) steps(doc *Doc) []Step {
 	ways := []func() []Step{
 		func() []Step { return only(doc.Format != Other, listed) },
 		func() []Step { return s.headingSteps(doc.Sections, named(taskHeading)) },
-		func() []Step { return s.itemSteps(func(it *item) bool { return taskID.MatchString(it.first.text) }) },
+		func() []Step { return s.itemSteps(func(it *item) bool { return taskID().MatchString(it.first.text) }) },
 		func() []Step { return s.headingSteps(doc.Sections, named(phaseHeading)) },
 		s.frontMatterSteps,
 		func() []Step { return listed },
 		func() []Step {
-			return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading.MatchString(it.first.label()) })
+			return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading().MatchString(it.first.label()) })
 		},
 		func() []Step { return s.paragraphSteps(doc.Sections) },
 		func() []Step {
-			return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox.MatchString(it.first.text) })
+			return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox().MatchString(it.first.text) })
 		},
 		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
 		func() []Step { return s.longestList(func(it *item) bool { return isWork(it) && it.ordered }) },
@@ -72,12 +73,12 @@ func only(condition bool, steps []Step) []Step {
 	return nil
 }
 
-func named(pattern *regexp.Regexp) func(Section) bool {
-	return func(s Section) bool { return pattern.MatchString(s.name) }
+func named(pattern text.Pattern) func(Section) bool {
+	return func(s Section) bool { return pattern().MatchString(s.name) }
 }
 
 func numberedWork(s Section) bool {
-	return numbering.MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole)
+	return numbering().MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole)
 }
 
 // isWork rules out the lists of risks, questions and checks.
@@ -99,12 +100,12 @@ func (step *Step) complete(number int, doc *Doc) {
 			step.Files = append(step.Files, ref.Path)
 		}
 	}
-	for _, m := range dependency.FindAllStringSubmatch(emphasis.Replace(step.Body), -1) {
+	for _, m := range dependency().FindAllStringSubmatch(emphasis.Replace(step.Body), -1) {
 		list := &step.After
 		if word := strings.ToLower(m[1]); word == "before" || word == "blocks" {
 			list = &step.Before
 		}
-		for _, d := range digits.FindAllString(m[2]+m[3], -1) {
+		for _, d := range digits().FindAllString(m[2]+m[3], -1) {
 			if n, err := strconv.Atoi(d); err == nil && !slices.Contains(*list, n) {
 				*list = append(*list, n)
 			}
@@ -134,7 +135,7 @@ func (s *source) headingSteps(sections []Section, chosen func(Section) bool) (st
 		isTitle := i == 0 && len(sections) > 1 && section.EndLine >= sections[len(sections)-1].EndLine
 		if section.Line > end && !isTitle && chosen(section) {
 			end = section.EndLine
-			steps = append(steps, s.step(numbering.ReplaceAllString(section.Title, ""), section.Line, end))
+			steps = append(steps, s.step(numbering().ReplaceAllString(section.Title, ""), section.Line, end))
 		}
 	}
 	return steps
@@ -146,7 +147,7 @@ func (s *source) itemSteps(chosen func(*item) bool) (steps []Step) {
 	for _, it := range s.items {
 		if it.first.line > end && chosen(it) {
 			end = it.endLine
-			if end < len(s.lineStarts)-1 && closingFence.MatchString(s.lines(end+1, end+1)) {
+			if end < len(s.lineStarts)-1 && closingFence().MatchString(s.lines(end+1, end+1)) {
 				end++
 			}
 			steps = append(steps, s.step(oneLine(it.first.text), it.first.line, end))
@@ -155,13 +156,13 @@ func (s *source) itemSteps(chosen func(*item) bool) (steps []Step) {
 	return steps
 }
 
-var closingFence = regexp.MustCompile("^\\s+(?:```+|~~~+)\\s*$")
+var closingFence = text.NewPattern("^\\s+(?:```+|~~~+)\\s*$")
 
 // paragraphSteps reads paragraphs such as "**Step 1: parse**", each up to the next one or the next heading.
 func (s *source) paragraphSteps(sections []Section) (steps []Step) {
 	var starts []*block
 	for _, b := range s.blocks {
-		if b.kind == paragraph && b.item == nil && (taskHeading.MatchString(b.label()) || phaseHeading.MatchString(b.label())) {
+		if b.kind == paragraph && b.item == nil && (taskHeading().MatchString(b.label()) || phaseHeading().MatchString(b.label())) {
 			starts = append(starts, b)
 		}
 	}

@@ -1,8 +1,9 @@
 package plan
 
 import (
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 	newMark    = wording(`^<kind> ?(?:\(new\b|— new\b| (?:does not|doesn't) exist| is (?:missing|new|not)\b)`)
 	reuses     = wording(`\breus(?:e|es|ing)\b|\b(?:defined|declared|exported|implemented) (?:in|at|from) $`)
 	takesAway  = wording(`\b(?:<drop>|import|move|call|use|set|pass|return)s? (?:the )?$`)
-	isLowerRun = regexp.MustCompile(`^[a-z]+$`)
+	isLowerRun = text.NewPattern(`^[a-z]+$`)
 )
 
 // isProposed reports whether the wording around a symbol says that it does not exist yet.
@@ -39,7 +40,7 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 			}
 			taken[j] = true
 			// A plain word may be a value or a key, unless it is written as a call.
-			plain := isLowerRun.MatchString(s.symbol.Name) && s.end-s.start == len(s.symbol.Name)
+			plain := isLowerRun().MatchString(s.symbol.Name) && s.end-s.start == len(s.symbol.Name)
 			s.symbol.Firm, s.symbol.Defined = firm && (!plain || defined), defined
 			symbols = append(symbols, s.symbol)
 		}

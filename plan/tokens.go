@@ -2,9 +2,10 @@ package plan
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // A block is read as a phrase: its words in lower case, with one capital letter
@@ -39,14 +40,14 @@ func (p phrase) before(t token) string { return p.text[max(0, t.at-window):t.at]
 func (p phrase) after(t token) string  { return p.text[t.at+1 : min(len(p.text), t.at+1+window)] }
 
 var (
-	linkTarget   = regexp.MustCompile(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
-	scheme       = regexp.MustCompile(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
-	word         = regexp.MustCompile("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
-	lineWords    = regexp.MustCompile(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
-	leadingWords = regexp.MustCompile(`(?:[\pL\d_./-]+ )+$`)
-	orphan       = regexp.MustCompile(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
-	moreLines    = regexp.MustCompile(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
-	countNoun    = regexp.MustCompile(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
+	linkTarget   = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
+	scheme       = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
+	word         = text.NewPattern("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
+	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
+	leadingWords = text.NewPattern(`(?:[\pL\d_./-]+ )+$`)
+	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
+	moreLines    = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
+	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
 	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":", "（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )
 
@@ -94,7 +95,7 @@ func (s *scanner) codeSpan(at extent) {
 	ref, isFile := readReference(code, at.start, true)
 	symbol, isSymbol := readSymbol(code, at.start)
 	first, _, spaced := strings.Cut(code, " ")
-	m := orphan.FindStringSubmatchIndex(code)
+	m := orphan().FindStringSubmatchIndex(code)
 	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) && symbol.Name != strings.ToUpper(symbol.Name) // Cart.Sum
 	switch {
 	case isFile && !isMember:
@@ -122,10 +123,10 @@ func (s *scanner) linkTargets() (targets []token) {
 	if !strings.Contains(s.text, "](") {
 		return nil
 	}
-	for _, m := range linkTarget.FindAllSubmatchIndex(s.unread, -1) {
+	for _, m := range linkTarget().FindAllSubmatchIndex(s.unread, -1) {
 		from, to := max(m[2], m[4]), max(m[3], m[5])
 		t := token{extent: extent{s.start + m[0], s.start + m[1]}, kind: fileToken}
-		if written := s.text[from:to]; !scheme.MatchString(written) {
+		if written := s.text[from:to]; !scheme().MatchString(written) {
 			// Escapes are read as letters first, so that the offsets of lines hold.
 			if ref, ok := readReference(strings.ReplaceAll(written, "%", "_"), s.start+from, true); ok {
 				ref.Text, ref.Link = written, true
@@ -165,12 +166,12 @@ func (s *scanner) links(targets []token) {
 }
 
 func (s *scanner) words() {
-	for _, m := range word.FindAllIndex(s.unread, -1) {
+	for _, m := range word().FindAllIndex(s.unread, -1) {
 		if !strings.ContainsAny(s.text[m[0]:m[1]], `./\(f`) {
 			continue
 		}
 		from, to := trimWord(s.text, m[0], m[1])
-		if more := moreLines.FindStringSubmatch(s.text[to:min(len(s.text), to+window)]); more != nil && strings.Contains(s.text[from:to], ":") {
+		if more := moreLines().FindStringSubmatch(s.text[to:min(len(s.text), to+window)]); more != nil && strings.Contains(s.text[from:to], ":") {
 			to += len(more[1])
 		}
 		t := token{extent: extent{s.start + from, s.start + to}}
@@ -178,7 +179,7 @@ func (s *scanner) words() {
 		if text := s.text[from:to]; string(s.unread[from:to]) != text {
 			continue
 		} else if t.ref, ok = readReference(text, t.start, false); ok {
-			t.kind, t.ref.Lead = fileToken, leadingWords.FindString(s.text[max(0, from-window):from])
+			t.kind, t.ref.Lead = fileToken, leadingWords().FindString(s.text[max(0, from-window):from])
 		} else if t.symbol, ok = readSymbol(text, t.start); ok && strings.HasSuffix(text, "()") {
 			t.kind = symbolToken
 		} else {
@@ -215,11 +216,11 @@ func (s *scanner) lineNumbers() {
 	if !strings.Contains(s.text, "ine") && !strings.Contains(s.text, "L") {
 		return
 	}
-	for _, m := range lineWords.FindAllSubmatchIndex(s.unread, -1) {
+	for _, m := range lineWords().FindAllSubmatchIndex(s.unread, -1) {
 		text := s.text[m[0]:m[1]]
 		// L1 and L2 are caches, layers or levels.
 		isLevel := len(text) == 2
-		if isLevel || text != string(s.unread[m[0]:m[1]]) || countNoun.MatchString(s.text[m[1]:min(len(s.text), m[1]+window)]) {
+		if isLevel || text != string(s.unread[m[0]:m[1]]) || countNoun().MatchString(s.text[m[1]:min(len(s.text), m[1]+window)]) {
 			continue
 		}
 		t := token{extent: extent{s.start + m[0], s.start + m[1]}, kind: lineToken}
@@ -240,7 +241,7 @@ func (s *scanner) phrase() (p phrase) {
 			}
 		}
 	}
-	next := s.start + len(checkbox.FindString(s.text))
+	next := s.start + len(checkbox().FindString(s.text))
 	for _, t := range s.tokens {
 		if t.start < next {
 			continue

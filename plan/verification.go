@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,18 +27,18 @@ var (
 		bash sh zsh cd test grep rg diff cat ls rm mkdir cp mv touch chmod sed find env timeout source
 		shellcheck echo printf true false exit sleep ultraplan`)
 	shells      = text.Set(`sh bash zsh shell console terminal shell-session`)
-	assignment  = regexp.MustCompile(`^(?:\w+=\S*\s+)+`)
-	keepsState  = regexp.MustCompile(`^(?:cd|export|source|set|pushd|\.) [^&;]*$|^\w+=\S*$|^\w+=["$(]`)
-	runVerb     = regexp.MustCompile(`(?i)\b(?:run|execute|command)[*:\s]*` + "`+ ?$")
-	forbids     = regexp.MustCompile(`(?i)(?:\bnever|\bnot|n't|\bwithout|\binstead of)(?: run| use)? ` + "`+$")
-	verifyLabel = regexp.MustCompile(`^(?:verification|verify)(?: command)?(?::|$)`)
+	assignment  = text.NewPattern(`^(?:\w+=\S*\s+)+`)
+	keepsState  = text.NewPattern(`^(?:cd|export|source|set|pushd|\.) [^&;]*$|^\w+=\S*$|^\w+=["$(]`)
+	runVerb     = text.NewPattern(`(?i)\b(?:run|execute|command)[*:\s]*` + "`+ ?$")
+	forbids     = text.NewPattern(`(?i)(?:\bnever|\bnot|n't|\bwithout|\binstead of)(?: run| use)? ` + "`+$")
+	verifyLabel = text.NewPattern(`^(?:verification|verify)(?: command)?(?::|$)`)
 	// sentence tells "make sure that it starts" from "make test".
-	sentence = regexp.MustCompile(`^\S+ (?:sure|to|the|that|a|an|it|with|by|in|on)\s|[a-z]\.$| (?:passes|should|must|succeeds)\b`)
+	sentence = text.NewPattern(`^\S+ (?:sure|to|the|that|a|an|it|with|by|in|on)\s|[a-z]\.$| (?:passes|should|must|succeeds)\b`)
 )
 
 // isCommand reports whether s begins as a shell command does.
 func isCommand(s string) bool {
-	program, args, _ := strings.Cut(assignment.ReplaceAllString(strings.TrimLeft(s, "(! "), ""), " ")
+	program, args, _ := strings.Cut(assignment().ReplaceAllString(strings.TrimLeft(s, "(! "), ""), " ")
 	return programs[program] && (args != "" || program == "make" || program == "pytest" || program == "tox") ||
 		strings.HasPrefix(program, "./") && program != "./..." ||
 		strings.Contains(program, "bin/") || strings.HasSuffix(program, ".sh")
@@ -60,9 +59,9 @@ func (s *source) verification(sections []Section) (v Verification) {
 		return v
 	}
 	for i, b := range s.blocks {
-		labelled := b.kind == paragraph && verifyLabel.MatchString(b.label())
-		follows := b.intro != nil && verifyLabel.MatchString(b.intro.label()) ||
-			b.kind == fence && i > 0 && verifyLabel.MatchString(s.blocks[i-1].label())
+		labelled := b.kind == paragraph && verifyLabel().MatchString(b.label())
+		follows := b.intro != nil && verifyLabel().MatchString(b.intro.label()) ||
+			b.kind == fence && i > 0 && verifyLabel().MatchString(s.blocks[i-1].label())
 		if labelled || follows {
 			v.read(b, false)
 		}
@@ -96,8 +95,8 @@ func (v *Verification) readInline(b *block) (found bool) {
 		before, code := b.text[:span.start-b.start], b.text[span.start-b.start:span.end-b.start]
 		lead := before[max(0, len(before)-40):]
 		alone := len(b.code) == 1 && strings.Trim(oneLine(b.text), "` .") == strings.Trim(oneLine(code), "` .") && (strings.Contains(code, " ") || !hasExtension(code))
-		introduced := runVerb.MatchString(lead) && !strings.Contains(code, "(") && !hasExtension(code)
-		if (isCommand(strings.TrimPrefix(code, "$ ")) || alone || introduced) && !forbids.MatchString(lead) {
+		introduced := runVerb().MatchString(lead) && !strings.Contains(code, "(") && !hasExtension(code)
+		if (isCommand(strings.TrimPrefix(code, "$ ")) || alone || introduced) && !forbids().MatchString(lead) {
 			v.add(strings.ReplaceAll(code, "\n", " "), b.line+strings.Count(before, "\n"))
 			found = true
 		}
@@ -107,7 +106,7 @@ func (v *Verification) readInline(b *block) (found bool) {
 	}
 	for i, line := range strings.Split(b.text, "\n") {
 		line = strings.TrimPrefix(oneLine(line), "$ ")
-		if (isCommand(line) || programs[line]) && !sentence.MatchString(line) {
+		if (isCommand(line) || programs[line]) && !sentence().MatchString(line) {
 			v.add(line, b.line+i)
 			found = true
 		}
@@ -131,7 +130,7 @@ func (v *Verification) readScript(b *block) {
 	switch {
 	case strings.Contains(script, "<<") || slices.ContainsFunc(file.Stmts, func(s *syntax.Stmt) bool { return s.Background }):
 		v.add("set -e\n"+script, b.line)
-	case slices.ContainsFunc(commands, keepsState.MatchString):
+	case slices.ContainsFunc(commands, keepsState().MatchString):
 		for i, stmt := range file.Stmts {
 			if _, chained := stmt.Cmd.(*syntax.BinaryCmd); chained && strings.Contains(commands[i], "||") {
 				commands[i] = "{ " + commands[i] + "; }"

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
@@ -100,7 +101,7 @@ func (w *walker) leaf(n ast.Node, at place) *block {
 		if n.HasClosure() {
 			whole.end = n.ClosureLine.Stop
 		}
-		if strings.TrimSpace(htmlComment.ReplaceAllString(w.text[whole.start:whole.end], "")) == "" {
+		if strings.TrimSpace(htmlComment().ReplaceAllString(w.text[whole.start:whole.end], "")) == "" {
 			w.findComments(whole, nil)
 			return nil
 		}
@@ -126,12 +127,12 @@ func (w *walker) add(n ast.Node, kind blockKind, at extent, in place) *block {
 	return b
 }
 
-var backticked = regexp.MustCompile("`[^`\n]+`")
+var backticked = text.NewPattern("`[^`\n]+`")
 
 func (w *walker) codeSpans(n ast.Node, at extent) (spans []extent) {
 	if n.Kind() == ast.KindHTMLBlock {
 		// The parser leaves what follows a tag unread, up to the next blank line.
-		for _, m := range backticked.FindAllStringIndex(w.text[at.start:at.end], -1) {
+		for _, m := range backticked().FindAllStringIndex(w.text[at.start:at.end], -1) {
 			spans = append(spans, extent{at.start + m[0] + 1, at.start + m[1] - 1})
 		}
 		return spans
@@ -156,7 +157,7 @@ func (w *walker) findComments(at extent, code []extent) string {
 		return text
 	}
 	data := []byte(text)
-	for _, m := range htmlComment.FindAllStringIndex(text, -1) {
+	for _, m := range htmlComment().FindAllStringIndex(text, -1) {
 		if !inside(code, at.start+m[0]) {
 			w.comments = append(w.comments, extent{at.start + m[0], at.start + m[1]})
 			copy(data[m[0]:], strings.Repeat(" ", m[1]-m[0]))

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
@@ -167,14 +168,14 @@ func (l *launch) addSkills(skills []agent.Skill) {
 	l.add("--plugin-dir="+plugin, "--add-dir="+filepath.Join(plugin, "skills"))
 }
 
-var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var shellName = text.NewPattern(`^[A-Za-z_]\w*$`)
 
 // unsetScript runs before each command and after the user's start-up files, which
 // may have exported the same secrets again.
 func unsetScript(names []string) []byte {
 	script := []byte(":\n")
 	for _, name := range names {
-		if shellName.MatchString(name) {
+		if shellName().MatchString(name) {
 			script = fmt.Appendf(script, "unset %s\n", name)
 		}
 	}

@@ -1,10 +1,11 @@
 package claude
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/plan/secret"
@@ -92,7 +93,7 @@ func eitherCase(glob string) string {
 }
 
 var (
-	oneSlash   = regexp.MustCompile(`^(Read|Edit)\((/[^/].*)\)$`)
+	oneSlash   = text.NewPattern(`^(Read|Edit)\((/[^/].*)\)$`)
 	globQuoter = strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`)
 )
 
@@ -101,7 +102,7 @@ var (
 func anchored(rules []string, dir string) []string {
 	rules = slices.Clone(rules)
 	for i, rule := range rules {
-		if match := oneSlash.FindStringSubmatch(rule); match != nil {
+		if match := oneSlash().FindStringSubmatch(rule); match != nil {
 			rules[i] = match[1] + "(/" + globQuoter.Replace(dir) + match[2] + ")"
 		}
 	}

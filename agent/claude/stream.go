@@ -2,9 +2,10 @@ package claude
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 )
@@ -118,7 +119,7 @@ func (s *session) describe(id, name string, input json.RawMessage) agent.Call {
 }
 
 // deniedEarly matches what the CLI says of a call that a deny rule stopped before the hook.
-var deniedEarly = regexp.MustCompile(`denied by your permission settings|Read deny rule|No such tool available`)
+var deniedEarly = text.NewPattern(`denied by your permission settings|Read deny rule|No such tool available`)
 
 func (s *session) onUser(l line) {
 	s.mu.Lock()
@@ -131,7 +132,7 @@ func (s *session) onUser(l line) {
 		}
 		delete(s.calls, call.ID)
 		output := strings.TrimSuffix(strings.TrimPrefix(block.Content.text(), "<tool_use_error>"), "</tool_use_error>")
-		s.closeCall(call, block.IsError && deniedEarly.MatchString(output))
+		s.closeCall(call, block.IsError && deniedEarly().MatchString(output))
 		s.feed.Emit(agent.ToolEnded{ID: call.ID, Output: output, Failed: block.IsError})
 	}
 }

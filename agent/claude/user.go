@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
@@ -102,7 +103,7 @@ func (u user) workingEnv(pass []string) (env environ.Env, withheld []string) {
 }
 
 // imported matches a reference to another file in a CLAUDE.md.
-var imported = regexp.MustCompile(`(?m)(?:^|\s)@(\S+)`)
+var imported = text.NewPattern(`(?m)(?:^|\s)@(\S+)`)
 
 // instructions are the user's own CLAUDE.md and rules, with the files that they import.
 func (u user) instructions() string {
@@ -118,7 +119,7 @@ func (u user) instructions() string {
 			continue
 		}
 		fmt.Fprintf(&all, "\n\nThe user's standing instructions for all projects, from %s:\n\n%s", files[i], data)
-		for _, match := range imported.FindAllSubmatch(data, -1) {
+		for _, match := range imported().FindAllSubmatch(data, -1) {
 			file := string(match[1])
 			if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
 				file = filepath.Join(u.env.Home(), rest)

@@ -2,9 +2,10 @@ package environ
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 var (
@@ -13,7 +14,7 @@ var (
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 		"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
 	}
-	secretName = regexp.MustCompile(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY)(_|$)|(^|_)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$`)
+	secretName = text.NewPattern(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY)(_|$)|(^|_)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$`)
 	// harmless names look like secrets, but tools break without them.
 	harmless = []string{"SSH_AUTH_SOCK", "GIT_CONFIG_KEY_*", "PASSWORD_STORE_DIR"}
 )
@@ -28,7 +29,7 @@ func (e Env) Minimal(patterns ...string) Env {
 // than those that pass names.
 func WithoutSecrets(environ, pass []string) Env {
 	return Env(environ).where(func(name string) bool {
-		return !secretName.MatchString(name) || matches(name, harmless) || matches(name, pass)
+		return !secretName().MatchString(name) || matches(name, harmless) || matches(name, pass)
 	})
 }
 

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
@@ -23,7 +24,7 @@ var preamble string
 
 // A session's ID is its lane's name and opencode's own ID. opencode ties a
 // conversation to its folder, so the lane is made again in the same place.
-var sessionID = regexp.MustCompile(`^(up-[a-z2-7]{12}):(\w+)$`)
+var sessionID = text.NewPattern(`^(up-[a-z2-7]{12}):(\w+)$`)
 
 // newLaneName names a lane's folder and its agent.
 func newLaneName() string { return "up-" + strings.ToLower(rand.Text()[:12]) }

@@ -24,7 +24,7 @@ var errForgotten = errors.New("opencode does not know the conversation")
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
 	var s *session
 	err := errForgotten
-	if id := sessionID.FindStringSubmatch(spec.Resume); id != nil {
+	if id := sessionID().FindStringSubmatch(spec.Resume); id != nil {
 		a.sessions.Release(spec.Resume)
 		s, err = a.start(ctx, spec, id[1], acp.SessionId(id[2]))
 	}

@@ -3,9 +3,10 @@ package opencode
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
@@ -64,9 +65,9 @@ func parse(rules []string) (parsed []permit.Rule) {
 }
 
 var (
-	escaped  = regexp.MustCompile(`\\[\[\]]`)
-	anyDepth = regexp.MustCompile(`(^|/)\*\*(/\*[^/*]*)?$`)
-	class    = regexp.MustCompile(`\\[\[\]*]|\[[^\]]*\]`)
+	escaped  = text.NewPattern(`\\[\[\]]`)
+	anyDepth = text.NewPattern(`(^|/)\*\*(/\*[^/*]*)?$`)
+	class    = text.NewPattern(`\\[\[\]*]|\[[^\]]*\]`)
 )
 
 // expressible reports whether an allow rule can be said without allowing more.
@@ -75,7 +76,7 @@ func expressible(rule permit.Rule) bool {
 		return false
 	}
 	if rule.Tool == "Read" || rule.Tool == "Edit" {
-		return !strings.ContainsAny(anyDepth.ReplaceAllString(escaped.ReplaceAllString(rule.Spec, ""), ""), `*?[\`)
+		return !strings.ContainsAny(anyDepth().ReplaceAllString(escaped().ReplaceAllString(rule.Spec, ""), ""), `*?[\`)
 	}
 	return !strings.ContainsAny(rule.Spec, `?\`)
 }
@@ -123,7 +124,7 @@ func (t *translation) addServer(name, action string) {
 // paths spells a rule's path from the worktree's root, as a file and as a folder.
 func (t *translation) paths(spec, action string) []string {
 	floating := strings.HasPrefix(spec, "//**/") || !strings.Contains(strings.TrimSuffix(strings.TrimPrefix(spec, "./"), "/"), "/")
-	glob := class.ReplaceAllStringFunc(spec, func(part string) string {
+	glob := class().ReplaceAllStringFunc(spec, func(part string) string {
 		if part[0] == '\\' {
 			return part[1:]
 		}

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
+
+	"ultraplan/plan/text"
 
 	"github.com/coder/acp-go-sdk"
 
@@ -22,8 +23,8 @@ const (
 )
 
 var (
-	limitWords = regexp.MustCompile(`(?i)rate.?limit|too many requests|usage limit|quota|\b429\b`)
-	loginWords = regexp.MustCompile(`(?i)api.?key|unauthori[sz]ed|authentication`)
+	limitWords = text.NewPattern(`(?i)rate.?limit|too many requests|usage limit|quota|\b429\b`)
+	loginWords = text.NewPattern(`(?i)api.?key|unauthori[sz]ed|authentication`)
 )
 
 // checkProgress gives a turn up if its retries would keep the user waiting.
@@ -42,7 +43,7 @@ func (s *session) checkProgress(t *turn) {
 		return
 	}
 	failure := program.Unavailable(status.Message)
-	if limitWords.MatchString(status.Message) {
+	if limitWords().MatchString(status.Message) {
 		failure = program.RateLimited(next)
 	}
 	s.mu.Lock()
@@ -68,7 +69,7 @@ func (s *session) explainTurn(err error) *agent.Failure {
 	switch {
 	case refusal != nil && refusal.Code == authRequired:
 		return program.LoggedOut()
-	case status == http.StatusUnauthorized || status == 0 && loginWords.MatchString(said):
+	case status == http.StatusUnauthorized || status == 0 && loginWords().MatchString(said):
 		return program.BadKey(said)
 	case status == http.StatusTooManyRequests:
 		return program.RateLimited(time.Time{})

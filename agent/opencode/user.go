@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"github.com/tailscale/hujson"
 
@@ -23,7 +24,7 @@ type user struct {
 	variables []string // those that their providers name
 }
 
-var variableReference = regexp.MustCompile(`\{env:(\w+)\}`)
+var variableReference = text.NewPattern(`\{env:(\w+)\}`)
 
 func loadUser(env environ.Env) user {
 	u := user{env: env}
@@ -64,7 +65,7 @@ func (u *user) read(data []byte) {
 		_ = json.Unmarshal(provider, &declared)
 		u.variables, references = append(u.variables, declared.Env...), references+string(provider)
 	}
-	for _, match := range variableReference.FindAllStringSubmatch(references, -1) {
+	for _, match := range variableReference().FindAllStringSubmatch(references, -1) {
 		u.variables = append(u.variables, match[1])
 	}
 }

@@ -90,7 +90,7 @@ func (c command) resembles(e entry) bool {
 }
 
 func otherSubcommand(wanted string, first word) bool {
-	return subcommand.MatchString(wanted) && first.known && !first.isFlag() && first.value != wanted
+	return subcommand().MatchString(wanted) && first.known && !first.isFlag() && first.value != wanted
 }
 
 func isOption(s string) bool { return len(s) > 1 && s[0] == '-' }

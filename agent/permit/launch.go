@@ -1,9 +1,10 @@
 package permit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -14,15 +15,15 @@ type launcher struct {
 	own    int    // how many operands come before the command
 	// plain matches the words before the command when they change nothing that a
 	// rule cares about. Then a rule for the command holds through the launcher.
-	plain *regexp.Regexp
+	plain text.Pattern
 }
 
-var nothing = regexp.MustCompile(`^$`)
+var nothing = text.NewPattern(`^$`)
 
 var launchers = map[string]launcher{
-	"timeout": {valued: "-s -k --signal --kill-after", own: 1, plain: regexp.MustCompile(`^(-[sk] \w+ )*[\d.]+[smhd]?$`)},
-	"nice":    {valued: "-n --adjustment", plain: regexp.MustCompile(`^(-n ?\d+)?$`)},
-	"stdbuf":  {valued: "-i -o -e", plain: regexp.MustCompile(`^(-[ioe] ?[L0] ?)*$`)},
+	"timeout": {valued: "-s -k --signal --kill-after", own: 1, plain: text.NewPattern(`^(-[sk] \w+ )*[\d.]+[smhd]?$`)},
+	"nice":    {valued: "-n --adjustment", plain: text.NewPattern(`^(-n ?\d+)?$`)},
+	"stdbuf":  {valued: "-i -o -e", plain: text.NewPattern(`^(-[ioe] ?[L0] ?)*$`)},
 	"command": {plain: nothing},
 	"env":     {valued: "-u -C -P -a --unset --chdir --argv0", plain: nothing},
 	"time":    {valued: "-f -o --format --output", plain: nothing},
@@ -75,7 +76,7 @@ func (c command) unwrapped() (command, bool) {
 	}
 	plain := launchers[c.args[0].value].plain
 	own, inner, ok := c.launched()
-	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) && plain.MatchString(strings.Join(values(own), " "))
+	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) && plain().MatchString(strings.Join(values(own), " "))
 }
 
 func (s *script) banLaunched(c command, depth int) {
@@ -126,8 +127,8 @@ func (s *script) suspectEach(c command, depth int) {
 		switch arg := c.args[i]; {
 		case !arg.known:
 			s.opaque(c.node, "may run a program that is not known until then")
-		case c.program() == "env" && splitOption.MatchString(arg.value):
-			s.banScript(c, append([]word{literal(splitOption.ReplaceAllString(arg.value, ""))}, c.args[i+1:]...))
+		case c.program() == "env" && splitOption().MatchString(arg.value):
+			s.banScript(c, append([]word{literal(splitOption().ReplaceAllString(arg.value, ""))}, c.args[i+1:]...))
 		case arg.value == "-c" && i+1 < len(c.args) && (c.program() == "flock" || c.program() == "npx"):
 			s.banScript(c, c.args[i+1:i+2])
 		default:
@@ -137,14 +138,14 @@ func (s *script) suspectEach(c command, depth int) {
 }
 
 var (
-	splitOption  = regexp.MustCompile(`^(-[iv]*S|--s[a-z-]*=?)`)
-	scriptOption = regexp.MustCompile(`^(-[a-zA-Z]*c[a-zA-Z]*|--command)$`)
+	splitOption  = text.NewPattern(`^(-[iv]*S|--s[a-z-]*=?)`)
+	scriptOption = text.NewPattern(`^(-[a-zA-Z]*c[a-zA-Z]*|--command)$`)
 )
 
 func (s *script) banShell(c command) {
 	const valued = "-o -O --rcfile --init-file"
 	args := c.args[1:]
-	if i := slices.IndexFunc(args, func(w word) bool { return scriptOption.MatchString(w.value) }); i >= 0 {
+	if i := slices.IndexFunc(args, func(w word) bool { return scriptOption().MatchString(w.value) }); i >= 0 {
 		// Every later word is tried, since any of them may be the script.
 		for _, w := range operands(args[i+1:]) {
 			s.banScript(c, []word{w})

@@ -3,14 +3,15 @@ package permit
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // The parser joins the next line to the command before such a comment, and shells run it by itself.
-var continuedComment = regexp.MustCompile(`(^|[\s;&|()<>\x60])#[^\n]*\\\n`)
+var continuedComment = text.NewPattern(`(^|[\s;&|()<>\x60])#[^\n]*\\\n`)
 
 func parse(source string) (*syntax.File, error) {
 	if len(source) > maxScript {
@@ -19,7 +20,7 @@ func parse(source string) (*syntax.File, error) {
 	if deepestBracket(source) > maxBrackets {
 		return nil, errors.New("its brackets are nested too deeply")
 	}
-	if continuedComment.MatchString(source) {
+	if continuedComment().MatchString(source) {
 		return nil, errors.New("a comment ends in a backslash")
 	}
 	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")

@@ -1,9 +1,10 @@
 package permit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // reader is a program that changes nothing and starts nothing, as long as it has
@@ -76,10 +77,10 @@ func (r reader) operands(c command) (files []word, ok bool) {
 }
 
 var (
-	shellOptions = regexp.MustCompile(`^([-+][eux]*o pipefail ?|[-+][eux]+ ?)+$`)
+	shellOptions = text.NewPattern(`^([-+][eux]*o pipefail ?|[-+][eux]+ ?)+$`)
 	// A format that only prints: %n sets a variable, and zsh evaluates what %d is given.
-	plainFormat = regexp.MustCompile(`^([^%-]|%[s%])([^%]|%[s%])*$`)
-	fileTest    = regexp.MustCompile(`^(! )?-[defrswxL] [^ \[]+( \])?$`)
+	plainFormat = text.NewPattern(`^([^%-]|%[s%])([^%]|%[s%])*$`)
+	fileTest    = text.NewPattern(`^(! )?-[defrswxL] [^ \[]+( \])?$`)
 	findTests   = strings.Fields("-name -iname -path -ipath -type -maxdepth -mindepth -not -o -or -a -and -prune -print -print0 -empty -size -mtime")
 )
 
@@ -100,11 +101,11 @@ func filesRead(c command) (files []word, ok bool) {
 	}
 	switch line := strings.Join(values(args), " "); program {
 	case "set":
-		return nil, shellOptions.MatchString(line)
+		return nil, shellOptions().MatchString(line)
 	case "printf":
-		return nil, len(args) > 0 && plainFormat.MatchString(args[0].value)
+		return nil, len(args) > 0 && plainFormat().MatchString(args[0].value)
 	case "test", "[":
-		return nil, fileTest.MatchString(line)
+		return nil, fileTest().MatchString(line)
 	case "command":
 		return nil, len(args) == 2 && args[0].value == "-v"
 	case "find":

@@ -6,9 +6,10 @@ package permit
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // Rule is a tool's name, with or without a specifier: Bash(go test:*).
@@ -31,7 +32,7 @@ var (
 	editTools  = []string{edit, "Write", "MultiEdit", "NotebookEdit"}
 	knownTools = slices.Concat(readTools, editTools, []string{bash, webFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite"})
 
-	toolName = regexp.MustCompile(`^[\w.:*-]+$`)
+	toolName = text.NewPattern(`^[\w.:*-]+$`)
 	unescape = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
 )
 
@@ -43,7 +44,7 @@ func ParseRule(s string) (Rule, error) {
 	tool, rest, hasSpec := strings.Cut(strings.TrimSpace(s), "(")
 	spec, closed := strings.CutSuffix(rest, ")")
 	switch {
-	case !toolName.MatchString(tool):
+	case !toolName().MatchString(tool):
 		return Rule{}, fmt.Errorf("rule %q does not begin with a tool's name; write it like Bash(make test:*) or Edit(src/**)", s)
 	case hasSpec && !closed:
 		return Rule{}, fmt.Errorf("rule %q does not end with the ) that closes its (; add that, or remove what follows it", s)

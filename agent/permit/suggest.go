@@ -1,21 +1,22 @@
 package permit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 )
 
 var (
-	subcommand = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
-	plainWord  = regexp.MustCompile(`^[\w./@+][\w./@+:-]*$`)
+	subcommand = text.NewPattern(`^[a-z][a-z0-9_-]*$`)
+	plainWord  = text.NewPattern(`^[\w./@+][\w./@+:-]*$`)
 	// A prefix for one of these would allow any code at all, or any damage.
-	unbounded = regexp.MustCompile(`^(python[\d.]*|node|deno|bun|ruby|perl|php|lua|[gm]?awk|sed|eval|source|\.|trap|alias|export|ssh|curl|wget|` +
+	unbounded = text.NewPattern(`^(python[\d.]*|node|deno|bun|ruby|perl|php|lua|[gm]?awk|sed|eval|source|\.|trap|alias|export|ssh|curl|wget|` +
 		`find|rm|mv|dd|shred|chmod|chown|kill|pkill|killall)$`)
 	// These are only as narrow as the word after them.
-	dispatcher = regexp.MustCompile(`^(go|git|npm|pnpm|yarn|cargo|docker|kubectl|gh|uv|pip3?|poetry|bundle|dotnet)$|^\w+ (run|exec|x|dlx|tool|compose)$`)
+	dispatcher = text.NewPattern(`^(go|git|npm|pnpm|yarn|cargo|docker|kubectl|gh|uv|pip3?|poetry|bundle|dotnet)$|^\w+ (run|exec|x|dlx|tool|compose)$`)
 )
 
 // suggest gives the rule that would allow a command and its like: its program
@@ -34,19 +35,19 @@ func (s *script) suggest(c command) []string {
 func (c command) prefix() (string, bool) {
 	_, launches := launchers[c.program()]
 	prefix := c.args[0].value
-	if len(c.variables) > 0 || launches || !plainWord.MatchString(prefix) || unbounded.MatchString(c.program()) || slices.Contains(shells, c.program()) {
+	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded().MatchString(c.program()) || slices.Contains(shells, c.program()) {
 		return "", false
 	}
 	for _, next := range c.args[1:] {
-		if !dispatcher.MatchString(prefix) || !next.known || !plainWord.MatchString(next.value) {
+		if !dispatcher().MatchString(prefix) || !next.known || !plainWord().MatchString(next.value) {
 			break
 		}
-		if unbounded.MatchString(next.value) && strings.Contains(prefix, " ") || slices.Contains(shells, next.value) {
+		if unbounded().MatchString(next.value) && strings.Contains(prefix, " ") || slices.Contains(shells, next.value) {
 			break
 		}
 		prefix += " " + next.value
 	}
-	return prefix, !dispatcher.MatchString(prefix)
+	return prefix, !dispatcher().MatchString(prefix)
 }
 
 func exactRule(command string) Rule { return spell(bash, strings.ReplaceAll(command, "*", `\*`)) }

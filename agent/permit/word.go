@@ -4,9 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -51,7 +52,7 @@ func (s *script) words(nodes []*syntax.Word, at folders) []word {
 }
 
 func (s *script) expand(node *syntax.Word, at folders) (values []string, known bool) {
-	if !static(node.Parts) || shellSpecific.MatchString(s.text(node)) {
+	if !static(node.Parts) || shellSpecific().MatchString(s.text(node)) {
 		return nil, false
 	}
 	values, known = s.fields(node, "", nil)
@@ -66,7 +67,7 @@ func (s *script) expand(node *syntax.Word, at folders) (values []string, known b
 
 // shellSpecific finds zsh's =program, the ~ of other users and of the folder
 // stack, a final backslash, and $'...' with an escape that shells decode differently.
-var shellSpecific = regexp.MustCompile(`(?s)^=[^=]|^~[^/]|\\$|[{,]~|\$'.*\\[^nt\\']`)
+var shellSpecific = text.NewPattern(`(?s)^=[^=]|^~[^/]|\\$|[{,]~|\$'.*\\[^nt\\']`)
 
 func static(parts []syntax.WordPart) bool {
 	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
@@ -109,7 +110,7 @@ func (t *trial) readDir(name string) ([]fs.DirEntry, error) {
 }
 
 var (
-	plainSum = regexp.MustCompile(`^\$\(\([\d\s+*/%()-]*\)\)$`)
+	plainSum = text.NewPattern(`^\$\(\([\d\s+*/%()-]*\)\)$`)
 	// A value that these meet is evaluated as arithmetic, where a[$(cmd)] runs cmd.
 	arithmeticTests = []syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}
 )
@@ -137,7 +138,7 @@ func (s *script) evaluates(node syntax.Node) bool {
 		return node.Excl || node.Index != nil || node.Slice != nil || node.Exp != nil &&
 			slices.Contains([]syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps}, node.Exp.Op)
 	case *syntax.ArithmExp:
-		return !plainSum.MatchString(s.text(node))
+		return !plainSum().MatchString(s.text(node))
 	case *syntax.BinaryTest:
 		return slices.Contains(arithmeticTests, node.Op)
 	case *syntax.UnaryTest:
@@ -170,10 +171,10 @@ func zshEvaluates(parts []syntax.WordPart) bool {
 			shape.WriteString(" ")
 		}
 	}
-	return zshExpansion.MatchString(shape.String())
+	return zshExpansion().MatchString(shape.String())
 }
 
-var zshExpansion = regexp.MustCompile(`\$[~=^+]+\w|\$v\w*\[`)
+var zshExpansion = text.NewPattern(`\$[~=^+]+\w|\$v\w*\[`)
 
 // harmlessVariables change how a program reports or what it builds for, never what it runs.
 var harmlessVariables = []string{
@@ -182,18 +183,18 @@ var harmlessVariables = []string{
 }
 
 var (
-	lowerCase = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	obeyed    = regexp.MustCompile(`^(|cd|f|man|module_)path$|_proxy$|^npm_|^(commands|aliases|functions|options|histchars|auto_resume)$`)
+	lowerCase = text.NewPattern(`^[a-z][a-z0-9_]*$`)
+	obeyed    = text.NewPattern(`^(|cd|f|man|module_)path$|_proxy$|^npm_|^(commands|aliases|functions|options|histchars|auto_resume)$`)
 )
 
 // localVariable reports whether setting a variable, without export, leaves later commands as they are.
 func localVariable(name string) bool {
-	return lowerCase.MatchString(name) && !obeyed.MatchString(name) || slices.Contains(harmlessVariables, name)
+	return lowerCase().MatchString(name) && !obeyed().MatchString(name) || slices.Contains(harmlessVariables, name)
 }
 
-var assignment = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
+var assignment = text.NewPattern(`^[A-Za-z_]\w*\+?=`)
 
-func (w word) assigns() bool { return assignment.MatchString(w.value) }
+func (w word) assigns() bool { return assignment().MatchString(w.value) }
 
 func (w word) harmlessAssignment() bool {
 	name, value, _ := strings.Cut(w.value, "=")

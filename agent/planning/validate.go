@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/agent"
 	"ultraplan/plan"
@@ -14,7 +15,7 @@ import (
 )
 
 // sensitive matches the paths of APIs and infrastructure.
-var sensitive = regexp.MustCompile(`(?i)(^|[/._-])(apis?|routes?|routers?|handlers?|controllers?|endpoints?|graphql|grpc|openapi|swagger|proto|` +
+var sensitive = text.NewPattern(`(?i)(^|[/._-])(apis?|routes?|routers?|handlers?|controllers?|endpoints?|graphql|grpc|openapi|swagger|proto|` +
 	`migrations?|schemas?|sql|infra|infrastructure|deploy|deployments?|terraform|tf|helm|k8s|kubernetes|ansible|dockerfile|compose|workflows|ci)([/._-]|$)`)
 
 // ReviewReason says why a plan calls for an adversarial review, or is "" if it does not.
@@ -23,7 +24,7 @@ func ReviewReason(markdown string) string {
 	if len(changes) >= 3 {
 		return fmt.Sprintf("it changes %d files", len(changes))
 	}
-	if i := slices.IndexFunc(changes, func(c plan.Change) bool { return sensitive.MatchString(c.Path) }); i >= 0 {
+	if i := slices.IndexFunc(changes, func(c plan.Change) bool { return sensitive().MatchString(c.Path) }); i >= 0 {
 		return "it touches an API or infrastructure, in " + changes[i].Path
 	}
 	return ""

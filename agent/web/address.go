@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"code.dny.dev/ssrf"
 	"golang.org/x/net/idna"
@@ -20,8 +21,8 @@ var (
 	azureHost = netip.MustParseAddr("168.63.129.16")
 
 	// Resolvers and proxies differ on what 0x7f.1, 2130706433 and 0177.0.0.1 mean.
-	numericName = regexp.MustCompile(`(^|\.)(\d+|0x[0-9a-f]*)$`)
-	localName   = regexp.MustCompile(`^[^.]*$|\.(localhost|local|localdomain|internal|home\.arpa)$`)
+	numericName = text.NewPattern(`(^|\.)(\d+|0x[0-9a-f]*)$`)
+	localName   = text.NewPattern(`^[^.]*$|\.(localhost|local|localdomain|internal|home\.arpa)$`)
 )
 
 // public is the address rule. It holds only for addresses on the open internet.
@@ -53,7 +54,7 @@ func parseURL(raw string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its host is not a name: %w", err)
 	}
-	if name := strings.TrimRight(host, "."); numericName.MatchString(name) || localName.MatchString(name) {
+	if name := strings.TrimRight(host, "."); numericName().MatchString(name) || localName().MatchString(name) {
 		return nil, notPublic(host)
 	}
 	if port := address.Port(); port != "" {

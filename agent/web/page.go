@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"ultraplan/plan/text"
 
 	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
 	"golang.org/x/net/html"
@@ -25,7 +26,7 @@ type page struct {
 	cut       bool // the body was over the limit
 }
 
-var textType = regexp.MustCompile(`^text/|[/+](json|xml|javascript|toml|(x-)?yaml|x-sh)$`)
+var textType = text.NewPattern(`^text/|[/+](json|xml|javascript|toml|(x-)?yaml|x-sh)$`)
 
 func readPage(address, contentType string, body []byte) (page, error) {
 	p := page{url: address, cut: len(body) > maxBody}
@@ -40,7 +41,7 @@ func readPage(address, contentType string, body []byte) (page, error) {
 	if kind == "" || kind == "application/octet-stream" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
 	}
-	if !textType.MatchString(kind) {
+	if !textType().MatchString(kind) {
 		return page{}, fmt.Errorf("it is %.60s, not text; look for an HTML or plain text version", kind)
 	}
 	body, err := decode(body, contentType)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -181,7 +180,7 @@ func (r *Run) runCommand(ctx context.Context, command string) (Result, error) {
 	return Result{Command: command, ExitCode: code, TimedOut: timedOut, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String()}, nil
 }
 
-var styling = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // lineWriter hands on each line as a terminal would be left showing it, without colours.
 type lineWriter struct {
@@ -205,5 +204,5 @@ func (w *lineWriter) flush() {
 	}
 	line := strings.TrimRight(string(w.partial), "\r\n")
 	w.partial = w.partial[:0]
-	w.line(styling.ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], ""))
+	w.line(styling().ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], ""))
 }

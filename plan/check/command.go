@@ -3,9 +3,10 @@ package check
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -17,7 +18,7 @@ var (
 	interpreters = strings.Fields("sh bash zsh python python3 node ruby perl php tsx")
 	wrappers     = strings.Fields("env time sudo command exec")
 	filters      = strings.Fields("tail head tee cat less more sort uniq wc cut tr")
-	setsErrexit  = regexp.MustCompile(`\bset -[a-z]*e`)
+	setsErrexit  = text.NewPattern(`\bset -[a-z]*e`)
 )
 
 // checkVerification wants a command that parses, can be found and can fail. It runs nothing.
@@ -37,7 +38,7 @@ func (c *checker) checkVerification() {
 		if filter := lastFilter(script); filter != "" && !strings.Contains(command, "pipefail") {
 			c.flaw("verification", v.Lines[i], fmt.Sprintf("the pipe into %s hides a failure of the verification command", filter), "drop the pipe, since only the last exit code counts")
 		}
-		proves = c.checkScript(script, v.Lines[i]) && !cannotFail(script, setsErrexit.MatchString(command)) || proves
+		proves = c.checkScript(script, v.Lines[i]) && !cannotFail(script, setsErrexit().MatchString(command)) || proves
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0], fmt.Sprintf("the verification command %q proves nothing", shown(v.Commands[0])), "give one that fails unless the change works")
@@ -142,7 +143,7 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	}
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
-	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles.MatchString)
+	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString)
 	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.createdAs(plan.Reference{}, p) != "" {
 		return "", ""
 	}
@@ -153,4 +154,4 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	return fmt.Sprintf("the verification runs %s, which does not exist and which the plan does not create", p), suggestion
 }
 
-var compiles = regexp.MustCompile(`\b(?:build|make|cc|gcc|install)\b`)
+var compiles = text.NewPattern(`\b(?:build|make|cc|gcc|install)\b`)

@@ -5,9 +5,10 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan"
 )
@@ -32,12 +33,12 @@ func (f *file) definition(symbol plan.Symbol, near int) (definition, bool) {
 
 var (
 	// A name is defined after a keyword, or as a method or function with a body, or by an assignment or as a field.
-	afterKeyword  = regexp.MustCompile(`\b(?:function\*?|func|fn|fun|def|defp|defmodule|sub|class|struct|enum|union|trait|interface|protocol|record|object|type|typealias|typedef|module|mod|namespace|const|let|var|val|static|define|macro_rules!|message|service|rpc|model|(?i:table|view|function|index|if not exists))\s+(?:mut\s+|self\.|\([^)]*\)\s*|\w+\.)?["$]?$`)
-	afterType     = regexp.MustCompile(`^\s*(?:[\w<>\[\],.?*&:@]+\s+)*[*&#]?(?:\w+::)?$`)
-	statement     = regexp.MustCompile(`\b(?:return|await|new|throw|else|yield|if|while|for|in|case|import|from|use|assert|raise|go|defer)\b`)
-	signature     = regexp.MustCompile(`^\s*(?:<.*>)?\(.*(?:\{\s*\}?|\) *=>.*|\) *(?:const|throws .*))\s*$|^\s*\{ *get\b`)
-	openSignature = regexp.MustCompile(`^\s*(?:<.*>)?\(`)
-	assigned      = regexp.MustCompile(`^\s*(?:\??:[^:]|=[^=]|:=)`)
+	afterKeyword  = text.NewPattern(`\b(?:function\*?|func|fn|fun|def|defp|defmodule|sub|class|struct|enum|union|trait|interface|protocol|record|object|type|typealias|typedef|module|mod|namespace|const|let|var|val|static|define|macro_rules!|message|service|rpc|model|(?i:table|view|function|index|if not exists))\s+(?:mut\s+|self\.|\([^)]*\)\s*|\w+\.)?["$]?$`)
+	afterType     = text.NewPattern(`^\s*(?:[\w<>\[\],.?*&:@]+\s+)*[*&#]?(?:\w+::)?$`)
+	statement     = text.NewPattern(`\b(?:return|await|new|throw|else|yield|if|while|for|in|case|import|from|use|assert|raise|go|defer)\b`)
+	signature     = text.NewPattern(`^\s*(?:<.*>)?\(.*(?:\{\s*\}?|\) *=>.*|\) *(?:const|throws .*))\s*$|^\s*\{ *get\b`)
+	openSignature = text.NewPattern(`^\s*(?:<.*>)?\(`)
+	assigned      = text.NewPattern(`^\s*(?:\??:[^:]|=[^=]|:=)`)
 )
 
 func (f *file) definitions(name string) []definition {
@@ -55,17 +56,17 @@ func (f *file) definitions(name string) []definition {
 	var declared, set []definition
 	for _, n := range f.uses(name) {
 		line := f.lines[n-1]
-		if len(line) > maxLine || commentLine.MatchString(f.text(n)) {
+		if len(line) > maxLine || commentLine().MatchString(f.text(n)) {
 			continue
 		}
 		i := wordAt(line, name)
 		before, after := line[:i], line[i+len(name):]
-		leads := afterType.MatchString(before) && !statement.MatchString(before)
+		leads := afterType().MatchString(before) && !statement().MatchString(before)
 		typed := strings.TrimSpace(before) != ""
 		switch {
-		case afterKeyword.MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads && (signature.MatchString(after) || typed && openSignature.MatchString(after)):
+		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads && (signature().MatchString(after) || typed && openSignature().MatchString(after)):
 			declared = append(declared, definition{line: n, end: f.blockEnd(n)})
-		case leads && assigned.MatchString(after):
+		case leads && assigned().MatchString(after):
 			set = append(set, definition{line: n, end: f.blockEnd(n)})
 		}
 	}

@@ -2,16 +2,17 @@ package check
 
 import (
 	"path"
-	"regexp"
 	"slices"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan"
 )
 
 var (
-	creates = regexp.MustCompile(`(?i)\b(?:create|new|scaffold|bootstrap)\b`)
-	builds  = regexp.MustCompile(`(?i)\b(?:add|implement|build|introduce|write|extract|set ?up)\b`)
-	madeUp  = regexp.MustCompile(`\b(?:foo|bar|baz)\b`)
+	creates = text.NewPattern(`(?i)\b(?:create|new|scaffold|bootstrap)\b`)
+	builds  = text.NewPattern(`(?i)\b(?:add|implement|build|introduce|write|extract|set ?up)\b`)
+	madeUp  = text.NewPattern(`\b(?:foo|bar|baz)\b`)
 )
 
 // wellGrounded is how many real files a plan names to be given the benefit of that doubt.
@@ -33,7 +34,7 @@ func (c *checker) doubtedPaths() map[string]bool {
 			// A slip for a file that the plan names elsewhere is past doubt.
 			doubted[p] = c.named[meant] == nil || path.Base(meant) == path.Base(p)
 		case c.doc.Format != plan.Other || meant != "" || ref.Intent != plan.Touch && ref.Intent != plan.Mention:
-		case ref.Intent == plan.Mention && !plan.IsSource(p) && madeUp.MatchString(p), c.sectionMakes(ref):
+		case ref.Intent == plan.Mention && !plan.IsSource(p) && madeUp().MatchString(p), c.sectionMakes(ref):
 			doubted[p] = true
 		case path.Dir(p) == "." && ref.Intent == plan.Mention && len(ref.Symbols) == 0 && len(c.named) >= wellGrounded:
 			// An author who knows the code this well, and gives a bare name unlike any in it, is naming a file to come.
@@ -68,7 +69,7 @@ func (c *checker) sectionMakes(ref plan.Reference) bool {
 		}
 		// "Add a limit" over one file says that the file changes; over a list, that some may be new.
 		title := c.headingAt(first)
-		makes = creates.MatchString(title) || (listed > 1 || ref.PlanLine == first) && (fresh || builds.MatchString(title))
+		makes = creates().MatchString(title) || (listed > 1 || ref.PlanLine == first) && (fresh || builds().MatchString(title))
 		c.making[first] = makes
 	}
 	return makes

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,11 +101,11 @@ func (f *file) uses(name string) []int {
 	return lines
 }
 
-var commentLine = regexp.MustCompile(`^(?://|/\*|\*(?:\s|$)|#(?:\s|$)|-- )`)
+var commentLine = text.NewPattern(`^(?://|/\*|\*(?:\s|$)|#(?:\s|$)|-- )`)
 
 // onlyInComments reports whether source code speaks of a name that it no longer has.
 func (f *file) onlyInComments(name string) bool {
-	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !commentLine.MatchString(f.text(line)) })
+	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !commentLine().MatchString(f.text(line)) })
 }
 
 // gap counts the lines between two ranges. It is 0 if they touch.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -146,7 +145,7 @@ func (t *tree) nearFolder(cited string) string {
 }
 
 // dependencyLine finds the name on a line of a manifest that gives it a version.
-var dependencyLine = regexp.MustCompile(`(?m)^\s*(?:require\s+)?"?([@\w./-]+)"?(?:\s+v\d|\s*[:=]\s*(?:"[~^>=]*\d|\{.*version)|\s*[>=~]=\s*\d)`)
+var dependencyLine = text.NewPattern(`(?m)^\s*(?:require\s+)?"?([@\w./-]+)"?(?:\s+v\d|\s*[:=]\s*(?:"[~^>=]*\d|\{.*version)|\s*[>=~]=\s*\d)`)
 
 // isDependency reports whether the root's manifests name a library by that word.
 func (t *tree) isDependency(word string) bool {
@@ -154,8 +153,8 @@ func (t *tree) isDependency(word string) bool {
 		t.manifests = map[string]bool{}
 		for _, name := range []string{"go.mod", "package.json", "Cargo.toml", "pyproject.toml", "requirements.txt"} {
 			data, _ := t.repo.ReadFile(name) // most projects have just one of them
-			for _, m := range dependencyLine.FindAllSubmatch(data, -1) {
-				library := majorVersion.ReplaceAllString(string(m[1]), "")
+			for _, m := range dependencyLine().FindAllSubmatch(data, -1) {
+				library := majorVersion().ReplaceAllString(string(m[1]), "")
 				t.manifests[fold(path.Base(library))] = true
 			}
 		}
@@ -166,4 +165,4 @@ func (t *tree) isDependency(word string) bool {
 	return t.manifests[fold(word)]
 }
 
-var majorVersion = regexp.MustCompile(`/v\d+$`)
+var majorVersion = text.NewPattern(`/v\d+$`)

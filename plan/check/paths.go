@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -113,7 +112,7 @@ func isBuilt(p string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(name string) bool { return slices.Contains(builtFolders, name) })
 }
 
-var versioned = regexp.MustCompile(`^[\w.-]+[-@]v?\d+\.\d+`)
+var versioned = text.NewPattern(`^[\w.-]+[-@]v?\d+\.\d+`)
 
 // libraryOf returns the dependency whose source a missing file may be: one that
 // opens its path, or that the heading above names.
@@ -121,7 +120,7 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 	first, _, nested := strings.Cut(p, "/")
 	switch {
 	case ref.Intent.Changes():
-	case nested && !c.hasFolder(first) && (c.isDependency(first) || c.isDependency(strings.Split(first, "_")[0]) || versioned.MatchString(first)):
+	case nested && !c.hasFolder(first) && (c.isDependency(first) || c.isDependency(strings.Split(first, "_")[0]) || versioned().MatchString(first)):
 		return first
 	case !nested && c.mistakenFor(p) == "":
 		line, _ := c.sectionAround(ref.PlanLine)

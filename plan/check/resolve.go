@@ -5,9 +5,10 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan"
 	"ultraplan/plan/repo"
@@ -116,15 +117,15 @@ func (r *resolver) withSpaces(ref plan.Reference, missing target) target {
 }
 
 var (
-	drive = regexp.MustCompile(`^[A-Za-z]:/`)
+	drive = text.NewPattern(`^[A-Za-z]:/`)
 	// otherMachine is where people keep their clones.
-	otherMachine = regexp.MustCompile(`^(?:[A-Za-z]:/(?:Users/[^/]+/)?|/(?:Users|home|mnt/\w)/[^/]+/|/(?:root|workspaces?)/|~/)[^./][^/]*/`)
+	otherMachine = text.NewPattern(`^(?:[A-Za-z]:/(?:Users/[^/]+/)?|/(?:Users|home|mnt/\w)/[^/]+/|/(?:root|workspaces?)/|~/)[^./][^/]*/`)
 )
 
 func (r *resolver) lookUp(ref plan.Reference) target {
 	p := ref.Path
 	switch {
-	case strings.HasPrefix(p, "/") || p == "~" || strings.HasPrefix(p, "~/") || drive.MatchString(p):
+	case strings.HasPrefix(p, "/") || p == "~" || strings.HasPrefix(p, "~/") || drive().MatchString(p):
 		return r.lookUpAbsolute(ref)
 	case ref.Kind == plan.Pattern || ref.Kind == plan.Placeholder:
 		if to := r.exactly(p); to.status == OK {
@@ -185,7 +186,7 @@ func (r *resolver) lookUpAbsolute(ref plan.Reference) target {
 			return to
 		}
 	}
-	if clone := otherMachine.FindString(p); clone != "" && !strings.Contains(p, "/../") {
+	if clone := otherMachine().FindString(p); clone != "" && !strings.Contains(p, "/../") {
 		// A lone name such as README.md says too little, unless the clone's folder is right before it.
 		for rest, first := p[len(clone):], true; rest != ""; first = false {
 			_, below, nested := strings.Cut(rest, "/")

@@ -2,9 +2,10 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan"
 )
@@ -73,8 +74,8 @@ func (c *checker) checkSections() {
 const maxSentence = 400
 
 var (
-	sentenceEnd = regexp.MustCompile(`[.!?] \p{Lu}`)
-	labelled    = regexp.MustCompile(`^\*\*[^*]+\*\*`)
+	sentenceEnd = text.NewPattern(`[.!?] \p{Lu}`)
+	labelled    = text.NewPattern(`^\*\*[^*]+\*\*`)
 )
 
 func (c *checker) checkProse() {
@@ -88,7 +89,7 @@ func (c *checker) checkProse() {
 	}
 	for _, p := range c.doc.Prose {
 		within := func(s plan.Section) bool { return s.Line < p.Line && p.Line <= s.EndLine }
-		long := p.EndLine > p.Line && !labelled.MatchString(p.Text) || len(p.Text) > maxSentence || len(sentenceEnd.FindAllString(p.Text, 2)) == 2
+		long := p.EndLine > p.Line && !labelled().MatchString(p.Text) || len(p.Text) > maxSentence || len(sentenceEnd().FindAllString(p.Text, 2)) == 2
 		if long && !within(goal) && !within(verification) {
 			c.flaw("prose", p.Line, "this is a paragraph of prose", "cut it, or make one bullet of it")
 		}

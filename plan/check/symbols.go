@@ -141,7 +141,7 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
 	want, least, seen := plain(name), max(1, len(name)/3)+1, map[string]bool{name: true}
 	for n, line := range f.lines {
-		if len(line) > maxLine || commentLine.MatchString(f.text(n+1)) {
+		if len(line) > maxLine || commentLine().MatchString(f.text(n+1)) {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inName(r) }) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,26 +74,26 @@ func (c *checker) addsTarget(p, name string) bool {
 	return false
 }
 
-var harmlessFlag = regexp.MustCompile(`^(?:-j\d*|-[ksB]|\d+|\w+=.*)$`)
+var harmlessFlag = text.NewPattern(`^(?:-j\d*|-[ksB]|\d+|\w+=.*)$`)
 
 func firstTarget(args []string) string {
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "-") && !harmlessFlag.MatchString(arg) {
+		if strings.HasPrefix(arg, "-") && !harmlessFlag().MatchString(arg) {
 			return ""
-		} else if !harmlessFlag.MatchString(arg) {
+		} else if !harmlessFlag().MatchString(arg) {
 			return arg
 		}
 	}
 	return ""
 }
 
-var otherPackage = regexp.MustCompile(`^(?:-w|-r|-C|-F|--(?:workspaces?|prefix|filter|cwd|dir|if-present))(?:=|$)`)
+var otherPackage = text.NewPattern(`^(?:-w|-r|-C|-F|--(?:workspaces?|prefix|filter|cwd|dir|if-present))(?:=|$)`)
 
 // scriptName reads "run NAME", and the names that the program runs without "run".
 func scriptName(direct ...string) func([]string) string {
 	return func(args []string) string {
 		switch {
-		case len(args) == 0 || slices.ContainsFunc(args, otherPackage.MatchString):
+		case len(args) == 0 || slices.ContainsFunc(args, otherPackage().MatchString):
 		case args[0] == "run" && len(args) > 1 && !strings.HasPrefix(args[1], "-") && !plan.IsSource(args[1]):
 			return args[1]
 		case slices.Contains(direct, args[0]):
@@ -105,16 +104,16 @@ func scriptName(direct ...string) func([]string) string {
 }
 
 var (
-	makeRule = regexp.MustCompile(`(?m)^@?(\w[^:=#\n]*(?:="[^"\n]*")?):(?:[^=]|$)`)
-	openMake = regexp.MustCompile(`(?m)^(?:-?include |import |mod |%:|\.DEFAULT:|\$[({][^=\n]*:(?:[^=]|$))`)
+	makeRule = text.NewPattern(`(?m)^@?(\w[^:=#\n]*(?:="[^"\n]*")?):(?:[^=]|$)`)
+	openMake = text.NewPattern(`(?m)^(?:-?include |import |mod |%:|\.DEFAULT:|\$[({][^=\n]*:(?:[^=]|$))`)
 )
 
 func makeTargets(content []byte) []string {
-	if openMake.Match(content) {
+	if openMake().Match(content) {
 		return nil
 	}
 	targets := []string{}
-	for _, m := range makeRule.FindAllSubmatch(content, -1) {
+	for _, m := range makeRule().FindAllSubmatch(content, -1) {
 		targets = append(targets, strings.Fields(string(m[1]))...)
 	}
 	return targets

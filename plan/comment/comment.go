@@ -5,9 +5,10 @@ package comment
 import (
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan/diff"
 )
@@ -73,13 +74,13 @@ func Batch(name string, comments []Placed) string {
 		for _, line := range quote {
 			out.WriteString(strings.TrimRight("> "+line, " ") + "\n")
 		}
-		fmt.Fprintf(&out, "\n%s\n", edgeSpace.ReplaceAllString(c.Body, ""))
+		fmt.Fprintf(&out, "\n%s\n", edgeSpace().ReplaceAllString(c.Body, ""))
 	}
 	return out.String()
 }
 
 // edgeSpace leaves the indentation of a body's first line, which may be code.
-var edgeSpace = regexp.MustCompile(`^\s*\n|\s+$`)
+var edgeSpace = text.NewPattern(`^\s*\n|\s+$`)
 
 var fates = map[Fate]string{
 	Changed: " (changed since the comment; quoted as it was)",

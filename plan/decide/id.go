@@ -3,10 +3,11 @@ package decide
 import (
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
+
+	"ultraplan/plan/text"
 )
 
 const (
@@ -16,8 +17,8 @@ const (
 )
 
 var (
-	validID = regexp.MustCompile(`^dp-[A-Za-z0-9_-]{1,120}$`)
-	namedID = regexp.MustCompile(`^dp-(\d{8}-([a-z0-9-]+))$`)
+	validID = text.NewPattern(`^dp-[A-Za-z0-9_-]{1,120}$`)
+	namedID = text.NewPattern(`^dp-(\d{8}-([a-z0-9-]+))$`)
 )
 
 // NewID makes the id of an unnamed session.
@@ -56,7 +57,7 @@ func NamedID(name string, now time.Time) string {
 
 // checkID stands between every id and the file name that is made of it.
 func checkID(id string) error {
-	if !validID.MatchString(id) {
+	if !validID().MatchString(id) {
 		return fmt.Errorf("%w: %.140q is not a session id, which is dp- and then letters, digits and hyphens", ErrNotFound, id)
 	}
 	return nil
@@ -64,7 +65,7 @@ func checkID(id string) error {
 
 // name is the name in a named session's id, or empty.
 func (s Session) name() string {
-	if match := namedID.FindStringSubmatch(s.SessionID); match != nil {
+	if match := namedID().FindStringSubmatch(s.SessionID); match != nil {
 		return match[2]
 	}
 	return ""
@@ -73,7 +74,7 @@ func (s Session) name() string {
 func recordFile(id string) string { return id + recordSuffix }
 
 func (s Session) markdownFile() string {
-	if match := namedID.FindStringSubmatch(s.SessionID); match != nil {
+	if match := namedID().FindStringSubmatch(s.SessionID); match != nil {
 		return match[1] + ".md"
 	}
 	return s.CreatedAt.UTC().Format(dayLayout) + "-" + s.SessionID + ".md"

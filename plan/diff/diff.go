@@ -2,11 +2,12 @@
 package diff
 
 import (
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"ultraplan/plan/text"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
@@ -31,11 +32,11 @@ func Lines(text string) []string {
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
-var word = regexp.MustCompile(`[\pL\pM\pN_]+|[ \t]+|(?s:.)`)
+var word = text.NewPattern(`[\pL\pM\pN_]+|[ \t]+|(?s:.)`)
 
 // Words splits text into words, runs of spaces and single other characters.
 // Joined, they are the text again.
-func Words(text string) []string { return word.FindAllString(text, -1) }
+func Words(text string) []string { return word().FindAllString(text, -1) }
 
 // Compare returns, in order, the hunks that turn before into after.
 func Compare(before, after []string) []Hunk {

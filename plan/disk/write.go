@@ -4,7 +4,8 @@ import (
 	"crypto/rand"
 	"os"
 	"path"
-	"regexp"
+
+	"ultraplan/plan/text"
 )
 
 // Write replaces a file in one step, keeping its mode and making its folders.
@@ -66,7 +67,7 @@ func replace(root *os.Root, name string, data []byte, ready func(*os.File) error
 	return err
 }
 
-var temporaryName = regexp.MustCompile(`^\.[A-Z2-7]{10}\.tmp$`)
+var temporaryName = text.NewPattern(`^\.[A-Z2-7]{10}\.tmp$`)
 
 // IsTemporary reports whether a name is one that Write uses on its way.
-func IsTemporary(name string) bool { return temporaryName.MatchString(name) }
+func IsTemporary(name string) bool { return temporaryName().MatchString(name) }

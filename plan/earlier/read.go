@@ -3,7 +3,6 @@ package earlier
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -53,19 +52,19 @@ func (p *Plan) readProgress() {
 }
 
 var (
-	frontMatter = regexp.MustCompile(`\A\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\z)`)
-	titleLabel  = regexp.MustCompile(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–][\s\pZ]*`)
+	frontMatter = text.NewPattern(`\A\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\z)`)
+	titleLabel  = text.NewPattern(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–][\s\pZ]*`)
 )
 
 // opening gives a plan's first line, without marks or a label, and the lines below it.
 func opening(markdown string) (title, preview string) {
 	var lines []string
-	for line := range strings.Lines(markdown[len(frontMatter.FindString(markdown)):]) {
+	for line := range strings.Lines(markdown[len(frontMatter().FindString(markdown)):]) {
 		line = strings.TrimRight(line, " \t\n")
 		switch {
 		case line == "", strings.HasPrefix(line, "<!--"):
 		case title == "":
-			title = titleLabel.ReplaceAllString(firstLine(line), "")
+			title = titleLabel().ReplaceAllString(firstLine(line), "")
 		default:
 			lines = append(lines, shorten(line))
 		}

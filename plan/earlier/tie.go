@@ -63,7 +63,7 @@ func (p project) tie(markdown string) (sum float64, why string) {
 			why = reason
 		}
 	}
-	if matter := frontMatter.FindString(markdown); matter != "" {
+	if matter := frontMatter().FindString(markdown); matter != "" {
 		switch front := track.Parse(matter).Front; {
 		case p.holds(front.Directory):
 			sign(byDirectory, "written for this folder")

@@ -4,9 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // Files lists the tracked and untracked files that are not ignored, sorted, with
@@ -72,13 +73,13 @@ func (r *Repo) innerFiles(ctx context.Context, dir string) []string {
 	return files
 }
 
-var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*"?(.*?)"?\s*$`)
+var submodulePath = text.NewPattern(`(?m)^\s*path\s*=\s*"?(.*?)"?\s*$`)
 
 // submodules are the paths, from the top, that .gitmodules declares.
 func (r *Repo) submodules() map[string]bool {
 	declared, _ := (&Repo{Root: r.top}).ReadFile(".gitmodules")
 	paths := map[string]bool{}
-	for _, match := range submodulePath.FindAllStringSubmatch(string(declared), -1) {
+	for _, match := range submodulePath().FindAllStringSubmatch(string(declared), -1) {
 		if info, err := os.Lstat(filepath.Join(r.top, match[1])); err != nil || info.IsDir() {
 			paths[match[1]] = true
 		}

@@ -222,7 +222,7 @@ func FuzzGrammar(f *testing.F) {
 			flags, words, _ := g.split(strings.Split(line, " "))
 			for _, flag := range flags {
 				name, value := cutFlag(flag)
-				if !slices.Contains(g.switches, flag) && (!slices.Contains(g.valued, name) || !values[name].MatchString(value)) {
+				if !slices.Contains(g.switches, flag) && (!slices.Contains(g.valued, name) || !values[name]().MatchString(value)) {
 					t.Errorf("%s lets %q through", command, flag)
 				}
 			}

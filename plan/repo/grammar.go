@@ -2,9 +2,10 @@ package repo
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // grammar lists the flags that an agent may give a command. Git accepts
@@ -16,21 +17,21 @@ type grammar struct {
 }
 
 var (
-	number   = regexp.MustCompile(`^\d{1,6}$`)
-	anything = regexp.MustCompile(`^[^\x00]+$`)
+	number   = text.NewPattern(`^\d{1,6}$`)
+	anything = text.NewPattern(`^[^\x00]+$`)
 	// A format may not ask for signatures (%G) or for %(describe), which start programs.
-	format = regexp.MustCompile(`^([^%\x00]|%[HhTtPpacdDsbBnx%])*$`)
+	format = text.NewPattern(`^([^%\x00]|%[HhTtPpacdDsbBnx%])*$`)
 )
 
 // values says what may follow each flag that takes a value.
-var values = map[string]*regexp.Regexp{
+var values = map[string]text.Pattern{
 	"-n": number, "--max-count": number, "--skip": number, "-U": number, "--unified": number,
 	"--since": anything, "--until": anything, "--after": anything, "--before": anything,
 	"--author": anything, "--grep": anything, "-S": anything, "-G": anything,
 	"--format": format, "--pretty": format,
-	"--date":        regexp.MustCompile(`^(short|iso|iso-strict|relative|unix)$`),
-	"--diff-filter": regexp.MustCompile(`^[ACDMRTacdmrt]+$`),
-	"-L":            regexp.MustCompile(`^\d+(,[+-]?\d+)?$`),
+	"--date":        text.NewPattern(`^(short|iso|iso-strict|relative|unix)$`),
+	"--diff-filter": text.NewPattern(`^[ACDMRTacdmrt]+$`),
+	"-L":            text.NewPattern(`^\d+(,[+-]?\d+)?$`),
 }
 
 var (
@@ -81,8 +82,8 @@ func (g grammar) split(args []string) (flags, words []string, err error) {
 				i++
 				value = args[i]
 			}
-			if !values[name].MatchString(value) {
-				return nil, nil, fmt.Errorf("%s cannot take the value %q; it must match %s", name, value, values[name])
+			if !values[name]().MatchString(value) {
+				return nil, nil, fmt.Errorf("%s cannot take the value %q; it must match %s", name, value, values[name]())
 			}
 			if strings.HasPrefix(name, "--") {
 				name += "="
@@ -99,7 +100,7 @@ func cutFlag(arg string) (name, value string) {
 	case strings.HasPrefix(arg, "--"):
 		name, value, _ = strings.Cut(arg, "=")
 		return name, value
-	case number.MatchString(arg[1:]):
+	case number().MatchString(arg[1:]):
 		return "-n", arg[1:]
 	}
 	end := min(2, len(arg))

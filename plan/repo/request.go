@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"ultraplan/plan/secret"
 )
@@ -26,12 +27,12 @@ func (req request) readsContent() bool {
 	case "diff":
 		return true
 	case "show":
-		return !slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch") || slices.ContainsFunc(req.flags, contentFlag.MatchString)
+		return !slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch") || slices.ContainsFunc(req.flags, contentFlag().MatchString)
 	}
-	return slices.ContainsFunc(req.flags, contentFlag.MatchString)
+	return slices.ContainsFunc(req.flags, contentFlag().MatchString)
 }
 
-var contentFlag = regexp.MustCompile(`^(-[pUSG]|--patch|--unified|--word-diff)`)
+var contentFlag = text.NewPattern(`^(-[pUSG]|--patch|--unified|--word-diff)`)
 
 const toolCommands = "status, log, diff, show, blame and ls-files"
 

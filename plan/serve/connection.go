@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -144,12 +143,12 @@ func (c *connection) decode(l line) (jsonrpc.Message, error) {
 }
 
 // outerID finds the id of a message that cannot be parsed, among its first plain members or as its last.
-var outerID = regexp.MustCompile(`^\{[^{]*?"id"\s*:\s*(\d{1,15}|"[\w.:-]*")|"id"\s*:\s*(\d{1,15}|"[\w.:-]*")\s*\}$`)
+var outerID = text.NewPattern(`^\{[^{]*?"id"\s*:\s*(\d{1,15}|"[\w.:-]*")|"id"\s*:\s*(\d{1,15}|"[\w.:-]*")\s*\}$`)
 
 // refuse answers under the message's id if it can, so that the client stops waiting.
 func (c *connection) refuse(data []byte, code int, reason string) error {
 	id := "null"
-	if match := outerID.FindSubmatch(ends(data)); match != nil && json.Valid(slices.Concat(match[1], match[2])) {
+	if match := outerID().FindSubmatch(ends(data)); match != nil && json.Valid(slices.Concat(match[1], match[2])) {
 		id = string(match[1]) + string(match[2])
 	}
 	c.writing.Lock()

@@ -2,7 +2,6 @@ package survey
 
 import (
 	"path"
-	"regexp"
 	"strings"
 
 	"ultraplan/plan/text"
@@ -80,15 +79,15 @@ func isComment(line string) bool {
 const identifier = `([\pL_$][\pL\pN_$]*)`
 
 // definitions match a line that starts one, in the common languages.
-var definitions = []*regexp.Regexp{
-	regexp.MustCompile(`^\s*(?:(?:export|default|pub(?:\([a-z]+\))?|public|private|protected|internal|static|final|abstract|sealed|partial|async|unsafe|const|open|override|data|local|declare) )*` +
+var definitions = []text.Pattern{
+	text.NewPattern(`^\s*(?:(?:export|default|pub(?:\([a-z]+\))?|public|private|protected|internal|static|final|abstract|sealed|partial|async|unsafe|const|open|override|data|local|declare) )*` +
 		`(?:func(?: \([^)]*\))?|function\*?|def|defp|defmodule|fn|fun|sub|class|interface|struct|enum|trait|type|module|record) (?:self\.)?` + identifier + `\s*(?:$|[(\[<{:;=?!]|struct|interface|func|extends|implements|do\b|[\w.\[\]]+$)`),
 	// A variable at the top level.
-	regexp.MustCompile(`^(?:export |pub )?(?:const|let|var|static) ` + identifier + `\s*[=:]`),
+	text.NewPattern(`^(?:export |pub )?(?:const|let|var|static) ` + identifier + `\s*[=:]`),
 	// A method with a modifier, or a function of C or its kin.
-	regexp.MustCompile(`^(?:\s+(?:public|private|protected|internal|static|override)|[A-Za-z][\w:]*) [\w<>\[\],.?*&: ]*?` + identifier + `\([^;]*$`),
+	text.NewPattern(`^(?:\s+(?:public|private|protected|internal|static|override)|[A-Za-z][\w:]*) [\w<>\[\],.?*&: ]*?` + identifier + `\([^;]*$`),
 	// A method of JavaScript or a function of the shell.
-	regexp.MustCompile(`^(?: {0,4}|\t)(?:async |get |set )?` + identifier + `(?:<.*>)?\([^()'"]*\)(?:: [^=]+)? \{$`),
+	text.NewPattern(`^(?: {0,4}|\t)(?:async |get |set )?` + identifier + `(?:<.*>)?\([^()'"]*\)(?:: [^=]+)? \{$`),
 }
 
 var keywords = text.Set("if for while switch catch return function func import require new defined with")
@@ -100,7 +99,7 @@ func definedBy(line string) string {
 		return ""
 	}
 	for _, pattern := range definitions {
-		if match := pattern.FindStringSubmatch(line); match != nil && !keywords[match[1]] {
+		if match := pattern().FindStringSubmatch(line); match != nil && !keywords[match[1]] {
 			return match[1]
 		}
 	}

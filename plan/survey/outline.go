@@ -85,7 +85,7 @@ func heading(hit Hit) string {
 	if hit.Symbol != "" {
 		return "`" + hit.Symbol + "`"
 	}
-	return cmp.Or(strings.Join(wordPart.FindAllString(path.Base(hit.Path), -1), " "), "File")
+	return cmp.Or(strings.Join(wordPart().FindAllString(path.Base(hit.Path), -1), " "), "File")
 }
 
 // evidence says why a file is listed.

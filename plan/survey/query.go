@@ -1,11 +1,12 @@
 package survey
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"ultraplan/plan/text"
 )
 
 // maxTerms lets a set of terms be the bits of one word. A long task keeps its first.
@@ -34,10 +35,10 @@ type query struct {
 }
 
 var (
-	taskWord = regexp.MustCompile(`[\pL\pN\pM]+(?:[-_.]+[\pL\pN\pM]+)*`)
-	wordPart = regexp.MustCompile(`\p{Lu}?[\p{Ll}\pM]+\pN*|\p{Lu}+\pN*|\pN+|[\p{Lo}\p{Lm}\pM]+`)
+	taskWord = text.NewPattern(`[\pL\pN\pM]+(?:[-_.]+[\pL\pN\pM]+)*`)
+	wordPart = text.NewPattern(`\p{Lu}?[\p{Ll}\pM]+\pN*|\p{Lu}+\pN*|\pN+|[\p{Lo}\p{Lm}\pM]+`)
 	// acronymEnd finds the place to part "HTTPServer", but not "URLs".
-	acronymEnd = regexp.MustCompile(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	acronymEnd = text.NewPattern(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
 )
 
 // fillers say nothing about where a change goes.
@@ -52,8 +53,8 @@ var vague = strings.Fields(`add allow avoid better bug chang chor correct ensur 
 
 func newQuery(task string) *query {
 	q := &query{wanted: map[kind]bool{}}
-	for _, word := range taskWord.FindAllString(task, 50*maxTerms) {
-		parts := wordPart.FindAllString(acronymEnd.ReplaceAllString(word, "$1 $2"), -1)
+	for _, word := range taskWord().FindAllString(task, 50*maxTerms) {
+		parts := wordPart().FindAllString(acronymEnd().ReplaceAllString(word, "$1 $2"), -1)
 		if len(parts) > 1 && unicode.IsLetter([]rune(word)[0]) {
 			q.add(word, strings.ToLower(word)) // an identifier, a flag or a file name, as a whole
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -14,11 +13,11 @@ func Hash(s string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var notInSlug = NewPattern(`[^a-z0-9]+`)
 
 // Slug makes a folder name of a task: at most 60 of a-z, 0-9 and hyphens.
 func Slug(task string) string {
-	slug := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(task), "-"), "-")
+	slug := strings.Trim(notInSlug().ReplaceAllString(strings.ToLower(task), "-"), "-")
 	slug = strings.TrimRight(slug[:min(len(slug), 60)], "-")
 	if slug == "" {
 		return "task"

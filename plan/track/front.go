@@ -1,8 +1,9 @@
 package track
 
 import (
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,16 +18,16 @@ type Front struct {
 }
 
 var (
-	frontMatter = regexp.MustCompile(`\A\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
-	frontStart  = regexp.MustCompile(`\A(?:[ \t]*(?:#.*)?\n)*[\w"'-]+:`)
-	frontField  = regexp.MustCompile(`(?m)^(project|directory|created|status|plan):[ \t]*["']?(.*?)["']?(?:[ \t]+#.*)?[ \t]*$`)
+	frontMatter = text.NewPattern(`\A\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
+	frontStart  = text.NewPattern(`\A(?:[ \t]*(?:#.*)?\n)*[\w"'-]+:`)
+	frontField  = text.NewPattern(`(?m)^(project|directory|created|status|plan):[ \t]*["']?(.*?)["']?(?:[ \t]+#.*)?[ \t]*$`)
 )
 
 // readFront returns the offset of the body. The plain fields are read by line, since
 // front matter typed by hand is often not valid YAML.
 func (l *List) readFront() int {
-	at := frontMatter.FindStringSubmatchIndex(l.source)
-	if at == nil || !frontStart.MatchString(l.source[at[2]:at[3]]) {
+	at := frontMatter().FindStringSubmatchIndex(l.source)
+	if at == nil || !frontStart().MatchString(l.source[at[2]:at[3]]) {
 		return 0
 	}
 	start, matter := at[2], l.source[at[2]:at[3]]
@@ -34,7 +35,7 @@ func (l *List) readFront() int {
 		"project": &l.Front.Project, "directory": &l.Front.Directory, "created": &l.Front.Created,
 		"status": &l.Front.Status, "plan": &l.Front.Plan,
 	}
-	for _, m := range frontField.FindAllStringSubmatchIndex(matter, -1) {
+	for _, m := range frontField().FindAllStringSubmatchIndex(matter, -1) {
 		key := matter[m[2]:m[3]]
 		*fields[key] = matter[m[4]:m[5]]
 		if key == "status" {

@@ -1,9 +1,10 @@
 package track
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"ultraplan/plan/text"
 )
 
 // progress is what a mark says. Only done counts as done.
@@ -31,13 +32,13 @@ const (
 )
 
 var meanings = []struct {
-	progress
-	*regexp.Regexp
+	progress progress
+	pattern  text.Pattern
 }{
-	{done, regexp.MustCompile(`^(?:x|[✅✓✔☑].*|` + doneWords + `)$`)},
-	{open, regexp.MustCompile(`^(?:|⬜|` + openWords + `)$`)},
-	{active, regexp.MustCompile(`^(?:/|~|>|` + activeWords + `)$`)},
-	{skipped, regexp.MustCompile(`^(?:-|` + skippedWords + `)$`)},
+	{done, text.NewPattern(`^(?:x|[✅✓✔☑].*|` + doneWords + `)$`)},
+	{open, text.NewPattern(`^(?:|⬜|` + openWords + `)$`)},
+	{active, text.NewPattern(`^(?:/|~|>|` + activeWords + `)$`)},
+	{skipped, text.NewPattern(`^(?:-|` + skippedWords + `)$`)},
 }
 
 // meaning reads a mark. In "[x] completed" the box decides.
@@ -50,7 +51,7 @@ func meaning(mark string) progress {
 		mark = word
 	}
 	for _, m := range meanings {
-		if m.MatchString(mark) {
+		if m.pattern().MatchString(mark) {
 			return m.progress
 		}
 	}

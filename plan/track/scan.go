@@ -1,8 +1,9 @@
 package track
 
 import (
-	"regexp"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // line is a line of a file that is outside its code fences and comments.
@@ -16,11 +17,11 @@ type line struct {
 }
 
 var (
-	fenceLine    = regexp.MustCompile("^[ \t>]*(?:(?:[-*+]|\\d+[.)])[ \t]+)?(`{3,}|~{3,})(.*)$")
-	headingLine  = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
-	underline    = regexp.MustCompile(`^(?:={3,}|-{3,})[ \t]*$`)
-	titleLabel   = regexp.MustCompile(`(?i)^(?:task|task plan|plan|implementation plan)\s*[:：]\s*`)
-	closingNotes = regexp.MustCompile(`(?:\s*<!--.*?-->)+\s*$`)
+	fenceLine    = text.NewPattern("^[ \t>]*(?:(?:[-*+]|\\d+[.)])[ \t]+)?(`{3,}|~{3,})(.*)$")
+	headingLine  = text.NewPattern(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
+	underline    = text.NewPattern(`^(?:={3,}|-{3,})[ \t]*$`)
+	titleLabel   = text.NewPattern(`(?i)^(?:task|task plan|plan|implementation plan)\s*[:：]\s*`)
+	closingNotes = text.NewPattern(`(?:\s*<!--.*?-->)+\s*$`)
 )
 
 // scan splits source into lines from the offset body on.
@@ -52,12 +53,12 @@ func scan(source string, body int) []line {
 func headingAt(rows []string, i int) (level int, name string) {
 	row := rows[i]
 	if strings.HasPrefix(strings.TrimLeft(row, " "), "#") {
-		if m := headingLine.FindStringSubmatch(row); m != nil {
+		if m := headingLine().FindStringSubmatch(row); m != nil {
 			return len(m[1]), m[2]
 		}
 	}
 	alone := row != "" && !strings.ContainsAny(row[:1], "-*+>|=0123456789 \t") && (i == 0 || strings.TrimSpace(rows[i-1]) == "")
-	if !alone || i+1 == len(rows) || !underline.MatchString(rows[i+1]) {
+	if !alone || i+1 == len(rows) || !underline().MatchString(rows[i+1]) {
 		return 0, ""
 	}
 	if rows[i+1][0] == '=' {
@@ -82,7 +83,7 @@ func (h *hider) hides(row string) bool {
 	}
 	var m []string
 	if strings.Contains(row, "```") || strings.Contains(row, "~~~") {
-		m = fenceLine.FindStringSubmatch(row)
+		m = fenceLine().FindStringSubmatch(row)
 	}
 	switch {
 	case m == nil:
@@ -113,7 +114,7 @@ func (h *hider) within(fence, language string) {
 func title(lines []line) string {
 	for _, l := range lines {
 		if l.level == 1 {
-			return titleLabel.ReplaceAllString(l.heading, "")
+			return titleLabel().ReplaceAllString(l.heading, "")
 		}
 	}
 	return ""
@@ -123,7 +124,7 @@ func title(lines []line) string {
 func Clean(s string) string {
 	s = strings.Join(strings.Fields(s), " ")
 	if strings.HasSuffix(s, "-->") {
-		s = closingNotes.ReplaceAllString(s, "")
+		s = closingNotes().ReplaceAllString(s, "")
 	}
 	return s
 }

@@ -1,28 +1,29 @@
 package track
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"ultraplan/plan/text"
 )
 
 const statusUpdates = "Status Updates"
 
 var (
-	boxLine     = regexp.MustCompile(`^([\s>]*)(?:[-*+•]|\d+[.)]|#{2,6})\s*(\[[^\[\]]{0,24}\])(.*)$`)
-	markerWords = regexp.MustCompile(`^\pL+(?:[ _'-]\pL+){0,2}$`)
-	phaseName   = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
-	statusLine  = regexp.MustCompile(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
-	tableRule   = regexp.MustCompile(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
-	statusTitle = regexp.MustCompile(`(?i)^\W*(?:status|state|done|状态)\W*$`)
-	taskTitle   = regexp.MustCompile(`(?i)phase|task|step|item|name|description|阶段|任务|步骤`)
-	numberLine  = regexp.MustCompile(`^ {0,2}\d+[.)]\s+(\S.*?)\s*$`)
-	planSection = regexp.MustCompile(`(?i)^$|phase|step|task|plan|to-?do|sequence|milestone|阶段|步骤|任务|计划`)
-	sideSection = regexp.MustCompile(`(?i)question|decision|error|risk|note|issue|问题|决策|错误|风险`)
-	proseStatus = regexp.MustCompile(`(?i)(?:[(（\[:：—–.。]|\s-)\s*\**(` + statusWords + `)\**[)）\]]?[.。]?$|(✅|✔️?|✓|⬜)`)
-	proseLead   = regexp.MustCompile(`(?i)^\**(` + statusWords + `)\**\s*[:：—–-]\s`)
+	boxLine     = text.NewPattern(`^([\s>]*)(?:[-*+•]|\d+[.)]|#{2,6})\s*(\[[^\[\]]{0,24}\])(.*)$`)
+	markerWords = text.NewPattern(`^\pL+(?:[ _'-]\pL+){0,2}$`)
+	phaseName   = text.NewPattern(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
+	statusLine  = text.NewPattern(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
+	tableRule   = text.NewPattern(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
+	statusTitle = text.NewPattern(`(?i)^\W*(?:status|state|done|状态)\W*$`)
+	taskTitle   = text.NewPattern(`(?i)phase|task|step|item|name|description|阶段|任务|步骤`)
+	numberLine  = text.NewPattern(`^ {0,2}\d+[.)]\s+(\S.*?)\s*$`)
+	planSection = text.NewPattern(`(?i)^$|phase|step|task|plan|to-?do|sequence|milestone|阶段|步骤|任务|计划`)
+	sideSection = text.NewPattern(`(?i)question|decision|error|risk|note|issue|问题|决策|错误|风险`)
+	proseStatus = text.NewPattern(`(?i)(?:[(（\[:：—–.。]|\s-)\s*\**(` + statusWords + `)\**[)）\]]?[.。]?$|(✅|✔️?|✓|⬜)`)
+	proseLead   = text.NewPattern(`(?i)^\**(` + statusWords + `)\**\s*[:：—–-]\s`)
 )
 
 // boxes finds the list items and headings that begin with a box.
@@ -36,7 +37,7 @@ func boxes(lines []line) []Item {
 		if !strings.Contains(l.text, "[") || named(statusUpdates)(l) {
 			continue
 		}
-		m := boxLine.FindStringSubmatchIndex(l.text)
+		m := boxLine().FindStringSubmatchIndex(l.text)
 		if m == nil || !isBox(l.text[m[4]+1:m[5]-1], l.text[m[6]:]) {
 			continue
 		}
@@ -62,7 +63,7 @@ func isBox(marker, after string) bool {
 	case size == len(marker):
 		return !unicode.IsDigit(first)
 	}
-	return meaning(marker) != unknown || markerWords.MatchString(marker) && strings.HasPrefix(after, " ") && Clean(after) != ""
+	return meaning(marker) != unknown || markerWords().MatchString(marker) && strings.HasPrefix(after, " ") && Clean(after) != ""
 }
 
 // statusPhases finds the phases that have a status line and no boxes. Where there
@@ -70,7 +71,7 @@ func isBox(marker, after string) bool {
 func statusPhases(lines []line) []Item {
 	var items []Item
 	for i, l := range lines {
-		if l.level < 2 || !phaseName.MatchString(l.heading) {
+		if l.level < 2 || !phaseName().MatchString(l.heading) {
 			continue
 		}
 		part := section(lines[i:], func(line) bool { return true })
@@ -81,7 +82,7 @@ func statusPhases(lines []line) []Item {
 			if below.level > 0 {
 				break
 			}
-			if m := statusLine.FindStringSubmatchIndex(below.text); m != nil {
+			if m := statusLine().FindStringSubmatchIndex(below.text); m != nil {
 				items = append(items, Item{
 					Line: below.number, Phase: l.heading, Text: l.heading, markAt: span{below.start + m[2], below.start + m[3]},
 				})
@@ -102,11 +103,11 @@ type cell struct {
 func tableRows(lines []line, boxed bool) []Item {
 	var items []Item
 	for i := 1; i < len(lines); i++ {
-		if !strings.Contains(lines[i].text, "|") || !tableRule.MatchString(lines[i].text) {
+		if !strings.Contains(lines[i].text, "|") || !tableRule().MatchString(lines[i].text) {
 			continue
 		}
 		head := cells(lines[i-1])
-		status := slices.IndexFunc(head, func(c cell) bool { return statusTitle.MatchString(c.text) })
+		status := slices.IndexFunc(head, func(c cell) bool { return statusTitle().MatchString(c.text) })
 		var rows []Item
 		hasBox := false
 		for i++; status >= 0 && i < len(lines) && strings.Contains(lines[i].text, "|"); i++ {
@@ -115,7 +116,7 @@ func tableRows(lines []line, boxed bool) []Item {
 				rows = append(rows, Item{Line: lines[i].number, Phase: lines[i].phase, Text: rowText(head, row, status), markAt: row[status].at})
 			}
 		}
-		if len(rows) > 0 && (hasBox || !boxed && !sideSection.MatchString(rows[0].Phase)) {
+		if len(rows) > 0 && (hasBox || !boxed && !sideSection().MatchString(rows[0].Phase)) {
 			items = append(items, rows...)
 		}
 	}
@@ -147,7 +148,7 @@ func rowText(head, row []cell, status int) string {
 		if i == status || !strings.ContainsFunc(c.text, unicode.IsLetter) {
 			continue
 		}
-		if i < len(head) && taskTitle.MatchString(head[i].text) {
+		if i < len(head) && taskTitle().MatchString(head[i].text) {
 			return Clean(c.text)
 		}
 		if name == "" {
@@ -161,12 +162,12 @@ func rowText(head, row []cell, status int) string {
 func proseItems(lines []line) []Item {
 	var phases, numbered []Item
 	for _, l := range lines {
-		if l.level > 1 && phaseName.MatchString(l.heading) {
-			if m := headingLine.FindStringSubmatchIndex(l.text); m != nil {
+		if l.level > 1 && phaseName().MatchString(l.heading) {
+			if m := headingLine().FindStringSubmatchIndex(l.text); m != nil {
 				phases = append(phases, proseItem(l, m[4], m[5]))
 			}
-		} else if m := numberLine.FindStringSubmatchIndex(l.text); m != nil &&
-			planSection.MatchString(l.phase) && (phaseName.MatchString(l.phase) || !sideSection.MatchString(l.phase)) {
+		} else if m := numberLine().FindStringSubmatchIndex(l.text); m != nil &&
+			planSection().MatchString(l.phase) && (phaseName().MatchString(l.phase) || !sideSection().MatchString(l.phase)) {
 			numbered = append(numbered, proseItem(l, m[2], m[3]))
 		}
 	}
@@ -181,9 +182,9 @@ func proseItem(l line, from, to int) Item {
 	item := Item{Line: l.number, Phase: l.phase, Text: Clean(words), markAt: span{l.start + to, l.start + to}}
 	if rest, ticked := strings.CutSuffix(words, proseTick); ticked {
 		item.Text, item.markAt.start = Clean(rest), start+len(rest)
-	} else if m := proseLead.FindStringSubmatchIndex(words); m != nil {
+	} else if m := proseLead().FindStringSubmatchIndex(words); m != nil {
 		item.Text, item.markAt = Clean(words[m[1]:]), span{start + m[2], start + m[3]}
-	} else if m := proseStatus.FindStringSubmatchIndex(words); m != nil {
+	} else if m := proseStatus().FindStringSubmatchIndex(words); m != nil {
 		item.Text, item.markAt = Clean(words[:m[0]]+words[m[1]:]), span{start + max(m[2], m[4]), start + max(m[3], m[5])}
 	}
 	return item

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -70,12 +69,12 @@ func Parse(source string) Doc {
 	return b.doc
 }
 
-var frontMatter = regexp.MustCompile(`\A---\n(?:\w[\w-]*:.*\n)(?:.*\n){0,200}?---(?:\n|\z)`)
+var frontMatter = text.NewPattern(`\A---\n(?:\w[\w-]*:.*\n)(?:.*\n){0,200}?---(?:\n|\z)`)
 
 // frontMatter shows a YAML header as code, where markdown would see a heading.
 // It returns the source with that part blanked.
 func (b *builder) frontMatter() []byte {
-	rest, header := []byte(b.source), frontMatter.FindString(b.source)
+	rest, header := []byte(b.source), frontMatter().FindString(b.source)
 	b.code(linesOf(header), "yaml", &indent{})
 	copy(rest, strings.Repeat("\n", len(header)))
 	return rest
@@ -126,7 +125,7 @@ func (b *builder) children(parent ast.Node, in *indent) {
 	}
 }
 
-var listNumber = regexp.MustCompile(`^\s*(\d+[.)])`)
+var listNumber = text.NewPattern(`^\s*(\d+[.)])`)
 
 func (b *builder) block(node ast.Node, in *indent) {
 	switch n := node.(type) {
@@ -134,7 +133,7 @@ func (b *builder) block(node ast.Node, in *indent) {
 		b.children(n, in)
 	case *ast.ListItem:
 		marker := "• "
-		if number := listNumber.FindStringSubmatch(b.source[min(n.Pos(), len(b.source)):]); number != nil {
+		if number := listNumber().FindStringSubmatch(b.source[min(n.Pos(), len(b.source)):]); number != nil {
 			marker = number[1] + " " // as typed, since other text refers to it
 		}
 		b.children(n, in.within(marker, strings.Repeat(" ", ansi.StringWidth(marker))))
@@ -158,7 +157,7 @@ func (b *builder) block(node ast.Node, in *indent) {
 }
 
 // fresh matches a line that its writer meant to start a row: a label, a tag or a marker.
-var fresh = regexp.MustCompile(`^(\*\*|<|\[[^\]]*\]:|[-*+>|] |\d+[.)] |[A-Z][\w ]{0,20}: )`)
+var fresh = text.NewPattern(`^(\*\*|<|\[[^\]]*\]:|[-*+>|] |\d+[.)] |[A-Z][\w ]{0,20}: )`)
 
 // prose joins the lines of a paragraph, to be wrapped anew.
 func (b *builder) prose(lines []line, level int, in *indent) {
@@ -166,7 +165,7 @@ func (b *builder) prose(lines []line, level int, in *indent) {
 	open := false
 	for _, l := range lines {
 		for _, piece := range pieces(strings.TrimSpace(l.text)) {
-			if last := len(items) - 1; open && len(items[last].text)+len(piece) < maxItem && !fresh.MatchString(piece) {
+			if last := len(items) - 1; open && len(items[last].text)+len(piece) < maxItem && !fresh().MatchString(piece) {
 				items[last].text += " " + piece
 				items[last].Last = l.number
 			} else {

@@ -1,9 +1,10 @@
 package markdown
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	glamour "charm.land/glamour/v2/ansi"
 	"charm.land/lipgloss/v2"
@@ -34,7 +35,7 @@ var (
 )
 
 // notMarkup matches what markdown would eat from code written without backticks.
-var notMarkup = regexp.MustCompile(strings.Join([]string{
+var notMarkup = text.NewPattern(strings.Join([]string{
 	`\b__\w+__\b`,               // __init__
 	`[\w/](\*+[\w/])+`,          // 2*3, src/**/x
 	`/\*+\B|\*+(/\**)+|\*+\.\w`, // dir/*, **/*, *.go
@@ -44,7 +45,7 @@ var notMarkup = regexp.MustCompile(strings.Join([]string{
 // protect also spells each & as an entity. Glamour decodes exactly once, so an
 // entity in the plan is shown, and never becomes a control character.
 func protect(text string) string {
-	return strings.ReplaceAll(notMarkup.ReplaceAllStringFunc(text, disguise.Replace), "&", "&amp;")
+	return strings.ReplaceAll(notMarkup().ReplaceAllStringFunc(text, disguise.Replace), "&", "&amp;")
 }
 
 // newGlamour gives a renderer that styles one block, and leaves wrapping to the caller.

@@ -1,9 +1,10 @@
 package markdown
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -17,12 +18,12 @@ const (
 	narrowest = 6
 )
 
-var delimiterRow = regexp.MustCompile(`^\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$`)
+var delimiterRow = text.NewPattern(`^\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$`)
 
 // tableStart is the index of a table's header among a paragraph's lines, or their count.
 func tableStart(lines []line) int {
 	for i := 1; i < len(lines); i++ {
-		if strings.Contains(lines[i-1].text, "|") && len(lines[i].text) <= maxItem && delimiterRow.MatchString(lines[i].text) {
+		if strings.Contains(lines[i-1].text, "|") && len(lines[i].text) <= maxItem && delimiterRow().MatchString(lines[i].text) {
 			return i - 1
 		}
 	}
