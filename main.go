@@ -4,9 +4,8 @@ package main
 import (
 	"os"
 
-	"ultraplan/agent/claude"
+	"ultraplan/agent/drivers"
 	"ultraplan/agent/host"
-	"ultraplan/agent/opencode"
 	"ultraplan/agent/process"
 	"ultraplan/tui/cli"
 )
@@ -16,5 +15,5 @@ func main() {
 	process.RunGuard()
 	host.RunRelay()
 	env := os.Environ()
-	os.Exit(cli.Main(os.Args, claude.New(env), opencode.New(env)))
+	os.Exit(cli.Main(os.Args, drivers.All(env)...))
 }

@@ -5,10 +5,10 @@ package agent
 
 import (
 	"context"
-	"os/exec"
 )
 
 // Agent is a coding agent's command-line program. It is safe for concurrent use.
+// What only some agents can do is in ability.go.
 type Agent interface {
 	// Name is the value of --agent that selects it.
 	Name() string
@@ -16,17 +16,9 @@ type Agent interface {
 	Installed() bool
 	// Probe asks the program for its version and login.
 	Probe(ctx context.Context) Health
-	// Warm hints that a session like spec will be wanted soon. It returns at once.
-	Warm(spec Spec)
 	// Start opens a conversation, which lasts until Stop or the end of ctx. An
 	// error that the user can act on is a *Failure.
 	Start(ctx context.Context, spec Spec) (Session, error)
-	// Native prepares the agent's own interface for a spec in the Execute mode,
-	// with prompt as its first message. The caller connects the terminal, runs
-	// the command and then calls cleanup.
-	Native(ctx context.Context, spec Spec, prompt string) (cmd *exec.Cmd, cleanup func(), err error)
-	// Caveats says, a sentence each, where this agent holds rules otherwise than they read.
-	Caveats(rules Rules) []string
 	// Close ends every process that the agent still has.
 	Close()
 }
@@ -68,6 +60,7 @@ type Spec struct {
 	Mode    Mode
 	Dir     string   // absolute working directory; unused in the Discover mode
 	AddDirs []string // further readable folders, absolute
+	Access  Access   // unused in the Discover mode
 	Model   string   // empty for the user's own setting
 	System  string   // standing instructions, added to the agent's own
 	Resume  string   // the ID of an earlier session, or empty

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"ultraplan/agent/drivers"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
@@ -19,38 +19,27 @@ import (
 // withheld stands in a command for a secret, since a bundle may be committed or shared.
 const withheld = "SECRET_WITHHELD"
 
-// maxSettings is generous because Claude Code keeps history in its settings file.
+// maxSettings is generous because an agent may keep history in its settings file.
 const maxSettings = 64 << 20
 
-// Installed lists the skills and MCP servers that the user already has for Claude
-// Code or opencode, in their home and in the repository at root, all switched off.
-// They are an offer, so a file that cannot be read only makes it shorter.
+// Installed lists the skills and MCP servers that the user already has for any
+// agent, in their home and in the repository at root, all switched off. They are
+// an offer, so a file that cannot be read only makes it shorter.
 func Installed(root string) Bundle {
 	var b Bundle
-	project := disk.At(root)
-	for _, dir := range []string{".claude/skills", ".agents/skills", ".opencode/skill", ".opencode/skills"} {
+	project, places := disk.At(root), drivers.Extensions(os.Environ())
+	for _, dir := range places.ProjectSkills {
 		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false)})
 	}
-	for _, name := range []string{".mcp.json", "opencode.json", "opencode.jsonc"} {
+	for _, name := range places.ProjectServers {
 		if file, err := project.ReadText(name, maxSettings); err == nil {
 			b.Offer(Bundle{Tools: installedServers(project.Path(name), file.Text, root)})
 		}
 	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return b
-	}
-	claude := os.Getenv("CLAUDE_CONFIG_DIR")
-	opencode := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
-	for _, dir := range []string{
-		filepath.Join(cmp.Or(claude, filepath.Join(home, ".claude")), "skills"), filepath.Join(home, ".agents", "skills"),
-		filepath.Join(opencode, "skill"), filepath.Join(opencode, "skills"),
-	} {
+	for _, dir := range places.UserSkills {
 		b.Offer(Bundle{Skills: installedSkills(disk.At(dir), true)})
 	}
-	for _, path := range []string{
-		filepath.Join(cmp.Or(claude, home), ".claude.json"), filepath.Join(opencode, "opencode.json"), filepath.Join(opencode, "opencode.jsonc"),
-	} {
+	for _, path := range places.UserServers {
 		if file, err := text.ReadFile(path, maxSettings); err == nil {
 			b.Offer(Bundle{Tools: installedServers(path, file.Text, root)})
 		}
@@ -82,7 +71,7 @@ func installedSkills(parent disk.Folder, followLinks bool) (skills []Skill) {
 	return skills
 }
 
-// settings is as much as matters of .claude.json, .mcp.json and opencode.json.
+// settings is as much as matters of the files that name servers.
 type settings struct {
 	Servers  map[string]json.RawMessage `json:"mcpServers"`
 	MCP      map[string]json.RawMessage `json:"mcp"`
@@ -90,7 +79,7 @@ type settings struct {
 }
 
 type serverSetting struct {
-	Command     json.RawMessage // a program for Claude Code; with its arguments for opencode
+	Command     json.RawMessage // a program, or a list of it and its arguments
 	Args        []string
 	URL         string
 	Env         map[string]json.RawMessage
@@ -100,7 +89,7 @@ type serverSetting struct {
 
 func installedServers(path, content, root string) (tools []Tool) {
 	var all settings
-	standard, err := hujson.Standardize([]byte(content)) // opencode allows comments
+	standard, err := hujson.Standardize([]byte(content)) // some of these files may hold comments
 	if err != nil || json.Unmarshal(standard, &all) != nil {
 		return nil
 	}

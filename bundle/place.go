@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"ultraplan/agent"
+	"ultraplan/agent/drivers"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
@@ -32,11 +34,7 @@ func Reserve(parent disk.Folder, task string) (name string, err error) {
 
 // Vacant returns fs.ErrExist if a new bundle in the folder would replace a file.
 func Vacant(folder disk.Folder) error {
-	// An execution records its settings here too, and spares opencode.json only at a repository's root.
-	names := []string{File, togglesFile, "settings.json"}
-	if !folder.Exists(".git") {
-		names = append(names, "opencode.json")
-	}
+	names := append([]string{File, togglesFile}, drivers.RecordNames(folder.Path(""), agent.Execute)...)
 	for _, name := range append(names, slices.Sorted(maps.Keys(Bundle{}.exports()))...) {
 		if folder.Exists(name) {
 			return fmt.Errorf("%s: %w, and is never overwritten; choose another folder", folder.Path(name), fs.ErrExist)

@@ -37,7 +37,7 @@ func (r *Review) Summary(executor agent.Agent) string {
 	out.section("Only mentioned to the agent", "", r.Draft.mentioned())
 	out.section("Not given", "", warnings)
 	if executor != nil {
-		out.section("With "+executor.Name(), "", executor.Caveats(grant.Rules))
+		out.section("With "+executor.Name(), "", agent.Caveats(executor, grant.Rules))
 	}
 	out.WriteString("Any other change needs your yes. An allowed command, a server and the verification can do whatever their code does. Nothing is installed for you.\n")
 	return out.String()

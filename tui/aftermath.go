@@ -115,6 +115,7 @@ func (a *aftermath) mountRun(confirmation string) tea.Cmd {
 			return nil
 		}
 		job.Model, job.PassEnv, job.Timeout = options.ExecutorModel, options.Flow.PassEnv, options.Timeout
+		job.Access = options.Flow.Access
 		if a.now.AgentName != "" {
 			job.Agent = options.Flow.Agent
 		}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,8 +42,20 @@ func (a *Agent) Installed() bool { return a.path() != "" }
 
 func (a *Agent) path() string { return a.env.LookPath("claude") }
 
-// Warm does nothing, since Claude Code starts in well under a second.
-func (*Agent) Warm(agent.Spec) {}
+// RecordName implements agent.Recorder.
+func (*Agent) RecordName(mode agent.Mode, _ string) string { return recordNames[mode] }
+
+var recordNames = map[agent.Mode]string{agent.Discover: "preflight-settings.json", agent.Execute: "settings.json"}
+
+// Extensions implements agent.Extensible.
+func (a *Agent) Extensions() agent.Extensions {
+	return agent.Extensions{
+		ProjectSkills:  []string{".claude/skills"},
+		ProjectServers: []string{".mcp.json"},
+		UserSkills:     []string{filepath.Join(a.env.Folder("CLAUDE_CONFIG_DIR", ".claude"), "skills")},
+		UserServers:    []string{filepath.Join(a.env.Folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")},
+	}
+}
 
 // Close implements agent.Agent.
 func (a *Agent) Close() { a.sessions.StopAll() }
@@ -80,7 +93,7 @@ func (a *Agent) output(ctx context.Context, arguments ...string) string {
 	return printed
 }
 
-// Caveats implements agent.Agent.
+// Caveats implements agent.Inexact.
 func (*Agent) Caveats(rules agent.Rules) (caveats []string) {
 	has := func(list []string, prefix string) bool {
 		return slices.ContainsFunc(list, func(rule string) bool { return strings.HasPrefix(rule, prefix) })

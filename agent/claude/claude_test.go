@@ -192,7 +192,7 @@ func TestNative(t *testing.T) {
 	user, dir := agenttest.Claude(t, api), t.TempDir()
 	user.WriteFile(".claude/settings.json", `{"permissions": {"allow": ["Bash"]}}`)
 	spec := agent.Spec{Mode: agent.Execute, Dir: dir, Grant: agent.Grant{Rules: agent.Rules{Allow: []string{"Bash(touch allowed)", "Edit(/src/**)"}}}}
-	cmd, cleanup, err := user.Agent().Native(t.Context(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
+	cmd, cleanup, err := agent.Native(t.Context(), user.Agent(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
 	if err != nil {
 		t.Fatal(err)
 	}

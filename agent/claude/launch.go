@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ultraplan/plan/text"
@@ -13,7 +14,6 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/fault"
-	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 )
 
@@ -70,9 +70,8 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 
 func (l *launch) forPlanning(spec agent.Spec, user user) {
 	l.Env = user.minimalEnv(spec.PassEnv)
-	// What the user hides from Claude Code stays hidden. Broken settings hide nothing there either.
-	denies, _ := permit.InheritedDenies(user.env.Home(), spec.Dir)
-	for _, rule := range denies {
+	// Nobody is asked in planning, so an ask rule hides a file as well.
+	for _, rule := range slices.Concat(spec.Access.Deny, spec.Access.Ask) {
 		if strings.HasPrefix(rule, "Read(") {
 			l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, rule)
 		}
@@ -84,7 +83,7 @@ func (l *launch) forDiscovery(spec agent.Spec, user user) {
 	l.Env, l.Dir = user.minimalEnv(spec.PassEnv), filepath.Join(l.Scratch, "empty")
 	l.check(os.Mkdir(l.Dir, 0o700))
 	l.instruct(spec.System)
-	l.check(spec.Record("preflight-settings.json", encode(l.settings)))
+	l.check(spec.Record(recordNames[spec.Mode], encode(l.settings)))
 }
 
 func (l *launch) forExecution(spec agent.Spec, user user) {
@@ -99,7 +98,7 @@ func (l *launch) forExecution(spec agent.Spec, user user) {
 	)
 	l.addServers(spec.Grant.Servers, withheld)
 	l.addSkills(spec.Grant.Skills)
-	l.check(spec.Record("settings.json", encode(l.settings)))
+	l.check(spec.Record(recordNames[spec.Mode], encode(l.settings)))
 }
 
 // enterRepository brings back the CLAUDE.md files, and nothing else of the repository.

@@ -29,7 +29,7 @@ func TestConversation(t *testing.T) {
 			}
 			return "the answer to " + q.Question, nil
 		})}
-		a.Warm(spec)
+		agent.Warm(a, spec)
 		s := b.start(t, a, spec)
 		run := func(name string, test func(*testing.T, talk)) {
 			t.Run(name, func(t *testing.T) { test(t, talk{s.Session, t, b.api}) })

@@ -16,6 +16,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
+	"ultraplan/agent/permit"
+	"ultraplan/plan/repo"
 )
 
 type (
@@ -209,3 +211,13 @@ func (b bench) git(t *testing.T, dir string, arguments ...string) {
 }
 
 func use(tool string, input any) call { return call{Name: tool, Input: input} }
+
+// access is what the user's and the project's settings keep from agents in dir.
+func (b bench) access(t *testing.T, dir string) agent.Access {
+	t.Helper()
+	r, err := repo.Open(dir)
+	must(t, err)
+	access, err := permit.LoadAccess(b.Env, r)
+	must(t, err)
+	return access
+}

@@ -78,7 +78,7 @@ func TestPlanningAndDiscovery(t *testing.T) {
 		}
 
 		t.Run("planning", func(t *testing.T) {
-			s := b.start(t, a, agent.Spec{Dir: dir, AddDirs: []string{added}, Tools: tools})
+			s := b.start(t, a, agent.Spec{Dir: dir, Access: b.access(t, dir), AddDirs: []string{added}, Tools: tools})
 			request, got := s.try(
 				use("Read", args{"file_path": "src/main.go"}), use("Read", args{"file_path": dir + "/.env.example"}),
 				use("Grep", args{"pattern": "needle", "output_mode": "content"}), use("Glob", args{"pattern": "**/*.go"}),

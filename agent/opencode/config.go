@@ -74,19 +74,22 @@ func (c config) encode() []byte {
 	return []byte(inert.Replace(string(data)) + "\n")
 }
 
-// record saves the config in the bundle folder. If that is a project's root, the
-// name opencode.json belongs to the project.
+// record saves the config in the bundle folder.
 func (c config) record(spec agent.Spec) error {
-	name := "opencode.json"
-	switch _, err := os.Lstat(filepath.Join(spec.ConfigDir, ".git")); {
-	case spec.Mode == agent.Plan:
-		return nil
-	case spec.Mode == agent.Discover:
-		name = "preflight-config.json"
+	return spec.Record(recordName(spec.Mode, spec.ConfigDir), c.encode())
+}
+
+// recordName leaves the name opencode.json to the project, if dir is a project's root.
+func recordName(mode agent.Mode, dir string) string {
+	switch _, err := os.Lstat(filepath.Join(dir, ".git")); {
+	case mode == agent.Plan:
+		return ""
+	case mode == agent.Discover:
+		return "preflight-config.json"
 	case err == nil:
-		name = "execute-config.json"
+		return "execute-config.json"
 	}
-	return spec.Record(name, c.encode())
+	return "opencode.json"
 }
 
 // The actions of a permission.

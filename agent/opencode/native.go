@@ -12,7 +12,7 @@ import (
 	"ultraplan/agent/environ"
 )
 
-// Native implements agent.Agent. There opencode runs in the repository with its
+// Native implements agent.Interactive. There opencode runs in the repository with its
 // own tools, under the rules as far as they can be translated.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
 	path := a.path()
@@ -63,7 +63,7 @@ func nativeConfig(name string, spec agent.Spec, user user) config {
 	return c
 }
 
-// Caveats implements agent.Agent. They all concern --native, since otherwise this
+// Caveats implements agent.Inexact. They all concern --native, since otherwise this
 // program runs every tool and reads the rules itself.
 func (*Agent) Caveats(rules agent.Rules) []string {
 	caveats := []string{"With --native, opencode runs the project's plugins, its commands see its API key, and a bare `> file` empties a file unasked."}

@@ -9,6 +9,7 @@ package opencode
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -40,7 +41,23 @@ func (a *Agent) Installed() bool { return a.path() != "" }
 
 func (a *Agent) path() string { return a.env.LookPath("opencode") }
 
-// Warm starts the process. If that fails, Start will say why.
+// RecordName implements agent.Recorder.
+func (*Agent) RecordName(mode agent.Mode, dir string) string { return recordName(mode, dir) }
+
+// Extensions implements agent.Extensible.
+func (a *Agent) Extensions() agent.Extensions {
+	own := filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	return agent.Extensions{
+		ProjectSkills:  []string{".agents/skills", ".opencode/skill", ".opencode/skills"},
+		ProjectServers: []string{"opencode.json", "opencode.jsonc"},
+		UserSkills: []string{
+			filepath.Join(a.env.Home(), ".agents", "skills"), filepath.Join(own, "skill"), filepath.Join(own, "skills"),
+		},
+		UserServers: []string{filepath.Join(own, "opencode.json"), filepath.Join(own, "opencode.jsonc")},
+	}
+}
+
+// Warm implements agent.Warmer. It starts the process. If that fails, Start will say why.
 func (a *Agent) Warm(spec agent.Spec) { _, _ = a.server(loadUser(a.env), spec) }
 
 // server gives the living process for a spec, which may still be starting.

@@ -153,7 +153,7 @@ func TestNative(t *testing.T) {
 	}
 	a := user.Agent()
 	spec := agent.Spec{Mode: agent.Execute, Dir: dir, ConfigDir: dir, Grant: agent.Grant{Rules: rules}}
-	cmd, cleanup, err := a.Native(t.Context(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
+	cmd, cleanup, err := agent.Native(t.Context(), a, spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -175,7 +175,7 @@ func TestNative(t *testing.T) {
 	if own, _ := os.ReadFile(filepath.Join(dir, "opencode.json")); string(own) != projects {
 		t.Errorf("the project's own config became %s", own)
 	}
-	if caveats := strings.Join(a.Caveats(rules), "\n"); strings.Count(caveats, "cannot express") != 1 || !strings.Contains(caveats, "Edit(docs/*.md)") {
+	if caveats := strings.Join(agent.Caveats(a, rules), "\n"); strings.Count(caveats, "cannot express") != 1 || !strings.Contains(caveats, "Edit(docs/*.md)") {
 		t.Errorf("caveats: %s", caveats)
 	}
 }

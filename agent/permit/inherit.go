@@ -1,8 +1,6 @@
 package permit
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,100 +9,103 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
 )
 
 const maxSettings = 10 << 20
 
-// InheritedDenies gives the deny rules in the Claude Code settings of the user
-// and of the project, respelled to hold from any folder. With an error, it still
-// gives those of the files that it could read.
-func InheritedDenies(home, root string) ([]string, error) {
-	user := filepath.Join(home, ".claude")
-	if own, _ := os.UserHomeDir(); own == home {
-		user = cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), user)
-	}
+// LoadAccess reads the restrictions in the Claude Code settings of a user and of
+// a repository. They bind every agent. The user's home is the HOME of env, and
+// nothing is taken from this process's own environment or working folder.
+//
+// An error names each file that cannot be understood, and no agent may start on
+// it. The result then holds the rules of the other files, for work without an agent.
+func LoadAccess(env environ.Env, r *repo.Repo) (agent.Access, error) {
+	access := agent.Access{Home: env.Home()}
+	user := env.Folder("CLAUDE_CONFIG_DIR", ".claude")
 	// One leading slash means the project in its settings, and the settings' own folder in the user's.
 	sources := []struct{ file, slash string }{
 		{filepath.Join(user, "settings.json"), user},
-		{filepath.Join(root, ".claude", "settings.json"), root},
-		{filepath.Join(root, ".claude", "settings.local.json"), root},
+		{filepath.Join(r.Root, ".claude", "settings.json"), r.Root},
+		{filepath.Join(r.Root, ".claude", "settings.local.json"), r.Root},
 	}
-	if home == "" {
-		sources = sources[1:]
-	}
-	var rules []string
 	var faults []error
 	for _, source := range sources {
-		denies, err := readDenies(source.file)
-		if err != nil {
-			faults = append(faults, fmt.Errorf("deny rules of %s: %w; mend the file or move it away", source.file, err))
+		var saved struct {
+			Permissions struct{ Deny, Ask []string }
 		}
-		at := Places{Root: tidy(source.slash), Dir: tidy(root), Home: tidy(home)}
-		for _, written := range denies {
-			if rule, ok := inForce(written, Deny); ok && !slices.Contains(rules, at.anchored(rule)) {
-				rules = append(rules, at.anchored(rule))
-			}
-		}
+		faults = append(faults, ReadSettings(source.file, &saved))
+		at := Places{Root: tidy(source.slash), Dir: tidy(r.Root), Home: tidy(access.Home)}
+		access.Deny = at.inherit(access.Deny, saved.Permissions.Deny)
+		access.Ask = at.inherit(access.Ask, saved.Permissions.Ask)
 	}
-	return rules, errors.Join(faults...)
-}
-
-// ReadBans gives the paths that the inherited rules keep from being read, as absolute globs.
-func ReadBans(home, root string) (globs []string) {
-	denies, _ := InheritedDenies(home, root) // broken settings hide nothing
-	for _, written := range denies {
+	for _, written := range slices.Concat(access.Deny, access.Ask) {
 		if rule, ok := inForce(written, Deny); ok && rule.Tool == read && rule.isPath() {
-			globs = append(globs, path.Clean(rule.Spec))
+			access.Unreadable = append(access.Unreadable, path.Clean(rule.Spec))
 		}
 	}
-	return globs
+	return access, errors.Join(faults...)
 }
 
-// anchored respells the path of a deny rule as an absolute one.
+// inherit appends the rules that are new, with their paths made absolute.
+func (at Places) inherit(rules, written []string) []string {
+	for _, each := range written {
+		if rule, ok := inForce(each, Deny); ok && !slices.Contains(rules, at.anchored(rule)) {
+			rules = append(rules, at.anchored(rule))
+		}
+	}
+	return rules
+}
+
+// anchored respells the path of a deny or an ask rule as an absolute one.
 func (at Places) anchored(rule Rule) string {
 	if !rule.isPath() {
 		return rule.Raw
 	}
 	pattern := at.pattern(rule.Spec, Deny)
 	// A floating pattern holds on the whole disk, unless a folder above the project fits it.
-	if everywhere := (pathPattern{base: "/", glob: pattern.glob}); pattern.floating && !everywhere.folded().matches(fold(at.Dir)) {
+	everywhere := pathPattern{base: "/", glob: pattern.glob}
+	if pattern.floating && !everywhere.folded().matches(fold(at.Dir)) {
 		pattern = everywhere
 	}
 	return spell(rule.Tool, "/"+path.Join(escapeGlob.Replace(pattern.base), pattern.glob)).Raw
 }
 
-func readDenies(file string) ([]string, error) {
-	info, err := os.Stat(file)
-	switch {
+// ReadSettings decodes a JSON settings file. One that is missing or empty leaves
+// into as it is. An error names the file, the fault and the next step.
+func ReadSettings[T any](file string, into *T) error {
+	if err := decodeSettings(file, into); err != nil {
+		return fmt.Errorf("%w; mend the file or move it away", err)
+	}
+	return nil
+}
+
+func decodeSettings[T any](file string, into *T) error {
+	switch info, err := os.Stat(file); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return nil, nil
-	case err != nil:
-		return nil, errors.Unwrap(err)
-	case !info.Mode().IsRegular() || info.Size() > maxSettings:
-		return nil, fmt.Errorf("it is not a regular file of at most %d MB", maxSettings>>20)
+		return nil
+	case err == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("%s: it is not a regular file", file)
 	}
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+	saved, err := text.ReadFile(file, maxSettings)
+	if err != nil || strings.TrimSpace(saved.Text) == "" {
+		return err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data); err != nil || len(bytes.TrimSpace(data)) == 0 {
-		return nil, err
-	}
-	var settings struct {
-		Permissions struct {
-			Deny []string `json:"deny"`
-		} `json:"permissions"`
-	}
-	err = json.Unmarshal(data, &settings)
+	err = json.Unmarshal([]byte(saved.Text), into)
 	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(data[:broken.Offset], []byte("\n")), err)
-	} else if err != nil {
-		err = errors.New("permissions.deny is not a list of strings")
+		return fmt.Errorf("%s: line %d is not JSON: %w", file, 1+strings.Count(saved.Text[:broken.Offset], "\n"), err)
 	}
-	return settings.Permissions.Deny, err
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+		return fmt.Errorf("%s: %s cannot be a JSON %s", file, strings.ToLower(mistyped.Field), mistyped.Value)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: it is not a JSON object", file)
+	}
+	return nil
 }

@@ -230,7 +230,8 @@ func TestInheritedDenies(t *testing.T) {
 	write(t, at.Home+"/.claude/settings.json", "\ufeff"+`{"permissions": {"allow": ["Bash"], "deny": ["Bash(rm:*)", "Read(~/.aws/**)", "Read(*.pem)", "Edit(repo)", "Read(/own)"]}}`)
 	write(t, at.Root+"/.claude/settings.json", "{\n\"permissions\": {,}}")
 	write(t, at.Root+"/.claude/settings.local.json", wide)
-	got, err := InheritedDenies(at.Home, at.Root)
+	access, err := loadAccess(t, at.Home, at.Root)
+	got := access.Deny
 	want := []string{
 		"Bash(rm:*)", "Read(/" + at.Home + "/.aws/**)", "Read(//**/*.pem)", "Edit(/" + at.Root + "/**/repo)",
 		"Read(/" + at.Home + "/.claude/own)", "Edit(/" + at.Root + "/gen/**)",
@@ -241,7 +242,7 @@ func TestInheritedDenies(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "settings.json: line 2") {
 		t.Errorf("the broken file was reported as: %v", err)
 	}
-	if got, err := InheritedDenies(t.TempDir(), t.TempDir()); got != nil || err != nil {
+	if got, err := loadAccess(t, t.TempDir(), t.TempDir()); got.Deny != nil || err != nil {
 		t.Errorf("without settings: %q, %v", got, err)
 	}
 }

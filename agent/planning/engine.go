@@ -33,7 +33,7 @@ type Options struct {
 	Agent   agent.Agent // nil for none
 	Models  Models
 	PassEnv []string
-	Home    string  // the user's, whose deny rules the git tool obeys
+	Access  agent.Access
 	Budget  float64 // US dollars, or 0 for no limit
 	// Headless means that nobody can be asked: questions become assumptions.
 	Headless bool

@@ -20,8 +20,7 @@ type fakeAgent struct {
 	refusal  error
 }
 
-func (*fakeAgent) Name() string    { return "fake" }
-func (*fakeAgent) Warm(agent.Spec) {}
+func (*fakeAgent) Name() string { return "fake" }
 
 func (a *fakeAgent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
 	a.mu.Lock()

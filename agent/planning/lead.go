@@ -74,7 +74,7 @@ func (e *Engine) leadSpec() agent.Spec {
 func (e *Engine) warm() {
 	if e.options.Agent != nil && !e.warmed {
 		e.warmed = true
-		e.options.Agent.Warm(e.leadSpec())
+		agent.Warm(e.options.Agent, e.leadSpec())
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"syscall"
 
 	"ultraplan/agent"
-	"ultraplan/agent/permit"
 	"ultraplan/agent/web"
 	"ultraplan/plan/check"
 	"ultraplan/plan/repo"
@@ -24,7 +23,7 @@ const endTurn = "End your turn now, with one short sentence."
 
 func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
 	return agent.Spec{
-		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added,
+		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added, Access: e.options.Access,
 		Model: model, System: system, Tools: tools, PassEnv: e.options.PassEnv,
 	}
 }
@@ -50,7 +49,7 @@ type gitArguments struct {
 
 // forAgents is the repository less the files that the user's deny rules keep from agents.
 func (e *Engine) forAgents() *repo.Repo {
-	return e.repo.Hiding(permit.ReadBans(e.options.Home, e.repo.Root))
+	return e.options.Access.Restrict(e.repo)
 }
 
 func (e *Engine) gitTool() agent.Tool {

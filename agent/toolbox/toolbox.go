@@ -60,7 +60,7 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 	}
 	rules := spec.Grant.Rules
 	if spec.Mode == agent.Plan {
-		rules.Deny, _ = permit.InheritedDenies(b.home, spec.Dir) // broken settings hide nothing
+		rules.Deny = slices.Concat(spec.Access.Deny, spec.Access.Ask) // nobody is asked in planning
 	}
 	b.policy = permit.NewPolicy(rules, permit.Places{Root: spec.Dir, Dir: spec.Dir, Home: b.home})
 	b.Tools = []Tool{b.readTool(), b.globTool(), b.grepTool()}

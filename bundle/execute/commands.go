@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"ultraplan/agent"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -152,5 +153,5 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if err != nil {
 		return nil, nil, err
 	}
-	return r.job.Agent.Native(ctx, r.spec(), brief+"\n"+request)
+	return agent.Native(ctx, r.job.Agent, r.spec(), brief+"\n"+request)
 }

@@ -33,6 +33,7 @@ type Job struct {
 
 	Grant   agent.Grant // less Judge, and less the deny rules that every run has
 	Agent   agent.Agent // nil if the user does the steps
+	Access  agent.Access
 	Model   string
 	PassEnv []string
 

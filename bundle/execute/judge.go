@@ -3,39 +3,33 @@ package execute
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/drivers"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/repo"
 )
 
 // ownFiles are what a bundle folder holds besides the agent's work.
 var ownFiles = strings.Fields(`bundle.json toggles.json skills.json tools.json permissions.json plan.md expected-outcome.md
-	prompt-recommendations.md settings.json opencode.json preflight-settings.json preflight-config.json skills/**
-	execute-config.json task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
+	prompt-recommendations.md skills/** task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
 
 // arm adds to the bundle's rules the denials that hold in every run.
 func (r *Run) arm() error {
-	home, _ := os.UserHomeDir() // without one there are no settings to inherit
 	project, err := repo.Open(r.job.Dir)
 	if err != nil {
 		return err
 	}
-	inherited, err := permit.InheritedDenies(home, project.Root)
-	if err != nil && r.job.Agent != nil {
-		return err
-	}
-	deny := slices.Concat(r.job.Grant.Rules.Deny, inherited)
+	deny := slices.Concat(r.job.Grant.Rules.Deny, r.job.Access.Deny)
 	for _, path := range r.guarded(project.Root) {
 		if rule := permit.EditRule(path); !slices.Contains(deny, rule) {
 			deny = append(deny, rule)
 		}
 	}
-	r.rules = agent.Rules{Allow: r.job.Grant.Rules.Allow, Ask: r.job.Grant.Rules.Ask, Deny: deny}
-	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: home})
+	r.rules = agent.Rules{Allow: r.job.Grant.Rules.Allow, Ask: slices.Concat(r.job.Grant.Rules.Ask, r.job.Access.Ask), Deny: deny}
+	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: r.job.Access.Home})
 	for _, dir := range r.job.Added {
 		r.policy.Add(permit.ReadRule(dir))
 	}
@@ -55,7 +49,7 @@ func (r *Run) guarded(root string) []string {
 			paths = append(paths, dir+"/**")
 			continue
 		}
-		for _, name := range ownFiles {
+		for _, name := range slices.Concat(ownFiles, drivers.RecordNames(dir, agent.Discover, agent.Execute)) {
 			paths = append(paths, dir+"/"+name)
 		}
 	}

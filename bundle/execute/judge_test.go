@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/permit"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
 )
 
 func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
@@ -16,6 +18,7 @@ func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 		greets(s)
 	}, done, done)
 	g.save(".claude/settings.json", `{"permissions":{"allow":["Bash"],"deny":["Edit(/private/**)"]}}`)
+	g.job.Access = must(permit.LoadAccess([]string{"HOME=" + t.TempDir()}, must(repo.At(g.job.Dir))))
 	g.job.Headless = true
 	g.is(len(g.after(g.open().Start(false)).Refusals), 4)
 	for _, verdict := range verdicts {

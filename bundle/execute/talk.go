@@ -56,7 +56,7 @@ func (r *Run) spec() agent.Spec {
 	grant := r.job.Grant
 	grant.Rules = r.rules
 	return agent.Spec{
-		Mode: agent.Execute, Dir: r.job.Dir, AddDirs: r.job.Added, Model: r.job.Model,
+		Mode: agent.Execute, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.Model,
 		PassEnv: r.job.PassEnv, ConfigDir: r.job.Bundle.Path(""), Grant: grant,
 	}
 }

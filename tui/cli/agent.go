@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/agent/drivers"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
@@ -20,10 +22,12 @@ type agentFlags struct {
 }
 
 func (f *agentFlags) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "agent", "", "`NAME` of the agent: claude, opencode or none (default: the first installed)")
+	names := drivers.Names()
+	cmd.Flags().StringVar(&f.name, "agent", "",
+		"`NAME` of the agent: "+strings.Join(names, ", ")+" or none (default: the first installed)")
 	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
 	cmd.Flags().StringArrayVar(&f.passEnv, "pass-env", nil, "environment `VAR` to pass to the agent (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions([]string{"claude", "opencode", "none"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(append(names, "none"), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // choice is the agent and its settings, from the flags, the environment and the config file.
@@ -67,10 +71,20 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 	return chosen, nil
 }
 
-func (c choice) flowOptions(r *repo.Repo, plans store.Store) planning.Options {
-	home, _ := os.UserHomeDir() // without one, there are no settings to obey
-	return planning.Options{
-		Store: plans, Repo: r, Home: home, Agent: c.agent, PassEnv: c.passEnv,
-		Models: planning.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
+// access is what the settings keep from agents in a repository. Settings that
+// cannot be read stop any work with an agent.
+func (c choice) access(r *repo.Repo) (agent.Access, error) {
+	access, err := permit.LoadAccess(os.Environ(), r)
+	if c.agent == nil {
+		return access, nil
 	}
+	return access, err
+}
+
+func (c choice) flowOptions(r *repo.Repo, plans store.Store) (planning.Options, error) {
+	access, err := c.access(r)
+	return planning.Options{
+		Store: plans, Repo: r, Access: access, Agent: c.agent, PassEnv: c.passEnv,
+		Models: planning.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
+	}, err
 }

@@ -92,7 +92,10 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*planning.
 	if err != nil {
 		return nil, plans, err
 	}
-	options := chosen.flowOptions(r, plans)
+	options, err := chosen.flowOptions(r, plans)
+	if err != nil {
+		return nil, plans, err
+	}
 	options.Headless, options.Budget = true, a.config.Budget
 	engine, err := planning.Open(ctx, options)
 	return engine, plans, err

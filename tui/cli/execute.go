@@ -18,6 +18,7 @@ import (
 	"ultraplan/bundle"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
@@ -76,6 +77,13 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	}
 	defer release()
 	job.Agent, job.Model, job.PassEnv, job.Timeout = chosen.agent, chosen.models.Executor, chosen.passEnv, timeout
+	in, err := repo.Open(job.Dir)
+	if err == nil {
+		job.Access, err = chosen.access(in)
+	}
+	if err != nil {
+		return err
+	}
 	job.Headless = f.headless || f.json || !a.terminal()
 	run, err := execute.Open(ctx, job)
 	if err != nil {

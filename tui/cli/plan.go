@@ -126,7 +126,10 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err != nil {
 		return err
 	}
-	options := chosen.flowOptions(r, plans)
+	options, err := chosen.flowOptions(r, plans)
+	if err != nil {
+		return err
+	}
 	options.Budget, options.Headless = flags.budget, flags.headless || flags.asJSON || !a.terminal()
 	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)

@@ -121,7 +121,7 @@ func (p *Pane) refresh() {
 	p.bundle, p.risks, p.confirmed = p.review.Bundle(), p.review.Risks(), p.review.Confirmed()
 	if p.Agent != nil {
 		grant, _ := p.review.Grant()
-		p.caveats = p.Agent.Caveats(grant.Rules)
+		p.caveats = agent.Caveats(p.Agent, grant.Rules)
 	}
 	p.list.fill(p.bundle, p.caveatsEntry())
 }

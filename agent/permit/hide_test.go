@@ -1,10 +1,11 @@
-package repo
+package permit
 
 import (
 	"strings"
 	"testing"
 
-	"ultraplan/agent/permit"
+	"ultraplan/agent"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/repo/repotest"
 )
 
@@ -15,7 +16,15 @@ func TestGitObeysDenyRules(t *testing.T) {
 		".claude/settings.json": `{"permissions": {"deny": ["Read(./vault/**)", "Read(*.tfvars)", "Read(/deep/one (1).txt)", "Edit(open.txt)", "Read(//elsewhere/**)"]}}`,
 	})
 	repotest.Write(t, root, repotest.Files{"Vault/a.txt": hidden + " either", "open.txt": "for all of us\n"})
-	r := open(t, root).Hiding(permit.ReadBans("", root))
+	r := &repo.Repo{}
+	access, err := loadAccess(t, t.TempDir(), root)
+	if err == nil {
+		r, err = repo.At(root)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	r = access.Restrict(r)
 	for _, command := range []string{"show", "diff", "log -p", "log -p -- *.txt", "blame open.txt"} {
 		if out, err := r.Git(t.Context(), strings.Fields(command)); err != nil || strings.Contains(out, hidden) || !strings.Contains(out, "for all") {
 			t.Errorf("git %s: %v\n%s", command, err, out)
@@ -26,4 +35,13 @@ func TestGitObeysDenyRules(t *testing.T) {
 			t.Errorf("git %s: %v\n%s", command, err, out)
 		}
 	}
+}
+
+func loadAccess(t *testing.T, home, root string) (agent.Access, error) {
+	t.Helper()
+	r, err := repo.At(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return LoadAccess([]string{"HOME=" + home}, r)
 }
