@@ -1,4 +1,4 @@
-// Package comment holds a reviewer's comments on lines of a plan, and follows
+// Package comment holds a reviewer's comments on lines of a plan or of code, and follows
 // those lines through later revisions.
 package comment
 
@@ -24,6 +24,14 @@ type Comment struct {
 	Quote string `json:"quote"`
 	Body  string `json:"body"`
 	Sent  bool   `json:"sent,omitempty"`
+
+	// A comment on code names its file, and the file's content in place of a revision.
+	Path    string `json:"path,omitempty"`
+	Content string `json:"content,omitempty"`
+	// Deleted says that its lines are ones that the change took away.
+	Deleted bool `json:"deleted,omitempty"`
+	// Author is who wrote it, if not the user.
+	Author string `json:"author,omitempty"`
 }
 
 // New starts a comment on lines start to end of a revision's text.

@@ -36,6 +36,11 @@ func (p Placed) Lines() string {
 	return fmt.Sprintf("Lines %d-%d", p.First, p.Last)
 }
 
+// ByPlace orders comments by file, and then by line.
+func ByPlace(a, b Placed) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.First, b.First))
+}
+
 // alike is the likeness from which a new line counts as a rewording of an old one.
 const alike = 0.5
 
@@ -60,7 +65,7 @@ func Locate(comments []Comment, text string, revision func(number int) (string, 
 		}
 		placed[i].Comment = c
 	}
-	slices.SortStableFunc(placed, func(a, b Placed) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(placed, ByPlace)
 	return placed
 }
 

@@ -17,10 +17,10 @@ import (
 func (p *Pane) Actions() []keys.Action {
 	var actions []keys.Action
 	switch {
-	case p.composer != nil:
-		actions = p.composerActions()
-	case p.search.field != nil:
-		actions = p.searchActions()
+	case p.comments.Open != nil:
+		actions = p.comments.TypingActions()
+	case p.search.Typing():
+		actions = p.search.TypingActions()
 	case p.code != nil:
 		actions = slices.Concat(p.codeActions(), p.readingActions())
 	case p.wanted.past != 0:
@@ -39,16 +39,12 @@ func (p *Pane) Actions() []keys.Action {
 // readingActions work on any text that the pane shows.
 func (p *Pane) readingActions() []keys.Action {
 	front := p.front()
-	noQuery := p.search.query == ""
 	copying := p.onText(keys.Copy.Do(p.copySelection))
-	copying.Quiet = front.anchor == noAnchor
-	actions := []keys.Action{
-		copying,
-		keys.NextMatch.Call(func() { p.findMatch(front.cursor+1, 1) }).Unless(noQuery, "nothing has been searched for; / searches"),
-		keys.PreviousMatch.Call(func() { p.findMatch(front.cursor-1, -1) }).Unless(noQuery, "nothing has been searched for; / searches").Hidden(),
-		p.onText(keys.Search.Call(p.startSearch)),
-		p.onText(keys.SelectRange.Call(p.toggleSelection)),
-	}
+	copying.Quiet = !front.Selecting
+	actions := slices.Concat([]keys.Action{copying}, p.search.MatchActions(), []keys.Action{
+		p.onText(keys.Search.Call(p.search.Start)),
+		p.onText(keys.SelectRange.Call(front.ToggleSelection)),
+	})
 	if p.code == nil {
 		raw := keys.RawView.Do(func() tea.Cmd { return p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })
 		if p.wanted.raw {
@@ -56,7 +52,7 @@ func (p *Pane) readingActions() []keys.Action {
 		}
 		actions = append(actions, raw)
 	}
-	return append(actions, widget.Moves(p.bodyHeight(), front.move)...)
+	return append(actions, widget.Moves(p.bodyHeight(), front.Move)...)
 }
 
 // onText turns an action off while there is no item for the cursor to be on.
@@ -81,10 +77,10 @@ func (p *Pane) toLead(action keys.Action) keys.Action {
 func (p *Pane) backAction() []keys.Action {
 	back := keys.Back.Call
 	switch front := p.front(); {
-	case front.anchor != noAnchor:
-		return []keys.Action{back(p.toggleSelection).As("unselect")}
-	case p.search.query != "":
-		return []keys.Action{back(func() { p.search.query = "" }).As("end search")}
+	case front.Selecting:
+		return []keys.Action{back(front.ToggleSelection).As("unselect")}
+	case p.search.Query != "":
+		return []keys.Action{back(p.search.Clear).As("end search")}
 	case p.code != nil:
 		return []keys.Action{back(func() { p.code = nil })}
 	case p.wanted.base != 0:
@@ -95,14 +91,6 @@ func (p *Pane) backAction() []keys.Action {
 	return nil
 }
 
-func (p *Pane) toggleSelection() {
-	if front := p.front(); front.anchor == noAnchor {
-		front.anchor = front.cursor
-	} else {
-		front.anchor = noAnchor
-	}
-}
-
 func (p *Pane) copySelection() tea.Cmd {
 	front, lines := p.front(), p.page.lines
 	if p.code != nil {
@@ -110,7 +98,7 @@ func (p *Pane) copySelection() tea.Cmd {
 	}
 	first, last := front.lines()
 	lines = lines[min(first-1, len(lines)):min(last, len(lines))]
-	front.anchor = noAnchor
+	front.Selecting = false
 	return p.copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
 }
 
@@ -133,7 +121,7 @@ func pick[T any](p *Pane, title string, choices []T, label func(T) string, run f
 func menu[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) shell.Menu {
 	labels := make([]string, len(choices))
 	for i, choice := range choices {
-		labels[i] = text.Clip(label(choice), maxNoteBytes)
+		labels[i] = text.Clip(label(choice), widget.MaxNoteBytes)
 	}
 	return shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), p.settle()) }}
 }

@@ -7,6 +7,7 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
+	"ultraplan/tui/comments"
 )
 
 // Options say which plan a pane shows, and through what it acts.
@@ -56,13 +57,7 @@ type Backend interface {
 	Edit(base int, edits []text.Edit) error
 	Restore(base, number int) error
 
-	// SaveComment adds a comment, or replaces the one with its ID.
-	SaveComment(c comment.Comment) error
-	DeleteComment(id string) error
-	// SaveDraft keeps the comment that is being typed, at each key. The zero
-	// Comment means that there is none, for LoadDraft too.
-	SaveDraft(c comment.Comment) error
-	LoadDraft() (comment.Comment, error)
+	comments.Store
 	MarkSeen(revision int) error
 }
 

@@ -21,6 +21,7 @@ import (
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
 )
 
 // maxCited is the size, in bytes, of the largest file that is shown.
@@ -47,14 +48,14 @@ func (c *citedCode) title() string {
 func (c *citedCode) banner(t theme.Theme, width int) (rows []string) {
 	r := c.reference
 	if r.Line > len(c.lines) {
-		rows = brief(t.Bad.Render("✗ "), t.Bad, fmt.Sprintf("Line %d is cited, but the file has %s.", r.Line, text.Count(len(c.lines), "line")), width)
+		rows = widget.Brief(t.Bad.Render("✗ "), t.Bad, fmt.Sprintf("Line %d is cited, but the file has %s.", r.Line, text.Count(len(c.lines), "line")), width)
 	}
 	if r.Status == check.Moved {
-		rows = append(rows, brief("", t.Warn, fmt.Sprintf("What line %d held is now at line %d.", r.Line, r.MovedTo), width)...)
+		rows = append(rows, widget.Brief("", t.Warn, fmt.Sprintf("What line %d held is now at line %d.", r.Line, r.MovedTo), width)...)
 	}
 	if c.defined() {
-		rows = append(rows, brief("", t.Muted, fmt.Sprintf("%s is defined at line %d:", r.Symbol, r.DefinitionLine), width)...)
-		rows = append(rows, brief("  ", t.Code, strings.TrimSpace(c.lines[r.DefinitionLine-1]), width)...)
+		rows = append(rows, widget.Brief("", t.Muted, fmt.Sprintf("%s is defined at line %d:", r.Symbol, r.DefinitionLine), width)...)
+		rows = append(rows, widget.Brief("  ", t.Code, strings.TrimSpace(c.lines[r.DefinitionLine-1]), width)...)
 	}
 	return rows
 }
@@ -68,7 +69,7 @@ func (p *Pane) codeRows(item int) []string {
 	if line, r := c.line(item), c.reference; r.Line <= line && line <= max(r.Line, r.EndLine) {
 		marks = " " + p.area.Theme.Warn.Render("→")
 	}
-	rows := p.renderer.Rows(c.doc[item], p.area.Width-gutter, markdown.Marks{Query: p.search.query, Focus: c.reference.Symbol})
+	rows := p.renderer.Rows(c.doc[item], p.area.Width-gutter, markdown.Marks{Query: p.search.Query, Focus: c.reference.Symbol})
 	return p.withGutter(&c.pager, item, marks, rows)
 }
 
@@ -91,10 +92,10 @@ func (p *Pane) codeActions() []keys.Action {
 
 func (c *citedCode) toggleDefinition() {
 	line := c.reference.DefinitionLine
-	if c.line(c.cursor) == line && c.reference.Line > 0 {
+	if c.line(c.Cursor) == line && c.reference.Line > 0 {
 		line = c.reference.Line
 	}
-	c.jump(c.doc.At(line))
+	c.Jump(c.doc.At(line))
 }
 
 func (p *Pane) editCode() tea.Cmd {
@@ -103,14 +104,14 @@ func (p *Pane) editCode() tea.Cmd {
 	if p.host.Fail(err) {
 		return nil
 	}
-	line := c.line(c.cursor)
+	line := c.line(c.Cursor)
 	return p.host.Edit(file, line, func() tea.Cmd { return p.openFile(c.reference, c.cite, line) })
 }
 
 // openReference shows what the item under the cursor cites.
 func (p *Pane) openReference() tea.Cmd {
 	pg := p.page
-	references := pg.margin(p.plan.cursor).references
+	references := pg.margin(p.plan.Cursor).references
 	if len(references) == 0 {
 		p.host.Say("this item cites no file")
 		return nil
@@ -158,9 +159,10 @@ func (p *Pane) openFile(r check.Reference, cite func() tea.Cmd, line int) tea.Cm
 		if p.host.Fail(err) || p.Typing() { // the user has gone on to something else
 			return nil
 		}
-		c.anchor, c.rows, c.height = noAnchor, p.codeRows, p.bodyHeight
-		p.code, p.search = c, search{}
-		c.center(c.doc.At(line))
+		c.drawWith(p.codeRows, p.bodyHeight)
+		p.code = c
+		p.search.Clear()
+		c.Center(c.doc.At(line))
 		return p.settle()
 	})
 }

@@ -7,41 +7,30 @@ import (
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/text"
+	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )
 
 func (p *Pane) commentActions() []keys.Action {
-	none, noneUnsent := len(p.content.Comments) == 0, len(comment.Unsent(p.content.Comments)) == 0
-	const noComments, nothingUnsent = "there are no comments; c makes one", "there are no unsent comments; c makes one"
-	onOwn := func(b keys.Binding, run func(comment.Placed) tea.Cmd) keys.Action {
-		return p.onText(p.changing(b.Do(func() tea.Cmd { return p.pickComment(run) }))).Unless(none, noComments).Hidden()
-	}
-	return []keys.Action{
-		p.onText(p.changing(keys.Comment.Call(p.startComment))),
-		p.toLead(keys.SendComments.Do(p.sendComments)).Unless(noneUnsent, nothingUnsent).Unless(p.sending, "the comments are being sent"),
-		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd { p.compose(c); return nil }),
-		onOwn(keys.DeleteComment, p.confirmDelete),
-		keys.ListComments.Call(p.listComments).Unless(none, noComments).Hidden(),
-		keys.CopyComments.Do(p.copyComments).Unless(noneUnsent, nothingUnsent).Hidden(),
-	}
+	sending := p.toLead(keys.Action{}).Unless(p.sending, "the comments are being sent")
+	return p.comments.Actions(comments.Page{
+		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, Send: p.sendComments, Copy: p.copyComments,
+		GoTo:      func(c comment.Placed) { p.plan.Jump(p.plan.doc.At(c.Last)) },
+		NoWriting: p.onText(p.changing(keys.Action{})).Off, NoSending: sending.Off, Receiver: p.canSend(),
+	})
 }
 
-// placedComments are the comments as they are now, in the order of their lines.
-// One may have been saved or deleted since the page was made.
-func (p *Pane) placedComments() (all []comment.Placed) {
-	for _, c := range p.content.Comments {
-		placed := comment.Placed{First: c.Start, Last: c.End}
-		if i := slices.IndexFunc(p.page.comments, func(on comment.Placed) bool { return on.ID == c.ID }); i >= 0 {
-			placed = p.page.comments[i]
-		} else if p.composed.ID == c.ID {
-			placed = p.composed
-		}
-		placed.Comment = c
-		all = append(all, placed)
+func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.page.comments) }
+
+// followComment finds the lines of the comment that is being typed on a new page.
+func followComment(c *comment.Placed, next *page) {
+	if c.ID == next.draft.ID && next.text != "" {
+		c.First, c.Last = next.draft.First, next.draft.Last
+		return
 	}
-	slices.SortStableFunc(all, func(a, b comment.Placed) int { return a.First - b.First })
-	return all
+	c.First = next.follow(c.First) // the page was begun before the comment was
+	c.Last = max(next.follow(c.Last), c.First)
 }
 
 // commentsHere are those on the selection. One whose lines are gone may stand
@@ -49,59 +38,20 @@ func (p *Pane) placedComments() (all []comment.Placed) {
 func (p *Pane) commentsHere() []comment.Placed {
 	first, last := p.plan.lines()
 	return slices.DeleteFunc(p.placedComments(), func(c comment.Placed) bool {
-		return p.plan.doc.At(c.Last) != p.plan.cursor && (c.Last < first || c.First > last)
+		return p.plan.doc.At(c.Last) != p.plan.Cursor && (c.Last < first || c.First > last)
 	})
 }
 
 func (p *Pane) startComment() {
 	first, last := p.plan.lines()
 	for _, c := range p.commentsHere() {
-		if !c.Sent && p.plan.anchor == noAnchor && c.First >= first && c.Last <= last {
-			p.compose(c)
+		if !c.Sent && !p.plan.Selecting && c.First >= first && c.Last <= last {
+			p.comments.Compose(c)
 			return
 		}
 	}
-	p.plan.anchor = noAnchor
-	p.compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
-}
-
-func (p *Pane) pickComment(run func(comment.Placed) tea.Cmd) tea.Cmd {
-	here := p.commentsHere()
-	if len(here) == 0 {
-		p.host.Say("this item has no comment; C lists them all")
-		return nil
-	}
-	return pick(p, "Which comment?", here, p.commentLabel, run)
-}
-
-func (p *Pane) commentLabel(c comment.Placed) string {
-	label := c.Lines()
-	c.Last = c.First // the label has named the lines already
-	if state := p.stateOf(c); state != "" {
-		label += " (" + state + ")"
-	}
-	return label + ": " + c.Body
-}
-
-func (p *Pane) listComments() {
-	p.host.Choose(menu(p, "Comments", p.placedComments(), p.commentLabel, func(c comment.Placed) tea.Cmd {
-		p.plan.jump(p.plan.doc.At(c.Last))
-		return nil
-	}))
-}
-
-func (p *Pane) confirmDelete(c comment.Placed) tea.Cmd {
-	p.host.Confirm("Delete this comment?", text.Safe(c.Body), "delete", func() tea.Cmd { return p.deleteComment(c.ID) })
-	return nil
-}
-
-func (p *Pane) deleteComment(id string) tea.Cmd {
-	if p.host.Fail(p.options.Backend.DeleteComment(id)) {
-		return nil
-	}
-	p.host.Say("the comment is deleted")
-	p.content.Comments = comment.Without(p.content.Comments, id)
-	return p.refresh()
+	p.plan.Selecting = false
+	p.comments.Compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
 }
 
 // batch writes the unsent comments as markdown. It is slow work.

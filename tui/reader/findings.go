@@ -43,11 +43,11 @@ func (p *Pane) fixing(action keys.Action) keys.Action {
 }
 
 func (p *Pane) editPlan() tea.Cmd {
-	return p.host.Edit(p.options.Path, p.plan.line(p.plan.cursor), nil)
+	return p.host.Edit(p.options.Path, p.plan.line(p.plan.Cursor), nil)
 }
 
 func (p *Pane) findFinding(direction int) {
-	p.plan.seek(p.plan.cursor+direction, direction, func(item int) bool { return len(p.page.margin(item).findings) > 0 })
+	p.plan.Seek(p.plan.Cursor+direction, direction, func(item int) bool { return len(p.page.margin(item).findings) > 0 })
 }
 
 // fix applies what the check suggests for the item under the cursor.
@@ -57,7 +57,7 @@ func (p *Pane) fix() tea.Cmd {
 		apply func() tea.Cmd
 	}
 	var remedies []remedy
-	m, pg := p.page.margin(p.plan.cursor), p.page
+	m, pg := p.page.margin(p.plan.Cursor), p.page
 	for _, f := range m.findings {
 		if edit := f.Fix; edit != nil {
 			change := pg.text[edit.Start:edit.End] + " → " + edit.New

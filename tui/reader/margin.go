@@ -3,13 +3,8 @@ package reader
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"charm.land/lipgloss/v2"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/widget"
@@ -18,16 +13,14 @@ import (
 const (
 	// gutter is the columns before an item: the cursor, its change, its check and a space.
 	gutter = 4
-	// These bound what hangs under one item, and so the cost of drawing it.
-	maxFindings  = 20
-	maxNoteRows  = 8
-	maxNoteBytes = 1200
+	// maxFindings bounds what hangs under one item, and so the cost of drawing it.
+	maxFindings = 20
 )
 
 // planRows draws an item of the plan with its marks and notes.
 func (p *Pane) planRows(item int) []string {
 	m, width := p.page.margin(item), p.area.Width-gutter
-	own := p.renderer.Rows(p.plan.doc[item], width, markdown.Marks{Query: p.search.query})
+	own := p.renderer.Rows(p.plan.doc[item], width, markdown.Marks{Query: p.search.Query})
 	rows := p.withGutter(&p.plan, item, p.changeMark(m.change)+p.checkMark(m), append(own, p.notes(m, width)...))
 	if p.plan.doc[item].Gap {
 		return slices.Insert(rows, 0, "")
@@ -45,7 +38,7 @@ func (p *Pane) withGutter(in *pager, item int, marks string, rows []string) []st
 	if p.chosen(in, item) {
 		first, rest = style.Render("▌"), style.Render("▌")
 	}
-	if item == in.cursor && p.area.Focused {
+	if item == in.Cursor && p.area.Focused {
 		first = style.Render("▸")
 	}
 	for i := range rows {
@@ -57,11 +50,10 @@ func (p *Pane) withGutter(in *pager, item int, marks string, rows []string) []st
 
 // chosen reports whether an item is in the selection, or is being commented on.
 func (p *Pane) chosen(in *pager, item int) bool {
-	if c := p.composer; c != nil {
+	if c := p.comments.Open; c != nil {
 		return in.doc[item].Last >= c.First && in.doc[item].First <= c.Last
 	}
-	first, last := in.selection()
-	return in.anchor != noAnchor && first <= item && item <= last
+	return in.Selected(item)
 }
 
 func (p *Pane) changeMark(change markdown.Change) string {
@@ -108,22 +100,9 @@ func (p *Pane) notes(m *margin, width int) (rows []string) {
 		if f.Severity == check.Error {
 			style = t.Bad
 		}
-		rows = append(rows, brief(style.Render("  └ "), style, p.describe(f), width)...)
+		rows = append(rows, widget.Brief(style.Render("  └ "), style, p.describe(f), width)...)
 	}
-	for _, c := range m.comments {
-		if p.composer != nil && p.composer.ID == c.ID {
-			continue
-		}
-		style := t.Accent.UnsetBold()
-		if c.Sent {
-			style = t.Muted
-		}
-		rows = append(rows, brief(style.Render("  » "), style, c.Body, width)...)
-		if state := p.stateOf(c); state != "" {
-			rows = append(rows, brief("    ", t.Muted, state, width)...)
-		}
-	}
-	return rows
+	return append(rows, p.comments.Notes(t, m.comments, p.canSend(), width)...)
 }
 
 func (p *Pane) describe(f check.Finding) string {
@@ -132,39 +111,4 @@ func (p *Pane) describe(f check.Finding) string {
 		words += " (" + keys.Fix.Keys[0] + " fixes it)"
 	}
 	return words
-}
-
-// stateOf says where a comment stands, and whether its lines changed since it was made.
-func (p *Pane) stateOf(c comment.Placed) string {
-	var words []string
-	if c.First != c.Last {
-		words = append(words, strings.ToLower(c.Lines()))
-	}
-	switch {
-	case c.Sent:
-		words = append(words, "sent")
-	case p.canSend():
-		words = append(words, "unsent")
-	}
-	switch {
-	case c.Fate == comment.Changed:
-		words = append(words, "its lines changed")
-	case c.Fate == comment.Removed:
-		words = append(words, "its lines were removed")
-	case c.Sent:
-		words = append(words, "its lines are unchanged")
-	}
-	return strings.Join(words, " · ")
-}
-
-// brief wraps any text after a prefix, safely, and cuts it short if it is long.
-func brief(prefix string, style lipgloss.Style, words string, width int) []string {
-	rows := widget.Wrap(text.Safe(text.Clip(words, maxNoteBytes)), width-lipgloss.Width(prefix))
-	if len(rows) > maxNoteRows {
-		rows = append(rows[:maxNoteRows-1], "…")
-	}
-	for i, row := range rows {
-		rows[i], prefix = prefix+style.Render(row), strings.Repeat(" ", lipgloss.Width(prefix))
-	}
-	return rows
 }

@@ -13,7 +13,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/comment"
+	"ultraplan/tui/comments"
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
@@ -36,9 +36,8 @@ type Pane struct {
 	styling, sending bool
 
 	code     *citedCode // covers the plan while it is open
-	composer *composer
-	composed comment.Placed // the last that was closed, for keys that come before its page
-	search   search
+	comments comments.Editor
+	search   widget.Search
 }
 
 var _ shell.Pane = (*Pane)(nil)
@@ -48,7 +47,14 @@ func New(host *shell.Host, options Options) *Pane {
 	p := &Pane{host: host, options: options, page: &page{}}
 	p.area = shell.Area{Theme: theme.New(true), Width: 80, Height: 40}
 	p.renderer = markdown.NewRenderer(p.area.Theme)
-	p.plan = pager{anchor: noAnchor, rows: p.planRows, height: p.bodyHeight}
+	p.plan.drawWith(p.planRows, p.bodyHeight)
+	p.comments = comments.Editor{
+		Host: host, Store: options.Backend, List: &p.content.Comments, Changed: p.refresh, Settle: p.settle,
+	}
+	p.search = widget.Search{
+		In: func() *widget.Pager { return &p.front().Pager }, Say: host.Say,
+		Holds: func(item int, query string) bool { return p.front().doc[item].Contains(query) },
+	}
 	return p
 }
 
@@ -64,11 +70,9 @@ func (p *Pane) SetContent(content Content) tea.Cmd {
 
 // Init reopens a comment that an earlier run left half typed.
 func (p *Pane) Init() tea.Cmd {
-	draft, err := p.options.Backend.LoadDraft()
-	if p.host.Fail(err) || draft.Body == "" || p.content.ReadOnly != "" {
+	if p.content.ReadOnly != "" || !p.comments.Reopen() {
 		return nil
 	}
-	p.compose(comment.Placed{Comment: draft, First: draft.Start, Last: draft.End})
 	return p.refresh()
 }
 
@@ -85,7 +89,7 @@ func (p *Pane) Layout(area shell.Area) tea.Cmd {
 func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	switch msg.(type) {
 	case tea.MouseWheelMsg:
-		p.front().scroll(widget.Wheel(msg))
+		p.front().Scroll(widget.Wheel(msg))
 	case tea.KeyPressMsg, tea.PasteMsg:
 		p.typeIn(msg)
 	default:
@@ -96,15 +100,15 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 
 func (p *Pane) typeIn(msg tea.Msg) {
 	switch {
-	case p.composer != nil:
-		p.typeComment(msg)
-	case p.search.field != nil:
-		p.typeQuery(msg)
+	case p.comments.Open != nil:
+		p.comments.Type(msg)
+	case p.search.Typing():
+		p.search.Type(msg)
 	}
 }
 
 // Typing implements shell.Pane.
-func (p *Pane) Typing() bool { return p.composer != nil || p.search.field != nil }
+func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
 
 // ShowsOldText reports whether the user is reading an earlier revision, which is
 // not the text that they would be approving.
@@ -127,10 +131,10 @@ func (p *Pane) refresh() tea.Cmd {
 	}
 	p.preparing = true
 	old, next := p.page, &page{content: p.content, lens: p.wanted}
-	if p.composer != nil {
-		next.draft.Comment = p.composer.Comment
+	if p.comments.Open != nil {
+		next.draft.Comment = p.comments.Open.Comment
 	}
-	read, renderer, top, height := p.options.Backend.ReadRevision, p.renderer, p.plan.line(p.plan.top), p.area.Height
+	read, renderer, top, height := p.options.Backend.ReadRevision, p.renderer, p.plan.line(p.plan.Top()), p.area.Height
 	return shell.Go(func() (*page, error) {
 		if err := next.prepare(old, read); err != nil {
 			return nil, err
@@ -150,13 +154,13 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 	p.page = next
 	p.plan.replace(next.doc, next.follow)
 	if next.base != 0 && next.lens != old.lens {
-		p.plan.rewind()
-		p.plan.cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
+		p.plan.Rewind()
+		p.plan.Cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
 	}
-	if p.composer != nil {
-		p.composer.follow(next)
+	if p.comments.Open != nil {
+		followComment(p.comments.Open, next)
 		if old.text == "" { // it was reopened from an earlier run
-			p.plan.jump(next.doc.At(p.composer.Last))
+			p.plan.Jump(next.doc.At(p.comments.Open.Last))
 		}
 	}
 	if p.stale {
@@ -167,7 +171,7 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 
 // look asks for the plan through another lens.
 func (p *Pane) look(through lens) tea.Cmd {
-	p.wanted, p.plan.anchor = through, noAnchor
+	p.wanted, p.plan.Selecting = through, false
 	return p.refresh()
 }
 
@@ -175,12 +179,12 @@ func (p *Pane) look(through lens) tea.Cmd {
 // near the screen styled before it is scrolled to.
 func (p *Pane) settle() tea.Cmd {
 	front, renderer := p.front(), p.renderer
-	front.settle()
-	near := front.doc.Around(front.top, 2*p.area.Height)
+	front.Settle()
+	near := front.doc.Around(front.Top(), 2*p.area.Height)
 	if p.styling || renderer.Styled(near) {
 		return nil
 	}
-	if shown := front.doc.Around(front.top+p.area.Height/2, p.area.Height/2); !renderer.Styled(shown) {
+	if shown := front.doc.Around(front.Top()+p.area.Height/2, p.area.Height/2); !renderer.Styled(shown) {
 		near = shown
 	}
 	p.styling = true

@@ -84,7 +84,7 @@ func (p *Pane) markSeen() tea.Cmd {
 
 func (p *Pane) findChange(direction int) {
 	changed := func(item int) bool { return p.plan.doc[item].Change != "" || p.page.margin(item).change != "" }
-	if !p.plan.seek(p.plan.cursor+direction, direction, changed) {
+	if !p.plan.Seek(p.plan.Cursor+direction, direction, changed) {
 		p.host.Say("nothing has changed since you last looked")
 	}
 }

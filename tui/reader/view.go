@@ -40,7 +40,7 @@ func (p *Pane) Title() string {
 // moving redraws little.
 func (p *Pane) Status() shell.Status {
 	switch {
-	case p.composer != nil:
+	case p.comments.Open != nil:
 		return shell.Status{Text: "Your comment is saved as you type."}
 	case p.sending:
 		return shell.Status{Text: "Sending the comments", Busy: true}
@@ -51,7 +51,7 @@ func (p *Pane) Status() shell.Status {
 // View draws only the items in the window.
 func (p *Pane) View() string {
 	rows := p.banner()
-	body, lastWhole := p.front().visible()
+	body, lastWhole := p.front().Visible()
 	if len(p.front().doc) == 0 {
 		body = widget.Wrap(p.area.Theme.Muted.Render(p.whyEmpty()), p.area.Width)
 	}
@@ -62,8 +62,8 @@ func (p *Pane) View() string {
 
 func (p *Pane) bodyHeight() int {
 	foot := 1
-	if p.composer != nil {
-		foot = len(p.composerRows())
+	if p.comments.Open != nil {
+		foot = len(p.comments.FieldRows(p.area))
 	}
 	return max(p.area.Height-len(p.banner())-foot, 1)
 }
@@ -89,10 +89,10 @@ func (p *Pane) banner() (rows []string) {
 	case p.code != nil:
 		rows = p.code.banner(t, p.area.Width)
 	case p.content.Problem != "":
-		rows = brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.area.Width)
+		rows = widget.Brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.area.Width)
 	}
 	if about := p.aboutLens(); about != "" && p.code == nil {
-		rows = append(rows, brief("", t.Warn, about, p.area.Width)...)
+		rows = append(rows, widget.Brief("", t.Warn, about, p.area.Width)...)
 	}
 	if len(rows) > 0 {
 		rows = append(rows[:min(len(rows), max(p.area.Height/3, 1))], t.Border.Render(strings.Repeat("─", max(p.area.Width, 0))))
@@ -104,11 +104,10 @@ func (p *Pane) banner() (rows []string) {
 func (p *Pane) foot(lastWhole int) []string {
 	t, front := p.area.Theme, p.front()
 	switch {
-	case p.composer != nil:
-		return p.composerRows()
-	case p.search.field != nil:
-		p.search.field.Layout(t, p.area.Width-2, 1)
-		return []string{t.Accent.Render("/ ") + p.search.field.Rows()[0]}
+	case p.comments.Open != nil:
+		return p.comments.FieldRows(p.area)
+	case p.search.Typing():
+		return []string{p.search.Row(t, p.area.Width)}
 	}
 	more := ""
 	if n := len(front.doc); lastWhole < n-1 {

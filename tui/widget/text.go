@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
 )
 
@@ -89,4 +91,22 @@ const Beat = 125 * time.Millisecond
 func Spinner() string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧")
 	return string(frames[time.Now().UnixMilli()/Beat.Milliseconds()%int64(len(frames))])
+}
+
+// These bound a note, and so the cost of drawing it.
+const (
+	MaxNoteBytes = 1200
+	maxNoteRows  = 8
+)
+
+// Brief wraps any text after a prefix, safely, and cuts it short if it is long.
+func Brief(prefix string, style lipgloss.Style, words string, width int) []string {
+	rows := Wrap(text.Safe(text.Clip(words, MaxNoteBytes)), width-lipgloss.Width(prefix))
+	if len(rows) > maxNoteRows {
+		rows = append(rows[:maxNoteRows-1], "…")
+	}
+	for i, row := range rows {
+		rows[i], prefix = prefix+style.Render(row), strings.Repeat(" ", lipgloss.Width(prefix))
+	}
+	return rows
 }

@@ -1,0 +1,131 @@
+// Package comments is commenting on lines, as the plan pane and the Changes pane
+// both offer it: the keys, the field, the draft and the notes under a line.
+package comments
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
+
+	"ultraplan/plan/comment"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+// Store keeps comments. It is called between keys.
+type Store interface {
+	// SaveComment adds a comment, or replaces the one with its ID.
+	SaveComment(c comment.Comment) error
+	DeleteComment(id string) error
+	// SaveDraft keeps the comment that is being typed, at each key. The zero
+	// Comment means that there is none, for LoadDraft too.
+	SaveDraft(c comment.Comment) error
+	LoadDraft() (comment.Comment, error)
+}
+
+// Editor writes, changes and deletes the comments of one pane.
+type Editor struct {
+	Host  *shell.Host
+	Store Store
+	// List points to the pane's comments. The editor replaces the slice when one is
+	// saved or deleted, and then calls Changed.
+	List    *[]comment.Comment
+	Changed func() tea.Cmd
+	// Settle is called after a choice from a menu, which may have moved the cursor.
+	Settle func() tea.Cmd
+
+	// Open is the comment that is being typed, or nil. It belongs to the text on
+	// which it was begun, whatever is saved meanwhile.
+	Open *comment.Placed
+
+	field  *widget.Field
+	closed comment.Placed // the last that was closed, for keys that come before it is located
+}
+
+// Compose opens the field on a comment.
+func (e *Editor) Compose(c comment.Placed) {
+	e.Open, e.field = &c, widget.NewField("What should change here?", c.Body)
+}
+
+// Reopen opens the comment that an earlier run left half typed, and reports whether there is one.
+func (e *Editor) Reopen() bool {
+	draft, err := e.Store.LoadDraft()
+	if e.Host.Fail(err) || draft.Body == "" {
+		return false
+	}
+	e.Compose(comment.Placed{Comment: draft, First: draft.Start, Last: draft.End})
+	return true
+}
+
+// TypingActions are the keys that work while the field is open.
+func (e *Editor) TypingActions() []keys.Action {
+	return []keys.Action{
+		keys.SaveComment.Do(e.close),
+		keys.Newline.Call(func() { e.Type(tea.PasteMsg{Content: "\n"}) }),
+	}
+}
+
+// Type takes a key or a paste for the open field.
+func (e *Editor) Type(msg tea.Msg) {
+	if e.field.Update(msg) {
+		e.Open.Body, e.Open.Sent = e.field.Value(), false
+		e.Host.Fail(e.Store.SaveDraft(e.Open.Comment))
+	}
+}
+
+// close keeps what was typed. If it cannot be saved, the field stays open.
+func (e *Editor) close() (cmd tea.Cmd) {
+	c, list := e.Open.Comment, *e.List
+	c.Body = strings.TrimRight(c.Body, " \t\n")
+	switch at := slices.IndexFunc(list, func(other comment.Comment) bool { return other.ID == c.ID }); {
+	case c.Body == "" && at >= 0:
+		cmd = e.delete(c.ID)
+	case c.Body != "" && (at < 0 || list[at] != c):
+		if e.Host.Fail(e.Store.SaveComment(c)) {
+			return nil
+		}
+		*e.List = comment.With(list, c)
+		cmd = e.Changed()
+	}
+	e.Open, e.closed = nil, *e.Open
+	e.Host.Fail(e.Store.SaveDraft(comment.Comment{}))
+	return cmd
+}
+
+func (e *Editor) delete(id string) tea.Cmd {
+	if e.Host.Fail(e.Store.DeleteComment(id)) {
+		return nil
+	}
+	e.Host.Say("the comment is deleted")
+	*e.List = comment.Without(*e.List, id)
+	return e.Changed()
+}
+
+// Placed are the comments as they are now, in the order of their files and lines,
+// given where they were last located. One may have been saved or deleted since.
+func (e *Editor) Placed(located []comment.Placed) (all []comment.Placed) {
+	for _, c := range *e.List {
+		placed := comment.Placed{First: c.Start, Last: c.End}
+		if i := slices.IndexFunc(located, func(on comment.Placed) bool { return on.ID == c.ID }); i >= 0 {
+			placed = located[i]
+		} else if e.closed.ID == c.ID {
+			placed = e.closed
+		}
+		placed.Comment = c
+		all = append(all, placed)
+	}
+	slices.SortStableFunc(all, comment.ByPlace)
+	return all
+}
+
+// FieldRows draws the open field under its title.
+func (e *Editor) FieldRows(area shell.Area) []string {
+	t := area.Theme
+	e.field.Layout(t, area.Width, max(area.Height/3, 1))
+	title := t.Accent.Render("» Comment on " + strings.ToLower(e.Open.Lines()) + " ")
+	rule := t.Border.Render(strings.Repeat("─", max(area.Width-lipgloss.Width(title), 0)))
+	return append([]string{title + rule}, e.field.Rows()...)
+}

@@ -1,0 +1,67 @@
+package comments
+
+import (
+	"fmt"
+	"strings"
+
+	"ultraplan/plan/comment"
+	"ultraplan/plan/text"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Notes draws comments as they hang under their lines, but for the one being typed.
+func (e *Editor) Notes(t theme.Theme, comments []comment.Placed, receiver bool, width int) (rows []string) {
+	for _, c := range comments {
+		if e.Open != nil && e.Open.ID == c.ID {
+			continue
+		}
+		style := t.Accent.UnsetBold()
+		if c.Sent {
+			style = t.Muted
+		}
+		rows = append(rows, widget.Brief(style.Render("  » "), style, c.Body, width)...)
+		if state := stateOf(c, receiver); state != "" {
+			rows = append(rows, widget.Brief("    ", t.Muted, state, width)...)
+		}
+	}
+	return rows
+}
+
+func label(c comment.Placed, receiver bool) string {
+	label := c.Lines()
+	if c.Path != "" {
+		label = fmt.Sprintf("%s:%d", c.Path, c.First)
+	}
+	c.Last = c.First // the label has named the lines already
+	if state := stateOf(c, receiver); state != "" {
+		label += " (" + state + ")"
+	}
+	return text.Clip(label+": "+c.Body, widget.MaxNoteBytes)
+}
+
+// stateOf says where a comment stands, and whether its lines changed since it was made.
+func stateOf(c comment.Placed, receiver bool) string {
+	var words []string
+	if c.Author != "" {
+		words = append(words, "from the "+c.Author)
+	}
+	if c.First != c.Last {
+		words = append(words, strings.ToLower(c.Lines()))
+	}
+	switch {
+	case c.Sent:
+		words = append(words, "sent")
+	case receiver:
+		words = append(words, "unsent")
+	}
+	switch {
+	case c.Fate == comment.Changed:
+		words = append(words, "its lines changed")
+	case c.Fate == comment.Removed:
+		words = append(words, "its lines were removed")
+	case c.Sent:
+		words = append(words, "its lines are unchanged")
+	}
+	return strings.Join(words, " · ")
+}
