@@ -35,6 +35,8 @@ type Session interface {
 	Send(text string) error
 	// Events must be drained until it is closed, which happens when the session
 	// is over. A session that dies reports a TurnEnded with a Failure first.
+	// No tool call is served until the events before it are received, so a reader
+	// that calls Interrupt as it handles one stops the turn within a request.
 	Events() <-chan Event
 	// Interrupt ends the turn and cancels the contexts of its host tool calls.
 	// The session stays usable.

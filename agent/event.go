@@ -28,7 +28,8 @@ type Todo struct {
 	Status string // pending, in_progress or completed
 }
 
-// Responded reports that the model has answered one request of a turn.
+// Responded reports that the model has answered one request of a turn. It follows
+// the Spent of that request, and may come before or after the events of its calls.
 type Responded struct {
 	// CutShort means that the answer ended at the limit on its length.
 	CutShort bool

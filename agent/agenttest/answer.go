@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -12,18 +13,23 @@ import (
 // object is a piece of the API's JSON.
 type object = map[string]any
 
+const overloaded = 529
+
 var errorTypes = map[int]string{
 	http.StatusBadRequest:      "invalid_request_error",
 	http.StatusUnauthorized:    "authentication_error",
 	http.StatusNotFound:        "not_found_error",
 	http.StatusTooManyRequests: "rate_limit_error",
-	529:                        "overloaded_error",
+	overloaded:                 "overloaded_error",
 }
 
 func answer(w http.ResponseWriter, request Request, rule Rule) {
 	w.Header().Set("Content-Type", "application/json")
 	for name, value := range rule.Headers {
 		w.Header().Set(name, value)
+	}
+	if rule.BreakOff && !request.stream {
+		rule = Rule{Status: overloaded}
 	}
 	if rule.Status != 0 {
 		refuse(w, rule)
@@ -36,11 +42,16 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 	stop := "end_turn"
 	for _, call := range rule.Calls {
 		name, input := request.respell(call)
-		blocks, stop = append(blocks, block{Type: "tool_use", ID: "toolu_" + rand.Text(), Name: name, Input: input}), "tool_use"
+		blocks = append(blocks, block{Type: "tool_use", ID: "toolu_" + rand.Text(), Name: name, Input: input})
+		stop = "tool_use"
 	}
+	if rule.CutShort {
+		stop = "max_tokens"
+	}
+	stop = cmp.Or(rule.Stop, stop)
 	message := object{
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": request.Model,
-		"content": content{}, "usage": object{"input_tokens": 100, "output_tokens": 20},
+		"content": content{}, "usage": object{"input_tokens": cmp.Or(rule.InputTokens, 100), "output_tokens": 20},
 	}
 	if !request.stream {
 		message["content"], message["stop_reason"] = blocks, stop
@@ -51,7 +62,13 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 	s := stream{w, rule.Drip}
 	s.send("message_start", object{"message": message})
 	for index, b := range blocks {
-		s.sendBlock(index, b)
+		last := index == len(blocks)-1
+		s.sendBlock(index, b, last && (rule.CutShort || rule.BreakOff))
+		if last && rule.BreakOff {
+			s.send("error", object{"error": object{"type": errorTypes[overloaded], "message": "Overloaded"}})
+			return
+		}
+		s.send("content_block_stop", object{"index": index})
 	}
 	s.send("message_delta", object{"usage": message["usage"], "delta": object{"stop_reason": stop}})
 	s.send("message_stop", object{})
@@ -84,8 +101,8 @@ func (s stream) send(kind string, event object) {
 	}
 }
 
-// sendBlock streams a block in at most twenty pieces.
-func (s stream) sendBlock(index int, b block) {
+// sendBlock streams a block, or its first half, in at most twenty pieces.
+func (s stream) sendBlock(index int, b block, half bool) {
 	kind, field, whole := "input_json_delta", "partial_json", string(b.Input)
 	if b.Text != nil {
 		kind, field, whole, b.Text = "text_delta", "text", *b.Text, new(string)
@@ -93,8 +110,11 @@ func (s stream) sendBlock(index int, b block) {
 		b.Input = json.RawMessage("{}")
 	}
 	s.send("content_block_start", object{"index": index, "content_block": b})
-	for piece := range slices.Chunk([]rune(whole), 16+len(whole)/20) {
+	runes := []rune(whole)
+	if half {
+		runes = runes[:len(runes)/2]
+	}
+	for piece := range slices.Chunk(runes, 16+len(whole)/20) {
 		s.send("content_block_delta", object{"index": index, "delta": object{"type": kind, field: string(piece)}})
 	}
-	s.send("content_block_stop", object{"index": index})
 }

@@ -43,9 +43,29 @@ type Rule struct {
 	Hold   <-chan struct{} // no answer until this is closed
 	Drip   time.Duration   // the pause between the pieces of the stream
 
-	Status  int // an HTTP error in place of an answer
+	// CutShort ends the answer half way through its last call or its text, at the
+	// limit on its length.
+	CutShort bool
+	// BreakOff ends the stream at the same place with an overloaded_error.
+	BreakOff bool
+	// Stop replaces the reason for which the answer ends, as with "refusal".
+	Stop string
+	// InputTokens sets the answer's price; zero means 100. A million cost $3 on
+	// opencode's mock/m1, and on Claude Code what its default model costs.
+	InputTokens int
+
+	Status  int // an HTTP error in place of an answer, with Text as its message
 	Headers map[string]string
 }
+
+// Refusals for good, in the service's own words. Give them a When or a Body.
+var (
+	TooLong   = Rule{Times: Always, Status: http.StatusBadRequest, Text: "prompt is too long: 250000 tokens > 200000 maximum"}
+	BrokenIDs = Rule{
+		Times: Always, Status: http.StatusBadRequest,
+		Text: "messages.2: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_01",
+	}
+)
 
 // Call is a use of a tool by the model.
 type Call struct {

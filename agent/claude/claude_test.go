@@ -72,12 +72,13 @@ func TestTheUsersSetupApplies(t *testing.T) {
 	}
 }
 
-func TestASubscriptionIsNotBilled(t *testing.T) {
+func TestASubscriptionIsMeteredAndNotBilled(t *testing.T) {
 	if runtime.GOOS == "darwin" {
 		t.Skip("the stored login is in the Keychain there")
 	}
 	t.Parallel()
-	user := agenttest.Claude(t, agenttest.NewAPI(t)).With("ANTHROPIC_API_KEY=")
+	api := agenttest.NewAPI(t, agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{{Name: "Glob", Input: `{"pattern": "*"}`}}})
+	user := agenttest.Claude(t, api).With("ANTHROPIC_API_KEY=")
 	user.WriteFile(".claude/.credentials.json", `{"claudeAiOauth": {"accessToken": "dummy", "refreshToken": "dummy",
 		"expiresAt": 9999999999999, "scopes": ["user:inference"], "subscriptionType": "max"}}`)
 	session, err := user.Agent().Start(t.Context(), agent.Spec{Dir: t.TempDir()})
@@ -89,12 +90,13 @@ func TestASubscriptionIsNotBilled(t *testing.T) {
 		switch event := event.(type) {
 		case agent.Spent:
 			spent = event
+			_ = session.Interrupt() // the turn has no other end
 		case agent.TurnEnded:
 			session.Stop()
 		}
 	}
-	if spent.USD <= 0 || !spent.Subscription {
-		t.Errorf("got %+v", spent)
+	if spent.USD <= 0 || !spent.Subscription || len(api.Requests()) != 1 {
+		t.Errorf("got %+v after %d requests", spent, len(api.Requests()))
 	}
 }
 

@@ -13,6 +13,10 @@ import (
 // hook also stops all tools once this program is gone, since nobody answers it.
 const hookEvent = "PreToolUse"
 
+// batchEvent comes between an answer's calls and the next request, even if no call
+// was fit to reach the other hook. Holding it holds the turn to the reader's pace.
+const batchEvent = "PostToolBatch"
+
 type hookAnswer struct {
 	Output struct {
 		Event    string `json:"hookEventName"`
@@ -38,10 +42,13 @@ func (s *session) serve(id string, r request) {
 	s.mu.Unlock()
 	go func() {
 		defer s.withdraw(id)
-		switch r.Subtype {
-		case "hook_callback":
+		switch {
+		case r.Callback == batchEvent:
+			s.feed.AwaitReader(ctx)
+			reply(s.link, id, struct{}{})
+		case r.Subtype == "hook_callback":
 			reply(s.link, id, s.onHook(ctx, r))
-		case "can_use_tool":
+		case r.Subtype == "can_use_tool":
 			reply(s.link, id, s.onPrompt(ctx, r))
 		default:
 			s.link.write(outgoing{Type: "control_response", Response: &response{Subtype: "error", RequestID: id, Error: "not supported"}})
@@ -98,6 +105,7 @@ func behavior(verdict agent.Verdict) string {
 func (s *session) decide(ctx context.Context, id, name string, input json.RawMessage) agent.Verdict {
 	ctx, done := s.feed.Serve(ctx)
 	defer done()
+	s.feed.AwaitReader(ctx)
 	call := s.describe(id, name, input)
 	switch {
 	case ctx.Err() != nil || !s.expects(name):

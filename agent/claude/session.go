@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
@@ -24,19 +25,22 @@ type session struct {
 	feed   *feed.Feed
 	over   chan struct{} // closed when nothing of the session is left
 
-	// Only the reader of the CLI's output touches these.
-	streamed string // the ID of the message whose text came in deltas
-	trouble  trouble
-	calls    map[string]agent.Call
+	subscription atomic.Bool
 
-	mu           sync.Mutex
-	working      bool     // between the CLI's init and its result
-	unread       []sent   // messages that the model has not seen yet
-	carried      []string // unread when their turn was cut short; they go with the next message
-	requests     map[string]context.CancelFunc
-	verdicts     map[string]agent.Verdict // by call
-	cost         float64
-	subscription bool
+	// Only the reader of the CLI's output touches these.
+	streamed   string // the ID of the latest message that came in deltas
+	whole      string // the ID of the latest that did not
+	stopReason string // why that message ended
+	trouble    trouble
+	calls      map[string]agent.Call
+
+	mu       sync.Mutex
+	working  bool     // between the CLI's init and its result
+	unread   []sent   // messages that the model has not seen yet
+	carried  []string // unread when their turn was cut short; they go with the next message
+	requests map[string]context.CancelFunc
+	verdicts map[string]agent.Verdict // by call
+	unpriced []agent.Responded        // answers whose cost has been asked for
 }
 
 type sent struct{ uuid, text string }

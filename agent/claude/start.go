@@ -91,7 +91,10 @@ func (s *session) handshake() error {
 }
 
 func (s *session) initialize(ctx context.Context) error {
-	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{hookEvent: {{Callbacks: []string{"gate"}, Seconds: hookSeconds}}}}
+	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{
+		hookEvent:  {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
+		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
+	}}
 	if len(s.spec.Tools) > 0 {
 		hello.Servers = []string{agent.HostServer}
 	}
@@ -101,9 +104,7 @@ func (s *session) initialize(ctx context.Context) error {
 	answer, err := ask[struct {
 		Account struct{ SubscriptionType string }
 	}](ctx, s.link, hello)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.subscription = answer.Account.SubscriptionType != ""
+	s.subscription.Store(answer.Account.SubscriptionType != "")
 	return err
 }
 

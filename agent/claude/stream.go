@@ -82,8 +82,11 @@ func (s *session) onDelta(l line) {
 	switch {
 	case l.Event.Type == "message_start":
 		s.streamed = l.Event.Message.ID
+		s.stopReason = ""
+	case l.Event.Type == "message_delta":
+		s.stopReason = l.Event.Delta.StopReason
 	case l.Event.Type == "message_stop":
-		go s.pollCost()
+		s.onAnswer(s.stopReason)
 	case l.Event.Delta.Text != "":
 		s.feed.Emit(agent.Text{Delta: l.Event.Delta.Text})
 	}
@@ -93,6 +96,10 @@ func (s *session) onAssistant(l line) {
 	if l.Error != "" {
 		s.trouble.kind = l.Error // its text is the CLI's, and comes again in the result
 		return
+	}
+	if l.Message.ID != s.streamed && l.Message.ID != s.whole {
+		s.whole = l.Message.ID // the CLI retries a broken stream without streaming
+		s.onAnswer(l.Message.StopReason)
 	}
 	for _, block := range l.Message.Content {
 		switch {
@@ -138,7 +145,7 @@ func (s *session) onUser(l line) {
 }
 
 func (s *session) onResult(l line) {
-	s.noteCost(l.Cost)
+	s.reportCost(l.Cost)
 	ended := agent.TurnEnded{Failure: s.trouble.failure(l, s.feed.Interrupted())}
 	s.trouble = trouble{}
 	if ended.Failure == nil {

@@ -16,13 +16,17 @@ type line struct {
 	Response  response `json:"response"`
 
 	Message struct {
-		ID      string `json:"id"`
-		Content blocks `json:"content"`
+		ID         string `json:"id"`
+		Content    blocks `json:"content"`
+		StopReason string `json:"stop_reason"`
 	} `json:"message"`
 	Event struct {
 		Type    string              `json:"type"`
 		Message struct{ ID string } `json:"message"`
-		Delta   struct{ Text string }
+		Delta   struct {
+			Text       string
+			StopReason string `json:"stop_reason"`
+		}
 	} `json:"event"`
 	Tools []string `json:"tools"`
 
@@ -44,6 +48,7 @@ type line struct {
 // request is what the CLI asks of this program.
 type request struct {
 	Subtype   string          `json:"subtype"`
+	Callback  string          `json:"callback_id"`
 	ToolName  string          `json:"tool_name"`
 	ToolUseID string          `json:"tool_use_id"`
 	Input     json.RawMessage `json:"input"`

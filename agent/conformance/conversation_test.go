@@ -74,10 +74,10 @@ func TestConversation(t *testing.T) {
 
 		run("interrupt a question", func(t *testing.T, s talk) {
 			b.api.Add(rule{When: "ask now", Calls: []call{use("ask_user", args{"question": "wait"})}})
-			s.send("ask now")
+			ended := s.send("ask now").later()
 			receive(t, asked)
 			must(t, s.Interrupt())
-			if got := s.turn(); !got.Interrupted || got.Failure != nil || len(got.ended) != 1 || receive(t, released) == nil {
+			if got := receive(t, ended); !got.Interrupted || got.Failure != nil || len(got.ended) != 1 || receive(t, released) == nil {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -148,7 +148,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 			case <-ctx.Done():
 				return "", ctx.Err()
 			}
-		})}).send("ask slowly")
+		})}).send("ask slowly").later()
 		receive(t, asked)
 
 		other := b.start(t, a, agent.Spec{Dir: dir, Tools: askUser(func(context.Context, question) (string, error) { return "the other lane", nil })})
@@ -185,7 +185,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 			lacks(t, b.api.WaitFor(t, "the other lane").Body, "ask slowly")
 		})
 
-		if got := patient.turn(); got.Text != "Thanks." {
+		if got := receive(t, patient); got.Text != "Thanks." {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -136,10 +136,10 @@ func TestExecution(t *testing.T) {
 
 		run("interrupt a prompt", func(t *testing.T, s talk) {
 			b.api.Add(rule{When: "now wait", Calls: []call{bash("touch undecided")}})
-			s.send("now wait")
+			ended := s.send("now wait").later()
 			receive(t, waiting)
 			must(t, s.Interrupt())
-			got := s.turn()
+			got := receive(t, ended)
 			s.send("and now").turn()
 			if _, err := os.Stat(dir + "/undecided"); err == nil || !got.Interrupted {
 				t.Errorf("the command ran: %v; got %+v", err == nil, got)

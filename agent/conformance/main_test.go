@@ -81,6 +81,7 @@ type turn struct {
 	ended   map[string]agent.ToolEnded
 	todos   []agent.Todo
 	spent   float64
+	answers []agent.Responded
 }
 
 func (s talk) send(text string) talk {
@@ -90,6 +91,19 @@ func (s talk) send(text string) talk {
 }
 
 func (s talk) turn() turn {
+	s.t.Helper()
+	return s.watch(func(turn) {})
+}
+
+// later reads a turn in the background, since no call is served to a session whose events wait.
+func (s talk) later() <-chan turn {
+	ended := make(chan turn, 1)
+	go func() { ended <- s.turn() }()
+	return ended
+}
+
+// watch reads a turn, and shows it to each after every event but the last.
+func (s talk) watch(each func(sofar turn)) turn {
 	s.t.Helper()
 	got := turn{ended: map[string]agent.ToolEnded{}}
 	for {
@@ -109,7 +123,10 @@ func (s talk) turn() turn {
 		case agent.TurnEnded:
 			got.TurnEnded = event
 			return got
+		case agent.Responded:
+			got.answers = append(got.answers, event)
 		}
+		each(got)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/plan/text"
 )
 
 // Program is what the sentences say about an agent.
@@ -85,8 +86,24 @@ func (p Program) UnknownModel(detail string) *agent.Failure {
 	return failure(agent.Refused, "%s cannot use that model%s; choose another with --model", p.Name, aside(detail))
 }
 
+// forGood matches what services and agents say of a conversation whose own content
+// is at fault: its length, its tool calls or its signed thoughts.
+var forGood = text.NewPattern(`(?i)(prompt|input|conversation|session|request|history)\b.{0,30}too.(long|large)|` +
+	`context.(length|window|size|overflow|limit)|(token count|prompt length).*(exceeds|maximum)|maximum prompt length|` +
+	`tool.(use|result|call)s?\b.{0,20}(\bids?\b|concurrency)|tool_(use|call)_id|function.call.*(output|response)|` +
+	`thinking.{0,40}cannot be modified|invalid.{0,10}signature.{0,10}thinking`)
+
+// Declined is for a model that would not answer.
+func (p Program) Declined() *agent.Failure {
+	return failure(agent.Refused, "the model of %s declined to answer; reword the task, or choose another with --model", p.Name)
+}
+
 // Refused is for any other request that the service turned down.
 func (p Program) Refused(detail string) *agent.Failure {
+	if forGood().MatchString(detail) {
+		return failure(agent.Unresumable, "the service of %s no longer takes this conversation%s; a new one is needed",
+			p.Name, aside(detail))
+	}
 	return failure(agent.Refused, "the request of %s was turned down%s; mend that, then try again", p.Name, aside(detail))
 }
 

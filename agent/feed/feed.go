@@ -12,8 +12,8 @@ import (
 	"ultraplan/agent/fault"
 )
 
-// Feed is the state that the sessions of all agents share. No method waits for
-// the reader, so a slow one never stalls an agent.
+// Feed is the state that the sessions of all agents share. No method but
+// AwaitReader waits for the reader.
 type Feed struct {
 	program fault.Program
 	events  chan agent.Event
@@ -23,9 +23,13 @@ type Feed struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	queue   []agent.Event
+	unread  int // events that are queued or expected
 	closed  bool
 	turn    *turn // nil between turns
 	waits   int   // calls that the agent is waiting on this program for
+
+	cost         float64 // as last reported
+	subscription bool
 }
 
 type turn struct {
@@ -68,6 +72,7 @@ func (f *Feed) deliver() {
 		}
 		for _, event := range batch {
 			f.events <- event
+			f.markRead()
 		}
 	}
 }
@@ -75,27 +80,26 @@ func (f *Feed) deliver() {
 func (f *Feed) push(event agent.Event) {
 	if !f.closed {
 		f.queue = append(f.queue, event)
+		f.unread++
 		f.changed.Broadcast()
 	}
 }
 
-// Emit reports an event other than TurnEnded. The end of a call whose start was
-// not reported is dropped.
+// Emit reports an event of the open turn, other than Spent and TurnEnded. The end
+// of a call whose start was not reported is dropped.
 func (f *Feed) Emit(event agent.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	t := f.turn
 	if t == nil {
-		if _, cost := event.(agent.Spent); cost {
-			f.push(event)
-		}
 		return
 	}
 	switch event := event.(type) {
 	case agent.Text:
 		t.said += len(event.Delta)
 	case agent.ToolStarted:
-		t.calls, t.said, t.heard = append(t.calls, event.Call.ID), 0, 0
+		t.calls = append(t.calls, event.Call.ID)
+		t.said, t.heard = 0, 0
 	case agent.ToolEnded:
 		i := slices.Index(t.calls, event.ID)
 		if i < 0 {

@@ -25,7 +25,6 @@ type calls struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	open    []*openCall
-	active  int // calls being served
 }
 
 type openCall struct {
@@ -33,6 +32,10 @@ type openCall struct {
 	announced time.Time
 	input     json.RawMessage // nil until the model has written it
 	claimed   bool
+	served    bool
+	// overtaken means that a later call was written first. opencode leaves a call
+	// open, and never delivers it, when its answer breaks off and is retried.
+	overtaken bool
 }
 
 func (c *calls) init() { c.changed = sync.NewCond(&c.mu) }
@@ -59,9 +62,16 @@ func (c *calls) advance(id string, input json.RawMessage, over bool, report func
 		if i < 0 {
 			return
 		}
-		report(c.open[i].tool, c.open[i].input == nil)
-		if c.open[i].input == nil {
-			c.open[i].input = input
+		call := c.open[i]
+		if !over || !call.overtaken {
+			report(call.tool, call.input == nil)
+		}
+		if call.input == nil {
+			call.input = input
+			call.overtaken = false
+		}
+		for _, earlier := range c.open[:i] {
+			earlier.overtaken = earlier.input == nil
 		}
 		if over {
 			c.open = slices.Delete(c.open, i, i+1)
@@ -71,7 +81,7 @@ func (c *calls) advance(id string, input json.RawMessage, over bool, report func
 
 func (c *calls) reset() { c.change(func() { c.open = nil }) }
 
-// claim waits until a delivered call is the first that is open, and gives its ID.
+// claim waits until the calls before a delivered one are over, and gives its ID.
 // A call that is never announced runs without one.
 func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (id string, done func()) {
 	announcing, cancel := context.WithTimeout(ctx, announceWait)
@@ -81,34 +91,34 @@ func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.active++
-	done = func() { c.change(func() { c.active-- }) }
 	matches := func(call *openCall) bool { return !call.claimed && call.tool == tool && sameJSON(call.input, input) }
 	for !slices.ContainsFunc(c.open, matches) {
 		if announcing.Err() != nil {
-			return "", done
+			return "", func() {}
 		}
 		c.changed.Wait()
 	}
 	call := c.open[slices.IndexFunc(c.open, matches)]
 	call.claimed = true
-	for slices.Index(c.open, call) > 0 && ctx.Err() == nil {
+	comesFirst := func(earlier *openCall) bool {
+		if earlier.claimed {
+			return !earlier.served
+		}
+		return earlier.input != nil && announcing.Err() == nil
+	}
+	for ctx.Err() == nil && slices.ContainsFunc(c.open[:max(0, slices.Index(c.open, call))], comesFirst) {
 		c.changed.Wait()
 	}
-	return call.id, done
-}
-
-func (c *calls) running() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.active > 0
+	return call.id, func() { c.change(func() { call.served = true }) }
 }
 
 // composing reports whether the model is still writing a call's arguments.
 func (c *calls) composing() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.open, func(call *openCall) bool { return call.input == nil && time.Since(call.announced) < composeLimit })
+	return slices.ContainsFunc(c.open, func(call *openCall) bool {
+		return call.input == nil && !call.overtaken && time.Since(call.announced) < composeLimit
+	})
 }
 
 func sameJSON(a, b json.RawMessage) bool {

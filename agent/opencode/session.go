@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"context"
 	"net/http"
 	"os"
 	"strings"
@@ -16,8 +15,8 @@ import (
 )
 
 const (
-	// tick is how often a turn is looked at: for retries, and to repeat an interrupt
-	// that came before opencode had begun.
+	// tick is how often a turn is looked at, to repeat an interrupt that came before
+	// opencode had begun.
 	tick = 500 * time.Millisecond
 	// windDown is how long a session may take to stop before the process is taken to hang.
 	windDown = 15 * time.Second
@@ -34,11 +33,11 @@ type session struct {
 	box       *toolbox.Box
 	feed      *feed.Feed
 	calls     calls
+	steps     *steps
 	over      chan struct{} // closed when nothing of the session is left
 
 	mu   sync.Mutex
 	turn *turn
-	cost float64
 }
 
 // turn lasts while any prompt is unanswered. A message in mid-turn is one more prompt.
@@ -68,6 +67,7 @@ func (s *session) Send(text string) error {
 	}
 	if s.turn == nil {
 		s.turn = &turn{done: make(chan struct{})}
+		s.steps.beginTurn()
 		go s.follow(s.turn)
 	}
 	s.turn.prompts++
@@ -83,6 +83,9 @@ func (s *session) prompt(t *turn, text string) {
 		s.feed.Close(s.server.failure())
 	} else if err != nil && !s.feed.Interrupted() {
 		failure = s.explainTurn(err)
+	}
+	if reason := s.steps.awaitIdle(s.feed.Life()); reason == "content-filter" && failure == nil {
+		failure = program.Declined()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,8 +111,8 @@ func (s *session) follow(t *turn) {
 		}
 		if s.feed.Interrupted() || s.feed.Life().Err() != nil {
 			s.cancel(t)
-		} else if !s.calls.running() {
-			s.checkProgress(t)
+		} else if s.calls.composing() {
+			s.feed.Heard(0) // nothing is streamed while the model writes a call's arguments
 		}
 	}
 }
@@ -171,19 +174,4 @@ func (s *session) attend(leave func()) {
 	default:
 	}
 	os.RemoveAll(s.dir)
-}
-
-func (s *session) askCost(ctx context.Context) float64 {
-	info, _ := get[struct{ Cost float64 }](ctx, s, "/session/"+string(s.id))
-	return info.Cost
-}
-
-func (s *session) noteCost(total float64) {
-	const rounding = 1e-9 // the two sources add up in different orders
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if total > s.cost+rounding {
-		s.feed.Emit(agent.Spent{USD: total - s.cost})
-		s.cost = total
-	}
 }

@@ -52,7 +52,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, lane string, id acp.
 	}
 	s := &session{
 		lane: lane, id: id, dir: laneDir(a.env, lane), home: a.env.Home(), spec: spec,
-		server: server, box: box, feed: feed.New(ctx, program), over: make(chan struct{}),
+		server: server, box: box, steps: newSteps(), feed: feed.New(ctx, program), over: make(chan struct{}),
 	}
 	s.calls.init()
 	if err = s.furnish(user); err == nil {
@@ -129,6 +129,9 @@ func (s *session) open(ctx context.Context) error {
 	if s.model = current(options, "model"); !offered(options, "model") {
 		return program.NoLoginFor(s.model)
 	}
+	earlier, _ := get[struct{ Cost float64 }](ctx, s, "/session/"+string(s.id))
+	s.feed.StartCost(earlier.Cost, false)
+	s.followSteps(earlier.Cost)
 	s.server.route(s.id, s)
 	return s.checkRelay(ctx)
 }
@@ -139,7 +142,6 @@ func (s *session) enter(ctx context.Context) ([]acp.SessionConfigOption, error) 
 		if err != nil {
 			return nil, errForgotten
 		}
-		s.cost = s.askCost(ctx)
 		return resumed.ConfigOptions, nil
 	}
 	made, err := acp.SendRequest[acp.NewSessionResponse](s.server.conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: s.dir, McpServers: []acp.McpServer{}})

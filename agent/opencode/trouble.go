@@ -27,30 +27,28 @@ var (
 	loginWords = text.NewPattern(`(?i)api.?key|unauthori[sz]ed|authentication`)
 )
 
-// checkProgress gives a turn up if its retries would keep the user waiting.
-func (s *session) checkProgress(t *turn) {
-	statuses, _ := get[map[acp.SessionId]struct {
-		Type, Message string
-		Attempt       int
-		Next          int64
-	}](s.feed.Life(), s, "/session/status")
-	status := statuses[s.id]
-	if status.Type == "busy" && s.calls.composing() {
-		s.feed.Heard(0) // nothing is streamed while the model writes a call's arguments
-	}
-	next := time.UnixMilli(status.Next)
-	if status.Type != "retry" || status.Attempt < maxAttempts && time.Until(next) <= maxRetryDelay {
+// status is what a conversation is doing: idle, busy, or waiting to retry.
+type status struct {
+	Type, Message string
+	Attempt       int
+	Next          int64 // when, in Unix milliseconds
+}
+
+// onRetry gives a turn up if its retries would keep the user waiting.
+func (s *session) onRetry(retry status) {
+	next := time.UnixMilli(retry.Next)
+	if retry.Attempt < maxAttempts && time.Until(next) <= maxRetryDelay {
 		return
 	}
-	failure := program.Unavailable(status.Message)
-	if limitWords().MatchString(status.Message) {
+	failure := program.Unavailable(retry.Message)
+	if limitWords().MatchString(retry.Message) {
 		failure = program.RateLimited(next)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.turn == t && s.feed.Interrupt() {
-		t.failure = failure
-		go s.cancel(t)
+	if s.turn != nil && s.feed.Interrupt() {
+		s.turn.failure = failure
+		go s.cancel(s.turn)
 	}
 }
 

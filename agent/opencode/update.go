@@ -29,7 +29,7 @@ func (s *session) update(u acp.SessionUpdate) {
 	case u.ToolCallUpdate != nil:
 		s.updateCall(u.ToolCallUpdate)
 	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil:
-		s.noteCost(u.UsageUpdate.Cost.Amount)
+		s.feed.NoteCost(u.UsageUpdate.Cost.Amount)
 	}
 }
 
@@ -116,6 +116,8 @@ func (s *session) tools() []agent.Tool {
 		tools[i].Run = func(ctx context.Context, input json.RawMessage) (string, error) {
 			id, done := s.calls.claim(ctx, hostPrefix+tool.Name, input)
 			defer done()
+			s.steps.awaitCall(ctx, id)
+			s.feed.AwaitReader(ctx)
 			if call := s.describe(id, hostPrefix+tool.Name, input); s.spec.Mode == agent.Execute && !call.Host && ctx.Err() == nil {
 				if verdict := s.spec.Grant.Decide(ctx, call); !verdict.Allow {
 					return "", errors.New(verdict.Reason)
@@ -124,7 +126,6 @@ func (s *session) tools() []agent.Tool {
 			if ctx.Err() != nil {
 				return "", ctx.Err()
 			}
-			go func() { s.noteCost(s.askCost(s.feed.Life())) }() // ACP tells the cost only at a turn's end
 			return tool.Run(ctx, input)
 		}
 	}
