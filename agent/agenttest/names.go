@@ -7,15 +7,12 @@ import (
 	"ultraplan/agent"
 )
 
-// commonTools are Claude Code's names of the tools that opencode has in lower case.
+// commonTools are Claude Code's names of the tools that are also served or built in under lower-case names.
 var commonTools = []string{"Read", "Glob", "Grep", "Edit", "Write", "Bash", "Skill", "TodoWrite", "WebSearch", "WebFetch"}
 
 // commonName is the name in rules of a tool that an agent offers.
 func commonName(own string) string {
-	if name, host := strings.CutPrefix(own, agent.ServerTool(agent.HostServer, "")); host {
-		return name
-	}
-	name := strings.TrimPrefix(own, agent.HostServer+"_")
+	name := strings.TrimPrefix(strings.TrimPrefix(own, agent.ServerTool(agent.HostServer, "")), agent.HostServer+"_")
 	for _, common := range commonTools {
 		if name == strings.ToLower(common) {
 			return common

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"ultraplan/plan/text"
@@ -39,7 +38,11 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 		return nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}
 	l := &launch{Command: process.Command{Argv: []string{path}, Dir: spec.Dir, Scratch: scratch}, settings: settingsFor(spec)}
-	l.add("--restricted", "--strict-mcp-config", "--permission-mode=manual", "--tools="+strings.Join(builtIns(spec), ","))
+	tools := builtIns(spec)
+	if !judged {
+		tools = append(tools, "Glob", "Grep")
+	}
+	l.add("--restricted", "--strict-mcp-config", "--permission-mode=manual", "--tools="+strings.Join(tools, ","))
 	if spec.Model != "" {
 		l.add("--model=" + spec.Model)
 	}
@@ -70,8 +73,7 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 
 func (l *launch) forPlanning(spec agent.Spec, user user) {
 	l.Env = user.minimalEnv(spec.PassEnv)
-	// Nobody is asked in planning, so an ask rule hides a file as well.
-	for _, rule := range slices.Concat(spec.Access.Deny, spec.Access.Ask) {
+	for _, rule := range spec.Rules().Deny {
 		if strings.HasPrefix(rule, "Read(") {
 			l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, rule)
 		}

@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/feed"
 	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
 )
 
 // session is one conversation, and the process that holds it.
@@ -19,6 +20,7 @@ type session struct {
 	id     string
 	spec   agent.Spec
 	home   string
+	box    *toolbox.Box
 	proc   *process.Process
 	link   *link
 	bridge *bridge

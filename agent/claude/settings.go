@@ -3,7 +3,6 @@ package claude
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"ultraplan/plan/text"
 
@@ -34,15 +33,16 @@ const (
 	todoTool   = "TodoWrite"
 )
 
-// builtIns are the only tools of its own that the CLI may offer.
+// builtIns are the tools of its own that the CLI is told to offer. Searching is
+// this program's, since the CLI's own shows secret files and misses tracked ones.
 func builtIns(spec agent.Spec) []string {
 	switch spec.Mode {
 	case agent.Plan:
-		return []string{"Read", "Glob", "Grep"}
+		return []string{"Read"}
 	case agent.Discover:
 		return []string{"WebSearch"}
 	}
-	tools := []string{"Read", "Glob", "Grep", "Edit", "Write", "Bash", todoTool}
+	tools := []string{"Read", "Edit", "Write", "Bash", todoTool}
 	if len(spec.Grant.Skills) > 0 {
 		tools = append(tools, "Skill")
 	}
@@ -60,36 +60,23 @@ func settingsFor(spec agent.Spec) settings {
 			Deny:  []string{"Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit", "Bash", "WebFetch", "Agent", "Skill"},
 		}
 	case agent.Execute:
-		rules := spec.Grant.Rules
+		rules := spec.Rules()
 		s.Permissions = permissions{Allow: anchored(rules.Allow, spec.Dir), Ask: anchored(rules.Ask, spec.Dir), Deny: anchored(rules.Deny, spec.Dir)}
 	}
 	return s
 }
 
-// secretRules hide the secret files from Read, Glob and Grep. A negation works
+// secretRules hide the secret files from Read and from imports. A negation works
 // only in this relative spelling, and only after the rule that it excepts from.
 func secretRules() []string {
 	var rules []string
 	for _, glob := range secret.Names {
-		rules = append(rules, "Read(**/"+eitherCase(glob)+")")
+		rules = append(rules, "Read(**/"+glob+")")
 	}
 	for _, name := range secret.Templates {
 		rules = append(rules, "Read(!**/"+name+")")
 	}
 	return rules
-}
-
-// eitherCase is needed for Grep, whose globs heed case although Read's do not.
-func eitherCase(glob string) string {
-	var both strings.Builder
-	for _, r := range glob {
-		if unicode.IsLetter(r) {
-			both.WriteString("[" + string(r) + string(unicode.ToUpper(r)) + "]")
-		} else {
-			both.WriteRune(r)
-		}
-	}
-	return both.String()
 }
 
 var (

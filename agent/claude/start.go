@@ -16,6 +16,7 @@ import (
 	"ultraplan/agent/feed"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
 )
 
 const (
@@ -39,6 +40,10 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 }
 
 func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Session, error) {
+	box, err := toolbox.OpenSearch(spec, a.env)
+	if err != nil {
+		return nil, err
+	}
 	l, err := a.prepare(spec, true)
 	if err != nil {
 		return nil, err
@@ -57,11 +62,11 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 		return nil, program.Crashed(err.Error())
 	}
 	s := &session{
-		id: id, spec: spec, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
+		id: id, spec: spec, box: box, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
 		link:     &link{input: proc.Stdin, waiting: map[string]chan response{}},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
-	s.bridge = &bridge{server: host.NewServer(spec.Tools, s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
+	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
 	go s.run(a.sessions.Add(s))
 	if err := s.handshake(); err != nil {
 		if failure := agent.Discard(s); failure != nil {
@@ -95,7 +100,7 @@ func (s *session) initialize(ctx context.Context) error {
 		hookEvent:  {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
 		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
 	}}
-	if len(s.spec.Tools) > 0 {
+	if len(s.box.Served()) > 0 {
 		hello.Servers = []string{agent.HostServer}
 	}
 	if len(s.spec.Grant.Servers) == 0 {

@@ -56,7 +56,7 @@ func (s *session) wrongTools(offered []string) string {
 			return "it offers the tool " + tool
 		}
 	}
-	for _, tool := range s.spec.Tools {
+	for _, tool := range s.box.Served() {
 		if !slices.Contains(offered, hostPrefix+tool.Name) {
 			return "it lacks the tool " + tool.Name
 		}
@@ -117,9 +117,11 @@ func (s *session) onAssistant(l line) {
 }
 
 func (s *session) describe(id, name string, input json.RawMessage) agent.Call {
-	tool, host := strings.CutPrefix(name, hostPrefix)
-	call := agent.Call{ID: id, Tool: tool, Host: host, Input: input}.Describe(s.spec.Dir, s.home)
-	if tool == "Skill" {
+	if served, ok := strings.CutPrefix(name, hostPrefix); ok {
+		return s.box.Describe(id, served, input)
+	}
+	call := agent.Call{ID: id, Tool: name, Input: input}.Describe(s.spec.Dir, s.home)
+	if name == "Skill" {
 		call.Query = strings.TrimPrefix(call.Query, pluginName+":")
 	}
 	return call

@@ -29,7 +29,7 @@ func translate(spec agent.Spec, home string) table {
 	t := translation{spec: spec, home: home, worktree: worktree(spec.Dir), tools: table{}.set(ask, "*"), patterns: map[string]table{
 		"read": table{}.set(allow, "*"), "edit": table{}.set(ask, "*"), "bash": table{}.set(ask, "*"), "skill": table{}.set(ask, "*"),
 	}}
-	rules := spec.Grant.Rules
+	rules := spec.Rules()
 	for _, rule := range parse(rules.Allow) {
 		if expressible(rule) {
 			t.add(rule, allow)

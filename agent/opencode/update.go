@@ -5,13 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/coder/acp-go-sdk"
 
 	"ultraplan/agent"
-	"ultraplan/agent/toolbox"
 )
 
 const todoTool = "todowrite"
@@ -96,22 +94,15 @@ func (s *session) expects(tool string) bool {
 }
 
 func (s *session) describe(id, tool string, input json.RawMessage) agent.Call {
-	call := agent.Call{ID: id, Input: input}
-	name, served := strings.CutPrefix(tool, hostPrefix)
-	if i := slices.IndexFunc(s.box.Tools, func(t toolbox.Tool) bool { return served && t.Name == name }); i >= 0 {
-		call.Tool = s.box.Tools[i].Kind
-	} else {
-		call.Tool, call.Host = cmp.Or(builtIns(s.spec.Mode)[tool], name), served
+	if name, served := strings.CutPrefix(tool, hostPrefix); served {
+		return s.box.Describe(id, name, input)
 	}
-	return call.Describe(s.spec.Dir, s.home)
+	return agent.Call{ID: id, Tool: cmp.Or(builtIns(s.spec.Mode)[tool], tool), Input: input}.Describe(s.spec.Dir, s.home)
 }
 
 // tools are the host's and the box's, each made to wait its turn and face the judge.
 func (s *session) tools() []agent.Tool {
-	tools := slices.Clone(s.spec.Tools)
-	for _, tool := range s.box.Tools {
-		tools = append(tools, tool.Tool)
-	}
+	tools := s.box.Served()
 	for i, tool := range tools {
 		tools[i].Run = func(ctx context.Context, input json.RawMessage) (string, error) {
 			id, done := s.calls.claim(ctx, hostPrefix+tool.Name, input)

@@ -1,15 +1,13 @@
 package toolbox
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"ultraplan/plan/text"
 )
 
 const (
@@ -61,24 +59,24 @@ func load(path string) ([]byte, error) {
 	return data, nil
 }
 
-// loadText decodes by the byte order mark, if there is one.
 func loadText(path string) (string, error) {
 	data, err := load(path)
 	if err != nil {
 		return "", err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+	content, isText := text.Readable(data)
+	if !isText {
 		return "", fmt.Errorf("%s: it is not a text file", path)
 	}
-	return string(data), nil
+	return content, nil
 }
 
 func numbered(text string, first, limit int) string {
 	var out strings.Builder
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; number < first {
+		number++
+		if number < first {
 			continue
 		}
 		if number-first >= limit || out.Len() > maxOutput {

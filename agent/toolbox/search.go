@@ -6,17 +6,24 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"ultraplan/plan/repo"
 )
 
 const (
 	maxMatches   = 200
 	maxMatchLine = 300
+	maxContext   = 20
+	// grepBatch is how many files each processor searches before the results are looked at.
+	grepBatch = 64
 )
 
 type globArguments struct {
@@ -33,8 +40,8 @@ func (b *Box) globTool() Tool {
 				return "", err
 			}
 			return listing(func(yield func(string) bool) {
-				for file := range files {
-					if !b.denied(file) && !yield(b.show(file)) {
+				for _, file := range files {
+					if b.searchable(file) && !yield(b.show(file)) {
 						return
 					}
 				}
@@ -47,52 +54,62 @@ type grepArguments struct {
 	Path       string `json:"path,omitempty" jsonschema:"the file or folder to search; by default the repository's root"`
 	Glob       string `json:"glob,omitempty" jsonschema:"search only the files that match, such as *.{ts,tsx} or src/**"`
 	IgnoreCase bool   `json:"-i,omitempty" jsonschema:"ignore case"`
+	Context    int    `json:"-C,omitempty" jsonschema:"how many lines to show before and after each match"`
 	OutputMode string `json:"output_mode,omitempty" jsonschema:"content (the default) gives path:line:text; files_with_matches gives paths"`
 }
 
 func (b *Box) grepTool() Tool {
-	return newTool(b, "Grep", "Search the contents of files. Files that git ignores are left out.",
-		func(ctx context.Context, start string, arguments grepArguments) (string, error) {
-			flags := "(?m)"
-			if arguments.IgnoreCase {
-				flags = "(?mi)"
-			}
-			expression, err := regexp.Compile(flags + arguments.Pattern)
-			if err != nil {
-				return "", fmt.Errorf("%w; correct the pattern", err)
-			}
-			pattern := cmp.Or(arguments.Glob, "*")
-			if !strings.Contains(pattern, "/") {
-				pattern = "**/" + pattern
-			}
-			files, err := b.files(ctx, start, pattern)
-			if err != nil {
-				return "", err
-			}
-			hidden := b.withheld
-			if info, err := os.Stat(start); err == nil && !info.IsDir() {
-				hidden = b.denied // the judge has seen this very file
-			}
-			return listing(b.matches(files, hidden, expression, arguments.OutputMode == "files_with_matches")), ctx.Err()
-		})
+	return newTool(b, "Grep", "Search the contents of files. Files that git ignores are left out.", b.grep)
 }
 
-func (b *Box) matches(files iter.Seq[string], hidden func(string) bool, expression *regexp.Regexp, namesOnly bool) iter.Seq[string] {
+func (b *Box) grep(ctx context.Context, start string, arguments grepArguments) (string, error) {
+	flags := "(?m)"
+	if arguments.IgnoreCase {
+		flags = "(?mi)"
+	}
+	expression, err := regexp.Compile(flags + arguments.Pattern)
+	if err != nil {
+		return "", fmt.Errorf("%w; correct the pattern", err)
+	}
+	pattern := cmp.Or(arguments.Glob, "*")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	files, err := b.files(ctx, start, pattern)
+	if err != nil {
+		return "", err
+	}
+	named := !isFolder(start) // then this very file has been judged
+	search := func(file string) []string {
+		content, err := loadText(file)
+		switch {
+		case err != nil || !expression.MatchString(content) || !named && !b.searchable(file):
+			return nil
+		case arguments.OutputMode == "files_with_matches":
+			return []string{b.show(file)}
+		}
+		return matchingLines(b.show(file), content, expression, min(max(arguments.Context, 0), maxContext))
+	}
+	return listing(searchAll(ctx, files, search)), ctx.Err()
+}
+
+// searchAll searches files side by side, and yields the results in the files' order.
+func searchAll(ctx context.Context, files []string, search func(file string) []string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for file := range files {
-			text, err := loadText(file)
-			text = strings.ReplaceAll(text, "\r\n", "\n")
-			if err != nil || !expression.MatchString(text) || hidden(file) {
-				continue
+		workers := runtime.GOMAXPROCS(0)
+		for batch := range slices.Chunk(files, grepBatch*workers) {
+			found := make([][]string, len(batch))
+			var searching sync.WaitGroup
+			for first := range workers {
+				searching.Go(func() {
+					for i := first; i < len(batch) && ctx.Err() == nil; i += workers {
+						found[i] = search(batch[i])
+					}
+				})
 			}
-			if namesOnly {
-				if !yield(b.show(file)) {
-					return
-				}
-				continue
-			}
-			for i, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
-				if expression.MatchString(line) && !yield(fmt.Sprintf("%s:%d:%s", b.show(file), i+1, shorten(line, maxMatchLine))) {
+			searching.Wait()
+			for _, line := range slices.Concat(found...) {
+				if !yield(line) {
 					return
 				}
 			}
@@ -100,33 +117,71 @@ func (b *Box) matches(files iter.Seq[string], hidden func(string) bool, expressi
 	}
 }
 
-// files are those at or under start that match a pattern, less the secret ones.
-func (b *Box) files(ctx context.Context, start, pattern string) (iter.Seq[string], error) {
+// matchingLines spells a match as name:line:text, and a line around it as name-line-text.
+func matchingLines(name, content string, expression *regexp.Regexp, around int) (found []string) {
+	lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
+	next := 0 // the first line that is not shown yet
+	for i, line := range lines {
+		if len(found) > maxMatches {
+			break
+		}
+		if !expression.MatchString(line) {
+			continue
+		}
+		for next = max(next, i-around); next <= min(i+around, len(lines)-1); next++ {
+			format := "%s-%d-%s"
+			if expression.MatchString(lines[next]) {
+				format = "%s:%d:%s"
+			}
+			found = append(found, fmt.Sprintf(format, name, next+1, shorten(lines[next], maxMatchLine)))
+		}
+	}
+	return found
+}
+
+// files are start itself, or those under it that git lists, as far as they match a
+// pattern. They are absolute, and not all of them are searchable.
+func (b *Box) files(ctx context.Context, start, pattern string) (files []string, err error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob; close its brackets and braces", pattern)
 	}
-	resolved, err := b.admit(start)
+	dir, err := b.admit(start)
 	if err != nil {
 		return nil, err
 	}
-	return func(yield func(string) bool) {
-		for file := range walk(ctx, resolved, b.roots) {
-			relative, _ := filepath.Rel(resolved, file)
-			if relative == "." {
-				relative = path.Base(file)
-			}
-			if doublestar.MatchUnvalidated(pattern, filepath.ToSlash(relative)) && !b.secret(file) && !yield(file) {
-				return
-			}
+	var names []string
+	if isFolder(dir) {
+		names, err = listFiles(ctx, dir)
+	} else {
+		dir, names = filepath.Dir(dir), []string{filepath.Base(dir)}
+	}
+	for _, name := range names {
+		if doublestar.MatchUnvalidated(pattern, name) {
+			files = append(files, filepath.Join(dir, name))
 		}
-	}, nil
+	}
+	return files, err
+}
+
+func listFiles(ctx context.Context, dir string) ([]string, error) {
+	r, err := repo.At(dir)
+	if err != nil {
+		return nil, err
+	}
+	return r.Files(ctx)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func listing(lines iter.Seq[string]) string {
 	var out strings.Builder
 	count := 0
 	for line := range lines {
-		if count++; count > maxMatches || out.Len() > maxOutput {
+		count++
+		if count > maxMatches || out.Len() > maxOutput {
 			return out.String() + "[there are more; narrow the search]"
 		}
 		out.WriteString(line + "\n")

@@ -17,6 +17,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/secret"
 )
 
@@ -44,9 +45,9 @@ type Box struct {
 	commands sync.RWMutex
 }
 
-// Open makes the tools that a spec's mode has, and starts its MCP servers. ctx
-// bounds only that start.
-func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
+// OpenSearch makes a box of Glob and Grep alone, which has nothing to close. Every
+// agent searches with these, so that all see the same files.
+func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
 	if spec.Mode == agent.Discover {
 		return b, nil
@@ -58,12 +59,19 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 		}
 		b.roots = append(b.roots, root)
 	}
-	rules := spec.Grant.Rules
-	if spec.Mode == agent.Plan {
-		rules.Deny = slices.Concat(spec.Access.Deny, spec.Access.Ask) // nobody is asked in planning
+	b.policy = permit.NewPolicy(spec.Rules(), permit.Places{Root: spec.Dir, Dir: spec.Dir, Home: b.home})
+	b.Tools = []Tool{b.globTool(), b.grepTool()}
+	return b, nil
+}
+
+// Open makes all the tools that a spec's mode has, and starts its MCP servers. ctx
+// bounds only that start.
+func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
+	b, err := OpenSearch(spec, env)
+	if err != nil || spec.Mode == agent.Discover {
+		return b, err
 	}
-	b.policy = permit.NewPolicy(rules, permit.Places{Root: spec.Dir, Dir: spec.Dir, Home: b.home})
-	b.Tools = []Tool{b.readTool(), b.globTool(), b.grepTool()}
+	b.Tools = append(b.Tools, b.readTool())
 	if spec.Mode == agent.Plan {
 		return b, nil
 	}
@@ -78,6 +86,24 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 		}
 	}
 	return b, nil
+}
+
+// Served are the spec's host tools and the box's own.
+func (b *Box) Served() []agent.Tool {
+	tools := slices.Clone(b.spec.Tools)
+	for _, tool := range b.Tools {
+		tools = append(tools, tool.Tool)
+	}
+	return tools
+}
+
+// Describe gives the call of one of the Served tools, by that tool's name.
+func (b *Box) Describe(id, name string, input json.RawMessage) agent.Call {
+	i := slices.IndexFunc(b.Tools, func(tool Tool) bool { return tool.Name == name })
+	if i < 0 {
+		return agent.Call{ID: id, Tool: name, Host: true, Input: input}
+	}
+	return agent.Call{ID: id, Tool: b.Tools[i].Kind, Input: input}.Describe(b.spec.Dir, b.home)
 }
 
 // Close ends the MCP servers. It waits for commands, whose contexts must have ended.
@@ -108,7 +134,7 @@ func (b *Box) admit(path string) (resolved string, err error) {
 	switch {
 	case err != nil:
 		return "", plain(path, err)
-	case b.spec.Mode == agent.Plan && !slices.ContainsFunc(b.roots, func(root string) bool { return within(root, resolved) }):
+	case b.spec.Mode == agent.Plan && !b.inRoots(resolved):
 		return "", fmt.Errorf("%s: it is outside the repository", path)
 	case b.secret(path) || b.secret(resolved) || b.denied(path):
 		return "", fmt.Errorf("%s: it is named like a secret or denied by a rule, so it cannot be read", path)
@@ -116,11 +142,18 @@ func (b *Box) admit(path string) (resolved string, err error) {
 	return resolved, nil
 }
 
-// secret holds for all that lies in a folder named like a secret, too.
+func (b *Box) inRoots(path string) bool {
+	return slices.ContainsFunc(b.roots, func(root string) bool {
+		_, inside := disk.Within(root, path)
+		return inside
+	})
+}
+
+// secret holds in planning, and for all that lies in a folder named like a secret, too.
 func (b *Box) secret(path string) bool {
 	return b.spec.Mode == agent.Plan && slices.ContainsFunc(append([]string{b.spec.Dir}, b.roots...), func(root string) bool {
-		relative, _ := filepath.Rel(root, path)
-		return within(root, path) && slices.ContainsFunc(strings.Split(relative, string(filepath.Separator)), secret.IsFile)
+		relative, inside := disk.Within(root, path)
+		return inside && slices.ContainsFunc(strings.Split(relative, "/"), secret.IsFile)
 	})
 }
 
@@ -128,24 +161,23 @@ func (b *Box) denied(path string) bool {
 	return b.policy.Judge(agent.Call{Tool: "Read", Path: path}).Effect == permit.Deny
 }
 
-// withheld reports whether a search of a folder must leave a file's lines out. The
-// judge saw only the folder, so a file that it would ask about is left out too.
-func (b *Box) withheld(path string) bool {
+// searchable reports whether a search of a folder may show a file that git lists:
+// one that is there, behind no link, and that could be read without a question.
+// The judge saw only the folder.
+func (b *Box) searchable(path string) bool {
+	if resolved, err := filepath.EvalSymlinks(path); err != nil || resolved != path || b.secret(path) {
+		return false
+	}
 	decision := b.policy.Judge(agent.Call{Tool: "Read", Path: path})
-	return decision.Effect == permit.Deny || decision.Effect == permit.Ask && (decision.Rule != "" || secret.IsFile(path))
+	return decision.Effect == permit.Allow || decision.Effect == permit.Ask && decision.Rule == "" && !secret.IsFile(path)
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.
 func (b *Box) show(resolved string) string {
-	if relative, _ := filepath.Rel(b.roots[0], resolved); within(b.roots[0], resolved) {
+	if relative, inside := disk.Within(b.roots[0], resolved); inside {
 		return relative
 	}
 	return resolved
-}
-
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // plain names the path once, and not the system call.

@@ -88,6 +88,7 @@ func TestReadAndSearch(t *testing.T) {
 		{"Read", `{"file_path": ".env/inner"}`, "named like a secret"},
 		{"Read", `{"file_path": "~"}`, "outside the repository"},
 		{"Grep", `{"pattern": "^TWO$", "-i": true}`, "crlf.txt:2:two\n"},
+		{"Grep", `{"pattern": "^(one|two)", "-C": 1}`, "crlf.txt:1:one\ncrlf.txt:2:two\ncrlf.txt-3-three\n"},
 		{"Grep", `{"pattern": "two", "glob": "{binary,inner}"}`, "Nothing matches"},
 		{"Grep", `{"pattern": "line", "path": "many.txt"}`, "narrow the search"},
 		{"Grep", `{"pattern": "("}`, "correct the pattern"},
@@ -98,7 +99,7 @@ func TestReadAndSearch(t *testing.T) {
 	}
 }
 
-func TestListingAgreesWithGit(t *testing.T) {
+func TestListingOutsideGitAgreesWithGit(t *testing.T) {
 	files := map[string]string{
 		".gitignore":     "# comment\r\n*.log\r\n!keep.log\r\n/top\r\nbuild/\r\ndocs/**\r\n!docs/index.md\r\na/**/z\r\n{x}\r\n",
 		"sub/.gitignore": "local\n!sub.log\n",
@@ -109,8 +110,9 @@ func TestListingAgreesWithGit(t *testing.T) {
 	b := open(t, agent.Spec{}, files)
 	git := exec.Command("sh", "-c", "git init -q && git ls-files -o --exclude-per-directory=.gitignore")
 	git.Dir = b.spec.Dir
+	got := b.call("Glob", `{"pattern": "**"}`)
 	want, err := git.Output()
-	if got := b.call("Glob", `{"pattern": "**"}`); err != nil || got != string(want) {
+	if err != nil || got != string(want) {
 		t.Errorf("got\n%sgit gives\n%s%v", got, want, err)
 	}
 	if got := b.call("Glob", `{"pattern": "sub/*.log"}`); got != "sub/sub.log\n" {

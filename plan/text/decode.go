@@ -54,6 +54,16 @@ func Decode(data []byte) (File, error) {
 	return File{Text: lineEndings.Replace(saved), saved: saved, encoding: enc}, nil
 }
 
+// Readable is Decode for text that is only shown or searched, such as source code
+// in an old encoding: bytes that are not UTF-8 pass. It is false for a binary file.
+func Readable(data []byte) (string, bool) {
+	decoded, err := encodingOf(data).NewDecoder().Bytes(data)
+	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
+		return "", false
+	}
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), true
+}
+
 func encodingOf(data []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
