@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
@@ -12,10 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tailscale/hujson"
 )
 
 // Schema is the JSON Schema of what the program reads as a bundle. That is
@@ -27,22 +24,17 @@ var Schema []byte
 // maxComplaints keeps an error about a thoroughly wrong file readable.
 const maxComplaints = 10
 
-var compiled = sync.OnceValue(func() *jsonschema.Schema {
-	const name = "urn:ultraplan:bundle"
-	compiler := jsonschema.NewCompiler()
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema))
-	if err == nil {
-		err = compiler.AddResource(name, document)
-	}
-	if err != nil {
+var parsedSchema = sync.OnceValue(func() *jsonschema.Schema {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(Schema, &schema); err != nil {
 		panic("the embedded bundle schema: " + err.Error())
 	}
-	return compiler.MustCompile(name)
+	return &schema
 })
 
 // complaint is a fault at a byte offset of the source, and at a JSON path if it has one.
 type complaint struct {
-	offset      int64
+	offset      int
 	path, cause string
 }
 
@@ -52,81 +44,83 @@ func validate(source string) error {
 		return errors.New("it is empty")
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(json.RawMessage))); ok {
-		fault := complaint{offset: syntax.Offset - 1, cause: "not valid JSON: " + syntax.Error()}
+		fault := complaint{offset: int(syntax.Offset) - 1, cause: "not valid JSON: " + syntax.Error()}
 		if before := strings.TrimRight(source[:fault.offset], " \t\n"); strings.HasSuffix(before, ",") && strings.ContainsAny(source[fault.offset:syntax.Offset], "]}") {
-			fault = complaint{offset: int64(len(before)), cause: "not valid JSON: a comma follows the last item"}
+			fault = complaint{offset: len(before), cause: "not valid JSON: a comma follows the last item"}
 		}
 		return describe(source, []complaint{fault})
 	}
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(source))
+	document, err := hujson.Parse([]byte(source))
 	if err != nil {
 		return err
 	}
-	offsets, complaints := locate(source)
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](compiled().Validate(document)); ok {
-		complaints = append(complaints, leaves(invalid, offsets)...)
-	}
-	return describe(source, complaints)
+	return describe(source, conform(document, parsedSchema(), ""))
 }
 
-func leaves(invalid *jsonschema.ValidationError, offsets map[string]int64) []complaint {
-	var found []complaint
-	for _, cause := range invalid.Causes {
-		found = append(found, leaves(cause, offsets)...)
-	}
-	if len(found) > 0 {
-		return found
-	}
-	path := strings.Join(append([]string{""}, invalid.InstanceLocation...), "/")
-	if extra, ok := invalid.ErrorKind.(*kind.AdditionalProperties); ok {
-		for _, key := range extra.Properties {
-			found = append(found, complaint{offsets[path+"/"+key], path + "/" + key, "the format has no such key"})
-		}
-		return found
-	}
-	cause := invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))
-	if _, ok := invalid.ErrorKind.(*kind.MinLength); ok {
-		cause = "it may not be empty"
-	}
-	return []complaint{{offsets[path], cmp.Or(path, "/"), cause}}
+var typeNames = map[hujson.Kind]string{
+	'{': "object", '[': "array", '"': "string", '0': "number", 't': "boolean", 'f': "boolean", 'n': "null",
 }
 
-// locate finds each value of valid JSON by its path, as deep as the schema looks.
-// It complains of a key given twice, since a decoder would silently drop the first.
-func locate(source string) (offsets map[string]int64, twice []complaint) {
-	const schemaDepth = 4
-	offsets = map[string]int64{}
-	decoder := json.NewDecoder(strings.NewReader(source))
-	decoder.UseNumber()
-	var walk func(path string, depth int)
-	walk = func(path string, depth int) {
-		if depth == schemaDepth {
-			_ = decoder.Decode(new(json.RawMessage)) // the source is valid, so no call here fails
-			offsets[path] = decoder.InputOffset()
-			return
-		}
-		token, _ := decoder.Token()
-		offsets[path] = decoder.InputOffset()
-		if _, opens := token.(json.Delim); !opens {
-			return
-		}
-		seen := map[string]bool{}
-		for i := 0; decoder.More(); i++ {
-			key := strconv.Itoa(i)
-			if token == json.Delim('{') {
-				name, _ := decoder.Token()
-				key, _ = name.(string)
-				if seen[key] {
-					twice = append(twice, complaint{decoder.InputOffset(), path + "/" + key, "the key is given twice"})
-				}
-				seen[key] = true
-			}
-			walk(path+"/"+key, depth+1)
-		}
-		_, _ = decoder.Token()
+// conform gives every fault of the value at path. The library's own validator stops
+// at the first, and does not say where it is. This one knows the keywords that
+// schema.json uses, and a test keeps the two in agreement.
+func conform(value hujson.Value, schema *jsonschema.Schema, path string) (faults []complaint) {
+	fault := func(cause string) []complaint { return []complaint{{value.StartOffset, cmp.Or(path, "/"), cause}} }
+	types := schema.Types
+	if schema.Type != "" {
+		types = []string{schema.Type}
 	}
-	walk("", 0)
-	return offsets, twice
+	if got := typeNames[value.Value.Kind()]; len(types) > 0 && !slices.Contains(types, got) {
+		return fault("got " + got + ", want " + strings.Join(types, " or "))
+	}
+	switch content := value.Value.(type) {
+	case hujson.Literal:
+		if schema.MinLength != nil && content.String() == "" {
+			return fault("it may not be empty")
+		}
+		if schema.Enum != nil && !slices.Contains(schema.Enum, any(content.String())) {
+			return fault("value must be one of " + quoted(schema.Enum))
+		}
+	case *hujson.Array:
+		for i, element := range content.Elements {
+			faults = append(faults, conform(element, cmp.Or(schema.Items, anything), path+"/"+strconv.Itoa(i))...)
+		}
+	case *hujson.Object:
+		var missing []string
+		faults, missing = conformMembers(content, schema, path)
+		switch {
+		case len(missing) == 1:
+			faults = append(faults, fault("missing property "+quoted(missing))...)
+		case len(missing) > 1:
+			faults = append(faults, fault("missing properties "+quoted(missing))...)
+		}
+	}
+	return faults
+}
+
+var anything = new(jsonschema.Schema)
+
+// conformMembers also complains of a key given twice, since a decoder would silently drop the first.
+func conformMembers(object *hujson.Object, schema *jsonschema.Schema, path string) (faults []complaint, missing []string) {
+	seen := map[string]bool{}
+	for _, member := range object.Members {
+		key := member.Name.Value.(hujson.Literal).String()
+		property, known := schema.Properties[key]
+		switch at := path + "/" + key; {
+		case seen[key]:
+			faults = append(faults, complaint{member.Name.StartOffset, at, "the key is given twice"})
+		case known:
+			faults = append(faults, conform(member.Value, property, at)...)
+		case schema.AdditionalProperties != nil:
+			faults = append(faults, complaint{member.Name.StartOffset, at, "the format has no such key"})
+		}
+		seen[key] = true
+	}
+	return faults, slices.DeleteFunc(slices.Clone(schema.Required), func(key string) bool { return seen[key] })
+}
+
+func quoted[T any](values []T) string {
+	return strings.Join(each(values, func(value T) string { return fmt.Sprintf("'%v'", value) }), ", ")
 }
 
 func describe(source string, complaints []complaint) error {

@@ -65,8 +65,12 @@ func install(pkg, dir string) error {
 }
 
 // need gives a program's path. Without it the test is skipped, or in CI fails.
+// Under -short it is skipped too.
 func need(t testing.TB, program func() (string, error)) string {
 	t.Helper()
+	if short() {
+		t.Skip("it starts a real program")
+	}
 	path, err := program()
 	if err != nil && os.Getenv("CI") != "" {
 		t.Fatal(err)

@@ -1,8 +1,10 @@
 package agenttest
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"testing"
 
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
@@ -17,6 +19,9 @@ func init() {
 // Main is for TestMain. It installs the pinned programs, and then runs the tests
 // in a network namespace that has only loopback, where the system allows one.
 func Main(m interface{ Run() int }) int {
+	if short() {
+		return m.Run() // nothing that needs a program runs
+	}
 	if os.Getenv(offline) != "" {
 		if !raiseLoopback() {
 			return noLoopback
@@ -36,3 +41,14 @@ func Main(m interface{ Run() int }) int {
 
 // noLoopback is the exit code of a rerun whose namespace proved useless.
 const noLoopback = 97
+
+// short reports whether this is a test run with -short. The demo is no test.
+func short() bool {
+	if !testing.Testing() {
+		return false
+	}
+	if !flag.Parsed() {
+		flag.Parse()
+	}
+	return testing.Short()
+}

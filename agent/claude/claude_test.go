@@ -132,6 +132,9 @@ read -r message
 `
 
 func TestAProgramThatMisbehaves(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits out a silence")
+	}
 	t.Parallel()
 	for name, test := range map[string]struct {
 		script string

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -120,7 +121,7 @@ func TestWorkbenchQuickPlanInASmallTerminal(t *testing.T) {
 	s.api.WaitFor(t, "A: only one")
 	term.WaitUntil("the question leaves the plan", func() bool { return !strings.Contains(s.planText(), "### Questions") })
 	term.WaitFor(askedForApproval, "Files to Modify")
-	if tools := strings.Join(s.api.Requests()[0].Tools, " "); tools != "Glob Grep Read write_plan" {
+	if tools := strings.Join(slices.Sorted(slices.Values(s.api.Requests()[0].Tools)), " "); tools != "Glob Grep Read write_plan" {
 		t.Errorf("the quick planner has %s", tools)
 	}
 
