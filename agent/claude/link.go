@@ -62,7 +62,7 @@ func (l *link) read(output io.Reader, handle func(line, int)) error {
 		}
 		noise = 0
 		if message.Type == "control_response" {
-			l.settle(message.Response)
+			l.deliver(message.Response)
 		} else {
 			handle(message, len(lines.Bytes()))
 		}
@@ -87,7 +87,7 @@ func splitLongLines() bufio.SplitFunc {
 	}
 }
 
-func (l *link) settle(answer response) {
+func (l *link) deliver(answer response) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if waiter, ok := l.waiting[answer.RequestID]; ok {

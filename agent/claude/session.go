@@ -33,7 +33,7 @@ type session struct {
 	streamed   string // the ID of the latest message that came in deltas
 	whole      string // the ID of the latest that did not
 	stopReason string // why that message ended
-	trouble    trouble
+	apiFailure apiFailure
 	calls      map[string]agent.Call
 
 	mu       sync.Mutex
@@ -54,7 +54,7 @@ func (s *session) Resumed() bool { return s.id == s.spec.Resume }
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 
 func (s *session) Send(text string) error {
-	s.feed.Settle()
+	s.feed.AwaitInterrupted()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.feed.Begin(); err != nil {

@@ -21,7 +21,7 @@ func (s *session) handle(l line, size int) {
 	case "system":
 		s.onSystem(l)
 	case "rate_limit_event":
-		s.trouble.noteLimit(l)
+		s.apiFailure.noteLimit(l)
 	case "stream_event":
 		s.onDelta(l)
 	case "assistant":
@@ -43,7 +43,7 @@ func (s *session) onSystem(l line) {
 			s.feed.Close(program.Unlocked(detail))
 		}
 	case "api_retry":
-		if s.trouble.noteRetry(l) {
+		if s.apiFailure.noteRetry(l) {
 			_ = s.Interrupt() // it cannot fail
 		}
 	}
@@ -94,7 +94,7 @@ func (s *session) onDelta(l line) {
 
 func (s *session) onAssistant(l line) {
 	if l.Error != "" {
-		s.trouble.kind = l.Error // its text is the CLI's, and comes again in the result
+		s.apiFailure.kind = l.Error // its text is the CLI's, and comes again in the result
 		return
 	}
 	if l.Message.ID != s.streamed && l.Message.ID != s.whole {
@@ -148,8 +148,8 @@ func (s *session) onUser(l line) {
 
 func (s *session) onResult(l line) {
 	s.reportCost(l.Cost)
-	ended := agent.TurnEnded{Failure: s.trouble.failure(l, s.feed.Interrupted())}
-	s.trouble = trouble{}
+	ended := agent.TurnEnded{Failure: s.apiFailure.failure(l, s.feed.Interrupted())}
+	s.apiFailure = apiFailure{}
 	if ended.Failure == nil {
 		ended.Interrupted = s.feed.Interrupted()
 	}

@@ -11,10 +11,9 @@ import (
 	"ultraplan/plan/text"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ultraplan/agent/environ"
+	"ultraplan/agent/permit"
 )
 
 // user is the part of the user's own setup that a restricted session keeps.
@@ -44,10 +43,8 @@ func loadUser(env environ.Env) user {
 		preferences
 		Env map[string]json.RawMessage `json:"env"`
 	}
-	// Claude Code itself passes over settings that are missing or broken.
-	data, _ := os.ReadFile(filepath.Join(u.dir, "settings.json"))
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if json.Unmarshal(data, &saved) != nil {
+	// permit.LoadAccess has refused settings that are broken.
+	if permit.ReadSettings(filepath.Join(u.dir, "settings.json"), &saved) != nil {
 		return u
 	}
 	u.preferences = saved.preferences

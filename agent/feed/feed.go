@@ -111,9 +111,9 @@ func (f *Feed) Emit(event agent.Event) {
 	f.watch()
 }
 
-// Settle waits for the end of a turn that was interrupted, so that the next
+// AwaitInterrupted waits for the end of a turn that was interrupted, so that the next
 // message starts a new one.
-func (f *Feed) Settle() {
+func (f *Feed) AwaitInterrupted() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.turn != nil && f.turn.ctx.Err() != nil {

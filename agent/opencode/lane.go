@@ -19,6 +19,8 @@ import (
 // hostPrefix starts opencode's name for each tool that this program serves.
 const hostPrefix = agent.HostServer + "_"
 
+const todoTool = "todowrite"
+
 //go:embed prompt.md
 var preamble string
 

@@ -70,7 +70,7 @@ func (a *Agent) server(user user, spec agent.Spec) (*server, error) {
 	key := strings.Join(env, "\x00")
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if running := a.servers[key]; running != nil && running.life.Err() == nil {
+	if running := a.servers[key]; running != nil && running.Life().Err() == nil {
 		return running, nil
 	}
 	started, err := startServer(path, env)
@@ -85,7 +85,7 @@ func (a *Agent) server(user user, spec agent.Spec) (*server, error) {
 func (a *Agent) Close() {
 	a.mu.Lock()
 	for key, running := range a.servers {
-		running.stop(nil)
+		running.Stop(nil)
 		delete(a.servers, key)
 	}
 	a.mu.Unlock()
@@ -97,7 +97,7 @@ func (a *Agent) version(ctx context.Context) string {
 	if !a.Installed() {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, windDown)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	printed, _ := process.Output(ctx, process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()})
 	version, _, _ := strings.Cut(printed, "\n")
@@ -114,6 +114,6 @@ func (a *Agent) Probe(ctx context.Context) agent.Health {
 		return health
 	}
 	defer s.forget()
-	health.Version, health.LoggedIn, health.Login = s.server.version, true, "model "+s.model
+	health.Version, health.LoggedIn, health.Login = s.server.Version(), true, "model "+s.model
 	return health
 }

@@ -1,177 +1,70 @@
 package opencode
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"os"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/coder/acp-go-sdk"
 
 	"ultraplan/agent"
-	"ultraplan/agent/feed"
-	"ultraplan/agent/toolbox"
+	"ultraplan/agent/acp"
 )
 
-const (
-	// tick is how often a turn is looked at, to repeat an interrupt that came before
-	// opencode had begun.
-	tick = 500 * time.Millisecond
-	// windDown is how long a session may take to stop before the process is taken to hang.
-	windDown = 15 * time.Second
-)
-
-// session is one conversation, in a lane of a shared process.
+// session is one conversation, in a lane of a shared process. It is its own acp.Dialect.
 type session struct {
+	*acp.Session
 	lane, dir string
-	id        acp.SessionId
-	home      string
 	model     string
 	spec      agent.Spec
 	server    *server
-	box       *toolbox.Box
-	feed      *feed.Feed
-	calls     calls
 	steps     *steps
-	over      chan struct{} // closed when nothing of the session is left
-
-	mu   sync.Mutex
-	turn *turn
 }
 
-// turn lasts while any prompt is unanswered. A message in mid-turn is one more prompt.
-type turn struct {
-	prompts int
-	message acp.MessageId   // the model's latest
-	words   strings.Builder // its text
-	failure *agent.Failure
-	done    chan struct{}
-}
-
-func (s *session) ID() string { return s.lane + ":" + string(s.id) }
+func (s *session) ID() string { return s.lane + ":" + s.Conversation() }
 
 func (s *session) Resumed() bool { return s.ID() == s.spec.Resume }
 
-func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
-
-func (s *session) Send(text string) error {
-	if strings.HasPrefix(strings.TrimSpace(text), "/") {
-		text = "Message: " + text // or opencode would look for a command of that name
+func (s *session) Tool(title string) (name string, origin acp.Origin) {
+	if name, served := strings.CutPrefix(title, hostPrefix); served {
+		return name, acp.Served
 	}
-	s.feed.Settle()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.feed.Begin(); err != nil {
-		return err
+	folded := strings.ToLower(title) // opencode forgives a model the wrong case
+	own := builtIns(s.spec.Mode)[folded]
+	if own == "" && !strings.HasPrefix(folded, hostPrefix) {
+		return title, acp.Forbidden
 	}
-	if s.turn == nil {
-		s.turn = &turn{done: make(chan struct{})}
-		s.steps.beginTurn()
-		go s.follow(s.turn)
-	}
-	s.turn.prompts++
-	go s.prompt(s.turn, text)
-	return nil
+	return cmp.Or(own, title), acp.BuiltIn
 }
 
-func (s *session) prompt(t *turn, text string) {
-	request := acp.PromptRequest{SessionId: s.id, Prompt: []acp.ContentBlock{acp.TextBlock(text)}}
-	_, err := acp.SendRequest[acp.PromptResponse](s.server.conn, s.server.life, acp.AgentMethodSessionPrompt, request)
-	var failure *agent.Failure
-	if err != nil && s.server.lost() {
-		s.feed.Close(s.server.failure())
-	} else if err != nil && !s.feed.Interrupted() {
-		failure = s.explainTurn(err)
-	}
-	if reason := s.steps.awaitIdle(s.feed.Life()); reason == "content-filter" && failure == nil {
-		failure = program.Declined()
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.failure == nil {
-		t.failure = failure
-	}
-	if t.prompts--; t.prompts > 0 {
-		return
-	}
-	s.turn = nil
-	s.calls.reset()
-	s.feed.End(agent.TurnEnded{Text: t.words.String(), Interrupted: t.failure == nil && s.feed.Interrupted(), Failure: t.failure})
-	close(t.done)
-}
+func (s *session) BeginTurn() { s.steps.beginTurn() }
 
-// follow looks after a turn until it ends.
-func (s *session) follow(t *turn) {
-	for {
-		select {
-		case <-t.done:
-			return
-		case <-time.After(tick):
-		}
-		if s.feed.Interrupted() || s.feed.Life().Err() != nil {
-			s.cancel(t)
-		} else if s.calls.composing() {
-			s.feed.Heard(0) // nothing is streamed while the model writes a call's arguments
-		}
-	}
-}
+func (s *session) BeforeCall(ctx context.Context, id string) { s.steps.awaitCall(ctx, id) }
 
-func (s *session) Interrupt() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.feed.Interrupt() {
-		go s.cancel(s.turn)
+func (s *session) EndPrompt(err error) *agent.Failure {
+	reason := s.steps.awaitIdle(s.Feed.Life())
+	switch {
+	case reason == "content-filter":
+		return program.Declined()
+	case err != nil:
+		return s.explainTurn(err)
 	}
 	return nil
 }
 
-// cancel stops a turn, and never a later one.
-func (s *session) cancel(t *turn) {
-	select {
-	case <-t.done:
-	default:
-		// If it cannot be sent, the process is gone and the turn ends with it.
-		_ = s.server.conn.SendNotification(s.server.life, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: s.id})
+func (s *session) CleanUp() {
+	if s.server.Version() != "" {
+		// This frees the lane's memory, and has its config read anew if it is resumed.
+		_, _ = query[bool](s.server.Life(), s.server.api, http.MethodPost, "/instance/dispose", s.dir)
 	}
+	os.RemoveAll(s.dir)
 }
 
-func (s *session) Stop() {
-	s.feed.Close(nil)
-	<-s.over
-}
+// path is that of the conversation in the process's API.
+func (s *session) path() string { return "/session/" + s.Conversation() }
 
 // forget stops a session in which nothing was said, and keeps it out of the user's history.
 func (s *session) forget() {
-	_, _ = query[bool](s.feed.Life(), s.server.api, http.MethodDelete, "/session/"+string(s.id), s.dir)
+	_, _ = query[bool](s.Feed.Life(), s.server.api, http.MethodDelete, s.path(), s.dir)
 	_ = agent.Discard(s)
-}
-
-// attend waits for the end of the session or the process, and clears the lane away.
-func (s *session) attend(leave func()) {
-	defer close(s.over)
-	defer leave()
-	select {
-	case <-s.feed.Life().Done():
-	case <-s.server.life.Done():
-		s.feed.Close(s.server.failure())
-	}
-	s.box.Close()
-	s.server.route(s.id, nil)
-	hung := time.AfterFunc(windDown, func() { s.server.stop(program.Silent(windDown)) })
-	defer hung.Stop()
-	s.mu.Lock()
-	t := s.turn
-	s.mu.Unlock()
-	if t != nil {
-		s.cancel(t)
-		<-t.done
-	}
-	select {
-	case <-s.server.ready:
-		// This frees the lane's memory, and has its config read anew if it is resumed.
-		_, _ = query[bool](s.server.life, s.server.api, http.MethodPost, "/instance/dispose", s.dir)
-	default:
-	}
-	os.RemoveAll(s.dir)
 }

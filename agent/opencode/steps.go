@@ -43,7 +43,7 @@ type streamEvent struct {
 // followSteps reads the event stream for as long as the session lasts. Without the
 // stream, the cost still comes at the end of each turn.
 func (s *session) followSteps(earlierCost float64) {
-	stream, err := s.server.api.open(s.feed.Life(), http.MethodGet, "/event", s.dir)
+	stream, err := s.server.api.open(s.Feed.Life(), http.MethodGet, "/event", s.dir)
 	s.steps.change(func() {
 		s.steps.cost = earlierCost
 		s.steps.ended = err != nil
@@ -71,7 +71,7 @@ func (s *session) readSteps(stream io.ReadCloser) {
 func (s *session) onStreamEvent(event streamEvent) {
 	about, part := event.Properties, event.Properties.Part
 	switch {
-	case about.SessionID != string(s.id) && part.SessionID != string(s.id):
+	case about.SessionID != s.Conversation() && part.SessionID != s.Conversation():
 	case event.Type == "session.status" && about.Status.Type == "idle":
 		s.steps.change(func() { s.steps.busy = false })
 	case event.Type == "session.status" && about.Status.Type == "retry":
@@ -82,8 +82,8 @@ func (s *session) onStreamEvent(event streamEvent) {
 		s.steps.change(func() {
 			s.steps.reason = part.Reason
 			s.steps.cost += part.Cost
-			s.feed.NoteCost(s.steps.cost)
-			s.feed.Emit(agent.Responded{CutShort: part.Reason == "length"})
+			s.Feed.NoteCost(s.steps.cost)
+			s.Feed.Emit(agent.Responded{CutShort: part.Reason == "length"})
 		})
 	}
 }

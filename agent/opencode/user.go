@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,8 +38,8 @@ func loadUser(env environ.Env) user {
 }
 
 func (u *user) readFile(file string) {
-	if data, err := os.ReadFile(file); err == nil && filepath.IsAbs(file) {
-		u.read(data)
+	if saved, err := text.ReadFile(file, 10<<20); err == nil && filepath.IsAbs(file) {
+		u.read([]byte(saved.Text))
 	}
 }
 
@@ -51,7 +50,7 @@ func (u *user) read(data []byte) {
 		MCP      map[string]json.RawMessage
 		Provider map[string]json.RawMessage
 	}
-	data, err := hujson.Standardize([]byte(strings.TrimPrefix(string(data), "\uFEFF")))
+	data, err := hujson.Standardize(data)
 	if err != nil || json.Unmarshal(data, &saved) != nil {
 		return
 	}

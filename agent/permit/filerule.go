@@ -4,6 +4,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"ultraplan/plan/disk"
 )
 
 // folderRule offers a file's folder, but not one as wide as the disk or the user's home.
@@ -12,7 +14,7 @@ func (p *Policy) folderRule(tool string, f file) string {
 	if !isFolder(folder) {
 		folder = path.Dir(folder)
 	}
-	if _, wide := within(folder, p.real.Home); (wide || folder == "/") && !p.inside(f) {
+	if _, wide := disk.Within(folder, p.real.Home); (wide || folder == "/") && !p.inside(f) {
 		return fileRule(tool, f.real)
 	}
 	return treeRule(family(tool), folder)

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/secret"
 )
 
@@ -37,7 +38,7 @@ func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
 		})
 	}
 	for _, folder := range [][2]string{{p.real.Dir, p.real.Dir}, {p.at.Dir, p.real.Dir}, {p.real.Root, p.real.Root}, {p.at.Root, p.real.Root}} {
-		if rel, ok := within(folder[0], named.base); ok {
+		if rel, ok := disk.Within(folder[0], named.base); ok {
 			resolved.base = path.Join(folder[1], rel)
 			break
 		}

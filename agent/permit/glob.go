@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"ultraplan/plan/disk"
+
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 )
@@ -99,7 +101,7 @@ func (at Places) pattern(spec string, effect Effect) pathPattern {
 
 // matches reports whether a file, or a folder above it, fits the pattern.
 func (p pathPattern) matches(file string) bool {
-	rel, inside := within(p.base, file)
+	rel, inside := disk.Within(p.base, file)
 	if !inside && !p.floating {
 		return false
 	}
@@ -110,7 +112,7 @@ func (p pathPattern) matches(file string) bool {
 		return true
 	}
 	glob := plainBraces.Replace(p.glob)
-	return rel != "" && (doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel))
+	return rel != "" && rel != "." && (doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel))
 }
 
 func (p pathPattern) folded() pathPattern {
@@ -121,7 +123,7 @@ func (p pathPattern) folded() pathPattern {
 func fold(name string) string { return strings.ToLower(strings.ToUpper(norm.NFC.String(name))) }
 
 func (p pathPattern) covers(other pathPattern) bool {
-	_, inside := within(p.base, other.base)
+	_, inside := disk.Within(p.base, other.base)
 	switch {
 	case !inside:
 		return false
@@ -131,12 +133,4 @@ func (p pathPattern) covers(other pathPattern) bool {
 		return p.base == other.base || strings.HasPrefix(p.glob, "**")
 	}
 	return everything(p.glob) || p.glob == "**/"+other.glob || p.matches(other.base)
-}
-
-// within gives a file's path below a folder. Both are clean and absolute.
-func within(folder, file string) (rel string, ok bool) {
-	if file == folder {
-		return "", true
-	}
-	return strings.CutPrefix(file, strings.TrimSuffix(folder, "/")+"/")
 }

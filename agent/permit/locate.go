@@ -1,11 +1,12 @@
 package permit
 
 import (
-	"cmp"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+
+	"ultraplan/plan/disk"
 )
 
 const maxPath = 4096
@@ -31,7 +32,9 @@ func Resolve(absolute string) string {
 			at = next
 			continue
 		}
-		if links, rest = links+1, target+"/"+rest; path.IsAbs(target) {
+		links++
+		rest = target + "/" + rest
+		if path.IsAbs(target) {
 			at = "/"
 		}
 	}
@@ -60,16 +63,16 @@ func isFolder(name string) bool {
 }
 
 func (p *Policy) inside(f file) bool {
-	_, inRoot := within(p.real.Root, f.real)
-	_, inDir := within(p.real.Dir, f.real)
+	_, inRoot := disk.Within(p.real.Root, f.real)
+	_, inDir := disk.Within(p.real.Dir, f.real)
 	return inRoot || inDir
 }
 
 // short is a path from the root, if it lies there.
 func (p *Policy) short(name string) string {
 	for _, folder := range []string{p.at.Root, p.real.Root} {
-		if rel, ok := within(folder, name); ok {
-			return cmp.Or(rel, ".")
+		if rel, ok := disk.Within(folder, name); ok {
+			return rel
 		}
 	}
 	return name

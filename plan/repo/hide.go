@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/disk"
 	"ultraplan/plan/secret"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -64,6 +65,6 @@ func fits(glob, path string) bool {
 
 // hides takes an absolute path.
 func (r *Repo) hides(path string) bool {
-	rel, inside := within(r.globRoot(), path)
+	rel, inside := disk.Within(r.globRoot(), path)
 	return inside && rel != "." && slices.ContainsFunc(r.hidden, func(glob string) bool { return fits(glob, rel) })
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
 
@@ -167,11 +168,11 @@ func (r *Repo) inRoot(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target, ok := within(r.Root, resolved)
+	target, ok := disk.Within(r.Root, resolved)
 	if !ok {
 		return "", fmt.Errorf("%s: %w", path, ErrOutside)
 	}
-	if rel, ok := within(r.Root, r.absolute(path)); ok {
+	if rel, ok := disk.Within(r.Root, r.absolute(path)); ok {
 		return rel, nil
 	}
 	return target, nil

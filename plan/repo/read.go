@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"ultraplan/plan/disk"
 )
 
 // ErrOutside means that a path leads out of the root and the added folders.
@@ -54,7 +56,7 @@ func (r *Repo) Resolve(path string) (string, error) {
 	links := maxLinks
 	resolved := followLinks(r.absolute(path), &links)
 	holds := func(dir string) bool {
-		_, ok := within(dir, resolved)
+		_, ok := disk.Within(dir, resolved)
 		return ok
 	}
 	if !holds(r.Root) && !slices.ContainsFunc(r.Added, holds) {
@@ -95,10 +97,4 @@ func followLinks(path string, links *int) string {
 	}
 	*links--
 	return followLinks(target, links)
-}
-
-// within gives path from dir, with slashes, if it lies there.
-func within(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"ultraplan/plan/disk"
 )
 
 // OwnFolder is where the program keeps its files. It is never part of a listing.
@@ -49,7 +51,7 @@ func At(root string, added ...string) (*Repo, error) {
 		return nil, err
 	}
 	r := &Repo{Root: root, top: gitTop(root)}
-	if rel, ok := within(r.top, root); ok && rel != "." {
+	if rel, ok := disk.Within(r.top, root); ok && rel != "." {
 		r.prefix = rel + "/"
 	}
 	for _, dir := range added {

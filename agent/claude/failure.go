@@ -16,14 +16,14 @@ const (
 	badLogin = "authentication_failed"
 )
 
-// trouble is what the CLI has said in this turn about failures of the API.
-type trouble struct {
+// apiFailure is what the CLI has said in this turn about failures of the API.
+type apiFailure struct {
 	kind   string
 	reset  time.Time
 	gaveUp bool
 }
 
-func (t *trouble) noteLimit(l line) {
+func (t *apiFailure) noteLimit(l line) {
 	if l.RateLimit.Status == "rejected" && l.RateLimit.ResetsAt > 0 {
 		t.reset = time.Unix(l.RateLimit.ResetsAt, 0)
 	}
@@ -31,7 +31,7 @@ func (t *trouble) noteLimit(l line) {
 
 // noteRetry reports whether to give the turn up now. A refused login gets one
 // more try, in which the CLI may renew its token.
-func (t *trouble) noteRetry(l line) bool {
+func (t *apiFailure) noteRetry(l line) bool {
 	delay := time.Duration(l.RetryDelay) * time.Millisecond
 	if t.gaveUp || delay <= maxRetryDelay && (l.Error != badLogin || l.Attempt < 2) {
 		return false
@@ -44,7 +44,7 @@ func (t *trouble) noteRetry(l line) bool {
 }
 
 // failure explains a turn's result, if it is one.
-func (t *trouble) failure(result line, interrupted bool) *agent.Failure {
+func (t *apiFailure) failure(result line, interrupted bool) *agent.Failure {
 	if !result.IsError || interrupted && !t.gaveUp {
 		return nil
 	}

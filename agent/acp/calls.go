@@ -1,4 +1,4 @@
-package opencode
+package acp
 
 import (
 	"context"
@@ -28,17 +28,21 @@ type calls struct {
 }
 
 type openCall struct {
-	id, tool  string
+	id, title string
 	announced time.Time
 	input     json.RawMessage // nil until the model has written it
 	claimed   bool
 	served    bool
-	// overtaken means that a later call was written first. opencode leaves a call
-	// open, and never delivers it, when its answer breaks off and is retried.
+	// overtaken means that a later call was written first. An agent may leave a call
+	// open, and never deliver it, when its answer breaks off and is retried.
 	overtaken bool
 }
 
-func (c *calls) init() { c.changed = sync.NewCond(&c.mu) }
+func newCalls() *calls {
+	c := &calls{}
+	c.changed = sync.NewCond(&c.mu)
+	return c
+}
 
 // change runs f, if any, under the lock, and wakes those who wait.
 func (c *calls) change(f func()) {
@@ -50,13 +54,13 @@ func (c *calls) change(f func()) {
 	c.changed.Broadcast()
 }
 
-func (c *calls) announce(id, tool string) {
-	c.change(func() { c.open = append(c.open, &openCall{id: id, tool: tool, announced: time.Now()}) })
+func (c *calls) announce(id, title string) {
+	c.change(func() { c.open = append(c.open, &openCall{id: id, title: title, announced: time.Now()}) })
 }
 
 // advance notes a call's input, and drops the call if it is over. Before any
 // waiting call goes on, report is told the tool and whether the input is news.
-func (c *calls) advance(id string, input json.RawMessage, over bool, report func(tool string, started bool)) {
+func (c *calls) advance(id string, input json.RawMessage, over bool, report func(title string, started bool)) {
 	c.change(func() {
 		i := slices.IndexFunc(c.open, func(call *openCall) bool { return call.id == id })
 		if i < 0 {
@@ -64,7 +68,7 @@ func (c *calls) advance(id string, input json.RawMessage, over bool, report func
 		}
 		call := c.open[i]
 		if !over || !call.overtaken {
-			report(call.tool, call.input == nil)
+			report(call.title, call.input == nil)
 		}
 		if call.input == nil {
 			call.input = input
@@ -83,7 +87,7 @@ func (c *calls) reset() { c.change(func() { c.open = nil }) }
 
 // claim waits until the calls before a delivered one are over, and gives its ID.
 // A call that is never announced runs without one.
-func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (id string, done func()) {
+func (c *calls) claim(ctx context.Context, input json.RawMessage, isTool func(title string) bool) (id string, done func()) {
 	announcing, cancel := context.WithTimeout(ctx, announceWait)
 	defer cancel()
 	for _, until := range []context.Context{ctx, announcing} {
@@ -91,7 +95,7 @@ func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	matches := func(call *openCall) bool { return !call.claimed && call.tool == tool && sameJSON(call.input, input) }
+	matches := func(call *openCall) bool { return !call.claimed && isTool(call.title) && sameJSON(call.input, input) }
 	for !slices.ContainsFunc(c.open, matches) {
 		if announcing.Err() != nil {
 			return "", func() {}

@@ -3,14 +3,12 @@ package opencode
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"ultraplan/plan/text"
 
-	"github.com/coder/acp-go-sdk"
+	"ultraplan/agent/acp"
 
 	"ultraplan/agent"
 )
@@ -19,7 +17,6 @@ import (
 const (
 	maxAttempts   = 3
 	maxRetryDelay = 10 * time.Second
-	authRequired  = -32000
 )
 
 var (
@@ -44,12 +41,7 @@ func (s *session) onRetry(retry status) {
 	if limitWords().MatchString(retry.Message) {
 		failure = program.RateLimited(next)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turn != nil && s.feed.Interrupt() {
-		s.turn.failure = failure
-		go s.cancel(s.turn)
-	}
+	s.GiveUp(failure)
 }
 
 // explainTurn words the error of a prompt, by the status code in the last message.
@@ -58,14 +50,13 @@ func (s *session) explainTurn(err error) *agent.Failure {
 		Info struct {
 			Error struct{ Data struct{ StatusCode int } }
 		}
-	}](s.feed.Life(), s, "/session/"+string(s.id)+"/message?limit=1")
-	status, said := 0, detail(err)
+	}](s.Feed.Life(), s, s.path()+"/message?limit=1")
+	status, said := 0, acp.Detail(err)
 	if len(messages) > 0 {
 		status = messages[0].Info.Error.Data.StatusCode
 	}
-	refusal, _ := errors.AsType[*acp.RequestError](err)
 	switch {
-	case refusal != nil && refusal.Code == authRequired:
+	case acp.NeedsLogin(err):
 		return program.LoggedOut()
 	case status == http.StatusUnauthorized || status == 0 && loginWords().MatchString(said):
 		return program.BadKey(said)
@@ -89,18 +80,10 @@ func (s *session) explainRefusal(ctx context.Context, err error) *agent.Failure 
 		}
 	}
 	if _, broken := get[struct{}](ctx, s, "/config"); broken == nil || json.Unmarshal([]byte(broken.Error()), &complaint) != nil || complaint.Data.Path == "" {
-		return s.server.explain(err)
+		return s.server.Explain(err)
 	}
 	for _, issue := range complaint.Data.Issues {
 		complaint.Data.Message += " " + issue.Message
 	}
 	return program.Misconfigured(complaint.Data.Path, complaint.Data.Message)
-}
-
-// detail is the readable part of a request's error.
-func detail(err error) string {
-	if refusal, ok := errors.AsType[*acp.RequestError](err); ok {
-		return strings.TrimPrefix(strings.TrimPrefix(refusal.Message, "Internal error: "), "Invalid params: ")
-	}
-	return err.Error()
 }
