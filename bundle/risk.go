@@ -141,7 +141,7 @@ func (a *assessor) text(which Text, content string) []string {
 		reasons := prefixed("it", hiddenIn(content))
 		if which == Plan {
 			for _, command := range plan.Parse(content).Verification.Commands {
-				reasons = append(reasons, prefixed("its verification command", commandRisks(command)...)...)
+				reasons = append(reasons, prefixed("its verification command", append(commandRisks(command), actionRisk(command))...)...)
 			}
 		}
 		return reasons

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/text"
 
 	"ultraplan/plan/secret"
@@ -33,6 +34,14 @@ var launchers = strings.Split("sudo,env,xargs,eval,exec,time,timeout,nohup,find,
 	"npm,npm exec,npx,pnpm,pnpm exec,pnpm dlx,yarn,yarn dlx,bunx,uv,uv run,uvx,poetry,poetry run,pip,pip install,npm install,deno run,bun run", ",")
 
 func commandRisks(command string) []string { return append(downloadRisks(command), disguise(command)) }
+
+// actionRisk says that a command deploys, migrates or destroys, or is "".
+func actionRisk(command string) string {
+	if risk := plan.CommandRisk(command); risk != "" {
+		return risk + ": " + text.Clip(text.Line(command), 80)
+	}
+	return ""
+}
 
 // downloadRisks names the ways in which a command runs code that nobody has seen yet.
 func downloadRisks(command string) (reasons []string) {

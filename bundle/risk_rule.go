@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/permit"
+	"ultraplan/plan"
 )
 
 // maxCompared bounds the search for shadows, which compares every rule with every other.
@@ -108,7 +109,7 @@ func (a *assessor) allowing(rule permit.Rule) []string {
 		}
 		command := strings.TrimSuffix(rule.Spec, ":*")
 		_, arguments, _ := strings.Cut(command, " ")
-		return slices.Concat([]string{breadthRisk(rule.Spec)}, downloadRisks(command), pathRisks(a.root, strings.Fields(arguments)))
+		return slices.Concat([]string{breadthRisk(rule.Spec), plan.CommandRisk(command)}, downloadRisks(command), pathRisks(a.root, strings.Fields(arguments)))
 	case "Read", "Glob", "Grep":
 		return a.pathRule("read", rule.Spec)
 	case "Edit", "Write", "MultiEdit", "NotebookEdit":

@@ -3,8 +3,6 @@ package plan
 import (
 	"path"
 	"slices"
-
-	"ultraplan/plan/text"
 )
 
 // changesOf lists each changed file once, under the fullest path that the plan gives it.
@@ -33,14 +31,12 @@ func changesOf(doc *Doc) []Change {
 	return changes
 }
 
-var outOfScope = text.NewPattern(`\bnot (?:doing|in scope)|^(?:out of scope|non-goals|future|alternatives|rollback)`)
-
 // asides are the lines of the sections that speak of changes without asking for them.
 // Execution may edit the changed files, so a risk must not add to them.
 func asides(sections []Section) map[int]bool {
 	lines := map[int]bool{}
 	for i, s := range sections {
-		if s.Role == RisksRole || s.Role == QuestionsRole || i > 0 && outOfScope().MatchString(s.name) {
+		if s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" || i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name) {
 			for line := s.Line; line <= s.EndLine; line++ {
 				lines[line] = true
 			}

@@ -24,15 +24,26 @@ const (
 
 // Doc is a parsed plan. Lines count from 1, and offsets are bytes of the markdown.
 type Doc struct {
-	Title, Goal  string
-	Format       Format
+	Title, Goal string
+	Format      Format
+	// Own is set for a plan with the workbench's own headings. It marks what is new, and nothing in it is guessed.
+	Own          bool
 	Lines        int // not blank, and not front matter
 	Sections     []Section
 	Steps        []Step
 	Changes      []Change
 	Verification Verification
+	// CommandLines holds all the plan's lines of each of Verification.Commands, and Checks more on each of its Manual.
+	CommandLines [][]int
+	Checks       []Check
 	Questions    []string
-	References   []Reference
+	Quotes       []Quote
+	Imports      []Import
+	// Existing holds the names that the plan says exist, without saying where.
+	Existing []Symbol
+	// Swallowed holds the lines of the steps' headings that stand inside a code block.
+	Swallowed  []int
+	References []Reference
 	// Prose holds the paragraphs that stand outside any list or quotation.
 	Prose []Passage
 	// Alternatives holds the headings and items that offer another way to do the work.
@@ -65,10 +76,12 @@ func Parse(markdown string) *Doc {
 	doc.Sections = src.sections()
 	doc.Format = formatOf(doc.Sections)
 	doc.Title, doc.Goal = src.title(), src.goal(doc.Sections)
-	doc.References = src.references(doc.Proposed)
+	doc.Own = isOwn(doc.Sections)
+	doc.References = src.references(doc)
 	doc.Steps = src.steps(doc)
 	doc.Changes = changesOf(doc)
-	doc.Verification = src.verification(doc.Sections)
+	doc.Swallowed = src.swallowed(doc.Steps)
+	src.verify(doc)
 	doc.Questions = src.questions(doc.Sections)
 	doc.drafts = drafts{map[string]bool{}, map[string]bool{}}
 	for _, b := range src.blocks {
@@ -95,6 +108,15 @@ func (d *Doc) between(first, last int) []Reference {
 		return i
 	}
 	return d.References[at(first):at(max(first, last+1))]
+}
+
+// stepAt returns the step that holds a line, or nil.
+func (d *Doc) stepAt(line int) *Step {
+	i, _ := slices.BinarySearchFunc(d.Steps, line+1, func(s Step, line int) int { return s.Line - line })
+	if i == 0 || d.Steps[i-1].EndLine < line {
+		return nil
+	}
+	return &d.Steps[i-1]
 }
 
 // SameFile reports whether two cited paths can name one file: the shorter ends the longer.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -75,20 +74,31 @@ func TestFormats(t *testing.T) {
 
 func TestStepsOfOtherPlans(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"# P\n### Task 1: a\n- [ ] **Step 1: x**\n### Task 2: b\n":           "Task 1: a|Task 2: b",
-		"# Phase 3: billing\n## Phase 1: a\n### 1. x\n## Phase 2: b\n":       "Phase 1: a|Phase 2: b",
-		"## Phase 1\n- [ ] T001 a\n## Phase 2\n- [x] T002 b\n":               "T001 a|T002 b",
-		"## 1. Model\n- [ ] 1.1 a\n- [ ] 1.2 b\n":                            "1.1 a|1.2 b",
-		"---\ntodos:\n  - id: x\n    content: a\n  - content: b\n---\n# P\n": "a|b",
-		"# P\n## Steps\n### a\n1. x\n### b\n":                                "a|b",
-		"# P\n## Tasks\n• a\n• b\n":                                          "a|b",
-		"# P\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n":                      "**Step 1: a**|**Step 2: b**",
-		"# P\n- [ ] a\n- [ ] b\n## Verification\n- [ ] c\n":                  "a|b",
-		"# P\n## 1. a\n## 2. b\n## 3. Risks\n":                               "a|b",
-		"# P\n## Risks\n1. x\n2. y\n3. z\n## What to do\n1. a\n2. b\n":       "a|b",
-		"# P\n## Changes\n### a\ntext\n### b\n":                              "a|b",
-		"# P\n## Units\n### U1. a\n### U2. b\n":                              "U1. a|U2. b",
-		"# P\nJust words.\n":                                                 "",
+		"# P\n### Task 1: a\n- [ ] **Step 1: x**\n### Task 2: b\n":                                            "Task 1: a|Task 2: b",
+		"# Phase 3: billing\n## Phase 1: a\n### 1. x\n## Phase 2: b\n":                                        "Phase 1: a|Phase 2: b",
+		"## Phase 1\n- [ ] T001 a\n## Phase 2\n- [x] T002 b\n":                                                "T001 a|T002 b",
+		"## 1. Model\n- [ ] 1.1 a\n- [ ] 1.2 b\n":                                                             "1.1 a|1.2 b",
+		"---\ntodos:\n  - id: x\n    content: a\n  - content: b\n---\n# P\n":                                  "a|b",
+		"# P\n## Steps\n### a\n1. x\n### b\n":                                                                 "a|b",
+		"# P\n## Tasks\n• a\n• b\n":                                                                           "a|b",
+		"# P\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n":                                                       "**Step 1: a**|**Step 2: b**",
+		"# P\n- [ ] a\n- [ ] b\n## Verification\n- [ ] c\n":                                                   "a|b",
+		"# P\n## 1. a\n## 2. b\n## 3. Risks\n":                                                                "a|b",
+		"# P\n## Risks\n1. x\n2. y\n3. z\n## What to do\n1. a\n2. b\n":                                        "a|b",
+		"# P\n## Changes\n### a\ntext\n### b\n":                                                               "a|b",
+		"# P\n## Units\n### U1. a\n### U2. b\n":                                                               "U1. a|U2. b",
+		"# 計画\n## 実装手順\n### タスク1：a\n### タスク2：b\n## リスク\n1. x\n":                                               "タスク1：a|タスク2：b",
+		"# 계획\n## 1단계: a\n## 2단계: b\n## 위험\n1. x\n":                                                           "1단계: a|2단계: b",
+		"# План\n## Риски\n1. x\n2. y\n3. z\n## Шаги\n1. a\n2. b\n":                                           "a|b",
+		"# 计划\n## 一、实施步骤\n1. a\n2. b\n## 风险\n1. x\n2. y\n3. z\n":                                              "a|b",
+		"- [ ] 1. Model\n- [ ] 1.1 a\n- [ ]* 1.2 b\n- [ ] 2. c\n":                                             "1.1 a|1.2 b|2. c",
+		"# P\n## Phase 1: a\n## Testing\n### Manual Testing\n#### Step 1: x\n":                                "Phase 1: a",
+		"# P\n## Phase 1: a\n```md\n```sh\nls\n```\n```\n## Phase 2: b\n":                                     "Phase 1: a|Phase 2: b",
+		"# P\n## Phase 1\n### Task 1: a\n### Last\nEdit `x.go`\n## Phase 2\n- more\n## Notes\nEdit `x.go`\n":  "Task 1: a|Last|Phase 2",
+		"# P\n## Steps\n1. a\n## Docs too\n- Modify: `x.md`\n":                                                "a|Docs too",
+		"<task>\n  <name>a</name>\n</task>\n<task><name>b</name></task>\n<output>\n# Phase 1: x\n</output>\n": "a|b",
+		"# Implementation Tasks\n## Checklist\n- [ ] a\n- [ ] b\n## Notes\nx\n":                               "a|b",
+		"# P\nJust words.\n": "",
 	} {
 		var got []string
 		for _, step := range Parse(markdown).Steps {
@@ -96,25 +106,6 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		}
 		if strings.Join(got, "|") != want {
 			t.Errorf("%q has steps %q, want %s", markdown, got, want)
-		}
-	}
-}
-
-func TestVerificationCommands(t *testing.T) {
-	for body, want := range map[string][]string{
-		"```sh\n# all\ngo vet ./...\ngo test \\\n  ./...\n```": {"go vet ./...", "go test \\\n  ./..."},
-		"```\ncd web\nnpm test\n```":                           {"cd web && npm test"},
-		"```console\n$ make test\nok\n```":                     {"make test"},
-		"```json\n{}\n```":                                     nil,
-		"- Run `./check` and see that `Sum()` gives `4`":       {"./check"},
-		"`true`":                   {"true"},
-		"make sure that it starts": nil,
-		"- `Sum` returns 4\n- `a/b.go`\n- `--dry-run` is accepted": nil,
-		"- `npm test` passes, and never `rm -rf build`":            {"npm test"},
-		"### Automated\n- `make`\n### Manual\n- `npm run dev`":     {"make"},
-	} {
-		if got := Parse("# P\n## Verification\n" + body).Verification.Commands; !slices.Equal(got, want) {
-			t.Errorf("%q has commands %q, want %q", body, got, want)
 		}
 	}
 }

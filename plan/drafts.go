@@ -13,16 +13,11 @@ type drafts struct{ files, names map[string]bool }
 
 var (
 	declared = text.NewPattern(`\b(?:function|func|fn|fun|def|class|struct|enum|trait|interface|type|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\d_$]*)`)
-	// drawn is a leaf of a file tree, a file that a command makes, or a path marked as new.
-	drawn = text.NewPattern(`(?:[├└]─+|[|+\\]--|\btouch|\bcat\s*>)\s*(\S+\.\w+)|^\s*(\S+\.\w+)\s.*\b(?i:new)\b`)
-	// captioned is the comment that says which file a block of code is.
-	captioned = text.NewPattern(`\A\s*(?://|#|--|/\*|<!--)\s*(?i:file: )?(\S+\.\w+)\s`)
+	// drawn is a file that a command makes, or a path that is marked as new, as in a tree of files.
+	drawn = text.NewPattern(`(?:\btouch|\bcat\s*>)\s*(\S+\.\w+)|^[\s│├└─|+\\-]*(\S+\.\w+)\s.*(?:\b(?i:new|create)\b|新增|新建|新規|신규)`)
 )
 
 func (d drafts) read(b *block) {
-	if m := captioned().FindStringSubmatch(b.text); m != nil {
-		d.files[path.Base(m[1])] = true
-	}
 	for line := range strings.Lines(b.text) {
 		if m := declared().FindStringSubmatch(line); m != nil {
 			d.names[m[1]] = true
@@ -36,7 +31,7 @@ func (d drafts) read(b *block) {
 	}
 }
 
-// Drafts reports whether a code block draws a file of that name in a tree, or gives its content.
+// Drafts reports whether a code block makes a file of that name, or marks it as new.
 func (d *Doc) Drafts(file string) bool { return d.drafts.files[path.Base(file)] }
 
 // Declares reports whether a code block defines the name.

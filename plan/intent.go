@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
+import "strings"
 
 // rule gives an intent to a file whose wording matches.
 type rule struct {
@@ -12,34 +8,12 @@ type rule struct {
 	pattern phrasing
 }
 
-// shorthands are the parts that patterns over phrases share.
-var shorthands = strings.NewReplacer(
-	// A clause goes on to the end of its sentence.
-	"<clause>", `(?:[^.;|F]|\.\S)*`,
-	"<files>", `(?:F(?: \([^()]*\))?(?:,|,? and|,? or| \+| &| /) )*`,
-	"<symbols>", `(?:(?:,|,? and|,? or| vs\.?| \+| &| ?/) ?[SC])*`,
-	"<make>", `(?:creat(?:e[sd]?|ing)|add(?:s|ing)?|introduc(?:e|es|ing)|generat(?:e[sd]?|ing)|scaffold)`,
-	"<edit>", `(?:modify|modified|update[sd]?|edit|change[sd]?|extend|refactor|rewrite|patch|fix)`,
-	"<drop>", `(?:delete[sd]?|remove[sd]?|drop)`,
-	"<noun>", `(?:(?:a|an|the|new|one|two|empty|shared|small|dedicated|test|unit|config|helper|source|migration|files?|modules?|packages?|components?|scripts?|folders?|director(?:y|ies)|page|route|named|called|at) )*`,
-	"<kind>", `(?: (?:function|func|method|struct|class|type|interface|enum|trait|constant|const|variable|field|helper|hook|component|handler|test|macro|system|middleware|action|pattern)s?)?`,
-)
-
-// phrasing is a pattern over phrases. These are large, and most commands read no
-// plan, so each is compiled when it is first used.
-type phrasing func() *regexp.Regexp
-
-func wording(pattern string) phrasing {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(shorthands.Replace(pattern)) })
-}
-
-func (p phrasing) matches(s string) bool { return p().MatchString(s) }
-
 var (
 	// marks follow a file.
 	marks = []rule{
-		{Absent, wording(`^\)?,? \(?(?:which )?(?:does(?: not|n't)(?: yet)? exist|do(?: not|n't) exist|is (?:missing|absent|not present)|(?:was|were|has been) (?:deleted|removed)|no longer exists|(?:was )?not found|if (?:it )?(?:exists|present|any))|^(?:(?:,| and) F)* [^.;|]*\bbut (?:it |they |the )?(?:files? )?do(?:es)?(?: not|n't) exist`)},
-		{Create, wording(`^:? ?(?:[—|-] )?\((?:new|create[d]?|to (?:be )?created?)(?: file| module| directory)?(?:[),;:]| [—-])|^:? (?:[—|-] )?(?:new|create)(?: file\b| module\b|$| ?[—|:.,(-])|^ (?:will be|is|to be) (?:created|added|generated)|^ ?\((?:新建|新增|新規)`)},
+		{Absent, wording(`^\)?,? \(?(?:which )?(?:does(?: not|n't)(?: yet)? exist|do(?: not|n't) exist|is (?:missing|absent|not present)|(?:was|were|has been) (?:deleted|removed)|no longer exists|(?:was )?not found)|^(?:(?:,| and) F)* [^.;|]*\bbut (?:it |they |the )?(?:files? )?do(?:es)?(?: not|n't) exist`)},
+		{Example, wording(`^,? \(?(?:only )?if (?:it )?(?:exists|present|any|needed)|^(?:, F)* \| <edit> if\b|^ \(?or (?:similar|equivalent|wherever)`)},
+		{Create, wording(`^:? ?(?:[—|-] )?\((?:new|create[d]?|to (?:be )?created?)(?: file| module| directory)?(?:[),;:]| [—-])|^:? (?:[—|-] )?(?:new|create)(?: file\b| module\b|$| ?[—|:.,(-])|^ (?:will be|is|to be) (?:created|added|generated)|^ ?(?:[(—|:-] ?)?(?:を|は|을|를|파일을?)? ?<make-after>(?:$|[^\p{Han}]|作成|文件)`)},
 		{Delete, wording(`^:? ?(?:[—|-] )?\((?:<drop>)(?: file)?\)|^:? [—|-] <drop>(?: (?:the |this |entire )*file\b| entirely|$| ?[|.(])`)},
 		{Modify, wording(`^:? ?(?:[—|-] )?\((?:<edit>|existing)\b|^ \| <edit>\b`)},
 		{Write, wording(`^:? ?(?:[—|-] )?\(?(?:new|create|generated|auto-generated)\b|^ \(?or (?:a )?new\b`)},
@@ -47,37 +21,49 @@ var (
 	// labels open a line that gives files.
 	labels = []rule{
 		{Write, wording(`(?:^|\. |\| )(?:tests?|test files?|outputs?|produces|deliverables?|(?:create|add) ?(?:or|/) ?<edit>|<edit> ?(?:or|/) ?create): <files>$`)},
-		{Create, wording(`(?:^|\. |\| |\d )(?:create[ds]?|add|new|new files?|files? (?:to create|created)|files? \(new\)|新建|新增)(?::| \|| —) <files>$`)},
-		{Delete, wording(`(?:^|\. |\| )(?:<drop>|files? to <drop>)(?::| \|) <files>$`)},
-		{Modify, wording(`(?:^|\. |\| )(?:<edit>|files? to <edit>|files? <edit>|修改)(?::| \|) <files>$`)},
-		{Touch, wording(`(?:^|\. |\| )(?:files?|file\(s\))(?::| \|) <files>$`)},
+		{Create, wording(`(?:^|\. |\| |\d )(?:<make>(?: ?<file>)?|new|new files?|files? (?:to create|created)|files? \(new\))(?::| \|| —) ?<files>$`)},
+		{Delete, wording(`(?:^|\. |\| )(?:<drop>(?: ?<file>)?|files? to <drop>)(?::| \|) ?<files>$`)},
+		{Modify, wording(`(?:^|\. |\| )(?:<edit>(?: ?<file>)?|files? to <edit>|files? <edit>)(?::| \|) ?<files>$`)},
+		{Touch, wording(`(?:^|\. |\| )(?:<file>|file\(s\))(?::| \|) ?<files>$`)},
 	}
 	// verbs come before a file in a sentence.
 	verbs = []rule{
-		{Absent, wording(`\b(?:no|without(?: an?)?|not? (?:have|<make>)(?: an?)?|n't (?:have|<make>)(?: an?)?|no (?:existing|separate|new)|missing|lacks(?: an?)?|formerly|previously) <files>$`)},
+		{Example, wording(`\b(?:no|without(?: an?)?|not? (?:have|<make>)(?: an?)?|n't (?:have|<make>)(?: an?)?|no (?:existing|separate|new)|missing|lacks(?: an?)?|formerly|previously) <files>$`)},
 		{Example, wording(`(?:\be\.g\.,?|\bfor example,?|\bexamples?:|\bsuch as|\bsomething like|\binstead of|\brather than|\bif(?: an?)?|\boptional(?:ly)?:?|\b(?:maybe|possibly|perhaps)|(?:\(|[^F] )or(?: an?)?) <files>$`)},
 		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|touch|\w+ing)\b[^,.;:|F]*<files>$`)},
 		// In "new helpers to F" it is not the file that is new.
 		{Modify, wording(`\bnew(?: [-\w]+)? to <files>$`)},
 		{Write, wording(`\bnew(?: [-\w]+)? (?:in|into) <files>$`)},
 		{Mention, wording(`\bnew(?: [-\w]+)? (?:from|like|for|of|on|with|and|uses?|mirrors?|follows?) <files>$`)},
-		{Create, wording(`\b(?:<make>|new):? <noun><files>$|\bnew(?: [-\w]+){1,2}(?::| at| named| called| \()? ?<files>$|(?:新建|新增|创建) ?$`)},
+		{Create, wording(`(?:<make>|\bnew\b):? ?<nouns><files>$|\bnew(?: [-\w]+){1,2}(?::| at| named| called| \()? ?<files>$`)},
 		{Create, wording(`\b(?:renam|mov|cop|split)\w* F (?:to|into|as) <files>$|F → $`)},
-		{Delete, wording(`\b(?:<drop>|rename|move) <noun>(?:old |unused |legacy )?<files>$`)},
-		{Modify, wording(`\b<edit> <noun>(?:existing )?<files>$`)},
-		{Write, wording(`\b(?:write|implement|build|save|produces?|outputs?|emits?) <noun><files>$`)},
-		{Write, wording(`\b(?:extract|mov(?:e|ing)|split|copy|port|sav(?:e|ed)|writ(?:e|es|ten)|rename[d]?)\b(?:[^.;|]|\.\S)* (?:to|into|as|→) <noun><files>$`)},
-		{Write, wording(`\b(?:<make>|write|implement|define|build|put|place|set up|document)\b<clause> (?:in|at|under|as) <noun><files>$|\b(?:create|generate|scaffold)\b<clause>[(:—] ?<files>$`)},
+		{Delete, wording(`(?:<drop>|\brename|\bmove) ?<nouns>(?:old |unused |legacy )?<files>$`)},
+		{Modify, editsIt},
+		{Write, wording(`\b(?:write|implement|build|save|produces?|outputs?|emits?) <nouns><files>$`)},
+		{Write, wording(`\b(?:extract|mov(?:e|ing)|split|copy|port|sav(?:e|ed)|writ(?:e|es|ten)|rename[d]?)\b(?:[^.;|]|\.\S)* (?:to|into|as|→) <nouns><files>$`)},
+		{Write, wording(`\b(?:<make>|write|implement|define|build|put|place|set up|document)\b<clause> (?:in|at|under|as) <nouns><files>$|\b(?:create|generate|scaffold)\b<clause>[(:—] ?<files>$`)},
 		{Write, wording(`\badd\b<clause>\b(?:tests?|cases?|coverage)\b<clause> ?to <files>$`)},
-		{Modify, wording(`\b(?:add|append|insert|wire|register)\b<clause> (?:to|into) <noun><files>$|\b(?:<edit>|<drop>|replace)\b<clause> (?:in|from) <files>$`)},
+		{Modify, wording(`\b(?:add|append|insert|wire|register)\b<clause> (?:to|into) <nouns><files>$|\b(?:<edit>|<drop>|replace)\b<clause> (?:in|from) <files>$`)},
 	}
+	// editsIt has the file as the verb's own object.
+	editsIt     = wording(`<edit> ?<nouns>(?:existing )?<files>$`)
+	endsInPlace = wording(`\b(?:at|named|called|new) $`)
+	// readsIt, like editsIt, takes the file to exist.
+	readsIt = wording(`(?:<existing>|^(?:[\d.]+ )?read):? ?(?:(?:the|in|from|<kind>|<file>) ){0,2}<files>$|^<existing>: [^F]*$`)
+	// verbsAfter follow their file, as in Japanese and Korean, and after "in F" in Chinese and Russian.
+	verbsAfter = []rule{
+		{Delete, wording(`^ ?(?:を|을|를|파일을?)? ?<drop>`)},
+		{Modify, wording(`^ ?(?:を|을|를|파일을?)? ?<edit>`)},
+		{Write, wording(`^ ?(?:\([^()]*\))? ?(?:に|へ|で|の|を|에|의|中|里|内|文件中)(?:[^F。]|$)*(?:<put>|<edit>|<drop>)|^ <put>`)},
+	}
+	putsIn = wording(`<put><clause>(?:到|至|в) ?(?:<file> )?$`)
 	// lists head a list of files.
 	lists = []rule{
 		{Write, wording(`\b(?:create|new|added)\b.*\b(?:<edit>)\b|\b<edit>\b.*\b(?:create|new|added)\b|^(?:tests?|test files|tests to \w+|outputs?|deliverables|artifacts)$`)},
-		{Create, wording(`\bnew (?:\w+ )?(?:files?|modules?|components?|packages?)\b|\bfiles? (?:to (?:be )?)?(?:created?|add(?:ed)?)\b|^(?:to )?(?:created?|new|added)(?: \w+)?$|\bcreate (?:the following|these)\b`)},
+		{Create, wording(`\bnew (?:\w+ )?(?:files?|modules?|components?|packages?)\b|\bfiles? (?:to (?:be )?)?(?:created?|add(?:ed)?)\b|^(?:to )?(?:created?|new|added)(?: \w+)?$|\bcreate (?:the following|these)\b|^<make>(?: ?<file>)?$`)},
 		{Delete, wording(`\bfiles? (?:to (?:be )?)?<drop>|^(?:to )?<drop>(?: files)?$`)},
-		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|\b(?:<edit>|affected) files|^(?:<edit>|(?:proposed|file|code) changes|changes required)$`)},
-		{Touch, wording(`^files?$`)},
+		{Modify, wording(`\bfiles? (?:to (?:be )?)?(?:modif\w+|edit|update)|\b(?:modified|updated) files|^(?:modify|modified|update|edit)$`)},
+		{Touch, wording(`^<file>$|^<changes-heading>$|\bfiles? (?:to (?:be )?)?(?:<edit>|touch(?:ed)?|affected)|(?:<edit>|affected) ?<file>|^<edit>$`)},
 	}
 
 	subject     = wording(`^(?:[\d.]+ )?(?:\| (?:[^|F]{0,24} \| ){0,2})?(?:[^\pL\s|]+ )?<files>$`)
@@ -93,6 +79,30 @@ func firstMatch(list []rule, text string) Intent {
 		}
 	}
 	return Mention
+}
+
+// readIntent fills in what the wording around a file says of it.
+func readIntent(ref *Reference, p phrase, t token, inList Intent) {
+	before, after := p.before(t), p.after(t)
+	ref.Intent, ref.Listed = intentOf(p, t, inList)
+	if ref.Intent == Mention && strings.ContainsFunc(before+after, inOtherScript) {
+		if ref.Intent = firstMatch(verbsAfter, after); ref.Intent == Mention && putsIn.matches(before) {
+			ref.Intent = Write
+		}
+	}
+	// In a sentence, a bare name such as config.yaml may be that of a file outside the repository.
+	specific := IsSource(ref.Path) || strings.Contains(ref.Path, "/")
+	switch ref.Intent {
+	case Create:
+		ref.Marked = ref.Listed || firstMatch(marks, after) == Create
+	case Delete:
+		ref.Assumed = ref.Listed
+	case Modify:
+		ref.Assumed = ref.Listed || specific && (editsIt.matches(before) && !endsInPlace.matches(before) || readsIt.matches(before)) ||
+			firstMatch(marks, after) == Modify
+	case Mention, Write, Touch:
+		ref.Assumed = specific && readsIt.matches(before)
+	}
 }
 
 // intentOf reads the wording around a file. inList is what the list around it says of its entries.
@@ -130,6 +140,9 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 
 // listIntent is what the nearest lead-in or heading says of the files listed under it.
 func listIntent(b *block) Intent {
+	if b.under != nil && b.under.element == "files" {
+		return Touch
+	}
 	if b.kind == heading || b.item != nil && b.item.first == b || b.kind == row {
 		for _, above := range []*block{b.intro, b.under} {
 			if above == nil {
@@ -147,4 +160,11 @@ func listIntent(b *block) Intent {
 		}
 	}
 	return Mention
+}
+
+var changesWord = wording(`\bchanges\b|^<changes-heading>`)
+
+// namesChange reports whether a heading is that of a step, or of one of the plan's changes.
+func namesChange(h *block) bool {
+	return stepPrefix.matches(h.label()) || h.under != nil && (changesWord.matches(h.under.label()) || roleOf(h.under.label()) == StepsRole)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
-	segment "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -21,6 +20,7 @@ type source struct {
 	blocks      []*block
 	items       []*item
 	comments    []extent
+	holdsAll    bool // the first heading stands over all the others
 }
 
 // extent is a range of bytes of the markdown.
@@ -43,6 +43,8 @@ type block struct {
 	line, endLine int
 	level         int      // of a heading
 	language      string   // of a fence
+	element       string   // of a heading that stands for an element, such as <task>
+	name          string   // see label
 	code          []extent // the insides of its code spans
 	item          *item    // the list item that holds it
 	under         *block   // the nearest heading above; for a heading, its parent
@@ -82,11 +84,14 @@ func read(markdown string) *source {
 	s := &source{frontMatter: frontMatter().FindString(markdown), lineStarts: []int{0}}
 	// Whatever is rewritten for the parser keeps its length, so offsets hold.
 	data := []byte(markdown)
+	var fences Fences
 	for line := range strings.Lines(markdown) {
 		start := s.lineStarts[len(s.lineStarts)-1]
 		s.lineStarts = append(s.lineStarts, start+len(line))
 		if start < len(s.frontMatter) {
 			copy(data[start:], strings.Repeat(" ", len(strings.TrimSuffix(line, "\n"))))
+		} else if _, nested := fences.Next(strings.TrimSuffix(line, "\n")); nested {
+			data[start+strings.IndexAny(line, "`~")] = '.'
 		} else if m := typedBullet().FindStringSubmatchIndex(line); m != nil {
 			copy(data[start+m[2]:start+m[3]], "-  ")
 		} else if len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxNesting*2 && strings.Trim(line, "- \t\n") != "" {
@@ -95,7 +100,11 @@ func read(markdown string) *source {
 	}
 	s.text = string(data)
 	w := walker{source: s}
-	w.children(markdownParser.Parse(segment.NewReader(data)), place{})
+	if tags := findTags(s.text); tags != nil {
+		w.elements(tags, data)
+	} else {
+		w.piece(data, extent{0, len(data)}, false)
+	}
 	return s
 }
 

@@ -18,8 +18,14 @@ type Reference struct {
 	Intent Intent
 	// Listed is set for the subject of a label or of an entry in a list of files.
 	Listed bool
+	// Assumed is set where the plan takes the file to exist: by a label such as Modify or Reuse, or by quoting it.
+	Assumed bool
+	// Marked is set where a mark or a label, and not a sentence, says that the file is new.
+	Marked bool
 	// Link is set for a link's target, which may be relative to the plan's own folder.
 	Link bool
+	// Shown is the path that a link shows, where its target ends in it.
+	Shown string
 	// Doubtful is set for what may be no path at all, such as net/http. It counts only if it exists.
 	Doubtful bool
 	// Inherited is set for a line cited apart from its file. Parent is then the index of the file's reference.
@@ -56,9 +62,9 @@ const (
 	Write
 	// Delete removes or renames a file that should exist.
 	Delete
-	// Example gives the file as an instance or a possibility.
+	// Example gives the file as an instance or a possibility, or hints that it is not there.
 	Example
-	// Absent says that the file does not exist, or may not.
+	// Absent says in so many words that the file does not exist.
 	Absent
 )
 
@@ -88,6 +94,8 @@ type Symbol struct {
 	Start, PlanLine int
 	// Firm is set when the wording leaves no doubt that the file has the name now.
 	Firm bool
+	// Proposed is set when the wording says that the name is new, though it has no mark.
+	Proposed bool
 	// Defined is set when the wording says that the file defines the name, not only uses it.
 	Defined bool
 }

@@ -105,8 +105,8 @@ func TestIntents(t *testing.T) {
 		Touch:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`"},
 		Write:   {"Add tests to `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`"},
 		Delete:  {"Remove `x/a.go`", "- `x/a.go` (delete)"},
-		Example: {"a helper, e.g. `x/a.go`"},
-		Absent:  {"`x/a.go` does not exist", "There is no `x/a.go`"},
+		Example: {"a helper, e.g. `x/a.go`", "There is no `x/a.go`"},
+		Absent:  {"`x/a.go` does not exist"},
 		Mention: {"Never modify `x/a.go`", "See `x/a.go`", "Remove the `x/a.go` import"},
 	} {
 		for _, markdown := range spellings {

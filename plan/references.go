@@ -1,15 +1,20 @@
 package plan
 
 import (
+	"path"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/text"
 )
 
 // collector reads the references of a plan, block by block.
 type collector struct {
 	*source
-	refs     []Reference
-	proposed map[string]bool
+	refs []Reference
+	doc  *Doc
+	// citing is the last block that named a file.
+	citing *block
 	// topic holds, for a block that is about one file, the index of that file's reference.
 	topic map[*block]int
 	// current is the file of the latest heading or label, while its section lasts.
@@ -22,10 +27,15 @@ const (
 	maxNearby = 16
 )
 
-func (s *source) references(proposed map[string]bool) []Reference {
-	c := collector{source: s, proposed: proposed, topic: map[*block]int{}, current: noFile}
-	for _, b := range s.blocks {
-		if b.kind != fence {
+func (s *source) references(doc *Doc) []Reference {
+	c := collector{source: s, doc: doc, topic: map[*block]int{}, current: noFile}
+	for i, b := range s.blocks {
+		switch {
+		case b.kind == fence:
+			c.fence(i)
+		case b.element != "" || b.inElement("execution_context"): // the files of the tool that wrote the plan
+			c.current = noFile
+		default:
 			c.block(b)
 		}
 	}
@@ -34,11 +44,12 @@ func (s *source) references(proposed map[string]bool) []Reference {
 
 func (c *collector) block(b *block) {
 	p := readPhrase(b)
+	p.own = c.doc.Own
 	if b.kind == heading {
 		c.current = noFile
 	}
 	if c.current != noFile && newFileNote.matches(p.text) {
-		c.refs[c.current].Intent = Create
+		c.refs[c.current].Intent, c.refs[c.current].Marked = Create, true
 	}
 	if len(p.tokens) == 0 {
 		return
@@ -56,11 +67,14 @@ func (c *collector) block(b *block) {
 		t.ref.Nearby = nearby
 		switch t.kind {
 		case symbolToken:
-			if isProposed(p, t) {
-				c.proposed[t.symbol.Name] = true
+			if p.isNew(t) {
+				c.doc.Proposed[t.symbol.Name] = true
 			}
 		case fileToken:
-			t.ref.Intent, t.ref.Listed = intentOf(p, t, inList)
+			readIntent(&t.ref, p, t, inList)
+			if t.ref.Intent == Mention && (b.kind == heading && !t.ref.Doubtful && namesChange(b) || b.under != nil && b.under.element == "files") {
+				t.ref.Intent, t.ref.Listed = Touch, true
+			}
 			t.ref.Symbols = append(t.ref.Symbols, p.tie(i, taken)...)
 			c.addFile(t)
 			refOf[i] = len(c.refs) - 1
@@ -75,6 +89,7 @@ func (c *collector) block(b *block) {
 		}
 	}
 	c.setTopic(b, files)
+	c.looseSymbols(b, p, taken, files)
 	if len(lines) > 0 {
 		c.adoptLines(b, p, refOf, files)
 	}
@@ -93,8 +108,13 @@ func (c *collector) addFile(t token) {
 	ref.Doubtful = ref.Doubtful && !ref.isVouchedFor()
 	if target := t.target; target != nil {
 		target.Intent, target.Listed = ref.Intent, ref.Listed
+		target.Assumed, target.Marked = ref.Assumed, ref.Marked
 		if len(ref.Lines) == 0 {
 			target.Symbols, ref.Symbols = ref.Symbols, nil
+		}
+		// A link that climbs out of the plan's folder to the file that it shows was written in another clone.
+		if strings.HasPrefix(target.Path, "../") && strings.Contains(ref.Path, "/") && SameFile(target.Path, ref.Path) {
+			target.Shown = ref.Path
 		}
 		if len(ref.Lines) > 0 || !SameFile(target.Path, ref.Path) {
 			c.add(ref)
@@ -111,11 +131,14 @@ func (c *collector) addFile(t token) {
 	}
 }
 
+// arity is a function as Elixir names it.
+var arity = text.NewPattern(`^[\w.]+/\d$`)
+
 // isVouchedFor reports whether a label, or the plan's word that it makes the file, settles that this is a path.
 func (r Reference) isVouchedFor() bool {
 	named := hasExtension(r.Path) || fileNames[r.Path]
 	switch {
-	case host().MatchString(r.Path):
+	case host().MatchString(r.Path), r.Path == path.Ext(r.Path) && hasExtension(r.Path):
 		return false
 	case r.Listed:
 		return named || r.Path[0] == '.' || r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@'
@@ -128,6 +151,7 @@ func (c *collector) setTopic(b *block, files []int) {
 	if len(files) == 0 {
 		return
 	}
+	c.citing = b
 	first := c.refs[files[0]]
 	sole := !slices.ContainsFunc(files, func(i int) bool { return !SameFile(c.refs[i].Path, first.Path) })
 	if sole {

@@ -32,26 +32,28 @@ type Section struct {
 	Line, EndLine int
 	Empty         bool
 
-	name string // the title in lower case, without numbering
+	name    string // the title in lower case, without numbering
+	heading *block
 }
 
 var roles = []struct {
 	role Role
-	name text.Pattern
+	name phrasing
 }{
-	{GoalRole, text.NewPattern(`^(?:context|goals?|overview|summary|objective|background|purpose)\b`)},
-	{ChangesRole, text.NewPattern(`^(?:(?:proposed |file |code |required )?changes(?: required| by file)?|files?(?: to \w+.*| changed| modified| affected| touched)?|(?:new|modified|changed|affected) files)(?: \(.*)?$`)},
-	{StepsRole, text.NewPattern(`^(?:(?:implementation|execution|build|work|detailed) (?:sequence|steps|order|tasks|phases|units|plan|checklist)|implementation|approach|steps|sequence|tasks|to-?dos?|plan|order of \w+|step[- ]by[- ]step.*)(?: \(.*)?$`)},
-	{RisksRole, text.NewPattern(`^(?:edge cases|risks?)\b`)},
-	{VerificationRole, text.NewPattern(`^(?:(?:automated |manual |final |end-state |end-to-end )?(?:verification|validation|testing)(?: (?:commands?|steps|plan|strategy|checklist)| (?:&|and) \w+)?|verify|test plan|how to (?:test|verify))(?: \(.*)?$`)},
-	{QuestionsRole, text.NewPattern(`^(?:(?:open|unresolved|outstanding|clarifying) )?questions\b`)},
+	{GoalRole, wording(`^<goal-heading>`)},
+	{ChangesRole, wording(`^<changes-heading>(?: ?\(.*)?$`)},
+	{StepsRole, wording(`^<steps-heading>(?: ?\(.*| — .*)?$`)},
+	{RisksRole, wording(`^<risks-heading>`)},
+	{VerificationRole, wording(`^<verification-heading>(?: ?\(.*| — .*)?$`)},
+	{QuestionsRole, wording(`^<questions-heading>`)},
 }
 
 var (
 	emphasis  = strings.NewReplacer("*", "", "__", "", "`", "")
-	checkbox  = text.NewPattern(`^\[(?:.|completed|pending|in_progress)\]\s+`)
-	numbering = text.NewPattern(`^\d+(?:\.\d+)*[.):]?\s+`)
-	titleTag  = text.NewPattern(`(?i)^(?:implementation )?plan\s*[:—–-]\s*`)
+	fullWidth = strings.NewReplacer("：", ":", "（", "(", "）", ")", "–", "—")
+	checkbox  = text.NewPattern(`^\[(?:.|completed|pending|in_progress)\]\*?\s+`)
+	numbering = text.NewPattern(`^\d+(?:\.\d+)*(?:[.):]?\s+|[、．])|^[一二三四五六七八九十]+、\s*`)
+	titleTag  = text.NewPattern(`(?i)^(?:(?:implementation )?plan|(?:实施|实现)?计划|(?:実装)?計画|(?:구현 )?계획|план)\s*[:：—–-]\s*`)
 	goalLabel = text.NewPattern(`(?i)^(?:goal|context|objective)\s*:\s*`)
 )
 
@@ -62,9 +64,13 @@ func oneLine(s string) string {
 
 // label is how a block begins, in lower case and without emphasis, numbering or icons.
 func (b *block) label() string {
+	if b.name != "" {
+		return b.name
+	}
 	s := strings.ToLower(emphasis.Replace(oneLine(b.text[:min(len(b.text), 200)])))
 	s = strings.TrimLeftFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.TrimRight(numbering().ReplaceAllString(s, ""), ": ")
+	b.name = strings.TrimRight(fullWidth.Replace(numbering().ReplaceAllString(s, "")), ": ")
+	return b.name
 }
 
 func (b *block) passage() Passage {
@@ -73,7 +79,7 @@ func (b *block) passage() Passage {
 
 func roleOf(name string) Role {
 	for _, r := range roles {
-		if r.name().MatchString(name) {
+		if r.name.matches(name) {
 			return r.role
 		}
 	}
@@ -84,7 +90,7 @@ func (s *source) sections() (sections []Section) {
 	var open []int
 	for _, b := range s.blocks {
 		for b.kind == heading && len(open) > 0 && sections[open[len(open)-1]].Level >= b.level {
-			sections[open[len(open)-1]].EndLine = b.line - 1
+			sections[open[len(open)-1]].EndLine = max(b.line-1, sections[open[len(open)-1]].Line)
 			open = open[:len(open)-1]
 		}
 		if b.kind != heading {
@@ -96,10 +102,11 @@ func (s *source) sections() (sections []Section) {
 		open = append(open, len(sections))
 		name := b.label()
 		sections = append(sections, Section{
-			Title: oneLine(b.text), Role: roleOf(name), Level: b.level, name: name,
+			Title: oneLine(b.text), Role: roleOf(name), Level: b.level, name: name, heading: b,
 			Line: b.line, EndLine: len(s.lineStarts) - 1, Empty: true,
 		})
 	}
+	s.holdsAll = len(sections) > 1 && sections[0].EndLine >= sections[len(sections)-1].EndLine
 	// A title such as "Implementation Plan" is not the section of steps if there is one under it.
 	if len(sections) > 0 && sections[0].Role == StepsRole && slices.ContainsFunc(sections[1:], func(sub Section) bool {
 		return sub.Role == StepsRole && sub.Line <= sections[0].EndLine
@@ -135,6 +142,24 @@ func formatOf(sections []Section) Format {
 	return Other
 }
 
+// isOwn reports whether the headings are those that the workbench writes. Other tools
+// have a Context and Changes too, and their authors were never told to mark what is new.
+func isOwn(sections []Section) bool {
+	has := func(name string) bool {
+		return slices.ContainsFunc(sections, func(s Section) bool { return s.name == name })
+	}
+	return has("implementation sequence") && has("changes") || has("goal") && has("files to modify") && has("approach")
+}
+
+// titleBlock is the heading that stands over all the others, or nil.
+func (s *source) titleBlock() *block {
+	i := slices.IndexFunc(s.blocks, func(b *block) bool { return b.kind == heading })
+	if i < 0 || s.blocks[i].element != "" || s.blocks[i].level > 1 && !s.holdsAll {
+		return nil
+	}
+	return s.blocks[i]
+}
+
 // header is what other tools keep in a plan's front matter.
 type header struct {
 	Title, Name, Overview string
@@ -149,6 +174,9 @@ func (s *source) header() (h header) {
 
 func (s *source) title() string {
 	for _, b := range s.blocks {
+		if b.element != "" {
+			break
+		}
 		if b.kind == heading {
 			if b.level == 1 || roleOf(b.label()) == NoRole {
 				return titleTag().ReplaceAllString(oneLine(b.text), "")

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,11 +28,11 @@ var (
 	systemFolders = text.Set(`etc usr var opt tmp home Users root private mnt srv proc Library Volumes`)
 
 	// cited splits a path from what follows it: lines, a symbol or a fragment.
-	cited = text.NewPattern(`^((?:[A-Za-z]:[\\/])?[^:#]+?)(?:(?::|#L)([~L]*\d[-–—\d,+~L:. ]*)(?::? ?([A-Za-z_][\w.]*)(?:\(\))?)?|(?:::?|#)([A-Za-z_$][-\w.:$]*?)(?:\(\)|\[.*\])?(?::(\d+(?:-\d+)?))?|#[-\pL\d]*|:)?$`)
+	cited = text.NewPattern(`^((?:[A-Za-z]:[\\/])?(?:[^:#]|#/|[/_]:[A-Za-z])+?)(?:(?::|#L)([~L]*\d[-–—\d,+~L:. ]*)(?::? ?([A-Za-z_][\w.]*)(?:\(\))?)?|(?:::?|#)([A-Za-z_$][-\w.:$]*?)(?:\(\)|\[.*\])?(?::(\d+(?:-\d+)?))?|#[-\pL\d]*|:)?$`)
 	// lineSpan is one entry of a list of lines. A column is passed over.
 	lineSpan    = text.NewPattern(`(\d+)(?::\d+)?(?:\s*(?:[-–—]|\.\.|to|through)\s*[~L]*(\d+)(?::\d+)?)?`)
-	notInPath   = text.NewPattern("[\x00-\x1f\"'`|;=!?^%]|^-|//|\\w\\(|[<>] | [<>&-]|&&|^\\$ ")
-	placeholder = text.NewPattern(`<[^<>/]+>|\$\{?\w+\}?|\{\{?[^{},/]*\}\}?|Y{4}[-_MDHS]*|[XN]{3,}|x{3,}|\[(?:timestamp|date)\]|(?:^|/)path/to/`)
+	notInPath   = text.NewPattern("[\x00-\x1f\"'`|;!?^%]|^[^/]*=|=[^/\\]]*$| =|^-|//|^[^/]*\\w\\(|\\w\\([^/]*\\)$|[<>] | [<>&-]|&&|^\\$ ")
+	placeholder = text.NewPattern(`<[^<>/]+>|\$\{\w+\}|\$[A-Z][A-Z_\d]*\b|^\$\w+|\{\{?[^{},/$]*\}\}?|/:\w+|Y{4}[-_MDHS]*|[XN]{3,}|x{3,}|\[(?:timestamp|date)\]|(?:^|/)path/to/`)
 	host        = text.NewPattern(`^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|co|in|land|cc|gov|edu)(?:/|$)|^localhost\b`)
 	braces      = text.NewPattern(`\{([^{}]*,[^{}]*)\}`)
 	escapes     = strings.NewReplacer(`\_`, "_", `\*`, "*", `\[`, "[", `\]`, "]", `\(`, "(", `\)`, ")")
@@ -39,7 +40,7 @@ var (
 
 const (
 	maxPath       = 512
-	maxExpansions = 32
+	maxExpansions = 256
 )
 
 func extensionOf(p string) string {
@@ -123,10 +124,10 @@ func readSpans(text string, start int) (spans []Span) {
 // classify settles the path's kind and doubt, and reports whether it can be a path at all.
 func (r *Reference) classify(inCode bool) bool {
 	p := r.Path
-	if notInPath().MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) || strings.HasSuffix(p, "...") {
+	if notInPath().MatchString(p) || arity().MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) || strings.HasSuffix(p, "...") {
 		return false
 	}
-	if first, _, spaced := strings.Cut(p, " "); spaced && (programs[first] || first == strings.ToUpper(first) || hasExtension(first) || strings.Contains(p, " /")) {
+	if first, _, spaced := strings.Cut(p, " "); spaced && (programs[first] || isCommand(p) || first == strings.ToUpper(first) || hasExtension(first) || strings.Contains(p, " /")) {
 		if !braces().MatchString(p) || strings.Contains(braces().ReplaceAllString(p, ""), " ") {
 			return false
 		}
@@ -182,7 +183,7 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return !inCode && len(r.Lines) == 0
 	case !hasExtension(p) || r.Kind != File:
 		return true
-	case stem == "file" || stem == "filename":
+	case stem == "file" || stem == "filename" || stem == "":
 		return true
 	case len(r.Lines) > 0:
 		return false
@@ -194,6 +195,9 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return true
 	}
 	owner, _, _ := strings.Cut(stem, ".")
+	if extension == "json" && (strings.HasSuffix(stem, "Response") || strings.HasSuffix(stem, "Request")) {
+		return true // a method
+	}
 	return path.Ext(p) != "."+extension || memberNames[extension] || receivers[owner] && (!IsSource(p) || extension == "sql") ||
 		len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
 }
@@ -216,7 +220,9 @@ func expand(p string) []string {
 		for choice := range strings.SplitSeq(paths[i][m[2]:m[3]], ",") {
 			choices = append(choices, paths[i][:m[0]]+choice+paths[i][m[1]:])
 		}
-		paths = append(paths[:i], append(choices, paths[i+1:]...)...)
+		// Inner braces are spelt out first, which repeats the outer choices.
+		choices = slices.DeleteFunc(choices, func(choice string) bool { return slices.Contains(paths, choice) })
+		paths = slices.Replace(paths, i, i+1, choices...)
 	}
 	return paths
 }
@@ -240,7 +246,7 @@ func readSymbol(text string, start int) (Symbol, bool) {
 		return Symbol{}, false
 	}
 	m := symbolSpelling().FindStringSubmatchIndex(strings.ReplaceAll(text, "\n", " "))
-	if m == nil || keywords[text] {
+	if m == nil || keywords[text] || strings.Trim(text, "$0123456789") == "" {
 		return Symbol{}, false
 	}
 	symbol := Symbol{Name: text[m[4]:m[5]], Start: start + m[4]}

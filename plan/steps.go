@@ -20,9 +20,10 @@ type Step struct {
 }
 
 var (
-	taskHeading  = text.NewPattern(`^(?:task|step|unit|commit|pr) [a-z]?\d+|^[ut]\d+(?:[.:]| [—–-]) `)
-	phaseHeading = text.NewPattern(`^(?:phase|stage|part|milestone|wave|chunk|slice) (?:\d+|[a-z]\b)|^m\d+(?:[.:]| [—–-]) `)
-	taskID       = text.NewPattern(`^\[.\]\s+\**(?:T\d+|\d+\.\d+)\b`)
+	taskHeading  = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
+	phaseHeading = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
+	taskID       = text.NewPattern(`^\[.\]\*?\s+\**(?:T-?\d+[a-z]?\b|\d+\.\d+|[A-Z]?\d+\.\s)`)
+	subtaskID    = text.NewPattern(`^\[.\]\*?\s+\**\d+\.\d+`)
 	dependency   = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
 		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
 	digits = text.NewPattern(`\d+`)
@@ -31,39 +32,47 @@ var (
 // steps tries the ways in which plans lay out their work, the most explicit first.
 func (s *source) steps(doc *Doc) []Step {
 	var listed []Step
-	if section, ok := doc.Section(StepsRole); ok {
+	// Under a title such as "Implementation Tasks", the boxes are the steps and not the headings.
+	boxes := s.itemSteps(func(it *item) bool { return isWork(it.first) && checkbox().MatchString(it.first.text) })
+	if section, ok := doc.Section(StepsRole); ok && (section.heading != s.titleBlock() || len(boxes) == 0) {
 		listed = s.stepsIn(section, doc.Sections)
 	}
 	ways := []func() []Step{
-		func() []Step { return only(doc.Format != Other, listed) },
+		func() []Step { return only(doc.Own, listed) },
+		func() []Step { return s.elementSteps(doc.Sections) },
 		func() []Step { return s.headingSteps(doc.Sections, named(taskHeading)) },
-		func() []Step { return s.itemSteps(func(it *item) bool { return taskID().MatchString(it.first.text) }) },
+		s.numberedTasks,
 		func() []Step { return s.headingSteps(doc.Sections, named(phaseHeading)) },
 		s.frontMatterSteps,
 		func() []Step { return listed },
 		func() []Step {
-			return s.itemSteps(func(it *item) bool { return isWork(it) && taskHeading().MatchString(it.first.label()) })
+			steps := s.itemSteps(func(it *item) bool { return isWork(it.first) && taskHeading.matches(it.first.label()) })
+			return only(len(steps) > 1 || len(boxes) < 2, steps)
 		},
+		func() []Step { return s.rolloutSteps(doc.Sections) },
 		func() []Step { return s.paragraphSteps(doc.Sections) },
-		func() []Step {
-			return s.itemSteps(func(it *item) bool { return isWork(it) && checkbox().MatchString(it.first.text) })
-		},
+		func() []Step { return boxes },
+		func() []Step { return s.changeSteps(doc) },
 		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
-		func() []Step { return s.longestList(func(it *item) bool { return isWork(it) && it.ordered }) },
+		func() []Step { return s.longestList(func(it *item) bool { return isWork(it.first) && it.ordered }) },
 		func() []Step {
 			section, ok := doc.Section(ChangesRole)
-			return only(ok && doc.Format == Other, s.stepsIn(section, doc.Sections))
+			return only(ok && !doc.Own, s.stepsIn(section, doc.Sections))
 		},
 	}
+	var steps []Step
 	for _, way := range ways {
-		if steps := way(); len(steps) > 0 {
-			for i := range steps {
-				steps[i].complete(i+1, doc)
-			}
-			return steps
+		if steps = way(); len(steps) > 0 {
+			break
 		}
 	}
-	return nil
+	if !doc.Own {
+		steps = s.withLeftOut(steps, doc)
+	}
+	for i := range steps {
+		steps[i].complete(i+1, doc)
+	}
+	return steps
 }
 
 func only(condition bool, steps []Step) []Step {
@@ -73,22 +82,33 @@ func only(condition bool, steps []Step) []Step {
 	return nil
 }
 
-func named(pattern text.Pattern) func(Section) bool {
-	return func(s Section) bool { return pattern().MatchString(s.name) }
+func named(pattern phrasing) func(Section) bool {
+	return func(s Section) bool { return pattern.matches(s.name) && isWork(s.heading) }
+}
+
+var sideHeading = wording(`^<inventory-heading>$`)
+
+func holdsWork(s Section) bool {
+	return s.Role == NoRole && !isManual(s.name) && !sideHeading.matches(s.name) && !criteriaName.matches(s.name) && !asideWords.matches(s.name) && isWork(s.heading)
 }
 
 func numberedWork(s Section) bool {
-	return numbering().MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole)
+	return numbering().MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole) && isWork(s.heading)
 }
 
-// isWork rules out the lists of risks, questions and checks.
-func isWork(it *item) bool {
-	for h := it.first.under; h != nil; h = h.under {
-		if role := roleOf(h.label()); role == RisksRole || role == QuestionsRole || role == VerificationRole {
+// isWork rules out what stands under a heading of risks, questions or checks, or of what the plan leaves undone.
+func isWork(b *block) bool {
+	for h := b.under; h != nil && (h.under != nil || h.level > 1); h = h.under {
+		name := h.label()
+		if taskHeading.matches(name) || phaseHeading.matches(name) {
+			continue
+		}
+		role := roleOf(name)
+		if role == RisksRole || role == QuestionsRole || role == VerificationRole || criteriaName.matches(name) || isManual(name) || asideWords.matches(name) {
 			return false
 		}
 	}
-	return true
+	return !b.inElement("output")
 }
 
 func (step *Step) complete(number int, doc *Doc) {
@@ -121,10 +141,10 @@ func (s *source) stepsIn(section Section, all []Section) []Step {
 	if len(direct) > 0 {
 		return direct
 	}
-	if steps := s.headingSteps(all, func(sub Section) bool { return within(sub.Line) && sub.Role == NoRole }); len(steps) > 0 {
+	if steps := s.headingSteps(all, func(sub Section) bool { return within(sub.Line) && holdsWork(sub) }); len(steps) > 0 {
 		return steps
 	}
-	return s.itemSteps(top)
+	return s.itemSteps(func(it *item) bool { return top(it) && isWork(it.first) })
 }
 
 // headingSteps makes a step of each chosen section that is not within another.
@@ -162,7 +182,7 @@ var closingFence = text.NewPattern("^\\s+(?:```+|~~~+)\\s*$")
 func (s *source) paragraphSteps(sections []Section) (steps []Step) {
 	var starts []*block
 	for _, b := range s.blocks {
-		if b.kind == paragraph && b.item == nil && (taskHeading().MatchString(b.label()) || phaseHeading().MatchString(b.label())) {
+		if b.kind == paragraph && b.item == nil && (taskHeading.matches(b.label()) || phaseHeading.matches(b.label())) && isWork(b) {
 			starts = append(starts, b)
 		}
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"ultraplan/plan/text"
@@ -8,14 +9,15 @@ import (
 
 var (
 	// namedBefore is "`Sum()` in `total.go`" and "`Sum` (`total.go:42`)".
-	namedBefore = wording(`(S<symbols>)<kind>(?: ?\((?:see |in |at |from |defined in )?|,? (?:(?:is |are )?(?:already )?(?:defined|declared|implemented|exported|located|lives) )?(?:in|from|at) | [—@-] |: | |)$`)
+	namedBefore = wording(`(S<symbols>)(?: <kind>)?(?: ?\((?:see |in |at |from |defined in )?|,? (?:(?:is |are )?(?:already )?(?:defined|declared|implemented|exported|located|lives) )?(?:in|from|at) | [—@-] |: | |)$`)
 	// namedAfter is "`total.go:42` — `Sum`" and "`total.go`'s `Sum`".
-	namedAfter = wording(`^(?: \(L\)|,? L)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
+	namedAfter = wording(`^(?: \(L\)|,? L)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares|already (?:has|defines|exports|provides)) | ?<within> ?|, (?:<edit>|<drop>|rename|replace|reuse) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
 	// proposes is wording that brings a name into being.
-	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;:|F(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks) )$`)
+	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;:|F(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks|as|named|called) |(?:<put>|<make>)[^F。]*)$`)
 	// surrounds is wording that names existing code within a sentence about new code.
 	surrounds  = wording(`\b(?:to|in|into|inside|within|after|before|above|below|beside|from|on|of|like|using|uses?|via|reus\w+|calls?|calling|existing|mirroring|matching|following|next to)(?: the| a)?(?: existing)? (?:S(?:,|,? and) )*$`)
-	newMark    = wording(`^<kind> ?(?:\(new\b|— new\b| (?:does not|doesn't) exist| is (?:missing|new|not)\b)`)
+	newMark    = wording(`^(?: <kind>)? ?(?:\(new\b|— new\b| (?:does not|doesn't) exist| is (?:missing|new|not)\b)|^[^F。]{0,40}(?:を|을|를) ?(?:<put>|<make-after>)`)
+	markedNew  = wording(`^(?: <kind>)? ?\((?:new\b|<make-after>)`)
 	reuses     = wording(`\breus(?:e|es|ing)\b|\b(?:defined|declared|exported|implemented) (?:in|at|from) $`)
 	takesAway  = wording(`\b(?:<drop>|import|move|call|use|set|pass|return)s? (?:the )?$`)
 	isLowerRun = text.NewPattern(`^[a-z]+$`)
@@ -28,6 +30,14 @@ func isProposed(p phrase, t token) bool {
 		proposes.matches(before) && (!surrounds.matches(before) || strings.Contains(before, "renam"))
 }
 
+// isNew reports whether a symbol need not exist. In the workbench's own formats only a mark says so.
+func (p phrase) isNew(t token) bool {
+	if p.own {
+		return markedNew.matches(p.after(t))
+	}
+	return isProposed(p, t)
+}
+
 // tie gives the file or line at index i the symbols that the wording ties to it.
 func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 	t := p.tokens[i]
@@ -35,19 +45,20 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 	collect := func(from, to int, firm, defined bool) {
 		for j := max(0, i-window); j < min(len(p.tokens), i+window); j++ {
 			s := p.tokens[j]
-			if s.kind != symbolToken || s.at < from || s.at >= to || taken[j] || isProposed(p, s) {
+			if s.kind != symbolToken || s.at < from || s.at >= to || taken[j] || p.isNew(s) {
 				continue
 			}
 			taken[j] = true
 			// A plain word may be a value or a key, unless it is written as a call.
 			plain := isLowerRun().MatchString(s.symbol.Name) && s.end-s.start == len(s.symbol.Name)
 			s.symbol.Firm, s.symbol.Defined = firm && (!plain || defined), defined
+			s.symbol.Proposed = p.own && isProposed(p, s)
 			symbols = append(symbols, s.symbol)
 		}
 	}
 	hasLine := len(t.ref.Lines) > 0
 	if i > 0 && p.tokens[i-1].kind != fileToken {
-		if m := namedBefore().FindStringSubmatchIndex(before); m != nil {
+		if m := namedBefore.find(before); m != nil {
 			start := t.at - len(before)
 			defined := reuses.matches(before)
 			// "Call `Sum()` in `main.go`" says where the name will be used.
@@ -56,13 +67,18 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 			}
 		}
 	}
-	if m := namedAfter().FindStringSubmatchIndex(after); m != nil && len(symbols) == 0 {
+	if m := namedAfter.find(after); m != nil && len(symbols) == 0 {
 		// In "`a.go`: `Sum` in `b.go`" the name belongs to the second file.
 		otherCell := strings.Contains(after[:m[2]], "|") && !strings.HasSuffix(before, "| ")
 		if !otherCell && !belongsToNext.matches(after[m[3]:]) {
 			joint := after[:m[2]]
+			// In "Create F like F — S" the name may be either file's.
+			second := !hasLine && strings.Contains(joint, "—") && strings.Contains(before, "F")
+			if second || strings.HasPrefix(joint, ",") && !strings.HasSuffix(before, "in ") {
+				return symbols
+			}
 			// After a dash the name describes the file, unless a verb comes first, as in "Register: F — S".
-			describes := strings.HasSuffix(joint, "es ") || strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
+			describes := strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already") || strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
 			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L'") || describes, false)
 		}
 	}
@@ -70,6 +86,41 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 }
 
 var (
-	belongsToNext = wording(`^<kind>(?: \(| (?:in|from|at) )F`)
+	belongsToNext = wording(`^(?: <kind>)?(?: \(| (?:in|from|at) )F`)
 	doesTo        = wording(`\b(?:register|wire|inject|mount|import|export|call)\w*(?::| in)? $`)
 )
+
+var (
+	calledExisting = wording(`<existing>:? ?(?:(?:the|existing|<kind>) )*$`)
+	symbolLabel    = wording(`^(?:<kind>|symbols?|<edit>): (?:S(?:,|,? and) )*$`)
+	symbolColumn   = wording(`^(?:existing )?(?:<kind>|symbols?)$`)
+)
+
+// looseSymbols looks at the names that no sentence ties to a file. A label such as "Function:" ties
+// one to its section's file, a column such as "Symbol" to its row's, and "existing" says that some file has it.
+func (c *collector) looseSymbols(b *block, p phrase, taken map[int]bool, files []int) {
+	for i, t := range p.tokens {
+		if t.kind != symbolToken || taken[i] || markedNew.matches(p.after(t)) {
+			continue
+		}
+		before, symbol := p.before(t), t.symbol
+		symbol.PlanLine = c.lineAt(symbol.Start)
+		switch {
+		case len(files) == 0 && c.current != noFile && symbolLabel.matches(before):
+			c.refs[c.current].Symbols = append(c.refs[c.current].Symbols, symbol)
+		case len(files) == 1 && b.kind == row && inSymbolColumn(b, t) && !isProposed(p, t):
+			c.refs[files[0]].Symbols = append(c.refs[files[0]].Symbols, symbol)
+		case calledExisting.matches(before):
+			c.doc.Existing = append(c.doc.Existing, symbol)
+		}
+	}
+}
+
+func inSymbolColumn(b *block, t token) bool {
+	if b.intro == nil || b.intro.kind != row {
+		return false
+	}
+	heads := clausesOf(b.intro)
+	column := slices.IndexFunc(clausesOf(b), func(cell clause) bool { return cell.start <= t.start && t.end <= cell.end })
+	return column >= 0 && column < len(heads) && symbolColumn.matches(plain(heads[column].text))
+}

@@ -31,6 +31,7 @@ type token struct {
 type phrase struct {
 	text   string
 	tokens []token
+	own    bool // the plan is in one of the workbench's formats
 }
 
 // window bounds how much of a phrase a rule sees on each side of a token.
@@ -40,9 +41,11 @@ func (p phrase) before(t token) string { return p.text[max(0, t.at-window):t.at]
 func (p phrase) after(t token) string  { return p.text[t.at+1 : min(len(p.text), t.at+1+window)] }
 
 var (
-	linkTarget   = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
-	scheme       = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
-	word         = text.NewPattern("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
+	linkTarget = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
+	scheme     = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
+	word       = text.NewPattern("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
+	// latinPath is a path that is run together with words of a language that has no spaces.
+	latinPath    = text.NewPattern(`(?:^|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー])([\w.@-]+(?:/[\w.@\[\]-]+)*\.[A-Za-z]\w*(?::\d+(?:-\d+)?)?)(?:$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
 	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
 	leadingWords = text.NewPattern(`(?:[\pL\d_./-]+ )+$`)
 	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
@@ -171,6 +174,11 @@ func (s *scanner) words() {
 			continue
 		}
 		from, to := trimWord(s.text, m[0], m[1])
+		if w := s.text[from:to]; strings.ContainsFunc(w, inOtherScript) {
+			if in := latinPath().FindStringSubmatchIndex(w); in != nil && !strings.Contains(w[:in[2]], "/") {
+				from, to = from+in[2], from+in[3]
+			}
+		}
 		if more := moreLines().FindStringSubmatch(s.text[to:min(len(s.text), to+window)]); more != nil && strings.Contains(s.text[from:to], ":") {
 			to += len(more[1])
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
+	segment "github.com/yuin/goldmark/text"
 )
 
 // place is where in the tree a node stands.
@@ -21,6 +22,33 @@ type place struct {
 type walker struct {
 	*source
 	heading *block
+	depth   int // how many elements are open
+	// The parser is given a piece of the text that begins at base, and whose lines may have moved left.
+	base, limit int
+	moved       []int
+}
+
+// piece reads a part of the text as markdown.
+func (w *walker) piece(data []byte, at extent, indented bool) {
+	part := data[at.start:at.end]
+	w.base, w.limit = at.start, at.end
+	w.moved = nil
+	if indented {
+		w.moved = outdent(part)
+	}
+	w.children(markdownParser.Parse(segment.NewReader(part)), place{})
+}
+
+// extentOf gives the place in the text of the parser's offsets.
+func (w *walker) extentOf(start, stop int) extent {
+	if w.moved == nil {
+		return extent{start, stop}
+	}
+	offset := func(at int) int {
+		line := w.lineAt(w.base + at)
+		return min(w.base+at+w.moved[line-w.lineAt(w.base)], w.lineStarts[line]-1, w.limit-1)
+	}
+	return extent{offset(start), max(offset(start), offset(max(start, stop-1))+1)}
 }
 
 func (w *walker) children(parent ast.Node, at place) {
@@ -61,7 +89,7 @@ func (w *walker) table(t *table.Table, at place) {
 			if cell.Lines().Len() == 0 {
 				continue
 			}
-			line := w.lineAt(cell.Lines().At(0).Start)
+			line := w.lineAt(w.base + cell.Lines().At(0).Start)
 			b := w.add(r, row, extent{w.lineStarts[line-1], w.lineStarts[line]}, at)
 			if r == t.FirstChild() {
 				at.intro = b
@@ -76,30 +104,34 @@ func (w *walker) leaf(n ast.Node, at place) *block {
 	if lines.Len() == 0 {
 		return nil
 	}
-	whole := extent{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+	whole := w.extentOf(lines.At(0).Start, lines.At(lines.Len()-1).Stop)
 	switch n := n.(type) {
 	case *ast.Heading:
-		for w.heading != nil && w.heading.level >= n.Level {
+		level := n.Level
+		if w.depth > 0 {
+			level += maxElements
+		}
+		for w.heading != nil && w.heading.level >= level {
 			w.heading = w.heading.under
 		}
 		w.heading = w.add(n, heading, whole, at)
-		w.heading.level = n.Level
+		w.heading.level = level
 		return w.heading
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
 		b := w.add(n, fence, whole, at)
 		var code strings.Builder
 		for _, line := range lines.Sliced(0, lines.Len()) {
-			code.WriteString(w.text[line.Start:line.Stop])
+			code.WriteString(w.slice(w.extentOf(line.Start, line.Stop)))
 		}
 		b.text = code.String()
 		if fenced, ok := n.(*ast.FencedCodeBlock); ok && fenced.Info != nil {
-			info := w.text[fenced.Info.Segment.Start:fenced.Info.Segment.Stop]
+			info := w.slice(w.extentOf(fenced.Info.Segment.Start, fenced.Info.Segment.Stop))
 			b.language, _, _ = strings.Cut(strings.ToLower(info), " ")
 		}
 		return b
 	case *ast.HTMLBlock:
 		if n.HasClosure() {
-			whole.end = n.ClosureLine.Stop
+			whole.end = w.extentOf(n.ClosureLine.Start, n.ClosureLine.Stop).end
 		}
 		if strings.TrimSpace(htmlComment().ReplaceAllString(w.text[whole.start:whole.end], "")) == "" {
 			w.findComments(whole, nil)
@@ -127,6 +159,8 @@ func (w *walker) add(n ast.Node, kind blockKind, at extent, in place) *block {
 	return b
 }
 
+func (s *source) slice(at extent) string { return s.text[at.start:at.end] }
+
 var backticked = text.NewPattern("`[^`\n]+`")
 
 func (w *walker) codeSpans(n ast.Node, at extent) (spans []extent) {
@@ -141,8 +175,11 @@ func (w *walker) codeSpans(n ast.Node, at extent) (spans []extent) {
 		if entering && n.Kind() == ast.KindCodeSpan {
 			first, ok1 := n.FirstChild().(*ast.Text)
 			last, ok2 := n.LastChild().(*ast.Text)
-			if ok1 && ok2 && at.start <= first.Segment.Start && last.Segment.Stop <= at.end {
-				spans = append(spans, extent{first.Segment.Start, last.Segment.Stop})
+			if !ok1 || !ok2 {
+				return ast.WalkContinue, nil
+			}
+			if span := w.extentOf(first.Segment.Start, last.Segment.Stop); at.start <= span.start && span.end <= at.end {
+				spans = append(spans, span)
 			}
 		}
 		return ast.WalkContinue, nil

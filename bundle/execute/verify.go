@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ultraplan/agent/process"
+	"ultraplan/plan"
 	"ultraplan/plan/text"
 )
 
@@ -168,7 +169,7 @@ func (r *Run) runCommand(ctx context.Context, command string) (Result, error) {
 		r.with(func() { r.show(Output, line) })
 	}}
 	start := time.Now()
-	code, err := process.Run(limited, process.Command{Argv: []string{shell, "-c", command}, Dir: r.job.Dir, Env: os.Environ()}, out, out)
+	code, err := process.Run(limited, process.Command{Argv: []string{shell, "-c", plan.Script(command)}, Dir: r.job.Dir, Env: os.Environ()}, out, out)
 	out.flush()
 	timedOut := errors.Is(err, context.Canceled)
 	switch {

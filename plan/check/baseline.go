@@ -39,7 +39,7 @@ func hash(s string) string {
 	if s == "" {
 		return ""
 	}
-	return text.Hash(s)[:10]
+	return strings.Clone(text.Hash(s)[:10])
 }
 
 // citation is a span of an existing file, with the index of its reference.
@@ -129,7 +129,7 @@ func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
 	}
 	then := c.resolver
 	if saved.Text != c.markdown {
-		if then = newResolver(c.tree, plan.Parse(saved.Text), c.folder); then.resolveAll(ctx) != nil {
+		if then = newResolver(c.tree, plan.Parse(saved.Text), c.folder, c.opts.Strict); then.resolveAll(ctx) != nil {
 			return b
 		}
 	}

@@ -30,13 +30,14 @@ type Options struct {
 
 type checker struct {
 	*resolver
-	opts     Options
-	markdown string
-	report   Report
-	reported map[Finding]bool
-	// doubted holds the missing paths that may be no phantoms, and warned those that have had their warning.
-	doubted, warned map[string]bool
-	making          map[int]bool // by a section's line, whether it makes files
+	opts        Options
+	markdown    string
+	report      Report
+	reported    map[Finding]bool
+	unsure      []unsure
+	unsureNames map[string][]string // the paths in unsure, by last name
+	absent      map[string]absence
+	warned      map[string]bool // the messages that are given once
 }
 
 // Run checks a plan. What is wrong with the plan is in the report, not the error.
@@ -47,9 +48,10 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 	}
 	t := newTree(r, files)
 	c := checker{
-		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath)),
-		opts:     opts, markdown: markdown, reported: map[Finding]bool{}, warned: map[string]bool{}, making: map[int]bool{},
-		report: Report{References: []Reference{}, Findings: []Finding{}},
+		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath), opts.Strict),
+		opts:     opts, markdown: markdown, reported: map[Finding]bool{}, warned: map[string]bool{}, absent: map[string]absence{},
+		unsureNames: map[string][]string{},
+		report:      Report{References: []Reference{}, Findings: []Finding{}},
 	}
 	if opts.MayWaive != nil {
 		lines := strings.Split(markdown, "\n")
@@ -58,7 +60,7 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 	if err := c.resolveAll(ctx); err != nil {
 		return Report{}, err
 	}
-	c.doubted = c.doubtedPaths()
+	c.weighAbsences(ctx)
 	drifts := c.trackDrift(ctx)
 	for i, ref := range c.doc.References {
 		if err := ctx.Err(); err != nil {
@@ -66,10 +68,16 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 		}
 		c.reference(ref, c.targets[i], drifts[i])
 	}
+	c.reportUnsure()
 	c.report.Changes = c.changes()
+	if err := c.claims(ctx); err != nil {
+		return Report{}, err
+	}
+	c.checkCommands()
 	if opts.Shape || opts.Strict {
 		c.shape()
 	}
+	c.report.Reading = c.reading()
 	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int { return a.PlanLine - b.PlanLine })
 	c.report.OK = c.report.Count(Error) == 0
 	return c.report, nil
@@ -121,6 +129,10 @@ func (c *checker) reference(ref plan.Reference, to target, drifts []drift) {
 	if to.wrongCase {
 		whole.Status = Missing
 	}
+	if p := c.unreadable(ref, to); p != "" {
+		whole.Status = Unchecked
+		c.warn("unchecked", ref.PlanLine, p+" cannot be read as text, so its lines and names were not checked", "it may be binary, unreadable or over 128 MB")
+	}
 	first := len(c.report.References)
 	for i, span := range ref.Lines {
 		out := whole
@@ -139,6 +151,18 @@ func (c *checker) reference(ref plan.Reference, to target, drifts []drift) {
 	for _, symbol := range ref.Symbols {
 		c.checkSymbol(c.report.References[first:], ref, symbol, to)
 	}
+}
+
+// unreadable returns a file whose lines or names a reference cites, and that has no text to hold them against.
+func (c *checker) unreadable(ref plan.Reference, to target) string {
+	if len(ref.Lines) > 0 || len(ref.Symbols) > 0 {
+		for _, p := range to.files() {
+			if c.file(p) == nil {
+				return p
+			}
+		}
+	}
+	return ""
 }
 
 // some lists a few of the names.
@@ -164,7 +188,8 @@ func (c *checker) changes() (changes []plan.Change) {
 		if to.status == "" || to.status == Outside {
 			continue
 		}
-		change.Path, change.New = to.path, to.status == New
+		// A missing file that nothing takes to exist will have to be made.
+		change.Path, change.New = to.path, to.status == New || to.status == Missing && !c.absent[to.path].phantom
 		if i, seen := index[to.path]; seen {
 			changes[i].Deleted = changes[i].Deleted || change.Deleted
 			continue

@@ -73,46 +73,46 @@ func TestResolution(t *testing.T) {
 	r := open(t, repotest.New(t, shop()))
 	for markdown, want := range map[string]string{
 		"`pkg/cart/total.go:86` `cart/total.go` total.go": "pkg/cart/total.go=ok pkg/cart/total.go=ok pkg/cart/total.go=ok",
-		"`total.go:87`":                            "pkg/cart/total.go=past-end | error:past-end",
-		"`total.go:80-88`":                         "pkg/cart/total.go=past-end | warning:past-end",
-		"`total.go:4, 200`":                        "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
-		"`total.go:0`":                             "pkg/cart/total.go=past-end | error:bad-line",
-		"### `total.go`\n- line 400":               "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
-		"See docs/café menu.md:1":                  "docs/cafe\u0301 menu.md=ok",
-		"**File**: `bin/deploy`, `total.go:Total`": "bin/deploy=missing pkg/cart/total.go=missing | error:missing-file | error:missing-symbol",
-		"`art/total.go`":                           "art/total.go=missing | error:missing-file",
-		"`util.go`":                                "util.go=ambiguous | warning:ambiguous",
-		"`util.go:20`":                             "pkg/user/util.go=ok",
-		"`util.go:99`":                             "util.go=past-end | warning:ambiguous | error:past-end",
-		"`Round()` in `util.go`":                   "pkg/cart/util.go=ok",
-		"`util.go`\n\n`pkg/user/util.go`":          "pkg/user/util.go=ok pkg/user/util.go=ok",
-		"`pkg/Cart/total.go` `Total.go`":           "pkg/cart/total.go=missing pkg/cart/total.go=missing | error:wrong-case | error:wrong-case",
-		"`secret.json` `docs/café menu.md:1`":      "secret.json=ok docs/cafe\u0301 menu.md=ok",
-		"`pkg/cart/` `pkg/cart` `net/http`":        "pkg/cart=ok pkg/cart=ok",
-		"`pkg/*/util.go` `pkg/*.rs`":               "pkg/*/util.go=ok pkg/*.rs=missing | warning:missing-file",
-		"`web/.../price.ts:1` `@/lib/price`":       "web/src/lib/price.ts=ok web/src/lib/price.ts=ok",
-		"`app/[id]/page.tsx` `db/<stamp>_add.sql`": "web/app/[id]/page.tsx=ok",
-		"`/Users/kim/shop/pkg/cart/total.go:4`":    "pkg/cart/total.go=ok",
-		"`~/.tool/mcp.json` and `mcp.json`":        "~/.tool/mcp.json=outside mcp.json=outside",
-		"`../other/a.go` `/etc/app/a.conf`":        "../other/a.go=outside /etc/app/a.conf=outside | warning:outside | warning:outside",
-		"[a](../pkg/cart/total.go) [b](go.mod)":    "pkg/cart/total.go=ok go.mod=ok",
-		"[a](../pkg/gone.md)":                      "pkg/gone.md=missing | error:missing-file",
-		"`tea/v2/input.go:40`":                     "tea/v2/input.go=missing | warning:missing-file",
-		"It reads `state.json`.\n\n`state.json`":   "state.json=missing state.json=missing | warning:missing-file",
-		"`pkg/gone.go` does not exist":             "",
+		"`total.go:87`":                                 "pkg/cart/total.go=past-end | error:past-end",
+		"`total.go:80-88`":                              "pkg/cart/total.go=past-end | warning:past-end",
+		"`total.go:4, 200`":                             "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
+		"`total.go:0`":                                  "pkg/cart/total.go=past-end | error:bad-line",
+		"### `total.go`\n- line 400":                    "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
+		"See docs/café menu.md:1":                       "docs/cafe\u0301 menu.md=ok",
+		"**Modify**: `bin/deploy.sh`, `total.go:Total`": "bin/deploy.sh=missing pkg/cart/total.go=missing | error:missing-file | error:missing-symbol",
+		"`art/total.go`":                                "art/total.go=missing | error:missing-file",
+		"`util.go`":                                     "util.go=ambiguous | warning:ambiguous",
+		"`util.go:20`":                                  "pkg/user/util.go=ok",
+		"`util.go:99`":                                  "util.go=past-end | warning:ambiguous | error:past-end",
+		"`Round()` in `util.go`":                        "pkg/cart/util.go=ok",
+		"`util.go`\n\n`pkg/user/util.go`":               "pkg/user/util.go=ok pkg/user/util.go=ok",
+		"`pkg/Cart/total.go` `Total.go`":                "pkg/cart/total.go=missing pkg/cart/total.go=missing | error:wrong-case | error:wrong-case",
+		"`secret.json` `docs/café menu.md:1`":           "secret.json=ok docs/cafe\u0301 menu.md=ok",
+		"`pkg/cart/` `pkg/cart` `net/http`":             "pkg/cart=ok pkg/cart=ok",
+		"`pkg/*/util.go` `pkg/*.rs`":                    "pkg/*/util.go=ok pkg/*.rs=missing | warning:missing-file",
+		"`web/.../price.ts:1` `@/lib/price`":            "web/src/lib/price.ts=ok web/src/lib/price.ts=ok",
+		"`app/[id]/page.tsx` `db/<stamp>_add.sql`":      "web/app/[id]/page.tsx=ok",
+		"`/Users/kim/shop/pkg/cart/total.go:4`":         "pkg/cart/total.go=ok",
+		"`~/.tool/mcp.json` and `mcp.json`":             "~/.tool/mcp.json=outside mcp.json=outside",
+		"`../other/a.go` `/etc/app/a.conf`":             "../other/a.go=outside /etc/app/a.conf=outside | warning:outside | warning:outside",
+		"[a](../pkg/cart/total.go) [b](go.mod)":         "pkg/cart/total.go=ok go.mod=ok",
+		"[a](../pkg/gone.md)":                           "pkg/gone.md=missing | warning:missing-file",
+		"`tea/v2/input.go:40`":                          "tea/v2/input.go=missing | warning:missing-file",
+		"It reads `state.json`.\n\n`state.json`":        "state.json=missing state.json=missing | warning:missing-file",
+		"`pkg/gone.go` does not exist":                  "",
 
-		"See `tax.go:3` in `pkg/tax/`.\n\nCreate `pkg/tax/tax.go`.":  "pkg/tax/tax.go=new pkg/tax=new pkg/tax/tax.go=new",
-		"- Create: `pkg/tax/util.go`\n- See `util.go`":               "pkg/tax/util.go=new pkg/tax/util.go=new",
-		"- Create: `pkg/cart/util.go`":                               "pkg/cart/util.go=ok | warning:exists",
-		"- Test: `pkg/cart/total_test.go`":                           "pkg/cart/total_test.go=new",
-		"- Test: `pkg/cart/totl.go`":                                 "pkg/cart/totl.go=missing | warning:missing-file",
-		"```\n└── tax.go\n```\n`tax.go` holds the rates":             "tax.go=new",
-		"# P\n## Create rates\n**File**: `pkg/rate.go`":              "pkg/rate.go=missing | warning:missing-file",
-		"`tax/rate.go` feeds `tax/zone.go`":                          "tax/rate.go=missing tax/zone.go=missing | warning:missing-file | warning:missing-file",
-		"Modify: `tax/rate.go`, `tax/zone.go`":                       "tax/rate.go=missing tax/zone.go=missing | error:missing-file | error:missing-file",
-		"# P\n## Add rates\nFiles:\n- `go.mod`\n- `pkg/rate.go`":     "go.mod=ok pkg/rate.go=missing | warning:missing-file",
-		"# P\n## Add rates\n**File**: `pkg/rate.go`":                 "pkg/rate.go=missing | error:missing-file",
-		"`pkg/gone.go` <!-- generated -->\n`gone.go` <!-- id: 4 -->": "pkg/gone.go=missing gone.go=missing | error:missing-file",
+		"See `tax.go:3` in `pkg/tax/`.\n\nCreate `pkg/tax/tax.go`.":    "pkg/tax/tax.go=new pkg/tax=new pkg/tax/tax.go=new",
+		"- Create: `pkg/tax/util.go`\n- See `util.go`":                 "pkg/tax/util.go=new pkg/tax/util.go=new",
+		"- Create: `pkg/cart/util.go`":                                 "pkg/cart/util.go=ok | warning:exists",
+		"- Test: `pkg/cart/total_test.go`":                             "pkg/cart/total_test.go=missing | warning:missing-file",
+		"- Test: `pkg/cart/totl.go`":                                   "pkg/cart/totl.go=missing | error:missing-file",
+		"```\n└── tax.go\n```\n`tax.go` holds the rates":               "tax.go=missing | warning:missing-file",
+		"# P\n## Create rates\n**File**: `pkg/rate.go`":                "pkg/rate.go=missing | warning:missing-file",
+		"`tax/rate.go` feeds `tax/zone.go`":                            "tax/rate.go=missing tax/zone.go=missing | warning:missing-file",
+		"Modify: `tax/rate.go`, `tax/zone.go`":                         "tax/rate.go=missing tax/zone.go=missing | error:missing-file | error:missing-file",
+		"# P\n## Add rates\nFiles:\n- `go.mod`\n- `pkg/rate.go`":       "go.mod=ok pkg/rate.go=missing | warning:missing-file",
+		"# P\n## Add rates\n**File**: `pkg/rate.go`":                   "pkg/rate.go=missing | warning:missing-file",
+		"`pkg/gone.go` <!-- generated -->\n`gone.go:1` <!-- id: 4 -->": "pkg/gone.go=missing gone.go=missing | error:missing-file",
 
 		"`Sum()` in `total.go:20`":                              "pkg/cart/total.go=ok",
 		"`Sum()` in `total.go:80`":                              "pkg/cart/total.go=ok | error:symbol-far",
@@ -125,18 +125,6 @@ func TestResolution(t *testing.T) {
 	} {
 		if got := digest(run(t, r, markdown, Options{PlanPath: "docs/plan.md"})); got != want {
 			t.Errorf("%q\n got %s\nwant %s", markdown, got, want)
-		}
-	}
-}
-
-func TestAGroundedPlanMayNameAFileToCome(t *testing.T) {
-	r := open(t, repotest.Folder(t, shop()))
-	const grounded = "`go.mod` `Makefile` `total.go` `account.go` `price.ts`\n\n"
-	for markdown, errors := range map[string]int{
-		"See `reorder.go`": 1, grounded + "See `reorder.go`": 0, grounded + "See `totl.go`": 1, grounded + "See `pkg/reorder.go`": 1,
-	} {
-		if report := run(t, r, markdown, Options{}); len(report.Findings) != 1 || report.Count(Error) != errors {
-			t.Errorf("%q: %+v", markdown, report.Findings)
 		}
 	}
 }

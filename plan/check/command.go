@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,11 +22,11 @@ var (
 	setsErrexit  = text.NewPattern(`\bset -[a-z]*e`)
 )
 
-// checkVerification wants a command that parses, can be found and can fail. It runs nothing.
+// checkVerification wants a command that parses and can fail.
 func (c *checker) checkVerification() {
 	v := c.doc.Verification
 	if section, ok := c.doc.Section(plan.VerificationRole); ok && !section.Empty && len(v.Commands) == 0 {
-		c.flaw("verification", section.Line, "the verification has no command", "give one, in backticks, that fails unless the change works")
+		c.flaw("verification", section.Line, "the verification has no command", "give one that fails unless the change works, in backticks and alone on its line")
 	}
 	proves := false
 	for i, command := range v.Commands {
@@ -38,45 +39,97 @@ func (c *checker) checkVerification() {
 		if filter := lastFilter(script); filter != "" && !strings.Contains(command, "pipefail") {
 			c.flaw("verification", v.Lines[i], fmt.Sprintf("the pipe into %s hides a failure of the verification command", filter), "drop the pipe, since only the last exit code counts")
 		}
-		proves = c.checkScript(script, v.Lines[i]) && !cannotFail(script, setsErrexit().MatchString(command)) || proves
+		proves = proves || works(script) && !cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n"))
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0], fmt.Sprintf("the verification command %q proves nothing", shown(v.Commands[0])), "give one that fails unless the change works")
 	}
 }
 
-// checkScript checks each call in a script, and reports whether any of them does real work.
-func (c *checker) checkScript(script *syntax.File, line int) (works bool) {
-	dir := "."
-	syntax.Walk(script, func(node syntax.Node) bool {
+// works reports whether any call in a script does real work.
+func works(script *syntax.File) bool {
+	for node := range syntax.Preorder(script) {
 		switch node := node.(type) {
 		case *syntax.TestClause:
-			works = true
+			return true
 		case *syntax.CallExpr:
-			words := wordsOf(node)
-			if len(words) == 0 {
-				break
+			if words := wordsOf(node); len(words) > 0 && !slices.Contains(noOps, words[0]) {
+				return true
 			}
-			works = works || !slices.Contains(noOps, words[0])
-			if words[0] == "cd" && len(words) > 1 {
-				dir = c.enter(dir, words[1])
-			} else if problem, suggestion := c.checkCall(dir, words); problem != "" && dir != "" {
-				c.flaw("verification", line, problem, suggestion)
+		}
+	}
+	return false
+}
+
+// checkCommands looks for the folders, scripts, targets and files that the verification names. It runs nothing.
+func (c *checker) checkCommands() {
+	for i, command := range c.doc.Verification.Commands {
+		script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+		if err != nil {
+			continue
+		}
+		dir, restarts, lines := ".", plan.Restarts(script), c.doc.CommandLines[i]
+		for _, stmt := range script.Stmts {
+			if slices.Contains(restarts, stmt) {
+				dir = "."
 			}
+			dir = c.checkStatement(stmt, dir, lines[min(len(lines), int(stmt.Pos().Line()))-1])
+		}
+	}
+}
+
+// checkStatement checks each call in a statement, and returns the folder in which that ends.
+func (c *checker) checkStatement(stmt syntax.Node, dir string, line int) string {
+	report := func(problem, suggestion string) {
+		if problem != "" && c.opts.Strict {
+			c.flaw("verification", line, problem, suggestion)
+		} else if problem != "" {
+			c.warn("verification", line, problem, suggestion)
+		}
+	}
+	syntax.Walk(stmt, func(node syntax.Node) bool {
+		if shell, ok := node.(*syntax.Subshell); ok {
+			inner := dir
+			for _, stmt := range shell.Stmts {
+				inner = c.checkStatement(stmt, inner, line)
+			}
+			return false
+		}
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || dir == "" {
+			return true
+		}
+		switch words := wordsOf(call); {
+		case len(words) == 0:
+		case words[0] == "cd" && len(words) > 1:
+			to := path.Join(dir, words[1])
+			if dir = c.enter(dir, words[1]); dir == "" && c.lacksFolder(to, words[1]) {
+				report("the verification enters "+to+", which does not exist and which the plan does not create", "each cd starts where the line before it ended")
+			}
+		case findsThePlan(dir, words):
+			report("the search will also find its words in the plan itself", "use git grep with a path, or add --exclude-dir=.ultraplan --exclude-dir=.git")
+		default:
+			problem, suggestion := c.checkCall(dir, words)
+			if problem == "" {
+				problem, suggestion = c.checkArguments(dir, words)
+			}
+			report(problem, suggestion)
 		}
 		return true
 	})
-	return works
+	return dir
+}
+
+// lacksFolder reports whether a cd that leads to p is sure to fail.
+func (c *checker) lacksFolder(p, written string) bool {
+	made := slices.ContainsFunc(c.doc.Verification.Commands, func(command string) bool { return strings.Contains(command, "mkdir") })
+	return filepath.IsLocal(written) && written[0] != '~' && written != "-" && !made && !isBuilt(p+"/file") && !c.isPlannedFolder(p)
 }
 
 // enter follows cd. It gives "" for a folder that cannot be known, where nothing is checked.
 func (c *checker) enter(dir, to string) string {
-	if c.exactly(path.Join(dir, to)).status == OK && dir != "" && to != "" && !path.IsAbs(to) {
+	if dir != "" && to != "" && !path.IsAbs(to) && c.exactly(path.Join(dir, to)).status == OK {
 		return path.Join(dir, to)
-	}
-	// After a subshell the folder is the root again.
-	if dir != "." && to != "" && c.exactly(path.Clean(to)).status == OK {
-		return path.Clean(to)
 	}
 	return ""
 }
@@ -144,14 +197,10 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
 	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString)
-	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.createdAs(plan.Reference{}, p) != "" {
+	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.isPlanned(p) {
 		return "", ""
 	}
-	suggestion = "add it to the plan, or run something that exists"
-	if near := c.near(p); len(near) > 0 {
-		suggestion = "did you mean " + near[0] + "?"
-	}
-	return fmt.Sprintf("the verification runs %s, which does not exist and which the plan does not create", p), suggestion
+	return c.lacking("runs", p)
 }
 
 var compiles = text.NewPattern(`\b(?:build|make|cc|gcc|install)\b`)

@@ -45,7 +45,7 @@ func (f *file) definitions(name string) []definition {
 	if len(f.uses(name)) == 0 {
 		return nil
 	}
-	if path.Ext(f.path) == ".go" {
+	if path.Ext(f.path) == ".go" && f.size <= maxParsed {
 		if f.goNames == nil {
 			f.goNames = goDefinitions(strings.Join(f.lines, "\n"))
 		}
@@ -56,7 +56,7 @@ func (f *file) definitions(name string) []definition {
 	var declared, set []definition
 	for _, n := range f.uses(name) {
 		line := f.lines[n-1]
-		if len(line) > maxLine || commentLine().MatchString(f.text(n)) {
+		if len(line) > maxLine || isComment(f.text(n)) {
 			continue
 		}
 		i := wordAt(line, name)
@@ -75,6 +75,9 @@ func (f *file) definitions(name string) []definition {
 	}
 	return set
 }
+
+// maxParsed bounds the Go files that are parsed, since their tree takes 25 times their size. Larger ones are read by patterns.
+const maxParsed = 1 << 20
 
 // maxLine passes over minified code.
 const maxLine = 1000

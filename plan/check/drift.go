@@ -14,18 +14,18 @@ type drift struct {
 	edited   bool // a moved range whose inside has changed too
 }
 
-func (f *file) hash(line int) string {
-	if f.hashes == nil {
+func (f *file) hash(line int) string { return hash(f.text(line)) }
+
+// linesWith returns the lines that have a hash.
+func (f *file) linesWith(h string) []int {
+	if f.byHash == nil {
 		f.byHash = map[string][]int{}
-		for n := range f.lines {
-			h := hash(f.text(n + 1))
-			f.hashes, f.byHash[h] = append(f.hashes, h), append(f.byHash[h], n+1)
+		for n := 1; n <= len(f.lines); n++ {
+			own := f.hash(n)
+			f.byHash[own] = append(f.byHash[own], n)
 		}
 	}
-	if line < 1 || line > len(f.hashes) {
-		return ""
-	}
-	return f.hashes[line-1]
+	return f.byHash[h]
 }
 
 // find looks for a record's lines in the file as it is now.
@@ -40,7 +40,10 @@ func (rec record) find(f *file) drift {
 		return from+len(body)-1 <= len(f.lines)
 	}
 	stayed := holdsBody(rec.From)
-	whole := slices.DeleteFunc(slices.Clone(f.byHash[body[0]]), func(n int) bool { return !holdsBody(n) })
+	if stayed && slices.Equal(rec.recorded(f).Lines, rec.Lines) {
+		return drift{}
+	}
+	whole := slices.DeleteFunc(slices.Clone(f.linesWith(body[0])), func(n int) bool { return !holdsBody(n) })
 	if len(whole) > 0 {
 		switch from := rec.choose(f, margin, whole, rec.From); {
 		case from == rec.From || from == 0 && stayed:
@@ -51,13 +54,13 @@ func (rec record) find(f *file) drift {
 			return drift{status: Moved, from: from, to: from + rec.To - rec.From}
 		}
 	}
-	from := rec.choose(f, margin, f.byHash[body[0]], rec.From)
+	from := rec.choose(f, margin, f.linesWith(body[0]), rec.From)
 	if from == 0 || len(body) == 1 {
 		return drift{status: Changed}
 	}
 	to := rec.findEnd(f, from)
 	// A range that has only been edited is not renumbered, unless its last line is beyond doubt.
-	if to == 0 || from == rec.From && (to == rec.To || !slices.Equal(f.byHash[body[len(body)-1]], []int{to})) {
+	if to == 0 || from == rec.From && (to == rec.To || !slices.Equal(f.linesWith(body[len(body)-1]), []int{to})) {
 		return drift{status: Changed, from: from}
 	}
 	return drift{status: Moved, from: from, to: to, edited: true}
@@ -67,7 +70,7 @@ func (rec record) find(f *file) drift {
 func (rec record) findEnd(f *file, from int) int {
 	last := len(rec.Lines) - margin - 1
 	below := func(i, line int) []int {
-		return slices.DeleteFunc(slices.Clone(f.byHash[rec.Lines[i]]), func(n int) bool { return n <= line })
+		return slices.DeleteFunc(slices.Clone(f.linesWith(rec.Lines[i])), func(n int) bool { return n <= line })
 	}
 	if end := f.blockEnd(from); rec.Block && end > from && f.hash(end) == rec.Lines[last] {
 		return end

@@ -14,11 +14,11 @@ import (
 type file struct {
 	path  string
 	lines []string
+	size  int
 	// private is set for a file of which no word may reach a report, since agents read those.
 	private bool
 	// The indexes are filled as they are needed.
 	used    map[string][]int
-	hashes  []string
 	byHash  map[string][]int
 	goNames map[string][]definition
 }
@@ -40,13 +40,13 @@ func (t *tree) file(p string) *file {
 
 func newFile(p string, data []byte) *file {
 	// Source in a legacy encoding still has its lines and its names.
-	content := strings.ToValidUTF8(string(data), "?")
+	var content string
 	if decoded, err := text.Decode(data); err == nil {
 		content = decoded.Text
-	} else if strings.Contains(content, "\x00") {
+	} else if content = strings.ToValidUTF8(string(data), "?"); strings.Contains(content, "\x00") {
 		return nil
 	}
-	f := &file{path: p, used: map[string][]int{}}
+	f := &file{path: p, size: len(content), used: map[string][]int{}}
 	if content != "" {
 		f.lines = strings.Split(strings.TrimSuffix(content, "\n"), "\n")
 	}
@@ -103,9 +103,15 @@ func (f *file) uses(name string) []int {
 
 var commentLine = text.NewPattern(`^(?://|/\*|\*(?:\s|$)|#(?:\s|$)|-- )`)
 
+// isComment reports whether a trimmed line holds a comment and no code.
+func isComment(line string) bool {
+	_, after, closed := strings.Cut(line, "*/")
+	return commentLine().MatchString(line) && (!closed || after == "")
+}
+
 // onlyInComments reports whether source code speaks of a name that it no longer has.
 func (f *file) onlyInComments(name string) bool {
-	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !commentLine().MatchString(f.text(line)) })
+	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !isComment(f.text(line)) })
 }
 
 // gap counts the lines between two ranges. It is 0 if they touch.

@@ -48,7 +48,7 @@ func (t *tree) near(cited string) []string {
 	var found []string
 	for _, folder := range endingIn(t.folders, path.Clean(dir), fold) {
 		for _, p := range t.under(folder) {
-			if other := p[len(folder)+1:]; !strings.Contains(other, "/") && (isSlip(name, fold(other)) || stemOf(name) == stemOf(fold(other))) {
+			if other := p[len(folder)+1:]; !strings.Contains(other, "/") && (isSlip(name, fold(other)) || stemOf(name) == stemOf(fold(other)) || name == stemOf(fold(other))) {
 				found = append(found, p)
 			}
 		}

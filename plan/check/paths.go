@@ -15,15 +15,18 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 	f := Finding{PlanLine: ref.PlanLine, Severity: Warning}
 	switch {
 	case to.wrongCase:
-		f.Rule, f.Severity = "wrong-case", Error
+		// A document's bare name is as often that of another project's.
+		f.Rule, f.Severity = "wrong-case", errorIf(c.own || strings.Contains(ref.Path, "/") || plan.IsSource(ref.Path) || len(ref.Lines) > 0 || ref.Intent.Changes())
 		f.Message = fmt.Sprintf("%s differs from the real path in letter case", ref.Path)
 		f.Suggestion, f.Fix = "write "+to.path, respell(ref, to.path)
+	case to.submodule != "":
+		f.Rule, f.Message = "unchecked", fmt.Sprintf("the submodule %s is not checked out, so its files were not checked", to.submodule)
+		f.Suggestion = "run git submodule update --init"
 	case to.status == Missing:
-		// What may well be no fault is said once.
-		if f = c.missing(ref, to.path); f.Severity == Warning && c.warned[to.path] {
+		if f = c.missing(ref, to.path); f.Severity == Warning {
+			c.noteUnsure(f, to.path)
 			return
 		}
-		c.warned[to.path] = true
 	case to.status == Ambiguous:
 		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates), some(to.candidates))
 		f.Suggestion = "give more of the path"
@@ -35,7 +38,11 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 	default:
 		return
 	}
-	c.add(f)
+	// What may well be no fault is said once.
+	if f.Severity == Error || !c.warned[f.Message] {
+		c.add(f)
+	}
+	c.warned[f.Message] = c.warned[f.Message] || !c.doc.Waivers[f.PlanLine]
 }
 
 // respell is the edit that puts another path in a reference, where that is safe.
@@ -46,26 +53,34 @@ func respell(ref plan.Reference, p string) *text.Edit {
 	return &text.Edit{Start: ref.Start, End: ref.PathEnd, New: p}
 }
 
+const markNew = "if the plan creates it, write (new) after it"
+
 func (c *checker) missing(ref plan.Reference, p string) Finding {
-	f := Finding{Rule: "missing-file", PlanLine: ref.PlanLine, Suggestion: "if the plan creates it, write (new) after it"}
+	f := Finding{Rule: "missing-file", PlanLine: ref.PlanLine, Severity: errorIf(c.absent[p].phantom), Suggestion: markNew}
 	switch ref.Kind {
 	case plan.Pattern:
-		f.Message, f.Severity = "no file matches "+ref.Text, errorIf(ref.Listed && ref.Intent != plan.Write && !c.doubted[p])
+		f.Message = "no file matches " + ref.Text
 	case plan.Folder:
-		f.Message, f.Severity = "there is no folder "+p, errorIf(ref.Intent.Changes() && !c.doubted[p])
+		f.Message = "there is no folder " + p
 		if near := c.nearFolder(p); near != "" {
 			f.Suggestion = "did you mean " + near + "/?"
 		}
 	default:
 		meant := c.meant(p)
-		f.Message, f.Severity = "there is no file "+p, errorIf(c.mustExist(ref, p))
+		f.Message = "there is no file " + p
 		if meant != "" {
 			f.Suggestion, f.Fix = "did you mean "+meant+"?", respell(ref, meant)
+		}
+		if meant != "" && ref.Intent.Changes() && !ref.Assumed && len(ref.Lines) == 0 {
+			f.Suggestion += " Or " + markNew
 		}
 		if library := c.libraryOf(ref, p); library != "" {
 			f.Severity, f.Fix = Warning, nil
 			f.Suggestion = "if it is a file of " + library + ", it cannot be checked"
 		}
+	}
+	if c.absent[p].ignored {
+		f.Suggestion, f.Fix = "git ignores it, so a build or a user may make it", nil
 	}
 	return f
 }
@@ -86,23 +101,6 @@ func (c *checker) meant(p string) string {
 		}
 	}
 	return best
-}
-
-// mustExist tells a phantom from a file that may be made at run time, live on
-// the user's machine, or be a mere example.
-func (c *checker) mustExist(ref plan.Reference, p string) bool {
-	first, _, nested := strings.Cut(p, "/")
-	switch {
-	case len(ref.Lines) > 0 || ref.Link:
-		return true
-	case c.doubted[p] || isBuilt(p) && !ref.Listed:
-		return false
-	case ref.Listed || plan.IsSource(p) || c.mistakenFor(p) != "":
-		return true
-	case !nested:
-		return ref.Intent.Changes()
-	}
-	return first != "" && first[0] != '.' && (c.hasFolder(first) || first == "docs" || ref.Intent.Changes())
 }
 
 var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".next", "coverage", "vendor", ".venv", "site-packages", "tmp", ".git"}
@@ -129,6 +127,14 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 				return word
 			}
 		}
+	}
+	return ""
+}
+
+// headingAt is the title of the section that begins at a line. It is "" for the plan's own title.
+func (c *checker) headingAt(line int) string {
+	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
+		return c.doc.Sections[i].Title
 	}
 	return ""
 }

@@ -22,6 +22,7 @@ const (
 	Moved     Status = "moved"
 	Changed   Status = "changed"
 	Outside   Status = "outside"
+	Unchecked Status = "unchecked"
 )
 
 // Severity says whether a finding fails the check.
@@ -39,7 +40,8 @@ type Report struct {
 	References []Reference `json:"references"`
 	Findings   []Finding   `json:"findings"`
 	// Waived counts the findings that a comment on their line took out of Findings.
-	Waived int `json:"waived"`
+	Waived  int     `json:"waived"`
+	Reading Reading `json:"reading"`
 	// Baseline is for the next check. It keeps the older record of a reference
 	// that has drifted, until the plan's reference itself changes.
 	Baseline Baseline `json:"-"`
@@ -137,6 +139,6 @@ func (r Report) ForAgent() string {
 	if more := len(findings) - maxForAgent; more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
 	}
-	out.WriteString("Read the files concerned and correct the plan; do not guess. Mark a file that the plan creates with (new) after its path.")
+	out.WriteString("Read the files concerned and correct the plan; do not guess. Write (new) after each file or name that the plan creates.")
 	return out.String()
 }

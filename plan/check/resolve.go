@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -20,8 +21,9 @@ type target struct {
 	path       string
 	candidates []string // of an ambiguous path
 	wrongCase  bool
-	quiet      bool // outside, and not worth a finding
-	several    bool // a pattern or a folder, which has no lines
+	submodule  string // that holds it, and is not checked out
+	quiet      bool   // outside, and not worth a finding
+	several    bool   // a pattern or a folder, which has no lines
 }
 
 // files are the existing files that the reference may mean.
@@ -39,10 +41,15 @@ func (t target) files() []string {
 // resolver finds the targets of one plan's references.
 type resolver struct {
 	*tree
-	doc     *plan.Doc
-	folder  string // the plan's own, from the root
-	targets []target
-	looked  map[lookup]target
+	doc    *plan.Doc
+	folder string // the plan's own, from the root
+	// home is the package that the plan or else the user stands in, or "".
+	home string
+	// own is set where the plan must mark all that is new.
+	own        bool
+	submodules []string
+	targets    []target
+	looked     map[lookup]target
 	// named holds the plan's lines that name each real file beyond doubt, and busy counts those files by folder.
 	named map[string][]int
 	busy  map[string]int
@@ -58,8 +65,9 @@ type lookup struct {
 	link bool
 }
 
-func newResolver(t *tree, doc *plan.Doc, folder string) *resolver {
+func newResolver(t *tree, doc *plan.Doc, folder string, strict bool) *resolver {
 	return &resolver{
+		home: cmp.Or(t.repo.Package(folder), t.repo.Package(t.repo.Here)), own: doc.Own || strict, submodules: t.repo.Submodules(),
 		tree: t, doc: doc, folder: folder, targets: make([]target, len(doc.References)), looked: map[lookup]target{},
 		named: map[string][]int{}, busy: map[string]int{}, created: map[string][]string{}, createdFolders: map[string][]string{},
 		outside: map[string][]string{},
@@ -141,10 +149,19 @@ func (r *resolver) lookUp(ref plan.Reference) target {
 	} else if r.folder != "." {
 		places = append(places, beside)
 	}
+	// The workbench's formats give paths from the root.
+	if r.home != "" && !ref.Link && r.doc.Own {
+		places = append(places, path.Join(r.home, p))
+	} else if r.home != "" && !ref.Link && r.exactly(path.Join(r.home, p)).status == OK {
+		places = slices.Insert(places, 0, path.Join(r.home, p))
+	}
 	for _, place := range places {
 		if to := r.exactly(place); to.status == OK && !to.wrongCase || to.status == Outside && filepath.IsLocal(place) {
 			return to
 		}
+	}
+	if ref.Shown != "" && (r.exactly(ref.Shown).status == OK || !r.hasFolder(strings.Split(places[0], "/")[0])) {
+		return r.bySuffix(ref, ref.Shown)
 	}
 	if !filepath.IsLocal(places[0]) {
 		return r.exactly(places[0])
@@ -249,6 +266,12 @@ func (r *resolver) bySuffix(ref plan.Reference, p string) target {
 			p = found[0]
 		}
 		return target{status: OK, path: p, several: true}
+	}
+	// In a workspace, server/map.rs is short for crates/server/src/map.rs.
+	if first, rest, nested := strings.Cut(p, "/"); nested && !ref.Listed {
+		if found := endingIn(r.files, first+"/src/"+rest, composed); len(found) == 1 {
+			return r.exactly(found[0])
+		}
 	}
 	if added, ok := r.inAdded(p); ok {
 		return r.exactly(added)

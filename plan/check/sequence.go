@@ -13,10 +13,17 @@ import (
 // checkCoverage wants a step for each changed file. The steps of the quick format
 // may speak of the work without its files; they are held to this only if all name one.
 func (c *checker) checkCoverage() {
+	for _, change := range c.withoutStep() {
+		c.flaw("no-step", change.Line, "no step names "+change.Path, "name it in the step that changes it")
+	}
+}
+
+// withoutStep returns the changed files that no step names.
+func (c *checker) withoutStep() (left []plan.Change) {
 	covered := coverage{paths: map[string]bool{}, classes: map[string]bool{}}
 	for _, step := range c.doc.Steps {
-		if !c.cover(&covered, step) && c.doc.Format == plan.Quick {
-			return
+		if !c.cover(&covered, step) && (c.doc.Format == plan.Quick || !c.own && !c.opts.Shape && step.EndLine-step.Line < 3) {
+			return nil
 		}
 	}
 	// "Tests: a_test.go" may only say where the tests are.
@@ -28,9 +35,10 @@ func (c *checker) checkCoverage() {
 	}
 	for _, change := range c.report.Changes {
 		if len(c.doc.Steps) > 0 && certain[change.Path] && !c.isCovered(covered, change.Path) {
-			c.flaw("no-step", change.Line, "no step names "+change.Path, "name it in the step that changes it")
+			left = append(left, change)
 		}
 	}
+	return left
 }
 
 // coverage is what the steps name.

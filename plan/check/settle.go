@@ -11,19 +11,15 @@ import (
 	"ultraplan/plan"
 )
 
-// findCreated gathers the paths that the plan makes. One that it says it creates
-// counts at once; one that it only writes to counts unless it looks like a slip.
+// findCreated gathers the paths that the plan says it makes.
 func (r *resolver) findCreated() {
-	for _, intent := range []plan.Intent{plan.Create, plan.Write} {
-		for i, ref := range r.doc.References {
-			to := r.targets[i]
-			switch {
-			case ref.Intent != intent || ref.Inherited || ref.Doubtful && (intent == plan.Write || !strings.Contains(ref.Path, "/")):
-			case to.status == Missing && (intent == plan.Create || r.mayBeNew(ref, to)):
-				r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
-			case intent == plan.Create && ref.Kind == plan.File && r.isNamesake(ref, to):
-				r.create(ref.Path, false)
-			}
+	for i, ref := range r.doc.References {
+		switch to := r.targets[i]; {
+		case ref.Intent != plan.Create || r.own && !ref.Marked || ref.Inherited || ref.Doubtful && !strings.Contains(ref.Path, "/"):
+		case to.status == Missing:
+			r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
+		case ref.Kind == plan.File && r.isNamesake(ref, to):
+			r.create(ref.Path, false)
 		}
 	}
 }
@@ -35,11 +31,6 @@ func (r *resolver) isNamesake(ref plan.Reference, to target) bool {
 		return !slices.ContainsFunc(to.candidates, func(p string) bool { return r.named[p] != nil })
 	}
 	return to.wrongCase || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path && len(r.named[to.path]) == 1
-}
-
-// mayBeNew reports whether a missing file that the plan writes to can be taken for one that it makes.
-func (r *resolver) mayBeNew(ref plan.Reference, to target) bool {
-	return len(ref.Lines) == 0 && r.mistakenFor(to.path) == ""
 }
 
 // mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
@@ -120,6 +111,8 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		}
 	}
 	switch {
+	case to.status == Missing && !ref.Doubtful && r.submoduleOf(to.path) != "":
+		return target{status: Unchecked, path: to.path, submodule: r.submoduleOf(to.path)}
 	case to.status == Missing && r.isImplied(ref, to.path):
 		return target{status: New, path: to.path}
 	case to.status == Missing && !ref.Doubtful && len(endingIn(r.outside, to.path, composed)) > 0 && !ref.Listed:
@@ -153,11 +146,11 @@ func (r *resolver) isImplied(ref plan.Reference, p string) bool {
 		}
 	}
 	for _, dir := range r.createdTrees {
-		if strings.Contains("/"+p, "/"+dir+"/") {
+		if !r.own && strings.Contains("/"+p, "/"+dir+"/") {
 			return true
 		}
 	}
-	return !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) && r.mistakenFor(p) == ""
+	return !r.own && !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) && r.mistakenFor(p) == ""
 }
 
 // isPathAfterAll reports whether a doubtful spelling that leads nowhere is plainly a path of this repository.
@@ -192,6 +185,9 @@ func (r *resolver) breakTie(ref plan.Reference, to target) target {
 				left = kept
 			}
 		}
+	}
+	if r.home != "" {
+		narrow(func(p string) bool { return strings.HasPrefix(p, r.home+"/") })
 	}
 	isNamed := func(p string) bool { return r.named[p] != nil }
 	if len(left) > maxMatches {

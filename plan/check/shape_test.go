@@ -65,7 +65,7 @@ func TestSoundShapesPass(t *testing.T) {
 		strings.NewReplacer("cart/tax.go", "cart/TaxRate.go", "Create tax.go", "Create TaxRate").Replace(soundPlan),
 		quickPlan, quickPlan + "\n### Estimate\nSmall: two files\n\n### Verification\n`go test ./...`\n",
 		strings.NewReplacer("make test", "make tax", "2. Call it", "2. Add a tax target to `Makefile`; call it").Replace(soundPlan),
-		strings.NewReplacer("make test", "sh scripts/tax.sh", "Create tax.go", "Create tax.go and scripts/tax.sh").Replace(soundPlan),
+		strings.NewReplacer("make test", "sh scripts/tax.sh", "Create tax.go", "Create tax.go and scripts/tax.sh (new)").Replace(soundPlan),
 	}
 	for _, command := range []string{
 		"cd web && npm run e2e", "./scripts/smoke.sh", "CI=1 make -j4 lint", "go build -o bin/x && ./bin/x", "npm --prefix web test", "test -f x || exit 1",
@@ -78,6 +78,11 @@ func TestSoundShapesPass(t *testing.T) {
 			t.Errorf("%s\n%+v", markdown, report.Findings)
 		}
 	}
+}
+
+// namesWhatIsMissing tells the findings on a command that any check gives from those of shape alone.
+func namesWhatIsMissing(says string) bool {
+	return strings.Contains(says, "package.json") || strings.Contains(says, "one of:") || strings.HasSuffix(says, "?")
 }
 
 func TestFaultsOfShape(t *testing.T) {
@@ -111,7 +116,7 @@ func TestFaultsOfShape(t *testing.T) {
 		if len(strict.Findings) != 1 || strict.Findings[0].Rule != c.rule || !strings.Contains(strict.ForAgent(), c.says) || strict.OK {
 			t.Errorf("%q: want %s, %q in %+v", c.new, c.rule, c.says, strict.Findings)
 		}
-		if !lenient.OK || lenient.Count(Warning) != 1 || len(run(t, r, markdown, Options{}).Findings) > 0 {
+		if !lenient.OK || lenient.Count(Warning) != 1 || len(run(t, r, markdown, Options{}).Findings) > 0 != namesWhatIsMissing(c.says) {
 			t.Errorf("%q is not a mere warning of shape: %+v", c.new, lenient.Findings)
 		}
 	}

@@ -18,6 +18,8 @@ const (
 	roughLines = 25
 	// maxSearched bounds the files that one check reads to find where symbols really are.
 	maxSearched = 3000
+	// maxWords bounds the words of one file that are compared with a missing name.
+	maxWords = 50_000
 	// maxShown bounds a line of source in a report.
 	maxShown = 200
 )
@@ -35,7 +37,7 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	switch {
 	case f == nil || symbol.Name == stemOf(path.Base(f.path)) && len(f.uses(symbol.Name)) == 0:
 		// A module or a component may have its file's name and no other.
-	case len(f.uses(symbol.Name)) == 0 || f.onlyInComments(symbol.Name):
+	case len(f.uses(symbol.Name)) == 0 || f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0):
 		if finding, ok := c.missingSymbol(ref, symbol, f); ok {
 			if c.add(finding); finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
 				out.Status = Missing
@@ -65,9 +67,14 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	if commented {
 		finding.Message = fmt.Sprintf("%s is only in a comment of %s", symbol.Name, f.path)
 	}
-	similar, isSlip := f.similarName(symbol.Name, ref.Lines)
+	// Beside a change, what the cited line defines is only the place for it.
+	at := ref.Lines
+	if ref.Intent.Changes() && !symbol.Defined {
+		at = nil
+	}
+	similar, isSlip := f.similarName(symbol.Name, at)
 	// What the plan adds, or drafts in a code block, need not exist yet.
-	planned := c.doc.Proposed[symbol.Name] || c.doc.Declares(symbol.Name)
+	planned := c.doc.Proposed[symbol.Name] || !c.own && c.doc.Declares(symbol.Name)
 	cited := len(ref.Lines) > 0 || symbol.Defined
 	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip || !symbol.Firm && (commented || !plan.IsSource(f.path)) {
 		return finding, false
@@ -82,7 +89,16 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 		finding.Fix = &text.Edit{Start: symbol.Start, End: symbol.Start + len(symbol.Name), New: similar}
 	}
 	// Beside a file that the plan changes, a name may be what the change brings.
-	mayBeAdded := planned || !cited && !isSlip && ref.Intent.Changes()
+	mayBeAdded := planned || symbol.Proposed || !c.own && !symbol.Defined && !isSlip && ref.Intent.Changes()
+	switch {
+	case symbol.Defined || isSlip:
+	case finding.Suggestion == "":
+		finding.Suggestion = markNew
+	case finding.Fix != nil:
+		finding.Suggestion += " Or " + markNew
+	default:
+		finding.Suggestion += "; " + markNew
+	}
 	finding.Severity = errorIf((symbol.Firm || isSlip) && !mayBeAdded && !ref.Distant)
 	return finding, true
 }
@@ -141,7 +157,10 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
 	want, least, seen := plain(name), max(1, len(name)/3)+1, map[string]bool{name: true}
 	for n, line := range f.lines {
-		if len(line) > maxLine || commentLine().MatchString(f.text(n+1)) {
+		if len(seen) > maxWords {
+			break
+		}
+		if len(line) > maxLine || isComment(f.text(n+1)) {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inName(r) }) {

@@ -43,7 +43,7 @@ func (c *checker) checkTarget(dir, program string, run runner, args []string) (p
 	}
 	for _, file := range run.files {
 		p := path.Join(dir, file)
-		if c.createdAs(plan.Reference{}, p) != "" {
+		if _, cited := c.absent[p]; cited || c.createdAs(plan.Reference{}, p) != "" {
 			return "", ""
 		}
 		if to := c.exactly(p); to.status != OK || to.wrongCase {

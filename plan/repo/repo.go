@@ -22,6 +22,8 @@ type Repo struct {
 	Root string
 	// Added are further readable folders, in the same form.
 	Added []string
+	// Here is the folder in which the repository was opened, from the root. It is "" after At.
+	Here string
 
 	top    string // the folder that holds .git, at or above Root; "" outside git
 	prefix string // Root from top, with a final slash; "" if they are the same
@@ -36,12 +38,17 @@ func Open(dir string, added ...string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	start := dir
 	if top := gitTop(dir); top != "" {
 		for dir != top && !exists(filepath.Join(dir, OwnFolder)) {
 			dir = filepath.Dir(dir)
 		}
 	}
-	return At(dir, added...)
+	r, err := At(dir, added...)
+	if err == nil {
+		r.Here, _ = disk.Within(r.Root, start)
+	}
+	return r, err
 }
 
 // At is the repository with exactly this root. It runs no git.

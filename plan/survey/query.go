@@ -27,6 +27,7 @@ func (s termSet) has(term int) bool { return s&(1<<term) != 0 }
 
 // query is a task, made ready to be searched for.
 type query struct {
+	home  string // the package that the user stands in, or ""
 	terms []term
 	// needles are listed under each first byte that they can have.
 	needles [256][]needle

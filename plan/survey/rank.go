@@ -21,6 +21,8 @@ const (
 	inSymbol     = 0.8
 	inSection    = 0.3
 	inOneLine    = 0.5
+	// elsewhere is the share that a file outside the user's package keeps.
+	elsewhere = 0.4
 )
 
 // file is what the first pass keeps of a file.
@@ -96,7 +98,15 @@ func (q *query) score(f *file, meanLength float64) float64 {
 		n := float64(count)
 		score += q.worth(1<<term) * n * (saturation + 1) / (n + damping)
 	}
-	return score * q.share(f.kind)
+	return score * q.share(f.kind) * q.nearness(f.path)
+}
+
+// nearness puts the files of the user's own package before those of its siblings.
+func (q *query) nearness(file string) float64 {
+	if q.home == "" || strings.HasPrefix(file, q.home+"/") {
+		return 1
+	}
+	return elsewhere
 }
 
 func (q *query) share(k kind) float64 {
@@ -116,7 +126,7 @@ func (q *query) refine(ctx context.Context, r *repo.Repo, best []candidate) ([]c
 		c := &best[i]
 		var score float64
 		c.hit, score = q.locate(c.file, string(written(data)))
-		c.score += score * q.share(c.kind)
+		c.score += score * q.share(c.kind) * q.nearness(c.path)
 	})
 	slices.SortFunc(best, bestFirst)
 	return best, err

@@ -56,6 +56,7 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 	}
 	paths = slices.DeleteFunc(paths, newExclusions(r).skip)
 	q := newQuery(task)
+	q.home = r.Package(r.Here)
 	files := make([]file, len(paths))
 	report := reporter(len(paths), progress)
 	err = r.Scan(ctx, paths, maxRead, func(i int, data []byte) {
@@ -66,7 +67,7 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 		return Result{}, err
 	}
 	files = slices.DeleteFunc(files, func(f file) bool { return f.length == 0 })
-	result := Result{Total: len(files), TestCommand: r.Commands().Test}
+	result := Result{Total: len(files), TestCommand: r.TestCommand(q.home)}
 	best, err := q.refine(ctx, r, q.rank(files))
 	if err != nil {
 		return Result{}, err

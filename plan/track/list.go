@@ -49,7 +49,8 @@ func Parse(markdown string) *List {
 	body := l.readFront()
 	l.lines = scan(markdown, body)
 	l.Title = title(l.lines)
-	l.Items = slices.Concat(l.Items, boxes(l.lines), statusPhases(l.lines), tableRows(l.lines, true))
+	boxed := boxes(l.lines)
+	l.Items = slices.Concat(l.Items, boxed, statusPhases(l.lines, len(boxed) > 0), tableRows(l.lines, true))
 	// Without a box, a table or a numbered list is the plan only if nothing else is.
 	if len(l.Items) == 0 {
 		l.Items = tableRows(l.lines, false)

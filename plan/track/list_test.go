@@ -48,9 +48,13 @@ var shapes = map[string]struct {
 		"- [text](url)\n- [x](url)\n- [1] A source\n- [2026-01-07] Met\n- [Risk]: care\nUse `- [ ]` boxes.\n````md\n```\n- [ ] a\n```\n- [ ] b\n````\n  ~~~\n  - [x] c\n  ~~~\n<!--\n- [ ] d\n-->\n",
 		nil,
 	},
-	"pasted from a web page":      {"##\u00a0Build\n-\u00a0[\u00a0]\u00a0One\n", []string{"o Build / One"}},
-	"a fence in a markdown fence": {"```markdown\n```sh\nls\n```\n- [ ] Example\n```\n- [ ] One\n", []string{"o  / One"}},
-	"a rule is not front matter":  {"---\n- [ ] One\n---\n", []string{"o  / One"}},
+	"a button's name under a task": {"- [ ] Try it\n  - [Play] starts it\n  - [done] Look\n", []string{"o  / Try it", "x  / Look"}},
+	"a phase without boxes":        {"## Phase 1 [done]\n- [x] Read\n## Phase 2: Fix [pending]\n- a note\n", []string{"x Phase 1 [done] / Read", "o Phase 2: Fix / Phase 2: Fix"}},
+	"a list within a step":         {"# P\n## Step 1: Read\n1. This\n2. That\n## Step 2: Write\n", []string{"o Step 1: Read / Step 1: Read", "o Step 2: Write / Step 2: Write"}},
+	"colour codes":                 {"\x1b[1m## Build\x1b[0m\n\x1b[32m- [x] One\x1b[0m\n- \x1b[31m[ ]\x1b[0m Two\n", []string{"x Build / One", "o Build / Two"}},
+	"pasted from a web page":       {"##\u00a0Build\n-\u00a0[\u00a0]\u00a0One\n", []string{"o Build / One"}},
+	"a fence in a markdown fence":  {"```markdown\n```sh\nls\n```\n- [ ] Example\n```\n- [ ] One\n", []string{"o  / One"}},
+	"a rule is not front matter":   {"---\n- [ ] One\n---\n", []string{"o  / One"}},
 }
 
 func describe(l *List) []string {

@@ -83,9 +83,9 @@ func bullet(note string) string {
 	if hidden.comment {
 		item += "    -->\n"
 	}
-	for hidden.fence != "" {
-		item += "    " + hidden.fence + "\n"
-		hidden.within(hidden.fence, "")
+	for hidden.fences.Fence() != "" {
+		item += "    " + hidden.fences.Fence() + "\n"
+		hidden.hides(hidden.fences.Fence())
 	}
 	return strings.ReplaceAll(item, "\n    \n", "\n\n")
 }

@@ -3,6 +3,7 @@ package track
 import (
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/text"
 )
 
@@ -17,7 +18,7 @@ type line struct {
 }
 
 var (
-	fenceLine    = text.NewPattern("^[ \t>]*(?:(?:[-*+]|\\d+[.)])[ \t]+)?(`{3,}|~{3,})(.*)$")
+	colourCode   = text.NewPattern(`\x1b\[[0-9;]*m`)
 	headingLine  = text.NewPattern(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
 	underline    = text.NewPattern(`^(?:={3,}|-{3,})[ \t]*$`)
 	titleLabel   = text.NewPattern(`(?i)^(?:task|task plan|plan|implementation plan)\s*[:：]\s*`)
@@ -33,13 +34,18 @@ func scan(source string, body int) []line {
 	rows := strings.Split(strings.ReplaceAll(source[body:], "\u00a0", "  "), "\n")
 	first, offset := strings.Count(source[:body], "\n")+1, body
 	for i, row := range rows {
-		l := line{text: row, number: first + i, start: offset}
+		start := offset
 		offset += len(row) + 1
+		if strings.Contains(row, "\x1b") {
+			row, start = withoutColours(row, start)
+			rows[i] = row
+		}
+		l := line{text: row, number: first + i, start: start}
 		if hidden.hides(row) {
 			continue
 		}
 		if level, name := headingAt(rows, i); level > 0 {
-			l.level, heading, phase = level, Clean(name), Clean(name)
+			l.level, heading, phase = level, Clean(name), Clean(strings.TrimSuffix(name, proseTick))
 			if level == 1 && !titled {
 				titled, phase = true, ""
 			}
@@ -48,6 +54,22 @@ func scan(source string, body int) []line {
 		lines = append(lines, l)
 	}
 	return lines
+}
+
+// withoutColours drops the colour codes at both ends of a row, and gives the offset of what is left.
+// Those within it become spaces, so that offsets hold.
+func withoutColours(row string, start int) (string, int) {
+	for {
+		m := colourCode().FindStringIndex(row)
+		switch {
+		case m == nil:
+			return strings.TrimRight(row, " "), start
+		case m[0] == 0:
+			row, start = row[m[1]:], start+m[1]
+		default:
+			row = row[:m[0]] + strings.Repeat(" ", m[1]-m[0]) + row[m[1]:]
+		}
+	}
 }
 
 func headingAt(rows []string, i int) (level int, name string) {
@@ -67,48 +89,19 @@ func headingAt(rows []string, i int) (level int, name string) {
 	return 2, row
 }
 
-// hider follows code fences and comments from line to line. Authors often put a
-// fence inside a markdown fence of the same length, and mean it to nest.
+// hider follows code fences and comments from line to line.
 type hider struct {
-	fence   string
-	nests   bool
-	inner   bool
+	fences  plan.Fences
 	comment bool
 }
 
 func (h *hider) hides(row string) bool {
-	if h.comment || h.fence == "" && strings.HasPrefix(strings.TrimSpace(row), "<!--") {
+	if h.comment || !h.fences.Open() && strings.HasPrefix(strings.TrimSpace(row), "<!--") {
 		h.comment = !strings.Contains(row, "-->")
 		return true
 	}
-	var m []string
-	if strings.Contains(row, "```") || strings.Contains(row, "~~~") {
-		m = fenceLine().FindStringSubmatch(row)
-	}
-	switch {
-	case m == nil:
-		return h.fence != ""
-	case h.fence != "":
-		h.within(m[1], strings.TrimSpace(m[2]))
-	case strings.Contains(m[2], "`") && m[1][0] == '`':
-		return false // a code span
-	default:
-		language := strings.TrimSpace(m[2])
-		h.fence, h.nests = m[1], language == "markdown" || language == "md"
-	}
-	return true
-}
-
-func (h *hider) within(fence, language string) {
-	switch {
-	case !strings.HasPrefix(fence, h.fence):
-	case language != "":
-		h.inner = h.nests
-	case h.inner:
-		h.inner = false
-	default:
-		h.fence = ""
-	}
+	code, _ := h.fences.Next(row)
+	return code
 }
 
 func title(lines []line) string {

@@ -15,6 +15,7 @@ var (
 	boxLine     = text.NewPattern(`^([\s>]*)(?:[-*+•]|\d+[.)]|#{2,6})\s*(\[[^\[\]]{0,24}\])(.*)$`)
 	markerWords = text.NewPattern(`^\pL+(?:[ _'-]\pL+){0,2}$`)
 	phaseName   = text.NewPattern(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
+	taskName    = text.NewPattern(`(?i)^[^\pL\pN]*(?:step|task|步骤)\s*\d`)
 	statusLine  = text.NewPattern(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
 	tableRule   = text.NewPattern(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
 	statusTitle = text.NewPattern(`(?i)^\W*(?:status|state|done|状态)\W*$`)
@@ -30,6 +31,7 @@ var (
 func boxes(lines []line) []Item {
 	var items []Item
 	var indents []int // of the tasks that enclose this one
+	plainBox := false // the outermost of them has a box of one letter
 	for _, l := range lines {
 		if l.level > 0 {
 			indents = nil
@@ -42,7 +44,14 @@ func boxes(lines []line) []Item {
 			continue
 		}
 		indent := len(strings.ReplaceAll(l.text[:m[3]], "\t", "    "))
-		indents = append(slices.DeleteFunc(indents, func(outer int) bool { return outer >= indent }), indent)
+		indents = slices.DeleteFunc(indents, func(outer int) bool { return outer >= indent })
+		// Under a task with a plain box, an unknown word in brackets is part of its description.
+		if mark := l.text[m[4]:m[5]]; len(indents) > 0 && plainBox && formOf(mark) == wordBox && meaning(mark) == unknown {
+			continue
+		} else if len(indents) == 0 {
+			plainBox = formOf(mark) == letterBox
+		}
+		indents = append(indents, indent)
 		items = append(items, Item{
 			Line: l.number, Phase: l.phase, Text: Clean(l.text[m[6]:]), Depth: len(indents) - 1,
 			markAt: span{l.start + m[4], l.start + m[5]},
@@ -67,8 +76,9 @@ func isBox(marker, after string) bool {
 }
 
 // statusPhases finds the phases that have a status line and no boxes. Where there
-// are boxes they are the truth, and the status line only repeats it.
-func statusPhases(lines []line) []Item {
+// are boxes they are the truth, and the status line only repeats it. In a list that has
+// boxes elsewhere, a status in the heading counts too.
+func statusPhases(lines []line, withBoxes bool) []Item {
 	var items []Item
 	for i, l := range lines {
 		if l.level < 2 || !phaseName().MatchString(l.heading) {
@@ -77,6 +87,12 @@ func statusPhases(lines []line) []Item {
 		part := section(lines[i:], func(line) bool { return true })
 		if len(boxes(part)) > 0 {
 			continue
+		}
+		if m := headingLine().FindStringSubmatchIndex(l.text); m != nil && withBoxes && !hasStatusLine(part) {
+			if item := proseItem(l, m[4], m[5]); item.markAt.end > item.markAt.start {
+				item.Phase = item.Text
+				items = append(items, item)
+			}
 		}
 		for _, below := range part[1:] {
 			if below.level > 0 {
@@ -91,6 +107,10 @@ func statusPhases(lines []line) []Item {
 		}
 	}
 	return items
+}
+
+func hasStatusLine(part []line) bool {
+	return slices.ContainsFunc(part, func(l line) bool { return statusLine().MatchString(l.text) })
 }
 
 type cell struct {
@@ -171,7 +191,12 @@ func proseItems(lines []line) []Item {
 			numbered = append(numbered, proseItem(l, m[2], m[3]))
 		}
 	}
-	if len(numbered) > 0 {
+	// A list under a heading that is itself a step is only a part of that step. And no phase may go uncounted.
+	within := len(numbered) > 0 && phaseName().MatchString(numbered[0].Phase)
+	byHeading := within && slices.ContainsFunc(phases, func(phase Item) bool {
+		return taskName().MatchString(phase.Text) || !slices.ContainsFunc(numbered, func(item Item) bool { return item.Phase == phase.Phase })
+	})
+	if len(numbered) > 0 && !byHeading {
 		return numbered
 	}
 	return phases

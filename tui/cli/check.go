@@ -173,6 +173,12 @@ func (a *app) printCheck(name string, report check.Report, renumbered int, flags
 	} else if moved > 0 {
 		summary += fmt.Sprintf("; --fix renumbers the %d that moved", moved)
 	}
+	if a.verbose {
+		a.printf("%s: note: read as %s\n", name, report.Reading.Summary())
+		for _, doubt := range report.Reading.Doubts {
+			a.printf("%s: note: %s\n", name, text.Line(doubt.Message))
+		}
+	}
 	a.printf("%s\n", summary)
 	return nil
 }

@@ -62,6 +62,9 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
 	home, _ := os.UserHomeDir()
 	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
+		if there.Root == here.Root {
+			return here, nil // it knows where the user stands
+		}
 		return there, nil
 	}
 	return here, nil

@@ -1,0 +1,151 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/text"
+)
+
+// Reading is what the program takes a plan to say, and so what it will do with it.
+type Reading struct {
+	Title        string        `json:"title"`
+	Steps        []Step        `json:"steps"`
+	Changes      []Change      `json:"changes"`
+	Verification []Command     `json:"verification"`
+	Manual       []ManualCheck `json:"manual"`
+	// Doubts name the parts that are empty, or that may have been misread.
+	Doubts []Doubt `json:"doubts"`
+	// ProjectCommand is the project's own test command, where the plan gives none. Offer is the edit that adds it.
+	ProjectCommand string    `json:"project_command,omitempty"`
+	Offer          text.Edit `json:"-"`
+}
+
+// Step is one piece of the work.
+type Step struct {
+	Number   int    `json:"number"`
+	Text     string `json:"text"`
+	PlanLine int    `json:"plan_line"`
+}
+
+// Change is a file that the plan changes. Action is "create", "modify" or "delete".
+type Change struct {
+	Path     string `json:"path"`
+	Action   string `json:"action"`
+	PlanLine int    `json:"plan_line"`
+}
+
+// Command is one that the verification runs.
+type Command struct {
+	Command  string `json:"command"`
+	PlanLine int    `json:"plan_line"`
+	// Risk says what it does beside checking, such as "deploys or publishes".
+	Risk string `json:"risk,omitempty"`
+	// Lines are all of the plan's lines that it is made of.
+	Lines []int `json:"-"`
+}
+
+// ManualCheck is a check that is left to a person.
+type ManualCheck struct {
+	Text     string `json:"text"`
+	PlanLine int    `json:"plan_line"`
+	// Command is the one that it names, if any. Why says why that is not run, and Mark is the edit that has it run.
+	Command string    `json:"command,omitempty"`
+	Why     string    `json:"why,omitempty"`
+	Mark    text.Edit `json:"-"`
+}
+
+// Part is one of the lists of a Reading.
+type Part string
+
+// The parts that can be in doubt.
+const (
+	StepsPart        Part = "steps"
+	ChangesPart      Part = "changes"
+	VerificationPart Part = "verification"
+)
+
+// Doubt is a reason to look at a part of the reading. Remedy says how the plan would be plain.
+type Doubt struct {
+	Part    Part   `json:"part"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}
+
+// Summary counts the parts in one line.
+func (r Reading) Summary() string {
+	summary := fmt.Sprintf("%s, %s, %s", text.Count(len(r.Steps), "step"), text.Count(len(r.Changes), "changed file"), text.Count(len(r.Verification), "command"))
+	if len(r.Manual) > 0 {
+		summary += ", " + text.Count(len(r.Manual), "check") + " by hand"
+	}
+	return summary
+}
+
+// MendRequest asks a plan's author to settle the doubts.
+func (r Reading) MendRequest() string {
+	var out strings.Builder
+	out.WriteString("The program that will carry out the plan could not read all of it. Mend these parts, and leave the rest as it is:\n")
+	for _, doubt := range r.Doubts {
+		fmt.Fprintf(&out, "- %s; %s\n", text.Line(doubt.Message), doubt.Remedy)
+	}
+	return out.String()
+}
+
+func (c *checker) reading() Reading {
+	r := Reading{Title: c.doc.Title, Steps: []Step{}, Changes: []Change{}, Verification: []Command{}, Manual: []ManualCheck{}}
+	for _, step := range c.doc.Steps {
+		r.Steps = append(r.Steps, Step{step.Number, step.Text, step.Line})
+	}
+	for _, change := range c.report.Changes {
+		action := "modify"
+		if change.Deleted {
+			action = "delete"
+		} else if change.New {
+			action = "create"
+		}
+		r.Changes = append(r.Changes, Change{change.Path, action, change.Line})
+	}
+	for i, command := range c.doc.Verification.Commands {
+		r.Verification = append(r.Verification, Command{command, c.doc.Verification.Lines[i], plan.CommandRisk(command), c.doc.CommandLines[i]})
+	}
+	for _, check := range c.doc.Checks {
+		r.Manual = append(r.Manual, ManualCheck{check.Text, check.Line, check.Command, check.Why, check.Mark})
+	}
+	if len(r.Verification) == 0 {
+		r.ProjectCommand = c.repo.TestCommand(c.home)
+	}
+	if r.ProjectCommand != "" {
+		r.Offer = c.doc.AddCommand(c.markdown, r.ProjectCommand)
+	}
+	r.Doubts = c.doubts(r)
+	return r
+}
+
+func (c *checker) doubts(r Reading) []Doubt {
+	doubts := []Doubt{}
+	add := func(part Part, message, remedy string) { doubts = append(doubts, Doubt{part, message, remedy}) }
+	if len(r.Steps) == 0 {
+		add(StepsPart, "no steps were found, so the whole plan is one step", `give them as a numbered list under "Implementation Sequence"`)
+	}
+	if len(c.doc.Swallowed) > 0 {
+		add(StepsPart, fmt.Sprintf("the step at line %d stands inside a code block", c.doc.Swallowed[0]), "close the block above it")
+	}
+	if left := c.withoutStep(); len(left) > 0 {
+		var paths []string
+		for _, change := range left {
+			paths = append(paths, change.Path)
+		}
+		add(StepsPart, "no step names "+some(paths), "name each changed file in the step that changes it")
+	}
+	if len(r.Changes) == 0 {
+		add(ChangesPart, "no changed file was found, so each edit will be asked about", `list each one after "File:", with (new) if it is to be created`)
+	}
+	if len(r.Verification) == 0 {
+		add(VerificationPart, "no command was found, so nothing will be verified", `give one in backticks, alone on its line, under "Verification"`)
+	} else if i := slices.IndexFunc(r.Verification, func(c Command) bool { return c.Risk != "" }); i >= 0 {
+		add(VerificationPart, fmt.Sprintf("the command at line %d %s", r.Verification[i].PlanLine, r.Verification[i].Risk), `move it under "Manual" unless it is meant to run unattended`)
+	}
+	return doubts
+}

@@ -1,0 +1,257 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/plan/text"
+)
+
+var (
+	programs = text.Set(`go gofmt golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage mise
+		npm npx pnpm yarn bun bunx deno node tsc tsx eslint prettier biome jest vitest playwright turbo nx ng
+		python python3 pytest tox nox uv uvx poetry pip ruff mypy pyright hatch pdm alembic uvicorn cargo rustc
+		mvn gradle dotnet swift xcodebuild flutter dart mix iex rake bundle rspec rubocop ruby rails php composer phpunit
+		zig cabal stack sbt java docker docker-compose kubectl helm terraform git gh jj curl wget psql sqlite3 openspec
+		bash sh zsh cd test grep rg diff cmp cat ls rm mkdir cp mv touch chmod sed awk jq wc find env timeout source export
+		shellcheck echo printf true false exit sleep ultraplan`)
+	// bare are the programs that are a whole command with no argument.
+	bare       = text.Set(`make pytest tox nox tsc jest vitest rspec rubocop ctest ninja phpunit mypy pyright`)
+	assignment = text.NewPattern(`^(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)+`)
+	// blank is a part of a command that its reader is to fill in.
+	blank = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
+
+	launcher     = wording(`^<launcher> `)
+	checker      = wording(`^<checker>(?: |$)`)
+	toolchain    = wording(`^<toolchain> `)
+	checkWord    = wording(`(?:^|[ :_./-])<check-word>(?:$|[ :_./A-Z-])|[a-z](?:Test|Check|Build|Lint)\b`)
+	installs     = wording(`^(?:npm ci|\S+ (?:install|add|i|get|init|create|new|generate|pub)\b)|make:|build_runner`)
+	harmless     = wording(`^<harmless>(?: |$)`)
+	search       = wording(`^<search> `)
+	server       = wording(`^<server>(?: |$)`)
+	composeUp    = wording(`^<compose-up>(?: |$)`)
+	detached     = wording(`^<detached>(?:[ =]|$)`)
+	application  = wording(`^<application>(?: |$)`)
+	localRequest = wording(`^<local-request>`)
+	chore        = wording(`^<chore>(?: |$)`)
+	rehearsal    = wording(`^<rehearsal>(?: |$)`)
+	hazards      = []struct {
+		call phrasing
+		risk string
+	}{
+		{wording(`^<destructive>(?: |$)`), "deletes or discards data"},
+		{wording(`^<migration>(?: |$)`), "migrates data or rewrites code"},
+		{wording(`^<deploy>(?: |$)`), "deploys or publishes"},
+	}
+)
+
+// isCommand reports whether s begins as a shell command does.
+func isCommand(s string) bool {
+	program, args, _ := strings.Cut(assignment().ReplaceAllString(strings.TrimLeft(s, "(! "), ""), " ")
+	if IsSource(program) && !strings.HasSuffix(program, ".sh") && args == "" {
+		return false
+	}
+	return programs[program] && (args != "" || bare[program]) ||
+		strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "...") && !strings.HasSuffix(program, "/") && !dataExtensions[extensionOf(program)] ||
+		path.Base(path.Dir(program)) == "bin" || path.Base(path.Dir(program)) == ".bin" || strings.HasSuffix(program, ".sh")
+}
+
+// command is what is known of a piece of shell from its text. The knowledge may keep a
+// command from running or mark it, and is never the reason that one runs.
+type command struct {
+	parses bool
+	// check is set if it tests, builds or lints, and does nothing else.
+	check bool
+	// endless is set if it starts a server or a console, and waits for it.
+	endless bool
+	// application is set if it runs the project's own program, which may be either.
+	application bool
+	// needsServer is set if it makes a request of this machine.
+	needsServer bool
+	// search is set if it ends in a search, which succeeds by finding something.
+	search bool
+	// probe is set if it ends in the shell's own test.
+	probe bool
+	chore bool
+	risk  string
+}
+
+// maxCall bounds how much of one call is compared with the tables.
+const maxCall = 300
+
+func parseShell(script string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(script), "")
+}
+
+func examine(script string) (c command) {
+	file, err := parseShell(script)
+	if err != nil {
+		return c
+	}
+	c.parses = true
+	other := false
+	for i, top := range file.Stmts {
+		// A server in the background is there for the lines after it.
+		beside := top.Background && i+1 < len(file.Stmts)
+		fed := fedCalls(top)
+		for node := range syntax.Preorder(top) {
+			call, ok := node.(*syntax.CallExpr)
+			if !ok || len(call.Args) == 0 {
+				continue
+			}
+			line, bounded := plainCall(script, call)
+			risk, checks := riskOf(line), isCheck(line)
+			endless := server.matches(line) && !fed[call] || composeUp.matches(line) && !detached.matches(line)
+			if c.risk == "" {
+				c.risk = risk
+			}
+			c.endless = c.endless || endless && !bounded && !beside
+			c.application = c.application || application.matches(line) && !bounded && !beside
+			c.needsServer = c.needsServer || localRequest.matches(line)
+			c.chore = c.chore || chore.matches(line)
+			c.search = search.matches(line) && !top.Negated
+			c.probe = strings.HasPrefix(line, "test ") || strings.HasPrefix(line, "[ ")
+			c.check = c.check || checks
+			other = other || risk != "" || endless || !checks && !harmless.matches(line)
+		}
+	}
+	c.check = c.check && !other
+	return c
+}
+
+// fedCalls are the calls whose input is a pipe or a file, and which are therefore no console.
+func fedCalls(top *syntax.Stmt) map[syntax.Command]bool {
+	fed := map[syntax.Command]bool{}
+	for node := range syntax.Preorder(top) {
+		switch node := node.(type) {
+		case *syntax.BinaryCmd:
+			fed[node.Y.Cmd] = node.Op == syntax.Pipe
+		case *syntax.Stmt:
+			fed[node.Cmd] = fed[node.Cmd] || slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool {
+				return r.Op == syntax.RdrIn || r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
+			})
+		}
+	}
+	return fed
+}
+
+// plainCall is a call without its launchers and its program's folder. bounded is set if timeout ends it.
+func plainCall(script string, call *syntax.CallExpr) (line string, bounded bool) {
+	var words []string
+	for _, arg := range call.Args {
+		words = append(words, strings.Trim(script[arg.Pos().Offset():arg.End().Offset()], `"'`))
+	}
+	if words[0] == "timeout" && len(words) > 2 {
+		words, bounded = words[2:], true
+	}
+	line = text.Clip(strings.Join(words, " "), maxCall)
+	for {
+		program, rest, _ := strings.Cut(assignment().ReplaceAllString(line, ""), " ")
+		if strings.HasSuffix(program, ".sh") && strings.Contains(program, "test") {
+			program = strings.ReplaceAll(program, "/", "-") // the folder tells what it is
+		}
+		line = strings.TrimSpace(path.Base(program) + " " + rest)
+		m := launcher.find(line)
+		if m == nil {
+			return line, bounded
+		}
+		line = line[m[1]:]
+	}
+}
+
+func isCheck(call string) bool {
+	words := strings.Fields(call)
+	switch {
+	case len(words) == 0 || installs.matches(call):
+		return false
+	case checker.matches(call):
+		return true
+	case toolchain.matches(call):
+		return checkWord.matches(strings.Join(words[1:min(len(words), 6)], " "))
+	}
+	// A script or an unknown tool is known by its name, or by its first argument.
+	return !programs[words[0]] && checkWord.matches(strings.Join(words[:min(len(words), 2)], " "))
+}
+
+func riskOf(call string) string {
+	for _, hazard := range hazards {
+		if hazard.call.matches(call) && !rehearsal.matches(call) && !checker.matches(call) {
+			return hazard.risk
+		}
+	}
+	return ""
+}
+
+// CommandRisk says what a command does that a verification should not, as in
+// "deploys or publishes". It is "" if nothing of the kind is known.
+func CommandRisk(script string) string { return examine(script).risk }
+
+// firstCall is the call that a statement begins with, or nil.
+func firstCall(stmt *syntax.Stmt) *syntax.CallExpr {
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.CallExpr:
+		return cmd
+	case *syntax.BinaryCmd:
+		return firstCall(cmd.X)
+	}
+	return nil
+}
+
+// effect is what a statement leaves behind for those after it.
+type effect struct{ moves, sets bool }
+
+var setters = strings.Fields("source . set unset shopt trap alias umask ulimit eval read exec nvm conda")
+
+func effectOf(stmt *syntax.Stmt) (e effect) {
+	syntax.Walk(stmt, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst:
+			return false
+		case *syntax.Stmt:
+			e.sets = e.sets || node.Background
+		case *syntax.DeclClause, *syntax.FuncDecl:
+			e.sets = true
+		case *syntax.CallExpr:
+			if len(node.Args) == 0 || slices.Contains(setters, node.Args[0].Lit()) {
+				e.sets = true
+			} else if program := node.Args[0].Lit(); program == "cd" || program == "pushd" || program == "popd" {
+				e.moves = true
+			}
+		}
+		return true
+	})
+	return e
+}
+
+// hasOwnFolder reports whether a statement has the form "cd web && npm test".
+func hasOwnFolder(stmt *syntax.Stmt) bool {
+	call := firstCall(stmt)
+	if chain, ok := stmt.Cmd.(*syntax.BinaryCmd); !ok || chain.Op == syntax.OrStmt && chain.X.Cmd == call {
+		return false
+	}
+	if call == nil || len(call.Args) != 2 || call.Args[0].Lit() != "cd" {
+		return false
+	}
+	folder := call.Args[1].Lit()
+	return !strings.HasPrefix(folder, "..") && folder != "-"
+}
+
+// readsStatus reports whether a statement looks at $?, and so judges the one before it.
+func readsStatus(stmt *syntax.Stmt) bool {
+	for node := range syntax.Preorder(stmt) {
+		if param, ok := node.(*syntax.ParamExp); ok && param.Param != nil && param.Param.Value == "?" {
+			// To print the status is not to judge it.
+			call := firstCall(stmt)
+			return call == nil || len(call.Args) == 0 || call.Args[0].Lit() != "echo"
+		}
+	}
+	return false
+}
+
+func isChain(stmt *syntax.Stmt) bool {
+	_, chained := stmt.Cmd.(*syntax.BinaryCmd)
+	return chained
+}
