@@ -33,6 +33,8 @@ type Session interface {
 	// Send starts a turn. In mid-turn the text reaches the model as soon as the
 	// agent allows, and one TurnEnded covers both messages.
 	Send(text string) error
+	// Turns counts the turns that Send has started. Each gets one TurnEnded.
+	Turns() int
 	// Events must be drained until it is closed, which happens when the session
 	// is over. A session that dies reports a TurnEnded with a Failure first.
 	// No tool call is served until the events before it are received, so a reader

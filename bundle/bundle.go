@@ -137,7 +137,9 @@ func (t Text) In(b *Bundle) *string {
 
 // clone makes a copy whose entries can be replaced, added and removed freely.
 func (b Bundle) clone() Bundle {
-	b.Skills, b.Tools, b.Rules = slices.Clone(b.Skills), slices.Clone(b.Tools), slices.Clone(b.Rules)
+	b.Skills = slices.Clone(b.Skills)
+	b.Tools = slices.Clone(b.Tools)
+	b.Rules = slices.Clone(b.Rules)
 	b.Unapplied = slices.Clone(b.Unapplied)
 	return b
 }

@@ -46,7 +46,8 @@ func (r *Review) Confirm() error {
 	}
 	next.Confirmed = r.hash()
 	var err error
-	if next.Exported, err = r.export(); err != nil {
+	next.Exported, err = r.export()
+	if err != nil {
 		return err
 	}
 	// The record comes first, so that a review that is watching the files finds it.

@@ -70,7 +70,9 @@ func (b Bundle) rebase(was, now Bundle) Bundle {
 }
 
 func rebaseList[T entry[T]](mine, was, now []T) []T {
-	before, current, own := byKey(was), byKey(now), byKey(mine)
+	before := byKey(was)
+	current := byKey(now)
+	own := byKey(mine)
 	var out []T
 	for i, key := range keys(mine) {
 		old, existed := before[key]

@@ -42,7 +42,9 @@ func (a *assessor) rule(rules []Rule, at int) []Risk {
 
 // shadow names a rule that leaves the one at this place without effect, or "".
 func (a *assessor) shadow(rules []Rule, at int) string {
-	rule, known, reason := rules[at], a.compare(rules[at].Text), ""
+	rule := rules[at]
+	known := a.compare(rules[at].Text)
+	reason := ""
 	for i, other := range rules {
 		if i == at || !other.Enabled || other.List.strength() < rule.List.strength() {
 			continue
@@ -69,7 +71,8 @@ func (a *assessor) know(raw string) *knownRule {
 	known := &knownRule{anywhere: because(prefixed("it", disguise(raw))...)}
 	a.rules[raw] = known
 	var err error
-	if known.Rule, err = permit.ParseRule(raw); err != nil {
+	known.Rule, err = permit.ParseRule(raw)
+	if err != nil {
 		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and is left out: " + err.Error()})
 		return known
 	}

@@ -127,7 +127,10 @@ func (r *Review) save(next toggles) error {
 		return err
 	}
 	previous := r.from.toggles
-	r.toggles, r.from.toggles, r.own, r.displaced = next, data, true, false
+	r.toggles = next
+	r.from.toggles = data
+	r.own = true
+	r.displaced = false
 	if previous == data {
 		return nil
 	}
@@ -160,4 +163,24 @@ func (r *Review) publish(next toggles) error {
 func (r *Review) keepCopy(name, content string) error {
 	extension := path.Ext(name)
 	return r.folder.Write(strings.TrimSuffix(name, extension)+".old"+extension, []byte(content))
+}
+
+// PutBack writes the bundle's files again, as they were last read, if bundle.json is gone.
+func (r *Review) PutBack() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.folder.Exists(File) {
+		return nil
+	}
+	r.folder.AwaitRemoval()
+	if r.folder.Exists(File) {
+		return nil // an editor was saving it
+	}
+	if _, err := r.export(); err != nil {
+		return err
+	}
+	if err := r.folder.Write(togglesFile, []byte(r.from.toggles)); err != nil {
+		return err
+	}
+	return r.folder.Write(File, []byte(r.from.bundle))
 }

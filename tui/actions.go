@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,15 +12,16 @@ import (
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
 // This file has the keys that work in every tab.
 
 const messageDraft = "message"
 
-// Actions lists what is urgent, then the focused pane's keys, then the bench's own.
-func (b *bench) Actions() []keys.Action {
-	if b.engine == nil {
+// Actions lists what is urgent, then the focused pane's keys, then the workbench's own.
+func (b *workbench) Actions() []keys.Action {
+	if b.workspace == nil {
 		return nil
 	}
 	pane := b.focused().Actions()
@@ -40,7 +42,7 @@ func (b *bench) Actions() []keys.Action {
 }
 
 // borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.
-func (b *bench) borrowed() []keys.Action {
+func (b *workbench) borrowed() []keys.Action {
 	if b.onPlan || b.tab != state.Plan && b.tab != state.Validate {
 		return nil
 	}
@@ -56,38 +58,40 @@ func (b *bench) borrowed() []keys.Action {
 }
 
 // urgent are the answers to the banner.
-func (b *bench) urgent() []keys.Action {
+func (b *workbench) urgent() []keys.Action {
 	now := b.now
 	switch {
 	case now.Watching:
-		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(planning.Opening{TakeOver: true}, false) })}
+		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(workspace.Opening{TakeOver: true}, false) })}
+	case errors.Is(now.Problem, planning.ErrPlanMissing):
+		return []keys.Action{keys.PutBack.Call(func() { b.report(b.workspace.PutPlanBack()) })}
 	case now.Fetch != nil:
 		request := *now.Fetch
 		return []keys.Action{
 			keys.AllowFetch.Call(func() { b.allowFetch(request) }),
-			keys.RefuseFetch.Call(func() { b.did(b.engine.AnswerFetch(request, false)) }),
+			keys.RefuseFetch.Call(func() { b.report(b.workspace.AnswerFetch(request, false)) }),
 		}
 	case now.Halt != nil:
-		retry := keys.Retry.Call(func() { b.did(b.engine.Retry()) })
-		if now.Halt.Kind == planning.OverBudget || now.Halt.Kind == planning.Interrupted {
+		retry := keys.Retry.Call(func() { b.report(b.workspace.Retry()) })
+		if now.Halt.Kind == planning.OverBudget || now.Halt.Kind == planning.Interrupted || now.Halt.Kind == planning.NoProgress {
 			retry = retry.As("go on")
 		}
 		if !b.canGoAlone() {
 			return []keys.Action{retry}
 		}
-		return []keys.Action{retry, keys.GoAlone.Call(func() { b.did(b.engine.GoAlone()) })}
+		return []keys.Action{retry, keys.GoAlone.Call(func() { b.report(b.workspace.GoAlone()) })}
 	}
 	return nil
 }
 
-func (b *bench) canGoAlone() bool {
+func (b *workbench) canGoAlone() bool {
 	return b.now.AgentName != "" && b.now.Halt.Kind != planning.Interrupted && !b.now.Cleared()
 }
 
 // allowFetch never approves a URL that the banner had to cut short.
-func (b *bench) allowFetch(request planning.FetchRequest) {
+func (b *workbench) allowFetch(request planning.FetchRequest) {
 	allow := func() tea.Cmd {
-		b.did(b.engine.AnswerFetch(request, true))
+		b.report(b.workspace.AnswerFetch(request, true))
 		return nil
 	}
 	if len(b.bannerText()) < bannerRows {
@@ -97,16 +101,16 @@ func (b *bench) allowFetch(request planning.FetchRequest) {
 	b.host.Confirm("Fetch this page?", text.Line(request.URL), "fetch it", allow)
 }
 
-func (b *bench) deciding() []keys.Action {
+func (b *workbench) deciding() []keys.Action {
 	now := b.now
-	approve := keys.Approve.Call(b.askApproval).Unless(now.Watching, watchingReason).
-		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; esc there returns to the plan")
+	approve := keys.Approve.Do(b.askApproval).Unless(now.Watching, watchingReason).
+		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan")
 	if err := now.Unapprovable(); err != nil {
 		approve = approve.Unless(true, err.Error())
 	}
 	approve.Quiet = now.ReviewWanted
 	message := b.withAgent(keys.Message.Call(b.compose)).
-		Unless(b.after.busy(), "a step is running; pause it first")
+		Unless(b.execution.busy(), "a step is running; pause it first")
 	if now.Final {
 		message = message.As("change")
 	}
@@ -116,12 +120,12 @@ func (b *bench) deciding() []keys.Action {
 	return []keys.Action{approve, message}
 }
 
-func (b *bench) planning() []keys.Action {
+func (b *workbench) planning() []keys.Action {
 	now := b.now
 	actions := []keys.Action{
-		keys.StopAgents.Call(func() { b.did(b.engine.Interrupt()) }).Unless(!now.Working(), "no planning agent is at work"),
+		keys.StopAgents.Call(func() { b.report(b.workspace.Interrupt()) }).Unless(!now.Working(), "no planning agent is at work"),
 	}
-	review := b.withAgent(keys.RequestReview.Call(func() { b.did(b.engine.RequestReview()) })).
+	review := b.withAgent(keys.RequestReview.Call(func() { b.report(b.workspace.RequestReview()) })).
 		Unless(!now.Final || now.Executing, "a review needs a finished plan that is not being executed").Unless(now.ReviewWanted, "a review is under way")
 	if b.tab != state.Validate || b.onPlan {
 		review = review.Hidden()
@@ -129,13 +133,13 @@ func (b *bench) planning() []keys.Action {
 	if now.Quick {
 		actions = append(actions, b.withAgent(keys.Deepen.Call(func() {
 			b.host.Confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
-				"full run", func() tea.Cmd { b.did(b.engine.Deepen()); return nil })
+				"full run", func() tea.Cmd { b.report(b.workspace.Deepen()); return nil })
 		})).Unless(now.Executing, "the plan is being executed"))
 	}
 	return append(actions, review)
 }
 
-func (b *bench) navigation() []keys.Action {
+func (b *workbench) navigation() []keys.Action {
 	tabs := state.Phase(len(b.tabs))
 	return []keys.Action{
 		keys.GoToTab.DoKey(func(key string) tea.Cmd { b.goTo(state.Phase(key[0] - '1')); return nil }).Hidden(),
@@ -146,8 +150,8 @@ func (b *bench) navigation() []keys.Action {
 	}
 }
 
-func (b *bench) quit() tea.Cmd {
-	if !b.now.Working() && !b.after.busy() {
+func (b *workbench) quit() tea.Cmd {
+	if !b.now.Working() && !b.execution.busy() {
 		return tea.Quit
 	}
 	b.host.Confirm("Quit?", "An agent is at work, and will be stopped. Running ultraplan again goes on from here.", "quit", func() tea.Cmd { return tea.Quit })
@@ -155,15 +159,19 @@ func (b *bench) quit() tea.Cmd {
 }
 
 // compose opens the box for a message to the lead, which is kept as it is typed.
-func (b *bench) compose() {
+func (b *workbench) compose() {
 	now := b.now
 	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "Anything it should know or do"}
-	send := b.engine.Tell
+	send := b.workspace.Tell
 	switch {
 	case now.Halt != nil && now.Halt.Kind == planning.Stalled:
-		prompt.Title, prompt.Hint, prompt.Placeholder = "Reply to the lead", text.Safe(now.Reply), "Your reply"
+		prompt.Title = "Reply to the lead"
+		prompt.Hint = text.Safe(now.Reply)
+		prompt.Placeholder = "Your reply"
 	case now.Final:
-		prompt.Title, prompt.Placeholder, send = "What should change?", "The lead rewrites the plan", b.engine.RequestChange
+		prompt.Title = "What should change?"
+		prompt.Placeholder = "The lead rewrites the plan"
+		send = b.workspace.RequestChange
 		if now.Approved() {
 			prompt.Hint = fmt.Sprintf("This withdraws your approval of revision %d.", now.Current().Number)
 		}

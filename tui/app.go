@@ -1,52 +1,51 @@
 // Package tui is the workbench: the launch screen, and the tabs beside the plan.
 //
-// A key runs an action, which gives the engine a command. The engine journals
-// what happens and signals; the bench then takes a snapshot, and draws from that
+// A key runs an action, which gives the workspace a command. That journals
+// what happens and signals; the workbench then takes a snapshot, and draws from that
 // alone. An agent's event travels the second half of the same way.
 package tui
 
 import (
 	"context"
 	"errors"
-	"time"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
+	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
-// Options are what the command line settled.
+// Options are what the command line chose.
 type Options struct {
-	Flow planning.Options
+	Workspace workspace.Options
 	// Opening is the plan to open at once, or nil to offer a choice.
-	Opening *planning.Opening
+	Opening *workspace.Opening
 	// Task is the new task, if one was given, with the settings for any new plan.
 	Task  planning.Task
 	Fresh bool // ask for a task rather than offer plans
 
-	ExecutorModel, DiscoveryModel string
-	Timeout                       time.Duration // of an execution, as execute.Job has it
-	UserState                     disk.Folder
-	Earlier                       earlier.Options
-	Label                         string // shown in the header
-	// OnTakenOver is called, from any goroutine, once another process has the plan.
-	OnTakenOver func()
+	Earlier earlier.Options
+	Label   string // shown in the header
+	// OnOpen gets each workspace that the screen opens.
+	OnOpen func(*workspace.Workspace)
 }
 
-// App is the whole screen. It shows the launcher, a bench, or a task list.
+// App is the whole screen. It shows the launcher, a workbench, or a task list.
 type App struct {
-	ctx     context.Context
-	host    *shell.Host
-	options Options
-	area    shell.Area
-	bench   *bench             // nil until a plan is chosen
-	unwatch context.CancelFunc // ends the watch of a task list that is on show
+	ctx       context.Context
+	host      *shell.Host
+	options   Options
+	area      shell.Area
+	workbench *workbench         // nil until a plan is chosen
+	unwatch   context.CancelFunc // ends the watch of a task list that is on show
 	shell.Screen
 }
 
@@ -71,10 +70,10 @@ func (a *App) Layout(area shell.Area) tea.Cmd {
 	return a.Screen.Layout(area)
 }
 
-// Update implements shell.Screen. A bench behind another screen goes on working.
+// Update implements shell.Screen. A workbench behind another screen goes on working.
 func (a *App) Update(msg tea.Msg) tea.Cmd {
-	if a.bench != nil && a.Screen != a.bench && !isInput(msg) {
-		return tea.Batch(a.bench.Update(msg), a.Screen.Update(msg))
+	if a.workbench != nil && a.Screen != a.workbench && !isInput(msg) {
+		return tea.Batch(a.workbench.Update(msg), a.Screen.Update(msg))
 	}
 	return a.Screen.Update(msg)
 }
@@ -82,7 +81,7 @@ func (a *App) Update(msg tea.Msg) tea.Cmd {
 // Actions implements shell.Screen.
 func (a *App) Actions() []keys.Action {
 	actions := a.Screen.Actions()
-	if _, launching := a.Screen.(*launcher); a.Screen != a.bench && !launching && !a.Typing() {
+	if _, launching := a.Screen.(*launcher); a.Screen != a.workbench && !launching && !a.Typing() {
 		actions = append(actions, keys.Plans.Do(a.offerPlans))
 	}
 	return actions
@@ -119,18 +118,18 @@ func (a *App) offerPlans() tea.Cmd {
 	return tea.Batch(a.show(l), l.Init())
 }
 
-// open shows the bench at once, and fills it when the plan is open.
-func (a *App) open(opening planning.Opening, watch bool) tea.Cmd {
-	a.Close()
-	b := newBench(a, opening)
-	a.bench = b
-	options := a.options.Flow
+// open shows the workbench at once, and fills it when the plan is open.
+func (a *App) open(opening workspace.Opening, watch bool) tea.Cmd {
+	previous := a.workbench
+	b := newWorkbench(a, opening)
+	a.workbench = b
+	options := a.options.Workspace
 	options.Watch = watch
-	return tea.Batch(a.show(b), b.enter(options, opening, func(err error) tea.Cmd {
-		if a.bench != b {
+	return tea.Batch(a.show(b), b.enter(previous, options, opening, func(err error) tea.Cmd {
+		if a.workbench != b {
 			return nil
 		}
-		a.bench = nil
+		a.workbench = nil
 		if !errors.Is(err, context.Canceled) {
 			a.host.Fail(err)
 		}
@@ -145,15 +144,29 @@ func (a *App) open(opening planning.Opening, watch bool) tea.Cmd {
 
 // Close stops the open plan's agents, and saves.
 func (a *App) Close() {
-	if a.bench != nil {
-		a.bench.close()
+	if a.workbench != nil {
+		a.workbench.close()
 	}
 }
 
-// Last is where the open plan stands, if one was opened.
-func (a *App) Last() (planning.Snapshot, bool) {
-	if a.bench == nil || a.bench.engine == nil {
-		return planning.Snapshot{}, false
+// Workspace is the open plan's, or nil.
+func (a *App) Workspace() *workspace.Workspace {
+	if a.workbench == nil {
+		return nil
 	}
-	return a.bench.engine.Snapshot(), true
+	return a.workbench.workspace
+}
+
+// taskDraft keeps a half-typed task in the user's own folder, until a plan holds it.
+func (a *App) taskDraft() disk.Draft {
+	options := a.options.Workspace
+	return disk.Draft{Folder: options.UserState.Sub("drafts"), Name: text.Hash(options.Repo.Root)}
+}
+
+// dropTaskDraft leaves a draft of any other task alone.
+func (a *App) dropTaskDraft(begun string) error {
+	if strings.TrimSpace(a.taskDraft().Text()) != begun {
+		return nil
+	}
+	return a.taskDraft().Save("")
 }

@@ -6,53 +6,75 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/planning"
-	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
-// askApproval shows what the user must know, and approves the very text that was on the screen.
-func (b *bench) askApproval() {
-	now, t := b.now, b.area.Theme
-	if !now.Checked {
-		// Typing ahead of the check must not get a plan past it.
-		report, err := b.engine.Check(b.ctx)
-		if !b.did(err) {
-			return
-		}
-		now.Report, now.Checked = report, true
+// askApproval shows what the user must know, once the text on the screen has been checked.
+func (b *workbench) askApproval() tea.Cmd {
+	if b.now.Checked {
+		b.showApproval(b.now)
+		return nil
 	}
-	width := b.host.Width()
-	page := page{theme: t, width: width}
+	// The dialog opens at once, so that keys typed ahead reach it.
+	typedYes := false
+	waiting := b.host.Show(shell.Dialog{
+		Title: "Approve the plan?", Body: "Its references are being checked…",
+		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
+	})
+	check := func() (workspace.Snapshot, error) { return b.workspace.Checked(b.ctx) }
+	return shell.Go(check, func(now workspace.Snapshot, err error) tea.Cmd {
+		if wanted := waiting.Dismiss() || typedYes; !wanted || !b.report(err) {
+			return nil
+		}
+		// A yes that came before the check waives nothing that the user has not seen.
+		if terms := now.Terms(); typedYes && terms.Errors() == 0 && !terms.Uncleared {
+			b.approve(terms)
+		} else {
+			b.showApproval(now)
+		}
+		return nil
+	})
+}
+
+// showApproval asks about the very text of a checked snapshot.
+func (b *workbench) showApproval(now workspace.Snapshot) {
+	terms, t := now.Terms(), b.area.Theme
+	page := page{theme: t, width: b.host.Width()}
 	page.checkResult(now)
 	page.findings(now.Report)
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
-		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. S sends comments.")
+		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
 	page.brief(now.State)
-	verb, overrule := "approve", now.Objected() || now.ReviewWanted
-	_, reviewed := now.Review()
-	switch reason := planning.ReviewReason(now.Text); {
-	case overrule:
+	verb := "approve"
+	if terms.Errors() > 0 {
+		verb = "approve with " + text.Count(terms.Errors(), "error")
+	}
+	switch {
+	case terms.Uncleared:
 		verb = "overrule and approve"
 		page.review(now)
 		page.gap()
 		page.say(t.Warn, "No review has cleared this plan. Approving overrules that.")
-	case reason != "" && !reviewed && now.AgentName != "":
+	case terms.ReviewReason != "" && now.AgentName != "":
 		page.gap()
-		page.say(t.Muted, "An adversarial reviewer reads it next, since "+reason+".")
-	}
-	if errors := now.Report.Count(check.Error); errors > 0 && !overrule {
-		verb = "approve with " + text.Count(errors, "error")
+		page.say(t.Muted, "An adversarial reviewer reads it next, since "+terms.ReviewReason+".")
 	}
 	page.gap()
 	page.say(t.Muted, "Any later edit withdraws the approval. Nothing runs until you confirm the bundle.")
-	revision := now.Current()
-	b.host.Confirm(fmt.Sprintf("Approve revision %d?", revision.Number), strings.Join(page.rows, "\n"), verb, func() tea.Cmd {
-		if b.did(b.engine.Approve(revision.Hash, overrule)) {
-			b.host.Say(fmt.Sprintf("Revision %d is approved.", revision.Number))
-		}
+	b.host.Confirm(fmt.Sprintf("Approve revision %d?", terms.Revision.Number), strings.Join(page.rows, "\n"), verb, func() tea.Cmd {
+		b.approve(terms)
 		return nil
 	})
+}
+
+// approve waives what the dialog showed.
+func (b *workbench) approve(terms workspace.Terms) {
+	if b.report(b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared})) {
+		b.host.Say(fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
+	}
 }

@@ -65,7 +65,7 @@ func (d *designTab) Actions() []keys.Action {
 	c := d.selected()
 	choose := d.withAgent(keys.Overrule.Call(func() {
 		d.host.Confirm("Choose "+c.name()+"?", "The lead will write the plan anew for this approach. Every revision is kept.", "choose it", func() tea.Cmd {
-			d.did(d.engine.Choose(c.approach.BranchID))
+			d.report(d.workspace.Choose(c.approach.BranchID))
 			return nil
 		})
 	})).Unless(c.approach.BranchID == "", "there is no approach here yet").

@@ -38,7 +38,7 @@ func (e *exploreTab) Actions() []keys.Action {
 	first := keys.Details.Call(func() { e.dialog(lane.ID, func(p *page) { p.say(plain, lane.Mission); e.findings(p, lane) }) }).Unless(lane.ID == "", none)
 	gated := now.Phase() == state.Explore && !now.Launched
 	if gated {
-		first = e.withAgent(keys.LaunchLanes.Call(func() { e.did(e.engine.Launch()) }))
+		first = e.withAgent(keys.LaunchLanes.Call(func() { e.report(e.workspace.Launch()) }))
 	}
 	fewest, most, _ := now.Size.Staff()
 	missions := []keys.Action{
@@ -70,7 +70,7 @@ func (e *exploreTab) setMission(index int, mission string) error {
 		missions[i] = lane.Mission
 	}
 	missions[index] = mission
-	return e.engine.SetMissions(missions)
+	return e.workspace.SetMissions(missions)
 }
 
 func (e *exploreTab) View() string {

@@ -16,14 +16,14 @@ import (
 
 var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute"}
 
-func (b *bench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
+func (b *workbench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
 
-func (b *bench) headline() string {
+func (b *workbench) headline() string {
 	first, _, _ := strings.Cut(strings.TrimLeft(b.now.Task, "# \n"), "\n")
 	return ansi.Truncate(text.Line(first), 200, "…")
 }
 
-func (b *bench) header() string {
+func (b *workbench) header() string {
 	now, t := b.now, b.area.Theme
 	var facts []string
 	if git := now.Git; git != nil && git.Branch != "" {
@@ -42,7 +42,7 @@ func (b *bench) header() string {
 		if now.Subscription {
 			cost += " API equivalent"
 		}
-		facts = append(facts, cost, (now.Elapsed() + b.after.untimed()).Truncate(time.Second).String())
+		facts = append(facts, cost, now.Elapsed().Truncate(time.Second).String())
 	}
 	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
 	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
@@ -56,7 +56,7 @@ func label(t theme.Theme, words string) string {
 }
 
 // tabRow marks each phase as done, passed by or current, and brackets the one on show.
-func (b *bench) tabRow() string {
+func (b *workbench) tabRow() string {
 	row := ""
 	for _, form := range []struct {
 		space string
@@ -69,7 +69,7 @@ func (b *bench) tabRow() string {
 	return widget.Fit(row, b.area.Width)
 }
 
-func (b *bench) tabsSpelt(space string, short bool) string {
+func (b *workbench) tabsSpelt(space string, short bool) string {
 	t, phase := b.area.Theme, b.now.Phase()
 	var row strings.Builder
 	for i, name := range tabNames {
@@ -97,7 +97,7 @@ func (b *bench) tabsSpelt(space string, short bool) string {
 }
 
 // passedBy reports whether a phase had no work in this plan.
-func (b *bench) passedBy(phase state.Phase) bool {
+func (b *workbench) passedBy(phase state.Phase) bool {
 	switch now := b.now; phase {
 	case state.Interview:
 		return now.Brief == nil && len(now.Rounds) == 0
@@ -110,7 +110,7 @@ func (b *bench) passedBy(phase state.Phase) bool {
 }
 
 // Badge is the standing of the promise that planning changes nothing.
-func (b *bench) Badge() string {
+func (b *workbench) Badge() string {
 	now, t := b.now, b.area.Theme
 	switch {
 	case now.Phase() > state.Validate:

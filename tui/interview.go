@@ -32,15 +32,16 @@ func (i *interviewTab) refresh() {
 	if round == i.round {
 		return
 	}
-	if i.round, i.form = round, nil; round == nil {
+	i.round, i.form = round, nil
+	if round == nil {
 		return
 	}
 	key := fmt.Sprintf("answers-%d", len(i.now.Rounds)+1)
 	i.form = form.New(round.Questions, form.Options{
-		Draft:    i.engine.Draft(key),
-		OnChange: func(draft string) { i.host.Fail(i.engine.SaveDraft(key, draft)) },
+		Draft:    i.workspace.Draft(key),
+		OnChange: func(draft string) { i.host.Fail(i.workspace.SaveDraft(key, draft)) },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd {
-			i.did(i.engine.Answer(answers))
+			i.report(i.workspace.Answer(answers))
 			return nil
 		},
 	})
@@ -91,7 +92,8 @@ func (i *interviewTab) View() string {
 		p.say(plain, now.Brief.Summary)
 		p.brief(now.State)
 	}
-	if i.scroll.Tail = now.Phase() == state.Interview; i.scroll.Tail && len(now.Activity[state.Lead]) > 0 {
+	i.scroll.Tail = now.Phase() == state.Interview
+	if i.scroll.Tail && len(now.Activity[state.Lead]) > 0 {
 		p.heading("The lead")
 		p.activity(now.Activity[state.Lead], scrollback)
 	}
@@ -121,7 +123,7 @@ func (i *interviewTab) setting(p *page) {
 	p.heading("Task")
 	p.say(plain, now.Task[:min(len(now.Task), 2000)])
 	if i.related > 0 {
-		p.item(t.Accent.Render("› "), t.Muted, text.Count(i.related, "earlier plan")+" may bear on it: P lists them.")
+		p.item(t.Accent.Render("› "), t.Muted, text.Count(i.related, "earlier plan")+" may bear on it: "+keys.Plans.Key()+" lists them.")
 	}
 	if git := now.Git; git != nil && git.Branch != "" {
 		p.heading(fmt.Sprintf("Git: %s, %s", git.Branch, text.Count(len(git.Status), "uncommitted change")))

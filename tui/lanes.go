@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/planning"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
@@ -25,16 +25,16 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 	case lane.Status == state.Stopped:
 		return theme.Muted.Render("–"), "stopped"
 	case lane.Status == state.Stalled:
-		return theme.Warn.Render("!"), "gave no result; r replies to it"
+		return theme.Warn.Render("!"), "gave no result; " + keys.RetryLane.Key() + " replies to it"
 	case lane.Status != state.Unfinished:
-		return theme.Bad.Render("✗"), "failed; r tries again"
+		return theme.Bad.Render("✗"), "failed; " + keys.RetryLane.Key() + " tries again"
 	case !t.now.Busy[lane.ID]:
 		return theme.Muted.Render("○"), "waiting"
 	}
 	doing = "starting"
 	for _, entry := range t.now.Activity[lane.ID] {
-		if doing = "thinking"; entry.Kind == planning.Called {
-			doing = deed(entry)
+		if doing = "thinking"; entry.Kind == conversation.Called {
+			doing = callWords(entry)
 		}
 	}
 	return theme.Accent.Render(widget.Spinner()), doing
@@ -54,18 +54,18 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 	const none = "there is no lane here"
 	retry := func() {
 		if lane.Status != state.Stalled {
-			t.redo(func() error { return t.engine.RetryLane(lane.ID, "") })
+			t.redo(func() error { return t.workspace.RetryLane(lane.ID, "") })
 			return
 		}
 		prompt := shell.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
-		t.askText("reply-"+lane.ID, prompt, func(reply string) error { return t.engine.RetryLane(lane.ID, reply) })
+		t.askText("reply-"+lane.ID, prompt, func(reply string) error { return t.workspace.RetryLane(lane.ID, reply) })
 	}
 	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this lane has not ended")
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}
 	return []keys.Action{
-		t.withAgent(keys.StopLane.Call(func() { t.did(t.engine.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this lane is not at work"),
+		t.withAgent(keys.StopLane.Call(func() { t.report(t.workspace.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this lane is not at work"),
 		rerun,
 		t.withAgent(keys.Resize.Call(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
 	}
@@ -74,11 +74,11 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 // redo runs a command that sends the work back, asking first if a plan would be rewritten.
 func (t *tab) redo(command func() error) {
 	if !t.now.WasFinal {
-		t.did(command())
+		t.report(command())
 		return
 	}
 	t.host.Confirm("Go back?", "The lead will write the plan again, and it will need your approval. Every revision is kept.", "go back", func() tea.Cmd {
-		t.did(command())
+		t.report(command())
 		return nil
 	})
 }
@@ -97,7 +97,7 @@ func (t *tab) chooseSize() {
 		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),
 		OnPick: func(i int) tea.Cmd {
 			if state.Sizes[i] != t.now.Size {
-				t.redo(func() error { return t.engine.Resize(state.Sizes[i]) })
+				t.redo(func() error { return t.workspace.Resize(state.Sizes[i]) })
 			}
 			return nil
 		},
@@ -110,7 +110,7 @@ func (t *tab) whyEmpty(coming string) string {
 	case now.Quick:
 		return "A quick plan has one agent. F turns it into a full run."
 	case now.Brief != nil && now.Size != "":
-		return fmt.Sprintf("A %s task needs none. s changes the size.", now.Size)
+		return fmt.Sprintf("A %s task needs none. "+keys.Resize.Key()+" changes the size.", now.Size)
 	case now.WasFinal || now.AgentName == "":
 		return "This plan was made without this phase."
 	}

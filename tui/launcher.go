@@ -7,15 +7,15 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/store"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
 )
 
 // launcher asks for a task, and offers the plans that can be resumed.
@@ -23,9 +23,9 @@ type launcher struct {
 	app  *App
 	area shell.Area
 
-	current   planning.Snapshot
-	holder    *store.Busy // another process that has the current plan
-	since     int         // commits since the current plan began
+	current   workspace.Snapshot
+	holder    *journal.Busy // another process that has the current plan
+	since     int           // commits since the current plan began
 	plans     []earlier.Plan
 	searching bool
 	cursor    widget.Cursor
@@ -42,15 +42,15 @@ func newLauncher(a *App, task string) *launcher {
 
 // Init reads the current plan at once, and looks for the others in the background.
 func (l *launcher) Init() tea.Cmd {
-	a, options := l.app, l.app.options.Flow
+	a, options := l.app, l.app.options.Workspace
 	if !l.given {
-		l.task.SetValue(a.taskDraft())
+		l.task.SetValue(a.taskDraft().Text())
 	}
-	if current, err := planning.Look(options.Store, options.Repo); !a.host.Fail(err) && current.Task != "" {
+	if current, err := workspace.Look(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
 		l.current = current
 		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: text.Line(current.Task), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
-		if a.bench == nil || a.bench.now.Watching {
-			l.holder = options.Store.Holder()
+		if a.workbench == nil || a.workbench.now.Watching {
+			l.holder = options.Store().Holder()
 		}
 	}
 	l.typing = len(l.plans) == 0 || a.options.Fresh || !l.given && l.task.Value() != ""
@@ -81,10 +81,10 @@ func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {
 }
 
 func (l *launcher) Layout(area shell.Area) tea.Cmd { l.area = area; return nil }
-func (l *launcher) Settle() tea.Cmd                { return nil }
+func (l *launcher) Refresh() tea.Cmd               { return nil }
 func (l *launcher) Typing() bool                   { return l.typing }
 func (l *launcher) Badge() string                  { return "" }
-func (l *launcher) Title() string                  { return l.app.options.Flow.Repo.Name() }
+func (l *launcher) Title() string                  { return l.app.options.Workspace.Repo.Name() }
 
 func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 	l.cursor.Move(widget.Wheel(msg)/3, len(l.plans))
@@ -92,7 +92,7 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 		l.typing = true
 	}
 	if l.typing && l.task.Update(msg) {
-		l.app.host.Fail(l.app.keepTaskDraft(l.task.Value()))
+		l.app.host.Fail(l.app.taskDraft().Save(l.task.Value()))
 	}
 	return nil
 }
@@ -102,7 +102,7 @@ func (l *launcher) Status() shell.Status {
 	case l.typing && l.current.Task != "":
 		return shell.Status{Text: "Starting this archives the current plan, which can be resumed later."}
 	case l.typing:
-		return shell.Status{Text: "Describe the change, and press enter. Planning changes none of your files."}
+		return shell.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". Planning changes none of your files."}
 	case l.holder != nil && l.selected().Kind == earlier.Current:
 		return shell.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", l.holder.PID)}
 	}
@@ -117,13 +117,13 @@ func (l *launcher) selected() earlier.Plan {
 }
 
 func (l *launcher) Actions() []keys.Action {
-	back := keys.Back.Do(func() tea.Cmd { return l.app.show(l.app.bench) }).Unless(l.app.bench == nil, "press q to quit")
+	back := keys.Back.Do(func() tea.Cmd { return l.app.show(l.app.workbench) }).Unless(l.app.workbench == nil, "press "+keys.Quit.Key()+" to quit")
 	if l.typing {
 		leave := func() { l.typing, l.reference = false, nil }
 		toPlans := keys.SwapPane.Call(leave).As("earlier plans").Unless(len(l.plans) == 0, "there are no earlier plans here")
 		if len(l.plans) > 0 {
 			back = keys.Back.Call(leave).Hidden()
-		} else if l.app.bench == nil {
+		} else if l.app.workbench == nil {
 			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
 		}
 		return []keys.Action{
@@ -141,7 +141,7 @@ func (l *launcher) Actions() []keys.Action {
 	}
 	return append([]keys.Action{
 		resume,
-		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(planning.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
+		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(workspace.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
 		keys.StartFresh.Do(func() tea.Cmd { return l.fresh(nil) }),
 		keys.Reference.Do(func() tea.Cmd { return l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
 		keys.SwapPane.Call(func() { l.typing = true }).As("edit task").Hidden(),
@@ -150,7 +150,8 @@ func (l *launcher) Actions() []keys.Action {
 }
 
 func (l *launcher) fresh(reference *earlier.Plan) tea.Cmd {
-	if l.reference = reference; l.given {
+	l.reference = reference
+	if l.given {
 		return l.start()
 	}
 	l.typing = true
@@ -163,18 +164,18 @@ func (l *launcher) start() tea.Cmd {
 	if l.reference != nil {
 		task.Reference = l.reference.Markdown
 	}
-	return l.replace(planning.Opening{Task: &task})
+	return l.replace(workspace.Opening{Task: &task})
 }
 
 // replace opens another plan in place of the current one, asking first if someone is at work on that.
-func (l *launcher) replace(opening planning.Opening) tea.Cmd {
+func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
 	a := l.app
 	opening.TakeOver = l.holder != nil
 	open := func() tea.Cmd { return a.open(opening, false) }
 	switch {
 	case opening.TakeOver:
 		a.host.Confirm("Take over?", fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", l.holder.PID), "take over", open)
-	case a.bench != nil && a.bench.Status().Busy:
+	case a.workbench != nil && a.workbench.Status().Busy:
 		a.host.Confirm("Stop the work?", "An agent is at work on the current plan. It will be stopped, and the plan archived.", "stop it", open)
 	default:
 		return open()
@@ -186,14 +187,14 @@ func (l *launcher) resume() tea.Cmd {
 	a, plan := l.app, l.selected()
 	switch {
 	case plan.Kind == earlier.TaskPlan:
-		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.UserState}
+		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.Workspace.UserState}
 		return a.showTasks(file)
-	case plan.Kind == earlier.Current && a.bench != nil && !a.bench.now.Watching:
-		return a.show(a.bench)
+	case plan.Kind == earlier.Current && a.workbench != nil && !a.workbench.now.Watching:
+		return a.show(a.workbench)
 	case plan.Kind == earlier.Current:
-		return a.open(planning.Opening{TakeOver: l.holder != nil}, false)
+		return a.open(workspace.Opening{TakeOver: l.holder != nil}, false)
 	}
-	opening, err := planning.Resume(a.options.Flow.Store, plan)
+	opening, err := workspace.Resume(a.options.Workspace.Store(), plan)
 	if a.host.Fail(err) {
 		return nil
 	}

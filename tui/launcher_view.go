@@ -9,6 +9,7 @@ import (
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
 
@@ -21,8 +22,8 @@ func (l *launcher) View() string {
 	t, width := l.area.Theme, l.area.Width
 	options := l.app.options
 	agent := "no agent: you get an outline"
-	if options.Flow.Agent != nil {
-		agent = options.Flow.Agent.Name()
+	if options.Workspace.Agent != nil {
+		agent = options.Workspace.Agent.Name()
 	}
 	rows := []string{widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+text.Line(l.Title()), label(t, options.Label)+t.Muted.Render(agent)+" ", width)}
 	rows = append(rows, l.taskBox()...)
@@ -48,7 +49,7 @@ func (l *launcher) taskBox() []string {
 	rows := l.task.Rows()
 	if !l.typing {
 		title = "New task"
-		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press n to plan something new."))}
+		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press "+keys.StartFresh.Key()+" to plan something new."))}
 	}
 	if l.reference != nil {
 		title += "  (with “" + l.reference.Title + "” as context)"

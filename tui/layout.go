@@ -9,6 +9,7 @@ import (
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
@@ -33,13 +34,13 @@ type layout struct {
 	tab, plan size
 }
 
-func (b *bench) Layout(area shell.Area) tea.Cmd {
+func (b *workbench) Layout(area shell.Area) tea.Cmd {
 	b.area, b.layout = area, layout{}
 	return b.arrange()
 }
 
 // arrange tells the panes their areas, if those have changed.
-func (b *bench) arrange() tea.Cmd {
+func (b *workbench) arrange() tea.Cmd {
 	if b.area.Width == 0 {
 		return nil
 	}
@@ -62,11 +63,11 @@ func (b *bench) arrange() tea.Cmd {
 	return tea.Batch(next.shown.Layout(b.themed(next.tab)), b.plan.Layout(b.themed(next.plan)))
 }
 
-func (b *bench) themed(s size) shell.Area {
+func (b *workbench) themed(s size) shell.Area {
 	return shell.Area{Theme: b.area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
 }
 
-func (b *bench) View() string {
+func (b *workbench) View() string {
 	rows := append([]string{b.header(), b.tabRow()}, b.banner()...)
 	l := b.layout
 	switch {
@@ -84,7 +85,7 @@ func (b *bench) View() string {
 }
 
 // banner says, above both panes, what has stopped the work.
-func (b *bench) banner() []string {
+func (b *workbench) banner() []string {
 	rows := b.bannerText()
 	if len(rows) > bannerRows {
 		rows = append(rows[:bannerRows-1], "   …")
@@ -92,12 +93,14 @@ func (b *bench) banner() []string {
 	return rows
 }
 
-func (b *bench) bannerText() []string {
+func (b *workbench) bannerText() []string {
 	now, t := b.now, b.area.Theme
-	mark, style, words := " ! ", t.Warn, ""
+	mark := " ! "
+	style := t.Warn
+	words := ""
 	switch {
 	case now.Watching:
-		words = "You are watching a plan that another process has open. T takes it over."
+		words = "You are watching a plan that another process has open. " + keys.TakeOver.Key() + " takes it over."
 	case now.Fetch != nil:
 		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Fetch.Lane, "-", " "), now.Fetch.URL)
 	case now.Halt != nil:

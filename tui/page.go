@@ -6,12 +6,13 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"ultraplan/agent/planning"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
 )
 
 // page gathers the rows of a tab or a dialog. It takes raw text, and makes it safe.
@@ -46,7 +47,8 @@ func (p *page) item(prefix string, style lipgloss.Style, words string) {
 			spans = []string{line}
 		}
 		for i, span := range spans {
-			if spans[i] = style.Render(span); i%2 == 1 {
+			spans[i] = style.Render(span)
+			if i%2 == 1 {
 				spans[i] = p.theme.Code.Render(span)
 			}
 		}
@@ -72,7 +74,7 @@ func (p *page) brief(s state.State) {
 	}
 }
 
-func (p *page) checkResult(now planning.Snapshot) {
+func (p *page) checkResult(now workspace.Snapshot) {
 	switch t, report := p.theme, now.Report; {
 	case !now.Checked:
 		p.item(t.Muted.Render("… "), t.Muted, "Checking the references")
@@ -96,7 +98,7 @@ func (p *page) findings(report check.Report) {
 }
 
 // review lists the rounds of the adversarial review, the latest in full.
-func (p *page) review(now planning.Snapshot) {
+func (p *page) review(now workspace.Snapshot) {
 	if len(now.Reviews) == 0 {
 		return
 	}
@@ -130,7 +132,7 @@ func (p *page) review(now planning.Snapshot) {
 }
 
 // activity draws the end of what an agent has been doing, in about limit rows.
-func (p *page) activity(entries []planning.Entry, limit int) {
+func (p *page) activity(entries []conversation.Entry, limit int) {
 	var blocks [][]string
 	for i, rows := len(entries)-1, 0; i >= 0 && rows < limit; i-- {
 		block := page{theme: p.theme, width: p.width}
@@ -142,38 +144,37 @@ func (p *page) activity(entries []planning.Entry, limit int) {
 	}
 }
 
-func (p *page) entry(entry planning.Entry) {
+func (p *page) entry(entry conversation.Entry) {
 	t := p.theme
 	switch entry.Kind {
-	case planning.Said:
+	case conversation.Said:
 		if strings.TrimSpace(entry.Text) != "" {
 			p.say(plain, entry.Text)
 		}
-	case planning.Heard:
+	case conversation.Heard:
 		p.item(t.Accent.Render("you: "), plain, entry.Text)
-	case planning.Called:
+	case conversation.Called:
 		mark := t.Muted.Render("· ")
 		if entry.Open {
 			mark = t.Accent.Render("› ")
-		} else if entry.Fault != "" {
-			mark = t.Warn.Render("! ")
 		}
-		p.add(widget.Fit(mark+t.Muted.Render(deed(entry)), p.width))
-		if entry.Fault != "" {
-			p.add(widget.Fit("  "+t.Muted.Render(text.Line(entry.Fault)), p.width))
-		}
+		p.add(widget.Fit(mark+t.Muted.Render(callWords(entry)), p.width))
+	case conversation.Failed:
+		p.add(widget.Fit(t.Warn.Render("! ")+t.Muted.Render(text.Line(entry.Text)), p.width))
+	case conversation.Warning:
+		p.item(t.Warn.Render("! "), plain, entry.Text)
 	}
 }
 
-var deeds = map[string]string{
+var callVerbs = map[string]string{
 	"Read": "reading", "Grep": "searching for", "Glob": "listing", "ask_user": "asking you", "record_finding": "noting",
 	"fetch": "fetching", "finish_interview": "closing the interview:", "propose_approach": "proposing",
 	"choose_approach": "choosing the approach of", "write_plan": "writing the plan", "report_verdict": "verdict:",
 }
 
-// deed says what a tool call does, in words that are safe to show.
-func deed(entry planning.Entry) string {
-	verb, known := deeds[entry.Tool]
+// callWords says what a tool call does, in words that are safe to show.
+func callWords(entry conversation.Entry) string {
+	verb, known := callVerbs[entry.Tool]
 	if !known {
 		verb = entry.Tool
 	}

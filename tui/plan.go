@@ -2,29 +2,32 @@ package tui
 
 import (
 	"encoding/json"
+	"errors"
 
 	"ultraplan/agent/planning"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/reader"
+	"ultraplan/tui/workspace"
 )
 
-// This file connects the plan pane to the engine.
+// This file connects the plan pane to the workspace.
 
 const commentDraft = "comment"
 
-// planBackend is the engine, with the half-typed comment kept among its drafts.
-type planBackend struct{ *planning.Engine }
+// planBackend is the workspace, with the half-typed comment kept among its drafts.
+type planBackend struct{ *workspace.Workspace }
 
 func (p planBackend) SaveDraft(c comment.Comment) error {
 	if c == (comment.Comment{}) {
-		return p.Engine.SaveDraft(commentDraft, "")
+		return p.Workspace.SaveDraft(commentDraft, "")
 	}
 	encoded, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	return p.Engine.SaveDraft(commentDraft, string(encoded))
+	return p.Workspace.SaveDraft(commentDraft, string(encoded))
 }
 
 func (p planBackend) LoadDraft() (c comment.Comment, err error) {
@@ -36,7 +39,7 @@ func (p planBackend) LoadDraft() (c comment.Comment, err error) {
 
 var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}
 
-func planContent(now planning.Snapshot) reader.Content {
+func planContent(now workspace.Snapshot) reader.Content {
 	content := reader.Content{
 		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
 		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt,
@@ -48,14 +51,16 @@ func planContent(now planning.Snapshot) reader.Content {
 		// The steps make and move what the plan cites, which is no fault of the plan.
 		content.Report.Findings = nil
 	}
-	if now.Problem != nil {
+	if errors.Is(now.Problem, planning.ErrPlanMissing) {
+		content.Problem = "plan.md is missing. This is its last text."
+	} else if now.Problem != nil {
 		content.Problem = now.Problem.Error()
 	}
 	if now.Watching {
 		content.ReadOnly = watchingReason
 	}
 	if now.AgentName == "" {
-		content.NoLead = "there is no agent in this run; Y copies the comments"
+		content.NoLead = "there is no agent in this run; " + keys.CopyComments.Key() + " copies the comments"
 	}
 	return content
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -9,12 +10,14 @@ import (
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
 // Status is what is happening or what is waited for, whichever tab is on show.
-func (b *bench) Status() shell.Status {
-	if b.engine == nil {
+func (b *workbench) Status() shell.Status {
+	if b.workspace == nil {
 		return shell.Status{Text: "Opening the plan…", Busy: true}
 	}
 	status := b.workStatus()
@@ -25,12 +28,14 @@ func (b *bench) Status() shell.Status {
 	return status
 }
 
-func (b *bench) workStatus() shell.Status {
+func (b *workbench) workStatus() shell.Status {
 	now := b.now
 	waiting := func(words string) shell.Status { return shell.Status{Text: words, NeedsUser: true} }
 	switch phase := now.Phase(); {
 	case now.Watching:
 		return shell.Status{Text: "Next: " + now.NextAction() + "."}
+	case errors.Is(now.Problem, planning.ErrPlanMissing):
+		return waiting("plan.md is missing, so the work waits for it. " + keys.PutBack.Key() + " puts back its last text.")
 	case now.Problem != nil:
 		return waiting("plan.md cannot be read, so the work waits until it is mended.")
 	case now.Fetch != nil:
@@ -41,14 +46,14 @@ func (b *bench) workStatus() shell.Status {
 		return waiting("The lead has " + text.Count(len(now.Asking().Questions), "question") + " for you." + b.directions(state.Interview))
 	case phase >= state.Bundle:
 		tab := min(phase, state.Execute)
-		if b.tab == state.Bundle && !b.after.busy() {
+		if b.tab == state.Bundle && !b.execution.busy() {
 			tab = state.Bundle
 		}
 		status := b.tabs[tab].Status()
 		status.Text += b.directions(tab)
 		return status
 	case phase == state.Explore && !now.Launched:
-		return waiting("Check the size and the missions, then start with enter." + b.directions(phase))
+		return waiting("Check the size and the missions, then start with " + keys.LaunchLanes.Key() + "." + b.directions(phase))
 	case phase == state.Validate && !now.ReviewWanted && !now.Busy[state.Lead]:
 		return waiting(verdictQuestion(now))
 	}
@@ -56,44 +61,44 @@ func (b *bench) workStatus() shell.Status {
 }
 
 // directions say how to get to a tab that is not in front.
-func (b *bench) directions(tab state.Phase) string {
+func (b *workbench) directions(tab state.Phase) string {
 	if b.tab == tab && !b.onPlan {
 		return ""
 	}
 	return fmt.Sprintf("  (press %d)", tab+1)
 }
 
-func (b *bench) haltAdvice() string {
-	advice := "Nothing is lost: r tries again"
+func (b *workbench) haltAdvice() string {
+	advice := "Nothing is lost: " + keys.Retry.Key() + " tries again"
 	switch b.now.Halt.Kind {
 	case planning.OverBudget:
-		advice = fmt.Sprintf("Paused: r goes on for another $%.2f", b.now.Budget)
-	case planning.Interrupted:
-		return "Paused: r goes on, and m tells the lead what to do instead."
+		advice = fmt.Sprintf("Paused: "+keys.Retry.Key()+" goes on for another $%.2f", b.now.Budget)
+	case planning.Interrupted, planning.NoProgress:
+		return "Paused: " + keys.Retry.Key() + " goes on, and " + keys.Message.Key() + " tells the lead what to do instead."
 	case planning.Stalled:
-		advice = "The lead waits: m replies, r tells it to go on"
+		advice = "The lead waits: " + keys.Message.Key() + " replies, " + keys.Retry.Key() + " tells it to go on"
 	case planning.Limited:
-		advice = "Paused: r goes on once the limit has lifted"
+		advice = "Paused: " + keys.Retry.Key() + " goes on once the limit has lifted"
 	}
 	if b.canGoAlone() {
-		advice += ", o goes on without the agent"
+		advice += ", " + keys.GoAlone.Key() + " goes on without the agent"
 	}
 	return advice + "."
 }
 
-func verdictQuestion(now planning.Snapshot) string {
+func verdictQuestion(now workspace.Snapshot) string {
 	switch {
 	case now.Objected():
 		return "The review did not clear this plan. Change it, review again, or overrule?"
 	case now.Outline:
-		return "This outline was made without a model. Finish it with e; a approves it."
+		return "This outline was made without a model. Finish it with " + keys.EditFile.Key() + "; " + keys.Approve.Key() + " approves it."
 	case now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number:
 		return "Changed since you approved it. Execute this plan, or change it?"
 	}
 	return "Execute this plan, or change it?"
 }
 
-func activityLine(now planning.Snapshot) string {
+func activityLine(now workspace.Snapshot) string {
 	switch phase := now.Phase(); {
 	case now.Surveying != nil && now.Surveying.Total > 0:
 		return fmt.Sprintf("Surveying the repository: %d of %d files…", now.Surveying.Done, now.Surveying.Total)

@@ -10,11 +10,11 @@ import (
 	"ultraplan/tui/widget"
 )
 
-const watchingReason = "you are only watching; press T to take the plan over"
+var watchingReason = "you are only watching; press " + keys.TakeOver.Key() + " to take the plan over"
 
 // tab is the base of the planning tabs: a text that scrolls.
 type tab struct {
-	*desk
+	*openPlan
 	area   shell.Area
 	scroll widget.Scroll
 }
@@ -46,21 +46,21 @@ func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
 }
 
 // withAgent turns an action off where there is no agent to carry it out.
-func (d *desk) withAgent(action keys.Action) keys.Action {
-	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; e edits the plan")
+func (d *openPlan) withAgent(action keys.Action) keys.Action {
+	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; "+keys.EditFile.Key()+" edits the plan")
 }
 
 // askText opens a prompt whose text is kept under key until submit has taken it.
-func (d *desk) askText(key string, prompt shell.Prompt, submit func(string) error) {
-	if draft := d.engine.Draft(key); draft != "" {
+func (d *openPlan) askText(key string, prompt shell.Prompt, submit func(string) error) {
+	if draft := d.workspace.Draft(key); draft != "" {
 		prompt.Value = draft
 	}
-	prompt.OnChange = func(value string) { d.host.Fail(d.engine.SaveDraft(key, value)) }
+	prompt.OnChange = func(value string) { d.host.Fail(d.workspace.SaveDraft(key, value)) }
 	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
 		if err := submit(value); err != nil {
 			return nil, err
 		}
-		d.did(d.engine.SaveDraft(key, ""))
+		d.report(d.workspace.SaveDraft(key, ""))
 		return nil, nil
 	}
 	d.host.Ask(prompt)

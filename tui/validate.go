@@ -3,8 +3,9 @@ package tui
 import (
 	"fmt"
 
-	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/workspace"
 )
 
 // validateTab gathers all that bears on approving the plan.
@@ -64,7 +65,7 @@ func (v *validateTab) question(p *page) {
 	}
 	p.say(t.Strong, verdictQuestion(now))
 	if now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number {
-		p.say(t.Muted, fmt.Sprintf("You approved revision %d; d shows what has changed.", now.ApprovedAt))
+		p.say(t.Muted, fmt.Sprintf("You approved revision %d; "+keys.Diff.Key()+" shows what has changed.", now.ApprovedAt))
 	}
 	p.gap()
 	if now.Objected() {
@@ -83,7 +84,7 @@ func (v *validateTab) question(p *page) {
 	}
 }
 
-func activityOrPause(now planning.Snapshot) string {
+func activityOrPause(now workspace.Snapshot) string {
 	if now.Working() {
 		return activityLine(now)
 	}

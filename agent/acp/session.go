@@ -88,6 +88,9 @@ func (s *Session) Conversation() string { return string(s.id) }
 // Events implements agent.Session.
 func (s *Session) Events() <-chan agent.Event { return s.Feed.Events() }
 
+// Turns implements agent.Session.
+func (s *Session) Turns() int { return s.Feed.Turns() }
+
 // Send implements agent.Session.
 func (s *Session) Send(text string) error {
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {

@@ -117,6 +117,13 @@ func (a *API) Add(rules ...Rule) {
 	a.rules = append(a.rules, rules...)
 }
 
+// Replace drops the rules that are left, and sets these.
+func (a *API) Replace(rules ...Rule) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rules = slices.Clone(rules)
+}
+
 // Requests are those that have come so far, in order.
 func (a *API) Requests() []Request {
 	a.mu.Lock()

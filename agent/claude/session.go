@@ -49,6 +49,8 @@ type sent struct{ uuid, text string }
 
 func (s *session) ID() string { return s.id }
 
+func (s *session) Turns() int { return s.feed.Turns() }
+
 func (s *session) Resumed() bool { return s.id == s.spec.Resume }
 
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }

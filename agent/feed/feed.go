@@ -24,6 +24,7 @@ type Feed struct {
 	changed *sync.Cond
 	queue   []agent.Event
 	unread  int // events that are queued or expected
+	turns   int // begun so far
 	closed  bool
 	turn    *turn // nil between turns
 	waits   int   // calls that the agent is waiting on this program for
@@ -129,11 +130,19 @@ func (f *Feed) Begin() error {
 		return f.program.Crashed("its session is over")
 	}
 	if f.turn == nil {
+		f.turns++
 		f.turn = &turn{}
 		f.turn.ctx, f.turn.cancel = context.WithCancel(f.life)
 		f.watch()
 	}
 	return nil
+}
+
+// Turns is for Session.Turns.
+func (f *Feed) Turns() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.turns
 }
 
 // Interrupt cancels the calls of the open turn, and reports whether there is one.

@@ -2,10 +2,11 @@ package planning
 
 import (
 	"errors"
-	"fmt"
-	"time"
+	"maps"
+	"slices"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 )
 
@@ -20,6 +21,7 @@ const (
 	OverBudget                  // Retry allows the budget once more
 	Interrupted                 // by the user
 	Stalled                     // the lead would not call its closing tool; see State.Reply
+	NoProgress                  // an agent's turn went round in circles
 )
 
 // Halt is a stop that waits for the user. Nothing new starts during one.
@@ -33,6 +35,11 @@ func (e *Engine) haltOn(err error) {
 		return
 	}
 	e.halt = &Halt{Kind: Faulted, Message: err.Error()}
+	if conversation.IsOverBudget(err) {
+		e.halt.Kind = OverBudget
+	} else if conversation.IsPause(err) {
+		e.halt.Kind = NoProgress
+	}
 	if failure, ok := errors.AsType[*agent.Failure](err); ok {
 		switch failure.Cause {
 		case agent.LoggedOut, agent.NotInstalled, agent.TooOld:
@@ -66,12 +73,9 @@ func (e *Engine) advance() error {
 	return nil
 }
 
-// affordable is asked before any agent is set to work. Turns that are under way
-// finish, since stopping one would waste what it has cost, so they can overshoot the budget.
+// affordable is asked before any agent is set to work. It halts the engine once the budget is reached.
 func (e *Engine) affordable() bool {
-	if spent := e.state.Cost(); e.halt == nil && e.limit > 0 && spent >= e.limit {
-		e.halt = &Halt{Kind: OverBudget, Message: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", e.limit, spent)}
-	}
+	e.haltOn(e.options.Meter.Check())
 	return e.halt == nil
 }
 
@@ -79,7 +83,7 @@ func (e *Engine) affordable() bool {
 func (e *Engine) Retry() error {
 	return e.command(func() error {
 		if e.halt != nil && e.halt.Kind == OverBudget {
-			e.limit = e.state.Cost() + e.options.Budget
+			e.options.Meter.Extend()
 		}
 		e.halt = nil
 		return e.retryFailedLanes()
@@ -101,23 +105,18 @@ func (e *Engine) Interrupt() error {
 // stopAgents ends every turn, and keeps the lead's conversation open.
 func (e *Engine) stopAgents() {
 	e.stopLanes()
-	if e.lead != nil {
-		e.lead.interrupt()
-	}
+	e.interruptLead()
 }
 
 // working reports whether an agent is at work, rather than waiting for the user.
-func (e *Engine) working() bool {
-	for _, busy := range e.busyLanes() {
-		if busy {
-			return true
-		}
-	}
-	return false
+func (e *Engine) working() bool { return anyBusy(e.busyLanes()) }
+
+func anyBusy(lanes map[string]bool) bool {
+	return slices.Contains(slices.Collect(maps.Values(lanes)), true)
 }
 
 func (e *Engine) busyLanes() map[string]bool {
-	busy := map[string]bool{state.Lead: e.lead != nil && e.lead.inTurn && e.state.Asking() == nil}
+	busy := map[string]bool{state.Lead: e.leadInTurn() && e.state.Asking() == nil}
 	for name := range e.jobs {
 		if _, isLane := e.state.Lane(name); isLane || name == state.Reviewer {
 			busy[name] = true
@@ -127,15 +126,4 @@ func (e *Engine) busyLanes() map[string]bool {
 		busy[waiting.Lane] = false
 	}
 	return busy
-}
-
-// clock counts the time in which agents work, so that an idle screen stands still.
-func (e *Engine) clock(working bool) {
-	switch idle := e.busySince.IsZero(); {
-	case working && idle:
-		e.busySince = time.Now()
-	case !working && !idle:
-		e.haltOn(e.record(state.Worked{Milliseconds: time.Since(e.busySince).Milliseconds()}))
-		e.busySince = time.Time{}
-	}
 }

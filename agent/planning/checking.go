@@ -43,7 +43,7 @@ func (e *Engine) inspect(ctx context.Context, markdown string, options check.Opt
 
 func (e *Engine) rebase(baseline check.Baseline) error {
 	e.baseline = baseline
-	if e.journal == nil || e.file.Text == "" {
+	if e.watching() || e.file.Text == "" {
 		return nil
 	}
 	return e.options.Store.SaveBaseline(baseline)
@@ -58,12 +58,16 @@ func (e *Engine) keepChecked() {
 	for e.ctx.Err() == nil {
 		report, err := e.Check(e.ctx)
 		if err != nil {
-			e.change(func() { e.notice("the plan cannot be checked: %v", err) })
+			e.update(func() error {
+				e.notice("the plan cannot be checked: %v", err)
+				return nil
+			})
 		}
 		if files := citedFiles(e.options.Repo.Root, report); !slices.Equal(files, cited) {
 			stopWatching()
 			ctx, cancel := context.WithCancel(e.ctx)
-			cited, drift, stopWatching = files, disk.Watch(ctx, files...).Changes, cancel
+			cited, stopWatching = files, cancel
+			drift = disk.Watch(ctx, files...).Changes
 		}
 		select {
 		case <-e.recheck:

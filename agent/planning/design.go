@@ -68,7 +68,9 @@ type proposeArguments struct {
 func (e *Engine) proposeTool(lane string) agent.Tool {
 	const description = "Submit your one approach. Its critical files and the code that it cites are checked against the repository."
 	return agent.NewTool("propose_approach", description, func(ctx context.Context, a proposeArguments) (string, error) {
-		a.Pros, a.Cons, a.CriticalFiles = withoutBlanks(a.Pros), withoutBlanks(a.Cons), withoutBlanks(a.CriticalFiles)
+		a.Pros = withoutBlanks(a.Pros)
+		a.Cons = withoutBlanks(a.Cons)
+		a.CriticalFiles = withoutBlanks(a.CriticalFiles)
 		fewest := 3
 		if survey := e.Snapshot().Survey; survey != nil {
 			fewest = max(min(fewest, survey.Total), 1)

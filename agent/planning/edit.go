@@ -29,7 +29,7 @@ func (e *Engine) revisionText(number int) (string, error) {
 	case number == len(revisions):
 		return e.file.Text, nil
 	default:
-		return e.options.Store.Revision(revisions[number-1].Hash)
+		return e.journal.Versions().Load(revisions[number-1].Hash)
 	}
 }
 
@@ -59,7 +59,7 @@ func (e *Engine) Restore(base, number int) error {
 
 // MarkSeen records the revision that the user has read.
 func (e *Engine) MarkSeen(revision int) error {
-	if e.options.Watch {
+	if e.watching() {
 		return nil
 	}
 	return e.command(func() error { return e.record(state.Looked{Revision: revision}) })
@@ -107,18 +107,7 @@ func (e *Engine) SendDrift(changed []check.Reference) error {
 		fmt.Fprintf(&request, "\n- %s (line %d of the plan)", reference.Text, reference.PlanLine)
 	}
 	return e.toLead(request.String(), func() error {
-		e.redrawn = true
+		e.rebasing = true
 		return e.record(state.ChangeRequested{Text: request.String()})
 	})
-}
-
-// Draft returns the half-typed text that was saved under a key.
-func (e *Engine) Draft(key string) string { return e.options.Store.Draft(key) }
-
-// SaveDraft keeps half-typed text under a key, or with "" forgets it.
-func (e *Engine) SaveDraft(key, draft string) error {
-	if e.options.Watch || e.ctx.Err() != nil {
-		return errWatching
-	}
-	return e.options.Store.SaveDraft(key, draft)
 }

@@ -8,10 +8,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"ultraplan/plan"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
@@ -19,41 +21,56 @@ import (
 	"ultraplan/plan/text"
 )
 
-// This file keeps the engine and the files in step.
+// This file opens a plan, and writes plan.md.
 
-func (e *Engine) load() (err error) {
-	if _, err := e.options.Store.Plan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return store.Unreadable{Err: err}
+// load reads the files for the first time. Nothing else holds the engine yet, so it may wait for a save.
+func (e *Engine) load() error {
+	e.state = e.journal.State()
+	e.explain(e.journal.Opened)
+	e.recallFiles()
+	known := e.file.Text
+	if e.watching() {
+		known = "" // it records nothing, so a save that it catches half way does no harm
 	}
-	var replayed store.Replay
-	if e.options.Watch {
-		replayed, err = e.options.Store.Replay()
-	} else {
-		e.journal, replayed, err = e.options.Store.Open()
+	_, err := e.options.Store.Folder.ReadSaved(store.PlanFile, text.MaxPlan, known)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return journal.Unreadable{Err: err}
 	}
-	if err != nil {
+	e.absentSince = time.Now().Add(-disk.SlowestSave)
+	if err := e.catchUp(); err != nil {
 		return err
 	}
-	e.state = replayed.State
-	e.explain(replayed)
+	// Without a screen, running the command again is how the user asks for it.
+	if errors.Is(e.problem, ErrPlanMissing) && e.options.Headless && !e.watching() {
+		return e.putPlanBack()
+	}
+	return nil
+}
+
+// recallFiles takes plan.md and the baseline to be as they were last recorded.
+func (e *Engine) recallFiles() {
 	e.file, e.baseline = text.File{}, e.options.Store.Baseline()
-	if kept, err := e.options.Store.Revision(e.state.Current().Hash); err == nil {
+	if kept, err := e.journal.Versions().Load(e.state.Current().Hash); err == nil {
 		e.file, _ = text.Decode([]byte(kept)) // it was decoded before it was kept
 	}
+}
+
+// catchUp records what has happened to the files since the journal's last event.
+func (e *Engine) catchUp() error {
 	if err := e.syncFiles(); err != nil {
 		return err
 	}
-	return errors.Join(e.adopt(), e.openFolders(), e.heedTicks())
+	return errors.Join(e.adopt(), e.openFolders(), e.reopenIfUnticked())
 }
 
 // explain tells the user what the replay could not use.
-func (e *Engine) explain(replayed store.Replay) {
+func (e *Engine) explain(replayed journal.Replay) {
 	if damaged := replayed.Damaged; len(damaged) > 0 {
 		e.notice("the journal is damaged at line %d, so %s had to be passed over, and an approval from before that must be given again; plan.md is whole",
 			damaged[0], text.Count(len(damaged), "line"))
 	}
 	// A watcher may catch a line that is still being written.
-	if replayed.Torn && !e.options.Watch {
+	if replayed.Torn && !e.watching() {
 		e.notice("the journal's last line was cut short, as by a crash or a full disk, and has been dropped; all before it stands")
 	}
 	if replayed.Foreign[disk.Approval] {
@@ -64,52 +81,10 @@ func (e *Engine) explain(replayed store.Replay) {
 	}
 }
 
-// syncFiles makes a revision of a plan.md that differs from the journal's, and
-// puts back one that is missing.
-func (e *Engine) syncFiles() error {
-	if err := e.restore(); err != nil {
-		return err
-	}
-	file, err := e.options.Store.Folder.ReadSaved(store.PlanFile, text.MaxPlan, e.file.Text)
-	e.problem = nil
-	switch missing := errors.Is(err, fs.ErrNotExist); {
-	case missing && e.file.Text == "":
-		return nil
-	case missing && e.journal != nil:
-		e.notice("plan.md was deleted, so it has been put back; 'ultraplan --fresh' archives a plan")
-		return e.options.Store.WritePlan(e.file.Text, e.file.Apply())
-	case err != nil:
-		e.problem = err
-		return nil
-	}
-	author := state.ByUser
-	if file.Text != e.file.Text {
-		author = e.options.Store.AuthorOf(len(e.state.Revisions)+1, file.Text)
-	}
-	return e.revise(file, author)
-}
-
-// restore puts back the journal, the findings and the current revision if their folder was deleted.
-func (e *Engine) restore() error {
-	if e.journal == nil {
-		return nil
-	}
-	restored, err := e.journal.Restore()
-	if !restored || err != nil {
-		return err
-	}
-	e.notice("%s/ was deleted or replaced while in use, so the journal, the plan and the findings have been put back; its other files may be gone", store.FolderName)
-	for _, finding := range e.state.Findings {
-		e.note(finding)
-	}
-	_, err = e.options.Store.Keep(e.file.Text)
-	return err
-}
-
 func (e *Engine) revise(file text.File, author state.Author) error {
 	if hash := text.Hash(file.Text); hash != e.state.Current().Hash {
-		if e.journal != nil {
-			if _, err := e.options.Store.Keep(file.Text); err != nil {
+		if !e.watching() {
+			if _, err := e.journal.Versions().Keep(file.Text); err != nil {
 				return err
 			}
 		}
@@ -179,37 +154,4 @@ func (e *Engine) openFolders() (err error) {
 		e.repo, err = repo.At(e.repo.Root, present...)
 	}
 	return err
-}
-
-func (e *Engine) watch() disk.Watcher {
-	files := []string{e.options.Store.PlanPath(), e.options.Store.TakeoverPath()}
-	if e.options.Watch {
-		files = e.options.Store.Watched()
-	} else {
-		_ = e.options.Store.Prepare() // so that there are folders to watch; load reports a failure
-	}
-	watcher := disk.Watch(e.ctx, files...)
-	if watcher.Degraded != nil {
-		e.notice("files cannot be watched (%v), so edits show after a second; raise fs.inotify.max_user_watches and max_user_instances", watcher.Degraded)
-	}
-	return watcher
-}
-
-func (e *Engine) follow(watcher disk.Watcher) {
-	for range watcher.Changes {
-		e.update(func() error {
-			if e.options.Watch {
-				notices := e.notices
-				defer func() { e.notices = notices }()
-				signal(e.recheck)
-				return e.load()
-			}
-			if e.options.Store.Wanted() {
-				e.takenOver = true
-				// Not spawned, since Close waits for all that is.
-				go e.Close()
-			}
-			return e.syncFiles()
-		})
-	}
 }

@@ -3,7 +3,6 @@ package planning
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
@@ -12,7 +11,7 @@ import (
 	"ultraplan/plan/track"
 )
 
-// This file is the seam between planning and what comes after it.
+// This file has what execution needs of planning.
 
 // Handoff is an approved plan, with what its executor should know.
 type Handoff struct {
@@ -29,6 +28,7 @@ type Handoff struct {
 // Handoff returns the plan, if it is approved as it stands on disk.
 func (e *Engine) Handoff() (Handoff, error) {
 	var h Handoff
+	e.waitOut(e.ctx, errSaving)
 	err := e.command(func() error {
 		s := e.state
 		h = Handoff{Task: s.Task, Plan: e.file.Text, PlanHash: s.Approval, Answers: transcript(s.Rounds), Assumptions: s.Assumptions(), Baseline: e.baseline}
@@ -77,30 +77,20 @@ func (e *Engine) BundleConfirmed(hash string) error {
 	})
 }
 
-// BeginExecution marks the start of the approved plan's execution.
-func (e *Engine) BeginExecution() error {
+// CheckCleared returns why the text with that hash may not be executed at this
+// moment, or nil. It waits for a save of plan.md that is under way.
+func (e *Engine) CheckCleared(hash string) error {
+	e.waitOut(e.ctx, errSaving)
 	return e.command(func() error {
-		if err := e.cleared(); err != nil {
-			return err
+		if e.problem == nil && e.state.Current().Hash != hash {
+			return errors.New("plan.md is no longer the approved text; restore it, or approve it and execute again")
 		}
-		return e.record(state.ExecutionBegan{})
+		return e.cleared()
 	})
 }
 
-// AddTime counts time that was spent executing.
-func (e *Engine) AddTime(spent time.Duration) {
-	e.update(func() error { return e.record(state.Worked{Milliseconds: spent.Milliseconds()}) })
-}
-
-// FinishExecution records how the execution ended.
-func (e *Engine) FinishExecution(complete bool, summary string) error {
-	return e.command(func() error {
-		return e.record(state.ExecutionEnded{Hash: e.state.Approval, Outcome: state.Outcome{Complete: complete, Summary: summary}})
-	})
-}
-
-// heedTicks takes a finished plan back to execution if a step's box has been opened since.
-func (e *Engine) heedTicks() error {
+// reopenIfUnticked takes a finished plan back to execution if a step's box has been opened since.
+func (e *Engine) reopenIfUnticked() error {
 	if e.state.Phase() != state.Done {
 		return nil
 	}

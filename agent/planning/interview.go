@@ -54,7 +54,7 @@ func (e *Engine) Answer(answers []ask.Answer) error {
 }
 
 func (e *Engine) answer(answers []ask.Answer) error {
-	waiting := e.lead != nil && e.lead.answers != nil && e.lead.inTurn
+	waiting := e.lead != nil && e.lead.answers != nil && e.leadInTurn()
 	if err := e.record(state.Answered{Answers: answers}); err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (e *Engine) finishTool() agent.Tool {
 // discharge notes that the lead has called its closing tool.
 func (e *Engine) discharge() {
 	if e.lead != nil {
-		e.lead.duty, e.lead.reminded = noDuty, false
+		e.lead.duty = noDuty
 	}
 }
 

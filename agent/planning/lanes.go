@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 )
 
@@ -19,22 +20,35 @@ type assignment struct {
 	prompt  string
 	closing string      // the tool that it must call
 	closed  func() bool // whether it has; called with the mutex held
-	// end settles the work, unless it was stopped or the failure is one for all agents.
+	// end records how the work ended, unless it was stopped or the failure is one for all agents.
 	end func(status state.LaneStatus, note string) error
 }
 
 func (e *Engine) assign(a assignment) {
-	program := e.options.Agent
+	options := e.conversationOptions(a.lane, a.spec)
+	turn := conversation.Turn{
+		Message: func(bool) (string, error) { return a.prompt, nil },
+		Reminder: func() string {
+			defer e.lock()()
+			if a.closed() {
+				return ""
+			}
+			return prompt("reminder.md", a.closing)
+		},
+	}
 	e.job(a.lane, func(ctx context.Context) func() error {
-		words, err := e.converse(ctx, program, a)
+		talk := conversation.New(ctx, options)
+		defer talk.Close()
+		words, err := talk.Run(ctx, turn)
 		return func() error {
-			failure, known := errors.AsType[*agent.Failure](err)
 			switch {
 			case err == nil && a.closed():
-				return a.end(state.Finished, head(words))
+				return a.end(state.Finished, conversation.Head(words))
 			case err == nil:
-				return a.end(state.Stalled, head(words))
-			case known && failure.Cause != agent.Crashed && failure.Cause != agent.Unavailable && failure.Cause != agent.Refused:
+				return a.end(state.Stalled, conversation.Head(words))
+			case conversation.IsOverBudget(err):
+				return nil // advance halts if the lane has work left
+			case stopsEveryLane(err):
 				return err
 			}
 			return a.end(state.Failed, err.Error())
@@ -42,49 +56,12 @@ func (e *Engine) assign(a assignment) {
 	})
 }
 
-// converse gives the assignment and, if need be, one reminder. It returns the agent's last words.
-func (e *Engine) converse(ctx context.Context, program agent.Agent, a assignment) (string, error) {
-	session, err := program.Start(ctx, a.spec)
-	if err != nil {
-		return "", err
+// stopsEveryLane tells an error that needs the user from one that ends only its own lane.
+func stopsEveryLane(err error) bool {
+	if failure, known := errors.AsType[*agent.Failure](err); known {
+		return !slices.Contains([]agent.Cause{agent.Crashed, agent.Unavailable, agent.Refused, agent.Unresumable}, failure.Cause)
 	}
-	defer func() {
-		e.spawn(session.Stop)
-		for event := range session.Events() {
-			e.observe(a.lane, event)
-		}
-		e.change(func() { e.closeEntries(a.lane) })
-	}()
-	words := ""
-	for _, message := range []string{a.prompt, prompt("reminder.md", a.closing)} {
-		if words, err = e.turn(a.lane, session, message); err != nil {
-			return "", err
-		}
-		closed := true
-		e.change(func() { e.closeEntries(a.lane); closed = a.closed() })
-		if closed {
-			break
-		}
-	}
-	return words, nil
-}
-
-func (e *Engine) turn(lane string, session agent.Session, message string) (string, error) {
-	if err := session.Send(message); err != nil {
-		return "", err
-	}
-	for event := range session.Events() {
-		ended, ok := event.(agent.TurnEnded)
-		switch {
-		case !ok:
-			e.observe(lane, event)
-		case ended.Failure != nil:
-			return "", ended.Failure
-		default:
-			return ended.Text, nil
-		}
-	}
-	return "", errors.New("the agent exited in the middle of its turn")
+	return conversation.IsPause(err)
 }
 
 // runLanes starts the unfinished lanes, and halts if all are over and none succeeded.
@@ -108,7 +85,7 @@ func (e *Engine) runLanes(lanes []state.Lane, succeeded bool, assign func(state.
 // stopLanes ends the lanes' agents and leaves their work unfinished.
 func (e *Engine) stopLanes() {
 	for lane := range e.busyLanes() {
-		if cancel := e.jobs[lane]; cancel != nil {
+		if cancel := e.jobs[lane]; cancel != nil && lane != state.Lead {
 			cancel()
 		}
 	}

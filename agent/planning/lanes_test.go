@@ -3,6 +3,7 @@ package planning_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/planning"
@@ -31,7 +32,7 @@ func (r *rig) propose(perspective string) {
 	r.refused(designer, "propose_approach", approach, "api/ghost.go")
 	approach["critical_files"] = []string{"main.go", "api/util.go", "api/limit.go (new)"}
 	r.call(designer, "propose_approach", approach)
-	designer.end()
+	designer.End()
 }
 
 func choice(designers int) args {
@@ -50,18 +51,18 @@ func TestLanesAreStoppedRetriedAndResumedOneByOne(t *testing.T) {
 	r.sent(mission("gamma"))
 	r.find(alpha, "`NewRouter()` is at `api/router.go:6`.")
 	must(t, r.StopLane("explorer-2"))
-	<-beta.life.Done()
+	<-beta.Life.Done()
 	r.refused(beta, "record_finding", args{"topic": "Late", "text": "After its end."}, "canceled")
 	r.explorersAre("[done][stopped][]")
 	holds(t, r.read("plan.md"), "Findings so far", "NewRouter")
 
 	r.resume()
 	gamma := r.sent(mission("gamma"), "NewRouter")
-	same(t, "agents started", len(r.agent.started()), 5)
+	same(t, "agents started", len(r.agent.Started()), 5)
 	fails(t, r.RetryLane("explorer-3", ""), "not ended")
 	must(t, r.RetryLane("explorer-2", "look at the tests"))
 	r.find(r.sent(mission("beta"), "look at the tests"), "Tests use a recorder.")
-	gamma.finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.Crashed, Message: "it crashed"}})
+	r.failsThrice(gamma, mission("gamma"), &agent.Failure{Cause: agent.Crashed, Message: "it crashed"})
 	r.explorersAre("[done][done][failed]")
 	r.sent("# Your perspective", "NewRouter", "Tests use a recorder.")
 }
@@ -70,11 +71,11 @@ func TestALimitLeavesALaneUnfinishedAndHopelessLanesHalt(t *testing.T) {
 	r := newRig(t)
 	r.begin()
 	r.brief("medium", "alpha")
-	r.sent(mission("alpha")).finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon"}})
+	r.sent(mission("alpha")).Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon", ResetAt: time.Now().Add(time.Hour)}})
 	same(t, "lanes", statuses(r.halts(planning.Limited, "until noon").Explorers), "[]")
 	must(t, r.Retry())
-	r.sent(mission("alpha")).end()
-	r.sent("Reminder", "record_finding").end()
+	r.sent(mission("alpha")).End()
+	r.sent("Reminder", "record_finding").End()
 	r.halts(planning.Faulted, "no lane finished")
 	must(t, r.Resize("simple"))
 	r.sent("Phase: plan")
@@ -89,10 +90,10 @@ func TestResizingKeepsTheWorkThatStillFits(t *testing.T) {
 	beta, gamma := r.sent(mission("beta")), r.sent(mission("gamma"))
 	r.explorersAre("[done][][]")
 	must(t, r.Resize("medium"))
-	<-gamma.life.Done()
+	<-gamma.Life.Done()
 	fails(t, r.SetMissions([]string{"a", "b", "c"}), "1 to 2 explorers")
 	must(t, r.SetMissions([]string{"alpha", "delta"}))
-	<-beta.life.Done()
+	<-beta.Life.Done()
 	r.find(r.sent(mission("delta")), "Two routes.")
 	r.propose("Simplicity")
 	r.sent("Phase: design")

@@ -114,7 +114,7 @@ func (e *Engine) prepare() bool {
 				e.mu.Lock()
 				defer e.mu.Unlock()
 				e.progress = Progress{Done: done, Total: total}
-				signal(e.changes)
+				e.journal.Signal()
 			})
 			return func() error {
 				e.surveyed = &result

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 )
 
@@ -32,29 +33,17 @@ func (e *Engine) duty() duty {
 	return noDuty
 }
 
-// lead is the lead's one conversation, while its process lives.
+// lead is the lead's one conversation, with what it has been told in it.
 type lead struct {
-	cancel   context.CancelFunc
-	session  agent.Session // nil while it starts
-	outbox   chan string   // sent in order, outside the mutex
-	inTurn   bool
-	duty     duty // given, and not yet discharged
-	reminded bool
-	briefed  bool
-	told     told
-	answers  chan struct{} // non-nil while ask_user waits
+	talk    *conversation.Conversation
+	duty    duty // given, and not yet discharged
+	briefed bool
+	told    told
+	answers chan struct{} // non-nil while ask_user waits
 }
 
 // told is how much of each of the state's lists the lead has been given.
 type told struct{ rounds, messages, findings, revision int }
-
-func (l *lead) interrupt() {
-	if session := l.session; session != nil {
-		go func() { _ = session.Interrupt() }() // a session that cannot be interrupted has died, and says so
-	} else {
-		l.inTurn = false
-	}
-}
 
 func (e *Engine) leadSpec() agent.Spec {
 	var spec agent.Spec
@@ -78,140 +67,155 @@ func (e *Engine) warm() {
 	}
 }
 
+func (e *Engine) leadInTurn() bool { return e.jobs[state.Lead] != nil }
+
+// hasUnread reports whether a message waits for the lead.
+func (e *Engine) hasUnread() bool {
+	count := len(e.state.Messages)
+	return e.state.Handled < count && (e.lead == nil || e.lead.told.messages < count)
+}
+
+// leadIsDue reports whether the lead has anything to do.
+func (e *Engine) leadIsDue() bool {
+	return e.state.Asking() == nil && (e.hasUnread() || e.duty() != noDuty)
+}
+
 func (e *Engine) advanceLead() error {
-	s, l := e.state, e.lead
-	unread := s.Handled < len(s.Messages) && (l == nil || l.told.messages < len(s.Messages))
 	switch {
-	case l != nil && l.session == nil:
-	case l != nil && l.inTurn:
-		if unread && s.Asking() == nil {
-			e.send(e.news())
+	case e.leadInTurn():
+		if e.lead != nil && e.hasUnread() {
+			e.lead.talk.Wake()
 		}
-	case s.Asking() != nil:
+	case e.state.Asking() != nil:
 		e.warm()
-	case !unread && e.duty() == noDuty:
-		if s.Cleared() {
+	case !e.leadIsDue():
+		if e.state.Cleared() {
 			e.dismissLead()
 		}
-	case !e.affordable():
-	case l == nil:
-		e.startLead()
-	default:
-		l.reminded = false
-		e.send(e.news())
+	case e.affordable():
+		e.startLeadTurn()
 	}
 	return nil
 }
 
-func (e *Engine) send(message string) {
-	e.lead.inTurn = true
-	select {
-	case e.lead.outbox <- message:
-	default:
-		e.dismissLead()
-		e.haltOn(errors.New("the agent has stopped reading its input; retry to start it again"))
+func (e *Engine) newLead() *lead {
+	options := e.conversationOptions(state.Lead, e.leadSpec())
+	options.Resumes = true
+	options.OnStart = func(id string) error { return e.journal.Record(state.Conversed{Agent: options.Agent.Name(), ID: id}) }
+	return &lead{talk: conversation.New(e.ctx, options)}
+}
+
+func (e *Engine) startLeadTurn() {
+	if e.lead == nil {
+		e.lead = e.newLead()
 	}
-}
-
-func (e *Engine) dismissLead() {
-	if e.lead != nil {
-		e.lead.cancel()
-		e.lead = nil
-		e.closeEntries(state.Lead)
-	}
-}
-
-func (e *Engine) startLead() {
-	ctx, cancel := context.WithCancel(e.ctx)
-	l := &lead{cancel: cancel, inTurn: true, outbox: make(chan string, 64)}
-	e.lead = l
-	program, spec := e.options.Agent, e.leadSpec()
-	e.spawn(func() {
-		session, err := program.Start(ctx, spec)
-		if err != nil {
-			e.asLead(l, func() error { e.dismissLead(); return err })
-			return
-		}
-		defer session.Stop()
-		e.spawn(func() { deliver(ctx, l.outbox, session) })
-		e.asLead(l, func() error {
-			l.session, l.inTurn = session, false
-			return e.record(state.Conversed{Agent: program.Name(), ID: session.ID()})
-		})
-		between := false
-		for event := range session.Events() {
-			switch event := event.(type) {
-			case agent.TurnEnded:
-				between = true
-				e.asLead(l, func() error { return e.endLeadTurn(event) })
-			case agent.Text, agent.ToolStarted:
-				if between {
-					// A message that crossed the end of a turn has begun another.
-					between = false
-					e.asLead(l, func() error { l.inTurn = true; return nil })
-				}
-			}
-			e.observe(state.Lead, event)
-		}
-		e.asLead(l, func() error {
-			e.dismissLead()
-			return errors.New("the agent has exited; retry to go on where it was")
-		})
-	})
-}
-
-// asLead is update, unless that lead has been dismissed.
-func (e *Engine) asLead(l *lead, do func() error) {
-	e.update(func() error {
-		if e.lead != l {
-			return nil
-		}
-		return do()
-	})
-}
-
-func deliver(ctx context.Context, outbox <-chan string, session agent.Session) {
-	for {
-		select {
-		case message := <-outbox:
-			_ = session.Send(message) // a session that cannot be written to has died, and says so
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (e *Engine) endLeadTurn(ended agent.TurnEnded) error {
 	l := e.lead
-	l.inTurn = false
-	e.closeEntries(state.Lead)
-	if ended.Failure != nil {
-		e.dismissLead()
-		return ended.Failure
+	e.job(state.Lead, func(ctx context.Context) func() error {
+		// A turn that is cancelled is told no more, and its lead may be gone.
+		compose := func(message func() string) string {
+			defer e.lock()()
+			if ctx.Err() != nil {
+				return ""
+			}
+			return message()
+		}
+		sent := false
+		words, err := l.talk.Run(ctx, conversation.Turn{
+			Message: func(fresh bool) (string, error) {
+				message := compose(func() string { return e.openingMessage(fresh) })
+				sent = message != ""
+				return message, nil
+			},
+			Addition: func() string { return compose(e.furtherMessage) },
+			Reminder: func() string { return compose(e.reminder) },
+		})
+		return func() error {
+			if err == nil && !sent {
+				return nil
+			}
+			return e.endLeadTurn(words, err)
+		}
+	})
+}
+
+func (e *Engine) openingMessage(fresh bool) string {
+	if fresh {
+		e.lead.briefed = false
+		e.lead.told.messages = e.state.Handled
 	}
-	if ended.Interrupted {
-		l.told.messages = e.state.Handled // they have had no answer, so going on repeats them
+	if !e.leadIsDue() {
+		return ""
+	}
+	e.lead.duty = noDuty // so that it is given again
+	return e.news()
+}
+
+func (e *Engine) furtherMessage() string {
+	if e.state.Asking() != nil || !e.hasUnread() {
+		return ""
+	}
+	return e.news()
+}
+
+// neglectsDuty reports whether the lead has heard all there is, and still owes the call that it was asked for.
+func (e *Engine) neglectsDuty() bool {
+	l, s := e.lead, e.state
+	return l.duty != noDuty && l.duty == e.duty() && s.Asking() == nil && e.problem == nil &&
+		l.told.messages == len(s.Messages) && l.told.rounds == len(s.Rounds)
+}
+
+func (e *Engine) reminder() string {
+	if e.halt != nil || !e.neglectsDuty() {
+		return ""
+	}
+	return prompt("reminder.md", e.lead.duty)
+}
+
+func (e *Engine) endLeadTurn(words string, err error) error {
+	if conversation.IsOverBudget(err) {
+		// advance halts if the lead has work left.
+		e.interruptLead()
 		return nil
 	}
-	if err := e.record(state.Replied{Text: head(ended.Text), Handled: l.told.messages}); err != nil {
+	if err != nil {
+		e.dismissLead()
+		if conversation.IsPause(err) {
+			// Its conversation led it in circles, so the next is a new one.
+			return errors.Join(err, e.record(state.Conversed{Agent: e.state.Agent}))
+		}
+		return err
+	}
+	if err := e.record(state.Replied{Text: conversation.Head(words), Handled: e.lead.told.messages}); err != nil {
 		return err
 	}
 	switch {
-	case l.duty == noDuty || l.duty != e.duty() || e.state.Asking() != nil || e.problem != nil:
-	case l.told.messages < len(e.state.Messages) || l.told.rounds < len(e.state.Rounds):
-		// It has yet to hear something, which comes with its next instruction.
-	case !l.reminded:
-		if e.affordable() {
-			l.reminded = true
-			e.send(prompt("reminder.md", l.duty))
-		}
-	case l.duty == writeDuty && e.state.Bounces > 0:
+	case !e.neglectsDuty() || e.halt != nil:
+	case e.lead.duty == writeDuty && e.state.Bounces > 0:
 		// It has given up on the findings, so the user sees what remains.
 		return e.present()
-	case e.halt == nil:
-		e.halt = &Halt{Kind: Stalled, Message: "the lead stopped without calling " + string(l.duty)}
+	default:
+		e.halt = &Halt{Kind: Stalled, Message: "the lead stopped without calling " + string(e.lead.duty)}
 	}
 	return nil
+}
+
+// interruptLead ends the lead's turn. Its messages have had no answer, so going on repeats them.
+func (e *Engine) interruptLead() {
+	if cancel := e.jobs[state.Lead]; cancel != nil {
+		cancel()
+	}
+	if e.lead != nil {
+		e.lead.told.messages = e.state.Handled
+	}
+}
+
+// dismissLead ends the lead's process. Its conversation can be resumed.
+func (e *Engine) dismissLead() {
+	if e.lead != nil {
+		e.interruptLead()
+		e.wait.Go(e.lead.talk.Close)
+		e.lead = nil
+	}
 }
 
 // Tell sends the lead a message, at any time before execution. It ends a halt.
@@ -223,14 +227,14 @@ func (e *Engine) toLead(message string, record func() error) error {
 	return e.command(func() error {
 		switch {
 		case strings.TrimSpace(message) == "":
-			return errors.New("the message is empty; type one, or press esc")
+			return errors.New("the message is empty; type one, or cancel")
 		case e.options.Agent == nil:
 			return errNoAgent
 		}
 		if err := record(); err != nil {
 			return err
 		}
-		e.log(state.Lead, Entry{Kind: Heard, Text: message})
+		e.log(state.Lead).Add(conversation.Heard, conversation.Head(message))
 		e.halt = nil
 		return nil
 	})

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/fake"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
@@ -18,9 +20,9 @@ var (
 )
 
 // inBackground calls a tool that waits for the user, and gives its result or error.
-func inBackground(s *fakeSession, tool string, arguments args) <-chan string {
+func inBackground(s *fake.Session, tool string, arguments args) <-chan string {
 	done := make(chan string, 1)
-	go func() { done <- fmt.Sprint(s.use(tool, arguments)) }()
+	go func() { done <- fmt.Sprint(use(s, tool, arguments)) }()
 	return done
 }
 
@@ -31,16 +33,16 @@ func TestAQuestionOutlivesItsProcess(t *testing.T) {
 	r.begin()
 	cutOff := inBackground(r.lead, "ask_user", question)
 	r.until("the question", asking)
-	must(t, r.SaveDraft("answer", "by k"))
+	must(t, r.options.Store.Draft("answer").Save("by k"))
 	r.resume()
 	<-cutOff
 	r.until("the question again", asking)
-	same(t, "draft", r.Draft("answer"), "by k")
-	same(t, "agents started before the answer", len(r.agent.started()), 1)
+	same(t, "draft", r.options.Store.Draft("answer").Text(), "by k")
+	same(t, "agents started before the answer", len(r.agent.Started()), 1)
 
 	must(t, r.Answer(byKey))
 	lead := r.sent("Phase: interview", "Q: Limit by what?\nA: by key")
-	same(t, "conversation", lead.spec.Resume, r.lead.id)
+	same(t, "conversation", lead.Spec.Resume, r.lead.ID())
 	fails(t, r.Answer(byKey), "no longer wait")
 }
 
@@ -66,24 +68,39 @@ func TestAnInterruptedMessageIsRepeated(t *testing.T) {
 	must(t, r.Interrupt())
 	r.halts(planning.Interrupted, "you interrupted")
 	must(t, r.Retry())
-	r.sent("why the router?").finish(agent.TurnEnded{Text: "It is the one mux."})
+	r.sent("why the router?").Finish(agent.TurnEnded{Text: "It is the one mux."})
 	same(t, "reply", r.rests(state.Validate).Reply, "It is the one mux.")
 }
 
-func TestATurnThatTheEngineMissedCountsAsWork(t *testing.T) {
+func TestAConversationThatIsRefusedForGoodIsReplaced(t *testing.T) {
 	r := planned(t)
-	must(t, r.lead.Send("a message that crossed the last turn's end"))
-	r.lead.emit(agent.Text{Delta: "Looking."})
-	r.until("the lead at work", planning.Snapshot.Working)
-	r.lead.end()
-	r.rests(state.Validate)
+	r.resume()
+	must(t, r.Tell("why the router?"))
+	refused := r.sent("why the router?")
+	same(t, "the conversation that is resumed", refused.Spec.Resume, "conversation-0")
+	refused.Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.Unresumable, Message: "too long"}})
+	fresh := r.sent("why the router?", "# The task", "wrap the mux")
+	same(t, "the conversation that is resumed next", fresh.Spec.Resume, "")
+	fresh.End()
+	same(t, "the recorded conversation", r.rests(state.Validate).Conversation, fresh.ID())
+}
+
+func TestALeadThatGoesInCirclesIsPausedAndNotResumed(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	for range 11 {
+		r.lead.Emit(agent.ToolStarted{Call: agent.Call{Tool: "Read", Path: "main.go"}})
+	}
+	r.halts(planning.NoProgress, "the same calls")
+	must(t, r.Retry())
+	same(t, "the conversation that is resumed", r.sent("Phase: interview").Spec.Resume, "")
 }
 
 func TestALeadThatWillNotCloseIsRemindedOnce(t *testing.T) {
 	r := newRig(t)
 	r.begin()
-	r.lead.end()
-	r.sent("Reminder", "finish_interview").finish(agent.TurnEnded{Text: "What next?"})
+	r.lead.End()
+	r.sent("Reminder", "finish_interview").Finish(agent.TurnEnded{Text: "What next?"})
 	same(t, "reply", r.halts(planning.Stalled, "finish_interview").Reply, "What next?")
 	must(t, r.Tell("close the interview"))
 	r.sent("close the interview", "Phase: interview")
@@ -91,17 +108,19 @@ func TestALeadThatWillNotCloseIsRemindedOnce(t *testing.T) {
 
 func TestFailuresHaltAndLoseNothing(t *testing.T) {
 	r := newRig(t)
-	r.agent.refuse(&agent.Failure{Cause: agent.LoggedOut, Message: "not logged in"})
-	r.enter(planning.Opening{Task: &planning.Task{Text: task}})
+	r.agent.Refuse(&agent.Failure{Cause: agent.LoggedOut, Message: "not logged in"})
+	r.start(planning.Task{Text: task})
 	r.halts(planning.LoggedOut, "not logged in")
-	r.agent.refuse(nil)
+	r.agent.Refuse(nil)
 	must(t, r.Retry())
 	must(t, r.Tell("keep it small"))
-	r.sent("keep it small").finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon"}})
+	r.sent("keep it small").Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon", ResetAt: time.Now().Add(time.Hour)}})
 	r.halts(planning.Limited, "until noon")
 	must(t, r.Retry())
 	r.sent("keep it small", "# New messages").Stop()
-	r.halts(planning.Faulted, "exited")
+	r.sent("keep it small", "# The task").Stop()
+	r.sent("keep it small", "# The task").Stop()
+	r.halts(planning.Faulted, "ended in the middle of its turn")
 	must(t, r.GoAlone())
 	same(t, "outline", r.rests(state.Validate).Outline, true)
 }
@@ -144,7 +163,7 @@ func TestAfterThreeBouncesTheUserSeesWhatRemains(t *testing.T) {
 		same(t, "findings shown during the repair", len(s.Report.Findings), 0)
 	}
 	holds(t, r.call(r.lead, "write_plan", phantom), "They also see", "api/ghost.go")
-	r.lead.end()
+	r.lead.End()
 	holds(t, r.rests(state.Validate).Report.ForAgent(), "api/ghost.go")
 }
 
@@ -179,18 +198,18 @@ func TestEachURLNeedsAYes(t *testing.T) {
 
 func TestTheBudgetHoldsAcrossResumes(t *testing.T) {
 	r := newRig(t)
-	r.options.Budget = 1
+	r.budget.USD = 1
 	r.begin()
-	r.lead.emit(agent.Spent{USD: 1.25})
-	r.lead.end()
+	r.lead.Emit(agent.Spent{USD: 1.25})
+	r.lead.End()
 	r.halts(planning.OverBudget, "$1.25 spent")
 	r.resume()
 	r.halts(planning.OverBudget, "$1.25 spent")
-	same(t, "agents started", len(r.agent.started()), 1)
+	same(t, "agents started", len(r.agent.Started()), 1)
 	must(t, r.Retry())
 	lead := r.sent("Phase: interview")
-	lead.emit(agent.Spent{USD: 0.5})
-	lead.end()
+	lead.Emit(agent.Spent{USD: 0.5})
+	lead.End()
 	r.sent("Reminder")
 	same(t, "cost", r.Snapshot().Cost(), 1.75)
 }
@@ -200,9 +219,9 @@ func TestAFloodOfWordsIsNotKept(t *testing.T) {
 	r.begin()
 	journal := r.read("state/journal.jsonl")
 	for range 2000 {
-		r.lead.emit(agent.Text{Delta: strings.Repeat("word ", 1000)})
+		r.lead.Emit(agent.Text{Delta: strings.Repeat("word ", 1000)})
 	}
-	r.lead.emit(agent.ToolStarted{Call: agent.Call{Tool: "Last"}})
+	r.lead.Emit(agent.ToolStarted{Call: agent.Call{Tool: "Last"}})
 	entries := r.until("the last call", func(s planning.Snapshot) bool {
 		entries := s.Activity[state.Lead]
 		return len(entries) > 0 && entries[len(entries)-1].Tool == "Last"
@@ -218,7 +237,7 @@ const quickPlan = "## Plan: Rate limit\n\n### Goal\nLimit each address.\n\n### F
 
 func TestAQuickPlanAsksAndThenBecomesAFullRun(t *testing.T) {
 	r := newRig(t)
-	r.enter(planning.Opening{Task: &planning.Task{Text: task, Quick: true}})
+	r.start(planning.Task{Text: task, Quick: true})
 	r.lead = r.sent("Phase: plan")
 	r.present(quickPlan)
 	r.until("its question", asking)
@@ -230,6 +249,6 @@ func TestAQuickPlanAsksAndThenBecomesAFullRun(t *testing.T) {
 
 	must(t, r.Deepen())
 	lead := r.sent("Phase: interview", "A: by key", "Wrap the router")
-	same(t, "conversation", lead.spec.Resume, "")
+	same(t, "conversation", lead.Spec.Resume, "")
 	r.call(lead, "finish_interview", args{"summary": "x", "size": "simple", "kind": "feature"})
 }

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 
 	"ultraplan/plan/ask"
@@ -13,16 +14,16 @@ import (
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
-var prompts = template.Must(template.New("").Funcs(template.FuncMap{
-	"transcript": transcript,
-	"trim":       strings.TrimSpace,
-}).ParseFS(promptFiles, "prompts/*.md"))
+var prompts = sync.OnceValue(func() *template.Template {
+	functions := template.FuncMap{"transcript": transcript, "trim": strings.TrimSpace}
+	return template.Must(template.New("").Funcs(functions).ParseFS(promptFiles, "prompts/*.md"))
+})
 
 // prompt fills in one of the embedded files. No message begins with the user's or
 // a model's words, which an agent could take for one of its own commands.
 func prompt(name string, data any) string {
 	var out strings.Builder
-	if err := prompts.ExecuteTemplate(&out, name, data); err != nil {
+	if err := prompts().ExecuteTemplate(&out, name, data); err != nil {
 		panic(fmt.Sprintf("prompt %s: %v", name, err))
 	}
 	return strings.TrimSpace(out.String())
@@ -55,21 +56,25 @@ func (e *Engine) briefing() briefing {
 // duty. A lead that has just started is told everything, whether or not it
 // remembers, since a crash can cut off the end of its own record.
 func (e *Engine) news() string {
-	l, s, b := e.lead, e.state, e.briefing()
+	l, s := e.lead, e.state
+	b := e.briefing()
 	var parts []string
 	if !l.briefed {
 		b.Earlier = s.Messages[:s.Handled]
 		parts = append(parts, prompt("context.md", b), prompt("standing.md", b))
-		l.briefed, l.told = true, told{rounds: len(s.Rounds), messages: s.Handled, findings: len(s.Findings), revision: len(s.Revisions)}
+		l.briefed = true
+		l.told = told{rounds: len(s.Rounds), messages: s.Handled, findings: len(s.Findings), revision: len(s.Revisions)}
 	}
 	fresh := b
-	fresh.Rounds, fresh.Findings, fresh.Unread = s.Rounds[l.told.rounds:], s.Findings[l.told.findings:], s.Messages[l.told.messages:]
+	fresh.Rounds = s.Rounds[l.told.rounds:]
+	fresh.Findings = s.Findings[l.told.findings:]
+	fresh.Unread = s.Messages[l.told.messages:]
 	fresh.Edited = e.editedSince(l.told.revision)
 	if news := prompt("news.md", fresh); news != "" {
 		parts = append(parts, news)
 	}
 	l.told = told{rounds: len(s.Rounds), messages: len(s.Messages), findings: len(s.Findings), revision: len(s.Revisions)}
-	if due := e.duty(); due != noDuty && (due != l.duty || !l.inTurn) {
+	if due := e.duty(); due != noDuty && due != l.duty {
 		parts = append(parts, prompt(string(due)+".md", b))
 	}
 	l.duty = e.duty()

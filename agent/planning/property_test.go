@@ -22,17 +22,17 @@ func (r *rig) act(random *rand.Rand) {
 		"write_plan":       final(variant(fmt.Sprint("way ", random.IntN(3)))),
 		"report_verdict":   []args{pass, pass, fail}[random.IntN(3)],
 	}
-	for _, s := range r.agent.started() {
-		if s.life.Err() != nil {
+	for _, s := range r.agent.Started() {
+		if s.Life.Err() != nil {
 			continue
 		}
-		for _, tool := range slices.Backward(s.spec.Tools) {
+		for _, tool := range slices.Backward(s.Spec.Tools) {
 			if arguments := moves[tool.Name]; arguments != nil && random.IntN(5) > 0 {
-				_, _ = s.use(tool.Name, arguments)
+				_, _ = use(s, tool.Name, arguments)
 			}
 		}
-		s.emit(agent.Spent{USD: 0.25})
-		s.end()
+		s.Emit(agent.Spent{USD: 0.25})
+		s.End()
 	}
 }
 

@@ -1,6 +1,7 @@
 package planning_test
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -8,6 +9,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/agent/fake"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
@@ -16,7 +20,10 @@ import (
 	"ultraplan/plan/store"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	conversation.FirstWait = time.Millisecond
+	goleak.VerifyTestMain(m)
+}
 
 const task = "Rate-limit the public API"
 
@@ -35,32 +42,81 @@ type rig struct {
 	*planning.Engine
 	t       *testing.T
 	options planning.Options
-	agent   *fakeAgent
-	lead    *fakeSession
+	budget  conversation.Budget
+	agent   *fake.Agent
+	lead    *fake.Session
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	in, err := repo.At(repotest.Folder(t, repotest.SampleFiles()))
 	must(t, err)
-	r := &rig{t: t, agent: &fakeAgent{}}
+	r := &rig{t: t, agent: &fake.Agent{}}
 	r.options = planning.Options{Store: store.At(in.Root, disk.NewTrust(disk.At(t.TempDir()))), Repo: in, Agent: r.agent}
 	return r
 }
 
-// enter closes the engine, if one is open, and opens another.
-func (r *rig) enter(opening planning.Opening) {
+// open closes the engine, if one is open, and opens another.
+func (r *rig) open() {
 	r.t.Helper()
-	if r.Engine != nil && !opening.TakeOver {
+	if r.Engine != nil {
 		r.Close()
 	}
-	engine, err := planning.Enter(r.t.Context(), r.options, opening)
+	j, err := r.options.Store.Open(r.t.Context())
 	must(r.t, err)
-	r.Engine = engine
-	r.t.Cleanup(engine.Close)
+	r.options.Journal, r.options.Meter = j, conversation.NewMeter(j, r.budget)
+	r.Engine, err = planning.Open(r.options)
+	must(r.t, err)
+	r.t.Cleanup(r.Close)
 }
 
-func (r *rig) resume() { r.t.Helper(); r.enter(planning.Opening{}) }
+func (r *rig) Close() {
+	r.Engine.Close()
+	r.options.Journal.Close()
+}
+
+func (r *rig) start(task planning.Task) {
+	r.t.Helper()
+	r.open()
+	must(r.t, r.Start(task))
+}
+
+func (r *rig) resume() {
+	r.t.Helper()
+	r.open()
+	must(r.t, r.Continue())
+}
+
+// BeginExecution does what a run does at its start.
+func (r *rig) BeginExecution() error {
+	if _, err := r.Handoff(); err != nil {
+		return err
+	}
+	return r.options.Journal.Record(state.ExecutionBegan{})
+}
+
+// FinishExecution does what a run does at its end.
+func (r *rig) FinishExecution(complete bool, summary string) error {
+	outcome := state.Outcome{Complete: complete, Summary: summary}
+	return r.options.Journal.Record(state.ExecutionEnded{Hash: r.Snapshot().Approval, Outcome: outcome})
+}
+
+func use(s *fake.Session, tool string, arguments args) (string, error) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return "", err
+	}
+	return s.Host(tool, string(encoded))
+}
+
+// failsThrice fails the turn with that message at each try.
+func (r *rig) failsThrice(first *fake.Session, message string, failure *agent.Failure) {
+	r.t.Helper()
+	first.Finish(agent.TurnEnded{Failure: failure})
+	for range 2 {
+		r.sent(message).Finish(agent.TurnEnded{Failure: failure})
+	}
+}
 
 func (r *rig) poll(what string, holds func() bool) {
 	r.t.Helper()
@@ -92,11 +148,11 @@ func (r *rig) halts(kind planning.HaltKind, words string) planning.Snapshot {
 }
 
 // sent waits until some agent is sent a message with text, which must hold the rest too.
-func (r *rig) sent(text string, rest ...string) (session *fakeSession) {
+func (r *rig) sent(text string, rest ...string) (session *fake.Session) {
 	r.t.Helper()
 	r.poll("a message with "+text, func() bool {
-		for _, session = range r.agent.started() {
-			if message, found := session.take(text); found {
+		for _, session = range r.agent.Started() {
+			if message, found := session.Take(text); found {
 				holds(r.t, message, rest...)
 				return true
 			}
@@ -106,23 +162,23 @@ func (r *rig) sent(text string, rest ...string) (session *fakeSession) {
 	return session
 }
 
-func (r *rig) call(s *fakeSession, tool string, arguments args) string {
+func (r *rig) call(s *fake.Session, tool string, arguments args) string {
 	r.t.Helper()
-	result, err := s.use(tool, arguments)
+	result, err := use(s, tool, arguments)
 	must(r.t, err)
 	return result
 }
 
-func (r *rig) refused(s *fakeSession, tool string, arguments args, words ...string) {
+func (r *rig) refused(s *fake.Session, tool string, arguments args, words ...string) {
 	r.t.Helper()
-	_, err := s.use(tool, arguments)
+	_, err := use(s, tool, arguments)
 	fails(r.t, err, words...)
 }
 
 // begin starts the task, up to the lead's first turn.
 func (r *rig) begin() {
 	r.t.Helper()
-	r.enter(planning.Opening{Task: &planning.Task{Text: task}})
+	r.start(planning.Task{Text: task})
 	r.lead = r.sent("Phase: interview")
 }
 
@@ -131,7 +187,7 @@ func (r *rig) brief(size string, missions ...string) {
 	r.t.Helper()
 	r.call(r.lead, "finish_interview", args{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions})
 	if len(missions) > 0 {
-		r.lead.end()
+		r.lead.End()
 		r.rests(state.Explore)
 		must(r.t, r.Launch())
 	}
@@ -142,7 +198,7 @@ func final(markdown string) args { return args{"markdown": markdown, "final": tr
 func (r *rig) present(markdown string) {
 	r.t.Helper()
 	r.call(r.lead, "write_plan", final(markdown))
-	r.lead.end()
+	r.lead.End()
 }
 
 // planned is a rig whose simple plan is before the user.
@@ -156,10 +212,10 @@ func planned(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) find(explorer *fakeSession, text string) {
+func (r *rig) find(explorer *fake.Session, text string) {
 	r.t.Helper()
 	r.call(explorer, "record_finding", args{"topic": "Patterns", "text": text})
-	explorer.end()
+	explorer.End()
 }
 
 func (r *rig) approve(overrule bool) error { return r.Approve(r.Snapshot().Current().Hash, overrule) }
@@ -168,7 +224,7 @@ func (r *rig) judge(verdict args) {
 	r.t.Helper()
 	reviewer := r.sent("# The plan to review")
 	r.call(reviewer, "report_verdict", verdict)
-	reviewer.end()
+	reviewer.End()
 }
 
 func (r *rig) path(name string) string { return r.options.Store.Folder.Path(name) }

@@ -1,9 +1,9 @@
 package planning
 
 import (
-	"slices"
-	"time"
+	"errors"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
@@ -25,49 +25,39 @@ type Snapshot struct {
 	Notices []string // only ever added to
 
 	AgentName string // of this run, or "" for none
-	Budget    float64
 	Halt      *Halt
-	Fetch     *FetchRequest      // waits for the user's yes
-	Busy      map[string]bool    // by lane
-	Activity  map[string][]Entry // by lane; never journalled
+	Fetch     *FetchRequest                   // waits for the user's yes
+	Busy      map[string]bool                 // by lane
+	Activity  map[string][]conversation.Entry // by lane; never journalled
 	Surveying *Progress
 	// Idle means that nothing more will happen until the user acts.
-	Idle      bool
-	Watching  bool
-	TakenOver bool
-
-	busySince time.Time
+	Idle     bool
+	Watching bool
 }
 
 // Progress counts the files that the survey has read.
 type Progress struct{ Done, Total int }
 
-// Working reports whether an agent is at work.
-func (s Snapshot) Working() bool { return !s.busySince.IsZero() }
-
-// Elapsed is the time that agents have been at work, up to now.
-func (s Snapshot) Elapsed() time.Duration {
-	if s.Working() {
-		return s.Worked + time.Since(s.busySince)
-	}
-	return s.Worked
-}
+// Working reports whether a planning agent is at work.
+func (s Snapshot) Working() bool { return anyBusy(s.Busy) }
 
 // Snapshot returns the engine's present state.
 func (e *Engine) Snapshot() Snapshot {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	defer e.lock()()
 	s := Snapshot{
 		State: e.state, Repo: e.repo, Text: e.file.Text, Problem: e.problem, Notices: e.notices,
-		Checked: e.checked == e.state.Current().Hash, Budget: e.options.Budget, Halt: e.halt,
-		Busy: e.busyLanes(), Activity: map[string][]Entry{}, busySince: e.busySince,
-		Watching: e.options.Watch, TakenOver: e.takenOver,
+		Checked: e.checked == e.state.Current().Hash, Halt: e.halt,
+		Busy: e.busyLanes(), Activity: map[string][]conversation.Entry{},
+		Watching: e.watching(),
 	}
 	if repairing := e.state.Bounces > 0 && s.Busy[state.Lead]; s.Checked && !repairing {
 		s.Report = e.report
 	}
 	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
-	s.Idle = !s.Working() && len(e.jobs) == 0
+	s.Idle = len(e.jobs) == 0 || len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
+	if errors.Is(e.problem, errSaving) {
+		s.Problem, s.Idle = nil, false
+	}
 	if e.options.Agent != nil {
 		s.AgentName = e.options.Agent.Name()
 	}
@@ -78,8 +68,8 @@ func (e *Engine) Snapshot() Snapshot {
 		progress := e.progress
 		s.Surveying = &progress
 	}
-	for lane, entries := range e.activity {
-		s.Activity[lane] = slices.Clone(entries)
+	for lane, log := range e.logs {
+		s.Activity[lane] = log.Entries()
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/web"
 	"ultraplan/plan/check"
 	"ultraplan/plan/repo"
@@ -28,8 +29,10 @@ func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
 	}
 }
 
-// call is command for a host tool. A call whose turn or lane was stopped changes nothing.
+// call is command for a host tool. A call whose turn or lane was stopped changes
+// nothing. While plan.md is missing it waits, since git may be about to bring that back.
 func (e *Engine) call(ctx context.Context, do func() (string, error)) (result string, err error) {
+	e.waitOut(ctx, errSaving, ErrPlanMissing)
 	err = e.command(func() (err error) {
 		if err = ctx.Err(); err == nil {
 			result, err = do()
@@ -38,7 +41,10 @@ func (e *Engine) call(ctx context.Context, do func() (string, error)) (result st
 	})
 	// A model can do nothing about the disk, so the work stops and the user is told.
 	if _, ofDisk := errors.AsType[syscall.Errno](err); ofDisk {
-		e.update(func() error { e.stopAgents(); return err })
+		e.update(func() error {
+			e.stopAgents()
+			return err
+		})
 	}
 	return result, err
 }
@@ -68,7 +74,7 @@ func (e *Engine) findingTool(lane string) agent.Tool {
 		"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
 	return agent.NewTool("record_finding", description, func(ctx context.Context, a findingArguments) (string, error) {
 		finding := state.Finding{Lane: lane, Topic: text.Line(a.Topic), Text: strings.TrimSpace(text.Safe(a.Text))}
-		if finding.Topic == "" || finding.Text == "" || len(finding.Text) > maxEntrySize {
+		if finding.Topic == "" || finding.Text == "" || len(finding.Text) > conversation.MaxWords {
 			return "", errors.New("a finding needs a topic and a text of a few sentences at most; send it again")
 		}
 		if err := e.grounded(ctx, finding.Text); err != nil {
@@ -126,8 +132,14 @@ func (e *Engine) fetchTool(lane string) agent.Tool {
 			return errors.New("nobody is here to approve a URL; go on without it")
 		}
 		request := &fetch{FetchRequest: FetchRequest{Lane: lane, URL: url}, answer: make(chan bool, 1)}
-		e.change(func() { e.fetches = append(e.fetches, request) })
-		defer e.change(func() { e.dropFetch(request) })
+		e.update(func() error {
+			e.fetches = append(e.fetches, request)
+			return nil
+		})
+		defer e.update(func() error {
+			e.dropFetch(request)
+			return nil
+		})
 		select {
 		case allowed := <-request.answer:
 			if !allowed {

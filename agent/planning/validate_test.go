@@ -75,7 +75,7 @@ func TestPartialClearsAndSaysWhatIsOpen(t *testing.T) {
 	r.refused(reviewer, "report_verdict", args{"verdict": "fine"}, "send PASS")
 	r.call(reviewer, "report_verdict", args{"verdict": "PARTIAL", "unverified": []string{"the proxy"}})
 	r.refused(reviewer, "report_verdict", pass, "already recorded")
-	reviewer.end()
+	reviewer.End()
 	review, _ := r.rests(state.Bundle).Review()
 	same(t, "review", fmt.Sprint(review.Verdict, review.Unverified), "PARTIAL[the proxy]")
 }
@@ -83,8 +83,8 @@ func TestPartialClearsAndSaysWhatIsOpen(t *testing.T) {
 func TestNoVerdictIsNoPassAndCanBeTriedAgain(t *testing.T) {
 	r := planned(t)
 	must(t, r.approve(false))
-	r.sent("# The plan to review").end()
-	r.sent("Reminder", "report_verdict").end()
+	r.sent("# The plan to review").End()
+	r.sent("Reminder", "report_verdict").End()
 	review, _ := r.rests(state.Validate).Review()
 	same(t, "verdict", review.Verdict, state.NoVerdict)
 	fails(t, r.BeginExecution(), "has not cleared")
@@ -98,10 +98,7 @@ func TestAnOwedReviewIsNotWaivedByGoingWithoutAnAgent(t *testing.T) {
 	must(t, r.approve(false))
 	r.Close()
 	r.options.Agent = nil
-	engine, err := planning.Open(t.Context(), r.options)
-	must(t, err)
-	defer engine.Close()
-	r.Engine = engine
+	r.open()
 	must(t, r.approve(false))
 	fails(t, r.BeginExecution(), "has not cleared")
 }
@@ -111,7 +108,7 @@ func TestAnEditEndsTheReviewOfTheOldText(t *testing.T) {
 	must(t, r.approve(false))
 	reviewer := r.sent("# The plan to review")
 	r.save(variant("something else"))
-	<-reviewer.life.Done()
+	<-reviewer.Life.Done()
 	same(t, "reviews", len(r.rests(state.Validate).Reviews), 0)
 }
 

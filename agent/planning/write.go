@@ -100,8 +100,8 @@ func (e *Engine) mayWrite(final bool) error {
 // present puts the plan before the user, with a quick plan's open questions first.
 func (e *Engine) present() error {
 	e.discharge()
-	if e.redrawn {
-		e.redrawn = false
+	if e.rebasing {
+		e.rebasing = false
 		signal(e.recheck)
 		if err := e.rebase(check.Baseline{Commit: e.baseline.Commit}); err != nil {
 			return err

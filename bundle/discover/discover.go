@@ -7,22 +7,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/web"
 	"ultraplan/bundle"
+	"ultraplan/plan/state"
 )
 
-const (
-	attempts = 3
-	backoff  = 2 * time.Second
-	// grace is how long a finished agent may take to end its turn, which brings its cost.
-	grace = 30 * time.Second
-)
+// grace is how long a finished agent may take to end its turn, which brings its cost.
+const grace = 30 * time.Second
 
 // Request describes a discovery.
 type Request struct {
@@ -34,129 +31,80 @@ type Request struct {
 	Model       string
 	PassEnv     []string
 	Dir         string // the bundle folder, which receives the record of what was enforced
-
-	// Progress gets a line, unsafe to print, for each thing that the agent does.
-	// Spent gets each cost. Both are called on Run's goroutine.
+	Meter       *conversation.Meter
+	// Progress gets a line, unsafe to print, for each thing that the agent does. It is called on Run's goroutine.
 	Progress func(line string)
-	Spent    func(agent.Spent)
 }
 
-// Run returns the first valid bundle that the agent hands in. A failure that may
-// pass is tried again, after a pause that doubles.
+// Run returns the first valid bundle that the agent hands in.
 func Run(ctx context.Context, searcher agent.Agent, r Request) (bundle.Bundle, error) {
 	if r.Limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.Limit)
 		defer cancel()
 	}
-	for attempt, pause := 1, backoff; ; attempt, pause = attempt+1, pause*2 {
-		found, err := r.attempt(ctx, searcher)
-		if err == nil {
-			found.Task = r.Task
-			return *found, nil
-		}
-		if ctx.Err() != nil {
-			return bundle.Bundle{}, context.Cause(ctx)
-		}
-		if attempt == attempts || !passing(err, pause) {
-			return bundle.Bundle{}, err
-		}
-		r.Progress(fmt.Sprintf("trying again in %s (%d of %d), after: %v", pause, attempt+1, attempts, err))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return bundle.Bundle{}, context.Cause(ctx)
-		}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	in := &inbox{onRefusing: stop, onAccepting: func() { time.AfterFunc(grace, stop) }}
+	words, err := r.converse(ctx, searcher, in)
+	// A bundle that was accepted counts, however the conversation ended.
+	switch found, gaveUp := in.result(); {
+	case found != nil:
+		found.Task = r.Task
+		return *found, nil
+	case gaveUp != nil || err != nil:
+		return bundle.Bundle{}, cmp.Or(gaveUp, err)
 	}
+	said, _, _ := strings.Cut(words, "\n")
+	return bundle.Bundle{}, fmt.Errorf("the agent handed in no bundle, and said: %.300q; try again, or word the task differently", said)
 }
 
-func passing(err error, within time.Duration) bool {
-	failure, ok := errors.AsType[*agent.Failure](err)
-	return ok && failure.Passing() && time.Until(failure.ResetAt) < within
-}
-
-func (r Request) attempt(ctx context.Context, searcher agent.Agent) (*bundle.Bundle, error) {
-	in := newInbox()
+func (r Request) converse(ctx context.Context, searcher agent.Agent, in *inbox) (words string, err error) {
 	submit, err := in.tool()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	prompt, err := r.prompt()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	spec := agent.Spec{Mode: agent.Discover, Model: r.Model, System: systemPrompt, PassEnv: r.PassEnv, ConfigDir: r.Dir, Tools: []agent.Tool{submit}}
+	spec := agent.Spec{
+		Mode: agent.Discover, Model: r.Model, System: systemPrompt, PassEnv: r.PassEnv, ConfigDir: r.Dir, Tools: []agent.Tool{submit},
+	}
 	if len(r.Sources) > 0 {
 		spec.Tools = append(spec.Tools, web.Tool(nil))
 	}
 	r.Progress("starting " + searcher.Name() + ", with no access to your files")
-	session, err := searcher.Start(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = agent.Discard(session) }() // how it ended is known by then
-	err = r.converse(ctx, session, in, prompt)
-	// A bundle that was accepted counts, however the conversation ended.
-	if found, gaveUp := in.result(); found != nil || gaveUp != nil {
-		return found, gaveUp
-	}
-	return nil, err
+	talk := conversation.New(ctx, conversation.Options{Agent: searcher, Spec: spec, Lane: state.Discovery, Meter: r.Meter, Log: r.newLog()})
+	defer talk.Close()
+	return talk.Run(ctx, conversation.Turn{
+		Message:  func(bool) (string, error) { return prompt, nil },
+		Reminder: func() string { return reminderPrompt },
+		Done: func() bool {
+			found, gaveUp := in.result()
+			return found != nil || gaveUp != nil
+		},
+	})
 }
 
-// converse runs until the inbox is closed or the agent will not go on. Its error
-// says why there is no bundle, if there is none.
-func (r Request) converse(ctx context.Context, session agent.Session, in *inbox, prompt string) error {
-	if err := session.Send(prompt); err != nil {
-		return err
-	}
-	closed, calls, reminded := in.closed, map[string]agent.Call{}, false
-	var overdue <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-overdue:
-			return nil
-		case <-closed:
-			closed, overdue = nil, time.After(grace)
-			if found, _ := in.result(); found == nil {
-				_ = session.Interrupt() // if that fails, the grace runs out
+// newLog hands each new entry but the agent's words to Progress.
+func (r Request) newLog() (log *conversation.Log) {
+	told := 0
+	report := func() {
+		for _, entry := range log.Entries() {
+			switch {
+			case entry.Serial <= told || entry.Kind == conversation.Said:
+			case entry.Kind == conversation.Failed:
+				r.Progress(entry.Tool + " failed: " + entry.Text)
+			default:
+				r.Progress(entry.Text)
 			}
-		case event, open := <-session.Events():
-			if !open {
-				return errors.New("the agent stopped before it handed in a bundle; try again")
-			}
-			ended, ok := event.(agent.TurnEnded)
-			if !ok {
-				r.report(event, calls)
-				continue
-			}
-			if ended.Failure != nil {
-				return ended.Failure
-			}
-			if found, gaveUp := in.result(); found != nil || gaveUp != nil || reminded {
-				return fmt.Errorf("the agent handed in no bundle, and said: %q; try again, or word the task differently", firstLine(ended.Text))
-			}
-			reminded = true
-			if err := session.Send(reminderPrompt); err != nil {
-				return err
-			}
+			told = max(told, entry.Serial)
 		}
 	}
-}
-
-func (r Request) report(event agent.Event, calls map[string]agent.Call) {
-	switch event := event.(type) {
-	case agent.Spent:
-		r.Spent(event)
-	case agent.ToolStarted:
-		calls[event.Call.ID] = event.Call
-		r.Progress(activity(event.Call))
-	case agent.ToolEnded:
-		if event.Failed {
-			r.Progress(cmp.Or(calls[event.ID].Tool, "a call") + " failed: " + firstLine(event.Output))
-		}
-	}
+	subject := func(call agent.Call) (string, bool) { return activity(call), true }
+	log = conversation.NewLog(conversation.LogOptions{Limit: 8, Subject: subject, OnChange: report})
+	return log
 }
 
 func activity(call agent.Call) string {
@@ -171,9 +119,4 @@ func activity(call agent.Call) string {
 		return "checking the bundle"
 	}
 	return "the agent tries " + call.Tool
-}
-
-func firstLine(s string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
-	return fmt.Sprintf("%.300s", line)
 }

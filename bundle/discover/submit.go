@@ -22,14 +22,13 @@ const (
 
 // inbox receives the agent's submissions, and keeps the first that is valid.
 type inbox struct {
-	closed chan struct{} // when a bundle is accepted, or too many were refused
+	onAccepting func()
+	onRefusing  func() // once too many were not valid
 
 	mu       sync.Mutex
 	accepted *bundle.Bundle
 	refusals []error
 }
-
-func newInbox() *inbox { return &inbox{closed: make(chan struct{})} }
 
 func (in *inbox) tool() (agent.Tool, error) {
 	shape := new(jsonschema.Schema)
@@ -50,13 +49,14 @@ func (in *inbox) submit(_ context.Context, arguments json.RawMessage) (string, e
 	}
 	b, err := parseSubmission(arguments)
 	if err != nil {
-		if in.refusals = append(in.refusals, err); len(in.refusals) == maxRefusals {
-			close(in.closed)
+		in.refusals = append(in.refusals, err)
+		if len(in.refusals) == maxRefusals {
+			in.onRefusing()
 		}
 		return "", fmt.Errorf("the bundle is not valid: %w; correct it and call %s again", err, submitTool)
 	}
 	in.accepted = &b
-	close(in.closed)
+	in.onAccepting()
 	return "The bundle is accepted. End your turn.", nil
 }
 

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -59,7 +61,7 @@ func (r *Run) boxes() []track.Item {
 }
 
 func (r *Run) file() track.File {
-	return track.File{Folder: r.job.Folder, Name: track.ListFile, State: r.job.State}
+	return track.File{Folder: r.job.Folder(), Name: track.ListFile, State: r.job.State}
 }
 
 func (r *Run) planID() string { return text.Hash(r.job.Plan)[:32] }
@@ -67,25 +69,31 @@ func (r *Run) planID() string { return text.Hash(r.job.Plan)[:32] }
 // readList writes no tracking file, since an editor may be in the middle of a save.
 func (r *Run) readList() {
 	list, err := r.file().Read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return // it is put back when it is next needed
+	}
 	if err == nil && list.Front.Plan != r.planID() && list.Front.Plan != "" {
 		err = fmt.Errorf("%s now belongs to another plan", r.file().Path())
 	}
-	if r.listErr = err; err == nil {
-		r.adopt(list)
+	r.listErr = err
+	if err == nil {
+		r.setList(list)
 	}
 }
 
-func (r *Run) adopt(list *track.List) {
+func (r *Run) setList(list *track.List) {
 	r.list, r.listErr = list, nil
-	if verdict := r.history.verdict; verdict != nil && verdict.Boxes != r.marks() {
-		r.history.verdict = nil
-		r.listErr = r.record(event{Kind: outdated})
+	if data, err := r.job.Folder().Read(track.ListFile); err == nil && len(data) > 0 {
+		r.listData = data
 	}
-	r.heedSkip()
+	if verdict := r.history.Verification; verdict != nil && verdict.Boxes != r.marks() {
+		r.listErr = r.record(state.VerificationOutdated{})
+	}
+	r.cancelIfSkipped()
 }
 
-// heedSkip ends the turn of a step whose box is skipped.
-func (r *Run) heedSkip() {
+// cancelIfSkipped ends the turn of a step whose box is skipped.
+func (r *Run) cancelIfSkipped() {
 	if r.activity != nil && r.activity.turn != nil {
 		if turn := r.activity.turn; turn.step <= len(r.steps) && r.boxes()[turn.step-1].Skipped() {
 			turn.cancel(errSkipped)
@@ -97,17 +105,20 @@ func (r *Run) heedSkip() {
 func (r *Run) marks() string {
 	var marks strings.Builder
 	for _, box := range r.boxes() {
-		marks.WriteString(string(stateOf(box, effort{})[:1]))
+		marks.WriteString(string(stateOf(box, state.StepWork{})[:1]))
 	}
 	return marks.String()
 }
 
 // syncList reads the list, and sees to it that it is this plan's, with a box for each step.
 func (r *Run) syncList() error {
-	if !r.job.Folder.Exists(track.NotesFile) {
-		if err := r.job.Folder.Write(track.NotesFile, []byte(track.EmptyNotes)); err != nil {
+	if !r.job.Folder().Exists(track.NotesFile) {
+		if err := r.job.Folder().Write(track.NotesFile, []byte(track.EmptyNotes)); err != nil {
 			return err
 		}
+	}
+	if err := r.putListBack(); err != nil {
+		return err
 	}
 	list, err := r.file().Read()
 	if errors.Is(err, fs.ErrNotExist) || err == nil && list.Front.Plan != r.planID() {
@@ -120,11 +131,19 @@ func (r *Run) syncList() error {
 		for i, box := range boxes {
 			if box.Number == 0 {
 				edits = append(edits, list.Add(r.steps[i]))
-				r.show(Warning, fmt.Sprintf("Step %d had no box in %s, so one was added. To leave a step out, skip it.", i+1, track.ListFile))
+				r.log.Add(conversation.Warning, fmt.Sprintf("Step %d had no box in %s, so one was added. To leave a step out, skip it.", i+1, track.ListFile))
 			}
 		}
 		return edits
 	})
+}
+
+// putListBack restores a list that was deleted while the run was open, as `git clean -X` does.
+func (r *Run) putListBack() error {
+	if r.listData == nil || r.job.Folder().Exists(track.ListFile) {
+		return nil
+	}
+	return r.job.Folder().Write(track.ListFile, r.listData)
 }
 
 // rewriteList makes the list anew. Of an earlier one it keeps a copy, the status
@@ -141,28 +160,31 @@ func (r *Run) rewriteList(earlier *track.List) error {
 		items, _ = match(r.steps, earlier.Items, unchanged)
 		draft.Updates = earlier.Updates()
 		message = fmt.Sprintf("The plan was revised: unchanged steps keep their ticks, and the earlier list is in %s", kept)
-		r.show(Warning, message+".")
+		r.log.Add(conversation.Warning, message+".")
 	}
 	for i, step := range r.steps {
-		items[i] = track.Item{Text: step, Done: items[i].Done || earlier == nil && r.history.efforts[i+1].done}
+		items[i] = track.Item{Text: step, Done: items[i].Done || earlier == nil && r.history.Work[i+1].Done}
 	}
 	draft.Phases = []track.Phase{{Name: "Implementation", Items: items}}
-	return r.job.Folder.Write(track.ListFile, []byte(draft.Markdown(time.Now(), message)))
+	return r.job.Folder().Write(track.ListFile, []byte(draft.Markdown(time.Now(), message)))
 }
 
 // keep copies a tracking file that is about to be replaced, and returns the copy's name.
 func (r *Run) keep(name string) (string, error) {
-	data, err := r.job.Folder.Read(name)
+	data, err := r.job.Folder().Read(name)
 	if err != nil {
 		return "", err
 	}
 	kept := strings.TrimSuffix(name, ".md") + "." + text.Hash(string(data))[:8] + ".md"
-	return kept, r.job.Folder.Write(kept, data)
+	return kept, r.job.Folder().Write(kept, data)
 }
 
 // editList changes the list as it is on disk now, and reads it back.
 func (r *Run) editList(edits func(list *track.List, boxes []track.Item) []text.Edit) error {
-	err := track.Change(r.job.Folder, track.ListFile, func(current string) ([]text.Edit, error) {
+	if err := r.putListBack(); err != nil {
+		return err
+	}
+	err := track.Change(r.job.Folder(), track.ListFile, func(current string) ([]text.Edit, error) {
 		list := track.Parse(current)
 		boxes, _ := match(r.steps, list.Items, unchanged, annotated)
 		return edits(list, boxes), nil
@@ -172,13 +194,13 @@ func (r *Run) editList(edits func(list *track.List, boxes []track.Item) []text.E
 	}
 	list, err := r.file().Read()
 	if err == nil {
-		r.adopt(list)
+		r.setList(list)
 	}
 	return err
 }
 
 // mark sets a step's box to Done, Skipped or Pending, with a status update.
-func (r *Run) mark(step int, state State, verb string) error {
+func (r *Run) mark(step int, to State, verb string) error {
 	if err := r.syncList(); err != nil {
 		return err
 	}
@@ -186,20 +208,20 @@ func (r *Run) mark(step int, state State, verb string) error {
 		edits := list.Update(time.Now(), fmt.Sprintf("%s step %d", verb, step))
 		switch box := boxes[step-1]; {
 		case box.Number == 0:
-		case state == Skipped:
+		case to == Skipped:
 			edits = append(edits, box.Marked(track.SkipMark))
 		default:
-			edits = append(edits, list.Tick(box, state == Done))
+			edits = append(edits, list.Tick(box, to == Done))
 		}
-		if state != Done {
+		if to != Done {
 			edits = append(edits, list.SetCompleted(false)...)
 		}
 		return edits
 	})
 }
 
-// update adds a status update, and says whether the whole task is now completed.
-func (r *Run) update(message string, completed bool) error {
+// addStatus adds a status update, and says whether the whole task is now completed.
+func (r *Run) addStatus(message string, completed bool) error {
 	return r.editList(func(list *track.List, _ []track.Item) []text.Edit {
 		return append(list.Update(time.Now(), message), list.SetCompleted(completed && list.Complete())...)
 	})
@@ -211,7 +233,7 @@ func (r *Run) nextStep() int {
 }
 
 func (r *Run) note(edit func(notes string) text.Edit) error {
-	return track.Change(r.job.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) { return []text.Edit{edit(notes)}, nil })
+	return track.Change(r.job.Folder(), track.NotesFile, func(notes string) ([]text.Edit, error) { return []text.Edit{edit(notes)}, nil })
 }
 
 func (r *Run) noteError(kind, happened, resolution string) error {

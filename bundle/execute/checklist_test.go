@@ -13,8 +13,8 @@ func TestABoxTickedInAnEditorShowsAndCounts(t *testing.T) {
 	g.replace(listPath, "- [ ] Create `b.txt`", "- [x] Create `b.txt`\n- [ ] Delete everything")
 	g.until(func(s Snapshot) bool { return s.Steps[1].State == Done && len(s.Added) == 1 })
 	g.is(g.after(g.Start(false)).Complete(), true)
-	g.has(g.actor.heard()[1], "step 3 of 3")
-	g.is(strings.Contains(fmt.Sprint(g.actor.heard()), "Delete everything"), false)
+	g.has(g.actor.Heard()[1], "step 3 of 3")
+	g.is(strings.Contains(fmt.Sprint(g.actor.Heard()), "Delete everything"), false)
 	g.has(g.read(reportPath), "2. **done, ticked by hand", "- Delete everything")
 
 	g.replace(listPath, "[x] Create", "[ ] Create")
@@ -32,7 +32,7 @@ func TestARevisedPlanKeepsTheTicksOfUnchangedSteps(t *testing.T) {
 	g.job.Plan = strings.Replace(samplePlan, "1. Greet in `a.txt`\n2. Create `b.txt`", "1. Create `b.txt` twice\n2. Greet in `a.txt`", 1)
 	g.is(states(g.open().Snapshot()), "open done open: ready")
 	g.has(g.read(listPath), "Ticked step 2")
-	kept := must(filepath.Glob(g.job.Folder.Path("task_plan.*.md")))
+	kept := must(filepath.Glob(g.place.Folder.Path("task_plan.*.md")))
 	g.is(g.read(g.short(kept[0])), earlier)
 }
 
@@ -41,7 +41,7 @@ func TestLostBoxesComeBack(t *testing.T) {
 	g.after(g.open().Start(false))
 	g.replace(listPath, "- [ ] Polish `poem.txt:5`\n", "")
 	g.open().has(g.read(listPath), "- [ ] Polish `poem.txt:5`\n")
-	g.ok(g.job.Folder.Remove("task_plan.md"))
+	g.ok(g.place.Folder.Remove("task_plan.md"))
 	g.is(states(g.open().Snapshot()), "done blocked open: blocked")
 }
 
@@ -66,7 +66,7 @@ func TestWithNoAgentTheUserTicksAndTheProgramVerifies(t *testing.T) {
 	g.ok(g.Tick(1, true))
 	g.is(g.after(g.Start(false)).Verification.Last().ExitCode, 7)
 	g.has(g.read(reportPath), "red\n2%\n<U+001B>]0;title", "`touch later` was not run")
-	g.is(len(must(filepath.Glob(g.job.Folder.Path("report.*.md")))), 1)
+	g.is(len(must(filepath.Glob(g.place.Folder.Path("report.*.md")))), 1)
 }
 
 func TestAVerificationThatHangsIsStoppedAndFails(t *testing.T) {
@@ -77,7 +77,7 @@ func TestAVerificationThatHangsIsStoppedAndFails(t *testing.T) {
 }
 
 func TestARevisionKeepsTheWorkOfUnchangedSteps(t *testing.T) {
-	g := newRig(t, greets, writes("b.txt", "b"), func(*stage) {}, func(*stage) {}, done, done)
+	g := newRig(t, greets, writes("b.txt", "b"), func(stage) {}, func(stage) {}, done, done)
 	g.after(g.open().Start(false))
 	g.job.Plan = strings.Replace(samplePlan, "1. Greet in `a.txt`\n2. Create `b.txt`", "1. Check `b.txt`\n2. Greet in `a.txt`", 1)
 	g.is(states(g.open().Snapshot()), "open done blocked: ready")

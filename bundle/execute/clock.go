@@ -39,7 +39,8 @@ func (c *clock) add(load int) {
 		c.timer.Stop()
 		c.timer, c.left = nil, c.left-time.Since(c.since)
 	}
-	if c.load += load; c.limited && c.load > 0 {
+	c.load += load
+	if c.limited && c.load > 0 {
 		c.since, c.timer = time.Now(), time.AfterFunc(c.left, c.expire)
 	}
 }

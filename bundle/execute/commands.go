@@ -38,7 +38,7 @@ func (r *Run) Pause() {
 	})
 }
 
-// Verify runs the verification. While a step is open, that settles nothing, but
+// Verify runs the verification. While a step is open, that counts for nothing, but
 // before the first it shows which failures are old.
 func (r *Run) Verify() error { return r.launch(r.verify) }
 
@@ -66,18 +66,18 @@ func (r *Run) Tick(step int, done bool) error {
 // Skip sets a step aside, interrupting it if it is running. It stays unfinished.
 func (r *Run) Skip(step int) error { return r.markByHand(step, Skipped, "Skipped") }
 
-func (r *Run) markByHand(step int, state State, verb string) error {
-	return r.try(func() error {
+func (r *Run) markByHand(step int, to State, verb string) error {
+	return r.command(func() error {
 		if step < 1 || step > len(r.steps) {
 			return fmt.Errorf("there is no step %d: the plan has %s", step, text.Count(len(r.steps), "step"))
 		}
-		return r.mark(step, state, verb)
+		return r.mark(step, to, verb)
 	})
 }
 
 // TickAdded flips one of the user's own boxes.
 func (r *Run) TickAdded(item track.Item) error {
-	return r.try(func() error {
+	return r.command(func() error {
 		return r.editList(func(list *track.List, _ []track.Item) []text.Edit {
 			if now, err := list.Item(item.Number); err == nil && now.Text == item.Text {
 				return []text.Edit{list.Tick(now, !item.Done)}
@@ -100,7 +100,7 @@ func (r *Run) Retry(step int, advice string) error {
 		return err
 	}
 	if advice != "" {
-		if err := r.try(func() error { return r.noteError(r.name(step), "The user says: "+advice, "") }); err != nil {
+		if err := r.command(func() error { return r.noteError(r.name(step), "The user says: "+advice, "") }); err != nil {
 			return err
 		}
 	}
@@ -116,7 +116,7 @@ func (r *Run) Retry(step int, advice string) error {
 func (r *Run) Replan(reason string) error {
 	s := r.Snapshot()
 	switch {
-	case r.job.Hooks.Replan == nil:
+	case r.job.Replan == nil:
 		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	case s.Busy():
 		return errBusy
@@ -128,11 +128,15 @@ func (r *Run) Replan(reason string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.job.Hooks.Replan(message); err != nil {
+	if err := r.job.Replan(message); err != nil {
 		return err
 	}
 	// The owner may have closed the run by now, and loses only a status update by that.
-	r.with(func() { r.replanning, r.halt = true, r.update("Went back to planning", false) })
+	_ = r.command(func() error {
+		r.replanning = true
+		r.halt = r.addStatus("Went back to planning", false)
+		return nil
+	})
 	return nil
 }
 
@@ -142,7 +146,7 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if r.job.Agent == nil {
 		return nil, nil, errNoAgent
 	}
-	if err := r.job.Hooks.begin(); err != nil {
+	if err := r.begin(); err != nil {
 		return nil, nil, err
 	}
 	brief, err := r.brief(ctx)

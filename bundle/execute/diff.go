@@ -11,19 +11,20 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/secret"
+	"ultraplan/plan/state"
 )
 
 // maxShown is the size in bytes of the largest file whose changes are drawn.
 const maxShown = 1 << 20
 
 // diff is the text of a Diff entry.
-func (r *Run) diff(e edit) string {
+func (r *Run) diff(e state.Edit) string {
 	name := r.short(e.Path)
 	if e.After == nil {
 		return name + " (the edit was cut short)"
 	}
-	before, errBefore := r.journal.load(e.Before.Hash)
-	after, errAfter := r.journal.load(e.After.Hash)
+	before, errBefore := r.load(e.Before.Hash)
+	after, errAfter := r.load(e.After.Hash)
 	switch {
 	case errBefore != nil || errAfter != nil:
 		return name + " (its saved copies are gone)"
@@ -47,7 +48,7 @@ func hunks(before, after string) string {
 // Diffs are the edits of a step or a fix, each as the text of a Diff entry.
 func (r *Run) Diffs(step int) []string {
 	r.mu.Lock()
-	edits := slices.Clone(r.history.efforts[step].edits)
+	edits := slices.Clone(r.history.Work[step].Edits)
 	r.mu.Unlock()
 	var diffs []string
 	for _, e := range edits {

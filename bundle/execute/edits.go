@@ -9,8 +9,10 @@ import (
 	"slices"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -22,11 +24,11 @@ func isEdit(call agent.Call) bool {
 }
 
 // readVersion reads a file of the working tree, which may be missing.
-func readVersion(path string) (v version, content string, err error) {
+func readVersion(path string) (v state.FileVersion, content string, err error) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return version{}, "", nil
+		return state.FileVersion{}, "", nil
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
@@ -35,18 +37,26 @@ func readVersion(path string) (v version, content string, err error) {
 	default:
 		var data []byte
 		data, err = os.ReadFile(path)
-		v, content = version{Hash: text.Hash(string(data)), Mode: info.Mode().Perm()}, string(data)
+		v, content = state.FileVersion{Hash: text.Hash(string(data)), Mode: info.Mode().Perm()}, string(data)
 	}
 	return v, content, disk.Explain(path, err)
 }
 
 // capture is readVersion that keeps a copy.
-func (r *Run) capture(path string) (version, error) {
+func (r *Run) capture(path string) (state.FileVersion, error) {
 	v, content, err := readVersion(path)
 	if err == nil && v.Hash != "" {
-		err = r.journal.save(content)
+		_, err = r.journal.Versions().Keep(content)
 	}
 	return v, err
+}
+
+// load gives the content that capture kept under a hash, and for no hash nothing.
+func (r *Run) load(hash string) (string, error) {
+	if hash == "" {
+		return "", nil
+	}
+	return r.journal.Versions().Load(hash)
 }
 
 // backUp journals a file as it is before an edit tool runs, so that even an edit
@@ -58,11 +68,11 @@ func (r *Run) backUp(t *turn, call agent.Call) error {
 		if err != nil {
 			return err
 		}
-		e := edit{Path: path, Before: before}
+		e := state.Edit{Path: path, Before: before}
 		for dir := filepath.Dir(path); !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			e.NewDirs++
 		}
-		if err := r.record(event{Kind: editing, Step: t.step, Edit: &e}); err != nil {
+		if err := r.record(state.EditBegan{Step: t.step, Edit: e}); err != nil {
 			return err
 		}
 		t.edits[path] = e
@@ -76,24 +86,26 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// settle journals and shows what a call changed. Calls that overlap on one file
+// endEdits journals and shows what a call changed. Calls that overlap on one file
 // count as one edit, which ends with the last of them.
-func (r *Run) settle(t *turn, over func(id string) bool) {
+func (r *Run) endEdits(t *turn, over func(id string) bool) {
 	for path, ids := range t.pending {
-		if t.pending[path] = slices.DeleteFunc(ids, over); len(t.pending[path]) > 0 {
+		t.pending[path] = slices.DeleteFunc(ids, over)
+		if len(t.pending[path]) > 0 {
 			continue
 		}
 		e := t.edits[path]
 		delete(t.pending, path)
 		delete(t.edits, path)
 		after, err := r.capture(path)
-		if e.After = &after; err == nil {
-			err = r.record(event{Kind: edited, Step: t.step, Edit: &e})
+		e.After = &after
+		if err == nil {
+			err = r.record(state.EditEnded{Step: t.step, Edit: e})
 		}
 		if err != nil {
-			r.show(Warning, err.Error())
+			r.log.Add(conversation.Warning, err.Error())
 		} else if after != e.Before {
-			r.show(Diff, r.diff(e))
+			r.log.Add(conversation.Diff, r.diff(e))
 		}
 	}
 }

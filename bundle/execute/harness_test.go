@@ -1,26 +1,26 @@
 package execute
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/agent/fake"
 	"ultraplan/agent/process"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/repo/repotest"
 )
 
 func TestMain(m *testing.M) {
 	process.RunGuard()
-	backOff = time.Millisecond
+	conversation.FirstWait = time.Millisecond
 	home := must(os.MkdirTemp("", "home"))
 	os.Setenv("HOME", home)
 	os.Unsetenv("CLAUDE_CONFIG_DIR")
@@ -35,103 +35,35 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// actor stands in for an agent. It plays one function of its script for each message.
-type actor struct {
-	agent.Agent
-	mu       sync.Mutex
-	script   []func(*stage)
-	messages []string
-	sessions int
-}
+// stage is a session, as a script sees it.
+type stage struct{ *fake.Session }
 
-// stage is a session, as the script sees it.
-type stage struct {
-	*actor
-	spec    agent.Spec
-	events  chan agent.Event
-	turn    context.Context
-	cancel  context.CancelFunc
-	playing sync.WaitGroup
-	stop    sync.Once
-	failure *agent.Failure
-}
-
-func (a *actor) Name() string { return "actor" }
-
-func (a *actor) Start(_ context.Context, spec agent.Spec) (agent.Session, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.sessions++
-	return &stage{actor: a, spec: spec, events: make(chan agent.Event), cancel: func() {}}, nil
-}
-
-func (a *actor) heard() []string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.messages)
-}
-
-func (s *stage) ID() string                 { return "" }
-func (s *stage) Resumed() bool              { return false }
-func (s *stage) Events() <-chan agent.Event { return s.events }
-func (s *stage) Interrupt() error           { s.cancel(); return nil }
-
-func (s *stage) Stop() {
-	s.stop.Do(func() {
-		s.cancel()
-		s.playing.Wait()
-		close(s.events)
-	})
-}
-
-func (s *stage) Send(message string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	play := func(*stage) {}
-	if n := len(s.messages); n < len(s.script) {
-		play = s.script[n]
-	}
-	s.messages = append(s.messages, message)
-	s.turn, s.cancel = context.WithCancel(context.Background())
-	s.playing.Go(func() {
-		play(s)
-		s.events <- agent.Spent{USD: 0.25}
-		s.events <- agent.TurnEnded{Text: "My last words.", Failure: s.failure}
-	})
-	return nil
-}
-
-func (s *stage) use(call agent.Call, act func()) agent.Verdict {
+func (s stage) use(call agent.Call, act func()) agent.Verdict {
 	call.ID = fmt.Sprint(time.Now().UnixNano())
-	s.events <- agent.ToolStarted{Call: call}
-	verdict := s.spec.Grant.Judge(s.turn, call)
+	s.Emit(agent.ToolStarted{Call: call})
+	verdict := s.Spec.Grant.Judge(s.Turn(), call)
 	if verdict.Allow {
 		act()
 	}
-	s.events <- agent.ToolEnded{ID: call.ID}
-	s.events <- agent.Text{} // is taken only when the event before it has been handled
+	s.Emit(agent.ToolEnded{ID: call.ID})
+	s.Emit(agent.Text{}) // is taken only when the event before it has been handled
 	return verdict
 }
 
-func (s *stage) write(name, content string) agent.Verdict {
-	path := filepath.Join(s.spec.Dir, name)
+func (s stage) write(name, content string) agent.Verdict {
+	path := filepath.Join(s.Spec.Dir, name)
 	return s.use(agent.Call{Tool: "Write", Path: path}, func() { save(path, content) })
 }
 
-func (s *stage) bash(command string) agent.Verdict {
+func (s stage) bash(command string) agent.Verdict {
 	return s.use(agent.Call{Tool: "Bash", Command: command}, func() {})
 }
 
-func (s *stage) host(name, arguments string) (string, error) {
-	at := slices.IndexFunc(s.spec.Tools, func(tool agent.Tool) bool { return tool.Name == name })
-	return s.spec.Tools[at].Run(s.turn, json.RawMessage(arguments))
-}
-
-func done(s *stage) { _, _ = s.host("finish_step", `{"status":"done","note":"As planned."}`) }
+func done(s stage) { _, _ = s.Host("finish_step", `{"status":"done","note":"As planned."}`) }
 
 // writes is a step that writes files, as name, content, name, content..., and is done.
-func writes(files ...string) func(*stage) {
-	return func(s *stage) {
+func writes(files ...string) func(stage) {
+	return func(s stage) {
 		for file := range slices.Chunk(files, 2) {
 			s.write(file[0], file[1])
 		}
@@ -139,7 +71,7 @@ func writes(files ...string) func(*stage) {
 	}
 }
 
-func hangs(s *stage) { <-s.turn.Done() }
+func hangs(s stage) { <-s.Turn().Done() }
 
 func save(path, content string) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -161,18 +93,24 @@ const (
 // rig is a repository with a job on samplePlan, in which any file may be edited.
 type rig struct {
 	*Run
-	t     *testing.T
-	job   Job
-	actor *actor
+	t      *testing.T
+	job    Job
+	place  journal.Place
+	budget conversation.Budget
+	actor  *fake.Agent
 }
 
-func newRig(t *testing.T, script ...func(*stage)) *rig {
+func newRig(t *testing.T, script ...func(stage)) *rig {
 	t.Parallel()
 	dir := repotest.New(t, repotest.Files{"a.txt": "bye\n", "poem.txt": poem})
-	g := &rig{t: t, actor: &actor{script: script}}
+	g := &rig{t: t, actor: fake.Playing()}
+	for _, play := range script {
+		g.actor.Script = append(g.actor.Script, func(s *fake.Session) { play(stage{s}) })
+	}
 	folder := disk.At(dir).Sub(".ultraplan")
+	g.place.Folder = folder
 	g.job = Job{
-		Folder: folder, Bundle: folder.Sub("bundle"), State: disk.At(t.TempDir()), Dir: dir, Task: "Greet the world", Plan: samplePlan,
+		Bundle: folder.Sub("bundle"), State: disk.At(t.TempDir()), Dir: dir, Task: "Greet the world", Plan: samplePlan,
 		Agent: g.actor, Grant: agent.Grant{Rules: agent.Rules{Allow: []string{"Edit"}, Deny: []string{"Bash(rm:*)"}}},
 	}
 	t.Cleanup(g.close)
@@ -182,6 +120,7 @@ func newRig(t *testing.T, script ...func(*stage)) *rig {
 func (g *rig) close() {
 	if g.Run != nil {
 		g.Close()
+		g.job.Journal.Close()
 		g.Run = nil
 	}
 }
@@ -189,19 +128,23 @@ func (g *rig) close() {
 // open opens the job, or opens it anew.
 func (g *rig) open() *rig {
 	g.close()
-	g.Run = must(Open(g.t.Context(), g.job))
+	g.place.Trust = disk.NewTrust(g.job.State)
+	g.job.Journal = must(g.place.Open(g.t.Context()))
+	g.job.Meter = conversation.NewMeter(g.job.Journal, g.budget)
+	g.Run = must(Open(g.job))
 	return g
 }
 
 func (g *rig) until(holds func(Snapshot) bool) Snapshot {
 	g.t.Helper()
+	changes := g.Changes()
 	for deadline := time.After(30 * time.Second); ; {
 		s := g.Snapshot()
 		if holds(s) {
 			return s
 		}
 		select {
-		case <-g.Changes():
+		case <-changes:
 		case <-deadline:
 			g.t.Fatalf("still waiting at %+v", s)
 		}

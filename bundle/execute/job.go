@@ -1,16 +1,18 @@
 // Package execute carries out an approved plan, a step at a time, and verifies it.
 //
 // The boxes in task_plan.md say what is done. All else that must outlive the
-// process is an event in a journal, and history is the fold of those events. A
-// front gives commands to a Run, and draws its Snapshot whenever Changes receives.
+// process is an event in the journal, whose fold is state.Execution. A
+// front gives commands to a Run, and draws its Snapshot whenever the journal signals.
 package execute
 
 import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 )
 
 // DefaultTimeout is the usual Job.Timeout.
@@ -18,7 +20,10 @@ const DefaultTimeout = 30 * time.Minute
 
 // Job is everything that a run needs.
 type Job struct {
-	Folder disk.Folder // holds task_plan.md, notes.md, report.md and state/
+	// Journal must have the lease. Its folder receives task_plan.md, notes.md and report.md.
+	Journal *journal.Journal
+	Meter   *conversation.Meter
+
 	Bundle disk.Folder // receives the agent's settings
 	State  disk.Folder // the user's own state folder
 	Dir    string      // the absolute working directory
@@ -46,31 +51,12 @@ type Job struct {
 
 	// Watch names the files of the plan and the bundle, by absolute path.
 	Watch []string
-	Hooks Hooks
-}
-
-// Hooks tie a run to its owner. Any may be nil, and they are called from any goroutine.
-type Hooks struct {
-	// Intact returns why work may not go on, such as a plan that has changed.
+	// Intact, which may be nil, returns why work may not go on, such as a plan that
+	// has changed. It is called from any goroutine, and may wait.
 	Intact func() error
-	// Begin is called whenever work starts, or finished work is opened again.
-	Begin  func() error
-	Spend  func(agent.Spent)
-	Finish func(complete bool, summary string) error
-	// Replan takes the remaining steps back to planning.
+	// Replan, which may be nil, takes the remaining steps back to planning.
 	Replan func(reason string) error
 }
 
-func (h Hooks) intact() error {
-	if h.Intact == nil {
-		return nil
-	}
-	return h.Intact()
-}
-
-func (h Hooks) begin() error {
-	if err := h.intact(); err != nil || h.Begin == nil {
-		return err
-	}
-	return h.Begin()
-}
+// Folder holds the tracking files.
+func (j Job) Folder() disk.Folder { return j.Journal.Folder }

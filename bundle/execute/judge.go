@@ -7,23 +7,25 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/drivers"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 )
 
 // ownFiles are what a bundle folder holds besides the agent's work.
 var ownFiles = strings.Fields(`bundle.json toggles.json skills.json tools.json permissions.json plan.md expected-outcome.md
 	prompt-recommendations.md skills/** task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
 
-// arm adds to the bundle's rules the denials that hold in every run.
-func (r *Run) arm() error {
+// setRules adds to the bundle's rules the denials that hold in every run.
+func (r *Run) setRules() error {
 	project, err := repo.Open(r.job.Dir)
 	if err != nil {
 		return err
 	}
 	deny := slices.Concat(r.job.Grant.Rules.Deny, r.job.Access.Deny)
-	for _, path := range r.guarded(project.Root) {
+	for _, path := range r.protectedPaths(project.Root) {
 		if rule := permit.EditRule(path); !slices.Contains(deny, rule) {
 			deny = append(deny, rule)
 		}
@@ -39,12 +41,12 @@ func (r *Run) arm() error {
 	return nil
 }
 
-// guarded lists what no edit may touch. Where the agent works inside the bundle
+// protectedPaths lists what no edit may touch. Where the agent works inside the bundle
 // folder, as it does by default, that is the bundle's files and not all of the folder.
-func (r *Run) guarded(root string) []string {
+func (r *Run) protectedPaths(root string) []string {
 	// The user's state folder is what vouches for approvals and confirmations.
 	paths := []string{root + "/.ultraplan/**", r.job.State.Path("") + "/**"}
-	for _, dir := range []string{permit.Resolve(r.job.Folder.Path("")), permit.Resolve(r.job.Bundle.Path(""))} {
+	for _, dir := range []string{permit.Resolve(r.job.Folder().Path("")), permit.Resolve(r.job.Bundle.Path(""))} {
 		if _, inside := below(dir, r.job.Dir); !inside {
 			paths = append(paths, dir+"/**")
 			continue
@@ -62,10 +64,10 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 	if t == nil {
 		return agent.Verdict{Reason: errNoStep.Error()}
 	}
-	reason, err := r.objection(ctx, call)
+	reason, err := r.refusalReason(ctx, call)
 	if err == nil {
 		// The watcher would notice a changed plan too, but perhaps a call too late.
-		if err = r.job.Hooks.intact(); err != nil {
+		if err = r.intact(); err != nil {
 			t.cancel(err)
 		}
 	}
@@ -79,10 +81,10 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 			}
 		}
 		if reason != "" {
-			refusal := Refusal{Step: t.step, Call: r.describe(call), Reason: reason}
-			t.refused[call.ID] = true
-			r.show(Warning, "Refused "+refusal.Call+": "+reason)
-			_ = r.record(event{Kind: refused, Refusal: &refusal}) // a failure stops the activity
+			refusal := state.Refusal{Step: t.step, Call: r.describe(call), Reason: reason}
+			r.log.Explained(call.ID)
+			r.log.Add(conversation.Warning, "Refused "+refusal.Call+": "+reason)
+			_ = r.record(state.Refused(refusal)) // a failure stops the activity
 		}
 	})
 	if reason != "" {
@@ -91,8 +93,8 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 	return agent.Verdict{Allow: true}
 }
 
-// objection is why the rules or the user refuse a call, or "".
-func (r *Run) objection(ctx context.Context, call agent.Call) (string, error) {
+// refusalReason is why the rules or the user refuse a call, or "".
+func (r *Run) refusalReason(ctx context.Context, call agent.Call) (string, error) {
 	switch decision := r.policy.Judge(call); {
 	case decision.Effect == permit.Allow:
 		return "", nil

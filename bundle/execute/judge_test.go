@@ -13,7 +13,7 @@ import (
 
 func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 	var verdicts []agent.Verdict
-	g := newRig(t, func(s *stage) {
+	g := newRig(t, func(s stage) {
 		verdicts = append(verdicts, s.bash("rm a.txt"), s.bash("touch x"), s.write(listPath, ""), s.write("private/key.txt", ""))
 		greets(s)
 	}, done, done)
@@ -24,18 +24,18 @@ func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 	for _, verdict := range verdicts {
 		g.is(verdict.Allow, false)
 	}
-	g.has(g.actor.heard()[1], "refused:\n- Bash rm a.txt")
+	g.has(g.actor.Heard()[1], "refused:\n- Bash rm a.txt")
 	g.has(g.read(reportPath), "Step 1: `Bash rm a.txt`: the rule Bash(rm:*) denies", "`Bash touch x`: no rule allows")
 }
 
 func TestAnAgentInTheBundleFolderMayEditAllButItsFiles(t *testing.T) {
 	var allowed string
-	g := newRig(t, func(s *stage) {
+	g := newRig(t, func(s stage) {
 		for _, name := range []string{"new.txt", "bundle.json", "task_plan.md", "state/x", "skills/a/SKILL.md"} {
 			allowed += fmt.Sprint(s.write(name, "x").Allow, " ")
 		}
 	})
-	g.job.Folder, g.job.Bundle = disk.At(g.job.Dir), disk.At(g.job.Dir)
+	g.place.Folder, g.job.Bundle = disk.At(g.job.Dir), disk.At(g.job.Dir)
 	g.after(g.open().Start(false))
 	g.is(allowed, "true false false false false ")
 }
@@ -43,7 +43,7 @@ func TestAnAgentInTheBundleFolderMayEditAllButItsFiles(t *testing.T) {
 func TestNoRuleLetsAnAgentEditTheRecordOfApprovals(t *testing.T) {
 	var verdict agent.Verdict
 	var record string
-	g := newRig(t, func(s *stage) { verdict = s.use(agent.Call{Tool: "Write", Path: record}, func() {}) })
+	g := newRig(t, func(s stage) { verdict = s.use(agent.Call{Tool: "Write", Path: record}, func() {}) })
 	record = g.job.State.Path("trust/forged")
 	g.after(g.open().Start(false))
 	g.is(verdict.Allow, false)
@@ -52,7 +52,7 @@ func TestNoRuleLetsAnAgentEditTheRecordOfApprovals(t *testing.T) {
 
 func TestTheUserAllowsOnceForTheRunOrNotAtAll(t *testing.T) {
 	var verdicts []agent.Verdict
-	g := newRig(t, func(s *stage) {
+	g := newRig(t, func(s stage) {
 		for _, command := range []string{"go vet ./a", "go vet ./b", "go vet ./c", "touch x"} {
 			verdicts = append(verdicts, s.bash(command))
 		}
@@ -71,19 +71,19 @@ func TestTheUserAllowsOnceForTheRunOrNotAtAll(t *testing.T) {
 }
 
 func TestAHalfTypedAnswerSurvivesAndTheAnswerIsNoted(t *testing.T) {
-	asks := func(s *stage) {
-		_, _ = s.host("record_finding", `{"topic":"Poem","text":"It has seven lines"}`)
-		_, _ = s.host("ask_user", `{"questions":[{"question":"Which language?"}]}`)
+	asks := func(s stage) {
+		_, _ = s.Host("record_finding", `{"topic":"Poem","text":"It has seven lines"}`)
+		_, _ = s.Host("ask_user", `{"questions":[{"question":"Which language?"}]}`)
 	}
 	g := newRig(t, asks, asks)
 	g.ok(g.open().Start(false))
 	g.request()
-	g.ok(g.KeepDraft("language", "Fre"))
+	g.ok(g.Draft("language").Save("Fre"))
 	g.ok(g.open().Start(false))
 	request := g.request()
-	g.is(g.Draft("language"), "Fre")
+	g.is(g.Draft("language").Text(), "Fre")
 	g.Reply(request, Reply{Answers: []ask.Answer{{Text: "French"}}})
 	g.after(nil)
-	g.has(g.actor.heard()[1], "It has seven lines")
+	g.has(g.actor.Heard()[1], "It has seven lines")
 	g.has(g.read(notesPath), "Which language? → French")
 }

@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -23,7 +24,7 @@ const (
 // renumbered is the approved plan with its references moved to where the code is now.
 func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, err error) {
 	var baseline check.Baseline
-	r.with(func() { baseline = r.history.origin.Baseline })
+	r.with(func() { baseline = r.history.Origin.Baseline })
 	report, err := check.Run(ctx, r.repo, r.job.Plan, check.Options{Baseline: baseline})
 	if err != nil {
 		return "", nil, err
@@ -45,7 +46,7 @@ func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, 
 }
 
 func (r *Run) notes() (string, error) {
-	file, err := r.job.Folder.ReadText(track.NotesFile, text.MaxPlan)
+	file, err := r.job.Folder().ReadText(track.NotesFile, text.MaxPlan)
 	if errors.Is(err, fs.ErrNotExist) || file.Text == track.EmptyNotes {
 		return "", nil
 	}
@@ -56,7 +57,7 @@ func (r *Run) clipNotes(notes string) string {
 	if len(notes) <= maxNotes {
 		return notes
 	}
-	return fmt.Sprintf("(The start is left out; it is in %s.)\n%s", r.job.Folder.Path(track.NotesFile), strings.ToValidUTF8(notes[len(notes)-maxNotes:], ""))
+	return fmt.Sprintf("(The start is left out; it is in %s.)\n%s", r.job.Folder().Path(track.NotesFile), strings.ToValidUTF8(notes[len(notes)-maxNotes:], ""))
 }
 
 // brief is all that a fresh agent knows of what came before.
@@ -66,7 +67,8 @@ func (r *Run) brief(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if job.Plan, _, err = r.renumbered(ctx); err != nil {
+	job.Plan, _, err = r.renumbered(ctx)
+	if err != nil {
 		return "", err
 	}
 	return render("brief.md", struct {
@@ -75,26 +77,26 @@ func (r *Run) brief(ctx context.Context) (string, error) {
 	}{job, r.clipNotes(notes)})
 }
 
-// standpoint is what each message restates, since a long conversation drifts.
-type standpoint struct {
+// progress is what each message restates, since a long conversation drifts.
+type progress struct {
 	Snapshot
 	Goal, Errors string
 	Step         Step
 	Again        bool // the step was begun before
 }
 
-func (r *Run) standpoint(step int, again bool) (standpoint, error) {
+func (r *Run) progress(step int, again bool) (progress, error) {
 	notes, err := r.notes()
 	s := r.Snapshot()
 	s.Refusals = s.Refusals[max(len(s.Refusals)-maxRestated, 0):]
-	return standpoint{
+	return progress{
 		Snapshot: s, Goal: cmp.Or(r.doc.Goal, headline(r.doc, r.job.Task)), Errors: r.clipNotes(track.Errors(notes)),
 		Step: slices.Concat(s.Steps, s.Fixes)[step-1], Again: again,
 	}, err
 }
 
 func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, error) {
-	at, err := r.standpoint(step, again)
+	at, err := r.progress(step, again)
 	if err != nil {
 		return "", err
 	}
@@ -107,14 +109,14 @@ func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, err
 		body = cmp.Or(steps[step-1].Body, steps[step-1].Text)
 	}
 	return render("step.md", struct {
-		standpoint
+		progress
 		Body  string
 		Moved []string
 	}{at, body, moved})
 }
 
-func (r *Run) fixPrompt(step int, failure *Verification, again bool) (string, error) {
-	at, err := r.standpoint(step, again)
+func (r *Run) fixPrompt(step int, failure *state.Verification, again bool) (string, error) {
+	at, err := r.progress(step, again)
 	if err != nil {
 		return "", err
 	}

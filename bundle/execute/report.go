@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -56,25 +57,25 @@ func (r *Run) writeReport(s Snapshot) error {
 	}
 	markdown = text.Safe(markdown)
 	return r.try(func() error {
-		earlier, err := r.job.Folder.Read(ReportFile)
-		if err == nil && text.Hash(string(earlier)) != r.history.report {
+		earlier, err := r.job.Folder().Read(ReportFile)
+		if err == nil && text.Hash(string(earlier)) != r.history.Report {
 			_, err = r.keep(ReportFile)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := r.job.Folder.Write(ReportFile, []byte(markdown)); err != nil {
+		if err := r.job.Folder().Write(ReportFile, []byte(markdown)); err != nil {
 			return err
 		}
-		return r.record(event{Kind: reported, Text: text.Hash(markdown)})
+		return r.record(state.Reported{Hash: text.Hash(markdown)})
 	})
 }
 
 // fileRows sets the planned files against the touched ones. The tree is compared
 // as a whole, since commands and people change files too.
 func (r *Run) fileRows(s Snapshot) ([]fileRow, error) {
-	var from *origin
-	r.with(func() { from = r.history.origin })
+	var from *state.Origin
+	r.with(func() { from = r.history.Origin })
 	// A report is due even when the program is being ended.
 	tree, err := r.repo.Fingerprint(context.WithoutCancel(r.ctx))
 	if err != nil {
@@ -120,8 +121,8 @@ func planned(changes []plan.Change, path string) bool {
 // isOwn reports whether a file of the tree is one that this program keeps.
 func (r *Run) isOwn(path string) bool {
 	path = filepath.Join(r.job.Dir, path)
-	return slices.ContainsFunc(r.guarded(r.job.Dir), func(guarded string) bool {
-		_, inside := below(strings.TrimSuffix(guarded, "/**"), path)
+	return slices.ContainsFunc(r.protectedPaths(r.job.Dir), func(protected string) bool {
+		_, inside := below(strings.TrimSuffix(protected, "/**"), path)
 		return inside
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ultraplan/plan/ask"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
 
@@ -13,13 +14,13 @@ type Request struct {
 
 	Call    string   // in full
 	Change  string   // for an edit, what it would write, as the lines of a diff
-	Reason  string   // why no rule settles it
+	Reason  string   // why no rule decides it
 	Suggest []string // the rules that Reply.Always would add; may be empty
 
 	reply chan Reply
 }
 
-// Reply settles a Request.
+// Reply answers a Request.
 type Reply struct {
 	Answers []ask.Answer // one for each question
 	Allow   bool
@@ -27,7 +28,7 @@ type Reply struct {
 	Reason  string // for a no; told to the agent
 }
 
-// Reply settles a request. It has no effect on one that is settled or withdrawn.
+// Reply answers a request. It has no effect on one that is answered or withdrawn.
 func (r *Run) Reply(request *Request, reply Reply) {
 	r.with(func() {
 		if r.request == request {
@@ -73,18 +74,5 @@ func (r *Run) await(ctx context.Context, prepare func() *Request) (Reply, error)
 	}
 }
 
-// Draft is the text that was half typed for a purpose before a pause or a crash, or "".
-func (r *Run) Draft(purpose string) string {
-	data, _ := r.journal.files().Read(draftName(purpose)) // there is mostly none
-	return string(data)
-}
-
-// KeepDraft saves half-typed text, or with "" forgets it.
-func (r *Run) KeepDraft(purpose, draft string) error {
-	if draft == "" {
-		return r.journal.files().Remove(draftName(purpose))
-	}
-	return r.journal.files().WriteUnsynced(draftName(purpose), []byte(draft))
-}
-
-func draftName(purpose string) string { return "drafts/" + text.Hash(purpose) }
+// Draft keeps the text that is being typed for a purpose.
+func (r *Run) Draft(purpose string) disk.Draft { return r.journal.Draft(text.Hash(purpose)) }

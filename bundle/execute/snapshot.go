@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -64,14 +66,13 @@ type Snapshot struct {
 	Fixes      []Step       // numbered on from Steps
 	Added      []track.Item // the user's own boxes, which no agent is given
 	Todos      []agent.Todo
-	Feed       []Entry
-	Saying     string // what the agent has said since the last entry
+	Feed       []conversation.Entry
 
 	Checks       plan.Verification
-	Before       *Verification // before the first step
-	Verification *Verification // of the work as it stands
+	Before       *state.Verification // before the first step
+	Verification *state.Verification // of the work as it stands
 	RoundsLeft   int
-	Refusals     []Refusal
+	Refusals     []state.Refusal
 	Cost         agent.Spent
 }
 
@@ -79,9 +80,11 @@ type Snapshot struct {
 func (r *Run) Snapshot() Snapshot {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.resting()
+	s := r.idleSnapshot()
+	s.Feed = r.log.Entries()
 	if a := r.activity; a != nil {
-		s.Stage, s.Doing, s.Halt = Working, a.doing, nil
+		s.Stage, s.Doing = Working, a.doing
+		s.Halt = nil
 		if a.verifying {
 			s.Stage = Verifying
 		}
@@ -94,12 +97,13 @@ func (r *Run) Snapshot() Snapshot {
 	return s
 }
 
-// resting is the snapshot as if no activity were under way.
-func (r *Run) resting() Snapshot {
-	h := &r.history
+// idleSnapshot is the snapshot as if no activity were under way.
+func (r *Run) idleSnapshot() Snapshot {
+	h, now := &r.history, r.journal.State()
 	s := Snapshot{
-		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(), Todos: r.todos, Feed: r.feed.entries, Saying: r.feed.saying.String(),
-		Checks: r.doc.Verification, Before: h.before, Verification: h.verdict, RoundsLeft: maxRounds - h.rounds, Refusals: h.refusals, Cost: h.cost,
+		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(), Todos: r.todos,
+		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
+		Refusals: h.Refusals, Cost: agent.Spent{USD: now.Costs[state.Executor], Subscription: now.Subscription},
 	}
 	if r.halt != nil && !errors.Is(r.halt, errPaused) {
 		s.Halt = r.halt
@@ -108,15 +112,15 @@ func (r *Run) resting() Snapshot {
 	for i, box := range boxes {
 		s.Steps = append(s.Steps, r.step(i+1, r.steps[i], box))
 	}
-	for round := 1; round <= h.fixes; round++ {
+	for round := 1; round <= h.Fixes; round++ {
 		number := len(boxes) + round
-		s.Fixes = append(s.Fixes, r.step(number, r.name(number), track.Item{Done: h.efforts[number].done}))
+		s.Fixes = append(s.Fixes, r.step(number, r.name(number), track.Item{Done: h.Work[number].Done}))
 	}
-	s.Added, s.Stage = added, s.restingStage()
+	s.Added, s.Stage = added, s.idleStage()
 	return s
 }
 
-func (s Snapshot) restingStage() Stage {
+func (s Snapshot) idleStage() Stage {
 	switch {
 	case s.Next > 0 && s.Steps[s.Next-1].State == Blocked:
 		return Stuck
@@ -131,26 +135,26 @@ func (s Snapshot) restingStage() Stage {
 }
 
 func (r *Run) step(number int, words string, box track.Item) Step {
-	effort := r.history.efforts[number]
-	step := Step{Number: number, Text: words, State: stateOf(box, effort), Line: box.Line, ByHand: box.Done && !effort.done}
-	if effort.ended && effort.done == box.Done {
-		step.Note = effort.note
+	work := r.history.Work[number]
+	step := Step{Number: number, Text: words, State: stateOf(box, work), Line: box.Line, ByHand: box.Done && !work.Done}
+	if work.Ended && work.Done == box.Done {
+		step.Note = work.Note
 	}
-	for _, path := range effort.paths() {
+	for _, path := range work.Paths() {
 		step.Files = append(step.Files, r.short(path))
 	}
 	return step
 }
 
-func stateOf(box track.Item, e effort) State {
+func stateOf(box track.Item, work state.StepWork) State {
 	switch {
 	case box.Done:
 		return Done
 	case box.Skipped():
 		return Skipped
-	case e.ended && !e.done:
+	case work.Ended && !work.Done:
 		return Blocked
-	case e.started && !e.ended:
+	case work.Started && !work.Ended:
 		return Interrupted
 	}
 	return Pending

@@ -3,6 +3,7 @@ package execute
 import (
 	"embed"
 	"strings"
+	"sync"
 	"text/template"
 
 	"ultraplan/plan/text"
@@ -11,9 +12,11 @@ import (
 var (
 	//go:embed prompts/*.md report.md.tmpl
 	files     embed.FS
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
-		"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
-	}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{
+			"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
+		}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
+	})
 
 	//go:embed prompts/standing.md
 	standing string
@@ -23,7 +26,7 @@ var (
 
 func render[T any](name string, data T) (string, error) {
 	var out strings.Builder
-	err := templates.ExecuteTemplate(&out, name, data)
+	err := templates().ExecuteTemplate(&out, name, data)
 	return out.String(), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
@@ -53,7 +54,7 @@ func (r *Run) recordFinding(_ context.Context, f finding) (string, error) {
 		return "", errors.New("text is empty; call record_finding again with the fact")
 	}
 	return "Saved in notes.md.", r.try(func() error {
-		r.show(Called, "Noted: "+f.Text)
+		r.log.Add(conversation.Called, "Noted: "+f.Text)
 		return r.note(func(notes string) text.Edit { return track.AddFinding(notes, f.Topic, f.Text) })
 	})
 }
@@ -71,7 +72,7 @@ func (r *Run) askUser(ctx context.Context, questions []ask.Question) ([]ask.Answ
 	return answers, r.try(func() error {
 		for i, question := range questions {
 			line := question.Question + " → " + answers[i].String()
-			r.show(Called, "Asked: "+line)
+			r.log.Add(conversation.Called, "Asked: "+line)
 			if err := r.note(func(notes string) text.Edit { return track.AddFinding(notes, topic, line) }); err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/plan/state"
 )
 
 // turn is the agent's work on one step. Outside one, every call is refused.
@@ -14,91 +16,124 @@ type turn struct {
 	cancel  context.CancelCauseFunc
 	step    int
 	ending  *ending
-	edits   map[string]edit     // those under way, by path
-	pending map[string][]string // the IDs of their calls
-	refused map[string]bool     // by the call's ID
+	edits   map[string]state.Edit // those under way, by path
+	pending map[string][]string   // the IDs of their calls
 }
 
-// attempt gives the agent one message, and waits for the end of the step.
-func (r *Run) attempt(ctx context.Context, step int, message string) (ending, error) {
+// assign has the agent do a step. prompt is told whether an earlier try has failed.
+func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (string, error)) (ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t := &turn{ctx: ctx, cancel: cancel, step: step, pending: map[string][]string{}, edits: map[string]edit{}, refused: map[string]bool{}}
+	t := &turn{ctx: ctx, cancel: cancel, step: step, pending: map[string][]string{}, edits: map[string]state.Edit{}}
 	var timing *clock
 	r.with(func() {
-		r.activity.turn, r.activity.doing, timing = t, "Starting "+r.job.Agent.Name(), r.activity.clock
-		r.heedSkip() // the step may have been skipped while it waited for this try
+		r.activity.turn, r.activity.doing = t, "Starting "+r.job.Agent.Name()
+		timing = r.activity.clock
+		r.cancelIfSkipped()
 	})
 	defer timing.run()()
 	defer r.with(func() {
-		r.feed.flush()
-		r.settle(t, func(string) bool { return true })
+		r.endEdits(t, func(string) bool { return true })
 		r.activity.turn = nil
 	})
-	if ctx.Err() != nil {
-		return ending{}, context.Cause(ctx)
+	closed := func() (end *ending) {
+		r.with(func() { end = t.ending })
+		return end
 	}
-	conversation, err := r.dial(ctx)
+	tries := 0
+	words, err := r.conversation().Run(ctx, conversation.Turn{
+		Message: func(fresh bool) (string, error) {
+			if err := r.intact(); err != nil {
+				return "", err
+			}
+			tries++
+			r.with(func() { r.activity.doing = r.name(step) + ": thinking" })
+			return r.message(ctx, fresh, func() (string, error) { return prompt(tries > 1) })
+		},
+		Reminder: func() string { return reminder },
+		Done:     func() bool { return closed() != nil },
+	})
 	if err != nil {
 		return ending{}, err
 	}
-	if !conversation.briefed {
-		brief, err := r.brief(ctx)
-		if err != nil {
-			return ending{}, err
-		}
-		message = brief + "\n" + message
-	}
-	var lastWords string
-	for _, message := range []string{message, reminder} {
-		r.with(func() { r.activity.doing = r.name(step) + ": thinking" })
-		said, err := r.exchange(ctx, conversation, message)
-		if err != nil {
-			return ending{}, err
-		}
-		var end *ending
-		r.with(func() { end, conversation.briefed = t.ending, true })
-		if end != nil {
-			return *end, nil
-		}
-		lastWords = cmp.Or(strings.TrimSpace(said), lastWords)
-	}
-	return ending{Status: "blocked", Note: strings.TrimSpace("The agent stopped without finishing the step. " + lastWords)}, nil
+	silent := &ending{Status: "blocked", Note: strings.TrimSpace("The agent stopped without finishing the step. " + words)}
+	return *cmp.Or(closed(), silent), r.intact()
 }
 
-func (r *Run) receive(conversation *talk, e agent.Event) {
-	switch e := e.(type) {
-	case agent.Text:
-		r.with(func() { r.feed.saying.WriteString(e.Delta) })
-	case agent.Todos:
-		r.with(func() { r.todos = e.Items })
-	case agent.ToolStarted:
-		r.inTurn(func(t *turn) {
-			r.feed.flush() // even a call that is not shown parts two answers
-			if !e.Call.Host && !strings.HasPrefix(e.Call.Tool, "Todo") {
-				r.activity.doing = r.name(t.step) + ": " + r.describe(e.Call)
-				r.show(Called, r.describe(e.Call))
-			}
+// message is a prompt, after the brief if the agent is fresh.
+func (r *Run) message(ctx context.Context, fresh bool, prompt func() (string, error)) (string, error) {
+	message, err := prompt()
+	if err != nil || !fresh {
+		return message, err
+	}
+	brief, err := r.brief(ctx)
+	return brief + "\n" + message, err
+}
+
+// conversation is the one with the executing agent. It is never resumed: after a
+// restart a fresh agent is briefed from the files.
+func (r *Run) conversation() *conversation.Conversation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.talk == nil {
+		spec := r.spec()
+		spec.System, spec.Tools = standing, r.tools()
+		spec.Grant.Judge = r.judge
+		r.talk = conversation.New(r.ctx, conversation.Options{
+			Agent: r.job.Agent, Spec: spec, Lane: state.Executor, Meter: r.job.Meter, Log: r.log, OnEvent: r.observe,
+			OnWait: func(waiting string) { r.inTurn(func(*turn) { r.activity.doing = waiting }) },
 		})
+	}
+	return r.talk
+}
+
+// endConversation stops the agent, so that the next step gets a fresh one.
+func (r *Run) endConversation() {
+	var talk *conversation.Conversation
+	r.with(func() { talk, r.talk = r.talk, nil })
+	if talk != nil {
+		talk.Close()
+	}
+}
+
+func (r *Run) spec() agent.Spec {
+	grant := r.job.Grant
+	grant.Rules = r.rules
+	return agent.Spec{
+		Mode: agent.Execute, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.Model,
+		PassEnv: r.job.PassEnv, ConfigDir: r.job.Bundle.Path(""), Grant: grant,
+	}
+}
+
+func (r *Run) observe(event agent.Event) {
+	switch event := event.(type) {
+	case agent.Todos:
+		r.with(func() { r.todos = event.Items })
+	case agent.ToolStarted:
+		if _, shown := r.shownSubject(event.Call); shown {
+			r.inTurn(func(t *turn) { r.activity.doing = r.name(t.step) + ": " + r.describe(event.Call) })
+		}
 	case agent.ToolEnded:
 		r.inTurn(func(t *turn) {
 			r.activity.doing = r.name(t.step) + ": thinking"
-			r.settle(t, func(id string) bool { return id == e.ID })
-			if complaint, _, _ := strings.Cut(strings.TrimSpace(e.Output), "\n"); e.Failed && !t.refused[e.ID] && t.ctx.Err() == nil {
-				r.show(Called, "  failed: "+complaint)
-			}
+			r.endEdits(t, func(id string) bool { return id == event.ID })
 		})
-	case agent.Spent:
-		r.with(func() { _ = r.record(event{Kind: spent, Spent: &e}) }) // a failure stops the activity
-		if r.job.Hooks.Spend != nil {
-			r.job.Hooks.Spend(e)
-		}
-	case agent.TurnEnded:
-		select {
-		case conversation.ends <- e:
-		default: // the session died after a turn that nobody waits for
-		}
 	}
+}
+
+// shownSubject says what a call is about, and whether the activity shows it. The host tools log their own words.
+func (r *Run) shownSubject(call agent.Call) (subject string, shown bool) {
+	subject = cmp.Or(call.Command, strings.TrimSpace(call.Query+" "+r.short(call.Path)), string(call.Input))
+	if call.Dir != "" && call.Dir != r.job.Dir {
+		subject += " (in " + call.Dir + ")"
+	}
+	return subject, !call.Host && !strings.HasPrefix(call.Tool, "Todo")
+}
+
+// describe names a call for a person, in full.
+func (r *Run) describe(call agent.Call) string {
+	subject, _ := r.shownSubject(call)
+	return strings.TrimSpace(call.Tool + " " + subject)
 }
 
 // inTurn is with, if the agent is at work on a step.

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -21,7 +23,7 @@ type Restoration struct {
 
 	path         string
 	now, content string
-	to           version
+	to           state.FileVersion
 	newDirs      int
 }
 
@@ -37,7 +39,7 @@ func (r *Run) planUndo(step int) ([]Restoration, error) {
 		return nil, errBusy
 	}
 	var restorations []Restoration
-	for _, path := range r.history.efforts[step].paths() {
+	for _, path := range r.history.Work[step].Paths() {
 		restoration, err := r.planRestoration(step, path)
 		if err != nil {
 			return nil, fmt.Errorf("nothing was undone: %w", err)
@@ -58,7 +60,7 @@ func (r *Run) planRestoration(step int, path string) (Restoration, error) {
 		return Restoration{}, err
 	}
 	out := Restoration{File: r.short(path), path: path, now: now, content: now, to: to}
-	for _, e := range slices.Backward(r.history.efforts[step].edits) {
+	for _, e := range slices.Backward(r.history.Work[step].Edits) {
 		if e.Path != path {
 			continue
 		}
@@ -70,22 +72,22 @@ func (r *Run) planRestoration(step int, path string) (Restoration, error) {
 			return Restoration{}, fmt.Errorf("%s changed the same lines of %s; undo that first", strings.ToLower(r.name(later)), out.File)
 		}
 		if !clean && now != "" {
-			out.KeptAt = r.journal.files().Path(keptName(out))
+			out.KeptAt = r.journal.Versions().Folder().Path(keptName(out))
 		}
 	}
 	out.Deletes = out.to.Hash == ""
 	return out, nil
 }
 
-func (r *Run) takeBack(e edit, out *Restoration) (clean bool, err error) {
-	before, err := r.journal.load(e.Before.Hash)
+func (r *Run) takeBack(e state.Edit, out *Restoration) (clean bool, err error) {
+	before, err := r.load(e.Before.Hash)
 	if err != nil {
 		return false, err
 	}
 	out.newDirs = max(out.newDirs, e.NewDirs)
 	clean = out.content == before
 	if e.After != nil && !clean {
-		after, err := r.journal.load(e.After.Hash)
+		after, err := r.load(e.After.Hash)
 		if err != nil {
 			return false, err
 		}
@@ -101,8 +103,8 @@ func (r *Run) takeBack(e edit, out *Restoration) (clean bool, err error) {
 }
 
 func (r *Run) laterEditor(step int, path string) (later int) {
-	for number, e := range r.history.efforts {
-		if number > max(step, later) && slices.Contains(e.paths(), path) {
+	for number, e := range r.history.Work {
+		if number > max(step, later) && slices.Contains(e.Paths(), path) {
 			later = number
 		}
 	}
@@ -116,7 +118,7 @@ func keptName(file Restoration) string {
 // Undo restores the files that the edit tools of a step or a fix changed, and opens
 // the step's box. It never runs git, and cannot take back what a command did.
 func (r *Run) Undo(step int) error {
-	err := r.try(func() error {
+	err := r.command(func() error {
 		restorations, err := r.planUndo(step)
 		if err != nil {
 			return err
@@ -125,7 +127,7 @@ func (r *Run) Undo(step int) error {
 		if step >= 1 && step <= len(r.steps) {
 			err = r.mark(step, Pending, "Undid")
 		} else {
-			err = r.update("Undid "+strings.ToLower(r.name(step)), false)
+			err = r.addStatus("Undid "+strings.ToLower(r.name(step)), false)
 		}
 		if err != nil {
 			return err
@@ -136,23 +138,23 @@ func (r *Run) Undo(step int) error {
 			}
 		}
 		r.halt = nil
-		r.show(Success, fmt.Sprintf("%s is undone: %s restored.", r.name(step), text.Count(len(restorations), "file")))
-		return r.record(event{Kind: undone, Step: step})
+		r.log.Add(conversation.Success, fmt.Sprintf("%s is undone: %s restored.", r.name(step), text.Count(len(restorations), "file")))
+		return r.record(state.StepUndone{Step: step})
 	})
 	if err != nil {
 		return err
 	}
 	// The agent remembers files that are no longer so, and the report tells of them.
-	r.hangUp()
+	r.endConversation()
 	return r.writeReport(r.Snapshot())
 }
 
 func (r *Run) restore(file Restoration) error {
 	if file.KeptAt != "" {
-		if err := r.journal.put(keptName(file), file.now); err != nil {
+		if err := r.journal.Versions().Folder().Write(keptName(file), []byte(file.now)); err != nil {
 			return err
 		}
-		r.show(Warning, fmt.Sprintf("%s had later changes; that version is kept as %s.", file.File, r.short(file.KeptAt)))
+		r.log.Add(conversation.Warning, fmt.Sprintf("%s had later changes; that version is kept as %s.", file.File, r.short(file.KeptAt)))
 	}
 	dir := filepath.Dir(file.path)
 	if !file.Deletes {

@@ -47,9 +47,9 @@ func TestUndoGoesAroundLaterChanges(t *testing.T) {
 func TestAnEditCutShortByAKillCanBeUndone(t *testing.T) {
 	var g *rig
 	copies := t.TempDir()
-	folders := func() []disk.Folder { return []disk.Folder{g.job.Folder, g.job.State} }
-	g = newRig(t, func(s *stage) {
-		s.use(agent.Call{Tool: "Edit", Path: filepath.Join(s.spec.Dir, "a.txt")}, func() {
+	folders := func() []disk.Folder { return []disk.Folder{g.place.Folder, g.job.State} }
+	g = newRig(t, func(s stage) {
+		s.use(agent.Call{Tool: "Edit", Path: filepath.Join(s.Spec.Dir, "a.txt")}, func() {
 			g.save("a.txt", "hel")
 			for i, folder := range folders() {
 				g.ok(os.CopyFS(filepath.Join(copies, fmt.Sprint(i)), os.DirFS(folder.Path(""))))
@@ -57,13 +57,13 @@ func TestAnEditCutShortByAKillCanBeUndone(t *testing.T) {
 		})
 	})
 	g.after(g.open().Start(false))
-	journal := ".ultraplan/state/" + g.journal.name
+	journal := ".ultraplan/state/journal.jsonl"
 	g.close()
 	for i, folder := range folders() {
 		g.ok(os.RemoveAll(folder.Path("")))
 		g.ok(os.Rename(filepath.Join(copies, fmt.Sprint(i)), folder.Path("")))
 	}
-	g.save(journal, g.read(journal)+`{"kind":"edi`)
+	g.save(journal, g.read(journal)+`{"time":"20`)
 	g.is(states(g.open().Snapshot()), "interrupted open open: ready")
 	g.ok(g.Undo(1))
 	g.is(g.read("a.txt"), "bye\n")
@@ -84,15 +84,15 @@ func TestAJournalFromACloneCanNeitherUndoNorVerify(t *testing.T) {
 func TestLinesAddedToTheJournalAreNotBelieved(t *testing.T) {
 	g := newRig(t, done, done, done)
 	g.after(g.open().Start(false))
-	journal := ".ultraplan/state/" + g.journal.name
-	g.save(journal, g.read(journal)+`{"kind":"verified","verification":{"results":[{"exit_code":0}],"boxes":"ddd"}}`+"\n")
+	journal := ".ultraplan/state/journal.jsonl"
+	g.save(journal, g.read(journal)+`{"time":"2030-01-01T00:00:00Z","type":"verified","data":{"results":[{"exit_code":0}],"boxes":"ddd"}}`+"\n")
 	g.is(g.open().Snapshot().Stage, Failed)
 }
 
 func TestAnAlteredCopyIsNotRestored(t *testing.T) {
 	g := newRig(t, greets)
 	g.after(g.open().Start(false))
-	g.save(".ultraplan/state/execute/versions/"+g.history.efforts[1].edits[0].Before.Hash, "planted")
+	g.save(".ultraplan/state/revisions/"+g.history.Work[1].Edits[0].Before.Hash+".md", "planted")
 	g.has(fmt.Sprint(g.Undo(1)), "altered")
 	g.is(g.read("a.txt"), "hello\n")
 }

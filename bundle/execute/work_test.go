@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
 )
 
 var greets = writes("a.txt", "hello\n")
@@ -17,13 +19,13 @@ var greets = writes("a.txt", "hello\n")
 func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
 	g := newRig(t, writes("a.txt", "hello\n", "poem.txt", "title\n\n"+poem), writes("extra.txt", "x"), done)
 	g.job.Answers = "Which world? This one."
-	var outcome string
-	g.job.Hooks.Finish = func(complete bool, summary string) error { outcome = fmt.Sprint(complete, " ", summary); return nil }
+	approved := text.Hash(samplePlan)
+	g.ok(g.open().journal.Record(state.Revised{Hash: approved}, state.Presented{}, state.Approved{Hash: approved}))
 	g.open().save("byhand.txt", "mine")
 	s := g.after(g.Start(false))
 	g.is(states(s), "done done done: finished")
-	g.is(outcome, "true 3 of 3 steps done; verified")
-	heard := g.actor.heard()
+	g.is(*g.journal.State().Outcome, state.Outcome{Complete: true, Summary: "3 of 3 steps done; verified"})
+	heard := g.actor.Heard()
 	g.has(heard[0], "<plan>", "Greet the world", "This one.", "step 1 of 3")
 	g.has(heard[2], "The goal: Say hello.", "2. [done]", "Polish `poem.txt:7`\n</step>")
 	g.is(strings.Contains(heard[1], "<plan>"), false)
@@ -40,8 +42,8 @@ func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
 	s := g.after(g.open().Start(true))
 	g.is(states(s), "done done done: failed")
 	g.is(s.Complete(), false)
-	g.is(len(g.actor.heard()), 6)
-	g.has(g.actor.heard()[3], "exited with 1", "failed too")
+	g.is(len(g.actor.Heard()), 6)
+	g.has(g.actor.Heard()[3], "exited with 1", "failed too")
 	g.has(g.read(listPath), "status: in_progress")
 	g.has(g.read(reportPath), "**Not complete.**", "Before the first step")
 	g.is(g.open().Fix() == nil, false)
@@ -56,15 +58,15 @@ func TestAFixIsOfferedAndItsResolutionNoted(t *testing.T) {
 }
 
 func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {
-	blocked := func(s *stage) { _, _ = s.host("finish_step", `{"status":"blocked","note":"No room."}`) }
+	blocked := func(s stage) { _, _ = s.Host("finish_step", `{"status":"blocked","note":"No room."}`) }
 	g := newRig(t, greets, blocked, done, done)
 	var reason string
-	g.job.Hooks.Replan = func(r string) error { reason = r; return nil }
+	g.job.Replan = func(r string) error { reason = r; return nil }
 	g.is(states(g.after(g.open().Start(false))), "done blocked open: blocked")
 	g.ok(g.open().Replan("Use c.txt"))
 	g.has(reason, "Use c.txt", "2. [blocked]", "No room.", "(edited a.txt)")
 	g.is(g.after(g.Retry(2, "Make room")).Complete(), true)
-	g.has(g.actor.heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n- The user says: Make room")
+	g.has(g.actor.Heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n- The user says: Make room")
 	g.has(g.read(notesPath), "- Resolution: As planned.")
 }
 
@@ -73,23 +75,24 @@ func TestASilentAgentIsRemindedOnce(t *testing.T) {
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "blocked open open: blocked")
 	g.has(s.Steps[0].Note, "My last words.")
-	g.is(len(g.actor.heard()), 2)
+	g.is(len(g.actor.Heard()), 2)
 }
 
 func TestAnInterruptedStepIsToldWhatItEdited(t *testing.T) {
-	g := newRig(t, greets, func(s *stage) { s.write("b.txt", "half"); hangs(s) }, done, done)
+	g := newRig(t, greets, func(s stage) { s.write("b.txt", "half"); hangs(s) }, done, done)
 	g.ok(g.open().Start(false))
 	g.until(func(s Snapshot) bool { return len(s.Steps[1].Files) > 0 })
 	g.Pause()
 	g.is(states(g.after(nil)), "done interrupted open: ready")
 	g.is(g.after(g.open().Start(false)).Complete(), true)
-	g.has(g.actor.heard()[2], "<plan>", "already edited b.txt", "step 2 of 3")
+	g.has(g.actor.Heard()[2], "<plan>", "already edited b.txt", "step 2 of 3")
 }
 
 func TestSkippingTheRunningStepGoesOnAndLeavesItUnfinished(t *testing.T) {
-	g := newRig(t, greets, hangs, done)
+	working := make(chan struct{})
+	g := newRig(t, greets, func(s stage) { close(working); hangs(s) }, done)
 	g.ok(g.open().Start(false))
-	g.until(func(s Snapshot) bool { return s.Doing == "Step 2: thinking" })
+	<-working
 	s := g.after(g.Skip(2))
 	g.is(states(s), "done skipped done: finished")
 	g.is(s.Complete(), false)
@@ -97,32 +100,32 @@ func TestSkippingTheRunningStepGoesOnAndLeavesItUnfinished(t *testing.T) {
 
 func TestAStepSkippedBetweenTwoTriesIsNotTriedAgain(t *testing.T) {
 	var failed atomic.Bool
-	g := newRig(t, greets, func(s *stage) {
-		s.failure = &agent.Failure{Cause: agent.Unavailable}
+	g := newRig(t, greets, func(s stage) {
+		s.Failure = &agent.Failure{Cause: agent.Unavailable}
 		failed.Store(true)
 	}, done, done)
 	skip := sync.OnceValue(func() error { return g.Skip(2) })
-	g.job.Hooks.Intact = func() error {
+	g.job.Intact = func() error {
 		if failed.Load() {
 			return skip()
 		}
 		return nil
 	}
 	g.is(states(g.after(g.open().Start(false))), "done skipped done: finished")
-	g.is(len(g.actor.heard()), 3)
+	g.is(len(g.actor.Heard()), 3)
 }
 
 func TestPassingFailuresAreTriedThreeTimes(t *testing.T) {
-	fails := func(cause agent.Cause) func(*stage) {
-		return func(s *stage) { s.failure = &agent.Failure{Cause: cause, Message: string(cause)} }
+	fails := func(cause agent.Cause) func(stage) {
+		return func(s stage) { s.Failure = &agent.Failure{Cause: cause, Message: string(cause)} }
 	}
 	down := fails(agent.Unavailable)
 	g := newRig(t, down, fails(agent.Crashed), greets, down, down, down, fails(agent.LoggedOut))
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "done interrupted open: ready")
-	g.is(len(g.actor.heard()), 6)
+	g.is(len(g.actor.Heard()), 6)
 	g.has(fmt.Sprint(g.after(g.Start(false)).Halt), "logged-out")
-	g.is(len(g.actor.heard()), 7)
+	g.is(len(g.actor.Heard()), 7)
 }
 
 func TestTheTimeLimitStopsTheAgent(t *testing.T) {
@@ -133,9 +136,9 @@ func TestTheTimeLimitStopsTheAgent(t *testing.T) {
 
 func TestAChangedPlanPausesTheStep(t *testing.T) {
 	g := newRig(t, hangs)
-	g.job.Watch = []string{g.job.Folder.Path("plan.md")}
-	g.job.Hooks.Intact = func() error {
-		if g.job.Folder.Exists("plan.md") {
+	g.job.Watch = []string{g.place.Folder.Path("plan.md")}
+	g.job.Intact = func() error {
+		if g.place.Folder.Exists("plan.md") {
 			return errors.New("the plan changed")
 		}
 		return nil
@@ -147,8 +150,17 @@ func TestAChangedPlanPausesTheStep(t *testing.T) {
 	g.has(fmt.Sprint(g.after(g.Verify()).Halt), "the plan changed")
 }
 
-func TestOnePlanRunsInOnePlace(t *testing.T) {
-	g := newRig(t).open()
-	_, err := Open(t.Context(), g.job)
-	g.has(fmt.Sprint(err), "another terminal")
+func TestTheBudgetPausesBetweenStepsAndIsAllowedOnceMore(t *testing.T) {
+	g := newRig(t, greets, done, done)
+	g.budget.USD = 0.4
+	s := g.after(g.open().Start(false))
+	g.is(states(s), "done done open: ready")
+	g.has(fmt.Sprint(s.Halt), "the budget of $0.40 is reached, with $0.50 spent")
+	g.is(g.after(g.Start(false)).Complete(), true)
+}
+
+func TestAPanicPausesTheRun(t *testing.T) {
+	g := newRig(t)
+	g.job.Intact = func() error { panic("a bug") }
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt), "a fault in ultraplan itself (a bug)")
 }

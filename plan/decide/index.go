@@ -67,7 +67,8 @@ func (st Store) updateIndex(s Session) error {
 		index = object{}
 	}
 	for _, session := range sessions {
-		if index[session.SessionID], err = json.Marshal(st.Entry(session)); err != nil {
+		index[session.SessionID], err = json.Marshal(st.Entry(session))
+		if err != nil {
 			return err
 		}
 	}

@@ -78,7 +78,8 @@ func (s Session) apply(r Request, now time.Time) (Session, error) {
 	if err = cmp.Or(err, r.Unreadable); err != nil {
 		return Session{}, err
 	}
-	if s.Phase = r.Phase; r.Phase == Finalize {
+	s.Phase = r.Phase
+	if r.Phase == Finalize {
 		s.Phase = Done
 	}
 	s.UpdatedAt = now
@@ -135,7 +136,10 @@ func (s *Session) evaluate(e Evaluation) error {
 
 func (s *Session) finalize(r Request) error {
 	s.SelectedApproach = r.SelectedBranch
-	s.Steps, s.Risks, s.Assumptions, s.SuccessCriteria = r.Steps, r.Risks, r.Assumptions, r.SuccessCriteria
+	s.Steps = r.Steps
+	s.Risks = r.Risks
+	s.Assumptions = r.Assumptions
+	s.SuccessCriteria = r.SuccessCriteria
 	return s.known(Finalize, "selectedBranch", r.SelectedBranch)
 }
 

@@ -97,7 +97,9 @@ func (s Session) JSON() (string, error) {
 	for _, a := range s.Approaches {
 		v := verdict{Name: a.Name, BranchID: a.BranchID, Description: a.Description}
 		if e, ok := s.Evaluation(a.BranchID); ok {
-			v.Score, v.Recommendation, v.Rationale = &e.WeightedScore, e.Recommendation, &e.Rationale
+			v.Score = &e.WeightedScore
+			v.Recommendation = e.Recommendation
+			v.Rationale = &e.Rationale
 		}
 		if a.BranchID == s.SelectedApproach {
 			selected, selected.Recommendation = v, ""

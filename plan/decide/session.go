@@ -70,7 +70,9 @@ func (s Session) Finalized() bool { return s.Phase == Done }
 // null, and a time is UTC with milliseconds.
 func (s Session) MarshalJSON() ([]byte, error) {
 	type fields Session
-	s.Clarifications, s.Approaches, s.Evaluations = filled(s.Clarifications), filled(s.Approaches), filled(s.Evaluations)
+	s.Clarifications = filled(s.Clarifications)
+	s.Approaches = filled(s.Approaches)
+	s.Evaluations = filled(s.Evaluations)
 	s.Steps, s.Risks = filled(s.Steps), filled(s.Risks)
 	return json.Marshal(struct {
 		fields

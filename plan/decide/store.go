@@ -97,7 +97,8 @@ func (st Store) Save(s Session) error {
 		saved, _ := st.Load(s.SessionID) // a record that cannot be read is only added to
 		s.UpdatedAt = cmp.Or(s.UpdatedAt, time.Now())
 		s.CreatedAt = cmp.Or(s.CreatedAt, saved.CreatedAt, s.UpdatedAt)
-		if saved.UpdatedAt = s.UpdatedAt; same(saved, s) {
+		saved.UpdatedAt = s.UpdatedAt
+		if same(saved, s) {
 			return nil
 		}
 		return st.write(s, s.Finalized())

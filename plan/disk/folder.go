@@ -118,12 +118,15 @@ func (f Folder) ReadText(name string, limit int64) (file text.File, err error) {
 	return file, err
 }
 
+// SlowestSave is how long a file may stay empty in the middle of a save.
+const SlowestSave = 2 * time.Second
+
 // ReadSaved is ReadText for a file that last held known. It is slow to believe that
 // the file was emptied: on a busy disk a save can stay between its truncation and
 // its write for longer than any debounce.
 func (f Folder) ReadSaved(name string, limit int64, known string) (text.File, error) {
-	const patience, pause = 2 * time.Second, 5 * time.Millisecond
-	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+	const pause = 5 * time.Millisecond
+	for deadline := time.Now().Add(SlowestSave); ; time.Sleep(pause) {
 		saved, err := f.ReadText(name, limit)
 		if err != nil || saved.Text != "" || known == "" || time.Now().After(deadline) {
 			return saved, err
@@ -155,6 +158,16 @@ func (f Folder) Remove(name string) error {
 		return nil
 	}
 	return err
+}
+
+// AwaitRemoval gives another program that is deleting the folder a moment to finish.
+// A file that is put back any sooner would make that program fail.
+func (f Folder) AwaitRemoval() {
+	const patience, pause = 500 * time.Millisecond, 25 * time.Millisecond
+	for deadline := time.Now().Add(patience); f.Exists(".") && time.Now().Before(deadline); {
+		time.Sleep(pause)
+	}
+	time.Sleep(pause) // its parent may be next
 }
 
 // Explain names the file once, and adds the next step for the usual faults of a disk.

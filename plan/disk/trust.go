@@ -23,6 +23,7 @@ const (
 	AddedFolder  Claim = "folder"       // an absolute path
 	Conversation Claim = "conversation" // an agent's conversation id
 	Authorship   Claim = "authorship"   // the id or hash of something that this user's run wrote
+	Execution    Claim = "execution"    // the hash of an event in an execution
 )
 
 // UserState is the user's state folder: ultraplan in XDG_STATE_HOME or ~/.local/state.

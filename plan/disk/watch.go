@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// settle lets a save that truncates and then writes finish before it is read.
-	settle = 30 * time.Millisecond
-	// glance is wait enough after a save that looks finished.
-	glance = 3 * time.Millisecond
+	// debounce lets a save that truncates and then writes finish before it is read.
+	debounce = 30 * time.Millisecond
+	// shortDebounce is wait enough after a save that looks finished.
+	shortDebounce = 3 * time.Millisecond
 	// poll covers network file systems, exhausted watches and a lost folder.
 	poll = time.Second
 )
 
 // Watcher tells when files may have changed.
 type Watcher struct {
-	// Changes receives after a save has settled. The receiver reads the files and
+	// Changes receives once a save looks finished. The receiver reads the files and
 	// compares their content. It is closed when the watcher's context ends.
 	Changes <-chan struct{}
 	// Degraded is why only the slow poll is at work, or nil.
@@ -33,8 +33,9 @@ type Watcher struct {
 func Watch(ctx context.Context, files ...string) Watcher {
 	changes := make(chan struct{}, 1)
 	w := &watch{files: files, changes: changes, seen: stats(files)}
-	var err error
-	if w.notify, err = fsnotify.NewWatcher(); err == nil {
+	notify, err := fsnotify.NewWatcher()
+	if err == nil {
+		w.notify = notify
 		err = w.attach()
 	}
 	go w.run(ctx)
@@ -74,7 +75,7 @@ func (w *watch) run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	var glanced, settled <-chan time.Time
+	var early, late <-chan time.Time
 	var saved string
 	for {
 		select {
@@ -82,16 +83,17 @@ func (w *watch) run(ctx context.Context) {
 			return
 		case event := <-events:
 			if slices.ContainsFunc(w.files, func(f string) bool { return event.Name == f || event.Name == filepath.Dir(f) }) {
-				saved, glanced, settled = event.Name, time.After(glance), time.After(settle)
+				saved = event.Name
+				early, late = time.After(shortDebounce), time.After(debounce)
 			}
-		case <-glanced:
+		case <-early:
 			if looksFinished(saved) {
-				settled = nil
+				late = nil
 				w.signal()
 			}
 		case <-faults: // events were dropped
-			settled = time.After(settle)
-		case <-settled:
+			late = time.After(debounce)
+		case <-late:
 			w.signal()
 		case <-ticker.C:
 			_ = w.attach() // the poll stands in for a watch that cannot be added

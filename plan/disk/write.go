@@ -2,27 +2,66 @@ package disk
 
 import (
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"runtime"
+	"syscall"
 
 	"ultraplan/plan/text"
 )
 
 // Write replaces a file in one step, keeping its mode and making its folders.
 // After a failure or a crash the file is whole, with the old or the new content.
+// Once Write has returned, the new content survives a power cut.
 func (f Folder) Write(name string, data []byte) error {
-	return f.write(name, data, (*os.File).Sync)
+	return f.WriteIf(name, data, func() error { return nil })
 }
 
 // WriteIf is Write, called off if check fails at the last moment. That keeps the
 // time in which another program's save could be overwritten to microseconds.
 func (f Folder) WriteIf(name string, data []byte, check func() error) error {
-	return f.write(name, data, func(file *os.File) error {
+	changed := foldersToSync(filepath.Dir(f.Path(name)))
+	err := f.write(name, data, func(file *os.File) error {
 		if err := file.Sync(); err != nil {
 			return err
 		}
 		return check()
 	})
+	if err != nil {
+		return err
+	}
+	return syncFolders(changed...)
+}
+
+// Sync waits until the disk has the folder's list of names, as after a rename.
+func (f Folder) Sync() error { return syncFolders(f.Path("")) }
+
+// foldersToSync lists the folders whose entries change when a file is made in dir:
+// dir, and the parent of each folder that has to be made on the way.
+func foldersToSync(dir string) []string {
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) && filepath.Dir(dir) != dir {
+		return append(foldersToSync(filepath.Dir(dir)), dir)
+	}
+	return []string{dir}
+}
+
+func syncFolders(dirs ...string) error {
+	for _, dir := range dirs {
+		folder, err := os.Open(dir)
+		if err != nil {
+			continue // it is gone, or may be written and not read
+		}
+		err = folder.Sync()
+		folder.Close()
+		// Windows, and some network file systems, cannot sync a folder.
+		if err != nil && runtime.GOOS != "windows" && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+			return Explain(dir, err)
+		}
+	}
+	return nil
 }
 
 // WriteUnsynced is Write without the wait for the disk, for what changes at each

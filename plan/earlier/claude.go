@@ -34,7 +34,8 @@ func claudePlans(ctx context.Context, r *repo.Repo, home string) ([]Plan, error)
 			continue
 		}
 		p := read(Claude, folder, entry.Name())
-		if p.tie, p.Why = here.tie(p.Markdown); p.tie >= minTie {
+		p.tie, p.Why = here.tie(p.Markdown)
+		if p.tie >= minTie {
 			p.readProgress()
 			plans = append(plans, p)
 		}

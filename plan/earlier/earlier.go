@@ -108,7 +108,10 @@ func Find(ctx context.Context, r *repo.Repo, opts Options) ([]Plan, error) {
 func (p *Plan) makeShowable() {
 	title, preview := opening(p.Markdown)
 	p.Title = text.Line(cmp.Or(firstLine(p.Title), title, p.Name))
-	p.Status, p.Why, p.Problem, p.Preview = text.Line(p.Status), text.Line(p.Why), text.Line(p.Problem), text.Safe(preview)
+	p.Status = text.Line(p.Status)
+	p.Why = text.Line(p.Why)
+	p.Problem = text.Line(p.Problem)
+	p.Preview = text.Safe(preview)
 }
 
 func firstLine(s string) string {

@@ -87,7 +87,7 @@ func TestEveryKindIsFoundAndNothingChanges(t *testing.T) {
 	}
 }
 
-func journal(t *testing.T, events ...state.Event) string {
+func journalOf(t *testing.T, events ...state.Event) string {
 	lines := "{\"format\":1}\n"
 	for _, event := range events {
 		line, err := state.Record{Time: time.Now(), Event: event}.MarshalJSON()
@@ -99,7 +99,7 @@ func journal(t *testing.T, events ...state.Event) string {
 
 func TestJournalsGiveTaskAndPhase(t *testing.T) {
 	root := repotest.Folder(t, repotest.Files{
-		".ultraplan/state/journal.jsonl":               journal(t, state.Started{Task: "Taken up\nwith details", DecisionID: "dp-taken"}),
+		".ultraplan/state/journal.jsonl":               journalOf(t, state.Started{Task: "Taken up\nwith details", DecisionID: "dp-taken"}),
 		".ultraplan/archive/newer/plan.md":             "# From a later version\n",
 		".ultraplan/archive/newer/state/journal.jsonl": "{\"format\":99}\n",
 	})

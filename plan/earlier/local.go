@@ -6,6 +6,7 @@ import (
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/track"
@@ -22,7 +23,7 @@ func own(workbench store.Store) ([]Plan, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if folder := workbench.InArchive(name); (store.Store{Folder: folder}).HasPlan() {
+		if folder := workbench.InArchive(name); (store.Store{Place: journal.Place{Folder: folder}}).HasPlan() {
 			p := kept(Archived, folder)
 			p.Name = name
 			plans = append(plans, p)
@@ -44,7 +45,7 @@ func kept(kind Kind, folder disk.Folder) Plan {
 	if folder.Exists(store.PlanFile) {
 		p = read(kind, folder, store.PlanFile)
 	}
-	s, err := store.Peek(folder)
+	s, err := journal.Peek(folder)
 	if err != nil {
 		p.Status, p.Problem = unreadable, err.Error()
 	}

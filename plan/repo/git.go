@@ -77,7 +77,10 @@ func (r *Repo) run(ctx context.Context, limit int, command string, args ...strin
 	defer stop()
 	stdout, stderr := &capped{limit: limit, full: stop}, &capped{limit: 2048, full: func() {}}
 	cmd := exec.CommandContext(running, "git", slices.Concat([]string{"--no-pager", command}, guards[command], args)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.top, r.environment(settings), stdout, stderr
+	cmd.Dir = r.top
+	cmd.Env = r.environment(settings)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	cmd.WaitDelay = 5 * time.Second
 	err := cmd.Run()
 	switch {

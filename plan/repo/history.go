@@ -34,7 +34,8 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 	}
 	var c Context
 	var err error
-	if c.Head, err = r.commit(ctx, "HEAD"); err != nil {
+	c.Head, err = r.commit(ctx, "HEAD")
+	if err != nil {
 		return Context{}, err
 	}
 	branch, err := r.run(ctx, maxFile, "symbolic-ref", "--quiet", "--short", "HEAD")
@@ -44,7 +45,8 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 		return Context{}, err
 	}
 	c.Branch = text.Line(branch)
-	if c.Status, err = r.status(ctx, r.pathspec("."), r.notOwnFolder()); err != nil {
+	c.Status, err = r.status(ctx, r.pathspec("."), r.notOwnFolder())
+	if err != nil {
 		return Context{}, err
 	}
 	if more := len(c.Status) - maxStatus; more > 0 {

@@ -61,7 +61,8 @@ func newConnection(in io.Reader, out io.Writer) *connection {
 func readLine(reader *bufio.Reader) (l line) {
 	for {
 		piece, err := reader.ReadSlice('\n')
-		if l.data = append(l.data, piece...); len(bytes.TrimRight(l.data, "\r\n")) > maxMessage {
+		l.data = append(l.data, piece...)
+		if len(bytes.TrimRight(l.data, "\r\n")) > maxMessage {
 			l.data, l.oversized = ends(l.data), true
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

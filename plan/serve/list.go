@@ -65,7 +65,10 @@ func (s *server) list(_ context.Context, a listArguments) (string, error) {
 		return "", err
 	}
 	l.Plans = slices.DeleteFunc(l.Plans, func(plan listed) bool { return !a.wants(plan) })
-	l.Count, l.Total, l.Offset, l.Limit = len(l.Plans), len(l.Plans), int(offset), int(limit)
+	l.Count = len(l.Plans)
+	l.Total = len(l.Plans)
+	l.Offset = int(offset)
+	l.Limit = int(limit)
 	l.Plans = l.Plans[min(l.Offset, l.Total):min(l.Offset+l.Limit, l.Total)]
 	return indented(l)
 }
@@ -87,12 +90,15 @@ func (s *server) listing(from source) (listing, error) {
 		if err != nil && i == 0 {
 			return listing{}, err
 		}
-		if all.Unreadable = append(all.Unreadable, unreadable...); err != nil {
+		all.Unreadable = append(all.Unreadable, unreadable...)
+		if err != nil {
 			all.Unreadable = append(all.Unreadable, err.Error())
 		}
 		for _, plan := range found {
 			if !seen[plan.ID] {
-				plan.Date, plan.folder, seen[plan.ID] = plan.created.UTC().Format(time.DateOnly), folder, true
+				plan.Date = plan.created.UTC().Format(time.DateOnly)
+				plan.folder = folder
+				seen[plan.ID] = true
 				all.Plans = append(all.Plans, plan)
 			}
 		}

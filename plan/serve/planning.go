@@ -63,7 +63,9 @@ func (a planArguments) request() decide.Request {
 	r := decide.Request{Phase: a.Phase}
 	switch a.Phase {
 	case decide.Init:
-		r.NewID, r.Problem, r.Context = decide.NamedID(a.PlanName, time.Now()), a.Problem, a.Context
+		r.NewID = decide.NamedID(a.PlanName, time.Now())
+		r.Problem = a.Problem
+		r.Context = a.Context
 		r.Constraints = a.Constraints.read("constraints", &r)
 	case decide.Clarify:
 		r.Clarification = decide.Clarification{Question: a.Question, Answer: a.Answer}
@@ -139,7 +141,8 @@ func (s *server) report(r decide.Request) (_ string, err error) {
 		result.Status, result.Plan = "complete", s.current.Markdown()
 	}
 	if r.JSON {
-		if result.Plan, err = s.current.JSON(); err != nil {
+		result.Plan, err = s.current.JSON()
+		if err != nil {
 			return "", err
 		}
 	}

@@ -15,13 +15,21 @@ func (s *State) withdraw() {
 	if s.Executing {
 		s.Tree = nil // the execution has changed files, so the proof starts anew
 	}
-	s.Approval, s.Overruled, s.Confirmation, s.Executing, s.Outcome = "", false, "", false, nil
+	s.Approval = ""
+	s.Overruled = false
+	s.Confirmation = ""
+	s.Executing = false
+	s.Outcome = nil
 }
 
 // reopen goes back to whichever phase has work to do.
 func (s *State) reopen() {
 	s.withdraw()
-	s.Final, s.WasFinal, s.Outline, s.ReviewWanted, s.Bounces = false, false, false, false, 0
+	s.Final = false
+	s.WasFinal = false
+	s.Outline = false
+	s.ReviewWanted = false
+	s.Bounces = 0
 }
 
 // Lost stands for a line of the journal that could not be read. That line may
@@ -77,7 +85,11 @@ type Presented struct {
 
 func (e Presented) apply(s *State, _ time.Time) {
 	if len(s.Revisions) > 0 {
-		s.Final, s.WasFinal, s.Outline, s.Bounces, s.Proof = true, true, e.Outline, 0, nil
+		s.Final = true
+		s.WasFinal = true
+		s.Outline = e.Outline
+		s.Bounces = 0
+		s.Proof = nil
 	}
 }
 
@@ -89,7 +101,11 @@ type ChangeRequested struct {
 func (e ChangeRequested) apply(s *State, _ time.Time) {
 	s.withdraw()
 	s.Messages = append(s.Messages, e.Text)
-	s.Final, s.Outline, s.ReviewWanted, s.FailedReviews, s.Bounces = false, false, false, 0, 0
+	s.Final = false
+	s.Outline = false
+	s.ReviewWanted = false
+	s.FailedReviews = 0
+	s.Bounces = 0
 }
 
 // Deepened turns an outline into a run with an agent or, with Full, a quick plan into a full run.
@@ -100,7 +116,9 @@ type Deepened struct {
 func (e Deepened) apply(s *State, _ time.Time) {
 	s.reopen()
 	if e.Full {
-		s.Quick, s.Conversation, s.Pending = false, "", nil
+		s.Quick = false
+		s.Conversation = ""
+		s.Pending = nil
 	}
 }
 
@@ -115,8 +133,13 @@ func (e Approved) apply(s *State, _ time.Time) {
 	if !s.WasFinal || e.Hash != s.Current().Hash {
 		return
 	}
-	s.Approval, s.ApprovedAt, s.Overruled = e.Hash, s.Current().Number, e.Overrule
-	s.Final, s.ReviewWanted, s.FailedReviews, s.Handled = true, e.Review, 0, len(s.Messages)
+	s.Approval = e.Hash
+	s.ApprovedAt = s.Current().Number
+	s.Overruled = e.Overrule
+	s.Final = true
+	s.ReviewWanted = e.Review
+	s.FailedReviews = 0
+	s.Handled = len(s.Messages)
 }
 
 // claim keeps a journal from approving, or from waiving a review.
@@ -135,7 +158,9 @@ func (e Approved) claim() (disk.Claim, string) {
 type ReviewRequested struct{}
 
 func (ReviewRequested) apply(s *State, _ time.Time) {
-	s.ReviewWanted, s.FailedReviews, s.Overruled = s.Final, 0, false
+	s.ReviewWanted = s.Final
+	s.FailedReviews = 0
+	s.Overruled = false
 }
 
 // Reviewed is a reviewer's verdict. A FAIL goes back to the lead while rounds remain.

@@ -2,15 +2,24 @@ package state
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
 
 	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
 )
 
+// Format is the highest format of the journal that this version reads. The first
+// new event after a release raises it.
+const Format = 2
+
+// ErrUnknownEvent is the error of a sound line whose event only a later version knows.
+var ErrUnknownEvent = errors.New("unknown event")
+
 // Event is something that happened. Its name and JSON are a stored format: add
-// to them, and change neither.
+// to them, and change neither. kinds.go lists them all.
 type Event interface {
 	apply(s *State, at time.Time)
 }
@@ -24,17 +33,35 @@ type claimant interface {
 type Record struct {
 	Time  time.Time
 	Event Event
+
+	stored json.RawMessage // the event as it was read, whichever version wrote it
+}
+
+func (r Record) kind() kind { return kindByType[reflect.TypeOf(r.Event)] }
+
+// Format is the first format of the journal that can hold the record.
+func (r Record) Format() int { return r.kind().format }
+
+func (r Record) data() (json.RawMessage, error) {
+	if r.stored != nil {
+		return r.stored, nil
+	}
+	return json.Marshal(r.Event)
 }
 
 // Claim is what the user's state folder must hold for the record to count, if
 // anything. The time is part of it, so that it vouches for this one record: not for
 // one that a clone made in advance, nor for one that a pull adds later.
 func (r Record) Claim() (claim disk.Claim, value string, claims bool) {
-	event, claims := r.Event.(claimant)
-	if !claims {
+	switch event, hasClaim := r.Event.(claimant); {
+	case hasClaim:
+		claim, value = event.claim()
+	case r.kind().vouched:
+		data, _ := r.data() // an event that cannot be encoded is never stored
+		claim, value = disk.Execution, r.kind().name+" "+text.Hash(string(data))
+	default:
 		return "", "", false
 	}
-	claim, value = event.claim()
 	return claim, value + " at " + r.Time.UTC().Format(time.RFC3339Nano), true
 }
 
@@ -46,60 +73,6 @@ func Apply(s State, r Record) State {
 	return s
 }
 
-var (
-	decoders = map[string]func([]byte) (Event, error){}
-	names    = map[reflect.Type]string{}
-)
-
-func name[E Event](name string) {
-	names[reflect.TypeFor[E]()] = name
-	decoders[name] = func(data []byte) (Event, error) {
-		var event E
-		err := json.Unmarshal(data, &event)
-		return event, err
-	}
-}
-
-func init() {
-	name[Started]("started")
-	name[FolderAdded]("folder-added")
-	name[Referenced]("referenced")
-	name[Grounded]("grounded")
-	name[Surveyed]("surveyed")
-	name[Fingerprinted]("fingerprinted")
-	name[Compared]("compared")
-	name[Conversed]("conversed")
-	name[Spent]("spent")
-	name[Worked]("worked")
-	name[Asked]("asked")
-	name[Answered]("answered")
-	name[Told]("told")
-	name[Replied]("replied")
-	name[Briefed]("briefed")
-	name[Staffed]("staffed")
-	name[Launched]("launched")
-	name[Found]("found")
-	name[LaneEnded]("lane-ended")
-	name[LaneRetried]("lane-retried")
-	name[Proposed]("proposed")
-	name[Chose]("chose")
-	name[Imported]("imported")
-	name[Lost]("lost")
-	name[Revised]("revised")
-	name[Looked]("looked")
-	name[Commented]("commented")
-	name[Bounced]("bounced")
-	name[Presented]("presented")
-	name[ChangeRequested]("change-requested")
-	name[Deepened]("deepened")
-	name[Approved]("approved")
-	name[ReviewRequested]("review-requested")
-	name[Reviewed]("reviewed")
-	name[Confirmed]("confirmed")
-	name[ExecutionBegan]("execution-began")
-	name[ExecutionEnded]("execution-ended")
-}
-
 type line struct {
 	Time time.Time       `json:"time"`
 	Type string          `json:"type"`
@@ -108,24 +81,30 @@ type line struct {
 
 // MarshalJSON writes the record as the journal holds it.
 func (r Record) MarshalJSON() ([]byte, error) {
-	data, err := json.Marshal(r.Event)
+	data, err := r.data()
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(line{Time: r.Time, Type: names[reflect.TypeOf(r.Event)], Data: data})
+	return json.Marshal(line{Time: r.Time, Type: r.kind().name, Data: data})
 }
 
+// eventName tells the name of a later version's event from one that damage has garbled.
+var eventName = text.NewPattern(`^[a-zA-Z][\w.-]*$`)
+
 // UnmarshalJSON reads a line of the journal.
-func (r *Record) UnmarshalJSON(data []byte) (err error) {
+func (r *Record) UnmarshalJSON(data []byte) error {
 	var l line
 	if err := json.Unmarshal(data, &l); err != nil {
 		return err
 	}
-	decode, known := decoders[l.Type]
-	if !known {
-		return fmt.Errorf("unknown event %q", l.Type)
+	k, known := kindByName[l.Type]
+	switch {
+	case !known && eventName().MatchString(l.Type):
+		return fmt.Errorf("%w %q", ErrUnknownEvent, l.Type)
+	case !known:
+		return errors.New("the line names no event")
 	}
-	r.Time = l.Time
-	r.Event, err = decode(l.Data)
+	event, err := k.decode(l.Data)
+	*r = Record{Time: l.Time, Event: event, stored: l.Data}
 	return err
 }

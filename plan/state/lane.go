@@ -7,8 +7,10 @@ import (
 
 // The lanes that are not explorers or designers, for costs and activity.
 const (
-	Lead     = "lead"
-	Reviewer = "reviewer"
+	Lead      = "lead"
+	Reviewer  = "reviewer"
+	Discovery = "discovery"
+	Executor  = "executor"
 )
 
 // LaneStatus is how far an explorer or a designer has come.

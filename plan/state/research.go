@@ -87,7 +87,7 @@ type Found Finding
 
 func (e Found) apply(s *State, _ time.Time) { s.Findings = append(s.Findings, Finding(e)) }
 
-// LaneEnded settles an explorer or a designer.
+// LaneEnded ends an explorer or a designer.
 type LaneEnded struct {
 	Lane   string     `json:"lane"`
 	Status LaneStatus `json:"status"`
@@ -110,7 +110,9 @@ type LaneRetried struct {
 
 func (e LaneRetried) apply(s *State, _ time.Time) {
 	s.changeLane(e.Lane, func(l *Lane) {
-		l.Status, l.Note, l.Reply = Unfinished, "", e.Reply
+		l.Status = Unfinished
+		l.Note = ""
+		l.Reply = e.Reply
 		s.reopen()
 	})
 }
@@ -125,7 +127,9 @@ func (e Proposed) apply(s *State, at time.Time) {
 	id := e.Approach.BranchID
 	s.Approaches = slices.DeleteFunc(slices.Clone(s.Approaches), func(a decide.Approach) bool { return a.BranchID == id })
 	s.Scores = slices.DeleteFunc(slices.Clone(s.Scores), func(e decide.Evaluation) bool { return e.BranchID == id })
-	s.Approaches, s.Chosen, s.Why = append(s.Approaches, e.Approach), "", ""
+	s.Approaches = append(s.Approaches, e.Approach)
+	s.Chosen = ""
+	s.Why = ""
 	LaneEnded{Lane: e.Lane, Status: Finished}.apply(s, at)
 }
 
@@ -159,7 +163,10 @@ type Imported struct {
 func (e Imported) apply(s *State, _ time.Time) {
 	d := e.Decision
 	s.Brief = &Brief{Summary: d.Problem, Constraints: d.Constraints, Assumptions: d.Assumptions, SuccessCriteria: d.SuccessCriteria}
-	s.Approaches, s.Scores, s.Chosen, s.Launched = d.Approaches, d.Evaluations, d.SelectedApproach, true
+	s.Approaches = d.Approaches
+	s.Scores = d.Evaluations
+	s.Chosen = d.SelectedApproach
+	s.Launched = true
 	if evaluation, scored := d.Evaluation(s.Chosen); scored {
 		s.Why = evaluation.Rationale
 	}
@@ -176,7 +183,9 @@ func (s State) Decision() decide.Session {
 		Approaches: s.Approaches, Evaluations: slices.Clone(s.Scores), SelectedApproach: s.Chosen, Assumptions: s.Assumptions(),
 	}
 	if s.Brief != nil {
-		d.Context, d.Constraints, d.SuccessCriteria = s.Brief.Summary, s.Brief.Constraints, s.Brief.SuccessCriteria
+		d.Context = s.Brief.Summary
+		d.Constraints = s.Brief.Constraints
+		d.SuccessCriteria = s.Brief.SuccessCriteria
 	}
 	for _, round := range s.Rounds {
 		for i, answer := range round.Answers {

@@ -21,7 +21,11 @@ type Started struct {
 
 func (e Started) apply(s *State, at time.Time) {
 	if s.Task == "" {
-		s.Task, s.Quick, s.FixedSize, s.DecisionID, s.Created = e.Task, e.Quick, e.Size, e.DecisionID, at
+		s.Task = e.Task
+		s.Quick = e.Quick
+		s.FixedSize = e.Size
+		s.DecisionID = e.DecisionID
+		s.Created = at
 	}
 }
 

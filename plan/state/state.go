@@ -67,6 +67,7 @@ type State struct {
 
 	Confirmation string // the hash of the confirmed bundle
 	Executing    bool
+	Execution    Execution
 	Outcome      *Outcome
 
 	Costs        map[string]float64 // by lane

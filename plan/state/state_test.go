@@ -20,7 +20,21 @@ func everyEvent(random *rand.Rand) []Event {
 		Approaches: []decide.Approach{{BranchID: lane}}, Evaluations: []decide.Evaluation{{BranchID: lane}},
 		Constraints: []string{hash}, Assumptions: []string{hash}, SuccessCriteria: []string{hash},
 	}
+	step := 1 + random.IntN(3)
+	edit := Edit{Path: hash, After: &FileVersion{Hash: pick("", "h")}}
 	return []Event{
+		ExecutionOpened{Plan: hash, Steps: []string{pick("x", "y"), "z"}, Revised: yes},
+		StepStarted{Step: step},
+		FixStarted{Step: step},
+		EditBegan{Step: step, Edit: Edit{Path: hash}},
+		EditEnded{Step: step, Edit: edit},
+		StepEnded{Step: step, Done: yes},
+		StepUndone{Step: step},
+		Refused{Step: step},
+		VerifiedBefore{},
+		Verified{Results: []Result{{ExitCode: random.IntN(2)}}},
+		VerificationOutdated{},
+		Reported{Hash: hash},
 		Started{Task: "task", Quick: yes},
 		FolderAdded{Path: hash},
 		Referenced{Text: hash},
@@ -71,8 +85,8 @@ func encoded(t *testing.T, value any) []byte {
 
 func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	if drawn := len(everyEvent(random)); drawn != len(names) {
-		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(names))
+	if drawn := len(everyEvent(random)); drawn != len(kindByName) {
+		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(kindByName))
 	}
 	reached := map[Phase]bool{}
 	for range 60 {

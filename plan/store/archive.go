@@ -11,27 +11,31 @@ import (
 	"time"
 
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/text"
 )
 
 // A plan is wherever its state folder is, and that moves in one step. While its
 // other files are on their way, movingFile names the archived folder that has them,
-// and whoever next takes the lock gathers them from there.
+// and whoever next takes the lease brings them back from there.
 const (
 	archiveFolder = "archive"
 	movingFile    = "state/moving"
 )
 
 // shared are the entries of the folder that belong to no one plan.
-var shared = []string{archiveFolder, "decisions"}
+var shared = []string{archiveFolder, "decisions", ignoreFile}
 
 // Archive moves the current plan, whole, to archive/<date>-<slug>/ and returns that name.
 func (s Store) Archive(task string, now time.Time) (string, error) {
-	held, err := s.lock()
+	lease, err := s.Lease()
 	if err != nil {
 		return "", err
 	}
-	defer held.release()
+	defer lease.Release()
+	if err := s.finishMove(); err != nil {
+		return "", err
+	}
 	base := now.Format(time.DateOnly) + "-" + text.Slug(task)
 	name := base
 	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
@@ -46,10 +50,10 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	}
 	files, err := planFiles(s.Folder)
 	if err == nil {
-		err = s.move(".", path.Join(archiveFolder, name), append(files, stateFolder))
+		err = s.move(".", path.Join(archiveFolder, name), append(files, journal.StateName))
 	}
 	if err != nil {
-		return "", errors.Join(err, s.gather())
+		return "", errors.Join(err, s.finishMove())
 	}
 	return name, target.Remove(movingFile)
 }
@@ -101,23 +105,23 @@ func (s Store) Unarchive(name string) error {
 	if i := slices.IndexFunc(files, s.Folder.Exists); i >= 0 {
 		return fmt.Errorf("%s is in the way; move it elsewhere and try again", s.Folder.Path(files[i]))
 	}
-	if err := cmp.Or(source.Sub(stateFolder).Write(path.Base(movingFile), []byte(name)), s.Folder.Remove(stateFolder)); err != nil {
+	if err := cmp.Or(source.Sub(journal.StateName).Write(path.Base(movingFile), []byte(name)), s.Folder.Remove(journal.StateName)); err != nil {
 		return err
 	}
-	if err := s.move(path.Join(archiveFolder, name), ".", []string{stateFolder}); err != nil {
+	if err := s.move(path.Join(archiveFolder, name), ".", []string{journal.StateName}); err != nil {
 		return err
 	}
-	return s.gather()
+	return s.finishMove()
 }
 
-// gather brings in the files of the current plan that a move has left in the archive. It overwrites none.
-func (s Store) gather() error {
+// finishMove brings in the files of the current plan that a move has left in the archive. It overwrites none.
+func (s Store) finishMove() error {
 	name, err := s.Folder.Read(movingFile)
 	if err != nil {
 		return nil // no move is under way
 	}
 	names, err := s.Archived()
-	if source := path.Join(archiveFolder, string(name)); slices.Contains(names, string(name)) && !s.Folder.Sub(source).Exists(stateFolder) {
+	if source := path.Join(archiveFolder, string(name)); slices.Contains(names, string(name)) && !s.Folder.Sub(source).Exists(journal.StateName) {
 		var files []string
 		if files, err = planFiles(s.Folder.Sub(source)); err == nil {
 			err = s.move(source, ".", slices.DeleteFunc(files, s.Folder.Exists))
@@ -134,7 +138,7 @@ func (s Store) gather() error {
 func planFiles(folder disk.Folder) (names []string, err error) {
 	entries, err := folder.List()
 	for _, entry := range entries {
-		if name := entry.Name(); name != stateFolder && !slices.Contains(shared, name) {
+		if name := entry.Name(); name != journal.StateName && !slices.Contains(shared, name) {
 			names = append(names, name)
 		}
 	}
@@ -148,6 +152,6 @@ func (s Store) move(from, to string, names []string) error {
 				return disk.Explain(s.Folder.Path(path.Join(from, name)), err)
 			}
 		}
-		return nil
+		return cmp.Or(s.Folder.Sub(to).Sync(), s.Folder.Sub(from).Sync())
 	})
 }

@@ -1,18 +1,20 @@
-// Package store is .ultraplan/ on disk: the journal, the revisions, the drafts,
-// the lock and the archive. Files own their text; the journal owns the rest.
+// Package store is .ultraplan/ on disk: the plan, its journal and the archive.
+// Files own their text; the journal owns the rest.
 package store
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
@@ -23,21 +25,17 @@ const (
 	FolderName = repo.OwnFolder
 	PlanFile   = "plan.md"
 
-	stateFolder  = "state"
-	journalFile  = "state/journal.jsonl"
+	ignoreFile   = ".gitignore"
 	baselineFile = "state/baseline.json"
 	writerFile   = "state/writer"
 )
 
 // Store is the .ultraplan/ of one repository. Making one touches nothing.
-type Store struct {
-	Folder disk.Folder
-	Trust  disk.Trust
-}
+type Store struct{ journal.Place }
 
 // At is the store of the repository with that root.
 func At(root string, trust disk.Trust) Store {
-	return Store{Folder: disk.At(root).Sub(FolderName), Trust: trust}
+	return Store{journal.Place{Folder: disk.At(root).Sub(FolderName), Trust: trust}}
 }
 
 // Untrusting is At for a reader that approves nothing, and so believes no claim.
@@ -66,13 +64,39 @@ func (s Store) HasPlan() bool {
 	if s.Folder.Exists(PlanFile) || s.Folder.Exists(movingFile) {
 		return true
 	}
-	journalled, err := Peek(s.Folder)
-	return journalled.Task != "" || err != nil && s.Folder.Exists(journalFile)
+	journalled, err := journal.Peek(s.Folder)
+	return journalled.Task != "" || err != nil && s.HasJournal()
 }
 
-// Watched are the files whose changes matter to a second process.
-func (s Store) Watched() []string {
-	return []string{s.PlanPath(), s.Folder.Path(journalFile)}
+// Open takes the lease and opens the plan's journal. If another process has the
+// plan, the error is a *journal.Busy.
+func (s Store) Open(ctx context.Context) (*journal.Journal, error) {
+	j, err := s.Place.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(s.finishMove(), s.IgnoreLocalFiles()); err != nil {
+		j.Close()
+		return nil, err
+	}
+	s.removeTemporaryFiles()
+	return j, nil
+}
+
+// localFiles hold absolute paths, here and in the archive. A bundle's skills are the user's own work.
+const localFiles = `# These are bound to this machine. The plan, the notes, the report and the decisions can be committed.
+/.gitignore
+**/bundle/*
+!**/bundle/skills/
+task_plan*.md
+`
+
+// IgnoreLocalFiles makes git ignore what is bound to this machine, unless the folder has a .gitignore.
+func (s Store) IgnoreLocalFiles() error {
+	if s.Folder.Exists(ignoreFile) {
+		return nil
+	}
+	return s.Folder.WriteUnsynced(ignoreFile, []byte(localFiles))
 }
 
 // Plan reads plan.md. If there is none, the error is fs.ErrNotExist.
@@ -116,8 +140,8 @@ func announcement(number int, revision string) string {
 	return fmt.Sprintf("%d %s ", number, text.Hash(revision))
 }
 
-// sweep removes what killed writes have left where git would see it.
-func (s Store) sweep() {
+// removeTemporaryFiles removes what killed writes have left where git would see it.
+func (s Store) removeTemporaryFiles() {
 	entries, _ := s.Folder.List() // what stays does no harm
 	for _, entry := range entries {
 		// A young one may be another command's write, still under way.
@@ -125,42 +149,6 @@ func (s Store) sweep() {
 			_ = s.Folder.Remove(entry.Name())
 		}
 	}
-}
-
-func (s Store) revisions() disk.Folder { return s.Folder.Sub("state/revisions") }
-
-// Keep stores the text of a revision, and returns its hash.
-func (s Store) Keep(revision string) (string, error) {
-	hash := text.Hash(revision)
-	if _, err := s.Revision(hash); err == nil {
-		return hash, nil
-	}
-	return hash, s.revisions().Write(hash+".md", []byte(revision))
-}
-
-// Revision returns the text with that hash, and never another.
-func (s Store) Revision(hash string) (string, error) {
-	data, err := s.revisions().Read(filepath.Base(hash) + ".md")
-	if err != nil || text.Hash(string(data)) != hash {
-		return "", fmt.Errorf("that revision is missing or damaged in %s; choose another", s.revisions().Path(""))
-	}
-	return string(data), nil
-}
-
-func (s Store) drafts() disk.Folder { return s.Folder.Sub("state/drafts") }
-
-// Draft returns the half-typed text that was saved under a key, or "".
-func (s Store) Draft(key string) string {
-	data, _ := s.drafts().Read(text.Slug(key))
-	return string(data)
-}
-
-// SaveDraft keeps half-typed text. Saving "" removes it.
-func (s Store) SaveDraft(key, draft string) error {
-	if draft == "" {
-		return s.drafts().Remove(text.Slug(key))
-	}
-	return s.drafts().WriteUnsynced(text.Slug(key), []byte(draft))
 }
 
 // Baseline returns what the plan's cited lines held when they were first checked.

@@ -53,7 +53,9 @@ func nearness(file, testFile string) int {
 	if path.Dir(file) == path.Dir(testFile) {
 		return 1000
 	}
-	own, apart, shared := strings.Split(path.Dir(file), "/"), false, 0
+	own := strings.Split(path.Dir(file), "/")
+	apart := false
+	shared := 0
 	for folder := range strings.SplitSeq(path.Dir(testFile), "/") {
 		switch {
 		case holdsTests(strings.ToLower(folder)):

@@ -54,7 +54,9 @@ func Set(words string) map[string]bool {
 // neighbours that turn a into b.
 func Distance(a, b string) int {
 	s, t := []rune(a), []rune(b)
-	older, old, row := make([]int, len(t)+1), make([]int, len(t)+1), make([]int, len(t)+1)
+	older := make([]int, len(t)+1)
+	old := make([]int, len(t)+1)
+	row := make([]int, len(t)+1)
 	for j := range old {
 		old[j] = j
 	}

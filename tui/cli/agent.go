@@ -10,9 +10,9 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/drivers"
 	"ultraplan/agent/permit"
-	"ultraplan/agent/planning"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
-	"ultraplan/plan/store"
+	"ultraplan/tui/workspace"
 )
 
 // agentFlags are the flags of every command that starts an agent.
@@ -32,13 +32,13 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 
 // choice is the agent and its settings, from the flags, the environment and the config file.
 type choice struct {
-	agent   agent.Agent // nil for none
-	models  models      // every role is filled in, or empty for the agent's own
+	agent   agent.Agent      // nil for none
+	models  workspace.Models // every role is filled in, or empty for the agent's own
 	passEnv []string
 }
 
 func (a *app) choose(flags agentFlags) (choice, error) {
-	chosen := choice{models: a.config.Models.with(flags.model, a.config.Model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
+	chosen := choice{models: a.config.models(flags.model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
 	for _, variable := range chosen.passEnv {
 		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
 			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
@@ -71,20 +71,21 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 	return chosen, nil
 }
 
-// access is what the settings keep from agents in a repository. Settings that
-// cannot be read stop any work with an agent.
-func (c choice) access(r *repo.Repo) (agent.Access, error) {
-	access, err := permit.LoadAccess(os.Environ(), r)
-	if c.agent == nil {
-		return access, nil
+// workspaceOptions are those for work in a repository. Settings that cannot be read stop any work with an agent.
+func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
+	userState, err := disk.UserState()
+	if err != nil {
+		return workspace.Options{}, err
 	}
-	return access, err
-}
-
-func (c choice) flowOptions(r *repo.Repo, plans store.Store) (planning.Options, error) {
-	access, err := c.access(r)
-	return planning.Options{
-		Store: plans, Repo: r, Access: access, Agent: c.agent, PassEnv: c.passEnv,
-		Models: planning.Models{Lead: c.models.Lead, Explorer: c.models.Explorer, Designer: c.models.Designer, Reviewer: c.models.Reviewer},
-	}, err
+	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, PassEnv: c.passEnv}
+	// A bundle's folder may lie deep in the project whose settings hold.
+	project, err := repo.Open(r.Root)
+	if err != nil {
+		return options, err
+	}
+	options.Access, err = permit.LoadAccess(os.Environ(), project)
+	if c.agent == nil {
+		return options, nil
+	}
+	return options, err
 }

@@ -9,11 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
-	"ultraplan/agent/planning"
-	"ultraplan/plan/check"
-	"ultraplan/plan/state"
-	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
 type approveFlags struct {
@@ -41,28 +37,28 @@ now; if the lead then has to change the plan, read it and approve again.`,
 }
 
 func (a *app) approve(ctx context.Context, flags approveFlags) error {
-	engine, plans, err := a.openForApproval(ctx, flags.agentFlags)
+	w, err := a.openForApproval(ctx, flags.agentFlags)
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
-	now := engine.Snapshot()
+	defer w.Close()
+	now := w.Snapshot()
 	if !now.Cleared() {
-		if err := a.approveChecked(ctx, engine, plans, flags.overrule); err != nil {
+		if err := a.approveChecked(ctx, w, flags.overrule); err != nil {
 			return err
 		}
 	}
-	if engine.Snapshot().ReviewWanted {
+	if w.Snapshot().ReviewWanted {
 		a.progress("Approved. An adversarial reviewer now reads the plan.")
-		if err := engine.Continue(); err != nil {
+		if err := w.Continue(); err != nil {
 			return err
 		}
 	}
-	if now, err = a.drive(engine); err != nil {
+	if now, err = a.drive(w); err != nil {
 		return err
 	}
 	if flags.asJSON {
-		err = a.printJSON(newStatus(now, plans))
+		err = a.printJSON(newStatus(now, w.Options().Store()))
 	}
 	switch {
 	case err != nil:
@@ -77,11 +73,11 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	return nil
 }
 
-func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*planning.Engine, store.Store, error) {
-	current, r, plans, err := a.current()
+func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace.Workspace, error) {
+	current, _, err := currentPlan(ctx)
 	switch {
 	case err != nil:
-		return nil, plans, err
+		return nil, err
 	case flags.name != "":
 	case current.Modelless:
 		flags.name = "none"
@@ -90,39 +86,39 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*planning.
 	}
 	chosen, err := a.choose(flags)
 	if err != nil {
-		return nil, plans, err
+		return nil, err
 	}
-	options, err := chosen.flowOptions(r, plans)
+	options, err := chosen.optionsHere()
 	if err != nil {
-		return nil, plans, err
+		return nil, err
 	}
-	options.Headless, options.Budget = true, a.config.Budget
-	engine, err := planning.Open(ctx, options)
-	return engine, plans, err
+	options.Headless = true
+	options.Budget.USD = a.config.Budget
+	return workspace.Open(ctx, options)
 }
 
 // approveChecked shows what the check finds, and approves the very text that it checked.
-func (a *app) approveChecked(ctx context.Context, engine *planning.Engine, plans store.Store, overrule bool) error {
-	now := engine.Snapshot()
-	if err := now.Unapprovable(); err != nil {
+func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overrule bool) error {
+	if err := w.Snapshot().Unapprovable(); err != nil {
 		return fmt.Errorf("%w: run 'ultraplan --resume'", err)
 	}
-	report, err := engine.Check(ctx)
+	now, err := w.Checked(ctx)
 	if err != nil {
 		return err
 	}
-	a.warnOf(short(plans.PlanPath()), report)
-	review, reviewed := now.Review()
-	switch reason := planning.ReviewReason(now.Text); {
-	case overrule:
-	case !report.OK:
-		return fmt.Errorf("not approved, because the check found %s; mend the plan, or add --overrule", text.Count(report.Count(check.Error), "error"))
-	case review.Verdict == state.Fail && !now.ReviewWanted || now.Objected() && now.AgentName == "":
-		return fmt.Errorf("not approved, because its review did not clear it; %s", nextStep(now))
+	a.warnOf(short(w.Options().Store().PlanPath()), now.Report)
+	terms := now.Terms()
+	err = w.Approve(terms, workspace.Waiver{Errors: overrule, Review: overrule})
+	switch refusal, refused := errors.AsType[workspace.Refusal](err); {
+	case refused && refusal.Errors > 0:
+		return fmt.Errorf("%w; mend the plan, or add --overrule", err)
+	case refused:
+		return fmt.Errorf("%w; %s", err, nextStep(now))
+	case err != nil || overrule:
 	case now.Outline:
 		a.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")
-	case !reviewed && !now.ReviewWanted && now.AgentName == "" && reason != "":
-		a.warn("Note: %s, but there is no agent to review it.", reason)
+	case terms.ReviewReason != "" && !now.ReviewWanted && now.AgentName == "":
+		a.warn("Note: %s, but there is no agent to review it.", terms.ReviewReason)
 	}
-	return engine.Approve(now.Current().Hash, overrule)
+	return err
 }

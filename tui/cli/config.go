@@ -15,32 +15,24 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
 // config is the user's settings. None ever comes from a repository.
 type config struct {
-	Agent   string   `toml:"agent"`
-	Model   string   `toml:"model"`
-	Models  models   `toml:"models"`
-	Budget  float64  `toml:"budget"`
-	PassEnv []string `toml:"pass_env"`
-	Theme   string   `toml:"theme"`
+	Agent   string           `toml:"agent"`
+	Model   string           `toml:"model"`
+	Models  workspace.Models `toml:"models"`
+	Budget  float64          `toml:"budget"`
+	PassEnv []string         `toml:"pass_env"`
+	Theme   string           `toml:"theme"`
 }
 
-// models names a model for each role.
-type models struct {
-	Lead      string `toml:"lead"`
-	Explorer  string `toml:"explorer"`
-	Designer  string `toml:"designer"`
-	Reviewer  string `toml:"reviewer"`
-	Discovery string `toml:"discovery"`
-	Executor  string `toml:"executor"`
-}
-
-// with gives every role the override, else its own model, else the fallback.
-func (m models) with(override, fallback string) models {
+// models gives every role the override, else its own model, else the general one.
+func (c config) models(override string) workspace.Models {
+	m := c.Models
 	for _, role := range []*string{&m.Lead, &m.Explorer, &m.Designer, &m.Reviewer, &m.Discovery, &m.Executor} {
-		*role = cmp.Or(override, *role, fallback)
+		*role = cmp.Or(override, *role, c.Model)
 	}
 	return m
 }
@@ -69,9 +61,10 @@ func loadConfig() (config, error) {
 	}
 	c.Agent = cmp.Or(os.Getenv("ULTRAPLAN_AGENT"), c.Agent)
 	c.Theme = cmp.Or(os.Getenv("ULTRAPLAN_THEME"), c.Theme)
-	c.Models = c.Models.with(os.Getenv("ULTRAPLAN_MODEL"), "")
+	c.Models = c.models(os.Getenv("ULTRAPLAN_MODEL"))
 	if budget := os.Getenv("ULTRAPLAN_BUDGET"); budget != "" {
-		if c.Budget, err = strconv.ParseFloat(budget, 64); err != nil {
+		c.Budget, err = strconv.ParseFloat(budget, 64)
+		if err != nil {
 			return config{}, fmt.Errorf("ULTRAPLAN_BUDGET is %q; give US dollars as a number, such as 2.50", budget)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
 )
 
@@ -85,7 +84,9 @@ would not work as it is set up; having no agent is not an error.`,
 
 func (a *app) examine(ctx context.Context) checkup {
 	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
-	report.Git, report.Config, report.State = examineGit(ctx), examineConfig(), examineState()
+	report.Git = examineGit(ctx)
+	report.Config = examineConfig()
+	report.State = examineState()
 	chosen, err := a.choose(agentFlags{})
 	if err != nil {
 		report.Config.fail(broken, err)
@@ -135,7 +136,7 @@ func examineGit(ctx context.Context) diagnosis {
 	banner, err := process.Output(ctx, process.Command{Argv: []string{d.Path, "--version"}, Env: os.Environ()})
 	d.Version = strings.TrimPrefix(banner, "git version ")
 	d.fail(ailing, err)
-	if r, err := repo.Open("."); err == nil && r.IsGit() {
+	if r, err := here(); err == nil && r.IsGit() {
 		_, err = r.Context(ctx)
 		d.fail(ailing, err)
 	}

@@ -8,9 +8,13 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/bundle/execute"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/workspace"
 )
 
 // The files that a headless run leaves in the bundle folder.
@@ -22,26 +26,26 @@ const (
 
 // executionResult is execute-result.json, and the output of --json.
 type executionResult struct {
-	Complete     bool              `json:"complete"`
-	IsError      bool              `json:"is_error"`
-	Result       string            `json:"result"`
-	Error        string            `json:"error,omitempty"`
-	Verified     bool              `json:"verified"`
-	Steps        []execute.Step    `json:"steps"`
-	Fixes        []execute.Step    `json:"fixes"`
-	Verification []execute.Result  `json:"verification"`
-	Manual       []string          `json:"manual_checks"`
-	Refused      []execute.Refusal `json:"refused"`
-	CostUSD      float64           `json:"cost_usd"`
-	Report       string            `json:"report"`
+	Complete     bool            `json:"complete"`
+	IsError      bool            `json:"is_error"`
+	Result       string          `json:"result"`
+	Error        string          `json:"error,omitempty"`
+	Verified     bool            `json:"verified"`
+	Steps        []execute.Step  `json:"steps"`
+	Fixes        []execute.Step  `json:"fixes"`
+	Verification []state.Result  `json:"verification"`
+	Manual       []string        `json:"manual_checks"`
+	Refused      []state.Refusal `json:"refused"`
+	CostUSD      float64         `json:"cost_usd"`
+	Report       string          `json:"report"`
 }
 
 func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 	result := executionResult{
 		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verification.Passed(),
-		Steps: s.Steps, Fixes: append([]execute.Step{}, s.Fixes...), Verification: []execute.Result{},
-		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]execute.Refusal{}, s.Refusals...),
-		CostUSD: s.Cost.USD, Report: job.Folder.Path(execute.ReportFile),
+		Steps: s.Steps, Fixes: append([]execute.Step{}, s.Fixes...), Verification: []state.Result{},
+		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
+		CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
 	}
 	if s.Verification != nil {
 		result.Verification = s.Verification.Results
@@ -52,12 +56,16 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 	return result
 }
 
-func (a *app) executeHeadless(ctx context.Context, job execute.Job, run *execute.Run, f executeFlags) error {
-	defer run.Close()
+func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) error {
+	job := run.Job()
 	if err := run.Start(f.verifyFirst); err != nil {
 		return err
 	}
 	s, log := a.narrateExecution(run)
+	if w.TakenOver() {
+		s.Halt = journal.ErrTakenOver
+		a.warn("ultraplan: %v", s.Halt)
+	}
 	result := resultOfExecution(job, s)
 	encoded, err := json.MarshalIndent(result, "", "  ")
 	if err != nil {
@@ -78,40 +86,55 @@ func (a *app) executeHeadless(ctx context.Context, job execute.Job, run *execute
 // narrateExecution prints the activity until the work stops, and returns it as a log.
 func (a *app) narrateExecution(run *execute.Run) (execute.Snapshot, string) {
 	var log strings.Builder
-	for seen := 0; ; <-run.Changes() {
+	changes := run.Changes()
+	for seen := 0; ; {
 		s := run.Snapshot()
 		for _, entry := range s.Feed {
-			if entry.Seq <= seen {
+			if entry.Serial <= seen || entry.Growing() {
 				continue
 			}
 			line := narration(entry)
-			if missed := entry.Seq - seen - 1; missed > 0 {
+			if missed := entry.Serial - seen - 1; missed > 0 {
 				line = fmt.Sprintf("  (%s came too fast to show)\n%s", text.Count(missed, "line"), line)
 			}
-			seen = entry.Seq
-			if entry.Kind == execute.Problem {
+			seen = entry.Serial
+			if entry.Kind == conversation.Said && strings.TrimSpace(entry.Text) == "" {
+				continue
+			}
+			if entry.Kind == conversation.Problem {
 				a.warn("%s", line)
 			} else {
 				a.progress("%s", line)
 			}
-			if log.Len() < maxExecuteLog || entry.Kind != execute.Output {
+			if log.Len() < maxExecuteLog || entry.Kind != conversation.Output {
 				log.WriteString(text.Safe(line) + "\n")
 			}
 		}
 		if !s.Busy() {
 			return s, log.String()
 		}
+		select {
+		case <-changes:
+		case <-run.Context().Done():
+			run.Close()
+		}
 	}
 }
 
 // narration indents all that an agent or a command wrote, so that none of it passes for the program's words.
-func narration(entry execute.Entry) string {
-	if entry.Kind == execute.Heading {
+func narration(entry conversation.Entry) string {
+	switch entry.Kind {
+	case conversation.Heading:
 		return "== " + text.Line(entry.Text)
+	case conversation.Called:
+		entry.Text = entry.Call()
+	case conversation.Said:
+		entry.Text = strings.TrimSpace(entry.Text)
 	}
-	prefix := map[execute.Kind]string{
-		execute.Said: "  ", execute.Called: "  > ", execute.Diff: "  ± ", execute.Output: "  | ",
-		execute.Success: "✓ ", execute.Warning: "! ", execute.Problem: "✗ ",
+	prefix := map[conversation.Kind]string{
+		conversation.Said: "  ", conversation.Called: "  > ", conversation.Failed: "  >   failed: ",
+		conversation.Diff: "  ± ", conversation.Output: "  | ",
+		conversation.Success: "✓ ", conversation.Warning: "! ", conversation.Problem: "✗ ",
 	}[entry.Kind]
 	return prefix + strings.ReplaceAll(strings.TrimRight(entry.Text, " "), "\n", "\n    ")
 }
@@ -130,11 +153,14 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 	for _, check := range s.Checks.Manual {
 		a.printf("  still to do by hand: %s\n", text.Line(check))
 	}
-	if job.Folder.Exists(execute.ReportFile) {
-		a.printf("Report: %s\n", short(job.Folder.Path(execute.ReportFile)))
+	if job.Folder().Exists(execute.ReportFile) {
+		a.printf("Report: %s\n", short(job.Folder().Path(execute.ReportFile)))
+	}
+	if conversation.IsOverBudget(s.Halt) {
+		a.printf("Nothing is lost: execute again with a higher --budget to go on.\n")
 	}
 	if job.Agent == nil && s.Next > 0 {
-		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder.Path(track.ListFile)), s.Next)
+		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder().Path(track.ListFile)), s.Next)
 	}
 	if !s.Complete() {
 		return errReported

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"ultraplan/plan/store"
+	"ultraplan/plan/journal"
 )
 
 const (
@@ -45,7 +45,7 @@ func (a *app) finish(err error) int {
 	}
 	a.warn("ultraplan: %v", err)
 	_, marked := errors.AsType[inputError](err)
-	if _, unreadable := errors.AsType[store.Unreadable](err); marked || unreadable {
+	if _, unreadable := errors.AsType[journal.Unreadable](err); marked || unreadable {
 		return exitBadInput
 	}
 	return exitFailed

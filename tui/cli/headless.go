@@ -7,33 +7,36 @@ import (
 	"maps"
 	"slices"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
-func (a *app) planHeadless(ctx context.Context, options planning.Options, opening planning.Opening, asJSON bool) error {
-	engine, err := planning.Enter(ctx, options, opening)
+func (a *app) planHeadless(ctx context.Context, options workspace.Options, opening workspace.Opening, asJSON bool) error {
+	w, err := workspace.Enter(ctx, options, opening)
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
+	defer w.Close()
 	if options.Agent == nil {
 		a.progress("Working without a model. Install Claude Code or opencode to have an agent plan.")
 	}
-	now, stopped := a.drive(engine)
-	if ctx.Err() != nil || now.TakenOver {
+	now, stopped := a.drive(w)
+	if ctx.Err() != nil || w.TakenOver() {
 		return stopped
 	}
-	report, err := engine.Check(ctx)
+	report, err := w.Check(ctx)
 	if err != nil {
 		return err
 	}
-	path := short(options.Store.PlanPath())
+	path := short(options.Store().PlanPath())
 	switch {
 	case asJSON:
-		result := newStatus(now, options.Store)
+		result := newStatus(now, options.Store())
 		result.Check, result.Markdown = &report, now.Text
 		if stopped != nil {
 			result.Error = stopped.Error()
@@ -62,17 +65,18 @@ func (a *app) warnOf(path string, report check.Report) {
 	}
 }
 
-// drive narrates the engine's work until it needs a person, and says why it stopped if it is not through.
-func (a *app) drive(engine *planning.Engine) (planning.Snapshot, error) {
-	teller := narrator{app: a, was: engine.Snapshot(), told: map[string]int{}}
+// drive narrates the planning until it needs a person, and says why it stopped if it is not through.
+func (a *app) drive(w *workspace.Workspace) (workspace.Snapshot, error) {
+	teller := narrator{app: a, was: w.Snapshot(), told: map[string]int{}}
 	teller.was.Notices = nil
+	changes := w.Changes()
 	for {
-		now := engine.Snapshot()
+		now := w.Snapshot()
 		teller.tell(now)
 		switch {
-		case now.TakenOver:
-			return now, errors.New("another ultraplan took this plan over; go on there")
-		case engine.Context().Err() != nil:
+		case w.TakenOver():
+			return now, journal.ErrTakenOver
+		case w.Context().Err() != nil:
 			return now, context.Canceled
 		case now.Problem != nil:
 			return now, badInput(now.Problem)
@@ -82,13 +86,13 @@ func (a *app) drive(engine *planning.Engine) (planning.Snapshot, error) {
 			return now, nil
 		}
 		select {
-		case <-engine.Changes():
-		case <-engine.Context().Done():
+		case <-changes:
+		case <-w.Context().Done():
 		}
 	}
 }
 
-func haltError(now planning.Snapshot) error {
+func haltError(now workspace.Snapshot) error {
 	message, next := now.Halt.Message, "Nothing is lost: 'ultraplan --resume' goes on from here."
 	switch now.Halt.Kind {
 	case planning.LoggedOut:
@@ -104,12 +108,12 @@ func haltError(now planning.Snapshot) error {
 // narrator prints what has happened between one snapshot and the next.
 type narrator struct {
 	*app
-	was   planning.Snapshot
+	was   workspace.Snapshot
 	begun bool
 	told  map[string]int // the serial of each lane's last printed entry
 }
 
-func (n *narrator) tell(now planning.Snapshot) {
+func (n *narrator) tell(now workspace.Snapshot) {
 	for _, notice := range now.Notices[len(n.was.Notices):] {
 		n.warn("Note: %s", notice)
 	}
@@ -140,17 +144,17 @@ func (n *narrator) tell(now planning.Snapshot) {
 	n.was, n.begun = now, true
 }
 
-func (n *narrator) activity(now planning.Snapshot) {
+func (n *narrator) activity(now workspace.Snapshot) {
 	for _, lane := range slices.Sorted(maps.Keys(now.Activity)) {
-		entries := now.Activity[lane]
-		for i, entry := range entries {
-			if growing := entry.Kind == planning.Said && entry.Open && i == len(entries)-1; entry.Serial <= n.told[lane] || growing {
+		for _, entry := range now.Activity[lane] {
+			if entry.Serial <= n.told[lane] || entry.Growing() {
 				continue
 			}
 			n.told[lane] = entry.Serial
-			if entry.Kind == planning.Called {
-				n.progress("  %s: %s", lane, text.Line(entry.Tool+" "+entry.Text))
-			} else {
+			switch entry.Kind {
+			case conversation.Called, conversation.Warning:
+				n.progress("  %s: %s", lane, text.Line(entry.Call()))
+			default:
 				n.detail("  %s: %s", lane, text.Line(entry.Text))
 			}
 		}

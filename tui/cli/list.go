@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
 )
 
@@ -25,7 +24,7 @@ words. Nothing is changed.`,
   ultraplan list --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := repo.Open(".")
+			r, err := here()
 			if err != nil {
 				return badInput(err)
 			}

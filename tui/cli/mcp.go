@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/plan/repo"
 	"ultraplan/plan/serve"
 	"ultraplan/plan/store"
 )
@@ -22,14 +21,13 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "  claude mcp add ultraplan -- ultraplan mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			r, err := repo.Open(".")
+			r, err := here()
 			if err != nil {
 				return badInput(err)
 			}
-			home, _ := os.UserHomeDir() // without one, there are no earlier records to find
 			records := store.Untrusting(r.Root).Decisions()
 			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
-				records = serve.FolderAt(dir, home)
+				records = serve.FolderAt(dir, home())
 			}
 			if _, err := records.List(); err != nil {
 				return badInput(fmt.Errorf("folder for records: %w; --plans-dir can name another", err))
@@ -39,7 +37,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			a.detail("records go to %s", records.Path(""))
 			return serve.Run(cmd.Context(), a.stdin, a.stdout, serve.Options{
-				Root: r.Root, Records: records, Earlier: serve.OriginalFolders(home), Version: version(),
+				Root: r.Root, Records: records, Earlier: serve.OriginalFolders(home()), Version: version(),
 			})
 		},
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,38 +12,47 @@ import (
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
+	"ultraplan/tui/workspace"
 )
 
 // This file finds the repository and the store that a command means, and spells their paths.
 
-// workplace finds the repository and its store.
-func (a *app) workplace(added ...string) (*repo.Repo, store.Store, error) {
+// here is the repository that the user is in, with further readable folders.
+func here(added ...string) (*repo.Repo, error) {
 	r, err := repo.Open(".", added...)
-	if err != nil {
-		return nil, store.Store{}, badInput(err)
-	}
-	trust, err := a.trust()
-	return r, store.At(r.Root, trust), err
+	return r, badInput(err)
 }
 
-// current finds the repository, its store and the plan in it, of which there must be one.
-func (a *app) current() (planning.Snapshot, *repo.Repo, store.Store, error) {
-	r, plans, err := a.workplace()
+// optionsHere are the options for the plan of the repository that the user is in.
+func (c choice) optionsHere(added ...string) (workspace.Options, error) {
+	r, err := here(added...)
 	if err != nil {
-		return planning.Snapshot{}, nil, plans, err
+		return workspace.Options{}, err
 	}
-	now, err := planning.Look(plans, r)
+	return c.workspaceOptions(r)
+}
+
+// currentPlan reads the plan of the repository that the user is in, of which there must be one.
+func currentPlan(ctx context.Context) (workspace.Snapshot, store.Store, error) {
+	options, err := choice{}.optionsHere()
+	if err != nil {
+		return workspace.Snapshot{}, store.Store{}, err
+	}
+	now, err := workspace.Look(ctx, options)
 	if err == nil && now.Task == "" {
 		err = planning.ErrNoPlan
 	}
-	return now, r, plans, err
+	return now, options.Store(), err
+}
+
+// home is the user's home folder, or "".
+func home() string {
+	dir, _ := os.UserHomeDir() // without one, there are only fewer places to look
+	return dir
 }
 
 func whereToLook(task string) earlier.Options {
-	// Without either folder, there are only fewer places to look.
-	dir, _ := os.Getwd()
-	home, _ := os.UserHomeDir()
-	return earlier.Options{Dir: dir, Home: home, Task: task}
+	return earlier.Options{Dir: disk.At(".").Path(""), Home: home(), Task: task}
 }
 
 // checkedRepo is the repository that holds the plan, or else the one that the user is in.
@@ -50,9 +60,9 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 	if flags.root != "" {
 		return repo.At(flags.root, flags.added...)
 	}
-	here, err := repo.Open(".", flags.added...)
+	in, err := here(flags.added...)
 	if err != nil || name == "" || name == "-" {
-		return here, err
+		return in, err
 	}
 	dir := filepath.Dir(name)
 	isOwn := filepath.Base(dir) == store.FolderName
@@ -60,14 +70,13 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 		dir = filepath.Dir(dir)
 	}
 	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
-	home, _ := os.UserHomeDir()
-	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
-		if there.Root == here.Root {
-			return here, nil // it knows where the user stands
+	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home() && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
+		if there.Root == in.Root {
+			return in, nil // it knows where the user stands
 		}
 		return there, nil
 	}
-	return here, nil
+	return in, nil
 }
 
 // realPath is absolute, and free of symlinks.
@@ -79,7 +88,7 @@ func plannedRoot(args []string) string {
 	named, root := ".", ""
 	if len(args) > 0 {
 		named, root = args[0], args[0]
-	} else if in, err := repo.Open("."); err == nil {
+	} else if in, err := here(); err == nil {
 		root = in.Root
 	}
 	if disk.At(named).Exists(bundle.File) || !disk.At(root).Exists(store.FolderName+"/"+store.PlanFile) {
@@ -95,12 +104,6 @@ func workbenchRoot(folder disk.Folder) string {
 		return filepath.Dir(parent)
 	}
 	return ""
-}
-
-// trust is the user's own record of approvals.
-func (a *app) trust() (disk.Trust, error) {
-	state, err := disk.UserState()
-	return disk.NewTrust(state), err
 }
 
 // pasteable spells a path for a command that the user is to run.

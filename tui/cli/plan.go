@@ -13,10 +13,12 @@ import (
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/workspace"
 )
 
-// currentPlan is the value of a bare --resume.
-const currentPlan = "current"
+// resumeCurrent is the value of a bare --resume.
+const resumeCurrent = "current"
 
 type planFlags struct {
 	agentFlags
@@ -58,11 +60,11 @@ With no TASK, earlier plans are offered.`,
 	f := cmd.Flags()
 	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
 	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
-	f.Float64Var(&flags.budget, "budget", 0, "pause planning once it has cost `USD`")
+	f.Float64Var(&flags.budget, "budget", 0, "pause the agents once the plan has cost `USD`")
 	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
 	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or the one that 'list' calls `NAME`")
-	f.Lookup("resume").NoOptDefVal = currentPlan
+	f.Lookup("resume").NoOptDefVal = resumeCurrent
 	f.BoolVar(&flags.fresh, "fresh", false, "archive the current plan and start anew")
 	f.BoolVar(&flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
 	f.BoolVar(&flags.asJSON, "json", false, "as --headless, and print the result as JSON")
@@ -122,15 +124,12 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err != nil {
 		return err
 	}
-	r, plans, err := a.workplace(flags.added...)
+	options, err := chosen.optionsHere(flags.added...)
 	if err != nil {
 		return err
 	}
-	options, err := chosen.flowOptions(r, plans)
-	if err != nil {
-		return err
-	}
-	options.Budget, options.Headless = flags.budget, flags.headless || flags.asJSON || !a.terminal()
+	options.Budget.USD = flags.budget
+	options.Headless = flags.headless || flags.asJSON || !a.terminal()
 	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)
 	switch {
@@ -139,16 +138,16 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	case options.Headless:
 		return a.planHeadless(ctx, options, *opening, flags.asJSON)
 	}
-	return a.workbench(ctx, options, chosen, task, opening, flags.fresh)
+	return a.workbench(ctx, options, task, opening, flags.fresh)
 }
 
-// opening settles which plan to work on. It is nil if a person is to be asked.
-func (a *app) opening(ctx context.Context, options planning.Options, task planning.Task, flags planFlags) (*planning.Opening, error) {
-	if flags.resume != "" && flags.resume != currentPlan {
+// opening decides which plan to work on. It is nil if a person is to be asked.
+func (a *app) opening(ctx context.Context, options workspace.Options, task planning.Task, flags planFlags) (*workspace.Opening, error) {
+	if flags.resume != "" && flags.resume != resumeCurrent {
 		opening, err := namedPlan(ctx, options, flags.resume)
 		return &opening, badInput(err)
 	}
-	current, err := planning.Look(options.Store, options.Repo)
+	current, err := workspace.Look(ctx, options)
 	if err != nil && !flags.fresh {
 		return nil, err
 	}
@@ -163,37 +162,37 @@ func (a *app) opening(ctx context.Context, options planning.Options, task planni
 		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
 	case flags.resume != "":
 		if task.Quick && !current.Quick || task.Size != "" && task.Size != current.FixedSize {
-			a.warn("--quick and --size apply only to a new plan; s in the Explore tab changes the size of this one.")
+			a.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
 		}
 		if task.Text != "" && task.Text != current.Task {
 			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
-		return &planning.Opening{}, nil
+		return &workspace.Opening{}, nil
 	case task.Text != "" && (flags.fresh || !exists || current.Phase() == state.Done && task.Text != current.Task):
-		return &planning.Opening{Task: &task}, nil
+		return &workspace.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil
 	case task.Text == "" && (flags.fresh || !exists):
 		return nil, badInput(errors.New(`there is no task, and no terminal to ask for one; run: ultraplan "your task"`))
 	case task.Text == "" || task.Text == current.Task:
-		return &planning.Opening{}, nil
+		return &workspace.Opening{}, nil
 	}
 	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, or --fresh to archive it and plan the new task", headline(current.Task)))
 }
 
-func namedPlan(ctx context.Context, options planning.Options, name string) (planning.Opening, error) {
-	archived, notArchived := options.Store.FindArchived(name)
+func namedPlan(ctx context.Context, options workspace.Options, name string) (workspace.Opening, error) {
+	archived, notArchived := options.Store().FindArchived(name)
 	if notArchived == nil && archived == name {
-		return planning.Opening{Archived: name}, nil
+		return workspace.Opening{Archived: name}, nil
 	}
 	found, err := earlier.Find(ctx, options.Repo, whereToLook(""))
 	if err != nil {
-		return planning.Opening{}, err
+		return workspace.Opening{}, err
 	}
 	if i := slices.IndexFunc(found, func(p earlier.Plan) bool { return p.Name == name || p.Name == name+".md" }); i >= 0 {
-		return planning.Resume(options.Store, found[i])
+		return workspace.Resume(options.Store(), found[i])
 	}
-	return planning.Opening{Archived: archived}, notArchived
+	return workspace.Opening{Archived: archived}, notArchived
 }
 
 // headline is the first line of a task.

@@ -12,13 +12,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/bundle"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 	"ultraplan/tui/review"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
 // reviewFlags are the flags that `run` and `review` share.
@@ -52,7 +54,7 @@ printed, and --yes confirms it.`,
 			if err != nil {
 				return err
 			}
-			opened, err := a.openForReview(cmd.Context(), args)
+			opened, err := openForReview(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -63,11 +65,7 @@ printed, and --yes confirms it.`,
 	return cmd
 }
 
-func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
-	trust, err := a.trust()
-	if err != nil {
-		return nil, err
-	}
+func openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return nil, badInput(err)
@@ -77,13 +75,36 @@ func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review,
 		root = plannedRoot(args)
 	}
 	if root != "" {
-		return openPlannedBundle(ctx, root, trust)
+		return openPlannedBundle(ctx, root)
 	}
-	opened, err := bundle.Open(folder, trust)
+	opened, err := openBundle(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no %s in %s; name a bundle's folder, or make one with 'ultraplan run TASK'", bundle.File, short(folder.Path("")))
 	}
 	return opened, badInput(err)
+}
+
+// openPlannedBundle makes or refreshes the bundle of the approved plan at root. It keeps no lease.
+func openPlannedBundle(ctx context.Context, root string) (*bundle.Review, error) {
+	in, err := repo.At(root)
+	if err != nil {
+		return nil, err
+	}
+	options, err := choice{}.workspaceOptions(in)
+	if err != nil {
+		return nil, err
+	}
+	options.Headless = true
+	w, err := workspace.Open(ctx, options)
+	if folder := options.Store().Bundle(); errors.As(err, new(*journal.Busy)) && folder.Exists(bundle.File) {
+		// The process that has the plan keeps its bundle up to date.
+		return openBundle(folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	return w.Bundle()
 }
 
 // reviewFolder is the folder that was named, or else the one that is evidently meant.
@@ -98,28 +119,28 @@ func reviewFolder(args []string) (disk.Folder, error) {
 		}
 		return disk.At(dir), nil
 	}
-	here := disk.At(".")
-	in, err := repo.Open(".")
-	if err != nil || here.Exists(bundle.File) {
-		return here, err
+	dir := disk.At(".")
+	in, err := here()
+	if err != nil || dir.Exists(bundle.File) {
+		return dir, err
 	}
 	if workbench := store.Untrusting(in.Root).Bundle(); workbench.Exists(bundle.File) {
 		return workbench, nil
 	}
-	entries, err := here.Sub(bundle.Home).List()
+	entries, err := dir.Sub(bundle.Home).List()
 	var names []string
 	for _, entry := range entries {
-		if name := bundle.Home + "/" + entry.Name(); here.Sub(name).Exists(bundle.File) {
+		if name := bundle.Home + "/" + entry.Name(); dir.Sub(name).Exists(bundle.File) {
 			names = append(names, name)
 		}
 	}
 	switch len(names) {
 	case 0:
-		return here, err
+		return dir, err
 	case 1:
-		return here.Sub(names[0]), nil
+		return dir.Sub(names[0]), nil
 	}
-	return here, fmt.Errorf("there are %d bundles here; name one of %s", len(names), strings.Join(names, ", "))
+	return dir, fmt.Errorf("there are %d bundles here; name one of %s", len(names), strings.Join(names, ", "))
 }
 
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
@@ -156,16 +177,12 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, ofWorkbench bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var cost agent.Spent
-	defer func() { a.reportDiscoveryCost(cost) }()
+	searcher := chosen.searcher(ctx, conversation.Budget{USD: a.config.Budget})
+	defer a.endSearches(searcher)
 	host := &shell.Host{}
 	pane := review.New(ctx, host, opened, review.Options{
-		Agent: chosen.agent, Model: chosen.models.Discovery, PassEnv: chosen.passEnv, PlanIsExport: ofWorkbench,
+		Agent: chosen.agent, Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
 		OnConfirm: func(string) tea.Cmd { return tea.Quit },
-		OnSpent: func(spent agent.Spent) tea.Cmd {
-			cost = agent.Spent{USD: cost.USD + spent.USD, Subscription: spent.Subscription}
-			return nil
-		},
 	})
 	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))
 }

@@ -89,7 +89,8 @@ func (a *app) root() *cobra.Command {
 				return badInput(fmt.Errorf("-C %w; name a folder that exists", disk.Explain(dir, err)))
 			}
 		}
-		if a.config, err = loadConfig(); cmd.Annotations[toleratesBadConfig] != "" {
+		a.config, err = loadConfig()
+		if cmd.Annotations[toleratesBadConfig] != "" {
 			return nil
 		}
 		return badInput(err)

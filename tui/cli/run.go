@@ -10,17 +10,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/bundle"
 	"ultraplan/bundle/discover"
 	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
 type runFlags struct {
 	reviewFlags
 	timeout              timeoutFlag
+	budget               budgetFlag
 	sources, preset, out string
 }
 
@@ -46,6 +48,7 @@ Nothing is installed.`,
 		},
 	}
 	flags.bind(cmd)
+	flags.budget.bind(cmd, "the search")
 	flags.timeout.bind(cmd, "the search")
 	cmd.Flags().StringVar(&flags.sources, "sources", "", "`LIST` of places to search, from "+strings.Join(discover.Sources, ",")+" (default: the preset's)")
 	cmd.Flags().StringVar(&flags.preset, "preset", "wide", "`NAME` of a set of sources: wide for all, or local-only for none")
@@ -72,11 +75,15 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	if err != nil {
 		return err
 	}
-	trust, err := a.trust()
+	budget, err := flags.budget.of(state.Discovery)
 	if err != nil {
 		return err
 	}
-	in, err := repo.Open(".")
+	userState, err := disk.UserState()
+	if err != nil {
+		return err
+	}
+	in, err := here()
 	if err != nil {
 		return err
 	}
@@ -87,12 +94,12 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	found := bundle.Bundle{Task: task}
 	if chosen.agent == nil {
 		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
-	} else if found, err = a.discover(ctx, chosen, discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
+	} else if found, err = a.discover(ctx, chosen.searcher(ctx, budget), discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
 		release()
 		return err
 	}
 	found.Offer(bundle.Installed(in.Root))
-	created, err := bundle.Create(folder, trust, found)
+	created, err := bundle.Create(folder, disk.NewTrust(userState), found)
 	if err != nil {
 		return err
 	}
@@ -111,35 +118,42 @@ func newBundleFolder(out, task string) (folder disk.Folder, release func(), err 
 		}
 		return folder, func() {}, folder.Do(true, func(*os.Root) error { return nil })
 	}
-	home := disk.At(".").Sub(bundle.Home)
-	name, err := bundle.Reserve(home, task)
-	return home.Sub(name), func() {
-		_ = home.Remove(name)
-		_ = os.Remove(home.Path("")) // only if it is empty
+	parent := disk.At(".").Sub(bundle.Home)
+	name, err := bundle.Reserve(parent, task)
+	return parent.Sub(name), func() {
+		_ = parent.Remove(name)
+		_ = os.Remove(parent.Path("")) // only if it is empty
 	}, err
 }
 
-func (a *app) discover(ctx context.Context, chosen choice, request discover.Request) (bundle.Bundle, error) {
-	var cost agent.Spent
-	defer func() { a.reportDiscoveryCost(cost) }()
-	start := time.Now()
-	request.Model, request.PassEnv = chosen.models.Discovery, chosen.passEnv
-	request.Progress = func(line string) { a.progress("%4ds  %s", int(time.Since(start).Seconds()), text.Line(line)) }
-	request.Spent = func(spent agent.Spent) {
-		cost = agent.Spent{USD: cost.USD + spent.USD, Subscription: spent.Subscription}
-	}
-	found, err := discover.Run(ctx, chosen.agent, request)
-	if err != nil {
-		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
-		}
-		return found, fmt.Errorf("discovery: %w", err)
-	}
-	return found, nil
+// searcher is a workspace for discovery alone.
+func (c choice) searcher(ctx context.Context, budget conversation.Budget) *workspace.Workspace {
+	return workspace.ForDiscovery(ctx, workspace.Options{Agent: c.agent, Models: c.models, PassEnv: c.passEnv, Budget: budget})
 }
 
-func (a *app) reportDiscoveryCost(cost agent.Spent) {
+// discover runs the one search of a searcher.
+func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, request discover.Request) (bundle.Bundle, error) {
+	defer a.endSearches(searcher)
+	start := time.Now()
+	request.Progress = func(line string) { a.progress("%4ds  %s", int(time.Since(start).Seconds()), text.Line(line)) }
+	found, err := searcher.Discover(ctx, request)
 	switch {
+	case err == nil:
+		return found, nil
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
+	case conversation.IsOverBudget(err):
+		err = fmt.Errorf("%w; try again with a higher --budget", err)
+	case conversation.IsPause(err):
+		err = fmt.Errorf("%w; try again, or choose another --model", err)
+	}
+	return found, fmt.Errorf("discovery: %w", err)
+}
+
+// endSearches closes a searcher, and says what it cost.
+func (a *app) endSearches(searcher *workspace.Workspace) {
+	searcher.Close()
+	switch cost := searcher.DiscoveryCost(); {
 	case cost.USD == 0:
 	case cost.Subscription:
 		a.progress("Discovery used $%.2f at API prices, within your subscription.", cost.USD)

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent/planning"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/tui/workspace"
 )
 
 // status is the JSON of `status`, `approve` and a headless run.
@@ -35,7 +35,7 @@ type status struct {
 	Error    string        `json:"error,omitempty"`
 }
 
-func newStatus(now planning.Snapshot, plans store.Store) status {
+func newStatus(now workspace.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
@@ -61,7 +61,7 @@ func newStatus(now planning.Snapshot, plans store.Store) status {
 func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
 
 // nextStep is what to do now, with the command that does it.
-func nextStep(now planning.Snapshot) string {
+func nextStep(now workspace.Snapshot) string {
 	review, _ := now.Review()
 	switch phase := now.Phase(); {
 	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:
@@ -89,8 +89,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Short:   "Say where the current plan stands",
 		Example: "  ultraplan status --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			now, _, plans, err := a.current()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			now, plans, err := currentPlan(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
@@ -119,7 +118,7 @@ func findTaskList(args []string) (track.File, error) {
 		}
 		return track.File{Folder: disk.At(filepath.Dir(resolved)), Name: filepath.Base(resolved), State: state}, disk.Explain(path, err)
 	}
-	r, err := repo.Open(".")
+	r, err := here()
 	if err != nil {
 		return track.File{}, err
 	}

@@ -25,7 +25,9 @@ func recordedStamp(info *debug.BuildInfo) string {
 	if info == nil {
 		info = &debug.BuildInfo{}
 	}
-	release, commit, modified := "dev", "unknown", ""
+	release := "dev"
+	commit := "unknown"
+	modified := ""
 	if v := info.Main.Version; strings.HasPrefix(v, "v") && !strings.HasPrefix(v, "v0.0.0-") {
 		release = strings.TrimSuffix(v, "+dirty")
 	}

@@ -47,11 +47,13 @@ repository that holds it, or else the one that you are in.`,
 
 // viewOptions finds the plan and its repository as check does.
 func viewOptions(name string, flags checkFlags) (options viewer.Options, err error) {
-	if options.Repo, err = checkedRepo(name, flags); err != nil {
+	options.Repo, err = checkedRepo(name, flags)
+	if err != nil {
 		return options, err
 	}
 	plans := store.Untrusting(options.Repo.Root)
-	if options.Path = name; name == "" {
+	options.Path = name
+	if name == "" {
 		// The viewer follows links, which is right only for a path that the user named.
 		if _, err := plans.Plan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return options, err

@@ -99,7 +99,9 @@ func (d demo) Run() int {
 	fmt.Fprintln(os.Stderr, "The sample repository:", dir)
 	defer fmt.Fprintf(os.Stderr, afterwards, dir)
 	cmd := user.Command(dir, d.binary, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return fail(err)
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -20,6 +21,8 @@ type project struct {
 	dir  string
 	home string
 	env  []string
+
+	program string // if not the one under test
 }
 
 // newProject makes a git repository with files, by path, in its first commit.
@@ -121,7 +124,7 @@ func (p *project) commit(subject string) {
 
 // command prepares the program, for a test that connects its streams itself.
 func (p *project) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(p.t.Context(), binary, args...)
+	cmd := exec.CommandContext(p.t.Context(), cmp.Or(p.program, binary), args...)
 	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.env)
 	return cmd
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -38,6 +39,11 @@ func buildAndRun(m *testing.M) (int, error) {
 		binary = filepath.Join(dir, "ultraplan")
 		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "ultraplan").CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("build the program: %w\n%s", err, out)
+		}
+		if flag.Parse(); !testing.Short() {
+			if err := buildFirstRelease(); err != nil {
+				return 0, err
+			}
 		}
 		if err := os.Setenv(binaryVariable, binary); err != nil {
 			return 0, err

@@ -95,7 +95,7 @@ func (f *Form) actions() []keys.Action {
 	case f.draft.Typing:
 		previous.Keys = []string{"shift+tab"}
 		return []keys.Action{
-			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press esc and then u to leave it to the agent"),
+			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press "+keys.Back.Key()+" and then "+keys.FormDelegate.Key()+" to leave it to the agent"),
 			keys.Newline.Call(func() { f.Update(tea.PasteMsg{Content: "\n"}) }),
 			keys.Back.Call(func() { f.draft.Typing = false }).As("stop typing"),
 			previous,
@@ -108,7 +108,7 @@ func (f *Form) actions() []keys.Action {
 	}
 	return append([]keys.Action{
 		keys.FormToggle.Call(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
-			Unless(f.draft.Row >= f.textRow(), "press enter for this row"),
+			Unless(f.draft.Row >= f.textRow(), "press "+keys.FormChoose.Key()+" for this row"),
 		choose,
 		keys.FormType.Call(f.startTyping),
 		keys.FormDelegate.Do(f.delegate),
@@ -126,7 +126,9 @@ func (f *Form) startTyping()           { f.draft.Row, f.draft.Typing = f.textRow
 
 // turn shows a page, with the cursor on its answer so far.
 func (f *Form) turn(page int) {
-	f.draft.Page, f.draft.Row, f.draft.Typing = max(min(page, len(f.questions)), 0), 0, false
+	f.draft.Page = max(min(page, len(f.questions)), 0)
+	f.draft.Row = 0
+	f.draft.Typing = false
 	if f.summary() {
 		return
 	}

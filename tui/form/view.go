@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/plan/ask"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -29,7 +30,7 @@ func (f *Form) Rows(t theme.Theme, width, height int) []string {
 		rows = append(rows, t.Strong.Render(row))
 	}
 	if question.MultiSelect {
-		rows = append(rows, t.Muted.Render("Tick any number with space."))
+		rows = append(rows, t.Muted.Render("Tick any number with "+keys.FormToggle.Key()+"."))
 	}
 	rows = append(rows, "")
 	f.scroll.Reveal(0, 0, height)

@@ -38,6 +38,9 @@ func (g *group) bind(label, help string, keys ...string) Binding {
 	return b
 }
 
+// Key is the binding's first key, for a message.
+func (b Binding) Key() string { return b.Keys[0] }
+
 // Spelling lists the binding's keys for a person. A run of digits is a range.
 func (b Binding) Spelling() []string {
 	if n := len(b.Keys); n > 2 && b.Keys[0] == "1" {

@@ -14,8 +14,8 @@ import (
 	"ultraplan/tui/widget"
 )
 
-const (
-	busy    = "work is under way; p pauses it"
+var (
+	busy    = "work is under way; " + keys.StepPause.Key() + " pauses it"
 	noAgent = "there is no agent; do the step yourself and tick it"
 )
 
@@ -41,8 +41,8 @@ func (p *Pane) Actions() []keys.Action {
 	return slices.Concat(p.runActions(), p.stopActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.area.Height, p.checklist.move))
 }
 
-// did shows a command's result at once, without waiting for the change to come round.
-func (p *Pane) did(err error) {
+// report shows a command's result at once, without waiting for the change to come round.
+func (p *Pane) report(err error) {
 	p.host.Fail(err)
 	p.refresh()
 }
@@ -50,7 +50,8 @@ func (p *Pane) did(err error) {
 // slowly runs a command that may wait for a process, and after its success then, which may be nil.
 func (p *Pane) slowly(command func() error, then tea.Cmd) tea.Cmd {
 	return shell.Go(func() (struct{}, error) { return struct{}{}, command() }, func(_ struct{}, err error) tea.Cmd {
-		if p.did(err); err != nil {
+		p.report(err)
+		if err != nil {
 			return nil
 		}
 		return then
@@ -73,23 +74,23 @@ func (p *Pane) runActions() []keys.Action {
 	if !s.Untouched() {
 		start = start.As("go on")
 	}
-	verify := keys.StepVerify.Call(func() { p.did(p.run.Verify()) }).Unless(s.Busy(), busy).
+	verify := keys.StepVerify.Call(func() { p.report(p.run.Verify()) }).Unless(s.Busy(), busy).
 		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
-	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Hooks.Replan == nil, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
+	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Replan == nil, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	report := keys.StepReport.Call(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
 	start.Quiet = s.Stage == execute.Stuck
 	return []keys.Action{
 		start,
-		keys.StepFix.Call(func() { p.did(p.run.Fix()) }).Unless(s.Stage != execute.Failed, "no verification has failed").
+		keys.StepFix.Call(func() { p.report(p.run.Fix()) }).Unless(s.Stage != execute.Failed, "no verification has failed").
 			Unless(p.job.Agent == nil, "there is no agent").Unless(s.RoundsLeft == 0, "the agent has had its three rounds"),
 		report, verify, replan,
 	}
 }
 
 func (p *Pane) start() {
-	begin := func(tryFirst bool) func() { return func() { p.did(p.run.Start(tryFirst)) } }
+	begin := func(tryFirst bool) func() { return func() { p.report(p.run.Start(tryFirst)) } }
 	if !p.now.CanTry() {
 		begin(false)()
 		return
@@ -104,24 +105,24 @@ func (p *Pane) start() {
 func (p *Pane) rowActions() []keys.Action {
 	steps, at := p.steps(), p.checklist.cursor
 	edit := func(line int) keys.Action {
-		return keys.StepEdit.Do(func() tea.Cmd { return p.host.Edit(p.job.Folder.Path(track.ListFile), line, nil) }).Hidden()
+		return keys.StepEdit.Do(func() tea.Cmd { return p.host.Edit(p.job.Folder().Path(track.ListFile), line, nil) }).Hidden()
 	}
 	if at >= len(steps) {
 		item := p.now.Added[at-len(steps)]
 		return []keys.Action{
-			keys.StepTick.Call(func() { p.did(p.run.TickAdded(item)) }), keys.StepOpen.Call(func() { showItem(p.host, item) }), edit(item.Line),
+			keys.StepTick.Call(func() { p.report(p.run.TickAdded(item)) }), keys.StepOpen.Call(func() { showItem(p.host, item) }), edit(item.Line),
 		}
 	}
 	step, isFix := steps[at], at >= len(p.now.Steps)
 	const noBox = "a round of fixing is not a step of the plan"
-	tick := keys.StepTick.Call(func() { p.did(p.run.Tick(step.Number, step.State != execute.Done)) }).
+	tick := keys.StepTick.Call(func() { p.report(p.run.Tick(step.Number, step.State != execute.Done)) }).
 		Unless(isFix, noBox).Unless(step.State == execute.Running, busy)
 	tick.Quiet = p.job.Agent != nil
 	return []keys.Action{
 		tick,
 		keys.StepRetry.Call(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.job.Agent == nil, noAgent).
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
-		keys.StepSkip.Call(func() { p.did(p.run.Skip(step.Number)) }).Unless(isFix, noBox).
+		keys.StepSkip.Call(func() { p.report(p.run.Skip(step.Number)) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
 		keys.StepUndo.Call(func() { p.askToUndo(step) }).Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has edited no file"),
 		keys.StepOpen.Call(func() { p.showStep(step) }),

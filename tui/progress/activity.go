@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
@@ -16,7 +17,6 @@ import (
 const (
 	maxRows     = 8000
 	maxDiffRows = 30 // in the activity; a step's details have them all
-	maxSaying   = 8 << 10
 )
 
 // activity draws each entry of the feed once, so that a frame costs the same however long the run.
@@ -30,44 +30,53 @@ type activity struct {
 
 func (a *activity) view(t theme.Theme, preamble []string, s execute.Snapshot, width, height int) []string {
 	if width != a.width || !t.Same(a.theme) || a.seq == 0 {
-		a.rows, a.seq, a.width, a.theme = preamble, 0, width, t
+		*a = activity{scroll: a.scroll, rows: preamble, width: width, theme: t}
 	}
+	var growing []string
 	for _, entry := range s.Feed {
-		if entry.Seq > a.seq {
-			a.rows, a.seq = append(a.rows, entryRows(t, entry, width)...), entry.Seq
+		if entry.Growing() {
+			growing = entryRows(t, entry, width)
+		} else if entry.Serial > a.seq {
+			a.rows, a.seq = append(a.rows, entryRows(t, entry, width)...), entry.Serial
 		}
 	}
 	if len(a.rows) > maxRows {
 		a.rows = slices.Clone(a.rows[len(a.rows)-maxRows/2:])
 	}
 	rows := a.rows
-	if saying := strings.TrimSpace(s.Saying[max(len(s.Saying)-maxSaying, 0):]); saying != "" {
-		rows = slices.Concat(rows, entryRows(t, execute.Entry{Kind: execute.Said, Text: saying}, width))
+	if growing != nil {
+		rows = slices.Concat(rows, growing)
 	}
 	a.scroll.Tail = true
 	return a.scroll.View(t, rows, height)
 }
 
-func entryRows(t theme.Theme, entry execute.Entry, width int) []string {
+func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
 	safe := strings.TrimRight(text.Safe(entry.Text), " ")
 	switch entry.Kind {
-	case execute.Heading:
+	case conversation.Heading:
 		return append([]string{""}, widget.Wrap(t.Accent.Render(text.Line(strings.ReplaceAll(safe, "`", ""))), width)...)
-	case execute.Called:
-		return []string{widget.Fit(t.Muted.Render("› "+text.Line(safe)), width)}
-	case execute.Diff:
+	case conversation.Said:
+		if safe = strings.TrimSpace(safe); safe == "" {
+			return nil
+		}
+	case conversation.Called:
+		return []string{widget.Fit(t.Muted.Render("› "+text.Line(entry.Call())), width)}
+	case conversation.Failed:
+		return []string{widget.Fit(t.Muted.Render("› failed: "+text.Line(safe)), width)}
+	case conversation.Diff:
 		rows := fileDiffRows(t, entry.Text, width)
 		if more := len(rows) - maxDiffRows; more > 1 {
 			rows = append(rows[:maxDiffRows], t.Muted.Render(fmt.Sprintf("  … %d more rows in the step's details", more)))
 		}
 		return rows
-	case execute.Output:
+	case conversation.Output:
 		return widget.Hang(t.Border.Render("│ "), safe, width)
-	case execute.Success:
+	case conversation.Success:
 		return widget.Hang(t.Good.Render("✓ "), safe, width)
-	case execute.Warning:
+	case conversation.Warning:
 		return widget.Hang(t.Warn.Render("! "), safe, width)
-	case execute.Problem:
+	case conversation.Problem:
 		return widget.Hang(t.Bad.Render("✗ "), t.Bad.Render(text.Line(safe)), width)
 	}
 	return widget.Wrap(safe, width)

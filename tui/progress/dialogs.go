@@ -63,23 +63,23 @@ func (p *Pane) askToUndo(step execute.Step) {
 }
 
 func (p *Pane) showReport() {
-	file, err := p.job.Folder.ReadText(execute.ReportFile, text.MaxPlan)
+	file, err := p.job.Folder().ReadText(execute.ReportFile, text.MaxPlan)
 	if errors.Is(err, fs.ErrNotExist) {
 		p.host.Say("there is no report yet; it is written whenever work stops")
 	} else if !p.host.Fail(err) {
-		p.host.Show(shell.Dialog{Title: p.job.Folder.Path(execute.ReportFile), Body: text.Safe(file.Text)})
+		p.host.Show(shell.Dialog{Title: p.job.Folder().Path(execute.ReportFile), Body: text.Safe(file.Text)})
 	}
 }
 
 // ask opens a prompt whose half-typed text outlives esc and a crash.
 func (p *Pane) ask(prompt shell.Prompt) {
-	purpose, submit := prompt.Title+prompt.Hint, prompt.OnSubmit
-	prompt.Value = p.run.Draft(purpose)
-	prompt.OnChange = func(draft string) { p.host.Fail(p.run.KeepDraft(purpose, draft)) }
+	draft, submit := p.run.Draft(prompt.Title+prompt.Hint), prompt.OnSubmit
+	prompt.Value = draft.Text()
+	prompt.OnChange = func(typed string) { p.host.Fail(draft.Save(typed)) }
 	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
 		cmd, err := submit(value)
 		if err == nil {
-			p.host.Fail(p.run.KeepDraft(purpose, ""))
+			p.host.Fail(draft.Save(""))
 		}
 		return cmd, err
 	}

@@ -2,9 +2,7 @@
 package progress
 
 import (
-	"context"
 	"fmt"
-	"sync"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -12,6 +10,7 @@ import (
 	"ultraplan/plan/ask"
 	"ultraplan/plan/text"
 	"ultraplan/tui/form"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
@@ -19,13 +18,12 @@ import (
 // Pane is the screen of a run: the checklist, the live activity and the agent's requests.
 type Pane struct {
 	host *shell.Host
-	job  execute.Job
 	open func() (*execute.Run, error)
 	area shell.Area
 
-	opened      func() (*execute.Run, error) // waits for the latest call of open; nil before Init and after Close
-	run         *execute.Run                 // nil until it is open
-	err         error                        // why it could not be opened
+	job         execute.Job  // of the run
+	run         *execute.Run // nil until it is open
+	err         error        // why it could not be opened
 	now         execute.Snapshot
 	onOpen      func()
 	afterReplan tea.Cmd
@@ -38,34 +36,23 @@ type Pane struct {
 	refusing  bool          // the prompt for a reason is open
 }
 
-// New makes the pane of a job, which its Init opens in the background. Nothing
-// starts until the user says so. The owner must Close it, before making another
-// for the same folder too.
-func New(ctx context.Context, host *shell.Host, job execute.Job) *Pane {
-	return &Pane{host: host, job: job, open: func() (*execute.Run, error) { return execute.Open(ctx, job) }}
+// New makes the pane of the run that open gives, which Init calls in the background.
+// Nothing starts until the user says so.
+func New(host *shell.Host, open func() (*execute.Run, error)) *Pane {
+	return &Pane{host: host, open: open}
 }
 
 // Started makes the pane of an open run, and if it is ready starts it as the start
-// key would. Going back to planning quits. The run stays its caller's to close.
-func Started(host *shell.Host, job execute.Job, run *execute.Run) *Pane {
-	p := &Pane{host: host, job: job, open: func() (*execute.Run, error) { return run, nil }, afterReplan: tea.Quit}
+// key would. Going back to planning quits.
+func Started(host *shell.Host, run *execute.Run) *Pane {
+	p := New(host, func() (*execute.Run, error) { return run, nil })
+	p.afterReplan = tea.Quit
 	p.onOpen = func() {
-		if p.now.Stage == execute.Ready && p.now.Halt == nil && job.Agent != nil {
+		if p.now.Stage == execute.Ready && p.now.Halt == nil && p.job.Agent != nil {
 			p.start()
 		}
 	}
 	return p
-}
-
-// Close stops any work and waits for its processes.
-func (p *Pane) Close() {
-	if p.opened == nil {
-		return
-	}
-	if run, err := p.opened(); err == nil {
-		run.Close()
-	}
-	p.opened = nil
 }
 
 // Working reports whether a step or a verification is under way, even one that waits for the user.
@@ -73,17 +60,22 @@ func (p *Pane) Working() bool { return p.now.Busy() }
 
 // Init opens the run.
 func (p *Pane) Init() tea.Cmd {
-	p.opened, p.err = sync.OnceValues(p.open), nil
-	return shell.Go(p.opened, func(run *execute.Run, err error) tea.Cmd {
-		if p.run, p.err = run, err; err != nil {
+	p.err = nil
+	return shell.Go(p.open, func(run *execute.Run, err error) tea.Cmd {
+		p.run, p.err = run, err
+		if err != nil {
 			return nil
 		}
+		p.job = run.Job()
+		changes := run.Changes()
 		p.refresh()
 		if p.onOpen != nil {
 			p.onOpen()
 		}
-		// Closing the run closes its channel.
-		return shell.Follow(context.Background(), run.Changes(), func() tea.Cmd { p.refresh(); return nil })
+		return shell.Follow(run.Context(), changes, func() tea.Cmd {
+			p.refresh()
+			return nil
+		})
 	})
 }
 
@@ -104,16 +96,17 @@ func (p *Pane) present(request *execute.Request) {
 	if p.refusing {
 		p.host.Dismiss()
 	}
-	p.form, p.prompt, p.refusing = nil, widget.Scroll{}, false
+	p.form, p.prompt = nil, widget.Scroll{}
+	p.refusing = false
 	if request == nil || request.Questions == nil {
 		return
 	}
-	purpose := fmt.Sprint(request.Questions)
+	draft := p.run.Draft(fmt.Sprint(request.Questions))
 	p.form = form.New(request.Questions, form.Options{
-		Draft:    p.run.Draft(purpose),
-		OnChange: func(draft string) { p.host.Fail(p.run.KeepDraft(purpose, draft)) },
+		Draft:    draft.Text(),
+		OnChange: func(typed string) { p.host.Fail(draft.Save(typed)) },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd {
-			p.host.Fail(p.run.KeepDraft(purpose, ""))
+			p.host.Fail(draft.Save(""))
 			p.reply(request, execute.Reply{Answers: answers})
 			return nil
 		},
@@ -149,6 +142,9 @@ func (p *Pane) Typing() bool { return p.form != nil && p.form.Typing() }
 
 // Title implements shell.Pane.
 func (p *Pane) Title() string {
+	if p.run == nil {
+		return "Execute"
+	}
 	if p.job.Agent == nil {
 		return "Execute by hand"
 	}
@@ -160,7 +156,7 @@ func (p *Pane) Status() shell.Status {
 	s := p.now
 	switch {
 	case p.err != nil:
-		return shell.Status{Text: "The plan cannot be executed yet; x tries again", NeedsUser: true}
+		return shell.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
 	case p.run == nil:
 		return shell.Status{Text: "Looking at the working tree", Busy: true}
 	case p.form != nil:
@@ -180,19 +176,19 @@ func (p *Pane) waitsFor() string {
 	case s.Replanning:
 		return "The remaining steps have gone back to planning"
 	case s.Stage == execute.Finished:
-		return s.Summary() + ". o shows the report"
+		return s.Summary() + ". " + keys.StepReport.Key() + " shows the report"
 	case s.Stage == execute.Due:
-		return "No step is open; v runs the verification"
+		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
 	case s.Stage == execute.Failed && p.job.Agent != nil && s.RoundsLeft > 0:
-		return fmt.Sprintf("The verification failed; f hands its output to the agent (%s left)", text.Count(s.RoundsLeft, "round"))
+		return fmt.Sprintf("The verification failed; "+keys.StepFix.Key()+" hands its output to the agent (%s left)", text.Count(s.RoundsLeft, "round"))
 	case s.Stage == execute.Failed:
-		return "The verification failed; mend it, and v runs it again"
+		return "The verification failed; mend it, and " + keys.StepVerify.Key() + " runs it again"
 	case p.job.Agent == nil:
-		return fmt.Sprintf("No agent: do step %d yourself, and tick it with space", s.Next)
+		return fmt.Sprintf("No agent: do step %d yourself, and tick it with "+keys.StepTick.Key(), s.Next)
 	case s.Stage == execute.Stuck:
 		return fmt.Sprintf("Step %d is blocked; retry it with advice, skip it or undo it", s.Next)
 	case s.Untouched():
-		return "Ready; x starts"
+		return "Ready; " + keys.StepStart.Key() + " starts"
 	}
-	return fmt.Sprintf("Paused; x goes on at step %d", p.now.Next)
+	return fmt.Sprintf("Paused; "+keys.StepStart.Key()+" goes on at step %d", p.now.Next)
 }

@@ -45,7 +45,8 @@ func (t *tracker) Init() tea.Cmd {
 
 func (t *tracker) reload() {
 	list, err := t.file.Read()
-	if t.err = err; err != nil {
+	t.err = err
+	if err != nil {
 		return
 	}
 	// The cursor stays on its task when others come or go above it.
@@ -109,7 +110,7 @@ func (t *tracker) Status() shell.Status {
 func (t *tracker) View() string {
 	colours, width := t.area.Theme, t.area.Width
 	if len(t.list.Items) == 0 {
-		return strings.Join(widget.Wrap("There is no task in this file. Press e, and write one as: - [ ] what to do", width), "\n")
+		return strings.Join(widget.Wrap("There is no task in this file. Press "+keys.StepEdit.Key()+", and write one as: - [ ] what to do", width), "\n")
 	}
 	note := ""
 	if t.list.Complete() {

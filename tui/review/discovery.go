@@ -7,7 +7,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent"
 	"ultraplan/bundle"
 	"ultraplan/bundle/discover"
 	"ultraplan/plan/text"
@@ -44,14 +43,14 @@ func (p *Pane) startDiscovery() tea.Cmd {
 	}
 	request := discover.Request{
 		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true,
-		Model: p.Model, PassEnv: p.PassEnv, Dir: p.review.Folder().Path(""),
+		Dir:      p.review.Folder().Path(""),
 		Progress: func(line string) { send(func() tea.Cmd { d.activity = line; return nil }) },
-		Spent:    func(spent agent.Spent) { send(func() tea.Cmd { return p.spend(spent) }) },
 	}
+	searcher := p.Searcher()
 	go func() {
 		defer close(d.steps)
 		defer cancel()
-		found, err := discover.Run(ctx, p.Agent, request)
+		found, err := searcher.Discover(ctx, request)
 		send(func() tea.Cmd { return p.discovered(d, found, err) })
 	}()
 	return d.next()
@@ -64,13 +63,6 @@ func (d *discovery) next() tea.Cmd {
 		}
 		return tea.Batch(step(), d.next())
 	})
-}
-
-func (p *Pane) spend(spent agent.Spent) tea.Cmd {
-	if p.OnSpent == nil {
-		return nil
-	}
-	return p.OnSpent(spent)
 }
 
 func (p *Pane) stopDiscovery() {

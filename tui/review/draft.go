@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -18,29 +19,19 @@ import (
 // it outlives a dropped link. Its name depends on the text that it set out to
 // replace, so it is never laid over a newer one.
 type draft struct {
+	disk.Draft
 	bundle disk.Folder
-	name   string
 }
 
 const draftsFolder = ".drafts"
 
 func (p *Pane) draft(subject, original string) draft {
-	return draft{p.review.Folder(), text.Slug(subject) + "-" + text.Hash(subject + original)[:8] + ".md"}
+	name := text.Slug(subject) + "-" + text.Hash(subject + original)[:8] + ".md"
+	return draft{disk.Draft{Folder: p.review.Folder().Sub(draftsFolder), Name: name}, p.review.Folder()}
 }
-
-func (d draft) folder() disk.Folder { return d.bundle.Sub(draftsFolder) }
-
-func (d draft) path() string { return d.folder().Path(d.name) }
-
-func (d draft) read() (string, error) {
-	file, err := d.folder().ReadText(d.name, text.MaxPlan)
-	return file.Text, err
-}
-
-func (d draft) write(typed string) error { return d.folder().WriteUnsynced(d.name, []byte(typed)) }
 
 func (d draft) drop() error {
-	err := d.folder().Remove(d.name)
+	err := d.Save("")
 	// This fails, as it should, while the folder holds other drafts.
 	_ = d.bundle.Do(false, func(root *os.Root) error { return root.Remove(draftsFolder) })
 	return err
@@ -51,14 +42,16 @@ func (d draft) drop() error {
 func (p *Pane) editText(which bundle.Text) tea.Cmd {
 	original := *which.In(&p.bundle)
 	typing := p.draft(which.String(), original)
-	earlier, err := typing.read()
+	earlier, err := typing.Read()
 	if err != nil {
-		if earlier = original; p.host.Fail(typing.write(original)) {
+		earlier = original
+		// An editor needs a file, even for an empty text.
+		if p.host.Fail(typing.Save(cmp.Or(original, "\n"))) {
 			return nil
 		}
 	}
-	return p.host.Edit(typing.path(), 0, func() tea.Cmd {
-		edited, err := typing.read()
+	return p.host.Edit(typing.Path(), 0, func() tea.Cmd {
+		edited, err := typing.Read()
 		take := func() tea.Cmd { return p.takeText(which, original, edited, typing) }
 		discard := func() { p.host.Fail(typing.drop()) }
 		switch {
@@ -88,7 +81,7 @@ func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft
 		}
 	}
 	if err != nil {
-		p.host.Fail(fmt.Errorf("%w; your text is kept in %s", err, typing.path()))
+		p.host.Fail(fmt.Errorf("%w; your text is kept in %s", err, typing.Path()))
 	} else {
 		p.host.Fail(typing.drop())
 	}

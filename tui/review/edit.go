@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent/permit"
 	"ultraplan/bundle"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )
 
@@ -76,10 +77,10 @@ func (p *Pane) choose(menu shell.Menu, picked func(int)) {
 func (p *Pane) ask(title string, f field, what string, then func()) {
 	still, typing := p.guard(), p.draft(title, f.value)
 	prompt := shell.Prompt{Title: title, Hint: f.hint, Value: f.value}
-	if kept, err := typing.read(); err == nil && kept != f.value {
+	if kept, err := typing.Read(); err == nil && kept != f.value {
 		prompt.Value, prompt.Hint = kept, strings.TrimSpace(f.hint+"\nThis is what you had typed earlier.")
 	}
-	prompt.OnChange = func(typed string) { p.host.Fail(typing.write(typed)) }
+	prompt.OnChange = func(typed string) { p.host.Fail(typing.Save(typed)) }
 	prompt.OnSubmit = func(typed string) (tea.Cmd, error) {
 		if p.host.Fail(still()) {
 			return nil, nil
@@ -181,7 +182,7 @@ func commandField(tool bundle.Tool, i int) field {
 
 func checkName(typed string) error {
 	if typed == "" || strings.Contains(typed, "\n") {
-		return errors.New("a name is one line, and not empty; type one, or press esc")
+		return errors.New("a name is one line, and not empty; type one, or press " + keys.Back.Key())
 	}
 	return nil
 }

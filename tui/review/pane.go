@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/bundle"
+	"ultraplan/bundle/discover"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
@@ -17,10 +18,10 @@ import (
 
 // Options connect the pane to its screen. The callbacks may be nil, and are called where state may change.
 type Options struct {
-	// Agent, which may be nil, states its caveats and runs discovery.
-	Agent   agent.Agent
-	Model   string // for discovery
-	PassEnv []string
+	// Agent, which may be nil, states its caveats.
+	Agent agent.Agent
+	// Searcher gives what runs discovery with that agent.
+	Searcher func() Searcher
 	// PlanIsExport means that the plan is a copy of plan.md, and is not edited here.
 	PlanIsExport bool
 	// Empty is shown while there is no review.
@@ -29,9 +30,13 @@ type Options struct {
 	// OnConfirm is called when the user confirms in this pane.
 	OnConfirm func(hash string) tea.Cmd
 	// OnStanding is called when a confirmation comes or goes by any means, such as an
-	// edit, an undo or another review. The hash is "" if none stands.
-	OnStanding func(hash string) tea.Cmd
-	OnSpent    func(agent.Spent) tea.Cmd
+	// edit, an undo or another review.
+	OnStanding func()
+}
+
+// Searcher runs a discovery, and waits for it.
+type Searcher interface {
+	Discover(ctx context.Context, request discover.Request) (bundle.Bundle, error)
 }
 
 // Pane is a shell.Pane.
@@ -65,7 +70,8 @@ func New(ctx context.Context, host *shell.Host, review *bundle.Review, options O
 // SetReview shows another review, or none. The cursor and the filter stay, and so
 // does a discovery under way, unless the review is nil.
 func (p *Pane) SetReview(review *bundle.Review) tea.Cmd {
-	if p.review, p.broken = review, nil; review == nil {
+	p.review, p.broken = review, nil
+	if review == nil {
 		p.stopDiscovery()
 		p.list, p.filter = list{}, nil
 	}
@@ -95,7 +101,8 @@ func (p *Pane) Init() tea.Cmd {
 func (p *Pane) reload() tea.Cmd {
 	wasBroken := p.broken != nil
 	var changed bool
-	if changed, p.broken = p.review.Reload(); !changed && p.broken == nil && !wasBroken {
+	changed, p.broken = p.review.Reload()
+	if !changed && p.broken == nil && !wasBroken {
 		return nil
 	}
 	return p.changed()
@@ -104,21 +111,24 @@ func (p *Pane) reload() tea.Cmd {
 // changed takes in the review's present content.
 func (p *Pane) changed() tea.Cmd {
 	was := p.confirmed
-	switch p.refresh(); {
-	case was == p.confirmed || p.OnStanding == nil:
-		return nil
-	case p.confirmed:
-		return p.OnStanding(p.review.Hash())
+	p.refresh()
+	if was != p.confirmed && p.OnStanding != nil {
+		p.OnStanding()
 	}
-	return p.OnStanding("")
+	return nil
 }
 
 func (p *Pane) refresh() {
-	p.bundle, p.risks, p.caveats, p.confirmed = bundle.Bundle{}, nil, nil, false
+	p.bundle = bundle.Bundle{}
+	p.risks = nil
+	p.caveats = nil
+	p.confirmed = false
 	if p.review == nil {
 		return
 	}
-	p.bundle, p.risks, p.confirmed = p.review.Bundle(), p.review.Risks(), p.review.Confirmed()
+	p.bundle = p.review.Bundle()
+	p.risks = p.review.Risks()
+	p.confirmed = p.review.Confirmed()
 	if p.Agent != nil {
 		grant, _ := p.review.Grant()
 		p.caveats = agent.Caveats(p.Agent, grant.Rules)

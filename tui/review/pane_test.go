@@ -126,12 +126,7 @@ func (cautious) Caveats(rules agent.Rules) []string {
 
 func TestAsAWorkbenchTab(t *testing.T) {
 	withdrawn := 0
-	d := drive(t, nil, Options{Agent: cautious{}, PlanIsExport: true, Empty: "Approve first.", OnStanding: func(hash string) tea.Cmd {
-		if hash == "" {
-			withdrawn++
-		}
-		return nil
-	}})
+	d := drive(t, nil, Options{Agent: cautious{}, PlanIsExport: true, Empty: "Approve first.", OnStanding: func() { withdrawn++ }})
 	d.shows("Approve first.")
 	review := create(t, large(5))
 	if err := review.Confirm(); err != nil {

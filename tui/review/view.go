@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/bundle"
 	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
 
@@ -86,7 +87,7 @@ func (p *Pane) listRows(width, height int) []string {
 	t, rows := p.area.Theme, make([]string, height)
 	visible, first := p.list.window(height)
 	if len(visible) == 0 {
-		rows[0] = t.Muted.Render("Nothing matches; esc shows everything.")
+		rows[0] = t.Muted.Render("Nothing matches; " + keys.Back.Key() + " shows everything.")
 	}
 	for i, r := range visible {
 		if r.heading {
@@ -100,13 +101,17 @@ func (p *Pane) listRows(width, height int) []string {
 
 func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
 	t := p.area.Theme
-	box, boxStyle, style := "", t.Good, t.Code.UnsetForeground()
+	box := ""
+	boxStyle := t.Good
+	style := t.Code.UnsetForeground()
 	switch {
 	case !switchable(entry.Section):
 	case entry.Enabled:
 		box = "[x] "
 	default:
-		box, boxStyle, style = "[ ] ", t.Muted, t.Muted
+		box = "[ ] "
+		boxStyle = t.Muted
+		style = t.Muted
 	}
 	name, tag := p.shortName(entry), text.Line(entry.Kind)
 	if entry.Section == bundle.Rules {
@@ -148,7 +153,7 @@ func (p *Pane) preview(width, height int) []string {
 		all = append(all, part.rows(p.area.Theme, width)...)
 	}
 	if copy(rows, all); len(all) > height {
-		rows[height-1] = p.area.Theme.Muted.Render("… enter shows the rest")
+		rows[height-1] = p.area.Theme.Muted.Render("… " + keys.BundleOpen.Key() + " shows the rest")
 	}
 	return rows
 }

@@ -29,7 +29,25 @@ func (h *Host) Fail(err error) bool {
 }
 
 // Show opens a dialog, in place of any that is open.
-func (h *Host) Show(d Dialog) { h.modal = &dialogModal{Dialog: d, host: h} }
+func (h *Host) Show(d Dialog) Shown {
+	h.modal = &dialogModal{Dialog: d, host: h}
+	return Shown{host: h, modal: h.modal}
+}
+
+// Shown is a dialog that was opened.
+type Shown struct {
+	host  *Host
+	modal modal
+}
+
+// Dismiss closes the dialog, and reports whether it was still open.
+func (s Shown) Dismiss() bool {
+	open := s.host.modal == s.modal
+	if open {
+		s.host.Dismiss()
+	}
+	return open
+}
 
 // Confirm asks for y or n. The body must be safe to show.
 func (h *Host) Confirm(title, body, verb string, yes func() tea.Cmd) {

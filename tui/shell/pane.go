@@ -59,8 +59,8 @@ type Screen interface {
 	Pane
 	// Badge is a short styled note for the right end of the footer.
 	Badge() string
-	// Settle is called after every key and message, to catch up with what they changed.
-	Settle() tea.Cmd
+	// Refresh is called after every key and message, to catch up with what they changed.
+	Refresh() tea.Cmd
 }
 
 // Frame draws a pane in its box, given the area inside it.
@@ -80,9 +80,9 @@ type alone struct {
 	inner            Area
 }
 
-func (a *alone) Title() string   { return a.command + " " + a.subject }
-func (a *alone) Badge() string   { return "" }
-func (a *alone) Settle() tea.Cmd { return nil }
+func (a *alone) Title() string    { return a.command + " " + a.subject }
+func (a *alone) Badge() string    { return "" }
+func (a *alone) Refresh() tea.Cmd { return nil }
 
 func (a *alone) Layout(area Area) tea.Cmd {
 	a.inner = Area{Theme: area.Theme, Width: area.Width - widget.BoxWidth, Height: area.Height - widget.BoxHeight - 1, Focused: true}

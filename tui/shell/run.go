@@ -59,13 +59,15 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.route(msg), m.screen.Settle(), m.followStatus())
+	return m, tea.Batch(m.route(msg), m.screen.Refresh(), m.followStatus())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height, m.host.columns = msg.Width, msg.Height, msg.Width
+		m.width = msg.Width
+		m.height = msg.Height
+		m.host.columns = msg.Width
 		return m.layout()
 	case tea.BackgroundColorMsg:
 		if next := theme.New(msg.IsDark()); m.askBackground && !next.Same(m.theme) {
@@ -137,10 +139,11 @@ func (m *model) actions() []keys.Action {
 }
 
 func (m *model) toggleMouse() {
-	if m.mouse = !m.mouse; m.mouse {
+	m.mouse = !m.mouse
+	if m.mouse {
 		m.host.Say("the wheel scrolls the panes again")
 	} else {
-		m.host.Say("the terminal has the mouse, so you can select text; M takes it back")
+		m.host.Say("the terminal has the mouse, so you can select text; " + keys.Mouse.Key() + " takes it back")
 	}
 }
 

@@ -58,7 +58,8 @@ func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Terminal {
 		term.emulator.SetForegroundColor(color.Black)
 	}
 	var err error
-	if term.pty, err = pty.StartWithSize(cmd, winsize(width, height)); err != nil {
+	term.pty, err = pty.StartWithSize(cmd, winsize(width, height))
+	if err != nil {
 		t.Fatalf("start %s in a terminal: %v", cmd.Path, err)
 	}
 	go term.show()

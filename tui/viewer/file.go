@@ -59,7 +59,8 @@ func (f *file) reload() {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.problem = err.Error(); errors.Is(err, fs.ErrNotExist) {
+	f.problem = err.Error()
+	if errors.Is(err, fs.ErrNotExist) {
 		f.problem = f.name + " is gone. This is its last text, until it is back."
 	}
 }

@@ -18,21 +18,20 @@ type notebook struct {
 	Comments []comment.Comment `json:"comments"`
 	Draft    comment.Comment   `json:"draft"`
 
-	seen   int
-	folder disk.Folder
-	name   string
+	seen int
+	copy disk.Draft
 }
 
 func openNotebook(state disk.Folder, planPath string) (*notebook, error) {
-	n := &notebook{seen: 1, folder: state.Sub("view"), name: text.Hash(planPath)[:32] + ".json"}
-	data, err := n.folder.Read(n.name)
+	n := &notebook{seen: 1, copy: disk.Draft{Folder: state.Sub("view"), Name: text.Hash(planPath)[:32] + ".json"}}
+	data, err := n.copy.Read()
 	if errors.Is(err, fs.ErrNotExist) {
 		return n, nil
 	} else if err != nil {
 		return n, err
 	}
-	if err := json.Unmarshal(data, n); err != nil {
-		return n, fmt.Errorf("the comments kept in %s cannot be read: %w", n.folder.Path(n.name), err)
+	if err := json.Unmarshal([]byte(data), n); err != nil {
+		return n, fmt.Errorf("the comments kept in %s cannot be read: %w", n.copy.Path(), err)
 	}
 	// The revisions of that run are gone, so these comments are found by their quotes.
 	for i := range n.Comments {
@@ -51,10 +50,10 @@ func (n *notebook) keep() error {
 	if err != nil {
 		return err
 	}
-	return n.folder.WriteUnsynced(n.name, data)
+	return n.copy.Save(string(data))
 }
 
-func (n *notebook) forget() error { return n.folder.Remove(n.name) }
+func (n *notebook) forget() error { return n.copy.Save("") }
 
 // all is the comments, with the one being typed.
 func (n *notebook) all() []comment.Comment {

@@ -98,7 +98,8 @@ func (v *Viewer) reload() tea.Cmd {
 func (v *Viewer) show() tea.Cmd {
 	content := v.backend.content()
 	content.Comments, content.Seen = v.backend.Comments, v.backend.seen
-	if content.Checking = v.reportOf != content.Revision; !content.Checking {
+	content.Checking = v.reportOf != content.Revision
+	if !content.Checking {
 		content.Report = v.report
 	}
 	if v.checkOf != content.Revision {

@@ -17,9 +17,13 @@ const (
 // Box draws content in a titled frame of exactly width by height. The focused
 // frame is heavy as well as coloured.
 func Box(t theme.Theme, title, content string, width, height int, focused bool) []string {
-	edge, label, parts := t.Border, t.Muted, strings.Split("╭ ╮ ╰ ╯ ─ │", " ")
+	edge := t.Border
+	label := t.Muted
+	parts := strings.Split("╭ ╮ ╰ ╯ ─ │", " ")
 	if focused {
-		edge, label, parts = t.Accent.UnsetBold(), t.Accent, strings.Split("┏ ┓ ┗ ┛ ━ ┃", " ")
+		edge = t.Accent.UnsetBold()
+		label = t.Accent
+		parts = strings.Split("┏ ┓ ┗ ┛ ━ ┃", " ")
 	}
 	title = ansi.Truncate(" "+title+" ", max(width-3, 0), "… ")
 	rule := func(n int) string { return strings.Repeat(parts[4], max(n, 0)) }

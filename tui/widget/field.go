@@ -19,8 +19,13 @@ type Field struct{ area textarea.Model }
 // NewField returns a focused field.
 func NewField(placeholder, value string) *Field {
 	area := textarea.New()
-	area.Prompt, area.Placeholder, area.ShowLineNumbers = "", placeholder, false
-	area.CharLimit, area.DynamicHeight, area.MinHeight, area.MaxContentHeight = 0, true, 1, far
+	area.Prompt = ""
+	area.Placeholder = placeholder
+	area.ShowLineNumbers = false
+	area.CharLimit = 0
+	area.DynamicHeight = true
+	area.MinHeight = 1
+	area.MaxContentHeight = far
 	area.KeyMap.InsertNewline.SetKeys(keys.Newline.Keys...)
 	area.KeyMap.Paste.SetEnabled(false) // it would read this machine's clipboard, not the user's
 	f := &Field{area: area}

@@ -15,32 +15,33 @@ import (
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
 )
 
-// desk is what the tabs share: the engine to command, and its latest snapshot to draw.
-type desk struct {
-	host   *shell.Host
-	engine *planning.Engine // nil while the plan opens
-	now    planning.Snapshot
-	stale  bool
+// openPlan is what the tabs share: the workspace to command, and its latest snapshot to draw.
+type openPlan struct {
+	host      *shell.Host
+	workspace *workspace.Workspace // nil while the plan opens
+	now       workspace.Snapshot
+	stale     bool
 }
 
-// did takes the result of a command, and reports whether it went well.
-func (d *desk) did(err error) bool {
+// report takes the result of a command, and reports whether it went well.
+func (d *openPlan) report(err error) bool {
 	d.stale = true
 	return !d.host.Fail(err)
 }
 
-// bench is the screen of one plan: a tab for each phase, and the plan beside it.
-type bench struct {
-	desk
+// workbench is the screen of one plan: a tab for each phase, and the plan beside it.
+type workbench struct {
+	openPlan
 	app    *App
 	ctx    context.Context
 	cancel context.CancelFunc
-	opened func() (*planning.Engine, error)
+	opened func() (*workspace.Workspace, error)
 
 	interview *interviewTab
-	after     *aftermath
+	execution *executionTabs
 	tabs      []shell.Pane // by phase
 	plan      *reader.Pane
 
@@ -55,55 +56,60 @@ type bench struct {
 	halt    *planning.Halt
 }
 
-func newBench(a *App, opening planning.Opening) *bench {
-	b := &bench{desk: desk{host: a.host}, app: a}
+func newWorkbench(a *App, opening workspace.Opening) *workbench {
+	b := &workbench{openPlan: openPlan{host: a.host}, app: a}
 	b.ctx, b.cancel = context.WithCancel(a.ctx)
 	if opening.Task != nil {
 		b.now.Task = opening.Task.Text
 	}
-	b.now.Repo = a.options.Flow.Repo
-	if agent := a.options.Flow.Agent; agent != nil {
+	b.now.Repo = a.options.Workspace.Repo
+	if agent := a.options.Workspace.Agent; agent != nil {
 		b.now.AgentName = agent.Name()
 	}
-	b.interview, b.after = &interviewTab{tab: tab{desk: &b.desk}}, newAftermath(b)
+	b.interview, b.execution = &interviewTab{tab: tab{openPlan: &b.openPlan}}, newExecutionTabs(b)
 	b.tabs = []shell.Pane{
 		b.interview,
-		&exploreTab{tab: tab{desk: &b.desk}},
-		&designTab{tab: tab{desk: &b.desk}},
-		&writingTab{tab: tab{desk: &b.desk}},
-		&validateTab{tab: tab{desk: &b.desk}},
-		b.after.bundle,
-		b.after.waiting,
+		&exploreTab{tab: tab{openPlan: &b.openPlan}},
+		&designTab{tab: tab{openPlan: &b.openPlan}},
+		&writingTab{tab: tab{openPlan: &b.openPlan}},
+		&validateTab{tab: tab{openPlan: &b.openPlan}},
+		b.execution.bundle,
+		b.execution.waiting,
 	}
 	b.plan = b.newReader()
 	return b
 }
 
-func (b *bench) newReader() *reader.Pane {
-	backend := planBackend{Engine: b.engine}
+func (b *workbench) newReader() *reader.Pane {
+	backend := planBackend{Workspace: b.workspace}
 	return reader.New(b.host, reader.Options{Path: b.planPath(), Repo: b.now.Repo, Backend: backend, Lead: backend})
 }
 
-func (b *bench) planPath() string { return b.app.options.Flow.Store.PlanPath() }
+func (b *workbench) planPath() string { return b.app.options.Workspace.Store().PlanPath() }
 
-// enter opens the plan in the background.
-func (b *bench) enter(options planning.Options, opening planning.Opening, failed func(error) tea.Cmd) tea.Cmd {
-	b.opened = sync.OnceValues(func() (*planning.Engine, error) { return planning.Enter(b.ctx, options, opening) })
-	return shell.Go(b.opened, func(engine *planning.Engine, err error) tea.Cmd {
+// enter opens the plan in the background, after closing the previous one, which may be nil.
+func (b *workbench) enter(previous *workbench, options workspace.Options, opening workspace.Opening, failed func(error) tea.Cmd) tea.Cmd {
+	b.opened = sync.OnceValues(func() (*workspace.Workspace, error) {
+		if previous != nil {
+			previous.close()
+		}
+		return workspace.Enter(b.ctx, options, opening)
+	})
+	return shell.Go(b.opened, func(opened *workspace.Workspace, err error) tea.Cmd {
 		if err != nil {
 			return failed(err)
 		}
-		b.engine, b.now, b.stale = engine, engine.Snapshot(), true
+		changes := shell.Follow(opened.Context(), opened.Changes(), func() tea.Cmd {
+			b.stale = true
+			return nil
+		})
+		b.workspace, b.now = opened, opened.Snapshot()
+		b.stale = true
 		b.plan, b.layout = b.newReader(), layout{}
 		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
-		context.AfterFunc(engine.Context(), func() {
-			if engine.Snapshot().TakenOver {
-				b.app.options.OnTakenOver()
-			}
-		})
-		changes := shell.Follow(engine.Context(), engine.Changes(), func() tea.Cmd { b.stale = true; return nil })
-		cmds := []tea.Cmd{b.Settle(), b.plan.Init(), b.after.bundle.Init(), changes}
-		if !b.now.Watching && b.engine.Draft(messageDraft) != "" && !b.host.Engaged() {
+		b.app.options.OnOpen(opened)
+		cmds := []tea.Cmd{b.Refresh(), b.plan.Init(), b.execution.bundle.Init(), changes}
+		if !b.now.Watching && b.workspace.Draft(messageDraft) != "" && !b.host.Engaged() {
 			b.compose()
 		}
 		b.seeking = opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == ""
@@ -112,7 +118,7 @@ func (b *bench) enter(options planning.Options, opening planning.Opening, failed
 }
 
 // findRelated looks for earlier plans once the survey is in, so that it delays neither that nor the first frame.
-func (b *bench) findRelated() tea.Cmd {
+func (b *workbench) findRelated() tea.Cmd {
 	if !b.seeking || b.now.Survey == nil {
 		return nil
 	}
@@ -130,27 +136,27 @@ func (b *bench) findRelated() tea.Cmd {
 	})
 }
 
-func (b *bench) close() {
-	b.after.close()
+// close waits until the plan's work has stopped and is saved. It may be called from any goroutine.
+func (b *workbench) close() {
 	b.cancel()
-	if engine, err := b.opened(); err == nil {
-		engine.Close()
+	if opened, err := b.opened(); err == nil {
+		opened.Close()
 	}
 }
 
-func (b *bench) Init() tea.Cmd { return nil }
+func (b *workbench) Init() tea.Cmd { return nil }
 
-func (b *bench) focused() shell.Pane {
+func (b *workbench) focused() shell.Pane {
 	if b.onPlan {
 		return b.plan
 	}
 	return b.tabs[b.tab]
 }
 
-func (b *bench) Typing() bool { return b.engine != nil && b.focused().Typing() }
+func (b *workbench) Typing() bool { return b.workspace != nil && b.focused().Typing() }
 
-func (b *bench) Update(msg tea.Msg) tea.Cmd {
-	if b.engine == nil {
+func (b *workbench) Update(msg tea.Msg) tea.Cmd {
+	if b.workspace == nil {
 		return nil
 	}
 	if wheel, ok := msg.(tea.MouseWheelMsg); ok && b.layout.split {
@@ -169,25 +175,26 @@ func (b *bench) Update(msg tea.Msg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// Settle takes a new snapshot if there may be one, and brings every pane up to date.
-func (b *bench) Settle() tea.Cmd {
-	if b.engine == nil {
+// Refresh takes a new snapshot if there may be one, and brings every pane up to date.
+func (b *workbench) Refresh() tea.Cmd {
+	if b.workspace == nil {
 		return nil
 	}
 	var cmds []tea.Cmd
 	if b.stale {
 		wasApproved := b.now.Approved()
-		if b.stale, b.now = false, b.engine.Snapshot(); wasApproved && !b.now.Approved() {
+		b.stale, b.now = false, b.workspace.Snapshot()
+		if wasApproved && !b.now.Approved() {
 			b.host.Say("The approval is withdrawn.")
 		}
 		b.interview.refresh()
-		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.after.refresh(), b.findRelated())
+		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.execution.refresh(), b.findRelated())
 		if notices := b.now.Notices[b.noticed:]; len(notices) > 0 {
 			b.noticed += len(notices)
 			b.host.Say(strings.Join(notices, ". "))
 		}
 	}
-	b.after.guard()
+	b.execution.lockBundle()
 	b.follow()
 	return tea.Batch(append(cmds, b.arrange())...)
 }
@@ -200,7 +207,7 @@ type place struct {
 }
 
 // wanted is where the work is, or where it needs the user.
-func (b *bench) wanted() place {
+func (b *workbench) wanted() place {
 	now := b.now
 	review, reviewed := now.Review()
 	switch phase := now.Phase(); {
@@ -217,22 +224,25 @@ func (b *bench) wanted() place {
 }
 
 // follow goes along with the work, but never while the user is typing or in a dialog.
-func (b *bench) follow() {
+func (b *workbench) follow() {
 	if b.host.Engaged() || b.Typing() {
 		return
 	}
 	if wanted := b.wanted(); wanted != b.visited {
 		// Approving is done from the plan, and what follows it is not.
 		b.pinned = b.pinned && wanted.tab < state.Bundle
-		b.visited, b.tab, b.onPlan = wanted, wanted.tab, wanted.onPlan || b.pinned && b.onPlan
+		b.visited, b.tab = wanted, wanted.tab
+		b.onPlan = wanted.onPlan || b.pinned && b.onPlan
 	}
 	if halt := b.now.Halt; halt != b.halt {
-		if b.halt = halt; halt != nil && halt.Kind == planning.Stalled {
+		b.halt = halt
+		if halt != nil && halt.Kind == planning.Stalled {
 			b.compose()
 		}
 	}
 }
 
-func (b *bench) goTo(tab state.Phase) {
-	b.tab, b.onPlan, b.pinned = tab, false, false
+func (b *workbench) goTo(tab state.Phase) {
+	b.tab = tab
+	b.onPlan, b.pinned = false, false
 }

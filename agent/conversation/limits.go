@@ -1,0 +1,91 @@
+package conversation
+
+import (
+	"cmp"
+	"fmt"
+
+	"ultraplan/agent"
+	"ultraplan/plan/text"
+)
+
+// The limits on one Run, past which it makes no progress.
+const (
+	maxRepeats  = 10  // calls in a row, each the same as an earlier one
+	maxCutShort = 4   // answers that end at the limit on their length
+	maxRequests = 200 // unless a budget bounds them
+)
+
+// turnLimits follows the events of one Run, and says when it must pause.
+type turnLimits struct {
+	meter     *Meter
+	priced    bool // a cost has been reported, so a budget can hold
+	requests  int
+	cutShort  int
+	openCalls int
+	sinceCall int // answers since the last call; an agent may ask again by itself
+	repeats   int
+	calls     map[string]bool // the hash of each call so far
+}
+
+func newTurnLimits(meter *Meter) *turnLimits {
+	return &turnLimits{meter: meter, calls: map[string]bool{}}
+}
+
+// observe returns a *Pause if the turn must stop at this event.
+func (l *turnLimits) observe(event agent.Event) error {
+	var stuck error
+	goesOn := false
+	switch event := event.(type) {
+	case agent.Spent:
+		l.priced = l.priced || event.USD > 0
+	case agent.Responded:
+		stuck = l.countResponse(event)
+		if event.CutShort {
+			return cmp.Or(l.meter.Check(), stuck) // it has made no call that is worth finishing
+		}
+		goesOn = l.sinceCall > 2
+	case agent.ToolStarted:
+		l.openCalls++
+		l.sinceCall = 0
+		stuck = l.countCall(event.Call)
+	case agent.ToolEnded:
+		l.openCalls--
+	default:
+		return nil
+	}
+	return cmp.Or(l.meter.checkTurn(goesOn || l.openCalls > 0), stuck)
+}
+
+func (l *turnLimits) countResponse(response agent.Responded) error {
+	l.requests++
+	l.sinceCall++
+	if response.CutShort {
+		l.cutShort++
+	}
+	switch bounded := l.priced && l.meter.budget.USD > 0; {
+	case l.cutShort >= maxCutShort:
+		return noProgress("%d of its answers were cut short at the limit on their length", l.cutShort)
+	case l.requests >= maxRequests && !bounded:
+		return noProgress("it made %d model requests in one turn, which is the ceiling without a budget", l.requests)
+	}
+	return nil
+}
+
+func (l *turnLimits) countCall(call agent.Call) error {
+	hash := text.Hash(call.Tool + "\x00" + call.Path + "\x00" + call.Command + "\x00" + string(call.Input))
+	if !l.calls[hash] {
+		l.calls[hash] = true
+		l.repeats = 0
+		return nil
+	}
+	l.repeats++
+	if l.repeats < maxRepeats {
+		return nil
+	}
+	last := text.Clip(text.Line(call.Tool+" "+cmp.Or(call.Command, call.Query, call.Path)), 120)
+	return noProgress("it repeated the same calls %d times in a row, last %s", l.repeats, last)
+}
+
+func noProgress(why string, values ...any) *Pause {
+	return &Pause{Reason: "the agent makes no progress: " + fmt.Sprintf(why, values...)}
+}

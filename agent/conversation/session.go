@@ -1,0 +1,184 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"ultraplan/agent"
+)
+
+// interruptWait is how long an interrupted agent has to end its turn before it is stopped.
+const interruptWait = 5 * time.Second
+
+// session is an open agent.Session. Its events wait in the driver between turns.
+type session struct {
+	agent.Session
+	cancel   context.CancelFunc
+	answered bool // the model has had a message in it
+	ended    int  // how many turns have
+}
+
+// open starts a session if there is none. The session outlives ctx, but a slow start does not.
+func (c *Conversation) open(ctx context.Context) error {
+	if c.session != nil {
+		return nil
+	}
+	life, cancel := context.WithCancel(c.life)
+	detach := context.AfterFunc(ctx, cancel)
+	spec := c.options.Spec
+	spec.Resume = c.resume
+	started, err := c.options.Agent.Start(life, spec)
+	detach()
+	if err != nil {
+		cancel()
+		return err
+	}
+	c.session = &session{Session: started, cancel: cancel}
+	if c.options.Resumes {
+		c.resume = started.ID()
+	}
+	err = context.Cause(ctx)
+	if err == nil && c.options.OnStart != nil {
+		err = c.options.OnStart(started.ID())
+	}
+	if err != nil {
+		c.closeSession()
+	}
+	return err
+}
+
+// closeSession stops the session, and takes in what it still has to report.
+func (c *Conversation) closeSession() {
+	s := c.session
+	if s == nil {
+		return
+	}
+	c.session = nil
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		s.Stop()
+	}()
+	for event := range s.Events() {
+		_ = c.observe(event, true) // whoever records next meets the same fault
+	}
+	<-stopped
+	s.cancel()
+	c.options.Log.closeEntries()
+}
+
+// observe gives an event to the meter, the log and the owner. The calls of a turn
+// that is being stopped fail for that reason alone, which is not logged.
+func (c *Conversation) observe(event agent.Event, stopping bool) (err error) {
+	if spent, isCost := event.(agent.Spent); isCost {
+		err = c.options.Meter.spend(c.options.Lane, spent)
+	}
+	c.options.Log.observe(event, stopping)
+	if c.options.OnEvent != nil {
+		c.options.OnEvent(event)
+	}
+	return err
+}
+
+// exchange sends a message, and drains the session until the turn is over.
+func (c *Conversation) exchange(ctx context.Context, message string, turn Turn, limits *turnLimits) (string, error) {
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	s := c.session
+	defer c.options.Log.closeEntries()
+	if err := s.Send(message); err != nil {
+		return "", c.abandon(err)
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return "", c.interrupt(context.Cause(ctx))
+		case <-c.wake:
+			if err := s.add(turn); err != nil {
+				return "", c.abandon(err)
+			}
+		case event, open := <-s.Events():
+			if !open {
+				return "", c.abandon(nil)
+			}
+			if ended, isEnd := event.(agent.TurnEnded); isEnd {
+				if ended.Failure != nil {
+					return "", c.abandon(ended.Failure)
+				}
+				// An addition that crossed the end of a turn has begun another.
+				if s.countEnd() {
+					s.answered = true
+					return strings.TrimSpace(ended.Text), nil
+				}
+				continue
+			}
+			s.answered = true
+			if err := cmp.Or(c.observe(event, false), limits.observe(event)); err != nil {
+				return "", c.interrupt(err)
+			}
+		}
+	}
+}
+
+func (s *session) add(turn Turn) error {
+	if turn.Addition == nil {
+		return nil
+	}
+	if addition := turn.Addition(); addition != "" {
+		return s.Send(addition)
+	}
+	return nil
+}
+
+// countEnd notes the end of a turn, and reports whether it was the last that had begun.
+func (s *session) countEnd() bool {
+	s.ended++
+	return s.ended >= s.Turns()
+}
+
+// abandon closes a session that has failed or died, and gives the failure.
+func (c *Conversation) abandon(err error) *agent.Failure {
+	c.closeSession()
+	if failure, known := errors.AsType[*agent.Failure](err); known {
+		return failure
+	}
+	return &agent.Failure{Cause: agent.Crashed, Message: c.options.Agent.Name() + " ended in the middle of its turn"}
+}
+
+// interrupt ends the turn for a cause, which it returns. A session that does not
+// heed that is closed, and one that made no progress is not resumed either.
+func (c *Conversation) interrupt(cause error) error {
+	stuck := IsPause(cause) && !IsOverBudget(cause)
+	if heeded := c.session.Interrupt() == nil && c.drainInterrupted(); stuck || !heeded {
+		c.closeSession()
+	}
+	if stuck {
+		c.resume = ""
+	}
+	return cause
+}
+
+// drainInterrupted reports whether the turn ended in time, and left the session usable.
+func (c *Conversation) drainInterrupted() bool {
+	overdue := time.After(interruptWait)
+	for {
+		select {
+		case <-overdue:
+			return false
+		case event, open := <-c.session.Events():
+			ended, isEnd := event.(agent.TurnEnded)
+			switch {
+			case !open || ended.Failure != nil:
+				return false
+			case !isEnd:
+				_ = c.observe(event, true) // the turn is ending anyway
+			case c.session.countEnd():
+				return true
+			}
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package journal
+
+import (
+	"time"
+
+	"ultraplan/plan/state"
+)
+
+// SetWorking says whether a part of the program is at work, rather than idle or
+// waiting for a person. The time in which any part works is recorded as state.Worked.
+func (j *Journal) SetWorking(part string, working bool) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	wasWorking := len(j.working) > 0
+	if working {
+		j.working[part] = true
+	} else {
+		delete(j.working, part)
+	}
+	switch isWorking := len(j.working) > 0; {
+	case isWorking && !wasWorking:
+		j.workingSince = time.Now()
+	case wasWorking && !isWorking:
+		worked := time.Since(j.workingSince)
+		j.workingSince = time.Time{}
+		return j.record(state.Worked{Milliseconds: worked.Milliseconds()})
+	}
+	return nil
+}
+
+// WorkingSince is the start of the work that state.Worked does not hold yet, or zero if there is none.
+func (j *Journal) WorkingSince() time.Time {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.workingSince
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ultraplan/plan/text"
+)
+
+// Verification is one run of the plan's commands by this program. With no Results,
+// the plan had no command.
+type Verification struct {
+	At      time.Time `json:"at"`
+	Results []Result  `json:"results"` // up to the first that failed
+	Boxes   string    `json:"boxes"`   // the steps' states at the time, a letter each
+}
+
+// Result is how one command ended.
+type Result struct {
+	Command  string  `json:"command"`
+	ExitCode int     `json:"exit_code"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Seconds  float64 `json:"seconds"`
+	Output   string  `json:"output"`
+}
+
+// Passed reports whether the command ran to its end with exit code 0.
+func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut }
+
+// Ending says how the command ended.
+func (r Result) Ending() string {
+	if r.TimedOut {
+		return fmt.Sprintf("was stopped at the time limit, after %.0fs", r.Seconds)
+	}
+	return fmt.Sprintf("exited with %d after %.1fs", r.ExitCode, r.Seconds)
+}
+
+// Passed reports whether there were commands, and all of them passed. v may be nil.
+func (v *Verification) Passed() bool { return v != nil && len(v.Results) > 0 && !v.Failed() }
+
+// Failed reports whether a command failed. v may be nil.
+func (v *Verification) Failed() bool {
+	return v != nil && slices.ContainsFunc(v.Results, func(r Result) bool { return !r.Passed() })
+}
+
+// Last is the result of the last command that ran, of which there must be one.
+func (v *Verification) Last() Result { return v.Results[len(v.Results)-1] }
+
+// Verdict is the verification in a few words. v may be nil.
+func (v *Verification) Verdict() string {
+	switch {
+	case v == nil:
+		return "not verified"
+	case v.Failed():
+		return fmt.Sprintf("verification failed: %s %s", text.Line(v.Last().Command), v.Last().Ending())
+	case v.Passed():
+		return "verified"
+	}
+	return "not verified: the plan names no command"
+}

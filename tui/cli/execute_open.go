@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ultraplan/bundle"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
+)
+
+// This file finds what `execute` is to carry out, and has it confirmed.
+
+// openForExecution opens the repository's plan or a bundle folder. The workbench's
+// bundle counts only with its approved plan, even when it is named by its folder.
+func (a *app) openForExecution(ctx context.Context, args []string, f executeFlags) (*workspace.Workspace, error) {
+	root, folder, err := findBundle(args)
+	if err != nil {
+		return nil, err
+	}
+	if root != "" {
+		options, err := a.executionOptions(root, f)
+		if err != nil {
+			return nil, err
+		}
+		if dir, err := repo.At(cmp.Or(f.cwd, root)); err != nil || dir.Root != options.Repo.Root {
+			return nil, badInput(fmt.Errorf("this plan runs in its repository's root, %s; leave out --cwd", options.Repo.Root))
+		}
+		return workspace.Open(ctx, options)
+	}
+	opened, err := openBundle(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no plan or %s in %s; name a bundle's folder, or make a plan with 'ultraplan TASK'", bundle.File, folder.Path(""))
+	}
+	if err != nil {
+		return nil, badInput(err)
+	}
+	dir, err := f.workingDirectory(folder.Path(""))
+	if err != nil {
+		return nil, badInput(err)
+	}
+	options, err := a.executionOptions(dir, f)
+	if err != nil {
+		return nil, err
+	}
+	return workspace.OpenBundle(ctx, options, opened)
+}
+
+// findBundle gives the root of the repository whose plan args mean, or else a bundle folder.
+func findBundle(args []string) (root string, folder disk.Folder, err error) {
+	if root := plannedRoot(args); root != "" {
+		return root, disk.Folder{}, nil
+	}
+	folder, err = reviewFolder(args)
+	if err != nil {
+		return "", folder, badInput(err)
+	}
+	return workbenchRoot(folder), folder, nil
+}
+
+func openBundle(folder disk.Folder) (*bundle.Review, error) {
+	userState, err := disk.UserState()
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Open(folder, disk.NewTrust(userState))
+}
+
+// executionOptions are those for work in dir.
+func (a *app) executionOptions(dir string, f executeFlags) (workspace.Options, error) {
+	timeout, err := f.timeout.limit()
+	if err != nil {
+		return workspace.Options{}, err
+	}
+	budget, err := f.budget.of(state.Executor)
+	if err != nil {
+		return workspace.Options{}, err
+	}
+	chosen, err := a.choose(f.agentFlags)
+	if err != nil {
+		return workspace.Options{}, err
+	}
+	if f.native && chosen.agent == nil {
+		return workspace.Options{}, badInput(errors.New("--native needs an agent; install one, or leave the flag out"))
+	}
+	in, err := repo.At(dir)
+	if err != nil {
+		return workspace.Options{}, err
+	}
+	options, err := chosen.workspaceOptions(in)
+	options.Timeout, options.Budget = timeout, budget
+	options.Headless = f.headless || f.json || !a.terminal()
+	return options, err
+}
+
+func (f executeFlags) workingDirectory(folder string) (string, error) {
+	folder, err := filepath.EvalSymlinks(folder)
+	if err != nil || f.cwd == "" {
+		return folder, err
+	}
+	dir, err := realPath(f.cwd)
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("--cwd %s is not a folder; name one that exists", f.cwd)
+	}
+	if relative, err := filepath.Rel(folder, dir); !f.external && (err != nil || !filepath.IsLocal(relative)) {
+		return "", fmt.Errorf("--cwd %s is outside the bundle folder; add --allow-external-cwd to work there", dir)
+	}
+	return dir, nil
+}
+
+// confirmForExecution asks only about content that this user has not confirmed.
+func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f executeFlags) error {
+	opened, err := w.Bundle()
+	if err != nil {
+		return err
+	}
+	// The code may have changed since the approval. Once the steps have begun, it is meant to.
+	if w.Engine != nil && !w.Snapshot().Executing {
+		report, err := w.Check(ctx)
+		if err != nil {
+			return err
+		}
+		if !report.OK {
+			a.warnOf(short(w.Options().Store().PlanPath()), report)
+		}
+	}
+	if opened.Confirmed() {
+		return nil
+	}
+	if notice := opened.Notice(); notice != "" {
+		a.warn("Note: %s.", notice)
+	}
+	show := a.warn
+	if f.yes {
+		show = a.progress
+	}
+	show("Working directory: %s\n\n%s", text.Line(w.Options().Repo.Root), opened.Summary(w.Options().Agent))
+	if !f.yes && (f.json || !a.terminal()) {
+		return badInput(errors.New("you have not confirmed this bundle, and there is no screen to ask on; if the above is right, add --yes"))
+	}
+	if !f.yes && !a.agrees(ctx, "Confirm this and execute the plan? [y/N] ") {
+		return errors.New("nothing was executed; 'ultraplan review' changes what the bundle grants")
+	}
+	return opened.Confirm()
+}
+
+func (a *app) agrees(ctx context.Context, question string) bool {
+	fmt.Fprint(a.stderr, question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // the end of input is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case said := <-answer:
+		return said == "y" || said == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}

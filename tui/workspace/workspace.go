@@ -1,0 +1,148 @@
+// Package workspace holds one open plan from its task to its end. It is all that the
+// screen and the commands call, and it knows of neither. A workspace is given its
+// repository and its user's folders, so one process can hold several.
+package workspace
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/agent/planning"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/store"
+)
+
+// Options say where, as whom and with what a workspace works.
+type Options struct {
+	Repo      *repo.Repo
+	UserState disk.Folder  // the user's own state folder
+	Access    agent.Access // their home, and what their settings keep from agents
+
+	Agent   agent.Agent // nil for none
+	Models  Models
+	PassEnv []string
+	Budget  conversation.Budget
+	Timeout time.Duration // of an execution, as execute.Job has it
+
+	// Headless means that nobody can be asked.
+	Headless bool
+	// Watch follows the plan without its lease, and writes nothing.
+	Watch bool
+}
+
+// Models names a model for each role, or "" for the agent's own setting.
+type Models struct {
+	Lead      string `toml:"lead"`
+	Explorer  string `toml:"explorer"`
+	Designer  string `toml:"designer"`
+	Reviewer  string `toml:"reviewer"`
+	Discovery string `toml:"discovery"`
+	Executor  string `toml:"executor"`
+}
+
+// Trust is the user's record of what they agreed to.
+func (o Options) Trust() disk.Trust { return disk.NewTrust(o.UserState) }
+
+// Store is the repository's .ultraplan/.
+func (o Options) Store() store.Store { return store.At(o.Repo.Root, o.Trust()) }
+
+// Workspace is safe for concurrent use. Its methods wait for nothing but the disk,
+// unless they say so.
+type Workspace struct {
+	// Engine has the commands of planning. It is nil for a bundle folder, which has no planning.
+	*planning.Engine
+
+	options Options
+	journal *journal.Journal
+	meter   *conversation.Meter
+	cancel  context.CancelFunc
+	closing sync.Once
+
+	bundle atomic.Pointer[openBundle]
+
+	mu  sync.Mutex // held while a bundle or a run is opened or closed, which is slow
+	run *openRun
+
+	searching        sync.Mutex // held by a discovery
+	searchOverBudget bool
+}
+
+// newWorkspace opens a journal under a context that Close ends.
+func newWorkspace(ctx context.Context, options Options, open func(context.Context) (*journal.Journal, error)) (*Workspace, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	j, err := open(ctx)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return &Workspace{options: options, journal: j, meter: conversation.NewMeter(j, options.Budget), cancel: cancel}, nil
+}
+
+// closeWithLease stops all work once the lease ends, as it does in a takeover.
+func (w *Workspace) closeWithLease() { context.AfterFunc(w.Context(), w.Close) }
+
+// Close stops all work, waits until it is saved, and gives up the lease. It may be called twice.
+func (w *Workspace) Close() {
+	w.closing.Do(func() {
+		w.cancel()
+		if w.Engine != nil {
+			w.Engine.Close()
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.closeRun()
+		w.searching.Lock()
+		defer w.searching.Unlock()
+		w.journal.Close()
+	})
+}
+
+// Options are those that the workspace was opened with.
+func (w *Workspace) Options() Options { return w.options }
+
+// Context ends when the workspace begins to close.
+func (w *Workspace) Context() context.Context { return w.journal.Context() }
+
+// TakenOver reports whether the workspace closes because another process asked for the plan.
+func (w *Workspace) TakenOver() bool { return w.journal.TakenOver() }
+
+// Changes receives whenever a snapshot of the plan or of its run may differ. Each call makes a new channel.
+func (w *Workspace) Changes() <-chan struct{} { return w.journal.Changes(w.Context()) }
+
+// Draft returns the half-typed text that was saved under a key.
+func (w *Workspace) Draft(key string) string { return w.journal.Draft(key).Text() }
+
+// SaveDraft keeps half-typed text under a key, or with "" forgets it.
+func (w *Workspace) SaveDraft(key, draft string) error {
+	if !w.journal.Saves() || w.Context().Err() != nil {
+		return planning.ErrWatching
+	}
+	return w.journal.Draft(key).Save(draft)
+}
+
+// Snapshot is a plan at one moment. Its holder must only read it.
+type Snapshot struct {
+	planning.Snapshot
+	Budget float64 // in US dollars, or 0
+
+	workingSince time.Time
+}
+
+// Snapshot is where the plan stands. A bundle folder has none.
+func (w *Workspace) Snapshot() Snapshot {
+	return Snapshot{Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.USD, workingSince: w.journal.WorkingSince()}
+}
+
+// Elapsed is the time that planning and execution have been at work, up to now.
+func (s Snapshot) Elapsed() time.Duration {
+	if s.workingSince.IsZero() {
+		return s.Worked
+	}
+	return s.Worked + time.Since(s.workingSince)
+}
