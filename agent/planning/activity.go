@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/plan/disk"
 )
 
 // maxEntries bounds a lane's activity, so that memory stays flat however much is streamed.
@@ -43,7 +44,7 @@ func subject(call agent.Call, root string) string {
 		return cmp.Or(strings.Join(input.Args, " "), input.Topic, input.Name, input.URL, input.Size, input.Chosen, input.Verdict)
 	}
 	path := call.Path
-	if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
+	if relative, inside := disk.Within(root, path); inside {
 		path = filepath.ToSlash(relative)
 	}
 	return cmp.Or(call.Query, path, call.Command)

@@ -2,16 +2,12 @@ package planning
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 )
-
-// maxWatched bounds the cited files that are watched for drift.
-const maxWatched = 200
 
 // Check checks the plan as it stands, against the repository as it is now.
 func (e *Engine) Check(ctx context.Context) (check.Report, error) {
@@ -63,7 +59,7 @@ func (e *Engine) keepChecked() {
 				return nil
 			})
 		}
-		if files := citedFiles(e.options.Repo.Root, report); !slices.Equal(files, cited) {
+		if files := report.WatchedFiles(e.options.Repo); !slices.Equal(files, cited) {
 			stopWatching()
 			ctx, cancel := context.WithCancel(e.ctx)
 			cited, stopWatching = files, cancel
@@ -75,16 +71,4 @@ func (e *Engine) keepChecked() {
 		case <-e.ctx.Done():
 		}
 	}
-}
-
-func citedFiles(root string, report check.Report) []string {
-	var files []string
-	for _, reference := range report.References {
-		if path := filepath.FromSlash(reference.Path); filepath.IsLocal(path) && reference.Status != check.Outside {
-			files = append(files, filepath.Join(root, path))
-		}
-	}
-	slices.Sort(files)
-	files = slices.Compact(files)
-	return files[:min(len(files), maxWatched)]
 }

@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/drivers"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 )
@@ -47,7 +48,7 @@ func (r *Run) protectedPaths(root string) []string {
 	// The user's state folder is what vouches for approvals and confirmations.
 	paths := []string{root + "/.ultraplan/**", r.job.State.Path("") + "/**"}
 	for _, dir := range []string{permit.Resolve(r.job.Folder().Path("")), permit.Resolve(r.job.Bundle.Path(""))} {
-		if _, inside := below(dir, r.job.Dir); !inside {
+		if _, inside := disk.Within(dir, r.job.Dir); !inside {
 			paths = append(paths, dir+"/**")
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
@@ -122,7 +123,7 @@ func planned(changes []plan.Change, path string) bool {
 func (r *Run) isOwn(path string) bool {
 	path = filepath.Join(r.job.Dir, path)
 	return slices.ContainsFunc(r.protectedPaths(r.job.Dir), func(protected string) bool {
-		_, inside := below(strings.TrimSuffix(protected, "/**"), path)
+		_, inside := disk.Within(strings.TrimSuffix(protected, "/**"), path)
 		return inside
 	})
 }

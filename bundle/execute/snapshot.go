@@ -9,6 +9,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
@@ -169,15 +170,10 @@ func (r *Run) name(step int) string {
 
 // short spells a path from the working directory, if it lies below it.
 func (r *Run) short(path string) string {
-	if relative, ok := below(r.job.Dir, path); ok {
+	if relative, ok := disk.Within(r.job.Dir, path); ok {
 		return filepath.ToSlash(relative)
 	}
 	return path
-}
-
-func below(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }
 
 // Busy reports whether work is under way.

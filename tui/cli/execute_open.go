@@ -112,7 +112,7 @@ func (f executeFlags) workingDirectory(folder string) (string, error) {
 	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
 		return "", fmt.Errorf("--cwd %s is not a folder; name one that exists", f.cwd)
 	}
-	if relative, err := filepath.Rel(folder, dir); !f.external && (err != nil || !filepath.IsLocal(relative)) {
+	if _, inside := disk.Within(folder, dir); !inside && !f.external {
 		return "", fmt.Errorf("--cwd %s is outside the bundle folder; add --allow-external-cwd to work there", dir)
 	}
 	return dir, nil

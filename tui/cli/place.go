@@ -113,10 +113,8 @@ func pasteable(path string) string {
 
 // short spells a path from the working directory, if it lies below it.
 func short(path string) string {
-	if dir, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-			return relative
-		}
+	if relative, inside := disk.Within(disk.At(".").Path(""), path); inside {
+		return relative
 	}
 	return path
 }

@@ -75,7 +75,7 @@ func TestExecuteWithOpencode(t *testing.T) {
 func TestExecuteTabHeedsTheTimeLimit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"list.txt": "number one\nnumber two\n"})
-	p.write(".ultraplan/plan.md", strings.Replace(handPlan, "grep two", "tail -f", 1))
+	p.write(".ultraplan/plan.md", strings.Replace(handPlan, "grep two list.txt", "sleep 600", 1))
 	p.ends(0, "approve")
 	p.ends(0, "review", "--yes")
 	p.setenv("ULTRA_PLAN_TIMEOUT=1")

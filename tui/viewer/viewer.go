@@ -4,7 +4,6 @@ package viewer
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,10 +16,6 @@ import (
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 )
-
-// maxWatched is how many cited files are watched for drift. On macOS a watch costs
-// a descriptor for each file in the folder.
-const maxWatched = 50
 
 // headStart lets the text reach the screen before its check takes the processor,
 // and spares the check of a revision that is replaced at once.
@@ -142,18 +137,7 @@ func (v *Viewer) check() tea.Cmd {
 func (v *Viewer) awaitDrift(ctx context.Context, report check.Report) tea.Cmd {
 	repository := v.options.Repo
 	return shell.Go(func() (bool, error) {
-		var paths, files []string
-		for _, r := range report.References {
-			if r.Path != "" && len(paths) < maxWatched && !slices.Contains(paths, r.Path) {
-				paths = append(paths, r.Path)
-			}
-		}
-		for _, path := range paths {
-			if file, err := repository.Resolve(path); err == nil {
-				files = append(files, file)
-			}
-		}
-		_, saved := <-disk.Watch(ctx, files...).Changes
+		_, saved := <-disk.Watch(ctx, report.WatchedFiles(repository)...).Changes
 		return saved, nil
 	}, func(saved bool, _ error) tea.Cmd {
 		if !saved || ctx.Err() != nil {
