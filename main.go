@@ -7,12 +7,14 @@ import (
 	"ultraplan/agent/drivers"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
+	"ultraplan/agent/sandbox"
 	"ultraplan/tui/cli"
 )
 
 func main() {
-	// Agents need two helpers, and this executable is both.
+	// Agents and their commands need three helpers, and this executable is each.
 	process.RunGuard()
+	sandbox.RunInside()
 	host.RunRelay()
 	env := os.Environ()
 	os.Exit(cli.Main(os.Args, drivers.All(env)...))

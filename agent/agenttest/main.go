@@ -8,11 +8,13 @@ import (
 
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
+	"ultraplan/agent/sandbox"
 )
 
 // A test binary stands in for the program's executable, so it plays the same parts.
 func init() {
 	process.RunGuard()
+	sandbox.RunInside()
 	host.RunRelay()
 }
 

@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	guardArgument = "__guard"
+	// GuardArgument is the first of the arguments that make this executable a guard.
+	GuardArgument = "__guard"
 	// signalled is added to a signal's number to make an exit code, as shells do.
 	signalled = 128
 )
@@ -14,7 +15,7 @@ const (
 // RunGuard never returns if this process was started as a guard. An executable
 // that uses this package calls it before anything else.
 func RunGuard() {
-	if len(os.Args) < 4 || os.Args[1] != guardArgument {
+	if len(os.Args) < 4 || os.Args[1] != GuardArgument {
 		return
 	}
 	code := guard(os.Args[3:])

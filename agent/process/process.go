@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 )
@@ -23,6 +24,9 @@ type Command struct {
 	Env  []string
 	// Scratch is a folder to delete once the program has ended, or empty.
 	Scratch string
+	// Wrapper, if set, is run in place of this executable, with the guard's arguments
+	// after its own. It must pass them and its open files on to this executable.
+	Wrapper []string
 }
 
 // Process is a running program.
@@ -88,7 +92,11 @@ func (p *Process) start(command Command, stdout, stderr io.Writer) error {
 		return err
 	}
 	defer guardEnd.Close()
-	cmd := exec.Command(self, append([]string{guardArgument, command.Scratch}, command.Argv...)...)
+	if len(command.Wrapper) == 0 {
+		command.Wrapper = []string{self}
+	}
+	argv := slices.Concat(command.Wrapper, []string{GuardArgument, command.Scratch}, command.Argv)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = command.Dir, command.Env
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdout, stderr, []*os.File{guardEnd}
 	cmd.SysProcAttr = detached()

@@ -1,0 +1,22 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"time"
+)
+
+const supported = false
+
+// RunInside does nothing, since only Linux has a sandbox.
+func RunInside() {}
+
+func closesSockets() bool { return false }
+
+func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }
+
+func canList(string) bool { return true }
+
+func whiteout(string) error { return errors.ErrUnsupported }

@@ -1,0 +1,174 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/permit"
+	"ultraplan/plan/repo"
+)
+
+// personalVariables name folders that belong to the home wherever they are.
+var personalVariables = strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_RUNTIME_DIR TMPDIR
+	CLAUDE_CONFIG_DIR CODEX_HOME GNUPGHOME`)
+
+// builder puts a box's fixed view together. It keeps the first error.
+type builder struct {
+	*Box
+	view view
+	err  error
+}
+
+func (b *Box) fixedView(git repo.Layout) (view, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	build := &builder{Box: b, view: view{}}
+	build.hidePersonal()
+	build.addTree(git)
+	build.addCaches()
+	build.addToolchains()
+	for _, path := range b.spec.Readable {
+		build.show(path)
+	}
+	// Wherever /etc's links lead, /run may be among the places, as on NixOS and with systemd-resolved.
+	for _, path := range []string{"/run/current-system", "/run/opengl-driver", "/etc/resolv.conf"} {
+		build.show(path)
+	}
+	build.view[selfInside] = mount{access: readOnly, source: self}
+	return build.view, build.err
+}
+
+func (b *builder) hidePersonal() {
+	for _, dir := range []string{"/tmp", "/var/tmp"} {
+		b.makePrivate(dir)
+	}
+	places := []string{"/run", "/home", "/root", b.spec.Env.Home(), filepath.Dir(b.scratch.dir)}
+	if account, err := user.Current(); err == nil && account.Uid != "0" && isPersonal(account.HomeDir) {
+		places = append(places, account.HomeDir)
+	}
+	for _, name := range personalVariables {
+		places = append(places, b.spec.Env.Get(name))
+	}
+	for _, dir := range places {
+		if real := permit.Resolve(dir); filepath.IsAbs(dir) && real != "/" && isFolder(real) && b.view.shows(real) {
+			b.view[real] = mount{access: hidden}
+		}
+	}
+	// The home exists, if empty, under each name that leads to it.
+	if home := b.follow(b.spec.Env.Home()); home != "/" {
+		b.view.put(home, mount{access: hidden})
+	}
+}
+
+// isPersonal is false for the homes of system accounts, such as /bin and /usr/sbin.
+func isPersonal(home string) bool {
+	return !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/dev"}, func(dir string) bool { return within(dir, home) })
+}
+
+func (b *builder) addTree(git repo.Layout) {
+	for _, dir := range slices.Concat([]string{git.Top}, git.Folders, b.spec.Added) {
+		b.show(dir)
+	}
+	// A linked worktree often borrows the dependencies that are installed in the main one.
+	for _, name := range []string{"node_modules", ".venv", "venv"} {
+		if dir := filepath.Join(git.Main, name); git.Main != git.Top && permit.Resolve(dir) == dir {
+			b.show(dir)
+		}
+	}
+	if b.layered {
+		b.makeLayered(b.spec.Tree)
+	} else {
+		b.view.put(b.spec.Tree, mount{access: writable})
+	}
+}
+
+// show makes a file or folder readable under the name given, unless it would uncover
+// a whole hidden place or a rule denies it. One that does not exist is left out.
+func (b *builder) show(path string) {
+	if !filepath.IsAbs(path) || !exists(path) {
+		return
+	}
+	real := b.follow(path)
+	if b.view.shows(real) || b.spec.Policy.Denies("Read", real) || b.holdsPersonal(real) {
+		return
+	}
+	b.view.put(real, mount{access: readOnly})
+	// What was mounted below it is now in sight anyway, and a link cannot be made twice.
+	for inner, m := range b.view {
+		if inner != real && within(real, inner) && (m.access == link || m.access == readOnly) {
+			delete(b.view, inner)
+		}
+	}
+}
+
+// holdsPersonal reports whether a folder is the home, a private folder, or above one.
+func (b *builder) holdsPersonal(dir string) bool {
+	return within(dir, permit.Resolve(b.spec.Env.Home())) || dir == "/run" || b.view[dir].access == private
+}
+
+// follow gives where a path really leads, and recreates those links on the way that are out of sight.
+func (b *builder) follow(path string) string {
+	const mostLinks = 40
+	at, rest := "/", filepath.Clean(path)
+	for links := 0; rest != "" && links < mostLinks; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(at, name)
+		target, err := os.Readlink(next)
+		if err != nil {
+			at = next
+			continue
+		}
+		b.addLink(next, target)
+		links++
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
+			at = "/"
+		}
+	}
+	return at
+}
+
+func (b *builder) addLink(path, target string) {
+	switch outer, place := b.view.at(path); {
+	case b.view.shows(path):
+	case outer.access == private && place == filepath.Dir(path):
+		// The folder outlasts each command, so bubblewrap would find the link there already.
+		if err := os.Symlink(target, filepath.Join(outer.source, filepath.Base(path))); !errors.Is(err, os.ErrExist) {
+			b.fail(err)
+		}
+	default:
+		b.view.put(path, mount{access: link, source: target})
+	}
+}
+
+// makePrivate puts an empty writable folder at a path, if the path exists or lies out of sight.
+func (b *builder) makePrivate(path string) {
+	real := b.follow(path)
+	if b.view[real].access == private || b.view.shows(real) && !isFolder(real) {
+		return
+	}
+	b.view.put(real, mount{access: private, source: b.newFolder()})
+}
+
+func (b *builder) makeLayered(real string) {
+	b.view.put(real, mount{access: layered, source: b.newFolder(), work: b.newFolder()})
+}
+
+func (b *builder) newFolder() string {
+	dir, err := b.scratch.folder()
+	b.fail(err)
+	return dir
+}
+
+func (b *builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}

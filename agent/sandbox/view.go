@@ -1,0 +1,132 @@
+package sandbox
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// access is what a command can do with a path.
+type access int
+
+const (
+	readOnly access = iota // the real content; all of the disk starts so
+	writable               // the real content
+	hidden                 // an empty read-only folder, or a file that cannot be opened
+	private                // a writable folder that starts empty
+	layered                // the real content, with changes kept apart
+	link                   // a symbolic link
+)
+
+// mount gives a path and all below it an access.
+type mount struct {
+	access access
+	// source is the real path for readOnly, the folder of ours for private and layered, and the target for link.
+	source string
+	work   string // the work folder of an overlay
+	file   bool   // for hidden
+}
+
+// view is the file system as a command sees it, by clean absolute path.
+type view map[string]mount
+
+// at gives the mount that holds a path, and where it is mounted.
+func (v view) at(path string) (mount, string) {
+	for {
+		m, found := v[path]
+		if found || path == filepath.Dir(path) {
+			return m, path
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// shows reports whether a command sees the real content of a path.
+func (v view) shows(path string) bool {
+	m, _ := v.at(path)
+	return m.access != hidden && m.access != private
+}
+
+// put adds a mount. Within a private folder its top folder becomes a mount as well,
+// so that no command can swap the folders on the way for links.
+func (v view) put(path string, m mount) {
+	if outer, place := v.at(path); outer.access == private && place != path {
+		top := path
+		for filepath.Dir(top) != place {
+			top = filepath.Dir(top)
+		}
+		v[top] = mount{access: hidden}
+	}
+	v[path] = m
+}
+
+// protecting is the view with the findings of a scan protected. Where the tree lies
+// under a layer nothing can change it, so of the read-only files only git's are mounted.
+func (v view) protecting(found findings, underLayer bool) view {
+	next := maps.Clone(v)
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		f := found[path]
+		outer, _ := next.at(path)
+		switch {
+		case f.target != "" || !next.shows(path):
+			continue
+		case f.hide:
+			next[path] = mount{access: hidden, file: !f.folder}
+		case outer.access == writable || underLayer && filepath.Base(path) == ".git":
+			next[path] = mount{access: readOnly}
+		default:
+			continue
+		}
+		next.pinFolders(path)
+	}
+	return next
+}
+
+// pinFolders makes each writable folder above a path a mount, which cannot be renamed.
+// Else a command could move the protected file away, and make another in its place.
+func (v view) pinFolders(path string) {
+	outer, place := v.at(filepath.Dir(path))
+	for dir := filepath.Dir(path); outer.access == writable && dir != place; dir = filepath.Dir(dir) {
+		v[dir] = mount{access: writable}
+	}
+}
+
+// arguments spells the view for bubblewrap, each folder before what lies in it.
+func (v view) arguments() []string {
+	var mounts, last []string
+	for _, path := range slices.Sorted(maps.Keys(v)) {
+		switch m := v[path]; {
+		case m.access == readOnly && m.source != "":
+			mounts = append(mounts, "--ro-bind", m.source, path)
+		case m.access == readOnly:
+			mounts = append(mounts, "--ro-bind-try", path, path)
+		case m.access == writable:
+			mounts = append(mounts, "--bind", path, path)
+		case m.access == private:
+			mounts = append(mounts, "--bind", m.source, path)
+		case m.access == layered:
+			mounts = append(mounts, "--overlay-src", path, "--overlay", m.source, m.work, path)
+		case m.access == link:
+			mounts = append(mounts, "--symlink", m.source, path)
+		case m.file:
+			// The mount forbids devices, so opening it fails. Loaders of .env files skip what is not a regular file.
+			mounts = append(mounts, "--ro-bind", os.DevNull, path)
+		default:
+			mounts = append(mounts, "--tmpfs", path)
+			last = append(last, "--remount-ro", path)
+		}
+	}
+	return append(mounts, last...)
+}
+
+// socketFolders are those in which a command may connect to a Unix socket.
+func (v view) socketFolders() []string {
+	folders := []string{"/dev"}
+	for path, m := range v {
+		if m.access == writable || m.access == private || m.access == layered {
+			folders = append(folders, path)
+		}
+	}
+	return folders
+}

@@ -1,0 +1,202 @@
+package sandbox
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ultraplan/agent/permit"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/secret"
+)
+
+// finding is a file or folder that needs protection.
+type finding struct {
+	hide   bool // else it is read-only
+	folder bool
+	secret bool   // it is hidden only if git does not track it and no command made it
+	target string // where it leads, if it is a link; no mount can hold a link
+}
+
+type findings map[string]finding
+
+// watch finds what to protect, before and after each command. It lists a folder again only when it has changed.
+type watch struct {
+	tree   string
+	policy *permit.Policy
+	// code are the folders that are searched by names and rules, and others those searched by rules alone.
+	code, others []string
+	// obeyed are paths whose content is run outside the sandbox whatever they are called: hooks, and programs on PATH.
+	obeyed   []string
+	listings map[string]listing
+	exposed  map[string]bool // whether a file named like a secret may be read
+}
+
+// listing is what a folder held when it was last listed.
+type listing struct {
+	changed, listed time.Time
+	folders         []string
+	found           findings
+}
+
+// clockGrain is more than the step of any common file system's clock.
+const clockGrain = 2 * time.Second
+
+func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
+	w := &watch{tree: spec.Tree, policy: spec.Policy, listings: map[string]listing{}, exposed: map[string]bool{}}
+	w.code = append([]string{spec.Tree}, spec.Added...)
+	if git.Top != "" && git.Top != spec.Tree && fixed.shows(git.Top) {
+		w.code[0] = git.Top
+	}
+	self, _ := os.Executable() // the view has found it
+	for _, path := range slices.Concat(git.Folders, git.Settings, searchPath(spec.Env), []string{self}) {
+		if real := permit.Resolve(path); real != spec.Tree && within(spec.Tree, real) {
+			w.obeyed = append(w.obeyed, real)
+		}
+	}
+	for _, dir := range spec.Policy.DeniedPlaces("Read") {
+		inCode := slices.ContainsFunc(w.code, func(root string) bool { return within(root, dir) })
+		if !inCode && dir != "/" && fixed.shows(dir) {
+			w.others = append(w.others, dir)
+		}
+	}
+	return w
+}
+
+// scan lists what must be protected now.
+func (w *watch) scan(ctx context.Context) findings {
+	found := w.search(ctx)
+	var unknown []string
+	for path, f := range found {
+		if _, known := w.exposed[path]; f.secret && !known {
+			unknown = append(unknown, path)
+		}
+	}
+	// Covering a tracked file would break git diff, and git show would print it anyway.
+	if tracked := repo.Tracked(ctx, unknown); ctx.Err() == nil {
+		for _, path := range unknown {
+			w.exposed[path] = tracked[path]
+		}
+	}
+	maps.DeleteFunc(found, func(path string, f finding) bool { return f.secret && w.exposed[path] })
+	return found
+}
+
+// created lists the protected paths that are new since a scan. A secret file that is new is the command's own.
+func (w *watch) created(ctx context.Context, before findings) []string {
+	var paths []string
+	for path, f := range w.search(ctx) {
+		was, existed := before[path]
+		switch {
+		case existed && was.target == f.target, !within(w.tree, path):
+		case !f.secret:
+			relative, _ := filepath.Rel(w.tree, path)
+			paths = append(paths, relative)
+		case !existed && f.target == "":
+			w.exposed[path] = true
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func (w *watch) search(ctx context.Context) findings {
+	found := findings{}
+	for _, dir := range w.code {
+		w.walk(ctx, dir, true, found)
+	}
+	for _, dir := range w.others {
+		w.walk(ctx, dir, false, found)
+	}
+	// These may lie in folders that the walk leaves out.
+	for _, path := range slices.Concat(w.code, w.others, w.obeyed, w.policy.DeniedPlaces("Edit")) {
+		if info, err := os.Lstat(path); err == nil {
+			w.classify(path, info.Mode().Type(), false, found)
+		}
+	}
+	// What a protected link leads to needs the same protection.
+	for _, f := range maps.Clone(found) {
+		real := permit.Resolve(f.target)
+		info, err := os.Stat(real)
+		if f.target == "" || err != nil || within(real, w.tree) || f.secret && !info.Mode().IsRegular() {
+			continue
+		}
+		if other, listed := found[real]; !listed || f.hide && !other.hide {
+			found[real] = finding{hide: f.hide, secret: f.secret, folder: info.IsDir()}
+		}
+	}
+	return found
+}
+
+func (w *watch) walk(ctx context.Context, dir string, byName bool, found findings) {
+	info, err := os.Lstat(dir)
+	if err != nil || !info.IsDir() || ctx.Err() != nil {
+		return
+	}
+	l, known := w.listings[dir]
+	if changed := changeTime(info); !known || !changed.Equal(l.changed) || l.listed.Sub(changed) < clockGrain {
+		l = w.list(dir, byName)
+		l.changed = changed
+		w.listings[dir] = l
+	}
+	maps.Copy(found, l.found)
+	for _, inner := range l.folders {
+		w.walk(ctx, inner, byName, found)
+	}
+}
+
+func (w *watch) list(dir string, byName bool) listing {
+	l := listing{listed: time.Now(), found: findings{}}
+	entries, err := os.ReadDir(dir)
+	if err != nil || !canList(dir) {
+		// Its owner could open it again from inside, and what it holds is not known.
+		l.found[dir] = finding{hide: true, folder: true}
+		return l
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		w.classify(path, entry.Type(), byName, l.found)
+		if entry.IsDir() && !l.found[path].hide && !unsearched(path) {
+			l.folders = append(l.folders, path)
+		}
+	}
+	return l
+}
+
+// unsearched reports whether a folder holds git's data, installed packages or build
+// output. They are large, and their certificates and editor settings are not the user's.
+func unsearched(dir string) bool {
+	switch filepath.Base(dir) {
+	case ".git", repo.OwnFolder, "node_modules", "site-packages", "__pycache__":
+		return true
+	case "target":
+		return exists(filepath.Join(dir, "CACHEDIR.TAG"))
+	}
+	return false
+}
+
+// classify adds a path to the findings if it needs protection.
+func (w *watch) classify(path string, kind fs.FileMode, byName bool, found findings) {
+	name := filepath.Base(path)
+	f := finding{folder: kind.IsDir()}
+	switch {
+	case w.policy.Denies("Read", path):
+		f.hide = true
+	case byName && (kind == fs.ModeSocket || !f.folder && secret.IsFile(name) && name != "cacert.pem"):
+		f.hide = true
+		f.secret = true
+	case byName && permit.IsControlName(name), slices.Contains(w.obeyed, path):
+	case !w.policy.Denies("Edit", path) || path != w.tree && w.policy.Denies("Edit", filepath.Dir(path)):
+		return
+	}
+	if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+		f.target = target
+	} else if err == nil {
+		f.target = filepath.Dir(path) + "/" + target
+	}
+	found[path] = f
+}
