@@ -72,10 +72,8 @@ func need(t testing.TB, program func() (string, error)) string {
 		t.Skip("it starts a real program")
 	}
 	path, err := program()
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
+	if err != nil {
+		Lacks(t, err)
 	}
 	return path
 }

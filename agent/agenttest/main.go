@@ -24,16 +24,21 @@ func Main(m interface{ Run() int }) int {
 	if short() {
 		return m.Run() // nothing that needs a program runs
 	}
+	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram, mcpClient} {
+		if _, err := program(); err != nil && os.Getenv(offline) == "" {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+	return Offline(m)
+}
+
+// Offline is Main for tests that need none of the pinned programs.
+func Offline(m interface{ Run() int }) int {
 	if os.Getenv(offline) != "" {
 		if !raiseLoopback() {
 			return noLoopback
 		}
 		return m.Run()
-	}
-	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram, mcpClient} {
-		if _, err := program(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-		}
 	}
 	if code, ran := rerunOffline(); ran && code != noLoopback {
 		return code

@@ -39,7 +39,7 @@ func (b *Box) launch(ctx context.Context, mounts view, command Command, output i
 		wrapper = append(wrapper, "--setenv", name, value)
 	}
 	wrapper = append(wrapper, "--chdir", cmp.Or(command.Dir, b.spec.Tree), "--", selfInside, insideArgument)
-	wrapper = append(wrapper, b.fixed.socketFolders()...)
+	wrapper = append(wrapper, "/dev", "/tmp", b.spec.Tree) // where Unix sockets may be used
 	if len(wrapper)+len(command.Argv) >= maxArguments {
 		return 0, &Unavailable{
 			Cause: fmt.Sprintf("it would have to protect %d files one by one, which is too many for bubblewrap", len(mounts)),

@@ -119,14 +119,3 @@ func (v view) arguments() []string {
 	}
 	return append(mounts, last...)
 }
-
-// socketFolders are those in which a command may connect to a Unix socket.
-func (v view) socketFolders() []string {
-	folders := []string{"/dev"}
-	for path, m := range v {
-		if m.access == writable || m.access == private || m.access == layered {
-			folders = append(folders, path)
-		}
-	}
-	return folders
-}
