@@ -8,13 +8,15 @@ import (
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/repo"
 	"ultraplan/tui/cli"
 )
 
 func main() {
-	// Agents and their commands need three helpers, and this executable is each.
+	// Agents and their commands need four helpers, and this executable is each.
 	process.RunGuard()
 	sandbox.RunInside()
+	repo.RunGitStandIn()
 	host.RunRelay()
 	env := os.Environ()
 	os.Exit(cli.Main(os.Args, drivers.All(env)...))

@@ -19,6 +19,7 @@ type Call struct {
 	Path    string // absolute: the file, or the folder that is searched
 	Command string // Bash
 	Dir     string // where Command runs, if not in Spec.Dir
+	Outside string // why Command asks to run outside the sandbox; empty if it does not
 	Query   string // a search pattern, a URL or a skill's name
 	Input   json.RawMessage
 }
@@ -48,6 +49,7 @@ func (c Call) Describe(dir, home string) Call {
 		c.Path, c.Query = locate(base, locate(argument("path"), dir, home), home), argument("pattern")
 	case "Bash":
 		c.Command = argument("command")
+		c.Outside = argument("outside")
 	case "Skill":
 		c.Query = argument("skill")
 	default:

@@ -20,6 +20,8 @@ type Grant struct {
 	// Judge decides every call but those of host tools and the todo list, before
 	// it runs. It may wait for a person without limit.
 	Judge func(ctx context.Context, call Call) Verdict
+	// Shell runs the commands of the Bash tool. If it is nil they run plainly, in Spec.Dir.
+	Shell Shell
 }
 
 // Verdict is the answer of Grant.Judge.

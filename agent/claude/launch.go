@@ -42,6 +42,9 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	if !judged {
 		tools = append(tools, "Glob", "Grep")
 	}
+	if !judged && spec.Mode == agent.Execute {
+		tools = append(tools, "Bash")
+	}
 	l.add("--restricted", "--strict-mcp-config", "--permission-mode=manual", "--tools="+strings.Join(tools, ","))
 	if spec.Model != "" {
 		l.add("--model=" + spec.Model)

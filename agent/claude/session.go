@@ -107,6 +107,7 @@ func (s *session) Stop() {
 func (s *session) run(leave func()) {
 	defer close(s.over)
 	defer leave()
+	defer s.box.Close()
 	defer s.bridge.close()
 	context.AfterFunc(s.feed.Life(), s.shutDown)
 	if err := s.link.read(s.proc.Stdout, s.handle); err != nil {

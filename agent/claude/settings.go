@@ -35,6 +35,7 @@ const (
 
 // builtIns are the tools of its own that the CLI is told to offer. Searching is
 // this program's, since the CLI's own shows secret files and misses tracked ones.
+// So is the shell, which may be in a sandbox.
 func builtIns(spec agent.Spec) []string {
 	switch spec.Mode {
 	case agent.Plan:
@@ -42,7 +43,7 @@ func builtIns(spec agent.Spec) []string {
 	case agent.Discover:
 		return []string{"WebSearch"}
 	}
-	tools := []string{"Read", "Edit", "Write", "Bash", todoTool}
+	tools := []string{"Read", "Edit", "Write", todoTool}
 	if len(spec.Grant.Skills) > 0 {
 		tools = append(tools, "Skill")
 	}

@@ -44,6 +44,9 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 	if err != nil {
 		return nil, err
 	}
+	if spec.Mode == agent.Execute {
+		box.AddBash()
+	}
 	l, err := a.prepare(spec, true)
 	if err != nil {
 		return nil, err

@@ -31,10 +31,15 @@ func (s *script) ban(c command, depth int) {
 	for _, spelling := range c.spellings() {
 		s.banText(strings.Join(spelling, " "))
 	}
+	s.commands = append(s.commands, c)
+	s.noteDeletions(c)
 	s.suspect(c)
 	s.banFiles(c)
 	s.banLaunched(c, depth)
 }
+
+// gitValued are the options before git's subcommand that take the next word.
+const gitValued = "-C -c --git-dir --work-tree --namespace --config-env"
 
 // spellings are the ways in which a rule may name the command: as it is written,
 // by its program's bare name, and without the options before a subcommand.
@@ -52,7 +57,7 @@ func (c command) spellings() [][]string {
 		spellings = append(spellings, append([]string{name}, rest...))
 	}
 	if c.program() == "git" {
-		after := skipOptions(c.args[1:], "-C -c --git-dir --work-tree --namespace --config-env")
+		after := skipOptions(c.args[1:], gitValued)
 		spellings = append(spellings, append([]string{"git"}, values(after)...))
 	}
 	return spellings

@@ -39,7 +39,7 @@ func (s *script) call(node *syntax.CallExpr, input []*syntax.Redirect, at folder
 	}
 	s.grant(c)
 	s.ban(c, 0)
-	if _, onlyReads := filesRead(c); !onlyReads {
+	if _, onlyReads := filesRead(c); !onlyReads && !isPlainGit(s.served(c)) {
 		s.acted = true
 	}
 	return s.move(c)
@@ -80,7 +80,7 @@ func (s *script) grant(c command) {
 	}
 	written := c
 	for range maxNesting {
-		if e, ok := s.first(Allow, c.allowedBy); ok {
+		if e, ok := s.allowsCommand(c); ok {
 			s.note(e.decides(Allow, quote(c.String())))
 			return
 		}
@@ -91,6 +91,9 @@ func (s *script) grant(c command) {
 		c = inner
 	}
 	decision, ok := s.onlyReads(c)
+	if !ok {
+		decision, ok = s.formats(c)
+	}
 	if !ok {
 		decision = unruled(quote(written.String()), s.suggest(c)...)
 	}

@@ -8,6 +8,7 @@ import (
 
 var wholeTool = map[string]string{
 	bash:        "Run any shell command",
+	outside:     "Run any shell command outside the sandbox",
 	read:        "Read and search any file, anywhere",
 	edit:        "Change or create any file, anywhere",
 	"Write":     "Create or overwrite any file, anywhere",
@@ -37,6 +38,10 @@ func (r Rule) Explain() string {
 		return "Use the tool " + r.Tool
 	case r.Tool == bash:
 		return explainCommand(r.Spec)
+	case r.Tool == outside:
+		return explainCommand(r.Spec) + ", outside the sandbox"
+	case r.Tool == format:
+		return fmt.Sprintf("Run `%s` on the files that may be edited", r.Spec)
 	case r.Tool == read:
 		return "Read " + explainPath(r.Spec)
 	case r.Tool == edit:

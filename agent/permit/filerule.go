@@ -8,13 +8,15 @@ import (
 	"ultraplan/plan/disk"
 )
 
-// folderRule offers a file's folder, but not one as wide as the disk or the user's home.
+// folderRule offers a file's own folder, but not one as wide as the repository, the user's home or the disk.
 func (p *Policy) folderRule(tool string, f file) string {
 	folder := f.real
 	if !isFolder(folder) {
 		folder = path.Dir(folder)
 	}
-	if _, wide := disk.Within(folder, p.real.Home); (wide || folder == "/") && !p.inside(f) {
+	_, holdsHome := disk.Within(folder, p.real.Home)
+	_, holdsRoot := disk.Within(folder, p.real.Root)
+	if holdsRoot && folder != f.real || (holdsHome || folder == "/") && !p.inside(f) {
 		return fileRule(tool, f.real)
 	}
 	return treeRule(family(tool), folder)

@@ -107,6 +107,9 @@ func (p *Policy) judgeFile(tool string, f file) Decision {
 	if slices.Contains(readTools, tool) && p.inside(f) {
 		return free("reading inside the repository needs no rule")
 	}
+	if IsEditTool(tool) && p.editsInSandbox(f) {
+		return free("with the sandbox, editing inside the work tree needs no rule")
+	}
 	return unruled(p.describe(tool, f), p.folderRule(tool, f))
 }
 
@@ -118,7 +121,7 @@ func (p *Policy) objection(tool string, f file) Decision {
 		return e.decides(effect, p.describe(tool, f))
 	}
 	why := cmp.Or(p.guarded(tool, f.real), p.guarded(tool, f.named))
-	if why == "" {
+	if why == "" || p.confined {
 		return free("")
 	}
 	if _, ok := p.first(Allow, func(e entry) bool { return p.namesGuarded(e, tool, f) }); ok {

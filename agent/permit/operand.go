@@ -160,11 +160,18 @@ func (s *script) unknownFile(c command, tool string) {
 
 // objectionBelow asks if a folder holds something that the command should not reach.
 func (s *script) objectionBelow(c command, tool string, top file) Decision {
+	// A served search leaves out the secret files, and the sandbox hides them.
+	rulesOnly := s.confined || isFolderSearch(s.served(c))
+	if rulesOnly && !s.restrictsFiles(tool) {
+		return free("")
+	}
 	only := optionValues(c.args, "--include=")
 	if len(optionValues(c.args, "--exclude=")) > 0 {
 		only = nil // with both, grep also searches what neither names
 	}
-	skipHidden := c.program() == "rg" && !strings.ContainsAny(shortOptions(values(c.args)), "u.") && !hasWord(values(c.args), "--hidden")
+	// A file that fits one of rg's globs or types is searched even if it is hidden.
+	skipHidden := c.program() == "rg" && !strings.ContainsAny(shortOptions(values(c.args)), "u.gt") &&
+		!slices.ContainsFunc([]string{"--hidden", "--glob", "--iglob", "--type"}, func(option string) bool { return hasWord(values(c.args), option) })
 	for queue := []file{top}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := s.readDir(queue[0].real)
 		if s.looks > maxLooks {
@@ -175,7 +182,8 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 			if skipHidden && strings.HasPrefix(entry.Name(), ".") || c.program() == "grep" && excluded(entry, only) {
 				continue
 			}
-			if decision := s.objection(tool, f); decision.Effect != Allow && (tool == read || decision.Rule != "" || s.short(f.real) == ".git") {
+			matters := !rulesOnly && (tool == read || s.short(f.real) == ".git")
+			if decision := s.objection(tool, f); decision.Effect != Allow && (matters || decision.Rule != "") {
 				return Decision{Effect: Ask, Rule: decision.Rule, Reason: quote(c.String()) + " reaches a whole folder, and " + decision.Reason}
 			}
 			if entry.IsDir() && entry.Name() != ".git" {

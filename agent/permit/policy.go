@@ -46,9 +46,14 @@ type Places struct {
 type Policy struct {
 	at, real Places // as given, and with symbolic links resolved
 
-	mu    sync.RWMutex
-	rules map[Effect][]entry
+	mu      sync.RWMutex
+	rules   map[Effect][]entry
+	options Options
+	// confined marks the variant that judges what is left to judge inside the sandbox.
+	confined bool
 }
+
+var noRules agent.Rules
 
 // entry is a rule that is ready to be matched.
 type entry struct {
@@ -118,6 +123,10 @@ func (p *Policy) Judge(call agent.Call) Decision {
 	switch {
 	case call.Host:
 		return free("it is one of this program's own tools")
+	case call.Tool == bash && p.options.Sandbox != nil && call.Outside != "":
+		return p.judgeOutside(call)
+	case call.Tool == bash && p.options.Sandbox != nil:
+		return p.judgeSandboxed(call.Command, p.absolute(call.Dir))
 	case call.Tool == bash:
 		return p.judgeScript(call.Command, p.absolute(call.Dir))
 	case slices.Contains(readTools, call.Tool), IsEditTool(call.Tool):
@@ -181,8 +190,10 @@ func free(reason string) Decision { return Decision{Effect: Allow, Reason: reaso
 
 func doubt(reason string) Decision { return Decision{Effect: Ask, Reason: reason} }
 
+const noRule = "no rule allows "
+
 func unruled(what string, suggest ...string) Decision {
-	return Decision{Effect: Ask, Reason: "no rule allows " + what, Suggest: suggest}
+	return Decision{Effect: Ask, Reason: noRule + what, Suggest: suggest}
 }
 
 // and joins the decisions on two parts of one call. The stricter stands.

@@ -9,11 +9,12 @@ import (
 
 // reader is a program that changes nothing and starts nothing, as long as it has
 // no option but those listed. Such a command needs no rule inside the repository.
-// git is not one: even git status runs what the repository configures.
+// git is one only where it is served: even git status runs what the repository configures.
 type reader struct {
 	flags  string // letters
 	valued string // letters that take a value
 	long   string // long options, each with its = if it takes a value
+	spaced string // those of them that take the next word
 	text   bool   // its operands are not files
 	names  bool   // it shows what a file is called, not what it holds
 }
@@ -32,6 +33,15 @@ var readers = map[string]reader{
 		flags: "abcEFGhHiIlLnoPqrsvwxzZ0123456789", valued: "ABCem",
 		long: "--include= --exclude= --exclude-dir= --color --color= --line-number --ignore-case --count",
 	},
+	"rg": {
+		flags: "abcFHiIlnNoPqsSuUvwx0", valued: "ABCeEgjmMrtT",
+		long: "--files --files-with-matches --files-without-match --count --count-matches --line-number --no-heading --heading " +
+			"--ignore-case --smart-case --fixed-strings --word-regexp --multiline --only-matching --invert-match --hidden " +
+			"--no-ignore --no-filename --with-filename --no-messages --vimgrep --color= --glob= --iglob= --type= --type-not= " +
+			"--context= --max-count= --max-depth= --max-columns= --sort= --glob --iglob --type --type-not --context --max-count",
+		spaced: "--glob --iglob --type --type-not --context --max-count",
+	},
+	"sed":  {flags: "nEr"},
 	"ls":   {flags: "1aAdFGhilnprRSst", long: "--color --color= --all", names: true},
 	"stat": {valued: "c", names: true},
 	"cd":   {names: true},
@@ -43,7 +53,7 @@ var readers = map[string]reader{
 // operands gives the files that a command names, or false for an unlisted option.
 func (r reader) operands(c command) (files []word, ok bool) {
 	var late []word // after an operand, BSD tools take even an option's value for a file
-	args, needsPattern := c.args[1:], c.program() == "grep"
+	args, needsPattern := c.args[1:], slices.Contains([]string{"grep", "rg", "sed"}, c.program())
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i].value; {
 		case arg == "--":
@@ -53,6 +63,10 @@ func (r reader) operands(c command) (files []word, ok bool) {
 		case strings.HasPrefix(arg, "--"):
 			if !slices.Contains(strings.Fields(r.long), strings.SplitAfter(arg, "=")[0]) {
 				return nil, false
+			}
+			needsPattern = needsPattern && arg != "--files"
+			if slices.Contains(strings.Fields(r.spaced), arg) {
+				i++
 			}
 		default:
 			rest := strings.TrimLeft(arg[1:], r.flags)
@@ -67,6 +81,9 @@ func (r reader) operands(c command) (files []word, ok bool) {
 			}
 		}
 	}
+	if c.program() == "sed" && (len(files) == 0 || !printsLines().MatchString(files[0].value)) {
+		return nil, false
+	}
 	if needsPattern && len(files) > 0 {
 		files = files[1:]
 	}
@@ -80,6 +97,8 @@ var (
 	shellOptions = text.NewPattern(`^([-+][eux]*o pipefail ?|[-+][eux]+ ?)+$`)
 	// A format that only prints: %n sets a variable, and zsh evaluates what %d is given.
 	plainFormat = text.NewPattern(`^([^%-]|%[s%])([^%]|%[s%])*$`)
+	// A script of sed that only prints lines, by their numbers or by patterns.
+	printsLines = text.NewPattern(`^ *((\d+|\$|/[^/\\\[\n]*(\\[^\n][^/\\\[\n]*)*/)(,(\+?\d+|\$|/[^/\\\[\n]*(\\[^\n][^/\\\[\n]*)*/))? *[pq] *(; *|$))+$`)
 	fileTest    = text.NewPattern(`^(! )?-[defrswxL] [^ \[]+( \])?$`)
 	findTests   = strings.Fields("-name -iname -path -ipath -type -maxdepth -mindepth -not -o -or -a -and -prune -print -print0 -empty -size -mtime")
 )
@@ -140,6 +159,9 @@ func findStarts(args []word) []word {
 
 // onlyReads judges a command that only reads as the reading of its files.
 func (s *script) onlyReads(c command) (Decision, bool) {
+	if isPlainGit(s.served(c)) && c.at != nil {
+		return free("it is served by the git tool, which only reads"), true
+	}
 	words, ok := filesRead(c)
 	decision := free("it only reads inside the repository")
 	for _, w := range words {

@@ -37,7 +37,7 @@ func (s *script) redirect(node *syntax.Redirect, at folders) {
 		// To zsh, >! is an operator and the file is the next word.
 		target.known = target.known && !strings.HasPrefix(target.value, "!")
 		files, known := locateAll(target, at)
-		if !known && !s.spelledOut(node) {
+		if !known && !s.spelledOut(node) && (!s.confined || s.restrictsFiles(tool)) {
 			s.note(doubt("the file in " + quote(s.text(node)) + " is not known until it runs"))
 		}
 		for _, f := range files {

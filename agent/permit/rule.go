@@ -30,7 +30,7 @@ const (
 var (
 	readTools  = []string{read, "Glob", "Grep", "LS", "NotebookRead"}
 	editTools  = []string{edit, "Write", "MultiEdit", "NotebookEdit"}
-	knownTools = slices.Concat(readTools, editTools, []string{bash, webFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite"})
+	knownTools = slices.Concat(readTools, editTools, []string{bash, webFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite", outside, format})
 
 	toolName = text.NewPattern(`^[\w.:*-]+$`)
 	unescape = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
@@ -111,6 +111,8 @@ func (r Rule) fault() (why string, fixed Rule) {
 		return "paths are checked against Read rules only, which cover searching too", spell(read, r.Spec)
 	case r.Tool == webFetch && !strings.HasPrefix(r.Spec, "domain:"):
 		return "WebFetch rules match a domain, never a URL", domainRule(r.Spec)
+	case r.Tool == format && !isFormatter(r.Spec):
+		return "it names no formatter that this program knows", Rule{}
 	case r.Tool == bash && r.Spec == ":*":
 		return "there is no command before the :*", spell(bash, "")
 	case r.Tool == bash && strings.Contains(strings.TrimSuffix(r.Spec, ":*"), ":* "):

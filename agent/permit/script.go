@@ -30,12 +30,14 @@ type script struct {
 // trial is what the scripts of one call share.
 type trial struct {
 	*Policy
-	decision Decision
-	anything bool     // all of Bash is allowed
-	unruled  []string // the commands that need a rule, as they were written
-	looks    int      // how many directory entries have been looked at
-	steps    int
-	acted    bool // a command has been met that may change files
+	decision  Decision
+	anything  bool     // all of Bash is allowed
+	unruled   []string // the commands that need a rule, as they were written
+	looks     int      // how many directory entries have been looked at
+	steps     int
+	acted     bool      // a command has been met that may change files
+	commands  []command // all that were met, launched ones too
+	deletions []deletion
 }
 
 func (t *trial) note(d Decision) { t.decision = t.decision.and(d) }

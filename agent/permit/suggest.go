@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"ultraplan/plan/text"
-
-	"ultraplan/agent"
 )
 
 var (
@@ -23,7 +21,7 @@ var (
 // with its subcommand, or the exact command where a prefix would be too wide.
 func (s *script) suggest(c command) []string {
 	rule := exactRule(c.String())
-	if prefix, ok := c.prefix(); ok {
+	if prefix, ok := c.prefix(); ok && !s.unusual(c) {
 		rule = spell(bash, prefix+":*")
 	}
 	if _, ok := inForce(rule.Raw, Allow); !ok || rule.whole() || !c.args[0].known || !c.allowedBy(entry{Rule: rule, text: parseText(rule.Spec)}) {
@@ -59,7 +57,7 @@ func CommandRules(shellCommand string) []string {
 	if whole == "" {
 		return nil
 	}
-	nowhere := NewPolicy(agent.Rules{}, Places{})
+	nowhere := NewPolicy(noRules, Places{})
 	var rules []string
 	for _, command := range nowhere.try(whole, nowhere.at.Dir).unruled {
 		if rule := exactRule(command).Raw; !slices.Contains(rules, rule) {

@@ -48,7 +48,7 @@ func Start(command Command) (*Process, error) {
 	}
 	defer childStdout.Close()
 	p := &Process{Stdout: stdout, stderr: NewClip(4 << 10)}
-	if err := p.start(command, childStdout, p.stderr); err != nil {
+	if err := p.start(command, true, childStdout, p.stderr); err != nil {
 		stdout.Close()
 		return nil, err
 	}
@@ -61,10 +61,9 @@ func Run(ctx context.Context, command Command, stdout, stderr io.Writer) (int, e
 		return 0, ctx.Err()
 	}
 	var p Process
-	if err := p.start(command, stdout, stderr); err != nil {
+	if err := p.start(command, false, stdout, stderr); err != nil {
 		return 0, err
 	}
-	p.Stdin.Close()
 	defer context.AfterFunc(ctx, func() { p.lifeline.Close() })()
 	<-p.done
 	return p.code, ctx.Err()
@@ -82,7 +81,8 @@ func Output(ctx context.Context, command Command) (string, error) {
 	return printed, err
 }
 
-func (p *Process) start(command Command, stdout, stderr io.Writer) error {
+// start gives the program a pipe for its input, or else the null device: rg would search an empty pipe.
+func (p *Process) start(command Command, withInput bool, stdout, stderr io.Writer) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -101,7 +101,10 @@ func (p *Process) start(command Command, stdout, stderr io.Writer) error {
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdout, stderr, []*os.File{guardEnd}
 	cmd.SysProcAttr = detached()
 	cmd.WaitDelay = time.Second
-	if p.Stdin, err = cmd.StdinPipe(); err == nil {
+	if withInput {
+		p.Stdin, err = cmd.StdinPipe()
+	}
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
 )
 
@@ -147,6 +148,17 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Resul
 	return result, err
 }
 
+// Protects reports whether a path in the tree is one that commands may not change,
+// apart from what its name or a rule says: a folder of hooks, or of programs on PATH.
+func (b *Box) Protects(path string) bool {
+	if mounts := b.latest.Load(); mounts != nil {
+		if m, _ := mounts.at(path); m.access != writable {
+			return true
+		}
+	}
+	return slices.ContainsFunc(b.watch.obeyed, func(dir string) bool { return within(dir, path) })
+}
+
 // Close waits for a running command, and deletes the temporary folder and the layers.
 func (b *Box) Close() {
 	b.turn <- struct{}{}
@@ -156,8 +168,8 @@ func (b *Box) Close() {
 
 // within reports whether a path is a folder or lies in it. Both are clean and absolute.
 func within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
+	_, inside := disk.Within(folder, path)
+	return inside
 }
 
 func exists(path string) bool {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
 )
 
@@ -19,28 +22,48 @@ type bashArguments struct {
 	Command     string `json:"command"`
 	Description string `json:"description,omitempty" jsonschema:"what the command is for, in a few words"`
 	Timeout     int64  `json:"timeout,omitempty" jsonschema:"in milliseconds: 120000 by default, 600000 at most"`
+	Outside     string `json:"outside,omitempty" jsonschema:"only if commands run in a sandbox and this one cannot: the reason, for the user, who is asked"`
 }
 
-func (b *Box) bashTool() Tool {
+// AddBash adds the Bash tool, through which every agent runs its commands.
+func (b *Box) AddBash() {
 	const description = "Run a shell command, with no input. Each command starts in the repository's root, " +
 		"and whatever it leaves running is ended with it. Use the other tools to read, search and edit files."
-	return newTool(b, "Bash", description, func(ctx context.Context, _ string, arguments bashArguments) (string, error) {
-		b.commands.RLock()
-		defer b.commands.RUnlock()
-		limit := cmp.Or(time.Duration(min(max(0, arguments.Timeout), maxTimeout.Milliseconds()))*time.Millisecond, defaultTimeout)
-		ctx, cancel := context.WithTimeout(ctx, limit)
-		defer cancel()
-		shell := cmp.Or(b.env.LookPath("bash"), "/bin/sh")
-		output := process.NewClip(maxOutput)
-		code, err := process.Run(ctx, process.Command{Argv: []string{shell, "-c", "--", arguments.Command}, Dir: b.spec.Dir, Env: b.env}, output, output)
-		switch {
-		case errors.Is(err, context.DeadlineExceeded):
-			return "", fmt.Errorf("stopped after %s; raise the timeout if it needs longer\n%s", limit, output)
-		case err != nil:
-			return "", err
-		case code != 0:
-			return "", fmt.Errorf("exit code %d\n%s", code, output)
-		}
-		return output.String(), nil
-	})
+	b.Tools = append(b.Tools, newTool(b, "Bash", description, b.runCommand))
+}
+
+func (b *Box) runCommand(ctx context.Context, _ string, arguments bashArguments) (string, error) {
+	b.commands.RLock()
+	defer b.commands.RUnlock()
+	asked := time.Duration(min(max(0, arguments.Timeout), maxTimeout.Milliseconds())) * time.Millisecond
+	limit := cmp.Or(asked, defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	shell := b.spec.Grant.Shell
+	if shell == nil {
+		shell = PlainShell(b.spec.Dir)
+	}
+	output := process.NewClip(maxOutput)
+	code, err := shell(ctx, agent.ShellCommand{Text: arguments.Command, Outside: arguments.Outside != "", Env: b.env}, output)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return "", fmt.Errorf("stopped after %s; raise the timeout if it needs longer\n%s", limit, output)
+	case err != nil:
+		return "", err
+	case code != 0:
+		return "", fmt.Errorf("exit code %d\n%s", code, output)
+	}
+	return output.String(), nil
+}
+
+// ShellArgv is the program and the arguments that run a command: bash, or where there is none, sh.
+func ShellArgv(command agent.ShellCommand) []string {
+	return []string{cmp.Or(environ.Env(command.Env).LookPath("bash"), "/bin/sh"), "-c", "--", command.Text}
+}
+
+// PlainShell runs commands in a folder, with no sandbox.
+func PlainShell(dir string) agent.Shell {
+	return func(ctx context.Context, command agent.ShellCommand, output io.Writer) (int, error) {
+		return process.Run(ctx, process.Command{Argv: ShellArgv(command), Dir: dir, Env: command.Env}, output, output)
+	}
 }

@@ -75,7 +75,8 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 	if spec.Mode == agent.Plan {
 		return b, nil
 	}
-	b.Tools = append(b.Tools, b.editTool(), b.writeTool(), b.bashTool())
+	b.Tools = append(b.Tools, b.editTool(), b.writeTool())
+	b.AddBash()
 	if len(spec.Grant.Skills) > 0 {
 		b.Tools = append(b.Tools, b.skillTool())
 	}

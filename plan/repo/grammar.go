@@ -41,7 +41,7 @@ var (
 )
 
 var grammars = map[string]grammar{
-	"status": {dropped: []string{"-s", "--short", "-b", "--branch", "-sb", "--porcelain", "--porcelain=v1"}},
+	"status": {dropped: []string{"-s", "--short", "-b", "--branch", "-sb", "--porcelain", "--porcelain=v1", "-u", "-uall", "--untracked-files", "--untracked-files=all"}},
 	"log": {
 		switches: slices.Concat(diffSwitches, []string{
 			"--oneline", "--all", "--graph", "--decorate", "--reverse", "--follow",

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/disk"
 )
 
 // Layout says where git keeps a repository. Its paths are absolute. Outside git it is empty.
@@ -65,7 +67,7 @@ func Tracked(ctx context.Context, paths []string) map[string]bool {
 	byTop := map[string][]string{}
 	for _, path := range paths {
 		top := gitTop(filepath.Dir(path))
-		if relative, ok := within(top, path); ok && top != "" {
+		if relative, ok := disk.Within(top, path); ok && top != "" {
 			byTop[top] = append(byTop[top], ":(literal)"+relative)
 		}
 	}

@@ -19,6 +19,7 @@ type request struct {
 	revisions []string // made of commit ids only
 	objects   []string // ID:PATH, for show
 	paths     []string // from the root
+	limit     int      // of the output, in bytes
 }
 
 // readsContent reports whether the output can depend on what files hold.
@@ -43,7 +44,7 @@ func (r *Repo) parseRequest(ctx context.Context, args []string) (request, error)
 	if len(args) == 0 {
 		return request{}, errors.New("no git command given; the commands are " + toolCommands)
 	}
-	req := request{command: args[0]}
+	req := request{command: args[0], limit: maxToolOutput}
 	allowed, ok := grammars[req.command]
 	if !ok {
 		return request{}, fmt.Errorf("git %q is not available; the commands are %s, with each argument a string of its own", req.command, toolCommands)

@@ -52,7 +52,7 @@ func (r *Repo) answer(ctx context.Context, req request) (string, error) {
 	case "status":
 		return r.answerStatus(ctx, req)
 	case "ls-files":
-		out, err := r.run(ctx, maxToolOutput, req.command, slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
+		out, err := r.run(ctx, req.limit, req.command, slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
 		files := records(out)
 		for i, file := range files {
 			files[i] = strings.TrimPrefix(file, r.prefix)
@@ -62,7 +62,7 @@ func (r *Repo) answer(ctx context.Context, req request) (string, error) {
 		if len(req.paths) != 1 {
 			return "", errors.New(`git blame takes exactly one file, as in ["blame", "-L10,20", "main.go"]`)
 		}
-		return r.run(ctx, maxToolOutput, req.command, slices.Concat(req.flags, req.revisions, []string{"--", r.prefix + req.paths[0]})...)
+		return r.run(ctx, req.limit, req.command, slices.Concat(req.flags, req.revisions, []string{"--", r.prefix + req.paths[0]})...)
 	}
 	return r.answerHistory(ctx, req)
 }
@@ -72,7 +72,7 @@ func (r *Repo) answerStatus(ctx context.Context, req request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	branch, err := r.run(ctx, maxToolOutput, "symbolic-ref", "--quiet", "--short", "HEAD")
+	branch, err := r.run(ctx, req.limit, "symbolic-ref", "--quiet", "--short", "HEAD")
 	if foundNothing(err) {
 		branch, err = "HEAD (no branch)\n", nil
 	}
@@ -85,7 +85,7 @@ func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
 		if len(req.revisions)+len(req.paths) > 0 {
 			return "", errors.New("git show takes either REVISION:PATH or commits and paths; make two calls")
 		}
-		return r.run(ctx, maxToolOutput, req.command, append(req.objects, "--")...)
+		return r.run(ctx, req.limit, req.command, append(req.objects, "--")...)
 	}
 	args, pathspecs := slices.Concat(req.flags, req.revisions), r.scope(req)
 	if r.prefix != "" {
@@ -103,7 +103,7 @@ func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
 			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)"+glob)
 		}
 	}
-	return r.run(ctx, maxToolOutput, req.command, slices.Concat(args, []string{"--"}, pathspecs)...)
+	return r.run(ctx, req.limit, req.command, slices.Concat(args, []string{"--"}, pathspecs)...)
 }
 
 // scope is the pathspecs of a request. With none, it still ends at the root.

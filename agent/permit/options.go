@@ -1,0 +1,42 @@
+package permit
+
+import "slices"
+
+// Options say how a run's commands are run, which decides what needs a rule. The zero
+// value is for commands that reach a plain shell as they were written.
+type Options struct {
+	// Served means that each command passes through Serve. Plain git and searches of whole
+	// folders then need no rule.
+	Served bool
+	// Runners means that a rule for a test runner is for its ordinary arguments, under any
+	// of its usual spellings.
+	Runners bool
+	// Sandbox is set if commands run in one.
+	Sandbox *Sandbox
+}
+
+// SetOptions holds from the next call on.
+func (p *Policy) SetOptions(options Options) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.options = options
+}
+
+// variant is a policy for the same places with other rules. keep gives a rule as it is to
+// stand there, or false to leave it out. The caller holds the lock.
+func (p *Policy) variant(keep func(Effect, entry) (entry, bool)) *Policy {
+	other := &Policy{at: p.at, real: p.real, options: p.options, rules: map[Effect][]entry{}}
+	for effect, entries := range p.rules {
+		for _, e := range entries {
+			if kept, ok := keep(effect, e); ok {
+				other.rules[effect] = append(other.rules[effect], kept)
+			}
+		}
+	}
+	return other
+}
+
+// restrictsFiles reports whether any deny or ask rule is about a tool's use of files.
+func (p *Policy) restrictsFiles(tool string) bool {
+	return slices.ContainsFunc(slices.Concat(p.rules[Deny], p.rules[Ask]), func(e entry) bool { return e.bans(tool) })
+}

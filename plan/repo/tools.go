@@ -1,0 +1,83 @@
+package repo
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Tools are what a project is checked and formatted with, found by reading its files.
+// Each is put together from the program's own words, never from a file's.
+type Tools struct {
+	// Checks are commands that test, build or lint, and change no source file.
+	Checks []string
+	// Formatters are the names of programs, with a subcommand where they need one.
+	Formatters []string
+	// Activation is the command that enters its Python environment, or "".
+	Activation string
+}
+
+// Tools finds those of every language that the project's root shows.
+func (r *Repo) Tools() Tools {
+	var t Tools
+	add := func(list *[]string, wanted bool, commands ...string) {
+		for _, command := range commands {
+			if wanted && command != "" && !slices.Contains(*list, command) {
+				*list = append(*list, command)
+			}
+		}
+	}
+	own, language, node := r.Commands(), r.languageCommands(), r.nodeCommands()
+	add(&t.Checks, true, own.Test, own.Build, language.Test, language.Build, node.Test, node.Build)
+	makefile := r.textOf("GNUmakefile", "Makefile", "makefile")
+	for _, target := range []string{"lint", "vet"} {
+		add(&t.Checks, strings.Contains("\n"+makefile, "\n"+target+":"), "make "+target)
+	}
+
+	isGo, linters := r.has("go.mod", "go.work"), r.textOf(".golangci.yml", ".golangci.yaml", ".golangci.toml")
+	add(&t.Checks, isGo, "go vet ./...")
+	add(&t.Checks, linters != "", "golangci-lint run")
+	add(&t.Formatters, isGo, "gofmt", "go fmt", "goimports")
+	add(&t.Formatters, strings.Contains(linters+makefile, "gofumpt"), "gofumpt")
+
+	add(&t.Checks, r.has("Cargo.toml"), "cargo check", "cargo clippy", "cargo fmt --check", "cargo fmt -- --check")
+	add(&t.Formatters, r.has("Cargo.toml"), "rustfmt")
+
+	manifest := r.textOf("package.json")
+	var scripts struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(manifest), &scripts) // a broken one has no scripts
+	manager, _, _ := strings.Cut(node.Test+node.Build+"npm ", " ")
+	for _, name := range []string{"lint", "typecheck", "type-check"} {
+		script := scripts.Scripts[name]
+		add(&t.Checks, script != "" && !strings.Contains(script, "--fix") && !strings.Contains(script, "--write"), manager+" run "+name)
+	}
+	add(&t.Checks, strings.Contains(scripts.Scripts["test"], "node --test"), "node --test")
+	for _, tool := range []string{"jest", "vitest", "mocha", "eslint"} {
+		add(&t.Checks, strings.Contains(manifest, `"`+tool+`"`), tool)
+	}
+	add(&t.Checks, r.has("tsconfig.json"), "tsc")
+	add(&t.Formatters, strings.Contains(manifest, `"prettier"`) || r.has(".prettierrc", ".prettierrc.json", "prettier.config.js"), "prettier")
+	add(&t.Formatters, r.has("biome.json", "biome.jsonc"), "biome format")
+
+	settings := r.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt")
+	ruff := strings.Contains(settings, "ruff") || r.has("ruff.toml", ".ruff.toml")
+	add(&t.Checks, ruff, "ruff check")
+	add(&t.Checks, strings.Contains(settings, "mypy") || r.has("mypy.ini"), "mypy")
+	add(&t.Checks, strings.Contains(settings, "flake8") || r.has(".flake8"), "flake8")
+	add(&t.Checks, strings.HasSuffix(language.Test, "pytest"), "python -m py_compile")
+	add(&t.Formatters, ruff, "ruff format")
+	for _, tool := range []string{"black", "isort"} {
+		add(&t.Formatters, strings.Contains(settings, "[tool."+tool), tool)
+	}
+	for _, venv := range []string{"venv", ".venv"} {
+		if r.has(venv + "/bin/activate") {
+			t.Activation = "source " + venv + "/bin/activate"
+		}
+	}
+
+	add(&t.Formatters, r.has(".clang-format"), "clang-format")
+	for _, name := range []string{"mix format", "deno fmt", "dart format", "zig fmt"} {
+		add(&t.Formatters, strings.HasPrefix(language.Format, name), name)
+	}
+	return t
+}
