@@ -23,6 +23,10 @@ type Bundle struct {
 	Tools                 []Tool    `json:"tools"`
 	Rules                 []Rule    `json:"rules"`
 	Unapplied             []Setting `json:"unapplied,omitempty"`
+	Sandbox               Sandbox   `json:"sandbox,omitzero"`
+	// Runners means that a rule for a test runner is for its ordinary arguments only. It
+	// is set where this program wrote such rules.
+	Runners bool `json:"runners,omitempty"`
 }
 
 // Setting is a key of "permissions" other than the three lists. It is kept, and never applied.
@@ -105,6 +109,7 @@ const (
 	Rules
 	Texts
 	Unapplied
+	Sandboxing
 )
 
 // Ref names an entry of a bundle. In Texts, Index is a Text.

@@ -22,6 +22,10 @@ func (r *Review) Hash() string {
 func (r *Review) hash() string {
 	var content strings.Builder
 	content.Write(encode(r.Draft.document()))
+	content.WriteString(r.Draft.Sandbox.digest())
+	if r.Draft.Runners {
+		content.WriteString("runners\n")
+	}
 	for _, skill := range r.Draft.Skills {
 		if skill.Enabled {
 			content.WriteString(r.skillFiles(skill).digest + "\n")

@@ -39,11 +39,13 @@ func (b Bundle) Entry(at Ref) (Entry, bool) {
 		return Entry{Ref: at, Name: Text(i).String(), Enabled: true}, true
 	case at.Section == Unapplied && i < len(b.Unapplied):
 		return Entry{Ref: at, Name: b.Unapplied[i].Key, Enabled: true}, true
+	case at.Section == Sandboxing:
+		return b.Sandbox.entry(at)
 	}
 	return Entry{}, false
 }
 
-// Switch turns a skill, a tool or a rule on or off.
+// Switch turns a skill, a tool, a rule or a row of the sandbox on or off.
 func (b *Bundle) Switch(at Ref, on bool) {
 	switch at.Section {
 	case Skills:
@@ -52,6 +54,8 @@ func (b *Bundle) Switch(at Ref, on bool) {
 		b.Tools[at.Index].Enabled = on
 	case Rules:
 		b.Rules[at.Index].Enabled = on
+	case Sandboxing:
+		b.Sandbox.set(at.Index, on)
 	}
 }
 

@@ -21,6 +21,8 @@ type Planned struct {
 	Task, Markdown                            string
 	Changes                                   []plan.Change // with paths from the repository's root
 	Constraints, Assumptions, SuccessCriteria []string
+	// Sandbox is how a bundle starts out. It is not called for one that exists, and may be nil.
+	Sandbox func() Sandbox
 }
 
 // ForPlan makes or refreshes the bundle in folder, normally .ultraplan/bundle,
@@ -36,12 +38,19 @@ func ForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (*R
 		return nil, err
 	}
 	needed, next := least(in, p), r.toggles
+	if r.own && r.Planned.PlanMarkdown == p.Markdown {
+		needed = needed.withToolsOf(r.Planned)
+	}
 	if r.own {
 		next.Draft = r.Draft.rebase(r.Planned, needed)
+		next.Draft.Runners = needed.Runners
 		next.Draft.Task, next.Draft.PlanMarkdown = p.Task, p.Markdown
 	} else {
 		next = toggles{Format: togglesFormat, Draft: needed.clone()}
 		next.Draft.Offer(r.Draft)
+		if p.Sandbox != nil {
+			next.Draft.Sandbox = p.Sandbox()
+		}
 	}
 	next.Planned = needed
 	if !r.own && !missing {
@@ -63,7 +72,7 @@ func ForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (*R
 
 func least(in *repo.Repo, p Planned) Bundle {
 	b := Bundle{
-		Task: p.Task, PlanMarkdown: p.Markdown,
+		Task: p.Task, PlanMarkdown: p.Markdown, Runners: true,
 		ExpectedOutcome:       bullets("", p.SuccessCriteria),
 		PromptRecommendations: strings.TrimLeft(bullets("Constraints:\n", p.Constraints)+bullets("\nAssumptions:\n", p.Assumptions), "\n"),
 	}
@@ -90,13 +99,34 @@ func least(in *repo.Repo, p Planned) Bundle {
 		add(Allow, true, "The plan's verification runs this.", permit.CommandRules(command)...)
 	}
 	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", permit.EditRule(in.Root+"/**"))
-	own := in.Commands()
-	for _, command := range [][2]string{{"build", own.Build}, {"format", own.Format}, {"test", own.Test}} {
-		if command[1] != "" {
-			add(Allow, false, "The project's "+command[0]+" command.", permit.CommandRules(command[1])...)
-		}
+	for _, command := range doc.Verification.Commands {
+		add(Allow, true, toolsWhy+"test runner, with its ordinary arguments.", permit.RunnerRules(command)...)
 	}
+	tools := in.Tools()
+	for _, command := range tools.Checks {
+		rules := permit.RunnerRules(command)
+		if len(rules) == 0 {
+			rules = permit.CommandRules(command)
+		}
+		add(Allow, true, toolsWhy+"command to test, build or lint, with its ordinary arguments.", rules...)
+	}
+	add(Allow, true, toolsWhy+"Python environment.", permit.CommandRules(tools.Activation)...)
+	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, permit.FormatRule)...)
+	add(Allow, false, toolsWhy+"format command, which may change any file.", permit.CommandRules(in.Commands().Format)...)
 	add(Deny, false, "Keeps the file tools away from .env files, examples included.", "Read(//**/.env*)")
+	return b
+}
+
+// toolsWhy starts the reason of each rule that comes from the project's files and not from the plan.
+const toolsWhy = "The project's "
+
+// withToolsOf keeps the rules that were found in the project when the same plan was first
+// bundled. Else the work itself, or a newer version of this program, could withdraw a confirmation.
+func (b Bundle) withToolsOf(earlier Bundle) Bundle {
+	isTool := func(rule Rule) bool { return strings.HasPrefix(rule.Why, toolsWhy) }
+	tools := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !isTool(rule) })
+	b.Rules = addMissing(slices.DeleteFunc(b.Rules, isTool), tools, Rule.key)
+	b.Runners = earlier.Runners
 	return b
 }
 

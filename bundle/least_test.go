@@ -43,8 +43,8 @@ func TestTheLeastThatAPlanNeeds(t *testing.T) {
 		grant, _ := r.Grant()
 		return permit.NewPolicy(grant.Rules, permit.Places{Root: in.Root, Dir: in.Root}).Judge(call).Effect == permit.Allow
 	}
-	offered := []agent.Call{edit("app/i/page.tsx"), edit("go.mod"), edit("../other/x.go"), run("go build ./..."), run("go fmt ./..."), run("go test ./...")}
-	for _, call := range []agent.Call{edit("app/[id]/page.tsx"), run("rm old.go"), run("go test ./api/")} {
+	offered := []agent.Call{edit("app/i/page.tsx"), edit("go.mod"), edit("../other/x.go"), run("go fmt ./...")}
+	for _, call := range []agent.Call{edit("app/[id]/page.tsx"), run("rm old.go"), run("go test ./api/"), run("go build ./...")} {
 		if !allows(call) {
 			t.Errorf("%s%s is not allowed", call.Path, call.Command)
 		}

@@ -36,7 +36,7 @@ func (r *Review) Risks() []Risk {
 }
 
 func (r *Review) risks() (risks []Risk) {
-	for _, section := range []Section{Skills, Tools, Rules, Texts, Unapplied} {
+	for _, section := range []Section{Sandboxing, Skills, Tools, Rules, Texts, Unapplied} {
 		for _, entry := range r.Draft.Entries(section) {
 			if entry.Enabled {
 				risks = append(risks, r.risksAt(entry.Ref)...)
@@ -76,6 +76,10 @@ func (r *Review) risksAt(at Ref) []Risk {
 		risks = r.assessor.rule(r.Draft.Rules, at.Index)
 	case Texts:
 		risks = because(r.assessor.text(Text(at.Index), *Text(at.Index).In(&r.Draft))...)
+	case Sandboxing:
+		if at.Index == VerifyOutsideRow {
+			risks = because(verifyOutsideRisk)
+		}
 	case Unapplied:
 		risks = because("this key is kept in the file, and never applied; only allow, ask and deny are")
 	}

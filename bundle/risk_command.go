@@ -133,10 +133,11 @@ func breadthRisk(pattern string) string {
 	}
 	words[0] = path.Base(words[0])
 	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
+	oneJob := slices.Contains(words, "--version") || bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check"))
 	switch {
-	case interpreter().MatchString(bare) && !slices.Contains(words, "--version"):
+	case interpreter().MatchString(bare) && !oneJob:
 		return "allows a whole interpreter: " + bare + " can run any code"
-	case slices.Contains(launchers, bare) && !slices.Contains(words, "--version"):
+	case slices.Contains(launchers, bare) && !oneJob:
 		return "allows all of " + bare + ", which can run any program"
 	case len(words) == 1 && strings.HasSuffix(fixed, "="):
 		return "allows any command that follows the variable"

@@ -106,6 +106,9 @@ func (a *assessor) compare(raw string) *knownRule {
 // allowing gives the reasons for care in allowing a rule.
 func (a *assessor) allowing(rule permit.Rule) []string {
 	switch rule.Tool {
+	case "Outside":
+		rule.Tool = "Bash"
+		return append([]string{"lets a command run outside the sandbox unasked"}, a.allowing(rule)...)
 	case "Bash":
 		if rule.Spec == "" {
 			return []string{breadthRisk("*")}
@@ -138,6 +141,9 @@ func (a *assessor) pathRule(verb, spec string) (reasons []string) {
 	}
 	if aimsAtSecrets(strings.TrimPrefix(name, a.root)) {
 		reasons = append(reasons, "lets the agent "+verb+" secret files")
+	}
+	if verb == "change" && slices.ContainsFunc(strings.Split(strings.TrimPrefix(name, a.root), "/"), permit.IsControlName) {
+		reasons = append(reasons, "lets the agent change a control file, which other programs run or obey")
 	}
 	return reasons
 }

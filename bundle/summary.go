@@ -28,9 +28,18 @@ func (r *Review) Summary(executor agent.Agent) string {
 		}
 		return s.Name + ": " + Tool{Command: s.Command}.CommandLine()
 	}))
-	out.section("Verification that will run, in your full environment", "none: the plan names no command",
+	where, closing := "in your full environment", closingWithout
+	if r.Draft.Sandbox.On {
+		out.section("In a sandbox", "", []string{SandboxEffect})
+		closing = closingWith
+	}
+	if r.Draft.Sandbox.VerifiesInside() {
+		where = "in the sandbox"
+	}
+	out.section("Verification that will run, "+where, "none: the plan names no command",
 		plan.Parse(r.Draft.PlanMarkdown).Verification.Commands)
 	out.section("Allowed without asking", "nothing", grant.Rules.Allow)
+	out.section("Always allowed in this repository", "", r.Allowed().Rules())
 	out.section("Always asked about", "", grant.Rules.Ask)
 	out.section("Denied", "", grant.Rules.Deny)
 	out.section("Skills given to the agent", "", each(grant.Skills, func(s agent.Skill) string { return s.Name + ": " + s.Dir }))
@@ -39,9 +48,14 @@ func (r *Review) Summary(executor agent.Agent) string {
 	if executor != nil {
 		out.section("With "+executor.Name(), "", agent.Caveats(executor, grant.Rules))
 	}
-	out.WriteString("Any other change needs your yes. An allowed command, a server and the verification can do whatever their code does. Nothing is installed for you.\n")
+	out.WriteString(closing + " Nothing is installed for you.\n")
 	return out.String()
 }
+
+const (
+	closingWithout = "Any other change needs your yes. An allowed command, a server and the verification can do whatever their code does."
+	closingWith    = "Anything outside the sandbox needs your yes. A server runs outside it, and can do whatever its code does."
+)
 
 func (b Bundle) mentioned() (names []string) {
 	for _, tool := range b.Tools {
@@ -57,6 +71,9 @@ func (r *Review) Listing() string {
 	b := r.Bundle()
 	var out outline
 	out.text(Task, b)
+	if b.Sandbox.On {
+		out.section("Sandbox", "", each(b.Entries(Sandboxing), func(e Entry) string { return box(e.Enabled) + " " + e.Name }))
+	}
 	out.section("Skills", "none", each(b.Skills, func(s Skill) string { return s.describe(s.Origin) }))
 	out.section("Tools", "none", each(b.Tools, func(t Tool) string {
 		return t.describe(t.Kind) + field("command", t.CommandLine()) + field("url", t.URL)

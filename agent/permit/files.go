@@ -18,7 +18,7 @@ import (
 // controlFiles are the names, of files and of folders, whose content is later
 // run or obeyed. Editing one is a way to do what no rule allows.
 var controlFiles = []string{
-	".git", ".gitconfig", ".gitmodules", ".husky", ".pre-commit-config.yaml", ".vscode", ".idea",
+	".git", ".gitconfig", ".gitmodules", ".husky", ".githooks", ".pre-commit-config.yaml", ".vscode", ".idea",
 	".claude", ".claude.json", ".mcp.json", ".opencode", "opencode.json", "opencode.jsonc", ".ultraplan",
 	".ssh", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 }

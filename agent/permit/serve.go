@@ -2,7 +2,6 @@ package permit
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -108,7 +107,7 @@ func isFolderSearch(call *syntax.CallExpr) bool {
 	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[i+1:], isOption) && isOption(words[i-1]) {
 		return false
 	}
-	return !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(path.Base(w), ".env") || secret.IsFile(w) })
+	return !slices.ContainsFunc(words, func(w string) bool { return secret.IsFile(w[strings.IndexByte(w, '=')+1:]) || secret.IsFile(w) })
 }
 
 func programOf(call *syntax.CallExpr) string {
@@ -143,6 +142,10 @@ func secretExclusions(program string) string {
 func (s *script) served(c command) *syntax.CallExpr {
 	call, _ := c.node.(*syntax.CallExpr)
 	if !s.options.Served || s.depth > 0 || programOf(call) != c.args[0].value || !allKnown(c.args) {
+		return nil
+	}
+	// A -- that only an expansion gives would turn the exclusions into the names of files.
+	if slices.Index(values(c.args), "--") != slices.Index(literals(call), "--") {
 		return nil
 	}
 	return call

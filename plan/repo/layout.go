@@ -83,3 +83,17 @@ func Tracked(ctx context.Context, paths []string) map[string]bool {
 	}
 	return tracked
 }
+
+// Identity names the repository at a root, alike for all of its worktrees. It runs no git.
+func Identity(root string) string {
+	top := gitTop(root)
+	pointer, _ := os.ReadFile(filepath.Join(top, ".git")) // in the main worktree it is a folder
+	gitDir := strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
+	main, _, linked := strings.Cut(gitDir, "/.git/worktrees/")
+	// The main worktree must know of this one, or any folder could claim its rules.
+	back, _ := os.ReadFile(filepath.Join(gitDir, "gitdir"))
+	if !linked || strings.TrimSpace(string(back)) != filepath.Join(top, ".git") {
+		return root
+	}
+	return main + strings.TrimPrefix(root, top)
+}

@@ -151,9 +151,9 @@ func (r *Repo) readable(path string) (string, error) {
 	}
 	switch target, _ := r.Resolve(path); {
 	case secret.IsFile(rel) || secret.IsFile(target):
-		return "", fmt.Errorf("%s is named like a secret and cannot be read; plan without its content", path)
+		return "", fmt.Errorf("%s is named like a secret and cannot be read; do without its content", path)
 	case r.hides(r.absolute(rel)) || r.hides(target):
-		return "", fmt.Errorf("%s is hidden by a deny rule and cannot be read; plan without its content", path)
+		return "", fmt.Errorf("%s is hidden by a deny rule and cannot be read; do without its content", path)
 	}
 	return rel, nil
 }

@@ -4,7 +4,7 @@ var reviewing = newGroup(60, "Reviewing a bundle")
 
 // Keys of the bundle review.
 var (
-	BundleToggle   = reviewing.bind("toggle", "Switch the selected skill, tool or rule on or off", "space")
+	BundleToggle   = reviewing.bind("toggle", "Switch the selected row on or off", "space")
 	BundleConfirm  = reviewing.bind("confirm", "Show what will be granted, to confirm it", "a")
 	BundleMove     = reviewing.bind("allow/ask/deny", "Move the rule to the next of allow, ask and deny", "t")
 	BundleFix      = reviewing.bind("fix", "Respell the rule so that it works", "f")

@@ -36,7 +36,8 @@ func (p *Pane) Actions() []keys.Action {
 	onEntry := func(b keys.Binding, run func(bundle.Entry) tea.Cmd) keys.Action {
 		return change(b, func() tea.Cmd { return run(entry) }).Unless(!found, "no entry is selected")
 	}
-	const notSwitchable = "only a skill, a tool or a rule can be switched"
+	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == allowedSection
+	const notSwitchable = "only the sandbox, a skill, a tool or a rule can be switched"
 	return slices.Concat(actions, []keys.Action{
 		onEntry(keys.BundleToggle, p.toggle).Unless(!switchable(entry.Section), notSwitchable),
 		change(keys.BundleConfirm, p.summarise).Unless(p.discovery != nil, "discovery is still at work; esc stops it"),
@@ -46,12 +47,12 @@ func (p *Pane) Actions() []keys.Action {
 		keys.BundleFilter.Call(func() { p.filter = widget.NewField("words to look for", p.list.query) }),
 		onEntry(keys.BundleEdit, p.editEntry).Unless(p.uneditable(entry) != "", p.uneditable(entry)),
 		change(keys.BundleAdd, p.add),
-		onEntry(keys.BundleDelete, p.remove).Unless(!switchable(entry.Section) && entry.Section != bundle.Unapplied, "this row cannot be deleted"),
+		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
 		change(keys.BundleUndo, p.undo),
 		change(keys.BundleDiscover, p.offerDiscovery).
 			Unless(p.Agent == nil, "discovery needs an agent; install claude or opencode").
 			Unless(p.discovery != nil, "discovery is already at work"),
-		onEntry(keys.BundleAll, p.toggleAll).Unless(!switchable(entry.Section), notSwitchable).Hidden(),
+		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
 		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.risks) == 0, "nothing that is on has a known risk"),
 		keys.BundleNext.Call(func() { p.list.jump(1) }).Hidden(),
 		keys.BundlePrevious.Call(func() { p.list.jump(-1) }).Hidden(),
@@ -145,6 +146,9 @@ func (p *Pane) respell(entry bundle.Entry, fix string) tea.Cmd {
 }
 
 func (p *Pane) remove(entry bundle.Entry) tea.Cmd {
+	if entry.Section == allowedSection {
+		return p.forget(entry)
+	}
 	what := "deleted " + p.brief(entry)
 	cmd, err := p.apply(what, func(b *bundle.Bundle) { b.Delete(entry.Ref) })
 	if !p.host.Fail(err) {

@@ -30,7 +30,7 @@ func (p *Pane) add() tea.Cmd {
 	p.choose(menu, func(i int) {
 		choice := choices[i]
 		at := bundle.Ref{Section: choice.section, Index: len(p.bundle.Entries(choice.section))}
-		noun := strings.ToLower(strings.TrimSuffix(sections[at.Section].title, "s"))
+		noun := strings.ToLower(strings.TrimSuffix(titleOf(at.Section), "s"))
 		p.ask(choice.label, newEntry(at.Section, choice.kind), "added a "+noun, func() { p.added(at) })
 	})
 	return nil

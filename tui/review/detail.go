@@ -53,6 +53,10 @@ func (p *Pane) details(entry bundle.Entry) []part {
 		parts = []part{{label: "Value", text: p.bundle.Unapplied[entry.Index].JSON()}}
 	case bundle.Texts:
 		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&p.bundle)), "(empty)")}}
+	case bundle.Sandboxing:
+		parts = p.sandboxDetails(entry)
+	case allowedSection:
+		parts = allowedDetails(entry)
 	case caveatsSection:
 		for _, caveat := range p.caveats {
 			parts = append(parts, part{label: "Caveat", text: caveat})

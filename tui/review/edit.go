@@ -28,7 +28,7 @@ type field struct {
 
 func (p *Pane) uneditable(entry bundle.Entry) string {
 	switch {
-	case switchable(entry.Section):
+	case isList(entry.Section):
 		return ""
 	case entry.Section != bundle.Texts || bundle.Text(entry.Index) == bundle.Task:
 		return "this row cannot be edited"

@@ -9,23 +9,39 @@ import (
 	"ultraplan/tui/widget"
 )
 
-// caveatsSection follows the bundle's own sections, for the one row about the agent.
-const caveatsSection = bundle.Unapplied + 1
+// These follow the bundle's own sections: the one row about the agent, and the rules that are kept for the repository.
+const (
+	caveatsSection = bundle.Sandboxing + 1 + iota
+	allowedSection
+)
 
 var sections = []struct {
 	bundle.Section
 	title string
 }{
+	{bundle.Sandboxing, "Sandbox"},
 	{bundle.Skills, "Skills"},
 	{bundle.Tools, "Tools"},
 	{bundle.Rules, "Permissions"},
+	{allowedSection, "Always allowed in this repository"},
 	{bundle.Unapplied, "Other keys in permissions, never applied"},
 	{caveatsSection, "Agent"},
 	{bundle.Texts, "Texts"},
 }
 
-// switchable reports whether a section is one of the three lists.
-func switchable(section bundle.Section) bool { return section <= bundle.Rules }
+func titleOf(section bundle.Section) string {
+	for _, each := range sections {
+		if each.Section == section {
+			return each.title
+		}
+	}
+	return ""
+}
+
+// isList reports whether a section is one of the three to which entries can be added.
+func isList(section bundle.Section) bool { return section <= bundle.Rules }
+
+func switchable(section bundle.Section) bool { return isList(section) || section == bundle.Sandboxing }
 
 // row is an entry, or a section's heading with its count.
 type row struct {
@@ -41,15 +57,13 @@ type list struct {
 	cursor     widget.Cursor
 }
 
-// fill replaces the rows, and keeps the cursor on its entry or near it.
-func (l *list) fill(b bundle.Bundle, caveats []bundle.Entry) {
+// fill replaces the rows, and keeps the cursor on its entry or near it. It starts below the sandbox.
+func (l *list) fill(entriesOf func(bundle.Section) []bundle.Entry) {
 	before, had := l.selected()
+	first := l.all == nil
 	l.all = nil
 	for _, section := range sections {
-		entries := b.Entries(section.Section)
-		if section.Section == caveatsSection {
-			entries = caveats
-		}
+		entries := entriesOf(section.Section)
 		if len(entries) == 0 && !switchable(section.Section) {
 			continue
 		}
@@ -61,6 +75,9 @@ func (l *list) fill(b bundle.Bundle, caveats []bundle.Entry) {
 		}
 	}
 	l.apply()
+	if first {
+		l.jump(1)
+	}
 	if had && !l.seek(func(r row) bool { return r.Ref == before.Ref && r.Name == before.Name }) {
 		l.seek(func(r row) bool { return r.Section == before.Section && r.Name == before.Name })
 	}
@@ -68,7 +85,7 @@ func (l *list) fill(b bundle.Bundle, caveats []bundle.Entry) {
 
 func tally(section bundle.Section, entries []bundle.Entry) string {
 	switch {
-	case !switchable(section):
+	case !isList(section):
 		return ""
 	case len(entries) == 0:
 		return "none"

@@ -26,6 +26,8 @@ type Options struct {
 	PlanIsExport bool
 	// Empty is shown while there is no review.
 	Empty string
+	// ProbeSandbox says why no sandbox can start here. It may be nil.
+	ProbeSandbox func(context.Context) error
 
 	// OnConfirm is called when the user confirms in this pane.
 	OnConfirm func(hash string) tea.Cmd
@@ -54,6 +56,9 @@ type Pane struct {
 	confirmed bool
 	broken    error  // why the folder cannot be read at present
 	locked    string // why nothing may be changed at present
+
+	probed    bool
+	noSandbox error // why no sandbox can start here
 
 	list      list
 	filter    *widget.Field // while it is being typed
@@ -95,7 +100,7 @@ func (p *Pane) Init() tea.Cmd {
 	}
 	var ctx context.Context
 	ctx, p.unwatch = context.WithCancel(p.ctx)
-	return shell.Follow(ctx, disk.Watch(ctx, p.review.Files()...).Changes, p.reload)
+	return tea.Batch(shell.Follow(ctx, disk.Watch(ctx, p.review.Files()...).Changes, p.reload), p.probeSandbox())
 }
 
 func (p *Pane) reload() tea.Cmd {
@@ -133,7 +138,19 @@ func (p *Pane) refresh() {
 		grant, _ := p.review.Grant()
 		p.caveats = agent.Caveats(p.Agent, grant.Rules)
 	}
-	p.list.fill(p.bundle, p.caveatsEntry())
+	p.list.fill(p.entries)
+}
+
+func (p *Pane) entries(section bundle.Section) []bundle.Entry {
+	switch section {
+	case bundle.Sandboxing:
+		return p.sandboxEntries()
+	case allowedSection:
+		return p.allowedEntries()
+	case caveatsSection:
+		return p.caveatsEntry()
+	}
+	return p.bundle.Entries(section)
 }
 
 // Layout implements shell.Pane.

@@ -75,8 +75,8 @@ func (p *Pane) divider(listHeight int) string {
 		if below := len(p.list.shown) - first - len(visible); below > 0 {
 			place = fmt.Sprintf(" ↓ %d more ", below)
 		}
-		if switchable(entry.Section) {
-			place = fmt.Sprintf(" %s %d/%d ", sections[entry.Section].title, entry.Index+1, len(p.bundle.Entries(entry.Section))) + place
+		if isList(entry.Section) {
+			place = fmt.Sprintf(" %s %d/%d ", titleOf(entry.Section), entry.Index+1, len(p.bundle.Entries(entry.Section))) + place
 		}
 	}
 	return t.Border.Render(strings.Repeat("─", max(p.area.Width-ansi.StringWidth(place)-1, 0))) + t.Muted.Render(place) + t.Border.Render("─")
