@@ -71,6 +71,8 @@ func (b *workbench) urgent() []keys.Action {
 			keys.AllowFetch.Call(func() { b.allowFetch(request) }),
 			keys.RefuseFetch.Call(func() { b.report(b.workspace.AnswerFetch(request, false)) }),
 		}
+	case !now.LimitedUntil.IsZero():
+		return []keys.Action{keys.StopWaiting.Call(b.workspace.StopWaiting)}
 	case now.Halt != nil:
 		retry := keys.Retry.Call(func() { b.report(b.workspace.Retry()) })
 		if now.Halt.Kind == planning.OverBudget || now.Halt.Kind == planning.Interrupted || now.Halt.Kind == planning.NoProgress {

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"context"
+
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/bundle"
@@ -29,8 +31,12 @@ func newExecutionTabs(b *workbench) *executionTabs {
 	}
 	e.bundle = review.New(b.ctx, b.host, nil, review.Options{
 		Agent: b.app.options.Workspace.Agent, PlanIsExport: true,
-		Empty:      "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
-		Searcher:   func() review.Searcher { return b.workspace },
+		Empty:    "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
+		Searcher: func() review.Searcher { return b.workspace },
+		ProbeSandbox: func(ctx context.Context) error {
+			_, err := b.app.options.Workspace.ProbeSandbox(ctx)
+			return err
+		},
 		OnStanding: func() { b.report(b.workspace.NoteConfirmation()) },
 	})
 	return e

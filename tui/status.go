@@ -11,6 +11,7 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
 )
@@ -18,13 +19,14 @@ import (
 // Status is what is happening or what is waited for, whichever tab is on show.
 func (b *workbench) Status() shell.Status {
 	if b.workspace == nil {
-		return shell.Status{Text: "Opening the plan…", Busy: true}
+		return shell.Status{Text: "Opening the plan…", Busy: true, Brief: true}
 	}
 	status := b.workStatus()
 	if own := b.plan.Status(); b.onPlan && own.Text != "" {
 		status.Text = own.Text
 	}
 	status.Busy = status.Busy || b.now.Working()
+	status.Task = b.now.Task
 	return status
 }
 
@@ -44,6 +46,8 @@ func (b *workbench) workStatus() shell.Status {
 		return waiting(b.haltAdvice())
 	case now.Asking() != nil:
 		return waiting("The lead has " + text.Count(len(now.Asking().Questions), "question") + " for you." + b.directions(state.Interview))
+	case !now.LimitedUntil.IsZero():
+		return progress.Countdown(now.LimitedUntil)
 	case phase >= state.Bundle:
 		tab := min(phase, state.Execute)
 		if b.tab == state.Bundle && !b.execution.busy() {
@@ -57,7 +61,7 @@ func (b *workbench) workStatus() shell.Status {
 	case phase == state.Validate && !now.ReviewWanted && !now.Busy[state.Lead]:
 		return waiting(verdictQuestion(now))
 	}
-	return shell.Status{Text: activityLine(now), Busy: true}
+	return shell.Status{Text: activityLine(now), Busy: true, Brief: !now.Working()}
 }
 
 // directions say how to get to a tab that is not in front.

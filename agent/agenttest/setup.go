@@ -107,6 +107,16 @@ func Opencode(t testing.TB, api *API) Setup {
 	return s
 }
 
+// AddBubblewrap gives the user the program that the sandbox needs.
+func (s Setup) AddBubblewrap() {
+	s.t.Helper()
+	path, err := exec.LookPath("bwrap")
+	if err != nil {
+		Lacks(s.t, err)
+	}
+	s.link("bwrap", path)
+}
+
 // With is the same user with variables set, from NAME=value entries.
 func (s Setup) With(entries ...string) Setup {
 	s.Env = environ.Env(s.Env).With(entries...)

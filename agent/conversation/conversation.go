@@ -41,6 +41,8 @@ type Options struct {
 	OnEvent func(agent.Event)
 	// OnWait gets a sentence before each wait for another try.
 	OnWait func(waiting string)
+	// OnLimit is called before a usage limit is waited out, and its result afterwards.
+	OnLimit func() (lifted func())
 }
 
 // Turn is one piece of work for the agent.
@@ -97,6 +99,13 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 			return words, nil
 		}
 		failure, failed := errors.AsType[*agent.Failure](err)
+		if failed && isUsageLimit(failure) && c.waitOut(ctx, failure) {
+			try = 0
+			continue
+		}
+		if ctx.Err() != nil {
+			return words, context.Cause(ctx)
+		}
 		if !failed || try == maxTries {
 			return words, err
 		}

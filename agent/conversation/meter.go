@@ -38,6 +38,7 @@ type Budget struct {
 type Meter struct {
 	journal *journal.Journal
 	budget  Budget
+	waits   usageWaits
 
 	mu     sync.Mutex
 	limit  float64

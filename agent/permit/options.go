@@ -22,6 +22,18 @@ func (p *Policy) SetOptions(options Options) {
 	p.options = options
 }
 
+// SetGrants replaces the allow rules that an earlier call gave. Those of NewPolicy and Add stay.
+func (p *Policy) SetGrants(allow []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rules[Allow] = slices.DeleteFunc(p.rules[Allow], func(e entry) bool { return e.granted })
+	kept := len(p.rules[Allow])
+	p.add(Allow, allow)
+	for i := range p.rules[Allow][kept:] {
+		p.rules[Allow][kept+i].granted = true
+	}
+}
+
 // variant is a policy for the same places with other rules. keep gives a rule as it is to
 // stand there, or false to leave it out. The caller holds the lock.
 func (p *Policy) variant(keep func(Effect, entry) (entry, bool)) *Policy {

@@ -61,6 +61,7 @@ type entry struct {
 	written string // the user's spelling, where Rule is its repair
 	text    textPattern
 	paths   []pathPattern
+	granted bool // by SetGrants
 }
 
 // NewPolicy judges by rules. An allow rule that cannot be read grants nothing.

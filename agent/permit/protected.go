@@ -1,6 +1,9 @@
 package permit
 
-import "slices"
+import (
+	"path"
+	"slices"
+)
 
 // IsControlName reports whether a file or folder of this name is a control file: one
 // whose content other programs run or obey.
@@ -8,7 +11,7 @@ func IsControlName(name string) bool { return slices.Contains(controlFiles, fold
 
 // Denies reports whether a deny rule keeps a tool, Read or Edit, from a clean absolute
 // path. It follows no link and does not look at the disk.
-func (p *Policy) Denies(tool, path string) bool {
+func (p *Policy) Denies(tool, name string) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	folded := ""
@@ -17,7 +20,7 @@ func (p *Policy) Denies(tool, path string) bool {
 			return false
 		}
 		if folded == "" {
-			folded = fold(path)
+			folded = fold(name)
 		}
 		return e.reaches(folded)
 	})
@@ -35,6 +38,19 @@ func (p *Policy) DeniedPlaces(tool string) []string {
 		}
 	}
 	return places
+}
+
+// Unreadable gives the absolute globs of the files that a deny or an ask rule keeps from being read unasked.
+func (p *Policy) Unreadable() []string {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	var globs []string
+	for _, e := range slices.Concat(p.rules[Deny], p.rules[Ask]) {
+		if rule, ok := inForce(p.real.anchored(e.Rule), Deny); ok && e.Tool == read && e.isPath() {
+			globs = append(globs, path.Clean(rule.Spec))
+		}
+	}
+	return globs
 }
 
 // deniesFiles leaves out a bare Read, which takes the tool away and names no file.

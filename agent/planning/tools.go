@@ -49,20 +49,12 @@ func (e *Engine) call(ctx context.Context, do func() (string, error)) (result st
 	return result, err
 }
 
-type gitArguments struct {
-	Args []string `json:"args" jsonschema:"the subcommand and its arguments, such as [\"log\", \"--oneline\", \"-n10\", \"--\", \"src\"]"`
-}
-
 // forAgents is the repository less the files that the user's deny rules keep from agents.
 func (e *Engine) forAgents() *repo.Repo {
 	return e.options.Access.Restrict(e.repo)
 }
 
-func (e *Engine) gitTool() agent.Tool {
-	r := e.forAgents()
-	return agent.NewTool("git", "Read the repository's history with status, log, diff, show, blame or ls-files. Only common read-only flags are accepted.",
-		func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
-}
+func (e *Engine) gitTool() agent.Tool { return agent.GitTool(e.forAgents()) }
 
 type findingArguments struct {
 	Topic string `json:"topic" jsonschema:"one of: Reusable code, Patterns, Coupling, Tests, Similar features; or a short topic of your own"`

@@ -62,3 +62,10 @@ func canList(dir string) bool { return unix.Access(dir, unix.R_OK|unix.X_OK) == 
 
 // whiteout makes the entry by which an overlay's upper folder says that a file is absent.
 func whiteout(path string) error { return unix.Mknod(path, unix.S_IFCHR, 0) }
+
+// BornSince reports whether a file is known to have been created after a time. No command can set that time.
+func BornSince(path string, since time.Time) bool {
+	var stat unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
+	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).After(since)
+}

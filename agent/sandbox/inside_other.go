@@ -20,3 +20,6 @@ func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }
 func canList(string) bool { return true }
 
 func whiteout(string) error { return errors.ErrUnsupported }
+
+// BornSince knows of no file when it was created.
+func BornSince(string, time.Time) bool { return false }

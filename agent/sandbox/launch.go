@@ -15,8 +15,8 @@ import (
 const (
 	// insideArgument makes this executable the first process of a sandbox.
 	insideArgument = "__sandbox"
-	// selfInside is where this executable is found in a sandbox.
-	selfInside = "/run/ultraplan"
+	// SelfInside is where this executable is found in a sandbox.
+	SelfInside = "/run/ultraplan"
 	// started is what that process prints once the sandbox stands.
 	started = "\x00started\x00"
 	// maxArguments is bubblewrap's own limit.
@@ -38,7 +38,7 @@ func (b *Box) launch(ctx context.Context, mounts view, command Command, output i
 		name, value, _ := strings.Cut(entry, "=")
 		wrapper = append(wrapper, "--setenv", name, value)
 	}
-	wrapper = append(wrapper, "--chdir", cmp.Or(command.Dir, b.spec.Tree), "--", selfInside, insideArgument)
+	wrapper = append(wrapper, "--chdir", cmp.Or(command.Dir, b.spec.Tree), "--", SelfInside, insideArgument)
 	wrapper = append(wrapper, "/dev", "/tmp", b.spec.Tree) // where Unix sockets may be used
 	if len(wrapper)+len(command.Argv) >= maxArguments {
 		return 0, &Unavailable{

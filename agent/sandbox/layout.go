@@ -40,7 +40,7 @@ func (b *Box) fixedView(git repo.Layout) (view, error) {
 	for _, path := range []string{"/run/current-system", "/run/opengl-driver", "/etc/resolv.conf"} {
 		build.show(path)
 	}
-	build.view[selfInside] = mount{access: readOnly, source: self}
+	build.view[SelfInside] = mount{access: readOnly, source: self}
 	return build.view, build.err
 }
 

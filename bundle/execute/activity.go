@@ -35,6 +35,9 @@ func (r *Run) launch(work func(context.Context) error) error {
 				if err := r.begin(); err != nil {
 					return err
 				}
+				if _, err := r.sandbox(ctx); err != nil {
+					return err
+				}
 				return work(ctx)
 			})
 			r.conclude(cmp.Or(context.Cause(ctx), err))

@@ -146,6 +146,9 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if r.job.Agent == nil {
 		return nil, nil, errNoAgent
 	}
+	if r.job.Sandbox.On {
+		return nil, nil, errors.New("the agent's own interface runs its commands outside the sandbox; add --no-sandbox to allow that")
+	}
 	if err := r.begin(); err != nil {
 		return nil, nil, err
 	}

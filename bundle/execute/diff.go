@@ -62,14 +62,29 @@ func proposed(call agent.Call) string {
 	var input struct {
 		Old     string  `json:"old_string"`
 		New     string  `json:"new_string"`
+		All     bool    `json:"replace_all"`
 		Content *string `json:"content"`
 	}
 	if !isEdit(call) || json.Unmarshal(call.Input, &input) != nil {
 		return ""
 	}
-	if input.Content == nil {
-		return hunks(input.Old+"\n", input.New+"\n")
-	}
 	_, now, _ := readVersion(permit.Resolve(call.Path)) // what cannot be read is shown as new
-	return hunks(now, *input.Content)
+	if input.Content != nil {
+		return hunks(now, *input.Content)
+	}
+	// The tools match a file whatever its line ends.
+	unix := strings.NewReplacer("\r\n", "\n").Replace
+	now = unix(now)
+	old, replacement := unix(input.Old), unix(input.New)
+	switch {
+	case old == "" && now == "":
+		return hunks("", replacement)
+	case old == "" || !strings.Contains(now, old) || secret.IsFile(call.Path):
+		// There is no place to name, or the lines around it are not to be shown.
+		_, lines, _ := strings.Cut(hunks(old+"\n", replacement+"\n"), "\n")
+		return lines
+	case input.All:
+		return hunks(now, strings.ReplaceAll(now, old, replacement))
+	}
+	return hunks(now, strings.Replace(now, old, replacement, 1))
 }

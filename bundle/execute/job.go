@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/bundle"
 	"ultraplan/plan/check"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
@@ -41,6 +42,12 @@ type Job struct {
 	Access  agent.Access
 	Model   string
 	PassEnv []string
+
+	Sandbox  bundle.Sandbox
+	Readable []string // further files and folders that commands in the sandbox may read
+	Runners  bool     // as bundle.Bundle has it
+	// Allowed holds the rules that the user allows for good in this repository. It may be nil.
+	Allowed *disk.Allowed
 
 	// Headless refuses what no rule allows, assumes the answers to questions and
 	// hands a failed verification to the agent unasked.

@@ -33,6 +33,7 @@ func (r *Run) setRules() error {
 	}
 	r.rules = agent.Rules{Allow: r.job.Grant.Rules.Allow, Ask: slices.Concat(r.job.Grant.Rules.Ask, r.job.Access.Ask), Deny: deny}
 	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: r.job.Access.Home})
+	r.policy.SetOptions(r.policyOptions())
 	for _, dir := range r.job.Added {
 		r.policy.Add(permit.ReadRule(dir))
 	}
@@ -96,6 +97,7 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 
 // refusalReason is why the rules or the user refuse a call, or "".
 func (r *Run) refusalReason(ctx context.Context, call agent.Call) (string, error) {
+	r.refreshGrants()
 	switch decision := r.policy.Judge(call); {
 	case decision.Effect == permit.Allow:
 		return "", nil
@@ -105,11 +107,15 @@ func (r *Run) refusalReason(ctx context.Context, call agent.Call) (string, error
 		return decision.Reason + ", and nobody is there to ask", nil
 	}
 	reply, err := r.await(ctx, func() *Request {
+		r.refreshGrants()
 		decision := r.policy.Judge(call) // an answer given meanwhile may cover this call
 		if decision.Effect == permit.Allow {
 			return nil
 		}
-		return &Request{Call: r.describe(call), Change: proposed(call), Reason: decision.Reason, Suggest: decision.Suggest}
+		return &Request{
+			Call: r.describe(call), Change: proposed(call), Reason: decision.Reason, Suggest: decision.Suggest,
+			Outside: call.Outside != "" && r.job.Sandbox.On,
+		}
 	})
 	if err != nil || reply.Allow {
 		return "", err

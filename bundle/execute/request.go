@@ -2,9 +2,12 @@ package execute
 
 import (
 	"context"
+	"slices"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -16,6 +19,7 @@ type Request struct {
 	Change  string   // for an edit, what it would write, as the lines of a diff
 	Reason  string   // why no rule decides it
 	Suggest []string // the rules that Reply.Always would add; may be empty
+	Outside bool     // the call is a command that asks to leave the sandbox
 
 	reply chan Reply
 }
@@ -25,6 +29,7 @@ type Reply struct {
 	Answers []ask.Answer // one for each question
 	Allow   bool
 	Always  bool   // for the rest of the run
+	ForGood bool   // with Always: for every run in this repository
 	Reason  string // for a no; told to the agent
 }
 
@@ -66,12 +71,33 @@ func (r *Run) await(ctx context.Context, prepare func() *Request) (Reply, error)
 	select {
 	case reply := <-request.reply:
 		if reply.Allow && reply.Always {
-			r.policy.Add(request.Suggest...)
+			return reply, r.grant(request.Suggest, reply.ForGood)
 		}
 		return reply, nil
 	case <-ctx.Done():
 		return Reply{}, ctx.Err()
 	}
+}
+
+// grant allows rules for the rest of the run, or for good. If they cannot be kept for good, they still hold for the run.
+func (r *Run) grant(rules []string, forGood bool) error {
+	if forGood && r.job.Allowed != nil {
+		err := r.job.Allowed.Add(rules...)
+		if err == nil {
+			return nil
+		}
+		r.log.Add(conversation.Warning, "Allowed for this run only: "+err.Error())
+	}
+	return r.try(func() error { return r.record(state.Granted{Rules: rules}) })
+}
+
+// refreshGrants gives the policy what the user has allowed at prompts, less what they have removed since.
+func (r *Run) refreshGrants() {
+	rules := r.journal.State().Execution.Granted
+	if r.job.Allowed != nil {
+		rules = slices.Concat(rules, r.job.Allowed.Rules())
+	}
+	r.policy.SetGrants(rules)
 }
 
 // Draft keeps the text that is being typed for a purpose.

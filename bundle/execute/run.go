@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
@@ -37,6 +38,8 @@ type Run struct {
 	log     *conversation.Log
 	asking  chan struct{} // is full while the user is being asked
 
+	confined confinement
+
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -59,6 +62,7 @@ type activity struct {
 	cancel    context.CancelCauseFunc
 	clock     *clock
 	verifying bool
+	outside   bool // the verification has leave to run outside the sandbox
 	turn      *turn
 	doing     string
 }
@@ -69,6 +73,7 @@ type activity struct {
 func Open(job Job) (*Run, error) {
 	r := &Run{job: job, journal: job.Journal, doc: plan.Parse(job.Plan), asking: make(chan struct{}, 1)}
 	r.steps = stepTexts(r.doc, job.Task)
+	r.confined.since = time.Now()
 	r.history = r.journal.State().Execution
 	r.log = conversation.NewLog(conversation.LogOptions{Limit: maxEntries, Subject: r.shownSubject, OnChange: r.journal.Signal})
 	in, err := repo.At(job.Dir, job.Added...)
@@ -146,6 +151,7 @@ func (r *Run) Close() {
 	r.with(r.stop)
 	r.running.Wait()
 	r.endConversation()
+	r.closeSandbox()
 }
 
 // with changes the run under its lock, and tells the fronts.

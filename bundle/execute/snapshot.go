@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
@@ -57,6 +58,8 @@ type Step struct {
 type Snapshot struct {
 	Stage Stage
 	Doing string // while Working or Verifying
+	// LimitedUntil is when a wait for a usage limit ends, or zero.
+	LimitedUntil time.Time
 	// Halt is why work stopped short, if it was not the user's wish.
 	Halt error
 	// Replanning means that the remaining steps have gone back to planning.
@@ -86,6 +89,7 @@ func (r *Run) Snapshot() Snapshot {
 	if a := r.activity; a != nil {
 		s.Stage, s.Doing = Working, a.doing
 		s.Halt = nil
+		s.LimitedUntil = r.job.Meter.LimitedUntil()
 		if a.verifying {
 			s.Stage = Verifying
 		}

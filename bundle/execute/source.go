@@ -25,7 +25,7 @@ func ForBundle(review *bundle.Review, userState disk.Folder, dir string) Job {
 	job := Job{
 		Bundle: review.Folder(), State: userState, Dir: dir, Timeout: DefaultTimeout,
 		Task: b.Task, Plan: b.PlanMarkdown, Outcome: b.ExpectedOutcome, Recommendations: b.PromptRecommendations,
-		Watch: review.Files(),
+		Watch: review.Files(), Sandbox: b.Sandbox, Runners: b.Runners, Allowed: new(review.Allowed()),
 	}
 	job.Grant, job.Warnings = review.Grant()
 	for _, skill := range b.Skills {

@@ -20,6 +20,8 @@ var (
 
 	//go:embed prompts/standing.md
 	standing string
+	//go:embed prompts/sandbox.md
+	sandboxed string
 	//go:embed prompts/reminder.md
 	reminder string
 )

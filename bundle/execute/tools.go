@@ -33,6 +33,7 @@ func (r *Run) tools() []agent.Tool {
 		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change, and then end your turn.", r.finishStep),
 		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", r.recordFinding),
 		agent.AskTool(r.askUser),
+		agent.GitTool(r.repo.Hiding(r.policy.Unreadable())),
 	}
 }
 

@@ -78,13 +78,24 @@ func (r *Run) conversation() *conversation.Conversation {
 	if r.talk == nil {
 		spec := r.spec()
 		spec.System, spec.Tools = standing, r.tools()
-		spec.Grant.Judge = r.judge
+		spec.Grant.Judge, spec.Grant.Shell = r.judge, r.shell
+		if r.job.Sandbox.On {
+			spec.System += sandboxed
+		}
 		r.talk = conversation.New(r.ctx, conversation.Options{
 			Agent: r.job.Agent, Spec: spec, Lane: state.Executor, Meter: r.job.Meter, Log: r.log, OnEvent: r.observe,
-			OnWait: func(waiting string) { r.inTurn(func(*turn) { r.activity.doing = waiting }) },
+			OnWait:  func(waiting string) { r.inTurn(func(*turn) { r.activity.doing = waiting }) },
+			OnLimit: r.holdClock,
 		})
 	}
 	return r.talk
+}
+
+// holdClock keeps a wait from counting as the agent's work.
+func (r *Run) holdClock() (release func()) {
+	release = func() {}
+	r.inTurn(func(*turn) { release = r.activity.clock.hold() })
+	return release
 }
 
 // endConversation stops the agent, so that the next step gets a fresh one.
@@ -126,6 +137,9 @@ func (r *Run) shownSubject(call agent.Call) (subject string, shown bool) {
 	subject = cmp.Or(call.Command, strings.TrimSpace(call.Query+" "+r.short(call.Path)), string(call.Input))
 	if call.Dir != "" && call.Dir != r.job.Dir {
 		subject += " (in " + call.Dir + ")"
+	}
+	if call.Outside != "" && r.job.Sandbox.On {
+		subject += " (outside the sandbox)"
 	}
 	return subject, !call.Host && !strings.HasPrefix(call.Tool, "Todo")
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -36,6 +34,7 @@ func (r *Run) verify(ctx context.Context) error {
 		v.Boxes = r.marks()
 		first, final = r.idleSnapshot().Untouched(), r.nextStep() == 0
 		r.activity.verifying = true
+		v.Sandboxed = r.job.Sandbox.VerifiesInside() && !r.activity.outside
 		r.log.Add(conversation.Heading, "Verification")
 		if err == nil && r.history.Verification != nil {
 			err = r.record(state.VerificationOutdated{})
@@ -46,7 +45,7 @@ func (r *Run) verify(ctx context.Context) error {
 	}
 	defer r.with(func() { r.activity.verifying = false })
 	for _, command := range r.doc.Verification.Commands {
-		result, err := r.runCommand(ctx, command)
+		result, err := r.runCommand(ctx, command, v.Sandboxed)
 		if err != nil {
 			return err
 		}
@@ -83,10 +82,13 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 	if err := r.record(state.Verified(*v)); err != nil {
 		return err
 	}
-	sentence := strings.ToUpper(v.Verdict()[:1]) + v.Verdict()[1:]
+	sentence := capitalised(v.Verdict())
 	switch {
 	case v.Failed():
 		r.log.Add(conversation.Problem, sentence)
+		if v.Obstacle() != "" {
+			r.log.Add(conversation.Warning, capitalised(v.Obstacle())+".")
+		}
 		if err := r.noteError(verificationErrors, sentence, ""); err != nil {
 			return err
 		}
@@ -101,8 +103,7 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 	return r.addStatus(sentence, !v.Failed())
 }
 
-// runCommand gives the command the user's whole environment, as their own shell would.
-func (r *Run) runCommand(ctx context.Context, command string) (state.Result, error) {
+func (r *Run) runCommand(ctx context.Context, command string, inside bool) (state.Result, error) {
 	shell, err := exec.LookPath("bash")
 	if err != nil {
 		shell = "/bin/sh"
@@ -120,16 +121,19 @@ func (r *Run) runCommand(ctx context.Context, command string) (state.Result, err
 		r.log.Add(conversation.Output, line)
 	}}
 	start := time.Now()
-	code, err := process.Run(limited, process.Command{Argv: []string{shell, "-c", plan.Script(command)}, Dir: r.job.Dir, Env: os.Environ()}, out, out)
+	code, obstacle, err := r.verifier(limited, inside, []string{shell, "-c", plan.Script(command)}, out)
 	out.flush()
 	timedOut := errors.Is(err, context.Canceled)
 	switch {
 	case ctx.Err() != nil:
 		return state.Result{}, context.Cause(ctx)
 	case err != nil && !timedOut:
-		return state.Result{}, fmt.Errorf("run the verification in %s: %w", r.job.Dir, err)
+		return state.Result{}, err
 	}
-	return state.Result{Command: command, ExitCode: code, TimedOut: timedOut, Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String()}, nil
+	return state.Result{
+		Command: command, ExitCode: code, TimedOut: timedOut, Obstacle: obstacle,
+		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),
+	}, nil
 }
 
 var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)

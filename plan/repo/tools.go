@@ -27,7 +27,9 @@ func (r *Repo) Tools() Tools {
 			}
 		}
 	}
-	own, language, node := r.Commands(), r.languageCommands(), r.nodeCommands()
+	own := r.Commands()
+	language := r.languageCommands()
+	node := r.nodeCommands()
 	add(&t.Checks, true, own.Test, own.Build, language.Test, language.Build, node.Test, node.Build)
 	makefile := r.textOf("GNUmakefile", "Makefile", "makefile")
 	for _, target := range []string{"lint", "vet"} {

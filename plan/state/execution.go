@@ -22,6 +22,7 @@ type Execution struct {
 	Fixes        int // in all
 	Rounds       int // fixes since the last step or the last pass
 	Refusals     []Refusal
+	Granted      []string      // the rules that the user has allowed for the rest of the run
 	Before       *Verification // before the first step
 	Verification *Verification // nil once anything has changed since
 	Report       string        // the hash of the report that the program last wrote
@@ -101,6 +102,9 @@ type ExecutionOpened Origin
 func (e ExecutionOpened) apply(s *State, _ time.Time) {
 	earlier := s.Execution
 	s.Execution = Execution{Origin: (*Origin)(&e)}
+	if e.Revised {
+		s.Execution.Granted = earlier.Granted
+	}
 	if !e.Revised || earlier.Origin == nil || earlier.Origin.Plan == e.Plan {
 		return
 	}

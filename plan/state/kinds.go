@@ -84,6 +84,7 @@ func init() {
 	vouched[EditEnded](2, "edit-ended")
 	vouched[StepEnded](2, "step-ended")
 	vouched[StepUndone](2, "step-undone")
+	vouched[Granted](2, "granted")
 	vouched[Refused](2, "refused")
 	vouched[VerifiedBefore](2, "verified-before")
 	vouched[Verified](2, "verified")

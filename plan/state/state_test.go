@@ -31,6 +31,7 @@ func everyEvent(random *rand.Rand) []Event {
 		StepEnded{Step: step, Done: yes},
 		StepUndone{Step: step},
 		Refused{Step: step},
+		Granted{Rules: []string{hash}},
 		VerifiedBefore{},
 		Verified{Results: []Result{{ExitCode: random.IntN(2)}}},
 		VerificationOutdated{},

@@ -11,9 +11,10 @@ import (
 // Verification is one run of the plan's commands by this program. With no Results,
 // the plan had no command.
 type Verification struct {
-	At      time.Time `json:"at"`
-	Results []Result  `json:"results"` // up to the first that failed
-	Boxes   string    `json:"boxes"`   // the steps' states at the time, a letter each
+	At        time.Time `json:"at"`
+	Results   []Result  `json:"results"` // up to the first that failed
+	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each
+	Sandboxed bool      `json:"sandboxed,omitempty"`
 }
 
 // Result is how one command ended.
@@ -23,6 +24,8 @@ type Result struct {
 	TimedOut bool    `json:"timed_out,omitempty"`
 	Seconds  float64 `json:"seconds"`
 	Output   string  `json:"output"`
+	// Obstacle is a sentence, if it failed and the sandbox looks like the cause.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
 // Passed reports whether the command ran to its end with exit code 0.
@@ -46,6 +49,14 @@ func (v *Verification) Failed() bool {
 
 // Last is the result of the last command that ran, of which there must be one.
 func (v *Verification) Last() Result { return v.Results[len(v.Results)-1] }
+
+// Obstacle is that of the command that failed, or "". v may be nil.
+func (v *Verification) Obstacle() string {
+	if !v.Failed() {
+		return ""
+	}
+	return v.Last().Obstacle
+}
 
 // Verdict is the verification in a few words. v may be nil.
 func (v *Verification) Verdict() string {

@@ -17,8 +17,9 @@ import (
 
 // agentFlags are the flags of every command that starts an agent.
 type agentFlags struct {
-	name, model string
-	passEnv     []string
+	name, model   string
+	passEnv       []string
+	waitForLimits bool
 }
 
 func (f *agentFlags) bind(cmd *cobra.Command) {
@@ -27,6 +28,7 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 		"`NAME` of the agent: "+strings.Join(names, ", ")+" or none (default: the first installed)")
 	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
 	cmd.Flags().StringArrayVar(&f.passEnv, "pass-env", nil, "environment `VAR` to pass to the agent (repeatable)")
+	cmd.Flags().BoolVar(&f.waitForLimits, "wait-for-limits", false, "wait out a usage limit, even without the screen")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(append(names, "none"), cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -35,10 +37,15 @@ type choice struct {
 	agent   agent.Agent      // nil for none
 	models  workspace.Models // every role is filled in, or empty for the agent's own
 	passEnv []string
+	away    awayConfig
 }
 
 func (a *app) choose(flags agentFlags) (choice, error) {
 	chosen := choice{models: a.config.models(flags.model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
+	chosen.away = a.config.awayConfig
+	if flags.waitForLimits {
+		chosen.away.WaitForLimits = new(true)
+	}
 	for _, variable := range chosen.passEnv {
 		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
 			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
@@ -78,6 +85,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 		return workspace.Options{}, err
 	}
 	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, PassEnv: c.passEnv}
+	options.Sandbox, options.WaitForLimits = c.away.sandboxOptions(), switchOf(c.away.WaitForLimits)
 	// A bundle's folder may lie deep in the project whose settings hold.
 	project, err := repo.Open(r.Root)
 	if err != nil {

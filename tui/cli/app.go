@@ -74,5 +74,5 @@ func (a *app) terminal() bool {
 
 // show runs a screen.
 func (a *app) show(ctx context.Context, host *shell.Host, screen shell.Screen) error {
-	return shell.Run(ctx, host, screen, shell.Options{Theme: a.config.Theme})
+	return shell.Run(ctx, host, screen, shell.Options{Theme: a.config.Theme, Notify: a.config.notifySettings()})
 }

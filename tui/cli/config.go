@@ -26,6 +26,7 @@ type config struct {
 	Budget  float64          `toml:"budget"`
 	PassEnv []string         `toml:"pass_env"`
 	Theme   string           `toml:"theme"`
+	awayConfig
 }
 
 // models gives every role the override, else its own model, else the general one.
@@ -74,6 +75,9 @@ func loadConfig() (config, error) {
 	if !slices.Contains([]string{"", "dark", "light"}, c.Theme) {
 		return config{}, fmt.Errorf("there is no theme %q; set auto, dark or light in %s or ULTRAPLAN_THEME", c.Theme, configPath())
 	}
+	if err := c.complete(); err != nil {
+		return config{}, err
+	}
 	return c, checkBudget(c.Budget)
 }
 
@@ -95,7 +99,8 @@ func readConfig(path string) (c config, err error) {
 	err = toml.NewDecoder(strings.NewReader(file.Text)).DisallowUnknownFields().Decode(&c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, pass_env, theme, or under [models] lead, explorer, designer, reviewer, discovery, executor",
+		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, pass_env, theme, "+
+			"sandbox, sandbox_read, wait_for_limits, notify, notify_terminal, or under [models] lead, explorer, designer, reviewer, discovery, executor",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {

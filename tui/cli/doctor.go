@@ -48,15 +48,16 @@ type checkup struct {
 	Git     diagnosis        `json:"git"`
 	Config  diagnosis        `json:"config"`
 	State   diagnosis        `json:"state"`
+	Sandbox sandboxDiagnosis `json:"sandbox"`
 }
 
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the agents, git and your settings",
-		Long: `Report each agent's version, login and protection, then git, the config file and
-the state folder. Each agent is started under its restrictions, but nothing is
+		Short: "Check the agents, git, the sandbox and your settings",
+		Long: `Report each agent's version, login and protection, then git, the sandbox, the config
+file and the state folder. Each agent is started under its restrictions, but nothing is
 sent to a model, so a key is found and not tried. The exit code is 1 if planning
 would not work as it is set up; having no agent is not an error.`,
 		Example: `  ultraplan doctor
@@ -100,8 +101,9 @@ func (a *app) examine(ctx context.Context) checkup {
 		}
 		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, each == chosen.agent) })
 	}
+	report.Sandbox = a.examineSandbox(ctx)
 	probes.Wait()
-	report.OK = report.Config.Status != broken && report.State.Status != broken
+	report.OK = report.Config.Status != broken && report.State.Status != broken && report.Sandbox.Status != broken
 	for _, each := range report.Agents {
 		report.OK = report.OK && each.Status != broken
 	}
@@ -180,6 +182,7 @@ func (a *app) printCheckup(report checkup) {
 		a.printDiagnosis(each.Name, each.diagnosis, details...)
 	}
 	a.printDiagnosis("git", report.Git)
+	a.printSandbox(report.Sandbox)
 	if report.Config.Status == absent {
 		report.Config.Problem = "there is no such file, so the defaults apply"
 	}

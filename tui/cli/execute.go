@@ -23,6 +23,7 @@ type executeFlags struct {
 	cwd                         string
 	timeout                     timeoutFlag
 	budget                      budgetFlag
+	sandbox                     sandboxFlags
 }
 
 func (a *app) executeCommand() *cobra.Command {
@@ -48,6 +49,7 @@ unfinished or the verification failed.`,
 	flags.BoolVar(&f.verifyFirst, "verify-first", false, "also run the verification before the first step")
 	flags.StringVar(&f.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
 	flags.BoolVar(&f.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
+	f.sandbox.bind(cmd)
 	f.budget.bind(cmd, "the execution")
 	f.timeout.bind(cmd, "the agent's work, and on each verification command")
 	return cmd
@@ -82,6 +84,10 @@ func (f executeFlags) check(terminal bool) error {
 	switch {
 	case f.headless && !f.yes:
 		return errors.New("--headless needs --yes, since nobody is there to confirm the bundle")
+	case f.sandbox.on && f.sandbox.off:
+		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
+	case f.sandbox.on && f.native:
+		return errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox")
 	case f.native && (f.headless || f.json || !terminal):
 		return errors.New("--native needs a terminal, and works with neither --headless nor --json")
 	}

@@ -31,6 +31,7 @@ type executionResult struct {
 	Result       string          `json:"result"`
 	Error        string          `json:"error,omitempty"`
 	Verified     bool            `json:"verified"`
+	Sandboxed    bool            `json:"sandboxed"`
 	Steps        []execute.Step  `json:"steps"`
 	Fixes        []execute.Step  `json:"fixes"`
 	Verification []state.Result  `json:"verification"`
@@ -45,7 +46,7 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verification.Passed(),
 		Steps: s.Steps, Fixes: append([]execute.Step{}, s.Fixes...), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
-		CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
+		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
 	}
 	if s.Verification != nil {
 		result.Verification = s.Verification.Results
@@ -75,6 +76,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 		job.Bundle.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
 		job.Bundle.Write(executeLogFile, []byte(log)),
 	)
+	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
 	if !f.json {
 		err = a.printExecution(job, s)
 	} else if err = a.printJSON(result); err == nil && !s.Complete() {
@@ -155,6 +157,9 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 	}
 	if job.Folder().Exists(execute.ReportFile) {
 		a.printf("Report: %s\n", short(job.Folder().Path(execute.ReportFile)))
+	}
+	if s.Verification.Obstacle() != "" {
+		a.printf("That may be the sandbox's doing. To verify outside it, execute again with --verify-outside.\n")
 	}
 	if conversation.IsOverBudget(s.Halt) {
 		a.printf("Nothing is lost: execute again with a higher --budget to go on.\n")

@@ -100,6 +100,10 @@ func (a *app) executionOptions(dir string, f executeFlags) (workspace.Options, e
 	options, err := chosen.workspaceOptions(in)
 	options.Timeout, options.Budget = timeout, budget
 	options.Headless = f.headless || f.json || !a.terminal()
+	f.sandbox.apply(&options.Sandbox)
+	if f.native && options.Sandbox.Setting == workspace.Unset {
+		options.Sandbox.Setting = workspace.Off
+	}
 	return options, err
 }
 
@@ -139,6 +143,9 @@ func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f
 	}
 	if notice := opened.Notice(); notice != "" {
 		a.warn("Note: %s.", notice)
+	}
+	if err := w.AdoptSandbox(opened); err != nil {
+		return err
 	}
 	show := a.warn
 	if f.yes {

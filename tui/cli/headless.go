@@ -29,6 +29,11 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 	if ctx.Err() != nil || w.TakenOver() {
 		return stopped
 	}
+	ending := "The plan is written"
+	if stopped != nil {
+		ending = stopped.Error()
+	}
+	defer a.notifyEnd(ctx, now.Task, ending)
 	report, err := w.Check(ctx)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ printed, and --yes confirms it.`,
 			if err != nil {
 				return err
 			}
-			opened, err := openForReview(cmd.Context(), args)
+			opened, err := a.openForReview(cmd.Context(), args, flags.yes)
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,7 @@ printed, and --yes confirms it.`,
 	return cmd
 }
 
-func openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
+func (a *app) openForReview(ctx context.Context, args []string, yes bool) (*bundle.Review, error) {
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return nil, badInput(err)
@@ -75,7 +75,7 @@ func openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
 		root = plannedRoot(args)
 	}
 	if root != "" {
-		return openPlannedBundle(ctx, root)
+		return a.openPlannedBundle(ctx, root, yes)
 	}
 	opened, err := openBundle(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -85,16 +85,16 @@ func openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
 }
 
 // openPlannedBundle makes or refreshes the bundle of the approved plan at root. It keeps no lease.
-func openPlannedBundle(ctx context.Context, root string) (*bundle.Review, error) {
+func (a *app) openPlannedBundle(ctx context.Context, root string, yes bool) (*bundle.Review, error) {
 	in, err := repo.At(root)
 	if err != nil {
 		return nil, err
 	}
-	options, err := choice{}.workspaceOptions(in)
+	options, err := choice{away: a.config.awayConfig}.workspaceOptions(in)
 	if err != nil {
 		return nil, err
 	}
-	options.Headless = true
+	options.Headless = yes || !a.terminal()
 	w, err := workspace.Open(ctx, options)
 	if folder := options.Store().Bundle(); errors.As(err, new(*journal.Busy)) && folder.Exists(bundle.File) {
 		// The process that has the plan keeps its bundle up to date.

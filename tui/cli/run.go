@@ -128,7 +128,9 @@ func newBundleFolder(out, task string) (folder disk.Folder, release func(), err 
 
 // searcher is a workspace for discovery alone.
 func (c choice) searcher(ctx context.Context, budget conversation.Budget) *workspace.Workspace {
-	return workspace.ForDiscovery(ctx, workspace.Options{Agent: c.agent, Models: c.models, PassEnv: c.passEnv, Budget: budget})
+	return workspace.ForDiscovery(ctx, workspace.Options{
+		Agent: c.agent, Models: c.models, PassEnv: c.passEnv, Budget: budget, Headless: true, WaitForLimits: switchOf(c.away.WaitForLimits),
+	})
 }
 
 // discover runs the one search of a searcher.

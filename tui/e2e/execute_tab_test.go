@@ -32,8 +32,6 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	confirm()
 	term.WaitFor("x start")
 	term.Press("x")
-	term.WaitFor("Run the verification first?")
-	term.Press("y")
 	term.WaitFor("Step 2 is blocked;")
 	term.Press("b")
 	term.Type("say it briefly")

@@ -199,8 +199,6 @@ func TestExecuteOnScreenAsksThenUndoes(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, executeJob()...)
 	term.WaitFor("Confirm this and execute the plan?")
 	term.Press("y", "enter")
-	term.WaitFor("Run the verification first?")
-	term.Press("n")
 	term.WaitFor("Allow this call?", "Write calc_test.go")
 	term.Press("y")
 	term.WaitFor("Which tone?")

@@ -188,10 +188,8 @@ func TestTextStaysTextOnEveryTab(t *testing.T) {
 	term.WaitFor("Confirm this bundle?", "cat output"+nameSpelled)
 	term.Press("y")
 
-	term.WaitFor("x start")
+	term.WaitFor("x start", "cat output"+nameSpelled)
 	term.Press("x")
-	term.WaitFor("Run the verification first?", "cat output"+nameSpelled)
-	term.Press("n")
 	term.WaitFor("Allow this call?")
 	seeSpelled(term, "path", "asked")
 	term.Press("y")

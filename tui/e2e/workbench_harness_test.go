@@ -157,8 +157,6 @@ func confirmAndStart(term *termtest.Terminal) {
 	term.Press("y")
 	term.WaitFor("x start")
 	term.Press("x")
-	term.WaitFor("Run the verification first?")
-	term.Press("n")
 }
 
 func quitWorkbench(t testing.TB, term *termtest.Terminal) {

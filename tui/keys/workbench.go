@@ -12,6 +12,7 @@ var (
 	StopAgents  = workbench.bind("interrupt", "Interrupt the planning agents", "x")
 	Approve     = workbench.bind("approve", "Approve the plan as it stands", "a")
 	Retry       = workbench.bind("retry", "Go on after a failure, a limit or an interruption", "r", "ctrl+r")
+	StopWaiting = workbench.bind("stop waiting", "Pause instead of waiting out a usage limit", "W")
 	PutBack     = workbench.bind("put back", "Put back a plan.md that is missing", "r")
 	GoAlone     = workbench.bind("outline", "After a failure, go on without the agent", "o")
 	AllowFetch  = workbench.bind("fetch it", "Let an agent fetch the page that it asks for", "y")

@@ -2,7 +2,6 @@ package progress
 
 import (
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -16,6 +15,7 @@ import (
 
 var (
 	busy    = "work is under way; " + keys.StepPause.Key() + " pauses it"
+	noRule  = "no rule could cover this call; allow it once, or refuse"
 	noAgent = "there is no agent; do the step yourself and tick it"
 )
 
@@ -63,6 +63,9 @@ func (p *Pane) stopActions() []keys.Action {
 	if !p.now.Busy() {
 		return actions
 	}
+	if !p.now.LimitedUntil.IsZero() {
+		actions = append(actions, keys.StopWaiting.Call(p.job.Meter.StopWaiting))
+	}
 	return append(actions, keys.Quit.Call(func() {
 		p.host.Confirm("Quit", "Work is under way. Quitting interrupts it, and the next run goes on from the first open step.", "quit", func() tea.Cmd { return tea.Quit })
 	}).Hidden())
@@ -82,25 +85,14 @@ func (p *Pane) runActions() []keys.Action {
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
 	start.Quiet = s.Stage == execute.Stuck
 	return []keys.Action{
-		start,
+		start, p.verifyOutsideAction(),
 		keys.StepFix.Call(func() { p.report(p.run.Fix()) }).Unless(s.Stage != execute.Failed, "no verification has failed").
 			Unless(p.job.Agent == nil, "there is no agent").Unless(s.RoundsLeft == 0, "the agent has had its three rounds"),
 		report, verify, replan,
 	}
 }
 
-func (p *Pane) start() {
-	begin := func(tryFirst bool) func() { return func() { p.report(p.run.Start(tryFirst)) } }
-	if !p.now.CanTry() {
-		begin(false)()
-		return
-	}
-	p.host.Show(shell.Dialog{
-		Title:   "Run the verification first?",
-		Body:    "Running it before the first step shows which failures are old.\n\n" + p.area.Theme.Code.Render(text.Line(strings.Join(p.now.Checks.Commands, "; "))),
-		Actions: []keys.Action{keys.Yes.Call(begin(true)).As("verify, then start"), keys.No.Call(begin(false)).As("just start")},
-	})
-}
+func (p *Pane) start() { p.report(p.run.Start(false)) }
 
 func (p *Pane) rowActions() []keys.Action {
 	steps, at := p.steps(), p.checklist.cursor
@@ -135,7 +127,9 @@ func (p *Pane) permitActions() []keys.Action {
 	return []keys.Action{
 		keys.PermitOnce.Call(func() { p.reply(request, execute.Reply{Allow: true}) }),
 		keys.PermitAlways.Call(func() { p.reply(request, execute.Reply{Allow: true, Always: true}) }).
-			Unless(len(request.Suggest) == 0, "no rule could cover this call; allow it once, or refuse"),
+			Unless(len(request.Suggest) == 0, noRule),
+		keys.PermitForGood.Call(func() { p.reply(request, execute.Reply{Allow: true, Always: true, ForGood: true}) }).
+			Unless(len(request.Suggest) == 0, noRule),
 		keys.PermitRefuse.Call(func() {
 			p.refusing = true
 			p.ask(shell.Prompt{

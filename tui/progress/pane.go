@@ -153,16 +153,25 @@ func (p *Pane) Title() string {
 
 // Status says what the run does, or what it waits for.
 func (p *Pane) Status() shell.Status {
+	status := p.status()
+	status.Task = p.job.Task
+	status.Ended = p.now.Stage == execute.Finished || p.now.Stage == execute.Failed
+	return status
+}
+
+func (p *Pane) status() shell.Status {
 	s := p.now
 	switch {
 	case p.err != nil:
 		return shell.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
 	case p.run == nil:
-		return shell.Status{Text: "Looking at the working tree", Busy: true}
+		return shell.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
 	case p.form != nil:
 		return shell.Status{Text: "The agent has " + text.Count(len(s.Request.Questions), "question") + " for you", NeedsUser: true}
 	case s.Request != nil:
 		return shell.Status{Text: "The agent waits for your permission", NeedsUser: true}
+	case !s.LimitedUntil.IsZero():
+		return Countdown(s.LimitedUntil)
 	case s.Busy():
 		return shell.Status{Text: s.Doing, Busy: true}
 	case s.Halt != nil:
@@ -179,6 +188,8 @@ func (p *Pane) waitsFor() string {
 		return s.Summary() + ". " + keys.StepReport.Key() + " shows the report"
 	case s.Stage == execute.Due:
 		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
+	case s.Verification.Obstacle() != "":
+		return "The verification failed, perhaps for the sandbox; " + keys.StepVerifyOutside.Key() + " runs it outside"
 	case s.Stage == execute.Failed && p.job.Agent != nil && s.RoundsLeft > 0:
 		return fmt.Sprintf("The verification failed; "+keys.StepFix.Key()+" hands its output to the agent (%s left)", text.Count(s.RoundsLeft, "round"))
 	case s.Stage == execute.Failed:

@@ -9,6 +9,7 @@ import (
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
 
@@ -124,6 +125,7 @@ func (p *Pane) preamble(width int) []string {
 		rows = append(rows, widget.Hang(t.Muted.Render(widget.Fit(label, 10)), value, width)...)
 	}
 	add("Works in", text.Line(p.job.Dir))
+	add("Sandbox", p.sandboxWords())
 	for _, command := range s.Checks.Commands {
 		add("Verifies", t.Code.Render(text.Line(command)))
 	}
@@ -148,7 +150,11 @@ func (p *Pane) permission(width int) []string {
 	if step := slices.IndexFunc(p.steps(), func(s execute.Step) bool { return s.State == execute.Running }); step >= 0 {
 		rows = append(rows, p.checklist.boxes[step].row(t, width, false), "")
 	}
-	rows = append(rows, t.Strong.Render("Allow this call?"))
+	question := "Allow this call?"
+	if request.Outside {
+		question = "Run this outside the sandbox, with all your files and network?"
+	}
+	rows = append(rows, widget.Wrap(t.Strong.Render(question), width)...)
 	for line := range strings.SplitSeq(text.Safe(request.Call), "\n") {
 		rows = append(rows, widget.Hang("  ", t.Code.Render(line), width)...)
 	}
@@ -157,11 +163,12 @@ func (p *Pane) permission(width int) []string {
 	choice := func(key, meaning string) {
 		rows = append(rows, widget.Hang(t.Accent.Render(key)+"  ", meaning, width)...)
 	}
-	choice("y", "once")
+	choice(keys.PermitOnce.Key(), "once")
 	if len(request.Suggest) > 0 {
-		choice("a", "for the rest of this run: "+t.Code.Render(text.Line(strings.Join(request.Suggest, ", "))))
+		choice(keys.PermitAlways.Key(), "for the rest of this run: "+t.Code.Render(text.Line(strings.Join(request.Suggest, ", "))))
+		choice(keys.PermitForGood.Key(), "the same, always in this repository")
 	}
-	choice("n", "no, with a reason for the agent")
+	choice(keys.PermitRefuse.Key(), "no, with a reason for the agent")
 	if request.Change != "" {
 		rows = append(append(rows, ""), diffRows(t, request.Change, width)...)
 	}

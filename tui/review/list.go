@@ -164,12 +164,12 @@ func (l *list) seek(matches func(row) bool) bool {
 
 func (l *list) goTo(at bundle.Ref) bool { return l.seek(func(r row) bool { return r.Ref == at }) }
 
-// jump goes to the first entry of the next section that has one, or of the previous.
+// jump goes to the first entry of the next section that has one, or of the previous. It passes over the sandbox.
 func (l *list) jump(by int) {
 	var starts []int
-	here := 0
+	here := min(-by, 0) // from above the first, either way
 	for i, r := range l.shown {
-		if !r.heading && l.shown[i-1].heading {
+		if !r.heading && l.shown[i-1].heading && r.Section != bundle.Sandboxing {
 			if i <= l.cursor.Index {
 				here = len(starts)
 			}

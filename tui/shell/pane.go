@@ -30,6 +30,9 @@ type Status struct {
 	Text      string // plain; the shell makes it safe
 	Busy      bool   // shows a spinner, and redraws at each widget.Beat
 	NeedsUser bool   // rings the bell as it turns true, and shows in the window title
+	Brief     bool   // with Busy: it is over in a moment, so no notification follows it
+	Ended     bool   // with NeedsUser: the work is over, and waits for nothing
+	Task      string // what a notification is about
 }
 
 // Pane is a part of a screen: a plain struct whose state changes only in these

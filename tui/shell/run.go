@@ -9,13 +9,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/tui/keys"
+	"ultraplan/tui/notify"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
 
 // Options are the user's settings for the shell.
 type Options struct {
-	Theme string // dark, light, or empty to ask the terminal
+	Theme  string // dark, light, or empty to ask the terminal
+	Notify notify.Settings
 }
 
 // Run shows a screen until it returns tea.Quit or the user quits. The error is
@@ -23,6 +25,8 @@ type Options struct {
 // quitting lists its own action for keys.Quit.
 func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
+	m.caller = caller{ctx: ctx, settings: options.Notify, pane: &notify.Pane{Settings: options.Notify}}
+	defer m.caller.pane.Close()
 	m.askBackground = options.Theme == ""
 	if os.Getenv("NO_COLOR") != "" {
 		m.theme, m.askBackground = theme.Colourless(), false
@@ -46,6 +50,7 @@ type model struct {
 	mouse         bool
 	beating       bool
 	rang          bool
+	caller        caller
 	interrupted   bool
 }
 
@@ -159,5 +164,5 @@ func (m *model) followStatus() tea.Cmd {
 		cmds = append(cmds, tea.Raw("\a"))
 	}
 	m.rang = status.NeedsUser
-	return tea.Batch(cmds...)
+	return tea.Batch(append(cmds, m.caller.follow(status, m.host))...)
 }

@@ -43,6 +43,7 @@ func (w *Workspace) currentBundle() (*openBundle, error) {
 		review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, bundle.Planned{
 			Task: approved.Task, Markdown: approved.Plan, Changes: approved.Changes,
 			Constraints: approved.Constraints, Assumptions: approved.Assumptions, SuccessCriteria: approved.SuccessCriteria,
+			Sandbox: w.firstSandbox,
 		})
 		if err != nil {
 			return nil, err

@@ -61,6 +61,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.Agent, job.Model = o.Agent, o.Models.Executor
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout
+	job.Sandbox, job.Readable = o.Sandbox.over(job.Sandbox), o.Sandbox.Readable
 	if w.Engine == nil {
 		return job, nil
 	}

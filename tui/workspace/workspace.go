@@ -30,6 +30,10 @@ type Options struct {
 	Budget  conversation.Budget
 	Timeout time.Duration // of an execution, as execute.Job has it
 
+	Sandbox SandboxOptions
+	// WaitForLimits says whether a usage limit is waited out. If it is Unset, it is unless Headless.
+	WaitForLimits Switch
+
 	// Headless means that nobody can be asked.
 	Headless bool
 	// Watch follows the plan without its lease, and writes nothing.
@@ -81,7 +85,9 @@ func newWorkspace(ctx context.Context, options Options, open func(context.Contex
 		cancel()
 		return nil, err
 	}
-	return &Workspace{options: options, journal: j, meter: conversation.NewMeter(j, options.Budget), cancel: cancel}, nil
+	meter := conversation.NewMeter(j, options.Budget)
+	meter.WaitForLimits(options.WaitForLimits == On || options.WaitForLimits == Unset && !options.Headless)
+	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel}, nil
 }
 
 // closeWithLease stops all work once the lease ends, as it does in a takeover.
@@ -130,13 +136,18 @@ func (w *Workspace) SaveDraft(key, draft string) error {
 type Snapshot struct {
 	planning.Snapshot
 	Budget float64 // in US dollars, or 0
+	// LimitedUntil is when a wait for a usage limit ends, or zero.
+	LimitedUntil time.Time
 
 	workingSince time.Time
 }
 
 // Snapshot is where the plan stands. A bundle folder has none.
 func (w *Workspace) Snapshot() Snapshot {
-	return Snapshot{Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.USD, workingSince: w.journal.WorkingSince()}
+	return Snapshot{
+		Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.USD,
+		LimitedUntil: w.meter.LimitedUntil(), workingSince: w.journal.WorkingSince(),
+	}
 }
 
 // Elapsed is the time that planning and execution have been at work, up to now.

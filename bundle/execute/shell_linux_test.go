@@ -1,0 +1,90 @@
+package execute
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/agent/agenttest"
+	"ultraplan/agent/sandbox"
+	"ultraplan/bundle"
+)
+
+// run has a command judged and then really run, and gives its output or the refusal.
+func (s stage) run(command string) string {
+	var output strings.Builder
+	verdict := s.use(agent.Call{Tool: "Bash", Command: command}, func() {
+		_, _ = s.Spec.Grant.Shell(s.Turn(), agent.ShellCommand{Text: command, Env: os.Environ()}, &output)
+	})
+	return verdict.Reason + output.String()
+}
+
+func newSandboxedRig(t *testing.T, script ...func(stage)) *rig {
+	g := newRig(t, script...)
+	if _, err := sandbox.Probe(t.Context(), sandbox.Spec{Tree: g.job.Dir, Env: os.Environ()}); err != nil {
+		agenttest.Lacks(t, err)
+	}
+	g.job.Sandbox, g.job.Grant.Rules = bundle.Sandbox{On: true}, agent.Rules{}
+	return g
+}
+
+func TestAControlFileThatACommandCreatesPausesTheRun(t *testing.T) {
+	g := newSandboxedRig(t, func(s stage) {
+		s.run("mkdir .vscode; echo {} > .vscode/tasks.json")
+		s.run("touch after")
+		done(s)
+	}, greets, done, done)
+	s := g.after(g.open().Start(false))
+	g.has(s.Halt.Error(), "a command created .vscode")
+	g.has(g.read(notesPath), "A command created .vscode")
+	g.is(s.Done(), 0)
+	_, err := os.Stat(g.job.Dir + "/after")
+	g.is(os.IsNotExist(err), true)
+	s = g.after(g.Start(false))
+	g.is(s.Complete() && s.Verification.Sandboxed, true)
+}
+
+func TestDeletingWhatNoCheckpointHoldsAsks(t *testing.T) {
+	said := map[string]string{}
+	commands := []string{"rm local.db", "rm -r data", "git clean -fdx", "find . -name '*.db' -delete", "rm poem.txt", "rm -r lib", "touch own.db", "rm own.db"}
+	g := newSandboxedRig(t, func(s stage) {
+		for _, command := range commands {
+			said[command] = s.run(command)
+		}
+	})
+	for name, content := range map[string]string{
+		".gitignore": "*.db\n__pycache__\n", "local.db": "x", "data/deep/more.db": "x", "lib/a.py": "", "lib/__pycache__/a.pyc": "",
+	} {
+		g.save(name, content)
+	}
+	g.job.Headless = true
+	g.after(g.open().Start(false))
+	for i, command := range commands {
+		if refused := strings.Contains(said[command], "which no checkpoint holds"); refused != (i < 4) || i >= 4 && said[command] != "" {
+			t.Errorf("%s: %s", command, said[command])
+		}
+	}
+	g.is(g.read("local.db")+g.read("data/deep/more.db")+g.read("poem.txt"), "xx")
+}
+
+func TestHistoryShowsNoFileThatARuleHides(t *testing.T) {
+	var said string
+	g := newSandboxedRig(t, func(s stage) { said = s.run("echo changed > a.txt; git diff; git show; head poem.t$(echo xt)") })
+	g.job.Grant.Rules.Deny = []string{"Read(poem.txt)"}
+	g.after(g.open().Start(false))
+	g.has(said, "+changed", "+bye", "Permission denied", "looks like the sandbox's doing")
+	g.is(strings.Contains(said, "seven"), false)
+}
+
+func TestAFixIsToldOfTheSandbox(t *testing.T) {
+	g := newSandboxedRig(t, done, done, done, done, done, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "git tag checked", 1)
+	g.job.Headless = true
+	s := g.after(g.open().Start(false))
+	g.has(s.Verification.Obstacle(), "to write in .git")
+	g.has(g.actor.Heard()[3], "It ran in the sandbox, and this looks like")
+	g.has(g.read(reportPath), ", in the sandbox.", "to write in .git")
+	s = g.after(g.VerifyOutside())
+	g.is(s.Verification.Passed() && !s.Verification.Sandboxed, true)
+}
