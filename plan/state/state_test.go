@@ -90,7 +90,8 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(kindByName))
 	}
 	reached := map[Phase]bool{}
-	for range 60 {
+	// Few runs get to the end, so more are made until one has.
+	for run := 0; run < 60 || !reached[Done] && run < 2000; run++ {
 		var live, replayed State
 		var history []Event
 		earlier := map[string]State{}
