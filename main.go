@@ -7,15 +7,13 @@ import (
 	"ultraplan/agent/drivers"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
-	"ultraplan/agent/sandbox"
 	"ultraplan/plan/repo"
 	"ultraplan/tui/cli"
 )
 
 func main() {
-	// Agents and their commands need four helpers, and this executable is each.
+	// Agents and their commands need three helpers, and this executable is each.
 	process.RunGuard()
-	sandbox.RunInside()
 	repo.RunGitStandIn()
 	host.RunRelay()
 	env := os.Environ()

@@ -8,14 +8,12 @@ import (
 
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
-	"ultraplan/agent/sandbox"
 	"ultraplan/plan/repo"
 )
 
 // A test binary stands in for the program's executable, so it plays the same parts.
 func init() {
 	process.RunGuard()
-	sandbox.RunInside()
 	repo.RunGitStandIn()
 	host.RunRelay()
 }

@@ -17,9 +17,9 @@ import (
 
 const supported = true
 
-// RunInside never returns if this process was started as the first of a sandbox. An
-// executable that uses this package calls it before anything else.
-func RunInside() {
+// init never returns if this process was started as the first of a sandbox. So every
+// executable that can open a sandbox can also play that part in it.
+func init() {
 	if len(os.Args) < 2 || os.Args[1] != insideArgument {
 		return
 	}

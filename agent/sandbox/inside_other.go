@@ -10,9 +10,6 @@ import (
 
 const supported = false
 
-// RunInside does nothing, since only Linux has a sandbox.
-func RunInside() {}
-
 func closesSockets() bool { return false }
 
 func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }
