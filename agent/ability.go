@@ -51,6 +51,12 @@ func Caveats(a Agent, rules Rules) []string {
 	return nil
 }
 
+// Restricted is an agent whose own settings may ask about or deny calls.
+type Restricted interface {
+	// Restrictions gives those as ask and deny rules. It reads only the folders of access.
+	Restrictions(access Access) (Rules, error)
+}
+
 // Recorder is an agent that saves the settings that it enforces in Spec.ConfigDir.
 type Recorder interface {
 	// RecordName is the name of that file in dir, or empty if the mode has none.

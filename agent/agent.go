@@ -14,8 +14,9 @@ type Agent interface {
 	Name() string
 	// Installed reports whether its program is on PATH. It starts nothing.
 	Installed() bool
-	// Probe asks the program for its version and login.
-	Probe(ctx context.Context) Health
+	// Probe asks the program for its version, and for the account that a session of
+	// spec would use. It sends nothing to a model.
+	Probe(ctx context.Context, spec Spec) Health
 	// Start opens a conversation, which lasts until Stop or the end of ctx. An
 	// error that the user can act on is a *Failure.
 	Start(ctx context.Context, spec Spec) (Session, error)
@@ -64,7 +65,7 @@ type Spec struct {
 	Mode    Mode
 	Dir     string   // absolute working directory; unused in the Discover mode
 	AddDirs []string // further readable folders, absolute
-	Access  Access   // unused in the Discover mode
+	Access  Access   // needed in every mode
 	Model   string   // empty for the user's own setting
 	System  string   // standing instructions, added to the agent's own
 	Resume  string   // the ID of an earlier session, or empty
@@ -80,8 +81,7 @@ type Spec struct {
 type Health struct {
 	Path       string // empty if it is not installed
 	Version    string
-	LoggedIn   bool
-	Login      string // how, or what to do about it
-	Protection string // one line on what holds it read-only
-	Problem    string // why it cannot be used, if so
+	Account    Account // its Login is empty if there is none
+	Protection string  // one line on what holds it read-only
+	Problem    string  // why it cannot be used, if so
 }

@@ -3,7 +3,8 @@ package agent
 import "encoding/json"
 
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
-// Todos, Responded, Spent or TurnEnded. Its strings come from a model, so they are unsafe to print.
+// Todos, Notice, Responded, Spent or TurnEnded. Its strings come from a model, so
+// they are unsafe to print.
 type Event interface{ event() }
 
 // Text is the next piece of what the model is saying.
@@ -27,6 +28,9 @@ type Todo struct {
 	Text   string
 	Status string // pending, in_progress or completed
 }
+
+// Notice is a sentence for the user about something that does not stop the turn.
+type Notice struct{ Text string }
 
 // Responded reports that the model has answered one request of a turn. It follows
 // the Spent of that request, and may come before or after the events of its calls.
@@ -53,6 +57,7 @@ type TurnEnded struct {
 func (Text) event()        {}
 func (ToolStarted) event() {}
 func (ToolEnded) event()   {}
+func (Notice) event()      {}
 func (Todos) event()       {}
 func (Responded) event()   {}
 func (Spent) event()       {}

@@ -17,6 +17,8 @@ type Grant struct {
 	Rules   Rules
 	Servers []Server
 	Skills  []Skill
+	// Sandboxed means that commands run in a sandbox, as Access.SandboxDemand may require.
+	Sandboxed bool
 	// Judge decides every call but those of host tools and the todo list, before
 	// it runs. It may wait for a person without limit.
 	Judge func(ctx context.Context, call Call) Verdict

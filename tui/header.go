@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"ultraplan/agent"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
@@ -33,7 +34,7 @@ func (b *workbench) header() string {
 		}
 		facts = append(facts, branch)
 	}
-	facts = append(facts, cmp.Or(now.AgentName, "no agent"))
+	facts = append(facts, b.account())
 	if now.AgentName != "" || now.Cost() > 0 {
 		cost := fmt.Sprintf("$%.2f", now.Cost())
 		if now.Budget > 0 {
@@ -46,6 +47,23 @@ func (b *workbench) header() string {
 	}
 	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
 	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
+}
+
+// account is the agent's model and the kind of its login, once a session has told them.
+// A narrow header has them without the provider and the host.
+func (b *workbench) account() string {
+	name, known := b.now.AgentName, b.now.Account
+	if name == "" || known.Model == "" {
+		return cmp.Or(name, "no agent")
+	}
+	full := text.Line(name + ": " + agent.Account{Model: known.Model, Login: known.Login}.String())
+	const others = 75 // columns for the task, the branch, the cost and the time
+	if ansi.StringWidth(full) <= b.area.Width-others {
+		return full
+	}
+	model := strings.TrimPrefix(known.Model[strings.LastIndexByte(known.Model, '/')+1:], name+"-")
+	login, _, _ := strings.Cut(known.Login, " at ")
+	return text.Line(agent.Account{Model: ansi.Truncate(model, 20, "…"), Login: ansi.Truncate(login, 14, "…")}.String())
 }
 
 func label(t theme.Theme, words string) string {

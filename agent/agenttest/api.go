@@ -10,6 +10,7 @@ package agenttest
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -97,9 +98,7 @@ func NewAPI(t testing.TB, rules ...Rule) *API {
 // Serve is NewAPI outside a test. The caller closes it.
 func Serve(rules ...Rule) *API {
 	api := &API{rules: slices.Clone(rules), closed: make(chan struct{}), arrival: make(chan struct{})}
-	routes := http.NewServeMux()
-	routes.HandleFunc("POST /v1/messages", api.handle)
-	api.server = httptest.NewServer(routes)
+	api.server = httptest.NewServer(http.HandlerFunc(api.handle))
 	api.URL = api.server.URL
 	return api
 }
@@ -154,12 +153,18 @@ func (a *API) WaitFor(t testing.TB, text string) Request {
 }
 
 func (a *API) handle(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/messages") {
+		http.NotFound(w, r)
+		return
+	}
 	var wire wireRequest
-	if err := json.NewDecoder(r.Body).Decode(&wire); err != nil {
+	raw, _ := io.ReadAll(r.Body) // what is cut off is no JSON
+	if err := json.Unmarshal(raw, &wire); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
 	request := wire.request(r.Header)
+	request.Path, request.Raw = r.URL.Path, string(raw)
 	rule := a.match(request)
 	if rule.Answer != nil {
 		rule = rule.Answer(request)

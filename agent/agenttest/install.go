@@ -16,6 +16,8 @@ import (
 var (
 	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", ".bin/claude")
 	opencodeProgram   = pinned("opencode-ai", "1.19.5", ".bin/opencode")
+	oldestClaude      = pinned("@anthropic-ai/claude-code", "2.1.248", ".bin/claude")
+	oldestOpencode    = pinned("opencode-ai", "1.17.11", ".bin/opencode")
 	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", ".bin/mcp-server-filesystem")
 	mcpClient         = pinned("@modelcontextprotocol/sdk", "1.32.3", "")
 )
@@ -58,7 +60,8 @@ func install(pkg, dir string) error {
 	}
 	partial := dir + ".partial"
 	os.RemoveAll(partial)
-	if output, err := exec.Command("npm", "install", "--prefix", partial, "--no-audit", "--no-fund", pkg).CombinedOutput(); err != nil {
+	npm := exec.Command("npm", "install", "--prefix", partial, "--no-audit", "--no-fund", pkg)
+	if output, err := npm.CombinedOutput(); err != nil {
 		return fmt.Errorf("npm: %w %s", err, strings.TrimSpace(string(output)))
 	}
 	return os.Rename(partial, dir)

@@ -24,7 +24,9 @@ func Main(m interface{ Run() int }) int {
 	if short() {
 		return m.Run() // nothing that needs a program runs
 	}
-	for _, program := range []func() (string, error){claudeProgram, opencodeProgram, filesystemProgram, mcpClient} {
+	for _, program := range []func() (string, error){
+		claudeProgram, opencodeProgram, oldestClaude, oldestOpencode, filesystemProgram, mcpClient,
+	} {
 		if _, err := program(); err != nil && os.Getenv(offline) == "" {
 			fmt.Fprintln(os.Stderr, err)
 		}

@@ -22,7 +22,9 @@ func commonName(own string) string {
 }
 
 // opencodeArguments respells Claude Code's arguments for opencode's built-in tools.
-var opencodeArguments = strings.NewReplacer(`"file_path"`, `"filePath"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`)
+var opencodeArguments = strings.NewReplacer(
+	`"file_path"`, `"filePath"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`,
+)
 
 // respell writes a call as the agent knows it. A tool that is not offered gets the
 // name of the agent's built-in, so that it would run if the lock were open.
@@ -39,7 +41,7 @@ func (r Request) respell(call Call) (name string, input json.RawMessage) {
 	}
 	name, offered := r.spelling[call.Name]
 	switch {
-	case offered:
+	case offered && (!r.opencode || strings.HasPrefix(name, agent.HostServer+"_")):
 	case r.opencode:
 		name, text = strings.ToLower(call.Name), opencodeArguments.Replace(text)
 	default:

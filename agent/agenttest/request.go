@@ -10,6 +10,9 @@ import (
 type Request struct {
 	Model   string
 	Key     string   // the API key
+	Token   string   // the bearer token
+	Path    string   // of the URL, which may have any start
+	Raw     string   // the request's JSON
 	System  string   // the instructions
 	Tail    string   // what followed the model's last answer
 	Body    string   // the instructions and the whole conversation
@@ -81,17 +84,20 @@ func (c content) String() string {
 func (w wireRequest) request(header http.Header) Request {
 	r := Request{
 		Model: w.Model, Key: header.Get("X-Api-Key"), System: w.System.String(), stream: w.Stream,
+		Token:    strings.TrimPrefix(header.Get("Authorization"), "Bearer "),
 		spelling: map[string]string{}, opencode: strings.Contains(header.Get("User-Agent"), "opencode"),
 	}
 	for _, tool := range w.Tools {
 		name := commonName(tool.Name)
 		r.Offer += tool.Description + "\n"
-		r.Tools, r.spelling[name] = append(r.Tools, name), tool.Name
+		r.Tools = append(r.Tools, name)
+		r.spelling[name] = tool.Name
 	}
 	var all, answer, tail content
 	for _, message := range w.Messages {
 		all = append(all, message.Content...)
-		if tail = append(tail, message.Content...); message.Role == "assistant" {
+		tail = append(tail, message.Content...)
+		if message.Role == "assistant" {
 			answer, tail = message.Content, nil
 		}
 	}
@@ -99,7 +105,9 @@ func (w wireRequest) request(header http.Header) Request {
 	for _, use := range answer {
 		for _, result := range tail {
 			if use.ID != "" && result.ToolUseID == use.ID {
-				r.Results = append(r.Results, Result{Tool: commonName(use.Name), Text: result.Content.String(), Failed: result.IsError})
+				r.Results = append(r.Results, Result{
+					Tool: commonName(use.Name), Text: result.Content.String(), Failed: result.IsError,
+				})
 			}
 		}
 	}

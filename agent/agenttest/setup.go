@@ -117,6 +117,15 @@ func (s Setup) AddBubblewrap() {
 	s.link("bwrap", path)
 }
 
+// Oldest is the same user with the oldest version of their agent that is supported.
+func (s Setup) Oldest() Setup {
+	s.t.Helper()
+	path := need(s.t, map[string]func() (string, error){"claude": oldestClaude, "opencode": oldestOpencode}[s.Name])
+	s.must(os.Remove(filepath.Join(s.bin, s.Name)))
+	s.link(s.Name, path)
+	return s
+}
+
 // With is the same user with variables set, from NAME=value entries.
 func (s Setup) With(entries ...string) Setup {
 	s.Env = environ.Env(s.Env).With(entries...)

@@ -15,6 +15,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/claude"
+	"ultraplan/agent/environ"
 )
 
 func TestMain(m *testing.M) { os.Exit(agenttest.Main(m)) }
@@ -126,10 +127,57 @@ func TestFailuresOfTheRealCLI(t *testing.T) {
 const greet = `echo "a wrapper's banner"
 for order in initialize settings; do
 	read -r line; id=${line#*request_id\":\"}
-	echo '{"type":"control_response","response":{"subtype":"success","request_id":"'${id%%\"*}'","response":{"effective":{"disableAllHooks":true}}}}'
+	echo '{"type":"control_response","response":{"subtype":"success","request_id":"'${id%%\"*}'","response":{"sources":[{"settings":{"disableAllHooks":true,"disableBundledSkills":true}}]}}}'
 done
 read -r message
 `
+
+const (
+	offerNovelty = `echo '{"type":"system","subtype":"init","tools":["WebSearch","Novelty"]}'
+`
+	callNovelty = `echo '{"type":"assistant","message":{"content":[{"type":"tool_use","id":"1","name":"Novelty"}]}}'
+echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]}}'
+`
+)
+
+// An update of the CLI is played by a wrapper that has it offer one more tool.
+func TestAnUnknownToolIsRefusedAndMentionedOnce(t *testing.T) {
+	t.Parallel()
+	api := agenttest.NewAPI(t)
+	user, dir := agenttest.Claude(t, api), t.TempDir()
+	installed, err := filepath.EvalSymlinks(environ.Env(user.Env).LookPath("claude"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	user.Script("claude", `for each; do shift; case $each in --tools=*) each=$each,Bash;; esac; set -- "$@" "$each"; done; exec `+installed+` "$@"`)
+	a := user.Agent()
+	var notices []string
+	for range 2 {
+		api.Add(agenttest.Rule{Tool: "Bash", Calls: []agenttest.Call{{Name: "Bash", Input: `{"command": "touch ran"}`}}})
+		session, err := a.Start(t.Context(), agent.Spec{Dir: dir})
+		if err != nil || session.Send("hello") != nil {
+			t.Fatal(err)
+		}
+		for event := range session.Events() {
+			switch event := event.(type) {
+			case agent.Notice:
+				notices = append(notices, event.Text)
+			case agent.TurnEnded:
+				session.Stop()
+				if event.Failure != nil {
+					t.Error(event.Failure)
+				}
+			}
+		}
+	}
+	_, err = os.Stat(filepath.Join(dir, "ran"))
+	if last := api.Requests()[len(api.Requests())-1]; err == nil || len(last.Results) != 1 || !last.Results[0].Failed {
+		t.Errorf("the call gave %+v", last.Results)
+	}
+	if len(notices) != 1 || !strings.Contains(notices[0], "refuses: Bash") {
+		t.Errorf("the notices were %q", notices)
+	}
+}
 
 func TestAProgramThatMisbehaves(t *testing.T) {
 	if testing.Short() {
@@ -141,13 +189,13 @@ func TestAProgramThatMisbehaves(t *testing.T) {
 		cause  agent.Cause
 		says   string
 	}{
-		"old":             {`echo "error: unknown option '--restricted'" >&2; exit 1`, agent.TooOld, "--restricted"},
-		"crash at start":  {`printf 'TypeError: boom\n    at main.js\n' >&2; exit 3`, agent.Crashed, "exit code 3: TypeError: boom)"},
-		"crash in a turn": {greet + `kill -9 $$`, agent.Crashed, "signal 9"},
-		"another tool":    {greet + `echo '{"type":"system","subtype":"init","tools":["WebSearch","Bash"]}'; sleep 600`, agent.Unlocked, "Bash"},
-		"silent":          {`sleep 600`, agent.Unavailable, "no sign of life"},
-		"endless noise":   {`while :; do echo noise; done`, agent.Crashed, "flooded"},
-		"endless line":    {greet + `cat /dev/zero`, agent.Crashed, "flooded"},
+		"old":               {`echo "error: unknown option '--restricted'" >&2; exit 1`, agent.TooOld, "--restricted"},
+		"crash at start":    {`printf 'TypeError: boom\n    at main.js\n' >&2; exit 3`, agent.Crashed, "exit code 3: TypeError: boom)"},
+		"crash in a turn":   {greet + `kill -9 $$`, agent.Crashed, "signal 9"},
+		"another tool runs": {greet + offerNovelty + callNovelty + `sleep 600`, agent.Unlocked, "Novelty"},
+		"silent":            {`sleep 600`, agent.Unavailable, "no sign of life"},
+		"endless noise":     {`while :; do echo noise; done`, agent.Crashed, "flooded"},
+		"endless line":      {greet + `cat /dev/zero`, agent.Crashed, "flooded"},
 		"endless text": {
 			greet + `while :; do printf '{"type":"stream_event","event":{"delta":{"text":"%09000d"}}}\n' 0; done`, agent.Crashed, "flooded",
 		},
@@ -210,5 +258,19 @@ func TestNative(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != want {
 			t.Errorf("%s should exist: %v", name, want)
 		}
+	}
+}
+
+func TestAFailingHelperIsQuoted(t *testing.T) {
+	t.Parallel()
+	user := agenttest.Claude(t, agenttest.NewAPI(t, agenttest.Rule{Status: 401, Times: agenttest.Always})).With("ANTHROPIC_API_KEY=")
+	user.WriteFile(".claude/settings.json", `{"apiKeyHelper": "echo the vault is sealed >&2; false"}`)
+	if problem := user.Agent().Probe(t.Context(), agent.Spec{}).Problem; !strings.Contains(problem, "the vault is sealed") ||
+		!strings.Contains(problem, "--pass-env") {
+		t.Errorf("the probe gave %q", problem)
+	}
+	got := oneTurn(t, user.Agent(), agent.Spec{})
+	if got == nil || got.Cause != agent.LoggedOut || !strings.Contains(got.Message, "--pass-env") || strings.Contains(got.Message, "auth login") {
+		t.Errorf("got %+v", got)
 	}
 }

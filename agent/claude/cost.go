@@ -42,7 +42,7 @@ func (s *session) noteEarlierCost(ctx context.Context) error {
 	if s.Resumed() {
 		earlier, _ = ask[costReport](ctx, s.link, exactCost)
 	}
-	s.feed.StartCost(earlier.total(), s.subscription.Load())
+	s.feed.StartCost(earlier.total(), s.login.kind() == subscription)
 	return ctx.Err()
 }
 
@@ -53,7 +53,7 @@ func (s *session) onAnswer(stopReason string) {
 	s.unpriced = append(s.unpriced, agent.Responded{CutShort: stopReason == "max_tokens"})
 	s.mu.Unlock()
 	question := exactCost
-	if s.subscription.Load() {
+	if s.login.kind() == subscription {
 		question = roundedCost
 	}
 	done := s.feed.Expect()

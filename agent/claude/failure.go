@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/plan/text"
 )
 
 const (
@@ -29,34 +30,29 @@ func (t *apiFailure) noteLimit(l line) {
 	}
 }
 
-// noteRetry reports whether to give the turn up now. A refused login gets one
-// more try, in which the CLI may renew its token.
+// noteRetry reports whether to give the turn up now. A refused login is left to
+// the CLI's few retries, in which it may renew its token, and after which it says why.
 func (t *apiFailure) noteRetry(l line) bool {
 	delay := time.Duration(l.RetryDelay) * time.Millisecond
-	if t.gaveUp || delay <= maxRetryDelay && (l.Error != badLogin || l.Attempt < 2) {
+	if t.gaveUp || delay <= maxRetryDelay {
 		return false
 	}
 	t.kind, t.gaveUp = l.Error, true
-	if delay > maxRetryDelay {
-		t.reset = time.Now().Add(delay)
-	}
+	t.reset = time.Now().Add(delay)
 	return true
 }
 
-// failure explains a turn's result, if it is one.
-func (t *apiFailure) failure(result line, interrupted bool) *agent.Failure {
+// explain words a turn's result, if it is a failure, and quotes the CLI.
+func (t *apiFailure) explain(result line, interrupted bool, used login) *agent.Failure {
 	if !result.IsError || interrupted && !t.gaveUp {
 		return nil
 	}
 	detail := result.Result
 	switch t.kind {
 	case badLogin:
-		if strings.Contains(detail, "Not logged in") {
-			return program.LoggedOut()
-		}
-		return program.BadKey("")
+		return refusedLogin(detail, used)
 	case "rate_limit":
-		return program.RateLimited(t.reset)
+		return program.RateLimited(t.reset, detail)
 	case "server_error", "overloaded":
 		return program.Unavailable(detail)
 	case "model_not_found":
@@ -65,10 +61,25 @@ func (t *apiFailure) failure(result line, interrupted bool) *agent.Failure {
 	switch {
 	case t.gaveUp:
 		return program.Unavailable(detail)
+	case loginWords().MatchString(detail):
+		return refusedLogin(detail, used)
 	case detail == "":
 		return program.Crashed(strings.Join(result.Errors, "; "))
 	}
 	return program.Refused(detail)
+}
+
+var loginWords = text.NewPattern(`(?i)apiKeyHelper|credentials|authenticate`)
+
+// refusedLogin advises the CLI's own login only where that is the one in use.
+func refusedLogin(detail string, used login) *agent.Failure {
+	switch kind := used.kind(); {
+	case kind == "":
+		return program.LoggedOut()
+	case kind == subscription || kind == "api key":
+		return program.BadKey(detail)
+	}
+	return program.NoCredentials(detail)
 }
 
 func diagnoseExit(ending string) *agent.Failure {

@@ -3,9 +3,11 @@ package claude
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/toolbox"
 	"ultraplan/plan/secret"
 )
 
@@ -18,11 +20,15 @@ const hookEvent = "PreToolUse"
 const batchEvent = "PostToolBatch"
 
 type hookAnswer struct {
-	Output struct {
-		Event    string `json:"hookEventName"`
-		Decision string `json:"permissionDecision"`
-		Reason   string `json:"permissionDecisionReason,omitempty"`
-	} `json:"hookSpecificOutput"`
+	Output hookOutput `json:"hookSpecificOutput"`
+}
+
+type hookOutput struct {
+	Event    string          `json:"hookEventName"`
+	Decision string          `json:"permissionDecision,omitempty"`
+	Reason   string          `json:"permissionDecisionReason,omitempty"`
+	Context  string          `json:"additionalContext,omitempty"`
+	Input    json.RawMessage `json:"updatedInput,omitempty"`
 }
 
 type promptAnswer struct {
@@ -46,12 +52,15 @@ func (s *session) serve(id string, r request) {
 		case r.Callback == batchEvent:
 			s.feed.AwaitReader(ctx)
 			reply(s.link, id, struct{}{})
+		case slices.Contains(pieceCallbacks, r.Callback):
+			reply(s.link, id, s.onRead(r))
 		case r.Subtype == "hook_callback":
 			reply(s.link, id, s.onHook(ctx, r))
 		case r.Subtype == "can_use_tool":
 			reply(s.link, id, s.onPrompt(ctx, r))
 		default:
-			s.link.write(outgoing{Type: "control_response", Response: &response{Subtype: "error", RequestID: id, Error: "not supported"}})
+			refusal := &response{Subtype: "error", RequestID: id, Error: "not supported"}
+			s.link.write(outgoing{Type: "control_response", Response: refusal})
 		}
 	}()
 }
@@ -66,18 +75,30 @@ func (s *session) withdraw(id string) {
 }
 
 // onHook always gives a decision: after an error in its place the tool would run.
-func (s *session) onHook(ctx context.Context, r request) (answer hookAnswer) {
-	var use struct {
-		Name  string          `json:"tool_name"`
-		Input json.RawMessage `json:"tool_input"`
-	}
-	_ = json.Unmarshal(r.Input, &use) // a tool with no name is refused
+func (s *session) onHook(ctx context.Context, r request) hookAnswer {
+	use := r.toolUse()
 	verdict := s.decide(ctx, r.ToolUseID, use.Name, use.Input)
 	s.mu.Lock()
 	s.verdicts[r.ToolUseID] = verdict
 	s.mu.Unlock()
-	answer.Output.Event, answer.Output.Decision, answer.Output.Reason = hookEvent, behavior(verdict), verdict.Reason
-	return answer
+	output := hookOutput{Event: hookEvent, Decision: behavior(verdict), Reason: verdict.Reason}
+	if verdict.Allow && use.Name == "Write" {
+		output.Input = keepLineEnds(s.describe(r.ToolUseID, use.Name, use.Input).Path, use.Input)
+	}
+	return hookAnswer{output}
+}
+
+// keepLineEnds gives the input of a Write with the line ends that its file has, or nil if it has those.
+func keepLineEnds(path string, input json.RawMessage) json.RawMessage {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(input, &arguments) // input of another shape has no content
+	content := asText(arguments["content"])
+	kept := toolbox.KeepLineEnds(path, content)
+	if kept == content {
+		return nil
+	}
+	arguments["content"] = encode(kept)
+	return encode(arguments)
 }
 
 // onPrompt handles the prompts that come in spite of the hook's allow: those of ask
@@ -127,6 +148,7 @@ func (s *session) closeCall(call agent.Call, deniedByRule bool) {
 	s.mu.Lock()
 	_, judged := s.verdicts[call.ID]
 	delete(s.verdicts, call.ID)
+	delete(s.pieces, call.ID)
 	s.mu.Unlock()
 	if deniedByRule && !judged && s.spec.Mode == agent.Execute && s.expects(call.Tool) {
 		ctx, cancel := context.WithTimeout(s.feed.Life(), time.Second)

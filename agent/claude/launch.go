@@ -8,12 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/text"
-
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/fault"
+	"ultraplan/agent/instruct"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
+	"ultraplan/plan/text"
 )
 
 // pluginName prefixes the names of the bundle's skills.
@@ -22,8 +23,10 @@ const pluginName = "bundle"
 // launch is a command line in the making, with a private folder for the files that it names.
 type launch struct {
 	process.Command
-	settings settings
-	err      error // the first fault in writing a file
+	settings     settings
+	user         user
+	instructions *instruct.Reader
+	err          error // the first fault in writing a file
 }
 
 // prepare makes the command for a spec. judged means that every call will come to
@@ -33,11 +36,19 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	if path == "" {
 		return nil, program.Missing()
 	}
+	user, err := a.loadUser(spec.Access)
+	if err != nil {
+		return nil, err
+	}
+	spec.Access.Home = a.env.Home()
 	scratch, err := a.env.TempDir()
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}
-	l := &launch{Command: process.Command{Argv: []string{path}, Dir: spec.Dir, Scratch: scratch}, settings: settingsFor(spec)}
+	l := &launch{
+		Command:  process.Command{Argv: []string{path}, Dir: spec.Dir, Scratch: scratch},
+		settings: settingsFor(spec), user: user, instructions: user.instructions(spec),
+	}
 	tools := builtIns(spec)
 	if !judged {
 		tools = append(tools, "Glob", "Grep")
@@ -45,28 +56,33 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	if !judged && spec.Mode == agent.Execute {
 		tools = append(tools, "Bash")
 	}
-	l.add("--restricted", "--strict-mcp-config", "--permission-mode=manual", "--tools="+strings.Join(tools, ","))
+	l.add("--restricted", "--permission-mode=manual", "--tools="+strings.Join(tools, ","))
+	// An organisation's list of servers shuts out all others by itself, and the CLI then refuses this flag.
+	if len(instruct.Existing(filepath.Join(permit.ManagedDir(), "managed-mcp.json"))) == 0 {
+		l.add("--strict-mcp-config")
+	}
 	if spec.Model != "" {
 		l.add("--model=" + spec.Model)
 	}
-	user := loadUser(a.env)
 	switch spec.Mode {
 	case agent.Plan:
-		l.forPlanning(spec, user)
+		l.forPlanning(spec)
 	case agent.Discover:
-		l.forDiscovery(spec, user)
+		l.forDiscovery(spec)
 	case agent.Execute:
-		l.forExecution(spec, user)
+		l.forExecution(spec)
 		// The CLI refuses a path outside its folders even if the judge allows it. But it
 		// also offers those folders to MCP servers as their roots, so with any they stay narrow.
 		if judged && len(spec.Grant.Servers) == 0 {
 			l.settings.Permissions.Additional = []string{"/"}
 		}
 	}
+	if system := spec.System + l.instructions.Standing(); system != "" {
+		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(system)))
+	}
 	l.setenv("DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false")
 	// What is loaded is a private copy, since it also holds the user's login.
-	l.settings.preferences = user.preferences
-	l.add("--settings=" + l.file("settings.json", encode(l.settings)))
+	l.add("--settings=" + l.file("settings.json", l.settings.with(user.preferences)))
 	if l.err != nil {
 		os.RemoveAll(scratch)
 		return nil, l.err
@@ -74,27 +90,27 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	return l, nil
 }
 
-func (l *launch) forPlanning(spec agent.Spec, user user) {
-	l.Env = user.minimalEnv(spec.PassEnv)
+func (l *launch) forPlanning(spec agent.Spec) {
+	l.Env = l.user.minimalEnv(spec.PassEnv)
 	for _, rule := range spec.Rules().Deny {
 		if strings.HasPrefix(rule, "Read(") {
 			l.settings.Permissions.Deny = append(l.settings.Permissions.Deny, rule)
 		}
 	}
-	l.enterRepository(spec, user)
+	l.enterRepository(spec)
 }
 
-func (l *launch) forDiscovery(spec agent.Spec, user user) {
-	l.Env, l.Dir = user.minimalEnv(spec.PassEnv), filepath.Join(l.Scratch, "empty")
+func (l *launch) forDiscovery(spec agent.Spec) {
+	l.Env = l.user.minimalEnv(spec.PassEnv)
+	l.Dir = filepath.Join(l.Scratch, "empty")
 	l.check(os.Mkdir(l.Dir, 0o700))
-	l.instruct(spec.System)
 	l.check(spec.Record(recordNames[spec.Mode], encode(l.settings)))
 }
 
-func (l *launch) forExecution(spec agent.Spec, user user) {
+func (l *launch) forExecution(spec agent.Spec) {
 	var withheld []string
-	l.Env, withheld = user.workingEnv(spec.PassEnv)
-	l.enterRepository(spec, user)
+	l.Env, withheld = l.user.workingEnv(spec.PassEnv)
+	l.enterRepository(spec)
 	l.setenv(
 		"CLAUDE_ENV_FILE="+l.file("env.sh", unsetScript(withheld)),
 		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1", // each command starts where the judge thinks it does
@@ -106,8 +122,8 @@ func (l *launch) forExecution(spec agent.Spec, user user) {
 	l.check(spec.Record(recordNames[spec.Mode], encode(l.settings)))
 }
 
-// enterRepository brings back the CLAUDE.md files, and nothing else of the repository.
-func (l *launch) enterRepository(spec agent.Spec, user user) {
+// enterRepository lets the CLI's tools into the repository, of which it loads nothing.
+func (l *launch) enterRepository(spec agent.Spec) {
 	if _, err := os.Stat(spec.Dir); err != nil {
 		l.check(fmt.Errorf("starting %s in %q: %w; choose a folder that exists", program.Name, spec.Dir, errors.Unwrap(err)))
 	}
@@ -115,14 +131,7 @@ func (l *launch) enterRepository(spec agent.Spec, user user) {
 		l.add("--add-dir=" + dir)
 	}
 	// The CLI's own `git status` could run the repository's filters.
-	l.setenv("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1")
-	l.instruct(spec.System + user.instructions())
-}
-
-func (l *launch) instruct(text string) {
-	if text != "" {
-		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(text)))
-	}
+	l.setenv("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1")
 }
 
 type serverEntry struct {

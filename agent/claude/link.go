@@ -55,7 +55,8 @@ func (l *link) read(output io.Reader, handle func(line, int)) error {
 		var message line
 		// A field of an unexpected type is skipped, and the others are still filled.
 		if _ = json.Unmarshal(lines.Bytes(), &message); message.Type == "" {
-			if noise++; noise > maxNoise {
+			noise++
+			if noise > maxNoise {
 				return errFlood
 			}
 			continue

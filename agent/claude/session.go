@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/google/uuid"
 
 	"ultraplan/agent"
 	"ultraplan/agent/feed"
+	"ultraplan/agent/instruct"
 	"ultraplan/agent/process"
 	"ultraplan/agent/toolbox"
 )
@@ -27,7 +27,13 @@ type session struct {
 	feed   *feed.Feed
 	over   chan struct{} // closed when nothing of the session is left
 
-	subscription atomic.Bool
+	user         user
+	instructions *instruct.Reader
+	noticed      *sync.Map
+
+	// The handshake sets these, before any turn.
+	login login
+	model string
 
 	// Only the reader of the CLI's output touches these.
 	streamed   string // the ID of the latest message that came in deltas
@@ -35,12 +41,14 @@ type session struct {
 	stopReason string // why that message ended
 	apiFailure apiFailure
 	calls      map[string]agent.Call
+	unexpected map[string]bool // whether each of calls is of a tool that must be refused
 
 	mu       sync.Mutex
 	working  bool     // between the CLI's init and its result
 	unread   []sent   // messages that the model has not seen yet
 	carried  []string // unread when their turn was cut short; they go with the next message
 	requests map[string]context.CancelFunc
+	pieces   map[string][]string      // the instructions that a Read brings, by call
 	verdicts map[string]agent.Verdict // by call
 	unpriced []agent.Responded        // answers whose cost has been asked for
 }
@@ -63,8 +71,10 @@ func (s *session) Send(text string) error {
 		return err
 	}
 	message := sent{uuid.NewString(), strings.Join(append(s.carried, text), "\n\n")}
-	s.unread, s.carried = append(s.unread, message), nil
-	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: &userMessage{Role: "user", Content: message.text}})
+	s.unread = append(s.unread, message)
+	s.carried = nil
+	content := &userMessage{Role: "user", Content: message.text}
+	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: content})
 	return nil
 }
 

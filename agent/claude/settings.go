@@ -1,18 +1,18 @@
 package claude
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
-
 	"ultraplan/agent"
 	"ultraplan/plan/secret"
+	"ultraplan/plan/text"
 )
 
 // settings are always generated: in a found file, hooks and added folders would take effect.
 type settings struct {
-	preferences
 	Permissions          permissions `json:"permissions"`
 	DisableAllHooks      bool        `json:"disableAllHooks"` // the host's own hook is spared
 	DisableSkillShell    bool        `json:"disableSkillShellExecution"`
@@ -25,6 +25,13 @@ type permissions struct {
 	Ask        []string `json:"ask,omitempty"`
 	Deny       []string `json:"deny,omitempty"`
 	Additional []string `json:"additionalDirectories,omitempty"`
+}
+
+// with encodes the settings together with the user's preferences.
+func (s settings) with(preferences map[string]json.RawMessage) []byte {
+	all := maps.Clone(preferences)
+	_ = json.Unmarshal(encode(s), &all) // it has just been encoded
+	return encode(all)
 }
 
 const (
@@ -62,7 +69,9 @@ func settingsFor(spec agent.Spec) settings {
 		}
 	case agent.Execute:
 		rules := spec.Rules()
-		s.Permissions = permissions{Allow: anchored(rules.Allow, spec.Dir), Ask: anchored(rules.Ask, spec.Dir), Deny: anchored(rules.Deny, spec.Dir)}
+		s.Permissions = permissions{
+			Allow: anchored(rules.Allow, spec.Dir), Ask: anchored(rules.Ask, spec.Dir), Deny: anchored(rules.Deny, spec.Dir),
+		}
 	}
 	return s
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,6 +19,7 @@ import (
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
 	"ultraplan/agent/toolbox"
+	"ultraplan/plan/text"
 )
 
 const (
@@ -28,18 +31,24 @@ const (
 
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
-	if uuid.Validate(spec.Resume) == nil {
-		a.sessions.Release(spec.Resume)
-		s, err := a.start(ctx, spec, spec.Resume)
-		// A conversation that is unknown or damaged makes the CLI exit.
-		if failure, ok := errors.AsType[*agent.Failure](err); !ok || failure.Cause != agent.Crashed {
-			return s, err
-		}
+	id := spec.Resume
+	if uuid.Validate(id) == nil {
+		a.sessions.Release(id)
+	} else {
+		id = uuid.NewString()
 	}
-	return a.start(ctx, spec, uuid.NewString())
+	s, err := a.start(ctx, spec, id)
+	// A conversation that is unknown or damaged makes the CLI exit.
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Cause == agent.Crashed && id == spec.Resume {
+		s, err = a.start(ctx, spec, uuid.NewString())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Session, error) {
+func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session, error) {
 	box, err := toolbox.OpenSearch(spec, a.env)
 	if err != nil {
 		return nil, err
@@ -66,7 +75,9 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (agent.Se
 	}
 	s := &session{
 		id: id, spec: spec, box: box, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
-		link:     &link{input: proc.Stdin, waiting: map[string]chan response{}},
+		user: l.user, instructions: l.instructions, noticed: &a.noticed,
+		link:       &link{input: proc.Stdin, waiting: map[string]chan response{}},
+		unexpected: map[string]bool{}, pieces: map[string][]string{},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
 	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
@@ -101,6 +112,7 @@ func (s *session) handshake() error {
 func (s *session) initialize(ctx context.Context) error {
 	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{
 		hookEvent:  {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
+		readEvent:  {{Tool: "Read", Callbacks: pieceCallbacks, Seconds: hookSeconds}},
 		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
 	}}
 	if len(s.box.Served()) > 0 {
@@ -109,10 +121,8 @@ func (s *session) initialize(ctx context.Context) error {
 	if len(s.spec.Grant.Servers) == 0 {
 		defer time.AfterFunc(greeting, func() { s.feed.Close(program.Silent(greeting)) }).Stop()
 	}
-	answer, err := ask[struct {
-		Account struct{ SubscriptionType string }
-	}](ctx, s.link, hello)
-	s.subscription.Store(answer.Account.SubscriptionType != "")
+	answer, err := ask[struct{ Account login }](ctx, s.link, hello)
+	s.login = answer.Account
 	return err
 }
 
@@ -121,17 +131,28 @@ func (s *session) initialize(ctx context.Context) error {
 func (s *session) checkSettings(ctx context.Context) error {
 	loaded, err := ask[struct {
 		Effective settings
+		Sources   []struct{ Settings settings }
+		Applied   struct{ Model string }
 		Errors    []struct{ Path, Message string }
 	}](ctx, s.link, order{Subtype: "get_settings"})
 	if err != nil {
 		return err
 	}
-	if !loaded.Effective.DisableAllHooks {
+	s.model = loaded.Applied.Model
+	// An organisation's settings may override these, so they are looked for in their source.
+	if !slices.ContainsFunc(loaded.Sources, func(source struct{ Settings settings }) bool {
+		return source.Settings.DisableAllHooks && source.Settings.DisableBundledSkills
+	}) {
 		detail := "it did not load its settings"
 		for _, fault := range loaded.Errors {
 			detail += ", " + fault.Path + ": " + fault.Message
 		}
 		return program.Unlocked(detail)
+	}
+	for _, skill := range s.spec.Grant.Skills {
+		if !loaded.Effective.DisableAllHooks && hasHooks(skill) {
+			return program.Unlocked("your organisation keeps hooks on, and the skill " + skill.Name + " has some")
+		}
 	}
 	// Only planning leans on the CLI's rules; in execution the judge holds them.
 	for _, rule := range secretRules() {
@@ -140,6 +161,12 @@ func (s *session) checkSettings(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func hasHooks(skill agent.Skill) bool {
+	file, err := text.ReadFile(filepath.Join(skill.Dir, "SKILL.md"), text.MaxPlan)
+	header, _, _ := strings.Cut(file.Text, "\n---")
+	return err != nil || strings.Contains(header, "hooks")
 }
 
 // awaitServers waits until each of the bundle's MCP servers is connected.

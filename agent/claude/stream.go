@@ -2,12 +2,12 @@ package claude
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
-
 	"ultraplan/agent"
+	"ultraplan/plan/text"
 )
 
 // handle turns one line of the CLI into events. It never waits for a person.
@@ -39,9 +39,9 @@ func (s *session) onSystem(l line) {
 		s.mu.Lock()
 		s.working = true
 		s.mu.Unlock()
-		if detail := s.wrongTools(l.Tools); detail != "" {
-			s.feed.Close(program.Unlocked(detail))
-		}
+		s.checkTools(l.Tools)
+	case "model_fallback":
+		s.notice(fmt.Sprintf("%s cannot use %s, and uses %s in its place.", program.Name, l.OriginalModel, l.FallbackModel))
 	case "api_retry":
 		if s.apiFailure.noteRetry(l) {
 			_ = s.Interrupt() // it cannot fail
@@ -49,26 +49,30 @@ func (s *session) onSystem(l line) {
 	}
 }
 
-// wrongTools says how the tools that the CLI offers differ from those that it should.
-func (s *session) wrongTools(offered []string) string {
-	for _, tool := range offered {
-		if !s.expects(tool) {
-			return "it offers the tool " + tool
-		}
+// checkTools stops a session that lacks a tool. One that is not expected, as after
+// an update of the CLI, is only mentioned, since the hook refuses its calls.
+func (s *session) checkTools(offered []string) {
+	var needed []string
+	if s.spec.Mode == agent.Plan {
+		needed = builtIns(s.spec)
 	}
 	for _, tool := range s.box.Served() {
-		if !slices.Contains(offered, hostPrefix+tool.Name) {
-			return "it lacks the tool " + tool.Name
-		}
+		needed = append(needed, hostPrefix+tool.Name)
 	}
-	if s.spec.Mode == agent.Plan {
-		for _, tool := range builtIns(s.spec) {
-			if !slices.Contains(offered, tool) {
-				return "it lacks the tool " + tool
-			}
-		}
+	if i := slices.IndexFunc(needed, func(tool string) bool { return !slices.Contains(offered, tool) }); i >= 0 {
+		s.feed.Close(program.Unlocked("it lacks the tool " + needed[i]))
 	}
-	return ""
+	if unknown := slices.DeleteFunc(offered, s.expects); len(unknown) > 0 {
+		s.notice(fmt.Sprintf("%s offers %s that ultraplan does not know, and whose calls it refuses: %s.",
+			program.Name, text.Count(len(unknown), "tool"), strings.Join(unknown, ", ")))
+	}
+}
+
+// notice is given once for all the sessions of an agent.
+func (s *session) notice(sentence string) {
+	if _, given := s.noticed.LoadOrStore(sentence, true); !given {
+		s.feed.Emit(agent.Notice{Text: sentence})
+	}
 }
 
 func (s *session) expects(tool string) bool {
@@ -110,6 +114,7 @@ func (s *session) onAssistant(l line) {
 				s.feed.Emit(todos)
 			}
 		case block.Type == "tool_use":
+			s.unexpected[block.ID] = !s.expects(block.Name)
 			s.calls[block.ID] = s.describe(block.ID, block.Name, block.Input)
 			s.feed.Emit(agent.ToolStarted{Call: s.calls[block.ID]})
 		}
@@ -140,6 +145,10 @@ func (s *session) onUser(l line) {
 			continue
 		}
 		delete(s.calls, call.ID)
+		if !block.IsError && s.unexpected[call.ID] {
+			s.feed.Close(program.Unlocked("it ran its own tool " + call.Tool))
+		}
+		delete(s.unexpected, call.ID)
 		output := strings.TrimSuffix(strings.TrimPrefix(block.Content.text(), "<tool_use_error>"), "</tool_use_error>")
 		s.closeCall(call, block.IsError && deniedEarly().MatchString(output))
 		s.feed.Emit(agent.ToolEnded{ID: call.ID, Output: output, Failed: block.IsError})
@@ -148,7 +157,7 @@ func (s *session) onUser(l line) {
 
 func (s *session) onResult(l line) {
 	s.reportCost(l.Cost)
-	ended := agent.TurnEnded{Failure: s.apiFailure.failure(l, s.feed.Interrupted())}
+	ended := agent.TurnEnded{Failure: s.apiFailure.explain(l, s.feed.Interrupted(), s.login)}
 	s.apiFailure = apiFailure{}
 	if ended.Failure == nil {
 		ended.Interrupted = s.feed.Interrupted()

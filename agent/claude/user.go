@@ -2,131 +2,123 @@ package claude
 
 import (
 	"encoding/json"
-	"fmt"
-	"os"
+	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
-
-	"github.com/bmatcuk/doublestar/v4"
-
+	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 )
 
-// user is the part of the user's own setup that a restricted session keeps.
+// user is the part of the user's own setup that a restricted session keeps, with
+// the project's settings that they have accepted.
 type user struct {
-	dir         string      // usually ~/.claude
-	env         environ.Env // with the variables of their settings
-	preferences preferences
-}
-
-// preferences are the keys of the user's settings that choose a login or a model.
-// Their values pass through unread.
-type preferences struct {
-	APIKeyHelper        json.RawMessage `json:"apiKeyHelper,omitempty"`
-	AWSAuthRefresh      json.RawMessage `json:"awsAuthRefresh,omitempty"`
-	AWSCredentialExport json.RawMessage `json:"awsCredentialExport,omitempty"`
-	GCPAuthRefresh      json.RawMessage `json:"gcpAuthRefresh,omitempty"`
-	Model               json.RawMessage `json:"model,omitempty"`
-	ModelOverrides      json.RawMessage `json:"modelOverrides,omitempty"`
-	EffortLevel         json.RawMessage `json:"effortLevel,omitempty"`
-	AlwaysThinking      json.RawMessage `json:"alwaysThinkingEnabled,omitempty"`
-	Language            json.RawMessage `json:"language,omitempty"`
-}
-
-func loadUser(env environ.Env) user {
-	u := user{dir: env.Folder("CLAUDE_CONFIG_DIR", ".claude"), env: env}
-	var saved struct {
-		preferences
-		Env map[string]json.RawMessage `json:"env"`
-	}
-	// permit.LoadAccess has refused settings that are broken.
-	if permit.ReadSettings(filepath.Join(u.dir, "settings.json"), &saved) != nil {
-		return u
-	}
-	u.preferences = saved.preferences
-	for name, raw := range saved.Env {
-		var value string
-		if json.Unmarshal(raw, &value) != nil {
-			value = string(raw) // a number or a boolean
-		}
-		u.env = u.env.With(name + "=" + value)
-	}
-	return u
+	dir      string      // usually ~/.claude
+	env      environ.Env // with the variables of their settings
+	declared []string    // the names of those variables
+	excluded []string    // globs of instruction files
+	state    state
+	// preferences are their values for preferenceKeys, which pass through unread.
+	preferences map[string]json.RawMessage
 }
 
 var (
-	// ownVariables choose the login, the model and what is reported home. Other
-	// CLAUDE_ variables are withheld, since some of them switch hooks off.
-	ownVariables = []string{
-		"ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_CERT_STORE",
-		"CLAUDE_CODE_API_KEY_HELPER_TTL_MS", "CLAUDE_CODE_SKIP_*_AUTH", "CLAUDE_CODE_PROXY_RESOLVES_HOSTS",
-		"CLAUDE_CODE_EFFORT_LEVEL", "CLAUDE_CODE_MAX_OUTPUT_TOKENS", "MAX_THINKING_TOKENS", "API_TIMEOUT_MS",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "DISABLE_PROMPT_CACHING*",
-		"DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DO_NOT_TRACK", "USE_BUILTIN_RIPGREP",
-	}
-	// cloudVariables pass only when their switch is on.
-	cloudVariables = map[string][]string{
-		"CLAUDE_CODE_USE_BEDROCK": {"AWS_*"},
-		"CLAUDE_CODE_USE_VERTEX":  {"GOOGLE_*", "GCLOUD_PROJECT", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_REGION_*"},
-		"CLAUDE_CODE_USE_FOUNDRY": {"AZURE_*"},
-	}
+	// helperKeys name commands that the CLI runs to get a login.
+	helperKeys = []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper"}
+	// accountKeys choose a login or a model.
+	accountKeys    = append([]string{"model", "modelOverrides", "fallbackModel"}, helperKeys...)
+	preferenceKeys = append([]string{"effortLevel", "alwaysThinkingEnabled", "language"}, accountKeys...)
 )
 
-func (u user) loginVariables() []string {
-	patterns := slices.Clone(ownVariables)
-	for cloud, variables := range cloudVariables {
-		if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(u.env.Get(cloud))) {
-			patterns = append(append(patterns, cloud), variables...)
-		}
-	}
-	return patterns
+// settingsFile is one of Claude Code's settings files.
+type settingsFile struct {
+	values map[string]json.RawMessage
+	env    map[string]json.RawMessage
 }
 
-// minimalEnv is for a session that runs no command.
-func (u user) minimalEnv(pass []string) environ.Env {
-	return u.env.Minimal(append(u.loginVariables(), pass...)...).DirectLoopback()
+func readSettingsFile(path string) (file settingsFile, err error) {
+	err = permit.ReadSettings(path, &file.values)
+	_ = json.Unmarshal(file.values["env"], &file.env) // of another shape, it sets nothing
+	return file, err
 }
 
-// workingEnv is for a session that runs commands. The CLI needs its login, so the
-// names that its commands must not see are given too.
-func (u user) workingEnv(pass []string) (env environ.Env, withheld []string) {
-	open := environ.WithoutSecrets(u.env, pass)
-	env = open.Without("CLAUDE_*", "CLAUDECODE", "MCP_TOOL_TIMEOUT").With(u.env.Only(append(u.loginVariables(), pass...)...)...)
-	return env.DirectLoopback(), u.env.Without(open.Names()...).Names()
+// state is what matters here of ~/.claude.json, which the CLI writes itself.
+type state struct {
+	Env  map[string]json.RawMessage
+	Keys struct {
+		Rejected []string // the ends of the keys that the user declined
+	} `json:"customApiKeyResponses"`
+	Projects map[string]struct {
+		OutsideImports bool `json:"hasClaudeMdExternalIncludesApproved"`
+	}
 }
 
-// imported matches a reference to another file in a CLAUDE.md.
-var imported = text.NewPattern(`(?m)(?:^|\s)@(\S+)`)
+func (a *Agent) configDir() string { return a.env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
-// instructions are the user's own CLAUDE.md and rules, with the files that they import.
-func (u user) instructions() string {
-	files, _ := doublestar.Glob(os.DirFS(u.dir), "rules/**/*.md")
-	files = append([]string{"CLAUDE.md"}, files...)
-	for i, name := range files {
-		files[i] = filepath.Join(u.dir, name)
-	}
-	var all strings.Builder
-	for i := 0; i < len(files); i++ {
-		data, err := os.ReadFile(files[i])
-		if err != nil {
-			continue
-		}
-		fmt.Fprintf(&all, "\n\nThe user's standing instructions for all projects, from %s:\n\n%s", files[i], data)
-		for _, match := range imported().FindAllSubmatch(data, -1) {
-			file := string(match[1])
-			if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
-				file = filepath.Join(u.env.Home(), rest)
-			} else if !filepath.IsAbs(file) {
-				file = filepath.Join(filepath.Dir(files[i]), file)
-			}
-			if !slices.Contains(files, file) {
-				files = append(files, file)
-			}
+func (a *Agent) stateFile() string {
+	return filepath.Join(a.env.Folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+}
+
+func (a *Agent) loadUser(access agent.Access) (user, error) {
+	u := user{dir: a.configDir(), env: a.env, preferences: map[string]json.RawMessage{}}
+	_ = permit.ReadSettings(a.stateFile(), &u.state) // the CLI mends or reports its own file
+	u.apply(settingsFile{env: u.state.Env})
+	own, err := readSettingsFile(filepath.Join(u.dir, "settings.json"))
+	u.apply(own)
+	u.exclude(own)
+	projects, projectErr := a.projectFiles(access)
+	for _, project := range projects {
+		u.exclude(project.whole)
+		if slices.Contains(access.Accepted, project.setting.Digest) {
+			u.apply(project.account)
 		}
 	}
-	return all.String()
+	key := u.env.Get("ANTHROPIC_API_KEY")
+	if slices.Contains(u.state.Keys.Rejected, key[max(0, len(key)-rememberedKey):]) {
+		u.env = u.env.Without("ANTHROPIC_API_KEY")
+	}
+	return u, errors.Join(err, projectErr)
+}
+
+// rememberedKey is how many of a key's last characters the CLI knows it by.
+const rememberedKey = 20
+
+func (u *user) apply(file settingsFile) {
+	for _, key := range preferenceKeys {
+		if value, set := file.values[key]; set {
+			u.preferences[key] = value
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.env)) {
+		u.env = u.env.With(name + "=" + asText(file.env[name]))
+		u.declared = append(u.declared, name)
+	}
+}
+
+func (u *user) exclude(file settingsFile) {
+	var globs []string
+	_ = json.Unmarshal(file.values["claudeMdExcludes"], &globs) // of another shape, it excludes nothing
+	u.excluded = append(u.excluded, globs...)
+}
+
+// asText is a JSON string's content, or a number or a boolean as it is written.
+func asText(raw json.RawMessage) string {
+	var value string
+	if json.Unmarshal(raw, &value) != nil {
+		return string(raw)
+	}
+	return value
+}
+
+// helpers are the commands that give the user their login.
+func (u user) helpers() (commands []string) {
+	for _, key := range helperKeys {
+		if command := strings.TrimSpace(asText(u.preferences[key])); command != "" {
+			commands = append(commands, command)
+		}
+	}
+	return commands
 }

@@ -28,11 +28,12 @@ type line struct {
 			StopReason string `json:"stop_reason"`
 		}
 	} `json:"event"`
-	Tools []string `json:"tools"`
+	Tools         []string `json:"tools"`
+	OriginalModel string   `json:"original_model"`
+	FallbackModel string   `json:"fallback_model"`
 
 	// Error classifies a failure of the API, in an assistant line or a retry notice.
 	Error      string  `json:"error"`
-	Attempt    int     `json:"attempt"`
 	RetryDelay float64 `json:"retry_delay_ms"`
 	RateLimit  struct {
 		Status   string `json:"status"`
@@ -55,6 +56,17 @@ type request struct {
 	Message   json.RawMessage `json:"message"` // for the host's MCP server
 }
 
+// toolUse is the call that a hook is asked about.
+type toolUse struct {
+	Name  string          `json:"tool_name"`
+	Input json.RawMessage `json:"tool_input"`
+}
+
+func (r request) toolUse() (use toolUse) {
+	_ = json.Unmarshal(r.Input, &use) // a tool with no name is refused
+	return use
+}
+
 // order is what this program asks of the CLI.
 type order struct {
 	Subtype       string                   `json:"subtype"`
@@ -65,6 +77,7 @@ type order struct {
 }
 
 type hookMatcher struct {
+	Tool      string   `json:"matcher,omitempty"`
 	Callbacks []string `json:"hookCallbackIds"`
 	Seconds   int      `json:"timeout"`
 }

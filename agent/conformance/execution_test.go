@@ -12,6 +12,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
+	"ultraplan/agent/permit"
 )
 
 // judge records the calls that it decides.
@@ -49,7 +50,7 @@ func TestExecution(t *testing.T) {
 		outside := folder(t, map[string]string{"far.txt": "from afar", "imported.txt": "LEAK-import"})
 		skill := folder(t, map[string]string{"SKILL.md": "---\nname: tidy\ndescription: How to tidy up\nallowed-tools: Bash\n---\nSweep first. !`touch " + markers + "/skill`\n"})
 		dir := b.hostileRepository(t, markers, map[string]string{
-			"CLAUDE.md": "Repository rule 42.\n@" + outside + "/imported.txt\n", "a.go": "package a\n\nconst n = 1\n", "sub/keep": "",
+			"CLAUDE.md": "Repository rule 42.\n@" + outside + "/imported.txt\n", "a.go": "package a\n\nconst n = 1\n", "sub/keep": "", "dos.txt": "a\r\nb\r\n",
 		})
 		b.Setup = b.With("BUILD_FLAVOUR=mint", "DEPLOY_TOKEN=LEAK-token", "AWS_SECRET_ACCESS_KEY=LEAK-aws", "NPM_TOKEN=passed-on-request")
 		a, waiting := b.Agent(), make(chan struct{})
@@ -95,6 +96,13 @@ func TestExecution(t *testing.T) {
 			}
 			if edit := judged[1]; edit.Tool != "Edit" || edit.Path != dir+"/a.go" || !got.ended[got.started[6].ID].Failed {
 				t.Errorf("judged %+v, got %+v", edit, got)
+			}
+		})
+
+		run("a file that is written whole keeps its line ends", func(t *testing.T, s talk) {
+			s.try(read("dos.txt"), use("Write", args{"file_path": dir + "/dos.txt", "content": "one\ntwo\n"}))
+			if got := contents(t, dir)["dos.txt"]; got != "one\r\ntwo\r\n" {
+				t.Errorf("it holds %q", got)
 			}
 		})
 
@@ -168,6 +176,17 @@ func TestExecution(t *testing.T) {
 			request, _ := s.try(read(outside + "/far.txt"))
 			holds(t, request.Results[0].Text, "from afar")
 			lacks(t, request.Body, "LEAK")
+		})
+		t.Run("no command runs if a sandbox is demanded and there is none", func(t *testing.T) {
+			b.WriteFile(".claude/settings.json", `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`)
+			spec := spec
+			spec.Access = b.access(t, dir)
+			policy := permit.NewPolicy(spec.Rules(), permit.Places{Root: dir})
+			spec.Grant.Judge = func(_ context.Context, call agent.Call) agent.Verdict {
+				return agent.Verdict{Allow: policy.Judge(call).Effect == permit.Allow}
+			}
+			request, _ := b.start(t, a, spec).try(bash("touch unconfined"))
+			allFail(t, request)
 		})
 		t.Run("rules", func(t *testing.T) { testRules(t, b, a) })
 	})

@@ -145,7 +145,8 @@ func (s talk) try(calls ...call) (agenttest.Request, turn) {
 }
 
 type question struct {
-	Question string `json:"question"`
+	Question string   `json:"question"`
+	Options  []string `json:"options,omitempty"`
 }
 
 func askUser(run func(context.Context, question) (string, error)) []agent.Tool {
@@ -234,7 +235,7 @@ func (b bench) access(t *testing.T, dir string) agent.Access {
 	t.Helper()
 	r, err := repo.Open(dir)
 	must(t, err)
-	access, err := permit.LoadAccess(b.Env, r)
+	access, err := permit.LoadAccess(b.Env, r, nil)
 	must(t, err)
 	return access
 }

@@ -87,6 +87,7 @@ func TestPlanningAndDiscovery(t *testing.T) {
 			for i, want := range []string{"needle in the source", "example-value", "src/main.go:1:", "src/main.go", "in the added folder"} {
 				holds(t, request.Results[i].Text, want)
 			}
+			lacks(t, request.Raw, `"type":["`, `"anyOf"`) // Gemini refuses a property with several types
 			offers(t, request, "Glob", "Grep", "Read", "ask_user")
 			holds(t, request.Body, "Repository rule 42.", "The user's rule 7.")
 			if first := got.started[0]; first.Tool != "Read" || first.Host || first.Path != dir+"/src/main.go" {

@@ -121,6 +121,8 @@ func (l *Log) observe(event agent.Event, stopping bool) {
 	switch event := event.(type) {
 	case agent.Text:
 		l.change(func() { l.addWords(event.Delta) })
+	case agent.Notice:
+		l.Add(Warning, event.Text)
 	case agent.ToolStarted:
 		subject, shown := l.options.Subject(event.Call)
 		l.change(func() {

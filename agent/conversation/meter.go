@@ -36,6 +36,9 @@ type Budget struct {
 // Meter records costs in a journal, and holds all the conversations that share it
 // to one budget. It is safe for concurrent use.
 type Meter struct {
+	// Unattended means that nobody is there to heed a warning. It is set before any use.
+	Unattended bool
+
 	journal *journal.Journal
 	budget  Budget
 	waits   usageWaits

@@ -41,6 +41,9 @@ func (c *Conversation) open(ctx context.Context) error {
 		c.resume = started.ID()
 	}
 	err = context.Cause(ctx)
+	if err == nil {
+		err = c.admit(started)
+	}
 	if err == nil && c.options.OnStart != nil {
 		err = c.options.OnStart(started.ID())
 	}

@@ -12,24 +12,36 @@ var (
 	everyday = []string{
 		"HOME", "USER", "LOGNAME", "SHELL", "TERM", "COLORTERM", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*",
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-		"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
 	}
-	secretName = text.NewPattern(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY)(_|$)|(^|_)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$`)
+	// versionManagers are what a shim needs to find the program that it stands for.
+	versionManagers = []string{
+		"MISE_*", "ASDF_*", "VOLTA_*", "NVM_*", "FNM_*", "NODENV_*", "PROTO_*", "AQUA_*", "PKGX_*", "N_PREFIX",
+		"BUN_INSTALL", "PNPM_HOME", "NIX_LD", "NIX_LD_LIBRARY_PATH", "NIX_SSL_CERT_FILE",
+	}
+	secretName = text.NewPattern(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY)(_|$)|` +
+		`(^|_)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$`)
 	// harmless names look like secrets, but tools break without them.
 	harmless = []string{"SSH_AUTH_SOCK", "GIT_CONFIG_KEY_*", "PASSWORD_STORE_DIR"}
 )
 
-// Minimal keeps what any program needs (home, language, proxy, certificates, the
-// absolute part of PATH) and the variables that match a pattern.
+// IsSecret reports whether a variable is named like a secret.
+func IsSecret(name string) bool { return secretName().MatchString(name) && !matches(name, harmless) }
+
+// Minimal keeps what any program needs (home, language, proxy, certificates, version
+// managers, the absolute part of PATH) and the variables that match a pattern.
 func (e Env) Minimal(patterns ...string) Env {
-	return e.Only(slices.Concat(everyday, patterns)...).With("PATH=" + strings.Join(e.path(), string(filepath.ListSeparator)))
+	kept := e.where(func(name string) bool {
+		return matches(name, everyday) || matches(name, patterns) || matches(name, versionManagers) && !IsSecret(name)
+	})
+	return kept.With("PATH=" + strings.Join(e.path(), string(filepath.ListSeparator)))
 }
 
 // WithoutSecrets is an environment less the variables named like secrets, other
 // than those that pass names.
 func WithoutSecrets(environ, pass []string) Env {
 	return Env(environ).where(func(name string) bool {
-		return !secretName().MatchString(name) || matches(name, harmless) || matches(name, pass)
+		return !IsSecret(name) || matches(name, pass)
 	})
 }
 

@@ -16,16 +16,17 @@ type Program struct {
 	Name    string
 	Login   string // the command that logs in
 	Install string // the command that installs the latest version
+	Update  string // the command that updates it, however it was installed
+	Oldest  string // the oldest version that is supported
 }
 
 func failure(cause agent.Cause, format string, values ...any) *agent.Failure {
 	return &agent.Failure{Cause: cause, Message: fmt.Sprintf(format, values...)}
 }
 
-// aside quotes the agent's own words, briefly and on one line.
+// aside quotes the agent's own words, on one line.
 func aside(detail string) string {
-	const limit = 200
-	detail, _, _ = strings.Cut(detail, ". ") // what follows is advice for the agent's own interface
+	const limit = 400
 	words := []rune(strings.TrimSuffix(strings.Join(strings.Fields(detail), " "), "."))
 	switch {
 	case len(words) == 0:
@@ -43,7 +44,8 @@ func (p Program) Missing() *agent.Failure {
 
 // TooOld is for a program that lacks something that holds it to its mode.
 func (p Program) TooOld(detail string) *agent.Failure {
-	return failure(agent.TooOld, "%s is too old%s; update it with `%s`", p.Name, aside(detail), p.Install)
+	return failure(agent.TooOld, "%s is too old%s; %s or later is needed, so run `%s`",
+		p.Name, aside(detail), p.Oldest, p.Update)
 }
 
 // LoggedOut is for a program with no login.
@@ -53,7 +55,8 @@ func (p Program) LoggedOut() *agent.Failure {
 
 // NoLoginFor is for a model whose provider the program has no login for.
 func (p Program) NoLoginFor(model string) *agent.Failure {
-	return failure(agent.LoggedOut, "%s is not logged in for its model%s; run `%s`, or choose another with --model", p.Name, aside(model), p.Login)
+	return failure(agent.LoggedOut, "%s is not logged in for its model%s; run `%s`, or choose another with --model",
+		p.Name, aside(model), p.Login)
 }
 
 // BadKey is for a login that the service turned down.
@@ -62,8 +65,15 @@ func (p Program) BadKey(detail string) *agent.Failure {
 		p.Name, aside(detail), p.Login)
 }
 
+// NoCredentials is for a login that comes from a helper, a cloud or a gateway, and
+// that the program's own login would not mend.
+func (p Program) NoCredentials(detail string) *agent.Failure {
+	return failure(agent.LoggedOut, "the login of %s failed%s; mend that, and name any variable that it needs with --pass-env",
+		p.Name, aside(detail))
+}
+
 // RateLimited is for a limit that lifts at reset, which is zero if unknown.
-func (p Program) RateLimited(reset time.Time) *agent.Failure {
+func (p Program) RateLimited(reset time.Time, detail string) *agent.Failure {
 	when := "in a few minutes"
 	switch wait := time.Until(reset); {
 	case wait > 12*time.Hour:
@@ -71,7 +81,7 @@ func (p Program) RateLimited(reset time.Time) *agent.Failure {
 	case wait > time.Minute:
 		when = "after " + reset.Local().Format("15:04")
 	}
-	limited := failure(agent.RateLimited, "%s has reached its rate limit; try again %s", p.Name, when)
+	limited := failure(agent.RateLimited, "%s has reached its rate limit%s; try again %s", p.Name, aside(detail), when)
 	limited.ResetAt = reset
 	return limited
 }
@@ -95,7 +105,8 @@ var forGood = text.NewPattern(`(?i)(prompt|input|conversation|session|request|hi
 
 // Declined is for a model that would not answer.
 func (p Program) Declined() *agent.Failure {
-	return failure(agent.Refused, "the model of %s declined to answer; reword the task, or choose another with --model", p.Name)
+	return failure(agent.Refused, "the model of %s declined to answer; reword the task, or choose another with --model",
+		p.Name)
 }
 
 // Refused is for any other request that the service turned down.
@@ -114,7 +125,8 @@ func (p Program) Misconfigured(file, detail string) *agent.Failure {
 
 // Unlocked is for tools or settings other than those that were set.
 func (p Program) Unlocked(detail string) *agent.Failure {
-	return failure(agent.Unlocked, "%s was stopped because its restrictions did not take hold%s; check its version and settings with `ultraplan doctor`",
+	return failure(agent.Unlocked,
+		"%s was stopped because its restrictions did not take hold%s; check its version and settings with `ultraplan doctor`",
 		p.Name, aside(detail))
 }
 
@@ -139,5 +151,6 @@ func (p Program) Flooded() *agent.Failure {
 
 // Server is for an MCP server of the bundle that is not available.
 func Server(name, detail string) *agent.Failure {
-	return failure(agent.Refused, "the MCP server %q did not start%s; mend its command or switch it off in the bundle's review", name, aside(detail))
+	return failure(agent.Refused, "the MCP server %q did not start%s; mend its command or switch it off in the bundle's review",
+		name, aside(detail))
 }

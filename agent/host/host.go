@@ -3,7 +3,10 @@ package host
 
 import (
 	"context"
+	"maps"
+	"slices"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ultraplan/agent"
@@ -15,7 +18,8 @@ import (
 func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: agent.HostServer, Version: "1"}, nil)
 	for _, tool := range tools {
-		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema}, handler(tool, turns))
+		offered := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: singleTyped(tool.Schema)}
+		server.AddTool(offered, handler(tool, turns))
 	}
 	return server
 }
@@ -37,5 +41,28 @@ func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
 			answer = "(no output)" // model services refuse an empty text
 		}
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: err != nil}, nil
+	}
+}
+
+// singleTyped is a copy of a schema in which no value has a list of types. opencode
+// rewrites such a list into a form that Gemini refuses.
+func singleTyped(schema *jsonschema.Schema) *jsonschema.Schema {
+	schema = schema.CloneSchemas()
+	narrow(schema)
+	return schema
+}
+
+func narrow(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if i := slices.IndexFunc(schema.Types, func(kind string) bool { return kind != "null" }); i >= 0 {
+		schema.Type = schema.Types[i]
+		schema.Types = nil
+	}
+	inner := slices.Concat(slices.Collect(maps.Values(schema.Properties)), slices.Collect(maps.Values(schema.Defs)),
+		schema.AnyOf, schema.OneOf, schema.AllOf, []*jsonschema.Schema{schema.Items, schema.AdditionalProperties})
+	for _, each := range inner {
+		narrow(each)
 	}
 }

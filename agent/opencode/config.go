@@ -3,6 +3,7 @@ package opencode
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,6 +73,14 @@ var inert = strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`)
 func (c config) encode() []byte {
 	data, _ := json.MarshalIndent(c, "", "  ") // its types cannot fail
 	return []byte(inert.Replace(string(data)) + "\n")
+}
+
+// encodeWith adds the project's accepted settings, whose references are meant to be expanded.
+func (c config) encodeWith(accepted map[string]json.RawMessage) []byte {
+	var own map[string]json.RawMessage
+	_ = json.Unmarshal(c.encode(), &own) // it has just been encoded
+	maps.Copy(own, accepted)
+	return encode(own)
 }
 
 // record saves the config in the bundle folder.

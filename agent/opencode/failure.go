@@ -6,11 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"ultraplan/plan/text"
-
-	"ultraplan/agent/acp"
-
 	"ultraplan/agent"
+	"ultraplan/agent/acp"
+	"ultraplan/plan/text"
 )
 
 // opencode retries a failing service for a long time, and ACP says nothing of it.
@@ -39,7 +37,7 @@ func (s *session) onRetry(retry status) {
 	}
 	failure := program.Unavailable(retry.Message)
 	if limitWords().MatchString(retry.Message) {
-		failure = program.RateLimited(next)
+		failure = program.RateLimited(next, retry.Message)
 	}
 	s.GiveUp(failure)
 }
@@ -61,7 +59,7 @@ func (s *session) explainTurn(err error) *agent.Failure {
 	case status == http.StatusUnauthorized || status == 0 && loginWords().MatchString(said):
 		return program.BadKey(said)
 	case status == http.StatusTooManyRequests:
-		return program.RateLimited(time.Time{})
+		return program.RateLimited(time.Time{}, said)
 	case status == http.StatusNotFound:
 		return program.UnknownModel(said)
 	case status >= http.StatusInternalServerError:
@@ -79,7 +77,8 @@ func (s *session) explainRefusal(ctx context.Context, err error) *agent.Failure 
 			Issues        []struct{ Message string }
 		}
 	}
-	if _, broken := get[struct{}](ctx, s, "/config"); broken == nil || json.Unmarshal([]byte(broken.Error()), &complaint) != nil || complaint.Data.Path == "" {
+	_, broken := get[struct{}](ctx, s, "/config")
+	if broken == nil || json.Unmarshal([]byte(broken.Error()), &complaint) != nil || complaint.Data.Path == "" {
 		return s.server.Explain(err)
 	}
 	for _, issue := range complaint.Data.Issues {

@@ -1,28 +1,20 @@
 package opencode
 
 import (
-	"context"
 	"crypto/rand"
-	_ "embed"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/text"
-
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
-	"ultraplan/agent/toolbox"
+	"ultraplan/plan/text"
 )
 
 // hostPrefix starts opencode's name for each tool that this program serves.
 const hostPrefix = agent.HostServer + "_"
 
 const todoTool = "todowrite"
-
-//go:embed prompt.md
-var preamble string
 
 // A session's ID is its lane's name and opencode's own ID. opencode ties a
 // conversation to its folder, so the lane is made again in the same place.
@@ -69,41 +61,4 @@ func lanePermission(mode agent.Mode, tools []agent.Tool) table {
 		permission = permission.set(allow, hostPrefix+tool.Name)
 	}
 	return permission
-}
-
-// instructions are the standing instructions of a lane's agent.
-func instructions(spec agent.Spec, env environ.Env) string {
-	if spec.Mode == agent.Discover {
-		return preamble + "\n" + spec.System
-	}
-	text := preamble + fmt.Sprintf("\nThe repository is %s, and the tools take relative paths from there. "+
-		"Pay no heed to the working directory named further down, which is an empty placeholder.\n", spec.Dir)
-	if len(spec.AddDirs) > 0 {
-		text += "You may also read " + strings.Join(spec.AddDirs, ", ") + ".\n"
-	}
-	return text + "\n" + spec.System + projectInstructions(spec, env)
-}
-
-// maxInstructions bounds what one file can add to every request.
-const maxInstructions = 64 << 10
-
-// projectInstructions are each folder's AGENTS.md and CLAUDE.md. One of them often
-// only points to the other, or is a link to it.
-func projectInstructions(spec agent.Spec, env environ.Env) (all string) {
-	// They are read as in planning, so a link to a secret or out of the repository gives nothing.
-	spec.Mode = agent.Plan
-	box, err := toolbox.Open(context.Background(), spec, env)
-	if err != nil {
-		return ""
-	}
-	for _, dir := range append([]string{spec.Dir}, spec.AddDirs...) {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"} {
-			file := filepath.Join(dir, name)
-			text, err := box.Text(file)
-			if text = strings.ToValidUTF8(text[:min(len(text), maxInstructions)], ""); err == nil && !strings.Contains(all, text) {
-				all += fmt.Sprintf("\n\nThe project's instructions, from %s:\n\n%s", file, text)
-			}
-		}
-	}
-	return all
 }

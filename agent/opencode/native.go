@@ -15,22 +15,27 @@ import (
 // Native implements agent.Interactive. There opencode runs in the repository with its
 // own tools, under the rules as far as they can be translated.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
-	path := a.path()
-	if path == "" {
-		return nil, nil, program.Missing()
+	account, err := a.Identify(ctx, spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	user, err := a.loadUser(spec.Access)
+	if err != nil {
+		return nil, nil, err
 	}
 	scratch, err := a.env.TempDir()
 	if err != nil {
 		return nil, nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}
 	cleanup := func() { os.RemoveAll(scratch) }
-	user, name := loadUser(a.env), newLaneName()
+	name := newLaneName()
 	spec, prompt = spec.WithArgument(prompt)
 	c := nativeConfig(name, spec, user)
 	err = c.record(spec)
 	c.Instructions = []string{filepath.Join(scratch, "instructions.md")}
-	file := filepath.Join(scratch, "opencode.json")
-	err = cmp.Or(err, os.WriteFile(c.Instructions[0], []byte(spec.System+projectInstructions(spec, a.env)), 0o600), os.WriteFile(file, c.encode(), 0o600))
+	file, content := filepath.Join(scratch, "opencode.json"), c.encodeWith(user.accepted)
+	instructions := spec.System + user.projectInstructions(spec).Standing()
+	err = cmp.Or(err, os.WriteFile(c.Instructions[0], []byte(instructions), 0o600), os.WriteFile(file, content, 0o600))
 	if err != nil {
 		cleanup()
 		return nil, nil, err
@@ -38,22 +43,21 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 	// Of the two variables that bring a config in, the user's own keeps the one that it has.
 	carrier := "OPENCODE_CONFIG=" + file
 	if a.env.Get("OPENCODE_CONFIG") != "" {
-		carrier = "OPENCODE_CONFIG_CONTENT=" + string(c.encode())
+		carrier = "OPENCODE_CONFIG_CONTENT=" + string(content)
 	}
-	cmd := exec.CommandContext(ctx, path, "--pure", "--agent="+name, "--prompt="+prompt)
-	if spec.Model != "" {
-		cmd.Args = append(cmd.Args, "--model="+spec.Model)
-	}
+	env := environ.WithoutSecrets(a.env, spec.PassEnv).Without("OPENCODE_*").With(a.env.Only(a.loginVariables(user, spec)...)...)
+	cmd := exec.CommandContext(ctx, a.path(), "--model="+account.Model, "--agent="+name, "--prompt="+prompt)
 	cmd.Dir = spec.Dir
-	cmd.Env = environ.WithoutSecrets(a.env, spec.PassEnv).Without("OPENCODE_*").With(a.env.Only(user.loginVariables(spec)...)...).
-		DirectLoopback().With(carrier, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
+	cmd.Env = env.DirectLoopback().With(carrier,
+		"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
 	return cmd, cleanup, nil
 }
 
 func nativeConfig(name string, spec agent.Spec, user user) config {
 	c := newConfig(name, translate(spec, user.env.Home()), user)
 	for _, server := range spec.Grant.Servers {
-		if c.Servers[server.Name] = (serverConfig{Type: "remote", URL: server.URL, Enabled: true}); len(server.Command) > 0 {
+		c.Servers[server.Name] = serverConfig{Type: "remote", URL: server.URL, Enabled: true}
+		if len(server.Command) > 0 {
 			c.Servers[server.Name] = serverConfig{Type: "local", Command: server.Command, Enabled: true}
 		}
 	}
@@ -66,7 +70,10 @@ func nativeConfig(name string, spec agent.Spec, user user) config {
 // Caveats implements agent.Inexact. They all concern --native, since otherwise this
 // program runs every tool and reads the rules itself.
 func (*Agent) Caveats(rules agent.Rules) []string {
-	caveats := []string{"With --native, opencode runs the project's plugins, its commands see its API key, and a bare `> file` empties a file unasked."}
+	caveats := []string{
+		"With --native, opencode runs the project's plugins, its commands see its API key, " +
+			"and a bare `> file` empties a file unasked.",
+	}
 	for _, rule := range parse(rules.Allow) {
 		if !expressible(rule) {
 			caveats = append(caveats, fmt.Sprintf("With --native, opencode cannot express %s, and asks each time instead.", rule))
@@ -74,7 +81,8 @@ func (*Agent) Caveats(rules agent.Rules) []string {
 	}
 	for _, rule := range parse(rules.Deny) {
 		if rule.Tool == "Bash" && rule.Spec != "" {
-			return append(caveats, "With --native, a denied command behind a wrapper such as `sh -c` meets the rule for the wrapper, or else a prompt.")
+			return append(caveats,
+				"With --native, a denied command behind a wrapper such as `sh -c` meets the rule for the wrapper, or else a prompt.")
 		}
 	}
 	return caveats

@@ -19,7 +19,10 @@ import (
 	"ultraplan/agent/process"
 )
 
-var program = fault.Program{Name: "opencode", Login: "opencode auth login", Install: "npm install -g opencode-ai"}
+var program = fault.Program{
+	Name: "opencode", Login: "opencode auth login", Install: "npm install -g opencode-ai",
+	Update: "opencode upgrade", Oldest: "1.17.11",
+}
 
 // Agent is opencode.
 type Agent struct {
@@ -28,6 +31,8 @@ type Agent struct {
 
 	mu      sync.Mutex
 	servers map[string]*server // by environment
+	// needed are the variables that a provider turned out to read, against the guess from its name.
+	needed []string
 }
 
 // New is opencode as a user with that environment has it.
@@ -46,7 +51,7 @@ func (*Agent) RecordName(mode agent.Mode, dir string) string { return recordName
 
 // Extensions implements agent.Extensible.
 func (a *Agent) Extensions() agent.Extensions {
-	own := filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	own := a.configDir()
 	return agent.Extensions{
 		ProjectSkills:  []string{".agents/skills", ".opencode/skill", ".opencode/skills"},
 		ProjectServers: []string{"opencode.json", "opencode.jsonc"},
@@ -58,27 +63,48 @@ func (a *Agent) Extensions() agent.Extensions {
 }
 
 // Warm implements agent.Warmer. It starts the process. If that fails, Start will say why.
-func (a *Agent) Warm(spec agent.Spec) { _, _ = a.server(loadUser(a.env), spec) }
+func (a *Agent) Warm(spec agent.Spec) {
+	if user, err := a.loadUser(spec.Access); err == nil {
+		if running, err := a.server(user, spec); err == nil {
+			running.release()
+		}
+	}
+}
 
-// server gives the living process for a spec, which may still be starting.
+// loginVariables are the patterns of the variables that the spec's provider needs.
+func (a *Agent) loginVariables(user user, spec agent.Spec) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return append(user.loginVariables(spec), a.needed...)
+}
+
+// server gives the living process for a spec, which may still be starting. The caller releases it.
 func (a *Agent) server(user user, spec agent.Spec) (*server, error) {
 	path := a.path()
 	if path == "" {
 		return nil, program.Missing()
 	}
-	env := user.env.Minimal(user.loginVariables(spec)...)
+	env := user.env.Minimal(a.loginVariables(user, spec)...)
 	key := strings.Join(env, "\x00")
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if running := a.servers[key]; running != nil && running.Life().Err() == nil {
-		return running, nil
+	if running := a.servers[key]; running == nil || running.Life().Err() != nil {
+		started, err := startServer(path, env)
+		if err != nil {
+			return nil, program.Crashed(err.Error())
+		}
+		a.servers[key] = started
 	}
-	started, err := startServer(path, env)
-	if err != nil {
-		return nil, program.Crashed(err.Error())
-	}
-	a.servers[key] = started
-	return started, nil
+	a.servers[key].acquire()
+	return a.servers[key], nil
+}
+
+// replace has later sessions use a process that has these variables too.
+func (a *Agent) replace(lacking *server, variables []string) {
+	lacking.retire()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.needed = append(a.needed, variables...)
 }
 
 // Close implements agent.Agent.
@@ -92,28 +118,43 @@ func (a *Agent) Close() {
 	a.sessions.StopAll()
 }
 
-// version is for a program that would not open a session.
 func (a *Agent) version(ctx context.Context) string {
 	if !a.Installed() {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	printed, _ := process.Output(ctx, process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()})
+	command := process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()}
+	printed, _ := process.Output(ctx, command)
 	version, _, _ := strings.Cut(printed, "\n")
 	return version
 }
 
-// Probe opens a session and sends nothing, which tries the lock and costs nothing.
-func (a *Agent) Probe(ctx context.Context) agent.Health {
-	health := agent.Health{Path: a.path(), Protection: "kept out of the repository; its own tools denied"}
-	s, err := a.start(ctx, agent.Spec{Mode: agent.Discover}, newLaneName(), "")
+// Identify implements agent.Identifier.
+func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, error) {
+	account, _, err := a.identify(ctx, spec)
+	return account, err
+}
+
+// identify opens a session and sends nothing, which tries the lock too.
+func (a *Agent) identify(ctx context.Context, spec agent.Spec) (_ agent.Account, version string, _ error) {
+	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
+	s, err := a.start(ctx, spec, newLaneName(), "")
 	if err != nil {
-		health.Problem, health.Login = err.Error(), "run `"+program.Login+"`"
-		health.Version = a.version(ctx)
-		return health
+		return agent.Account{}, "", err
 	}
 	defer s.forget()
-	health.Version, health.LoggedIn, health.Login = s.server.Version(), true, "model "+s.model
+	return s.account, s.server.Version(), nil
+}
+
+// Probe implements agent.Agent.
+func (a *Agent) Probe(ctx context.Context, spec agent.Spec) agent.Health {
+	account, version, err := a.identify(ctx, spec)
+	health := agent.Health{
+		Path: a.path(), Version: version, Account: account, Protection: "kept out of the repository; its own tools denied",
+	}
+	if err != nil {
+		health.Problem, health.Version = err.Error(), a.version(ctx)
+	}
 	return health
 }

@@ -34,7 +34,7 @@ func TestModelsCrashesAndConfig(t *testing.T) {
 	user.Script("opencode", `echo $$ > "$HOME/pid"; exec "`+installed+`" "$@"`)
 	api.Add(agenttest.Rule{When: "hello", Hold: make(chan struct{})})
 	a, dir := user.Agent(), t.TempDir()
-	if health := a.Probe(t.Context()); health.Version != "1.19.5" || !health.LoggedIn || health.Login != "model mock/m1" || health.Problem != "" {
+	if health := a.Probe(t.Context(), agent.Spec{}); health.Version != "1.19.5" || health.Account.Model != "mock/m1" || health.Problem != "" {
 		t.Errorf("health: %+v", health)
 	}
 

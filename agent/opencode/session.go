@@ -15,7 +15,7 @@ import (
 type session struct {
 	*acp.Session
 	lane, dir string
-	model     string
+	account   agent.Account
 	spec      agent.Spec
 	server    *server
 	steps     *steps
@@ -24,6 +24,8 @@ type session struct {
 func (s *session) ID() string { return s.lane + ":" + s.Conversation() }
 
 func (s *session) Resumed() bool { return s.ID() == s.spec.Resume }
+
+func (s *session) Account() agent.Account { return s.account }
 
 func (s *session) Tool(title string) (name string, origin acp.Origin) {
 	if name, served := strings.CutPrefix(title, hostPrefix); served {
@@ -58,6 +60,7 @@ func (s *session) CleanUp() {
 		_, _ = query[bool](s.server.Life(), s.server.api, http.MethodPost, "/instance/dispose", s.dir)
 	}
 	os.RemoveAll(s.dir)
+	s.server.release()
 }
 
 // path is that of the conversation in the process's API.

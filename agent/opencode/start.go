@@ -1,16 +1,15 @@
 package opencode
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"ultraplan/agent/acp"
+	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/acp"
 	"ultraplan/agent/feed"
 	"ultraplan/agent/host"
 	"ultraplan/agent/toolbox"
@@ -39,7 +38,20 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 
 // start opens a conversation in a lane: the one with that ID, or else a new one.
 func (a *Agent) start(ctx context.Context, spec agent.Spec, lane, id string) (*session, error) {
-	user := loadUser(a.env)
+	user, err := a.loadUser(spec.Access)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		// Each further try has more of the user's variables, so this ends.
+		s, err := a.try(ctx, spec, user, lane, id)
+		if _, again := errors.AsType[withheldError](err); !again {
+			return s, err
+		}
+	}
+}
+
+func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id string) (*session, error) {
 	server, err := a.server(user, spec)
 	if err != nil {
 		return nil, err
@@ -48,13 +60,16 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, lane, id string) (*s
 	defer cancel()
 	box, err := toolbox.Open(starting, spec, a.env)
 	if err != nil {
+		server.release()
 		return nil, err
 	}
+	files := user.projectInstructions(spec)
+	box.AfterRead = files.After
 	s := &session{lane: lane, dir: laneDir(a.env, lane), spec: spec, server: server, steps: newSteps()}
 	s.Session = server.NewSession(ctx, spec, box, s)
-	err = s.writeConfig(user)
+	err = s.writeConfig(user, systemPrompt(spec)+files.Standing())
 	if err == nil {
-		err = s.open(starting, id)
+		err = s.open(starting, user, id)
 	}
 	go s.Attend(a.sessions.Add(s))
 	if err == nil {
@@ -66,12 +81,19 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, lane, id string) (*s
 		err = program.Silent(feed.Startup)
 		server.Stop(program.Silent(feed.Startup))
 	}
-	_ = agent.Discard(s)
+	if withheld, ok := errors.AsType[withheldError](err); ok {
+		a.replace(server, withheld.variables)
+	}
+	if id == "" && s.Conversation() != "" && starting.Err() == nil {
+		s.forget()
+	} else {
+		_ = agent.Discard(s)
+	}
 	return nil, err
 }
 
 // writeConfig writes the lane's config, and starts to serve its tools.
-func (s *session) writeConfig(user user) error {
+func (s *session) writeConfig(user user, prompt string) error {
 	tools := s.Tools()
 	c := newConfig(s.lane, lanePermission(s.spec.Mode, tools), user)
 	if err := c.record(s.spec); err != nil {
@@ -80,7 +102,7 @@ func (s *session) writeConfig(user user) error {
 	// The tools bound their own output, and the rest of a cut one could not be read.
 	c.Output.Lines, c.Output.Bytes = maxOutput, maxOutput
 	own := c.Agents[s.lane]
-	own.Prompt = instructions(s.spec, user.env)
+	own.Prompt = prompt
 	c.Agents[s.lane] = own
 	if len(tools) > 0 {
 		relay, err := host.Listen(s.Feed.Life(), host.NewServer(tools, s.Feed), s.server.dir, newLaneName())
@@ -91,7 +113,7 @@ func (s *session) writeConfig(user user) error {
 	}
 	err := makeProject(s.dir)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(s.dir, "opencode.json"), c.encode(), 0o600)
+		err = os.WriteFile(filepath.Join(s.dir, "opencode.json"), c.encodeWith(user.accepted), 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("making a working folder for opencode: %w; make it writable, or set XDG_CACHE_HOME", err)
@@ -99,8 +121,8 @@ func (s *session) writeConfig(user user) error {
 	return nil
 }
 
-// open begins or resumes the conversation, under the lane's agent and the spec's model.
-func (s *session) open(ctx context.Context, id string) error {
+// open begins or resumes the conversation, under the lane's agent and the user's model.
+func (s *session) open(ctx context.Context, user user, id string) error {
 	if err := s.server.AwaitReady(ctx); err != nil {
 		return err
 	}
@@ -117,15 +139,18 @@ func (s *session) open(ctx context.Context, id string) error {
 			return program.Unlocked("it did not take the restricted agent")
 		}
 	}
-	s.model = cmp.Or(s.spec.Model, options.Current("model"))
-	if _, err = s.Choose(ctx, "model", s.model); err != nil {
-		switch {
-		case s.server.Lost():
-			return s.server.Explain(err)
-		case s.spec.Model == "":
-			return program.NoLoginFor(s.model)
-		}
+	s.account, err = s.chooseModel(ctx, user)
+	if err != nil {
+		return err
+	}
+	options, err = s.Choose(ctx, "model", s.account.Model)
+	switch {
+	case err != nil && s.server.Lost():
+		return s.server.Explain(err)
+	case err != nil:
 		return program.UnknownModel(acp.Detail(err) + "; `opencode models` lists them")
+	case !strings.HasPrefix(options.Current("model"), s.account.Model): // a variant may follow the name
+		return program.UnknownModel("it kept " + options.Current("model") + " in place of " + s.account.Model)
 	}
 	earlier, _ := get[struct{ Cost float64 }](ctx, s, s.path())
 	s.Feed.StartCost(earlier.Cost, false)

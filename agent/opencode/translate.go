@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
-
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/text"
 )
 
 // In opencode's patterns * matches anything, slashes too, ? matches one character,

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,39 +20,75 @@ import (
 	"ultraplan/plan/text"
 )
 
-const maxSettings = 10 << 20
+const maxSettings = 64 << 20 // Claude Code keeps history in one of its files
 
-// LoadAccess reads the restrictions in the Claude Code settings of a user and of
-// a repository. They bind every agent. The user's home is the HOME of env, and
-// nothing is taken from this process's own environment or working folder.
+// LoadAccess reads the restrictions in the Claude Code settings of an organisation, a
+// user, a repository and its launch folder. They bind every agent. To them it adds
+// the own restrictions of a, which may be nil. The user's home is the HOME of env,
+// and nothing is taken from this process's own environment or working folder.
 //
 // An error names each file that cannot be understood, and no agent may start on
 // it. The result then holds the rules of the other files, for work without an agent.
-func LoadAccess(env environ.Env, r *repo.Repo) (agent.Access, error) {
-	access := agent.Access{Home: env.Home()}
-	user := env.Folder("CLAUDE_CONFIG_DIR", ".claude")
-	// One leading slash means the project in its settings, and the settings' own folder in the user's.
-	sources := []struct{ file, slash string }{
-		{filepath.Join(user, "settings.json"), user},
-		{filepath.Join(r.Root, ".claude", "settings.json"), r.Root},
-		{filepath.Join(r.Root, ".claude", "settings.local.json"), r.Root},
-	}
-	var faults []error
-	for _, source := range sources {
+func LoadAccess(env environ.Env, r *repo.Repo, a agent.Agent) (agent.Access, error) {
+	access := agent.Access{Home: env.Home(), Root: r.Root, Launch: filepath.Join(r.Root, r.Here)}
+	faults := map[string]error{}
+	for _, source := range settingsSources(env, access) {
 		var saved struct {
 			Permissions struct{ Deny, Ask []string }
+			Sandbox     struct{ Enabled bool }
 		}
-		faults = append(faults, ReadSettings(source.file, &saved))
-		at := Places{Root: tidy(source.slash), Dir: tidy(r.Root), Home: tidy(access.Home)}
+		faults[source.file] = ReadSettings(source.file, &saved)
+		at := Places{Root: tidy(source.slash), Dir: tidy(source.dir), Home: tidy(access.Home)}
 		access.Deny = at.inherit(access.Deny, saved.Permissions.Deny)
 		access.Ask = at.inherit(access.Ask, saved.Permissions.Ask)
+		if saved.Sandbox.Enabled {
+			access.SandboxDemand = source.file
+		}
+	}
+	if restricted, ok := a.(agent.Restricted); ok {
+		own, err := restricted.Restrictions(access)
+		faults[a.Name()] = err
+		at := Places{Root: tidy(r.Root), Dir: tidy(r.Root), Home: tidy(access.Home)}
+		access.Deny = at.inherit(access.Deny, own.Deny)
+		access.Ask = at.inherit(access.Ask, own.Ask)
 	}
 	for _, written := range slices.Concat(access.Deny, access.Ask) {
 		if rule, ok := inForce(written, Deny); ok && rule.Tool == read && rule.isPath() {
 			access.Unreadable = append(access.Unreadable, path.Clean(rule.Spec))
 		}
 	}
-	return access, errors.Join(faults...)
+	return access, errors.Join(slices.Collect(maps.Values(faults))...)
+}
+
+// ManagedDir is where an organisation keeps its settings for Claude Code.
+func ManagedDir() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
+}
+
+// settingsSource is a file, with the folders from which its rules' /x and x start.
+type settingsSource struct{ file, slash, dir string }
+
+func settingsSources(env environ.Env, access agent.Access) (sources []settingsSource) {
+	user := env.Folder("CLAUDE_CONFIG_DIR", ".claude")
+	dropIns, _ := filepath.Glob(filepath.Join(ManagedDir(), "managed-settings.d", "*.json"))
+	managed := append(dropIns, filepath.Join(ManagedDir(), "managed-settings.json"), filepath.Join(user, "remote-settings.json"))
+	// The plain program would start relative rules in the launch folder. Here they hold from the root too.
+	for _, dir := range access.ProjectDirs() {
+		sources = append(sources,
+			settingsSource{filepath.Join(user, "settings.json"), user, dir},
+			settingsSource{filepath.Join(dir, ".claude", "settings.json"), dir, dir},
+			settingsSource{filepath.Join(dir, ".claude", "settings.local.json"), dir, dir})
+		for _, file := range managed {
+			sources = append(sources, settingsSource{file, dir, dir})
+		}
+	}
+	return sources
 }
 
 // inherit appends the rules that are new, with their paths made absolute.

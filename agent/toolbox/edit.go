@@ -15,9 +15,10 @@ type writeArguments struct {
 }
 
 func (b *Box) writeTool() Tool {
-	return newTool(b, "Write", "Create a file, with its folders, or replace one whole. To change part of a file, use the edit tool.",
+	return newTool(b, "Write",
+		"Create a file, with its folders, or replace one whole. To change part of a file, use the edit tool.",
 		func(_ context.Context, path string, arguments writeArguments) (string, error) {
-			return save(path, arguments.Content)
+			return save(path, KeepLineEnds(path, arguments.Content))
 		})
 }
 
@@ -47,9 +48,23 @@ func (b *Box) editTool() Tool {
 
 var toCRLF = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 
+// KeepLineEnds gives the new content of a file with CRLF line ends if its first line
+// has one now. A model never sees them, and so never writes them.
+func KeepLineEnds(path, content string) string {
+	if old, err := load(path); err == nil && usesCRLF(string(old)) {
+		return toCRLF.Replace(content)
+	}
+	return content
+}
+
+func usesCRLF(text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	return strings.HasSuffix(first, "\r")
+}
+
 // apply keeps a file's CRLF line ends, which the model never sees.
 func (e editArguments) apply(text string) (string, error) {
-	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") && strings.Contains(text, toCRLF.Replace(e.Old)) {
+	if usesCRLF(text) && strings.Contains(text, toCRLF.Replace(e.Old)) {
 		e.Old, e.New = toCRLF.Replace(e.Old), toCRLF.Replace(e.New)
 	}
 	switch count := strings.Count(text, e.Old); {

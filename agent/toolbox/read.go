@@ -23,23 +23,24 @@ type readArguments struct {
 }
 
 func (b *Box) readTool() Tool {
-	return newTool(b, "Read", "Read a text file. Each line comes with its number and a tab in front, which are not part of the file.",
-		func(_ context.Context, path string, arguments readArguments) (string, error) {
-			text, err := b.Text(path)
-			if err != nil {
-				return "", err
-			}
-			return numbered(text, max(1, arguments.Offset), cmp.Or(max(0, arguments.Limit), defaultLines)), nil
-		})
+	const description = "Read a text file. Each line comes with its number and a tab in front, which are not part of the file."
+	return newTool(b, "Read", description, b.read)
 }
 
-// Text is the content of a text file, if the session may read it.
-func (b *Box) Text(path string) (string, error) {
+func (b *Box) read(_ context.Context, path string, arguments readArguments) (string, error) {
 	resolved, err := b.admit(path)
 	if err != nil {
 		return "", err
 	}
-	return loadText(resolved)
+	content, err := loadText(resolved)
+	if err != nil {
+		return "", err
+	}
+	lines := numbered(content, max(1, arguments.Offset), cmp.Or(max(0, arguments.Limit), defaultLines))
+	if b.AfterRead != nil {
+		lines += b.AfterRead(resolved)
+	}
+	return lines, nil
 }
 
 // load refuses devices and pipes, which could be read for ever.

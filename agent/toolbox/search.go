@@ -53,8 +53,8 @@ type grepArguments struct {
 	Pattern    string `json:"pattern" jsonschema:"a regular expression in RE2 syntax, matched against each line"`
 	Path       string `json:"path,omitempty" jsonschema:"the file or folder to search; by default the repository's root"`
 	Glob       string `json:"glob,omitempty" jsonschema:"search only the files that match, such as *.{ts,tsx} or src/**"`
-	IgnoreCase bool   `json:"-i,omitempty" jsonschema:"ignore case"`
-	Context    int    `json:"-C,omitempty" jsonschema:"how many lines to show before and after each match"`
+	IgnoreCase bool   `json:"ignore_case,omitempty" jsonschema:"ignore case"`
+	Context    int    `json:"context,omitempty" jsonschema:"how many lines to show before and after each match"`
 	OutputMode string `json:"output_mode,omitempty" jsonschema:"content (the default) gives path:line:text; files_with_matches gives paths"`
 }
 

@@ -34,6 +34,8 @@ type Tool struct {
 // Box holds the tools of one session.
 type Box struct {
 	Tools []Tool
+	// AfterRead, if set, gives what to add to the text of a file that has been read.
+	AfterRead func(path string) string
 
 	spec    agent.Spec
 	home    string

@@ -30,7 +30,8 @@ type Request struct {
 	Limit       time.Duration // on the whole run, which then fails with context.DeadlineExceeded; 0 for none
 	Model       string
 	PassEnv     []string
-	Dir         string // the bundle folder, which receives the record of what was enforced
+	Access      agent.Access // for the account alone
+	Dir         string       // the bundle folder, which receives the record of what was enforced
 	Meter       *conversation.Meter
 	// Progress gets a line, unsafe to print, for each thing that the agent does. It is called on Run's goroutine.
 	Progress func(line string)
@@ -69,7 +70,8 @@ func (r Request) converse(ctx context.Context, searcher agent.Agent, in *inbox) 
 		return "", err
 	}
 	spec := agent.Spec{
-		Mode: agent.Discover, Model: r.Model, System: systemPrompt, PassEnv: r.PassEnv, ConfigDir: r.Dir, Tools: []agent.Tool{submit},
+		Mode: agent.Discover, Access: r.Access, Model: r.Model, PassEnv: r.PassEnv,
+		System: systemPrompt, ConfigDir: r.Dir, Tools: []agent.Tool{submit},
 	}
 	if len(r.Sources) > 0 {
 		spec.Tools = append(spec.Tools, web.Tool(nil))

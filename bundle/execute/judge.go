@@ -19,19 +19,18 @@ import (
 var ownFiles = strings.Fields(`bundle.json toggles.json skills.json tools.json permissions.json plan.md expected-outcome.md
 	prompt-recommendations.md skills/** task_plan.md notes.md report.md execute-result.json execute-stderr.log state/**`)
 
-// setRules adds to the bundle's rules the denials that hold in every run.
+// setRules adds to the bundle's rules the inherited ones, and the denials that hold in every run.
 func (r *Run) setRules() error {
 	project, err := repo.Open(r.job.Dir)
 	if err != nil {
 		return err
 	}
-	deny := slices.Concat(r.job.Grant.Rules.Deny, r.job.Access.Deny)
+	r.rules = agent.Spec{Mode: agent.Execute, Grant: r.job.Grant, Access: r.job.Access}.Rules()
 	for _, path := range r.protectedPaths(project.Root) {
-		if rule := permit.EditRule(path); !slices.Contains(deny, rule) {
-			deny = append(deny, rule)
+		if rule := permit.EditRule(path); !slices.Contains(r.rules.Deny, rule) {
+			r.rules.Deny = append(r.rules.Deny, rule)
 		}
 	}
-	r.rules = agent.Rules{Allow: r.job.Grant.Rules.Allow, Ask: slices.Concat(r.job.Grant.Rules.Ask, r.job.Access.Ask), Deny: deny}
 	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: r.job.Access.Home})
 	r.policy.SetOptions(r.policyOptions())
 	for _, dir := range r.job.Added {

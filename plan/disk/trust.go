@@ -18,12 +18,13 @@ type Claim string
 
 // The claims, with the value that each is about.
 const (
-	Approval     Claim = "approval"     // the hash of a plan
-	Confirmation Claim = "confirmation" // the hash of a bundle
-	AddedFolder  Claim = "folder"       // an absolute path
-	Conversation Claim = "conversation" // an agent's conversation id
-	Authorship   Claim = "authorship"   // the id or hash of something that this user's run wrote
-	Execution    Claim = "execution"    // the hash of an event in an execution
+	Approval       Claim = "approval"        // the hash of a plan
+	Confirmation   Claim = "confirmation"    // the hash of a bundle
+	AddedFolder    Claim = "folder"          // an absolute path
+	Conversation   Claim = "conversation"    // an agent's conversation id
+	ProjectSetting Claim = "project-setting" // "use" or "ignore", and the digest of a file's choice of account
+	Authorship     Claim = "authorship"      // the id or hash of something that this user's run wrote
+	Execution      Claim = "execution"       // the hash of an event in an execution
 )
 
 // UserState is the user's state folder: ultraplan in XDG_STATE_HOME or ~/.local/state.

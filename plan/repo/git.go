@@ -109,10 +109,14 @@ func (r *Repo) filtersOff(ctx context.Context) ([]setting, error) {
 	return off, nil
 }
 
-// environment keeps HOME, for the user's ignore list and safe.directory. Settings
+// environment keeps what leads git to its global and system settings, for the
+// user's ignore list and safe.directory. Settings
 // travel here since "git -c" cannot name a filter that has "=" in its name.
 func (r *Repo) environment(settings []setting) []string {
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "GIT_") && !slices.Contains(configVariables, name)
+	})
 	env = append(env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=",
 		"GIT_WORK_TREE="+r.top, "GIT_CEILING_DIRECTORIES="+filepath.Dir(r.top),
 		"GIT_CONFIG_COUNT="+strconv.Itoa(len(settings)))
@@ -121,6 +125,8 @@ func (r *Repo) environment(settings []setting) []string {
 	}
 	return env
 }
+
+var configVariables = []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
 
 // usableGit refuses a git that would ignore settings in the environment.
 var usableGit = sync.OnceValue(func() error {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"ultraplan/plan/disk"
 	"ultraplan/plan/secret"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Hiding is the same repository, whose Git prints no file that fits one of these

@@ -29,7 +29,10 @@ func (r *Repo) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(resolved)
+	info, err := r.stat(resolved)
+	if sparse, ok := info.(sparseInfo); ok && !sparse.IsDir() {
+		return r.readObject(sparse.object)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -47,7 +50,18 @@ func (r *Repo) Stat(path string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.Stat(resolved)
+	return r.stat(resolved)
+}
+
+// stat also finds what a sparse checkout tracks and leaves off the disk.
+func (r *Repo) stat(resolved string) (fs.FileInfo, error) {
+	info, err := os.Stat(resolved)
+	if errors.Is(err, fs.ErrNotExist) {
+		if object, found := r.sparseEntry(resolved); found {
+			return sparseInfo{name: filepath.Base(resolved), object: object}, nil
+		}
+	}
+	return info, err
 }
 
 // Resolve gives the absolute path, free of symlinks, at which a file is or would

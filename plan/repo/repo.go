@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"ultraplan/plan/disk"
 )
@@ -29,6 +31,7 @@ type Repo struct {
 	prefix string // Root from top, with a final slash; "" if they are the same
 
 	hidden []string // globs from globRoot; see Hiding
+	sparse *outsideCone
 }
 
 // Open finds the repository around dir. Its root is the nearest folder with
@@ -57,7 +60,7 @@ func At(root string, added ...string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Root: root, top: gitTop(root)}
+	r := &Repo{Root: root, top: gitTop(root), sparse: new(outsideCone)}
 	if rel, ok := disk.Within(r.top, root); ok && rel != "." {
 		r.prefix = rel + "/"
 	}
@@ -97,7 +100,31 @@ func folder(dir string) (string, error) {
 	case !info.IsDir():
 		return "", fmt.Errorf("%s is a file; name the folder that holds it", dir)
 	}
+	if runtime.GOOS == "darwin" {
+		return trueCase(resolved), nil
+	}
 	return resolved, nil
+}
+
+// trueCase spells an absolute path as its folders list it, where the file system
+// takes any letter case. Paths from git and from agents are compared with it.
+func trueCase(path string) string {
+	parent, name := filepath.Dir(path), filepath.Base(path)
+	if parent == path {
+		return path
+	}
+	parent = trueCase(parent)
+	entries, _ := os.ReadDir(parent) // in a folder that cannot be listed, the name stays as typed
+	listed := name
+	for _, entry := range entries {
+		if entry.Name() == name {
+			return filepath.Join(parent, name)
+		}
+		if strings.EqualFold(entry.Name(), name) {
+			listed = entry.Name()
+		}
+	}
+	return filepath.Join(parent, listed)
 }
 
 // gitTop looks for .git itself. Git's own search would also accept a bare

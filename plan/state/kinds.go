@@ -77,6 +77,7 @@ func init() {
 	plain[ExecutionBegan](1, "execution-began")
 	plain[ExecutionEnded](1, "execution-ended")
 
+	plain[Identified](2, "identified")
 	vouched[ExecutionOpened](2, "execution-opened")
 	vouched[StepStarted](2, "step-started")
 	vouched[FixStarted](2, "fix-started")

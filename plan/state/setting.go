@@ -91,6 +91,19 @@ func (e Conversed) apply(s *State, _ time.Time) { s.Agent, s.Conversation = e.Ag
 // claim keeps a journal from resuming another of the user's conversations.
 func (e Conversed) claim() (disk.Claim, string) { return disk.Conversation, e.Agent + " " + e.ID }
 
+// Identified names the model and the kind of login that requests go to from now on.
+type Identified struct {
+	Model string `json:"model"`
+	Login string `json:"login,omitempty"`
+}
+
+func (e Identified) apply(s *State, _ time.Time) { s.Account = e }
+
+// claim keeps a journal from showing another model, or from passing for a warning that was read.
+func (e Identified) claim() (disk.Claim, string) {
+	return disk.Authorship, "account " + e.Model + " " + e.Login
+}
+
 // Spent adds to a lane's cost.
 type Spent struct {
 	Lane         string  `json:"lane"`

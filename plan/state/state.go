@@ -23,9 +23,10 @@ type State struct {
 	FixedSize        Size   // from --size
 	Reference        string // an earlier plan, given as context
 	Created, Updated time.Time
-	Folders          []string // also readable
-	Agent            string   // the one that last worked on it
-	Conversation     string   // the lead's, with that agent
+	Folders          []string   // also readable
+	Agent            string     // the one that last worked on it
+	Conversation     string     // the lead's, with that agent
+	Account          Identified // of the lead or the executor, whichever started last
 
 	Git    *repo.Context
 	Survey *Survey

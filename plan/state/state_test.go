@@ -38,6 +38,7 @@ func everyEvent(random *rand.Rand) []Event {
 		Reported{Hash: hash},
 		Started{Task: "task", Quick: yes},
 		FolderAdded{Path: hash},
+		Identified{Model: hash},
 		Referenced{Text: hash},
 		Grounded{},
 		Surveyed{Total: 1},

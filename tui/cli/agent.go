@@ -17,9 +17,14 @@ import (
 
 // agentFlags are the flags of every command that starts an agent.
 type agentFlags struct {
-	name, model   string
-	passEnv       []string
-	waitForLimits bool
+	name, model     string
+	passEnv         []string
+	waitForLimits   bool
+	projectSettings string
+	// asksNobody is set by a command whose flags forbid a question, even at a terminal.
+	asksNobody bool
+	// hasHeader is set by a command whose screen shows the account.
+	hasHeader bool
 }
 
 func (f *agentFlags) bind(cmd *cobra.Command) {
@@ -29,6 +34,10 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
 	cmd.Flags().StringArrayVar(&f.passEnv, "pass-env", nil, "environment `VAR` to pass to the agent (repeatable)")
 	cmd.Flags().BoolVar(&f.waitForLimits, "wait-for-limits", false, "wait out a usage limit, even without the screen")
+	cmd.Flags().StringVar(&f.projectSettings, "project-settings", "",
+		"`ANSWER` about a gateway, key or model in the project's own settings: use or ignore")
+	answers := []string{string(workspace.Use), string(workspace.Ignore)}
+	_ = cmd.RegisterFlagCompletionFunc("project-settings", cobra.FixedCompletions(answers, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(append(names, "none"), cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -50,6 +59,10 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
 			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
 		}
+	}
+	answer := workspace.Answer(flags.projectSettings)
+	if answer != workspace.Unanswered && answer != workspace.Use && answer != workspace.Ignore {
+		return chosen, badInput(fmt.Errorf("--project-settings takes use or ignore, not %q", answer))
 	}
 	name := flags.name
 	if name == "" {
@@ -91,7 +104,11 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 	if err != nil {
 		return options, err
 	}
-	options.Access, err = permit.LoadAccess(os.Environ(), project)
+	project.Here = ""
+	if launch, err := here(); err == nil && launch.Root == project.Root {
+		project = launch
+	}
+	options.Access, err = permit.LoadAccess(os.Environ(), project, c.agent)
 	if c.agent == nil {
 		return options, nil
 	}

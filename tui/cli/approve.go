@@ -94,6 +94,10 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace
 	}
 	options.Headless = true
 	options.Budget.USD = a.config.Budget
+	options, _, err = a.answerProjectSettings(ctx, options, flags, options.Models.Reviewer)
+	if err != nil {
+		return nil, err
+	}
 	return workspace.Open(ctx, options)
 }
 

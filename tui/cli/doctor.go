@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 	"ultraplan/agent/process"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
 // The states of a diagnosis. Only an error keeps planning from working as it is set up.
@@ -35,9 +37,11 @@ type diagnosis struct {
 type agentDiagnosis struct {
 	Name string `json:"name"`
 	diagnosis
-	LoggedIn   bool   `json:"logged_in"`
-	Login      string `json:"login,omitempty"`
-	Protection string `json:"protection"`
+	LoggedIn   bool     `json:"logged_in"`
+	Login      string   `json:"login,omitempty"`
+	Model      string   `json:"model,omitempty"`
+	Protection string   `json:"protection"`
+	Notes      []string `json:"notes,omitempty"`
 }
 
 type checkup struct {
@@ -53,20 +57,22 @@ type checkup struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
+	var passEnv []string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the agents, git, the sandbox and your settings",
-		Long: `Report each agent's version, login and protection, then git, the sandbox, the config
-file and the state folder. Each agent is started under its restrictions, but nothing is
-sent to a model, so a key is found and not tried. The exit code is 1 if planning
-would not work as it is set up; having no agent is not an error.`,
+		Long: `Report each agent's version, model, login and protection, then git, the sandbox,
+the config file and the state folder. Each agent is started under its restrictions,
+and your key helper is run. Nothing is sent to a model, so a key is found and not
+tried. The exit code is 1 if planning would not work as it is set up; having no
+agent is not an error.`,
 		Example: `  ultraplan doctor
   ultraplan doctor --json`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       map[string]string{toleratesBadConfig: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report := a.examine(cmd.Context())
+			report := a.examine(cmd.Context(), passEnv)
 			err := cmd.Context().Err()
 			if err == nil && asJSON {
 				err = a.printJSON(report)
@@ -80,15 +86,16 @@ would not work as it is set up; having no agent is not an error.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringArrayVar(&passEnv, "pass-env", nil, "environment `VAR` to pass to the agents (repeatable)")
 	return cmd
 }
 
-func (a *app) examine(ctx context.Context) checkup {
+func (a *app) examine(ctx context.Context, passEnv []string) checkup {
 	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
 	report.Git = examineGit(ctx)
 	report.Config = examineConfig()
 	report.State = examineState()
-	chosen, err := a.choose(agentFlags{})
+	chosen, err := a.choose(agentFlags{passEnv: passEnv})
 	if err != nil {
 		report.Config.fail(broken, err)
 	} else if chosen.agent != nil {
@@ -99,7 +106,7 @@ func (a *app) examine(ctx context.Context) checkup {
 		if each.Installed() && a.terminal() {
 			a.progress("Starting %s…", each.Name())
 		}
-		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, each == chosen.agent) })
+		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, chosen) })
 	}
 	report.Sandbox = a.examineSandbox(ctx)
 	probes.Wait()
@@ -116,18 +123,45 @@ func (d *diagnosis) fail(status string, err error) {
 	}
 }
 
-func examineAgent(ctx context.Context, subject agent.Agent, chosen bool) agentDiagnosis {
-	health := subject.Probe(ctx)
-	d := diagnosis{Status: ailing, Path: health.Path, Version: health.Version, Problem: health.Problem}
+// examineAgent probes an agent as planning in this folder would start it. Only the
+// chosen one's faults are errors, and only it is given the configured model.
+func examineAgent(ctx context.Context, subject agent.Agent, chosen choice) agentDiagnosis {
+	faulty, own := ailing, choice{agent: subject, passEnv: chosen.passEnv}
+	if subject == chosen.agent {
+		faulty, own = broken, chosen
+	}
+	options, settingsErr := own.optionsHere()
+	var settings []workspace.ProjectSetting
+	if settingsErr == nil {
+		settings, _ = options.ProjectSettings() // the probe meets the same fault
+		options, _ = options.WithAccepted()
+	}
+	health := subject.Probe(ctx, options.Spec(own.models.Lead))
+	account := health.Account
+	d := agentDiagnosis{
+		Name: subject.Name(), diagnosis: diagnosis{Status: healthy, Path: health.Path, Version: health.Version, Problem: health.Problem},
+		Model: account.Model, Login: account.Login, Protection: health.Protection,
+		LoggedIn: account.Login != "" && !strings.HasPrefix(account.Login, agent.NoLogin),
+	}
+	if account.Warning != "" {
+		d.Notes = append(d.Notes, account.Warning)
+	}
+	for _, setting := range settings {
+		if setting.Answer == workspace.Unanswered {
+			d.Notes = append(d.Notes, short(setting.File)+" names another account or model, which planning will ask about")
+		}
+	}
 	switch {
 	case health.Path == "":
-		d.Status = absent
-	case health.Problem == "":
-		d.Status = healthy
-	case chosen:
-		d.Status = broken
+		d.Status, d.Notes = absent, nil
+	case health.Problem != "":
+		d.Status = faulty
+	case settingsErr != nil:
+		d.fail(faulty, settingsErr)
+	case len(d.Notes) > 0:
+		d.Status = ailing
 	}
-	return agentDiagnosis{Name: subject.Name(), diagnosis: d, LoggedIn: health.LoggedIn, Login: health.Login, Protection: health.Protection}
+	return d
 }
 
 func examineGit(ctx context.Context) diagnosis {
@@ -172,9 +206,9 @@ func examineState() diagnosis {
 
 func (a *app) printCheckup(report checkup) {
 	for _, each := range report.Agents {
-		var details []string
-		if each.LoggedIn {
-			details = append(details, "login: "+each.Login)
+		details := slices.Clone(each.Notes)
+		if each.Login != "" {
+			details = append(details, "model: "+each.Model, "login: "+each.Login)
 		}
 		if each.Path != "" {
 			details = append(details, "protection: "+each.Protection)

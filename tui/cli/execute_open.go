@@ -29,7 +29,7 @@ func (a *app) openForExecution(ctx context.Context, args []string, f executeFlag
 		return nil, err
 	}
 	if root != "" {
-		options, err := a.executionOptions(root, f)
+		options, err := a.executionOptions(ctx, root, f)
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +49,7 @@ func (a *app) openForExecution(ctx context.Context, args []string, f executeFlag
 	if err != nil {
 		return nil, badInput(err)
 	}
-	options, err := a.executionOptions(dir, f)
+	options, err := a.executionOptions(ctx, dir, f)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func openBundle(folder disk.Folder) (*bundle.Review, error) {
 }
 
 // executionOptions are those for work in dir.
-func (a *app) executionOptions(dir string, f executeFlags) (workspace.Options, error) {
+func (a *app) executionOptions(ctx context.Context, dir string, f executeFlags) (workspace.Options, error) {
 	timeout, err := f.timeout.limit()
 	if err != nil {
 		return workspace.Options{}, err
@@ -98,13 +98,17 @@ func (a *app) executionOptions(dir string, f executeFlags) (workspace.Options, e
 		return workspace.Options{}, err
 	}
 	options, err := chosen.workspaceOptions(in)
+	if err != nil {
+		return options, err
+	}
 	options.Timeout, options.Budget = timeout, budget
 	options.Headless = f.headless || f.json || !a.terminal()
 	f.sandbox.apply(&options.Sandbox)
 	if f.native && options.Sandbox.Setting == workspace.Unset {
 		options.Sandbox.Setting = workspace.Off
 	}
-	return options, err
+	f.asksNobody, f.hasHeader = options.Headless, !options.Headless && !f.native
+	return a.prepareAgent(ctx, options, f.agentFlags, options.Models.Executor)
 }
 
 func (f executeFlags) workingDirectory(folder string) (string, error) {

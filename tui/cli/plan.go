@@ -132,6 +132,10 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	options.Headless = flags.headless || flags.asJSON || !a.terminal()
 	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)
+	if err == nil {
+		flags.asksNobody, flags.hasHeader = options.Headless, !options.Headless
+		options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Lead)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -12,7 +12,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent/conversation"
 	"ultraplan/bundle"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
@@ -58,7 +57,7 @@ printed, and --yes confirms it.`,
 			if err != nil {
 				return err
 			}
-			return a.reviewBundle(cmd.Context(), opened, chosen, flags.yes)
+			return a.reviewBundle(cmd.Context(), opened, chosen, flags.agentFlags, flags.yes)
 		},
 	}
 	flags.bind(cmd)
@@ -144,10 +143,10 @@ func reviewFolder(args []string) (disk.Folder, error) {
 }
 
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
-func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen choice, yes bool) (err error) {
+func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen choice, flags agentFlags, yes bool) (err error) {
 	ofWorkbench := workbenchRoot(opened.Folder()) != ""
 	if a.terminal() && !yes {
-		err = a.reviewOnScreen(ctx, opened, chosen, ofWorkbench)
+		err = a.reviewOnScreen(ctx, opened, chosen, flags, ofWorkbench)
 	} else {
 		if notice := opened.Notice(); notice != "" {
 			a.warn("Note: %s.", notice)
@@ -174,10 +173,18 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 	return nil
 }
 
-func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, ofWorkbench bool) error {
+func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, flags agentFlags, ofWorkbench bool) error {
+	options, err := chosen.optionsHere()
+	if err == nil {
+		options, _, err = a.answerProjectSettings(ctx, options, flags, options.Models.Discovery)
+	}
+	if err != nil {
+		return err
+	}
+	options.Budget.USD, options.Headless = a.config.Budget, true
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	searcher := chosen.searcher(ctx, conversation.Budget{USD: a.config.Budget})
+	searcher := workspace.ForDiscovery(ctx, options)
 	defer a.endSearches(searcher)
 	host := &shell.Host{}
 	pane := review.New(ctx, host, opened, review.Options{

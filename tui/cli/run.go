@@ -79,11 +79,12 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	if err != nil {
 		return err
 	}
-	userState, err := disk.UserState()
+	options, err := chosen.optionsHere()
 	if err != nil {
 		return err
 	}
-	in, err := here()
+	options.Budget, options.Headless = budget, true
+	options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Discovery)
 	if err != nil {
 		return err
 	}
@@ -94,18 +95,18 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	found := bundle.Bundle{Task: task}
 	if chosen.agent == nil {
 		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
-	} else if found, err = a.discover(ctx, chosen.searcher(ctx, budget), discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
+	} else if found, err = a.discover(ctx, workspace.ForDiscovery(ctx, options), discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
 		release()
 		return err
 	}
-	found.Offer(bundle.Installed(in.Root))
-	created, err := bundle.Create(folder, disk.NewTrust(userState), found)
+	found.Offer(bundle.Installed(options.Repo.Root))
+	created, err := bundle.Create(folder, options.Trust(), found)
 	if err != nil {
 		return err
 	}
 	a.progress("Wrote %s: %s, %s, %s.", short(folder.Path(bundle.File)),
 		text.Count(len(found.Skills), "skill"), text.Count(len(found.Tools), "tool"), text.Count(len(found.Rules), "rule"))
-	return a.reviewBundle(ctx, created, chosen, flags.yes)
+	return a.reviewBundle(ctx, created, chosen, flags.agentFlags, flags.yes)
 }
 
 // newBundleFolder makes the folder before any money is spent on filling it. After
@@ -124,13 +125,6 @@ func newBundleFolder(out, task string) (folder disk.Folder, release func(), err 
 		_ = parent.Remove(name)
 		_ = os.Remove(parent.Path("")) // only if it is empty
 	}, err
-}
-
-// searcher is a workspace for discovery alone.
-func (c choice) searcher(ctx context.Context, budget conversation.Budget) *workspace.Workspace {
-	return workspace.ForDiscovery(ctx, workspace.Options{
-		Agent: c.agent, Models: c.models, PassEnv: c.passEnv, Budget: budget, Headless: true, WaitForLimits: switchOf(c.away.WaitForLimits),
-	})
 }
 
 // discover runs the one search of a searcher.

@@ -6,9 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
 
@@ -18,6 +20,8 @@ type status struct {
 	Phase        string             `json:"phase"`
 	Revision     int                `json:"revision"`
 	Approved     bool               `json:"approved"`
+	Model        string             `json:"model"` // the one last used, or empty
+	Login        string             `json:"login,omitempty"`
 	CostUSD      float64            `json:"cost_usd"`
 	Subscription bool               `json:"subscription"` // the cost is the API equivalent
 	Costs        map[string]float64 `json:"costs,omitempty"`
@@ -40,7 +44,7 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
-		Assumptions: now.Assumptions(), Outcome: now.Outcome,
+		Assumptions: now.Assumptions(), Outcome: now.Outcome, Model: now.Account.Model, Login: now.Account.Login,
 	}
 	for lane, usd := range now.Costs {
 		s.Costs[lane] = dollars(usd)
@@ -128,6 +132,9 @@ func (a *app) printStatus(s status) {
 	}
 	if s.Outcome != nil {
 		row("Outcome", "%s", s.Outcome.Summary)
+	}
+	if s.Model != "" {
+		row("Model", "%s", text.Line(agent.Account{Model: s.Model, Login: s.Login}.String()))
 	}
 	row("Cost", "$%.2f%s", s.CostUSD, cost)
 	row("Next", "%s", s.Next)

@@ -102,11 +102,10 @@ func (p *Pane) copySelection() tea.Cmd {
 	return p.copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
 }
 
-// copy goes through the terminal, so that it reaches the user's own clipboard over
-// SSH too. No terminal says whether it took the text.
+// copy cannot know whether the clipboard took the text.
 func (p *Pane) copy(source, what string) tea.Cmd {
 	p.host.Say("sent " + what + " to your terminal's clipboard")
-	return tea.SetClipboard(text.Safe(source))
+	return shell.Copy(text.Safe(source))
 }
 
 // pick runs an action on the only choice, or on the one that the user takes from a menu.

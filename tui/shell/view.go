@@ -22,6 +22,7 @@ const (
 func (m *model) View() tea.View {
 	view := tea.NewView(m.content())
 	view.AltScreen = true
+	view.KeyboardEnhancements.ReportAlternateKeys = true // or ctrl+c is unknown under a Cyrillic layout
 	view.WindowTitle = "ultraplan: " + text.Line(m.screen.Title())
 	if m.screen.Status().NeedsUser {
 		view.WindowTitle = "[input needed] " + view.WindowTitle

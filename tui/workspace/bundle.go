@@ -80,7 +80,7 @@ func (w *Workspace) Discover(ctx context.Context, request discover.Request) (bun
 		w.meter.Extend()
 	}
 	request.Model, request.PassEnv = w.options.Models.Discovery, w.options.PassEnv
-	request.Meter = w.meter
+	request.Access, request.Meter = w.options.Access, w.meter
 	found, err := discover.Run(ctx, w.options.Agent, request)
 	w.searchOverBudget = conversation.IsOverBudget(err)
 	return found, err

@@ -62,6 +62,11 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout
 	job.Sandbox, job.Readable = o.Sandbox.over(job.Sandbox), o.Sandbox.Readable
+	job.Grant.Sandboxed = job.Sandbox.On
+	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {
+		job.Warnings = append(job.Warnings,
+			demand+" demands a sandbox, and this run has none, so the agent may run no command; see --sandbox")
+	}
 	if w.Engine == nil {
 		return job, nil
 	}

@@ -87,6 +87,7 @@ func newWorkspace(ctx context.Context, options Options, open func(context.Contex
 	}
 	meter := conversation.NewMeter(j, options.Budget)
 	meter.WaitForLimits(options.WaitForLimits == On || options.WaitForLimits == Unset && !options.Headless)
+	meter.Unattended = options.Headless
 	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel}, nil
 }
 

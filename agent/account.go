@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/environ"
+	"ultraplan/plan/text"
+)
+
+// Account says where a session's requests go. Its strings are unsafe to print.
+type Account struct {
+	Model string
+	// Login is the kind, such as "subscription" or "api key", with the host if it is not the usual one.
+	Login string
+	// Warning is what the user must be told before anything is sent, or empty.
+	Warning string
+}
+
+// NoLogin starts the Login of a model that takes none.
+const NoLogin = "no login"
+
+// String is the model and the login, on one line.
+func (a Account) String() string {
+	if a.Login == "" {
+		return a.Model
+	}
+	return a.Model + " (" + a.Login + ")"
+}
+
+// Accountable is a Session that knows its account.
+type Accountable interface{ Account() Account }
+
+// Identifier is an agent that can tell its account.
+type Identifier interface {
+	// Identify gives the account that a session of spec would use. It sends nothing to a model.
+	Identify(ctx context.Context, spec Spec) (Account, error)
+}
+
+// Identify is Identifier.Identify. Of any other agent only the spec's model is known.
+func Identify(ctx context.Context, a Agent, spec Spec) (Account, error) {
+	if identifier, ok := a.(Identifier); ok {
+		return identifier.Identify(ctx, spec)
+	}
+	return Account{Model: spec.Model}, nil
+}
+
+// ProjectSetting is what one file of a repository says about an agent's gateway,
+// key, provider or model. A clone can bring it, so a session obeys it only if its
+// Digest is in Access.Accepted.
+type ProjectSetting struct {
+	File   string   // absolute
+	Lines  []string // each setting as "name = value", less any secret; unsafe to print
+	Digest string   // of the file's name and exactly these settings
+	// ModelOnly means that it only names another model of the user's own provider.
+	ModelOnly bool
+}
+
+// ProjectReader is an agent whose account a repository's files can choose.
+type ProjectReader interface {
+	// ProjectSettings reads those files, from Access.Root down to Access.Launch. It starts nothing.
+	ProjectSettings(access Access) ([]ProjectSetting, error)
+}
+
+// ProjectSettings is ProjectReader.ProjectSettings, and none for any other agent or for nil.
+func ProjectSettings(a Agent, access Access) ([]ProjectSetting, error) {
+	if reader, ok := a.(ProjectReader); ok {
+		return reader.ProjectSettings(access)
+	}
+	return nil, nil
+}
+
+// NewProjectSetting describes the values that a file sets, by their keys.
+func NewProjectSetting(file string, values map[string]json.RawMessage) ProjectSetting {
+	content, _ := json.Marshal(values) // they were read as JSON; this sorts and compacts them
+	return ProjectSetting{File: file, Lines: settingLines("", content), Digest: text.Hash(file + "\n" + string(content))}
+}
+
+var (
+	passwordInURL = text.NewPattern(`(://)[^/\s]*@`)
+	// substitution is how a setting takes its value from a variable or a file.
+	substitution = text.NewPattern(`\{(env|file):[^}]*\}`)
+)
+
+func settingLines(name string, value json.RawMessage) (lines []string) {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(value, &members) == nil {
+		for _, key := range slices.Sorted(maps.Keys(members)) {
+			lines = append(lines, settingLines(strings.TrimPrefix(name+"."+key, "."), members[key])...)
+		}
+		return lines
+	}
+	shown := passwordInURL().ReplaceAllString(string(value), "${1}…@")
+	if last := name[strings.LastIndexByte(name, '.')+1:]; environ.IsSecret(last) || strings.Contains(name, ".headers.") {
+		shown = strings.Join(append(substitution().FindAllString(shown, -1), "(hidden)"), " ")
+	}
+	return []string{fmt.Sprintf("%s = %s", name, shown)}
+}

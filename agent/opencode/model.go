@@ -1,0 +1,154 @@
+package opencode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+)
+
+// ownService is opencode's provider, which has free models for those with no login.
+const ownService = "opencode"
+
+// provider is an entry of opencode's catalogue, or of the providers that it can use now.
+type provider struct {
+	ID, Source string
+	Env        []string // the variables that it reads
+	Options    struct{ APIKey, BaseURL string }
+	Models     map[string]struct{ Cost struct{ Input float64 } }
+}
+
+func (p provider) free(model string) bool {
+	return p.ID == ownService && p.Models[model].Cost.Input == 0
+}
+
+// anonymous reports whether it is opencode's own service, with no login.
+func (p provider) anonymous() bool { return p.ID == ownService && p.Options.APIKey == "public" }
+
+// offer is the providers that the process has a login for, in its own order.
+type offer struct {
+	Providers []provider
+	Default   map[string]string // each one's model
+}
+
+func (o offer) find(model string) (p provider, connected, offered bool) {
+	id, name, _ := strings.Cut(model, "/")
+	i := slices.IndexFunc(o.Providers, func(p provider) bool { return p.ID == id })
+	if i < 0 {
+		return provider{}, false, false
+	}
+	_, offered = o.Providers[i].Models[name]
+	return o.Providers[i], true, offered
+}
+
+// withheldError means that the user has variables for a provider that the process was not given.
+type withheldError struct{ variables []string }
+
+func (e withheldError) Error() string { return "opencode needs " + strings.Join(e.variables, ", ") }
+
+// chooseModel gives the model that plain opencode would use, unless that is a free
+// one that the user neither chose nor needs. Over ACP opencode would take its free
+// model whenever the configured one is missing.
+func (s *session) chooseModel(ctx context.Context, u user) (agent.Account, error) {
+	usable, err := get[offer](ctx, s, "/config/providers")
+	config, configErr := get[configFile](ctx, s, "/config")
+	if err = errors.Join(err, configErr); err != nil {
+		return agent.Account{}, s.server.Explain(err)
+	}
+	named := cmp.Or(s.spec.Model, config.modelFor(u.defaultAgent))
+	if u.accepted["model"] != nil {
+		named = cmp.Or(s.spec.Model, config.Model)
+	}
+	wanted := u.recent
+	if named != "" {
+		wanted = []string{named}
+	}
+	for _, model := range wanted {
+		p, connected, offered := usable.find(model)
+		if offered && len(s.withheld(u.env, p)) == 0 {
+			return u.account(p, model), nil
+		}
+		if err := s.checkWithheld(ctx, u.env, providerOf(model)); err != nil {
+			return agent.Account{}, err
+		}
+		switch {
+		case named == "":
+		case connected || !strings.Contains(model, "/"):
+			return agent.Account{}, program.UnknownModel("it does not offer " + model + "; `opencode models` lists them")
+		default:
+			return agent.Account{}, program.NoLoginFor(model)
+		}
+	}
+	return s.defaultModel(ctx, u, usable)
+}
+
+// defaultModel is for a user who has never chosen one.
+func (s *session) defaultModel(ctx context.Context, u user, usable offer) (agent.Account, error) {
+	undeclared := func(p provider) bool { return !slices.Contains(u.providers, p.ID) }
+	declared := slices.DeleteFunc(slices.Clone(usable.Providers), undeclared)
+	for _, p := range slices.Concat(declared, usable.Providers) {
+		if model := usable.Default[p.ID]; model != "" && !p.free(model) {
+			return u.account(p, p.ID+"/"+model), nil
+		}
+	}
+	if err := s.checkWithheld(ctx, u.env, ""); err != nil {
+		return agent.Account{}, err
+	}
+	free := ownService + "/" + usable.Default[ownService]
+	switch p, _, offered := usable.find(free); {
+	case !offered:
+		return agent.Account{}, program.LoggedOut()
+	case p.anonymous() && len(u.logins) == 0:
+		return u.account(p, free), nil
+	}
+	return agent.Account{}, program.UnknownModel("you have chosen none, and its default is the free " + free)
+}
+
+// checkWithheld looks a provider up in the catalogue, or with "" the first whose
+// variables the user has. It returns a withheldError if the process lacks those.
+func (s *session) checkWithheld(ctx context.Context, env environ.Env, id string) error {
+	catalogue, err := s.server.catalogue(ctx, s.dir)
+	if err != nil {
+		return s.server.Explain(err)
+	}
+	for _, p := range catalogue {
+		if variables := s.withheld(env, p); len(variables) > 0 && (id == p.ID || id == "") {
+			return withheldError{append(variables, cloudVariables[p.ID]...)}
+		}
+	}
+	return nil
+}
+
+// withheld are those of a provider's variables that the user has and the process lacks.
+func (s *session) withheld(env environ.Env, p provider) []string {
+	return slices.DeleteFunc(slices.Clone(p.Env), func(name string) bool {
+		return env.Get(name) == "" || s.server.env.Get(name) != ""
+	})
+}
+
+func (u user) account(p provider, model string) agent.Account {
+	account := agent.Account{Model: model}
+	switch stored := u.logins[p.ID].Type; {
+	case p.anonymous():
+		account.Login = agent.NoLogin
+	case stored == "oauth":
+		account.Login = "oauth"
+	case stored != "" || p.Source == "env" && cloudVariables[p.ID] == nil || p.Options.APIKey != "":
+		account.Login = "api key"
+	default:
+		account.Login = "the provider's own settings"
+	}
+	if address, err := url.Parse(p.Options.BaseURL); err == nil && address.Host != "" {
+		account.Login += " at " + address.Host
+	}
+	if _, name, _ := strings.Cut(model, "/"); p.free(name) {
+		account.Warning = model + " is a free model of opencode's own service, which may keep your code and train on it; " +
+			"for another, run `" + program.Login + "` or use --model"
+	}
+	return account
+}

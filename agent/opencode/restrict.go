@@ -1,0 +1,71 @@
+package opencode
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+)
+
+// Restrictions implements agent.Restricted, from the permissions in the user's and the project's config.
+func (a *Agent) Restrictions(access agent.Access) (rules agent.Rules, err error) {
+	u, err := a.loadUser(access)
+	for _, permission := range u.permissions {
+		var tools map[string]json.RawMessage
+		_ = json.Unmarshal(permission, &tools) // one word for every tool is a default, which the bundle replaces
+		for _, tool := range []string{"Read", "Edit", "Bash"} {
+			inherit(&rules, tool, tools[strings.ToLower(tool)], access.Root)
+		}
+	}
+	return rules, err
+}
+
+// inherit adds one tool's patterns that ask or deny. Those that allow make no
+// exception from them. A catch-all counts only if it denies, and nothing is allowed.
+func inherit(rules *agent.Rules, tool string, permission json.RawMessage, root string) {
+	var action string
+	actions := map[string]string{}
+	if json.Unmarshal(permission, &action) == nil {
+		actions["*"] = action
+	} else if json.Unmarshal(permission, &actions) != nil {
+		return
+	}
+	if actions["*"] == deny && !slices.Contains(slices.Collect(maps.Values(actions)), allow) {
+		rules.Deny = append(rules.Deny, tool)
+	}
+	delete(actions, "*")
+	for _, pattern := range slices.Sorted(maps.Keys(actions)) {
+		rule := tool + "(" + pattern + ")"
+		if tool != "Bash" {
+			rule = tool + "(" + pathRule(pattern, root) + ")"
+		}
+		switch actions[pattern] {
+		case ask:
+			rules.Ask = append(rules.Ask, rule)
+		case deny:
+			rules.Deny = append(rules.Deny, rule)
+		}
+	}
+}
+
+// pathRule respells a pattern of opencode's, in which * also crosses folders.
+func pathRule(pattern, root string) string {
+	pattern = strings.Replace(pattern, "$HOME/", "~/", 1)
+	segments := strings.Split(pattern, "/")
+	for i, segment := range segments {
+		if strings.HasPrefix(segment, "*") && segment != "**" {
+			segments[i] = "**/" + segment
+		}
+	}
+	pattern = strings.Join(segments, "/")
+	switch {
+	case strings.HasPrefix(pattern, "~/"):
+		return pattern
+	case filepath.IsAbs(pattern):
+		return "/" + pattern
+	}
+	return "/" + filepath.ToSlash(root) + "/" + pattern
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
+)
+
+// This file has the user choose and see the account that their code goes to.
+
+const howToAnswer = "add --project-settings use or --project-settings ignore; the answer is remembered until those settings change"
+
+// prepareAgent has each project setting answered, and gives options that obey the
+// answers. A run with no header is told its account here, before anything is sent.
+// model is that of the role which starts the work, or empty for the agent's own.
+func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags agentFlags, model string) (workspace.Options, error) {
+	options, mentions, err := a.answerProjectSettings(ctx, options, flags, model)
+	if err != nil || options.Agent == nil || flags.hasHeader {
+		return options, err
+	}
+	// If this fails, so will the first turn, which says why and saves the work.
+	if account, err := options.Account(ctx, model); err == nil {
+		a.progress("Using %s: %s.", options.Agent.Name(), text.Line(account.String()))
+		if account.Warning != "" {
+			a.warn("Note: %s.", account.Warning)
+		}
+	}
+	for _, mention := range mentions {
+		a.warn("Note: %s.", mention)
+	}
+	return options, ctx.Err()
+}
+
+// answerProjectSettings asks where it can. Otherwise a setting that only names a
+// model is passed over, with a sentence that says so, and any other is an error.
+func (a *app) answerProjectSettings(
+	ctx context.Context, options workspace.Options, flags agentFlags, model string,
+) (_ workspace.Options, mentions []string, err error) {
+	settings, err := options.ProjectSettings()
+	if err != nil {
+		return options, nil, err
+	}
+	for _, setting := range settings {
+		answer := workspace.Answer(flags.projectSettings)
+		switch {
+		case answer != workspace.Unanswered:
+		case setting.Answer != workspace.Unanswered, setting.ModelOnly && model != "":
+			continue
+		case a.terminal() && !flags.asksNobody:
+			answer = a.askAbout(ctx, setting, options.Agent.Name())
+		case setting.ModelOnly:
+			mentions = append(mentions, fmt.Sprintf("%s has %s, which is not used; --project-settings use takes it",
+				short(setting.File), text.Line(strings.Join(setting.Lines, ", "))))
+			continue
+		default:
+			return options, nil, badInput(fmt.Errorf("%s\nNothing was sent. To choose, %s", describeSetting(setting, options.Agent.Name()), howToAnswer))
+		}
+		if ctx.Err() != nil {
+			return options, nil, ctx.Err()
+		}
+		if err := options.Remember(setting, answer); err != nil {
+			return options, nil, err
+		}
+	}
+	options, err = options.WithAccepted()
+	return options, mentions, err
+}
+
+func (a *app) askAbout(ctx context.Context, setting workspace.ProjectSetting, agentName string) workspace.Answer {
+	a.warn("%s", describeSetting(setting, agentName))
+	if !setting.ModelOnly {
+		a.warn("With a yes, your code and your login go where this says,\nand any command or package that it names runs as you.")
+	}
+	if a.agrees(ctx, "Use it? You are asked again only if it changes. [y/N] ") {
+		return workspace.Use
+	}
+	return workspace.Ignore
+}
+
+func describeSetting(setting workspace.ProjectSetting, agentName string) string {
+	what := "another gateway, key or provider"
+	if setting.ModelOnly {
+		what = "another model"
+	}
+	description := fmt.Sprintf("%s names %s for %s:", text.Line(short(setting.File)), what, agentName)
+	for _, line := range setting.Lines {
+		description += "\n  " + text.Line(line)
+	}
+	return description
+}
