@@ -32,6 +32,7 @@ type Interactive interface {
 // Native is Interactive.Native, and an error for any other agent.
 func Native(ctx context.Context, a Agent, spec Spec, prompt string) (cmd *exec.Cmd, cleanup func(), err error) {
 	if interactive, ok := a.(Interactive); ok {
+		spec.Grant.Sandboxed = false // it runs its own commands
 		return interactive.Native(ctx, spec, prompt)
 	}
 	return nil, nil, fmt.Errorf("%s cannot be run in its own interface; leave out --native", a.Name())

@@ -81,7 +81,7 @@ func NewProjectSetting(file string, values map[string]json.RawMessage) ProjectSe
 }
 
 var (
-	passwordInURL = text.NewPattern(`(://)[^/\s]*@`)
+	passwordInURL = text.NewPattern(`(://)[^/?#\\\s]*@`)
 	// substitution is how a setting takes its value from a variable or a file.
 	substitution = text.NewPattern(`\{(env|file):[^}]*\}`)
 )
@@ -95,7 +95,9 @@ func settingLines(name string, value json.RawMessage) (lines []string) {
 		return lines
 	}
 	shown := passwordInURL().ReplaceAllString(string(value), "${1}…@")
-	if last := name[strings.LastIndexByte(name, '.')+1:]; environ.IsSecret(last) || strings.Contains(name, ".headers.") {
+	// A key at the top names a command or a model, which must be seen whatever it is called.
+	dot := strings.LastIndexByte(name, '.')
+	if dot >= 0 && environ.IsSecret(name[dot+1:]) || strings.Contains(name, ".headers.") {
 		shown = strings.Join(append(substitution().FindAllString(shown, -1), "(hidden)"), " ")
 	}
 	return []string{fmt.Sprintf("%s = %s", name, shown)}

@@ -103,9 +103,14 @@ func (s stream) send(kind string, event object) {
 
 // sendBlock streams a block, or its first half, in at most twenty pieces.
 func (s stream) sendBlock(index int, b block, half bool) {
-	kind, field, whole := "input_json_delta", "partial_json", string(b.Input)
+	kind := "input_json_delta"
+	field := "partial_json"
+	whole := string(b.Input)
 	if b.Text != nil {
-		kind, field, whole, b.Text = "text_delta", "text", *b.Text, new(string)
+		kind = "text_delta"
+		field = "text"
+		whole = *b.Text
+		b.Text = new(string)
 	} else {
 		b.Input = json.RawMessage("{}")
 	}

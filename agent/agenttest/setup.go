@@ -81,7 +81,8 @@ func NoAgent(t testing.TB) Setup {
 func Claude(t testing.TB, api *API) Setup {
 	t.Helper()
 	path := need(t, claudeProgram)
-	s := NoAgent(t).With("ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=dummy-key", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	s := NoAgent(t).With("ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=dummy-key",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	s.Name, s.build = "claude", func(env []string) agent.Agent { return claude.New(env) }
 	s.link("claude", path)
 	return s

@@ -28,7 +28,10 @@ var (
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DO_NOT_TRACK",
 	}
 	// notClouds are the CLAUDE_CODE_USE_ switches that choose tools. Any other is taken to choose a provider.
-	notClouds = []string{"CLAUDE_CODE_USE_*_TOOL", "CLAUDE_CODE_USE_*_SEARCH", "CLAUDE_CODE_USE_*_PLUGINS", "CLAUDE_CODE_USE_CCR*"}
+	notClouds = []string{
+		"CLAUDE_CODE_USE_*_TOOL", "CLAUDE_CODE_USE_*_SEARCH", "CLAUDE_CODE_USE_*_PLUGINS",
+		"CLAUDE_CODE_USE_CCR*",
+	}
 
 	aws    = []string{"AWS_*", "CLAUDE_CODE_*AWS*"}
 	google = []string{"GOOGLE_*", "GCLOUD_PROJECT", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_REGION_*"}

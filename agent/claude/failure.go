@@ -73,10 +73,10 @@ var loginWords = text.NewPattern(`(?i)apiKeyHelper|credentials|authenticate`)
 
 // refusedLogin advises the CLI's own login only where that is the one in use.
 func refusedLogin(detail string, used login) *agent.Failure {
-	switch kind := used.kind(); {
-	case kind == "":
+	switch used.kind() {
+	case "":
 		return program.LoggedOut()
-	case kind == subscription || kind == "api key":
+	case subscription, "api key":
 		return program.BadKey(detail)
 	}
 	return program.NoCredentials(detail)

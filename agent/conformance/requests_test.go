@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
@@ -49,6 +50,10 @@ func TestRequests(t *testing.T) {
 			"a budget stops calls of a bad tool": {Calls: []call{use("no_such_tool", nil)}},
 		} {
 			endless.Times, endless.InputTokens = agenttest.Always, 50_000
+			if b.Name == "opencode" && name != "a budget stops rereading" {
+				// It serves no such call, so there is nothing to hold, and the interrupt races its next request.
+				endless.Drip = 20 * time.Millisecond
+			}
 			run(name, []rule{endless}, func(t *testing.T, s talk) {
 				got, within := s.turnWithin(0.5)
 				if made := requestsOf(name); !got.Interrupted || got.Failure != nil || made > within+2 {

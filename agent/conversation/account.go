@@ -23,6 +23,9 @@ func (c *Conversation) admit(started agent.Session) error {
 		}
 		return nil
 	}
+	if c.options.Lane == state.Executor && !meter.Unattended {
+		c.options.Log.Add(Output, "Using "+account.String()) // a run on its own screen has no header for it
+	}
 	if now == meter.journal.State().Account {
 		return nil
 	}

@@ -88,7 +88,8 @@ func (p Program) RateLimited(reset time.Time, detail string) *agent.Failure {
 
 // Unavailable is for a model's service that is down or out of reach.
 func (p Program) Unavailable(detail string) *agent.Failure {
-	return failure(agent.Unavailable, "%s cannot reach its model%s; check the network, or try again in a moment", p.Name, aside(detail))
+	return failure(agent.Unavailable, "%s cannot reach its model%s; check the network, or try again in a moment", p.Name,
+		aside(detail))
 }
 
 // UnknownModel is for a model that the login does not have.

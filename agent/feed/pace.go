@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// readerPatience is how long an agent is held for a reader that has stopped reading.
-const readerPatience = 5 * time.Second
+const (
+	// readerPatience is how long an agent is held for a reader that has stopped reading.
+	readerPatience = 5 * time.Second
+	// endPatience is how long a call is held from an agent that wants its answer before it stops.
+	endPatience = 2 * time.Second
+)
 
 // Expect announces events that a driver has yet to ask its agent for. AwaitReader
 // waits until done is called, once they are emitted.
@@ -28,7 +32,17 @@ func (f *Feed) markRead() {
 // handled all but the last, or when ctx ends. A driver calls it before it lets its
 // agent go on, so that a reader who interrupts at a cost is never outrun.
 func (f *Feed) AwaitReader(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, readerPatience)
+	f.hold(ctx, readerPatience, func() bool { return f.unread > 0 })
+}
+
+// AwaitEnd returns when a turn that was interrupted has ended, or when ctx does.
+func (f *Feed) AwaitEnd(ctx context.Context) {
+	f.hold(ctx, endPatience, func() bool { return f.turn != nil && f.turn.ctx.Err() != nil })
+}
+
+// hold waits while a condition, which is tested under the lock, is true.
+func (f *Feed) hold(ctx context.Context, patience time.Duration, waiting func() bool) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
 		f.mu.Lock()
@@ -37,7 +51,7 @@ func (f *Feed) AwaitReader(ctx context.Context) {
 	})()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for f.unread > 0 && ctx.Err() == nil {
+	for waiting() && ctx.Err() == nil {
 		f.changed.Wait()
 	}
 }

@@ -25,8 +25,8 @@ func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
 }
 
 func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
-	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, done := turns.Serve(ctx)
+	return func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, done := turns.Serve(call)
 		defer done()
 		answer, err := "", ctx.Err()
 		if err == nil {
@@ -34,6 +34,7 @@ func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
 		}
 		switch {
 		case err != nil && ctx.Err() != nil:
+			turns.AwaitEnd(call) // or the agent would take this answer to its model before it heeds the interrupt
 			answer = "The call was interrupted."
 		case err != nil:
 			answer = err.Error()

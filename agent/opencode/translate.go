@@ -25,9 +25,13 @@ type translation struct {
 
 // translate starts from asking about everything but reading in the repository.
 func translate(spec agent.Spec, home string) table {
-	t := translation{spec: spec, home: home, worktree: worktree(spec.Dir), tools: table{}.set(ask, "*"), patterns: map[string]table{
-		"read": table{}.set(allow, "*"), "edit": table{}.set(ask, "*"), "bash": table{}.set(ask, "*"), "skill": table{}.set(ask, "*"),
-	}}
+	t := translation{
+		spec: spec, home: home, worktree: worktree(spec.Dir), tools: table{}.set(ask, "*"),
+		patterns: map[string]table{
+			"read": table{}.set(allow, "*"), "edit": table{}.set(ask, "*"), "bash": table{}.set(ask, "*"),
+			"skill": table{}.set(ask, "*"),
+		},
+	}
 	rules := spec.Rules()
 	for _, rule := range parse(rules.Allow) {
 		if expressible(rule) {
@@ -47,7 +51,8 @@ func translate(spec agent.Spec, home string) table {
 		}
 	}
 	// These come last, so that no server's wildcard covers them. Subagents would not inherit the rules.
-	all := t.tools.set(search, "grep", "glob").set(allow, todoTool, "question").set(ask, "external_directory").set(deny, "task", "webfetch", "websearch")
+	all := t.tools.set(search, "grep", "glob").set(allow, todoTool, "question")
+	all = all.set(ask, "external_directory").set(deny, "task", "webfetch", "websearch")
 	for _, tool := range []string{"read", "edit", "bash", "skill"} {
 		all = all.with(entry{pattern: tool, nested: t.patterns[tool]})
 	}
@@ -114,7 +119,9 @@ func (t *translation) addServer(name, action string) {
 	if tool == "" {
 		tool = "*"
 	}
-	overlaps := slices.ContainsFunc(t.spec.Grant.Servers, func(other agent.Server) bool { return strings.HasPrefix(other.Name, server+"_") })
+	overlaps := slices.ContainsFunc(t.spec.Grant.Servers, func(other agent.Server) bool {
+		return strings.HasPrefix(other.Name, server+"_")
+	})
 	if isServer && (action != allow || !overlaps || !strings.Contains(tool, "*")) {
 		t.tools = t.tools.set(action, server+"_"+tool)
 	}
@@ -122,7 +129,8 @@ func (t *translation) addServer(name, action string) {
 
 // paths spells a rule's path from the worktree's root, as a file and as a folder.
 func (t *translation) paths(spec, action string) []string {
-	floating := strings.HasPrefix(spec, "//**/") || !strings.Contains(strings.TrimSuffix(strings.TrimPrefix(spec, "./"), "/"), "/")
+	floating := strings.HasPrefix(spec, "//**/") ||
+		!strings.Contains(strings.TrimSuffix(strings.TrimPrefix(spec, "./"), "/"), "/")
 	glob := class().ReplaceAllStringFunc(spec, func(part string) string {
 		if part[0] == '\\' {
 			return part[1:]

@@ -49,7 +49,8 @@ func (s *script) call(node *syntax.CallExpr, input []*syntax.Redirect, at folder
 func (s *script) declare(node *syntax.DeclClause, at folders) {
 	args := s.assignments(node.Args, at)
 	c := command{node: node, args: append([]word{literal(node.Variant.Value)}, args...), at: at}
-	if node.Variant.Value != "export" || len(args) == 0 || slices.ContainsFunc(args, func(w word) bool { return !w.harmlessAssignment() }) {
+	if node.Variant.Value != "export" || len(args) == 0 ||
+		slices.ContainsFunc(args, func(w word) bool { return !w.harmlessAssignment() }) {
 		s.grant(c)
 	}
 	if slices.ContainsFunc(node.Args, func(a *syntax.Assign) bool { return a.Name == nil }) {

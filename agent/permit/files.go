@@ -37,7 +37,12 @@ func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
 			resolved.folded(), wide.folded(), p.real.pattern(spec, effect).folded(), fromRoot.pattern(spec, effect).folded(),
 		})
 	}
-	for _, folder := range [][2]string{{p.real.Dir, p.real.Dir}, {p.at.Dir, p.real.Dir}, {p.real.Root, p.real.Root}, {p.at.Root, p.real.Root}} {
+	for _, folder := range [][2]string{
+		{p.real.Dir, p.real.Dir},
+		{p.at.Dir, p.real.Dir},
+		{p.real.Root, p.real.Root},
+		{p.at.Root, p.real.Root},
+	} {
 		if rel, ok := disk.Within(folder[0], named.base); ok {
 			resolved.base = path.Join(folder[1], rel)
 			break

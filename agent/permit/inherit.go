@@ -76,8 +76,8 @@ type settingsSource struct{ file, slash, dir string }
 
 func settingsSources(env environ.Env, access agent.Access) (sources []settingsSource) {
 	user := env.Folder("CLAUDE_CONFIG_DIR", ".claude")
-	dropIns, _ := filepath.Glob(filepath.Join(ManagedDir(), "managed-settings.d", "*.json"))
-	managed := append(dropIns, filepath.Join(ManagedDir(), "managed-settings.json"), filepath.Join(user, "remote-settings.json"))
+	managed, _ := filepath.Glob(filepath.Join(ManagedDir(), "managed-settings.d", "*.json"))
+	managed = append(managed, filepath.Join(ManagedDir(), "managed-settings.json"), filepath.Join(user, "remote-settings.json"))
 	// The plain program would start relative rules in the launch folder. Here they hold from the root too.
 	for _, dir := range access.ProjectDirs() {
 		sources = append(sources,

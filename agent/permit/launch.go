@@ -43,7 +43,8 @@ var launchers = map[string]launcher{
 
 // runners launch a command after a subcommand of their own.
 var runners = []string{
-	"uv run", "poetry run", "pipenv run", "pdm run", "conda run", "bundle exec", "npm exec", "pnpm exec", "yarn exec", "mise exec",
+	"uv run", "poetry run", "pipenv run", "pdm run", "conda run", "bundle exec", "npm exec", "pnpm exec", "yarn exec",
+	"mise exec",
 }
 
 var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "su", "script"}
@@ -76,7 +77,8 @@ func (c command) unwrapped() (command, bool) {
 	}
 	plain := launchers[c.args[0].value].plain
 	own, inner, ok := c.launched()
-	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) && plain().MatchString(strings.Join(values(own), " "))
+	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) &&
+		plain().MatchString(strings.Join(values(own), " "))
 }
 
 func (s *script) banLaunched(c command, depth int) {
@@ -111,7 +113,8 @@ func (s *script) banInner(c command, own []word, inner command, depth int) {
 		if len(inner.args) > 0 {
 			inner.args = append(inner.args, anyWord)
 		}
-		if strings.ContainsAny(shortOptions(values(own)), "IiJ") && len(inner.args) > 0 && slices.Contains(shells, inner.program()) {
+		if strings.ContainsAny(shortOptions(values(own)), "IiJ") && len(inner.args) > 0 &&
+			slices.Contains(shells, inner.program()) {
 			s.opaque(c.node, "builds a script from its input")
 		}
 	}
@@ -153,7 +156,8 @@ func (s *script) banShell(c command) {
 		return
 	}
 	files := skipOptions(args, valued)
-	if len(files) > 0 && files[0].known && !readsInput(files) && !strings.Contains(shortOptions(values(args[:len(args)-len(files)])), "s") {
+	if len(files) > 0 && files[0].known && !readsInput(files) &&
+		!strings.Contains(shortOptions(values(args[:len(args)-len(files)])), "s") {
 		return
 	}
 	for _, redirect := range c.input {
@@ -167,7 +171,8 @@ func (s *script) banShell(c command) {
 }
 
 func readsInput(files []word) bool {
-	return len(files) > 0 && (files[0].value == "-" || strings.HasPrefix(files[0].value, "/dev/") || strings.HasPrefix(files[0].value, "/proc/"))
+	return len(files) > 0 && (files[0].value == "-" || strings.HasPrefix(files[0].value, "/dev/") ||
+		strings.HasPrefix(files[0].value, "/proc/"))
 }
 
 func (s *script) banScript(c command, words []word) {

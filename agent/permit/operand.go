@@ -11,7 +11,10 @@ import (
 
 // writers are the programs that change the files they name. Copiers change only the last.
 var (
-	writers = []string{"rm", "rmdir", "unlink", "shred", "mv", "tee", "touch", "mkdir", "truncate", "chmod", "chown", "chgrp", "ln"}
+	writers = []string{
+		"rm", "rmdir", "unlink", "shred", "mv", "tee", "touch", "mkdir", "truncate", "chmod", "chown",
+		"chgrp", "ln",
+	}
 	copiers = []string{"cp", "install", "rsync"}
 )
 
@@ -79,7 +82,8 @@ func filesWritten(c command) []word {
 	switch program := c.program(); {
 	case program == "dd":
 		return optionValues(args, "of=")
-	case program == "sed" && (strings.ContainsAny(letters, "iI") || hasWord(values(args), "--in-place")), program == "perl" && strings.Contains(letters, "i"):
+	case program == "sed" && (strings.ContainsAny(letters, "iI") || hasWord(values(args), "--in-place")),
+		program == "perl" && strings.Contains(letters, "i"):
 		return slices.DeleteFunc(files, func(w word) bool {
 			found, known := locateAll(w, c.at)
 			return known && !slices.ContainsFunc(found, exists) // its script
@@ -88,7 +92,8 @@ func filesWritten(c command) []word {
 		return nil
 	}
 	named := slices.Concat(optionValues(args, "--target-directory="), optionValues(args, "-t"))
-	if len(files) < 2 || !slices.Contains(copiers, c.program()) && c.program() != "mv" || strings.Contains(letters, "t") || len(named) > 0 {
+	if len(files) < 2 || !slices.Contains(copiers, c.program()) && c.program() != "mv" || strings.Contains(letters, "t") ||
+		len(named) > 0 {
 		return append(files, named...)
 	}
 	// A file that is copied or moved into a folder keeps its name there.
@@ -124,13 +129,16 @@ func recursive(c command) bool {
 	case "mv", "rsync", "rg", "tar", "zip":
 		return true
 	case "grep", "egrep", "rm", "cp", "chmod", "chown", "chgrp", "diff":
-		return strings.ContainsAny(shortOptions(args), "rR") || hasWord(args, "--recursive") || c.program() == "cp" && hasWord(args, "-a")
+		return strings.ContainsAny(shortOptions(args), "rR") || hasWord(args, "--recursive") ||
+			c.program() == "cp" && hasWord(args, "-a")
 	}
 	return false
 }
 
 func (s *script) banFile(c command, tool string, w word) {
-	confirmed := s.spelledOut(c.node) || slices.ContainsFunc(s.rules[Allow], func(e entry) bool { return e.text.exact() && c.allowedBy(e) })
+	confirmed := s.spelledOut(c.node) || slices.ContainsFunc(s.rules[Allow], func(e entry) bool {
+		return e.text.exact() && c.allowedBy(e)
+	})
 	files, known := locateAll(w, c.at)
 	if !known && !confirmed {
 		s.unknownFile(c, tool)
@@ -171,7 +179,9 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 	}
 	// A file that fits one of rg's globs or types is searched even if it is hidden.
 	skipHidden := c.program() == "rg" && !strings.ContainsAny(shortOptions(values(c.args)), "u.gt") &&
-		!slices.ContainsFunc([]string{"--hidden", "--glob", "--iglob", "--type"}, func(option string) bool { return hasWord(values(c.args), option) })
+		!slices.ContainsFunc([]string{"--hidden", "--glob", "--iglob", "--type"}, func(option string) bool {
+			return hasWord(values(c.args), option)
+		})
 	for queue := []file{top}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := s.readDir(queue[0].real)
 		if s.looks > maxLooks {
@@ -184,7 +194,10 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 			}
 			matters := !rulesOnly && (tool == read || s.short(f.real) == ".git")
 			if decision := s.objection(tool, f); decision.Effect != Allow && (matters || decision.Rule != "") {
-				return Decision{Effect: Ask, Rule: decision.Rule, Reason: quote(c.String()) + " reaches a whole folder, and " + decision.Reason}
+				return Decision{
+					Effect: Ask, Rule: decision.Rule,
+					Reason: quote(c.String()) + " reaches a whole folder, and " + decision.Reason,
+				}
 			}
 			if entry.IsDir() && entry.Name() != ".git" {
 				queue = append(queue, f)

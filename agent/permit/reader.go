@@ -128,7 +128,9 @@ func filesRead(c command) (files []word, ok bool) {
 	case "command":
 		return nil, len(args) == 2 && args[0].value == "-v"
 	case "find":
-		return findStarts(args), !slices.ContainsFunc(args, func(w word) bool { return w.isFlag() && !slices.Contains(findTests, w.value) })
+		return findStarts(args), !slices.ContainsFunc(args, func(w word) bool {
+			return w.isFlag() && !slices.Contains(findTests, w.value)
+		})
 	}
 	r, ok := readers[program]
 	if !ok {

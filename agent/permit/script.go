@@ -44,7 +44,8 @@ func (t *trial) note(d Decision) { t.decision = t.decision.and(d) }
 
 // step counts work, and reports whether the limit leaves room for it.
 func (t *trial) step(n int) bool {
-	if t.steps += n; t.steps > maxSteps {
+	t.steps += n
+	if t.steps > maxSteps {
 		t.note(doubt("it has too many parts to follow"))
 	}
 	return t.steps <= maxSteps

@@ -24,7 +24,8 @@ func (s *script) suggest(c command) []string {
 	if prefix, ok := c.prefix(); ok && !s.unusual(c) {
 		rule = spell(bash, prefix+":*")
 	}
-	if _, ok := inForce(rule.Raw, Allow); !ok || rule.whole() || !c.args[0].known || !c.allowedBy(entry{Rule: rule, text: parseText(rule.Spec)}) {
+	if _, ok := inForce(rule.Raw, Allow); !ok || rule.whole() || !c.args[0].known ||
+		!c.allowedBy(entry{Rule: rule, text: parseText(rule.Spec)}) {
 		return nil
 	}
 	return []string{rule.Raw}
@@ -33,7 +34,8 @@ func (s *script) suggest(c command) []string {
 func (c command) prefix() (string, bool) {
 	_, launches := launchers[c.program()]
 	prefix := c.args[0].value
-	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded().MatchString(c.program()) || slices.Contains(shells, c.program()) {
+	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded().MatchString(c.program()) ||
+		slices.Contains(shells, c.program()) {
 		return "", false
 	}
 	for _, next := range c.args[1:] {

@@ -136,7 +136,8 @@ func (s *script) evaluates(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.ParamExp:
 		return node.Excl || node.Index != nil || node.Slice != nil || node.Exp != nil &&
-			slices.Contains([]syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps}, node.Exp.Op)
+			slices.Contains([]syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps},
+				node.Exp.Op)
 	case *syntax.ArithmExp:
 		return !plainSum().MatchString(s.text(node))
 	case *syntax.BinaryTest:

@@ -98,7 +98,9 @@ func (p *Process) start(command Command, withInput bool, stdout, stderr io.Write
 	argv := slices.Concat(command.Wrapper, []string{GuardArgument, command.Scratch}, command.Argv)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = command.Dir, command.Env
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdout, stderr, []*os.File{guardEnd}
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
+	cmd.ExtraFiles = []*os.File{guardEnd}
 	cmd.SysProcAttr = detached()
 	cmd.WaitDelay = time.Second
 	if withInput {

@@ -50,7 +50,10 @@ func (b *Box) transport(server agent.Server) (mcp.Transport, *process.Process, e
 			return nil, nil, fmt.Errorf("%s is not on PATH", server.Command[0])
 		}
 	}
-	started, err := process.Start(process.Command{Argv: append([]string{program}, server.Command[1:]...), Dir: b.spec.Dir, Env: b.env})
+	started, err := process.Start(process.Command{
+		Argv: append([]string{program}, server.Command[1:]...), Dir: b.spec.Dir,
+		Env: b.env,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +94,8 @@ func forwarding(session *mcp.ClientSession, kind string, tool *mcp.Tool) Tool {
 		name = fmt.Sprintf("%s_%.4x", name[:maxName-9], sha256.Sum256([]byte(name)))
 	}
 	var schema jsonschema.Schema
-	if data, err := json.Marshal(tool.InputSchema); err != nil || json.Unmarshal(data, &schema) != nil || schema.Type != "object" {
+	if data, err := json.Marshal(tool.InputSchema); err != nil || json.Unmarshal(data, &schema) != nil ||
+		schema.Type != "object" {
 		schema = jsonschema.Schema{Type: "object"}
 	}
 	run := func(ctx context.Context, arguments json.RawMessage) (string, error) {

@@ -120,14 +120,17 @@ func (b *Box) Close() {
 
 // newTool hands run the path from Call.Describe, so that the file that is used is
 // the one that was judged.
-func newTool[A any](b *Box, kind, description string, run func(ctx context.Context, path string, arguments A) (string, error)) Tool {
-	return Tool{Kind: kind, Tool: agent.NewTool(strings.ToLower(kind), description, func(ctx context.Context, arguments A) (string, error) {
-		input, err := json.Marshal(arguments)
-		if err != nil {
-			return "", err
-		}
-		return run(ctx, agent.Call{Tool: kind, Input: input}.Describe(b.spec.Dir, b.home).Path, arguments)
-	})}
+func newTool[A any](b *Box, kind, description string,
+	run func(ctx context.Context, path string, arguments A) (string, error),
+) Tool {
+	return Tool{Kind: kind, Tool: agent.NewTool(strings.ToLower(kind), description,
+		func(ctx context.Context, arguments A) (string, error) {
+			input, err := json.Marshal(arguments)
+			if err != nil {
+				return "", err
+			}
+			return run(ctx, agent.Call{Tool: kind, Input: input}.Describe(b.spec.Dir, b.home).Path, arguments)
+		})}
 }
 
 // admit resolves a path that is to be read. Planning is confined to the roots;

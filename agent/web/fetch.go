@@ -125,7 +125,8 @@ func (f fetcher) get(ctx context.Context, address *url.URL) (_ page, err error) 
 		return page{redirect: next.String()}, nil
 	}
 	if response.StatusCode/100 != 2 {
-		return page{}, fmt.Errorf("the server answered %d %s; try another page", response.StatusCode, http.StatusText(response.StatusCode))
+		return page{}, fmt.Errorf("the server answered %d %s; try another page", response.StatusCode,
+			http.StatusText(response.StatusCode))
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
 	if err != nil {

@@ -104,7 +104,8 @@ func simplify(node *html.Node, indented int) {
 func (p page) part(offset int) (string, error) {
 	text := []rune(p.text)
 	if offset < 0 || offset > len(text) {
-		return "", fmt.Errorf("offset %d is outside the page, which has %d characters; leave it out to start at the top", offset, len(text))
+		return "", fmt.Errorf("offset %d is outside the page, which has %d characters; leave it out to start at the top",
+			offset, len(text))
 	}
 	end := min(offset+partLength, len(text))
 	note := ""

@@ -35,9 +35,12 @@ var values = map[string]text.Pattern{
 }
 
 var (
-	diffSwitches = []string{"-p", "--patch", "--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--summary", "-w", "-M", "--word-diff"}
-	diffValued   = []string{"-U", "--unified", "--diff-filter"}
-	diffDropped  = []string{"--no-color", "--color=never", "--no-ext-diff", "--no-textconv"}
+	diffSwitches = []string{
+		"-p", "--patch", "--stat", "--numstat", "--shortstat", "--name-only", "--name-status",
+		"--summary", "-w", "-M", "--word-diff",
+	}
+	diffValued  = []string{"-U", "--unified", "--diff-filter"}
+	diffDropped = []string{"--no-color", "--color=never", "--no-ext-diff", "--no-textconv"}
 )
 
 var grammars = map[string]grammar{
@@ -59,8 +62,11 @@ var grammars = map[string]grammar{
 		valued:   slices.Concat(diffValued, []string{"--format", "--pretty", "--date"}),
 		dropped:  diffDropped,
 	},
-	"blame":    {switches: []string{"-w", "-s", "-e"}, valued: []string{"-L", "--date"}},
-	"ls-files": {switches: []string{"-c", "--cached", "-o", "--others", "-d", "--deleted"}, dropped: []string{"--exclude-standard"}},
+	"blame": {switches: []string{"-w", "-s", "-e"}, valued: []string{"-L", "--date"}},
+	"ls-files": {
+		switches: []string{"-c", "--cached", "-o", "--others", "-d", "--deleted"},
+		dropped:  []string{"--exclude-standard"},
+	},
 }
 
 // split parts arguments into flags, each one word with its value, and other words.

@@ -64,7 +64,8 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 
 // status gives git's short status, with paths from the root.
 func (r *Repo) status(ctx context.Context, pathspecs ...string) ([]string, error) {
-	out, err := r.run(ctx, maxFile, "status", append([]string{"-z", "--no-renames", "--untracked-files=normal", "--"}, pathspecs...)...)
+	out, err := r.run(ctx, maxFile, "status",
+		append([]string{"-z", "--no-renames", "--untracked-files=normal", "--"}, pathspecs...)...)
 	var lines []string
 	for _, entry := range records(out) {
 		code, path := entry[:3], strings.TrimPrefix(entry[3:], r.prefix)

@@ -58,7 +58,9 @@ func TestOpenFindsTheRoot(t *testing.T) {
 }
 
 func TestReadingIsConfined(t *testing.T) {
-	root, added, beyond := repotest.Folder(t, repotest.Files{"a/f": "in"}), repotest.Folder(t, repotest.Files{"f": "in"}), repotest.Folder(t, repotest.Files{"f": "out"})
+	root := repotest.Folder(t, repotest.Files{"a/f": "in"})
+	added := repotest.Folder(t, repotest.Files{"f": "in"})
+	beyond := repotest.Folder(t, repotest.Files{"f": "out"})
 	for link, target := range map[string]string{
 		"near": "a/f", "absolute": root + "/a/f", "toAdded": added, "out": beyond, "dangling": beyond + "/new", "loop": "loop",
 	} {

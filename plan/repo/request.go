@@ -28,7 +28,8 @@ func (req request) readsContent() bool {
 	case "diff":
 		return true
 	case "show":
-		return !slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch") || slices.ContainsFunc(req.flags, contentFlag().MatchString)
+		return !slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch") ||
+			slices.ContainsFunc(req.flags, contentFlag().MatchString)
 	}
 	return slices.ContainsFunc(req.flags, contentFlag().MatchString)
 }
@@ -47,7 +48,8 @@ func (r *Repo) parseRequest(ctx context.Context, args []string) (request, error)
 	req := request{command: args[0], limit: maxToolOutput}
 	allowed, ok := grammars[req.command]
 	if !ok {
-		return request{}, fmt.Errorf("git %q is not available; the commands are %s, with each argument a string of its own", req.command, toolCommands)
+		return request{}, fmt.Errorf("git %q is not available; the commands are %s, with each argument a string of its own",
+			req.command, toolCommands)
 	}
 	before, paths := args[1:], []string(nil)
 	if i := slices.Index(before, "--"); i >= 0 {

@@ -52,7 +52,8 @@ func (r *Repo) answer(ctx context.Context, req request) (string, error) {
 	case "status":
 		return r.answerStatus(ctx, req)
 	case "ls-files":
-		out, err := r.run(ctx, req.limit, req.command, slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
+		out, err := r.run(ctx, req.limit, req.command,
+			slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
 		files := records(out)
 		for i, file := range files {
 			files[i] = strings.TrimPrefix(file, r.prefix)
@@ -62,7 +63,8 @@ func (r *Repo) answer(ctx context.Context, req request) (string, error) {
 		if len(req.paths) != 1 {
 			return "", errors.New(`git blame takes exactly one file, as in ["blame", "-L10,20", "main.go"]`)
 		}
-		return r.run(ctx, req.limit, req.command, slices.Concat(req.flags, req.revisions, []string{"--", r.prefix + req.paths[0]})...)
+		return r.run(ctx, req.limit, req.command,
+			slices.Concat(req.flags, req.revisions, []string{"--", r.prefix + req.paths[0]})...)
 	}
 	return r.answerHistory(ctx, req)
 }

@@ -16,7 +16,9 @@ const howToAnswer = "add --project-settings use or --project-settings ignore; th
 // prepareAgent has each project setting answered, and gives options that obey the
 // answers. A run with no header is told its account here, before anything is sent.
 // model is that of the role which starts the work, or empty for the agent's own.
-func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags agentFlags, model string) (workspace.Options, error) {
+func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags agentFlags,
+	model string,
+) (workspace.Options, error) {
 	options, mentions, err := a.answerProjectSettings(ctx, options, flags, model)
 	if err != nil || options.Agent == nil || flags.hasHeader {
 		return options, err
@@ -56,7 +58,8 @@ func (a *app) answerProjectSettings(
 				short(setting.File), text.Line(strings.Join(setting.Lines, ", "))))
 			continue
 		default:
-			return options, nil, badInput(fmt.Errorf("%s\nNothing was sent. To choose, %s", describeSetting(setting, options.Agent.Name()), howToAnswer))
+			return options, nil, badInput(fmt.Errorf("%s\nNothing was sent. To choose, %s",
+				describeSetting(setting, options.Agent.Name()), howToAnswer))
 		}
 		if ctx.Err() != nil {
 			return options, nil, ctx.Err()

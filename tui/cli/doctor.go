@@ -139,7 +139,10 @@ func examineAgent(ctx context.Context, subject agent.Agent, chosen choice) agent
 	health := subject.Probe(ctx, options.Spec(own.models.Lead))
 	account := health.Account
 	d := agentDiagnosis{
-		Name: subject.Name(), diagnosis: diagnosis{Status: healthy, Path: health.Path, Version: health.Version, Problem: health.Problem},
+		Name: subject.Name(), diagnosis: diagnosis{
+			Status: healthy, Path: health.Path, Version: health.Version,
+			Problem: health.Problem,
+		},
 		Model: account.Model, Login: account.Login, Protection: health.Protection,
 		LoggedIn: account.Login != "" && !strings.HasPrefix(account.Login, agent.NoLogin),
 	}

@@ -171,7 +171,7 @@ func TestHeadlessNamesWhyTheAgentCannotWork(t *testing.T) {
 
 	limited := agenttest.NewAPI(t, agenttest.Rule{When: "A: not asked", Status: http.StatusTooManyRequests, Headers: reset}, methodRule("simple"))
 	h.setenv("ANTHROPIC_BASE_URL=" + limited.URL)
-	h.shows(h.reports(1, throttleTask).Error, "rate limit; try again")
+	h.shows(h.reports(1, throttleTask).Error, "scripted rate_limit_error); try again")
 	if s := h.reports(0, "--resume"); s.Markdown != throttlePlan || len(s.Assumptions) != 1 {
 		t.Errorf("it stands at %+v", s)
 	}

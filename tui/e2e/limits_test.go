@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"ultraplan/agent/agenttest"
 	"ultraplan/plan/repo/repotest"
@@ -48,6 +49,9 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 		rereads := useTool("Read", fields{"file_path": h.path("main.go")})
 		cutShort := useTool("write_plan", fields{"markdown": throttlePlan, "final": true})
 		cutShort.CutShort = true
+		if h.user.Name == "opencode" {
+			cutShort.Drip = 20 * time.Millisecond // no call is served, so the interrupt races the next request
+		}
 		invalid := useTool("submit_bundle", fields{"bundle": fields{}})
 		planning, executing := []string{"--fresh", "--quick", throttleTask}, []string{"execute", "--yes"}
 		for _, c := range []struct {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -118,8 +116,8 @@ func (s setup) build(t *testing.T, user agenttest.Setup, api *agenttest.API) *pr
 func (s setup) command(p *project, program string, args []string) *exec.Cmd {
 	if s.managed != nil {
 		bwrap, err := exec.LookPath("bwrap")
-		if err != nil && (os.Getenv("CI") == "" || runtime.GOOS != "linux") {
-			p.t.Skip(err)
+		if err != nil {
+			agenttest.Lacks(p.t, err)
 		}
 		args = append([]string{
 			"--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", filepath.Join(p.home, "managed"), "/etc/claude-code", program,
