@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +116,9 @@ func (s setup) build(t *testing.T, user agenttest.Setup, api *agenttest.API) *pr
 // command puts an organisation's files in their place by a mount that only the program sees.
 func (s setup) command(p *project, program string, args []string) *exec.Cmd {
 	if s.managed != nil {
+		if runtime.GOOS != "linux" {
+			p.t.Skip("only Linux has such mounts")
+		}
 		bwrap, err := exec.LookPath("bwrap")
 		if err != nil {
 			agenttest.Lacks(p.t, err)
