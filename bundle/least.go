@@ -21,7 +21,7 @@ type Planned struct {
 	Task, Markdown                            string
 	Changes                                   []plan.Change // with paths from the repository's root
 	Constraints, Assumptions, SuccessCriteria []string
-	// Sandbox is how a bundle starts out. It is not called for one that exists, and may be nil.
+	// Sandbox gives the row for a new or revised plan, unless it has been chosen. It may be nil.
 	Sandbox func() Sandbox
 }
 
@@ -30,44 +30,56 @@ type Planned struct {
 // user's toggles and edits stay. A bundle that this user's program did not make,
 // such as one that came with a clone, is only offered, switched off.
 func ForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (*Review, error) {
-	r := newReview(folder, trust)
-	r.assessor = newAssessor(in.Root)
-	_, err := r.reloadSources()
-	missing := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !missing {
+	r, next, changed, err := draftForPlan(folder, trust, in, p)
+	if err != nil {
 		return nil, err
 	}
-	needed, next := least(in, p), r.toggles
-	if r.own && r.Planned.PlanMarkdown == p.Markdown {
-		needed = needed.withToolsOf(r.Planned)
-	}
-	if r.own {
-		next.Draft = r.Draft.rebase(r.Planned, needed)
-		next.Draft.Runners = needed.Runners
-		next.Draft.Task, next.Draft.PlanMarkdown = p.Task, p.Markdown
-	} else {
-		next = toggles{Format: togglesFormat, Draft: needed.clone()}
-		next.Draft.Offer(r.Draft)
-		if p.Sandbox != nil {
-			next.Draft.Sandbox = p.Sandbox()
-		}
-	}
-	next.Planned = needed
-	if !r.own && !missing {
+	if !r.own && r.from.bundle != "" {
 		r.notice = "this bundle was not made by you, so its entries are switched off; the file is kept as bundle.old.json"
 		if err := r.keepCopy(File, r.from.bundle); err != nil {
 			return nil, err
 		}
 	}
-	// Only a plan that changed brings new offers: they would withdraw a confirmation.
-	if !r.own || !bytes.Equal(encode(next), encode(r.toggles)) {
-		next.Draft.Offer(Installed(in.Root))
+	if changed {
 		if err := r.publish(next); err != nil {
 			return nil, err
 		}
 	}
 	r.readSkills()
 	return r, nil
+}
+
+// draftForPlan reads the folder, and gives the toggles that the plan calls for. It writes nothing.
+func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (r *Review, next toggles, changed bool, err error) {
+	r = newReview(folder, trust)
+	r.assessor = newAssessor(in.Root)
+	if _, err := r.reloadSources(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, toggles{}, false, err
+	}
+	needed := least(in, p)
+	samePlan := r.own && r.Planned.PlanMarkdown == p.Markdown
+	if samePlan {
+		needed = needed.withToolsOf(r.Planned)
+	}
+	if r.own {
+		next = r.toggles
+		next.Draft = r.Draft.rebase(r.Planned, needed)
+		next.Draft.Runners = needed.Runners
+		next.Draft.Task, next.Draft.PlanMarkdown = p.Task, p.Markdown
+	} else {
+		next = toggles{Format: togglesFormat, Draft: needed.clone()}
+		next.Draft.Offer(r.Draft)
+	}
+	if p.Sandbox != nil && !next.Draft.Sandbox.Chosen && !samePlan {
+		next.Draft.Sandbox = p.Sandbox()
+	}
+	next.Planned = needed
+	// Only a plan that changed brings new offers: they would withdraw a confirmation.
+	changed = !r.own || !bytes.Equal(encode(next), encode(r.toggles))
+	if changed {
+		next.Draft.Offer(Installed(in.Root))
+	}
+	return r, next, changed, nil
 }
 
 func least(in *repo.Repo, p Planned) Bundle {

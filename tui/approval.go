@@ -15,8 +15,8 @@ import (
 
 // askApproval shows what the user must know, once the text on the screen has been checked.
 func (b *workbench) askApproval() tea.Cmd {
-	if b.now.Checked {
-		b.showApproval(b.now)
+	if b.now.Checked && b.grantsReady() {
+		b.showApproval(b.now, b.grants)
 		return nil
 	}
 	// The dialog opens at once, so that keys typed ahead reach it.
@@ -25,23 +25,30 @@ func (b *workbench) askApproval() tea.Cmd {
 		Title: "Approve the plan?", Body: "Its references are being checked…",
 		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
 	})
-	check := func() (workspace.Snapshot, error) { return b.workspace.Checked(b.ctx) }
+	var granted *grants
+	check := func() (workspace.Snapshot, error) {
+		now, err := b.workspace.Checked(b.ctx)
+		if err == nil {
+			granted = previewOf(b.workspace, now)
+		}
+		return now, err
+	}
 	return shell.Go(check, func(now workspace.Snapshot, err error) tea.Cmd {
 		if wanted := waiting.Dismiss() || typedYes; !wanted || !b.report(err) {
 			return nil
 		}
-		// A yes that came before the check waives nothing that the user has not seen.
+		// A yes that came before the check waives nothing, and grants nothing, that the user has not seen.
 		if terms := now.Terms(); typedYes && terms.Errors() == 0 && !terms.Uncleared {
 			b.approve(terms)
 		} else {
-			b.showApproval(now)
+			b.showApproval(now, granted)
 		}
 		return nil
 	})
 }
 
 // showApproval asks about the very text of a checked snapshot.
-func (b *workbench) showApproval(now workspace.Snapshot) {
+func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
 	terms, t := now.Terms(), b.area.Theme
 	page := page{theme: t, width: b.host.Width()}
 	page.checkResult(now)
@@ -49,6 +56,7 @@ func (b *workbench) showApproval(now workspace.Snapshot) {
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
+	page.grants(granted)
 	page.brief(now.State)
 	verb := "approve"
 	if terms.Errors() > 0 {
@@ -64,17 +72,23 @@ func (b *workbench) showApproval(now workspace.Snapshot) {
 		page.gap()
 		page.say(t.Muted, "An adversarial reviewer reads it next, since "+terms.ReviewReason+".")
 	}
+	actions, effect := b.approvalAnswers(now, granted, verb)
 	page.gap()
-	page.say(t.Muted, "Any later edit withdraws the approval. Nothing runs until you confirm the bundle.")
-	b.host.Confirm(fmt.Sprintf("Approve revision %d?", terms.Revision.Number), strings.Join(page.rows, "\n"), verb, func() tea.Cmd {
-		b.approve(terms)
-		return nil
+	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
+	b.host.Show(shell.Dialog{
+		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
+		Actions: append(actions, keys.No.Call(func() {}).Hidden()),
 	})
 }
 
 // approve waives what the dialog showed.
 func (b *workbench) approve(terms workspace.Terms) {
-	if b.report(b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared})) {
+	b.reportApproval(terms, b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared}))
+}
+
+func (b *workbench) reportApproval(terms workspace.Terms, err error) {
+	b.stayOnPlan = ""
+	if b.report(err) {
 		b.host.Say(fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
 	}
 }

@@ -37,6 +37,7 @@ func newExecutionTabs(b *workbench) *executionTabs {
 			_, err := b.app.options.Workspace.ProbeSandbox(ctx)
 			return err
 		},
+		Starts:     func() bool { return b.workspace.StartsWhenConfirmed() },
 		OnStanding: func() { b.report(b.workspace.NoteConfirmation()) },
 	})
 	return e

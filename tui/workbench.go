@@ -54,6 +54,9 @@ type workbench struct {
 	noticed int
 	seeking bool // earlier plans are yet to be looked for
 	halt    *planning.Halt
+
+	grants     *grants // of the text that waits for approval, or nil
+	stayOnPlan string  // the hash of a text that was approved with no wish to go on
 }
 
 func newWorkbench(a *App, opening workspace.Opening) *workbench {
@@ -188,7 +191,7 @@ func (b *workbench) Refresh() tea.Cmd {
 			b.host.Say("The approval is withdrawn.")
 		}
 		b.interview.refresh()
-		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.execution.refresh(), b.findRelated())
+		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.execution.refresh(), b.findRelated(), b.prepareGrants())
 		if notices := b.now.Notices[b.noticed:]; len(notices) > 0 {
 			b.noticed += len(notices)
 			b.host.Say(strings.Join(notices, ". "))
@@ -215,6 +218,8 @@ func (b *workbench) wanted() place {
 		return place{tab: state.Interview, occasion: len(now.Rounds) + 1}
 	case phase == state.Validate:
 		return place{tab: phase, onPlan: !now.ReviewWanted && !reviewed, occasion: len(now.Reviews)}
+	case b.staysOnPlan():
+		return b.visited
 	case phase == state.Bundle && reviewed && review.Verdict == state.Partial && b.visited.tab == state.Validate:
 		// What could not be verified is there to be read before going on.
 		return b.visited

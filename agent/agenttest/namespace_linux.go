@@ -50,5 +50,20 @@ func raiseLoopback() bool {
 		return true
 	}
 	lo.SetUint16(lo.Uint16() | unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, lo) == nil
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, lo) == nil && dropCapability()
+}
+
+// dropCapability starts this binary over without the capability that raised the loopback,
+// since bubblewrap refuses an ordinary user who has one. It returns only for root, or on failure.
+func dropCapability() bool {
+	if os.Getuid() == 0 {
+		return true
+	}
+	runtime.LockOSThread() // capabilities belong to a thread
+	defer runtime.UnlockOSThread()
+	self, err := os.Executable()
+	if err == nil && unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) == nil {
+		_ = syscall.Exec(self, os.Args, os.Environ()) // it returns only on failure
+	}
+	return false
 }

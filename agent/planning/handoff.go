@@ -30,14 +30,7 @@ func (e *Engine) Handoff() (Handoff, error) {
 	var h Handoff
 	e.waitOut(e.ctx, errSaving)
 	err := e.command(func() error {
-		s := e.state
-		h = Handoff{Task: s.Task, Plan: e.file.Text, PlanHash: s.Approval, Answers: transcript(s.Rounds), Assumptions: s.Assumptions(), Baseline: e.baseline}
-		if s.Brief != nil {
-			h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria
-		}
-		if approach, chosen := s.Decision().Approach(s.Chosen); chosen {
-			h.Decision = fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
-		}
+		h = handoffOf(e.state, e.file.Text)
 		return e.cleared()
 	})
 	if err != nil {
@@ -46,6 +39,24 @@ func (e *Engine) Handoff() (Handoff, error) {
 	report, err := e.inspect(e.ctx, h.Plan, check.Options{})
 	h.Changes, h.Baseline = report.Changes, report.Baseline
 	return h, err
+}
+
+// Handoff is what the snapshot's text, which must be Checked, would be handed over as once it is approved.
+func (s Snapshot) Handoff() Handoff {
+	h := handoffOf(s.State, s.Text)
+	h.Changes, h.Baseline = s.Report.Changes, s.Report.Baseline
+	return h
+}
+
+func handoffOf(s state.State, markdown string) Handoff {
+	h := Handoff{Task: s.Task, Plan: markdown, PlanHash: s.Approval, Answers: transcript(s.Rounds), Assumptions: s.Assumptions()}
+	if s.Brief != nil {
+		h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria
+	}
+	if approach, chosen := s.Decision().Approach(s.Chosen); chosen {
+		h.Decision = fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
+	}
+	return h
 }
 
 func (e *Engine) cleared() error {

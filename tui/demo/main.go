@@ -88,6 +88,9 @@ func (d demo) Run() int {
 	defer s.close()
 	api := agenttest.NewAPI(&s)
 	user := agenttest.Claude(&s, api)
+	if _, err := exec.LookPath("bwrap"); err == nil {
+		user.AddBubblewrap()
+	}
 	dir, args, err := d.sample(user)
 	if err != nil {
 		return fail(err)

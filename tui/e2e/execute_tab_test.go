@@ -40,7 +40,7 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	e.shows(e.api.WaitFor(t, "say it briefly").Body, "It is generated.", "(edited calc.go)")
 	term.Press("a")
 	term.WaitFor("Approve revision")
-	term.Press("y")
+	term.Press("6")
 	confirm()
 	term.WaitFor("x go on", "[x] 1. Add Sum", "[ ] 2. Name it")
 	term.Press("x")

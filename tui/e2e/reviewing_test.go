@@ -77,7 +77,7 @@ func TestReviewingFromCommentsToApprovalAndItsWithdrawal(t *testing.T) {
 	term.WaitFor("Changes since you last looked", "[-hello-]{+welcome+}")
 	term.Press("esc", "a")
 	term.WaitFor("Approve revision")
-	term.Press("y")
+	term.Press("a")
 	term.WaitFor("is approved")
 	if !isApproved(p) || p.read(ownPlanFile) != revised {
 		t.Fatalf("the revision is not what was approved:\n%s", p.read(ownPlanFile))

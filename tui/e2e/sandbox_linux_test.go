@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -145,4 +146,22 @@ func TestWithoutAScreenTheSandboxTakesTheFlagOrTheSetting(t *testing.T) {
 	sandboxed(true)
 	sandboxed(false, "--no-sandbox")
 	e.shows(e.ends(2, executeJob("--sandbox", "--no-sandbox")...).stderr, "contradict")
+}
+
+func TestTwoKeysLeadFromThePlanToAVerifiedChange(t *testing.T) {
+	e := newExecution(t)
+	e.user.AddBubblewrap()
+	e.write(".ultraplan/plan.md", sumPlan)
+	steps := e.sumSteps("+")
+	steps[1].Calls = slices.Insert(steps[1].Calls, 1, runs("git status && gofmt -w . && mkdir -p tmp && go test -run Sum . > tmp/log; rm -r tmp"))
+	e.api.Add(agenttest.Rule{Tool: "report_verdict", Calls: []agenttest.Call{{Name: "report_verdict", Input: `{"verdict": "PASS"}`}}})
+	e.api.Add(steps...)
+	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "--resume", "--agent", "claude")
+	term.WaitFor(askedForApproval)
+	term.Press("a")
+	term.WaitFor("Approve revision 1?", "in a sandbox", "only on a clean PASS", "y approve and start")
+	term.Press("y")
+	term.WaitFor("3 of 3 steps done; verified")
+	quitWorkbench(t, term)
+	e.shows(e.read(".ultraplan/report.md"), ", in the sandbox.", "## Refused calls\n\nNone.")
 }

@@ -143,10 +143,11 @@ func answerTheInterview(term *termtest.Terminal) {
 	sendAnswers(term)
 }
 
+// approveOnScreen approves, and goes to the Bundle tab without confirming.
 func approveOnScreen(term *termtest.Terminal) {
 	term.Press("a")
 	term.WaitFor("Approve revision")
-	term.Press("y")
+	term.Press("6")
 }
 
 // confirmAndStart goes from the Bundle tab to the first step.

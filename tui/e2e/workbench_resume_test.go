@@ -78,8 +78,6 @@ func TestWorkbenchLosesNothingToAKillInAnyPhase(t *testing.T) {
 	term = s.relaunch("")
 	term.WaitFor("1/4", "x goes on at step 2")
 	term.Press("x")
-	term.WaitFor("Allow this call?")
-	term.Press("y")
 	term.WaitFor("4 of 4 steps done; verified")
 	s.shows(s.read("api/limit.go"), "window of a minute")
 	if n := s.timesSent("Now do step 1"); n != 1 {

@@ -56,14 +56,17 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 
 	term.WaitFor("Changed since you approved", "PASS")
 	s.shows(s.run("status", "--json").stdout, `"approved": false`)
-	approveOnScreen(term)
 	s.wantUntouched()
-	confirmAndStart(term)
-	term.WaitFor("Allow this call?", "gofmt -l api")
+	stating := s.holdAt("Stating the limit")
+	term.Press("a")
+	term.WaitFor("Approve revision", "No sandbox", "api/limit.go", "go test …", "gofmt")
+	term.Press("y")
+	stating.await(term)
+	term.WaitFor("gofmt -l api")
 	if screen := term.Screen(); strings.Contains(screen, "the plan creates") {
 		t.Errorf("the plan is faulted for its own work:\n%s", screen)
 	}
-	term.Press("y")
+	stating.release()
 	term.WaitFor("4 of 4 steps done; verified")
 	quitWorkbench(t, term)
 	s.shows(s.read("api/limit.go"), "bucket of tokens")

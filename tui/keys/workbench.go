@@ -21,6 +21,14 @@ var (
 	Plans       = workbench.bind("plans", "List the earlier plans, or start another", "P")
 )
 
+var approving = newGroup(12, "In the approval dialog, where y also confirms the bundle and starts")
+
+// Keys of the approval dialog.
+var (
+	ApproveOnly     = approving.bind("approve only", "Approve, and stay on the plan", "a")
+	ApproveToBundle = approving.bind("bundle", "Approve, and open the Bundle tab", "6")
+)
+
 var launching = newGroup(11, "Choosing a plan")
 
 // Keys of the launch screen.

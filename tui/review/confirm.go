@@ -22,8 +22,11 @@ func (p *Pane) summarise() tea.Cmd {
 			lines[i] = p.area.Theme.Strong.Render(line)
 		}
 	}
-	still := p.guard()
-	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), "confirm", func() tea.Cmd {
+	still, verb := p.guard(), "confirm"
+	if p.Starts != nil && p.Starts() {
+		verb = "confirm and start"
+	}
+	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), verb, func() tea.Cmd {
 		if p.host.Fail(still()) {
 			return nil
 		}

@@ -26,6 +26,8 @@ type Options struct {
 	PlanIsExport bool
 	// Empty is shown while there is no review.
 	Empty string
+	// Starts reports whether the work starts as soon as the bundle is confirmed. It may be nil.
+	Starts func() bool
 	// ProbeSandbox says why no sandbox can start here. It may be nil.
 	ProbeSandbox func(context.Context) error
 

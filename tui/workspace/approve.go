@@ -65,12 +65,15 @@ func (r Refusal) Error() string {
 }
 
 // Approve approves the very text that the terms are of, if the plan still has it.
-func (w *Workspace) Approve(terms Terms, waiver Waiver) error {
+func (w *Workspace) Approve(terms Terms, waiver Waiver) error { return w.approve(terms, waiver, nil) }
+
+func (w *Workspace) approve(terms Terms, waiver Waiver, given *consent) error {
 	switch {
 	case terms.Errors() > 0 && !waiver.Errors:
 		return Refusal{Errors: terms.Errors()}
 	case terms.rejected && !waiver.Review:
 		return Refusal{}
 	}
+	w.consent.Store(given)
 	return w.Engine.Approve(terms.Revision.Hash, waiver.Review)
 }

@@ -40,16 +40,17 @@ func (w *Workspace) currentBundle() (*openBundle, error) {
 		if err != nil {
 			return nil, err
 		}
-		review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, bundle.Planned{
-			Task: approved.Task, Markdown: approved.Plan, Changes: approved.Changes,
-			Constraints: approved.Constraints, Assumptions: approved.Assumptions, SuccessCriteria: approved.SuccessCriteria,
-			Sandbox: w.firstSandbox,
-		})
+		review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, planned(approved, w.firstSandbox))
 		if err != nil {
 			return nil, err
 		}
 		opened = &openBundle{Review: review, approved: approved}
 		w.bundle.Store(opened)
+	}
+	if !opened.Confirmed() {
+		if err := w.confirmAsShown(opened.Review); err != nil {
+			return nil, err
+		}
 	}
 	return opened, w.NoteConfirmation()
 }

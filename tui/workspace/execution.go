@@ -32,7 +32,7 @@ func (w *Workspace) Execution() (*execute.Run, error) {
 		return nil, execute.ErrBundleChanged
 	}
 	if run := w.run; run != nil && run.bundle == opened && run.confirmation == confirmation && !run.Snapshot().Replanning {
-		return run.Run, nil
+		return run.Run, w.startAsAgreed(run.Run)
 	}
 	w.closeRun()
 	job, err := w.job(opened)
@@ -44,7 +44,7 @@ func (w *Workspace) Execution() (*execute.Run, error) {
 		return nil, err
 	}
 	w.run = &openRun{Run: run, bundle: opened, confirmation: confirmation}
-	return run, nil
+	return run, w.startAsAgreed(run)
 }
 
 func (w *Workspace) closeRun() {

@@ -68,7 +68,8 @@ type Workspace struct {
 	cancel  context.CancelFunc
 	closing sync.Once
 
-	bundle atomic.Pointer[openBundle]
+	bundle  atomic.Pointer[openBundle]
+	consent atomic.Pointer[consent]
 
 	mu  sync.Mutex // held while a bundle or a run is opened or closed, which is slow
 	run *openRun

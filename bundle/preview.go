@@ -1,0 +1,78 @@
+package bundle
+
+import (
+	"slices"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/permit"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/repo"
+)
+
+// Preview is what the bundle of a plan would grant, in few words. Its strings are unsafe to print.
+type Preview struct {
+	Hash    string // as Review.Hash will give it
+	Sandbox Sandbox
+	// Edits, Commands and Others are what the allow rules are about, but for reading the repository.
+	Edits, Commands, Others []string
+	Always                  []string // the rules that are allowed for good in the repository
+	Ask, Deny               []string
+	Caveats                 []string // of the executing agent
+	Risks                   []Risk
+	Servers, Skills         []string
+}
+
+// NeedsOwnConfirmation reports whether it is more than a yes to the plan should confirm.
+func (p Preview) NeedsOwnConfirmation() bool { return len(p.Risks)+len(p.Servers)+len(p.Skills) > 0 }
+
+// PreviewForPlan says what ForPlan would make, and writes nothing. The executor may be nil.
+func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned, executor agent.Agent) (Preview, error) {
+	r, next, _, err := draftForPlan(folder, trust, in, p)
+	if err != nil {
+		return Preview{}, err
+	}
+	r.toggles = next
+	rules := r.Draft.enabledRules()
+	preview := Preview{
+		Hash: r.hash(), Sandbox: r.Draft.Sandbox, Risks: r.risks(), Always: r.Allowed().Rules(), Ask: rules.Ask, Deny: rules.Deny,
+	}
+	for _, rule := range rules.Allow {
+		preview.addRule(in.Root, rule)
+	}
+	for _, tool := range r.Draft.Tools {
+		if tool.Enabled && tool.Kind == MCP {
+			preview.Servers = append(preview.Servers, tool.Name)
+		}
+	}
+	for _, skill := range r.Draft.Skills {
+		if skill.Enabled {
+			preview.Skills = append(preview.Skills, skill.Name)
+		}
+	}
+	if executor != nil {
+		preview.Caveats = agent.Caveats(executor, rules)
+	}
+	return preview, nil
+}
+
+func (p *Preview) addRule(root, written string) {
+	rule, _ := permit.ParseRule(written) // one that cannot be read has no tool, and is a risk
+	path, inRoot := strings.CutPrefix(unescape.Replace(rule.Spec), "/"+root+"/")
+	prefix, open := strings.CutSuffix(rule.Spec, ":*")
+	switch {
+	case written == permit.ReadRule(root):
+	case rule.Tool == "Edit" && inRoot:
+		p.Edits = append(p.Edits, path)
+	case rule.Tool == "Bash" && open:
+		// It covers the exact commands that start with it.
+		p.Commands = slices.DeleteFunc(p.Commands, func(exact string) bool { return strings.HasPrefix(exact+" ", prefix+" ") })
+		p.Commands = append(p.Commands, prefix+" …")
+	case rule.Tool == "Bash" && rule.Spec != "":
+		p.Commands = append(p.Commands, rule.Spec)
+	case rule.Tool == "Format":
+		p.Commands = append(p.Commands, rule.Spec)
+	default:
+		p.Others = append(p.Others, written)
+	}
+}

@@ -1,0 +1,122 @@
+package tui
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
+)
+
+// This file has the part of the approval dialog about the bundle, and the dialog's answers.
+
+// grants is what the bundle of one text would grant.
+type grants struct {
+	plan    string // the text's hash
+	ready   bool
+	preview bundle.Preview
+	err     error
+}
+
+func previewOf(w *workspace.Workspace, now workspace.Snapshot) *grants {
+	preview, err := w.Preview(now)
+	return &grants{plan: now.Current().Hash, ready: true, preview: preview, err: err}
+}
+
+// prepareGrants works the preview out while the user reads the plan, so that the dialog opens whole.
+func (b *workbench) prepareGrants() tea.Cmd {
+	now := b.now
+	if now.Watching || !now.Checked || now.Unapprovable() != nil {
+		b.grants = nil
+		return nil
+	}
+	if b.grants != nil && b.grants.plan == now.Current().Hash {
+		return nil
+	}
+	pending := &grants{plan: now.Current().Hash}
+	b.grants = pending
+	var made *grants
+	return shell.Do(func() { made = previewOf(b.workspace, now) }, func() tea.Cmd {
+		*pending = *made
+		return nil
+	})
+}
+
+// grantsReady reports whether the preview is that of the text on the screen.
+func (b *workbench) grantsReady() bool {
+	return b.grants != nil && b.grants.ready && b.grants.plan == b.now.Current().Hash
+}
+
+// grants sums up a bundle. Nothing that it allows is left out, but for what the sandbox makes needless.
+func (p *page) grants(g *grants) {
+	t, preview := p.theme, g.preview
+	p.gap()
+	if g.err != nil {
+		p.item(t.Bad.Render("✗ "), plain, "The bundle cannot be made: "+g.err.Error())
+		return
+	}
+	row := func(label string, values ...string) {
+		if len(values) > 0 {
+			p.add(widget.Hang(t.Muted.Render(widget.Fit(label, 9)), text.Line(strings.Join(values, ", ")), p.width)...)
+		}
+	}
+	if preview.Sandbox.On {
+		row("Grants", "any command or edit in the work tree, in a sandbox: no network, no home, no secret files, .git read-only")
+	} else {
+		row("Grants", "what is listed, and asks for the rest. No sandbox: these commands and the verification can do whatever their code does")
+		row("Edits", preview.Edits...)
+		row("Commands", preview.Commands...)
+	}
+	row("Allows", preview.Others...)
+	row("Always", preview.Always...)
+	row("Asks", preview.Ask...)
+	row("Denies", preview.Deny...)
+	row("Servers", preview.Servers...)
+	row("Skills", preview.Skills...)
+	for _, caveat := range preview.Caveats {
+		row("Caveat", caveat)
+	}
+	for _, risk := range preview.Risks {
+		p.item(t.Warn.Render("! "), plain, risk.String())
+	}
+}
+
+// approvalAnswers are the dialog's ways to approve, with a sentence on what a yes does. Where no
+// yes can lead to a start, it only approves. verb names the approval with what it waives.
+func (b *workbench) approvalAnswers(now workspace.Snapshot, g *grants, verb string) (actions []keys.Action, effect string) {
+	terms := now.Terms()
+	only := func() {
+		b.approve(terms)
+		b.stayOnPlan = terms.Revision.Hash
+	}
+	toBundle := keys.ApproveToBundle.Call(func() { b.approve(terms) })
+	if terms.Uncleared || !now.CanStart() || g.err != nil {
+		yes := keys.Yes.Call(func() { b.approve(terms) }).As(verb)
+		return []keys.Action{yes, keys.ApproveOnly.Call(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
+	}
+	yes := keys.Yes.Call(func() {
+		b.reportApproval(terms, b.workspace.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview))
+	})
+	switch {
+	case g.preview.NeedsOwnConfirmation():
+		yes, effect = yes.As(verb), "With a risk, a server or a skill, the bundle gets a confirmation of its own next."
+	case now.AgentName == "":
+		yes, effect = yes.As(verb+" and confirm"), "With no agent, you do the steps and the program verifies."
+	case terms.ReviewReason != "":
+		yes, effect = yes.As(verb+" and start"), "The work starts only on a clean PASS."
+	default:
+		yes = yes.As(verb + " and start")
+	}
+	return []keys.Action{yes, keys.ApproveOnly.Call(only), toBundle}, effect
+}
+
+// staysOnPlan reports whether the user has approved this text without wanting to go on.
+func (b *workbench) staysOnPlan() bool {
+	return b.now.Phase() == state.Bundle && b.stayOnPlan == b.now.Approval
+}

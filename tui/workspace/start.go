@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"ultraplan/agent/planning"
+	"ultraplan/bundle"
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/state"
+)
+
+// This file carries one yes from the approval through the confirmation to the first step.
+
+// consent is a yes to a plan and to what was shown of its bundle. It lasts only as long as the process.
+type consent struct {
+	plan    string // its hash
+	reviews int    // how many there had been
+	preview bundle.Preview
+}
+
+func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
+	return bundle.Planned{
+		Task: h.Task, Markdown: h.Plan, Changes: h.Changes, Sandbox: sandbox,
+		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
+	}
+}
+
+// Preview says what the bundle of a checked snapshot's text would grant. It is slow, and writes nothing in the repository.
+func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
+	o := w.options
+	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), w.firstSandbox), o.Agent)
+	preview.Sandbox = o.Sandbox.over(preview.Sandbox)
+	return preview, err
+}
+
+// CanStart reports whether the reviews so far let a yes go on to the first step.
+func (s Snapshot) CanStart() bool { return passedCleanly(s.State) }
+
+// passedCleanly reports whether the plan as it stands has had no review, or a PASS with no remark.
+func passedCleanly(s state.State) bool {
+	review, reviewed := s.Review()
+	return !reviewed || review.Verdict == state.Pass && len(review.Issues)+len(review.Unverified) == 0
+}
+
+// ApproveAndStart is Approve, and a yes to the preview too. Once any review that is due has passed
+// cleanly, Bundle confirms the bundle if it is still the preview's and needs no confirmation
+// of its own, and Execution starts the run.
+func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
+	return w.approve(terms, waiver, &consent{plan: terms.Revision.Hash, reviews: len(w.journal.State().Reviews), preview: preview})
+}
+
+// StartsWhenConfirmed reports whether the run starts by itself once the bundle is confirmed.
+func (w *Workspace) StartsWhenConfirmed() bool {
+	return w.standingConsent() != nil && w.options.Agent != nil
+}
+
+func (w *Workspace) standingConsent() *consent {
+	given, now := w.consent.Load(), w.journal.State()
+	if given == nil || !now.Cleared() || now.Approval != given.plan || now.Overruled {
+		return nil
+	}
+	if len(now.Reviews) > given.reviews+1 || !passedCleanly(now) {
+		return nil
+	}
+	return given
+}
+
+// confirmAsShown confirms a bundle to which the user has said yes in the approval dialog.
+func (w *Workspace) confirmAsShown(review *bundle.Review) error {
+	given := w.standingConsent()
+	if given == nil || given.preview.NeedsOwnConfirmation() || review.Hash() != given.preview.Hash || len(review.Risks()) > 0 {
+		return nil
+	}
+	return review.Confirm()
+}
+
+// startAsAgreed uses the consent up.
+func (w *Workspace) startAsAgreed(run *execute.Run) error {
+	given := w.standingConsent()
+	w.consent.Store(nil)
+	if now := run.Snapshot(); given == nil || run.Job().Agent == nil || now.Busy() || now.Stage == execute.Finished {
+		return nil
+	}
+	return run.Start(false)
+}
