@@ -18,7 +18,7 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	files, err := r.gitFiles(ctx)
 	// A root that the repository around it ignores has files all the same.
 	if err != nil || len(files) == 0 && r.prefix != "" {
-		files, err = walk(ctx, r.Root)
+		files, _, err = walk(ctx, r.Root)
 	}
 	if err != nil {
 		return nil, err
