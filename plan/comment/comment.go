@@ -40,10 +40,15 @@ func New(text string, revision, start, end int) Comment {
 	end = min(end, len(lines))
 	start = max(min(start, end), 1)
 	return Comment{
-		ID: strings.ToLower(rand.Text()[:10]), Revision: revision,
+		ID: newID(), Revision: revision,
 		Start: start, End: max(start, end), Quote: strings.Join(lines[start-1:end], "\n"),
 	}
 }
+
+// OnFile starts a comment on a whole file, or with "" on the whole change. It has no lines.
+func OnFile(path string) Comment { return Comment{ID: newID(), Path: path} }
+
+func newID() string { return strings.ToLower(rand.Text()[:10]) }
 
 // Unsent returns the comments that the next batch holds.
 func Unsent(comments []Comment) []Comment {
@@ -74,8 +79,11 @@ func Batch(name string, comments []Placed) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Comments on %s\n", name)
 	for _, c := range comments {
-		fmt.Fprintf(&out, "\n## %s%s\n\n", c.Lines(), fates[c.Fate])
-		quote := strings.Split(c.Quote, "\n")
+		fmt.Fprintf(&out, "\n## %s%s\n\n", c.Lines(), c.note())
+		quote := strings.Split(strings.ReplaceAll(c.Quote, "\r", ""), "\n")
+		if c.Start == 0 {
+			quote = nil
+		}
 		if len(quote) > maxQuote {
 			quote = slices.Concat(quote[:maxQuote-2], []string{"[...]"}, quote[len(quote)-1:])
 		}
@@ -89,6 +97,13 @@ func Batch(name string, comments []Placed) string {
 
 // edgeSpace leaves the indentation of a body's first line, which may be code.
 var edgeSpace = text.NewPattern(`^\s*\n|\s+$`)
+
+func (p Placed) note() string {
+	if p.Deleted {
+		return " (as they were before the change, which deleted them)"
+	}
+	return fates[p.Fate]
+}
 
 var fates = map[Fate]string{
 	Changed: " (changed since the comment; quoted as it was)",

@@ -30,6 +30,9 @@ type Placed struct {
 
 // Lines names the place: "Line 4" or "Lines 4-6".
 func (p Placed) Lines() string {
+	if p.Start == 0 && p.First == 0 {
+		return "The whole file"
+	}
 	if p.First == p.Last {
 		return fmt.Sprintf("Line %d", p.First)
 	}

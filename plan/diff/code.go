@@ -100,7 +100,9 @@ func Merge(base, ours, theirs string) (merged string, clean bool) {
 	var changes []change
 	for side, changed := range sides {
 		for _, hunk := range Code(lines, changed) {
-			changes = append(changes, change{hunk, side})
+			for _, part := range lineByLine(hunk) {
+				changes = append(changes, change{part, side})
+			}
 		}
 	}
 	slices.SortStableFunc(changes, func(a, b change) int {
@@ -130,6 +132,19 @@ func Merge(base, ours, theirs string) (merged string, clean bool) {
 		}
 	}
 	return strings.Join(out, ""), clean
+}
+
+// lineByLine splits a hunk that rewrites each of its lines, so that a line which both
+// sides changed alike does not collide through its neighbour.
+func lineByLine(h Hunk) []Hunk {
+	if h.Old.Len() != h.New.Len() {
+		return []Hunk{h}
+	}
+	parts := make([]Hunk, h.Old.Len())
+	for i := range parts {
+		parts[i] = Hunk{Span{h.Old.Start + i, h.Old.Start + i + 1}, Span{h.New.Start + i, h.New.Start + i + 1}}
+	}
+	return parts
 }
 
 // change is a hunk of one side of a merge.
@@ -177,10 +192,10 @@ func Groups(hunks []Hunk, context int) (groups [][]Hunk) {
 // with only spaces between them are one change.
 func Changed(before, after string) (hunks []Hunk) {
 	old, now := Words(before), Words(after)
-	offset := func(words []string, at int) int { return len(strings.Join(words[:at], "")) }
+	oldAt, nowAt := offsets(old), offsets(now)
 	for _, h := range Compare(old, now) {
-		h.Old = Span{offset(old, h.Old.Start), offset(old, h.Old.End)}
-		h.New = Span{offset(now, h.New.Start), offset(now, h.New.End)}
+		h.Old = Span{oldAt[h.Old.Start], oldAt[h.Old.End]}
+		h.New = Span{nowAt[h.New.Start], nowAt[h.New.End]}
 		if n := len(hunks); n > 0 && strings.TrimSpace(after[hunks[n-1].New.End:h.New.Start]) == "" {
 			hunks[n-1].Old.End, hunks[n-1].New.End = h.Old.End, h.New.End
 		} else {
@@ -188,4 +203,13 @@ func Changed(before, after string) (hunks []Hunk) {
 		}
 	}
 	return hunks
+}
+
+// offsets gives the byte at which each word starts, and then the end.
+func offsets(words []string) []int {
+	at := make([]int, len(words)+1)
+	for i, word := range words {
+		at[i+1] = at[i] + len(word)
+	}
+	return at
 }

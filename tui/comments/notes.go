@@ -1,6 +1,7 @@
 package comments
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -30,7 +31,9 @@ func (e *Editor) Notes(t theme.Theme, comments []comment.Placed, receiver bool, 
 
 func label(c comment.Placed, receiver bool) string {
 	label := c.Lines()
-	if c.Path != "" {
+	if c.Start == 0 {
+		label = cmp.Or(c.Path, "The whole change")
+	} else if c.Path != "" {
 		label = fmt.Sprintf("%s:%d", c.Path, c.First)
 	}
 	c.Last = c.First // the label has named the lines already
@@ -46,6 +49,9 @@ func stateOf(c comment.Placed, receiver bool) string {
 	if c.Author != "" {
 		words = append(words, "from the "+c.Author)
 	}
+	if c.First == 0 && c.Path != "" {
+		words = append(words, "on "+c.Path)
+	}
 	if c.First != c.Last {
 		words = append(words, strings.ToLower(c.Lines()))
 	}
@@ -60,7 +66,7 @@ func stateOf(c comment.Placed, receiver bool) string {
 		words = append(words, "its lines changed")
 	case c.Fate == comment.Removed:
 		words = append(words, "its lines were removed")
-	case c.Sent:
+	case c.Sent && c.Start > 0 && !c.Deleted:
 		words = append(words, "its lines are unchanged")
 	}
 	return strings.Join(words, " · ")

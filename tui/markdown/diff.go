@@ -112,27 +112,16 @@ func (d *differ) changed(hunk diff.Hunk) {
 
 // words marks changes as git does, so that they show without colour.
 func words(before, after string) (runs []run) {
-	old, now := diff.Words(before), diff.Words(after)
-	join := func(words []string, s diff.Span) string { return strings.Join(words[s.Start:s.End], "") }
-	var hunks []diff.Hunk
-	for _, h := range diff.Compare(old, now) {
-		// Changed words with only a space between them read better as one change.
-		if n := len(hunks); n > 0 && strings.TrimSpace(join(now, diff.Span{Start: hunks[n-1].New.End, End: h.New.Start})) == "" {
-			hunks[n-1].Old.End, hunks[n-1].New.End = h.Old.End, h.New.End
-		} else {
-			hunks = append(hunks, h)
-		}
-	}
 	done := 0
-	for _, h := range hunks {
-		runs = append(runs, run{join(now, diff.Span{Start: done, End: h.New.Start}), normal})
+	for _, h := range diff.Changed(before, after) {
+		runs = append(runs, run{after[done:h.New.Start], normal})
 		if h.Old.Len() > 0 {
-			runs = append(runs, run{"[-" + join(old, h.Old) + "-]", removed})
+			runs = append(runs, run{"[-" + before[h.Old.Start:h.Old.End] + "-]", removed})
 		}
 		if h.New.Len() > 0 {
-			runs = append(runs, run{"{+" + join(now, h.New) + "+}", added})
+			runs = append(runs, run{"{+" + after[h.New.Start:h.New.End] + "+}", added})
 		}
 		done = h.New.End
 	}
-	return append(runs, run{strings.Join(now[done:], ""), normal})
+	return append(runs, run{after[done:], normal})
 }

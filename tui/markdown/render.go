@@ -32,15 +32,17 @@ type palette struct {
 
 // NewRenderer returns a renderer that has styled nothing yet.
 func NewRenderer(t theme.Theme) *Renderer {
-	open := func(style lipgloss.Style) string {
-		sequence, _, _ := strings.Cut(style.Render("x"), "x")
-		return sequence
-	}
 	return &Renderer{recent: map[unit][]styled{}, palette: palette{
 		theme:  t,
 		roles:  map[role]string{muted: open(t.Muted), added: open(t.Added), removed: open(t.Removed)},
 		border: open(t.Border), keyword: open(t.Accent.UnsetBold()), number: open(t.Warn), name: open(t.Code),
 	}}
+}
+
+// open is the sequence that starts a style.
+func open(style lipgloss.Style) string {
+	sequence, _, _ := strings.Cut(style.Render("x"), "x")
+	return sequence
 }
 
 // Styled reports whether Style has nothing to do for these items.

@@ -99,13 +99,7 @@ func (p *Pane) copySelection() tea.Cmd {
 	first, last := front.lines()
 	lines = lines[min(first-1, len(lines)):min(last, len(lines))]
 	front.Selecting = false
-	return p.copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
-}
-
-// copy cannot know whether the clipboard took the text.
-func (p *Pane) copy(source, what string) tea.Cmd {
-	p.host.Say("sent " + what + " to your terminal's clipboard")
-	return shell.Copy(text.Safe(source))
+	return p.host.Copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
 }
 
 // pick runs an action on the only choice, or on the one that the user takes from a menu.

@@ -63,7 +63,7 @@ func (p *Pane) copyComments() tea.Cmd {
 	content, options := p.content, p.options
 	work := func() (string, error) { return content.batch(options.Path, options.Backend.ReadRevision), nil }
 	return shell.Go(work, func(batch string, _ error) tea.Cmd {
-		return p.copy(batch, text.Count(len(comment.Unsent(content.Comments)), "comment"))
+		return p.host.Copy(batch, text.Count(len(comment.Unsent(content.Comments)), "comment"))
 	})
 }
 

@@ -3,6 +3,7 @@ package shell
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
@@ -26,6 +27,12 @@ func (h *Host) Fail(err error) bool {
 		h.message, h.failed = err.Error(), true
 	}
 	return err != nil
+}
+
+// Copy copies a text and says so. It cannot know whether the clipboard took it.
+func (h *Host) Copy(source, what string) tea.Cmd {
+	h.Say("sent " + what + " to your terminal's clipboard")
+	return Copy(text.Safe(source))
 }
 
 // Show opens a dialog, in place of any that is open.

@@ -22,6 +22,9 @@ type Theme struct {
 	Selected lipgloss.Style // the row under the cursor, or a match
 	Added    lipgloss.Style
 	Removed  lipgloss.Style
+
+	// Backgrounds of the lines of a diff, and of the words in them that changed.
+	AddedLine, RemovedLine, AddedWord, RemovedWord lipgloss.Style
 }
 
 // New is the theme for a dark or a light background.
@@ -29,6 +32,9 @@ func New(dark bool) Theme {
 	pick := lipgloss.LightDark(dark)
 	ink := func(onLight, onDark string) lipgloss.Style {
 		return lipgloss.NewStyle().Foreground(pick(lipgloss.Color(onLight), lipgloss.Color(onDark)))
+	}
+	paper := func(onLight, onDark string) lipgloss.Style {
+		return lipgloss.NewStyle().Background(pick(lipgloss.Color(onLight), lipgloss.Color(onDark)))
 	}
 	good, bad := ink("28", "78"), ink("160", "203")
 	return Theme{
@@ -44,6 +50,9 @@ func New(dark bool) Theme {
 		Selected: lipgloss.NewStyle().Bold(true).Background(pick(lipgloss.Color("253"), lipgloss.Color("237"))),
 		Added:    good,
 		Removed:  bad,
+
+		AddedLine: paper("194", "22"), AddedWord: paper("120", "28").Inherit(ink("16", "231")).Bold(true),
+		RemovedLine: paper("224", "52"), RemovedWord: paper("217", "124").Inherit(ink("16", "231")).Bold(true),
 	}
 }
 
@@ -55,6 +64,7 @@ func Colourless() Theme {
 		Strong: none.Bold(true), Muted: none.Faint(true), Accent: none.Bold(true), Code: none,
 		Good: none, Warn: none.Bold(true), Bad: none.Bold(true), Border: none.Faint(true),
 		Selected: none.Reverse(true), Added: none, Removed: none,
+		AddedWord: none.Bold(true).Underline(true), RemovedWord: none.Bold(true).Underline(true),
 	}
 }
 

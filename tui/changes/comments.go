@@ -1,0 +1,119 @@
+package changes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/checkpoint"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/text"
+	"ultraplan/tui/comments"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+func (p *Pane) commentActions() []keys.Action {
+	page := comments.Page{
+		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, GoTo: p.goToComment,
+		Send: p.sendComments, Copy: p.copyComments, Receiver: true,
+		NoWriting: p.content.ReadOnly, NoSending: cmp.Or(p.content.ReadOnly, p.content.NoSending),
+	}
+	if p.page == nil {
+		page.NoWriting = noFile
+	}
+	if p.sending {
+		page.NoSending = "the comments are being sent"
+	}
+	return p.comments.Actions(page)
+}
+
+func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.loaded.located) }
+
+// commentsOn are a file's comments. One on a file that is not among the changes,
+// such as a reviewer's on what is missing, is shown with the first.
+func (p *Pane) commentsOn(file execute.ChangedFile) (own []comment.Placed) {
+	for _, c := range p.placedComments() {
+		_, listed := p.loaded.byPath[c.Path]
+		if c.Path == file.Path || c.Path == file.OldPath && !listed {
+			own = append(own, c)
+		} else if !listed && !c.Sent && file.Path == p.loaded.Files[0].Path {
+			c.First, c.Last = 0, 0
+			own = append(own, c)
+		}
+	}
+	return own
+}
+
+// commentsHere are those on the selection, or all of a file that shows no lines.
+func (p *Pane) commentsHere() []comment.Placed {
+	if p.page.count() == 0 {
+		return p.page.comments
+	}
+	from, to := p.pager.Selection()
+	return slices.DeleteFunc(slices.Clone(p.page.comments), func(c comment.Placed) bool {
+		return p.page.under(c) < from || p.page.at(sideOf(c.Comment), c.First-1) > to
+	})
+}
+
+func (p *Pane) startComment() {
+	pg := p.page
+	for _, c := range p.commentsHere() {
+		if !c.Sent && c.Author == "" && !p.pager.Selecting && c.First == c.Last {
+			p.comments.Compose(c)
+			return
+		}
+	}
+	c := comment.OnFile(pg.Path)
+	if pg.count() > 0 {
+		side, first, last := pg.selected(p.pager.Selection())
+		c = comment.New(strings.Join(pg.sides[side].lines, ""), 0, first, last)
+		c.Deleted, c.Content = side == before, [2]checkpoint.Version{pg.Old, pg.New}[side].ID.String()
+	}
+	c.Path = pg.Path
+	p.pager.Selecting = false
+	p.comments.Compose(comment.Placed{Comment: c, First: c.Start, Last: c.End})
+}
+
+func (p *Pane) goToComment(c comment.Placed) {
+	at := p.indexOf(c.Path)
+	if at < 0 && c.Sent {
+		p.host.Say(text.Line(c.Path) + " is not among these changes")
+		return
+	}
+	p.openFile(max(at, 0))
+	if at < 0 {
+		p.pager.Rewind()
+	} else if p.page.count() > 0 {
+		p.pager.Jump(p.page.under(c))
+	}
+}
+
+func (p *Pane) unsentCount() string {
+	return text.Count(len(comment.Unsent(p.content.Comments)), "comment")
+}
+
+func (p *Pane) copyComments() tea.Cmd {
+	count := p.unsentCount()
+	return shell.Go(p.options.Backend.CommentBatch, func(batch string, err error) tea.Cmd {
+		if p.host.Fail(err) {
+			return nil
+		}
+		return p.host.Copy(batch, count)
+	})
+}
+
+func (p *Pane) sendComments() tea.Cmd {
+	count, backend := p.unsentCount(), p.options.Backend
+	p.sending = true
+	return shell.Go(func() (string, error) { return count, backend.SendComments() }, func(count string, err error) tea.Cmd {
+		p.sending = false
+		if !p.host.Fail(err) {
+			p.host.Say("sent " + count + " to the agent")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,305 @@
+// Package changes is the pane in which the code's changes are read and commented on.
+//
+// Content comes in through SetContent. A command loads the files and highlights the
+// part on the screen; until that is back, the keys work on what was there before.
+// Only the rows on the screen are ever drawn, so a key costs the same in any diff.
+package changes
+
+import (
+	"reflect"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/comment"
+	"ultraplan/tui/comments"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/markdown"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Backend is all that the pane reads and changes. After a change, the pane's owner
+// calls SetContent. The first four methods are called from commands.
+type Backend interface {
+	Changes(scope execute.Scope) (execute.Changes, error)
+	// LocateComments places comments in the files as these changes have them.
+	LocateComments(all []comment.Comment, in execute.Changes) []comment.Placed
+	// CommentBatch gives the unsent comments as markdown, and SendComments sends them.
+	CommentBatch() (string, error)
+	SendComments() error
+
+	comments.Store
+	// MarkSeen notes the content of a file that the user has seen. "" takes the mark away.
+	MarkSeen(path, content string) error
+}
+
+// Options say through what a pane acts.
+type Options struct {
+	Root    string // of the tree, for the editor
+	Backend Backend
+	// Actions, which may be nil, are the owner's keys, given the file on the screen or nil.
+	Actions func(file *execute.ChangedFile) []keys.Action
+}
+
+// Step is a part of the work that can be shown alone.
+type Step struct {
+	Number      int
+	Name, Title string
+}
+
+// Content is what the pane knows besides the files. It only reads its slices and maps.
+type Content struct {
+	// Edition changes whenever the files may have.
+	Edition int
+	Steps   []Step
+	// FollowUps counts the messages and batches sent. At each new one the pane turns
+	// to what has changed since.
+	FollowUps int
+	Comments  []comment.Comment
+	Seen      map[string]string // by path, the content that was marked
+
+	Headline  string // how the work stands
+	Status    shell.Status
+	ReadOnly  string // why nothing may be changed now, if so
+	NoSending string // why comments cannot be sent now, if so
+}
+
+// Pane shows the changes, one file at a time.
+type Pane struct {
+	host     *shell.Host
+	options  Options
+	area     shell.Area
+	renderer *markdown.Renderer
+
+	content Content
+	given   bool
+	wanted  execute.Scope
+	loaded  loaded
+	list    widget.Cursor // its Index is the file on the screen
+	page    *page         // nil if there is no file
+	pager   widget.Pager
+
+	loading, due, filesDue bool // a load is under way; another follows it; that one reads the files anew
+	styling, sending       bool
+	whole, otherColumns    bool // the whole file; not the columns that the width suggests
+
+	comments comments.Editor
+	search   widget.Search
+}
+
+// loaded is the result of one load.
+type loaded struct {
+	execute.Changes
+	scope          execute.Scope
+	located        []comment.Placed
+	byPath         map[string]int
+	added, removed int
+	unplanned      int
+	problem        error
+	done           bool
+}
+
+var _ shell.Pane = (*Pane)(nil)
+
+// New returns a pane that is empty until SetContent.
+func New(host *shell.Host, options Options) *Pane {
+	p := &Pane{host: host, options: options}
+	p.area = shell.Area{Theme: theme.New(true), Width: 76, Height: 18}
+	p.renderer = markdown.NewRenderer(p.area.Theme)
+	p.pager = widget.Pager{Count: func() int { return p.page.count() }, Rows: p.itemRows, Height: p.bodyHeight}
+	p.comments = comments.Editor{
+		Host: host, Store: options.Backend, List: &p.content.Comments, Settle: p.settle,
+		Changed: func() tea.Cmd { p.placeComments(); return nil },
+	}
+	p.search = widget.Search{
+		In: func() *widget.Pager { return &p.pager }, Say: host.Say,
+		Holds: func(item int, query string) bool { return p.page.holds(item, query) },
+	}
+	return p
+}
+
+// SetContent hands the pane how things stand. It costs little if nothing changed.
+// The file, the cursor and a half-typed comment stay.
+func (p *Pane) SetContent(content Content) tea.Cmd {
+	old, given := p.content, p.given
+	p.content, p.given = content, true
+	switch {
+	case given && content.FollowUps > old.FollowUps:
+		return p.Show(execute.Scope{Since: true})
+	case !given || content.Edition != old.Edition:
+		return p.Reload()
+	case !reflect.DeepEqual(content.Comments, old.Comments):
+		return p.load()
+	}
+	return nil
+}
+
+// Reload reads the files anew, as after an edit by hand.
+func (p *Pane) Reload() tea.Cmd {
+	p.filesDue = true
+	return p.load()
+}
+
+// Show turns to a scope.
+func (p *Pane) Show(scope execute.Scope) tea.Cmd {
+	p.wanted = scope
+	return p.Reload()
+}
+
+// load runs one load at a time.
+func (p *Pane) load() tea.Cmd {
+	if p.loading {
+		p.due = true
+		return nil
+	}
+	next, filesDue := p.loaded, p.filesDue
+	p.loading, p.due, p.filesDue = true, false, false
+	backend, scope, all := p.options.Backend, p.wanted, p.content.Comments
+	if open := p.comments.Open; open != nil {
+		all = comment.With(all, open.Comment)
+	}
+	return shell.Do(func() {
+		if filesDue {
+			next = loadFiles(backend, scope)
+		}
+		next.located = backend.LocateComments(all, next.Changes)
+	}, func() tea.Cmd { return p.turnTo(next) })
+}
+
+func loadFiles(backend Backend, scope execute.Scope) loaded {
+	l := loaded{scope: scope, done: true, byPath: map[string]int{}}
+	l.Changes, l.problem = backend.Changes(scope)
+	for i, f := range l.Files {
+		l.byPath[f.Path] = i
+		l.added += f.Added
+		l.removed += f.Removed
+		if !f.Planned {
+			l.unplanned++
+		}
+	}
+	return l
+}
+
+func (p *Pane) turnTo(next loaded) tea.Cmd {
+	path := ""
+	if p.page != nil && next.scope == p.loaded.scope {
+		path = p.page.Path
+	}
+	p.loaded, p.loading = next, false
+	if open := p.comments.Open; open != nil {
+		path = open.Path
+		if at := slices.IndexFunc(next.located, func(c comment.Placed) bool { return c.ID == open.ID }); at >= 0 {
+			open.First, open.Last = next.located[at].First, next.located[at].Last
+		}
+	}
+	switch at := p.indexOf(path); {
+	case at >= 0:
+		p.openFile(at)
+	case path == "":
+		p.page = nil
+		p.openFile(0)
+	default:
+		p.openFile(p.list.Index)
+	}
+	if p.due {
+		return tea.Batch(p.settle(), p.load())
+	}
+	return p.settle()
+}
+
+func (p *Pane) indexOf(path string) int {
+	if at, found := p.loaded.byPath[path]; found {
+		return at
+	}
+	return -1
+}
+
+// openFile shows a file at its first change, or where the cursor was if it is the same file.
+func (p *Pane) openFile(index int) {
+	old := p.page
+	p.list.Index = index
+	p.list.Move(0, len(p.loaded.Files))
+	if len(p.loaded.Files) == 0 {
+		p.page = nil
+		return
+	}
+	file := p.loaded.Files[p.list.Index]
+	p.page = newPage(file, old)
+	p.page.comments = p.commentsOn(file)
+	p.page.arrange(p.whole, p.twoColumns())
+	if old != nil && old.Path == file.Path {
+		p.pager.Carry(p.page.follower(old))
+		return
+	}
+	p.pager.Selecting = false
+	p.pager.Rewind()
+	p.pager.Seek(0, 1, p.page.startsChange)
+}
+
+// placeComments lays the page out again, since the lines that have comments are always shown.
+func (p *Pane) placeComments() { p.openFile(p.list.Index) }
+
+// Init reopens a comment that an earlier run left half typed.
+func (p *Pane) Init() tea.Cmd {
+	if p.content.ReadOnly != "" || !p.comments.Reopen() {
+		return nil
+	}
+	return p.load()
+}
+
+// Layout implements shell.Pane.
+func (p *Pane) Layout(area shell.Area) tea.Cmd {
+	if !area.Theme.Same(p.area.Theme) {
+		p.renderer = markdown.NewRenderer(area.Theme)
+		if p.page != nil {
+			p.page.sides = newSides(p.page.ChangedFile)
+		}
+	}
+	p.area = area
+	p.openFile(p.list.Index)
+	return p.settle()
+}
+
+// Update takes the wheel, and what is typed or pasted into a field.
+func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+	switch msg.(type) {
+	case tea.MouseWheelMsg:
+		p.pager.Scroll(widget.Wheel(msg))
+	case tea.KeyPressMsg, tea.PasteMsg:
+		if p.comments.Open != nil {
+			p.comments.Type(msg)
+		} else if p.search.Typing() {
+			p.search.Type(msg)
+		}
+	default:
+		return nil
+	}
+	return p.settle()
+}
+
+// Typing implements shell.Pane.
+func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
+
+// settle ends every change: it keeps the cursor on the screen, and has what is on
+// the screen and just beyond it highlighted.
+func (p *Pane) settle() tea.Cmd {
+	p.pager.Settle()
+	if p.styling || p.page == nil {
+		return nil
+	}
+	chunk, found := p.page.unstyled(p.pager.Top(), 2*p.area.Height)
+	if !found {
+		return nil
+	}
+	p.styling = true
+	renderer := p.renderer
+	var lines []markdown.Line
+	return shell.Do(func() { lines = chunk.highlight(renderer) }, func() tea.Cmd {
+		p.styling = false
+		chunk.side.styled[chunk.number] = lines
+		return p.settle()
+	})
+}

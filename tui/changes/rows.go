@@ -1,0 +1,120 @@
+package changes
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"ultraplan/plan/comment"
+	"ultraplan/plan/text"
+	"ultraplan/tui/markdown"
+)
+
+// itemRows draws an item with the cursor before it, and its comments under it.
+func (p *Pane) itemRows(index int) []string {
+	t, pg := p.area.Theme, p.page
+	it, width := pg.items[index], p.diffWidth()-1
+	digits := len(strconv.Itoa(max(len(pg.Before), len(pg.After))))
+	var rows []string
+	switch {
+	case it.fold > 0:
+		rows = []string{t.Muted.Render(strings.Repeat(" ", digits) + " ⋯ " + text.Count(it.fold, "unchanged line"))}
+	case pg.twoColumns:
+		half := (width - 1) / 2
+		rows = beside(p.cell(it, before, numbers(it, digits, before), half), t.Border.Render("│"),
+			p.cell(it, after, numbers(it, digits, after), width-1-half), half)
+	case len(pg.Before) == 0 || len(pg.After) == 0:
+		rows = p.cell(it, it.main(), numbers(it, digits, it.main()), width)
+	default:
+		rows = p.cell(it, it.main(), numbers(it, digits, before, after), width)
+	}
+	var here []comment.Placed
+	for _, c := range pg.comments {
+		if pg.under(c) == index {
+			here = append(here, c)
+		}
+	}
+	rows = append(rows, p.comments.Notes(t, here, true, width)...)
+
+	first, rest := " ", " "
+	if p.chosen(index) {
+		first, rest = t.Accent.Render("▌"), t.Accent.Render("▌")
+	}
+	if index == p.pager.Cursor && p.area.Focused {
+		first = t.Accent.Render("▸")
+	}
+	for i := range rows {
+		rows[i], first = first+rows[i], rest
+	}
+	return rows
+}
+
+// chosen reports whether an item is in the selection, or is being commented on.
+func (p *Pane) chosen(index int) bool {
+	c := p.comments.Open
+	if c == nil {
+		return p.pager.Selected(index)
+	}
+	it, side := p.page.items[index], sideOf(c.Comment)
+	return c.Path == p.page.Path && it.has[side] && c.First <= it.lines[side]+1 && it.lines[side] < c.Last
+}
+
+// numbers are an item's line numbers on some sides, each with a space after it.
+func numbers(it item, digits int, sides ...int) (label string) {
+	for _, side := range sides {
+		if it.has[side] {
+			label += fmt.Sprintf("%*d ", digits, it.lines[side]+1)
+		} else {
+			label += strings.Repeat(" ", digits+1)
+		}
+	}
+	return label
+}
+
+// cell draws one side's line after its label and sign. It has no rows if the item lacks that side.
+func (p *Pane) cell(it item, side int, label string, width int) []string {
+	if !it.has[side] {
+		return nil
+	}
+	t := p.area.Theme
+	look, sign, note := markdown.Look{Query: p.search.Query}, "  ", ""
+	if it.hunk == unchanged {
+		side = after // the same text, which is highlighted only once
+	} else {
+		m := p.page.marksOf(it, side)
+		look.Words, note = m.words, m.note
+		if side == before {
+			look.Paper, look.Word = t.RemovedLine, t.RemovedWord
+			sign = t.Removed.Inherit(look.Paper).Render("- ")
+		} else {
+			look.Paper, look.Word = t.AddedLine, t.AddedWord
+			sign = t.Added.Inherit(look.Paper).Render("+ ")
+		}
+	}
+	room := width - len(label) - 2
+	rows := p.page.sides[side].line(it.lines[side]).Rows(room, look)
+	if note != "" {
+		rows = append(rows, markdown.PlainLine("("+note+")").Rows(room, markdown.Look{Paper: t.Muted})...)
+	}
+	lead := t.Muted.Render(label) + sign
+	for i := range rows {
+		rows[i], lead = lead+rows[i], strings.Repeat(" ", len(label))+look.Paper.Render("  ")
+	}
+	return rows
+}
+
+// beside joins two columns. Each row of the left one must be leftWidth wide.
+func beside(left []string, border string, right []string, leftWidth int) []string {
+	rows := make([]string, max(len(left), len(right)))
+	for i := range rows {
+		if i < len(left) {
+			rows[i] = left[i] + border
+		} else {
+			rows[i] = strings.Repeat(" ", leftWidth) + border
+		}
+		if i < len(right) {
+			rows[i] += right[i]
+		}
+	}
+	return rows
+}

@@ -1,0 +1,234 @@
+package changes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"ultraplan/plan/checkpoint"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/widget"
+)
+
+const (
+	// From listBeside columns on, the file list stands beside the diff and not above it.
+	listBeside = 110
+	// From columnsFrom columns on, a diff is drawn side by side.
+	columnsFrom = 110
+	headerRows  = 2
+)
+
+// listWidth is 0 where the list stands above the diff.
+func (p *Pane) listWidth() int {
+	if p.area.Width < listBeside {
+		return 0
+	}
+	return min(max(p.area.Width/4, 32), 48)
+}
+
+func (p *Pane) listHeight() int {
+	if p.listWidth() > 0 {
+		return 0
+	}
+	return min(len(p.loaded.Files), max(p.area.Height/4, 1))
+}
+
+func (p *Pane) diffWidth() int {
+	if list := p.listWidth(); list > 0 {
+		return p.area.Width - list - 2
+	}
+	return p.area.Width
+}
+
+func (p *Pane) twoColumns() bool { return (p.diffWidth() >= columnsFrom) != p.otherColumns }
+
+func (p *Pane) bodyHeight() int {
+	foot := 1
+	if p.comments.Open != nil {
+		foot = len(p.comments.FieldRows(p.area))
+	}
+	return max(p.area.Height-p.listHeight()-headerRows-foot, 1)
+}
+
+// Title gives the scope and the size of the change.
+func (p *Pane) Title() string {
+	l, title := p.loaded, "Changes"
+	if l.scope.Since {
+		title += " since your last message"
+	}
+	if at := slices.IndexFunc(p.content.Steps, func(s Step) bool { return s.Number == l.scope.Step }); at >= 0 {
+		title += " of " + strings.ToLower(p.content.Steps[at].Name)
+	}
+	if len(l.Files) > 0 {
+		title += fmt.Sprintf(" · %s +%d -%d", text.Count(len(l.Files), "file"), l.added, l.removed)
+	}
+	if p.content.Headline != "" {
+		title += " · " + p.content.Headline
+	}
+	return title
+}
+
+// Status says what the pane waits for.
+func (p *Pane) Status() shell.Status {
+	switch {
+	case p.comments.Open != nil:
+		return shell.Status{Text: "Your comment is saved as you type."}
+	case p.sending:
+		return shell.Status{Text: "Sending the comments", Busy: true}
+	case p.loading && (!p.loaded.done || p.wanted != p.loaded.scope):
+		return shell.Status{Text: "Comparing the files", Busy: true}
+	}
+	return p.content.Status
+}
+
+// View draws only the rows on the screen.
+func (p *Pane) View() string {
+	t := p.area.Theme
+	rows := make([]string, p.listHeight()+headerRows+p.bodyHeight())
+	lastWhole := 0
+	if p.page == nil {
+		copy(rows, widget.Wrap(p.whyEmpty(), p.area.Width))
+		return strings.Join(append(rows, p.foot(0)...), "\n")
+	}
+	var body []string
+	if p.page.count() == 0 {
+		body = widget.Hang(" ", t.Muted.Render(p.page.whyNoLines()), p.diffWidth())
+		body = append(body, p.comments.Notes(t, p.page.comments, true, p.diffWidth())...)
+	} else {
+		body, lastWhole = p.pager.Visible()
+	}
+	if width := p.listWidth(); width > 0 {
+		copy(rows, slices.Concat(p.header(), body))
+		rows = beside(p.listRows(width, len(rows)), t.Border.Render(" │"), rows, width)
+	} else {
+		copy(rows, slices.Concat(p.listRows(p.area.Width, p.listHeight()), p.header(), body))
+	}
+	return strings.Join(append(rows, p.foot(p.page.count()-1-lastWhole)...), "\n")
+}
+
+func (p *Pane) whyEmpty() string {
+	t, l := p.area.Theme, p.loaded
+	switch {
+	case l.problem != nil:
+		return t.Bad.Render("✗ " + text.Safe(l.problem.Error()))
+	case !l.done:
+		return ""
+	case l.scope.Since:
+		return t.Muted.Render("No file has changed since your last message. " + keys.SinceSent.Keys[0] + " shows the whole change.")
+	case l.scope.Step != 0:
+		return t.Muted.Render("This step changed no file. " + keys.ChooseScope.Keys[0] + " shows another.")
+	}
+	return t.Muted.Render("No file has been changed yet. What the steps change will appear here.")
+}
+
+func (p *page) whyNoLines() string {
+	switch {
+	case p.isSecret():
+		return "This file is named like a secret, so its lines are not shown."
+	case p.Old.ID == p.New.ID:
+		return "Its content is unchanged."
+	case p.Binary && p.Action() == checkpoint.Create:
+		return "A binary file of " + text.Count(p.NewSize, "byte") + "."
+	case p.Binary && p.Action() == checkpoint.Delete:
+		return "It was a binary file of " + text.Count(p.OldSize, "byte") + "."
+	case p.Binary:
+		return fmt.Sprintf("A binary file. It had %s, and now has %d.", text.Count(p.OldSize, "byte"), p.NewSize)
+	}
+	return "An empty file."
+}
+
+// about is what happened to the file, apart from its lines.
+func (p *page) about() (facts []string) {
+	switch p.Action() {
+	case checkpoint.Create:
+		facts = append(facts, "new")
+	case checkpoint.Delete:
+		facts = append(facts, "deleted")
+	case checkpoint.Rename:
+		facts = append(facts, "was "+text.Line(p.OldPath))
+	}
+	switch {
+	case p.New.IsLink():
+		facts = append(facts, "a link")
+	case p.Old.IsLink():
+		facts = append(facts, "was a link")
+	case p.Old.Exists() && p.New.Exists() && p.Old.Mode != p.New.Mode:
+		facts = append(facts, fmt.Sprintf("mode %03o → %03o", p.Old.Mode, p.New.Mode))
+	case !p.Old.Exists() && p.New.Mode&0o100 != 0:
+		facts = append(facts, "executable")
+	}
+	return facts
+}
+
+// header names the file, and the part of the plan that asked for it.
+func (p *Pane) header() []string {
+	t, pg, width := p.area.Theme, p.page, p.diffWidth()
+	place := t.Muted.Render(fmt.Sprintf(" %d of %d", p.list.Index+1, len(p.loaded.Files)))
+	room := width - ansi.StringWidth(place)
+	name := t.Border.Render("─ ") + t.Strong.Render(shortPath(pg.Path, room-4)) + " "
+	if facts := pg.about(); len(facts) > 0 {
+		name += t.Muted.Render("("+strings.Join(facts, ", ")+")") + " "
+	}
+	name += t.Border.Render(strings.Repeat("─", max(room-ansi.StringWidth(name), 0)))
+	why := t.Warn.Render("! Not in the plan")
+	if pg.Planned {
+		why = t.Muted.Render(fmt.Sprintf("Plan, line %d: %s", pg.PlanLine, text.Line(text.Clip(pg.Asked, 400))))
+	}
+	return []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.By, width/3)), width)}
+}
+
+// foot is the rows below the diff: a field, or the tally.
+func (p *Pane) foot(below int) []string {
+	t := p.area.Theme
+	switch {
+	case p.comments.Open != nil:
+		return p.comments.FieldRows(p.area)
+	case p.search.Typing():
+		return []string{p.search.Row(t, p.area.Width)}
+	}
+	more := ""
+	if below > 0 {
+		more = t.Muted.Render(fmt.Sprintf("↓ %d more", below))
+	}
+	return []string{widget.Spread(p.tally(), more, p.area.Width)}
+}
+
+// tally counts what needs the reader.
+func (p *Pane) tally() string {
+	t, l := p.area.Theme, p.loaded
+	var parts []string
+	add := func(n int, mark, words string) {
+		if n > 0 {
+			parts = append(parts, mark+" "+t.Muted.Render(words))
+		}
+	}
+	seen := 0
+	for path, content := range p.content.Seen {
+		if at, found := l.byPath[path]; found && l.Files[at].New.ID.String() == content {
+			seen++
+		}
+	}
+	unsent := len(comment.Unsent(p.content.Comments))
+	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Keys[0]))
+	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))
+	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
+	if n := len(l.Unrecorded); n > 0 {
+		add(n, t.Warn.Render("!"), "not shown, "+string(l.Unrecorded[0].Reason)+": "+andMore(l.Unrecorded[0].Path, n))
+	}
+	if n := len(l.Untouched); n > 0 {
+		add(n, t.Warn.Render("○"), "planned but untouched: "+andMore(l.Untouched[0], n))
+	}
+	return strings.Join(parts, "  ")
+}
+
+func andMore(first string, count int) string {
+	if count == 1 {
+		return text.Line(first)
+	}
+	return fmt.Sprintf("%s and %d more", text.Line(first), count-1)
+}

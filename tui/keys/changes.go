@@ -1,0 +1,20 @@
+package keys
+
+var changing = newGroup(80, "The Changes tab")
+
+// Keys for reading the code's changes. Those for searching and commenting work too.
+var (
+	NextHunk     = changing.bind("next change", "Go to the next change, in this file or the next", "}")
+	PreviousHunk = changing.bind("previous change", "Go to the previous change", "{")
+	NextFile     = changing.bind("next file", "Go to the next file", "l", "right")
+	PreviousFile = changing.bind("previous file", "Go to the previous file", "h", "left")
+	ListFiles    = changing.bind("files", "List the files, and go to one", "F")
+	WholeFile    = changing.bind("whole file", "Show the whole file, or only its changes", "enter")
+	SideBySide   = changing.bind("side by side", "Switch between one column and two", "s")
+	MarkSeen     = changing.bind("seen", "Mark the file as seen, and go to the next that is not", "space")
+	ChooseScope  = changing.bind("steps", "Show one step's changes, or the whole change", "H")
+	SinceSent    = changing.bind("since", "Show only what changed since your last message or comments, or all again", "d")
+	RevertFile   = changing.bind("revert", "Take back all that the run did to this file", "u")
+	ReviewCode   = changing.bind("review", "Have a fresh agent review the code against the plan", "V")
+	Commit       = changing.bind("commit", "Commit the run's changes, and nothing else", "K")
+)
