@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -27,7 +28,7 @@ func (b *workbench) Actions() []keys.Action {
 	pane := b.focused().Actions()
 	swap := keys.SwapPane.Call(func() { b.onPlan = !b.onPlan; b.pinned = b.onPlan })
 	if b.onPlan {
-		swap = swap.As(b.tab.String())
+		swap = swap.As(strings.ToLower(tabNames[b.tab]))
 	}
 	if b.Typing() {
 		return append(pane, swap)
@@ -111,8 +112,10 @@ func (b *workbench) deciding() []keys.Action {
 		approve = approve.Unless(true, err.Error())
 	}
 	approve.Quiet = now.ReviewWanted
-	message := b.withAgent(keys.Message.Call(b.compose)).
-		Unless(b.execution.busy(), "a step is running; pause it first")
+	if b.execution.talksToExecutor() {
+		return []keys.Action{approve, b.execution.run.MessageAction().Hidden()}
+	}
+	message := b.withAgent(keys.Message.Call(b.compose))
 	if now.Final {
 		message = message.As("change")
 	}

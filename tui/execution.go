@@ -12,12 +12,12 @@ import (
 	"ultraplan/tui/shell"
 )
 
-// executionTabs fills the Bundle and Execute tabs as approval and confirmation come and go.
+// executionTabs fills the Bundle, Execute and Changes tabs as approval and confirmation come and go.
 type executionTabs struct {
 	*workbench
-	bundle  *review.Pane
-	waiting *placeholder
-	run     *progress.Pane // nil until a bundle is confirmed
+	bundle             *review.Pane
+	waiting, unchanged *placeholder
+	run                *progress.Pane // nil until a bundle is confirmed
 
 	bundleFor string // the approved plan that the Bundle tab has, or is being given
 	runFor    string // the confirmation that the Execute tab has
@@ -28,6 +28,10 @@ func newExecutionTabs(b *workbench) *executionTabs {
 	e.waiting = &placeholder{
 		tab: tab{openPlan: &b.openPlan}, title: "Execute",
 		words: "Once the plan is approved and its bundle confirmed, it is carried out here, step by step.",
+	}
+	e.unchanged = &placeholder{
+		tab: tab{openPlan: &b.openPlan}, title: "Changes",
+		words: "Once the plan is being carried out, you read its changes here, comment on them and commit them.",
 	}
 	e.bundle = review.New(b.ctx, b.host, nil, review.Options{
 		Agent: b.app.options.Workspace.Agent, PlanIsExport: true,
@@ -41,6 +45,24 @@ func newExecutionTabs(b *workbench) *executionTabs {
 		OnStanding: func() { b.report(b.workspace.NoteConfirmation()) },
 	})
 	return e
+}
+
+// changesTab follows the tabs of the phases.
+const changesTab = state.Execute + 1
+
+// refreshChanges is called after every key and message.
+func (e *executionTabs) refreshChanges() tea.Cmd {
+	e.tabs[changesTab] = e.unchanged
+	if e.run == nil || e.run.ChangesPane() == nil {
+		return nil
+	}
+	e.tabs[changesTab] = e.run.ChangesPane()
+	return e.run.RefreshChanges(e.tab == changesTab)
+}
+
+// talksToExecutor reports whether a message is for the executing agent, and not for the lead.
+func (e *executionTabs) talksToExecutor() bool {
+	return e.run != nil && e.now.Cleared() && e.run.Begun()
 }
 
 func (e *executionTabs) busy() bool { return e.run != nil && e.run.Working() }

@@ -15,7 +15,7 @@ import (
 	"ultraplan/tui/widget"
 )
 
-var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute"}
+var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute", "Changes"}
 
 func (b *workbench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
 

@@ -44,7 +44,7 @@ func (b *workbench) arrange() tea.Cmd {
 	if b.area.Width == 0 {
 		return nil
 	}
-	next := layout{split: b.area.Width >= splitWidth, shown: b.tabs[b.tab]}
+	next := layout{split: b.area.Width >= splitWidth && (b.tab != changesTab || b.onPlan), shown: b.tabs[b.tab]}
 	left, right := b.area.Width, b.area.Width
 	if next.split {
 		left = b.area.Width / 2

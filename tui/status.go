@@ -53,6 +53,9 @@ func (b *workbench) workStatus() shell.Status {
 		if b.tab == state.Bundle && !b.execution.busy() {
 			tab = state.Bundle
 		}
+		if b.tab == changesTab && b.tabs[changesTab].Status().Text != "" {
+			tab = changesTab
+		}
 		status := b.tabs[tab].Status()
 		status.Text += b.directions(tab)
 		return status

@@ -78,6 +78,7 @@ func newWorkbench(a *App, opening workspace.Opening) *workbench {
 		&validateTab{tab: tab{openPlan: &b.openPlan}},
 		b.execution.bundle,
 		b.execution.waiting,
+		b.execution.unchanged,
 	}
 	b.plan = b.newReader()
 	return b
@@ -199,7 +200,7 @@ func (b *workbench) Refresh() tea.Cmd {
 	}
 	b.execution.lockBundle()
 	b.follow()
-	return tea.Batch(append(cmds, b.arrange())...)
+	return tea.Batch(append(cmds, b.execution.refreshChanges(), b.arrange())...)
 }
 
 // place is a tab, the pane that should have the focus there, and the occasion for going.
@@ -223,6 +224,8 @@ func (b *workbench) wanted() place {
 	case phase == state.Bundle && reviewed && review.Verdict == state.Partial && b.visited.tab == state.Validate:
 		// What could not be verified is there to be read before going on.
 		return b.visited
+	case phase >= state.Execute && b.execution.run != nil && b.execution.run.WantsChanges():
+		return place{tab: changesTab}
 	default:
 		return place{tab: min(phase, state.Execute)}
 	}

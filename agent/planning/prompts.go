@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
+	"ultraplan/plan/text"
 )
 
 //go:embed prompts/*.md
@@ -46,6 +47,23 @@ type briefing struct {
 	Earlier  []string   // messages that the lead has dealt with
 	Unread   []string
 	Edited   bool // the user has changed the plan
+}
+
+// WorkDone has a line for each step of the execution that has changed files.
+func (b briefing) WorkDone() (lines []string) {
+	const named = 20
+	x := b.Execution
+	for step := 1; step <= x.Count(); step++ {
+		words, files := x.Extra(step).Text, x.FilesOf(step)
+		if step <= len(x.Origin.Steps) {
+			words = x.Origin.Steps[step-1]
+		}
+		if len(files) > 0 {
+			lines = append(lines, fmt.Sprintf("%s: %s (changed %s: %s)", x.Name(step), text.Clip(text.Line(words), 300),
+				text.Count(len(files), "file"), strings.Join(files[:min(len(files), named)], ", ")))
+		}
+	}
+	return lines
 }
 
 func (e *Engine) briefing() briefing {

@@ -82,7 +82,7 @@ func TestARevisionKeepsTheWorkOfUnchangedSteps(t *testing.T) {
 	g.job.Plan = strings.Replace(samplePlan, "1. Greet in `a.txt`\n2. Create `b.txt`", "1. Check `b.txt`\n2. Greet in `a.txt`", 1)
 	g.is(states(g.open().Snapshot()), "open done blocked: ready")
 	g.after(g.Start(false))
-	g.has(g.read(reportPath), "| `a.txt` | yes | step 2 |", "| `b.txt` | yes | by a command or by hand, or under an earlier revision |", "$1.50")
-	g.ok(g.Undo(2))
+	g.has(g.read(reportPath), "| `a.txt` | yes | step 2 |", "| `b.txt` | yes | earlier step 1 |", "$1.50")
+	must(g.Undo(UndoTarget{Step: 2}))
 	g.is(g.read("a.txt"), "bye\n")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -121,10 +122,12 @@ func (r *Run) Replan(reason string) error {
 	case s.Busy():
 		return errBusy
 	}
+	git, _ := r.repo.Context(r.ctx) // the lead can do without it
 	message, err := render("replan.md", struct {
 		Snapshot
+		Git    repo.Context
 		Reason string
-	}{s, strings.TrimSpace(reason)})
+	}{s, git, strings.TrimSpace(reason)})
 	if err != nil {
 		return err
 	}

@@ -1,61 +1,63 @@
 package execute
 
 import (
+	"context"
 	"encoding/json"
-	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
+	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/secret"
-	"ultraplan/plan/state"
+	"ultraplan/plan/text"
 )
 
-// maxShown is the size in bytes of the largest file whose changes are drawn.
-const maxShown = 1 << 20
+const (
+	// maxShown is the size in bytes of the largest file whose changes the activity draws.
+	maxShown = 1 << 20
+	// maxLogged is how many files of one call it shows.
+	maxLogged = 10
+)
 
-// diff is the text of a Diff entry.
-func (r *Run) diff(e state.Edit) string {
-	name := r.short(e.Path)
-	if e.After == nil {
-		return name + " (the edit was cut short)"
+// logDiffs shows a piece of work in the activity.
+func (r *Run) logDiffs(span checkpoint.Span) {
+	changes, _ := r.checkpoints.Changes(span.From, span.To) // recordPiece has reported any failure
+	if len(changes) > maxLogged {
+		r.log.Add(conversation.Diff, text.Count(len(changes), "file")+" changed\n")
+	} else {
+		files, _ := r.checkpoints.Diff(context.WithoutCancel(r.ctx), span.From, span.To)
+		for _, file := range files {
+			r.log.Add(conversation.Diff, DiffEntry(file))
+		}
 	}
-	before, errBefore := r.load(e.Before.Hash)
-	after, errAfter := r.load(e.After.Hash)
+	unrecorded, _ := r.checkpoints.Unrecorded([]checkpoint.Span{span})
+	for _, file := range unrecorded {
+		r.log.Add(conversation.Warning, file.Path+" changed, but it is "+string(file.Reason)+", so that cannot be shown or undone.")
+	}
+}
+
+// DiffEntry is a file as the text of a Diff entry: a line with its name, and its hunks.
+func DiffEntry(f checkpoint.File) string {
+	name := text.Line(f.Path)
 	switch {
-	case errBefore != nil || errAfter != nil:
-		return name + " (its saved copies are gone)"
-	case secret.IsFile(name):
+	case secret.IsFile(f.Path) || secret.IsFile(f.OldPath):
 		return name + " (named like a secret, so not shown)"
-	case len(before)+len(after) > 2*maxShown || !utf8.ValidString(before+after):
+	case f.Binary || f.OldSize+f.NewSize > 2*maxShown:
 		return name + " (too large to show, or not text)"
-	case e.Before.Hash == "":
+	case f.Action() == checkpoint.Create:
 		name += " (new)"
-	case e.After.Hash == "":
+	case f.Action() == checkpoint.Delete:
 		name += " (deleted)"
+	case f.Action() == checkpoint.Rename:
+		name += " (was " + text.Line(f.OldPath) + ")"
+	case f.Old.ID == f.New.ID:
+		name += " (its mode)"
 	}
-	return name + "\n" + hunks(before, after)
+	return strings.TrimSuffix(name+"\n"+f.Unified(), "\n")
 }
 
-func hunks(before, after string) string {
-	unified := udiff.Unified("", "", before, after)
-	return strings.TrimSuffix(unified[max(strings.Index(unified, "@@"), 0):], "\n")
-}
-
-// Diffs are the edits of a step or a fix, each as the text of a Diff entry.
-func (r *Run) Diffs(step int) []string {
-	r.mu.Lock()
-	edits := slices.Clone(r.history.Work[step].Edits)
-	r.mu.Unlock()
-	var diffs []string
-	for _, e := range edits {
-		diffs = append(diffs, r.diff(e))
-	}
-	return diffs
-}
+func isEdit(call agent.Call) bool { return call.Path != "" && permit.IsEditTool(call.Tool) }
 
 // proposed shows what an edit tool is about to write.
 func proposed(call agent.Call) string {
@@ -87,4 +89,12 @@ func proposed(call agent.Call) string {
 		return hunks(now, strings.ReplaceAll(now, old, replacement))
 	}
 	return hunks(now, strings.Replace(now, old, replacement, 1))
+}
+
+func hunks(before, after string) string {
+	lines := checkpoint.CompareContents([]byte(before), []byte(after))
+	if lines.Binary {
+		return "(not text)"
+	}
+	return strings.TrimSuffix(lines.Unified(), "\n")
 }

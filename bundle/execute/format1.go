@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"ultraplan/agent"
 	"ultraplan/plan/disk"
@@ -81,18 +82,37 @@ func (r *Run) convertFormat1(lines [][]byte, plan string) (events []state.Event,
 	now := r.journal.State()
 	// The workbench's journal has the cost already, unless a takeover lost some. A bundle folder's has none.
 	unrecorded := state.Spent{Lane: state.Executor, USD: -now.Costs[state.Executor]}
+	all := make([]format1Event, len(lines))
 	for i, line := range lines {
-		var old format1Event
-		if err := json.Unmarshal(line, &old); err != nil {
+		if err := json.Unmarshal(line, &all[i]); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
+	}
+	tree, err := r.look()
+	if err != nil {
+		return nil, err
+	}
+	for i, old := range all {
 		old.Origin.Plan, old.Origin.Dir = plan, r.job.Dir
-		if event := old.converted(); event != nil {
+		old.Origin.Store, old.Origin.Own = r.storeName, r.ownPaths()
+		ends := func(later format1Event) bool {
+			return later.Kind == "edited" && later.Edit.Path == old.Edit.Path && later.Edit.Before == old.Edit.Before
+		}
+		if old.Kind == "edited" || old.Kind == "editing" && !slices.ContainsFunc(all[i:], ends) {
+			event, err := r.convertEdit(old.Step, old.Edit, tree)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, event)
+		} else if event := old.converted(); event != nil {
 			events = append(events, event)
 		} else if old.Kind == "spent" {
 			unrecorded.USD += old.Spent.USD
 			unrecorded.Subscription = old.Spent.Subscription
 		}
+	}
+	if len(events) > 0 {
+		events = append(events, state.Checkpointed{Tree: tree})
 	}
 	if unrecorded.USD > 1e-9 {
 		events = append(events, unrecorded)
@@ -109,10 +129,8 @@ func (e format1Event) converted() state.Event {
 		"opened":   state.ExecutionOpened(e.Origin),
 		"started":  state.StepStarted{Step: e.Step},
 		"fixing":   state.FixStarted{Step: e.Step},
-		"editing":  state.EditBegan{Step: e.Step, Edit: e.Edit},
-		"edited":   state.EditEnded{Step: e.Step, Edit: e.Edit},
 		"ended":    state.StepEnded{Step: e.Step, Done: e.Done, Note: e.Text},
-		"undone":   state.StepUndone{Step: e.Step},
+		"undone":   state.Undone{Steps: []int{e.Step}},
 		"refused":  state.Refused(e.Refusal),
 		"tried":    state.VerifiedBefore(e.Verification),
 		"verified": state.Verified(e.Verification),

@@ -42,6 +42,9 @@ type Job struct {
 	Access  agent.Access
 	Model   string
 	PassEnv []string
+	// ReviewerModel reviews the code. With ReviewDue it does so unasked, once the work first passes.
+	ReviewerModel string
+	ReviewDue     bool
 
 	Sandbox  bundle.Sandbox
 	Readable []string // further files and folders that commands in the sandbox may read

@@ -72,15 +72,15 @@ func (r *Run) judge(ctx context.Context, call agent.Call) agent.Verdict {
 			t.cancel(err)
 		}
 	}
+	if err == nil && reason == "" && t.ctx.Err() == nil {
+		if err = r.beginChange(t, call); err != nil {
+			t.cancel(err)
+		}
+	}
 	if err != nil || t.ctx.Err() != nil {
 		return agent.Verdict{Reason: "The run is being paused."}
 	}
 	r.with(func() {
-		if reason == "" && isEdit(call) {
-			if err := r.backUp(t, call); err != nil {
-				reason = "the file cannot be saved for undo: " + err.Error()
-			}
-		}
 		if reason != "" {
 			refusal := state.Refusal{Step: t.step, Call: r.describe(call), Reason: reason}
 			r.log.Explained(call.ID)

@@ -91,7 +91,7 @@ func (r *Run) progress(step int, again bool) (progress, error) {
 	s.Refusals = s.Refusals[max(len(s.Refusals)-maxRestated, 0):]
 	return progress{
 		Snapshot: s, Goal: cmp.Or(r.doc.Goal, headline(r.doc, r.job.Task)), Errors: r.clipNotes(track.Errors(notes)),
-		Step: slices.Concat(s.Steps, s.Fixes)[step-1], Again: again,
+		Step: s.Step(step), Again: again,
 	}, err
 }
 
@@ -113,6 +113,17 @@ func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, err
 		Body  string
 		Moved []string
 	}{at, body, moved})
+}
+
+func (r *Run) followUpPrompt(step int, again bool) (string, error) {
+	at, err := r.progress(step, again)
+	if err != nil {
+		return "", err
+	}
+	return render("followup.md", struct {
+		progress
+		Message string
+	}{at, at.Step.Message})
 }
 
 func (r *Run) fixPrompt(step int, failure *state.Verification, again bool) (string, error) {

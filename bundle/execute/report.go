@@ -3,13 +3,12 @@ package execute
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"ultraplan/plan"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
@@ -17,33 +16,40 @@ import (
 // ReportFile is the deliverable, in the job's Folder.
 const ReportFile = "report.md"
 
+// pullRequestEnd parts the report's first part, which is fit for a pull request, from the rest.
+const pullRequestEnd = "\n---\n"
+
+// PullRequestText is the first part of a report.
+func PullRequestText(report string) string {
+	first, _, _ := strings.Cut(report, pullRequestEnd)
+	return strings.TrimSpace(first) + "\n"
+}
+
 // report is what report.md.tmpl is filled from.
 type report struct {
 	Snapshot
-	Title  string
-	Files  []fileRow
-	Manual []string
-	NotRun []string
-	run    *Run
+	Title, Goal string
+	Changes     Changes
+	Problem     error // why the files could not be compared
+	Files       []fileRow
+	Manual      []string
+	NotRun      []string
 }
-
-func (r report) Name(step int) string { return r.run.name(step) }
 
 type fileRow struct {
 	Path    string
 	Planned bool
 	Touched string // by what; empty if it was not
+	Lines   string
 }
 
 func (f fileRow) Cell() string { return strings.ReplaceAll(code(f.Path), "|", `\|`) }
 
 // writeReport replaces the report. One that the program did not write is kept beside it.
 func (r *Run) writeReport(s Snapshot) error {
-	files, err := r.fileRows(s)
-	if err != nil {
-		return err
-	}
-	data := report{Snapshot: s, Title: headline(r.doc, r.job.Task), Files: files, Manual: slices.Clone(s.Checks.Manual), run: r}
+	data := report{Snapshot: s, Title: r.title(), Goal: r.doc.Goal, Manual: slices.Clone(s.Checks.Manual)}
+	// A report is due even when the program is being ended.
+	data.Changes, data.Files, data.Problem = r.fileRows(context.WithoutCancel(r.ctx))
 	for _, item := range s.Added {
 		if !item.Done {
 			data.Manual = append(data.Manual, item.Text)
@@ -72,58 +78,53 @@ func (r *Run) writeReport(s Snapshot) error {
 	})
 }
 
-// fileRows sets the planned files against the touched ones. The tree is compared
-// as a whole, since commands and people change files too.
-func (r *Run) fileRows(s Snapshot) ([]fileRow, error) {
-	var from *state.Origin
-	r.with(func() { from = r.history.Origin })
-	// A report is due even when the program is being ended.
-	tree, err := r.repo.Fingerprint(context.WithoutCancel(r.ctx))
+// fileRows sets the planned files against those that the work changed, and those that others did.
+func (r *Run) fileRows(ctx context.Context) (changes Changes, rows []fileRow, err error) {
+	work := r.Work()
+	if changes, err = work.Changes(ctx, Scope{}); err != nil {
+		return changes, nil, err
+	}
+	listed := map[string]bool{}
+	for _, f := range changes.Files {
+		lines := fmt.Sprintf("+%d -%d", f.Added, f.Removed)
+		switch {
+		case f.Binary:
+			lines = "binary"
+		case f.Action() == checkpoint.Rename:
+			lines += ", was " + strings.ReplaceAll(code(f.OldPath), "|", `\|`)
+		case f.Action() == checkpoint.Delete:
+			lines = "deleted"
+		}
+		rows = append(rows, fileRow{Path: f.Path, Planned: f.Planned, Touched: f.By, Lines: lines})
+		listed[f.Path], listed[f.OldPath] = true, true
+	}
+	for _, file := range changes.Unrecorded {
+		rows = append(rows, fileRow{Path: file.Path, Touched: "by the run", Lines: string(file.Reason) + ", so not recorded"})
+	}
+	now, err := work.Store.Record(ctx)
 	if err != nil {
-		return nil, err
+		return changes, rows, err
 	}
-	var rows []fileRow
-	row := func(path string) *fileRow {
-		at := slices.IndexFunc(rows, func(f fileRow) bool { return f.Path == path })
-		if at < 0 {
-			at, rows = len(rows), append(rows, fileRow{Path: path, Planned: planned(from.Planned, path)})
-		}
-		return &rows[at]
-	}
-	for _, step := range slices.Concat(s.Steps, s.Fixes) {
-		for _, path := range step.Files {
-			row(path).Touched = strings.TrimPrefix(row(path).Touched+", "+strings.ToLower(r.name(step.Number)), ", ")
+	others, err := work.Store.Changes(work.First, now)
+	for _, f := range work.tie(filesOf(others)) {
+		if !listed[f.Path] {
+			listed[f.Path] = true
+			rows = append(rows, fileRow{Path: f.Path, Planned: f.Planned, Touched: "by hand, or by another program"})
 		}
 	}
-	otherwise := "by a command or by hand"
-	if from.Revised {
-		otherwise += ", or under an earlier revision"
-	}
-	for _, path := range from.Tree.Changed(tree) {
-		if !r.isOwn(path) && row(path).Touched == "" {
-			row(path).Touched = otherwise
-		}
-	}
-	for _, change := range from.Planned {
-		if !slices.ContainsFunc(rows, func(f fileRow) bool { return planned([]plan.Change{change}, f.Path) }) {
-			row(change.Path)
+	for _, path := range work.untouched(changes.Files) {
+		if !listed[path] {
+			rows = append(rows, fileRow{Path: path, Planned: true})
 		}
 	}
 	slices.SortFunc(rows, func(a, b fileRow) int { return strings.Compare(a.Path, b.Path) })
-	return rows, nil
+	return changes, rows, err
 }
 
-func planned(changes []plan.Change, path string) bool {
-	return slices.ContainsFunc(changes, func(c plan.Change) bool {
-		return c.Path == path || strings.HasPrefix(path, strings.TrimSuffix(c.Path, "/")+"/")
-	})
-}
-
-// isOwn reports whether a file of the tree is one that this program keeps.
-func (r *Run) isOwn(path string) bool {
-	path = filepath.Join(r.job.Dir, path)
-	return slices.ContainsFunc(r.protectedPaths(r.job.Dir), func(protected string) bool {
-		_, inside := disk.Within(strings.TrimSuffix(protected, "/**"), path)
-		return inside
-	})
+func filesOf(changes []checkpoint.Change) []checkpoint.File {
+	files := make([]checkpoint.File, len(changes))
+	for i, change := range changes {
+		files[i].Change = change
+	}
+	return files
 }

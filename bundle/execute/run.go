@@ -11,6 +11,7 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
+	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
@@ -38,7 +39,10 @@ type Run struct {
 	log     *conversation.Log
 	asking  chan struct{} // is full while the user is being asked
 
-	confined confinement
+	confined    confinement
+	storeName   string
+	checkpoints *checkpoint.Store
+	recording   sync.Mutex // held while a piece of work is begun or ended; taken before mu
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -55,6 +59,9 @@ type Run struct {
 	talk       *conversation.Conversation // nil until a step needs the agent
 	request    *Request
 	todos      []agent.Todo
+
+	reviewWanted, reviewTried bool
+	reviewErr                 error // why the last review gave no result
 }
 
 // activity is the one thing that a run does at a time.
@@ -84,6 +91,7 @@ func Open(job Job) (*Run, error) {
 	if err := r.setRules(); err != nil {
 		return nil, err
 	}
+	r.openCheckpoints()
 	r.ctx, r.stop = context.WithCancel(r.journal.Context())
 	watcher := disk.Watch(r.ctx, append([]string{job.Folder().Path(track.ListFile)}, job.Watch...)...)
 	if err := r.loadFiles(); err != nil {

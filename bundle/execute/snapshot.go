@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/comment"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
@@ -41,17 +42,22 @@ const (
 	Blocked     State = "blocked"
 	Skipped     State = "skipped"
 	Done        State = "done"
+	Undone      State = "undone" // only an extra is; a step of the plan is open again
 )
 
-// Step is a step of the plan, or a round of fixing. Its JSON is that of execute-result.json.
+// Step is a step of the plan, or an extra such as a round of fixing. Its JSON is that of execute-result.json.
 type Step struct {
 	Number int      `json:"number"`
 	Text   string   `json:"text"`
 	State  State    `json:"state"`
 	Note   string   `json:"note,omitempty"`  // the agent's
-	Files  []string `json:"files,omitempty"` // that its edit tools changed
+	Files  []string `json:"files,omitempty"` // that it changed
 	Line   int      `json:"-"`               // of its box in task_plan.md
 	ByHand bool     `json:"-"`               // ticked without the agent having finished it under this plan
+
+	Name    string          `json:"-"`                 // such as "Step 2" or "Fix 1"
+	Kind    state.ExtraKind `json:"-"`                 // "" for a step of the plan
+	Message string          `json:"message,omitempty"` // of a follow-up
 }
 
 // Snapshot is a run at one moment. Its texts are unsafe to print.
@@ -67,10 +73,12 @@ type Snapshot struct {
 	Request    *Request
 	Next       int // the first open step, or 0
 	Steps      []Step
-	Fixes      []Step       // numbered on from Steps
-	Added      []track.Item // the user's own boxes, which no agent is given
-	Todos      []agent.Todo
-	Feed       []conversation.Entry
+	Extras     []Step // numbered on from Steps
+	// Owed means that a message or a follow-up waits for the agent.
+	Owed  bool
+	Added []track.Item // the user's own boxes, which no agent is given
+	Todos []agent.Todo
+	Feed  []conversation.Entry
 
 	Checks       plan.Verification
 	Before       *state.Verification // before the first step
@@ -78,6 +86,17 @@ type Snapshot struct {
 	RoundsLeft   int
 	Refusals     []state.Refusal
 	Cost         agent.Spent
+
+	Edition  int    // changes whenever the diff of the work may have
+	Redo     string // what the last undo took back, if that can be brought back
+	Comments []comment.Comment
+	Seen     map[string]string
+	Reviews  []state.CodeReview
+	// ReviewFailure is why the last review gave no result.
+	ReviewFailure error
+	Commits       []state.Commit
+	// Committed means that nothing has been changed since the last of the Commits.
+	Committed bool
 }
 
 // Snapshot is cheap enough to take for each frame.
@@ -94,12 +113,18 @@ func (r *Run) Snapshot() Snapshot {
 			s.Stage = Verifying
 		}
 		if a.turn != nil && a.turn.step > len(s.Steps) {
-			s.Fixes[a.turn.step-len(s.Steps)-1].State = Running
+			s.Extras[a.turn.step-len(s.Steps)-1].State = Running
 		} else if a.turn != nil {
 			s.Steps[a.turn.step-1].State = Running
 		}
 	}
 	return s
+}
+
+func (r *Run) idle() Snapshot {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.idleSnapshot()
 }
 
 // idleSnapshot is the snapshot as if no activity were under way.
@@ -109,6 +134,14 @@ func (r *Run) idleSnapshot() Snapshot {
 		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(), Todos: r.todos,
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
 		Refusals: h.Refusals, Cost: agent.Spent{USD: now.Costs[state.Executor], Subscription: now.Subscription},
+		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
+		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: len(h.Commits) > 0,
+	}
+	for _, piece := range h.Uncommitted {
+		s.Committed = s.Committed && piece.From.Tree == piece.To.Tree
+	}
+	if len(h.Undos) > 0 {
+		s.Redo = h.Undos[len(h.Undos)-1].What
 	}
 	if r.halt != nil && !errors.Is(r.halt, errPaused) {
 		s.Halt = r.halt
@@ -117,9 +150,8 @@ func (r *Run) idleSnapshot() Snapshot {
 	for i, box := range boxes {
 		s.Steps = append(s.Steps, r.step(i+1, r.steps[i], box))
 	}
-	for round := 1; round <= h.Fixes; round++ {
-		number := len(boxes) + round
-		s.Fixes = append(s.Fixes, r.step(number, r.name(number), track.Item{Done: h.Work[number].Done}))
+	for number := len(boxes) + 1; number <= h.Count(); number++ {
+		s.Extras = append(s.Extras, r.extra(number))
 	}
 	s.Added, s.Stage = added, s.idleStage()
 	return s
@@ -129,7 +161,7 @@ func (s Snapshot) idleStage() Stage {
 	switch {
 	case s.Next > 0 && s.Steps[s.Next-1].State == Blocked:
 		return Stuck
-	case s.Next > 0:
+	case s.Next > 0, s.Owed:
 		return Ready
 	case s.Verification == nil:
 		return Due
@@ -142,13 +174,53 @@ func (s Snapshot) idleStage() Stage {
 func (r *Run) step(number int, words string, box track.Item) Step {
 	work := r.history.Work[number]
 	step := Step{Number: number, Text: words, State: stateOf(box, work), Line: box.Line, ByHand: box.Done && !work.Done}
+	step.Name, step.Files = r.name(number), r.history.FilesOf(number)
 	if work.Ended && work.Done == box.Done {
 		step.Note = work.Note
 	}
-	for _, path := range work.Paths() {
-		step.Files = append(step.Files, r.short(path))
+	for _, edit := range work.Edits {
+		if path := r.short(edit.Path); !slices.Contains(step.Files, path) {
+			step.Files = append(step.Files, path)
+		}
 	}
 	return step
+}
+
+func (r *Run) extra(number int) Step {
+	extra, work := r.history.Extra(number), r.history.Work[number]
+	step := r.step(number, r.name(number), track.Item{Done: work.Done})
+	step.Kind = extra.Kind
+	if extra.Text != "" {
+		step.Text += ": " + gist(extra.Text)
+	}
+	if extra.Kind == state.FollowUp {
+		step.Message = extra.Text
+	}
+	if !work.Started {
+		step.State = Undone
+	}
+	return step
+}
+
+// All are the plan's steps and then the extras, so in the order of their numbers.
+func (s Snapshot) All() []Step { return slices.Concat(s.Steps, s.Extras) }
+
+// Step is the step or the extra with a number.
+func (s Snapshot) Step(number int) Step { return s.All()[number-1] }
+
+// Fixes are the rounds of fixing.
+func (s Snapshot) Fixes() []Step { return s.extrasOf(state.Fix) }
+
+// FollowUps are the steps that the user's messages made.
+func (s Snapshot) FollowUps() []Step { return s.extrasOf(state.FollowUp) }
+
+func (s Snapshot) extrasOf(kind state.ExtraKind) []Step {
+	return slices.DeleteFunc(append([]Step{}, s.Extras...), func(step Step) bool { return step.Kind != kind })
+}
+
+// Changed reports whether any work that stands has changed a file.
+func (s Snapshot) Changed() bool {
+	return slices.ContainsFunc(s.All(), func(step Step) bool { return len(step.Files) > 0 })
 }
 
 func stateOf(box track.Item, work state.StepWork) State {
@@ -165,12 +237,7 @@ func stateOf(box track.Item, work state.StepWork) State {
 	return Pending
 }
 
-func (r *Run) name(step int) string {
-	if step > len(r.steps) {
-		return fmt.Sprintf("Fix %d", step-len(r.steps))
-	}
-	return fmt.Sprintf("Step %d", step)
-}
+func (r *Run) name(step int) string { return r.history.Name(step) }
 
 // short spells a path from the working directory, if it lies below it.
 func (r *Run) short(path string) string {

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"embed"
+	"fmt"
 	"strings"
 	"sync"
 	"text/template"
@@ -14,7 +15,7 @@ var (
 	files     embed.FS
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"join": strings.Join, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
+			"few": few, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
 		}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
 	})
 
@@ -24,12 +25,23 @@ var (
 	sandboxed string
 	//go:embed prompts/reminder.md
 	reminder string
+	//go:embed prompts/reviewer.md
+	reviewer string
 )
 
 func render[T any](name string, data T) (string, error) {
 	var out strings.Builder
 	err := templates().ExecuteTemplate(&out, name, data)
 	return out.String(), err
+}
+
+// few lists the first of some paths, and counts the rest.
+func few(paths []string) string {
+	const named = 30
+	if len(paths) <= named {
+		return strings.Join(paths, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(paths[:named], ", "), len(paths)-named)
 }
 
 // ticks is a run of backticks that s does not hold.

@@ -19,6 +19,8 @@ var errNoStep = errors.New("no step is under way; end your turn and wait for the
 type ending struct {
 	Status string `json:"status" jsonschema:"done, or blocked if the step cannot be completed as planned"`
 	Note   string `json:"note,omitempty" jsonschema:"a sentence or two: what you changed, or what stands in the way"`
+
+	answer bool // Note is the answer to a question, and finish_step was not called
 }
 
 func (e ending) done() bool { return e.Status == "done" }

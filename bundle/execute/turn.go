@@ -12,19 +12,18 @@ import (
 
 // turn is the agent's work on one step. Outside one, every call is refused.
 type turn struct {
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	step    int
-	ending  *ending
-	edits   map[string]state.Edit // those under way, by path
-	pending map[string][]string   // the IDs of their calls
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	step   int
+	ending *ending
+	calls  []string // the IDs of those that may be changing files; guarded by Run.recording
 }
 
 // assign has the agent do a step. prompt is told whether an earlier try has failed.
 func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (string, error)) (ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t := &turn{ctx: ctx, cancel: cancel, step: step, pending: map[string][]string{}, edits: map[string]state.Edit{}}
+	t := &turn{ctx: ctx, cancel: cancel, step: step}
 	var timing *clock
 	r.with(func() {
 		r.activity.turn, r.activity.doing = t, "Starting "+r.job.Agent.Name()
@@ -32,13 +31,15 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 		r.cancelIfSkipped()
 	})
 	defer timing.run()()
-	defer r.with(func() {
-		r.endEdits(t, func(string) bool { return true })
-		r.activity.turn = nil
-	})
+	defer r.with(func() { r.activity.turn = nil })
 	closed := func() (end *ending) {
 		r.with(func() { end = t.ending })
 		return end
+	}
+	// A follow-up that has changed nothing was a question, and words answer it.
+	mayAnswer := func() bool {
+		work := r.Work()
+		return work.Extra(step).Kind == state.FollowUp && work.Changing == nil && len(work.FilesOf(step)) == 0
 	}
 	tries := 0
 	words, err := r.conversation().Run(ctx, conversation.Turn{
@@ -48,13 +49,27 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 			}
 			tries++
 			r.with(func() { r.activity.doing = r.name(step) + ": thinking" })
-			return r.message(ctx, fresh, func() (string, error) { return prompt(tries > 1) })
+			message, err := r.message(ctx, fresh, func() (string, error) { return prompt(tries > 1) })
+			if err != nil {
+				return "", err
+			}
+			return message + r.hear(t), nil
 		},
-		Reminder: func() string { return reminder },
-		Done:     func() bool { return closed() != nil },
+		Addition: func() string { return r.hear(t) },
+		Reminder: func() string {
+			if mayAnswer() {
+				return ""
+			}
+			return reminder
+		},
+		Done: func() bool { return closed() != nil },
 	})
-	if err != nil {
+	unended := r.endChange(t, func(string) bool { return true })
+	if err := cmp.Or(err, unended, context.Cause(ctx)); err != nil {
 		return ending{}, err
+	}
+	if closed() == nil && mayAnswer() && words != "" {
+		return ending{Status: "done", Note: strings.TrimSpace(words), answer: true}, r.intact()
 	}
 	silent := &ending{Status: "blocked", Note: strings.TrimSpace("The agent stopped without finishing the step. " + words)}
 	return *cmp.Or(closed(), silent), r.intact()
@@ -125,10 +140,9 @@ func (r *Run) observe(event agent.Event) {
 			r.inTurn(func(t *turn) { r.activity.doing = r.name(t.step) + ": " + r.describe(event.Call) })
 		}
 	case agent.ToolEnded:
-		r.inTurn(func(t *turn) {
-			r.activity.doing = r.name(t.step) + ": thinking"
-			r.endEdits(t, func(id string) bool { return id == event.ID })
-		})
+		if t := r.inTurn(func(t *turn) { r.activity.doing = r.name(t.step) + ": thinking" }); t != nil {
+			_ = r.endChange(t, func(id string) bool { return id == event.ID }) // a failure ends the turn
+		}
 	}
 }
 

@@ -20,9 +20,9 @@ func TestUndoKeepsUncommittedWorkAndLeavesGitAlone(t *testing.T) {
 	g.ok(os.Chmod(filepath.Join(g.job.Dir, "a.txt"), 0o750))
 	before := fmt.Sprint(repotest.Snapshot(t, g.job.Dir))
 	g.after(g.open().Start(false))
-	g.ok(g.open().Undo(1))
+	must(g.open().Undo(UndoTarget{Step: 1}))
 	g.is(fmt.Sprint(repotest.Snapshot(t, g.job.Dir)), before)
-	g.is(exists(filepath.Join(g.job.Dir, "deep")), false)
+	g.is(disk.At(g.job.Dir).Exists("deep"), false)
 	g.is(must(os.Stat(filepath.Join(g.job.Dir, "a.txt"))).Mode(), os.FileMode(0o750))
 	g.is(states(g.Snapshot()), "open done done: ready")
 	g.has(g.read(reportPath), "**Not complete.** 2 of 3 steps done; not verified")
@@ -32,14 +32,14 @@ func TestUndoGoesAroundLaterChanges(t *testing.T) {
 	first := strings.Replace(poem, "two", "TWO", 1)
 	g := newRig(t, writes("poem.txt", first), writes("poem.txt", first+"eight\n"), writes("poem.txt", first+"EIGHT\n"))
 	g.after(g.open().Start(false))
-	g.has(fmt.Sprint(g.Undo(2)), "step 3 changed the same lines of poem.txt")
+	g.has(fmt.Sprint(g.Undo(UndoTarget{Step: 2})), "step 3 changed the same lines of poem.txt")
 	g.replace("poem.txt", "four", "my four")
-	g.ok(g.Undo(1))
+	must(g.Undo(UndoTarget{Step: 1}))
 	g.is(g.read("poem.txt"), strings.Replace(poem, "four", "my four", 1)+"EIGHT\n")
 
 	g.replace("poem.txt", "EIGHT", "my eight")
-	kept := must(g.PlanUndo(3))[0].KeptAt
-	g.ok(g.Undo(3))
+	kept := must(g.PlanUndo(t.Context(), UndoTarget{Step: 3})).Files[0].KeptAt
+	must(g.Undo(UndoTarget{Step: 3}))
 	g.has(string(must(os.ReadFile(kept))), "my four", "my eight")
 }
 
@@ -65,7 +65,7 @@ func TestAnEditCutShortByAKillCanBeUndone(t *testing.T) {
 	}
 	g.save(journal, g.read(journal)+`{"time":"20`)
 	g.is(states(g.open().Snapshot()), "interrupted open open: ready")
-	g.ok(g.Undo(1))
+	must(g.Undo(UndoTarget{Step: 1}))
 	g.is(g.read("a.txt"), "bye\n")
 	g.is(states(g.open().Snapshot()), "open open open: ready")
 }
@@ -77,7 +77,7 @@ func TestAJournalFromACloneCanNeitherUndoNorVerify(t *testing.T) {
 	s := g.open().Snapshot()
 	g.is(states(s), "done done done: due")
 	g.has(s.Feed[0].Text, "ignored")
-	g.ok(g.Undo(1))
+	must(g.Undo(UndoTarget{Step: 1}))
 	g.is(g.read("a.txt"), "hello\n")
 }
 
@@ -92,7 +92,11 @@ func TestLinesAddedToTheJournalAreNotBelieved(t *testing.T) {
 func TestAnAlteredCopyIsNotRestored(t *testing.T) {
 	g := newRig(t, greets)
 	g.after(g.open().Start(false))
-	g.save(".ultraplan/state/revisions/"+g.history.Work[1].Edits[0].Before.Hash+".md", "planted")
-	g.has(fmt.Sprint(g.Undo(1)), "altered")
+	for _, pack := range must(filepath.Glob(g.job.State.Path("checkpoints/*/*.zip"))) {
+		data := must(os.ReadFile(pack))
+		copy(data[70:], "planted") // where the first object starts
+		g.ok(os.WriteFile(pack, data, 0o600))
+	}
+	g.has(fmt.Sprint(g.Undo(UndoTarget{Step: 1})), "gone or damaged")
 	g.is(g.read("a.txt"), "hello\n")
 }

@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/checkpoint"
 )
 
 // regenerated are the names of caches that their tools make again by themselves.
@@ -40,7 +41,7 @@ func (r *Run) unsaved(deletion permit.Deletion) (lost string) {
 		}
 		_, listed := slices.BinarySearch(recorded, r.short(file))
 		info, err := entry.Info()
-		if listed && err == nil && info.Size() <= maxSaved || sandbox.BornSince(file, r.confined.since) {
+		if listed && err == nil && info.Size() <= checkpoint.MaxSize || sandbox.BornSince(file, r.confined.since) {
 			return nil
 		}
 		lost = file

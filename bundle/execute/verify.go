@@ -27,6 +27,9 @@ func (r *Run) verify(ctx context.Context) error {
 	if err := r.intact(); err != nil {
 		return err
 	}
+	if err := r.checkTree(); err != nil {
+		return err
+	}
 	v := &state.Verification{At: time.Now(), Results: []state.Result{}}
 	var first, final bool
 	if err := r.try(func() error {
@@ -57,6 +60,11 @@ func (r *Run) verify(ctx context.Context) error {
 	if err := r.intact(); err != nil {
 		return err
 	}
+	tree, err := r.look()
+	if err != nil {
+		return err
+	}
+	v.Tree = tree
 	return r.try(func() error {
 		switch {
 		case first:

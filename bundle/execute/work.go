@@ -15,7 +15,7 @@ const maxRounds = 3
 
 var errSkipped = errors.New("skipped")
 
-// work does the open steps in order, and then verifies.
+// work does the open steps in order, then any follow-ups, and then verifies.
 func (r *Run) work(ctx context.Context) error {
 	for {
 		var step int
@@ -36,6 +36,16 @@ func (r *Run) work(ctx context.Context) error {
 			return err
 		}
 	}
+	followedUp := false
+	for r.job.Agent != nil && owesFollowUp(r.Work().Execution) {
+		if err := r.followUp(ctx); err != nil {
+			return err
+		}
+		followedUp = true
+	}
+	if followedUp && r.Work().Verification != nil {
+		return nil // no file has changed
+	}
 	err := r.verify(ctx)
 	for err == nil && r.job.Headless && r.job.Agent != nil && r.fixable() {
 		err = r.fix(ctx)
@@ -50,7 +60,7 @@ func (r *Run) fixable() bool {
 
 // runStep reports whether the next step may follow.
 func (r *Run) runStep(ctx context.Context, step int) (goOn bool, err error) {
-	if err := r.job.Meter.Check(); err != nil {
+	if err := cmp.Or(r.job.Meter.Check(), r.checkTree()); err != nil {
 		return false, err // before the step counts as begun
 	}
 	var earlier state.StepWork
@@ -98,7 +108,7 @@ func (r *Run) end(step int, end ending) error {
 // fix is one round: the agent gets the failure, and the verification runs again
 // whatever it says of its own work.
 func (r *Run) fix(ctx context.Context) error {
-	if err := r.job.Meter.Check(); err != nil {
+	if err := cmp.Or(r.job.Meter.Check(), r.checkTree()); err != nil {
 		return err // before the round is used up
 	}
 	var step int
@@ -108,7 +118,7 @@ func (r *Run) fix(ctx context.Context) error {
 		if failure == nil {
 			return errors.New("the boxes have changed since the verification; run it again")
 		}
-		step = len(r.steps) + r.history.Fixes + 1
+		step = r.history.Count() + 1
 		r.log.Add(conversation.Heading, fmt.Sprintf("Fixing, round %d of %d", r.history.Rounds+1, maxRounds))
 		return r.record(state.FixStarted{Step: step})
 	}); err != nil {

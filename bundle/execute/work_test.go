@@ -31,8 +31,8 @@ func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
 	g.is(strings.Contains(heard[1], "<plan>"), false)
 	g.has(g.read(listPath), "status: completed", "- [x] Create `b.txt`", ": Completed step 3")
 	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | **no** |", "| `extra.txt` | **no** | step 2 |",
-		"| `byhand.txt` | **no** | by a command or by hand |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
-	g.has(strings.Join(g.Diffs(1), "\n"), "-bye\n+hello")
+		"| `byhand.txt` | **no** | by hand, or by another program |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
+	g.has(DiffEntry(g.changes(Scope{Step: 1}).Files[0].File), "-bye\n+hello")
 	g.is(states(g.open().Snapshot()), "done done done: finished")
 }
 

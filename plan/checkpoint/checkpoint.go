@@ -102,6 +102,7 @@ func (v Version) GitMode() string {
 type Store struct {
 	repo    *repo.Repo
 	objects objects
+	own     []string
 
 	recording sync.Mutex
 	known     *listing // the files as last recorded; nil until it is read from disk
@@ -110,9 +111,31 @@ type Store struct {
 }
 
 // Open gives the store in a folder, which must lie in .ultraplan/ or outside the
-// tree. Nothing is read or made yet.
-func Open(r *repo.Repo, folder disk.Folder) *Store {
-	return &Store{repo: r, objects: objects{folder: folder}}
+// tree. Nothing is read or made yet. own are further paths of the program's, which
+// are never recorded; a folder has a final slash.
+func Open(r *repo.Repo, folder disk.Folder, own ...string) *Store {
+	return &Store{repo: r, own: own, objects: objects{folder: folder}}
+}
+
+// Sketch gives a checkpoint that holds one file, or with no mode nothing. Two of them
+// make a span of an edit that was recorded by other means.
+func (s *Store) Sketch(path string, data []byte, mode fs.FileMode) (Checkpoint, error) {
+	b := s.newBatch()
+	defer b.discard()
+	var version Version
+	var err error
+	if mode != 0 {
+		version.Mode = mode
+		version.ID, err = b.putContent(data)
+		if err != nil {
+			return Checkpoint{}, err
+		}
+	}
+	tree, err := b.edit(ID{}, map[string]Version{path: version})
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	return Checkpoint{Tree: tree}, b.finish()
 }
 
 // Read gives a file as of a checkpoint. Paths have slashes, and start at the root.

@@ -36,7 +36,7 @@ type Commit struct {
 	ID      string // "" in a dry run
 	Message string
 	Paths   []string
-	To      Checkpoint
+	Part    int // its index
 }
 
 // Committed is the result of Commit.
@@ -94,6 +94,12 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 		err = errors.Join(err, c.leaveBranch(context.WithoutCancel(ctx), branch, commit))
 	}
 	return result, err
+}
+
+// Signs reports whether the user's git signs commits, for which it may need their terminal.
+func (s *Store) Signs(ctx context.Context) bool {
+	setting, _ := s.repo.AsUser().Run(ctx, "", "config", "--bool", "commit.gpgSign") // unset, it fails
+	return strings.TrimSpace(setting) == "true"
 }
 
 type committer struct {
@@ -155,7 +161,7 @@ func (c *committer) series(ctx context.Context, parts []Part, real bool) (result
 	if err != nil {
 		return result, err
 	}
-	for _, part := range parts {
+	for i, part := range parts {
 		before := maps.Clone(head)
 		paths, nested, err := c.stage(ctx, part, head)
 		if err != nil {
@@ -165,7 +171,7 @@ func (c *committer) series(ctx context.Context, parts []Part, real bool) (result
 		if len(paths) == 0 {
 			continue
 		}
-		made := Commit{Message: part.Message, Paths: paths, To: part.To}
+		made := Commit{Message: part.Message, Paths: paths, Part: i}
 		if real {
 			made.ID, head, err = c.commit(ctx, part.Message, before)
 		}

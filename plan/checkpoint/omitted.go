@@ -73,10 +73,11 @@ func (s *Store) omissions(at Checkpoint) (omissions, error) {
 	return all, err
 }
 
-// Omitted lists what was in the tree at a checkpoint, but is not in it.
-func (s *Store) Omitted(at Checkpoint) ([]Omission, error) {
+// LeftOut reports whether a checkpoint left out a path, or a folder above it.
+func (s *Store) LeftOut(at Checkpoint, path string) (bool, error) {
 	all, err := s.omissions(at)
-	return all.sorted(), err
+	_, found := all.covering(path)
+	return found, err
 }
 
 // Unrecorded lists the very large or unreadable files that came, went or changed in

@@ -175,7 +175,9 @@ func TestUndoingEverythingGivesTheFirstTreeWithTheUsersEdits(t *testing.T) {
 					w.userEdits()
 				}
 			}
-			last, want, patch := contents(t, w.dir), contents(t, w.copy.dir), w.patch()
+			last := contents(t, w.dir)
+			want := contents(t, w.copy.dir)
+			patch := w.patch()
 
 			now, first := w.without(w.spans...)
 			equal(t, "the number of collisions", len(first.Collisions), 0)

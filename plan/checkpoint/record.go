@@ -24,7 +24,7 @@ func (s *Store) Record(ctx context.Context) (Checkpoint, error) {
 	var errHead error
 	var head sync.WaitGroup
 	head.Go(func() { now.Branch, now.Commit, errHead = s.repo.Head(ctx) })
-	paths, ignored, err := s.repo.Inventory(ctx)
+	paths, ignored, err := s.inventory(ctx)
 	head.Wait()
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return now, err
@@ -53,10 +53,12 @@ func (s *Store) Record(ctx context.Context) (Checkpoint, error) {
 	if err := b.copyBorrowed(ctx, known.files, files, committed); err != nil {
 		return now, err
 	}
-	if now.Tree, err = buildTree(files, 0, b.put); err != nil {
+	now.Tree, err = buildTree(files, 0, b.put)
+	if err != nil {
 		return now, err
 	}
-	if now.Omitted, err = b.putOmissions(ignored, pass.omitted); err != nil {
+	now.Omitted, err = b.putOmissions(ignored, pass.omitted)
+	if err != nil {
 		return now, err
 	}
 	if err := b.finish(); err != nil {
@@ -79,7 +81,7 @@ func (s *Store) Unchanged(ctx context.Context, since Checkpoint) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	paths, _, err := s.repo.Inventory(ctx)
+	paths, _, err := s.inventory(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -90,6 +92,16 @@ func (s *Store) Unchanged(ctx context.Context, since Checkpoint) (bool, error) {
 	}
 	tree, err := buildTree(files, 0, func(ID, []byte) error { return nil })
 	return tree == since.Tree, err
+}
+
+func (s *Store) inventory(ctx context.Context) (paths, ignored []string, err error) {
+	paths, ignored, err = s.repo.Inventory(ctx)
+	isOwn := func(path string) bool {
+		return slices.ContainsFunc(s.own, func(own string) bool {
+			return path == own || strings.HasSuffix(own, "/") && strings.HasPrefix(path, own)
+		})
+	}
+	return slices.DeleteFunc(paths, isOwn), slices.DeleteFunc(ignored, isOwn), err
 }
 
 // committed is the set of contents that git holds for a commit. If it cannot be

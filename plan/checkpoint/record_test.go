@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"ultraplan/plan/disk"
 	"ultraplan/plan/repo/repotest"
 )
 
@@ -212,4 +213,16 @@ func BenchmarkRecord(b *testing.B) {
 		b.ReportMetric(float64(first), "first-bytes")
 		b.ReportMetric(float64(r.stored()-first)/float64(edits-before), "next-bytes")
 	}
+}
+
+func TestOnlyLongUnusedStoresArePruned(t *testing.T) {
+	shelf := disk.At(repotest.Folder(t, files{"old/a.zip": "", "resumed/a.zip": "", "recent/a.zip": ""}))
+	now := time.Now()
+	for name, days := range map[string]int{"old": 91, "resumed": 200, "recent": 89} {
+		if err := os.Chtimes(shelf.Path(name), now, now.AddDate(0, 0, -days)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	Prune(shelf, "resumed", now)
+	equal(t, "what is left", fmt.Sprint(shelf.Exists("old"), shelf.Exists("resumed"), shelf.Exists("recent")), "false true true")
 }

@@ -25,6 +25,8 @@ type Rewound struct {
 	// Collisions are the files in which lines of that work had been changed again.
 	// Those later changes are taken out with it.
 	Collisions []string
+	// Gone are files of that work that have been deleted since, and stay so.
+	Gone []string
 }
 
 // Rewind gives the tree that now would be without the work of some spans, which
@@ -41,7 +43,7 @@ func (s *Store) Rewind(ctx context.Context, now Checkpoint, spans []Span) (Rewou
 		}
 	}
 	r.at.Branch, r.at.Commit = now.Branch, now.Commit
-	return Rewound{r.at, slices.Sorted(maps.Keys(r.collisions))}, r.finish()
+	return Rewound{r.at, slices.Sorted(maps.Keys(r.collisions)), r.gone}, r.finish()
 }
 
 // Only gives a tree that is now, but for some paths, which are as in another.
@@ -68,6 +70,7 @@ type rewinder struct {
 	*batch
 	at         Checkpoint
 	collisions map[string]bool
+	gone       []string
 
 	// Of the span at hand:
 	edits   map[string]Version
@@ -105,7 +108,8 @@ func (r *rewinder) takeBack(ctx context.Context, span Span) error {
 			restored[path] = version
 		}
 	}
-	if r.at.Tree, err = r.edit(r.at.Tree, r.edits); err != nil {
+	r.at.Tree, err = r.edit(r.at.Tree, r.edits)
+	if err != nil {
 		return err
 	}
 	return r.place(restored)
@@ -121,7 +125,8 @@ func (r *rewinder) reverse(ctx context.Context, span Span, c Change) (string, Ve
 		return "", now, err
 	}
 	r.edits[path] = Version{}
-	if !now.Exists() { // it has been deleted since, and stays so
+	if !now.Exists() {
+		r.gone = append(r.gone, path)
 		return "", now, nil
 	}
 	version, clean, err := r.merge(ctx, c.New, c.Old, now)

@@ -112,7 +112,8 @@ func (r *reader) fill(files []file, paths []string) (err error) {
 		if at < len(r.known) && r.known[at].path == name {
 			before = r.known[at]
 		}
-		if files[i], err = r.look(before); err != nil {
+		files[i], err = r.look(before)
+		if err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@
 package comment
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"slices"
@@ -49,6 +50,14 @@ func New(text string, revision, start, end int) Comment {
 func OnFile(path string) Comment { return Comment{ID: newID(), Path: path} }
 
 func newID() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Where names the place of a comment on code, as it was made: "a.go:4", "a.go" or "The whole change".
+func (c Comment) Where() string {
+	if c.Start == 0 {
+		return cmp.Or(c.Path, "The whole change")
+	}
+	return fmt.Sprintf("%s:%d", c.Path, c.Start)
+}
 
 // Unsent returns the comments that the next batch holds.
 func Unsent(comments []Comment) []Comment {

@@ -147,7 +147,9 @@ func readBatch(in *bufio.Reader, use func(id string, data []byte) error) error {
 func (r *Repo) piped(ctx context.Context, input string, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
 	stderr = &bytes.Buffer{}
 	cmd = exec.CommandContext(ctx, "git", append([]string{"--no-pager"}, args...)...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = r.top, strings.NewReader(input), stderr
+	cmd.Dir = r.top
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = stderr
 	cmd.WaitDelay = 5 * time.Second
 	return cmd, stderr
 }

@@ -13,7 +13,8 @@ import (
 // withdraw takes back the approval, and all that rests on it.
 func (s *State) withdraw() {
 	if s.Executing {
-		s.Tree = nil // the execution has changed files, so the proof starts anew
+		// The execution has changed files, so the proof starts anew and git is asked again.
+		s.Tree, s.Git = nil, nil
 	}
 	s.Approval = ""
 	s.Overruled = false

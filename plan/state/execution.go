@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -8,7 +9,8 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/checkpoint"
+	"ultraplan/plan/comment"
 )
 
 // This file has the state of an execution, and its events.
@@ -17,48 +19,118 @@ import (
 // task_plan.md, and not this, say which steps are done.
 type Execution struct {
 	Origin *Origin // nil before the first execution
-	// Work is by step. Rounds of fixing are numbered on from the plan's steps.
+	// Work is by step. The Extras are numbered on from the plan's steps.
 	Work         map[int]StepWork
-	Fixes        int // in all
+	Extras       []Extra
 	Rounds       int // fixes since the last step or the last pass
 	Refusals     []Refusal
 	Granted      []string      // the rules that the user has allowed for the rest of the run
 	Before       *Verification // before the first step
 	Verification *Verification // nil once anything has changed since
 	Report       string        // the hash of the report that the program last wrote
+
+	// First is the tree before any work, and Last the tree as it was last seen.
+	First, Last checkpoint.Checkpoint
+	Pieces      []Piece                // the work that stands, in the order in which it was done
+	Changing    *Piece                 // under way, or cut short by a kill; it has no To
+	Edition     int                    // rises whenever the diff of the work may have changed
+	Undos       []Undo                 // those that can be taken back, the latest last
+	Restoring   *checkpoint.Span       // an undo whose files may not all be written
+	MovedTo     *checkpoint.Checkpoint // where the tree was found when the run last paused for that
+	Moves       []string               // why it has paused so
+	Commits     []Commit
+	Uncommitted []Piece // what has changed since the last of the Commits, by undos too
+
+	Unheard  []string // the user's messages that the agent has yet to be given
+	Comments []comment.Comment
+	Seen     map[string]string // by path, the content that the user marked
+	Reviews  []CodeReview
 }
 
-// Origin is the plan that is being executed, and the working tree before any work.
+// Extra is work that is not one of the plan's steps.
+type Extra struct {
+	Kind ExtraKind
+	Text string // a follow-up's message, or an earlier step's words
+}
+
+// ExtraKind says what an Extra is, as its name begins.
+type ExtraKind string
+
+// The kinds of Extra.
+const (
+	Fix      ExtraKind = "Fix"
+	FollowUp ExtraKind = "Follow-up"
+	// Earlier is a step that was worked on, and that a later revision of the plan lacks.
+	Earlier ExtraKind = "Earlier step"
+	// ByHand is what the user changed in an execution in which no agent did a step.
+	ByHand ExtraKind = "Work by hand"
+)
+
+// Count is the number of the plan's steps and the extras together.
+func (e Execution) Count() int {
+	if e.Origin == nil {
+		return 0
+	}
+	return len(e.Origin.Steps) + len(e.Extras)
+}
+
+// Extra gives the extra with a step's number, or the zero value for a step of the plan.
+func (e Execution) Extra(step int) Extra {
+	if at := step - 1 - (e.Count() - len(e.Extras)); at >= 0 && at < len(e.Extras) {
+		return e.Extras[at]
+	}
+	return Extra{}
+}
+
+// Name is what a step is called, such as "Step 2" or "Follow-up 1".
+func (e Execution) Name(step int) string {
+	kind := e.Extra(step).Kind
+	if kind == "" {
+		return fmt.Sprintf("Step %d", step)
+	}
+	nth := 0
+	for number := range step {
+		if e.Extra(number+1).Kind == kind {
+			nth++
+		}
+	}
+	if kind == ByHand {
+		return string(kind)
+	}
+	return fmt.Sprintf("%s %d", kind, nth)
+}
+
+// Latest is the number of the last extra of a kind, or 0.
+func (e Execution) Latest(kind ExtraKind) int {
+	for step := e.Count(); step > 0; step-- {
+		if e.Extra(step).Kind == kind {
+			return step
+		}
+	}
+	return 0
+}
+
+// Origin is the plan that is being executed.
 type Origin struct {
-	Plan     string           `json:"plan"` // the start of the text's hash, as task_plan.md names it
-	Dir      string           `json:"dir"`
-	Tree     repo.Fingerprint `json:"tree"`
-	Baseline check.Baseline   `json:"baseline"`
-	Planned  []plan.Change    `json:"planned"`
-	Steps    []string         `json:"steps"`
-	Revised  bool             `json:"revised,omitempty"` // Tree is from before an earlier revision's work
+	Plan     string         `json:"plan"` // the start of the text's hash, as task_plan.md names it
+	Dir      string         `json:"dir"`
+	Baseline check.Baseline `json:"baseline"`
+	Planned  []plan.Change  `json:"planned"`
+	Store    string         `json:"store,omitempty"` // the name of its checkpoints' folder
+	Own      []string       `json:"own,omitempty"`   // the program's own paths in Dir, which no checkpoint holds
+	Steps    []string       `json:"steps"`
+	Revised  bool           `json:"revised,omitempty"` // it goes on from an earlier revision's work
 }
 
 // StepWork is what the agent has done for one step, over all attempts.
 type StepWork struct {
 	Started, Ended, Done bool
 	Note                 string
-	Edits                []Edit
+	// Edits are those of format 1 to files that checkpoints leave out.
+	Edits []Edit
 }
 
-// Paths lists the files that were edited, in the order of their first edits.
-func (w StepWork) Paths() []string {
-	var paths []string
-	for _, edit := range w.Edits {
-		if !slices.Contains(paths, edit.Path) {
-			paths = append(paths, edit.Path)
-		}
-	}
-	return paths
-}
-
-// Edit is one call of an edit tool. After is nil until the call has ended, and for
-// good if the program was killed before that.
+// Edit is one call of an edit tool, as format 1 kept it. After is nil if a kill cut it short.
 type Edit struct {
 	Path    string       `json:"path"` // absolute, and free of symlinks
 	Before  FileVersion  `json:"before"`
@@ -79,7 +151,6 @@ type Refusal struct {
 	Reason string `json:"reason"`
 }
 
-// changeStep changes one step's work, after which no verification or outcome holds.
 func (s *State) changeStep(step int, change func(*StepWork)) {
 	all := map[int]StepWork{}
 	maps.Copy(all, s.Execution.Work)
@@ -87,7 +158,6 @@ func (s *State) changeStep(step int, change func(*StepWork)) {
 	change(&work)
 	all[step] = work
 	s.Execution.Work = all
-	s.dropVerification()
 }
 
 func (s *State) dropVerification() {
@@ -96,7 +166,8 @@ func (s *State) dropVerification() {
 }
 
 // ExecutionOpened starts the execution of a plan's text. With Origin.Revised it
-// goes on from the one before: steps whose text is unchanged keep their work.
+// goes on from the one before: steps whose text is unchanged keep their work, and
+// that of the others stays as extras.
 type ExecutionOpened Origin
 
 func (e ExecutionOpened) apply(s *State, _ time.Time) {
@@ -109,17 +180,37 @@ func (e ExecutionOpened) apply(s *State, _ time.Time) {
 		return
 	}
 	numbers := renumber(earlier.Origin.Steps, e.Steps)
-	s.Execution.Before, s.Execution.Report = earlier.Before, earlier.Report
-	s.Execution.Work = map[int]StepWork{}
-	for was, now := range numbers {
-		s.Execution.Work[now] = earlier.Work[was]
+	x := earlier
+	x.Origin, x.Verification = (*Origin)(&e), nil
+	x.Work, x.Extras = map[int]StepWork{}, nil
+	x.Undos, x.Rounds = nil, 0
+	for was := 1; was <= earlier.Count(); was++ {
+		if _, kept := numbers[was]; !kept && earlier.Work[was].Started {
+			extra := earlier.Extra(was)
+			if extra.Kind == "" {
+				extra = Extra{Kind: Earlier, Text: earlier.Origin.Steps[was-1]}
+			}
+			x.Extras = append(x.Extras, extra)
+			numbers[was] = x.Count()
+		}
+		if now, kept := numbers[was]; kept {
+			x.Work[now] = earlier.Work[was]
+		}
 	}
+	x.Pieces, x.Uncommitted = slices.Clone(x.Pieces), slices.Clone(x.Uncommitted)
+	for _, pieces := range [][]Piece{x.Pieces, x.Uncommitted} {
+		for i := range pieces {
+			pieces[i].Step = numbers[pieces[i].Step]
+		}
+	}
+	x.Refusals = nil
 	for _, refusal := range earlier.Refusals {
 		if now, kept := numbers[refusal.Step]; kept {
 			refusal.Step = now
-			s.Execution.Refusals = append(s.Execution.Refusals, refusal)
+			x.Refusals = append(x.Refusals, refusal)
 		}
 	}
+	s.Execution = x
 }
 
 // renumber maps the number of each earlier step to that of the step with the same text.
@@ -142,45 +233,41 @@ type StepStarted struct {
 func (e StepStarted) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Note: w.Note, Edits: w.Edits} })
 	s.Execution.Rounds = 0
+	s.dropVerification()
 }
 
-// FixStarted hands a failed verification to the agent. Step follows the plan's steps and the earlier fixes.
+// FixStarted hands a failed verification to the agent. Step follows the plan's steps and the extras.
 type FixStarted struct {
 	Step int `json:"step"`
 }
 
 func (e FixStarted) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { w.Started = true })
-	s.Execution.Fixes++
+	s.Execution.Extras = append(s.Execution.Extras, Extra{Kind: Fix})
 	s.Execution.Rounds++
+	s.dropVerification()
 }
 
-// EditBegan records a file as it is before an edit tool runs.
-type EditBegan struct {
+// DoneByHand gives the user's own work a number, which follows the plan's steps and the extras.
+type DoneByHand struct {
+	Step int `json:"step"`
+}
+
+func (e DoneByHand) apply(s *State, _ time.Time) {
+	if s.Execution.Extra(e.Step).Kind != ByHand {
+		s.Execution.Extras = append(s.Execution.Extras, Extra{Kind: ByHand})
+	}
+	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Ended: true, Done: true} })
+}
+
+// EditImported keeps an edit of format 1 that no checkpoint can hold.
+type EditImported struct {
 	Step int  `json:"step"`
 	Edit Edit `json:"edit"`
 }
 
-func (e EditBegan) apply(s *State, _ time.Time) {
+func (e EditImported) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { w.Edits = append(w.Edits, e.Edit) })
-}
-
-// EditEnded completes an EditBegan. An edit that changed nothing is dropped.
-type EditEnded struct {
-	Step int  `json:"step"`
-	Edit Edit `json:"edit"`
-}
-
-func (e EditEnded) apply(s *State, _ time.Time) {
-	began := func(o Edit) bool { return o.After == nil && o.Path == e.Edit.Path && o.Before == e.Edit.Before }
-	s.changeStep(e.Step, func(w *StepWork) {
-		if i := slices.IndexFunc(w.Edits, began); i >= 0 {
-			w.Edits = slices.Concat(w.Edits[:i], w.Edits[i+1:])
-		}
-		if e.Edit.After != nil && *e.Edit.After != e.Edit.Before {
-			w.Edits = append(w.Edits, e.Edit)
-		}
-	})
 }
 
 // StepEnded is the agent's word that a step or a fix is done, or else blocked.
@@ -194,15 +281,6 @@ func (e StepEnded) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) {
 		*w = StepWork{Started: w.Started, Ended: true, Done: e.Done, Note: e.Note, Edits: w.Edits}
 	})
-}
-
-// StepUndone means that a step's edits have been taken back.
-type StepUndone struct {
-	Step int `json:"step"`
-}
-
-func (e StepUndone) apply(s *State, _ time.Time) {
-	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{} })
 }
 
 // Refused records a call that the rules or the user refused.

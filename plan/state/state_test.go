@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ultraplan/plan/ask"
+	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/decide"
 )
@@ -21,15 +22,29 @@ func everyEvent(random *rand.Rand) []Event {
 		Constraints: []string{hash}, Assumptions: []string{hash}, SuccessCriteria: []string{hash},
 	}
 	step := 1 + random.IntN(3)
+	span := checkpoint.Span{From: checkpoint.Checkpoint{Tree: checkpoint.ID{1}}, To: checkpoint.Checkpoint{Tree: checkpoint.ID{byte(step)}}}
 	edit := Edit{Path: hash, After: &FileVersion{Hash: pick("", "h")}}
 	return []Event{
 		ExecutionOpened{Plan: hash, Steps: []string{pick("x", "y"), "z"}, Revised: yes},
 		StepStarted{Step: step},
 		FixStarted{Step: step},
-		EditBegan{Step: step, Edit: Edit{Path: hash}},
-		EditEnded{Step: step, Edit: edit},
+		EditImported{Step: step, Edit: edit},
+		FollowUpAdded{Step: step, Text: hash},
+		DoneByHand{Step: step},
+		Checkpointed{Tree: span.From},
+		ChangeBegan{Step: step, Tree: span.From},
+		Changed{Step: step, Span: span, Files: []string{hash}},
+		TreeMoved{From: span.From, To: span.To, Reason: hash},
+		Redone{Span: span},
+		Restored{},
+		Committed{Commits: []Commit{{ID: hash}}},
+		ExecutorTold{Text: hash, Comments: []string{hash}},
+		ExecutorHeard{},
+		CodeCommented{ID: hash, Body: pick("", "why")},
+		FileSeen{Path: hash, Content: lane},
+		CodeReviewed{Comments: []comment.Comment{{ID: lane, Author: "reviewer"}}},
 		StepEnded{Step: step, Done: yes},
-		StepUndone{Step: step},
+		Undone{Steps: []int{step}, Paths: []string{hash}, Span: span},
 		Refused{Step: step},
 		Granted{Rules: []string{hash}},
 		VerifiedBefore{},

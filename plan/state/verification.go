@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/text"
 )
 
@@ -15,6 +16,8 @@ type Verification struct {
 	Results   []Result  `json:"results"` // up to the first that failed
 	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each
 	Sandboxed bool      `json:"sandboxed,omitempty"`
+	// Tree is the working tree after the last command. It is zero in format 1.
+	Tree checkpoint.Checkpoint `json:"tree,omitzero"`
 }
 
 // Result is how one command ended.

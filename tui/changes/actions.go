@@ -67,7 +67,7 @@ func (p *Pane) fileActions() []keys.Action {
 		onFile(keys.NextFile.Call(func() { p.stepFile(1) })),
 		onFile(keys.MarkSeen.Call(p.toggleSeen)).Unless(p.content.ReadOnly != "", p.content.ReadOnly),
 		keys.ChooseScope.Call(p.chooseScope).Unless(len(p.content.Steps) == 0, "no step has changed a file"),
-		keys.SinceSent.Do(since).Unless(p.content.FollowUps == 0, "you have sent no message or comments yet"),
+		keys.SinceSent.Do(since).Unless(p.content.FollowUp == 0, "no follow-up has changed a file"),
 		onFile(keys.ListFiles.Call(p.chooseFile)),
 		onFile(keys.PreviousHunk.Call(func() { p.seekChange(-1) })).Hidden(),
 		onFile(keys.PreviousFile.Call(func() { p.stepFile(-1) })).Hidden(),
@@ -156,7 +156,7 @@ func (p *Pane) chooseScope() {
 	scopes, labels := []execute.Scope{{}}, []string{"The whole change"}
 	for _, step := range p.content.Steps {
 		scopes = append(scopes, execute.Scope{Step: step.Number})
-		labels = append(labels, step.Name+": "+text.Clip(step.Title, 300))
+		labels = append(labels, text.Clip(step.Title, 300))
 	}
 	p.host.Choose(shell.Menu{
 		Title: "Show the changes of", Items: labels, Index: max(slices.Index(scopes, p.wanted), 0),

@@ -107,13 +107,12 @@ func (p *Pane) copyComments() tea.Cmd {
 }
 
 func (p *Pane) sendComments() tea.Cmd {
-	count, backend := p.unsentCount(), p.options.Backend
+	backend := p.options.Backend
 	p.sending = true
-	return shell.Go(func() (string, error) { return count, backend.SendComments() }, func(count string, err error) tea.Cmd {
+	var err error
+	return shell.Do(func() { err = backend.SendComments() }, func() tea.Cmd {
 		p.sending = false
-		if !p.host.Fail(err) {
-			p.host.Say("sent " + count + " to the agent")
-		}
+		p.host.Fail(err) // the status row tells of the work that they start
 		return nil
 	})
 }

@@ -46,8 +46,9 @@ type Options struct {
 
 // Step is a part of the work that can be shown alone.
 type Step struct {
-	Number      int
-	Name, Title string
+	Number int
+	Name   string // such as "Step 2"
+	Title  string // with its number or name
 }
 
 // Content is what the pane knows besides the files. It only reads its slices and maps.
@@ -55,11 +56,11 @@ type Content struct {
 	// Edition changes whenever the files may have.
 	Edition int
 	Steps   []Step
-	// FollowUps counts the messages and batches sent. At each new one the pane turns
-	// to what has changed since.
-	FollowUps int
-	Comments  []comment.Comment
-	Seen      map[string]string // by path, the content that was marked
+	// FollowUp is the number of the last follow-up that changed a file, or 0. At each
+	// new one the pane turns to what has changed since it was sent.
+	FollowUp int
+	Comments []comment.Comment
+	Seen     map[string]string // by path, the content that was marked
 
 	Headline  string // how the work stands
 	Status    shell.Status
@@ -127,7 +128,7 @@ func (p *Pane) SetContent(content Content) tea.Cmd {
 	old, given := p.content, p.given
 	p.content, p.given = content, true
 	switch {
-	case given && content.FollowUps > old.FollowUps:
+	case given && content.FollowUp > old.FollowUp:
 		return p.Show(execute.Scope{Since: true})
 	case !given || content.Edition != old.Edition:
 		return p.Reload()
@@ -156,8 +157,12 @@ func (p *Pane) load() tea.Cmd {
 		return nil
 	}
 	next, filesDue := p.loaded, p.filesDue
-	p.loading, p.due, p.filesDue = true, false, false
-	backend, scope, all := p.options.Backend, p.wanted, p.content.Comments
+	p.loading = true
+	p.due = false
+	p.filesDue = false
+	backend := p.options.Backend
+	scope := p.wanted
+	all := p.content.Comments
 	if open := p.comments.Open; open != nil {
 		all = comment.With(all, open.Comment)
 	}

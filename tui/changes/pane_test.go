@@ -222,7 +222,9 @@ func BenchmarkPane(b *testing.B) {
 			}
 		}
 	}
-	small, long, many := sized(1, 200), sized(1, 20_000), sized(100, 200)
+	small := sized(1, 200)
+	long := sized(1, 20_000)
+	many := sized(100, 200)
 	for b.Loop() {
 		b.ReportMetric(repotest.Ratio(first(long), first(small)), "first-frame/small")
 		b.ReportMetric(repotest.Ratio(first(many), first(small)), "first-frame-100-files/small")

@@ -77,7 +77,9 @@ func (p *Pane) cell(it item, side int, label string, width int) []string {
 		return nil
 	}
 	t := p.area.Theme
-	look, sign, note := markdown.Look{Query: p.search.Query}, "  ", ""
+	look := markdown.Look{Query: p.search.Query}
+	sign := "  "
+	note := ""
 	if it.hunk == unchanged {
 		side = after // the same text, which is highlighted only once
 	} else {

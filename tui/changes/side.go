@@ -95,7 +95,9 @@ func (p *page) unstyled(top, count int) (chunk, bool) {
 
 // marksOf compares a changed line with the line of the other side that is most like it.
 func (p *page) marksOf(it item, which int) marks {
-	own, other, number := p.sides[which], p.sides[1-which], it.lines[which]
+	own := p.sides[which]
+	other := p.sides[1-which]
+	number := it.lines[which]
 	m, known := own.marks[number]
 	if known {
 		return m

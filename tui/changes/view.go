@@ -59,7 +59,7 @@ func (p *Pane) bodyHeight() int {
 func (p *Pane) Title() string {
 	l, title := p.loaded, "Changes"
 	if l.scope.Since {
-		title += " since your last message"
+		title += " since your follow-up"
 	}
 	if at := slices.IndexFunc(p.content.Steps, func(s Step) bool { return s.Number == l.scope.Step }); at >= 0 {
 		title += " of " + strings.ToLower(p.content.Steps[at].Name)
@@ -119,9 +119,9 @@ func (p *Pane) whyEmpty() string {
 	case !l.done:
 		return ""
 	case l.scope.Since:
-		return t.Muted.Render("No file has changed since your last message. " + keys.SinceSent.Keys[0] + " shows the whole change.")
+		return t.Muted.Render("No file has changed since your follow-up. " + keys.SinceSent.Key() + " shows the whole change.")
 	case l.scope.Step != 0:
-		return t.Muted.Render("This step changed no file. " + keys.ChooseScope.Keys[0] + " shows another.")
+		return t.Muted.Render("This step changed no file. " + keys.ChooseScope.Key() + " shows another.")
 	}
 	return t.Muted.Render("No file has been changed yet. What the steps change will appear here.")
 }
@@ -167,7 +167,9 @@ func (p *page) about() (facts []string) {
 
 // header names the file, and the part of the plan that asked for it.
 func (p *Pane) header() []string {
-	t, pg, width := p.area.Theme, p.page, p.diffWidth()
+	t := p.area.Theme
+	pg := p.page
+	width := p.diffWidth()
 	place := t.Muted.Render(fmt.Sprintf(" %d of %d", p.list.Index+1, len(p.loaded.Files)))
 	room := width - ansi.StringWidth(place)
 	name := t.Border.Render("─ ") + t.Strong.Render(shortPath(pg.Path, room-4)) + " "
@@ -214,7 +216,7 @@ func (p *Pane) tally() string {
 		}
 	}
 	unsent := len(comment.Unsent(p.content.Comments))
-	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Keys[0]))
+	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Key()))
 	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))
 	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
 	if n := len(l.Unrecorded); n > 0 {

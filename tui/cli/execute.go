@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,8 @@ type executeFlags struct {
 	agentFlags
 	headless, yes, native, json bool
 	verifyFirst, external       bool
-	cwd                         string
+	review                      bool
+	cwd, message                string
 	timeout                     timeoutFlag
 	budget                      budgetFlag
 	sandbox                     sandboxFlags
@@ -50,6 +52,8 @@ unfinished or the verification failed.`,
 	flags.StringVar(&f.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
 	flags.BoolVar(&f.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
 	f.sandbox.bind(cmd)
+	flags.StringVar(&f.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
+	flags.BoolVar(&f.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
 	f.budget.bind(cmd, "the execution")
 	f.timeout.bind(cmd, "the agent's work, and on each verification command")
 	return cmd
@@ -71,12 +75,25 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	switch {
 	case err != nil:
 		return err
+	case (f.review || f.message != "") && run.Job().Agent == nil:
+		return badInput(errors.New("--message and --review need an agent; install one, or name it with --agent"))
 	case f.native:
 		return a.executeNative(ctx, w, run)
 	case w.Options().Headless:
 		return a.executeHeadless(ctx, w, run, f)
 	}
 	return a.executeOnScreen(ctx, w, run, f)
+}
+
+// start sets the run going as the flags say.
+func (f executeFlags) start(run *execute.Run) error {
+	if f.review {
+		run.ReviewAfterwards()
+	}
+	if f.message != "" {
+		return run.Tell(f.message)
+	}
+	return run.Start(f.verifyFirst)
 }
 
 // check finds the flags that cannot work together.
@@ -88,6 +105,10 @@ func (f executeFlags) check(terminal bool) error {
 		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
 	case f.sandbox.on && f.native:
 		return errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox")
+	case f.native && (f.review || f.message != ""):
+		return errors.New("--native works with neither --message nor --review")
+	case f.message != "" && strings.TrimSpace(f.message) == "":
+		return errors.New("--message is empty; say what should change, or ask a question")
 	case f.native && (f.headless || f.json || !terminal):
 		return errors.New("--native needs a terminal, and works with neither --headless nor --json")
 	}
@@ -96,15 +117,15 @@ func (f executeFlags) check(terminal bool) error {
 
 func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) (err error) {
 	job := run.Job()
-	if s := run.Snapshot(); s.Stage == execute.Due || (f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
-		err = run.Start(f.verifyFirst)
+	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || (f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
+		err = f.start(run)
 	}
 	if err == nil {
 		screenCtx, leave := context.WithCancel(ctx)
 		defer leave()
 		leaveOnTakeover(w, leave)
 		host := &shell.Host{}
-		err = a.show(screenCtx, host, shell.Alone("execute", job.Task, progress.Started(host, run)))
+		err = a.show(screenCtx, host, shell.Alone("execute", job.Task, progress.Started(host, run).WithChanges()))
 	}
 	w.Close()
 	if w.TakenOver() {

@@ -34,6 +34,8 @@ type executionResult struct {
 	Sandboxed    bool            `json:"sandboxed"`
 	Steps        []execute.Step  `json:"steps"`
 	Fixes        []execute.Step  `json:"fixes"`
+	FollowUps    []execute.Step  `json:"follow_ups"`
+	Review       *codeReview     `json:"review,omitempty"`
 	Verification []state.Result  `json:"verification"`
 	Manual       []string        `json:"manual_checks"`
 	Refused      []state.Refusal `json:"refused"`
@@ -41,15 +43,34 @@ type executionResult struct {
 	Report       string          `json:"report"`
 }
 
+// codeReview is the last review of the code.
+type codeReview struct {
+	Summary  string          `json:"summary"`
+	Comments []reviewComment `json:"comments"`
+}
+
+type reviewComment struct {
+	Path    string `json:"path,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	EndLine int    `json:"end_line,omitempty"`
+	Text    string `json:"text"`
+}
+
 func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 	result := executionResult{
 		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verification.Passed(),
-		Steps: s.Steps, Fixes: append([]execute.Step{}, s.Fixes...), Verification: []state.Result{},
+		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
 		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
 	}
 	if s.Verification != nil {
 		result.Verification = s.Verification.Results
+	}
+	if n := len(s.Reviews); n > 0 {
+		result.Review = &codeReview{Summary: s.Reviews[n-1].Summary, Comments: []reviewComment{}}
+		for _, c := range s.Reviews[n-1].Comments {
+			result.Review.Comments = append(result.Review.Comments, reviewComment{c.Path, c.Start, c.End, c.Body})
+		}
 	}
 	if s.Halt != nil {
 		result.Error = s.Halt.Error()
@@ -59,7 +80,7 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 
 func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) error {
 	job := run.Job()
-	if err := run.Start(f.verifyFirst); err != nil {
+	if err := f.start(run); err != nil {
 		return err
 	}
 	s, log := a.narrateExecution(run)
@@ -78,11 +99,44 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 	)
 	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
 	if !f.json {
+		a.printReplies(s, f)
 		err = a.printExecution(job, s)
 	} else if err = a.printJSON(result); err == nil && !s.Complete() {
 		err = errReported
 	}
-	return cmp.Or(ctx.Err(), saveErr, err)
+	return cmp.Or(ctx.Err(), saveErr, err, f.unmet(s))
+}
+
+// printReplies gives what --message and --review asked for.
+func (a *app) printReplies(s execute.Snapshot, f executeFlags) {
+	if last, found := f.followUp(s); found && last.Note != "" {
+		a.printf("The agent: %s\n", strings.ReplaceAll(last.Note, "\n", "\n    "))
+	}
+	if n := len(s.Reviews); f.review && n > 0 && s.ReviewFailure == nil && s.Halt == nil {
+		a.printf("The reviewer: %s\n", text.Line(s.Reviews[n-1].Summary))
+		for _, c := range s.Reviews[n-1].Comments {
+			a.printf("  %s\n", text.Line(c.Where()+": "+c.Body))
+		}
+	}
+}
+
+// followUp is the step that --message made, if it made one.
+func (f executeFlags) followUp(s execute.Snapshot) (last execute.Step, found bool) {
+	for _, step := range s.FollowUps() {
+		last = step
+	}
+	return last, f.message != "" && strings.HasSuffix(last.Message, strings.TrimSpace(f.message))
+}
+
+// unmet is the failure of --message or --review in a run that is otherwise complete.
+func (f executeFlags) unmet(s execute.Snapshot) error {
+	if last, found := f.followUp(s); found && last.State != execute.Done {
+		return fmt.Errorf("the follow-up is %s", last.State)
+	}
+	if s.ReviewFailure != nil {
+		return errReported
+	}
+	return nil
 }
 
 // narrateExecution prints the activity until the work stops, and returns it as a log.
@@ -135,7 +189,7 @@ func narration(entry conversation.Entry) string {
 	}
 	prefix := map[conversation.Kind]string{
 		conversation.Said: "  ", conversation.Called: "  > ", conversation.Failed: "  >   failed: ",
-		conversation.Diff: "  ± ", conversation.Output: "  | ",
+		conversation.Diff: "  ± ", conversation.Heard: "  » ", conversation.Output: "  | ",
 		conversation.Success: "✓ ", conversation.Warning: "! ", conversation.Problem: "✗ ",
 	}[entry.Kind]
 	return prefix + strings.ReplaceAll(strings.TrimRight(entry.Text, " "), "\n", "\n    ")

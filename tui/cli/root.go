@@ -30,6 +30,7 @@ func Main(args []string, agents ...agent.Agent) int {
 	}
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, agents: agents}
 	root := a.root()
+	keepAsTask(root, args[1:])
 	root.SetArgs(respell(root, args))
 	err := root.ExecuteContext(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -59,6 +60,8 @@ func (a *app) subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.approveCommand(),
 		a.checkCommand(),
+		a.commitCommand(),
+		a.diffCommand(),
 		a.doctorCommand(),
 		a.executeCommand(),
 		a.hookCommand(),
@@ -68,6 +71,7 @@ func (a *app) subcommands() []*cobra.Command {
 		a.runCommand(),
 		a.statusCommand(),
 		a.trackCommand(),
+		a.undoCommand(),
 		a.viewCommand(),
 	}
 }

@@ -27,7 +27,7 @@ type Page struct {
 // Actions are the comment keys.
 func (e *Editor) Actions(page Page) []keys.Action {
 	none, noneUnsent := len(*e.List) == 0, len(comment.Unsent(*e.List)) == 0
-	hint := "; " + keys.Comment.Keys[0] + " makes one"
+	hint := "; " + keys.Comment.Key() + " makes one"
 	noComments, nothingUnsent := "there are no comments"+hint, "there are no unsent comments"+hint
 	writing := func(a keys.Action) keys.Action { return a.Unless(page.NoWriting != "", page.NoWriting) }
 	onOwn := func(b keys.Binding, run func(comment.Placed) tea.Cmd) keys.Action {
@@ -46,7 +46,7 @@ func (e *Editor) Actions(page Page) []keys.Action {
 func (e *Editor) pick(page Page, run func(comment.Placed) tea.Cmd) tea.Cmd {
 	switch here := page.Here(); len(here) {
 	case 0:
-		e.Host.Say("this item has no comment; " + keys.ListComments.Keys[0] + " lists them all")
+		e.Host.Say("this item has no comment; " + keys.ListComments.Key() + " lists them all")
 	case 1:
 		return run(here[0])
 	default:

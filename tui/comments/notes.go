@@ -1,8 +1,6 @@
 package comments
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
 
 	"ultraplan/plan/comment"
@@ -31,10 +29,9 @@ func (e *Editor) Notes(t theme.Theme, comments []comment.Placed, receiver bool, 
 
 func label(c comment.Placed, receiver bool) string {
 	label := c.Lines()
-	if c.Start == 0 {
-		label = cmp.Or(c.Path, "The whole change")
-	} else if c.Path != "" {
-		label = fmt.Sprintf("%s:%d", c.Path, c.First)
+	if c.Path != "" || c.Start == 0 {
+		c.Start = c.First
+		label = c.Where()
 	}
 	c.Last = c.First // the label has named the lines already
 	if state := stateOf(c, receiver); state != "" {

@@ -20,7 +20,7 @@ func TestFindPrefersAnActionThatWorks(t *testing.T) {
 }
 
 func TestSpellingShortensARunOfDigits(t *testing.T) {
-	if got := GoToTab.Spelling(); !slices.Equal(got, []string{"1-7"}) {
+	if got := GoToTab.Spelling(); !slices.Equal(got, []string{"1-8"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -13,8 +13,18 @@ var (
 	SideBySide   = changing.bind("side by side", "Switch between one column and two", "s")
 	MarkSeen     = changing.bind("seen", "Mark the file as seen, and go to the next that is not", "space")
 	ChooseScope  = changing.bind("steps", "Show one step's changes, or the whole change", "H")
-	SinceSent    = changing.bind("since", "Show only what changed since your last message or comments, or all again", "d")
+	SinceSent    = changing.bind("since", "Show only what changed since your last follow-up, or all again", "d")
 	RevertFile   = changing.bind("revert", "Take back all that the run did to this file", "u")
 	ReviewCode   = changing.bind("review", "Have a fresh agent review the code against the plan", "V")
 	Commit       = changing.bind("commit", "Commit the run's changes, and nothing else", "K")
+)
+
+var committing = newGroup(81, "Before a commit")
+
+// Keys of the dialog that shows what would be committed.
+var (
+	CommitNow     = committing.bind("commit", "Commit; work that is not verified takes y alone", "enter", "y")
+	CommitMessage = committing.bind("edit message", "Edit the message", "e")
+	CommitPerStep = committing.bind("per step", "Switch between one commit and one for each step", "s")
+	CommitBranch  = committing.bind("new branch", "Commit on a new branch", "b")
 )

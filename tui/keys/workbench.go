@@ -4,11 +4,11 @@ var workbench = newGroup(10, "The workbench")
 
 // Keys that work in every tab.
 var (
-	GoToTab     = workbench.bind("tabs", "Go to a tab", "1", "2", "3", "4", "5", "6", "7")
+	GoToTab     = workbench.bind("tabs", "Go to a tab", "1", "2", "3", "4", "5", "6", "7", "8")
 	NextTab     = workbench.bind("next tab", "Go to the next tab", "]")
 	PreviousTab = workbench.bind("previous tab", "Go to the previous tab", "[")
 	SwapPane    = workbench.bind("plan", "Move between the tab and the plan", "tab")
-	Message     = workbench.bind("message", "Send the lead a message; once there is a plan, ask for a change", "m")
+	Message     = workbench.bind("message", "Send the lead a message; once there is a plan, ask for a change; in execution, talk to its agent", "m")
 	StopAgents  = workbench.bind("interrupt", "Interrupt the planning agents", "x")
 	Approve     = workbench.bind("approve", "Approve the plan as it stands", "a")
 	Retry       = workbench.bind("retry", "Go on after a failure, a limit or an interruption", "r", "ctrl+r")

@@ -58,7 +58,9 @@ func (l Line) Rows(width int, look Look) []string {
 	}
 	slices.Sort(cuts)
 	painted := styled{text: l.text}
-	pens, words, sequence := l.pens, look.Words, ""
+	pens := l.pens
+	words := look.Words
+	sequence := ""
 	for _, at := range slices.Compact(cuts) {
 		for len(pens) > 0 && pens[0].from <= at {
 			sequence, pens = pens[0].sequence, pens[1:]

@@ -36,9 +36,9 @@ func (p *Pane) Actions() []keys.Action {
 	zoom := keys.StepActivity.Call(func() { p.zoomed = !p.zoomed })
 	if p.zoomed {
 		back := keys.Back.Call(func() { p.zoomed = false })
-		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), widget.Moves(p.area.Height, p.activity.scroll.Move))
+		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.area.Height, p.activity.scroll.Move))
 	}
-	return slices.Concat(p.runActions(), p.stopActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.area.Height, p.checklist.move))
+	return slices.Concat(p.runActions(), p.stopActions(), p.finishingActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.area.Height, p.checklist.move))
 }
 
 // report shows a command's result at once, without waiting for the change to come round.
@@ -73,14 +73,14 @@ func (p *Pane) stopActions() []keys.Action {
 
 func (p *Pane) runActions() []keys.Action {
 	s := p.now
-	start := keys.StepStart.Call(p.start).Unless(s.Busy(), busy).Unless(s.Next == 0, "no step is open").Unless(p.job.Agent == nil, noAgent)
+	start := keys.StepStart.Call(p.start).Unless(s.Busy(), busy).Unless(s.Next == 0 && !s.Owed, "no step is open").Unless(p.job.Agent == nil, noAgent)
 	if !s.Untouched() {
 		start = start.As("go on")
 	}
 	verify := keys.StepVerify.Call(func() { p.report(p.run.Verify()) }).Unless(s.Busy(), busy).
 		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
 	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(p.job.Replan == nil, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
-	report := keys.StepReport.Call(p.showReport)
+	report := keys.StepReport.Do(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
 	start.Quiet = s.Stage == execute.Stuck
@@ -106,7 +106,7 @@ func (p *Pane) rowActions() []keys.Action {
 		}
 	}
 	step, isFix := steps[at], at >= len(p.now.Steps)
-	const noBox = "a round of fixing is not a step of the plan"
+	const noBox = "this is not a step of the plan"
 	tick := keys.StepTick.Call(func() { p.report(p.run.Tick(step.Number, step.State != execute.Done)) }).
 		Unless(isFix, noBox).Unless(step.State == execute.Running, busy)
 	tick.Quiet = p.job.Agent != nil
@@ -116,8 +116,9 @@ func (p *Pane) rowActions() []keys.Action {
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
 		keys.StepSkip.Call(func() { p.report(p.run.Skip(step.Number)) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
-		keys.StepUndo.Call(func() { p.askToUndo(step) }).Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has edited no file"),
-		keys.StepOpen.Call(func() { p.showStep(step) }),
+		keys.StepUndo.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Step: step.Number}) }).
+			Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has changed no file"),
+		keys.StepOpen.Do(func() tea.Cmd { return p.showStep(step) }),
 		edit(step.Line),
 	}
 }

@@ -60,6 +60,8 @@ func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
 		if safe = strings.TrimSpace(safe); safe == "" {
 			return nil
 		}
+	case conversation.Heard:
+		return widget.Hang(t.Accent.Render("» "), strings.TrimSpace(safe), width)
 	case conversation.Called:
 		return []string{widget.Fit(t.Muted.Render("› "+text.Line(entry.Call())), width)}
 	case conversation.Failed:

@@ -9,6 +9,7 @@ import (
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/text"
+	"ultraplan/tui/changes"
 	"ultraplan/tui/form"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -34,6 +35,11 @@ type Pane struct {
 	form      *form.Form    // while the request is questions
 	prompt    widget.Scroll // of a request for permission
 	refusing  bool          // the prompt for a reason is open
+
+	changes                     *changes.Pane // nil until the run is open
+	wantsChanges, changesOnShow bool
+	preparing                   string // what a dialog waits for
+	commitMessage               string // as the user edited it, until it is committed
 }
 
 // New makes the pane of the run that open gives, which Init calls in the background.
@@ -67,15 +73,16 @@ func (p *Pane) Init() tea.Cmd {
 			return nil
 		}
 		p.job = run.Job()
-		changes := run.Changes()
+		signals := run.Changes()
+		p.changes = changes.New(p.host, changes.Options{Root: p.job.Dir, Backend: changesBackend{run}, Actions: p.changesActions})
 		p.refresh()
 		if p.onOpen != nil {
 			p.onOpen()
 		}
-		return shell.Follow(run.Context(), changes, func() tea.Cmd {
+		return tea.Batch(p.changes.Init(), shell.Follow(run.Context(), signals, func() tea.Cmd {
 			p.refresh()
 			return nil
-		})
+		}))
 	})
 }
 
@@ -87,6 +94,7 @@ func (p *Pane) refresh() {
 		p.checklist.cursor = p.now.Next - 1
 	}
 	p.checklist.set(p.boxes())
+	p.followWork(was)
 	if p.now.Request != was.Request {
 		p.present(p.now.Request)
 	}
@@ -172,6 +180,8 @@ func (p *Pane) status() shell.Status {
 		return shell.Status{Text: "The agent waits for your permission", NeedsUser: true}
 	case !s.LimitedUntil.IsZero():
 		return Countdown(s.LimitedUntil)
+	case p.preparing != "":
+		return shell.Status{Text: p.preparing, Busy: true}
 	case s.Busy():
 		return shell.Status{Text: s.Doing, Busy: true}
 	case s.Halt != nil:
@@ -184,6 +194,10 @@ func (p *Pane) waitsFor() string {
 	switch s := p.now; {
 	case s.Replanning:
 		return "The remaining steps have gone back to planning"
+	case s.Stage == execute.Finished && s.Changed():
+		return fmt.Sprintf("%s. %s shows the changes, %s the report", s.Summary(), keys.ShowChanges.Key(), keys.StepReport.Key())
+	case s.Next == 0 && s.Owed:
+		return "Paused; " + keys.StepStart.Key() + " goes on with your follow-up"
 	case s.Stage == execute.Finished:
 		return s.Summary() + ". " + keys.StepReport.Key() + " shows the report"
 	case s.Stage == execute.Due:

@@ -17,17 +17,14 @@ import (
 const sideBySide = 130
 
 // steps are the rows of the checklist that the agent works on. The user's own boxes follow them.
-func (p *Pane) steps() []execute.Step { return slices.Concat(p.now.Steps, p.now.Fixes) }
+func (p *Pane) steps() []execute.Step { return p.now.All() }
 
 func (p *Pane) boxes() []box {
 	var boxes []box
-	for i, step := range p.steps() {
-		b := box{label: step.Text, state: step.State}
-		if i < len(p.now.Steps) {
-			b.label = fmt.Sprintf("%d. %s", step.Number, step.Text)
-		}
+	for _, step := range p.steps() {
+		b := box{label: boxLabel(step), state: step.State}
 		switch {
-		case step.State == execute.Blocked || step.State == execute.Skipped || step.State == execute.Interrupted:
+		case step.State == execute.Blocked || step.State == execute.Skipped || step.State == execute.Interrupted || step.State == execute.Undone:
 			b.aside = string(step.State)
 		case len(step.Files) > 0:
 			b.aside = text.Count(len(step.Files), "file")

@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,6 +36,21 @@ func handOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
 		return callback(func() tea.Cmd { return done(err) })
 	})
 }
+
+// WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
+func WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
+	return tea.Exec(offScreen(work), func(err error) tea.Msg {
+		return callback(func() tea.Cmd { return done(err) })
+	})
+}
+
+// offScreen is a function as a tea.ExecCommand.
+type offScreen func() error
+
+func (f offScreen) Run() error        { return f() }
+func (offScreen) SetStdin(io.Reader)  {}
+func (offScreen) SetStdout(io.Writer) {}
+func (offScreen) SetStderr(io.Writer) {}
 
 func editorCommand(path string, line int) ([]string, error) {
 	setting := os.Getenv("VISUAL")

@@ -83,9 +83,16 @@ type alone struct {
 	inner            Area
 }
 
-func (a *alone) Title() string    { return a.command + " " + a.subject }
-func (a *alone) Badge() string    { return "" }
-func (a *alone) Refresh() tea.Cmd { return nil }
+func (a *alone) Title() string { return a.command + " " + a.subject }
+func (a *alone) Badge() string { return "" }
+
+// Refresh is the pane's own, if it has one.
+func (a *alone) Refresh() tea.Cmd {
+	if pane, settles := a.Pane.(interface{ Refresh() tea.Cmd }); settles {
+		return pane.Refresh()
+	}
+	return nil
+}
 
 func (a *alone) Layout(area Area) tea.Cmd {
 	a.inner = Area{Theme: area.Theme, Width: area.Width - widget.BoxWidth, Height: area.Height - widget.BoxHeight - 1, Focused: true}

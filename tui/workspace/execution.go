@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 
+	"ultraplan/agent/planning"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/journal"
 )
@@ -59,6 +60,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job := execute.ForBundle(opened.Review, o.UserState, o.Repo.Root)
 	job.Journal, job.Meter = w.journal, w.meter
 	job.Agent, job.Model = o.Agent, o.Models.Executor
+	job.ReviewerModel = o.Models.Reviewer
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout
 	job.Sandbox, job.Readable = o.Sandbox.over(job.Sandbox), o.Sandbox.Readable
@@ -81,6 +83,8 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.Answers, job.Decision = approved.Answers, approved.Decision
 	job.Watch = append(job.Watch, o.Store().PlanPath())
 	job.Replan = w.Replan
+	_, reviewed := now.Review()
+	job.ReviewDue = !o.Headless && (reviewed || planning.ReviewReason(job.Plan) != "")
 	bundleIntact := job.Intact
 	job.Intact = func() error {
 		if err := w.CheckCleared(approved.PlanHash); err != nil {

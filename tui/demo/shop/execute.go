@@ -49,6 +49,36 @@ func (m Model) execute(plan, message string) []beat {
 	return finish("blocked", "The model is scripted, and this is not in its script.")
 }
 
+// spelledOut is what the reviewer asks for, and the one follow-up that the script can do.
+var spelledOut = change{
+	path: "README.md", old: "and then gets 429.", new: "and then gets 429 Too Many Requests.",
+	say: "Spelling out the status.", note: "Spell out the status 429 in the README",
+}
+
+func (m Model) review() []beat {
+	report := object{"summary": "The code does what the plan says."}
+	if before, _, found := strings.Cut(m.read(spelledOut.path), spelledOut.old); found {
+		report["comments"] = []object{{
+			"kind": "missing", "path": spelledOut.path, "line": strings.Count(before, "\n") + 1,
+			"text": "A client's author may not know 429 by heart. Spell out the status.",
+		}}
+	}
+	return []beat{
+		{Say: "Reading the limiter beside the plan.", Read: []string{"api/limit.go"}},
+		calling("Reporting on the code.", "report_review", report), {Say: "That is my review."},
+	}
+}
+
+func (m Model) followUp(message string) []beat {
+	switch {
+	case !strings.Contains(message, "Spell out the status"):
+		return []beat{{Say: "I have your message, but I am scripted and can act only on the reviewer's comment."}}
+	case strings.Contains(m.read(spelledOut.path), spelledOut.new):
+		return finish("done", spelledOut.note)
+	}
+	return append(spelledOut.edit(true), finish("blocked", "The change to "+spelledOut.path+" was not made.")...)
+}
+
 func (c change) edit(exists bool) []beat {
 	write := calling(c.say, "Write", object{"file_path": c.path, "content": c.new})
 	if c.old != "" {

@@ -82,6 +82,11 @@ func (m Model) cast(request agenttest.Request) (scene []beat, since string) {
 	offered := func(tool string) bool { return slices.Contains(request.Tools, tool) }
 	body := request.Body
 	switch {
+	case offered("report_review"):
+		return m.review(), body
+	case offered("finish_step") && strings.LastIndex(body, "<follow-up>") > strings.LastIndex(body, "<step>"):
+		since = after(body, "<follow-up>")
+		return m.followUp(since), since
 	case offered("finish_step"):
 		since = after(body, "The checklist is as follows.")
 		return m.execute(between(body, "<plan>", "</plan>"), since), since

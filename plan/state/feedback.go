@@ -1,0 +1,87 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"ultraplan/plan/checkpoint"
+	"ultraplan/plan/comment"
+)
+
+// This file has the events of what is said about an execution's code.
+
+// ExecutorTold is a message of the user's to the executing agent. It sends the comments with these IDs.
+type ExecutorTold struct {
+	Text     string   `json:"text"`
+	Comments []string `json:"comments,omitempty"`
+}
+
+func (e ExecutorTold) apply(s *State, _ time.Time) {
+	x := &s.Execution
+	x.Unheard = append(x.Unheard, e.Text)
+	x.Comments = slices.Clone(x.Comments)
+	for i, c := range x.Comments {
+		x.Comments[i].Sent = c.Sent || slices.Contains(e.Comments, c.ID)
+	}
+}
+
+// ExecutorHeard means that the agent has been given the waiting messages, within a step.
+type ExecutorHeard struct{}
+
+func (ExecutorHeard) apply(s *State, _ time.Time) { s.Execution.Unheard = nil }
+
+// FollowUpAdded makes a step of the waiting messages, which Text joins. A follow-up
+// that changes no file leaves the verification standing.
+type FollowUpAdded struct {
+	Step int    `json:"step"`
+	Text string `json:"text"`
+}
+
+func (e FollowUpAdded) apply(s *State, _ time.Time) {
+	x := &s.Execution
+	x.Extras = append(x.Extras, Extra{Kind: FollowUp, Text: e.Text})
+	x.Unheard, x.Rounds = nil, 0
+	s.changeStep(e.Step, func(w *StepWork) { w.Started = true })
+}
+
+// CodeCommented saves a comment on the code, or with no Body deletes it.
+type CodeCommented comment.Comment
+
+func (e CodeCommented) apply(s *State, _ time.Time) {
+	if x := &s.Execution; e.Body == "" {
+		x.Comments = comment.Without(x.Comments, e.ID)
+	} else {
+		x.Comments = comment.With(x.Comments, comment.Comment(e))
+	}
+}
+
+// FileSeen marks a file as read while it has some content, or with none takes the mark away.
+type FileSeen struct {
+	Path    string `json:"path"`
+	Content string `json:"content,omitempty"`
+}
+
+func (e FileSeen) apply(s *State, _ time.Time) {
+	seen := map[string]string{}
+	maps.Copy(seen, s.Execution.Seen)
+	seen[e.Path] = e.Content
+	s.Execution.Seen = seen
+}
+
+// CodeReview is a fresh agent's judgement of the code against the plan.
+type CodeReview struct {
+	Tree     checkpoint.Checkpoint `json:"tree"`
+	Summary  string                `json:"summary"`
+	Comments []comment.Comment     `json:"comments,omitempty"`
+}
+
+// CodeReviewed adds a review's comments to the user's, in place of an earlier review's unsent ones.
+type CodeReviewed CodeReview
+
+func (e CodeReviewed) apply(s *State, _ time.Time) {
+	x := &s.Execution
+	kept := slices.DeleteFunc(slices.Clone(x.Comments), func(c comment.Comment) bool { return c.Author != "" && !c.Sent })
+	x.Comments = append(kept, e.Comments...)
+	x.Reviews = append(x.Reviews, CodeReview(e))
+}

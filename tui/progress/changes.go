@@ -1,0 +1,222 @@
+package progress
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/disk"
+	"ultraplan/tui/changes"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// This file connects the Changes pane to the run.
+
+// changesBackend is the run, with the half-typed comment kept among its drafts.
+type changesBackend struct{ *execute.Run }
+
+func (b changesBackend) Changes(scope execute.Scope) (execute.Changes, error) {
+	return b.Work().Changes(b.Context(), scope)
+}
+
+func (b changesBackend) draft() disk.Draft { return b.Draft("comment on the code") }
+
+func (b changesBackend) SaveDraft(c comment.Comment) error {
+	if c == (comment.Comment{}) {
+		return b.draft().Save("")
+	}
+	encoded, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return b.draft().Save(string(encoded))
+}
+
+func (b changesBackend) LoadDraft() (c comment.Comment, err error) {
+	if draft := b.draft().Text(); draft != "" {
+		err = json.Unmarshal([]byte(draft), &c)
+	}
+	return c, err
+}
+
+// ChangesPane is the run's Changes pane, or nil until the run is open.
+func (p *Pane) ChangesPane() *changes.Pane { return p.changes }
+
+// WantsChanges reports whether the work last called the user to the Changes pane, and not to this one.
+func (p *Pane) WantsChanges() bool { return p.wantsChanges }
+
+func (p *Pane) followWork(was execute.Snapshot) {
+	s := p.now
+	switch {
+	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }), s.Verification.Failed():
+		p.wantsChanges = false
+	case s.Verification != nil && was.Verification == nil:
+		p.wantsChanges = s.Changed()
+	}
+}
+
+// RefreshChanges brings the Changes pane up to date. Its owner calls it after every key and
+// message. While the agent works, the files are compared only if they are on show.
+func (p *Pane) RefreshChanges(changesOnShow bool) tea.Cmd {
+	if p.changes == nil {
+		return nil
+	}
+	cameOnShow := changesOnShow && !p.changesOnShow
+	p.changesOnShow = changesOnShow
+	if !changesOnShow && p.now.Busy() {
+		return nil
+	}
+	p.now = p.withFeedback(p.now)
+	cmd := p.changes.SetContent(p.changesContent())
+	if cameOnShow && cmd == nil {
+		return p.changes.Reload() // the user may have edited a file meanwhile
+	}
+	return cmd
+}
+
+// withFeedback gives a snapshot the comments and marks that the last key may have saved.
+func (p *Pane) withFeedback(s execute.Snapshot) execute.Snapshot {
+	work := p.run.Work()
+	s.Comments, s.Seen = work.Comments, work.Seen
+	return s
+}
+
+func (p *Pane) changesContent() changes.Content {
+	s := p.now
+	content := changes.Content{Edition: s.Edition, Comments: s.Comments, Seen: s.Seen, Headline: p.headline(), Status: p.changesStatus()}
+	for _, step := range s.All() {
+		if len(step.Files) > 0 {
+			content.Steps = append(content.Steps, changes.Step{Number: step.Number, Name: step.Name, Title: boxLabel(step)})
+		}
+	}
+	for _, step := range s.FollowUps() {
+		if len(step.Files) > 0 {
+			content.FollowUp = step.Number
+		}
+	}
+	if p.job.Agent == nil {
+		content.NoSending = "there is no agent in this run; " + keys.CopyComments.Key() + " copies the comments"
+	}
+	return content
+}
+
+func (p *Pane) headline() string {
+	s := p.now
+	words := "not verified"
+	if s.Verification.Passed() {
+		words = "verified"
+	} else if s.Verification.Failed() {
+		words = "verification failed"
+	}
+	if s.Committed {
+		words += fmt.Sprintf(" · committed as %.7s", s.Commits[len(s.Commits)-1].ID)
+	}
+	return words
+}
+
+// changesStatus has no text while the Execute pane has more to say.
+func (p *Pane) changesStatus() shell.Status {
+	s := p.now
+	if s.Busy() || p.preparing != "" || s.Halt != nil || s.Stage != execute.Finished && s.Stage != execute.Due {
+		return shell.Status{}
+	}
+	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
+	unsent := comment.Unsent(s.Comments)
+	switch {
+	case s.Stage == execute.Due:
+		next = keys.StepVerify.Key() + " on the Execute tab verifies"
+	case slices.ContainsFunc(unsent, func(c comment.Comment) bool { return c.Author != "" }):
+		next = fmt.Sprintf("%s lists the reviewer's comments", keys.ListComments.Key())
+	case len(unsent) > 0:
+		next = keys.SendComments.Key() + " sends your comments"
+	case s.Committed:
+		next = "Committed, and not pushed"
+	case s.ReviewFailure != nil:
+		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
+	case len(s.Reviews) > 0 && len(s.Reviews[len(s.Reviews)-1].Comments) == 0:
+		next = "The reviewer found no fault; " + keys.Commit.Key() + " commits"
+	}
+	return shell.Status{Text: s.Summary() + ". " + next, NeedsUser: p.Status().NeedsUser}
+}
+
+// changesActions are the run's keys in the Changes pane.
+func (p *Pane) changesActions(file *execute.ChangedFile) []keys.Action {
+	revert := keys.RevertFile.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Paths: file.Paths()}) })
+	return slices.Concat(p.finishingActions(), p.stopActions(), []keys.Action{
+		revert.Unless(file == nil, "no file has changed").Unless(p.now.Busy(), busy).Hidden(),
+		keys.StepReport.Do(p.showReport).Hidden(),
+	})
+}
+
+// finishingActions lead from finished work to a commit, on both panes.
+func (p *Pane) finishingActions() []keys.Action {
+	s := p.now
+	onWork := func(a keys.Action) keys.Action {
+		return a.Unless(s.Busy(), busy).Unless(!s.Changed(), "the run has changed no file")
+	}
+	commit := keys.Commit.Do(func() tea.Cmd { return p.askToCommit(execute.CommitRequest{Message: p.commitMessage}) }).Unless(s.Busy(), busy).
+		Unless(!s.Changed() && len(s.Commits) == 0, "the run has changed no file")
+	commit.Quiet = s.Next > 0 || s.Committed
+	redo := keys.Redo.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Redo: true}) })
+	return []keys.Action{
+		commit, p.MessageAction(),
+		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
+		onWork(keys.ReviewCode.Call(func() { p.report(p.run.Review()) })).Unless(p.job.Agent == nil, "there is no agent").Hidden(),
+		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{All: true}) })).Hidden(),
+	}
+}
+
+// Begun reports whether the work has started, so that a message is for the executing agent.
+func (p *Pane) Begun() bool { return p.run != nil && (p.now.Busy() || !p.now.Untouched()) }
+
+// MessageAction is the key that talks to the executing agent.
+func (p *Pane) MessageAction() keys.Action {
+	return keys.Message.Call(p.askForMessage).Unless(p.job.Agent == nil, "there is no agent to talk to").
+		Unless(!p.Begun(), "no step has been started; "+keys.StepStart.Key()+" starts")
+}
+
+func (p *Pane) askForMessage() {
+	s := p.now
+	hint := "It does this as one more step, under the same approval, and the verification runs again. A question only gets an answer."
+	switch {
+	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }):
+		hint = "It gets this at once, in the step that it is doing."
+	case s.Next > 0:
+		hint = fmt.Sprintf("It gets this with step %d, and the work goes on.", s.Next)
+	}
+	p.askKeeping(p.run.Draft("message"), shell.Prompt{
+		Title: "Message to the executing agent", Hint: hint, Placeholder: "what should change, or a question",
+		OnSubmit: func(message string) (tea.Cmd, error) {
+			defer p.refresh()
+			return nil, p.run.Tell(message)
+		},
+	})
+}
+
+// prepare runs slow work that a dialog needs, one at a time.
+func prepare[T any](p *Pane, doing string, work func(context.Context) (T, error), show func(T, error) tea.Cmd) tea.Cmd {
+	if p.preparing != "" {
+		return nil
+	}
+	p.preparing = doing
+	ctx := p.run.Context()
+	return shell.Go(func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+		p.preparing = ""
+		p.refresh()
+		return show(result, err)
+	})
+}
+
+// boxLabel is a step as a row of the checklist has it.
+func boxLabel(step execute.Step) string {
+	if step.Kind != "" {
+		return step.Text
+	}
+	return fmt.Sprintf("%d. %s", step.Number, step.Text)
+}
