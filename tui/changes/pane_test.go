@@ -162,6 +162,9 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 	d.press("l", "space")
 	d.sees("✓ M a.go", "1 of 3 seen", "─ logo.png")
 
+	d.pane.GoTo("a.go", 52)
+	d.sees("▸51 52 sum51")
+
 	d.open(156, 40)
 	d.sees("50 - sum50 := total(prices, 50) │51 + sum50 := rounded(prices, 50)")
 }
