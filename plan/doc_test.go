@@ -98,6 +98,7 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"# P\n## Steps\n1. a\n## Docs too\n- Modify: `x.md`\n":                                                "a|Docs too",
 		"<task>\n  <name>a</name>\n</task>\n<task><name>b</name></task>\n<output>\n# Phase 1: x\n</output>\n": "a|b",
 		"# Implementation Tasks\n## Checklist\n- [ ] a\n- [ ] b\n## Notes\nx\n":                               "a|b",
+		"# P\n## Changes\n- File: a\n- Change: x\n- File: b\n":                                                "File: a|File: b",
 		"# P\nJust words.\n": "",
 	} {
 		var got []string

@@ -144,8 +144,19 @@ func (s *source) stepsIn(section Section, all []Section) []Step {
 	if steps := s.headingSteps(all, func(sub Section) bool { return within(sub.Line) && holdsWork(sub) }); len(steps) > 0 {
 		return steps
 	}
-	return s.itemSteps(func(it *item) bool { return top(it) && isWork(it.first) })
+	var steps []Step
+	for _, step := range s.itemSteps(func(it *item) bool { return top(it) && isWork(it.first) }) {
+		if last := len(steps) - 1; last >= 0 && detail.matches(plain(step.Text)) {
+			steps[last] = s.step(steps[last].Text, steps[last].Line, step.EndLine)
+		} else {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }
+
+// detail opens a bullet that says more of the one before it.
+var detail = wording(`^(?:changes?|reuses?|why|reason|tests?|details?|notes?):`)
 
 // headingSteps makes a step of each chosen section that is not within another.
 func (s *source) headingSteps(sections []Section, chosen func(Section) bool) (steps []Step) {

@@ -410,6 +410,9 @@ func onlyPrepares(script string) bool {
 // AddCommand is the edit of the plan's markdown that adds a command to its verification.
 func (d *Doc) AddCommand(markdown, command string) text.Edit {
 	line := "`" + command + "`\n"
+	if !examine(command).check {
+		line = "`" + command + "` " + RunMark + "\n"
+	}
 	if section, ok := d.Section(VerificationRole); ok && d.Own {
 		end := 0
 		for _, row := range strings.SplitAfter(markdown, "\n")[:section.heading.endLine] {

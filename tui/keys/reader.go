@@ -16,6 +16,8 @@ var (
 	PreviousFinding = reading.bind("previous finding", "Go to the previous finding", ",")
 	Fix             = reading.bind("fix", "Apply the suggested fix, or choose the file for an ambiguous path", "f")
 	Renumber        = reading.bind("renumber", "Renumber every reference whose code has moved", "R")
+	MakeCommand     = reading.bind("command", "Make this check by hand a command; elsewhere, add the project's test command to a plan with none", "$")
+	MendReading     = reading.bind("mend", "Have the lead mend the parts of the plan that are empty or in doubt", "K")
 	SendDrift       = reading.bind("send drift", "Send the references whose code has changed to the lead", "L")
 )
 

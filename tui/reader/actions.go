@@ -26,7 +26,7 @@ func (p *Pane) Actions() []keys.Action {
 	case p.wanted.past != 0:
 		actions = slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
 	default:
-		actions = slices.Concat(p.backAction(), p.driftActions(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
+		actions = slices.Concat(p.backAction(), p.driftActions(), p.mendActions(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
 	}
 	for i, action := range actions {
 		actions[i].Run = func(key string) tea.Cmd {

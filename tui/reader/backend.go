@@ -65,6 +65,8 @@ type Backend interface {
 type Lead interface {
 	// SendComments sends the batch, which is markdown, and marks these comments sent.
 	SendComments(ids []string, batch string) error
+	// RequestChange asks for a revision.
+	RequestChange(request string) error
 	// SendDrift asks for the plan to be brought up to date with code that has changed.
 	SendDrift(changed []check.Reference) error
 }

@@ -41,6 +41,8 @@ type page struct {
 // margin is what stands beside and under an item.
 type margin struct {
 	change     markdown.Change
+	role       role
+	manual     []check.ManualCheck
 	references []check.Reference
 	findings   []check.Finding
 	comments   []comment.Placed // those that end on this item
@@ -167,6 +169,7 @@ func (pg *page) carry(old check.Report) (kept check.Report) {
 			kept.Findings = append(kept.Findings, f)
 		}
 	}
+	kept.Reading = pg.carryReading(old.Reading)
 	return kept
 }
 
@@ -196,6 +199,7 @@ func (pg *page) markReport() {
 		m := pg.marginAt(f.PlanLine)
 		m.findings = append(m.findings, f)
 	}
+	pg.markReading(shown)
 }
 
 // markChanges marks a removal on the item before it, and an empty line likewise.
