@@ -40,7 +40,7 @@ func TestEvidenceAndClaims(t *testing.T) {
 			ownHead + "- Add a check in ´pkg/pay.go´", ownHead + "- Create ´pkg/pay.go´", ownHead + "- It reads ´state.json´",
 		},
 		"warning:missing-file": {
-			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´ and ´pkg/pay.go´.", "**File**: ´pkg/pay.go´", "Push to the acme/speech.cpp fork",
+			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´ and ´pkg/pay.go´.", "**File**: ´pkg/pay.go´", "Push to the acme/speech.cpp fork", "See ´pkg/ios/App.entitlements´",
 			"- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´", "- Modify: ´public/site.css´", ownHead + "- **File**: ´.env´",
 			"- ´tax/a.go´\n- ´tax/b.go´\n- ´tax/c.go´\n- ´tax/d.go´", "# P\n## Context\n## Changes\n- ´pkg/pay.go´",
 		},

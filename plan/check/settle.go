@@ -156,7 +156,10 @@ func (r *resolver) isImplied(ref plan.Reference, p string) bool {
 // isPathAfterAll reports whether a doubtful spelling that leads nowhere is plainly a path of this repository.
 func (r *resolver) isPathAfterAll(ref plan.Reference, p string) bool {
 	dir := path.Dir(p)
-	return ref.Kind == plan.File && dir != "." && len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed)
+	top, _, _ := strings.Cut(p, "/")
+	// An extension that is not known, as in ios/App/App.entitlements, counts under a real folder.
+	named := strings.Count(p, "/") > 1 && len(r.under(top)) > 0 && len(path.Ext(p)) > 2 && path.Ext(p) == strings.ToLower(path.Ext(p))
+	return ref.Kind == plan.File && dir != "." && (named || len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed))
 }
 
 // fits reports whether a file has the cited lines and symbols.
