@@ -38,7 +38,7 @@ func commandRisks(command string) []string { return append(downloadRisks(command
 // actionRisk says that a command deploys, migrates or destroys, or is "".
 func actionRisk(command string) string {
 	if risk := plan.CommandRisk(command); risk != "" {
-		return risk + ": " + text.Clip(text.Line(command), 80)
+		return risk + ": " + text.Clip(text.Command(command), 80)
 	}
 	return ""
 }

@@ -86,7 +86,8 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	before, after := p.before(t), p.after(t)
 	ref.Intent, ref.Listed = intentOf(p, t, inList)
 	if ref.Intent == Mention && strings.ContainsFunc(before+after, inOtherScript) {
-		if ref.Intent = firstMatch(verbsAfter, after); ref.Intent == Mention && putsIn.matches(before) {
+		ref.Intent = firstMatch(verbsAfter, after)
+		if ref.Intent == Mention && putsIn.matches(before) {
 			ref.Intent = Write
 		}
 	}

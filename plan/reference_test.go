@@ -140,11 +140,24 @@ func TestAnyCitationIsFoundInAnySetting(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{fullPlan, quickPlan, "[`a.go:1`](b%20.go#L2-L3) `:4` line 5, `x/{a,b}.go` a.go:6, 7.", "| a |\n|-|\n| `a\\|b.go` L12 |"} {
+	for _, seed := range []string{
+		fullPlan, quickPlan, "<task>\n  <name>a</name>\n  <verify>\n    `make`\n  </verify>\n</task>", "## Verification\n```sh\ncd a && b <<E\nx\nE\nnpm start # no\n```\n| a | Expected |\n|-|-|\n| `ls x` | y |",
+		"[`a.go:1`](b%20.go#L2-L3) `:4` line 5, `x/{a,b}.go` a.go:6, 7.", "| a |\n|-|\n| `a\\|b.go` L12 |",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, markdown string) {
-		refs := Parse(markdown).References
+		doc := Parse(markdown)
+		for _, check := range doc.Checks {
+			if mark := check.Mark; mark.Start < 0 || mark.End < mark.Start || mark.End > len(markdown) {
+				t.Fatalf("%+v is outside the text", check)
+			}
+		}
+		for _, command := range doc.Verification.Commands {
+			Script(command)
+		}
+		doc.AddCommand(markdown, "make")
+		refs := doc.References
 		for i, ref := range refs {
 			if ref.Path == "" || ref.PlanLine != 1+strings.Count(markdown[:ref.Start], "\n") || i > 0 && ref.PlanLine < refs[i-1].PlanLine {
 				t.Fatalf("misplaced: %+v", ref)

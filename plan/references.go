@@ -125,7 +125,10 @@ func (c *collector) addFile(t token) {
 	paths := expand(ref.Path)
 	for _, path := range paths {
 		if len(paths) > 1 {
-			ref.Path, ref.PathEnd, ref.Lines, ref.Symbols = path, 0, nil, nil
+			ref.Path = path
+			ref.PathEnd = 0
+			ref.Lines = nil
+			ref.Symbols = nil
 		}
 		c.add(ref)
 	}
@@ -193,7 +196,9 @@ func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []in
 		if parent == noFile || isOrphan && (isPort.matches(p.before(t)) || ref.Distant && ref.Lines[0].From.Value >= 3000) {
 			continue
 		}
-		ref.Inherited, ref.Parent, ref.Path = true, parent, c.refs[parent].Path
+		ref.Inherited = true
+		ref.Parent = parent
+		ref.Path = c.refs[parent].Path
 		// "`Sum` in `a.go` (line 4)" cites the line of Sum.
 		if file := &c.refs[parent]; !ref.Distant && len(file.Lines) == 0 && max(file.Start-ref.End, ref.Start-file.End) < 8 {
 			ref.Symbols, file.Symbols = append(ref.Symbols, file.Symbols...), nil

@@ -89,7 +89,9 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 		_, isHeading := slices.BinarySearchFunc(doc.Sections, step.Line, func(s Section, line int) int { return s.Line - line })
 		headed = headed && isHeading
 	}
-	found, end, title := steps, 0, s.titleBlock()
+	found := steps
+	end := 0
+	title := s.titleBlock()
 	for _, section := range doc.Sections {
 		if section.Line <= end || covered[section.Line] || section.heading == title || section.heading.element != "" {
 			continue

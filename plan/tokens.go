@@ -183,13 +183,15 @@ func (s *scanner) words() {
 			to += len(more[1])
 		}
 		t := token{extent: extent{s.start + from, s.start + to}}
-		var ok bool
-		if text := s.text[from:to]; string(s.unread[from:to]) != text {
+		written := s.text[from:to]
+		if string(s.unread[from:to]) != written {
 			continue
-		} else if t.ref, ok = readReference(text, t.start, false); ok {
-			t.kind, t.ref.Lead = fileToken, leadingWords().FindString(s.text[max(0, from-window):from])
-		} else if t.symbol, ok = readSymbol(text, t.start); ok && strings.HasSuffix(text, "()") {
-			t.kind = symbolToken
+		}
+		if ref, ok := readReference(written, t.start, false); ok {
+			ref.Lead = leadingWords().FindString(s.text[max(0, from-window):from])
+			t.kind, t.ref = fileToken, ref
+		} else if symbol, ok := readSymbol(written, t.start); ok && strings.HasSuffix(written, "()") {
+			t.kind, t.symbol = symbolToken, symbol
 		} else {
 			continue
 		}

@@ -322,7 +322,9 @@ func (v *verifier) readFence(i int, at setting) {
 		}
 		return
 	}
-	expected, background, manual := v.expectationAfter(i), false, at.manual
+	expected := v.expectationAfter(i)
+	background := false
+	manual := at.manual
 	var kept []statement
 	lost := false // a cd or a variable has been set aside
 	for n, s := range statements {

@@ -53,6 +53,7 @@ func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
 	page := page{theme: t, width: b.host.Width()}
 	page.checkResult(now)
 	page.findings(now.Report)
+	page.reading(now.Report.Reading)
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
@@ -77,8 +78,32 @@ func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
 	b.host.Show(shell.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
-		Actions: append(actions, keys.No.Call(func() {}).Hidden()),
+		Actions: append(append(actions, b.mendActions(now)...), keys.No.Call(func() {}).Hidden()),
 	})
+}
+
+// mendActions settle what is in doubt, in place of approving.
+func (b *workbench) mendActions(now workspace.Snapshot) (actions []keys.Action) {
+	reading := now.Report.Reading
+	change := func(work func() error, done string) func() tea.Cmd {
+		return func() tea.Cmd {
+			return shell.Go(func() (string, error) { return done, work() }, func(done string, err error) tea.Cmd {
+				if b.report(err) {
+					b.host.Say(done)
+				}
+				return nil
+			})
+		}
+	}
+	if command := reading.ProjectCommand; command != "" {
+		add := func() error { return b.workspace.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
+		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
+	}
+	if len(reading.Doubts) > 0 && planContent(now).NoLead == "" {
+		ask := func() error { return b.workspace.RequestChange(reading.MendRequest()) }
+		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
+	}
+	return actions
 }
 
 // approve waives what the dialog showed.

@@ -97,6 +97,29 @@ func (p *page) findings(report check.Report) {
 	}
 }
 
+// maxCommands bounds the commands that a summary spells out. The bundle shows them all.
+const maxCommands = 5
+
+// reading sums up what the program will do with the plan.
+func (p *page) reading(r check.Reading) {
+	t := p.theme
+	mark := t.Good.Render("✓ ")
+	if len(r.Doubts) > 0 {
+		mark = t.Warn.Render("? ")
+	}
+	p.item(mark, plain, "Read as "+r.Summary())
+	for i, command := range r.Verification {
+		if i == maxCommands {
+			p.item("    ", t.Muted, fmt.Sprintf("and %d more", len(r.Verification)-i))
+			break
+		}
+		p.add(widget.Hang(t.Muted.Render("  $ "), t.Code.Render(text.Clip(text.Command(command.Command), 200)), p.width)...)
+	}
+	for _, doubt := range r.Doubts {
+		p.item(t.Warn.Render("  ? "), plain, doubt.Message)
+	}
+}
+
 // review lists the rounds of the adversarial review, the latest in full.
 func (p *page) review(now workspace.Snapshot) {
 	if len(now.Reviews) == 0 {

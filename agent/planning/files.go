@@ -151,7 +151,12 @@ func (e *Engine) openFolders() (err error) {
 		return err != nil || !info.IsDir()
 	})
 	if !slices.Equal(present, e.repo.Added) {
-		e.repo, err = repo.At(e.repo.Root, present...)
+		widened, err := repo.At(e.repo.Root, present...)
+		if err != nil {
+			return err
+		}
+		widened.Here = e.repo.Here
+		e.repo = widened
 	}
 	return err
 }

@@ -87,7 +87,9 @@ func (c *checker) trackDrift(ctx context.Context) map[int][]drift {
 	if old.Commit == "" && len(old.Cited) == 0 {
 		old = c.committedBaseline(ctx)
 	}
-	drifts, next, kept := map[int][]drift{}, &c.report.Baseline, false
+	drifts := map[int][]drift{}
+	next := &c.report.Baseline
+	kept := false
 	for i, rec := range pair(old.Cited, now) {
 		cited, f := now[i], c.file(now[i].Path)
 		if drifts[cited.ref] == nil {
@@ -102,7 +104,8 @@ func (c *checker) trackDrift(ctx context.Context) map[int][]drift {
 		rec.Place = cited.Place
 		next.Cited = append(next.Cited, rec)
 	}
-	if next.Commit = old.Commit; !kept || next.Commit == "" {
+	next.Commit = old.Commit
+	if !kept || next.Commit == "" {
 		// Drift is found from the records alone, so a commit that git cannot name is no loss.
 		next.Commit, _ = c.repo.LastCommit(ctx, ".")
 	}
@@ -162,7 +165,8 @@ func pair(old []record, now []citation) []record {
 	}
 	paired, settled := make([]record, len(now)), map[string]bool{}
 	for place, indexes := range after {
-		if settled[place] = len(before[place]) == len(indexes); !settled[place] {
+		settled[place] = len(before[place]) == len(indexes)
+		if !settled[place] {
 			continue
 		}
 		var oldSpans, newSpans []string

@@ -68,7 +68,9 @@ func (c *checker) checkCommands() {
 		if err != nil {
 			continue
 		}
-		dir, restarts, lines := ".", plan.Restarts(script), c.doc.CommandLines[i]
+		dir := "."
+		restarts := plan.Restarts(script)
+		lines := c.doc.CommandLines[i]
 		for _, stmt := range script.Stmts {
 			if slices.Contains(restarts, stmt) {
 				dir = "."

@@ -142,7 +142,8 @@ func (c *checker) reportDrift(out *Reference, span plan.Span, d drift) bool {
 		out.MovedTo, out.renumber = d.from, f.Fix
 	case d.status == Changed && (d.from != 0 || span.From.Value <= len(c.file(out.Path).lines)):
 		f.Message = cited + " has changed since the plan cited it"
-		if f.Suggestion = "read it again"; d.from != 0 && d.from != span.From.Value {
+		f.Suggestion = "read it again"
+		if d.from != 0 && d.from != span.From.Value {
 			f.Suggestion = fmt.Sprintf("its first line is now line %d; read it again", d.from)
 		}
 	default:

@@ -22,7 +22,9 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 	if longest == nil {
 		return
 	}
-	from, end, have := span.From.Value, span.To.Value, len(longest.lines)
+	from := span.From.Value
+	end := span.To.Value
+	have := len(longest.lines)
 	finding := Finding{Rule: "past-end", PlanLine: ref.PlanLine, Severity: Error}
 	switch {
 	case from == 0 || end < from:

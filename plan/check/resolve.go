@@ -86,16 +86,19 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 		}
 		key := lookup{ref.Path, ref.Kind, ref.Link}
 		if _, ok := r.looked[key]; !ok {
-			if r.looked[key] = r.lookUp(ref); r.looked[key].status == Outside {
+			r.looked[key] = r.lookUp(ref)
+			if r.looked[key].status == Outside {
 				name := fold(path.Base(ref.Path))
 				r.outside[name] = append(r.outside[name], ref.Path)
 			}
 		}
-		if r.targets[i] = r.looked[key]; r.targets[i].status == Missing {
+		r.targets[i] = r.looked[key]
+		if r.targets[i].status == Missing {
 			r.targets[i] = r.withSpaces(ref, r.targets[i])
 		}
 		if to := r.targets[i]; to.status == OK && !to.several {
-			if r.named[to.path] = append(r.named[to.path], ref.PlanLine); len(r.named[to.path]) == 1 {
+			r.named[to.path] = append(r.named[to.path], ref.PlanLine)
+			if len(r.named[to.path]) == 1 {
 				r.busy[path.Dir(to.path)]++
 			}
 		}
@@ -189,7 +192,8 @@ func (r *resolver) exactly(p string) target {
 		to.status, to.several = OK, info.IsDir()
 	}
 	if rel, err := filepath.Rel(r.repo.Root, resolved); !filepath.IsLocal(p) {
-		if to.path = filepath.ToSlash(resolved); err == nil && filepath.IsLocal(rel) {
+		to.path = filepath.ToSlash(resolved)
+		if err == nil && filepath.IsLocal(rel) {
 			return r.exactly(filepath.ToSlash(rel))
 		}
 	}
@@ -284,7 +288,8 @@ func (r *resolver) bySuffix(ref plan.Reference, p string) target {
 	for _, other := range append([]string{p}, endingIn(r.files, p, fold)...) {
 		if to := r.exactly(other); to.status == OK && !ref.Doubtful {
 			// GEMINI.md is not docs/gemini.md.
-			if to.wrongCase = true; strings.Contains(p, "/") || other == p || plan.IsSource(p) || len(ref.Lines) > 0 {
+			to.wrongCase = true
+			if strings.Contains(p, "/") || other == p || plan.IsSource(p) || len(ref.Lines) > 0 {
 				return to
 			}
 		}

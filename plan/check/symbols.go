@@ -155,7 +155,9 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 		return "", false
 	}
 	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
-	want, least, seen := plain(name), max(1, len(name)/3)+1, map[string]bool{name: true}
+	want := plain(name)
+	least := max(1, len(name)/3) + 1
+	seen := map[string]bool{name: true}
 	for n, line := range f.lines {
 		if len(seen) > maxWords {
 			break

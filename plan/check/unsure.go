@@ -70,16 +70,23 @@ func (c *checker) reportUnsure() {
 	}
 }
 
-// noteUnsure keeps a path's first warning. A bare name and a path that ends in it are one file.
+// noteUnsure keeps a path's first warning. A bare name and a path that ends in it are one file, which goes by the longer.
 func (c *checker) noteUnsure(f Finding, p string) {
-	switch name := path.Base(p); {
-	case slices.ContainsFunc(c.unsureNames[name], func(other string) bool { return plan.SameFile(other, p) }):
+	name := path.Base(p)
+	same := slices.IndexFunc(c.unsureNames[name], func(other string) bool { return plan.SameFile(other, p) })
+	switch {
+	case same >= 0 && len(c.unsureNames[name][same]) >= len(p):
+		return
 	case c.doc.Waivers[f.PlanLine]:
 		c.add(f)
-	default:
-		c.unsure = append(c.unsure, unsure{f, p})
-		c.unsureNames[name] = append(c.unsureNames[name], p)
+		return
+	case same >= 0:
+		shorter := c.unsureNames[name][same]
+		c.unsure = slices.DeleteFunc(c.unsure, func(u unsure) bool { return u.path == shorter })
+		c.unsureNames[name] = slices.Delete(c.unsureNames[name], same, same+1)
 	}
+	c.unsure = append(c.unsure, unsure{f, p})
+	c.unsureNames[name] = append(c.unsureNames[name], p)
 }
 
 // missingFolder is the outermost folder of a path that does not exist, or "".

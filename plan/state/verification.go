@@ -67,7 +67,7 @@ func (v *Verification) Verdict() string {
 	case v == nil:
 		return "not verified"
 	case v.Failed():
-		return fmt.Sprintf("verification failed: %s %s", text.Line(v.Last().Command), v.Last().Ending())
+		return fmt.Sprintf("verification failed: %s %s", text.Command(v.Last().Command), v.Last().Ending())
 	case v.Passed():
 		return "verified"
 	}

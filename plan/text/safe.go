@@ -42,6 +42,11 @@ func Line(s string) string {
 	return strings.Join(strings.Fields(Safe(s)), " ")
 }
 
+// Command is Line for a shell's command. It shows where each line ended, since that parts two commands.
+func Command(s string) string {
+	return Line(strings.NewReplacer("\\\n", " ", "\n", " ⏎ ").Replace(strings.TrimSpace(s)))
+}
+
 // EscapeJSON writes each hidden character of a JSON text as a \u escape, which
 // leaves its value unchanged.
 func EscapeJSON(json string) string {

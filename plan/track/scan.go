@@ -29,7 +29,9 @@ var (
 func scan(source string, body int) []line {
 	var lines []line
 	var hidden hider
-	heading, phase, titled := "", "", false
+	heading := ""
+	phase := ""
+	titled := false
 	// A no-break space has two bytes, so two spaces leave every offset as it is.
 	rows := strings.Split(strings.ReplaceAll(source[body:], "\u00a0", "  "), "\n")
 	first, offset := strings.Count(source[:body], "\n")+1, body
@@ -45,7 +47,9 @@ func scan(source string, body int) []line {
 			continue
 		}
 		if level, name := headingAt(rows, i); level > 0 {
-			l.level, heading, phase = level, Clean(name), Clean(strings.TrimSuffix(name, proseTick))
+			l.level = level
+			heading = Clean(name)
+			phase = Clean(strings.TrimSuffix(name, proseTick))
 			if level == 1 && !titled {
 				titled, phase = true, ""
 			}

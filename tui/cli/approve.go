@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
 
@@ -111,6 +112,12 @@ func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overru
 		return err
 	}
 	a.warnOf(short(w.Options().Store().PlanPath()), now.Report)
+	for _, doubt := range now.Report.Reading.Doubts {
+		a.warn("Note: %s.", text.Line(doubt.Message))
+	}
+	if own := now.Report.Reading.ProjectCommand; own != "" {
+		a.warn("Note: the project's own command is %s; add it to the plan under Verification.", own)
+	}
 	terms := now.Terms()
 	err = w.Approve(terms, workspace.Waiver{Errors: overrule, Review: overrule})
 	switch refusal, refused := errors.AsType[workspace.Refusal](err); {

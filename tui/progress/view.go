@@ -124,7 +124,7 @@ func (p *Pane) preamble(width int) []string {
 	add("Works in", text.Line(p.job.Dir))
 	add("Sandbox", p.sandboxWords())
 	for _, command := range s.Checks.Commands {
-		add("Verifies", t.Code.Render(text.Line(command)))
+		add("Verifies", t.Code.Render(text.Command(command)))
 	}
 	if len(s.Checks.Commands) == 0 {
 		add("Verifies", t.Warn.Render("nothing: the plan names no command"))

@@ -141,7 +141,9 @@ func (p *Pane) pickCandidate(r check.Reference, run func(path string) tea.Cmd) t
 }
 
 func (p *Pane) openFile(r check.Reference, cite func() tea.Cmd, line int) tea.Cmd {
-	repository, renderer, height := p.options.Repo, p.renderer, p.area.Height
+	repository := p.options.Repo
+	renderer := p.renderer
+	height := p.area.Height
 	return shell.Go(func() (*citedCode, error) {
 		source, folder, err := readCited(repository, r.Path)
 		if err != nil {

@@ -69,7 +69,9 @@ func (p *Pane) copyComments() tea.Cmd {
 
 // sendComments counts as a look, so that the answer to them is what is marked next.
 func (p *Pane) sendComments() tea.Cmd {
-	content, options, name := p.content, p.options, p.name()
+	content := p.content
+	options := p.options
+	name := p.name()
 	var ids []string
 	for _, c := range comment.Unsent(content.Comments) {
 		ids = append(ids, c.ID)
@@ -80,7 +82,8 @@ func (p *Pane) sendComments() tea.Cmd {
 		return text.Count(len(ids), "comment"), options.Lead.SendComments(ids, content.batch(name, options.Backend.ReadRevision))
 	}
 	return tea.Batch(seen, shell.Go(work, func(count string, err error) tea.Cmd {
-		if p.sending = false; !p.host.Fail(err) {
+		p.sending = false
+		if !p.host.Fail(err) {
 			p.host.Say("sent " + count + " to the lead")
 		}
 		return nil

@@ -72,7 +72,7 @@ func (p *Pane) fix() tea.Cmd {
 		}
 	}
 	if len(remedies) == 0 {
-		p.host.Say("this item has no suggested fix; . goes to the next finding")
+		p.host.Say("this item has no suggested fix; " + keys.NextFinding.Key() + " goes to the next finding")
 		return nil
 	}
 	return pick(p, "Which fix?", remedies, func(r remedy) string { return r.label }, func(r remedy) tea.Cmd { return r.apply() })
@@ -89,7 +89,7 @@ func (p *Pane) citeInstead(pg *page, r check.Reference, path string) tea.Cmd {
 			}
 		}
 	}
-	p.host.Say("the path cannot be rewritten from here; e opens the plan in your editor")
+	p.host.Say("the path cannot be rewritten from here; " + keys.EditFile.Key() + " opens the plan in your editor")
 	return nil
 }
 

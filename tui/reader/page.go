@@ -61,7 +61,8 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 		}
 		return readRevision(number)
 	}
-	if pg.text, err = read(pg.revision()); err != nil {
+	pg.text, err = read(pg.revision())
+	if err != nil {
 		return err
 	}
 	pg.compareWith(old)
@@ -70,7 +71,8 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 		if pg.draft.ID != "" {
 			pg.draft = comment.Locate([]comment.Comment{pg.draft.Comment}, pg.text, read)[0]
 		}
-		if pg.report = pg.content.Report; pg.content.Checking {
+		pg.report = pg.content.Report
+		if pg.content.Checking {
 			pg.report = pg.carry(old.report)
 		}
 	}

@@ -126,7 +126,8 @@ func (p *Pane) name() string { return filepath.Base(p.options.Path) }
 
 // refresh makes a page of the newest content, one at a time.
 func (p *Pane) refresh() tea.Cmd {
-	if p.stale = p.preparing; p.stale {
+	p.stale = p.preparing
+	if p.stale {
 		return nil
 	}
 	p.preparing = true
@@ -134,7 +135,10 @@ func (p *Pane) refresh() tea.Cmd {
 	if p.comments.Open != nil {
 		next.draft.Comment = p.comments.Open.Comment
 	}
-	read, renderer, top, height := p.options.Backend.ReadRevision, p.renderer, p.plan.line(p.plan.Top()), p.area.Height
+	read := p.options.Backend.ReadRevision
+	renderer := p.renderer
+	top := p.plan.line(p.plan.Top())
+	height := p.area.Height
 	return shell.Go(func() (*page, error) {
 		if err := next.prepare(old, read); err != nil {
 			return nil, err

@@ -109,7 +109,7 @@ func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
 		if p.content.ReadOnly != "" {
 			return ""
 		}
-		return " (" + key.Keys[0] + " " + does + ")"
+		return " (" + key.Key() + " " + does + ")"
 	}
 	if i := slices.IndexFunc(m.manual, func(c check.ManualCheck) bool { return c.Why != "" }); i >= 0 && len(reading.Verification) == 0 {
 		rows = widget.Brief(t.Muted.Render("  └ "), t.Muted, "not run: "+m.manual[i].Why+hint(keys.MakeCommand, "runs it"), width)

@@ -130,12 +130,14 @@ func (p *Pane) historyActions() []keys.Action {
 		step(keys.OlderRevision, -1, "this is the first revision"),
 		step(keys.NewerRevision, 1, "this is the newest revision"),
 		p.changing(keys.Restore.Call(p.confirmRestore)).Unless(p.wanted.past == p.content.Revision, "this revision is the plan now"),
-		keys.Comment.Call(func() {}).Unless(true, "comments go on the present plan; esc returns to it"),
+		keys.Comment.Call(func() {}).Unless(true, "comments go on the present plan; "+keys.Back.Key()+" returns to it"),
 	}
 }
 
 func (p *Pane) confirmRestore() {
-	backend, base, number := p.options.Backend, p.content.Revision, p.wanted.past
+	backend := p.options.Backend
+	base := p.content.Revision
+	number := p.wanted.past
 	body := fmt.Sprintf("Its text becomes a new revision. Revision %d stays in the history.", base)
 	p.host.Confirm(fmt.Sprintf("Restore revision %d?", number), body, "restore", func() tea.Cmd {
 		restore := p.change(func() error { return backend.Restore(base, number) }, fmt.Sprintf("restored revision %d", number))

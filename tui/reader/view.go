@@ -131,7 +131,9 @@ func (p *Pane) tally(width int) string {
 			forms[2] = append(forms[2], mark+" "+t.Muted.Render(fmt.Sprint(n)))
 		}
 	}
-	errors, warnings, unsent := pg.report.Count(check.Error), pg.report.Count(check.Warning), len(comment.Unsent(p.content.Comments))
+	errors := pg.report.Count(check.Error)
+	warnings := pg.report.Count(check.Warning)
+	unsent := len(comment.Unsent(p.content.Comments))
 	add(errors, t.Bad.Render("✗"), text.Count(errors, "error"), keys.NextFinding)
 	add(warnings, t.Warn.Render("!"), text.Count(warnings, "warning"), keys.NextFinding)
 	if n := len(pg.report.References); len(pg.report.Findings) == 0 {
