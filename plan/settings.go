@@ -97,7 +97,7 @@ func (s *source) settings(doc *Doc) []setting {
 			checkingLabel = nil
 		}
 		head, _, labelled := strings.Cut(name, ":")
-		if manualLabel == nil && b.isLeadIn() && isManual(name) {
+		if manualLabel == nil && (b.isLeadIn() || b.item != nil && len(b.code) == 0 && b.item.endLine > b.endLine) && isManual(name) {
 			manualLabel = b
 		}
 		if checkingLabel == nil && verifyLabel.matches(name) && (labelled || b.isLeadIn()) {

@@ -94,12 +94,13 @@ var (
 	refusalWords = wording(`<refused>`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
-	runLead      = wording(`<run>(?: (?:the |all |full )*[\pL -]{0,40}(?::|with|via|using))?:? ?$`)
+	runLead      = wording(`(?:^(?:<filler> )*|[.;:,—] ?)<run>(?: (?:the |all |full )*[\pL -]{0,40}(?::|with|via|using))?:? ?$`)
 	endsInRun    = wording(`<run>:? ?$`)
 	checkLabel   = wording(`(?:<checking>|<passes>)[^.;]*(?::|—|→| -|\() ?$|^(?:<filler> )*(?:verify|confirm|check|validate|test|build)(?: [\w-]+){0,4} (?:with|via|using|by running) ?$`)
 	taskNumber   = wording(`^(?:t\d+|[\d.]+|<task> ?[\d.]+:?|p|us\d+)(?: |$)`)
 	conjunction  = wording(`^(?:[ ,;+&→、・]|\b(?:and|then)\b|<passes>|<run>|和|と|및|и)*$`)
 	description  = wording(`^(?:[—(:→#,;.-]|(?:to|and) (?:verify|confirm|ensure|check|validate|make sure|catch|fix)\b|(?:after|before|across)\b)`)
+	silent       = wording(`^(?:reports|finds|prints|shows) <nothing>\.?$`)
 	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/| (?:directory|folder|dir|package|workspace)\b)|\([\w.-]+/\)`)
 	expectation  = wording(`^<expected> ?:`)
 	programName  = text.NewPattern(`^(?:! )?(?:\w+=\S* )*(?:[a-z][\w.+-]*|[.\w/-]+/[\w.-]+|\[\[?|\(.*)(?: |$)`)
@@ -119,6 +120,9 @@ func contradicts(words string, c command) bool {
 // allowsBefore reports whether the words before a command leave it standing. One that only tests
 // or builds may also have a label, such as "Unit tests pass:".
 func allowsBefore(words string, c command) bool {
+	if strings.HasSuffix(words, "~~") {
+		return false // it is struck out
+	}
 	for m := taskNumber.find(words); m != nil; m = taskNumber.find(words) {
 		words = words[m[1]:]
 	}
@@ -140,7 +144,7 @@ func allowsAfter(words string, c command) bool {
 		return true
 	}
 	first := passWords.find(words)
-	return c.check && !personWords.matches(words) && (first != nil && first[0] < 40 || description.matches(words))
+	return c.check && !personWords.matches(words) && (first != nil && first[0] < 40 || description.matches(words) || silent.matches(words))
 }
 
 // candidate is a command that a plan gives in a line of text.

@@ -138,7 +138,13 @@ func (w weight) wanted(c command) bool {
 // introduces reports whether the words that lead to a block leave its command standing.
 func introduces(lead *block, c command) bool {
 	for ; lead != nil; lead = lead.intro {
-		if words := plain(lead.text); lead.kind == paragraph && contradicts(words, c) && (!c.check || !passWords.matches(words)) {
+		words := plain(lead.text)
+		switch {
+		case lead.kind != paragraph:
+		case contradicts(words, c) && (!c.check || !passWords.matches(words)):
+			return false
+		case c.risk != "" && !onlyPasses(words) && !endsInRun.matches(words):
+			// What can do harm must not hang on a sentence that is not understood.
 			return false
 		}
 	}
@@ -209,6 +215,8 @@ func (v *verifier) readText(i int, at setting) {
 			}
 			switch {
 			case one.why != "":
+			case b.quoted && !one.check:
+				one.why = inProse
 			case !isCommand(one.text) && !one.check && !one.ordered && !v.takesAnyProgram(b):
 				one.why = unknownTool
 			case w == inCheckingStep && one.labelled && expected != "" && one.risk == "" && !one.chore:
@@ -283,13 +291,14 @@ func (v *verifier) add(r run) {
 	last := &v.runs[len(v.runs)-1]
 	last.text += "\n" + r.text
 	last.lines = append(last.lines, r.lines...)
-	last.command = examine(last.text)
+	last.check = last.check || r.check
 }
 
 var (
-	shells     = text.Set(`sh bash zsh shell console terminal shell-session shellscript`)
-	commentary = text.NewPattern(`(?m)^\s*#.*\n`)
-	mustFail   = wording(`\b(?:should|must|will|to|expect\w*:?) fail`)
+	shells      = text.Set(`sh bash zsh shell console terminal shell-session shellscript`)
+	commentary  = text.NewPattern(`(?m)^\s*#.*\n`)
+	showsOutput = wording(`^<expected> ?:$|\b(?:output|prints|shows|see):$`)
+	mustFail    = wording(`\b(?:should|must|will|to|expect\w*:?) fail`)
 )
 
 func (v *verifier) isShell(b *block) bool {
@@ -305,7 +314,7 @@ func (v *verifier) readFence(i int, at setting) {
 		lead = v.blocks[i-1]
 	}
 	// A block with a #! line is a file to be written.
-	if !v.isShell(b) || strings.HasPrefix(b.text, "#!") && !v.doc.Own || lead != nil && expectation.matches(plain(lead.text)) {
+	if !v.isShell(b) || strings.HasPrefix(b.text, "#!") && !v.doc.Own || lead != nil && showsOutput.matches(plain(lead.text)) {
 		return
 	}
 	if lead != nil && endsInRun.matches(plain(lead.text)) {

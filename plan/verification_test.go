@@ -76,7 +76,8 @@ var byHand = []string{
 	"### Manual checks\n#### Step 1\n´´´sh\n./deploy.sh\n´´´",
 	"### Rollout\n- ´make test´",
 	"### 手动验证\n- ´make test´",
-	"- Manual: ´make test´",
+	"- Manual: ´make test´", "- Manual\n  - ´make test´", "- ~~´make test´~~", "- The old command was: ´npm test´",
+	"> ´git reset --hard´", "Try these on the agent:\n- ´git reset --hard´",
 	"´´´sh\n# Manual: as an admin\nmake test\n´´´",
 }
 
@@ -100,7 +101,7 @@ func TestWhatIsACheckByHand(t *testing.T) {
 }
 
 func TestWhatIsNoCommand(t *testing.T) {
-	for _, body := range []string{"´´´json\n{}\n´´´", "make sure that it starts", "- ´Sum´ returns 4\n- ´a/b.go´\n- ´--dry-run´ is accepted\n- ´Sum´", "go build compiles it", "- test jump to a note", "- make every page load"} {
+	for _, body := range []string{"´´´json\n{}\n´´´", "make sure that it starts", "- ´Sum´ returns 4\n- ´a/b.go´\n- ´--dry-run´ is accepted\n- ´Sum´", "go build compiles it", "Example output:\n´´´\nmake test\nok\n´´´", "- test jump to a note", "- make every page load"} {
 		if got := commandsOf("# P\n## Verification\n" + body); got != "" {
 			t.Errorf("%q runs %q", body, got)
 		}
