@@ -11,7 +11,8 @@ func changesOf(doc *Doc) []Change {
 	byName := map[string][]int{}
 	aside := asides(doc.Sections)
 	for _, ref := range doc.References {
-		if !ref.Intent.Changes() || aside[ref.PlanLine] && !ref.Listed || ref.Doubtful || ref.Inherited || ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
+		if !ref.Intent.Changes() || aside[ref.PlanLine] && !ref.Listed || ref.Doubtful || ref.Inherited ||
+			ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
 			continue
 		}
 		name := path.Base(ref.Path)
@@ -36,7 +37,8 @@ func changesOf(doc *Doc) []Change {
 func asides(sections []Section) map[int]bool {
 	lines := map[int]bool{}
 	for i, s := range sections {
-		if s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" || i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name) {
+		if s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" ||
+			i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name) {
 			for line := s.Line; line <= s.EndLine; line++ {
 				lines[line] = true
 			}

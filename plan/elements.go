@@ -28,7 +28,8 @@ type tag struct {
 // findTags returns the tags that lay out a plan of <task> elements, well nested. An element
 // opens at the start of a line or right after another tag, and never in a code block.
 func findTags(markdown string) (tags []tag) {
-	if !strings.Contains(markdown, "</task>") && !strings.Contains(markdown, "</feature>") || !taskElement().MatchString(markdown) {
+	if !strings.Contains(markdown, "</task>") && !strings.Contains(markdown, "</feature>") ||
+		!taskElement().MatchString(markdown) {
 		return nil
 	}
 	var fences Fences
@@ -52,7 +53,8 @@ func findTags(markdown string) (tags []tag) {
 					tags = append(tags, tag{extent: extent{t.start, t.start}, closes: true})
 				}
 				open = open[:len(open)-1]
-			case !t.closes && len(open) < maxElements && strings.TrimSpace(line[free:m[0]]) == "" && closedLater(markdown[t.end:], t.name):
+			case !t.closes && len(open) < maxElements && strings.TrimSpace(line[free:m[0]]) == "" &&
+				closedLater(markdown[t.end:], t.name):
 				open = append(open, t.name)
 				hasTask = hasTask || isTask(t.name)
 			default:

@@ -99,7 +99,8 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	case Delete:
 		ref.Assumed = ref.Listed
 	case Modify:
-		ref.Assumed = ref.Listed || specific && (editsIt.matches(before) && !endsInPlace.matches(before) || readsIt.matches(before)) ||
+		ref.Assumed = ref.Listed || specific &&
+			(editsIt.matches(before) && !endsInPlace.matches(before) || readsIt.matches(before)) ||
 			firstMatch(marks, after) == Modify
 	case Mention, Write, Touch:
 		ref.Assumed = specific && readsIt.matches(before)
@@ -114,7 +115,8 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 	if !listed && inList != Mention && t.at <= window && subject.matches(before) {
 		label, listed = inList, true
 	}
-	if mark := firstMatch(marks, after); mark != Mention && (mark != Write || label == Mention || label == Modify || label == Touch) {
+	if mark := firstMatch(marks, after); mark != Mention &&
+		(mark != Write || label == Mention || label == Modify || label == Touch) {
 		return mark, listed
 	}
 	if label == Touch && strings.HasPrefix(after, " or ") {
@@ -124,14 +126,16 @@ func intentOf(p phrase, t token, inList Intent) (intent Intent, listed bool) {
 		return label, true
 	}
 	switch verb := firstMatch(verbs, before); {
-	case verb == Delete && movedAway.matches(after), strings.HasPrefix(after, " → F") && (listed || strings.Contains(before, "renam")):
+	case verb == Delete && movedAway.matches(after), strings.HasPrefix(after, " → F") &&
+		(listed || strings.Contains(before, "renam")):
 		return Delete, listed
 	case verb == Delete && aboutPart.matches(after):
 		return Mention, false
 	case verb == Create && aboutPart.matches(after) && !strings.Contains(after[:min(len(after), 6)], " in "):
 		// "Add `x.log` to the ignore list" need not make a file.
 		return Write, false
-	case verb == Create && strings.HasSuffix(before, "F → ") && !strings.Contains(before, "renam") && !strings.Contains(before, "mov") && strings.Count(p.text, "→") > 1:
+	case verb == Create && strings.HasSuffix(before, "F → ") && !strings.Contains(before, "renam") &&
+		!strings.Contains(before, "mov") && strings.Count(p.text, "→") > 1:
 		// A chain of arrows is a flow of calls.
 		return Mention, false
 	default:
@@ -167,5 +171,6 @@ var changesWord = wording(`\bchanges\b|^<changes-heading>`)
 
 // namesChange reports whether a heading is that of a step, or of one of the plan's changes.
 func namesChange(h *block) bool {
-	return stepPrefix.matches(h.label()) || h.under != nil && (changesWord.matches(h.under.label()) || roleOf(h.under.label()) == StepsRole)
+	return stepPrefix.matches(h.label()) ||
+		h.under != nil && (changesWord.matches(h.under.label()) || roleOf(h.under.label()) == StepsRole)
 }

@@ -72,7 +72,8 @@ func (c *collector) block(b *block) {
 			}
 		case fileToken:
 			readIntent(&t.ref, p, t, inList)
-			if t.ref.Intent == Mention && (b.kind == heading && !t.ref.Doubtful && namesChange(b) || b.under != nil && b.under.element == "files") {
+			if t.ref.Intent == Mention &&
+				(b.kind == heading && !t.ref.Doubtful && namesChange(b) || b.under != nil && b.under.element == "files") {
 				t.ref.Intent, t.ref.Listed = Touch, true
 			}
 			t.ref.Symbols = append(t.ref.Symbols, p.tie(i, taken)...)
@@ -200,7 +201,8 @@ func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []in
 		ref.Parent = parent
 		ref.Path = c.refs[parent].Path
 		// "`Sum` in `a.go` (line 4)" cites the line of Sum.
-		if file := &c.refs[parent]; !ref.Distant && len(file.Lines) == 0 && max(file.Start-ref.End, ref.Start-file.End) < 8 {
+		if file := &c.refs[parent]; !ref.Distant && len(file.Lines) == 0 &&
+			max(file.Start-ref.End, ref.Start-file.End) < 8 {
 			ref.Symbols, file.Symbols = append(ref.Symbols, file.Symbols...), nil
 		}
 	}

@@ -68,7 +68,8 @@ func guard(stmts []*syntax.Stmt, inserts map[uint]string, between bool) {
 
 func breaks(loop syntax.Node) bool {
 	for node := range syntax.Preorder(loop) {
-		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && slices.Contains([]string{"break", "continue"}, call.Args[0].Lit()) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 &&
+			slices.Contains([]string{"break", "continue"}, call.Args[0].Lit()) {
 			return true
 		}
 	}

@@ -219,7 +219,8 @@ func (s *source) questions(sections []Section) (questions []string) {
 		}
 		for _, b := range s.within(section.Line, section.EndLine) {
 			listed := b.item != nil && b.item.parent == nil && b.item.first == b
-			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) && !noQuestion().MatchString(b.label()) {
+			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) &&
+				!noQuestion().MatchString(b.label()) {
 				questions = append(questions, oneLine(b.text))
 			}
 		}

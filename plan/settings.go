@@ -56,7 +56,8 @@ func (s *source) headingSetting(h *block, outer setting, doc *Doc) setting {
 	case role == VerificationRole || h.element == "verify" || !doc.Own && criteriaName.matches(name):
 		at.weight = inVerification
 	case outer.weight == inVerification:
-	case doc.Own || role == RisksRole || role == QuestionsRole || h.element == "output" || !isStep && asideWords.matches(name):
+	case doc.Own || role == RisksRole || role == QuestionsRole || h.element == "output" ||
+		!isStep && asideWords.matches(name):
 		at.weight = aside
 	case outer.weight != aside && verifyingStep.matches(name) && role == NoRole:
 		at.weight = inCheckingStep
@@ -97,7 +98,8 @@ func (s *source) settings(doc *Doc) []setting {
 			checkingLabel = nil
 		}
 		head, _, labelled := strings.Cut(name, ":")
-		if manualLabel == nil && (b.isLeadIn() || b.item != nil && len(b.code) == 0 && b.item.endLine > b.endLine) && isManual(name) {
+		if manualLabel == nil && (b.isLeadIn() || b.item != nil && len(b.code) == 0 && b.item.endLine > b.endLine) &&
+			isManual(name) {
 			manualLabel = b
 		}
 		if checkingLabel == nil && verifyLabel.matches(name) && (labelled || b.isLeadIn()) {
@@ -142,5 +144,6 @@ func (b *block) leadsTo(next, previous *block) bool {
 			return true
 		}
 	}
-	return b.item != nil && next.line <= b.item.endLine || previous == b && b.isLeadIn() && (next.kind != paragraph || !next.isLeadIn())
+	return b.item != nil && next.line <= b.item.endLine ||
+		previous == b && b.isLeadIn() && (next.kind != paragraph || !next.isLeadIn())
 }

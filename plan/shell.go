@@ -55,7 +55,8 @@ func isCommand(s string) bool {
 		return false
 	}
 	return programs[program] && (args != "" || bare[program]) ||
-		strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "...") && !strings.HasSuffix(program, "/") && !dataExtensions[extensionOf(program)] ||
+		strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "...") && !strings.HasSuffix(program, "/") &&
+			!dataExtensions[extensionOf(program)] ||
 		path.Base(path.Dir(program)) == "bin" || path.Base(path.Dir(program)) == ".bin" || strings.HasSuffix(program, ".sh")
 }
 

@@ -124,10 +124,13 @@ func readSpans(text string, start int) (spans []Span) {
 // classify settles the path's kind and doubt, and reports whether it can be a path at all.
 func (r *Reference) classify(inCode bool) bool {
 	p := r.Path
-	if notInPath().MatchString(p) || arity().MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) || strings.HasSuffix(p, "...") {
+	if notInPath().MatchString(p) || arity().MatchString(p) || !strings.ContainsFunc(p, unicode.IsLetter) ||
+		strings.HasSuffix(p, "...") {
 		return false
 	}
-	if first, _, spaced := strings.Cut(p, " "); spaced && (programs[first] || isCommand(p) || first == strings.ToUpper(first) || hasExtension(first) || strings.Contains(p, " /")) {
+	if first, _, spaced := strings.Cut(p, " "); spaced &&
+		(programs[first] || isCommand(p) || first == strings.ToUpper(first) || hasExtension(first) ||
+			strings.Contains(p, " /")) {
 		if !braces().MatchString(p) || strings.Contains(braces().ReplaceAllString(p, ""), " ") {
 			return false
 		}
@@ -151,10 +154,12 @@ func (r *Reference) classify(inCode bool) bool {
 	sample := expand(r.Path)[0]
 	if strings.Contains(p, "/") {
 		r.Doubtful = r.doubtWithFolder(sample, inCode)
-		return r.Path != "" && (inCode || !r.Doubtful || hasExtension(sample) || r.Kind == Folder || strings.Count(p, "/") > 1 || len(r.Lines) > 0)
+		return r.Path != "" && (inCode || !r.Doubtful || hasExtension(sample) || r.Kind == Folder ||
+			strings.Count(p, "/") > 1 || len(r.Lines) > 0)
 	}
 	r.Doubtful = r.doubtWithoutFolder(sample, inCode)
-	return hasExtension(sample) || fileNames[p] || len(r.Lines) > 0 && strings.Contains(p, ".") || p != "" && p[0] == '.' && inCode
+	return hasExtension(sample) || fileNames[p] || len(r.Lines) > 0 && strings.Contains(p, ".") ||
+		p != "" && p[0] == '.' && inCode
 }
 
 func (r *Reference) doubtWithFolder(p string, inCode bool) bool {
@@ -198,7 +203,8 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 	if extension == "json" && (strings.HasSuffix(stem, "Response") || strings.HasSuffix(stem, "Request")) {
 		return true // a method
 	}
-	return path.Ext(p) != "."+extension || memberNames[extension] || receivers[owner] && (!IsSource(p) || extension == "sql") ||
+	return path.Ext(p) != "."+extension || memberNames[extension] ||
+		receivers[owner] && (!IsSource(p) || extension == "sql") ||
 		len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
 }
 

@@ -57,7 +57,8 @@ func clausesOf(b *block) (clauses []clause) {
 		case b.text[i] != '|' && b.text[i] != '\n' || inside(b.code, b.start+i):
 		case b.kind == row && b.text[i] == '|' && (i == 0 || b.text[i-1] != '\\'):
 			cut(i)
-		case b.kind != row && b.text[i] == '\n' && startsAnew(b.text[from:i], b.text[i+1:], len(b.code) > 0 && !b.inElement("verify")):
+		case b.kind != row && b.text[i] == '\n' &&
+			startsAnew(b.text[from:i], b.text[i+1:], len(b.code) > 0 && !b.inElement("verify")):
 			cut(i)
 		}
 	}
@@ -72,7 +73,9 @@ func startsAnew(before, rest string, hasCode bool) bool {
 	before, rest = strings.TrimSpace(before), strings.TrimLeft(rest, " \t>")
 	next, _, _ := strings.Cut(rest, "\n")
 	if !hasCode {
-		return !strings.HasSuffix(before, `\`) && !strings.HasSuffix(before, "&&") && (isCommand(before) || isCommand(next) && len(before) < 40 || lineLabel().MatchString(next) || strings.HasSuffix(before, ".")) ||
+		return !strings.HasSuffix(before, `\`) && !strings.HasSuffix(before, "&&") &&
+			(isCommand(before) || isCommand(next) && len(before) < 40 || lineLabel().MatchString(next) ||
+				strings.HasSuffix(before, ".")) ||
 			strings.HasPrefix(next, "`")
 	}
 	return lineLabel().MatchString(next) || strings.HasPrefix(next, "`") && strings.HasSuffix(before, "`")
@@ -135,7 +138,8 @@ func allowsBefore(words string, c command) bool {
 	if onlyPasses(words) && (endsInRun.matches(words) || strings.HasSuffix(words, ":") || c.check) {
 		return true
 	}
-	return c.check && !personWords.matches(words) && !refusalWords.matches(words) && (runLead.matches(words) || checkLabel.matches(words))
+	return c.check && !personWords.matches(words) && !refusalWords.matches(words) &&
+		(runLead.matches(words) || checkLabel.matches(words))
 }
 
 // allowsAfter is allowsBefore for the words after a command.
@@ -144,7 +148,8 @@ func allowsAfter(words string, c command) bool {
 		return true
 	}
 	first := passWords.find(words)
-	return c.check && !personWords.matches(words) && (first != nil && first[0] < 40 || description.matches(words) || silent.matches(words))
+	return c.check && !personWords.matches(words) &&
+		(first != nil && first[0] < 40 || description.matches(words) || silent.matches(words))
 }
 
 // candidate is a command that a plan gives in a line of text.
@@ -177,7 +182,8 @@ func (c clause) candidates(own bool) (found []candidate) {
 		if named && !isCommand(code) {
 			before, spaced := words(c.start, span.start), strings.Contains(code, " ") && !strings.ContainsAny(code, "={")
 			alone := !strings.ContainsFunc(before+words(span.end, c.end), unicode.IsLetter)
-			named = endsInRun.matches(before) && (spaced || own || programs[code]) || alone && (spaced || own || programs[code]) || spaced && examine(code).check
+			named = endsInRun.matches(before) && (spaced || own || programs[code]) ||
+				alone && (spaced || own || programs[code]) || spaced && examine(code).check
 		}
 		if marked || named || isCommand(code) {
 			found = append(found, candidate{command: examine(code), text: code, at: span, marked: marked})
@@ -238,5 +244,6 @@ func expects(words string, c command) bool {
 	if c.check && first != nil && !failWords.matches(words[:first[0]]) && !strings.Contains(words, " but ") {
 		return true
 	}
-	return !contradicts(words, c) && (c.check || onlyPasses(words) || first != nil && first[0] < len("expected: the command "))
+	return !contradicts(words, c) && (c.check || onlyPasses(words) ||
+		first != nil && first[0] < len("expected: the command "))
 }

@@ -89,7 +89,8 @@ func named(pattern phrasing) func(Section) bool {
 var sideHeading = wording(`^<inventory-heading>$`)
 
 func holdsWork(s Section) bool {
-	return s.Role == NoRole && !isManual(s.name) && !sideHeading.matches(s.name) && !criteriaName.matches(s.name) && !asideWords.matches(s.name) && isWork(s.heading)
+	return s.Role == NoRole && !isManual(s.name) && !sideHeading.matches(s.name) && !criteriaName.matches(s.name) &&
+		!asideWords.matches(s.name) && isWork(s.heading)
 }
 
 func numberedWork(s Section) bool {
@@ -104,7 +105,8 @@ func isWork(b *block) bool {
 			continue
 		}
 		role := roleOf(name)
-		if role == RisksRole || role == QuestionsRole || role == VerificationRole || criteriaName.matches(name) || isManual(name) || asideWords.matches(name) {
+		if role == RisksRole || role == QuestionsRole || role == VerificationRole || criteriaName.matches(name) ||
+			isManual(name) || asideWords.matches(name) {
 			return false
 		}
 	}
@@ -193,7 +195,8 @@ var closingFence = text.NewPattern("^\\s+(?:```+|~~~+)\\s*$")
 func (s *source) paragraphSteps(sections []Section) (steps []Step) {
 	var starts []*block
 	for _, b := range s.blocks {
-		if b.kind == paragraph && b.item == nil && (taskHeading.matches(b.label()) || phaseHeading.matches(b.label())) && isWork(b) {
+		if b.kind == paragraph && b.item == nil &&
+			(taskHeading.matches(b.label()) || phaseHeading.matches(b.label())) && isWork(b) {
 			starts = append(starts, b)
 		}
 	}
@@ -202,7 +205,8 @@ func (s *source) paragraphSteps(sections []Section) (steps []Step) {
 		if i+1 < len(starts) {
 			end = starts[i+1].line - 1
 		}
-		if next, _ := slices.BinarySearchFunc(sections, b.line, func(s Section, line int) int { return s.Line - line }); next < len(sections) {
+		if next, _ := slices.BinarySearchFunc(sections, b.line,
+			func(s Section, line int) int { return s.Line - line }); next < len(sections) {
 			end = min(end, sections[next].Line-1)
 		}
 		first, _, _ := strings.Cut(b.text, "\n")

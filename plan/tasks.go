@@ -12,7 +12,8 @@ func (s *source) elementSteps(sections []Section) (steps []Step) {
 		if !isTask(section.heading.element) {
 			continue
 		}
-		blocks := slices.DeleteFunc(slices.Clone(s.within(section.Line, section.EndLine)), func(b *block) bool { return b.kind != paragraph })
+		blocks := slices.DeleteFunc(slices.Clone(s.within(section.Line, section.EndLine)),
+			func(b *block) bool { return b.kind != paragraph })
 		if len(blocks) > 0 {
 			name := max(0, slices.IndexFunc(blocks, func(b *block) bool { return b.inElement("name") }))
 			steps = append(steps, s.step(oneLine(blocks[name].text), section.Line, section.EndLine))
@@ -25,13 +26,15 @@ func (s *source) elementSteps(sections []Section) (steps []Step) {
 func (s *source) numberedTasks() []Step {
 	var tasks []*item
 	for _, it := range s.items {
-		if taskID().MatchString(it.first.text) && (isWork(it.first) || !strings.Contains(it.first.text[:min(len(it.first.text), 8)], ". ")) {
+		if taskID().MatchString(it.first.text) &&
+			(isWork(it.first) || !strings.Contains(it.first.text[:min(len(it.first.text), 8)], ". ")) {
 			tasks = append(tasks, it)
 		}
 	}
 	chosen := map[*item]bool{}
 	for i, it := range tasks {
-		heads := !subtaskID().MatchString(it.first.text) && i+1 < len(tasks) && subtaskID().MatchString(tasks[i+1].first.text) &&
+		heads := !subtaskID().MatchString(it.first.text) && i+1 < len(tasks) &&
+			subtaskID().MatchString(tasks[i+1].first.text) &&
 			digits().FindString(it.first.text) == digits().FindString(tasks[i+1].first.text)
 		chosen[it] = !heads
 	}
@@ -40,7 +43,8 @@ func (s *source) numberedTasks() []Step {
 	for i := range steps {
 		end := steps[i].EndLine
 		for _, b := range s.within(end+1, len(s.lineStarts)) {
-			if b.kind == heading || b.item != nil && b.item.first == b && checkbox().MatchString(b.text) && b.item.parent == nil {
+			if b.kind == heading || b.item != nil && b.item.first == b && checkbox().MatchString(b.text) &&
+				b.item.parent == nil {
 				break
 			}
 			if i+1 == len(steps) && b.item == nil || i+1 < len(steps) && b.line >= steps[i+1].Line {
@@ -59,7 +63,8 @@ func (s *source) numberedTasks() []Step {
 func (s *source) rolloutSteps(sections []Section) []Step {
 	return s.headingSteps(sections, func(section Section) bool {
 		above := section.heading.under
-		return above != nil && strings.HasPrefix(above.label(), "rollout") && (taskHeading.matches(section.name) || phaseHeading.matches(section.name))
+		return above != nil && strings.HasPrefix(above.label(), "rollout") &&
+			(taskHeading.matches(section.name) || phaseHeading.matches(section.name))
 	})
 }
 
@@ -67,7 +72,8 @@ func (s *source) rolloutSteps(sections []Section) []Step {
 func (s *source) changeSteps(doc *Doc) []Step {
 	steps := s.headingSteps(doc.Sections, func(section Section) bool {
 		above := section.heading.under
-		return above != nil && above.under != nil && changesWord.matches(above.label()) && section.Role == NoRole && isWork(section.heading)
+		return above != nil && above.under != nil && changesWord.matches(above.label()) && section.Role == NoRole &&
+			isWork(section.heading)
 	})
 	return only(len(steps) > 1, steps)
 }
@@ -86,7 +92,8 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 		for _, ref := range doc.between(step.Line, step.EndLine) {
 			named[path.Base(ref.Path)] = true
 		}
-		_, isHeading := slices.BinarySearchFunc(doc.Sections, step.Line, func(s Section, line int) int { return s.Line - line })
+		_, isHeading := slices.BinarySearchFunc(doc.Sections, step.Line,
+			func(s Section, line int) int { return s.Line - line })
 		headed = headed && isHeading
 	}
 	found := steps
@@ -101,8 +108,10 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 		}
 		end = section.EndLine
 		isPhase := taskHeading.matches(section.name) || phaseHeading.matches(section.name)
-		if !isWork(section.heading) || !isPhase && (section.Role != NoRole || inventory.matches(section.name) || len(steps) > 0 && changesWord.matches(section.name) && (!headed || section.Line < steps[0].Line) ||
-			asideWords.matches(section.name) || criteriaName.matches(section.name) || isManual(section.name)) {
+		if !isWork(section.heading) || !isPhase &&
+			(section.Role != NoRole || inventory.matches(section.name) ||
+				len(steps) > 0 && changesWord.matches(section.name) && (!headed || section.Line < steps[0].Line) ||
+				asideWords.matches(section.name) || criteriaName.matches(section.name) || isManual(section.name)) {
 			continue
 		}
 		// Among headings that are steps, any change counts. Elsewhere it must be of a file that no step names.

@@ -78,7 +78,8 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 				return symbols
 			}
 			// After a dash the name describes the file, unless a verb comes first, as in "Register: F — S".
-			describes := strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already") || strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
+			describes := strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already") ||
+				strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
 			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L'") || describes, false)
 		}
 	}

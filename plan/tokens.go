@@ -51,7 +51,8 @@ var (
 	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
 	moreLines    = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
 	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
-	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":", "（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
+	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":",
+		"（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )
 
 // scanner finds the tokens of one block. It blanks what it has read, so that no text is read twice.
@@ -99,7 +100,8 @@ func (s *scanner) codeSpan(at extent) {
 	symbol, isSymbol := readSymbol(code, at.start)
 	first, _, spaced := strings.Cut(code, " ")
 	m := orphan().FindStringSubmatchIndex(code)
-	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) && symbol.Name != strings.ToUpper(symbol.Name) // Cart.Sum
+	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) &&
+		symbol.Name != strings.ToUpper(symbol.Name) // Cart.Sum
 	switch {
 	case isFile && !isMember:
 		t.kind, t.ref = fileToken, ref
@@ -133,7 +135,8 @@ func (s *scanner) linkTargets() (targets []token) {
 			// Escapes are read as letters first, so that the offsets of lines hold.
 			if ref, ok := readReference(strings.ReplaceAll(written, "%", "_"), s.start+from, true); ok {
 				ref.Text, ref.Link = written, true
-				if decoded, err := url.PathUnescape(written[:ref.PathEnd-ref.Start]); err == nil && strings.Contains(written, "%") {
+				if decoded, err := url.PathUnescape(written[:ref.PathEnd-ref.Start]); err == nil &&
+					strings.Contains(written, "%") {
 					ref.Path = strings.TrimPrefix(decoded, "./")
 				}
 				t.ref = ref
@@ -150,7 +153,8 @@ func (s *scanner) links(targets []token) {
 	labels := len(s.tokens)
 	for _, target := range targets {
 		i, _ := slices.BinarySearchFunc(s.tokens[:labels], target.start, func(t token, at int) int { return t.start - at })
-		if i > 0 && s.tokens[i-1].kind == fileToken && s.tokens[i-1].end <= target.start && strings.Trim(s.slice(extent{s.tokens[i-1].end, target.start}), "`*") == "" {
+		if i > 0 && s.tokens[i-1].kind == fileToken && s.tokens[i-1].end <= target.start &&
+			strings.Trim(s.slice(extent{s.tokens[i-1].end, target.start}), "`*") == "" {
 			label := &s.tokens[i-1]
 			label.end = target.end
 			if target.ref.Path == "" {
@@ -179,7 +183,8 @@ func (s *scanner) words() {
 				from, to = from+in[2], from+in[3]
 			}
 		}
-		if more := moreLines().FindStringSubmatch(s.text[to:min(len(s.text), to+window)]); more != nil && strings.Contains(s.text[from:to], ":") {
+		if more := moreLines().FindStringSubmatch(s.text[to:min(len(s.text), to+window)]); more != nil &&
+			strings.Contains(s.text[from:to], ":") {
 			to += len(more[1])
 		}
 		t := token{extent: extent{s.start + from, s.start + to}}
@@ -209,9 +214,11 @@ func trimWord(text string, from, to int) (int, int) {
 		switch {
 		case strings.HasSuffix(w, "/..."):
 			return from, to
-		case strings.IndexByte(".,;:!?'*", last) >= 0, last == ')' && unclosed("(", ")") < 0, last == ']' && unclosed("[", "]") < 0:
+		case strings.IndexByte(".,;:!?'*", last) >= 0, last == ')' && unclosed("(", ")") < 0, last == ']' &&
+			unclosed("[", "]") < 0:
 			to--
-		case first == '*' || first == '\'' || first == '!', first == '(' && unclosed("(", ")") > 0, first == '[' && unclosed("[", "]") > 0:
+		case first == '*' || first == '\'' ||
+			first == '!', first == '(' && unclosed("(", ")") > 0, first == '[' && unclosed("[", "]") > 0:
 			from++
 		case len(w) > 2 && (first == '(' && last == ')' || first == '[' && last == ']' || first == '_' && last == '_'):
 			from, to = from+1, to-1
@@ -230,7 +237,8 @@ func (s *scanner) lineNumbers() {
 		text := s.text[m[0]:m[1]]
 		// L1 and L2 are caches, layers or levels.
 		isLevel := len(text) == 2
-		if isLevel || text != string(s.unread[m[0]:m[1]]) || countNoun().MatchString(s.text[m[1]:min(len(s.text), m[1]+window)]) {
+		if isLevel || text != string(s.unread[m[0]:m[1]]) ||
+			countNoun().MatchString(s.text[m[1]:min(len(s.text), m[1]+window)]) {
 			continue
 		}
 		t := token{extent: extent{s.start + m[0], s.start + m[1]}, kind: lineToken}

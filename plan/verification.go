@@ -37,7 +37,8 @@ const (
 	inWork
 	// afterRun is a step's "Run:" line or its own criteria. Its tests and builds count.
 	afterRun
-	// inCheckingStep is a step that is named for verifying. Its tests and builds count, and its other commands are left to a person.
+	// inCheckingStep is a step that is named for verifying. Its tests and builds count, and its other commands
+	// are left to a person.
 	inCheckingStep
 	// inVerification is a section or a label for the purpose.
 	inVerification
@@ -196,7 +197,8 @@ func (v *verifier) readText(i int, at setting) {
 		rest = rest || len(found) == 0 && b.kind != row && !onlyPasses(plain(c.text)) && !expectation.matches(plain(c.text))
 		for _, one := range found {
 			// Among the steps, a script's bare path is the name of a file.
-			if at.weight < inVerification && !one.ordered && !one.marked && strings.HasSuffix(one.text, ".sh") && !strings.Contains(one.text, " ") && one.text[0] != '.' {
+			if at.weight < inVerification && !one.ordered && !one.marked && strings.HasSuffix(one.text, ".sh") &&
+				!strings.Contains(one.text, " ") && one.text[0] != '.' {
 				continue
 			}
 			if b.kind == row {
@@ -205,7 +207,8 @@ func (v *verifier) readText(i int, at setting) {
 			}
 			expected := v.expectationOf(i, clauses, n)
 			if expected != "" && !expects(expected, one.command) ||
-				!introduces(b.intro, one.command) || b.kind == row && !one.check && contradicts(plain(withoutCode(b)), one.command) {
+				!introduces(b.intro, one.command) ||
+				b.kind == row && !one.check && contradicts(plain(withoutCode(b)), one.command) {
 				one.why = notExitZero
 			}
 			one.why = cmp.Or(v.obstacle(one.text, one.command, at), one.why)
@@ -310,11 +313,13 @@ func (v *verifier) isShell(b *block) bool {
 func (v *verifier) readFence(i int, at setting) {
 	b := v.blocks[i]
 	var lead *block
-	if i > 0 && v.blocks[i-1].kind == paragraph && (v.blocks[i-1].isLeadIn() || v.blocks[i-1].item == b.item && b.item != nil) {
+	if i > 0 && v.blocks[i-1].kind == paragraph &&
+		(v.blocks[i-1].isLeadIn() || v.blocks[i-1].item == b.item && b.item != nil) {
 		lead = v.blocks[i-1]
 	}
 	// A block with a #! line is a file to be written.
-	if !v.isShell(b) || strings.HasPrefix(b.text, "#!") && !v.doc.Own || lead != nil && showsOutput.matches(plain(lead.text)) {
+	if !v.isShell(b) || strings.HasPrefix(b.text, "#!") && !v.doc.Own ||
+		lead != nil && showsOutput.matches(plain(lead.text)) {
 		return
 	}
 	if lead != nil && endsInRun.matches(plain(lead.text)) {
@@ -348,8 +353,10 @@ func (v *verifier) readFence(i int, at setting) {
 			at.manual = manual || isManual(above)
 		}
 		why := v.obstacle(s.text, c, at)
-		if why == "" && (contradicts(beside, c) || mustFail.matches(above) || !c.check && contradicts(above, c) || !introduces(lead, c) ||
-			n == len(statements)-1 && expected != "" && !expects(expected, c) && (c.check || contradicts(expected, c) || at.weight < inVerification)) {
+		if why == "" && (contradicts(beside, c) || mustFail.matches(above) || !c.check && contradicts(above, c) ||
+			!introduces(lead, c) ||
+			n == len(statements)-1 && expected != "" && !expects(expected, c) &&
+				(c.check || contradicts(expected, c) || at.weight < inVerification)) {
 			why = notExitZero
 		}
 		if n+1 < len(statements) && readsStatus(statements[n+1].Stmt) && why == notExitZero {
@@ -372,7 +379,8 @@ func (v *verifier) readFence(i int, at setting) {
 		case why == "" && (at.weight.wanted(c) || prepares):
 			kept = append(kept, s)
 		case why != "" && at.weight >= inCheckingStep && !c.chore:
-			end := v.lineStarts[b.line+s.endLine-1] + len(strings.TrimRight(v.lines(b.line+s.endLine, b.line+s.endLine), "\n"))
+			end := v.lineStarts[b.line+s.endLine-1] + len(strings.TrimRight(v.lines(b.line+s.endLine,
+				b.line+s.endLine), "\n"))
 			v.checks = append(v.checks, Check{oneLine(s.text + " " + s.beside), b.line + s.line, s.text, why, text.Edit{Start: end, End: end, New: " # " + RunMark}})
 		}
 	}
@@ -398,7 +406,8 @@ func (v *verifier) addBlock(b *block, statements []statement, w weight) {
 	for _, r := range runs {
 		r.command = examine(r.text)
 		// What is left of a block whose real command was set aside proves nothing.
-		if w.wanted(r.command) && (!onlyPrepares(r.text) || w == inVerification && len(statements) == len(r.lines) && onlyPrepares(b.text)) {
+		if w.wanted(r.command) && (!onlyPrepares(r.text) ||
+			w == inVerification && len(statements) == len(r.lines) && onlyPrepares(b.text)) {
 			v.add(r)
 		}
 	}
@@ -429,7 +438,8 @@ func (d *Doc) AddCommand(markdown, command string) text.Edit {
 		for _, row := range strings.SplitAfter(markdown, "\n")[:section.heading.endLine] {
 			end += len(row)
 		}
-		if strings.HasSuffix(markdown[:end], "\n") && strings.HasPrefix(markdown[:end][strings.LastIndex(markdown[:end-1], "\n")+1:], "#") {
+		if strings.HasSuffix(markdown[:end], "\n") &&
+			strings.HasPrefix(markdown[:end][strings.LastIndex(markdown[:end-1], "\n")+1:], "#") {
 			if !section.Empty {
 				line += "\n"
 			}

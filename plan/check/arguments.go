@@ -23,11 +23,13 @@ func (c *checker) checkArguments(dir string, words []string) (problem, suggestio
 		isPackage := words[0] == "go" && strings.HasPrefix(word, "./")
 		p := path.Join(dir, strings.TrimSuffix(word, "..."))
 		output := strings.HasPrefix(words[i], "-o") || strings.HasPrefix(words[i], "--out")
-		if !isPackage && (!plan.IsSource(word) || !strings.Contains(word, "/")) || output || strings.ContainsAny(word, "*?[{=~") || word[0] == '-' || path.IsAbs(word) || !filepath.IsLocal(p) {
+		if !isPackage && (!plan.IsSource(word) || !strings.Contains(word, "/")) || output ||
+			strings.ContainsAny(word, "*?[{=~") || word[0] == '-' || path.IsAbs(word) || !filepath.IsLocal(p) {
 			continue
 		}
 		// A runner may be given a path within the package that it picks.
-		if isBuilt(p) || c.exactly(p).status != Missing || c.isPlanned(p) || c.isPlannedFolder(p) || c.picksPackage(words) && len(endingIn(c.files, path.Clean(word), composed)) > 0 {
+		if isBuilt(p) || c.exactly(p).status != Missing || c.isPlanned(p) || c.isPlannedFolder(p) ||
+			c.picksPackage(words) && len(endingIn(c.files, path.Clean(word), composed)) > 0 {
 			continue
 		}
 		return c.lacking("names", p)
@@ -45,7 +47,8 @@ func (c *checker) lacking(verb, p string) (problem, suggestion string) {
 	if near := c.near(p); len(near) > 0 {
 		suggestion = "did you mean " + near[0] + "?"
 	}
-	return fmt.Sprintf("the verification %s %s, which does not exist and which the plan does not create", verb, p), suggestion
+	return fmt.Sprintf("the verification %s %s, which does not exist and which the plan does not create", verb,
+		p), suggestion
 }
 
 // findsThePlan reports whether a call is a grep through the whole root, which also reads the plan that holds its words.
@@ -59,7 +62,8 @@ func findsThePlan(dir string, words []string) bool {
 		switch {
 		case strings.HasPrefix(word, "--exclude") || strings.HasPrefix(word, "--include"):
 			return false
-		case word == "--recursive" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.ContainsAny(word, "rR"):
+		case word == "--recursive" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") &&
+			strings.ContainsAny(word, "rR"):
 			recursive = true
 		case !strings.HasPrefix(word, "-"):
 			operands = append(operands, word)

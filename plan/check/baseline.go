@@ -173,7 +173,8 @@ func pair(old []record, now []citation) []record {
 		for j, i := range indexes {
 			oldSpans, newSpans = append(oldSpans, before[place][j].key()), append(newSpans, now[i].key())
 		}
-		reordered := !slices.Equal(oldSpans, newSpans) && slices.Equal(slices.Sorted(slices.Values(oldSpans)), slices.Sorted(slices.Values(newSpans)))
+		reordered := !slices.Equal(oldSpans, newSpans) &&
+			slices.Equal(slices.Sorted(slices.Values(oldSpans)), slices.Sorted(slices.Values(newSpans)))
 		for j, i := range indexes {
 			if oldSpans[j] == newSpans[j] {
 				paired[i] = before[place][j]

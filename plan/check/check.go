@@ -131,7 +131,8 @@ func (c *checker) reference(ref plan.Reference, to target, drifts []drift) {
 	}
 	if p := c.unreadable(ref, to); p != "" {
 		whole.Status = Unchecked
-		c.warn("unchecked", ref.PlanLine, p+" cannot be read as text, so its lines and names were not checked", "it may be binary, unreadable or over 128 MB")
+		c.warn("unchecked", ref.PlanLine, p+" cannot be read as text, so its lines and names were not checked",
+			"it may be binary, unreadable or over 128 MB")
 	}
 	first := len(c.report.References)
 	for i, span := range ref.Lines {

@@ -68,7 +68,9 @@ func (c *checker) checkQuote(quote plan.Quote) {
 		}
 	}
 	if 2*len(lacking) > compared {
-		c.warn("quoted-code", quote.Line, fmt.Sprintf("%s does not hold the code that is quoted from it: %s", to.path, shown(lacking[0])), "read the file again")
+		c.warn("quoted-code", quote.Line,
+			fmt.Sprintf("%s does not hold the code that is quoted from it: %s", to.path,
+				shown(lacking[0])), "read the file again")
 	}
 }
 
@@ -120,7 +122,8 @@ func (c *checker) checkImport(imported plan.Import) {
 		slices.ContainsFunc(endings, func(ending string) bool { return known(stem + ending) }) {
 		return
 	}
-	c.warn("missing-import", imported.Line, fmt.Sprintf("the code imports %s, which does not exist and which the plan does not create", imported.Module),
+	c.warn("missing-import", imported.Line,
+		fmt.Sprintf("the code imports %s, which does not exist and which the plan does not create", imported.Module),
 		"correct the import, or add its file to the plan")
 }
 
@@ -134,7 +137,8 @@ func (c *checker) isTopPackage(marker string) bool {
 func (c *checker) scriptModule(imported plan.Import) string {
 	module := strings.TrimSuffix(imported.Module, ".js")
 	if below, aliased := strings.CutPrefix(module, "@/"); aliased {
-		if top, _, _ := strings.Cut(below, "/"); c.hasFolder(top) && !strings.HasPrefix(below, "components/ui/") { // these come from a generator
+		if top, _, _ := strings.Cut(below, "/"); c.hasFolder(top) &&
+			!strings.HasPrefix(below, "components/ui/") { // these come from a generator
 			return below
 		}
 		return ""
@@ -151,11 +155,13 @@ func (c *checker) scriptModule(imported plan.Import) string {
 
 // isPlanned reports whether the plan creates a file, or cites it and so has had its finding.
 func (c *checker) isPlanned(p string) bool {
-	return c.createdAs(plan.Reference{}, p) != "" || c.doc.Drafts(p) || slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool { return plan.SameFile(ref.Path, p) })
+	return c.createdAs(plan.Reference{}, p) != "" || c.doc.Drafts(p) ||
+		slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool { return plan.SameFile(ref.Path, p) })
 }
 
 func (c *checker) isPlannedFolder(dir string) bool {
-	return slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool { return strings.Contains("/"+ref.Path+"/", "/"+dir+"/") })
+	return slices.ContainsFunc(c.doc.References,
+		func(ref plan.Reference) bool { return strings.Contains("/"+ref.Path+"/", "/"+dir+"/") })
 }
 
 const (
@@ -181,7 +187,8 @@ func (c *checker) checkExisting(ctx context.Context) error {
 	// The search ends early, with an error that is none, when all have been found.
 	_ = c.repo.Scan(search, paths[:min(len(paths), maxScanned)], scanLimit, func(file int, data []byte) {
 		for i, symbol := range names {
-			holds := !found[i].Load() && (bytes.Contains(data, []byte(symbol.Name)) || strings.Contains(paths[file], symbol.Name))
+			holds := !found[i].Load() && (bytes.Contains(data, []byte(symbol.Name)) ||
+				strings.Contains(paths[file], symbol.Name))
 			if holds && !found[i].Swap(true) && left.Add(-1) == 0 {
 				stop()
 			}
@@ -191,9 +198,12 @@ func (c *checker) checkExisting(ctx context.Context) error {
 		switch {
 		case found[i].Load():
 		case len(paths) > maxScanned:
-			c.warn("unchecked", symbol.PlanLine, fmt.Sprintf("%s is in none of the first %d files, and the rest were not searched", symbol.Name, maxScanned), "name its file")
+			c.warn("unchecked", symbol.PlanLine,
+				fmt.Sprintf("%s is in none of the first %d files, and the rest were not searched", symbol.Name,
+					maxScanned), "name its file")
 		default:
-			c.warn("missing-symbol", symbol.PlanLine, fmt.Sprintf("the plan calls %s existing, and no file holds it", symbol.Name), "name its file, or "+markNew)
+			c.warn("missing-symbol", symbol.PlanLine,
+				fmt.Sprintf("the plan calls %s existing, and no file holds it", symbol.Name), "name its file, or "+markNew)
 		}
 	}
 	return ctx.Err()

@@ -26,23 +26,30 @@ var (
 func (c *checker) checkVerification() {
 	v := c.doc.Verification
 	if section, ok := c.doc.Section(plan.VerificationRole); ok && !section.Empty && len(v.Commands) == 0 {
-		c.flaw("verification", section.Line, "the verification has no command", "give one that fails unless the change works, in backticks and alone on its line")
+		c.flaw("verification", section.Line, "the verification has no command",
+			"give one that fails unless the change works, in backticks and alone on its line")
 	}
 	proves := false
 	for i, command := range v.Commands {
 		script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 		if err != nil {
-			c.flaw("verification", v.Lines[i], fmt.Sprintf("the verification command does not parse: %v", err), "write it as a shell would take it")
+			c.flaw("verification", v.Lines[i], fmt.Sprintf("the verification command does not parse: %v", err),
+				"write it as a shell would take it")
 			proves = true
 			continue
 		}
 		if filter := lastFilter(script); filter != "" && !strings.Contains(command, "pipefail") {
-			c.flaw("verification", v.Lines[i], fmt.Sprintf("the pipe into %s hides a failure of the verification command", filter), "drop the pipe, since only the last exit code counts")
+			c.flaw("verification", v.Lines[i],
+				fmt.Sprintf("the pipe into %s hides a failure of the verification command",
+					filter), "drop the pipe, since only the last exit code counts")
 		}
-		proves = proves || works(script) && !cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n"))
+		proves = proves || works(script) &&
+			!cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n"))
 	}
 	if len(v.Commands) > 0 && !proves {
-		c.flaw("verification", v.Lines[0], fmt.Sprintf("the verification command %q proves nothing", shown(v.Commands[0])), "give one that fails unless the change works")
+		c.flaw("verification", v.Lines[0],
+			fmt.Sprintf("the verification command %q proves nothing",
+				shown(v.Commands[0])), "give one that fails unless the change works")
 	}
 }
 
@@ -106,10 +113,12 @@ func (c *checker) checkStatement(stmt syntax.Node, dir string, line int) string 
 		case words[0] == "cd" && len(words) > 1:
 			to := path.Join(dir, words[1])
 			if dir = c.enter(dir, words[1]); dir == "" && c.lacksFolder(to, words[1]) {
-				report("the verification enters "+to+", which does not exist and which the plan does not create", "each cd starts where the line before it ended")
+				report("the verification enters "+to+", which does not exist and which the plan does not create",
+					"each cd starts where the line before it ended")
 			}
 		case findsThePlan(dir, words):
-			report("the search will also find its words in the plan itself", "use git grep with a path, or add --exclude-dir=.ultraplan --exclude-dir=.git")
+			report("the search will also find its words in the plan itself",
+				"use git grep with a path, or add --exclude-dir=.ultraplan --exclude-dir=.git")
 		default:
 			problem, suggestion := c.checkCall(dir, words)
 			if problem == "" {
@@ -124,8 +133,10 @@ func (c *checker) checkStatement(stmt syntax.Node, dir string, line int) string 
 
 // lacksFolder reports whether a cd that leads to p is sure to fail.
 func (c *checker) lacksFolder(p, written string) bool {
-	made := slices.ContainsFunc(c.doc.Verification.Commands, func(command string) bool { return strings.Contains(command, "mkdir") })
-	return filepath.IsLocal(written) && written[0] != '~' && written != "-" && !made && !isBuilt(p+"/file") && !c.isPlannedFolder(p)
+	made := slices.ContainsFunc(c.doc.Verification.Commands,
+		func(command string) bool { return strings.Contains(command, "mkdir") })
+	return filepath.IsLocal(written) && written[0] != '~' && written != "-" && !made && !isBuilt(p+"/file") &&
+		!c.isPlannedFolder(p)
 }
 
 // enter follows cd. It gives "" for a folder that cannot be known, where nothing is checked.

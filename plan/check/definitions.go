@@ -22,7 +22,8 @@ type definition struct {
 // definition finds where the file defines a symbol: for its owner if that is known, and then nearest to a line.
 func (f *file) definition(symbol plan.Symbol, near int) (definition, bool) {
 	all := f.definitions(symbol.Name)
-	if owned := slices.DeleteFunc(slices.Clone(all), func(d definition) bool { return d.owner != symbol.Owner }); len(owned) > 0 && symbol.Owner != "" {
+	if owned := slices.DeleteFunc(slices.Clone(all),
+		func(d definition) bool { return d.owner != symbol.Owner }); len(owned) > 0 && symbol.Owner != "" {
 		all = owned
 	}
 	if len(all) == 0 {
@@ -64,7 +65,8 @@ func (f *file) definitions(name string) []definition {
 		leads := afterType().MatchString(before) && !statement().MatchString(before)
 		typed := strings.TrimSpace(before) != ""
 		switch {
-		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads && (signature().MatchString(after) || typed && openSignature().MatchString(after)):
+		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads &&
+			(signature().MatchString(after) || typed && openSignature().MatchString(after)):
 			declared = append(declared, definition{line: n, end: f.blockEnd(n)})
 		case leads && assigned().MatchString(after):
 			set = append(set, definition{line: n, end: f.blockEnd(n)})
@@ -76,7 +78,8 @@ func (f *file) definitions(name string) []definition {
 	return set
 }
 
-// maxParsed bounds the Go files that are parsed, since their tree takes 25 times their size. Larger ones are read by patterns.
+// maxParsed bounds the Go files that are parsed, since their tree takes 25 times their size. Larger ones
+// are read by patterns.
 const maxParsed = 1 << 20
 
 // maxLine passes over minified code.
@@ -91,7 +94,8 @@ func (f *file) blockEnd(start int) int {
 		if line == "" {
 			continue
 		}
-		if indent(n) < indent(start) || indent(n) == indent(start) && !strings.ContainsAny(line[:1], "{})]>") && line != "end" && line != "where" {
+		if indent(n) < indent(start) || indent(n) == indent(start) && !strings.ContainsAny(line[:1], "{})]>") &&
+			line != "end" && line != "where" {
 			break
 		}
 		end = n
@@ -107,7 +111,8 @@ func goDefinitions(source string) map[string][]definition {
 	add := func(whole ast.Node, owner string, idents ...*ast.Ident) {
 		for _, ident := range idents {
 			line := func(p token.Pos) int { return positions.PositionFor(p, false).Line }
-			names[ident.Name] = append(names[ident.Name], definition{line(ident.Pos()), max(line(ident.Pos()), line(whole.End())), owner})
+			names[ident.Name] = append(names[ident.Name],
+				definition{line(ident.Pos()), max(line(ident.Pos()), line(whole.End())), owner})
 		}
 	}
 	ast.Inspect(parsed, func(n ast.Node) bool {

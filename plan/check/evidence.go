@@ -29,7 +29,8 @@ func (c *checker) weighAbsences(ctx context.Context) {
 			continue
 		}
 		a := c.absent[to.path]
-		assumed := ref.Assumed || len(ref.Lines) > 0 || slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { return s.Defined })
+		assumed := ref.Assumed || len(ref.Lines) > 0 ||
+			slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { return s.Defined })
 		if !a.phantom && c.libraryOf(ref, to.path) == "" {
 			a.phantom = c.own || assumed && !a.written || c.isNearMiss(ref, to.path)
 		}
@@ -64,7 +65,8 @@ func (c *checker) isNearMiss(ref plan.Reference, p string) bool {
 		like := tail(other, strings.Count(p, "/")+1)
 		switch otherName := path.Base(other); {
 		case otherName == name && text.Distance(p, like) > 1:
-			return ref.Intent != plan.Write && plan.IsSource(p) && !commonNames[stemOf(name)] && len(c.files[fold(name)]) == 1 &&
+			return ref.Intent != plan.Write && plan.IsSource(p) && !commonNames[stemOf(name)] &&
+				len(c.files[fold(name)]) == 1 &&
 				len(endingIn(c.createdFolders, path.Dir(p), composed)) == 0 && c.hasFolder(strings.Split(p, "/")[0]) &&
 				sharedFolders(path.Dir(p), other) >= strings.Count(p, "/")-1
 		case path.Ext(other) != path.Ext(p):

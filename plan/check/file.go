@@ -111,7 +111,8 @@ func isComment(line string) bool {
 
 // onlyInComments reports whether source code speaks of a name that it no longer has.
 func (f *file) onlyInComments(name string) bool {
-	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name), func(line int) bool { return !isComment(f.text(line)) })
+	return plan.IsSource(f.path) && !slices.ContainsFunc(f.uses(name),
+		func(line int) bool { return !isComment(f.text(line)) })
 }
 
 // gap counts the lines between two ranges. It is 0 if they touch.

@@ -35,11 +35,14 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 		return
 	default:
 		// A range that overshoots a little, or the line after the last, still leads the reader to the right place.
-		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines || from == have+1 && ref.Distant
+		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines ||
+			from == have+1 && ref.Distant
 		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
-		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path, numbers(from, end), text.Count(have, "line"))
+		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path,
+			numbers(from, end), text.Count(have, "line"))
 		if to.status == Ambiguous {
-			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s", ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
+			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s",
+				ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
 		}
 		if len(ref.Symbols) > 0 {
 			if def, ok := longest.definition(ref.Symbols[0], from); ok {
@@ -58,7 +61,8 @@ func (c *checker) mayMeanAnother(ref plan.Reference) bool {
 		return false
 	}
 	for i := range c.between(c.sectionAround(ref.PlanLine)) {
-		if to := c.targets[i]; to.status == OK && !to.several && to.path != c.targets[ref.Parent].path && c.hasLines(ref, to.path) {
+		if to := c.targets[i]; to.status == OK && !to.several && to.path != c.targets[ref.Parent].path &&
+			c.hasLines(ref, to.path) {
 			return true
 		}
 	}

@@ -48,7 +48,8 @@ func (t *tree) near(cited string) []string {
 	var found []string
 	for _, folder := range endingIn(t.folders, path.Clean(dir), fold) {
 		for _, p := range t.under(folder) {
-			if other := p[len(folder)+1:]; !strings.Contains(other, "/") && (isSlip(name, fold(other)) || stemOf(name) == stemOf(fold(other)) || name == stemOf(fold(other))) {
+			if other := p[len(folder)+1:]; !strings.Contains(other, "/") &&
+				(isSlip(name, fold(other)) || stemOf(name) == stemOf(fold(other)) || name == stemOf(fold(other))) {
 				found = append(found, p)
 			}
 		}
@@ -101,7 +102,8 @@ func (t *tree) misspelt(name string) (found []string) {
 	limit, letters := slips(name), spell(name).letters
 	for length := len(name) - limit; length <= len(name)+limit; length++ {
 		for _, other := range t.byLength[length] {
-			if bits.OnesCount64(letters&^other.letters) > limit || bits.OnesCount64(other.letters&^letters) > limit || !withinSlips(name, other.name, limit) {
+			if bits.OnesCount64(letters&^other.letters) > limit || bits.OnesCount64(other.letters&^letters) > limit ||
+				!withinSlips(name, other.name, limit) {
 				continue
 			}
 			for limit > 1 && withinSlips(name, other.name, limit-1) {

@@ -16,7 +16,8 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 	switch {
 	case to.wrongCase:
 		// A document's bare name is as often that of another project's.
-		f.Rule, f.Severity = "wrong-case", errorIf(c.own || strings.Contains(ref.Path, "/") || plan.IsSource(ref.Path) || len(ref.Lines) > 0 || ref.Intent.Changes())
+		f.Rule, f.Severity = "wrong-case", errorIf(c.own || strings.Contains(ref.Path, "/") ||
+			plan.IsSource(ref.Path) || len(ref.Lines) > 0 || ref.Intent.Changes())
 		f.Message = fmt.Sprintf("%s differs from the real path in letter case", ref.Path)
 		f.Suggestion, f.Fix = "write "+to.path, respell(ref, to.path)
 	case to.submodule != "":
@@ -28,9 +29,12 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 			return
 		}
 	case to.status == Ambiguous:
-		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates), some(to.candidates))
+		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates),
+			some(to.candidates))
 		f.Suggestion = "give more of the path"
-	case to.status == Outside && !to.quiet && (len(ref.Lines) > 0 || ref.Listed || strings.HasPrefix(ref.Path, "..") || ref.Path[0] != '~' && (path.Ext(ref.Path) != "" || !path.IsAbs(ref.Path))):
+	case to.status == Outside && !to.quiet &&
+		(len(ref.Lines) > 0 || ref.Listed || strings.HasPrefix(ref.Path, "..") ||
+			ref.Path[0] != '~' && (path.Ext(ref.Path) != "" || !path.IsAbs(ref.Path))):
 		f.Rule, f.Message = "outside", fmt.Sprintf("%s leads outside the repository, so it was not checked", ref.Path)
 	case to.status == OK && ref.Intent == plan.Create && ref.Listed && !to.several:
 		f.Rule, f.Message = "exists", fmt.Sprintf("the plan creates %s, which exists already", to.path)
@@ -88,7 +92,8 @@ func (c *checker) missing(ref plan.Reference, p string) Finding {
 // meant is the real or created file that comes nearest to a missing one, or "".
 func (c *checker) meant(p string) string {
 	near := c.near(p)
-	if i := slices.IndexFunc(near, func(other string) bool { return c.named[other] != nil }); i >= 0 && c.mistakenFor(p) == "" {
+	if i := slices.IndexFunc(near, func(other string) bool { return c.named[other] != nil }); i >= 0 &&
+		c.mistakenFor(p) == "" {
 		return near[i]
 	}
 	if i := slices.IndexFunc(near, func(other string) bool { _, ok := c.onDisk(other); return ok }); i >= 0 {
@@ -107,7 +112,8 @@ var builtFolders = []string{"node_modules", "dist", "build", "target", "out", ".
 
 // isBuilt reports whether a path is in a folder that a build or an install fills.
 func isBuilt(p string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(name string) bool { return slices.Contains(builtFolders, name) })
+	return slices.ContainsFunc(strings.Split(path.Dir(p), "/"),
+		func(name string) bool { return slices.Contains(builtFolders, name) })
 }
 
 var versioned = text.NewPattern(`^[\w.-]+[-@]v?\d+\.\d+`)
@@ -118,7 +124,8 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 	first, _, nested := strings.Cut(p, "/")
 	switch {
 	case ref.Intent.Changes():
-	case nested && !c.hasFolder(first) && (c.isDependency(first) || c.isDependency(strings.Split(first, "_")[0]) || versioned().MatchString(first)):
+	case nested && !c.hasFolder(first) &&
+		(c.isDependency(first) || c.isDependency(strings.Split(first, "_")[0]) || versioned().MatchString(first)):
 		return first
 	case !nested && c.mistakenFor(p) == "":
 		line, _ := c.sectionAround(ref.PlanLine)
@@ -133,7 +140,8 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 
 // headingAt is the title of the section that begins at a line. It is "" for the plan's own title.
 func (c *checker) headingAt(line int) string {
-	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line, func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
+	if i, ok := slices.BinarySearchFunc(c.doc.Sections, line,
+		func(s plan.Section, line int) int { return s.Line - line }); ok && i > 0 {
 		return c.doc.Sections[i].Title
 	}
 	return ""

@@ -76,7 +76,8 @@ type Doubt struct {
 
 // Summary counts the parts in one line.
 func (r Reading) Summary() string {
-	summary := fmt.Sprintf("%s, %s, %s", text.Count(len(r.Steps), "step"), text.Count(len(r.Changes), "changed file"), text.Count(len(r.Verification), "command"))
+	summary := fmt.Sprintf("%s, %s, %s", text.Count(len(r.Steps), "step"), text.Count(len(r.Changes), "changed file"),
+		text.Count(len(r.Verification), "command"))
 	if len(r.Manual) > 0 {
 		summary += ", " + text.Count(len(r.Manual), "check") + " by hand"
 	}
@@ -98,17 +99,23 @@ func (c *checker) reading() Reading {
 	for _, step := range c.doc.Steps {
 		r.Steps = append(r.Steps, Step{step.Number, step.Text, step.Line})
 	}
+	// A file that is marked as new stays so once the work has made it.
+	marked := map[string]bool{}
+	for i, ref := range c.doc.References {
+		marked[c.targets[i].path] = marked[c.targets[i].path] || ref.Marked
+	}
 	for _, change := range c.report.Changes {
 		action := "modify"
 		if change.Deleted {
 			action = "delete"
-		} else if change.New {
+		} else if change.New || marked[change.Path] {
 			action = "create"
 		}
 		r.Changes = append(r.Changes, Change{change.Path, action, change.Line})
 	}
 	for i, command := range c.doc.Verification.Commands {
-		r.Verification = append(r.Verification, Command{command, c.doc.Verification.Lines[i], plan.CommandRisk(command), c.doc.CommandLines[i]})
+		r.Verification = append(r.Verification,
+			Command{command, c.doc.Verification.Lines[i], plan.CommandRisk(command), c.doc.CommandLines[i]})
 	}
 	for _, check := range c.doc.Checks {
 		r.Manual = append(r.Manual, ManualCheck{check.Text, check.Line, check.Command, check.Why, check.Mark})
@@ -127,10 +134,12 @@ func (c *checker) doubts(r Reading) []Doubt {
 	doubts := []Doubt{}
 	add := func(part Part, message, remedy string) { doubts = append(doubts, Doubt{part, message, remedy}) }
 	if len(r.Steps) == 0 {
-		add(StepsPart, "no steps were found, so the whole plan is one step", `give them as a numbered list under "Implementation Sequence"`)
+		add(StepsPart, "no steps were found, so the whole plan is one step",
+			`give them as a numbered list under "Implementation Sequence"`)
 	}
 	if len(c.doc.Swallowed) > 0 {
-		add(StepsPart, fmt.Sprintf("the step at line %d stands inside a code block", c.doc.Swallowed[0]), "close the block above it")
+		add(StepsPart, fmt.Sprintf("the step at line %d stands inside a code block", c.doc.Swallowed[0]),
+			"close the block above it")
 	}
 	if left := c.withoutStep(); len(left) > 0 {
 		var paths []string
@@ -140,12 +149,15 @@ func (c *checker) doubts(r Reading) []Doubt {
 		add(StepsPart, "no step names "+some(paths), "name each changed file in the step that changes it")
 	}
 	if len(r.Changes) == 0 {
-		add(ChangesPart, "no changed file was found, so each edit will be asked about", `list each one after "File:", with (new) if it is to be created`)
+		add(ChangesPart, "no changed file was found, so each edit will be asked about",
+			`list each one after "File:", with (new) if it is to be created`)
 	}
 	if len(r.Verification) == 0 {
-		add(VerificationPart, "no command was found, so nothing will be verified", `give one in backticks, alone on its line, under "Verification"`)
+		add(VerificationPart, "no command was found, so nothing will be verified",
+			`give one in backticks, alone on its line, under "Verification"`)
 	} else if i := slices.IndexFunc(r.Verification, func(c Command) bool { return c.Risk != "" }); i >= 0 {
-		add(VerificationPart, fmt.Sprintf("the command at line %d %s", r.Verification[i].PlanLine, r.Verification[i].Risk), `move it under "Manual" unless it is meant to run unattended`)
+		add(VerificationPart, fmt.Sprintf("the command at line %d %s", r.Verification[i].PlanLine,
+			r.Verification[i].Risk), `move it under "Manual" unless it is meant to run unattended`)
 	}
 	return doubts
 }

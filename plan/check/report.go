@@ -130,7 +130,11 @@ func (r Report) ForAgent() string {
 		return ""
 	}
 	findings := slices.Clone(r.Findings)
-	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
+	slices.SortStableFunc(findings, func(a,
+		b Finding,
+	) int {
+		return strings.Compare(string(a.Severity), string(b.Severity))
+	})
 	var out strings.Builder
 	out.WriteString("The plan was checked against the repository, with these findings:\n")
 	for _, f := range findings[:min(len(findings), maxForAgent)] {

@@ -67,7 +67,8 @@ type lookup struct {
 
 func newResolver(t *tree, doc *plan.Doc, folder string, strict bool) *resolver {
 	return &resolver{
-		home: cmp.Or(t.repo.Package(folder), t.repo.Package(t.repo.Here)), own: doc.Own || strict, submodules: t.repo.Submodules(),
+		home: cmp.Or(t.repo.Package(folder), t.repo.Package(t.repo.Here)), own: doc.Own ||
+			strict, submodules: t.repo.Submodules(),
 		tree: t, doc: doc, folder: folder, targets: make([]target, len(doc.References)), looked: map[lookup]target{},
 		named: map[string][]int{}, busy: map[string]int{}, created: map[string][]string{}, createdFolders: map[string][]string{},
 		outside: map[string][]string{},
@@ -212,7 +213,8 @@ func (r *resolver) lookUpAbsolute(ref plan.Reference) target {
 		for rest, first := p[len(clone):], true; rest != ""; first = false {
 			_, below, nested := strings.Cut(rest, "/")
 			inRoot := strings.HasSuffix(p, "/"+r.repo.Name()+"/"+rest)
-			if to := r.exactly(rest); to.status == OK && (nested || inRoot || first && p[0] != '~') || inRoot && to.status == Missing {
+			if to := r.exactly(rest); to.status == OK && (nested || inRoot || first && p[0] != '~') ||
+				inRoot && to.status == Missing {
 				return to
 			}
 			rest = below

@@ -22,7 +22,8 @@ func (c *checker) checkCoverage() {
 func (c *checker) withoutStep() (left []plan.Change) {
 	covered := coverage{paths: map[string]bool{}, classes: map[string]bool{}}
 	for _, step := range c.doc.Steps {
-		if !c.cover(&covered, step) && (c.doc.Format == plan.Quick || !c.own && !c.opts.Shape && step.EndLine-step.Line < 3) {
+		if !c.cover(&covered, step) && (c.doc.Format == plan.Quick ||
+			!c.own && !c.opts.Shape && step.EndLine-step.Line < 3) {
 			return nil
 		}
 	}
@@ -74,7 +75,8 @@ func (c *checker) isCovered(covered coverage, p string) bool {
 			return true
 		}
 	}
-	return covered.classes[stemOf(path.Base(p))] || slices.ContainsFunc(covered.patterns, func(pattern string) bool { return matches(pattern, p) })
+	return covered.classes[stemOf(path.Base(p))] ||
+		slices.ContainsFunc(covered.patterns, func(pattern string) bool { return matches(pattern, p) })
 }
 
 // checkOrder finds a step that uses a file before the step that creates it.
@@ -90,7 +92,8 @@ func (c *checker) checkOrder() {
 	for _, step := range c.doc.Steps {
 		for i := range c.between(step.Line, step.EndLine) {
 			if p := c.targets[i].path; creator[p] > step.Number {
-				c.flaw("order", c.doc.References[i].PlanLine, fmt.Sprintf("step %d uses %s, which step %d creates", step.Number, p, creator[p]), "create it first")
+				c.flaw("order", c.doc.References[i].PlanLine,
+					fmt.Sprintf("step %d uses %s, which step %d creates", step.Number, p, creator[p]), "create it first")
 			}
 		}
 	}
@@ -120,9 +123,11 @@ func (c *checker) checkDependencies() {
 		}
 		for _, n := range needs[step.Number] {
 			if n > len(steps) {
-				c.flaw("order", step.Line, fmt.Sprintf("step %d waits for step %d, and there is none", step.Number, n), "correct the number")
+				c.flaw("order", step.Line,
+					fmt.Sprintf("step %d waits for step %d, and there is none", step.Number, n), "correct the number")
 			} else if n > step.Number {
-				c.flaw("order", step.Line, fmt.Sprintf("step %d waits for step %d, which comes later", step.Number, n), "reorder them")
+				c.flaw("order", step.Line,
+					fmt.Sprintf("step %d waits for step %d, which comes later", step.Number, n), "reorder them")
 			}
 		}
 	}

@@ -15,7 +15,8 @@ import (
 func (r *resolver) findCreated() {
 	for i, ref := range r.doc.References {
 		switch to := r.targets[i]; {
-		case ref.Intent != plan.Create || r.own && !ref.Marked || ref.Inherited || ref.Doubtful && !strings.Contains(ref.Path, "/"):
+		case ref.Intent != plan.Create || r.own && !ref.Marked || ref.Inherited ||
+			ref.Doubtful && !strings.Contains(ref.Path, "/"):
 		case to.status == Missing:
 			r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
 		case ref.Kind == plan.File && r.isNamesake(ref, to):
@@ -30,13 +31,15 @@ func (r *resolver) isNamesake(ref plan.Reference, to target) bool {
 	if to.status == Ambiguous {
 		return !slices.ContainsFunc(to.candidates, func(p string) bool { return r.named[p] != nil })
 	}
-	return to.wrongCase || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path && len(r.named[to.path]) == 1
+	return to.wrongCase || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path &&
+		len(r.named[to.path]) == 1
 }
 
 // mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
 func (r *resolver) mistakenFor(p string) string {
 	for _, other := range r.near(p) {
-		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other)) && "."+path.Base(p) != path.Base(other)
+		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other)) &&
+			"."+path.Base(p) != path.Base(other)
 		misplaced := path.Base(p) == path.Base(other) && (len(r.files[fold(path.Base(p))]) == 1 || r.named[other] != nil) &&
 			len(endingIn(r.createdFolders, path.Dir(p), composed)) == 0
 		if slip || misplaced {
@@ -80,7 +83,8 @@ func (r *resolver) createdAs(ref plan.Reference, p string) string {
 	for _, made := range r.created[fold(path.Base(p))] {
 		// A file made under a short name may be in any folder, but not in one that nothing else knows.
 		dir := path.Dir(p)
-		if plan.SameFile(made, p) && (len(made) >= len(p) || len(r.files[fold(path.Base(p))]) == 0 || r.hasFolder(dir) || len(endingIn(r.createdFolders, dir, composed)) > 0) {
+		if plan.SameFile(made, p) && (len(made) >= len(p) || len(r.files[fold(path.Base(p))]) == 0 ||
+			r.hasFolder(dir) || len(endingIn(r.createdFolders, dir, composed)) > 0) {
 			found = append(found, made)
 		}
 	}
@@ -90,7 +94,8 @@ func (r *resolver) createdAs(ref plan.Reference, p string) string {
 	if len(found) == 0 {
 		return ""
 	}
-	if longest := slices.MaxFunc(found, func(a, b string) int { return len(a) - len(b) }); len(longest) > len(p) && (!ref.Listed || !slices.Contains(found, p)) {
+	if longest := slices.MaxFunc(found, func(a, b string) int { return len(a) - len(b) }); len(longest) > len(p) &&
+		(!ref.Listed || !slices.Contains(found, p)) {
 		return longest
 	}
 	return p
@@ -106,7 +111,8 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		}
 		// Of a file that the plan names and one that it makes, the mention may mean either.
 		made := r.createdAs(ref, cited)
-		if made != "" && (to.status == Missing || ref.Intent == plan.Create || to.status == Ambiguous || to.wrongCase || ref.Intent != plan.Modify && !strings.Contains(cited, "/")) {
+		if made != "" && (to.status == Missing || ref.Intent == plan.Create || to.status == Ambiguous ||
+			to.wrongCase || ref.Intent != plan.Modify && !strings.Contains(cited, "/")) {
 			return target{status: New, path: made}
 		}
 	}
@@ -118,12 +124,14 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 	case to.status == Missing && !ref.Doubtful && len(endingIn(r.outside, to.path, composed)) > 0 && !ref.Listed:
 		// The plan gives this file in full elsewhere, and it is not the repository's.
 		return target{status: Outside, path: to.path, quiet: true}
-	case to.status == Missing && ref.Kind == plan.Folder && !strings.Contains(to.path, "/") && ref.Intent == plan.Mention && r.nearFolder(to.path) == "":
+	case to.status == Missing && ref.Kind == plan.Folder && !strings.Contains(to.path, "/") &&
+		ref.Intent == plan.Mention && r.nearFolder(to.path) == "":
 		// A word before a slash is as often a prefix.
 		return target{}
 	case to.status == Missing && (ref.Kind == plan.Placeholder || ref.Intent == plan.Absent && len(ref.Lines) == 0):
 		return target{}
-	case ref.Doubtful && (to.status == Outside || to.status == Ambiguous || to.status == Missing && !r.isPathAfterAll(ref, to.path)):
+	case ref.Doubtful && (to.status == Outside || to.status == Ambiguous ||
+		to.status == Missing && !r.isPathAfterAll(ref, to.path)):
 		return target{}
 	case exact && !to.several && !r.fits(ref, to.path):
 		// main.go:300 may be the cmd/main.go that the plan names, though the root has a main.go too.
@@ -150,7 +158,8 @@ func (r *resolver) isImplied(ref plan.Reference, p string) bool {
 			return true
 		}
 	}
-	return !r.own && !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) && r.mistakenFor(p) == ""
+	return !r.own && !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) &&
+		r.mistakenFor(p) == ""
 }
 
 // isPathAfterAll reports whether a doubtful spelling that leads nowhere is plainly a path of this repository.
@@ -158,7 +167,8 @@ func (r *resolver) isPathAfterAll(ref plan.Reference, p string) bool {
 	dir := path.Dir(p)
 	top, _, _ := strings.Cut(p, "/")
 	// An extension that is not known, as in ios/App/App.entitlements, counts under a real folder.
-	named := strings.Count(p, "/") > 1 && len(r.under(top)) > 0 && len(path.Ext(p)) > 2 && path.Ext(p) == strings.ToLower(path.Ext(p))
+	named := strings.Count(p, "/") > 1 && len(r.under(top)) > 0 && len(path.Ext(p)) > 2 &&
+		path.Ext(p) == strings.ToLower(path.Ext(p))
 	return ref.Kind == plan.File && dir != "." && (named || len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed))
 }
 
@@ -168,11 +178,13 @@ func (r *resolver) fits(ref plan.Reference, p string) bool {
 }
 
 func (r *resolver) hasLines(ref plan.Reference, p string) bool {
-	return !slices.ContainsFunc(ref.Lines, func(s plan.Span) bool { f := r.file(p); return f != nil && s.From.Value > len(f.lines) })
+	return !slices.ContainsFunc(ref.Lines,
+		func(s plan.Span) bool { f := r.file(p); return f != nil && s.From.Value > len(f.lines) })
 }
 
 func (r *resolver) hasSymbols(ref plan.Reference, p string) bool {
-	return !slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { f := r.file(p); return f != nil && len(f.uses(s.Name)) == 0 })
+	return !slices.ContainsFunc(ref.Symbols,
+		func(s plan.Symbol) bool { f := r.file(p); return f != nil && len(f.uses(s.Name)) == 0 })
 }
 
 // breakTie narrows the candidates by each kind of evidence in turn. Evidence
@@ -210,7 +222,8 @@ func (r *resolver) breakTie(ref plan.Reference, to target) target {
 	}
 	if len(left) > 1 && !slices.ContainsFunc(left, isNamed) {
 		// A plan that dwells on one folder means that folder's file.
-		byBusy := slices.SortedFunc(slices.Values(left), func(a, b string) int { return cmp.Compare(r.busy[path.Dir(b)], r.busy[path.Dir(a)]) })
+		byBusy := slices.SortedFunc(slices.Values(left),
+			func(a, b string) int { return cmp.Compare(r.busy[path.Dir(b)], r.busy[path.Dir(a)]) })
 		if most := r.busy[path.Dir(byBusy[0])]; most >= 2 && most >= 3*r.busy[path.Dir(byBusy[1])] {
 			left = byBusy[:1]
 		}

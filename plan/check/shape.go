@@ -35,7 +35,8 @@ func (c *checker) flaw(rule string, line int, message, suggestion string) {
 func (c *checker) shape() {
 	c.checkSections()
 	if c.doc.Lines > plan.MaxLines {
-		c.flaw("size", 1, fmt.Sprintf("the plan has %d lines that are not blank, and the limit is %d", c.doc.Lines, plan.MaxLines),
+		c.flaw("size", 1, fmt.Sprintf("the plan has %d lines that are not blank, and the limit is %d", c.doc.Lines,
+			plan.MaxLines),
 			"cut prose and use one bullet a file; never drop a path")
 	}
 	c.checkProse()
@@ -63,9 +64,11 @@ func (c *checker) checkSections() {
 		case section.Empty:
 			c.flaw("section", section.Line, fmt.Sprintf("the %s section is empty", want.title), "fill it in")
 		case want.role == plan.StepsRole && len(c.doc.Steps) == 0:
-			c.flaw("section", section.Line, fmt.Sprintf("the %s section has no steps", want.title), "write them as a numbered list")
+			c.flaw("section", section.Line, fmt.Sprintf("the %s section has no steps", want.title),
+				"write them as a numbered list")
 		case want.role == plan.ChangesRole && len(slices.Collect(c.between(section.Line, section.EndLine))) == 0:
-			c.flaw("section", section.Line, fmt.Sprintf("the %s section names no file", want.title), "give one bullet for each file")
+			c.flaw("section", section.Line, fmt.Sprintf("the %s section names no file", want.title),
+				"give one bullet for each file")
 		}
 	}
 }
@@ -83,13 +86,16 @@ func (c *checker) checkProse() {
 	verification, _ := c.doc.Section(plan.VerificationRole)
 	if hasGoal {
 		lines := strings.Split(c.markdown, "\n")[goal.Line:goal.EndLine]
-		if n := len(slices.DeleteFunc(lines, func(l string) bool { return strings.Trim(l, " \t-=") == "" || strings.HasPrefix(l, "<!--") })); n > 1 {
-			c.flaw("prose", goal.Line, fmt.Sprintf("the %s section has %d lines", goal.Title, n), "say in one line what changes and why")
+		if n := len(slices.DeleteFunc(lines,
+			func(l string) bool { return strings.Trim(l, " \t-=") == "" || strings.HasPrefix(l, "<!--") })); n > 1 {
+			c.flaw("prose", goal.Line, fmt.Sprintf("the %s section has %d lines", goal.Title, n),
+				"say in one line what changes and why")
 		}
 	}
 	for _, p := range c.doc.Prose {
 		within := func(s plan.Section) bool { return s.Line < p.Line && p.Line <= s.EndLine }
-		long := p.EndLine > p.Line && !labelled().MatchString(p.Text) || len(p.Text) > maxSentence || len(sentenceEnd().FindAllString(p.Text, 2)) == 2
+		long := p.EndLine > p.Line && !labelled().MatchString(p.Text) || len(p.Text) > maxSentence ||
+			len(sentenceEnd().FindAllString(p.Text, 2)) == 2
 		if long && !within(goal) && !within(verification) {
 			c.flaw("prose", p.Line, "this is a paragraph of prose", "cut it, or make one bullet of it")
 		}

@@ -37,7 +37,8 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	switch {
 	case f == nil || symbol.Name == stemOf(path.Base(f.path)) && len(f.uses(symbol.Name)) == 0:
 		// A module or a component may have its file's name and no other.
-	case len(f.uses(symbol.Name)) == 0 || f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0):
+	case len(f.uses(symbol.Name)) == 0 ||
+		f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0):
 		if finding, ok := c.missingSymbol(ref, symbol, f); ok {
 			if c.add(finding); finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
 				out.Status = Missing
@@ -52,7 +53,8 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 			if place := c.definer(symbol.Name, f.path); place != "" {
 				c.add(Finding{
 					Rule: "symbol-elsewhere", Severity: Warning, PlanLine: symbol.PlanLine,
-					Message: fmt.Sprintf("%s uses %s but does not define it", f.path, symbol.Name), Suggestion: "it is defined at " + place,
+					Message: fmt.Sprintf("%s uses %s but does not define it", f.path,
+						symbol.Name), Suggestion: "it is defined at " + place,
 				})
 			}
 		}
@@ -76,7 +78,8 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	// What the plan adds, or drafts in a code block, need not exist yet.
 	planned := c.doc.Proposed[symbol.Name] || !c.own && c.doc.Declares(symbol.Name)
 	cited := len(ref.Lines) > 0 || symbol.Defined
-	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip || !symbol.Firm && (commented || !plan.IsSource(f.path)) {
+	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip ||
+		!symbol.Firm && (commented || !plan.IsSource(f.path)) {
 		return finding, false
 	}
 	if place := c.definer(symbol.Name, f.path); place != "" && !isSlip {
@@ -172,10 +175,12 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 			seen[word] = true
 			have := plain(word)
 			distance := text.Distance(want, have)
-			if (strings.Contains(have, want) || strings.Contains(want, have)) && distance >= least && len(f.definitions(word)) > 0 {
+			if (strings.Contains(have, want) || strings.Contains(want, have)) && distance >= least &&
+				len(f.definitions(word)) > 0 {
 				distance = max(3, len(name)/3)
 			}
-			if distance < least || best == "" && distance == 3 && len(f.definitions(word)) > 0 && strings.Contains(have, want) {
+			if distance < least || best == "" && distance == 3 && len(f.definitions(word)) > 0 &&
+				strings.Contains(have, want) {
 				best, least = word, distance
 			}
 		}

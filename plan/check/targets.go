@@ -60,7 +60,8 @@ func (c *checker) checkTarget(dir, program string, run runner, args []string) (p
 		}
 		return fmt.Sprintf("the verification runs %q, which %s does not define", name, p), suggestion
 	}
-	return fmt.Sprintf("the verification runs %s, but there is no %s", program, path.Join(dir, run.files[len(run.files)-1])), "use the project's own test command"
+	return fmt.Sprintf("the verification runs %s, but there is no %s", program,
+		path.Join(dir, run.files[len(run.files)-1])), "use the project's own test command"
 }
 
 // addsTarget reports whether the plan changes the file and speaks of the target outside its verification.

@@ -104,7 +104,8 @@ func (t *tree) onDisk(p string) (spelling string, ok bool) {
 			}
 			t.entries[spelling] = entries
 		}
-		i, exact := slices.BinarySearchFunc(entries, name, func(e os.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+		i, exact := slices.BinarySearchFunc(entries, name,
+			func(e os.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 		if folded := fold(name); !exact {
 			i = slices.IndexFunc(entries, func(e os.DirEntry) bool { return fold(e.Name()) == folded })
 		}

@@ -53,7 +53,8 @@ func (c *checker) reportUnsure() {
 		case g.folder == "":
 			c.warn(u.Rule, u.PlanLine, noneOf+strings.Join(names, ", "), markEach)
 		default:
-			c.warn(u.Rule, u.PlanLine, fmt.Sprintf("there is no folder %s, where the plan names %s", g.folder, strings.Join(names, ", ")), markEach)
+			c.warn(u.Rule, u.PlanLine, fmt.Sprintf("there is no folder %s, where the plan names %s", g.folder,
+				strings.Join(names, ", ")), markEach)
 		}
 		said[g] = true
 	}

@@ -72,7 +72,8 @@ func isBox(marker, after string) bool {
 	case size == len(marker):
 		return !unicode.IsDigit(first)
 	}
-	return meaning(marker) != unknown || markerWords().MatchString(marker) && strings.HasPrefix(after, " ") && Clean(after) != ""
+	return meaning(marker) != unknown || markerWords().MatchString(marker) && strings.HasPrefix(after, " ") &&
+		Clean(after) != ""
 }
 
 // statusPhases finds the phases that have a status line and no boxes. Where there
@@ -187,14 +188,16 @@ func proseItems(lines []line) []Item {
 				phases = append(phases, proseItem(l, m[4], m[5]))
 			}
 		} else if m := numberLine().FindStringSubmatchIndex(l.text); m != nil &&
-			planSection().MatchString(l.phase) && (phaseName().MatchString(l.phase) || !sideSection().MatchString(l.phase)) {
+			planSection().MatchString(l.phase) &&
+			(phaseName().MatchString(l.phase) || !sideSection().MatchString(l.phase)) {
 			numbered = append(numbered, proseItem(l, m[2], m[3]))
 		}
 	}
 	// A list under a heading that is itself a step is only a part of that step. And no phase may go uncounted.
 	within := len(numbered) > 0 && phaseName().MatchString(numbered[0].Phase)
 	byHeading := within && slices.ContainsFunc(phases, func(phase Item) bool {
-		return taskName().MatchString(phase.Text) || !slices.ContainsFunc(numbered, func(item Item) bool { return item.Phase == phase.Phase })
+		return taskName().MatchString(phase.Text) ||
+			!slices.ContainsFunc(numbered, func(item Item) bool { return item.Phase == phase.Phase })
 	})
 	if len(numbered) > 0 && !byHeading {
 		return numbered

@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"ultraplan/agent/agenttest"
 )
 
 func TestThePaneShowsTheReadingAndMendsIt(t *testing.T) {
@@ -31,4 +33,19 @@ func TestThePaneShowsTheReadingAndMendsIt(t *testing.T) {
 			t.Errorf("the plan lacks %s:\n%s", want, plan)
 		}
 	}
+}
+
+func TestTheApprovalDialogHasTheLeadMendTheReading(t *testing.T) {
+	t.Parallel()
+	p, api, term := reviewGreeting(t)
+	api.Add(agenttest.Rule{When: "could not read all of it", Calls: offerPlan(greetingPlan)})
+	replaceIn(p, ownPlanFile, "`go test ./...`", "Confirm that the guard blocks `git reset --hard`")
+	term.WaitFor("‹by hand›", "nothing will be verified")
+	term.Press("a")
+	term.WaitFor("Read as 1 step, 1 changed file, 0 commands, 1 check by hand", "$ add go test", "K mend")
+	term.Press("K")
+	if request := api.WaitFor(t, "could not read all of it").Tail; !strings.Contains(request, "no command was found") {
+		t.Errorf("the lead was sent:\n%s", request)
+	}
+	term.WaitRow("go test ./...", "‹runs›")
 }

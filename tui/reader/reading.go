@@ -63,7 +63,7 @@ func (pg *page) carryReading(old check.Reading) check.Reading {
 		at, hunk := diff.Follow(pg.edits, line-1)
 		return at + 1, hunk == nil
 	}
-	kept := check.Reading{Doubts: old.Doubts, ProjectCommand: old.ProjectCommand}
+	kept := check.Reading{Title: old.Title, Doubts: old.Doubts, ProjectCommand: old.ProjectCommand}
 	kept.Steps = carried(old.Steps, func(s *check.Step) *int { return &s.PlanLine }, follow)
 	kept.Changes = carried(old.Changes, func(c *check.Change) *int { return &c.PlanLine }, follow)
 	kept.Manual = carried(old.Manual, func(m *check.ManualCheck) *int { return &m.PlanLine }, follow)
@@ -102,7 +102,7 @@ func (p *Pane) withRole(rows []string, r role, width int) []string {
 	return rows
 }
 
-// readingNotes say why a command is left to a person, and under the first item, what is in doubt.
+// readingNotes say why a command is left to a person, and what is in doubt: under the title, or with none at the end.
 func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
 	t, reading := p.area.Theme, p.page.report.Reading
 	hint := func(key keys.Binding, does string) string {
@@ -111,10 +111,12 @@ func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
 		}
 		return " (" + key.Key() + " " + does + ")"
 	}
-	if i := slices.IndexFunc(m.manual, func(c check.ManualCheck) bool { return c.Why != "" }); i >= 0 && len(reading.Verification) == 0 {
-		rows = widget.Brief(t.Muted.Render("  └ "), t.Muted, "not run: "+m.manual[i].Why+hint(keys.MakeCommand, "runs it"), width)
+	if i := slices.IndexFunc(m.manual, func(c check.ManualCheck) bool { return c.Why != "" }); i >= 0 &&
+		len(reading.Verification) == 0 {
+		rows = widget.Brief(t.Muted.Render("  └ "), t.Muted,
+			"not run: "+m.manual[i].Why+hint(keys.MakeCommand, "runs it"), width)
 	}
-	if item > 0 {
+	if reading.Title != "" && item > 0 || reading.Title == "" && item < len(p.plan.doc)-1 {
 		return rows
 	}
 	for _, doubt := range reading.Doubts {
@@ -132,7 +134,8 @@ func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
 // mendActions change what the program takes the plan to say.
 func (p *Pane) mendActions() []keys.Action {
 	reading := p.page.report.Reading
-	command := keys.MakeCommand.Do(p.makeCommand).Unless(len(reading.Manual) == 0 && reading.ProjectCommand == "", "the plan has no check by hand")
+	command := keys.MakeCommand.Do(p.makeCommand).Unless(len(reading.Manual) == 0 &&
+		reading.ProjectCommand == "", "the plan has no check by hand")
 	command.Quiet = len(reading.Verification) > 0
 	return []keys.Action{
 		p.toLead(keys.MendReading.Do(p.mendReading).Unless(len(reading.Doubts) == 0, "no part of the plan is in doubt")).
@@ -146,13 +149,15 @@ func (p *Pane) mendReading() tea.Cmd {
 	return p.change(func() error { return lead.RequestChange(request) }, "asked the lead to mend the plan")
 }
 
-// makeCommand has the check by hand under the cursor run. Anywhere else it adds the project's own command, if that is on offer.
+// makeCommand has the check by hand under the cursor run. Anywhere else it adds the project's own command,
+// if that is on offer.
 func (p *Pane) makeCommand() tea.Cmd {
 	pg := p.page
 	manual, reading := pg.margin(p.plan.Cursor).manual, pg.report.Reading
 	switch i := slices.IndexFunc(manual, func(c check.ManualCheck) bool { return c.Command != "" }); {
 	case i >= 0:
-		return p.edit(pg, "the verification now runs "+text.Line(manual[i].Command)+", and wants exit code 0", manual[i].Mark)
+		return p.edit(pg, "the verification now runs "+text.Line(manual[i].Command)+", and wants exit code 0",
+			manual[i].Mark)
 	case len(manual) > 0:
 		p.askCommand(pg, manual[0])
 	case reading.ProjectCommand != "":
@@ -165,12 +170,14 @@ func (p *Pane) makeCommand() tea.Cmd {
 
 func (p *Pane) askCommand(pg *page, manual check.ManualCheck) {
 	p.host.Ask(shell.Prompt{
-		Title: "Which command checks this?", Hint: text.Clip(text.Line(manual.Text), 200), Value: pg.report.Reading.ProjectCommand,
+		Title: "Which command checks this?", Hint: text.Clip(text.Line(manual.Text),
+			200), Value: pg.report.Reading.ProjectCommand,
 		OnSubmit: func(command string) (tea.Cmd, error) {
 			if command == "" || strings.ContainsAny(command, "`\n") {
 				return nil, errors.New("give one line with no backticks, which exits with 0 if the check passes")
 			}
-			return p.edit(pg, "the verification now runs "+text.Line(command), plan.Parse(pg.text).AddCommand(pg.text, command)), nil
+			return p.edit(pg, "the verification now runs "+text.Line(command),
+				plan.Parse(pg.text).AddCommand(pg.text, command)), nil
 		},
 	})
 }
