@@ -32,8 +32,9 @@ type Session interface {
 	// Spec.Resume named. If not, this one is new and must be briefed.
 	Resumed() bool
 	// Send starts a turn. In mid-turn the text reaches the model as soon as the
-	// agent allows, and one TurnEnded covers both messages.
-	Send(text string) error
+	// agent allows, and one TurnEnded covers both messages. The model gets
+	// the images as images, after the text.
+	Send(text string, images ...Image) error
 	// Turns counts the turns that Send has started. Each gets one TurnEnded.
 	Turns() int
 	// Events must be drained until it is closed, which happens when the session
@@ -46,6 +47,13 @@ type Session interface {
 	Interrupt() error
 	// Stop ends the session and waits for its processes. It may be called twice.
 	Stop()
+}
+
+// Image is a picture for the model to see.
+type Image struct {
+	Path      string // absolute: a file that holds Data, for an agent that takes files
+	MediaType string // image/png, image/jpeg, image/gif or image/webp
+	Data      []byte
 }
 
 // Mode is the lock under which a session runs.

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"encoding/base64"
 	"strings"
 	"sync"
 	"time"
@@ -92,7 +93,7 @@ func (s *Session) Events() <-chan agent.Event { return s.Feed.Events() }
 func (s *Session) Turns() int { return s.Feed.Turns() }
 
 // Send implements agent.Session.
-func (s *Session) Send(text string) error {
+func (s *Session) Send(text string, images ...agent.Image) error {
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
 		text = "Message: " + text // or the program would look for a command of that name
 	}
@@ -108,12 +109,15 @@ func (s *Session) Send(text string) error {
 		go s.watch(s.turn)
 	}
 	s.turn.prompts++
-	go s.prompt(s.turn, text)
+	go s.prompt(s.turn, text, images)
 	return nil
 }
 
-func (s *Session) prompt(t *turn, text string) {
+func (s *Session) prompt(t *turn, text string, images []agent.Image) {
 	request := sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
+	for _, image := range images {
+		request.Prompt = append(request.Prompt, sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType))
+	}
 	_, err := sdk.SendRequest[sdk.PromptResponse](s.process.conn, s.process.life, sdk.AgentMethodSessionPrompt, request)
 	if err != nil && s.process.Lost() {
 		s.Feed.Close(s.process.failure())

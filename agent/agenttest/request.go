@@ -19,6 +19,7 @@ type Request struct {
 	Tools   []string // those offered, named as in rules
 	Offer   string   // the descriptions of those tools
 	Results []Result // of the calls in the model's last answer, in the order of the calls
+	Images  []Image  // those that followed the model's last answer
 
 	stream   bool
 	spelling map[string]string // the agent's own name of each of Tools
@@ -30,6 +31,12 @@ type Result struct {
 	Tool   string
 	Text   string
 	Failed bool
+}
+
+// Image is a picture that the model was shown.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 type wireRequest struct {
@@ -52,6 +59,7 @@ type block struct {
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   content         `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
+	Source    *Image          `json:"source,omitempty"`
 }
 
 // content comes as a list of blocks or as one string.
@@ -81,6 +89,16 @@ func (c content) String() string {
 	return strings.Join(parts, "\n")
 }
 
+func (c content) images() (images []Image) {
+	for _, b := range c {
+		if b.Type == "image" && b.Source != nil {
+			images = append(images, *b.Source)
+		}
+		images = append(images, b.Content.images()...)
+	}
+	return images
+}
+
 func (w wireRequest) request(header http.Header) Request {
 	r := Request{
 		Model: w.Model, Key: header.Get("X-Api-Key"), System: w.System.String(), stream: w.Stream,
@@ -102,6 +120,7 @@ func (w wireRequest) request(header http.Header) Request {
 		}
 	}
 	r.Body, r.Tail = r.System+"\n"+all.String(), tail.String()
+	r.Images = tail.images()
 	for _, use := range answer {
 		for _, result := range tail {
 			if use.ID != "" && result.ToolUseID == use.ID {

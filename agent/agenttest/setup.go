@@ -91,10 +91,11 @@ func Claude(t testing.TB, api *API) Setup {
 // opencodeConfig makes the scripted API a provider with two models.
 const opencodeConfig = `{"model": "mock/m1", "enabled_providers": ["mock"], "provider": {"mock": {
 	"npm": "@ai-sdk/anthropic", "options": {"baseURL": "%s/v1", "apiKey": "{env:SCRIPTED_KEY}"}, "models": {
-		"m1": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 3, "output": 15}},
+		"m1": {"modalities": {"input": ["text", "image"], "output": ["text"]},
+			"limit": {"context": 200000, "output": 8000}, "cost": {"input": 3, "output": 15}},
 		"m2": {"limit": {"context": 200000, "output": 8000}, "cost": {"input": 1, "output": 5}}}}}}`
 
-// Opencode is a user whose opencode talks to api. Its models are mock/m1 and mock/m2.
+// Opencode is a user whose opencode talks to api. Its models are mock/m1, which sees images, and mock/m2.
 func Opencode(t testing.TB, api *API) Setup {
 	t.Helper()
 	path := need(t, opencodeProgram)

@@ -3,7 +3,6 @@ package claude
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/google/uuid"
@@ -44,16 +43,19 @@ type session struct {
 	unexpected map[string]bool // whether each of calls is of a tool that must be refused
 
 	mu       sync.Mutex
-	working  bool     // between the CLI's init and its result
-	unread   []sent   // messages that the model has not seen yet
-	carried  []string // unread when their turn was cut short; they go with the next message
+	working  bool   // between the CLI's init and its result
+	unread   []sent // messages that the model has not seen yet
+	carried  []sent // unread when their turn was cut short; they go with the next message
 	requests map[string]context.CancelFunc
 	pieces   map[string][]string      // the instructions that a Read brings, by call
 	verdicts map[string]agent.Verdict // by call
 	unpriced []agent.Responded        // answers whose cost has been asked for
 }
 
-type sent struct{ uuid, text string }
+type sent struct {
+	uuid, text string
+	images     []agent.Image
+}
 
 func (s *session) ID() string { return s.id }
 
@@ -63,17 +65,21 @@ func (s *session) Resumed() bool { return s.id == s.spec.Resume }
 
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 
-func (s *session) Send(text string) error {
+func (s *session) Send(text string, images ...agent.Image) error {
 	s.feed.AwaitInterrupted()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.feed.Begin(); err != nil {
 		return err
 	}
-	message := sent{uuid.NewString(), strings.Join(append(s.carried, text), "\n\n")}
+	message := sent{uuid: uuid.NewString(), text: text, images: images}
+	for _, earlier := range slices.Backward(s.carried) {
+		message.text = earlier.text + "\n\n" + message.text
+		message.images = slices.Concat(earlier.images, message.images)
+	}
 	s.unread = append(s.unread, message)
 	s.carried = nil
-	content := &userMessage{Role: "user", Content: message.text}
+	content := &userMessage{Role: "user", Content: userContent(message.text, message.images)}
 	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: content})
 	return nil
 }
@@ -102,9 +108,7 @@ func (s *session) awaitInterrupt(answered <-chan response) {
 }
 
 func (s *session) carryUnread() {
-	for _, message := range s.unread {
-		s.carried = append(s.carried, message.text)
-	}
+	s.carried = append(s.carried, s.unread...)
 	s.unread = nil
 }
 

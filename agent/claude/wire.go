@@ -3,6 +3,8 @@ package claude
 import (
 	"encoding/json"
 	"strings"
+
+	"ultraplan/agent"
 )
 
 // line is anything that the CLI writes. Its Type says which fields count.
@@ -103,8 +105,33 @@ type outgoing struct {
 }
 
 type userMessage struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
+	Role    string          `json:"role"`
+	Content json.RawMessage `json:"content"`
+}
+
+// userBlock is one part of a message that has images.
+type userBlock struct {
+	Type   string      `json:"type"`
+	Text   string      `json:"text,omitempty"`
+	Source imageSource `json:"source,omitzero"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// userContent is one string, or with images a list of blocks.
+func userContent(text string, images []agent.Image) json.RawMessage {
+	if len(images) == 0 {
+		return encode(text)
+	}
+	parts := []userBlock{{Type: "text", Text: text}}
+	for _, image := range images {
+		parts = append(parts, userBlock{Type: "image", Source: imageSource{"base64", image.MediaType, image.Data}})
+	}
+	return encode(parts)
 }
 
 type block struct {

@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +59,17 @@ func TestConversation(t *testing.T) {
 			}
 			if math.Abs(got.spent-2*perRequest) > 1e-9 {
 				t.Errorf("two requests cost %v, and one %v", got.spent, perRequest)
+			}
+		})
+
+		run("an image arrives as an image", func(t *testing.T, s talk) {
+			picture := agenttest.Picture()
+			path := filepath.Join(folder(t, map[string]string{"shot.png": string(picture)}), "shot.png")
+			must(t, s.Send("see the picture", agent.Image{Path: path, MediaType: "image/png", Data: picture}))
+			s.turn()
+			got := b.api.WaitFor(t, "see the picture").Images
+			if len(got) != 1 || got[0].MediaType != "image/png" || !bytes.Equal(got[0].Data, picture) {
+				t.Errorf("got %+v", got)
 			}
 		})
 

@@ -99,6 +99,7 @@ type Session struct {
 
 	mu         sync.Mutex
 	unread     []string
+	images     []agent.Image
 	turns      int
 	turn       context.Context // nil between turns
 	cancelTurn context.CancelFunc
@@ -125,7 +126,7 @@ func (s *Session) Turns() int {
 }
 
 // Send implements agent.Session.
-func (s *Session) Send(message string) error {
+func (s *Session) Send(message string, images ...agent.Image) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.Life.Err() != nil {
@@ -136,6 +137,7 @@ func (s *Session) Send(message string) error {
 		s.turn, s.cancelTurn = context.WithCancel(s.Life)
 	}
 	s.unread = append(s.unread, message)
+	s.images = append(s.images, images...)
 	if play := s.agent.hear(message); s.agent.Scripted {
 		s.playing.Go(func() {
 			play(s)
@@ -144,6 +146,13 @@ func (s *Session) Send(message string) error {
 		})
 	}
 	return nil
+}
+
+// Images lists those sent so far.
+func (s *Session) Images() []agent.Image {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.images)
 }
 
 // Interrupt implements agent.Session. A script ends its turn itself.
