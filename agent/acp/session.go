@@ -18,6 +18,9 @@ const (
 	// tick is how often a turn is looked at, to repeat an interrupt that came before
 	// the program had begun.
 	tick = 500 * time.Millisecond
+	// idleTicks is how long a prompt of an interrupted turn is waited for while the program is
+	// idle. opencode may never answer one that reaches it together with the interrupt.
+	idleTicks = 6
 	// windDown is how long a session may take to stop before the process is taken to hang.
 	windDown = 15 * time.Second
 )
@@ -34,6 +37,8 @@ type Dialect interface {
 	// EndPrompt is given the error of a prompt, or nil. It returns when all of the
 	// prompt has been emitted, with its failure if any.
 	EndPrompt(err error) *agent.Failure
+	// Idle reports whether the program is known to have stopped work since the turn began.
+	Idle() bool
 	// CleanUp is called last, when no turn is open.
 	CleanUp()
 }
@@ -72,6 +77,9 @@ type turn struct {
 	words   strings.Builder // its text
 	failure *agent.Failure
 	done    chan struct{}
+
+	awaited context.Context // ends when its prompts are no longer waited for
+	abandon context.CancelFunc
 }
 
 // NewSession makes a session that owns box and lasts until Stop or the end of ctx.
@@ -104,7 +112,8 @@ func (s *Session) Send(text string, images ...agent.Image) error {
 		return err
 	}
 	if s.turn == nil {
-		s.turn = &turn{done: make(chan struct{})}
+		awaited, abandon := context.WithCancel(s.process.life)
+		s.turn = &turn{done: make(chan struct{}), awaited: awaited, abandon: abandon}
 		s.dialect.BeginTurn()
 		go s.watch(s.turn)
 	}
@@ -118,7 +127,7 @@ func (s *Session) prompt(t *turn, text string, images []agent.Image) {
 	for _, image := range images {
 		request.Prompt = append(request.Prompt, sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType))
 	}
-	_, err := sdk.SendRequest[sdk.PromptResponse](s.process.conn, s.process.life, sdk.AgentMethodSessionPrompt, request)
+	_, err := sdk.SendRequest[sdk.PromptResponse](s.process.conn, t.awaited, sdk.AgentMethodSessionPrompt, request)
 	if err != nil && s.process.Lost() {
 		s.Feed.Close(s.process.failure())
 	}
@@ -144,15 +153,21 @@ func (s *Session) prompt(t *turn, text string, images []agent.Image) {
 
 // watch looks after a turn until it ends.
 func (s *Session) watch(t *turn) {
-	for {
+	defer t.abandon()
+	for idle := 0; idle < idleTicks; {
 		select {
 		case <-t.done:
 			return
 		case <-time.After(tick):
 		}
-		if s.Feed.Interrupted() || s.Feed.Life().Err() != nil {
+		switch {
+		case s.Feed.Interrupted() || s.Feed.Life().Err() != nil:
 			s.cancel(t)
-		} else if s.calls.composing() {
+			idle++
+			if !s.dialect.Idle() {
+				idle = 0
+			}
+		case s.calls.composing():
 			s.Feed.Heard(0) // nothing is streamed while the model writes a call's arguments
 		}
 	}

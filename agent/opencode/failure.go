@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/acp"
 	"ultraplan/plan/text"
 )
 
@@ -42,27 +42,16 @@ func (s *session) onRetry(retry status) {
 	s.GiveUp(failure)
 }
 
-// explainTurn words the error of a prompt, by the status code in the last message.
-func (s *session) explainTurn(err error) *agent.Failure {
-	messages, _ := get[[]struct {
-		Info struct {
-			Error struct{ Data struct{ StatusCode int } }
-		}
-	}](s.Feed.Life(), s, s.path()+"/message?limit=1")
-	status, said := 0, acp.Detail(err)
-	if len(messages) > 0 {
-		status = messages[0].Info.Error.Data.StatusCode
-	}
+// explainTurn words the error that ended a turn. status is the service's code, or 0.
+func explainTurn(status int, said string) *agent.Failure {
 	switch {
-	case acp.NeedsLogin(err):
-		return program.LoggedOut()
 	case status == http.StatusUnauthorized || status == 0 && loginWords().MatchString(said):
 		return program.BadKey(said)
 	case status == http.StatusTooManyRequests:
 		return program.RateLimited(time.Time{}, said)
 	case status == http.StatusNotFound:
 		return program.UnknownModel(said)
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError || status == 0 && strings.Contains(strings.ToLower(said), "overloaded"):
 		return program.Unavailable(said)
 	}
 	return program.Refused(said)

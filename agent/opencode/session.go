@@ -44,15 +44,21 @@ func (s *session) BeginTurn() { s.steps.beginTurn() }
 func (s *session) BeforeCall(ctx context.Context, id string) { s.steps.awaitCall(ctx, id) }
 
 func (s *session) EndPrompt(err error) *agent.Failure {
-	reason := s.steps.awaitIdle(s.Feed.Life())
-	switch {
-	case reason == "content-filter":
+	switch last := s.steps.awaitIdle(s.Feed.Life()); {
+	case last.reason == "content-filter":
 		return program.Declined()
+	case acp.NeedsLogin(err):
+		return program.LoggedOut()
 	case err != nil:
-		return s.explainTurn(err)
+		return explainTurn(last.err.Data.StatusCode, acp.Detail(err))
+	case last.err.Name != "" && !s.Feed.Interrupted():
+		// Older versions answer the prompt as if all had gone well.
+		return explainTurn(last.err.Data.StatusCode, cmp.Or(last.err.Data.Message, last.err.Name))
 	}
 	return nil
 }
+
+func (s *session) Idle() bool { return s.steps.idle() }
 
 func (s *session) CleanUp() {
 	if s.server.Version() != "" {

@@ -24,8 +24,22 @@ type steps struct {
 	called  map[string]bool // the IDs of the turn's tool calls
 	busy    bool            // from a message until opencode is idle again
 	ended   bool            // the stream is over, or never began
-	reason  string          // why the latest answer ended
+	last    ending          // of the latest request
 	cost    float64         // of the whole conversation
+}
+
+// ending is how a request ended: for a reason of the model's, or with an error.
+type ending struct {
+	reason string
+	err    serviceError
+}
+
+type serviceError struct {
+	Name string
+	Data struct {
+		Message    string
+		StatusCode int
+	}
 }
 
 type streamEvent struct {
@@ -33,6 +47,7 @@ type streamEvent struct {
 	Properties struct {
 		SessionID string
 		Status    status
+		Error     serviceError
 		Part      struct {
 			Type, SessionID, CallID, Reason string
 			Cost                            float64
@@ -74,13 +89,17 @@ func (s *session) onStreamEvent(event streamEvent) {
 	case about.SessionID != s.Conversation() && part.SessionID != s.Conversation():
 	case event.Type == "session.status" && about.Status.Type == "idle":
 		s.steps.change(func() { s.steps.busy = false })
+	case event.Type == "session.status" && about.Status.Type == "busy":
+		s.steps.change(func() { s.steps.busy = true })
 	case event.Type == "session.status" && about.Status.Type == "retry":
 		s.onRetry(about.Status)
+	case event.Type == "session.error" && about.Error.Name != "MessageAbortedError":
+		s.steps.change(func() { s.steps.last.err = about.Error })
 	case part.Type == "tool":
 		s.steps.change(func() { s.steps.called[part.CallID] = true })
 	case part.Type == "step-finish":
 		s.steps.change(func() {
-			s.steps.reason = part.Reason
+			s.steps.last = ending{reason: part.Reason}
 			s.steps.cost += part.Cost
 			s.Feed.NoteCost(s.steps.cost)
 			s.Feed.Emit(agent.Responded{CutShort: part.Reason == "length"})
@@ -101,9 +120,15 @@ func (s *steps) change(do func()) {
 func (s *steps) beginTurn() {
 	s.change(func() {
 		s.busy = true
-		s.reason = ""
+		s.last = ending{}
 		clear(s.called)
 	})
+}
+
+func (s *steps) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.busy
 }
 
 // awaitCall returns once every request before the one that made a call is reported.
@@ -111,13 +136,13 @@ func (s *steps) awaitCall(ctx context.Context, id string) {
 	s.await(ctx, func() bool { return s.called[id] })
 }
 
-// awaitIdle returns once the turn's last request is reported, with the reason that it ended for.
-func (s *steps) awaitIdle(ctx context.Context) (reason string) {
+// awaitIdle returns once the turn's last request is reported, with how it ended.
+func (s *steps) awaitIdle(ctx context.Context) (last ending) {
 	s.await(ctx, func() bool {
-		reason = s.reason
+		last = s.last
 		return !s.busy
 	})
-	return reason
+	return last
 }
 
 func (s *steps) await(ctx context.Context, holds func() bool) {

@@ -126,6 +126,8 @@ func TestTheOldestAgents(t *testing.T) {
 			if p.read("cart/cart.go") != "package total\n" || strings.Contains(p.git("status", "--short"), "unlisted") {
 				t.Errorf("the work left:\n%s", p.git("status", "--short"))
 			}
+			api.Replace(agenttest.Rule{Times: agenttest.Always, Status: 400, Text: "the account is closed"})
+			p.shows(p.ends(1, planAfresh...).stderr, "the account is closed")
 			p.shows(manual(t)["../../docs/agents.md"], version)
 		})
 	}

@@ -115,7 +115,7 @@ func TestAUsageLimitIsWaitedOutOnTheScreenOnly(t *testing.T) {
 				term.Wait()
 			}
 			if name == "claude" {
-				e.shows(e.ends(1, executeJob("--headless", "--yes")...).stderr, "rate limit; try again after")
+				e.shows(e.ends(1, executeJob("--headless", "--yes")...).stderr, "has reached its rate limit", "; try again after")
 			}
 		})
 	}

@@ -71,6 +71,12 @@ func (p *project) journalGrows(lines int) func() bool {
 	return func() bool { return strings.Count(p.read(journalFile), "\n") >= lines }
 }
 
+// journalRecords is the journal without its header, whose format may rise.
+func (p *project) journalRecords() string {
+	_, records, _ := strings.Cut(p.read(journalFile), "\n")
+	return records
+}
+
 // keptItsWord checks that all that the model was told is saved stands on disk.
 func (h headless) keptItsWord() {
 	h.t.Helper()
@@ -125,9 +131,9 @@ func TestKillsAtRandomWithAnAgent(t *testing.T) {
 				}
 				// Half the kills come right behind a write, and half while an agent starts or talks.
 				later := time.Duration(random.Int64N(int64([]time.Duration{3 * time.Millisecond, time.Second}[random.IntN(2)])))
-				before := h.read(journalFile)
+				before := h.journalRecords()
 				killed := h.killWhen(due, later, next)
-				if whole := before[:strings.LastIndex(before, "\n")+1]; !strings.HasPrefix(h.read(journalFile), whole) {
+				if whole := before[:strings.LastIndex(before, "\n")+1]; !strings.HasPrefix(h.journalRecords(), whole) {
 					t.Fatalf("the journal lost some of:\n%s", whole)
 				}
 				h.keptItsWord()

@@ -76,7 +76,7 @@ func (p *Pane) askToUndo(target execute.UndoTarget) tea.Cmd {
 			return shell.Go(undo, func(done execute.UndoPlan, err error) tea.Cmd {
 				p.report(err)
 				if err == nil && !target.Redo {
-					p.host.Say(done.Result(false) + " " + keys.Redo.Key() + " takes that back.")
+					p.host.Say("Undid " + done.What + "; " + keys.Redo.Key() + " takes that back.")
 				}
 				return nil
 			})
