@@ -39,8 +39,8 @@ func SharedPrograms(t testing.TB) string {
 	return "XDG_CACHE_HOME=" + filepath.Dir(Shared(t, filepath.Join(cache, "ultraplan-test")))
 }
 
-// AlsoUnprivileged, called by root from a top-level test, runs that test once more as
-// a user without privilege, in this network namespace. For any other user it does nothing.
+// AlsoUnprivileged runs the calling top-level test once more as a user without
+// privilege, in this network namespace. It does nothing unless root calls it.
 func AlsoUnprivileged(t *testing.T, entries ...string) {
 	t.Helper()
 	if os.Getuid() != 0 {

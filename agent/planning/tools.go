@@ -128,10 +128,12 @@ func (e *Engine) fetchTool(lane string) agent.Tool {
 			e.fetches = append(e.fetches, request)
 			return nil
 		})
-		defer e.update(func() error {
-			e.dropFetch(request)
-			return nil
-		})
+		defer func() {
+			e.update(func() error {
+				e.dropFetch(request)
+				return nil
+			})
+		}()
 		select {
 		case allowed := <-request.answer:
 			if !allowed {

@@ -71,16 +71,16 @@ func (b *builder) addCaches() {
 		b.makePrivate(p.gradle)
 	}
 	for _, c := range p.caches(b.spec.Env) {
-		real := permit.Resolve(c.path)
-		outer, _ := b.view.at(real)
+		resolved := permit.Resolve(c.path)
+		outer, _ := b.view.at(resolved)
 		switch {
-		case !filepath.IsAbs(c.path), within(b.spec.Tree, real), within(real, b.spec.Tree), b.holdsPersonal(real):
+		case !filepath.IsAbs(c.path), within(b.spec.Tree, resolved), within(resolved, b.spec.Tree), b.holdsPersonal(resolved):
 		case outer.access == layered:
-		case !isFolder(real) || b.spec.Policy.Denies("Read", real):
+		case !isFolder(resolved) || b.spec.Policy.Denies("Read", resolved):
 			if !c.downloads && outer.access != private {
 				b.makePrivate(c.path)
 			}
-		case b.bwrap.overlays && !within(real, b.scratch.dir):
+		case b.bwrap.overlays && !within(resolved, b.scratch.dir):
 			b.makeLayered(b.follow(c.path))
 		case c.downloads:
 			b.show(c.path)

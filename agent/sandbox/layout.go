@@ -56,8 +56,8 @@ func (b *builder) hidePersonal() {
 		places = append(places, b.spec.Env.Get(name))
 	}
 	for _, dir := range places {
-		if real := permit.Resolve(dir); filepath.IsAbs(dir) && real != "/" && isFolder(real) && b.view.shows(real) {
-			b.view[real] = mount{access: hidden}
+		if resolved := permit.Resolve(dir); filepath.IsAbs(dir) && resolved != "/" && isFolder(resolved) && b.view.shows(resolved) {
+			b.view[resolved] = mount{access: hidden}
 		}
 	}
 	// The home exists, if empty, under each name that leads to it.
@@ -94,14 +94,14 @@ func (b *builder) show(path string) {
 	if !filepath.IsAbs(path) || !exists(path) {
 		return
 	}
-	real := b.follow(path)
-	if b.view.shows(real) || b.spec.Policy.Denies("Read", real) || b.holdsPersonal(real) {
+	resolved := b.follow(path)
+	if b.view.shows(resolved) || b.spec.Policy.Denies("Read", resolved) || b.holdsPersonal(resolved) {
 		return
 	}
-	b.view.put(real, mount{access: readOnly})
+	b.view.put(resolved, mount{access: readOnly})
 	// What was mounted below it is now in sight anyway, and a link cannot be made twice.
 	for inner, m := range b.view {
-		if inner != real && within(real, inner) && (m.access == link || m.access == readOnly) {
+		if inner != resolved && within(resolved, inner) && (m.access == link || m.access == readOnly) {
 			delete(b.view, inner)
 		}
 	}
@@ -150,15 +150,15 @@ func (b *builder) addLink(path, target string) {
 
 // makePrivate puts an empty writable folder at a path, if the path exists or lies out of sight.
 func (b *builder) makePrivate(path string) {
-	real := b.follow(path)
-	if b.view[real].access == private || b.view.shows(real) && !isFolder(real) {
+	resolved := b.follow(path)
+	if b.view[resolved].access == private || b.view.shows(resolved) && !isFolder(resolved) {
 		return
 	}
-	b.view.put(real, mount{access: private, source: b.newFolder()})
+	b.view.put(resolved, mount{access: private, source: b.newFolder()})
 }
 
-func (b *builder) makeLayered(real string) {
-	b.view.put(real, mount{access: layered, source: b.newFolder(), work: b.newFolder()})
+func (b *builder) makeLayered(resolved string) {
+	b.view.put(resolved, mount{access: layered, source: b.newFolder(), work: b.newFolder()})
 }
 
 func (b *builder) newFolder() string {

@@ -73,9 +73,9 @@ func (b *builder) addPrograms(dir string) {
 		if entry.Type() != fs.ModeSymlink || !b.leadsOutOfSight(program) {
 			continue
 		}
-		real := permit.Resolve(program)
-		if info, err := os.Stat(real); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !secret.IsFile(real) {
-			b.showInstallation(filepath.Dir(real))
+		resolved := permit.Resolve(program)
+		if info, err := os.Stat(resolved); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !secret.IsFile(resolved) {
+			b.showInstallation(filepath.Dir(resolved))
 			b.show(program)
 		}
 	}
@@ -107,8 +107,8 @@ func (b *builder) showInstallation(bin string) {
 // addPython shows the installation behind a virtual environment's interpreter. The
 // link may be a command's work, so what it leads to must hold Python's own library.
 func (b *builder) addPython(interpreter string) {
-	real := permit.Resolve(interpreter)
-	prefix := filepath.Dir(filepath.Dir(real))
+	resolved := permit.Resolve(interpreter)
+	prefix := filepath.Dir(filepath.Dir(resolved))
 	library, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3*", "os.py")) // a prefix that is no pattern has none
 	if len(library) > 0 && filepath.Base(prefix) != ".local" {
 		b.show(prefix)

@@ -54,8 +54,8 @@ func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 	}
 	self, _ := os.Executable() // the view has found it
 	for _, path := range slices.Concat(git.Folders, git.Settings, searchPath(spec.Env), []string{self}) {
-		if real := permit.Resolve(path); real != spec.Tree && within(spec.Tree, real) {
-			w.obeyed = append(w.obeyed, real)
+		if resolved := permit.Resolve(path); resolved != spec.Tree && within(spec.Tree, resolved) {
+			w.obeyed = append(w.obeyed, resolved)
 		}
 	}
 	for _, dir := range spec.Policy.DeniedPlaces("Read") {
@@ -120,13 +120,13 @@ func (w *watch) search(ctx context.Context) findings {
 	}
 	// What a protected link leads to needs the same protection.
 	for _, f := range maps.Clone(found) {
-		real := permit.Resolve(f.target)
-		info, err := os.Stat(real)
-		if f.target == "" || err != nil || within(real, w.tree) || f.secret && !info.Mode().IsRegular() {
+		resolved := permit.Resolve(f.target)
+		info, err := os.Stat(resolved)
+		if f.target == "" || err != nil || within(resolved, w.tree) || f.secret && !info.Mode().IsRegular() {
 			continue
 		}
-		if other, listed := found[real]; !listed || f.hide && !other.hide {
-			found[real] = finding{hide: f.hide, secret: f.secret, folder: info.IsDir()}
+		if other, listed := found[resolved]; !listed || f.hide && !other.hide {
+			found[resolved] = finding{hide: f.hide, secret: f.secret, folder: info.IsDir()}
 		}
 	}
 	return found

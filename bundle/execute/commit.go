@@ -178,10 +178,10 @@ func (r *Run) commitMessage(pieces []state.Piece, request CommitRequest) string 
 
 // subject says in a line what a step did. Of an extra, only the agent's note tells.
 func (s Step) subject(title string) string {
-	switch {
-	case s.Kind == state.ByHand:
+	switch s.Kind {
+	case state.ByHand:
 		return title
-	case s.Kind == state.Fix || s.Kind == state.FollowUp:
+	case state.Fix, state.FollowUp:
 		return strings.TrimSuffix(plainText(cmp.Or(s.Note, s.Text)), ".")
 	}
 	return strings.TrimSuffix(plainText(s.Text), ".")

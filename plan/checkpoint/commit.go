@@ -75,12 +75,12 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 	if err := c.check(ctx); err != nil {
 		return Committed{}, err
 	}
-	result, err := c.series(ctx, parts, false)
+	result, err := c.series(ctx, parts, true)
 	if err != nil || options.DryRun || len(result.Commits) == 0 {
 		return result, err
 	}
 	if options.Branch == "" {
-		return c.series(ctx, parts, true)
+		return c.series(ctx, parts, false)
 	}
 	branch, commit, err := s.repo.Head(ctx)
 	if err == nil {
@@ -89,7 +89,7 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 	if err != nil {
 		return Committed{}, err
 	}
-	result, err = c.series(ctx, parts, true)
+	result, err = c.series(ctx, parts, false)
 	if len(result.Commits) == 0 {
 		err = errors.Join(err, c.leaveBranch(context.WithoutCancel(ctx), branch, commit))
 	}
@@ -155,8 +155,8 @@ func (c *committer) leaveBranch(ctx context.Context, branch, commit string) erro
 	return err
 }
 
-// series stages each part in the private index, and if real, commits it.
-func (c *committer) series(ctx context.Context, parts []Part, real bool) (result Committed, err error) {
+// series stages each part in the private index, and unless it is a dry run, commits it.
+func (c *committer) series(ctx context.Context, parts []Part, dryRun bool) (result Committed, err error) {
 	head, err := c.resetIndex(ctx)
 	if err != nil {
 		return result, err
@@ -172,10 +172,10 @@ func (c *committer) series(ctx context.Context, parts []Part, real bool) (result
 			continue
 		}
 		made := Commit{Message: part.Message, Paths: paths, Part: i}
-		if real {
+		if !dryRun {
 			made.ID, head, err = c.commit(ctx, part.Message, before)
 		}
-		if !real || made.ID != "" {
+		if dryRun || made.ID != "" {
 			result.Commits = append(result.Commits, made)
 		}
 		if err != nil {

@@ -60,8 +60,8 @@ func (b *batch) changes(from, to Checkpoint) (changes []Change, err error) {
 		return nil, err
 	}
 	err = b.differences(from.Tree, to.Tree, "", func(c Change) {
-		_, wasOmitted := before.covering(c.Path)
-		_, isOmitted := after.covering(c.Path)
+		wasOmitted := before.covers(c.Path)
+		isOmitted := after.covers(c.Path)
 		if (c.Old.Exists() || !wasOmitted) && (c.New.Exists() || !isOmitted) {
 			changes = append(changes, c)
 		}

@@ -27,14 +27,14 @@ type Omission struct {
 // omissions are by path.
 type omissions map[string]Omission
 
-// covering finds the omission of a file, or of a folder above it.
-func (o omissions) covering(path string) (Omission, bool) {
+// covers reports whether a file, or a folder above it, is omitted.
+func (o omissions) covers(path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end-1], '/') + 1 {
-		if omission, found := o[path[:end]]; found {
-			return omission, true
+		if _, found := o[path[:end]]; found {
+			return true
 		}
 	}
-	return Omission{}, false
+	return false
 }
 
 func (o omissions) sorted() []Omission {
@@ -76,8 +76,7 @@ func (s *Store) omissions(at Checkpoint) (omissions, error) {
 // LeftOut reports whether a checkpoint left out a path, or a folder above it.
 func (s *Store) LeftOut(at Checkpoint, path string) (bool, error) {
 	all, err := s.omissions(at)
-	_, found := all.covering(path)
-	return found, err
+	return all.covers(path), err
 }
 
 // Unrecorded lists the very large or unreadable files that came, went or changed in

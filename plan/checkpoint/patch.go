@@ -73,7 +73,7 @@ func (s *Store) writeFile(ctx context.Context, out *bufio.Writer, f File) error 
 	}
 	fmt.Fprintf(out, "index %s..%s%s\n", f.Old.ID, f.New.ID, mode)
 	if f.Binary {
-		out.WriteString("GIT binary patch\n")
+		fmt.Fprintln(out, "GIT binary patch")
 		for _, id := range []ID{f.New.ID, f.Old.ID} {
 			data, err := s.Content(ctx, id)
 			if err != nil {
@@ -173,5 +173,5 @@ func writeLiteral(out *bufio.Writer, data []byte) {
 		}
 		fmt.Fprintf(out, "%s\n", spelled)
 	}
-	out.WriteString("\n")
+	fmt.Fprintln(out)
 }

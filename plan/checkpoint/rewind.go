@@ -97,7 +97,7 @@ func (r *rewinder) takeBack(ctx context.Context, span Span) error {
 	r.edits, r.renamed = map[string]Version{}, nil
 	restored := map[string]Version{}
 	for _, c := range changes {
-		if _, isOmitted := omitted.covering(c.Path); isOmitted {
+		if omitted.covers(c.Path) {
 			continue
 		}
 		path, version, err := r.reverse(ctx, span, c)

@@ -81,7 +81,7 @@ type CodeReviewed CodeReview
 
 func (e CodeReviewed) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	kept := slices.DeleteFunc(slices.Clone(x.Comments), func(c comment.Comment) bool { return c.Author != "" && !c.Sent })
-	x.Comments = append(kept, e.Comments...)
+	x.Comments = slices.DeleteFunc(slices.Clone(x.Comments), func(c comment.Comment) bool { return c.Author != "" && !c.Sent })
+	x.Comments = append(x.Comments, e.Comments...)
 	x.Reviews = append(x.Reviews, CodeReview(e))
 }

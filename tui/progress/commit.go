@@ -124,26 +124,32 @@ func (p *Pane) nameBranch(request execute.CommitRequest, planned execute.CommitR
 // commit gives git the terminal if it signs, since it may then ask for a passphrase.
 func (p *Pane) commit(request execute.CommitRequest, signs bool) tea.Cmd {
 	run := p.run
-	var result execute.CommitResult
-	work := func() (err error) {
-		result, err = run.Commit(request)
-		return err
-	}
-	done := func(err error) tea.Cmd {
-		p.refresh()
-		if refusal, is := errors.AsType[*repo.Refusal](err); is {
-			p.showRefusal(refusal, len(result.Commits))
-		} else if !p.host.Fail(err) {
-			p.commitMessage = ""
-			p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s. %s shows the report, with a pull request's text.",
-				text.Count(len(result.Commits), "commit"), cmp.Or(result.Branch, "HEAD"), result.Commits[len(result.Commits)-1].ID, keys.StepReport.Key()))
-		}
-		return nil
-	}
 	if signs {
-		return shell.WithTerminal(work, done)
+		var result execute.CommitResult
+		work := func() (err error) {
+			result, err = run.Commit(request)
+			return err
+		}
+		return shell.WithTerminal(work, func(err error) tea.Cmd {
+			p.showCommitted(result, err)
+			return nil
+		})
 	}
-	return shell.Go(func() (struct{}, error) { return struct{}{}, work() }, func(_ struct{}, err error) tea.Cmd { return done(err) })
+	return shell.Go(func() (execute.CommitResult, error) { return run.Commit(request) }, func(result execute.CommitResult, err error) tea.Cmd {
+		p.showCommitted(result, err)
+		return nil
+	})
+}
+
+func (p *Pane) showCommitted(result execute.CommitResult, err error) {
+	p.refresh()
+	if refusal, is := errors.AsType[*repo.Refusal](err); is {
+		p.showRefusal(refusal, len(result.Commits))
+	} else if !p.host.Fail(err) {
+		p.commitMessage = ""
+		p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s. %s shows the report, with a pull request's text.",
+			text.Count(len(result.Commits), "commit"), cmp.Or(result.Branch, "HEAD"), result.Commits[len(result.Commits)-1].ID, keys.StepReport.Key()))
+	}
 }
 
 func (p *Pane) showRefusal(refusal *repo.Refusal, made int) {

@@ -65,7 +65,8 @@ func (m Model) review() []beat {
 	}
 	return []beat{
 		{Say: "Reading the limiter beside the plan.", Read: []string{"api/limit.go"}},
-		calling("Reporting on the code.", "report_review", report), {Say: "That is my review."},
+		calling("Reporting on the code.", "report_review", report),
+		{Say: "That is my review."},
 	}
 }
 
