@@ -96,7 +96,7 @@ func (l *launcher) facts(plan earlier.Plan) string {
 		if l.current.Phase() != state.Done || l.current.Outcome == nil {
 			facts = append(facts, "next: "+l.current.NextAction())
 		} else {
-			facts = append(facts, text.Line(l.current.Outcome.Summary))
+			facts = append(facts, text.Line(l.current.OutcomeNow()))
 		}
 	}
 	facts = append(facts, plan.Why, text.Line(plan.Problem))

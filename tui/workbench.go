@@ -225,7 +225,7 @@ func (b *workbench) wanted() place {
 		// What could not be verified is there to be read before going on.
 		return b.visited
 	case phase >= state.Execute && b.execution.run != nil && b.execution.run.WantsChanges():
-		return place{tab: changesTab}
+		return place{tab: changesTab, occasion: b.execution.run.CaveatsShown()}
 	default:
 		return place{tab: min(phase, state.Execute)}
 	}

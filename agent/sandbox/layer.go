@@ -62,19 +62,28 @@ func layFile(upper *os.Root, file File) error {
 	if file.Absent && replaced(upper, path) {
 		return nil
 	}
+	if !file.Absent {
+		return file.Write(upper)
+	}
 	if err := upper.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	switch {
-	case file.Absent:
-		return whiteout(filepath.Join(upper.Name(), path))
-	case file.Mode&fs.ModeSymlink != 0:
-		return upper.Symlink(string(file.Content), path)
-	}
-	if err := upper.WriteFile(path, file.Content, 0o600); err != nil {
+	return whiteout(filepath.Join(upper.Name(), path))
+}
+
+// Write makes a file that is not Absent, where there is none yet.
+func (f File) Write(root *os.Root) error {
+	path := filepath.FromSlash(f.Path)
+	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return upper.Chmod(path, file.Mode.Perm())
+	if f.Mode&fs.ModeSymlink != 0 {
+		return root.Symlink(string(f.Content), path)
+	}
+	if err := root.WriteFile(path, f.Content, 0o600); err != nil {
+		return err
+	}
+	return root.Chmod(path, f.Mode.Perm())
 }
 
 // replaced reports whether the layer already hides a path: it has an entry there, or one above it that is no folder.

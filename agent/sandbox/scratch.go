@@ -40,6 +40,19 @@ func newScratch(env environ.Env) (*scratch, error) {
 	return s, nil
 }
 
+// Scratch makes a private folder that lasts until remove is called. That of a killed program goes at a later call.
+func Scratch(env environ.Env) (dir string, remove func(), err error) {
+	s, err := newScratch(env)
+	if err != nil {
+		return "", nil, err
+	}
+	if dir, err = s.folder(); err != nil {
+		s.remove()
+		return "", nil, err
+	}
+	return dir, s.remove, nil
+}
+
 // removeAbandoned deletes what killed programs left. A new folder may not be locked yet.
 func removeAbandoned(parent string) {
 	entries, _ := os.ReadDir(parent) // what cannot be listed cannot be tidied

@@ -96,8 +96,13 @@ func ReadWork(place journal.Place, userState disk.Folder) (Work, error) {
 	if err != nil {
 		return Work{}, err
 	}
+	return WorkOf(execution, in, userState), nil
+}
+
+// WorkOf gives an execution that has begun in a tree its checkpoints.
+func WorkOf(execution state.Execution, in *repo.Repo, userState disk.Folder) Work {
 	store := checkpoint.Open(in, checkpoint.Shelf(userState).Sub(execution.Origin.Store), execution.Origin.Own...)
-	return Work{Execution: execution, Store: store}, nil
+	return Work{Execution: execution, Store: store}
 }
 
 // Base gives the tree as it is now, and as it would be without the work. The
@@ -201,9 +206,7 @@ func (w Work) Names(steps []int) string {
 }
 
 func asksFor(change plan.Change, file checkpoint.File) bool {
-	return slices.ContainsFunc(file.Paths(), func(path string) bool {
-		return change.Path == path || strings.HasPrefix(path, strings.TrimSuffix(change.Path, "/")+"/")
-	})
+	return slices.ContainsFunc(file.Paths(), func(path string) bool { return isPlanned([]plan.Change{change}, path) })
 }
 
 var (

@@ -102,7 +102,7 @@ func TestASwappedBranchOrAStashPausesOnce(t *testing.T) {
 			g = newShellRig(t, greets, func(s stage) {
 				g.git(strings.Fields(command)...)
 				s.write("b.txt", "too early")
-			}, greets, done)
+			}, writes("a.txt", "hello\n", "b.txt", "b\n"), done)
 			s := g.after(g.open().Start(false))
 			g.has(fmt.Sprint(s.Halt), want)
 			g.is(g.read("b.txt"), "")

@@ -68,6 +68,9 @@ func (r *Run) planID() string { return text.Hash(r.job.Plan)[:32] }
 
 // readList writes no tracking file, since an editor may be in the middle of a save.
 func (r *Run) readList() {
+	if r.boxesHeld > 0 {
+		return
+	}
 	list, err := r.file().Read()
 	if errors.Is(err, fs.ErrNotExist) {
 		return // it is put back when it is next needed
@@ -181,7 +184,7 @@ func (r *Run) keep(name string) (string, error) {
 
 // editList changes the list as it is on disk now, and reads it back.
 func (r *Run) editList(edits func(list *track.List, boxes []track.Item) []text.Edit) error {
-	if err := r.putListBack(); err != nil {
+	if err := cmp.Or(r.putListBack(), r.reopenBoxes()); err != nil {
 		return err
 	}
 	err := track.Change(r.job.Folder(), track.ListFile, func(current string) ([]text.Edit, error) {

@@ -29,6 +29,9 @@ type CommitResult struct {
 	Branch string // on which; "" for a detached HEAD
 	// Doubt says why the work does not count as verified, or is "".
 	Doubt string
+	// Caveats and Proof are the verification's.
+	Caveats []state.Caveat
+	Proof   *state.ChangeProof
 	// Unrecorded are changed files that no checkpoint holds, and so no commit.
 	Unrecorded []checkpoint.Omission
 	// Signs means that git signs the commits, and may ask for a passphrase.
@@ -69,6 +72,9 @@ func (r *Run) commit(ctx context.Context, request CommitRequest) (result CommitR
 		return result, err
 	}
 	result = CommitResult{Branch: cmp.Or(request.Branch, now.Branch), Doubt: r.doubt(now), Signs: work.Store.Signs(ctx)}
+	if v := work.Verification; v != nil {
+		result.Caveats, result.Proof = v.Caveats, v.Proof
+	}
 	result.Unrecorded, err = work.Store.Unrecorded(state.Spans(pieces))
 	if err != nil {
 		return result, err

@@ -119,5 +119,5 @@ func (r *Run) refusalReason(ctx context.Context, call agent.Call) (string, error
 	if err != nil || reply.Allow {
 		return "", err
 	}
-	return strings.TrimSuffix("the user said no: "+reply.Reason, ": "), nil
+	return userSaidNo(reply), nil
 }

@@ -16,7 +16,7 @@ func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 	g := newRig(t, func(s stage) {
 		verdicts = append(verdicts, s.bash("rm a.txt"), s.bash("touch x"), s.write(listPath, ""), s.write("private/key.txt", ""))
 		greets(s)
-	}, done, done)
+	}, creates, done)
 	g.save(".claude/settings.json", `{"permissions":{"allow":["Bash"],"deny":["Edit(/private/**)"]}}`)
 	g.job.Access = must(permit.LoadAccess([]string{"HOME=" + t.TempDir()}, must(repo.At(g.job.Dir)), nil))
 	g.job.Headless = true

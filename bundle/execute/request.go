@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/ask"
@@ -20,6 +21,9 @@ type Request struct {
 	Reason  string   // why no rule decides it
 	Suggest []string // the rules that Reply.Always would add; may be empty
 	Outside bool     // the call is a command that asks to leave the sandbox
+
+	// Weakenings, in place of a Call, are what a fix did to the verification. Change then has their files' diffs.
+	Weakenings []state.Caveat
 
 	reply chan Reply
 }
@@ -43,18 +47,27 @@ func (r *Run) Reply(request *Request, reply Reply) {
 	})
 }
 
-// await puts one request at a time to the user, and stops the clock meanwhile. If
-// by its turn there is nothing left to ask, prepare returns nil and the reply is a yes.
+// await is ask for a call of the agent. It ends with the turn.
 func (r *Run) await(ctx context.Context, prepare func() *Request) (Reply, error) {
 	var timing *clock
 	t := r.inTurn(func(*turn) { timing = r.activity.clock })
 	if t == nil {
 		return Reply{}, errNoStep
 	}
-	defer timing.hold()()
+	defer timing.hold()() // the user's time is not the agent's
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.ctx, cancel)()
+	return r.ask(ctx, prepare)
+}
+
+func userSaidNo(reply Reply) string {
+	return strings.TrimSuffix("the user said no: "+reply.Reason, ": ")
+}
+
+// ask puts one request at a time to the user. If by its turn there is nothing left
+// to ask, prepare returns nil and the reply is a yes.
+func (r *Run) ask(ctx context.Context, prepare func() *Request) (Reply, error) {
 	select {
 	case r.asking <- struct{}{}:
 		defer func() { <-r.asking }()

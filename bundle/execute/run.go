@@ -59,6 +59,8 @@ type Run struct {
 	talk       *conversation.Conversation // nil until a step needs the agent
 	request    *Request
 	todos      []agent.Todo
+	boxesHeld  int // how many commands are running, during which no tick in the file is believed
+	stale      staleness
 
 	reviewWanted, reviewTried bool
 	reviewErr                 error // why the last review gave no result
@@ -71,6 +73,7 @@ type activity struct {
 	verifying bool
 	outside   bool // the verification has leave to run outside the sandbox
 	turn      *turn
+	learnt    chan struct{} // nil, or closed once the run on the first checkpoint is over
 	doing     string
 }
 
@@ -99,6 +102,10 @@ func Open(job Job) (*Run, error) {
 		return nil, err
 	}
 	r.running.Go(func() { r.followFiles(watcher) })
+	if !job.Headless {
+		r.lookForStale(r.ctx)
+		r.running.Go(r.followStale)
+	}
 	return r, nil
 }
 

@@ -52,13 +52,17 @@ func (r *Run) sandbox(ctx context.Context) (*sandbox.Box, error) {
 	if box := r.confined.box.Load(); box != nil || !r.job.Sandbox.On {
 		return box, nil
 	}
+	box, err := sandbox.Open(ctx, r.sandboxSpec())
+	r.confined.box.Store(box)
+	return box, withWayOut(err)
+}
+
+func (r *Run) sandboxSpec() sandbox.Spec {
 	spec := sandbox.Spec{Tree: r.job.Dir, Added: r.job.Added, Readable: r.job.Readable, Policy: r.policy, Env: os.Environ()}
 	for _, skill := range r.job.Grant.Skills {
 		spec.Readable = append(slices.Clip(spec.Readable), skill.Dir)
 	}
-	box, err := sandbox.Open(ctx, spec)
-	r.confined.box.Store(box)
-	return box, withWayOut(err)
+	return spec
 }
 
 func withWayOut(err error) error {

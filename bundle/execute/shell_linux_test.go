@@ -34,7 +34,7 @@ func TestAControlFileThatACommandCreatesPausesTheRun(t *testing.T) {
 		s.run("mkdir .vscode; echo {} > .vscode/tasks.json")
 		s.run("touch after")
 		done(s)
-	}, greets, done, done)
+	}, greets, creates, done)
 	s := g.after(g.open().Start(false))
 	g.has(s.Halt.Error(), "a command created .vscode")
 	g.has(g.read(notesPath), "A command created .vscode")
@@ -78,7 +78,7 @@ func TestHistoryShowsNoFileThatARuleHides(t *testing.T) {
 }
 
 func TestAFixIsToldOfTheSandbox(t *testing.T) {
-	g := newSandboxedRig(t, done, done, done, done, done, done)
+	g := newSandboxedRig(t, done, creates, done, done, done, done)
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "git tag checked", 1)
 	g.job.Headless = true
 	s := g.after(g.open().Start(false))

@@ -83,6 +83,7 @@ type Snapshot struct {
 	Checks       plan.Verification
 	Before       *state.Verification // before the first step
 	Verification *state.Verification // of the work as it stands
+	Stale        string              // what has changed since that passed, or ""
 	RoundsLeft   int
 	Refusals     []state.Refusal
 	Cost         agent.Spent
@@ -137,6 +138,7 @@ func (r *Run) idleSnapshot() Snapshot {
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
 		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: len(h.Commits) > 0,
 	}
+	s.Stale = r.stale.about(h.Verification)
 	for _, piece := range h.Uncommitted {
 		s.Committed = s.Committed && piece.From.Tree == piece.To.Tree
 	}
@@ -163,7 +165,7 @@ func (s Snapshot) idleStage() Stage {
 		return Stuck
 	case s.Next > 0, s.Owed:
 		return Ready
-	case s.Verification == nil:
+	case s.Verification == nil, s.Stale != "":
 		return Due
 	case s.Verification.Failed():
 		return Failed
@@ -272,5 +274,5 @@ func (s Snapshot) Complete() bool {
 
 // Summary is the outcome in a sentence.
 func (s Snapshot) Summary() string {
-	return fmt.Sprintf("%d of %s done; %s", s.Done(), text.Count(len(s.Steps), "step"), s.Verification.Verdict())
+	return fmt.Sprintf("%d of %s done; %s", s.Done(), text.Count(len(s.Steps), "step"), s.Verification.Standing(s.Stale))
 }

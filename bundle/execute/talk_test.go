@@ -10,7 +10,7 @@ import (
 )
 
 func TestAMessageReachesTheAgentInMidStep(t *testing.T) {
-	g := newRig(t, func(s stage) { <-s.Life.Done() }, greets, done, done)
+	g := newRig(t, func(s stage) { <-s.Life.Done() }, greets, creates, done)
 	g.ok(g.open().Start(false))
 	g.until(func(s Snapshot) bool { return s.Doing == "Step 1: thinking" && len(g.actor.Heard()) > 0 })
 	g.ok(g.Tell("Be polite"))
@@ -42,7 +42,7 @@ func TestCommentsAreOneFollowUpAndAQuestionChangesNothing(t *testing.T) {
 }
 
 func TestAnInterruptedFollowUpGoesOn(t *testing.T) {
-	g := newRig(t, greets, done, done, func(s stage) { s.write("b.txt", "half"); hangs(s) }, done)
+	g := newRig(t, greets, creates, done, func(s stage) { s.write("b.txt", "half"); hangs(s) }, done)
 	g.after(g.open().Start(false))
 	g.ok(g.Tell("Add b.txt"))
 	g.until(func(s Snapshot) bool { return len(s.Extras) > 0 && len(s.Extras[0].Files) > 0 })
@@ -53,10 +53,10 @@ func TestAnInterruptedFollowUpGoesOn(t *testing.T) {
 
 func TestAReviewerCanOnlyReadAndItsFindingsAreComments(t *testing.T) {
 	var phantom error
-	g := newShellRig(t, greets, runs("echo PRIVATE > id_rsa"), done, func(s stage) {
+	g := newShellRig(t, greets, runs("echo PRIVATE > id_rsa; touch b.txt"), done, func(s stage) {
 		_, phantom = s.Host("report_review", `{"summary":"x","comments":[{"kind":"wrong","path":"a.txt","line":9,"text":"x"}]}`)
 		must(s.Host("report_review", `{"summary":"Half of it.","comments":[
-			{"kind":"wrong","path":"a.txt","line":1,"text":"Name the world."},{"kind":"missing","path":"b.txt","text":"Create it."}]}`))
+			{"kind":"wrong","path":"a.txt","line":1,"text":"Name the world."},{"kind":"missing","path":"b.txt","text":"Fill it."}]}`))
 	}, done)
 	g.job.ReviewDue = true
 	g.job.Answers = "This world."
@@ -64,7 +64,7 @@ func TestAReviewerCanOnlyReadAndItsFindingsAreComments(t *testing.T) {
 	s := g.after(g.open().Start(false))
 	g.is(s.Complete(), true)
 	g.is(g.actor.Started()[1].Spec.Mode, agent.Plan)
-	g.has(g.actor.Heard()[3], "<plan>", "This world.", "It greets.", "-bye\n+hello", "unchanged: b.txt, poem.txt")
+	g.has(g.actor.Heard()[3], "<plan>", "This world.", "It greets.", "-bye\n+hello", "unchanged: poem.txt")
 	g.is(strings.Contains(g.actor.Heard()[3], "PRIVATE"), false)
 	g.has(fmt.Sprint(phantom), "a.txt has 1 line, so no line 9")
 	g.has(g.read(reportPath), "`a.txt:1`: Wrong: Name the world.")
@@ -72,6 +72,6 @@ func TestAReviewerCanOnlyReadAndItsFindingsAreComments(t *testing.T) {
 	g.ok(g.DeleteComment(s.Comments[1].ID))
 	g.after(g.SendComments())
 	g.has(g.actor.Heard()[4], "> hello\n\nWrong: Name the world.")
-	g.is(strings.Contains(g.actor.Heard()[4], "Create it."), false)
+	g.is(strings.Contains(g.actor.Heard()[4], "Fill it."), false)
 	g.is(len(g.actor.Heard()), 5) // it is not reviewed again unasked
 }

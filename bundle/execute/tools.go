@@ -41,7 +41,9 @@ func (r *Run) tools() []agent.Tool {
 
 func (r *Run) finishStep(_ context.Context, end ending) (string, error) {
 	end.Note = strings.TrimSpace(end.Note)
-	switch {
+	switch fault := r.sendBack(end); {
+	case fault != "":
+		return "", errors.New("the step is not done: " + fault + ". Do that and call finish_step again, or finish as blocked")
 	case !end.done() && end.Status != "blocked":
 		return "", fmt.Errorf("status is %q; call finish_step again with done or blocked", end.Status)
 	case !end.done() && end.Note == "":

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
@@ -17,13 +19,19 @@ type turn struct {
 	step   int
 	ending *ending
 	calls  []string // the IDs of those that may be changing files; guarded by Run.recording
+
+	sentBack    atomic.Bool
+	commandsCtx context.Context // ends with the agent's turn
+	commands    sync.WaitGroup
 }
 
 // assign has the agent do a step. prompt is told whether an earlier try has failed.
 func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (string, error)) (ending, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	t := &turn{ctx: ctx, cancel: cancel, step: step}
+	commandsCtx, endCommands := context.WithCancel(ctx)
+	defer endCommands()
+	t := &turn{ctx: ctx, cancel: cancel, step: step, commandsCtx: commandsCtx}
 	var timing *clock
 	r.with(func() {
 		r.activity.turn, r.activity.doing = t, "Starting "+r.job.Agent.Name()
@@ -64,6 +72,8 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 		},
 		Done: func() bool { return closed() != nil },
 	})
+	r.with(endCommands)
+	t.commands.Wait()
 	unended := r.endChange(t, func(string) bool { return true })
 	if err := cmp.Or(err, unended, context.Cause(ctx)); err != nil {
 		return ending{}, err
@@ -93,7 +103,7 @@ func (r *Run) conversation() *conversation.Conversation {
 	if r.talk == nil {
 		spec := r.spec()
 		spec.System, spec.Tools = standing, r.tools()
-		spec.Grant.Judge, spec.Grant.Shell = r.judge, r.shell
+		spec.Grant.Judge, spec.Grant.Shell = r.judge, r.watchedShell
 		if r.job.Sandbox.On {
 			spec.System += sandboxed
 		}

@@ -31,6 +31,7 @@ func TestUndoKeepsUncommittedWorkAndLeavesGitAlone(t *testing.T) {
 func TestUndoGoesAroundLaterChanges(t *testing.T) {
 	first := strings.Replace(poem, "two", "TWO", 1)
 	g := newRig(t, writes("poem.txt", first), writes("poem.txt", first+"eight\n"), writes("poem.txt", first+"EIGHT\n"))
+	g.job.Plan = strings.Replace(strings.Replace(samplePlan, "- **File**: `b.txt` (new)\n", "", 1), "Create `b.txt`", "Add a line", 1)
 	g.after(g.open().Start(false))
 	g.has(fmt.Sprint(g.Undo(UndoTarget{Step: 2})), "step 3 changed the same lines of poem.txt")
 	g.replace("poem.txt", "four", "my four")
@@ -71,7 +72,7 @@ func TestAnEditCutShortByAKillCanBeUndone(t *testing.T) {
 }
 
 func TestAJournalFromACloneCanNeitherUndoNorVerify(t *testing.T) {
-	g := newRig(t, greets, done, done)
+	g := newRig(t, greets, creates, done)
 	g.after(g.open().Start(false))
 	g.job.State = disk.At(t.TempDir()) // another user's
 	s := g.open().Snapshot()
@@ -82,7 +83,7 @@ func TestAJournalFromACloneCanNeitherUndoNorVerify(t *testing.T) {
 }
 
 func TestLinesAddedToTheJournalAreNotBelieved(t *testing.T) {
-	g := newRig(t, done, done, done)
+	g := newRig(t, done, creates, done)
 	g.after(g.open().Start(false))
 	journal := ".ultraplan/state/journal.jsonl"
 	g.save(journal, g.read(journal)+`{"time":"2030-01-01T00:00:00Z","type":"verified","data":{"results":[{"exit_code":0}],"boxes":"ddd"}}`+"\n")

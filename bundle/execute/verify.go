@@ -27,9 +27,14 @@ func (r *Run) verify(ctx context.Context) error {
 	if err := r.intact(); err != nil {
 		return err
 	}
+	r.awaitOldFailures(ctx)
 	if err := r.checkTree(); err != nil {
 		return err
 	}
+	if err := r.vetFix(ctx); err != nil {
+		return err
+	}
+	began := r.Work().Last
 	v := &state.Verification{At: time.Now(), Results: []state.Result{}}
 	var first, final bool
 	if err := r.try(func() error {
@@ -65,7 +70,13 @@ func (r *Run) verify(ctx context.Context) error {
 		return err
 	}
 	v.Tree = tree
-	return r.try(func() error {
+	if final {
+		v.Caveats = r.caveats(ctx, began, v)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err = r.try(func() error {
 		switch {
 		case first:
 			r.log.Add(conversation.Warning, "Before the first step: "+trialVerdict(v)+".")
@@ -76,6 +87,10 @@ func (r *Run) verify(ctx context.Context) error {
 		}
 		return r.noteVerdict(v)
 	})
+	if err != nil {
+		return err
+	}
+	return r.proveIfDue(ctx)
 }
 
 // trialVerdict is Verdict for work that is not finished, which nothing can verify.
@@ -90,7 +105,8 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 	if err := r.record(state.Verified(*v)); err != nil {
 		return err
 	}
-	sentence := capitalised(v.Verdict())
+	r.stale = staleness{}
+	sentence := capitalised(v.Standing(""))
 	switch {
 	case v.Failed():
 		r.log.Add(conversation.Problem, sentence)
@@ -108,6 +124,7 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 			r.log.Add(conversation.Warning, "The project's own is "+own+". To have it run, add it to the plan under Verification.")
 		}
 	}
+	r.logCaveats(v.Caveats)
 	for _, check := range r.doc.Verification.Manual {
 		r.log.Add(conversation.Warning, "Still to do by hand: "+check)
 	}
@@ -115,24 +132,36 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 }
 
 func (r *Run) runCommand(ctx context.Context, command string, inside bool) (state.Result, error) {
-	shell, err := exec.LookPath("bash")
-	if err != nil {
-		shell = "/bin/sh"
-	}
 	r.with(func() {
 		r.activity.doing = "Verifying: " + command
 		r.log.Add(conversation.Called, "$ "+command)
 	})
+	defer r.holdBoxes()()
+	start := func(ctx context.Context, argv []string, output io.Writer) (int, string, error) {
+		return r.verifier(ctx, inside, argv, output)
+	}
+	return runToResult(ctx, command, r.job.Timeout, start, func(line string) { r.log.Add(conversation.Output, line) })
+}
+
+// starter runs a program in some setting, as Run.verifier does.
+type starter func(ctx context.Context, argv []string, output io.Writer) (code int, obstacle string, err error)
+
+// runToResult runs one command of the verification for at most limit, and shows each line of its output.
+func runToResult(ctx context.Context, command string, limit time.Duration, run starter, show func(string)) (state.Result, error) {
+	shell, err := exec.LookPath("bash")
+	if err != nil {
+		shell = "/bin/sh"
+	}
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer newClock(r.job.Timeout, cancel).run()()
+	defer newClock(limit, cancel).run()()
 	kept := process.NewClip(maxOutput)
 	out := &lineWriter{line: func(line string) {
 		_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
-		r.log.Add(conversation.Output, line)
+		show(line)
 	}}
 	start := time.Now()
-	code, obstacle, err := r.verifier(limited, inside, []string{shell, "-c", plan.Script(command)}, out)
+	code, obstacle, err := run(limited, []string{shell, "-c", plan.Script(command)}, out)
 	out.flush()
 	timedOut := errors.Is(err, context.Canceled)
 	switch {

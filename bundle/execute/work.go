@@ -44,7 +44,9 @@ func (r *Run) work(ctx context.Context) error {
 		followedUp = true
 	}
 	if followedUp && r.Work().Verification != nil {
-		return nil // no file has changed
+		if r.lookForStale(ctx); r.idle().Stale == "" {
+			return r.proveIfDue(ctx) // no file has changed
+		}
 	}
 	err := r.verify(ctx)
 	for err == nil && r.job.Headless && r.job.Agent != nil && r.fixable() {
@@ -63,6 +65,7 @@ func (r *Run) runStep(ctx context.Context, step int) (goOn bool, err error) {
 	if err := cmp.Or(r.job.Meter.Check(), r.checkTree()); err != nil {
 		return false, err // before the step counts as begun
 	}
+	r.learnOldFailures(ctx)
 	var earlier state.StepWork
 	if err := r.try(func() error {
 		earlier = r.history.Work[step]
@@ -79,6 +82,7 @@ func (r *Run) runStep(ctx context.Context, step int) (goOn bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	end = r.checked(step, end)
 	err = r.try(func() error {
 		if err := r.end(step, end); err != nil {
 			return err

@@ -14,30 +14,33 @@ import (
 	"ultraplan/plan/text"
 )
 
-var greets = writes("a.txt", "hello\n")
+var (
+	greets  = writes("a.txt", "hello\n")
+	creates = writes("b.txt", "b\n")
+)
 
 func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
-	g := newRig(t, writes("a.txt", "hello\n", "poem.txt", "title\n\n"+poem), writes("extra.txt", "x"), done)
+	g := newRig(t, writes("a.txt", "hello\n", "poem.txt", "title\n\n"+poem), writes("b.txt", "b", "extra.txt", "x"), done)
 	g.job.Answers = "Which world? This one."
 	approved := text.Hash(samplePlan)
 	g.ok(g.open().journal.Record(state.Revised{Hash: approved}, state.Presented{}, state.Approved{Hash: approved}))
 	g.open().save("byhand.txt", "mine")
 	s := g.after(g.Start(false))
 	g.is(states(s), "done done done: finished")
-	g.is(*g.journal.State().Outcome, state.Outcome{Complete: true, Summary: "3 of 3 steps done; verified"})
+	g.is(*g.journal.State().Outcome, state.Outcome{Complete: true, Summary: "3 of 3 steps done; verified, with 1 caveat (unplanned-change)"})
 	heard := g.actor.Heard()
 	g.has(heard[0], "<plan>", "Greet the world", "This one.", "step 1 of 3")
 	g.has(heard[2], "The goal: Say hello.", "2. [done]", "Polish `poem.txt:7`\n</step>")
 	g.is(strings.Contains(heard[1], "<plan>"), false)
 	g.has(g.read(listPath), "status: completed", "- [x] Create `b.txt`", ": Completed step 3")
-	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | **no** |", "| `extra.txt` | **no** | step 2 |",
+	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | step 2 |", "| `extra.txt` | **no** | step 2 |",
 		"| `byhand.txt` | **no** | by hand, or by another program |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
 	g.has(DiffEntry(g.changes(Scope{Step: 1}).Files[0].File), "-bye\n+hello")
 	g.is(states(g.open().Snapshot()), "done done done: finished")
 }
 
 func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
-	g := newRig(t, done, done, done, done, done, done, greets)
+	g := newRig(t, done, creates, done, done, done, done, greets)
 	g.job.Headless = true
 	s := g.after(g.open().Start(true))
 	g.is(states(s), "done done done: failed")
@@ -50,16 +53,16 @@ func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
 }
 
 func TestAFixIsOfferedAndItsResolutionNoted(t *testing.T) {
-	g := newRig(t, done, done, done, greets)
+	g := newRig(t, done, creates, done, greets)
 	g.is(g.after(g.open().Start(false)).Stage, Failed)
 	g.is(g.after(g.Fix()).Complete(), true)
 	g.has(g.read(notesPath), "### Verification\n- Verification failed: grep hello a.txt", "- Resolution: As planned.")
-	g.has(g.read(reportPath), "| `a.txt` | yes | fix 1 |")
+	g.has(g.read(reportPath), "| `a.txt` | yes | fix 1 |", "| `poem.txt` | yes | **no** |", "- planned-untouched: `poem.txt`")
 }
 
 func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {
 	blocked := func(s stage) { _, _ = s.Host("finish_step", `{"status":"blocked","note":"No room."}`) }
-	g := newRig(t, greets, blocked, done, done)
+	g := newRig(t, greets, blocked, creates, done)
 	var reason string
 	g.job.Replan = func(r string) error { reason = r; return nil }
 	g.is(states(g.after(g.open().Start(false))), "done blocked open: blocked")
@@ -151,7 +154,7 @@ func TestAChangedPlanPausesTheStep(t *testing.T) {
 }
 
 func TestTheBudgetPausesBetweenStepsAndIsAllowedOnceMore(t *testing.T) {
-	g := newRig(t, greets, done, done)
+	g := newRig(t, greets, creates, done)
 	g.budget.USD = 0.4
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "done done open: ready")

@@ -72,26 +72,38 @@ func (s *Store) Record(ctx context.Context) (Checkpoint, error) {
 	return now, nil
 }
 
-// Unchanged reports whether the tree still holds exactly a checkpoint's files. It
-// costs about what git status does, and writes nothing.
-func (s *Store) Unchanged(ctx context.Context, since Checkpoint) (bool, error) {
+// ChangedSince lists the files that are no longer as a checkpoint has them. It costs
+// about what git status does, and writes nothing.
+func (s *Store) ChangedSince(ctx context.Context, since Checkpoint) (changed []string, err error) {
 	s.recording.Lock()
 	defer s.recording.Unlock()
 	known, err := s.lastListing()
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	paths, _, err := s.inventory(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	pass := scan{root: s.repo.Root, known: known.files, keep: func(ID, []byte, Version) error { return nil }}
 	files, err := pass.run(ctx, paths)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	tree, err := buildTree(files, 0, func(ID, []byte) error { return nil })
-	return tree == since.Tree, err
+	listings := map[ID][]byte{}
+	tree, err := buildTree(files, 0, func(id ID, listing []byte) error {
+		listings[id] = listing
+		return nil
+	})
+	if err != nil || tree == since.Tree {
+		return nil, err
+	}
+	b := s.newBatch()
+	for id, listing := range listings {
+		b.folders[id], _ = decodeEntries(listing) // they were encoded just now
+	}
+	err = b.differences(since.Tree, tree, "", func(c Change) { changed = append(changed, c.Path) })
+	return changed, err
 }
 
 func (s *Store) inventory(ctx context.Context) (paths, ignored []string, err error) {

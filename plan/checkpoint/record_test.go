@@ -85,7 +85,8 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	})
 	equal(t, "the work", summary(r.work()), "modify a.txt +1 -1")
 	for since, want := range map[Checkpoint]bool{span.From: false, span.To: true} {
-		same, err := r.Unchanged(t.Context(), since)
+		changed, err := r.ChangedSince(t.Context(), since)
+		same := len(changed) == 0
 		r.must(err)
 		equal(t, "unchanged", same, want)
 	}
@@ -209,7 +210,7 @@ func BenchmarkRecord(b *testing.B) {
 		b.ReportMetric(repotest.Ratio(func() { edit() }, status), "next/status")
 		b.ReportMetric(repotest.Ratio(func() { r.reopen(); edit() }, status), "resumed/status")
 		last := r.record()
-		b.ReportMetric(repotest.Ratio(func() { _, _ = r.Unchanged(b.Context(), last) }, status), "unchanged/status")
+		b.ReportMetric(repotest.Ratio(func() { _, _ = r.ChangedSince(b.Context(), last) }, status), "unchanged/status")
 		b.ReportMetric(float64(first), "first-bytes")
 		b.ReportMetric(float64(r.stored()-first)/float64(edits-before), "next-bytes")
 	}

@@ -27,6 +27,8 @@ type Execution struct {
 	Granted      []string      // the rules that the user has allowed for the rest of the run
 	Before       *Verification // before the first step
 	Verification *Verification // nil once anything has changed since
+	Unvetted     bool          // the last fix has yet to be searched for weakened tests
+	Accepted     []Caveat      // what the user let fixes weaken
 	Report       string        // the hash of the report that the program last wrote
 
 	// First is the tree before any work, and Last the tree as it was last seen.
@@ -149,6 +151,8 @@ type Refusal struct {
 	Step   int    `json:"step"`
 	Call   string `json:"call"`
 	Reason string `json:"reason"`
+	// TakenBack means that Call is no call, but a weakening by a fix, which was undone.
+	TakenBack bool `json:"taken_back,omitempty"`
 }
 
 func (s *State) changeStep(step int, change func(*StepWork)) {
@@ -245,6 +249,7 @@ func (e FixStarted) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { w.Started = true })
 	s.Execution.Extras = append(s.Execution.Extras, Extra{Kind: Fix})
 	s.Execution.Rounds++
+	s.Execution.Unvetted = true
 	s.dropVerification()
 }
 

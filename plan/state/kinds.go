@@ -102,6 +102,8 @@ func init() {
 	vouched[Refused](2, "refused")
 	vouched[VerifiedBefore](2, "verified-before")
 	vouched[Verified](2, "verified")
+	vouched[ProofEnded](2, "proof-ended")
+	vouched[FixVetted](2, "fix-vetted")
 	vouched[VerificationOutdated](2, "verification-outdated")
 	vouched[Reported](2, "reported")
 }

@@ -48,6 +48,8 @@ func everyEvent(random *rand.Rand) []Event {
 		Refused{Step: step},
 		Granted{Rules: []string{hash}},
 		VerifiedBefore{},
+		ProofEnded{Proof: ChangeProof{Status: Proved}, Caveats: []Caveat{{Kind: OldTestsFail}}},
+		FixVetted{Accepted: []Caveat{{Kind: TestWeakened}}},
 		Verified{Results: []Result{{ExitCode: random.IntN(2)}}},
 		VerificationOutdated{},
 		Reported{Hash: hash},

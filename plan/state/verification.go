@@ -18,6 +18,10 @@ type Verification struct {
 	Sandboxed bool      `json:"sandboxed,omitempty"`
 	// Tree is the working tree after the last command. It is zero in format 1.
 	Tree checkpoint.Checkpoint `json:"tree,omitzero"`
+	// Caveats have the gravest first.
+	Caveats []Caveat `json:"caveats,omitempty"`
+	// Proof is nil until one has been tried.
+	Proof *ChangeProof `json:"proof,omitempty"`
 }
 
 // Result is how one command ended.

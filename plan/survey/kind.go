@@ -70,3 +70,12 @@ func kindOf(file string) kind {
 	}
 	return settings
 }
+
+// IsTest reports whether a file's path says that it is a test, or lies among tests.
+func IsTest(file string) bool { return kindOf(file) == test }
+
+// IsProse reports whether a file's path says that it is written for people only.
+func IsProse(file string) bool {
+	kind := kindOf(file)
+	return kind == document || kind == changelog
+}

@@ -13,6 +13,7 @@ import (
 
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
@@ -62,6 +63,8 @@ type Content struct {
 	Comments []comment.Comment
 	Seen     map[string]string // by path, the content that was marked
 
+	Caveats []state.Caveat
+
 	Headline  string // how the work stands
 	Status    shell.Status
 	ReadOnly  string // why nothing may be changed now, if so
@@ -89,6 +92,7 @@ type Pane struct {
 
 	comments comments.Editor
 	search   widget.Search
+	caveat   shownCaveat
 }
 
 // loaded is the result of one load.
@@ -223,6 +227,7 @@ func (p *Pane) turnTo(next loaded) tea.Cmd {
 	default:
 		p.openFile(p.list.Index)
 	}
+	p.goToCaveat()
 	if p.due {
 		return tea.Batch(p.settle(), p.load())
 	}

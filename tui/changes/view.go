@@ -47,12 +47,14 @@ func (p *Pane) diffWidth() int {
 
 func (p *Pane) twoColumns() bool { return (p.diffWidth() >= columnsFrom) != p.otherColumns }
 
+func (p *Pane) headerHeight() int { return headerRows + len(p.caveatRows()) }
+
 func (p *Pane) bodyHeight() int {
 	foot := 1
 	if p.comments.Open != nil {
 		foot = len(p.comments.FieldRows(p.area))
 	}
-	return max(p.area.Height-p.listHeight()-headerRows-foot, 1)
+	return max(p.area.Height-p.listHeight()-p.headerHeight()-foot, 1)
 }
 
 // Title gives the scope and the size of the change.
@@ -89,7 +91,7 @@ func (p *Pane) Status() shell.Status {
 // View draws only the rows on the screen.
 func (p *Pane) View() string {
 	t := p.area.Theme
-	rows := make([]string, p.listHeight()+headerRows+p.bodyHeight())
+	rows := make([]string, p.listHeight()+p.headerHeight()+p.bodyHeight())
 	lastWhole := 0
 	if p.page == nil {
 		copy(rows, widget.Wrap(p.whyEmpty(), p.area.Width))
@@ -181,7 +183,8 @@ func (p *Pane) header() []string {
 	if pg.Planned {
 		why = t.Muted.Render(fmt.Sprintf("Plan, line %d: %s", pg.PlanLine, text.Line(text.Clip(pg.Asked, 400))))
 	}
-	return []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.By, width/3)), width)}
+	rows := []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.By, width/3)), width)}
+	return append(rows, p.caveatRows()...)
 }
 
 // foot is the rows below the diff: a field, or the tally.
@@ -217,6 +220,8 @@ func (p *Pane) tally() string {
 	}
 	unsent := len(comment.Unsent(p.content.Comments))
 	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Key()))
+	caveats := len(p.content.Caveats)
+	add(caveats, t.Warn.Render("!"), fmt.Sprintf("%s (%s)", text.Count(caveats, "caveat"), keys.NextCaveat.Key()))
 	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))
 	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
 	if n := len(l.Unrecorded); n > 0 {

@@ -12,6 +12,7 @@ import (
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -62,6 +63,12 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request execute.Com
 	}
 	if result.Doubt != "" {
 		a.warn("This work is not verified: %s.", text.Line(result.Doubt))
+	}
+	if proof := result.Proof; proof != nil && proof.Status != state.Proved && !proof.Expected {
+		a.warn("%s", text.Line(proof.Sentence()))
+	}
+	for _, caveat := range result.Caveats {
+		a.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
 	}
 	if !request.DryRun {
 		if result.Doubt != "" && !yes {

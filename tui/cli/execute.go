@@ -21,7 +21,7 @@ type executeFlags struct {
 	agentFlags
 	headless, yes, native, json bool
 	verifyFirst, external       bool
-	review                      bool
+	review, prove, strict       bool
 	cwd, message                string
 	timeout                     timeoutFlag
 	budget                      budgetFlag
@@ -54,6 +54,8 @@ unfinished or the verification failed.`,
 	f.sandbox.bind(cmd)
 	flags.StringVar(&f.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
 	flags.BoolVar(&f.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
+	flags.BoolVar(&f.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
+	flags.BoolVar(&f.strict, "strict", false, "as --prove, and exit with 1 unless the change is proved and has no caveat")
 	f.budget.bind(cmd, "the execution")
 	f.timeout.bind(cmd, "the agent's work, and on each verification command")
 	return cmd
@@ -107,6 +109,8 @@ func (f executeFlags) check(terminal bool) error {
 		return errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox")
 	case f.native && (f.review || f.message != ""):
 		return errors.New("--native works with neither --message nor --review")
+	case f.native && (f.prove || f.strict):
+		return errors.New("--native verifies nothing, so it works with neither --prove nor --strict")
 	case f.message != "" && strings.TrimSpace(f.message) == "":
 		return errors.New("--message is empty; say what should change, or ask a question")
 	case f.native && (f.headless || f.json || !terminal):
@@ -117,7 +121,8 @@ func (f executeFlags) check(terminal bool) error {
 
 func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) (err error) {
 	job := run.Job()
-	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || (f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
+	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || job.Prove && s.Stage == execute.Finished ||
+		(f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
 		err = f.start(run)
 	}
 	if err == nil {
@@ -132,7 +137,7 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 		return journal.ErrTakenOver
 	}
 	s := run.Snapshot()
-	err = cmp.Or(err, a.printExecution(job, s))
+	err = cmp.Or(err, a.printExecution(job, s), f.unproved(s))
 	if s.Replanning {
 		a.printf("Plan the remaining steps with: ultraplan --resume\n")
 	}

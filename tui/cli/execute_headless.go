@@ -26,21 +26,24 @@ const (
 
 // executionResult is execute-result.json, and the output of --json.
 type executionResult struct {
-	Complete     bool            `json:"complete"`
-	IsError      bool            `json:"is_error"`
-	Result       string          `json:"result"`
-	Error        string          `json:"error,omitempty"`
-	Verified     bool            `json:"verified"`
-	Sandboxed    bool            `json:"sandboxed"`
-	Steps        []execute.Step  `json:"steps"`
-	Fixes        []execute.Step  `json:"fixes"`
-	FollowUps    []execute.Step  `json:"follow_ups"`
-	Review       *codeReview     `json:"review,omitempty"`
-	Verification []state.Result  `json:"verification"`
-	Manual       []string        `json:"manual_checks"`
-	Refused      []state.Refusal `json:"refused"`
-	CostUSD      float64         `json:"cost_usd"`
-	Report       string          `json:"report"`
+	Complete     bool              `json:"complete"`
+	IsError      bool              `json:"is_error"`
+	Result       string            `json:"result"`
+	Error        string            `json:"error,omitempty"`
+	Verified     bool              `json:"verified"`
+	Proof        state.ProofStatus `json:"proof"`
+	ProofReason  string            `json:"proof_reason"`
+	Caveats      []state.Caveat    `json:"caveats"`
+	Sandboxed    bool              `json:"sandboxed"`
+	Steps        []execute.Step    `json:"steps"`
+	Fixes        []execute.Step    `json:"fixes"`
+	FollowUps    []execute.Step    `json:"follow_ups"`
+	Review       *codeReview       `json:"review,omitempty"`
+	Verification []state.Result    `json:"verification"`
+	Manual       []string          `json:"manual_checks"`
+	Refused      []state.Refusal   `json:"refused"`
+	CostUSD      float64           `json:"cost_usd"`
+	Report       string            `json:"report"`
 }
 
 // codeReview is the last review of the code.
@@ -58,7 +61,8 @@ type reviewComment struct {
 
 func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 	result := executionResult{
-		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verification.Passed(),
+		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verified(),
+		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
 		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
@@ -104,7 +108,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 	} else if err = a.printJSON(result); err == nil && !s.Complete() {
 		err = errReported
 	}
-	return cmp.Or(ctx.Err(), saveErr, err, f.unmet(s))
+	return cmp.Or(ctx.Err(), saveErr, err, f.unmet(s), f.unproved(s))
 }
 
 // printReplies gives what --message and --review asked for.
@@ -137,6 +141,32 @@ func (f executeFlags) unmet(s execute.Snapshot) error {
 		return errReported
 	}
 	return nil
+}
+
+// unproved is the failure of --strict.
+func (f executeFlags) unproved(s execute.Snapshot) error {
+	switch v := s.Verification; {
+	case !f.strict:
+	case v.Proven().Status != state.Proved:
+		return errors.New("--strict: the change is not proved, since " + v.Proven().Reason)
+	case len(v.Caveats) > 0:
+		return errors.New("--strict: the verification has " + text.Count(len(v.Caveats), "caveat"))
+	}
+	return nil
+}
+
+// printCaveats gives the proof, if one was tried, and the first caveats.
+func (a *app) printCaveats(proof *state.ChangeProof, caveats []state.Caveat) {
+	const most = 20
+	if proof != nil {
+		a.printf("  %s: %s\n", proof.Status, text.Line(proof.Reason))
+	}
+	for _, caveat := range caveats[:min(len(caveats), most)] {
+		a.printf("  %s: %s\n", caveat.Kind, text.Line(caveat.String()))
+	}
+	if len(caveats) > most {
+		a.printf("  and %d more, which the report lists\n", len(caveats)-most)
+	}
 }
 
 // narrateExecution prints the activity until the work stops, and returns it as a log.
@@ -202,6 +232,9 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 		if step.State != execute.Done {
 			a.printf("  step %d is %s: %s\n", step.Number, step.State, text.Line(cmp.Or(step.Note, step.Text)))
 		}
+	}
+	if v := s.Verification; v != nil {
+		a.printCaveats(v.Proof, v.Caveats)
 	}
 	for _, refusal := range s.Refusals {
 		a.printf("  refused: %s\n", text.Line(refusal.Call))

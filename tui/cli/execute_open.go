@@ -103,6 +103,7 @@ func (a *app) executionOptions(ctx context.Context, dir string, f executeFlags) 
 	}
 	options.Timeout, options.Budget = timeout, budget
 	options.Headless = f.headless || f.json || !a.terminal()
+	options.Prove = f.prove || f.strict
 	f.sandbox.apply(&options.Sandbox)
 	if f.native && options.Sandbox.Setting == workspace.Unset {
 		options.Sandbox.Setting = workspace.Off

@@ -32,11 +32,29 @@ type status struct {
 	Assumptions  []string           `json:"assumptions,omitempty"`
 	Review       *state.Review      `json:"review,omitempty"`
 	Proof        *state.Proof       `json:"working_tree,omitempty"`
-	Outcome      *state.Outcome     `json:"outcome,omitempty"`
+	Outcome      *outcome           `json:"outcome,omitempty"`
 
 	Markdown string        `json:"markdown,omitempty"`
 	Check    *check.Report `json:"check,omitempty"`
 	Error    string        `json:"error,omitempty"`
+}
+
+// outcome is how the execution ended, and how that stands now.
+type outcome struct {
+	state.Outcome
+	Caveats []state.Caveat    `json:"caveats"`
+	Proof   state.ProofStatus `json:"proof"`
+	Stale   bool              `json:"stale"`
+}
+
+func outcomeOf(now workspace.Snapshot) *outcome {
+	if now.Outcome == nil {
+		return nil
+	}
+	v := now.Execution.Verification
+	o := &outcome{Outcome: *now.Outcome, Caveats: v.AllCaveats(), Proof: v.Proven().Status, Stale: now.Stale != ""}
+	o.Summary = now.OutcomeNow()
+	return o
 }
 
 func newStatus(now workspace.Snapshot, plans store.Store) status {
@@ -44,7 +62,7 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
-		Assumptions: now.Assumptions(), Outcome: now.Outcome, Model: now.Account.Model, Login: now.Account.Login,
+		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), Model: now.Account.Model, Login: now.Account.Login,
 	}
 	for lane, usd := range now.Costs {
 		s.Costs[lane] = dollars(usd)
@@ -80,6 +98,8 @@ func nextStep(now workspace.Snapshot) string {
 		return "finish the outline in your editor, then run 'ultraplan check' and 'ultraplan approve'"
 	case phase == state.Validate:
 		return "read the plan, then run 'ultraplan approve'"
+	case now.Stale != "":
+		return "run 'ultraplan execute' to verify again"
 	case phase == state.Done:
 		return "read .ultraplan/report.md"
 	}
@@ -132,6 +152,7 @@ func (a *app) printStatus(s status) {
 	}
 	if s.Outcome != nil {
 		row("Outcome", "%s", s.Outcome.Summary)
+		a.printCaveats(nil, s.Outcome.Caveats)
 	}
 	if s.Model != "" {
 		row("Model", "%s", text.Line(agent.Account{Model: s.Model, Login: s.Login}.String()))

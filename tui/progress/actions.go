@@ -125,6 +125,9 @@ func (p *Pane) rowActions() []keys.Action {
 
 func (p *Pane) permitActions() []keys.Action {
 	request := p.now.Request
+	if request.Weakenings != nil {
+		return p.weakeningActions()
+	}
 	return []keys.Action{
 		keys.PermitOnce.Call(func() { p.reply(request, execute.Reply{Allow: true}) }),
 		keys.PermitAlways.Call(func() { p.reply(request, execute.Reply{Allow: true, Always: true}) }).

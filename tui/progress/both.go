@@ -9,9 +9,10 @@ import (
 
 // both shows a run's two panes in turn, on a screen that has no tabs.
 type both struct {
-	run       *Pane
-	onChanges bool
-	area      shell.Area
+	run          *Pane
+	onChanges    bool
+	area         shell.Area
+	caveatsShown int
 }
 
 // WithChanges is a pane that is this one, or at a key its Changes pane.
@@ -35,12 +36,17 @@ func (b *both) Layout(area shell.Area) tea.Cmd {
 	return tea.Batch(b.run.Layout(area), b.front().Layout(area))
 }
 
-// Refresh turns back to the run when the agent needs an answer.
+// Refresh turns back to the run when the agent needs an answer, and to the changes for a caveat.
 func (b *both) Refresh() tea.Cmd {
 	if b.run.now.Request != nil && !b.Typing() {
 		b.onChanges = false
 	}
-	return b.run.RefreshChanges(b.onChanges)
+	var laidOut tea.Cmd
+	if b.caveatsShown != b.run.caveatsShown {
+		b.caveatsShown, b.onChanges = b.run.caveatsShown, true
+		laidOut = b.Layout(b.area)
+	}
+	return tea.Batch(laidOut, b.run.RefreshChanges(b.onChanges))
 }
 
 func (b *both) Status() shell.Status {

@@ -53,6 +53,12 @@ func (p *Pane) WantsChanges() bool { return p.wantsChanges }
 
 func (p *Pane) followWork(was execute.Snapshot) {
 	s := p.now
+	if s.Verification != was.Verification {
+		p.nextCaveatAt = 0
+	}
+	if s.Stale != was.Stale {
+		p.handEdits++
+	}
 	switch {
 	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }), s.Verification.Failed():
 		p.wantsChanges = false
@@ -89,7 +95,8 @@ func (p *Pane) withFeedback(s execute.Snapshot) execute.Snapshot {
 
 func (p *Pane) changesContent() changes.Content {
 	s := p.now
-	content := changes.Content{Edition: s.Edition, Comments: s.Comments, Seen: s.Seen, Headline: p.headline(), Status: p.changesStatus()}
+	content := changes.Content{Edition: s.Edition + p.handEdits, Comments: s.Comments, Seen: s.Seen, Headline: p.headline(), Status: p.changesStatus()}
+	content.Caveats = s.Verification.AllCaveats()
 	for _, step := range s.All() {
 		if len(step.Files) > 0 {
 			content.Steps = append(content.Steps, changes.Step{Number: step.Number, Name: step.Name, Title: boxLabel(step)})
@@ -108,12 +115,7 @@ func (p *Pane) changesContent() changes.Content {
 
 func (p *Pane) headline() string {
 	s := p.now
-	words := "not verified"
-	if s.Verification.Passed() {
-		words = "verified"
-	} else if s.Verification.Failed() {
-		words = "verification failed"
-	}
+	words, _ := verdict(s)
 	if s.Committed {
 		words += fmt.Sprintf(" · committed as %.7s", s.Commits[len(s.Commits)-1].ID)
 	}
@@ -128,6 +130,12 @@ func (p *Pane) changesStatus() shell.Status {
 	}
 	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
 	unsent := comment.Unsent(s.Comments)
+	if hint := p.proofHint(); hint != "" && len(unsent) == 0 {
+		if s.Stale != "" {
+			hint += "; " + keys.Prove.Key() + " verifies and proves"
+		}
+		return shell.Status{Text: hint, NeedsUser: p.Status().NeedsUser}
+	}
 	switch {
 	case s.Stage == execute.Due:
 		next = keys.StepVerify.Key() + " on the Execute tab verifies"
@@ -164,12 +172,13 @@ func (p *Pane) finishingActions() []keys.Action {
 		Unless(!s.Changed() && len(s.Commits) == 0, "the run has changed no file")
 	commit.Quiet = s.Next > 0 || s.Committed
 	redo := keys.Redo.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Redo: true}) })
-	return []keys.Action{
+	return append(
+		p.proofActions(),
 		commit, p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
 		onWork(keys.ReviewCode.Call(func() { p.report(p.run.Review()) })).Unless(p.job.Agent == nil, "there is no agent").Hidden(),
 		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{All: true}) })).Hidden(),
-	}
+	)
 }
 
 // Begun reports whether the work has started, so that a message is for the executing agent.

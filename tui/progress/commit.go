@@ -57,6 +57,7 @@ func (p *Pane) showCommit(request execute.CommitRequest, planned execute.CommitR
 		body.WriteString(t.Warn.Render("! This work is not verified: "+text.Line(planned.Doubt)+".") + "\n\n")
 		confirm = keys.Yes.Do(func() tea.Cmd { return p.commit(request, planned.Signs) }).As("commit anyway")
 	}
+	body.WriteString(p.caveatRows(planned))
 	for _, commit := range planned.Commits {
 		subject, rest, _ := strings.Cut(text.Safe(strings.TrimSpace(commit.Message)), "\n")
 		body.WriteString(t.Strong.Render(subject) + "\n")
@@ -89,7 +90,7 @@ func (p *Pane) showCommit(request execute.CommitRequest, planned execute.CommitR
 		where = "on the new branch " + request.Branch
 	}
 	p.host.Show(shell.Dialog{Title: "Make " + text.Count(len(planned.Commits), "commit") + " " + where + "?", Body: body.String(), Actions: []keys.Action{
-		confirm,
+		confirm, p.caveatAction(),
 		keys.CommitMessage.Call(func() { p.editMessage(request, planned.Commits[0].Message) }).
 			Unless(request.PerStep, "each commit has its step's words; reword them with git afterwards"),
 		perStep,

@@ -38,6 +38,8 @@ type Pane struct {
 
 	changes                     *changes.Pane // nil until the run is open
 	wantsChanges, changesOnShow bool
+	nextCaveatAt, caveatsShown  int
+	handEdits                   int    // counts the changes to files that the verification's going stale has told of
 	preparing                   string // what a dialog waits for
 	commitMessage               string // as the user edited it, until it is committed
 }
@@ -176,6 +178,8 @@ func (p *Pane) status() shell.Status {
 		return shell.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
 	case p.form != nil:
 		return shell.Status{Text: "The agent has " + text.Count(len(s.Request.Questions), "question") + " for you", NeedsUser: true}
+	case s.Request != nil && s.Request.Weakenings != nil:
+		return shell.Status{Text: "The fix changes what the verification checks, and waits for your yes", NeedsUser: true}
 	case s.Request != nil:
 		return shell.Status{Text: "The agent waits for your permission", NeedsUser: true}
 	case !s.LimitedUntil.IsZero():
@@ -194,6 +198,10 @@ func (p *Pane) waitsFor() string {
 	switch s := p.now; {
 	case s.Replanning:
 		return "The remaining steps have gone back to planning"
+	case s.Stale != "" && s.Stage == execute.Due:
+		return p.proofHint() + "; " + keys.StepVerify.Key() + " verifies again"
+	case s.Stage == execute.Finished && p.proofHint() != "":
+		return p.proofHint()
 	case s.Stage == execute.Finished && s.Changed():
 		return fmt.Sprintf("%s. %s shows the changes, %s the report", s.Summary(), keys.ShowChanges.Key(), keys.StepReport.Key())
 	case s.Next == 0 && s.Owed:

@@ -53,11 +53,16 @@ func (p *Pane) View() string {
 // standing is the verification and the cost, in a few words.
 func (p *Pane) standing() string {
 	t, v := p.area.Theme, p.now.Verification
-	words := t.Muted.Render("not verified")
-	if v.Failed() {
-		words = t.Bad.Render("✗ verification failed")
-	} else if v.Passed() {
-		words = t.Good.Render("✓ verified")
+	words, good := verdict(p.now)
+	switch {
+	case v.Failed():
+		words = t.Bad.Render("✗ " + words)
+	case good:
+		words = t.Good.Render("✓ " + words)
+	case v.Passed():
+		words = t.Warn.Render("! " + words)
+	default:
+		words = t.Muted.Render(words)
 	}
 	if p.now.Cost.USD > 0 {
 		words += t.Muted.Render(fmt.Sprintf("  $%.2f", p.now.Cost.USD))
@@ -136,13 +141,16 @@ func (p *Pane) preamble(width int) []string {
 		add("Blocked", text.Line(s.Steps[s.Next-1].Note))
 	}
 	if len(s.Feed) == 0 && s.Verification != nil {
-		add("Last run", s.Verification.At.Format("Jan 2 15:04")+", "+text.Line(s.Verification.Verdict()))
+		add("Last run", s.Verification.At.Format("Jan 2 15:04")+", "+text.Line(s.Verification.Standing(s.Stale)))
 	}
 	return rows
 }
 
 func (p *Pane) permission(width int) []string {
 	t, request := p.area.Theme, p.now.Request
+	if request.Weakenings != nil {
+		return p.weakeningRows(width)
+	}
 	var rows []string
 	if step := slices.IndexFunc(p.steps(), func(s execute.Step) bool { return s.State == execute.Running }); step >= 0 {
 		rows = append(rows, p.checklist.boxes[step].row(t, width, false), "")

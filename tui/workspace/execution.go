@@ -63,6 +63,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.ReviewerModel = o.Models.Reviewer
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout
+	job.Prove = o.Prove
 	job.Sandbox, job.Readable = o.Sandbox.over(job.Sandbox), o.Sandbox.Readable
 	job.Grant.Sandboxed = job.Sandbox.On
 	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {

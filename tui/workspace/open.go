@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
+	"ultraplan/bundle/execute"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/journal"
@@ -115,7 +116,10 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 // Look reads where the current plan stands, unchecked. It writes nothing and starts nothing.
 func Look(ctx context.Context, options Options) (Snapshot, error) {
 	now, err := planning.Look(ctx, options.Store(), options.Repo)
-	return Snapshot{Snapshot: now}, err
+	if err != nil || !now.Execution.Verification.Passed() {
+		return Snapshot{Snapshot: now}, err
+	}
+	return Snapshot{Snapshot: now, Stale: execute.WorkOf(now.Execution, now.Repo, options.UserState).Stale(ctx)}, nil
 }
 
 // Resume is the opening that takes up an earlier plan. Another tool's file is copied, and never changed.

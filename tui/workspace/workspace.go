@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,7 @@ type Options struct {
 	PassEnv []string
 	Budget  conversation.Budget
 	Timeout time.Duration // of an execution, as execute.Job has it
+	Prove   bool          // as execute.Job has it
 
 	Sandbox SandboxOptions
 	// WaitForLimits says whether a usage limit is waited out. If it is Unset, it is unless Headless.
@@ -140,6 +142,8 @@ type Snapshot struct {
 	Budget float64 // in US dollars, or 0
 	// LimitedUntil is when a wait for a usage limit ends, or zero.
 	LimitedUntil time.Time
+	// Stale says what has changed since the verification passed. Only Look finds that out.
+	Stale string
 
 	workingSince time.Time
 }
@@ -150,6 +154,12 @@ func (w *Workspace) Snapshot() Snapshot {
 		Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.USD,
 		LimitedUntil: w.meter.LimitedUntil(), workingSince: w.journal.WorkingSince(),
 	}
+}
+
+// OutcomeNow is the summary of the Outcome, which must not be nil, with a stale verification named so.
+func (s Snapshot) OutcomeNow() string {
+	v := s.Execution.Verification
+	return strings.Replace(s.Outcome.Summary, v.Standing(""), v.Standing(s.Stale), 1)
 }
 
 // Elapsed is the time that planning and execution have been at work, up to now.

@@ -1,0 +1,163 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ultraplan/plan/text"
+)
+
+// This file has what stands beside a verification: its caveats and its proof.
+
+// CaveatKind says what a Caveat is about.
+type CaveatKind string
+
+// The kinds of Caveat.
+const (
+	TestWeakened        CaveatKind = "test-weakened"
+	OldTestsFail        CaveatKind = "old-tests-fail"
+	VerificationChanged CaveatKind = "verification-changed"
+	UnplannedChange     CaveatKind = "unplanned-change"
+	PlannedUntouched    CaveatKind = "planned-untouched"
+	StepNotRun          CaveatKind = "step-not-run"
+	TreeWasMoved        CaveatKind = "tree-moved"
+)
+
+// Rank orders the kinds, the gravest first.
+func (k CaveatKind) Rank() int {
+	return slices.Index([]CaveatKind{
+		OldTestsFail, TestWeakened, VerificationChanged, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
+	}, k)
+}
+
+// Caveat is a reason to trust a verification less.
+type Caveat struct {
+	Kind    CaveatKind `json:"kind"`
+	Path    string     `json:"path"` // from the working directory; "" if it is about no file
+	Message string     `json:"message"`
+	// Line is 0 for the whole file. If Deleted, it is a line of the file as it was before the work.
+	Line    int  `json:"line,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	// Output is that of the command that failed.
+	Output string `json:"output,omitempty"`
+}
+
+// Place is the path with its line, or "".
+func (c Caveat) Place() string {
+	if c.Line == 0 {
+		return c.Path
+	}
+	return fmt.Sprintf("%s:%d", c.Path, c.Line)
+}
+
+func (c Caveat) String() string {
+	if c.Path == "" {
+		return c.Message
+	}
+	return c.Place() + ": " + c.Message
+}
+
+// ProofStatus says whether the verification notices the change.
+type ProofStatus string
+
+// The values of ProofStatus.
+const (
+	Proved   ProofStatus = "proved"   // it fails with the change taken back
+	Unproved ProofStatus = "unproved" // it passes without the change too
+	NotRun   ProofStatus = "not-run"
+)
+
+// ChangeProof is what came of running a passed verification on other versions of the files.
+type ChangeProof struct {
+	Status ProofStatus `json:"status"`
+	// Reason says why, as a sentence without its capital and its stop.
+	Reason string `json:"reason"`
+	// Expected means that a change of this kind is not meant to be noticed.
+	Expected bool `json:"expected,omitempty"`
+	// Failure is the command whose failure decided the status, if one did.
+	Failure *Result `json:"failure,omitempty"`
+}
+
+// Sentence gives the status and the reason.
+func (p ChangeProof) Sentence() string {
+	start := map[ProofStatus]string{Proved: "Proved", Unproved: "Unproved", NotRun: "The proof was not run"}
+	return start[p.Status] + ": " + p.Reason + "."
+}
+
+// Proven is the proof, which for a verification without one says that none was run. v may be nil.
+func (v *Verification) Proven() ChangeProof {
+	switch {
+	case !v.Passed():
+		return ChangeProof{Status: NotRun, Reason: "no verification has passed"}
+	case v.Proof == nil:
+		return ChangeProof{Status: NotRun, Reason: "it was not asked for"}
+	}
+	return *v.Proof
+}
+
+// AllCaveats is never nil. v may be.
+func (v *Verification) AllCaveats() []Caveat {
+	if v == nil {
+		return []Caveat{}
+	}
+	return append([]Caveat{}, v.Caveats...)
+}
+
+// Standing is the verdict with all that weakens it. stale says what has changed since, or is "". v may be nil.
+func (v *Verification) Standing(stale string) string {
+	words := v.Verdict()
+	switch {
+	case !v.Passed():
+		return words
+	case stale != "":
+		return "verified earlier, but stale: " + stale
+	case v.Proof == nil:
+	case v.Proof.Status == Proved:
+		words += " and proved"
+	case v.Proof.Status == NotRun:
+		words += ", but the proof could not run"
+	case v.Proof.Expected:
+		words += " and, as expected, unproved"
+	default:
+		words += ", but unproved"
+	}
+	if len(v.Caveats) == 0 {
+		return words
+	}
+	var kinds []string
+	for _, caveat := range v.Caveats {
+		if !slices.Contains(kinds, string(caveat.Kind)) {
+			kinds = append(kinds, string(caveat.Kind))
+		}
+	}
+	return fmt.Sprintf("%s, with %s (%s)", words, text.Count(len(v.Caveats), "caveat"), strings.Join(kinds, ", "))
+}
+
+// ProofEnded adds a proof to the verification, with the caveats that its runs found.
+type ProofEnded struct {
+	Proof   ChangeProof `json:"proof"`
+	Caveats []Caveat    `json:"caveats,omitempty"`
+}
+
+func (e ProofEnded) apply(s *State, _ time.Time) {
+	if s.Execution.Verification == nil {
+		return
+	}
+	v := *s.Execution.Verification
+	earlier := slices.DeleteFunc(slices.Clone(v.Caveats), func(c Caveat) bool { return c.Kind == OldTestsFail })
+	v.Proof, v.Caveats = &e.Proof, slices.Concat(e.Caveats, earlier)
+	s.Execution.Verification = &v
+}
+
+// FixVetted means that the last round of fixing has been searched for weakened tests.
+// Accepted are those that the user let stand.
+type FixVetted struct {
+	Accepted []Caveat `json:"accepted,omitempty"`
+}
+
+func (e FixVetted) apply(s *State, _ time.Time) {
+	s.Execution.Unvetted = false
+	s.Execution.Accepted = slices.Concat(s.Execution.Accepted, e.Accepted)
+}
