@@ -93,7 +93,7 @@ const (
 // rig is a repository with a job on samplePlan, in which any file may be edited.
 type rig struct {
 	*Run
-	t      *testing.T
+	t      testing.TB
 	job    Job
 	place  journal.Place
 	budget conversation.Budget
@@ -102,7 +102,10 @@ type rig struct {
 
 func newRig(t *testing.T, script ...func(stage)) *rig {
 	t.Parallel()
-	dir := repotest.New(t, repotest.Files{"a.txt": "bye\n", "poem.txt": poem})
+	return rigIn(t, repotest.New(t, repotest.Files{"a.txt": "bye\n", "poem.txt": poem}), script...)
+}
+
+func rigIn(t testing.TB, dir string, script ...func(stage)) *rig {
 	g := &rig{t: t, actor: fake.Playing()}
 	for _, play := range script {
 		g.actor.Script = append(g.actor.Script, func(s *fake.Session) { play(stage{s}) })

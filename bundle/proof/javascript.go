@@ -24,11 +24,12 @@ var (
 	}
 	neutral       = text.Set("each for concurrent serial sequential parallel describe cb")
 	jsAssertions  = text.NewPattern(`^(?:assert(?:\.\w+)*|expect(?:TypeOf|Type)?|expect\.soft|(?:deep|strict|notStrict)\w*Equal|t\.assert\.\w+)$`)
-	avaAssertions = text.NewPattern(`^t\.(?:is|not|true|false|truthy|falsy|ok|notOk|same|equals?|like|regex|match|assert|fail|snapshot|` +
+	avaAssertions = text.NewPattern(`^\w+\.(?:is|not|true|false|truthy|falsy|ok|notOk|same|equals?|like|regex|match|assert|fail|snapshot|` +
 		`\w*(?:Equal|Same|hrows)\w*|rejects|notRegex|error)$`)
 )
 
 func declareJavaScript(s *suite) {
+	s.handles = map[string]bool{}
 	for i, t := range s.tokens {
 		switch {
 		case t.kind != word:
@@ -38,7 +39,7 @@ func declareJavaScript(s *suite) {
 			if arrow := s.find(i, "=>"); arrow >= 0 && arrow < s.statementEnd(i) && s.reads(arrow+1, "{") {
 				s.declareFunction(i, arrow+1)
 			}
-		case !s.reads(i-1, ".") || s.reads(i-2, "t") || s.reads(i-2, "Deno"):
+		case !s.reads(i-1, ".") || s.isHandle(i-2) || s.reads(i-2, "Deno"):
 			s.declareBlock(i)
 		}
 	}
@@ -95,6 +96,7 @@ func (s *suite) declareBlock(i int) {
 			marks = append(marks, s.optionMarks(arg.from)...)
 		case s.reads(arg.to-1, "}"):
 			body = s.inside(s.at(arg.to - 1).mate)
+			s.addHandle(arg)
 		}
 	}
 	if isTest {
@@ -103,6 +105,18 @@ func (s *suite) declareBlock(i int) {
 		s.groups = append(s.groups, group{name: title, body: body, marks: marks})
 	}
 }
+
+// addHandle notes the parameter of a test's function, through which tape and its like assert and nest tests.
+func (s *suite) addHandle(function span) {
+	for i := function.from; i < function.to && !s.reads(i, "{") && !s.reads(i, ")"); i++ {
+		if t := s.at(i); t.kind == word && t.text != "async" && t.text != "function" {
+			s.handles[t.text] = true
+			return
+		}
+	}
+}
+
+func (s *suite) isHandle(i int) bool { return s.reads(i, "t") || s.handles[s.at(i).text] }
 
 // optionMarks reads the options of a test, as in { skip: true }.
 func (s *suite) optionMarks(open int) (marks []mark) {
@@ -137,5 +151,5 @@ func javaScriptCheck(s *suite, i int) (span, bool) {
 		// Testing Library throws if there is no such text.
 		return span{i, s.past(i + 1)}, s.startsStatement(start) || s.reads(start-1, "await") && s.startsStatement(start-1)
 	}
-	return span{i, s.statementEnd(i)}, jsAssertions().MatchString(name) || avaAssertions().MatchString(name)
+	return span{i, s.statementEnd(i)}, jsAssertions().MatchString(name) || s.isHandle(start) && avaAssertions().MatchString(name)
 }

@@ -57,6 +57,8 @@ type suite struct {
 	units  []*unit
 	groups []group
 	tables []span // lists of cases
+	// handles are the names that JavaScript tests give to the value which their runner passes them.
+	handles map[string]bool
 }
 
 // unit is a test, or another function beside the tests.

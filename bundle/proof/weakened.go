@@ -182,10 +182,15 @@ func likeness(a, b bag) float64 {
 	return float64(shared) / float64(max(total, 1))
 }
 
-// isDead reports whether a function is no test, and is named nowhere else in its file.
+// isDead reports whether a function is no test, and is named nowhere else in its file but as another value's member.
 func (u *unit) isDead() bool {
-	return !u.isTest && u != u.in.units[0] && !u.in.has(span{0, u.start}, u.name) &&
-		!u.in.has(span{u.start + 1, len(u.in.tokens)}, u.name)
+	for i, t := range u.in.tokens {
+		ofAnother := u.in.reads(i-1, ".") && !u.in.reads(i-2, "self") && !u.in.reads(i-2, "this") && u.in.lang.name != inGo
+		if t.text == u.name && i != u.start && !ofAnother {
+			return false
+		}
+	}
+	return !u.isTest && u != u.in.units[0]
 }
 
 // countGains fills gained and arrived. A test that became a function which nothing calls adds to neither.

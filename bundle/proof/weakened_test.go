@@ -189,6 +189,16 @@ func TestWeakenedTests(t *testing.T) {
 	}
 }
 
+func TestTestsThatGoByOtherNames(t *testing.T) {
+	tape := files{"test/sum.js": "test('sum', function (t) {\n  t.test('adds', function (st) {\n    st.equal(sum(2, 3), 5);\n" +
+		"    st.equal(sum(8, 9), 17);\n    other.equal(1, 2);\n  });\n});\n"}
+	finds(t, changeOf(tape, edited(t, tape, "test/sum.js", "st.equal(sum(8, 9), 17);", "")), "adds lost 1 assertion")
+	finds(t, changeOf(tape, edited(t, tape, "test/sum.js", "other.equal(1, 2);", "")), "")
+
+	namesake := edited(t, suites, javaFile, "sum(2, 3)", "machine.adds(2, 3)")
+	finds(t, changeOf(namesake, edited(t, namesake, javaFile, "@Test", "")), "the test adds was removed")
+}
+
 func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
 	for file, content := range suites {
 		moved := strings.Replace(file, "um", "umming", 1)
