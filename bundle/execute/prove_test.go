@@ -34,7 +34,7 @@ func TestWhatAProofSaysOfEachKindOfChange(t *testing.T) {
 
 func TestOldFailuresAreLearntWithoutTheWork(t *testing.T) {
 	g := newRig(t, writes("a.txt", "hi\n"), greets)
-	s := g.proves("Greet", "1. Update `a.txt`", "cat a.txt; grep hello a.txt")
+	s := g.proves("Greet", "1. Update `a.txt`", "cat a.txt && grep hello a.txt")
 	g.is(s.Stage, Failed)
 	g.is(s.Before.Last().Output+s.Verification.Last().Output, "bye\nhi\n")
 	g.is(g.after(g.Fix()).Verification.Proven().Status, state.Proved)
