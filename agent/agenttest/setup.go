@@ -31,7 +31,7 @@ type Setup struct {
 // programs are those on a Setup's PATH, as far as this machine has them.
 var programs = strings.Fields(`git go gofmt node rg make cc gcc as ld sh bash env
 	cat cp mv rm ls ln mkdir rmdir touch chmod head tail wc sort uniq cut tr tee sed awk grep find xargs diff cmp
-	echo printf test true false pwd sleep date dirname basename readlink uname id which printenv mktemp stty kill ps nohup timeout`)
+	echo printf test true false pwd sleep date dirname basename readlink uname id which printenv mktemp stty kill ps nohup timeout flock setsid`)
 
 // goCache is the real build cache, which makes `go test` in a sample repository quick.
 var goCache = sync.OnceValue(func() string {

@@ -274,5 +274,10 @@ func (s Snapshot) Complete() bool {
 
 // Summary is the outcome in a sentence.
 func (s Snapshot) Summary() string {
-	return fmt.Sprintf("%d of %s done; %s", s.Done(), text.Count(len(s.Steps), "step"), s.Verification.Standing(s.Stale))
+	return s.StepsDone() + "; " + s.Verification.Standing(s.Stale)
+}
+
+// StepsDone is the first part of the Summary.
+func (s Snapshot) StepsDone() string {
+	return fmt.Sprintf("%d of %s done", s.Done(), text.Count(len(s.Steps), "step"))
 }

@@ -146,7 +146,7 @@ func TestAStepNeedsItsFileAndAChangeItsTest(t *testing.T) {
 	e.shows(judged(t, e.ends(1, strictly...)), "unproved.")
 	e.api.Add(writing("Add a test that", "four.test.js", fourTest))
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
-	term.WaitFor("it passes without the change too; + asks for a test")
+	term.WaitFor("no test notices the change; + asks for one")
 	term.Press("+")
 	term.WaitFor("✓ verified, proved")
 }

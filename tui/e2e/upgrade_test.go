@@ -106,12 +106,13 @@ func (h headless) goOnFrom(stage string, confirm ...string) {
 
 func (h headless) undoBothSteps() {
 	term := h.startIn(termtest.Options{}, "--resume")
-	term.WaitFor("2 of 2 steps done; verified")
+	term.WaitFor("2 of 2 steps done; verified", "api/limit.go (new)")
+	term.Press("7")
 	for _, step := range []string{"1", "2"} {
 		term.Press("u")
 		term.WaitFor("Undo step " + step + "?")
 		term.Press("y")
-		term.WaitFor("Step " + step + " is undone")
+		term.WaitFor("Undid step " + step)
 		term.Press("down")
 	}
 	quitWorkbench(h.t, term)

@@ -56,11 +56,11 @@ func (p *Pane) proofHint() string {
 		return "Verified earlier, but " + text.Line(s.Stale)
 	case s.Stage != execute.Finished || s.Committed:
 	case len(caveats) > 0:
-		return fmt.Sprintf("V%s; %s goes to %s", words[1:], keys.NextCaveat.Key(), caveats[0].Kind)
+		return fmt.Sprintf("%s; %s; %s goes to %s", s.StepsDone(), words, keys.NextCaveat.Key(), caveats[0].Kind)
 	case wantsTest(s) && p.job.Agent != nil:
-		return "Verified, but it passes without the change too; " + keys.AskForTest.Key() + " asks for a test"
+		return s.StepsDone() + "; verified, but no test notices the change; " + keys.AskForTest.Key() + " asks for one"
 	case proof.Status == state.NotRun && s.Verification.Proof != nil:
-		return "Verified, but not proved: " + text.Line(proof.Reason)
+		return s.StepsDone() + "; verified, but not proved: " + text.Line(proof.Reason)
 	}
 	return ""
 }
