@@ -112,7 +112,7 @@ func (h headless) undoBothSteps() {
 		term.Press("u")
 		term.WaitFor("Undo step " + step + "?")
 		term.Press("y")
-		term.WaitFor("Undid step " + step)
+		term.WaitRow("Undid step "+step, "takes that back")
 		term.Press("down")
 	}
 	quitWorkbench(h.t, term)
