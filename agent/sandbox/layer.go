@@ -27,7 +27,7 @@ func (b *Box) Layered(ctx context.Context, files []File) (*Box, error) {
 	if !b.bwrap.overlays {
 		return nil, ErrNoOverlays
 	}
-	return open(ctx, b.spec, b.bwrap, append([]File{}, files...))
+	return open(ctx, b.spec, b.bwrap, append([]File{}, files...), b.watch)
 }
 
 // lay writes the files into the upper folder of the tree's overlay.

@@ -45,6 +45,19 @@ func TestALayerNeverChangesTheTree(t *testing.T) {
 	}
 }
 
+func TestALayerShowsASecretFileThatACommandMade(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, repotest.Files{"main.c": ""})
+	s.open().needOverlays()
+	s.passes("echo MODE=test > .env")
+	box, err := s.box.Layered(t.Context(), nil)
+	s.must(err)
+	defer box.Close()
+	over := *s
+	over.box = box
+	over.passes("grep -q MODE=test .env")
+}
+
 func TestCachesStartWarmAndStayAsTheyWere(t *testing.T) {
 	t.Parallel()
 	agenttest.AlsoUnprivileged(t)

@@ -73,17 +73,17 @@ func Open(ctx context.Context, spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := open(ctx, spec, bwrap, nil)
+	b, err := open(ctx, spec, bwrap, nil, nil)
 	if _, failed := errors.AsType[*Unavailable](err); failed && bwrap.overlays {
 		// Some kernels and file systems refuse overlays, and all else works without them.
 		bwrap.overlays = false
-		return open(ctx, spec, bwrap, nil)
+		return open(ctx, spec, bwrap, nil, nil)
 	}
 	return b, err
 }
 
-// open lays a layer over the tree unless it is nil.
-func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File) (*Box, error) {
+// open lays a layer over the tree unless it is nil. shared, which may be nil, is the watch of another box of this spec.
+func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File, shared *watch) (*Box, error) {
 	project, err := repo.At(spec.Tree, spec.Added...)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File) (*Box,
 	if spec.Policy == nil {
 		spec.Policy = permit.NewPolicy(agent.Rules{}, permit.Places{Root: spec.Tree})
 	}
-	b := &Box{spec: spec, bwrap: bwrap, layered: layer != nil, turn: make(chan struct{}, 1)}
+	b := &Box{spec: spec, bwrap: bwrap, watch: shared, layered: layer != nil, turn: make(chan struct{}, 1)}
 	b.scratch, err = newScratch(spec.Env)
 	if err != nil {
 		return nil, &Unavailable{Cause: err.Error(), Cure: "set XDG_CACHE_HOME to a folder that you can write"}
@@ -117,7 +117,9 @@ func (b *Box) prepare(ctx context.Context, project *repo.Repo, layer []File) err
 		return fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	b.fixed = fixed
-	b.watch = newWatch(b.spec, git, fixed)
+	if b.watch == nil {
+		b.watch = newWatch(b.spec, git, fixed)
+	}
 	if err := b.lay(layer); err != nil {
 		return err
 	}

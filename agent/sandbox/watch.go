@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"ultraplan/agent/permit"
@@ -25,13 +26,16 @@ type finding struct {
 type findings map[string]finding
 
 // watch finds what to protect, before and after each command. It lists a folder again only when it has changed.
+// A box and its layers share one.
 type watch struct {
 	tree   string
 	policy *permit.Policy
 	// code are the folders that are searched by names and rules, and others those searched by rules alone.
 	code, others []string
 	// obeyed are paths whose content is run outside the sandbox whatever they are called: hooks, and programs on PATH.
-	obeyed   []string
+	obeyed []string
+
+	mu       sync.Mutex // guards the maps
 	listings map[string]listing
 	exposed  map[string]bool // whether a file named like a secret may be read
 }
@@ -69,6 +73,8 @@ func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 
 // scan lists what must be protected now.
 func (w *watch) scan(ctx context.Context) findings {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	found := w.search(ctx)
 	var unknown []string
 	for path, f := range found {
@@ -88,6 +94,8 @@ func (w *watch) scan(ctx context.Context) findings {
 
 // created lists the protected paths that are new since a scan. A secret file that is new is the command's own.
 func (w *watch) created(ctx context.Context, before findings) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	var paths []string
 	for path, f := range w.search(ctx) {
 		was, existed := before[path]
