@@ -139,7 +139,7 @@ func javaScriptCheck(s *suite, i int) (span, bool) {
 	switch {
 	case s.reads(i-1, ".", "should"):
 		return span{start, s.statementEnd(i)}, true
-	case !s.isCall(i) && !(name == "expectTypeOf" && s.reads(i+1, "<")):
+	case !s.isCall(i) && (name != "expectTypeOf" || !s.reads(i+1, "<")):
 		return span{}, false
 	case s.reads(i-1, ".", "expect"):
 		// A callback among its arguments has assertions of its own.

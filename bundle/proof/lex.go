@@ -36,11 +36,11 @@ func (t token) value() string {
 }
 
 func (t token) opens() bool {
-	return t.kind == symbol && strings.Contains("([{", t.text) && t.text != ""
+	return t.kind == symbol && (t.text == "(" || t.text == "[" || t.text == "{")
 }
 
 func (t token) closes() bool {
-	return t.kind == symbol && strings.Contains(")]}", t.text) && t.text != ""
+	return t.kind == symbol && (t.text == ")" || t.text == "]" || t.text == "}")
 }
 
 const (

@@ -128,11 +128,12 @@ func codeSettings(content string, lang *language) (settings []setting) {
 			continue
 		}
 		key, name := keys[t.parent], c.at(i-1)
-		if slices.Contains([]string{":", "=", "+="}, name.text) {
+		switch {
+		case slices.Contains([]string{":", "=", "+="}, name.text):
 			name = c.at(i - 2)
-		} else if name.kind == quote {
+		case name.kind == quote:
 			name = token{}
-		} else if c.reads(i-2, ".") && slices.Contains([]string{"append", "extend", "set"}, name.text) {
+		case c.reads(i-2, ".") && slices.Contains([]string{"append", "extend", "set"}, name.text):
 			name = c.at(i - 3)
 		}
 		if name.kind == word || name.kind == quote {

@@ -168,7 +168,7 @@ func (r *route) make(dir, program string, args []string) {
 		targets = []string{m.first}
 	}
 	// These decide for every target whether a failure counts.
-	pending := append(targets, "$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", "$.DEFAULT_GOAL", ".IGNORE", ".ONESHELL", ".EXPORTED")
+	pending := slices.Concat(targets, []string{"$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", "$.DEFAULT_GOAL", ".IGNORE", ".ONESHELL", ".EXPORTED"})
 	seen := map[string]bool{}
 	for ; len(pending) > 0; pending = pending[1:] {
 		if name := pending[0]; !seen[name] {

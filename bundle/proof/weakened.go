@@ -348,8 +348,8 @@ func (c *comparison) reportChecks(old, now *unit) {
 	}
 	// A trivial assertion beside real ones weakens nothing, unless it took the place of one.
 	isVoid := func(k check) bool { return k.void != "" }
-	real := func(checks []check) int { return len(slices.DeleteFunc(slices.Clone(checks), isVoid)) }
-	if at := slices.IndexFunc(added, isVoid); at >= 0 && (len(lost) > real(added) || real(now.checks) == 0 && now.isTest) {
+	countReal := func(checks []check) int { return len(slices.DeleteFunc(slices.Clone(checks), isVoid)) }
+	if at := slices.IndexFunc(added, isVoid); at >= 0 && (len(lost) > countReal(added) || countReal(now.checks) == 0 && now.isTest) {
 		k := added[at]
 		c.found = append(c.found, weakened(now.in.path, now.in.at(k.from).line,
 			"in "+now.title()+", "+quoted(now.in.source(k.span))+" "+k.void))
