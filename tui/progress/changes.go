@@ -130,7 +130,9 @@ func (p *Pane) changesStatus() shell.Status {
 	}
 	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
 	unsent := comment.Unsent(s.Comments)
-	if hint := p.proofHint(); hint != "" && len(unsent) == 0 {
+	// The pane's title holds the proof too, but only this line tells of a review that failed.
+	reviewFailed := s.ReviewFailure != nil && s.Stale == ""
+	if hint := p.proofHint(); hint != "" && len(unsent) == 0 && !reviewFailed {
 		if s.Stale != "" {
 			hint += "; " + keys.Prove.Key() + " verifies and proves"
 		}
