@@ -119,6 +119,8 @@ func TestKillInMidExplorationRerunsOnlyUnfinishedLanes(t *testing.T) {
 // each run a few events further on, until it has killed enough.
 func TestKillsAtRandomWithAnAgent(t *testing.T) {
 	t.Parallel()
+	// Without the agent the whole test skips here. Seeds that skipped would never end the loop.
+	newHeadless(t)
 	left, byPhase := kills(t, 4), map[string]int{}
 	for seed := uint64(1); left > 0 && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
