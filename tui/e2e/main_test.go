@@ -20,6 +20,11 @@ const binaryVariable = "E2E_BINARY"
 var binary = os.Getenv(binaryVariable)
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("-short leaves out the tests of the built program")
+		return
+	}
 	code, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -40,10 +45,8 @@ func buildAndRun(m *testing.M) (int, error) {
 		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "ultraplan").CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("build the program: %w\n%s", err, out)
 		}
-		if flag.Parse(); !testing.Short() {
-			if err := buildFirstRelease(); err != nil {
-				return 0, err
-			}
+		if err := buildFirstRelease(); err != nil {
+			return 0, err
 		}
 		if err := os.Setenv(binaryVariable, binary); err != nil {
 			return 0, err
