@@ -108,12 +108,8 @@ func (b *workbench) mendActions(now workspace.Snapshot) (actions []keys.Action) 
 
 // approve waives what the dialog showed.
 func (b *workbench) approve(terms workspace.Terms) {
-	b.reportApproval(terms, b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared}))
-}
-
-func (b *workbench) reportApproval(terms workspace.Terms, err error) {
 	b.stayOnPlan = ""
-	if b.report(err) {
+	if b.report(b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared})) {
 		b.host.Say(fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
 	}
 }

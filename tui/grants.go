@@ -101,7 +101,9 @@ func (b *workbench) approvalAnswers(now workspace.Snapshot, g *grants, verb stri
 		return []keys.Action{yes, keys.ApproveOnly.Call(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
 	}
 	yes := keys.Yes.Call(func() {
-		b.reportApproval(terms, b.workspace.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview))
+		// Nothing is said: a message stays until the next key, and would crowd out how the work ends.
+		b.stayOnPlan = ""
+		b.report(b.workspace.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview))
 	})
 	switch {
 	case g.preview.NeedsOwnConfirmation():
