@@ -111,6 +111,13 @@ func TestStepsOfOtherPlans(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceMayFollowAMark(t *testing.T) {
+	doc := Parse("#\u00a0Dim it\n\n##\u00a0Steps\n1.\u00a0Edit `lamp.go`\n2.\u00a0Test it\n\n##\u00a0Verification\n-\u00a0`go test ./...`\n")
+	if doc.Title != "Dim it" || len(doc.Steps) != 2 || doc.Steps[1].Text != "Test it" {
+		t.Errorf("the title is %q, and the steps are %+v", doc.Title, doc.Steps)
+	}
+}
+
 func TestABareTitleIsNotTheSectionOfSteps(t *testing.T) {
 	doc := Parse("# Implementation Plan\n\n## Implementation Sequence\n1. Add the flag\n\n## Edge Cases & Risks\n- It may clash\n")
 	if len(doc.Steps) != 1 || doc.Steps[0].Text != "Add the flag" {

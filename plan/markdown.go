@@ -72,6 +72,8 @@ var (
 	frontMatter = text.NewPattern(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
 	typedBullet = text.NewPattern(`^[ \t]*([•◦▪‣●·–])[ \t]`)
 	htmlComment = text.NewPattern(`<!--(?s:.*?)-->`)
+	// markBeforeNoBreakSpace is a heading's or an item's mark in text that was pasted from a web page.
+	markBeforeNoBreakSpace = text.NewPattern(`^( *(?:#{1,6}|[-*+]|\d+[.)]))\x{a0}`)
 	// metadata is a comment that task trackers leave, such as <!-- id: 4 -->.
 	metadata = text.NewPattern(`^<!--\s*id:\s*\S+\s*-->$`)
 )
@@ -90,10 +92,12 @@ func read(markdown string) *source {
 		s.lineStarts = append(s.lineStarts, start+len(line))
 		if start < len(s.frontMatter) {
 			copy(data[start:], strings.Repeat(" ", len(strings.TrimSuffix(line, "\n"))))
-		} else if _, nested := fences.Next(strings.TrimSuffix(line, "\n")); nested {
+		} else if fenced, nested := fences.Next(strings.TrimSuffix(line, "\n")); nested {
 			data[start+strings.IndexAny(line, "`~")] = '.'
 		} else if m := typedBullet().FindStringSubmatchIndex(line); m != nil {
 			copy(data[start+m[2]:start+m[3]], "-  ")
+		} else if mark := markBeforeNoBreakSpace().FindStringSubmatch(line); mark != nil && !fenced {
+			copy(data[start+len(mark[1]):], "  ")
 		} else if len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxNesting*2 && strings.Trim(line, "- \t\n") != "" {
 			data[start+maxNesting] = '.'
 		}
