@@ -237,8 +237,11 @@ func TestViewReading(t *testing.T) {
 	term.WaitRow("▸", "** 90")
 	term.Resize(60, 16)
 	term.WaitRow("┗" + strings.Repeat("━", 58) + "┛")
-	term.Press("g", "ctrl+d")
-	term.WaitRow("▸", "** 04")
+	term.Press("g")
+	// Once the new text is checked, its doubts stand under the title and fill half a page with it.
+	term.WaitFor("# A new title", "no command was found")
+	term.Press("ctrl+d", "ctrl+d")
+	term.WaitRow("▸", "** 05")
 }
 
 func TestViewOutlivesTheLossOfItsFolder(t *testing.T) {

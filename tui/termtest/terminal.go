@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 )
@@ -52,6 +53,12 @@ func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Terminal {
 	term.emulator.SetCallbacks(vt.Callbacks{
 		Bell:  func() { term.bells++ },
 		Title: func(title string) { term.title = title },
+	})
+	// A frame drawn before a resize can set a scrolling region that ends below the screen.
+	// The emulator would panic on it, so it is dropped.
+	term.emulator.RegisterCsiHandler('r', func(params ansi.Params) bool {
+		bottom, _, _ := params.Param(1, 0)
+		return bottom > term.emulator.Height()
 	})
 	if opts.Light {
 		term.emulator.SetBackgroundColor(color.White)

@@ -31,3 +31,8 @@ func TestKill(t *testing.T) {
 		t.Errorf("exit code %d, want -1", code)
 	}
 }
+
+func TestAFrameForATallerTerminalDoesNoHarm(t *testing.T) {
+	term := termtest.Start(t, exec.Command("sh", "-c", `printf '\033[3;18r\033[2Tdrawn'; cat`), termtest.Options{Width: 60, Height: 16})
+	term.WaitFor("drawn")
+}
