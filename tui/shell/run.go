@@ -127,7 +127,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 func (m *model) actions() []keys.Action {
 	always := []keys.Action{
 		keys.Interrupt.Do(func() tea.Cmd { m.interrupted = true; return tea.Quit }).Hidden(),
-		keys.Suspend.Do(func() tea.Cmd { return tea.Suspend }).Hidden(),
+		keys.Suspend.Do(m.host.suspend).Hidden(),
 	}
 	switch {
 	case m.host.modal != nil:
