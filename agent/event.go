@@ -3,8 +3,8 @@ package agent
 import "encoding/json"
 
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
-// Todos, Notice, Responded, Spent or TurnEnded. Its strings come from a model, so
-// they are unsafe to print.
+// Todos, Notice, Responded, Spent, Held or TurnEnded. Its strings come from a model,
+// so they are unsafe to print.
 type Event interface{ event() }
 
 // Text is the next piece of what the model is saying.
@@ -47,6 +47,10 @@ type Spent struct {
 	Subscription bool
 }
 
+// Held reports that the agent waits until this event is received. So an interrupt
+// for an earlier event takes effect before the agent goes on.
+type Held struct{}
+
 // TurnEnded closes a turn.
 type TurnEnded struct {
 	Text        string // the model's last words
@@ -61,6 +65,7 @@ func (Notice) event()      {}
 func (Todos) event()       {}
 func (Responded) event()   {}
 func (Spent) event()       {}
+func (Held) event()        {}
 func (TurnEnded) event()   {}
 
 // ParseTodos reads the input of an agent's tool for its todo list.

@@ -89,3 +89,31 @@ func TestClosingEndsTheTurnAndItsCalls(t *testing.T) {
 		}
 	})
 }
+
+func TestAnInterruptAtTheLastEventIsNotOutrun(t *testing.T) {
+	inTurn(t, func(t *testing.T, f *Feed) {
+		go func() {
+			<-f.Events()
+			time.Sleep(time.Second)
+			f.Interrupt()
+			drain(f)
+		}()
+		f.Emit(agent.ToolStarted{})
+		f.AwaitReader(t.Context())
+		if !f.Interrupted() {
+			t.Error("the agent was let go before the reader had handled its call")
+		}
+	})
+}
+
+func TestAnInterruptEndsACallAtOnce(t *testing.T) {
+	inTurn(t, func(t *testing.T, f *Feed) {
+		go drain(f)
+		ctx, done := f.Serve(t.Context())
+		defer done()
+		f.Interrupt()
+		if ctx.Err() == nil {
+			t.Error("the call could still run, and its answer lead to a further request")
+		}
+	})
+}

@@ -3,6 +3,8 @@ package feed
 import (
 	"context"
 	"time"
+
+	"ultraplan/agent"
 )
 
 const (
@@ -28,11 +30,16 @@ func (f *Feed) markRead() {
 	f.changed.Broadcast()
 }
 
-// AwaitReader returns when the reader has received every event so far, and so has
-// handled all but the last, or when ctx ends. A driver calls it before it lets its
-// agent go on, so that a reader who interrupts at a cost is never outrun.
+// AwaitReader returns when the reader has handled every event so far, or when ctx
+// ends. A driver calls it before it lets its agent go on, so that a reader who
+// interrupts at a cost or a call is never outrun.
 func (f *Feed) AwaitReader(ctx context.Context) {
-	f.hold(ctx, readerPatience, func() bool { return f.unread > 0 })
+	ctx, cancel := context.WithTimeout(ctx, readerPatience)
+	defer cancel()
+	unread := func() bool { return f.unread > 0 }
+	f.hold(ctx, readerPatience, unread)
+	f.Emit(agent.Held{}) // a reader that takes this is done with the event before
+	f.hold(ctx, readerPatience, unread)
 }
 
 // AwaitEnd returns when a turn that was interrupted has ended, or when ctx does.

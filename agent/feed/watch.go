@@ -35,16 +35,17 @@ func (f *Feed) Heard(bytes int) {
 }
 
 // Serve marks the agent as waiting for this program until done is called. The
-// context ends with ctx or the turn; outside a turn it has ended already.
-func (f *Feed) Serve(ctx context.Context) (_ context.Context, done func()) {
+// context ends with the call, and at once with the turn; outside a turn it has ended already.
+func (f *Feed) Serve(call context.Context) (_ context.Context, done func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	ctx, cancel := context.WithCancel(ctx)
-	if f.turn == nil || f.turn.ctx.Err() != nil {
+	if f.turn == nil || f.turn.ctx.Err() != nil || call.Err() != nil {
+		ended, cancel := context.WithCancel(call)
 		cancel()
-		return ctx, cancel
+		return ended, cancel
 	}
-	unlink := context.AfterFunc(f.turn.ctx, cancel)
+	ctx, cancel := context.WithCancel(f.turn.ctx)
+	unlink := context.AfterFunc(call, cancel)
 	f.waits++
 	f.watch()
 	return ctx, func() {
