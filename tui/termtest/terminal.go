@@ -55,10 +55,12 @@ func Start(t testing.TB, cmd *exec.Cmd, opts Options) *Terminal {
 		Title: func(title string) { term.title = title },
 	})
 	// A frame drawn before a resize can set a scrolling region that ends below the screen.
-	// The emulator would panic on it, so it is dropped.
+	// The emulator would panic on it. A real terminal ends the region at its last row.
 	term.emulator.RegisterCsiHandler('r', func(params ansi.Params) bool {
-		bottom, _, _ := params.Param(1, 0)
-		return bottom > term.emulator.Height()
+		if bottom, _, _ := params.Param(1, 0); bottom > term.emulator.Height() {
+			params[1] = ansi.Param(term.emulator.Height())
+		}
+		return false // the emulator's own handler goes on with these params
 	})
 	if opts.Light {
 		term.emulator.SetBackgroundColor(color.White)

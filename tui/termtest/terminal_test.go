@@ -36,3 +36,11 @@ func TestAFrameForATallerTerminalDoesNoHarm(t *testing.T) {
 	term := termtest.Start(t, exec.Command("sh", "-c", `printf '\033[3;18r\033[2Tdrawn'; cat`), termtest.Options{Width: 60, Height: 16})
 	term.WaitFor("drawn")
 }
+
+func TestAFrameForATallerTerminalStillEndsItsScrollingRegion(t *testing.T) {
+	term := termtest.Start(t, exec.Command("sh", "-c", `printf '\033[2;3r\033[1;50rone\ntwo\nthree\nfour\nend'; cat`), termtest.Options{Width: 60, Height: 16})
+	term.WaitFor("end")
+	if got := strings.Fields(term.Screen()); strings.Join(got, " ") != "one two three four end" {
+		t.Errorf("the screen shows %q", got)
+	}
+}
