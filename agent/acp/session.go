@@ -76,6 +76,7 @@ type turn struct {
 	message sdk.MessageId   // the model's latest
 	words   strings.Builder // its text
 	failure *agent.Failure
+	closed  bool // it is being stopped after a closing call
 	done    chan struct{}
 
 	awaited context.Context // ends when its prompts are no longer waited for
@@ -105,9 +106,13 @@ func (s *Session) Send(text string, images ...agent.Image) error {
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
 		text = "Message: " + text // or the program would look for a command of that name
 	}
-	s.Feed.AwaitInterrupted()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for s.Feed.Interrupted() {
+		s.mu.Unlock()
+		s.Feed.AwaitInterrupted()
+		s.mu.Lock()
+	}
 	if err := s.Feed.Begin(); err != nil {
 		return err
 	}
@@ -146,7 +151,7 @@ func (s *Session) prompt(t *turn, text string, images []agent.Image) {
 	}
 	s.turn = nil
 	s.calls.reset()
-	interrupted := t.failure == nil && s.Feed.Interrupted()
+	interrupted := t.failure == nil && !t.closed && s.Feed.Interrupted()
 	s.Feed.End(agent.TurnEnded{Text: t.words.String(), Interrupted: interrupted, Failure: t.failure})
 	close(t.done)
 }
@@ -160,9 +165,13 @@ func (s *Session) watch(t *turn) {
 			return
 		case <-time.After(tick):
 		}
+		closed := false
+		s.inTurn(func(*turn) { closed = t.closed })
 		switch {
 		case s.Feed.Interrupted() || s.Feed.Life().Err() != nil:
-			s.cancel(t)
+			if !closed || s.Feed.Life().Err() != nil {
+				s.cancel(t)
+			}
 			idle++
 			if !s.dialect.Idle() {
 				idle = 0
@@ -190,6 +199,30 @@ func (s *Session) GiveUp(failure *agent.Failure) {
 		s.turn.failure = failure
 	}
 	go s.cancel(s.turn)
+}
+
+// BeforeRequest is for a driver that can hold its program before each request. After a
+// closing call it stops the turn, unless a message has joined it that the model may not
+// have read. It returns when the program may go on.
+func (s *Session) BeforeRequest(ctx context.Context) {
+	if !s.Feed.EndsHere(ctx) {
+		return
+	}
+	var closing *turn
+	s.inTurn(func(t *turn) {
+		if t.prompts == 1 && !s.Feed.Interrupted() {
+			t.closed = s.Feed.Interrupt()
+			closing = t
+		}
+	})
+	if closing == nil {
+		return
+	}
+	s.cancel(closing)
+	select {
+	case <-closing.done:
+	case <-ctx.Done():
+	}
 }
 
 // cancel stops a turn, and never a later one.

@@ -50,8 +50,7 @@ func (s *session) serve(id string, r request) {
 		defer s.withdraw(id)
 		switch {
 		case r.Callback == batchEvent:
-			s.feed.AwaitReader(ctx)
-			reply(s.link, id, struct{}{})
+			reply(s.link, id, s.onBatch(ctx))
 		case slices.Contains(pieceCallbacks, r.Callback):
 			reply(s.link, id, s.onRead(r))
 		case r.Subtype == "hook_callback":
@@ -63,6 +62,26 @@ func (s *session) serve(id string, r request) {
 			s.link.write(outgoing{Type: "control_response", Response: refusal})
 		}
 	}()
+}
+
+type batchAnswer struct {
+	Continue bool   `json:"continue"`
+	Reason   string `json:"stopReason,omitempty"`
+}
+
+// closedReason is shown to the model after its next message, behind "hook stopped continuation:".
+const closedReason = "your previous turn ended normally at its closing tool. Go on with the latest message."
+
+// onBatch stops the CLI after a closing call, unless the model has a message to read.
+func (s *session) onBatch(ctx context.Context) batchAnswer {
+	ends := s.feed.EndsHere(ctx)
+	s.feed.AwaitReader(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ends && len(s.unread) == 0 {
+		return batchAnswer{Reason: closedReason}
+	}
+	return batchAnswer{Continue: true}
 }
 
 func (s *session) withdraw(id string) {

@@ -38,6 +38,7 @@ type session struct {
 	streamed   string // the ID of the latest message that came in deltas
 	whole      string // the ID of the latest that did not
 	stopReason string // why that message ended
+	words      string // the turn's latest text
 	apiFailure apiFailure
 	calls      map[string]agent.Call
 	unexpected map[string]bool // whether each of calls is of a tool that must be refused

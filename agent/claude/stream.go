@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -105,6 +106,9 @@ func (s *session) onAssistant(l line) {
 		s.whole = l.Message.ID // the CLI retries a broken stream without streaming
 		s.onAnswer(l.Message.StopReason)
 	}
+	if words := l.Message.Content.text(); words != "" {
+		s.words = words
+	}
 	for _, block := range l.Message.Content {
 		switch {
 		case block.Type == "text" && l.Message.ID != s.streamed:
@@ -163,8 +167,9 @@ func (s *session) onResult(l line) {
 		ended.Interrupted = s.feed.Interrupted()
 	}
 	if !l.IsError {
-		ended.Text = l.Result
+		ended.Text = cmp.Or(l.Result, s.words) // a turn that ends at a closing call has no result
 	}
+	s.words = ""
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.working = false

@@ -101,6 +101,7 @@ type Session struct {
 	unread     []string
 	images     []agent.Image
 	turns      int
+	closing    bool
 	turn       context.Context // nil between turns
 	cancelTurn context.CancelFunc
 
@@ -238,5 +239,17 @@ func (s *Session) Host(name, arguments string) (string, error) {
 	if i < 0 || turn == nil {
 		return "", fmt.Errorf("%s is not offered, or no turn is open", name)
 	}
-	return s.Spec.Tools[i].Run(turn, json.RawMessage(arguments))
+	ctx, closes := agent.ForCall(turn)
+	result, err := s.Spec.Tools[i].Run(ctx, json.RawMessage(arguments))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = err == nil && *closes
+	return result, err
+}
+
+// Closing reports whether the latest call of a host tool was a closing one. The test ends the turn itself.
+func (s *Session) Closing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closing
 }

@@ -38,6 +38,7 @@ type turn struct {
 	cancel  context.CancelFunc
 	silence *time.Timer
 	calls   []string // started and not ended
+	answer  answer
 	said    int
 	heard   int
 }
@@ -100,6 +101,7 @@ func (f *Feed) Emit(event agent.Event) {
 		t.said += len(event.Delta)
 	case agent.ToolStarted:
 		t.calls = append(t.calls, event.Call.ID)
+		t.answer.calls = append(t.answer.calls, event.Call.ID)
 		t.said, t.heard = 0, 0
 	case agent.ToolEnded:
 		i := slices.Index(t.calls, event.ID)
@@ -107,6 +109,7 @@ func (f *Feed) Emit(event agent.Event) {
 			return
 		}
 		t.calls = slices.Delete(t.calls, i, i+1)
+		t.answer.failed = t.answer.failed || event.Failed && slices.Contains(t.answer.calls, event.ID)
 	}
 	f.push(event)
 	f.watch()

@@ -2,7 +2,9 @@
 package host
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -26,23 +28,30 @@ func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
 
 func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
 	return func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		ctx, done := turns.Serve(call)
-		defer done()
-		answer, err := "", ctx.Err()
-		if err == nil {
-			answer, err = tool.Run(ctx, request.Params.Arguments)
-		}
-		switch {
-		case err != nil && ctx.Err() != nil:
-			turns.AwaitEnd(call) // or the agent would take this answer to its model before it heeds the interrupt
-			answer = "The call was interrupted."
-		case err != nil:
-			answer = err.Error()
-		case answer == "":
-			answer = "(no output)" // model services refuse an empty text
-		}
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: err != nil}, nil
+		answer, failed := Call(call, tool, request.Params.Arguments, turns)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: failed}, nil
 	}
+}
+
+// Call serves one call of a tool within the open turn, and gives what the model is to read.
+func Call(call context.Context, tool agent.Tool, arguments json.RawMessage, turns *feed.Feed) (answer string, failed bool) {
+	ctx, done := turns.Serve(call)
+	defer done()
+	ctx, closes := agent.ForCall(ctx)
+	err := ctx.Err()
+	if err == nil {
+		answer, err = tool.Run(ctx, arguments)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		turns.AwaitEnd(call) // or the agent would take this answer to its model before it heeds the interrupt
+		return "The call was interrupted.", true
+	case err != nil:
+		return err.Error(), true
+	case *closes:
+		turns.EndAfterCalls()
+	}
+	return cmp.Or(answer, "(no output)"), false // model services refuse an empty text
 }
 
 // singleTyped is a copy of a schema in which no value has a list of types. opencode

@@ -110,6 +110,11 @@ func (s *session) writeConfig(user user, prompt string) error {
 			return s.server.Explain(err)
 		}
 		c.Servers[agent.HostServer] = serverConfig{Type: "local", Command: relay, Enabled: true}
+		gate, err := s.openGate()
+		if err != nil {
+			return s.server.Explain(err)
+		}
+		c.Instructions = []string{gate}
 	}
 	err := makeProject(s.dir)
 	if err == nil {

@@ -97,7 +97,8 @@ func (e *Engine) proposeTool(lane string) agent.Tool {
 			if now, ok := e.state.Lane(lane); !ok || now.Status != state.Unfinished {
 				return "", errors.New("your approach is already submitted; end your turn")
 			}
-			return "Submitted. " + endTurn, e.decide(state.Proposed{Lane: lane, Approach: approach})
+			agent.EndTurn(ctx)
+			return "Submitted.", e.decide(state.Proposed{Lane: lane, Approach: approach})
 		})
 	})
 }

@@ -125,8 +125,8 @@ func (e *Engine) finishTool() agent.Tool {
 			if e.duty() == writeDuty {
 				return "The interview is closed, and a task of this size needs no other agent.\n\n" + e.news(), nil
 			}
-			return fmt.Sprintf("The interview is closed. The size is %s; explorers: %d; designers: %d. You will be sent their results. %s",
-				staff.Size, len(staff.Missions), len(staff.Perspectives), endTurn), nil
+			agent.EndTurn(ctx)
+			return "The interview is closed. The other agents' results come in a message.", nil
 		})
 	})
 }

@@ -50,7 +50,7 @@ func (e *Engine) leadSpec() agent.Spec {
 	if e.state.Quick {
 		spec = e.spec(e.options.Models.Lead, prompt("quick.md", nil), e.writeTool())
 	} else {
-		spec = e.spec(e.options.Models.Lead, prompt("lead.md", nil), e.askTool(), e.gitTool(), e.findingTool(state.Lead),
+		spec = e.spec(e.options.Models.Lead, prompt("lead.md", nil), e.askTool(), e.gitTool(), e.leadFindingTool(),
 			e.fetchTool(state.Lead), e.finishTool(), e.chooseTool(), e.writeTool())
 	}
 	if e.state.Agent == e.options.Agent.Name() {

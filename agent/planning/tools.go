@@ -19,9 +19,6 @@ import (
 
 // This file has the host tools that several roles share. Each phase's file has its own.
 
-// endTurn follows the result of every closing tool.
-const endTurn = "End your turn now, with one short sentence."
-
 func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
 	return agent.Spec{
 		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added, Access: e.options.Access,
@@ -61,19 +58,38 @@ type findingArguments struct {
 	Text  string `json:"text" jsonschema:"one fact in a sentence or two, citing code as path:line in backticks"`
 }
 
-func (e *Engine) findingTool(lane string) agent.Tool {
-	const description = "Save one thing that you learnt about the code, as soon as you learn it. " +
-		"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
-	return agent.NewTool("record_finding", description, func(ctx context.Context, a findingArguments) (string, error) {
-		finding := state.Finding{Lane: lane, Topic: text.Line(a.Topic), Text: strings.TrimSpace(text.Safe(a.Text))}
-		if finding.Topic == "" || finding.Text == "" || len(finding.Text) > conversation.MaxWords {
-			return "", errors.New("a finding needs a topic and a text of a few sentences at most; send it again")
-		}
-		if err := e.grounded(ctx, finding.Text); err != nil {
-			return "", err
-		}
-		return e.call(ctx, func() (string, error) { return "Recorded.", e.keep(finding) })
+type explorerFindingArguments struct {
+	findingArguments
+	Last bool `json:"last,omitempty" jsonschema:"true on the finding that completes your mission; it ends your turn"`
+}
+
+const findingDescription = "Save one thing that you learnt about the code, as soon as you learn it. " +
+	"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
+
+func (e *Engine) leadFindingTool() agent.Tool {
+	return agent.NewTool("record_finding", findingDescription, func(ctx context.Context, a findingArguments) (string, error) {
+		return e.takeFinding(ctx, state.Lead, a)
 	})
+}
+
+func (e *Engine) explorerFindingTool(lane string) agent.Tool {
+	return agent.NewTool("record_finding", findingDescription, func(ctx context.Context, a explorerFindingArguments) (string, error) {
+		if a.Last {
+			agent.EndTurn(ctx)
+		}
+		return e.takeFinding(ctx, lane, a.findingArguments)
+	})
+}
+
+func (e *Engine) takeFinding(ctx context.Context, lane string, a findingArguments) (string, error) {
+	finding := state.Finding{Lane: lane, Topic: text.Line(a.Topic), Text: strings.TrimSpace(text.Safe(a.Text))}
+	if finding.Topic == "" || finding.Text == "" || len(finding.Text) > conversation.MaxWords {
+		return "", errors.New("a finding needs a topic and a text of a few sentences at most; send it again")
+	}
+	if err := e.grounded(ctx, finding.Text); err != nil {
+		return "", err
+	}
+	return e.call(ctx, func() (string, error) { return "Recorded.", e.keep(finding) })
 }
 
 // grounded refuses a text that cites what is not there. It takes the mutex itself.
@@ -85,7 +101,8 @@ func (e *Engine) grounded(ctx context.Context, markdown string) error {
 	if err != nil || report.OK {
 		return err
 	}
-	return errors.New("nothing was saved, because of these references; correct them and call again:\n" + report.ForAgent())
+	return errors.New("nothing was saved, because of these references:\n" + report.Listed(false) +
+		"Look each up in the code, and call again. Write (new) after a file or name that does not exist yet.")
 }
 
 // keep saves a finding. The notes go first, since they take a repeat without harm.

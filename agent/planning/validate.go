@@ -149,7 +149,8 @@ func (e *Engine) verdictTool(hash string) agent.Tool {
 				return "", err
 			}
 			e.reviewing = ""
-			return "Recorded. " + endTurn, nil
+			agent.EndTurn(ctx)
+			return "Recorded.", nil
 		})
 	})
 }

@@ -34,7 +34,7 @@ func (e *Engine) writeTool() agent.Tool {
 		if err != nil {
 			return "", err
 		}
-		return e.call(ctx, func() (string, error) { return e.takePlan(a, report) })
+		return e.call(ctx, func() (string, error) { return e.takePlan(ctx, a, report) })
 	})
 }
 
@@ -52,7 +52,7 @@ func (e *Engine) writtenByUser() func(line string) bool {
 	return func(line string) bool { return slices.Contains(lines, line) }
 }
 
-func (e *Engine) takePlan(a writeArguments, report check.Report) (string, error) {
+func (e *Engine) takePlan(ctx context.Context, a writeArguments, report check.Report) (string, error) {
 	if err := e.mayWrite(a.Final); err != nil {
 		return "", err
 	}
@@ -64,7 +64,7 @@ func (e *Engine) takePlan(a writeArguments, report check.Report) (string, error)
 	if err != nil {
 		return "", err
 	}
-	findings := report.ForAgent()
+	findings := report.Listed(true)
 	switch {
 	case !a.Final:
 		return strings.TrimSpace("The draft is saved.\n" + findings), nil
@@ -75,9 +75,10 @@ func (e *Engine) takePlan(a writeArguments, report check.Report) (string, error)
 		e.lead.duty = writeDuty
 		return "", errors.New(prompt("bounced.md", findings))
 	case findings != "":
-		findings = "They also see these findings:\n" + findings + "\n"
+		findings = "\nThey also see these findings, which you need not act on unless they ask:\n" + findings
 	}
-	return "The plan is before the user. " + findings + endTurn, e.present()
+	agent.EndTurn(ctx)
+	return "The plan is before the user." + findings, e.present()
 }
 
 // mayWrite holds the order of the phases, and keeps the lead from overwriting what it has not seen.

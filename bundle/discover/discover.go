@@ -18,7 +18,7 @@ import (
 	"ultraplan/plan/state"
 )
 
-// grace is how long a finished agent may take to end its turn, which brings its cost.
+// grace is how long an agent whose bundle is accepted may go on, as after another call of its that failed.
 const grace = 30 * time.Second
 
 // Request describes a discovery.

@@ -41,7 +41,7 @@ func (in *inbox) tool() (agent.Tool, error) {
 	}, err
 }
 
-func (in *inbox) submit(_ context.Context, arguments json.RawMessage) (string, error) {
+func (in *inbox) submit(ctx context.Context, arguments json.RawMessage) (string, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.accepted != nil || len(in.refusals) == maxRefusals {
@@ -57,7 +57,8 @@ func (in *inbox) submit(_ context.Context, arguments json.RawMessage) (string, e
 	}
 	in.accepted = &b
 	in.onAccepting()
-	return "The bundle is accepted. End your turn.", nil
+	agent.EndTurn(ctx)
+	return "The bundle is accepted.", nil
 }
 
 // result is the accepted bundle, or the reason to give up, or neither.

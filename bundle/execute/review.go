@@ -76,7 +76,8 @@ func (r *Run) review(ctx context.Context) error {
 		if reported.Swap(true) {
 			return "", errors.New("your review is already recorded; end your turn")
 		}
-		return "Recorded. End your turn now.", r.try(func() error { return r.noteReview(review) })
+		agent.EndTurn(ctx)
+		return "Recorded.", r.try(func() error { return r.noteReview(review) })
 	})
 	talk := conversation.New(ctx, conversation.Options{
 		Agent: r.job.Agent, Lane: state.Executor, Meter: r.job.Meter, Log: r.log,

@@ -32,14 +32,14 @@ type finding struct {
 
 func (r *Run) tools() []agent.Tool {
 	return []agent.Tool{
-		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change, and then end your turn.", r.finishStep),
+		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change. It ends your turn.", r.finishStep),
 		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", r.recordFinding),
 		agent.AskTool(r.askUser),
 		agent.GitTool(r.repo.Hiding(r.policy.Unreadable())),
 	}
 }
 
-func (r *Run) finishStep(_ context.Context, end ending) (string, error) {
+func (r *Run) finishStep(ctx context.Context, end ending) (string, error) {
 	end.Note = strings.TrimSpace(end.Note)
 	switch fault := r.sendBack(end); {
 	case fault != "":
@@ -51,7 +51,8 @@ func (r *Run) finishStep(_ context.Context, end ending) (string, error) {
 	case r.inTurn(func(t *turn) { t.ending = &end }) == nil:
 		return "", errNoStep
 	}
-	return "Recorded. End your turn now; anything further comes in a new message.", nil
+	agent.EndTurn(ctx)
+	return "Recorded.", nil
 }
 
 func (r *Run) recordFinding(_ context.Context, f finding) (string, error) {

@@ -129,20 +129,25 @@ func (r Report) ForAgent() string {
 	if len(r.Findings) == 0 {
 		return ""
 	}
+	return "The plan was checked against the repository, with these findings:\n" + r.Listed(true) +
+		"Read the files concerned and correct the plan; do not guess. Write (new) after each file or name that the plan creates."
+}
+
+// Listed is the findings for a model, a line each and errors first, with no word on what to do.
+// Their lines are given only if the text was a plan.
+func (r Report) Listed(ofPlan bool) string {
 	findings := slices.Clone(r.Findings)
-	slices.SortStableFunc(findings, func(a,
-		b Finding,
-	) int {
-		return strings.Compare(string(a.Severity), string(b.Severity))
-	})
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(string(a.Severity), string(b.Severity)) })
 	var out strings.Builder
-	out.WriteString("The plan was checked against the repository, with these findings:\n")
 	for _, f := range findings[:min(len(findings), maxForAgent)] {
-		fmt.Fprintf(&out, "- plan line %d, %s: %s\n", f.PlanLine, f.Severity, f)
+		if ofPlan {
+			fmt.Fprintf(&out, "- plan line %d, %s: %s\n", f.PlanLine, f.Severity, f)
+		} else {
+			fmt.Fprintf(&out, "- %s: %s\n", f.Severity, f)
+		}
 	}
 	if more := len(findings) - maxForAgent; more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
 	}
-	out.WriteString("Read the files concerned and correct the plan; do not guess. Write (new) after each file or name that the plan creates.")
 	return out.String()
 }

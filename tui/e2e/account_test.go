@@ -120,6 +120,9 @@ func TestTheOldestAgents(t *testing.T) {
 			if planned := p.reports(0, planAfresh...); planned.Markdown != setupPlan || planned.CostUSD == 0 {
 				t.Errorf("planning gave %+v", planned)
 			}
+			if requests := len(api.Requests()); requests != 1 {
+				t.Errorf("the plan took %d requests", requests)
+			}
 			p.ends(0, "approve")
 			p.ends(0, "execute", "--headless", "--yes")
 			p.shows(api.WaitFor(t, "MARK-cart").Tail, "cart/cart.go:1:package cart", "no rule allows")

@@ -29,8 +29,7 @@ func TestPlainGitAndSearchesRunUnaskedAndSafely(t *testing.T) {
 	e.api.Add(agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{
 		runs("git status && git diff | tail -1 && git log --oneline"), runs("rg Zero; grep -r Zero . | sed -n 1,9p"),
 		{Name: "git", Input: `{"args": ["show", "HEAD:README.md"]}`},
-		stepDone,
-	}})
+	}}, agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 	e.shows(e.ends(0, executeJob("--json", "--yes")...).stdout, `"refused": []`)
 	results := e.api.Requests()[1].Results
 	e.shows(results[0].Text, " M calc.go", "+// Changed.", "Start the sample")

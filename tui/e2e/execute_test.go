@@ -178,7 +178,7 @@ func TestExecuteGoesOnAtTheStepThatWasKilled(t *testing.T) {
 		agenttest.Rule{When: "calc_test.go", Body: "step 2 of 3", Hold: make(chan struct{})})
 	first := e.start(executeJob("--yes")...)
 	first.WaitFor("calc_test.go (new)")
-	first.WaitUntil("the model is asked again", func() bool { return len(e.api.Requests()) == 4 })
+	first.WaitUntil("the model is asked again", func() bool { return len(e.api.Requests()) == 3 })
 	first.Kill()
 
 	e.api.Add(agenttest.Rule{When: "already edited calc_test.go", Calls: []agenttest.Call{stepDone}}, steps[2])
@@ -186,7 +186,7 @@ func TestExecuteGoesOnAtTheStepThatWasKilled(t *testing.T) {
 	if strings.Contains(got.stderr, "Step 1") || strings.Contains(got.stderr, "Working directory") {
 		t.Errorf("a step or the confirmation was repeated:\n%s", got.stderr)
 	}
-	e.shows(e.api.Requests()[4].Tail, "1. [done]", "Now do step 2 of 3")
+	e.shows(e.api.Requests()[3].Tail, "1. [done]", "Now do step 2 of 3")
 }
 
 func TestExecuteOnScreenAsksThenUndoes(t *testing.T) {

@@ -67,7 +67,7 @@ func methodAnswer(size string, r agenttest.Request) agenttest.Rule {
 	case len(r.Results) > 0 || role == "":
 		return agenttest.Rule{Text: "That is all."}
 	case role == "explorer":
-		return useTool("record_finding", fields{"topic": "Reusable code", "text": throttleFindings[missionOf(r)]})
+		return useTool("record_finding", fields{"topic": "Reusable code", "text": throttleFindings[missionOf(r)], "last": true})
 	case role == "designer":
 		_, perspective, _ := strings.Cut(r.Tail, "# Your perspective\n\n")
 		name, _, _ := strings.Cut(perspective, ":")
@@ -132,7 +132,7 @@ func newHeadless(t testing.TB, rules ...agenttest.Rule) headless {
 	return h
 }
 
-// asked lists the requests of a role that opened a conversation or a turn.
+// asked lists the requests of a role that opened a conversation.
 func (h headless) asked(role string) []agenttest.Request {
 	return slices.DeleteFunc(h.api.Requests(), func(r agenttest.Request) bool { return roleOf(r) != role || len(r.Results) > 0 })
 }

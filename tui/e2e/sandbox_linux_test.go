@@ -64,8 +64,8 @@ func TestTestCodeCannotLeaveTheSandbox(t *testing.T) {
 			p.ends(0, "approve", "--agent", "none", "--overrule")
 			code := fmt.Sprintf(nosyTest, listener.Addr().(*net.TCPAddr).Port)
 			api.Add(agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{
-				{Name: "Write", Input: map[string]string{"file_path": p.path("nosy.js"), "content": code}}, runs("node nosy.js"), stepDone,
-			}})
+				{Name: "Write", Input: map[string]string{"file_path": p.path("nosy.js"), "content": code}}, runs("node nosy.js"),
+			}}, agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 			got := p.ends(0, "execute", "--agent", name, "--yes", "--json", "--sandbox")
 			p.shows(got.stdout, `"sandboxed": true`, `"verified": true`, `"refused": []`)
 			for _, output := range []string{api.WaitFor(t, "listener ").Tail, got.stdout} {

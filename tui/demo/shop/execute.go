@@ -66,7 +66,6 @@ func (m Model) review() []beat {
 	return []beat{
 		{Say: "Reading the limiter beside the plan.", Read: []string{"api/limit.go"}},
 		calling("Reporting on the code.", "report_review", report),
-		{Say: "That is my review."},
 	}
 }
 
@@ -92,5 +91,5 @@ func (c change) edit(exists bool) []beat {
 }
 
 func finish(status, note string) []beat {
-	return []beat{calling("Closing the step.", "finish_step", object{"status": status, "note": note}), {Say: "Ready for what comes next."}}
+	return []beat{calling("Closing the step.", "finish_step", object{"status": status, "note": note})}
 }

@@ -56,13 +56,13 @@ func (m Model) lead(body string, quick bool) []beat {
 	chosen := cmp.Or(between(body, "# The chosen approach: ", "\n"), between(body, phaseHeading+"design", phaseHeading))
 	plan := render("full", approachIn(chosen))
 	return slices.Concat(scenes()["confirm"],
-		offer("Here is the plan.", strings.Replace(plan, "api/middleware.go", Phantom, 1))[:1],
+		offer("Here is the plan.", strings.Replace(plan, "api/middleware.go", Phantom, 1)),
 		[]beat{{Say: "The check is right: I guessed that file's name. Looking it up.", Read: []string{"api/middleware.go"}}},
 		offer("clientIP is in the middleware file.", plan))
 }
 
 func offer(say, plan string) []beat {
-	return []beat{calling(say, "write_plan", object{"markdown": plan, "final": true}), {Say: "The plan is ready for you."}}
+	return []beat{calling(say, "write_plan", object{"markdown": plan, "final": true})}
 }
 
 // choose scores the approaches in a message, and takes the best.

@@ -30,6 +30,7 @@ func (m Model) Rule() agenttest.Rule {
 type beat struct {
 	Say   string
 	Found map[string]string // findings, by topic
+	Last  bool              // they complete the mission
 	Read  []string
 	Calls []agenttest.Call
 }
@@ -67,8 +68,9 @@ func (m Model) answer(request agenttest.Request) agenttest.Rule {
 }
 
 func (b beat) calls() (calls []agenttest.Call) {
-	for _, topic := range slices.Sorted(maps.Keys(b.Found)) {
-		calls = append(calls, agenttest.Call{Name: "record_finding", Input: object{"topic": topic, "text": b.Found[topic]}})
+	for i, topic := range slices.Sorted(maps.Keys(b.Found)) {
+		finding := object{"topic": topic, "text": b.Found[topic], "last": b.Last && i == len(b.Found)-1}
+		calls = append(calls, agenttest.Call{Name: "record_finding", Input: finding})
 	}
 	for _, path := range b.Read {
 		calls = append(calls, agenttest.Call{Name: "Read", Input: object{"file_path": path}})

@@ -45,7 +45,6 @@ brief:
           constraints: [The standard library only.]
           assumptions: ["The model is scripted: whatever you answered, it plans 60 requests a minute for each IP address."]
           success_criteria: [The 61st request in a burst gets 429., Other clients are still served.]
-  - say: Over to the explorers.
 
 Feature trace:
   - say: Starting where a request comes in.
@@ -59,9 +58,9 @@ Feature trace:
       Reusable code: "`clientIP()` at {{at "api/middleware.go" "func clientIP"}} gives the caller's address, also behind the balancer."
     read: [api/handlers.go, api/respond.go]
   - say: Errors have one shape.
+    last: true
     found:
       Reusable code: "`writeError()` at {{at "api/respond.go" "func writeError"}} sends a status with a JSON error."
-  - say: A limiter needs nothing new but its counting.
 
 Impact:
   - say: Searching for the callers of Routes.
@@ -74,9 +73,9 @@ Impact:
       Coupling: "{{at "main.go" "api.Routes"}} builds the handler once, so counters inside it live as long as the process."
     read: [store/store.go]
   - say: All state is in memory.
+    last: true
     found:
       Patterns: "Shared state sits in memory behind a mutex, as at {{at "store/store.go" "sync.Mutex"}}. There is no database to count in."
-  - say: No caller has to change.
 
 Breadth:
   - say: Listing the tests.
@@ -89,10 +88,10 @@ Breadth:
       Tests: "`get()` at {{at "api/router_test.go" "func get"}} sends a request as any client, without a network."
     read: [api/middleware.go, README.md]
   - say: The logger is the model to follow.
+    last: true
     found:
       Similar features: "`withLogging()` at {{at "api/middleware.go" "func withLogging"}} wraps a handler, as a limiter would."
       Patterns: "The routes are documented in one table, at {{at "README.md" "| Route"}}."
-  - say: The tests need no new set-up.
 
 Simplicity:
   - say: Looking for the least that would do.
@@ -106,7 +105,6 @@ Simplicity:
           pros: [The least code, Easy to explain to clients]
           cons: [Twice the limit can pass around the end of a window]
           critical_files: &critical [api/limit.go (new), api/router.go, api/middleware.go]
-  - say: I propose a fixed window.
 
 Performance:
   - say: Checking what each request costs today.
@@ -122,7 +120,6 @@ Performance:
           pros: [Constant time and memory for each client, "Allows a burst, then a steady rate"]
           cons: [The refill arithmetic takes a moment to follow]
           critical_files: *critical
-  - say: I propose a token bucket.
 
 Maintainability:
   - say: Seeing how this would be tested.
@@ -136,7 +133,6 @@ Maintainability:
           pros: [Exact in every minute, Reads like the rule that it enforces]
           cons: [Keeps up to 60 times for each client]
           critical_files: *critical
-  - say: I propose a sliding log.
 
 confirm:
   - say: Confirming the lines that the plan will cite.
@@ -156,10 +152,8 @@ FAIL:
           verdict: FAIL
           issues:
             - "Wrapping the whole mux also limits /healthz ({{at "api/router.go" "/healthz"}}). The balancer polls it 120 times a minute ({{at "deploy/balancer.yaml" "interval"}}), so it would get 429 and take the server out of service."
-  - say: The plan would cause an outage.
 
 PASS:
   - say: The health check is outside the limit, and the test covers that.
     calls:
       - {name: report_verdict, input: {verdict: PASS}}
-  - say: I could not break it.
