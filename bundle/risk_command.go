@@ -113,7 +113,7 @@ func outside(root, name string) bool {
 	return !strings.HasPrefix(path.Clean(name)+"/", strings.TrimSuffix(root, "/")+"/")
 }
 
-var secretFolders = []string{".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets"}
+var secretFolders = append([]string{"secrets"}, secret.Folders...)
 
 // aimsAtSecrets reports whether a path or a glob aims at secrets.
 func aimsAtSecrets(name string) bool {

@@ -16,9 +16,10 @@ const interruptWait = 5 * time.Second
 // session is an open agent.Session. Its events wait in the driver between turns.
 type session struct {
 	agent.Session
-	cancel   context.CancelFunc
-	answered bool // the model has had a message in it
-	ended    int  // how many turns have
+	attachments *attachments
+	cancel      context.CancelFunc
+	answered    bool // the model has had a message in it
+	ended       int  // how many turns have
 }
 
 // open starts a session if there is none. The session outlives ctx, but a slow start does not.
@@ -30,13 +31,16 @@ func (c *Conversation) open(ctx context.Context) error {
 	detach := context.AfterFunc(ctx, cancel)
 	spec := c.options.Spec
 	spec.Resume = c.resume
+	attachments := c.newAttachments(spec)
+	spec.Tools = attachments.wrap(spec.Tools)
 	started, err := c.options.Agent.Start(life, spec)
 	detach()
 	if err != nil {
 		cancel()
 		return err
 	}
-	c.session = &session{Session: started, cancel: cancel}
+	attachments.started(started)
+	c.session = &session{Session: started, cancel: cancel, attachments: attachments}
 	if c.options.Resumes {
 		c.resume = started.ID()
 	}

@@ -63,6 +63,12 @@ func fits(glob, path string) bool {
 	return doublestar.MatchUnvalidated(plainBraces.Replace(strings.ToLower(glob)), strings.ToLower(path))
 }
 
+// Covered reports whether an absolute path fits one of the globs that Hiding takes, or lies in a folder that does.
+func Covered(path string, globs []string) bool {
+	path = filepath.ToSlash(path)
+	return slices.ContainsFunc(globs, func(glob string) bool { return fits(glob, path) || fits(glob+"/**", path) })
+}
+
 // hides takes an absolute path.
 func (r *Repo) hides(path string) bool {
 	rel, inside := disk.Within(r.globRoot(), path)

@@ -78,6 +78,7 @@ func init() {
 	plain[ExecutionEnded](1, "execution-ended")
 
 	plain[Identified](2, "identified")
+	vouched[Attached](2, "attached")
 	vouched[ExecutionOpened](2, "execution-opened")
 	vouched[StepStarted](2, "step-started")
 	vouched[FixStarted](2, "fix-started")

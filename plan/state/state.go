@@ -23,6 +23,7 @@ type State struct {
 	FixedSize        Size   // from --size
 	Reference        string // an earlier plan, given as context
 	Created, Updated time.Time
+	Attachments      []Attachment
 	Folders          []string   // also readable
 	Agent            string     // the one that last worked on it
 	Conversation     string     // the lead's, with that agent

@@ -76,3 +76,14 @@ func Distance(a, b string) int {
 	}
 	return old[len(t)]
 }
+
+// Size writes a number of bytes for a person: "812 bytes", "12 KB", "1.5 MB".
+func Size(bytes int) string {
+	switch {
+	case bytes < 1<<10:
+		return Count(bytes, "byte")
+	case bytes < 1<<20:
+		return fmt.Sprintf("%d KB", (bytes+1<<9)>>10)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(bytes)/(1<<20)), ".0") + " MB"
+}

@@ -1,0 +1,130 @@
+package conversation
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"ultraplan/agent"
+	"ultraplan/plan/attach"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
+)
+
+// attachments gives one session what the user has attached, each thing once. A thing
+// goes with the first message or result of a host tool that names it. An image or an
+// outside file, which an agent cannot find by itself, goes to every session of the
+// plan once the task, an answer or a message to the lead has named it.
+type attachments struct {
+	life    context.Context
+	spec    agent.Spec
+	journal *journal.Journal
+	log     *Log
+
+	mu      sync.Mutex
+	session agent.Session
+	sent    map[int]bool // by index in the state's list
+}
+
+// due takes the attachments that go with a text.
+func (a *attachments) due(text string, isMessage bool) (due []state.Attachment) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now := a.journal.State()
+	for i, each := range now.Attachments {
+		if a.sent[i] {
+			continue
+		}
+		forAll := isMessage && (each.Given || each.Hash != "" && now.Says(each.Name))
+		if !forAll && !strings.Contains(text, each.Name) {
+			continue
+		}
+		a.sent[i] = true
+		if !slices.Contains(due, each) && (each.Hash == "" || !a.hasSent(now.Attachments[:i], each)) {
+			due = append(due, each)
+		}
+	}
+	return due
+}
+
+// hasSent reports whether the same copy is among the earlier attachments that were sent.
+func (a *attachments) hasSent(earlier []state.Attachment, copied state.Attachment) bool {
+	for i, each := range earlier {
+		if a.sent[i] && each == copied {
+			return true
+		}
+	}
+	return false
+}
+
+// show writes out the attachments that go with a text. Discovery reaches the web, and so gets none.
+func (a *attachments) show(text string, isMessage bool) (words string, images []agent.Image) {
+	due := a.due(text, isMessage)
+	if len(due) == 0 || a.spec.Mode == agent.Discover {
+		return "", nil
+	}
+	r, err := repo.At(a.spec.Dir)
+	if err != nil {
+		a.log.Add(Warning, "The attachments cannot be read: "+err.Error())
+		return "", nil
+	}
+	source := attach.Source{Repo: r, Home: a.spec.Access.Home, Unreadable: a.spec.Access.Unreadable}
+	shown := source.Show(a.life, a.journal.Place, due)
+	for _, sentence := range shown.Failed {
+		a.log.Add(Warning, sentence)
+	}
+	for _, image := range shown.Images {
+		images = append(images, agent.Image(image))
+	}
+	return shown.Text, images
+}
+
+// wrap has the result of each tool bring the attachments that it names, as an answer to a question may.
+func (a *attachments) wrap(tools []agent.Tool) []agent.Tool {
+	tools = slices.Clone(tools)
+	for i, tool := range tools {
+		tools[i].Run = func(ctx context.Context, arguments json.RawMessage) (string, error) {
+			result, err := tool.Run(ctx, arguments)
+			if err != nil || ctx.Err() != nil {
+				return result, err
+			}
+			words, images := a.show(result, false)
+			switch {
+			case len(images) > 0:
+				// A result is only text. A message in mid-turn reaches the model in the same request.
+				a.mu.Lock()
+				session := a.session
+				a.mu.Unlock()
+				return result, session.Send(words, images...)
+			case words != "":
+				result += "\n\n" + words
+			}
+			return result, nil
+		}
+	}
+	return tools
+}
+
+// newAttachments is for a session of spec that is about to start.
+func (c *Conversation) newAttachments(spec agent.Spec) *attachments {
+	return &attachments{life: c.life, spec: spec, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
+}
+
+// started names the session, before anything is sent to it.
+func (a *attachments) started(session agent.Session) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.session = session
+}
+
+// Send sends a message with the attachments that go with it.
+func (s *session) Send(message string, images ...agent.Image) error {
+	words, attached := s.attachments.show(message, true)
+	if words != "" {
+		message += "\n\n" + words
+	}
+	return s.Session.Send(message, append(images, attached...)...)
+}

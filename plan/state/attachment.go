@@ -1,0 +1,44 @@
+package state
+
+import (
+	"strings"
+	"time"
+)
+
+// Attachment is a file, a folder or a part of a file that the user wants agents to see.
+type Attachment struct {
+	// Name is how the user's text spells it, such as @cart/cart.go#Total.
+	Name string `json:"name"`
+	// Path is from the repository's root, with slashes, or else absolute.
+	Path   string `json:"path"`
+	Symbol string `json:"symbol,omitempty"`
+	First  int    `json:"first,omitempty"`
+	Last   int    `json:"last,omitempty"`
+	// MediaType is set for an image.
+	MediaType string `json:"media_type,omitempty"`
+	// Hash is that of the copy, which is kept of an image and of a file outside the repository.
+	Hash string `json:"hash,omitempty"`
+	// Given means that it came by a flag, so that no text need name it.
+	Given bool `json:"given,omitempty"`
+}
+
+// Attached adds an attachment. It is vouched, since it has a file sent to the model.
+type Attached Attachment
+
+func (e Attached) apply(s *State, _ time.Time) { s.Attachments = append(s.Attachments, Attachment(e)) }
+
+// Says reports whether the task, an answer or a message to the lead holds some words.
+func (s State) Says(words string) bool {
+	texts := append([]string{s.Task}, s.Messages...)
+	for _, round := range s.Rounds {
+		for _, answer := range round.Answers {
+			texts = append(texts, answer.Text)
+		}
+	}
+	for _, text := range texts {
+		if strings.Contains(text, words) {
+			return true
+		}
+	}
+	return false
+}
