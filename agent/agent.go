@@ -83,6 +83,9 @@ type Spec struct {
 	// settings in the Discover and Execute modes.
 	ConfigDir string
 	Grant     Grant // the Execute mode only
+	// AskFolder, if set, is asked in the Plan mode before a folder outside Dir and AddDirs
+	// is read. It may wait for a person. The model reads its error.
+	AskFolder func(ctx context.Context, dir string) error
 }
 
 // Health is what `doctor` reports about an agent.

@@ -1,9 +1,7 @@
 package agent
 
-import "encoding/json"
-
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
-// Todos, Notice, Responded, Spent, Held or TurnEnded. Its strings come from a model,
+// Notice, Responded, Spent, Held or TurnEnded. Its strings come from a model,
 // so they are unsafe to print.
 type Event interface{ event() }
 
@@ -18,15 +16,6 @@ type ToolEnded struct {
 	ID     string
 	Output string
 	Failed bool
-}
-
-// Todos is the agent's own todo list, whole, each time that it changes.
-type Todos struct{ Items []Todo }
-
-// Todo is one entry of the agent's todo list.
-type Todo struct {
-	Text   string
-	Status string // pending, in_progress or completed
 }
 
 // Notice is a sentence for the user about something that does not stop the turn.
@@ -62,23 +51,7 @@ func (Text) event()        {}
 func (ToolStarted) event() {}
 func (ToolEnded) event()   {}
 func (Notice) event()      {}
-func (Todos) event()       {}
 func (Responded) event()   {}
 func (Spent) event()       {}
 func (Held) event()        {}
 func (TurnEnded) event()   {}
-
-// ParseTodos reads the input of an agent's tool for its todo list.
-func ParseTodos(input json.RawMessage) (Todos, bool) {
-	var list struct {
-		Todos []struct{ Content, Status string }
-	}
-	if json.Unmarshal(input, &list) != nil || list.Todos == nil {
-		return Todos{}, false
-	}
-	var todos Todos
-	for _, todo := range list.Todos {
-		todos.Items = append(todos.Items, Todo{Text: todo.Content, Status: todo.Status})
-	}
-	return todos, true
-}

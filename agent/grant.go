@@ -19,7 +19,7 @@ type Grant struct {
 	Skills  []Skill
 	// Sandboxed means that commands run in a sandbox, as Access.SandboxDemand may require.
 	Sandboxed bool
-	// Judge decides every call but those of host tools and the todo list, before
+	// Judge decides every call but those of host tools, before
 	// it runs. It may wait for a person without limit.
 	Judge func(ctx context.Context, call Call) Verdict
 	// Shell runs the commands of the Bash tool. If it is nil they run plainly, in Spec.Dir.

@@ -126,3 +126,13 @@ func SameFile(a, b string) bool {
 	}
 	return strings.HasSuffix(a, b) && (len(a) == len(b) || a[len(a)-len(b)-1] == '/')
 }
+
+var (
+	planWord    = text.NewPattern(`(?i)^(implementation )?plan\s*([:–—-]\s*|$)|\s+(implementation )?plan$`)
+	titleMarkup = text.NewPattern("(:\\d+(-\\d+)?)?`|\\*\\*")
+)
+
+// Headline is the title as plain words, without the "Plan:" before it. It is "" if that leaves nothing.
+func (d *Doc) Headline() string {
+	return planWord().ReplaceAllString(text.Line(titleMarkup().ReplaceAllString(d.Title, "")), "")
+}

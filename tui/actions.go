@@ -2,7 +2,6 @@ package tui
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,13 +11,10 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
 )
 
 // This file has the keys that work in every tab.
-
-const messageDraft = "message"
 
 // Actions lists what is urgent, then the focused pane's keys, then the workbench's own.
 func (b *workbench) Actions() []keys.Action {
@@ -66,12 +62,13 @@ func (b *workbench) urgent() []keys.Action {
 		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(workspace.Opening{TakeOver: true}, false) })}
 	case errors.Is(now.Problem, planning.ErrPlanMissing):
 		return []keys.Action{keys.PutBack.Call(func() { b.report(b.workspace.PutPlanBack()) })}
-	case now.Fetch != nil:
-		request := *now.Fetch
-		return []keys.Action{
-			keys.AllowFetch.Call(func() { b.allowFetch(request) }),
-			keys.RefuseFetch.Call(func() { b.report(b.workspace.AnswerFetch(request, false)) }),
+	case now.Leave != nil:
+		leave := *now.Leave
+		allow := keys.GiveLeave.Call(func() { b.giveLeave(leave) })
+		if leave.Folder != "" {
+			allow = allow.As("open it")
 		}
+		return []keys.Action{allow, keys.RefuseLeave.Call(func() { b.report(b.workspace.GiveLeave(leave, false)) })}
 	case !now.LimitedUntil.IsZero():
 		return []keys.Action{keys.StopWaiting.Call(b.workspace.StopWaiting)}
 	case now.Halt != nil:
@@ -91,21 +88,25 @@ func (b *workbench) canGoAlone() bool {
 	return b.now.AgentName != "" && b.now.Halt.Kind != planning.Interrupted && !b.now.Cleared()
 }
 
-// allowFetch never approves a URL that the banner had to cut short.
-func (b *workbench) allowFetch(request planning.FetchRequest) {
+// giveLeave never allows a URL or a folder that the banner had to cut short.
+func (b *workbench) giveLeave(leave planning.Leave) {
 	allow := func() tea.Cmd {
-		b.report(b.workspace.AnswerFetch(request, true))
+		b.report(b.workspace.GiveLeave(leave, true))
 		return nil
 	}
 	if len(b.bannerText()) < bannerRows {
 		allow()
 		return
 	}
-	b.host.Confirm("Fetch this page?", text.Line(request.URL), "fetch it", allow)
+	b.host.Confirm("Let the agents read this?", text.Line(leave.URL+leave.Folder), "allow it", allow)
 }
 
 func (b *workbench) deciding() []keys.Action {
 	now := b.now
+	if now.NoChange != nil {
+		accept := keys.Approve.Call(func() { b.report(b.workspace.AcceptNoChange()) }).As("accept").Unless(now.Watching, watchingReason)
+		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Call(b.compose)).As("go on")}
+	}
 	approve := keys.Approve.Do(b.askApproval).Unless(now.Watching, watchingReason).
 		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan")
 	if err := now.Unapprovable(); err != nil {
@@ -117,7 +118,7 @@ func (b *workbench) deciding() []keys.Action {
 	}
 	message := b.withAgent(keys.Message.Call(b.compose))
 	if now.Final {
-		message = message.As("change")
+		message = message.As("ask or change")
 	}
 	if now.Cleared() {
 		message = message.Hidden()
@@ -141,7 +142,7 @@ func (b *workbench) planning() []keys.Action {
 				"full run", func() tea.Cmd { b.report(b.workspace.Deepen()); return nil })
 		})).Unless(now.Executing, "the plan is being executed"))
 	}
-	return append(actions, review)
+	return append(actions, review, b.withAgent(keys.Models.Call(b.listModels)).Hidden())
 }
 
 func (b *workbench) navigation() []keys.Action {
@@ -161,34 +162,4 @@ func (b *workbench) quit() tea.Cmd {
 	}
 	b.host.Confirm("Quit?", "An agent is at work, and will be stopped. Running ultraplan again goes on from here.", "quit", func() tea.Cmd { return tea.Quit })
 	return nil
-}
-
-// compose opens the box for a message to the lead, which is kept as it is typed.
-func (b *workbench) compose() {
-	now := b.now
-	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "Anything it should know or do"}
-	send := b.workspace.Tell
-	switch {
-	case now.Halt != nil && now.Halt.Kind == planning.Stalled:
-		prompt.Title = "Reply to the lead"
-		prompt.Hint = text.Safe(now.Reply)
-		prompt.Placeholder = "Your reply"
-	case now.Final:
-		prompt.Title = "What should change?"
-		prompt.Placeholder = "The lead rewrites the plan"
-		send = b.workspace.RequestChange
-		if now.Approved() {
-			prompt.Hint = fmt.Sprintf("This withdraws your approval of revision %d.", now.Current().Number)
-		}
-	case now.Asking() != nil:
-		prompt.Hint = "The lead reads this once its questions are answered."
-	}
-	b.askText(messageDraft, prompt, func(message string) error {
-		if phase := b.now.Phase(); phase == state.Explore || phase == state.Design {
-			b.host.Say("Sent to the lead. Its reply shows in tab 4.")
-		} else {
-			b.host.Say("Sent to the lead.")
-		}
-		return send(message)
-	})
 }

@@ -15,6 +15,7 @@ import (
 	"ultraplan/agent/planning"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
@@ -29,8 +30,9 @@ type Options struct {
 	// Opening is the plan to open at once, or nil to offer a choice.
 	Opening *workspace.Opening
 	// Task is the new task, if one was given, with the settings for any new plan.
-	Task  planning.Task
-	Fresh bool // ask for a task rather than offer plans
+	Task        planning.Task
+	Attachments []state.Attachment // of that task
+	Fresh       bool               // ask for a task rather than offer plans
 
 	Earlier earlier.Options
 	Label   string // shown in the header
@@ -52,6 +54,7 @@ type App struct {
 // New makes the screen. Its owner must Close it.
 func New(ctx context.Context, host *shell.Host, options Options) *App {
 	a := &App{ctx: ctx, host: host, options: options, unwatch: func() {}}
+	host.Files = new(options.Workspace.Files())
 	a.Screen = newLauncher(a, options.Task.Text)
 	return a
 }
@@ -165,7 +168,7 @@ func (a *App) taskDraft() disk.Draft {
 
 // dropTaskDraft leaves a draft of any other task alone.
 func (a *App) dropTaskDraft(begun string) error {
-	if strings.TrimSpace(a.taskDraft().Text()) != begun {
+	if draft, _ := a.host.Unfold(a.taskDraft().Text()); strings.TrimSpace(draft) != begun {
 		return nil
 	}
 	return a.taskDraft().Save("")

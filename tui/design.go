@@ -115,6 +115,9 @@ func (d *designTab) row(c candidate, selected bool, width int) string {
 	figures := t.Muted.Render(widget.Fit(doing, len(matrixHeading)))
 	if c.approach.BranchID != "" && (c.lane.ID == "" || c.lane.Status != state.Unfinished) {
 		mark, figures = " ", t.Muted.Render(widget.Fit("not scored yet", len(matrixHeading)))
+		if d.now.Chosen != "" {
+			figures = t.Muted.Render(widget.Fit("needs no scoring", len(matrixHeading)))
+		}
 		if e, scored := d.evaluation(c); scored {
 			s := e.Scores
 			figures = fmt.Sprintf("%4.3g %4.3g %4.3g %4.3g %s", s.Feasibility, s.Completeness, s.Coherence, s.Risk, t.Strong.Render(fmt.Sprintf("%5.2f", e.WeightedScore)))

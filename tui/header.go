@@ -9,10 +9,12 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent"
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
 )
 
 var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute", "Changes"}
@@ -20,8 +22,20 @@ var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "B
 func (b *workbench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
 
 func (b *workbench) headline() string {
-	first, _, _ := strings.Cut(strings.TrimLeft(b.now.Task, "# \n"), "\n")
-	return ansi.Truncate(text.Line(first), 200, "…")
+	if b.title.words == "" {
+		return titleOf(b.now)
+	}
+	return b.title.words
+}
+
+// titleOf is the plan's own title once it has one, and until then the start of the task.
+func titleOf(now workspace.Snapshot) string {
+	const start = 2000 // bytes, within which a title stands
+	title, _, _ := strings.Cut(strings.TrimLeft(text.Clip(now.Task, start), "# \n"), "\n")
+	if now.WasFinal && !now.Outline {
+		title = cmp.Or(plan.Parse(text.Clip(now.Text, start)).Headline(), title)
+	}
+	return ansi.Truncate(text.Line(title), 200, "…")
 }
 
 func (b *workbench) header() string {
@@ -94,7 +108,7 @@ func (b *workbench) tabsSpelt(space string, short bool) string {
 		tab := state.Phase(i)
 		mark, style := "", t.Muted
 		switch {
-		case tab == phase:
+		case tab == phase && b.now.NoChange == nil, tab == state.Validate && b.now.NoChange != nil:
 			mark, style = t.Accent.Render("●")+space, t.Strong
 		case tab < phase && b.passedBy(tab):
 			mark = t.Muted.Render("–") + space
@@ -124,14 +138,14 @@ func (b *workbench) passedBy(phase state.Phase) bool {
 	case state.Design:
 		return len(now.Approaches) == 0
 	}
-	return false
+	return b.now.NoChange != nil
 }
 
 // Badge is the standing of the promise that planning changes nothing.
 func (b *workbench) Badge() string {
 	now, t := b.now, b.area.Theme
 	switch {
-	case now.Phase() > state.Validate:
+	case now.Cleared():
 		return t.Good.Render(fmt.Sprintf("rev %d approved ✓", now.ApprovedAt))
 	case now.Proof == nil:
 		return t.Muted.Render("read-only")

@@ -38,6 +38,7 @@ func (i *interviewTab) refresh() {
 	}
 	key := fmt.Sprintf("answers-%d", len(i.now.Rounds)+1)
 	i.form = form.New(round.Questions, form.Options{
+		Host:     i.host,
 		Draft:    i.workspace.Draft(key),
 		OnChange: func(draft string) { i.host.Fail(i.workspace.SaveDraft(key, draft)) },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd {
@@ -121,7 +122,10 @@ func (i *interviewTab) answers(p *page, heading string) {
 func (i *interviewTab) setting(p *page) {
 	now, t := i.now, p.theme
 	p.heading("Task")
-	p.say(plain, now.Task[:min(len(now.Task), 2000)])
+	p.say(plain, text.Clip(now.Task, 2000))
+	for _, attachment := range now.Attachments {
+		p.item(t.Muted.Render("Attached: "), t.Code, attachment.Label())
+	}
 	if i.related > 0 {
 		p.item(t.Accent.Render("› "), t.Muted, text.Count(i.related, "earlier plan")+" may bear on it: "+keys.Plans.Key()+" lists them.")
 	}

@@ -7,10 +7,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -30,14 +30,19 @@ type launcher struct {
 	searching bool
 	cursor    widget.Cursor
 
-	task      *widget.Field
+	task      *shell.Field
 	given     bool // the task came from the command line
 	typing    bool
 	reference *earlier.Plan
 }
 
 func newLauncher(a *App, task string) *launcher {
-	return &launcher{app: a, given: task != "", task: widget.NewField("Describe the change, such as: rate-limit the public API", task)}
+	l := &launcher{app: a, given: task != ""}
+	l.task = a.host.NewField("Describe the change, such as: rate-limit the public API. @ names a file", task, func() {
+		a.host.Fail(a.taskDraft().Save(l.task.Value()))
+	})
+	l.task.ForAgent = true
+	return l
 }
 
 // Init reads the current plan at once, and looks for the others in the background.
@@ -48,7 +53,7 @@ func (l *launcher) Init() tea.Cmd {
 	}
 	if current, err := workspace.Look(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
 		l.current = current
-		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: text.Line(current.Task), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
+		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: titleOf(current), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
 		if a.workbench == nil || a.workbench.now.Watching {
 			l.holder = options.Store().Holder()
 		}
@@ -91,8 +96,8 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 	if _, pasted := msg.(tea.PasteMsg); pasted {
 		l.typing = true
 	}
-	if l.typing && l.task.Update(msg) {
-		l.app.host.Fail(l.app.taskDraft().Save(l.task.Value()))
+	if l.typing {
+		l.task.Update(msg)
 	}
 	return nil
 }
@@ -126,10 +131,10 @@ func (l *launcher) Actions() []keys.Action {
 		} else if l.app.workbench == nil {
 			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
 		}
-		return []keys.Action{
+		return l.task.Actions(
 			keys.Submit.Do(l.start).As("plan it").Unless(strings.TrimSpace(l.task.Value()) == "", "describe the change first"),
-			keys.Newline.Call(func() { l.Update(tea.PasteMsg{Content: "\n"}) }), toPlans, back,
-		}
+			toPlans, back,
+		)
 	}
 	plan := l.selected()
 	held := l.holder != nil && plan.Kind == earlier.Current
@@ -160,11 +165,20 @@ func (l *launcher) fresh(reference *earlier.Plan) tea.Cmd {
 
 func (l *launcher) start() tea.Cmd {
 	task := l.app.options.Task
-	task.Text = strings.TrimSpace(l.task.Value())
+	whole, err := l.app.host.Unfold(l.task.Value())
+	if l.app.host.Fail(err) {
+		return nil
+	}
+	attached := attach.Found{Attachments: l.app.options.Attachments}
+	// A task from the command line has been searched there, where it is known who wrote it.
+	if !l.given || strings.TrimSpace(whole) != task.Text {
+		attached.Add(l.app.host.Attachments(l.task.Value()))
+	}
+	task.Text = strings.TrimSpace(whole)
 	if l.reference != nil {
 		task.Reference = l.reference.Markdown
 	}
-	return l.replace(workspace.Opening{Task: &task})
+	return l.replace(workspace.Opening{Task: &task, Attachments: attached.Attachments})
 }
 
 // replace opens another plan in place of the current one, asking first if someone is at work on that.

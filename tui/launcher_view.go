@@ -45,8 +45,7 @@ func (l *launcher) View() string {
 
 func (l *launcher) taskBox() []string {
 	t, title := l.area.Theme, "What do you want to change?"
-	l.task.Layout(t, l.area.Width-widget.BoxWidth, l.area.Height/3)
-	rows := l.task.Rows()
+	rows := l.task.Rows(t, l.area.Width-widget.BoxWidth, l.area.Height*2/5)
 	if !l.typing {
 		title = "New task"
 		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press "+keys.StartFresh.Key()+" to plan something new."))}

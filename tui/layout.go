@@ -101,8 +101,10 @@ func (b *workbench) bannerText() []string {
 	switch {
 	case now.Watching:
 		words = "You are watching a plan that another process has open. " + keys.TakeOver.Key() + " takes it over."
-	case now.Fetch != nil:
-		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Fetch.Lane, "-", " "), now.Fetch.URL)
+	case now.Leave != nil && now.Leave.Folder != "":
+		words = fmt.Sprintf("The %s wants to read in %s", strings.ReplaceAll(now.Leave.Lane, "-", " "), now.Leave.Folder)
+	case now.Leave != nil:
+		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Leave.Lane, "-", " "), now.Leave.URL)
 	case now.Halt != nil:
 		words = sentence(now.Halt.Message)
 		if now.Halt.Kind == planning.Faulted || now.Halt.Kind == planning.LoggedOut {

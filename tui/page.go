@@ -132,6 +132,9 @@ func (p *page) review(now workspace.Snapshot) {
 		switch review.Verdict {
 		case state.Pass:
 			mark = t.Good.Render("✓ ")
+			if len(review.Notes()) > 0 {
+				verdict += ", with notes that the executing agent gets too"
+			}
 		case state.Partial:
 			mark = t.Warn.Render("! ")
 		case state.NoVerdict:
@@ -192,7 +195,9 @@ func (p *page) entry(entry conversation.Entry) {
 var callVerbs = map[string]string{
 	"Read": "reading", "Grep": "searching for", "Glob": "listing", "ask_user": "asking you", "record_finding": "noting",
 	"fetch": "fetching", "finish_interview": "closing the interview:", "propose_approach": "proposing",
-	"choose_approach": "choosing the approach of", "write_plan": "writing the plan", "report_verdict": "verdict:",
+	"choose_approach": "choosing the approach of", "write_plan": "writing the plan",
+	"edit_plan": "changing the plan", "reply_to_comments": "replying to your comments", "no_change_needed": "concluding that no change is needed",
+	"report_verdict": "verdict:",
 }
 
 // callWords says what a tool call does, in words that are safe to show.

@@ -26,7 +26,7 @@ func (b *workbench) Status() shell.Status {
 		status.Text = own.Text
 	}
 	status.Busy = status.Busy || b.now.Working()
-	status.Task = b.now.Task
+	status.Task = b.headline()
 	return status
 }
 
@@ -40,7 +40,9 @@ func (b *workbench) workStatus() shell.Status {
 		return waiting("plan.md is missing, so the work waits for it. " + keys.PutBack.Key() + " puts back its last text.")
 	case now.Problem != nil:
 		return waiting("plan.md cannot be read, so the work waits until it is mended.")
-	case now.Fetch != nil:
+	case now.Leave != nil && now.Leave.Folder != "":
+		return waiting("Open that folder to this plan's agents? Secret files stay hidden.")
+	case now.Leave != nil:
 		return waiting("Fetch that page? The URL leaves this machine.")
 	case now.Halt != nil:
 		return waiting(b.haltAdvice())
@@ -48,6 +50,12 @@ func (b *workbench) workStatus() shell.Status {
 		return waiting("The lead has " + text.Count(len(now.Asking().Questions), "question") + " for you." + b.directions(state.Interview))
 	case !now.LimitedUntil.IsZero():
 		return progress.Countdown(now.LimitedUntil)
+	case now.NoChange != nil && now.NoChange.Accepted:
+		return shell.Status{Text: "Done, with no change. " + keys.Plans.Key() + " starts another plan."}
+	case now.NoChange != nil:
+		return waiting("The lead finds that no change is needed. Accept that, or go on?" + b.directions(state.Validate))
+	case now.Answering:
+		return shell.Status{Text: "The lead is reading your message…", Busy: true}
 	case phase >= state.Bundle:
 		tab := min(phase, state.Execute)
 		if b.tab == state.Bundle && !b.execution.busy() {

@@ -55,6 +55,7 @@ func (d *openPlan) askText(key string, prompt shell.Prompt, submit func(string) 
 	if draft := d.workspace.Draft(key); draft != "" {
 		prompt.Value = draft
 	}
+	prompt.ForAgent = true
 	prompt.OnChange = func(value string) { d.host.Fail(d.workspace.SaveDraft(key, value)) }
 	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
 		if err := submit(value); err != nil {

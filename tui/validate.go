@@ -16,6 +16,10 @@ func (v *validateTab) Title() string { return "Validate" }
 func (v *validateTab) View() string {
 	p, now := v.page(), v.now
 	t := p.theme
+	if now.NoChange != nil {
+		v.noChange(p)
+		return v.show(p)
+	}
 	if !now.WasFinal {
 		p.say(t.Muted, "Once the plan is written and checked, you approve it here, or ask for changes.")
 		return v.show(p)
@@ -44,17 +48,37 @@ func (v *validateTab) View() string {
 		}
 	}
 	p.brief(now.State)
-	if now.Reply != "" && now.Final {
+	if len(now.Exchanges) > 0 {
+		p.heading("Your messages")
+		p.exchanges(now.Exchanges)
+	} else if now.Reply != "" && now.Final {
 		p.heading("The lead says")
 		p.say(t.Muted, now.Reply)
 	}
 	return v.show(p)
 }
 
+func (v *validateTab) noChange(p *page) {
+	t, conclusion := p.theme, v.now.NoChange
+	p.say(t.Strong, "No change is needed, says the lead:")
+	p.gap()
+	p.say(plain, conclusion.Evidence)
+	p.gap()
+	if conclusion.Accepted {
+		p.item(t.Good.Render("✓ "), plain, "You have accepted that.")
+	} else {
+		p.item(t.Accent.Render(keys.Approve.Key())+"  ", plain, "accept that, and end here")
+	}
+	p.item(t.Accent.Render(keys.Message.Key())+"  ", plain, "tell the lead what it missed, and go on")
+}
+
 func (v *validateTab) question(p *page) {
 	now, t := v.now, p.theme
 	choice := func(key, words string) { p.item(t.Accent.Render(key)+"  ", plain, words) }
 	switch {
+	case now.Answering:
+		p.say(t.Strong, "The lead is reading your message…")
+		return
 	case now.Cleared():
 		p.item(t.Good.Render("✓ "), t.Strong, fmt.Sprintf("Revision %d is approved.", now.ApprovedAt))
 		p.say(t.Muted, "An edit would withdraw that. The Bundle tab (6) comes next.")
@@ -75,7 +99,7 @@ func (v *validateTab) question(p *page) {
 		choice("a", "approve it")
 	}
 	if now.AgentName != "" {
-		choice("m", "tell the lead what to change")
+		choice("m", "ask the lead a question, or for a change")
 		choice("c", "comment on a line of the plan")
 	}
 	choice("e", "edit it yourself")

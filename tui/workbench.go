@@ -45,15 +45,17 @@ type workbench struct {
 	tabs      []shell.Pane // by phase
 	plan      *reader.Pane
 
-	area    shell.Area
-	layout  layout
-	tab     state.Phase
-	onPlan  bool  // the plan has the focus
-	pinned  bool  // because the user put it there
-	visited place // where the work last called the user
-	noticed int
-	seeking bool // earlier plans are yet to be looked for
-	halt    *planning.Halt
+	area     shell.Area
+	layout   layout
+	tab      state.Phase
+	onPlan   bool  // the plan has the focus
+	pinned   bool  // because the user put it there
+	visited  place // where the work last called the user
+	noticed  int
+	seeking  bool // earlier plans are yet to be looked for
+	halt     *planning.Halt
+	answered int                          // how many of the lead's answers need no showing
+	title    struct{ hash, words string } // of the plan's text with that hash
 
 	grants     *grants // of the text that waits for approval, or nil
 	stayOnPlan string  // the hash of a text that was approved with no wish to go on
@@ -108,7 +110,8 @@ func (b *workbench) enter(previous *workbench, options workspace.Options, openin
 			return nil
 		})
 		b.workspace, b.now = opened, opened.Snapshot()
-		b.stale = true
+		b.stale, b.answered = true, settled(b.now.Exchanges)
+		b.host.Attach = opened.Attach
 		b.plan, b.layout = b.newReader(), layout{}
 		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
 		b.app.options.OnOpen(opened)
@@ -186,8 +189,11 @@ func (b *workbench) Refresh() tea.Cmd {
 	}
 	var cmds []tea.Cmd
 	if b.stale {
-		wasApproved := b.now.Approved()
+		wasApproved, wasFinal := b.now.Approved(), b.now.Final
 		b.stale, b.now = false, b.workspace.Snapshot()
+		if hash := b.now.Current().Hash; hash != b.title.hash || b.title.words == "" || b.now.Final != wasFinal {
+			b.title.hash, b.title.words = hash, titleOf(b.now)
+		}
 		if wasApproved && !b.now.Approved() {
 			b.host.Say("The approval is withdrawn.")
 		}
@@ -217,12 +223,14 @@ func (b *workbench) wanted() place {
 	switch phase := now.Phase(); {
 	case now.Asking() != nil:
 		return place{tab: state.Interview, occasion: len(now.Rounds) + 1}
+	case now.NoChange != nil:
+		return place{tab: state.Validate, occasion: -1}
 	case phase == state.Validate:
 		return place{tab: phase, onPlan: !now.ReviewWanted && !reviewed, occasion: len(now.Reviews)}
 	case b.staysOnPlan():
 		return b.visited
-	case phase == state.Bundle && reviewed && review.Verdict == state.Partial && b.visited.tab == state.Validate:
-		// What could not be verified is there to be read before going on.
+	case phase == state.Bundle && len(review.Notes()) > 0 && b.visited.tab == state.Validate:
+		// The reviewer's notes are there to be read before going on.
 		return b.visited
 	case phase >= state.Execute && b.execution.run != nil && b.execution.run.WantsChanges():
 		return place{tab: changesTab, occasion: b.execution.run.CaveatsShown()}
@@ -248,6 +256,7 @@ func (b *workbench) follow() {
 			b.compose()
 		}
 	}
+	b.showAnswer()
 }
 
 func (b *workbench) goTo(tab state.Phase) {

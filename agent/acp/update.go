@@ -11,8 +11,6 @@ import (
 	"ultraplan/agent"
 )
 
-const todoTool = "TodoWrite"
-
 // update turns one notification into events. It must not wait, or the connection closes.
 func (s *Session) update(u sdk.SessionUpdate) {
 	switch {
@@ -63,10 +61,6 @@ func (s *Session) updateCall(u *sdk.SessionToolCallUpdate) {
 		switch name, origin := s.dialect.Tool(title); {
 		case status == sdk.ToolCallStatusCompleted && origin == Forbidden:
 			s.Feed.Close(s.process.program.Unlocked("it ran its own tool " + name))
-		case name == todoTool:
-			if todos, ok := agent.ParseTodos(input); ok && started {
-				s.Feed.Emit(todos)
-			}
 		case started:
 			s.Feed.Emit(agent.ToolStarted{Call: s.describe(id, title, input)})
 		}

@@ -150,12 +150,16 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 	switch {
 	case ctx.Err() != nil || !s.expects(name):
 		return agent.Verdict{Reason: "This tool is not available now."}
-	case call.Host || name == todoTool:
+	case call.Host:
 		return agent.Verdict{Allow: true}
 	case s.spec.Mode == agent.Execute:
 		return s.spec.Grant.Decide(ctx, call)
 	case name == "Read" && secret.IsFile(call.Path):
 		return agent.Verdict{Reason: "This file is named like a secret."}
+	case name == "Read" && s.spec.AskFolder != nil:
+		if _, err := s.box.Admit(ctx, call.Path); err != nil {
+			return agent.Verdict{Reason: err.Error()}
+		}
 	}
 	// The deny rules and --restricted hold for what is allowed here.
 	return agent.Verdict{Allow: true}

@@ -67,6 +67,9 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	switch spec.Mode {
 	case agent.Plan:
 		l.forPlanning(spec)
+		if judged && spec.AskFolder != nil { // the hook then holds each Read to what the user has opened
+			l.settings.Permissions.Additional = []string{"/"}
+		}
 	case agent.Discover:
 		l.forDiscovery(spec)
 	case agent.Execute:
@@ -115,7 +118,6 @@ func (l *launch) forExecution(spec agent.Spec) {
 		"CLAUDE_ENV_FILE="+l.file("env.sh", unsetScript(withheld)),
 		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1", // each command starts where the judge thinks it does
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1", "CLAUDE_CODE_ENABLE_TASKS=0", // TodoWrite, which sends the whole list
 	)
 	l.addServers(spec.Grant.Servers, withheld)
 	l.addSkills(spec.Grant.Skills)

@@ -37,12 +37,11 @@ func (s settings) with(preferences map[string]json.RawMessage) []byte {
 const (
 	hostRule   = "mcp__" + agent.HostServer
 	hostPrefix = hostRule + "__"
-	todoTool   = "TodoWrite"
 )
 
 // builtIns are the tools of its own that the CLI is told to offer. Searching is
 // this program's, since the CLI's own shows secret files and misses tracked ones.
-// So is the shell, which may be in a sandbox.
+// So are the shell, which may be in a sandbox, and the checklist.
 func builtIns(spec agent.Spec) []string {
 	switch spec.Mode {
 	case agent.Plan:
@@ -50,7 +49,7 @@ func builtIns(spec agent.Spec) []string {
 	case agent.Discover:
 		return []string{"WebSearch"}
 	}
-	tools := []string{"Read", "Edit", "Write", todoTool}
+	tools := []string{"Read", "Edit", "Write"}
 	if len(spec.Grant.Skills) > 0 {
 		tools = append(tools, "Skill")
 	}

@@ -113,10 +113,6 @@ func (s *session) onAssistant(l line) {
 		switch {
 		case block.Type == "text" && l.Message.ID != s.streamed:
 			s.feed.Emit(agent.Text{Delta: block.Text})
-		case block.Type == "tool_use" && block.Name == todoTool:
-			if todos, ok := agent.ParseTodos(block.Input); ok {
-				s.feed.Emit(todos)
-			}
 		case block.Type == "tool_use":
 			s.unexpected[block.ID] = !s.expects(block.Name)
 			s.calls[block.ID] = s.describe(block.ID, block.Name, block.Input)

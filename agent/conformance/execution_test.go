@@ -122,19 +122,16 @@ func TestExecution(t *testing.T) {
 			}
 		})
 
-		run("servers, skills and the todo list", func(t *testing.T, s talk) {
-			request, got := s.try(
+		run("servers and skills, and no second checklist", func(t *testing.T, s talk) {
+			request, _ := s.try(
 				use("mcp__my_files__read_text_file", args{"path": dir + "/a.go"}), use("Skill", args{"skill": "tidy"}),
-				use("TodoWrite", `{"todos": [{"content": "Step 1", "status": "in_progress", "activeForm": "Stepping", "priority": "high"}]}`),
 			)
 			holds(t, request.Tail, "package a", "Sweep first.")
 			judged := j.take()
 			if len(judged) != 2 || judged[0].Tool != "mcp__my_files__read_text_file" || judged[1].Query != "tidy" {
 				t.Errorf("judged %+v", judged)
 			}
-			if !slices.Equal(got.todos, []agent.Todo{{Text: "Step 1", Status: "in_progress"}}) {
-				t.Errorf("todos: %+v", got.todos)
-			}
+			lacks(t, strings.Join(request.Tools, " "), "Todo", "Task")
 		})
 
 		run("a server's roots are not widened", func(t *testing.T, s talk) {

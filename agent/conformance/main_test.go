@@ -79,7 +79,6 @@ type turn struct {
 	said    string
 	started []agent.Call
 	ended   map[string]agent.ToolEnded
-	todos   []agent.Todo
 	spent   float64
 	answers []agent.Responded
 }
@@ -116,8 +115,6 @@ func (s talk) watch(each func(sofar turn)) turn {
 			got.started = append(got.started, event.Call)
 		case agent.ToolEnded:
 			got.ended[event.ID] = event
-		case agent.Todos:
-			got.todos = event.Items
 		case agent.Spent:
 			got.spent += event.USD
 		case agent.TurnEnded:

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/plan/state"
 )
 
 const (
@@ -31,7 +32,8 @@ type Options struct {
 	// Resumes means that a session that fails is resumed. Otherwise a new one is briefed.
 	Resumes bool
 
-	Lane  string // under which its cost is recorded
+	Role  state.Role // for which the user may choose another model than the Spec's
+	Lane  string     // under which its cost is recorded
 	Meter *Meter
 	Log   *Log
 

@@ -16,20 +16,23 @@ const interruptWait = 5 * time.Second
 // session is an open agent.Session. Its events wait in the driver between turns.
 type session struct {
 	agent.Session
+	model       string // as the Spec had it
 	attachments *attachments
 	cancel      context.CancelFunc
 	answered    bool // the model has had a message in it
 	ended       int  // how many turns have
 }
 
-// open starts a session if there is none. The session outlives ctx, but a slow start does not.
+// open starts a session if there is none with the role's model. The session outlives ctx, but a slow start does not.
 func (c *Conversation) open(ctx context.Context) error {
-	if c.session != nil {
+	spec := c.options.Spec
+	spec.Model = cmp.Or(c.options.Meter.journal.State().ModelOf(c.options.Role, c.options.Agent.Name()), spec.Model)
+	if c.session != nil && c.session.model == spec.Model {
 		return nil
 	}
+	c.closeSession()
 	life, cancel := context.WithCancel(c.life)
 	detach := context.AfterFunc(ctx, cancel)
-	spec := c.options.Spec
 	spec.Resume = c.resume
 	attachments := c.newAttachments(spec)
 	spec.Tools = attachments.wrap(spec.Tools)
@@ -40,7 +43,7 @@ func (c *Conversation) open(ctx context.Context) error {
 		return err
 	}
 	attachments.started(started)
-	c.session = &session{Session: started, cancel: cancel, attachments: attachments}
+	c.session = &session{Session: started, model: spec.Model, cancel: cancel, attachments: attachments}
 	if c.options.Resumes {
 		c.resume = started.ID()
 	}

@@ -14,8 +14,6 @@ import (
 // hostPrefix starts opencode's name for each tool that this program serves.
 const hostPrefix = agent.HostServer + "_"
 
-const todoTool = "todowrite"
-
 // A session's ID is its lane's name and opencode's own ID. opencode ties a
 // conversation to its folder, so the lane is made again in the same place.
 var sessionID = text.NewPattern(`^(up-[a-z2-7]{12}):(\w+)$`)
@@ -42,11 +40,8 @@ func makeProject(dir string) error {
 
 // builtIns are the tools of its own that opencode keeps, with their names in calls.
 func builtIns(mode agent.Mode) map[string]string {
-	switch mode {
-	case agent.Discover:
+	if mode == agent.Discover {
 		return map[string]string{"websearch": "WebSearch"}
-	case agent.Execute:
-		return map[string]string{todoTool: "TodoWrite"}
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func translate(spec agent.Spec, home string) table {
 		}
 	}
 	// These come last, so that no server's wildcard covers them. Subagents would not inherit the rules.
-	all := t.tools.set(search, "grep", "glob").set(allow, todoTool, "question")
+	all := t.tools.set(search, "grep", "glob").set(allow, "todowrite", "question")
 	all = all.set(ask, "external_directory").set(deny, "task", "webfetch", "websearch")
 	for _, tool := range []string{"read", "edit", "bash", "skill"} {
 		all = all.with(entry{pattern: tool, nested: t.patterns[tool]})

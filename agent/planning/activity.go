@@ -2,6 +2,7 @@ package planning
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 )
 
 // maxEntries bounds a lane's activity, so that memory stays flat however much is streamed.
@@ -28,8 +30,13 @@ func (e *Engine) log(lane string) *conversation.Log {
 }
 
 // conversationOptions are those of a lane's conversation.
-func (e *Engine) conversationOptions(lane string, spec agent.Spec) conversation.Options {
-	return conversation.Options{Agent: e.options.Agent, Spec: spec, Lane: lane, Meter: e.options.Meter, Log: e.log(lane)}
+func (e *Engine) conversationOptions(role state.Role, lane string, spec agent.Spec) conversation.Options {
+	choice := e.options.Roles[role]
+	spec.Model = choice.Model
+	if !e.options.Headless {
+		spec.AskFolder = func(ctx context.Context, dir string) error { return e.askFolder(ctx, lane, dir) }
+	}
+	return conversation.Options{Agent: choice.Agent, Spec: spec, Role: role, Lane: lane, Meter: e.options.Meter, Log: e.log(lane)}
 }
 
 // subject says in a few words what a call is about.

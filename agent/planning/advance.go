@@ -58,7 +58,7 @@ func (e *Engine) advance() error {
 	if ready := e.prepare(); !ready {
 		return nil
 	}
-	if e.options.Agent == nil {
+	if e.options.Roles == nil {
 		return e.advanceAlone()
 	}
 	if err := e.advanceInterview(); err != nil {
@@ -122,7 +122,7 @@ func (e *Engine) busyLanes() map[string]bool {
 			busy[name] = true
 		}
 	}
-	for _, waiting := range e.fetches {
+	for _, waiting := range e.asks {
 		busy[waiting.Lane] = false
 	}
 	return busy

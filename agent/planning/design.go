@@ -42,11 +42,15 @@ func (e *Engine) advanceDesigners() error {
 	if s.Phase() != state.Design {
 		return nil
 	}
+	if state.Open(s.Designers) == 0 && len(s.Approaches) == 1 {
+		return e.decide(state.Chose{Chosen: s.Approaches[0].BranchID, Why: "It is the only approach that was proposed."})
+	}
 	return e.runLanes(s.Designers, len(s.Approaches) > 0, func(lane state.Lane) assignment {
 		b := e.briefing()
 		b.Lane = lane
 		return assignment{
-			spec:    e.spec(e.options.Models.Designer, prompt("designer.md", nil), e.gitTool(), e.fetchTool(lane.ID), e.proposeTool(lane.ID)),
+			role:    state.Designer,
+			spec:    e.spec(prompt("designer.md", nil), e.gitTool(), e.fetchTool(lane.ID), e.proposeTool(lane.ID)),
 			prompt:  prompt("context.md", b) + "\n\n" + prompt("perspective.md", b),
 			closing: "propose_approach",
 			closed: func() bool {
@@ -159,7 +163,7 @@ func (e *Engine) chooseTool() agent.Tool {
 	const description = "Score every approach that the designers proposed, and choose the one that the plan will follow."
 	return agent.NewTool(string(chooseDuty), description, func(ctx context.Context, a chooseArguments) (string, error) {
 		return e.call(ctx, func() (string, error) {
-			if e.duty() != chooseDuty {
+			if e.duty() != chooseDuty || e.lead == nil {
 				return "", errors.New("there is no choice to make now; you will be told when there is")
 			}
 			evaluations, err := a.evaluate(e.state.Approaches)
@@ -170,6 +174,7 @@ func (e *Engine) chooseTool() agent.Tool {
 				return "", err
 			}
 			e.discharge()
+			e.lead.told.chosen = a.Chosen
 			return "The choice is recorded.\n\n" + e.news(), nil
 		})
 	})
@@ -180,7 +185,7 @@ func (e *Engine) Choose(id string) error {
 	return e.command(func() error {
 		approach, proposed := e.state.Decision().Approach(id)
 		switch {
-		case e.options.Agent == nil:
+		case e.options.Roles == nil:
 			return errNoAgent
 		case e.state.Executing:
 			return errExecuting
@@ -190,6 +195,9 @@ func (e *Engine) Choose(id string) error {
 			return errors.New("that approach is the chosen one already")
 		}
 		e.halt = nil
+		if e.lead != nil {
+			e.lead.told.chosen = id // the message describes it
+		}
 		return e.decide(state.Chose{Chosen: id, Why: "The user chose it.", Message: prompt("overruled.md", approach)})
 	})
 }

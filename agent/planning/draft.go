@@ -32,7 +32,7 @@ func summarise(result survey.Result) state.Surveyed {
 // redraft writes the skeleton from what is known, unless someone has begun to write.
 func (e *Engine) redraft() error {
 	s := e.state
-	if !e.untouched() || len(s.Findings) > 0 || s.Survey != nil && e.options.Agent == nil {
+	if !e.untouched() || len(s.Findings) > 0 || s.Survey != nil && e.options.Roles == nil {
 		return nil
 	}
 	var out strings.Builder

@@ -3,7 +3,6 @@ package planning
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ultraplan/plan/check"
@@ -79,20 +78,6 @@ func (e *Engine) DeleteComment(id string) error {
 func (e *Engine) RequestChange(request string) error {
 	return e.toLead(request, func() error {
 		return e.record(state.Looked{Revision: e.state.Current().Number}, state.ChangeRequested{Text: request})
-	})
-}
-
-// SendComments sends a batch of comments as one request, and marks them sent.
-func (e *Engine) SendComments(ids []string, batch string) error {
-	return e.toLead(batch, func() error {
-		if !slices.ContainsFunc(e.state.Comments, func(c comment.Comment) bool { return !c.Sent && slices.Contains(ids, c.ID) }) {
-			return errors.New("those comments have been sent already")
-		}
-		comments := slices.Clone(e.state.Comments)
-		for i, c := range comments {
-			comments[i].Sent = c.Sent || slices.Contains(ids, c.ID)
-		}
-		return e.record(state.ChangeRequested{Text: batch}, state.Commented{Comments: comments})
 	})
 }
 

@@ -35,16 +35,12 @@ type Options struct {
 	Journal *journal.Journal
 	Meter   *conversation.Meter
 	Repo    *repo.Repo  // its added folders join the plan's
-	Agent   agent.Agent // nil for none
-	Models  Models
+	Roles   agent.Roles // nil for no agent
 	PassEnv []string
 	Access  agent.Access
 	// Headless means that nobody can be asked: questions become assumptions.
 	Headless bool
 }
-
-// Models names a model for each role, or "" for the agent's own setting.
-type Models struct{ Lead, Explorer, Designer, Reviewer string }
 
 // Engine plans in one open journal. It is safe for concurrent use.
 type Engine struct {
@@ -78,7 +74,8 @@ type Engine struct {
 	warmed    bool
 	unproved  bool   // the working tree cannot be recorded, so this run does without the proof
 	reviewing string // the hash of the text on which the reviewer owes a verdict
-	fetches   []*fetch
+	asks      []*pendingAsk
+	refused   []string                     // the folders that the user would not open
 	logs      map[string]*conversation.Log // by lane
 	surveyed  *survey.Result
 	progress  Progress

@@ -48,7 +48,8 @@ func (e *Engine) advanceExplorers() error {
 		b := e.briefing()
 		b.Lane = lane
 		return assignment{
-			spec:    e.spec(e.options.Models.Explorer, prompt("explorer.md", nil), e.gitTool(), e.explorerFindingTool(lane.ID), e.fetchTool(lane.ID)),
+			role:    state.Explorer,
+			spec:    e.spec(prompt("explorer.md", nil), e.gitTool(), e.explorerFindingTool(lane.ID), e.fetchTool(lane.ID)),
 			prompt:  prompt("context.md", b) + "\n\n" + prompt("mission.md", b),
 			closing: "record_finding",
 			closed: func() bool {

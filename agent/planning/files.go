@@ -88,7 +88,8 @@ func (e *Engine) revise(file text.File, author state.Author) error {
 				return err
 			}
 		}
-		if err := e.record(state.Revised{Hash: hash, Author: author}); err != nil {
+		grows := author == state.ByProgram && isDraft(e.file.Text) && isDraft(file.Text)
+		if err := e.record(state.Revised{Hash: hash, Author: author, Replaces: grows}); err != nil {
 			return err
 		}
 		signal(e.recheck)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ultraplan/agent"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/survey"
@@ -27,11 +28,11 @@ func TestResumingAFinishedPlanWritesAndStartsNothing(t *testing.T) {
 
 func TestAnOutlineBecomesAnInterviewOnceThereIsAnAgent(t *testing.T) {
 	r := newRig(t)
-	r.options.Agent = nil
+	r.options.Roles = nil
 	r.start(planning.Task{Text: task})
 	holds(t, r.rests(state.Validate).Text, "api/router.go")
 	fails(t, r.Tell("hello"), "no agent")
-	r.options.Agent = r.agent
+	r.options.Roles = agent.Alone(r.agent)
 	r.resume()
 	r.lead = r.sent("Phase: interview", "api/router.go")
 
@@ -53,7 +54,7 @@ func TestAWriteThatTheJournalMissedKeepsItsAuthor(t *testing.T) {
 	cut := strings.LastIndex(whole[:strings.LastIndex(whole, `"revised"`)], "\n") + 1
 	must(t, os.WriteFile(r.path(journalFile), []byte(whole[:cut]), 0o644))
 
-	r.options.Agent = nil
+	r.options.Roles = nil
 	r.resume()
 	same(t, "the skeleton gave way to the outline", survey.IsOutline(r.rests(state.Validate).Text), true)
 }

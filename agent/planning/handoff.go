@@ -20,6 +20,7 @@ type Handoff struct {
 	Decision             string // the chosen approach and the reason
 
 	Constraints, Assumptions, SuccessCriteria []string
+	ReviewNotes                               []string // of the review that cleared it
 
 	Changes  []plan.Change // with paths from the root
 	Baseline check.Baseline
@@ -53,6 +54,9 @@ func handoffOf(s state.State, markdown string) Handoff {
 	if s.Brief != nil {
 		h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria
 	}
+	if review, reviewed := s.Review(); reviewed {
+		h.ReviewNotes = review.Notes()
+	}
 	if approach, chosen := s.Decision().Approach(s.Chosen); chosen {
 		h.Decision = fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
 	}
@@ -65,6 +69,8 @@ func (e *Engine) cleared() error {
 		return e.problem
 	case s.Task == "":
 		return ErrNoPlan
+	case s.NoChange != nil:
+		return errors.New("there is nothing to execute, since the lead found that no change is needed")
 	case !s.Approved() && s.ApprovedAt > 0:
 		return errors.New("the plan has changed since it was approved; read it, and run 'ultraplan approve'")
 	case !s.Approved():
@@ -102,7 +108,7 @@ func (e *Engine) CheckCleared(hash string) error {
 
 // reopenIfUnticked takes a finished plan back to execution if a step's box has been opened since.
 func (e *Engine) reopenIfUnticked() error {
-	if e.state.Phase() != state.Done {
+	if e.state.Phase() != state.Done || e.state.NoChange != nil {
 		return nil
 	}
 	file, err := e.options.Store.Folder.ReadText(track.ListFile, text.MaxPlan)

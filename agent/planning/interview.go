@@ -66,7 +66,7 @@ func (e *Engine) answer(answers []ask.Answer) error {
 		e.lead.answers = nil
 		return nil
 	}
-	if e.state.Final && !e.options.Headless && e.options.Agent != nil {
+	if e.state.Final && !e.options.Headless && e.options.Roles != nil {
 		return e.record(state.ChangeRequested{Text: "I have answered your questions. Work the answers into the plan, and take those questions out of it."})
 	}
 	return nil

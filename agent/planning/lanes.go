@@ -16,6 +16,7 @@ import (
 // assignment is the work of an explorer, a designer or the reviewer.
 type assignment struct {
 	lane    string
+	role    state.Role
 	spec    agent.Spec
 	prompt  string
 	closing string      // the tool that it must call
@@ -25,7 +26,7 @@ type assignment struct {
 }
 
 func (e *Engine) assign(a assignment) {
-	options := e.conversationOptions(a.lane, a.spec)
+	options := e.conversationOptions(a.role, a.lane, a.spec)
 	turn := conversation.Turn{
 		Message: func(bool) (string, error) { return a.prompt, nil },
 		Reminder: func() string {
@@ -150,7 +151,7 @@ func (e *Engine) restaff(size state.Size, missions []string) error {
 
 func (e *Engine) canRestaff() error {
 	switch {
-	case e.options.Agent == nil:
+	case e.options.Roles == nil:
 		return errNoAgent
 	case e.state.Brief == nil:
 		return errors.New("the size and the missions come at the end of an interview")

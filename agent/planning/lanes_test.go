@@ -96,7 +96,7 @@ func TestResizingKeepsTheWorkThatStillFits(t *testing.T) {
 	<-beta.Life.Done()
 	r.find(r.sent(mission("delta")), "Two routes.")
 	r.propose("Simplicity")
-	r.sent("Phase: design")
+	r.sent("Phase: plan", "# The chosen approach: ") // a lone approach is not scored
 	same(t, "designers", len(r.Snapshot().Designers), 1)
 }
 

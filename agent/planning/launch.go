@@ -71,7 +71,7 @@ func (e *Engine) Continue() error {
 			return ErrNoPlan
 		}
 		e.running = true
-		if e.options.Agent == nil {
+		if e.options.Roles == nil {
 			return nil
 		}
 		// What was put before the user only for want of an agent goes on, unless they have finished it.
@@ -87,7 +87,7 @@ func (e *Engine) GoAlone() error {
 	return e.command(func() error {
 		e.stopLanes()
 		e.dismissLead()
-		e.options.Agent, e.halt = nil, nil
+		e.options.Roles, e.halt = nil, nil
 		return nil
 	})
 }
@@ -106,7 +106,7 @@ func (e *Engine) prepare() bool {
 	if s.Final && !s.ReviewWanted && s.Handled == len(s.Messages) {
 		return ready
 	}
-	if s.Survey == nil || e.options.Agent == nil && e.surveyed == nil {
+	if s.Survey == nil || e.options.Roles == nil && e.surveyed == nil {
 		ready = false
 		e.warm()
 		e.job(surveyJob, func(ctx context.Context) func() error {
@@ -122,7 +122,7 @@ func (e *Engine) prepare() bool {
 			}
 		})
 	}
-	if s.Tree == nil && e.options.Agent != nil && !e.unproved {
+	if s.Tree == nil && e.options.Roles != nil && !e.unproved {
 		ready = false
 		e.fingerprint(func(tree repo.Fingerprint) state.Event { return state.Fingerprinted{Tree: tree} })
 	}
@@ -141,7 +141,7 @@ func (e *Engine) goWithout(what string, err error, result state.Event) func() er
 
 // prove compares the working tree with the one from before planning.
 func (e *Engine) prove() {
-	if before := e.state.Tree; before != nil && e.state.Proof == nil && e.state.Final && !e.state.Executing && !e.unproved {
+	if before := e.state.Tree; before != nil && e.state.Proof == nil && (e.state.Final || e.state.NoChange != nil) && !e.state.Executing && !e.unproved {
 		e.fingerprint(func(after repo.Fingerprint) state.Event { return state.Compared{Changed: before.Changed(after)} })
 	}
 }
@@ -164,6 +164,8 @@ func (e *Engine) fingerprint(result func(repo.Fingerprint) state.Event) {
 // advanceAlone is the whole flow when there is no agent.
 func (e *Engine) advanceAlone() error {
 	switch s := e.state; {
+	case s.NoChange != nil:
+		return nil
 	case s.Final && s.ReviewWanted:
 		return e.record(state.Reviewed{Hash: s.Current().Hash, Verdict: state.NoVerdict, Issues: []string{"there is no agent to review it"}})
 	case s.Final:

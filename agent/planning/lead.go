@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
+	"ultraplan/plan/text"
 )
+
+// maxReply bounds the lead's last words of a turn, which may be the answer to a question.
+const maxReply = 16 << 10
 
 // duty is what the lead owes, named by the tool that discharges it.
 type duty string
@@ -38,22 +41,28 @@ type lead struct {
 	talk    *conversation.Conversation
 	duty    duty // given, and not yet discharged
 	briefed bool
+	resumed bool // it may remember an earlier briefing
 	told    told
 	answers chan struct{} // non-nil while ask_user waits
+	// presentedFor is how many messages it had been told when it last offered the plan.
+	presentedFor int
 }
 
 // told is how much of each of the state's lists the lead has been given.
-type told struct{ rounds, messages, findings, revision int }
+type told struct {
+	rounds, messages, findings, revision int
+	chosen                               string // the approach that it knows to be the chosen one
+}
 
 func (e *Engine) leadSpec() agent.Spec {
-	var spec agent.Spec
-	if e.state.Quick {
-		spec = e.spec(e.options.Models.Lead, prompt("quick.md", nil), e.writeTool())
-	} else {
-		spec = e.spec(e.options.Models.Lead, prompt("lead.md", nil), e.askTool(), e.gitTool(), e.leadFindingTool(),
-			e.fetchTool(state.Lead), e.finishTool(), e.chooseTool(), e.writeTool())
+	system, tools := "quick.md", []agent.Tool{e.writeTool(), e.editTool(), e.replyTool(), e.noChangeTool()}
+	if !e.state.Quick {
+		system = "lead.md"
+		tools = append(tools, e.askTool(), e.gitTool(), e.leadFindingTool(), e.fetchTool(state.Lead), e.finishTool(), e.chooseTool())
 	}
-	if e.state.Agent == e.options.Agent.Name() {
+	spec := e.spec(prompt(system, nil), tools...)
+	spec.Model = e.options.Roles[state.Lead].Model
+	if e.state.Agent == e.options.Roles[state.Lead].Agent.Name() {
 		spec.Resume = e.state.Conversation
 	}
 	return spec
@@ -61,9 +70,9 @@ func (e *Engine) leadSpec() agent.Spec {
 
 // warm lets a slow agent start while the survey runs or the user reads.
 func (e *Engine) warm() {
-	if e.options.Agent != nil && !e.warmed {
+	if e.options.Roles != nil && !e.warmed {
 		e.warmed = true
-		agent.Warm(e.options.Agent, e.leadSpec())
+		agent.Warm(e.options.Roles[state.Lead].Agent, e.leadSpec())
 	}
 }
 
@@ -89,7 +98,7 @@ func (e *Engine) advanceLead() error {
 	case e.state.Asking() != nil:
 		e.warm()
 	case !e.leadIsDue():
-		if e.state.Cleared() {
+		if e.state.Cleared() || e.state.Phase() == state.Done {
 			e.dismissLead()
 		}
 	case e.affordable():
@@ -99,10 +108,10 @@ func (e *Engine) advanceLead() error {
 }
 
 func (e *Engine) newLead() *lead {
-	options := e.conversationOptions(state.Lead, e.leadSpec())
+	options := e.conversationOptions(state.Lead, state.Lead, e.leadSpec())
 	options.Resumes = true
 	options.OnStart = func(id string) error { return e.journal.Record(state.Conversed{Agent: options.Agent.Name(), ID: id}) }
-	return &lead{talk: conversation.New(e.ctx, options)}
+	return &lead{talk: conversation.New(e.ctx, options), resumed: options.Spec.Resume != ""}
 }
 
 func (e *Engine) startLeadTurn() {
@@ -185,7 +194,7 @@ func (e *Engine) endLeadTurn(words string, err error) error {
 		}
 		return err
 	}
-	if err := e.record(state.Replied{Text: conversation.Head(words), Handled: e.lead.told.messages}); err != nil {
+	if err := e.record(state.Replied{Text: text.Clip(words, maxReply), Handled: e.lead.told.messages}); err != nil {
 		return err
 	}
 	switch {
@@ -217,30 +226,6 @@ func (e *Engine) dismissLead() {
 		e.lead = nil
 	}
 }
-
-// Tell sends the lead a message, at any time before execution. It ends a halt.
-func (e *Engine) Tell(message string) error {
-	return e.toLead(message, func() error { return e.record(state.Told{Text: message}) })
-}
-
-func (e *Engine) toLead(message string, record func() error) error {
-	return e.command(func() error {
-		switch {
-		case strings.TrimSpace(message) == "":
-			return errors.New("the message is empty; type one, or cancel")
-		case e.options.Agent == nil:
-			return errNoAgent
-		}
-		if err := record(); err != nil {
-			return err
-		}
-		e.log(state.Lead).Add(conversation.Heard, conversation.Head(message))
-		e.halt = nil
-		return nil
-	})
-}
-
-var errNoAgent = errors.New("there is no agent in this run; edit the plan yourself, or start again with --agent")
 
 // editedSince reports whether the user has changed the plan after a revision.
 func (e *Engine) editedSince(revision int) bool {

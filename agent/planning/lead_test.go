@@ -186,9 +186,9 @@ func TestEachURLNeedsAYes(t *testing.T) {
 	r.begin()
 	page := args{"url": "https://example.com/limits"}
 	result := inBackground(r.lead, "fetch", page)
-	shown := *r.until("the request", func(s planning.Snapshot) bool { return s.Fetch != nil && s.Idle }).Fetch
-	fails(t, r.AnswerFetch(planning.FetchRequest{Lane: shown.Lane, URL: "https://example.com/other"}, true), "no longer waits")
-	must(t, r.AnswerFetch(shown, false))
+	shown := *r.until("the request", func(s planning.Snapshot) bool { return s.Leave != nil && s.Idle }).Leave
+	fails(t, r.GiveLeave(planning.Leave{Lane: shown.Lane, URL: "https://example.com/other"}, true), "no longer waits")
+	must(t, r.GiveLeave(shown, false))
 	holds(t, <-result, "the user refused")
 
 	r.options.Headless = true

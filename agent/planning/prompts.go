@@ -3,11 +3,13 @@ package planning
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
 	"ultraplan/plan/ask"
+	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
@@ -47,6 +49,28 @@ type briefing struct {
 	Earlier  []string   // messages that the lead has dealt with
 	Unread   []string
 	Edited   bool // the user has changed the plan
+	Resumed  bool // the lead has been at work on this plan before
+}
+
+// Written is the plan, or "" while it is only the program's draft, which says nothing that a briefing does not.
+func (b briefing) Written() string {
+	if b.Current().Author == state.ByProgram && isDraft(b.Plan) {
+		return ""
+	}
+	return b.Plan
+}
+
+// ChosenApproach is nil if there is none.
+func (b briefing) ChosenApproach() *decide.Approach {
+	if approach, chosen := b.Decision().Approach(b.Chosen); chosen {
+		return &approach
+	}
+	return nil
+}
+
+// HasComments reports whether a batch of comments is among the unread messages.
+func (b briefing) HasComments() bool {
+	return slices.ContainsFunc(b.Unread, func(message string) bool { return strings.HasPrefix(message, "# Comments on ") })
 }
 
 // WorkDone has a line for each step of the execution that has changed files.
@@ -78,23 +102,28 @@ func (e *Engine) news() string {
 	b := e.briefing()
 	var parts []string
 	if !l.briefed {
-		b.Earlier = s.Messages[:s.Handled]
+		b.Earlier, b.Resumed = s.Messages[:s.Handled], l.resumed
 		parts = append(parts, prompt("context.md", b), prompt("standing.md", b))
 		l.briefed = true
 		l.told = told{rounds: len(s.Rounds), messages: s.Handled, findings: len(s.Findings), revision: len(s.Revisions)}
+		l.resumed = true
 	}
 	fresh := b
 	fresh.Rounds = s.Rounds[l.told.rounds:]
-	fresh.Findings = s.Findings[l.told.findings:]
+	fresh.Findings = slices.DeleteFunc(slices.Clone(s.Findings[l.told.findings:]), func(f state.Finding) bool { return f.Lane == state.Lead })
 	fresh.Unread = s.Messages[l.told.messages:]
 	fresh.Edited = e.editedSince(l.told.revision)
-	if news := prompt("news.md", fresh); news != "" {
-		parts = append(parts, news)
+	if s.Chosen == l.told.chosen {
+		fresh.Chosen = ""
 	}
-	l.told = told{rounds: len(s.Rounds), messages: len(s.Messages), findings: len(s.Findings), revision: len(s.Revisions)}
-	if due := e.duty(); due != noDuty && due != l.duty {
-		parts = append(parts, prompt(string(due)+".md", b))
+	parts = append(parts, prompt("news.md", fresh))
+	l.told = told{rounds: len(s.Rounds), messages: len(s.Messages), findings: len(s.Findings), revision: len(s.Revisions), chosen: s.Chosen}
+	switch due := e.duty(); {
+	case due != noDuty && due != l.duty:
+		parts = append(parts, prompt(string(due)+".md", fresh))
+	case due == noDuty && len(fresh.Unread) > 0:
+		parts = append(parts, prompt("respond.md", fresh))
 	}
 	l.duty = e.duty()
-	return strings.Join(parts, "\n\n")
+	return strings.Join(withoutBlanks(parts), "\n\n")
 }

@@ -52,7 +52,7 @@ func newRig(t *testing.T) *rig {
 	in, err := repo.At(repotest.Folder(t, repotest.SampleFiles()))
 	must(t, err)
 	r := &rig{t: t, agent: &fake.Agent{}}
-	r.options = planning.Options{Store: store.At(in.Root, disk.NewTrust(disk.At(t.TempDir()))), Repo: in, Agent: r.agent}
+	r.options = planning.Options{Store: store.At(in.Root, disk.NewTrust(disk.At(t.TempDir()))), Repo: in, Roles: agent.Alone(r.agent)}
 	return r
 }
 

@@ -26,10 +26,12 @@ type Snapshot struct {
 
 	AgentName string // of this run, or "" for none
 	Halt      *Halt
-	Fetch     *FetchRequest                   // waits for the user's yes
+	Leave     *Leave                          // waits for the user's yes
 	Busy      map[string]bool                 // by lane
 	Activity  map[string][]conversation.Entry // by lane; never journalled
 	Surveying *Progress
+	// Answering means that the lead is dealing with a message about the plan that is before the user.
+	Answering bool
 	// Idle means that nothing more will happen until the user acts.
 	Idle     bool
 	Watching bool
@@ -48,7 +50,7 @@ func (e *Engine) Snapshot() Snapshot {
 		State: e.state, Repo: e.repo, Text: e.file.Text, Problem: e.problem, Notices: e.notices,
 		Checked: e.checked == e.state.Current().Hash, Halt: e.halt,
 		Busy: e.busyLanes(), Activity: map[string][]conversation.Entry{},
-		Watching: e.watching(),
+		Watching: e.watching(), Answering: e.answering(),
 	}
 	if repairing := e.state.Bounces > 0 && s.Busy[state.Lead]; s.Checked && !repairing {
 		s.Report = e.report
@@ -58,11 +60,11 @@ func (e *Engine) Snapshot() Snapshot {
 	if errors.Is(e.problem, errSaving) {
 		s.Problem, s.Idle = nil, false
 	}
-	if e.options.Agent != nil {
-		s.AgentName = e.options.Agent.Name()
+	if e.options.Roles != nil {
+		s.AgentName = e.options.Roles[state.Lead].Agent.Name()
 	}
-	if len(e.fetches) > 0 {
-		s.Fetch = &e.fetches[0].FetchRequest
+	if len(e.asks) > 0 {
+		s.Leave = &e.asks[0].Leave
 	}
 	if e.jobs[surveyJob] != nil {
 		progress := e.progress

@@ -9,7 +9,6 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/web"
 	"ultraplan/plan/check"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
@@ -19,10 +18,10 @@ import (
 
 // This file has the host tools that several roles share. Each phase's file has its own.
 
-func (e *Engine) spec(model, system string, tools ...agent.Tool) agent.Spec {
+func (e *Engine) spec(system string, tools ...agent.Tool) agent.Spec {
 	return agent.Spec{
 		Mode: agent.Plan, Dir: e.repo.Root, AddDirs: e.repo.Added, Access: e.options.Access,
-		Model: model, System: system, Tools: tools, PassEnv: e.options.PassEnv,
+		System: system, Tools: tools, PassEnv: e.options.PassEnv,
 	}
 }
 
@@ -125,57 +124,4 @@ func (e *Engine) note(finding state.Finding) {
 	if err != nil {
 		e.notice("findings are not reaching the notes: %v", err)
 	}
-}
-
-// FetchRequest is an agent's wish to read a web page.
-type FetchRequest struct{ Lane, URL string }
-
-type fetch struct {
-	FetchRequest
-	answer chan bool
-}
-
-func (e *Engine) fetchTool(lane string) agent.Tool {
-	return web.Tool(func(ctx context.Context, url string) error {
-		if e.options.Headless {
-			return errors.New("nobody is here to approve a URL; go on without it")
-		}
-		request := &fetch{FetchRequest: FetchRequest{Lane: lane, URL: url}, answer: make(chan bool, 1)}
-		e.update(func() error {
-			e.fetches = append(e.fetches, request)
-			return nil
-		})
-		defer func() {
-			e.update(func() error {
-				e.dropFetch(request)
-				return nil
-			})
-		}()
-		select {
-		case allowed := <-request.answer:
-			if !allowed {
-				return errors.New("the user refused this URL; go on without it")
-			}
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
-}
-
-func (e *Engine) dropFetch(request *fetch) {
-	e.fetches = slices.DeleteFunc(slices.Clone(e.fetches), func(f *fetch) bool { return f == request })
-}
-
-// AnswerFetch allows or refuses the very request that the user was shown.
-func (e *Engine) AnswerFetch(shown FetchRequest, allow bool) error {
-	return e.command(func() error {
-		i := slices.IndexFunc(e.fetches, func(f *fetch) bool { return f.FetchRequest == shown })
-		if i < 0 {
-			return errors.New("the agent no longer waits for that page")
-		}
-		e.fetches[i].answer <- allow
-		e.dropFetch(e.fetches[i])
-		return nil
-	})
 }

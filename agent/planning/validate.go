@@ -32,13 +32,15 @@ func ReviewReason(markdown string) string {
 
 // Unapprovable says why the plan cannot be approved at this moment, or is nil.
 func (s Snapshot) Unapprovable() error {
-	return unapprovable(s.State, s.Problem, s.Busy[state.Lead])
+	return unapprovable(s.State, s.Problem, s.Busy[state.Lead], s.Answering)
 }
 
-func unapprovable(s state.State, problem error, leadBusy bool) error {
+func unapprovable(s state.State, problem error, leadBusy, answering bool) error {
 	switch {
 	case problem != nil:
 		return problem
+	case s.NoChange != nil:
+		return errors.New("there is no plan, since the lead found that no change is needed")
 	case !s.WasFinal:
 		return fmt.Errorf("the plan is not written yet; first %s", s.NextAction())
 	case s.Asking() != nil:
@@ -47,6 +49,8 @@ func unapprovable(s state.State, problem error, leadBusy bool) error {
 		return errors.New("the lead is changing the plan; wait for it, or interrupt it")
 	case s.Cleared():
 		return errors.New("the plan is approved already")
+	case answering:
+		return errors.New("the lead is reading your message, and may change the plan; wait for it, or interrupt it")
 	}
 	return nil
 }
@@ -56,12 +60,12 @@ func unapprovable(s state.State, problem error, leadBusy bool) error {
 func (e *Engine) Approve(hash string, overrule bool) error {
 	return e.command(func() error {
 		s := e.state
-		if err := unapprovable(s, e.problem, e.busyLanes()[state.Lead]); err != nil {
+		if err := unapprovable(s, e.problem, e.busyLanes()[state.Lead], e.answering()); err != nil {
 			return err
 		}
 		review, reviewed := s.Review()
 		// A review is open if it is owed, gave no verdict, or is called for and has not run.
-		open := e.options.Agent != nil && (s.Final && s.ReviewWanted || review.Verdict == state.NoVerdict || !reviewed && ReviewReason(e.file.Text) != "")
+		open := e.options.Roles != nil && (s.Final && s.ReviewWanted || review.Verdict == state.NoVerdict || !reviewed && ReviewReason(e.file.Text) != "")
 		switch {
 		case hash != s.Current().Hash:
 			return errors.New("the plan changed while you were approving it; read the change, and approve again")
@@ -81,7 +85,7 @@ func (e *Engine) Approve(hash string, overrule bool) error {
 func (e *Engine) RequestReview() error {
 	return e.command(func() error {
 		switch {
-		case e.options.Agent == nil:
+		case e.options.Roles == nil:
 			return errNoAgent
 		case !e.state.Final || e.state.Executing:
 			return errors.New("a review needs a finished plan that is not being executed")
@@ -107,7 +111,8 @@ func (e *Engine) advanceReview() error {
 	e.reviewing = hash
 	e.assign(assignment{
 		lane:    state.Reviewer,
-		spec:    e.spec(e.options.Models.Reviewer, prompt("reviewer.md", nil), e.gitTool(), e.verdictTool(hash)),
+		role:    state.Reviewer,
+		spec:    e.spec(prompt("reviewer.md", nil), e.gitTool(), e.verdictTool(hash)),
 		prompt:  prompt("review.md", e.briefing()),
 		closing: "report_verdict",
 		closed:  func() bool { return e.reviewing == "" },
@@ -123,7 +128,7 @@ func (e *Engine) advanceReview() error {
 
 type verdictArguments struct {
 	Verdict    state.Verdict `json:"verdict" jsonschema:"PASS, FAIL or PARTIAL"`
-	Issues     []string      `json:"issues,omitempty" jsonschema:"each flaw, with the evidence as path:line; FAIL needs at least one"`
+	Issues     []string      `json:"issues,omitempty" jsonschema:"each flaw, with the evidence as path:line; FAIL needs at least one. With PASS, only what the executing agent must know"`
 	Unverified []string      `json:"unverified,omitempty" jsonschema:"each claim that you could not check, and why; PARTIAL needs at least one"`
 }
 

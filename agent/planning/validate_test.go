@@ -97,7 +97,7 @@ func TestAnOwedReviewIsNotWaivedByGoingWithoutAnAgent(t *testing.T) {
 	r := planned(t)
 	must(t, r.approve(false))
 	r.Close()
-	r.options.Agent = nil
+	r.options.Roles = nil
 	r.open()
 	must(t, r.approve(false))
 	fails(t, r.BeginExecution(), "has not cleared")
@@ -118,7 +118,7 @@ func TestCommentsGoToTheLeadAsOneRequest(t *testing.T) {
 	must(t, r.SaveComment(comment.Comment{ID: "b"}))
 	must(t, r.SendComments([]string{"a"}, "use a bucket"))
 	r.resume()
-	r.sent("Phase: revise", "use a bucket")
+	r.sent("Phase: validate", "use a bucket")
 	fails(t, r.SendComments([]string{"a"}, "use a bucket"), "sent already")
 	comments := r.Snapshot().Comments
 	same(t, "sent", fmt.Sprint(comments[0].Sent, comments[1].Sent), "true false")

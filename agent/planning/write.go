@@ -21,20 +21,70 @@ type writeArguments struct {
 }
 
 func (e *Engine) writeTool() agent.Tool {
-	const description = "Replace the plan that the user sees. The answer holds the findings of the check on its files, lines, symbols and shape. " +
+	const description = "Replace the whole plan that the user sees. The answer holds the findings of the check on its files, lines, symbols and shape. " +
 		"A final plan with errors comes back to you."
 	return agent.NewTool(string(writeDuty), description, func(ctx context.Context, a writeArguments) (string, error) {
 		if strings.TrimSpace(a.Markdown) == "" {
 			return "", errors.New("markdown is empty; send the whole plan")
 		}
-		a.Markdown = strings.TrimRight(strings.ReplaceAll(a.Markdown, "\r\n", "\n"), "\n") + "\n"
 		// A plan that has been offered can only be replaced by another that is.
 		a.Final = a.Final || e.Snapshot().Final
-		report, err := e.inspect(ctx, a.Markdown, check.Options{Strict: a.Final, MayWaive: e.writtenByUser()})
+		return e.offer(ctx, a, "")
+	})
+}
+
+type replacement struct {
+	Old string `json:"old" jsonschema:"exact text that stands once in the plan"`
+	New string `json:"new" jsonschema:"the text to put in its place"`
+}
+
+type editArguments struct {
+	Edits []replacement `json:"edits" jsonschema:"all the changes, made in this order"`
+}
+
+func (e *Engine) editTool() agent.Tool {
+	const description = "Replace parts of the plan, and offer the result for approval as write_plan does with final true, under the same check. " +
+		"Use it for any change that leaves most of the plan as it is."
+	return agent.NewTool("edit_plan", description, func(ctx context.Context, a editArguments) (string, error) {
+		base, err := e.call(ctx, func() (string, error) { return e.file.Text, e.mayWrite(true) })
 		if err != nil {
 			return "", err
 		}
-		return e.call(ctx, func() (string, error) { return e.takePlan(ctx, a, report) })
+		if isDraft(base) || len(a.Edits) == 0 {
+			return "", errors.New("there is no plan of yours yet, or edits is empty; call write_plan with the whole plan")
+		}
+		markdown := strings.ReplaceAll(base, "\r\n", "\n")
+		for i, edit := range a.Edits {
+			if count := strings.Count(markdown, edit.Old); count != 1 || edit.Old == "" {
+				return "", errors.New(prompt("unmatched.md", unmatched{Number: i + 1, Count: count, Plan: base}))
+			}
+			markdown = strings.Replace(markdown, edit.Old, edit.New, 1)
+		}
+		return e.offer(ctx, writeArguments{Markdown: markdown, Final: true}, base)
+	})
+}
+
+// unmatched is an edit whose old text does not stand exactly once in the plan.
+type unmatched struct {
+	Number, Count int
+	Plan          string
+}
+
+// offer checks a text and makes it the plan. A base that is not "" must still be the plan then. It takes the mutex itself.
+func (e *Engine) offer(ctx context.Context, a writeArguments, base string) (string, error) {
+	a.Markdown = strings.TrimRight(strings.ReplaceAll(a.Markdown, "\r\n", "\n"), "\n") + "\n"
+	report, err := e.inspect(ctx, a.Markdown, check.Options{Strict: a.Final, MayWaive: e.writtenByUser()})
+	if err != nil {
+		return "", err
+	}
+	return e.call(ctx, func() (string, error) {
+		if err := e.mayWrite(a.Final); err != nil {
+			return "", err
+		}
+		if base != "" && base != e.file.Text {
+			return "", errors.New(prompt("edited.md", e.file.Text))
+		}
+		return e.takePlan(ctx, a, report)
 	})
 }
 
@@ -53,9 +103,6 @@ func (e *Engine) writtenByUser() func(line string) bool {
 }
 
 func (e *Engine) takePlan(ctx context.Context, a writeArguments, report check.Report) (string, error) {
-	if err := e.mayWrite(a.Final); err != nil {
-		return "", err
-	}
 	err := e.rewrite(state.ByLead, a.Markdown)
 	if errors.Is(err, store.ErrEdited) {
 		// The user's save came in the last moment, so it is refused as any other is.
@@ -87,6 +134,8 @@ func (e *Engine) mayWrite(final bool) error {
 	switch {
 	case e.lead == nil || e.state.Executing:
 		return errors.New("the plan is being executed and cannot be changed now")
+	case e.state.NoChange != nil:
+		return errors.New("you have concluded that no change is needed; end your turn, and the user decides")
 	case final && phase == state.Interview:
 		return errors.New("it is too early for a final plan: call finish_interview first, and the program then runs the phases that are due")
 	case final && phase < state.Plan:
@@ -101,6 +150,7 @@ func (e *Engine) mayWrite(final bool) error {
 // present puts the plan before the user, with a quick plan's open questions first.
 func (e *Engine) present() error {
 	e.discharge()
+	e.lead.presentedFor = e.lead.told.messages
 	if e.rebasing {
 		e.rebasing = false
 		signal(e.recheck)
@@ -131,7 +181,7 @@ func (e *Engine) openQuestions() (questions []ask.Question) {
 func (e *Engine) Deepen() error {
 	return e.command(func() error {
 		switch {
-		case e.options.Agent == nil:
+		case e.options.Roles == nil:
 			return errNoAgent
 		case !e.state.Quick || e.state.Executing:
 			return errors.New("only a quick plan that is not being executed can become a full run")

@@ -27,8 +27,8 @@ func (b *Box) readTool() Tool {
 	return newTool(b, "Read", description, b.read)
 }
 
-func (b *Box) read(_ context.Context, path string, arguments readArguments) (string, error) {
-	resolved, err := b.admit(path)
+func (b *Box) read(ctx context.Context, path string, arguments readArguments) (string, error) {
+	resolved, err := b.Admit(ctx, path)
 	if err != nil {
 		return "", err
 	}

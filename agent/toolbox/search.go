@@ -145,7 +145,7 @@ func (b *Box) files(ctx context.Context, start, pattern string) (files []string,
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob; close its brackets and braces", pattern)
 	}
-	dir, err := b.admit(start)
+	dir, err := b.Admit(ctx, start)
 	if err != nil {
 		return nil, err
 	}

@@ -133,17 +133,19 @@ func newTool[A any](b *Box, kind, description string,
 		})}
 }
 
-// admit resolves a path that is to be read. Planning is confined to the roots;
-// in execution the judge has already had its say on where the path leads.
-func (b *Box) admit(path string) (resolved string, err error) {
+// Admit resolves a path that is to be read. Planning is confined to the roots and to what
+// the user opens; in execution the judge has already had its say on where the path leads.
+func (b *Box) Admit(ctx context.Context, path string) (resolved string, err error) {
 	resolved, err = filepath.EvalSymlinks(path)
 	switch {
 	case err != nil:
 		return "", plain(path, err)
-	case b.spec.Mode == agent.Plan && !b.inRoots(resolved):
-		return "", fmt.Errorf("%s: it is outside the repository", path)
 	case b.secret(path) || b.secret(resolved) || b.denied(path):
 		return "", fmt.Errorf("%s: it is named like a secret or denied by a rule, so it cannot be read", path)
+	case b.spec.Mode == agent.Plan && !b.inRoots(resolved):
+		if err := b.openOutside(ctx, resolved); err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
 	}
 	return resolved, nil
 }
@@ -157,10 +159,15 @@ func (b *Box) inRoots(path string) bool {
 
 // secret holds in planning, and for all that lies in a folder named like a secret, too.
 func (b *Box) secret(path string) bool {
-	return b.spec.Mode == agent.Plan && slices.ContainsFunc(append([]string{b.spec.Dir}, b.roots...), func(root string) bool {
-		relative, inside := disk.Within(root, path)
-		return inside && slices.ContainsFunc(strings.Split(relative, "/"), secret.IsFile)
-	})
+	if b.spec.Mode != agent.Plan {
+		return false
+	}
+	for _, root := range append([]string{b.spec.Dir}, b.roots...) {
+		if relative, inside := disk.Within(root, path); inside {
+			return slices.ContainsFunc(strings.Split(relative, "/"), secret.IsFile)
+		}
+	}
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), secret.IsFile) || secret.IsPlace(b.home, path)
 }
 
 func (b *Box) denied(path string) bool {

@@ -77,7 +77,7 @@ func (r Request) converse(ctx context.Context, searcher agent.Agent, in *inbox) 
 		spec.Tools = append(spec.Tools, web.Tool(nil))
 	}
 	r.Progress("starting " + searcher.Name() + ", with no access to your files")
-	talk := conversation.New(ctx, conversation.Options{Agent: searcher, Spec: spec, Lane: state.Discovery, Meter: r.Meter, Log: r.newLog()})
+	talk := conversation.New(ctx, conversation.Options{Agent: searcher, Spec: spec, Role: state.Discovery, Lane: state.Discovery, Meter: r.Meter, Log: r.newLog()})
 	defer talk.Close()
 	return talk.Run(ctx, conversation.Turn{
 		Message:  func(bool) (string, error) { return prompt, nil },

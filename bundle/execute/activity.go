@@ -60,7 +60,7 @@ func (r *Run) occupy(doing string) context.Context {
 // meanwhile starts at once: a follow-up, or else a review.
 func (r *Run) release(goOn bool) {
 	r.activity.cancel(nil)
-	r.activity, r.todos = nil, nil
+	r.activity = nil
 	if !goOn || r.halt != nil || r.ctx.Err() != nil || r.job.Agent == nil {
 		return
 	}

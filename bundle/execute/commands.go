@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 )
@@ -89,7 +90,7 @@ func (r *Run) TickAdded(item track.Item) error {
 }
 
 // Retry opens a step again and goes on from there. The advice, which may be empty,
-// is kept in notes.md, from where it reaches this agent and any later one.
+// goes with the step as a message.
 func (r *Run) Retry(step int, advice string) error {
 	if r.job.Agent == nil {
 		return errNoAgent
@@ -101,7 +102,7 @@ func (r *Run) Retry(step int, advice string) error {
 		return err
 	}
 	if advice != "" {
-		if err := r.command(func() error { return r.noteError(r.name(step), "The user says: "+advice, "") }); err != nil {
+		if err := r.command(func() error { return r.record(state.ExecutorTold{Text: advice}) }); err != nil {
 			return err
 		}
 	}

@@ -206,11 +206,8 @@ func (r *Run) planMessage(s Snapshot) string {
 	return strings.TrimSpace(message) + "\n"
 }
 
-var planWord = text.NewPattern(`(?i)^(implementation )?plan\s*([:–—-]\s*|$)|\s+(implementation )?plan$`)
-
-// title names the change: by the plan's title, or else by the task.
 func (r *Run) title() string {
-	title := cmp.Or(planWord().ReplaceAllString(plainText(r.doc.Title), ""), headline(r.doc, r.job.Task))
+	title := cmp.Or(r.doc.Headline(), headline(r.doc, r.job.Task))
 	first := []rune(title)[:1]
 	return strings.ToUpper(string(first)) + title[len(string(first)):]
 }

@@ -94,6 +94,9 @@ func (r *Run) sendBack(end ending) string {
 		return ""
 	}
 	faults := r.unmet(t.step)
+	for later := t.step + 1; later <= end.Through; later++ {
+		faults = append(faults, r.unmet(later)...)
+	}
 	for _, claim := range claimsCreation().FindAllStringSubmatch(end.Note, -1) {
 		if path := claim[1]; len(faults) == 0 && plan.IsSource(path) && !r.exists(path) && !r.created(path) && !filepath.IsAbs(path) {
 			faults = append(faults, "the note says that "+path+" was created, and there is no such file")

@@ -33,6 +33,7 @@ type Job struct {
 	Task, Plan               string
 	Outcome, Recommendations string
 	Answers, Decision        string
+	ReviewNotes              []string        // of the review that cleared the plan
 	Aids                     []string        // the bundle's skills and tools, a line each
 	Baseline                 *check.Baseline // of the plan's references; nil for the tree as it is first found
 	Warnings                 []string        // shown before the first step
@@ -42,9 +43,10 @@ type Job struct {
 	Access  agent.Access
 	Model   string
 	PassEnv []string
-	// ReviewerModel reviews the code. With ReviewDue it does so unasked, once the work first passes.
-	ReviewerModel string
-	ReviewDue     bool
+	// Reviewer reviews the code. With ReviewDue it does so unasked, once the work first passes.
+	// Without an Agent of its own it is the executing one.
+	Reviewer  agent.Choice
+	ReviewDue bool
 
 	Sandbox  bundle.Sandbox
 	Readable []string // further files and folders that commands in the sandbox may read

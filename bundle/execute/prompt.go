@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ultraplan/plan"
@@ -22,12 +23,12 @@ const (
 )
 
 // renumbered is the approved plan with its references moved to where the code is now.
-func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, err error) {
+func (r *Run) renumbered(ctx context.Context) (markdown string, err error) {
 	var baseline check.Baseline
 	r.with(func() { baseline = r.history.Origin.Baseline })
 	report, err := check.Run(ctx, r.repo, r.job.Plan, check.Options{Baseline: baseline})
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	edits := report.Renumber()
 	slices.SortFunc(edits, func(a, b text.Edit) int { return b.Start - a.Start })
@@ -35,14 +36,35 @@ func (r *Run) renumbered(ctx context.Context) (markdown string, moved []string, 
 	for _, edit := range edits {
 		markdown = markdown[:edit.Start] + edit.New + markdown[edit.End:]
 	}
-	if now := plan.Parse(markdown).References; len(now) == len(r.doc.References) {
-		for i, was := range r.doc.References {
-			if note := was.Text + " is now " + now[i].Text; was.Text != now[i].Text && !slices.Contains(moved, note) {
-				moved = append(moved, note)
-			}
+	return markdown, nil
+}
+
+// moved says where the code in a step's files stands now, if not where an earlier numbering of the plan has it.
+func moved(earlier, now *plan.Doc, step plan.Step) (notes []string) {
+	if len(earlier.References) != len(now.References) {
+		return nil
+	}
+	for i, was := range earlier.References {
+		inStep := slices.ContainsFunc(step.Files, func(file string) bool { return plan.SameFile(file, was.Path) })
+		from, to := place(was), place(now.References[i])
+		if note := from + " is now " + to; inStep && from != to && !slices.Contains(notes, note) {
+			notes = append(notes, note)
 		}
 	}
-	return markdown, moved, nil
+	return notes
+}
+
+// place spells a reference with its file, which the plan may have named earlier in its sentence.
+func place(ref plan.Reference) string {
+	var spans []string
+	for _, span := range ref.Lines {
+		lines := strconv.Itoa(span.From.Value)
+		if span.To.Value != span.From.Value {
+			lines += "-" + strconv.Itoa(span.To.Value)
+		}
+		spans = append(spans, lines)
+	}
+	return ref.Path + ":" + strings.Join(spans, ",")
 }
 
 func (r *Run) notes() (string, error) {
@@ -67,10 +89,11 @@ func (r *Run) brief(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	job.Plan, _, err = r.renumbered(ctx)
+	job.Plan, err = r.renumbered(ctx)
 	if err != nil {
 		return "", err
 	}
+	r.with(func() { r.briefed = job.Plan })
 	return render("brief.md", struct {
 		Job
 		Notes string
@@ -100,19 +123,23 @@ func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, err
 	if err != nil {
 		return "", err
 	}
-	markdown, moved, err := r.renumbered(ctx)
+	markdown, err := r.renumbered(ctx)
 	if err != nil {
 		return "", err
 	}
-	body := "Carry out the whole plan."
-	if steps := plan.Parse(markdown).Steps; step <= len(steps) {
-		body = cmp.Or(steps[step-1].Body, steps[step-1].Text)
+	var briefed string
+	r.with(func() { briefed = r.briefed })
+	body, now := "Carry out the whole plan.", plan.Parse(markdown)
+	var notes []string
+	if step <= len(now.Steps) {
+		body = cmp.Or(now.Steps[step-1].Body, now.Steps[step-1].Text)
+		notes = moved(plan.Parse(briefed), now, now.Steps[step-1])
 	}
 	return render("step.md", struct {
 		progress
 		Body  string
 		Moved []string
-	}{at, body, moved})
+	}{at, body, notes})
 }
 
 func (r *Run) followUpPrompt(step int, again bool) (string, error) {

@@ -23,7 +23,7 @@ import (
 // while the model thinks or a prompt waits, is the user's.
 
 // harmless are the tools that change no file.
-var harmless = []string{"Read", "Glob", "Grep", "Skill", "WebSearch", "WebFetch", "TodoRead", "TodoWrite"}
+var harmless = []string{"Read", "Glob", "Grep", "Skill", "WebSearch", "WebFetch"}
 
 var inBackground = text.NewPattern(`(^|[^&|<>])&($|[^&>])|\b(nohup|setsid|disown|coproc)\b`)
 

@@ -34,6 +34,7 @@ type report struct {
 	Files       []fileRow
 	Manual      []string
 	NotRun      []string
+	ReviewNotes []string
 }
 
 type fileRow struct {
@@ -47,7 +48,7 @@ func (f fileRow) Cell() string { return strings.ReplaceAll(code(f.Path), "|", `\
 
 // writeReport replaces the report. One that the program did not write is kept beside it.
 func (r *Run) writeReport(s Snapshot) error {
-	data := report{Snapshot: s, Title: r.title(), Goal: r.doc.Goal, Manual: slices.Clone(s.Checks.Manual)}
+	data := report{Snapshot: s, Title: r.title(), Goal: r.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.job.ReviewNotes}
 	// A report is due even when the program is being ended.
 	data.Changes, data.Files, data.Problem = r.fileRows(context.WithoutCancel(r.ctx))
 	for _, item := range s.Added {

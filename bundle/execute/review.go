@@ -80,9 +80,9 @@ func (r *Run) review(ctx context.Context) error {
 		return "Recorded.", r.try(func() error { return r.noteReview(review) })
 	})
 	talk := conversation.New(ctx, conversation.Options{
-		Agent: r.job.Agent, Lane: state.Executor, Meter: r.job.Meter, Log: r.log,
+		Agent: r.job.Reviewer.Agent, Role: state.Reviewer, Lane: state.Executor, Meter: r.job.Meter, Log: r.log,
 		Spec: agent.Spec{
-			Mode: agent.Plan, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.ReviewerModel,
+			Mode: agent.Plan, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.Reviewer.Model,
 			PassEnv: r.job.PassEnv, System: reviewer, Tools: []agent.Tool{report},
 		},
 	})

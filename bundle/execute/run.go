@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,8 +58,8 @@ type Run struct {
 	halt       error // why the last activity stopped short
 	replanning bool
 	talk       *conversation.Conversation // nil until a step needs the agent
+	briefed    string                     // the plan, as that agent was given it
 	request    *Request
-	todos      []agent.Todo
 	boxesHeld  int // how many commands are running, during which no tick in the file is believed
 	stale      staleness
 
@@ -82,6 +83,7 @@ type activity struct {
 // belong to another plan.
 func Open(job Job) (*Run, error) {
 	r := &Run{job: job, journal: job.Journal, doc: plan.Parse(job.Plan), asking: make(chan struct{}, 1)}
+	r.job.Reviewer.Agent = cmp.Or(job.Reviewer.Agent, job.Agent)
 	r.steps = stepTexts(r.doc, job.Task)
 	r.confined.since = time.Now()
 	r.history = r.journal.State().Execution

@@ -77,7 +77,6 @@ type Snapshot struct {
 	// Owed means that a message or a follow-up waits for the agent.
 	Owed  bool
 	Added []track.Item // the user's own boxes, which no agent is given
-	Todos []agent.Todo
 	Feed  []conversation.Entry
 
 	Checks       plan.Verification
@@ -132,7 +131,7 @@ func (r *Run) idle() Snapshot {
 func (r *Run) idleSnapshot() Snapshot {
 	h, now := &r.history, r.journal.State()
 	s := Snapshot{
-		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(), Todos: r.todos,
+		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(),
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
 		Refusals: h.Refusals, Cost: agent.Spent{USD: now.Costs[state.Executor], Subscription: now.Subscription},
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,

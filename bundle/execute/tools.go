@@ -20,6 +20,9 @@ type ending struct {
 	Status string `json:"status" jsonschema:"done, or blocked if the step cannot be completed as planned"`
 	Note   string `json:"note,omitempty" jsonschema:"a sentence or two: what you changed, or what stands in the way"`
 
+	// Through is a later step's number, or 0.
+	Through int `json:"through,omitempty" jsonschema:"only if you have also done the steps that follow: the number of the last that is wholly done"`
+
 	answer bool // Note is the answer to a question, and finish_step was not called
 }
 
@@ -41,6 +44,9 @@ func (r *Run) tools() []agent.Tool {
 
 func (r *Run) finishStep(ctx context.Context, end ending) (string, error) {
 	end.Note = strings.TrimSpace(end.Note)
+	if end.Through > len(r.steps) {
+		return "", fmt.Errorf("through is %d, and the plan has %s; call finish_step again", end.Through, text.Count(len(r.steps), "step"))
+	}
 	switch fault := r.sendBack(end); {
 	case fault != "":
 		return "", errors.New("the step is not done: " + fault + ". Do that and call finish_step again, or finish as blocked")

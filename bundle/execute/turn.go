@@ -87,11 +87,14 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 
 // message is a prompt, after the brief if the agent is fresh.
 func (r *Run) message(ctx context.Context, fresh bool, prompt func() (string, error)) (string, error) {
-	message, err := prompt()
-	if err != nil || !fresh {
-		return message, err
+	if !fresh {
+		return prompt()
 	}
 	brief, err := r.brief(ctx)
+	if err != nil {
+		return "", err
+	}
+	message, err := prompt()
 	return brief + "\n" + message, err
 }
 
@@ -108,7 +111,7 @@ func (r *Run) conversation() *conversation.Conversation {
 			spec.System += sandboxed
 		}
 		r.talk = conversation.New(r.ctx, conversation.Options{
-			Agent: r.job.Agent, Spec: spec, Lane: state.Executor, Meter: r.job.Meter, Log: r.log, OnEvent: r.observe,
+			Agent: r.job.Agent, Spec: spec, Role: state.Executor, Lane: state.Executor, Meter: r.job.Meter, Log: r.log, OnEvent: r.observe,
 			OnWait:  func(waiting string) { r.inTurn(func(*turn) { r.activity.doing = waiting }) },
 			OnLimit: r.holdClock,
 		})
@@ -143,8 +146,6 @@ func (r *Run) spec() agent.Spec {
 
 func (r *Run) observe(event agent.Event) {
 	switch event := event.(type) {
-	case agent.Todos:
-		r.with(func() { r.todos = event.Items })
 	case agent.ToolStarted:
 		if _, shown := r.shownSubject(event.Call); shown {
 			r.inTurn(func(t *turn) { r.activity.doing = r.name(t.step) + ": " + r.describe(event.Call) })
@@ -165,7 +166,7 @@ func (r *Run) shownSubject(call agent.Call) (subject string, shown bool) {
 	if call.Outside != "" && r.job.Sandbox.On {
 		subject += " (outside the sandbox)"
 	}
-	return subject, !call.Host && !strings.HasPrefix(call.Tool, "Todo")
+	return subject, !call.Host
 }
 
 // describe names a call for a person, in full.

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (r *Run) planUndo(ctx context.Context, target UndoTarget) (p UndoPlan, err 
 	if err != nil {
 		return p, err
 	}
-	if err := work.checkLaterSteps(target.Step, slices.Concat(rewound.Collisions, rewound.Gone)); err != nil {
+	if err := work.checkLaterSteps(cmp.Or(work.Work[target.Step].With, target.Step), slices.Concat(rewound.Collisions, rewound.Gone)); err != nil {
 		return p, err
 	}
 	changes, err := work.Store.Changes(now, rewound.Checkpoint)
@@ -128,7 +129,14 @@ func (w Work) aim(target UndoTarget) (undo state.Undo, spans []checkpoint.Span, 
 	case target.Step < 1 || target.Step > w.Count():
 		return undo, nil, fmt.Errorf("there is no step %d; they run from 1 to %d", target.Step, w.Count())
 	default:
-		undo = state.Undo{What: w.Names([]int{target.Step}), Steps: []int{target.Step}}
+		// Steps that one turn did together share their changes, and go back together.
+		first := cmp.Or(w.Work[target.Step].With, target.Step)
+		for step := first; step <= w.Count(); step++ {
+			if step == first || w.Work[step].With == first {
+				undo.Steps = append(undo.Steps, step)
+			}
+		}
+		undo.What = w.Names(undo.Steps)
 	}
 	return undo, state.Spans(w.PiecesOf(undo.Steps...)), nil
 }

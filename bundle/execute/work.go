@@ -97,7 +97,28 @@ func (r *Run) runStep(ctx context.Context, step int) (goOn bool, err error) {
 		}
 		return r.mark(step, Done, "Completed")
 	})
-	return err == nil && end.done(), err
+	if err != nil || !end.done() {
+		return false, err
+	}
+	err = r.closeAlongWith(step, end.Through)
+	return err == nil, err
+}
+
+// closeAlongWith closes the open steps that a step's turn has done too, up to one whose files show otherwise.
+func (r *Run) closeAlongWith(step, through int) error {
+	for later := step + 1; later <= through && len(r.unmet(later)) == 0; later++ {
+		if err := r.try(func() error {
+			if box := r.boxes()[later-1]; box.Done || box.Skipped() {
+				return nil
+			}
+			r.log.Add(conversation.Success, fmt.Sprintf("Step %d is done along with it.", later))
+			ended := state.StepEnded{Step: later, Done: true, Note: fmt.Sprintf("Done along with step %d.", step), With: step}
+			return errors.Join(r.record(ended), r.mark(later, Done, "Completed"))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Run) end(step int, end ending) error {

@@ -69,7 +69,7 @@ func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {
 	g.ok(g.open().Replan("Use c.txt"))
 	g.has(reason, "Use c.txt", "2. [blocked]", "No room.", "(edited a.txt)")
 	g.is(g.after(g.Retry(2, "Make room")).Complete(), true)
-	g.has(g.actor.Heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n- The user says: Make room")
+	g.has(g.actor.Heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n</errors>", "<message>\nMake room")
 	g.has(g.read(notesPath), "- Resolution: As planned.")
 }
 

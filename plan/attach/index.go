@@ -59,6 +59,9 @@ func (s Source) Files(ctx context.Context) (Index, error) {
 		if strings.ContainsAny(file, "\"\n\t") || strings.ContainsFunc(file, text.Hidden) {
 			continue // a field could not hold its name
 		}
+		if s.private(filepath.Join(s.Repo.Root, file)) {
+			continue
+		}
 		add(file)
 		for dir := path.Dir(file); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true

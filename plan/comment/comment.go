@@ -25,6 +25,7 @@ type Comment struct {
 	Quote string `json:"quote"`
 	Body  string `json:"body"`
 	Sent  bool   `json:"sent,omitempty"`
+	Reply string `json:"reply,omitempty"` // the lead's
 
 	// A comment on code names its file, and the file's content in place of a revision.
 	Path    string `json:"path,omitempty"`
@@ -84,11 +85,20 @@ const maxQuote = 12
 
 // Batch writes comments on the named file as markdown for an agent or a person.
 // The line numbers are those of the text that the comments were located in.
-func Batch(name string, comments []Placed) string {
+func Batch(name string, comments []Placed) string { return batch(name, comments, false) }
+
+// BatchWithIDs is Batch for an agent that replies to each comment by its ID.
+func BatchWithIDs(name string, comments []Placed) string { return batch(name, comments, true) }
+
+func batch(name string, comments []Placed, withIDs bool) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Comments on %s\n", name)
 	for _, c := range comments {
-		fmt.Fprintf(&out, "\n## %s%s\n\n", c.Lines(), c.note())
+		heading := c.Lines() + c.note()
+		if withIDs {
+			heading += " (id: " + c.ID + ")"
+		}
+		fmt.Fprintf(&out, "\n## %s\n\n", heading)
 		quote := strings.Split(strings.ReplaceAll(c.Quote, "\r", ""), "\n")
 		if c.Start == 0 {
 			quote = nil
@@ -111,10 +121,8 @@ func (p Placed) note() string {
 	if p.Deleted {
 		return " (as they were before the change, which deleted them)"
 	}
-	return fates[p.Fate]
-}
-
-var fates = map[Fate]string{
-	Changed: " (changed since the comment; quoted as it was)",
-	Removed: " (the quoted text stood here, and was removed since the comment)",
+	if p.Fate == Changed {
+		return " (changed since the comment; quoted as it was)"
+	}
+	return ""
 }

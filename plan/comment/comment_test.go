@@ -29,18 +29,29 @@ func TestFollowsItsText(t *testing.T) {
 		{"second of two copies", 4, 4, "a\nb\n" + plan, original, 6, 6, comment.Unchanged},
 		{"moved", 3, 3, swap(limit, "") + limit, original, 5, 5, comment.Unchanged},
 		{"reworded after a new line", 3, 3, swap(limit, "- log it\n- add a limit of five requests\n"), original, 4, 4, comment.Changed},
-		{"rewritten", 3, 3, swap(limit, "* throttle\n"), original, 3, 3, comment.Changed},
+		{"rewritten", 3, 3, swap(limit, "* throttle\n"), original, 0, 0, comment.Removed},
 		{"grown inside", 3, 4, swap(limit, limit+"- log it\n"), original, 3, 5, comment.Changed},
-		{"removed", 3, 3, swap(limit, ""), original, 2, 2, comment.Removed},
-		{"plan emptied", 3, 3, "", original, 1, 1, comment.Removed},
+		{"removed", 3, 3, swap(limit, ""), original, 0, 0, comment.Removed},
+		{"plan emptied", 3, 3, "", original, 0, 0, comment.Removed},
 		{"revision lost", 3, 3, "a\n" + plan, lost, 4, 4, comment.Unchanged},
 		{"revision lost, reworded", 3, 3, "a\n" + swap("ten", "five"), lost, 4, 4, comment.Changed},
-		{"revision lost, removed", 5, 5, "a\n", lost, 1, 1, comment.Removed},
+		{"revision lost, removed", 5, 5, "a\n", lost, 0, 0, comment.Removed},
 	} {
 		made := comment.New(plan, 1, c.start, c.end)
 		got := comment.Locate([]comment.Comment{made}, c.now, c.revision)[0]
 		if got.First != c.first || got.Last != c.last || got.Fate != c.fate || got.Comment != made {
 			t.Errorf("%s: got %+v, want lines %d-%d and fate %d", c.name, got, c.first, c.last, c.fate)
+		}
+	}
+}
+
+func TestALabelInCommonMakesNoRewording(t *testing.T) {
+	const then = "- **File**: `api/router.go:11`\n- **Change**: wrap it\n- **File**: `api/main.go:3`\n- **Change**: call it\n"
+	made := []comment.Comment{comment.New(then, 1, 1, 1)}
+	for now, want := range map[string]int{"api/router.go:14": 1, "api/limit.go:11": 0} {
+		got := comment.Locate(made, strings.Replace(then, "api/router.go:11", now, 1), func(int) (string, error) { return then, nil })
+		if got[0].First != want {
+			t.Errorf("with %s the comment is on line %d, want %d", now, got[0].First, want)
 		}
 	}
 }

@@ -22,14 +22,16 @@ const (
 // Placed is a comment with its place in a later text.
 type Placed struct {
 	Comment
-	// First and Last are its lines now, counted from 1. Removed lines are placed
-	// on the line before the gap.
+	// First and Last are its lines now, counted from 1. Both are 0 if the lines are Removed.
 	First, Last int
 	Fate        Fate
 }
 
 // Lines names the place: "Line 4" or "Lines 4-6".
 func (p Placed) Lines() string {
+	if p.Fate == Removed {
+		return "Text that is gone"
+	}
 	if p.Start == 0 && p.First == 0 {
 		return "The whole file"
 	}
@@ -43,9 +45,6 @@ func (p Placed) Lines() string {
 func ByPlace(a, b Placed) int {
 	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.First, b.First))
 }
-
-// alike is the likeness from which a new line counts as a rewording of an old one.
-const alike = 0.5
 
 // Locate places comments in text, in the order of their lines. revision reads the
 // text that a comment was made on; where it fails, the quote alone is the guide.
@@ -76,12 +75,15 @@ func Locate(comments []Comment, text string, revision func(number int) (string, 
 type trail struct {
 	then, now []string
 	hunks     []diff.Hunk
+	rarity    rarity
 }
 
-func newTrail(then, now []string) trail { return trail{then, now, diff.Compare(then, now)} }
+func newTrail(then, now []string) trail {
+	return trail{then: then, now: now, hunks: diff.Compare(then, now), rarity: rarityIn(then)}
+}
 
 func (t trail) follow(start int, quote []string) Placed {
-	at, hunk := diff.Follow(t.hunks, start)
+	at, _ := diff.Follow(t.hunks, start)
 	if standsAt(t.now, quote, at) {
 		return place(at, at+len(quote)-1, Unchanged)
 	}
@@ -95,12 +97,7 @@ func (t trail) follow(start int, quote []string) Placed {
 	if heirs := t.heirs(start, quote); len(heirs) > 0 {
 		return place(slices.Min(heirs), slices.Max(heirs), Changed)
 	}
-	if hunk != nil && hunk.New.Len() > 0 { // rewritten beyond recognition
-		at = min(at+start-hunk.Old.Start, hunk.New.End-1)
-		return place(at, min(at+len(quote), hunk.New.End)-1, Changed)
-	}
-	at = max(min(at, len(t.now))-1, 0)
-	return place(at, at, Removed)
+	return Placed{Fate: Removed}
 }
 
 // heirs are the present lines that the quoted ones became, as they were or reworded.
@@ -110,7 +107,7 @@ func (t trail) heirs(start int, quote []string) []int {
 		at, hunk := diff.Follow(t.hunks, start+i)
 		found := strings.TrimSpace(line) != ""
 		if hunk != nil {
-			at, found = likest(t.now, hunk.New, line)
+			at, found = t.rarity.rewording(t.now, hunk.New, line)
 		}
 		if found {
 			heirs = append(heirs, at)
@@ -130,15 +127,10 @@ func search(now []string, start int, quote []string) Placed {
 			}
 		}
 	}
-	if at, found := likest(now, diff.Span{End: len(now)}, quote[0]); found {
+	if at, found := rarityIn(now).rewording(now, diff.Span{End: len(now)}, quote[0]); found {
 		return place(at, min(at+len(quote), len(now))-1, Changed)
 	}
-	return place(start, start, Removed)
-}
-
-func likest(lines []string, within diff.Span, line string) (at int, found bool) {
-	at, likeness := diff.Likest(lines, within, line)
-	return at, likeness >= alike
+	return Placed{Fate: Removed}
 }
 
 func standsAt(lines, quote []string, at int) bool {

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strconv"
@@ -97,6 +98,31 @@ func (r *Repo) CommitsSince(ctx context.Context, commit string) (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(strings.TrimSpace(out))
+}
+
+// Touch is a commit's subject, and the files under the root that it changed.
+type Touch struct {
+	Subject string
+	Files   []string
+}
+
+// Touches are those of the latest commits that are no merges, newest first, as far as about a megabyte lists them.
+func (r *Repo) Touches(ctx context.Context, commits int) (touches []Touch, err error) {
+	out, err := r.run(ctx, 1<<20, "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "-n", strconv.Itoa(commits))
+	if err != nil && !errors.Is(err, errCut) {
+		return nil, err
+	}
+	for _, commit := range strings.Split(out, "\x00")[1:] {
+		subject, files, _ := strings.Cut(commit, "\n")
+		touch := Touch{Subject: subject}
+		for file := range strings.SplitSeq(files, "\n") {
+			if below, inRoot := strings.CutPrefix(file, r.prefix); inRoot && below != "" {
+				touch.Files = append(touch.Files, below)
+			}
+		}
+		touches = append(touches, touch)
+	}
+	return touches, nil
 }
 
 // LastCommit is the id of the last commit that changed a file. It is "" if none

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,7 @@ func (s *State) reopen() {
 	s.Outline = false
 	s.ReviewWanted = false
 	s.Bounces = 0
+	s.NoChange = nil
 }
 
 // Lost stands for a line of the journal that could not be read. That line may
@@ -43,11 +45,16 @@ func (Lost) apply(s *State, _ time.Time) { s.withdraw() }
 type Revised struct {
 	Hash   string `json:"hash"`
 	Author Author `json:"author"`
+	// Replaces means that it takes the latest revision's place, as the draft does while it grows.
+	Replaces bool `json:"replaces,omitempty"`
 }
 
 func (e Revised) apply(s *State, at time.Time) {
 	if e.Hash == s.Current().Hash {
 		return
+	}
+	if n := len(s.Revisions); e.Replaces && !s.WasFinal && s.Current().Author == ByProgram {
+		s.Revisions = slices.Clone(s.Revisions[:n-1])
 	}
 	s.Revisions = append(s.Revisions, Revision{Number: len(s.Revisions) + 1, Hash: e.Hash, Author: e.Author, Time: at})
 	s.withdraw()
@@ -91,6 +98,7 @@ func (e Presented) apply(s *State, _ time.Time) {
 		s.Outline = e.Outline
 		s.Bounces = 0
 		s.Proof = nil
+		s.NoChange = nil
 	}
 }
 
@@ -102,6 +110,7 @@ type ChangeRequested struct {
 func (e ChangeRequested) apply(s *State, _ time.Time) {
 	s.withdraw()
 	s.Messages = append(s.Messages, e.Text)
+	s.NoChange = nil
 	s.Final = false
 	s.Outline = false
 	s.ReviewWanted = false
@@ -141,6 +150,7 @@ func (e Approved) apply(s *State, _ time.Time) {
 	s.ReviewWanted = e.Review
 	s.FailedReviews = 0
 	s.Handled = len(s.Messages)
+	s.settleExchanges("")
 }
 
 // claim keeps a journal from approving, or from waiving a review.

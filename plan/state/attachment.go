@@ -1,6 +1,8 @@
 package state
 
 import (
+	"fmt"
+	"path"
 	"strings"
 	"time"
 )
@@ -20,6 +22,19 @@ type Attachment struct {
 	Hash string `json:"hash,omitempty"`
 	// Given means that it came by a flag, so that no text need name it.
 	Given bool `json:"given,omitempty"`
+}
+
+// Label names the attachment for a person.
+func (a Attachment) Label() string {
+	switch {
+	case a.MediaType != "":
+		return path.Base(a.Path) + " (image)"
+	case a.Symbol != "":
+		return a.Path + "#" + a.Symbol
+	case a.First > 0:
+		return fmt.Sprintf("%s:%d-%d", a.Path, a.First, a.Last)
+	}
+	return a.Path
 }
 
 // Attached adds an attachment. It is vouched, since it has a file sent to the model.

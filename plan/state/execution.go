@@ -128,6 +128,8 @@ type Origin struct {
 type StepWork struct {
 	Started, Ended, Done bool
 	Note                 string
+	// With is the earlier step whose turn did this one too, and holds its changes, or 0.
+	With int
 	// Edits are those of format 1 to files that checkpoints leave out.
 	Edits []Edit
 }
@@ -198,7 +200,9 @@ func (e ExecutionOpened) apply(s *State, _ time.Time) {
 			numbers[was] = x.Count()
 		}
 		if now, kept := numbers[was]; kept {
-			x.Work[now] = earlier.Work[was]
+			work := earlier.Work[was]
+			work.With = numbers[work.With]
+			x.Work[now] = work
 		}
 	}
 	x.Pieces, x.Uncommitted = slices.Clone(x.Pieces), slices.Clone(x.Uncommitted)
@@ -280,11 +284,12 @@ type StepEnded struct {
 	Step int    `json:"step"`
 	Done bool   `json:"done,omitempty"`
 	Note string `json:"note,omitempty"`
+	With int    `json:"with,omitempty"` // as in StepWork
 }
 
 func (e StepEnded) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) {
-		*w = StepWork{Started: w.Started, Ended: true, Done: e.Done, Note: e.Note, Edits: w.Edits}
+		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With, Edits: w.Edits}
 	})
 }
 

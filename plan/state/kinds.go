@@ -78,6 +78,9 @@ func init() {
 	plain[ExecutionEnded](1, "execution-ended")
 
 	plain[Identified](2, "identified")
+	plain[NoChangeFound](2, "no-change-found")
+	plain[NoChangeAccepted](2, "no-change-accepted")
+	vouched[ModelChosen](2, "model-chosen")
 	vouched[Attached](2, "attached")
 	vouched[ExecutionOpened](2, "execution-opened")
 	vouched[StepStarted](2, "step-started")

@@ -13,6 +13,18 @@ const (
 	Executor  = "executor"
 )
 
+// Role is a kind of work that an agent does. The lanes above are roles too.
+type Role string
+
+// The roles that have several lanes.
+const (
+	Explorer Role = "explorer"
+	Designer Role = "designer"
+)
+
+// Roles lists them all, in the order of the work.
+var Roles = []Role{Lead, Explorer, Designer, Reviewer, Discovery, Executor}
+
 // LaneStatus is how far an explorer or a designer has come.
 type LaneStatus string
 

@@ -22,6 +22,10 @@ func (p Phase) String() string {
 // Phase is where the plan stands.
 func (s State) Phase() Phase {
 	switch {
+	case s.NoChange != nil && s.NoChange.Accepted:
+		return Done
+	case s.NoChange != nil:
+		return Validate
 	case s.Cleared() && s.Outcome != nil && s.Outcome.Complete:
 		return Done
 	case s.Cleared() && (s.Executing || s.Confirmation != ""):
@@ -55,6 +59,10 @@ func (s State) NextAction() string {
 	switch phase := s.Phase(); {
 	case s.Asking() != nil:
 		return "answer the pending questions"
+	case s.NoChange != nil && s.NoChange.Accepted:
+		return "plan another task"
+	case s.NoChange != nil:
+		return "accept that no change is needed, or go on"
 	case phase == Validate && s.ReviewWanted:
 		return "run the adversarial review"
 	case phase == Validate && s.Outline:

@@ -33,23 +33,6 @@ func (e Answered) apply(s *State, _ time.Time) {
 	}
 }
 
-// Told is a message from the user to the lead.
-type Told struct {
-	Text string `json:"text"`
-}
-
-func (e Told) apply(s *State, _ time.Time) { s.Messages = append(s.Messages, e.Text) }
-
-// Replied ends a turn of the lead, in which it had seen Handled messages.
-type Replied struct {
-	Text    string `json:"text,omitempty"`
-	Handled int    `json:"handled"`
-}
-
-func (e Replied) apply(s *State, _ time.Time) {
-	s.Reply, s.Handled = e.Text, max(s.Handled, min(e.Handled, len(s.Messages)))
-}
-
 // Briefed ends the interview. It holds the staff too, so that no crash can part the two.
 type Briefed struct {
 	Brief Brief   `json:"brief"`

@@ -104,6 +104,31 @@ func (e Identified) claim() (disk.Claim, string) {
 	return disk.Authorship, "account " + e.Model + " " + e.Login
 }
 
+// ModelChosen sets the model of a role, for as long as that agent has the role.
+// With no Model the settings hold again.
+type ModelChosen struct {
+	Role  Role   `json:"role"`
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+}
+
+func (e ModelChosen) apply(s *State, _ time.Time) {
+	s.Models = slices.DeleteFunc(slices.Clone(s.Models), func(m ModelChosen) bool { return m.Role == e.Role })
+	if e.Model != "" {
+		s.Models = append(s.Models, e)
+	}
+}
+
+// ModelOf is the model that the user has chosen in this plan for an agent in a role, or "".
+func (s State) ModelOf(role Role, agent string) string {
+	for _, chosen := range s.Models {
+		if chosen.Role == role && chosen.Agent == agent {
+			return chosen.Model
+		}
+	}
+	return ""
+}
+
 // Spent adds to a lane's cost.
 type Spent struct {
 	Lane         string  `json:"lane"`

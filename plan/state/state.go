@@ -24,10 +24,11 @@ type State struct {
 	Reference        string // an earlier plan, given as context
 	Created, Updated time.Time
 	Attachments      []Attachment
-	Folders          []string   // also readable
-	Agent            string     // the one that last worked on it
-	Conversation     string     // the lead's, with that agent
-	Account          Identified // of the lead or the executor, whichever started last
+	Folders          []string      // also readable
+	Agent            string        // the one that last worked on it
+	Conversation     string        // the lead's, with that agent
+	Account          Identified    // of the lead or the executor, whichever started last
+	Models           []ModelChosen // the user's changes in mid-plan, one for each role at most
 
 	Git    *repo.Context
 	Survey *Survey
@@ -40,6 +41,9 @@ type State struct {
 	Messages []string // to the lead
 	Handled  int      // how many of Messages the lead has dealt with
 	Reply    string   // the lead's last words
+
+	Exchanges []Exchange
+	NoChange  *NoChange // stands in place of a plan
 
 	Size       Size
 	Launched   bool // the user has seen the size and the missions
@@ -169,6 +173,18 @@ type Review struct {
 	Verdict    Verdict  `json:"verdict"`
 	Issues     []string `json:"issues,omitempty"`
 	Unverified []string `json:"unverified,omitempty"`
+}
+
+// Notes are what a review that cleared the plan has to say all the same.
+func (r Review) Notes() []string {
+	if !r.Verdict.Clears() {
+		return nil
+	}
+	notes := slices.Clone(r.Issues)
+	for _, claim := range r.Unverified {
+		notes = append(notes, "Not verified: "+claim)
+	}
+	return notes
 }
 
 // Outcome is how an execution ended.

@@ -78,7 +78,11 @@ func everyEvent(random *rand.Rand) []Event {
 		Chose{Chosen: lane, Message: pick("", "mine")},
 		Imported{Decision: decision},
 		Lost{},
-		Revised{Hash: hash, Author: Author(pick("user", "lead"))},
+		Attached{Name: hash},
+		ModelChosen{Role: Lead, Model: hash},
+		NoChangeFound{Evidence: hash},
+		NoChangeAccepted{},
+		Revised{Hash: hash, Author: Author(pick("user", "lead", "program")), Replaces: yes},
 		Looked{Revision: 1},
 		Commented{Comments: []comment.Comment{{ID: hash}}},
 		Bounced{},
@@ -140,7 +144,7 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 			}
 			live, replayed = Apply(live, record), Apply(replayed, read)
 			reached[live.Phase()] = true
-			if (live.Phase() >= Bundle || live.Executing) && approved == "" {
+			if (live.Phase() >= Bundle && live.NoChange == nil || live.Executing) && approved == "" {
 				t.Fatalf("%s without approval, after %#v", live.Phase(), history)
 			}
 		}

@@ -1,6 +1,8 @@
 package survey
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,7 +11,7 @@ import (
 	"ultraplan/plan/text"
 )
 
-// maxTerms lets a set of terms be the bits of one word. A long task keeps its first.
+// maxTerms lets a set of terms be the bits of one word. A long task keeps its weightiest.
 const maxTerms = 64
 
 // term is one thing to look for.
@@ -17,6 +19,7 @@ type term struct {
 	word   string // as the task spells it
 	stem   string // in lower case
 	weight float64
+	vague  bool
 	rarity float64 // the inverse document frequency, known after the first pass
 }
 
@@ -33,6 +36,8 @@ type query struct {
 	needles [256][]needle
 	// wanted are the kinds of file, other than source, that the task speaks of.
 	wanted map[kind]bool
+	// named are the paths that the task spells out, without their extensions and with a slash before each.
+	named []string
 }
 
 var (
@@ -52,51 +57,113 @@ var fillers = strings.Fields(`a about after all also an and any are as at be bee
 var vague = strings.Fields(`add allow avoid better bug chang chor correct ensur feat featur fix handl implement improv
 	issu make need new now proper refactor remov support updat use using want work`)
 
+// The weight of a term is that of its strongest mention, raised a little for each further one.
+const (
+	inHeadline   = 4   // in a task of several lines, a mention in the first
+	asIdentifier = 1.5 // there too, a name of several words
+	isVague      = 0.25
+	perRepeat    = 0.4
+)
+
+// maxTask bounds the text that is searched for terms.
+const maxTask = 32 << 10
+
+// boilerplate matches what a bug report's form or its links add: comments and addresses.
+var boilerplate = text.NewPattern(`(?s)<!--.*?-->|https?://[^\s/]+`)
+
+// mentions gathers a task's terms, in the order in which they first come.
+type mentions struct {
+	terms  []term
+	index  map[string]int // by stem
+	counts []int
+}
+
 func newQuery(task string) *query {
-	q := &query{wanted: map[kind]bool{}}
-	for _, word := range taskWord().FindAllString(task, 50*maxTerms) {
-		parts := wordPart().FindAllString(acronymEnd().ReplaceAllString(word, "$1 $2"), -1)
-		if len(parts) > 1 && unicode.IsLetter([]rune(word)[0]) {
-			q.add(word, strings.ToLower(word)) // an identifier, a flag or a file name, as a whole
+	task = strings.TrimSpace(boilerplate().ReplaceAllString(text.Clip(task, maxTask), " "))
+	headline, body, _ := strings.Cut(task, "\n")
+	q := &query{wanted: map[kind]bool{}, named: namedPaths(task)}
+	found := mentions{index: map[string]int{}}
+	if body == "" {
+		found.read(headline, 1, 1)
+	} else {
+		found.read(headline, inHeadline, asIdentifier)
+		found.read(body, 1, asIdentifier)
+	}
+	// A report's body speaks of tests and examples whatever it is about.
+	for _, word := range taskWord().FindAllString(strings.ToLower(headline), -1) {
+		if k, ok := kindWords[word]; ok {
+			q.wanted[k] = true
 		}
-		for _, part := range parts {
-			q.addPart(part)
-		}
+	}
+	for _, t := range found.weightiest() {
+		q.add(t)
 	}
 	return q
 }
 
-func (q *query) addPart(part string) {
+func (m *mentions) read(words string, weight, identifier float64) {
+	for _, word := range taskWord().FindAllString(words, -1) {
+		parts := wordPart().FindAllString(acronymEnd().ReplaceAllString(word, "$1 $2"), -1)
+		if len(parts) > 1 && unicode.IsLetter([]rune(word)[0]) {
+			m.note(word, strings.ToLower(word), weight*identifier) // an identifier, a flag or a file name, as a whole
+			for name := range strings.SplitSeq(word, ".") {
+				if name != word && len(wordPart().FindAllString(name, 2)) > 1 {
+					m.note(name, strings.ToLower(name), weight*identifier)
+				}
+			}
+		}
+		for _, part := range parts {
+			m.notePart(part, weight)
+		}
+	}
+}
+
+func (m *mentions) notePart(part string, weight float64) {
 	lower, runes := strings.ToLower(part), []rune(part)
 	switch {
 	case unicode.In(runes[0], unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
 		// These scripts have no spaces, so each pair of neighbours stands for a word.
 		for i := range max(len(runes)-1, 1) {
 			pair := string(runes[i:min(i+2, len(runes))])
-			q.add(pair, pair)
+			m.note(pair, pair, weight)
 		}
 	case len(runes) > 1 && !slices.Contains(fillers, lower):
-		q.add(part, stem(lower))
-		if k, ok := kindWords[lower]; ok {
-			q.wanted[k] = true
-		}
+		m.note(part, stem(lower), weight)
 	}
 }
 
-func (q *query) add(word, stem string) {
-	if len(q.terms) == maxTerms || slices.ContainsFunc(q.terms, func(t term) bool { return t.stem == stem }) {
-		return
+func (m *mentions) note(word, stem string, weight float64) {
+	vagueness := slices.Contains(vague, stem) || strings.Trim(stem, "0123456789") == ""
+	if vagueness {
+		weight *= isVague
 	}
-	t := term{word: word, stem: stem, weight: 1}
-	if slices.Contains(vague, stem) || strings.Trim(stem, "0123456789") == "" {
-		t.weight = 0.25
+	at, known := m.index[stem]
+	if !known {
+		at, m.index[stem] = len(m.terms), len(m.terms)
+		m.terms, m.counts = append(m.terms, term{word: word, stem: stem, vague: vagueness}), append(m.counts, 0)
 	}
-	spellings := []string{stem}
-	if first, size := utf8.DecodeRuneInString(stem); size > 1 && unicode.ToUpper(first) != first {
-		spellings = append(spellings, string(unicode.ToUpper(first))+stem[size:])
+	m.terms[at].weight = max(m.terms[at].weight, weight)
+	m.counts[at]++
+}
+
+// weightiest are at most maxTerms, with their repeats counted in.
+func (m *mentions) weightiest() []term {
+	for i, count := range m.counts {
+		m.terms[i].weight *= 1 + perRepeat*math.Log(float64(count))
+	}
+	if len(m.terms) > maxTerms {
+		slices.SortStableFunc(m.terms, func(a, b term) int { return cmp.Compare(b.weight, a.weight) })
+	}
+	return m.terms[:min(len(m.terms), maxTerms)]
+}
+
+func (q *query) add(t term) {
+	spellings := []string{t.stem}
+	if first, size := utf8.DecodeRuneInString(t.stem); size > 1 && unicode.ToUpper(first) != first {
+		spellings = append(spellings, string(unicode.ToUpper(first))+t.stem[size:])
 	}
 	for _, spelling := range spellings {
-		n := needle{text: spelling, term: len(q.terms), whole: len(stem) <= 3 && stem[0] < utf8.RuneSelf}
+		n := needle{text: spelling, term: len(q.terms), whole: len(t.stem) <= 3 && t.stem[0] < utf8.RuneSelf}
 		q.needles[spelling[0]] = append(q.needles[spelling[0]], n)
 	}
 	q.terms = append(q.terms, t)

@@ -15,7 +15,8 @@ import (
 // and these many times more for each further sign.
 const (
 	saturation   = 1.6 // BM25's k1
-	lengthEffect = 0.3 // BM25's b
+	lengthEffect = 0.6 // BM25's b
+	inHistory    = 0.5
 	inFileName   = 1.5
 	inFolderName = 0.6
 	inSymbol     = 0.8
@@ -23,6 +24,8 @@ const (
 	inOneLine    = 0.5
 	// elsewhere is the share that a file outside the user's package keeps.
 	elsewhere = 0.4
+	// whenNamed is the share that a file gains if the task names it with its folder, and namedBare how much of that without.
+	whenNamed, namedBare = 0.4, 0.6
 )
 
 // file is what the first pass keeps of a file.
@@ -32,11 +35,13 @@ type file struct {
 	length           int      // in words; 0 for a file that is left out
 	counts           []uint16 // by term; nil if none occurs
 	inName, inFolder termSet
+	past             *past
+	naming           float64
 }
 
 func (q *query) measure(name string, data []byte) file {
 	dir, base := path.Split(name)
-	f := file{path: name, kind: kindOf(name), inName: q.termsIn(base), inFolder: q.termsIn(dir)}
+	f := file{path: name, kind: kindOf(name), inName: q.termsIn(base), inFolder: q.termsIn(dir), naming: q.naming(name)}
 	f.length = search(q, written(data), func(term int) {
 		if f.counts == nil {
 			f.counts = make([]uint16, len(q.terms))
@@ -98,7 +103,12 @@ func (q *query) score(f *file, meanLength float64) float64 {
 		n := float64(count)
 		score += q.worth(1<<term) * n * (saturation + 1) / (n + damping)
 	}
-	return score * q.share(f.kind) * q.nearness(f.path)
+	return (score + inHistory*f.past.worth(q)) * q.standing(f)
+}
+
+// standing is the factor for all that is known of a file apart from the task's words.
+func (q *query) standing(f *file) float64 {
+	return q.share(f.kind) * q.nearness(f.path) * (1 + whenNamed*f.naming)
 }
 
 // nearness puts the files of the user's own package before those of its siblings.
@@ -126,7 +136,7 @@ func (q *query) refine(ctx context.Context, r *repo.Repo, best []candidate) ([]c
 		c := &best[i]
 		var score float64
 		c.hit, score = q.locate(c.file, string(written(data)))
-		c.score += score * q.share(c.kind) * q.nearness(c.path)
+		c.score += score * q.standing(c.file)
 	})
 	slices.SortFunc(best, bestFirst)
 	return best, err
@@ -145,7 +155,7 @@ func (q *query) words(set termSet) []string {
 	for i, term := range terms {
 		t := q.terms[term]
 		partOfOne := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, t.word) })
-		if i == 0 || t.weight == 1 && !partOfOne {
+		if i == 0 || !t.vague && !partOfOne {
 			words = append(words, t.word)
 		}
 	}

@@ -2,7 +2,8 @@
 // and writes an outline of a plan from them.
 //
 // It works in two passes. The first counts the task's words in every file and
-// ranks by BM25, by path and by kind of file. The second takes only the best files
+// ranks by BM25, by path, by kind of file and by the subjects of earlier commits.
+// The second takes only the best files
 // apart, and ranks them again by the definitions in which the words come together.
 package survey
 
@@ -57,16 +58,22 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 	paths = slices.DeleteFunc(paths, newExclusions(r).skip)
 	q := newQuery(task)
 	q.home = r.Package(r.Here)
+	history := make(chan map[string]*past, 1)
+	go func() { history <- q.readHistory(ctx, r) }()
 	files := make([]file, len(paths))
 	report := reporter(len(paths), progress)
 	err = r.Scan(ctx, paths, maxRead, func(i int, data []byte) {
 		files[i] = q.measure(paths[i], data)
 		report()
 	})
+	pasts := <-history
 	if err != nil {
 		return Result{}, err
 	}
 	files = slices.DeleteFunc(files, func(f file) bool { return f.length == 0 })
+	for i := range files {
+		files[i].past = pasts[files[i].path]
+	}
 	result := Result{Total: len(files), TestCommand: r.TestCommand(q.home)}
 	best, err := q.refine(ctx, r, q.rank(files))
 	if err != nil {

@@ -76,6 +76,31 @@ func TestRanking(t *testing.T) {
 	}
 }
 
+func TestReadsABugReport(t *testing.T) {
+	dir := repotest.New(t, repotest.Files{
+		"pkg/first.py": "def run():\n    return total\n", "pkg/second.py": "def run():\n    return total\n",
+		"pkg/third.py": "def run():\n    return total\n", "pkg/ledger.py": "def close_ledger():\n    pass\n",
+		"docs/setup.md": "Install the example with pip, on any platform and version.\n",
+	})
+	repotest.Write(t, dir, repotest.Files{"pkg/third.py": "def run():\n    return  total\n"})
+	repotest.Git(t, dir, "commit", "-qam", "Round refunds down")
+	var filler strings.Builder
+	for i := range 2 * maxTerms {
+		fmt.Fprintf(&filler, "%c%cword ", 'a'+i%26, 'a'+i/26)
+	}
+	for report, want := range map[string]string{
+		"The total is wrong\n\n  File \"C:\\app\\pkg\\second.py\", line 2, in run":                                 "pkg/second.py",
+		"The total is wrong\n\npkg.second.run() gives 3":                                                           "pkg/second.py",
+		"The total is wrong for refunds":                                                                           "pkg/third.py",
+		"It crashes\n\n" + filler.String() + "in close_ledger":                                                     "pkg/ledger.py",
+		"The ledger stays open\n<!-- Give an example, your platform and version, and how you install with pip -->": "pkg/ledger.py",
+	} {
+		if found := paths(run(t, dir, report)); len(found) == 0 || found[0] != want {
+			t.Errorf("%.60q found %v, want %s first", report, found, want)
+		}
+	}
+}
+
 func TestLeavesOutWhatNobodyEdits(t *testing.T) {
 	files := repotest.Files{
 		".gitattributes": "/gen/** linguist-generated=true\n*.go -linguist-vendored\n",

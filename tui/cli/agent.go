@@ -45,13 +45,14 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 type choice struct {
 	agent   agent.Agent      // nil for none
 	models  workspace.Models // every role is filled in, or empty for the agent's own
+	named   bool             // the models are those of --model
 	passEnv []string
 	away    awayConfig
 }
 
 func (a *app) choose(flags agentFlags) (choice, error) {
 	chosen := choice{models: a.config.models(flags.model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
-	chosen.away = a.config.awayConfig
+	chosen.away, chosen.named = a.config.awayConfig, flags.model != ""
 	if flags.waitForLimits {
 		chosen.away.WaitForLimits = new(true)
 	}
@@ -97,7 +98,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 	if err != nil {
 		return workspace.Options{}, err
 	}
-	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, PassEnv: c.passEnv}
+	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, ModelNamed: c.named, PassEnv: c.passEnv}
 	options.Sandbox, options.WaitForLimits = c.away.sandboxOptions(), switchOf(c.away.WaitForLimits)
 	// A bundle's folder may lie deep in the project whose settings hold.
 	project, err := repo.Open(r.Root)

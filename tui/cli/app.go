@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"ultraplan/agent"
+	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
 )
@@ -74,5 +75,8 @@ func (a *app) terminal() bool {
 
 // show runs a screen.
 func (a *app) show(ctx context.Context, host *shell.Host, screen shell.Screen) error {
+	if userState, err := disk.UserState(); err == nil { // otherwise no draft is kept either
+		host.Pastes = new(userState.Sub("drafts/pastes"))
+	}
 	return shell.Run(ctx, host, screen, shell.Options{Theme: a.config.Theme, Notify: a.config.notifySettings()})
 }

@@ -44,6 +44,9 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	}
 	defer w.Close()
 	now := w.Snapshot()
+	if now.NoChange != nil {
+		return a.acceptNoChange(w, flags.asJSON)
+	}
 	if !now.Cleared() {
 		if err := a.approveChecked(ctx, w, flags.overrule); err != nil {
 			return err
@@ -71,6 +74,17 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	case !flags.asJSON:
 		a.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, nextStep(now))
 	}
+	return nil
+}
+
+func (a *app) acceptNoChange(w *workspace.Workspace, asJSON bool) error {
+	if err := w.AcceptNoChange(); err != nil {
+		return err
+	}
+	if asJSON {
+		return a.printJSON(newStatus(w.Snapshot(), w.Options().Store()))
+	}
+	a.printf("Accepted: no change is needed.\n")
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
@@ -32,8 +33,8 @@ type config struct {
 // models gives every role the override, else its own model, else the general one.
 func (c config) models(override string) workspace.Models {
 	m := c.Models
-	for _, role := range []*string{&m.Lead, &m.Explorer, &m.Designer, &m.Reviewer, &m.Discovery, &m.Executor} {
-		*role = cmp.Or(override, *role, c.Model)
+	for _, role := range state.Roles {
+		*m.Of(role) = cmp.Or(override, *m.Of(role), c.Model)
 	}
 	return m
 }

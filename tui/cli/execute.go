@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/bundle/execute"
+	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
@@ -73,6 +74,10 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	if err := a.confirmForExecution(ctx, w, f); err != nil {
 		return err
 	}
+	attachments, _ := a.attachments(w.Options().Files(), nil, f.message, attach.Typed) // only --attach can fail
+	if err := w.Attach(attachments); err != nil {
+		return err
+	}
 	run, err := w.Execution()
 	switch {
 	case err != nil:
@@ -129,7 +134,7 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 		screenCtx, leave := context.WithCancel(ctx)
 		defer leave()
 		leaveOnTakeover(w, leave)
-		host := &shell.Host{}
+		host := &shell.Host{Files: new(w.Options().Files()), Attach: w.Attach}
 		err = a.show(screenCtx, host, shell.Alone("execute", job.Task, progress.Started(host, run).WithChanges()))
 	}
 	w.Close()

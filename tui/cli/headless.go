@@ -30,7 +30,9 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 		return stopped
 	}
 	ending := "The plan is written"
-	if stopped != nil {
+	if now.NoChange != nil {
+		ending = "No change is needed"
+	} else if stopped != nil {
 		ending = stopped.Error()
 	}
 	defer a.notifyEnd(ctx, now.Task, ending)
@@ -47,6 +49,8 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 			result.Error = stopped.Error()
 		}
 		err = a.printJSON(result)
+	case now.NoChange != nil:
+		a.printf("No change is needed. %s\n", now.NoChange.Evidence)
 	case stopped == nil:
 		a.printf("%s", now.Text)
 	}
@@ -55,6 +59,10 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 	}
 	for _, assumption := range now.Assumptions() {
 		a.progress("Assumed: %s", text.Line(assumption))
+	}
+	if now.NoChange != nil {
+		a.progress("Next: %s", nextStep(now))
+		return nil
 	}
 	a.warnOf(path, report)
 	a.progress("%s: %s.\nNext: %s", path, report.Summary(), nextStep(now))

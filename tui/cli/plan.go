@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/planning"
+	"ultraplan/plan/attach"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
+	"ultraplan/tui"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/workspace"
 )
@@ -23,7 +25,7 @@ const resumeCurrent = "current"
 type planFlags struct {
 	agentFlags
 	size, file, resume             string
-	added                          []string
+	added, attached                []string
 	budget                         float64
 	quick, fresh, headless, asJSON bool
 }
@@ -63,6 +65,7 @@ With no TASK, earlier plans are offered.`,
 	f.Float64Var(&flags.budget, "budget", 0, "pause the agents once the plan has cost `USD`")
 	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
+	f.StringArrayVar(&flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
 	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or the one that 'list' calls `NAME`")
 	f.Lookup("resume").NoOptDefVal = resumeCurrent
 	f.BoolVar(&flags.fresh, "fresh", false, "archive the current plan and start anew")
@@ -132,17 +135,31 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	options.Headless = flags.headless || flags.asJSON || !a.terminal()
 	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)
-	if err == nil {
-		flags.asksNobody, flags.hasHeader = options.Headless, !options.Headless
-		options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Lead)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case options.Headless:
+	}
+	flags.asksNobody, flags.hasHeader = options.Headless, !options.Headless
+	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Lead); err != nil {
+		return err
+	}
+	if options.Agent == nil || opening != nil && opening.Task == nil {
+		words = "" // no model is to read them now
+	}
+	origin := attach.Typed
+	if flags.file != "" {
+		origin = attach.Quoted
+	}
+	attachments, err := a.attachments(options.Files(), flags.attached, words, origin)
+	if err != nil {
+		return err
+	}
+	if opening != nil {
+		opening.Attachments = attachments
+	}
+	if options.Headless {
 		return a.planHeadless(ctx, options, *opening, flags.asJSON)
 	}
-	return a.workbench(ctx, options, task, opening, flags.fresh)
+	return a.workbench(ctx, tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: flags.fresh})
 }
 
 // opening decides which plan to work on. It is nil if a person is to be asked.
@@ -172,7 +189,7 @@ func (a *app) opening(ctx context.Context, options workspace.Options, task plann
 			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
 		return &workspace.Opening{}, nil
-	case task.Text != "" && (flags.fresh || !exists || current.Phase() == state.Done && task.Text != current.Task):
+	case task.Text != "" && (flags.fresh || !exists || (current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task):
 		return &workspace.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil

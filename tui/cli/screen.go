@@ -5,27 +5,24 @@ import (
 	"os"
 	"time"
 
-	"ultraplan/agent/planning"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
 )
 
 // workbench runs the screen of planning.
-func (a *app) workbench(ctx context.Context, options workspace.Options, task planning.Task, opening *workspace.Opening, fresh bool) error {
+func (a *app) workbench(ctx context.Context, options tui.Options) error {
 	timeout, err := timeoutFlag{}.limit()
 	if err != nil {
 		return err
 	}
-	options.Timeout = timeout
+	options.Workspace.Timeout = timeout
 	screenCtx, leave := context.WithCancel(ctx)
 	defer leave()
 	host := &shell.Host{}
-	screen := tui.New(ctx, host, tui.Options{
-		Workspace: options, Opening: opening, Task: task, Fresh: fresh,
-		Earlier: whereToLook(""), Label: os.Getenv("ULTRAPLAN_LABEL"),
-		OnOpen: func(w *workspace.Workspace) { leaveOnTakeover(w, leave) },
-	})
+	options.Earlier, options.Label = whereToLook(""), os.Getenv("ULTRAPLAN_LABEL")
+	options.OnOpen = func(w *workspace.Workspace) { leaveOnTakeover(w, leave) }
+	screen := tui.New(ctx, host, options)
 	err = a.show(screenCtx, host, screen)
 	screen.Close()
 	switch w := screen.Workspace(); {
@@ -34,7 +31,7 @@ func (a *app) workbench(ctx context.Context, options workspace.Options, task pla
 		a.progress(takenOverNote)
 		return nil
 	case ctx.Err() == nil:
-		a.progress("Saved in %s. Run ultraplan again to %s.", short(options.Store().PlanPath()), w.Snapshot().NextAction())
+		a.progress("Saved in %s. Run ultraplan again to %s.", short(w.Options().Store().PlanPath()), w.Snapshot().NextAction())
 	}
 	return err
 }

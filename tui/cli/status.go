@@ -31,6 +31,7 @@ type status struct {
 	Outline      bool               `json:"outline"`
 	Assumptions  []string           `json:"assumptions,omitempty"`
 	Review       *state.Review      `json:"review,omitempty"`
+	NoChange     *state.NoChange    `json:"no_change,omitempty"`
 	Proof        *state.Proof       `json:"working_tree,omitempty"`
 	Outcome      *outcome           `json:"outcome,omitempty"`
 
@@ -62,7 +63,8 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
-		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), Model: now.Account.Model, Login: now.Account.Login,
+		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
+		Model: now.Account.Model, Login: now.Account.Login,
 	}
 	for lane, usd := range now.Costs {
 		s.Costs[lane] = dollars(usd)
@@ -86,6 +88,10 @@ func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
 func nextStep(now workspace.Snapshot) string {
 	review, _ := now.Review()
 	switch phase := now.Phase(); {
+	case now.NoChange != nil && now.NoChange.Accepted:
+		return "plan another task"
+	case now.NoChange != nil:
+		return "run 'ultraplan approve' to accept that no change is needed, or 'ultraplan --resume' in a terminal to go on"
 	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:
 		return fmt.Sprintf("run 'ultraplan --resume' to %s", now.NextAction())
 	case phase == state.Validate && now.ReviewWanted:
@@ -146,6 +152,9 @@ func (a *app) printStatus(s status) {
 	row("Plan", "%s, revision %d, %s", short(s.Path), s.Revision, approval)
 	if s.Error != "" {
 		row("Problem", "%s", s.Error)
+	}
+	if s.NoChange != nil {
+		row("Outcome", "no change is needed: %s", text.Line(s.NoChange.Evidence))
 	}
 	if s.Review != nil {
 		row("Review", "%s", s.Review.Verdict)

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
@@ -69,7 +70,7 @@ func viewOptions(name string, flags checkFlags) (options viewer.Options, err err
 func (a *app) view(ctx context.Context, options viewer.Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	host := &shell.Host{}
+	host := &shell.Host{Files: &attach.Source{Repo: options.Repo, Home: home()}}
 	pane, err := viewer.Open(ctx, host, options)
 	if err != nil {
 		return badInput(err)

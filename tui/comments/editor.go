@@ -12,7 +12,6 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/widget"
 )
 
 // Store keeps comments. It is called between keys.
@@ -41,13 +40,14 @@ type Editor struct {
 	// which it was begun, whatever is saved meanwhile.
 	Open *comment.Placed
 
-	field  *widget.Field
+	field  *shell.Field
 	closed comment.Placed // the last that was closed, for keys that come before it is located
 }
 
 // Compose opens the field on a comment.
 func (e *Editor) Compose(c comment.Placed) {
-	e.Open, e.field = &c, widget.NewField("What should change here?", c.Body)
+	e.Open, e.field = &c, e.Host.NewField("A question, or what should change here", c.Body, e.typed)
+	e.field.ForAgent = e.Host.Attach != nil
 }
 
 // Reopen opens the comment that an earlier run left half typed, and reports whether there is one.
@@ -62,15 +62,14 @@ func (e *Editor) Reopen() bool {
 
 // TypingActions are the keys that work while the field is open.
 func (e *Editor) TypingActions() []keys.Action {
-	return []keys.Action{
-		keys.SaveComment.Do(e.close),
-		keys.Newline.Call(func() { e.Type(tea.PasteMsg{Content: "\n"}) }),
-	}
+	return e.field.Actions(keys.SaveComment.Do(e.close))
 }
 
 // Type takes a key or a paste for the open field.
-func (e *Editor) Type(msg tea.Msg) {
-	if e.field.Update(msg) {
+func (e *Editor) Type(msg tea.Msg) { e.field.Update(msg) }
+
+func (e *Editor) typed() {
+	if e.Open != nil {
 		e.Open.Body, e.Open.Sent = e.field.Value(), false
 		e.Host.Fail(e.Store.SaveDraft(e.Open.Comment))
 	}
@@ -79,6 +78,13 @@ func (e *Editor) Type(msg tea.Msg) {
 // close keeps what was typed. If it cannot be saved, the field stays open.
 func (e *Editor) close() (cmd tea.Cmd) {
 	c, list := e.Open.Comment, *e.List
+	if !c.Sent {
+		whole, err := e.Host.ForAgent(e.field.Value())
+		if e.Host.Fail(err) {
+			return nil
+		}
+		c.Body = whole
+	}
 	c.Body = strings.TrimRight(c.Body, " \t\n")
 	switch at := slices.IndexFunc(list, func(other comment.Comment) bool { return other.ID == c.ID }); {
 	case c.Body == "" && at >= 0:
@@ -124,8 +130,7 @@ func (e *Editor) Placed(located []comment.Placed) (all []comment.Placed) {
 // FieldRows draws the open field under its title.
 func (e *Editor) FieldRows(area shell.Area) []string {
 	t := area.Theme
-	e.field.Layout(t, area.Width, max(area.Height/3, 1))
 	title := t.Accent.Render("» Comment on " + strings.ToLower(e.Open.Lines()) + " ")
 	rule := t.Border.Render(strings.Repeat("─", max(area.Width-lipgloss.Width(title), 0)))
-	return append([]string{title + rule}, e.field.Rows()...)
+	return append([]string{title + rule}, e.field.Rows(t, area.Width, max(area.Height/3, 1))...)
 }

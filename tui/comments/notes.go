@@ -23,6 +23,9 @@ func (e *Editor) Notes(t theme.Theme, comments []comment.Placed, receiver bool, 
 		if state := stateOf(c, receiver); state != "" {
 			rows = append(rows, widget.Brief("    ", t.Muted, state, width)...)
 		}
+		if c.Reply != "" {
+			rows = append(rows, widget.Hang(t.Good.Render("  « "), t.Strong.Render("The lead: ")+text.Line(c.Reply), width)...)
+		}
 	}
 	return rows
 }
@@ -46,7 +49,7 @@ func stateOf(c comment.Placed, receiver bool) string {
 	if c.Author != "" {
 		words = append(words, "from the "+c.Author)
 	}
-	if c.First == 0 && c.Path != "" {
+	if c.First == 0 && c.Path != "" && c.Fate != comment.Removed {
 		words = append(words, "on "+c.Path)
 	}
 	if c.First != c.Last {
@@ -62,8 +65,8 @@ func stateOf(c comment.Placed, receiver bool) string {
 	case c.Fate == comment.Changed:
 		words = append(words, "its lines changed")
 	case c.Fate == comment.Removed:
-		words = append(words, "its lines were removed")
-	case c.Sent && c.Start > 0 && !c.Deleted:
+		words = append(words, "its lines are gone: “"+text.Clip(text.Line(c.Quote), 80)+"”")
+	case c.Sent && c.Start > 0 && !c.Deleted && c.Reply == "":
 		words = append(words, "its lines are unchanged")
 	}
 	return strings.Join(words, " · ")

@@ -9,11 +9,13 @@ import (
 
 	"ultraplan/plan/ask"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // Options connect a form to its owner.
 type Options struct {
+	Host  *shell.Host
 	Draft string // an earlier OnChange value for the same questions, or empty
 	// OnChange, which may be nil, gets everything entered so far after each key.
 	OnChange func(draft string)
@@ -26,7 +28,7 @@ type Form struct {
 	questions []ask.Question
 	options   Options
 	draft     draft
-	field     *widget.Field
+	field     *shell.Field
 	scroll    widget.Scroll
 }
 
@@ -64,14 +66,18 @@ func (f *Form) Update(msg tea.Msg) {
 	if _, pasted := msg.(tea.PasteMsg); pasted && !f.summary() {
 		f.startTyping()
 	}
-	if f.draft.Typing && f.field.Update(msg) {
-		answer := f.answer()
-		answer.Text, answer.Delegated = f.field.Value(), false
-		if !f.question().MultiSelect {
-			answer.Chosen = nil
-		}
-		f.save()
+	if f.draft.Typing {
+		f.field.Update(msg)
 	}
+}
+
+func (f *Form) typed() {
+	answer := f.answer()
+	answer.Text, answer.Delegated = f.field.Value(), false
+	if !f.question().MultiSelect {
+		answer.Chosen = nil
+	}
+	f.save()
 }
 
 // Actions are the keys that work now.
@@ -94,12 +100,11 @@ func (f *Form) actions() []keys.Action {
 		return []keys.Action{keys.FormChoose.Do(f.submit).As("send answers"), previous}
 	case f.draft.Typing:
 		previous.Keys = []string{"shift+tab"}
-		return []keys.Action{
+		return f.field.Actions(
 			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press "+keys.Back.Key()+" and then "+keys.FormDelegate.Key()+" to leave it to the agent"),
-			keys.Newline.Call(func() { f.Update(tea.PasteMsg{Content: "\n"}) }),
 			keys.Back.Call(func() { f.draft.Typing = false }).As("stop typing"),
 			previous,
-		}
+		)
 	}
 	multi := f.question().MultiSelect
 	choose := keys.FormChoose.Do(f.choose)
@@ -133,7 +138,8 @@ func (f *Form) turn(page int) {
 		return
 	}
 	answer := f.answer()
-	f.field = widget.NewField("your own answer", answer.Text)
+	f.field = f.options.Host.NewField("your own answer", answer.Text, f.typed)
+	f.field.ForAgent = true
 	switch {
 	case answer.Delegated:
 		f.draft.Row = f.textRow() + 1
@@ -193,6 +199,11 @@ func (f *Form) submit() tea.Cmd {
 		if answer.Delegated || !answer.Given() {
 			answers[i] = ask.Answer{Delegated: true}
 		}
+		whole, err := f.options.Host.ForAgent(answers[i].Text)
+		if f.options.Host.Fail(err) {
+			return nil
+		}
+		answers[i].Text = whole
 	}
 	return f.options.OnSubmit(answers)
 }

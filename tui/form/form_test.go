@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/plan/ask"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
 )
 
@@ -28,6 +29,7 @@ type filling struct {
 func fill(questions []ask.Question, draft string) *filling {
 	f := &filling{}
 	f.Form = New(questions, Options{
+		Host:     &shell.Host{},
 		Draft:    draft,
 		OnChange: func(draft string) { f.saved = draft },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd { f.sent = fmt.Sprintf("%q", answers); return nil },

@@ -91,8 +91,7 @@ func (f *Form) choice(t theme.Theme, row, width, height int) []string {
 	case row > f.textRow():
 		return []string{prefix(answer.Delegated) + label("You decide")}
 	case f.draft.Typing:
-		f.field.Layout(t, width-len(indent), max(height/2, 3))
-		rows := f.field.Rows()
+		rows := f.field.Rows(t, width-len(indent), max(height/2, 3))
 		for i := range rows {
 			rows[i] = indent + rows[i]
 		}
@@ -110,7 +109,7 @@ func Answered(t theme.Theme, questions []ask.Question, answers []ask.Answer, wid
 			answer.Delegated = true
 		}
 		rows = append(rows, widget.Hang(t.Muted.Render("? "), t.Muted.Render(text.Line(questions[i].Question)), width)...)
-		rows = append(rows, widget.Hang(t.Good.Render("→ "), text.Safe(answer.String()), width)...)
+		rows = append(rows, widget.Hang(t.Good.Render("→ "), text.Safe(text.Clip(answer.String(), widget.MaxNoteBytes)), width)...)
 	}
 	return rows
 }

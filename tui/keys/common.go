@@ -28,9 +28,13 @@ var dialogs = newGroup(2, "Dialogs and text fields")
 
 // Keys of dialogs and text fields.
 var (
-	Yes     = dialogs.bind("yes", "Say yes", "y")
-	No      = dialogs.bind("no", "Say no", "n")
-	Pick    = dialogs.bind("choose", "Choose the selected row", "enter")
-	Submit  = dialogs.bind("submit", "Submit the text", "enter", "ctrl+s")
-	Newline = dialogs.bind("new line", "Start a new line in the text", "ctrl+j", "shift+enter", "alt+enter")
+	Yes          = dialogs.bind("yes", "Say yes", "y")
+	No           = dialogs.bind("no", "Say no", "n")
+	Pick         = dialogs.bind("choose", "Choose the selected row", "enter")
+	Submit       = dialogs.bind("submit", "Submit the text", "enter", "ctrl+s")
+	Newline      = dialogs.bind("new line", "Start a new line in the text", "ctrl+j", "shift+enter", "alt+enter")
+	EditText     = dialogs.bind("editor", "Open the text, with its pastes, in your editor", "ctrl+g")
+	TakeName     = dialogs.bind("take it", "After an @, take the selected file, folder or symbol", "tab", "enter")
+	NextName     = dialogs.bind("next", "Select the next of those", "down", "ctrl+n")
+	PreviousName = dialogs.bind("previous", "Select the previous", "up", "ctrl+p")
 )

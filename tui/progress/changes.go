@@ -202,7 +202,7 @@ func (p *Pane) askForMessage() {
 		hint = fmt.Sprintf("It gets this with step %d, and the work goes on.", s.Next)
 	}
 	p.askKeeping(p.run.Draft("message"), shell.Prompt{
-		Title: "Message to the executing agent", Hint: hint, Placeholder: "what should change, or a question",
+		Title: "Message to the executing agent", Hint: hint, Placeholder: "what should change, or a question; @ names a file", ForAgent: true,
 		OnSubmit: func(message string) (tea.Cmd, error) {
 			defer p.refresh()
 			return nil, p.run.Tell(message)

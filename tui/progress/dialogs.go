@@ -139,6 +139,7 @@ func (p *Pane) showReport() tea.Cmd {
 
 // ask opens a prompt whose half-typed text outlives esc and a crash.
 func (p *Pane) ask(prompt shell.Prompt) {
+	prompt.ForAgent = true
 	p.askKeeping(p.run.Draft(prompt.Title+prompt.Hint), prompt)
 }
 

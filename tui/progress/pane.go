@@ -113,6 +113,7 @@ func (p *Pane) present(request *execute.Request) {
 	}
 	draft := p.run.Draft(fmt.Sprint(request.Questions))
 	p.form = form.New(request.Questions, form.Options{
+		Host:     p.host,
 		Draft:    draft.Text(),
 		OnChange: func(typed string) { p.host.Fail(draft.Save(typed)) },
 		OnSubmit: func(answers []ask.Answer) tea.Cmd {

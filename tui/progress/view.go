@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/text"
-	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
@@ -80,32 +78,14 @@ func (p *Pane) body(width, height int) []string {
 	case p.zoomed:
 		return p.activityRows(width, height)
 	case width < sideBySide:
-		above := p.listRows(width, max(height*2/5, 2))
+		above := p.checklist.rows(p.area.Theme, width, max(height*2/5, 2))
 		return append(above, p.activityRows(width, height-len(above))...)
 	}
 	left := width * 2 / 5
 	rows := make([]string, height)
-	copy(rows, append([]string{rule(t, "Steps", left)}, p.listRows(left, height-1)...))
+	copy(rows, append([]string{rule(t, "Steps", left)}, p.checklist.rows(p.area.Theme, left, height-1)...))
 	for i, row := range p.activityRows(width-left-2, height) {
 		rows[i] = widget.Fit(rows[i], left+2) + row
-	}
-	return rows
-}
-
-// listRows is the checklist, and in the room that it leaves the agent's own todo list.
-func (p *Pane) listRows(width, height int) []string {
-	t := p.area.Theme
-	rows := p.checklist.rows(t, width, height)
-	room, todos := height-len(rows)-1, p.now.Todos
-	if len(todos) == 0 || room < 1 {
-		return rows
-	}
-	open := slices.IndexFunc(todos, func(todo agent.Todo) bool { return todo.Status != "completed" })
-	todos = todos[max(min(open, len(todos)-room), 0):]
-	rows = append(rows, rule(t, "The agent's todo list", width))
-	for _, todo := range todos[:min(room, len(todos))] {
-		item := track.Item{Mark: todo.Status, Done: todo.Status == "completed"}
-		rows = append(rows, itemBox(item, "", todo.Text).row(t, width, false))
 	}
 	return rows
 }

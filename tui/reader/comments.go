@@ -26,15 +26,17 @@ func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.pa
 // followComment finds the lines of the comment that is being typed on a new page.
 func followComment(c *comment.Placed, next *page) {
 	if c.ID == next.draft.ID && next.text != "" {
-		c.First, c.Last = next.draft.First, next.draft.Last
+		c.First, c.Last, c.Fate = next.draft.First, next.draft.Last, next.draft.Fate
+		return
+	}
+	if c.Fate == comment.Removed {
 		return
 	}
 	c.First = next.follow(c.First) // the page was begun before the comment was
 	c.Last = max(next.follow(c.Last), c.First)
 }
 
-// commentsHere are those on the selection. One whose lines are gone may stand
-// between two items, and then hangs under the first.
+// commentsHere are those on the selection. One whose lines are gone hangs under the first item.
 func (p *Pane) commentsHere() []comment.Placed {
 	first, last := p.plan.lines()
 	return slices.DeleteFunc(p.placedComments(), func(c comment.Placed) bool {
@@ -54,14 +56,16 @@ func (p *Pane) startComment() {
 	p.comments.Compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
 }
 
-// batch writes the unsent comments as markdown. It is slow work.
-func (c Content) batch(name string, read func(int) (string, error)) string {
-	return comment.Batch(name, comment.Locate(comment.Unsent(c.Comments), c.Text, read))
+// unsent places the unsent comments. It is slow work.
+func (c Content) unsent(read func(int) (string, error)) []comment.Placed {
+	return comment.Locate(comment.Unsent(c.Comments), c.Text, read)
 }
 
 func (p *Pane) copyComments() tea.Cmd {
 	content, options := p.content, p.options
-	work := func() (string, error) { return content.batch(options.Path, options.Backend.ReadRevision), nil }
+	work := func() (string, error) {
+		return comment.Batch(options.Path, content.unsent(options.Backend.ReadRevision)), nil
+	}
 	return shell.Go(work, func(batch string, _ error) tea.Cmd {
 		return p.host.Copy(batch, text.Count(len(comment.Unsent(content.Comments)), "comment"))
 	})
@@ -79,7 +83,7 @@ func (p *Pane) sendComments() tea.Cmd {
 	p.sending = true
 	seen := p.markSeen()
 	work := func() (string, error) {
-		return text.Count(len(ids), "comment"), options.Lead.SendComments(ids, content.batch(name, options.Backend.ReadRevision))
+		return text.Count(len(ids), "comment"), options.Lead.SendComments(ids, comment.BatchWithIDs(name, content.unsent(options.Backend.ReadRevision)))
 	}
 	return tea.Batch(seen, shell.Go(work, func(count string, err error) tea.Cmd {
 		p.sending = false

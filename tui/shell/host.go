@@ -1,8 +1,14 @@
 package shell
 
 import (
+	"cmp"
+	"context"
+
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/attach"
+	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
@@ -12,10 +18,32 @@ import (
 // that keys typed ahead reach the right dialog. Call them only from a pane's
 // methods and actions, never from a command. The zero value is ready.
 type Host struct {
+	// Pastes keeps long pastes for the drafts that name them. Files is where a field
+	// looks up the names after an @, and Attach keeps what a text for an agent names. Each may be nil.
+	Pastes *disk.Folder
+	Files  *attach.Source
+	Attach func([]state.Attachment) error
+
+	ctx     context.Context // the screen's, once it runs
+	pending []tea.Cmd
+	pastes  map[string]string
+	names   names
+
 	message string
 	failed  bool
 	modal   modal
 	columns int
+}
+
+func (h *Host) life() context.Context { return cmp.Or(h.ctx, context.Background()) }
+
+// later starts a command once the present key or message is dealt with.
+func (h *Host) later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
+
+func (h *Host) takePending() tea.Cmd {
+	pending := h.pending
+	h.pending = nil
+	return tea.Batch(pending...)
 }
 
 // Say shows a message in the status row until the next key.

@@ -66,6 +66,8 @@ type Prompt struct {
 	Hint        string // above the field; safe to show
 	Placeholder string
 	Value       string
+	// ForAgent means that the text goes to an agent, with the files that it names.
+	ForAgent bool
 	// OnChange, which may be nil, gets the text after each key, to keep a draft.
 	OnChange func(value string)
 	// OnSubmit gets the trimmed text. An error keeps the prompt open.
@@ -75,20 +77,23 @@ type Prompt struct {
 type promptModal struct {
 	Prompt
 	host  *Host
-	field *widget.Field
+	field *Field
 }
 
 func newPromptModal(h *Host, p Prompt) *promptModal {
-	return &promptModal{Prompt: p, host: h, field: widget.NewField(p.Placeholder, p.Value)}
+	m := &promptModal{Prompt: p, host: h}
+	m.field = h.NewField(p.Placeholder, p.Value, func() {
+		if p.OnChange != nil {
+			p.OnChange(m.field.Value())
+		}
+	})
+	m.field.ForAgent = p.ForAgent
+	return m
 }
 
 func (p *promptModal) title() string { return p.Title }
 
-func (p *promptModal) update(msg tea.Msg) {
-	if p.field.Update(msg) && p.OnChange != nil {
-		p.OnChange(p.field.Value())
-	}
-}
+func (p *promptModal) update(msg tea.Msg) { p.field.Update(msg) }
 
 func (p *promptModal) rows(t theme.Theme, width, height int) []string {
 	var rows []string
@@ -97,21 +102,27 @@ func (p *promptModal) rows(t theme.Theme, width, height int) []string {
 		rows = append(rows, hint[:min(len(hint), height/2)]...)
 		rows = append(rows, "")
 	}
-	p.field.Layout(t, width, height-len(rows))
-	return append(rows, p.field.Rows()...)
+	return append(rows, p.field.Rows(t, width, height-len(rows))...)
 }
 
 func (p *promptModal) actions() []keys.Action {
 	submit := func() tea.Cmd {
+		take := p.host.Unfold
+		if p.ForAgent {
+			take = p.host.ForAgent
+		}
+		value, err := take(p.field.Value())
+		if p.host.Fail(err) {
+			return nil
+		}
 		p.host.Dismiss()
-		cmd, err := p.OnSubmit(strings.TrimSpace(p.field.Value()))
+		cmd, err := p.OnSubmit(strings.TrimSpace(value))
 		if p.host.Fail(err) {
 			p.host.modal = p
 		}
 		return cmd
 	}
-	newline := func() { p.update(tea.PasteMsg{Content: "\n"}) }
-	return []keys.Action{keys.Submit.Do(submit), keys.Newline.Call(newline), keys.Back.Call(p.host.Dismiss)}
+	return p.field.Actions(keys.Submit.Do(submit), keys.Back.Call(p.host.Dismiss))
 }
 
 // Menu offers a choice among rows of plain text.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
@@ -24,6 +25,7 @@ type Options struct {
 // context.Canceled after ctrl+c or the end of ctx. A screen that must ask before
 // quitting lists its own action for keys.Quit.
 func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
+	host.ctx = ctx
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
 	m.caller = caller{ctx: ctx, settings: options.Notify, pane: &notify.Pane{Settings: options.Notify}}
 	defer m.caller.pane.Close()
@@ -64,12 +66,16 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.route(msg), m.screen.Refresh(), m.followStatus())
+	return m, tea.Batch(m.route(msg), m.screen.Refresh(), m.followStatus(), m.host.takePending())
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
+		if m.height > 0 && msg.Height > m.height {
+			// A frame for the old size may have come after the change, and left the terminal scrolling only that part.
+			m.host.later(tea.Sequence(tea.Raw(ansi.SaveCursor+ansi.SetTopBottomMargins(0, 0)+ansi.RestoreCursor), tea.ClearScreen))
+		}
 		m.width = msg.Width
 		m.height = msg.Height
 		m.host.columns = msg.Width

@@ -66,3 +66,22 @@ func (f *Field) Update(msg tea.Msg) (changed bool) {
 
 // Rows draws the field.
 func (f *Field) Rows() []string { return strings.Split(f.area.View(), "\n") }
+
+// Halves are the text before the cursor and the text after it.
+func (f *Field) Halves() (before, after string) {
+	value := f.area.Value()
+	at := 0
+	for _, line := range strings.SplitAfter(value, "\n")[:f.area.Line()] {
+		at += len(line)
+	}
+	at += len(string([]rune(value[at:])[:f.area.Column()]))
+	return value[:at], value[at:]
+}
+
+// SetHalves replaces the text, and puts the cursor between the two.
+func (f *Field) SetHalves(before, after string) {
+	f.area.SetValue(text.Safe(after))
+	f.area.MoveToBegin()
+	f.area.InsertString(text.Safe(before))
+	f.area, _ = f.area.Update(nil) // it scrolls to the cursor
+}

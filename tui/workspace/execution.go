@@ -6,6 +6,7 @@ import (
 	"ultraplan/agent/planning"
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/journal"
+	"ultraplan/plan/state"
 )
 
 // openRun is the run of one confirmed bundle.
@@ -60,7 +61,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job := execute.ForBundle(opened.Review, o.UserState, o.Repo.Root)
 	job.Journal, job.Meter = w.journal, w.meter
 	job.Agent, job.Model = o.Agent, o.Models.Executor
-	job.ReviewerModel = o.Models.Reviewer
+	job.Reviewer = o.Roles()[state.Reviewer]
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout
 	job.Prove = o.Prove
@@ -82,6 +83,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	}
 	job.Added, job.Baseline = now.Repo.Added, &approved.Baseline
 	job.Answers, job.Decision = approved.Answers, approved.Decision
+	job.ReviewNotes = approved.ReviewNotes
 	job.Watch = append(job.Watch, o.Store().PlanPath())
 	job.Replan = w.Replan
 	_, reviewed := now.Review()

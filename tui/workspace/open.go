@@ -14,14 +14,16 @@ import (
 	"ultraplan/plan/decide"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/journal"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 )
 
 // Opening says which plan to work on. The zero value continues the current one.
 type Opening struct {
-	Task     *planning.Task // begin this, and archive the current plan
-	Archived string         // bring this back from the archive, in place of the current plan
-	TakeOver bool           // first ask another process that has the plan to let go
+	Task        *planning.Task // begin this, and archive the current plan
+	Archived    string         // bring this back from the archive, in place of the current plan
+	TakeOver    bool           // first ask another process that has the plan to let go
+	Attachments []state.Attachment
 }
 
 // Open opens the repository's plan, if there is one, and starts no agent. If another
@@ -38,17 +40,19 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	models := options.Models
 	engine, err := planning.Open(planning.Options{
 		Store: plans, Journal: w.journal, Meter: w.meter, Repo: options.Repo, Headless: options.Headless,
-		Agent: options.Agent, PassEnv: options.PassEnv, Access: options.Access,
-		Models: planning.Models{Lead: models.Lead, Explorer: models.Explorer, Designer: models.Designer, Reviewer: models.Reviewer},
+		Roles: options.Roles(), PassEnv: options.PassEnv, Access: options.Access,
 	})
 	if err != nil {
 		w.Close()
 		return nil, err
 	}
 	w.Engine = engine
+	if err := w.dropChosenModels(); err != nil {
+		w.Close()
+		return nil, err
+	}
 	w.closeWithLease()
 	return w, nil
 }
@@ -80,16 +84,21 @@ func Enter(ctx context.Context, options Options, opening Opening) (*Workspace, e
 	if err != nil {
 		return nil, err
 	}
-	if opening.Task != nil {
-		err = w.Start(*opening.Task)
-	} else {
-		err = w.Continue()
-	}
-	if err != nil {
+	if err := w.begin(opening); err != nil {
 		w.Close()
 		return nil, err
 	}
 	return w, nil
+}
+
+func (w *Workspace) begin(opening Opening) error {
+	if err := w.Attach(opening.Attachments); err != nil {
+		return err
+	}
+	if opening.Task != nil {
+		return w.Start(*opening.Task)
+	}
+	return w.Continue()
 }
 
 // replaceCurrent takes over, archives and unarchives, as far as the opening calls for each.

@@ -81,3 +81,15 @@ func (w *Workspace) startAsAgreed(run *execute.Run) error {
 	}
 	return run.Start(false)
 }
+
+// Tell is the engine's. Whoever writes to the lead is not ready for the work to start by itself.
+func (w *Workspace) Tell(message string) error {
+	w.consent.Store(nil)
+	return w.Engine.Tell(message)
+}
+
+// SendComments is the engine's, and takes a yes back as Tell does.
+func (w *Workspace) SendComments(ids []string, batch string) error {
+	w.consent.Store(nil)
+	return w.Engine.SendComments(ids, batch)
+}

@@ -13,9 +13,11 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/planning"
+	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 )
 
@@ -25,12 +27,14 @@ type Options struct {
 	UserState disk.Folder  // the user's own state folder
 	Access    agent.Access // their home, and what their settings keep from agents
 
-	Agent   agent.Agent // nil for none
-	Models  Models
-	PassEnv []string
-	Budget  conversation.Budget
-	Timeout time.Duration // of an execution, as execute.Job has it
-	Prove   bool          // as execute.Job has it
+	Agent  agent.Agent // nil for none
+	Models Models
+	// ModelNamed means that the models come from the command line.
+	ModelNamed bool
+	PassEnv    []string
+	Budget     conversation.Budget
+	Timeout    time.Duration // of an execution, as execute.Job has it
+	Prove      bool          // as execute.Job has it
 
 	Sandbox SandboxOptions
 	// WaitForLimits says whether a usage limit is waited out. If it is Unset, it is unless Headless.
@@ -42,18 +46,13 @@ type Options struct {
 	Watch bool
 }
 
-// Models names a model for each role, or "" for the agent's own setting.
-type Models struct {
-	Lead      string `toml:"lead"`
-	Explorer  string `toml:"explorer"`
-	Designer  string `toml:"designer"`
-	Reviewer  string `toml:"reviewer"`
-	Discovery string `toml:"discovery"`
-	Executor  string `toml:"executor"`
-}
-
 // Trust is the user's record of what they agreed to.
 func (o Options) Trust() disk.Trust { return disk.NewTrust(o.UserState) }
+
+// Files is where the names in the user's texts are looked up.
+func (o Options) Files() attach.Source {
+	return attach.Source{Repo: o.Repo, Home: o.Access.Home, Unreadable: o.Access.Unreadable}
+}
 
 // Store is the repository's .ultraplan/.
 func (o Options) Store() store.Store { return store.At(o.Repo.Root, o.Trust()) }
@@ -124,6 +123,14 @@ func (w *Workspace) TakenOver() bool { return w.journal.TakenOver() }
 
 // Changes receives whenever a snapshot of the plan or of its run may differ. Each call makes a new channel.
 func (w *Workspace) Changes() <-chan struct{} { return w.journal.Changes(w.Context()) }
+
+// Attach keeps what a text of the user's names. It goes to each agent with the first message that names it.
+func (w *Workspace) Attach(attachments []state.Attachment) error {
+	if len(attachments) > 0 && !w.journal.Saves() {
+		return planning.ErrWatching
+	}
+	return w.options.Files().Keep(w.journal, attachments)
+}
 
 // Draft returns the half-typed text that was saved under a key.
 func (w *Workspace) Draft(key string) string { return w.journal.Draft(key).Text() }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent/agenttest"
 	"ultraplan/plan/text"
 )
 
@@ -13,6 +14,7 @@ import (
 const (
 	phaseHeading    = "# Phase: "
 	revisePhase     = phaseHeading + "revise"
+	validatePhase   = phaseHeading + "validate"
 	messagesHeading = "# New messages"
 )
 
@@ -47,7 +49,7 @@ func (m Model) lead(body string, quick bool) []beat {
 		return scenes()["scan"]
 	case phase == "design":
 		return []beat{choose(after(body, phaseHeading))}
-	case phase == "revise":
+	case phase == "revise" || phase == "validate":
 		return m.revise(body)
 	case quick:
 		return append(slices.Clone(scenes()["confirm"]), offer("Here is a quick plan.", render("quick", approaches[0].name))...)
@@ -58,11 +60,26 @@ func (m Model) lead(body string, quick bool) []beat {
 	return slices.Concat(scenes()["confirm"],
 		offer("Here is the plan.", strings.Replace(plan, "api/middleware.go", Phantom, 1)),
 		[]beat{{Say: "The check is right: I guessed that file's name. Looking it up.", Read: []string{"api/middleware.go"}}},
-		offer("clientIP is in the middleware file.", plan))
+		amend("clientIP is in the middleware file.", strings.Replace(plan, "api/middleware.go", Phantom, 1), plan))
 }
 
 func offer(say, plan string) []beat {
 	return []beat{calling(say, "write_plan", object{"markdown": plan, "final": true})}
+}
+
+// amend changes a plan by the lines that differ, where as many stay.
+func amend(say, old, plan string) []beat {
+	before, now := strings.SplitAfter(old, "\n"), strings.SplitAfter(plan, "\n")
+	var edits []object
+	for i := 0; i < len(before) && len(before) == len(now); i++ {
+		if before[i] != now[i] {
+			edits = append(edits, object{"old": before[i], "new": now[i]})
+		}
+	}
+	if len(edits) == 0 {
+		return offer(say, plan)
+	}
+	return []beat{calling(say, "edit_plan", object{"edits": edits})}
 }
 
 // choose scores the approaches in a message, and takes the best.
@@ -93,7 +110,9 @@ var (
 
 // revise changes the plan on disk, which keeps the user's own edits.
 func (m Model) revise(body string) []beat {
-	plan, say := m.read(".ultraplan/plan.md"), "I am scripted, so I note your request in the plan and change nothing else."
+	old := m.read(".ultraplan/plan.md")
+	plan, say := old, "I am scripted, so I note your request in the plan and change nothing else."
+	var replies []object
 	for _, match := range messageTag.FindAllStringSubmatch(after(body, messagesHeading), -1) {
 		switch message := match[1]; {
 		case strings.HasPrefix(message, "An adversarial reviewer"):
@@ -102,11 +121,36 @@ func (m Model) revise(body string) []beat {
 			plan, say = strings.Replace(plan, approachIn(plan), approachIn(message), 1), "Rewriting the plan for your choice."
 		case strings.HasPrefix(message, "I have answered your questions"):
 			plan, say = questionsSection.ReplaceAllString(plan, ""), "That settles the open question."
+		case strings.HasSuffix(strings.TrimSpace(message), "?") && between(body, phaseHeading, "\n") == "validate":
+			say = Answer
+			replies = append(replies, replyTo(message, Answer)...)
 		default:
 			plan = noted(plan, message)
+			replies = append(replies, replyTo(message, "Noted among the risks.")...)
 		}
 	}
-	return offer(say, plan)
+	scene := []beat{{Say: say}}
+	if plan != old || say != Answer {
+		scene = amend(say, old, plan)
+	}
+	if len(replies) > 0 {
+		reply := agenttest.Call{Name: "reply_to_comments", Input: object{"replies": replies, "last": len(scene[0].Calls) == 0}}
+		scene[0].Calls = append([]agenttest.Call{reply}, scene[0].Calls...)
+	}
+	return scene
+}
+
+// Answer is what the lead says to any question about its plan.
+const Answer = "I am scripted, so this is my one answer: the counters live in memory, and a restart forgets them."
+
+var commentID = regexp.MustCompile(`\(id: (\w+)\)`)
+
+// replyTo gives the same reply to each comment in a message.
+func replyTo(message, words string) (replies []object) {
+	for _, match := range commentID.FindAllStringSubmatch(message, -1) {
+		replies = append(replies, object{"id": match[1], "text": words})
+	}
+	return replies
 }
 
 var (

@@ -55,7 +55,7 @@ func (m Model) answer(request agenttest.Request) agenttest.Rule {
 	if i := slices.IndexFunc(scene, func(b beat) bool { return !strings.Contains(since, b.Say) }); i >= 0 {
 		next = scene[i]
 	}
-	if strings.Contains(request.Tail, messagesHeading) && !strings.Contains(request.Tail, revisePhase) {
+	if strings.Contains(request.Tail, messagesHeading) && !strings.Contains(request.Tail, revisePhase) && !strings.Contains(request.Tail, validatePhase) {
 		next.Say = "I have your message, but I am scripted and cannot act on it. " + next.Say
 	}
 	rule := agenttest.Rule{Text: next.Say, Calls: next.calls()}

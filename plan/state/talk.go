@@ -1,0 +1,84 @@
+package state
+
+import (
+	"slices"
+	"time"
+)
+
+// This file has the events of what the user and the lead say to each other.
+
+// Exchange is a message that the lead got while it had no other work, with its answer.
+type Exchange struct {
+	Text     string
+	Comments bool // Text is a batch of comments
+	Answer   string
+	Settled  bool // the lead is done with it
+	// Changed means that the lead wrote a revision for it.
+	Changed bool
+
+	message, revision int // how many there were, with it
+}
+
+// Told is a message from the user to the lead. It leaves the plan and its approval alone.
+type Told struct {
+	Text     string `json:"text"`
+	Comments bool   `json:"comments,omitempty"` // it is a batch of them
+}
+
+func (e Told) apply(s *State, _ time.Time) {
+	s.Messages = append(s.Messages, e.Text)
+	if s.NoChange != nil {
+		s.NoChange = nil
+	} else if s.Final || s.Phase() == Explore || s.Phase() == Design && Open(s.Designers) > 0 {
+		s.Exchanges = append(s.Exchanges, Exchange{Text: e.Text, Comments: e.Comments, message: len(s.Messages), revision: len(s.Revisions)})
+	}
+}
+
+// Replied ends a turn of the lead, in which it had seen Handled messages.
+type Replied struct {
+	Text    string `json:"text,omitempty"`
+	Handled int    `json:"handled"`
+}
+
+func (e Replied) apply(s *State, _ time.Time) {
+	s.Reply, s.Handled = e.Text, max(s.Handled, min(e.Handled, len(s.Messages)))
+	s.settleExchanges(e.Text)
+}
+
+// settleExchanges gives an answer to the open exchanges whose messages are handled.
+func (s *State) settleExchanges(answer string) {
+	s.Exchanges = slices.Clone(s.Exchanges)
+	for i := range s.Exchanges {
+		if x := &s.Exchanges[i]; !x.Settled && x.message <= s.Handled {
+			x.Answer, x.Settled = answer, true
+			x.Changed = slices.ContainsFunc(s.Revisions[x.revision:], func(r Revision) bool { return r.Author == ByLead })
+		}
+	}
+}
+
+// NoChange is the lead's conclusion that the code already does what the task asks.
+type NoChange struct {
+	Evidence string `json:"evidence"`
+	Accepted bool   `json:"accepted"`
+}
+
+// NoChangeFound puts that conclusion before the user, in place of a plan. A message to the lead sets it aside.
+type NoChangeFound struct {
+	Evidence string `json:"evidence"`
+}
+
+func (e NoChangeFound) apply(s *State, _ time.Time) {
+	if !s.Final && !s.Executing {
+		s.NoChange = &NoChange{Evidence: e.Evidence}
+		s.Proof = nil
+	}
+}
+
+// NoChangeAccepted ends the work with no plan.
+type NoChangeAccepted struct{}
+
+func (NoChangeAccepted) apply(s *State, _ time.Time) {
+	if s.NoChange != nil {
+		s.NoChange = &NoChange{Evidence: s.NoChange.Evidence, Accepted: true}
+	}
+}

@@ -1,0 +1,89 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/planning"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// This file has the user's messages to the lead, and its answers.
+
+const messageDraft = "message"
+
+// compose opens the box for a message to the lead, which is kept as it is typed.
+func (b *workbench) compose() {
+	now := b.now
+	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "A question, or anything it should know; @ names a file"}
+	switch {
+	case now.Halt != nil && now.Halt.Kind == planning.Stalled:
+		prompt.Title = "Reply to the lead"
+		prompt.Hint = text.Safe(now.Reply)
+		prompt.Placeholder = "Your reply"
+	case now.NoChange != nil:
+		prompt.Title, prompt.Placeholder = "What did the lead miss?", "It goes on planning with this"
+	case now.Final:
+		prompt.Title, prompt.Placeholder = "What should change?", "A change, or a question about the plan; @ names a file"
+		if now.Approved() {
+			prompt.Hint = fmt.Sprintf("A question leaves your approval of revision %d alone. A change withdraws it.", now.Current().Number)
+		}
+	case now.Asking() != nil:
+		prompt.Hint = "The lead reads this once its questions are answered."
+	}
+	b.askText(messageDraft, prompt, func(message string) error {
+		b.host.Say("Sent to the lead.")
+		return b.workspace.Tell(message)
+	})
+}
+
+// settled counts the exchanges that the lead is done with. It takes them in order.
+func settled(exchanges []state.Exchange) int {
+	if open := slices.IndexFunc(exchanges, func(x state.Exchange) bool { return !x.Settled }); open >= 0 {
+		return open
+	}
+	return len(exchanges)
+}
+
+// showAnswer puts a new answer before the user, on whichever tab they asked. A changed
+// plan is its own answer, and replies to comments stand under those.
+func (b *workbench) showAnswer() {
+	count := settled(b.now.Exchanges)
+	if count <= b.answered || b.host.Engaged() {
+		return
+	}
+	news := b.now.Exchanges[b.answered:count]
+	b.answered = count
+	latest := news[len(news)-1]
+	replied := slices.ContainsFunc(b.now.Comments, func(c comment.Comment) bool { return c.Reply != "" && strings.Contains(latest.Text, c.ID) })
+	switch {
+	case latest.Comments && replied:
+		b.host.Say("The lead has replied under your comments.")
+	case !latest.Changed && latest.Answer != "":
+		p := page{theme: b.area.Theme, width: b.host.Width()}
+		p.exchanges(news)
+		reply := b.withAgent(keys.Message.Call(b.compose)).As("reply")
+		b.host.Show(shell.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
+	}
+}
+
+// exchanges draws messages with their answers. Messages that were answered together have the answer once.
+func (p *page) exchanges(all []state.Exchange) {
+	t := p.theme
+	for i, x := range all {
+		asked := text.Clip(x.Text, 400)
+		if x.Comments {
+			asked = "(comments on the plan)"
+		}
+		p.gap()
+		p.item(t.Accent.Render("you: "), t.Muted, asked)
+		if x.Answer != "" && (i == len(all)-1 || all[i+1].Answer != x.Answer) {
+			p.say(plain, x.Answer)
+		}
+	}
+}
