@@ -47,6 +47,9 @@ func planContent(now workspace.Snapshot) reader.Content {
 	for _, revision := range now.Revisions {
 		content.Revisions = append(content.Revisions, reader.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})
 	}
+	if !now.WasFinal {
+		content.Report.Reading.Doubts = nil // a draft has no steps yet, which is no fault
+	}
 	if now.Executing {
 		// The steps make and move what the plan cites, which is no fault of the plan.
 		content.Report.Findings = nil

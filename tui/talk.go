@@ -76,7 +76,7 @@ func (b *workbench) showAnswer() {
 func (p *page) exchanges(all []state.Exchange) {
 	t := p.theme
 	for i, x := range all {
-		asked := text.Clip(x.Text, 400)
+		asked := text.Clip(text.Line(text.Clip(x.Text, 1000)), 160)
 		if x.Comments {
 			asked = "(comments on the plan)"
 		}

@@ -45,5 +45,7 @@ func TestSearch(t *testing.T) {
 				}
 			})
 		}
+		t.Run("a folder outside is read only with leave", func(t *testing.T) { testOutside(t, b, a) })
+		t.Run("a closing tool ends the turn", func(t *testing.T) { testClosing(t, b, a) })
 	})
 }

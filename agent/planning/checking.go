@@ -64,6 +64,7 @@ func (e *Engine) keepChecked() {
 			ctx, cancel := context.WithCancel(e.ctx)
 			cited, stopWatching = files, cancel
 			drift = disk.Watch(ctx, files...).Changes
+			signal(e.recheck) // for a save that came between the check and the watch
 		}
 		select {
 		case <-e.recheck:

@@ -48,6 +48,7 @@ func (e *Engine) advanceDesigners() error {
 	return e.runLanes(s.Designers, len(s.Approaches) > 0, func(lane state.Lane) assignment {
 		b := e.briefing()
 		b.Lane = lane
+		b.Survey = &state.Survey{Total: s.Survey.Total, TestCommand: s.Survey.TestCommand} // the findings have overtaken its guesses
 		return assignment{
 			role:    state.Designer,
 			spec:    e.spec(prompt("designer.md", nil), e.gitTool(), e.fetchTool(lane.ID), e.proposeTool(lane.ID)),
@@ -66,7 +67,7 @@ type proposeArguments struct {
 	Description   string   `json:"description" jsonschema:"what changes where, what is reused, and in which order; cite code as path:line in backticks"`
 	Pros          []string `json:"pros"`
 	Cons          []string `json:"cons" jsonschema:"honest costs and risks; every approach has some"`
-	CriticalFiles []string `json:"critical_files" jsonschema:"the 3 to 5 files that matter most, from the repository's root; add ' (new)' after one that does not exist yet"`
+	CriticalFiles []string `json:"critical_files" jsonschema:"up to 5 files that matter most, from the repository's root; add ' (new)' after one that does not exist yet"`
 }
 
 func (e *Engine) proposeTool(lane string) agent.Tool {
@@ -75,15 +76,11 @@ func (e *Engine) proposeTool(lane string) agent.Tool {
 		a.Pros = withoutBlanks(a.Pros)
 		a.Cons = withoutBlanks(a.Cons)
 		a.CriticalFiles = withoutBlanks(a.CriticalFiles)
-		fewest := 3
-		if survey := e.Snapshot().Survey; survey != nil {
-			fewest = max(min(fewest, survey.Total), 1)
-		}
 		switch {
 		case strings.TrimSpace(a.Name) == "" || strings.TrimSpace(a.Description) == "" || len(a.Pros) == 0 || len(a.Cons) == 0:
 			return "", errors.New("an approach needs a name, a description, a pro and a con; send it again, whole")
-		case len(a.CriticalFiles) < fewest || len(a.CriticalFiles) > 5:
-			return "", fmt.Errorf("you named %s; name %d to 5, tests and new files included", text.Count(len(a.CriticalFiles), "critical file"), fewest)
+		case len(a.CriticalFiles) == 0 || len(a.CriticalFiles) > 5:
+			return "", fmt.Errorf("you named %s; name 1 to 5, tests and new files included", text.Count(len(a.CriticalFiles), "critical file"))
 		}
 		var cited strings.Builder
 		for _, file := range a.CriticalFiles {

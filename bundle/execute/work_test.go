@@ -31,12 +31,38 @@ func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
 	heard := g.actor.Heard()
 	g.has(heard[0], "<plan>", "Greet the world", "This one.", "step 1 of 3")
 	g.has(heard[2], "The goal: Say hello.", "2. [done]", "Polish `poem.txt:7`\n</step>")
-	g.is(strings.Contains(heard[1], "<plan>"), false)
+	g.has(heard[2], "- poem.txt:5 is now poem.txt:7")
+	g.is(strings.Contains(heard[1], "<plan>") || strings.Contains(heard[1], "has moved"), false)
+	g.is(strings.Contains(strings.Join(heard, ""), "interrupted"), false)
 	g.has(g.read(listPath), "status: completed", "- [x] Create `b.txt`", ": Completed step 3")
 	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | step 2 |", "| `extra.txt` | **no** | step 2 |",
 		"| `byhand.txt` | **no** | by hand, or by another program |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
 	g.has(DiffEntry(g.changes(Scope{Step: 1}).Files[0].File), "-bye\n+hello")
 	g.is(states(g.open().Snapshot()), "done done done: finished")
+}
+
+func TestOneTurnClosesSeveralSteps(t *testing.T) {
+	var refusals []string
+	g := newRig(t, func(s stage) {
+		s.write("a.txt", "hello\n")
+		for _, through := range []string{"4", "2"} {
+			_, err := s.Host("finish_step", `{"status":"done","through":`+through+`}`)
+			refusals = append(refusals, fmt.Sprint(err))
+		}
+		s.write("b.txt", "b\n")
+		_, _ = s.Host("finish_step", `{"status":"done","through":2}`)
+	}, done)
+	g.job.ReviewNotes = []string{"Keep the poem short."}
+	s := g.after(g.open().Start(false))
+	g.has(strings.Join(refusals, "\n"), "the plan has 3 steps", "b.txt should have been created")
+	g.is(states(s), "done done done: finished")
+	g.is(len(g.actor.Heard()), 2)
+	g.has(g.actor.Heard()[0], "- Keep the poem short.")
+	g.has(g.read(reportPath), "Done along with step 1.", "## Notes of the plan's reviewer\n\n- Keep the poem short.")
+	g.is(strings.Contains(g.read(reportPath), "step-not-run"), false)
+	g.is(must(g.Undo(UndoTarget{Step: 2})).What, "step 1, step 2")
+	g.is(states(g.Snapshot()), "open open done: ready")
+	g.is(g.read("a.txt"), "bye\n")
 }
 
 func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {

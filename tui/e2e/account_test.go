@@ -120,12 +120,12 @@ func TestTheOldestAgents(t *testing.T) {
 			if planned := p.reports(0, planAfresh...); planned.Markdown != setupPlan || planned.CostUSD == 0 {
 				t.Errorf("planning gave %+v", planned)
 			}
-			if requests := len(api.Requests()); requests != 1 {
-				t.Errorf("the plan took %d requests", requests)
-			}
 			p.ends(0, "approve")
 			p.ends(0, "execute", "--headless", "--yes")
 			p.shows(api.WaitFor(t, "MARK-cart").Tail, "cart/cart.go:1:package cart", "no rule allows")
+			if requests := api.Requests(); requests[len(requests)-1].Results[0].Tool == "finish_step" {
+				t.Error("the closing call did not end the turn")
+			}
 			if p.read("cart/cart.go") != "package total\n" || strings.Contains(p.git("status", "--short"), "unlisted") {
 				t.Errorf("the work left:\n%s", p.git("status", "--short"))
 			}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestChangesFromCommentsToACommit(t *testing.T) {
-	onBothAgents(t, func(t *testing.T, h headless) {
+	onEachAgent(t, func(t *testing.T, h headless) {
 		h.git("config", "user.name", "The User")
 		h.git("config", "user.email", "user@example.com")
 		h.write("README.md", "# Staged by the user\n")

@@ -90,7 +90,7 @@ func TestHeadlessMajorTaskRunsTheWholeMethod(t *testing.T) {
 
 	h.failRepairPass()
 	for _, review := range h.asked("reviewer") {
-		if strings.Contains(review.Body, "Limit by what?") {
+		if h.shows(review.Body, "Q: Limit by what?"); strings.Contains(review.Body, "# Phase: ") {
 			t.Error("the reviewer saw the lead's conversation")
 		}
 	}
@@ -119,7 +119,7 @@ func TestHeadlessQuickPlan(t *testing.T) {
 	if s.Markdown != quick || len(s.Assumptions) != 1 {
 		t.Errorf("it stands at %+v", s)
 	}
-	if tools := slices.Sorted(slices.Values(h.asked("lead")[0].Tools)); !slices.Equal(tools, []string{"Glob", "Grep", "Read", "write_plan"}) {
+	if tools := slices.Sorted(slices.Values(h.asked("lead")[0].Tools)); !slices.Equal(tools, []string{"Glob", "Grep", "Read", "edit_plan", "no_change_needed", "reply_to_comments", "write_plan"}) {
 		t.Errorf("the quick planner has %v", tools)
 	}
 	h.ends(0, "approve", "--agent", "none")

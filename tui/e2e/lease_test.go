@@ -36,7 +36,7 @@ func (h headless) limitSteps(between func()) []agenttest.Rule {
 }
 
 func TestATakeoverEndsAnExecution(t *testing.T) {
-	onBothAgents(t, func(t *testing.T, h headless) {
+	onEachAgent(t, func(t *testing.T, h headless) {
 		h.approveLimitPlan()
 		steps := h.limitSteps(nil)
 		h.api.Add(steps[0], agenttest.Rule{When: "step 2 of 2", Hold: make(chan struct{})})
@@ -65,7 +65,7 @@ func TestATakeoverEndsAnExecution(t *testing.T) {
 }
 
 func TestIgnoredFilesAreCleanedInMidExecution(t *testing.T) {
-	onBothAgents(t, func(t *testing.T, h headless) {
+	onEachAgent(t, func(t *testing.T, h headless) {
 		h.approveLimitPlan()
 		h.api.Add(h.limitSteps(func() { h.git("clean", "-fdX") })...)
 		h.shows(h.ends(0, "execute", "--yes").stdout, "2 of 2 steps done; verified")

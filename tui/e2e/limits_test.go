@@ -11,8 +11,8 @@ import (
 	"ultraplan/plan/repo/repotest"
 )
 
-// onBothAgents runs a test on the sample shop for a user of each agent.
-func onBothAgents(t *testing.T, test func(t *testing.T, h headless)) {
+// onEachAgent runs a test on the sample shop for a user of each agent.
+func onEachAgent(t *testing.T, test func(t *testing.T, h headless)) {
 	t.Parallel()
 	for name, setUp := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{"claude": agenttest.Claude, "opencode": agenttest.Opencode} {
 		t.Run(name, func(t *testing.T) {
@@ -45,7 +45,7 @@ func runaway(tool string, answer agenttest.Rule) (rule agenttest.Rule, requests 
 }
 
 func TestAModelThatNeverStopsIsPaused(t *testing.T) {
-	onBothAgents(t, func(t *testing.T, h headless) {
+	onEachAgent(t, func(t *testing.T, h headless) {
 		rereads := useTool("Read", fields{"file_path": h.path("main.go")})
 		cutShort := useTool("write_plan", fields{"markdown": throttlePlan, "final": true})
 		cutShort.CutShort = true
@@ -70,6 +70,9 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 			{"finish_step", rereads, executing, false, "makes no progress", 12},
 			{"submit_bundle", invalid, []string{"run", "limit it"}, true, "higher --budget", 3},
 		} {
+			if h.user.Name == "opencode" && (c.tool == "submit_bundle" || !c.budget && !c.answer.CutShort) {
+				continue // it takes long to start, and these limits rest on events that other cases show
+			}
 			if c.budget {
 				c.answer.InputTokens = 50_000 // one request reaches the budget
 				c.args = append(c.args, "--budget", "0.10")
@@ -89,7 +92,7 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 }
 
 func TestAConversationThatIsRefusedForGoodIsReplaced(t *testing.T) {
-	onBothAgents(t, func(t *testing.T, h headless) {
+	onEachAgent(t, func(t *testing.T, h headless) {
 		const poison = "words that only the first conversation holds"
 		tooLong := agenttest.TooLong
 		tooLong.Body = poison

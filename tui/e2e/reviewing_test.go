@@ -65,7 +65,7 @@ func TestReviewingFromCommentsToApprovalAndItsWithdrawal(t *testing.T) {
 	term.WaitFor("2 unsent")
 	term.Press("S")
 	batch := api.WaitFor(t, "Hello is too cold").Tail
-	for _, want := range []string{"## Line 10\n\n> - **Change**: take a name and say hello\n\nHello is too cold", "## Line 16\n", "Is silence wise?"} {
+	for _, want := range []string{"## Line 10 (id: ", "> - **Change**: take a name and say hello\n\nHello is too cold", "## Line 16 (id: ", "Is silence wise?"} {
 		if !strings.Contains(batch, want) {
 			t.Errorf("the lead's one message lacks %q:\n%s", want, batch)
 		}

@@ -129,9 +129,13 @@ func visit(term *termtest.Terminal, key, sign string, words ...string) {
 func taintedModel(p *project) []agenttest.Rule {
 	calls := func(calls ...agenttest.Call) []agenttest.Call { return calls }
 	choose := func(request agenttest.Request) agenttest.Rule {
-		id := regexp.MustCompile(`\(id: (.*?)\)`).FindStringSubmatch(request.Tail)[1]
-		return agenttest.Rule{Calls: calls(taintedCall("choose_approach", `{"chosen": "`+id+`", "why": "why@@", "scores": [{"id": "`+id+`",
-			"feasibility": 9, "completeness": 9, "coherence": 9, "risk": 1, "rationale": "rationale@@", "recommendation": "pursue"}]}`))}
+		var scores []string
+		for _, id := range approachID.FindAllStringSubmatch(request.Tail, -1) {
+			scores = append(scores, `{"id": "`+id[1]+`", "feasibility": 9, "completeness": 9, "coherence": 9, "risk": 1,
+				"rationale": "rationale@@", "recommendation": "pursue"}`)
+		}
+		return agenttest.Rule{Calls: calls(taintedCall("choose_approach",
+			`{"chosen": "designer-1", "why": "why@@", "scores": [`+strings.Join(scores, ",")+`]}`))}
 	}
 	return []agenttest.Rule{
 		{When: "Phase: interview", Text: "said" + taint, Calls: calls(
@@ -140,13 +144,13 @@ func taintedModel(p *project) []agenttest.Rule {
 			taintedCall("ask_user", `{"questions": [{"header": "h@@", "question": "question@@",
 				"options": [{"label": "option@@", "description": "meaning@@"}, {"label": "other"}]}]}`),
 		)},
-		{When: "A: option", Calls: calls(taintedCall("finish_interview", `{"summary": "summary@@", "size": "medium", "kind": "feature",
+		{When: "A: option", Calls: calls(taintedCall("finish_interview", `{"summary": "summary@@", "size": "complex", "kind": "feature",
 			"missions": ["mission@@"], "constraints": ["constraint@@"], "assumptions": ["assumption@@"], "success_criteria": ["criterion@@"]}`))},
-		{Tool: "propose_approach", Calls: calls(taintedCall("propose_approach", `{"name": "name@@", "description": "approach@@",
+		{Tool: "propose_approach", Times: 2, Calls: calls(taintedCall("propose_approach", `{"name": "name@@", "description": "approach@@",
 			"pros": ["pro@@"], "cons": ["con@@"], "critical_files": ["calc.go", "`+taintedFile+`", "new.txt (new)"]}`))},
-		{When: "# Your mission", Calls: calls(taintedCall("record_finding", `{"topic": "topic@@", "text": "finding@@"}`))},
+		{When: "# Your mission", Times: 2, Calls: calls(taintedCall("record_finding", `{"topic": "topic@@", "text": "finding@@"}`))},
 		{When: "Phase: design", Answer: choose},
-		{When: "Phase: plan", Calls: calls(agenttest.Call{Name: "write_plan", Input: map[string]any{"markdown": taintedPlan, "final": true}})},
+		{When: "Phase: plan", Text: "closing" + taint, Calls: calls(agenttest.Call{Name: "write_plan", Input: map[string]any{"markdown": taintedPlan, "final": true}})},
 		{Tool: "report_verdict", Calls: calls(taintedCall("report_verdict", `{"verdict": "PARTIAL", "issues": ["issue@@"], "unverified": ["doubt@@"]}`))},
 		{When: "step 1 of 1", Text: "working" + taint, Calls: calls(
 			taintedCall("Write", `{"file_path": "`+p.path("new.txt")+`", "content": "written@@\n"}`),

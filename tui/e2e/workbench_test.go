@@ -108,7 +108,8 @@ func TestWorkbenchRewritesThePlanAsTheUserSteers(t *testing.T) {
 	term.Type("name the limit")
 	term.Press("enter", "S")
 	s.api.WaitFor(t, "name the limit")
-	term.WaitGone("spare the office")
+	term.WaitFor("The lead: Noted among the risks.")
+	term.WaitGone("You asked: spare the office")
 	term.WaitFor(askedForApproval)
 	if s.timesSent("Maintainability:") > 0 {
 		t.Error("a complex task had a third designer")
@@ -124,7 +125,7 @@ func TestWorkbenchQuickPlanInASmallTerminal(t *testing.T) {
 	s.api.WaitFor(t, "A: only one")
 	term.WaitUntil("the question leaves the plan", func() bool { return !strings.Contains(s.planText(), "### Questions") })
 	term.WaitFor(askedForApproval, "Files to Modify")
-	if tools := strings.Join(slices.Sorted(slices.Values(s.api.Requests()[0].Tools)), " "); tools != "Glob Grep Read write_plan" {
+	if tools := strings.Join(slices.Sorted(slices.Values(s.api.Requests()[0].Tools)), " "); tools != "Glob Grep Read edit_plan no_change_needed reply_to_comments write_plan" {
 		t.Errorf("the quick planner has %s", tools)
 	}
 

@@ -4,6 +4,7 @@ package viewer
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,6 +43,8 @@ type Viewer struct {
 	reportOf     int // the revision that report is of
 	checkOf      int // the revision of the newest check that was started
 	stopChecking context.CancelFunc
+	cited        []string // the files that are watched for drift
+	stopWatching context.CancelFunc
 	checking     sync.Mutex // a huge plan's check is slow to stop, and they must not pile up
 }
 
@@ -60,7 +63,7 @@ func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, erro
 	if !host.Fail(err) && len(notes.Comments) > 0 {
 		host.Say("your comments from a run that was cut short are back")
 	}
-	v := &Viewer{ctx: ctx, host: host, options: options, backend: backend{f, notes}, stopChecking: func() {}}
+	v := &Viewer{ctx: ctx, host: host, options: options, backend: backend{f, notes}, stopChecking: func() {}, stopWatching: func() {}}
 	v.Pane = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend, AnyLength: !options.Check.Shape})
 	v.watcher = disk.Watch(ctx, f.path())
 	return v, nil
@@ -103,7 +106,7 @@ func (v *Viewer) show() tea.Cmd {
 	return v.SetContent(content)
 }
 
-// check checks the newest revision, and again when a file that it cites is saved.
+// check checks the newest revision.
 func (v *Viewer) check() tea.Cmd {
 	v.stopChecking()
 	ctx, stop := context.WithCancel(v.ctx)
@@ -130,20 +133,26 @@ func (v *Viewer) check() tea.Cmd {
 			v.options.Check.Baseline = report.Baseline
 		}
 		v.report, v.reportOf = report, content.Revision
-		return tea.Batch(v.show(), v.awaitDrift(ctx, report))
+		return tea.Batch(v.show(), v.followCited(report))
 	})
 }
 
-func (v *Viewer) awaitDrift(ctx context.Context, report check.Report) tea.Cmd {
-	repository := v.options.Repo
-	return shell.Go(func() (bool, error) {
-		_, saved := <-disk.Watch(ctx, report.WatchedFiles(repository)...).Changes
-		return saved, nil
-	}, func(saved bool, _ error) tea.Cmd {
-		if !saved || ctx.Err() != nil {
+// followCited watches the files that a report cites, if they are others than before. It
+// then checks once more, for a save that came between the check and the watch.
+func (v *Viewer) followCited(report check.Report) tea.Cmd {
+	files := report.WatchedFiles(v.options.Repo)
+	if slices.Equal(files, v.cited) {
+		return nil
+	}
+	v.stopWatching()
+	ctx, stop := context.WithCancel(v.ctx)
+	v.cited, v.stopWatching = files, stop
+	watch := func() (disk.Watcher, error) { return disk.Watch(ctx, files...), nil }
+	return shell.Go(watch, func(watcher disk.Watcher, _ error) tea.Cmd {
+		if ctx.Err() != nil {
 			return nil
 		}
-		return v.check()
+		return tea.Batch(v.check(), shell.Follow(ctx, watcher.Changes, v.check))
 	})
 }
 
