@@ -59,7 +59,11 @@ func (b *workbench) urgent() []keys.Action {
 	now := b.now
 	switch {
 	case now.Watching:
-		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd { return b.app.open(workspace.Opening{TakeOver: true}, false) })}
+		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd {
+			options := b.options
+			options.Watch = false
+			return b.app.open(options, workspace.Opening{TakeOver: true})
+		})}
 	case errors.Is(now.Problem, planning.ErrPlanMissing):
 		return []keys.Action{keys.PutBack.Call(func() { b.report(b.workspace.PutPlanBack()) })}
 	case now.Leave != nil:
@@ -80,6 +84,8 @@ func (b *workbench) urgent() []keys.Action {
 			return []keys.Action{retry}
 		}
 		return []keys.Action{retry, keys.GoAlone.Call(func() { b.report(b.workspace.GoAlone()) })}
+	case now.Branching != nil && now.Execution.AllCommitted():
+		return []keys.Action{b.branchAction()}
 	}
 	return nil
 }
@@ -152,14 +158,6 @@ func (b *workbench) navigation() []keys.Action {
 		keys.NextTab.Call(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
 		keys.PreviousTab.Call(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
 		keys.Plans.Do(b.app.offerPlans).Hidden(),
-		keys.Quit.Do(b.quit).Hidden(),
+		b.branchAction().Hidden(),
 	}
-}
-
-func (b *workbench) quit() tea.Cmd {
-	if !b.now.Working() && !b.execution.busy() {
-		return tea.Quit
-	}
-	b.host.Confirm("Quit?", "An agent is at work, and will be stopped. Running ultraplan again goes on from here.", "quit", func() tea.Cmd { return tea.Quit })
-	return nil
 }

@@ -8,6 +8,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,8 +20,10 @@ import (
 	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/notify"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/visit"
 	"ultraplan/tui/workspace"
 )
 
@@ -29,6 +32,8 @@ type Options struct {
 	Workspace workspace.Options
 	// Opening is the plan to open at once, or nil to offer a choice.
 	Opening *workspace.Opening
+	// Worktree, if not nil, is the name of a new worktree for that plan or for the first task. "" is for a name from the task.
+	Worktree *string
 	// Task is the new task, if one was given, with the settings for any new plan.
 	Task        planning.Task
 	Attachments []state.Attachment // of that task
@@ -36,24 +41,35 @@ type Options struct {
 
 	Earlier earlier.Options
 	Label   string // shown in the header
-	// OnOpen gets each workspace that the screen opens.
-	OnOpen func(*workspace.Workspace)
+
+	// Held has the plans that the screen opens. Its owner closes it.
+	Held *workspace.Held
+	// Unseen tells of those that come to rest while another is on show. It may be nil.
+	Unseen <-chan notify.Note
+	// Guest means that the screen shows one held plan in a visitor's terminal.
+	Guest bool
 }
 
 // App is the whole screen. It shows the launcher, a workbench, or a task list.
 type App struct {
-	ctx       context.Context
-	host      *shell.Host
-	options   Options
-	area      shell.Area
-	workbench *workbench         // nil until a plan is chosen
-	unwatch   context.CancelFunc // ends the watch of a task list that is on show
+	Exit
+	ctx     context.Context
+	host    *shell.Host
+	options Options
+	area    shell.Area
+	board   *workspace.Board
+
+	benches   map[string]*workbench // by root
+	workbench *workbench            // the one last on show, or nil
+	unshow    func()                // is called when the screen on show is replaced
 	shell.Screen
 }
 
 // New makes the screen. Its owner must Close it.
 func New(ctx context.Context, host *shell.Host, options Options) *App {
-	a := &App{ctx: ctx, host: host, options: options, unwatch: func() {}}
+	a := &App{ctx: ctx, host: host, options: options, unshow: func() {}, benches: map[string]*workbench{}}
+	a.Exit = Exit{host: host, held: options.Held, guest: options.Guest}
+	a.board = workspace.NewBoard(options.Workspace)
 	host.Files = new(options.Workspace.Files())
 	a.Screen = newLauncher(a, options.Task.Text)
 	return a
@@ -61,10 +77,35 @@ func New(ctx context.Context, host *shell.Host, options Options) *App {
 
 // Init implements shell.Screen.
 func (a *App) Init() tea.Cmd {
-	if a.options.Opening != nil {
-		return a.open(*a.options.Opening, false)
+	switch opening := a.options.Opening; {
+	case opening == nil:
+		return tea.Batch(a.Screen.Init(), a.followUnseen())
+	case a.options.Worktree != nil:
+		return tea.Batch(a.inWorktree(a.options.Workspace, *opening, *a.options.Worktree), a.followUnseen())
+	default:
+		return tea.Batch(a.open(a.options.Workspace, *opening), a.followUnseen())
 	}
-	return a.Screen.Init()
+}
+
+func (a *App) followUnseen() tea.Cmd {
+	next := func() (notify.Note, error) {
+		select {
+		case note := <-a.options.Unseen:
+			return note, nil
+		case <-a.ctx.Done():
+			return notify.Note{}, a.ctx.Err()
+		}
+	}
+	return shell.Go(next, func(note notify.Note, err error) tea.Cmd {
+		if err != nil {
+			return nil
+		}
+		a.host.Notify(note)
+		if _, onBoard := a.Screen.(*launcher); !onBoard {
+			a.host.Say(fmt.Sprintf("“%s” (%s): %s shows all plans.", text.Clip(note.Subject, 30), text.Clip(note.Text, 24), keys.Plans.Key()))
+		}
+		return a.followUnseen()
+	})
 }
 
 // Layout implements shell.Screen.
@@ -73,21 +114,16 @@ func (a *App) Layout(area shell.Area) tea.Cmd {
 	return a.Screen.Layout(area)
 }
 
-// Update implements shell.Screen. A workbench behind another screen goes on working.
-func (a *App) Update(msg tea.Msg) tea.Cmd {
-	if a.workbench != nil && a.Screen != a.workbench && !isInput(msg) {
-		return tea.Batch(a.workbench.Update(msg), a.Screen.Update(msg))
-	}
-	return a.Screen.Update(msg)
-}
-
 // Actions implements shell.Screen.
 func (a *App) Actions() []keys.Action {
 	actions := a.Screen.Actions()
-	if _, launching := a.Screen.(*launcher); a.Screen != a.workbench && !launching && !a.Typing() {
+	if a.Typing() {
+		return actions
+	}
+	if _, launching := a.Screen.(*launcher); a.Screen != a.workbench && !launching {
 		actions = append(actions, keys.Plans.Do(a.offerPlans))
 	}
-	return actions
+	return a.Exit.over(actions)
 }
 
 func isInput(msg tea.Msg) bool {
@@ -98,9 +134,17 @@ func isInput(msg tea.Msg) bool {
 	return false
 }
 
+// show replaces the screen. Every workbench goes on working behind it.
 func (a *App) show(screen shell.Screen) tea.Cmd {
-	a.unwatch()
-	a.Screen = screen
+	a.unshow()
+	a.Screen, a.unshow = screen, func() {}
+	a.host.Files, a.host.Attach = new(a.options.Workspace.Files()), nil
+	if b, isBench := screen.(*workbench); isBench {
+		a.workbench, a.host.Files = b, new(b.options.Files())
+		if b.workspace != nil {
+			a.host.Attach, a.unshow = b.workspace.Attach, a.options.Held.Show(b.workspace)
+		}
+	}
 	if a.area.Width == 0 {
 		return nil
 	}
@@ -111,48 +155,95 @@ func (a *App) showTasks(file track.File) tea.Cmd {
 	ctx, unwatch := context.WithCancel(a.ctx)
 	screen := shell.Alone("track", file.Name, progress.Track(ctx, a.host, file))
 	laidOut := a.show(screen)
-	a.unwatch = unwatch
+	a.unshow = unwatch
 	return tea.Batch(laidOut, screen.Init())
 }
 
-func (a *App) offerPlans() tea.Cmd {
+func (a *App) offerPlans() tea.Cmd { return a.launch("") }
+
+// launch shows the launcher, with a task that could not be begun or "". A visitor has its own.
+func (a *App) launch(task string) tea.Cmd {
+	if a.options.Guest {
+		a.ToBoard = true
+		return tea.Quit
+	}
 	a.options.Fresh = false
-	l := newLauncher(a, "")
+	l := newLauncher(a, task)
 	return tea.Batch(a.show(l), l.Init())
 }
 
-// open shows the workbench at once, and fills it when the plan is open.
-func (a *App) open(opening workspace.Opening, watch bool) tea.Cmd {
-	previous := a.workbench
-	b := newWorkbench(a, opening)
-	a.workbench = b
-	options := a.options.Workspace
-	options.Watch = watch
-	return tea.Batch(a.show(b), b.enter(previous, options, opening, func(err error) tea.Cmd {
-		if a.workbench != b {
-			return nil
-		}
-		a.workbench = nil
-		if !errors.Is(err, context.Canceled) {
-			a.host.Fail(err)
-		}
-		task := ""
-		if opening.Task != nil && opening.Task.Plan == "" {
-			task = opening.Task.Text
-		}
-		l := newLauncher(a, task)
-		return tea.Batch(a.show(l), l.Init())
-	}))
+// notOpened goes back to the launcher, and keeps the task.
+func (a *App) notOpened(opening workspace.Opening, err error) tea.Cmd {
+	if !errors.Is(err, context.Canceled) {
+		a.host.Fail(err)
+	}
+	if opening.Task != nil && opening.Task.Plan == "" {
+		return a.launch(opening.Task.Text)
+	}
+	return a.launch("")
 }
 
-// Close stops the open plan's agents, and saves.
+// open shows a plan's workbench at once, and fills it when the plan is open. A plan whose
+// process goes on without a terminal is visited.
+func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd {
+	root := options.Repo.Root
+	continues := opening.Task == nil && opening.Archived == "" && !opening.TakeOver && !options.Watch
+	previous := a.benches[root]
+	if continues && previous != nil && !previous.options.Watch {
+		return a.show(previous)
+	}
+	if continues && a.options.Held.At(root) == nil && options.StandingAt(root, state.State{}).Outlives {
+		return a.visit(options)
+	}
+	if previous != nil {
+		previous.close()
+	}
+	b := newWorkbench(a, options, opening)
+	a.benches[root] = b
+	return tea.Batch(a.show(b), b.enter(opening))
+}
+
+// visit gives the terminal to the process that has a plan.
+func (a *App) visit(options workspace.Options) tea.Cmd {
+	var end visit.End
+	work := func() (err error) {
+		end, err = visit.Make(a.ctx, options.Running(options.Repo.Root))
+		return err
+	}
+	trees := options.Repo.Worktrees()
+	return shell.WithTerminal(work, func(err error) tea.Cmd {
+		a.host.Say(end.Say)
+		a.host.Fail(err)
+		a.leaveRemoved(trees)
+		if err == nil && end.Quit && len(a.options.Held.Active()) == 0 {
+			a.Visited = &options
+			return tea.Quit
+		}
+		return a.offerPlans()
+	})
+}
+
+// forget drops a workbench whose plan has closed, and reports whether it is on show.
+func (a *App) forget(b *workbench) bool {
+	b.close()
+	if root := b.options.Repo.Root; a.benches[root] == b {
+		delete(a.benches, root)
+	}
+	if a.workbench == b {
+		a.workbench = nil
+	}
+	return a.Screen == b
+}
+
+// Close lets go of what the screen has opened for itself.
 func (a *App) Close() {
-	if a.workbench != nil {
-		a.workbench.close()
+	a.unshow()
+	for _, b := range a.benches {
+		b.close()
 	}
 }
 
-// Workspace is the open plan's, or nil.
+// Workspace is that of the plan last on show, or nil.
 func (a *App) Workspace() *workspace.Workspace {
 	if a.workbench == nil {
 		return nil

@@ -15,7 +15,8 @@ import (
 
 // askApproval shows what the user must know, once the text on the screen has been checked.
 func (b *workbench) askApproval() tea.Cmd {
-	if b.now.Checked && b.grantsReady() {
+	// Plans in other worktrees may have changed since the preview was made.
+	if b.now.Checked && b.grantsReady() && len(b.options.Repo.Worktrees()) == 1 {
 		b.showApproval(b.now, b.grants)
 		return nil
 	}
@@ -26,10 +27,11 @@ func (b *workbench) askApproval() tea.Cmd {
 		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
 	})
 	var granted *grants
+	board := b.app.board
 	check := func() (workspace.Snapshot, error) {
 		now, err := b.workspace.Checked(b.ctx)
 		if err == nil {
-			granted = previewOf(b.workspace, now)
+			granted = b.previewOf(now, board)
 		}
 		return now, err
 	}

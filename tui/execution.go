@@ -34,11 +34,11 @@ func newExecutionTabs(b *workbench) *executionTabs {
 		words: "Once the plan is being carried out, you read its changes here, comment on them and commit them.",
 	}
 	e.bundle = review.New(b.ctx, b.host, nil, review.Options{
-		Agent: b.app.options.Workspace.Agent, PlanIsExport: true,
+		Agent: b.options.Agent, PlanIsExport: true,
 		Empty:    "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
 		Searcher: func() review.Searcher { return b.workspace },
 		ProbeSandbox: func(ctx context.Context) error {
-			_, err := b.app.options.Workspace.ProbeSandbox(ctx)
+			_, err := b.options.ProbeSandbox(ctx)
 			return err
 		},
 		Starts:     func() bool { return b.workspace.StartsWhenConfirmed() },

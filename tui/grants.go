@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/bundle"
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
@@ -22,11 +23,15 @@ type grants struct {
 	ready   bool
 	preview bundle.Preview
 	err     error
+	// overlaps say which plans in other worktrees change the same files.
+	overlaps []string
 }
 
-func previewOf(w *workspace.Workspace, now workspace.Snapshot) *grants {
-	preview, err := w.Preview(now)
-	return &grants{plan: now.Current().Hash, ready: true, preview: preview, err: err}
+// previewOf is slow, and may be called from any goroutine.
+func (b *workbench) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
+	preview, err := b.workspace.Preview(now)
+	overlaps := board.Overlaps(b.ctx, b.options.Repo.Root, plan.Parse(now.Text).Changes)
+	return &grants{plan: now.Current().Hash, ready: true, preview: preview, err: err, overlaps: overlaps}
 }
 
 // prepareGrants works the preview out while the user reads the plan, so that the dialog opens whole.
@@ -42,7 +47,8 @@ func (b *workbench) prepareGrants() tea.Cmd {
 	pending := &grants{plan: now.Current().Hash}
 	b.grants = pending
 	var made *grants
-	return shell.Do(func() { made = previewOf(b.workspace, now) }, func() tea.Cmd {
+	board := b.app.board
+	return shell.Do(func() { made = b.previewOf(now, board) }, func() tea.Cmd {
 		*pending = *made
 		return nil
 	})
@@ -56,6 +62,9 @@ func (b *workbench) grantsReady() bool {
 // grants sums up a bundle. Nothing that it allows is left out, but for what the sandbox makes needless.
 func (p *page) grants(g *grants) {
 	t, preview := p.theme, g.preview
+	for _, overlap := range g.overlaps {
+		p.item(t.Warn.Render("! "), plain, "The plan "+overlap+".")
+	}
 	p.gap()
 	if g.err != nil {
 		p.item(t.Bad.Render("✗ "), plain, "The bundle cannot be made: "+g.err.Error())

@@ -9,7 +9,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent"
-	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/theme"
@@ -28,21 +27,13 @@ func (b *workbench) headline() string {
 	return b.title.words
 }
 
-// titleOf is the plan's own title once it has one, and until then the start of the task.
-func titleOf(now workspace.Snapshot) string {
-	const start = 2000 // bytes, within which a title stands
-	title, _, _ := strings.Cut(strings.TrimLeft(text.Clip(now.Task, start), "# \n"), "\n")
-	if now.WasFinal && !now.Outline {
-		title = cmp.Or(plan.Parse(text.Clip(now.Text, start)).Headline(), title)
-	}
-	return ansi.Truncate(text.Line(title), 200, "…")
-}
+func titleOf(now workspace.Snapshot) string { return workspace.TitleOf(now.State, now.Text) }
 
 func (b *workbench) header() string {
 	now, t := b.now, b.area.Theme
 	var facts []string
 	if git := now.Git; git != nil && git.Branch != "" {
-		branch := ansi.Truncate(text.Line(git.Branch), 20, "…")
+		branch := ansi.Truncate(text.Line(strings.TrimPrefix(git.Branch, workspace.BranchPrefix)), 20, "…")
 		if len(git.Status) > 0 {
 			branch += "*"
 		}

@@ -2,15 +2,18 @@ package tui
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/journal"
+	"ultraplan/plan/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -18,17 +21,18 @@ import (
 	"ultraplan/tui/workspace"
 )
 
-// launcher asks for a task, and offers the plans that can be resumed.
+// launcher asks for a task, and is the board: the current plan of each worktree, and below them the earlier plans.
 type launcher struct {
 	app  *App
 	area shell.Area
 
-	current   workspace.Snapshot
-	holder    *journal.Busy // another process that has the current plan
-	since     int           // commits since the current plan began
-	plans     []earlier.Plan
-	searching bool
-	cursor    widget.Cursor
+	current workspace.Snapshot // this checkout's plan, as it was when the launcher opened
+	since   int                // commits since that began
+	entries []workspace.Entry
+	earlier []earlier.Plan
+	cursor  widget.Cursor // among the entries and then the earlier plans
+	window  widget.Cursor // among their rows
+	moved   bool          // the user has moved the cursor, or the entries are in their order
 
 	task      *shell.Field
 	given     bool // the task came from the command line
@@ -45,24 +49,21 @@ func newLauncher(a *App, task string) *launcher {
 	return l
 }
 
-// Init reads the current plan at once, and looks for the others in the background.
+// Init reads this checkout's plan at once, and the others in the background.
 func (l *launcher) Init() tea.Cmd {
 	a, options := l.app, l.app.options.Workspace
 	if !l.given {
 		l.task.SetValue(a.taskDraft().Text())
 	}
 	if current, err := workspace.Look(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
-		l.current = current
-		l.plans = []earlier.Plan{{Kind: earlier.Current, Title: titleOf(current), Status: current.Phase().String(), Markdown: current.Text, Modified: current.Updated}}
-		if a.workbench == nil || a.workbench.now.Watching {
-			l.holder = options.Store().Holder()
-		}
+		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
 	}
-	l.typing = len(l.plans) == 0 || a.options.Fresh || !l.given && l.task.Value() != ""
-	l.searching = true
+	l.entries = append(l.entries, a.board.Unread()...)
+	l.typing = len(l.entries) == 0 || a.options.Fresh || a.options.Worktree != nil || !l.given && l.task.Value() != ""
 	where := a.options.Earlier
 	where.Task = l.task.Value()
 	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
+	find = tea.Batch(l.poll(0), find)
 	git := l.current.Git
 	if git == nil || !options.Repo.IsGit() {
 		return find
@@ -74,15 +75,65 @@ func (l *launcher) Init() tea.Cmd {
 }
 
 func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {
-	l.searching = false
-	if l.app.host.Fail(err) {
-		return nil
+	if !l.app.host.Fail(err) {
+		l.earlier = slices.DeleteFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current })
 	}
-	if len(l.plans) > 0 && len(plans) > 0 && plans[0].Kind == earlier.Current {
-		plans[0].Status = l.plans[0].Status // the listing believes claims that this user never made
-	}
-	l.plans = plans
 	return nil
+}
+
+// poll reads the board after a while, and again for as long as the launcher is on show.
+func (l *launcher) poll(after time.Duration) tea.Cmd {
+	ctx, board := l.app.ctx, l.app.board
+	read := func() ([]workspace.Entry, error) {
+		time.Sleep(after)
+		return board.Entries(ctx), ctx.Err()
+	}
+	return shell.Go(read, func(entries []workspace.Entry, err error) tea.Cmd {
+		if err != nil || l.app.Screen != l {
+			return nil
+		}
+		selected, was := l.entry()
+		if at := slices.IndexFunc(entries, func(e workspace.Entry) bool { return e.Root == selected.Root }); was && l.moved && at >= 0 {
+			l.cursor.Index = at
+		} else if !was && l.moved {
+			l.cursor.Index += len(entries) - len(l.entries)
+		}
+		l.entries, l.moved = entries, true
+		l.move(0)
+		return l.poll(time.Second)
+	})
+}
+
+func (l *launcher) count() int { return len(l.entries) + len(l.earlier) }
+
+func (l *launcher) move(by int) {
+	l.moved = l.moved || by != 0
+	l.cursor.Move(by, l.count())
+}
+
+// entry is the selected one, unless the cursor is on an earlier plan.
+func (l *launcher) entry() (_ workspace.Entry, selected bool) {
+	if l.cursor.Index >= len(l.entries) {
+		return workspace.Entry{}, false
+	}
+	return l.entries[l.cursor.Index], true
+}
+
+// own is this checkout's entry, or the zero value.
+func (l *launcher) own() workspace.Entry {
+	if at := slices.IndexFunc(l.entries, func(e workspace.Entry) bool { return e.Plan.Kind == earlier.Current }); at >= 0 {
+		return l.entries[at]
+	}
+	return workspace.Entry{}
+}
+
+// elsewhere reports whether another process has a plan open.
+func elsewhere(entry workspace.Entry) bool { return entry.PID != 0 && entry.PID != os.Getpid() }
+
+// offersWorktree reports whether a new task would displace a plan that is not finished.
+func (l *launcher) offersWorktree() bool {
+	own := l.own()
+	return own.Task != "" && !own.Finished() && own.NoChange == nil && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
 }
 
 func (l *launcher) Layout(area shell.Area) tea.Cmd { l.area = area; return nil }
@@ -92,7 +143,7 @@ func (l *launcher) Badge() string                  { return "" }
 func (l *launcher) Title() string                  { return l.app.options.Workspace.Repo.Name() }
 
 func (l *launcher) Update(msg tea.Msg) tea.Cmd {
-	l.cursor.Move(widget.Wheel(msg)/3, len(l.plans))
+	l.move(widget.Wheel(msg) / 3)
 	if _, pasted := msg.(tea.PasteMsg); pasted {
 		l.typing = true
 	}
@@ -103,55 +154,87 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (l *launcher) Status() shell.Status {
+	entry, _ := l.entry()
 	switch {
-	case l.typing && l.current.Task != "":
+	case l.typing && l.app.options.Worktree != nil:
+		return shell.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". It gets a worktree of its own."}
+	case l.typing && l.offersWorktree():
+		return shell.Status{Text: "A plan is unfinished here. The new one can get a worktree, or take its place."}
+	case l.typing && l.own().Task != "":
 		return shell.Status{Text: "Starting this archives the current plan, which can be resumed later."}
 	case l.typing:
 		return shell.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". Planning changes none of your files."}
-	case l.holder != nil && l.selected().Kind == earlier.Current:
-		return shell.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", l.holder.PID)}
+	case entry.Missing:
+		return shell.Status{Text: "Its worktree is gone. " + keys.Branch.Key() + " keeps or discards its branch."}
+	case elsewhere(entry) && entry.Outlives:
+		return shell.Status{Text: fmt.Sprintf("This plan runs in process %d. Opening it interrupts nothing.", entry.PID)}
+	case elsewhere(entry):
+		return shell.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", entry.PID)}
 	}
 	return shell.Status{Text: "Continue a plan, or start fresh?"}
 }
 
 func (l *launcher) selected() earlier.Plan {
-	if l.cursor.Index >= len(l.plans) {
-		return earlier.Plan{}
+	if entry, is := l.entry(); is {
+		return entry.Plan
 	}
-	return l.plans[l.cursor.Index]
+	if at := l.cursor.Index - len(l.entries); at < len(l.earlier) {
+		return l.earlier[at]
+	}
+	return earlier.Plan{}
 }
 
 func (l *launcher) Actions() []keys.Action {
-	back := keys.Back.Do(func() tea.Cmd { return l.app.show(l.app.workbench) }).Unless(l.app.workbench == nil, "press "+keys.Quit.Key()+" to quit")
+	a := l.app
+	back := keys.Back.Do(func() tea.Cmd { return a.show(a.workbench) }).Unless(a.workbench == nil, "press "+keys.Quit.Key()+" to quit")
 	if l.typing {
 		leave := func() { l.typing, l.reference = false, nil }
-		toPlans := keys.SwapPane.Call(leave).As("earlier plans").Unless(len(l.plans) == 0, "there are no earlier plans here")
-		if len(l.plans) > 0 {
+		toPlans := keys.SwapPane.Call(leave).As("earlier plans").Unless(l.count() == 0, "there are no earlier plans here")
+		if l.count() > 0 {
 			back = keys.Back.Call(leave).Hidden()
-		} else if l.app.workbench == nil {
+		} else if a.workbench == nil {
 			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
 		}
+		empty := strings.TrimSpace(l.task.Value()) == ""
 		return l.task.Actions(
-			keys.Submit.Do(l.start).As("plan it").Unless(strings.TrimSpace(l.task.Value()) == "", "describe the change first"),
-			toPlans, back,
+			keys.Submit.Do(l.start).As("plan it").Unless(empty, "describe the change first"), toPlans, back,
+			keys.InWorktree.Do(func() tea.Cmd { a.options.Worktree = new(""); return l.start() }).Unless(empty, "describe the change first"),
 		)
 	}
 	plan := l.selected()
-	held := l.holder != nil && plan.Kind == earlier.Current
-	resume := keys.Resume.Do(l.resume).Unless(plan.Kind == "", "there is no plan to resume")
-	if held {
-		resume = resume.As("take over")
-	} else if plan.Kind == earlier.Current {
-		resume = resume.As("continue")
+	entry, isEntry := l.entry()
+	open := func(opening workspace.Opening, watch bool) func() tea.Cmd {
+		return func() tea.Cmd {
+			options, err := a.optionsAt(entry.Root)
+			if a.host.Fail(err) {
+				return nil
+			}
+			options.Watch = watch
+			return a.openAsking(options, opening)
+		}
 	}
+	resume := keys.Resume.Do(l.resume).Unless(plan.Kind == "", "there is no plan to resume")
+	switch {
+	case entry.Missing:
+		resume = resume.Unless(true, entry.Plan.Problem)
+	case elsewhere(entry) && entry.Outlives:
+		resume = keys.Resume.Do(open(workspace.Opening{}, false)).As("open")
+	case elsewhere(entry):
+		resume = keys.Resume.Do(open(workspace.Opening{TakeOver: true}, false)).As("take over")
+	case isEntry:
+		resume = keys.Resume.Do(open(workspace.Opening{}, false)).As("continue")
+	}
+	const notHeld = "no other process has this plan open"
 	return append([]keys.Action{
 		resume,
-		keys.WatchPlan.Do(func() tea.Cmd { return l.app.open(workspace.Opening{}, true) }).Unless(!held, "no other process has this plan open"),
+		keys.WatchPlan.Do(open(workspace.Opening{}, true)).Unless(!elsewhere(entry), notHeld),
 		keys.StartFresh.Do(func() tea.Cmd { return l.fresh(nil) }),
+		keys.Branch.Do(func() tea.Cmd { return a.finish(entry.Root) }).As("finish").Unless(entry.Branching == nil && !entry.Missing, "this plan has no worktree of its own"),
 		keys.Reference.Do(func() tea.Cmd { return l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
+		keys.TakeOver.Do(open(workspace.Opening{TakeOver: true}, false)).Hidden().Unless(!elsewhere(entry), notHeld),
 		keys.SwapPane.Call(func() { l.typing = true }).As("edit task").Hidden(),
 		back,
-	}, widget.Moves(len(l.plans), func(by int) { l.cursor.Move(by, len(l.plans)) })...)
+	}, widget.Moves(l.count(), l.move)...)
 }
 
 func (l *launcher) fresh(reference *earlier.Plan) tea.Cmd {
@@ -181,32 +264,47 @@ func (l *launcher) start() tea.Cmd {
 	return l.replace(workspace.Opening{Task: &task, Attachments: attached.Attachments})
 }
 
-// replace opens another plan in place of the current one, asking first if someone is at work on that.
+// replace begins a plan. Where one is unfinished, the user chooses between a worktree and its place.
 func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
-	a := l.app
-	opening.TakeOver = l.holder != nil
-	open := func() tea.Cmd { return a.open(opening, false) }
+	a, own := l.app, l.own()
+	here := a.options.Workspace
+	if name := a.options.Worktree; name != nil && opening.Task != nil {
+		return a.inWorktree(here, opening, *name)
+	}
+	archiving := opening
+	archiving.TakeOver = elsewhere(own)
+	archive := func() tea.Cmd { return a.open(here, archiving) }
+	title, cost, verb := "", "It can be resumed later.", ""
 	switch {
-	case opening.TakeOver:
-		a.host.Confirm("Take over?", fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", l.holder.PID), "take over", open)
-	case a.workbench != nil && a.workbench.Status().Busy:
-		a.host.Confirm("Stop the work?", "An agent is at work on the current plan. It will be stopped, and the plan archived.", "stop it", open)
+	case elsewhere(own):
+		title, verb = "Take over?", "take over"
+		cost = fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", own.PID)
+	case own.Working || own.InTurn:
+		title, verb = "Stop the work?", "stop it"
+		cost = "An agent is at work on the current plan. It will be stopped, and the plan archived."
+	}
+	switch {
+	case opening.Task != nil && l.offersWorktree():
+		page := page{theme: l.area.Theme, width: a.host.Width()}
+		page.item(page.theme.Accent.Render(keys.NewWorktree.Key()+"  "), plain, "Give the new task a worktree and a branch of its own, so that both go on. Your uncommitted work stays behind.")
+		page.item(page.theme.Accent.Render(keys.ArchiveCurrent.Key()+"  "), plain, "Archive “"+text.Clip(own.Plan.Title, 60)+"”, and plan here. "+cost)
+		a.host.Show(shell.Dialog{Title: "This checkout has an unfinished plan", Body: strings.Join(page.rows, "\n"), Actions: []keys.Action{
+			keys.NewWorktree.Do(func() tea.Cmd { return a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
+		}})
+	case title != "":
+		a.host.Confirm(title, cost, verb, archive)
 	default:
-		return open()
+		return archive()
 	}
 	return nil
 }
 
+// resume takes up the selected earlier plan.
 func (l *launcher) resume() tea.Cmd {
 	a, plan := l.app, l.selected()
-	switch {
-	case plan.Kind == earlier.TaskPlan:
+	if plan.Kind == earlier.TaskPlan {
 		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.Workspace.UserState}
 		return a.showTasks(file)
-	case plan.Kind == earlier.Current && a.workbench != nil && !a.workbench.now.Watching:
-		return a.show(a.workbench)
-	case plan.Kind == earlier.Current:
-		return a.open(workspace.Opening{TakeOver: l.holder != nil}, false)
 	}
 	opening, err := workspace.Resume(a.options.Workspace.Store(), plan)
 	if a.host.Fail(err) {

@@ -2,19 +2,23 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"charm.land/lipgloss/v2"
 
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
+	"ultraplan/tui/workspace"
 )
 
 var kindNames = map[earlier.Kind]string{
-	earlier.Current: "current", earlier.Archived: "archived", earlier.TaskPlan: "task list",
+	earlier.Current: "current", earlier.InWorktree: "worktree", earlier.Archived: "archived", earlier.TaskPlan: "task list",
 	earlier.Claude: "Claude Code", earlier.Decision: "decision",
 }
 
@@ -27,12 +31,17 @@ func (l *launcher) View() string {
 	}
 	rows := []string{widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+text.Line(l.Title()), label(t, options.Label)+t.Muted.Render(agent)+" ", width)}
 	rows = append(rows, l.taskBox()...)
-	if len(l.plans) == 0 {
+	if l.count() == 0 {
 		return strings.Join(append(rows, l.welcome()...), "\n")
 	}
 	room := l.area.Height - len(rows)
-	listed := min(len(l.plans), max(room/2-widget.BoxHeight, 1))
-	rows = append(rows, widget.Box(t, "Plans", strings.Join(l.list(listed), "\n"), width, listed+widget.BoxHeight, !l.typing)...)
+	room = room/2 - widget.BoxHeight
+	if l.several() {
+		const preview = 7
+		room = l.area.Height - len(rows) - widget.BoxHeight - preview
+	}
+	listed := l.list(max(room, 2))
+	rows = append(rows, widget.Box(t, l.listTitle(), strings.Join(listed, "\n"), width, len(listed)+widget.BoxHeight, !l.typing)...)
 	plan := l.selected()
 	preview := widget.Wrap(t.Warn.Render(l.facts(plan)), width-widget.BoxWidth)
 	preview = append(preview, "")
@@ -70,34 +79,149 @@ func (l *launcher) welcome() []string {
 	return rows
 }
 
-func (l *launcher) list(height int) (rows []string) {
-	t, width := l.area.Theme, l.area.Width-widget.BoxWidth-2
-	for i, end := l.cursor.Window(len(l.plans), height); i < end; i++ {
-		plan, selected := l.plans[i], i == l.cursor.Index
-		left := widget.Fit(kindNames[plan.Kind], 12) + cmp.Or(plan.Title, text.Line(plan.Name))
-		right := strings.TrimSpace(plan.Status + "  " + plan.Age(time.Now()))
-		row := widget.Spread(left, t.Muted.Render(right), width)
-		if selected && !l.typing {
-			row = t.Selected.Render(widget.Spread(left, right, width))
+// several reports whether there is more to the board than this checkout's plan.
+func (l *launcher) several() bool {
+	return slices.ContainsFunc(l.entries, func(e workspace.Entry) bool { return e.Plan.Kind != earlier.Current })
+}
+
+func (l *launcher) listTitle() string {
+	waiting := 0
+	for _, entry := range l.entries {
+		if entry.Waits != "" {
+			waiting++
 		}
-		rows = append(rows, widget.Pointer(t, selected)+row)
+	}
+	switch {
+	case !l.several():
+		return "Plans"
+	case waiting == 0:
+		return text.Count(len(l.entries), "plan")
+	}
+	return fmt.Sprintf("%s, %d waiting for you", text.Count(len(l.entries), "plan"), waiting)
+}
+
+// list gives the rows around the cursor. On a board of several, each entry has two.
+func (l *launcher) list(height int) (rows []string) {
+	tall := 0
+	if l.several() {
+		tall = len(l.entries)
+	}
+	total, first := l.count()+tall, l.cursor.Index+min(l.cursor.Index, tall)
+	if l.cursor.Index < tall {
+		l.window.Index = first + 1
+		l.window.Window(total, height)
+	}
+	l.window.Index = first
+	for row, end := l.window.Window(total, height); row < end; row++ {
+		switch {
+		case row >= 2*tall:
+			rows = append(rows, l.planRow(row-tall))
+		case row%2 == 0:
+			rows = append(rows, l.entryRow(row/2))
+		default:
+			rows = append(rows, l.detailRow(l.entries[row/2]))
+		}
 	}
 	return rows
 }
 
-// facts say how a plan stands: its age, and for the current one the commits since and the next action.
-func (l *launcher) facts(plan earlier.Plan) string {
-	facts := []string{plan.Age(time.Now())}
-	if plan.Kind == earlier.Current {
-		if l.current.Git != nil && l.current.Git.Branch != "" {
-			facts = append(facts, text.Count(l.since, "commit")+" since")
-		}
-		if l.current.Phase() != state.Done || l.current.Outcome == nil {
-			facts = append(facts, "next: "+l.current.NextAction())
-		} else {
-			facts = append(facts, text.Line(l.current.OutcomeNow()))
-		}
+func (l *launcher) row(index int, left, right string, style lipgloss.Style) string {
+	t, width, selected := l.area.Theme, l.area.Width-widget.BoxWidth-2, index == l.cursor.Index
+	if selected && !l.typing {
+		return widget.Pointer(t, true) + t.Selected.Render(widget.Spread(left, " "+right, width))
 	}
-	facts = append(facts, plan.Why, text.Line(plan.Problem))
+	return widget.Pointer(t, selected) + widget.Spread(left, style.Render(" "+right), width)
+}
+
+func (l *launcher) planRow(index int) string {
+	var plan earlier.Plan
+	if index >= len(l.entries) {
+		plan = l.earlier[index-len(l.entries)]
+	} else if entry := l.entries[index]; entry.Task != "" && !entry.Finished() && (entry.PID != 0 || entry.Waits == "") {
+		plan = entry.Plan
+		plan.Status += " · " + standingWords(entry)
+	} else {
+		plan = entry.Plan
+	}
+	left := widget.Fit(kindNames[plan.Kind], 12) + cmp.Or(plan.Title, text.Line(plan.Name))
+	return l.row(index, left, strings.TrimSpace(plan.Status+"  "+plan.Age(time.Now())), l.area.Theme.Muted)
+}
+
+func standingWords(entry workspace.Entry) string {
+	switch {
+	case !entry.Read():
+		return "…"
+	case entry.Missing:
+		return "worktree gone"
+	case entry.Plan.Problem != "":
+		return "cannot be read"
+	case entry.Finished() && !entry.Working && entry.Waits == "" && entry.Execution.AllCommitted():
+		return "committed"
+	}
+	return text.Clip(text.Line(entry.Words(entry.Finished())), 32)
+}
+
+func (l *launcher) entryRow(index int) string {
+	entry, t := l.entries[index], l.area.Theme
+	words, style := standingWords(entry), t.Muted
+	switch {
+	case entry.Waits != "":
+		words, style = "● "+words, t.Warn
+	case entry.Working:
+		style = t.Accent
+	case entry.Finished():
+		style = t.Good
+	}
+	return l.row(index, entry.Plan.Title, words, style)
+}
+
+func (l *launcher) detailRow(entry workspace.Entry) string {
+	if entry.Task == "" {
+		return ""
+	}
+	t := l.area.Theme
+	facts := []string{entry.Phase().String()}
+	if done, steps := entry.Execution.Progress(); steps > 0 {
+		facts = append(facts, fmt.Sprintf("%d/%d steps", done, steps))
+	}
+	facts = append(facts, fmt.Sprintf("$%.2f", entry.Cost()))
+	if v := entry.Execution.Verification; v.Passed() {
+		proof := map[state.ProofStatus]string{state.Proved: "proved", state.Unproved: "unproved"}
+		facts = append(facts, cmp.Or(proof[v.Proven().Status], "verified"))
+	}
+	right := t.Muted.Render(strings.Join(facts, " · "))
+	if len(entry.Drifted) > 0 {
+		right = t.Warn.Render("! drift  ") + right
+	}
+	if len(entry.Overlaps) > 0 {
+		right = t.Warn.Render("! same files  ") + right
+	}
+	branch := cmp.Or(text.Line(entry.Branch), "detached HEAD")
+	if entry.Plan.Kind == earlier.Current {
+		branch += " (here)"
+	}
+	return widget.Spread("    "+t.Muted.Render(branch), " "+right, l.area.Width-widget.BoxWidth)
+}
+
+// facts say how a plan stands: its age, and for a current one the commits since, the next action and any warnings.
+func (l *launcher) facts(plan earlier.Plan) string {
+	entry, _ := l.entry()
+	var facts []string
+	if !plan.Modified.IsZero() {
+		facts = append(facts, plan.Age(time.Now()))
+	}
+	if plan.Kind == earlier.Current && l.current.Git != nil && l.current.Git.Branch != "" {
+		facts = append(facts, text.Count(l.since, "commit")+" since")
+	}
+	switch {
+	case entry.Task == "" || entry.Working:
+	case !entry.Finished() || entry.Outcome == nil:
+		facts = append(facts, "next: "+entry.NextAction())
+	case plan.Kind == earlier.Current && l.current.Outcome != nil && l.current.Updated.Equal(entry.Updated):
+		facts = append(facts, text.Line(l.current.OutcomeNow()))
+	default:
+		facts = append(facts, text.Line(entry.Outcome.Summary))
+	}
+	facts = slices.Concat(facts, entry.Overlaps, []string{entry.DriftNote(), plan.Why, text.Line(plan.Problem)})
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
 }

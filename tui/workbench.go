@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -35,10 +34,10 @@ func (d *openPlan) report(err error) bool {
 // workbench is the screen of one plan: a tab for each phase, and the plan beside it.
 type workbench struct {
 	openPlan
-	app    *App
-	ctx    context.Context
-	cancel context.CancelFunc
-	opened func() (*workspace.Workspace, error)
+	app     *App
+	ctx     context.Context
+	cancel  context.CancelFunc
+	options workspace.Options
 
 	interview *interviewTab
 	execution *executionTabs
@@ -61,14 +60,14 @@ type workbench struct {
 	stayOnPlan string  // the hash of a text that was approved with no wish to go on
 }
 
-func newWorkbench(a *App, opening workspace.Opening) *workbench {
-	b := &workbench{openPlan: openPlan{host: a.host}, app: a}
+func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) *workbench {
+	b := &workbench{openPlan: openPlan{host: a.host}, app: a, options: options}
 	b.ctx, b.cancel = context.WithCancel(a.ctx)
 	if opening.Task != nil {
 		b.now.Task = opening.Task.Text
 	}
-	b.now.Repo = a.options.Workspace.Repo
-	if agent := a.options.Workspace.Agent; agent != nil {
+	b.now.Repo = options.Repo
+	if agent := options.Agent; agent != nil {
 		b.now.AgentName = agent.Name()
 	}
 	b.interview, b.execution = &interviewTab{tab: tab{openPlan: &b.openPlan}}, newExecutionTabs(b)
@@ -91,36 +90,54 @@ func (b *workbench) newReader() *reader.Pane {
 	return reader.New(b.host, reader.Options{Path: b.planPath(), Repo: b.now.Repo, Backend: backend, Lead: backend})
 }
 
-func (b *workbench) planPath() string { return b.app.options.Workspace.Store().PlanPath() }
+func (b *workbench) planPath() string { return b.options.Store().PlanPath() }
 
-// enter opens the plan in the background, after closing the previous one, which may be nil.
-func (b *workbench) enter(previous *workbench, options workspace.Options, opening workspace.Opening, failed func(error) tea.Cmd) tea.Cmd {
-	b.opened = sync.OnceValues(func() (*workspace.Workspace, error) {
-		if previous != nil {
-			previous.close()
+// enter opens the plan in the background. One that is only watched lasts as long as the workbench.
+func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
+	open := func() (*workspace.Workspace, error) {
+		if b.options.Watch {
+			return workspace.Open(b.ctx, b.options)
 		}
-		return workspace.Enter(b.ctx, options, opening)
-	})
-	return shell.Go(b.opened, func(opened *workspace.Workspace, err error) tea.Cmd {
-		if err != nil {
-			return failed(err)
+		return b.app.options.Held.Enter(b.options, opening)
+	}
+	return shell.Go(open, func(opened *workspace.Workspace, err error) tea.Cmd {
+		if err != nil || b.ctx.Err() != nil {
+			if b.app.forget(b) {
+				return b.app.notOpened(opening, err)
+			}
+			b.host.Fail(err)
+			return nil
 		}
-		changes := shell.Follow(opened.Context(), opened.Changes(), func() tea.Cmd {
+		changes := shell.Follow(b.ctx, opened.Changes(), func() tea.Cmd {
 			b.stale = true
 			return nil
 		})
 		b.workspace, b.now = opened, opened.Snapshot()
 		b.stale, b.answered = true, settled(b.now.Exchanges)
-		b.host.Attach = opened.Attach
 		b.plan, b.layout = b.newReader(), layout{}
 		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
-		b.app.options.OnOpen(opened)
-		cmds := []tea.Cmd{b.Refresh(), b.plan.Init(), b.execution.bundle.Init(), changes}
+		cmds := []tea.Cmd{b.plan.Init(), b.execution.bundle.Init(), changes, b.awaitTakeover()}
+		if b.app.Screen != b {
+			return tea.Batch(cmds...)
+		}
+		cmds = append(cmds, b.app.show(b), b.Refresh())
 		if !b.now.Watching && b.workspace.Draft(messageDraft) != "" && !b.host.Engaged() {
 			b.compose()
 		}
 		b.seeking = opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == ""
 		return tea.Batch(cmds...)
+	})
+}
+
+// awaitTakeover leaves the plan once another process has asked for it.
+func (b *workbench) awaitTakeover() tea.Cmd {
+	return shell.Do(func() { <-b.workspace.Context().Done() }, func() tea.Cmd {
+		if b.workspace.TakenOver() && b.app.forget(b) {
+			b.host.Dismiss()
+			b.host.Say("Another ultraplan took that plan over. Everything was saved.")
+			return b.app.offerPlans()
+		}
+		return nil
 	})
 }
 
@@ -143,13 +160,8 @@ func (b *workbench) findRelated() tea.Cmd {
 	})
 }
 
-// close waits until the plan's work has stopped and is saved. It may be called from any goroutine.
-func (b *workbench) close() {
-	b.cancel()
-	if opened, err := b.opened(); err == nil {
-		opened.Close()
-	}
-}
+// close ends the workbench's own work. A plan that is held goes on.
+func (b *workbench) close() { b.cancel() }
 
 func (b *workbench) Init() tea.Cmd { return nil }
 

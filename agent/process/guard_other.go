@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-func detached() *syscall.SysProcAttr { return nil }
+// OwnSession is for systems that have sessions.
+func OwnSession() *syscall.SysProcAttr { return nil }
 
 func guard([]string) int {
 	fmt.Fprintln(os.Stderr, "agents run only on Linux and macOS")

@@ -14,9 +14,9 @@ import (
 
 const lifelineFD = 3
 
-// detached gives the guard a session of its own, so that neither it nor the
-// program can reach the user's terminal or be reached by its signals.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// OwnSession starts a process so that neither it nor its children can reach the
+// user's terminal or be reached by its signals.
+func OwnSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // guard runs a program until it exits or the lifeline closes, ends all of its
 // descendants, and gives its exit code.

@@ -101,7 +101,7 @@ func (p *Process) start(command Command, withInput bool, stdout, stderr io.Write
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	cmd.ExtraFiles = []*os.File{guardEnd}
-	cmd.SysProcAttr = detached()
+	cmd.SysProcAttr = OwnSession()
 	cmd.WaitDelay = time.Second
 	if withInput {
 		p.Stdin, err = cmd.StdinPipe()

@@ -71,7 +71,7 @@ func (r *Run) commit(ctx context.Context, request CommitRequest) (result CommitR
 	if err != nil {
 		return result, err
 	}
-	result = CommitResult{Branch: cmp.Or(request.Branch, now.Branch), Doubt: r.doubt(now), Signs: work.Store.Signs(ctx)}
+	result = CommitResult{Branch: cmp.Or(request.Branch, now.Branch), Doubt: r.doubt(now), Signs: r.repo.AsUser().Signs(ctx)}
 	if v := work.Verification; v != nil {
 		result.Caveats, result.Proof = v.Caveats, v.Proof
 	}

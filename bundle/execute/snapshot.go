@@ -135,12 +135,9 @@ func (r *Run) idleSnapshot() Snapshot {
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
 		Refusals: h.Refusals, Cost: agent.Spent{USD: now.Costs[state.Executor], Subscription: now.Subscription},
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
-		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: len(h.Commits) > 0,
+		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(),
 	}
 	s.Stale = r.stale.about(h.Verification)
-	for _, piece := range h.Uncommitted {
-		s.Committed = s.Committed && piece.From.Tree == piece.To.Tree
-	}
 	if len(h.Undos) > 0 {
 		s.Redo = h.Undos[len(h.Undos)-1].What
 	}

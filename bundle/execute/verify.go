@@ -52,15 +52,8 @@ func (r *Run) verify(ctx context.Context) error {
 		return err
 	}
 	defer r.with(func() { r.activity.verifying = false })
-	for _, command := range r.doc.Verification.Commands {
-		result, err := r.runCommand(ctx, command, v.Sandboxed)
-		if err != nil {
-			return err
-		}
-		v.Results = append(v.Results, result)
-		if !result.Passed() {
-			break
-		}
+	if err := r.runCommands(ctx, v); err != nil {
+		return err
 	}
 	if err := r.intact(); err != nil {
 		return err
@@ -129,6 +122,21 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 		r.log.Add(conversation.Warning, "Still to do by hand: "+check)
 	}
 	return r.addStatus(sentence, !v.Failed())
+}
+
+// runCommands adds the results of the plan's commands to v, up to the first that fails.
+func (r *Run) runCommands(ctx context.Context, v *state.Verification) error {
+	for _, command := range r.doc.Verification.Commands {
+		result, err := r.runCommand(ctx, command, v.Sandboxed)
+		if err != nil {
+			return err
+		}
+		v.Results = append(v.Results, result)
+		if !result.Passed() {
+			break
+		}
+	}
+	return nil
 }
 
 func (r *Run) runCommand(ctx context.Context, command string, inside bool) (state.Result, error) {

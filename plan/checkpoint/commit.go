@@ -96,12 +96,6 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 	return result, err
 }
 
-// Signs reports whether the user's git signs commits, for which it may need their terminal.
-func (s *Store) Signs(ctx context.Context) bool {
-	setting, _ := s.repo.AsUser().Run(ctx, "", "config", "--bool", "commit.gpgSign") // unset, it fails
-	return strings.TrimSpace(setting) == "true"
-}
-
 type committer struct {
 	*Store
 	options CommitOptions

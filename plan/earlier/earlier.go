@@ -19,11 +19,12 @@ type Kind string
 
 // The kinds of plan.
 const (
-	Current  Kind = "current"   // .ultraplan/plan.md
-	Archived Kind = "archived"  // .ultraplan/archive/NAME/
-	TaskPlan Kind = "task_plan" // a task_plan.md in the working directory or the root
-	Claude   Kind = "claude"    // a file in ~/.claude/plans/
-	Decision Kind = "decision"  // a finalized record in .ultraplan/decisions/
+	Current    Kind = "current"   // .ultraplan/plan.md
+	InWorktree Kind = "worktree"  // the current plan of another worktree
+	Archived   Kind = "archived"  // .ultraplan/archive/NAME/
+	TaskPlan   Kind = "task_plan" // a task_plan.md in the working directory or the root
+	Claude     Kind = "claude"    // a file in ~/.claude/plans/
+	Decision   Kind = "decision"  // a finalized record in .ultraplan/decisions/
 )
 
 // Plan is one earlier plan. Title, Status, Why and Preview are safe to show; Name
@@ -43,6 +44,12 @@ type Plan struct {
 	// Preview is the markdown of its first lines, below the title.
 	Preview  string    `json:"preview"`
 	Modified time.Time `json:"modified"`
+	// Worktree is the root of the tree whose current plan it is, and Branch that tree's. Running
+	// means that a process has it open, and Waiting that it needs the user. Find leaves these empty.
+	Worktree string `json:"worktree"`
+	Branch   string `json:"branch"`
+	Running  bool   `json:"running"`
+	Waiting  bool   `json:"waiting"`
 	// Markdown is the whole text, to resume from or to give as context.
 	Markdown string `json:"-"`
 

@@ -39,6 +39,13 @@ func own(workbench store.Store) ([]Plan, error) {
 	return plans, err
 }
 
+// CurrentOf is the current plan of the store in another worktree.
+func CurrentOf(other store.Store) Plan {
+	p := kept(InWorktree, other.Folder)
+	p.makeShowable()
+	return p
+}
+
 // kept reads a plan of the workbench, which may lack its plan.md or its journal.
 func kept(kind Kind, folder disk.Folder) Plan {
 	p := Plan{Kind: kind, Name: store.PlanFile, Path: folder.Path(store.PlanFile), tie: 1}

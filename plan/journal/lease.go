@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -28,6 +29,12 @@ const (
 	lockWait = 300 * time.Millisecond
 	lockPoll = 25 * time.Millisecond
 )
+
+// IsLeaseFile reports whether a path from a place's folder is one of the lease's files.
+func IsLeaseFile(name string) bool {
+	inState, is := strings.CutPrefix(name, StateName+"/")
+	return is && (inState == lockName || inState == ownerName || inState == takeoverName)
+}
 
 // Busy means that another process has the lease.
 type Busy struct{ PID int }

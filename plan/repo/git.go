@@ -49,11 +49,12 @@ var diffGuards = []string{"--no-ext-diff", "--no-textconv", "--ignore-submodules
 // entering submodules. A command listed here may also read the working tree
 // through filters; the others that the program uses never do.
 var guards = map[string][]string{
-	"status": {"--porcelain", "--ignore-submodules=dirty"},
-	"log":    diffGuards,
-	"diff":   diffGuards,
-	"show":   diffGuards,
-	"blame":  {"--no-textconv", "--no-ignore-revs-file"},
+	"status":   {"--porcelain", "--ignore-submodules=dirty"},
+	"log":      diffGuards,
+	"diff":     diffGuards,
+	"show":     diffGuards,
+	"blame":    {"--no-textconv", "--no-ignore-revs-file"},
+	"worktree": {},
 }
 
 // run is the one place where git starts: at the top of the working tree, with no
@@ -79,6 +80,7 @@ func (r *Repo) run(ctx context.Context, limit int, command string, args ...strin
 	cmd := exec.CommandContext(running, "git", slices.Concat([]string{"--no-pager", command}, guards[command], args)...)
 	cmd.Dir = r.top
 	cmd.Env = r.environment(settings)
+	cmd.SysProcAttr = ownGroup()
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	cmd.WaitDelay = 5 * time.Second

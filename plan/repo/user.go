@@ -43,6 +43,7 @@ func (g UserGit) Run(ctx context.Context, input string, args ...string) (string,
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(elsewhere, name)
 	})
+	cmd.SysProcAttr = nil // it may ask for a passphrase
 	if g.Index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+g.Index)
 	}
@@ -60,4 +61,10 @@ func (g UserGit) Run(ctx context.Context, input string, args ...string) (string,
 		said = err.Error()
 	}
 	return "", &Refusal{Command: args[0], Output: said}
+}
+
+// Signs reports whether the user's git signs commits, for which it may need their terminal.
+func (g UserGit) Signs(ctx context.Context) bool {
+	setting, _ := g.Run(ctx, "", "config", "--bool", "commit.gpgSign") // unset, it fails
+	return strings.TrimSpace(setting) == "true"
 }

@@ -150,6 +150,7 @@ func (r *Repo) piped(ctx context.Context, input string, args ...string) (cmd *ex
 	cmd.Dir = r.top
 	cmd.Stdin = strings.NewReader(input)
 	cmd.Stderr = stderr
+	cmd.SysProcAttr = ownGroup()
 	cmd.WaitDelay = 5 * time.Second
 	return cmd, stderr
 }

@@ -76,6 +76,22 @@ func (e Execution) Count() int {
 	return len(e.Origin.Steps) + len(e.Extras)
 }
 
+// Progress counts the plan's steps that the agent has done, and all of them.
+func (e Execution) Progress() (done, steps int) {
+	steps = e.Count() - len(e.Extras)
+	for step := range steps {
+		if e.Work[step+1].Done {
+			done++
+		}
+	}
+	return done, steps
+}
+
+// AllCommitted reports whether there are commits, and nothing has been changed since the last.
+func (e Execution) AllCommitted() bool {
+	return len(e.Commits) > 0 && !slices.ContainsFunc(e.Uncommitted, func(p Piece) bool { return p.From.Tree != p.To.Tree })
+}
+
 // Extra gives the extra with a step's number, or the zero value for a step of the plan.
 func (e Execution) Extra(step int) Extra {
 	if at := step - 1 - (e.Count() - len(e.Extras)); at >= 0 && at < len(e.Extras) {

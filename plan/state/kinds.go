@@ -80,6 +80,7 @@ func init() {
 	plain[Identified](2, "identified")
 	plain[NoChangeFound](2, "no-change-found")
 	plain[NoChangeAccepted](2, "no-change-accepted")
+	vouched[Branched](2, "branched")
 	vouched[ModelChosen](2, "model-chosen")
 	vouched[Attached](2, "attached")
 	vouched[ExecutionOpened](2, "execution-opened")

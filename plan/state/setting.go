@@ -43,6 +43,18 @@ func (e FolderAdded) apply(s *State, _ time.Time) {
 // claim keeps a journal from opening a folder by itself.
 func (e FolderAdded) claim() (disk.Claim, string) { return disk.AddedFolder, e.Path }
 
+// Branched means that the plan has a worktree and a branch of its own.
+type Branched struct {
+	Branch string `json:"branch"`
+	Base   string `json:"base"`   // the branch that it came from, or "" for a detached HEAD
+	Origin string `json:"origin"` // the root of the checkout that it came from
+}
+
+func (e Branched) apply(s *State, _ time.Time) {
+	// What was learnt of another tree, or said in it, does not hold here.
+	s.Branching, s.Git, s.Tree, s.Conversation = &e, nil, nil, ""
+}
+
 // Referenced gives the text of an earlier plan as context.
 type Referenced struct {
 	Text string `json:"text"`

@@ -30,6 +30,8 @@ type State struct {
 	Account          Identified    // of the lead or the executor, whichever started last
 	Models           []ModelChosen // the user's changes in mid-plan, one for each role at most
 
+	Branching *Branched // nil for a plan that has no worktree of its own
+
 	Git    *repo.Context
 	Survey *Survey
 	Tree   *repo.Fingerprint // of the working tree before planning

@@ -78,6 +78,7 @@ func everyEvent(random *rand.Rand) []Event {
 		Chose{Chosen: lane, Message: pick("", "mine")},
 		Imported{Decision: decision},
 		Lost{},
+		Branched{Branch: hash},
 		Attached{Name: hash},
 		ModelChosen{Role: Lead, Model: hash},
 		NoChangeFound{Evidence: hash},

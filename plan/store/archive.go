@@ -36,11 +36,7 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	if err := s.finishMove(); err != nil {
 		return "", err
 	}
-	base := now.Format(time.DateOnly) + "-" + text.Slug(task)
-	name := base
-	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
-	}
+	name := s.freeName(task, now)
 	target := s.InArchive(name)
 	if err := s.Folder.Write(movingFile, []byte(name)); err != nil {
 		return "", err
@@ -56,6 +52,16 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 		return "", errors.Join(err, s.finishMove())
 	}
 	return name, target.Remove(movingFile)
+}
+
+// freeName is a name that the archive does not have yet.
+func (s Store) freeName(task string, now time.Time) string {
+	base := now.Format(time.DateOnly) + "-" + text.Slug(task)
+	name := base
+	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	return name
 }
 
 // InArchive is the folder of an archived plan.

@@ -59,7 +59,7 @@ func (a *app) answerProjectSettings(
 			continue
 		default:
 			return options, nil, badInput(fmt.Errorf("%s\nNothing was sent. To choose, %s",
-				describeSetting(setting, options.Agent.Name()), howToAnswer))
+				setting.Describe(short(setting.File), options.Agent.Name()), howToAnswer))
 		}
 		if ctx.Err() != nil {
 			return options, nil, ctx.Err()
@@ -73,24 +73,12 @@ func (a *app) answerProjectSettings(
 }
 
 func (a *app) askAbout(ctx context.Context, setting workspace.ProjectSetting, agentName string) workspace.Answer {
-	a.warn("%s", describeSetting(setting, agentName))
+	a.warn("%s", setting.Describe(short(setting.File), agentName))
 	if !setting.ModelOnly {
-		a.warn("With a yes, your code and your login go where this says,\nand any command or package that it names runs as you.")
+		a.warn(workspace.SettingWarning)
 	}
 	if a.agrees(ctx, "Use it? You are asked again only if it changes. [y/N] ") {
 		return workspace.Use
 	}
 	return workspace.Ignore
-}
-
-func describeSetting(setting workspace.ProjectSetting, agentName string) string {
-	what := "another gateway, key or provider"
-	if setting.ModelOnly {
-		what = "another model"
-	}
-	description := fmt.Sprintf("%s names %s for %s:", text.Line(short(setting.File)), what, agentName)
-	for _, line := range setting.Lines {
-		description += "\n  " + text.Line(line)
-	}
-	return description
 }

@@ -100,6 +100,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 	}
 	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, ModelNamed: c.named, PassEnv: c.passEnv}
 	options.Sandbox, options.WaitForLimits = c.away.sandboxOptions(), switchOf(c.away.WaitForLimits)
+	options.Worktrees = c.away.Worktrees
 	// A bundle's folder may lie deep in the project whose settings hold.
 	project, err := repo.Open(r.Root)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/charmbracelet/x/term"
 
@@ -16,6 +17,7 @@ import (
 	"ultraplan/plan/disk"
 	"ultraplan/plan/text"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
 )
 
 // app is what every command shares. By the time that a command runs, -C has
@@ -27,6 +29,9 @@ type app struct {
 	config         config
 	quiet, verbose bool
 	unwritten      error // why a result did not reach standard output
+
+	hangup context.Context                // ends when the terminal is lost
+	held   atomic.Pointer[workspace.Held] // the plans of a screen or a detached process, or nil
 }
 
 // printf writes a result, made safe for a terminal.
@@ -75,8 +80,16 @@ func (a *app) terminal() bool {
 
 // show runs a screen.
 func (a *app) show(ctx context.Context, host *shell.Host, screen shell.Screen) error {
+	return showWith(ctx, host, screen, a.shellOptions())
+}
+
+func (a *app) shellOptions() shell.Options {
+	return shell.Options{Theme: a.config.Theme, Notify: a.config.notifySettings()}
+}
+
+func showWith(ctx context.Context, host *shell.Host, screen shell.Screen, options shell.Options) error {
 	if userState, err := disk.UserState(); err == nil { // otherwise no draft is kept either
 		host.Pastes = new(userState.Sub("drafts/pastes"))
 	}
-	return shell.Run(ctx, host, screen, shell.Options{Theme: a.config.Theme, Notify: a.config.notifySettings()})
+	return shell.Run(ctx, host, screen, options)
 }

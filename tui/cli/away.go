@@ -17,23 +17,32 @@ import (
 
 // This file has the settings and flags for work that the user walks away from.
 
-// awayConfig is the part of the config file about the sandbox, usage limits and notifications.
+// awayConfig is the part of the config file about the sandbox, usage limits, notifications and worktrees.
 type awayConfig struct {
 	Sandbox        *bool    `toml:"sandbox"`
 	SandboxRead    []string `toml:"sandbox_read"`
 	WaitForLimits  *bool    `toml:"wait_for_limits"`
 	Notify         string   `toml:"notify"`
 	NotifyTerminal string   `toml:"notify_terminal"`
+	LeaveRunning   *bool    `toml:"leave_running"`
+	Worktrees      string   `toml:"worktrees"`
 }
 
 // complete lets the variables override the file, and checks the values.
 func (c *awayConfig) complete() error {
 	c.Notify = cmp.Or(os.Getenv("ULTRAPLAN_NOTIFY"), c.Notify)
-	if err := cmp.Or(readSwitch("ULTRAPLAN_SANDBOX", &c.Sandbox), readSwitch("ULTRAPLAN_WAIT_FOR_LIMITS", &c.WaitForLimits)); err != nil {
+	if err := cmp.Or(readSwitch("ULTRAPLAN_SANDBOX", &c.Sandbox), readSwitch("ULTRAPLAN_WAIT_FOR_LIMITS", &c.WaitForLimits),
+		readSwitch("ULTRAPLAN_LEAVE_RUNNING", &c.LeaveRunning)); err != nil {
 		return err
 	}
 	if c.NotifyTerminal != "" && !slices.Contains(notify.Styles, c.NotifyTerminal) {
 		return fmt.Errorf("notify_terminal is %q in %s; use one of %s", c.NotifyTerminal, configPath(), strings.Join(notify.Styles, ", "))
+	}
+	if rest, inHome := strings.CutPrefix(c.Worktrees, "~/"); inHome {
+		c.Worktrees = filepath.Join(home(), rest)
+	}
+	if c.Worktrees != "" && !filepath.IsAbs(c.Worktrees) {
+		return fmt.Errorf("worktrees is %q in %s; name a folder by its whole path, or below your home as ~/NAME", c.Worktrees, configPath())
 	}
 	for i, path := range c.SandboxRead {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {

@@ -101,7 +101,8 @@ func readConfig(path string) (c config, err error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, pass_env, theme, "+
-			"sandbox, sandbox_read, wait_for_limits, notify, notify_terminal, or under [models] lead, explorer, designer, reviewer, discovery, executor",
+			"sandbox, sandbox_read, wait_for_limits, notify, notify_terminal, leave_running, worktrees, "+
+			"or under [models] lead, explorer, designer, reviewer, discovery, executor",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {

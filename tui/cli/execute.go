@@ -13,6 +13,7 @@ import (
 	"ultraplan/bundle/execute"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
+	"ultraplan/tui"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
@@ -24,6 +25,7 @@ type executeFlags struct {
 	verifyFirst, external       bool
 	review, prove, strict       bool
 	cwd, message                string
+	apart                       apartFlags
 	timeout                     timeoutFlag
 	budget                      budgetFlag
 	sandbox                     sandboxFlags
@@ -53,6 +55,7 @@ unfinished or the verification failed.`,
 	flags.StringVar(&f.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
 	flags.BoolVar(&f.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
 	f.sandbox.bind(cmd)
+	f.apart.bind(cmd)
 	flags.StringVar(&f.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
 	flags.BoolVar(&f.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
 	flags.BoolVar(&f.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
@@ -65,6 +68,10 @@ unfinished or the verification failed.`,
 func (a *app) execute(ctx context.Context, args []string, f executeFlags) error {
 	if err := f.check(a.terminal()); err != nil {
 		return badInput(err)
+	}
+	// A flag whose value is optional does not take the word after it.
+	if f.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
+		f.apart.worktree, args = args[0], nil
 	}
 	w, err := a.openForExecution(ctx, args, f)
 	if err != nil {
@@ -84,6 +91,11 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 		return err
 	case (f.review || f.message != "") && run.Job().Agent == nil:
 		return badInput(errors.New("--message and --review need an agent; install one, or name it with --agent"))
+	case f.apart.detach && run.Job().Agent == nil:
+		return badInput(errors.New("--detach needs an agent; install one, or name it with --agent"))
+	case f.apart.detach:
+		w.Close()
+		return a.detach(w.Options(), workspace.Opening{Execute: new(f.order())})
 	case f.native:
 		return a.executeNative(ctx, w, run)
 	case w.Options().Headless:
@@ -92,15 +104,8 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	return a.executeOnScreen(ctx, w, run, f)
 }
 
-// start sets the run going as the flags say.
-func (f executeFlags) start(run *execute.Run) error {
-	if f.review {
-		run.ReviewAfterwards()
-	}
-	if f.message != "" {
-		return run.Tell(f.message)
-	}
-	return run.Start(f.verifyFirst)
+func (f executeFlags) order() workspace.Order {
+	return workspace.Order{Message: f.message, Review: f.review, VerifyFirst: f.verifyFirst}
 }
 
 // check finds the flags that cannot work together.
@@ -108,6 +113,8 @@ func (f executeFlags) check(terminal bool) error {
 	switch {
 	case f.headless && !f.yes:
 		return errors.New("--headless needs --yes, since nobody is there to confirm the bundle")
+	case f.apart.detach && (f.headless || f.json || f.native || f.strict):
+		return errors.New("--detach returns at once and waits for you later, so it works with none of --headless, --json, --native and --strict")
 	case f.sandbox.on && f.sandbox.off:
 		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
 	case f.sandbox.on && f.native:
@@ -128,14 +135,15 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 	job := run.Job()
 	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || job.Prove && s.Stage == execute.Finished ||
 		(f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
-		err = f.start(run)
+		err = f.order().Give(run)
 	}
 	if err == nil {
-		screenCtx, leave := context.WithCancel(ctx)
-		defer leave()
-		leaveOnTakeover(w, leave)
 		host := &shell.Host{Files: new(w.Options().Files()), Attach: w.Attach}
-		err = a.show(screenCtx, host, shell.Alone("execute", job.Task, progress.Started(host, run).WithChanges()))
+		screen := shell.Alone("execute", job.Task, progress.Started(host, run).WithChanges())
+		var gone bool
+		if gone, err = a.showExecution(ctx, w, host, screen); gone {
+			return err
+		}
 	}
 	w.Close()
 	if w.TakenOver() {
@@ -149,6 +157,27 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 	return err
 }
 
+// showExecution runs the screen. gone means that the work went on without it, as only a repository's plan can.
+func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *shell.Host, screen shell.Screen) (gone bool, err error) {
+	if w.Engine == nil {
+		screenCtx, leave := context.WithCancel(ctx)
+		defer leave()
+		leaveOnTakeover(w, func() bool { return true }, leave)
+		return false, a.show(screenCtx, host, screen)
+	}
+	holder := a.newHolder(ctx)
+	defer holder.close()
+	hide := holder.Show(w)
+	holder.Adopt(w)
+	leavable := tui.NewLeavable(host, holder.Held, screen)
+	shown := holder.show(host, leavable)
+	hide()
+	if gone, err := holder.afterScreen(leavable.Exit); gone {
+		return true, err
+	}
+	return false, shown
+}
+
 func (a *app) executeNative(ctx context.Context, w *workspace.Workspace, run *execute.Run) error {
 	job := run.Job()
 	for _, warning := range job.Warnings {
@@ -157,7 +186,7 @@ func (a *app) executeNative(ctx context.Context, w *workspace.Workspace, run *ex
 	// ctrl+c is the agent's own key now, and must not end it from outside.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	leaveOnTakeover(w, stop)
+	leaveOnTakeover(w, func() bool { return true }, stop)
 	cmd, cleanup, err := run.Native(ctx)
 	if err != nil {
 		return err

@@ -84,7 +84,7 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 
 func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) error {
 	job := run.Job()
-	if err := f.start(run); err != nil {
+	if err := f.order().Give(run); err != nil {
 		return err
 	}
 	s, log := a.narrateExecution(run)

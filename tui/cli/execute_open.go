@@ -36,7 +36,16 @@ func (a *app) openForExecution(ctx context.Context, args []string, f executeFlag
 		if dir, err := repo.At(cmp.Or(f.cwd, root)); err != nil || dir.Root != options.Repo.Root {
 			return nil, badInput(fmt.Errorf("this plan runs in its repository's root, %s; leave out --cwd", options.Repo.Root))
 		}
+		// A plan that is not approved stays where it is, and meets its error there.
+		if now, _ := workspace.Look(ctx, options); f.apart.worktree != "" && now.Cleared() {
+			if options, err = a.makeWorktree(ctx, options, &workspace.Opening{}, f.apart.name(), !options.Headless && !f.yes); err != nil {
+				return nil, err
+			}
+		}
 		return workspace.Open(ctx, options)
+	}
+	if f.apart != (apartFlags{}) {
+		return nil, badInput(errors.New("--worktree and --detach are for a repository's plan, and not for a bundle folder; make one with 'ultraplan TASK'"))
 	}
 	opened, err := openBundle(folder)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/text"
+	"ultraplan/tui/workspace"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -15,8 +17,8 @@ func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [TASK]",
 		Short: "List this project's earlier plans",
-		Long: `List the current plan, the archive, a task_plan.md here, finalized deep_planning
-records, and the plans in ~/.claude/plans/ that are about this project. The
+		Long: `List the current plan of each worktree, the archive, a task_plan.md here, finalized
+deep_planning records, and the plans in ~/.claude/plans/ that are about this project. The
 current plan comes first, then the best fit; with a TASK, those that share its
 words. Nothing is changed.`,
 		Example: `  ultraplan list
@@ -24,15 +26,16 @@ words. Nothing is changed.`,
   ultraplan list --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := here()
+			options, err := choice{}.optionsHere()
 			if err != nil {
 				return badInput(err)
 			}
 			where := whereToLook(strings.Join(args, " "))
-			plans, err := earlier.Find(cmd.Context(), r, where)
+			plans, err := earlier.Find(cmd.Context(), options.Repo, where)
 			if err != nil {
 				return badInput(err)
 			}
+			plans = withBoard(plans, workspace.NewBoard(options).Entries(cmd.Context()))
 			if asJSON {
 				return a.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
 			}
@@ -42,6 +45,22 @@ words. Nothing is changed.`,
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with a preview of each plan")
 	return cmd
+}
+
+// withBoard says how the current plan stands, and puts those of the other worktrees after it.
+func withBoard(plans []earlier.Plan, entries []workspace.Entry) []earlier.Plan {
+	at := slices.IndexFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current })
+	var others []earlier.Plan
+	for _, entry := range entries {
+		if p := entry.Plan; p.Kind != earlier.Current {
+			p.Why = text.Line(entry.Words(entry.Finished()))
+			others = append(others, p)
+		} else if at >= 0 {
+			own := &plans[at]
+			own.Worktree, own.Branch, own.Running, own.Waiting = p.Worktree, p.Branch, p.Running, p.Waiting
+		}
+	}
+	return slices.Insert(plans, at+1, others...)
 }
 
 func (a *app) printPlans(plans []earlier.Plan, home string) {
@@ -59,6 +78,9 @@ func (a *app) printPlans(plans []earlier.Plan, home string) {
 			if fact != "" {
 				facts = append(facts, fact)
 			}
+		}
+		if p.Kind == earlier.InWorktree {
+			path = p.Worktree
 		}
 		if p.Kind == earlier.Archived {
 			path = "ultraplan --resume=" + p.Name

@@ -24,6 +24,7 @@ const resumeCurrent = "current"
 
 type planFlags struct {
 	agentFlags
+	apart                          apartFlags
 	size, file, resume             string
 	added, attached                []string
 	budget                         float64
@@ -45,6 +46,7 @@ With no TASK, earlier plans are offered.`,
 		Example: `  ultraplan "rate-limit the public API"
   ultraplan -C ~/shop --quick "fix the rounding of totals"
   ultraplan --agent none "add a flag to hide the clock"
+  ultraplan --worktree --detach "cache the price list"
   ultraplan --headless --json --file task.md
   ultraplan --resume`,
 		Args: cobra.ArbitraryArgs,
@@ -55,10 +57,15 @@ With no TASK, earlier plans are offered.`,
 			if !cmd.Flags().Changed("budget") {
 				flags.budget = a.config.Budget
 			}
+			// A flag whose value is optional does not take the word after it.
+			if flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
+				flags.apart.worktree, args = args[0], args[1:]
+			}
 			return a.plan(cmd.Context(), args, flags)
 		},
 	}
 	flags.bind(cmd)
+	flags.apart.bind(cmd)
 	f := cmd.Flags()
 	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
 	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
@@ -82,6 +89,8 @@ func (f planFlags) validate() error {
 		return fmt.Errorf("there is no size %q; use simple, medium, complex or major", f.size)
 	case f.fresh && f.resume != "":
 		return errors.New("--fresh and --resume contradict each other; give one")
+	case f.apart.detach && (f.headless || f.asJSON):
+		return errors.New("--detach waits for your answers, and --headless and --json assume them; give one")
 	case f.quick && f.size != "":
 		return errors.New("--quick plans with one agent, so it has no --size; give one")
 	}
@@ -132,13 +141,20 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 		return err
 	}
 	options.Budget.USD = flags.budget
-	options.Headless = flags.headless || flags.asJSON || !a.terminal()
+	options.Headless = flags.headless || flags.asJSON || flags.apart.detach || !a.terminal()
+	if flags.apart.worktree != "" {
+		if err := options.Repo.Branchable(ctx); err != nil {
+			return badInput(err)
+		}
+		// The plan in this checkout is not in a new task's way.
+		flags.fresh = flags.resume == ""
+	}
 	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
 	opening, err := a.opening(ctx, options, task, flags)
 	if err != nil {
 		return err
 	}
-	flags.asksNobody, flags.hasHeader = options.Headless, !options.Headless
+	flags.asksNobody, flags.hasHeader = flags.headless || flags.asJSON || !a.terminal(), !options.Headless
 	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Lead); err != nil {
 		return err
 	}
@@ -156,10 +172,27 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if opening != nil {
 		opening.Attachments = attachments
 	}
-	if options.Headless {
-		return a.planHeadless(ctx, options, *opening, flags.asJSON)
+	if !options.Headless || flags.apart.detach {
+		if options.Timeout, err = (timeoutFlag{}).limit(); err != nil {
+			return err
+		}
 	}
-	return a.workbench(ctx, tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: flags.fresh})
+	if !options.Headless {
+		screen := tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: flags.fresh}
+		if flags.apart.worktree != "" {
+			screen.Worktree = new(flags.apart.name())
+		}
+		return a.workbench(ctx, screen)
+	}
+	if flags.apart.worktree != "" {
+		if options, err = a.makeWorktree(ctx, options, opening, flags.apart.name(), !flags.asksNobody); err != nil {
+			return err
+		}
+	}
+	if flags.apart.detach {
+		return a.detach(options, *opening)
+	}
+	return a.planHeadless(ctx, options, *opening, flags.asJSON)
 }
 
 // opening decides which plan to work on. It is nil if a person is to be asked.
@@ -198,7 +231,7 @@ func (a *app) opening(ctx context.Context, options workspace.Options, task plann
 	case task.Text == "" || task.Text == current.Task:
 		return &workspace.Opening{}, nil
 	}
-	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, or --fresh to archive it and plan the new task", headline(current.Task)))
+	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(current.Task)))
 }
 
 func namedPlan(ctx context.Context, options workspace.Options, name string) (workspace.Opening, error) {

@@ -21,7 +21,7 @@ const toleratesBadConfig = "tolerates-bad-config"
 // Main runs a command line, program name first, and returns its exit code. The
 // agents are in order of preference.
 func Main(args []string, agents ...agent.Agent) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the program the hard way.
 	context.AfterFunc(ctx, stop)
@@ -29,6 +29,14 @@ func Main(args []string, agents ...agent.Agent) int {
 		defer each.Close()
 	}
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, agents: agents}
+	var unheed context.CancelFunc
+	a.hangup, unheed = signal.NotifyContext(context.Background(), syscall.SIGHUP)
+	defer unheed()
+	context.AfterFunc(a.hangup, func() {
+		if held := a.held.Load(); held == nil || !held.Outlives() {
+			stop()
+		}
+	})
 	root := a.root()
 	keepAsTask(root, args[1:])
 	root.SetArgs(respell(root, args))
@@ -61,6 +69,7 @@ func (a *app) subcommands() []*cobra.Command {
 		a.approveCommand(),
 		a.checkCommand(),
 		a.commitCommand(),
+		a.detachedCommand(),
 		a.diffCommand(),
 		a.doctorCommand(),
 		a.executeCommand(),
@@ -70,6 +79,7 @@ func (a *app) subcommands() []*cobra.Command {
 		a.reviewCommand(),
 		a.runCommand(),
 		a.statusCommand(),
+		a.stopCommand(),
 		a.trackCommand(),
 		a.undoCommand(),
 		a.viewCommand(),

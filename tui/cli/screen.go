@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"ultraplan/plan/state"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
@@ -12,25 +13,28 @@ import (
 
 // workbench runs the screen of planning.
 func (a *app) workbench(ctx context.Context, options tui.Options) error {
-	timeout, err := timeoutFlag{}.limit()
-	if err != nil {
+	host, holder := &shell.Host{}, a.newHolder(ctx)
+	defer holder.close()
+	screenCtx, closed := context.WithCancel(ctx)
+	defer closed()
+	options.Earlier, options.Label = whereToLook(""), os.Getenv("ULTRAPLAN_LABEL")
+	options.Held, options.Unseen = holder.Held, holder.unseen
+	screen := tui.New(screenCtx, host, options)
+	err := holder.show(host, screen)
+	screen.Close()
+	closed()
+	if gone, err := holder.afterScreen(screen.Exit); gone {
 		return err
 	}
-	options.Workspace.Timeout = timeout
-	screenCtx, leave := context.WithCancel(ctx)
-	defer leave()
-	host := &shell.Host{}
-	options.Earlier, options.Label = whereToLook(""), os.Getenv("ULTRAPLAN_LABEL")
-	options.OnOpen = func(w *workspace.Workspace) { leaveOnTakeover(w, leave) }
-	screen := tui.New(ctx, host, options)
-	err = a.show(screenCtx, host, screen)
-	screen.Close()
 	switch w := screen.Workspace(); {
-	case w == nil || w.Options().Watch:
-	case w.TakenOver():
+	case holder.takenOver.Load():
 		a.progress(takenOverNote)
 		return nil
-	case ctx.Err() == nil:
+	case screen.Visited != nil:
+		if screen.Visited.StandingAt(screen.Visited.Repo.Root, state.State{}).Outlives {
+			a.progress(runningNote)
+		}
+	case w != nil && !w.Options().Watch && ctx.Err() == nil:
 		a.progress("Saved in %s. Run ultraplan again to %s.", short(w.Options().Store().PlanPath()), w.Snapshot().NextAction())
 	}
 	return err
@@ -38,10 +42,10 @@ func (a *app) workbench(ctx context.Context, options tui.Options) error {
 
 const takenOverNote = "Another ultraplan took this plan over. Everything was saved."
 
-// leaveOnTakeover ends a screen once another process has asked for its plan.
-func leaveOnTakeover(w *workspace.Workspace, leave context.CancelFunc) {
+// leaveOnTakeover ends a screen once another process has asked for its plan, if last says that it has no other.
+func leaveOnTakeover(w *workspace.Workspace, last func() bool, leave func()) {
 	context.AfterFunc(w.Context(), func() {
-		if w.TakenOver() {
+		if w.TakenOver() && last() {
 			leave()
 			w.Close()
 			// Behind a dead link the screen can never be restored.

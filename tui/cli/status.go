@@ -27,6 +27,8 @@ type status struct {
 	Costs        map[string]float64 `json:"costs,omitempty"`
 	Path         string             `json:"path"`
 	Next         string             `json:"next"`
+	Running      bool               `json:"running"`         // another process has the plan open
+	Waits        string             `json:"waits,omitempty"` // what it needs of the user
 	Size         state.Size         `json:"size,omitempty"`
 	Outline      bool               `json:"outline"`
 	Assumptions  []string           `json:"assumptions,omitempty"`
@@ -127,10 +129,22 @@ func (a *app) statusCommand() *cobra.Command {
 			for _, notice := range now.Notices {
 				a.warn("Note: %s", notice)
 			}
-			if asJSON {
-				return a.printJSON(newStatus(now, plans))
+			options, err := choice{}.optionsHere()
+			if err != nil {
+				return err
 			}
-			a.printStatus(newStatus(now, plans))
+			s, standing := newStatus(now, plans), options.StandingAt(options.Repo.Root, now.State)
+			s.Running, s.Waits = standing.PID != 0, standing.Waits
+			if asJSON {
+				return a.printJSON(s)
+			}
+			if s.Running {
+				s.Phase += fmt.Sprintf(", in process %d (%s)", standing.PID, text.Line(standing.Words(false)))
+			}
+			if standing.Outlives {
+				s.Next = "run 'ultraplan' to open it, or 'ultraplan stop' to end it"
+			}
+			a.printStatus(s)
 			return nil
 		},
 	}

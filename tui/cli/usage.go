@@ -61,7 +61,8 @@ func mistypedCommand(root *cobra.Command, args []string) error {
 	word := strings.ToLower(args[0])
 	meant := commandsElsewhere[word]
 	for _, command := range root.Commands() {
-		if meant == "" && !command.Hidden && text.Distance(word, command.Name()) <= 1 {
+		// Ordinary words, such as "shop", lie next to "stop".
+		if meant == "" && !command.Hidden && command.Name() != "stop" && text.Distance(word, command.Name()) <= 1 {
 			meant = command.Name()
 		}
 	}

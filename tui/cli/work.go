@@ -103,10 +103,10 @@ func (a *app) agree(ctx context.Context, question, otherwise string) error {
 }
 
 // keepAsTask removes the command with whose name an unquoted task begins, as in
-// `ultraplan undo the rename`. Those three commands came after such tasks did.
+// `ultraplan undo the rename`. Those commands came after such tasks did.
 func keepAsTask(root *cobra.Command, args []string) {
 	found, rest, err := root.Find(args)
-	if err != nil || !slices.Contains([]string{"diff", "undo", "commit"}, found.Name()) {
+	if err != nil || !slices.Contains([]string{"diff", "undo", "commit", "stop"}, found.Name()) {
 		return
 	}
 	// A copy parses the flags, since parsing sets them.

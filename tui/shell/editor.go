@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -15,11 +14,11 @@ import (
 
 // Edit opens a file in the user's editor, at a line if that is above 0. done may be nil.
 func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
-	words, err := editorCommand(path, line)
+	words, err := editorCommand(h.getenv, path, line)
 	if h.Fail(err) {
 		return nil
 	}
-	return handOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
+	return h.HandOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
 		if err != nil {
 			h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
 		}
@@ -30,8 +29,11 @@ func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
 	})
 }
 
-// handOver gives the terminal to another program until it ends.
-func handOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+// HandOver gives the terminal to another program until it ends.
+func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+	if h.terminal != nil {
+		cmd.Env, cmd.Stderr = h.env, h.terminal
+	}
 	return tea.ExecProcess(cmd, func(err error) tea.Msg {
 		return callback(func() tea.Cmd { return done(err) })
 	})
@@ -52,10 +54,10 @@ func (offScreen) SetStdin(io.Reader)  {}
 func (offScreen) SetStdout(io.Writer) {}
 func (offScreen) SetStderr(io.Writer) {}
 
-func editorCommand(path string, line int) ([]string, error) {
-	setting := os.Getenv("VISUAL")
+func editorCommand(getenv func(string) string, path string, line int) ([]string, error) {
+	setting := getenv("VISUAL")
 	if setting == "" {
-		setting = os.Getenv("EDITOR")
+		setting = getenv("EDITOR")
 	}
 	for _, fallback := range []string{"nano", "vi"} {
 		if _, err := exec.LookPath(fallback); setting == "" && err == nil {

@@ -147,7 +147,7 @@ func (f *Field) edit() tea.Cmd {
 		return nil
 	}
 	path := filepath.Join(dir, "text.md")
-	if _, err := editorCommand(path, 0); f.host.Fail(cmp.Or(err, os.WriteFile(path, []byte(whole), 0o600))) {
+	if _, err := editorCommand(f.host.getenv, path, 0); f.host.Fail(cmp.Or(err, os.WriteFile(path, []byte(whole), 0o600))) {
 		os.RemoveAll(dir)
 		return nil
 	}

@@ -3,14 +3,17 @@ package shell
 import (
 	"cmp"
 	"context"
+	"os"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/environ"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/notify"
 	"ultraplan/tui/widget"
 )
 
@@ -24,10 +27,13 @@ type Host struct {
 	Files  *attach.Source
 	Attach func([]state.Attachment) error
 
-	ctx     context.Context // the screen's, once it runs
-	pending []tea.Cmd
-	pastes  map[string]string
-	names   names
+	ctx      context.Context // the screen's, once it runs
+	terminal *os.File        // nil for the process's own
+	env      environ.Env     // that terminal's
+	notes    []notify.Note
+	pending  []tea.Cmd
+	pastes   map[string]string
+	names    names
 
 	message string
 	failed  bool
@@ -36,6 +42,13 @@ type Host struct {
 }
 
 func (h *Host) life() context.Context { return cmp.Or(h.ctx, context.Background()) }
+
+func (h *Host) getenv(name string) string {
+	if h.terminal == nil {
+		return os.Getenv(name)
+	}
+	return h.env.Get(name)
+}
 
 // later starts a command once the present key or message is dealt with.
 func (h *Host) later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
@@ -60,7 +73,7 @@ func (h *Host) Fail(err error) bool {
 // Copy copies a text and says so. It cannot know whether the clipboard took it.
 func (h *Host) Copy(source, what string) tea.Cmd {
 	h.Say("sent " + what + " to your terminal's clipboard")
-	return Copy(text.Safe(source))
+	return h.toClipboard(text.Safe(source))
 }
 
 // Show opens a dialog, in place of any that is open.

@@ -29,6 +29,13 @@ func (c *caller) follow(status Status, host *Host) tea.Cmd {
 	if status.Ended {
 		note.Event = notify.Ended
 	}
+	return c.call(note, host)
+}
+
+// Notify calls the user about work that is not on the screen.
+func (h *Host) Notify(note notify.Note) { h.notes = append(h.notes, note) }
+
+func (c *caller) call(note notify.Note, host *Host) tea.Cmd {
 	var failure error
 	command := Do(func() { failure = c.settings.RunCommand(c.ctx, note) }, func() tea.Cmd {
 		host.Fail(failure)

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
 
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
@@ -19,21 +20,33 @@ import (
 type Options struct {
 	Theme  string // dark, light, or empty to ask the terminal
 	Notify notify.Settings
+	// Terminal, if not nil, is used in place of the process's own. Notify.Env is then its environment.
+	Terminal *os.File
 }
 
 // Run shows a screen until it returns tea.Quit or the user quits. The error is
 // context.Canceled after ctrl+c or the end of ctx. A screen that must ask before
 // quitting lists its own action for keys.Quit.
 func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
-	host.ctx = ctx
+	host.ctx, host.terminal, host.env = ctx, options.Terminal, options.Notify.Env
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
 	m.caller = caller{ctx: ctx, settings: options.Notify, pane: &notify.Pane{Settings: options.Notify}}
 	defer m.caller.pane.Close()
 	m.askBackground = options.Theme == ""
-	if os.Getenv("NO_COLOR") != "" {
+	if host.getenv("NO_COLOR") != "" {
 		m.theme, m.askBackground = theme.Colourless(), false
 	}
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120)).Run()
+	settings := []tea.ProgramOption{tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(120)}
+	if other := options.Terminal; other != nil {
+		settings = append(settings, tea.WithInput(other), tea.WithOutput(other), tea.WithEnvironment(host.env))
+	}
+	program := tea.NewProgram(m, settings...)
+	if options.Terminal != nil {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		go followSize(ctx, options.Terminal.Fd(), program)
+	}
+	_, err := program.Run()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return errors.New("the screen crashed, with the trace above; your work is saved, so run the command again")
@@ -41,6 +54,19 @@ func Run(ctx context.Context, host *Host, screen Screen, options Options) error 
 		return context.Canceled
 	}
 	return err
+}
+
+// followSize stands in for the signal that only a terminal's own processes get.
+func followSize(ctx context.Context, terminal uintptr, program *tea.Program) {
+	var last tea.WindowSizeMsg
+	for ctx.Err() == nil {
+		width, height, err := term.GetSize(terminal)
+		if size := (tea.WindowSizeMsg{Width: width, Height: height}); err == nil && size != last {
+			last = size
+			program.Send(size)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 type model struct {
@@ -133,7 +159,7 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 func (m *model) actions() []keys.Action {
 	always := []keys.Action{
 		keys.Interrupt.Do(func() tea.Cmd { m.interrupted = true; return tea.Quit }).Hidden(),
-		keys.Suspend.Do(m.host.suspend).Hidden(),
+		keys.Suspend.Do(m.host.suspend).Hidden().Unless(m.host.terminal != nil, "this plan runs in another process; quitting leaves it running"),
 	}
 	switch {
 	case m.host.modal != nil:
@@ -170,5 +196,9 @@ func (m *model) followStatus() tea.Cmd {
 		cmds = append(cmds, tea.Raw("\a"))
 	}
 	m.rang = status.NeedsUser
+	for _, note := range m.host.notes {
+		cmds = append(cmds, tea.Raw("\a"), m.caller.call(note, m.host))
+	}
+	m.host.notes = nil
 	return tea.Batch(append(cmds, m.caller.follow(status, m.host))...)
 }

@@ -169,7 +169,7 @@ func TestEditorCommand(t *testing.T) {
 		"":                        nil,
 	} {
 		t.Setenv("VISUAL", setting)
-		if got, err := editorCommand("/a plan.md", 7); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := editorCommand(os.Getenv, "/a plan.md", 7); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q gives %q, %v", setting, got, err)
 		}
 	}

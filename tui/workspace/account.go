@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 
 	"ultraplan/agent"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/text"
 )
 
 // Answer is what the user has said of a project's setting.
@@ -22,6 +24,22 @@ type ProjectSetting struct {
 	agent.ProjectSetting
 	Answer Answer
 }
+
+// Describe says what a setting names, in lines that are safe to show. file spells its path.
+func (s ProjectSetting) Describe(file, agentName string) string {
+	what := "another gateway, key or provider"
+	if s.ModelOnly {
+		what = "another model"
+	}
+	description := fmt.Sprintf("%s names %s for %s:", text.Line(file), what, agentName)
+	for _, line := range s.Lines {
+		description += "\n  " + text.Line(line)
+	}
+	return description
+}
+
+// SettingWarning is what to know before using a setting that names more than a model.
+const SettingWarning = "With a yes, your code and your login go where this says,\nand any command or package that it names runs as you."
 
 // ProjectSettings lists them for the agent. It starts nothing.
 func (o Options) ProjectSettings() ([]ProjectSetting, error) {

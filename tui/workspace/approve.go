@@ -67,7 +67,7 @@ func (r Refusal) Error() string {
 // Approve approves the very text that the terms are of, if the plan still has it.
 func (w *Workspace) Approve(terms Terms, waiver Waiver) error { return w.approve(terms, waiver, nil) }
 
-func (w *Workspace) approve(terms Terms, waiver Waiver, given *consent) error {
+func (w *Workspace) approve(terms Terms, waiver Waiver, given *Consent) error {
 	switch {
 	case terms.Errors() > 0 && !waiver.Errors:
 		return Refusal{Errors: terms.Errors()}

@@ -46,6 +46,7 @@ func (w *Workspace) Execution() (*execute.Run, error) {
 		return nil, err
 	}
 	w.run = &openRun{Run: run, bundle: opened, confirmation: confirmation}
+	w.current.Store(run)
 	return run, w.startAsAgreed(run)
 }
 
@@ -53,6 +54,7 @@ func (w *Workspace) closeRun() {
 	if w.run != nil {
 		w.run.Close()
 		w.run = nil
+		w.current.Store(nil)
 	}
 }
 

@@ -24,6 +24,9 @@ type Opening struct {
 	Archived    string         // bring this back from the archive, in place of the current plan
 	TakeOver    bool           // first ask another process that has the plan to let go
 	Attachments []state.Attachment
+	Branched    *state.Branched // the plan has just been given this worktree
+	Consent     *Consent        // a yes that was given in the process that hands the plan over
+	Execute     *Order          // what its execution is to do at once
 }
 
 // Open opens the repository's plan, if there is one, and starts no agent. If another
@@ -52,6 +55,10 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	if err := w.dropChosenModels(); err != nil {
 		w.Close()
 		return nil, err
+	}
+	if !options.Watch {
+		changes := w.Changes()
+		w.followers.Go(func() { w.publish(changes) })
 	}
 	w.closeWithLease()
 	return w, nil
@@ -95,10 +102,49 @@ func (w *Workspace) begin(opening Opening) error {
 	if err := w.Attach(opening.Attachments); err != nil {
 		return err
 	}
+	if opening.Branched != nil {
+		if err := w.journal.Record(*opening.Branched); err != nil {
+			return err
+		}
+	}
 	if opening.Task != nil {
 		return w.Start(*opening.Task)
 	}
-	return w.Continue()
+	w.consent.Store(opening.Consent)
+	if err := w.Continue(); err != nil || opening.Execute == nil {
+		return err
+	}
+	run, err := w.Execution()
+	if err != nil {
+		return err
+	}
+	return opening.Execute.Give(run)
+}
+
+// Order says how an execution starts.
+type Order struct {
+	Message             string // for the agent, or ""
+	Review, VerifyFirst bool
+}
+
+// Give sets a run going.
+func (o Order) Give(run *execute.Run) error {
+	if o.Review {
+		run.ReviewAfterwards()
+	}
+	if o.Message != "" {
+		return run.Tell(o.Message)
+	}
+	return run.Start(o.VerifyFirst)
+}
+
+// Handover is the opening by which another process goes on from where this workspace stands now.
+func (w *Workspace) Handover() Opening {
+	opening := Opening{Consent: w.consent.Load()}
+	if run := w.current.Load(); run != nil && run.Snapshot().Busy() {
+		opening.Execute = &Order{}
+	}
+	return opening
 }
 
 // replaceCurrent takes over, archives and unarchives, as far as the opening calls for each.

@@ -9,11 +9,12 @@ import (
 
 // This file carries one yes from the approval through the confirmation to the first step.
 
-// consent is a yes to a plan and to what was shown of its bundle. It lasts only as long as the process.
-type consent struct {
-	plan    string // its hash
-	reviews int    // how many there had been
-	preview bundle.Preview
+// Consent is a yes to a plan and to what was shown of its bundle. It is never stored, and
+// lasts only as long as the process, or as the detached one to which that hands it.
+type Consent struct {
+	Plan    string // its hash
+	Reviews int    // how many there had been
+	Bundle  string // the hash of what was shown, or "" if that needs a confirmation of its own
 }
 
 func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
@@ -44,7 +45,11 @@ func passedCleanly(s state.State) bool {
 // cleanly, Bundle confirms the bundle if it is still the preview's and needs no confirmation
 // of its own, and Execution starts the run.
 func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
-	return w.approve(terms, waiver, &consent{plan: terms.Revision.Hash, reviews: len(w.journal.State().Reviews), preview: preview})
+	given := &Consent{Plan: terms.Revision.Hash, Reviews: len(w.journal.State().Reviews)}
+	if !preview.NeedsOwnConfirmation() {
+		given.Bundle = preview.Hash
+	}
+	return w.approve(terms, waiver, given)
 }
 
 // StartsWhenConfirmed reports whether the run starts by itself once the bundle is confirmed.
@@ -52,12 +57,12 @@ func (w *Workspace) StartsWhenConfirmed() bool {
 	return w.standingConsent() != nil && w.options.Agent != nil
 }
 
-func (w *Workspace) standingConsent() *consent {
+func (w *Workspace) standingConsent() *Consent {
 	given, now := w.consent.Load(), w.journal.State()
-	if given == nil || !now.Cleared() || now.Approval != given.plan || now.Overruled {
+	if given == nil || !now.Cleared() || now.Approval != given.Plan || now.Overruled {
 		return nil
 	}
-	if len(now.Reviews) > given.reviews+1 || !passedCleanly(now) {
+	if len(now.Reviews) > given.Reviews+1 || !passedCleanly(now) {
 		return nil
 	}
 	return given
@@ -66,7 +71,7 @@ func (w *Workspace) standingConsent() *consent {
 // confirmAsShown confirms a bundle to which the user has said yes in the approval dialog.
 func (w *Workspace) confirmAsShown(review *bundle.Review) error {
 	given := w.standingConsent()
-	if given == nil || given.preview.NeedsOwnConfirmation() || review.Hash() != given.preview.Hash || len(review.Risks()) > 0 {
+	if given == nil || review.Hash() != given.Bundle || len(review.Risks()) > 0 {
 		return nil
 	}
 	return review.Confirm()
@@ -75,11 +80,29 @@ func (w *Workspace) confirmAsShown(review *bundle.Review) error {
 // startAsAgreed uses the consent up.
 func (w *Workspace) startAsAgreed(run *execute.Run) error {
 	given := w.standingConsent()
-	w.consent.Store(nil)
+	defer w.consent.Store(nil)
 	if now := run.Snapshot(); given == nil || run.Job().Agent == nil || now.Busy() || now.Stage == execute.Finished {
 		return nil
 	}
 	return run.Start(false)
+}
+
+// carryOn acts on a yes that has come due, so that the work starts with no screen on it. A
+// failure uses the yes up, and whoever next opens the bundle or the run meets it.
+func (w *Workspace) carryOn() {
+	given := w.standingConsent()
+	if given == nil {
+		return
+	}
+	review, err := w.Bundle()
+	confirmed := err == nil && review.Confirmed()
+	w.needsConfirming.Store(!confirmed)
+	if confirmed {
+		_, err = w.Execution()
+	}
+	if err != nil {
+		w.consent.CompareAndSwap(given, nil)
+	}
 }
 
 // Tell is the engine's. Whoever writes to the lead is not ready for the work to start by itself.

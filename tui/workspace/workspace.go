@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"context"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,7 +13,9 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
+	"ultraplan/bundle/execute"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
@@ -21,13 +24,13 @@ import (
 	"ultraplan/plan/store"
 )
 
-// Options say where, as whom and with what a workspace works.
+// Options say where, as whom and with what a workspace works. Their JSON is for a detached process, which finds the rest itself.
 type Options struct {
-	Repo      *repo.Repo
-	UserState disk.Folder  // the user's own state folder
-	Access    agent.Access // their home, and what their settings keep from agents
+	Repo      *repo.Repo   `json:"-"`
+	UserState disk.Folder  `json:"-"` // the user's own state folder
+	Access    agent.Access `json:"-"` // their home, and what their settings keep from agents
 
-	Agent  agent.Agent // nil for none
+	Agent  agent.Agent `json:"-"` // nil for none
 	Models Models
 	// ModelNamed means that the models come from the command line.
 	ModelNamed bool
@@ -35,6 +38,9 @@ type Options struct {
 	Budget     conversation.Budget
 	Timeout    time.Duration // of an execution, as execute.Job has it
 	Prove      bool          // as execute.Job has it
+
+	// Worktrees is the folder for new worktrees, or "" for one beside the repository.
+	Worktrees string
 
 	Sandbox SandboxOptions
 	// WaitForLimits says whether a usage limit is waited out. If it is Unset, it is unless Headless.
@@ -54,6 +60,16 @@ func (o Options) Files() attach.Source {
 	return attach.Source{Repo: o.Repo, Home: o.Access.Home, Unreadable: o.Access.Unreadable}
 }
 
+// At gives the same options for another tree of the repository, with that tree's own settings.
+func (o Options) At(r *repo.Repo) (Options, error) {
+	var err error
+	o.Repo, o.Watch = r, false
+	if o.Access, err = permit.LoadAccess(os.Environ(), r, o.Agent); err != nil && o.Agent != nil {
+		return o, err
+	}
+	return o.WithAccepted()
+}
+
 // Store is the repository's .ultraplan/.
 func (o Options) Store() store.Store { return store.At(o.Repo.Root, o.Trust()) }
 
@@ -69,8 +85,13 @@ type Workspace struct {
 	cancel  context.CancelFunc
 	closing sync.Once
 
-	bundle  atomic.Pointer[openBundle]
-	consent atomic.Pointer[consent]
+	bundle    atomic.Pointer[openBundle]
+	consent   atomic.Pointer[Consent]
+	current   atomic.Pointer[execute.Run] // run's, for those who must not wait for mu
+	outlives  atomic.Bool                 // it goes on without a terminal
+	followers sync.WaitGroup
+	// needsConfirming means that a yes has met a bundle that it cannot confirm.
+	needsConfirming atomic.Bool
 
 	mu  sync.Mutex // held while a bundle or a run is opened or closed, which is slow
 	run *openRun
@@ -103,6 +124,7 @@ func (w *Workspace) Close() {
 		if w.Engine != nil {
 			w.Engine.Close()
 		}
+		w.followers.Wait()
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.closeRun()

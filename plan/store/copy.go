@@ -1,0 +1,88 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"ultraplan/plan/disk"
+	"ultraplan/plan/journal"
+)
+
+// This file copies plans between the stores of two worktrees, which may be on different disks.
+
+// CopyTo makes the current plan, with its approval, that of another store, which must hold none.
+func (s Store) CopyTo(other Store) error {
+	lease, err := s.Lease()
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	if err := cmp.Or(other.Prepare(), s.copyDecisions(other), copyPlan(s.Folder, other.Folder)); err != nil {
+		return err
+	}
+	return s.VouchFor(other.Place)
+}
+
+// ArchiveIn copies all the plans, current and archived, into another store's archive.
+func (s Store) ArchiveIn(other Store, task string, now time.Time) error {
+	lease, err := s.Lease()
+	if err != nil {
+		return err
+	}
+	defer lease.Release()
+	names, err := s.Archived()
+	if err := cmp.Or(err, other.IgnoreLocalFiles(), s.copyDecisions(other)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if target := other.InArchive(name); !other.Folder.Sub(archiveFolder).Exists(name) {
+			if err := copyPlan(s.InArchive(name), target); err != nil {
+				return err
+			}
+		}
+	}
+	return copyPlan(s.Folder, other.InArchive(other.freeName(task, now)))
+}
+
+func (s Store) copyDecisions(other Store) error {
+	return copyFiles(s.Decisions(), other.Decisions(), func(name string) bool { return !other.Decisions().Exists(name) })
+}
+
+// copyPlan leaves out what belongs to no one plan, and the lease.
+func copyPlan(from, to disk.Folder) error {
+	return copyFiles(from, to, func(name string) bool {
+		top, _, _ := strings.Cut(name, "/")
+		return !slices.Contains(shared, top) && !journal.IsLeaseFile(name)
+	})
+}
+
+// copyFiles copies the regular files whose paths are wanted.
+func copyFiles(from, to disk.Folder, wanted func(name string) bool) error {
+	var names []string
+	err := from.Do(false, func(root *os.Root) error {
+		return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && wanted(name) {
+				names = append(names, name)
+			}
+			return err
+		})
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, name := range names {
+		data, err := from.Read(name)
+		if err == nil {
+			err = to.Write(name, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
+)
+
+// Exit has the keys by which work is left behind, and says afterwards what the user chose.
+type Exit struct {
+	// LeaveRunning means that the plans at work are to go on in processes of their own.
+	LeaveRunning bool
+	// ToBoard means that a visitor wants the board.
+	ToBoard bool
+	// Said is what that board should say first, or "".
+	Said string
+	// Visited are the options of a plan in another process, from which the user has quit, or nil.
+	Visited *workspace.Options
+
+	host  *shell.Host
+	held  *workspace.Held
+	guest bool
+}
+
+// over gives a screen's actions with its own way to quit replaced.
+func (e *Exit) over(actions []keys.Action) []keys.Action {
+	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Help == keys.Quit.Help })
+	outlive := keys.Outlive.Call(e.toggleOutlives).Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
+	return append(actions, outlive, keys.Quit.Do(e.quit).Hidden())
+}
+
+func (e *Exit) toggleOutlives() {
+	e.held.SetOutlives(!e.held.Outlives())
+	if e.held.Outlives() {
+		e.host.Say("If this terminal is lost, the work goes on. Run ultraplan again to see it.")
+	} else {
+		e.host.Say("If this terminal is lost, the work stops, and is saved.")
+	}
+}
+
+func (e *Exit) quit() tea.Cmd {
+	active := len(e.held.Active())
+	if e.guest || active == 0 {
+		return tea.Quit
+	}
+	body := "An agent is at work, and will be stopped."
+	if active > 1 {
+		body = fmt.Sprintf("Agents are at work on %d plans, and will be stopped.", active)
+	}
+	body += " Running ultraplan again goes on from here.\n\nLeft running, the work takes up its present turn again with no terminal. " +
+		"It waits at any question, prompt or approval, and 'ultraplan stop' ends it."
+	e.host.Show(shell.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
+		keys.Yes.Do(func() tea.Cmd { return tea.Quit }).As("quit"),
+		keys.LeaveRunning.Do(func() tea.Cmd { e.LeaveRunning = true; return tea.Quit }),
+		keys.No.Call(func() {}).Hidden(),
+	}})
+	return nil
+}
+
+// Leavable is a screen of one held plan, with the keys of Exit.
+type Leavable struct {
+	shell.Screen
+	Exit
+}
+
+// NewLeavable adds those keys to a screen.
+func NewLeavable(host *shell.Host, held *workspace.Held, screen shell.Screen) *Leavable {
+	return &Leavable{Screen: screen, Exit: Exit{host: host, held: held}}
+}
+
+// Actions implements shell.Screen.
+func (l *Leavable) Actions() []keys.Action {
+	if l.Typing() {
+		return l.Screen.Actions()
+	}
+	return l.over(l.Screen.Actions())
+}

@@ -1,0 +1,137 @@
+// Package visit shows a plan that another process has open. The visitor lends its terminal
+// to that process, by files in the user's own state folder: there is no socket and no port.
+package visit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+	"github.com/gofrs/flock"
+
+	"ultraplan/plan/disk"
+)
+
+// The files of a visit are named by the visitor's process id and one of these.
+const (
+	requestFile = ".visit" // until the host has taken it
+	visitorLock = ".visitor"
+	hostLock    = ".host"
+	endFile     = ".end"
+)
+
+const (
+	poll       = 50 * time.Millisecond
+	answerWait = 10 * time.Second
+)
+
+// request is a visitor's terminal and environment.
+type request struct {
+	Terminal string
+	Env      []string
+}
+
+// End is how a visit ended.
+type End struct {
+	Quit  bool   // the user wants their shell back, and not the board
+	Say   string // on the board
+	Error string
+}
+
+// Make lends the terminal of standard input to the process that serves a folder, and waits until it is given back.
+func Make(ctx context.Context, folder disk.Folder) (End, error) {
+	asking := exec.CommandContext(ctx, "tty")
+	asking.Stdin = os.Stdin
+	path, err := asking.Output()
+	if err != nil {
+		return End{}, fmt.Errorf("this terminal has no name to give the plan's process (tty: %w)", err)
+	}
+	modes, err := term.GetState(os.Stdin.Fd())
+	if err != nil {
+		return End{}, err
+	}
+	id := strconv.Itoa(os.Getpid())
+	here := flock.New(folder.Path(id + visitorLock))
+	if err := here.Lock(); err != nil {
+		return End{}, disk.Explain(here.Path(), err)
+	}
+	defer here.Close()
+	defer forget(folder, id)
+	data, _ := json.Marshal(request{Terminal: strings.TrimSpace(string(path)), Env: terminalVariables()}) // it has only strings
+	if err := errors.Join(folder.Remove(id+endFile), folder.WriteUnsynced(id+requestFile, data)); err != nil {
+		return End{}, err
+	}
+	end, err := await(ctx, folder, id)
+	if err != nil {
+		_ = here.Close() // which tells a host that is still there to stop
+		restore(modes)
+	}
+	return end, err
+}
+
+// terminalVariables are those that describe the terminal and the user's editor. No secret is among them.
+func terminalVariables() (kept []string) {
+	for _, variable := range os.Environ() {
+		for _, start := range []string{
+			"TERM", "COLOR", "NO_COLOR=", "CLICOLOR", "TMUX", "STY=", "SSH_TTY=", "SSH_CONNECTION=", "KITTY_WINDOW_ID=", "VTE_VERSION=",
+			"LANG=", "LC_", "VISUAL=", "EDITOR=", "PATH=", "HOME=", "USER=", "SHELL=", "XDG_", "DISPLAY=", "WAYLAND_DISPLAY=",
+		} {
+			if strings.HasPrefix(variable, start) {
+				kept = append(kept, variable)
+				break
+			}
+		}
+	}
+	return kept
+}
+
+func await(ctx context.Context, folder disk.Folder, id string) (end End, err error) {
+	for began := time.Now(); ctx.Err() == nil; time.Sleep(poll) {
+		waiting := folder.Exists(id + requestFile)
+		if waiting && time.Since(began) > answerWait {
+			return end, errors.New("the plan's process does not answer, and may be suspended")
+		}
+		if waiting || locked(folder.Path(id+hostLock)) {
+			continue
+		}
+		data, err := folder.Read(id + endFile)
+		if errors.Is(err, fs.ErrNotExist) {
+			return end, errors.New("the plan's process has died; what it had done is saved")
+		}
+		if err := errors.Join(err, json.Unmarshal(data, &end)); err != nil || end.Error == "" {
+			return end, err
+		}
+		return end, errors.New(end.Error)
+	}
+	return end, ctx.Err()
+}
+
+// restore does for the terminal what a host that ended well would have.
+func restore(modes *term.State) {
+	_ = term.Restore(os.Stdin.Fd(), modes) // a terminal that is gone needs nothing
+	fmt.Print(ansi.KittyKeyboard(0, 1) + ansi.ResetModifyOtherKeys + ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseExtSgr +
+		ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor + ansi.ShowCursor)
+}
+
+// locked reports whether a living process holds a lock.
+func locked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+func forget(folder disk.Folder, id string) {
+	for _, ending := range []string{requestFile, visitorLock, hostLock, endFile} {
+		_ = folder.Remove(id + ending) // what stays behind is passed over, since nobody locks it
+	}
+}

@@ -1,0 +1,160 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/repo"
+	"ultraplan/plan/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+	"ultraplan/tui/workspace"
+)
+
+// This file makes worktrees, and opens the plans in them.
+
+// wait shows a dialog while slow work runs. esc ends the work's context.
+func wait[T any](a *App, title, body string, work func(context.Context) (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+	ctx, cancel := context.WithCancel(a.ctx)
+	shown := a.host.Show(shell.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Call(cancel).As("stop")}})
+	return shell.Go(func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+		cancel()
+		shown.Dismiss()
+		return done(result, err)
+	})
+}
+
+// inWorktree opens a plan in a new worktree: a new task, or else the current plan, which moves there.
+// An empty name is made from the task.
+func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name string) tea.Cmd {
+	a.options.Worktree = nil
+	held := a.options.Held
+	work := func(ctx context.Context) (workspace.Worktree, error) {
+		return from.WorktreeFor(ctx, &opening, name, func() { held.Release(from.Repo.Root) })
+	}
+	if b := a.benches[from.Repo.Root]; opening.Task == nil && b != nil {
+		a.forget(b)
+	}
+	return wait(a, "A worktree", "Checking it out…", work, func(made workspace.Worktree, err error) tea.Cmd {
+		if errors.Is(err, repo.ErrBranchTaken) {
+			back := a.notOpened(opening, nil)
+			a.host.Ask(shell.Prompt{
+				Title: "Another name for the worktree", Hint: sentence(text.Line(err.Error())), Value: strings.TrimPrefix(made.Branched.Branch, workspace.BranchPrefix) + "-2",
+				OnSubmit: func(name string) (tea.Cmd, error) { return a.inWorktree(from, opening, name), nil },
+			})
+			return back
+		}
+		if err != nil {
+			return a.notOpened(opening, err)
+		}
+		open := func() tea.Cmd { return a.openAsking(made.Options, opening) }
+		if made.Install == "" {
+			a.host.Say(strings.Join(append([]string{"It has the branch " + made.Branched.Branch + "."}, made.Notes...), " "))
+			return open()
+		}
+		a.offerInstall(made, open)
+		return nil
+	})
+}
+
+// offerInstall runs the project's install command in the terminal, after a yes.
+func (a *App) offerInstall(made workspace.Worktree, then func() tea.Cmd) {
+	install := func() tea.Cmd {
+		return a.host.HandOver(made.InstallCommand(), func(err error) tea.Cmd {
+			if err != nil {
+				a.host.Fail(fmt.Errorf("%s failed (%w); run it yourself in %s", made.Install, err, made.Options.Repo.Root))
+			}
+			return then()
+		})
+	}
+	body := slices.Concat([]string{"The worktree is " + text.Line(made.Options.Repo.Root) + "."}, made.Notes,
+		[]string{"", "It has no dependencies yet. The command runs as you, with the network and the project's own scripts."})
+	a.host.Show(shell.Dialog{Title: "Run " + made.Install + " first?", Body: strings.Join(body, "\n"), Actions: []keys.Action{
+		keys.Yes.Do(install).As("run it"), keys.No.Do(then).As("go on without"), keys.Back.Do(then).Hidden(),
+	}})
+}
+
+// optionsAt are those for the plan at a root.
+func (a *App) optionsAt(root string) (workspace.Options, error) {
+	if w := a.options.Held.At(root); w != nil {
+		return w.Options(), nil
+	}
+	if root == a.options.Workspace.Repo.Root {
+		return a.options.Workspace, nil
+	}
+	there, err := repo.At(root)
+	if err != nil {
+		return workspace.Options{}, err
+	}
+	return a.options.Workspace.At(there)
+}
+
+// openAsking is open, after the user has answered for each of that tree's settings that would choose another account.
+func (a *App) openAsking(options workspace.Options, opening workspace.Opening) tea.Cmd {
+	settings, err := options.ProjectSettings()
+	if err == nil {
+		options, err = options.WithAccepted()
+	}
+	if err != nil {
+		return a.notOpened(opening, err)
+	}
+	at := slices.IndexFunc(settings, func(s workspace.ProjectSetting) bool { return s.Answer == workspace.Unanswered && !s.ModelOnly })
+	if at < 0 || options.Watch {
+		return a.open(options, opening)
+	}
+	answer := func(answer workspace.Answer) func() tea.Cmd {
+		return func() tea.Cmd {
+			if err := options.Remember(settings[at], answer); err != nil {
+				return a.notOpened(opening, err)
+			}
+			return a.openAsking(options, opening)
+		}
+	}
+	a.host.Show(shell.Dialog{
+		Title: "Use this setting?", Body: settings[at].Describe(settings[at].File, options.Agent.Name()) + "\n\n" + workspace.SettingWarning,
+		Actions: []keys.Action{
+			keys.Yes.Do(answer(workspace.Use)).As("use it"), keys.No.Do(answer(workspace.Ignore)).As("ignore it"),
+			keys.Back.Do(func() tea.Cmd { return a.notOpened(opening, nil) }),
+		},
+	})
+	return nil
+}
+
+// branchAction moves the plan to a worktree, or finishes the one that it has.
+func (b *workbench) branchAction() keys.Action {
+	a, root := b.app, b.options.Repo.Root
+	if b.now.Branching != nil {
+		return keys.Branch.Do(func() tea.Cmd { return a.finish(root) }).As("merge").Unless(b.now.Watching, watchingReason)
+	}
+	move := keys.Branch.Call(func() {
+		b.host.Confirm("Move this plan to a new worktree?",
+			"It gets a branch from the present commit, and is executed there. Your uncommitted work stays behind.", "move it",
+			func() tea.Cmd { return a.inWorktree(b.options, workspace.Opening{}, "") })
+	}).Unless(b.now.Watching, watchingReason).Unless(b.now.Working() || b.execution.busy(), "an agent is at work; move the plan when it rests").
+		Unless(a.options.Guest, "this plan runs in another process; take it over on the board first")
+	if err := workspace.Unmovable(b.now.State); err != nil {
+		move = move.Unless(true, err.Error())
+	}
+	return move
+}
+
+// leaveRemoved makes another of some trees the launcher's, if its own has been removed.
+func (a *App) leaveRemoved(trees []repo.Worktree) {
+	if _, err := os.Stat(a.options.Workspace.Repo.Root); err == nil {
+		return
+	}
+	for _, tree := range trees {
+		if options, err := a.optionsAt(tree.Root); err == nil && tree.Root != a.options.Workspace.Repo.Root {
+			a.options.Workspace, a.options.Earlier.Dir = options, tree.Root
+			a.board = workspace.NewBoard(options)
+			a.host.Fail(os.Chdir(tree.Root)) // no program can start in a folder that is gone
+			return
+		}
+	}
+}
