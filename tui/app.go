@@ -169,6 +169,7 @@ func (a *App) launch(task string) tea.Cmd {
 	}
 	a.options.Fresh = false
 	l := newLauncher(a, task)
+	l.browsing = task == ""
 	return tea.Batch(a.show(l), l.Init())
 }
 
@@ -213,7 +214,9 @@ func (a *App) visit(options workspace.Options) tea.Cmd {
 	trees := options.Repo.Worktrees()
 	return shell.WithTerminal(work, func(err error) tea.Cmd {
 		a.host.Say(end.Say)
-		a.host.Fail(err)
+		if err != nil && a.ctx.Err() == nil {
+			a.host.Fail(fmt.Errorf("%w; the board can still watch the plan, or take it up", err))
+		}
 		a.leaveRemoved(trees)
 		if err == nil && end.Quit && len(a.options.Held.Active()) == 0 {
 			a.Visited = &options

@@ -19,12 +19,16 @@ import (
 
 // finish offers the ways to end the plan at a root.
 func (a *App) finish(root string) tea.Cmd {
-	board := a.board
+	board, held := a.board, a.options.Held
 	find := func(ctx context.Context) (workspace.Entry, error) {
 		for _, entry := range board.Entries(ctx) {
-			if entry.Root == root {
-				return entry, nil
+			if entry.Root != root {
+				continue
 			}
+			if w := held.At(root); w != nil {
+				entry.Standing = w.Standing() // what it tells others is a moment behind
+			}
+			return entry, nil
 		}
 		return workspace.Entry{}, errors.New("that plan is gone")
 	}

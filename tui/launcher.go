@@ -36,6 +36,7 @@ type launcher struct {
 
 	task      *shell.Field
 	given     bool // the task came from the command line
+	browsing  bool // the user came for the plans
 	typing    bool
 	reference *earlier.Plan
 }
@@ -59,7 +60,7 @@ func (l *launcher) Init() tea.Cmd {
 		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
 	}
 	l.entries = append(l.entries, a.board.Unread()...)
-	l.typing = len(l.entries) == 0 || a.options.Fresh || a.options.Worktree != nil || !l.given && l.task.Value() != ""
+	l.typing = len(l.entries) == 0 && !l.browsing || a.options.Fresh || a.options.Worktree != nil || !l.given && l.task.Value() != ""
 	where := a.options.Earlier
 	where.Task = l.task.Value()
 	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)

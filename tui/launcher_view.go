@@ -81,7 +81,7 @@ func (l *launcher) welcome() []string {
 
 // several reports whether there is more to the board than this checkout's plan.
 func (l *launcher) several() bool {
-	return slices.ContainsFunc(l.entries, func(e workspace.Entry) bool { return e.Plan.Kind != earlier.Current })
+	return slices.ContainsFunc(l.entries, func(e workspace.Entry) bool { return e.Plan.Kind != earlier.Current || e.Branching != nil })
 }
 
 func (l *launcher) listTitle() string {

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +30,8 @@ func (s Store) CopyTo(other Store) error {
 	return s.VouchFor(other.Place)
 }
 
-// ArchiveIn copies all the plans, current and archived, into another store's archive.
+// ArchiveIn copies all the plans, current and archived, into another store's archive. The
+// current one takes the place of the copy that stayed there when it moved.
 func (s Store) ArchiveIn(other Store, task string, now time.Time) error {
 	lease, err := s.Lease()
 	if err != nil {
@@ -46,7 +49,25 @@ func (s Store) ArchiveIn(other Store, task string, now time.Time) error {
 			}
 		}
 	}
-	return copyPlan(s.Folder, other.InArchive(other.freeName(task, now)))
+	superseded := s.earlierCopies(other)
+	if err := copyPlan(s.Folder, other.InArchive(other.freeName(task, now))); err != nil {
+		return err
+	}
+	for _, name := range superseded {
+		err = errors.Join(err, other.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(name) }))
+	}
+	return err
+}
+
+// earlierCopies names the plans in another store's archive whose whole journal is the start of the current plan's.
+func (s Store) earlierCopies(other Store) []string {
+	file := filepath.Base(s.Path())
+	whole, _ := s.StateFolder().Read(file) // without it, nothing is a copy
+	names, _ := other.Archived()
+	return slices.DeleteFunc(names, func(name string) bool {
+		start, _ := other.InArchive(name).Sub(journal.StateName).Read(file)
+		return bytes.Count(start, []byte("\n")) < 2 || !bytes.HasPrefix(whole, start)
+	})
 }
 
 func (s Store) copyDecisions(other Store) error {

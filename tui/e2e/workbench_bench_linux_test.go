@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -143,4 +144,48 @@ func BenchmarkWorkbenchFirstFrameAmong2000Plans(b *testing.B) {
 	}
 	compareFirstFrames(b, p, newProject(b, shop.Files()), "What do you want to change?")
 	p.start().WaitRow("▸", "Claude Code", "Log the status")
+}
+
+// withPlans is a repository that has that many plans, each in a worktree.
+func withPlans(b *testing.B, plans int) *project {
+	p := newProject(b, shop.Files())
+	for i := range plans {
+		p.ends(0, fmt.Sprintf("--worktree=plan-%d", i), shop.Task)
+	}
+	return p
+}
+
+// BenchmarkBoardOf50Plans has a board of one as its baseline, for its first frame, which lists the
+// branches, and until every plan has been read. Then it reports what the board costs while idle.
+func BenchmarkBoardOf50Plans(b *testing.B) {
+	many, one := withPlans(b, 50), withPlans(b, 1)
+	first, full := map[*project][]time.Duration{}, map[*project][]time.Duration{}
+	for range 21 * b.N {
+		for _, p := range []*project{many, one} {
+			<-time.After(100*time.Millisecond + rand.N(17*time.Millisecond))
+			began := time.Now()
+			term := p.start()
+			term.WaitFor("ultraplan/plan-0")
+			first[p] = append(first[p], time.Since(began))
+			term.WaitFor("waiting for you")
+			full[p] = append(full[p], time.Since(began))
+			quitWorkbench(b, term)
+		}
+	}
+	b.ReportMetric(median(first[many]), "ms")
+	b.ReportMetric(median(first[many])/median(first[one]), "ratio")
+	b.ReportMetric(median(full[many])/median(full[one]), "all-read-ratio")
+
+	const idle = 20 * time.Second
+	term := many.start()
+	term.WaitFor("50 plans, 50 waiting for you")
+	<-time.After(2 * time.Second)
+	files := func() map[string]string { return repotest.Snapshot(b, filepath.Dir(many.dir)) }
+	before, used, written := files(), cpuTime(b, term.Pid()), len(term.Raw())
+	<-time.After(idle)
+	b.ReportMetric(100*float64(cpuTime(b, term.Pid())-used)/float64(idle), "%core")
+	b.ReportMetric(float64(len(term.Raw())-written), "idle-bytes")
+	if !maps.Equal(before, files()) {
+		b.Error("the board wrote a file")
+	}
 }

@@ -77,6 +77,8 @@ func TestWorkbenchStartsFreshAndResumesFromTheArchive(t *testing.T) {
 	term := p.start("cancel an order")
 	term.WaitFor(askedToContinue, "1 commit since", "next: finish the outline", "cancel an order")
 	term.Press("n")
+	term.WaitFor("This checkout has an unfinished plan", "a worktree")
+	term.Press("a")
 	term.WaitFor(askedToFinish, "store/store.go")
 	if archived := p.archivedPlans(); len(archived) != 1 || archived[0] != first {
 		t.Fatalf("the archive holds %q", archived)
@@ -101,7 +103,7 @@ func TestWorkbenchGivesTheLeadAnEarlierPlanForReference(t *testing.T) {
 	term.Press("r")
 	term.WaitFor("as context")
 	term.Type(shop.Task)
-	term.Press("enter")
+	term.Press("enter", "a")
 	s.shows(s.api.WaitFor(t, "# Phase: interview").Tail, shop.Task, "<earlier-plan>\n"+loggingPlan)
 }
 

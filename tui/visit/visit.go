@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -49,11 +49,9 @@ type End struct {
 
 // Make lends the terminal of standard input to the process that serves a folder, and waits until it is given back.
 func Make(ctx context.Context, folder disk.Folder) (End, error) {
-	asking := exec.CommandContext(ctx, "tty")
-	asking.Stdin = os.Stdin
-	path, err := asking.Output()
+	path, err := terminalPath()
 	if err != nil {
-		return End{}, fmt.Errorf("this terminal has no name to give the plan's process (tty: %w)", err)
+		return End{}, err
 	}
 	modes, err := term.GetState(os.Stdin.Fd())
 	if err != nil {
@@ -66,7 +64,7 @@ func Make(ctx context.Context, folder disk.Folder) (End, error) {
 	}
 	defer here.Close()
 	defer forget(folder, id)
-	data, _ := json.Marshal(request{Terminal: strings.TrimSpace(string(path)), Env: terminalVariables()}) // it has only strings
+	data, _ := json.Marshal(request{Terminal: path, Env: terminalVariables()}) // it has only strings
 	if err := errors.Join(folder.Remove(id+endFile), folder.WriteUnsynced(id+requestFile, data)); err != nil {
 		return End{}, err
 	}
@@ -76,6 +74,23 @@ func Make(ctx context.Context, folder disk.Folder) (End, error) {
 		restore(modes)
 	}
 	return end, err
+}
+
+// terminalPath is the device of standard input.
+func terminalPath() (string, error) {
+	own, err := os.Stdin.Stat()
+	if err != nil {
+		return "", err
+	}
+	for _, pattern := range []string{"/dev/pts/*", "/dev/tty?*", "/dev/console"} {
+		paths, _ := filepath.Glob(pattern) // the patterns are well formed
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && os.SameFile(own, info) {
+				return path, nil
+			}
+		}
+	}
+	return "", errors.New("this terminal has no name under /dev to give the plan's process")
 }
 
 // terminalVariables are those that describe the terminal and the user's editor. No secret is among them.

@@ -52,7 +52,7 @@ func NewBoard(options Options) *Board { return &Board{options: options, known: m
 // Unread has an entry, with no more than its branch, for each other worktree that has a plan. It reads no plan.
 func (b *Board) Unread() (entries []Entry) {
 	for _, tree := range b.options.Repo.Worktrees()[1:] {
-		if plans := store.At(tree.Root, b.options.Trust()); stampOf(plans.Path()) != "" {
+		if plans := store.At(tree.Root, b.options.Trust()); stampOf(plans.Path()) != "" || tree.Missing && strings.HasPrefix(tree.Branch, BranchPrefix) {
 			title := text.Line(cmp.Or(tree.Branch, filepath.Base(tree.Top)))
 			entries = append(entries, Entry{Worktree: tree, Plan: earlier.Plan{Kind: earlier.InWorktree, Title: title, Worktree: tree.Root}})
 		}

@@ -92,7 +92,13 @@ func (w *Workspace) mergeable(ctx context.Context) (*execute.Run, error) {
 	}
 	tip, err := r.Tip(ctx, now.Branching.Base)
 	changes, unread := r.Uncommitted(ctx)
-	changes = slices.DeleteFunc(changes, func(line string) bool { return strings.HasPrefix(line, "??") })
+	// A file that git does not track counts only if the run made it.
+	changes = slices.DeleteFunc(changes, func(line string) bool {
+		name, untracked := strings.CutPrefix(line, "?? ")
+		return untracked && !slices.ContainsFunc(uncommittedFiles(now.Execution), func(file string) bool {
+			return file == name || strings.HasSuffix(name, "/") && strings.HasPrefix(file, name)
+		})
+	})
 	switch s := run.Snapshot(); {
 	case err != nil || unread != nil:
 		return nil, cmp.Or(err, unread)
@@ -101,9 +107,8 @@ func (w *Workspace) mergeable(ctx context.Context) (*execute.Run, error) {
 	case tip == "":
 		return nil, fmt.Errorf("the branch %s is gone; keep this plan's branch, and merge it yourself", now.Branching.Base)
 	case r.Merging():
-	case len(changes) > 0 || !s.Committed:
-		return nil, fmt.Errorf("the worktree has uncommitted changes (%s); commit or undo them first",
-			few(append(paths(changes), uncommittedFiles(now.Execution)...)))
+	case len(changes) > 0:
+		return nil, fmt.Errorf("the worktree has uncommitted changes (%s); commit or undo them first", few(paths(changes)))
 	}
 	return run, nil
 }

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func (s stall) timesTold(words string) (n int) {
+	for _, request := range s.api.Requests() {
+		if strings.Contains(request.Tail, words) {
+			n++
+		}
+	}
+	return n
+}
+
+func (p *project) holder() int {
+	pid, err := strconv.Atoi(p.read(".ultraplan/state/owner"))
+	must(p.t, err)
+	return pid
+}
+
+func TestAnExecutionOutlivesItsSSHLink(t *testing.T) {
+	s := newStall(t)
+	second := s.stocks("apples", "stock.txt", s.project)
+	s.approved("apples")
+	host := newSSHHost(t, s.project)
+	first := host.connect(binary + " execute --yes")
+	first.WaitRow("[x]", "Describe them")
+	first.Press("Z")
+	first.WaitFor("the work goes on")
+	first.cut()
+
+	again := host.connect(binary)
+	again.WaitFor("execute · working", "Opening it interrupts nothing")
+	again.Press("enter")
+	again.WaitRow("[x]", "Describe them")
+	again.Resize(120, 30)
+	again.WaitRow("Execute with claude", "plan.md")
+	again.cut()
+
+	close(second)
+	s.awaitNotice("2 of 2 steps done; verified")
+	host.connect(binary).WaitFor("2 of 2 steps done; verified")
+	if begun := s.timesTold("step 1 of 2") + s.timesTold("step 2 of 2"); begun != 2 {
+		t.Errorf("two steps were begun %d times", begun)
+	}
+}
+
+func TestADetachedRunSurvivesQuittingAndResumesAfterAKill(t *testing.T) {
+	s := newStall(t)
+	s.stocks("apples", "stock.txt", s.project)
+	s.approved("apples")
+	term := s.startIn(smallest, "execute", "--yes")
+	s.api.WaitFor(t, "step 2 of 2")
+	term.WaitFor("Execute with claude")
+	term.Press("q")
+	term.WaitFor("leave it running")
+	term.Press("l")
+	term.Wait()
+	s.await("the step in the detached process", func() bool { return s.timesTold("step 2 of 2") == 2 })
+	s.shows(s.ends(0, "status", "--json").stdout, `"running": true`)
+
+	term = s.startIn(smallest, "--resume")
+	term.WaitRow("[x]", "Describe them")
+	must(t, syscall.Kill(s.holder(), syscall.SIGKILL))
+	term.WaitFor("process has died", "execute · stopped")
+	s.await("the end of its children", func() bool { return len(s.survivors()) == 1 })
+
+	s.api.Replace()
+	close(s.stocks("apples", "stock.txt", s.project))
+	term.Press("enter")
+	term.WaitFor("goes on at step 2")
+	term.Press("x")
+	term.WaitFor("2 of 2 steps done; verified")
+	quitWorkbench(t, term)
+}
+
+func TestTwoTerminalsGiveOneAnswer(t *testing.T) {
+	s := newStall(t)
+	s.asksAbout("pears")
+	s.stocks("pears", "stock.txt", s.project)
+	s.ends(0, "--detach", "Sell pears")
+	one, other := s.start("--resume"), s.start("--resume")
+	one.WaitFor("Which kind?")
+	other.WaitFor("Which kind?")
+	other.Press("j")
+	one.Press("enter")
+	other.Press("enter")
+	one.WaitFor("Stock pears")
+	other.WaitFor("Stock pears")
+	if answers := strings.Count(s.read(".ultraplan/state/journal.jsonl"), `"answered"`); answers != 1 {
+		t.Errorf("%d answers were recorded", answers)
+	}
+	s.shows(s.ends(0, "stop").stderr, "Stopped “")
+	one.WaitFor("process has stopped", "current")
+	other.WaitFor("process has stopped", "current")
+	s.stands("validate", false)
+}
