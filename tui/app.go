@@ -69,7 +69,7 @@ type App struct {
 func New(ctx context.Context, host *shell.Host, options Options) *App {
 	a := &App{ctx: ctx, host: host, options: options, unshow: func() {}, benches: map[string]*workbench{}}
 	a.Exit = Exit{host: host, held: options.Held, guest: options.Guest}
-	a.board = workspace.NewBoard(options.Workspace)
+	a.board = workspace.NewBoard(options.Workspace, options.Held)
 	host.Files = new(options.Workspace.Files())
 	a.Screen = newLauncher(a, options.Task.Text)
 	return a
@@ -123,7 +123,7 @@ func (a *App) Actions() []keys.Action {
 	if _, launching := a.Screen.(*launcher); a.Screen != a.workbench && !launching {
 		actions = append(actions, keys.Plans.Do(a.offerPlans))
 	}
-	return a.Exit.over(actions)
+	return a.over(actions)
 }
 
 func isInput(msg tea.Msg) bool {

@@ -19,16 +19,12 @@ import (
 
 // finish offers the ways to end the plan at a root.
 func (a *App) finish(root string) tea.Cmd {
-	board, held := a.board, a.options.Held
+	board := a.board
 	find := func(ctx context.Context) (workspace.Entry, error) {
 		for _, entry := range board.Entries(ctx) {
-			if entry.Root != root {
-				continue
+			if entry.Root == root {
+				return entry, nil
 			}
-			if w := held.At(root); w != nil {
-				entry.Standing = w.Standing() // what it tells others is a moment behind
-			}
-			return entry, nil
 		}
 		return workspace.Entry{}, errors.New("that plan is gone")
 	}

@@ -100,9 +100,19 @@ func (l *launcher) poll(after time.Duration) tea.Cmd {
 			l.cursor.Index += len(entries) - len(l.entries)
 		}
 		l.entries, l.moved = entries, true
+		l.fillInBarePlan()
 		l.move(0)
 		return l.poll(time.Second)
 	})
+}
+
+// fillInBarePlan gives a plan.md that has no journal yet the state that opening it would.
+func (l *launcher) fillInBarePlan() {
+	for i, entry := range l.entries {
+		if entry.Plan.Kind == earlier.Current && entry.Task == "" && entry.Plan.Markdown == l.current.Text {
+			l.entries[i].State, l.entries[i].Plan.Status = l.current.State, l.current.Phase().String()
+		}
+	}
 }
 
 func (l *launcher) count() int { return len(l.entries) + len(l.earlier) }
@@ -271,6 +281,9 @@ func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
 	here := a.options.Workspace
 	if name := a.options.Worktree; name != nil && opening.Task != nil {
 		return a.inWorktree(here, opening, *name)
+	}
+	if own.Root != "" {
+		own.Standing = a.board.Standing(own)
 	}
 	archiving := opening
 	archiving.TakeOver = elsewhere(own)

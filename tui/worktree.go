@@ -152,7 +152,7 @@ func (a *App) leaveRemoved(trees []repo.Worktree) {
 	for _, tree := range trees {
 		if options, err := a.optionsAt(tree.Root); err == nil && tree.Root != a.options.Workspace.Repo.Root {
 			a.options.Workspace, a.options.Earlier.Dir = options, tree.Root
-			a.board = workspace.NewBoard(options)
+			a.board = workspace.NewBoard(options, a.options.Held)
 			a.host.Fail(os.Chdir(tree.Root)) // no program can start in a folder that is gone
 			return
 		}

@@ -52,10 +52,12 @@ func (e *Engine) askLeave(ctx context.Context, leave Leave) (bool, error) {
 		e.answerKnownFolders()
 		return nil
 	})
-	defer e.update(func() error {
-		e.dropAsk(ask)
-		return nil
-	})
+	defer func() {
+		e.update(func() error {
+			e.dropAsk(ask)
+			return nil
+		})
+	}()
 	select {
 	case allowed := <-ask.answer:
 		return allowed, nil

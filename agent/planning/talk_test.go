@@ -12,7 +12,7 @@ import (
 	"ultraplan/plan/state"
 )
 
-func edits(old, new string) args { return args{"edits": []args{{"old": old, "new": new}}} }
+func edits(from, to string) args { return args{"edits": []args{{"old": from, "new": to}}} }
 
 func TestAQuestionLeavesTheApprovalAloneAndAChangeWithdrawsIt(t *testing.T) {
 	r := planned(t)

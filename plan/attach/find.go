@@ -132,9 +132,9 @@ var partPattern = text.NewPattern(`^(.+?)(?:(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?|#
 
 func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error) {
 	a.Name = m.name
-	named, real, info, err := s.locate(m.target)
+	named, resolved, info, err := s.locate(m.target)
 	if part := partPattern().FindStringSubmatch(m.target); err != nil && part != nil && m.explicit {
-		named, real, info, err = s.locate(part[1])
+		named, resolved, info, err = s.locate(part[1])
 		a.First, _ = strconv.Atoi(part[2]) // an absent number is 0
 		a.Last, _ = strconv.Atoi(part[3])
 		a.Last, a.Symbol = max(a.First, a.Last), part[4]
@@ -142,15 +142,15 @@ func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error)
 	if err != nil {
 		return a, fs.ErrNotExist
 	}
-	relative, inside := disk.Within(s.Repo.Root, real)
-	a.Path = real
+	relative, inside := disk.Within(s.Repo.Root, resolved)
+	a.Path = resolved
 	if inside {
 		a.Path = relative
 	}
 	switch {
 	case !m.explicit && !info.Mode().IsRegular():
 		return a, errOnlyWords
-	case s.private(named) || s.private(real):
+	case s.private(named) || s.private(resolved):
 		return a, errors.New("it may hold secrets, or a rule of yours denies it")
 	case info.IsDir() && inside:
 		return a, nil
@@ -159,7 +159,7 @@ func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error)
 	case !info.Mode().IsRegular():
 		return a, errors.New("it is not a regular file")
 	}
-	kind, err := inspect(real)
+	kind, err := inspect(resolved)
 	a.MediaType = kind.mediaType
 	switch {
 	case !m.explicit && kind.mediaType == "" && (inside || origin == Quoted || !kind.document):
@@ -172,14 +172,14 @@ func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error)
 		return a, nil
 	case !inside && origin == Quoted:
 		return a, errors.New("only text that you typed attaches a file outside the repository")
-	case !m.explicit && strings.Contains(filepath.ToSlash(real), "/."):
+	case !m.explicit && strings.Contains(filepath.ToSlash(resolved), "/."):
 		return a, errors.New("it is a hidden file; write @ before it to attach it")
 	}
-	return a, checkPart(a, real)
+	return a, checkPart(a, resolved)
 }
 
 // locate finds a path from the root, or else from the folder where the user started.
-func (s Source) locate(target string) (named, real string, info fs.FileInfo, err error) {
+func (s Source) locate(target string) (named, resolved string, info fs.FileInfo, err error) {
 	target = filepath.FromSlash(s.untilde(target))
 	paths := []string{filepath.Join(s.Repo.Root, target), filepath.Join(s.Repo.Root, s.Repo.Here, target)}
 	if filepath.IsAbs(target) {
@@ -188,12 +188,12 @@ func (s Source) locate(target string) (named, real string, info fs.FileInfo, err
 		slices.Reverse(paths)
 	}
 	for _, named = range paths {
-		if real, err = filepath.EvalSymlinks(named); err == nil {
-			info, err = os.Stat(real)
+		if resolved, err = filepath.EvalSymlinks(named); err == nil {
+			info, err = os.Stat(resolved)
 			break
 		}
 	}
-	return named, real, info, err
+	return named, resolved, info, err
 }
 
 func (s Source) untilde(path string) string {
@@ -216,11 +216,11 @@ func (s Source) private(path string) bool {
 }
 
 // checkPart makes sure that a file has the symbol or the lines that are named.
-func checkPart(a state.Attachment, real string) error {
+func checkPart(a state.Attachment, resolved string) error {
 	if a.Symbol == "" && a.First == 0 {
 		return nil
 	}
-	data, err := os.ReadFile(real)
+	data, err := os.ReadFile(resolved)
 	if err != nil {
 		return err
 	}

@@ -146,7 +146,7 @@ func newQuery(typed string) query {
 func (q query) score(e *entry) (score int, fits bool) {
 	const tier = 1 << 16
 	isSymbol := e.Symbol != ""
-	if q.symbolsOnly && !(isSymbol && strings.Contains(e.path, q.file)) {
+	if q.symbolsOnly && (!isSymbol || !strings.Contains(e.path, q.file)) {
 		return 0, false
 	}
 	score = len(e.path)

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/process"
+	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
@@ -129,18 +130,19 @@ func (a *app) takeHandover(holder *holder) error {
 }
 
 func (a *app) stopCommand() *cobra.Command {
-	var name string
 	var all bool
 	cmd := &cobra.Command{
-		Use:   "stop",
+		Use:   "stop [NAME]",
 		Short: "End a plan's run, with or without a terminal",
-		Long: `Have the process that runs this checkout's plan save it and exit. Where only one plan
-of the repository is running, that one is meant. 'ultraplan' goes on from there.`,
-		Example: "  ultraplan stop\n  ultraplan stop --worktree rate-limit-the-public-api\n  ultraplan stop --all",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.stop(cmd.Context(), name, all) },
+		Long: `Have the process that runs a plan save it and exit. 'ultraplan' goes on from there.
+NAME is a worktree's, as 'list' shows it. Without one, this checkout's plan is meant,
+or else the only one that is running.`,
+		Example: "  ultraplan stop\n  ultraplan stop rate-limit-the-public-api\n  ultraplan stop --all",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return a.stop(cmd.Context(), strings.Join(names, ""), all)
+		},
 	}
-	cmd.Flags().StringVar(&name, "worktree", "", "stop the plan in the worktree that 'list' calls `NAME`")
 	cmd.Flags().BoolVar(&all, "all", false, "stop every plan of the repository")
 	return cmd
 }
@@ -150,7 +152,7 @@ func (a *app) stop(ctx context.Context, name string, all bool) error {
 	if err != nil {
 		return err
 	}
-	running := slices.DeleteFunc(workspace.NewBoard(options).Entries(ctx), func(e workspace.Entry) bool { return e.PID == 0 })
+	running := slices.DeleteFunc(workspace.NewBoard(options, nil).Entries(ctx), func(e workspace.Entry) bool { return e.PID == 0 })
 	var names []string
 	var meant []workspace.Entry
 	for _, entry := range running {
@@ -163,7 +165,7 @@ func (a *app) stop(ctx context.Context, name string, all bool) error {
 	case len(running) == 0:
 		a.progress("No plan of this repository is running.")
 	case len(meant) == 0:
-		return badInput(fmt.Errorf("plans are running in %s; name one with --worktree, or give --all", text.Line(strings.Join(names, ", "))))
+		return badInput(fmt.Errorf("plans are running in %s; name one, or give --all", text.Line(strings.Join(names, ", "))))
 	}
 	for _, entry := range meant {
 		if err := store.At(entry.Root, options.Trust()).TakeOver(ctx); err != nil {
@@ -172,4 +174,10 @@ func (a *app) stop(ctx context.Context, name string, all bool) error {
 		a.progress("Stopped “%s”. Everything was saved.", entry.Plan.Title)
 	}
 	return nil
+}
+
+// namesWorktree reports whether the repository at dir has a worktree of that name.
+func namesWorktree(dir, name string) bool {
+	r, err := repo.Open(cmp.Or(dir, "."))
+	return err == nil && slices.ContainsFunc(r.Worktrees(), func(tree repo.Worktree) bool { return filepath.Base(tree.Top) == name })
 }

@@ -35,7 +35,7 @@ words. Nothing is changed.`,
 			if err != nil {
 				return badInput(err)
 			}
-			plans = withBoard(plans, workspace.NewBoard(options).Entries(cmd.Context()))
+			plans = withBoard(plans, workspace.NewBoard(options, nil).Entries(cmd.Context()))
 			if asJSON {
 				return a.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
 			}

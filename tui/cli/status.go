@@ -27,7 +27,8 @@ type status struct {
 	Costs        map[string]float64 `json:"costs,omitempty"`
 	Path         string             `json:"path"`
 	Next         string             `json:"next"`
-	Running      bool               `json:"running"`         // another process has the plan open
+	Running      bool               `json:"running"` // another process has the plan open
+	Waiting      bool               `json:"waiting"`
 	Waits        string             `json:"waits,omitempty"` // what it needs of the user
 	Size         state.Size         `json:"size,omitempty"`
 	Outline      bool               `json:"outline"`
@@ -68,6 +69,8 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
 		Model: now.Account.Model, Login: now.Account.Login,
 	}
+	s.Waits = workspace.Waits(now.State)
+	s.Waiting = s.Waits != ""
 	for lane, usd := range now.Costs {
 		s.Costs[lane] = dollars(usd)
 	}
@@ -134,7 +137,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			s, standing := newStatus(now, plans), options.StandingAt(options.Repo.Root, now.State)
-			s.Running, s.Waits = standing.PID != 0, standing.Waits
+			s.Running, s.Waiting, s.Waits = standing.PID != 0, standing.Waits != "", standing.Waits
 			if asJSON {
 				return a.printJSON(s)
 			}

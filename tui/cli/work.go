@@ -116,8 +116,11 @@ func keepAsTask(root *cobra.Command, args []string) {
 		return
 	}
 	words := probe.Flags().Args()
-	_, notNumber := strconv.Atoi(strings.Join(words, " "))
-	if len(words) > 0 && (found.Name() != "undo" || notNumber != nil) {
+	argument := strings.Join(words, " ")
+	_, notNumber := strconv.Atoi(argument)
+	dir, _ := probe.Flags().GetString("directory") // every command has it
+	takesIt := found.Name() == "undo" && notNumber == nil || found.Name() == "stop" && namesWorktree(dir, argument)
+	if len(words) > 0 && !takesIt {
 		root.RemoveCommand(found)
 	}
 }

@@ -70,9 +70,9 @@ func (s stall) stocks(fruit, second string, tree *project) (release chan struct{
 	return release
 }
 
-// approved leaves this checkout with an approved plan for a fruit.
-func (s stall) approved(fruit string) {
-	s.ends(0, "--quick", "--fresh", "Sell "+fruit)
+// approveApples leaves this checkout with an approved plan for apples.
+func (s stall) approveApples() {
+	s.ends(0, "--quick", "--fresh", "Sell apples")
 	s.ends(0, "approve", "--overrule")
 }
 
@@ -133,7 +133,7 @@ func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
 	close(s.stocks("pears", "notes.txt", s.in("pears")))
 	s.stocks("plums", "stock.txt", s.in("sell-plums"))
 
-	s.approved("apples")
+	s.approveApples()
 	s.shows(s.ends(0, "execute", "--worktree", "apples", "--detach", "--yes").stderr, "ultraplan/apples", "uncommitted work (1 change) stays behind", "goes on with no terminal")
 	s.ends(0, "--detach", "--worktree=pears", "Sell pears")
 	s.shows(s.ends(2, "--worktree=pears", "Sell more pears").stderr, "the branch ultraplan/pears exists already", "--worktree=NAME")
@@ -207,7 +207,7 @@ func TestABlockedMergeLeavesTheCheckoutAndGoesToTheAgent(t *testing.T) {
 		{Name: "Write", Input: fields{"file_path": there.path("stock.txt"), "content": "bread\nmilk\napples\n"}},
 		stepDone,
 	}})
-	s.approved("apples")
+	s.approveApples()
 	s.ends(0, "execute", "--worktree=apples", "--yes")
 	there.ends(0, "commit", "--yes")
 	s.write("stock.txt", "bread\nmilk\n")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -25,7 +26,7 @@ func (p *project) holder() int {
 func TestAnExecutionOutlivesItsSSHLink(t *testing.T) {
 	s := newStall(t)
 	second := s.stocks("apples", "stock.txt", s.project)
-	s.approved("apples")
+	s.approveApples()
 	host := newSSHHost(t, s.project)
 	first := host.connect(binary + " execute --yes")
 	first.WaitRow("[x]", "Describe them")
@@ -52,7 +53,7 @@ func TestAnExecutionOutlivesItsSSHLink(t *testing.T) {
 func TestADetachedRunSurvivesQuittingAndResumesAfterAKill(t *testing.T) {
 	s := newStall(t)
 	s.stocks("apples", "stock.txt", s.project)
-	s.approved("apples")
+	s.approveApples()
 	term := s.startIn(smallest, "execute", "--yes")
 	s.api.WaitFor(t, "step 2 of 2")
 	term.WaitFor("Execute with claude")
@@ -94,7 +95,8 @@ func TestTwoTerminalsGiveOneAnswer(t *testing.T) {
 	if answers := strings.Count(s.read(".ultraplan/state/journal.jsonl"), `"answered"`); answers != 1 {
 		t.Errorf("%d answers were recorded", answers)
 	}
-	s.shows(s.ends(0, "stop").stderr, "Stopped “")
+	s.shows(s.ends(0, "status", "--json").stdout, `"running": true`, `"waiting": true`)
+	s.shows(s.ends(0, "-C", s.dir, "stop", filepath.Base(s.dir)).stderr, "Stopped “")
 	one.WaitFor("process has stopped", "current")
 	other.WaitFor("process has stopped", "current")
 	s.stands("validate", false)

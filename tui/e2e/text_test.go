@@ -206,7 +206,7 @@ func TestTextStaysTextOnEveryTab(t *testing.T) {
 	visit(term, "o", "Complete. 1 of 1", "output")
 	term.Press("P")
 	term.WaitFor(askedToContinue)
-	seeSpelled(term, "task")
+	seeSpelled(term, "title")
 	quitWorkbench(t, term)
 
 	p.runInert([]string{"status"}, "task")

@@ -152,7 +152,7 @@ func TestWorkbenchTicksATaskListThatItFinds(t *testing.T) {
 	term.WaitFor("2/2")
 	p.shows(p.read("task_plan.md"), "- [x] Till")
 	term.Press("P")
-	term.WaitFor("What do you want to change?")
+	term.WaitRow("▸", "task list", "2/2 done")
 }
 
 func TestWorkbenchFollowsTheSizeOfTheTerminal(t *testing.T) {

@@ -36,19 +36,22 @@ func (h *Host) wantNames() {
 	}
 	h.names.made = time.Now()
 	source := *h.Files
-	take := func(index attach.Index, err error) tea.Cmd {
+	take := func(index attach.Index, err error) {
 		if !h.Fail(err) {
 			h.names.index = index
 			h.names.edition++
 		}
-		return nil
 	}
 	files := func() (attach.Index, error) { return source.Files(h.life()) }
 	h.later(Go(files, func(index attach.Index, err error) tea.Cmd {
 		if h.names.edition == 0 || err != nil {
 			take(index, err)
 		}
-		return Go(func() (attach.Index, error) { return source.WithSymbols(h.life(), index) }, take)
+		symbols := func() (attach.Index, error) { return source.WithSymbols(h.life(), index) }
+		return Go(symbols, func(index attach.Index, err error) tea.Cmd {
+			take(index, err)
+			return nil
+		})
 	}))
 }
 

@@ -41,13 +41,26 @@ func (e Entry) Finished() bool { return e.Phase() == state.Done }
 // have changed. It is safe for concurrent use.
 type Board struct {
 	options Options
+	held    *Held // may be nil
 
 	mu    sync.Mutex
 	known map[string]Entry // by root
 }
 
-// NewBoard is the board of the options' repository.
-func NewBoard(options Options) *Board { return &Board{options: options, known: map[string]Entry{}} }
+// NewBoard is the board of the options' repository. held, which may be nil, has this process's own plans.
+func NewBoard(options Options, held *Held) *Board {
+	return &Board{options: options, held: held, known: map[string]Entry{}}
+}
+
+// Standing is an entry's at this moment.
+func (b *Board) Standing(entry Entry) Standing {
+	if b.held != nil {
+		if w := b.held.At(entry.Root); w != nil {
+			return w.Standing() // what it tells other processes is a moment behind
+		}
+	}
+	return b.options.StandingAt(entry.Root, entry.State)
+}
 
 // Unread has an entry, with no more than its branch, for each other worktree that has a plan. It reads no plan.
 func (b *Board) Unread() (entries []Entry) {
@@ -62,11 +75,12 @@ func (b *Board) Unread() (entries []Entry) {
 
 // Own is the entry of this tree's plan, which has just been looked at.
 func (b *Board) Own(now Snapshot) Entry {
-	root := b.options.Repo.Root
-	return Entry{
-		Worktree: repo.Worktree{Root: root}, State: now.State, Standing: b.options.StandingAt(root, now.State),
+	entry := Entry{
+		Worktree: repo.Worktree{Root: b.options.Repo.Root}, State: now.State,
 		Plan: earlier.Plan{Kind: earlier.Current, Name: store.PlanFile, Title: TitleOf(now.State, now.Text), Status: now.Phase().String(), Markdown: now.Text, Modified: now.Updated},
 	}
+	entry.Standing = b.Standing(entry)
+	return entry
 }
 
 // Read reports whether the entry has more than its branch.
@@ -115,9 +129,9 @@ func (b *Board) entry(tree repo.Worktree) (_ Entry, has bool) {
 		entry = readEntry(plans, stamp)
 	}
 	// The lease is probed only for a plan that may be open, since a probe takes it for a moment.
-	entry.Worktree, entry.Standing = tree, Standing{Waits: waits(entry.State)}
+	entry.Worktree, entry.Standing = tree, Standing{Waits: Waits(entry.State)}
 	if b.options.Running(tree.Root).Exists(standingFile) || b.known[tree.Root].stamp != stamp || b.known[tree.Root].PID != 0 {
-		entry.Standing = b.options.StandingAt(tree.Root, entry.State)
+		entry.Standing = b.Standing(entry)
 	}
 	p := &entry.Plan
 	p.Name, p.Worktree, p.Branch = filepath.Base(tree.Top), tree.Root, tree.Branch

@@ -49,7 +49,7 @@ func (w *Workspace) Standing() Standing {
 		s.Waits, s.InTurn = runWaits(execution), execution.Request != nil
 		s.Working = execution.Busy() && s.Waits == ""
 	default:
-		s.Waits = waits(now.State)
+		s.Waits = Waits(now.State)
 		if s.Waits == "" && now.Phase() == state.Execute {
 			s.Waits = "a start"
 		}
@@ -74,8 +74,8 @@ func (s Standing) Words(done bool) string {
 	return "stopped"
 }
 
-// waits is what a plan needs of the user, as far as its journal tells.
-func waits(s state.State) string {
+// Waits is what a plan needs of the user, as far as its journal tells.
+func Waits(s state.State) string {
 	switch phase := s.Phase(); {
 	case s.Asking() != nil:
 		return text.Count(len(s.Asking().Questions), "question")
@@ -157,12 +157,12 @@ func (w *Workspace) publish(changes <-chan struct{}) {
 func (o Options) StandingAt(root string, journalled state.State) Standing {
 	busy := store.At(root, o.Trust()).Holder()
 	if busy == nil {
-		return Standing{Waits: waits(journalled)}
+		return Standing{Waits: Waits(journalled)}
 	}
 	var s Standing
 	data, _ := o.Running(root).Read(standingFile) // an earlier release writes none
 	if json.Unmarshal(data, &s) != nil || s.PID != busy.PID {
-		return Standing{PID: max(busy.PID, 1), Waits: waits(journalled)}
+		return Standing{PID: max(busy.PID, 1), Waits: Waits(journalled)}
 	}
 	return s
 }
