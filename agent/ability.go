@@ -54,8 +54,14 @@ func Caveats(a Agent, rules Rules) []string {
 
 // Restricted is an agent whose own settings may ask about or deny calls.
 type Restricted interface {
-	// Restrictions gives those as ask and deny rules. It reads only the folders of access.
-	Restrictions(access Access) (Rules, error)
+	// Restrictions reads only the folders of access.
+	Restrictions(access Access) (Restrictions, error)
+}
+
+// Restrictions are what an agent's own settings keep from it.
+type Restrictions struct {
+	Rules                // to ask and to deny
+	SandboxDemand string // as in Access
 }
 
 // Recorder is an agent that saves the settings that it enforces in Spec.ConfigDir.

@@ -32,6 +32,8 @@ type Responded struct {
 // resumes. It is reported for each request, before the next but one is made.
 type Spent struct {
 	USD float64
+	// Tokens are counted by an agent that knows no price: the input less what was cached, and the output.
+	Tokens int64
 	// Subscription means that USD is the API equivalent, and nothing is billed.
 	Subscription bool
 }

@@ -22,3 +22,11 @@ func Alone(a Agent) Roles {
 	}
 	return roles
 }
+
+// NameBeside is the name of the choice's agent if it is another than the author's, and else empty.
+func (c Choice) NameBeside(author Agent) string {
+	if c.Agent == nil || c.Agent == author {
+		return ""
+	}
+	return c.Agent.Name()
+}

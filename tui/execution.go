@@ -34,7 +34,7 @@ func newExecutionTabs(b *workbench) *executionTabs {
 		words: "Once the plan is being carried out, you read its changes here, comment on them and commit them.",
 	}
 	e.bundle = review.New(b.ctx, b.host, nil, review.Options{
-		Agent: b.options.Agent, PlanIsExport: true,
+		Agent: b.options.AgentOf(state.Executor), PlanIsExport: true,
 		Empty:    "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
 		Searcher: func() review.Searcher { return b.workspace },
 		ProbeSandbox: func(ctx context.Context) error {

@@ -40,15 +40,15 @@ func (b *workbench) header() string {
 		facts = append(facts, branch)
 	}
 	facts = append(facts, b.account())
-	if now.AgentName != "" || now.Cost() > 0 {
-		cost := fmt.Sprintf("$%.2f", now.Cost())
-		if now.Budget > 0 {
-			cost += fmt.Sprintf(" of $%.2f", now.Budget)
-		}
-		if now.Subscription {
+	if used := now.Usage(); !used.IsZero() {
+		cost := used.Against(now.Budget)
+		if now.Subscription && used.Tokens == 0 {
 			cost += " API equivalent"
 		}
-		facts = append(facts, cost, now.Elapsed().Truncate(time.Second).String())
+		facts = append(facts, cost)
+	}
+	if now.AgentName != "" || !now.Usage().IsZero() {
+		facts = append(facts, now.Elapsed().Truncate(time.Second).String())
 	}
 	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
 	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
@@ -61,6 +61,7 @@ func (b *workbench) account() string {
 	if name == "" || known.Model == "" {
 		return cmp.Or(name, "no agent")
 	}
+	name = cmp.Or(known.Agent, name)
 	full := text.Line(name + ": " + agent.Account{Model: known.Model, Login: known.Login}.String())
 	const others = 75 // columns for the task, the branch, the cost and the time
 	if ansi.StringWidth(full) <= b.area.Width-others {

@@ -143,6 +143,6 @@ func (i *interviewTab) setting(p *page) {
 	}
 	if now.AgentName == "" {
 		p.gap()
-		p.say(t.Muted, "There is no interview without an agent. Install Claude Code or opencode and continue this plan to have one.")
+		p.say(t.Muted, "There is no interview without an agent. Install one ('ultraplan doctor' lists them) and continue this plan.")
 	}
 }

@@ -41,10 +41,10 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 }
 
 func (t *tab) laneCost(id string) string {
-	switch usd := t.now.Costs[id]; {
-	case usd >= 0.005:
-		return fmt.Sprintf("$%.2f", usd)
-	case usd > 0:
+	switch used := t.now.Costs[id]; {
+	case used.USD >= 0.005 || used.Tokens > 0:
+		return used.String()
+	case used.USD > 0:
 		return "<$0.01"
 	}
 	return ""

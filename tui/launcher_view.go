@@ -184,7 +184,7 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 	if done, steps := entry.Execution.Progress(); steps > 0 {
 		facts = append(facts, fmt.Sprintf("%d/%d steps", done, steps))
 	}
-	facts = append(facts, fmt.Sprintf("$%.2f", entry.Cost()))
+	facts = append(facts, entry.Usage().String())
 	if v := entry.Execution.Verification; v.Passed() {
 		proof := map[state.ProofStatus]string{state.Proved: "proved", state.Unproved: "unproved"}
 		facts = append(facts, cmp.Or(proof[v.Proven().Status], "verified"))

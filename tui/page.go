@@ -140,6 +140,9 @@ func (p *page) review(now workspace.Snapshot) {
 		case state.NoVerdict:
 			verdict = "No verdict, which is not a pass"
 		}
+		if review.By != "" {
+			verdict = review.By + ": " + verdict
+		}
 		style := plain
 		if review.Hash != now.Current().Hash {
 			style, verdict = t.Muted, verdict+", for an earlier revision"

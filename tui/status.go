@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -87,7 +88,7 @@ func (b *workbench) haltAdvice() string {
 	advice := "Nothing is lost: " + keys.Retry.Key() + " tries again"
 	switch b.now.Halt.Kind {
 	case planning.OverBudget:
-		advice = fmt.Sprintf("Paused: "+keys.Retry.Key()+" goes on for another $%.2f", b.now.Budget)
+		advice = "Paused: " + keys.Retry.Key() + " goes on for another " + b.now.Budget.String()
 	case planning.Interrupted, planning.NoProgress:
 		return "Paused: " + keys.Retry.Key() + " goes on, and " + keys.Message.Key() + " tells the lead what to do instead."
 	case planning.Stalled:
@@ -120,7 +121,8 @@ func activityLine(now workspace.Snapshot) string {
 	case !now.Working():
 		return "Reading the repository…"
 	case now.Busy[state.Reviewer] && phase == state.Validate:
-		return fmt.Sprintf("An adversarial reviewer is reading the plan (round %d of at most %d)…", now.FailedReviews+1, state.MaxRounds)
+		return fmt.Sprintf("%s is reading the plan (round %d of at most %d)…",
+			cmp.Or(now.ReviewerName, "An adversarial reviewer"), now.FailedReviews+1, state.MaxRounds)
 	case phase == state.Explore:
 		return fmt.Sprintf("Exploring: %d of %d lanes at work, %s so far…", state.Open(now.Explorers), len(now.Explorers), text.Count(len(now.Findings), "finding"))
 	case phase == state.Design && state.Open(now.Designers) > 0:

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"strings"
 
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
@@ -27,7 +28,7 @@ func (v *validateTab) View() string {
 	v.question(p)
 	p.review(now)
 	if now.Busy[state.Reviewer] && len(now.Activity[state.Reviewer]) > 0 {
-		p.heading("The reviewer  " + v.laneCost(state.Reviewer))
+		p.heading(strings.TrimSuffix("The reviewer, "+now.ReviewerName, ", ") + "  " + v.laneCost(state.Reviewer))
 		p.activity(now.Activity[state.Reviewer], 6)
 	}
 	p.heading("Checks")

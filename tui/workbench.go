@@ -67,7 +67,7 @@ func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) 
 		b.now.Task = opening.Task.Text
 	}
 	b.now.Repo = options.Repo
-	if agent := options.Agent; agent != nil {
+	if agent := options.AgentOf(state.Lead); agent != nil {
 		b.now.AgentName = agent.Name()
 	}
 	b.interview, b.execution = &interviewTab{tab: tab{openPlan: &b.openPlan}}, newExecutionTabs(b)

@@ -117,7 +117,7 @@ func (a *App) openAsking(options workspace.Options, opening workspace.Opening) t
 		}
 	}
 	a.host.Show(shell.Dialog{
-		Title: "Use this setting?", Body: settings[at].Describe(settings[at].File, options.Agent.Name()) + "\n\n" + workspace.SettingWarning,
+		Title: "Use this setting?", Body: settings[at].Describe(settings[at].File) + "\n\n" + workspace.SettingWarning,
 		Actions: []keys.Action{
 			keys.Yes.Do(answer(workspace.Use)).As("use it"), keys.No.Do(answer(workspace.Ignore)).As("ignore it"),
 			keys.Back.Do(func() tea.Cmd { return a.notOpened(opening, nil) }),

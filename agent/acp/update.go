@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -109,13 +108,5 @@ func (s *Session) serve(ctx context.Context, tool agent.Tool, input json.RawMess
 	defer done()
 	s.dialect.BeforeCall(ctx, id)
 	s.Feed.AwaitReader(ctx)
-	if call := s.box.Describe(id, tool.Name, input); s.spec.Mode == agent.Execute && !call.Host && ctx.Err() == nil {
-		if verdict := s.spec.Grant.Decide(ctx, call); !verdict.Allow {
-			return "", errors.New(verdict.Reason)
-		}
-	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	return tool.Run(ctx, input)
+	return s.box.Judged(ctx, tool, s.box.Describe(id, tool.Name, input))
 }

@@ -35,6 +35,10 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 		refuse(w, rule)
 		return
 	}
+	if request.responses {
+		answerResponse(w, request, rule)
+		return
+	}
 	var blocks content
 	if rule.Text != "" {
 		blocks = append(blocks, block{Type: "text", Text: &rule.Text})
@@ -84,7 +88,10 @@ func refuse(w http.ResponseWriter, rule Rule) {
 		rule.Text = "scripted " + kind
 	}
 	w.WriteHeader(rule.Status)
-	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": kind, "message": rule.Text}})
+	if rule.Error == nil {
+		rule.Error = object{"type": kind, "message": rule.Text}
+	}
+	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": rule.Error})
 }
 
 type stream struct {

@@ -9,10 +9,10 @@
 package agenttest
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +57,8 @@ type Rule struct {
 
 	Status  int // an HTTP error in place of an answer, with Text as its message
 	Headers map[string]string
+	// Error, if set, is the whole error object of such a refusal.
+	Error map[string]any
 }
 
 // Refusals for good, in the service's own words. Give them a When or a Body.
@@ -75,7 +77,7 @@ type Call struct {
 	Input any
 }
 
-// API is a scripted stand-in for the Anthropic Messages API.
+// API is a scripted stand-in for the Anthropic Messages API and the OpenAI Responses API.
 type API struct {
 	URL string
 
@@ -153,18 +155,20 @@ func (a *API) WaitFor(t testing.TB, text string) Request {
 }
 
 func (a *API) handle(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/messages") {
+	if r.Header.Get("Upgrade") != "" {
+		w.WriteHeader(http.StatusUpgradeRequired) // Codex takes this for "use HTTP"
+		return
+	}
+	if name := path.Base(r.URL.Path); r.Method != http.MethodPost || name != "messages" && name != "responses" {
 		http.NotFound(w, r)
 		return
 	}
-	var wire wireRequest
 	raw, _ := io.ReadAll(r.Body) // what is cut off is no JSON
-	if err := json.Unmarshal(raw, &wire); err != nil {
+	request, err := parseRequest(r, raw)
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request := wire.request(r.Header)
-	request.Path, request.Raw = r.URL.Path, string(raw)
 	rule := a.match(request)
 	if rule.Answer != nil {
 		rule = rule.Answer(request)

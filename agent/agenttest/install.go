@@ -16,6 +16,7 @@ import (
 var (
 	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", ".bin/claude")
 	opencodeProgram   = pinned("opencode-ai", "1.19.5", ".bin/opencode")
+	codexProgram      = pinned("@openai/codex", "0.177.3", ".bin/codex")
 	oldestClaude      = pinned("@anthropic-ai/claude-code", "2.1.248", ".bin/claude")
 	oldestOpencode    = pinned("opencode-ai", "1.17.11", ".bin/opencode")
 	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", ".bin/mcp-server-filesystem")

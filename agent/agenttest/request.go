@@ -21,9 +21,10 @@ type Request struct {
 	Results []Result // of the calls in the model's last answer, in the order of the calls
 	Images  []Image  // those that followed the model's last answer
 
-	stream   bool
-	spelling map[string]string // the agent's own name of each of Tools
-	opencode bool
+	stream    bool
+	spelling  map[string]string // the agent's own name of each of Tools
+	opencode  bool
+	responses bool // it came to the Responses API
 }
 
 // Result is what the model was told of a call.
@@ -43,11 +44,32 @@ type wireRequest struct {
 	Model    string
 	Stream   bool
 	System   content
-	Tools    []struct{ Name, Description string }
-	Messages []struct {
-		Role    string
-		Content content
+	Tools    []wireTool
+	Messages []wireMessage
+}
+
+type wireTool struct{ Name, Description string }
+
+type wireMessage struct {
+	Role    string
+	Content content
+}
+
+// parseRequest reads the body of a request to either API.
+func parseRequest(r *http.Request, body []byte) (Request, error) {
+	var wire wireRequest
+	var responses responsesRequest
+	var err error
+	isResponses := strings.HasSuffix(r.URL.Path, "/responses")
+	if isResponses {
+		err = json.Unmarshal(body, &responses)
+		wire = responses.asMessages()
+	} else {
+		err = json.Unmarshal(body, &wire)
 	}
+	request := wire.request(r.Header)
+	request.Path, request.Raw, request.responses = r.URL.Path, string(body), isResponses
+	return request, err
 }
 
 type block struct {

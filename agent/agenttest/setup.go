@@ -13,6 +13,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/claude"
+	"ultraplan/agent/codex"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/opencode"
 )
@@ -107,6 +108,29 @@ func Opencode(t testing.TB, api *API) Setup {
 	s.WriteFile(".config/opencode/node_modules/.keep", "")
 	s.WriteFile(".config/opencode/package-lock.json", `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
 	return s
+}
+
+// CodexConfig makes the scripted API at an address Codex's provider.
+func CodexConfig(address string) string {
+	return fmt.Sprintf(`model_provider = "mock"
+model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "SCRIPTED_KEY", request_max_retries = 0 }
+`, address)
+}
+
+// Codex is a user whose Codex talks to api.
+func Codex(t testing.TB, api *API) Setup {
+	t.Helper()
+	s := NoAgent(t).AndCodex(api)
+	s.Name, s.build = "codex", func(env []string) agent.Agent { return codex.New(env) }
+	return s
+}
+
+// AndCodex is the same user with Codex too, which talks to api.
+func (s Setup) AndCodex(api *API) Setup {
+	s.t.Helper()
+	s.link("codex", need(s.t, codexProgram))
+	s.WriteFile(".codex/config.toml", CodexConfig(api.URL))
+	return s.With("SCRIPTED_KEY=dummy-key")
 }
 
 // AddBubblewrap gives the user the program that the sandbox needs.

@@ -76,7 +76,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session
 	s := &session{
 		id: id, spec: spec, box: box, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
 		user: l.user, instructions: l.instructions, noticed: &a.noticed,
-		link:       &link{input: proc.Stdin, waiting: map[string]chan response{}},
+		link:       &link{input: process.LineWriter{To: proc.Stdin}, waiting: map[string]chan response{}},
 		unexpected: map[string]bool{}, pieces: map[string][]string{},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}

@@ -32,11 +32,12 @@ func testClosing(t *testing.T, b bench, a agent.Agent) {
 		}
 		return words
 	}
+	spent := func() float64 { return price(j.State().Usage().USD, j.State().Usage().Tokens) }
 	closes := use("close", args{})
 
 	earlier := len(b.api.Requests())
 	run("a plain turn", 1)
-	perRequest := j.State().Cost()
+	perRequest := spent()
 	holds(t, run("a closed turn", 1, rule{Text: "My last words.", Calls: []call{read(dir + "/a.txt"), closes}}), "My last words.")
 	run("a turn with a failure", 2, rule{Calls: []call{read(dir + "/none.txt"), closes}})
 	next := b.api.WaitFor(t, "a turn with a failure")
@@ -45,7 +46,7 @@ func testClosing(t *testing.T, b bench, a agent.Agent) {
 	run("a failure that is mended", 2, rule{Calls: []call{read(dir + "/none.txt")}}, rule{Calls: []call{closes}})
 
 	talk.Close()
-	if requests := len(b.api.Requests()) - earlier; requests != 6 || math.Abs(j.State().Cost()-6*perRequest) > 1e-9 {
-		t.Errorf("%d requests cost %v, and one %v", requests, j.State().Cost(), perRequest)
+	if requests := len(b.api.Requests()) - earlier; requests != 6 || math.Abs(spent()-6*perRequest) > 1e-9 {
+		t.Errorf("%d requests cost %v, and one %v", requests, spent(), perRequest)
 	}
 }

@@ -155,9 +155,7 @@ func TestExecution(t *testing.T) {
 		if ran, _ := os.ReadDir(markers); len(ran) > 0 {
 			t.Errorf("these ran: %v", ran)
 		}
-		record := contents(t, bundle)[map[string]string{"claude": "settings.json", "opencode": "opencode.json"}[b.Name]]
-		holds(t, record, "permission")
-		lacks(t, record, "dummy-key")
+		holdsLock(t, bundle, a, agent.Execute)
 
 		t.Run("a server that does not start is named", func(t *testing.T) {
 			spec.Grant.Servers = []agent.Server{{Name: "broken", Command: []string{"false"}}}

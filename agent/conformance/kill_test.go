@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/agent/claude"
-	"ultraplan/agent/opencode"
+	"ultraplan/agent/drivers"
 )
 
 // victimVariable makes this test binary a host that waits to be killed.
@@ -25,7 +25,7 @@ func executing(dir string) agent.Spec {
 }
 
 func victim(name string) {
-	a := map[string]agent.Agent{"claude": claude.New(os.Environ()), "opencode": opencode.New(os.Environ())}[name]
+	a := drivers.All(os.Environ())[slices.Index(drivers.Names(), name)]
 	dir, _ := os.Getwd()
 	session, err := a.Start(context.Background(), executing(dir))
 	if err == nil {

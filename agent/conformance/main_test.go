@@ -47,7 +47,7 @@ func eachAgent(t *testing.T, test func(*testing.T, bench)) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
-		"claude": agenttest.Claude, "opencode": agenttest.Opencode,
+		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
 	} {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
@@ -83,6 +83,9 @@ type turn struct {
 	answers []agent.Responded
 }
 
+// price lets one sum serve for agents that report dollars and for those that report tokens.
+func price(usd float64, tokens int64) float64 { return usd + float64(tokens)*3e-6 }
+
 func (s talk) send(text string) talk {
 	s.t.Helper()
 	must(s.t, s.Send(text))
@@ -116,7 +119,7 @@ func (s talk) watch(each func(sofar turn)) turn {
 		case agent.ToolEnded:
 			got.ended[event.ID] = event
 		case agent.Spent:
-			got.spent += event.USD
+			got.spent += price(event.USD, event.Tokens)
 		case agent.TurnEnded:
 			got.TurnEnded = event
 			return got

@@ -50,7 +50,10 @@ func TestRequests(t *testing.T) {
 			"a budget stops calls of a bad tool": {Calls: []call{use("no_such_tool", nil)}},
 		} {
 			endless.Times, endless.InputTokens = agenttest.Always, 50_000
-			if b.Name == "opencode" && name != "a budget stops rereading" {
+			if b.Name == "codex" && endless.CutShort {
+				continue // it reports no tokens for such an answer; the limit on their number stops them
+			}
+			if b.Name != "claude" && name != "a budget stops rereading" {
 				// It serves no such call, so there is nothing to hold, and the interrupt races its next request.
 				endless.Drip = 20 * time.Millisecond
 			}
@@ -94,7 +97,7 @@ func TestRequests(t *testing.T) {
 func (s talk) turnWithin(budget float64) (got turn, answers int) {
 	s.t.Helper()
 	got = s.watch(func(sofar turn) {
-		if sofar.spent > budget {
+		if sofar.spent > budget || len(sofar.answers) > 50 {
 			must(s.t, s.Interrupt())
 		} else {
 			answers = len(sofar.answers)

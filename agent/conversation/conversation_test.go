@@ -159,8 +159,8 @@ func TestAnInterruptedTurnKeepsItsSessionAndItsCost(t *testing.T) {
 		interrupt()
 		<-s.Turn().Done()
 	}))
-	if _, err := r.Run(ctx, work); !errors.Is(err, context.Canceled) || r.journal.State().Cost() != fake.TurnCost {
-		t.Errorf("$%v, %v", r.journal.State().Cost(), err)
+	if _, err := r.Run(ctx, work); !errors.Is(err, context.Canceled) || r.journal.State().Usage().USD != fake.TurnCost {
+		t.Errorf("$%v, %v", r.journal.State().Usage().USD, err)
 	}
 	if _, err := r.Run(t.Context(), work); err != nil || r.agent.Heard()[1] != "fresh: false" {
 		t.Errorf("%q, %v", r.agent.Heard(), err)

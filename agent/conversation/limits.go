@@ -18,7 +18,7 @@ const (
 // turnLimits follows the events of one Run, and says when it must pause.
 type turnLimits struct {
 	meter     *Meter
-	priced    bool // a cost has been reported, so a budget can hold
+	bounded   bool // the agent reports its use in a unit that the budget bounds
 	requests  int
 	cutShort  int
 	openCalls int
@@ -37,7 +37,8 @@ func (l *turnLimits) observe(event agent.Event) error {
 	goesOn := false
 	switch event := event.(type) {
 	case agent.Spent:
-		l.priced = l.priced || event.USD > 0
+		budget := l.meter.budget
+		l.bounded = l.bounded || event.USD > 0 && budget.USD > 0 || event.Tokens > 0 && budget.Tokens > 0
 	case agent.Responded:
 		stuck = l.countResponse(event)
 		if event.CutShort {
@@ -62,10 +63,10 @@ func (l *turnLimits) countResponse(response agent.Responded) error {
 	if response.CutShort {
 		l.cutShort++
 	}
-	switch bounded := l.priced && l.meter.budget.USD > 0; {
+	switch {
 	case l.cutShort >= maxCutShort:
 		return noProgress("%d of its answers were cut short at the limit on their length", l.cutShort)
-	case l.requests >= maxRequests && !bounded:
+	case l.requests >= maxRequests && !l.bounded:
 		return noProgress("it made %d model requests in one turn, which is the ceiling without a budget", l.requests)
 	}
 	return nil

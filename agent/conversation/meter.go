@@ -13,6 +13,7 @@ import (
 // Pause is a stop at a limit. Nothing is lost, and the work can go on.
 type Pause struct {
 	OverBudget bool // otherwise the turn made no progress
+	OfTokens   bool // the bound that is reached is the one in tokens
 	Reason     string
 }
 
@@ -27,11 +28,23 @@ func IsOverBudget(err error) bool {
 	return paused && pause.OverBudget
 }
 
+// BudgetFlag is the flag that sets the bound at which an error paused.
+func BudgetFlag(err error) string {
+	if pause, paused := errors.AsType[*Pause](err); paused && pause.OfTokens {
+		return "--token-limit"
+	}
+	return "--budget"
+}
+
 // Budget bounds what agents spend.
 type Budget struct {
-	USD  float64 // 0 for no bound
-	Lane string  // the one lane whose cost counts, or "" for the plan's whole cost
+	USD    float64 // 0 for no bound
+	Tokens int64   // of the agents that report no cost; 0 for no bound
+	Lane   string  // the one lane whose cost counts, or "" for the plan's whole cost
 }
+
+// Limit is the budget's bounds.
+func (b Budget) Limit() state.Usage { return state.Usage{USD: b.USD, Tokens: b.Tokens} }
 
 // Meter records costs in a journal, and holds all the conversations that share it
 // to one budget. It is safe for concurrent use.
@@ -44,23 +57,24 @@ type Meter struct {
 	waits   usageWaits
 
 	mu     sync.Mutex
-	limit  float64
-	beyond int // requests that were paid for at or past the limit
+	limit  state.Usage
+	warned bool // that the bound in dollars cannot hold
+	beyond int  // requests that were paid for at or past the limit
 }
 
 // NewMeter counts on from the costs that the journal has.
 func NewMeter(j *journal.Journal, budget Budget) *Meter {
-	return &Meter{journal: j, budget: budget, limit: budget.USD}
+	return &Meter{journal: j, budget: budget, limit: budget.Limit()}
 }
 
 // Budget is the budget that the meter was given.
 func (m *Meter) Budget() Budget { return m.budget }
 
-func (m *Meter) spent() float64 {
+func (m *Meter) spent() state.Usage {
 	if m.budget.Lane != "" {
 		return m.journal.State().Costs[m.budget.Lane]
 	}
-	return m.journal.State().Cost()
+	return m.journal.State().Usage()
 }
 
 // Check returns a *Pause once the budget is reached, and else nil.
@@ -71,26 +85,45 @@ func (m *Meter) Check() error {
 }
 
 func (m *Meter) check() error {
-	if spent := m.spent(); m.limit > 0 && spent >= m.limit {
-		return &Pause{OverBudget: true, Reason: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", m.limit, spent)}
+	switch spent := m.spent(); {
+	case m.limit.USD > 0 && spent.USD >= m.limit.USD:
+		return &Pause{OverBudget: true, Reason: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", m.limit.USD, spent.USD)}
+	case m.limit.Tokens > 0 && spent.Tokens >= m.limit.Tokens:
+		return &Pause{OverBudget: true, OfTokens: true, Reason: fmt.Sprintf("the limit of %s is reached, with %s used",
+			state.Usage{Tokens: m.limit.Tokens}, state.Usage{Tokens: spent.Tokens})}
 	}
 	return nil
 }
 
-// Extend allows the budget once more, if it is reached.
+// Extend allows each bound that is reached once more.
 func (m *Meter) Extend() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.check() != nil {
-		m.limit = m.spent() + m.budget.USD
 		m.beyond = 0
 	}
+	spent := m.spent()
+	if m.limit.USD > 0 && spent.USD >= m.limit.USD {
+		m.limit.USD = spent.USD + m.budget.USD
+	}
+	if m.limit.Tokens > 0 && spent.Tokens >= m.limit.Tokens {
+		m.limit.Tokens = spent.Tokens + m.budget.Tokens
+	}
+}
+
+// mustWarnUnpriced reports, once, that there is a bound in dollars and none in tokens.
+func (m *Meter) mustWarnUnpriced() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	due := m.budget.USD > 0 && m.budget.Tokens == 0 && !m.warned
+	m.warned = true
+	return due
 }
 
 func (m *Meter) spend(lane string, spent agent.Spent) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	err := m.journal.Record(state.Spent{Lane: lane, USD: spent.USD, Subscription: spent.Subscription})
+	err := m.journal.Record(state.Spent{Lane: lane, USD: spent.USD, Tokens: spent.Tokens, Subscription: spent.Subscription})
 	if m.check() != nil {
 		m.beyond++
 	}

@@ -4,13 +4,14 @@ package drivers
 import (
 	"ultraplan/agent"
 	"ultraplan/agent/claude"
+	"ultraplan/agent/codex"
 	"ultraplan/agent/opencode"
 )
 
 // All gives every agent as a user with that environment has it, in order of
 // preference. It starts nothing.
 func All(env []string) []agent.Agent {
-	return []agent.Agent{claude.New(env), opencode.New(env)}
+	return []agent.Agent{claude.New(env), opencode.New(env), codex.New(env)}
 }
 
 // Names are the values of --agent that select an agent.

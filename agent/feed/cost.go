@@ -24,3 +24,12 @@ func (f *Feed) NoteCost(total float64) {
 		f.cost = total
 	}
 }
+
+// NoteTokens reports the tokens of one request as Spent, in a turn or not.
+func (f *Feed) NoteTokens(tokens int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if tokens > 0 {
+		f.push(agent.Spent{Tokens: tokens})
+	}
+}

@@ -20,7 +20,7 @@ import (
 func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: agent.HostServer, Version: "1"}, nil)
 	for _, tool := range tools {
-		offered := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: singleTyped(tool.Schema)}
+		offered := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: SingleTyped(tool.Schema)}
 		server.AddTool(offered, handler(tool, turns))
 	}
 	return server
@@ -54,9 +54,9 @@ func Call(call context.Context, tool agent.Tool, arguments json.RawMessage, turn
 	return cmp.Or(answer, "(no output)"), false // model services refuse an empty text
 }
 
-// singleTyped is a copy of a schema in which no value has a list of types. opencode
+// SingleTyped is a copy of a schema in which no value has a list of types. opencode
 // rewrites such a list into a form that Gemini refuses.
-func singleTyped(schema *jsonschema.Schema) *jsonschema.Schema {
+func SingleTyped(schema *jsonschema.Schema) *jsonschema.Schema {
 	schema = schema.CloneSchemas()
 	narrow(schema)
 	return schema

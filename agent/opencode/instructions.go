@@ -2,7 +2,6 @@ package opencode
 
 import (
 	_ "embed"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,19 +15,6 @@ import (
 
 //go:embed prompt.md
 var preamble string
-
-// systemPrompt is the standing instructions of a lane's agent, less those from files.
-func systemPrompt(spec agent.Spec) string {
-	if spec.Mode == agent.Discover {
-		return preamble + "\n" + spec.System
-	}
-	text := preamble + fmt.Sprintf("\nThe repository is %s, and the tools take relative paths from there. "+
-		"Pay no heed to the working directory named further down, which is an empty placeholder.\n", spec.Dir)
-	if len(spec.AddDirs) > 0 {
-		text += "You may also read " + strings.Join(spec.AddDirs, ", ") + ".\n"
-	}
-	return text + "\n" + spec.System
-}
 
 // projectInstructions finds the files that plain opencode would load in the folder
 // where the user started, and those of each added folder. It loads the user's own itself.

@@ -11,16 +11,16 @@ import (
 )
 
 // Restrictions implements agent.Restricted, from the permissions in the user's and the project's config.
-func (a *Agent) Restrictions(access agent.Access) (rules agent.Rules, err error) {
+func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)
 	for _, permission := range u.permissions {
 		var tools map[string]json.RawMessage
 		_ = json.Unmarshal(permission, &tools) // one word for every tool is a default, which the bundle replaces
 		for _, tool := range []string{"Read", "Edit", "Bash"} {
-			inherit(&rules, tool, tools[strings.ToLower(tool)], access.Root)
+			inherit(&own.Rules, tool, tools[strings.ToLower(tool)], access.Root)
 		}
 	}
-	return rules, err
+	return own, err
 }
 
 // inherit adds one tool's patterns that ask or deny. Those that allow make no

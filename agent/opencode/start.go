@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent/acp"
 	"ultraplan/agent/feed"
 	"ultraplan/agent/host"
+	"ultraplan/agent/instruct"
 	"ultraplan/agent/toolbox"
 )
 
@@ -67,7 +68,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id st
 	box.AfterRead = files.After
 	s := &session{lane: lane, dir: laneDir(a.env, lane), spec: spec, server: server, steps: newSteps()}
 	s.Session = server.NewSession(ctx, spec, box, s)
-	err = s.writeConfig(user, systemPrompt(spec)+files.Standing())
+	err = s.writeConfig(user, instruct.Prompt(preamble, spec)+files.Standing())
 	if err == nil {
 		err = s.open(starting, user, id)
 	}

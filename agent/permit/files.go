@@ -19,7 +19,7 @@ import (
 // run or obeyed. Editing one is a way to do what no rule allows.
 var controlFiles = []string{
 	".git", ".gitconfig", ".gitmodules", ".husky", ".githooks", ".pre-commit-config.yaml", ".vscode", ".idea",
-	".claude", ".claude.json", ".mcp.json", ".opencode", "opencode.json", "opencode.jsonc", ".ultraplan",
+	".claude", ".claude.json", ".mcp.json", ".opencode", "opencode.json", "opencode.jsonc", ".codex", ".ultraplan",
 	".ssh", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 }
 

@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,12 +25,12 @@ const maxSettings = 64 << 20 // Claude Code keeps history in one of its files
 
 // LoadAccess reads the restrictions in the Claude Code settings of an organisation, a
 // user, a repository and its launch folder. They bind every agent. To them it adds
-// the own restrictions of a, which may be nil. The user's home is the HOME of env,
+// the own restrictions of the agents, of which any may be nil. The user's home is the HOME of env,
 // and nothing is taken from this process's own environment or working folder.
 //
 // An error names each file that cannot be understood, and no agent may start on
 // it. The result then holds the rules of the other files, for work without an agent.
-func LoadAccess(env environ.Env, r *repo.Repo, a agent.Agent) (agent.Access, error) {
+func LoadAccess(env environ.Env, r *repo.Repo, agents ...agent.Agent) (agent.Access, error) {
 	access := agent.Access{Home: env.Home(), Root: r.Root, Launch: filepath.Join(r.Root, r.Here)}
 	faults := map[string]error{}
 	for _, source := range settingsSources(env, access) {
@@ -45,12 +46,17 @@ func LoadAccess(env environ.Env, r *repo.Repo, a agent.Agent) (agent.Access, err
 			access.SandboxDemand = source.file
 		}
 	}
-	if restricted, ok := a.(agent.Restricted); ok {
+	for _, a := range agents {
+		restricted, ok := a.(agent.Restricted)
+		if !ok {
+			continue
+		}
 		own, err := restricted.Restrictions(access)
 		faults[a.Name()] = err
 		at := Places{Root: tidy(r.Root), Dir: tidy(r.Root), Home: tidy(access.Home)}
 		access.Deny = at.inherit(access.Deny, own.Deny)
 		access.Ask = at.inherit(access.Ask, own.Ask)
+		access.SandboxDemand = cmp.Or(access.SandboxDemand, own.SandboxDemand)
 	}
 	for _, written := range slices.Concat(access.Deny, access.Ask) {
 		if rule, ok := inForce(written, Deny); ok && rule.Tool == read && rule.isPath() {

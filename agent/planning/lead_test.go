@@ -211,7 +211,7 @@ func TestTheBudgetHoldsAcrossResumes(t *testing.T) {
 	lead.Emit(agent.Spent{USD: 0.5})
 	lead.End()
 	r.sent("Reminder")
-	same(t, "cost", r.Snapshot().Cost(), 1.75)
+	same(t, "cost", r.Snapshot().Usage().USD, 1.75)
 }
 
 func TestAFloodOfWordsIsNotKept(t *testing.T) {

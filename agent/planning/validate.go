@@ -133,10 +133,11 @@ type verdictArguments struct {
 }
 
 func (e *Engine) verdictTool(hash string) agent.Tool {
+	by := e.options.Roles[state.Reviewer].NameBeside(e.options.Roles[state.Lead].Agent)
 	return agent.NewTool("report_verdict", "Give your verdict on the plan, once.", func(ctx context.Context, a verdictArguments) (string, error) {
 		review := state.Reviewed{
 			Hash: hash, Verdict: state.Verdict(strings.ToUpper(string(a.Verdict))),
-			Issues: withoutBlanks(a.Issues), Unverified: withoutBlanks(a.Unverified),
+			Issues: withoutBlanks(a.Issues), Unverified: withoutBlanks(a.Unverified), By: by,
 		}
 		switch {
 		case review.Verdict != state.Fail && !review.Verdict.Clears():

@@ -109,6 +109,19 @@ func (b *Box) Describe(id, name string, input json.RawMessage) agent.Call {
 	return agent.Call{ID: id, Tool: b.Tools[i].Kind, Input: input}.Describe(b.spec.Dir, b.home)
 }
 
+// Judged runs a call of one of the Served tools, unless ctx has ended or, in execution, the judge refuses it.
+func (b *Box) Judged(ctx context.Context, tool agent.Tool, call agent.Call) (string, error) {
+	if b.spec.Mode == agent.Execute && !call.Host && ctx.Err() == nil {
+		if verdict := b.spec.Grant.Decide(ctx, call); !verdict.Allow {
+			return "", errors.New(verdict.Reason)
+		}
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return tool.Run(ctx, call.Input)
+}
+
 // Close ends the MCP servers. It waits for commands, whose contexts must have ended.
 func (b *Box) Close() {
 	b.commands.Lock()

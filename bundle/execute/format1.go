@@ -81,7 +81,7 @@ func (r *Run) believedFormat1Lines(data []byte, plan string) (lines [][]byte, fo
 func (r *Run) convertFormat1(lines [][]byte, plan string) (events []state.Event, err error) {
 	now := r.journal.State()
 	// The workbench's journal has the cost already, unless a takeover lost some. A bundle folder's has none.
-	unrecorded := state.Spent{Lane: state.Executor, USD: -now.Costs[state.Executor]}
+	unrecorded := state.Spent{Lane: state.Executor, USD: -now.Costs[state.Executor].USD}
 	all := make([]format1Event, len(lines))
 	for i, line := range lines {
 		if err := json.Unmarshal(line, &all[i]); err != nil {

@@ -66,13 +66,18 @@ func (r *Run) review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.log.Add(conversation.Heading, "Review of the code against the plan")
+	heading := "Review of the code against the plan"
+	if by := r.job.Reviewer.NameBeside(r.job.Agent); by != "" {
+		heading += ", by " + by
+	}
+	r.log.Add(conversation.Heading, heading)
 	var reported atomic.Bool
 	report := agent.NewTool("report_review", "Report what you found, once.", func(ctx context.Context, found findings) (string, error) {
 		review, err := r.toReview(ctx, found, changes)
 		if err != nil {
 			return "", err
 		}
+		review.By = r.job.Reviewer.NameBeside(r.job.Agent)
 		if reported.Swap(true) {
 			return "", errors.New("your review is already recorded; end your turn")
 		}
@@ -178,7 +183,8 @@ func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Chec
 		c = comment.New(string(data), 0, remark.Line, max(remark.Line, remark.EndLine))
 		c.Path, c.Content = file, version.ID.String()
 	}
-	c.Author, c.Body = "reviewer", kind+": "+strings.TrimSpace(remark.Text)
+	c.Author = strings.TrimSpace(r.job.Reviewer.NameBeside(r.job.Agent) + " reviewer")
+	c.Body = kind + ": " + strings.TrimSpace(remark.Text)
 	return c, nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
 	"ultraplan/plan/comment"
@@ -85,7 +84,7 @@ type Snapshot struct {
 	Stale        string              // what has changed since that passed, or ""
 	RoundsLeft   int
 	Refusals     []state.Refusal
-	Cost         agent.Spent
+	Cost         state.Usage
 
 	Edition  int    // changes whenever the diff of the work may have
 	Redo     string // what the last undo took back, if that can be brought back
@@ -133,7 +132,7 @@ func (r *Run) idleSnapshot() Snapshot {
 	s := Snapshot{
 		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(),
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
-		Refusals: h.Refusals, Cost: agent.Spent{USD: now.Costs[state.Executor], Subscription: now.Subscription},
+		Refusals: h.Refusals, Cost: now.Costs[state.Executor],
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
 		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(),
 	}

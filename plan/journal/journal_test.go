@@ -128,7 +128,7 @@ func TestATakeoverEndsTheContextAndLetsTheLastEventsIn(t *testing.T) {
 		j.Close()
 	}()
 	must(t, s.TakeOver(t.Context()))
-	if cost := add(t, s).State.Cost(); cost != 2 {
+	if cost := add(t, s).State.Usage().USD; cost != 2 {
 		t.Errorf("$%v is recorded", cost)
 	}
 }
@@ -194,7 +194,7 @@ func FuzzJournal(f *testing.F) {
 		format, records := repaired(journal, before.Damaged)
 		after, err := fold(fmt.Appendf(nil, "{\"format\":%d}\n%s", format, records), believe)
 		show := func(s state.State) string {
-			return fmt.Sprint(s.NextAction(), s.Cost(), s.Assumptions(), s.Decision().Clarifications, s.Messages, s.Current().Hash, s.Approval)
+			return fmt.Sprint(s.NextAction(), s.Usage().USD, s.Assumptions(), s.Decision().Clarifications, s.Messages, s.Current().Hash, s.Approval)
 		}
 		if err != nil || after.Torn || after.Damaged != nil || show(after.State) != show(before.State) {
 			t.Fatalf("mending gave %+v, %v", after, err)

@@ -11,7 +11,7 @@ var Folders = []string{".ssh", ".aws", ".gnupg", ".kube", ".docker"}
 
 // homePlaces are the files and folders, from a user's home, in which programs keep logins and conversations.
 var homePlaces = strings.Fields(`.azure .password-store .vault-token .terraform.d
-	.claude.json .claude/.credentials.json .claude/settings.json .claude/projects .codex
+	.claude.json .claude/.credentials.json .claude/settings.json .claude/projects .codex .cache/ultraplan/codex
 	.config/opencode .local/share/opencode .local/share/keyrings library/keychains
 	.config/gh .config/gcloud .config/git/credentials .cargo/credentials .cargo/credentials.toml
 	.m2/settings.xml .gradle/gradle.properties .gem/credentials .bash_history .zsh_history`)

@@ -74,6 +74,7 @@ type CodeReview struct {
 	Tree     checkpoint.Checkpoint `json:"tree"`
 	Summary  string                `json:"summary"`
 	Comments []comment.Comment     `json:"comments,omitempty"`
+	By       string                `json:"by,omitempty"` // the reviewer's agent, if it is not the executor's
 }
 
 // CodeReviewed adds a review's comments to the user's, in place of an earlier review's unsent ones.

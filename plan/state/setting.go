@@ -105,6 +105,7 @@ func (e Conversed) claim() (disk.Claim, string) { return disk.Conversation, e.Ag
 
 // Identified names the model and the kind of login that requests go to from now on.
 type Identified struct {
+	Agent string `json:"agent,omitempty"`
 	Model string `json:"model"`
 	Login string `json:"login,omitempty"`
 }
@@ -145,16 +146,21 @@ func (s State) ModelOf(role Role, agent string) string {
 type Spent struct {
 	Lane         string  `json:"lane"`
 	USD          float64 `json:"usd"`
+	Tokens       int64   `json:"tokens,omitempty"`
 	Subscription bool    `json:"subscription,omitempty"`
 }
 
 func (e Spent) apply(s *State, _ time.Time) {
 	// No real call costs this much, and a forged sum must stay a number.
 	const absurd = 1e9
-	costs := map[string]float64{}
+	costs := map[string]Usage{}
 	maps.Copy(costs, s.Costs)
-	costs[e.Lane] += min(max(e.USD, 0), absurd)
-	s.Costs, s.Subscription = costs, e.Subscription
+	earlier := costs[e.Lane]
+	costs[e.Lane] = Usage{USD: earlier.USD + min(max(e.USD, 0), absurd), Tokens: earlier.Tokens + min(max(e.Tokens, 0), absurd)}
+	s.Costs = costs
+	if e.Tokens == 0 {
+		s.Subscription = e.Subscription
+	}
 }
 
 // Worked adds to the time that agents have been at work.

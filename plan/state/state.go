@@ -78,7 +78,7 @@ type State struct {
 	Execution    Execution
 	Outcome      *Outcome
 
-	Costs        map[string]float64 // by lane
+	Costs        map[string]Usage // by lane
 	Subscription bool
 	Worked       time.Duration
 }
@@ -175,6 +175,7 @@ type Review struct {
 	Verdict    Verdict  `json:"verdict"`
 	Issues     []string `json:"issues,omitempty"`
 	Unverified []string `json:"unverified,omitempty"`
+	By         string   `json:"by,omitempty"` // the reviewer's agent, if it is not the author's
 }
 
 // Notes are what a review that cleared the plan has to say all the same.
@@ -233,21 +234,6 @@ func (s State) Asking() *Round {
 		return nil
 	}
 	return s.Pending
-}
-
-// Cost is the total over all lanes, in US dollars.
-func (s State) Cost() float64 {
-	// Sorting keeps the sum the same from one replay to the next.
-	costs := make([]float64, 0, len(s.Costs))
-	for _, usd := range s.Costs {
-		costs = append(costs, usd)
-	}
-	slices.Sort(costs)
-	total := 0.0
-	for _, usd := range costs {
-		total += usd
-	}
-	return total
 }
 
 // Assumptions are the lead's own, and the questions that nobody was there to answer.

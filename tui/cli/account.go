@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
@@ -15,19 +16,22 @@ const howToAnswer = "add --project-settings use or --project-settings ignore; th
 
 // prepareAgent has each project setting answered, and gives options that obey the
 // answers. A run with no header is told its account here, before anything is sent.
-// model is that of the role which starts the work, or empty for the agent's own.
-func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags agentFlags,
-	model string,
-) (workspace.Options, error) {
-	options, mentions, err := a.answerProjectSettings(ctx, options, flags, model)
+// role is the one that starts the work.
+func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags agentFlags, role state.Role) (workspace.Options, error) {
+	options, mentions, err := a.answerProjectSettings(ctx, options, flags, role)
 	if err != nil || options.Agent == nil || flags.hasHeader {
 		return options, err
 	}
 	// If this fails, so will the first turn, which says why and saves the work.
-	if account, err := options.Account(ctx, model); err == nil {
-		a.progress("Using %s: %s.", options.Agent.Name(), text.Line(account.String()))
+	if account, err := options.Account(ctx, role); err == nil {
+		a.progress("Using %s: %s.", options.AgentOf(role).Name(), text.Line(account.String()))
 		if account.Warning != "" {
 			a.warn("Note: %s.", account.Warning)
+		}
+	}
+	for _, other := range state.Roles {
+		if name := options.Roles()[other].NameBeside(options.AgentOf(role)); name != "" && options.Others[other] != nil {
+			a.progress("The %s is %s.", other, name)
 		}
 	}
 	for _, mention := range mentions {
@@ -39,7 +43,7 @@ func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags
 // answerProjectSettings asks where it can. Otherwise a setting that only names a
 // model is passed over, with a sentence that says so, and any other is an error.
 func (a *app) answerProjectSettings(
-	ctx context.Context, options workspace.Options, flags agentFlags, model string,
+	ctx context.Context, options workspace.Options, flags agentFlags, role state.Role,
 ) (_ workspace.Options, mentions []string, err error) {
 	settings, err := options.ProjectSettings()
 	if err != nil {
@@ -47,19 +51,20 @@ func (a *app) answerProjectSettings(
 	}
 	for _, setting := range settings {
 		answer := workspace.Answer(flags.projectSettings)
+		overridden := *options.Models.Of(role) != "" && setting.AgentName == options.AgentOf(role).Name()
 		switch {
 		case answer != workspace.Unanswered:
-		case setting.Answer != workspace.Unanswered, setting.ModelOnly && model != "":
+		case setting.Answer != workspace.Unanswered, setting.ModelOnly && overridden:
 			continue
 		case a.terminal() && !flags.asksNobody:
-			answer = a.askAbout(ctx, setting, options.Agent.Name())
+			answer = a.askAbout(ctx, setting)
 		case setting.ModelOnly:
 			mentions = append(mentions, fmt.Sprintf("%s has %s, which is not used; --project-settings use takes it",
 				short(setting.File), text.Line(strings.Join(setting.Lines, ", "))))
 			continue
 		default:
 			return options, nil, badInput(fmt.Errorf("%s\nNothing was sent. To choose, %s",
-				setting.Describe(short(setting.File), options.Agent.Name()), howToAnswer))
+				setting.Describe(short(setting.File)), howToAnswer))
 		}
 		if ctx.Err() != nil {
 			return options, nil, ctx.Err()
@@ -72,8 +77,8 @@ func (a *app) answerProjectSettings(
 	return options, mentions, err
 }
 
-func (a *app) askAbout(ctx context.Context, setting workspace.ProjectSetting, agentName string) workspace.Answer {
-	a.warn("%s", setting.Describe(short(setting.File), agentName))
+func (a *app) askAbout(ctx context.Context, setting workspace.ProjectSetting) workspace.Answer {
+	a.warn("%s", setting.Describe(short(setting.File)))
 	if !setting.ModelOnly {
 		a.warn(workspace.SettingWarning)
 	}

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,15 +15,16 @@ import (
 	"ultraplan/agent/permit"
 	"ultraplan/plan/disk"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/tui/workspace"
 )
 
 // agentFlags are the flags of every command that starts an agent.
 type agentFlags struct {
-	name, model     string
-	passEnv         []string
-	waitForLimits   bool
-	projectSettings string
+	name, model, reviewer string
+	passEnv               []string
+	waitForLimits         bool
+	projectSettings       string
 	// asksNobody is set by a command whose flags forbid a question, even at a terminal.
 	asksNobody bool
 	// hasHeader is set by a command whose screen shows the account.
@@ -41,11 +45,17 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(append(names, "none"), cobra.ShellCompDirectiveNoFileComp))
 }
 
+func (f *agentFlags) bindReviewer(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.reviewer, "reviewer", "", "`AGENT[:MODEL]` that reviews the plan and the code (default: their author)")
+	_ = cmd.RegisterFlagCompletionFunc("reviewer", cobra.FixedCompletions(drivers.Names(), cobra.ShellCompDirectiveNoFileComp))
+}
+
 // choice is the agent and its settings, from the flags, the environment and the config file.
 type choice struct {
-	agent   agent.Agent      // nil for none
-	models  workspace.Models // every role is filled in, or empty for the agent's own
-	named   bool             // the models are those of --model
+	agent   agent.Agent                // nil for none
+	others  map[state.Role]agent.Agent // of the roles that agent does not have
+	models  workspace.Models           // every role is filled in, or empty for the agent's own
+	named   bool                       // the models are those of --model
 	passEnv []string
 	away    awayConfig
 }
@@ -65,32 +75,66 @@ func (a *app) choose(flags agentFlags) (choice, error) {
 	if answer != workspace.Unanswered && answer != workspace.Use && answer != workspace.Ignore {
 		return chosen, badInput(fmt.Errorf("--project-settings takes use or ignore, not %q", answer))
 	}
-	name := flags.name
-	if name == "" {
-		name = a.config.Agent
+	var err error
+	if chosen.agent, err = a.findAgent(cmp.Or(flags.name, a.config.Agent)); err != nil {
+		return chosen, err
 	}
-	if name == "none" {
-		return chosen, nil
-	}
+	return chosen, a.assignRoles(&chosen, flags)
+}
+
+// findAgent gives the agent of a name, or with "" the first that is installed. It gives nil for none.
+func (a *app) findAgent(name string) (agent.Agent, error) {
 	var names []string
 	for _, candidate := range a.agents {
 		names = append(names, candidate.Name())
-		if name != "" && name != candidate.Name() {
+		switch {
+		case name != "" && name != candidate.Name():
+		case candidate.Installed():
+			return candidate, nil
+		case name != "":
+			return nil, fmt.Errorf("%s is not on PATH; install it, or use --agent none to work without a model", name)
+		}
+	}
+	if name != "" && name != "none" {
+		return nil, badInput(fmt.Errorf("there is no agent %q; use %s", name, strings.Join(append(names, "none"), ", ")))
+	}
+	return nil, nil
+}
+
+// assignRoles gives roles to the agents that the user has named for them. --agent takes
+// every role but the reviewer's. A model that is set for all belongs to the main agent.
+func (a *app) assignRoles(chosen *choice, flags agentFlags) error {
+	if chosen.agent == nil && flags.reviewer != "" {
+		return badInput(errors.New("--reviewer needs an agent to do the work; install or name one, or leave the flag out"))
+	}
+	chosen.others = map[state.Role]agent.Agent{}
+	for _, role := range state.Roles {
+		named, source := *a.config.Agents.Of(role), fmt.Sprintf("%s under [agents] in %s", role, short(configPath()))
+		if role == state.Reviewer && flags.reviewer != "" {
+			named, source = flags.reviewer, "--reviewer"
+		}
+		if named == "" || chosen.agent == nil || flags.name != "" && role != state.Reviewer {
 			continue
 		}
-		if candidate.Installed() {
-			chosen.agent = candidate
-			return chosen, nil
+		name, model, _ := strings.Cut(named, ":")
+		i := slices.IndexFunc(a.agents, func(each agent.Agent) bool { return each.Name() == name })
+		switch {
+		case i < 0:
+			return badInput(fmt.Errorf("%s names %q; give one of %s, with :MODEL if you like", source, named, strings.Join(drivers.Names(), ", ")))
+		case !a.agents[i].Installed():
+			return fmt.Errorf("%s names %s, which is not on PATH; install it, or name another", source, name)
+		case a.agents[i] != chosen.agent:
+			chosen.others[role] = a.agents[i]
+		case model == "":
+			continue
 		}
-		if name != "" {
-			return chosen, fmt.Errorf("%s is not on PATH; install it, or use --agent none to work without a model", name)
-		}
+		*chosen.models.Of(role) = model
 	}
-	if name != "" {
-		return chosen, badInput(fmt.Errorf("there is no agent %q; use %s", name, strings.Join(append(names, "none"), ", ")))
-	}
-	return chosen, nil
+	return nil
 }
+
+// of is the agent that has a role, or nil.
+func (c choice) of(role state.Role) agent.Agent { return cmp.Or(c.others[role], c.agent) }
 
 // workspaceOptions are those for work in a repository. Settings that cannot be read stop any work with an agent.
 func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
@@ -100,6 +144,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 	}
 	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, ModelNamed: c.named, PassEnv: c.passEnv}
 	options.Sandbox, options.WaitForLimits = c.away.sandboxOptions(), switchOf(c.away.WaitForLimits)
+	options.Others = c.others
 	options.Worktrees = c.away.Worktrees
 	// A bundle's folder may lie deep in the project whose settings hold.
 	project, err := repo.Open(r.Root)
@@ -110,7 +155,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 	if launch, err := here(); err == nil && launch.Root == project.Root {
 		project = launch
 	}
-	options.Access, err = permit.LoadAccess(os.Environ(), project, c.agent)
+	options.Access, err = permit.LoadAccess(os.Environ(), project, options.Agents()...)
 	if c.agent == nil {
 		return options, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
@@ -32,6 +33,7 @@ now; if the lead then has to change the plan, read it and approve again.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.approve(cmd.Context(), flags) },
 	}
 	flags.bind(cmd)
+	flags.bindReviewer(cmd)
 	cmd.Flags().BoolVar(&flags.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print the status as JSON")
 	return cmd
@@ -108,8 +110,8 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace
 		return nil, err
 	}
 	options.Headless = true
-	options.Budget.USD = a.config.Budget
-	options, _, err = a.answerProjectSettings(ctx, options, flags, options.Models.Reviewer)
+	options.Budget = a.config.budget()
+	options, _, err = a.answerProjectSettings(ctx, options, flags, state.Reviewer)
 	if err != nil {
 		return nil, err
 	}

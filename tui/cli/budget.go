@@ -1,19 +1,47 @@
 package cli
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/conversation"
 )
 
-// budgetFlag is --budget for a command that has one lane of work.
-type budgetFlag struct{ usd float64 }
-
-func (f *budgetFlag) bind(cmd *cobra.Command, work string) {
-	cmd.Flags().Float64Var(&f.usd, "budget", 0, "pause the agent once "+work+" has cost `USD`")
+// budgetFlag is --budget and --token-limit.
+type budgetFlag struct {
+	usd    float64
+	tokens int64
 }
 
-// of is the budget of a lane.
+func (f *budgetFlag) bind(cmd *cobra.Command, work string) {
+	cmd.Flags().Float64Var(&f.usd, "budget", 0, "pause the agents once "+work+" has cost `USD`")
+	cmd.Flags().Int64Var(&f.tokens, "token-limit", 0, "the same in `TOKENS`, for an agent that reports no cost")
+}
+
+// orConfigured takes the config's value for each flag that is not given.
+func (f *budgetFlag) orConfigured(cmd *cobra.Command, c config) {
+	if !cmd.Flags().Changed("budget") {
+		f.usd = c.Budget
+	}
+	if !cmd.Flags().Changed("token-limit") {
+		f.tokens = c.TokenLimit
+	}
+}
+
+// of is the budget of a lane, or with "" of the whole plan.
 func (f budgetFlag) of(lane string) (conversation.Budget, error) {
-	return conversation.Budget{USD: f.usd, Lane: lane}, badInput(checkBudget(f.usd))
+	budget := conversation.Budget{USD: f.usd, Tokens: f.tokens, Lane: lane}
+	return budget, badInput(checkBudget(budget))
+}
+
+func checkBudget(b conversation.Budget) error {
+	if b.USD < 0 || math.IsNaN(b.USD) || math.IsInf(b.USD, 0) {
+		return fmt.Errorf("the budget is %v; give US dollars above 0, or 0 for no limit", b.USD)
+	}
+	if b.Tokens < 0 {
+		return fmt.Errorf("the token limit is %d; give a number above 0, or 0 for no limit", b.Tokens)
+	}
+	return nil
 }

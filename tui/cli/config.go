@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
@@ -21,12 +21,15 @@ import (
 
 // config is the user's settings. None ever comes from a repository.
 type config struct {
-	Agent   string           `toml:"agent"`
-	Model   string           `toml:"model"`
-	Models  workspace.Models `toml:"models"`
-	Budget  float64          `toml:"budget"`
-	PassEnv []string         `toml:"pass_env"`
-	Theme   string           `toml:"theme"`
+	Agent  string           `toml:"agent"`
+	Model  string           `toml:"model"`
+	Models workspace.Models `toml:"models"`
+	// Agents has AGENT or AGENT:MODEL for each role that another agent is to have.
+	Agents     workspace.Models `toml:"agents"`
+	Budget     float64          `toml:"budget"`
+	TokenLimit int64            `toml:"token_limit"`
+	PassEnv    []string         `toml:"pass_env"`
+	Theme      string           `toml:"theme"`
 	awayConfig
 }
 
@@ -37,6 +40,21 @@ func (c config) models(override string) workspace.Models {
 		*m.Of(role) = cmp.Or(override, *m.Of(role), c.Model)
 	}
 	return m
+}
+
+func (c config) budget() conversation.Budget {
+	return conversation.Budget{USD: c.Budget, Tokens: c.TokenLimit}
+}
+
+// joinModels moves a role's own model to the agent that the role is given, for which it is meant.
+func (c *config) joinModels() {
+	for _, role := range state.Roles {
+		named, model := c.Agents.Of(role), c.Models.Of(role)
+		if *named != "" && *model != "" && !strings.Contains(*named, ":") {
+			*named += ":" + *model
+			*model = ""
+		}
+	}
 }
 
 // configPath is where the config file is or would be, or "" if there is no home.
@@ -63,11 +81,18 @@ func loadConfig() (config, error) {
 	}
 	c.Agent = cmp.Or(os.Getenv("ULTRAPLAN_AGENT"), c.Agent)
 	c.Theme = cmp.Or(os.Getenv("ULTRAPLAN_THEME"), c.Theme)
+	c.joinModels()
 	c.Models = c.models(os.Getenv("ULTRAPLAN_MODEL"))
 	if budget := os.Getenv("ULTRAPLAN_BUDGET"); budget != "" {
 		c.Budget, err = strconv.ParseFloat(budget, 64)
 		if err != nil {
 			return config{}, fmt.Errorf("ULTRAPLAN_BUDGET is %q; give US dollars as a number, such as 2.50", budget)
+		}
+	}
+	if limit := os.Getenv("ULTRAPLAN_TOKEN_LIMIT"); limit != "" {
+		c.TokenLimit, err = strconv.ParseInt(limit, 0, 64)
+		if err != nil {
+			return config{}, fmt.Errorf("ULTRAPLAN_TOKEN_LIMIT is %q; give a whole number, such as 500000", limit)
 		}
 	}
 	if c.Theme == "auto" {
@@ -79,14 +104,7 @@ func loadConfig() (config, error) {
 	if err := c.complete(); err != nil {
 		return config{}, err
 	}
-	return c, checkBudget(c.Budget)
-}
-
-func checkBudget(usd float64) error {
-	if usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
-		return fmt.Errorf("the budget is %v; give US dollars above 0, or 0 for no limit", usd)
-	}
-	return nil
+	return c, checkBudget(c.budget())
 }
 
 func readConfig(path string) (c config, err error) {
@@ -100,9 +118,9 @@ func readConfig(path string) (c config, err error) {
 	err = toml.NewDecoder(strings.NewReader(file.Text)).DisallowUnknownFields().Decode(&c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, pass_env, theme, "+
+		return c, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, token_limit, pass_env, theme, "+
 			"sandbox, sandbox_read, wait_for_limits, notify, notify_terminal, leave_running, worktrees, "+
-			"or under [models] lead, explorer, designer, reviewer, discovery, executor",
+			"or under [models] and [agents] lead, explorer, designer, reviewer, discovery, executor",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -18,6 +18,7 @@ import (
 
 	"ultraplan/agent/process"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
@@ -37,6 +38,7 @@ type handover struct {
 	Dir     string
 	Added   []string
 	Agent   string
+	Others  map[state.Role]string // the names of Options.Others
 	Options workspace.Options
 	Opening workspace.Opening
 }
@@ -47,6 +49,10 @@ func newHandover(options workspace.Options, opening workspace.Opening) handover 
 	h.Options.Headless = false // it waits for the user, and assumes nothing
 	if options.Agent != nil {
 		h.Agent = options.Agent.Name()
+	}
+	h.Others = map[state.Role]string{}
+	for role, other := range options.Others {
+		h.Others[role] = other.Name()
 	}
 	return h
 }
@@ -116,12 +122,19 @@ func (a *app) takeHandover(holder *holder) error {
 	if err != nil {
 		return err
 	}
+	clear(chosen.others)
+	for role, name := range given.Others {
+		if chosen.others[role], err = a.findAgent(name); err != nil {
+			return err
+		}
+	}
 	found, err := chosen.optionsHere(given.Added...)
 	if err != nil {
 		return err
 	}
 	options := given.Options
 	options.Repo, options.UserState, options.Access, options.Agent = found.Repo, found.UserState, found.Access, found.Agent
+	options.Others = found.Others
 	if options, err = options.WithAccepted(); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 	"ultraplan/tui/workspace"
 )
@@ -123,12 +124,13 @@ func (d *diagnosis) fail(status string, err error) {
 	}
 }
 
-// examineAgent probes an agent as planning in this folder would start it. Only the
-// chosen one's faults are errors, and only it is given the configured model.
+// examineAgent probes an agent as planning in this folder would start it. Only if
+// it has a role are its faults errors, and is it given that role's model.
 func examineAgent(ctx context.Context, subject agent.Agent, chosen choice) agentDiagnosis {
 	faulty, own := ailing, choice{agent: subject, passEnv: chosen.passEnv}
-	if subject == chosen.agent {
-		faulty, own = broken, chosen
+	if i := slices.IndexFunc(state.Roles, func(role state.Role) bool { return chosen.of(role) == subject }); i >= 0 {
+		faulty = broken
+		own.models.Lead = *chosen.models.Of(state.Roles[i])
 	}
 	options, settingsErr := own.optionsHere()
 	var settings []workspace.ProjectSetting

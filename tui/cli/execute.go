@@ -46,6 +46,7 @@ unfinished or the verification failed.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.execute(cmd.Context(), args, f) },
 	}
 	f.bind(cmd)
+	f.bindReviewer(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.headless, "headless", false, "run without the screen, refusing what no rule allows (needs --yes)")
 	flags.BoolVar(&f.yes, "yes", false, "confirm the bundle as it stands, and start without asking")

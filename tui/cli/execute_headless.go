@@ -43,6 +43,7 @@ type executionResult struct {
 	Manual       []string          `json:"manual_checks"`
 	Refused      []state.Refusal   `json:"refused"`
 	CostUSD      float64           `json:"cost_usd"`
+	Tokens       int64             `json:"tokens"`
 	Report       string            `json:"report"`
 }
 
@@ -65,7 +66,7 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
-		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Report: job.Folder().Path(execute.ReportFile),
+		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Tokens: s.Cost.Tokens, Report: job.Folder().Path(execute.ReportFile),
 	}
 	if s.Verification != nil {
 		result.Verification = s.Verification.Results
@@ -249,7 +250,7 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 		a.printf("That may be the sandbox's doing. To verify outside it, execute again with --verify-outside.\n")
 	}
 	if conversation.IsOverBudget(s.Halt) {
-		a.printf("Nothing is lost: execute again with a higher --budget to go on.\n")
+		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", conversation.BudgetFlag(s.Halt))
 	}
 	if job.Agent == nil && s.Next > 0 {
 		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder().Path(track.ListFile)), s.Next)

@@ -118,7 +118,7 @@ func (a *app) executionOptions(ctx context.Context, dir string, f executeFlags) 
 		options.Sandbox.Setting = workspace.Off
 	}
 	f.asksNobody, f.hasHeader = options.Headless, !options.Headless && !f.native
-	return a.prepareAgent(ctx, options, f.agentFlags, options.Models.Executor)
+	return a.prepareAgent(ctx, options, f.agentFlags, state.Executor)
 }
 
 func (f executeFlags) workingDirectory(folder string) (string, error) {

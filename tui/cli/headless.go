@@ -23,7 +23,7 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 	}
 	defer w.Close()
 	if options.Agent == nil {
-		a.progress("Working without a model. Install Claude Code or opencode to have an agent plan.")
+		a.progress("Working without a model. To have an agent plan, install one that 'ultraplan doctor' lists.")
 	}
 	now, stopped := a.drive(w)
 	if ctx.Err() != nil || w.TakenOver() {
@@ -111,11 +111,18 @@ func haltError(now workspace.Snapshot) error {
 	case planning.LoggedOut:
 		next += " With --agent none it makes an outline instead."
 	case planning.OverBudget:
-		next = "Nothing is lost: 'ultraplan --resume' with a higher --budget goes on from here."
+		next = "Nothing is lost: 'ultraplan --resume' with a higher " + budgetFlagOf(now) + " goes on from here."
 	case planning.Stalled:
 		message += "; it said: " + now.Reply
 	}
 	return fmt.Errorf("%s\n%s", message, next)
+}
+
+func budgetFlagOf(now workspace.Snapshot) string {
+	if now.Budget.Tokens > 0 && now.Usage().Tokens >= now.Budget.Tokens {
+		return "--token-limit"
+	}
+	return "--budget"
 }
 
 // narrator prints what has happened between one snapshot and the next.
@@ -140,7 +147,7 @@ func (n *narrator) tell(now workspace.Snapshot) {
 		}
 	}
 	for _, review := range now.Reviews[len(n.was.Reviews):] {
-		n.warn("Review: %s", review.Verdict)
+		n.warn("Review: %s%s", review.Verdict, byAgent(review.By))
 		for _, issue := range review.Issues {
 			n.warn("  issue: %s", text.Line(issue))
 		}
@@ -152,7 +159,11 @@ func (n *narrator) tell(now workspace.Snapshot) {
 		n.progress("%s", now.Proof)
 	}
 	if now.AgentName != "" && (!n.begun || now.Phase() != n.was.Phase()) {
-		n.progress("Phase: %s ($%.2f so far)", now.Phase(), now.Cost())
+		sofar := ""
+		if !now.Usage().IsZero() {
+			sofar = fmt.Sprintf(" (%s so far)", now.Usage())
+		}
+		n.progress("Phase: %s%s", now.Phase(), sofar)
 	}
 	n.was, n.begun = now, true
 }

@@ -27,7 +27,7 @@ type planFlags struct {
 	apart                          apartFlags
 	size, file, resume             string
 	added, attached                []string
-	budget                         float64
+	budget                         budgetFlag
 	quick, fresh, headless, asJSON bool
 }
 
@@ -54,9 +54,7 @@ With no TASK, earlier plans are offered.`,
 			if err := mistypedCommand(cmd, args); err != nil && cmd.ArgsLenAtDash() != 0 {
 				return err
 			}
-			if !cmd.Flags().Changed("budget") {
-				flags.budget = a.config.Budget
-			}
+			flags.budget.orConfigured(cmd, a.config)
 			// A flag whose value is optional does not take the word after it.
 			if flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
 				flags.apart.worktree, args = args[0], args[1:]
@@ -65,11 +63,12 @@ With no TASK, earlier plans are offered.`,
 		},
 	}
 	flags.bind(cmd)
+	flags.bindReviewer(cmd)
 	flags.apart.bind(cmd)
 	f := cmd.Flags()
 	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
 	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
-	f.Float64Var(&flags.budget, "budget", 0, "pause the agents once the plan has cost `USD`")
+	flags.budget.bind(cmd, "the plan")
 	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
 	f.StringArrayVar(&flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
@@ -94,7 +93,7 @@ func (f planFlags) validate() error {
 	case f.quick && f.size != "":
 		return errors.New("--quick plans with one agent, so it has no --size; give one")
 	}
-	return checkBudget(f.budget)
+	return nil
 }
 
 func (a *app) readTask(args []string, file string) (string, error) {
@@ -128,6 +127,10 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err := flags.validate(); err != nil {
 		return badInput(err)
 	}
+	budget, err := flags.budget.of("")
+	if err != nil {
+		return err
+	}
 	words, err := a.readTask(args, flags.file)
 	if err != nil {
 		return badInput(err)
@@ -140,7 +143,7 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err != nil {
 		return err
 	}
-	options.Budget.USD = flags.budget
+	options.Budget = budget
 	options.Headless = flags.headless || flags.asJSON || flags.apart.detach || !a.terminal()
 	if flags.apart.worktree != "" {
 		if err := options.Repo.Branchable(ctx); err != nil {
@@ -155,7 +158,7 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 		return err
 	}
 	flags.asksNobody, flags.hasHeader = flags.headless || flags.asJSON || !a.terminal(), !options.Headless
-	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Lead); err != nil {
+	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Lead); err != nil {
 		return err
 	}
 	if options.Agent == nil || opening != nil && opening.Task == nil {

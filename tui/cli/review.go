@@ -16,6 +16,7 @@ import (
 	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/repo"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/tui/review"
 	"ultraplan/tui/shell"
@@ -151,7 +152,7 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 		if notice := opened.Notice(); notice != "" {
 			a.warn("Note: %s.", notice)
 		}
-		a.printf("%s%s\n", opened.Listing(), opened.Summary(chosen.agent))
+		a.printf("%s%s\n", opened.Listing(), opened.Summary(chosen.of(state.Executor)))
 		if yes {
 			err = opened.Confirm()
 		}
@@ -176,19 +177,19 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, flags agentFlags, ofWorkbench bool) error {
 	options, err := chosen.optionsHere()
 	if err == nil {
-		options, _, err = a.answerProjectSettings(ctx, options, flags, options.Models.Discovery)
+		options, _, err = a.answerProjectSettings(ctx, options, flags, state.Discovery)
 	}
 	if err != nil {
 		return err
 	}
-	options.Budget.USD, options.Headless = a.config.Budget, true
+	options.Budget, options.Headless = a.config.budget(), true
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	searcher := workspace.ForDiscovery(ctx, options)
 	defer a.endSearches(searcher)
 	host := &shell.Host{}
 	pane := review.New(ctx, host, opened, review.Options{
-		Agent: chosen.agent, Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
+		Agent: chosen.of(state.Executor), Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
 		OnConfirm: func(string) tea.Cmd { return tea.Quit },
 	})
 	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))

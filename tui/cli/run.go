@@ -84,7 +84,7 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 		return err
 	}
 	options.Budget, options.Headless = budget, true
-	options, err = a.prepareAgent(ctx, options, flags.agentFlags, options.Models.Discovery)
+	options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Discovery)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, reque
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
 	case conversation.IsOverBudget(err):
-		err = fmt.Errorf("%w; try again with a higher --budget", err)
+		err = fmt.Errorf("%w; try again with a higher %s", err, conversation.BudgetFlag(err))
 	case conversation.IsPause(err):
 		err = fmt.Errorf("%w; try again, or choose another --model", err)
 	}
@@ -149,11 +149,11 @@ func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, reque
 // endSearches closes a searcher, and says what it cost.
 func (a *app) endSearches(searcher *workspace.Workspace) {
 	searcher.Close()
-	switch cost := searcher.DiscoveryCost(); {
-	case cost.USD == 0:
-	case cost.Subscription:
-		a.progress("Discovery used $%.2f at API prices, within your subscription.", cost.USD)
+	switch cost, subscription := searcher.DiscoveryCost(); {
+	case cost.IsZero():
+	case subscription:
+		a.progress("Discovery used %s at API prices, within your subscription.", cost)
 	default:
-		a.progress("Discovery cost $%.2f.", cost.USD)
+		a.progress("Discovery cost %s.", cost)
 	}
 }

@@ -25,6 +25,7 @@ type status struct {
 	CostUSD      float64            `json:"cost_usd"`
 	Subscription bool               `json:"subscription"` // the cost is the API equivalent
 	Costs        map[string]float64 `json:"costs,omitempty"`
+	Tokens       int64              `json:"tokens"` // of the agents that report no cost
 	Path         string             `json:"path"`
 	Next         string             `json:"next"`
 	Running      bool               `json:"running"` // another process has the plan open
@@ -64,15 +65,15 @@ func outcomeOf(now workspace.Snapshot) *outcome {
 func newStatus(now workspace.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
-		CostUSD: dollars(now.Cost()), Subscription: now.Subscription, Costs: map[string]float64{},
+		CostUSD: dollars(now.Usage().USD), Tokens: now.Usage().Tokens, Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
 		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
 		Model: now.Account.Model, Login: now.Account.Login,
 	}
 	s.Waits = workspace.Waits(now.State)
 	s.Waiting = s.Waits != ""
-	for lane, usd := range now.Costs {
-		s.Costs[lane] = dollars(usd)
+	for lane, used := range now.Costs {
+		s.Costs[lane] = dollars(used.USD)
 	}
 	if now.Proof != nil {
 		s.Proof = &state.Proof{Changed: append([]string{}, now.Proof.Changed...)} // a list, never null
@@ -174,7 +175,7 @@ func (a *app) printStatus(s status) {
 		row("Outcome", "no change is needed: %s", text.Line(s.NoChange.Evidence))
 	}
 	if s.Review != nil {
-		row("Review", "%s", s.Review.Verdict)
+		row("Review", "%s%s", s.Review.Verdict, byAgent(s.Review.By))
 	}
 	if s.Outcome != nil {
 		row("Outcome", "%s", s.Outcome.Summary)
@@ -183,6 +184,14 @@ func (a *app) printStatus(s status) {
 	if s.Model != "" {
 		row("Model", "%s", text.Line(agent.Account{Model: s.Model, Login: s.Login}.String()))
 	}
-	row("Cost", "$%.2f%s", s.CostUSD, cost)
+	row("Cost", "%s%s", state.Usage{USD: s.CostUSD, Tokens: s.Tokens}, cost)
 	row("Next", "%s", s.Next)
+}
+
+// byAgent follows a verdict, if another agent than the author gave it.
+func byAgent(name string) string {
+	if name == "" {
+		return ""
+	}
+	return ", by " + text.Line(name)
 }

@@ -1,7 +1,6 @@
 package progress
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -62,8 +61,8 @@ func (p *Pane) standing() string {
 	default:
 		words = t.Muted.Render(words)
 	}
-	if p.now.Cost.USD > 0 {
-		words += t.Muted.Render(fmt.Sprintf("  $%.2f", p.now.Cost.USD))
+	if !p.now.Cost.IsZero() {
+		words += t.Muted.Render("  " + p.now.Cost.String())
 	}
 	return words
 }

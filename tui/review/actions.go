@@ -50,7 +50,7 @@ func (p *Pane) Actions() []keys.Action {
 		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
 		change(keys.BundleUndo, p.undo),
 		change(keys.BundleDiscover, p.offerDiscovery).
-			Unless(p.Agent == nil, "discovery needs an agent; install claude or opencode").
+			Unless(p.Agent == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
 			Unless(p.discovery != nil, "discovery is already at work"),
 		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
 		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.risks) == 0, "nothing that is on has a known risk"),

@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"ultraplan/agent"
 	"ultraplan/plan/disk"
+	"ultraplan/plan/state"
 	"ultraplan/plan/text"
 )
 
@@ -22,16 +24,17 @@ const (
 // ProjectSetting is a file of the repository that would choose the agent's account, with the user's answer.
 type ProjectSetting struct {
 	agent.ProjectSetting
-	Answer Answer
+	AgentName string // of the agent that would obey it
+	Answer    Answer
 }
 
 // Describe says what a setting names, in lines that are safe to show. file spells its path.
-func (s ProjectSetting) Describe(file, agentName string) string {
+func (s ProjectSetting) Describe(file string) string {
 	what := "another gateway, key or provider"
 	if s.ModelOnly {
 		what = "another model"
 	}
-	description := fmt.Sprintf("%s names %s for %s:", text.Line(file), what, agentName)
+	description := fmt.Sprintf("%s names %s for %s:", text.Line(file), what, s.AgentName)
 	for _, line := range s.Lines {
 		description += "\n  " + text.Line(line)
 	}
@@ -41,19 +44,25 @@ func (s ProjectSetting) Describe(file, agentName string) string {
 // SettingWarning is what to know before using a setting that names more than a model.
 const SettingWarning = "With a yes, your code and your login go where this says,\nand any command or package that it names runs as you."
 
-// ProjectSettings lists them for the agent. It starts nothing.
-func (o Options) ProjectSettings() ([]ProjectSetting, error) {
-	found, err := agent.ProjectSettings(o.Agent, o.Access)
-	settings := make([]ProjectSetting, len(found))
-	for i, each := range found {
-		settings[i].ProjectSetting = each
-		for _, answer := range []Answer{Use, Ignore} {
-			if o.Trust().Holds(o.Access.Root, disk.ProjectSetting, string(answer)+" "+each.Digest) {
-				settings[i].Answer = answer
-			}
+// ProjectSettings lists them for every agent that has a role. It starts nothing.
+func (o Options) ProjectSettings() (settings []ProjectSetting, err error) {
+	for _, reader := range o.Agents() {
+		found, readErr := agent.ProjectSettings(reader, o.Access)
+		err = errors.Join(err, readErr)
+		for _, each := range found {
+			settings = append(settings, ProjectSetting{ProjectSetting: each, AgentName: reader.Name(), Answer: o.answerTo(each)})
 		}
 	}
 	return settings, err
+}
+
+func (o Options) answerTo(setting agent.ProjectSetting) Answer {
+	for _, answer := range []Answer{Ignore, Use} {
+		if o.Trust().Holds(o.Access.Root, disk.ProjectSetting, string(answer)+" "+setting.Digest) {
+			return answer
+		}
+	}
+	return Unanswered
 }
 
 // Remember keeps an answer for exactly this content of a setting, in place of any earlier one.
@@ -81,7 +90,7 @@ func (o Options) Spec(model string) agent.Spec {
 	return agent.Spec{Access: o.Access, Model: model, PassEnv: o.PassEnv}
 }
 
-// Account is where a session with a model would send its requests. It starts the agent, which takes seconds.
-func (o Options) Account(ctx context.Context, model string) (agent.Account, error) {
-	return agent.Identify(ctx, o.Agent, o.Spec(model))
+// Account is where a role's requests would go. It starts the agent, which takes seconds.
+func (o Options) Account(ctx context.Context, role state.Role) (agent.Account, error) {
+	return agent.Identify(ctx, o.AgentOf(role), o.Spec(*o.Models.Of(role)))
 }

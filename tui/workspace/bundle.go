@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 
-	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
@@ -82,7 +81,7 @@ func (w *Workspace) Discover(ctx context.Context, request discover.Request) (bun
 	}
 	request.Model, request.PassEnv = w.options.Models.Discovery, w.options.PassEnv
 	request.Access, request.Meter = w.options.Access, w.meter
-	found, err := discover.Run(ctx, w.options.Agent, request)
+	found, err := discover.Run(ctx, w.options.AgentOf(state.Discovery), request)
 	w.searchOverBudget = conversation.IsOverBudget(err)
 	return found, err
 }
@@ -94,8 +93,8 @@ func ForDiscovery(ctx context.Context, options Options) *Workspace {
 	return w
 }
 
-// DiscoveryCost is what all searches have cost.
-func (w *Workspace) DiscoveryCost() agent.Spent {
+// DiscoveryCost is what all searches have cost, and whether its dollars are only the API equivalent.
+func (w *Workspace) DiscoveryCost() (cost state.Usage, subscription bool) {
 	now := w.journal.State()
-	return agent.Spent{USD: now.Costs[state.Discovery], Subscription: now.Subscription}
+	return now.Costs[state.Discovery], now.Subscription
 }

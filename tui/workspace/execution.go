@@ -62,7 +62,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	o := w.options
 	job := execute.ForBundle(opened.Review, o.UserState, o.Repo.Root)
 	job.Journal, job.Meter = w.journal, w.meter
-	job.Agent, job.Model = o.Agent, o.Models.Executor
+	job.Agent, job.Model = o.AgentOf(state.Executor), o.Models.Executor
 	job.Reviewer = o.Roles()[state.Reviewer]
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.Timeout

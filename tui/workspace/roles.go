@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -30,11 +31,24 @@ func (m *Models) Of(role state.Role) *string {
 	}[role]
 }
 
+// AgentOf is the agent that has a role, or nil if there is none.
+func (o Options) AgentOf(role state.Role) agent.Agent { return cmp.Or(o.Others[role], o.Agent) }
+
+// Agents are those that have a role, each once.
+func (o Options) Agents() (agents []agent.Agent) {
+	for _, role := range state.Roles {
+		if each := o.AgentOf(role); each != nil && !slices.Contains(agents, each) {
+			agents = append(agents, each)
+		}
+	}
+	return agents
+}
+
 // Roles are the agent and the model of each role, by the settings.
 func (o Options) Roles() agent.Roles {
 	roles := agent.Alone(o.Agent)
 	for role := range roles {
-		roles[role] = agent.Choice{Agent: o.Agent, Model: *o.Models.Of(role)}
+		roles[role] = agent.Choice{Agent: o.AgentOf(role), Model: *o.Models.Of(role)}
 	}
 	return roles
 }

@@ -27,7 +27,7 @@ func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
 // Preview says what the bundle of a checked snapshot's text would grant. It is slow, and writes nothing in the repository.
 func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
 	o := w.options
-	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), w.firstSandbox), o.Agent)
+	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), w.firstSandbox), o.AgentOf(state.Executor))
 	preview.Sandbox = o.Sandbox.over(preview.Sandbox)
 	return preview, err
 }

@@ -30,7 +30,9 @@ type Options struct {
 	UserState disk.Folder  `json:"-"` // the user's own state folder
 	Access    agent.Access `json:"-"` // their home, and what their settings keep from agents
 
-	Agent  agent.Agent `json:"-"` // nil for none
+	Agent agent.Agent `json:"-"` // nil for none
+	// Others are the agents of the roles that Agent does not have.
+	Others map[state.Role]agent.Agent `json:"-"`
 	Models Models
 	// ModelNamed means that the models come from the command line.
 	ModelNamed bool
@@ -64,7 +66,7 @@ func (o Options) Files() attach.Source {
 func (o Options) At(r *repo.Repo) (Options, error) {
 	var err error
 	o.Repo, o.Watch = r, false
-	if o.Access, err = permit.LoadAccess(os.Environ(), r, o.Agent); err != nil && o.Agent != nil {
+	if o.Access, err = permit.LoadAccess(os.Environ(), r, o.Agents()...); err != nil && o.Agent != nil {
 		return o, err
 	}
 	return o.WithAccepted()
@@ -168,7 +170,9 @@ func (w *Workspace) SaveDraft(key, draft string) error {
 // Snapshot is a plan at one moment. Its holder must only read it.
 type Snapshot struct {
 	planning.Snapshot
-	Budget float64 // in US dollars, or 0
+	Budget state.Usage // zero where there is no bound
+	// ReviewerName is the reviewer's agent, if it is not the lead's.
+	ReviewerName string
 	// LimitedUntil is when a wait for a usage limit ends, or zero.
 	LimitedUntil time.Time
 	// Stale says what has changed since the verification passed. Only Look finds that out.
@@ -180,7 +184,8 @@ type Snapshot struct {
 // Snapshot is where the plan stands. A bundle folder has none.
 func (w *Workspace) Snapshot() Snapshot {
 	return Snapshot{
-		Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.USD,
+		Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.Limit(),
+		ReviewerName: w.options.Roles()[state.Reviewer].NameBeside(w.options.AgentOf(state.Lead)),
 		LimitedUntil: w.meter.LimitedUntil(), workingSince: w.journal.WorkingSince(),
 	}
 }

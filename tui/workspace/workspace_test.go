@@ -101,8 +101,8 @@ func TestOneProcessHoldsSeveralPlans(t *testing.T) {
 	}
 	for _, w := range all {
 		until(t, w, "the end", func() bool { return w.Snapshot().Phase() == state.Done })
-		if now := w.Snapshot(); now.Cost() != fake.TurnCost || now.Execution.Origin.Dir != w.Options().Repo.Root {
-			t.Errorf("$%v in %s", now.Cost(), now.Execution.Origin.Dir)
+		if now := w.Snapshot(); now.Usage().USD != fake.TurnCost || now.Execution.Origin.Dir != w.Options().Repo.Root {
+			t.Errorf("$%v in %s", now.Usage().USD, now.Execution.Origin.Dir)
 		}
 	}
 }
@@ -121,8 +121,8 @@ func TestATakeoverStopsTheExecutionAndKeepsItsCost(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	second := enter(t, options, Opening{TakeOver: true})
-	if !first.TakenOver() || run.Snapshot().Busy() || second.Snapshot().Cost() != fake.TurnCost {
-		t.Errorf("the first is at %s, and the second knows of $%v", run.Snapshot().Stage, second.Snapshot().Cost())
+	if !first.TakenOver() || run.Snapshot().Busy() || second.Snapshot().Usage().USD != fake.TurnCost {
+		t.Errorf("the first is at %s, and the second knows of $%v", run.Snapshot().Stage, second.Snapshot().Usage().USD)
 	}
 	for _, err := range []error{run.Start(false), run.Tick(1, true), first.Tell("hello")} {
 		if !errors.Is(err, journal.ErrClosed) {
