@@ -20,7 +20,10 @@ type link struct {
 	waiting map[string]chan response
 }
 
-func (l *link) write(message outgoing) { l.input.WriteLine(encode(message)) }
+func (l *link) write(message outgoing) {
+	line, _ := json.Marshal(message) // it holds only strings and JSON
+	l.input.WriteLine(line)
+}
 
 // read hands each line and its size to handle, until the output ends.
 func (l *link) read(output io.Reader, handle func(line, int)) error {

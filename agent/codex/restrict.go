@@ -66,7 +66,8 @@ func parseRules(source string, into *agent.Rules) error {
 		case depth == 1 && token == ")":
 			depth = 0
 			if !addRule(source[start:at[0]], into) {
-				return fmt.Errorf("line %d: write the pattern and the decision out as strings", 1+strings.Count(source[:start], "\n"))
+				return fmt.Errorf("line %d: write pattern= and decision= out as strings, for at most %d commands",
+					1+strings.Count(source[:start], "\n"), maxSpellings)
 			}
 		}
 	}
@@ -76,6 +77,8 @@ func parseRules(source string, into *agent.Rules) error {
 	return nil
 }
 
+var mayRestrict = text.NewPattern(`decision|prompt|forbidden`)
+
 // addRule reports whether it understood the arguments of a prefix_rule.
 func addRule(arguments string, into *agent.Rules) bool {
 	var call struct {
@@ -84,11 +87,8 @@ func addRule(arguments string, into *agent.Rules) bool {
 			Decision string
 		}
 	}
-	if !strings.Contains(arguments, "decision") {
-		return true // it allows
-	}
 	if toml.Unmarshal([]byte("rule = {"+arguments+"}"), &call) != nil {
-		return false
+		return !mayRestrict().MatchString(arguments)
 	}
 	list := map[string]*[]string{"prompt": &into.Ask, "forbidden": &into.Deny}[call.Rule.Decision]
 	if list == nil {

@@ -85,6 +85,7 @@ type Snapshot struct {
 	RoundsLeft   int
 	Refusals     []state.Refusal
 	Cost         state.Usage
+	Subscription bool // the dollars of Cost are the API equivalent
 
 	Edition  int    // changes whenever the diff of the work may have
 	Redo     string // what the last undo took back, if that can be brought back
@@ -132,7 +133,7 @@ func (r *Run) idleSnapshot() Snapshot {
 	s := Snapshot{
 		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(),
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
-		Refusals: h.Refusals, Cost: now.Costs[state.Executor],
+		Refusals: h.Refusals, Cost: now.Costs[state.Executor], Subscription: now.Subscription,
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
 		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(),
 	}

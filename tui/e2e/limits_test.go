@@ -14,7 +14,9 @@ import (
 // onEachAgent runs a test on the sample shop for a user of each agent.
 func onEachAgent(t *testing.T, test func(t *testing.T, h headless)) {
 	t.Parallel()
-	for name, setUp := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{"claude": agenttest.Claude, "opencode": agenttest.Opencode} {
+	for name, setUp := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
+		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := headless{api: agenttest.NewAPI(t)}
@@ -72,6 +74,13 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 		} {
 			if h.user.Name == "opencode" && (c.tool == "submit_bundle" || !c.budget && !c.answer.CutShort) {
 				continue // it takes long to start, and these limits rest on events that other cases show
+			}
+			if h.user.Name == "codex" && c.budget {
+				if c.answer.CutShort {
+					continue // it reports no tokens for such an answer
+				}
+				c.args = append(c.args, "--token-limit", "40000")
+				c.says = strings.NewReplacer("budget of $0.10", "limit of 40k tokens", "--budget", "--token-limit").Replace(c.says)
 			}
 			if c.budget {
 				c.answer.InputTokens = 50_000 // one request reaches the budget

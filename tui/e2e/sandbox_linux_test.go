@@ -41,7 +41,9 @@ func TestTestCodeCannotLeaveTheSandbox(t *testing.T) {
 		agenttest.AlsoUnprivileged(t, agenttest.SharedPrograms(t), binaryVariable+"="+agenttest.Shared(t, binary))
 	}
 	const plan = "# Plan\n\n## Steps\n1. Create `nosy.js` (new)\n\n## Verification\n```sh\nnode nosy.js\n```\n"
-	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{"claude": agenttest.Claude, "opencode": agenttest.Opencode} {
+	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
+		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
+	} {
 		t.Run(name, func(t *testing.T) {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			must(t, err)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -17,7 +18,7 @@ import (
 )
 
 // setup is one way in which a user has an agent set up. In its texts, API stands
-// for the scripted service's address and HOME_DIR for the user's home. Endpoints
+// for the scripted service's address, HOME_DIR for the user's home and PROJECT_DIR for the project. Endpoints
 // differ in their paths, and instructions hold markers of the form MARK-name.
 type setup struct {
 	env     []string
@@ -72,8 +73,10 @@ func compareSetups(t *testing.T, newUser func(testing.TB, *agenttest.API) agentt
 }
 
 func arrival(r agenttest.Request) string {
+	var asked struct{ Reasoning struct{ Effort string } }
+	_ = json.Unmarshal([]byte(r.Raw), &asked) // the service has read it already
 	markers := slices.Compact(slices.Sorted(slices.Values(marker.FindAllString(r.Raw, -1))))
-	return fmt.Sprintf("path=%s model=%s key=%s token=%s thinks=%t marks=%v", r.Path, r.Model, r.Key, r.Token,
+	return fmt.Sprintf("path=%s model=%s key=%s token=%s effort=%s thinks=%t marks=%v", r.Path, r.Model, r.Key, r.Token, asked.Reasoning.Effort,
 		strings.Contains(r.Raw, `"thinking":{"type":"adaptive"`), strings.ReplaceAll(fmt.Sprint(markers), "MARK-", ""))
 }
 
@@ -94,7 +97,7 @@ func (s setup) build(t *testing.T, user agenttest.Setup, api *agenttest.API) *pr
 		if script, isScript := strings.CutPrefix(name, "bin/"); isScript {
 			user.Script(script, strings.ReplaceAll(content, "INSTALLED", installed))
 		} else {
-			user.WriteFile(name, fill(content))
+			user.WriteFile(name, strings.ReplaceAll(fill(content), "PROJECT_DIR", p.dir))
 		}
 	}
 	for name, content := range s.managed {
@@ -103,7 +106,7 @@ func (s setup) build(t *testing.T, user agenttest.Setup, api *agenttest.API) *pr
 	p.env, p.home = user.Env, user.Home
 	api.Add(agenttest.Rule{Times: agenttest.Always, Answer: func(r agenttest.Request) agenttest.Rule {
 		switch {
-		case len(r.Results) == 0 && slices.Contains(r.Tools, "Read"):
+		case len(r.Results) == 0 && (slices.Contains(r.Tools, "Read") || user.Name == "codex"): // which has no such tool
 			return useTool("Read", fields{"file_path": p.path("cart/cart.go")})
 		case len(r.Results) > 0 && r.Results[0].Tool == "Read" && slices.Contains(r.Tools, "write_plan"):
 			return useTool("write_plan", fields{"markdown": setupPlan, "final": true})

@@ -1,0 +1,18 @@
+package state
+
+import "testing"
+
+func TestUsageMakesUpNoPrice(t *testing.T) {
+	limit := Usage{USD: 2, Tokens: 1_000_000}
+	for want, got := range map[string]string{
+		"$0.00":                            Usage{}.String(),
+		"9999 tokens":                      Usage{Tokens: 9999}.String(),
+		"$0.12 + 1.5M tokens":              Usage{USD: 0.12, Tokens: 1_460_000}.String(),
+		"34k of 1M tokens":                 Usage{Tokens: 34_400}.Against(limit),
+		"$0.50 of $2.00 + 1M of 1M tokens": Usage{USD: 0.5, Tokens: 999_600}.Against(limit),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
