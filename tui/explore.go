@@ -44,9 +44,9 @@ func (e *exploreTab) Actions() []keys.Action {
 	missions := []keys.Action{
 		e.withAgent(keys.EditMission.Call(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
 		e.withAgent(keys.AddMission.Call(func() { e.editMission(len(now.Explorers), "") })).
-			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; s changes it"),
+			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; "+keys.Resize.Key()+" changes it"),
 		e.withAgent(keys.DeleteMission.Call(func() { e.redo(func() error { return e.setMission(e.cursor.Index, "") }) })).
-			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; s changes it"),
+			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; "+keys.Resize.Key()+" changes it"),
 	}
 	for i := range missions {
 		missions[i].Quiet = !gated

@@ -108,7 +108,7 @@ func (t *tab) chooseSize() {
 func (t *tab) whyEmpty(coming string) string {
 	switch now := t.now; {
 	case now.Quick:
-		return "A quick plan has one agent. F turns it into a full run."
+		return "A quick plan has one agent. " + keys.Deepen.Key() + " turns it into a full run."
 	case now.Brief != nil && now.Size != "":
 		return fmt.Sprintf("A %s task needs none. "+keys.Resize.Key()+" changes the size.", now.Size)
 	case now.WasFinal || now.AgentName == "":

@@ -75,7 +75,7 @@ func (v *validateTab) noChange(p *page) {
 
 func (v *validateTab) question(p *page) {
 	now, t := v.now, p.theme
-	choice := func(key, words string) { p.item(t.Accent.Render(key)+"  ", plain, words) }
+	choice := func(key keys.Binding, words string) { p.item(t.Accent.Render(key.Key())+"  ", plain, words) }
 	switch {
 	case now.Answering:
 		p.say(t.Strong, "The lead is reading your message…")
@@ -94,18 +94,18 @@ func (v *validateTab) question(p *page) {
 	}
 	p.gap()
 	if now.Objected() {
-		choice("a", "overrule the review, and approve")
-		choice("V", "review it again")
+		choice(keys.Approve, "overrule the review, and approve")
+		choice(keys.RequestReview, "review it again")
 	} else {
-		choice("a", "approve it")
+		choice(keys.Approve, "approve it")
 	}
 	if now.AgentName != "" {
-		choice("m", "ask the lead a question, or for a change")
-		choice("c", "comment on a line of the plan")
+		choice(keys.Message, "ask the lead a question, or for a change")
+		choice(keys.Comment, "comment on a line of the plan")
 	}
-	choice("e", "edit it yourself")
+	choice(keys.EditFile, "edit it yourself")
 	if now.Quick && now.AgentName != "" {
-		choice("F", "turn it into a full run")
+		choice(keys.Deepen, "turn it into a full run")
 	}
 }
 

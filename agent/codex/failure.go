@@ -57,9 +57,17 @@ func (e turnError) explain() *agent.Failure {
 	return program.Refused(detail)
 }
 
-// worthRetrying reports whether Codex should be left to try again by itself.
-func worthRetrying(failure *agent.Failure) bool {
-	return failure.Passing() && time.Until(failure.ResetAt) <= maxRetryDelay
+// explainRetry gives nil if Codex should be left to try again by itself, for the nth time.
+func (e turnError) explainRetry(n int) *agent.Failure {
+	failure := e.explain()
+	switch {
+	case failure.Cause == agent.RateLimited && failure.ResetAt.IsZero():
+		// Codex would sleep for as long as the service asks, and does not say how long that is.
+		failure.ResetAt = time.Now().Add(maxRetryDelay)
+	case n < maxRetries && failure.Passing() && time.Until(failure.ResetAt) <= maxRetryDelay:
+		return nil
+	}
+	return failure
 }
 
 var (

@@ -55,9 +55,7 @@ func (s *session) noteInTurn(t *codexTurn, method string, n notification) {
 			return // the end of the turn brings it again
 		}
 		t.retries++
-		if failure := n.Error.explain(); t.retries >= maxRetries || !worthRetrying(failure) {
-			s.giveUp(failure)
-		}
+		s.giveUp(n.Error.explainRetry(t.retries))
 	case "model/rerouted":
 		s.feed.Emit(agent.Notice{Text: fmt.Sprintf("The service of Codex answers with %s in place of %s.", n.ToModel, n.FromModel)})
 	}

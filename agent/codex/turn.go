@@ -108,9 +108,9 @@ func (s *session) release(t *codexTurn) {
 	t.held = nil
 }
 
-// giveUp ends our turn with a failure.
+// giveUp ends our turn with a failure, unless that is nil.
 func (s *session) giveUp(failure *agent.Failure) {
-	if s.ours != nil && !s.feed.Interrupted() {
+	if failure != nil && s.ours != nil && !s.feed.Interrupted() {
 		s.ours.failure = cmp.Or(s.ours.failure, failure)
 		s.feed.Interrupt()
 	}

@@ -171,7 +171,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 			cause  agent.Cause
 		}{
 			{"a bad key", rule{Status: http.StatusUnauthorized}, agent.LoggedOut},
-			{"a rate limit", rule{Status: http.StatusTooManyRequests, Text: "Please try again in 50s.", Headers: map[string]string{"Retry-After": "50"}}, agent.RateLimited},
+			{"a rate limit", rule{Status: http.StatusTooManyRequests, Headers: map[string]string{"Retry-After": "50"}}, agent.RateLimited},
 			{"an outage", rule{Status: 529}, agent.Unavailable},
 			{"a refusal", rule{Status: http.StatusBadRequest, Text: "the account is closed"}, agent.Refused},
 		} {

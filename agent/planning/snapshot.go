@@ -33,8 +33,10 @@ type Snapshot struct {
 	// Answering means that the lead is dealing with a message about the plan that is before the user.
 	Answering bool
 	// Idle means that nothing more will happen until the user acts.
-	Idle     bool
-	Watching bool
+	Idle bool
+	// WindingDown means that it will be, once the process of a reviewer who has given their verdict has ended.
+	WindingDown bool
+	Watching    bool
 }
 
 // Progress counts the files that the survey has read.
@@ -57,6 +59,7 @@ func (e *Engine) Snapshot() Snapshot {
 	}
 	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
 	s.Idle = len(e.jobs) == 0 || len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
+	s.WindingDown = len(e.jobs) == 1 && e.jobs[state.Reviewer] != nil && !s.Working() && len(e.asks) == 0
 	if errors.Is(e.problem, errSaving) {
 		s.Problem, s.Idle = nil, false
 	}

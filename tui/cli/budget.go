@@ -17,7 +17,7 @@ type budgetFlag struct {
 
 func (f *budgetFlag) bind(cmd *cobra.Command, work string) {
 	cmd.Flags().Float64Var(&f.usd, "budget", 0, "pause the agents once "+work+" has cost `USD`")
-	cmd.Flags().Int64Var(&f.tokens, "token-limit", 0, "the same in `TOKENS`, for an agent that reports no cost")
+	cmd.Flags().Int64Var(&f.tokens, "token-limit", 0, "pause an agent that reports no cost once "+work+" has used `TOKENS`")
 }
 
 // orConfigured takes the config's value for each flag that is not given.

@@ -18,6 +18,8 @@ import (
 // toleratesBadConfig, as a command's annotation, lets it run with a broken config file.
 const toleratesBadConfig = "tolerates-bad-config"
 
+const setUp = "Set up:"
+
 // Main runs a command line, program name first, and returns its exit code. The
 // agents are in order of preference.
 func Main(args []string, agents ...agent.Agent) int {
@@ -64,26 +66,26 @@ func respell(root *cobra.Command, args []string) []string {
 	return append([]string{"run"}, rest...)
 }
 
-func (a *app) subcommands() []*cobra.Command {
-	return []*cobra.Command{
-		a.approveCommand(),
-		a.checkCommand(),
-		a.commitCommand(),
-		a.detachedCommand(),
-		a.diffCommand(),
-		a.doctorCommand(),
-		a.executeCommand(),
-		a.hookCommand(),
-		a.listCommand(),
-		a.mcpCommand(),
-		a.reviewCommand(),
-		a.runCommand(),
-		a.statusCommand(),
-		a.stopCommand(),
-		a.trackCommand(),
-		a.undoCommand(),
-		a.viewCommand(),
+// addCommands groups them, for --help, in the order of a day.
+func (a *app) addCommands(root *cobra.Command) {
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Read and approve the plan:", []*cobra.Command{a.statusCommand(), a.checkCommand(), a.approveCommand(), a.reviewCommand()}},
+		{"Carry it out:", []*cobra.Command{a.executeCommand(), a.stopCommand(), a.detachedCommand()}},
+		{"Come back to it:", []*cobra.Command{a.listCommand(), a.diffCommand(), a.undoCommand(), a.commitCommand()}},
+		{"Work with other tools:", []*cobra.Command{a.viewCommand(), a.trackCommand(), a.runCommand(), a.hookCommand(), a.mcpCommand()}},
+		{setUp, []*cobra.Command{a.doctorCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.Version, cmd.GroupID = root.Version, group.title
+			root.AddCommand(cmd)
+		}
 	}
+	root.SetCompletionCommandGroupID(setUp)
+	root.SetHelpCommandGroupID(setUp)
 }
 
 func (a *app) root() *cobra.Command {
@@ -111,10 +113,8 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.SetVersionTemplate("ultraplan {{.Version}}\n")
-	for _, cmd := range a.subcommands() {
-		cmd.Version = root.Version
-		root.AddCommand(cmd)
-	}
+	cobra.EnableCommandSorting = false
+	a.addCommands(root)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	// Only a command that can run has its arguments checked.

@@ -36,7 +36,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	term := h.start("--resume", "--model", "haiku", "--reviewer", "codex:gpt-5.5")
 	term.WaitFor(askedForApproval)
 	term.Press("V")
-	term.WaitFor("codex: FAIL, for an earlier revision", "not told when to come back", "codex: PASS", "240 tokens", askedForApproval)
+	term.WaitFor("codex: FAIL, for an earlier revision", "codex: PASS", "240 tokens", askedForApproval)
 	quitWorkbench(t, term)
 	if h.planText() != mendedThrottlePlan || rolesIn(h.api) != "lead" || rolesIn(second) != "reviewer" || second.Requests()[0].Model != "gpt-5.5" {
 		t.Errorf("the first service had %q, the second %q, and the plan is:\n%s", rolesIn(h.api), rolesIn(second), h.planText())

@@ -12,8 +12,8 @@ import (
 // Binding is a row of the table.
 type Binding struct {
 	Keys  []string // as Bubble Tea spells them; the footer shows the first
-	Label string   // a word or two, for the footer
-	Help  string   // a line, for the overlay and the manual
+	Label string   // a word or two, for the footer and the manual
+	Help  string   // a line, for the overlay
 	Group string
 }
 
@@ -49,15 +49,15 @@ func (b Binding) Spelling() []string {
 	return b.Keys
 }
 
-// Markdown is the whole table as the manual prints it.
+// Markdown is the whole table as the manual prints it: each key with its label.
 func Markdown() string {
 	var out strings.Builder
 	for _, g := range table {
-		fmt.Fprintf(&out, "### %s\n\n| Keys | Action |\n|---|---|\n", g.title)
+		var entries []string
 		for _, b := range g.bindings {
-			fmt.Fprintf(&out, "| `%s` | %s |\n", strings.Join(b.Spelling(), "` `"), b.Help)
+			entries = append(entries, fmt.Sprintf("`%s` %s", strings.Join(b.Spelling(), "`/`"), b.Label))
 		}
-		out.WriteString("\n")
+		fmt.Fprintf(&out, "- **%s:** %s\n", g.title, strings.Join(entries, ", "))
 	}
 	return out.String()
 }

@@ -103,7 +103,10 @@ func (m *model) statusRows() []string {
 	return rows[:min(len(rows), 4)]
 }
 
-// footer shows as many of the keys that work as fit, and always the help key.
+// footerKeys is how many keys the footer shows at most, beside the help key.
+const footerKeys = 6
+
+// footer shows the first few of the keys that work, as far as they fit, and always the help key.
 func (m *model) footer() string {
 	badge := m.screen.Badge()
 	if badge != "" {
@@ -114,6 +117,8 @@ func (m *model) footer() string {
 		help = m.hints(actions[i:i+1], m.width)
 		actions = slices.Delete(actions, i, i+1)
 	}
+	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Quiet })
+	actions = actions[:min(len(actions), footerKeys)]
 	return widget.Spread(m.hints(actions, m.width-ansi.StringWidth(help+badge)-1)+help, badge, m.width)
 }
 
