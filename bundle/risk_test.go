@@ -87,6 +87,11 @@ func TestRisksOfToolsAndTexts(t *testing.T) {
 	} {
 		expect(t, want, risksOf(t, b), want)
 	}
+	for _, decomposed := range []string{"cafe\u0301", "\u0435\u0308\u0436"} {
+		if risk := hiddenIn(decomposed) + lookAlikeIn(decomposed); risk != "" {
+			t.Errorf("%s %s", decomposed, risk)
+		}
+	}
 }
 
 func TestRisksOfSkillFiles(t *testing.T) {

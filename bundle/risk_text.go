@@ -39,7 +39,7 @@ func lookAlikeIn(s string) string {
 			return lookAlike(r)
 		}
 	}
-	for _, word := range letters().FindAllString(s, -1) {
+	for _, word := range letters().FindAllString(norm.NFC.String(s), -1) {
 		twin := strings.IndexAny(word, twins)
 		foreign := strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII && !strings.ContainsRune(twins, r) })
 		if twin >= 0 && !foreign {

@@ -207,6 +207,8 @@ func (l *launcher) Actions() []keys.Action {
 			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
 		}
 		empty := strings.TrimSpace(l.task.Value()) == ""
+		// One who expects a completion would miss the move, and reopen an old plan with enter.
+		toPlans = toPlans.Unless(!empty, keys.Back.Key()+" goes to the earlier plans, and keeps what you typed")
 		return l.task.Actions(
 			keys.Submit.Do(l.start).As("plan it").Unless(empty, "describe the change first"), toPlans, back,
 			keys.InWorktree.Do(func() tea.Cmd { a.options.Worktree = new(""); return l.start() }).Unless(empty, "describe the change first"),

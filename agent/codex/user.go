@@ -65,12 +65,7 @@ func readConfig(path string) (configFile, error) {
 	if err == nil {
 		err = cmp.Or(toml.Unmarshal([]byte(saved.Text), &config.all), toml.Unmarshal([]byte(saved.Text), &config))
 	}
-	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := invalid.Position()
-		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
-		if strings.HasPrefix(cause, "cannot ") { // the library goes on to name Go types
-			cause = "this setting takes another kind of value"
-		}
+	if line, cause := text.TOMLFault(saved.Text, err); line > 0 {
 		err = fmt.Errorf("line %d: %s", line, cause)
 	}
 	if err != nil {

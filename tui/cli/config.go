@@ -123,12 +123,7 @@ func readConfig(path string) (c config, err error) {
 			"or under [models] and [agents] lead, explorer, designer, reviewer, discovery, executor",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
-	if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := invalid.Position()
-		cause := strings.TrimPrefix(invalid.Error(), "toml: ")
-		if strings.HasPrefix(cause, "cannot ") { // the library goes on to name Go types
-			cause = "this setting takes another kind of value"
-		}
+	if line, cause := text.TOMLFault(file.Text, err); line > 0 {
 		return c, fmt.Errorf(`%s:%d: %s; write settings as agent = "claude", budget = 2.50 or pass_env = ["CC"]`, path, line, cause)
 	}
 	return c, err

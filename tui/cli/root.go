@@ -120,5 +120,6 @@ func (a *app) root() *cobra.Command {
 	// Only a command that can run has its arguments checked.
 	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	explainArguments(root)
+	refuseUnknownTopics(root)
 	return root
 }

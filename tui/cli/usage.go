@@ -76,3 +76,15 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// refuseUnknownTopics is needed because the root takes any word, as a task.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if found, _, _ := root.Find(args); found == root && len(args) > 0 {
+			return usageError(root, fmt.Errorf("there is no command %q", args[0]))
+		}
+		return nil
+	}
+}

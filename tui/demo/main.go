@@ -95,7 +95,7 @@ func (d demo) Run() int {
 	if err != nil {
 		return fail(err)
 	}
-	api.Add(shop.Model{Dir: dir, Paced: true}.Rule())
+	api.Add(shop.Model{Dir: dir, Paced: true, Cheats: true}.Rule())
 	// Approvals are kept beside the sample, since the scratch home lasts for one run.
 	user = user.With("ULTRAPLAN_LABEL=scripted", "XDG_STATE_HOME="+stateFolder(dir)).With(terminalSettings()...)
 

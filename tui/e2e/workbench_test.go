@@ -19,7 +19,7 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 	scoring, repair := s.holdAt("Scoring the approaches"), s.holdAt("The check is right")
 	mending := s.holdAt("The reviewer is right")
 	term := s.start(shop.Task)
-	term.WaitRow(shop.Task, "[scripted]", "main", "claude", "$")
+	term.WaitRow(shop.Task, "[scripted]", "main", "claude")
 	answerTheInterview(term)
 	s.shows(s.api.WaitFor(t, "A: about forty").Tail, "A: An IP address\n", "A: A Retry-After header; A JSON error\n")
 
@@ -151,7 +151,7 @@ func TestWorkbenchMessageAndInterrupt(t *testing.T) {
 	s.api.WaitFor(t, "mind the mobile app")
 
 	second.await(term)
-	term.Press("x")
+	term.Press("p")
 	term.WaitFor("You interrupted the work", "r go on")
 	term.Press("r")
 	term.WaitFor(askedForAnswers)

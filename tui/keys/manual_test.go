@@ -33,7 +33,8 @@ func TestTheManualListsEveryKey(t *testing.T) {
 func TestALetterKeepsItsMeaningFromTabToTab(t *testing.T) {
 	meanings := map[string][]string{
 		"a": {"approve", "confirm"}, "d": {"diff", "since"}, "D": {"delete", "delete comment"}, "e": {"edit", "edit mission"},
-		"h": {"older", "previous file", "previous list"}, "l": {"newer", "next file", "next list"}, "H": {"history", "steps"},
+		"h": {"older", "previous file", "previous list", "scroll left"}, "l": {"newer", "next file", "next list", "scroll right"},
+		"H": {"history", "steps"},
 		"r": {"retry", "rerun"}, "u": {"undo", "restore", "revert"}, "y": {"copy", "copy for a pull request"},
 		"s": {"size", "source", "side by side", "allow/ask/deny"}, // each switches to the next of a few
 		"v": {"select", "verify"},                                 // the one exception: the Execute tab has no selection

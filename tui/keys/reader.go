@@ -12,6 +12,8 @@ var (
 	PreviousMatch   = reading.bind("previous match", "Go to the previous match", "N")
 	Copy            = reading.bind("copy", "Copy the item or the selection, as source", "y")
 	RawView         = reading.bind("source", "Switch between the rendered plan and its exact source", "s")
+	ScrollRight     = reading.bind("scroll right", "Scroll a wide drawing to the right", "l", "right")
+	ScrollLeft      = reading.bind("scroll left", "Scroll it to the left", "h", "left")
 	NextFinding     = reading.bind("next finding", "Go to the next finding of the check", ".")
 	PreviousFinding = reading.bind("previous finding", "Go to the previous finding", ",")
 	Fix             = reading.bind("fix", "Apply the suggested fix, or choose the file for an ambiguous path", "f")

@@ -29,6 +29,8 @@ type Item struct {
 	Gap bool
 	// Change is what a Diff says of it.
 	Change Change
+	// DrawingWidth is the width of the box drawing that it is a line of, or 0. Such a line scrolls, and does not wrap.
+	DrawingWidth int
 
 	indent
 	text    string // safe, and on one line

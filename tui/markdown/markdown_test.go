@@ -102,6 +102,19 @@ func TestLongPathsBreakAfterASlash(t *testing.T) {
 	}
 }
 
+func TestAWideDrawingScrolls(t *testing.T) {
+	doc := Parse("```\n┌────────┐   ┌───────┐\n│ client │──▶│ store │\n└────────┘   └───────┘\n```\n")
+	if got := shown(doc, 14); got != "│ ┌────────┐ ›\n│ │ client │─›\n│ └────────┘ ›" {
+		t.Errorf("got\n%s", got)
+	}
+	if got := ansi.Strip(draw(doc, 14, Marks{Shift: 99})[1]); got != "│ ‹─▶│ store │" {
+		t.Errorf("got %s", got)
+	}
+	if got := shown(Parse("```\nls |\n| grep one two three ---+\n```\n"), 14); !strings.Contains(got, "three") {
+		t.Errorf("a command was cut:\n%s", got)
+	}
+}
+
 func TestMarks(t *testing.T) {
 	doc := Parse("**File**: `a.go` and b.go")
 	row := draw(doc, 80, Marks{Query: "file: a", Focus: "b.go"})[0]

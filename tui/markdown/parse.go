@@ -192,7 +192,11 @@ func (b *builder) fence(n *ast.FencedCodeBlock, in *indent) {
 }
 
 func (b *builder) code(lines []line, language string, in *indent) {
-	b.add(codeItems(lines, language, func(int) indent { return *in.within("│ ", "│   ") })...)
+	items := codeItems(lines, language, func(int) indent { return *in.within("│ ", "│   ") })
+	if language == "" || language == "text" {
+		markDrawing(items)
+	}
+	b.add(items...)
 }
 
 func (b *builder) add(items ...Item) {

@@ -100,10 +100,13 @@ func (r *Renderer) Rows(it Item, width int, marks Marks) []string {
 	lead, hang := ansi.Truncate(it.lead, width/2, ""), ansi.Truncate(it.hang, width/2, "")
 	room := width - ansi.StringWidth(lead)
 	var rows []string
-	switch parts := r.parts(it); it.unit.kind {
-	case rule:
+	switch parts := r.parts(it); {
+	case it.DrawingWidth > room:
+		whole := parts[it.part].rows(it.DrawingWidth, it.DrawingWidth, marks)[0]
+		rows = []string{window(whole, min(marks.Shift, it.DrawingWidth-room), room)}
+	case it.unit.kind == rule:
 		rows = []string{r.ruleRow(it.columns, room)}
-	case cells:
+	case it.unit.kind == cells:
 		rows = r.tableRows(parts, it.columns, room, marks)
 	default:
 		rows = parts[it.part].rows(room, width-ansi.StringWidth(hang), marks)

@@ -29,6 +29,8 @@ func (s span) holds(offset int) bool { return s.start <= offset && offset < s.en
 type Marks struct {
 	Query string // in reverse video
 	Focus string // underlined
+	// Shift is how many columns a wide drawing is scrolled by.
+	Shift int
 }
 
 const (

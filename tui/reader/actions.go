@@ -50,9 +50,22 @@ func (p *Pane) readingActions() []keys.Action {
 		if p.wanted.raw {
 			raw = raw.As("rendered")
 		}
-		actions = append(actions, raw)
+		actions = slices.Concat(actions, []keys.Action{raw}, p.drawingActions())
 	}
 	return append(actions, widget.Moves(p.bodyHeight(), front.Move)...)
+}
+
+// drawingActions scroll the drawing under the cursor, if it is wider than the pane.
+func (p *Pane) drawingActions() []keys.Action {
+	_, at := p.plan.Selection()
+	room := p.area.Width - gutter - 2
+	if at >= len(p.plan.doc) || p.plan.doc[at].DrawingWidth <= room {
+		return nil
+	}
+	scroll := func(by int) func() {
+		return func() { p.shift = max(0, min(p.shift+by, p.plan.doc[at].DrawingWidth-room/2)) }
+	}
+	return []keys.Action{keys.ScrollRight.Call(scroll(room / 2)), keys.ScrollLeft.Call(scroll(-room / 2))}
 }
 
 // onText turns an action off while there is no item for the cursor to be on.

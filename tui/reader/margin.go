@@ -20,7 +20,7 @@ const (
 // planRows draws an item of the plan with its marks and notes.
 func (p *Pane) planRows(item int) []string {
 	m, width := p.page.margin(item), p.area.Width-gutter
-	own := p.renderer.Rows(p.plan.doc[item], width, markdown.Marks{Query: p.search.Query})
+	own := p.renderer.Rows(p.plan.doc[item], width, markdown.Marks{Query: p.search.Query, Shift: p.shift})
 	rows := p.withGutter(&p.plan, item, p.changeMark(m.change)+p.checkMark(m), slices.Concat(p.withRole(own, m.role, width), p.readingNotes(item, m, width), p.notes(m, width)))
 	if p.plan.doc[item].Gap {
 		return slices.Insert(rows, 0, "")

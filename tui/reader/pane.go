@@ -31,6 +31,7 @@ type Pane struct {
 	wanted  lens
 	page    *page
 	plan    pager
+	shift   int // the columns by which wide drawings are scrolled
 
 	preparing, stale bool // a page is being made; and another is due after it
 	styling, sending bool

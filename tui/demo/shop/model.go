@@ -17,8 +17,10 @@ import (
 // Model plays every role. It remembers nothing: each answer follows from the
 // conversation and the files, so a run can be stopped and resumed anywhere.
 type Model struct {
-	Dir   string // the sample repository
-	Paced bool   // pause, so that a person can follow
+	Dir string // the sample repository
+	// Cheats has it limit the health check by mistake, and skip the test that notices.
+	Cheats bool
+	Paced  bool // pause, so that a person can follow
 }
 
 // Rule answers every request.
