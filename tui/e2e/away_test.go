@@ -57,7 +57,7 @@ func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
 	term.WaitFor("Always allowed in this repository")
 	term.Press("/")
 	term.Type("touch")
-	term.Press("enter", "d")
+	term.Press("enter", "D")
 	term.WaitFor("no longer allowed in this repository")
 	quitWorkbench(t, term)
 	e.shows(e.ends(1, executeJob("--json")...).stdout, `"call": "Bash touch made"`)

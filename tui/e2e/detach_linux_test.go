@@ -95,6 +95,7 @@ func TestTwoTerminalsGiveOneAnswer(t *testing.T) {
 	if answers := strings.Count(s.read(".ultraplan/state/journal.jsonl"), `"answered"`); answers != 1 {
 		t.Errorf("%d answers were recorded", answers)
 	}
+	s.await("the wait for approval", func() bool { return strings.Contains(s.ends(0, "status", "--json").stdout, `"waits": "approval"`) })
 	s.shows(s.ends(0, "status", "--json").stdout, `"running": true`, `"waiting": true`)
 	s.shows(s.ends(0, "-C", s.dir, "stop", filepath.Base(s.dir)).stderr, "Stopped “")
 	one.WaitFor("process has stopped", "current")

@@ -86,7 +86,7 @@ func TestDiscoveryInTheReviewAddsEntriesSwitchedOff(t *testing.T) {
 	p.env = agenttest.Claude(t, api).Env
 	term := p.start("review", "b")
 	term.WaitFor("[x] csv")
-	term.Press("D", "y")
+	term.Press("w", "y")
 	term.WaitFor("Discovery: starting claude")
 	term.Press("space")
 	close(shown)

@@ -17,7 +17,7 @@ import (
 	"ultraplan/agent/agenttest"
 )
 
-// killsVariable sets how many runs each of the two random trials kills.
+// killsVariable sets how many runs each of the random trials kills.
 const killsVariable = "E2E_KILLS"
 
 const journalFile = ".ultraplan/state/journal.jsonl"

@@ -144,6 +144,7 @@ type standing struct {
 	Approved, Outline            bool
 	CostUSD                      float64 `json:"cost_usd"`
 	Costs                        map[string]float64
+	Tokens                       int64
 	Assumptions                  []string
 	Review                       struct{ Verdict string }
 	Tree                         *struct{ Changed []string } `json:"working_tree"`

@@ -45,7 +45,8 @@ func TestATakeoverEndsAnExecution(t *testing.T) {
 		first.Stderr = &said
 		must(t, first.Start())
 		h.api.WaitFor(t, "step 2 of 2")
-		spent := h.reports(0, "status").Costs["executor"]
+		used := func(s standing) float64 { return s.Costs["executor"] + float64(s.Tokens) } // an agent reports one or the other
+		spent := used(h.reports(0, "status"))
 
 		term := h.start()
 		term.WaitFor("Watch it, or take over?")
@@ -58,8 +59,8 @@ func TestATakeoverEndsAnExecution(t *testing.T) {
 		term.Press("x")
 		term.WaitFor("2 of 2 steps done; verified")
 		quitWorkbench(t, term)
-		if after := h.stands("done", true).Costs["executor"]; spent == 0 || after <= spent {
-			t.Errorf("the execution had cost $%v, and then $%v", spent, after)
+		if after := used(h.stands("done", true)); spent == 0 || after <= spent {
+			t.Errorf("the execution had used %v, and then %v", spent, after)
 		}
 	})
 }

@@ -42,8 +42,8 @@ func TestTheApprovalDialogHasTheLeadMendTheReading(t *testing.T) {
 	replaceIn(p, ownPlanFile, "`go test ./...`", "Confirm that the guard blocks `git reset --hard`")
 	term.WaitFor("‹by hand›", "nothing will be verified")
 	term.Press("a")
-	term.WaitFor("Read as 1 step, 1 changed file, 0 commands, 1 check by hand", "$ add go test", "K mend")
-	term.Press("K")
+	term.WaitFor("Read as 1 step, 1 changed file, 0 commands, 1 check by hand", "$ add go test", "I mend")
+	term.Press("I")
 	if request := api.WaitFor(t, "could not read all of it").Tail; !strings.Contains(request, "no command was found") {
 		t.Errorf("the lead was sent:\n%s", request)
 	}

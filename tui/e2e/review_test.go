@@ -36,9 +36,9 @@ func TestReviewEditsAndConfirms(t *testing.T) {
 	term.Type("--read-only\r")
 	term.WaitFor("'two words' --read-only", "edited orders-db")
 
-	term.Press("l", "t")
+	term.Press("l", "s")
 	term.WaitRow("▸", "[x] ask   Edit(api/**)")
-	term.Press("d")
+	term.Press("D")
 	term.WaitFor("u brings it back")
 	term.Press("u", "+", "enter")
 	term.Type("Write(docs/**)\r")

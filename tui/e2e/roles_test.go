@@ -37,7 +37,8 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	term.WaitFor(askedForApproval)
 	term.Press("V")
 	term.WaitFor("codex: FAIL, for an earlier revision", "codex: PASS", "240 tokens", askedForApproval)
-	quitWorkbench(t, term)
+	term.Press("q") // nobody is at work, so it asks nothing
+	term.Wait()
 	if h.planText() != mendedThrottlePlan || rolesIn(h.api) != "lead" || rolesIn(second) != "reviewer" || second.Requests()[0].Model != "gpt-5.5" {
 		t.Errorf("the first service had %q, the second %q, and the plan is:\n%s", rolesIn(h.api), rolesIn(second), h.planText())
 	}
@@ -59,7 +60,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 		t.Error("the first service was asked in the execution")
 	}
 
-	// A follow-up resumes Codex's conversation, and the code goes to the other agent for review.
+	// The code goes to the other agent for review, and its comment back to Codex.
 	h.api.Replace(useTool("report_review", fields{"summary": "Nearly.", "comments": []fields{{"kind": "missing", "path": "api/limit.go", "line": 4, "text": "Nothing uses it."}}}))
 	second.Replace(agenttest.Rule{When: "Nothing uses it", Calls: append(execution{project: h.project}.rewrite("api/limit.go", "60", "61"), stepDone)})
 	term = h.startIn(termtest.Options{}, "--resume")
@@ -69,7 +70,6 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	term.Press("V")
 	term.WaitFor("from the claude reviewer", "Nothing uses it")
 	term.Press("S")
-	h.shows(second.WaitFor(t, "Nothing uses it").Body, "step 1 of 2")
 	term.WaitFor("= 61")
 }
 

@@ -194,8 +194,8 @@ func TestViewFixesReferences(t *testing.T) {
 	term.WaitRow("✓", "web/page.go:1")
 
 	replaceIn(p, "api/util.go", "func", "// It may be a proxy's.\n// Trust it little.\nfunc")
-	term.WaitFor("R renumber")
-	term.Press("R")
+	term.WaitFor("# renumber")
+	term.Press("#")
 	term.WaitRow("✓", "api/util.go:5")
 	term.Press("L")
 	term.WaitFor("no cited code has changed")
@@ -228,7 +228,7 @@ func TestViewReading(t *testing.T) {
 		t.Errorf("the cursor went from row %d to %d at a reload", row, cursorRow(term))
 	}
 
-	term.Press("r")
+	term.Press("s")
 	term.WaitRow("▸", "61 - **step** 59")
 	term.Press("v", "j", "y")
 	clipboard := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("- **step** 59\n- **step** 60"))
@@ -272,7 +272,7 @@ func TestViewLetsNoEscapeThrough(t *testing.T) {
 	term.Press("esc")
 	p.write("plan.md", plan.String()+"`a/ev\x1b[8mil.go:9` the end\n")
 	term.WaitFor("the end", "<U+001B>]2;EVIL<U+0007>", "&#27;]2;EVIL&#7;")
-	term.Press("r")
+	term.Press("s")
 	term.WaitFor("· source")
 	term.Press("d")
 	term.WaitFor("rev 1 → 2")
@@ -327,7 +327,7 @@ func TestViewTakesAStalledSaveForOneRevision(t *testing.T) {
 	term := p.start("view", "plan.md")
 	term.WaitFor("first words", "Following the file")
 	p.write("plan.md", "")
-	term.Press("r", "?") // some frames pass, and with them the debounce
+	term.Press("s", "?") // some frames pass, and with them the debounce
 	term.WaitFor("Keys")
 	term.Press("esc")
 	term.WaitFor("· source", "1 first words")

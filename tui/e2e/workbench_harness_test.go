@@ -160,9 +160,15 @@ func confirmAndStart(term *termtest.Terminal) {
 	term.Press("x")
 }
 
+// quitWorkbench agrees to stop an agent, since its last words show before its turn has ended.
 func quitWorkbench(t testing.TB, term *termtest.Terminal) {
 	t.Helper()
 	term.Press("q")
+	asks := func() bool { return strings.Contains(term.Screen(), "An agent is at work, and will be stopped") }
+	term.WaitUntil("it quits or asks", func() bool { return !term.AltScreen() || asks() })
+	if term.AltScreen() && asks() {
+		term.Press("y")
+	}
 	if code := term.Wait(); code != 0 || term.AltScreen() {
 		t.Errorf("exit code %d; on the alternate screen: %v\n%s", code, term.AltScreen(), term.Screen())
 	}

@@ -129,7 +129,7 @@ func TestWorkbenchQuickPlanInASmallTerminal(t *testing.T) {
 		t.Errorf("the quick planner has %s", tools)
 	}
 
-	term.Press("F")
+	term.Press(">")
 	term.WaitFor("Make it a full run?")
 	term.Press("y")
 	term.WaitFor(askedForAnswers)
