@@ -92,6 +92,15 @@ func TestAnUndoThatAKillCutShortIsFinished(t *testing.T) {
 	g.is(g.git("status", "--porcelain"), "")
 }
 
+func TestARepeatedUndoIsTakenBackByOneRedo(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.after(g.open().Start(false))
+	must(g.Undo(UndoTarget{All: true}))
+	must(g.Undo(UndoTarget{All: true}))
+	must(g.Undo(UndoTarget{Redo: true}))
+	g.is(g.read("a.txt"), "hello\n")
+}
+
 func TestASwappedBranchOrAStashPausesOnce(t *testing.T) {
 	for command, want := range map[string]string{
 		"checkout -qb other": "git has gone from the branch main to the branch other",

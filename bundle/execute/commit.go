@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ultraplan/agent/conversation"
@@ -79,19 +78,52 @@ func (r *Run) commit(ctx context.Context, request CommitRequest) (result CommitR
 	if err != nil {
 		return result, err
 	}
-	result.Committed, err = work.Store.Commit(ctx, parts, request.CommitOptions)
-	switch made := result.Commits; {
-	case err == nil && len(made) == 0 && len(result.Nested) > 0:
-		return result, fmt.Errorf("the run changed only files of another repository, such as %s; commit them there", result.Nested[0])
-	case err == nil && len(made) == 0:
-		return result, ErrNothingToCommit
-	case request.DryRun || len(made) == 0:
-		return result, err
-	case err == nil:
-		return result, r.noteCommits(result, nil)
-	default:
-		return result, errors.Join(err, r.noteCommits(result, pieces[ends[made[len(made)-1].Part]:]))
+	if !request.DryRun {
+		if err := r.try(func() error { return r.record(state.CommitBegan{Parent: now.Commit}) }); err != nil {
+			return result, err
+		}
 	}
+	result.Committed, err = work.Store.Commit(ctx, parts, request.CommitOptions)
+	var rest []state.Piece
+	switch made := result.Commits; {
+	case len(made) == 0:
+		rest = work.Uncommitted
+		err = cmp.Or(err, nothingCommitted(result.Nested))
+	case err != nil:
+		rest = pieces[ends[made[len(made)-1].Part]:]
+	}
+	if request.DryRun {
+		return result, err
+	}
+	if unrecorded := r.noteCommits(result, rest); unrecorded != nil {
+		return result, errors.Join(err, unrecorded)
+	}
+	return result, err
+}
+
+func nothingCommitted(nested []string) error {
+	if len(nested) > 0 {
+		return fmt.Errorf("the run changed only files of another repository, such as %s; commit them there", nested[0])
+	}
+	return ErrNothingToCommit
+}
+
+// finishCommit takes in what git had committed when a kill came. Otherwise the user's
+// index would stage the reverse of the work.
+func (r *Run) finishCommit(parent string) error {
+	ended := state.Committed{Rest: r.history.Uncommitted}
+	branch, head, err := r.repo.Head(r.ctx)
+	if err != nil || head == parent || parent != "" && !r.repo.Descends(r.ctx, head, parent) {
+		return r.record(ended)
+	}
+	if err := r.checkpoints.CatchUpIndex(r.ctx, parent); err != nil {
+		r.log.Add(conversation.Warning, "A commit was cut short, and cannot be finished yet: "+err.Error())
+		return nil
+	}
+	if _, err := r.commit(r.ctx, CommitRequest{CommitOptions: checkpoint.CommitOptions{DryRun: true}}); errors.Is(err, ErrNothingToCommit) {
+		ended = state.Committed{Commits: []state.Commit{{ID: head, Subject: r.title(), Branch: branch}}}
+	}
+	return r.record(ended)
 }
 
 // parts gives the commits to make, and for each the index of the piece after its last.
@@ -143,107 +175,4 @@ func RefusalMessage(refusal *repo.Refusal) string {
 	const limit = 16 << 10
 	return "Committing the change failed, with the output below. Mend the cause if it lies in the code. " +
 		"Do not commit, and do not change or bypass a hook.\n" + fence(text.Clip(refusal.Output, limit))
-}
-
-// maxSubject is the length in characters that a commit's subject is cut to, and its body wrapped at.
-const maxSubject = 72
-
-// commitMessage words the commit of some pieces. The first of the plan's work has the plan's title.
-func (r *Run) commitMessage(pieces []state.Piece, request CommitRequest) string {
-	if request.Message != "" && !request.PerStep {
-		return request.Message
-	}
-	s := r.idle()
-	var steps []Step
-	for _, piece := range pieces {
-		step := Step{Text: "Take back part of the earlier work"}
-		if piece.Step > 0 {
-			step = s.Step(piece.Step)
-		}
-		if !slices.ContainsFunc(steps, func(other Step) bool { return other.Number == step.Number }) {
-			steps = append(steps, step)
-		}
-	}
-	if !request.PerStep && len(s.Commits) == 0 {
-		return r.planMessage(s)
-	}
-	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(r.title()))
-	message := clipSubject(subject) + "\n\n"
-	if message != subject+"\n\n" {
-		message += wrap(subject, "") + "\n"
-	}
-	for i, step := range steps {
-		if i > 0 {
-			message += wrap("- "+step.subject(r.title()), "  ")
-		} else if note := plainText(step.Note); note != "" && step.Kind == "" {
-			message += wrap(note, "") + "\n"
-		}
-	}
-	return strings.TrimSpace(message) + "\n"
-}
-
-// subject says in a line what a step did. Of an extra, only the agent's note tells.
-func (s Step) subject(title string) string {
-	switch s.Kind {
-	case state.ByHand:
-		return title
-	case state.Fix, state.FollowUp:
-		return strings.TrimSuffix(plainText(cmp.Or(s.Note, s.Text)), ".")
-	}
-	return strings.TrimSuffix(plainText(s.Text), ".")
-}
-
-func (r *Run) planMessage(s Snapshot) string {
-	message := clipSubject(r.title()) + "\n\n"
-	if goal := plainText(r.doc.Goal); goal != "" && goal != r.title() {
-		message += wrap(goal, "") + "\n"
-	}
-	for _, step := range s.Steps {
-		if step.State == Done && len(r.doc.Steps) > 1 {
-			message += wrap("- "+plainText(step.Text), "  ")
-		}
-	}
-	return strings.TrimSpace(message) + "\n"
-}
-
-func (r *Run) title() string {
-	title := cmp.Or(r.doc.Headline(), headline(r.doc, r.job.Task))
-	first := []rune(title)[:1]
-	return strings.ToUpper(string(first)) + title[len(string(first)):]
-}
-
-var lineReference = text.NewPattern(`(\w):\d+(-\d+)?\x60`)
-
-// plainText drops markup, and the line numbers of references, which the change outdates.
-func plainText(markdown string) string {
-	markdown = lineReference().ReplaceAllString(markdown, "$1")
-	return text.Line(strings.NewReplacer("`", "", "**", "").Replace(markdown))
-}
-
-func clipSubject(subject string) string {
-	first, rest, _ := strings.Cut(wrap(subject, ""), "\n")
-	if rest != "" {
-		return strings.TrimRight(first, ",;:") + "…"
-	}
-	return first
-}
-
-// wrap breaks a line between words, with an indent before each further row, and ends it.
-func wrap(line, indent string) string {
-	var out strings.Builder
-	width := 0
-	for word := range strings.FieldsSeq(line) {
-		switch length := len([]rune(word)); {
-		case width == 0:
-		case width+1+length >= maxSubject:
-			out.WriteString("\n" + indent)
-			width = len(indent)
-		default:
-			out.WriteString(" ")
-			width++
-		}
-		out.WriteString(word)
-		width += len([]rune(word))
-	}
-	return out.String() + "\n"
 }

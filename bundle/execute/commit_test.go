@@ -7,6 +7,7 @@ import (
 	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/repo"
 	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/state"
 )
 
 func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
@@ -29,6 +30,16 @@ func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
 	must(g.Undo(UndoTarget{Paths: []string{"b.txt"}}))
 	must(g.Commit(CommitRequest{}))
 	g.is(g.git("status", "--porcelain"), "?? mine.txt")
+}
+
+func TestACommitThatAKillCutShortIsFinished(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.after(g.open().Start(false))
+	g.ok(g.try(func() error { return g.record(state.CommitBegan{Parent: g.git("rev-parse", "HEAD")}) }))
+	g.git("commit", "-qam", "Greet")
+	g.git("reset", "-q", "HEAD~", "--", "a.txt") // the index as the kill left it
+	g.is(g.open().Snapshot().Committed, true)
+	g.is(g.git("status", "--porcelain"), "")
 }
 
 func TestCommitsForEachStepGoOnAfterAHookHasRefusedOne(t *testing.T) {

@@ -133,6 +133,9 @@ func (r *Run) loadFiles() error {
 		r.log.Add(conversation.Warning,
 			fmt.Sprintf("The ticks in %s were made for %s. Untick any step that is not done in %s.", track.ListFile, dir, r.job.Dir))
 	}
+	if began := r.history.Committing; began != nil {
+		return r.finishCommit(began.Parent)
+	}
 	return nil
 }
 

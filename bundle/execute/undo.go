@@ -164,6 +164,9 @@ func (r *Run) Undo(target UndoTarget) (done UndoPlan, err error) {
 		if done, err = r.planUndo(ctx, target); err != nil {
 			return fmt.Errorf("nothing was undone: %w", err)
 		}
+		if earlier := r.Work().Undos; !target.Redo && len(done.Files) == 0 && len(earlier) > 0 && earlier[len(earlier)-1].What == done.What {
+			return nil // were a repeat recorded, a redo would take back only that
+		}
 		if err := r.keepCopies(ctx, done); err != nil {
 			return err
 		}

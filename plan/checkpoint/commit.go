@@ -65,13 +65,11 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 	if !s.repo.IsGit() {
 		return Committed{}, errors.New("this folder is not in a git repository, so there is nothing to commit to; run git init first")
 	}
-	scratch, err := os.MkdirTemp("", "ultraplan-commit-")
+	c, cleanUp, err := s.newCommitter(options)
 	if err != nil {
 		return Committed{}, err
 	}
-	defer os.RemoveAll(scratch)
-	c := committer{Store: s, options: options, user: s.repo.AsUser(), private: s.repo.AsUser()}
-	c.private.Index = filepath.Join(scratch, "index")
+	defer cleanUp()
 	if err := c.check(ctx); err != nil {
 		return Committed{}, err
 	}
@@ -94,6 +92,35 @@ func (s *Store) Commit(ctx context.Context, parts []Part, options CommitOptions)
 		err = errors.Join(err, c.leaveBranch(context.WithoutCancel(ctx), branch, commit))
 	}
 	return result, err
+}
+
+// CatchUpIndex does for the user's index what Commit would have done, had it not been killed
+// after making commits on top of parent. It changes nothing if that is done already.
+func (s *Store) CatchUpIndex(ctx context.Context, parent string) error {
+	c, cleanUp, err := s.newCommitter(CommitOptions{})
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	if err := c.check(ctx); err != nil {
+		return err
+	}
+	before, err := c.resetIndexTo(ctx, parent)
+	if err != nil {
+		return err
+	}
+	after, err := c.resetIndex(ctx)
+	if err != nil {
+		return err
+	}
+	return c.advanceUserIndex(ctx, before, after)
+}
+
+func (s *Store) newCommitter(options CommitOptions) (_ *committer, cleanUp func(), err error) {
+	scratch, err := os.MkdirTemp("", "ultraplan-commit-")
+	c := &committer{Store: s, options: options, user: s.repo.AsUser(), private: s.repo.AsUser()}
+	c.private.Index = filepath.Join(scratch, "index")
+	return c, func() { os.RemoveAll(scratch) }, err
 }
 
 type committer struct {

@@ -56,6 +56,10 @@ func (c *committer) resetIndex(ctx context.Context) (index, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.resetIndexTo(ctx, commit)
+}
+
+func (c *committer) resetIndexTo(ctx context.Context, commit string) (index, error) {
 	if data, err := os.ReadFile(filepath.Join(c.gitDir, "index")); err == nil {
 		if err := os.WriteFile(c.private.Index, data, 0o600); err != nil {
 			return nil, err

@@ -40,6 +40,7 @@ type Execution struct {
 	Restoring   *checkpoint.Span       // an undo whose files may not all be written
 	MovedTo     *checkpoint.Checkpoint // where the tree was found when the run last paused for that
 	Moves       []string               // why it has paused so
+	Committing  *CommitBegan           // a commit whose end is not recorded
 	Commits     []Commit
 	Uncommitted []Piece // what has changed since the last of the Commits, by undos too
 

@@ -97,6 +97,7 @@ func init() {
 	vouched[Undone](2, "undone")
 	vouched[Redone](2, "redone")
 	vouched[Restored](2, "restored")
+	vouched[CommitBegan](2, "commit-began")
 	vouched[Committed](2, "committed")
 	vouched[ExecutorTold](2, "executor-told")
 	vouched[ExecutorHeard](2, "executor-heard")

@@ -28,7 +28,7 @@ const (
 // Rank orders the kinds, the gravest first.
 func (k CaveatKind) Rank() int {
 	return slices.Index([]CaveatKind{
-		OldTestsFail, TestWeakened, VerificationChanged, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
+		TestWeakened, OldTestsFail, VerificationChanged, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
 	}, k)
 }
 
@@ -148,6 +148,7 @@ func (e ProofEnded) apply(s *State, _ time.Time) {
 	v := *s.Execution.Verification
 	earlier := slices.DeleteFunc(slices.Clone(v.Caveats), func(c Caveat) bool { return c.Kind == OldTestsFail })
 	v.Proof, v.Caveats = &e.Proof, slices.Concat(e.Caveats, earlier)
+	slices.SortStableFunc(v.Caveats, func(a, b Caveat) int { return a.Kind.Rank() - b.Kind.Rank() })
 	s.Execution.Verification = &v
 }
 

@@ -37,6 +37,7 @@ func everyEvent(random *rand.Rand) []Event {
 		TreeMoved{From: span.From, To: span.To, Reason: hash},
 		Redone{Span: span},
 		Restored{},
+		CommitBegan{Parent: hash},
 		Committed{Commits: []Commit{{ID: hash}}},
 		ExecutorTold{Text: hash, Comments: []string{hash}},
 		ExecutorHeard{},

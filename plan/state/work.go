@@ -187,7 +187,14 @@ type Commit struct {
 	Branch  string `json:"branch,omitempty"`
 }
 
-// Committed records commits, and the pieces that they do not hold.
+// CommitBegan precedes the commits on top of Parent, which is empty in a new repository.
+type CommitBegan struct {
+	Parent string `json:"parent"`
+}
+
+func (e CommitBegan) apply(s *State, _ time.Time) { s.Execution.Committing = &e }
+
+// Committed records commits, if any were made, and the pieces that they do not hold.
 type Committed struct {
 	Commits []Commit `json:"commits"`
 	Rest    []Piece  `json:"rest,omitempty"`
@@ -196,7 +203,7 @@ type Committed struct {
 func (e Committed) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	x.Commits = append(x.Commits, e.Commits...)
-	x.Uncommitted = e.Rest
+	x.Uncommitted, x.Committing = e.Rest, nil
 	for _, commit := range e.Commits {
 		x.Last.Branch, x.Last.Commit = commit.Branch, commit.ID
 	}

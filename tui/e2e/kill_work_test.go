@@ -162,7 +162,14 @@ func (k *killer) workThrough(t *testing.T) {
 	k.stage(there, "undo", "no recorded change", anyStep, "undo", "--all", "--yes")
 	holdsOneOf(before)()
 	k.stage(there, "undo", "no undo", anyStep, "undo", "--redo", "--yes")
-	k.stage(there, "commit", "nothing to commit", holdsOneOf(after), "commit", "--per-step", "--yes")
+	if k.spans["commit"] > 0 && k.random.IntN(8) == 0 { // some people commit with their own git
+		for _, own := range [][2]string{{"Describe them in ", "apples.txt"}, {"List apples in ", "stock.txt"}} {
+			there.git("add", own[1])
+			there.git("commit", "-qm", own[0]+own[1], own[1])
+		}
+	} else {
+		k.stage(there, "commit", "nothing to commit", holdsOneOf(after), "commit", "--per-step", "--yes")
+	}
 	if log := there.git("log", "--format=%s"); status(there) != ownStatus || !strings.HasPrefix(log, "List apples in stock.txt\nDescribe them in apples.txt\nStart") {
 		t.Fatalf("the commits left\n%s\n%s", status(there), log)
 	}

@@ -40,8 +40,8 @@ func Unmergeable(s state.State) error {
 		return errors.New("this plan has no branch of its own")
 	case s.Branching.Base == "":
 		return fmt.Errorf("it began on a detached HEAD; keep the branch %s, and merge it yourself", s.Branching.Branch)
-	case len(s.Execution.Commits) == 0:
-		return errors.New("nothing is committed yet")
+	case len(s.Execution.Commits) == 0 && len(s.Execution.Pieces) == 0: // the user may have committed the work with their own git
+		return errors.New("it has changed no file yet")
 	}
 	return nil
 }
