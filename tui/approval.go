@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/text"
 	"ultraplan/tui/keys"
@@ -28,14 +29,14 @@ func (b *workbench) askApproval() tea.Cmd {
 	})
 	var granted *grants
 	board := b.app.board
-	check := func() (workspace.Snapshot, error) {
+	checked := func() (workspace.Snapshot, error) {
 		now, err := b.workspace.Checked(b.ctx)
 		if err == nil {
 			granted = b.previewOf(now, board)
 		}
 		return now, err
 	}
-	return shell.Go(check, func(now workspace.Snapshot, err error) tea.Cmd {
+	return shell.Go(checked, func(now workspace.Snapshot, err error) tea.Cmd {
 		if wanted := waiting.Dismiss() || typedYes; !wanted || !b.report(err) {
 			return nil
 		}
@@ -54,12 +55,16 @@ func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
 	terms, t := now.Terms(), b.area.Theme
 	page := page{theme: t, width: b.host.Width()}
 	page.checkResult(now)
-	page.findings(now.Report)
+	page.findings(now.Report, check.Error)
 	page.reading(now.Report.Reading)
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
 	page.grants(granted)
+	if now.Report.Count(check.Warning) > 0 { // after what will run, which a small screen must show
+		page.heading("Warnings")
+		page.findings(now.Report, check.Warning)
+	}
 	page.brief(now.State)
 	verb := "approve"
 	if terms.Errors() > 0 {

@@ -51,7 +51,7 @@ func (t *tab) laneCost(id string) string {
 }
 
 func (t *tab) laneActions(lane state.Lane) []keys.Action {
-	const none = "there is no lane here"
+	const none = "there is no agent here"
 	retry := func() {
 		if lane.Status != state.Stalled {
 			t.redo(func() error { return t.workspace.RetryLane(lane.ID, "") })
@@ -60,12 +60,12 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 		prompt := shell.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
 		t.askText("reply-"+lane.ID, prompt, func(reply string) error { return t.workspace.RetryLane(lane.ID, reply) })
 	}
-	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this lane has not ended")
+	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}
 	return []keys.Action{
-		t.withAgent(keys.StopLane.Call(func() { t.report(t.workspace.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this lane is not at work"),
+		t.withAgent(keys.StopLane.Call(func() { t.report(t.workspace.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
 		rerun,
 		t.withAgent(keys.Resize.Call(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
 	}

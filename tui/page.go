@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -87,8 +88,11 @@ func (p *page) checkResult(now workspace.Snapshot) {
 	}
 }
 
-func (p *page) findings(report check.Report) {
+func (p *page) findings(report check.Report, severities ...check.Severity) {
 	for _, finding := range report.Findings {
+		if !slices.Contains(severities, finding.Severity) {
+			continue
+		}
 		mark := p.theme.Warn.Render("  ! ")
 		if finding.Severity == check.Error {
 			mark = p.theme.Bad.Render("  ✗ ")

@@ -42,7 +42,7 @@ var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead
 func planContent(now workspace.Snapshot) reader.Content {
 	content := reader.Content{
 		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
-		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt,
+		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt, AnyLength: now.Adopted,
 	}
 	for _, revision := range now.Revisions {
 		content.Revisions = append(content.Revisions, reader.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})

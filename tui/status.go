@@ -124,7 +124,7 @@ func activityLine(now workspace.Snapshot) string {
 		return fmt.Sprintf("%s is reading the plan (round %d of at most %d)…",
 			cmp.Or(now.ReviewerName, "An adversarial reviewer"), now.FailedReviews+1, state.MaxRounds)
 	case phase == state.Explore:
-		return fmt.Sprintf("Exploring: %d of %d lanes at work, %s so far…", state.Open(now.Explorers), len(now.Explorers), text.Count(len(now.Findings), "finding"))
+		return fmt.Sprintf("Exploring: %d of %d explorers at work, %s so far…", state.Open(now.Explorers), len(now.Explorers), text.Count(len(now.Findings), "finding"))
 	case phase == state.Design && state.Open(now.Designers) > 0:
 		return fmt.Sprintf("Designing: %d of %d approaches are in…", len(now.Approaches), len(now.Designers))
 	case phase == state.Design:

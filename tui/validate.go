@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/workspace"
@@ -33,7 +34,7 @@ func (v *validateTab) View() string {
 	}
 	p.heading("Checks")
 	p.checkResult(now)
-	p.findings(now.Report)
+	p.findings(now.Report, check.Error, check.Warning)
 	if proof := now.Proof; proof != nil {
 		mark := t.Good.Render("✓ ")
 		if len(proof.Changed) > 0 {

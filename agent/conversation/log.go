@@ -137,6 +137,9 @@ func (l *Log) observe(event agent.Event, stopping bool) {
 		l.change(func() {
 			if call, known := l.endCall(event.ID); known && event.Failed && !stopping && !l.explained[event.ID] {
 				complaint, _, _ := strings.Cut(strings.TrimSpace(event.Output), "\n")
+				if call.Serial != 0 && call.Serial != l.count { // or it would seem to be about a later call
+					complaint = strings.TrimSpace(call.Tool+" "+text.Clip(call.Text, 40)) + ": " + complaint
+				}
 				l.add(Entry{Kind: Failed, Tool: call.Tool, Text: strings.Clone(text.Clip(complaint, 300))})
 			}
 		})

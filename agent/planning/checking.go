@@ -12,9 +12,9 @@ import (
 // Check checks the plan as it stands, against the repository as it is now.
 func (e *Engine) Check(ctx context.Context) (check.Report, error) {
 	e.mu.Lock()
-	markdown := e.file.Text
+	markdown, adopted := e.file.Text, e.state.Adopted
 	e.mu.Unlock()
-	report, err := e.inspect(ctx, markdown, check.Options{Shape: !isDraft(markdown)})
+	report, err := e.inspect(ctx, markdown, check.Options{Shape: !isDraft(markdown) && !adopted})
 	if err != nil {
 		return check.Report{}, err
 	}

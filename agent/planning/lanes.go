@@ -78,7 +78,7 @@ func (e *Engine) runLanes(lanes []state.Lane, succeeded bool, assign func(state.
 		}
 	}
 	if state.Open(lanes) == 0 && !succeeded {
-		return fmt.Errorf("no lane finished (%s %s: %s); retry them, or choose a smaller size", lanes[0].ID, lanes[0].Status, clip(lanes[0].Note, 200))
+		return fmt.Errorf("no agent finished (%s %s: %s); retry them, or choose a smaller size", lanes[0].ID, lanes[0].Status, clip(lanes[0].Note, 200))
 	}
 	return nil
 }

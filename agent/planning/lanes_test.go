@@ -76,7 +76,7 @@ func TestALimitLeavesALaneUnfinishedAndHopelessLanesHalt(t *testing.T) {
 	must(t, r.Retry())
 	r.sent(mission("alpha")).End()
 	r.sent("Reminder", "record_finding").End()
-	r.halts(planning.Faulted, "no lane finished")
+	r.halts(planning.Faulted, "no agent finished")
 	must(t, r.Resize("simple"))
 	r.sent("Phase: plan")
 }

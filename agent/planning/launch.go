@@ -35,7 +35,9 @@ func (e *Engine) Start(task Task) error {
 		if e.state.Task != "" {
 			return errors.New("there is a plan here already; continue it with --resume, or archive it with --fresh")
 		}
-		events := []state.Event{state.Started{Task: task.Text, Quick: task.Quick, Size: task.Size, DecisionID: decide.NewWorkbenchID()}}
+		events := []state.Event{state.Started{
+			Task: task.Text, Quick: task.Quick, Size: task.Size, DecisionID: decide.NewWorkbenchID(), Adopted: task.Plan != "" && task.Decision == nil,
+		}}
 		if task.Reference != "" {
 			events = append(events, state.Referenced{Text: task.Reference})
 		}

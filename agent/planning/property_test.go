@@ -79,7 +79,7 @@ func playAtRandom(r *rig, random *rand.Rand) (executions int) {
 			}
 		}
 		if halt := r.Snapshot().Halt; halt != nil && halt.Kind == planning.Faulted {
-			holds(r.t, halt.Message, "no lane finished")
+			holds(r.t, halt.Message, "no agent finished")
 		}
 	}
 	r.Close()

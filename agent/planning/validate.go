@@ -22,7 +22,7 @@ var sensitive = text.NewPattern(`(?i)(^|[/._-])(apis?|routes?|routers?|handlers?
 func ReviewReason(markdown string) string {
 	changes := plan.Parse(markdown).Changes
 	if len(changes) >= 3 {
-		return fmt.Sprintf("it changes %d files", len(changes))
+		return "it changes three or more files"
 	}
 	if i := slices.IndexFunc(changes, func(c plan.Change) bool { return sensitive().MatchString(c.Path) }); i >= 0 {
 		return "it touches an API or infrastructure, in " + changes[i].Path

@@ -19,7 +19,7 @@ var (
 
 func TestReviewReason(t *testing.T) {
 	for files, want := range map[string]string{
-		"main.go": "", "rapid.go city.go": "", "a.go b.go c.go": "it changes 3 files",
+		"main.go": "", "rapid.go city.go": "", "a.go b.go c.go": "it changes three or more files",
 		"db/migrations/1.sql": "it touches an API or infrastructure, in db/migrations/1.sql",
 	} {
 		markdown := "## Changes\n"

@@ -113,6 +113,8 @@ func (r *Run) reviewPrompt(changes Changes) (string, error) {
 		switch entry := DiffEntry(file.File); {
 		case slices.ContainsFunc(file.Paths(), readable.Private):
 			fmt.Fprintf(&patch, "=== %s (private, so not shown)\n", text.Line(file.Path))
+		case !file.New.Exists(): // the text of a deleted library would leave no room for the new code
+			fmt.Fprintf(&patch, "=== %s (deleted, -%d)\n", text.Line(file.Path), file.Removed)
 		case patch.Len()+len(entry) > maxReviewed:
 			fmt.Fprintf(&patch, "=== %s (%s, +%d -%d; left out for room, so read it)\n", text.Line(file.Path), file.Action(), file.Added, file.Removed)
 		default:

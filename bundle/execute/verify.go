@@ -117,7 +117,9 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 			r.log.Add(conversation.Warning, "The project's own is "+own+". To have it run, add it to the plan under Verification.")
 		}
 	}
-	r.logCaveats(v.Caveats)
+	if !v.Failed() { // or they would push the failure out of sight
+		r.logCaveats(v.Caveats)
+	}
 	for _, check := range r.doc.Verification.Manual {
 		r.log.Add(conversation.Warning, "Still to do by hand: "+check)
 	}

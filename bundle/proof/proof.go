@@ -32,9 +32,13 @@ type Change struct {
 	Planned func(path string) bool
 }
 
+// vendored matches a copy of another project, whose tests are not this one's.
+var vendored = text.NewPattern(`(^|/)(node_modules|vendor|third_party|site-packages)/`)
+
 // Caveats are the weakened tests and the edits to what the verification goes through, by path and line.
 func (c Change) Caveats() []state.Caveat {
-	found := slices.Concat(weakenedTests(c.Files), leftOutTests(c.Files), c.changedRoute())
+	own := slices.DeleteFunc(slices.Clone(c.Files), func(f File) bool { return vendored().MatchString(cmp.Or(f.OldPath, f.Path)) })
+	found := slices.Concat(weakenedTests(own), leftOutTests(own), c.changedRoute())
 	slices.SortStableFunc(found, func(a, b state.Caveat) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})

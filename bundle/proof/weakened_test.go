@@ -272,3 +272,13 @@ func FuzzCaveats(f *testing.F) {
 		c.Sides()
 	})
 }
+
+func TestTheTestsOfVendoredCodeAreNotTheProjects(t *testing.T) {
+	none := func(string) []byte { return nil }
+	for path, want := range map[string]int{"lib/test/a.js": 1, "web/node_modules/lib/test/a.js": 0} {
+		deleted := File{OldPath: path, Old: []byte("test('adds', () => { expect(add(1, 2)).toBe(3) })\n")}
+		if got := (Change{Files: []File{deleted}, Before: none, After: none}).Caveats(); len(got) != want {
+			t.Errorf("deleting %s gave %v", path, got)
+		}
+	}
+}

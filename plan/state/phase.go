@@ -63,6 +63,8 @@ func (s State) NextAction() string {
 		return "plan another task"
 	case s.NoChange != nil:
 		return "accept that no change is needed, or go on"
+	case phase == Execute && s.Execution.Verification.Passed():
+		return "read the changes, and commit"
 	case phase == Validate && s.ReviewWanted:
 		return "run the adversarial review"
 	case phase == Validate && s.Outline:

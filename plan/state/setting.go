@@ -17,12 +17,14 @@ type Started struct {
 	Quick      bool   `json:"quick,omitempty"`
 	Size       Size   `json:"size,omitempty"`
 	DecisionID string `json:"decision_id,omitempty"`
+	Adopted    bool   `json:"adopted,omitempty"` // its plan was written by another tool, in that tool's shape
 }
 
 func (e Started) apply(s *State, at time.Time) {
 	if s.Task == "" {
 		s.Task = e.Task
 		s.Quick = e.Quick
+		s.Adopted = e.Adopted
 		s.FixedSize = e.Size
 		s.DecisionID = e.DecisionID
 		s.Created = at

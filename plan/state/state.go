@@ -20,6 +20,7 @@ import (
 type State struct {
 	Task             string
 	Quick            bool
+	Adopted          bool   // as in Started
 	FixedSize        Size   // from --size
 	Reference        string // an earlier plan, given as context
 	Created, Updated time.Time

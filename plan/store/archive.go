@@ -72,7 +72,7 @@ func (s Store) Archived() ([]string, error) {
 	entries, err := s.Folder.Sub(archiveFolder).List()
 	var names []string
 	for _, entry := range entries {
-		if entry.IsDir() {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // that is a copy which was cut short
 			names = append(names, entry.Name())
 		}
 	}

@@ -43,20 +43,34 @@ func (s Store) ArchiveIn(other Store, task string, now time.Time) error {
 		return err
 	}
 	for _, name := range names {
-		if target := other.InArchive(name); !other.Folder.Sub(archiveFolder).Exists(name) {
-			if err := copyPlan(s.InArchive(name), target); err != nil {
+		if !other.Folder.Sub(archiveFolder).Exists(name) {
+			if err := other.archiveCopy(s.InArchive(name), name); err != nil {
 				return err
 			}
 		}
 	}
 	superseded := s.earlierCopies(other)
-	if err := copyPlan(s.Folder, other.InArchive(other.freeName(task, now))); err != nil {
+	if err := other.archiveCopy(s.Folder, other.freeName(task, now)); err != nil {
 		return err
 	}
 	for _, name := range superseded {
 		err = errors.Join(err, other.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(name) }))
 	}
 	return err
+}
+
+// archiveCopy makes a copy of a plan appear in the archive whole or not at all.
+func (s Store) archiveCopy(plan disk.Folder, name string) error {
+	archive, partial := s.Folder.Sub(archiveFolder), "."+name
+	if err := archive.Do(true, func(root *os.Root) error { return root.RemoveAll(partial) }); err != nil {
+		return err
+	}
+	if err := copyPlan(plan, archive.Sub(partial)); err != nil {
+		return err
+	}
+	return archive.Do(true, func(root *os.Root) error {
+		return errors.Join(root.MkdirAll(partial, 0o755), root.Rename(partial, name))
+	})
 }
 
 // earlierCopies names the plans in another store's archive whose whole journal is the start of the current plan's.

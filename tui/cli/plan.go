@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/planning"
+	"ultraplan/plan"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
@@ -72,7 +76,7 @@ With no TASK, earlier plans are offered.`,
 	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
 	f.StringArrayVar(&flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
-	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or the one that 'list' calls `NAME`")
+	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or take up the file or the listed plan `NAME`")
 	f.Lookup("resume").NoOptDefVal = resumeCurrent
 	f.BoolVar(&flags.fresh, "fresh", false, "archive the current plan and start anew")
 	f.BoolVar(&flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
@@ -249,7 +253,23 @@ func namedPlan(ctx context.Context, options workspace.Options, name string) (wor
 	if i := slices.IndexFunc(found, func(p earlier.Plan) bool { return p.Name == name || p.Name == name+".md" }); i >= 0 {
 		return workspace.Resume(options.Store(), found[i])
 	}
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		return planInFile(options, name, info)
+	}
 	return workspace.Opening{Archived: archived}, notArchived
+}
+
+// planInFile takes up a copy of any plan.
+func planInFile(options workspace.Options, path string, info fs.FileInfo) (workspace.Opening, error) {
+	if current, err := os.Stat(options.Store().PlanPath()); err == nil && os.SameFile(current, info) {
+		return workspace.Opening{}, nil
+	}
+	file, err := text.ReadFile(path, text.MaxPlan)
+	if err != nil {
+		return workspace.Opening{}, err
+	}
+	found := earlier.Plan{Name: filepath.Base(path), Title: text.Line(plan.Parse(file.Text).Headline()), Markdown: file.Text}
+	return workspace.Resume(options.Store(), found)
 }
 
 // headline is the first line of a task.

@@ -106,7 +106,7 @@ func (p *project) planText() string { return p.read(".ultraplan/plan.md") }
 // archivedPlans are the texts of the plans in the archive.
 func (p *project) archivedPlans() (plans []string) {
 	p.t.Helper()
-	folders, err := filepath.Glob(p.path(".ultraplan/archive/*"))
+	folders, err := filepath.Glob(p.path(".ultraplan/archive/[^.]*"))
 	must(p.t, err)
 	for _, folder := range folders {
 		plans = append(plans, p.read(".ultraplan/archive/"+filepath.Base(folder)+"/plan.md"))

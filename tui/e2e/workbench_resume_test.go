@@ -32,7 +32,7 @@ func TestWorkbenchLosesNothingToAKillInAnyPhase(t *testing.T) {
 	term.Type("ty")
 	sendAnswers(term)
 	exploring.await(term)
-	term.WaitFor("1 of 2 lanes at work")
+	term.WaitFor("1 of 2 explorers at work")
 	term.Kill()
 
 	term = s.relaunch("")

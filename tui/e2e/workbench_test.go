@@ -28,7 +28,7 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 	for _, explorer := range explorers {
 		explorer.await(term)
 	}
-	term.WaitFor("3 of 3 lanes at work, 4 findings so far", "Routes() at api/router.go:11")
+	term.WaitFor("3 of 3 explorers at work, 4 findings so far", "Routes() at api/router.go:11")
 	s.shows(s.read(".ultraplan/notes.md"), "`clientIP()` at `api/middleware.go:17`")
 	for _, explorer := range explorers {
 		explorer.release()

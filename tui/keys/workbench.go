@@ -60,13 +60,13 @@ var researching = newGroup(21, "Exploring and designing")
 // Keys of the Explore and Design tabs.
 var (
 	LaunchLanes   = researching.bind("start", "Start the explorers", "enter")
-	Details       = researching.bind("details", "Read the selected lane or approach in full", "enter")
+	Details       = researching.bind("details", "Read the selected findings or approach in full", "enter")
 	Resize        = researching.bind("size", "Change the size, and with it the number of agents", "s")
 	EditMission   = researching.bind("edit mission", "Edit the selected mission", "e")
 	AddMission    = researching.bind("add", "Add a mission", "+")
 	DeleteMission = researching.bind("delete", "Delete the selected mission", "D")
-	StopLane      = researching.bind("stop lane", "Stop the selected lane", "-")
-	RetryLane     = researching.bind("rerun", "Run the selected lane again, or reply to it", "r")
+	StopLane      = researching.bind("stop agent", "Stop the selected agent", "-")
+	RetryLane     = researching.bind("rerun", "Run the selected agent again, or reply to it", "r")
 	Overrule      = researching.bind("choose", "Choose the selected approach, and have the plan rewritten", "space")
 )
 

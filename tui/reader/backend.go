@@ -16,12 +16,12 @@ type Options struct {
 	Repo    *repo.Repo // holds the cited code
 	Backend Backend
 	Lead    Lead // nil where there is never an agent to send to
-	// AnyLength leaves the limit on lines out of the title, for another tool's plan.
-	AnyLength bool
 }
 
 // Content is all that the pane knows of the plan. The pane only reads its slices.
 type Content struct {
+	// AnyLength leaves the limit on lines out of the title, for another tool's plan.
+	AnyLength bool
 	Text      string
 	Revision  int        // of Text, counted from 1; 0 while there is no plan
 	Revisions []Revision // oldest first

@@ -26,7 +26,7 @@ func (p *Pane) Title() string {
 		return p.name()
 	}
 	length := fmt.Sprintf("%d/%d lines", pg.nonBlank, plan.MaxLines)
-	if p.options.AnyLength {
+	if p.content.AnyLength {
 		length = text.Count(pg.nonBlank, "line")
 	}
 	title := fmt.Sprintf("%s · rev %d · %s", p.name(), pg.revision(), length)

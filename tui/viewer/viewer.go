@@ -64,7 +64,7 @@ func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, erro
 		host.Say("your comments from a run that was cut short are back")
 	}
 	v := &Viewer{ctx: ctx, host: host, options: options, backend: backend{f, notes}, stopChecking: func() {}, stopWatching: func() {}}
-	v.Pane = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend, AnyLength: !options.Check.Shape})
+	v.Pane = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend})
 	v.watcher = disk.Watch(ctx, f.path())
 	return v, nil
 }
@@ -96,6 +96,7 @@ func (v *Viewer) reload() tea.Cmd {
 func (v *Viewer) show() tea.Cmd {
 	content := v.backend.content()
 	content.Comments, content.Seen = v.backend.Comments, v.backend.seen
+	content.AnyLength = !v.options.Check.Shape
 	content.Checking = v.reportOf != content.Revision
 	if !content.Checking {
 		content.Report = v.report
