@@ -102,6 +102,10 @@ func (c *committer) stage(ctx context.Context, part Part, head index) (paths, ne
 		if !change.Old.Exists() && !change.New.Exists() {
 			continue
 		}
+		if !change.New.Exists() { // whatever it held, which spares a process for each file of a deleted library
+			changed[oldName] = staged{}
+			continue
+		}
 		old, errOld := c.toGit(ctx, oldName, change.Old)
 		now, errNew := c.toGit(ctx, name, change.New)
 		if err := cmp.Or(errOld, errNew); err != nil {
@@ -111,7 +115,7 @@ func (c *committer) stage(ctx context.Context, part Part, head index) (paths, ne
 		if err != nil {
 			return nil, nil, err
 		}
-		if !clean && now != (staged{}) { // a deletion commits nothing of the user's
+		if !clean {
 			merged, entangled = now, append(entangled, change.Path)
 		}
 		changed[oldName] = staged{}
