@@ -37,3 +37,15 @@ func TestACloneLeadsToNoSecretAndNothingOutside(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDocument(f *testing.F) {
+	f.Add("---\npaths: **/*.{go,mod}, web/**\n---\n@docs/a.md `@b.md` <!-- c -->\n```\n@d.md\n```\n")
+	f.Fuzz(func(t *testing.T, content string) {
+		parsed := document{text: content, base: "/project"}
+		parsed.parse()
+		parsed.covers("/project/web/a.go")
+		if len(parsed.text) > len(content) {
+			t.Errorf("%q grew to %q", content, parsed.text)
+		}
+	})
+}

@@ -19,9 +19,12 @@ import (
 // includeFile names, in the form of .gitignore, the ignored files that a new worktree needs.
 const includeFile = ".worktreeinclude"
 
+// maxInclude is small because the patterns become arguments of git.
+const maxInclude = 1 << 20
+
 // Included lists the files, by absolute path, that git ignores and that .worktreeinclude names.
 func (r *Repo) Included(ctx context.Context) ([]string, error) {
-	list, err := text.ReadFile(filepath.Join(r.top, includeFile), maxFile)
+	list, err := text.ReadFile(filepath.Join(r.top, includeFile), maxInclude)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
