@@ -5,17 +5,11 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/fault"
 	"ultraplan/plan/text"
 )
 
-const (
-	// maxRetries replaces the CLI's ten, which take three minutes.
-	maxRetries = 3
-	// maxRetryDelay is the longest that the user is left waiting for a retry unawares.
-	maxRetryDelay = 10 * time.Second
-
-	badLogin = "authentication_failed"
-)
+const badLogin = "authentication_failed"
 
 // apiFailure is what the CLI has said in this turn about failures of the API.
 type apiFailure struct {
@@ -34,7 +28,7 @@ func (t *apiFailure) noteLimit(l line) {
 // the CLI's few retries, in which it may renew its token, and after which it says why.
 func (t *apiFailure) noteRetry(l line) bool {
 	delay := time.Duration(l.RetryDelay) * time.Millisecond
-	if t.gaveUp || delay <= maxRetryDelay {
+	if t.gaveUp || delay <= fault.MaxRetryDelay {
 		return false
 	}
 	t.kind, t.gaveUp = l.Error, true

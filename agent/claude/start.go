@@ -67,7 +67,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session
 	} else {
 		l.add("--session-id=" + id)
 	}
-	l.setenv(fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", maxRetries))
+	l.setenv(fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", fault.MaxRetries))
 	proc, err := process.Start(l.Command)
 	if err != nil {
 		os.RemoveAll(l.Scratch)

@@ -7,14 +7,8 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/fault"
 	"ultraplan/plan/text"
-)
-
-const (
-	// maxRetries replaces Codex's five, each of which may be several requests.
-	maxRetries = 3
-	// maxRetryDelay is the longest that the user is left waiting for a retry unawares.
-	maxRetryDelay = 10 * time.Second
 )
 
 // kind is the name of the error's class, and the HTTP status if Codex gives one.
@@ -63,8 +57,8 @@ func (e turnError) explainRetry(n int) *agent.Failure {
 	switch {
 	case failure.Cause == agent.RateLimited && failure.ResetAt.IsZero():
 		// Codex would sleep for as long as the service asks, and does not say how long that is.
-		failure.ResetAt = time.Now().Add(maxRetryDelay)
-	case n < maxRetries && failure.Passing() && time.Until(failure.ResetAt) <= maxRetryDelay:
+		failure.ResetAt = time.Now().Add(fault.MaxRetryDelay)
+	case n < fault.MaxRetries && failure.Passing() && time.Until(failure.ResetAt) <= fault.MaxRetryDelay:
 		return nil
 	}
 	return failure

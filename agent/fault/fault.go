@@ -11,6 +11,13 @@ import (
 	"ultraplan/plan/text"
 )
 
+// The retries that an agent is left to make by itself. Its own limits take minutes.
+const (
+	MaxRetries = 3
+	// MaxRetryDelay is the longest that the user is left waiting for a retry unawares.
+	MaxRetryDelay = 10 * time.Second
+)
+
 // Program is what the sentences say about an agent.
 type Program struct {
 	Name    string

@@ -8,13 +8,8 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/fault"
 	"ultraplan/plan/text"
-)
-
-// opencode retries a failing service for a long time, and ACP says nothing of it.
-const (
-	maxAttempts   = 3
-	maxRetryDelay = 10 * time.Second
 )
 
 var (
@@ -32,7 +27,7 @@ type status struct {
 // onRetry gives a turn up if its retries would keep the user waiting.
 func (s *session) onRetry(retry status) {
 	next := time.UnixMilli(retry.Next)
-	if retry.Attempt < maxAttempts && time.Until(next) <= maxRetryDelay {
+	if retry.Attempt < fault.MaxRetries && time.Until(next) <= fault.MaxRetryDelay {
 		return
 	}
 	failure := program.Unavailable(retry.Message)

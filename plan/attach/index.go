@@ -184,18 +184,18 @@ func inOrder(whole, part string) bool {
 
 func (s Source) completeOutside(typed string, count int) (choices []Choice) {
 	dir, start := path.Split(typed)
-	_, real, info, err := s.locate(dir)
+	_, resolved, info, err := s.locate(dir)
 	if err != nil || !info.IsDir() {
 		return nil
 	}
-	entries, _ := os.ReadDir(real) // a folder that cannot be listed offers nothing
+	entries, _ := os.ReadDir(resolved) // a folder that cannot be listed offers nothing
 	for _, each := range entries {
 		name := each.Name()
 		hidden := strings.HasPrefix(name, ".") && !strings.HasPrefix(start, ".")
 		if hidden || len(choices) == count || !strings.HasPrefix(strings.ToLower(name), strings.ToLower(start)) {
 			continue
 		}
-		if info, err := os.Stat(filepath.Join(real, name)); err == nil && info.IsDir() {
+		if info, err := os.Stat(filepath.Join(resolved, name)); err == nil && info.IsDir() {
 			name += "/"
 		}
 		choices = append(choices, Choice{Path: dir + name})

@@ -64,12 +64,12 @@ func (s Source) show(ctx context.Context, place journal.Place, a state.Attachmen
 		data, err = s.copyOf(place, a)
 	} else {
 		// The path may have become a link since it was attached.
-		real, resolveErr := s.Repo.Resolve(a.Path)
-		if resolveErr != nil || s.private(real) || s.private(s.absolute(a)) {
+		resolved, resolveErr := s.Repo.Resolve(a.Path)
+		if resolveErr != nil || s.private(resolved) || s.private(s.absolute(a)) {
 			return path, "", errors.New("it now leads to a file that agents may not read")
 		}
-		if info, statErr := os.Stat(real); statErr == nil && info.IsDir() {
-			body, err = s.list(ctx, real, room)
+		if info, statErr := os.Stat(resolved); statErr == nil && info.IsDir() {
+			body, err = s.list(ctx, resolved, room)
 			return path, body, err
 		}
 		data, err = s.original(a)
