@@ -102,7 +102,7 @@ func (l *launcher) poll(after time.Duration) tea.Cmd {
 		l.entries, l.moved = entries, true
 		l.fillInBarePlan()
 		l.move(0)
-		return l.poll(time.Second)
+		return l.poll(1500 * time.Millisecond)
 	})
 }
 

@@ -42,22 +42,14 @@ func (b *workbench) compose() {
 	})
 }
 
-// settled counts the exchanges that the lead is done with. It takes them in order.
-func settled(exchanges []state.Exchange) int {
-	if open := slices.IndexFunc(exchanges, func(x state.Exchange) bool { return !x.Settled }); open >= 0 {
-		return open
-	}
-	return len(exchanges)
-}
-
 // showAnswer puts a new answer before the user, on whichever tab they asked. A changed
 // plan is its own answer, and replies to comments stand under those.
 func (b *workbench) showAnswer() {
-	count := settled(b.now.Exchanges)
+	count := len(b.now.Settled)
 	if count <= b.answered || b.host.Engaged() {
 		return
 	}
-	news := b.now.Exchanges[b.answered:count]
+	news := b.now.Settled[b.answered:count]
 	b.answered = count
 	latest := news[len(news)-1]
 	replied := slices.ContainsFunc(b.now.Comments, func(c comment.Comment) bool { return c.Reply != "" && strings.Contains(latest.Text, c.ID) })

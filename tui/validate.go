@@ -50,9 +50,9 @@ func (v *validateTab) View() string {
 		}
 	}
 	p.brief(now.State)
-	if len(now.Exchanges) > 0 {
+	if exchanges := now.Exchanges(); len(exchanges) > 0 {
 		p.heading("Your messages")
-		p.exchanges(now.Exchanges)
+		p.exchanges(exchanges)
 	} else if now.Reply != "" && now.Final {
 		p.heading("The lead says")
 		p.say(t.Muted, now.Reply)

@@ -113,7 +113,7 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 			return nil
 		})
 		b.workspace, b.now = opened, opened.Snapshot()
-		b.stale, b.answered = true, settled(b.now.Exchanges)
+		b.stale, b.answered = true, len(b.now.Settled)
 		b.plan, b.layout = b.newReader(), layout{}
 		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
 		cmds := []tea.Cmd{b.plan.Init(), b.execution.bundle.Init(), changes, b.awaitTakeover()}

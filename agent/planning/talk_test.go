@@ -21,7 +21,7 @@ func TestAQuestionLeavesTheApprovalAloneAndAChangeWithdrawsIt(t *testing.T) {
 	r.lead = r.sent("Why the router?", "Phase: validate", "who has approved it")
 	r.lead.Finish(agent.TurnEnded{Text: "All routes pass it."})
 	s := r.rests(state.Bundle)
-	same(t, "the exchange", fmt.Sprint(s.Exchanges[0].Answer, s.Exchanges[0].Changed, s.Approved()), "All routes pass it.false true")
+	same(t, "the exchange", fmt.Sprint(s.Settled[0].Answer, s.Settled[0].Changed, s.Approved()), "All routes pass it.false true")
 
 	must(t, r.Tell("Only the public routes."))
 	r.lead = r.sent("Only the public routes.")
@@ -30,7 +30,7 @@ func TestAQuestionLeavesTheApprovalAloneAndAChangeWithdrawsIt(t *testing.T) {
 	r.lead.End()
 	s = r.rests(state.Validate)
 	same(t, "the plan", s.Text, variant("wrap the public routes"))
-	same(t, "changed and approved", fmt.Sprint(s.Exchanges[1].Changed, s.Approved()), "true false")
+	same(t, "changed and approved", fmt.Sprint(s.Settled[1].Changed, s.Approved()), "true false")
 }
 
 func TestNothingIsApprovedWhileTheLeadReadsAMessage(t *testing.T) {

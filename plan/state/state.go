@@ -45,8 +45,9 @@ type State struct {
 	Handled  int      // how many of Messages the lead has dealt with
 	Reply    string   // the lead's last words
 
-	Exchanges []Exchange
-	NoChange  *NoChange // stands in place of a plan
+	// Settled are the exchanges that the lead is done with, and Unsettled those that follow.
+	Settled, Unsettled []Exchange
+	NoChange           *NoChange // stands in place of a plan
 
 	Size       Size
 	Launched   bool // the user has seen the size and the missions

@@ -30,7 +30,7 @@ func (e Told) apply(s *State, _ time.Time) {
 	if s.NoChange != nil {
 		s.NoChange = nil
 	} else if s.Final || s.Phase() == Explore || s.Phase() == Design && Open(s.Designers) > 0 {
-		s.Exchanges = append(s.Exchanges, Exchange{Text: e.Text, Comments: e.Comments, message: len(s.Messages), revision: len(s.Revisions)})
+		s.Unsettled = append(slices.Clip(s.Unsettled), Exchange{Text: e.Text, Comments: e.Comments, message: len(s.Messages), revision: len(s.Revisions)})
 	}
 }
 
@@ -47,14 +47,16 @@ func (e Replied) apply(s *State, _ time.Time) {
 
 // settleExchanges gives an answer to the open exchanges whose messages are handled.
 func (s *State) settleExchanges(answer string) {
-	s.Exchanges = slices.Clone(s.Exchanges)
-	for i := range s.Exchanges {
-		if x := &s.Exchanges[i]; !x.Settled && x.message <= s.Handled {
-			x.Answer, x.Settled = answer, true
-			x.Changed = slices.ContainsFunc(s.Revisions[x.revision:], func(r Revision) bool { return r.Author == ByLead })
-		}
+	for len(s.Unsettled) > 0 && s.Unsettled[0].message <= s.Handled {
+		x := s.Unsettled[0]
+		x.Answer, x.Settled = answer, true
+		x.Changed = slices.ContainsFunc(s.Revisions[x.revision:], func(r Revision) bool { return r.Author == ByLead })
+		s.Settled, s.Unsettled = append(s.Settled, x), s.Unsettled[1:]
 	}
 }
+
+// Exchanges are all of them, in order.
+func (s State) Exchanges() []Exchange { return slices.Concat(s.Settled, s.Unsettled) }
 
 // NoChange is the lead's conclusion that the code already does what the task asks.
 type NoChange struct {
