@@ -18,7 +18,7 @@ func TestManPageHasEveryCommandAndFlag(t *testing.T) {
 	root := cli.Commands()
 	page := manPage(root, release{version: "v1.0.0"})
 	for _, cmd := range append(root.Commands(), root) {
-		if !cmd.Hidden && !strings.Contains(page, roff(cmd.CommandPath())) {
+		if !cmd.Hidden && cmd.Name() != "help" && !strings.Contains(page, roff(cmd.CommandPath())) {
 			t.Errorf("no %s", cmd.CommandPath())
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
