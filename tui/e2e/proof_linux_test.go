@@ -129,7 +129,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	if code := term.Wait(); code != 0 {
 		t.Errorf("caveats made the exit code %d", code)
 	}
-	const want = "proved old-tests-fail:zero.test.js test-weakened:zero.test.js unplanned-change:zero.test.js."
+	const want = "proved test-weakened:zero.test.js old-tests-fail:zero.test.js unplanned-change:zero.test.js."
 	e.shows(judged(t, e.ends(1, strictly...)), want)
 	e.shows(e.read(".ultraplan/report.md"), "- test-weakened: `zero.test.js:3`", "### With the old tests")
 }
