@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"ultraplan/agent"
@@ -36,11 +35,20 @@ func (r reply) result() json.RawMessage {
 	return encode(toolResult{Success: !r.failed, Content: []part{{Type: "inputText", Text: r.told()}}})
 }
 
+// tool finds a served tool by the name under which it is offered.
+func (s *session) tool(name string) (_ agent.Tool, served bool) {
+	for _, tool := range s.box.Served() {
+		if offeredName(tool) == name {
+			return tool, true
+		}
+	}
+	return agent.Tool{}, false
+}
+
 // accept has a call served after those before it. It is called under the session's lock.
-func (s *session) accept(id json.RawMessage, call toolCall) {
-	t, served := s.theirs, s.box.Served()
-	i := slices.IndexFunc(served, func(tool agent.Tool) bool { return offeredName(tool) == call.Tool })
-	if t == nil || s.ours == nil || i < 0 {
+func (s *session) accept(t *codexTurn, id json.RawMessage, call toolCall) {
+	tool, served := s.tool(call.Tool)
+	if t == nil || s.ours == nil || !served {
 		refused := reply{text: "This call came after the end of the turn, and did not run.", failed: true}
 		s.link.write(envelope{ID: id, Result: refused.result()})
 		return
@@ -53,7 +61,7 @@ func (s *session) accept(id json.RawMessage, call toolCall) {
 		if earlier != nil {
 			<-earlier
 		}
-		s.serve(t, id, served[i], s.box.Describe(call.CallID, served[i].Name, call.Arguments))
+		s.serve(t, id, tool, s.box.Describe(call.CallID, tool.Name, call.Arguments))
 	}()
 }
 
@@ -85,7 +93,7 @@ func (s *session) serve(t *codexTurn, id json.RawMessage, tool agent.Tool, call 
 	if closes && !s.Resumed() { // in a resumed thread, Codex does not say when an answer is complete
 		ctx, cancel := context.WithTimeout(s.feed.Life(), restPatience)
 		defer cancel()
-		s.await(ctx, func() bool { return t.answer.complete || t.answer.open > 1 || !wanted() })
+		s.await(ctx, func() bool { return t.answer.complete || t.answer.open > 1 || len(t.expected) > 0 || !wanted() })
 	}
 	s.update(func() {
 		t.answer.open--

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -133,6 +134,24 @@ func TestTheResultOfAClosingCallOutlivesItsProcess(t *testing.T) {
 	spec.Tools = nil
 	if start(t, a, spec).Resumed() {
 		t.Error("a conversation was resumed with tools that it would not be offered")
+	}
+}
+
+func TestCallsRunInTheModelsOrder(t *testing.T) {
+	t.Parallel()
+	var calls []agenttest.Call
+	var want, got []int
+	for n := range 60 {
+		calls, want = append(calls, agenttest.Call{Name: "count", Input: map[string]int{"N": n}}), append(want, n)
+	}
+	count := agent.NewTool("count", "Count.", func(_ context.Context, a struct{ N int }) (string, error) {
+		got = append(got, a.N)
+		return "", nil
+	})
+	api := agenttest.NewAPI(t, agenttest.Rule{Calls: calls})
+	say(t, start(t, agenttest.Codex(t, api).Agent(), agent.Spec{Dir: t.TempDir(), Tools: []agent.Tool{count}}), "count")
+	if !slices.Equal(got, want) {
+		t.Errorf("they ran as %v", got)
 	}
 }
 

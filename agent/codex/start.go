@@ -125,7 +125,6 @@ func (s *session) greet(ctx context.Context) error {
 	var greeting hello
 	greeting.Client.Name, greeting.Client.Version = "ultraplan", "1"
 	greeting.Capabilities.Experimental = true
-	greeting.Capabilities.Unwanted = []string{"rawResponseItem/completed"}
 	_, err := ask[struct{}](ctx, s.link, "initialize", greeting)
 	s.link.write(envelope{Method: "initialized"})
 	return err

@@ -20,7 +20,7 @@ func (s *session) handle(message envelope) {
 	s.update(func() {
 		switch {
 		case message.Method == "item/tool/call":
-			s.accept(message.ID, decode[toolCall](message.Params))
+			s.arrive(message.ID, decode[toolCall](message.Params))
 		case message.ID != nil: // such as a request for approval
 			s.link.write(envelope{ID: message.ID, Error: &refusal{Code: methodNotFound, Message: "not allowed"}})
 		case message.Method == "thread/tokenUsage/updated":
@@ -46,6 +46,8 @@ func (s *session) noteInTurn(t *codexTurn, method string, n notification) {
 		}
 	case "item/completed":
 		s.noteItem(t, n)
+	case "rawResponseItem/completed":
+		s.expect(t, n.Item.answerItem)
 	case "rawResponse/completed":
 		t.answer.complete, t.retries = true, 0
 		s.feed.NoteTokens(n.Usage.tokens())

@@ -23,6 +23,7 @@ type codexTurn struct {
 	retries  int
 	streamed string // the ID of the latest message that came in pieces
 	answer   answer
+	expected []expectedCall
 	served   chan struct{} // closed when the latest call is done with
 }
 
@@ -54,7 +55,7 @@ func (s *session) advance() {
 	case len(t.held) == 0 || s.ours == nil:
 	case len(s.unsent) > 0:
 		s.steer(t)
-	case t.answer.endsTurn():
+	case t.answer.endsTurn() && len(t.expected) == 0:
 		s.endTurn() // Codex asks its model nothing until it has the result
 	default:
 		s.release(t)

@@ -14,8 +14,7 @@ type hello struct {
 		Version string `json:"version"`
 	} `json:"clientInfo"`
 	Capabilities struct {
-		Experimental bool     `json:"experimentalApi"`
-		Unwanted     []string `json:"optOutNotificationMethods"`
+		Experimental bool `json:"experimentalApi"`
 	} `json:"capabilities"`
 }
 
@@ -103,8 +102,11 @@ type toolResult struct {
 type notification struct {
 	Delta  string
 	ItemID string
-	Item   struct{ Type, ID, Text, Query, Status string }
-	Turn   struct {
+	Item   struct {
+		answerItem
+		ID, Text, Query, Status string
+	}
+	Turn struct {
 		ID, Status string
 		Error      *turnError
 	}
@@ -113,6 +115,13 @@ type notification struct {
 	Usage              usage
 	TokenUsage         struct{ Total, Last usage }
 	FromModel, ToModel string
+}
+
+// answerItem is a part of an answer as the model's service sent it.
+type answerItem struct {
+	Type, Namespace, Name, Arguments string
+
+	CallID string `json:"call_id"`
 }
 
 type usage struct{ InputTokens, CachedInputTokens, OutputTokens int64 }
