@@ -26,7 +26,8 @@ func (p *Pane) Actions() []keys.Action {
 	case p.wanted.past != 0:
 		actions = slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
 	default:
-		actions = slices.Concat(p.backAction(), p.driftActions(), p.mendActions(), p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
+		actions = slices.Concat(p.backAction(), p.drawingActions(), p.driftActions(), p.mendActions(),
+			p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
 	}
 	for i, action := range actions {
 		actions[i].Run = func(key string) tea.Cmd {
@@ -50,7 +51,7 @@ func (p *Pane) readingActions() []keys.Action {
 		if p.wanted.raw {
 			raw = raw.As("rendered")
 		}
-		actions = slices.Concat(actions, []keys.Action{raw}, p.drawingActions())
+		actions = append(actions, raw)
 	}
 	return append(actions, widget.Moves(p.bodyHeight(), front.Move)...)
 }
