@@ -46,7 +46,7 @@ func (b *workbench) header() string {
 			cost += " API equivalent"
 		}
 		if used.Tokens > 0 && now.Budget.USD > 0 && now.Budget.Tokens == 0 {
-			cost += " (not budgeted)"
+			cost += " (no cap)"
 		}
 		facts = append(facts, cost)
 	}

@@ -24,7 +24,7 @@ func (b *workbench) listModels() {
 	for _, role := range state.Roles {
 		choice := b.workspace.Choice(role)
 		who := choice.Agent.Name() + ": " + cmp.Or(choice.Model, "its own setting")
-		items = append(items, fmt.Sprintf("%-10s %-28s %s", role, who, roleWork[role]))
+		items = append(items, fmt.Sprintf("%-10s %-26s %s", role, who, roleWork[role]))
 	}
 	b.host.Choose(shell.Menu{Title: "Models", Items: items, OnPick: func(i int) tea.Cmd {
 		b.askModel(state.Roles[i], b.workspace.Choice(state.Roles[i]).Model)

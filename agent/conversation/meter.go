@@ -28,14 +28,6 @@ func IsOverBudget(err error) bool {
 	return paused && pause.OverBudget
 }
 
-// BudgetFlag is the flag that sets the bound at which an error paused.
-func BudgetFlag(err error) string {
-	if pause, paused := errors.AsType[*Pause](err); paused && pause.OfTokens {
-		return "--token-limit"
-	}
-	return "--budget"
-}
-
 // Budget bounds what agents spend.
 type Budget struct {
 	USD    float64 // 0 for no bound

@@ -28,13 +28,14 @@ const (
 type Halt struct {
 	Kind    HaltKind
 	Message string
+	Err     error // what caused it, if an error did
 }
 
 func (e *Engine) haltOn(err error) {
 	if err == nil || e.halt != nil {
 		return
 	}
-	e.halt = &Halt{Kind: Faulted, Message: err.Error()}
+	e.halt = &Halt{Kind: Faulted, Message: err.Error(), Err: err}
 	if conversation.IsOverBudget(err) {
 		e.halt.Kind = OverBudget
 	} else if conversation.IsPause(err) {

@@ -12,7 +12,6 @@ type Exchange struct {
 	Text     string
 	Comments bool // Text is a batch of comments
 	Answer   string
-	Settled  bool // the lead is done with it
 	// Changed means that the lead wrote a revision for it.
 	Changed bool
 
@@ -49,7 +48,7 @@ func (e Replied) apply(s *State, _ time.Time) {
 func (s *State) settleExchanges(answer string) {
 	for len(s.Unsettled) > 0 && s.Unsettled[0].message <= s.Handled {
 		x := s.Unsettled[0]
-		x.Answer, x.Settled = answer, true
+		x.Answer = answer
 		x.Changed = slices.ContainsFunc(s.Revisions[x.revision:], func(r Revision) bool { return r.Author == ByLead })
 		s.Settled, s.Unsettled = append(s.Settled, x), s.Unsettled[1:]
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -44,4 +45,12 @@ func checkBudget(b conversation.Budget) error {
 		return fmt.Errorf("the token limit is %d; give a number above 0, or 0 for no limit", b.Tokens)
 	}
 	return nil
+}
+
+// flagToRaise is the flag of the bound at which an error paused.
+func flagToRaise(err error) string {
+	if pause, paused := errors.AsType[*conversation.Pause](err); paused && pause.OfTokens {
+		return "--token-limit"
+	}
+	return "--budget"
 }

@@ -250,7 +250,7 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 		a.printf("That may be the sandbox's doing. To verify outside it, execute again with --verify-outside.\n")
 	}
 	if conversation.IsOverBudget(s.Halt) {
-		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", conversation.BudgetFlag(s.Halt))
+		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt))
 	}
 	if job.Agent == nil && s.Next > 0 {
 		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder().Path(track.ListFile)), s.Next)

@@ -111,18 +111,11 @@ func haltError(now workspace.Snapshot) error {
 	case planning.LoggedOut:
 		next += " With --agent none it makes an outline instead."
 	case planning.OverBudget:
-		next = "Nothing is lost: 'ultraplan --resume' with a higher " + budgetFlagOf(now) + " goes on from here."
+		next = "Nothing is lost: 'ultraplan --resume' with a higher " + flagToRaise(now.Halt.Err) + " goes on from here."
 	case planning.Stalled:
 		message += "; it said: " + now.Reply
 	}
 	return fmt.Errorf("%s\n%s", message, next)
-}
-
-func budgetFlagOf(now workspace.Snapshot) string {
-	if now.Budget.Tokens > 0 && now.Usage().Tokens >= now.Budget.Tokens {
-		return "--token-limit"
-	}
-	return "--budget"
 }
 
 // narrator prints what has happened between one snapshot and the next.

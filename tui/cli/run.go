@@ -139,7 +139,7 @@ func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, reque
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
 	case conversation.IsOverBudget(err):
-		err = fmt.Errorf("%w; try again with a higher %s", err, conversation.BudgetFlag(err))
+		err = fmt.Errorf("%w; try again with a higher %s", err, flagToRaise(err))
 	case conversation.IsPause(err):
 		err = fmt.Errorf("%w; try again, or choose another --model", err)
 	}

@@ -58,7 +58,7 @@ func TestAQuestionAfterApprovalLeavesThePlanApproved(t *testing.T) {
 	term.WaitFor(askedToConfirm)
 
 	term.Press("4", "=")
-	term.WaitRow("lead", "its own setting")
+	term.WaitRow("lead       claude: its own setting")
 	term.Press("enter")
 	term.Type("other-model\r")
 	term.WaitFor("The lead now uses other-model")

@@ -148,7 +148,7 @@ func (m *menuModal) rows(t theme.Theme, width, height int) []string {
 	m.height, m.cursor.Index = height, m.Index
 	var rows []string
 	for i, end := m.cursor.Window(len(m.Items), height); i < end; i++ {
-		row := widget.Fit(text.Line(m.Items[i]), width-2)
+		row := widget.Fit(onOneRow.Replace(text.Safe(m.Items[i])), width-2)
 		if i == m.Index {
 			row = t.Selected.Render(row)
 		}
@@ -164,3 +164,6 @@ func (m *menuModal) actions() []keys.Action {
 	}).Unless(len(m.Items) == 0, "there is nothing to choose")
 	return append([]keys.Action{pick, keys.Back.Call(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
 }
+
+// onOneRow keeps runs of spaces, with which a menu's items make columns.
+var onOneRow = strings.NewReplacer("\n", " ", "\t", " ")
