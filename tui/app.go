@@ -193,7 +193,7 @@ func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd
 	if continues && previous != nil && !previous.options.Watch {
 		return a.show(previous)
 	}
-	if continues && a.options.Held.At(root) == nil && options.StandingAt(root, state.State{}).Outlives {
+	if continues && a.options.Held.At(root) == nil && options.TakesVisits() {
 		return a.visit(options)
 	}
 	if previous != nil {
@@ -208,7 +208,7 @@ func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd
 func (a *App) visit(options workspace.Options) tea.Cmd {
 	var end visit.End
 	work := func() (err error) {
-		end, err = visit.Make(a.ctx, options.Running(options.Repo.Root))
+		end, err = visit.Make(a.ctx, options.Running(options.Repo.Root), options.TakesVisits)
 		return err
 	}
 	trees := options.Repo.Worktrees()

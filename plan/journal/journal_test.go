@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -114,6 +115,23 @@ func TestTheLeaseKeepsASecondWriterOut(t *testing.T) {
 	if busy := s.Holder(); busy != nil {
 		t.Error(busy)
 	}
+}
+
+func TestThoseWhoAskForTheHolderDoNotTakeEachOtherForIt(t *testing.T) {
+	s := newPlace(t)
+	add(t, s)
+	var askers sync.WaitGroup
+	for range 4 {
+		askers.Go(func() {
+			for range 500 {
+				if busy := s.Holder(); busy != nil {
+					t.Error(busy)
+					return
+				}
+			}
+		})
+	}
+	askers.Wait()
 }
 
 func TestATakeoverEndsTheContextAndLetsTheLastEventsIn(t *testing.T) {

@@ -92,24 +92,23 @@ func (p Place) tryLease() (Lease, error) {
 		return Lease{}, disk.Explain(file.Path(), err)
 	}
 	if !locked {
-		owner, _ := folder.Read(ownerName)
-		pid, _ := strconv.Atoi(string(owner))
-		return Lease{}, &Busy{PID: pid}
+		return Lease{}, p.busy()
 	}
 	return Lease{file}, nil
 }
 
+func (p Place) busy() *Busy {
+	owner, _ := p.StateFolder().Read(ownerName)
+	pid, _ := strconv.Atoi(string(owner))
+	return &Busy{PID: pid}
+}
+
 // Holder returns a *Busy if a process has the lease, and else nil.
 func (p Place) Holder() *Busy {
-	if !p.StateFolder().Exists(lockName) {
+	if !p.StateFolder().Locked(lockName) {
 		return nil
 	}
-	lease, err := p.tryLease()
-	if err == nil {
-		lease.Release()
-	}
-	busy, _ := errors.AsType[*Busy](err)
-	return busy
+	return p.busy()
 }
 
 // TakeOver asks the process that has the lease to save and exit, and waits until it has let go.

@@ -85,7 +85,7 @@ func (h *holder) serve(v visit.Visit, w *workspace.Workspace) {
 		err := showWith(ctx, host, screen, options)
 		switch {
 		case w.TakenOver() || h.visitCtx.Err() != nil:
-			return visit.End{Say: "That plan's process has stopped. Everything was saved."}
+			return visit.HostStopped
 		case screen.ToBoard:
 			return visit.End{Say: screen.Said}
 		case err != nil && !errors.Is(err, context.Canceled):

@@ -5,7 +5,6 @@ import (
 	"os"
 	"time"
 
-	"ultraplan/plan/state"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/workspace"
@@ -31,7 +30,7 @@ func (a *app) workbench(ctx context.Context, options tui.Options) error {
 		a.progress(takenOverNote)
 		return nil
 	case screen.Visited != nil:
-		if screen.Visited.StandingAt(screen.Visited.Repo.Root, state.State{}).Outlives {
+		if screen.Visited.TakesVisits() {
 			a.progress(runningNote)
 		}
 	case w != nil && !w.Options().Watch && ctx.Err() == nil:

@@ -46,7 +46,7 @@ func Take(folder disk.Folder) (visits []Visit) {
 	return visits
 }
 
-func (v Visit) visitorWaits() bool { return locked(v.folder.Path(v.id + visitorLock)) }
+func (v Visit) visitorWaits() bool { return v.folder.Locked(v.id + visitorLock) }
 
 // Serve calls show with the visitor's terminal and environment, under a context that ends if the
 // visitor does, and then gives the terminal back.

@@ -47,8 +47,12 @@ type End struct {
 	Error string
 }
 
-// Make lends the terminal of standard input to the process that serves a folder, and waits until it is given back.
-func Make(ctx context.Context, folder disk.Folder) (End, error) {
+// HostStopped is the end of a visit whose host has closed the plan.
+var HostStopped = End{Say: "That plan's process has stopped. Everything was saved."}
+
+// Make lends the terminal of standard input to the process that serves a folder, and waits until it is
+// given back. served reports whether that process still takes visits.
+func Make(ctx context.Context, folder disk.Folder, served func() bool) (End, error) {
 	path, err := terminalPath()
 	if err != nil {
 		return End{}, err
@@ -68,7 +72,7 @@ func Make(ctx context.Context, folder disk.Folder) (End, error) {
 	if err := errors.Join(folder.Remove(id+endFile), folder.WriteUnsynced(id+requestFile, data)); err != nil {
 		return End{}, err
 	}
-	end, err := await(ctx, folder, id)
+	end, err := await(ctx, folder, id, served)
 	if err != nil {
 		_ = here.Close() // which tells a host that is still there to stop
 		restore(modes)
@@ -109,13 +113,17 @@ func terminalVariables() (kept []string) {
 	return kept
 }
 
-func await(ctx context.Context, folder disk.Folder, id string) (end End, err error) {
+func await(ctx context.Context, folder disk.Folder, id string, served func() bool) (end End, err error) {
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(poll) {
+		stillServed := served() // asked first, since a host may take the request just before it stops
 		waiting := folder.Exists(id + requestFile)
+		if waiting && !stillServed {
+			return HostStopped, nil
+		}
 		if waiting && time.Since(began) > answerWait {
 			return end, errors.New("the plan's process does not answer, and may be suspended")
 		}
-		if waiting || locked(folder.Path(id+hostLock)) {
+		if waiting || folder.Locked(id+hostLock) {
 			continue
 		}
 		data, err := folder.Read(id + endFile)
@@ -135,14 +143,6 @@ func restore(modes *term.State) {
 	_ = term.Restore(os.Stdin.Fd(), modes) // a terminal that is gone needs nothing
 	fmt.Print(ansi.KittyKeyboard(0, 1) + ansi.ResetModifyOtherKeys + ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseExtSgr +
 		ansi.ResetModeBracketedPaste + ansi.ResetModeAltScreenSaveCursor + ansi.ShowCursor)
-}
-
-// locked reports whether a living process holds a lock.
-func locked(path string) bool {
-	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }
 
 func forget(folder disk.Folder, id string) {

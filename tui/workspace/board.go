@@ -128,7 +128,7 @@ func (b *Board) entry(tree repo.Worktree) (_ Entry, has bool) {
 	if stamp != entry.stamp {
 		entry = readEntry(plans, stamp)
 	}
-	// The lease is probed only for a plan that may be open, since a probe takes it for a moment.
+	// The lease is probed only for a plan that may be open, since a probe keeps it from others for a moment.
 	entry.Worktree, entry.Standing = tree, Standing{Waits: Waits(entry.State)}
 	if b.options.Running(tree.Root).Exists(standingFile) || b.known[tree.Root].stamp != stamp || b.known[tree.Root].PID != 0 {
 		entry.Standing = b.Standing(entry)

@@ -58,9 +58,8 @@ func (h *Held) Adopt(w *Workspace) {
 	changes, now := w.Changes(), w.Standing()
 	h.mu.Lock()
 	h.open[w.options.Repo.Root], h.seen[w] = w, now
-	w.outlives.Store(h.outlives)
+	w.setOutlives(h.outlives)
 	h.mu.Unlock()
-	w.journal.Signal()
 	go h.follow(w, changes, now)
 	h.hooks.OnOpen(w)
 }
@@ -80,6 +79,7 @@ func (h *Held) follow(w *Workspace, changes <-chan struct{}, was Standing) {
 		}
 		now := w.Standing()
 		if was.Working && !now.Working && !h.Shown(w) && w.Context().Err() == nil {
+			w.publish() // the user's command may ask for the status
 			h.hooks.OnUnseen(w.Snapshot(), now)
 		}
 		was = now
@@ -154,11 +154,10 @@ func (h *Held) Shown(w *Workspace) bool {
 // SetOutlives says whether the plans go on if the terminal is lost.
 func (h *Held) SetOutlives(outlives bool) {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.outlives = outlives
-	h.mu.Unlock()
-	for _, w := range h.All() {
-		w.outlives.Store(outlives)
-		w.journal.Signal()
+	for _, w := range h.open {
+		w.setOutlives(outlives)
 	}
 }
 

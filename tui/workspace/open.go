@@ -58,7 +58,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 	}
 	if !options.Watch {
 		changes := w.Changes()
-		w.followers.Go(func() { w.publish(changes) })
+		w.followers.Go(func() { w.keepPublished(changes) })
 	}
 	w.closeWithLease()
 	return w, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"ultraplan/bundle/execute"
@@ -127,19 +128,46 @@ const (
 	publishEvery = 100 * time.Millisecond
 )
 
-// publish keeps the standing where other processes find it, until the workspace closes. It
-// also carries a yes on to the first step.
-func (w *Workspace) publish(changes <-chan struct{}) {
+// published is the standing as other processes last got it.
+type published struct {
+	sync.Mutex
+	Standing
+}
+
+// publish puts the standing where other processes find it, or takes it away if the workspace is closing.
+func (w *Workspace) publish() {
+	w.published.Lock()
+	defer w.published.Unlock()
+	var now Standing
+	if w.Context().Err() == nil {
+		now = w.Standing()
+	}
+	if w.options.Watch || now == w.published.Standing {
+		return
+	}
+	w.published.Standing = now
 	folder := w.options.Running(w.options.Repo.Root)
-	defer folder.Remove(standingFile) //nolint:errcheck // a standing counts only while the lease is held
-	var published Standing
+	if now.PID == 0 {
+		_ = folder.Remove(standingFile) // a standing counts only while the lease is held
+		return
+	}
+	data, _ := json.Marshal(now)                 // it has only plain fields
+	_ = folder.WriteUnsynced(standingFile, data) // other processes then know only that the plan is open
+}
+
+// setOutlives returns once other processes can know it: the user may open the plan elsewhere the next moment.
+func (w *Workspace) setOutlives(outlives bool) {
+	w.outlives.Store(outlives)
+	w.publish()
+	w.journal.Signal()
+}
+
+// keepPublished publishes each change until the workspace closes. It also carries a yes on to the first step.
+func (w *Workspace) keepPublished(changes <-chan struct{}) {
+	defer w.publish()
 	for {
 		w.carryOn()
-		if now := w.Standing(); now != published && w.Context().Err() == nil {
-			data, _ := json.Marshal(now)                 // it has only plain fields
-			_ = folder.WriteUnsynced(standingFile, data) // other processes then know only that the plan is open
-			published = now
-		}
+		w.publish()
 		select {
 		case <-w.Context().Done():
 			return
@@ -166,3 +194,6 @@ func (o Options) StandingAt(root string, journalled state.State) Standing {
 	}
 	return s
 }
+
+// TakesVisits reports whether the repository's plan is open in a process that goes on without a terminal.
+func (o Options) TakesVisits() bool { return o.StandingAt(o.Repo.Root, state.State{}).Outlives }

@@ -91,6 +91,7 @@ type Workspace struct {
 	consent   atomic.Pointer[Consent]
 	current   atomic.Pointer[execute.Run] // run's, for those who must not wait for mu
 	outlives  atomic.Bool                 // it goes on without a terminal
+	published published
 	followers sync.WaitGroup
 	// needsConfirming means that a yes has met a bundle that it cannot confirm.
 	needsConfirming atomic.Bool

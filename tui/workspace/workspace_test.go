@@ -197,3 +197,24 @@ func TestADecisionRecordIsTakenUp(t *testing.T) {
 		}
 	}
 }
+
+func TestOthersKnowAtOnceWhetherAPlanOutlivesItsTerminal(t *testing.T) {
+	options := newOptions(t)
+	held := NewHeld(t.Context(), Hooks{OnOpen: func(*Workspace) {}, OnUnseen: func(Snapshot, Standing) {}})
+	defer held.Close()
+	told := func() Standing { return options.StandingAt(options.Repo.Root, state.State{}) }
+	held.SetOutlives(true)
+	must(held.Enter(options, Opening{Task: &planning.Task{Text: "Greet", Plan: greeting}}))
+	if !told().Outlives {
+		t.Errorf("once it is open, they read %+v", told())
+	}
+	for _, outlives := range []bool{false, true} {
+		if held.SetOutlives(outlives); told().Outlives != outlives {
+			t.Errorf("once it is set to %v, they read %+v", outlives, told())
+		}
+	}
+	held.Close()
+	if held.SetOutlives(false); options.Running(options.Repo.Root).Exists(standingFile) {
+		t.Error("a closed plan has a standing")
+	}
+}
