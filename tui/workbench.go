@@ -246,6 +246,8 @@ func (b *workbench) wanted() place {
 		return b.visited
 	case phase >= state.Execute && b.execution.run != nil && b.execution.run.WantsChanges():
 		return place{tab: changesTab, occasion: b.execution.run.CaveatsShown()}
+	case phase >= state.Execute && b.execution.run != nil:
+		return place{tab: state.Execute, occasion: b.execution.run.FollowUps()}
 	default:
 		return place{tab: min(phase, state.Execute)}
 	}

@@ -21,6 +21,7 @@ func TestChangesFromCommentsToACommit(t *testing.T) {
 		mended := strings.NewReplacer("= 40", "= 60", "a minute", "a minute, per address").Replace(limiter)
 		h.api.Add(
 			agenttest.Rule{When: "Say for whom", Calls: []agenttest.Call{{Name: "Read", Input: fields{"file_path": h.path("api/limit.go")}}}},
+			agenttest.Rule{When: "And per address?", Text: "So that one cannot starve the rest."},
 			agenttest.Rule{When: "Why sixty?", Text: "Because you asked for it."},
 			agenttest.Rule{Tool: "report_review", Calls: []agenttest.Call{{Name: "report_review", Input: `{"summary": "It fits the plan."}`}}},
 			agenttest.Rule{Body: "Say for whom", Calls: []agenttest.Call{
@@ -55,6 +56,10 @@ func TestChangesFromCommentsToACommit(t *testing.T) {
 		term.Type("Why sixty?")
 		term.Press("enter")
 		term.WaitFor("Because you asked for it.", "2 of 2 steps done; verified")
+		term.Press("8", "m")
+		term.Type("And per address?")
+		term.Press("enter")
+		term.WaitFor("So that one cannot starve the rest.", "2 of 2 steps done; verified")
 		term.Press("8", "K")
 		term.WaitFor("Make 1 commit on main?", "Rate-limit the public API")
 		term.Press("enter")

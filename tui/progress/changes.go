@@ -51,6 +51,10 @@ func (p *Pane) ChangesPane() *changes.Pane { return p.changes }
 // WantsChanges reports whether the work last called the user to the Changes pane, and not to this one.
 func (p *Pane) WantsChanges() bool { return p.wantsChanges }
 
+// FollowUps counts the user's follow-ups, each of which calls them to this pane anew.
+func (p *Pane) FollowUps() int { return len(p.now.FollowUps()) }
+
+// followWork compares lasting facts, since a whole follow-up may lie between two snapshots.
 func (p *Pane) followWork(was execute.Snapshot) {
 	s := p.now
 	if s.Verification != was.Verification {
@@ -62,8 +66,10 @@ func (p *Pane) followWork(was execute.Snapshot) {
 	switch {
 	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }), s.Verification.Failed():
 		p.wantsChanges = false
-	case s.Verification != nil && was.Verification == nil:
+	case s.Verification != nil && (was.Verification == nil || !s.Verification.At.Equal(was.Verification.At)):
 		p.wantsChanges = s.Changed()
+	case len(s.FollowUps()) > len(was.FollowUps()):
+		p.wantsChanges = false
 	}
 }
 

@@ -1,0 +1,39 @@
+package progress
+
+import (
+	"testing"
+	"time"
+
+	"ultraplan/bundle/execute"
+	"ultraplan/plan/state"
+)
+
+func TestAFollowUpThatEndsBetweenTwoSnapshotsStillChoosesThePane(t *testing.T) {
+	verified := func(second int64, followUps int) execute.Snapshot {
+		s := execute.Snapshot{
+			Steps:        []execute.Step{{State: execute.Done, Files: []string{"a.txt"}}},
+			Verification: &state.Verification{At: time.Unix(second, 0), Results: []state.Result{{Command: "true"}}},
+		}
+		for range followUps {
+			s.Extras = append(s.Extras, execute.Step{State: execute.Done, Kind: state.FollowUp})
+		}
+		return s
+	}
+	var p Pane
+	for _, c := range []struct {
+		after   string
+		now     execute.Snapshot
+		changes bool
+	}{
+		{"the plan's steps", verified(1, 0), true},
+		{"a question", verified(1, 1), false},
+		{"nothing", verified(1, 1), false},
+		{"a follow-up that was verified", verified(2, 2), true},
+	} {
+		was := p.now
+		p.now = c.now
+		if p.followWork(was); p.WantsChanges() != c.changes {
+			t.Errorf("after %s, the Changes pane is wanted: %v", c.after, p.WantsChanges())
+		}
+	}
+}
