@@ -60,6 +60,7 @@ type Engine struct {
 	problem      error         // why it cannot be read now
 	problemEnded chan struct{} // closed when problem changes
 	absentSince  time.Time     // since when it is missing or empty
+	wasMissing   bool          // when it was last read
 	restorations int           // of the journal, that have been dealt with
 
 	report   check.Report

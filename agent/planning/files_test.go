@@ -120,3 +120,15 @@ func TestNoCommandWaitsForASave(t *testing.T) {
 	fails(t, r.approve(true), "being saved")
 	r.until("the empty revision", func(s planning.Snapshot) bool { return s.Text == "" })
 }
+
+func TestAPlanThatGitIsBringingBackKeepsTheApproval(t *testing.T) {
+	r := planned(t)
+	must(t, r.approve(true))
+	must(t, os.Remove(r.path("plan.md")))
+	r.until("the pause", func(s planning.Snapshot) bool { return errors.Is(s.Problem, planning.ErrPlanMissing) })
+	r.save("") // git makes the file before it writes it
+	fails(t, r.approve(true), "being saved")
+	r.save(soundPlan)
+	r.until("the plan", func(s planning.Snapshot) bool { return s.Problem == nil })
+	same(t, "approved", r.Snapshot().Approved(), true)
+}

@@ -32,9 +32,10 @@ func (e *Engine) syncFiles() error {
 	absent := e.file.Text != "" && (missing || err == nil && file.Text == "")
 	if !absent {
 		e.absentSince = time.Time{}
-	} else if e.absentSince.IsZero() {
-		e.absentSince = time.Now()
+	} else if e.absentSince.IsZero() || e.wasMissing && !missing {
+		e.absentSince = time.Now() // a file that comes back is empty at first
 	}
+	e.wasMissing = missing
 	switch {
 	case absent && time.Since(e.absentSince) < disk.SlowestSave:
 		e.setProblem(errSaving)

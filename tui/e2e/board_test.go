@@ -256,6 +256,7 @@ func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
 	term.Press("y")
 	term.WaitFor("Run npm install first?")
 	term.Press("y")
+	term.WaitGone("Run npm install first?")
 	term.WaitFor("approved ✓", "stock-apples")
 	quitWorkbench(t, term)
 	p.shows(p.read("../home/installed"), "install")
