@@ -136,13 +136,14 @@ func isInput(msg tea.Msg) bool {
 
 // show replaces the screen. Every workbench goes on working behind it.
 func (a *App) show(screen shell.Screen) tea.Cmd {
-	a.unshow()
+	defer a.unshow() // last, so that a plan that stays on show is never taken for unseen
 	a.Screen, a.unshow = screen, func() {}
 	a.host.Files, a.host.Attach = new(a.options.Workspace.Files()), nil
 	if b, isBench := screen.(*workbench); isBench {
 		a.workbench, a.host.Files = b, new(b.options.Files())
+		a.unshow = a.options.Held.Show(b.options.Repo.Root)
 		if b.workspace != nil {
-			a.host.Attach, a.unshow = b.workspace.Attach, a.options.Held.Show(b.workspace)
+			a.host.Attach = b.workspace.Attach
 		}
 	}
 	if a.area.Width == 0 {

@@ -81,10 +81,10 @@ func (a *App) merge(entry workspace.Entry) tea.Cmd {
 	var w *workspace.Workspace
 	held := a.options.Held
 	work := func(ctx context.Context) (standing string, err error) {
+		defer held.Show(options.Repo.Root)()
 		if w, err = held.Enter(options, workspace.Opening{TakeOver: entry.PID != 0}); err != nil {
 			return "", err
 		}
-		defer held.Show(w)()
 		return w.Merge(ctx)
 	}
 	base := text.Line(entry.Branching.Base)

@@ -168,7 +168,7 @@ func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *s
 	}
 	holder := a.newHolder(ctx)
 	defer holder.close()
-	hide := holder.Show(w)
+	hide := holder.Show(w.Options().Repo.Root)
 	holder.Adopt(w)
 	leavable := tui.NewLeavable(host, holder.Held, screen)
 	shown := holder.show(host, leavable)

@@ -66,7 +66,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	term = h.startIn(termtest.Options{}, "--resume")
 	term.WaitFor("2 of 2 steps done")
 	term.Press("8")
-	term.WaitFor("api/limit.go")
+	term.WaitFor("Changes · ", "api/limit.go")
 	term.Press("V")
 	term.WaitFor("from the claude reviewer", "Nothing uses it")
 	term.Press("S")

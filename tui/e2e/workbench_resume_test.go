@@ -118,7 +118,7 @@ func TestWorkbenchIsWatchedAndThenTakenOver(t *testing.T) {
 	answerTheInterview(first)
 	second.WaitFor("major: 3 explorers")
 	second.Press("enter")
-	second.WaitFor("take")
+	second.WaitFor("you are only watching")
 	second.Press("T")
 	if code := first.Wait(); code != 0 || first.AltScreen() || !strings.Contains(first.Screen(), "took this plan over") {
 		t.Errorf("the first ended with code %d, showing:\n%s", code, first.Screen())

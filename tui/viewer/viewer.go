@@ -79,7 +79,7 @@ func (v *Viewer) Status() shell.Status {
 	switch status := v.Pane.Status(); {
 	case status.Text != "":
 		return status
-	case v.reportOf == 0:
+	case !v.HasShownACheck():
 		return shell.Status{Text: "Checking the references", Busy: true}
 	case v.watcher.Degraded != nil:
 		return shell.Status{Text: "Looking at the file once a second, since it cannot be watched: " + v.watcher.Degraded.Error()}

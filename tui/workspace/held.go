@@ -19,7 +19,7 @@ type Held struct {
 
 	mu       sync.Mutex
 	open     map[string]*Workspace   // by root
-	shown    map[*Workspace]int      // on how many screens
+	shown    map[string]int          // by root, on how many screens
 	seen     map[*Workspace]Standing // as of the last call of OnUnseen that was due
 	outlives bool
 }
@@ -33,7 +33,7 @@ type Hooks struct {
 
 // NewHeld holds plans until Close or the end of ctx.
 func NewHeld(ctx context.Context, hooks Hooks) *Held {
-	h := &Held{hooks: hooks, open: map[string]*Workspace{}, shown: map[*Workspace]int{}, seen: map[*Workspace]Standing{}}
+	h := &Held{hooks: hooks, open: map[string]*Workspace{}, shown: map[string]int{}, seen: map[*Workspace]Standing{}}
 	h.ctx, h.cancel = context.WithCancel(ctx)
 	return h
 }
@@ -78,7 +78,7 @@ func (h *Held) follow(w *Workspace, changes <-chan struct{}, was Standing) {
 		case <-changes:
 		}
 		now := w.Standing()
-		if was.Working && !now.Working && !h.Shown(w) && w.Context().Err() == nil {
+		if was.Working && !now.Working && !h.isShown(w.options.Repo.Root) && w.Context().Err() == nil {
 			w.publish() // the user's command may ask for the status
 			h.hooks.OnUnseen(w.Snapshot(), now)
 		}
@@ -131,24 +131,23 @@ func (h *Held) Active() []*Workspace {
 	})
 }
 
-// Show counts a plan as being on a screen, until hide is called.
-func (h *Held) Show(w *Workspace) (hide func()) {
+// Show counts the plan at a root as being on a screen, until hide is called. It need not be open yet.
+func (h *Held) Show(root string) (hide func()) {
 	count := func(by int) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if h.shown[w] += by; h.shown[w] == 0 {
-			delete(h.shown, w)
+		if h.shown[root] += by; h.shown[root] == 0 {
+			delete(h.shown, root)
 		}
 	}
 	count(1)
 	return sync.OnceFunc(func() { count(-1) })
 }
 
-// Shown reports whether a plan is on any screen.
-func (h *Held) Shown(w *Workspace) bool {
+func (h *Held) isShown(root string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.shown[w] > 0
+	return h.shown[root] > 0
 }
 
 // SetOutlives says whether the plans go on if the terminal is lost.

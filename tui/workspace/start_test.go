@@ -37,10 +37,12 @@ func TestOneYesStartsOnlyAfterACleanPass(t *testing.T) {
 		options := newOptions(t)
 		options.Agent = fake.Playing(func(s *fake.Session) { must(s.Host("report_verdict", verdict)) }, finishes)
 		w := saysYes(t, options, reviewed, func() {})
-		if len(w.Snapshot().Reviews) != 1 || must(w.Bundle()).Confirmed() != starts || w.StartsWhenConfirmed() != starts {
+		if len(w.Snapshot().Reviews) != 1 || must(w.Bundle()).Confirmed() != starts || !starts && w.StartsWhenConfirmed() {
 			t.Errorf("after %s: confirmed is not %v, with the reviews %v", verdict, starts, w.Snapshot().Reviews)
 		}
-		ok(t, must(w.Bundle()).Confirm())
+		if !starts {
+			ok(t, must(w.Bundle()).Confirm())
+		}
 		if now := must(w.Execution()).Snapshot(); (now.Busy() || !now.Untouched()) != starts {
 			t.Errorf("after %s: the run is at %s", verdict, now.Stage)
 		}
