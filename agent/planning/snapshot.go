@@ -34,7 +34,8 @@ type Snapshot struct {
 	Answering bool
 	// Idle means that nothing more will happen until the user acts.
 	Idle bool
-	// WindingDown means that it will be, once the process of a reviewer who has given their verdict has ended.
+	// WindingDown means that it will be, once the program has had its look at the tree, and the process
+	// of a reviewer who has given their verdict has ended.
 	WindingDown bool
 	Watching    bool
 }
@@ -59,7 +60,7 @@ func (e *Engine) Snapshot() Snapshot {
 	}
 	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
 	s.Idle = len(e.jobs) == 0 || len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
-	s.WindingDown = len(e.jobs) == 1 && e.jobs[state.Reviewer] != nil && !s.Working() && len(e.asks) == 0
+	s.WindingDown = e.windingDown()
 	if errors.Is(e.problem, errSaving) {
 		s.Problem, s.Idle = nil, false
 	}
@@ -77,4 +78,14 @@ func (e *Engine) Snapshot() Snapshot {
 		s.Activity[lane] = log.Entries()
 	}
 	return s
+}
+
+func (e *Engine) windingDown() bool {
+	beforeUser := (e.state.Final || e.state.NoChange != nil) && !e.state.ReviewWanted && !e.leadIsDue()
+	for name := range e.jobs {
+		if looking := beforeUser && (name == treeJob || name == gitJob); !looking && name != state.Reviewer {
+			return false
+		}
+	}
+	return len(e.jobs) > 0 && !e.working() && len(e.asks) == 0
 }

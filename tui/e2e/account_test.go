@@ -53,7 +53,7 @@ func TestAClonesEndpointGetsNothingUnasked(t *testing.T) {
 			term.WaitFor("names another gateway, key or provider", "[y/N]")
 			term.Type("\r")
 			term.WaitFor("Execute this plan", "(api key)")
-			term.Type("q")
+			term.Type("q") // nobody is at work, so it asks nothing
 			term.Wait()
 			p.shows(p.ends(0, "status").stdout, own.Requests()[0].Model, "api key at "+strings.TrimPrefix(own.URL, "http://"))
 			p.ends(0, "approve") // the answer is remembered

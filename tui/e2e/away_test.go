@@ -49,8 +49,7 @@ func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
 	term.WaitFor("Allow this call?", "Bash(touch:*)", "always in this repository")
 	term.Press("A")
 	term.WaitFor("Step 1 is blocked; retry")
-	term.Press("q")
-	term.Wait()
+	quit(term)
 	e.shows(e.ends(1, executeJob("--json")...).stdout, `"refused": []`)
 
 	term = e.startIn(termtest.Options{Width: 80, Height: 24}, "review", "job")
@@ -110,8 +109,7 @@ func TestAUsageLimitIsWaitedOutOnTheScreenOnly(t *testing.T) {
 				term.WaitFor("Usage limit: going on at", "in 1:2", "W stops waiting")
 				term.Press("W")
 				term.WaitFor("Paused", "rate limit")
-				term.Press("q")
-				term.Wait()
+				quit(term)
 			}
 			if name == "claude" {
 				e.shows(e.ends(1, executeJob("--headless", "--yes")...).stderr, "has reached its rate limit", "; try again after")

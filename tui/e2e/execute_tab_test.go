@@ -45,8 +45,7 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	term.WaitFor("x go on", "[x] 1. Add Sum", "[ ] 2. Name it")
 	term.Press("x")
 	term.WaitFor("2 of 2 steps done; verified")
-	term.Press("q")
-	term.Wait()
+	quit(term)
 	e.shows(e.ends(0, "status", "--json").stdout, `"phase": "done"`)
 	e.shows(e.read("README.md"), "Sum adds.")
 }

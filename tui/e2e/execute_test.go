@@ -215,8 +215,7 @@ func TestExecuteOnScreenAsksThenUndoes(t *testing.T) {
 	term.WaitFor("Undo step 2?", "delete calc_test.go")
 	term.Press("y")
 	term.WaitFor("2/3", "not verified", "x goes on at step 2")
-	term.Press("q")
-	if code := term.Wait(); code != 1 || e.read("calc_test.go") != "" {
+	if code := quit(term); code != 1 || e.read("calc_test.go") != "" {
 		t.Errorf("exit code %d, and the test file holds %q", code, e.read("calc_test.go"))
 	}
 }
@@ -234,8 +233,7 @@ func TestExecuteByHandOnScreen(t *testing.T) {
 	term.WaitFor("2/2")
 	term.Press("v")
 	term.WaitFor("✓ verified", "│ # calc", "o report")
-	term.Press("q")
-	if code := term.Wait(); code != 0 {
+	if code := quit(term); code != 0 {
 		t.Errorf("exit code %d", code)
 	}
 }

@@ -125,8 +125,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	term.WaitFor("Make 1 commit", "! test-weakened: zero.test.js:3")
 	term.Press("esc")
 	term.WaitGone("Make 1 commit")
-	term.Press("q")
-	if code := term.Wait(); code != 0 {
+	if code := quit(term); code != 0 {
 		t.Errorf("caveats made the exit code %d", code)
 	}
 	const want = "proved test-weakened:zero.test.js old-tests-fail:zero.test.js unplanned-change:zero.test.js."

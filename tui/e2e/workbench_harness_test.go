@@ -163,13 +163,18 @@ func confirmAndStart(term *termtest.Terminal) {
 // quitWorkbench agrees to stop an agent, since its last words show before its turn has ended.
 func quitWorkbench(t testing.TB, term *termtest.Terminal) {
 	t.Helper()
+	if code := quit(term); code != 0 || term.AltScreen() {
+		t.Errorf("exit code %d; on the alternate screen: %v\n%s", code, term.AltScreen(), term.Screen())
+	}
+}
+
+// quit leaves a screen, whether or not an agent is still at work, and gives the exit code.
+func quit(term *termtest.Terminal) int {
 	term.Press("q")
 	asks := func() bool { return strings.Contains(term.Screen(), "An agent is at work, and will be stopped") }
 	term.WaitUntil("it quits or asks", func() bool { return !term.AltScreen() || asks() })
 	if term.AltScreen() && asks() {
 		term.Press("y")
 	}
-	if code := term.Wait(); code != 0 || term.AltScreen() {
-		t.Errorf("exit code %d; on the alternate screen: %v\n%s", code, term.AltScreen(), term.Screen())
-	}
+	return term.Wait()
 }
