@@ -40,7 +40,7 @@ func TestAnyOrderOfCommandsReplaysAndNeedsApproval(t *testing.T) {
 	executions := make(chan int, 8)
 	t.Run("seeds", func(t *testing.T) {
 		for seed := range uint64(cap(executions)) {
-			t.Run(fmt.Sprint(seed), func(t *testing.T) { executions <- playAtRandom(newRig(t), rand.New(rand.NewPCG(seed, 0))) })
+			t.Run(fmt.Sprint(seed), func(t *testing.T) { executions <- playAtRandom(t, seed) })
 		}
 	})
 	total := 0
@@ -52,13 +52,23 @@ func TestAnyOrderOfCommandsReplaysAndNeedsApproval(t *testing.T) {
 	}
 }
 
-func playAtRandom(r *rig, random *rand.Rand) (executions int) {
-	r.begin()
+// playAtRandom starts from the task, or for an odd seed from an approved plan, since how
+// far the agents get between two commands depends on the machine.
+func playAtRandom(t *testing.T, seed uint64) (executions int) {
+	var r *rig
+	random := rand.New(rand.NewPCG(seed, 0))
 	approved := "" // the text on disk when an approval was last accepted
 	approve := func(overrule bool) {
 		if r.approve(overrule) == nil {
 			approved = r.read("plan.md")
 		}
+	}
+	if seed%2 == 0 {
+		r = newRig(t)
+		r.begin()
+	} else {
+		r = planned(t)
+		approve(true)
 	}
 	act := func() { r.act(random) }
 	commands := []func(){
@@ -70,7 +80,6 @@ func playAtRandom(r *rig, random *rand.Rand) (executions int) {
 		func() { r.save(variant(fmt.Sprint("my way ", random.Int()))) }, func() { _ = r.FinishExecution(true, "verified") },
 	}
 	for range 120 {
-		commands[random.IntN(len(commands))]()
 		if r.BeginExecution() == nil {
 			executions++
 			same(r.t, "the text that is executed", r.read("plan.md"), approved)
@@ -78,7 +87,9 @@ func playAtRandom(r *rig, random *rand.Rand) (executions int) {
 				must(r.t, r.Replan("blocked"))
 			}
 		}
-		if halt := r.Snapshot().Halt; halt != nil && halt.Kind == planning.Faulted {
+		commands[random.IntN(len(commands))]()
+		now := r.until("the end of the program's own work", func(s planning.Snapshot) bool { return s.Idle || s.Working() })
+		if halt := now.Halt; halt != nil && halt.Kind == planning.Faulted {
 			holds(r.t, halt.Message, "no agent finished")
 		}
 	}
