@@ -27,6 +27,8 @@ const (
 	maxNoise = 1000
 	// exitWait is how long a process may outlive its connection before it is taken to have flooded it.
 	exitWait = 5 * time.Second
+	// reasonWait is how long a process may take to end after its first fault is seen.
+	reasonWait = 2 * time.Second
 )
 
 // Process is a running agent. It is safe for concurrent use.
@@ -154,8 +156,13 @@ func (p *Process) Lost() bool {
 	return true
 }
 
-// Explain words the error of a request outside a turn.
+// Explain words the error of a request outside a turn. A process that is ending loses its pipes
+// and its folder first, so its own reason gets a moment to arrive.
 func (p *Process) Explain(err error) *agent.Failure {
+	select {
+	case <-p.life.Done():
+	case <-time.After(reasonWait):
+	}
 	if p.Lost() && p.failure() != nil {
 		return p.failure()
 	}
