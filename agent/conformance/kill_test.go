@@ -17,6 +17,9 @@ import (
 // victimVariable makes this test binary a host that waits to be killed.
 const victimVariable = "CONFORMANCE_VICTIM"
 
+// startFailed begins the line that the victim prints in place of its session's ID.
+const startFailed = "the start failed:"
+
 func executing(dir string) agent.Spec {
 	return agent.Spec{Mode: agent.Execute, Dir: dir, Grant: agent.Grant{
 		Rules: agent.Rules{Allow: []string{"Bash"}},
@@ -32,7 +35,8 @@ func victim(name string) {
 		err = session.Send("remember the walrus")
 	}
 	if err != nil {
-		panic(err)
+		fmt.Println(startFailed, err)
+		os.Exit(1)
 	}
 	fmt.Println(session.ID())
 	for event := range session.Events() {
@@ -70,7 +74,9 @@ func TestKillAndResume(t *testing.T) {
 		must(t, host.Start())
 		t.Cleanup(func() { _ = host.Process.Kill() })
 		id, err := bufio.NewReader(output).ReadString('\n')
-		must(t, err)
+		if err != nil || strings.HasPrefix(id, startFailed) {
+			t.Fatal(id, err)
+		}
 		eventually(t, "the command started", func() bool { _, err := os.Stat(dir + "/started"); return err == nil })
 		if running := processesOf(t, b.Home); len(running) < 4 {
 			t.Fatalf("too few processes are seen: %v", running)

@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"sync"
 
 	"ultraplan/agent/acp"
@@ -67,7 +65,7 @@ func (s *server) catalogue(ctx context.Context, dir string) ([]provider, error) 
 }
 
 func startServer(path string, env environ.Env) (*server, error) {
-	port, err := freePort()
+	port, err := reservePort()
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +91,4 @@ func startServer(path string, env environ.Env) (*server, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), nil
 }
