@@ -35,7 +35,7 @@ type Pane struct {
 
 	preparing, stale bool // a page is being made; and another is due after it
 	styling, sending bool
-	hasChecked       bool // a page with a finished check has been shown
+	hasShownACheck   bool // a page with a finished check has been shown
 
 	code     *citedCode // covers the plan while it is open
 	comments comments.Editor
@@ -117,7 +117,7 @@ func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing(
 func (p *Pane) ShowsOldText() bool { return p.wanted.past != 0 && p.wanted.past != p.content.Revision }
 
 // HasShownACheck reports whether the marks of any check have reached the screen.
-func (p *Pane) HasShownACheck() bool { return p.hasChecked }
+func (p *Pane) HasShownACheck() bool { return p.hasShownACheck }
 
 // front is the pager that is on the screen.
 func (p *Pane) front() *pager {
@@ -161,7 +161,7 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 	}
 	old := p.page
 	p.page = next
-	p.hasChecked = p.hasChecked || !next.content.Checking
+	p.hasShownACheck = p.hasShownACheck || !next.content.Checking
 	p.plan.replace(next.doc, next.follow)
 	if next.base != 0 && next.lens != old.lens {
 		p.plan.Rewind()

@@ -115,9 +115,9 @@ func terminalVariables() (kept []string) {
 
 func await(ctx context.Context, folder disk.Folder, id string, served func() bool) (end End, err error) {
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(poll) {
-		stillServed := served() // asked first, since a host may take the request just before it stops
 		waiting := folder.Exists(id + requestFile)
-		if waiting && !stillServed {
+		// The second look is for a host that took the request just before it stopped.
+		if waiting && !served() && folder.Exists(id+requestFile) {
 			return HostStopped, nil
 		}
 		if waiting && time.Since(began) > answerWait {
