@@ -35,12 +35,12 @@ tasks:
   demo:
     desc: Work through a whole scripted run on a sample repository
     cmds:
-      - go run ./tui/demo {{.CLI_ARGS}}
+      - go run ./tui/internal/demo {{.CLI_ARGS}}
 
   pictures:
     desc: Make the manual's pictures from the demo; needs rsvg-convert and the font JetBrains Mono
     cmds:
-      - go test ./tui/e2e -count 1 -run TestTheWalkThrough -pictures {{.ROOT_DIR}}/docs/pictures
+      - go test ./tui/internal/e2e -count 1 -run TestTheWalkThrough -pictures {{.ROOT_DIR}}/docs/pictures
       - |
         for screen in docs/pictures/*.ansi; do
           sed 's/\x1b\[49m/\x1b[0m/g; s/\x1b\[m/\x1b[0m/g' "$screen" |

@@ -4,10 +4,10 @@ package main
 import (
 	"os"
 
-	"ultraplan/agent/drivers"
+	"ultraplan/agent/driver"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/tui/cli"
 )
 
@@ -17,5 +17,5 @@ func main() {
 	repo.RunGitStandIn()
 	host.RunRelay()
 	env := os.Environ()
-	os.Exit(cli.Main(os.Args, drivers.All(env)...))
+	os.Exit(cli.Main(os.Args, driver.All(env)...))
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // Access is what the user's and the project's own settings keep from every agent,

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/environ"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Account says where a session's requests go. Its strings are unsafe to print.

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 type gitArguments struct {

@@ -1,6 +1,6 @@
 package agent
 
-import "ultraplan/plan/disk"
+import "ultraplan/plan/sys/disk"
 
 // Record saves the enforced settings under name in ConfigDir, unless either is
 // empty. Whatever had that name is replaced and never followed, since a bundle

@@ -3,7 +3,7 @@ package agent
 import (
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Server is an MCP server to start, by Command, or to reach, by URL.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Hash identifies the bundle's exact content as last read, with the files of the skills that are on.

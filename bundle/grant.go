@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"ultraplan/agent/drivers"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/agent/driver"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // withheld stands in a command for a secret, since a bundle may be committed or shared.
@@ -27,7 +27,7 @@ const maxSettings = 64 << 20
 // an offer, so a file that cannot be read only makes it shorter.
 func Installed(root string) Bundle {
 	var b Bundle
-	project, places := disk.At(root), drivers.Extensions(os.Environ())
+	project, places := disk.At(root), driver.Extensions(os.Environ())
 	for _, dir := range places.ProjectSkills {
 		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false)})
 	}

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // Planned is an approved plan.

@@ -9,9 +9,9 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 // workbench is a user in a Go repository, with an empty home.

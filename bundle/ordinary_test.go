@@ -10,9 +10,9 @@ import (
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox/sandboxtest"
 	"ultraplan/plan"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 // ordinaryCommands are 40 commands that a model uses in a small project. Those that are

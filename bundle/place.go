@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"ultraplan/agent"
-	"ultraplan/agent/drivers"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/agent/driver"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Home is the folder, in the working directory, that holds a bundle for each task.
@@ -34,7 +34,7 @@ func Reserve(parent disk.Folder, task string) (name string, err error) {
 
 // Vacant returns fs.ErrExist if a new bundle in the folder would replace a file.
 func Vacant(folder disk.Folder) error {
-	names := append([]string{File, togglesFile}, drivers.RecordNames(folder.Path(""), agent.Execute)...)
+	names := append([]string{File, togglesFile}, driver.RecordNames(folder.Path(""), agent.Execute)...)
 	for _, name := range append(names, slices.Sorted(maps.Keys(Bundle{}.exports()))...) {
 		if folder.Exists(name) {
 			return fmt.Errorf("%s: %w, and is never overwritten; choose another folder", folder.Path(name), fs.ErrExist)

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"testing"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 func TestAFolderIsNotVacantIfAnExecutionWouldReplaceAFile(t *testing.T) {

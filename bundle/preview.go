@@ -6,8 +6,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // Preview is what the bundle of a plan would grant, in few words. Its strings are unsafe to print.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"sync"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // ErrChanged refuses an edit or a confirmation of content that is no longer on

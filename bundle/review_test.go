@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // user is one person, with their record of trust and a bundle folder.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Risk is a reason to look twice at an entry. Its strings are unsafe to print.

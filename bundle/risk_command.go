@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/secret"
 )
 
 // These patterns read install notes and rules as well as commands, and neither

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // hiddenIn names the first character of s that a reader would not see, or "".

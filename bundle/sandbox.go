@@ -3,8 +3,8 @@ package bundle
 import (
 	"fmt"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // Sandbox says where commands run. The format of bundle.json has no key for it, so it is

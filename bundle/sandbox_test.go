@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"ultraplan/plan"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestTheSandboxIsPartOfWhatIsConfirmed(t *testing.T) {

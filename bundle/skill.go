@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 const (

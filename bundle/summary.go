@@ -6,7 +6,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Summary says what a confirmation grants, as plain text that is safe to show:

@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 const togglesFormat = 1

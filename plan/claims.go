@@ -3,7 +3,7 @@ package plan
 import (
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Quote is code that the plan shows as it stands in a file now.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // MaxLines is the most non-blank lines that a plan in the workbench's formats may have.

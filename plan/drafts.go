@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // drafts is what the code blocks propose. Nothing in them is checked, but they

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Some tools lay a plan out in elements such as <task> and <verify>, with markdown inside

@@ -3,7 +3,7 @@ package plan
 import (
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 var fenceLine = text.NewPattern("^[ \t>]*(?:(?:[-*+]|\\d+[.)])[ \t]+)?(`{3,}|~{3,})(.*)$")

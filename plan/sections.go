@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"go.yaml.in/yaml/v3"
 )

@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // RunMark has a command run wherever it stands. It follows the code span, or is a comment beside the line.

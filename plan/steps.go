@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Step is one piece of the work, to be done on its own.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // A block is read as a phrase: its words in lower case, with one capital letter

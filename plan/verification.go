@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Verification is how the plan says to prove that the work is done.

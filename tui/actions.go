@@ -8,10 +8,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/workspace"
 )
 
 // This file has the keys that work in every tab.

@@ -14,17 +14,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/planning"
-	"ultraplan/plan/disk"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/visit"
-	"ultraplan/tui/workspace"
 )
 
 // Options are what the command line chose.

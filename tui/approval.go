@@ -6,12 +6,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // askApproval shows what the user must know, once the text on the screen has been checked.

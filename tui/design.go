@@ -10,7 +10,7 @@ import (
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )

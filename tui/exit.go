@@ -6,9 +6,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // Exit has the keys by which work is left behind, and says afterwards what the user chose.

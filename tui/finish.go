@@ -9,10 +9,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/text"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // This file ends a plan that has a worktree: merged, kept as a branch, or discarded.

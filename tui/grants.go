@@ -5,14 +5,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 // This file has the part of the approval dialog about the bundle, and the dialog's answers.

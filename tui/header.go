@@ -9,11 +9,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute", "Changes"}

@@ -8,7 +8,7 @@ import (
 
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/form"
 	"ultraplan/tui/keys"
 )

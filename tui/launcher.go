@@ -10,15 +10,15 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/attach"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 // launcher asks for a task, and is the board: the current plan of each worktree, and below them the earlier plans.

@@ -9,12 +9,12 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 var kindNames = map[earlier.Kind]string{

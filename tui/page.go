@@ -8,12 +8,12 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 // page gathers the rows of a tab or a dialog. It takes raw text, and makes it safe.

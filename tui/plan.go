@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/reader"
-	"ultraplan/tui/workspace"
 )
 
 // This file connects the plan pane to the workspace.

@@ -9,12 +9,12 @@ import (
 	"unicode/utf8"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // Status is what is happening or what is waited for, whichever tab is on show.

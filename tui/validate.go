@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/workspace"
 )
 
 // validateTab gathers all that bears on approving the plan.

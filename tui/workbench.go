@@ -9,12 +9,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
-	"ultraplan/tui/workspace"
 )
 
 // openPlan is what the tabs share: the workspace to command, and its latest snapshot to draw.

@@ -10,11 +10,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // This file makes worktrees, and opens the plans in them.

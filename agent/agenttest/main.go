@@ -8,7 +8,7 @@ import (
 
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // A test binary stands in for the program's executable, so it plays the same parts.

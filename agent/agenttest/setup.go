@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/agent/claude"
-	"ultraplan/agent/codex"
+	"ultraplan/agent/driver/claude"
+	"ultraplan/agent/driver/codex"
+	"ultraplan/agent/driver/opencode"
 	"ultraplan/agent/environ"
-	"ultraplan/agent/opencode"
 )
 
 // Setup is a scratch user, who has one agent or none.

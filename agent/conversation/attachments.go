@@ -10,8 +10,8 @@ import (
 	"ultraplan/agent"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo"
 )
 
 // attachments gives one session what the user has attached, each thing once. A thing

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"ultraplan/agent"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // The limits on one Run, past which it makes no progress.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"ultraplan/agent"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // MaxWords is the size in bytes of the longest entry of an agent's words. More go on in the next.

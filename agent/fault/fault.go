@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // The retries that an agent is left to make by itself. Its own limits take minutes.

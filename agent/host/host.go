@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ultraplan/agent"
-	"ultraplan/agent/feed"
+	"ultraplan/agent/driver/feed"
 )
 
 // NewServer serves tools for the turns of one session. A call's context ends with

@@ -11,8 +11,8 @@ import (
 	source "github.com/yuin/goldmark/text"
 	"go.yaml.in/yaml/v3"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // document is one file of instructions.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestACloneLeadsToNoSecretAndNothingOutside(t *testing.T) {

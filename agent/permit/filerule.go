@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // folderRule offers a file's own folder, but not one as wide as the repository, the user's home or the disk.

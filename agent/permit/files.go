@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/secret"
 )
 
 // controlFiles are the names, of files and of folders, whose content is later

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"

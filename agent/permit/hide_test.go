@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"ultraplan/agent"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestGitObeysDenyRules(t *testing.T) {

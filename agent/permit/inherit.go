@@ -17,8 +17,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 const maxSettings = 64 << 20 // Claude Code keeps history in one of its files

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 const maxPath = 4096

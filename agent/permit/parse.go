@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
 )

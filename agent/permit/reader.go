@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // reader is a program that changes nothing and starts nothing, as long as it has

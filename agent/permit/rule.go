@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Rule is a tool's name, with or without a specifier: Bash(go test:*).

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // runner is a command that tests, builds or lints, whatever ordinary arguments follow it.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // outside is the name of the rules that let a command run outside the sandbox: Outside(npm install:*).

@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/secret"
 )
 
 // Serve rewrites shell text so that what only reads is safe without a rule. Plain git

@@ -9,8 +9,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // maxEntries bounds a lane's activity, so that memory stays flat however much is streamed.

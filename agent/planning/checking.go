@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Check checks the plan as it stands, against the repository as it is now.

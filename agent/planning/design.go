@@ -11,7 +11,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // perspectives are the designers' lenses for a kind of change, in the order in which they are staffed.

@@ -8,7 +8,7 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file writes the draft that stands in plan.md until the lead's plan does.

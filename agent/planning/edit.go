@@ -9,7 +9,7 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file has what a reader of the plan can do to it.

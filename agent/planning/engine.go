@@ -21,11 +21,11 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // Options say where and with what an engine works.

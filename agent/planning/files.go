@@ -12,13 +12,13 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // This file opens a plan, and writes plan.md.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
 )
 
 // This file follows what others do to plan.md and its folder.

@@ -7,7 +7,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/survey"
+	"ultraplan/plan/sys/repo"
 )
 
 // The program's own jobs.

@@ -8,7 +8,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // maxReply bounds the lead's last words of a turn, which may be the answer to a question.

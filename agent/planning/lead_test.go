@@ -11,7 +11,7 @@ import (
 	"ultraplan/agent/planning"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 var (

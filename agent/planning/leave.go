@@ -8,8 +8,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/web"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // This file asks the user before an agent reads anything but the repository.

@@ -11,7 +11,7 @@ import (
 	"ultraplan/plan/ask"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 //go:embed prompts/*.md

@@ -13,11 +13,11 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/fake"
 	"ultraplan/agent/planning"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestMain(m *testing.M) {

@@ -5,8 +5,8 @@ import (
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo"
 )
 
 // Snapshot is the engine at one moment. Its holder must only read it.

@@ -12,7 +12,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file has the user's messages and comments, and the lead's ways to answer without a plan.

@@ -10,9 +10,9 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"ultraplan/agent"
 	"ultraplan/plan"

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Obstacle is something in a failed command's output that looks like the sandbox's doing. It is a guess.

@@ -7,7 +7,7 @@ import (
 
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/sandbox"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestALayerNeverChangesTheTree(t *testing.T) {

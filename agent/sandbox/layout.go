@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/permit"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // personalVariables name folders that belong to the home wherever they are.

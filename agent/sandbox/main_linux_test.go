@@ -13,7 +13,7 @@ import (
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestMain(m *testing.M) { os.Exit(agenttest.Offline(m)) }

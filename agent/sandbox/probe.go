@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/permit"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Unavailable says why a sandbox cannot start. Its strings are safe to print.

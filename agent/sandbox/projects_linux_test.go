@@ -15,7 +15,7 @@ import (
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/sandbox/sandboxtest"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 // project is a site with this machine's toolchains, wherever they are, and its dependency installed.

@@ -20,8 +20,8 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // Spec describes a sandbox. Its paths are absolute.

@@ -11,7 +11,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // scratch holds all that a box writes outside the tree. It is in the user's cache

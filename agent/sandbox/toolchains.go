@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/permit"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/secret"
 )
 
 // The toolchains, and the settings without a login, that PATH alone does not lead to.

@@ -14,7 +14,7 @@ import (
 
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/sandbox"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestOnlyTheTreeCanBeWritten(t *testing.T) {

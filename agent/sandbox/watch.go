@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"ultraplan/agent/permit"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/secret"
 )
 
 // finding is a file or folder that needs protection.

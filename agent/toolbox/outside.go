@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/secret"
 )
 
 // packageFiles mark the top folder of a package or a checkout.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/secret"
 )
 
 // maxOutput bounds what any tool hands to the model.

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"code.dny.dev/ssrf"
 	"golang.org/x/net/idna"

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"ultraplan/plan/attach"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 // places is a repository, and a home beside it.

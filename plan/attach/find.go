@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/secret"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
 )
 
 const (

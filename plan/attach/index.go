@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"ultraplan/plan/survey"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

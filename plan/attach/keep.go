@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Keep records attachments in a journal. It first copies the images and the files outside the repository.

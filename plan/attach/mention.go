@@ -12,7 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // mention is a stretch of text that may name a file.

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Baseline records what the cited lines held when the plan cited them. It keeps

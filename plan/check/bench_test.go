@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 const largeFiles = 100_000

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // Options say how a plan is checked.

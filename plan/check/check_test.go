@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/sys/text"
 )
 
 func shop() repotest.Files {

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // claims checks what the plan says of the code beside its references. None is sure enough to be an error.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
 

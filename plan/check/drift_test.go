@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo/repotest"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/sys/text"
 )
 
 // lines makes a file with a line for each word.

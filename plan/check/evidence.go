@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // absence is what is known of a path that leads nowhere, from all the places that cite it.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
 	"ultraplan/plan/survey"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 const ownHead = "# P\n## Implementation Sequence\n1. Do it\n## Changes\n"

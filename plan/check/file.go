@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // file is the text of a cited file.

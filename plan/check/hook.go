@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 const (

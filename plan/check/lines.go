@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // checkLines reports a span that no file which the reference may mean is long enough for.

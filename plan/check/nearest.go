@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // spelt is a name with the set of its letters, which rules out most names faster than their distance does.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // reportPath says what is wrong with a reference's path.

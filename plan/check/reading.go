@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Reading is what the program takes a plan to say, and so what it will do with it.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"ultraplan/plan"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // target is what a cited path leads to. With no status it turned out not to be a reference.

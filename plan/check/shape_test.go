@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo/repotest"
 	"ultraplan/plan/survey"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 const soundPlan = `# Implementation Plan: Tax

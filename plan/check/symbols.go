@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

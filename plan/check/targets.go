@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // runner is a program that runs the targets of a file.

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"ultraplan/plan"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // tree is the repository's list of files, indexed by their last names. One check

@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // maxWatched is how many cited files are watched for drift. On macOS a watch costs

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"ultraplan/plan/diff"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/diff"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // alike is the likeness from which a new line counts as a rewording of an old one.

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 const (

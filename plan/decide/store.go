@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // ErrNotFound means that no record has the id.

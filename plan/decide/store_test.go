@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 func must(t rapid.TB, err error) {

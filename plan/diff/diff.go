@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 )

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // claudePlans lists the plans in ~/.claude/plans/ that are about this repository.

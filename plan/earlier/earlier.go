@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // Kind is where a plan was found.

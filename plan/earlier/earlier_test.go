@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func must(t testing.TB, err error) {

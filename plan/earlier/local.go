@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/track"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
 )
 

@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // file is a journal on disk, open for appending under its lease. It is not safe for concurrent use.

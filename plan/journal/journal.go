@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // ErrTakenOver is the cause of a journal's Context once another process has asked for the lease.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 func must(t testing.TB, err error) {
@@ -193,7 +193,7 @@ func TestAnExecutionsEventCountsOnceAndOnlyAsItWasWritten(t *testing.T) {
 // FuzzJournal holds for any bytes: no claim counts unvouched, the state can be
 // shown, and mending changes nothing but the file.
 func FuzzJournal(f *testing.F) {
-	fixture, err := os.ReadFile("../../tui/e2e/testdata/format1/state/journal.jsonl")
+	fixture, err := os.ReadFile("../../tui/internal/e2e/testdata/format1/state/journal.jsonl")
 	must(f, err)
 	f.Add(fixture)
 	f.Add([]byte("{\"format\":3}\n"))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // Names within the state folder.

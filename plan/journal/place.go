@@ -1,8 +1,8 @@
 package journal
 
 import (
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // StateName is the name of the folder that holds a place's journal and lease.

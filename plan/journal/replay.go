@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // header is the first line. Its format is the lowest that has every event below it.

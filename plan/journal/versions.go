@@ -7,8 +7,8 @@ import (
 	"os"
 	"path"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Versions keeps the texts that a journal names by hash: the plan's revisions, and

@@ -3,7 +3,7 @@ package journal
 import (
 	"cmp"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // VouchFor has the user's state folder vouch, at another place, for each record that it

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 const ownPlan = store.FolderName + "/" + store.PlanFile

@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const maxMessage = 10 << 20

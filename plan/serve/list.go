@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 type planArguments struct {

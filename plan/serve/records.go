@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // OriginalFolders are where yggdrasil-mcp keeps its records unless it is told

@@ -16,7 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 //go:embed prompts/*.md

@@ -15,9 +15,9 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/decide"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 func must(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // This file has the events of the plan's text, its approval and its execution.

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // Format is the highest format of the journal that this version reads. The first

@@ -9,8 +9,8 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
-	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has the state of an execution, and its events.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has the events of what is said about an execution's code.

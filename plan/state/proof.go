@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file has what stands beside a verification: its caveats and its proof.

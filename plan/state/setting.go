@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // This file has the events of a plan's setting: its task, repository, agent and cost.

@@ -12,7 +12,7 @@ import (
 	"ultraplan/plan/ask"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/decide"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // State is everything known about one plan. It is a value: Apply never changes

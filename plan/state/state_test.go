@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"ultraplan/plan/ask"
-	"ultraplan/plan/checkpoint"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/decide"
+	"ultraplan/plan/sys/checkpoint"
 )
 
 // everyEvent has one event of each kind, with values drawn from few enough that they meet.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/checkpoint"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
 )
 
 // Verification is one run of the plan's commands by this program. With no Results,

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/checkpoint"
+	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has what an execution did to the working tree, and the events of that.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // A plan is wherever its state folder is, and that moves in one step. While its

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
+	"ultraplan/plan/sys/disk"
 )
 
 // This file copies plans between the stores of two worktrees, which may be on different disks.

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // Names within the folder, and within each archived plan.

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 func must(t testing.TB, err error) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/secret"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
 )
 
 var (

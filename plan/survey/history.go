@@ -3,7 +3,7 @@ package survey
 import (
 	"context"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // kind is what a file is for.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // section is a definition with its comment and body, or what precedes the first.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // pathInText matches a path, a file's name or a module's dotted name.

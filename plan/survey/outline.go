@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // label marks an outline for as long as the user leaves it in.

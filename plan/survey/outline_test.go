@@ -7,8 +7,8 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func checked(t *testing.T, dir, outline string, opts check.Options) check.Report {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // maxTerms lets a set of terms be the bits of one word. A long task keeps its weightiest.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 // The weights of the ranking. A term's worth is counted once for a first mention,

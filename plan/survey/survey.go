@@ -14,7 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/repo"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/repo"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func run(t testing.TB, dir, task string) Result {

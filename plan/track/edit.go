@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Tick makes a task done, or open, in the spelling of the list.

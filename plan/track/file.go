@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // maxTries bounds how often Change starts over for a file that keeps being saved.

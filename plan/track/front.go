@@ -3,7 +3,7 @@ package track
 import (
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"go.yaml.in/yaml/v3"
 )

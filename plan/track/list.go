@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // The names of the two files.

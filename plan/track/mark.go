@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // progress is what a mark says. Only done counts as done.

@@ -3,7 +3,7 @@ package track
 import (
 	"testing"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 func TestNotesGrowUnderTheirHeadings(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // line is a line of a file that is outside its code fences and comments.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const statusUpdates = "Status Updates"

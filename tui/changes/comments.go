@@ -7,10 +7,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"

@@ -7,10 +7,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/widget"
 )
 

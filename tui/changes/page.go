@@ -3,11 +3,11 @@ package changes
 import (
 	"sort"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/secret"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/secret"
 )
 
 // The two sides of a diff, as indexes.

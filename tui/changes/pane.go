@@ -11,7 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/tui/comments"

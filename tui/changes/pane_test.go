@@ -12,10 +12,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo/repotest"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"

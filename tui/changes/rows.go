@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/markdown"
 )
 

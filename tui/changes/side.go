@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/markdown"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 // This file has the user choose and see the account that their code goes to.

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
-	"ultraplan/agent/drivers"
+	"ultraplan/agent/driver"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // agentFlags are the flags of every command that starts an agent.
@@ -32,7 +32,7 @@ type agentFlags struct {
 }
 
 func (f *agentFlags) bind(cmd *cobra.Command) {
-	names := drivers.Names()
+	names := driver.Names()
 	cmd.Flags().StringVar(&f.name, "agent", "",
 		"`NAME` of the agent: "+strings.Join(names, ", ")+" or none (default: the first installed)")
 	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
@@ -47,7 +47,7 @@ func (f *agentFlags) bind(cmd *cobra.Command) {
 
 func (f *agentFlags) bindReviewer(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.reviewer, "reviewer", "", "`AGENT[:MODEL]` that reviews the plan and the code (default: their author)")
-	_ = cmd.RegisterFlagCompletionFunc("reviewer", cobra.FixedCompletions(drivers.Names(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("reviewer", cobra.FixedCompletions(driver.Names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // choice is the agent and its settings, from the flags, the environment and the config file.
@@ -120,7 +120,7 @@ func (a *app) assignRoles(chosen *choice, flags agentFlags) error {
 		i := slices.IndexFunc(a.agents, func(each agent.Agent) bool { return each.Name() == name })
 		switch {
 		case i < 0:
-			return badInput(fmt.Errorf("%s names %q; give one of %s, with :MODEL if you like", source, named, strings.Join(drivers.Names(), ", ")))
+			return badInput(fmt.Errorf("%s names %q; give one of %s, with :MODEL if you like", source, named, strings.Join(driver.Names(), ", ")))
 		case !a.agents[i].Installed():
 			return fmt.Errorf("%s names %s, which is not on PATH; install it, or name another", source, name)
 		case a.agents[i] != chosen.agent:

@@ -14,10 +14,10 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"ultraplan/agent"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // app is what every command shares. By the time that a command runs, -C has

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 type approveFlags struct {

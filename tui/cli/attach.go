@@ -5,7 +5,7 @@ import (
 
 	"ultraplan/plan/attach"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // attachments are the files that --attach gives, and those that a text names. Each is announced, since it goes to a model.

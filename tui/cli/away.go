@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/tui/notify"
-	"ultraplan/tui/workspace"
 )
 
 // This file has the settings and flags for work that the user walks away from.

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 type checkFlags struct {

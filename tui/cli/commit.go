@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
-	"ultraplan/plan/repo"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 func (a *app) commitCommand() *cobra.Command {

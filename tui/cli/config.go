@@ -14,9 +14,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 // config is the user's settings. None ever comes from a repository.

@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/process"
-	"ultraplan/plan/repo"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // This file hands a plan to a process that has no terminal, and stops such a process.

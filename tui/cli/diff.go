@@ -11,9 +11,9 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
 )
 
 type diffFlags struct {

@@ -13,10 +13,10 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
-	"ultraplan/plan/disk"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // The states of a diagnosis. Only an error keeps planning from working as it is set up.

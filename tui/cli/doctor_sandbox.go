@@ -8,8 +8,8 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
-	"ultraplan/plan/repo"
-	"ultraplan/tui/workspace"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/sys/repo"
 )
 
 type sandboxDiagnosis struct {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/tui"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 type executeFlags struct {

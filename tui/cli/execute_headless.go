@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
-	"ultraplan/tui/workspace"
 )
 
 // The files that a headless run leaves in the bundle folder.

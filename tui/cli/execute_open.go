@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // This file finds what `execute` is to carry out, and has it confirmed.

@@ -9,11 +9,11 @@ import (
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 func (a *app) planHeadless(ctx context.Context, options workspace.Options, opening workspace.Opening, asJSON bool) error {

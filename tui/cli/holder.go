@@ -10,11 +10,11 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/tui"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/visit"
-	"ultraplan/tui/workspace"
 )
 
 // holder keeps a process's plans going, with or without a terminal, and serves their visitors.

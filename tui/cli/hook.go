@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 func (a *app) hookCommand() *cobra.Command {

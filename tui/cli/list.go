@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 func (a *app) listCommand() *cobra.Command {

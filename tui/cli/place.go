@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/store"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // This file finds the repository and the store that a command means, and spells their paths.

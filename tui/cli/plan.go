@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/planning"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/workspace"
 )
 
 // resumeCurrent is the value of a bare --resume.

@@ -12,15 +12,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/tui/review"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // reviewFlags are the flags that `run` and `review` share.

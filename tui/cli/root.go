@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // toleratesBadConfig, as a command's annotation, lets it run with a broken config file.

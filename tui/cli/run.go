@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/discover"
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/bundle/discover"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 type runFlags struct {

@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/tui"
 	"ultraplan/tui/shell"
-	"ultraplan/tui/workspace"
 )
 
 // workbench runs the screen of planning.

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/text"
 )
 
 // status is the JSON of `status`, `approve` and a headless run.

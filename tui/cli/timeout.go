@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
 )
 
 // timeoutFlag is --timeout as ultra-plan has it, with its variable and its default.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/plan/disk"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/progress"
 	"ultraplan/tui/shell"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/text"
 )
 
 func (a *app) undoCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file words the mistakes that can be made on a command line.

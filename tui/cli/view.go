@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/attach"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/store"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/viewer"
 )

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/disk"
+	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/repo"
-	"ultraplan/tui/workspace"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // This file opens an execution for diff, undo and commit, which start no agent.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/plan/repo"
-	"ultraplan/tui/workspace"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/sys/repo"
 )
 
 // apartFlags are for work apart from this checkout, or from this terminal.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/ask"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"

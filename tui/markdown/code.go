@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/chroma/v2/lexers"
 
 	"ultraplan/plan/diff"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // chunk is about how many bytes of code are highlighted at once.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/diff"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

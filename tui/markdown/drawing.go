@@ -3,7 +3,7 @@ package markdown
 import (
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file keeps the shape of a box drawing that is wider than its pane.

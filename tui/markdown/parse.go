@@ -11,7 +11,7 @@ import (
 	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	glamour "charm.land/glamour/v2/ansi"
 	"charm.land/lipgloss/v2"

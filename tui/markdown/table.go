@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 
 	"github.com/charmbracelet/x/ansi"
 )

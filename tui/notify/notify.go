@@ -11,7 +11,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // Event is why the user is called.

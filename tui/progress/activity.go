@@ -8,8 +8,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )

@@ -8,9 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/tui/changes"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"

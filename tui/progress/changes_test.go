@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"ultraplan/bundle/execute"
+	"ultraplan/agent/execute"
 	"ultraplan/plan/state"
 )
 

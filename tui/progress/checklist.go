@@ -6,8 +6,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"

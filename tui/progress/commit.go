@@ -9,10 +9,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/checkpoint"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )

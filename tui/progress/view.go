@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/bundle/execute"
-	"ultraplan/plan/text"
+	"ultraplan/agent/execute"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )

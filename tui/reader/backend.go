@@ -5,8 +5,8 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
 )
 

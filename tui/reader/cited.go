@@ -15,8 +15,8 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/repo"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/shell"

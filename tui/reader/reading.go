@@ -12,7 +12,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"

@@ -10,7 +10,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"

@@ -9,7 +9,7 @@ import (
 
 	"ultraplan/agent/permit"
 	"ultraplan/bundle"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"

@@ -7,9 +7,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/discover"
 	"ultraplan/bundle"
-	"ultraplan/bundle/discover"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"ultraplan/agent/permit"
 	"ultraplan/bundle"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )

@@ -8,10 +8,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent"
+	"ultraplan/agent/discover"
 	"ultraplan/bundle"
-	"ultraplan/bundle/discover"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )

@@ -12,7 +12,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/bundle"
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"

@@ -6,8 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo/repotest"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo/repotest"
 	"ultraplan/tui/theme"
 )
 

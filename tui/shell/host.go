@@ -9,9 +9,9 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/plan/attach"
-	"ultraplan/plan/disk"
 	"ultraplan/plan/state"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/widget"

@@ -12,7 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"

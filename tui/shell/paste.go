@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/text"
 )
 
 // This file folds long pastes. A field holds only a label for each, so that neither

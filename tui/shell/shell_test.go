@@ -15,8 +15,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/sys/unix"
 
+	"ultraplan/tui/internal/termtest"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/termtest"
 )
 
 // asScreen makes the test binary run a probe in the shell.

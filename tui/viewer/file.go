@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/reader"
 )
 

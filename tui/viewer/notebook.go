@@ -7,8 +7,8 @@ import (
 	"io/fs"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/text"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // notebook holds the user's comments. Until they have been printed it also keeps a

@@ -12,8 +12,8 @@ import (
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
-	"ultraplan/plan/disk"
-	"ultraplan/plan/repo"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 )

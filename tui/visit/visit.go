@@ -18,7 +18,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/gofrs/flock"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 // The files of a visit are named by the visitor's process id and one of these.

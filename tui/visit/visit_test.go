@@ -3,7 +3,7 @@ package visit
 import (
 	"testing"
 
-	"ultraplan/plan/disk"
+	"ultraplan/plan/sys/disk"
 )
 
 func TestAVisitorDoesNotWaitForAHostThatHasStopped(t *testing.T) {

@@ -1,0 +1,138 @@
+package claude
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"ultraplan/agent"
+	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/instruct"
+	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
+)
+
+// session is one conversation, and the process that holds it.
+type session struct {
+	id     string
+	spec   agent.Spec
+	home   string
+	box    *toolbox.Box
+	proc   *process.Process
+	link   *link
+	bridge *bridge
+	feed   *feed.Feed
+	over   chan struct{} // closed when nothing of the session is left
+
+	user         user
+	instructions *instruct.Reader
+	noticed      *sync.Map
+
+	// The handshake sets these, before any turn.
+	login login
+	model string
+
+	// Only the reader of the CLI's output touches these.
+	streamed   string // the ID of the latest message that came in deltas
+	whole      string // the ID of the latest that did not
+	stopReason string // why that message ended
+	words      string // the turn's latest text
+	apiFailure apiFailure
+	calls      map[string]agent.Call
+	unexpected map[string]bool // whether each of calls is of a tool that must be refused
+
+	mu       sync.Mutex
+	working  bool   // between the CLI's init and its result
+	unread   []sent // messages that the model has not seen yet
+	carried  []sent // unread when their turn was cut short; they go with the next message
+	requests map[string]context.CancelFunc
+	pieces   map[string][]string      // the instructions that a Read brings, by call
+	verdicts map[string]agent.Verdict // by call
+	unpriced []agent.Responded        // answers whose cost has been asked for
+}
+
+type sent struct {
+	uuid, text string
+	images     []agent.Image
+}
+
+func (s *session) ID() string { return s.id }
+
+func (s *session) Turns() int { return s.feed.Turns() }
+
+func (s *session) Resumed() bool { return s.id == s.spec.Resume }
+
+func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+
+func (s *session) Send(text string, images ...agent.Image) error {
+	s.feed.AwaitInterrupted()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.feed.Begin(); err != nil {
+		return err
+	}
+	message := sent{uuid: uuid.NewString(), text: text, images: images}
+	for _, earlier := range slices.Backward(s.carried) {
+		message.text = earlier.text + "\n\n" + message.text
+		message.images = slices.Concat(earlier.images, message.images)
+	}
+	s.unread = append(s.unread, message)
+	s.carried = nil
+	content := &userMessage{Role: "user", Content: userContent(message.text, message.images)}
+	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: content})
+	return nil
+}
+
+func (s *session) Interrupt() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.feed.Interrupt() {
+		// Written here and not in the background, so that it cannot hit a later turn.
+		go s.awaitInterrupt(s.link.order(order{Subtype: "interrupt", CancelQueued: true}))
+	}
+	return nil
+}
+
+// awaitInterrupt ends a turn that had not begun. An interrupt withdraws the queued
+// messages, and if that leaves the CLI with nothing to do, no result will come.
+func (s *session) awaitInterrupt(answered <-chan response) {
+	answer, _ := await[struct{ Cancelled []string }](s.feed.Life(), answered)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := slices.ContainsFunc(s.unread, func(message sent) bool { return !slices.Contains(answer.Cancelled, message.uuid) })
+	if s.feed.Interrupted() && !s.working && !taken {
+		s.carryUnread()
+		s.feed.End(agent.TurnEnded{Interrupted: true})
+	}
+}
+
+func (s *session) carryUnread() {
+	s.carried = append(s.carried, s.unread...)
+	s.unread = nil
+}
+
+func (s *session) Stop() {
+	s.feed.Close(nil)
+	<-s.over
+}
+
+// run reads the CLI's output for as long as the session lasts.
+func (s *session) run(leave func()) {
+	defer close(s.over)
+	defer leave()
+	defer s.box.Close()
+	defer s.bridge.close()
+	context.AfterFunc(s.feed.Life(), s.shutDown)
+	if err := s.link.read(s.proc.Stdout, s.handle); err != nil {
+		s.feed.Close(program.Flooded())
+	} else {
+		s.feed.Close(diagnoseExit(s.proc.Ending()))
+	}
+	<-s.proc.Done()
+}
+
+// shutDown ends the process at once. The CLI saves its transcript on SIGTERM, whereas
+// if its input merely closed it would finish the turn, at the user's expense.
+func (s *session) shutDown() { s.proc.Stop(0) }

@@ -1,0 +1,193 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"ultraplan/agent"
+	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/fault"
+	"ultraplan/agent/host"
+	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
+	"ultraplan/plan/sys/text"
+)
+
+const (
+	// greeting is how long the CLI may take to say its first word. It needs under a second.
+	greeting = 30 * time.Second
+	// hookSeconds is the longest wait that the CLI's timers can hold: 24 days.
+	hookSeconds = (1<<31 - 1) / 1000
+)
+
+// Start implements agent.Agent.
+func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
+	id := spec.Resume
+	if uuid.Validate(id) == nil {
+		a.sessions.Release(id)
+	} else {
+		id = uuid.NewString()
+	}
+	s, err := a.start(ctx, spec, id)
+	// A conversation that is unknown or damaged makes the CLI exit.
+	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Cause == agent.Crashed && id == spec.Resume {
+		s, err = a.start(ctx, spec, uuid.NewString())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session, error) {
+	box, err := toolbox.OpenSearch(spec, a.env)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Mode == agent.Execute {
+		box.AddBash()
+	}
+	l, err := a.prepare(spec, true)
+	if err != nil {
+		return nil, err
+	}
+	l.add("-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
+		"--include-partial-messages", "--replay-user-messages", "--permission-prompt-tool=stdio")
+	if id == spec.Resume {
+		l.add("--resume=" + id)
+	} else {
+		l.add("--session-id=" + id)
+	}
+	l.setenv(fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", fault.MaxRetries))
+	proc, err := process.Start(l.Command)
+	if err != nil {
+		os.RemoveAll(l.Scratch)
+		return nil, program.Crashed(err.Error())
+	}
+	s := &session{
+		id: id, spec: spec, box: box, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
+		user: l.user, instructions: l.instructions, noticed: &a.noticed,
+		link:       &link{input: process.LineWriter{To: proc.Stdin}, waiting: map[string]chan response{}},
+		unexpected: map[string]bool{}, pieces: map[string][]string{},
+		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
+	}
+	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
+	go s.run(a.sessions.Add(s))
+	if err := s.handshake(); err != nil {
+		if failure := agent.Discard(s); failure != nil {
+			return nil, failure
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+// handshake registers the hook and the host tools, and makes sure of the lock.
+func (s *session) handshake() error {
+	ctx, cancel := context.WithTimeout(s.feed.Life(), feed.Startup)
+	defer cancel()
+	for _, step := range []func(context.Context) error{s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost} {
+		err := step(ctx)
+		switch _, worded := errors.AsType[*agent.Failure](err); {
+		case worded || errors.Is(err, context.Canceled):
+			return err
+		case errors.Is(err, context.DeadlineExceeded):
+			return program.Silent(feed.Startup)
+		case err != nil:
+			return program.TooOld(err.Error())
+		}
+	}
+	return nil
+}
+
+func (s *session) initialize(ctx context.Context) error {
+	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{
+		hookEvent:  {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
+		readEvent:  {{Tool: "Read", Callbacks: pieceCallbacks, Seconds: hookSeconds}},
+		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
+	}}
+	if len(s.box.Served()) > 0 {
+		hello.Servers = []string{agent.HostServer}
+	}
+	if len(s.spec.Grant.Servers) == 0 {
+		defer time.AfterFunc(greeting, func() { s.feed.Close(program.Silent(greeting)) }).Stop()
+	}
+	answer, err := ask[struct{ Account login }](ctx, s.link, hello)
+	s.login = answer.Account
+	return err
+}
+
+// checkSettings is needed because the CLI drops a settings file whole, and in
+// silence, for one value that it dislikes.
+func (s *session) checkSettings(ctx context.Context) error {
+	loaded, err := ask[struct {
+		Effective settings
+		Sources   []struct{ Settings settings }
+		Applied   struct{ Model string }
+		Errors    []struct{ Path, Message string }
+	}](ctx, s.link, order{Subtype: "get_settings"})
+	if err != nil {
+		return err
+	}
+	s.model = loaded.Applied.Model
+	// An organisation's settings may override these, so they are looked for in their source.
+	if !slices.ContainsFunc(loaded.Sources, func(source struct{ Settings settings }) bool {
+		return source.Settings.DisableAllHooks && source.Settings.DisableBundledSkills
+	}) {
+		detail := "it did not load its settings"
+		for _, fault := range loaded.Errors {
+			detail += ", " + fault.Path + ": " + fault.Message
+		}
+		return program.Unlocked(detail)
+	}
+	for _, skill := range s.spec.Grant.Skills {
+		if !loaded.Effective.DisableAllHooks && hasHooks(skill) {
+			return program.Unlocked("your organisation keeps hooks on, and the skill " + skill.Name + " has some")
+		}
+	}
+	// Only planning leans on the CLI's rules; in execution the judge holds them.
+	for _, rule := range secretRules() {
+		if s.spec.Mode == agent.Plan && !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
+			return program.Unlocked("it dropped the deny rule " + rule)
+		}
+	}
+	return nil
+}
+
+func hasHooks(skill agent.Skill) bool {
+	file, err := text.ReadFile(filepath.Join(skill.Dir, "SKILL.md"), text.MaxPlan)
+	header, _, _ := strings.Cut(file.Text, "\n---")
+	return err != nil || strings.Contains(header, "hooks")
+}
+
+// awaitServers waits until each of the bundle's MCP servers is connected.
+func (s *session) awaitServers(ctx context.Context) error {
+	type status struct{ Name, Status, Error string }
+	for waiting := s.spec.Grant.Servers; len(waiting) > 0; {
+		all, err := ask[struct{ MCPServers []status }](ctx, s.link, order{Subtype: "mcp_status"})
+		if err != nil {
+			return err
+		}
+		name := waiting[0].Name
+		switch i := slices.IndexFunc(all.MCPServers, func(server status) bool { return server.Name == name }); {
+		case i < 0:
+			return fault.Server(name, program.Name+" did not accept it")
+		case all.MCPServers[i].Status == "connected":
+			waiting = waiting[1:]
+		case all.MCPServers[i].Status == "pending":
+			time.Sleep(50 * time.Millisecond)
+		default:
+			return fault.Server(name, all.MCPServers[i].Status+" "+all.MCPServers[i].Error)
+		}
+	}
+	return nil
+}

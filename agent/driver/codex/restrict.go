@@ -1,0 +1,127 @@
+package codex
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"ultraplan/agent"
+	"ultraplan/plan/sys/text"
+)
+
+// maxSpellings bounds the commands that one pattern's alternatives may stand for.
+const maxSpellings = 1000
+
+// Restrictions implements agent.Restricted, from the rules files and the sandbox_mode of the user and the project.
+func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
+	u, err := a.loadUser(access)
+	for _, config := range append(u.project, u.configFile) {
+		if config.Sandbox == "read-only" || config.Sandbox == "workspace-write" {
+			own.SandboxDemand = config.path
+		}
+		dir := filepath.Join(filepath.Dir(config.path), "rules")
+		entries, _ := os.ReadDir(dir) // most have none
+		for _, entry := range entries {
+			if filepath.Ext(entry.Name()) == ".rules" {
+				err = cmp.Or(err, readRules(filepath.Join(dir, entry.Name()), &own.Rules))
+			}
+		}
+	}
+	return own, err
+}
+
+func readRules(path string, into *agent.Rules) error {
+	saved, err := text.ReadFile(path, maxConfig)
+	if err == nil {
+		err = parseRules(saved.Text, into)
+	}
+	if err != nil {
+		return &agent.Failure{Cause: agent.Refused, Message: fmt.Sprintf(
+			"the rules of Codex in %s cannot be held (%s); mend that file or move it away", path, strings.TrimPrefix(err.Error(), path+": "),
+		)}
+	}
+	return nil
+}
+
+// ruleToken matches a string, a comment, the start of a rule or a parenthesis.
+var ruleToken = text.NewPattern(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|#.*|\bprefix_rule\s*\(|[()]`)
+
+// parseRules adds each prefix_rule that asks or forbids. The files are Starlark, and
+// arguments that are written out read as a TOML inline table. Any others are an error,
+// since a ban would be lost.
+func parseRules(source string, into *agent.Rules) error {
+	start, depth := 0, 0
+	for _, at := range ruleToken().FindAllStringIndex(source, -1) {
+		switch token := source[at[0]:at[1]]; {
+		case depth == 0 && strings.HasPrefix(token, "prefix_rule"):
+			start, depth = at[1], 1
+		case depth > 0 && strings.HasSuffix(token, "(") && token[0] != '#':
+			depth++
+		case depth > 1 && token == ")":
+			depth--
+		case depth == 1 && token == ")":
+			depth = 0
+			if !addRule(source[start:at[0]], into) {
+				return fmt.Errorf("line %d: write pattern= and decision= out as strings, for at most %d commands",
+					1+strings.Count(source[:start], "\n"), maxSpellings)
+			}
+		}
+	}
+	if depth > 0 {
+		return fmt.Errorf("line %d: the rule is not closed", 1+strings.Count(source[:start], "\n"))
+	}
+	return nil
+}
+
+var mayRestrict = text.NewPattern(`decision|prompt|forbidden`)
+
+// addRule reports whether it understood the arguments of a prefix_rule.
+func addRule(arguments string, into *agent.Rules) bool {
+	var call struct {
+		Rule struct {
+			Pattern  []any // each a word, or a list of alternatives
+			Decision string
+		}
+	}
+	if toml.Unmarshal([]byte("rule = {"+arguments+"}"), &call) != nil {
+		return !mayRestrict().MatchString(arguments)
+	}
+	list := map[string]*[]string{"prompt": &into.Ask, "forbidden": &into.Deny}[call.Rule.Decision]
+	if list == nil {
+		return call.Rule.Decision == "allow" || call.Rule.Decision == ""
+	}
+	commands := spellings(call.Rule.Pattern)
+	for _, command := range commands {
+		*list = append(*list, "Bash("+strings.TrimPrefix(command, " ")+":*)")
+	}
+	return len(commands) > 0
+}
+
+// spellings are the commands that a pattern stands for, each after a space, or none if there are too many.
+func spellings(pattern []any) []string {
+	if len(pattern) == 0 {
+		return nil
+	}
+	commands := []string{""}
+	for _, word := range pattern {
+		alternatives, several := word.([]any)
+		if !several {
+			alternatives = []any{word}
+		}
+		if len(commands)*len(alternatives) > maxSpellings {
+			return nil
+		}
+		var longer []string
+		for _, command := range commands {
+			for _, alternative := range alternatives {
+				longer = append(longer, fmt.Sprint(command, " ", alternative))
+			}
+		}
+		commands = longer
+	}
+	return commands
+}

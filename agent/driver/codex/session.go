@@ -1,0 +1,156 @@
+package codex
+
+import (
+	"context"
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
+)
+
+// windDown is how long Codex has to save a conversation that is being stopped.
+const windDown = 3 * time.Second
+
+// session is one conversation, and the process that holds it.
+type session struct {
+	spec    agent.Spec
+	user    user
+	dir     string // where the conversation is kept
+	workDir string // empty, and Codex's working folder
+	resumes string // the thread to resume, or empty
+	account agent.Account
+	box     *toolbox.Box
+	proc    *process.Process
+	link    *link
+	feed    *feed.Feed
+	over    chan struct{} // closed when nothing of the session is left
+
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced by advance
+	thread  string
+	total   usage // as Codex last reported it
+	// unsent are the messages that wait for Codex to be idle or to be answered, since
+	// it drops one that it still holds at an interrupt.
+	unsent [][]part
+	ours   *turn      // nil between the turns of Send
+	theirs *codexTurn // nil while Codex is idle
+}
+
+// turn lasts from a Send to its TurnEnded. It may span several of Codex's, or end in the middle of one.
+type turn struct {
+	words   string // the model's latest message
+	failure *agent.Failure
+}
+
+func (s *session) ID() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return filepath.Base(s.dir) + ":" + s.thread
+}
+
+func (s *session) Resumed() bool { return s.resumes != "" }
+
+func (s *session) Account() agent.Account { return s.account }
+
+func (s *session) Turns() int { return s.feed.Turns() }
+
+func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+
+func (s *session) Send(text string, images ...agent.Image) error {
+	message := []part{{Type: "text", Text: text}}
+	for _, image := range images {
+		address := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		message = append(message, part{Type: "image", URL: address})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.feed.Interrupted() {
+		s.mu.Unlock()
+		s.feed.AwaitInterrupted()
+		s.mu.Lock()
+	}
+	if err := s.feed.Begin(); err != nil {
+		return err
+	}
+	if s.ours == nil {
+		s.ours = &turn{}
+	}
+	s.unsent = append(s.unsent, message)
+	s.advance()
+	return nil
+}
+
+func (s *session) Interrupt() error {
+	s.update(func() { s.feed.Interrupt() })
+	return nil
+}
+
+// update changes the session's state, and does what follows from the change.
+func (s *session) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.advance()
+}
+
+// await returns when a condition, which is tested under the lock, holds, or when ctx ends.
+func (s *session) await(ctx context.Context, holds func() bool) {
+	for ctx.Err() == nil {
+		s.mu.Lock()
+		done, changed := holds(), s.changed
+		s.mu.Unlock()
+		if done {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *session) Stop() {
+	s.endCodexTurn(s.feed.Life()) // first, while the tokens of its last request can still be reported
+	s.feed.Close(nil)
+	<-s.over
+}
+
+// endCodexTurn interrupts Codex, and waits until it has saved what it was told.
+func (s *session) endCodexTurn(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, windDown)
+	defer cancel()
+	s.update(func() {
+		s.feed.Interrupt()
+		if s.theirs != nil {
+			s.theirs.unwanted = true
+		}
+	})
+	s.await(ctx, func() bool { return s.theirs == nil })
+}
+
+// run reads Codex's output for as long as the session lasts.
+func (s *session) run(leave func()) {
+	defer close(s.over)
+	defer leave()
+	reading, stopReading := context.WithCancel(context.Background())
+	context.AfterFunc(s.feed.Life(), func() {
+		s.endCodexTurn(reading)
+		s.proc.Stop(windDown)
+	})
+	err := s.link.read(s.proc.Stdout, s.handle)
+	stopReading()
+	if err != nil {
+		s.feed.Close(program.Flooded())
+	} else {
+		s.feed.Close(explainExit(s.proc.Ending(), s.user))
+	}
+	<-s.proc.Done()
+	s.box.Close()
+	os.Remove(s.dir) // only if nothing was said
+}

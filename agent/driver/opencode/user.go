@@ -1,0 +1,198 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"ultraplan/agent"
+	"ultraplan/agent/environ"
+	"ultraplan/agent/instruct"
+	"ultraplan/agent/permit"
+	"ultraplan/plan/sys/text"
+)
+
+// user is what matters here of the user's own configuration, which opencode loads
+// as usual, and of the project's, which it is kept from loading.
+type user struct {
+	env          environ.Env
+	model        string
+	defaultAgent string
+	servers      []string // their MCP servers
+	providers    []string // those that their config declares
+	variables    []string // those that the declarations name
+	instructions []string // globs of further instruction files
+	permissions  []json.RawMessage
+
+	recent []string                         // the models that they last chose, the latest first
+	logins map[string]struct{ Type string } // stored, by provider
+	// accepted are the project's settings that they have agreed to, by key.
+	accepted map[string]json.RawMessage
+}
+
+// configFile is as much as is read of an opencode.json.
+type configFile struct {
+	Model        string
+	DefaultAgent string `json:"default_agent"`
+	Agent        map[string]struct{ Model string }
+	MCP          map[string]json.RawMessage
+	Provider     map[string]json.RawMessage
+	Instructions []string
+	Permission   json.RawMessage
+}
+
+// modelFor is the model that the config gives the agent of that name, by default build.
+func (c configFile) modelFor(agentName string) string {
+	return cmp.Or(c.Agent[cmp.Or(agentName, "build")].Model, c.Model)
+}
+
+var configNames = []string{"opencode.json", "opencode.jsonc"}
+
+func (a *Agent) configDir() string {
+	return filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+// loadOwn passes over a broken file, of which opencode will complain itself.
+func (a *Agent) loadOwn() user {
+	u := user{env: a.env, accepted: map[string]json.RawMessage{}}
+	var files []string
+	for _, dir := range []string{a.configDir(), filepath.Join(a.env.Home(), ".opencode"), a.env.Get("OPENCODE_CONFIG_DIR")} {
+		for _, name := range append([]string{"config.json"}, configNames...) {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	for _, file := range append(files, a.env.Get("OPENCODE_CONFIG")) {
+		if content, err := readConfig(file); err == nil && filepath.IsAbs(file) {
+			u.apply(content)
+		}
+	}
+	if content, err := hujson.Standardize([]byte(a.env.Get("OPENCODE_CONFIG_CONTENT"))); err == nil {
+		u.apply(content)
+	}
+	var state struct {
+		Recent []struct{ ProviderID, ModelID string }
+	}
+	_ = permit.ReadSettings(filepath.Join(a.env.Folder("XDG_STATE_HOME", ".local/state"), "opencode", "model.json"), &state)
+	for _, each := range state.Recent {
+		u.recent = append(u.recent, each.ProviderID+"/"+each.ModelID)
+	}
+	_ = permit.ReadSettings(filepath.Join(a.env.Folder("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json"), &u.logins)
+	return u
+}
+
+func (a *Agent) loadUser(access agent.Access) (user, error) {
+	u := a.loadOwn()
+	projects, err := u.projectFiles(access)
+	for _, project := range projects {
+		u.instructions = append(u.instructions, project.Instructions...)
+		u.permissions = append(u.permissions, project.Permission)
+		if slices.Contains(access.Accepted, project.setting.Digest) {
+			u.accepted = merged(u.accepted, project.account)
+			u.apply(encode(project.account))
+		}
+	}
+	return u, err
+}
+
+// readConfig gives a config file as plain JSON.
+func readConfig(file string) ([]byte, error) {
+	if len(instruct.Existing(file)) == 0 {
+		return nil, fs.ErrNotExist
+	}
+	saved, err := text.ReadFile(file, text.MaxPlan)
+	if err != nil {
+		return nil, err
+	}
+	content, err := hujson.Standardize([]byte(cmp.Or(strings.TrimSpace(saved.Text), "{}") + "\n"))
+	if err != nil {
+		return nil, program.Misconfigured(file, strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	return content, nil
+}
+
+var variableReference = text.NewPattern(`\{env:(\w+)\}`)
+
+func (u *user) apply(content []byte) {
+	var saved configFile
+	_ = json.Unmarshal(content, &saved) // a value of the wrong type is skipped, and the others are filled
+	u.defaultAgent = cmp.Or(saved.DefaultAgent, u.defaultAgent)
+	u.model = cmp.Or(saved.modelFor(u.defaultAgent), u.model)
+	u.servers = slices.AppendSeq(u.servers, maps.Keys(saved.MCP))
+	u.providers = slices.AppendSeq(u.providers, maps.Keys(saved.Provider))
+	u.instructions = append(u.instructions, saved.Instructions...)
+	u.permissions = append(u.permissions, saved.Permission)
+	references := u.model
+	for _, provider := range saved.Provider {
+		var declared struct{ Env []string }
+		_ = json.Unmarshal(provider, &declared)
+		u.variables = append(u.variables, declared.Env...)
+		references += string(provider)
+	}
+	for _, match := range variableReference().FindAllStringSubmatch(references, -1) {
+		u.variables = append(u.variables, match[1])
+	}
+}
+
+func providerOf(model string) string {
+	provider, _, _ := strings.Cut(model, "/")
+	return provider
+}
+
+// likelyProviders are those that a session may use, as far as can be told before opencode runs.
+func (u user) likelyProviders(model string) []string {
+	if model = cmp.Or(model, u.model); strings.Contains(model, "/") {
+		return []string{providerOf(model)}
+	}
+	if len(u.recent) > 0 {
+		return []string{providerOf(u.recent[0])}
+	}
+	return nil
+}
+
+var (
+	// ownVariables leave out those that would change permissions or which config is loaded.
+	ownVariables = []string{
+		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT",
+		"OPENCODE_CONSOLE_TOKEN", "OPENCODE_DB", "OPENCODE_MODELS_*", "OPENCODE_DISABLE_MODELS_FETCH",
+		"OPENCODE_DISABLE_CLAUDE_CODE*", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "OPENCODE_PURE", "OPENCODE_WEBSEARCH_PROVIDER",
+		"OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", "npm_config_offline", "npm_config_registry", "NPM_CONFIG_REGISTRY",
+	}
+	// cloudVariables are for the providers that read more than their catalogue entry names.
+	cloudVariables = map[string][]string{
+		"amazon-bedrock":          {"AWS_*"},
+		"google":                  {"GOOGLE_*API_KEY", "GEMINI_API_KEY"},
+		"google-vertex":           {"GOOGLE_*", "GCLOUD_PROJECT", "VERTEX_*", "CLOUDSDK_*"},
+		"google-vertex-anthropic": {"GOOGLE_*", "GCLOUD_PROJECT", "VERTEX_*", "CLOUDSDK_*"},
+	}
+	// With no model named, opencode picks a provider by the keys that it finds.
+	commonProviders = []string{"anthropic", "openai", "google", "openrouter", "xai", "groq", "mistral", "deepseek"}
+)
+
+// providerVariables guesses a provider's variables from its name. opencode's
+// catalogue, which takes a running process to read, mends a wrong guess.
+func providerVariables(provider string) []string {
+	if variables, listed := cloudVariables[provider]; listed {
+		return variables
+	}
+	family, _, _ := strings.Cut(provider, "-")
+	return []string{strings.ToUpper(family) + "_*"}
+}
+
+// loginVariables are the patterns of the variables that the spec's provider is likely to need.
+func (u user) loginVariables(spec agent.Spec) []string {
+	patterns := slices.Concat(ownVariables, u.variables, spec.PassEnv)
+	providers := u.likelyProviders(spec.Model)
+	if providers == nil {
+		providers = commonProviders
+	}
+	for _, provider := range providers {
+		patterns = append(patterns, providerVariables(provider)...)
+	}
+	return patterns
+}

@@ -1,0 +1,144 @@
+package execute
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+// runs is a step that runs a shell command, and is done.
+func runs(command string) func(stage) {
+	return func(s stage) {
+		s.shell(command)
+		done(s)
+	}
+}
+
+func (s stage) shell(command string) {
+	s.use(agent.Call{Tool: "Bash", Command: "make"}, func() {
+		cmd := exec.Command("sh", "-c", command)
+		cmd.Dir = s.Spec.Dir
+		must(cmd.Output())
+	})
+}
+
+// newShellRig is newRig, in which stage.shell is allowed and the user's git has a name.
+func newShellRig(t *testing.T, script ...func(stage)) *rig {
+	g := newRig(t, script...)
+	g.job.Grant.Rules.Allow = append(g.job.Grant.Rules.Allow, "Bash(make:*)")
+	g.git("config", "user.name", "The User")
+	g.git("config", "user.email", "user@example.com")
+	g.save(".git/info/exclude", ".ultraplan/\n")
+	return g
+}
+
+func (g *rig) git(args ...string) string {
+	g.t.Helper()
+	return repotest.Git(g.t, g.job.Dir, args...)
+}
+
+func (g *rig) changes(scope Scope) Changes { return must(g.Work().Changes(g.t.Context(), scope)) }
+
+// listed has "action path by whom" for each file, with a ! if it is unplanned.
+func (g *rig) listed(scope Scope) string {
+	var rows []string
+	for _, f := range g.changes(scope).Files {
+		rows = append(rows, fmt.Sprintf("%s %s%s by %s", f.Action(), f.Path, map[bool]string{false: "!"}[f.Planned], f.By))
+	}
+	return strings.Join(rows, "; ")
+}
+
+func TestWhatCommandsDoIsSeenAndUndoneAndWhatTheUserDoesMeanwhileIsNot(t *testing.T) {
+	var g *rig
+	g = newShellRig(t, greets, func(s stage) {
+		s.shell("mv poem.txt verse.txt")
+		g.save("mine.txt", "while the model thinks\n")
+		g.replace("verse.txt", "seven", "my seven")
+		runs("chmod +x a.txt; echo b > b.txt; echo x > extra.txt")(s)
+	}, done)
+	g.after(g.open().Start(false))
+	g.is(g.listed(Scope{}), "modify a.txt by step 1, step 2; create b.txt by step 2; create extra.txt! by step 2; rename verse.txt by step 2")
+	g.is(g.listed(Scope{Step: 1}), "modify a.txt by step 1, step 2")
+	g.is(g.changes(Scope{}).Files[0].Asked, "Files")
+
+	g.git("clean", "-fdXq")
+	must(g.Undo(UndoTarget{All: true}))
+	g.is(g.git("status", "--porcelain"), "M poem.txt\n?? mine.txt")
+	g.is(g.read("poem.txt"), strings.Replace(poem, "seven", "my seven", 1))
+	g.is(states(g.Snapshot()), "open open open: ready")
+
+	must(g.open().Undo(UndoTarget{Redo: true}))
+	g.is(g.read("verse.txt")+g.read("a.txt")+g.read("poem.txt"), strings.Replace(poem, "seven", "my seven", 1)+"hello\n")
+	g.is(states(g.Snapshot()), "done done done: due")
+
+	must(g.Undo(UndoTarget{Paths: []string{"verse.txt", "poem.txt"}}))
+	g.is(g.listed(Scope{}), "modify a.txt by step 1, step 2; create b.txt by step 2; create extra.txt! by step 2")
+	g.is(g.read("poem.txt"), strings.Replace(poem, "seven", "my seven", 1))
+}
+
+func TestAnUndoThatAKillCutShortIsFinished(t *testing.T) {
+	g := newShellRig(t, writes("a.txt", "hello\n", "b.txt", "b\n"), done, done)
+	g.after(g.open().Start(false))
+	planned := must(g.PlanUndo(t.Context(), UndoTarget{Step: 1}))
+	g.ok(g.try(func() error { return g.beginUndo(planned.undo, false) }))
+	g.ok(os.Remove(filepath.Join(g.job.Dir, "b.txt")))
+	g.is(states(g.open().Snapshot()), "open done done: ready")
+	g.is(g.git("status", "--porcelain"), "")
+}
+
+func TestARepeatedUndoIsTakenBackByOneRedo(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.after(g.open().Start(false))
+	must(g.Undo(UndoTarget{All: true}))
+	must(g.Undo(UndoTarget{All: true}))
+	must(g.Undo(UndoTarget{Redo: true}))
+	g.is(g.read("a.txt"), "hello\n")
+}
+
+func TestASwappedBranchOrAStashPausesOnce(t *testing.T) {
+	for command, want := range map[string]string{
+		"checkout -qb other": "git has gone from the branch main to the branch other",
+		"stash -q":           "the run's changes are no longer in the files",
+	} {
+		t.Run(command, func(t *testing.T) {
+			var g *rig
+			g = newShellRig(t, greets, func(s stage) {
+				g.git(strings.Fields(command)...)
+				s.write("b.txt", "too early")
+			}, writes("a.txt", "hello\n", "b.txt", "b\n"), done)
+			s := g.after(g.open().Start(false))
+			g.has(fmt.Sprint(s.Halt), want)
+			g.is(g.read("b.txt"), "")
+			g.is(g.after(g.open().Start(false)).Complete(), true)
+		})
+	}
+}
+
+func TestWorkByHandIsTheChangeWhereNoAgentDidAStep(t *testing.T) {
+	g := newShellRig(t)
+	g.job.Agent = nil
+	g.save("before.txt", "mine\n")
+	g.open().save("a.txt", "hello\n")
+	for step := range 3 {
+		g.ok(g.Tick(step+1, true))
+	}
+	g.is(g.after(g.Verify()).Complete(), true)
+	g.is(g.listed(Scope{}), "modify a.txt by work by hand")
+}
+
+func TestARevisedPlanKeepsTheWorkOfTheStepsThatItDrops(t *testing.T) {
+	g := newShellRig(t, greets, writes("b.txt", "b\n"), done, done)
+	g.after(g.open().Start(false))
+	g.job.Plan = strings.Replace(samplePlan, "2. Create `b.txt`", "2. Think of `b.txt`", 1)
+	g.after(g.open().Start(false))
+	g.is(g.listed(Scope{}), "modify a.txt by step 1; create b.txt by earlier step 1")
+	g.has(g.read(reportPath), "Earlier step 1: Create `b.txt`")
+	must(g.Undo(UndoTarget{Step: 4}))
+	g.is(g.git("status", "--porcelain"), "M a.txt")
+}

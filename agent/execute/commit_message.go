@@ -1,0 +1,115 @@
+package execute
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
+)
+
+// This file words the messages of commits.
+
+// maxSubject is the length in characters that a commit's subject is cut to, and its body wrapped at.
+const maxSubject = 72
+
+// commitMessage words the commit of some pieces. The first of the plan's work has the plan's title.
+func (r *Run) commitMessage(pieces []state.Piece, request CommitRequest) string {
+	if request.Message != "" && !request.PerStep {
+		return request.Message
+	}
+	s := r.idle()
+	var steps []Step
+	for _, piece := range pieces {
+		step := Step{Text: "Take back part of the earlier work"}
+		if piece.Step > 0 {
+			step = s.Step(piece.Step)
+		}
+		if !slices.ContainsFunc(steps, func(other Step) bool { return other.Number == step.Number }) {
+			steps = append(steps, step)
+		}
+	}
+	if !request.PerStep && len(s.Commits) == 0 {
+		return r.planMessage(s)
+	}
+	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(r.title()))
+	message := clipSubject(subject) + "\n\n"
+	if message != subject+"\n\n" {
+		message += wrap(subject, "") + "\n"
+	}
+	for i, step := range steps {
+		if i > 0 {
+			message += wrap("- "+step.subject(r.title()), "  ")
+		} else if note := plainText(step.Note); note != "" && step.Kind == "" {
+			message += wrap(note, "") + "\n"
+		}
+	}
+	return strings.TrimSpace(message) + "\n"
+}
+
+// subject says in a line what a step did. Of an extra, only the agent's note tells.
+func (s Step) subject(title string) string {
+	switch s.Kind {
+	case state.ByHand:
+		return title
+	case state.Fix, state.FollowUp:
+		return strings.TrimSuffix(plainText(cmp.Or(s.Note, s.Text)), ".")
+	}
+	return strings.TrimSuffix(plainText(s.Text), ".")
+}
+
+func (r *Run) planMessage(s Snapshot) string {
+	message := clipSubject(r.title()) + "\n\n"
+	if goal := plainText(r.doc.Goal); goal != "" && goal != r.title() {
+		message += wrap(goal, "") + "\n"
+	}
+	for _, step := range s.Steps {
+		if step.State == Done && len(r.doc.Steps) > 1 {
+			message += wrap("- "+plainText(step.Text), "  ")
+		}
+	}
+	return strings.TrimSpace(message) + "\n"
+}
+
+func (r *Run) title() string {
+	title := cmp.Or(r.doc.Headline(), headline(r.doc, r.job.Task))
+	first := []rune(title)[:1]
+	return strings.ToUpper(string(first)) + title[len(string(first)):]
+}
+
+var lineReference = text.NewPattern(`(\w):\d+(-\d+)?\x60`)
+
+// plainText drops markup, and the line numbers of references, which the change outdates.
+func plainText(markdown string) string {
+	markdown = lineReference().ReplaceAllString(markdown, "$1")
+	return text.Line(strings.NewReplacer("`", "", "**", "").Replace(markdown))
+}
+
+func clipSubject(subject string) string {
+	first, rest, _ := strings.Cut(wrap(subject, ""), "\n")
+	if rest != "" {
+		return strings.TrimRight(first, ",;:") + "…"
+	}
+	return first
+}
+
+// wrap breaks a line between words, with an indent before each further row, and ends it.
+func wrap(line, indent string) string {
+	var out strings.Builder
+	width := 0
+	for word := range strings.FieldsSeq(line) {
+		switch length := len([]rune(word)); {
+		case width == 0:
+		case width+1+length >= maxSubject:
+			out.WriteString("\n" + indent)
+			width = len(indent)
+		default:
+			out.WriteString(" ")
+			width++
+		}
+		out.WriteString(word)
+		width += len([]rune(word))
+	}
+	return out.String() + "\n"
+}

@@ -1,0 +1,55 @@
+package execute
+
+import (
+	"errors"
+	"testing"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
+	g := newShellRig(t, greets, writes("b.txt", "b\n"), done, writes("b.txt", "B\n"))
+	g.after(g.open().Start(false))
+	result := must(g.Commit(CommitRequest{CommitOptions: checkpoint.CommitOptions{Branch: "greet"}}))
+	g.is(result.Doubt, "")
+	g.is(g.git("log", "-1", "--format=%B"), "Greet\n\nSay hello.\n\n- Greet in a.txt\n- Create b.txt\n- Polish poem.txt")
+	_, err := g.Commit(CommitRequest{})
+	g.is(err, ErrNothingToCommit)
+
+	g.is(g.after(g.Tell("Shout")).Complete(), true)
+	g.save("mine.txt", "later\n")
+	result = must(g.Commit(CommitRequest{}))
+	g.is(result.Doubt, "1 file changed after the verification, such as mine.txt")
+	g.is(g.git("show", "--name-only", "--format=%s%d"), "As planned (HEAD -> greet)\n\nb.txt")
+	g.is(g.listed(Scope{}), "modify a.txt by step 1; create b.txt by step 2, follow-up 1")
+	g.has(PullRequestText(g.read(reportPath)), "# Greet\n\nSay hello.\n\n- Greet in `a.txt`", "2 files, +2 -1. Verified with `grep hello a.txt`.")
+
+	must(g.Undo(UndoTarget{Paths: []string{"b.txt"}}))
+	must(g.Commit(CommitRequest{}))
+	g.is(g.git("status", "--porcelain"), "?? mine.txt")
+}
+
+func TestACommitThatAKillCutShortIsFinished(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.after(g.open().Start(false))
+	g.ok(g.try(func() error { return g.record(state.CommitBegan{Parent: g.git("rev-parse", "HEAD")}) }))
+	g.git("commit", "-qam", "Greet")
+	g.git("reset", "-q", "HEAD~", "--", "a.txt") // the index as the kill left it
+	g.is(g.open().Snapshot().Committed, true)
+	g.is(g.git("status", "--porcelain"), "")
+}
+
+func TestCommitsForEachStepGoOnAfterAHookHasRefusedOne(t *testing.T) {
+	g := newShellRig(t, greets, writes("b.txt", "b\n", "a.txt", "hello, b\n"), writes("poem.txt", "short\n"))
+	g.after(g.open().Start(false))
+	repotest.Write(t, g.job.Dir, repotest.Files{".git/hooks/commit-msg": "#!/bin/sh\n! grep Polish \"$1\"\n"})
+	result, err := g.Commit(CommitRequest{PerStep: true})
+	g.is(errors.As(err, new(*repo.Refusal)) && len(result.Commits) == 2, true)
+	g.save(".git/hooks/commit-msg", "#!/bin/sh\n")
+	must(g.open().Commit(CommitRequest{PerStep: true, Message: "poem:"}))
+	g.is(g.git("log", "-3", "--name-only", "--format=%s"), "poem: Polish poem.txt\n\npoem.txt\nCreate b.txt\n\na.txt\nb.txt\nGreet in a.txt\n\na.txt")
+	g.is(g.git("status", "--porcelain"), "")
+}

@@ -1,0 +1,76 @@
+// Package execute carries out an approved plan, a step at a time, and verifies it.
+//
+// The boxes in task_plan.md say what is done. All else that must outlive the
+// process is an event in the journal, whose fold is state.Execution. A
+// front gives commands to a Run, and draws its Snapshot whenever the journal signals.
+package execute
+
+import (
+	"time"
+
+	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/bundle"
+	"ultraplan/plan/check"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/sys/disk"
+)
+
+// DefaultTimeout is the usual Job.Timeout.
+const DefaultTimeout = 30 * time.Minute
+
+// Job is everything that a run needs.
+type Job struct {
+	// Journal must have the lease. Its folder receives task_plan.md, notes.md and report.md.
+	Journal *journal.Journal
+	Meter   *conversation.Meter
+
+	Bundle disk.Folder // receives the agent's settings
+	State  disk.Folder // the user's own state folder
+	Dir    string      // the absolute working directory
+	Added  []string    // further readable folders
+
+	Task, Plan               string
+	Outcome, Recommendations string
+	Answers, Decision        string
+	ReviewNotes              []string        // of the review that cleared the plan
+	Aids                     []string        // the bundle's skills and tools, a line each
+	Baseline                 *check.Baseline // of the plan's references; nil for the tree as it is first found
+	Warnings                 []string        // shown before the first step
+
+	Grant   agent.Grant // less Judge, and less the deny rules that every run has
+	Agent   agent.Agent // nil if the user does the steps
+	Access  agent.Access
+	Model   string
+	PassEnv []string
+	// Reviewer reviews the code. With ReviewDue it does so unasked, once the work first passes.
+	// Without an Agent of its own it is the executing one.
+	Reviewer  agent.Choice
+	ReviewDue bool
+
+	Sandbox  bundle.Sandbox
+	Readable []string // further files and folders that commands in the sandbox may read
+	Runners  bool     // as bundle.Bundle has it
+	// Allowed holds the rules that the user allows for good in this repository. It may be nil.
+	Allowed *disk.Allowed
+
+	// Headless refuses what no rule allows, assumes the answers to questions and
+	// hands a failed verification to the agent unasked.
+	Headless bool
+	// Prove asks for the proof, and for learning old failures. On the screen with the sandbox they need no asking.
+	Prove bool
+	// Timeout bounds the agent's work from each Start, less any wait for a person,
+	// and each verification. 0 is no limit.
+	Timeout time.Duration
+
+	// Watch names the files of the plan and the bundle, by absolute path.
+	Watch []string
+	// Intact, which may be nil, returns why work may not go on, such as a plan that
+	// has changed. It is called from any goroutine, and may wait.
+	Intact func() error
+	// Replan, which may be nil, takes the remaining steps back to planning.
+	Replan func(reason string) error
+}
+
+// Folder holds the tracking files.
+func (j Job) Folder() disk.Folder { return j.Journal.Folder }

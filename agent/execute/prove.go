@@ -1,0 +1,218 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"ultraplan/agent/conversation"
+	"ultraplan/agent/verify"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
+)
+
+// This file asks of a verification that has passed whether it notices the change, and whether the old tests pass too.
+
+// provesUnasked reports whether the runs on other versions of the files need no key.
+func (r *Run) provesUnasked() bool {
+	return len(r.doc.Verification.Commands) > 0 && (r.job.Prove || !r.job.Headless && r.job.Sandbox.VerifiesInside())
+}
+
+func (r *Run) proveIfDue(ctx context.Context) error {
+	if v := r.Work().Verification; !r.provesUnasked() || !v.Passed() || v.Proof != nil {
+		return nil
+	}
+	return r.prove(ctx)
+}
+
+// Prove runs the proof, after the verification if that has not passed on the files as they are.
+func (r *Run) Prove() error {
+	if s := r.Snapshot(); s.Next > 0 || len(s.Checks.Commands) == 0 {
+		return errors.New("a proof needs every step done, and a command to verify with")
+	}
+	return r.launch(func(ctx context.Context) error {
+		if r.lookForStale(ctx); !r.idle().Verified() {
+			if err := r.verify(ctx); err != nil || r.provesUnasked() {
+				return err
+			}
+		}
+		return r.prove(ctx)
+	})
+}
+
+// TestRequest is the follow-up that is offered for an unproved change.
+const TestRequest = "The verification passes without this change too, so it shows nothing about it. Add a test that the " +
+	"verification's commands run, which fails without the change and passes with it. Change no other test."
+
+// prove does nothing unless the verification has passed. Only a pause or the journal makes it fail.
+func (r *Run) prove(ctx context.Context) error {
+	v := r.Work().Verification
+	if !v.Passed() {
+		return nil
+	}
+	r.with(func() {
+		r.activity.verifying, r.activity.doing = true, "Proving: setting up"
+		r.log.Add(conversation.Heading, "Proof")
+	})
+	defer r.with(func() { r.activity.verifying = false })
+	ended, err := r.runProof(ctx, v)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		ended = state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: err.Error()}}
+	}
+	return r.try(func() error {
+		kind := conversation.Warning
+		if ended.Proof.Status == state.Proved {
+			kind = conversation.Success
+		}
+		r.log.Add(kind, ended.Proof.Sentence())
+		r.logCaveats(ended.Caveats)
+		return r.record(ended)
+	})
+}
+
+func (r *Run) logCaveats(caveats []state.Caveat) {
+	const most = 10
+	for _, caveat := range caveats[:min(len(caveats), most)] {
+		r.log.Add(conversation.Warning, fmt.Sprintf("Caveat, %s: %s", caveat.Kind, caveat))
+	}
+	if len(caveats) > most {
+		r.log.Add(conversation.Warning, fmt.Sprintf("%s has %d more.", ReportFile, len(caveats)-most))
+	}
+}
+
+// trial is a change, ready to be verified with parts of it taken back.
+type trial struct {
+	run     *Run
+	changes Changes
+	sides   verify.Sides
+	place   *elsewhere
+	limit   time.Duration
+}
+
+func (r *Run) runProof(ctx context.Context, v *state.Verification) (ended state.ProofEnded, err error) {
+	t, err := r.prepareTrial(ctx, v)
+	if err != nil {
+		return ended, err
+	}
+	ended.Proof = t.foregone(v)
+	if t.place == nil {
+		return ended, nil
+	}
+	defer t.place.close()
+	control, err := t.verify(ctx, "the finished change", nil)
+	if err != nil {
+		return ended, err
+	}
+	if control.Failed() {
+		last := control.Last()
+		reason := fmt.Sprintf("the finished change does not pass %s: %s %s", t.place, code(last.Command), last.Ending())
+		return state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: reason, Failure: &last}}, nil
+	}
+	t.boundBy(control)
+	if len(t.sides.WithoutChange) > 0 {
+		without, err := t.verify(ctx, "without the change", t.sides.WithoutChange)
+		if err != nil {
+			return ended, err
+		}
+		ended.Proof = t.judge(without)
+	}
+	if len(t.sides.WithOldTests) > 0 {
+		old, err := t.verify(ctx, "with the old tests", t.sides.WithOldTests)
+		if err != nil {
+			return ended, err
+		}
+		ended.Caveats = t.oldTestsFail(old)
+	}
+	return ended, nil
+}
+
+// prepareTrial opens no place if there is nothing to run.
+func (r *Run) prepareTrial(ctx context.Context, v *state.Verification) (t trial, err error) {
+	t = trial{run: r, limit: r.job.Timeout}
+	if t.changes, err = r.Work().Changes(ctx, Scope{}); err != nil {
+		return t, err
+	}
+	change, err := r.proofChange(ctx, t.changes)
+	if err != nil {
+		return t, err
+	}
+	if t.sides = change.Sides(); len(t.sides.WithoutChange)+len(t.sides.WithOldTests) > 0 {
+		t.place, err = r.openElsewhere(ctx, v.Sandboxed, change)
+	}
+	return t, err
+}
+
+// foregone is the proof of a change in which there is no code to take back.
+func (t trial) foregone(v *state.Verification) state.ChangeProof {
+	switch {
+	case len(t.changes.Files) > 0:
+		const reason = "only tests, or what runs them, have changed, so there is no code to take back"
+		return state.ChangeProof{Status: state.Unproved, Reason: reason, Expected: len(v.Caveats) == 0 && t.sides.OnlyTests}
+	case t.run.Work().First.Tree != v.Tree.Tree:
+		return state.ChangeProof{Status: state.NotRun, Reason: "no step changed a file, so it is not known what to take back"}
+	}
+	return state.ChangeProof{Status: state.Unproved, Reason: "no file has changed"}
+}
+
+func (t trial) verify(ctx context.Context, what string, side map[string][]byte) (*state.Verification, error) {
+	t.run.with(func() {
+		t.run.activity.doing = "Proving: verifying " + what
+		t.run.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, t.place))
+	})
+	var paths []string
+	for _, f := range t.changes.Files {
+		paths = append(paths, f.Paths()...)
+	}
+	files, err := t.run.versions(ctx, paths, t.changes.To, t.changes.From, side)
+	if err != nil {
+		return nil, err
+	}
+	return t.place.verify(ctx, files, t.limit)
+}
+
+// boundBy shortens the time limit, since code that is taken back may hang.
+func (t *trial) boundBy(control *state.Verification) {
+	limit := 2 * time.Minute
+	for _, result := range control.Results {
+		limit = max(limit, time.Duration(10*result.Seconds)*time.Second)
+	}
+	if t.limit == 0 || limit < t.limit {
+		t.limit = limit
+	}
+}
+
+var refactoring = text.NewPattern(`(?i)\b(?:refactor\w*|no (?:change (?:in|of|to) behaviou?r|behaviou?r(?:al)? change))\b|` +
+	`^(?:rename|extract|reorgani[sz]e|restructure|simplify|clean ?up|tidy|reformat|deduplicate)\b`)
+
+func (t trial) judge(without *state.Verification) state.ChangeProof {
+	const passes = "the verification passes without the change too"
+	switch {
+	case without.Failed():
+		last := without.Last()
+		reason := fmt.Sprintf("with the change taken back, %s %s", code(last.Command), last.Ending())
+		return state.ChangeProof{Status: state.Proved, Reason: reason, Failure: &last}
+	case t.sides.OnlyProse:
+		return state.ChangeProof{Status: state.Unproved, Reason: passes + ", as it should for a change to documents", Expected: true}
+	case refactoring().MatchString(t.run.title()) || refactoring().MatchString(t.run.doc.Goal):
+		return state.ChangeProof{Status: state.Unproved, Reason: passes + ", as it should for a refactoring", Expected: true}
+	}
+	return state.ChangeProof{Status: state.Unproved, Reason: passes + ", so no test shows that it works"}
+}
+
+func (t trial) oldTestsFail(old *state.Verification) []state.Caveat {
+	if !old.Failed() {
+		return nil
+	}
+	last, what := old.Last(), "this file"
+	if others := len(t.sides.Edited) - 1; others > 0 {
+		what += " and " + text.Count(others, "other")
+	}
+	return []state.Caveat{{
+		Kind: state.OldTestsFail, Path: t.sides.Blamed(last.Output), Output: last.Output,
+		Message: fmt.Sprintf("with %s as before the change, %s %s; that may be intended", what, code(last.Command), last.Ending()),
+	}}
+}

@@ -1,0 +1,51 @@
+package execute
+
+import (
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/permit"
+	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/checkpoint"
+)
+
+// regenerated are the names of caches that their tools make again by themselves.
+var regenerated = strings.Fields(`__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .eslintcache .DS_Store *.tsbuildinfo`)
+
+// unsaved gives a file of a deletion that no checkpoint holds, or "". What has come into
+// being since the run opened is the work's own, and is no loss.
+func (r *Run) unsaved(deletion permit.Deletion) (lost string) {
+	recorded, err := r.repo.Files(r.ctx)
+	if err != nil {
+		return deletion.Path
+	}
+	fits := func(globs []string, file string) bool {
+		return slices.ContainsFunc(strings.Split(r.short(file), "/"), func(name string) bool {
+			return slices.ContainsFunc(globs, func(glob string) bool {
+				matched, _ := path.Match(glob, name) // a bad pattern fits nothing
+				return matched
+			})
+		})
+	}
+	_ = filepath.WalkDir(deletion.Path, func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // what cannot be listed cannot be deleted
+			return nil
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".ultraplan"): // they are read-only
+			return fs.SkipDir
+		case entry.IsDir(), fits(regenerated, file), deletion.Names != nil && !fits(deletion.Names, file):
+			return nil
+		}
+		_, listed := slices.BinarySearch(recorded, r.short(file))
+		info, err := entry.Info()
+		if listed && err == nil && info.Size() <= checkpoint.MaxSize || sandbox.BornSince(file, r.confined.since) {
+			return nil
+		}
+		lost = file
+		return fs.SkipAll
+	})
+	return lost
+}

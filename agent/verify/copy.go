@@ -1,0 +1,238 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"ultraplan/agent/environ"
+	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+)
+
+// Copy is a scratch copy of a working tree, for where files cannot be laid over the tree itself.
+// It links to the installed dependencies, and has its own copy of the other ignored files.
+type Copy struct {
+	Root string
+	// Close deletes it.
+	Close func()
+
+	of   string
+	room int64 // bytes that ignored files may still take
+}
+
+// maxIgnored bounds the bytes of ignored files that are copied.
+const maxIgnored = 512 << 20
+
+// rebuilt are the ignored folders that their tools make again.
+var rebuilt = text.Set(`.git .ultraplan target __pycache__ .pytest_cache .mypy_cache .ruff_cache .gradle .tox .nox .cache
+	.turbo .next coverage`)
+
+// NewCopy copies a tree as it is now. The caller must Close it.
+func NewCopy(ctx context.Context, tree *repo.Repo, env environ.Env) (*Copy, error) {
+	files, ignored, err := tree.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, remove, err := sandbox.Scratch(env)
+	if err != nil {
+		return nil, err
+	}
+	c := &Copy{Root: filepath.Join(dir, filepath.Base(tree.Root)), Close: remove, of: tree.Root, room: maxIgnored}
+	err = os.Mkdir(c.Root, 0o700)
+	for _, file := range files {
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = c.copyFile(file)
+		}
+	}
+	for _, name := range ignored {
+		if err == nil {
+			err = c.addIgnored(ctx, strings.TrimSuffix(name, "/"))
+		}
+	}
+	if err != nil {
+		remove()
+		return nil, fmt.Errorf("copy the tree to %s: %w", dir, err)
+	}
+	return c, nil
+}
+
+// copyFile passes over a file that has gone, or that the user cannot read either.
+func (c *Copy) copyFile(name string) error {
+	from, to := filepath.Join(c.of, name), filepath.Join(c.Root, name)
+	info, err := os.Lstat(from)
+	if err != nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	if target, err := os.Readlink(from); err == nil {
+		// A link that leads out of the tree must still find its target, and one into it must stay in the copy.
+		full := target
+		if !filepath.IsAbs(target) {
+			full = filepath.Join(filepath.Dir(from), target)
+		}
+		if _, inside := disk.Within(c.of, full); !inside {
+			return os.Symlink(full, to)
+		}
+		return os.Symlink(c.Relocate(target), to)
+	}
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return nil
+	}
+	defer source.Close()
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func (c *Copy) addIgnored(ctx context.Context, name string) error {
+	from := filepath.Join(c.of, name)
+	info, err := os.Lstat(from)
+	switch base := path.Base(name); {
+	case err != nil || ctx.Err() != nil || rebuilt[base]:
+		return ctx.Err()
+	case !info.IsDir() && info.Size() > c.room:
+		return nil
+	case !info.IsDir():
+		c.room -= info.Size()
+		return c.copyFile(name)
+	case base == "node_modules":
+		return c.addPackages(name)
+	case base == "vendor" || isFile(filepath.Join(from, "pyvenv.cfg")):
+		return c.link(name)
+	}
+	entries, _ := os.ReadDir(from) // what cannot be listed is of no use to a test either
+	err = os.MkdirAll(filepath.Join(c.Root, name), 0o755)
+	for _, entry := range entries {
+		if err == nil {
+			err = c.addIgnored(ctx, path.Join(name, entry.Name()))
+		}
+	}
+	return err
+}
+
+// addPackages links each of Node's packages apart. So a workspace's own packages, which are
+// links, lead to the copy's code, and the caches that tools keep among them are new.
+func (c *Copy) addPackages(dir string) (err error) {
+	entries, _ := os.ReadDir(filepath.Join(c.of, dir))
+	for _, entry := range entries {
+		base, name := entry.Name(), path.Join(dir, entry.Name())
+		switch {
+		case err != nil:
+		case !entry.IsDir():
+			err = c.copyFile(name)
+		case base == ".bin" || base[0] == '@':
+			err = c.addPackages(name)
+		case base[0] != '.' || base == ".pnpm" || base == ".prisma" || base == ".bun":
+			err = c.link(name)
+		}
+	}
+	return err
+}
+
+func (c *Copy) link(name string) error {
+	to := filepath.Join(c.Root, name)
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	return os.Symlink(filepath.Join(c.of, name), to)
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Lay puts other versions of files in the copy.
+func (c *Copy) Lay(files []sandbox.File) error {
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		// This fails below a file, where there is nothing to remove. Any other failure shows in writing.
+		_ = root.RemoveAll(file.Path)
+	}
+	for _, file := range files {
+		if !file.Absent {
+			if err := file.Write(root); err != nil {
+				return fmt.Errorf("write %s in a copy of the tree: %w", file.Path, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Relocate has a command or a variable name the copy wherever it names the tree.
+func (c *Copy) Relocate(words string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(words, c.of)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		inName := func(b byte) bool { return isWordByte(b) || b == '-' || b == '.' }
+		if after != "" && inName(after[0]) || before != "" && inName(before[len(before)-1]) {
+			out.WriteString(c.of)
+		} else {
+			out.WriteString(c.Root)
+		}
+		words = after
+	}
+}
+
+// Env is an environment for commands in the copy. Python finds the copy's code before a
+// package that was installed from the tree, and writes nothing to the linked environment.
+func (c *Copy) Env(env environ.Env) environ.Env {
+	moved := make(environ.Env, len(env))
+	for i, variable := range env {
+		moved[i] = c.Relocate(variable)
+	}
+	search := filepath.SplitList(moved.Get("PYTHONPATH"))
+	for _, dir := range c.installedInPlace(env) {
+		search = append(search, c.Relocate(dir))
+	}
+	if len(search) > 0 {
+		moved = moved.With("PYTHONPATH=" + strings.Join(search, string(filepath.ListSeparator)))
+	}
+	return moved.With("PYTHONDONTWRITEBYTECODE=1", "UV_NO_SYNC=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(c.Root))
+}
+
+// installedInPlace lists the folders of the tree from which Python may import an editable package.
+func (c *Copy) installedInPlace(env environ.Env) (dirs []string) {
+	for _, venv := range []string{env.Get("VIRTUAL_ENV"), filepath.Join(c.of, ".venv"), filepath.Join(c.of, "venv")} {
+		lists, _ := fs.Glob(os.DirFS(cmp.Or(venv, c.of)), "lib/python*/site-packages/*.pth")
+		for _, list := range lists {
+			data, _ := os.ReadFile(filepath.Join(cmp.Or(venv, c.of), list))
+			for line := range strings.Lines(string(data)) {
+				if _, inside := disk.Within(c.of, strings.TrimSpace(line)); inside && filepath.IsAbs(line) {
+					dirs = append(dirs, strings.TrimSpace(line))
+				}
+			}
+		}
+	}
+	if !isFile(filepath.Join(c.of, "pyproject.toml")) && !isFile(filepath.Join(c.of, "setup.py")) {
+		return dirs
+	}
+	return append(dirs, filepath.Join(c.of, "src"), c.of)
+}

@@ -1,0 +1,50 @@
+//go:build unix
+
+package verify
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"ultraplan/agent/environ"
+	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+func TestACopyReachesDependenciesAndLeavesTheTreeAlone(t *testing.T) {
+	dir := repotest.New(t, repotest.Files{".gitignore": "node_modules\n.venv\ntarget\ngen\n", "own/index.js": "new", "added.txt": ""})
+	repotest.Write(t, dir, repotest.Files{
+		"node_modules/dep/index.js": "dep", "node_modules/.cache/x": "", "target/x": "", "gen/code.txt": "generated",
+		".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/own.pth": dir + "/own\n",
+	})
+	if err := os.Symlink("../own", filepath.Join(dir, "node_modules/own")); err != nil {
+		t.Fatal(err)
+	}
+	tree, _ := repo.At(dir)
+	before := repotest.Snapshot(t, dir)
+	env := environ.Env{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "OWN=" + dir + "/own:" + dir + "-other"}
+	c, err := NewCopy(t.Context(), tree, env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = c.Lay([]sandbox.File{{Path: "own/index.js", Mode: 0o644, Content: []byte("old")}, {Path: "added.txt", Absent: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("sh", "-exc", c.Relocate(`grep old node_modules/own/index.js `+dir+`/own/index.js; grep dep node_modules/dep/index.js
+		test ! -e added.txt; test ! -e target; test -f .venv/pyvenv.cfg; grep generated gen/code.txt
+		test "$OWN" = "$PWD/own:`+dir+`-other"; test "$PYTHONPATH" = "$PWD/own"
+		mkdir node_modules/.cache target; echo x > gen/code.txt; rm -r node_modules .venv`))
+	cmd.Dir, cmd.Env = c.Root, c.Env(env)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, output)
+	}
+	c.Close()
+	if _, err := os.Stat(c.Root); err == nil || !maps.Equal(repotest.Snapshot(t, dir), before) {
+		t.Error("the copy is still there, or the tree has changed")
+	}
+}

@@ -1,0 +1,104 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var project = files{
+	"Makefile":    "FLAGS := -race\nOTHER = 1\ninclude more.mk\n\ntest: vet ## run them\n\t@go test $(FLAGS) \\\n\t  ./...\n\ndocs:\n\tmkdocs build\n",
+	"more.mk":     "vet:\n\t./ci/check.sh\n",
+	"ci/check.sh": "#!/bin/sh\ncd web && npm run test\n\"$(dirname \"$0\")/inner.sh\"\n",
+	"ci/inner.sh": "uv run python -m pytest\n",
+	"web/package.json": `{"version": "1",
+"scripts": {"pretest": "tsc",
+"test": "npm run unit -- --ci",
+"unit": "cross-env A=1 jest",
+"start": "vite"}}`,
+	"web/jest.config.js": "module.exports = {bail: 1}\n",
+	"pyproject.toml":     "[project]\nname = 'a'\n[tool.pytest.ini_options]\nxfail_strict = true\n",
+	"Taskfile.yml":       "tasks:\n  test:\n    desc: Test\n    deps: [vet]\n  vet:\n    cmds: [go vet ./...]\n  docs: mkdocs build\n",
+	"justfile":           "test: vet\n  go test\nvet:\n  go vet\n",
+	"greet.sh":           "echo hello\n",
+	"app.py":             "print(1)\n",
+}
+
+func TestWhatTheVerificationGoesThrough(t *testing.T) {
+	for _, c := range []struct{ command, file, old, fresh, want string }{
+		{"make test", "Makefile", "./...", "./... || true", `Makefile:7: the verification goes through the target "test", which was changed`},
+		{"make", "Makefile", "mkdocs", "hugo", ""},
+		{"make test", "Makefile", "-race", "-run None", "Makefile:1: the verification goes through the variable FLAGS"},
+		{"make test", "Makefile", "OTHER = 1", "export GOFLAGS = -run=None", "the variable GOFLAGS, which is new"},
+		{"make test", "Makefile", "OTHER = 1", "OTHER = 2", ""},
+		{"make test", "Makefile", "run them", "runs the tests", ""},
+		{"make test", "more.mk", "./ci", "-./ci", `the target "vet"`},
+		{"make test", "ci/check.sh", "cd web", "exit 0\ncd web", "ci/check.sh:2: the verification goes through this script, which was changed: `exit 0`"},
+		{"make test", "ci/inner.sh", "pytest", "pytest -x", "ci/inner.sh:1:"},
+		{"make test", "web/package.json", "cross-env A=1 jest", "exit 0", `web/package.json:4: the verification goes through the script "unit"`},
+		{"make test", "web/package.json", `"pretest": "tsc",`, "", `the script "pretest", which is gone`},
+		{"make test", "web/package.json", "vite", "next", ""},
+		{"make test", "web/package.json", `"1"`, `"2"`, ""},
+		{"make test", "web/jest.config.js", "1", "0", "the verification obeys these settings"},
+		{"make test", "pyproject.toml", "true", "false", "pyproject.toml:4: the verification obeys"},
+		{"make test", "pyproject.toml", "'a'", "'b'", ""},
+		{"go test ./...", "web/jest.config.js", "1", "0", ""},
+		{"yarn --cwd web unit", "web/package.json", "jest", "true", `the script "unit"`},
+		{"timeout 60 task test", "Taskfile.yml", "go vet ./...", "echo", `the task "vet"`},
+		{"task test", "Taskfile.yml", "mkdocs", "hugo", ""},
+		{"just test", "justfile", "go vet", "true", `the target "vet"`},
+		{"sh greet.sh | grep hello", "greet.sh", "hello", "hello you", ""},
+		{"python app.py", "app.py", "1", "2", ""},
+	} {
+		change := changeOf(project, edited(t, project, c.file, c.old, c.fresh), c.command)
+		change.Planned = func(path string) bool { return path == "greet.sh" }
+		finds(t, change, c.want)
+	}
+}
+
+func TestSides(t *testing.T) {
+	before := files{"sum.go": "old", goFile: "old", "go.mod": "module a\n", "README.md": "old", "Makefile": "test:\n\tgo test\n"}
+	for _, c := range []struct {
+		changes files
+		want    string
+	}{
+		{files{"sum.go": "new", "new_test.go": "new"}, "[sum.go] [] false"},
+		{files{"sum.go": "new", goFile: "new", "testdata/x": "new"}, "[sum.go] [sum_test.go testdata/x] false"},
+		{files{"sum.go": "new", "Makefile": "test:\n\ttrue\n"}, "[sum.go] [Makefile] false"},
+		{files{"sum.go": "new", "go.mod": "module a\nrequire b v1\n"}, "[sum.go] [] false"},
+		{files{"go.mod": "module a\nrequire b v1\n"}, "[go.mod] [] false"},
+		{files{"README.md": "new"}, "[README.md] [] true"},
+	} {
+		after := maps.Clone(before)
+		maps.Copy(after, c.changes)
+		s := changeOf(before, after, "make test").Sides()
+		got := fmt.Sprint(slices.Sorted(maps.Keys(s.WithoutChange)), slices.Sorted(maps.Keys(s.WithOldTests)), s.OnlyProse)
+		if got != c.want {
+			t.Errorf("%v gives %s, want %s", c.changes, got, c.want)
+		}
+	}
+}
+
+func TestTheTestsOfANewRustModuleAreStillBuilt(t *testing.T) {
+	after := files{rsFile: "pub mod sum;\nmod plain;\nfn f() {}\n", "src/sum.rs": suites[rsFile], "src/plain.rs": "fn g() {}\n"}
+	without := changeOf(files{rsFile: "fn f() {}\n"}, after).Sides().WithoutChange
+	module, gone := string(without["src/sum.rs"]), without["src/plain.rs"] == nil
+	if string(without[rsFile]) != "fn f() {}\n\npub mod sum;\n" || strings.Contains(module, "a + b") || !strings.Contains(module, "fn adds") || !gone {
+		t.Errorf("got %s", without)
+	}
+}
+
+func TestRustKeepsTestsBesideTheCode(t *testing.T) {
+	after := edited(t, edited(t, suites, rsFile, "a + b", "b + a"), rsFile, "3), 5", "4), 6")
+	s := changeOf(suites, after).Sides()
+	for _, c := range []struct{ got, code, test string }{
+		{string(s.WithoutChange[rsFile]), "a + b", "4), 6"},
+		{string(s.WithOldTests[rsFile]), "b + a", "3), 5"},
+	} {
+		if !strings.Contains(c.got, c.code) || !strings.Contains(c.got, c.test) || strings.Count(c.got, "mod tests") != 1 {
+			t.Errorf("want %q with %q, got:\n%s", c.code, c.test, c.got)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package verify
+
+import (
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"go.yaml.in/yaml/v3"
+)
+
+// This file reads a file of settings, in any of the usual formats, as a flat list.
+
+// setting is one value, under the keys that lead to it joined by dots.
+type setting struct {
+	key, value string
+	line       int
+}
+
+func (s setting) name() string { return s.key[strings.LastIndexByte(s.key, '.')+1:] }
+
+// readSettings gives nothing for a file that does not parse.
+func readSettings(file string, data []byte) []setting {
+	content := decoded(data)
+	switch path.Ext(file) {
+	case ".toml":
+		var tree map[string]any
+		_ = toml.Unmarshal([]byte(content), &tree)
+		return flatten("", tree, content)
+	case ".yml", ".yaml":
+		var tree map[string]any
+		_ = yaml.Unmarshal([]byte(content), &tree)
+		return flatten("", tree, content)
+	case ".xml":
+		return xmlSettings(content)
+	case ".ini", ".cfg":
+		return iniSettings(content)
+	case ".py":
+		return codeSettings(content, &python)
+	}
+	return codeSettings(content, &javascript)
+}
+
+func flatten(key string, value any, content string) (settings []setting) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			settings = append(settings, flatten(strings.TrimPrefix(key+"."+name, "."), value[name], content)...)
+		}
+	case []any:
+		for _, element := range value {
+			settings = append(settings, flatten(key, element, content)...)
+		}
+	default:
+		s := setting{key: key, value: fmt.Sprint(value)}
+		s.line = lineOf(content, append(strings.Split(key, "."), s.value)...)
+		settings = append(settings, s)
+	}
+	return settings
+}
+
+// lineOf is the line that is reached by finding each word in turn, for parsers that keep no lines.
+func lineOf(content string, words ...string) int {
+	at := 0
+	for _, word := range words {
+		at += max(strings.Index(content[at:], word), 0)
+	}
+	return 1 + strings.Count(content[:at], "\n")
+}
+
+func iniSettings(content string) (settings []setting) {
+	var section, key string
+	for i, line := range strings.Split(content, "\n") {
+		value := strings.TrimSpace(line)
+		switch at := strings.IndexAny(value, "=:"); {
+		case value == "" || value[0] == '#' || value[0] == ';':
+			continue
+		case line[0] == '[':
+			section = strings.Trim(value, "[]")
+			continue
+		case at > 0 && line[0] == value[0]:
+			key, value = strings.TrimSpace(value[:at]), strings.TrimSpace(value[at+1:])
+		}
+		if value != "" {
+			settings = append(settings, setting{section + "." + key, value, i + 1})
+		}
+	}
+	return settings
+}
+
+// xmlSettings names a plugin of Maven's by its artifact.
+func xmlSettings(content string) (settings []setting) {
+	decoder := xml.NewDecoder(strings.NewReader(strings.Replace(content, "encoding=", "was=", 1))) // it is decoded already
+	var keys []string
+	for {
+		next, err := decoder.Token()
+		if err != nil {
+			return settings
+		}
+		switch next := next.(type) {
+		case xml.StartElement:
+			keys = append(keys, next.Name.Local)
+		case xml.EndElement:
+			keys = keys[:len(keys)-1]
+		case xml.CharData:
+			value := strings.TrimSpace(string(next))
+			if n := len(keys); n > 1 && keys[n-2] == "plugin" && keys[n-1] == "artifactId" {
+				keys[n-2] = value
+			} else if value != "" {
+				line, _ := decoder.InputPos()
+				settings = append(settings, setting{strings.Join(keys, "."), value, line})
+			}
+		}
+	}
+}
+
+// codeSettings reads JSON, and settings that are written as a program. The key of each
+// literal is the names under which it and the brackets around it stand.
+func codeSettings(content string, lang *language) (settings []setting) {
+	c := code{text: content, lang: lang, tokens: lex(content, lang)}
+	keys := map[int]string{}
+	for i, t := range c.tokens {
+		literal := t.kind == quote || t.kind == number || slices.Contains([]string{"true", "false", "True", "False"}, t.text)
+		if !t.opens() && (!literal || c.reads(i+1, ":")) {
+			continue
+		}
+		key, name := keys[t.parent], c.at(i-1)
+		switch {
+		case slices.Contains([]string{":", "=", "+="}, name.text):
+			name = c.at(i - 2)
+		case name.kind == quote:
+			name = token{}
+		case c.reads(i-2, ".") && slices.Contains([]string{"append", "extend", "set"}, name.text):
+			name = c.at(i - 3)
+		}
+		if name.kind == word || name.kind == quote {
+			key = strings.TrimPrefix(key+"."+name.value(), ".")
+		}
+		keys[i] = key
+		if literal {
+			settings = append(settings, setting{key, t.value(), t.line})
+		}
+	}
+	return settings
+}
+
+// notIn lists the settings that others lack.
+func notIn(others, settings []setting) []setting {
+	has := bag{}
+	for _, s := range others {
+		has.add(s.key + "=" + s.value)
+	}
+	return slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return has.take(s.key + "=" + s.value) })
+}

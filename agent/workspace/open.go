@@ -1,0 +1,200 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"ultraplan/agent/execute"
+	"ultraplan/agent/planning"
+	"ultraplan/bundle"
+	"ultraplan/plan/decide"
+	"ultraplan/plan/earlier"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
+)
+
+// Opening says which plan to work on. The zero value continues the current one.
+type Opening struct {
+	Task        *planning.Task // begin this, and archive the current plan
+	Archived    string         // bring this back from the archive, in place of the current plan
+	TakeOver    bool           // first ask another process that has the plan to let go
+	Attachments []state.Attachment
+	Branched    *state.Branched // the plan has just been given this worktree
+	Consent     *Consent        // a yes that was given in the process that hands the plan over
+	Execute     *Order          // what its execution is to do at once
+}
+
+// Open opens the repository's plan, if there is one, and starts no agent. If another
+// process has it, the error is a *journal.Busy.
+func Open(ctx context.Context, options Options) (*Workspace, error) {
+	plans := options.Store()
+	open := plans.Open
+	if options.Watch {
+		open = plans.Read
+	} else if _, err := plans.Plan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, journal.Unreadable{Err: err} // before anything is written
+	}
+	w, err := newWorkspace(ctx, options, open)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := planning.Open(planning.Options{
+		Store: plans, Journal: w.journal, Meter: w.meter, Repo: options.Repo, Headless: options.Headless,
+		Roles: options.Roles(), PassEnv: options.PassEnv, Access: options.Access,
+	})
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	w.Engine = engine
+	if err := w.dropChosenModels(); err != nil {
+		w.Close()
+		return nil, err
+	}
+	if !options.Watch {
+		changes := w.Changes()
+		w.followers.Go(func() { w.keepPublished(changes) })
+	}
+	w.closeWithLease()
+	return w, nil
+}
+
+// OpenBundle opens a bundle folder, whose plan runs in the root of options.Repo.
+func OpenBundle(ctx context.Context, options Options, review *bundle.Review) (*Workspace, error) {
+	place := journal.Place{Folder: review.Folder(), Trust: options.Trust()}
+	w, err := newWorkspace(ctx, options, place.Open)
+	if errors.As(err, new(*journal.Busy)) {
+		return nil, fmt.Errorf("the plan in %s is being executed in another terminal; go there, or quit that one first", place.Folder.Path(""))
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.bundle.Store(&openBundle{Review: review})
+	w.closeWithLease()
+	return w, nil
+}
+
+// Enter opens a plan and sets it going.
+func Enter(ctx context.Context, options Options, opening Opening) (*Workspace, error) {
+	if options.Watch {
+		return Open(ctx, options)
+	}
+	if err := replaceCurrent(ctx, options, opening); err != nil {
+		return nil, err
+	}
+	w, err := Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.begin(opening); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Workspace) begin(opening Opening) error {
+	if err := w.Attach(opening.Attachments); err != nil {
+		return err
+	}
+	if opening.Branched != nil {
+		if err := w.journal.Record(*opening.Branched); err != nil {
+			return err
+		}
+	}
+	if opening.Task != nil {
+		return w.Start(*opening.Task)
+	}
+	w.consent.Store(opening.Consent)
+	if err := w.Continue(); err != nil || opening.Execute == nil {
+		return err
+	}
+	run, err := w.Execution()
+	if err != nil {
+		return err
+	}
+	return opening.Execute.Give(run)
+}
+
+// Order says how an execution starts.
+type Order struct {
+	Message             string // for the agent, or ""
+	Review, VerifyFirst bool
+}
+
+// Give sets a run going.
+func (o Order) Give(run *execute.Run) error {
+	if o.Review {
+		run.ReviewAfterwards()
+	}
+	if o.Message != "" {
+		return run.Tell(o.Message)
+	}
+	return run.Start(o.VerifyFirst)
+}
+
+// Handover is the opening by which another process goes on from where this workspace stands now.
+func (w *Workspace) Handover() Opening {
+	opening := Opening{Consent: w.consent.Load()}
+	if run := w.current.Load(); run != nil && run.Snapshot().Busy() {
+		opening.Execute = &Order{}
+	}
+	return opening
+}
+
+// replaceCurrent takes over, archives and unarchives, as far as the opening calls for each.
+func replaceCurrent(ctx context.Context, options Options, opening Opening) error {
+	plans := options.Store()
+	if opening.TakeOver {
+		if err := plans.TakeOver(ctx); err != nil {
+			return err
+		}
+	}
+	if (opening.Task != nil || opening.Archived != "") && plans.HasPlan() {
+		// A plan that cannot be read is archived all the same, under a plain name.
+		current, _ := Look(ctx, options)
+		if _, err := plans.Archive(cmp.Or(current.Task, "plan"), time.Now()); err != nil {
+			return err
+		}
+	}
+	if opening.Archived != "" {
+		return plans.Unarchive(opening.Archived)
+	}
+	return nil
+}
+
+// Look reads where the current plan stands, unchecked. It writes nothing and starts nothing.
+func Look(ctx context.Context, options Options) (Snapshot, error) {
+	now, err := planning.Look(ctx, options.Store(), options.Repo)
+	if err != nil || !now.Execution.Verification.Passed() {
+		return Snapshot{Snapshot: now}, err
+	}
+	return Snapshot{Snapshot: now, Stale: execute.WorkOf(now.Execution, now.Repo, options.UserState).Stale(ctx)}, nil
+}
+
+// Resume is the opening that takes up an earlier plan. Another tool's file is copied, and never changed.
+func Resume(plans store.Store, found earlier.Plan) (Opening, error) {
+	task := &planning.Task{Text: cmp.Or(found.Title, found.Name), Plan: found.Markdown}
+	switch {
+	case found.Kind == earlier.Current:
+		return Opening{}, nil
+	case found.Kind == earlier.Archived:
+		return Opening{Archived: found.Name}, nil
+	case found.Problem != "" || found.Markdown == "":
+		return Opening{}, fmt.Errorf("%s cannot be taken up: %s", found.Name, cmp.Or(found.Problem, "it is empty"))
+	case found.Kind == earlier.TaskPlan:
+		return Opening{}, fmt.Errorf("%s is a task list; tick it with 'ultraplan track'", found.Name)
+	case found.Kind == earlier.Decision:
+		decision, err := decide.NewStore(plans.Decisions()).Load(found.Name)
+		if err != nil {
+			return Opening{}, err
+		}
+		task = &planning.Task{Text: decision.Problem, Plan: decision.PlanMarkdown(), Decision: &decision}
+	}
+	return Opening{Task: task}, nil
+}

@@ -1,0 +1,194 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"ultraplan/agent/planning"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+)
+
+// This file gives a plan a worktree and a branch of its own.
+
+// BranchPrefix starts the name of each such branch.
+const BranchPrefix = "ultraplan/"
+
+// Worktree is one that has just been made.
+type Worktree struct {
+	Options  Options // for work in it
+	Branched state.Branched
+	// Notes are what the user should know of it, a sentence each.
+	Notes []string
+	// Install is the project's install command, which has not been run, or "".
+	Install string
+}
+
+// worktreeName is the name of a task's worktree and branch.
+func worktreeName(task string) string {
+	const longest = 32
+	name := text.Slug(text.Clip(task, 200))
+	if len(name) > longest {
+		name = name[:cmp.Or(max(strings.LastIndexByte(name[:longest+1], '-'), 0), longest)]
+	}
+	return name
+}
+
+// localSettings are files, from a project's folders, that hold the user's own rules and that git seldom tracks.
+var localSettings = []string{".claude/settings.local.json", "CLAUDE.local.md"}
+
+// newWorktree checks out the present commit in a new folder outside the checkout, on a new branch. It is slow.
+func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error) {
+	if name == "" || name != text.Slug(name) {
+		return Worktree{}, fmt.Errorf("%q cannot name a worktree; use up to 60 small letters, digits and hyphens", name)
+	}
+	trees := o.Repo.Worktrees()
+	main := trees[max(slices.IndexFunc(trees, func(tree repo.Worktree) bool { return !tree.Linked }), 0)].Top
+	shelf := filepath.Join(cmp.Or(o.Worktrees, filepath.Dir(main)), filepath.Base(main)+"-worktrees")
+	made := Worktree{Branched: state.Branched{Branch: BranchPrefix + name, Base: trees[0].Branch, Origin: o.Repo.Root}}
+	if err := o.Repo.Branchable(ctx); err != nil {
+		return made, err
+	}
+	files, err := o.Repo.Included(ctx)
+	if err != nil {
+		return made, err
+	}
+	added, err := o.Repo.AddWorktree(ctx, filepath.Join(shelf, name), made.Branched.Branch)
+	if err != nil {
+		return made, err
+	}
+	settings, _ := o.ProjectSettings() // a fault in them has stopped the launch
+	for _, setting := range settings {
+		files = append(files, setting.File)
+	}
+	for _, dir := range o.Access.ProjectDirs() {
+		for _, name := range localSettings {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	copied, err := o.Repo.CopyTo(added, files)
+	if err != nil {
+		return made, fmt.Errorf("the worktree %s was made, but a file could not be copied to it: %w", added.Root, err)
+	}
+	if made.Options, err = o.carryAnswers(added, settings); err != nil {
+		return made, err
+	}
+	made.Install, made.Notes = added.InstallCommand(), o.worktreeNotes(ctx, added, copied)
+	return made, nil
+}
+
+// carryAnswers gives the options for a new worktree, where the user's answer about a file holds for the same file there.
+func (o Options) carryAnswers(added *repo.Repo, answered []ProjectSetting) (Options, error) {
+	there, err := o.At(added)
+	if err != nil {
+		return there, err
+	}
+	settings, err := there.ProjectSettings()
+	for _, setting := range settings {
+		copied, _ := os.ReadFile(setting.File) // it has just been read
+		for _, earlier := range answered {
+			if original, _ := os.ReadFile(earlier.File); earlier.Answer != Unanswered && bytes.Equal(original, copied) {
+				err = cmp.Or(err, there.Remember(setting, earlier.Answer))
+			}
+		}
+	}
+	if err != nil {
+		return there, err
+	}
+	return there.WithAccepted()
+}
+
+func (o Options) worktreeNotes(ctx context.Context, added *repo.Repo, copied int) (notes []string) {
+	if changes, _ := o.Repo.Uncommitted(ctx); len(changes) > 0 { // it is only a note
+		notes = append(notes, fmt.Sprintf("Your uncommitted work (%s) stays behind.", text.Count(len(changes), "change")))
+	}
+	if copied > 0 {
+		notes = append(notes, fmt.Sprintf("It has a copy of %s that git does not track.", text.Count(copied, "file")))
+	}
+	if added.HasFilters() {
+		notes = append(notes, "Files behind a git filter are as git stores them; for Git LFS, run 'git lfs checkout' there.")
+	}
+	return notes
+}
+
+// Unmovable says why a plan cannot be moved to a worktree, or is nil.
+func Unmovable(s state.State) error {
+	switch {
+	case s.Branching != nil:
+		return errors.New("this plan has a worktree already")
+	case slices.ContainsFunc(s.Execution.Pieces, func(p state.Piece) bool { return len(p.Files) > 0 }):
+		return errors.New("this plan has changed files here; finish it here, or undo that first")
+	}
+	return nil
+}
+
+// moveToWorktree makes a worktree, and moves the current plan there with its approval. The plan
+// must not be open. A copy stays in the archive. It is slow.
+func (o Options) moveToWorktree(ctx context.Context, name string) (Worktree, error) {
+	if busy := o.Store().Holder(); busy != nil {
+		return Worktree{}, busy
+	}
+	current, err := Look(ctx, o)
+	if err == nil && current.Task == "" {
+		err = planning.ErrNoPlan
+	}
+	if err := cmp.Or(err, Unmovable(current.State)); err != nil {
+		return Worktree{}, err
+	}
+	made, err := o.newWorktree(ctx, cmp.Or(name, worktreeName(TitleOf(current.State, current.Text))))
+	if err != nil {
+		return made, err
+	}
+	// The commit may have brought a plan of its own.
+	if err := replaceCurrent(ctx, made.Options, Opening{Task: &planning.Task{}}); err != nil {
+		return made, err
+	}
+	if err := o.Store().CopyTo(made.Options.Store()); err != nil {
+		return made, err
+	}
+	moved, err := made.Options.Store().Open(ctx)
+	if err != nil {
+		return made, err
+	}
+	defer moved.Close()
+	if err := moved.Record(made.Branched); err != nil {
+		return made, err
+	}
+	_, err = o.Store().Archive(current.Task, time.Now())
+	return made, err
+}
+
+// WorktreeFor makes the worktree for an opening, which it changes to fit. A new task starts there. Otherwise the
+// current plan moves there, once release has closed it. An empty name is made from the task.
+func (o Options) WorktreeFor(ctx context.Context, opening *Opening, name string, release func()) (made Worktree, err error) {
+	if opening.Task == nil {
+		release()
+		if err := replaceCurrent(ctx, o, *opening); err != nil {
+			return made, err
+		}
+		opening.Archived, opening.TakeOver = "", false
+		return o.moveToWorktree(ctx, name)
+	}
+	if made, err = o.newWorktree(ctx, cmp.Or(name, worktreeName(opening.Task.Text))); err == nil {
+		opening.Branched, opening.TakeOver = &made.Branched, false
+	}
+	return made, err
+}
+
+// InstallCommand runs Install in the worktree.
+func (w Worktree) InstallCommand() *exec.Cmd {
+	words := strings.Fields(w.Install)
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = w.Options.Repo.Root
+	return cmd
+}

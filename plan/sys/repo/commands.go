@@ -1,0 +1,175 @@
+package repo
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/sys/text"
+)
+
+// Commands are a project's own, to be run at its root. One that is unknown is "".
+// Each is put together from the program's own words, never from a file's.
+type Commands struct {
+	Test   string `json:"test,omitempty"`
+	Build  string `json:"build,omitempty"`
+	Format string `json:"format,omitempty"`
+}
+
+// Commands finds the project's commands by reading its build files. A Makefile's
+// targets come first, as they hold the flags that the project needs. Task and
+// just come last, as they are less often installed than the language's own tools.
+func (r *Repo) Commands() Commands {
+	var c Commands
+	for _, found := range []Commands{
+		r.targets("make", `(?m)^%s\s*:([^=]|$)`, "GNUmakefile", "Makefile", "makefile"),
+		r.languageCommands(),
+		r.targets("task", `(?m)^ {2,4}%s:`, "Taskfile.yml", "Taskfile.yaml"),
+		r.targets("just", `(?m)^@?%s( [^:\n]*)?:([^=]|$)`, "justfile", "Justfile", ".justfile"),
+	} {
+		c = Commands{cmp.Or(c.Test, found.Test), cmp.Or(c.Build, found.Build), cmp.Or(c.Format, found.Format)}
+	}
+	return c
+}
+
+// targets finds the customary targets of a task runner; pattern matches a definition.
+func (r *Repo) targets(runner, pattern string, files ...string) Commands {
+	content := r.textOf(files...)
+	first := func(names ...string) string {
+		for _, name := range names {
+			if content != "" && regexp.MustCompile(strings.Replace(pattern, "%s", name, 1)).MatchString(content) {
+				return runner + " " + name
+			}
+		}
+		return ""
+	}
+	return Commands{Test: first("test", "tests"), Build: first("build", "all"), Format: first("fmt", "format")}
+}
+
+// languageCommands puts package.json late, since projects in every language keep one for their assets.
+func (r *Repo) languageCommands() Commands {
+	node := r.nodeCommands()
+	switch {
+	case r.has("go.mod", "go.work"):
+		return Commands{"go test ./...", "go build ./...", "go fmt ./..."}
+	case r.has("Cargo.toml"):
+		return Commands{"cargo test", "cargo build", "cargo fmt"}
+	case r.has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"):
+		return r.pythonCommands()
+	case r.has("mvnw"):
+		return Commands{Test: "./mvnw test", Build: "./mvnw package"}
+	case r.has("pom.xml"):
+		return Commands{Test: "mvn test", Build: "mvn package"}
+	case r.has("gradlew"):
+		return Commands{Test: "./gradlew test", Build: "./gradlew build"}
+	case r.has("build.gradle", "build.gradle.kts"):
+		return Commands{Test: "gradle test", Build: "gradle build"}
+	case r.has("mix.exs"):
+		return Commands{"mix test", "mix compile", "mix format"}
+	case r.has("Gemfile") && r.has(".rspec", "spec"):
+		return Commands{Test: "bundle exec rspec"}
+	case r.has("Gemfile") && r.has("Rakefile"):
+		return Commands{Test: "bundle exec rake test"}
+	case r.has("phpunit.xml", "phpunit.xml.dist"):
+		return Commands{Test: "vendor/bin/phpunit"}
+	case node != Commands{}:
+		return node
+	case r.has("deno.json", "deno.jsonc"):
+		return Commands{Test: "deno test", Format: "deno fmt"}
+	case r.has("Package.swift"):
+		return Commands{Test: "swift test", Build: "swift build"}
+	case r.has("build.sbt"):
+		return Commands{Test: "sbt test", Build: "sbt compile"}
+	case r.has("build.zig"):
+		return Commands{"zig build test", "zig build", "zig fmt ."}
+	case strings.Contains(r.textOf("pubspec.yaml"), "sdk: flutter"):
+		return Commands{Test: "flutter test", Format: "dart format ."}
+	case r.has("pubspec.yaml"):
+		return Commands{Test: "dart test", Format: "dart format ."}
+	case r.hasExtension(".sln", ".slnx", ".csproj", ".fsproj"):
+		return Commands{"dotnet test", "dotnet build", "dotnet format"}
+	case r.has("CMakeLists.txt"):
+		return Commands{Test: "ctest --test-dir build", Build: "cmake --build build"}
+	case r.has("meson.build"):
+		return Commands{Test: "meson test -C build", Build: "meson compile -C build"}
+	case r.has("requirements.txt", "conftest.py"), r.hasExtension(".py") && r.has("tests"):
+		return r.pythonCommands()
+	}
+	return Commands{}
+}
+
+func (r *Repo) pythonCommands() Commands {
+	settings := r.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt")
+	run := ""
+	if r.has("uv.lock") {
+		run = "uv run "
+	} else if r.has("poetry.lock") {
+		run = "poetry run "
+	}
+	c := Commands{Test: run + "pytest"}
+	if r.has("manage.py") && !r.has("pytest.ini", "conftest.py") && !strings.Contains(settings, "pytest") {
+		c.Test = run + "python manage.py test"
+	}
+	if strings.Contains(settings, "[tool.black") {
+		c.Format = run + "black ."
+	} else if strings.Contains(settings, "[tool.ruff") || r.has("ruff.toml", ".ruff.toml") {
+		c.Format = run + "ruff format"
+	}
+	return c
+}
+
+func (r *Repo) nodeCommands() Commands {
+	var manifest struct {
+		Scripts        map[string]string
+		PackageManager string
+	}
+	_ = json.Unmarshal([]byte(r.textOf("package.json")), &manifest) // a broken one has no scripts
+	manager := "npm"
+	for _, other := range [][]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock", "bun.lockb"}} {
+		if strings.HasPrefix(manifest.PackageManager, other[0]+"@") || manifest.PackageManager == "" && r.has(other[1:]...) {
+			manager = other[0]
+		}
+	}
+	first := func(names ...string) string {
+		for _, name := range names {
+			switch script := manifest.Scripts[name]; {
+			case script == "", strings.Contains(script, "no test specified"):
+			case name == "test" && manager != "bun": // "bun test" is bun's own runner
+				return manager + " test"
+			default:
+				return manager + " run " + name
+			}
+		}
+		return ""
+	}
+	return Commands{Test: first("test", "test:unit"), Build: first("build"), Format: first("format", "fmt")}
+}
+
+func (r *Repo) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return exists(r.absolute(name)) })
+}
+
+func (r *Repo) hasExtension(extensions ...string) bool {
+	entries, _ := os.ReadDir(r.Root)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains(extensions, filepath.Ext(e.Name())) })
+}
+
+// textOf joins the readable ones among the named files.
+func (r *Repo) textOf(names ...string) string {
+	var all strings.Builder
+	for _, name := range names {
+		data, err := r.ReadFile(name)
+		if err != nil {
+			continue
+		}
+		if file, err := text.Decode(data); err == nil {
+			data = []byte(file.Text)
+		}
+		all.Write(append(data, '\n'))
+	}
+	return all.String()
+}

@@ -1,0 +1,221 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
+)
+
+// maxStatus bounds Context.Status, which goes into prompts and the journal.
+const maxStatus = 50
+
+// Context is where the work stands in git. Its texts are safe to show.
+type Context struct {
+	// Branch is a name, or "detached@" and a short commit id.
+	Branch string `json:"branch,omitempty"`
+	// Head is the full commit id, or "" before the first commit.
+	Head string `json:"head,omitempty"`
+	// Status has a line such as " M main.go" for each uncommitted change. A last
+	// line counts those beyond the fiftieth.
+	Status []string `json:"status,omitempty"`
+	// Commits are the last five, newest first, as short id and subject.
+	Commits []string `json:"commits,omitempty"`
+}
+
+// Context reads the branch, status and last commits. Outside git it is empty.
+func (r *Repo) Context(ctx context.Context) (Context, error) {
+	if !r.IsGit() {
+		return Context{}, nil
+	}
+	var c Context
+	var err error
+	c.Head, err = r.commit(ctx, "HEAD")
+	if err != nil {
+		return Context{}, err
+	}
+	branch, err := r.run(ctx, maxFile, "symbolic-ref", "--quiet", "--short", "HEAD")
+	if foundNothing(err) {
+		branch = fmt.Sprintf("detached@%.7s", c.Head)
+	} else if err != nil {
+		return Context{}, err
+	}
+	c.Branch = text.Line(branch)
+	c.Status, err = r.status(ctx, r.pathspec("."), r.notOwnFolder())
+	if err != nil {
+		return Context{}, err
+	}
+	if more := len(c.Status) - maxStatus; more > 0 {
+		c.Status = append(c.Status[:maxStatus:maxStatus], fmt.Sprintf("... and %d more", more))
+	}
+	if c.Head == "" {
+		return c, nil
+	}
+	log, err := r.run(ctx, maxFile, "log", "-z", "-n5", "--format=%h %<(200,trunc)%s", c.Head, "--")
+	for _, line := range records(log) {
+		c.Commits = append(c.Commits, text.Line(line))
+	}
+	return c, err
+}
+
+// status gives git's short status, with paths from the root.
+func (r *Repo) status(ctx context.Context, pathspecs ...string) ([]string, error) {
+	out, err := r.run(ctx, maxFile, "status",
+		append([]string{"-z", "--no-renames", "--untracked-files=normal", "--"}, pathspecs...)...)
+	var lines []string
+	for _, entry := range records(out) {
+		code, path := entry[:3], strings.TrimPrefix(entry[3:], r.prefix)
+		if path == "" {
+			path = "./"
+		}
+		lines = append(lines, code+text.Line(path))
+	}
+	return lines, err
+}
+
+// CommitsSince counts the commits that HEAD has and the given commit has not.
+// With "", which is the Head of a repository without commits, it counts them all.
+func (r *Repo) CommitsSince(ctx context.Context, commit string) (int, error) {
+	head, err := r.commitIfGit(ctx, "HEAD")
+	if err != nil || head == "" {
+		return 0, err
+	}
+	args := []string{"--count", head}
+	if commit != "" {
+		id, err := r.knownCommit(ctx, commit)
+		if err != nil {
+			return 0, err
+		}
+		args = append(args, "^"+id)
+	}
+	out, err := r.run(ctx, maxFile, "rev-list", append(args, "--")...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(out))
+}
+
+// Touch is a commit's subject, and the files under the root that it changed.
+type Touch struct {
+	Subject string
+	Files   []string
+}
+
+// Touches are those of the latest commits that are no merges, newest first, as far as about a megabyte lists them.
+func (r *Repo) Touches(ctx context.Context, commits int) (touches []Touch, err error) {
+	out, err := r.run(ctx, 1<<20, "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "-n", strconv.Itoa(commits))
+	if err != nil && !errors.Is(err, errCut) {
+		return nil, err
+	}
+	for _, commit := range strings.Split(out, "\x00")[1:] {
+		subject, files, _ := strings.Cut(commit, "\n")
+		touch := Touch{Subject: subject}
+		for file := range strings.SplitSeq(files, "\n") {
+			if below, inRoot := strings.CutPrefix(file, r.prefix); inRoot && below != "" {
+				touch.Files = append(touch.Files, below)
+			}
+		}
+		touches = append(touches, touch)
+	}
+	return touches, nil
+}
+
+// LastCommit is the id of the last commit that changed a file. It is "" if none
+// did, as for an untracked file or outside git.
+func (r *Repo) LastCommit(ctx context.Context, path string) (string, error) {
+	rel, err := r.inRoot(path)
+	if err != nil {
+		return "", err
+	}
+	head, err := r.commitIfGit(ctx, "HEAD")
+	if err != nil || head == "" {
+		return "", err
+	}
+	out, err := r.run(ctx, maxFile, "rev-list", "-n1", head, "--", r.pathspec(rel))
+	return strings.TrimSpace(out), err
+}
+
+// FileAt is a file's content at a commit, or fs.ErrNotExist if it had none.
+func (r *Repo) FileAt(ctx context.Context, commit, path string) ([]byte, error) {
+	rel, err := r.inRoot(path)
+	if err != nil {
+		return nil, err
+	}
+	id, err := r.knownCommit(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	blob, err := r.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", id+":"+r.prefix+rel)
+	if foundNothing(err) {
+		return nil, fmt.Errorf("%s at %.7s: %w", path, id, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, err
+	}
+	out, err := r.run(ctx, maxFile, "cat-file", "blob", strings.TrimSpace(blob))
+	if err != nil {
+		return nil, err
+	}
+	return []byte(out), nil
+}
+
+// commit gives the id of the commit that a revision names, or "" if it names
+// none. Files and blobs, which could be secrets, are no commits.
+func (r *Repo) commit(ctx context.Context, revision string) (string, error) {
+	if strings.ContainsAny(revision, ":\x00") || strings.HasPrefix(revision, "^") {
+		return "", nil
+	}
+	out, err := r.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
+	if foundNothing(err) {
+		return "", nil
+	}
+	return strings.TrimSpace(out), err
+}
+
+func (r *Repo) commitIfGit(ctx context.Context, revision string) (string, error) {
+	if !r.IsGit() {
+		return "", nil
+	}
+	return r.commit(ctx, revision)
+}
+
+func (r *Repo) knownCommit(ctx context.Context, revision string) (string, error) {
+	id, err := r.commit(ctx, revision)
+	if err == nil && id == "" {
+		err = fmt.Errorf("%q names no commit of this repository; see git log for those that exist", revision)
+	}
+	return id, err
+}
+
+// inRoot gives a path from the root, as git knows it: a final symlink stays itself.
+func (r *Repo) inRoot(path string) (string, error) {
+	resolved, err := r.Resolve(path)
+	if err != nil {
+		return "", err
+	}
+	target, ok := disk.Within(r.Root, resolved)
+	if !ok {
+		return "", fmt.Errorf("%s: %w", path, ErrOutside)
+	}
+	if rel, ok := disk.Within(r.Root, r.absolute(path)); ok {
+		return rel, nil
+	}
+	return target, nil
+}
+
+// pathspec names exactly one file or folder, given from the root.
+func (r *Repo) pathspec(rel string) string { return ":(literal)" + r.prefix + rel }
+
+func (r *Repo) notOwnFolder() string { return ":(exclude,literal)" + r.prefix + OwnFolder }
+
+// OriginName is the repository's name at the remote "origin", or "" if it has none.
+// It stays the same in a worktree, and in a clone under another name.
+func (r *Repo) OriginName(ctx context.Context) string {
+	url, _ := r.run(ctx, maxToolOutput, "config", "--get", "remote.origin.url")
+	url = strings.TrimSuffix(strings.TrimRight(url, "/\n"), ".git")
+	return url[strings.LastIndexAny(url, `/:\`)+1:]
+}

@@ -1,0 +1,97 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"ultraplan/plan/sys/text"
+)
+
+// This file merges a plan's branch, with the user's own git.
+
+// Merging reports whether a merge has been begun in this tree and not committed.
+func (r *Repo) Merging() bool {
+	own, _ := r.gitFolders()
+	return exists(filepath.Join(own, "MERGE_HEAD"))
+}
+
+// BeginMerge brings a branch's commits into this tree's files, without committing. It lists
+// the files, from the top, that conflict. Where the branch has nothing new, no merge begins.
+func (g UserGit) BeginMerge(ctx context.Context, branch string) (conflicts []string, err error) {
+	_, err = g.Run(ctx, "", "merge", "--no-commit", "--no-ff", "--no-autostash", "-m", "Merge branch '"+branch+"'", "refs/heads/"+branch)
+	if err == nil || !g.repo.Merging() {
+		return nil, err
+	}
+	return g.unmerged(ctx)
+}
+
+func (g UserGit) unmerged(ctx context.Context) ([]string, error) {
+	out, err := g.Run(ctx, "", "diff", "-z", "--name-only", "--diff-filter=U")
+	return records(out), err
+}
+
+var conflictMarker = text.NewPattern(`(?m)^(<{7}|>{7})( |\r?$)`)
+
+// Resolve stages the merge as the tracked files and some new ones, from the root, now have it.
+// It stages nothing while files still hold conflict markers, and lists those.
+func (g UserGit) Resolve(ctx context.Context, created []string) (conflicts []string, err error) {
+	files, err := g.unmerged(ctx)
+	conflicts = slices.DeleteFunc(files, func(file string) bool {
+		data, _ := os.ReadFile(filepath.Join(g.repo.top, file)) // one that is deleted is resolved so
+		return !conflictMarker().Match(data)
+	})
+	if err != nil || len(conflicts) > 0 {
+		return conflicts, err
+	}
+	if _, err := g.Run(ctx, "", "add", "--update", "--", ":/", g.repo.notOwnFolder()); err != nil {
+		return nil, err
+	}
+	for _, file := range created {
+		if g.repo.has(file) {
+			if _, err := g.Run(ctx, "", "add", "--", g.repo.pathspec(file)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// EndMerge commits a merge that has begun, or else takes it back. Without one it does nothing.
+func (g UserGit) EndMerge(ctx context.Context, commit bool) (err error) {
+	switch {
+	case !g.repo.Merging():
+	case commit:
+		_, err = g.Run(ctx, "", "commit", "--no-edit", "--cleanup=strip")
+	default:
+		_, err = g.Run(ctx, "", "merge", "--abort")
+	}
+	return err
+}
+
+// Advance moves a branch forward to this tree's commit, which must hold all of the branch's. Where
+// the branch is checked out, git updates the files, and refuses rather than touch uncommitted work.
+func (g UserGit) Advance(ctx context.Context, branch string) error {
+	head, err := g.repo.commit(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	old, err := g.repo.Tip(ctx, branch)
+	if err != nil {
+		return err
+	}
+	if _, err := g.repo.run(ctx, maxFile, "merge-base", "--is-ancestor", old, head); err != nil {
+		return fmt.Errorf("%s has moved on meanwhile; merge again", branch)
+	}
+	for _, tree := range g.repo.Worktrees() {
+		if tree.Branch == branch && !tree.Missing {
+			there := Repo{Root: tree.Top, top: tree.Top}
+			_, err = there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", head)
+			return err
+		}
+	}
+	_, err = g.Run(ctx, "", "update-ref", "-m", "merge a plan", "refs/heads/"+branch, head, old)
+	return err
+}

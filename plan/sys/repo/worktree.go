@@ -1,0 +1,162 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"ultraplan/plan/sys/disk"
+)
+
+// This file lists, makes and removes the working trees of a repository. It runs none of its hooks or filters.
+
+// Worktree is one working tree of a repository.
+type Worktree struct {
+	Top    string
+	Root   string // the folder in it that matches the Repo's
+	Branch string // "" if HEAD is detached
+	Linked bool   // it is not the main one
+	// Missing means that its folder is gone, though git still lists it.
+	Missing bool
+}
+
+// gitFolders are this tree's own folder of git's data, and the one that all trees share.
+func (r *Repo) gitFolders() (own, common string) {
+	own = filepath.Join(r.top, ".git")
+	if pointer, isLink := strings.CutPrefix(firstLine(own), "gitdir:"); isLink {
+		own = from(r.top, strings.TrimSpace(pointer))
+	}
+	return own, from(own, firstLine(filepath.Join(own, "commondir")))
+}
+
+// firstLine is "" for a file that cannot be read.
+func firstLine(path string) string {
+	data, _ := os.ReadFile(path)
+	line, _, _ := strings.Cut(string(data), "\n")
+	return strings.TrimSpace(line)
+}
+
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func branchIn(gitFolder string) string {
+	if branch, attached := strings.CutPrefix(firstLine(filepath.Join(gitFolder, "HEAD")), "ref: refs/heads/"); attached {
+		return branch
+	}
+	return ""
+}
+
+// Worktrees lists them, this one first. It runs no git, so it is cheap enough for every second.
+// Outside git there is just the root.
+func (r *Repo) Worktrees() []Worktree {
+	if !r.IsGit() {
+		return []Worktree{{Top: r.Root, Root: r.Root}}
+	}
+	own, common := r.gitFolders()
+	tree := func(top, gitFolder string) Worktree {
+		return Worktree{Top: top, Root: filepath.Join(top, r.prefix), Branch: branchIn(gitFolder), Linked: gitFolder != common, Missing: !holdsGit(top)}
+	}
+	trees := []Worktree{tree(r.top, own)}
+	if own != common && filepath.Base(common) == ".git" {
+		trees = append(trees, tree(filepath.Dir(common), common))
+	}
+	entries, _ := os.ReadDir(filepath.Join(common, "worktrees")) // most repositories have none
+	for _, entry := range entries {
+		gitFolder := filepath.Join(common, "worktrees", entry.Name())
+		if pointer := firstLine(filepath.Join(gitFolder, "gitdir")); pointer != "" && gitFolder != own {
+			trees = append(trees, tree(filepath.Dir(from(gitFolder, pointer)), gitFolder))
+		}
+	}
+	return trees
+}
+
+// BranchStamp changes whenever a branch moves. It runs no git.
+func (r *Repo) BranchStamp(branch string) string {
+	_, common := r.gitFolders()
+	stamp := firstLine(filepath.Join(common, "refs", "heads", branch))
+	if info, err := os.Stat(filepath.Join(common, "packed-refs")); stamp == "" && err == nil {
+		return info.ModTime().String()
+	}
+	return stamp
+}
+
+// ErrBranchTaken is in the error of a worktree whose branch or folder exists already.
+var ErrBranchTaken = errors.New("exists already")
+
+// Branchable says why no worktree can be made from here, or is nil.
+func (r *Repo) Branchable(ctx context.Context) error {
+	if !r.IsGit() {
+		return errors.New("a worktree needs git, and this folder is in no repository; run 'git init' and commit, or plan here")
+	}
+	head, err := r.commit(ctx, "HEAD")
+	if err == nil && head == "" {
+		return errors.New("a worktree starts from a commit, and this repository has none; commit first, or plan here")
+	}
+	return err
+}
+
+// AddWorktree checks out this tree's commit in a new folder, on a new branch, and gives the repository there.
+func (r *Repo) AddWorktree(ctx context.Context, top, branch string) (*Repo, error) {
+	if err := r.Branchable(ctx); err != nil {
+		return nil, err
+	}
+	switch tip, err := r.Tip(ctx, branch); {
+	case err != nil:
+		return nil, err
+	case tip != "":
+		return nil, fmt.Errorf("the branch %s %w", branch, ErrBranchTaken)
+	case exists(top):
+		return nil, fmt.Errorf("the folder %s %w", top, ErrBranchTaken)
+	}
+	if _, err := r.run(ctx, maxFile, "worktree", "add", "--quiet", "-b", branch, "--", top, "HEAD"); err != nil {
+		return nil, err
+	}
+	root := filepath.Join(top, r.prefix)
+	if err := os.MkdirAll(root, 0o777); err != nil { // git does not track an empty folder
+		return nil, disk.Explain(root, err)
+	}
+	added, err := At(root, r.Added...)
+	if err == nil && exists(filepath.Join(root, r.Here)) {
+		added.Here = r.Here
+	}
+	return added, err
+}
+
+// RemoveWorktree deletes another working tree with all that is in it, or forgets one that is missing.
+func (r *Repo) RemoveWorktree(ctx context.Context, top string) error {
+	_, err := r.run(ctx, maxFile, "worktree", "remove", "--force", "--", top)
+	return err
+}
+
+// Tip is the commit of a branch, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	return r.commit(ctx, "refs/heads/"+branch)
+}
+
+// Uncommitted has a line such as " M main.go" for each change in the whole tree, but for the program's own folder.
+func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
+	return r.status(ctx, ":/", r.notOwnFolder())
+}
+
+// ChangedOn lists the files, from the root, that the commits of a revision have changed since it parted from a commit.
+func (r *Repo) ChangedOn(ctx context.Context, revision, since string) ([]string, error) {
+	out, err := r.run(ctx, maxFile, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", since+"..."+revision, "--", r.pathspec("."))
+	files := records(out)
+	for i, file := range files {
+		files[i] = strings.TrimPrefix(file, r.prefix)
+	}
+	return files, err
+}
+
+// HasFilters reports whether the tree's top names a filter such as Git LFS, which AddWorktree does not run.
+func (r *Repo) HasFilters() bool {
+	attributes, _ := os.ReadFile(filepath.Join(r.top, ".gitattributes")) // most have none
+	return strings.Contains(string(attributes), "filter=")
+}

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"ultraplan/agent/agenttest"
+	"ultraplan/tui/internal/termtest"
+)
+
+func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
+	e := newExecution(t)
+	plan := strings.NewReplacer("- **File**: `calc_test.go` (new)\n", "", "2. Test it in `calc_test.go`\n3.", "2.", "go test ./...", "grep Sum calc.go").Replace(sumPlan)
+	e.write(".ultraplan/plan.md", plan)
+	e.ends(0, "approve", "--agent", "none")
+	steps := e.sumSteps("+")
+	e.api.Add(
+		agenttest.Rule{When: "step 1 of 2", Calls: steps[0].Calls},
+		agenttest.Rule{When: "step 2 of 2", Calls: []agenttest.Call{{Name: "finish_step", Input: `{"status": "blocked", "note": "It is generated."}`}}},
+		agenttest.Rule{Tool: "write_plan", Body: "say it briefly", Calls: []agenttest.Call{{Name: "write_plan", Input: map[string]any{
+			"markdown": strings.Replace(plan, "Mention it", "Name it", 1), "final": true,
+		}}}},
+		agenttest.Rule{When: "Name it", Tool: "finish_step", Calls: steps[2].Calls},
+	)
+	term := e.startIn(termtest.Options{Width: 100, Height: 30}, "--resume", "--agent", "claude")
+	confirm := func() {
+		term.WaitFor("a confirm")
+		term.Press("a")
+		term.WaitFor("Grants")
+		term.Press("y")
+	}
+	confirm()
+	term.WaitFor("x start")
+	term.Press("x")
+	term.WaitFor("Step 2 is blocked;")
+	term.Press("b")
+	term.Type("say it briefly")
+	term.Press("enter")
+	term.WaitFor("Execute this plan, or change it?")
+	e.shows(e.api.WaitFor(t, "say it briefly").Body, "It is generated.", "(edited calc.go)")
+	term.Press("a")
+	term.WaitFor("Approve revision")
+	term.Press("6")
+	confirm()
+	term.WaitFor("x go on", "[x] 1. Add Sum", "[ ] 2. Name it")
+	term.Press("x")
+	term.WaitFor("2 of 2 steps done; verified")
+	quit(term)
+	e.shows(e.ends(0, "status", "--json").stdout, `"phase": "done"`)
+	e.shows(e.read("README.md"), "Sum adds.")
+}
