@@ -1,8 +1,8 @@
 package agent
 
 // Event is something that a session reports: Text, ToolStarted, ToolEnded,
-// Notice, Responded, Spent, Held or TurnEnded. Its strings come from a model,
-// so they are unsafe to print.
+// Notice, Responded, Spent, Compacted, Held or TurnEnded. Its strings come from a
+// model, so they are unsafe to print.
 type Event interface{ event() }
 
 // Text is the next piece of what the model is saying.
@@ -38,6 +38,10 @@ type Spent struct {
 	Subscription bool
 }
 
+// Compacted reports that the agent has replaced its conversation with a summary. The
+// model still has Spec.System, but none of the messages as they were sent.
+type Compacted struct{}
+
 // Held reports that the agent waits until this event is received. So an interrupt
 // for an earlier event takes effect before the agent goes on.
 type Held struct{}
@@ -55,5 +59,6 @@ func (ToolEnded) event()   {}
 func (Notice) event()      {}
 func (Responded) event()   {}
 func (Spent) event()       {}
+func (Compacted) event()   {}
 func (Held) event()        {}
 func (TurnEnded) event()   {}

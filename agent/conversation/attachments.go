@@ -113,6 +113,13 @@ func (c *Conversation) newAttachments(spec agent.Spec) *attachments {
 	return &attachments{life: c.life, spec: spec, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
 }
 
+// forget makes everything due again.
+func (a *attachments) forget() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	clear(a.sent)
+}
+
 // started names the session, before anything is sent to it.
 func (a *attachments) started(session agent.Session) {
 	a.mu.Lock()

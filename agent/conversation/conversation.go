@@ -50,7 +50,7 @@ type Options struct {
 // Turn is one piece of work for the agent.
 type Turn struct {
 	// Message gives the text for each try, or "" if there is nothing left to do. A
-	// fresh session must be told all that it needs, whatever earlier ones were told.
+	// fresh session, which is a new one or one just compacted, must be told all that it needs.
 	Message func(fresh bool) (string, error)
 	// Done, which may be nil, reports that the work is done, so that a failure needs no further try.
 	Done func() bool
@@ -100,6 +100,11 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 		if turn.done() {
 			return words, nil
 		}
+		if errors.Is(err, errCompacted) {
+			c.options.Log.Add(Output, "The agent has condensed its conversation, and is briefed again.")
+			try = 0
+			continue
+		}
 		failure, failed := errors.AsType[*agent.Failure](err)
 		if failed && isUsageLimit(failure) && c.waitOut(ctx, failure) {
 			try = 0
@@ -125,7 +130,7 @@ func (c *Conversation) try(ctx context.Context, turn Turn, limits *turnLimits) (
 	if err := c.open(ctx); err != nil {
 		return "", err
 	}
-	message, err := turn.Message(!c.session.answered)
+	message, err := turn.Message(!c.session.briefed)
 	var reminders []string
 	for err == nil && message != "" {
 		var said string

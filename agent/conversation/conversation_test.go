@@ -166,3 +166,16 @@ func TestAnInterruptedTurnKeepsItsSessionAndItsCost(t *testing.T) {
 		t.Errorf("%q, %v", r.agent.Heard(), err)
 	}
 }
+
+func TestABriefThatFillsTheContextIsNotSentForEver(t *testing.T) {
+	compacts := func(s *fake.Session) {
+		turn := s.Turn()
+		s.Emit(agent.Compacted{})
+		<-turn.Done()
+	}
+	r := newRig(t, 0, fake.Playing(compacts, compacts, compacts, compacts))
+	_, err := r.Run(t.Context(), work)
+	if heard := r.agent.Heard(); !IsPause(err) || !slices.Equal(heard, slices.Repeat([]string{"fresh: true"}, maxCompactions)) {
+		t.Errorf("%q, %v", heard, err)
+	}
+}

@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"ultraplan/agent"
@@ -10,28 +11,33 @@ import (
 
 // The limits on one Run, past which it makes no progress.
 const (
-	maxRepeats  = 10  // calls in a row, each the same as an earlier one
-	maxCutShort = 4   // answers that end at the limit on their length
-	maxRequests = 200 // unless a budget bounds them
+	maxRepeats     = 10  // calls in a row, each the same as an earlier one
+	maxCutShort    = 4   // answers that end at the limit on their length
+	maxRequests    = 200 // unless a budget bounds them
+	maxCompactions = 3   // with no call served between them
 )
+
+// errCompacted stops a turn before the model acts on a mere summary of its brief.
+var errCompacted = errors.New("the conversation was compacted")
 
 // turnLimits follows the events of one Run, and says when it must pause.
 type turnLimits struct {
-	meter     *Meter
-	bounded   bool // the agent reports its use in a unit that the budget bounds
-	requests  int
-	cutShort  int
-	openCalls int
-	sinceCall int // answers since the last call; an agent may ask again by itself
-	repeats   int
-	calls     map[string]bool // the hash of each call so far
+	meter       *Meter
+	bounded     bool // the agent reports its use in a unit that the budget bounds
+	requests    int
+	cutShort    int
+	openCalls   int
+	sinceCall   int // answers since the last call; an agent may ask again by itself
+	repeats     int
+	compactions int             // since the last call
+	calls       map[string]bool // the hash of each call so far
 }
 
 func newTurnLimits(meter *Meter) *turnLimits {
 	return &turnLimits{meter: meter, calls: map[string]bool{}}
 }
 
-// observe returns a *Pause if the turn must stop at this event.
+// observe returns a *Pause or errCompacted if the turn must stop at this event.
 func (l *turnLimits) observe(event agent.Event) error {
 	var stuck error
 	goesOn := false
@@ -51,6 +57,9 @@ func (l *turnLimits) observe(event agent.Event) error {
 		stuck = l.countCall(event.Call)
 	case agent.ToolEnded:
 		l.openCalls--
+		l.compactions = 0
+	case agent.Compacted:
+		return l.countCompaction()
 	default:
 		return nil
 	}
@@ -70,6 +79,14 @@ func (l *turnLimits) countResponse(response agent.Responded) error {
 		return noProgress("it made %d model requests in one turn, which is the ceiling without a budget", l.requests)
 	}
 	return nil
+}
+
+func (l *turnLimits) countCompaction() error {
+	l.compactions++
+	if l.compactions >= maxCompactions {
+		return noProgress("its brief alone fills the model's context; shorten the plan or the attachments, or choose a larger model")
+	}
+	return errCompacted
 }
 
 func (l *turnLimits) countCall(call agent.Call) error {

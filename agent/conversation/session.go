@@ -19,7 +19,7 @@ type session struct {
 	model       string // as the Spec had it
 	attachments *attachments
 	cancel      context.CancelFunc
-	answered    bool // the model has had a message in it
+	briefed     bool // the model has had a message in it, and no compaction since
 	ended       int  // how many turns have
 }
 
@@ -86,6 +86,10 @@ func (c *Conversation) observe(event agent.Event, stopping bool) (err error) {
 	if spent, isCost := event.(agent.Spent); isCost {
 		err = c.options.Meter.spend(c.options.Lane, spent)
 	}
+	if _, compacted := event.(agent.Compacted); compacted && c.session != nil {
+		c.session.briefed = false
+		c.session.attachments.forget()
+	}
 	c.options.Log.observe(event, stopping)
 	if c.options.OnEvent != nil {
 		c.options.OnEvent(event)
@@ -121,12 +125,12 @@ func (c *Conversation) exchange(ctx context.Context, message string, turn Turn, 
 				}
 				// An addition that crossed the end of a turn has begun another.
 				if s.countEnd() {
-					s.answered = true
+					s.briefed = true
 					return strings.TrimSpace(ended.Text), nil
 				}
 				continue
 			}
-			s.answered = true
+			s.briefed = true
 			if err := cmp.Or(c.observe(event, false), limits.observe(event)); err != nil {
 				return "", c.interrupt(err)
 			}

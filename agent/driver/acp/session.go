@@ -66,8 +66,9 @@ type Session struct {
 	calls   *calls
 	over    chan struct{} // closed when nothing of the session is left
 
-	mu   sync.Mutex
-	turn *turn
+	mu    sync.Mutex
+	turn  *turn
+	muted sdk.MessageId
 }
 
 // turn lasts while any prompt is unanswered. A message in mid-turn is one more prompt.

@@ -13,6 +13,7 @@ import (
 // update turns one notification into events. It must not wait, or the connection closes.
 func (s *Session) update(u sdk.SessionUpdate) {
 	switch {
+	case u.AgentMessageChunk != nil && s.isMuted(u.AgentMessageChunk.MessageId):
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
 		delta := u.AgentMessageChunk.Content.Text.Text
 		s.inTurn(func(t *turn) { t.say(u.AgentMessageChunk.MessageId, delta) })
@@ -25,6 +26,19 @@ func (s *Session) update(u sdk.SessionUpdate) {
 	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil:
 		s.inTurn(func(*turn) { s.Feed.NoteCost(u.UsageUpdate.Cost.Amount) }) // outside one, it is of a resumed past
 	}
+}
+
+// Mute keeps a message that is not addressed to the user, such as a summary, out of the events.
+func (s *Session) Mute(message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.muted = sdk.MessageId(message)
+}
+
+func (s *Session) isMuted(message *sdk.MessageId) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return message != nil && *message == s.muted
 }
 
 func (s *Session) inTurn(f func(*turn)) {

@@ -41,6 +41,8 @@ func (s *session) onSystem(l line) {
 		s.working = true
 		s.mu.Unlock()
 		s.checkTools(l.Tools)
+	case "compact_boundary":
+		s.feed.NoteCompaction()
 	case "model_fallback":
 		s.notice(fmt.Sprintf("%s cannot use %s, and uses %s in its place.", program.Name, l.OriginalModel, l.FallbackModel))
 	case "api_retry":

@@ -72,6 +72,8 @@ func (s *session) noteItem(t *codexTurn, n notification) {
 		if s.ours != nil {
 			s.ours.words = item.Text
 		}
+	case item.Type == "contextCompaction":
+		s.feed.NoteCompaction()
 	case item.Type == "webSearch" && s.spec.Mode == agent.Discover:
 		s.feed.Emit(agent.ToolStarted{Call: agent.Call{ID: item.ID, Tool: "WebSearch", Query: item.Query, Input: encode(item.Query)}})
 		s.feed.Emit(agent.ToolEnded{ID: item.ID})

@@ -115,6 +115,13 @@ func (f *Feed) Emit(event agent.Event) {
 	f.watch()
 }
 
+// NoteCompaction reports Compacted, in a turn or not.
+func (f *Feed) NoteCompaction() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.push(agent.Compacted{})
+}
+
 // AwaitInterrupted waits for the end of a turn that was interrupted, so that the next
 // message starts a new one.
 func (f *Feed) AwaitInterrupted() {

@@ -48,6 +48,7 @@ type streamEvent struct {
 		SessionID string
 		Status    status
 		Error     serviceError
+		Info      struct{ ID, Mode string }
 		Part      struct {
 			Type, SessionID, CallID, Reason string
 			Cost                            float64
@@ -95,6 +96,10 @@ func (s *session) onStreamEvent(event streamEvent) {
 		s.onRetry(about.Status)
 	case event.Type == "session.error" && about.Error.Name != "MessageAbortedError":
 		s.steps.change(func() { s.steps.last.err = about.Error })
+	case event.Type == "message.updated" && about.Info.Mode == "compaction":
+		s.Mute(about.Info.ID)
+	case event.Type == "session.compacted":
+		s.Feed.NoteCompaction()
 	case part.Type == "tool":
 		s.steps.change(func() { s.steps.called[part.CallID] = true })
 	case part.Type == "step-finish":
