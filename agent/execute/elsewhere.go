@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
@@ -79,10 +78,7 @@ func (e *elsewhere) String() string {
 // verify runs the commands, each for at most limit, up to the first that fails. Each call must name
 // all the paths that an earlier one did.
 func (e *elsewhere) verify(ctx context.Context, files []sandbox.File, limit time.Duration) (*state.Verification, error) {
-	box, env := e.box, environ.Env(os.Environ())
-	if box != nil {
-		env = environ.WithoutSecrets(env, e.run.job.PassEnv)
-	}
+	box, env := e.box, e.run.job.Env()
 	if e.copy != nil {
 		env = e.copy.Env(env)
 		if err := e.copy.Lay(files); err != nil {
@@ -96,7 +92,9 @@ func (e *elsewhere) verify(ctx context.Context, files []sandbox.File, limit time
 		defer layer.Close()
 		box = layer
 	}
-	start := func(ctx context.Context, argv []string, output io.Writer) (code int, obstacle string, err error) {
+	start := func(ctx context.Context, argv []string, unmasked io.Writer) (code int, obstacle string, err error) {
+		output := e.run.job.Mask().Writer(unmasked)
+		defer output.Close()
 		if e.copy != nil {
 			argv[len(argv)-1] = e.copy.Relocate(argv[len(argv)-1])
 		}

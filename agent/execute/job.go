@@ -6,10 +6,12 @@
 package execute
 
 import (
+	"os"
 	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/bundle"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
@@ -74,3 +76,11 @@ type Job struct {
 
 // Folder holds the tracking files.
 func (j Job) Folder() disk.Folder { return j.Journal.Folder }
+
+// Env is the environment of every command: the user's, less the secrets that PassEnv does not name.
+func (j Job) Env() environ.Env { return environ.WithoutSecrets(os.Environ(), j.PassEnv) }
+
+// Mask is for whatever a command prints. It knows the secrets that are passed too, and those of the .env files.
+func (j Job) Mask() environ.Mask {
+	return environ.NewMask(append(environ.InFiles(j.Dir), os.Environ()...))
+}

@@ -96,7 +96,7 @@ func (r *Run) review(ctx context.Context) error {
 	r.with(func() { timing = r.activity.clock })
 	defer timing.run()()
 	_, err = talk.Run(ctx, conversation.Turn{
-		Message:  func(bool) (string, error) { return prompt, nil },
+		Message:  func(bool) (string, error) { return r.job.Mask().Text(prompt), nil },
 		Reminder: func() string { return "You have not reported. Call `report_review` now, even if you found nothing." },
 		Done:     reported.Load,
 	})

@@ -14,7 +14,6 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
@@ -79,7 +78,9 @@ func (r *Run) closeSandbox() {
 }
 
 // shell is the Grant's. It runs what the judge has allowed.
-func (r *Run) shell(ctx context.Context, command agent.ShellCommand, output io.Writer) (int, error) {
+func (r *Run) shell(ctx context.Context, command agent.ShellCommand, unmasked io.Writer) (int, error) {
+	output := r.job.Mask().Writer(unmasked)
+	defer output.Close()
 	if !r.job.Sandbox.On || command.Outside {
 		self, err := os.Executable()
 		if err != nil {
@@ -122,7 +123,7 @@ func (r *Run) runInside(ctx context.Context, argv, env []string, output io.Write
 	if len(result.Created) > 0 {
 		return result.ExitCode, "", r.noteCreated(result.Created)
 	}
-	if found, blamed := box.Blame(kept.String()); blamed && err == nil && result.ExitCode != 0 {
+	if found, blamed := box.Blame(r.job.Mask().Text(kept.String())); blamed && err == nil && result.ExitCode != 0 {
 		obstacle = found.String()
 	}
 	return result.ExitCode, obstacle, withWayOut(err)
@@ -140,13 +141,14 @@ func (r *Run) noteCreated(paths []string) error {
 	return errors.Join(errors.New(what+"; read or delete that before you go on"), noted)
 }
 
-// verifier runs one program of the verification. Outside the sandbox it has the user's whole
-// environment, as in their own shell. Inside, the variables that are named like secrets are withheld.
-func (r *Run) verifier(ctx context.Context, inside bool, argv []string, output io.Writer) (code int, obstacle string, err error) {
+// verifier runs one program of the verification, in the environment that the agent's commands have.
+func (r *Run) verifier(ctx context.Context, inside bool, argv []string, unmasked io.Writer) (code int, obstacle string, err error) {
+	output := r.job.Mask().Writer(unmasked)
+	defer output.Close()
 	if inside {
-		return r.runInside(ctx, argv, environ.WithoutSecrets(os.Environ(), r.job.PassEnv), output)
+		return r.runInside(ctx, argv, r.job.Env(), output)
 	}
-	code, err = process.Run(ctx, process.Command{Argv: argv, Dir: r.job.Dir, Env: os.Environ()}, output, output)
+	code, err = process.Run(ctx, process.Command{Argv: argv, Dir: r.job.Dir, Env: r.job.Env()}, output, output)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("run the verification in %s: %w", r.job.Dir, err)
 	}

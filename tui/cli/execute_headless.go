@@ -100,7 +100,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 	}
 	saveErr := errors.Join(
 		job.Bundle.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
-		job.Bundle.Write(executeLogFile, []byte(log)),
+		job.Bundle.Write(executeLogFile, []byte(job.Mask().Text(log))),
 	)
 	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
 	if !f.json {

@@ -1,0 +1,149 @@
+package environ
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
+)
+
+// Masked stands in output where a secret was.
+const Masked = "[secret-withheld]"
+
+var (
+	// urlPasswords find a password, as their second group, before a URL's host and in its query.
+	// One that starts like a placeholder, such as $PASS or %s, is code and no password.
+	urlPasswords = []text.Pattern{
+		text.NewPattern(`(\w://[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
+		text.NewPattern(`(?i)(://[^\s"']*[?&;]password=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
+	}
+	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
+	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
+)
+
+// Mask takes secrets out of text. It is safe for concurrent use.
+type Mask struct {
+	values *strings.Replacer
+	named  []*regexp.Regexp // each finds an ordinary value behind its variable's name
+}
+
+// NewMask masks the values of the variables that are named like secrets, and the password
+// of any URL. A value that could be an ordinary word is masked only behind its name.
+func NewMask(env Env) Mask {
+	var mask Mask
+	var values []string
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		values = append(values, passwordsIn(value)...)
+		if !IsSecret(name) || value == "" || isPath(value) {
+			continue
+		}
+		// Output is masked a line at a time.
+		for line := range strings.Lines(value) {
+			values = append(values, strings.TrimSpace(line))
+		}
+		if ordinary().MatchString(value) {
+			mask.named = append(mask.named, regexp.MustCompile(`(\b`+regexp.QuoteMeta(name)+`["']?(?:=|: ?)["']?)`+regexp.QuoteMeta(value)+`\b`))
+		}
+	}
+	values = slices.DeleteFunc(values, ordinary().MatchString)
+	// The longest comes first, since one secret may start with another.
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, Masked, url.QueryEscape(value), Masked)
+	}
+	mask.values = strings.NewReplacer(pairs...)
+	return mask
+}
+
+// passwordsIn gives those of a value's URLs, as written and as decoded.
+func passwordsIn(value string) (passwords []string) {
+	for _, pattern := range urlPasswords {
+		for _, match := range pattern().FindAllStringSubmatch(value, -1) {
+			decoded, _ := url.PathUnescape(match[2]) // what cannot be decoded is empty
+			passwords = append(passwords, match[2], decoded)
+		}
+	}
+	return passwords
+}
+
+// isPath reports whether a value only says where a secret is kept.
+func isPath(value string) bool {
+	_, err := os.Stat(value)
+	return err == nil && filepath.IsAbs(value)
+}
+
+// Text is a text with its secrets masked.
+func (m Mask) Text(s string) string {
+	s = m.values.Replace(s)
+	for _, pattern := range m.named {
+		s = pattern.ReplaceAllString(s, "${1}"+Masked)
+	}
+	if !strings.Contains(s, "://") {
+		return s
+	}
+	for _, pattern := range urlPasswords {
+		s = pattern().ReplaceAllString(s, "${1}"+Masked+"${3}")
+	}
+	return s
+}
+
+// Writer masks what is written to out, however it is split into writes. Close writes the last line.
+func (m Mask) Writer(out io.Writer) io.WriteCloser { return &maskingWriter{mask: m, out: out} }
+
+// longestSecret is how much of an endless line is held back, in bytes.
+const longestSecret = 16 << 10
+
+type maskingWriter struct {
+	mask Mask
+	out  io.Writer
+	held []byte // the line that has not ended
+}
+
+func (w *maskingWriter) Write(data []byte) (int, error) {
+	w.held = append(w.held, data...)
+	ended := bytes.LastIndexAny(w.held, "\r\n") + 1
+	ready := w.mask.Text(string(w.held[:ended]))
+	w.held = w.held[ended:]
+	if len(w.held) > 4*longestSecret {
+		line := w.mask.Text(string(w.held))
+		cut := max(0, len(line)-longestSecret)
+		ready += line[:cut]
+		w.held = []byte(line[cut:])
+	}
+	_, err := io.WriteString(w.out, ready)
+	return len(data), err
+}
+
+func (w *maskingWriter) Close() error {
+	_, err := io.WriteString(w.out, w.mask.Text(string(w.held)))
+	w.held = nil
+	return err
+}
+
+var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))`)
+
+// InFiles gives the variables of a folder's .env files, which its programs load by themselves.
+func InFiles(dir string) (env Env) {
+	entries, _ := os.ReadDir(dir) // what cannot be read here, no command can read either
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.Contains(name, ".env") || !secret.IsFile(name) {
+			continue
+		}
+		file, _ := text.ReadFile(filepath.Join(dir, name), 1<<20)
+		for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
+			env = append(env, match[1]+"="+match[2]+match[3]+match[4])
+		}
+	}
+	return env
+}

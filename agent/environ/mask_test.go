@@ -1,0 +1,75 @@
+package environ
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var planted = NewMask(Env{
+	"DEPLOY_TOKEN=tok-12345", "LONGER_TOKEN=tok-12345-and-more", "API_KEY=a+b/c=d9", "POSTGRES_PASSWORD=postgres", "USE_AUTH=1",
+	"SIGNING_KEY=first-line-1\nsecond-line-2\n", "KEY_DIR=" + os.TempDir(), "EMPTY_TOKEN=", "EDITOR=vi-improved",
+	"DATABASE_URL=postgres://shop:p%40ss-word@db/shop",
+})
+
+func TestWhatIsMasked(t *testing.T) {
+	for given, want := range map[string]string{
+		"a tok-12345 b tok-12345-and-more":           "a # b #",
+		"?key=a%2Bb%2Fc%3Dd9":                        "?key=#",
+		`"first-line-1\nsecond-line-2"`:              `"#\n#"`,
+		"POSTGRES_PASSWORD=postgres, with postgres":  "POSTGRES_PASSWORD=#, with postgres",
+		"{ POSTGRES_PASSWORD: 'postgres' }":          "{ POSTGRES_PASSWORD: '#' }",
+		"password p@ss-word was refused":             "password # was refused",
+		"redis://:pw@cache and amqp://me:a@b@mq/x":   "redis://:#@cache and amqp://me:#@mq/x",
+		"mysql://me%40x:%2Fab@db":                    "mysql://me%40x:#@db",
+		"jdbc:mysql://db/x?user=me&password=pw&ssl=": "jdbc:mysql://db/x?user=me&password=#&ssl=",
+	} {
+		want = strings.ReplaceAll(want, "#", Masked)
+		if got := planted.Text(given); got != want || planted.Text(got) != want {
+			t.Errorf("%q gives %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestWhatIsNotMasked(t *testing.T) {
+	for _, given := range []string{
+		"1 test of postgres", "vi-improved", os.TempDir(), "EMPTY_TOKEN=x", "http://localhost:8080/me@example.org", "ssh://git@host:22/x",
+		"postgres://%s:%s@%s", "postgres://${USER}:${PASS}@db", "postgres://{user}:{password}@db", `["http://a:80","me@example.org"]`,
+	} {
+		if got := planted.Text(given); got != given {
+			t.Errorf("%q gives %q", given, got)
+		}
+	}
+}
+
+func TestASecretIsMaskedHoweverItIsWritten(t *testing.T) {
+	for size, output := range map[int]string{1: "a tok-12345\nredis://:pw@cache", 4099: strings.Repeat("tok-12345 ", 30000)} {
+		var out strings.Builder
+		writer := planted.Writer(&out)
+		for piece := range slices.Chunk([]byte(output), size) {
+			_, _ = writer.Write(piece)
+		}
+		if out.Len() == 0 {
+			t.Errorf("in pieces of %d, all is held back", size)
+		}
+		if writer.Close() != nil || out.String() != planted.Text(output) {
+			t.Errorf("in pieces of %d: %.200q", size, out.String())
+		}
+	}
+}
+
+func TestTheVariablesOfEnvFiles(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		".env": "# A=no\nA=1 # one\nexport B = 'two words'\nC=\n", "prod.env": "D=\"x\ny\"\n", ".env.example": "E=5\n", "notes": "F=6\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=two words", "C=", "D=x\ny"}) {
+		t.Errorf("got %q", got)
+	}
+}
