@@ -68,7 +68,7 @@ func (w *Workspace) NoteConfirmation() error {
 }
 
 // Discover has the agent search the web for what a task needs, and waits for it. The
-// workspace supplies the model and the budget. Asking again after the budget has
+// workspace supplies the model and the bounds. Asking again after the budget has
 // stopped a search allows the budget once more.
 func (w *Workspace) Discover(ctx context.Context, request discover.Request) (bundle.Bundle, error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -80,7 +80,7 @@ func (w *Workspace) Discover(ctx context.Context, request discover.Request) (bun
 		w.meter.Extend()
 	}
 	request.Model, request.PassEnv = w.options.Models.Discovery, w.options.PassEnv
-	request.Access, request.Meter = w.options.Access, w.meter
+	request.Access, request.Meter, request.Limit = w.options.Access, w.meter, w.options.TimeLimit()
 	found, err := discover.Run(ctx, w.options.AgentOf(state.Discovery), request)
 	w.searchOverBudget = conversation.IsOverBudget(err)
 	return found, err

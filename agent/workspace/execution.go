@@ -65,9 +65,9 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.Agent, job.Model = o.AgentOf(state.Executor), o.Models.Executor
 	job.Reviewer = o.Roles()[state.Reviewer]
 	job.PassEnv, job.Access = o.PassEnv, o.Access
-	job.Headless, job.Timeout = o.Headless, o.Timeout
+	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
-	job.Sandbox, job.Readable = o.Sandbox.over(job.Sandbox), o.Sandbox.Readable
+	job.Sandbox, job.Readable = o.over(job.Sandbox), o.SandboxRead
 	job.Grant.Sandboxed = job.Sandbox.On
 	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {
 		job.Warnings = append(job.Warnings,

@@ -28,7 +28,7 @@ func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
 func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
 	o := w.options
 	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), w.firstSandbox), o.AgentOf(state.Executor))
-	preview.Sandbox = o.Sandbox.over(preview.Sandbox)
+	preview.Sandbox = o.over(preview.Sandbox)
 	return preview, err
 }
 

@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -24,29 +25,17 @@ import (
 	"ultraplan/plan/sys/repo"
 )
 
-// Options say where, as whom and with what a workspace works. Their JSON is for a detached process, which finds the rest itself.
+// Options say where, as whom and with what a workspace works.
 type Options struct {
-	Repo      *repo.Repo   `json:"-"`
-	UserState disk.Folder  `json:"-"` // the user's own state folder
-	Access    agent.Access `json:"-"` // their home, and what their settings keep from agents
+	Settings
 
-	Agent agent.Agent `json:"-"` // nil for none
+	Repo      *repo.Repo
+	UserState disk.Folder  // the user's own state folder
+	Access    agent.Access // their home, and what their settings keep from agents
+
+	Agent agent.Agent // nil for none
 	// Others are the agents of the roles that Agent does not have.
-	Others map[state.Role]agent.Agent `json:"-"`
-	Models Models
-	// ModelNamed means that the models come from the command line.
-	ModelNamed bool
-	PassEnv    []string
-	Budget     conversation.Budget
-	Timeout    time.Duration // of an execution, as execute.Job has it
-	Prove      bool          // as execute.Job has it
-
-	// Worktrees is the folder for new worktrees, or "" for one beside the repository.
-	Worktrees string
-
-	Sandbox SandboxOptions
-	// WaitForLimits says whether a usage limit is waited out. If it is Unset, it is unless Headless.
-	WaitForLimits Switch
+	Others map[state.Role]agent.Agent
 
 	// Headless means that nobody can be asked.
 	Headless bool
@@ -111,8 +100,8 @@ func newWorkspace(ctx context.Context, options Options, open func(context.Contex
 		cancel()
 		return nil, err
 	}
-	meter := conversation.NewMeter(j, options.Budget)
-	meter.WaitForLimits(options.WaitForLimits == On || options.WaitForLimits == Unset && !options.Headless)
+	meter := conversation.NewMeter(j, options.budget())
+	meter.WaitForLimits(*cmp.Or(options.WaitForLimits, new(!options.Headless)))
 	meter.Unattended = options.Headless
 	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel}, nil
 }
@@ -185,7 +174,7 @@ type Snapshot struct {
 // Snapshot is where the plan stands. A bundle folder has none.
 func (w *Workspace) Snapshot() Snapshot {
 	return Snapshot{
-		Snapshot: w.Engine.Snapshot(), Budget: w.options.Budget.Limit(),
+		Snapshot: w.Engine.Snapshot(), Budget: w.options.budget().Limit(),
 		ReviewerName: w.options.Roles()[state.Reviewer].NameBeside(w.options.AgentOf(state.Lead)),
 		LimitedUntil: w.meter.LimitedUntil(), workingSince: w.journal.WorkingSince(),
 	}

@@ -47,7 +47,7 @@ func ok(t *testing.T, err error) {
 
 func newOptions(t *testing.T) Options {
 	dir := repotest.New(t, repotest.Files{"a.txt": "bye\n"})
-	return Options{Repo: must(repo.At(dir)), UserState: disk.At(t.TempDir()), Sandbox: SandboxOptions{Setting: Off}}
+	return Options{Repo: must(repo.At(dir)), UserState: disk.At(t.TempDir()), Settings: Settings{Sandbox: new(false)}}
 }
 
 func enter(t *testing.T, options Options, opening Opening) *Workspace {

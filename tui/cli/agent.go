@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver"
@@ -19,67 +16,26 @@ import (
 	"ultraplan/plan/sys/repo"
 )
 
-// agentFlags are the flags of every command that starts an agent.
-type agentFlags struct {
-	name, model, reviewer string
-	passEnv               []string
-	waitForLimits         bool
-	projectSettings       string
-	// asksNobody is set by a command whose flags forbid a question, even at a terminal.
-	asksNobody bool
-	// hasHeader is set by a command whose screen shows the account.
-	hasHeader bool
-}
+// This file turns the settings into the agents that work, and the options of a workspace.
 
-func (f *agentFlags) bind(cmd *cobra.Command) {
-	names := driver.Names()
-	cmd.Flags().StringVar(&f.name, "agent", "",
-		"`NAME` of the agent: "+strings.Join(names, ", ")+" or none (default: the first installed)")
-	cmd.Flags().StringVar(&f.model, "model", "", "`MODEL` for every role (default: the config file's, or the agent's own)")
-	cmd.Flags().StringArrayVar(&f.passEnv, "pass-env", nil, "environment `VAR` to pass to the agent (repeatable)")
-	cmd.Flags().BoolVar(&f.waitForLimits, "wait-for-limits", false, "wait out a usage limit, even without the screen")
-	cmd.Flags().StringVar(&f.projectSettings, "project-settings", "",
-		"`ANSWER` about a gateway, key or model in the project's own settings: use or ignore")
-	answers := []string{string(workspace.Use), string(workspace.Ignore)}
-	_ = cmd.RegisterFlagCompletionFunc("project-settings", cobra.FixedCompletions(answers, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(append(names, "none"), cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (f *agentFlags) bindReviewer(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.reviewer, "reviewer", "", "`AGENT[:MODEL]` that reviews the plan and the code (default: their author)")
-	_ = cmd.RegisterFlagCompletionFunc("reviewer", cobra.FixedCompletions(driver.Names(), cobra.ShellCompDirectiveNoFileComp))
-}
-
-// choice is the agent and its settings, from the flags, the environment and the config file.
-type choice struct {
-	agent   agent.Agent                // nil for none
-	others  map[state.Role]agent.Agent // of the roles that agent does not have
-	models  workspace.Models           // every role is filled in, or empty for the agent's own
-	named   bool                       // the models are those of --model
-	passEnv []string
-	away    awayConfig
-}
-
-func (a *app) choose(flags agentFlags) (choice, error) {
-	chosen := choice{models: a.config.models(flags.model), passEnv: append(flags.passEnv, a.config.PassEnv...)}
-	chosen.away, chosen.named = a.config.awayConfig, flags.model != ""
-	if flags.waitForLimits {
-		chosen.away.WaitForLimits = new(true)
-	}
-	for _, variable := range chosen.passEnv {
-		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
-			return chosen, badInput(fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name))
-		}
-	}
-	answer := workspace.Answer(flags.projectSettings)
-	if answer != workspace.Unanswered && answer != workspace.Use && answer != workspace.Ignore {
-		return chosen, badInput(fmt.Errorf("--project-settings takes use or ignore, not %q", answer))
+// withAgents gives the settings with the agents that they name, and no place yet.
+func (a *app) withAgents() (workspace.Options, error) {
+	options := workspace.Options{Settings: a.settings}
+	answer, _ := a.flags.GetString("project-settings") // not every command has it
+	if !slices.Contains([]workspace.Answer{workspace.Unanswered, workspace.Use, workspace.Ignore}, workspace.Answer(answer)) {
+		return options, badInput(fmt.Errorf("--project-settings takes use or ignore, not %q", answer))
 	}
 	var err error
-	if chosen.agent, err = a.findAgent(cmp.Or(flags.name, a.config.Agent)); err != nil {
-		return chosen, err
+	options.Agent, err = a.findAgent(options.AgentName)
+	switch {
+	case err != nil:
+		return options, err
+	case options.Agent != nil:
+		return a.assignRoles(options)
+	case a.flags.Changed("reviewer"):
+		return options, badInput(errors.New("--reviewer needs an agent to do the work; install or name one, or leave the flag out"))
 	}
-	return chosen, a.assignRoles(&chosen, flags)
+	return options, nil
 }
 
 // findAgent gives the agent of a name, or with "" the first that is installed. It gives nil for none.
@@ -101,51 +57,58 @@ func (a *app) findAgent(name string) (agent.Agent, error) {
 	return nil, nil
 }
 
-// assignRoles gives roles to the agents that the user has named for them. --agent takes
-// every role but the reviewer's. A model that is set for all belongs to the main agent.
-func (a *app) assignRoles(chosen *choice, flags agentFlags) error {
-	if chosen.agent == nil && flags.reviewer != "" {
-		return badInput(errors.New("--reviewer needs an agent to do the work; install or name one, or leave the flag out"))
-	}
-	chosen.others = map[state.Role]agent.Agent{}
+// assignRoles gives roles to the agents that the user has named for them. A model that is set for all belongs to the main agent.
+func (a *app) assignRoles(options workspace.Options) (workspace.Options, error) {
+	options.Others = map[state.Role]agent.Agent{}
 	for _, role := range state.Roles {
-		named, source := *a.config.Agents.Of(role), fmt.Sprintf("%s under [agents] in %s", role, short(configPath()))
-		if role == state.Reviewer && flags.reviewer != "" {
-			named, source = flags.reviewer, "--reviewer"
-		}
-		if named == "" || chosen.agent == nil || flags.name != "" && role != state.Reviewer {
+		named, source := *options.RoleAgents.Of(role), fmt.Sprintf("%s under [agents] in %s", role, short(configPath()))
+		if named == "" {
 			continue
+		}
+		if role == state.Reviewer && a.flags.Changed("reviewer") {
+			source = "--reviewer"
 		}
 		name, model, _ := strings.Cut(named, ":")
 		i := slices.IndexFunc(a.agents, func(each agent.Agent) bool { return each.Name() == name })
 		switch {
 		case i < 0:
-			return badInput(fmt.Errorf("%s names %q; give one of %s, with :MODEL if you like", source, named, strings.Join(driver.Names(), ", ")))
+			return options, badInput(fmt.Errorf("%s names %q; give one of %s, with :MODEL if you like", source, named, strings.Join(driver.Names(), ", ")))
 		case !a.agents[i].Installed():
-			return fmt.Errorf("%s names %s, which is not on PATH; install it, or name another", source, name)
-		case a.agents[i] != chosen.agent:
-			chosen.others[role] = a.agents[i]
+			return options, fmt.Errorf("%s names %s, which is not on PATH; install it, or name another", source, name)
+		case a.agents[i] != options.Agent:
+			options.Others[role] = a.agents[i]
 		case model == "":
 			continue
 		}
-		*chosen.models.Of(role) = model
+		*options.Models.Of(role) = model
 	}
-	return nil
+	return options, nil
 }
 
-// of is the agent that has a role, or nil.
-func (c choice) of(role state.Role) agent.Agent { return cmp.Or(c.others[role], c.agent) }
+// optionsHere are those for work with the agents in the repository that the user is in.
+func (a *app) optionsHere(added ...string) (workspace.Options, error) {
+	options, err := a.withAgents()
+	if err != nil {
+		return options, err
+	}
+	return placedHere(options, added...)
+}
 
-// workspaceOptions are those for work in a repository. Settings that cannot be read stop any work with an agent.
-func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
+func placedHere(options workspace.Options, added ...string) (workspace.Options, error) {
+	r, err := here(added...)
+	if err != nil {
+		return options, err
+	}
+	return placed(options, r)
+}
+
+// placed gives options their repository. An agent's settings that cannot be read stop any work with an agent.
+func placed(options workspace.Options, r *repo.Repo) (workspace.Options, error) {
 	userState, err := disk.UserState()
 	if err != nil {
-		return workspace.Options{}, err
+		return options, err
 	}
-	options := workspace.Options{Repo: r, UserState: userState, Agent: c.agent, Models: c.models, ModelNamed: c.named, PassEnv: c.passEnv}
-	options.Sandbox, options.WaitForLimits = c.away.sandboxOptions(), switchOf(c.away.WaitForLimits)
-	options.Others = c.others
-	options.Worktrees = c.away.Worktrees
+	options.Repo, options.UserState = r, userState
 	// A bundle's folder may lie deep in the project whose settings hold.
 	project, err := repo.Open(r.Root)
 	if err != nil {
@@ -156,7 +119,7 @@ func (c choice) workspaceOptions(r *repo.Repo) (workspace.Options, error) {
 		project = launch
 	}
 	options.Access, err = permit.LoadAccess(os.Environ(), project, options.Agents()...)
-	if c.agent == nil {
+	if options.Agent == nil {
 		return options, nil
 	}
 	return options, err

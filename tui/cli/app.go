@@ -12,11 +12,13 @@ import (
 	"sync/atomic"
 
 	"github.com/charmbracelet/x/term"
+	"github.com/spf13/pflag"
 
 	"ultraplan/agent"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/notify"
 	"ultraplan/tui/shell"
 )
 
@@ -26,7 +28,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	agents         []agent.Agent // in order of preference
-	config         config
+	settings       workspace.Settings
+	flags          *pflag.FlagSet // of the command that runs
 	quiet, verbose bool
 	unwritten      error // why a result did not reach standard output
 
@@ -84,7 +87,21 @@ func (a *app) show(ctx context.Context, host *shell.Host, screen shell.Screen) e
 }
 
 func (a *app) shellOptions() shell.Options {
-	return shell.Options{Theme: a.config.Theme, Notify: a.config.notifySettings()}
+	return shell.Options{Theme: a.settings.Theme, Notify: a.notifySettings()}
+}
+
+func (a *app) notifySettings() notify.Settings {
+	return notify.Settings{Command: a.settings.Notify, Terminal: a.settings.NotifyTerminal, Env: os.Environ()}
+}
+
+// notifyEnd runs the user's command at the end of work without a screen. An interruption is no news to them.
+func (a *app) notifyEnd(ctx context.Context, task, words string) {
+	if ctx.Err() != nil {
+		return
+	}
+	if err := a.notifySettings().RunCommand(ctx, notify.Note{Event: notify.Ended, Subject: task, Text: words}); err != nil {
+		a.warn("Note: %v.", err)
+	}
 }
 
 func showWith(ctx context.Context, host *shell.Host, screen shell.Screen, options shell.Options) error {

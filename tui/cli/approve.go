@@ -32,8 +32,8 @@ now; if the lead then has to change the plan, read it and approve again.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.approve(cmd.Context(), flags) },
 	}
-	flags.bind(cmd)
-	flags.bindReviewer(cmd)
+	flags.bind(cmd, "the plan")
+	bindReviewer(cmd)
 	cmd.Flags().BoolVar(&flags.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print the status as JSON")
 	return cmd
@@ -95,22 +95,17 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace
 	switch {
 	case err != nil:
 		return nil, err
-	case flags.name != "":
+	case a.flags.Changed("agent"):
 	case current.Modelless:
-		flags.name = "none"
+		nameAgent(&a.settings, "none")
 	case slices.ContainsFunc(a.agents, func(each agent.Agent) bool { return each.Name() == current.Agent && each.Installed() }):
-		flags.name = current.Agent
+		nameAgent(&a.settings, current.Agent)
 	}
-	chosen, err := a.choose(flags)
-	if err != nil {
-		return nil, err
-	}
-	options, err := chosen.optionsHere()
+	options, err := a.optionsHere()
 	if err != nil {
 		return nil, err
 	}
 	options.Headless = true
-	options.Budget = a.config.budget()
 	options, _, err = a.answerProjectSettings(ctx, options, flags, state.Reviewer)
 	if err != nil {
 		return nil, err

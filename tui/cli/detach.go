@@ -18,7 +18,6 @@ import (
 
 	"ultraplan/agent/process"
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
@@ -35,24 +34,18 @@ const (
 
 // handover is what a detached process reads from its input.
 type handover struct {
-	Dir     string
-	Added   []string
-	Agent   string
-	Others  map[state.Role]string // the names of Options.Others
-	Options workspace.Options
-	Opening workspace.Opening
+	Dir      string
+	Added    []string
+	Settings workspace.Settings
+	Opening  workspace.Opening
 }
 
 func newHandover(options workspace.Options, opening workspace.Opening) handover {
 	r := options.Repo
-	h := handover{Dir: filepath.Join(r.Root, r.Here), Added: r.Added, Agent: "none", Options: options, Opening: opening}
-	h.Options.Headless = false // it waits for the user, and assumes nothing
+	h := handover{Dir: filepath.Join(r.Root, r.Here), Added: r.Added, Settings: options.Settings, Opening: opening}
+	h.Settings.AgentName = "none"
 	if options.Agent != nil {
-		h.Agent = options.Agent.Name()
-	}
-	h.Others = map[state.Role]string{}
-	for role, other := range options.Others {
-		h.Others[role] = other.Name()
+		h.Settings.AgentName = options.Agent.Name()
 	}
 	return h
 }
@@ -118,23 +111,11 @@ func (a *app) takeHandover(holder *holder) error {
 	if err := os.Chdir(given.Dir); err != nil {
 		return err
 	}
-	chosen, err := a.choose(agentFlags{name: given.Agent})
+	a.settings = given.Settings
+	options, err := a.optionsHere(given.Added...)
 	if err != nil {
 		return err
 	}
-	clear(chosen.others)
-	for role, name := range given.Others {
-		if chosen.others[role], err = a.findAgent(name); err != nil {
-			return err
-		}
-	}
-	found, err := chosen.optionsHere(given.Added...)
-	if err != nil {
-		return err
-	}
-	options := given.Options
-	options.Repo, options.UserState, options.Access, options.Agent = found.Repo, found.UserState, found.Access, found.Agent
-	options.Others = found.Others
 	if options, err = options.WithAccepted(); err != nil {
 		return err
 	}
@@ -161,7 +142,7 @@ or else the only one that is running.`,
 }
 
 func (a *app) stop(ctx context.Context, name string, all bool) error {
-	options, err := choice{}.optionsHere()
+	options, err := placedHere(workspace.Options{})
 	if err != nil {
 		return err
 	}

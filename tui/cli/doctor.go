@@ -58,7 +58,6 @@ type checkup struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
-	var passEnv []string
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the agents, git, the sandbox and your settings",
@@ -73,7 +72,7 @@ agent is not an error.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       map[string]string{toleratesBadConfig: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report := a.examine(cmd.Context(), passEnv)
+			report := a.examine(cmd.Context())
 			err := cmd.Context().Err()
 			if err == nil && asJSON {
 				err = a.printJSON(report)
@@ -87,20 +86,20 @@ agent is not an error.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().StringArrayVar(&passEnv, "pass-env", nil, "environment `VAR` to pass to the agents (repeatable)")
+	cmd.Flags().StringArray("pass-env", nil, "environment `VAR` to pass to the agents (repeatable)")
 	return cmd
 }
 
-func (a *app) examine(ctx context.Context, passEnv []string) checkup {
+func (a *app) examine(ctx context.Context) checkup {
 	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
 	report.Git = examineGit(ctx)
-	report.Config = examineConfig()
+	report.Config = a.examineConfig()
 	report.State = examineState()
-	chosen, err := a.choose(agentFlags{passEnv: passEnv})
+	chosen, err := a.withAgents()
 	if err != nil {
 		report.Config.fail(broken, err)
-	} else if chosen.agent != nil {
-		report.Agent = chosen.agent.Name()
+	} else if chosen.Agent != nil {
+		report.Agent = chosen.Agent.Name()
 	}
 	var probes sync.WaitGroup
 	for i, each := range a.agents {
@@ -126,19 +125,19 @@ func (d *diagnosis) fail(status string, err error) {
 
 // examineAgent probes an agent as planning in this folder would start it. Only if
 // it has a role are its faults errors, and is it given that role's model.
-func examineAgent(ctx context.Context, subject agent.Agent, chosen choice) agentDiagnosis {
-	faulty, own := ailing, choice{agent: subject, passEnv: chosen.passEnv}
-	if i := slices.IndexFunc(state.Roles, func(role state.Role) bool { return chosen.of(role) == subject }); i >= 0 {
+func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Options) agentDiagnosis {
+	faulty, own := ailing, workspace.Options{Agent: subject, Settings: workspace.Settings{PassEnv: chosen.PassEnv}}
+	if i := slices.IndexFunc(state.Roles, func(role state.Role) bool { return chosen.AgentOf(role) == subject }); i >= 0 {
 		faulty = broken
-		own.models.Lead = *chosen.models.Of(state.Roles[i])
+		own.Models.Lead = *chosen.Models.Of(state.Roles[i])
 	}
-	options, settingsErr := own.optionsHere()
+	options, settingsErr := placedHere(own)
 	var settings []workspace.ProjectSetting
 	if settingsErr == nil {
 		settings, _ = options.ProjectSettings() // the probe meets the same fault
 		options, _ = options.WithAccepted()
 	}
-	health := subject.Probe(ctx, options.Spec(own.models.Lead))
+	health := subject.Probe(ctx, options.Spec(own.Models.Lead))
 	account := health.Account
 	d := agentDiagnosis{
 		Name: subject.Name(), diagnosis: diagnosis{
@@ -184,12 +183,12 @@ func examineGit(ctx context.Context) diagnosis {
 	return d
 }
 
-func examineConfig() diagnosis {
+func (a *app) examineConfig() diagnosis {
 	d := diagnosis{Status: healthy, Path: configPath()}
 	if _, err := os.Stat(d.Path); err != nil {
 		d.Status = absent
 	}
-	_, err := loadConfig()
+	_, err := loadSettings(a.flags)
 	d.fail(broken, err)
 	return d
 }

@@ -21,7 +21,7 @@ type sandboxDiagnosis struct {
 // examineSandbox starts one. That it cannot is an error only where the setting asks for it.
 func (a *app) examineSandbox(ctx context.Context) sandboxDiagnosis {
 	d := sandboxDiagnosis{diagnosis: diagnosis{Status: healthy, Path: environ.Env(os.Environ()).LookPath("bwrap")}}
-	options := workspace.Options{Sandbox: a.config.sandboxOptions()}
+	options := workspace.Options{Settings: a.settings}
 	// The machine is examined and not the folder, which may be the home.
 	empty, err := os.MkdirTemp("", "up-")
 	if err == nil {
@@ -37,7 +37,7 @@ func (a *app) examineSandbox(ctx context.Context) sandboxDiagnosis {
 		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
 			d.Problem, d.Cure = unavailable.Cause+", so commands are asked about", unavailable.Cure
 		}
-		if options.Sandbox.Setting == workspace.On {
+		if options.Sandbox != nil && *options.Sandbox {
 			d.Status = broken
 		} else if d.Path == "" || runtime.GOOS != "linux" {
 			d.Status = absent
@@ -51,7 +51,7 @@ func (a *app) examineSandbox(ctx context.Context) sandboxDiagnosis {
 	if !can.ClosesSockets {
 		d.Limits = append(d.Limits, "this kernel's Landlock cannot close a Unix socket outside the hidden folders")
 	}
-	for _, path := range options.Sandbox.Readable {
+	for _, path := range options.SandboxRead {
 		if _, err := os.Stat(path); err != nil {
 			d.Limits = append(d.Limits, "sandbox_read names "+path+", which does not exist")
 		}

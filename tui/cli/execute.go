@@ -26,9 +26,6 @@ type executeFlags struct {
 	review, prove, strict       bool
 	cwd, message                string
 	apart                       apartFlags
-	timeout                     timeoutFlag
-	budget                      budgetFlag
-	sandbox                     sandboxFlags
 }
 
 func (a *app) executeCommand() *cobra.Command {
@@ -45,8 +42,9 @@ unfinished or the verification failed.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.execute(cmd.Context(), args, f) },
 	}
-	f.bind(cmd)
-	f.bindReviewer(cmd)
+	f.bind(cmd, "the execution")
+	bindReviewer(cmd)
+	bindExecution(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.headless, "headless", false, "run without the screen, refusing what no rule allows (needs --yes)")
 	flags.BoolVar(&f.yes, "yes", false, "confirm the bundle as it stands, and start without asking")
@@ -55,20 +53,20 @@ unfinished or the verification failed.`,
 	flags.BoolVar(&f.verifyFirst, "verify-first", false, "also run the verification before the first step")
 	flags.StringVar(&f.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
 	flags.BoolVar(&f.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
-	f.sandbox.bind(cmd)
 	f.apart.bind(cmd)
 	flags.StringVar(&f.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
 	flags.BoolVar(&f.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
 	flags.BoolVar(&f.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
 	flags.BoolVar(&f.strict, "strict", false, "as --prove, and exit with 1 unless the change is proved and has no caveat")
-	f.budget.bind(cmd, "the execution")
-	f.timeout.bind(cmd, "the agent's work, and on each verification command")
 	return cmd
 }
 
 func (a *app) execute(ctx context.Context, args []string, f executeFlags) error {
 	if err := f.check(a.terminal()); err != nil {
 		return badInput(err)
+	}
+	if required, _ := a.flags.GetBool("sandbox"); required && f.native {
+		return badInput(errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox"))
 	}
 	// A flag whose value is optional does not take the word after it.
 	if f.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
@@ -116,10 +114,6 @@ func (f executeFlags) check(terminal bool) error {
 		return errors.New("--headless needs --yes, since nobody is there to confirm the bundle")
 	case f.apart.detach && (f.headless || f.json || f.native || f.strict):
 		return errors.New("--detach returns at once and waits for you later, so it works with none of --headless, --json, --native and --strict")
-	case f.sandbox.on && f.sandbox.off:
-		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
-	case f.sandbox.on && f.native:
-		return errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox")
 	case f.native && (f.review || f.message != ""):
 		return errors.New("--native works with neither --message nor --review")
 	case f.native && (f.prove || f.strict):

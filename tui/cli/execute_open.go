@@ -87,35 +87,29 @@ func openBundle(folder disk.Folder) (*bundle.Review, error) {
 
 // executionOptions are those for work in dir.
 func (a *app) executionOptions(ctx context.Context, dir string, f executeFlags) (workspace.Options, error) {
-	timeout, err := f.timeout.limit()
+	options, err := a.withAgents()
 	if err != nil {
 		return workspace.Options{}, err
 	}
-	budget, err := f.budget.of(state.Executor)
-	if err != nil {
-		return workspace.Options{}, err
-	}
-	chosen, err := a.choose(f.agentFlags)
-	if err != nil {
-		return workspace.Options{}, err
-	}
-	if f.native && chosen.agent == nil {
+	if f.native && options.Agent == nil {
 		return workspace.Options{}, badInput(errors.New("--native needs an agent; install one, or leave the flag out"))
 	}
 	in, err := repo.At(dir)
 	if err != nil {
 		return workspace.Options{}, err
 	}
-	options, err := chosen.workspaceOptions(in)
+	options, err = placed(options, in)
 	if err != nil {
 		return options, err
 	}
-	options.Timeout, options.Budget = timeout, budget
+	// The settings bound the whole plan, as they do on its screen.
+	if a.flags.Changed("budget") || a.flags.Changed("token-limit") {
+		options.BoundLane = state.Executor
+	}
 	options.Headless = f.headless || f.json || !a.terminal()
 	options.Prove = f.prove || f.strict
-	f.sandbox.apply(&options.Sandbox)
-	if f.native && options.Sandbox.Setting == workspace.Unset {
-		options.Sandbox.Setting = workspace.Off
+	if f.native && options.Sandbox == nil {
+		options.Sandbox = new(false)
 	}
 	f.asksNobody, f.hasHeader = options.Headless, !options.Headless && !f.native
 	return a.prepareAgent(ctx, options, f.agentFlags, state.Executor)

@@ -45,7 +45,7 @@ func (a *app) newHolder(ctx context.Context) *holder {
 	h.screenCtx, h.leaveScreen = context.WithCancel(ctx)
 	h.visitCtx, h.endVisits = context.WithCancel(ctx)
 	h.Held = workspace.NewHeld(ctx, workspace.Hooks{OnOpen: h.opened, OnUnseen: h.notify})
-	h.SetOutlives(switchOf(a.config.LeaveRunning) == workspace.On)
+	h.SetOutlives(a.settings.LeaveRunning != nil && *a.settings.LeaveRunning)
 	a.held.Store(h.Held)
 	return h
 }
@@ -114,7 +114,7 @@ func (h *holder) notify(now workspace.Snapshot, standing workspace.Standing) {
 	case <-h.screenCtx.Done():
 	case <-time.After(time.Second): // behind a link that is dying, the screen takes nothing
 	}
-	_ = h.app.config.notifySettings().RunCommand(h.ctx, note) // there is nobody to tell
+	_ = h.app.notifySettings().RunCommand(h.ctx, note) // there is nobody to tell
 }
 
 // show runs the process's own screen, until it ends or its terminal is lost.

@@ -26,7 +26,7 @@ words. Nothing is changed.`,
   ultraplan list --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := choice{}.optionsHere()
+			options, err := placedHere(workspace.Options{})
 			if err != nil {
 				return badInput(err)
 			}

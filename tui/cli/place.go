@@ -23,18 +23,9 @@ func here(added ...string) (*repo.Repo, error) {
 	return r, badInput(err)
 }
 
-// optionsHere are the options for the plan of the repository that the user is in.
-func (c choice) optionsHere(added ...string) (workspace.Options, error) {
-	r, err := here(added...)
-	if err != nil {
-		return workspace.Options{}, err
-	}
-	return c.workspaceOptions(r)
-}
-
 // currentPlan reads the plan of the repository that the user is in, of which there must be one.
 func currentPlan(ctx context.Context) (workspace.Snapshot, store.Store, error) {
-	options, err := choice{}.optionsHere()
+	options, err := placedHere(workspace.Options{})
 	if err != nil {
 		return workspace.Snapshot{}, store.Store{}, err
 	}

@@ -31,7 +31,6 @@ type planFlags struct {
 	apart                          apartFlags
 	size, file, resume             string
 	added, attached                []string
-	budget                         budgetFlag
 	quick, fresh, headless, asJSON bool
 }
 
@@ -58,7 +57,6 @@ With no TASK, earlier plans are offered.`,
 			if err := mistypedCommand(cmd, args); err != nil && cmd.ArgsLenAtDash() != 0 {
 				return err
 			}
-			flags.budget.orConfigured(cmd, a.config)
 			// A flag whose value is optional does not take the word after it.
 			if flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
 				flags.apart.worktree, args = args[0], args[1:]
@@ -66,13 +64,13 @@ With no TASK, earlier plans are offered.`,
 			return a.plan(cmd.Context(), args, flags)
 		},
 	}
-	flags.bind(cmd)
-	flags.bindReviewer(cmd)
+	flags.bind(cmd, "the plan")
+	bindReviewer(cmd)
+	bindExecution(cmd)
 	flags.apart.bind(cmd)
 	f := cmd.Flags()
 	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
 	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
-	flags.budget.bind(cmd, "the plan")
 	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
 	f.StringArrayVar(&flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
@@ -82,7 +80,7 @@ With no TASK, earlier plans are offered.`,
 	f.BoolVar(&flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
 	f.BoolVar(&flags.asJSON, "json", false, "as --headless, and print the result as JSON")
 	_ = cmd.MarkFlagDirname("add-dir")
-	_ = cmd.RegisterFlagCompletionFunc("size", cobra.FixedCompletions([]string{"simple", "medium", "complex", "major"}, cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "size", "simple", "medium", "complex", "major")
 	return cmd
 }
 
@@ -131,23 +129,14 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if err := flags.validate(); err != nil {
 		return badInput(err)
 	}
-	budget, err := flags.budget.of("")
-	if err != nil {
-		return err
-	}
 	words, err := a.readTask(args, flags.file)
 	if err != nil {
 		return badInput(err)
 	}
-	chosen, err := a.choose(flags.agentFlags)
+	options, err := a.optionsHere(flags.added...)
 	if err != nil {
 		return err
 	}
-	options, err := chosen.optionsHere(flags.added...)
-	if err != nil {
-		return err
-	}
-	options.Budget = budget
 	options.Headless = flags.headless || flags.asJSON || flags.apart.detach || !a.terminal()
 	if flags.apart.worktree != "" {
 		if err := options.Repo.Branchable(ctx); err != nil {
@@ -178,11 +167,6 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	}
 	if opening != nil {
 		opening.Attachments = attachments
-	}
-	if !options.Headless || flags.apart.detach {
-		if options.Timeout, err = (timeoutFlag{}).limit(); err != nil {
-			return err
-		}
 	}
 	if !options.Headless {
 		screen := tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: flags.fresh}

@@ -30,7 +30,8 @@ type reviewFlags struct {
 }
 
 func (f *reviewFlags) bind(cmd *cobra.Command) {
-	f.agentFlags.bind(cmd)
+	f.agentFlags.bind(cmd, "the search")
+	bindTimeout(cmd, "the search")
 	cmd.Flags().BoolVar(&f.yes, "yes", false, "print the bundle and confirm it as it stands, without the review screen")
 	cmd.Flags().Int("port", 0, "`N` is ignored, since no port is opened")
 	cmd.Flags().Bool("no-browser", false, "ignored, since no browser is opened")
@@ -50,22 +51,22 @@ printed, and --yes confirms it.`,
 		Example: "  ultraplan review ultra-plan/add-a-health-check\n  ultraplan review ultra-plan/add-a-health-check --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			chosen, err := a.choose(flags.agentFlags)
+			options, err := a.withAgents()
 			if err != nil {
 				return err
 			}
-			opened, err := a.openForReview(cmd.Context(), args, flags.yes)
+			opened, err := a.openForReview(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			return a.reviewBundle(cmd.Context(), opened, chosen, flags.agentFlags, flags.yes)
+			return a.reviewBundle(cmd.Context(), opened, options, flags)
 		},
 	}
 	flags.bind(cmd)
 	return cmd
 }
 
-func (a *app) openForReview(ctx context.Context, args []string, yes bool) (*bundle.Review, error) {
+func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return nil, badInput(err)
@@ -75,7 +76,7 @@ func (a *app) openForReview(ctx context.Context, args []string, yes bool) (*bund
 		root = plannedRoot(args)
 	}
 	if root != "" {
-		return a.openPlannedBundle(ctx, root, yes)
+		return a.openPlannedBundle(ctx, root)
 	}
 	opened, err := openBundle(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -85,16 +86,15 @@ func (a *app) openForReview(ctx context.Context, args []string, yes bool) (*bund
 }
 
 // openPlannedBundle makes or refreshes the bundle of the approved plan at root. It keeps no lease.
-func (a *app) openPlannedBundle(ctx context.Context, root string, yes bool) (*bundle.Review, error) {
+func (a *app) openPlannedBundle(ctx context.Context, root string) (*bundle.Review, error) {
 	in, err := repo.At(root)
 	if err != nil {
 		return nil, err
 	}
-	options, err := choice{away: a.config.awayConfig}.workspaceOptions(in)
+	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, in)
 	if err != nil {
 		return nil, err
 	}
-	options.Headless = yes || !a.terminal()
 	w, err := workspace.Open(ctx, options)
 	if folder := options.Store().Bundle(); errors.As(err, new(*journal.Busy)) && folder.Exists(bundle.File) {
 		// The process that has the plan keeps its bundle up to date.
@@ -144,16 +144,16 @@ func reviewFolder(args []string) (disk.Folder, error) {
 }
 
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
-func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen choice, flags agentFlags, yes bool) (err error) {
+func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options workspace.Options, flags reviewFlags) (err error) {
 	ofWorkbench := workbenchRoot(opened.Folder()) != ""
-	if a.terminal() && !yes {
-		err = a.reviewOnScreen(ctx, opened, chosen, flags, ofWorkbench)
+	if a.terminal() && !flags.yes {
+		err = a.reviewOnScreen(ctx, opened, options, flags.agentFlags, ofWorkbench)
 	} else {
 		if notice := opened.Notice(); notice != "" {
 			a.warn("Note: %s.", notice)
 		}
-		a.printf("%s%s\n", opened.Listing(), opened.Summary(chosen.of(state.Executor)))
-		if yes {
+		a.printf("%s%s\n", opened.Listing(), opened.Summary(options.AgentOf(state.Executor)))
+		if flags.yes {
 			err = opened.Confirm()
 		}
 	}
@@ -174,22 +174,22 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, chosen ch
 	return nil
 }
 
-func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, chosen choice, flags agentFlags, ofWorkbench bool) error {
-	options, err := chosen.optionsHere()
+func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, options workspace.Options, flags agentFlags, ofWorkbench bool) error {
+	options, err := placedHere(options)
 	if err == nil {
 		options, _, err = a.answerProjectSettings(ctx, options, flags, state.Discovery)
 	}
 	if err != nil {
 		return err
 	}
-	options.Budget, options.Headless = a.config.budget(), true
+	options.Headless = true
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	searcher := workspace.ForDiscovery(ctx, options)
 	defer a.endSearches(searcher)
 	host := &shell.Host{}
 	pane := review.New(ctx, host, opened, review.Options{
-		Agent: chosen.of(state.Executor), Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
+		Agent: options.AgentOf(state.Executor), Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
 		OnConfirm: func(string) tea.Cmd { return tea.Quit },
 	})
 	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))

@@ -105,7 +105,8 @@ func (a *app) root() *cobra.Command {
 				return badInput(fmt.Errorf("-C %w; name a folder that exists", disk.Explain(dir, err)))
 			}
 		}
-		a.config, err = loadConfig()
+		a.flags = cmd.Flags()
+		a.settings, err = loadSettings(a.flags)
 		if cmd.Annotations[toleratesBadConfig] != "" {
 			return nil
 		}

@@ -21,8 +21,6 @@ import (
 
 type runFlags struct {
 	reviewFlags
-	timeout              timeoutFlag
-	budget               budgetFlag
 	sources, preset, out string
 }
 
@@ -48,13 +46,11 @@ Nothing is installed.`,
 		},
 	}
 	flags.bind(cmd)
-	flags.budget.bind(cmd, "the search")
-	flags.timeout.bind(cmd, "the search")
 	cmd.Flags().StringVar(&flags.sources, "sources", "", "`LIST` of places to search, from "+strings.Join(discover.Sources, ",")+" (default: the preset's)")
 	cmd.Flags().StringVar(&flags.preset, "preset", "wide", "`NAME` of a set of sources: wide for all, or local-only for none")
 	cmd.Flags().StringVar(&flags.out, "out", "", "`DIR` for the bundle (default: ./ultra-plan/ and the task's name)")
-	_ = cmd.RegisterFlagCompletionFunc("sources", cobra.FixedCompletions(discover.Sources, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions([]string{"wide", "local-only"}, cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "sources", discover.Sources...)
+	complete(cmd, "preset", "wide", "local-only")
 	_ = cmd.MarkFlagDirname("out")
 	return cmd
 }
@@ -67,23 +63,11 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	if err != nil {
 		return badInput(err)
 	}
-	limit, err := flags.timeout.limit()
+	options, err := a.optionsHere()
 	if err != nil {
 		return err
 	}
-	chosen, err := a.choose(flags.agentFlags)
-	if err != nil {
-		return err
-	}
-	budget, err := flags.budget.of(state.Discovery)
-	if err != nil {
-		return err
-	}
-	options, err := chosen.optionsHere()
-	if err != nil {
-		return err
-	}
-	options.Budget, options.Headless = budget, true
+	options.Headless = true
 	options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Discovery)
 	if err != nil {
 		return err
@@ -93,9 +77,9 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 		return badInput(err)
 	}
 	found := bundle.Bundle{Task: task}
-	if chosen.agent == nil {
+	if options.Agent == nil {
 		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
-	} else if found, err = a.discover(ctx, workspace.ForDiscovery(ctx, options), discover.Request{Task: task, Sources: sources, Limit: limit, Dir: folder.Path("")}); err != nil {
+	} else if found, err = a.discover(ctx, workspace.ForDiscovery(ctx, options), discover.Request{Task: task, Sources: sources, Dir: folder.Path("")}); err != nil {
 		release()
 		return err
 	}
@@ -106,7 +90,7 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	}
 	a.progress("Wrote %s: %s, %s, %s.", short(folder.Path(bundle.File)),
 		text.Count(len(found.Skills), "skill"), text.Count(len(found.Tools), "tool"), text.Count(len(found.Rules), "rule"))
-	return a.reviewBundle(ctx, created, chosen, flags.agentFlags, flags.yes)
+	return a.reviewBundle(ctx, created, options, flags.reviewFlags)
 }
 
 // newBundleFolder makes the folder before any money is spent on filling it. After
@@ -137,7 +121,7 @@ func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, reque
 	case err == nil:
 		return found, nil
 	case errors.Is(err, context.DeadlineExceeded):
-		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", request.Limit)
+		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", searcher.Options().TimeLimit())
 	case conversation.IsOverBudget(err):
 		err = fmt.Errorf("%w; try again with a higher %s", err, flagToRaise(err))
 	case conversation.IsPause(err):

@@ -133,7 +133,7 @@ func (a *app) statusCommand() *cobra.Command {
 			for _, notice := range now.Notices {
 				a.warn("Note: %s", notice)
 			}
-			options, err := choice{}.optionsHere()
+			options, err := placedHere(workspace.Options{})
 			if err != nil {
 				return err
 			}

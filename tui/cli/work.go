@@ -71,7 +71,8 @@ func (a *app) openRun(ctx context.Context, bundle bundleFlag) (*workspace.Worksp
 	if err != nil {
 		return nil, nil, err
 	}
-	f := executeFlags{agentFlags: agentFlags{name: "none"}, headless: true, external: true}
+	nameAgent(&a.settings, "none")
+	f := executeFlags{headless: true, external: true}
 	f.cwd = execute.ListedDir(folder) // format 1 names it only there
 	if work.Origin != nil {
 		f.cwd = work.Origin.Dir

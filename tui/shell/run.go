@@ -18,7 +18,7 @@ import (
 
 // Options are the user's settings for the shell.
 type Options struct {
-	Theme  string // dark, light, or empty to ask the terminal
+	Theme  string // dark or light; empty or auto asks the terminal
 	Notify notify.Settings
 	// Terminal, if not nil, is used in place of the process's own. Notify.Env is then its environment.
 	Terminal *os.File
@@ -32,7 +32,7 @@ func Run(ctx context.Context, host *Host, screen Screen, options Options) error 
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
 	m.caller = caller{ctx: ctx, settings: options.Notify, pane: &notify.Pane{Settings: options.Notify}}
 	defer m.caller.pane.Close()
-	m.askBackground = options.Theme == ""
+	m.askBackground = options.Theme == "" || options.Theme == "auto"
 	if host.getenv("NO_COLOR") != "" {
 		m.theme, m.askBackground = theme.Colourless(), false
 	}

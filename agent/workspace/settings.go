@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"time"
+
+	"ultraplan/agent/conversation"
+)
+
+// Settings are all that the user's config file, variables and flags say. Every command and
+// front has this one value, and a detached process is handed it whole. None comes from a repository.
+type Settings struct {
+	AgentName string `toml:"agent"` // "" for the first that is installed
+	Model     string `toml:"model"` // of the roles that Models leaves out
+	Models    Models `toml:"models"`
+	// RoleAgents has AGENT or AGENT:MODEL for each role that another agent is to have.
+	RoleAgents Models   `toml:"agents"`
+	PassEnv    []string `toml:"pass_env"`
+
+	// For each bound, 0 is none.
+	Budget     float64 `toml:"budget"` // in US dollars
+	TokenLimit int64   `toml:"token_limit"`
+	Timeout    int32   `toml:"timeout"` // in seconds, on an execution's agent, a verification command or a search
+	// WaitForLimits, if nil, waits out a usage limit only where somebody can stop the wait.
+	WaitForLimits *bool `toml:"wait_for_limits"`
+
+	// Sandbox, unless nil, chooses it for a bundle in which the user has not.
+	Sandbox     *bool    `toml:"sandbox"`
+	SandboxRead []string `toml:"sandbox_read"`
+
+	Worktrees      string `toml:"worktrees"` // the folder for new ones, or "" for one beside the repository
+	LeaveRunning   *bool  `toml:"leave_running"`
+	Notify         string `toml:"notify"`
+	NotifyTerminal string `toml:"notify_terminal"`
+	Theme          string `toml:"theme"`
+
+	// Only flags set the rest.
+	ModelNamed    bool   `toml:"-"` // Models beat those that were chosen in mid-plan
+	SandboxNamed  bool   `toml:"-"` // Sandbox beats the bundle's own choice
+	VerifyOutside bool   `toml:"-"`
+	Prove         bool   `toml:"-"`
+	BoundLane     string `toml:"-"` // the one lane whose cost counts, or "" for the whole plan
+}
+
+func (s Settings) budget() conversation.Budget {
+	return conversation.Budget{USD: s.Budget, Tokens: s.TokenLimit, Lane: s.BoundLane}
+}
+
+// TimeLimit is Timeout as a duration.
+func (s Settings) TimeLimit() time.Duration { return time.Duration(s.Timeout) * time.Second }

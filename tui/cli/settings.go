@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/state"
+	"ultraplan/tui/notify"
+)
+
+// override is a setting that a variable or a flag can give, either of which may be "".
+// The error of set says what to give instead.
+type override struct {
+	variable, flag string
+	set            func(value string) error
+}
+
+func overridesOf(s *workspace.Settings) []override {
+	return []override{
+		{"ULTRAPLAN_AGENT", "", setText(&s.AgentName)},
+		{"", "agent", func(name string) error { nameAgent(s, name); return nil }},
+		{"", "reviewer", setText(&s.RoleAgents.Reviewer)},
+		{"ULTRAPLAN_MODEL", "model", func(model string) error { nameModel(s, model); return nil }},
+		{"ULTRAPLAN_BUDGET", "budget", setNumber(&s.Budget, "give US dollars as a number, such as 2.50")},
+		{"ULTRAPLAN_TOKEN_LIMIT", "token-limit", setNumber(&s.TokenLimit, "give a whole number, such as 500000")},
+		{"ULTRA_PLAN_TIMEOUT", "", setNumber(&s.Timeout, timeoutAdvice)},
+		{"ULTRAPLAN_TIMEOUT", "timeout", setNumber(&s.Timeout, timeoutAdvice)},
+		{"ULTRAPLAN_WAIT_FOR_LIMITS", "wait-for-limits", setSwitch(&s.WaitForLimits)},
+		{"ULTRAPLAN_SANDBOX", "", setSwitch(&s.Sandbox)},
+		{"ULTRAPLAN_LEAVE_RUNNING", "", setSwitch(&s.LeaveRunning)},
+		{"ULTRAPLAN_NOTIFY", "", setText(&s.Notify)},
+		{"ULTRAPLAN_THEME", "", setText(&s.Theme)},
+	}
+}
+
+const timeoutAdvice = "give whole seconds, or 0 for no limit"
+
+// loadSettings reads the config file. A variable beats that, and a flag of the running command beats both.
+func loadSettings(flags *pflag.FlagSet) (workspace.Settings, error) {
+	s, err := readConfig(configPath())
+	if err != nil {
+		return s, err
+	}
+	for _, o := range overridesOf(&s) {
+		source, value := o.variable, os.Getenv(o.variable)
+		if flags.Changed(o.flag) {
+			source, value = "--"+o.flag, flags.Lookup(o.flag).Value.String()
+		}
+		if strings.TrimSpace(value) == "" {
+			continue
+		}
+		if err := o.set(value); err != nil {
+			return s, fmt.Errorf("%s is %q; %w", source, value, err)
+		}
+	}
+	if err := takeOwnFlags(&s, flags); err != nil {
+		return s, err
+	}
+	return s, checkSettings(s)
+}
+
+// takeOwnFlags takes those that do more than replace a value. One that the command lacks counts as not given.
+func takeOwnFlags(s *workspace.Settings, flags *pflag.FlagSet) error {
+	passed, _ := flags.GetStringArray("pass-env")
+	s.PassEnv = append(passed, s.PassEnv...)
+	model, _ := flags.GetString("model")
+	s.ModelNamed = model != ""
+	s.VerifyOutside, _ = flags.GetBool("verify-outside")
+	on, _ := flags.GetBool("sandbox")
+	off, _ := flags.GetBool("no-sandbox")
+	if on && off {
+		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
+	}
+	if on || off {
+		s.Sandbox, s.SandboxNamed = &on, true
+	}
+	return nil
+}
+
+// nameAgent gives one agent every role but the reviewer's.
+func nameAgent(s *workspace.Settings, name string) {
+	s.AgentName, s.RoleAgents = name, workspace.Models{Reviewer: s.RoleAgents.Reviewer}
+}
+
+func nameModel(s *workspace.Settings, model string) {
+	for _, role := range state.Roles {
+		*s.Models.Of(role) = model
+	}
+}
+
+func setText(into *string) func(string) error {
+	return func(value string) error {
+		*into = value
+		return nil
+	}
+}
+
+func setNumber[N int32 | int64 | float64](into *N, advice string) func(string) error {
+	return func(value string) error {
+		number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+		*into = N(number)
+		if err != nil || float64(*into) != number {
+			return errors.New(advice)
+		}
+		return nil
+	}
+}
+
+func setSwitch(into **bool) func(string) error {
+	return func(value string) error {
+		switch strings.ToLower(strings.TrimSpace(value)) {
+		case "1", "true", "on", "yes":
+			*into = new(true)
+		case "0", "false", "off", "no":
+			*into = new(false)
+		default:
+			return errors.New("set it to true or false")
+		}
+		return nil
+	}
+}
+
+func checkSettings(s workspace.Settings) error {
+	for _, variable := range s.PassEnv {
+		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
+			return fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name)
+		}
+	}
+	switch {
+	case s.Budget < 0, math.IsNaN(s.Budget), math.IsInf(s.Budget, 0):
+		return fmt.Errorf("the budget is %v; give US dollars above 0, or 0 for no limit", s.Budget)
+	case s.TokenLimit < 0:
+		return fmt.Errorf("the token limit is %d; give a number above 0, or 0 for no limit", s.TokenLimit)
+	case s.Timeout < 0:
+		return fmt.Errorf("the timeout is %d; %s", s.Timeout, timeoutAdvice)
+	case !slices.Contains([]string{"", "auto", "dark", "light"}, s.Theme):
+		return fmt.Errorf("there is no theme %q; set auto, dark or light in %s or ULTRAPLAN_THEME", s.Theme, configPath())
+	case s.NotifyTerminal != "" && !slices.Contains(notify.Styles, s.NotifyTerminal):
+		return fmt.Errorf("notify_terminal is %q in %s; use one of %s", s.NotifyTerminal, configPath(), strings.Join(notify.Styles, ", "))
+	}
+	return nil
+}
