@@ -19,8 +19,6 @@ type Account struct {
 	Login string
 	// Warning is what the user must be told before anything is sent, or empty.
 	Warning string
-	// Unpriced means that the agent reports tokens and no cost.
-	Unpriced bool
 }
 
 // NoLogin starts the Login of a model that takes none.

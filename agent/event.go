@@ -32,10 +32,13 @@ type Responded struct {
 // resumes. It is reported for each request, before the next but one is made.
 type Spent struct {
 	USD float64
-	// Tokens are counted by an agent that knows no price: the input less what was cached, and the output.
-	Tokens int64
+	// Tokens are those that have no price, and PricedTokens those that dollars cover.
+	// Both count the input less what was read from the cache, and the output.
+	Tokens, PricedTokens int64
 	// Subscription means that USD is the API equivalent, and nothing is billed.
 	Subscription bool
+	// Extra means that a subscription is past its limit, and USD is billed as extra usage.
+	Extra bool
 }
 
 // Compacted reports that the agent has replaced its conversation with a summary. The

@@ -15,9 +15,9 @@ const (
 	Unlocked     Cause = "unlocked"    // its tools or settings are not those that were set
 	Crashed      Cause = "crashed"
 	Refused      Cause = "refused" // billing, an unknown model and the like
-	// Unresumable is a conversation that the service will never take again, such as
-	// one that is too long. A new conversation may succeed.
-	Unresumable Cause = "unresumable"
+	// Rejected is a request that the service turned down for a reason that may lie in
+	// the conversation, such as its length. A new conversation may succeed.
+	Rejected Cause = "rejected"
 )
 
 // Failure is why an agent cannot go on.

@@ -45,9 +45,6 @@ func (b *workbench) header() string {
 		if now.Subscription && used.Tokens == 0 {
 			cost += " API equivalent"
 		}
-		if used.Tokens > 0 && now.Budget.USD > 0 && now.Budget.Tokens == 0 {
-			cost += " (no cap)"
-		}
 		facts = append(facts, cost)
 	}
 	if now.AgentName != "" || !now.Usage().IsZero() {

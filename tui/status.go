@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
@@ -89,6 +90,9 @@ func (b *workbench) haltAdvice() string {
 	switch b.now.Halt.Kind {
 	case planning.OverBudget:
 		advice = "Paused: " + keys.Retry.Key() + " goes on for another " + b.now.Budget.String()
+		if conversation.IsExtraUsage(b.now.Halt.Err) {
+			advice = "Paused: " + keys.Retry.Key() + " goes on at your expense"
+		}
 	case planning.Interrupted, planning.NoProgress:
 		return "Paused: " + keys.Retry.Key() + " goes on, and " + keys.Message.Key() + " tells the lead what to do instead."
 	case planning.Stalled:

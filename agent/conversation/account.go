@@ -17,12 +17,7 @@ func (c *Conversation) admit(started agent.Session) error {
 	}
 	account, meter := session.Account(), c.options.Meter
 	now := state.Identified{Agent: c.options.Agent.Name(), Model: account.Model, Login: account.Login}
-	if account.Unpriced && meter.mustWarnUnpriced() {
-		c.options.Log.Add(Warning, fmt.Sprintf(
-			"The budget of $%.2f cannot hold for %s, which reports tokens and no price. --token-limit bounds it.", meter.budget.USD, now.Agent,
-		))
-	}
-	if lane := c.options.Lane; lane != state.Lead && lane != state.Executor || c.options.Role == state.Reviewer {
+	if lane := c.options.Lane; (lane != state.Lead && lane != state.Executor) || c.options.Role == state.Reviewer {
 		if account.Warning != "" && now != meter.journal.State().Account {
 			c.options.Log.Add(Warning, account.Warning)
 		}

@@ -7,23 +7,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"ultraplan/agent"
 	"ultraplan/plan/state"
 )
-
-const (
-	maxTries = 3
-	// longestWait is the furthest end of a rate limit that is waited for.
-	longestWait = time.Minute
-)
-
-// FirstWait is the wait after a first passing failure. Each further wait is twice as long.
-var FirstWait = 2 * time.Second
 
 // Options describe a conversation. The functions may be nil, and are called on the goroutine of Run or Close.
 type Options struct {
@@ -43,7 +32,7 @@ type Options struct {
 	OnEvent func(agent.Event)
 	// OnWait gets a sentence before each wait for another try.
 	OnWait func(waiting string)
-	// OnLimit is called before a usage limit is waited out, and its result afterwards.
+	// OnLimit is called before a usage limit or an outage is waited out, and its result afterwards.
 	OnLimit func() (lifted func())
 }
 
@@ -92,7 +81,9 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 	defer cancel(nil)
 	defer context.AfterFunc(c.life, func() { cancel(context.Cause(c.life)) })()
 	limits := newTurnLimits(c.options.Meter)
-	for try := 1; ; try++ {
+	retries := retries{Conversation: c}
+	for {
+		requests := limits.requests
 		words, err = c.try(ctx, turn, limits)
 		if stopped := cmp.Or(context.Cause(ctx), context.Cause(c.life)); stopped != nil {
 			return words, stopped
@@ -102,22 +93,18 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 		}
 		if errors.Is(err, errCompacted) {
 			c.options.Log.Add(Output, "The agent has condensed its conversation, and is briefed again.")
-			try = 0
 			continue
 		}
 		failure, failed := errors.AsType[*agent.Failure](err)
-		if failed && isUsageLimit(failure) && c.waitOut(ctx, failure) {
-			try = 0
-			continue
-		}
-		if ctx.Err() != nil {
-			return words, context.Cause(ctx)
-		}
-		if !failed || try == maxTries {
+		if !failed {
 			return words, err
 		}
-		if again := c.prepareRetry(ctx, failure, try); !again {
-			return words, err
+		if limits.requests > requests {
+			retries.outage = outage{}
+		}
+		again := retries.prepare(ctx, failure)
+		if !again {
+			return words, cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
@@ -149,31 +136,6 @@ func (c *Conversation) try(ctx context.Context, turn Turn, limits *turnLimits) (
 		err = c.options.Meter.Check()
 	}
 	return words, err
-}
-
-// prepareRetry reports whether another try may succeed, once it has waited as long as that takes.
-func (c *Conversation) prepareRetry(ctx context.Context, failure *agent.Failure, try int) bool {
-	if failure.Cause == agent.Unresumable {
-		c.resume = ""
-		c.options.Log.Add(Warning, fmt.Sprintf("%v. A new conversation is briefed from the files.", failure))
-		return true
-	}
-	wait := max(FirstWait<<(try-1), time.Until(failure.ResetAt))
-	// The agent has itself tried again after a limit whose end it does not know.
-	endless := failure.Cause == agent.RateLimited && failure.ResetAt.IsZero()
-	if !failure.Passing() || endless || wait > longestWait {
-		return false
-	}
-	waiting := fmt.Sprintf("Waiting %s before try %d of %d", wait.Round(time.Second), try+1, maxTries)
-	c.options.Log.Add(Warning, fmt.Sprintf("%v. %s.", failure, waiting))
-	if c.options.OnWait != nil {
-		c.options.OnWait(waiting)
-	}
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-	return true
 }
 
 // Wake has a turn under way ask for its Addition. It never waits.

@@ -98,11 +98,11 @@ func TestAFailureIsTriedAgainOnlyIfThatCanHelp(t *testing.T) {
 		resumes string // what the second session resumes, or "-" if there is none
 		waited  time.Duration
 	}{
-		"a crash":            {agent.Failure{Cause: agent.Crashed}, 0, "conversation-0", FirstWait},
-		"a short limit":      {agent.Failure{Cause: agent.RateLimited}, 30 * time.Second, "conversation-0", 30 * time.Second},
-		"a long limit":       {agent.Failure{Cause: agent.RateLimited}, time.Hour, "-", 0},
-		"no login":           {agent.Failure{Cause: agent.LoggedOut}, 0, "-", 0},
-		"a refusal for good": {agent.Failure{Cause: agent.Unresumable}, 0, "", 0},
+		"a crash":           {agent.Failure{Cause: agent.Crashed}, 0, "conversation-0", FirstWait},
+		"a short limit":     {agent.Failure{Cause: agent.RateLimited}, 30 * time.Second, "conversation-0", 30 * time.Second},
+		"a long limit":      {agent.Failure{Cause: agent.RateLimited}, time.Hour, "-", 0},
+		"no login":          {agent.Failure{Cause: agent.LoggedOut}, 0, "-", 0},
+		"a first rejection": {agent.Failure{Cause: agent.Rejected}, 0, "conversation-0", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -43,8 +43,7 @@ func (l *turnLimits) observe(event agent.Event) error {
 	goesOn := false
 	switch event := event.(type) {
 	case agent.Spent:
-		budget := l.meter.budget
-		l.bounded = l.bounded || event.USD > 0 && budget.USD > 0 || event.Tokens > 0 && budget.Tokens > 0
+		l.bounded = l.bounded || l.meter.bounds(event)
 	case agent.Responded:
 		stuck = l.countResponse(event)
 		if event.CutShort {

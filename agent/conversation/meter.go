@@ -14,6 +14,7 @@ import (
 type Pause struct {
 	OverBudget bool // otherwise the turn made no progress
 	OfTokens   bool // the bound that is reached is the one in tokens
+	OfExtra    bool // there is no budget, and a subscription has begun to bill extra usage
 	Reason     string
 }
 
@@ -28,10 +29,20 @@ func IsOverBudget(err error) bool {
 	return paused && pause.OverBudget
 }
 
+// IsExtraUsage reports whether an error is a *Pause at paid extra usage.
+func IsExtraUsage(err error) bool {
+	pause, paused := errors.AsType[*Pause](err)
+	return paused && pause.OfExtra
+}
+
+// assumedPrice is the dollars that a token with no price counts for against a budget
+// that has no limit on tokens beside it. It is never shown as a cost.
+const assumedPrice = 10.0 / 1e6
+
 // Budget bounds what agents spend.
 type Budget struct {
 	USD    float64 // 0 for no bound
-	Tokens int64   // of the agents that report no cost; 0 for no bound
+	Tokens int64   // 0 for no bound
 	Lane   string  // the one lane whose cost counts, or "" for the plan's whole cost
 }
 
@@ -50,9 +61,18 @@ type Meter struct {
 
 	mu     sync.Mutex
 	limit  state.Usage
-	warned bool // that the bound in dollars cannot hold
-	beyond int  // requests that were paid for at or past the limit
+	extra  extraUsage
+	beyond int // requests that were paid for at or past the limit
 }
+
+// extraUsage is how far a meter has come with a subscription's paid extra usage.
+type extraUsage int
+
+const (
+	noExtra extraUsage = iota
+	extraBegun
+	extraAccepted
+)
 
 // NewMeter counts on from the costs that the journal has.
 func NewMeter(j *journal.Journal, budget Budget) *Meter {
@@ -76,46 +96,73 @@ func (m *Meter) Check() error {
 	return m.check()
 }
 
+// counted is what stands against the limit.
+func (m *Meter) counted() (usd float64, tokens int64) {
+	spent := m.spent()
+	if m.budget.Tokens == 0 {
+		return spent.USD + float64(spent.Tokens)*assumedPrice, spent.AllTokens()
+	}
+	return spent.USD, spent.AllTokens()
+}
+
 func (m *Meter) check() error {
-	switch spent := m.spent(); {
-	case m.limit.USD > 0 && spent.USD >= m.limit.USD:
-		return &Pause{OverBudget: true, Reason: fmt.Sprintf("the budget of $%.2f is reached, with $%.2f spent", m.limit.USD, spent.USD)}
-	case m.limit.Tokens > 0 && spent.Tokens >= m.limit.Tokens:
+	switch usd, tokens := m.counted(); {
+	case m.limit.USD > 0 && usd >= m.limit.USD:
+		reason := fmt.Sprintf("the budget of $%.2f is reached, with %s spent", m.limit.USD, m.spent())
+		if usd > m.spent().USD {
+			reason += fmt.Sprintf("; without --token-limit, a million tokens that have no price count as $%.0f", assumedPrice*1e6)
+		}
+		return &Pause{OverBudget: true, Reason: reason}
+	case m.limit.Tokens > 0 && tokens >= m.limit.Tokens:
 		return &Pause{OverBudget: true, OfTokens: true, Reason: fmt.Sprintf("the limit of %s is reached, with %s used",
-			state.Usage{Tokens: m.limit.Tokens}, state.Usage{Tokens: spent.Tokens})}
+			state.Usage{Tokens: m.limit.Tokens}, state.Usage{Tokens: tokens})}
+	case m.limit.USD == 0 && m.extra == extraBegun:
+		return &Pause{OverBudget: true, OfExtra: true, Reason: "your subscription has run into paid extra usage, and no budget is set"}
 	}
 	return nil
 }
 
-// Extend allows each bound that is reached once more.
+// Extend allows each bound that is reached once more, and accepts extra usage that has begun.
 func (m *Meter) Extend() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.check() != nil {
+	paused := m.check()
+	if paused != nil {
 		m.beyond = 0
 	}
-	spent := m.spent()
-	if m.limit.USD > 0 && spent.USD >= m.limit.USD {
-		m.limit.USD = spent.USD + m.budget.USD
+	if IsExtraUsage(paused) {
+		m.extra = extraAccepted
 	}
-	if m.limit.Tokens > 0 && spent.Tokens >= m.limit.Tokens {
-		m.limit.Tokens = spent.Tokens + m.budget.Tokens
+	usd, tokens := m.counted()
+	if m.limit.USD > 0 && usd >= m.limit.USD {
+		m.limit.USD = usd + m.budget.USD
+	}
+	if m.limit.Tokens > 0 && tokens >= m.limit.Tokens {
+		m.limit.Tokens = tokens + m.budget.Tokens
 	}
 }
 
-// mustWarnUnpriced reports, once, that there is a bound in dollars and none in tokens.
-func (m *Meter) mustWarnUnpriced() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	due := m.budget.USD > 0 && m.budget.Tokens == 0 && !m.warned
-	m.warned = true
-	return due
+// bounds reports whether the budget stops an agent that spends like this.
+func (m *Meter) bounds(spent agent.Spent) bool {
+	if m.budget.USD > 0 && spent.USD > 0 {
+		return true
+	}
+	if m.budget.Tokens > 0 {
+		return spent.Tokens+spent.PricedTokens > 0
+	}
+	return m.budget.USD > 0 && spent.Tokens > 0
 }
 
 func (m *Meter) spend(lane string, spent agent.Spent) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	err := m.journal.Record(state.Spent{Lane: lane, USD: spent.USD, Tokens: spent.Tokens, Subscription: spent.Subscription})
+	err := m.journal.Record(state.Spent{
+		Lane: lane, USD: spent.USD, Tokens: spent.Tokens, PricedTokens: spent.PricedTokens,
+		Subscription: spent.Subscription, Extra: spent.Extra,
+	})
+	if spent.Extra && m.extra == noExtra {
+		m.extra = extraBegun
+	}
 	if m.check() != nil {
 		m.beyond++
 	}

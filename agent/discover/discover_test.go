@@ -60,7 +60,7 @@ func fails(cause agent.Cause) turn {
 func TestHowARunEnds(t *testing.T) {
 	quoted, _ := json.Marshal(valid)
 	wrongKind, noAddress := strings.Replace(valid, `"mcp"`, `"app"`, 1), strings.Replace(valid, "https://example.org", "unknown", 1)
-	busy := fails(agent.Unavailable)
+	busy, crash := fails(agent.Unavailable), fails(agent.Crashed)
 	type turns = []turn
 	for name, c := range map[string]struct {
 		turns        turns
@@ -75,7 +75,7 @@ func TestHowARunEnds(t *testing.T) {
 		"never handed in":    {turns{submits(), submits()}, `said: "My last words."`, "", 1},
 		"never valid":        {turns{submits(slices.Repeat([]string{"{}"}, 6)...)}, "5 invalid bundles", "no further bundle", 1},
 		"at the third try":   {turns{busy, busy, submits(valid)}, "", "accepted", 3},
-		"never available":    {turns{busy, busy, busy}, "unavailable", "", 3},
+		"always crashing":    {turns{crash, crash, crash}, "crashed", "", 3},
 		"logged out":         {turns{fails(agent.LoggedOut)}, "logged-out", "", 1},
 		"failing afterwards": {turns{func(s *search, session *fake.Session) { submits(valid)(s, session); busy(s, session) }}, "", "accepted", 1},
 	} {

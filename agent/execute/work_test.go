@@ -144,12 +144,12 @@ func TestAStepSkippedBetweenTwoTriesIsNotTriedAgain(t *testing.T) {
 	g.is(len(g.actor.Heard()), 3)
 }
 
-func TestPassingFailuresAreTriedThreeTimes(t *testing.T) {
+func TestCrashesAreTriedThreeTimes(t *testing.T) {
 	fails := func(cause agent.Cause) func(stage) {
 		return func(s stage) { s.Failure = &agent.Failure{Cause: cause, Message: string(cause)} }
 	}
-	down := fails(agent.Unavailable)
-	g := newRig(t, down, fails(agent.Crashed), greets, down, down, down, fails(agent.LoggedOut))
+	crash := fails(agent.Crashed)
+	g := newRig(t, fails(agent.Unavailable), crash, greets, crash, crash, crash, fails(agent.LoggedOut))
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "done interrupted open: ready")
 	g.is(len(g.actor.Heard()), 6)

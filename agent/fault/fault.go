@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/plan/sys/text"
 )
 
 // The retries that an agent is left to make by itself. Its own limits take minutes.
@@ -104,12 +103,11 @@ func (p Program) UnknownModel(detail string) *agent.Failure {
 	return failure(agent.Refused, "%s cannot use that model%s; choose another with --model", p.Name, aside(detail))
 }
 
-// forGood matches what services and agents say of a conversation whose own content
-// is at fault: its length, its tool calls or its signed thoughts.
-var forGood = text.NewPattern(`(?i)(prompt|input|conversation|session|request|history)\b.{0,30}too.(long|large)|` +
-	`context.(length|window|size|overflow|limit)|(token count|prompt length).*(exceeds|maximum)|maximum prompt length|` +
-	`tool.(use|result|call)s?\b.{0,20}(\bids?\b|concurrency)|tool_(use|call)_id|function.call.*(output|response)|` +
-	`thinking.{0,40}cannot be modified|invalid.{0,10}signature.{0,10}thinking`)
+// NoCredit is for an account that must be paid for before it answers again.
+func (p Program) NoCredit(detail string) *agent.Failure {
+	return failure(agent.Refused, "the account of %s has no credit left%s; add credit or raise its spending limit, then try again",
+		p.Name, aside(detail))
+}
 
 // Declined is for a model that would not answer.
 func (p Program) Declined() *agent.Failure {
@@ -119,11 +117,7 @@ func (p Program) Declined() *agent.Failure {
 
 // Refused is for any other request that the service turned down.
 func (p Program) Refused(detail string) *agent.Failure {
-	if forGood().MatchString(detail) {
-		return failure(agent.Unresumable, "the service of %s no longer takes this conversation%s; a new one is needed",
-			p.Name, aside(detail))
-	}
-	return failure(agent.Refused, "the request of %s was turned down%s; mend that, then try again", p.Name, aside(detail))
+	return failure(agent.Rejected, "the request of %s was turned down%s; mend that, then try again", p.Name, aside(detail))
 }
 
 // Misconfigured is for a file of the user's that the program cannot start with.
@@ -149,7 +143,7 @@ func (p Program) Silent(waited time.Duration) *agent.Failure {
 	if waited >= 2*time.Minute {
 		span = fmt.Sprintf("%.0f minutes", waited.Minutes())
 	}
-	return failure(agent.Unavailable, "%s gave no sign of life for %s and was stopped; try again", p.Name, span)
+	return failure(agent.Crashed, "%s gave no sign of life for %s and was stopped; try again", p.Name, span)
 }
 
 // Flooded is for a program that writes without end.

@@ -60,7 +60,7 @@ func (e *Engine) assign(a assignment) {
 // stopsEveryLane tells an error that needs the user from one that ends only its own lane.
 func stopsEveryLane(err error) bool {
 	if failure, known := errors.AsType[*agent.Failure](err); known {
-		return !slices.Contains([]agent.Cause{agent.Crashed, agent.Unavailable, agent.Refused, agent.Unresumable}, failure.Cause)
+		return !slices.Contains([]agent.Cause{agent.Crashed, agent.Unavailable, agent.Refused, agent.Rejected}, failure.Cause)
 	}
 	return conversation.IsPause(err)
 }

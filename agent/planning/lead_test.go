@@ -78,7 +78,9 @@ func TestAConversationThatIsRefusedForGoodIsReplaced(t *testing.T) {
 	must(t, r.Tell("why the router?"))
 	refused := r.sent("why the router?")
 	same(t, "the conversation that is resumed", refused.Spec.Resume, "conversation-0")
-	refused.Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.Unresumable, Message: "too long"}})
+	rejected := agent.TurnEnded{Failure: &agent.Failure{Cause: agent.Rejected, Message: "too long"}}
+	refused.Finish(rejected)
+	r.sent("why the router?").Finish(rejected)
 	fresh := r.sent("why the router?", "# The task", "wrap the mux")
 	same(t, "the conversation that is resumed next", fresh.Spec.Resume, "")
 	fresh.End()

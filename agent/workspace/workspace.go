@@ -17,6 +17,7 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
+	"ultraplan/agent/process"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
@@ -103,6 +104,7 @@ func newWorkspace(ctx context.Context, options Options, open func(context.Contex
 	meter := conversation.NewMeter(j, options.budget())
 	meter.WaitForLimits(*cmp.Or(options.WaitForLimits, new(!options.Headless)))
 	meter.Unattended = options.Headless
+	go process.KeepAwake(ctx, j.Changes(ctx), func() bool { return !j.WorkingSince().IsZero() })
 	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel}, nil
 }
 

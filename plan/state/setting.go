@@ -149,7 +149,9 @@ type Spent struct {
 	Lane         string  `json:"lane"`
 	USD          float64 `json:"usd"`
 	Tokens       int64   `json:"tokens,omitempty"`
+	PricedTokens int64   `json:"priced_tokens,omitempty"`
 	Subscription bool    `json:"subscription,omitempty"`
+	Extra        bool    `json:"extra_usage,omitempty"`
 }
 
 func (e Spent) apply(s *State, _ time.Time) {
@@ -157,11 +159,14 @@ func (e Spent) apply(s *State, _ time.Time) {
 	const absurd = 1e9
 	costs := map[string]Usage{}
 	maps.Copy(costs, s.Costs)
-	earlier := costs[e.Lane]
-	costs[e.Lane] = Usage{USD: earlier.USD + min(max(e.USD, 0), absurd), Tokens: earlier.Tokens + min(max(e.Tokens, 0), absurd)}
+	used := Usage{USD: min(max(e.USD, 0), absurd), Tokens: min(max(e.Tokens, 0), absurd), PricedTokens: min(max(e.PricedTokens, 0), absurd)}
+	if e.Extra {
+		used.ExtraUSD = used.USD
+	}
+	costs[e.Lane] = costs[e.Lane].plus(used)
 	s.Costs = costs
 	if e.Tokens == 0 {
-		s.Subscription = e.Subscription
+		s.Subscription = e.Subscription && s.Usage().ExtraUSD == 0
 	}
 }
 

@@ -7,10 +7,22 @@ import (
 	"strings"
 )
 
-// Usage is what agents have spent. An agent reports either dollars or, if it knows no price, tokens.
+// Usage is what agents have spent.
 type Usage struct {
-	USD    float64
-	Tokens int64
+	USD          float64
+	ExtraUSD     float64 // the part of USD that a subscription bills as extra usage
+	Tokens       int64   // those that have no price
+	PricedTokens int64   // those that USD covers
+}
+
+// AllTokens is what a limit on tokens counts.
+func (u Usage) AllTokens() int64 { return u.Tokens + u.PricedTokens }
+
+func (u Usage) plus(more Usage) Usage {
+	return Usage{
+		USD: u.USD + more.USD, ExtraUSD: u.ExtraUSD + more.ExtraUSD,
+		Tokens: u.Tokens + more.Tokens, PricedTokens: u.PricedTokens + more.PricedTokens,
+	}
 }
 
 // IsZero reports whether nothing has been spent.
@@ -27,14 +39,19 @@ func (u Usage) Against(limit Usage) string {
 		if limit.USD > 0 {
 			dollars += fmt.Sprintf(" of $%.2f", limit.USD)
 		}
+		if u.ExtraUSD > 0 {
+			dollars += fmt.Sprintf(" ($%.2f paid extra usage)", u.ExtraUSD)
+		}
 		parts = append(parts, dollars)
 	}
-	if u.Tokens > 0 {
-		tokens := rounded(u.Tokens)
-		if limit.Tokens > 0 {
-			tokens += " of " + rounded(limit.Tokens)
-		}
-		parts = append(parts, tokens+" tokens")
+	switch {
+	case limit.Tokens > 0 && u.AllTokens() > 0:
+		parts = append(parts, rounded(u.AllTokens())+" of "+rounded(limit.Tokens)+" tokens")
+	case u.Tokens > 0:
+		parts = append(parts, rounded(u.Tokens)+" tokens")
+	}
+	if u.PricedTokens > 0 && limit.Tokens > 0 {
+		return strings.Join(parts, ", ") // the two overlap
 	}
 	return strings.Join(parts, " + ")
 }
@@ -53,8 +70,7 @@ func rounded(count int64) string {
 func (s State) Usage() (total Usage) {
 	// Sorting keeps the sum the same from one replay to the next.
 	for _, lane := range slices.Sorted(maps.Keys(s.Costs)) {
-		total.USD += s.Costs[lane].USD
-		total.Tokens += s.Costs[lane].Tokens
+		total = total.plus(s.Costs[lane])
 	}
 	return total
 }

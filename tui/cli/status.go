@@ -24,6 +24,7 @@ type status struct {
 	Login        string             `json:"login,omitempty"`
 	CostUSD      float64            `json:"cost_usd"`
 	Subscription bool               `json:"subscription"` // the cost is the API equivalent
+	ExtraUSD     float64            `json:"extra_usage_usd,omitempty"`
 	Costs        map[string]float64 `json:"costs,omitempty"`
 	Tokens       int64              `json:"tokens"` // of the agents that report no cost
 	Path         string             `json:"path"`
@@ -68,7 +69,7 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		CostUSD: dollars(now.Usage().USD), Tokens: now.Usage().Tokens, Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
 		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
-		Model: now.Account.Model, Login: now.Account.Login,
+		Model: now.Account.Model, Login: now.Account.Login, ExtraUSD: dollars(now.Usage().ExtraUSD),
 	}
 	s.Waits = workspace.Waits(now.State)
 	s.Waiting = s.Waits != ""
@@ -184,7 +185,7 @@ func (a *app) printStatus(s status) {
 	if s.Model != "" {
 		row("Model", "%s", text.Line(agent.Account{Model: s.Model, Login: s.Login}.String()))
 	}
-	row("Cost", "%s%s", state.Usage{USD: s.CostUSD, Tokens: s.Tokens}, cost)
+	row("Cost", "%s%s", state.Usage{USD: s.CostUSD, ExtraUSD: s.ExtraUSD, Tokens: s.Tokens}, cost)
 	row("Next", "%s", s.Next)
 }
 

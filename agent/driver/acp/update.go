@@ -24,7 +24,7 @@ func (s *Session) update(u sdk.SessionUpdate) {
 	case u.ToolCallUpdate != nil:
 		s.updateCall(u.ToolCallUpdate)
 	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil:
-		s.inTurn(func(*turn) { s.Feed.NoteCost(u.UsageUpdate.Cost.Amount) }) // outside one, it is of a resumed past
+		s.inTurn(func(*turn) { s.Feed.NoteCost(u.UsageUpdate.Cost.Amount, 0) }) // outside one, it is of a resumed past
 	}
 }
 

@@ -193,7 +193,7 @@ func TestAProgramThatMisbehaves(t *testing.T) {
 		"crash at start":    {`printf 'TypeError: boom\n    at main.js\n' >&2; exit 3`, agent.Crashed, "exit code 3: TypeError: boom)"},
 		"crash in a turn":   {greet + `kill -9 $$`, agent.Crashed, "signal 9"},
 		"another tool runs": {greet + offerNovelty + callNovelty + `sleep 600`, agent.Unlocked, "Novelty"},
-		"silent":            {`sleep 600`, agent.Unavailable, "no sign of life"},
+		"silent":            {`sleep 600`, agent.Crashed, "no sign of life"},
 		"endless noise":     {`while :; do echo noise; done`, agent.Crashed, "flooded"},
 		"endless line":      {greet + `cat /dev/zero`, agent.Crashed, "flooded"},
 		"endless text": {

@@ -48,9 +48,10 @@ func (s *session) noteEarlierCost(ctx context.Context) error {
 
 // onAnswer reports the end of one request. The CLI prices a turn only at its end,
 // so it is asked for the cost, which is then reported first.
-func (s *session) onAnswer(stopReason string) {
+func (s *session) onAnswer(stopReason string, tokens int64) {
 	s.mu.Lock()
 	s.unpriced = append(s.unpriced, agent.Responded{CutShort: stopReason == "max_tokens"})
+	s.unpricedTokens += tokens
 	s.mu.Unlock()
 	question := exactCost
 	if s.login.kind() == subscription {
@@ -69,9 +70,9 @@ func (s *session) onAnswer(stopReason string) {
 func (s *session) reportCost(total float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.feed.NoteCost(total)
+	s.feed.NoteCost(total, s.unpricedTokens)
 	for _, answer := range s.unpriced {
 		s.feed.Emit(answer)
 	}
-	s.unpriced = nil
+	s.unpriced, s.unpricedTokens = nil, 0
 }

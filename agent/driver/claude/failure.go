@@ -38,7 +38,7 @@ func (t *apiFailure) noteRetry(l line) bool {
 
 // explain words a turn's result, if it is a failure, and quotes the CLI.
 func (t *apiFailure) explain(result line, interrupted bool, used login) *agent.Failure {
-	if !result.IsError || interrupted && !t.gaveUp {
+	if !result.IsError || (interrupted && !t.gaveUp) {
 		return nil
 	}
 	detail := result.Result
@@ -49,6 +49,8 @@ func (t *apiFailure) explain(result line, interrupted bool, used login) *agent.F
 		return program.RateLimited(t.reset, detail)
 	case "server_error", "overloaded":
 		return program.Unavailable(detail)
+	case "billing_error":
+		return program.NoCredit(detail)
 	case "model_not_found":
 		return program.UnknownModel(detail)
 	}

@@ -38,19 +38,22 @@ type session struct {
 	streamed   string // the ID of the latest message that came in deltas
 	whole      string // the ID of the latest that did not
 	stopReason string // why that message ended
+	begun      usage  // as the start of the streamed message had it
+	tokens     int64  // of that message so far
 	words      string // the turn's latest text
 	apiFailure apiFailure
 	calls      map[string]agent.Call
 	unexpected map[string]bool // whether each of calls is of a tool that must be refused
 
-	mu       sync.Mutex
-	working  bool   // between the CLI's init and its result
-	unread   []sent // messages that the model has not seen yet
-	carried  []sent // unread when their turn was cut short; they go with the next message
-	requests map[string]context.CancelFunc
-	pieces   map[string][]string      // the instructions that a Read brings, by call
-	verdicts map[string]agent.Verdict // by call
-	unpriced []agent.Responded        // answers whose cost has been asked for
+	mu             sync.Mutex
+	working        bool   // between the CLI's init and its result
+	unread         []sent // messages that the model has not seen yet
+	carried        []sent // unread when their turn was cut short; they go with the next message
+	requests       map[string]context.CancelFunc
+	pieces         map[string][]string      // the instructions that a Read brings, by call
+	verdicts       map[string]agent.Verdict // by call
+	unpriced       []agent.Responded        // answers whose cost has been asked for
+	unpricedTokens int64                    // theirs
 }
 
 type sent struct {

@@ -23,6 +23,10 @@ func (s *session) handle(l line, size int) {
 		s.onSystem(l)
 	case "rate_limit_event":
 		s.apiFailure.noteLimit(l)
+		s.feed.NoteExtraUsage(l.RateLimit.Extra)
+		if l.RateLimit.Extra {
+			s.notice("Your subscription's limit is reached, so requests are now billed as extra usage.")
+		}
 	case "stream_event":
 		s.onDelta(l)
 	case "assistant":
@@ -90,10 +94,13 @@ func (s *session) onDelta(l line) {
 	case l.Event.Type == "message_start":
 		s.streamed = l.Event.Message.ID
 		s.stopReason = ""
+		s.begun = l.Event.Message.Usage
+		s.tokens = s.begun.tokens(usage{})
 	case l.Event.Type == "message_delta":
 		s.stopReason = l.Event.Delta.StopReason
+		s.tokens = s.begun.tokens(l.Event.Usage)
 	case l.Event.Type == "message_stop":
-		s.onAnswer(s.stopReason)
+		s.onAnswer(s.stopReason, s.tokens)
 	case l.Event.Delta.Text != "":
 		s.feed.Emit(agent.Text{Delta: l.Event.Delta.Text})
 	}
@@ -106,7 +113,8 @@ func (s *session) onAssistant(l line) {
 	}
 	if l.Message.ID != s.streamed && l.Message.ID != s.whole {
 		s.whole = l.Message.ID // the CLI retries a broken stream without streaming
-		s.onAnswer(l.Message.StopReason)
+		s.stopReason = l.Message.StopReason
+		s.onAnswer(s.stopReason, l.Message.Usage.tokens(usage{}))
 	}
 	if words := l.Message.Content.text(); words != "" {
 		s.words = words
@@ -160,7 +168,10 @@ func (s *session) onUser(l line) {
 func (s *session) onResult(l line) {
 	s.reportCost(l.Cost)
 	ended := agent.TurnEnded{Failure: s.apiFailure.explain(l, s.feed.Interrupted(), s.login)}
-	s.apiFailure = apiFailure{}
+	if ended.Failure != nil && s.stopReason == "refusal" {
+		ended.Failure = program.Declined()
+	}
+	s.apiFailure, s.stopReason = apiFailure{}, ""
 	if ended.Failure == nil {
 		ended.Interrupted = s.feed.Interrupted()
 	}

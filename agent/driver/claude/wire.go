@@ -21,11 +21,16 @@ type line struct {
 		ID         string `json:"id"`
 		Content    blocks `json:"content"`
 		StopReason string `json:"stop_reason"`
+		Usage      usage
 	} `json:"message"`
 	Event struct {
-		Type    string              `json:"type"`
-		Message struct{ ID string } `json:"message"`
-		Delta   struct {
+		Type    string `json:"type"`
+		Message struct {
+			ID    string
+			Usage usage
+		} `json:"message"`
+		Usage usage
+		Delta struct {
 			Text       string
 			StopReason string `json:"stop_reason"`
 		}
@@ -40,12 +45,25 @@ type line struct {
 	RateLimit  struct {
 		Status   string `json:"status"`
 		ResetsAt int64  `json:"resetsAt"`
+		Extra    bool   `json:"isUsingOverage"`
 	} `json:"rate_limit_info"`
 
 	IsError bool     `json:"is_error"`
 	Result  string   `json:"result"`
 	Errors  []string `json:"errors"`
 	Cost    float64  `json:"total_cost_usd"`
+}
+
+// usage is the tokens of one request, less those read from the cache.
+type usage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+// tokens counts a request from the start of its stream and the end, which may leave out the input.
+func (u usage) tokens(end usage) int64 {
+	return max(u.Input, end.Input) + max(u.CacheWrite, end.CacheWrite) + max(u.Output, end.Output)
 }
 
 // request is what the CLI asks of this program.

@@ -168,7 +168,7 @@ func TestFailuresOfTheService(t *testing.T) {
 		{http.StatusTooManyRequests, map[string]any{"type": "usage_limit_reached", "resets_at": reset.Unix()}, agent.RateLimited, "usage limit"},
 		{http.StatusUnauthorized, map[string]any{"message": "Incorrect API key provided"}, agent.LoggedOut, "codex login"},
 		{http.StatusNotFound, map[string]any{"code": "model_not_found", "message": "The model x does not exist"}, agent.Refused, "--model"},
-		{http.StatusBadRequest, map[string]any{"code": "context_length_exceeded", "message": "Your input exceeds the context window"}, agent.Unresumable, "a new one"},
+		{http.StatusBadRequest, map[string]any{"code": "context_length_exceeded", "message": "Your input exceeds the context window"}, agent.Rejected, "context window"},
 	} {
 		api.Replace(agenttest.Rule{Times: agenttest.Always, Status: c.status, Error: c.error})
 		ended, _ := say(t, session, "hello")

@@ -158,7 +158,7 @@ func (s *session) logIn(ctx context.Context, key string) error {
 	if address, err := url.Parse(cmp.Or(chosen.BaseURL, s.user.BaseURL)); err == nil && address.Host != "" {
 		login += " at " + address.Host
 	}
-	s.account = agent.Account{Login: login, Unpriced: true}
+	s.account = agent.Account{Login: login}
 	return nil
 }
 

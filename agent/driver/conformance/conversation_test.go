@@ -173,7 +173,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 			{"a bad key", rule{Status: http.StatusUnauthorized}, agent.LoggedOut},
 			{"a rate limit", rule{Status: http.StatusTooManyRequests, Headers: map[string]string{"Retry-After": "50"}}, agent.RateLimited},
 			{"an outage", rule{Status: 529}, agent.Unavailable},
-			{"a refusal", rule{Status: http.StatusBadRequest, Text: "the account is closed"}, agent.Refused},
+			{"a refusal", rule{Status: http.StatusBadRequest, Text: "the account is closed"}, agent.Rejected},
 		} {
 			t.Run(test.name, func(t *testing.T) {
 				s := talk{other.Session, t, b.api}

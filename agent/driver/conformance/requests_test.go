@@ -79,7 +79,7 @@ func TestRequests(t *testing.T) {
 
 		for name, refusal := range map[string]rule{"too long for good": agenttest.TooLong, "broken ids for good": agenttest.BrokenIDs} {
 			run(name, []rule{{Calls: asking}, refusal}, func(t *testing.T, s talk) {
-				if failure := s.turn().Failure; failure == nil || failure.Cause != agent.Unresumable {
+				if failure := s.turn().Failure; failure == nil || failure.Cause != agent.Rejected {
 					t.Errorf("got %+v", failure)
 				}
 			})

@@ -31,6 +31,7 @@ type Feed struct {
 
 	cost         float64 // as last reported
 	subscription bool
+	extra        bool
 }
 
 type turn struct {

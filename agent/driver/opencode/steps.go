@@ -52,9 +52,18 @@ type streamEvent struct {
 		Part      struct {
 			Type, SessionID, CallID, Reason string
 			Cost                            float64
+			Tokens                          tokens
 		}
 	}
 }
+
+// tokens are those of one request. The input leaves out the cache's, and the output the reasoning.
+type tokens struct {
+	Input, Output, Reasoning int64
+	Cache                    struct{ Write int64 }
+}
+
+func (t tokens) counted() int64 { return t.Input + t.Cache.Write + t.Output + t.Reasoning }
 
 // followSteps reads the event stream for as long as the session lasts. Without the
 // stream, the cost still comes at the end of each turn.
@@ -106,7 +115,11 @@ func (s *session) onStreamEvent(event streamEvent) {
 		s.steps.change(func() {
 			s.steps.last = ending{reason: part.Reason}
 			s.steps.cost += part.Cost
-			s.Feed.NoteCost(s.steps.cost)
+			if part.Cost > 0 {
+				s.Feed.NoteCost(s.steps.cost, part.Tokens.counted())
+			} else {
+				s.Feed.NoteTokens(part.Tokens.counted())
+			}
 			s.Feed.Emit(agent.Responded{CutShort: part.Reason == "length"})
 		})
 	}

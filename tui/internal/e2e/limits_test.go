@@ -103,11 +103,10 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 func TestAConversationThatIsRefusedForGoodIsReplaced(t *testing.T) {
 	onEachAgent(t, func(t *testing.T, h headless) {
 		const poison = "words that only the first conversation holds"
-		tooLong := agenttest.TooLong
-		tooLong.Body = poison
+		refusal := agenttest.Rule{Body: poison, Times: agenttest.Always, Status: 400, Text: "The encrypted content could not be verified."}
 		first := useTool("record_finding", fields{"topic": "Patterns", "text": throttleFindings["Trace a request"]})
 		first.Text, first.Tool = poison, "write_plan"
-		h.api.Add(tooLong, first, methodRule("simple"))
+		h.api.Add(refusal, first, methodRule("simple"))
 		got := h.ends(0, throttleTask)
 		h.shows(got.stderr, "A new conversation is briefed from the files")
 		h.shows(h.api.WaitFor(t, "A: not asked").Body, throttleTask, "builds the one mux")

@@ -54,7 +54,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	h.user.WriteFile(".config/ultraplan/config.toml", "model = 'haiku'\n[agents]\nexecutor = 'codex'\n")
 	got := h.ends(0, "execute", "--yes", "--json", "--budget", "1")
 	h.shows(got.stdout, `"verified": true`, `"cost_usd": 0,`, `"tokens": 240`)
-	h.shows(got.stderr, "Using codex: gpt-", "The budget of $1.00 cannot hold for codex")
+	h.shows(got.stderr, "Using codex: gpt-")
 	h.shows(h.read(".ultraplan/report.md"), "240 tokens for execution.")
 	if len(h.api.Requests()) != planned {
 		t.Error("the first service was asked in the execution")
