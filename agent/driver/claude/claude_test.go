@@ -218,12 +218,12 @@ func TestPlanningGetsOnlyItsLogin(t *testing.T) {
 	t.Parallel()
 	for _, bedrock := range []string{"0", "1"} {
 		user := agenttest.NoAgent(t).With("CLAUDE_CODE_USE_BEDROCK="+bedrock, "AWS_PROFILE=p", "ANTHROPIC_API_KEY=k", "GITHUB_TOKEN=t",
-			"DATABASE_URL=d", "GOOGLE_APPLICATION_CREDENTIALS=g", "CLAUDE_CODE_SIMPLE=1", "ASKED_FOR=a")
+			"DATABASE_URL=d", "GOOGLE_APPLICATION_CREDENTIALS=g", "CLAUDE_CODE_SIMPLE=1", "ASKED_FOR=a", "CLAUDE_STREAM_IDLE_TIMEOUT_MS=9")
 		user.Script("claude", `env > "$HOME/env"`)
 		_, _ = claude.New(user.Env).Start(t.Context(), agent.Spec{Dir: t.TempDir(), PassEnv: []string{"ASKED_FOR"}})
 		env, _ := os.ReadFile(filepath.Join(user.Home, "env"))
 		for name, want := range map[string]bool{
-			"ANTHROPIC_API_KEY": true, "ASKED_FOR": true, "HTTPS_PROXY": true, "AWS_PROFILE": bedrock == "1",
+			"ANTHROPIC_API_KEY": true, "ASKED_FOR": true, "CLAUDE_STREAM_IDLE_TIMEOUT_MS": true, "HTTPS_PROXY": true, "AWS_PROFILE": bedrock == "1",
 			"GITHUB_TOKEN": false, "DATABASE_URL": false, "GOOGLE_APPLICATION_CREDENTIALS": false, "CLAUDE_CODE_SIMPLE": false,
 		} {
 			if strings.Contains(string(env), name+"=") != want {

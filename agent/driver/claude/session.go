@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -136,6 +137,20 @@ func (s *session) run(leave func()) {
 	<-s.proc.Done()
 }
 
-// shutDown ends the process at once. The CLI saves its transcript on SIGTERM, whereas
-// if its input merely closed it would finish the turn, at the user's expense.
-func (s *session) shutDown() { s.proc.Stop(0) }
+// shutDown ends the process as soon as that is safe. The CLI saves its transcript on SIGTERM,
+// whereas if its input merely closed it would finish the turn, at the user's expense.
+func (s *session) shutDown() {
+	defer s.proc.Stop(0)
+	if s.user.renewsLogin() {
+		s.link.order(order{Subtype: "interrupt", CancelQueued: true})
+	}
+	for overdue := time.After(renewal); s.user.renewsLogin(); {
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-s.proc.Done():
+			return
+		case <-overdue:
+			return
+		}
+	}
+}

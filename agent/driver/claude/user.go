@@ -1,12 +1,15 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
@@ -30,7 +33,9 @@ var (
 	helperKeys = []string{"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper"}
 	// accountKeys choose a login or a model.
 	accountKeys    = append([]string{"model", "modelOverrides", "fallbackModel"}, helperKeys...)
-	preferenceKeys = append([]string{"effortLevel", "alwaysThinkingEnabled", "language"}, accountKeys...)
+	preferenceKeys = append([]string{
+		"effortLevel", "alwaysThinkingEnabled", "language", "promptCacheTtl", "autoCompactEnabled", "autoCompactWindow",
+	}, accountKeys...)
 )
 
 // settingsFile is one of Claude Code's settings files.
@@ -121,4 +126,14 @@ func (u user) helpers() (commands []string) {
 		}
 	}
 	return commands
+}
+
+// renewal is how long the CLI gives the service to renew a login, with time to save the result.
+const renewal = 35 * time.Second
+
+// renewsLogin reports whether a CLI is renewing the stored login. Its refresh token works once,
+// so to end it before it has saved the next would log the user out. An old lock is a dead process's.
+func (u user) renewsLogin() bool {
+	lock, err := os.Stat(filepath.Join(cmp.Or(u.env.Get("CLAUDE_SECURESTORAGE_CONFIG_DIR"), u.dir), ".oauth_refresh.lock"))
+	return err == nil && time.Since(lock.ModTime()) < renewal
 }
