@@ -28,8 +28,3 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
-
-// Passing reports whether the same request may succeed later, once ResetAt is past.
-func (f *Failure) Passing() bool {
-	return f.Cause == Unavailable || f.Cause == Crashed || f.Cause == RateLimited
-}

@@ -9,6 +9,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -57,7 +59,7 @@ type Rule struct {
 
 	Status  int // an HTTP error in place of an answer, with Text as its message
 	Headers map[string]string
-	// Error, if set, is the whole error object of such a refusal.
+	// Error, if set, is the whole error object of such a refusal, or of the Responses API's BreakOff.
 	Error map[string]any
 }
 
@@ -81,8 +83,9 @@ type Call struct {
 type API struct {
 	URL string
 
-	server *httptest.Server
-	closed chan struct{}
+	server        *httptest.Server
+	closed        chan struct{}
+	upgradeStatus atomic.Int32
 
 	mu       sync.Mutex
 	rules    []Rule
@@ -110,6 +113,10 @@ func (a *API) Close() {
 	close(a.closed)
 	a.server.Close()
 }
+
+// RefuseWebSockets answers an upgrade with a status, as a proxy that blocks them does. Until
+// then the answer is 426, the one status at which Codex turns to HTTP without retries.
+func (a *API) RefuseWebSockets(status int32) { a.upgradeStatus.Store(status) }
 
 // Add appends rules.
 func (a *API) Add(rules ...Rule) {
@@ -156,7 +163,7 @@ func (a *API) WaitFor(t testing.TB, text string) Request {
 
 func (a *API) handle(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Upgrade") != "" {
-		w.WriteHeader(http.StatusUpgradeRequired) // Codex takes this for "use HTTP"
+		w.WriteHeader(cmp.Or(int(a.upgradeStatus.Load()), http.StatusUpgradeRequired))
 		return
 	}
 	if name := path.Base(r.URL.Path); r.Method != http.MethodPost || name != "messages" && name != "responses" {

@@ -137,6 +137,9 @@ func answerResponse(w http.ResponseWriter, request Request, rule Rule) {
 	case rule.BreakOff:
 		ending = "response.failed"
 		response["error"] = object{"code": "server_error", "message": "Overloaded"}
+		if rule.Error != nil {
+			response["error"] = rule.Error
+		}
 	case rule.CutShort:
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	case rule.Stop == "refusal":

@@ -34,7 +34,10 @@ func (e turnError) explain() *agent.Failure {
 		return program.BadKey(detail)
 	case strings.HasPrefix(detail, "Missing environment variable"):
 		return program.NoCredentials(detail)
-	case name == "usageLimitExceeded" || name == "rateLimitExceeded" || status == http.StatusTooManyRequests:
+	case name == "usageLimitExceeded" && unpaid().MatchString(detail):
+		return program.NoCredit(detail)
+	case name == "usageLimitExceeded", name == "rateLimitExceeded", status == http.StatusTooManyRequests,
+		strings.HasPrefix(detail, "rate limit exceeded"):
 		return program.RateLimited(resetTime(detail, time.Now()), detail)
 	case name == "modelNotFound" || status == http.StatusNotFound || unknownModel().MatchString(detail):
 		return program.UnknownModel(detail)
@@ -51,14 +54,17 @@ func (e turnError) explain() *agent.Failure {
 	return program.Refused(detail)
 }
 
-// explainRetry gives nil if Codex should be left to try again by itself, for the nth time.
-func (e turnError) explainRetry(n int) *agent.Failure {
+// explainRetry gives nil if Codex should be left to try again by itself. Its tries take
+// seconds, and only after the last does it turn from a blocked WebSocket to HTTPS.
+func (e turnError) explainRetry() *agent.Failure {
 	failure := e.explain()
 	switch {
-	case failure.Cause == agent.RateLimited && failure.ResetAt.IsZero():
+	case failure.Cause != agent.RateLimited:
+		return nil
+	case failure.ResetAt.IsZero():
 		// Codex would sleep for as long as the service asks, and does not say how long that is.
 		failure.ResetAt = time.Now().Add(fault.MaxRetryDelay)
-	case n < fault.MaxRetries && failure.Passing() && time.Until(failure.ResetAt) <= fault.MaxRetryDelay:
+	case time.Until(failure.ResetAt) <= fault.MaxRetryDelay:
 		return nil
 	}
 	return failure
@@ -66,6 +72,7 @@ func (e turnError) explainRetry(n int) *agent.Failure {
 
 var (
 	unknownModel = text.NewPattern(`(?i)\bmodel\b.{0,80}(does not exist|is not supported when using)`)
+	unpaid       = text.NewPattern(`^Quota exceeded|^To use Codex with|out of credits|spend cap`)
 	resetAt      = text.NewPattern(`(?i)try again at (?:(\w{3} \d+)(?:st|nd|rd|th), (\d{4}) )?(\d+:\d\d [AP]M)`)
 	resetIn      = text.NewPattern(`(?i)try again in ((?:[\d.]+(?:h|ms|m|s))+)`)
 )

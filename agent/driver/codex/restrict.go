@@ -16,12 +16,32 @@ import (
 // maxSpellings bounds the commands that one pattern's alternatives may stand for.
 const maxSpellings = 1000
 
-// Restrictions implements agent.Restricted, from the rules files and the sandbox_mode of the user and the project.
-func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
+// systemDir holds the config and the requirements that a company sets for every user.
+const systemDir = "/etc/codex"
+
+// Restrictions implements agent.Restricted, from the rules, the sandbox_mode and the
+// permission profiles of the company, the user and the project.
+func (a *Agent) Restrictions(access agent.Access) (agent.Restrictions, error) {
+	return a.restrictions(access, systemDir)
+}
+
+func (a *Agent) restrictions(access agent.Access, system string) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)
-	for _, config := range append(u.project, u.configFile) {
-		if config.Sandbox == "read-only" || config.Sandbox == "workspace-write" {
+	configs := append(u.project, u.configFile)
+	for _, name := range []string{"config.toml", "managed_config.toml", "requirements.toml"} {
+		config, readErr := readConfig(filepath.Join(system, name))
+		configs = append(configs, config)
+		err = cmp.Or(err, readErr)
+	}
+	own.Deny = profileBans(configs, access)
+	for _, config := range configs {
+		if config.demandsSandbox() {
 			own.SandboxDemand = config.path
+		}
+		for _, rule := range config.Rules.Prefixes {
+			if !addPrefix(rule.words(), rule.Decision, &own.Rules) {
+				err = cmp.Or[error](err, program.Misconfigured(config.path, "a prefix rule cannot be held"))
+			}
 		}
 		dir := filepath.Join(filepath.Dir(config.path), "rules")
 		entries, _ := os.ReadDir(dir) // most have none
@@ -32,6 +52,30 @@ func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err e
 		}
 	}
 	return own, err
+}
+
+func (c configFile) demandsSandbox() bool {
+	confined := c.Profile != "" && c.Profile != ":danger-full-access"
+	return confined || c.Sandbox == "read-only" || c.Sandbox == "workspace-write"
+}
+
+// requiredRule is a prefix rule as a company's requirements spell it.
+type requiredRule struct {
+	Decision string
+	Pattern  []struct {
+		Token string
+		AnyOf []any `toml:"any_of"`
+	}
+}
+
+func (r requiredRule) words() (pattern []any) {
+	for _, word := range r.Pattern {
+		if word.Token != "" {
+			word.AnyOf = append(word.AnyOf, word.Token)
+		}
+		pattern = append(pattern, word.AnyOf)
+	}
+	return pattern
 }
 
 func readRules(path string, into *agent.Rules) error {
@@ -90,11 +134,16 @@ func addRule(arguments string, into *agent.Rules) bool {
 	if toml.Unmarshal([]byte("rule = {"+arguments+"}"), &call) != nil {
 		return !mayRestrict().MatchString(arguments)
 	}
-	list := map[string]*[]string{"prompt": &into.Ask, "forbidden": &into.Deny}[call.Rule.Decision]
+	return addPrefix(call.Rule.Pattern, call.Rule.Decision, into)
+}
+
+// addPrefix reports whether it understood a rule.
+func addPrefix(pattern []any, decision string, into *agent.Rules) bool {
+	list := map[string]*[]string{"prompt": &into.Ask, "forbidden": &into.Deny}[decision]
 	if list == nil {
-		return call.Rule.Decision == "allow" || call.Rule.Decision == ""
+		return decision == "allow" || decision == ""
 	}
-	commands := spellings(call.Rule.Pattern)
+	commands := spellings(pattern)
 	for _, command := range commands {
 		*list = append(*list, "Bash("+strings.TrimPrefix(command, " ")+":*)")
 	}

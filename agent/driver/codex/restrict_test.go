@@ -2,6 +2,7 @@ package codex
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -63,5 +64,29 @@ func TestTheTimeOfAReset(t *testing.T) {
 		if got := resetTime(message, now).Format(time.DateTime); got != want {
 			t.Errorf("%q gave %s", message, got)
 		}
+	}
+}
+
+func TestProfilesAndRequirementsAreInherited(t *testing.T) {
+	home, system := t.TempDir(), t.TempDir()
+	for file, content := range map[string]string{
+		home + "/config.toml": `default_permissions = "work"
+			permissions.unused.filesystem."/unused" = "deny"
+			permissions.base = { extends = "work", filesystem = { "~/vault" = "none", "~" = "deny", ":root" = "deny", glob_scan_max_depth = 3 } }
+			[permissions.work]
+			extends = "base"
+			filesystem.":workspace_roots" = { "." = "write", "customers" = "deny", "**/*.csv" = "deny", "vendor" = "read" }
+			filesystem."/opt" = "read"`,
+		system + "/requirements.toml": `permissions.filesystem.deny_read = ["/srv/payroll"]
+			rules.prefix_rules = [{ pattern = [{ token = "git" }, { any_of = ["push", "tag"] }], decision = "forbidden" }]`,
+	} {
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, err := New([]string{"CODEX_HOME=" + home}).restrictions(agent.Access{Home: "/h", Root: "/h/p", Launch: "/h/p"}, system)
+	const want = "[Edit(//h/p/vendor) Read(//h/p/**/*.csv) Read(//h/p/customers) Read(//h/vault) Read(//srv/payroll) Bash(git push:*) Bash(git tag:*)]"
+	if err != nil || fmt.Sprint(got.Deny) != want || got.SandboxDemand != home+"/config.toml" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
+	"runtime"
 	"strings"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/feed"
@@ -171,7 +174,8 @@ func (s *session) open(ctx context.Context) error {
 	files := s.user.instructions(s.spec)
 	s.box.AfterRead = files.After
 	// Unlike a developer's instructions, these can be replaced in a resume.
-	instructions := instruct.Prompt(preamble, s.spec) + files.Standing() + "\n\n" + s.user.Instructions
+	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
+	instructions := instruct.Prompt(preamble+here, s.spec) + files.Standing() + "\n\n" + s.user.Instructions
 	usual, _ := s.user.passedOn(s.spec.Access)["model"].(string)
 	params := threadParams{
 		Dir: s.workDir, Model: cmp.Or(s.spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),
@@ -190,7 +194,7 @@ func (s *session) open(ctx context.Context) error {
 		return errForgotten
 	case err != nil:
 		return err
-	case opened.Sandbox.Type != "readOnly" || opened.ApprovalPolicy != "never":
+	case opened.Sandbox.Type != "readOnly": // a company may forbid "never", and then each request for approval is refused
 		return program.Unlocked("it did not take the read-only sandbox")
 	}
 	s.mu.Lock()

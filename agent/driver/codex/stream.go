@@ -49,15 +49,13 @@ func (s *session) noteInTurn(t *codexTurn, method string, n notification) {
 	case "rawResponseItem/completed":
 		s.expect(t, n.Item.answerItem)
 	case "rawResponse/completed":
-		t.answer.complete, t.retries = true, 0
+		t.answer.complete = true
 		s.feed.NoteTokens(n.Usage.tokens())
 		s.feed.Emit(agent.Responded{})
 	case "error":
-		if !n.WillRetry {
-			return // the end of the turn brings it again
+		if n.WillRetry { // or else the end of the turn brings it again
+			s.giveUp(n.Error.explainRetry())
 		}
-		t.retries++
-		s.giveUp(n.Error.explainRetry(t.retries))
 	case "model/rerouted":
 		s.feed.Emit(agent.Notice{Text: fmt.Sprintf("The service of Codex answers with %s in place of %s.", n.ToModel, n.FromModel)})
 	}
@@ -91,7 +89,6 @@ func (s *session) noteUsage(n notification) {
 		return
 	}
 	t.answer = answer{open: t.answer.open}
-	t.retries = 0
 	if s.Resumed() { // a new thread has reported each request as it ended
 		s.feed.NoteTokens(n.TokenUsage.Last.tokens())
 		s.feed.Emit(agent.Responded{})

@@ -20,8 +20,7 @@ type codexTurn struct {
 	unwanted bool     // it is to be interrupted, though no turn of ours is
 	stopping bool     // the interrupt has been sent
 	over     bool     // it has ended, and what it leaves is being seen to
-	retries  int
-	streamed string // the ID of the latest message that came in pieces
+	streamed string   // the ID of the latest message that came in pieces
 	answer   answer
 	expected []expectedCall
 	served   chan struct{} // closed when the latest call is done with

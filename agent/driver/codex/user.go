@@ -39,13 +39,18 @@ type configFile struct {
 	path string
 	all  table
 
-	Provider     string              `toml:"model_provider"`
-	Providers    map[string]provider `toml:"model_providers"`
-	BaseURL      string              `toml:"openai_base_url"`
-	LoginStore   string              `toml:"cli_auth_credentials_store"`
-	Sandbox      string              `toml:"sandbox_mode"`
-	Instructions string              `toml:"developer_instructions"`
-	DocNames     []string            `toml:"project_doc_fallback_filenames"`
+	Provider   string              `toml:"model_provider"`
+	Providers  map[string]provider `toml:"model_providers"`
+	BaseURL    string              `toml:"openai_base_url"`
+	LoginStore string              `toml:"cli_auth_credentials_store"`
+	Sandbox    string              `toml:"sandbox_mode"`
+	Profile    string              `toml:"default_permissions"`
+	Profiles   map[string]profile  `toml:"permissions"`
+	Rules      struct {
+		Prefixes []requiredRule `toml:"prefix_rules"`
+	}
+	Instructions string   `toml:"developer_instructions"`
+	DocNames     []string `toml:"project_doc_fallback_filenames"`
 }
 
 type provider struct {

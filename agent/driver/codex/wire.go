@@ -58,10 +58,9 @@ type toolSpec struct {
 }
 
 type openedThread struct {
-	Thread         struct{ ID string }
-	Model          string
-	Sandbox        struct{ Type string }
-	ApprovalPolicy string
+	Thread  struct{ ID string }
+	Model   string
+	Sandbox struct{ Type string }
 }
 
 // turnParams are those of turn/start, turn/steer, turn/interrupt and thread/inject_items.

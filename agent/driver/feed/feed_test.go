@@ -31,8 +31,7 @@ func drain(f *Feed) (events []agent.Event) {
 
 func TestSilence(t *testing.T) {
 	for says, before := range map[string]func(*Feed){
-		"5 minutes":  func(*Feed) {},
-		"30 minutes": func(f *Feed) { f.Emit(agent.ToolStarted{}) },
+		"30 minutes": func(*Feed) {},
 		"20 seconds": func(f *Feed) { f.Interrupt() },
 	} {
 		inTurn(t, func(t *testing.T, f *Feed) {
@@ -58,7 +57,7 @@ func TestAPersonIsNeverTimedOut(t *testing.T) {
 		}
 		done()
 		for range 10 {
-			time.Sleep(thinking - time.Second)
+			time.Sleep(20 * time.Minute) // a long thought, of which the agent shows nothing
 			f.Heard(1)
 		}
 		f.End(agent.TurnEnded{Text: "done"})

@@ -11,8 +11,8 @@ const (
 	// Startup is for an agent to become ready.
 	Startup = 2 * time.Minute
 
-	thinking = 5 * time.Minute
-	running  = 30 * time.Minute // in a tool of its own, such as a long test run
+	// working is for a turn. An agent shows nothing of a long thought, and drops a dead stream itself.
+	working  = 30 * time.Minute
 	stopping = 20 * time.Second // after an interrupt
 	// catchUp is added to each, since it may be this program that was suspended.
 	catchUp = 3 * time.Second
@@ -68,12 +68,9 @@ func (f *Feed) watch() {
 		f.close(f.program.Flooded())
 		return
 	}
-	limit := thinking
-	switch {
-	case t.ctx.Err() != nil:
+	limit := working
+	if t.ctx.Err() != nil {
 		limit = stopping
-	case len(t.calls) > 0:
-		limit = running
 	}
 	if t.silence != nil {
 		t.silence.Stop()
