@@ -49,6 +49,10 @@ func (c Call) Describe(dir, home string) Call {
 		c.Path, c.Query = locate(base, locate(argument("path"), dir, home), home), argument("pattern")
 	case "Bash":
 		c.Command = argument("command")
+		// The change of folder stands in the command, so that the judge and the user see it.
+		if workdir := locate(argument("workdir"), dir, home); workdir != filepath.Clean(dir) {
+			c.Command = "cd '" + strings.ReplaceAll(workdir, "'", `'\''`) + "' && (" + c.Command + "\n)"
+		}
 		c.Outside = argument("outside")
 	case "Skill":
 		c.Query = argument("skill")

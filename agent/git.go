@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"strings"
 
 	"ultraplan/plan/sys/repo"
 )
@@ -14,5 +15,13 @@ type gitArguments struct {
 func GitTool(r *repo.Repo) Tool {
 	const description = "Read the repository's history with status, log, diff, show, blame or ls-files. " +
 		"Only common read-only flags are accepted."
-	return NewTool("git", description, func(ctx context.Context, a gitArguments) (string, error) { return r.Git(ctx, a.Args) })
+	return NewTool("git", description, func(ctx context.Context, a gitArguments) (string, error) {
+		if len(a.Args) == 1 && !strings.ContainsAny(a.Args[0], `"'`) { // a whole command line
+			a.Args = strings.Fields(a.Args[0])
+		}
+		if len(a.Args) > 0 && a.Args[0] == "git" {
+			a.Args = a.Args[1:]
+		}
+		return r.Git(ctx, a.Args)
+	})
 }

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -16,6 +18,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Schema      *jsonschema.Schema
+	// Respell, if set, gives the arguments of a call as Run understands them.
+	Respell func(arguments json.RawMessage) json.RawMessage
 	// Run may be called concurrently, and may wait until ctx ends. The model reads
 	// its error, which should say what to fix.
 	Run func(ctx context.Context, arguments json.RawMessage) (string, error)
@@ -23,7 +27,7 @@ type Tool struct {
 
 // NewTool makes a tool whose arguments are the struct A. A field is required
 // unless its json tag has omitempty, and its jsonschema tag describes it. Agents
-// do not check arguments against the schema, so the tool does.
+// do not check arguments against the schema, so the tool does, once they are respelled.
 func NewTool[A any](name, description string, run func(context.Context, A) (string, error)) Tool {
 	schema, err := jsonschema.For[A](nil)
 	if err != nil {
@@ -33,20 +37,19 @@ func NewTool[A any](name, description string, run func(context.Context, A) (stri
 	if err != nil {
 		panic(fmt.Sprintf("arguments of %s: %v", name, err))
 	}
+	respell := func(raw json.RawMessage) json.RawMessage { return respellCall(raw, schema) }
 	checked := func(ctx context.Context, raw json.RawMessage) (string, error) {
 		var arguments A
-		if err := decode(raw, resolved, &arguments); err != nil {
-			return "", fmt.Errorf("bad arguments: %w; correct them and call %s again", err, name)
+		if err := decode(respell(raw), resolved, &arguments); err != nil {
+			return "", fmt.Errorf("bad arguments: %w; correct them and call %s again, which takes %s",
+				err, name, cmp.Or(strings.Join(schema.PropertyOrder, ", "), "none"))
 		}
 		return run(ctx, arguments)
 	}
-	return Tool{Name: name, Description: description, Schema: schema, Run: checked}
+	return Tool{Name: name, Description: description, Schema: schema, Respell: respell, Run: checked}
 }
 
 func decode[A any](raw json.RawMessage, schema *jsonschema.Resolved, into *A) error {
-	if len(raw) == 0 {
-		raw = json.RawMessage("{}")
-	}
 	var untyped any
 	if err := json.Unmarshal(raw, &untyped); err != nil {
 		return err

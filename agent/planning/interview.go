@@ -122,11 +122,15 @@ func (e *Engine) finishTool() agent.Tool {
 				return "", err
 			}
 			e.discharge()
+			left := ""
+			if len(brief.Missions) > len(staff.Missions) {
+				left = fmt.Sprintf(" No explorer is left for these missions, so see to them yourself: %q.", brief.Missions[len(staff.Missions):])
+			}
 			if e.duty() == writeDuty {
-				return "The interview is closed, and a task of this size needs no other agent.\n\n" + e.news(), nil
+				return "The interview is closed, and a task of this size needs no other agent." + left + "\n\n" + e.news(), nil
 			}
 			agent.EndTurn(ctx)
-			return "The interview is closed. The other agents' results come in a message.", nil
+			return "The interview is closed. The other agents' results come in a message." + left, nil
 		})
 	})
 }

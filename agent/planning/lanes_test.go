@@ -2,6 +2,7 @@ package planning_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -136,4 +137,13 @@ func TestAnInterruptStopsEveryLane(t *testing.T) {
 	must(t, r.Retry())
 	r.sent(mission("alpha"))
 	r.sent(mission("beta"))
+}
+
+func TestTheLeadIsToldOfMissionsThatGetNoExplorer(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	result, err := r.lead.Host("finish_interview", `{"summary": "Limit.", "size": "simple", "kind": "bug", "missions": ["alpha", "beta"]}`)
+	if err != nil || !strings.Contains(result, `yourself: ["beta"]`) {
+		t.Errorf("got %q, %v", result, err)
+	}
 }

@@ -22,17 +22,18 @@ type bashArguments struct {
 	Command     string `json:"command"`
 	Description string `json:"description,omitempty" jsonschema:"what the command is for, in a few words"`
 	Timeout     int64  `json:"timeout,omitempty" jsonschema:"in milliseconds: 120000 by default, 600000 at most"`
+	Workdir     string `json:"workdir,omitempty" jsonschema:"the folder to run it in; by default the repository's root"`
 	Outside     string `json:"outside,omitempty" jsonschema:"only if commands run in a sandbox and this one cannot: the reason, for the user, who is asked"`
 }
 
 // AddBash adds the Bash tool, through which every agent runs its commands.
 func (b *Box) AddBash() {
-	const description = "Run a shell command, with no input. Each command starts in the repository's root, " +
+	const description = "Run a shell command, with no input. No change of folder or variable lasts to the next command, " +
 		"and whatever it leaves running is ended with it. Use the other tools to read, search and edit files."
 	b.Tools = append(b.Tools, newTool(b, "Bash", description, b.runCommand))
 }
 
-func (b *Box) runCommand(ctx context.Context, _ string, arguments bashArguments) (string, error) {
+func (b *Box) runCommand(ctx context.Context, call agent.Call, arguments bashArguments) (string, error) {
 	b.commands.RLock()
 	defer b.commands.RUnlock()
 	asked := time.Duration(min(max(0, arguments.Timeout), maxTimeout.Milliseconds())) * time.Millisecond
@@ -44,10 +45,11 @@ func (b *Box) runCommand(ctx context.Context, _ string, arguments bashArguments)
 		shell = PlainShell(b.spec.Dir)
 	}
 	output := process.NewClip(maxOutput)
-	code, err := shell(ctx, agent.ShellCommand{Text: arguments.Command, Outside: arguments.Outside != "", Env: b.env}, output)
+	code, err := shell(ctx, agent.ShellCommand{Text: call.Command, Outside: arguments.Outside != "", Env: b.env}, output)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return "", fmt.Errorf("stopped after %s; raise the timeout if it needs longer\n%s", limit, output)
+		return "", fmt.Errorf("stopped after %s; if it needs longer, raise the timeout, which is in milliseconds and at most %d\n%s",
+			limit, maxTimeout.Milliseconds(), output)
 	case err != nil:
 		return "", err
 	case code != 0:

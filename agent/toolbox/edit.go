@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"ultraplan/agent"
 )
 
 type writeArguments struct {
@@ -17,8 +19,8 @@ type writeArguments struct {
 func (b *Box) writeTool() Tool {
 	return newTool(b, "Write",
 		"Create a file, with its folders, or replace one whole. To change part of a file, use the edit tool.",
-		func(_ context.Context, path string, arguments writeArguments) (string, error) {
-			return save(path, KeepLineEnds(path, arguments.Content))
+		func(_ context.Context, call agent.Call, arguments writeArguments) (string, error) {
+			return save(call.Path, KeepLineEnds(call.Path, arguments.Content))
 		})
 }
 
@@ -31,7 +33,8 @@ type editArguments struct {
 
 func (b *Box) editTool() Tool {
 	return newTool(b, "Edit", "Replace exact text in a file. Read the file first.",
-		func(_ context.Context, path string, arguments editArguments) (string, error) {
+		func(_ context.Context, call agent.Call, arguments editArguments) (string, error) {
+			path := call.Path
 			data, err := load(path)
 			if arguments.Old == "" && errors.Is(err, os.ErrNotExist) {
 				return save(path, arguments.New)

@@ -3,10 +3,12 @@ package toolbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
+	"ultraplan/agent"
 	"ultraplan/plan/sys/text"
 )
 
@@ -27,8 +29,11 @@ func (b *Box) readTool() Tool {
 	return newTool(b, "Read", description, b.read)
 }
 
-func (b *Box) read(ctx context.Context, path string, arguments readArguments) (string, error) {
-	resolved, err := b.Admit(ctx, path)
+func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments) (string, error) {
+	if arguments.Offset < 0 || arguments.Limit < 0 {
+		return "", errors.New("offset and limit cannot be negative; count lines from the file's start")
+	}
+	resolved, err := b.Admit(ctx, call.Path)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +41,7 @@ func (b *Box) read(ctx context.Context, path string, arguments readArguments) (s
 	if err != nil {
 		return "", err
 	}
-	lines := numbered(content, max(1, arguments.Offset), cmp.Or(max(0, arguments.Limit), defaultLines))
+	lines := numbered(content, max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
 	if b.AfterRead != nil {
 		lines += b.AfterRead(resolved)
 	}
@@ -60,6 +65,8 @@ func load(path string) ([]byte, error) {
 	return data, nil
 }
 
+var errNotText = errors.New("it is not a text file")
+
 func loadText(path string) (string, error) {
 	data, err := load(path)
 	if err != nil {
@@ -67,7 +74,7 @@ func loadText(path string) (string, error) {
 	}
 	content, isText := text.Readable(data)
 	if !isText {
-		return "", fmt.Errorf("%s: it is not a text file", path)
+		return "", fmt.Errorf("%s: %w", path, errNotText)
 	}
 	return content, nil
 }

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,33 +14,39 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ultraplan/agent"
 	"ultraplan/plan/sys/repo"
 )
 
 const (
-	maxMatches   = 200
-	maxMatchLine = 300
-	maxContext   = 20
+	maxMatches = 200
 	// grepBatch is how many files each processor searches before the results are looked at.
 	grepBatch = 64
+
+	leftOut = "Files that git ignores, links, and secret or denied files are left out."
 )
 
 type globArguments struct {
-	Pattern string `json:"pattern" jsonschema:"such as src/**/*.go; * stays within a folder and ** does not"`
+	Pattern string `json:"pattern" jsonschema:"such as src/**/*.go, where * stays within a folder; with no slash it matches at any depth"`
 	Path    string `json:"path,omitempty" jsonschema:"the folder to start from; by default the repository's root"`
+	page
 }
 
 func (b *Box) globTool() Tool {
-	return newTool(b, "Glob", "List the files whose paths match a pattern. Files that git ignores are left out.",
-		func(ctx context.Context, start string, arguments globArguments) (string, error) {
-			_, pattern := doublestar.SplitPattern(arguments.Pattern)
-			files, err := b.files(ctx, start, pattern)
+	return newTool(b, "Glob", "List the files whose paths match a pattern. "+leftOut,
+		func(ctx context.Context, call agent.Call, arguments globArguments) (string, error) {
+			_, pattern := doublestar.SplitPattern(anyDepth(arguments.Pattern))
+			if !doublestar.ValidatePattern(pattern) {
+				return "", badGlob(arguments.Pattern)
+			}
+			dir, names, err := b.files(ctx, call.Path)
 			if err != nil {
 				return "", err
 			}
-			return listing(func(yield func(string) bool) {
-				for _, file := range files {
-					if b.searchable(file) && !yield(b.show(file)) {
+			return arguments.list(func(yield func(string) bool) {
+				for _, name := range names {
+					file := filepath.Join(dir, name)
+					if doublestar.MatchUnvalidated(pattern, name) && b.searchable(file) && !yield(b.show(file)) {
 						return
 					}
 				}
@@ -49,48 +54,16 @@ func (b *Box) globTool() Tool {
 		})
 }
 
-type grepArguments struct {
-	Pattern    string `json:"pattern" jsonschema:"a regular expression in RE2 syntax, matched against each line"`
-	Path       string `json:"path,omitempty" jsonschema:"the file or folder to search; by default the repository's root"`
-	Glob       string `json:"glob,omitempty" jsonschema:"search only the files that match, such as *.{ts,tsx} or src/**"`
-	IgnoreCase bool   `json:"ignore_case,omitempty" jsonschema:"ignore case"`
-	Context    int    `json:"context,omitempty" jsonschema:"how many lines to show before and after each match"`
-	OutputMode string `json:"output_mode,omitempty" jsonschema:"content (the default) gives path:line:text; files_with_matches gives paths"`
+// anyDepth has a glob with no slash match in every folder.
+func anyDepth(glob string) string {
+	if strings.Contains(glob, "/") {
+		return glob
+	}
+	return "**/" + glob
 }
 
-func (b *Box) grepTool() Tool {
-	return newTool(b, "Grep", "Search the contents of files. Files that git ignores are left out.", b.grep)
-}
-
-func (b *Box) grep(ctx context.Context, start string, arguments grepArguments) (string, error) {
-	flags := "(?m)"
-	if arguments.IgnoreCase {
-		flags = "(?mi)"
-	}
-	expression, err := regexp.Compile(flags + arguments.Pattern)
-	if err != nil {
-		return "", fmt.Errorf("%w; correct the pattern", err)
-	}
-	pattern := cmp.Or(arguments.Glob, "*")
-	if !strings.Contains(pattern, "/") {
-		pattern = "**/" + pattern
-	}
-	files, err := b.files(ctx, start, pattern)
-	if err != nil {
-		return "", err
-	}
-	named := !isFolder(start) // then this very file has been judged
-	search := func(file string) []string {
-		content, err := loadText(file)
-		switch {
-		case err != nil || !expression.MatchString(content) || !named && !b.searchable(file):
-			return nil
-		case arguments.OutputMode == "files_with_matches":
-			return []string{b.show(file)}
-		}
-		return matchingLines(b.show(file), content, expression, min(max(arguments.Context, 0), maxContext))
-	}
-	return listing(searchAll(ctx, files, search)), ctx.Err()
+func badGlob(glob string) error {
+	return fmt.Errorf("%q is not a valid glob; close its brackets and braces", glob)
 }
 
 // searchAll searches files side by side, and yields the results in the files' order.
@@ -117,50 +90,18 @@ func searchAll(ctx context.Context, files []string, search func(file string) []s
 	}
 }
 
-// matchingLines spells a match as name:line:text, and a line around it as name-line-text.
-func matchingLines(name, content string, expression *regexp.Regexp, around int) (found []string) {
-	lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
-	next := 0 // the first line that is not shown yet
-	for i, line := range lines {
-		if len(found) > maxMatches {
-			break
-		}
-		if !expression.MatchString(line) {
-			continue
-		}
-		for next = max(next, i-around); next <= min(i+around, len(lines)-1); next++ {
-			format := "%s-%d-%s"
-			if expression.MatchString(lines[next]) {
-				format = "%s:%d:%s"
-			}
-			found = append(found, fmt.Sprintf(format, name, next+1, shorten(lines[next], maxMatchLine)))
-		}
-	}
-	return found
-}
-
-// files are start itself, or those under it that git lists, as far as they match a
-// pattern. They are absolute, and not all of them are searchable.
-func (b *Box) files(ctx context.Context, start, pattern string) (files []string, err error) {
-	if !doublestar.ValidatePattern(pattern) {
-		return nil, fmt.Errorf("%q is not a valid glob; close its brackets and braces", pattern)
-	}
-	dir, err := b.Admit(ctx, start)
+// files are start itself, or those under it that git lists, by their names from a resolved
+// folder. Not all of them are searchable.
+func (b *Box) files(ctx context.Context, start string) (dir string, names []string, err error) {
+	dir, err = b.Admit(ctx, start)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	var names []string
-	if isFolder(dir) {
-		names, err = listFiles(ctx, dir)
-	} else {
-		dir, names = filepath.Dir(dir), []string{filepath.Base(dir)}
+	if !isFolder(dir) {
+		return filepath.Dir(dir), []string{filepath.Base(dir)}, nil
 	}
-	for _, name := range names {
-		if doublestar.MatchUnvalidated(pattern, name) {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files, err
+	names, err = listFiles(ctx, dir)
+	return dir, names, err
 }
 
 func listFiles(ctx context.Context, dir string) ([]string, error) {
@@ -176,15 +117,26 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func listing(lines iter.Seq[string]) string {
+// page is the part of a search's results that is asked for.
+type page struct {
+	HeadLimit int `json:"head_limit,omitempty" jsonschema:"how many lines of results to show; 200 by default"`
+	Offset    int `json:"offset,omitempty" jsonschema:"how many lines of results to skip"`
+}
+
+func (p page) list(lines iter.Seq[string]) string {
 	var out strings.Builder
 	count := 0
 	for line := range lines {
-		count++
-		if count > maxMatches || out.Len() > maxOutput {
-			return out.String() + "[there are more; narrow the search]"
+		if count-p.Offset >= cmp.Or(max(p.HeadLimit, 0), maxMatches) || out.Len() > maxOutput {
+			return out.String() + fmt.Sprintf("[there are more; narrow the search, or go on with offset %d]", count)
 		}
-		out.WriteString(line + "\n")
+		count++
+		if count > p.Offset {
+			out.WriteString(line + "\n")
+		}
 	}
-	return cmp.Or(out.String(), "Nothing matches.")
+	if count == 0 {
+		return "Nothing matches. " + leftOut
+	}
+	return cmp.Or(out.String(), fmt.Sprintf("[the results end at offset %d]", count))
 }

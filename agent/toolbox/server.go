@@ -122,5 +122,8 @@ func textOf(result *mcp.CallToolResult) string {
 			fmt.Fprintln(out, "[content other than text was left out]")
 		}
 	}
+	if len(result.Content) == 0 && result.StructuredContent != nil {
+		_ = json.NewEncoder(out).Encode(result.StructuredContent) // it was read from JSON
+	}
 	return strings.TrimSpace(out.String())
 }

@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"ultraplan/agent"
 )
 
 type skillArguments struct {
 	Skill string `json:"skill" jsonschema:"the skill's name"`
+	Args  string `json:"args,omitempty" jsonschema:"what stands for $ARGUMENTS in its text"`
 }
 
 // skillTool hands a skill over as text. Nothing in it is run, and it grants nothing.
@@ -22,13 +25,13 @@ func (b *Box) skillTool() Tool {
 		text, _ := loadText(filepath.Join(skill.Dir, "SKILL.md")) // a fault is reported when it is loaded
 		description += "\n- " + skill.Name + ": " + summary(text)
 	}
-	return newTool(b, "Skill", description, func(_ context.Context, _ string, arguments skillArguments) (string, error) {
+	return newTool(b, "Skill", description, func(_ context.Context, _ agent.Call, arguments skillArguments) (string, error) {
 		dir, known := dirs[arguments.Skill]
 		if !known {
 			return "", fmt.Errorf("there is no skill %q; choose one from this tool's description", arguments.Skill)
 		}
 		text, err := loadText(filepath.Join(dir, "SKILL.md"))
-		return "The skill's other files are in " + dir + ".\n\n" + text, err
+		return "The skill's other files are in " + dir + ".\n\n" + strings.ReplaceAll(text, "$ARGUMENTS", arguments.Args), err
 	})
 }
 

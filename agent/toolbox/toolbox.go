@@ -106,6 +106,9 @@ func (b *Box) Describe(id, name string, input json.RawMessage) agent.Call {
 	if i < 0 {
 		return agent.Call{ID: id, Tool: name, Host: true, Input: input}
 	}
+	if respell := b.Tools[i].Respell; respell != nil {
+		input = respell(input)
+	}
 	return agent.Call{ID: id, Tool: b.Tools[i].Kind, Input: input}.Describe(b.spec.Dir, b.home)
 }
 
@@ -131,10 +134,10 @@ func (b *Box) Close() {
 	}
 }
 
-// newTool hands run the path from Call.Describe, so that the file that is used is
-// the one that was judged.
+// newTool hands run the call as it is described, so that the file or the command that is
+// used is the one that was judged.
 func newTool[A any](b *Box, kind, description string,
-	run func(ctx context.Context, path string, arguments A) (string, error),
+	run func(ctx context.Context, call agent.Call, arguments A) (string, error),
 ) Tool {
 	return Tool{Kind: kind, Tool: agent.NewTool(strings.ToLower(kind), description,
 		func(ctx context.Context, arguments A) (string, error) {
@@ -142,7 +145,7 @@ func newTool[A any](b *Box, kind, description string,
 			if err != nil {
 				return "", err
 			}
-			return run(ctx, agent.Call{Tool: kind, Input: input}.Describe(b.spec.Dir, b.home).Path, arguments)
+			return run(ctx, agent.Call{Tool: kind, Input: input}.Describe(b.spec.Dir, b.home), arguments)
 		})}
 }
 
@@ -195,7 +198,7 @@ func (b *Box) searchable(path string) bool {
 		return false
 	}
 	decision := b.policy.Judge(agent.Call{Tool: "Read", Path: path})
-	return decision.Effect == permit.Allow || decision.Effect == permit.Ask && decision.Rule == "" && !secret.IsFile(path)
+	return decision.Effect == permit.Allow || (decision.Effect == permit.Ask && decision.Rule == "" && !secret.IsFile(path))
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.

@@ -37,7 +37,8 @@ func TestSearch(t *testing.T) {
 					use("Grep", args{"pattern": "TOKEN", "output_mode": "content", "glob": "*.key"}),
 				)
 				for i, want := range []string{
-					"build/tracked.txt:1:TOKEN tracked\nuntracked.txt:1:TOKEN untracked", "build/tracked.txt\nuntracked.txt", "Nothing matches.",
+					"build/tracked.txt:1:TOKEN tracked\nuntracked.txt:1:TOKEN untracked", "build/tracked.txt\nuntracked.txt",
+					"Nothing matches. Files that git ignores, links, and secret or denied files are left out.",
 				} {
 					if got := strings.TrimSpace(request.Results[i].Text); got != want {
 						t.Errorf("search %d gave %q", i, got)

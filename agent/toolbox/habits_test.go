@@ -1,0 +1,68 @@
+package toolbox
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/agent/permit"
+)
+
+func TestSearchesTakeWhatModelsAreUsedTo(t *testing.T) {
+	b := open(t, agent.Spec{}, map[string]string{
+		"a.go": "one\nTwo two\nthree\nfour\n", "src/b.tsx": "two\n", "src/b_test.go": "two\n",
+		"tall.txt": strings.Repeat("x\n", 30) + "needle\n", "image": "two\x00",
+	})
+	for _, test := range [][3]string{
+		{"Grep", `{"pattern": "^two", "-i": true, "-n": true, "head_limit": "1", "glob": null}`, "a.go:2:Two two\n[there are more; narrow the search, or go on with offset 1]"},
+		{"Grep", `{"pattern": "two", "offset": 2, "-n": false}`, "src/b_test.go:two\n"},
+		{"Grep", `{"pattern": "two", "offset": 9}`, "[the results end at offset 3]"},
+		{"Grep", `{"pattern": "o", "output_mode": "count", "path": "a.go"}`, "a.go:3\n"},
+		{"Grep", `{"pattern": "three", "-B": 2, "-A": 9}`, "a.go-1-one\na.go-2-Two two\na.go:3:three\na.go-4-four\n"},
+		{"Grep", `{"pattern": ".wo", "-o": true, "include": "a.go"}`, "a.go:2:Two\na.go:2:two\n"},
+		{"Grep", `{"pattern": "two.three", "multiline": true}`, "a.go:2:Two two\na.go:3:three\n"},
+		{"Grep", `{"pattern": "two", "type": "ts"}`, "src/b.tsx:1:two\n"},
+		{"Grep", `{"pattern": "two", "glob": "*.go,*.{ts,tsx} !*_test.go", "output_mode": "files_with_matches"}`, "a.go\nsrc/b.tsx\n"},
+		{"Grep", `{"pattern": "two", "path": "src", "glob": "src/*.go"}`, "src/b_test.go:1:two\n"},
+		{"Glob", `{"pattern": "*.go"}`, "a.go\nsrc/b_test.go\n"},
+		{"Glob", `{"pattern": "./*.go"}`, "a.go\n"},
+		{"Read", `{"filePath": "a.go", "offset": "4"}`, "4\tfour\n"},
+	} {
+		if got := b.call(test[0], test[1]); got != test[2] {
+			t.Errorf("%s %s gave %q", test[0], test[1], got)
+		}
+	}
+	b.expect("Grep", `{"pattern": "needle", "-C": 30}`, "tall.txt-1-x")
+	b.expect("Grep", `{"pattern": "two", "output_mode": "names"}`, "send content, files_with_matches or count")
+	b.expect("Grep", `{"pattern": "two", "type": "cobol"}`, "nothing was searched")
+	b.expect("Grep", `{"pattern": "two", "path": "image"}`, "not a text file")
+	b.expect("Read", `{"file_path": "a.go", "offset": -2}`, "cannot be negative")
+	if err := os.Truncate(filepath.Join(b.spec.Dir, "tall.txt"), maxFile+1); err != nil {
+		t.Fatal(err)
+	}
+	b.expect("Grep", `{"pattern": "needle"}`, "[not searched: ")
+}
+
+func TestWhatIsJudgedIsWhatRunsInAnySpelling(t *testing.T) {
+	b := open(t, agent.Spec{Mode: agent.Execute}, map[string]string{"it's/here.txt": "old"})
+	const edit, command = `{"path": "it's/here.txt", "oldString": "old", "newString": "new"}`, `{"cmd": "true; cat here.txt # all", "workdir": "it's"}`
+	if call := b.Describe("", "edit", json.RawMessage(edit)); call.Path != filepath.Join(b.spec.Dir, "it's/here.txt") {
+		t.Errorf("the judge would see %+v", call)
+	}
+	if call := b.Describe("", "bash", json.RawMessage(command)); !strings.HasPrefix(call.Command, "cd '"+b.spec.Dir) || !strings.Contains(call.Command, "cat here.txt") {
+		t.Errorf("the judge would see %+v", call)
+	}
+	policy := permit.NewPolicy(agent.Rules{Allow: []string{"Bash(make:*)"}}, permit.Places{Root: b.spec.Dir, Dir: b.spec.Dir, Home: b.home})
+	for workdir, want := range map[string]permit.Effect{"it's": permit.Allow, "/etc": permit.Ask} {
+		call := b.Describe("", "bash", json.RawMessage(`{"command": "make", "workdir": "`+workdir+`"}`))
+		if got := policy.Judge(call); got.Effect != want {
+			t.Errorf("%s was judged %+v", call.Command, got)
+		}
+	}
+	b.expect("Edit", edit, "Saved")
+	b.expect("Bash", command, "new")
+	b.expect("Bash", `{"command": "true; echo ran", "workdir": "missing"}`, "error: exit code 1")
+}
