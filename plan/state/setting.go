@@ -163,7 +163,7 @@ func (e Spent) apply(s *State, _ time.Time) {
 	if e.Extra {
 		used.ExtraUSD = used.USD
 	}
-	costs[e.Lane] = costs[e.Lane].plus(used)
+	costs[e.Lane] = costs[e.Lane].Plus(used)
 	s.Costs = costs
 	if e.Tokens == 0 {
 		s.Subscription = e.Subscription && s.Usage().ExtraUSD == 0

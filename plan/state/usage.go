@@ -18,7 +18,8 @@ type Usage struct {
 // AllTokens is what a limit on tokens counts.
 func (u Usage) AllTokens() int64 { return u.Tokens + u.PricedTokens }
 
-func (u Usage) plus(more Usage) Usage {
+// Plus is the sum of two.
+func (u Usage) Plus(more Usage) Usage {
 	return Usage{
 		USD: u.USD + more.USD, ExtraUSD: u.ExtraUSD + more.ExtraUSD,
 		Tokens: u.Tokens + more.Tokens, PricedTokens: u.PricedTokens + more.PricedTokens,
@@ -70,7 +71,7 @@ func rounded(count int64) string {
 func (s State) Usage() (total Usage) {
 	// Sorting keeps the sum the same from one replay to the next.
 	for _, lane := range slices.Sorted(maps.Keys(s.Costs)) {
-		total = total.plus(s.Costs[lane])
+		total = total.Plus(s.Costs[lane])
 	}
 	return total
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent"
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
 	"ultraplan/agent/workspace"
@@ -38,11 +39,36 @@ type diagnosis struct {
 type agentDiagnosis struct {
 	Name string `json:"name"`
 	diagnosis
-	LoggedIn   bool     `json:"logged_in"`
-	Login      string   `json:"login,omitempty"`
-	Model      string   `json:"model,omitempty"`
-	Protection string   `json:"protection"`
-	Notes      []string `json:"notes,omitempty"`
+	LoggedIn   bool           `json:"logged_in"`
+	Login      string         `json:"login,omitempty"`
+	Model      string         `json:"model,omitempty"`
+	Protection string         `json:"protection"`
+	Notes      []string       `json:"notes,omitempty"`
+	Live       *liveDiagnosis `json:"live,omitempty"`
+}
+
+// liveDiagnosis is what came of one real request. The agent's problem says why it failed.
+type liveDiagnosis struct {
+	OK         bool    `json:"ok"`
+	Started    bool    `json:"started"`
+	Answered   bool    `json:"answered"`
+	CalledTool bool    `json:"called_tool"`
+	CostUSD    float64 `json:"cost_usd"`
+	Tokens     int64   `json:"tokens"`
+}
+
+func (d liveDiagnosis) String() string {
+	switch {
+	case d.CalledTool && d.Tokens == 0:
+		return "the model called our tool, but no use was reported, so no budget can hold"
+	case d.CalledTool:
+		return "the model answered and called our tool, with " + state.Usage{Tokens: d.Tokens}.String()
+	case d.Answered:
+		return "the model answered, but did not call our tool"
+	case d.Started:
+		return "the agent started, but its model did not answer"
+	}
+	return "the agent did not start"
 }
 
 type checkup struct {
@@ -57,22 +83,23 @@ type checkup struct {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, live bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the agents, git, the sandbox and your settings",
 		Long: `Report each agent's version, model, login and protection, then git, the sandbox,
 the config file and the state folder. Each agent is started under its restrictions,
-and your key helper is run. Nothing is sent to a model, so a key is found and not
-tried. The exit code is 1 if planning would not work as it is set up; having no
-agent is not an error.`,
+and your key helper is run. Without --live nothing is sent to a model, so a key is
+found and not tried. The exit code is 1 if planning would not work as it is set up;
+having no agent is not an error.`,
 		Example: `  ultraplan doctor
+  ultraplan doctor --live
   ultraplan doctor --json`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       map[string]string{toleratesBadConfig: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report := a.examine(cmd.Context())
+			report := a.examine(cmd.Context(), live)
 			err := cmd.Context().Err()
 			if err == nil && asJSON {
 				err = a.printJSON(report)
@@ -86,11 +113,12 @@ agent is not an error.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&live, "live", false, "make one small real request through each agent")
 	cmd.Flags().StringArray("pass-env", nil, "environment `VAR` to pass to the agents (repeatable)")
 	return cmd
 }
 
-func (a *app) examine(ctx context.Context) checkup {
+func (a *app) examine(ctx context.Context, live bool) checkup {
 	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
 	report.Git = examineGit(ctx)
 	report.Config = a.examineConfig()
@@ -106,7 +134,7 @@ func (a *app) examine(ctx context.Context) checkup {
 		if each.Installed() && a.terminal() {
 			a.progress("Starting %s…", each.Name())
 		}
-		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, chosen) })
+		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, chosen, live) })
 	}
 	report.Sandbox = a.examineSandbox(ctx)
 	probes.Wait()
@@ -125,7 +153,7 @@ func (d *diagnosis) fail(status string, err error) {
 
 // examineAgent probes an agent as planning in this folder would start it. Only if
 // it has a role are its faults errors, and is it given that role's model.
-func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Options) agentDiagnosis {
+func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Options, live bool) agentDiagnosis {
 	faulty, own := ailing, workspace.Options{Agent: subject, Settings: workspace.Settings{PassEnv: chosen.PassEnv}}
 	if i := slices.IndexFunc(state.Roles, func(role state.Role) bool { return chosen.AgentOf(role) == subject }); i >= 0 {
 		faulty = broken
@@ -164,6 +192,14 @@ func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Opt
 		d.fail(faulty, settingsErr)
 	case len(d.Notes) > 0:
 		d.Status = ailing
+	}
+	if live && d.Status != absent && d.Problem == "" {
+		trial := conversation.Try(ctx, subject, options.Spec(own.Models.Lead))
+		d.fail(faulty, trial.Err)
+		d.Live = &liveDiagnosis{
+			OK: trial.Err == nil, Started: trial.Started, Answered: trial.Answered, CalledTool: trial.Called,
+			CostUSD: dollars(trial.Used.USD), Tokens: trial.Used.AllTokens(),
+		}
 	}
 	return d
 }
@@ -216,6 +252,9 @@ func (a *app) printCheckup(report checkup) {
 		}
 		if each.Path != "" {
 			details = append(details, "protection: "+each.Protection)
+		}
+		if each.Live != nil {
+			details = append(details, "live: "+each.Live.String())
 		}
 		a.printDiagnosis(each.Name, each.diagnosis, details...)
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,4 +26,24 @@ func TestDoctorWithAnAgent(t *testing.T) {
 	if len(api.Requests()) > 0 {
 		t.Error("the model was called")
 	}
+}
+
+func TestDoctorLiveSaysHowFarARequestGot(t *testing.T) {
+	onEachAgent(t, func(t *testing.T, h headless) {
+		h.write("AGENTS.md", "MARK-project")
+		h.api.Add(agenttest.Rule{Tool: "confirm", Answer: func(request agenttest.Request) agenttest.Rule {
+			return useTool("confirm", fields{"word": regexp.MustCompile(`the word (\w+)`).FindStringSubmatch(request.Tail)[1]})
+		}})
+		h.shows(h.ends(0, "doctor", "--live").stdout, "live: the model answered and called our tool, with 120 tokens")
+		if requests := h.api.Requests(); len(requests) != 1 || strings.Contains(requests[0].Raw, "MARK-project") {
+			t.Errorf("it took %d requests, or sent the project's instructions", len(requests))
+		}
+		if h.user.Name != "claude" {
+			return // the conformance suite holds the others to the same failures
+		}
+		h.api.Replace(agenttest.Rule{Text: "I have no tools."})
+		h.shows(h.ends(1, "doctor", "--live").stdout, "did not call our tool", "I have no tools.", "gateway")
+		h.api.Replace(agenttest.Rule{Times: agenttest.Always, Status: 400, Text: "Your credit balance is too low to access the Anthropic API."})
+		h.shows(h.ends(1, "doctor", "--live", "--json").stdout, `"started": true`, `"answered": false`, "no credit left")
+	})
 }
