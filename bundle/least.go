@@ -21,8 +21,8 @@ type Planned struct {
 	Task, Markdown                            string
 	Changes                                   []plan.Change // with paths from the repository's root
 	Constraints, Assumptions, SuccessCriteria []string
-	// Sandbox gives the row for a new or revised plan, unless it has been chosen. It may be nil.
-	Sandbox func() Sandbox
+	// Sandbox, if it is chosen, is for a new or revised plan whose bundle has no choice yet.
+	Sandbox Sandbox
 }
 
 // ForPlan makes or refreshes the bundle in folder, normally .ultraplan/bundle,
@@ -70,8 +70,8 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 		next = toggles{Format: togglesFormat, Draft: needed.clone()}
 		next.Draft.Offer(r.Draft)
 	}
-	if p.Sandbox != nil && !next.Draft.Sandbox.Chosen && !samePlan {
-		next.Draft.Sandbox = p.Sandbox()
+	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && !samePlan {
+		next.Draft.Sandbox = p.Sandbox
 	}
 	next.Planned = needed
 	// Only a plan that changed brings new offers: they would withdraw a confirmation.

@@ -163,7 +163,7 @@ func TestGrantAndSummary(t *testing.T) {
 	if got := allowed(r); !slices.Equal(got, want) {
 		t.Errorf("allowed %q, want %q", got, want)
 	}
-	summary := r.Summary(strictAgent{})
+	summary := r.Summary(strictAgent{}, Sandbox{})
 	holds(t, summary, "  - orders-db: npx -y db-server@1.2.3 --name 'two words'\n", "  - go test ./api/\n", "  - csv: "+u.folder.Path("skills/csv"),
 		`"idle" is skipped`, "defaultMode: this key is kept", "With strict\n  - It widens Bash(rm:*).", "<U+001B>[8m")
 	if strings.Count(summary, "\nDenied\n") != 1 || strings.Contains(summary, ": never") {

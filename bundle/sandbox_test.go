@@ -13,16 +13,16 @@ import (
 
 func TestTheSandboxIsPartOfWhatIsConfirmed(t *testing.T) {
 	u, in := workbench(t)
-	planned := Planned{Task: "Limit", Markdown: "# Limit\n", Sandbox: func() Sandbox { return Sandbox{On: true, Chosen: true} }}
+	planned := Planned{Task: "Limit", Markdown: "# Limit\n", Sandbox: Sandbox{On: true, Chosen: true}}
 	r, err := ForPlan(u.folder, u.trust, in, planned)
 	must(t, err)
-	holds(t, r.Summary(nil), "In a sandbox", "Verification that will run, in the sandbox")
+	holds(t, r.Summary(nil, r.Bundle().Sandbox.InForce(true)), "In a sandbox", "Verification that will run, in the sandbox")
 	for _, row := range []int{VerifyOutsideRow, SandboxRow} {
 		must(t, r.Confirm())
 		if flip(t, r, Sandboxing, row); r.Confirmed() {
 			t.Errorf("switching row %d left the confirmation", row)
 		}
-		holds(t, r.Summary(nil), "in your full environment")
+		holds(t, r.Summary(nil, r.Bundle().Sandbox.InForce(true)), "with no sandbox")
 		if risks := r.Risks(); (len(risks) == 1) != (row == VerifyOutsideRow) {
 			t.Errorf("after row %d the risks are %v", row, risks)
 		}
@@ -31,6 +31,27 @@ func TestTheSandboxIsPartOfWhatIsConfirmed(t *testing.T) {
 	r, err = ForPlan(u.folder, u.trust, in, planned)
 	if must(t, err); r.Bundle().Sandbox.On || strings.Contains(u.read(File), "sandbox") {
 		t.Errorf("a revision switched the sandbox on again, or it is in %s", File)
+	}
+}
+
+func TestByDefaultTheSandboxOnlyConfines(t *testing.T) {
+	u, in := workbench(t)
+	r := u.plan(in)
+	inForce := func(canStart bool) Sandbox { return r.Bundle().Sandbox.InForce(canStart) }
+	if !inForce(true).On || inForce(true).Grants() || inForce(false).On {
+		t.Errorf("the default is %+v, and with no sandbox %+v", inForce(true), inForce(false))
+	}
+	for _, row := range []int{VerifyOutsideRow, NoRuleRow, NoRuleRow, SandboxRow} {
+		must(t, r.Confirm())
+		granted := inForce(true).Grants()
+		flip(t, r, Sandboxing, row)
+		if r.Confirmed() {
+			t.Errorf("switching row %d left the confirmation", row)
+		}
+		// Only a sandbox that grants is required.
+		if want := row == NoRuleRow && !granted; inForce(true).Grants() != want || inForce(false).On != want {
+			t.Errorf("after row %d it is %+v", row, r.Bundle().Sandbox)
+		}
 	}
 }
 

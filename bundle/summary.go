@@ -12,8 +12,8 @@ import (
 // Summary says what a confirmation grants, as plain text that is safe to show:
 // the risks, the commands that will run, the rules and the skills. Headings start
 // their lines, and entries begin with "  - ". The caveats of the executing agent,
-// which may be nil, come last.
-func (r *Review) Summary(executor agent.Agent) string {
+// which may be nil, come last. sandbox is the one in force.
+func (r *Review) Summary(executor agent.Agent, sandbox Sandbox) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	grant, warnings := r.grant()
@@ -28,12 +28,16 @@ func (r *Review) Summary(executor agent.Agent) string {
 		}
 		return s.Name + ": " + Tool{Command: s.Command}.CommandLine()
 	}))
-	where, closing := "in your full environment", closingWithout
-	if r.Draft.Sandbox.On {
-		out.section("In a sandbox", "", []string{SandboxEffect})
-		closing = closingWith
+	where, closing := "with no sandbox", closingWithout
+	switch {
+	case sandbox.Grants():
+		out.section("In a sandbox", "", []string{SandboxGrants, SandboxConfines})
+		closing = "Anything outside the sandbox needs your yes. " + serversOutside
+	case sandbox.On:
+		out.section("In a sandbox", "", []string{SandboxConfines})
+		closing = "Any other change needs your yes. " + serversOutside
 	}
-	if r.Draft.Sandbox.VerifiesInside() {
+	if sandbox.VerifiesInside() {
 		where = "in the sandbox"
 	}
 	out.section("Verification that will run, "+where, "none: the plan names no command",
@@ -54,7 +58,7 @@ func (r *Review) Summary(executor agent.Agent) string {
 
 const (
 	closingWithout = "Any other change needs your yes. An allowed command, a server and the verification can do whatever their code does."
-	closingWith    = "Anything outside the sandbox needs your yes. A server runs outside it, and can do whatever its code does."
+	serversOutside = "A server runs outside the sandbox, and can do whatever its code does."
 )
 
 func (b Bundle) mentioned() (names []string) {
@@ -71,7 +75,7 @@ func (r *Review) Listing() string {
 	b := r.Bundle()
 	var out outline
 	out.text(Task, b)
-	if b.Sandbox.On {
+	if b.Sandbox != (Sandbox{}) {
 		out.section("Sandbox", "", each(b.Entries(Sandboxing), func(e Entry) string { return box(e.Enabled) + " " + e.Name }))
 	}
 	out.section("Skills", "none", each(b.Skills, func(s Skill) string { return s.describe(s.Origin) }))

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"context"
-
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/bundle"
@@ -35,12 +33,9 @@ func newExecutionTabs(b *workbench) *executionTabs {
 	}
 	e.bundle = review.New(b.ctx, b.host, nil, review.Options{
 		Agent: b.options.AgentOf(state.Executor), PlanIsExport: true,
-		Empty:    "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
-		Searcher: func() review.Searcher { return b.workspace },
-		ProbeSandbox: func(ctx context.Context) error {
-			_, err := b.options.ProbeSandbox(ctx)
-			return err
-		},
+		Empty:      "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
+		Searcher:   func() review.Searcher { return b.workspace },
+		Sandbox:    b.options,
 		Starts:     func() bool { return b.workspace.StartsWhenConfirmed() },
 		OnStanding: func() { b.report(b.workspace.NoteConfirmation()) },
 	})

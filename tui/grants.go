@@ -75,10 +75,16 @@ func (p *page) grants(g *grants) {
 			p.add(widget.Hang(t.Muted.Render(widget.Fit(label, 9)), text.Line(strings.Join(values, ", ")), p.width)...)
 		}
 	}
-	if preview.Sandbox.On {
-		row("Grants", "any command or edit in the work tree, in a sandbox: no network, no home, no secret files, .git read-only")
-	} else {
+	const confined = "in a sandbox: no network, no home, no secret files, .git read-only"
+	switch {
+	case preview.Sandbox.Grants():
+		row("Grants", "any command or edit in the work tree, "+confined)
+	case preview.Sandbox.On:
+		row("Grants", "what is listed, and asks for the rest. Commands run "+confined)
+	default:
 		row("Grants", "what is listed, and asks for the rest. No sandbox: these commands and the verification can do whatever their code does")
+	}
+	if !preview.Sandbox.Grants() {
 		row("Edits", preview.Edits...)
 		row("Commands", preview.Commands...)
 	}

@@ -40,6 +40,7 @@ func (r *Run) policyOptions() permit.Options {
 			box := r.confined.box.Load()
 			return box == nil || box.Protects(path)
 		}}
+		options.Sandbox.RulesDecide = r.job.Sandbox.RulesDecide
 	}
 	return options
 }
@@ -89,15 +90,15 @@ func (r *Run) shell(ctx context.Context, command agent.ShellCommand, unmasked io
 		command.Text = r.policy.Serve(command.Text, r.gitStandIn(self))
 		return toolbox.PlainShell(r.job.Dir)(ctx, command, output)
 	}
-	// Real git is safe inside, but its history would show a file that a rule hides.
+	// Real git may run what the repository configures, and its history would show a file that a rule hides.
 	git := ""
-	if len(r.policy.Unreadable()) > 0 {
+	if r.job.Sandbox.RulesDecide || len(r.policy.Unreadable()) > 0 {
 		git = r.gitStandIn(sandbox.SelfInside)
 	}
 	command.Text = r.policy.Serve(command.Text, git)
 	code, obstacle, err := r.runInside(ctx, toolbox.ShellArgv(command), command.Env, output)
 	if obstacle != "" {
-		r.log.Add(conversation.Warning, capitalised(obstacle)+". The agent can ask to run it outside.")
+		r.log.Add(conversation.Warning, capitalised(obstacle)+". The agent can ask to run it outside; --no-sandbox runs all commands there.")
 		fmt.Fprintf(output, "\n[%s. If the step needs that, call Bash again with `outside` set to the reason.]", capitalised(obstacle))
 	}
 	if err != nil && !errors.Is(err, ctx.Err()) {
@@ -138,7 +139,7 @@ func (r *Run) noteCreated(paths []string) error {
 	}
 	what := "a command created " + text.Line(names) + ", which other programs may run or obey, or which a rule protects"
 	noted := r.try(func() error { return r.noteError("Sandbox", capitalised(what), "") })
-	return errors.Join(errors.New(what+"; read or delete that before you go on"), noted)
+	return errors.Join(errors.New(what+"; read or delete that before you go on, or execute with --no-sandbox"), noted)
 }
 
 // verifier runs one program of the verification, in the environment that the agent's commands have.

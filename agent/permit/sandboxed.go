@@ -16,6 +16,8 @@ const outside = "Outside"
 type Sandbox struct {
 	// Tree is the folder that commands may change, with links resolved.
 	Tree string
+	// RulesDecide means that it only confines: a call in it needs the rules that it would need without it.
+	RulesDecide bool
 	// Protects reports whether a file in it is read-only or hidden there.
 	Protects func(path string) bool
 	// Unsaved gives a file among those of a deletion that no checkpoint holds, or "".
@@ -29,10 +31,10 @@ type Deletion struct {
 }
 
 // judgeSandboxed allows every command but those that a deny or an ask rule is about,
-// and those that plainly delete what cannot be brought back.
+// and those that plainly delete what cannot be brought back. If the rules decide, it adds nothing to them.
 func (p *Policy) judgeSandboxed(source, dir string) Decision {
 	plain := p.try(source, dir)
-	if plain.decision.Effect == Deny {
+	if plain.decision.Effect == Deny || p.options.Sandbox.RulesDecide {
 		return plain.decision
 	}
 	// The sandbox itself holds the deny rules about files, so no doubt about those is worth a question.
@@ -90,9 +92,9 @@ func (p *Policy) judgeOutside(call agent.Call) Decision {
 
 func isFileRule(rule string) bool { return !strings.HasPrefix(rule, bash+"(") }
 
-// editsInSandbox reports whether a command in the sandbox could change a file.
+// editsInSandbox reports whether a command in the sandbox could change a file with no rule.
 func (p *Policy) editsInSandbox(f file) bool {
-	if p.options.Sandbox == nil {
+	if p.options.Sandbox == nil || p.options.Sandbox.RulesDecide {
 		return false
 	}
 	_, inTree := disk.Within(p.options.Sandbox.Tree, f.real)

@@ -39,7 +39,8 @@ func (w *Workspace) currentBundle() (*openBundle, error) {
 		if err != nil {
 			return nil, err
 		}
-		review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, planned(approved, w.firstSandbox))
+		sandbox := w.firstSandbox(w.consent.Load() != nil)
+		review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, planned(approved, sandbox))
 		if err != nil {
 			return nil, err
 		}

@@ -67,7 +67,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.PassEnv, job.Access = o.PassEnv, o.Access
 	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
-	job.Sandbox, job.Readable = o.over(job.Sandbox), o.SandboxRead
+	job.Sandbox, job.Readable = o.SandboxInForce(w.Context(), job.Sandbox), o.SandboxRead
 	job.Grant.Sandboxed = job.Sandbox.On
 	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {
 		job.Warnings = append(job.Warnings,

@@ -2,16 +2,17 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"ultraplan/agent/sandbox"
 	"ultraplan/bundle"
 )
 
-// over gives a bundle's row with what the settings say of the sandbox.
-func (s Settings) over(row bundle.Sandbox) bundle.Sandbox {
+// SandboxOver gives a bundle's sandbox with what the settings say of it.
+func (s Settings) SandboxOver(row bundle.Sandbox) bundle.Sandbox {
 	if s.Sandbox != nil && (s.SandboxNamed || !row.Chosen) {
-		row.On, row.Chosen = *s.Sandbox, true
+		row.On, row.RulesDecide, row.Chosen = *s.Sandbox, false, true
 	}
 	row.VerifyOutside = row.VerifyOutside || s.VerifyOutside
 	return row
@@ -22,14 +23,21 @@ func (o Options) ProbeSandbox(ctx context.Context) (sandbox.Abilities, error) {
 	return sandbox.Probe(ctx, sandbox.Spec{Tree: o.Repo.Root, Readable: o.SandboxRead, Env: os.Environ()})
 }
 
-// firstSandbox is the row of a new bundle. Unless the user has said, it is on where a person is at the screen and it works.
-func (w *Workspace) firstSandbox() bundle.Sandbox {
-	row := w.options.over(bundle.Sandbox{})
-	if row.Chosen || w.options.Headless {
-		return row
+// SandboxInForce is the sandbox that a run of a bundle gets, on every front. It is slow.
+func (o Options) SandboxInForce(ctx context.Context, row bundle.Sandbox) bundle.Sandbox {
+	_, err := o.ProbeSandbox(ctx)
+	// Any other failure is no reason to go unconfined. The run meets it again, and stops.
+	unavailable := errors.As(err, new(*sandbox.Unavailable))
+	return o.SandboxOver(row).InForce(!unavailable)
+}
+
+// firstSandbox is the choice for a new bundle. offered means that the approval dialog puts it to the user that
+// what runs in the sandbox needs no rule. A setting comes before that.
+func (w *Workspace) firstSandbox(offered bool) bundle.Sandbox {
+	row := w.options.SandboxOver(bundle.Sandbox{})
+	if offered && !row.Chosen && w.options.SandboxInForce(w.Context(), row).On {
+		row.On, row.Chosen = true, true
 	}
-	_, err := w.options.ProbeSandbox(w.Context())
-	row.On, row.Chosen = err == nil, err == nil
 	return row
 }
 
@@ -37,7 +45,7 @@ func (w *Workspace) firstSandbox() bundle.Sandbox {
 // confirmed, so that the user is shown, and confirms, what will hold.
 func (w *Workspace) AdoptSandbox(review *bundle.Review) error {
 	was := review.Bundle().Sandbox
-	row := w.options.over(was)
+	row := w.options.SandboxOver(was)
 	if row == was {
 		return nil
 	}

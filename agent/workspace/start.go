@@ -17,7 +17,7 @@ type Consent struct {
 	Bundle  string // the hash of what was shown, or "" if that needs a confirmation of its own
 }
 
-func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
+func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 	return bundle.Planned{
 		Task: h.Task, Markdown: h.Plan, Changes: h.Changes, Sandbox: sandbox,
 		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
@@ -27,8 +27,9 @@ func planned(h planning.Handoff, sandbox func() bundle.Sandbox) bundle.Planned {
 // Preview says what the bundle of a checked snapshot's text would grant. It is slow, and writes nothing in the repository.
 func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
 	o := w.options
-	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), w.firstSandbox), o.AgentOf(state.Executor))
-	preview.Sandbox = o.over(preview.Sandbox)
+	offered := w.firstSandbox(now.CanStart() && !now.Terms().Uncleared)
+	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), offered), o.AgentOf(state.Executor))
+	preview.Sandbox = o.SandboxInForce(w.Context(), preview.Sandbox)
 	return preview, err
 }
 

@@ -146,6 +146,7 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 	}
 	s := run.Snapshot()
 	err = cmp.Or(err, a.printExecution(job, s), f.unproved(s))
+	a.noteSandbox(job, s)
 	if s.Replanning {
 		a.printf("Plan the remaining steps with: ultraplan --resume\n")
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ultraplan/agent/conversation"
@@ -103,6 +104,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 		job.Bundle.Write(executeLogFile, []byte(job.Mask().Text(log))),
 	)
 	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
+	defer a.noteSandbox(job, s)
 	if !f.json {
 		a.printReplies(s, f)
 		err = a.printExecution(job, s)
@@ -110,6 +112,18 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 		err = errReported
 	}
 	return cmp.Or(ctx.Err(), saveErr, err, f.unmet(s), f.unproved(s))
+}
+
+// noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
+func (a *app) noteSandbox(job execute.Job, s execute.Snapshot) {
+	const needs = "If it needs the network, a database or files outside the work tree, execute again with"
+	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked })
+	switch {
+	case s.Verification.Failed() && s.Verification.Sandboxed:
+		a.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
+	case blocked && job.Sandbox.On:
+		a.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
+	}
 }
 
 // printReplies gives what --message and --review asked for.
@@ -245,9 +259,6 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 	}
 	if job.Folder().Exists(execute.ReportFile) {
 		a.printf("Report: %s\n", short(job.Folder().Path(execute.ReportFile)))
-	}
-	if s.Verification.Obstacle() != "" {
-		a.printf("That may be the sandbox's doing. To verify outside it, execute again with --verify-outside.\n")
 	}
 	if conversation.IsOverBudget(s.Halt) {
 		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt))

@@ -152,14 +152,19 @@ func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f
 	if notice := opened.Notice(); notice != "" {
 		a.warn("Note: %s.", notice)
 	}
-	if err := w.AdoptSandbox(opened); err != nil {
-		return err
+	// That --native has no sandbox is no choice for later runs.
+	if !f.native {
+		if err := w.AdoptSandbox(opened); err != nil {
+			return err
+		}
 	}
+	options := w.Options()
+	summary := opened.Summary(options.Agent, options.SandboxInForce(ctx, opened.Bundle().Sandbox))
 	show := a.warn
 	if f.yes {
 		show = a.progress
 	}
-	show("Working directory: %s\n\n%s", text.Line(w.Options().Repo.Root), opened.Summary(w.Options().Agent))
+	show("Working directory: %s\n\n%s", text.Line(options.Repo.Root), summary)
 	if !f.yes && (f.json || !a.terminal()) {
 		return badInput(errors.New("you have not confirmed this bundle, and there is no screen to ask on; if the above is right, add --yes"))
 	}

@@ -144,7 +144,11 @@ func reviewFolder(args []string) (disk.Folder, error) {
 }
 
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
-func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options workspace.Options, flags reviewFlags) (err error) {
+func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options workspace.Options, flags reviewFlags) error {
+	options, err := placedHere(options)
+	if err != nil {
+		return err
+	}
 	ofWorkbench := workbenchRoot(opened.Folder()) != ""
 	if a.terminal() && !flags.yes {
 		err = a.reviewOnScreen(ctx, opened, options, flags.agentFlags, ofWorkbench)
@@ -152,7 +156,8 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options w
 		if notice := opened.Notice(); notice != "" {
 			a.warn("Note: %s.", notice)
 		}
-		a.printf("%s%s\n", opened.Listing(), opened.Summary(options.AgentOf(state.Executor)))
+		sandbox := options.SandboxInForce(ctx, opened.Bundle().Sandbox)
+		a.printf("%s%s\n", opened.Listing(), opened.Summary(options.AgentOf(state.Executor), sandbox))
 		if flags.yes {
 			err = opened.Confirm()
 		}
@@ -175,10 +180,7 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options w
 }
 
 func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, options workspace.Options, flags agentFlags, ofWorkbench bool) error {
-	options, err := placedHere(options)
-	if err == nil {
-		options, _, err = a.answerProjectSettings(ctx, options, flags, state.Discovery)
-	}
+	options, _, err := a.answerProjectSettings(ctx, options, flags, state.Discovery)
 	if err != nil {
 		return err
 	}
@@ -190,7 +192,7 @@ func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, options
 	host := &shell.Host{}
 	pane := review.New(ctx, host, opened, review.Options{
 		Agent: options.AgentOf(state.Executor), Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
-		OnConfirm: func(string) tea.Cmd { return tea.Quit },
+		Sandbox: options, OnConfirm: func(string) tea.Cmd { return tea.Quit },
 	})
 	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))
 }

@@ -40,7 +40,7 @@ func (p *Pane) verifyOutsideAction() keys.Action {
 }
 
 func (p *Pane) askToVerifyOutside() {
-	body := "It runs the code as the agent left it, with all your files, secrets and network.\n\n"
+	body := "It runs the code as the agent left it, with all your files and your network.\n\n"
 	for _, command := range p.now.Checks.Commands {
 		body += p.area.Theme.Code.Render(text.Line(command)) + "\n"
 	}

@@ -16,7 +16,7 @@ func (p *Pane) summarise() tea.Cmd {
 	if p.host.Fail(p.broken) {
 		return reloaded
 	}
-	lines := strings.Split(p.review.Summary(p.Agent), "\n")
+	lines := strings.Split(p.review.Summary(p.Agent, p.sandboxInForce()), "\n")
 	for i, line := range lines[:len(lines)-2] {
 		if line != "" && line[0] != ' ' {
 			lines[i] = p.area.Theme.Strong.Render(line)

@@ -27,9 +27,8 @@ type Options struct {
 	// Empty is shown while there is no review.
 	Empty string
 	// Starts reports whether the work starts as soon as the bundle is confirmed. It may be nil.
-	Starts func() bool
-	// ProbeSandbox says why no sandbox can start here. It may be nil.
-	ProbeSandbox func(context.Context) error
+	Starts  func() bool
+	Sandbox Confinement
 
 	// OnConfirm is called when the user confirms in this pane.
 	OnConfirm func(hash string) tea.Cmd

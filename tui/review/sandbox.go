@@ -1,22 +1,35 @@
 package review
 
 import (
+	"context"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/sandbox"
 	"ultraplan/bundle"
 	"ultraplan/tui/shell"
 )
 
+// Confinement is what the machine and the user's settings say of the sandbox.
+type Confinement interface {
+	ProbeSandbox(context.Context) (sandbox.Abilities, error)
+	SandboxOver(bundle.Sandbox) bundle.Sandbox
+}
+
+// sandboxInForce is the one that a run of the bundle would get.
+func (p *Pane) sandboxInForce() bundle.Sandbox {
+	return p.Sandbox.SandboxOver(p.review.Bundle().Sandbox).InForce(p.noSandbox == nil)
+}
+
 // probeSandbox asks once whether a sandbox can start here.
 func (p *Pane) probeSandbox() tea.Cmd {
-	if p.ProbeSandbox == nil || p.probed {
+	if p.probed {
 		return nil
 	}
 	p.probed = true
 	var err error
-	return shell.Do(func() { err = p.ProbeSandbox(p.ctx) }, func() tea.Cmd {
+	return shell.Do(func() { _, err = p.Sandbox.ProbeSandbox(p.ctx) }, func() tea.Cmd {
 		p.noSandbox = err
 		p.refresh()
 		return nil
@@ -37,13 +50,19 @@ func (p *Pane) sandboxDetails(entry bundle.Entry) []part {
 	if p.noSandbox != nil {
 		problem = part{label: "Problem", text: strings.TrimPrefix(p.noSandbox.Error(), "the sandbox cannot start: "), style: p.area.Theme.Warn}
 	}
-	if entry.Index == bundle.VerifyOutsideRow {
+	switch entry.Index {
+	case bundle.NoRuleRow:
+		return []part{
+			{label: "On", text: bundle.SandboxGrants + " If no sandbox can start, the run stops."},
+			{label: "Off", text: "What no rule below allows needs your yes."},
+		}
+	case bundle.VerifyOutsideRow:
 		return []part{{label: "Why", text: "For a verification that needs the network, Docker or a database on this machine."}}
 	}
 	return []part{
 		problem,
-		{label: "On", text: bundle.SandboxEffect + " One that needs more asks to run outside."},
-		{label: "Off", text: "What no rule below allows needs your yes, and an allowed command can do whatever its code does."},
+		{label: "On", text: bundle.SandboxConfines + " One that needs more asks to run outside."},
+		{label: "Off", text: "An allowed command, and the verification, can do whatever their code does."},
 	}
 }
 
