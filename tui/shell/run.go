@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 
+	"ultraplan/agent/environ"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/theme"
@@ -141,6 +142,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		m.host.Say(action.Off)
 		return nil
 	}
+	// Several terminals can show one process. A commit is signed by the login of the one that asks for it.
+	environ.AdoptLogin(m.host.env)
 	return action.Run(key.String())
 }
 

@@ -11,13 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 	"github.com/gofrs/flock"
 
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -97,20 +97,12 @@ func terminalPath() (string, error) {
 	return "", errors.New("this terminal has no name under /dev to give the plan's process")
 }
 
-// terminalVariables are those that describe the terminal and the user's editor. No secret is among them.
-func terminalVariables() (kept []string) {
-	for _, variable := range os.Environ() {
-		for _, start := range []string{
-			"TERM", "COLOR", "NO_COLOR=", "CLICOLOR", "TMUX", "STY=", "SSH_TTY=", "SSH_CONNECTION=", "KITTY_WINDOW_ID=", "VTE_VERSION=",
-			"LANG=", "LC_", "VISUAL=", "EDITOR=", "PATH=", "HOME=", "USER=", "SHELL=", "XDG_", "DISPLAY=", "WAYLAND_DISPLAY=",
-		} {
-			if strings.HasPrefix(variable, start) {
-				kept = append(kept, variable)
-				break
-			}
-		}
-	}
-	return kept
+// terminalVariables are those that describe the terminal, the user's editor and their login. No secret is among them.
+func terminalVariables() []string {
+	return environ.Env(os.Environ()).Only(append([]string{
+		"TERM*", "COLOR*", "NO_COLOR", "CLICOLOR*", "TMUX*", "STY", "SSH_TTY", "SSH_CONNECTION", "KITTY_WINDOW_ID", "VTE_VERSION",
+		"LANG", "LC_*", "VISUAL", "EDITOR", "PATH", "HOME", "USER", "SHELL", "XDG_*",
+	}, environ.LoginVariables...)...)
 }
 
 func await(ctx context.Context, folder disk.Folder, id string, served func() bool) (end End, err error) {
