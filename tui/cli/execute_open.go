@@ -17,6 +17,7 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/shell"
 )
 
 // This file finds what `execute` is to carry out, and has it confirmed.
@@ -175,6 +176,7 @@ func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f
 }
 
 func (a *app) agrees(ctx context.Context, question string) bool {
+	shell.DropTyped(a.stdin) // only what is typed after the question answers it
 	fmt.Fprint(a.stderr, question)
 	answer := make(chan string, 1)
 	go func() {

@@ -4,12 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 	"mvdan.cc/sh/v3/shell"
+
+	"ultraplan/agent/environ"
 )
 
 // Edit opens a file in the user's editor, at a line if that is above 0. done may be nil.
@@ -31,28 +35,45 @@ func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
 
 // HandOver gives the terminal to another program until it ends.
 func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if h.terminal != nil {
-		cmd.Env, cmd.Stderr = h.env, h.terminal
+		cmd.Env = h.env
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = h.terminal, h.terminal, h.terminal
 	}
-	return tea.ExecProcess(cmd, func(err error) tea.Msg {
-		return callback(func() tea.Cmd { return done(err) })
-	})
+	// With that token, a terminal would resume the other program in this one's place.
+	cmd.Env = environ.Env(cmd.Environ()).Without(ansi.ProgramResumeTokenEnv)
+	return WithTerminal(cmd.Run, done)
 }
 
 // WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
+// What is typed meanwhile never reaches the screen.
 func WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
-	return tea.Exec(offScreen(work), func(err error) tea.Msg {
+	return tea.Exec(&offScreen{work: work}, func(err error) tea.Msg {
 		return callback(func() tea.Cmd { return done(err) })
 	})
 }
 
 // offScreen is a function as a tea.ExecCommand.
-type offScreen func() error
+type offScreen struct {
+	work     func() error
+	keyboard io.Reader
+}
 
-func (f offScreen) Run() error        { return f() }
-func (offScreen) SetStdin(io.Reader)  {}
-func (offScreen) SetStdout(io.Writer) {}
-func (offScreen) SetStderr(io.Writer) {}
+func (o *offScreen) Run() error {
+	defer DropTyped(o.keyboard)
+	return o.work()
+}
+
+func (o *offScreen) SetStdin(keyboard io.Reader) { o.keyboard = keyboard }
+func (*offScreen) SetStdout(io.Writer)           {}
+func (*offScreen) SetStderr(io.Writer)           {}
+
+// DropTyped discards what has been typed at a terminal and not read. Any other input stays as it is.
+func DropTyped(keyboard io.Reader) {
+	if file, ok := keyboard.(*os.File); ok {
+		_ = flushInput(int(file.Fd())) // it fails for what is no terminal
+	}
+}
 
 func editorCommand(getenv func(string) string, path string, line int) ([]string, error) {
 	setting := getenv("VISUAL")
