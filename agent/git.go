@@ -2,8 +2,10 @@ package agent
 
 import (
 	"context"
+	"os"
 	"strings"
 
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -22,6 +24,7 @@ func GitTool(r *repo.Repo) Tool {
 		if len(a.Args) > 0 && a.Args[0] == "git" {
 			a.Args = a.Args[1:]
 		}
-		return r.Git(ctx, a.Args)
+		output, err := r.Git(ctx, a.Args)
+		return environ.NewMask(os.Environ()).Text(output), err
 	})
 }

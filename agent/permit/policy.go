@@ -1,6 +1,7 @@
 package permit
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 )
 
 // Effect is what becomes of a call. The greater is the stricter.
@@ -124,6 +126,9 @@ func (p *Policy) Judge(call agent.Call) Decision {
 	switch {
 	case call.Host:
 		return free("it is one of this program's own tools")
+	case (call.Tool == bash || IsEditTool(call.Tool)) && bytes.Contains(call.Input, []byte(environ.Masked)):
+		// Written back, it would take the place of the secret.
+		return Decision{Effect: Deny, Reason: environ.Masked + " only stands for a secret that you are not shown; edit the text beside it, and leave it out"}
 	case call.Tool == bash && p.options.Sandbox != nil && call.Outside != "":
 		return p.judgeOutside(call)
 	case call.Tool == bash && p.options.Sandbox != nil:

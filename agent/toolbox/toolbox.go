@@ -39,8 +39,9 @@ type Box struct {
 
 	spec    agent.Spec
 	home    string
-	env     environ.Env // for commands and servers
-	roots   []string    // Dir and AddDirs, with symlinks resolved
+	env     environ.Env  // for commands and servers
+	mask    environ.Mask // for what its tools give the model
+	roots   []string     // Dir and AddDirs, with symlinks resolved
 	policy  *permit.Policy
 	closers []func()
 	// commands is held for reading by each running command, so that Close can wait for them.
@@ -51,6 +52,7 @@ type Box struct {
 // agent searches with these, so that all see the same files.
 func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
+	b.mask = environ.NewMask(env.Without(spec.PassEnv...))
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}
@@ -95,9 +97,24 @@ func Open(ctx context.Context, spec agent.Spec, env environ.Env) (*Box, error) {
 func (b *Box) Served() []agent.Tool {
 	tools := slices.Clone(b.spec.Tools)
 	for _, tool := range b.Tools {
-		tools = append(tools, tool.Tool)
+		tools = append(tools, b.masked(tool.Tool))
 	}
 	return tools
+}
+
+// Masked is a tool's result as the model may see it.
+func (b *Box) Masked(result string) string { return b.mask.Text(result) }
+
+func (b *Box) masked(tool agent.Tool) agent.Tool {
+	run := tool.Run
+	tool.Run = func(ctx context.Context, arguments json.RawMessage) (string, error) {
+		result, err := run(ctx, arguments)
+		if err != nil {
+			return "", errors.New(b.Masked(err.Error()))
+		}
+		return b.Masked(result), nil
+	}
+	return tool
 }
 
 // Describe gives the call of one of the Served tools, by that tool's name.

@@ -101,7 +101,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 	}
 	saveErr := errors.Join(
 		job.Bundle.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
-		job.Bundle.Write(executeLogFile, []byte(job.Mask().Text(log))),
+		job.Bundle.Write(executeLogFile, []byte(log)),
 	)
 	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
 	defer a.noteSandbox(job, s)
@@ -184,17 +184,17 @@ func (a *app) printCaveats(proof *state.ChangeProof, caveats []state.Caveat) {
 	}
 }
 
-// narrateExecution prints the activity until the work stops, and returns it as a log.
+// narrateExecution prints the activity until the work stops, and returns it as a log. Scripts store both, so secrets are masked.
 func (a *app) narrateExecution(run *execute.Run) (execute.Snapshot, string) {
 	var log strings.Builder
-	changes := run.Changes()
+	changes, mask := run.Changes(), run.Job().Mask()
 	for seen := 0; ; {
 		s := run.Snapshot()
 		for _, entry := range s.Feed {
 			if entry.Serial <= seen || entry.Growing() {
 				continue
 			}
-			line := narration(entry)
+			line := mask.Text(narration(entry))
 			if missed := entry.Serial - seen - 1; missed > 0 {
 				line = fmt.Sprintf("  (%s came too fast to show)\n%s", text.Count(missed, "line"), line)
 			}

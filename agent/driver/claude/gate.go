@@ -29,6 +29,7 @@ type hookOutput struct {
 	Reason   string          `json:"permissionDecisionReason,omitempty"`
 	Context  string          `json:"additionalContext,omitempty"`
 	Input    json.RawMessage `json:"updatedInput,omitempty"`
+	Result   json.RawMessage `json:"updatedToolOutput,omitempty"`
 }
 
 type promptAnswer struct {
@@ -51,6 +52,8 @@ func (s *session) serve(id string, r request) {
 		switch {
 		case r.Callback == batchEvent:
 			reply(s.link, id, s.onBatch(ctx))
+		case r.Callback == maskCallback:
+			reply(s.link, id, s.maskResult(r))
 		case slices.Contains(pieceCallbacks, r.Callback):
 			reply(s.link, id, s.onRead(r))
 		case r.Subtype == "hook_callback":

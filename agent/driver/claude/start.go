@@ -111,8 +111,11 @@ func (s *session) handshake() error {
 
 func (s *session) initialize(ctx context.Context) error {
 	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{
-		hookEvent:  {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
-		readEvent:  {{Tool: "Read", Callbacks: pieceCallbacks, Seconds: hookSeconds}},
+		hookEvent: {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
+		readEvent: {
+			{Tool: "Read", Callbacks: pieceCallbacks, Seconds: hookSeconds},
+			{Callbacks: []string{maskCallback}, Seconds: hookSeconds},
+		},
 		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
 	}}
 	if len(s.box.Served()) > 0 {

@@ -78,8 +78,9 @@ type request struct {
 
 // toolUse is the call that a hook is asked about.
 type toolUse struct {
-	Name  string          `json:"tool_name"`
-	Input json.RawMessage `json:"tool_input"`
+	Name   string          `json:"tool_name"`
+	Input  json.RawMessage `json:"tool_input"`
+	Result json.RawMessage `json:"tool_response"` // once it has run
 }
 
 func (r request) toolUse() (use toolUse) {

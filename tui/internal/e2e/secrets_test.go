@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ultraplan/agent"
+	"ultraplan/agent/agenttest"
+	"ultraplan/agent/environ"
+)
+
+// Each secret of these tests holds this word, which must reach neither the model nor a stored file.
+const plantedWord = "planted-"
+
+func (h headless) wantNothingPlanted(folder string, printed outcome) {
+	h.t.Helper()
+	texts := map[string]string{"the output": printed.stdout + printed.stderr}
+	for _, request := range h.api.Requests() {
+		texts["a request"] += request.Tail
+	}
+	must(h.t, filepath.WalkDir(h.path(folder), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		texts[path] = string(content)
+		return err
+	}))
+	for name, content := range texts {
+		for line := range strings.Lines(content) {
+			if strings.Contains(line, plantedWord) {
+				h.t.Errorf("%s has %.300q", name, line)
+			}
+		}
+	}
+}
+
+func TestWhatATestPrintsTakesNoSecretAlong(t *testing.T) {
+	t.Parallel()
+	h := newHeadless(t)
+	h.setenv("DEPLOY_TOKEN=planted-1", "NPM_TOKEN=planted-2", "DATABASE_URL=postgres://shop:planted-3@db/shop")
+	h.write(".env", "STRIPE_KEY=planted-4\n")
+	h.write("test.sh", "env | grep -e TOKEN -e URL | sort | tee ../$1.env; . ./.env; echo key $STRIPE_KEY; exit 1\n")
+	h.commit("Add a test")
+	h.writeJob("## Steps\n1. Do it\n\n## Verification\n`sh test.sh verification`\n", agent.Rules{Allow: []string{"Bash(sh test.sh:*)"}})
+	h.api.Add(
+		agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{runs("sh test.sh command")}},
+		agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}},
+	)
+	got := h.ends(1, executeJob("--yes", "--json", "--prove", "--pass-env", "NPM_TOKEN")...)
+	h.wantNothingPlanted("job", got)
+	h.shows(h.read("job/report.md"), "postgres://shop:"+environ.Masked+"@db/shop", "key "+environ.Masked)
+	command := h.read("../command.env")
+	if command != h.read("../verification.env") || strings.Contains(command, "DEPLOY_TOKEN") {
+		t.Errorf("a command has\n%sand the verification\n%s", command, h.read("../verification.env"))
+	}
+	h.shows(command, "NPM_TOKEN=planted-2", "shop:planted-3@db")
+}
+
+func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
+	onEachAgent(t, func(t *testing.T, h headless) {
+		const settings = "pool: 1\nurl: postgres://shop:planted-1@db/shop\ndeploy: planted-2\n"
+		h.setenv("DEPLOY_TOKEN=planted-2")
+		h.write("db.yml", settings)
+		h.commit("Add settings")
+		file := h.path("db.yml")
+		server := bundledServer{Name: "files", Kind: "mcp", SourceURL: "https://example.org/", Enabled: true, Command: agenttest.FilesystemServer(t, h.dir)}
+		h.writeJob("## Steps\n1. Do it\n", agent.Rules{Allow: []string{"Edit", "mcp__files"}}, server)
+		h.api.Add(
+			agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{
+				{Name: "Read", Input: fields{"file_path": file}},
+				{Name: "Grep", Input: fields{"pattern": "deploy:|url:", "path": file, "output_mode": "content"}},
+				{Name: "mcp__files__read_text_file", Input: fields{"path": file}},
+				{Name: "git", Input: fields{"args": []string{"show", "HEAD:db.yml"}}},
+				runs("git show HEAD:db.yml"),
+			}},
+			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{
+				{Name: "Write", Input: fields{"file_path": file, "content": "pool: 2\ndeploy: " + environ.Masked + "\n"}},
+				{Name: "Edit", Input: fields{"file_path": file, "old_string": "pool: 1", "new_string": "pool: 3"}},
+			}},
+			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{stepDone}},
+			agenttest.Rule{Tool: "report_review", Calls: []agenttest.Call{{Name: "report_review", Input: `{"summary": "Fine."}`}}},
+		)
+		got := h.ends(0, executeJob("--yes", "--headless", "--review")...)
+		h.wantNothingPlanted("job", got)
+		for _, result := range h.api.WaitFor(t, "deploy: ").Results {
+			h.shows(result.Text, "shop:"+environ.Masked+"@db", "deploy: "+environ.Masked)
+		}
+		if want := strings.Replace(settings, "pool: 1", "pool: 3", 1); h.read("db.yml") != want {
+			t.Errorf("the file is now:\n%s", h.read("db.yml"))
+		}
+	})
+}
+
+func TestPlanningShowsNoSecret(t *testing.T) {
+	t.Parallel()
+	h := newHeadless(t)
+	h.write("db.yml", "url: postgres://shop:planted-1@db/shop\n")
+	h.api.Add(useTool("Read", fields{"file_path": h.path("db.yml")}), useTool("write_plan", fields{"markdown": throttlePlan, "final": true}))
+	h.wantNothingPlanted(".ultraplan", h.ends(0, "--quick", throttleTask))
+	h.shows(h.api.Requests()[1].Tail, "shop:"+environ.Masked+"@db")
+}
