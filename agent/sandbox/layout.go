@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -30,6 +31,7 @@ func (b *Box) fixedView(git repo.Layout) (view, error) {
 	}
 	build := &builder{Box: b, view: view{}}
 	build.hidePersonal()
+	build.hide(otherCheckouts(git)...)
 	build.addTree(git)
 	build.addCaches()
 	build.addToolchains()
@@ -55,15 +57,43 @@ func (b *builder) hidePersonal() {
 	for _, name := range personalVariables {
 		places = append(places, b.spec.Env.Get(name))
 	}
-	for _, dir := range places {
-		if resolved := permit.Resolve(dir); filepath.IsAbs(dir) && resolved != "/" && isFolder(resolved) && b.view.shows(resolved) {
-			b.view[resolved] = mount{access: hidden}
-		}
-	}
+	b.hide(places...)
 	// The home exists, if empty, under each name that leads to it.
 	if home := b.follow(b.spec.Env.Home()); home != "/" {
 		b.view.put(home, mount{access: hidden})
 	}
+}
+
+func (b *builder) hide(folders ...string) {
+	for _, dir := range folders {
+		resolved := permit.Resolve(dir)
+		if filepath.IsAbs(dir) && resolved != "/" && isFolder(resolved) && b.view.shows(resolved) {
+			b.view[resolved] = mount{access: hidden}
+		}
+	}
+}
+
+// systemFolders are those at the top of the disk that programs need.
+var systemFolders = strings.Fields(`bin sbin lib lib32 lib64 libx32 usr etc opt var nix gnu snap sys proc dev`)
+
+// otherCheckouts lists the folders outside the home in which projects, and so their secret files, are kept: all at
+// the top of the disk but the system's, and among the system's the main checkout and any with a .env in a usual place.
+func otherCheckouts(git repo.Layout) []string {
+	var folders []string
+	top, _ := os.ReadDir("/") // what cannot be listed here cannot be found inside
+	for _, entry := range top {
+		if entry.IsDir() && !slices.Contains(systemFolders, entry.Name()) {
+			folders = append(folders, "/"+entry.Name())
+		}
+	}
+	folders = append(folders, "/var/www", git.Main)
+	for _, shelf := range []string{"/opt", "/var/lib", "/usr/src", "/usr/local/src", filepath.Dir(git.Main)} {
+		files, _ := fs.Glob(os.DirFS(shelf), "*/.env") // the pattern is well formed
+		for _, file := range files {
+			folders = append(folders, filepath.Join(shelf, filepath.Dir(file)))
+		}
+	}
+	return folders
 }
 
 // isPersonal is false for the homes of system accounts, such as /bin and /usr/sbin.

@@ -2,8 +2,8 @@
 //
 // Each command gets new namespaces from the system's bubblewrap. It can write the
 // work tree, a private temporary folder and private layers over the build caches.
-// Git's folders, the control files and what Edit rules deny are read-only. The home,
-// untracked secret files and what Read rules deny are hidden. Its only network is a
+// Git's folders, the control files and what Edit rules deny are read-only. The home, other
+// checkouts, untracked secret files and what Read rules deny are hidden. Its only network is a
 // loopback of its own, and where the kernel can, Landlock closes the host's sockets.
 package sandbox
 
