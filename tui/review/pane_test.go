@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent"
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/tui/keys"
@@ -52,6 +53,7 @@ func create(t testing.TB, b bundle.Bundle) *bundle.Review {
 
 // drive shows a review in the room that a terminal of 80x24 leaves.
 func drive(t testing.TB, review *bundle.Review, options Options) driver {
+	options.Sandbox = workspace.Options{}
 	p := New(t.Context(), &shell.Host{}, review, options)
 	p.Layout(shell.Area{Theme: theme.New(true), Width: 76, Height: 19, Focused: true})
 	return driver{t, p}

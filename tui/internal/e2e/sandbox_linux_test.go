@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -135,19 +134,39 @@ func TestAConfirmedSandboxThatCannotStartStopsTheRun(t *testing.T) {
 	e.shows(e.ends(1, "doctor").stdout, "sandbox   error")
 }
 
-func TestWithoutAScreenTheSandboxTakesTheFlagOrTheSetting(t *testing.T) {
-	e := newSandboxed(t, "true")
+func TestAFailureInTheDefaultSandboxNamesTheWayOut(t *testing.T) {
+	e := newSandboxed(t, "touch ~/verified 2> /dev/null")
 	e.shows(e.ends(0, "doctor", "--json").stdout, `"sandbox": {`+"\n"+`    "status": "ok"`)
-	sandboxed := func(want bool, flags ...string) {
-		t.Helper()
-		e.shows(e.run(executeJob(append(flags, "--agent", "none", "--yes", "--json")...)...).stdout, fmt.Sprint(`"sandboxed": `, want))
-	}
-	sandboxed(false)
-	sandboxed(true, "--sandbox")
-	e.user.WriteFile(filepath.Join(".config", "ultraplan", "config.toml"), "sandbox = true\n")
-	sandboxed(true)
-	sandboxed(false, "--no-sandbox")
+	e.api.Add(agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
+	got := e.ends(1, executeJob("--yes", "--json")...)
+	e.shows(got.stdout, `"sandboxed": true`)
+	e.shows(got.stderr, "Verification that will run, in the sandbox", "ran in the sandbox", "--no-sandbox")
+	e.shows(e.ends(0, executeJob("--json", "--no-sandbox")...).stdout, `"sandboxed": false`, `"verified": true`)
 	e.shows(e.ends(2, executeJob("--sandbox", "--no-sandbox")...).stderr, "contradict")
+}
+
+func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
+	e := newSandboxed(t, "true")
+	e.user.Script("bwrap", `test "$1" = --version && exec echo bubblewrap 0.9.0; exit 1`)
+	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{runs("touch unruled"), stepDone}})
+	got := e.ends(0, executeJob("--yes", "--json")...)
+	e.shows(got.stderr, "Verification that will run, with no sandbox", "no rule allows `touch unruled`")
+	e.shows(got.stdout, `"sandboxed": false`)
+}
+
+func TestCheckoutsOutsideTheHomeAreHidden(t *testing.T) {
+	e := newSandboxed(t, "cat /srv/shop/.env /opt/shop/.env /opt/tool/data || true")
+	e.write("../shelf/shop/.env", "unseen\n")
+	e.write("../shelf/tool/data", "a tool's file\n")
+	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
+	// An outer bubblewrap puts the folder in those places for this run alone.
+	shelf := e.path("../shelf")
+	outer := []string{"--dev-bind", "/", "/", "--bind", shelf, "/srv", "--bind", shelf, "/opt", binary}
+	e.program = "bwrap"
+	got := e.ends(0, append(outer, executeJob("--yes", "--json")...)...)
+	if e.shows(got.stdout, "a tool's file"); strings.Contains(got.stdout, "unseen") {
+		t.Errorf("a .env was read:\n%s", got.stdout)
+	}
 }
 
 func TestTwoKeysLeadFromThePlanToAVerifiedChange(t *testing.T) {
