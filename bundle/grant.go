@@ -53,13 +53,18 @@ func (r *Review) grant() (grant agent.Grant, warnings []string) {
 			grant.Rules.Allow = append(grant.Rules.Allow, rule)
 		}
 	}
-	applied := Bundle{Rules: slices.DeleteFunc(slices.Clone(r.Draft.Rules), func(rule Rule) bool {
-		_, err := permit.ParseRule(rule.Text)
-		if err != nil && rule.Enabled {
+	var applied Bundle
+	for _, rule := range r.Draft.Rules {
+		// A ban holds although it lacks its closing bracket.
+		if _, err := permit.ParseRule(rule.Text + ")"); err == nil && rule.List != Allow && !strings.HasSuffix(rule.Text, ")") {
+			rule.Text += ")"
+		}
+		if _, err := permit.ParseRule(rule.Text); err == nil {
+			applied.Rules = append(applied.Rules, rule)
+		} else if rule.Enabled {
 			warn("the rule %q is left out: %s", rule.Text, err.Error())
 		}
-		return err != nil
-	})}
+	}
 	grant.Rules = applied.enabledRules()
 	for _, tool := range r.Draft.Tools {
 		if !tool.Enabled || tool.Kind != MCP {

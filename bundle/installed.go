@@ -12,6 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"ultraplan/agent/driver"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -146,7 +147,11 @@ var (
 	secretValue = text.NewPattern(`(?i)(` + secretWord + `"?\s*[=:]\s*"?)[^&"]+|(://[^/:@\s]*:)[^/@\s]+(@)|\b(?:sk|ghp|gho|github_pat|glpat|xox[a-z])[-_][\w-]{16,}`)
 )
 
-func withhold(s string) string { return secretValue().ReplaceAllString(s, "${1}${2}"+withheld+"${3}") }
+// withhold takes out what looks like a secret, and the values of the user's secret variables.
+func withhold(s string) string {
+	s = secretValue().ReplaceAllString(s, "${1}${2}"+withheld+"${3}")
+	return strings.ReplaceAll(environ.NewMask(os.Environ()).Text(s), environ.Masked, withheld)
+}
 
 func fileURL(path string) string {
 	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()

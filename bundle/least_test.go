@@ -107,12 +107,13 @@ func TestWhatTheUserHasIsOfferedWithoutItsSecrets(t *testing.T) {
 		".claude/skills/notes/SKILL.md": "---\ndescription: Takes notes.\n---\n",
 		".claude/skills/empty/other.md": "",
 		".claude.json": `{"mcpServers": {"odd": 7, "db": {"command": "db", "env": {"DB_PASS": "hush"},
-			"args": ["--api-key", "hush", "--token=hush", "postgres://me:hush@host/db", "--port", "5"]}},
+			"args": ["--api-key", "hush", "--token=hush", "postgres://me:hush@host/db", "--port", "5", "hush-by-value"]}},
 			"projects": {"` + in.Root + `": {"mcpServers": {"here": {"url": "https://example.org/mcp?key=hush", "headers": {"Authorization": "hush"}}}},
 			"/elsewhere": {"mcpServers": {"there": {"command": "x"}}}}}`,
 		".config/opencode/opencode.jsonc": "// mine\n" + `{"mcp": {"docs": {"type": "local", "command": ["docs", "serve"],},}}`,
 	})
 	t.Setenv("HOME", home)
+	t.Setenv("DB_TOKEN", "hush-by-value")
 	repotest.Write(t, in.Root, repotest.Files{".mcp.json": `{"mcpServers": {"team": {"command": "team"}}}`, "opencode.json": "{broken"})
 	r := u.plan(in)
 	listing := r.Listing()

@@ -214,6 +214,28 @@ func TestAnEditedExportIsKept(t *testing.T) {
 	if u.read("plan.old.md") != "My notes." || u.folder.Exists("expected-outcome.old.md") {
 		t.Error("want a copy of the edited file, and of no other")
 	}
+	u.write("plan.md", "My second notes.")
+	must(t, r.Confirm())
+	earlier, _ := filepath.Glob(u.folder.Path("plan.*.old.md"))
+	if u.read("plan.old.md") != "My second notes." || len(earlier) != 1 || u.read(filepath.Base(earlier[0])) != "My notes." {
+		t.Errorf("a second copy left of the first only %q", earlier)
+	}
+}
+
+func TestABanHoldsWithoutItsClosingBracket(t *testing.T) {
+	r := newUser(t).open()
+	must(t, r.Edit("edit", func(b *Bundle) {
+		b.Tools = nil
+		b.Rules = []Rule{
+			{Text: "Bash(rm:*", List: Deny, Enabled: true},
+			{Text: "WebFetch", List: Deny, Enabled: true},
+			{Text: "Bash(mv:*", List: Allow, Enabled: true},
+		}
+	}))
+	grant, _ := r.Grant()
+	if !slices.Equal(grant.Rules.Deny, []string{"Bash(rm:*)", "WebFetch"}) || slices.Contains(grant.Rules.Allow, "Bash(mv:*)") {
+		t.Errorf("the rules are %+v", grant.Rules)
+	}
 }
 
 func TestUndo(t *testing.T) {

@@ -73,7 +73,7 @@ func (a *assessor) know(raw string) *knownRule {
 	var err error
 	known.Rule, err = permit.ParseRule(raw)
 	if err != nil {
-		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and is left out: " + err.Error()})
+		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and allows nothing: " + err.Error()})
 		return known
 	}
 	if why, working, ignored := known.Ignored(); ignored {

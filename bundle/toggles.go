@@ -159,10 +159,17 @@ func (r *Review) publish(next toggles) error {
 	return r.save(next)
 }
 
-// keepCopy sets aside the content of a file that is about to be replaced.
+// keepCopy sets aside the content of a file that is about to be replaced. An earlier copy stays, under a name with its hash.
 func (r *Review) keepCopy(name, content string) error {
 	extension := path.Ext(name)
-	return r.folder.Write(strings.TrimSuffix(name, extension)+".old"+extension, []byte(content))
+	stem := strings.TrimSuffix(name, extension)
+	latest := stem + ".old" + extension
+	if earlier, err := r.folder.Read(latest); err == nil && string(earlier) != content {
+		if err := r.folder.Write(stem+"."+text.Hash(string(earlier))[:8]+".old"+extension, earlier); err != nil {
+			return err
+		}
+	}
+	return r.folder.Write(latest, []byte(content))
 }
 
 // PutBack writes the bundle's files again, as they were last read, if bundle.json is gone.

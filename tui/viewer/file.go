@@ -19,6 +19,7 @@ import (
 type file struct {
 	folder disk.Folder
 	name   string
+	kept   disk.Folder // receives each text before it is overwritten
 
 	io        sync.Mutex // orders reads and writes, so that revisions are in order
 	mu        sync.Mutex // guards the rest, and is never held over the disk
@@ -27,7 +28,7 @@ type file struct {
 	problem   string
 }
 
-func openFile(path string) (*file, error) {
+func openFile(path string, kept disk.Folder) (*file, error) {
 	// An atomic save would replace a link, and its folder is not where changes happen.
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -38,7 +39,7 @@ func openFile(path string) (*file, error) {
 	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is a folder, a pipe or a device, not a regular file; name the plan's markdown file", path)
 	}
-	f := &file{folder: disk.At(filepath.Dir(target)), name: filepath.Base(target)}
+	f := &file{folder: disk.At(filepath.Dir(target)), name: filepath.Base(target), kept: kept}
 	saved, err := f.read()
 	f.record(saved.Text, "as opened")
 	return f, err
@@ -114,6 +115,9 @@ func (f *file) Edit(base int, edits []text.Edit) error {
 	data := saved.Apply(edits...)
 	edited, err := text.Decode(data)
 	if err != nil {
+		return err
+	}
+	if err := f.kept.Write(text.Hash(saved.Text)[:8]+"-"+f.name, []byte(saved.Text)); err != nil {
 		return err
 	}
 	if err := f.folder.WriteIf(f.name, data, unchanged); err != nil {

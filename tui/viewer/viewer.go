@@ -27,7 +27,7 @@ type Options struct {
 	Path  string // of the plan
 	Repo  *repo.Repo
 	Check check.Options
-	State disk.Folder // the user's own, for comments that are not printed yet
+	State disk.Folder // the user's own, for comments that are not printed yet and texts that are overwritten
 }
 
 // Viewer is a shell.Pane.
@@ -55,7 +55,7 @@ type backend struct {
 
 // Open reads the plan, and follows it until ctx ends.
 func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, error) {
-	f, err := openFile(options.Path)
+	f, err := openFile(options.Path, options.State.Sub("view/replaced"))
 	if err != nil {
 		return nil, err
 	}

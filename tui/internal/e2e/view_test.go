@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -142,6 +143,13 @@ func TestViewDiffHistoryAndRestore(t *testing.T) {
 	if got := p.read("plan.md"); got != windows {
 		t.Errorf("restored as %q", got)
 	}
+	kept, _ := filepath.Glob(filepath.Join(p.home, ".local/state/ultraplan/view/replaced/*-plan.md"))
+	if len(kept) != 1 {
+		t.Fatalf("of the text that was replaced there is %q", kept)
+	}
+	replaced, err := os.ReadFile(kept[0])
+	must(t, err)
+	p.shows(string(replaced), "five", "- by hand")
 }
 
 func TestViewRefusesToRestoreOverANewerSave(t *testing.T) {
