@@ -126,7 +126,7 @@ func (p *Policy) Judge(call agent.Call) Decision {
 	switch {
 	case call.Host:
 		return free("it is one of this program's own tools")
-	case (call.Tool == bash || IsEditTool(call.Tool)) && bytes.Contains(call.Input, []byte(environ.Masked)):
+	case !slices.Contains(readTools, call.Tool) && bytes.Contains(call.Input, []byte(environ.Masked)):
 		// Written back, it would take the place of the secret.
 		return Decision{Effect: Deny, Reason: environ.Masked + " only stands for a secret that you are not shown; edit the text beside it, and leave it out"}
 	case call.Tool == bash && p.options.Sandbox != nil && call.Outside != "":

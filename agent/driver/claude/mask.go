@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"ultraplan/plan/sys/text"
 )
@@ -14,7 +15,11 @@ var jsonString = text.NewPattern(`"(?:[^"\\]|\\.)*"`)
 
 // maskResult has the CLI replace a result that holds a secret. The replacement must have the tool's own shape.
 func (s *session) maskResult(r request) hookAnswer {
-	result := r.toolUse().Result
+	use, output := r.toolUse(), hookOutput{Event: readEvent}
+	if strings.HasPrefix(use.Name, hostPrefix) {
+		return hookAnswer{output}
+	}
+	result := use.Result
 	masked := jsonString().ReplaceAllFunc(result, func(literal []byte) []byte {
 		var plain string
 		_ = json.Unmarshal(literal, &plain) // it is part of JSON that has been read
@@ -23,7 +28,6 @@ func (s *session) maskResult(r request) hookAnswer {
 		}
 		return literal
 	})
-	output := hookOutput{Event: readEvent}
 	if !bytes.Equal(masked, result) {
 		output.Result = masked
 	}
