@@ -7,12 +7,14 @@ package execute
 
 import (
 	"os"
+	"strings"
 	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/environ"
 	"ultraplan/bundle"
+	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/sys/disk"
@@ -79,6 +81,17 @@ func (j Job) Folder() disk.Folder { return j.Journal.Folder }
 
 // Env is the environment of every command: the user's, less the secrets that PassEnv does not name.
 func (j Job) Env() environ.Env { return environ.WithoutSecrets(os.Environ(), j.PassEnv) }
+
+// WithheldWarnings name each withheld variable that the verification expands. As an empty text it could let a check pass.
+func (j Job) WithheldWarnings() (warnings []string) {
+	commands := strings.Join(plan.Parse(j.Plan).Verification.Commands, "\n")
+	for _, name := range environ.Env(os.Environ()).Without(j.Env().Names()...).Names() {
+		if strings.Contains(commands, "$"+name) || strings.Contains(commands, "${"+name) {
+			warnings = append(warnings, "the verification uses $"+name+", which is withheld as a secret; to give it, add --pass-env "+name)
+		}
+	}
+	return warnings
+}
 
 // Mask is for whatever a command prints. It knows the secrets that are passed too, and those of the .env files.
 func (j Job) Mask() environ.Mask {

@@ -65,6 +65,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.Agent, job.Model = o.AgentOf(state.Executor), o.Models.Executor
 	job.Reviewer = o.Roles()[state.Reviewer]
 	job.PassEnv, job.Access = o.PassEnv, o.Access
+	job.Warnings = append(job.Warnings, job.WithheldWarnings()...)
 	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
 	job.Sandbox, job.Readable = o.SandboxInForce(w.Context(), job.Sandbox), o.SandboxRead

@@ -223,9 +223,9 @@ func TestExecuteOnScreenAsksThenUndoes(t *testing.T) {
 func TestExecuteByHandOnScreen(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"README.md": "# calc\n"})
-	p.writeJob("## Steps\n1. Write it\n2. Read it\n\n## Verification\n`grep \"$WANTED_TOKEN\" README.md`\n", agent.Rules{})
-	p.setenv("WANTED_TOKEN=# calc")
-	term := p.startIn(termtest.Options{Width: 50, Height: 16}, executeJob("--yes")...)
+	p.writeJob("## Steps\n1. Write it\n2. Read it\n\n## Verification\n`grep -x \". $WANTED_TOKEN\" README.md`\n", agent.Rules{})
+	p.setenv("WANTED_TOKEN=calc")
+	term := p.startIn(termtest.Options{Width: 50, Height: 16}, executeJob("--yes", "--pass-env", "WANTED_TOKEN")...)
 	term.WaitFor("0/2", "do step 1 yourself")
 	term.Press("space")
 	term.WaitFor("1/2")

@@ -60,6 +60,18 @@ func TestWhatATestPrintsTakesNoSecretAlong(t *testing.T) {
 	h.shows(command, "NPM_TOKEN=planted-2", "shop:planted-3@db")
 }
 
+func TestAVerificationThatNamesAWithheldVariableIsToldOf(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	p.setenv("DEPLOY_TOKEN=planted-1")
+	p.writeJob("## Steps\n1. Do it\n\n## Verification\n`grep -q \"${DEPLOY_TOKEN}\" deployed`\n", agent.Rules{})
+	const advice = "add --pass-env DEPLOY_TOKEN"
+	p.shows(p.run(executeJob("--yes")...).stderr, advice)
+	if said := p.run(executeJob("--yes", "--pass-env", "DEPLOY_TOKEN")...).stderr; strings.Contains(said, advice) {
+		t.Errorf("with the flag it says:\n%s", said)
+	}
+}
+
 func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
 	onEachAgent(t, func(t *testing.T, h headless) {
 		const settings = "pool: 1\nurl: postgres://shop:planted-1@db/shop\ndeploy: planted-2\n"
