@@ -25,11 +25,12 @@ var program = fault.Program{
 // Agent is Codex.
 type Agent struct {
 	env      environ.Env
+	system   string // the folder of the config and the requirements that a company sets for every user
 	sessions agent.Roster
 }
 
 // New is Codex as a user with that environment has it.
-func New(env []string) *Agent { return &Agent{env: env} }
+func New(env []string) *Agent { return &Agent{env: env, system: "/etc/codex"} }
 
 // Name implements agent.Agent.
 func (*Agent) Name() string { return "codex" }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -16,23 +17,11 @@ import (
 // maxSpellings bounds the commands that one pattern's alternatives may stand for.
 const maxSpellings = 1000
 
-// systemDir holds the config and the requirements that a company sets for every user.
-const systemDir = "/etc/codex"
-
 // Restrictions implements agent.Restricted, from the rules, the sandbox_mode and the
 // permission profiles of the company, the user and the project.
-func (a *Agent) Restrictions(access agent.Access) (agent.Restrictions, error) {
-	return a.restrictions(access, systemDir)
-}
-
-func (a *Agent) restrictions(access agent.Access, system string) (own agent.Restrictions, err error) {
+func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)
-	configs := append(u.project, u.configFile)
-	for _, name := range []string{"config.toml", "managed_config.toml", "requirements.toml"} {
-		config, readErr := readConfig(filepath.Join(system, name))
-		configs = append(configs, config)
-		err = cmp.Or(err, readErr)
-	}
+	configs := slices.Concat(u.project, []configFile{u.configFile}, u.company)
 	own.Deny = profileBans(configs, access)
 	for _, config := range configs {
 		if config.demandsSandbox() {

@@ -77,6 +77,7 @@ func TestProfilesAndRequirementsAreInherited(t *testing.T) {
 			extends = "base"
 			filesystem.":workspace_roots" = { "." = "write", "customers" = "deny", "**/*.csv" = "deny", "vendor" = "read" }
 			filesystem."/opt" = "read"`,
+		system + "/config.toml": "model_provider = 'team'\nmodel_providers.team.env_key = 'TEAM_KEY'",
 		system + "/requirements.toml": `permissions.filesystem.deny_read = ["/srv/payroll"]
 			rules.prefix_rules = [{ pattern = [{ token = "git" }, { any_of = ["push", "tag"] }], decision = "forbidden" }]`,
 	} {
@@ -84,9 +85,13 @@ func TestProfilesAndRequirementsAreInherited(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got, err := New([]string{"CODEX_HOME=" + home}).restrictions(agent.Access{Home: "/h", Root: "/h/p", Launch: "/h/p"}, system)
+	a := &Agent{env: []string{"CODEX_HOME=" + home}, system: system}
+	got, err := a.Restrictions(agent.Access{Home: "/h", Root: "/h/p", Launch: "/h/p"})
 	const want = "[Edit(//h/p/vendor) Read(//h/p/**/*.csv) Read(//h/p/customers) Read(//h/vault) Read(//srv/payroll) Bash(git push:*) Bash(git tag:*)]"
 	if err != nil || fmt.Sprint(got.Deny) != want || got.SandboxDemand != home+"/config.toml" {
 		t.Errorf("got %v, %v", got, err)
+	}
+	if u, _ := a.loadUser(agent.Access{}); u.Provider != "team" || u.variables()[0] != "TEAM_KEY" {
+		t.Errorf("the company's provider gave way to %q", u.Provider)
 	}
 }

@@ -101,6 +101,7 @@ type user struct {
 	configFile
 	home    string
 	project []configFile // the most general first
+	company []configFile // the defaults, the settings that override the user's, and the requirements
 }
 
 func (a *Agent) loadUser(access agent.Access) (user, error) {
@@ -110,6 +111,16 @@ func (a *Agent) loadUser(access agent.Access) (user, error) {
 		config, readErr := readConfig(filepath.Join(dir, "config.toml"))
 		u.project = append(u.project, config)
 		err = cmp.Or(err, readErr)
+	}
+	for _, name := range []string{"config.toml", "managed_config.toml", "requirements.toml"} {
+		config, readErr := readConfig(filepath.Join(a.system, name))
+		u.company = append(u.company, config)
+		err = cmp.Or(err, readErr)
+	}
+	u.Providers = map[string]provider{}
+	for _, layer := range slices.Concat(u.company[:1], []configFile{own}, u.company[1:]) {
+		u.Provider, u.BaseURL = cmp.Or(layer.Provider, u.Provider), cmp.Or(layer.BaseURL, u.BaseURL)
+		maps.Copy(u.Providers, layer.Providers)
 	}
 	return u, err
 }
