@@ -6,6 +6,7 @@ package instruct
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,9 @@ type Reader struct {
 	mu      sync.Mutex
 	seen    map[string]bool // real paths
 	waiting []document      // those whose paths no read has matched yet
+	// Both as Standing left them.
+	seenAtStart    map[string]bool
+	waitingAtStart []document
 }
 
 // New makes the reader of a session. In the Discover mode it gives only the user's files.
@@ -69,6 +73,7 @@ func New(spec agent.Spec, layout Layout) *Reader {
 func (r *Reader) Standing() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer func() { r.seenAtStart, r.waitingAtStart = maps.Clone(r.seen), r.waiting }()
 	var due []document
 	for _, file := range r.layout.User {
 		due = append(due, r.load(file, true, 0)...)
@@ -111,6 +116,14 @@ func (r *Reader) After(path string) string {
 	}
 	r.waiting = still
 	return render(due)
+}
+
+// Forget makes all that After has given due again.
+func (r *Reader) Forget() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.seen, func(path string, _ bool) bool { return !r.seenAtStart[path] })
+	r.waiting = slices.Clone(r.waitingAtStart)
 }
 
 // Between lists the folders from top down to dir, or none if dir lies elsewhere.

@@ -80,6 +80,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session
 		unexpected: map[string]bool{}, pieces: map[string][]string{},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
+	s.feed.OnCompaction(l.instructions.Forget)
 	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
 	go s.run(a.sessions.Add(s))
 	if err := s.handshake(); err != nil {

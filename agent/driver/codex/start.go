@@ -173,6 +173,7 @@ func (s *session) open(ctx context.Context) error {
 	}
 	files := s.user.instructions(s.spec)
 	s.box.AfterRead = files.After
+	s.feed.OnCompaction(files.Forget)
 	// Unlike a developer's instructions, these can be replaced in a resume.
 	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
 	instructions := instruct.Prompt(preamble+here, s.spec) + files.Standing() + "\n\n" + s.user.Instructions

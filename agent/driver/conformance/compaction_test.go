@@ -17,7 +17,10 @@ import (
 func TestTheBriefOutlastsACompaction(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		const brief, summary = "The approved text: paint it ultramarine.", "Some painting has been done."
-		ask := func(words string) []call { return []call{use("ask_user", args{"question": words})} }
+		dir := folder(t, map[string]string{"sub/AGENTS.md": "MARK-sub", "sub/CLAUDE.md": "MARK-sub", "sub/before": "1", "sub/briefed": "2"})
+		ask := func(words string) []call {
+			return []call{read(dir + "/sub/" + words), use("ask_user", args{"question": words})}
+		}
 		b.api.Add(
 			rule{When: "first job", Text: "Ready."},
 			rule{When: "second job", Calls: ask("before"), InputTokens: 990_000},
@@ -37,7 +40,7 @@ func TestTheBriefOutlastsACompaction(t *testing.T) {
 		var said strings.Builder
 		talk := conversation.New(t.Context(), conversation.Options{
 			Agent: b.Agent(),
-			Spec: agent.Spec{Dir: folder(t, nil), Tools: askUser(func(_ context.Context, q question) (string, error) {
+			Spec: agent.Spec{Dir: dir, Tools: askUser(func(_ context.Context, q question) (string, error) {
 				mu.Lock()
 				defer mu.Unlock()
 				served = append(served, q.Question)
@@ -67,6 +70,7 @@ func TestTheBriefOutlastsACompaction(t *testing.T) {
 			t.Errorf("the calls that ran: %q", served)
 		}
 		holds(t, b.api.WaitFor(t, "the answer to briefed").Body, summary, brief+" Now the second job")
+		holds(t, b.api.WaitFor(t, "the answer to briefed").Tail, "MARK-sub") // a folder's instructions come again too
 		lacks(t, said.String(), summary)
 	})
 }

@@ -26,6 +26,7 @@ type Feed struct {
 	unread  int // events that are queued or expected
 	turns   int // begun so far
 	closed  bool
+	forget  func()
 	turn    *turn // nil between turns
 	waits   int   // calls that the agent is waiting on this program for
 
@@ -46,7 +47,7 @@ type turn struct {
 
 // New opens a feed, which closes when ctx ends.
 func New(ctx context.Context, program fault.Program) *Feed {
-	f := &Feed{program: program, events: make(chan agent.Event)}
+	f := &Feed{program: program, events: make(chan agent.Event), forget: func() {}}
 	f.changed = sync.NewCond(&f.mu)
 	f.life, f.end = context.WithCancel(ctx)
 	context.AfterFunc(f.life, func() { f.Close(nil) })
@@ -116,10 +117,18 @@ func (f *Feed) Emit(event agent.Event) {
 	f.watch()
 }
 
+// OnCompaction has forget called at each compaction.
+func (f *Feed) OnCompaction(forget func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.forget = forget
+}
+
 // NoteCompaction reports Compacted, in a turn or not.
 func (f *Feed) NoteCompaction() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.forget()
 	f.push(agent.Compacted{})
 }
 

@@ -68,6 +68,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id st
 	box.AfterRead = files.After
 	s := &session{lane: lane, dir: laneDir(a.env, lane), spec: spec, server: server, steps: newSteps()}
 	s.Session = server.NewSession(ctx, spec, box, s)
+	s.Feed.OnCompaction(files.Forget)
 	err = s.writeConfig(user, instruct.Prompt(preamble, spec)+files.Standing())
 	if err == nil {
 		err = s.open(starting, user, id)
