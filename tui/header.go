@@ -50,7 +50,11 @@ func (b *workbench) header() string {
 	if now.AgentName != "" || !now.Usage().IsZero() {
 		facts = append(facts, now.Elapsed().Truncate(time.Second).String())
 	}
-	right := label(t, b.app.options.Label) + t.Muted.Render(strings.Join(facts, "  ")) + " "
+	mark := label(t, b.app.options.Label)
+	for len(facts) > 2 && ansi.StringWidth(" ultraplan  "+mark+strings.Join(facts, "  ")) > b.area.Width {
+		facts = facts[1:] // the cost is the last to go
+	}
+	right := mark + t.Muted.Render(strings.Join(facts, "  ")) + " "
 	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
 }
 

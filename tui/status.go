@@ -122,6 +122,8 @@ func activityLine(now workspace.Snapshot) string {
 	switch phase := now.Phase(); {
 	case now.Surveying != nil && now.Surveying.Total > 0:
 		return fmt.Sprintf("Surveying the repository: %d of %d files…", now.Surveying.Done, now.Surveying.Total)
+	case now.Outage:
+		return "The model's service does not answer, and is being tried again…"
 	case !now.Working():
 		return "Reading the repository…"
 	case now.Busy[state.Reviewer] && phase == state.Validate:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/plan/journal"
@@ -58,6 +59,7 @@ type Meter struct {
 	journal *journal.Journal
 	budget  Budget
 	waits   usageWaits
+	outages atomic.Int32 // conversations that wait for their service
 
 	mu     sync.Mutex
 	limit  state.Usage

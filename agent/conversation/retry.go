@@ -46,22 +46,30 @@ func (r *retries) prepare(ctx context.Context, failure *agent.Failure) bool {
 		return r.afterRejection(failure)
 	case failure.Cause == agent.Crashed:
 		r.crashes++
-		return r.crashes < maxCrashes && r.pause(ctx, failure, FirstWait<<(r.crashes-1), fmt.Sprintf("try %d of %d", r.crashes+1, maxCrashes))
+		next := fmt.Sprintf("try %d of %d", r.crashes+1, maxCrashes)
+		return r.crashes < maxCrashes && r.pause(ctx, failure.Message, FirstWait<<(r.crashes-1), next)
 	}
 	return false
 }
 
 func (r *retries) afterOutage(ctx context.Context, failure *agent.Failure) bool {
+	cause := "Still no answer"
 	if r.outage.began.IsZero() {
-		r.outage.began = time.Now()
+		r.outage.began, cause = time.Now(), failure.Message
 	}
 	end := r.outage.began.Add(outagePatience)
 	if !time.Now().Before(end) {
 		return false
 	}
+	r.options.Meter.outages.Add(1)
+	defer r.options.Meter.journal.Signal()
+	defer r.options.Meter.outages.Add(-1)
 	r.outage.wait = min(max(2*r.outage.wait, FirstWait), longestWait)
-	return r.pause(ctx, failure, max(r.outage.wait, time.Until(failure.ResetAt)), "the next try, and giving up at "+Clock(end))
+	return r.pause(ctx, cause, max(r.outage.wait, time.Until(failure.ResetAt)), "the next try, and giving up at "+Clock(end))
 }
+
+// InOutage reports whether a conversation of the meter waits for its service to answer again.
+func (m *Meter) InOutage() bool { return m.outages.Load() > 0 }
 
 // afterRejection takes a second rejection as a sign that the conversation itself is at fault.
 // If a new one is rejected too, it was not, and is the one to resume later.
@@ -84,12 +92,12 @@ func (r *retries) afterRejection(failure *agent.Failure) bool {
 }
 
 // pause waits before a try, and reports whether ctx has lasted. It does not begin a wait that ctx cannot outlast.
-func (r *retries) pause(ctx context.Context, failure *agent.Failure, wait time.Duration, before string) bool {
+func (r *retries) pause(ctx context.Context, cause string, wait time.Duration, before string) bool {
 	if deadline, bounded := ctx.Deadline(); bounded && time.Until(deadline) < wait {
 		return false
 	}
 	waiting := fmt.Sprintf("Waiting %s before %s", wait.Round(time.Second), before)
-	r.options.Log.Add(Warning, fmt.Sprintf("%v. %s.", failure, waiting))
+	r.options.Log.Add(Warning, cause+". "+waiting+".")
 	if r.options.OnWait != nil {
 		r.options.OnWait(waiting)
 	}

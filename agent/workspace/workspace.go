@@ -167,6 +167,7 @@ type Snapshot struct {
 	ReviewerName string
 	// LimitedUntil is when a wait for a usage limit ends, or zero.
 	LimitedUntil time.Time
+	Outage       bool // an agent waits for its service to answer again
 	// Stale says what has changed since the verification passed. Only Look finds that out.
 	Stale string
 
@@ -178,7 +179,7 @@ func (w *Workspace) Snapshot() Snapshot {
 	return Snapshot{
 		Snapshot: w.Engine.Snapshot(), Budget: w.options.budget().Limit(),
 		ReviewerName: w.options.Roles()[state.Reviewer].NameBeside(w.options.AgentOf(state.Lead)),
-		LimitedUntil: w.meter.LimitedUntil(), workingSince: w.journal.WorkingSince(),
+		LimitedUntil: w.meter.LimitedUntil(), Outage: w.meter.InOutage(), workingSince: w.journal.WorkingSince(),
 	}
 }
 

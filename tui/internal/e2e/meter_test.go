@@ -2,12 +2,16 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"ultraplan/agent/agenttest"
+	"ultraplan/tui/internal/termtest"
 )
 
 func TestATokenLimitHoldsOnEveryAgent(t *testing.T) {
@@ -68,4 +72,13 @@ func TestAMacStaysAwakeWhileAgentsWork(t *testing.T) {
 	arguments, err := os.ReadFile(filepath.Join(h.home, "awake"))
 	must(t, err)
 	h.shows(string(arguments), "-i -w ")
+}
+
+func TestTheScreenSaysThatItWaitsOutAnOutage(t *testing.T) {
+	t.Parallel()
+	h := newHeadless(t, agenttest.Rule{Times: agenttest.Always, Status: http.StatusServiceUnavailable})
+	term := h.startIn(termtest.Options{Width: 80, Height: 24}, throttleTask)
+	term.WaitFor("does not answer, and is being tried again", "cannot reach its model")
+	h.api.Replace(methodRule("simple"))
+	term.WaitFor("Limit by what?")
 }
