@@ -162,16 +162,15 @@ func TestHeadlessPlanningSpringsNoTrap(t *testing.T) {
 
 func TestHeadlessNamesWhyTheAgentCannotWork(t *testing.T) {
 	t.Parallel()
-	reset := map[string]string{"retry-after": "7200"}
 	h := newHeadless(t, agenttest.Rule{Status: http.StatusUnauthorized, Times: agenttest.Always})
 	h.env = h.user.With("ANTHROPIC_API_KEY=").Env
 	h.shows(h.ends(1, throttleTask).stderr, "Claude Code is not logged in", "--agent none")
 	h.env = h.user.Env
 	h.shows(h.ends(1, throttleTask).stderr, "the login of Claude Code was refused", "Nothing is lost")
 
-	limited := agenttest.NewAPI(t, agenttest.Rule{When: "A: not asked", Status: http.StatusTooManyRequests, Headers: reset}, methodRule("simple"))
-	h.setenv("ANTHROPIC_BASE_URL=" + limited.URL)
-	h.shows(h.reports(1, throttleTask).Error, "scripted rate_limit_error); try again")
+	unpaid := agenttest.NewAPI(t, agenttest.Rule{When: "A: not asked", Status: http.StatusBadRequest, Text: "Your credit balance is too low."}, methodRule("simple"))
+	h.setenv("ANTHROPIC_BASE_URL=" + unpaid.URL)
+	h.shows(h.reports(1, throttleTask).Error, "has no credit left")
 	if s := h.reports(0, "--resume"); s.Markdown != throttlePlan || len(s.Assumptions) != 1 {
 		t.Errorf("it stands at %+v", s)
 	}
