@@ -47,3 +47,17 @@ func TestDoctorLiveSaysHowFarARequestGot(t *testing.T) {
 		h.shows(h.ends(1, "doctor", "--live", "--json").stdout, `"started": true`, `"answered": false`, "no credit left")
 	})
 }
+
+// Each stand-in for an agent ends only once all three have started.
+func TestDoctorProbesTheAgentsSideBySide(t *testing.T) {
+	t.Parallel()
+	user, started := agenttest.NoAgent(t), t.TempDir()
+	for _, name := range []string{"claude", "opencode", "codex"} {
+		user.Script(name, "cd '"+started+"'; touch "+name+"; until [ -e claude -a -e opencode -a -e codex ]; do sleep 0.05; done; echo all met >&2; exit 1")
+	}
+	p := newProject(t, nil)
+	p.setenv(user.Env...)
+	if got := p.run("doctor"); strings.Count(got.stdout, "all met") != 3 {
+		t.Errorf("got %+v", got)
+	}
+}
