@@ -24,6 +24,7 @@ type Program struct {
 	Install string // the command that installs the latest version
 	Update  string // the command that updates it, however it was installed
 	Oldest  string // the oldest version that is supported
+	Newest  string // the newest version that was tested
 }
 
 func failure(cause agent.Cause, format string, values ...any) *agent.Failure {

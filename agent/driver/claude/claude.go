@@ -22,6 +22,7 @@ var program = fault.Program{
 	Install: "npm install -g @anthropic-ai/claude-code",
 	Update:  "claude update",
 	Oldest:  "2.1.248",
+	Newest:  "2.1.358",
 }
 
 // Agent is Claude Code.

@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/agent/fault"
 	"ultraplan/agent/process"
 )
 
@@ -66,7 +67,7 @@ func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, e
 	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
 	s, err := a.start(ctx, spec, uuid.NewString())
 	if err != nil {
-		return agent.Account{}, err
+		return agent.Account{}, program.BlameVersion(err, func() string { return a.version(ctx) })
 	}
 	_ = agent.Discard(s) // it has told all that is wanted
 	if s.login.kind() == "" {
@@ -98,12 +99,16 @@ func (a *Agent) Probe(ctx context.Context, spec agent.Spec) agent.Health {
 		health.Problem = err.Error()
 	}
 	if health.Path != "" {
-		ctx, cancel := context.WithTimeout(ctx, greeting)
-		defer cancel()
-		printed, _ := process.Output(ctx, process.Command{Argv: []string{health.Path, "--version"}, Dir: "/", Env: env})
-		health.Version, _, _ = strings.Cut(printed, " ")
+		health.Version = a.version(ctx)
 	}
 	return health
+}
+
+func (a *Agent) version(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, greeting)
+	defer cancel()
+	printed, _ := process.Output(ctx, process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()})
+	return fault.Version(printed)
 }
 
 // tryHelper runs an apiKeyHelper as the CLI would, and drops the key. An empty

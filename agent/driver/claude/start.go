@@ -43,7 +43,7 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 		s, err = a.start(ctx, spec, uuid.NewString())
 	}
 	if err != nil {
-		return nil, err
+		return nil, program.BlameVersion(err, func() string { return a.version(ctx) })
 	}
 	return s, nil
 }

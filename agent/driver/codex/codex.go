@@ -9,7 +9,6 @@ package codex
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"ultraplan/agent"
@@ -19,7 +18,8 @@ import (
 )
 
 var program = fault.Program{
-	Name: "Codex", Login: "codex login", Install: "npm install -g @openai/codex", Update: "codex update", Oldest: "0.177.3",
+	Name: "Codex", Login: "codex login", Install: "npm install -g @openai/codex", Update: "codex update",
+	Oldest: "0.177.3", Newest: "0.177.4",
 }
 
 // Agent is Codex.
@@ -61,7 +61,7 @@ func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, e
 	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
 	s, err := a.start(ctx, spec)
 	if err != nil {
-		return agent.Account{}, err
+		return agent.Account{}, program.BlameVersion(err, func() string { return a.version(ctx) })
 	}
 	_ = agent.Discard(s)
 	return s.account, nil
@@ -93,6 +93,5 @@ func (a *Agent) version(ctx context.Context) string {
 	printed, _ := process.Output(ctx, process.Command{
 		Argv: []string{a.path(), "--version"}, Dir: scratch, Env: a.env.Minimal().With("CODEX_HOME=" + scratch), Scratch: scratch,
 	})
-	version, _, _ := strings.Cut(printed, "\n")
-	return strings.TrimPrefix(version, "codex-cli ")
+	return fault.Version(printed)
 }

@@ -34,7 +34,7 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 		s, err = a.start(ctx, spec)
 	}
 	if err != nil {
-		return nil, err
+		return nil, program.BlameVersion(err, func() string { return a.version(ctx) })
 	}
 	return s, nil
 }
