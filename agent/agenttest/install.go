@@ -14,9 +14,10 @@ import (
 
 // The pinned programs. Each is installed from npm into the user's cache, once.
 var (
-	claudeProgram     = pinned("@anthropic-ai/claude-code", "2.1.358", ".bin/claude")
-	opencodeProgram   = pinned("opencode-ai", "1.19.5", ".bin/opencode")
-	codexProgram      = pinned("@openai/codex", "0.177.3", ".bin/codex")
+	claudeProgram     = current("@anthropic-ai/claude-code", "2.1.358", ".bin/claude")
+	opencodeProgram   = current("opencode-ai", "1.19.5", ".bin/opencode")
+	opencode2Program  = current("@opencode/cli", "2.2.5", ".bin/opencode")
+	codexProgram      = current("@openai/codex", "0.177.3", ".bin/codex")
 	oldestClaude      = pinned("@anthropic-ai/claude-code", "2.1.248", ".bin/claude")
 	oldestOpencode    = pinned("opencode-ai", "1.17.11", ".bin/opencode")
 	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", ".bin/mcp-server-filesystem")
@@ -25,6 +26,19 @@ var (
 
 // offline is set where the network is out of reach, so that npm is not tried.
 const offline = "ULTRAPLAN_TEST_OFFLINE"
+
+// overrides lists other versions of the agents to test, as PACKAGE@VERSION with spaces between.
+const overrides = "ULTRAPLAN_TEST_AGENTS"
+
+// current is an agent at the version that the overrides name, or else at the one given.
+func current(pkg, version, entry string) func() (string, error) {
+	for wanted := range strings.FieldsSeq(os.Getenv(overrides)) {
+		if other, named := strings.CutPrefix(wanted, pkg+"@"); named {
+			version = other
+		}
+	}
+	return pinned(pkg, version, entry)
+}
 
 // pinned gives the path of an entry in the node_modules that holds a package.
 func pinned(pkg, version, entry string) func() (string, error) {

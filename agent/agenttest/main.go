@@ -25,7 +25,7 @@ func Main(m interface{ Run() int }) int {
 		return m.Run() // nothing that needs a program runs
 	}
 	for _, program := range []func() (string, error){
-		claudeProgram, opencodeProgram, codexProgram, oldestClaude, oldestOpencode, filesystemProgram, mcpClient,
+		claudeProgram, opencodeProgram, opencode2Program, codexProgram, oldestClaude, oldestOpencode, filesystemProgram, mcpClient,
 	} {
 		if _, err := program(); err != nil && os.Getenv(offline) == "" {
 			fmt.Fprintln(os.Stderr, err)

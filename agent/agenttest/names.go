@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -13,6 +14,9 @@ var commonTools = []string{"Read", "Glob", "Grep", "Edit", "Write", "Bash", "Ski
 // commonName is the name in rules of a tool that an agent offers.
 func commonName(own string) string {
 	name := strings.TrimPrefix(strings.TrimPrefix(own, agent.ServerTool(agent.HostServer, "")), agent.HostServer+"_")
+	if name == "shell" { // opencode 2
+		return "Bash"
+	}
 	for _, common := range commonTools {
 		if name == strings.ToLower(common) {
 			return common
@@ -24,6 +28,10 @@ func commonName(own string) string {
 // opencodeArguments respells Claude Code's arguments for opencode's built-in tools.
 var opencodeArguments = strings.NewReplacer(
 	`"file_path"`, `"filePath"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`,
+)
+
+var opencode2Arguments = strings.NewReplacer(
+	`"file_path"`, `"path"`, `"filePath"`, `"path"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`,
 )
 
 // respell writes a call as the agent knows it. A tool that is not offered gets the
@@ -42,6 +50,8 @@ func (r Request) respell(call Call) (name string, input json.RawMessage) {
 	name, offered := r.spelling[call.Name]
 	switch {
 	case offered && (!r.opencode || strings.HasPrefix(name, agent.HostServer+"_")):
+	case r.opencode2:
+		name, text = cmp.Or(name, strings.Replace(strings.ToLower(call.Name), "bash", "shell", 1)), opencode2Arguments.Replace(text)
 	case r.opencode:
 		name, text = strings.ToLower(call.Name), opencodeArguments.Replace(text)
 	default:

@@ -3,6 +3,7 @@ package agenttest
 import (
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 )
 
@@ -24,6 +25,7 @@ type Request struct {
 	stream    bool
 	spelling  map[string]string // the agent's own name of each of Tools
 	opencode  bool
+	opencode2 bool
 	responses bool // it came to the Responses API
 }
 
@@ -121,11 +123,14 @@ func (c content) images() (images []Image) {
 	return images
 }
 
+var opencode2Agent = regexp.MustCompile(`opencode/(\w+/)?2\.`)
+
 func (w wireRequest) request(header http.Header) Request {
 	r := Request{
 		Model: w.Model, Key: header.Get("X-Api-Key"), System: w.System.String(), stream: w.Stream,
 		Token:    strings.TrimPrefix(header.Get("Authorization"), "Bearer "),
 		spelling: map[string]string{}, opencode: strings.Contains(header.Get("User-Agent"), "opencode"),
+		opencode2: opencode2Agent.MatchString(header.Get("User-Agent")),
 	}
 	for _, tool := range w.Tools {
 		name := commonName(tool.Name)

@@ -99,7 +99,17 @@ const opencodeConfig = `{"model": "mock/m1", "enabled_providers": ["mock"], "pro
 // Opencode is a user whose opencode talks to api. Its models are mock/m1, which sees images, and mock/m2.
 func Opencode(t testing.TB, api *API) Setup {
 	t.Helper()
-	path := need(t, opencodeProgram)
+	return opencodeUser(t, api, need(t, opencodeProgram))
+}
+
+// Opencode2 is the same user with opencode 2.
+func Opencode2(t testing.TB, api *API) Setup {
+	t.Helper()
+	return opencodeUser(t, api, need(t, opencode2Program))
+}
+
+func opencodeUser(t testing.TB, api *API, path string) Setup {
+	t.Helper()
 	s := NoAgent(t).With("SCRIPTED_KEY=dummy-key", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
 	s.Name, s.build = "opencode", func(env []string) agent.Agent { return opencode.New(env) }
 	s.link("opencode", path)

@@ -16,7 +16,7 @@ import (
 // The model fills its context with its first answer, and its summary leaves the brief out.
 func TestTheBriefOutlastsACompaction(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
-		const brief, summary = "The approved text: paint it ultramarine.", "Some painting has been done."
+		const brief, summary = "The approved text: paint it ultramarine.", "## Objective\nSome painting has been done."
 		dir := folder(t, map[string]string{"sub/AGENTS.md": "MARK-sub", "sub/CLAUDE.md": "MARK-sub", "sub/before": "1", "sub/briefed": "2"})
 		ask := func(words string) []call {
 			return []call{read(dir + "/sub/" + words), use("ask_user", args{"question": words})}
@@ -40,7 +40,7 @@ func TestTheBriefOutlastsACompaction(t *testing.T) {
 		var said strings.Builder
 		talk := conversation.New(t.Context(), conversation.Options{
 			Agent: b.Agent(),
-			Spec: agent.Spec{Dir: dir, Tools: askUser(func(_ context.Context, q question) (string, error) {
+			Spec: agent.Spec{Dir: dir, System: "Standing order 17.", Tools: askUser(func(_ context.Context, q question) (string, error) {
 				mu.Lock()
 				defer mu.Unlock()
 				served = append(served, q.Question)
@@ -71,6 +71,7 @@ func TestTheBriefOutlastsACompaction(t *testing.T) {
 		}
 		holds(t, b.api.WaitFor(t, "the answer to briefed").Body, summary, brief+" Now the second job")
 		holds(t, b.api.WaitFor(t, "the answer to briefed").Tail, "MARK-sub") // a folder's instructions come again too
+		holds(t, b.api.WaitFor(t, "the answer to briefed").System, "Standing order 17.")
 		lacks(t, said.String(), summary)
 	})
 }

@@ -47,7 +47,7 @@ func eachAgent(t *testing.T, test func(*testing.T, bench)) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
-		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
+		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "opencode2": agenttest.Opencode2, "codex": agenttest.Codex,
 	} {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {

@@ -50,6 +50,9 @@ func TestRequests(t *testing.T) {
 			"a budget stops calls of a bad tool": {Calls: []call{use("no_such_tool", nil)}},
 		} {
 			endless.Times, endless.InputTokens = agenttest.Always, 50_000
+			if endless.CutShort {
+				endless.InputTokens = 100_000 // opencode 2 stops by itself after three
+			}
 			if b.Name == "codex" && endless.CutShort {
 				continue // it reports no tokens for such an answer; the limit on their number stops them
 			}

@@ -1,9 +1,9 @@
 package opencode
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,45 +12,63 @@ import (
 
 const queryTimeout = 30 * time.Second
 
-// api is the process's own HTTP port, for what ACP does not tell: retries, status
-// codes and the cost of each request. No restriction of the agent depends on it.
-type api struct{ port, password string }
+// api is a process's HTTP port, as seen from the lane in dir.
+type api struct{ port, password, dir string }
 
 // direct uses no proxy, and keeps no connection that would outlive the process.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: queryTimeout}}
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-// open calls the API of the lane in dir. The caller closes the answer.
-func (a api) open(ctx context.Context, method, path, dir string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://127.0.0.1:"+a.port+path, nil)
+// refusal is an answer that is no success.
+type refusal struct {
+	status int
+	body   []byte
+}
+
+func (r *refusal) Error() string { return http.StatusText(r.status) + ": " + string(r.body) }
+
+// open makes a request whose body is JSON or nil. The caller closes the answer.
+func (a api) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://127.0.0.1:"+a.port+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.SetBasicAuth("opencode", a.password)
-	request.Header.Set("X-Opencode-Directory", url.PathEscape(dir))
+	request.Header.Set("X-Opencode-Directory", url.PathEscape(a.dir))
+	request.Header.Set("Content-Type", "application/json")
 	response, err := direct.Do(request)
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10))
-		return nil, errors.New(string(body))
+		said, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10))
+		return nil, &refusal{response.StatusCode, said}
 	}
 	return response.Body, nil
 }
 
-// query is open for an answer in JSON.
-func query[T any](ctx context.Context, a api, method, path, dir string) (answer T, err error) {
+// order makes a request whose answer tells nothing.
+func (a api) order(ctx context.Context, method, path string, body []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	body, err := a.open(ctx, method, path, dir)
+	answer, err := a.open(ctx, method, path, body)
+	if err != nil {
+		return err
+	}
+	return answer.Close()
+}
+
+// query makes a request whose answer is JSON.
+func query[T any](ctx context.Context, a api, method, path string, body []byte) (answer T, err error) {
+	stream, err := a.open(ctx, method, path, body)
 	if err != nil {
 		return answer, err
 	}
-	defer body.Close()
-	return answer, json.NewDecoder(body).Decode(&answer)
+	defer stream.Close()
+	err = json.NewDecoder(stream).Decode(&answer)
+	return answer, err
 }
 
-func get[T any](ctx context.Context, s *session, path string) (T, error) {
-	return query[T](ctx, s.server.api, http.MethodGet, path, s.dir)
+func get[T any](ctx context.Context, a api, path string) (T, error) {
+	return query[T](ctx, a, http.MethodGet, path, nil)
 }

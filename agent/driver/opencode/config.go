@@ -3,7 +3,6 @@ package opencode
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,7 @@ const forever = 1<<31 - 1
 // config is an opencode.json. Merged over the user's own, it cannot take their
 // rules away; but an agent's rules come last, and nobody else knows this one's name.
 type config struct {
-	DefaultAgent string                  `json:"default_agent"`
+	DefaultAgent string                  `json:"default_agent,omitempty"`
 	Agents       map[string]agentConfig  `json:"agent"`
 	Servers      map[string]serverConfig `json:"mcp"`
 	Instructions []string                `json:"instructions,omitempty"`
@@ -34,36 +33,62 @@ type config struct {
 		Bytes int `json:"max_bytes"`
 	} `json:"tool_output,omitzero"`
 	Experimental struct {
-		ToolTimeout    int  `json:"mcp_timeout"`
-		ContinueOnDeny bool `json:"continue_loop_on_deny"`
+		ToolTimeout    int               `json:"mcp_timeout"`
+		ContinueOnDeny bool              `json:"continue_loop_on_deny"`
+		Policies       []json.RawMessage `json:"policies,omitempty"` // their place before 2.2
 	} `json:"experimental"`
+
+	// Only version 2 takes these.
+	Plugins  []json.RawMessage `json:"plugins,omitempty"`
+	Policies []json.RawMessage `json:"policies,omitempty"`
+	Warming  *bool             `json:"warming,omitempty"`
 }
 
 type agentConfig struct {
 	Mode       string `json:"mode,omitempty"`
+	Model      string `json:"model,omitempty"`
 	Prompt     string `json:"prompt,omitempty"`
 	Permission table  `json:"permission,omitempty"`
 	Disable    bool   `json:"disable,omitempty"`
 }
 
 type serverConfig struct {
-	Type    string   `json:"type,omitempty"`
-	Command []string `json:"command,omitempty"`
-	URL     string   `json:"url,omitempty"`
-	Enabled bool     `json:"enabled"`
+	Type     string   `json:"type,omitempty"`
+	Command  []string `json:"command,omitempty"`
+	URL      string   `json:"url,omitempty"`
+	Enabled  bool     `json:"enabled"`
+	CodeMode *bool    `json:"codemode,omitempty"`
 }
 
-// newConfig has one agent, and the user's own MCP servers switched off.
-func newConfig(name string, permission table, user user) config {
-	c := config{DefaultAgent: name, Share: "disabled", Servers: map[string]serverConfig{}, Agents: map[string]agentConfig{
-		name:    {Mode: "primary", Permission: permission},
-		"title": {Disable: true}, // it would cost a request
-	}}
+// baseConfig switches off what would cost a request, run a program or share a conversation.
+func baseConfig() config {
+	c := config{Share: "disabled", Servers: map[string]serverConfig{}, Agents: map[string]agentConfig{"title": {Disable: true}}}
 	c.Experimental.ToolTimeout, c.Experimental.ContinueOnDeny = forever, true
-	for _, server := range user.servers {
+	return c
+}
+
+// newConfig has one agent.
+func newConfig(name string, permission table) config {
+	c := baseConfig()
+	c.DefaultAgent = name
+	c.Agents[name] = agentConfig{Mode: "primary", Permission: permission}
+	return c
+}
+
+// switchOff keeps version 1 from starting these MCP servers.
+func (c *config) switchOff(servers []string) {
+	for _, server := range servers {
 		c.Servers[server] = serverConfig{}
 	}
-	return c
+}
+
+// onlyServers are the policies that keep version 2 from starting any other MCP server.
+func onlyServers(servers ...agent.Server) []json.RawMessage {
+	policies := []json.RawMessage{encode(v2Rule{Action: "integration.use", Resource: "mcp:*", Effect: deny})}
+	for _, server := range servers {
+		policies = append(policies, encode(v2Rule{Action: "integration.use", Resource: "mcp:" + server.Name, Effect: allow}))
+	}
+	return policies
 }
 
 // inert keeps opencode from expanding a reference to a file or a variable that
@@ -75,12 +100,18 @@ func (c config) encode() []byte {
 	return []byte(inert.Replace(string(data)) + "\n")
 }
 
-// encodeWith adds the project's accepted settings, whose references are meant to be expanded.
-func (c config) encodeWith(accepted map[string]json.RawMessage) []byte {
+// encodeOver lays the config over settings of the user's or the project's, whose references are meant to be expanded.
+func (c config) encodeOver(settings map[string]json.RawMessage) []byte {
+	var under config
+	_ = json.Unmarshal(encode(settings), &under) // a value of the wrong type is skipped
+	c.Plugins = append(under.Plugins, c.Plugins...)
+	if c.Policies != nil {
+		c.Policies = slices.Concat(under.Experimental.Policies, under.Policies, c.Policies)
+		c.Experimental.Policies = c.Policies
+	}
 	var own map[string]json.RawMessage
 	_ = json.Unmarshal(c.encode(), &own) // it has just been encoded
-	maps.Copy(own, accepted)
-	return encode(own)
+	return encode(merged(settings, own))
 }
 
 // record saves the config in the bundle folder.

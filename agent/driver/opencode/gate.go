@@ -8,8 +8,8 @@ import (
 )
 
 // openGate serves an empty page for as long as the session lasts, and gives its address.
-// opencode fetches the instructions that its config names by URL before each request, and
-// waits five seconds for them. That is the one place to stop it once a call has its result.
+// opencode fetches it before each request: version 1 as an instruction, for which it waits five
+// seconds, and version 2 from the plugin. That is the one place to stop it once a call has its result.
 func (s *session) openGate() (url string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -17,10 +17,32 @@ func (s *session) openGate() (url string, err error) {
 	}
 	path := "/" + rand.Text()
 	routes := http.NewServeMux()
-	routes.HandleFunc(path, func(_ http.ResponseWriter, request *http.Request) { s.BeforeRequest(request.Context()) })
+	routes.HandleFunc(path, func(_ http.ResponseWriter, request *http.Request) { s.beforeRequest(request.Context()) })
 	gate := &http.Server{Handler: routes, ReadHeaderTimeout: queryTimeout}
 	gate.SetKeepAlivesEnabled(false)
-	context.AfterFunc(s.Feed.Life(), func() { gate.Close() })
+	context.AfterFunc(s.feed.Life(), func() { gate.Close() })
 	go gate.Serve(listener) //nolint:errcheck // it ends when it is closed
 	return "http://" + listener.Addr().String() + path, nil
+}
+
+// beforeRequest stops opencode unless a turn wants the request. A closing call ends the turn,
+// but not if a message has joined it that the model may not have read.
+func (s *session) beforeRequest(ctx context.Context) {
+	if s.feed.EndsHere(ctx) {
+		s.inTurn(func(t *turn) {
+			if t.prompts == 1 && !s.feed.Interrupted() {
+				t.closed = s.feed.Interrupt()
+			}
+		})
+	}
+	switch t := s.openTurn(); {
+	case t == nil:
+		s.abort(nil)
+	case s.stopping():
+		s.abort(t)
+		select {
+		case <-t.done:
+		case <-ctx.Done():
+		}
+	}
 }

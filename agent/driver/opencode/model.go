@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,25 +18,37 @@ const ownService = "opencode"
 type provider struct {
 	ID, Source string
 	Env        []string // the variables that it reads
-	Options    struct{ APIKey, BaseURL string }
-	Models     map[string]struct{ Cost struct{ Input float64 } }
+	Stored     string   // the kind of its stored login, if it has one
+	Options    endpoint
+	Models     map[string]listedModel
 }
+
+type endpoint struct{ APIKey, BaseURL string }
+
+type listedModel struct{ Cost price }
+
+type price struct{ Input float64 }
 
 func (p provider) free(model string) bool {
 	return p.ID == ownService && p.Models[model].Cost.Input == 0
 }
 
-// anonymous reports whether it is opencode's own service, with no login.
-func (p provider) anonymous() bool { return p.ID == ownService && p.Options.APIKey == "public" }
-
-// offer is the providers that the process has a login for, in its own order.
+// offer is the providers that the process has a login for, the preferred ones first.
 type offer struct {
 	Providers []provider
 	Default   map[string]string // each one's model
+	config    configFile        // as the process has merged it
+}
+
+// splitModel takes provider/model#variant apart.
+func splitModel(name string) (provider, model, variant string) {
+	name, variant, _ = strings.Cut(name, "#")
+	provider, model, _ = strings.Cut(name, "/")
+	return provider, model, variant
 }
 
 func (o offer) find(model string) (p provider, connected, offered bool) {
-	id, name, _ := strings.Cut(model, "/")
+	id, name, _ := splitModel(model)
 	i := slices.IndexFunc(o.Providers, func(p provider) bool { return p.ID == id })
 	if i < 0 {
 		return provider{}, false, false
@@ -51,18 +62,11 @@ type withheldError struct{ variables []string }
 
 func (e withheldError) Error() string { return "opencode needs " + strings.Join(e.variables, ", ") }
 
-// chooseModel gives the model that plain opencode would use, unless that is a free
-// one that the user neither chose nor needs. Over ACP opencode would take its free
-// model whenever the configured one is missing.
-func (s *session) chooseModel(ctx context.Context, u user) (agent.Account, error) {
-	usable, err := get[offer](ctx, s, "/config/providers")
-	config, configErr := get[configFile](ctx, s, "/config")
-	if err = errors.Join(err, configErr); err != nil {
-		return agent.Account{}, s.server.Explain(err)
-	}
-	named := cmp.Or(s.spec.Model, config.modelFor(u.defaultAgent))
+// chooseModel gives the model that plain opencode would use, unless that is a free one that the user did not choose.
+func (s *session) chooseModel(ctx context.Context, u user, usable offer) (agent.Account, error) {
+	named := cmp.Or(s.spec.Model, usable.config.modelFor(u.defaultAgent))
 	if u.accepted["model"] != nil {
-		named = cmp.Or(s.spec.Model, config.Model)
+		named = cmp.Or(s.spec.Model, string(usable.config.Model))
 	}
 	wanted := u.recent
 	if named != "" {
@@ -71,7 +75,7 @@ func (s *session) chooseModel(ctx context.Context, u user) (agent.Account, error
 	for _, model := range wanted {
 		p, connected, offered := usable.find(model)
 		if offered && len(s.withheld(u.env, p)) == 0 {
-			return u.account(p, model), nil
+			return p.account(model), nil
 		}
 		if err := s.checkWithheld(ctx, u.env, providerOf(model)); err != nil {
 			return agent.Account{}, err
@@ -87,34 +91,32 @@ func (s *session) chooseModel(ctx context.Context, u user) (agent.Account, error
 	return s.defaultModel(ctx, u, usable)
 }
 
-// defaultModel is for a user who has never chosen one.
+// defaultModel is for a user who has never chosen one. It is never a free one: that
+// service may train on the code, and refuses an agent without its own shell.
 func (s *session) defaultModel(ctx context.Context, u user, usable offer) (agent.Account, error) {
-	undeclared := func(p provider) bool { return !slices.Contains(u.providers, p.ID) }
-	declared := slices.DeleteFunc(slices.Clone(usable.Providers), undeclared)
-	for _, p := range slices.Concat(declared, usable.Providers) {
+	for _, p := range usable.Providers {
 		if model := usable.Default[p.ID]; model != "" && !p.free(model) {
-			return u.account(p, p.ID+"/"+model), nil
+			return p.account(p.ID + "/" + model), nil
 		}
 	}
 	if err := s.checkWithheld(ctx, u.env, ""); err != nil {
 		return agent.Account{}, err
 	}
-	free := ownService + "/" + usable.Default[ownService]
-	switch p, _, offered := usable.find(free); {
-	case !offered:
-		return agent.Account{}, program.LoggedOut()
-	case p.anonymous() && len(u.logins) == 0:
-		return u.account(p, free), nil
+	if own, connected, _ := usable.find(ownService); connected && !own.anonymous() {
+		return agent.Account{}, program.UnknownModel("you have chosen none, and its default is the free " + usable.Default[ownService])
 	}
-	return agent.Account{}, program.UnknownModel("you have chosen none, and its default is the free " + free)
+	return agent.Account{}, program.LoggedOut()
 }
+
+// anonymous reports whether it is opencode's own service, with no login.
+func (p provider) anonymous() bool { return p.ID == ownService && p.Options.APIKey == "public" }
 
 // checkWithheld looks a provider up in the catalogue, or with "" the first whose
 // variables the user has. It returns a withheldError if the process lacks those.
 func (s *session) checkWithheld(ctx context.Context, env environ.Env, id string) error {
-	catalogue, err := s.server.catalogue(ctx, s.dir)
+	catalogue, err := s.server.catalogue(ctx, s.dialect)
 	if err != nil {
-		return s.server.Explain(err)
+		return err
 	}
 	for _, p := range catalogue {
 		if variables := s.withheld(env, p); len(variables) > 0 && (id == p.ID || id == "") {
@@ -131,14 +133,14 @@ func (s *session) withheld(env environ.Env, p provider) []string {
 	})
 }
 
-func (u user) account(p provider, model string) agent.Account {
+func (p provider) account(model string) agent.Account {
 	account := agent.Account{Model: model}
-	switch stored := u.logins[p.ID].Type; {
+	switch {
 	case p.anonymous():
 		account.Login = agent.NoLogin
-	case stored == "oauth":
+	case p.Stored == "oauth":
 		account.Login = "oauth"
-	case stored != "" || p.Source == "env" && cloudVariables[p.ID] == nil || p.Options.APIKey != "":
+	case p.Stored != "" && p.Stored != "external", p.Source == "env" && cloudVariables[p.ID] == nil, p.Options.APIKey != "":
 		account.Login = "api key"
 	default:
 		account.Login = "the provider's own settings"
@@ -146,7 +148,7 @@ func (u user) account(p provider, model string) agent.Account {
 	if address, err := url.Parse(p.Options.BaseURL); err == nil && address.Host != "" {
 		account.Login += " at " + address.Host
 	}
-	if _, name, _ := strings.Cut(model, "/"); p.free(name) {
+	if _, name, _ := splitModel(model); p.free(name) {
 		account.Warning = model + " is a free model of opencode's own service, which may keep your code and train on it; " +
 			"for another, run `" + program.Login + "` or use --model"
 	}

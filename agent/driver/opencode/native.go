@@ -15,7 +15,7 @@ import (
 // Native implements agent.Interactive. There opencode runs in the repository with its
 // own tools, under the rules as far as they can be translated.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
-	account, err := a.Identify(ctx, spec)
+	account, version, err := a.identify(ctx, spec)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -30,10 +30,16 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 	cleanup := func() { os.RemoveAll(scratch) }
 	name := newLaneName()
 	spec, prompt = spec.WithArgument(prompt)
-	c := nativeConfig(name, spec, user)
+	c := nativeConfig(name, account.Model, spec, user, isV2(version))
 	err = c.record(spec)
+	flags := []string{"--model=" + account.Model, "--agent=" + name}
+	settings := user.accepted
+	if isV2(version) {
+		flags = []string{"--standalone"} // its background service would not get the config
+		settings = merged(user.unloaded, user.accepted)
+	}
 	c.Instructions = []string{filepath.Join(scratch, "instructions.md")}
-	file, content := filepath.Join(scratch, "opencode.json"), c.encodeWith(user.accepted)
+	file, content := filepath.Join(scratch, "opencode.json"), c.encodeOver(settings)
 	instructions := spec.System + user.projectInstructions(spec).Standing()
 	err = cmp.Or(err, os.WriteFile(c.Instructions[0], []byte(instructions), 0o600), os.WriteFile(file, content, 0o600))
 	if err != nil {
@@ -46,19 +52,29 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 		carrier = "OPENCODE_CONFIG_CONTENT=" + string(content)
 	}
 	env := environ.WithoutSecrets(a.env, spec.PassEnv).Without("OPENCODE_*").With(a.env.Only(a.loginVariables(user, spec)...)...)
-	cmd := exec.CommandContext(ctx, a.path(), "--model="+account.Model, "--agent="+name, "--prompt="+prompt)
+	cmd := exec.CommandContext(ctx, a.path(), append(flags, "--prompt="+prompt)...)
 	cmd.Dir = spec.Dir
 	cmd.Env = env.DirectLoopback().With(carrier,
 		"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
 	return cmd, cleanup, nil
 }
 
-func nativeConfig(name string, spec agent.Spec, user user) config {
-	c := newConfig(name, translate(spec, user.env.Home()), user)
+func nativeConfig(name, model string, spec agent.Spec, user user, forV2 bool) config {
+	c := newConfig(name, nil)
+	base := spec.Dir
+	var codeMode *bool
+	if forV2 {
+		codeMode = new(false) // or a server's tools would be called from a script
+		c.Policies = onlyServers(spec.Grant.Servers...)
+	} else {
+		base = worktree(spec.Dir)
+		c.switchOff(user.servers)
+	}
+	c.Agents[name] = agentConfig{Mode: "primary", Model: model, Permission: translate(spec, user.env.Home(), base)}
 	for _, server := range spec.Grant.Servers {
-		c.Servers[server.Name] = serverConfig{Type: "remote", URL: server.URL, Enabled: true}
+		c.Servers[server.Name] = serverConfig{Type: "remote", URL: server.URL, Enabled: true, CodeMode: codeMode}
 		if len(server.Command) > 0 {
-			c.Servers[server.Name] = serverConfig{Type: "local", Command: server.Command, Enabled: true}
+			c.Servers[server.Name] = serverConfig{Type: "local", Command: server.Command, Enabled: true, CodeMode: codeMode}
 		}
 	}
 	for _, skill := range spec.Grant.Skills {

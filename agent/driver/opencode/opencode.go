@@ -1,10 +1,11 @@
-// Package opencode drives opencode over the Agent Client Protocol.
+// Package opencode drives opencode 1 and 2 through the HTTP API of `opencode serve`.
 //
 // opencode loads a repository's plugins whatever its flags say, and its own tools
 // cannot be held to Claude Code's rules. So it never runs in the repository. Each
 // session gets an empty folder, its lane, with an agent that is denied every
 // built-in tool, and works through tools that this program serves. The lanes
-// share one process, which is large and slow to start.
+// share one process, which is large and slow to start. The major versions differ only
+// in the dialect of that API.
 package opencode
 
 import (
@@ -20,23 +21,28 @@ import (
 )
 
 var program = fault.Program{
-	Name: "opencode", Login: "opencode auth login", Install: "npm install -g opencode-ai",
-	Update: "opencode upgrade", Oldest: "1.17.11",
+	Name: "opencode", Login: "opencode auth login", Install: "npm install -g @opencode/cli",
+	Update: "opencode upgrade", Oldest: "1.17.11", Newest: "2.2.5",
 }
 
 // Agent is opencode.
 type Agent struct {
 	env      environ.Env
 	sessions agent.Roster
+	hasV2    func() bool // it asks the program, once
 
 	mu      sync.Mutex
-	servers map[string]*server // by environment
+	servers map[string]*server // by environment and accepted settings
 	// needed are the variables that a provider turned out to read, against the guess from its name.
 	needed []string
 }
 
 // New is opencode as a user with that environment has it.
-func New(env []string) *Agent { return &Agent{env: env, servers: map[string]*server{}} }
+func New(env []string) *Agent {
+	a := &Agent{env: env, servers: map[string]*server{}}
+	a.hasV2 = sync.OnceValue(func() bool { return isV2(a.askVersion(context.Background())) })
+	return a
+}
 
 // Name implements agent.Agent.
 func (*Agent) Name() string { return "opencode" }
@@ -85,11 +91,11 @@ func (a *Agent) server(user user, spec agent.Spec) (*server, error) {
 		return nil, program.Missing()
 	}
 	env := user.env.Minimal(a.loginVariables(user, spec)...)
-	key := strings.Join(env, "\x00")
+	key := strings.Join(env, "\x00") + string(encode(user.accepted))
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if running := a.servers[key]; running == nil || running.Life().Err() != nil {
-		started, err := startServer(path, env)
+	if running := a.servers[key]; running == nil || running.life.Err() != nil {
+		started, err := startServer(path, env, user)
 		if err != nil {
 			return nil, program.Crashed(err.Error())
 		}
@@ -111,14 +117,14 @@ func (a *Agent) replace(lacking *server, variables []string) {
 func (a *Agent) Close() {
 	a.mu.Lock()
 	for key, running := range a.servers {
-		running.Stop(nil)
+		running.stop(nil)
 		delete(a.servers, key)
 	}
 	a.mu.Unlock()
 	a.sessions.StopAll()
 }
 
-func (a *Agent) version(ctx context.Context) string {
+func (a *Agent) askVersion(ctx context.Context) string {
 	if !a.Installed() {
 		return ""
 	}
@@ -126,8 +132,7 @@ func (a *Agent) version(ctx context.Context) string {
 	defer cancel()
 	command := process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()}
 	printed, _ := process.Output(ctx, command)
-	version, _, _ := strings.Cut(printed, "\n")
-	return version
+	return fault.Version(printed)
 }
 
 // Identify implements agent.Identifier.
@@ -136,15 +141,15 @@ func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, e
 	return account, err
 }
 
-// identify opens a session and sends nothing, which tries the lock too.
+// identify sets a lane up and begins no conversation, which tries the lock too.
 func (a *Agent) identify(ctx context.Context, spec agent.Spec) (_ agent.Account, version string, _ error) {
 	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
-	s, err := a.start(ctx, spec, newLaneName(), "")
+	s, err := a.enter(ctx, spec, newLaneName(), func(context.Context, *session) error { return nil })
 	if err != nil {
 		return agent.Account{}, "", err
 	}
-	defer s.forget()
-	return s.account, s.server.Version(), nil
+	_ = agent.Discard(s) // it has told all that is wanted
+	return s.account, s.server.version, nil
 }
 
 // Probe implements agent.Agent.
@@ -154,7 +159,7 @@ func (a *Agent) Probe(ctx context.Context, spec agent.Spec) agent.Health {
 		Path: a.path(), Version: version, Account: account, Protection: "kept out of the repository; its own tools denied",
 	}
 	if err != nil {
-		health.Problem, health.Version = err.Error(), a.version(ctx)
+		health.Problem, health.Version = err.Error(), a.askVersion(ctx)
 	}
 	return health
 }

@@ -23,10 +23,24 @@ func wantFailure(t *testing.T, err error, cause agent.Cause, says string) {
 	}
 }
 
-func TestModelsCrashesAndConfig(t *testing.T) {
+// onBothVersions runs a test with opencode 1 and 2, whose numbers are the subtests' names.
+func onBothVersions(t *testing.T, test func(*testing.T, agenttest.Setup, *agenttest.API)) {
 	t.Parallel()
-	api := agenttest.NewAPI(t)
-	user := agenttest.Opencode(t, api).With("NO_PROXY=", "no_proxy=example.com")
+	for version, newUser := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
+		"1.19.5": agenttest.Opencode, "2.2.5": agenttest.Opencode2,
+	} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			api := agenttest.NewAPI(t)
+			test(t, newUser(t, api), api)
+		})
+	}
+}
+
+func TestModelsCrashesAndConfig(t *testing.T) { onBothVersions(t, testModelsCrashesAndConfig) }
+
+func testModelsCrashesAndConfig(t *testing.T, user agenttest.Setup, api *agenttest.API) {
+	user = user.With("NO_PROXY=", "no_proxy=example.com")
 	installed, err := filepath.EvalSymlinks(environ.Env(user.Env).LookPath("opencode"))
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +48,7 @@ func TestModelsCrashesAndConfig(t *testing.T) {
 	user.Script("opencode", `echo $$ > "$HOME/pid"; exec "`+installed+`" "$@"`)
 	api.Add(agenttest.Rule{When: "hello", Hold: make(chan struct{})})
 	a, dir := user.Agent(), t.TempDir()
-	if health := a.Probe(t.Context(), agent.Spec{}); health.Version != "1.19.5" || health.Account.Model != "mock/m1" || health.Problem != "" {
+	if health := a.Probe(t.Context(), agent.Spec{}); health.Version != filepath.Base(t.Name()) || health.Account.Model != "mock/m1" || health.Problem != "" {
 		t.Errorf("health: %+v", health)
 	}
 
@@ -72,13 +86,21 @@ func TestModelsCrashesAndConfig(t *testing.T) {
 		t.Errorf("left behind: %v", lanes)
 	}
 
-	user.WriteFile(".opencode/opencode.json", `{"model": "openai/gpt-5", "enabled_providers": ["openai"]}`)
+	// Each version reads this file anew for a lane.
+	config, broken := ".config/opencode/opencode.jsonc", []string{`{"model": `}
+	if strings.HasSuffix(t.Name(), "1.19.5") {
+		config = ".opencode/opencode.json"
+		broken = append(broken, `{"snapshot": "yes"}`) // version 2 skips such a value
+	}
+	user.WriteFile(config, `{"model": "openai/gpt-5", "enabled_providers": ["openai"]}`)
 	_, err = a.Start(t.Context(), agent.Spec{Dir: dir})
 	wantFailure(t, err, agent.LoggedOut, "(openai/gpt-5)")
 
-	user.WriteFile(".opencode/opencode.json", `{"snapshot": "yes"}`)
-	_, err = a.Start(t.Context(), agent.Spec{Dir: dir})
-	wantFailure(t, err, agent.Refused, ".opencode/opencode.json")
+	for _, content := range broken {
+		user.WriteFile(config, content)
+		_, err = a.Start(t.Context(), agent.Spec{Dir: dir})
+		wantFailure(t, err, agent.Refused, config)
+	}
 }
 
 func TestAProgramThatMisbehaves(t *testing.T) {
@@ -116,7 +138,7 @@ func TestOnlyTheProvidersVariablesPass(t *testing.T) {
 		}
 		user.WriteFile(".config/opencode/opencode.jsonc", `{"provider": {"own": {"options": {"apiKey": "{env:GATEWAY_KEY}"}}}, // a comment
 			"mcp": {"m": {"environment": {"KEY": "{env:MCP_KEY}"}}}}`)
-		user.Script("opencode", `env > "$HOME/env"`)
+		user.Script("opencode", `test "$1" = serve && env > "$HOME/env"`)
 		_, _ = opencode.New(user.Env).Start(t.Context(), agent.Spec{Mode: agent.Discover, Model: model})
 		env, _ := os.ReadFile(filepath.Join(user.Home, "env"))
 		for _, name := range append(all, "OPENCODE_SERVER_PASSWORD") {
@@ -129,8 +151,9 @@ func TestOnlyTheProvidersVariablesPass(t *testing.T) {
 
 // The command of opencode's own interface is turned into `opencode run` here, which
 // refuses what would prompt.
-func TestNative(t *testing.T) {
-	t.Parallel()
+func TestNative(t *testing.T) { onBothVersions(t, testNative) }
+
+func testNative(t *testing.T, user agenttest.Setup, api *agenttest.API) {
 	var calls []agenttest.Call
 	for _, command := range []string{"touch allowed", "touch unlisted", "echo x > redirected", "echo x && mkdir denied"} {
 		calls = append(calls, agenttest.Call{Name: "Bash", Input: map[string]string{"command": command, "description": "x"}})
@@ -138,11 +161,10 @@ func TestNative(t *testing.T) {
 	for _, file := range []string{"src/deep/planned", "src/locked/no", "app/[id]/page", "docs/deep/no.md"} {
 		calls = append(calls, agenttest.Call{Name: "Write", Input: map[string]string{"filePath": file, "content": "x"}})
 	}
-	api := agenttest.NewAPI(t)
 	for _, call := range calls { // one at a time, since a refusal takes the waiting calls with it
 		api.Add(agenttest.Rule{Body: "the prompt's end", Calls: []agenttest.Call{call}})
 	}
-	user, dir := agenttest.Opencode(t, api), t.TempDir()
+	dir := t.TempDir()
 	const projects = `{"permission": "allow"}`
 	if err := errors.Join(os.WriteFile(filepath.Join(dir, "opencode.json"), []byte(projects), 0o644), user.Command(dir, "git", "init").Run()); err != nil {
 		t.Fatal(err)

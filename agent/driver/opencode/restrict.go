@@ -13,14 +13,22 @@ import (
 // Restrictions implements agent.Restricted, from the permissions in the user's and the project's config.
 func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)
-	for _, permission := range u.permissions {
-		var tools map[string]json.RawMessage
-		_ = json.Unmarshal(permission, &tools) // one word for every tool is a default, which the bundle replaces
+	for _, tools := range u.permissions {
 		for _, tool := range []string{"Read", "Edit", "Bash"} {
 			inherit(&own.Rules, tool, tools[strings.ToLower(tool)], access.Root)
 		}
 	}
 	return own, err
+}
+
+// permission is the file's permissions by tool, in version 1's spelling.
+func (c configFile) permission() (tools map[string]json.RawMessage) {
+	_ = json.Unmarshal(c.Permission, &tools) // one word for every tool is a default, which the bundle replaces
+	for _, rule := range c.Permissions {
+		tool := strings.Replace(rule.Action, "shell", "bash", 1)
+		tools = merged(tools, map[string]json.RawMessage{tool: encode(map[string]string{rule.Resource: rule.Effect})})
+	}
+	return tools
 }
 
 // inherit adds one tool's patterns that ask or deny. Those that allow make no

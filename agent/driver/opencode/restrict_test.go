@@ -16,6 +16,8 @@ func TestItsOwnPermissionsAreInherited(t *testing.T) {
 	user.WriteFile(".config/opencode/opencode.json", `{"permission": {"edit": "ask", "bash": {"*": "deny", "go *": "allow", "git push *": "ask"}}}`)
 	r, err := repo.At(repotest.New(t, repotest.Files{
 		"opencode.json": `{"permission": {"read": {"*": "allow", "*.tfvars": "deny"}, "edit": {"gen/*.go": "deny"}}}`,
+		".opencode/opencode.json": `{"permissions": [{"action": "shell", "resource": "make deploy", "effect": "deny"},
+			{"action": "shell", "resource": "make clean", "effect": "ask"}]}`,
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -32,6 +34,8 @@ func TestItsOwnPermissionsAreInherited(t *testing.T) {
 	}{
 		{agent.Call{Tool: "Bash", Command: "git push"}, permit.Ask},
 		{agent.Call{Tool: "Bash", Command: "make"}, permit.Allow},
+		{agent.Call{Tool: "Bash", Command: "make deploy"}, permit.Deny},
+		{agent.Call{Tool: "Bash", Command: "make clean"}, permit.Ask},
 		{agent.Call{Tool: "Read", Path: r.Root + "/deep/prod.tfvars"}, permit.Deny},
 		{agent.Call{Tool: "Edit", Path: r.Root + "/gen/deep/a.go"}, permit.Deny},
 		{agent.Call{Tool: "Edit", Path: r.Root + "/a.go"}, permit.Allow},

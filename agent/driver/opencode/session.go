@@ -1,79 +1,96 @@
 package opencode
 
 import (
-	"cmp"
 	"context"
-	"net/http"
 	"os"
-	"strings"
+	"sync"
+	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/acp"
+	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/toolbox"
 )
 
-// session is one conversation, in a lane of a shared process. It is its own acp.Dialect.
-type session struct {
-	*acp.Session
-	lane, dir string
-	account   agent.Account
-	spec      agent.Spec
-	server    *server
-	steps     *steps
+// windDown is how long a session may take to stop before the process is taken to hang.
+const windDown = 15 * time.Second
+
+// dialect is one major version's HTTP API, for one lane.
+type dialect interface {
+	// load has opencode read the lane's config, checks that its agent is there, and gives the models.
+	load(ctx context.Context, u user) (offer, error)
+	// catalogue is every provider that opencode knows, with only its ID and variables.
+	catalogue(ctx context.Context) ([]provider, error)
+	// open resumes the conversation with that ID, or with "" begins one, and gives its ID.
+	open(ctx context.Context, id string) (string, error)
+	// events is the path of the stream whose events hear takes.
+	events() string
+	// hear reports one event, and says whether it was about the conversation. It must not wait.
+	hear(event []byte) bool
+	// prompt sends a message, and returns once all that it led to has been reported.
+	prompt(ctx context.Context, text string, images []agent.Image) error
+	// abort stops the work on the conversation, if there is any.
+	abort(ctx context.Context) error
+	// dispose frees the lane's memory, and has its config read anew if it is resumed.
+	dispose(ctx context.Context) error
 }
 
-func (s *session) ID() string { return s.lane + ":" + s.Conversation() }
+// session is one conversation, in a lane of a shared process.
+type session struct {
+	lane         string
+	conversation string // opencode's own ID, once it is open
+	account      agent.Account
+	spec         agent.Spec
+
+	server   *server
+	api      api
+	dialect  dialect // nil until the process is ready
+	feed     *feed.Feed
+	box      *toolbox.Box
+	calls    *calls
+	progress *progress
+	cost     float64       // of this session so far
+	over     chan struct{} // closed when nothing of the session is left
+
+	aborting sync.Mutex // held while an abort is on its way, which must not hit a later message
+	mu       sync.Mutex
+	turn     *turn
+}
+
+func (s *session) ID() string { return s.lane + ":" + s.conversation }
 
 func (s *session) Resumed() bool { return s.ID() == s.spec.Resume }
 
 func (s *session) Account() agent.Account { return s.account }
 
-func (s *session) Tool(title string) (name string, origin acp.Origin) {
-	if name, served := strings.CutPrefix(title, hostPrefix); served {
-		return name, acp.Served
-	}
-	folded := strings.ToLower(title) // opencode forgives a model the wrong case
-	own := builtIns(s.spec.Mode)[folded]
-	if own == "" && !strings.HasPrefix(folded, hostPrefix) {
-		return title, acp.Forbidden
-	}
-	return cmp.Or(own, title), acp.BuiltIn
+func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+
+func (s *session) Turns() int { return s.feed.Turns() }
+
+func (s *session) Stop() {
+	s.feed.Close(nil)
+	<-s.over
 }
 
-func (s *session) BeginTurn() { s.steps.beginTurn() }
-
-func (s *session) BeforeCall(ctx context.Context, id string) { s.steps.awaitCall(ctx, id) }
-
-func (s *session) EndPrompt(err error) *agent.Failure {
-	switch last := s.steps.awaitIdle(s.Feed.Life()); {
-	case last.reason == "content-filter":
-		return program.Declined()
-	case acp.NeedsLogin(err):
-		return program.LoggedOut()
-	case err != nil:
-		return explainTurn(last.err.Data.StatusCode, acp.Detail(err))
-	case last.err.Name != "" && !s.Feed.Interrupted():
-		// Older versions answer the prompt as if all had gone well.
-		return explainTurn(last.err.Data.StatusCode, cmp.Or(last.err.Data.Message, last.err.Name))
+// attend waits for the end of the session or the process, releases all that the
+// session holds, and calls leave.
+func (s *session) attend(leave func()) {
+	defer close(s.over)
+	defer leave()
+	select {
+	case <-s.feed.Life().Done():
+	case <-s.server.life.Done():
+		s.feed.Close(s.server.failure())
 	}
-	return nil
-}
-
-func (s *session) Idle() bool { return s.steps.idle() }
-
-func (s *session) CleanUp() {
-	if s.server.Version() != "" {
-		// This frees the lane's memory, and has its config read anew if it is resumed.
-		_, _ = query[bool](s.server.Life(), s.server.api, http.MethodPost, "/instance/dispose", s.dir)
+	s.box.Close()
+	hung := time.AfterFunc(windDown, func() { s.server.stop(program.Silent(windDown)) })
+	defer hung.Stop()
+	if t := s.openTurn(); t != nil {
+		s.abort(t)
+		<-t.done
 	}
-	os.RemoveAll(s.dir)
+	if s.dialect != nil {
+		_ = s.dialect.dispose(s.server.life) // at worst the memory is freed with the process
+	}
+	os.RemoveAll(s.api.dir)
 	s.server.release()
-}
-
-// path is that of the conversation in the process's API.
-func (s *session) path() string { return "/session/" + s.Conversation() }
-
-// forget stops a session in which nothing was said, and keeps it out of the user's history.
-func (s *session) forget() {
-	_, _ = query[bool](s.Feed.Life(), s.server.api, http.MethodDelete, s.path(), s.dir)
-	_ = agent.Discard(s)
 }

@@ -1,21 +1,23 @@
 package opencode
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/acp"
 	"ultraplan/agent/driver/feed"
 	"ultraplan/agent/host"
 	"ultraplan/agent/instruct"
 	"ultraplan/agent/toolbox"
 )
 
+// maxOutput is past any result. The tools bound their own, and the rest of a cut one could not be read.
 const maxOutput = 256 << 10
 
 var errForgotten = errors.New("opencode does not know the conversation")
@@ -39,20 +41,34 @@ func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 
 // start opens a conversation in a lane: the one with that ID, or else a new one.
 func (a *Agent) start(ctx context.Context, spec agent.Spec, lane, id string) (*session, error) {
+	return a.enter(ctx, spec, lane, func(ctx context.Context, s *session) (err error) {
+		s.conversation, err = s.dialect.open(ctx, id)
+		if err != nil {
+			return err
+		}
+		return s.follow(ctx)
+	})
+}
+
+// enter sets a lane up, with its account, and has the session's last step of starting taken.
+func (a *Agent) enter(ctx context.Context, spec agent.Spec, lane string, last step) (*session, error) {
 	user, err := a.loadUser(spec.Access)
 	if err != nil {
 		return nil, err
 	}
 	for {
 		// Each further try has more of the user's variables, so this ends.
-		s, err := a.try(ctx, spec, user, lane, id)
+		s, err := a.try(ctx, spec, user, lane, last)
 		if _, again := errors.AsType[withheldError](err); !again {
-			return s, err
+			return s, program.BlameVersion(err, func() string { return a.askVersion(ctx) })
 		}
 	}
 }
 
-func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id string) (*session, error) {
+// step is a part of a session's start.
+type step func(starting context.Context, s *session) error
+
+func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string, last step) (*session, error) {
 	server, err := a.server(user, spec)
 	if err != nil {
 		return nil, err
@@ -64,16 +80,16 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id st
 		server.release()
 		return nil, err
 	}
-	files := user.projectInstructions(spec)
-	box.AfterRead = files.After
-	s := &session{lane: lane, dir: laneDir(a.env, lane), spec: spec, server: server, steps: newSteps()}
-	s.Session = server.NewSession(ctx, spec, box, s)
-	s.Feed.OnCompaction(files.Forget)
-	err = s.writeConfig(user, instruct.Prompt(preamble, spec)+files.Standing())
-	if err == nil {
-		err = s.open(starting, user, id)
+	s := &session{
+		lane: lane, spec: spec, server: server, api: server.api, feed: feed.New(ctx, program), box: box,
+		calls: newCalls(), progress: newProgress(), over: make(chan struct{}),
 	}
-	go s.Attend(a.sessions.Add(s))
+	s.api.dir = laneDir(a.env, lane)
+	err = s.writeConfig(user)
+	if err == nil {
+		err = s.connect(starting, user, last)
+	}
+	go s.attend(a.sessions.Add(s))
 	if err == nil {
 		return s, nil
 	}
@@ -81,46 +97,45 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane, id st
 		err = ctx.Err()
 	} else if starting.Err() != nil {
 		err = program.Silent(feed.Startup)
-		server.Stop(program.Silent(feed.Startup))
+		server.stop(program.Silent(feed.Startup))
 	}
 	if withheld, ok := errors.AsType[withheldError](err); ok {
 		a.replace(server, withheld.variables)
 	}
-	if id == "" && s.Conversation() != "" && starting.Err() == nil {
-		s.forget()
-	} else {
-		_ = agent.Discard(s)
-	}
+	_ = agent.Discard(s)
 	return nil, err
 }
 
 // writeConfig writes the lane's config, and starts to serve its tools.
-func (s *session) writeConfig(user user, prompt string) error {
-	tools := s.Tools()
-	c := newConfig(s.lane, lanePermission(s.spec.Mode, tools), user)
+func (s *session) writeConfig(user user) error {
+	files := user.projectInstructions(s.spec)
+	s.box.AfterRead = files.After
+	s.feed.OnCompaction(files.Forget)
+	tools := s.tools()
+	c := newConfig(s.lane, lanePermission(s.spec.Mode, tools))
+	c.switchOff(user.servers)
 	if err := c.record(s.spec); err != nil {
 		return err
 	}
-	// The tools bound their own output, and the rest of a cut one could not be read.
 	c.Output.Lines, c.Output.Bytes = maxOutput, maxOutput
 	own := c.Agents[s.lane]
-	own.Prompt = prompt
+	own.Prompt = instruct.Prompt(preamble, s.spec) + files.Standing()
 	c.Agents[s.lane] = own
 	if len(tools) > 0 {
-		relay, err := host.Listen(s.Feed.Life(), host.NewServer(tools, s.Feed), s.server.dir, newLaneName())
+		relay, err := host.Listen(s.feed.Life(), host.NewServer(tools, s.feed), s.server.dir, newLaneName())
 		if err != nil {
-			return s.server.Explain(err)
+			return s.server.explain(err)
 		}
 		c.Servers[agent.HostServer] = serverConfig{Type: "local", Command: relay, Enabled: true}
-		gate, err := s.openGate()
-		if err != nil {
-			return s.server.Explain(err)
-		}
-		c.Instructions = []string{gate}
 	}
-	err := makeProject(s.dir)
+	gate, err := s.openGate()
+	if err != nil {
+		return s.server.explain(err)
+	}
+	c.Instructions = []string{gate}
+	err = makeProject(s.api.dir)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(s.dir, "opencode.json"), c.encodeWith(user.accepted), 0o600)
+		err = os.WriteFile(filepath.Join(s.api.dir, "opencode.json"), c.encodeOver(user.accepted), 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("making a working folder for opencode: %w; make it writable, or set XDG_CACHE_HOME", err)
@@ -128,48 +143,49 @@ func (s *session) writeConfig(user user, prompt string) error {
 	return nil
 }
 
-// open begins or resumes the conversation, under the lane's agent and the user's model.
-func (s *session) open(ctx context.Context, user user, id string) error {
-	if err := s.server.AwaitReady(ctx); err != nil {
+// connect has the process load the lane, and chooses the user's model.
+func (s *session) connect(ctx context.Context, user user, last step) error {
+	if err := s.server.awaitReady(ctx); err != nil {
 		return err
 	}
-	options, err := s.Open(ctx, s.dir, id)
-	switch {
-	case err != nil && id != "":
-		return errForgotten
-	case err != nil:
-		return s.explainRefusal(ctx, err)
+	s.dialect = &v1{session: s}
+	if isV2(s.server.version) {
+		s.dialect = &v2{session: s, inbox: map[string]bool{}}
 	}
-	if options.Current("mode") != s.lane {
-		options, err = s.Choose(ctx, "mode", s.lane)
-		if err != nil || options.Current("mode") != s.lane {
-			return program.Unlocked("it did not take the restricted agent")
-		}
+	usable, err := s.dialect.load(ctx, user)
+	if err == nil {
+		s.account, err = s.chooseModel(ctx, user, usable)
 	}
-	s.account, err = s.chooseModel(ctx, user)
-	if err != nil {
+	if err == nil {
+		err = last(ctx, s)
+	}
+	_, worded := errors.AsType[*agent.Failure](err)
+	_, withheld := errors.AsType[withheldError](err)
+	if err == nil || worded || withheld || errors.Is(err, errForgotten) || ctx.Err() != nil {
 		return err
 	}
-	options, err = s.Choose(ctx, "model", s.account.Model)
-	switch {
-	case err != nil && s.server.Lost():
-		return s.server.Explain(err)
-	case err != nil:
-		return program.UnknownModel(acp.Detail(err) + "; `opencode models` lists them")
-	case !strings.HasPrefix(options.Current("model"), s.account.Model): // a variant may follow the name
-		return program.UnknownModel("it kept " + options.Current("model") + " in place of " + s.account.Model)
-	}
-	earlier, _ := get[struct{ Cost float64 }](ctx, s, s.path())
-	s.Feed.StartCost(earlier.Cost, false)
-	s.followSteps(earlier.Cost)
-	return s.checkRelay(ctx)
+	return s.server.explain(err)
 }
 
+// serverState is what opencode says of an MCP server.
+type serverState struct{ Status, Error string }
+
 // checkRelay is needed because opencode goes on in silence without a server that fails.
-func (s *session) checkRelay(ctx context.Context) error {
-	servers, _ := get[map[string]struct{ Status, Error string }](ctx, s, "/mcp")
-	if own, listed := servers[agent.HostServer]; listed && own.Status == "failed" {
-		return program.Crashed("it cannot reach its tools: " + own.Error)
+func (s *session) checkRelay(own serverState) error {
+	if len(s.box.Served()) == 0 || own.Status == "connected" {
+		return nil
 	}
-	return nil
+	return program.Crashed("it cannot reach its tools: " + cmp.Or(own.Error, "a policy may forbid the MCP server "+agent.HostServer))
+}
+
+// forgotten makes errForgotten of the answer that there is no such conversation.
+func forgotten(err error) error {
+	if refused, answered := errors.AsType[*refusal](err); answered && refused.status < http.StatusInternalServerError {
+		return errForgotten
+	}
+	return err
+}
+
+func dataURL(image agent.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }

@@ -17,16 +17,17 @@ import (
 
 // translation is a spec's rules on their way to being opencode's permissions.
 type translation struct {
-	spec           agent.Spec
-	home, worktree string
-	tools          table
-	patterns       map[string]table // for the tools that take them
+	spec     agent.Spec
+	home     string
+	base     string // the folder from which opencode spells paths
+	tools    table
+	patterns map[string]table // for the tools that take them
 }
 
 // translate starts from asking about everything but reading in the repository.
-func translate(spec agent.Spec, home string) table {
+func translate(spec agent.Spec, home, base string) table {
 	t := translation{
-		spec: spec, home: home, worktree: worktree(spec.Dir), tools: table{}.set(ask, "*"),
+		spec: spec, home: home, base: base, tools: table{}.set(ask, "*"),
 		patterns: map[string]table{
 			"read": table{}.set(allow, "*"), "edit": table{}.set(ask, "*"), "bash": table{}.set(ask, "*"),
 			"skill": table{}.set(ask, "*"),
@@ -50,9 +51,9 @@ func translate(spec agent.Spec, home string) table {
 			}
 		}
 	}
-	// These come last, so that no server's wildcard covers them. Subagents would not inherit the rules.
+	// These come last, so that no server's wildcard covers them. Subagents and scripts would not inherit the rules.
 	all := t.tools.set(search, "grep", "glob").set(allow, "todowrite", "question")
-	all = all.set(ask, "external_directory").set(deny, "task", "webfetch", "websearch")
+	all = all.set(ask, "external_directory").set(deny, "task", "execute", "webfetch", "websearch")
 	for _, tool := range []string{"read", "edit", "bash", "skill"} {
 		all = all.with(entry{pattern: tool, nested: t.patterns[tool]})
 	}
@@ -127,7 +128,7 @@ func (t *translation) addServer(name, action string) {
 	}
 }
 
-// paths spells a rule's path from the worktree's root, as a file and as a folder.
+// paths spells a rule's path from the base, as a file and as a folder.
 func (t *translation) paths(spec, action string) []string {
 	floating := strings.HasPrefix(spec, "//**/") ||
 		!strings.Contains(strings.TrimSuffix(strings.TrimPrefix(spec, "./"), "/"), "/")
@@ -143,18 +144,22 @@ func (t *translation) paths(spec, action string) []string {
 	} else if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
 		path = filepath.Join(t.home, rest)
 	}
-	pattern, _ := filepath.Rel(t.worktree, path)
+	pattern, _ := filepath.Rel(t.base, path)
 	if floating && action != allow {
 		pattern = "**/" + strings.TrimPrefix(strings.TrimPrefix(glob, "//**/"), "./")
 	}
-	pattern = strings.NewReplacer("**/*", "*", "**/", "*", "**", "*").Replace(strings.TrimSuffix(pattern, "/"))
+	flat := strings.NewReplacer("**/*", "*", "**/", "*", "**", "*")
+	pattern = flat.Replace(strings.TrimSuffix(pattern, "/"))
 	if action == allow {
 		return []string{pattern}
+	}
+	if strings.HasPrefix(pattern, "../") { // version 2 spells a path outside the repository in full
+		return []string{pattern, pattern + "/*", flat.Replace(path), flat.Replace(path) + "/*"}
 	}
 	return []string{pattern, pattern + "/*"}
 }
 
-// worktree is the folder from which opencode spells paths: git's root, or else the disk's.
+// worktree is the folder from which version 1 spells paths: git's root, or else the disk's.
 func worktree(dir string) string {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {

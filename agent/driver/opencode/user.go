@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -24,32 +25,51 @@ type user struct {
 	env          environ.Env
 	model        string
 	defaultAgent string
-	servers      []string // their MCP servers
-	providers    []string // those that their config declares
-	variables    []string // those that the declarations name
-	instructions []string // globs of further instruction files
-	permissions  []json.RawMessage
+	servers      []string                     // their MCP servers
+	providers    []string                     // those that their config declares
+	variables    []string                     // those that the declarations name
+	instructions []string                     // globs of further instruction files
+	permissions  []map[string]json.RawMessage // each file's, by tool
 
 	recent []string                         // the models that they last chose, the latest first
 	logins map[string]struct{ Type string } // stored, by provider
 	// accepted are the project's settings that they have agreed to, by key.
 	accepted map[string]json.RawMessage
+	// unloaded are the settings in those of their files that version 2 does not load in a lane.
+	unloaded map[string]json.RawMessage
+	// hasV2 may have to start the program to tell.
+	hasV2 func() bool
 }
 
-// configFile is as much as is read of an opencode.json.
+// configFile is as much as is read of an opencode.json. The plurals are version 2's spellings.
 type configFile struct {
-	Model        string
-	DefaultAgent string `json:"default_agent"`
-	Agent        map[string]struct{ Model string }
-	MCP          map[string]json.RawMessage
-	Provider     map[string]json.RawMessage
-	Instructions []string
-	Permission   json.RawMessage
+	Model               modelName
+	DefaultAgent        string `json:"default_agent"`
+	Agent, Agents       map[string]agentModel
+	MCP                 map[string]json.RawMessage
+	Provider, Providers map[string]json.RawMessage
+	Instructions        []string
+	Permission          json.RawMessage
+	Permissions         []v2Rule
+}
+
+type agentModel struct{ Model modelName }
+
+// modelName is provider/model, with any #variant. Version 2 also spells it as an object.
+type modelName string
+
+func (m *modelName) UnmarshalJSON(data []byte) error {
+	var parts struct{ ProviderID, Model, ID, Variant string }
+	if json.Unmarshal(data, (*string)(m)) != nil && json.Unmarshal(data, &parts) == nil {
+		*m = modelName(strings.TrimSuffix(parts.ProviderID+"/"+cmp.Or(parts.Model, parts.ID)+"#"+parts.Variant, "#"))
+	}
+	return nil
 }
 
 // modelFor is the model that the config gives the agent of that name, by default build.
 func (c configFile) modelFor(agentName string) string {
-	return cmp.Or(c.Agent[cmp.Or(agentName, "build")].Model, c.Model)
+	agentName = cmp.Or(agentName, "build")
+	return string(cmp.Or(c.Agents[agentName].Model, c.Agent[agentName].Model, c.Model))
 }
 
 var configNames = []string{"opencode.json", "opencode.jsonc"}
@@ -58,19 +78,27 @@ func (a *Agent) configDir() string {
 	return filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// loadOwn passes over a broken file, of which opencode will complain itself.
-func (a *Agent) loadOwn() user {
-	u := user{env: a.env, accepted: map[string]json.RawMessage{}}
+// loadOwn gives what it could read, and an error for a broken file, which version 2 would pass over.
+func (a *Agent) loadOwn() (u user, err error) {
+	u = user{env: a.env, hasV2: a.hasV2}
+	legacy, explicit := filepath.Join(a.env.Home(), ".opencode"), a.env.Get("OPENCODE_CONFIG")
 	var files []string
-	for _, dir := range []string{a.configDir(), filepath.Join(a.env.Home(), ".opencode"), a.env.Get("OPENCODE_CONFIG_DIR")} {
+	for _, dir := range []string{a.configDir(), legacy, a.env.Get("OPENCODE_CONFIG_DIR")} {
 		for _, name := range append([]string{"config.json"}, configNames...) {
 			files = append(files, filepath.Join(dir, name))
 		}
 	}
-	for _, file := range append(files, a.env.Get("OPENCODE_CONFIG")) {
-		if content, err := readConfig(file); err == nil && filepath.IsAbs(file) {
-			u.apply(content)
+	for _, file := range append(files, explicit) {
+		content, readErr := readConfig(file)
+		switch {
+		case !filepath.IsAbs(file), errors.Is(readErr, fs.ErrNotExist):
+			continue
+		case readErr != nil:
+			err = cmp.Or(err, readErr)
+		case file == explicit, filepath.Dir(file) == legacy && filepath.Base(file) != "config.json":
+			u.unloaded = merged(u.unloaded, settingsIn(file, content))
 		}
+		u.apply(content)
 	}
 	if content, err := hujson.Standardize([]byte(a.env.Get("OPENCODE_CONFIG_CONTENT"))); err == nil {
 		u.apply(content)
@@ -83,21 +111,21 @@ func (a *Agent) loadOwn() user {
 		u.recent = append(u.recent, each.ProviderID+"/"+each.ModelID)
 	}
 	_ = permit.ReadSettings(filepath.Join(a.env.Folder("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json"), &u.logins)
-	return u
+	return u, err
 }
 
 func (a *Agent) loadUser(access agent.Access) (user, error) {
-	u := a.loadOwn()
+	u, ownErr := a.loadOwn()
 	projects, err := u.projectFiles(access)
 	for _, project := range projects {
 		u.instructions = append(u.instructions, project.Instructions...)
-		u.permissions = append(u.permissions, project.Permission)
+		u.permissions = append(u.permissions, project.permission())
 		if slices.Contains(access.Accepted, project.setting.Digest) {
 			u.accepted = merged(u.accepted, project.account)
 			u.apply(encode(project.account))
 		}
 	}
-	return u, err
+	return u, cmp.Or(err, ownErr)
 }
 
 // readConfig gives a config file as plain JSON.
@@ -124,11 +152,12 @@ func (u *user) apply(content []byte) {
 	u.defaultAgent = cmp.Or(saved.DefaultAgent, u.defaultAgent)
 	u.model = cmp.Or(saved.modelFor(u.defaultAgent), u.model)
 	u.servers = slices.AppendSeq(u.servers, maps.Keys(saved.MCP))
-	u.providers = slices.AppendSeq(u.providers, maps.Keys(saved.Provider))
+	providers := merged(saved.Provider, saved.Providers)
+	u.providers = slices.AppendSeq(u.providers, maps.Keys(providers))
 	u.instructions = append(u.instructions, saved.Instructions...)
-	u.permissions = append(u.permissions, saved.Permission)
+	u.permissions = append(u.permissions, saved.permission())
 	references := u.model
-	for _, provider := range saved.Provider {
+	for _, provider := range providers {
 		var declared struct{ Env []string }
 		_ = json.Unmarshal(provider, &declared)
 		u.variables = append(u.variables, declared.Env...)
@@ -160,6 +189,7 @@ var (
 	ownVariables = []string{
 		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT",
 		"OPENCODE_CONSOLE_TOKEN", "OPENCODE_DB", "OPENCODE_MODELS_*", "OPENCODE_DISABLE_MODELS_FETCH",
+		"OPENCODE_DISABLE_FREE_MODELS",
 		"OPENCODE_DISABLE_CLAUDE_CODE*", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "OPENCODE_PURE", "OPENCODE_WEBSEARCH_PROVIDER",
 		"OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", "npm_config_offline", "npm_config_registry", "NPM_CONFIG_REGISTRY",
 	}

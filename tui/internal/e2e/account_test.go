@@ -86,7 +86,7 @@ func TestTheFreeModelWaitsForAKey(t *testing.T) {
 	api := agenttest.NewAPI(t, writesSetupPlan)
 	user := agenttest.Opencode(t, api)
 	user.WriteFile("models.json", strings.ReplaceAll(catalogue(), "API/", api.URL+"/"))
-	user.WriteFile(".config/opencode/opencode.json", "{}")
+	user.WriteFile(".config/opencode/opencode.json", `{"model": "opencode/big-pickle"}`)
 	p := newProject(t, files{"cart/cart.go": "package cart\n"})
 	p.env = user.With("OPENCODE_MODELS_PATH=" + filepath.Join(user.Home, "models.json")).Env
 	term := p.start(planAfresh...)

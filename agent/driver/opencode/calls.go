@@ -1,4 +1,4 @@
-package acp
+package opencode
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// announceWait is how long a call that came over MCP waits to be announced over ACP.
+	// announceWait is how long a call that came over MCP waits to be announced in the event stream.
 	announceWait = 10 * time.Second
 	// composeLimit is how long the model may take to write one call's arguments.
 	composeLimit = 15 * time.Minute
@@ -18,7 +18,7 @@ const (
 
 // calls are a turn's open tool calls, in the model's order.
 //
-// ACP announces each with an ID, and MCP then delivers it without one, all of an
+// The event stream announces each with an ID, and MCP then delivers it without one, all of an
 // answer's calls at once. Pairing the two gives the judge the ID, and has the calls
 // run one after the other, so that a test does not overtake the edit before it.
 type calls struct {
@@ -28,12 +28,12 @@ type calls struct {
 }
 
 type openCall struct {
-	id, title string
+	id, tool  string
 	announced time.Time
 	input     json.RawMessage // nil until the model has written it
 	claimed   bool
 	served    bool
-	// overtaken means that a later call was written first. An agent may leave a call
+	// overtaken means that a later call was written first. opencode may leave a call
 	// open, and never deliver it, when its answer breaks off and is retried.
 	overtaken bool
 }
@@ -54,13 +54,13 @@ func (c *calls) change(f func()) {
 	c.changed.Broadcast()
 }
 
-func (c *calls) announce(id, title string) {
-	c.change(func() { c.open = append(c.open, &openCall{id: id, title: title, announced: time.Now()}) })
+func (c *calls) announce(id, tool string) {
+	c.change(func() { c.open = append(c.open, &openCall{id: id, tool: tool, announced: time.Now()}) })
 }
 
 // advance notes a call's input, and drops the call if it is over. Before any
 // waiting call goes on, report is told the tool and whether the input is news.
-func (c *calls) advance(id string, input json.RawMessage, over bool, report func(title string, started bool)) {
+func (c *calls) advance(id string, input json.RawMessage, over bool, report func(tool string, started bool)) {
 	c.change(func() {
 		i := slices.IndexFunc(c.open, func(call *openCall) bool { return call.id == id })
 		if i < 0 {
@@ -68,7 +68,7 @@ func (c *calls) advance(id string, input json.RawMessage, over bool, report func
 		}
 		call := c.open[i]
 		if !over || !call.overtaken {
-			report(call.title, call.input == nil)
+			report(call.tool, call.input == nil)
 		}
 		if call.input == nil {
 			call.input = input
@@ -87,7 +87,7 @@ func (c *calls) reset() { c.change(func() { c.open = nil }) }
 
 // claim waits until the calls before a delivered one are over, and gives its ID.
 // A call that is never announced runs without one.
-func (c *calls) claim(ctx context.Context, input json.RawMessage, isTool func(title string) bool) (id string, done func()) {
+func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (id string, done func()) {
 	announcing, cancel := context.WithTimeout(ctx, announceWait)
 	defer cancel()
 	for _, until := range []context.Context{ctx, announcing} {
@@ -95,7 +95,7 @@ func (c *calls) claim(ctx context.Context, input json.RawMessage, isTool func(ti
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	matches := func(call *openCall) bool { return !call.claimed && isTool(call.title) && sameJSON(call.input, input) }
+	matches := func(call *openCall) bool { return !call.claimed && call.tool == tool && sameJSON(call.input, input) }
 	for !slices.ContainsFunc(c.open, matches) {
 		if announcing.Err() != nil {
 			return "", func() {}
