@@ -17,6 +17,17 @@ tasks:
     cmds:
       - go test {{.CLI_ARGS}} ./...
 
+  newest:
+    desc: Run the conformance suite against the newest version of each agent on npm
+    cmds:
+      - |
+        for package in @anthropic-ai/claude-code opencode-ai @opencode/cli @openai/codex; do
+          version=$(npm view "$package" version)
+          agents="$agents $package@$version"
+        done
+        echo "Testing$agents"
+        CI=true ULTRAPLAN_TEST_AGENTS="$agents" go test -count 1 {{.CLI_ARGS}} ./agent/driver/conformance
+
   lint:
     desc: Check formatting, types and lint rules, tests included
     cmds:
