@@ -94,7 +94,9 @@ func installedServers(path, content, root string) (tools []Tool) {
 	if err != nil || json.Unmarshal(standard, &all) != nil {
 		return nil
 	}
-	for _, servers := range []map[string]json.RawMessage{all.Projects[root].Servers, all.Servers, all.MCP} {
+	var nested map[string]json.RawMessage
+	_ = json.Unmarshal(all.MCP["servers"], &nested) // only opencode 2 has them there
+	for _, servers := range []map[string]json.RawMessage{all.Projects[root].Servers, all.Servers, all.MCP, nested} {
 		for _, name := range slices.Sorted(maps.Keys(servers)) {
 			var setting serverSetting
 			if name == "" || json.Unmarshal(servers[name], &setting) != nil {

@@ -111,13 +111,14 @@ func TestWhatTheUserHasIsOfferedWithoutItsSecrets(t *testing.T) {
 			"projects": {"` + in.Root + `": {"mcpServers": {"here": {"url": "https://example.org/mcp?key=hush", "headers": {"Authorization": "hush"}}}},
 			"/elsewhere": {"mcpServers": {"there": {"command": "x"}}}}}`,
 		".config/opencode/opencode.jsonc": "// mine\n" + `{"mcp": {"docs": {"type": "local", "command": ["docs", "serve"],},}}`,
+		".config/opencode/opencode.json":  `{"mcp": {"servers": {"wiki": {"type": "local", "command": ["wiki"]}}}}`,
 	})
 	t.Setenv("HOME", home)
 	t.Setenv("DB_TOKEN", "hush-by-value")
 	repotest.Write(t, in.Root, repotest.Files{".mcp.json": `{"mcpServers": {"team": {"command": "team"}}}`, "opencode.json": "{broken"})
 	r := u.plan(in)
 	listing := r.Listing()
-	holds(t, listing, "[ ] notes (local)", "Takes notes.", "[ ] team", "[ ] here", "command: docs serve", "DB_PASS", "--port 5", "postgres://me:"+withheld+"@host/db")
+	holds(t, listing, "[ ] notes (local)", "Takes notes.", "[ ] team", "[ ] wiki", "[ ] here", "command: docs serve", "DB_PASS", "--port 5", "postgres://me:"+withheld+"@host/db")
 	if strings.Contains(u.read(File)+u.read(togglesFile), "hush") || strings.Contains(listing, "[ ] there") || strings.Contains(listing, "[ ] empty") {
 		t.Errorf("too much was offered:\n%s", listing)
 	}
