@@ -80,7 +80,7 @@ func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
 		h.commit("Add settings")
 		file := h.path("db.yml")
 		server := bundledServer{Name: "files", Kind: "mcp", SourceURL: "https://example.org/", Enabled: true, Command: agenttest.FilesystemServer(t, h.dir)}
-		h.writeJob("## Steps\n1. Do it\n", agent.Rules{Allow: []string{"Edit", "mcp__files"}}, server)
+		h.writeJob("## Steps\n1. Do it\n", agent.Rules{Allow: []string{"Edit", "Bash(sed:*)", "mcp__files"}}, server)
 		h.api.Add(
 			agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{
 				{Name: "Read", Input: fields{"file_path": file}},
@@ -93,6 +93,8 @@ func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
 				{Name: "Write", Input: fields{"file_path": file, "content": "pool: 2\ndeploy: " + environ.Masked + "\n"}},
 				{Name: "Edit", Input: fields{"file_path": file, "old_string": "pool: 1", "new_string": "pool: 3"}},
 			}},
+			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{{Name: "Read", Input: fields{"file_path": file}}}},
+			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{runs("sed -i s/3/4/ db.yml")}}, // an agent may tell its model of that change
 			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{stepDone}},
 			agenttest.Rule{Tool: "report_review", Calls: []agenttest.Call{{Name: "report_review", Input: `{"summary": "Fine."}`}}},
 		)
@@ -101,7 +103,7 @@ func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
 		for _, result := range h.api.WaitFor(t, "deploy: ").Results {
 			h.shows(result.Text, "shop:"+environ.Masked+"@db", "deploy: "+environ.Masked)
 		}
-		if want := strings.Replace(settings, "pool: 1", "pool: 3", 1); h.read("db.yml") != want {
+		if want := strings.Replace(settings, "pool: 1", "pool: 4", 1); h.read("db.yml") != want {
 			t.Errorf("the file is now:\n%s", h.read("db.yml"))
 		}
 	})
