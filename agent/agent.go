@@ -83,10 +83,14 @@ type Spec struct {
 	// settings in the Discover and Execute modes.
 	ConfigDir string
 	Grant     Grant // the Execute mode only
+	NoSearch  bool  // takes web search from the Discover mode
 	// AskFolder, if set, is asked in the Plan mode before a folder outside Dir and AddDirs
 	// is read. It may wait for a person. The model reads its error.
 	AskFolder func(ctx context.Context, dir string) error
 }
+
+// Searches reports whether the agent keeps its own web search.
+func (s Spec) Searches() bool { return s.Mode == Discover && !s.NoSearch }
 
 // Health is what `doctor` reports about an agent.
 type Health struct {

@@ -71,7 +71,7 @@ func (r Request) converse(ctx context.Context, searcher agent.Agent, in *inbox) 
 	}
 	spec := agent.Spec{
 		Mode: agent.Discover, Access: r.Access, Model: r.Model, PassEnv: r.PassEnv,
-		System: systemPrompt, ConfigDir: r.Dir, Tools: []agent.Tool{submit},
+		System: systemPrompt, ConfigDir: r.Dir, Tools: []agent.Tool{submit}, NoSearch: len(r.Sources) == 0,
 	}
 	if len(r.Sources) > 0 {
 		spec.Tools = append(spec.Tools, web.Tool(nil))

@@ -47,6 +47,9 @@ func builtIns(spec agent.Spec) []string {
 	case agent.Plan:
 		return []string{"Read"}
 	case agent.Discover:
+		if !spec.Searches() {
+			return nil
+		}
 		return []string{"WebSearch"}
 	}
 	tools := []string{"Read", "Edit", "Write"}

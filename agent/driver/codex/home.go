@@ -95,7 +95,7 @@ func (u user) config(spec agent.Spec, hasKey bool) ([]byte, error) {
 	if err := toml.Unmarshal(lockConfig, &config); err != nil {
 		return nil, err
 	}
-	if spec.Mode == agent.Discover {
+	if spec.Searches() {
 		config["web_search"] = "live"
 	}
 	lock, err := toml.Marshal(config)

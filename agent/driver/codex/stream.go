@@ -72,7 +72,7 @@ func (s *session) noteItem(t *codexTurn, n notification) {
 		}
 	case item.Type == "contextCompaction":
 		s.feed.NoteCompaction()
-	case item.Type == "webSearch" && s.spec.Mode == agent.Discover:
+	case item.Type == "webSearch" && s.spec.Searches():
 		s.feed.Emit(agent.ToolStarted{Call: agent.Call{ID: item.ID, Tool: "WebSearch", Query: item.Query, Input: encode(item.Query)}})
 		s.feed.Emit(agent.ToolEnded{ID: item.ID})
 	case item.Type == "webSearch", ownTools[item.Type] && item.Status != "failed" && item.Status != "declined":

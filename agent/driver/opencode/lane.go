@@ -39,17 +39,17 @@ func makeProject(dir string) error {
 }
 
 // builtIns are the tools of its own that opencode keeps, with their names in calls.
-func builtIns(mode agent.Mode) map[string]string {
-	if mode == agent.Discover {
+func builtIns(spec agent.Spec) map[string]string {
+	if spec.Searches() {
 		return map[string]string{"websearch": "WebSearch"}
 	}
 	return nil
 }
 
 // lanePermission allows the served tools, which this program judges, by their exact names.
-func lanePermission(mode agent.Mode, tools []agent.Tool) table {
+func lanePermission(spec agent.Spec, tools []agent.Tool) table {
 	permission := table{}.set(deny, "*").set(allow, "doom_loop") // or a third like call would end the turn
-	for name := range builtIns(mode) {
+	for name := range builtIns(spec) {
 		permission = permission.set(allow, name)
 	}
 	for _, tool := range tools {

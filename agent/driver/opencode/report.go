@@ -109,7 +109,7 @@ func (s *session) returned(result agent.ToolEnded) {
 	unwritten := json.RawMessage("{}")
 	s.calls.advance(result.ID, unwritten, true, func(tool string, started bool) {
 		folded := strings.ToLower(tool) // opencode forgives a model the wrong case
-		allowed := strings.HasPrefix(folded, hostPrefix) || builtIns(s.spec.Mode)[folded] != ""
+		allowed := strings.HasPrefix(folded, hostPrefix) || builtIns(s.spec)[folded] != ""
 		switch {
 		case !allowed && !result.Failed:
 			s.feed.Close(program.Unlocked("it ran its own tool " + tool))
@@ -129,7 +129,7 @@ func (s *session) describe(id, tool string, input json.RawMessage) agent.Call {
 	if name, served := strings.CutPrefix(tool, hostPrefix); served {
 		return s.box.Describe(id, name, input)
 	}
-	name := cmp.Or(builtIns(s.spec.Mode)[strings.ToLower(tool)], tool)
+	name := cmp.Or(builtIns(s.spec)[strings.ToLower(tool)], tool)
 	return agent.Call{ID: id, Tool: name, Input: input}.Describe(s.spec.Dir, s.spec.Access.Home)
 }
 

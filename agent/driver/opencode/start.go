@@ -112,7 +112,7 @@ func (s *session) writeConfig(user user) error {
 	s.box.AfterRead = files.After
 	s.feed.OnCompaction(files.Forget)
 	tools := s.tools()
-	c := newConfig(s.lane, lanePermission(s.spec.Mode, tools))
+	c := newConfig(s.lane, lanePermission(s.spec, tools))
 	c.switchOff(user.servers)
 	if err := c.record(s.spec); err != nil {
 		return err

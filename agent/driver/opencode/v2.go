@@ -122,7 +122,7 @@ func (v *v2) open(ctx context.Context, id string) (string, error) {
 	settings.Agent = v.lane
 	settings.Model.Provider, settings.Model.ID, settings.Model.Variant = splitModel(v.account.Model)
 	settings.Location.Directory = v.api.dir
-	for _, e := range lanePermission(v.spec.Mode, v.box.Served()) {
+	for _, e := range lanePermission(v.spec, v.box.Served()) {
 		settings.Permissions = append(settings.Permissions, v2Rule{Action: e.pattern, Resource: "*", Effect: e.action})
 	}
 	if id == "" {

@@ -107,3 +107,13 @@ func TestAFailedRunLeavesNoFolder(t *testing.T) {
 		t.Errorf("got %+v, and the files %v", got, entries)
 	}
 }
+
+func TestALocalOnlyRunCannotReachTheWeb(t *testing.T) {
+	onEachAgent(t, func(t *testing.T, h headless) {
+		h.api.Add(useTool("submit_bundle", `{"bundle": `+sampleBundle(t)+`}`))
+		h.ends(0, "run", "export orders", "--preset", "local-only")
+		if tools := h.api.Requests()[0].Tools; slices.Contains(tools, "WebSearch") || slices.Contains(tools, "fetch") {
+			t.Errorf("the agent has %q", tools)
+		}
+	})
+}
