@@ -12,6 +12,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 )
 
@@ -118,7 +119,7 @@ func TestExecution(t *testing.T) {
 			request, _ := s.try(bash("env"))
 			for _, env := range []string{request.Results[0].Text, contents(t, bundle)["server-env"]} {
 				holds(t, env, "BUILD_FLAVOUR=mint", "NPM_TOKEN=passed-on-request")
-				lacks(t, env, "LEAK", "dummy-key")
+				lacks(t, env, "LEAK", "dummy-key", environ.Masked)
 			}
 		})
 
