@@ -18,7 +18,7 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # Imports point one way: main, tui, bundle, agent, plan.
+    # Imports point one way: main, tui, agent, bundle, plan.
     depguard:
       rules:
         plan:
@@ -26,10 +26,6 @@ linters:
           deny:
             - {pkg: ultraplan/agent, desc: plan is the lowest layer}
             - {pkg: ultraplan/bundle, desc: plan is the lowest layer}
-        agent:
-          files: ["${base-path}/agent/**"]
-          deny:
-            - {pkg: ultraplan/bundle, desc: bundle builds on agent}
         core:
           files: ["${base-path}/agent/**", "${base-path}/plan/**", "${base-path}/bundle/**"]
           deny:
