@@ -113,6 +113,9 @@ func opencodeUser(t testing.TB, api *API, path string) Setup {
 	s := NoAgent(t).With("SCRIPTED_KEY=dummy-key", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
 	s.Name, s.build = "opencode", func(env []string) agent.Agent { return opencode.New(env) }
 	s.link("opencode", path)
+	// Its built-in catalogue of models takes a third of each start to load.
+	s.WriteFile("no-models.json", "{}")
+	s = s.With("OPENCODE_MODELS_PATH=" + filepath.Join(s.Home, "no-models.json"))
 	s.WriteFile(".config/opencode/opencode.json", fmt.Sprintf(opencodeConfig, api.URL))
 	// With these it does not try to install its plugin library at each start.
 	s.WriteFile(".config/opencode/node_modules/.keep", "")
