@@ -55,7 +55,11 @@ func (c *calls) change(f func()) {
 }
 
 func (c *calls) announce(id, tool string) {
-	c.change(func() { c.open = append(c.open, &openCall{id: id, tool: tool, announced: time.Now()}) })
+	c.change(func() {
+		if !slices.ContainsFunc(c.open, func(call *openCall) bool { return call.id == id }) {
+			c.open = append(c.open, &openCall{id: id, tool: tool, announced: time.Now()})
+		}
+	})
 }
 
 // advance notes a call's input, and drops the call if it is over. Before any

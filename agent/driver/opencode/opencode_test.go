@@ -40,7 +40,7 @@ func onBothVersions(t *testing.T, test func(*testing.T, agenttest.Setup, *agentt
 func TestModelsCrashesAndConfig(t *testing.T) { onBothVersions(t, testModelsCrashesAndConfig) }
 
 func testModelsCrashesAndConfig(t *testing.T, user agenttest.Setup, api *agenttest.API) {
-	user = user.With("NO_PROXY=", "no_proxy=example.com")
+	user = user.With("NO_PROXY=", "no_proxy=example.com", "OPENCODE_MODELS_PATH=")
 	installed, err := filepath.EvalSymlinks(environ.Env(user.Env).LookPath("opencode"))
 	if err != nil {
 		t.Fatal(err)
@@ -130,6 +130,7 @@ func TestOnlyTheProvidersVariablesPass(t *testing.T) {
 	for model, want := range map[string][]string{
 		"":                 {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GATEWAY_KEY"},
 		"openai/gpt":       {"OPENAI_API_KEY", "GATEWAY_KEY"},
+		"opencode/zen":     {"GATEWAY_KEY"},
 		"amazon-bedrock/x": {"AWS_PROFILE", "GATEWAY_KEY"},
 	} {
 		user := agenttest.NoAgent(t)

@@ -78,7 +78,7 @@ func (a *Agent) configDir() string {
 	return filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// loadOwn gives what it could read, and an error for a broken file, which version 2 would pass over.
+// loadOwn gives what it could read, and an error for a broken file. Version 1 complains of one itself.
 func (a *Agent) loadOwn() (u user, err error) {
 	u = user{env: a.env, hasV2: a.hasV2}
 	legacy, explicit := filepath.Join(a.env.Home(), ".opencode"), a.env.Get("OPENCODE_CONFIG")
@@ -94,7 +94,9 @@ func (a *Agent) loadOwn() (u user, err error) {
 		case !filepath.IsAbs(file), errors.Is(readErr, fs.ErrNotExist):
 			continue
 		case readErr != nil:
-			err = cmp.Or(err, readErr)
+			if a.hasV2() {
+				err = cmp.Or(err, readErr)
+			}
 		case file == explicit, filepath.Dir(file) == legacy && filepath.Base(file) != "config.json":
 			u.unloaded = merged(u.unloaded, settingsIn(file, content))
 		}
@@ -211,6 +213,9 @@ func providerVariables(provider string) []string {
 		return variables
 	}
 	family, _, _ := strings.Cut(provider, "-")
+	if family == ownService {
+		return nil // its key is among ownVariables, and the rest would change its permissions or its password
+	}
 	return []string{strings.ToUpper(family) + "_*"}
 }
 

@@ -16,7 +16,7 @@ type v2Event struct {
 
 type v2Data struct {
 	usage
-	SessionID, AssistantMessageID, InboxID, Delta, Finish string
+	SessionID, AssistantMessageID, InboxID, Delta, Finish, Reason string
 
 	ID, Name string // of a call
 	Input    json.RawMessage
@@ -87,18 +87,27 @@ func (v *v2) hearProgress(kind string, about v2Data) {
 		v.inbox[about.InboxID] = kind == "inbox.delivered"
 	case "execution.started":
 		v.progress.setBusy(true)
+	case "execution.succeeded":
+		v.endRun(false)
 	case "execution.failed":
 		v.progress.setFailure(explainRun(about))
-		fallthrough
-	case "execution.succeeded", "execution.interrupted":
-		for id, delivered := range v.inbox {
-			if delivered || kind != "execution.succeeded" {
-				v.progress.settle(id)
-				delete(v.inbox, id)
-			}
-		}
-		v.progress.setBusy(false)
+		v.endRun(true)
+	case "execution.interrupted":
+		// It counts only if this program did not ask for it.
+		v.progress.setFailure(program.Crashed("it broke the turn off, with the reason " + about.Reason))
+		v.endRun(true)
 	}
+}
+
+// endRun settles the messages that were delivered, and after a run that was cut short the others too.
+func (v *v2) endRun(cutShort bool) {
+	for id, delivered := range v.inbox {
+		if delivered || cutShort {
+			v.progress.settle(id)
+			delete(v.inbox, id)
+		}
+	}
+	v.progress.setBusy(false)
 }
 
 func explainRun(failed v2Data) *agent.Failure {

@@ -24,10 +24,7 @@ func converse(t *testing.T, a agent.Agent, spec agent.Spec, message string) (eve
 	defer agent.Discard(session) //nolint:errcheck // the turn has told how it went
 	for event := range session.Events() {
 		events = append(events, event)
-		if ended, over := event.(agent.TurnEnded); over {
-			if ended.Failure != nil {
-				t.Fatal(ended.Failure)
-			}
+		if _, over := event.(agent.TurnEnded); over {
 			break
 		}
 	}
@@ -58,10 +55,13 @@ func TestWhatOnlyVersion2Does(t *testing.T) {
 	t.Parallel()
 	api := agenttest.NewAPI(t)
 	user := agenttest.Opencode2(t, api)
-	// A stand-in takes the place of the providers of web search.
+	// A stand-in takes the place of the providers of web search, and breaks one turn off.
 	user.WriteFile(".config/opencode/plugins/search.js", `export default {id: "search", async setup(opencode) {
 		await opencode.websearch.transform((search) => search.add({id: "exa", name: "Stand-in",
 			execute: async ({query}) => [{url: "about:blank", title: "found " + query, content: "", time: {}}]}))
+		await opencode.session.hook("context", ({sessionID, messages}) => {
+			if (JSON.stringify(messages).includes("break off")) opencode.session.interrupt({sessionID})
+		})
 	}}`)
 	user.WriteFile(".config/opencode/opencode.json", `{"plugins": ["-opencode.websearch.*"], "providers": {"gateway": {
 		"package": "aisdk:@ai-sdk/anthropic", "settings": {"baseURL": "`+api.URL+`/v1", "apiKey": "{env:GATEWAY_KEY}"}, "models": {"unpriced": {}}}},
@@ -74,6 +74,13 @@ func TestWhatOnlyVersion2Does(t *testing.T) {
 		requests := api.Requests()
 		if last := requests[len(requests)-1]; !strings.Contains(last.Tail, "found walruses") {
 			t.Errorf("the model read: %s", last.Tail)
+		}
+	})
+	t.Run("a turn that it breaks off is no success", func(t *testing.T) {
+		api.Add(agenttest.Rule{When: "break off", Hold: make(chan struct{})})
+		events := converse(t, a, agent.Spec{Mode: agent.Discover}, "break off")
+		if ended, _ := events[len(events)-1].(agent.TurnEnded); ended.Failure == nil || ended.Failure.Cause != agent.Crashed {
+			t.Errorf("it ended with %+v", ended)
 		}
 	})
 	t.Run("a provider in its own spelling, with no price, counts tokens", func(t *testing.T) {
