@@ -26,6 +26,10 @@ linters:
           deny:
             - {pkg: ultraplan/agent, desc: plan is the lowest layer}
             - {pkg: ultraplan/bundle, desc: plan is the lowest layer}
+        bundle:
+          files: ["${base-path}/bundle/**", "!$test"]
+          deny:
+            - {pkg: ultraplan/agent, desc: "a bundle is data, and agents run under it"}
         core:
           files: ["${base-path}/agent/**", "${base-path}/plan/**", "${base-path}/bundle/**"]
           deny:

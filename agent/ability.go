@@ -75,9 +75,3 @@ type Extensible interface {
 	// Extensions says where they are kept. It reads nothing.
 	Extensions() Extensions
 }
-
-// Extensions are the folders that hold skills, and the JSON files that name MCP servers.
-type Extensions struct {
-	ProjectSkills, ProjectServers []string // from a repository's root, with slashes
-	UserSkills, UserServers       []string // absolute
-}

@@ -3,14 +3,24 @@ package agent
 import (
 	"cmp"
 	"context"
+
+	"ultraplan/bundle/grant"
 )
 
-// Rules are permission rules in Claude Code's grammar.
-type Rules struct {
-	Allow []string `json:"allow"`
-	Ask   []string `json:"ask"`
-	Deny  []string `json:"deny"`
-}
+// What a bundle gives, under the names that the drivers use.
+type (
+	// Rules are permission rules in Claude Code's grammar.
+	Rules = grant.Rules
+	// Server is an MCP server.
+	Server = grant.Server
+	// Skill is a folder that holds a SKILL.md.
+	Skill = grant.Skill
+	// Extensions are the places where a user keeps skills and servers.
+	Extensions = grant.Extensions
+)
+
+// HostServer is the MCP server name under which an agent sees the host tools.
+const HostServer = grant.HostServer
 
 // Grant is what an executing agent may do.
 type Grant struct {
@@ -30,12 +40,6 @@ type Grant struct {
 type Verdict struct {
 	Allow  bool
 	Reason string // told to the model when the call is refused
-}
-
-// Skill is a folder that holds a SKILL.md.
-type Skill struct {
-	Name string // safe as a file name
-	Dir  string // absolute
 }
 
 // Decide asks the Judge. With no Judge, or once ctx has ended, the call is refused.

@@ -10,9 +10,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// HostServer is the MCP server name under which an agent sees the host tools.
-const HostServer = "up"
-
 // Tool is a tool that this program serves to an agent.
 type Tool struct {
 	Name        string

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 )
 
 // Bundle is a bundle with its switched-off items. Its strings come from files
@@ -150,7 +150,7 @@ func (b Bundle) clone() Bundle {
 }
 
 // enabledRules are the rules that are switched on. No list is nil.
-func (b Bundle) enabledRules() agent.Rules {
+func (b Bundle) enabledRules() grant.Rules {
 	in := func(list List) []string {
 		texts := []string{}
 		for _, rule := range b.Rules {
@@ -160,5 +160,5 @@ func (b Bundle) enabledRules() agent.Rules {
 		}
 		return texts
 	}
-	return agent.Rules{Allow: in(Allow), Ask: in(Ask), Deny: in(Deny)}
+	return grant.Rules{Allow: in(Allow), Ask: in(Ask), Deny: in(Deny)}
 }

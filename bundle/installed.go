@@ -4,15 +4,13 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
-	"ultraplan/agent/driver"
-	"ultraplan/agent/environ"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -23,18 +21,24 @@ const withheld = "SECRET_WITHHELD"
 // maxSettings is generous because an agent may keep history in its settings file.
 const maxSettings = 64 << 20
 
-// Installed lists the skills and MCP servers that the user already has for any
-// agent, in their home and in the repository at root, all switched off. They are
-// an offer, so a file that cannot be read only makes it shorter.
-func Installed(root string) Bundle {
+// Mask knows the values of the user's secret variables.
+type Mask struct {
+	Hide func(string) string // puts Mark in the place of each
+	Mark string
+}
+
+// Installed lists the skills and MCP servers in the places, which are the user's own and those
+// of the repository at root, all switched off. They are an offer, so a file that cannot be
+// read only makes it shorter.
+func Installed(root string, places grant.Extensions, mask Mask) Bundle {
 	var b Bundle
-	project, places := disk.At(root), driver.Extensions(os.Environ())
+	project := disk.At(root)
 	for _, dir := range places.ProjectSkills {
 		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false)})
 	}
 	for _, name := range places.ProjectServers {
 		if file, err := project.ReadText(name, maxSettings); err == nil {
-			b.Offer(Bundle{Tools: installedServers(project.Path(name), file.Text, root)})
+			b.Offer(Bundle{Tools: installedServers(project.Path(name), file.Text, root, mask)})
 		}
 	}
 	for _, dir := range places.UserSkills {
@@ -42,7 +46,7 @@ func Installed(root string) Bundle {
 	}
 	for _, path := range places.UserServers {
 		if file, err := text.ReadFile(path, maxSettings); err == nil {
-			b.Offer(Bundle{Tools: installedServers(path, file.Text, root)})
+			b.Offer(Bundle{Tools: installedServers(path, file.Text, root, mask)})
 		}
 	}
 	return b
@@ -88,7 +92,7 @@ type serverSetting struct {
 	Headers     map[string]json.RawMessage
 }
 
-func installedServers(path, content, root string) (tools []Tool) {
+func installedServers(path, content, root string, mask Mask) (tools []Tool) {
 	var all settings
 	standard, err := hujson.Standardize([]byte(content)) // some of these files may hold comments
 	if err != nil || json.Unmarshal(standard, &all) != nil {
@@ -102,7 +106,7 @@ func installedServers(path, content, root string) (tools []Tool) {
 			if name == "" || json.Unmarshal(servers[name], &setting) != nil {
 				continue
 			}
-			tool := Tool{Kind: MCP, Command: setting.command(), URL: withhold(setting.URL), Item: Item{
+			tool := Tool{Kind: MCP, Command: setting.command(mask), URL: mask.withhold(setting.URL), Item: Item{
 				Name: name, SourceURL: fileURL(path), Auth: setting.auth(),
 				Rationale: "You already have this server, in " + filepath.Base(path) + ".",
 			}}
@@ -114,7 +118,7 @@ func installedServers(path, content, root string) (tools []Tool) {
 	return tools
 }
 
-func (s serverSetting) command() (words []string) {
+func (s serverSetting) command(mask Mask) (words []string) {
 	var program string
 	if json.Unmarshal(s.Command, &program) == nil {
 		words = append([]string{program}, s.Args...)
@@ -125,7 +129,7 @@ func (s serverSetting) command() (words []string) {
 		if secretFlag().MatchString(words[i-1]) {
 			words[i] = withheld
 		}
-		words[i] = withhold(words[i])
+		words[i] = mask.withhold(words[i])
 	}
 	return words
 }
@@ -150,9 +154,9 @@ var (
 )
 
 // withhold takes out what looks like a secret, and the values of the user's secret variables.
-func withhold(s string) string {
+func (m Mask) withhold(s string) string {
 	s = secretValue().ReplaceAllString(s, "${1}${2}"+withheld+"${3}")
-	return strings.ReplaceAll(environ.NewMask(os.Environ()).Text(s), environ.Masked, withheld)
+	return strings.ReplaceAll(m.Hide(s), m.Mark, withheld)
 }
 
 func fileURL(path string) string {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 
-	"ultraplan/agent/permit"
 	"ultraplan/plan"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -23,6 +23,11 @@ type Planned struct {
 	Constraints, Assumptions, SuccessCriteria []string
 	// Sandbox, if it is chosen, is for a new or revised plan whose bundle has no choice yet.
 	Sandbox Sandbox
+	// CommandRules gives the least rules with which the judge lets a shell command run, and
+	// RunnerRules those for its test runners with their ordinary arguments.
+	CommandRules, RunnerRules func(command string) []string
+	// Installed gives what the user already has for the repository at root.
+	Installed func(root string) Bundle
 }
 
 // ForPlan makes or refreshes the bundle in folder, normally .ultraplan/bundle,
@@ -77,7 +82,7 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 	// Only a plan that changed brings new offers: they would withdraw a confirmation.
 	changed = !r.own || !bytes.Equal(encode(next), encode(r.toggles))
 	if changed {
-		next.Draft.Offer(Installed(in.Root))
+		next.Draft.Offer(p.Installed(in.Root))
 	}
 	return r, next, changed, nil
 }
@@ -99,32 +104,32 @@ func least(in *repo.Repo, p Planned) Bundle {
 			}
 		}
 	}
-	add(Allow, true, "Reading the repository.", permit.ReadRule(in.Root))
+	add(Allow, true, "Reading the repository.", grant.ReadRule(in.Root))
 	for _, dir := range in.Added {
-		add(Allow, true, "Reading a folder that you added.", permit.ReadRule(dir))
+		add(Allow, true, "Reading a folder that you added.", grant.ReadRule(dir))
 	}
 	for _, change := range p.Changes {
 		on, why, rules := changeRules(in.Root, change)
 		add(Allow, on, why, rules...)
 	}
 	for _, command := range doc.Verification.Commands {
-		add(Allow, true, "The plan's verification runs this.", permit.CommandRules(command)...)
+		add(Allow, true, "The plan's verification runs this.", p.CommandRules(command)...)
 	}
-	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", permit.EditRule(in.Root+"/**"))
+	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", grant.EditRule(in.Root+"/**"))
 	for _, command := range doc.Verification.Commands {
-		add(Allow, true, toolsWhy+"test runner, with its ordinary arguments.", permit.RunnerRules(command)...)
+		add(Allow, true, toolsWhy+"test runner, with its ordinary arguments.", p.RunnerRules(command)...)
 	}
 	tools := in.Tools()
 	for _, command := range tools.Checks {
-		rules := permit.RunnerRules(command)
+		rules := p.RunnerRules(command)
 		if len(rules) == 0 {
-			rules = permit.CommandRules(command)
+			rules = p.CommandRules(command)
 		}
 		add(Allow, true, toolsWhy+"command to test, build or lint, with its ordinary arguments.", rules...)
 	}
-	add(Allow, true, toolsWhy+"Python environment.", permit.CommandRules(tools.Activation)...)
-	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, permit.FormatRule)...)
-	add(Allow, false, toolsWhy+"format command, which may change any file.", permit.CommandRules(in.Commands().Format)...)
+	add(Allow, true, toolsWhy+"Python environment.", p.CommandRules(tools.Activation)...)
+	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, grant.FormatRule)...)
+	add(Allow, false, toolsWhy+"format command, which may change any file.", p.CommandRules(in.Commands().Format)...)
 	add(Deny, false, "Keeps the file tools away from .env files, examples included.", "Read(//**/.env*)")
 	return b
 }
@@ -150,7 +155,7 @@ func changeRules(root string, change plan.Change) (on bool, why string, rules []
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(root, file)
 	}
-	rules = []string{permit.EditRule(file)}
+	rules = []string{grant.EditRule(file)}
 	switch {
 	case outside(root, change.Path):
 		if strings.HasPrefix(change.Path, "~") {

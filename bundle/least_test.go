@@ -1,12 +1,15 @@
 package bundle
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/driver"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/plan"
 	"ultraplan/plan/sys/disk"
@@ -26,10 +29,10 @@ func workbench(t *testing.T) (user, *repo.Repo) {
 
 func (u user) plan(in *repo.Repo, changes ...plan.Change) *Review {
 	u.Helper()
-	r, err := ForPlan(u.folder, u.trust, in, Planned{
+	r, err := ForPlan(u.folder, u.trust, in, withAgents(Planned{
 		Task: "Limit requests", Markdown: "# Limit\n\n## Verification\n`go test ./api/`\n", Changes: changes,
 		Constraints: []string{"No new module"}, SuccessCriteria: []string{"A burst gets 429"},
-	})
+	}))
 	must(u, err)
 	return r
 }
@@ -144,4 +147,14 @@ func TestTheExportedPlanIsNotEditedInTheBundle(t *testing.T) {
 	if must(t, r.Confirm()); !r.Confirmed() || u.read("bundle.old.json") != edited {
 		t.Error("want a confirmation of the approved plan, and a copy of the edited file")
 	}
+}
+
+// withAgents adds the real judge, and the places of the real agents.
+func withAgents(p Planned) Planned {
+	env := os.Environ()
+	p.CommandRules, p.RunnerRules = permit.CommandRules, permit.RunnerRules
+	p.Installed = func(root string) Bundle {
+		return Installed(root, driver.Extensions(env), Mask{Hide: environ.NewMask(env).Text, Mark: environ.Masked})
+	}
+	return p
 }

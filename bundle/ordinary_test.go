@@ -9,6 +9,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox/sandboxtest"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -81,16 +82,16 @@ func leastPolicy(t *testing.T, language, planned, verification string) (*permit.
 	repotest.Write(t, root, repotest.Files{".env": "", "testdata/server.key": "", ".venv/bin/activate": "", "node_modules/.bin/prettier": ""})
 	in, err := repo.At(root)
 	must(t, err)
-	r, err := ForPlan(disk.At(root).Sub(".ultraplan/bundle"), disk.NewTrust(disk.At(t.TempDir())), in, Planned{
+	r, err := ForPlan(disk.At(root).Sub(".ultraplan/bundle"), disk.NewTrust(disk.At(t.TempDir())), in, withAgents(Planned{
 		Task: "Add tax", Markdown: "# Tax\n\n## Verification\n```sh\n" + verification + "\n```\n", Changes: []plan.Change{{Path: planned}},
-	})
+	}))
 	must(t, err)
 	if risks := r.Risks(); len(risks) > 0 {
 		t.Errorf("the least bundle for %s has risks: %v", language, risks)
 	}
-	grant, _ := r.Grant()
-	grant.Rules.Deny = []string{permit.EditRule(filepath.Join(root, ".ultraplan/**"))}
-	policy := permit.NewPolicy(grant.Rules, permit.Places{Root: root, Home: t.TempDir()})
+	given, _ := r.Grant()
+	given.Rules.Deny = []string{grant.EditRule(filepath.Join(root, ".ultraplan/**"))}
+	policy := permit.NewPolicy(given.Rules, permit.Places{Root: root, Home: t.TempDir()})
 	policy.SetOptions(permit.Options{Served: true, Runners: r.Bundle().Runners})
 	return policy, root
 }

@@ -8,8 +8,6 @@ import (
 	"os"
 	"slices"
 
-	"ultraplan/agent"
-	"ultraplan/agent/driver"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -33,8 +31,9 @@ func Reserve(parent disk.Folder, task string) (name string, err error) {
 }
 
 // Vacant returns fs.ErrExist if a new bundle in the folder would replace a file.
-func Vacant(folder disk.Folder) error {
-	names := append([]string{File, togglesFile}, driver.RecordNames(folder.Path(""), agent.Execute)...)
+// The records are the names of the files that an agent will write there.
+func Vacant(folder disk.Folder, records ...string) error {
+	names := append([]string{File, togglesFile}, records...)
 	for _, name := range append(names, slices.Sorted(maps.Keys(Bundle{}.exports()))...) {
 		if folder.Exists(name) {
 			return fmt.Errorf("%s: %w, and is never overwritten; choose another folder", folder.Path(name), fs.ErrExist)

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"testing"
 
+	"ultraplan/agent"
+	"ultraplan/agent/driver"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -24,7 +26,7 @@ func TestAFolderIsNotVacantIfAnExecutionWouldReplaceAFile(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if err := Vacant(folder); errors.Is(err, fs.ErrExist) != test.taken {
+		if err := Vacant(folder, driver.RecordNames(folder.Path(""), agent.Execute)...); errors.Is(err, fs.ErrExist) != test.taken {
 			t.Errorf("%v gave %v", test.files, err)
 		}
 	}

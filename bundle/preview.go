@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent"
-	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 )
@@ -27,7 +26,7 @@ type Preview struct {
 func (p Preview) NeedsOwnConfirmation() bool { return len(p.Risks)+len(p.Servers)+len(p.Skills) > 0 }
 
 // PreviewForPlan says what ForPlan would make, and writes nothing. The executor may be nil.
-func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned, executor agent.Agent) (Preview, error) {
+func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned, executor Executor) (Preview, error) {
 	r, next, _, err := draftForPlan(folder, trust, in, p)
 	if err != nil {
 		return Preview{}, err
@@ -50,18 +49,16 @@ func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Plann
 			preview.Skills = append(preview.Skills, skill.Name)
 		}
 	}
-	if executor != nil {
-		preview.Caveats = agent.Caveats(executor, rules)
-	}
+	preview.Caveats = caveats(executor, rules)
 	return preview, nil
 }
 
 func (p *Preview) addRule(root, written string) {
-	rule, _ := permit.ParseRule(written) // one that cannot be read has no tool, and is a risk
+	rule, _ := grant.ParseRule(written) // one that cannot be read has no tool, and is a risk
 	path, inRoot := strings.CutPrefix(unescape.Replace(rule.Spec), "/"+root+"/")
 	prefix, open := strings.CutSuffix(rule.Spec, ":*")
 	switch {
-	case written == permit.ReadRule(root):
+	case written == grant.ReadRule(root):
 	case rule.Tool == "Edit" && inRoot:
 		p.Edits = append(p.Edits, path)
 	case rule.Tool == "Bash" && open:

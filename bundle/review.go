@@ -55,9 +55,9 @@ func Open(folder disk.Folder, trust disk.Trust) (*Review, error) {
 	return r, nil
 }
 
-// Create writes a new bundle, unconfirmed. The folder must be Vacant.
-func Create(folder disk.Folder, trust disk.Trust, b Bundle) (*Review, error) {
-	if err := Vacant(folder); err != nil {
+// Create writes a new bundle, unconfirmed. The folder must be Vacant, of the records too.
+func Create(folder disk.Folder, trust disk.Trust, b Bundle, records ...string) (*Review, error) {
+	if err := Vacant(folder, records...); err != nil {
 		return nil, err
 	}
 	r := newReview(folder, trust)

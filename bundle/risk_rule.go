@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan"
 )
 
@@ -14,7 +14,7 @@ const maxCompared = 1000
 
 // knownRule is what depends on a rule's text alone.
 type knownRule struct {
-	permit.Rule
+	grant.Rule
 	works     bool
 	anywhere  []Risk          // in any list
 	allowed   []Risk          // in the allow list
@@ -71,7 +71,7 @@ func (a *assessor) know(raw string) *knownRule {
 	known := &knownRule{anywhere: because(prefixed("it", disguise(raw))...)}
 	a.rules[raw] = known
 	var err error
-	known.Rule, err = permit.ParseRule(raw)
+	known.Rule, err = grant.ParseRule(raw)
 	if err != nil {
 		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and allows nothing: " + err.Error()})
 		return known
@@ -104,7 +104,7 @@ func (a *assessor) compare(raw string) *knownRule {
 }
 
 // allowing gives the reasons for care in allowing a rule.
-func (a *assessor) allowing(rule permit.Rule) []string {
+func (a *assessor) allowing(rule grant.Rule) []string {
 	switch rule.Tool {
 	case "Outside":
 		rule.Tool = "Bash"
@@ -142,7 +142,7 @@ func (a *assessor) pathRule(verb, spec string) (reasons []string) {
 	if aimsAtSecrets(strings.TrimPrefix(name, a.root)) {
 		reasons = append(reasons, "lets the agent "+verb+" secret files")
 	}
-	if verb == "change" && slices.ContainsFunc(strings.Split(strings.TrimPrefix(name, a.root), "/"), permit.IsControlName) {
+	if verb == "change" && slices.ContainsFunc(strings.Split(strings.TrimPrefix(name, a.root), "/"), grant.IsControlName) {
 		reasons = append(reasons, "lets the agent change a control file, which other programs run or obey")
 	}
 	return reasons

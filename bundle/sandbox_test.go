@@ -14,7 +14,7 @@ import (
 func TestTheSandboxIsPartOfWhatIsConfirmed(t *testing.T) {
 	u, in := workbench(t)
 	planned := Planned{Task: "Limit", Markdown: "# Limit\n", Sandbox: Sandbox{On: true, Chosen: true}}
-	r, err := ForPlan(u.folder, u.trust, in, planned)
+	r, err := ForPlan(u.folder, u.trust, in, withAgents(planned))
 	must(t, err)
 	holds(t, r.Summary(nil, r.Bundle().Sandbox.InForce(true)), "In a sandbox", "Verification that will run, in the sandbox")
 	for _, row := range []int{VerifyOutsideRow, SandboxRow} {
@@ -28,7 +28,7 @@ func TestTheSandboxIsPartOfWhatIsConfirmed(t *testing.T) {
 		}
 	}
 	planned.Markdown += "\nRevised.\n"
-	r, err = ForPlan(u.folder, u.trust, in, planned)
+	r, err = ForPlan(u.folder, u.trust, in, withAgents(planned))
 	if must(t, err); r.Bundle().Sandbox.On || strings.Contains(u.read(File), "sandbox") {
 		t.Errorf("a revision switched the sandbox on again, or it is in %s", File)
 	}

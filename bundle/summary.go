@@ -4,25 +4,36 @@ import (
 	"fmt"
 	"strings"
 
-	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan"
 	"ultraplan/plan/sys/text"
 )
+
+// Executor is the agent that will run under a bundle.
+type Executor interface{ Name() string }
+
+// caveats are where the executor holds the rules otherwise than they read.
+func caveats(executor Executor, rules grant.Rules) []string {
+	if inexact, ok := executor.(interface{ Caveats(grant.Rules) []string }); ok {
+		return inexact.Caveats(rules)
+	}
+	return nil
+}
 
 // Summary says what a confirmation grants, as plain text that is safe to show:
 // the risks, the commands that will run, the rules and the skills. Headings start
 // their lines, and entries begin with "  - ". The caveats of the executing agent,
 // which may be nil, come last. sandbox is the one in force.
-func (r *Review) Summary(executor agent.Agent, sandbox Sandbox) string {
+func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	grant, warnings := r.grant()
+	given, warnings := r.grant()
 	var out outline
 	risks := r.risks()
-	fmt.Fprintf(&out, "Grants %s, %s and %s, with %s\n\n", text.Count(len(grant.Rules.Allow), "allow rule"),
-		text.Count(len(grant.Servers), "MCP server"), text.Count(len(grant.Skills), "skill"), text.Count(len(risks), "known risk"))
+	fmt.Fprintf(&out, "Grants %s, %s and %s, with %s\n\n", text.Count(len(given.Rules.Allow), "allow rule"),
+		text.Count(len(given.Servers), "MCP server"), text.Count(len(given.Skills), "skill"), text.Count(len(risks), "known risk"))
 	out.section("Risks", "", each(risks, Risk.String))
-	out.section("MCP servers that will start", "", each(grant.Servers, func(s agent.Server) string {
+	out.section("MCP servers that will start", "", each(given.Servers, func(s grant.Server) string {
 		if s.URL != "" {
 			return s.Name + ": connects to " + s.URL
 		}
@@ -42,15 +53,15 @@ func (r *Review) Summary(executor agent.Agent, sandbox Sandbox) string {
 	}
 	out.section("Verification that will run, "+where, "none: the plan names no command",
 		plan.Parse(r.Draft.PlanMarkdown).Verification.Commands)
-	out.section("Allowed without asking", "nothing", grant.Rules.Allow)
+	out.section("Allowed without asking", "nothing", given.Rules.Allow)
 	out.section("Always allowed in this repository", "", r.Allowed().Rules())
-	out.section("Always asked about", "", grant.Rules.Ask)
-	out.section("Denied", "", grant.Rules.Deny)
-	out.section("Skills given to the agent", "", each(grant.Skills, func(s agent.Skill) string { return s.Name + ": " + s.Dir }))
+	out.section("Always asked about", "", given.Rules.Ask)
+	out.section("Denied", "", given.Rules.Deny)
+	out.section("Skills given to the agent", "", each(given.Skills, func(s grant.Skill) string { return s.Name + ": " + s.Dir }))
 	out.section("Only mentioned to the agent", "", r.Draft.mentioned())
 	out.section("Not given", "", warnings)
 	if executor != nil {
-		out.section("With "+executor.Name(), "", agent.Caveats(executor, grant.Rules))
+		out.section("With "+executor.Name(), "", caveats(executor, given.Rules))
 	}
 	out.WriteString(closing + " Nothing is installed for you.\n")
 	return out.String()

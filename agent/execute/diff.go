@@ -8,6 +8,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
@@ -57,7 +58,7 @@ func DiffEntry(f checkpoint.File) string {
 	return strings.TrimSuffix(name+"\n"+f.Unified(), "\n")
 }
 
-func isEdit(call agent.Call) bool { return call.Path != "" && permit.IsEditTool(call.Tool) }
+func isEdit(call agent.Call) bool { return call.Path != "" && grant.IsEditTool(call.Tool) }
 
 // proposed shows what an edit tool is about to write.
 func proposed(call agent.Call) string {

@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/driver"
 	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -27,17 +28,17 @@ func (r *Run) setRules() error {
 	}
 	r.rules = agent.Spec{Mode: agent.Execute, Grant: r.job.Grant, Access: r.job.Access}.Rules()
 	for _, path := range r.protectedPaths(project.Root) {
-		if rule := permit.EditRule(path); !slices.Contains(r.rules.Deny, rule) {
+		if rule := grant.EditRule(path); !slices.Contains(r.rules.Deny, rule) {
 			r.rules.Deny = append(r.rules.Deny, rule)
 		}
 	}
 	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: r.job.Access.Home})
 	r.policy.SetOptions(r.policyOptions())
 	for _, dir := range r.job.Added {
-		r.policy.Add(permit.ReadRule(dir))
+		r.policy.Add(grant.ReadRule(dir))
 	}
 	for _, skill := range r.job.Grant.Skills {
-		r.policy.Add(permit.ReadRule(skill.Dir))
+		r.policy.Add(grant.ReadRule(skill.Dir))
 	}
 	return nil
 }

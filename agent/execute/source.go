@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"ultraplan/agent"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
 )
@@ -27,7 +28,8 @@ func ForBundle(review *bundle.Review, userState disk.Folder, dir string) Job {
 		Task: b.Task, Plan: b.PlanMarkdown, Outcome: b.ExpectedOutcome, Recommendations: b.PromptRecommendations,
 		Watch: review.Files(), Sandbox: b.Sandbox, Runners: b.Runners, Allowed: new(review.Allowed()),
 	}
-	job.Grant, job.Warnings = review.Grant()
+	given, warnings := review.Grant()
+	job.Grant, job.Warnings = agent.Grant{Rules: given.Rules, Servers: given.Servers, Skills: given.Skills}, warnings
 	for _, skill := range b.Skills {
 		if skill.Enabled {
 			job.Aids = append(job.Aids, aid("skill", skill.Item))

@@ -5,11 +5,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ultraplan/bundle/grant"
 )
 
 // banText applies deny and ask rules to text as it stands, for rules such as Bash(curl * | sh).
 func (s *script) banText(text string) {
-	if e, effect, ok := s.restricts(func(e entry) bool { return e.namesTool(bash) && (e.whole() || e.text.matches(text)) }); ok {
+	if e, effect, ok := s.restricts(func(e entry) bool { return e.NamesTool(grant.Bash) && (e.Whole() || e.text.Matches(text)) }); ok {
 		s.note(e.decides(effect, quote(text)))
 	}
 }
@@ -50,7 +52,7 @@ func (c command) spellings() [][]string {
 	if strings.Contains(c.args[0].value, "/") {
 		files, _ := locateAll(c.args[0], c.at)
 		for _, f := range files {
-			names = append(names, fold(path.Base(f.real)))
+			names = append(names, grant.Fold(path.Base(f.real)))
 		}
 	}
 	for _, name := range names {
@@ -78,7 +80,7 @@ func (s *script) suspect(c command) {
 // the rule's other words in some arrangement, or a word that could be any of them.
 func (c command) resembles(e entry) bool {
 	wanted := strings.Fields(strings.TrimSuffix(e.Spec, ":*"))
-	if e.Tool != bash || len(wanted) == 0 || !parseWildcard(fold(path.Base(wanted[0]))).matches(c.program()) {
+	if e.Tool != grant.Bash || len(wanted) == 0 || !grant.ParseWildcard(grant.Fold(path.Base(wanted[0]))).Matches(c.program()) {
 		return false
 	}
 	anyProgram := wanted[0] == "*"
@@ -88,7 +90,7 @@ func (c command) resembles(e entry) bool {
 	if !allKnown(args) && !anyProgram {
 		return len(wanted) == 0 || !otherSubcommand(wanted[0], args[0])
 	}
-	if e.text.exact() && len(operands(args)) > len(slices.DeleteFunc(slices.Clone(wanted), isOption)) {
+	if e.text.Exact() && len(operands(args)) > len(slices.DeleteFunc(slices.Clone(wanted), isOption)) {
 		return false
 	}
 	return !slices.ContainsFunc(wanted, func(w string) bool { return !hasWord(values(args), w) })
@@ -103,7 +105,7 @@ func isOption(s string) bool { return len(s) > 1 && s[0] == '-' }
 // hasWord finds a rule's word among arguments. The letters of -rf may stand
 // apart, and a long option may be shortened or have a value.
 func hasWord(args []string, wanted string) bool {
-	if slices.ContainsFunc(args, parseWildcard(wanted).matches) {
+	if slices.ContainsFunc(args, grant.ParseWildcard(wanted).Matches) {
 		return true
 	}
 	if strings.HasPrefix(wanted, "--") {

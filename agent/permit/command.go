@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/bundle/grant"
 )
 
 // command is a program with its arguments, and the variables set for it.
@@ -22,7 +24,7 @@ func (c command) all() []word { return slices.Concat(c.variables, c.args) }
 func (c command) String() string { return strings.Join(sources(c.all()), " ") }
 
 // program is the name under which bans know the command: /bin/RM is rm.
-func (c command) program() string { return fold(path.Base(c.args[0].value)) }
+func (c command) program() string { return grant.Fold(path.Base(c.args[0].value)) }
 
 func (c command) running(args []word) command {
 	c.variables, c.args = nil, args
@@ -107,17 +109,17 @@ func (s *script) grant(c command) {
 // allowedBy matches word by word: a space inside quotes is not one between
 // words, unless the rule has quotes of its own.
 func (c command) allowedBy(e entry) bool {
-	if e.Tool != bash || !c.args[0].known && !e.text.exact() {
+	if e.Tool != grant.Bash || !c.args[0].known && !e.text.Exact() {
 		return false
 	}
 	// A rule for find is for finding, unless it says more.
 	if action := findAction(c); action != "" && !strings.Contains(e.Spec, action) {
 		return false
 	}
-	if strings.ContainsAny(e.Spec, "\"'\\`(") && e.text.matches(c.String()) {
+	if strings.ContainsAny(e.Spec, "\"'\\`(") && e.text.Matches(c.String()) {
 		return true
 	}
-	return e.text.matches(joinMasked(sources(c.all()))) || allKnown(c.all()) && e.text.matches(joinMasked(values(c.all())))
+	return e.text.Matches(joinMasked(sources(c.all()))) || allKnown(c.all()) && e.text.Matches(joinMasked(values(c.all())))
 }
 
 func joinMasked(words []string) string {

@@ -11,30 +11,23 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
 )
 
-// controlFiles are the names, of files and of folders, whose content is later
-// run or obeyed. Editing one is a way to do what no rule allows.
-var controlFiles = []string{
-	".git", ".gitconfig", ".gitmodules", ".husky", ".githooks", ".pre-commit-config.yaml", ".vscode", ".idea",
-	".claude", ".claude.json", ".mcp.json", ".opencode", "opencode.json", "opencode.jsonc", ".codex", ".ultraplan",
-	".ssh", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
-}
-
 // patterns gives a rule's path in each spelling under which it holds. A link
 // inside the repository widens a ban and never a grant, since a clone brings it.
-func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
-	named := p.at.pattern(spec, Allow)
+func (p *Policy) patterns(spec string, effect Effect) []grant.PathPattern {
+	named := p.at.Pattern(spec, false)
 	resolved := named
-	resolved.base = Resolve(named.base)
+	resolved.Base = Resolve(named.Base)
 	if effect != Allow {
-		wide := p.at.pattern(spec, effect)
-		wide.floating = false // only a real path can tell what is outside
+		wide := p.at.Pattern(spec, true)
+		wide.Floating = false // only a real path can tell what is outside
 		fromRoot := Places{Root: p.real.Root, Dir: p.real.Root, Home: p.real.Home}
-		return slices.Compact([]pathPattern{
-			resolved.folded(), wide.folded(), p.real.pattern(spec, effect).folded(), fromRoot.pattern(spec, effect).folded(),
+		return slices.Compact([]grant.PathPattern{
+			resolved.Folded(), wide.Folded(), p.real.Pattern(spec, true).Folded(), fromRoot.Pattern(spec, true).Folded(),
 		})
 	}
 	for _, folder := range [][2]string{
@@ -43,27 +36,27 @@ func (p *Policy) patterns(spec string, effect Effect) []pathPattern {
 		{p.real.Root, p.real.Root},
 		{p.at.Root, p.real.Root},
 	} {
-		if rel, ok := disk.Within(folder[0], named.base); ok {
-			resolved.base = path.Join(folder[1], rel)
+		if rel, ok := disk.Within(folder[0], named.Base); ok {
+			resolved.Base = path.Join(folder[1], rel)
 			break
 		}
 	}
-	return []pathPattern{resolved}
+	return []grant.PathPattern{resolved}
 }
 
 func (e entry) reaches(paths ...string) bool {
-	return e.whole() || slices.ContainsFunc(e.paths, func(p pathPattern) bool { return slices.ContainsFunc(paths, p.matches) })
+	return e.Whole() || slices.ContainsFunc(e.paths, func(p grant.PathPattern) bool { return slices.ContainsFunc(paths, p.Matches) })
 }
 
 // bans reports whether a deny or an ask rule is about a tool's use of files. What
 // may not be read may not be written either.
 func (e entry) bans(tool string) bool {
-	return e.namesTool(tool) || e.Tool == read && e.isPath()
+	return e.NamesTool(tool) || e.Tool == grant.Read && e.IsPath()
 }
 
 func (p *Policy) judgeFileTool(call agent.Call) Decision {
-	if call.Path == "" && IsEditTool(call.Tool) {
-		if e, effect, ok := p.restricts(func(e entry) bool { return e.namesTool(call.Tool) && e.whole() }); ok {
+	if call.Path == "" && grant.IsEditTool(call.Tool) {
+		if e, effect, ok := p.restricts(func(e entry) bool { return e.NamesTool(call.Tool) && e.Whole() }); ok {
 			return e.decides(effect, call.Tool)
 		}
 		return doubt("the call does not say which file it changes")
@@ -78,7 +71,7 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 		decision = decision.and(doubt("its file pattern takes in files that are named like secrets"))
 	}
 	if call.Tool == "Glob" {
-		base, rest := splitGlob(p.untilde(call.Query))
+		base, rest := grant.SplitGlob(p.untilde(call.Query))
 		if strings.HasPrefix(call.Query, "/") {
 			base = "/" + base
 		}
@@ -106,13 +99,13 @@ func (p *Policy) judgeFile(tool string, f file) Decision {
 	if decision := p.objection(tool, f); decision.Effect != Allow {
 		return decision
 	}
-	if e, ok := p.first(Allow, func(e entry) bool { return e.namesTool(tool) && e.reaches(f.real) }); ok {
+	if e, ok := p.first(Allow, func(e entry) bool { return e.NamesTool(tool) && e.reaches(f.real) }); ok {
 		return e.decides(Allow, p.describe(tool, f))
 	}
-	if slices.Contains(readTools, tool) && p.inside(f) {
+	if grant.IsReadTool(tool) && p.inside(f) {
 		return free("reading inside the repository needs no rule")
 	}
-	if IsEditTool(tool) && p.editsInSandbox(f) {
+	if grant.IsEditTool(tool) && p.editsInSandbox(f) {
 		return free("with the sandbox, editing inside the work tree needs no rule")
 	}
 	return unruled(p.describe(tool, f), p.folderRule(tool, f))
@@ -121,7 +114,7 @@ func (p *Policy) judgeFile(tool string, f file) Decision {
 // objection is Allow unless a rule restricts the file, or it is a guarded one
 // that no allow rule names. A rule for a whole folder does not name it.
 func (p *Policy) objection(tool string, f file) Decision {
-	spellings := []string{fold(f.named), fold(f.real)}
+	spellings := []string{grant.Fold(f.named), grant.Fold(f.real)}
 	if e, effect, ok := p.restricts(func(e entry) bool { return e.bans(tool) && e.reaches(spellings...) }); ok {
 		return e.decides(effect, p.describe(tool, f))
 	}
@@ -132,15 +125,15 @@ func (p *Policy) objection(tool string, f file) Decision {
 	if _, ok := p.first(Allow, func(e entry) bool { return p.namesGuarded(e, tool, f) }); ok {
 		return free("")
 	}
-	return unruled(p.describe(tool, f)+", which "+why, fileRule(tool, f.real))
+	return unruled(p.describe(tool, f)+", which "+why, grant.FileRule(tool, f.real))
 }
 
 // namesGuarded reports whether an allow rule is about a guarded file on purpose.
 func (p *Policy) namesGuarded(e entry, tool string, f file) bool {
-	if !e.namesTool(tool) || !e.isPath() || !e.reaches(f.real) {
+	if !e.NamesTool(tool) || !e.IsPath() || !e.reaches(f.real) {
 		return false
 	}
-	pattern := path.Join(e.paths[0].base, e.paths[0].glob)
+	pattern := path.Join(e.paths[0].Base, e.paths[0].Glob)
 	return pattern == f.real || p.guarded(tool, pattern) != ""
 }
 
@@ -149,8 +142,7 @@ func (p *Policy) guarded(tool, name string) string {
 	if secret.IsFile(name) && !isFolder(name) {
 		return "is named like a secret"
 	}
-	isControl := func(segment string) bool { return slices.Contains(controlFiles, segment) }
-	if IsEditTool(tool) && slices.ContainsFunc(strings.Split(fold(p.short(name)), "/"), isControl) {
+	if grant.IsEditTool(tool) && slices.ContainsFunc(strings.Split(p.short(name), "/"), grant.IsControlName) {
 		return "other programs run or obey"
 	}
 	return ""
@@ -158,11 +150,25 @@ func (p *Policy) guarded(tool, name string) string {
 
 func (p *Policy) describe(tool string, f file) string {
 	what := "reading " + quote(p.short(f.named))
-	if IsEditTool(tool) {
+	if grant.IsEditTool(tool) {
 		what = "editing " + quote(p.short(f.named))
 	}
 	if p.short(f.real) != p.short(f.named) {
 		what += " (a link to " + quote(p.short(f.real)) + ")"
 	}
 	return what
+}
+
+// folderRule offers a file's own folder, but not one as wide as the repository, the user's home or the disk.
+func (p *Policy) folderRule(tool string, f file) string {
+	folder := f.real
+	if !isFolder(folder) {
+		folder = path.Dir(folder)
+	}
+	_, holdsHome := disk.Within(folder, p.real.Home)
+	_, holdsRoot := disk.Within(folder, p.real.Root)
+	if holdsRoot && folder != f.real || (holdsHome || folder == "/") && !p.inside(f) {
+		return grant.FileRule(tool, f.real)
+	}
+	return grant.TreeRule(tool, folder)
 }

@@ -17,6 +17,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -40,8 +41,8 @@ func LoadAccess(env environ.Env, r *repo.Repo, agents ...agent.Agent) (agent.Acc
 		}
 		faults[source.file] = ReadSettings(source.file, &saved)
 		at := Places{Root: tidy(source.slash), Dir: tidy(source.dir), Home: tidy(access.Home)}
-		access.Deny = at.inherit(access.Deny, saved.Permissions.Deny)
-		access.Ask = at.inherit(access.Ask, saved.Permissions.Ask)
+		access.Deny = inherit(at, access.Deny, saved.Permissions.Deny)
+		access.Ask = inherit(at, access.Ask, saved.Permissions.Ask)
 		if saved.Sandbox.Enabled {
 			access.SandboxDemand = source.file
 		}
@@ -54,12 +55,12 @@ func LoadAccess(env environ.Env, r *repo.Repo, agents ...agent.Agent) (agent.Acc
 		own, err := restricted.Restrictions(access)
 		faults[a.Name()] = err
 		at := Places{Root: tidy(r.Root), Dir: tidy(r.Root), Home: tidy(access.Home)}
-		access.Deny = at.inherit(access.Deny, own.Deny)
-		access.Ask = at.inherit(access.Ask, own.Ask)
+		access.Deny = inherit(at, access.Deny, own.Deny)
+		access.Ask = inherit(at, access.Ask, own.Ask)
 		access.SandboxDemand = cmp.Or(access.SandboxDemand, own.SandboxDemand)
 	}
 	for _, written := range slices.Concat(access.Deny, access.Ask) {
-		if rule, ok := inForce(written, Deny); ok && rule.Tool == read && rule.isPath() {
+		if rule, ok := inForce(written, Deny); ok && rule.Tool == grant.Read && rule.IsPath() {
 			access.Unreadable = append(access.Unreadable, path.Clean(rule.Spec))
 		}
 	}
@@ -98,27 +99,13 @@ func settingsSources(env environ.Env, access agent.Access) (sources []settingsSo
 }
 
 // inherit appends the rules that are new, with their paths made absolute.
-func (at Places) inherit(rules, written []string) []string {
+func inherit(at Places, rules, written []string) []string {
 	for _, each := range written {
-		if rule, ok := inForce(each, Deny); ok && !slices.Contains(rules, at.anchored(rule)) {
-			rules = append(rules, at.anchored(rule))
+		if rule, ok := inForce(each, Deny); ok && !slices.Contains(rules, at.Anchored(rule)) {
+			rules = append(rules, at.Anchored(rule))
 		}
 	}
 	return rules
-}
-
-// anchored respells the path of a deny or an ask rule as an absolute one.
-func (at Places) anchored(rule Rule) string {
-	if !rule.isPath() {
-		return rule.Raw
-	}
-	pattern := at.pattern(rule.Spec, Deny)
-	// A floating pattern holds on the whole disk, unless a folder above the project fits it.
-	everywhere := pathPattern{base: "/", glob: pattern.glob}
-	if pattern.floating && !everywhere.folded().matches(fold(at.Dir)) {
-		pattern = everywhere
-	}
-	return spell(rule.Tool, "/"+path.Join(escapeGlob.Replace(pattern.base), pattern.glob)).Raw
 }
 
 // ReadSettings decodes a JSON settings file. One that is missing or empty leaves

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ultraplan/bundle/grant"
 )
 
 // writers are the programs that change the files they name. Copiers change only the last.
@@ -32,7 +34,7 @@ func (s *script) banFiles(c command) {
 		s.banNames(c, words)
 	case isReader:
 		for _, w := range words {
-			s.banFile(c, read, w)
+			s.banFile(c, grant.Read, w)
 		}
 	default:
 		s.banMentioned(c, listed)
@@ -44,7 +46,7 @@ func (s *script) banNames(c command, words []word) {
 	for _, w := range words {
 		files, _ := locateAll(w, c.at)
 		for _, f := range files {
-			if decision := s.objection(read, f); decision.Rule != "" && isFolder(f.real) {
+			if decision := s.objection(grant.Read, f); decision.Rule != "" && isFolder(f.real) {
 				s.note(decision)
 			}
 		}
@@ -59,13 +61,13 @@ func (s *script) banMentioned(c command, isReader bool) {
 	}
 	for _, w := range args {
 		if !w.known && isReader {
-			s.banFile(c, read, w)
+			s.banFile(c, grant.Read, w)
 		}
 		_, after, _ := strings.Cut(w.value, "=")
 		for _, name := range slices.Compact([]string{w.value, strings.TrimPrefix(w.value, "@"), strings.TrimPrefix(after, "@")}) {
 			files, _ := locateAll(literal(name), c.at)
 			if w.known && name != "" && slices.ContainsFunc(files, exists) {
-				s.banFile(c, read, literal(name))
+				s.banFile(c, grant.Read, literal(name))
 			}
 		}
 	}
@@ -137,7 +139,7 @@ func recursive(c command) bool {
 
 func (s *script) banFile(c command, tool string, w word) {
 	confirmed := s.spelledOut(c.node) || slices.ContainsFunc(s.rules[Allow], func(e entry) bool {
-		return e.text.exact() && c.allowedBy(e)
+		return e.text.Exact() && c.allowedBy(e)
 	})
 	files, known := locateAll(w, c.at)
 	if !known && !confirmed {
@@ -145,7 +147,7 @@ func (s *script) banFile(c command, tool string, w word) {
 	}
 	for _, f := range files {
 		decision := s.objection(tool, f)
-		if decision.Effect == Allow && tool != read && !s.inside(f) && !s.anything {
+		if decision.Effect == Allow && tool != grant.Read && !s.inside(f) && !s.anything {
 			decision = s.judgeFile(tool, f)
 		}
 		if decision.Effect == Allow && recursive(c) && !confirmed {
@@ -161,7 +163,7 @@ func (s *script) unknownFile(c command, tool string) {
 	reason := "the files of " + quote(c.String()) + " are not known until it runs"
 	if e, _, ok := s.restricts(func(e entry) bool { return e.bans(tool) }); ok {
 		s.note(Decision{Effect: Ask, Rule: e.written, Reason: reason + ", so it could get past the rule " + e.written})
-	} else if tool != read && !s.anything {
+	} else if tool != grant.Read && !s.anything {
 		s.note(doubt(reason))
 	}
 }
@@ -192,7 +194,7 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 			if skipHidden && strings.HasPrefix(entry.Name(), ".") || c.program() == "grep" && excluded(entry, only) {
 				continue
 			}
-			matters := !rulesOnly && (tool == read || s.short(f.real) == ".git")
+			matters := !rulesOnly && (tool == grant.Read || s.short(f.real) == ".git")
 			if decision := s.objection(tool, f); decision.Effect != Allow && (matters || decision.Rule != "") {
 				return Decision{
 					Effect: Ask, Rule: decision.Rule,

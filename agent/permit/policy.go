@@ -1,3 +1,5 @@
+// Package permit judges the calls of any agent by permission rules. Where a rule could be
+// read two ways, an allow rule gets the narrow reading and a deny rule the wide one.
 package permit
 
 import (
@@ -11,6 +13,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/bundle/grant"
 )
 
 // Effect is what becomes of a call. The greater is the stricter.
@@ -38,11 +41,7 @@ type Decision struct {
 }
 
 // Places are the absolute folders from which paths start.
-type Places struct {
-	Root string // the repository: /x in a rule, and where reading needs no rule
-	Dir  string // the working folder at the start: x and ./x in a rule
-	Home string // ~/x
-}
+type Places = grant.Places
 
 // Policy judges calls. It is safe for concurrent use.
 type Policy struct {
@@ -59,10 +58,10 @@ var noRules agent.Rules
 
 // entry is a rule that is ready to be matched.
 type entry struct {
-	Rule
+	grant.Rule
 	written string // the user's spelling, where Rule is its repair
-	text    textPattern
-	paths   []pathPattern
+	text    grant.TextPattern
+	paths   []grant.PathPattern
 	granted bool // by SetGrants
 }
 
@@ -97,8 +96,8 @@ func (p *Policy) add(effect Effect, rules []string) {
 		if !ok {
 			continue
 		}
-		e := entry{Rule: rule, written: written, text: parseText(rule.Spec)}
-		if rule.isPath() {
+		e := entry{Rule: rule, written: written, text: grant.ParseText(rule.Spec)}
+		if rule.IsPath() {
 			e.paths = p.patterns(rule.Spec, effect)
 		}
 		p.rules[effect] = append(p.rules[effect], e)
@@ -106,12 +105,12 @@ func (p *Policy) add(effect Effect, rules []string) {
 }
 
 // inForce is what a rule counts as in a list. A slip of the pen never grants, and never lifts a ban.
-func inForce(written string, effect Effect) (Rule, bool) {
-	rule, err := ParseRule(written)
+func inForce(written string, effect Effect) (grant.Rule, bool) {
+	rule, err := grant.ParseRule(written)
 	if err != nil && effect != Allow {
-		rule, err = ParseRule(written + ")")
+		rule, err = grant.ParseRule(written + ")")
 	}
-	why, fixed := rule.repair()
+	why, fixed := rule.Repair()
 	if fixed.Raw != "" {
 		rule = fixed
 	}
@@ -126,16 +125,16 @@ func (p *Policy) Judge(call agent.Call) Decision {
 	switch {
 	case call.Host:
 		return free("it is one of this program's own tools")
-	case !slices.Contains(readTools, call.Tool) && bytes.Contains(call.Input, []byte(environ.Masked)):
+	case !grant.IsReadTool(call.Tool) && bytes.Contains(call.Input, []byte(environ.Masked)):
 		// Written back, it would take the place of the secret.
 		return Decision{Effect: Deny, Reason: environ.Masked + " only stands for a secret that you are not shown; edit the text beside it, and leave it out"}
-	case call.Tool == bash && p.options.Sandbox != nil && call.Outside != "":
+	case call.Tool == grant.Bash && p.options.Sandbox != nil && call.Outside != "":
 		return p.judgeOutside(call)
-	case call.Tool == bash && p.options.Sandbox != nil:
+	case call.Tool == grant.Bash && p.options.Sandbox != nil:
 		return p.judgeSandboxed(call.Command, p.absolute(call.Dir))
-	case call.Tool == bash:
+	case call.Tool == grant.Bash:
 		return p.judgeScript(call.Command, p.absolute(call.Dir))
-	case slices.Contains(readTools, call.Tool), IsEditTool(call.Tool):
+	case grant.IsReadTool(call.Tool), grant.IsEditTool(call.Tool):
 		return p.judgeFileTool(call)
 	}
 	return p.judgeOther(call)
@@ -143,32 +142,25 @@ func (p *Policy) Judge(call agent.Call) Decision {
 
 // judgeOther is for the tools whose argument is a name, a URL or nothing.
 func (p *Policy) judgeOther(call agent.Call) Decision {
-	subject, suggested := call.Query, spell(call.Tool, "")
+	subject, suggested := call.Query, grant.Spell(call.Tool, "")
 	switch call.Tool {
-	case webFetch:
-		subject = hostOf(call.Query)
-		suggested = spell(webFetch, "domain:"+subject)
+	case grant.WebFetch:
+		subject = grant.HostOf(call.Query)
+		suggested = grant.Spell(grant.WebFetch, "domain:"+subject)
 	case "Skill":
 		subject = strings.TrimPrefix(subject, "/")
-		suggested = spell(call.Tool, subject)
+		suggested = grant.Spell(call.Tool, subject)
 	}
 	what := strings.TrimSpace(call.Tool + " " + quote(call.Query))
 	for _, effect := range []Effect{Deny, Ask, Allow} {
-		if e, ok := p.first(effect, func(e entry) bool { return e.namesTool(call.Tool) && e.fits(subject) }); ok {
+		if e, ok := p.first(effect, func(e entry) bool { return e.NamesTool(call.Tool) && e.Fits(subject) }); ok {
 			return e.decides(effect, what)
 		}
 	}
-	if _, ok := inForce(suggested.Raw, Allow); !ok || strings.Contains(suggested.Raw, "*") || !suggested.fits(subject) {
+	if _, ok := inForce(suggested.Raw, Allow); !ok || strings.Contains(suggested.Raw, "*") || !suggested.Fits(subject) {
 		return unruled(what)
 	}
 	return unruled(what, suggested.Raw)
-}
-
-func (r Rule) fits(subject string) bool {
-	if r.Tool == webFetch && !r.whole() {
-		return subject != "" && parseWildcard(r.domain()).matches(subject)
-	}
-	return r.whole() || parseText(r.Spec).matches(subject)
 }
 
 func (p *Policy) first(effect Effect, match func(entry) bool) (entry, bool) {

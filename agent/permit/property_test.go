@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 )
 
 // Shell constructs that run the command put in place of %s.
@@ -62,10 +63,10 @@ func TestEditRuleAllowsItsFileAlone(t *testing.T) {
 	name := rapid.StringOfN(rapid.RuneFrom([]rune(`ab[]*\(){},$+! é`)), 1, 6, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		file, other := at.Root+"/"+name.Draw(t, "folder")+"/x"+name.Draw(t, "file"), at.Root+"/"+name.Draw(t, "other")+"/xa"
-		policy := NewPolicy(agent.Rules{Allow: []string{EditRule(file)}}, at)
+		policy := NewPolicy(agent.Rules{Allow: []string{grant.EditRule(file)}}, at)
 		for _, path := range []string{file, other} {
 			if got := policy.Judge(agent.Call{Tool: "Edit", Path: path}); (got.Effect == Allow) != (path == file) {
-				t.Fatalf("%s on %s: %+v", EditRule(file), path, got)
+				t.Fatalf("%s on %s: %+v", grant.EditRule(file), path, got)
 			}
 		}
 	})
@@ -81,7 +82,7 @@ func FuzzJudge(f *testing.F) {
 	f.Add("Read(~/**)", `find . -exec grep -r ~/x {} \; | xargs -I{} timeout 1 env -S 'A=1 b'`)
 	at := sample(f)
 	f.Fuzz(func(t *testing.T, written, command string) {
-		if rule, err := ParseRule(written); err == nil {
+		if rule, err := grant.ParseRule(written); err == nil {
 			if _, _, ignored := rule.Ignored(); rule.String() != written || rule.Explain() == "" || ignored && rule.Covers(rule) {
 				t.Fatalf("%#v", rule)
 			}

@@ -3,11 +3,9 @@ package permit
 import (
 	"path"
 	"slices"
-)
 
-// IsControlName reports whether a file or folder of this name is a control file: one
-// whose content other programs run or obey.
-func IsControlName(name string) bool { return slices.Contains(controlFiles, fold(name)) }
+	"ultraplan/bundle/grant"
+)
 
 // Denies reports whether a deny rule keeps a tool, Read or Edit, from a clean absolute
 // path. It follows no link and does not look at the disk.
@@ -20,7 +18,7 @@ func (p *Policy) Denies(tool, name string) bool {
 			return false
 		}
 		if folded == "" {
-			folded = fold(name)
+			folded = grant.Fold(name)
 		}
 		return e.reaches(folded)
 	})
@@ -33,8 +31,8 @@ func (p *Policy) DeniedPlaces(tool string) []string {
 	defer p.mu.RUnlock()
 	var places []string
 	for _, e := range p.rules[Deny] {
-		if e.deniesFiles(tool) && e.isPath() {
-			places = append(places, Resolve(p.at.pattern(e.Spec, Allow).base))
+		if e.deniesFiles(tool) && e.IsPath() {
+			places = append(places, Resolve(p.at.Pattern(e.Spec, false).Base))
 		}
 	}
 	return places
@@ -46,7 +44,7 @@ func (p *Policy) Unreadable() []string {
 	defer p.mu.RUnlock()
 	var globs []string
 	for _, e := range slices.Concat(p.rules[Deny], p.rules[Ask]) {
-		if rule, ok := inForce(p.real.anchored(e.Rule), Deny); ok && e.Tool == read && e.isPath() {
+		if rule, ok := inForce(p.real.Anchored(e.Rule), Deny); ok && e.Tool == grant.Read && e.IsPath() {
 			globs = append(globs, path.Clean(rule.Spec))
 		}
 	}
@@ -54,4 +52,6 @@ func (p *Policy) Unreadable() []string {
 }
 
 // deniesFiles leaves out a bare Read, which takes the tool away and names no file.
-func (e entry) deniesFiles(tool string) bool { return e.bans(tool) && (e.Tool != read || !e.whole()) }
+func (e entry) deniesFiles(tool string) bool {
+	return e.bans(tool) && (e.Tool != grant.Read || !e.Whole())
+}

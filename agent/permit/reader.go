@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 )
 
@@ -172,7 +173,7 @@ func (s *script) onlyReads(c command) (Decision, bool) {
 		for _, f := range files {
 			// What lies inside is left to banFiles, which knows a name from a content.
 			if !s.inside(f) {
-				decision = decision.and(s.judgeFile(read, f))
+				decision = decision.and(s.judgeFile(grant.Read, f))
 			}
 		}
 	}

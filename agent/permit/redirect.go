@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/bundle/grant"
 )
 
 // devices can be read and written freely.
@@ -27,7 +29,7 @@ func (s *script) redirect(node *syntax.Redirect, at folders) {
 		s.inspect(node.Word, at)
 		return
 	case syntax.RdrIn, syntax.DplIn:
-		tool = read
+		tool = grant.Read
 	}
 	for _, target := range s.words([]*syntax.Word{node.Word}, at) {
 		duplicates := node.Op == syntax.DplIn || node.Op == syntax.DplOut

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 )
 
@@ -86,7 +87,7 @@ func (s *script) allowsCommand(c command) (entry, bool) {
 	stem, _, _ := runnerOf(values(plain.args))
 	unusual := s.unusual(c)
 	return s.first(Allow, func(e entry) bool {
-		tooNarrow := unusual && e.text.open && e.text.stem == stem
+		tooNarrow := unusual && e.text.Open && e.text.Stem == stem
 		return !tooNarrow && (c.allowedBy(e) || plain.allowedBy(e))
 	})
 }
@@ -159,8 +160,8 @@ func RunnerRules(shellCommand string) []string {
 	var rules []string
 	for _, c := range nowhere.try(shellCommand, nowhere.at.Dir).commands {
 		words := values(c.canonical(func(folders, string) bool { return true }).args)
-		if stem, _, ok := runnerOf(words); ok && !slices.Contains(rules, spell(bash, stem+":*").Raw) {
-			rules = append(rules, spell(bash, stem+":*").Raw)
+		if stem, _, ok := runnerOf(words); ok && !slices.Contains(rules, grant.Spell(grant.Bash, stem+":*").Raw) {
+			rules = append(rules, grant.Spell(grant.Bash, stem+":*").Raw)
 		}
 	}
 	return rules

@@ -6,11 +6,9 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/disk"
 )
-
-// outside is the name of the rules that let a command run outside the sandbox: Outside(npm install:*).
-const outside = "Outside"
 
 // Sandbox is what a policy knows of the sandbox in which commands run.
 type Sandbox struct {
@@ -39,10 +37,10 @@ func (p *Policy) judgeSandboxed(source, dir string) Decision {
 	}
 	// The sandbox itself holds the deny rules about files, so no doubt about those is worth a question.
 	inside := p.variant(func(effect Effect, e entry) (entry, bool) {
-		return e, effect == Ask || effect == Deny && e.namesTool(bash)
+		return e, effect == Ask || effect == Deny && e.NamesTool(grant.Bash)
 	})
 	inside.confined = true
-	inside.add(Allow, []string{bash, read, edit})
+	inside.add(Allow, []string{grant.Bash, grant.Read, grant.Edit})
 	if decision := inside.judgeScript(source, dir); decision.Effect != Allow && len(inside.rules[Ask])+len(inside.rules[Deny]) > 0 {
 		decision.Suggest = nil
 		return decision
@@ -53,7 +51,7 @@ func (p *Policy) judgeSandboxed(source, dir string) Decision {
 		}
 		if lost := p.options.Sandbox.Unsaved(d.Deletion); lost != "" {
 			reason := fmt.Sprintf("%s deletes %s, which no checkpoint holds", quote(d.command), quote(p.short(lost)))
-			return Decision{Effect: Ask, Reason: reason, Suggest: []string{exactRule(d.command).Raw}}
+			return Decision{Effect: Ask, Reason: reason, Suggest: []string{grant.ExactRule(d.command).Raw}}
 		}
 	}
 	return free("it runs in the sandbox")
@@ -63,11 +61,11 @@ func (p *Policy) judgeSandboxed(source, dir string) Decision {
 // about commands inside, so only one for Outside lets it.
 func (p *Policy) judgeOutside(call agent.Call) Decision {
 	unconfined := p.variant(func(effect Effect, e entry) (entry, bool) {
-		if e.Tool == outside {
-			e.Tool = bash
+		if e.Tool == grant.Outside {
+			e.Tool = grant.Bash
 			return e, true
 		}
-		return e, effect != Allow || e.Tool != bash
+		return e, effect != Allow || e.Tool != grant.Bash
 	})
 	unconfined.options.Sandbox = nil
 	decision := unconfined.judgeScript(call.Command, p.absolute(call.Dir))
@@ -85,12 +83,12 @@ func (p *Policy) judgeOutside(call agent.Call) Decision {
 		decision.Suggest = nil
 	}
 	for i, rule := range decision.Suggest {
-		decision.Suggest[i] = outside + strings.TrimPrefix(rule, bash)
+		decision.Suggest[i] = grant.Outside + strings.TrimPrefix(rule, grant.Bash)
 	}
 	return decision
 }
 
-func isFileRule(rule string) bool { return !strings.HasPrefix(rule, bash+"(") }
+func isFileRule(rule string) bool { return !strings.HasPrefix(rule, grant.Bash+"(") }
 
 // editsInSandbox reports whether a command in the sandbox could change a file with no rule.
 func (p *Policy) editsInSandbox(f file) bool {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/bundle/grant"
 )
 
 // sandboxed takes keys/ and .env to be what no checkpoint holds, and src/deep to be a folder of hooks.
@@ -135,7 +136,7 @@ func TestTheNarrowestFolderIsOffered(t *testing.T) {
 	root := Resolve(at.Root)
 	for path, want := range map[string]string{"/main.go": "/main.go", "/src/deep/b.go": "/src/deep/**", "/new/sub/c.go": "/new/sub/**", "/../x": "/../x"} {
 		got := NewPolicy(agent.Rules{}, at).Judge(agent.Call{Tool: "Edit", Path: root + path}).Suggest
-		if !slices.Equal(got, []string{EditRule(root + want)}) {
+		if !slices.Equal(got, []string{grant.EditRule(root + want)}) {
 			t.Errorf("for %s: %q", path, got)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/bundle/grant"
 )
 
 // The limits of what is taken apart. Beyond them a person decides.
@@ -57,13 +59,13 @@ func (p *Policy) try(source, dir string) *trial {
 	t := &trial{Policy: p, decision: free("it runs nothing")}
 	s := &script{trial: t, source: strings.TrimSpace(source)}
 	for _, e := range p.rules[Allow] {
-		if n := e.vouches(s.source); e.Tool == bash && (e.whole() || n > s.vouched) {
-			t.anything, s.vouched = t.anything || e.whole(), max(s.vouched, n)
+		if n := e.vouches(s.source); e.Tool == grant.Bash && (e.Whole() || n > s.vouched) {
+			t.anything, s.vouched = t.anything || e.Whole(), max(s.vouched, n)
 			t.note(e.decides(Allow, quote(s.source)))
 		}
 	}
 	if start := locate(dir); !p.inside(start) && !t.anything {
-		t.note(p.judgeFile(read, start))
+		t.note(p.judgeFile(grant.Read, start))
 	}
 	// Only blanks are dropped: to the shell, a final \r or an escaped space is part of a word.
 	if strings.Trim(source, " \t\n") != s.source || strings.HasSuffix(s.source, `\`) {
@@ -75,9 +77,9 @@ func (p *Policy) try(source, dir string) *trial {
 
 // vouches is the length of the text at the start of a script that the rule spells out.
 func (e entry) vouches(source string) int {
-	stem := e.text.stem
-	if e.text.exact() && source == stem ||
-		e.text.open && strings.ContainsAny(stem, "&|;\n") && strings.HasPrefix(source+" ", stem+" ") {
+	stem := e.text.Stem
+	if e.text.Exact() && source == stem ||
+		e.text.Open && strings.ContainsAny(stem, "&|;\n") && strings.HasPrefix(source+" ", stem+" ") {
 		return len(stem)
 	}
 	return 0
@@ -136,7 +138,7 @@ func (s *script) opaque(node syntax.Node, why string) {
 		return
 	}
 	reason := quote(s.text(node)) + " " + why
-	if e, _, ok := s.restricts(func(e entry) bool { return e.namesTool(bash) }); ok {
+	if e, _, ok := s.restricts(func(e entry) bool { return e.NamesTool(grant.Bash) }); ok {
 		s.note(Decision{Effect: Ask, Rule: e.written, Reason: reason + ", so it could get past the rule " + e.written})
 	} else if !s.anything && !s.launched {
 		s.note(doubt(reason))

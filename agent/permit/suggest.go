@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 )
 
@@ -20,12 +21,12 @@ var (
 // suggest gives the rule that would allow a command and its like: its program
 // with its subcommand, or the exact command where a prefix would be too wide.
 func (s *script) suggest(c command) []string {
-	rule := exactRule(c.String())
+	rule := grant.ExactRule(c.String())
 	if prefix, ok := c.prefix(); ok && !s.unusual(c) {
-		rule = spell(bash, prefix+":*")
+		rule = grant.Spell(grant.Bash, prefix+":*")
 	}
-	if _, ok := inForce(rule.Raw, Allow); !ok || rule.whole() || !c.args[0].known ||
-		!c.allowedBy(entry{Rule: rule, text: parseText(rule.Spec)}) {
+	if _, ok := inForce(rule.Raw, Allow); !ok || rule.Whole() || !c.args[0].known ||
+		!c.allowedBy(entry{Rule: rule, text: grant.ParseText(rule.Spec)}) {
 		return nil
 	}
 	return []string{rule.Raw}
@@ -50,8 +51,6 @@ func (c command) prefix() (string, bool) {
 	return prefix, !dispatcher().MatchString(prefix)
 }
 
-func exactRule(command string) Rule { return spell(bash, strings.ReplaceAll(command, "*", `\*`)) }
-
 // CommandRules gives the least that lets a shell command run: an exact rule for
 // each of its commands, or one for its whole text where those would not do.
 func CommandRules(shellCommand string) []string {
@@ -62,13 +61,13 @@ func CommandRules(shellCommand string) []string {
 	nowhere := NewPolicy(noRules, Places{})
 	var rules []string
 	for _, command := range nowhere.try(whole, nowhere.at.Dir).unruled {
-		if rule := exactRule(command).Raw; !slices.Contains(rules, rule) {
+		if rule := grant.ExactRule(command).Raw; !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}
 	}
 	nowhere.Add(rules...)
 	if len(rules) == 0 || nowhere.judgeScript(whole, nowhere.at.Dir).Effect != Allow {
-		return []string{exactRule(whole).Raw}
+		return []string{grant.ExactRule(whole).Raw}
 	}
 	return rules
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 )
@@ -197,7 +198,7 @@ func (w *watch) classify(path string, kind fs.FileMode, byName bool, found findi
 	case byName && (kind == fs.ModeSocket || !f.folder && secret.IsFile(name) && name != "cacert.pem"):
 		f.hide = true
 		f.secret = true
-	case byName && permit.IsControlName(name), slices.Contains(w.obeyed, path):
+	case byName && grant.IsControlName(name), slices.Contains(w.obeyed, path):
 	case !w.policy.Denies("Edit", path) || path != w.tree && w.policy.Denies("Edit", filepath.Dir(path)):
 		return
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"ultraplan/agent/execute"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
 	"ultraplan/plan/state"
@@ -21,6 +22,7 @@ func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 	return bundle.Planned{
 		Task: h.Task, Markdown: h.Plan, Changes: h.Changes, Sandbox: sandbox,
 		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
+		CommandRules: permit.CommandRules, RunnerRules: permit.RunnerRules, Installed: Installed,
 	}
 }
 

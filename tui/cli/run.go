@@ -83,8 +83,8 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 		release()
 		return err
 	}
-	found.Offer(bundle.Installed(options.Repo.Root))
-	created, err := bundle.Create(folder, options.Trust(), found)
+	found.Offer(workspace.Installed(options.Repo.Root))
+	created, err := bundle.Create(folder, options.Trust(), found, workspace.Records(folder)...)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 func newBundleFolder(out, task string) (folder disk.Folder, release func(), err error) {
 	if out != "" {
 		folder = disk.At(out)
-		if err := bundle.Vacant(folder); err != nil {
+		if err := bundle.Vacant(folder, workspace.Records(folder)...); err != nil {
 			return folder, nil, err
 		}
 		return folder, func() {}, folder.Do(true, func(*os.Root) error { return nil })

@@ -7,8 +7,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"ultraplan/agent/permit"
 	"ultraplan/bundle"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
@@ -120,7 +120,7 @@ var effects = map[bundle.List]string{
 
 func ruleDetails(rule bundle.Rule) []part {
 	effect := effects[rule.List]
-	parsed, err := permit.ParseRule(rule.Text)
+	parsed, err := grant.ParseRule(rule.Text)
 	switch {
 	case err != nil:
 		return nil // its risk says why

@@ -9,8 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/permit"
 	"ultraplan/bundle"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -108,7 +108,7 @@ func (p *Pane) ask(title string, f field, what string, then func()) {
 func ruleField(value string, in func(*bundle.Bundle) *bundle.Rule) field {
 	const hint = "For example Bash(go test:*), Edit(src/**), Read(//etc/hosts) or WebFetch(domain:go.dev)."
 	return field{"Rule", hint, value, func(b *bundle.Bundle, typed string) error {
-		if _, err := permit.ParseRule(typed); err != nil {
+		if _, err := grant.ParseRule(typed); err != nil {
 			return err
 		}
 		rule := in(b)

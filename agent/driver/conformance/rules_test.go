@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 )
 
 // testRules runs a table of calls through one session. Every call that is not
@@ -20,7 +21,7 @@ func testRules(t *testing.T, b bench, a agent.Agent) {
 	rules := agent.Rules{
 		Allow: []string{
 			"Bash(ls:*)", "Bash(echo *)", "Bash(mkdir made:*)", "Bash(touch exact)", "Bash(cp:*)",
-			"Edit(src/**)", "Edit(docs/*.md)", permit.EditRule(dir + "/app/[id]/page.tsx"), "Edit(locked/**)",
+			"Edit(src/**)", "Edit(docs/*.md)", grant.EditRule(dir + "/app/[id]/page.tsx"), "Edit(locked/**)",
 			"mcp__fs__read_text_file", "mcp__fs__create_directory", "mcp__fs__move_file",
 		},
 		Ask:  []string{"Bash(cp keep asked)", "Edit(src/generated/**)"},

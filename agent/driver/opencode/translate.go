@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 )
 
@@ -60,9 +60,9 @@ func translate(spec agent.Spec, home, base string) table {
 	return all
 }
 
-func parse(rules []string) (parsed []permit.Rule) {
+func parse(rules []string) (parsed []grant.Rule) {
 	for _, raw := range rules {
-		if rule, err := permit.ParseRule(raw); err == nil {
+		if rule, err := grant.ParseRule(raw); err == nil {
 			parsed = append(parsed, rule)
 		}
 	}
@@ -76,7 +76,7 @@ var (
 )
 
 // expressible reports whether an allow rule can be said without allowing more.
-func expressible(rule permit.Rule) bool {
+func expressible(rule grant.Rule) bool {
 	if _, _, ignored := rule.Ignored(); ignored {
 		return false
 	}
@@ -86,7 +86,7 @@ func expressible(rule permit.Rule) bool {
 	return !strings.ContainsAny(rule.Spec, `?\`)
 }
 
-func (t *translation) add(rule permit.Rule, action string) {
+func (t *translation) add(rule grant.Rule, action string) {
 	var tools, patterns []string
 	switch rule.Tool {
 	case "Bash", "Skill":

@@ -1,4 +1,4 @@
-package permit
+package grant
 
 import (
 	"fmt"
@@ -7,14 +7,14 @@ import (
 )
 
 var wholeTool = map[string]string{
-	bash:        "Run any shell command",
-	outside:     "Run any shell command outside the sandbox",
-	read:        "Read and search any file, anywhere",
-	edit:        "Change or create any file, anywhere",
+	Bash:        "Run any shell command",
+	Outside:     "Run any shell command outside the sandbox",
+	Read:        "Read and search any file, anywhere",
+	Edit:        "Change or create any file, anywhere",
 	"Write":     "Create or overwrite any file, anywhere",
 	"Glob":      "List files by name, anywhere",
 	"Grep":      "Search inside files, anywhere",
-	webFetch:    "Fetch any web page",
+	WebFetch:    "Fetch any web page",
 	"WebSearch": "Search the web",
 	"Skill":     "Use any skill",
 	"Agent":     "Start any subagent",
@@ -30,23 +30,23 @@ func (r Rule) Explain() string {
 	if server, tool, ok := r.server(); ok {
 		return explainMCP(server, tool)
 	}
-	if words, ok := wholeTool[r.Tool]; ok && r.whole() {
+	if words, ok := wholeTool[r.Tool]; ok && r.Whole() {
 		return words
 	}
 	switch {
-	case r.whole():
+	case r.Whole():
 		return "Use the tool " + r.Tool
-	case r.Tool == bash:
+	case r.Tool == Bash:
 		return explainCommand(r.Spec)
-	case r.Tool == outside:
+	case r.Tool == Outside:
 		return explainCommand(r.Spec) + ", outside the sandbox"
-	case r.Tool == format:
+	case r.Tool == Format:
 		return fmt.Sprintf("Run `%s` on the files that may be edited", r.Spec)
-	case r.Tool == read:
+	case r.Tool == Read:
 		return "Read " + explainPath(r.Spec)
-	case r.Tool == edit:
+	case r.Tool == Edit:
 		return "Change or create " + explainPath(r.Spec)
-	case r.Tool == webFetch:
+	case r.Tool == WebFetch:
 		return "Fetch web pages from " + strings.Replace(r.domain(), "*.", "any subdomain of ", 1)
 	case r.Tool == "Skill":
 		return fmt.Sprintf("Use the skill `%s`", strings.TrimSuffix(r.Spec, ":*"))
@@ -65,12 +65,12 @@ func explainMCP(server, tool string) string {
 }
 
 func explainCommand(spec string) string {
-	pattern := parseText(spec)
+	pattern := ParseText(spec)
 	switch first := pattern.forms[0]; {
-	case pattern.exact():
-		return fmt.Sprintf("Run exactly `%s`", pattern.stem)
-	case pattern.stem != "":
-		return fmt.Sprintf("Run `%s`, with any arguments", pattern.stem)
+	case pattern.Exact():
+		return fmt.Sprintf("Run exactly `%s`", pattern.Stem)
+	case pattern.Stem != "":
+		return fmt.Sprintf("Run `%s`, with any arguments", pattern.Stem)
 	case len(first) == 2 && first[1] == "":
 		return fmt.Sprintf("Run any command that begins with `%s`, even as part of a longer word", first[0])
 	}
@@ -81,7 +81,7 @@ func explainPath(spec string) string {
 	from, glob := splitAnchor(spec)
 	prefix := map[anchor]string{fromDisk: "/", fromHome: "~/"}[from]
 	where := map[anchor]string{fromRoot: " in the repository", fromDir: " in the working folder"}[from]
-	base, rest := splitGlob(glob)
+	base, rest := SplitGlob(glob)
 	switch {
 	case from == fromDir && floats(spec) && !strings.HasPrefix(glob, "**"):
 		return fmt.Sprintf("anything named `%s`, at any depth%s", glob, where)
@@ -107,20 +107,20 @@ func (r Rule) Covers(other Rule) bool {
 	switch {
 	case ignored || otherIgnored || !r.coversTool(other):
 		return false
-	case r.whole() || other.whole():
-		return r.whole()
-	case r.isPath():
+	case r.Whole() || other.Whole():
+		return r.Whole()
+	case r.IsPath():
 		nowhere := Places{Root: "/\x01root", Dir: "/\x01root", Home: "/\x01home"}
-		return other.isPath() && nowhere.pattern(r.Spec, Allow).covers(nowhere.pattern(other.Spec, Allow))
-	case r.Tool == webFetch:
-		return parseText(r.domain()).covers(parseText(other.domain()))
+		return other.IsPath() && nowhere.Pattern(r.Spec, false).covers(nowhere.Pattern(other.Spec, false))
+	case r.Tool == WebFetch:
+		return ParseText(r.domain()).covers(ParseText(other.domain()))
 	}
-	return parseText(r.Spec).covers(parseText(other.Spec))
+	return ParseText(r.Spec).covers(ParseText(other.Spec))
 }
 
 func (r Rule) coversTool(other Rule) bool {
 	if _, tool, ok := other.server(); ok && tool == "" {
-		return r.namesTool(other.Tool + "__\x01")
+		return r.NamesTool(other.Tool + "__\x01")
 	}
-	return r.namesTool(strings.ReplaceAll(other.Tool, "*", "\x01"))
+	return r.NamesTool(strings.ReplaceAll(other.Tool, "*", "\x01"))
 }

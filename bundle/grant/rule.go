@@ -1,7 +1,4 @@
-// Package permit reads Claude Code's permission rules, and judges the calls of
-// any agent by them. Where a rule could be read two ways, an allow rule gets the
-// narrow reading and a deny rule the wide one.
-package permit
+package grant
 
 import (
 	"fmt"
@@ -19,22 +16,31 @@ type Rule struct {
 	Spec string // between the parentheses, with \( \) and \\ undone
 }
 
+// The tools whose rules have a specifier of their own kind.
 const (
-	bash     = "Bash"
-	read     = "Read"
-	edit     = "Edit"
-	webFetch = "WebFetch"
-	mcp      = "mcp__"
+	Bash     = "Bash"
+	Read     = "Read"
+	Edit     = "Edit"
+	WebFetch = "WebFetch"
+	// Outside lets a command run outside the sandbox: Outside(npm install:*).
+	Outside = "Outside"
+	// Format lets a formatter rewrite the files that may be edited: Format(gofmt).
+	Format = "Format"
 )
 
+const mcp = "mcp__"
+
 var (
-	readTools  = []string{read, "Glob", "Grep", "LS", "NotebookRead"}
-	editTools  = []string{edit, "Write", "MultiEdit", "NotebookEdit"}
-	knownTools = slices.Concat(readTools, editTools, []string{bash, webFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite", outside, format})
+	readTools  = []string{Read, "Glob", "Grep", "LS", "NotebookRead"}
+	editTools  = []string{Edit, "Write", "MultiEdit", "NotebookEdit"}
+	knownTools = slices.Concat(readTools, editTools, []string{Bash, WebFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite", Outside, Format})
 
 	toolName = text.NewPattern(`^[\w.:*-]+$`)
 	unescape = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
 )
+
+// IsReadTool reports whether a tool reads or searches the path that its call names.
+func IsReadTool(tool string) bool { return slices.Contains(readTools, tool) }
 
 // IsEditTool reports whether a tool writes the file that its call names.
 func IsEditTool(tool string) bool { return slices.Contains(editTools, tool) }
@@ -55,8 +61,8 @@ func ParseRule(s string) (Rule, error) {
 // String gives the rule back as it was written.
 func (r Rule) String() string { return r.Raw }
 
-// spell makes the rule that ParseRule reads as this tool and specifier.
-func spell(tool, spec string) Rule {
+// Spell makes the rule that ParseRule reads as this tool and specifier.
+func Spell(tool, spec string) Rule {
 	raw := tool
 	if spec != "" {
 		escaped := spec
@@ -68,24 +74,25 @@ func spell(tool, spec string) Rule {
 	return Rule{Raw: raw, Tool: tool, Spec: spec}
 }
 
-// whole reports whether the rule is about every use of its tool.
-func (r Rule) whole() bool { return r.Spec == "" || r.Spec == "*" }
+// Whole reports whether the rule is about every use of its tool.
+func (r Rule) Whole() bool { return r.Spec == "" || r.Spec == "*" }
 
-func (r Rule) isPath() bool { return (r.Tool == read || r.Tool == edit) && !r.whole() }
+// IsPath reports whether the specifier is a pattern of paths.
+func (r Rule) IsPath() bool { return (r.Tool == Read || r.Tool == Edit) && !r.Whole() }
 
 // Ignored reports a rule that Claude Code accepts and never applies, with the
 // reason and, if there is one, the spelling that works. A Policy takes such an
 // allow rule to grant nothing, and such a deny or ask rule to mean what works.
 func (r Rule) Ignored() (why, working string, ignored bool) {
-	why, fixed := r.repair()
+	why, fixed := r.Repair()
 	return why, fixed.Raw, why != ""
 }
 
-// repair gives the first fault of a rule, and the rule without any of its faults.
-func (r Rule) repair() (why string, fixed Rule) {
+// Repair gives the first fault of a rule, and the rule without any of its faults.
+func (r Rule) Repair() (why string, fixed Rule) {
 	why, fixed = r.fault()
 	if why != "" && fixed.Raw != "" {
-		if more, better := fixed.repair(); more != "" {
+		if more, better := fixed.Repair(); more != "" {
 			fixed = better
 		}
 	}
@@ -96,27 +103,27 @@ func (r Rule) fault() (why string, fixed Rule) {
 	known := slices.IndexFunc(knownTools, func(tool string) bool { return strings.EqualFold(tool, r.Tool) })
 	switch {
 	case known >= 0 && knownTools[known] != r.Tool:
-		return "a tool's name must have its exact capitals", spell(knownTools[known], r.Spec)
+		return "a tool's name must have its exact capitals", Spell(knownTools[known], r.Spec)
 	case strings.Contains(r.Tool, "*") && !r.namesServer():
 		return "a * in a tool's name grants nothing unless it follows mcp__server__", Rule{}
 	case r.Spec == "" && strings.Contains(r.Raw, "("):
-		return "its parentheses are empty", spell(r.Tool, "")
-	case r.whole():
+		return "its parentheses are empty", Spell(r.Tool, "")
+	case r.Whole():
 		return "", Rule{}
 	case strings.HasPrefix(r.Tool, mcp), r.Tool == "WebSearch":
-		return "this tool takes nothing in parentheses", spell(r.Tool, "")
+		return "this tool takes nothing in parentheses", Spell(r.Tool, "")
 	case slices.Contains(editTools[1:], r.Tool):
-		return "paths are checked against Edit rules only, which cover every tool that writes", spell(edit, r.Spec)
+		return "paths are checked against Edit rules only, which cover every tool that writes", Spell(Edit, r.Spec)
 	case slices.Contains(readTools[1:], r.Tool):
-		return "paths are checked against Read rules only, which cover searching too", spell(read, r.Spec)
-	case r.Tool == webFetch && !strings.HasPrefix(r.Spec, "domain:"):
+		return "paths are checked against Read rules only, which cover searching too", Spell(Read, r.Spec)
+	case r.Tool == WebFetch && !strings.HasPrefix(r.Spec, "domain:"):
 		return "WebFetch rules match a domain, never a URL", domainRule(r.Spec)
-	case r.Tool == format && !isFormatter(r.Spec):
+	case r.Tool == Format && !isFormatter(r.Spec):
 		return "it names no formatter that this program knows", Rule{}
-	case r.Tool == bash && r.Spec == ":*":
-		return "there is no command before the :*", spell(bash, "")
-	case r.Tool == bash && strings.Contains(strings.TrimSuffix(r.Spec, ":*"), ":* "):
-		return ":* works only at the end of a rule", spell(bash, strings.ReplaceAll(r.Spec, ":* ", " * "))
+	case r.Tool == Bash && r.Spec == ":*":
+		return "there is no command before the :*", Spell(Bash, "")
+	case r.Tool == Bash && strings.Contains(strings.TrimSuffix(r.Spec, ":*"), ":* "):
+		return ":* works only at the end of a rule", Spell(Bash, strings.ReplaceAll(r.Spec, ":* ", " * "))
 	}
 	return "", Rule{}
 }
@@ -142,13 +149,14 @@ func domainRule(pattern string) Rule {
 	if trimmed := strings.TrimRight(pattern, "*"); !strings.HasSuffix(trimmed, ".") {
 		pattern = trimmed
 	}
-	if host := hostOf("http://" + pattern); host != "" {
-		return spell(webFetch, "domain:"+host)
+	if host := HostOf("http://" + pattern); host != "" {
+		return Spell(WebFetch, "domain:"+host)
 	}
 	return Rule{}
 }
 
-func hostOf(address string) string {
+// HostOf is the host of a URL as rules name it, or "".
+func HostOf(address string) string {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil {
 		return ""
@@ -156,12 +164,12 @@ func hostOf(address string) string {
 	return strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
 }
 
-// namesTool reports whether the rule is about a tool, whatever its specifier.
-func (r Rule) namesTool(tool string) bool {
+// NamesTool reports whether the rule is about a tool, whatever its specifier.
+func (r Rule) NamesTool(tool string) bool {
 	switch r.Tool {
-	case read:
+	case Read:
 		return slices.Contains(readTools, tool)
-	case edit:
+	case Edit:
 		return IsEditTool(tool)
 	case "Task", "Agent":
 		return tool == "Task" || tool == "Agent"
@@ -169,5 +177,16 @@ func (r Rule) namesTool(tool string) bool {
 	if _, name, ok := r.server(); ok && name == "" && strings.HasPrefix(tool, r.Tool+"__") {
 		return true
 	}
-	return parseWildcard(r.Tool).matches(tool)
+	return ParseWildcard(r.Tool).Matches(tool)
 }
+
+// Fits reports whether the specifier takes in a name, or for WebFetch a host.
+func (r Rule) Fits(subject string) bool {
+	if r.Tool == WebFetch && !r.Whole() {
+		return subject != "" && ParseWildcard(r.domain()).Matches(subject)
+	}
+	return r.Whole() || ParseText(r.Spec).Matches(subject)
+}
+
+// ExactRule is for one shell command, as it is written.
+func ExactRule(command string) Rule { return Spell(Bash, strings.ReplaceAll(command, "*", `\*`)) }
