@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"encoding/json"
 	"errors"
 
 	"ultraplan/agent/planning"
@@ -20,21 +19,11 @@ const commentDraft = "comment"
 type planBackend struct{ *workspace.Workspace }
 
 func (p planBackend) SaveDraft(c comment.Comment) error {
-	if c == (comment.Comment{}) {
-		return p.Workspace.SaveDraft(commentDraft, "")
-	}
-	encoded, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
-	return p.Workspace.SaveDraft(commentDraft, string(encoded))
+	return p.Workspace.SaveDraft(commentDraft, c.Draft())
 }
 
-func (p planBackend) LoadDraft() (c comment.Comment, err error) {
-	if draft := p.Draft(commentDraft); draft != "" {
-		err = json.Unmarshal([]byte(draft), &c)
-	}
-	return c, err
+func (p planBackend) LoadDraft() (comment.Comment, error) {
+	return comment.FromDraft(p.Draft(commentDraft))
 }
 
 var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}

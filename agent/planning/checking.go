@@ -2,10 +2,8 @@ package planning
 
 import (
 	"context"
-	"slices"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -45,31 +43,14 @@ func (e *Engine) rebase(baseline check.Baseline) error {
 	return e.options.Store.SaveBaseline(baseline)
 }
 
-// keepChecked checks again whenever the plan or a file that it cites changes.
-func (e *Engine) keepChecked() {
-	var cited []string
-	var drift <-chan struct{}
-	stopWatching := func() {}
-	defer func() { stopWatching() }()
-	for e.ctx.Err() == nil {
-		report, err := e.Check(e.ctx)
-		if err != nil {
-			e.update(func() error {
-				e.notice("the plan cannot be checked: %v", err)
-				return nil
-			})
-		}
-		if files := report.WatchedFiles(e.options.Repo); !slices.Equal(files, cited) {
-			stopWatching()
-			ctx, cancel := context.WithCancel(e.ctx)
-			cited, stopWatching = files, cancel
-			drift = disk.Watch(ctx, files...).Changes
-			signal(e.recheck) // for a save that came between the check and the watch
-		}
-		select {
-		case <-e.recheck:
-		case <-drift:
-		case <-e.ctx.Done():
-		}
+// checkOrNotice checks the plan, and tells the user if that fails. It takes the mutex itself.
+func (e *Engine) checkOrNotice() (check.Report, error) {
+	report, err := e.Check(e.ctx)
+	if err != nil {
+		e.update(func() error {
+			e.notice("the plan cannot be checked: %v", err)
+			return nil
+		})
 	}
+	return report, err
 }

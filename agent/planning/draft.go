@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"ultraplan/plan/follow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/text"
 )
@@ -61,7 +61,7 @@ func (e *Engine) growDraft(finding state.Finding) error {
 		addition = "\n" + addition
 	}
 	end := len(e.file.Text)
-	if err := e.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition}); !errors.Is(err, store.ErrEdited) {
+	if err := e.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition}); !errors.Is(err, follow.ErrChanged) {
 		return err
 	}
 	return nil // the user's save wins, and the notes have the finding

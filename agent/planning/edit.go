@@ -8,7 +8,6 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/sys/text"
 )
 
@@ -18,10 +17,6 @@ import (
 func (e *Engine) ReadRevision(number int) (string, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.revisionText(number)
-}
-
-func (e *Engine) revisionText(number int) (string, error) {
 	switch revisions := e.state.Revisions; {
 	case number < 1 || number > len(revisions):
 		return "", fmt.Errorf("there is no revision %d", number)
@@ -36,23 +31,9 @@ func (e *Engine) revisionText(number int) (string, error) {
 func (e *Engine) Edit(base int, edits []text.Edit) error {
 	return e.command(func() error {
 		if base != e.state.Current().Number {
-			return store.ErrEdited
+			return e.onDisk.Changed()
 		}
 		return e.write(state.ByUser, edits...)
-	})
-}
-
-// Restore gives the plan an earlier revision's text, as a new revision.
-func (e *Engine) Restore(base, number int) error {
-	return e.command(func() error {
-		markdown, err := e.revisionText(number)
-		if err != nil {
-			return err
-		}
-		if base != e.state.Current().Number {
-			return store.ErrEdited
-		}
-		return e.rewrite(state.ByUser, markdown)
 	})
 }
 

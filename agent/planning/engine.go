@@ -15,11 +15,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/check"
+	"ultraplan/plan/follow"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
@@ -56,11 +56,10 @@ type Engine struct {
 	repo    *repo.Repo
 	notices []string
 
+	onDisk       *follow.File
 	file         text.File     // plan.md as last read
 	problem      error         // why it cannot be read now
 	problemEnded chan struct{} // closed when problem changes
-	absentSince  time.Time     // since when it is missing or empty
-	wasMissing   bool          // when it was last read
 	restorations int           // of the journal, that have been dealt with
 
 	report   check.Report
@@ -85,6 +84,7 @@ type Engine struct {
 func newEngine(options Options) *Engine {
 	e := &Engine{
 		options: options, journal: options.Journal, repo: options.Repo,
+		onDisk:  follow.NewFile(options.Store.Folder, store.PlanFile),
 		recheck: make(chan struct{}, 1), problemEnded: make(chan struct{}),
 		jobs: map[string]context.CancelFunc{}, logs: map[string]*conversation.Log{},
 	}
@@ -101,8 +101,8 @@ func Open(options Options) (*Engine, error) {
 		e.Close()
 		return nil, err
 	}
-	e.spawn(func() { e.followFiles(watcher) })
-	e.spawn(e.keepChecked)
+	e.spawn(func() { e.onDisk.OnSave(watcher, func() { e.update(e.reread) }) })
+	e.spawn(func() { follow.Checks(e.ctx, options.Repo, e.recheck, e.checkOrNotice) })
 	return e, nil
 }
 
@@ -232,12 +232,5 @@ func (e *Engine) spawn(run func()) {
 func (e *Engine) notice(format string, args ...any) {
 	if notice := fmt.Sprintf(format, args...); len(e.notices) == 0 || e.notices[len(e.notices)-1] != notice {
 		e.notices = append(e.notices, notice)
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

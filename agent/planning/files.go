@@ -3,18 +3,14 @@ package planning
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"ultraplan/plan"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -32,11 +28,9 @@ func (e *Engine) load() error {
 	if e.watching() {
 		known = "" // it records nothing, so a save that it catches half way does no harm
 	}
-	_, err := e.options.Store.Folder.ReadSaved(store.PlanFile, text.MaxPlan, known)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := e.onDisk.AwaitSave(known); err != nil {
 		return journal.Unreadable{Err: err}
 	}
-	e.absentSince = time.Now().Add(-disk.SlowestSave)
 	if err := e.catchUp(); err != nil {
 		return err
 	}
@@ -92,7 +86,7 @@ func (e *Engine) revise(file text.File, author state.Author) error {
 		if err := e.record(state.Revised{Hash: hash, Author: author, Replaces: grows}); err != nil {
 			return err
 		}
-		signal(e.recheck)
+		disk.Signal(e.recheck)
 	}
 	e.file = file
 	return nil
@@ -104,18 +98,10 @@ func (e *Engine) write(author state.Author, edits ...text.Edit) error {
 	if e.problem != nil {
 		return e.problem
 	}
-	data := e.file.Apply(edits...)
-	file, err := text.Decode(data)
+	file, err := e.onDisk.Edit(e.file, edits, func(edited text.File) error {
+		return e.options.Store.Announce(len(e.state.Revisions)+1, edited.Text, author)
+	})
 	if err != nil {
-		return err
-	}
-	if len(data) > text.MaxPlan {
-		return fmt.Errorf("the plan would be over the limit of %d MB; shorten it", text.MaxPlan>>20)
-	}
-	if err := e.options.Store.Announce(len(e.state.Revisions)+1, file.Text, author); err != nil {
-		return err
-	}
-	if err := e.options.Store.WritePlan(e.file.Text, data); err != nil {
 		return err
 	}
 	return e.revise(file, author)

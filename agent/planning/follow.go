@@ -5,11 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"time"
 
+	"ultraplan/plan/follow"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 // This file follows what others do to plan.md and its folder.
@@ -27,19 +28,11 @@ func (e *Engine) syncFiles() error {
 	if err := e.restore(); err != nil {
 		return err
 	}
-	file, err := e.options.Store.Plan()
-	missing := errors.Is(err, fs.ErrNotExist)
-	absent := e.file.Text != "" && (missing || err == nil && file.Text == "")
-	if !absent {
-		e.absentSince = time.Time{}
-	} else if e.absentSince.IsZero() || e.wasMissing && !missing {
-		e.absentSince = time.Now() // a file that comes back is empty at first
-	}
-	e.wasMissing = missing
-	switch {
-	case absent && time.Since(e.absentSince) < disk.SlowestSave:
+	file, err := e.onDisk.Read(e.file.Text)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case errors.Is(err, follow.ErrSaving):
 		e.setProblem(errSaving)
-	case absent && missing:
+	case missing && e.file.Text != "":
 		e.setProblem(ErrPlanMissing)
 	case missing:
 		e.setProblem(nil)
@@ -92,7 +85,7 @@ func (e *Engine) putPlanBack() error {
 	if e.file.Text == "" || e.options.Store.Folder.Exists(store.PlanFile) {
 		return nil
 	}
-	if err := e.options.Store.WritePlan(e.file.Text, e.file.Apply()); err != nil {
+	if _, err := e.onDisk.Edit(e.file, nil, func(text.File) error { return nil }); err != nil {
 		return err
 	}
 	e.notice("plan.md was deleted, so it has been put back; 'ultraplan --fresh' archives a plan")
@@ -131,26 +124,6 @@ func (e *Engine) watchedFiles() []string {
 	return []string{e.options.Store.PlanPath(), e.journal.StateFolder().Path(".gitignore")}
 }
 
-// followFiles reads the files again after each save, and once a save has had its time.
-func (e *Engine) followFiles(watcher disk.Watcher) {
-	var saveIsOverdue <-chan time.Time
-	for {
-		select {
-		case <-e.ctx.Done():
-			return
-		case <-watcher.Changes:
-		case <-saveIsOverdue:
-		}
-		e.update(func() error {
-			err := e.reread()
-			if errors.Is(e.problem, errSaving) {
-				saveIsOverdue = time.After(time.Until(e.absentSince.Add(disk.SlowestSave)))
-			}
-			return err
-		})
-	}
-}
-
 func (e *Engine) reread() error {
 	if !e.watching() {
 		return e.syncFiles()
@@ -160,6 +133,6 @@ func (e *Engine) reread() error {
 	}
 	e.state = e.journal.State()
 	e.recallFiles()
-	signal(e.recheck)
+	disk.Signal(e.recheck)
 	return e.catchUp()
 }

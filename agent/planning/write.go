@@ -11,8 +11,9 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/check"
+	"ultraplan/plan/follow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
 )
 
 type writeArguments struct {
@@ -104,7 +105,7 @@ func (e *Engine) writtenByUser() func(line string) bool {
 
 func (e *Engine) takePlan(ctx context.Context, a writeArguments, report check.Report) (string, error) {
 	err := e.rewrite(state.ByLead, a.Markdown)
-	if errors.Is(err, store.ErrEdited) {
+	if errors.Is(err, follow.ErrChanged) {
 		// The user's save came in the last moment, so it is refused as any other is.
 		err = errors.Join(e.syncFiles(), e.mayWrite(a.Final), err)
 	}
@@ -153,7 +154,7 @@ func (e *Engine) present() error {
 	e.lead.presentedFor = e.lead.told.messages
 	if e.rebasing {
 		e.rebasing = false
-		signal(e.recheck)
+		disk.Signal(e.recheck)
 		if err := e.rebase(check.Baseline{Commit: e.baseline.Commit}); err != nil {
 			return err
 		}

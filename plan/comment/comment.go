@@ -5,6 +5,7 @@ package comment
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,6 +59,23 @@ func (c Comment) Where() string {
 		return cmp.Or(c.Path, "The whole change")
 	}
 	return fmt.Sprintf("%s:%d", c.Path, c.Start)
+}
+
+// Draft is the comment as text to keep while it is typed. That of the zero Comment is empty.
+func (c Comment) Draft() string {
+	if c == (Comment{}) {
+		return ""
+	}
+	encoded, _ := json.Marshal(c) // it holds only strings, numbers and flags
+	return string(encoded)
+}
+
+// FromDraft reads the text in which a half-typed comment was kept. An empty one gives the zero Comment.
+func FromDraft(draft string) (c Comment, err error) {
+	if draft != "" {
+		err = json.Unmarshal([]byte(draft), &c)
+	}
+	return c, err
 }
 
 // Unsent returns the comments that the next batch holds.

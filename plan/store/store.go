@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"ultraplan/plan/check"
@@ -101,24 +99,6 @@ func (s Store) IgnoreLocalFiles() error {
 
 // Plan reads plan.md. If there is none, the error is fs.ErrNotExist.
 func (s Store) Plan() (text.File, error) { return s.Folder.ReadText(PlanFile, text.MaxPlan) }
-
-// ErrEdited means that plan.md was not written, since someone had just changed it.
-var ErrEdited = errors.New("plan.md has just been changed by someone else; look at it, and try again")
-
-// WritePlan replaces plan.md, if it still holds the text base or is missing.
-func (s Store) WritePlan(base string, data []byte) error {
-	err := s.Folder.WriteIf(PlanFile, data, func() error {
-		file, err := s.Plan()
-		if errors.Is(err, fs.ErrNotExist) || err == nil && file.Text == base {
-			return nil
-		}
-		return ErrEdited
-	})
-	if errors.Is(err, ErrEdited) {
-		return ErrEdited
-	}
-	return err
-}
 
 // Announce notes who is about to write a revision to plan.md, in case the journal never hears of it.
 func (s Store) Announce(number int, revision string, author state.Author) error {

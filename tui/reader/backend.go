@@ -47,15 +47,13 @@ type Revision struct {
 }
 
 // Backend is the only way in which the pane changes anything. After a change, its
-// owner calls SetContent. The first three methods are called from commands, so
+// owner calls SetContent. The first two methods are called from commands, so
 // they may be slow and must be safe for concurrent use. The others are called
 // between keys.
 type Backend interface {
 	ReadRevision(number int) (string, error)
-	// Edit applies edits to the plan's file, and Restore gives it a revision's
-	// text. Both refuse if the file no longer holds the text of revision base.
+	// Edit applies edits to the plan's file, unless that no longer holds the text of revision base.
 	Edit(base int, edits []text.Edit) error
-	Restore(base, number int) error
 
 	comments.Store
 	MarkSeen(revision int) error

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 )
 
@@ -136,12 +137,19 @@ func (p *Pane) historyActions() []keys.Action {
 
 func (p *Pane) confirmRestore() {
 	backend := p.options.Backend
-	base := p.content.Revision
+	base, length := p.content.Revision, len(p.content.Text)
 	number := p.wanted.past
+	restore := func() error {
+		past, err := backend.ReadRevision(number)
+		if err != nil {
+			return err
+		}
+		return backend.Edit(base, []text.Edit{{End: length, New: past}})
+	}
 	body := fmt.Sprintf("Its text becomes a new revision. Revision %d stays in the history.", base)
 	p.host.Confirm(fmt.Sprintf("Restore revision %d?", number), body, "restore", func() tea.Cmd {
-		restore := p.change(func() error { return backend.Restore(base, number) }, fmt.Sprintf("restored revision %d", number))
-		return tea.Batch(restore, p.look(lens{raw: p.wanted.raw}))
+		restoring := p.change(restore, fmt.Sprintf("restored revision %d", number))
+		return tea.Batch(restoring, p.look(lens{raw: p.wanted.raw}))
 	})
 }
 

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,78 +11,135 @@ import (
 	"sync"
 	"time"
 
+	"ultraplan/plan/check"
+	"ultraplan/plan/follow"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/reader"
 )
 
-// file is a plan that someone else owns, with each version that was seen of it.
-type file struct {
-	folder disk.Folder
-	name   string
-	kept   disk.Folder // receives each text before it is overwritten
+// headStart lets the text reach the screen before its check takes the processor,
+// and spares the check of a revision that is replaced at once.
+const headStart = 80 * time.Millisecond
 
-	io        sync.Mutex // orders reads and writes, so that revisions are in order
-	mu        sync.Mutex // guards the rest, and is never held over the disk
-	texts     []string   // of revision 1 and on
-	revisions []reader.Revision
-	problem   string
+// file is a plan that someone else owns, with each version that was seen of it and the check of the newest.
+type file struct {
+	path    string
+	options Options
+	watcher disk.Watcher
+	changed chan struct{} // receives when there is more to show
+	revised chan struct{} // receives when there is more to check
+
+	io     sync.Mutex // orders reads and writes, so that revisions are in order
+	onDisk *follow.File
+
+	mu           sync.Mutex // guards the rest, and is never held over the disk
+	texts        []string   // of revision 1 and on
+	now          reader.Content
+	stopChecking context.CancelFunc
+	checkFailure error // until it has been shown
 }
 
-func openFile(path string, kept disk.Folder) (*file, error) {
+func openFile(ctx context.Context, options Options) (*file, error) {
 	// An atomic save would replace a link, and its folder is not where changes happen.
-	target, err := filepath.EvalSymlinks(path)
+	target, err := filepath.EvalSymlinks(options.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; name a plan file, or see 'ultraplan list'", path)
+		return nil, fmt.Errorf("%s does not exist; name a plan file, or see 'ultraplan list'", options.Path)
 	} else if err != nil {
-		return nil, disk.Explain(path, err)
+		return nil, disk.Explain(options.Path, err)
 	}
 	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is a folder, a pipe or a device, not a regular file; name the plan's markdown file", path)
+		return nil, fmt.Errorf("%s is a folder, a pipe or a device, not a regular file; name the plan's markdown file", options.Path)
 	}
-	f := &file{folder: disk.At(filepath.Dir(target)), name: filepath.Base(target), kept: kept}
-	saved, err := f.read()
+	folder, name := disk.At(filepath.Dir(target)), filepath.Base(target)
+	f := &file{
+		path: folder.Path(name), options: options, onDisk: follow.NewFile(folder, name),
+		changed: make(chan struct{}, 1), revised: make(chan struct{}, 1), stopChecking: func() {},
+	}
+	f.watcher = disk.Watch(ctx, f.path) // first, so that no save falls between the reading and the watch
+	saved, err := f.onDisk.Read("")
 	f.record(saved.Text, "as opened")
+	<-f.changed // the first showing and the first check come unasked
+	<-f.revised
 	return f, err
 }
 
-func (f *file) path() string { return f.folder.Path(f.name) }
-
-func (f *file) read() (text.File, error) { return f.folder.ReadText(f.name, text.MaxPlan) }
+// update changes what the mutex guards, and tells the screen.
+func (f *file) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+	disk.Signal(f.changed)
+}
 
 // reload takes in what is on the disk. While that cannot be read, the last text stays.
 func (f *file) reload() {
 	f.io.Lock()
 	defer f.io.Unlock()
-	saved, err := f.folder.ReadSaved(f.name, text.MaxPlan, f.content().Text)
-	if err == nil {
+	switch saved, err := f.onDisk.Read(f.content().Text); {
+	case err == nil:
 		f.record(saved.Text, "saved on disk")
-		return
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.problem = err.Error()
-	if errors.Is(err, fs.ErrNotExist) {
-		f.problem = f.name + " is gone. This is its last text, until it is back."
+	case errors.Is(err, fs.ErrNotExist):
+		f.update(func() { f.now.Problem = filepath.Base(f.path) + " is gone. This is its last text, until it is back." })
+	case !errors.Is(err, follow.ErrSaving):
+		f.update(func() { f.now.Problem = err.Error() })
 	}
 }
 
-func (f *file) record(content, author string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.problem = ""
-	if n := len(f.texts); n == 0 || f.texts[n-1] != content {
-		f.texts = append(f.texts, content)
-		f.revisions = append(f.revisions, reader.Revision{Number: n + 1, Author: author, Time: time.Now()})
-	}
+func (f *file) record(markdown, author string) {
+	f.update(func() {
+		f.now.Problem = ""
+		if len(f.texts) > 0 && f.now.Text == markdown {
+			return
+		}
+		f.texts = append(f.texts, markdown)
+		revisions := append(f.now.Revisions, reader.Revision{Number: len(f.texts), Author: author, Time: time.Now()})
+		f.now = reader.Content{Text: markdown, Revision: len(f.texts), Revisions: slices.Clip(revisions), Checking: true}
+		f.stopChecking()
+		disk.Signal(f.revised)
+	})
 }
 
 // content is the newest revision.
 func (f *file) content() reader.Content {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	n := len(f.texts)
-	return reader.Content{Text: f.texts[n-1], Revision: n, Revisions: slices.Clip(f.revisions), Problem: f.problem}
+	return f.now
+}
+
+// check checks the newest revision, and gives up if another comes meanwhile.
+func (f *file) check(ctx context.Context) (check.Report, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	f.mu.Lock()
+	markdown := f.now.Text
+	f.stopChecking = stop
+	f.mu.Unlock()
+	select {
+	case <-ctx.Done():
+		return check.Report{}, ctx.Err()
+	case <-time.After(headStart):
+	}
+	report, err := check.Run(ctx, f.options.Repo, markdown, f.options.Check)
+	f.update(func() {
+		if ctx.Err() != nil {
+			return
+		}
+		f.now.Report, f.now.Checking, f.checkFailure = report, false, err
+		if err == nil {
+			f.options.Check.Baseline = report.Baseline
+		}
+	})
+	return report, err
+}
+
+// takeCheckFailure gives the error of the last check, once.
+func (f *file) takeCheckFailure() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.checkFailure
+	f.checkFailure = nil
+	return err
 }
 
 // ReadRevision implements reader.Backend.
@@ -89,12 +147,12 @@ func (f *file) ReadRevision(number int) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if number < 1 || number > len(f.texts) {
-		return "", fmt.Errorf("there is no revision %d of %s", number, f.name)
+		return "", fmt.Errorf("there is no revision %d of %s", number, filepath.Base(f.path))
 	}
 	return f.texts[number-1], nil
 }
 
-// Edit implements reader.Backend. The file keeps its encoding and its line endings.
+// Edit implements reader.Backend. The text that it overwrites is kept in the user's state folder.
 func (f *file) Edit(base int, edits []text.Edit) error {
 	expected, err := f.ReadRevision(base)
 	if err != nil {
@@ -102,40 +160,18 @@ func (f *file) Edit(base int, edits []text.Edit) error {
 	}
 	f.io.Lock()
 	defer f.io.Unlock()
-	var saved text.File
-	unchanged := func() (err error) {
-		if saved, err = f.read(); err == nil && saved.Text != expected {
-			err = fmt.Errorf("%s changed meanwhile, and was left as it is; look at it and try again", f.name)
-		}
+	saved, err := f.onDisk.Read(expected)
+	if err != nil && !errors.Is(err, follow.ErrSaving) {
 		return err
 	}
-	if err := unchanged(); err != nil {
-		return err
+	if saved.Text != expected {
+		return f.onDisk.Changed()
 	}
-	data := saved.Apply(edits...)
-	edited, err := text.Decode(data)
-	if err != nil {
-		return err
+	edited, err := f.onDisk.Edit(saved, edits, func(text.File) error {
+		return f.options.State.Sub("view/replaced").Write(text.Hash(expected)[:8]+"-"+filepath.Base(f.path), []byte(expected))
+	})
+	if err == nil {
+		f.record(edited.Text, "you")
 	}
-	if err := f.kept.Write(text.Hash(saved.Text)[:8]+"-"+f.name, []byte(saved.Text)); err != nil {
-		return err
-	}
-	if err := f.folder.WriteIf(f.name, data, unchanged); err != nil {
-		return err
-	}
-	f.record(edited.Text, "you")
-	return nil
-}
-
-// Restore implements reader.Backend.
-func (f *file) Restore(base, number int) error {
-	present, err := f.ReadRevision(base)
-	if err != nil {
-		return err
-	}
-	past, err := f.ReadRevision(number)
-	if err != nil {
-		return err
-	}
-	return f.Edit(base, []text.Edit{{End: len(present), New: past}})
+	return err
 }

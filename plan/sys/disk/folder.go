@@ -118,22 +118,6 @@ func (f Folder) ReadText(name string, limit int64) (file text.File, err error) {
 	return file, err
 }
 
-// SlowestSave is how long a file may stay empty in the middle of a save.
-const SlowestSave = 2 * time.Second
-
-// ReadSaved is ReadText for a file that last held known. It is slow to believe that
-// the file was emptied: on a busy disk a save can stay between its truncation and
-// its write for longer than any debounce.
-func (f Folder) ReadSaved(name string, limit int64, known string) (text.File, error) {
-	const pause = 5 * time.Millisecond
-	for deadline := time.Now().Add(SlowestSave); ; time.Sleep(pause) {
-		saved, err := f.ReadText(name, limit)
-		if err != nil || saved.Text != "" || known == "" || time.Now().After(deadline) {
-			return saved, err
-		}
-	}
-}
-
 // withRegular keeps a reader from following a link or from waiting on a pipe.
 func (f Folder) withRegular(name string, use func(*os.Root) error) error {
 	return f.Do(false, func(root *os.Root) error {

@@ -113,8 +113,13 @@ func looksFinished(file string) bool {
 
 func (w *watch) signal() {
 	w.seen = stats(w.files)
+	Signal(w.changes)
+}
+
+// Signal wakes the receiver of a channel with room for one, unless it is due to wake already.
+func Signal(c chan<- struct{}) {
 	select {
-	case w.changes <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
