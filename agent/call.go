@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -63,12 +65,5 @@ func (c Call) Describe(dir, home string) Call {
 }
 
 func locate(path, dir, home string) string {
-	path = strings.TrimSpace(path)
-	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		return filepath.Join(home, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return disk.Locate(strings.TrimSpace(path), dir, home)
 }

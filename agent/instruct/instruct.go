@@ -165,7 +165,7 @@ func (r *Reader) load(file string, usersOwn bool, depth int) []document {
 	imports := loaded.parse()
 	all := []document{loaded}
 	for _, name := range imports {
-		all = append(all, r.load(r.locate(name, filepath.Dir(file)), usersOwn, depth+1)...)
+		all = append(all, r.load(disk.Locate(name, filepath.Dir(file), r.spec.Access.Home), usersOwn, depth+1)...)
 	}
 	if len(loaded.paths) == 0 {
 		return all
@@ -193,16 +193,6 @@ func (r *Reader) admits(file, resolved string, imported bool) bool {
 		_, inside := disk.Within(dir, file)
 		return inside
 	})
-}
-
-func (r *Reader) locate(name, dir string) string {
-	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
-		return filepath.Join(r.spec.Access.Home, rest)
-	}
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 // ruleBase is where the paths of a rule start: beside its .claude folder, or for

@@ -1,9 +1,9 @@
 package sandbox
 
 import (
-	"path/filepath"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -70,12 +70,7 @@ func (b *Box) Blame(output string) (Obstacle, bool) {
 
 // keepsFrom reports whether a path, as a message spells it, exists and is out of a command's sight.
 func (b *Box) keepsFrom(mounts view, path string) bool {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		path = filepath.Join(b.spec.Env.Home(), rest)
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(b.spec.Tree, path)
-	}
-	m, place := mounts.at(filepath.Clean(path))
+	path = disk.Locate(path, b.spec.Tree, b.spec.Env.Home())
+	m, place := mounts.at(path)
 	return exists(path) && (m.access == hidden || m.access == private && place != path)
 }

@@ -112,7 +112,7 @@ func isHomeImage(path string) bool { return homeImage().MatchString(path) }
 
 // Given is the attachment of a path that came by a flag. A relative one starts at the working folder.
 func (s Source) Given(path string) (state.Attachment, error) {
-	absolute, err := filepath.Abs(s.untilde(path))
+	absolute, err := filepath.Abs(disk.FromHome(path, s.Home))
 	if err != nil {
 		return state.Attachment{}, err
 	}
@@ -180,7 +180,7 @@ func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error)
 
 // locate finds a path from the root, or else from the folder where the user started.
 func (s Source) locate(target string) (named, resolved string, info fs.FileInfo, err error) {
-	target = filepath.FromSlash(s.untilde(target))
+	target = filepath.FromSlash(disk.FromHome(target, s.Home))
 	paths := []string{filepath.Join(s.Repo.Root, target), filepath.Join(s.Repo.Root, s.Repo.Here, target)}
 	if filepath.IsAbs(target) {
 		paths = []string{filepath.Clean(target)}
@@ -194,13 +194,6 @@ func (s Source) locate(target string) (named, resolved string, info fs.FileInfo,
 		}
 	}
 	return named, resolved, info, err
-}
-
-func (s Source) untilde(path string) string {
-	if rest, fromHome := strings.CutPrefix(path, "~/"); fromHome && s.Home != "" {
-		return filepath.Join(s.Home, rest)
-	}
-	return path
 }
 
 // private reports whether an absolute path is not for agents.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
 )
@@ -89,9 +90,7 @@ func (p project) tie(markdown string) (sum float64, why string) {
 
 // holds reports whether a folder, as front matter gives it, is the root or lies in it.
 func (p project) holds(dir string) bool {
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		dir = p.home + "/" + rest
-	}
+	dir = disk.FromHome(dir, p.home)
 	if !filepath.IsAbs(dir) {
 		return false
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/sys/disk"
@@ -27,17 +26,9 @@ func OriginalFolders(home string) []disk.Folder {
 	}
 	// That file is Claude Code's. If it cannot be read, it names no folder.
 	if file, err := disk.At(home).ReadText(".claude.json", 10*text.MaxPlan); err == nil && json.Unmarshal([]byte(file.Text), &config) == nil && config.PlansDirectory != "" {
-		folders = slices.Insert(folders, 0, FolderAt(config.PlansDirectory, home))
+		folders = slices.Insert(folders, 0, disk.At(disk.FromHome(config.PlansDirectory, home)))
 	}
 	return folders
-}
-
-// FolderAt expands a leading ~, since an MCP client starts a server without a shell.
-func FolderAt(dir, home string) disk.Folder {
-	if home != "" && (dir == "~" || strings.HasPrefix(dir, "~/")) {
-		dir = home + dir[1:]
-	}
-	return disk.At(dir)
 }
 
 func (s *server) store() decide.Store { return decide.NewStore(s.folders[0]) }

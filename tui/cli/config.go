@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -77,22 +78,15 @@ func spreadModels(s *workspace.Settings) {
 // expandPaths makes the settings' paths absolute.
 func expandPaths(s *workspace.Settings) error {
 	const advice = "by its whole path, or below your home as ~/NAME"
-	s.Worktrees = fromHome(s.Worktrees)
+	s.Worktrees = disk.FromHome(s.Worktrees, home())
 	if s.Worktrees != "" && !filepath.IsAbs(s.Worktrees) {
 		return fmt.Errorf("worktrees is %q in %s; name a folder %s", s.Worktrees, configPath(), advice)
 	}
 	for i, path := range s.SandboxRead {
-		s.SandboxRead[i] = fromHome(path)
+		s.SandboxRead[i] = disk.FromHome(path, home())
 		if !filepath.IsAbs(s.SandboxRead[i]) || filepath.Clean(s.SandboxRead[i]) == home() {
 			return fmt.Errorf("sandbox_read has %q in %s; name a file or folder %s", path, configPath(), advice)
 		}
 	}
 	return nil
-}
-
-func fromHome(path string) string {
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(home(), rest)
-	}
-	return path
 }

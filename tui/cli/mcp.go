@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/plan/serve"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			records := store.Untrusting(r.Root).Decisions()
 			if dir := cmp.Or(plansDir, os.Getenv("YGGDRASIL_PLANS_DIR")); dir != "" {
-				records = serve.FolderAt(dir, home())
+				records = disk.At(disk.FromHome(dir, home())) // an MCP client starts a server without a shell
 			}
 			if _, err := records.List(); err != nil {
 				return badInput(fmt.Errorf("folder for records: %w; --plans-dir can name another", err))

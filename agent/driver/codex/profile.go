@@ -84,10 +84,6 @@ func (b *pathBans) locate(base, path string) []string {
 		return b.ProjectDirs()
 	case strings.HasPrefix(path, ":"):
 		return nil
-	case path == "~", strings.HasPrefix(path, "~/"):
-		return []string{filepath.Join(b.Home, path[1:])}
-	case filepath.IsAbs(path):
-		return []string{filepath.Clean(path)}
 	}
-	return []string{filepath.Join(base, path)}
+	return []string{disk.Locate(path, base, b.Home)}
 }
