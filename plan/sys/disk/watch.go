@@ -11,17 +11,15 @@ import (
 )
 
 const (
-	// debounce lets a save that truncates and then writes finish before it is read.
-	debounce = 30 * time.Millisecond
-	// shortDebounce is wait enough after a save that looks finished.
-	shortDebounce = 3 * time.Millisecond
+	// debounce is how long the files must be quiet, so that a save in several writes is read whole.
+	debounce = 8 * time.Millisecond
 	// poll covers network file systems, exhausted watches and a lost folder.
 	poll = time.Second
 )
 
 // Watcher tells when files may have changed.
 type Watcher struct {
-	// Changes receives once a save looks finished. The receiver reads the files and
+	// Changes receives once the files are quiet after a change. The receiver reads the files and
 	// compares their content. It is closed when the watcher's context ends.
 	Changes <-chan struct{}
 	// Degraded is why only the slow poll is at work, or nil.
@@ -75,25 +73,18 @@ func (w *watch) run(ctx context.Context) {
 	}
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	var early, late <-chan time.Time
-	var saved string
+	var quiet <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-events:
 			if slices.ContainsFunc(w.files, func(f string) bool { return event.Name == f || event.Name == filepath.Dir(f) }) {
-				saved = event.Name
-				early, late = time.After(shortDebounce), time.After(debounce)
-			}
-		case <-early:
-			if looksFinished(saved) {
-				late = nil
-				w.signal()
+				quiet = time.After(debounce)
 			}
 		case <-faults: // events were dropped
-			late = time.After(debounce)
-		case <-late:
+			quiet = time.After(debounce)
+		case <-quiet:
 			w.signal()
 		case <-ticker.C:
 			_ = w.attach() // the poll stands in for a watch that cannot be added
@@ -102,13 +93,6 @@ func (w *watch) run(ctx context.Context) {
 			}
 		}
 	}
-}
-
-// looksFinished is false for a file in the middle of a save: that is absent, empty,
-// or as long as a whole number of its writer's buffers.
-func looksFinished(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode().IsRegular() && info.Size()%512 != 0
 }
 
 func (w *watch) signal() {
