@@ -57,7 +57,7 @@ func readPage(address, contentType string, body []byte) (page, error) {
 
 func decode(body []byte, contentType string) ([]byte, error) {
 	encoding, _, certain := charset.DetermineEncoding(body, contentType)
-	// The guess looks at the first kilobyte only.
+	// The library guesses from the first kilobyte, and would garble any UTF-8 that comes later.
 	if !certain && utf8.Valid(body) {
 		return body, nil
 	}

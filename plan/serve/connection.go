@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -17,7 +16,11 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-const maxMessage = 10 << 20
+const (
+	maxMessage = 10 << 20
+	// maxKept is how much of a line is held, so that one over the limit is still refused under its id.
+	maxKept = 64 << 20
+)
 
 // connection carries a JSON-RPC message on each line. It differs from the SDK's
 // own in three ways. A bad or oversized line gets an error and the session goes
@@ -35,9 +38,8 @@ type connection struct {
 }
 
 type line struct {
-	data      []byte // with a gap, if it is oversized
-	oversized bool
-	err       error
+	data []byte
+	err  error
 }
 
 func newConnection(in io.Reader, out io.Writer) *connection {
@@ -61,9 +63,8 @@ func newConnection(in io.Reader, out io.Writer) *connection {
 func readLine(reader *bufio.Reader) (l line) {
 	for {
 		piece, err := reader.ReadSlice('\n')
-		l.data = append(l.data, piece...)
-		if len(bytes.TrimRight(l.data, "\r\n")) > maxMessage {
-			l.data, l.oversized = ends(l.data), true
+		if len(l.data) < maxKept {
+			l.data = append(l.data, piece...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			if len(l.data) == 0 {
@@ -72,15 +73,6 @@ func readLine(reader *bufio.Reader) (l line) {
 			return l
 		}
 	}
-}
-
-// ends keeps the parts of a long line where its id may stand.
-func ends(data []byte) []byte {
-	const kept = 256
-	if len(data) <= 2*kept {
-		return data
-	}
-	return slices.Concat(data[:kept], data[len(data)-kept:])
 }
 
 func (c *connection) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -98,7 +90,7 @@ func (c *connection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	}
 	for {
 		next, err := receive(ctx, c.lines, c.closed)
-		if err = errors.Join(err, next.err); err != nil {
+		if err := errors.Join(err, next.err); err != nil {
 			return nil, err
 		}
 		message, err := c.decode(next)
@@ -123,7 +115,7 @@ func receive[T any](ctx context.Context, from <-chan T, closed <-chan struct{}) 
 func (c *connection) decode(l line) (jsonrpc.Message, error) {
 	data := bytes.TrimSpace(bytes.TrimPrefix(l.data, []byte("\ufeff")))
 	switch {
-	case l.oversized:
+	case len(data) > maxMessage:
 		return nil, c.refuse(data, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over the limit of %d MB; send less", maxMessage>>20))
 	case len(data) == 0:
 		return nil, nil
@@ -143,18 +135,13 @@ func (c *connection) decode(l line) (jsonrpc.Message, error) {
 	return message, nil
 }
 
-// outerID finds the id of a message that cannot be parsed, among its first plain members or as its last.
-var outerID = text.NewPattern(`^\{[^{]*?"id"\s*:\s*(\d{1,15}|"[\w.:-]*")|"id"\s*:\s*(\d{1,15}|"[\w.:-]*")\s*\}$`)
-
 // refuse answers under the message's id if it can, so that the client stops waiting.
 func (c *connection) refuse(data []byte, code int, reason string) error {
-	id := "null"
-	if match := outerID().FindSubmatch(ends(data)); match != nil && json.Valid(slices.Concat(match[1], match[2])) {
-		id = string(match[1]) + string(match[2])
-	}
+	refused := struct{ ID json.RawMessage }{json.RawMessage("null")}
+	_ = json.Unmarshal(data, &refused) // what is not a JSON object has no id
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	_, err := fmt.Fprintf(c.out, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id, code, reason)
+	_, err := fmt.Fprintf(c.out, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", text.EscapeJSON(string(refused.ID)), code, reason)
 	return err
 }
 

@@ -333,7 +333,7 @@ func TestBadLinesDoNotEndTheSession(t *testing.T) {
 	}
 	input := strings.Join([]string{
 		"\ufeff" + `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`,
-		`{"jsonrpc":"2.0","method":"notifications/initialized"}`, "", "not json", "[]",
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`, "", "not json", "[]", `{"jsonrpc":"1.0","id":7}`, `{"id":8,`,
 		call(2, `{"phase":"init","problem":"`+strings.Repeat("x", maxMessage)+`"}`),
 		call(3, initCall), call(4, `{"phase":"explore","branchId":"a","name":"\u001b\u009b\u202e"}`), call(5, evaluateCall), call(6, finalizeCall),
 	}, "\r\n")
@@ -350,7 +350,8 @@ func TestBadLinesDoNotEndTheSession(t *testing.T) {
 		got = append(got, fmt.Sprint(answer))
 	}
 	want := []string{
-		"{1 {0} {false}}", "{0 {-32700} {false}}", "{0 {-32600} {false}}", "{2 {-32600} {false}}",
+		"{1 {0} {false}}", "{0 {-32700} {false}}", "{0 {-32600} {false}}",
+		"{7 {-32600} {false}}", "{0 {-32700} {false}}", "{2 {-32600} {false}}",
 		"{3 {0} {false}}", "{4 {0} {false}}", "{5 {0} {false}}", "{6 {0} {false}}",
 	}
 	if !slices.Equal(got, want) || strings.ContainsAny(out.String(), "\x1b\u009b\u202e") {
