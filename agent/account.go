@@ -97,7 +97,8 @@ func settingLines(name string, value json.RawMessage) (lines []string) {
 	shown := passwordInURL().ReplaceAllString(string(value), "${1}…@")
 	// A key at the top names a command or a model, which must be seen whatever it is called.
 	dot := strings.LastIndexByte(name, '.')
-	if dot >= 0 && environ.IsSecret(name[dot+1:]) || strings.Contains(name, ".headers.") {
+	namedLikeSecret := dot >= 0 && environ.IsSecret(name[dot+1:])
+	if namedLikeSecret || strings.Contains(name, ".headers.") {
 		shown = strings.Join(append(substitution().FindAllString(shown, -1), "(hidden)"), " ")
 	}
 	return []string{fmt.Sprintf("%s = %s", name, shown)}

@@ -38,7 +38,8 @@ func (a *attachments) due(text string, isMessage bool) (due []state.Attachment) 
 		if a.sent[i] {
 			continue
 		}
-		forAll := isMessage && (each.Given || each.Hash != "" && now.Says(each.Name))
+		namedEarlier := each.Hash != "" && now.Says(each.Name)
+		forAll := isMessage && (each.Given || namedEarlier)
 		if !forAll && !strings.Contains(text, each.Name) {
 			continue
 		}

@@ -171,7 +171,7 @@ func (m *Meter) spend(lane string, spent agent.Spent) error {
 	return err
 }
 
-// checkTurn is Check for a turn under way. The request that reaches the budget is
+// checkTurn gives a *Pause if a turn under way must stop. The request that reaches the budget is
 // paid for, so its calls run, and one more request may close the turn. The turn is
 // stopped as soon as it goes on from there.
 func (m *Meter) checkTurn(goesOn bool) error {

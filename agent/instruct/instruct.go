@@ -154,7 +154,10 @@ func (r *Reader) load(file string, usersOwn bool, depth int) []document {
 		return nil
 	}
 	content, ok := readText(resolved)
-	if !ok || !usersOwn && !r.admits(file, resolved, depth > 0) {
+	if !ok {
+		return nil
+	}
+	if !usersOwn && !r.admits(file, resolved, depth > 0) {
 		return nil
 	}
 	r.seen[resolved] = true

@@ -119,7 +119,9 @@ func anyBusy(lanes map[string]bool) bool {
 func (e *Engine) busyLanes() map[string]bool {
 	busy := map[string]bool{state.Lead: e.leadInTurn() && e.state.Asking() == nil}
 	for name := range e.jobs {
-		if _, isLane := e.state.Lane(name); isLane || name == state.Reviewer && e.state.ReviewWanted {
+		_, isLane := e.state.Lane(name)
+		reviewing := name == state.Reviewer && e.state.ReviewWanted
+		if isLane || reviewing {
 			busy[name] = true
 		}
 	}

@@ -32,7 +32,8 @@ func summarise(result survey.Result) state.Surveyed {
 // redraft writes the skeleton from what is known, unless someone has begun to write.
 func (e *Engine) redraft() error {
 	s := e.state
-	if !e.untouched() || len(s.Findings) > 0 || s.Survey != nil && e.options.Roles == nil {
+	outlineFollows := s.Survey != nil && e.options.Roles == nil
+	if !e.untouched() || len(s.Findings) > 0 || outlineFollows {
 		return nil
 	}
 	var out strings.Builder

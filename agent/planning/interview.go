@@ -34,7 +34,8 @@ func (e *Engine) askTool() agent.Tool {
 		}
 		var answers []ask.Answer
 		_, err = e.call(ctx, func() (string, error) {
-			if answers = e.state.Rounds[round].Answers; e.lead != nil && e.lead.told.rounds == round {
+			answers = e.state.Rounds[round].Answers
+			if e.lead != nil && e.lead.told.rounds == round {
 				e.lead.told.rounds++
 			}
 			return "", nil

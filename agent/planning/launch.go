@@ -108,7 +108,8 @@ func (e *Engine) prepare() bool {
 	if s.Final && !s.ReviewWanted && s.Handled == len(s.Messages) {
 		return ready
 	}
-	if s.Survey == nil || e.options.Roles == nil && e.surveyed == nil {
+	outlineLacksSurvey := e.options.Roles == nil && e.surveyed == nil
+	if s.Survey == nil || outlineLacksSurvey {
 		ready = false
 		e.warm()
 		e.job(surveyJob, func(ctx context.Context) func() error {

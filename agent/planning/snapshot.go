@@ -59,7 +59,8 @@ func (e *Engine) Snapshot() Snapshot {
 		s.Report = e.report
 	}
 	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
-	s.Idle = len(e.jobs) == 0 || len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
+	onlyLeadWaits := len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
+	s.Idle = len(e.jobs) == 0 || onlyLeadWaits
 	s.WindingDown = e.windingDown()
 	if errors.Is(e.problem, errSaving) {
 		s.Problem, s.Idle = nil, false

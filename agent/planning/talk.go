@@ -30,7 +30,7 @@ func (e *Engine) Tell(message string) error {
 	})
 }
 
-// SendComments is Tell with a batch of comments, which it marks as sent.
+// SendComments gives the lead a batch of comments, and marks them as sent.
 func (e *Engine) SendComments(ids []string, batch string) error {
 	return e.toLead(batch, func() error {
 		if !slices.ContainsFunc(e.state.Comments, func(c comment.Comment) bool { return !c.Sent && slices.Contains(ids, c.ID) }) {

@@ -25,12 +25,13 @@ func (e *Engine) spec(system string, tools ...agent.Tool) agent.Spec {
 	}
 }
 
-// call is command for a host tool. A call whose turn or lane was stopped changes
+// call runs a host tool with the mutex held. A call whose turn or lane was stopped changes
 // nothing. While plan.md is missing it waits, since git may be about to bring that back.
 func (e *Engine) call(ctx context.Context, do func() (string, error)) (result string, err error) {
 	e.waitOut(ctx, errSaving, ErrPlanMissing)
 	err = e.command(func() (err error) {
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			result, err = do()
 		}
 		return err

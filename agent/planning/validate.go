@@ -64,8 +64,9 @@ func (e *Engine) Approve(hash string, overrule bool) error {
 			return err
 		}
 		review, reviewed := s.Review()
-		// A review is open if it is owed, gave no verdict, or is called for and has not run.
-		open := e.options.Roles != nil && (s.Final && s.ReviewWanted || review.Verdict == state.NoVerdict || !reviewed && ReviewReason(e.file.Text) != "")
+		owed := s.Final && s.ReviewWanted
+		calledFor := !reviewed && ReviewReason(e.file.Text) != ""
+		open := e.options.Roles != nil && (owed || calledFor || review.Verdict == state.NoVerdict)
 		switch {
 		case hash != s.Current().Hash:
 			return errors.New("the plan changed while you were approving it; read the change, and approve again")

@@ -96,7 +96,8 @@ func numbered(text string, first, limit int) string {
 }
 
 func shorten(line string, limit int) string {
-	if line = strings.TrimRight(line, "\r\n"); len(line) > limit {
+	line = strings.TrimRight(line, "\r\n")
+	if len(line) > limit {
 		line = line[:limit] + " [line cut]"
 	}
 	return strings.ToValidUTF8(line, "\uFFFD")

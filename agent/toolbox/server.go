@@ -46,7 +46,8 @@ func (b *Box) transport(server agent.Server) (mcp.Transport, *process.Process, e
 	}
 	program := server.Command[0]
 	if filepath.Base(program) == program {
-		if program = b.env.LookPath(program); program == "" {
+		program = b.env.LookPath(program)
+		if program == "" {
 			return nil, nil, fmt.Errorf("%s is not on PATH", server.Command[0])
 		}
 	}

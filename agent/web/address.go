@@ -41,7 +41,7 @@ func parseURL(raw string) (*url.URL, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("it is not a URL: %w", errors.Unwrap(err))
-	case address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+	case address.Scheme != "http" && address.Scheme != "https", address.Hostname() == "":
 		return nil, errors.New("only http and https are fetched; give a whole URL such as https://example.org/page")
 	case address.User != nil:
 		return nil, errors.New("it holds a login; give the URL without the part before the @")

@@ -157,7 +157,8 @@ func (f fetcher) route(ctx context.Context, address *url.URL) (*http.Transport, 
 		dialer := net.Dialer{Timeout: f.patience / time.Duration(min(len(addresses), 6))}
 		for _, ip := range addresses {
 			var conn net.Conn
-			if conn, err = dialer.DialContext(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); err == nil {
+			conn, err = dialer.DialContext(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
+			if err == nil {
 				return conn, nil
 			}
 		}

@@ -92,7 +92,8 @@ func simplify(node *html.Node, indented int) {
 			child.Data = "span"
 			child.AppendChild(&html.Node{Type: html.TextNode, Data: " | "})
 		case "ul", "ol", "blockquote":
-			if depth++; depth > mostIndented {
+			depth++
+			if depth > mostIndented {
 				child.Data = "div"
 			}
 		}

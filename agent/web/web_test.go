@@ -121,7 +121,8 @@ func TestEveryHopIsJudged(t *testing.T) {
 	} {
 		s.hits.Store(0)
 		_, err := s.fetch(t, s.at("a.test", "/?to="+to), 0)
-		if wantError(t, err, want); s.hits.Load() != 1 {
+		wantError(t, err, want)
+		if s.hits.Load() != 1 {
 			t.Errorf("%s: %d requests", to, s.hits.Load())
 		}
 	}

@@ -139,7 +139,7 @@ func FuzzMentions(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, words string) {
 		for _, a := range (attach.Source{Repo: r}).Find(words, attach.Quoted).Attachments {
-			if !strings.Contains(words, a.Name) || filepath.IsAbs(a.Path) && a.MediaType == "" {
+			if !strings.Contains(words, a.Name) || (filepath.IsAbs(a.Path) && a.MediaType == "") {
 				t.Errorf("%q attaches %+v", words, a)
 			}
 		}

@@ -188,7 +188,8 @@ func (s Source) locate(target string) (named, resolved string, info fs.FileInfo,
 		slices.Reverse(paths)
 	}
 	for _, named = range paths {
-		if resolved, err = filepath.EvalSymlinks(named); err == nil {
+		resolved, err = filepath.EvalSymlinks(named)
+		if err == nil {
 			info, err = os.Stat(resolved)
 			break
 		}

@@ -114,7 +114,8 @@ func (s Source) Complete(index Index, typed string, count int) []Choice {
 	for i := range index.entries {
 		e := &index.entries[i]
 		score, fits := q.score(e)
-		if !fits || len(best) == count && score >= best[count-1].score {
+		outranked := len(best) == count && score >= best[count-1].score
+		if !fits || outranked {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(best, score+1, func(other scored, score int) int { return other.score - score })

@@ -32,7 +32,8 @@ func mentions(words string, limit int) (all [][]mention) {
 		var readings []mention
 		for _, name := range shortenings(match[1]) {
 			target, explicit := strings.CutPrefix(name, "@")
-			if target = unquote(target); strings.Trim(target, "./~") != "" {
+			target = unquote(target)
+			if strings.Trim(target, "./~") != "" {
 				readings = append(readings, mention{name: name, target: target, explicit: explicit})
 			}
 		}
@@ -51,7 +52,8 @@ func shortenings(word string) []string {
 		all = append(all, word[:i])
 	}
 	trimmed := strings.TrimRightFunc(word, func(r rune) bool {
-		return strings.ContainsRune(closing, r) || r >= utf8.RuneSelf && unicode.IsPunct(r)
+		widePunctuation := r >= utf8.RuneSelf && unicode.IsPunct(r)
+		return strings.ContainsRune(closing, r) || widePunctuation
 	})
 	all = append(all, trimmed, strings.TrimSuffix(trimmed, "'s"))
 	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })

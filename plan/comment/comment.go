@@ -105,7 +105,7 @@ const maxQuote = 12
 // The line numbers are those of the text that the comments were located in.
 func Batch(name string, comments []Placed) string { return batch(name, comments, false) }
 
-// BatchWithIDs is Batch for an agent that replies to each comment by its ID.
+// BatchWithIDs writes comments as markdown for an agent that replies to each by its ID.
 func BatchWithIDs(name string, comments []Placed) string { return batch(name, comments, true) }
 
 func batch(name string, comments []Placed, withIDs bool) string {

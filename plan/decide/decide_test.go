@@ -176,7 +176,8 @@ func TestPlanMarkdownCanBeExecuted(t *testing.T) {
 	if got != want {
 		t.Errorf("got:\n%sfrom:\n%s", got, s.PlanMarkdown())
 	}
-	if s.Steps = nil; len(plan.Parse(s.PlanMarkdown()).Steps) != 1 {
+	s.Steps = nil
+	if len(plan.Parse(s.PlanMarkdown()).Steps) != 1 {
 		t.Errorf("without steps, the approach should be the one step:\n%s", s.PlanMarkdown())
 	}
 }

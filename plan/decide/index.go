@@ -61,7 +61,8 @@ func (st Store) updateIndex(s Session) error {
 		if err := st.keepBrokenIndex(); err != nil {
 			return err
 		}
-		if sessions, err = st.List(); err != nil {
+		sessions, err = st.List()
+		if err != nil {
 			return err
 		}
 		index = object{}

@@ -75,7 +75,8 @@ func (s Session) apply(r Request, now time.Time) (Session, error) {
 	case Finalize:
 		err = s.finalize(r)
 	}
-	if err = cmp.Or(err, r.Unreadable); err != nil {
+	err = cmp.Or(err, r.Unreadable)
+	if err != nil {
 		return Session{}, err
 	}
 	s.Phase = r.Phase

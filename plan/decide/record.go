@@ -37,7 +37,8 @@ func latest(folder disk.Folder, id string) (Session, error) {
 			continue
 		}
 		var last snapshot
-		if err = json.Unmarshal([]byte(line), &last); err == nil && last.Session.SessionID == "" {
+		err = json.Unmarshal([]byte(line), &last)
+		if err == nil && last.Session.SessionID == "" {
 			err = errors.New("it has no session.sessionId")
 		}
 		if err != nil {

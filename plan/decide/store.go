@@ -53,7 +53,7 @@ func (st Store) List() ([]Session, error) {
 	return sessions, err
 }
 
-// Scan is List that also says what is wrong with each record that it leaves out.
+// Scan reads every session, and says what is wrong with each record that it leaves out.
 func (st Store) Scan() (sessions []Session, unreadable []string, err error) {
 	entries, err := st.folder.List()
 	for _, entry := range entries {

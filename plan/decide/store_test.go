@@ -44,7 +44,8 @@ func TestSaveAndLoad(t *testing.T) {
 		t.Error("the plan is not saved and indexed")
 	}
 	want.CreatedAt, want.UpdatedAt = Session{}.CreatedAt, Session{}.UpdatedAt
-	if must(t, st.Save(want)); contents(t, st, "dp-Ab3dEf9h.jsonl") != record {
+	must(t, st.Save(want))
+	if contents(t, st, "dp-Ab3dEf9h.jsonl") != record {
 		t.Error("an unchanged session was written again")
 	}
 }
@@ -64,7 +65,8 @@ func TestATornLineLosesOnlyItself(t *testing.T) {
 		}
 		_, err = st.Apply(loaded, Request{Phase: Clarify, Clarification: Clarification{Question: "q"}})
 		must(t, err)
-		if loaded, _ = st.Load("dp-torn"); len(loaded.Clarifications) != 1 {
+		loaded, _ = st.Load("dp-torn")
+		if len(loaded.Clarifications) != 1 {
 			t.Errorf("%q swallowed the line after it", torn)
 		}
 	}
@@ -138,7 +140,7 @@ func TestRandomMoves(t *testing.T) {
 				Evaluation: Evaluation{BranchID: id, Scores: Scores{Risk: rapid.Float64Range(0, 15).Draw(t, "risk")}},
 				Unreadable: rapid.SampledFrom([]error{nil, nil, errors.New("unreadable")}).Draw(t, "fault"),
 			})
-			if fmt.Sprint(session) != before || err != nil && contents(t, st, recordFile(session.SessionID)) != record {
+			if fmt.Sprint(session) != before || (err != nil && contents(t, st, recordFile(session.SessionID)) != record) {
 				t.Fatalf("a move changed what it must not: %v", err)
 			}
 			if saved, _ := st.Load(session.SessionID); !same(saved, next) {

@@ -60,7 +60,8 @@ func newProject(ctx context.Context, r *repo.Repo, home string) (project, error)
 // tie weighs the signs that a plan is about this project, and names the strongest.
 func (p project) tie(markdown string) (sum float64, why string) {
 	sign := func(worth float64, reason string) {
-		if sum += worth; why == "" && worth > 0 {
+		sum += worth
+		if why == "" && worth > 0 {
 			why = reason
 		}
 	}

@@ -67,7 +67,8 @@ func (s *server) planOf(id string) (string, error) {
 // readPlan is confined to the repository, less its secret files, since a report quotes its plan.
 func readPlan(r *repo.Repo, name string) (file text.File, path string, err error) {
 	var data []byte
-	if path, err = r.Resolve(name); err == nil && r.Private(name) {
+	path, err = r.Resolve(name)
+	if err == nil && r.Private(name) {
 		err = errors.New("it is named like a secret")
 	}
 	if err == nil {

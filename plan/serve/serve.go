@@ -60,7 +60,8 @@ func readOnly(title string) mcp.ToolAnnotations {
 func add[A any](tools *mcp.Server, name string, hints mcp.ToolAnnotations, run func(context.Context, A) (string, error)) {
 	schema, err := jsonschema.For[A](&jsonschema.ForOptions{TypeSchemas: schemas})
 	description, missing := prompts.ReadFile("prompts/" + name + ".md")
-	if err = errors.Join(err, missing); err != nil {
+	err = errors.Join(err, missing)
+	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", name, err))
 	}
 	schema.AdditionalProperties = nil

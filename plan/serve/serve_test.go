@@ -76,7 +76,8 @@ func (c client) try(arguments string) (result planResult) {
 func (c client) plan(calls ...string) (result planResult) {
 	c.Helper()
 	for _, arguments := range calls {
-		if result = c.try(arguments); result.Status == "error" {
+		result = c.try(arguments)
+		if result.Status == "error" {
 			c.Fatalf("%s: %s", arguments, result.Message)
 		}
 	}

@@ -61,7 +61,8 @@ func TestAnswers(t *testing.T) {
 		"an empty text waits":      {"enter enter enter enter", ""},
 	} {
 		f := fill(batch, "")
-		if f.press(c.keys); f.sent != c.want {
+		f.press(c.keys)
+		if f.sent != c.want {
 			t.Errorf("%s: sent %s, want %s", name, f.sent, c.want)
 		}
 	}
@@ -69,7 +70,8 @@ func TestAnswers(t *testing.T) {
 
 func TestOneQuestionNeedsNoSummary(t *testing.T) {
 	f := fill(batch[:1], "")
-	if f.press("enter"); f.sent != `["Red"]` {
+	f.press("enter")
+	if f.sent != `["Red"]` {
 		t.Errorf("sent %s", f.sent)
 	}
 }
@@ -80,7 +82,8 @@ func TestTheDraftRestoresTheFormAfterEveryKey(t *testing.T) {
 		f.press(key)
 		f = fill(batch, f.saved)
 	}
-	if f.press("enter"); f.sent != `["Blue" "Cup; Pot" "tea"]` {
+	f.press("enter")
+	if f.sent != `["Blue" "Cup; Pot" "tea"]` {
 		t.Errorf("sent %s", f.sent)
 	}
 }

@@ -20,7 +20,7 @@ const chunk = 8 << 10
 // Source shows a text exactly, a numbered line for each item.
 func Source(source string) Doc { return numbered(source, "") }
 
-// Code is Source, highlighted as the file of that name would be.
+// Code gives numbered lines of source, highlighted as the file of that name would be.
 func Code(name, source string) Doc { return numbered(source, path.Base(name)) }
 
 func linesOf(source string) (lines []line) {
@@ -62,7 +62,8 @@ func codeItems(lines []line, language string, before func(number int) indent) Do
 			continue
 		}
 		texts, size = append(texts, l.text), size+len(l.text)+1
-		if size > 2*chunk || size > chunk && l.text == "" {
+		atGoodBreak := size > chunk && l.text == ""
+		if atGoodBreak || size > 2*chunk {
 			flush()
 		}
 	}

@@ -78,7 +78,8 @@ func (r *Renderer) recall(u unit) (parts []styled, done bool) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if parts, done = r.recent[u]; !done {
+	parts, done = r.recent[u]
+	if !done {
 		parts, done = r.older[u]
 	}
 	return parts, done

@@ -60,7 +60,8 @@ func unpaint(output string) (s styled) {
 	for i, piece := range strings.Split(output, "\x1b[") {
 		if i > 0 {
 			var parameters string
-			if parameters, piece, _ = strings.Cut(piece, "m"); parameters == "" || parameters == "0" {
+			parameters, piece, _ = strings.Cut(piece, "m")
+			if parameters == "" || parameters == "0" {
 				open = ""
 			} else {
 				open += "\x1b[" + parameters + "m"
@@ -139,7 +140,8 @@ func wrap(text string, first, others int) (rows []span) {
 		} else if joint := strings.LastIndexAny(row, "/ "); joint > margin {
 			end, next = start+joint+1, start+joint+1
 		}
-		if rows = append(rows, span{start, end}); next == len(text) {
+		rows = append(rows, span{start, end})
+		if next == len(text) {
 			return rows
 		}
 		start = next
@@ -155,11 +157,13 @@ func wordFits(text string, width int) bool {
 func fitting(text string, width int) (end int) {
 	for used := 0; end < len(text); {
 		size, columns := 1, 1
-		if text[end] >= 0x80 || end+1 < len(text) && text[end+1] >= 0x80 {
+		markMayFollow := end+1 < len(text) && text[end+1] >= 0x80
+		if text[end] >= 0x80 || markMayFollow {
 			cluster, w := ansi.FirstGraphemeCluster(text[end:], ansi.GraphemeWidth)
 			size, columns = len(cluster), w
 		}
-		if used += columns; used > width && end > 0 {
+		used += columns
+		if used > width && end > 0 {
 			break
 		}
 		end += size

@@ -189,7 +189,10 @@ func (pg *page) margin(item int) *margin { return cmp.Or(pg.margins[item], &marg
 func (pg *page) markReport() {
 	// A diff has one item for a whole run of unchanged lines, which gets no marks.
 	shown := func(line int) bool {
-		return pg.base == 0 || len(pg.doc) > 0 && pg.doc[pg.doc.At(line)].First == pg.doc[pg.doc.At(line)].Last
+		if pg.base == 0 {
+			return true
+		}
+		return len(pg.doc) > 0 && pg.doc[pg.doc.At(line)].First == pg.doc[pg.doc.At(line)].Last
 	}
 	for _, r := range pg.report.References {
 		if shown(r.PlanLine) {

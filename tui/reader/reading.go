@@ -57,7 +57,7 @@ func (pg *page) markReading(shown func(line int) bool) {
 	}
 }
 
-// carryReading is carry for the reading.
+// carryReading moves an earlier reading to the lines that did not change.
 func (pg *page) carryReading(old check.Reading) check.Reading {
 	follow := func(line int) (int, bool) {
 		at, hunk := diff.Follow(pg.edits, line-1)
@@ -116,7 +116,11 @@ func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
 		rows = widget.Brief(t.Muted.Render("  └ "), t.Muted,
 			"not run: "+m.manual[i].Why+hint(keys.MakeCommand, "runs it"), width)
 	}
-	if reading.Title != "" && item > 0 || reading.Title == "" && item < len(p.plan.doc)-1 {
+	doubtsUnder := 0 // the title, or else the last item
+	if reading.Title == "" {
+		doubtsUnder = len(p.plan.doc) - 1
+	}
+	if item != doubtsUnder {
 		return rows
 	}
 	for _, doubt := range reading.Doubts {

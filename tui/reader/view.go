@@ -147,7 +147,8 @@ func (p *Pane) tally(width int) string {
 	}
 	row := ""
 	for i, form := range forms {
-		if row = strings.Join(form, "  "); ansi.StringWidth(row) <= width && (i > 0 || p.area.Focused) {
+		row = strings.Join(form, "  ")
+		if ansi.StringWidth(row) <= width && (i > 0 || p.area.Focused) {
 			break
 		}
 	}

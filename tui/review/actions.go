@@ -94,7 +94,7 @@ func (p *Pane) apply(what string, change func(*bundle.Bundle)) (tea.Cmd, error) 
 	return p.changed(), err
 }
 
-// edit is apply for a caller with no prompt to keep open.
+// edit changes the bundle, and shows any error in the status row.
 func (p *Pane) edit(what string, change func(*bundle.Bundle)) tea.Cmd {
 	cmd, err := p.apply(what, change)
 	p.host.Fail(err)

@@ -35,7 +35,8 @@ func (p *Pane) summarise() tea.Cmd {
 		if p.host.Fail(err) {
 			return standing
 		}
-		if p.host.Say("confirmed, and the bundle's files are written"); p.OnConfirm == nil {
+		p.host.Say("confirmed, and the bundle's files are written")
+		if p.OnConfirm == nil {
 			return standing
 		}
 		return tea.Batch(standing, p.OnConfirm(p.review.Hash()))

@@ -76,7 +76,8 @@ func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft
 	var reloaded, cmd tea.Cmd
 	err := bundle.ErrChanged
 	if p.review != nil && p.locked == "" {
-		if reloaded = p.reload(); *which.In(&p.bundle) == original {
+		reloaded = p.reload()
+		if *which.In(&p.bundle) == original {
 			cmd, err = p.apply("edited the "+strings.ToLower(which.String()), func(b *bundle.Bundle) { *which.In(b) = edited })
 		}
 	}

@@ -97,7 +97,8 @@ func (p *Pane) ask(title string, f field, what string, then func()) {
 		if err != nil {
 			return cmd, err
 		}
-		if p.host.Fail(typing.drop()); then != nil {
+		p.host.Fail(typing.drop())
+		if then != nil {
 			then()
 		}
 		return cmd, nil

@@ -103,7 +103,8 @@ func tally(section bundle.Section, entries []bundle.Entry) string {
 func (l *list) narrow(query string) {
 	before, had := l.selected()
 	l.query, l.cursor.Index = strings.TrimSpace(query), 0
-	if l.apply(); had && l.query == "" {
+	l.apply()
+	if had && l.query == "" {
 		l.goTo(before.Ref)
 	}
 }

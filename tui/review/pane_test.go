@@ -63,7 +63,8 @@ func drive(t testing.TB, review *bundle.Review, options Options) driver {
 func (d driver) press(names ...string) (off string) {
 	for _, name := range names {
 		action, bound := keys.Find(d.Actions(), name)
-		if off = action.Off; !bound {
+		off = action.Off
+		if !bound {
 			d.Update(tea.KeyPressMsg{Code: rune(name[0]), Text: name})
 		} else if off == "" {
 			action.Run(name)
@@ -96,7 +97,8 @@ func TestMovingAndFiltering(t *testing.T) {
 	d.press("A", "esc")
 	d.shows("▸   [ ] allow Bash(make item-494:*)", "[x] allow Edit(item-492/**)")
 	d.press("/", "z", "enter")
-	if d.shows("Nothing matches"); d.press("space") == "" {
+	d.shows("Nothing matches")
+	if d.press("space") == "" {
 		t.Error("space works with nothing selected")
 	}
 }
@@ -140,7 +142,8 @@ func TestAsAWorkbenchTab(t *testing.T) {
 		t.Errorf("while locked: %q, confirmed %v", off, d.Confirmed())
 	}
 	d.Lock("")
-	if d.press("l", "space", "l", "space"); withdrawn != 1 || d.Confirmed() {
+	d.press("l", "space", "l", "space")
+	if withdrawn != 1 || d.Confirmed() {
 		t.Errorf("withdrawn %d times, confirmed %v", withdrawn, d.Confirmed())
 	}
 	d.press("l")

@@ -152,7 +152,8 @@ func (p *Pane) preview(width, height int) []string {
 		part.text = fmt.Sprintf("%.*s", 2*width*height, part.text)
 		all = append(all, part.rows(p.area.Theme, width)...)
 	}
-	if copy(rows, all); len(all) > height {
+	copy(rows, all)
+	if len(all) > height {
 		rows[height-1] = p.area.Theme.Muted.Render("… " + keys.BundleOpen.Key() + " shows the rest")
 	}
 	return rows

@@ -90,7 +90,8 @@ func editorCommand(getenv func(string) string, path string, line int) ([]string,
 		return nil, errors.New("no editor is set; put one in $VISUAL or $EDITOR")
 	}
 	// An absolute path cannot be taken for a flag.
-	if path, err = filepath.Abs(path); err != nil || line <= 0 {
+	path, err = filepath.Abs(path)
+	if err != nil || line <= 0 {
 		return append(words, path), err
 	}
 	at := strconv.Itoa(line)

@@ -70,7 +70,8 @@ func (f *Field) Update(msg tea.Msg) {
 	if deleted {
 		f.host.Say("The paste is deleted.")
 	}
-	if f.changed(); !pasted {
+	f.changed()
+	if !pasted {
 		f.completion.follow(f.host, before)
 	}
 }

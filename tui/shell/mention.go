@@ -117,7 +117,7 @@ func (h *Host) Attachments(value string) (found attach.Found) {
 	return found
 }
 
-// ForAgent is Unfold for a text that goes to an agent, and attaches what it names.
+// ForAgent gives a typed text with its pastes in full, and attaches what it names.
 func (h *Host) ForAgent(value string) (string, error) {
 	whole, err := h.Unfold(value)
 	if err == nil && h.Attach != nil {

@@ -18,7 +18,9 @@ type caller struct {
 
 func (c *caller) follow(status Status, host *Host) tea.Cmd {
 	if !status.NeedsUser {
-		c.worked = c.worked || status.Busy && !status.Brief
+		if status.Busy && !status.Brief {
+			c.worked = true
+		}
 		return nil
 	}
 	if !c.worked {

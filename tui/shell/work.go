@@ -18,7 +18,7 @@ func Go[T any](work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 	}
 }
 
-// Do is Go for work that has no result.
+// Do runs slow work that has no result in the background, and then done where state may change.
 func Do(work func(), done func() tea.Cmd) tea.Cmd {
 	return func() tea.Msg {
 		work()

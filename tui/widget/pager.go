@@ -1,5 +1,7 @@
 package widget
 
+import "cmp"
+
 // Pager is a cursor and a window on a list of items. Its position is an item and some
 // Rows of it, so no move lays out more than a screen or two, however long the list.
 type Pager struct {
@@ -17,7 +19,7 @@ type Pager struct {
 type window struct{ top, skipped int }
 
 func (w window) before(other window) bool {
-	return w.top < other.top || w.top == other.top && w.skipped < other.skipped
+	return cmp.Or(w.top-other.top, w.skipped-other.skipped) < 0
 }
 
 // Selection is the first and the last item that a key acts on.
@@ -60,7 +62,8 @@ func (p *Pager) Rewind() { p.Cursor, p.window = 0, window{} }
 // endingAt is the window whose last row is the item's.
 func (p *Pager) endingAt(item int) window {
 	for room := p.Height(); item >= 0; item-- {
-		if room -= len(p.Rows(item)); room <= 0 {
+		room -= len(p.Rows(item))
+		if room <= 0 {
 			return window{item, -room}
 		}
 	}
@@ -76,7 +79,8 @@ func (p *Pager) Visible() (rows []string, lastWhole int) {
 		if item == p.top {
 			own = own[min(p.skipped, len(own)):]
 		}
-		if rows = append(rows, own...); len(rows) <= height {
+		rows = append(rows, own...)
+		if len(rows) <= height {
 			lastWhole = item
 		}
 	}
@@ -152,7 +156,9 @@ func (p *Pager) Move(by int) {
 // step goes to the next item, but first through the rest of a tall one.
 func (p *Pager) step(by int) {
 	_, lastWhole := p.Visible()
-	if by > 0 && lastWhole < p.Cursor || by < 0 && p.top == p.Cursor && p.skipped > 0 {
+	restBelow := by > 0 && lastWhole < p.Cursor
+	restAbove := by < 0 && p.top == p.Cursor && p.skipped > 0
+	if restBelow || restAbove {
 		p.Scroll(by * max(p.Height()/2, 1))
 		return
 	}

@@ -78,7 +78,8 @@ func (s *Scroll) Reveal(first, last, height int) {
 func (s *Scroll) View(t theme.Theme, rows []string, height int) []string {
 	height = max(height, 1)
 	s.last = max(len(rows)-height, 0)
-	if s.top > s.last || s.Tail && !s.held {
+	following := s.Tail && !s.held
+	if following || s.top > s.last {
 		s.top = s.last
 	}
 	shown := slices.Clone(rows[s.top:min(s.top+height, len(rows))])

@@ -82,7 +82,8 @@ func TestFieldTakesAWholePasteAsText(t *testing.T) {
 	if f.Update(tea.KeyPressMsg{Code: tea.KeyLeft}) {
 		t.Error("moving the cursor counts as a change")
 	}
-	if f.Layout(theme.Colourless(), 20, 4); len(f.Rows()) != 4 {
+	f.Layout(theme.Colourless(), 20, 4)
+	if len(f.Rows()) != 4 {
 		t.Errorf("it takes %d rows", len(f.Rows()))
 	}
 }

@@ -81,7 +81,8 @@ func (u user) mentionedBy(command string) (names []string) {
 	const maxScript = 64 << 10
 	source := command
 	for word := range strings.FieldsSeq(strings.NewReplacer("~/", u.env.Home()+"/", "$HOME", u.env.Home()).Replace(command)) {
-		if word = strings.Trim(word, `"'`); filepath.IsAbs(word) && len(instruct.Existing(word)) > 0 {
+		word = strings.Trim(word, `"'`)
+		if filepath.IsAbs(word) && len(instruct.Existing(word)) > 0 {
 			script, _ := text.ReadFile(word, maxScript) // a program that is no script mentions nothing
 			source += "\n" + script.Text
 		}

@@ -83,10 +83,12 @@ func (s *session) notice(sentence string) {
 }
 
 func (s *session) expects(tool string) bool {
-	return strings.HasPrefix(tool, hostPrefix) || slices.Contains(builtIns(s.spec), tool) ||
-		s.spec.Mode == agent.Execute && slices.ContainsFunc(s.spec.Grant.Servers, func(server agent.Server) bool {
-			return strings.HasPrefix(tool, agent.ServerTool(server.Name, ""))
-		})
+	if strings.HasPrefix(tool, hostPrefix) || slices.Contains(builtIns(s.spec), tool) {
+		return true
+	}
+	return s.spec.Mode == agent.Execute && slices.ContainsFunc(s.spec.Grant.Servers, func(server agent.Server) bool {
+		return strings.HasPrefix(tool, agent.ServerTool(server.Name, ""))
+	})
 }
 
 func (s *session) onDelta(l line) {

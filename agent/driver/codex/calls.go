@@ -69,7 +69,8 @@ func (s *session) serve(t *codexTurn, id json.RawMessage, tool agent.Tool, call 
 	wanted := func() bool { return s.theirs == t && !t.over && !t.stopping }
 	begun := false
 	s.update(func() {
-		if begun = wanted(); begun {
+		begun = wanted()
+		if begun {
 			s.feed.Emit(agent.ToolStarted{Call: call})
 		}
 	})

@@ -111,7 +111,9 @@ func (f *Feed) Emit(event agent.Event) {
 			return
 		}
 		t.calls = slices.Delete(t.calls, i, i+1)
-		t.answer.failed = t.answer.failed || event.Failed && slices.Contains(t.answer.calls, event.ID)
+		if event.Failed && slices.Contains(t.answer.calls, event.ID) {
+			t.answer.failed = true
+		}
 	}
 	f.push(event)
 	f.watch()

@@ -18,7 +18,7 @@ func (d Draft) Read() (string, error) {
 	return file.Text, err
 }
 
-// Text is Read, with "" for a draft that is missing or cannot be read.
+// Text gives the text, or "" for a draft that is missing or cannot be read.
 func (d Draft) Text() string {
 	typed, _ := d.Read()
 	return typed

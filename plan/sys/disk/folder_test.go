@@ -38,7 +38,8 @@ func TestFolderIsMadeByWritingOnly(t *testing.T) {
 		if file, err := f.Sub("a").ReadText("é b.md", 100); file.Text != "one\n" {
 			t.Errorf("read %q, %v", file.Text, err)
 		}
-		if must(t, f.Remove("a")); f.Exists("a") {
+		must(t, f.Remove("a"))
+		if f.Exists("a") {
 			t.Error("a removed folder exists")
 		}
 		must(t, os.RemoveAll(f.Path("")))

@@ -18,7 +18,8 @@ func TestTrustIsExact(t *testing.T) {
 	if trust.Holds(t.TempDir(), Approval, "abc") || trust.Holds(dir, Confirmation, "abc") || trust.Holds(dir, Approval, "abd") {
 		t.Error("it holds for another folder, claim or value")
 	}
-	if must(t, trust.Revoke(link, Approval, "abc")); trust.Holds(dir, Approval, "abc") {
+	must(t, trust.Revoke(link, Approval, "abc"))
+	if trust.Holds(dir, Approval, "abc") {
 		t.Error("a revoked claim holds")
 	}
 }

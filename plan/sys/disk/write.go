@@ -20,7 +20,7 @@ func (f Folder) Write(name string, data []byte) error {
 	return f.WriteIf(name, data, func() error { return nil })
 }
 
-// WriteIf is Write, called off if check fails at the last moment. That keeps the
+// WriteIf replaces a file in one step, unless check fails at the last moment. That keeps the
 // time in which another program's save could be overwritten to microseconds.
 func (f Folder) WriteIf(name string, data []byte, check func() error) error {
 	changed := foldersToSync(filepath.Dir(f.Path(name)))
@@ -64,8 +64,8 @@ func syncFolders(dirs ...string) error {
 	return nil
 }
 
-// WriteUnsynced is Write without the wait for the disk, for what changes at each
-// key. It survives the program's death, but perhaps not the machine's.
+// WriteUnsynced replaces a file in one step with no wait for the disk, for what changes
+// at each key. It survives the program's death, but perhaps not the machine's.
 func (f Folder) WriteUnsynced(name string, data []byte) error {
 	return f.write(name, data, func(*os.File) error { return nil })
 }

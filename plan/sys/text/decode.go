@@ -54,7 +54,7 @@ func Decode(data []byte) (File, error) {
 	return File{Text: lineEndings.Replace(saved), saved: saved, encoding: enc}, nil
 }
 
-// Readable is Decode for text that is only shown or searched, such as source code
+// Readable decodes text that is only shown or searched, such as source code
 // in an old encoding: bytes that are not UTF-8 pass. It is false for a binary file.
 func Readable(data []byte) (string, bool) {
 	decoded, err := encodingOf(data).NewDecoder().Bytes(data)
@@ -88,7 +88,7 @@ func Read(r io.Reader, limit int64) (File, error) {
 	return Decode(data)
 }
 
-// ReadFile is Read for the file at path.
+// ReadFile decodes the file at path, of at most limit bytes.
 func ReadFile(path string, limit int64) (File, error) {
 	f, err := os.Open(path)
 	if err != nil {

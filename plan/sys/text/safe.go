@@ -37,12 +37,12 @@ func Safe(s string) string {
 	return out.String()
 }
 
-// Line is Safe for one row: each run of white space becomes one space.
+// Line fits text for one row: hidden characters are spelt out, and each run of white space becomes one space.
 func Line(s string) string {
 	return strings.Join(strings.Fields(Safe(s)), " ")
 }
 
-// Command is Line for a shell's command. It shows where each line ended, since that parts two commands.
+// Command fits a shell's command for one row. It shows where each line ended, since that parts two commands.
 func Command(s string) string {
 	return Line(strings.NewReplacer("\\\n", " ", "\n", " ⏎ ").Replace(strings.TrimSpace(s)))
 }

@@ -119,7 +119,8 @@ func (d demo) sample(user agenttest.Setup) (dir string, args []string, err error
 		dir, err = newSample(user)
 		return dir, append(d.args, shop.Task), err
 	}
-	if dir, err = filepath.Abs(d.args[1]); err != nil {
+	dir, err = filepath.Abs(d.args[1])
+	if err != nil {
 		return "", nil, err
 	}
 	if _, err := os.Stat(stateFolder(dir)); err != nil {
