@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -33,9 +32,9 @@ Your own record of what you approved. XDG_STATE_HOME moves it.
 `
 
 // manPage is one page for the whole tree of commands, made from their help.
-func manPage(root *cobra.Command, rel release) string {
+func manPage(root *cobra.Command, version, date string) string {
 	var page strings.Builder
-	fmt.Fprintf(&page, ".TH ULTRAPLAN 1 %s %q \"User Commands\"\n.nh\n.ad l\n", rel.date.Format(time.DateOnly), "ultraplan "+rel.version)
+	fmt.Fprintf(&page, ".TH ULTRAPLAN 1 %s %q \"User Commands\"\n.nh\n.ad l\n", date, "ultraplan "+version)
 	fmt.Fprintf(&page, ".SH NAME\nultraplan \\- %s\n", roff(root.Short))
 	fmt.Fprintf(&page, ".SH SYNOPSIS\n.B %s\n.br\n.B ultraplan COMMAND [flags]\n", roff(root.UseLine()))
 	page.WriteString(".SH DESCRIPTION\n" + paragraphs(cmp.Or(root.Long, root.Short)) + examples(root))
