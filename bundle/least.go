@@ -113,7 +113,7 @@ func least(in *repo.Repo, p Planned) Bundle {
 		add(Allow, on, why, rules...)
 	}
 	for _, command := range doc.Verification.Commands {
-		add(Allow, true, "The plan's verification runs this.", p.CommandRules(command)...)
+		add(Allow, true, verificationWhy, p.CommandRules(command)...)
 	}
 	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", grant.EditRule(in.Root+"/**"))
 	for _, command := range doc.Verification.Commands {
@@ -137,12 +137,20 @@ func least(in *repo.Repo, p Planned) Bundle {
 // toolsWhy starts the reason of each rule that comes from the project's files and not from the plan.
 const toolsWhy = "The project's "
 
-// withToolsOf keeps the rules that were found in the project when the same plan was first
-// bundled. Else the work itself, or a newer version of this program, could withdraw a confirmation.
+const verificationWhy = "The plan's verification runs this."
+
+// withToolsOf keeps the rules for the project's tools and for the verification as they were when
+// the same plan was first bundled. Else the work itself, or a newer version of this program,
+// could withdraw a confirmation.
 func (b Bundle) withToolsOf(earlier Bundle) Bundle {
 	isTool := func(rule Rule) bool { return strings.HasPrefix(rule.Why, toolsWhy) }
 	tools := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !isTool(rule) })
 	b.Rules = addMissing(slices.DeleteFunc(b.Rules, isTool), tools, Rule.key)
+	verifies := func(rule Rule) bool { return rule.Why == verificationWhy }
+	if at := slices.IndexFunc(b.Rules, verifies); at >= 0 {
+		kept := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !verifies(rule) })
+		b.Rules = slices.Insert(slices.DeleteFunc(b.Rules, verifies), at, kept...)
+	}
 	b.Runners = earlier.Runners
 	return b
 }

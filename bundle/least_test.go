@@ -158,3 +158,23 @@ func withAgents(p Planned) Planned {
 	}
 	return p
 }
+
+func TestAnotherReadingOfTheVerificationKeepsTheConfirmation(t *testing.T) {
+	u, in := workbench(t)
+	planned := withAgents(Planned{Task: "Limit", Markdown: "# Limit\n\n## Verification\n`go vet && xvfb-run -a $SUITE`\n"})
+	earlier := planned
+	earlier.CommandRules = func(command string) []string {
+		if strings.Contains(command, "xvfb-run") {
+			return []string{"Bash(go vet)", "Bash(xvfb-run -a $SUITE)"}
+		}
+		return permit.CommandRules(command)
+	}
+	r, err := ForPlan(u.folder, u.trust, in, earlier)
+	must(t, err)
+	must(t, r.Confirm())
+	r, err = ForPlan(u.folder, u.trust, in, planned)
+	must(t, err)
+	if !r.Confirmed() {
+		t.Errorf("the confirmation was withdrawn:\n%s", r.Listing())
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 
 	"ultraplan/plan/sys/secret"
@@ -25,13 +26,13 @@ var (
 		`|` + runner + `.*(\$\(|<\(|` + "`" + `)\s*` + downloader)
 	packageRunner = text.NewPattern(`\b(npx|bunx|uvx|pnpm dlx|yarn dlx|npm exec|pipx run)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
 	pinned        = text.NewPattern(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
-	interpreter   = text.NewPattern(`^((ba|z|da|k|fi)?sh|pwsh|python[\d.]*|node|deno|bun|perl|ruby|php|lua|Rscript|osascript|awk|tsx|ts-node)$`)
 )
 
-// launchers run any program that their arguments name. Each is listed with the
-// words after which that is still so.
-var launchers = strings.Split("sudo,env,xargs,eval,exec,time,timeout,nohup,find,ssh,git,make,go,go run,cargo,docker,docker run,docker exec,"+
-	"npm,npm exec,npx,pnpm,pnpm exec,pnpm dlx,yarn,yarn dlx,bunx,uv,uv run,uvx,poetry,poetry run,pip,pip install,npm install,deno run,bun run", ",")
+// multiTools are no launchers, yet some further words make each run any program.
+var multiTools = []string{
+	"eval", "find", "ssh", "git", "make", "go", "go run", "cargo", "docker", "docker run", "docker exec", "npm", "npm install",
+	"pnpm", "yarn", "uv", "poetry", "pip", "pip install", "deno run", "bun run",
+}
 
 func commandRisks(command string) []string { return append(downloadRisks(command), disguise(command)) }
 
@@ -69,7 +70,7 @@ func serverRisks(root string, command []string) []string {
 		line = "npx -y" + line[len("npx"):]
 	}
 	reasons := append(commandRisks(line), pathRisks(root, command[1:])...)
-	if interpreter().MatchString(path.Base(command[0])) && len(command) > 1 && slices.Contains([]string{"-c", "-e", "-lc", "--eval"}, command[1]) {
+	if code.IsInterpreter(path.Base(command[0])) && len(command) > 1 && slices.Contains([]string{"-c", "-e", "-lc", "--eval"}, command[1]) {
 		reasons = append(reasons, "hands a script to "+command[0]+"; read it in full")
 	}
 	if strings.Contains(line, withheld) {
@@ -134,10 +135,12 @@ func breadthRisk(pattern string) string {
 	words[0] = path.Base(words[0])
 	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
 	oneJob := slices.Contains(words, "--version") || bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check"))
+	launch, launches := code.ReadLaunch(words)
+	runsAny := (launches && launch.Length == len(words)) || slices.Contains(multiTools, bare)
 	switch {
-	case interpreter().MatchString(bare) && !oneJob:
+	case code.IsInterpreter(bare) && !oneJob:
 		return "allows a whole interpreter: " + bare + " can run any code"
-	case slices.Contains(launchers, bare) && !oneJob:
+	case runsAny && !oneJob:
 		return "allows all of " + bare + ", which can run any program"
 	case len(words) == 1 && strings.HasSuffix(fixed, "="):
 		return "allows any command that follows the variable"

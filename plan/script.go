@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/plan/code"
 )
 
 // stopOnFailure ends the shell with the last status, unless that is 0. Unlike "set -e"
@@ -15,7 +17,7 @@ const stopOnFailure = "(exit $?) || exit; "
 // The lines run as if pasted, and the first that fails ends the script with its exit code.
 // A line of the form "cd DIR && ..." that follows another starts from the root again.
 func Script(command string) string {
-	file, err := parseShell(command)
+	file, err := code.ParseShell(command)
 	if err != nil {
 		return command
 	}
@@ -111,7 +113,7 @@ type statement struct {
 
 // statementsOf splits a block. It fails if the block is not shell.
 func statementsOf(script string) ([]statement, error) {
-	file, err := parseShell(script)
+	file, err := code.ParseShell(script)
 	if err != nil {
 		return nil, err
 	}

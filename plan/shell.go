@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -24,7 +25,7 @@ var (
 	// blank is a part of a command that its reader is to fill in.
 	blank = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
 
-	launcher     = wording(`^<launcher> `)
+	carrier      = wording(`^<carrier> `)
 	checker      = wording(`^<checker>(?: |$)`)
 	toolchain    = wording(`^<toolchain> `)
 	checkWord    = wording(`(?:^|[ :_./-])<check-word>(?:$|[ :_./A-Z-])|[a-z](?:Test|Check|Build|Lint)\b`)
@@ -83,12 +84,8 @@ type command struct {
 // maxCall bounds how much of one call is compared with the tables.
 const maxCall = 300
 
-func parseShell(script string) (*syntax.File, error) {
-	return syntax.NewParser().Parse(strings.NewReader(script), "")
-}
-
 func examine(script string) (c command) {
-	file, err := parseShell(script)
+	file, err := code.ParseShell(script)
 	if err != nil {
 		return c
 	}
@@ -103,7 +100,7 @@ func examine(script string) (c command) {
 			if !ok || len(call.Args) == 0 {
 				continue
 			}
-			line, bounded := plainCall(script, call)
+			line, bounded := plainCall(code.Words(script, call))
 			risk, checks := riskOf(line), isCheck(line)
 			endless := server.matches(line) && !fed[call] || composeUp.matches(line) && !detached.matches(line)
 			if c.risk == "" {
@@ -140,26 +137,23 @@ func fedCalls(top *syntax.Stmt) map[syntax.Command]bool {
 }
 
 // plainCall is a call without its launchers and its program's folder. bounded is set if timeout ends it.
-func plainCall(script string, call *syntax.CallExpr) (line string, bounded bool) {
-	var words []string
-	for _, arg := range call.Args {
-		words = append(words, strings.Trim(script[arg.Pos().Offset():arg.End().Offset()], `"'`))
-	}
-	if words[0] == "timeout" && len(words) > 2 {
-		words, bounded = words[2:], true
-	}
-	line = text.Clip(strings.Join(words, " "), maxCall)
+func plainCall(words []string) (line string, bounded bool) {
 	for {
-		program, rest, _ := strings.Cut(assignment().ReplaceAllString(line, ""), " ")
+		command, through := code.Command(words, code.Surroundings)
+		if len(command) == 0 {
+			command = words
+		}
+		bounded = bounded || slices.Contains(through, "timeout")
+		program, rest, _ := strings.Cut(text.Clip(strings.Join(command, " "), maxCall), " ")
 		if strings.HasSuffix(program, ".sh") && strings.Contains(program, "test") {
 			program = strings.ReplaceAll(program, "/", "-") // the folder tells what it is
 		}
 		line = strings.TrimSpace(path.Base(program) + " " + rest)
-		m := launcher.find(line)
+		m := carrier.find(line)
 		if m == nil {
 			return line, bounded
 		}
-		line = line[m[1]:]
+		words = strings.Split(line[m[1]:], " ")
 	}
 }
 

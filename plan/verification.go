@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -276,7 +277,7 @@ func (v *verifier) markOf(c candidate) text.Edit {
 func (v *verifier) add(r run) {
 	var left effect
 	alone := false
-	if file, err := parseShell(r.text); err == nil && len(file.Stmts) > 0 {
+	if file, err := code.ParseShell(r.text); err == nil && len(file.Stmts) > 0 {
 		alone = true
 		for _, stmt := range file.Stmts {
 			e := effectOf(stmt)
@@ -415,7 +416,7 @@ func (v *verifier) addBlock(b *block, statements []statement, w weight) {
 
 // onlyPrepares reports whether a script does nothing but change its folder and its variables.
 func onlyPrepares(script string) bool {
-	file, err := parseShell(script)
+	file, err := code.ParseShell(script)
 	if err != nil {
 		return false
 	}

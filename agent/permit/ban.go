@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/code"
 )
 
 // banText applies deny and ask rules to text as it stands, for rules such as Bash(curl * | sh).
@@ -90,7 +91,7 @@ func (c command) resembles(e entry) bool {
 	if !allKnown(args) && !anyProgram {
 		return len(wanted) == 0 || !otherSubcommand(wanted[0], args[0])
 	}
-	if e.text.Exact() && len(operands(args)) > len(slices.DeleteFunc(slices.Clone(wanted), isOption)) {
+	if e.text.Exact() && len(operands(args)) > len(slices.DeleteFunc(slices.Clone(wanted), code.IsOption)) {
 		return false
 	}
 	return !slices.ContainsFunc(wanted, func(w string) bool { return !hasWord(values(args), w) })
@@ -99,8 +100,6 @@ func (c command) resembles(e entry) bool {
 func otherSubcommand(wanted string, first word) bool {
 	return subcommand().MatchString(wanted) && first.known && !first.isFlag() && first.value != wanted
 }
-
-func isOption(s string) bool { return len(s) > 1 && s[0] == '-' }
 
 // hasWord finds a rule's word among arguments. The letters of -rf may stand
 // apart, and a long option may be shortened or have a value.
@@ -115,14 +114,14 @@ func hasWord(args []string, wanted string) bool {
 		})
 	}
 	letters := strings.ToLower(shortOptions(args))
-	return isOption(wanted) && strings.Trim(strings.ToLower(wanted[1:]), letters+"*") == ""
+	return code.IsOption(wanted) && strings.Trim(strings.ToLower(wanted[1:]), letters+"*") == ""
 }
 
 // shortOptions joins the letters of every option with one dash.
 func shortOptions(args []string) string {
 	var letters strings.Builder
 	for _, arg := range args {
-		if isOption(arg) && arg[1] != '-' {
+		if code.IsOption(arg) && arg[1] != '-' {
 			letters.WriteString(arg[1:])
 		}
 	}
@@ -145,14 +144,5 @@ func operands(args []word) []word {
 
 // skipOptions drops leading options. Those listed in valued take the next word.
 func skipOptions(args []word, valued string) []word {
-	for len(args) > 0 && args[0].isFlag() {
-		option := args[0].value
-		if args = args[1:]; option == "--" {
-			break
-		}
-		if len(args) > 0 && slices.Contains(strings.Fields(valued), option) {
-			args = args[1:]
-		}
-	}
-	return args
+	return args[code.CountOptions(knownValues(args), valued):]
 }

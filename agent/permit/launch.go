@@ -4,65 +4,36 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// launcher is a program that runs the command in its arguments.
-type launcher struct {
-	valued string // its options that take the next word
-	own    int    // how many operands come before the command
-	// plain matches the words before the command when they change nothing that a
-	// rule cares about. Then a rule for the command holds through the launcher.
-	plain text.Pattern
+// plainLaunches match a launcher's own words where they change nothing that a rule
+// cares about. Then a rule for the command holds through the launcher.
+var plainLaunches = map[string]text.Pattern{
+	"timeout": text.NewPattern(`^(-[sk] \w+ )*[\d.]+[smhd]?$`),
+	"nice":    text.NewPattern(`^(-n ?\d+)?$`),
+	"stdbuf":  text.NewPattern(`^(-[ioe] ?[L0] ?)*$`),
+	"command": nothing, "env": nothing, "time": nothing,
 }
 
 var nothing = text.NewPattern(`^$`)
 
-var launchers = map[string]launcher{
-	"timeout": {valued: "-s -k --signal --kill-after", own: 1, plain: text.NewPattern(`^(-[sk] \w+ )*[\d.]+[smhd]?$`)},
-	"nice":    {valued: "-n --adjustment", plain: text.NewPattern(`^(-n ?\d+)?$`)},
-	"stdbuf":  {valued: "-i -o -e", plain: text.NewPattern(`^(-[ioe] ?[L0] ?)*$`)},
-	"command": {plain: nothing},
-	"env":     {valued: "-u -C -P -a --unset --chdir --argv0", plain: nothing},
-	"time":    {valued: "-f -o --format --output", plain: nothing},
-	"sudo":    {valued: "-u -g -h -p -C -D -R -T -U --user --group"},
-	"doas":    {valued: "-u -C"},
-	"xargs":   {valued: "-I -J -L -n -P -s -d -E -a --max-args --max-procs --delimiter --arg-file"},
-	"exec":    {valued: "-a"},
-	"ionice":  {valued: "-c -n"},
-	"watch":   {valued: "-n --interval"},
-	"strace":  {valued: "-e -o -p -s"},
-	"flock":   {valued: "-w -E", own: 1},
-	"npx":     {valued: "-p --package"},
-	"chroot":  {own: 1}, "taskset": {own: 1}, "chrt": {own: 1}, "repeat": {own: 1},
-	"nohup": {}, "setsid": {}, "builtin": {}, "busybox": {}, "toybox": {}, "coreutils": {}, "unshare": {}, "nsenter": {},
-	"-": {}, "noglob": {}, "nocorrect": {}, "caffeinate": {}, "unbuffer": {}, "parallel": {}, "bunx": {}, "uvx": {}, "xcrun": {},
+// takesScript reports whether a program runs the shell text after its option -c.
+func takesScript(program string) bool {
+	return code.IsShell(program) || program == "su" || program == "script"
 }
-
-// runners launch a command after a subcommand of their own.
-var runners = []string{
-	"uv run", "poetry run", "pipenv run", "pdm run", "conda run", "bundle exec", "npm exec", "pnpm exec", "yarn exec",
-	"mise exec",
-}
-
-var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "su", "script"}
 
 // launched splits a launcher's arguments into its own and the command.
 func (c command) launched() (own []word, inner command, ok bool) {
-	l, ok := launchers[c.program()]
-	args := c.args[1:]
-	if len(args) > 0 && slices.Contains(runners, c.program()+" "+args[0].value) {
-		args, ok = args[1:], true
-	}
-	if !ok || c.program() == "command" && len(args) > 0 && strings.EqualFold(args[0].value, "-v") {
+	launch, ok := code.ReadLaunch(append([]string{c.program()}, knownValues(c.args[1:])...))
+	if !ok {
 		return nil, command{}, false
 	}
-	rest := skipOptions(args, l.valued)
-	rest = rest[min(l.own, len(rest)):]
-	own, inner = args[:len(args)-len(rest)], c.running(rest)
-	for len(inner.args) > 0 && (inner.args[0].assigns() || inner.args[0].value == "-") {
+	own, inner = c.args[launch.Length-launch.Own:launch.Length], c.running(c.args[launch.Length:])
+	for len(inner.args) > 0 && (code.IsAssignment(inner.args[0].value) || inner.args[0].value == "-") {
 		inner.variables, inner.args = append(inner.variables, inner.args[0]), inner.args[1:]
 	}
 	return own, inner, true
@@ -75,7 +46,7 @@ func (c command) unwrapped() (command, bool) {
 		c.variables = c.variables[1:]
 		return c, harmless
 	}
-	plain := launchers[c.args[0].value].plain
+	plain := plainLaunches[c.args[0].value]
 	own, inner, ok := c.launched()
 	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) &&
 		plain().MatchString(strings.Join(values(own), " "))
@@ -83,10 +54,13 @@ func (c command) unwrapped() (command, bool) {
 
 func (s *script) banLaunched(c command, depth int) {
 	switch program := c.program(); {
-	case slices.Contains(shells, program):
+	case takesScript(program):
 		s.banShell(c)
-	case program == "eval" || program == "watch":
-		s.banScript(c, skipOptions(c.args[1:], launchers[program].valued))
+	case program == "eval":
+		s.banScript(c, skipOptions(c.args[1:], ""))
+	case program == "watch":
+		own, _, _ := c.launched()
+		s.banScript(c, c.args[1+len(own):])
 	case program == "trap":
 		actions := operands(c.args[1:])
 		s.banScript(c, actions[:min(1, len(actions))])
@@ -114,7 +88,7 @@ func (s *script) banInner(c command, own []word, inner command, depth int) {
 			inner.args = append(inner.args, anyWord)
 		}
 		if strings.ContainsAny(shortOptions(values(own)), "IiJ") && len(inner.args) > 0 &&
-			slices.Contains(shells, inner.program()) {
+			takesScript(inner.program()) {
 			s.opaque(c.node, "builds a script from its input")
 		}
 	}

@@ -3,8 +3,8 @@ package permit
 import (
 	"errors"
 	"fmt"
-	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,7 +23,7 @@ func parse(source string) (*syntax.File, error) {
 	if continuedComment().MatchString(source) {
 		return nil, errors.New("a comment ends in a backslash")
 	}
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(source), "")
+	return code.ParseShell(source)
 }
 
 func deepestBracket(source string) (deepest int) {

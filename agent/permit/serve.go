@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 )
@@ -104,7 +105,7 @@ func isFolderSearch(call *syntax.CallExpr) bool {
 	}
 	words := literals(call)
 	// A -- that is an option's value would put the exclusions before later options.
-	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[i+1:], isOption) && isOption(words[i-1]) {
+	if i := slices.Index(words, "--"); i > 0 && slices.ContainsFunc(words[i+1:], code.IsOption) && code.IsOption(words[i-1]) {
 		return false
 	}
 	return !slices.ContainsFunc(words, func(w string) bool { return secret.IsFile(w[strings.IndexByte(w, '=')+1:]) || secret.IsFile(w) })

@@ -5,15 +5,14 @@ import (
 	"strings"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
 var (
 	subcommand = text.NewPattern(`^[a-z][a-z0-9_-]*$`)
 	plainWord  = text.NewPattern(`^[\w./@+][\w./@+:-]*$`)
-	// A prefix for one of these would allow any code at all, or any damage.
-	unbounded = text.NewPattern(`^(python[\d.]*|node|deno|bun|ruby|perl|php|lua|[gm]?awk|sed|eval|source|\.|trap|alias|export|ssh|curl|wget|` +
-		`find|rm|mv|dd|shred|chmod|chown|kill|pkill|killall)$`)
+	sweeping   = text.NewPattern(`^(sed|eval|source|\.|trap|alias|export|ssh|curl|wget|find|rm|mv|dd|shred|chmod|chown|kill|pkill|killall)$`)
 	// These are only as narrow as the word after them.
 	dispatcher = text.NewPattern(`^(go|git|npm|pnpm|yarn|cargo|docker|kubectl|gh|uv|pip3?|poetry|bundle|dotnet)$|^\w+ (run|exec|x|dlx|tool|compose)$`)
 )
@@ -32,18 +31,22 @@ func (s *script) suggest(c command) []string {
 	return []string{rule.Raw}
 }
 
+// unbounded reports whether a prefix for a program would allow any code at all, or any damage.
+func unbounded(program string) bool {
+	return code.IsInterpreter(program) || takesScript(program) || sweeping().MatchString(program)
+}
+
 func (c command) prefix() (string, bool) {
-	_, launches := launchers[c.program()]
+	_, launches := code.ReadLaunch([]string{c.program()})
 	prefix := c.args[0].value
-	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded().MatchString(c.program()) ||
-		slices.Contains(shells, c.program()) {
+	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded(c.program()) {
 		return "", false
 	}
 	for _, next := range c.args[1:] {
 		if !dispatcher().MatchString(prefix) || !next.known || !plainWord().MatchString(next.value) {
 			break
 		}
-		if unbounded().MatchString(next.value) && strings.Contains(prefix, " ") || slices.Contains(shells, next.value) {
+		if (unbounded(next.value) && strings.Contains(prefix, " ")) || takesScript(next.value) {
 			break
 		}
 		prefix += " " + next.value

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/expand"
@@ -193,21 +194,28 @@ func localVariable(name string) bool {
 	return lowerCase().MatchString(name) && !obeyed().MatchString(name) || slices.Contains(harmlessVariables, name)
 }
 
-var assignment = text.NewPattern(`^[A-Za-z_]\w*\+?=`)
-
-func (w word) assigns() bool { return assignment().MatchString(w.value) }
-
 func (w word) harmlessAssignment() bool {
 	name, value, _ := strings.Cut(w.value, "=")
 	return w.known && slices.Contains(harmlessVariables, name) && !strings.Contains(value, "/")
 }
 
-func (w word) isFlag() bool { return w.known && len(w.value) > 1 && w.value[0] == '-' }
+func (w word) isFlag() bool { return w.known && code.IsOption(w.value) }
 
 func values(words []word) []string {
 	list := make([]string, len(words))
 	for i, w := range words {
 		list[i] = w.value
+	}
+	return list
+}
+
+// knownValues has "" for each word that only a shell could know.
+func knownValues(words []word) []string {
+	list := make([]string, len(words))
+	for i, w := range words {
+		if w.known {
+			list[i] = w.value
+		}
 	}
 	return list
 }

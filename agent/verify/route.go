@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -53,7 +54,7 @@ func (r *route) enter(p part, says passage) bool {
 
 // shell follows a script that starts in a folder.
 func (r *route) shell(dir, script string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := code.ParseShell(script)
 	if err != nil {
 		return
 	}
@@ -64,10 +65,7 @@ func (r *route) shell(dir, script string) {
 		if !ok || len(call.Args) == 0 {
 			continue
 		}
-		args := make([]string, len(call.Args))
-		for i, arg := range call.Args {
-			args[i] = strings.Trim(script[arg.Pos().Offset():arg.End().Offset()], `"'`)
-		}
+		args := code.Words(script, call)
 		if args[0] == "cd" && len(args) > 1 {
 			dirs = append(dirs, path.Join(dirs[len(dirs)-1], args[1]), path.Join(dir, args[1]))
 			dirs[len(dirs)-2], dirs[len(dirs)-1] = dirs[len(dirs)-1], dirs[len(dirs)-2]
@@ -84,25 +82,22 @@ func (r *route) shell(dir, script string) {
 }
 
 var (
-	// wrappers run the rest of their arguments.
-	wrappers = text.Set(`env time timeout nice exec command npx bunx uvx uv poetry pipenv pdm hatch run coverage nyc c8
-		cross-env xvfb-run dotenv`)
-	ofAWrapper   = text.NewPattern(`^(?:-.*|\w+=.*|\d+[smh]?)$`)
-	shells       = text.Set("sh bash zsh dash source .")
-	interpreters = text.NewPattern(`^(?:python[\d.]*|node|tsx|ts-node|ruby|perl)$`)
 	checkingName = text.NewPattern(`(?i)test|check|verify|lint|smoke|e2e|(?:^|[/._-])(?:ci|spec)(?:$|[/._-])`)
 	// besideItself matches the ways in which a script names its own folder.
 	besideItself = text.NewPattern(`^(?:\$\(dirname [^)]*\)|\$\{?\w+\}?)"?/`)
 )
 
 func (r *route) call(dir string, args []string) {
-	for len(args) > 0 && (wrappers[path.Base(args[0])] || ofAWrapper().MatchString(args[0])) {
-		args = args[1:]
+	args, launchers := code.Command(args, code.Anything)
+	for _, launcher := range launchers {
+		program, _, _ := strings.Cut(launcher, " ")
+		r.programs[program] = append(r.programs[program], dir)
 	}
 	if len(args) == 0 {
 		return
 	}
 	program, rest := path.Base(args[0]), args[1:]
+	isShell := code.IsShell(program) || program == "source" || program == "."
 	r.programs[program] = append(r.programs[program], dir)
 	switch {
 	case program == "make" || program == "$(MAKE)" || program == "just":
@@ -111,13 +106,13 @@ func (r *route) call(dir string, args []string) {
 		r.task(dir, rest)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p"}, program):
 		r.packageManager(dir, rest)
-	case interpreters().MatchString(program) && slices.Contains(rest, "-m"):
+	case code.IsInterpreter(program) && !isShell && slices.Contains(rest, "-m"):
 		r.call(dir, rest[slices.Index(rest, "-m")+1:])
-	case shells[program] && len(rest) > 1 && strings.HasPrefix(rest[0], "-") && strings.HasSuffix(rest[0], "c"):
+	case isShell && len(rest) > 1 && strings.HasPrefix(rest[0], "-") && strings.HasSuffix(rest[0], "c"):
 		r.shell(dir, rest[1])
-	case shells[program] || interpreters().MatchString(program):
+	case isShell || code.IsInterpreter(program):
 		if at := slices.IndexFunc(rest, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); at >= 0 {
-			r.script(dir, rest[at], shells[program])
+			r.script(dir, rest[at], isShell)
 		}
 	case strings.Contains(args[0], "/"):
 		r.script(dir, args[0], false)
@@ -125,7 +120,7 @@ func (r *route) call(dir string, args []string) {
 	for i, arg := range rest {
 		if name, value, joined := strings.Cut(arg, "="); joined && name == "--config" {
 			r.namedSettings(dir, value)
-		} else if (arg == "--config" || arg == "-c" && !shells[program]) && i+1 < len(rest) {
+		} else if (arg == "--config" || arg == "-c" && !isShell) && i+1 < len(rest) {
 			r.namedSettings(dir, rest[i+1])
 		}
 	}

@@ -30,7 +30,7 @@ type item struct {
 }
 
 // itemAt reads the attributes that begin at i, and what they are on.
-func (c *code) itemAt(i int) item {
+func (c *lexed) itemAt(i int) item {
 	it := item{whole: span{i, len(c.tokens)}, open: -1}
 	for ; c.reads(i, "#", "["); i = c.past(i + 1) {
 		it.attributes = append(it.attributes, c.inside(i+1))
@@ -51,7 +51,7 @@ func (c *code) itemAt(i int) item {
 }
 
 // items are the functions and modules, and all else that has attributes.
-func (c *code) items() (items []item) {
+func (c *lexed) items() (items []item) {
 	for i := 0; i < len(c.tokens); i++ {
 		if c.reads(i, "#", "[") || c.reads(i, "fn") && c.at(i+1).kind == word || c.reads(i, "mod") {
 			it := c.itemAt(i)
@@ -62,7 +62,7 @@ func (c *code) items() (items []item) {
 	return items
 }
 
-func (c *code) hasAttribute(it item, pattern text.Pattern) bool {
+func (c *lexed) hasAttribute(it item, pattern text.Pattern) bool {
 	return slices.ContainsFunc(it.attributes, func(a span) bool { return pattern().MatchString(c.plain(a)) })
 }
 
@@ -120,7 +120,7 @@ func rustCheck(s *suite, i int) (span, bool) {
 
 // rustParts splits a file of Rust into the code that only tests are built with, and the rest.
 func rustParts(data []byte) (rest, tests string) {
-	c := code{text: decoded(data), lang: &rust}
+	c := lexed{text: decoded(data), lang: &rust}
 	c.tokens = lex(c.text, c.lang)
 	from := 0
 	for _, it := range c.items() {

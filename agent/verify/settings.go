@@ -120,7 +120,7 @@ func xmlSettings(content string) (settings []setting) {
 // codeSettings reads JSON, and settings that are written as a program. The key of each
 // literal is the names under which it and the brackets around it stand.
 func codeSettings(content string, lang *language) (settings []setting) {
-	c := code{text: content, lang: lang, tokens: lex(content, lang)}
+	c := lexed{text: content, lang: lang, tokens: lex(content, lang)}
 	keys := map[int]string{}
 	for i, t := range c.tokens {
 		literal := t.kind == quote || t.kind == number || slices.Contains([]string{"true", "false", "True", "False"}, t.text)

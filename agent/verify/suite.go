@@ -53,7 +53,7 @@ func languageOf(file string) *language {
 
 // suite is the tests of a file.
 type suite struct {
-	code
+	lexed
 	units  []*unit
 	groups []group
 	tables []span // lists of cases
@@ -110,7 +110,7 @@ func (u *unit) line() int { return u.in.at(u.start).line }
 
 // readSuite gives an empty suite for a file in none of the languages.
 func readSuite(file string, data []byte) *suite {
-	s := &suite{code: code{path: file, lang: languageOf(file)}}
+	s := &suite{lexed: lexed{path: file, lang: languageOf(file)}}
 	if s.lang == nil || s.lang.name != inRust && !IsTest(file) {
 		return s
 	}

@@ -24,12 +24,14 @@ func option(args []string, names ...string) (value string, rest []string) {
 	return "", args
 }
 
+var notOperand = text.NewPattern(`^(?:-.*|\w+=.*|\d+[smh]?)$`)
+
 // operands are the arguments that are neither options nor assignments.
 func operands(args []string) []string {
 	if at := slices.Index(args, "--"); at >= 0 {
 		args = args[:at]
 	}
-	return slices.DeleteFunc(slices.Clone(args), ofAWrapper().MatchString)
+	return slices.DeleteFunc(slices.Clone(args), notOperand().MatchString)
 }
 
 // firstOf is the first of some files that a folder has, or "".

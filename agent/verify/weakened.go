@@ -255,7 +255,7 @@ func missingFrom(other, u *unit) (missing []check) {
 }
 
 // hasEffect reports whether an assertion's arguments call anything, so that to repeat it is to test more.
-func (c *code) hasEffect(assertion span) bool {
+func (c *lexed) hasEffect(assertion span) bool {
 	for i := assertion.from; i < assertion.to; i = c.past(i) {
 		if c.reads(i, "(") && c.has(c.inside(i), "(") {
 			return true

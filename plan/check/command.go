@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -17,7 +18,6 @@ import (
 var (
 	noOps        = strings.Fields("true : echo printf exit cd pwd ls sleep set export")
 	interpreters = strings.Fields("sh bash zsh python python3 node ruby perl php tsx")
-	wrappers     = strings.Fields("env time sudo command exec")
 	filters      = strings.Fields("tail head tee cat less more sort uniq wc cut tr")
 	setsErrexit  = text.NewPattern(`\bset -[a-z]*e`)
 )
@@ -31,7 +31,7 @@ func (c *checker) checkVerification() {
 	}
 	proves := false
 	for i, command := range v.Commands {
-		script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+		script, err := code.ParseShell(command)
 		if err != nil {
 			c.flaw("verification", v.Lines[i], fmt.Sprintf("the verification command does not parse: %v", err),
 				"write it as a shell would take it")
@@ -71,7 +71,7 @@ func works(script *syntax.File) bool {
 // checkCommands looks for the folders, scripts, targets and files that the verification names. It runs nothing.
 func (c *checker) checkCommands() {
 	for i, command := range c.doc.Verification.Commands {
-		script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+		script, err := code.ParseShell(command)
 		if err != nil {
 			continue
 		}
@@ -187,11 +187,9 @@ func lastFilter(script *syntax.File) string {
 // wordsOf is a call's program and arguments, with "" for one that only a shell could know.
 func wordsOf(call *syntax.CallExpr) (words []string) {
 	for _, arg := range call.Args {
-		word := arg.Lit()
-		if len(words) > 0 || !slices.Contains(wrappers, word) && !strings.Contains(word, "=") {
-			words = append(words, word)
-		}
+		words = append(words, arg.Lit())
 	}
+	words, _ = code.Command(words, code.Nothing)
 	return words
 }
 

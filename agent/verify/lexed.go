@@ -7,8 +7,8 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// code is a file's tokens, and the ways to move among them.
-type code struct {
+// lexed is a file's tokens, and the ways to move among them.
+type lexed struct {
 	path, text string
 	lang       *language
 	tokens     []token
@@ -20,7 +20,7 @@ type span struct{ from, to int }
 func (s span) holds(i int) bool { return i >= s.from && i < s.to }
 
 // at is a token. Beyond the file it is an empty one.
-func (c *code) at(i int) token {
+func (c *lexed) at(i int) token {
 	if i < 0 || i >= len(c.tokens) {
 		return token{mate: i, parent: -1}
 	}
@@ -28,7 +28,7 @@ func (c *code) at(i int) token {
 }
 
 // reads reports whether the tokens from i on are these.
-func (c *code) reads(i int, texts ...string) bool {
+func (c *lexed) reads(i int, texts ...string) bool {
 	for n, want := range texts {
 		if c.at(i+n).text != want {
 			return false
@@ -38,13 +38,13 @@ func (c *code) reads(i int, texts ...string) bool {
 }
 
 // past is the index after a token, or after the whole group that it opens.
-func (c *code) past(i int) int { return max(i, c.at(i).mate) + 1 }
+func (c *lexed) past(i int) int { return max(i, c.at(i).mate) + 1 }
 
 // inside is what lies between a bracket and its mate.
-func (c *code) inside(open int) span { return span{open + 1, max(c.at(open).mate, open+1)} }
+func (c *lexed) inside(open int) span { return span{open + 1, max(c.at(open).mate, open+1)} }
 
 // source is a span as it is written.
-func (c *code) source(s span) string {
+func (c *lexed) source(s span) string {
 	if s.to = min(s.to, len(c.tokens)); s.from >= s.to {
 		return ""
 	}
@@ -52,9 +52,9 @@ func (c *code) source(s span) string {
 }
 
 // plain is a span without what a formatter may change: spaces, the kind of quotes, commas and semicolons.
-func (c *code) plain(s span) string { return strings.Join(c.values(s), " ") }
+func (c *lexed) plain(s span) string { return strings.Join(c.values(s), " ") }
 
-func (c *code) values(s span) (values []string) {
+func (c *lexed) values(s span) (values []string) {
 	for i := s.from; i < s.to; i++ {
 		if t := c.at(i); t.text != "," && t.text != ";" {
 			values = append(values, t.value())
@@ -64,7 +64,7 @@ func (c *code) values(s span) (values []string) {
 }
 
 // literals are the strings and the numbers of a span.
-func (c *code) literals(s span) (values []string) {
+func (c *lexed) literals(s span) (values []string) {
 	for i := s.from; i < s.to; i++ {
 		if t := c.at(i); t.kind == quote || t.kind == number {
 			values = append(values, t.value())
@@ -74,7 +74,7 @@ func (c *code) literals(s span) (values []string) {
 }
 
 // has reports whether any token of a span is one of the words.
-func (c *code) has(s span, words ...string) bool {
+func (c *lexed) has(s span, words ...string) bool {
 	for i := s.from; i < s.to; i++ {
 		if slices.Contains(words, c.at(i).text) {
 			return true
@@ -84,7 +84,7 @@ func (c *code) has(s span, words ...string) bool {
 }
 
 // split parts a span at the separators that lie in none of its brackets.
-func (c *code) split(s span, separators ...string) (parts []span) {
+func (c *lexed) split(s span, separators ...string) (parts []span) {
 	from := s.from
 	for i := s.from; i < s.to; i = c.past(i) {
 		if slices.Contains(separators, c.at(i).text) {
@@ -99,7 +99,7 @@ func (c *code) split(s span, separators ...string) (parts []span) {
 }
 
 // find is the first of some tokens from i on that lies in no further bracket, or -1 where the group ends first.
-func (c *code) find(i int, texts ...string) int {
+func (c *lexed) find(i int, texts ...string) int {
 	for ; i < len(c.tokens) && !c.at(i).closes(); i = c.past(i) {
 		if slices.Contains(texts, c.at(i).text) {
 			return i
@@ -111,7 +111,7 @@ func (c *code) find(i int, texts ...string) int {
 var continuing = text.Set(". ? : && || + - * == === != !== = => as")
 
 // startsStatement reports whether a statement begins at i.
-func (c *code) startsStatement(i int) bool {
+func (c *lexed) startsStatement(i int) bool {
 	last := c.at(i - 1)
 	if i == 0 || last.text == ";" || last.text == "{" || last.text == "}" && c.at(i).first {
 		return true
@@ -121,7 +121,7 @@ func (c *code) startsStatement(i int) bool {
 }
 
 // statementEnd is the index after the last token of the statement, or of the argument, that goes on at i.
-func (c *code) statementEnd(i int) int {
+func (c *lexed) statementEnd(i int) int {
 	for i = c.past(i); i < len(c.tokens); i = c.past(i) {
 		if t := c.at(i); t.closes() || t.text == ";" || t.text == "," || c.startsStatement(i) {
 			break
@@ -131,7 +131,7 @@ func (c *code) statementEnd(i int) int {
 }
 
 // header is what stands before a block's brace, from the word that begins it, such as "if".
-func (c *code) header(open int) span {
+func (c *lexed) header(open int) span {
 	for i := open - 1; i > c.at(open).parent; i = min(i, c.at(i).mate) - 1 {
 		t := c.at(i)
 		if blockWords[t.text] {
@@ -147,7 +147,7 @@ func (c *code) header(open int) span {
 var blockWords = text.Set("if elif else while for try catch except with func function case")
 
 // dotted is the name that ends at i with those before it, as in "pytest.mark.skip", and where it starts.
-func (c *code) dotted(i int) (name string, start int) {
+func (c *lexed) dotted(i int) (name string, start int) {
 	name = c.at(i).text
 	for c.at(i-1).text == "." && c.at(i-2).kind == word {
 		i -= 2
