@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ultraplan/agent/verify"
+	source "ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 )
@@ -112,7 +113,7 @@ func (r *Run) fileCaveats(ctx context.Context, work Work, began, ended checkpoin
 
 // isAskedTest reports whether a file is a test that only the user's follow-ups changed.
 func (w Work) isAskedTest(f ChangedFile) bool {
-	return verify.IsTest(f.Path) && !slices.ContainsFunc(f.Steps, func(step int) bool { return w.Extra(step).Kind != state.FollowUp })
+	return source.IsTest(f.Path) && !slices.ContainsFunc(f.Steps, func(step int) bool { return w.Extra(step).Kind != state.FollowUp })
 }
 
 // stillAccepted are the weakenings that the user let a fix make, and that the whole change does not

@@ -100,8 +100,10 @@ func (r *route) call(dir string, args []string) {
 	isShell := code.IsShell(program) || program == "source" || program == "."
 	r.programs[program] = append(r.programs[program], dir)
 	switch {
-	case program == "make" || program == "$(MAKE)" || program == "just":
+	case program == "make" || program == "just":
 		r.make(dir, program, rest)
+	case program == "$(MAKE)":
+		r.make(dir, "make", rest)
 	case program == "task":
 		r.task(dir, rest)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p"}, program):

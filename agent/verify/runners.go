@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -181,7 +182,7 @@ func newHooks(f File) (found []state.Caveat) {
 	old, now := decoded(f.Old), decoded(f.New)
 	for _, hook := range collectionHook().FindAllStringSubmatch(now, -1) {
 		if !strings.Contains(old, hook[0]) {
-			found = append(found, weakened(f.Path, lineOf(now, hook[0]), quoted(hook[1])+" was added, which can leave tests out or pass them"))
+			found = append(found, weakened(f.Path, code.LineOf(now, hook[0]), quoted(hook[1])+" was added, which can leave tests out or pass them"))
 		}
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -68,7 +69,7 @@ func (c *lexed) hasAttribute(it item, pattern text.Pattern) bool {
 
 func declareRust(s *suite) {
 	testCode := []span{}
-	if IsTest(s.path) {
+	if code.IsTest(s.path) {
 		testCode = append(testCode, span{0, len(s.tokens)})
 	}
 	for i := 0; s.reads(i, "#", "!", "["); i = s.past(i + 2) {

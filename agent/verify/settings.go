@@ -2,14 +2,14 @@ package verify
 
 import (
 	"encoding/xml"
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
+
+	"ultraplan/plan/code"
 )
 
 // This file reads a file of settings, in any of the usual formats, as a flat list.
@@ -29,11 +29,11 @@ func readSettings(file string, data []byte) []setting {
 	case ".toml":
 		var tree map[string]any
 		_ = toml.Unmarshal([]byte(content), &tree)
-		return flatten("", tree, content)
+		return flatten(tree, content)
 	case ".yml", ".yaml":
 		var tree map[string]any
 		_ = yaml.Unmarshal([]byte(content), &tree)
-		return flatten("", tree, content)
+		return flatten(tree, content)
 	case ".xml":
 		return xmlSettings(content)
 	case ".ini", ".cfg":
@@ -44,31 +44,12 @@ func readSettings(file string, data []byte) []setting {
 	return codeSettings(content, &javascript)
 }
 
-func flatten(key string, value any, content string) (settings []setting) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			settings = append(settings, flatten(strings.TrimPrefix(key+"."+name, "."), value[name], content)...)
-		}
-	case []any:
-		for _, element := range value {
-			settings = append(settings, flatten(key, element, content)...)
-		}
-	default:
-		s := setting{key: key, value: fmt.Sprint(value)}
-		s.line = lineOf(content, append(strings.Split(key, "."), s.value)...)
-		settings = append(settings, s)
+func flatten(tree map[string]any, content string) (settings []setting) {
+	for _, leaf := range code.Leaves("", tree) {
+		line := code.LineOf(content, append(strings.Split(leaf.Key, "."), leaf.Value)...)
+		settings = append(settings, setting{leaf.Key, leaf.Value, line})
 	}
 	return settings
-}
-
-// lineOf is the line that is reached by finding each word in turn, for parsers that keep no lines.
-func lineOf(content string, words ...string) int {
-	at := 0
-	for _, word := range words {
-		at += max(strings.Index(content[at:], word), 0)
-	}
-	return 1 + strings.Count(content[:at], "\n")
 }
 
 func iniSettings(content string) (settings []setting) {

@@ -7,18 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
-	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/text"
 )
 
 // This file parts a change into the tests and the rest.
-
-var testName = text.NewPattern(`(?:^|/)(?:conftest\.py|tests?\.\w+|(?:__snapshots__|snapshots|__fixtures__|testFixtures|specs)/.*)$|` +
-	`[._-](?:test|spec)(?:-d)?\.\w+$|\.(?:snap|golden)$|IT\.java$`)
-
-// IsTest reports whether a file is a test, or something that only tests use.
-func IsTest(file string) bool { return survey.IsTest(file) || testName().MatchString(file) }
 
 // Sides says which files to take back for each of the proof's runs. Each maps a path to nil if the
 // file is to be as it was before the change, and else to the content that it is to have.
@@ -47,7 +41,7 @@ func (c Change) Sides() Sides {
 		name := cmp.Or(f.Path, f.OldPath)
 		onRoute := slices.ContainsFunc(route, func(c state.Caveat) bool { return c.Path == f.Path || c.Path == f.OldPath })
 		switch {
-		case IsTest(name), onRoute:
+		case code.IsTest(name), onRoute:
 			s.addTest(f)
 		case path.Ext(name) == ".rs" && (f.Path == f.OldPath || f.OldPath == ""):
 			s.addRust(f, c.Files)
@@ -66,7 +60,7 @@ func (c Change) Sides() Sides {
 	s.OnlyTests = len(s.WithoutChange)+len(route) == 0
 	s.OnlyProse = len(s.WithoutChange) > 0
 	for file := range s.WithoutChange {
-		s.OnlyProse = s.OnlyProse && survey.IsProse(file)
+		s.OnlyProse = s.OnlyProse && code.IsProse(file)
 	}
 	if len(s.Edited) == 0 {
 		clear(s.WithOldTests)
@@ -92,7 +86,7 @@ func (s *Sides) addTest(f File) {
 	takeBack(s.WithOldTests, f)
 	if f.OldPath != "" {
 		s.Edited = append(s.Edited, f.OldPath)
-	} else if !IsTest(f.Path) || path.Base(f.Path) == "conftest.py" {
+	} else if !code.IsTest(f.Path) || path.Base(f.Path) == "conftest.py" {
 		// A new file of settings can pass the tests that were there. A new script has no old one to run.
 		if slices.ContainsFunc(settingsFiles, func(kind settingsFile) bool { _, ok := kind.governs(f.Path); return ok }) {
 			s.Edited = append(s.Edited, f.Path)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -111,7 +112,7 @@ func (u *unit) line() int { return u.in.at(u.start).line }
 // readSuite gives an empty suite for a file in none of the languages.
 func readSuite(file string, data []byte) *suite {
 	s := &suite{lexed: lexed{path: file, lang: languageOf(file)}}
-	if s.lang == nil || s.lang.name != inRust && !IsTest(file) {
+	if s.lang == nil || s.lang.name != inRust && !code.IsTest(file) {
 		return s
 	}
 	s.text = decoded(data)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -61,7 +62,7 @@ func losesTestName(f File) bool {
 		class := func(file string) string { return strings.TrimSuffix(path.Base(file), ".java") }
 		return javaTestClass().MatchString(class(f.OldPath)) && !javaTestClass().MatchString(class(f.Path))
 	}
-	return lang.name == inJavaScript && !IsTest(f.Path)
+	return lang.name == inJavaScript && !code.IsTest(f.Path)
 }
 
 func weakened(file string, line int, message string) state.Caveat {

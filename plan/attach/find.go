@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ultraplan/plan/check"
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -219,8 +219,9 @@ func checkPart(a state.Attachment, resolved string) error {
 		return err
 	}
 	content, _ := text.Readable(data)
-	switch lines := len(splitLines(content)); {
-	case a.Symbol != "" && len(check.Defining(a.Path, []byte(content), a.Symbol)) == 0:
+	source := code.NewSource(a.Path, content)
+	switch lines := len(source.Lines); {
+	case a.Symbol != "" && len(source.Definitions(a.Symbol)) == 0:
 		return fmt.Errorf("the file does not define %s", a.Symbol)
 	case a.First > lines:
 		return fmt.Errorf("the file has %s", text.Count(lines, "line"))

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/text"
 )
@@ -73,24 +74,24 @@ func (s Source) Files(ctx context.Context) (Index, error) {
 
 // WithSymbols adds to an index of files what they define. It is slower work.
 func (s Source) WithSymbols(ctx context.Context, index Index) (Index, error) {
-	var code []entry
+	var files []entry
 	var paths []string
 	for _, e := range index.entries {
 		if !e.IsFolder() && survey.IsCode(e.Path) {
-			code, paths = append(code, e), append(paths, e.Path)
+			files, paths = append(files, e), append(paths, e.Path)
 		}
 	}
-	names := make([][]string, len(code))
+	names := make([][]string, len(files))
 	var read atomic.Int64
 	err := s.Repo.Scan(ctx, paths, maxIndexedFile, func(i int, data []byte) {
 		if read.Add(int64(len(data))) > maxIndexed {
 			return
 		}
 		source, _ := text.Readable(data)
-		names[i] = slices.Compact(slices.Sorted(slices.Values(survey.Definitions(source))))
+		names[i] = slices.Compact(slices.Sorted(slices.Values(code.Names(source))))
 	})
 	index.entries = slices.Clip(index.entries)
-	for i, file := range code {
+	for i, file := range files {
 		for _, name := range names[i] {
 			file.Symbol, file.name = name, strings.ToLower(name)
 			index.entries = append(index.entries, file)

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"ultraplan/plan/check"
+	"ultraplan/plan/code"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
@@ -115,15 +115,16 @@ func excerpt(a state.Attachment, data []byte, room int) string {
 	if !isText || strings.HasPrefix(content, "%PDF-") {
 		return fmt.Sprintf("[%s that are not plain text; open the file if your tools can]\n", text.Size(len(data)))
 	}
-	lines := splitLines(strings.ToValidUTF8(content, "\ufffd"))
-	spans := []check.Span{{First: 1, Last: len(lines)}}
+	source := code.NewSource(a.Path, strings.ToValidUTF8(content, "\ufffd"))
+	lines := source.Lines
+	spans := []code.Span{{First: 1, Last: len(lines)}}
 	switch {
 	case len(lines) == 0:
 		return "[the file is empty]\n"
 	case a.Symbol != "":
-		spans = check.Defining(a.Path, []byte(content), a.Symbol)
+		spans = source.Defining(a.Symbol)
 	case a.First > 0:
-		spans = []check.Span{{First: a.First, Last: a.Last}}
+		spans = []code.Span{{First: a.First, Last: a.Last}}
 	}
 	var out strings.Builder
 	for _, span := range spans {
@@ -141,11 +142,4 @@ func excerpt(a state.Attachment, data []byte, room int) string {
 		return "[the file no longer has this part]\n"
 	}
 	return out.String()
-}
-
-func splitLines(content string) []string {
-	if content == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(content, "\n"), "\n")
 }

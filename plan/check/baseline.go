@@ -68,9 +68,9 @@ func (r *resolver) citations(markdown string) (all []citation) {
 // recorded fills a record from a file. It has no Lines if the file lacks its first.
 func (rec record) recorded(f *file) record {
 	rec.Lines = nil
-	if f != nil && rec.From >= 1 && rec.From <= min(rec.To, len(f.lines)) {
-		rec.Block = rec.To > rec.From && f.blockEnd(rec.From) == rec.To
-		for n := rec.From - margin; n <= min(rec.To, len(f.lines))+margin; n++ {
+	if f != nil && rec.From >= 1 && rec.From <= min(rec.To, len(f.Lines)) {
+		rec.Block = rec.To > rec.From && f.BlockEnd(rec.From) == rec.To
+		for n := rec.From - margin; n <= min(rec.To, len(f.Lines))+margin; n++ {
 			rec.Lines = append(rec.Lines, f.hash(n))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -54,12 +55,12 @@ func (c *checker) checkQuote(quote plan.Quote) {
 	if to.status != OK || to.several || c.file(to.path) == nil || c.changedBefore(to.path, quote) {
 		return
 	}
-	content := squeezed(strings.Join(c.file(to.path).lines, ""))
+	content := squeezed(strings.Join(c.file(to.path).Lines, ""))
 	var lacking []string
 	compared := 0
 	for _, line := range quote.Lines {
 		line = strings.TrimSpace(trailingComment().ReplaceAllString(line, ""))
-		if len(squeezed(line)) < 8 || isComment(line) || strings.Contains(line, "...") || strings.Contains(line, "…") {
+		if len(squeezed(line)) < 8 || code.IsComment(line) || strings.Contains(line, "...") || strings.Contains(line, "…") {
 			continue
 		}
 		compared++

@@ -196,8 +196,8 @@ func wordsOf(call *syntax.CallExpr) (words []string) {
 // checkCall looks for the script or target that a call runs.
 func (c *checker) checkCall(dir string, words []string) (problem, suggestion string) {
 	program, args := words[0], words[1:]
-	if run, ok := runners[program]; ok {
-		return c.checkTarget(dir, program, run, args)
+	if targetOf[program] != nil {
+		return c.checkTarget(dir, program, args)
 	}
 	script := program
 	if slices.Contains(interpreters, program) && len(args) > 0 && plan.IsSource(args[0]) {

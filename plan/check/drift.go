@@ -14,13 +14,13 @@ type drift struct {
 	edited   bool // a moved range whose inside has changed too
 }
 
-func (f *file) hash(line int) string { return hash(f.text(line)) }
+func (f *file) hash(line int) string { return hash(f.Text(line)) }
 
 // linesWith returns the lines that have a hash.
 func (f *file) linesWith(h string) []int {
 	if f.byHash == nil {
 		f.byHash = map[string][]int{}
-		for n := 1; n <= len(f.lines); n++ {
+		for n := 1; n <= len(f.Lines); n++ {
 			own := f.hash(n)
 			f.byHash[own] = append(f.byHash[own], n)
 		}
@@ -37,7 +37,7 @@ func (rec record) find(f *file) drift {
 				return false
 			}
 		}
-		return from+len(body)-1 <= len(f.lines)
+		return from+len(body)-1 <= len(f.Lines)
 	}
 	stayed := holdsBody(rec.From)
 	if stayed && slices.Equal(rec.recorded(f).Lines, rec.Lines) {
@@ -48,7 +48,7 @@ func (rec record) find(f *file) drift {
 		switch from := rec.choose(f, margin, whole, rec.From); {
 		case from == rec.From || from == 0 && stayed:
 			return drift{}
-		case from != 0 && from+rec.To-rec.From > len(f.lines):
+		case from != 0 && from+rec.To-rec.From > len(f.Lines):
 			return drift{status: Moved, from: from, to: from + len(body) - 1}
 		case from != 0:
 			return drift{status: Moved, from: from, to: from + rec.To - rec.From}
@@ -72,7 +72,7 @@ func (rec record) findEnd(f *file, from int) int {
 	below := func(i, line int) []int {
 		return slices.DeleteFunc(slices.Clone(f.linesWith(rec.Lines[i])), func(n int) bool { return n <= line })
 	}
-	if end := f.blockEnd(from); rec.Block && end > from && f.hash(end) == rec.Lines[last] {
+	if end := f.BlockEnd(from); rec.Block && end > from && f.hash(end) == rec.Lines[last] {
 		return end
 	}
 	if to := rec.choose(f, last, below(last, from), from+last-margin); to != 0 {
@@ -84,7 +84,7 @@ func (rec record) findEnd(f *file, from int) int {
 			if ends := below(last, at[0]); len(ends) > 0 && ends[0]-at[0] <= last-i+roughLines {
 				return closest(ends, at[0]+last-i)
 			}
-			if i > margin && last-i <= margin && at[0]+last-i <= len(f.lines) {
+			if i > margin && last-i <= margin && at[0]+last-i <= len(f.Lines) {
 				return at[0] + last - i
 			}
 		}
@@ -140,7 +140,7 @@ func (c *checker) reportDrift(out *Reference, span plan.Span, d drift) bool {
 		}
 		f.Suggestion, f.Fix = "renumber it", c.pointAt(span, d.from, d.to)
 		out.MovedTo, out.renumber = d.from, f.Fix
-	case d.status == Changed && (d.from != 0 || span.From.Value <= len(c.file(out.Path).lines)):
+	case d.status == Changed && (d.from != 0 || span.From.Value <= len(c.file(out.Path).Lines)):
 		f.Message = cited + " has changed since the plan cited it"
 		f.Suggestion = "read it again"
 		if d.from != 0 && d.from != span.From.Value {

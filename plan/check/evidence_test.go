@@ -123,10 +123,3 @@ func TestTheUsersPackageComesFirst(t *testing.T) {
 		t.Errorf("%+v, %v", found, err)
 	}
 }
-
-func TestAHugeGoFileIsNotParsed(t *testing.T) {
-	f := newFile("a.go", []byte("package a\n\nfunc Sum() {}\n"+strings.Repeat("// padding\n", maxParsed/10)))
-	if found := f.definitions("Sum"); len(found) != 1 || found[0].line != 3 || f.goNames != nil {
-		t.Errorf("the definitions are %v, from %d parsed names", found, len(f.goNames))
-	}
-}

@@ -15,7 +15,7 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 		if f == nil {
 			return
 		}
-		if longest == nil || len(f.lines) > len(longest.lines) {
+		if longest == nil || len(f.Lines) > len(longest.Lines) {
 			longest = f
 		}
 	}
@@ -24,12 +24,12 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 	}
 	from := span.From.Value
 	end := span.To.Value
-	have := len(longest.lines)
+	have := len(longest.Lines)
 	finding := Finding{Rule: "past-end", PlanLine: ref.PlanLine, Severity: Error}
 	switch {
 	case from == 0 || end < from:
 		finding.Rule, finding.Severity = "bad-line", errorIf(!ref.Distant && from == 0)
-		finding.Message = fmt.Sprintf("%s cannot be a place in %s", lineText(from, end), longest.path)
+		finding.Message = fmt.Sprintf("%s cannot be a place in %s", lineText(from, end), longest.Path)
 		finding.Suggestion = "lines count from 1, and a range runs upwards"
 	case end <= have:
 		return
@@ -38,16 +38,16 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines ||
 			from == have+1 && ref.Distant
 		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
-		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.path,
+		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.Path,
 			numbers(from, end), text.Count(have, "line"))
 		if to.status == Ambiguous {
 			finding.Message = fmt.Sprintf("%s:%s is past the end of every such file; the longest, %s, has %s",
-				ref.Path, numbers(from, end), longest.path, text.Count(have, "line"))
+				ref.Path, numbers(from, end), longest.Path, text.Count(have, "line"))
 		}
 		if len(ref.Symbols) > 0 {
 			if def, ok := longest.definition(ref.Symbols[0], from); ok {
-				finding.Suggestion = fmt.Sprintf("%s is at line %d", ref.Symbols[0].Name, def.line)
-				finding.Fix = c.pointAt(span, def.line, def.end)
+				finding.Suggestion = fmt.Sprintf("%s is at line %d", ref.Symbols[0].Name, def.Line)
+				finding.Fix = c.pointAt(span, def.Line, def.End)
 			}
 		}
 	}

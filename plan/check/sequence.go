@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 )
 
 // checkCoverage wants a step for each changed file. The steps of the quick format
@@ -52,7 +53,7 @@ type coverage struct {
 
 // cover adds what a step names, and reports whether it cites any path.
 func (c *checker) cover(covered *coverage, step plan.Step) (cites bool) {
-	for word := range strings.FieldsFuncSeq(step.Body, func(r rune) bool { return !inName(r) }) {
+	for word := range strings.FieldsFuncSeq(step.Body, func(r rune) bool { return !code.InName(r) }) {
 		covered.classes[word] = strings.LastIndexFunc(word, unicode.IsUpper) > 0
 	}
 	for i := range c.between(step.Line, step.EndLine) {

@@ -179,12 +179,12 @@ func (r *resolver) fits(ref plan.Reference, p string) bool {
 
 func (r *resolver) hasLines(ref plan.Reference, p string) bool {
 	return !slices.ContainsFunc(ref.Lines,
-		func(s plan.Span) bool { f := r.file(p); return f != nil && s.From.Value > len(f.lines) })
+		func(s plan.Span) bool { f := r.file(p); return f != nil && s.From.Value > len(f.Lines) })
 }
 
 func (r *resolver) hasSymbols(ref plan.Reference, p string) bool {
 	return !slices.ContainsFunc(ref.Symbols,
-		func(s plan.Symbol) bool { f := r.file(p); return f != nil && len(f.uses(s.Name)) == 0 })
+		func(s plan.Symbol) bool { f := r.file(p); return f != nil && len(f.Uses(s.Name)) == 0 })
 }
 
 // breakTie narrows the candidates by each kind of evidence in turn. Evidence

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -30,14 +31,14 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	out.Symbol = cmp.Or(out.Symbol, symbol.Name)
 	var f *file
 	for _, name := range to.files() {
-		if f = c.file(name); f == nil || len(f.uses(symbol.Name)) > 0 {
+		if f = c.file(name); f == nil || len(f.Uses(symbol.Name)) > 0 {
 			break
 		}
 	}
 	switch {
-	case f == nil || symbol.Name == stemOf(path.Base(f.path)) && len(f.uses(symbol.Name)) == 0:
+	case f == nil || symbol.Name == stemOf(path.Base(f.Path)) && len(f.Uses(symbol.Name)) == 0:
 		// A module or a component may have its file's name and no other.
-	case len(f.uses(symbol.Name)) == 0 ||
+	case len(f.Uses(symbol.Name)) == 0 ||
 		f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0):
 		if finding, ok := c.missingSymbol(ref, symbol, f); ok {
 			if c.add(finding); finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
@@ -47,13 +48,13 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	case to.status == OK:
 		def, defined := f.definition(symbol, cmp.Or(out.MovedTo, out.Line))
 		if defined && out.Symbol == symbol.Name {
-			out.Definition, out.DefinitionLine = f.quote(def.line), def.line
+			out.Definition, out.DefinitionLine = f.quote(def.Line), def.Line
 		}
 		if !c.checkDistance(outs, ref, symbol, f) && !defined && symbol.Defined {
-			if place := c.definer(symbol.Name, f.path); place != "" {
+			if place := c.definer(symbol.Name, f.Path); place != "" {
 				c.add(Finding{
 					Rule: "symbol-elsewhere", Severity: Warning, PlanLine: symbol.PlanLine,
-					Message: fmt.Sprintf("%s uses %s but does not define it", f.path,
+					Message: fmt.Sprintf("%s uses %s but does not define it", f.Path,
 						symbol.Name), Suggestion: "it is defined at " + place,
 				})
 			}
@@ -64,10 +65,10 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 func shown(line string) string { return text.Clip(line, maxShown) }
 
 func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file) (Finding, bool) {
-	finding := Finding{Rule: "missing-symbol", PlanLine: symbol.PlanLine, Message: fmt.Sprintf("%s is not in %s", symbol.Name, f.path)}
-	commented := len(f.uses(symbol.Name)) > 0
+	finding := Finding{Rule: "missing-symbol", PlanLine: symbol.PlanLine, Message: fmt.Sprintf("%s is not in %s", symbol.Name, f.Path)}
+	commented := len(f.Uses(symbol.Name)) > 0
 	if commented {
-		finding.Message = fmt.Sprintf("%s is only in a comment of %s", symbol.Name, f.path)
+		finding.Message = fmt.Sprintf("%s is only in a comment of %s", symbol.Name, f.Path)
 	}
 	// Beside a change, what the cited line defines is only the place for it.
 	at := ref.Lines
@@ -79,15 +80,15 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	planned := c.doc.Proposed[symbol.Name] || !c.own && c.doc.Declares(symbol.Name)
 	cited := len(ref.Lines) > 0 || symbol.Defined
 	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip ||
-		!symbol.Firm && (commented || !plan.IsSource(f.path)) {
+		!symbol.Firm && (commented || !plan.IsSource(f.Path)) {
 		return finding, false
 	}
-	if place := c.definer(symbol.Name, f.path); place != "" && !isSlip {
+	if place := c.definer(symbol.Name, f.Path); place != "" && !isSlip {
 		finding.Suggestion = "it is defined at " + place
 	} else if similar != "" {
 		finding.Suggestion = "did you mean " + similar + "?"
 		if def, ok := f.definition(plan.Symbol{Name: similar}, 0); ok {
-			finding.Suggestion = fmt.Sprintf("did you mean %s, at line %d?", similar, def.line)
+			finding.Suggestion = fmt.Sprintf("did you mean %s, at line %d?", similar, def.Line)
 		}
 		finding.Fix = &text.Edit{Start: symbol.Start, End: symbol.Start + len(symbol.Name), New: similar}
 	}
@@ -123,14 +124,14 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 	}
 	finding := Finding{
 		Rule: "symbol-far", Severity: Warning, PlanLine: symbol.PlanLine,
-		Message: fmt.Sprintf("%s is not near %s of %s", symbol.Name, lineText(span.From.Value, span.To.Value), f.path),
+		Message: fmt.Sprintf("%s is not near %s of %s", symbol.Name, lineText(span.From.Value, span.To.Value), f.Path),
 	}
 	if def, ok := f.definition(symbol, span.From.Value); ok {
 		finding.Severity = errorIf(symbol.Firm && !ref.Distant && distance > allowed+roughLines-nearLines)
-		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.line, f.quote(def.line))
-		finding.Fix = c.pointAt(span, def.line, def.end)
+		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.Line, f.quote(def.Line))
+		finding.Fix = c.pointAt(span, def.Line, def.End)
 	} else {
-		finding.Suggestion = fmt.Sprint("it is used at line ", closest(f.uses(symbol.Name), span.From.Value))
+		finding.Suggestion = fmt.Sprint("it is used at line ", closest(f.Uses(symbol.Name), span.From.Value))
 	}
 	c.add(finding)
 	return true
@@ -138,14 +139,14 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 
 // distance counts the lines from the cited ones to the nearest use of a name, or to the body of its definition.
 func (f *file) distance(name string, cited []plan.Span) int {
-	places := slices.Clone(f.definitions(name))
-	for _, line := range f.uses(name) {
-		places = append(places, definition{line: line, end: line})
+	places := slices.Clone(f.Definitions(name))
+	for _, line := range f.Uses(name) {
+		places = append(places, code.Definition{Line: line, End: line})
 	}
 	least := math.MaxInt
 	for _, span := range cited {
 		for _, place := range places {
-			least = min(least, gap(place.line, place.end, span.From.Value, span.To.Value))
+			least = min(least, gap(place.Line, place.End, span.From.Value, span.To.Value))
 		}
 	}
 	return least
@@ -161,14 +162,14 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 	want := plain(name)
 	least := max(1, len(name)/3) + 1
 	seen := map[string]bool{name: true}
-	for n, line := range f.lines {
+	for n, line := range f.Lines {
 		if len(seen) > maxWords {
 			break
 		}
-		if len(line) > maxLine || isComment(f.text(n+1)) {
+		if len(line) > code.MaxLine || code.IsComment(f.Text(n+1)) {
 			continue
 		}
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !inName(r) }) {
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !code.InName(r) }) {
 			if seen[word] || len(word) < 3 {
 				continue
 			}
@@ -176,10 +177,10 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 			have := plain(word)
 			distance := text.Distance(want, have)
 			if (strings.Contains(have, want) || strings.Contains(want, have)) && distance >= least &&
-				len(f.definitions(word)) > 0 {
+				len(f.Definitions(word)) > 0 {
 				distance = max(3, len(name)/3)
 			}
-			if distance < least || best == "" && distance == 3 && len(f.definitions(word)) > 0 &&
+			if distance < least || best == "" && distance == 3 && len(f.Definitions(word)) > 0 &&
 				strings.Contains(have, want) {
 				best, least = word, distance
 			}
@@ -187,8 +188,8 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 	}
 	if best == "" && len(cited) > 0 {
 		line := cited[0].From.Value
-		for word := range strings.FieldsFuncSeq(shown(f.text(line)), func(r rune) bool { return !inName(r) }) {
-			if slices.ContainsFunc(f.definitions(word), func(d definition) bool { return d.line == line }) {
+		for word := range strings.FieldsFuncSeq(shown(f.Text(line)), func(r rune) bool { return !code.InName(r) }) {
+			if slices.ContainsFunc(f.Definitions(word), func(d code.Definition) bool { return d.Line == line }) {
 				return word, false
 			}
 		}
@@ -217,7 +218,7 @@ func (t *tree) definer(name, from string) string {
 			}
 			if f := t.file(p); f != nil {
 				if def, ok := f.definition(plan.Symbol{Name: name}, 0); ok {
-					t.definers[key] = fmt.Sprintf("%s:%d: %s", p, def.line, f.quote(def.line))
+					t.definers[key] = fmt.Sprintf("%s:%d: %s", p, def.Line, f.quote(def.Line))
 					return t.definers[key]
 				}
 			}

@@ -1,47 +1,35 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
-// runner is a program that runs the targets of a file.
-type runner struct {
-	files []string
-	// target picks the target from the arguments, or "" if they name none that is sure.
-	target func(args []string) string
-	// targets lists those of a file, or nil if it may have more than can be read from it.
-	targets func(content []byte) []string
+// targetOf picks, for each program that runs the targets of a file, the one that its
+// arguments name. That is "" if they name none that is sure.
+var targetOf = map[string]func(args []string) string{
+	"make": firstTarget, "just": firstTarget, "task": firstTarget,
+	"npm":  scriptName("test", "start"),
+	"pnpm": scriptName("test", "start", "build", "lint"),
+	"yarn": scriptName("test", "start", "build", "lint"),
+	"bun":  scriptName(),
 }
 
-var runners = map[string]runner{
-	"make": {[]string{"GNUmakefile", "makefile", "Makefile"}, firstTarget, makeTargets},
-	"just": {[]string{"justfile", "Justfile", ".justfile"}, firstTarget, makeTargets},
-	"task": {[]string{"Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"}, firstTarget, taskTargets},
-	"npm":  {[]string{"package.json"}, scriptName("test", "start"), packageScripts},
-	"pnpm": {[]string{"package.json"}, scriptName("test", "start", "build", "lint"), packageScripts},
-	"yarn": {[]string{"package.json"}, scriptName("test", "start", "build", "lint"), packageScripts},
-	"bun":  {[]string{"package.json"}, scriptName(), packageScripts},
-}
-
-func (c *checker) checkTarget(dir, program string, run runner, args []string) (problem, suggestion string) {
+func (c *checker) checkTarget(dir, program string, args []string) (problem, suggestion string) {
 	if program == "make" && len(args) > 1 && args[0] == "-C" {
 		dir, args = c.enter(dir, args[1]), args[2:]
 	}
-	name := run.target(args)
+	name, files := targetOf[program](args), code.BuildFileNames(program)
 	if name == "" || dir == "" {
 		return "", ""
 	}
-	for _, file := range run.files {
+	for _, file := range files {
 		p := path.Join(dir, file)
 		if _, cited := c.absent[p]; cited || c.createdAs(plan.Reference{}, p) != "" {
 			return "", ""
@@ -49,9 +37,9 @@ func (c *checker) checkTarget(dir, program string, run runner, args []string) (p
 		if to := c.exactly(p); to.status != OK || to.wrongCase {
 			continue
 		}
-		content, _ := c.repo.ReadFile(p) // of an unreadable file no targets are known
-		targets := run.targets(content)
-		if targets == nil || slices.Contains(targets, name) || c.addsTarget(p, name) {
+		build := c.repo.BuildFile(dir, program, file)
+		targets := build.Names
+		if build.Path != p || build.Partial || slices.Contains(targets, name) || c.addsTarget(p, name) {
 			return "", ""
 		}
 		slices.SortStableFunc(targets, func(a, b string) int { return text.Distance(a, name) - text.Distance(b, name) })
@@ -61,14 +49,14 @@ func (c *checker) checkTarget(dir, program string, run runner, args []string) (p
 		return fmt.Sprintf("the verification runs %q, which %s does not define", name, p), suggestion
 	}
 	return fmt.Sprintf("the verification runs %s, but there is no %s", program,
-		path.Join(dir, run.files[len(run.files)-1])), "use the project's own test command"
+		path.Join(dir, files[len(files)-1])), "use the project's own test command"
 }
 
 // addsTarget reports whether the plan changes the file and speaks of the target outside its verification.
 func (c *checker) addsTarget(p, name string) bool {
 	section, _ := c.doc.Section(plan.VerificationRole)
 	for i, line := range strings.Split(c.markdown, "\n") {
-		if (i < section.Line || i >= section.EndLine) && wordAt(line, name) >= 0 {
+		if (i < section.Line || i >= section.EndLine) && code.WordAt(line, name) >= 0 {
 			return slices.ContainsFunc(c.report.Changes, func(change plan.Change) bool { return change.Path == p })
 		}
 	}
@@ -79,11 +67,13 @@ var harmlessFlag = text.NewPattern(`^(?:-j\d*|-[ksB]|\d+|\w+=.*)$`)
 
 func firstTarget(args []string) string {
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "-") && !harmlessFlag().MatchString(arg) {
-			return ""
-		} else if !harmlessFlag().MatchString(arg) {
-			return arg
+		if harmlessFlag().MatchString(arg) {
+			continue
 		}
+		if strings.HasPrefix(arg, "-") {
+			return ""
+		}
+		return arg
 	}
 	return ""
 }
@@ -102,36 +92,4 @@ func scriptName(direct ...string) func([]string) string {
 		}
 		return ""
 	}
-}
-
-var (
-	makeRule = text.NewPattern(`(?m)^@?(\w[^:=#\n]*(?:="[^"\n]*")?):(?:[^=]|$)`)
-	openMake = text.NewPattern(`(?m)^(?:-?include |import |mod |%:|\.DEFAULT:|\$[({][^=\n]*:(?:[^=]|$))`)
-)
-
-func makeTargets(content []byte) []string {
-	if openMake().Match(content) {
-		return nil
-	}
-	targets := []string{}
-	for _, m := range makeRule().FindAllSubmatch(content, -1) {
-		targets = append(targets, strings.Fields(string(m[1]))...)
-	}
-	return targets
-}
-
-func taskTargets(content []byte) []string {
-	var file struct{ Includes, Tasks map[string]yaml.Node }
-	if yaml.Unmarshal(content, &file) != nil || len(file.Includes) > 0 || strings.Contains(string(content), "aliases:") {
-		return nil
-	}
-	return append([]string{}, slices.Sorted(maps.Keys(file.Tasks))...)
-}
-
-func packageScripts(content []byte) []string {
-	var file struct{ Scripts map[string]string }
-	if json.Unmarshal(content, &file) != nil {
-		return nil
-	}
-	return append([]string{}, slices.Sorted(maps.Keys(file.Scripts))...)
 }

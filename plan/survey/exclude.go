@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
@@ -80,4 +81,14 @@ func written(data []byte) []byte {
 		return nil
 	}
 	return data
+}
+
+// IsCode reports whether a file's name is that of source code that the project itself wrote.
+func IsCode(file string) bool {
+	for folder := range strings.SplitSeq(path.Dir(file), "/") {
+		if foreignFolders[folder] {
+			return false
+		}
+	}
+	return code.IsCodeExtension(path.Ext(file))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -18,7 +19,7 @@ const maxNamed = 200
 func namedPaths(task string) (named []string) {
 	for _, word := range pathInText().FindAllString(task, maxNamed) {
 		word = strings.ReplaceAll(word, `\`, "/")
-		if extension := path.Ext(word); codeExtensions[extension] || proseExtensions[extension] || strings.Contains(word, "/") {
+		if extension := path.Ext(word); code.IsCodeExtension(extension) || code.IsProseExtension(extension) || strings.Contains(word, "/") {
 			named = append(named, "/"+strings.TrimSuffix(word, extension))
 			continue
 		}

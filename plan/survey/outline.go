@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -129,7 +130,7 @@ func risks(hits []Hit) string {
 		return "- (what could go wrong): (how to prevent it)\n"
 	}
 	out := "- The search matches words, not meaning: look for callers, and for code that uses other words\n"
-	if best := hits[0]; len(best.Tests) == 0 && kindOf(best.Path) == source {
+	if best := hits[0]; len(best.Tests) == 0 && code.KindOf(best.Path) == code.Program {
 		out += "- No test file is named after `" + best.Path + "`: make sure that a test covers the change\n"
 	}
 	return out

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -35,7 +36,7 @@ type query struct {
 	// needles are listed under each first byte that they can have.
 	needles [256][]needle
 	// wanted are the kinds of file, other than source, that the task speaks of.
-	wanted map[kind]bool
+	wanted map[code.Kind]bool
 	// named are the paths that the task spells out, without their extensions and with a slash before each.
 	named []string
 }
@@ -81,7 +82,7 @@ type mentions struct {
 func newQuery(task string) *query {
 	task = strings.TrimSpace(boilerplate().ReplaceAllString(text.Clip(task, maxTask), " "))
 	headline, body, _ := strings.Cut(task, "\n")
-	q := &query{wanted: map[kind]bool{}, named: namedPaths(task)}
+	q := &query{wanted: map[code.Kind]bool{}, named: namedPaths(task)}
 	found := mentions{index: map[string]int{}}
 	if body == "" {
 		found.read(headline, 1, 1)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -31,7 +32,7 @@ const (
 // file is what the first pass keeps of a file.
 type file struct {
 	path             string
-	kind             kind
+	kind             code.Kind
 	length           int      // in words; 0 for a file that is left out
 	counts           []uint16 // by term; nil if none occurs
 	inName, inFolder termSet
@@ -41,7 +42,7 @@ type file struct {
 
 func (q *query) measure(name string, data []byte) file {
 	dir, base := path.Split(name)
-	f := file{path: name, kind: kindOf(name), inName: q.termsIn(base), inFolder: q.termsIn(dir), naming: q.naming(name)}
+	f := file{path: name, kind: code.KindOf(name), inName: q.termsIn(base), inFolder: q.termsIn(dir), naming: q.naming(name)}
 	f.length = search(q, written(data), func(term int) {
 		if f.counts == nil {
 			f.counts = make([]uint16, len(q.terms))
@@ -119,7 +120,7 @@ func (q *query) nearness(file string) float64 {
 	return elsewhere
 }
 
-func (q *query) share(k kind) float64 {
+func (q *query) share(k code.Kind) float64 {
 	if q.wanted[k] {
 		return 0.9
 	}

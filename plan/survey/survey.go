@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -81,7 +82,7 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 	}
 	tests := testsAmong(files)
 	for _, c := range best[:min(len(best), maxHits)] {
-		if c.kind != test {
+		if c.kind != code.Test {
 			c.hit.Tests = tests.of(c.path)
 		}
 		result.Files = append(result.Files, c.hit)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -120,36 +121,11 @@ func TestLeavesOutWhatNobodyEdits(t *testing.T) {
 	}
 }
 
-func TestDefinedBy(t *testing.T) {
-	for line, want := range map[string]string{
-		"func (s *Server) Close() error {":              "Close",
-		"type Mode int":                                 "Mode",
-		"export default async function load(id) {":      "load",
-		"export const useClock = () => {":               "useClock",
-		"  async fetch(url: string): Promise<void> {":   "fetch",
-		"    def __init__(self):":                       "__init__",
-		"class Größe(Base):":                            "Größe",
-		"    pub(crate) fn scan<T>(x: T) {":             "scan",
-		"  public static List<String> names(int n) {":   "names",
-		"static char *read_line(FILE *f)":               "read_line",
-		"  def self.build":                              "build",
-		"cleanup() {":                                   "cleanup",
-		"  if (ready) {":                                "",
-		"\treturn parse(x)":                             "",
-		"describe('clock', () => {":                     "",
-		"    class is used when nothing else is given.": "",
-	} {
-		if got := definedBy(line); got != want {
-			t.Errorf("%q defines %q, want %q", line, got, want)
-		}
-	}
-}
-
 func TestTestsBelongToTheirFile(t *testing.T) {
 	var files []file
 	for _, name := range strings.Fields(`a/util_test.go b/util_test.go tests/test_cli.py src/test/java/x/GsonTest.java
 		src/test/java/y/GsonTest.java web/__tests__/Nav.test.tsx spec/models/user_spec.rb`) {
-		files = append(files, file{path: name, kind: kindOf(name)})
+		files = append(files, file{path: name, kind: code.KindOf(name)})
 	}
 	for name, want := range map[string]string{
 		"a/util.go": "a/util_test.go", "c/util.go": "", "src/app/cli.py": "tests/test_cli.py", "docs/cli.md": "", "scripts/cli.sh": "",

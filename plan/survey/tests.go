@@ -6,17 +6,8 @@ import (
 	"strings"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 )
-
-// subjectOf takes the marks of a test off a file's name, which has no extension.
-func subjectOf(name string) string {
-	for _, suffix := range []string{"_test", ".test", "-test", "_tests", "_spec", ".spec", "Tests", "Test", "Spec"} {
-		if subject, ok := strings.CutSuffix(name, suffix); ok {
-			return subject
-		}
-	}
-	return strings.TrimPrefix(name, "test_")
-}
 
 // testIndex lists test files under the name, in lower case, and language of what they test.
 type testIndex map[string][]string
@@ -24,8 +15,8 @@ type testIndex map[string][]string
 func testsAmong(files []file) testIndex {
 	index := testIndex{}
 	for _, f := range files {
-		if f.kind == test && namesItsSubject(f.path) {
-			subject := strings.ToLower(subjectOf(nameOf(f.path))) + plan.Language(f.path)
+		if f.kind == code.Test && namesItsSubject(f.path) {
+			subject := strings.ToLower(code.SubjectOf(nameOf(f.path))) + plan.Language(f.path)
 			index[subject] = append(index[subject], f.path)
 		}
 	}
@@ -58,7 +49,7 @@ func nearness(file, testFile string) int {
 	shared := 0
 	for folder := range strings.SplitSeq(path.Dir(testFile), "/") {
 		switch {
-		case holdsTests(strings.ToLower(folder)):
+		case code.HoldsTests(strings.ToLower(folder)):
 			apart = true
 		case slices.Contains(own, folder):
 			shared += 2
@@ -81,13 +72,8 @@ func nameOf(file string) string {
 // Rust, a test in a folder of tests may go by the bare name of what it tests.
 func namesItsSubject(file string) bool {
 	name, language := nameOf(file), plan.Language(file)
-	if subjectOf(name) != name {
-		return codeExtensions[language]
+	if code.SubjectOf(name) != name {
+		return code.IsCodeExtension(language)
 	}
 	return (language == ".js" || language == ".rs") && !slices.Contains([]string{"index", "mod", "util", "utils"}, name)
-}
-
-// holdsTests takes a folder's name in lower case.
-func holdsTests(folder string) bool {
-	return testFolders[folder] || strings.HasSuffix(folder, ".tests")
 }

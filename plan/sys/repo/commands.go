@@ -2,13 +2,12 @@ package repo
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -26,22 +25,31 @@ type Commands struct {
 func (r *Repo) Commands() Commands {
 	var c Commands
 	for _, found := range []Commands{
-		r.targets("make", `(?m)^%s\s*:([^=]|$)`, "GNUmakefile", "Makefile", "makefile"),
+		r.targets("make"),
 		r.languageCommands(),
-		r.targets("task", `(?m)^ {2,4}%s:`, "Taskfile.yml", "Taskfile.yaml"),
-		r.targets("just", `(?m)^@?%s( [^:\n]*)?:([^=]|$)`, "justfile", "Justfile", ".justfile"),
+		r.targets("task"),
+		r.targets("just"),
 	} {
 		c = Commands{cmp.Or(c.Test, found.Test), cmp.Or(c.Build, found.Build), cmp.Or(c.Format, found.Format)}
 	}
 	return c
 }
 
-// targets finds the customary targets of a task runner; pattern matches a definition.
-func (r *Repo) targets(runner, pattern string, files ...string) Commands {
-	content := r.textOf(files...)
+// BuildFile reads the file in which a program finds its targets in dir, trying the given names first.
+func (r *Repo) BuildFile(dir, program string, given ...string) code.BuildFile {
+	read := func(name string) []byte {
+		data, _ := r.ReadFile(name) // one that cannot be read has no targets
+		return data
+	}
+	return code.ReadBuildFile(read, dir, program, given...)
+}
+
+// targets finds the customary targets of a task runner.
+func (r *Repo) targets(runner string) Commands {
+	file := r.BuildFile(".", runner)
 	first := func(names ...string) string {
 		for _, name := range names {
-			if content != "" && regexp.MustCompile(strings.Replace(pattern, "%s", name, 1)).MatchString(content) {
+			if file.HasOwn(name) {
 				return runner + " " + name
 			}
 		}
@@ -123,20 +131,16 @@ func (r *Repo) pythonCommands() Commands {
 }
 
 func (r *Repo) nodeCommands() Commands {
-	var manifest struct {
-		Scripts        map[string]string
-		PackageManager string
-	}
-	_ = json.Unmarshal([]byte(r.textOf("package.json")), &manifest) // a broken one has no scripts
+	manifest := r.BuildFile(".", "npm")
 	manager := "npm"
 	for _, other := range [][]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock", "bun.lockb"}} {
-		if strings.HasPrefix(manifest.PackageManager, other[0]+"@") || manifest.PackageManager == "" && r.has(other[1:]...) {
+		if strings.HasPrefix(manifest.Manager, other[0]+"@") || manifest.Manager == "" && r.has(other[1:]...) {
 			manager = other[0]
 		}
 	}
 	first := func(names ...string) string {
 		for _, name := range names {
-			switch script := manifest.Scripts[name]; {
+			switch script := manifest.Script(name); {
 			case script == "", strings.Contains(script, "no test specified"):
 			case name == "test" && manager != "bun": // "bun test" is bun's own runner
 				return manager + " test"

@@ -1,9 +1,10 @@
 package repo
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/code"
 )
 
 // Tools are what a project is checked and formatted with, found by reading its files.
@@ -31,29 +32,28 @@ func (r *Repo) Tools() Tools {
 	language := r.languageCommands()
 	node := r.nodeCommands()
 	add(&t.Checks, true, own.Test, own.Build, language.Test, language.Build, node.Test, node.Build)
-	makefile := r.textOf("GNUmakefile", "Makefile", "makefile")
+	makefile := r.BuildFile(".", "make")
 	for _, target := range []string{"lint", "vet"} {
-		add(&t.Checks, strings.Contains("\n"+makefile, "\n"+target+":"), "make "+target)
+		add(&t.Checks, makefile.HasOwn(target), "make "+target)
 	}
 
 	isGo, linters := r.has("go.mod", "go.work"), r.textOf(".golangci.yml", ".golangci.yaml", ".golangci.toml")
 	add(&t.Checks, isGo, "go vet ./...")
 	add(&t.Checks, linters != "", "golangci-lint run")
 	add(&t.Formatters, isGo, "gofmt", "go fmt", "goimports")
-	add(&t.Formatters, strings.Contains(linters+makefile, "gofumpt"), "gofumpt")
+	add(&t.Formatters, strings.Contains(linters+r.textOf(code.BuildFileNames("make")...), "gofumpt"), "gofumpt")
 
 	add(&t.Checks, r.has("Cargo.toml"), "cargo check", "cargo clippy", "cargo fmt --check", "cargo fmt -- --check")
 	add(&t.Formatters, r.has("Cargo.toml"), "rustfmt")
 
 	manifest := r.textOf("package.json")
-	var scripts struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(manifest), &scripts) // a broken one has no scripts
+	scripts := r.BuildFile(".", "npm")
 	manager, _, _ := strings.Cut(node.Test+node.Build+"npm ", " ")
 	for _, name := range []string{"lint", "typecheck", "type-check"} {
-		script := scripts.Scripts[name]
+		script := scripts.Script(name)
 		add(&t.Checks, script != "" && !strings.Contains(script, "--fix") && !strings.Contains(script, "--write"), manager+" run "+name)
 	}
-	add(&t.Checks, strings.Contains(scripts.Scripts["test"], "node --test"), "node --test")
+	add(&t.Checks, strings.Contains(scripts.Script("test"), "node --test"), "node --test")
 	for _, tool := range []string{"jest", "vitest", "mocha", "eslint"} {
 		add(&t.Checks, strings.Contains(manifest, `"`+tool+`"`), tool)
 	}

@@ -1,35 +1,19 @@
-package check
+package code
 
 import (
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"path"
-	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/text"
-
-	"ultraplan/plan"
 )
 
-// definition is where a name is defined, from its own line to the end of its body.
-type definition struct {
-	line, end int
-	owner     string
-}
-
-// definition finds where the file defines a symbol: for its owner if that is known, and then nearest to a line.
-func (f *file) definition(symbol plan.Symbol, near int) (definition, bool) {
-	all := f.definitions(symbol.Name)
-	if owned := slices.DeleteFunc(slices.Clone(all),
-		func(d definition) bool { return d.owner != symbol.Owner }); len(owned) > 0 && symbol.Owner != "" {
-		all = owned
-	}
-	if len(all) == 0 {
-		return definition{}, false
-	}
-	return slices.MinFunc(all, func(a, b definition) int { return gap(a.line, a.end, near, near) - gap(b.line, b.end, near, near) }), true
+// Definition is where a name is defined, from its own line to the end of its body.
+type Definition struct {
+	Line, End int
+	Owner     string
 }
 
 var (
@@ -42,34 +26,35 @@ var (
 	assigned      = text.NewPattern(`^\s*(?:\??:[^:]|=[^=]|:=)`)
 )
 
-func (f *file) definitions(name string) []definition {
-	if len(f.uses(name)) == 0 {
+// Definitions finds where a name is declared, or else where it is assigned.
+func (f *Source) Definitions(name string) []Definition {
+	if len(f.Uses(name)) == 0 {
 		return nil
 	}
-	if path.Ext(f.path) == ".go" && f.size <= maxParsed {
+	if path.Ext(f.Path) == ".go" && f.size <= maxParsed {
 		if f.goNames == nil {
-			f.goNames = goDefinitions(strings.Join(f.lines, "\n"))
+			f.goNames = goDefinitions(strings.Join(f.Lines, "\n"))
 		}
 		if len(f.goNames) > 0 {
 			return f.goNames[name]
 		}
 	}
-	var declared, set []definition
-	for _, n := range f.uses(name) {
-		line := f.lines[n-1]
-		if len(line) > maxLine || isComment(f.text(n)) {
+	var declared, set []Definition
+	for _, n := range f.Uses(name) {
+		line := f.Lines[n-1]
+		if len(line) > MaxLine || IsComment(f.Text(n)) {
 			continue
 		}
-		i := wordAt(line, name)
+		i := WordAt(line, name)
 		before, after := line[:i], line[i+len(name):]
 		leads := afterType().MatchString(before) && !statement().MatchString(before)
 		typed := strings.TrimSpace(before) != ""
 		switch {
-		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.text(n), "import "), leads &&
+		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.Text(n), "import "), leads &&
 			(signature().MatchString(after) || typed && openSignature().MatchString(after)):
-			declared = append(declared, definition{line: n, end: f.blockEnd(n)})
+			declared = append(declared, Definition{Line: n, End: f.BlockEnd(n)})
 		case leads && assigned().MatchString(after):
-			set = append(set, definition{line: n, end: f.blockEnd(n)})
+			set = append(set, Definition{Line: n, End: f.BlockEnd(n)})
 		}
 	}
 	if len(declared) > 0 {
@@ -82,15 +67,15 @@ func (f *file) definitions(name string) []definition {
 // are read by patterns.
 const maxParsed = 1 << 20
 
-// maxLine passes over minified code.
-const maxLine = 1000
+// MaxLine passes over minified code.
+const MaxLine = 1000
 
-// blockEnd finds, by indentation, the last line of what a line opens.
-func (f *file) blockEnd(start int) int {
-	indent := func(n int) int { return len(f.lines[n-1]) - len(strings.TrimLeft(f.lines[n-1], " \t")) }
+// BlockEnd finds, by indentation, the last line of what a line opens.
+func (f *Source) BlockEnd(start int) int {
+	indent := func(n int) int { return len(f.Lines[n-1]) - len(strings.TrimLeft(f.Lines[n-1], " \t")) }
 	end := start
-	for n := start + 1; n <= len(f.lines); n++ {
-		line := f.text(n)
+	for n := start + 1; n <= len(f.Lines); n++ {
+		line := f.Text(n)
 		if line == "" {
 			continue
 		}
@@ -104,15 +89,15 @@ func (f *file) blockEnd(start int) int {
 }
 
 // goDefinitions indexes the functions, methods, types, fields, constants and variables of Go source.
-func goDefinitions(source string) map[string][]definition {
-	positions, names := token.NewFileSet(), map[string][]definition{}
+func goDefinitions(source string) map[string][]Definition {
+	positions, names := token.NewFileSet(), map[string][]Definition{}
 	// A file with a syntax error still yields the declarations around it.
 	parsed, _ := parser.ParseFile(positions, "", source, parser.SkipObjectResolution)
 	add := func(whole ast.Node, owner string, idents ...*ast.Ident) {
 		for _, ident := range idents {
 			line := func(p token.Pos) int { return positions.PositionFor(p, false).Line }
 			names[ident.Name] = append(names[ident.Name],
-				definition{line(ident.Pos()), max(line(ident.Pos()), line(whole.End())), owner})
+				Definition{line(ident.Pos()), max(line(ident.Pos()), line(whole.End())), owner})
 		}
 	}
 	ast.Inspect(parsed, func(n ast.Node) bool {
@@ -146,4 +131,19 @@ func receiver(fn *ast.FuncDecl) string {
 		}
 	}
 	return ""
+}
+
+// Span is a range of lines, counted from 1.
+type Span struct{ First, Last int }
+
+// Defining gives the lines of each definition of a name, with the comment above it.
+func (f *Source) Defining(name string) (spans []Span) {
+	for _, found := range f.Definitions(name) {
+		first := found.Line
+		for first > 1 && IsComment(f.Text(first-1)) {
+			first--
+		}
+		spans = append(spans, Span{First: first, Last: found.End})
+	}
+	return spans
 }
