@@ -98,7 +98,8 @@ func (r *Review) Reload() (changed bool, err error) {
 }
 
 func (r *Review) reload() (changed bool, err error) {
-	if changed, err = r.reloadSources(); err != nil {
+	changed, err = r.reloadSources()
+	if err != nil {
 		return false, err
 	}
 	return r.readSkills() || changed, nil

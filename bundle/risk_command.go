@@ -134,7 +134,7 @@ func breadthRisk(pattern string) string {
 	}
 	words[0] = path.Base(words[0])
 	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
-	oneJob := slices.Contains(words, "--version") || bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check"))
+	oneJob := slices.Contains(words, "--version") || (bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check")))
 	launch, launches := code.ReadLaunch(words)
 	runsAny := (launches && launch.Length == len(words)) || slices.Contains(multiTools, bare)
 	switch {

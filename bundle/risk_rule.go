@@ -84,7 +84,7 @@ func (a *assessor) know(raw string) *knownRule {
 	return known
 }
 
-// compare is know, with coveredBy filled in.
+// compare reads a rule, and notes which of the rules compared so far cover it and are covered by it.
 func (a *assessor) compare(raw string) *knownRule {
 	known := a.know(raw)
 	if !known.works || known.coveredBy != nil {

@@ -82,7 +82,8 @@ func readSkillFolder(folder disk.Folder) (SkillFiles, error) {
 			if err != nil {
 				return disk.Explain(folder.Path(name), err)
 			}
-			if size += info.Size(); size > maxSize || len(files.Names) == maxSkillFiles {
+			size += info.Size()
+			if size > maxSize || len(files.Names) == maxSkillFiles {
 				return fmt.Errorf("%s: it is over the limit of %d MB or %d files", files.Dir, maxSize>>20, maxSkillFiles)
 			}
 			data, err := folder.Read(name)

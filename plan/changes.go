@@ -11,8 +11,9 @@ func changesOf(doc *Doc) []Change {
 	byName := map[string][]int{}
 	aside := asides(doc.Sections)
 	for _, ref := range doc.References {
-		if !ref.Intent.Changes() || aside[ref.PlanLine] && !ref.Listed || ref.Doubtful || ref.Inherited ||
-			ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch) {
+		inPassing := aside[ref.PlanLine] && !ref.Listed
+		onlyAPlace := ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch)
+		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || inPassing || onlyAPlace {
 			continue
 		}
 		name := path.Base(ref.Path)
@@ -37,8 +38,8 @@ func changesOf(doc *Doc) []Change {
 func asides(sections []Section) map[int]bool {
 	lines := map[int]bool{}
 	for i, s := range sections {
-		if s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" ||
-			i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name) {
+		namedAside := i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name)
+		if namedAside || s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" {
 			for line := s.Line; line <= s.EndLine; line++ {
 				lines[line] = true
 			}
@@ -49,5 +50,5 @@ func asides(sections []Section) map[int]bool {
 
 // sameChange keeps main.go and cmd/main.go apart when a list of files gives both.
 func sameChange(change Change, ref Reference) bool {
-	return change.Path == ref.Path || !ref.Listed && SameFile(change.Path, ref.Path)
+	return change.Path == ref.Path || (!ref.Listed && SameFile(change.Path, ref.Path))
 }

@@ -28,7 +28,7 @@ type tag struct {
 // findTags returns the tags that lay out a plan of <task> elements, well nested. An element
 // opens at the start of a line or right after another tag, and never in a code block.
 func findTags(markdown string) (tags []tag) {
-	if !strings.Contains(markdown, "</task>") && !strings.Contains(markdown, "</feature>") ||
+	if (!strings.Contains(markdown, "</task>") && !strings.Contains(markdown, "</feature>")) ||
 		!taskElement().MatchString(markdown) {
 		return nil
 	}

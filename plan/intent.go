@@ -99,9 +99,8 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	case Delete:
 		ref.Assumed = ref.Listed
 	case Modify:
-		ref.Assumed = ref.Listed || specific &&
-			(editsIt.matches(before) && !endsInPlace.matches(before) || readsIt.matches(before)) ||
-			firstMatch(marks, after) == Modify
+		toldBefore := specific && ((editsIt.matches(before) && !endsInPlace.matches(before)) || readsIt.matches(before))
+		ref.Assumed = ref.Listed || toldBefore || firstMatch(marks, after) == Modify
 	case Mention, Write, Touch:
 		ref.Assumed = specific && readsIt.matches(before)
 	}
@@ -148,7 +147,7 @@ func listIntent(b *block) Intent {
 	if b.under != nil && b.under.element == "files" {
 		return Touch
 	}
-	if b.kind == heading || b.item != nil && b.item.first == b || b.kind == row {
+	if b.kind == heading || (b.item != nil && b.item.first == b) || b.kind == row {
 		for _, above := range []*block{b.intro, b.under} {
 			if above == nil {
 				continue
@@ -172,5 +171,5 @@ var changesWord = wording(`\bchanges\b|^<changes-heading>`)
 // namesChange reports whether a heading is that of a step, or of one of the plan's changes.
 func namesChange(h *block) bool {
 	return stepPrefix.matches(h.label()) ||
-		h.under != nil && (changesWord.matches(h.under.label()) || roleOf(h.under.label()) == StepsRole)
+		(h.under != nil && (changesWord.matches(h.under.label()) || roleOf(h.under.label()) == StepsRole))
 }

@@ -72,8 +72,9 @@ func (c *collector) block(b *block) {
 			}
 		case fileToken:
 			readIntent(&t.ref, p, t, inList)
-			if t.ref.Intent == Mention &&
-				(b.kind == heading && !t.ref.Doubtful && namesChange(b) || b.under != nil && b.under.element == "files") {
+			inHeading := b.kind == heading && !t.ref.Doubtful && namesChange(b)
+			inFiles := b.under != nil && b.under.element == "files"
+			if t.ref.Intent == Mention && (inHeading || inFiles) {
 				t.ref.Intent, t.ref.Listed = Touch, true
 			}
 			t.ref.Symbols = append(t.ref.Symbols, p.tie(i, taken)...)
@@ -145,7 +146,7 @@ func (r Reference) isVouchedFor() bool {
 	case host().MatchString(r.Path), r.Path == path.Ext(r.Path) && hasExtension(r.Path):
 		return false
 	case r.Listed:
-		return named || r.Path[0] == '.' || r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@'
+		return named || r.Path[0] == '.' || (r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@')
 	}
 	return r.Intent == Create && named && !isProduct(r.Path)
 }
@@ -163,7 +164,7 @@ func (c *collector) setTopic(b *block, files []int) {
 	}
 	switch listed := slices.IndexFunc(files, func(i int) bool { return c.refs[i].Listed }); {
 	case b.kind != heading && listed < 0 && (first.Intent == Mention || b.item != nil):
-	case !sole || b.item != nil && c.currentUnder == b.under && c.refs[max(0, c.current)].Path != first.Path:
+	case !sole || (b.item != nil && c.currentUnder == b.under && c.refs[max(0, c.current)].Path != first.Path):
 		// A list of several files leaves the lines after it without an owner.
 		c.current, c.currentUnder = noFile, b.under
 	default:
@@ -194,7 +195,7 @@ func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []in
 			parent, ref.Distant = c.distantFile(b, files), true
 		}
 		isOrphan := strings.HasPrefix(ref.Text, ":")
-		if parent == noFile || isOrphan && (isPort.matches(p.before(t)) || ref.Distant && ref.Lines[0].From.Value >= 3000) {
+		if parent == noFile || (isOrphan && (isPort.matches(p.before(t)) || (ref.Distant && ref.Lines[0].From.Value >= 3000))) {
 			continue
 		}
 		ref.Inherited = true

@@ -148,13 +148,15 @@ func isOwn(sections []Section) bool {
 	has := func(name string) bool {
 		return slices.ContainsFunc(sections, func(s Section) bool { return s.name == name })
 	}
-	return has("implementation sequence") && has("changes") || has("goal") && has("files to modify") && has("approach")
+	isFull := has("implementation sequence") && has("changes")
+	isShort := has("goal") && has("files to modify") && has("approach")
+	return isFull || isShort
 }
 
 // titleBlock is the heading that stands over all the others, or nil.
 func (s *source) titleBlock() *block {
 	i := slices.IndexFunc(s.blocks, func(b *block) bool { return b.kind == heading })
-	if i < 0 || s.blocks[i].element != "" || s.blocks[i].level > 1 && !s.holdsAll {
+	if i < 0 || s.blocks[i].element != "" || (s.blocks[i].level > 1 && !s.holdsAll) {
 		return nil
 	}
 	return s.blocks[i]
@@ -219,7 +221,7 @@ func (s *source) questions(sections []Section) (questions []string) {
 		}
 		for _, b := range s.within(section.Line, section.EndLine) {
 			listed := b.item != nil && b.item.parent == nil && b.item.first == b
-			if b.kind == paragraph && (listed || b.item == nil && strings.Contains(b.text, "?")) &&
+			if b.kind == paragraph && (listed || (b.item == nil && strings.Contains(b.text, "?"))) &&
 				!noQuestion().MatchString(b.label()) {
 				questions = append(questions, oneLine(b.text))
 			}

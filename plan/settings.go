@@ -53,11 +53,11 @@ func (s *source) headingSetting(h *block, outer setting, doc *Doc) setting {
 	switch {
 	case h == s.titleBlock() && role != VerificationRole:
 		return at
-	case role == VerificationRole || h.element == "verify" || !doc.Own && criteriaName.matches(name):
+	case role == VerificationRole || h.element == "verify" || (!doc.Own && criteriaName.matches(name)):
 		at.weight = inVerification
 	case outer.weight == inVerification:
 	case doc.Own || role == RisksRole || role == QuestionsRole || h.element == "output" ||
-		!isStep && asideWords.matches(name):
+		(!isStep && asideWords.matches(name)):
 		at.weight = aside
 	case outer.weight != aside && verifyingStep.matches(name) && role == NoRole:
 		at.weight = inCheckingStep
@@ -98,14 +98,14 @@ func (s *source) settings(doc *Doc) []setting {
 			checkingLabel = nil
 		}
 		head, _, labelled := strings.Cut(name, ":")
-		if manualLabel == nil && (b.isLeadIn() || b.item != nil && len(b.code) == 0 && b.item.endLine > b.endLine) &&
+		if manualLabel == nil && (b.isLeadIn() || (b.item != nil && len(b.code) == 0 && b.item.endLine > b.endLine)) &&
 			isManual(name) {
 			manualLabel = b
 		}
 		if checkingLabel == nil && verifyLabel.matches(name) && (labelled || b.isLeadIn()) {
 			checkingLabel = b
 		}
-		at.manual = at.manual || manualLabel != nil || labelled && len(head) < 40 && isManual(head)
+		at.manual = at.manual || manualLabel != nil || (labelled && len(head) < 40 && isManual(head))
 		step := doc.stepAt(b.line)
 		// Tasks that are listed under a heading such as "Validation" are still tasks.
 		if at.weight == inVerification && step != nil && b.under != nil && b.under.line < step.Line && !doc.Own {
@@ -131,10 +131,10 @@ func (b *block) endsAt(next *block) bool {
 	if b.item != nil && (b.item.parent != nil || !b.isBold()) {
 		return next.line > b.item.endLine
 	}
-	if next.kind != paragraph || next.item != nil && (b.item == nil || next.item.parent != nil) {
+	if next.kind != paragraph || (next.item != nil && (b.item == nil || next.item.parent != nil)) {
 		return false
 	}
-	return next.isBold() && b.isBold() || next.isLeadIn() && automatedWords.matches(next.label())
+	return (next.isBold() && b.isBold()) || (next.isLeadIn() && automatedWords.matches(next.label()))
 }
 
 // leadsTo reports whether a block is in the label's item, or in the list or the code right after it.
@@ -144,6 +144,7 @@ func (b *block) leadsTo(next, previous *block) bool {
 			return true
 		}
 	}
-	return b.item != nil && next.line <= b.item.endLine ||
-		previous == b && b.isLeadIn() && (next.kind != paragraph || !next.isLeadIn())
+	inItem := b.item != nil && next.line <= b.item.endLine
+	ledIn := previous == b && b.isLeadIn() && (next.kind != paragraph || !next.isLeadIn())
+	return inItem || ledIn
 }

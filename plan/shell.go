@@ -55,10 +55,11 @@ func isCommand(s string) bool {
 	if IsSource(program) && !strings.HasSuffix(program, ".sh") && args == "" {
 		return false
 	}
-	return programs[program] && (args != "" || bare[program]) ||
-		strings.HasPrefix(program, "./") && !strings.HasSuffix(program, "...") && !strings.HasSuffix(program, "/") &&
-			!dataExtensions[extensionOf(program)] ||
-		path.Base(path.Dir(program)) == "bin" || path.Base(path.Dir(program)) == ".bin" || strings.HasSuffix(program, ".sh")
+	isKnown := programs[program] && (args != "" || bare[program])
+	isFolder := strings.HasSuffix(program, "...") || strings.HasSuffix(program, "/")
+	isLocal := strings.HasPrefix(program, "./") && !isFolder && !dataExtensions[extensionOf(program)]
+	folder := path.Base(path.Dir(program))
+	return isKnown || isLocal || folder == "bin" || folder == ".bin" || strings.HasSuffix(program, ".sh")
 }
 
 // command is what is known of a piece of shell from its text. The knowledge may keep a
@@ -102,18 +103,18 @@ func examine(script string) (c command) {
 			}
 			line, bounded := plainCall(code.Words(script, call))
 			risk, checks := riskOf(line), isCheck(line)
-			endless := server.matches(line) && !fed[call] || composeUp.matches(line) && !detached.matches(line)
+			endless := (server.matches(line) && !fed[call]) || (composeUp.matches(line) && !detached.matches(line))
 			if c.risk == "" {
 				c.risk = risk
 			}
-			c.endless = c.endless || endless && !bounded && !beside
-			c.application = c.application || application.matches(line) && !bounded && !beside
+			c.endless = c.endless || (endless && !bounded && !beside)
+			c.application = c.application || (application.matches(line) && !bounded && !beside)
 			c.needsServer = c.needsServer || localRequest.matches(line)
 			c.chore = c.chore || chore.matches(line)
 			c.search = search.matches(line) && !top.Negated
 			c.probe = strings.HasPrefix(line, "test ") || strings.HasPrefix(line, "[ ")
 			c.check = c.check || checks
-			other = other || risk != "" || endless || !checks && !harmless.matches(line)
+			other = other || risk != "" || endless || (!checks && !harmless.matches(line))
 		}
 	}
 	c.check = c.check && !other
@@ -224,7 +225,7 @@ func effectOf(stmt *syntax.Stmt) (e effect) {
 // hasOwnFolder reports whether a statement has the form "cd web && npm test".
 func hasOwnFolder(stmt *syntax.Stmt) bool {
 	call := firstCall(stmt)
-	if chain, ok := stmt.Cmd.(*syntax.BinaryCmd); !ok || chain.Op == syntax.OrStmt && chain.X.Cmd == call {
+	if chain, ok := stmt.Cmd.(*syntax.BinaryCmd); !ok || (chain.Op == syntax.OrStmt && chain.X.Cmd == call) {
 		return false
 	}
 	if call == nil || len(call.Args) != 2 || call.Args[0].Lit() != "cd" {

@@ -76,7 +76,7 @@ func hasExtension(p string) bool {
 // readReference reads text, which stands at offset start, as a whole citation.
 // Outside a code span, more is left in doubt.
 func readReference(text string, start int, inCode bool) (Reference, bool) {
-	if len(text) > maxPath || !strings.ContainsAny(text, `./\:`) && !fileNames[text] {
+	if len(text) > maxPath || (!strings.ContainsAny(text, `./\:`) && !fileNames[text]) {
 		return Reference{}, false
 	}
 	m := cited().FindStringSubmatchIndex(text)
@@ -158,21 +158,22 @@ func (r *Reference) classify(inCode bool) bool {
 			strings.Count(p, "/") > 1 || len(r.Lines) > 0)
 	}
 	r.Doubtful = r.doubtWithoutFolder(sample, inCode)
-	return hasExtension(sample) || fileNames[p] || len(r.Lines) > 0 && strings.Contains(p, ".") ||
-		p != "" && p[0] == '.' && inCode
+	hasLines := len(r.Lines) > 0 && strings.Contains(p, ".")
+	isDotFile := inCode && strings.HasPrefix(p, ".")
+	return hasExtension(sample) || fileNames[p] || hasLines || isDotFile
 }
 
 func (r *Reference) doubtWithFolder(p string, inCode bool) bool {
 	first, rest, _ := strings.Cut(strings.TrimPrefix(p, "/"), "/")
 	switch {
-	case first == "~" || first == ".." && inCode && strings.Count(p, "../") > 1:
+	case first == "~" || (first == ".." && inCode && strings.Count(p, "../") > 1):
 		return false
-	case host().MatchString(p) || isProduct(path.Base(p)) && !inCode || strings.HasPrefix(first, "@") && first != "@":
+	case host().MatchString(p) || (isProduct(path.Base(p)) && !inCode) || (strings.HasPrefix(first, "@") && first != "@"):
 		return true
 	case strings.HasPrefix(p, "/"):
 		// Otherwise it is a route, or a slash command.
 		return !systemFolders[first] || rest == ""
-	case strings.Contains(first, " ") || hasExtension(first) && first[0] != '.':
+	case strings.Contains(first, " ") || (hasExtension(first) && first[0] != '.'):
 		return len(r.Lines) == 0
 	case r.Kind == Folder:
 		return !inCode
@@ -192,7 +193,7 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 		return true
 	case len(r.Lines) > 0:
 		return false
-	case stem == "" || strings.ContainsAny(stem[:1], "._@") && !strings.HasPrefix(stem, "__") || strings.Contains(p, " "):
+	case stem == "" || (strings.ContainsAny(stem[:1], "._@") && !strings.HasPrefix(stem, "__")) || strings.Contains(p, " "):
 		return true
 	case extension == "js" && !inCode && unicode.IsUpper(rune(stem[0])), isProduct(p):
 		return true
@@ -203,9 +204,9 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 	if extension == "json" && (strings.HasSuffix(stem, "Response") || strings.HasSuffix(stem, "Request")) {
 		return true // a method
 	}
-	return path.Ext(p) != "."+extension || memberNames[extension] ||
-		receivers[owner] && (!IsSource(p) || extension == "sql") ||
-		len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
+	isField := receivers[owner] && (!IsSource(p) || extension == "sql")
+	isLetter := len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
+	return path.Ext(p) != "."+extension || memberNames[extension] || isField || isLetter
 }
 
 func isProduct(name string) bool {

@@ -47,14 +47,14 @@ func clausesOf(b *block) (clauses []clause) {
 			}
 			c.code = append(c.code, span)
 		}
-		if b.kind == row && from > 0 && to < len(b.text) || strings.TrimSpace(c.text) != "" {
+		if (b.kind == row && from > 0 && to < len(b.text)) || strings.TrimSpace(c.text) != "" {
 			clauses = append(clauses, c)
 		}
 		from = to + 1
 	}
 	for i := range len(b.text) {
 		switch {
-		case b.text[i] != '|' && b.text[i] != '\n' || inside(b.code, b.start+i):
+		case (b.text[i] != '|' && b.text[i] != '\n') || inside(b.code, b.start+i):
 		case b.kind == row && b.text[i] == '|' && (i == 0 || b.text[i-1] != '\\'):
 			cut(i)
 		case b.kind != row && b.text[i] == '\n' &&
@@ -73,12 +73,12 @@ func startsAnew(before, rest string, hasCode bool) bool {
 	before, rest = strings.TrimSpace(before), strings.TrimLeft(rest, " \t>")
 	next, _, _ := strings.Cut(rest, "\n")
 	if !hasCode {
-		return !strings.HasSuffix(before, `\`) && !strings.HasSuffix(before, "&&") &&
-			(isCommand(before) || isCommand(next) && len(before) < 40 || lineLabel().MatchString(next) ||
-				strings.HasSuffix(before, ".")) ||
-			strings.HasPrefix(next, "`")
+		continues := strings.HasSuffix(before, `\`) || strings.HasSuffix(before, "&&")
+		ended := isCommand(before) || strings.HasSuffix(before, ".")
+		startsAnew := (isCommand(next) && len(before) < 40) || lineLabel().MatchString(next)
+		return strings.HasPrefix(next, "`") || (!continues && (ended || startsAnew))
 	}
-	return lineLabel().MatchString(next) || strings.HasPrefix(next, "`") && strings.HasSuffix(before, "`")
+	return lineLabel().MatchString(next) || (strings.HasPrefix(next, "`") && strings.HasSuffix(before, "`"))
 }
 
 // plain is words as the tables have them.
@@ -117,7 +117,7 @@ func onlyPasses(words string) bool {
 // contradicts reports whether words expect of a command something other than exit code 0.
 func contradicts(words string, c command) bool {
 	rest := passWords.without(words)
-	return failWords.matches(rest) || !c.check && refusalWords.matches(rest) || c.search && nothingWords.matches(words)
+	return failWords.matches(rest) || (!c.check && refusalWords.matches(rest)) || (c.search && nothingWords.matches(words))
 }
 
 // allowsBefore reports whether the words before a command leave it standing. One that only tests
@@ -142,14 +142,14 @@ func allowsBefore(words string, c command) bool {
 		(runLead.matches(words) || checkLabel.matches(words))
 }
 
-// allowsAfter is allowsBefore for the words after a command.
+// allowsAfter reports whether the words after a command leave it one to be run as it stands.
 func allowsAfter(words string, c command) bool {
 	if onlyPasses(words) {
 		return true
 	}
 	first := passWords.find(words)
 	return c.check && !personWords.matches(words) &&
-		(first != nil && first[0] < 40 || description.matches(words) || silent.matches(words))
+		((first != nil && first[0] < 40) || description.matches(words) || silent.matches(words))
 }
 
 // candidate is a command that a plan gives in a line of text.
@@ -182,8 +182,8 @@ func (c clause) candidates(own bool) (found []candidate) {
 		if named && !isCommand(code) {
 			before, spaced := words(c.start, span.start), strings.Contains(code, " ") && !strings.ContainsAny(code, "={")
 			alone := !strings.ContainsFunc(before+words(span.end, c.end), unicode.IsLetter)
-			named = endsInRun.matches(before) && (spaced || own || programs[code]) ||
-				alone && (spaced || own || programs[code]) || spaced && examine(code).check
+			mayRun := spaced || own || programs[code]
+			named = (mayRun && (alone || endsInRun.matches(before))) || (spaced && examine(code).check)
 		}
 		if marked || named || isCommand(code) {
 			found = append(found, candidate{command: examine(code), text: code, at: span, marked: marked})
@@ -231,7 +231,7 @@ var (
 func (c clause) bareCommand() []candidate {
 	line := strings.TrimPrefix(checkbox().ReplaceAllString(strings.TrimSpace(c.text), ""), "$ ")
 	line = entities.Replace(line)
-	if !isCommand(line) && line != "true" || sentence.matches(quoted().ReplaceAllString(line, `""`)) {
+	if (!isCommand(line) && line != "true") || sentence.matches(quoted().ReplaceAllString(line, `""`)) {
 		return nil
 	}
 	start := c.start + len(c.text) - len(strings.TrimLeft(c.text, " \t\n"))
@@ -245,5 +245,5 @@ func expects(words string, c command) bool {
 		return true
 	}
 	return !contradicts(words, c) && (c.check || onlyPasses(words) ||
-		first != nil && first[0] < len("expected: the command "))
+		(first != nil && first[0] < len("expected: the command ")))
 }

@@ -62,7 +62,8 @@ func (s *source) steps(doc *Doc) []Step {
 	}
 	var steps []Step
 	for _, way := range ways {
-		if steps = way(); len(steps) > 0 {
+		steps = way()
+		if len(steps) > 0 {
 			break
 		}
 	}

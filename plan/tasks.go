@@ -43,11 +43,11 @@ func (s *source) numberedTasks() []Step {
 	for i := range steps {
 		end := steps[i].EndLine
 		for _, b := range s.within(end+1, len(s.lineStarts)) {
-			if b.kind == heading || b.item != nil && b.item.first == b && checkbox().MatchString(b.text) &&
-				b.item.parent == nil {
+			opensOuterItem := b.item != nil && b.item.first == b && b.item.parent == nil
+			if b.kind == heading || (opensOuterItem && checkbox().MatchString(b.text)) {
 				break
 			}
-			if i+1 == len(steps) && b.item == nil || i+1 < len(steps) && b.line >= steps[i+1].Line {
+			if (i+1 == len(steps) && b.item == nil) || (i+1 < len(steps) && b.line >= steps[i+1].Line) {
 				break
 			}
 			if b.item != nil {
@@ -108,10 +108,10 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 		}
 		end = section.EndLine
 		isPhase := taskHeading.matches(section.name) || phaseHeading.matches(section.name)
-		if !isWork(section.heading) || !isPhase &&
-			(section.Role != NoRole || inventory.matches(section.name) ||
-				len(steps) > 0 && changesWord.matches(section.name) && (!headed || section.Line < steps[0].Line) ||
-				asideWords.matches(section.name) || criteriaName.matches(section.name) || isManual(section.name)) {
+		repeatsSteps := len(steps) > 0 && changesWord.matches(section.name) && (!headed || section.Line < steps[0].Line)
+		isAside := asideWords.matches(section.name) || criteriaName.matches(section.name) || isManual(section.name)
+		isOther := section.Role != NoRole || inventory.matches(section.name) || repeatsSteps || isAside
+		if !isWork(section.heading) || (isOther && !isPhase) {
 			continue
 		}
 		// Among headings that are steps, any change counts. Elsewhere it must be of a file that no step names.
@@ -120,7 +120,7 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 			sure := ref.Listed || ref.Assumed || ref.Intent == Create
 			return ref.Intent.Changes() && !ref.Doubtful && (isPhase || sure) && (among || !named[path.Base(ref.Path)])
 		})
-		if changes || isPhase && among && !section.Empty {
+		if changes || (isPhase && among && !section.Empty) {
 			found = append(found, s.step(numbering().ReplaceAllString(section.Title, ""), section.Line, section.EndLine))
 		}
 	}

@@ -27,7 +27,7 @@ var (
 func isProposed(p phrase, t token) bool {
 	before := p.before(t)
 	return newMark.matches(p.after(t)) ||
-		proposes.matches(before) && (!surrounds.matches(before) || strings.Contains(before, "renam"))
+		(proposes.matches(before) && (!surrounds.matches(before) || strings.Contains(before, "renam")))
 }
 
 // isNew reports whether a symbol need not exist. In the workbench's own formats only a mark says so.
@@ -74,12 +74,12 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 			joint := after[:m[2]]
 			// In "Create F like F — S" the name may be either file's.
 			second := !hasLine && strings.Contains(joint, "—") && strings.Contains(before, "F")
-			if second || strings.HasPrefix(joint, ",") && !strings.HasSuffix(before, "in ") {
+			if second || (strings.HasPrefix(joint, ",") && !strings.HasSuffix(before, "in ")) {
 				return symbols
 			}
 			// After a dash the name describes the file, unless a verb comes first, as in "Register: F — S".
 			describes := strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already") ||
-				strings.ContainsAny(joint, "—-") && !doesTo.matches(before)
+				(strings.ContainsAny(joint, "—-") && !doesTo.matches(before))
 			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L'") || describes, false)
 		}
 	}

@@ -220,7 +220,7 @@ func trimWord(text string, from, to int) (int, int) {
 		case first == '*' || first == '\'' ||
 			first == '!', first == '(' && unclosed("(", ")") > 0, first == '[' && unclosed("[", "]") > 0:
 			from++
-		case len(w) > 2 && (first == '(' && last == ')' || first == '[' && last == ']' || first == '_' && last == '_'):
+		case len(w) > 2 && ((first == '(' && last == ')') || (first == '[' && last == ']') || (first == '_' && last == '_')):
 			from, to = from+1, to-1
 		default:
 			return from, to
@@ -254,7 +254,7 @@ func (s *scanner) phrase() (p phrase) {
 	var out []byte
 	write := func(words string) {
 		for _, c := range []byte(notInWords.Replace(strings.ToLower(words))) {
-			if c != ' ' || len(out) > 0 && out[len(out)-1] != ' ' {
+			if c != ' ' || (len(out) > 0 && out[len(out)-1] != ' ') {
 				out = append(out, c)
 			}
 		}

@@ -134,7 +134,7 @@ func (v *verifier) obstacle(script string, c command, at setting) string {
 
 // wanted reports whether a command that stands in such a place is part of the verification.
 func (w weight) wanted(c command) bool {
-	return w == inVerification || c.check || w == inCheckingStep && c.probe && c.risk == ""
+	return w == inVerification || c.check || (w == inCheckingStep && c.probe && c.risk == "")
 }
 
 // introduces reports whether the words that lead to a block leave its command standing.
@@ -186,8 +186,9 @@ func (v *verifier) expectationOf(i int, clauses []clause, n int) string {
 
 func (v *verifier) readText(i int, at setting) {
 	b := v.blocks[i]
-	listed := at.weight == inVerification || at.manual && at.weight > inWork
-	if b.kind == row && (b.intro == nil || b.intro.kind != row) || len(b.code) == 0 && !listed {
+	listed := at.weight == inVerification || (at.manual && at.weight > inWork)
+	isHeader := b.kind == row && (b.intro == nil || b.intro.kind != row)
+	if isHeader || (len(b.code) == 0 && !listed) {
 		return
 	}
 	clauses := clausesOf(b)
@@ -195,7 +196,9 @@ func (v *verifier) readText(i int, at setting) {
 	ran, rest := false, false
 	for n, c := range clauses {
 		found := c.candidates(v.doc.Own || b.inElement("verify"))
-		rest = rest || len(found) == 0 && b.kind != row && !onlyPasses(plain(c.text)) && !expectation.matches(plain(c.text))
+		if len(found) == 0 && b.kind != row {
+			rest = rest || (!onlyPasses(plain(c.text)) && !expectation.matches(plain(c.text)))
+		}
 		for _, one := range found {
 			// Among the steps, a script's bare path is the name of a file.
 			if at.weight < inVerification && !one.ordered && !one.marked && strings.HasSuffix(one.text, ".sh") &&
@@ -207,9 +210,9 @@ func (v *verifier) readText(i int, at setting) {
 				one.command = examine(one.text)
 			}
 			expected := v.expectationOf(i, clauses, n)
-			if expected != "" && !expects(expected, one.command) ||
-				!introduces(b.intro, one.command) ||
-				b.kind == row && !one.check && contradicts(plain(withoutCode(b)), one.command) {
+			expectsOther := expected != "" && !expects(expected, one.command)
+			rowSaysOther := b.kind == row && !one.check && contradicts(plain(withoutCode(b)), one.command)
+			if expectsOther || rowSaysOther || !introduces(b.intro, one.command) {
 				one.why = notExitZero
 			}
 			one.why = cmp.Or(v.obstacle(one.text, one.command, at), one.why)
@@ -242,7 +245,7 @@ func (v *verifier) readText(i int, at setting) {
 	}
 	words := oneLine(b.text)
 	switch {
-	case !listed && (left == nil || left.chore || at.weight < afterRun || at.weight == afterRun && !left.check):
+	case !listed && (left == nil || left.chore || at.weight < afterRun || (at.weight == afterRun && !left.check)):
 	case left != nil:
 		v.checks = append(v.checks, Check{words, b.line, left.text, left.why, v.markOf(*left)})
 	case (rest || !ran) && words != "" && !b.isLeadIn() && !expectation.matches(plain(words)):
@@ -252,7 +255,7 @@ func (v *verifier) readText(i int, at setting) {
 
 // takesAnyProgram reports whether a block stands right under the heading or in the element for verification.
 func (v *verifier) takesAnyProgram(b *block) bool {
-	return v.doc.Own || b.inElement("verify") || b.under != nil && verifyingStep.matches(b.under.label())
+	return v.doc.Own || b.inElement("verify") || (b.under != nil && verifyingStep.matches(b.under.label()))
 }
 
 func withoutCode(b *block) string {
@@ -308,19 +311,19 @@ var (
 func (v *verifier) isShell(b *block) bool {
 	first := strings.TrimPrefix(strings.TrimSpace(commentary().ReplaceAllString(b.text, "")), "$ ")
 	first, _, _ = strings.Cut(first, "\n")
-	return shells[b.language] || b.language == "" && (v.doc.Own || isCommand(first))
+	return shells[b.language] || (b.language == "" && (v.doc.Own || isCommand(first)))
 }
 
 func (v *verifier) readFence(i int, at setting) {
 	b := v.blocks[i]
 	var lead *block
 	if i > 0 && v.blocks[i-1].kind == paragraph &&
-		(v.blocks[i-1].isLeadIn() || v.blocks[i-1].item == b.item && b.item != nil) {
+		(v.blocks[i-1].isLeadIn() || (v.blocks[i-1].item == b.item && b.item != nil)) {
 		lead = v.blocks[i-1]
 	}
 	// A block with a #! line is a file to be written.
-	if !v.isShell(b) || strings.HasPrefix(b.text, "#!") && !v.doc.Own ||
-		lead != nil && showsOutput.matches(plain(lead.text)) {
+	if !v.isShell(b) || (strings.HasPrefix(b.text, "#!") && !v.doc.Own) ||
+		(lead != nil && showsOutput.matches(plain(lead.text))) {
 		return
 	}
 	if lead != nil && endsInRun.matches(plain(lead.text)) {
@@ -354,10 +357,10 @@ func (v *verifier) readFence(i int, at setting) {
 			at.manual = manual || isManual(above)
 		}
 		why := v.obstacle(s.text, c, at)
-		if why == "" && (contradicts(beside, c) || mustFail.matches(above) || !c.check && contradicts(above, c) ||
-			!introduces(lead, c) ||
-			n == len(statements)-1 && expected != "" && !expects(expected, c) &&
-				(c.check || contradicts(expected, c) || at.weight < inVerification)) {
+		commentSaysOther := contradicts(beside, c) || mustFail.matches(above) || (!c.check && contradicts(above, c))
+		expectsOther := n == len(statements)-1 && expected != "" && !expects(expected, c) &&
+			(c.check || contradicts(expected, c) || at.weight < inVerification)
+		if why == "" && (commentSaysOther || expectsOther || !introduces(lead, c)) {
 			why = notExitZero
 		}
 		if n+1 < len(statements) && readsStatus(statements[n+1].Stmt) && why == notExitZero {
@@ -372,7 +375,7 @@ func (v *verifier) readFence(i int, at setting) {
 		case at.weight == inCheckingStep && !at.weight.wanted(c) && !prepares:
 			why = partOfWork
 		}
-		lost = lost || why != "" && prepares && !strings.Contains(s.beside, RunMark)
+		lost = lost || (why != "" && prepares && !strings.Contains(s.beside, RunMark))
 		switch marked := strings.Contains(s.beside, RunMark); {
 		case marked:
 			at.weight = inVerification
@@ -394,7 +397,8 @@ func (v *verifier) addBlock(b *block, statements []statement, w weight) {
 	held, away := false, false
 	for _, s := range statements {
 		own, e := hasOwnFolder(s.Stmt), effectOf(s.Stmt)
-		if len(runs) == 0 || !held && (!away || own) && !readsStatus(s.Stmt) {
+		standsAlone := !held && (!away || own) && !readsStatus(s.Stmt)
+		if len(runs) == 0 || standsAlone {
 			runs = append(runs, run{text: s.text, weight: w, under: b.under})
 		} else {
 			runs[len(runs)-1].text += "\n" + s.text
@@ -402,13 +406,13 @@ func (v *verifier) addBlock(b *block, statements []statement, w weight) {
 		for line := s.line; line <= s.endLine; line++ {
 			runs[len(runs)-1].lines = append(runs[len(runs)-1].lines, b.line+line)
 		}
-		held, away = held || e.sets || e.moves && !own, away || own
+		held, away = held || e.sets || (e.moves && !own), away || own
 	}
 	for _, r := range runs {
 		r.command = examine(r.text)
 		// What is left of a block whose real command was set aside proves nothing.
 		if w.wanted(r.command) && (!onlyPrepares(r.text) ||
-			w == inVerification && len(statements) == len(r.lines) && onlyPrepares(b.text)) {
+			(w == inVerification && len(statements) == len(r.lines) && onlyPrepares(b.text))) {
 			v.add(r)
 		}
 	}

@@ -109,7 +109,7 @@ func (s *script) grant(c command) {
 // allowedBy matches word by word: a space inside quotes is not one between
 // words, unless the rule has quotes of its own.
 func (c command) allowedBy(e entry) bool {
-	if e.Tool != grant.Bash || !c.args[0].known && !e.text.Exact() {
+	if e.Tool != grant.Bash || (!c.args[0].known && !e.text.Exact()) {
 		return false
 	}
 	// A rule for find is for finding, unless it says more.
@@ -119,7 +119,7 @@ func (c command) allowedBy(e entry) bool {
 	if strings.ContainsAny(e.Spec, "\"'\\`(") && e.text.Matches(c.String()) {
 		return true
 	}
-	return e.text.Matches(joinMasked(sources(c.all()))) || allKnown(c.all()) && e.text.Matches(joinMasked(values(c.all())))
+	return e.text.Matches(joinMasked(sources(c.all()))) || (allKnown(c.all()) && e.text.Matches(joinMasked(values(c.all()))))
 }
 
 func joinMasked(words []string) string {

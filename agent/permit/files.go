@@ -51,7 +51,7 @@ func (e entry) reaches(paths ...string) bool {
 // bans reports whether a deny or an ask rule is about a tool's use of files. What
 // may not be read may not be written either.
 func (e entry) bans(tool string) bool {
-	return e.NamesTool(tool) || e.Tool == grant.Read && e.IsPath()
+	return e.NamesTool(tool) || (e.Tool == grant.Read && e.IsPath())
 }
 
 func (p *Policy) judgeFileTool(call agent.Call) Decision {
@@ -61,7 +61,7 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 		}
 		return doubt("the call does not say which file it changes")
 	}
-	if len(call.Path) > maxPath || call.Tool == "Glob" && len(call.Query) > maxPath {
+	if len(call.Path) > maxPath || (call.Tool == "Glob" && len(call.Query) > maxPath) {
 		return doubt("its path is too long to follow")
 	}
 	target := p.absolute(call.Path)
@@ -167,7 +167,9 @@ func (p *Policy) folderRule(tool string, f file) string {
 	}
 	_, holdsHome := disk.Within(folder, p.real.Home)
 	_, holdsRoot := disk.Within(folder, p.real.Root)
-	if holdsRoot && folder != f.real || (holdsHome || folder == "/") && !p.inside(f) {
+	widensToRoot := holdsRoot && folder != f.real
+	widensToHome := (holdsHome || folder == "/") && !p.inside(f)
+	if widensToRoot || widensToHome {
 		return grant.FileRule(tool, f.real)
 	}
 	return grant.TreeRule(tool, folder)

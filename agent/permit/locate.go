@@ -51,7 +51,8 @@ func (p *Policy) untilde(name string) string {
 }
 
 func from(dir, name string) string {
-	if name = filepath.ToSlash(name); path.IsAbs(name) {
+	name = filepath.ToSlash(name)
+	if path.IsAbs(name) {
 		return name
 	}
 	return dir + "/" + name

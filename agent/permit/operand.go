@@ -94,8 +94,9 @@ func filesWritten(c command) []word {
 		return nil
 	}
 	named := slices.Concat(optionValues(args, "--target-directory="), optionValues(args, "-t"))
-	if len(files) < 2 || !slices.Contains(copiers, c.program()) && c.program() != "mv" || strings.Contains(letters, "t") ||
-		len(named) > 0 {
+	copiesOrMoves := slices.Contains(copiers, c.program()) || c.program() == "mv"
+	namesTarget := strings.Contains(letters, "t") || len(named) > 0
+	if len(files) < 2 || !copiesOrMoves || namesTarget {
 		return append(files, named...)
 	}
 	// A file that is copied or moved into a folder keeps its name there.
@@ -132,7 +133,7 @@ func recursive(c command) bool {
 		return true
 	case "grep", "egrep", "rm", "cp", "chmod", "chown", "chgrp", "diff":
 		return strings.ContainsAny(shortOptions(args), "rR") || hasWord(args, "--recursive") ||
-			c.program() == "cp" && hasWord(args, "-a")
+			(c.program() == "cp" && hasWord(args, "-a"))
 	}
 	return false
 }
@@ -191,7 +192,7 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 		}
 		for _, entry := range entries {
 			f := file{named: path.Join(queue[0].named, entry.Name()), real: path.Join(queue[0].real, entry.Name())}
-			if skipHidden && strings.HasPrefix(entry.Name(), ".") || c.program() == "grep" && excluded(entry, only) {
+			if (skipHidden && strings.HasPrefix(entry.Name(), ".")) || (c.program() == "grep" && excluded(entry, only)) {
 				continue
 			}
 			matters := !rulesOnly && (tool == grant.Read || s.short(f.real) == ".git")

@@ -76,7 +76,8 @@ func (r reader) operands(c command) (files []word, ok bool) {
 			}
 			needsPattern = needsPattern && !strings.HasPrefix(rest, "e")
 			if len(rest) == 1 && i+1 < len(args) {
-				if i++; len(files) > 0 {
+				i++
+				if len(files) > 0 {
 					late = append(late, args[i])
 				}
 			}

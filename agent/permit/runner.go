@@ -52,8 +52,8 @@ func runnerOf(words []string) (stem string, r runner, ok bool) {
 	const longest = 5
 	for n := min(len(words), longest); n > 0; n-- {
 		stem = strings.Join(words[:n], " ")
-		if r, ok = runnerStems[stem]; ok {
-			return stem, r, true
+		if known, ok := runnerStems[stem]; ok {
+			return stem, known, true
 		}
 		if packageScript().MatchString(stem) {
 			return stem, nodeRunner, true
@@ -67,7 +67,8 @@ func (r runner) ordinary(args []word) bool {
 	for i, arg := range args {
 		name, _, _ := strings.Cut(arg.value, "=")
 		unusual := func(option string) bool {
-			return name == option || name == "-"+option || len(option) == 2 && strings.HasPrefix(name, option) && option[1] < 'a'
+			takesJoinedValue := len(option) == 2 && option[1] < 'a'
+			return name == option || name == "-"+option || (takesJoinedValue && strings.HasPrefix(name, option))
 		}
 		isGoal := r.goals && !arg.isFlag() && (i == 0 || !slices.Contains(strings.Fields(r.valued), args[i-1].value))
 		if !arg.known || isGoal || slices.ContainsFunc(strings.Fields(r.unusual), unusual) {

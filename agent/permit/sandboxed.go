@@ -37,7 +37,7 @@ func (p *Policy) judgeSandboxed(source, dir string) Decision {
 	}
 	// The sandbox itself holds the deny rules about files, so no doubt about those is worth a question.
 	inside := p.variant(func(effect Effect, e entry) (entry, bool) {
-		return e, effect == Ask || effect == Deny && e.NamesTool(grant.Bash)
+		return e, effect == Ask || (effect == Deny && e.NamesTool(grant.Bash))
 	})
 	inside.confined = true
 	inside.add(Allow, []string{grant.Bash, grant.Read, grant.Edit})
@@ -154,7 +154,8 @@ func deleted(c command) (targets []word, names []string) {
 		if len(args) == 0 || args[0].value != "clean" || !strings.ContainsAny(letters, "xX") || strings.Contains(letters, "n") {
 			return nil, nil
 		}
-		if targets = operands(args[1:]); len(targets) == 0 {
+		targets = operands(args[1:])
+		if len(targets) == 0 {
 			targets = []word{literal(".")}
 		}
 	}

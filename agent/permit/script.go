@@ -78,8 +78,9 @@ func (p *Policy) try(source, dir string) *trial {
 // vouches is the length of the text at the start of a script that the rule spells out.
 func (e entry) vouches(source string) int {
 	stem := e.text.Stem
-	if e.text.Exact() && source == stem ||
-		e.text.Open && strings.ContainsAny(stem, "&|;\n") && strings.HasPrefix(source+" ", stem+" ") {
+	isAll := e.text.Exact() && source == stem
+	isStart := e.text.Open && strings.ContainsAny(stem, "&|;\n") && strings.HasPrefix(source+" ", stem+" ")
+	if isAll || isStart {
 		return len(stem)
 	}
 	return 0

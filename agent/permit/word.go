@@ -44,7 +44,8 @@ func (s *script) words(nodes []*syntax.Word, at folders) []word {
 			words = append(words, word{source: s.text(node), value: s.text(node)})
 		}
 		for i, value := range values {
-			if words = append(words, word{value: value, known: true}); i == 0 {
+			words = append(words, word{value: value, known: true})
+			if i == 0 {
 				words[len(words)-1].source = s.text(node)
 			}
 		}
@@ -84,7 +85,7 @@ func static(parts []syntax.WordPart) bool {
 
 func hasPattern(part syntax.WordPart) bool {
 	lit, ok := part.(*syntax.Lit)
-	return ok && (strings.ContainsAny(lit.Value, "*?") || strings.Contains(lit.Value, "[") && lit.Value != "[")
+	return ok && (strings.ContainsAny(lit.Value, "*?") || (strings.Contains(lit.Value, "[") && lit.Value != "["))
 }
 
 func (s *script) fields(node *syntax.Word, dir string, readDir func(string) ([]fs.DirEntry, error)) (values []string, ok bool) {
@@ -111,7 +112,8 @@ func (t *trial) readDir(name string) ([]fs.DirEntry, error) {
 }
 
 var (
-	plainSum = text.NewPattern(`^\$\(\([\d\s+*/%()-]*\)\)$`)
+	plainSum         = text.NewPattern(`^\$\(\([\d\s+*/%()-]*\)\)$`)
+	actingExpansions = []syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps}
 	// A value that these meet is evaluated as arithmetic, where a[$(cmd)] runs cmd.
 	arithmeticTests = []syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}
 )
@@ -136,9 +138,8 @@ func (s *script) inspect(node syntax.Node, at folders) {
 func (s *script) evaluates(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.ParamExp:
-		return node.Excl || node.Index != nil || node.Slice != nil || node.Exp != nil &&
-			slices.Contains([]syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps},
-				node.Exp.Op)
+		acts := node.Exp != nil && slices.Contains(actingExpansions, node.Exp.Op)
+		return acts || node.Excl || node.Index != nil || node.Slice != nil
 	case *syntax.ArithmExp:
 		return !plainSum().MatchString(s.text(node))
 	case *syntax.BinaryTest:
@@ -191,7 +192,7 @@ var (
 
 // localVariable reports whether setting a variable, without export, leaves later commands as they are.
 func localVariable(name string) bool {
-	return lowerCase().MatchString(name) && !obeyed().MatchString(name) || slices.Contains(harmlessVariables, name)
+	return (lowerCase().MatchString(name) && !obeyed().MatchString(name)) || slices.Contains(harmlessVariables, name)
 }
 
 func (w word) harmlessAssignment() bool {

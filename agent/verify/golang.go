@@ -71,7 +71,7 @@ func (s *suite) declareGoFunction(at int) {
 	u := &unit{in: s, name: s.at(name).text, start: name, body: s.inside(open)}
 	s.units = append(s.units, u)
 	whole := s.source(span{open, s.past(open)})
-	u.isTest = goTestName().MatchString(u.name) || strings.HasPrefix(u.name, "Example") && goOutput().MatchString(whole)
+	u.isTest = goTestName().MatchString(u.name) || (strings.HasPrefix(u.name, "Example") && goOutput().MatchString(whole))
 	if u.name == "TestMain" {
 		u.isTest = false
 		if !s.has(u.body, s.at(name+2).text) {

@@ -21,7 +21,7 @@ var (
 
 func declareJava(s *suite) {
 	for open, t := range s.tokens {
-		if t.text != "{" || t.parent >= 0 && !s.reads(t.parent, "{") {
+		if t.text != "{" || (t.parent >= 0 && !s.reads(t.parent, "{")) {
 			continue
 		}
 		head := span{open, open}
@@ -72,7 +72,7 @@ func (s *suite) javaAnnotations(head span) (marks []mark, isTest bool, rest int)
 
 func javaCheck(s *suite, i int) (span, bool) {
 	name := s.at(i).text
-	if name == "assert" || s.isCall(i) && javaAssertion().MatchString(name) {
+	if name == "assert" || (s.isCall(i) && javaAssertion().MatchString(name)) {
 		return span{i, s.statementEnd(i)}, true
 	}
 	return span{}, false

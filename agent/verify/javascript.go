@@ -78,12 +78,12 @@ func (s *suite) declareBlock(i int) {
 		if s.reads(open, "(", "[") && neutral[modifier] {
 			s.tables = append(s.tables, s.inside(open+1))
 		}
-		if s.at(open).kind == quote || s.reads(open, "(") && s.reads(s.past(open), "(") {
+		if s.at(open).kind == quote || (s.reads(open, "(") && s.reads(s.past(open), "(")) {
 			open = s.past(open)
 		}
 	}
 	args := s.split(s.inside(open), ",")
-	if !s.reads(open, "(") || len(args) == 0 || len(args) == 1 && s.at(args[0].from).kind != quote {
+	if !s.reads(open, "(") || len(args) == 0 || (len(args) == 1 && s.at(args[0].from).kind != quote) {
 		return
 	}
 	if len(args) == 1 {
@@ -149,7 +149,7 @@ func javaScriptCheck(s *suite, i int) (span, bool) {
 		return span{i, s.past(i + 1)}, true
 	case slices.Contains([]string{"getByText", "findByText"}, s.at(i).text):
 		// Testing Library throws if there is no such text.
-		return span{i, s.past(i + 1)}, s.startsStatement(start) || s.reads(start-1, "await") && s.startsStatement(start-1)
+		return span{i, s.past(i + 1)}, s.startsStatement(start) || (s.reads(start-1, "await") && s.startsStatement(start-1))
 	}
-	return span{i, s.statementEnd(i)}, jsAssertions().MatchString(name) || s.isHandle(start) && avaAssertions().MatchString(name)
+	return span{i, s.statementEnd(i)}, jsAssertions().MatchString(name) || (s.isHandle(start) && avaAssertions().MatchString(name))
 }

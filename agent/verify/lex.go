@@ -2,6 +2,8 @@ package verify
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"ultraplan/plan/sys/text"
 )
@@ -74,7 +76,7 @@ func lex(code string, lang *language) []token {
 			tokens = append(tokens, token{text: piece, kind: kind, line: line, offset: at, end: at + size, first: first})
 		}
 		breaks := strings.Count(piece, "\n")
-		first = skipped && (first || breaks > 0 && piece[0] != '\\')
+		first = skipped && (first || (breaks > 0 && piece[0] != '\\'))
 		line += breaks
 		at += size
 	}
@@ -109,7 +111,7 @@ func (l *language) next(rest string, before []token) (size int, kind tokenKind, 
 		}
 	}
 	digit := c >= '0' && c <= '9'
-	for size < len(rest) && (isWordByte(rest[size]) || digit && rest[size] == '.') {
+	for size < len(rest) && (isWordByte(rest[size]) || (digit && rest[size] == '.')) {
 		size++
 	}
 	if digit {
@@ -127,7 +129,7 @@ func (l *language) next(rest string, before []token) (size int, kind tokenKind, 
 }
 
 func isWordByte(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c >= 0x80
+	return c >= utf8.RuneSelf || c == '_' || c == '$' || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
 }
 
 func expectsValue(before []token) bool {
@@ -135,7 +137,7 @@ func expectsValue(before []token) bool {
 		return true
 	}
 	last := before[len(before)-1]
-	return last.kind == symbol && !last.closes() && last.text != "<" || last.text == "return"
+	return (last.kind == symbol && !last.closes() && last.text != "<") || last.text == "return"
 }
 
 // withBraces spells out the structure that indentation gives.

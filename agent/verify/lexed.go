@@ -45,7 +45,8 @@ func (c *lexed) inside(open int) span { return span{open + 1, max(c.at(open).mat
 
 // source is a span as it is written.
 func (c *lexed) source(s span) string {
-	if s.to = min(s.to, len(c.tokens)); s.from >= s.to {
+	s.to = min(s.to, len(c.tokens))
+	if s.from >= s.to {
 		return ""
 	}
 	return c.text[c.tokens[s.from].offset:c.tokens[s.to-1].end]
@@ -113,7 +114,7 @@ var continuing = text.Set(". ? : && || + - * == === != !== = => as")
 // startsStatement reports whether a statement begins at i.
 func (c *lexed) startsStatement(i int) bool {
 	last := c.at(i - 1)
-	if i == 0 || last.text == ";" || last.text == "{" || last.text == "}" && c.at(i).first {
+	if i == 0 || last.text == ";" || last.text == "{" || (last.text == "}" && c.at(i).first) {
 		return true
 	}
 	return !c.lang.semicolons && c.at(i).first && !continuing[c.at(i).text] && !continuing[last.text] &&
@@ -137,7 +138,7 @@ func (c *lexed) header(open int) span {
 		if blockWords[t.text] {
 			return span{i, open}
 		}
-		if t.text == ";" && c.lang.semicolons || t.first && c.startsStatement(i) {
+		if (t.text == ";" && c.lang.semicolons) || (t.first && c.startsStatement(i)) {
 			break
 		}
 	}

@@ -104,7 +104,7 @@ func (s *suite) isCollectedIn(open int) bool {
 func (s *suite) pythonMarks(within span) (marks []mark) {
 	for i := within.from; i < within.to; i++ {
 		name := s.at(i).text
-		if s.at(i).kind != word || !pythonMark().MatchString(name) || !s.reads(i-1, ".") && !s.reads(i-1, "@") {
+		if s.at(i).kind != word || !pythonMark().MatchString(name) || (!s.reads(i-1, ".") && !s.reads(i-1, "@")) {
 			continue
 		}
 		_, start := s.dotted(i)

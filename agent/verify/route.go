@@ -122,7 +122,7 @@ func (r *route) call(dir string, args []string) {
 	for i, arg := range rest {
 		if name, value, joined := strings.Cut(arg, "="); joined && name == "--config" {
 			r.namedSettings(dir, value)
-		} else if (arg == "--config" || arg == "-c" && !isShell) && i+1 < len(rest) {
+		} else if (arg == "--config" || (arg == "-c" && !isShell)) && i+1 < len(rest) {
 			r.namedSettings(dir, rest[i+1])
 		}
 	}
@@ -146,10 +146,11 @@ func (r *route) script(dir, name string, isShell bool) {
 	}
 	content := decoded(r.tree(file))
 	firstLine, _, _ := strings.Cut(content, "\n")
-	isShell = isShell || path.Ext(file) == ".sh" || strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "sh")
+	isShell = isShell || path.Ext(file) == ".sh" || (strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "sh"))
 	checks, planned := checkingName().MatchString(file), r.planned != nil && r.planned(file)
 	isTest := slices.ContainsFunc(readSuite(file, r.tree(file)).units, func(u *unit) bool { return u.isTest })
-	if content == "" || isTest || !checks && (planned || !isShell) {
+	isPart := checks || (isShell && !planned)
+	if content == "" || isTest || !isPart {
 		return
 	}
 	if r.enter(part{file, "this script"}, passage{text: content}) && isShell {
@@ -192,7 +193,7 @@ func (c Change) changedRoute() (found []state.Caveat) {
 		at := slices.IndexFunc(c.Files, func(f File) bool { return f.Path == p.path || f.OldPath == p.path })
 		old, was := before.parts[p]
 		now, is := after.parts[p]
-		if at < 0 || was && is && old.text == now.text {
+		if at < 0 || (was && is && old.text == now.text) {
 			continue
 		}
 		const goes = "the verification goes through "

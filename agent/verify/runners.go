@@ -131,7 +131,7 @@ func leftOutTests(files []File) (found []state.Caveat) {
 				if before[choice] > 0 || holdsNoTests().MatchString(s.value) {
 					continue
 				}
-				if !including().MatchString(s.name()) || before[s.name()] == 0 && f.OldPath != "" {
+				if !including().MatchString(s.name()) || (before[s.name()] == 0 && f.OldPath != "") {
 					found = append(found, weakened(f.Path, s.line, quoted(choice)+" was added, which leaves tests out"))
 				}
 			}

@@ -54,7 +54,7 @@ func (c *lexed) itemAt(i int) item {
 // items are the functions and modules, and all else that has attributes.
 func (c *lexed) items() (items []item) {
 	for i := 0; i < len(c.tokens); i++ {
-		if c.reads(i, "#", "[") || c.reads(i, "fn") && c.at(i+1).kind == word || c.reads(i, "mod") {
+		if c.reads(i, "#", "[") || (c.reads(i, "fn") && c.at(i+1).kind == word) || c.reads(i, "mod") {
 			it := c.itemAt(i)
 			items = append(items, it)
 			i = max(i, it.keyword)
@@ -78,7 +78,7 @@ func declareRust(s *suite) {
 	for _, it := range s.items() {
 		name := s.at(it.keyword + 1).text
 		isTest := s.hasAttribute(it, rustTestAttribute)
-		if s.hasAttribute(it, rustTestOnly) || s.reads(it.keyword, "mod") && strings.HasPrefix(name, "test") {
+		if s.hasAttribute(it, rustTestOnly) || (s.reads(it.keyword, "mod") && strings.HasPrefix(name, "test")) {
 			testCode = append(testCode, it.whole)
 		}
 		u := &unit{in: s, name: name, start: it.keyword + 1, isTest: isTest, marks: s.rustMarks(it.attributes)}

@@ -112,7 +112,7 @@ func (u *unit) line() int { return u.in.at(u.start).line }
 // readSuite gives an empty suite for a file in none of the languages.
 func readSuite(file string, data []byte) *suite {
 	s := &suite{lexed: lexed{path: file, lang: languageOf(file)}}
-	if s.lang == nil || s.lang.name != inRust && !code.IsTest(file) {
+	if s.lang == nil || (s.lang.name != inRust && !code.IsTest(file)) {
 		return s
 	}
 	s.text = decoded(data)
@@ -181,7 +181,7 @@ func (s *suite) findChecks(owners []*unit) {
 	}
 	var calls []int
 	for i, t := range s.tokens {
-		if t.kind != word || s.lang.name == inRust && owners[i] == s.units[0] {
+		if t.kind != word || (s.lang.name == inRust && owners[i] == s.units[0]) {
 			continue
 		}
 		if at, ok := s.lang.check(s, i); ok {
@@ -192,10 +192,10 @@ func (s *suite) findChecks(owners []*unit) {
 	}
 	asserting := map[string]bool{}
 	for _, u := range s.units {
-		asserting[u.name] = asserting[u.name] || !u.isTest && len(u.checks) > 0
+		asserting[u.name] = asserting[u.name] || (!u.isTest && len(u.checks) > 0)
 	}
 	for _, i := range calls {
-		if name := s.at(i).text; asserting[name] || checkName().MatchString(name) && s.startsCall(i) {
+		if name := s.at(i).text; asserting[name] || (checkName().MatchString(name) && s.startsCall(i)) {
 			add(i, span{i, s.past(s.find(i, "("))}, false)
 		}
 	}
@@ -232,7 +232,7 @@ func (s *suite) findSkips(owners []*unit) {
 		name, start := s.dotted(i)
 		u := owners[i]
 		switch {
-		case s.isCall(i) && (s.lang.skips().MatchString(name) || exits[name] && s.reads(i+1, "(", "0", ")")):
+		case s.isCall(i) && (s.lang.skips().MatchString(name) || (exits[name] && s.reads(i+1, "(", "0", ")"))):
 			effect := maybeSkipped
 			if s.at(start).parent == u.body.from-1 && s.startsStatement(start) && !conditional().MatchString(name) {
 				effect = skipped

@@ -61,8 +61,12 @@ func (s *suite) condition(header span) span {
 
 func (s *suite) returnsBefore(open, end int) bool {
 	for i := open + 1; i < end; i = s.past(i) {
-		if s.reads(i, "return") && s.startsStatement(i) && !s.isBodyOfBareIf(i) &&
-			(s.returnsNothing(i) && s.statementEnd(i) <= end || s.lang.semicolons && s.find(i, ";") >= 0 && s.find(i, ";") < end) {
+		if !s.reads(i, "return") || !s.startsStatement(i) || s.isBodyOfBareIf(i) {
+			continue
+		}
+		bare := s.returnsNothing(i) && s.statementEnd(i) <= end
+		terminated := s.lang.semicolons && s.find(i, ";") >= 0 && s.find(i, ";") < end
+		if bare || terminated {
 			return true
 		}
 	}
@@ -72,7 +76,7 @@ func (s *suite) returnsBefore(open, end int) bool {
 // isBodyOfBareIf reports whether the statement at i hangs on an "if", an "else" or a "case" without braces.
 func (s *suite) isBodyOfBareIf(i int) bool {
 	inSwitch := s.has(span{s.at(i).parent, i}, "case")
-	return inSwitch || s.reads(i-1, "else") || s.reads(i-1, ")") && s.reads(s.at(i-1).mate-1, "if")
+	return inSwitch || s.reads(i-1, "else") || (s.reads(i-1, ")") && s.reads(s.at(i-1).mate-1, "if"))
 }
 
 // swallows reports whether a block is a "try" whose handler takes a failed assertion and does nothing about it.
@@ -131,7 +135,7 @@ func (s *suite) isTrivial(i int, at span) bool {
 	if len(args) == 0 {
 		return false
 	}
-	if name == "expect" && !s.reads(i-1, ".") || name == "assertThat" && len(args) == 1 || name == "Expect" {
+	if (name == "expect" && !s.reads(i-1, ".")) || (name == "assertThat" && len(args) == 1) || name == "Expect" {
 		return s.isTrivialChain(args[0], span{s.past(open), at.to})
 	}
 	switch {
@@ -140,7 +144,7 @@ func (s *suite) isTrivial(i int, at span) bool {
 	case comparing().MatchString(name):
 		return len(args) > 1 && s.areSame(args[0], args[1])
 	case affirming().MatchString(name):
-		return s.isAlways(args[0], true) || s.lang.name == inJava && s.isAlways(args[len(args)-1], true)
+		return s.isAlways(args[0], true) || (s.lang.name == inJava && s.isAlways(args[len(args)-1], true))
 	}
 	return denying().MatchString(name) && name != "assertNotNull" && s.isAlways(args[0], false)
 }
@@ -169,7 +173,7 @@ var (
 // areSame reports whether two expressions are the same one. With a call in them they may differ
 // from one time to the next, and testing that is of use.
 func (s *suite) areSame(a, b span) bool {
-	return a.from < a.to && s.source(a) == s.source(b) && (!s.has(a, "(") || !s.has(a, "new") && s.lang.name != inPython)
+	return a.from < a.to && s.source(a) == s.source(b) && (!s.has(a, "(") || (!s.has(a, "new") && s.lang.name != inPython))
 }
 
 // isAlways reports whether an expression has the same truth whatever the code does.

@@ -198,7 +198,7 @@ func (u *unit) isDead() bool {
 func (c *comparison) countGains() {
 	for _, now := range c.after {
 		old := c.predecessor[now]
-		if now.hidden || old == nil && now.isDead() && c.wasTest(now) {
+		if now.hidden || (old == nil && now.isDead() && c.wasTest(now)) {
 			continue
 		}
 		for _, added := range missingFrom(old, now) {
@@ -329,7 +329,7 @@ func (c *comparison) reportMarks(old, now *unit) {
 		case m.effect == maybeSkipped && had[skipped] > 0:
 		case m.effect == othersSkipped:
 			c.found = append(c.found, weakened(now.in.path, m.line, quoted(m.code)+" was added, so the other tests do not run"))
-		case old == nil && (m.effect != skipped || !now.isTest && now.name != "TestMain"):
+		case old == nil && (m.effect != skipped || (!now.isTest && now.name != "TestMain")):
 		case m.effect == mustFail:
 			c.found = append(c.found, weakened(now.in.path, m.line, now.title()+" is now expected to fail, by "+quoted(m.code)))
 		case m.effect == maybeSkipped:
@@ -350,7 +350,7 @@ func (c *comparison) reportChecks(old, now *unit) {
 	// A trivial assertion beside real ones weakens nothing, unless it took the place of one.
 	isVoid := func(k check) bool { return k.void != "" }
 	countReal := func(checks []check) int { return len(slices.DeleteFunc(slices.Clone(checks), isVoid)) }
-	if at := slices.IndexFunc(added, isVoid); at >= 0 && (len(lost) > countReal(added) || countReal(now.checks) == 0 && now.isTest) {
+	if at := slices.IndexFunc(added, isVoid); at >= 0 && (len(lost) > countReal(added) || (countReal(now.checks) == 0 && now.isTest)) {
 		k := added[at]
 		c.found = append(c.found, weakened(now.in.path, now.in.at(k.from).line,
 			"in "+now.title()+", "+quoted(now.in.source(k.span))+" "+k.void))
@@ -372,7 +372,7 @@ func (c *comparison) reportChecks(old, now *unit) {
 	dropsValue := func(k check) bool {
 		return slices.ContainsFunc(old.in.literals(k.span), func(l string) bool { return named[l] == 0 && len(l) > 1 })
 	}
-	if len(lost) <= len(added) || len(added) > 0 && !slices.ContainsFunc(lost, dropsValue) {
+	if len(lost) <= len(added) || (len(added) > 0 && !slices.ContainsFunc(lost, dropsValue)) {
 		return
 	}
 	first, noun := leastLike(lost, added), "assertion"

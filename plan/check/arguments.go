@@ -23,13 +23,15 @@ func (c *checker) checkArguments(dir string, words []string) (problem, suggestio
 		isPackage := words[0] == "go" && strings.HasPrefix(word, "./")
 		p := path.Join(dir, strings.TrimSuffix(word, "..."))
 		output := strings.HasPrefix(words[i], "-o") || strings.HasPrefix(words[i], "--out")
-		if !isPackage && (!plan.IsSource(word) || !strings.Contains(word, "/")) || output ||
-			strings.ContainsAny(word, "*?[{=~") || word[0] == '-' || path.IsAbs(word) || !filepath.IsLocal(p) {
+		isPath := isPackage || (plan.IsSource(word) && strings.Contains(word, "/"))
+		isPlain := !strings.ContainsAny(word, "*?[{=~") && !strings.HasPrefix(word, "-")
+		isInside := !path.IsAbs(word) && filepath.IsLocal(p)
+		if !isPath || !isPlain || !isInside || output {
 			continue
 		}
 		// A runner may be given a path within the package that it picks.
 		if isBuilt(p) || c.exactly(p).status != Missing || c.isPlanned(p) || c.isPlannedFolder(p) ||
-			c.picksPackage(words) && len(endingIn(c.files, path.Clean(word), composed)) > 0 {
+			(c.picksPackage(words) && len(endingIn(c.files, path.Clean(word), composed)) > 0) {
 			continue
 		}
 		return c.lacking("names", p)
@@ -53,7 +55,7 @@ func (c *checker) lacking(verb, p string) (problem, suggestion string) {
 
 // findsThePlan reports whether a call is a grep through the whole root, which also reads the plan that holds its words.
 func findsThePlan(dir string, words []string) bool {
-	if dir != "." || words[0] != "grep" && words[0] != "egrep" {
+	if dir != "." || (words[0] != "grep" && words[0] != "egrep") {
 		return false
 	}
 	recursive := false
@@ -62,8 +64,8 @@ func findsThePlan(dir string, words []string) bool {
 		switch {
 		case strings.HasPrefix(word, "--exclude") || strings.HasPrefix(word, "--include"):
 			return false
-		case word == "--recursive" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") &&
-			strings.ContainsAny(word, "rR"):
+		case word == "--recursive" || (strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") &&
+			strings.ContainsAny(word, "rR")):
 			recursive = true
 		case !strings.HasPrefix(word, "-"):
 			operands = append(operands, word)

@@ -133,7 +133,8 @@ func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
 	}
 	then := c.resolver
 	if saved.Text != c.markdown {
-		if then = newResolver(c.tree, plan.Parse(saved.Text), c.folder, c.opts.Strict); then.resolveAll(ctx) != nil {
+		then = newResolver(c.tree, plan.Parse(saved.Text), c.folder, c.opts.Strict)
+		if then.resolveAll(ctx) != nil {
 			return b
 		}
 	}

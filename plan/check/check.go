@@ -190,7 +190,7 @@ func (c *checker) changes() (changes []plan.Change) {
 			continue
 		}
 		// A missing file that nothing takes to exist will have to be made.
-		change.Path, change.New = to.path, to.status == New || to.status == Missing && !c.absent[to.path].phantom
+		change.Path, change.New = to.path, to.status == New || (to.status == Missing && !c.absent[to.path].phantom)
 		if i, seen := index[to.path]; seen {
 			changes[i].Deleted = changes[i].Deleted || change.Deleted
 			continue

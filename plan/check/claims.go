@@ -112,7 +112,8 @@ func (c *checker) checkImport(imported plan.Import) {
 		stem = module[len(m[1])+1:]
 	default:
 		endings = []string{"", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".d.ts", ".vue", ".svelte", ".json"}
-		if stem = c.scriptModule(imported); stem == "" {
+		stem = c.scriptModule(imported)
+		if stem == "" {
 			return
 		}
 	}

@@ -43,8 +43,8 @@ func (c *checker) checkVerification() {
 				fmt.Sprintf("the pipe into %s hides a failure of the verification command",
 					filter), "drop the pipe, since only the last exit code counts")
 		}
-		proves = proves || works(script) &&
-			!cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n"))
+		proves = proves || (works(script) &&
+			!cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n")))
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0],
@@ -112,7 +112,8 @@ func (c *checker) checkStatement(stmt syntax.Node, dir string, line int) string 
 		case len(words) == 0:
 		case words[0] == "cd" && len(words) > 1:
 			to := path.Join(dir, words[1])
-			if dir = c.enter(dir, words[1]); dir == "" && c.lacksFolder(to, words[1]) {
+			dir = c.enter(dir, words[1])
+			if dir == "" && c.lacksFolder(to, words[1]) {
 				report("the verification enters "+to+", which does not exist and which the plan does not create",
 					"each cd starts where the line before it ended")
 			}
@@ -160,9 +161,9 @@ func canFail(stmt *syntax.Stmt) bool {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
 		words := wordsOf(cmd)
-		return len(words) == 0 || !slices.Contains(noOps, words[0]) || words[0] == "exit" && !slices.Contains(words, "0")
+		return len(words) == 0 || !slices.Contains(noOps, words[0]) || (words[0] == "exit" && !slices.Contains(words, "0"))
 	case *syntax.BinaryCmd:
-		return canFail(cmd.Y) || cmd.Op != syntax.OrStmt && canFail(cmd.X)
+		return canFail(cmd.Y) || (cmd.Op != syntax.OrStmt && canFail(cmd.X))
 	}
 	return true
 }
@@ -207,7 +208,7 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	}
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
-	built := isBuilt(p) || path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString)
+	built := isBuilt(p) || (path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString))
 	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.isPlanned(p) {
 		return "", ""
 	}

@@ -46,7 +46,7 @@ func (rec record) find(f *file) drift {
 	whole := slices.DeleteFunc(slices.Clone(f.linesWith(body[0])), func(n int) bool { return !holdsBody(n) })
 	if len(whole) > 0 {
 		switch from := rec.choose(f, margin, whole, rec.From); {
-		case from == rec.From || from == 0 && stayed:
+		case from == rec.From || (from == 0 && stayed):
 			return drift{}
 		case from != 0 && from+rec.To-rec.From > len(f.Lines):
 			return drift{status: Moved, from: from, to: from + len(body) - 1}
@@ -60,7 +60,7 @@ func (rec record) find(f *file) drift {
 	}
 	to := rec.findEnd(f, from)
 	// A range that has only been edited is not renumbered, unless its last line is beyond doubt.
-	if to == 0 || from == rec.From && (to == rec.To || !slices.Equal(f.linesWith(body[len(body)-1]), []int{to})) {
+	if to == 0 || (from == rec.From && (to == rec.To || !slices.Equal(f.linesWith(body[len(body)-1]), []int{to}))) {
 		return drift{status: Changed, from: from}
 	}
 	return drift{status: Moved, from: from, to: to, edited: true}

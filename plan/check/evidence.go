@@ -32,9 +32,9 @@ func (c *checker) weighAbsences(ctx context.Context) {
 		assumed := ref.Assumed || len(ref.Lines) > 0 ||
 			slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { return s.Defined })
 		if !a.phantom && c.libraryOf(ref, to.path) == "" {
-			a.phantom = c.own || assumed && !a.written || c.isNearMiss(ref, to.path)
+			a.phantom = c.own || (assumed && !a.written) || c.isNearMiss(ref, to.path)
 		}
-		a.written = a.written || !assumed && (ref.Intent == plan.Write || ref.Intent == plan.Touch)
+		a.written = a.written || (!assumed && (ref.Intent == plan.Write || ref.Intent == plan.Touch))
 		c.absent[to.path] = a
 	}
 	var asked []string
@@ -45,7 +45,8 @@ func (c *checker) weighAbsences(ctx context.Context) {
 		}
 	}
 	for p := range c.repo.Ignored(ctx, asked) {
-		if p = strings.TrimSuffix(p, "/"); c.absent[p].phantom || !c.absent[p].written {
+		p = strings.TrimSuffix(p, "/")
+		if c.absent[p].phantom || !c.absent[p].written {
 			c.absent[p] = absence{ignored: true}
 		}
 	}
@@ -71,7 +72,7 @@ func (c *checker) isNearMiss(ref plan.Reference, p string) bool {
 				sharedFolders(path.Dir(p), other) >= strings.Count(p, "/")-1
 		case path.Ext(other) != path.Ext(p):
 			return ref.Intent != plan.Write && path.Dir(like) == path.Dir(p) && path.Dir(p) != "." &&
-				(stemOf(otherName) == name || stemOf(otherName) == stemOf(name) && plan.Language(other) == plan.Language(p))
+				(stemOf(otherName) == name || (stemOf(otherName) == stemOf(name) && plan.Language(other) == plan.Language(p)))
 		default:
 			return text.Distance(p, like) == 1 && len(stemOf(name)) > 3 && !differInDigits(p, like) && "."+name != otherName
 		}

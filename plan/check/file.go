@@ -34,10 +34,12 @@ func (t *tree) file(p string) *file {
 
 func newFile(p string, data []byte) *file {
 	// Source in a legacy encoding still has its lines and its names.
-	var content string
-	if decoded, err := text.Decode(data); err == nil {
-		content = decoded.Text
-	} else if content = strings.ToValidUTF8(string(data), "?"); strings.Contains(content, "\x00") {
+	decoded, err := text.Decode(data)
+	content := decoded.Text
+	if err != nil {
+		content = strings.ToValidUTF8(string(data), "?")
+	}
+	if strings.Contains(content, "\x00") {
 		return nil
 	}
 	return &file{Source: code.NewSource(p, content)}

@@ -35,8 +35,9 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 		return
 	default:
 		// A range that overshoots a little, or the line after the last, still leads the reader to the right place.
-		slight := from <= have && end <= have+nearLines || span.Approximate && from <= have+roughLines ||
-			from == have+1 && ref.Distant
+		overshoots := from <= have && end <= have+nearLines
+		isRough := span.Approximate && from <= have+roughLines
+		slight := overshoots || isRough || (from == have+1 && ref.Distant)
 		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
 		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.Path,
 			numbers(from, end), text.Count(have, "line"))

@@ -54,7 +54,8 @@ func (t *tree) near(cited string) []string {
 			}
 		}
 	}
-	if found = append(found, t.files[name]...); len(found) == 0 {
+	found = append(found, t.files[name]...)
+	if len(found) == 0 {
 		found = t.misspelt(name)
 	}
 	distance := map[string]int{}
@@ -127,7 +128,7 @@ func withinSlips(a, b string, n int) bool {
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
 	return withinSlips(a[1:], b[1:], n-1) || withinSlips(a[1:], b, n-1) || withinSlips(a, b[1:], n-1) ||
-		swapped && withinSlips(a[2:], b[2:], n-1)
+		(swapped && withinSlips(a[2:], b[2:], n-1))
 }
 
 // nearFolder returns a real folder that a missing one may be a slip for, or "".

@@ -24,7 +24,8 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 		f.Rule, f.Message = "unchecked", fmt.Sprintf("the submodule %s is not checked out, so its files were not checked", to.submodule)
 		f.Suggestion = "run git submodule update --init"
 	case to.status == Missing:
-		if f = c.missing(ref, to.path); f.Severity == Warning {
+		f = c.missing(ref, to.path)
+		if f.Severity == Warning {
 			c.noteUnsure(f, to.path)
 			return
 		}
@@ -32,9 +33,7 @@ func (c *checker) reportPath(ref plan.Reference, to target) {
 		f.Rule, f.Message = "ambiguous", fmt.Sprintf("%s matches %d files: %s", ref.Path, len(to.candidates),
 			some(to.candidates))
 		f.Suggestion = "give more of the path"
-	case to.status == Outside && !to.quiet &&
-		(len(ref.Lines) > 0 || ref.Listed || strings.HasPrefix(ref.Path, "..") ||
-			ref.Path[0] != '~' && (path.Ext(ref.Path) != "" || !path.IsAbs(ref.Path))):
+	case to.status == Outside && !to.quiet && meansAFile(ref):
 		f.Rule, f.Message = "outside", fmt.Sprintf("%s leads outside the repository, so it was not checked", ref.Path)
 	case to.status == OK && ref.Intent == plan.Create && ref.Listed && !to.several:
 		f.Rule, f.Message = "exists", fmt.Sprintf("the plan creates %s, which exists already", to.path)
@@ -130,7 +129,8 @@ func (c *checker) libraryOf(ref plan.Reference, p string) string {
 	case !nested && c.mistakenFor(p) == "":
 		line, _ := c.sectionAround(ref.PlanLine)
 		for word := range strings.FieldsSeq(c.headingAt(line)) {
-			if word = strings.Trim(word, "(),:*`"); c.isDependency(word) {
+			word = strings.Trim(word, "(),:*`")
+			if c.isDependency(word) {
 				return word
 			}
 		}
@@ -145,4 +145,12 @@ func (c *checker) headingAt(line int) string {
 		return c.doc.Sections[i].Title
 	}
 	return ""
+}
+
+// meansAFile tells a reference that leads outside from a route or a place in the user's home.
+func meansAFile(ref plan.Reference) bool {
+	if len(ref.Lines) > 0 || ref.Listed || strings.HasPrefix(ref.Path, "..") {
+		return true
+	}
+	return ref.Path[0] != '~' && (path.Ext(ref.Path) != "" || !path.IsAbs(ref.Path))
 }

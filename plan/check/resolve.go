@@ -160,7 +160,7 @@ func (r *resolver) lookUp(ref plan.Reference) target {
 		places = slices.Insert(places, 0, path.Join(r.home, p))
 	}
 	for _, place := range places {
-		if to := r.exactly(place); to.status == OK && !to.wrongCase || to.status == Outside && filepath.IsLocal(place) {
+		if to := r.exactly(place); (to.status == OK && !to.wrongCase) || (to.status == Outside && filepath.IsLocal(place)) {
 			return to
 		}
 	}
@@ -213,20 +213,22 @@ func (r *resolver) lookUpAbsolute(ref plan.Reference) target {
 		for rest, first := p[len(clone):], true; rest != ""; first = false {
 			_, below, nested := strings.Cut(rest, "/")
 			inRoot := strings.HasSuffix(p, "/"+r.repo.Name()+"/"+rest)
-			if to := r.exactly(rest); to.status == OK && (nested || inRoot || first && p[0] != '~') ||
-				inRoot && to.status == Missing {
+			saysEnough := nested || inRoot || (first && p[0] != '~')
+			to := r.exactly(rest)
+			if (to.status == OK && saysEnough) || (to.status == Missing && inRoot) {
 				return to
 			}
 			rest = below
 		}
 	}
-	if !ref.Doubtful && !ref.Link && !ref.Listed || p[0] != '/' {
+	if (!ref.Doubtful && !ref.Link && !ref.Listed) || p[0] != '/' {
 		return target{status: Outside, path: p}
 	}
 	// A leading slash may stand for the root.
 	to := r.exactly(strings.TrimLeft(p, "/"))
 	first, _, nested := strings.Cut(to.path, "/")
-	if to.status == OK && !to.several || nested && len(r.under(first)) > 0 && plan.IsSource(p) {
+	inKnownFolder := nested && len(r.under(first)) > 0 && plan.IsSource(p)
+	if (to.status == OK && !to.several) || inKnownFolder {
 		return to
 	}
 	return target{status: Outside, path: p}

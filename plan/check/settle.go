@@ -15,8 +15,8 @@ import (
 func (r *resolver) findCreated() {
 	for i, ref := range r.doc.References {
 		switch to := r.targets[i]; {
-		case ref.Intent != plan.Create || r.own && !ref.Marked || ref.Inherited ||
-			ref.Doubtful && !strings.Contains(ref.Path, "/"):
+		case ref.Intent != plan.Create || (r.own && !ref.Marked) || ref.Inherited ||
+			(ref.Doubtful && !strings.Contains(ref.Path, "/")):
 		case to.status == Missing:
 			r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
 		case ref.Kind == plan.File && r.isNamesake(ref, to):
@@ -31,8 +31,8 @@ func (r *resolver) isNamesake(ref plan.Reference, to target) bool {
 	if to.status == Ambiguous {
 		return !slices.ContainsFunc(to.candidates, func(p string) bool { return r.named[p] != nil })
 	}
-	return to.wrongCase || to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path &&
-		len(r.named[to.path]) == 1
+	foundByName := to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path
+	return to.wrongCase || (foundByName && len(r.named[to.path]) == 1)
 }
 
 // mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
@@ -111,8 +111,9 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		}
 		// Of a file that the plan names and one that it makes, the mention may mean either.
 		made := r.createdAs(ref, cited)
-		if made != "" && (to.status == Missing || ref.Intent == plan.Create || to.status == Ambiguous ||
-			to.wrongCase || ref.Intent != plan.Modify && !strings.Contains(cited, "/")) {
+		unsure := to.status == Missing || to.status == Ambiguous || to.wrongCase
+		bareMention := ref.Intent != plan.Modify && !strings.Contains(cited, "/")
+		if made != "" && (unsure || bareMention || ref.Intent == plan.Create) {
 			return target{status: New, path: made}
 		}
 	}
@@ -128,10 +129,10 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		ref.Intent == plan.Mention && r.nearFolder(to.path) == "":
 		// A word before a slash is as often a prefix.
 		return target{}
-	case to.status == Missing && (ref.Kind == plan.Placeholder || ref.Intent == plan.Absent && len(ref.Lines) == 0):
+	case to.status == Missing && (ref.Kind == plan.Placeholder || (ref.Intent == plan.Absent && len(ref.Lines) == 0)):
 		return target{}
 	case ref.Doubtful && (to.status == Outside || to.status == Ambiguous ||
-		to.status == Missing && !r.isPathAfterAll(ref, to.path)):
+		(to.status == Missing && !r.isPathAfterAll(ref, to.path))):
 		return target{}
 	case exact && !to.several && !r.fits(ref, to.path):
 		// main.go:300 may be the cmd/main.go that the plan names, though the root has a main.go too.
@@ -169,7 +170,7 @@ func (r *resolver) isPathAfterAll(ref plan.Reference, p string) bool {
 	// An extension that is not known, as in ios/App/App.entitlements, counts under a real folder.
 	named := strings.Count(p, "/") > 1 && len(r.under(top)) > 0 && len(path.Ext(p)) > 2 &&
 		path.Ext(p) == strings.ToLower(path.Ext(p))
-	return ref.Kind == plan.File && dir != "." && (named || len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed))
+	return ref.Kind == plan.File && dir != "." && (named || (len(r.under(dir)) > 0 && (plan.IsSource(p) || ref.Listed)))
 }
 
 // fits reports whether a file has the cited lines and symbols.

@@ -94,7 +94,7 @@ func (c *checker) checkProse() {
 	}
 	for _, p := range c.doc.Prose {
 		within := func(s plan.Section) bool { return s.Line < p.Line && p.Line <= s.EndLine }
-		long := p.EndLine > p.Line && !labelled().MatchString(p.Text) || len(p.Text) > maxSentence ||
+		long := (p.EndLine > p.Line && !labelled().MatchString(p.Text)) || len(p.Text) > maxSentence ||
 			len(sentenceEnd().FindAllString(p.Text, 2)) == 2
 		if long && !within(goal) && !within(verification) {
 			c.flaw("prose", p.Line, "this is a paragraph of prose", "cut it, or make one bullet of it")

@@ -31,17 +31,19 @@ func (c *checker) checkSymbol(outs []Reference, ref plan.Reference, symbol plan.
 	out.Symbol = cmp.Or(out.Symbol, symbol.Name)
 	var f *file
 	for _, name := range to.files() {
-		if f = c.file(name); f == nil || len(f.Uses(symbol.Name)) > 0 {
+		f = c.file(name)
+		if f == nil || len(f.Uses(symbol.Name)) > 0 {
 			break
 		}
 	}
 	switch {
-	case f == nil || symbol.Name == stemOf(path.Base(f.Path)) && len(f.Uses(symbol.Name)) == 0:
+	case f == nil || (symbol.Name == stemOf(path.Base(f.Path)) && len(f.Uses(symbol.Name)) == 0):
 		// A module or a component may have its file's name and no other.
 	case len(f.Uses(symbol.Name)) == 0 ||
-		f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0):
+		(f.onlyInComments(symbol.Name) && (len(ref.Lines) == 0 || f.distance(symbol.Name, ref.Lines) > 0)):
 		if finding, ok := c.missingSymbol(ref, symbol, f); ok {
-			if c.add(finding); finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
+			c.add(finding)
+			if finding.Severity == Error && out.Status != PastEnd && out.Status != Changed {
 				out.Status = Missing
 			}
 		}
@@ -77,10 +79,11 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	}
 	similar, isSlip := f.similarName(symbol.Name, at)
 	// What the plan adds, or drafts in a code block, need not exist yet.
-	planned := c.doc.Proposed[symbol.Name] || !c.own && c.doc.Declares(symbol.Name)
+	planned := c.doc.Proposed[symbol.Name] || (!c.own && c.doc.Declares(symbol.Name))
 	cited := len(ref.Lines) > 0 || symbol.Defined
-	if planned && (!cited || c.doc.Proposed[symbol.Name]) && !isSlip ||
-		!symbol.Firm && (commented || !plan.IsSource(f.Path)) {
+	toBeMade := planned && !isSlip && (!cited || c.doc.Proposed[symbol.Name])
+	mayBeAWord := !symbol.Firm && (commented || !plan.IsSource(f.Path))
+	if toBeMade || mayBeAWord {
 		return finding, false
 	}
 	if place := c.definer(symbol.Name, f.Path); place != "" && !isSlip {
@@ -93,7 +96,8 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 		finding.Fix = &text.Edit{Start: symbol.Start, End: symbol.Start + len(symbol.Name), New: similar}
 	}
 	// Beside a file that the plan changes, a name may be what the change brings.
-	mayBeAdded := planned || symbol.Proposed || !c.own && !symbol.Defined && !isSlip && ref.Intent.Changes()
+	besideChange := !c.own && !symbol.Defined && !isSlip && ref.Intent.Changes()
+	mayBeAdded := planned || symbol.Proposed || besideChange
 	switch {
 	case symbol.Defined || isSlip:
 	case finding.Suggestion == "":
@@ -180,8 +184,8 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 				len(f.Definitions(word)) > 0 {
 				distance = max(3, len(name)/3)
 			}
-			if distance < least || best == "" && distance == 3 && len(f.Definitions(word)) > 0 &&
-				strings.Contains(have, want) {
+			firstLonger := best == "" && distance == 3 && strings.Contains(have, want)
+			if distance < least || (firstLonger && len(f.Definitions(word)) > 0) {
 				best, least = word, distance
 			}
 		}
@@ -208,11 +212,12 @@ func (t *tree) definer(name, from string) string {
 	searched := ""
 	for dir := path.Dir(from); searched != "./"; searched, dir = dir+"/", path.Dir(dir) {
 		for _, p := range t.under(dir) {
-			if p == from || plan.Language(p) != plan.Language(from) || searched != "" && strings.HasPrefix(p, searched) {
+			if p == from || plan.Language(p) != plan.Language(from) || (searched != "" && strings.HasPrefix(p, searched)) {
 				continue
 			}
 			if _, read := t.read[p]; !read {
-				if t.searched++; t.searched > maxSearched {
+				t.searched++
+				if t.searched > maxSearched {
 					return ""
 				}
 			}

@@ -43,7 +43,8 @@ func (c *checker) checkTarget(dir, program string, args []string) (problem, sugg
 			return "", ""
 		}
 		slices.SortStableFunc(targets, func(a, b string) int { return text.Distance(a, name) - text.Distance(b, name) })
-		if suggestion = "add it in the plan"; len(targets) > 0 {
+		suggestion = "add it in the plan"
+		if len(targets) > 0 {
 			suggestion = "add it in the plan, or use one of: " + some(targets)
 		}
 		return fmt.Sprintf("the verification runs %q, which %s does not define", name, p), suggestion

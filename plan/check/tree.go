@@ -39,7 +39,8 @@ func newTree(r *repo.Repo, sorted []string) *tree {
 	previous := ""
 	for i, p := range sorted {
 		dir, name := path.Split(p)
-		if name = fold(name); t.files[name] == nil {
+		name = fold(name)
+		if t.files[name] == nil {
 			t.files[name] = sorted[i : i+1 : i+1]
 		} else {
 			t.files[name] = append(t.files[name], p)
@@ -141,13 +142,15 @@ const maxMatches = 64
 func (t *tree) glob(pattern string) (paths []string) {
 	literal := ""
 	for part := range strings.FieldsFuncSeq(pattern, func(r rune) bool { return r == '*' || r == '\\' }) {
-		if part = strings.Trim(part, "/"); len(part) > len(literal) {
+		part = strings.Trim(part, "/")
+		if len(part) > len(literal) {
 			literal = part
 		}
 	}
 	for _, p := range t.sorted {
 		if strings.Contains(p, literal) && matches(pattern, p) {
-			if paths = append(paths, p); len(paths) == maxMatches {
+			paths = append(paths, p)
+			if len(paths) == maxMatches {
 				break
 			}
 		}

@@ -51,7 +51,7 @@ func (f *Source) Definitions(name string) []Definition {
 		typed := strings.TrimSpace(before) != ""
 		switch {
 		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.Text(n), "import "), leads &&
-			(signature().MatchString(after) || typed && openSignature().MatchString(after)):
+			(signature().MatchString(after) || (typed && openSignature().MatchString(after))):
 			declared = append(declared, Definition{Line: n, End: f.BlockEnd(n)})
 		case leads && assigned().MatchString(after):
 			set = append(set, Definition{Line: n, End: f.BlockEnd(n)})
@@ -79,8 +79,8 @@ func (f *Source) BlockEnd(start int) int {
 		if line == "" {
 			continue
 		}
-		if indent(n) < indent(start) || indent(n) == indent(start) && !strings.ContainsAny(line[:1], "{})]>") &&
-			line != "end" && line != "where" {
+		belongs := strings.ContainsAny(line[:1], "{})]>") || line == "end" || line == "where"
+		if indent(n) < indent(start) || (indent(n) == indent(start) && !belongs) {
 			break
 		}
 		end = n

@@ -39,7 +39,7 @@ func (q *query) locate(f *file, content string) (hit Hit, score float64) {
 	for _, s := range q.sections(lines, code.IsCodeExtension(path.Ext(f.path))) {
 		score = max(score, s.worth(q, 0))
 		// The words in a file's name lead to the file; the others lead to the place in it.
-		if worth := s.worth(q, 0) + 3*s.worth(q, f.inName); worth > most || most == 0 && best.symbol == "" {
+		if worth := s.worth(q, 0) + 3*s.worth(q, f.inName); worth > most || (most == 0 && best.symbol == "") {
 			best, most = s, worth
 		}
 	}
@@ -74,5 +74,5 @@ func (q *query) sections(lines []string, isCode bool) []section {
 // leadsIn reports whether a line is a comment or an annotation, which belongs to what follows it.
 func leadsIn(line string) bool {
 	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") || line != "" && strings.ContainsAny(line[:1], "#*@")
+	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") || (line != "" && strings.ContainsAny(line[:1], "#*@"))
 }

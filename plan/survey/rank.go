@@ -87,7 +87,7 @@ func (q *query) rank(files []file) []candidate {
 	var best []candidate
 	for i := range files {
 		c := candidate{file: &files[i], score: q.score(&files[i], float64(words)/float64(len(files)))}
-		if c.score == 0 || len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0 || !citable(c.path) {
+		if c.score == 0 || (len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0) || !citable(c.path) {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(best, c, bestFirst)
@@ -156,7 +156,7 @@ func (q *query) words(set termSet) []string {
 	for i, term := range terms {
 		t := q.terms[term]
 		partOfOne := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, t.word) })
-		if i == 0 || !t.vague && !partOfOne {
+		if i == 0 || (!t.vague && !partOfOne) {
 			words = append(words, t.word)
 		}
 	}

@@ -73,7 +73,7 @@ func wordEnd[T string | []byte](data T, start int) int {
 }
 
 func endsWord[T string | []byte](word T, at int) bool {
-	return at >= len(word) || at == len(word)-1 && word[at] == 's'
+	return at >= len(word) || (at == len(word)-1 && word[at] == 's')
 }
 
 func startsWith[T string | []byte](data T, prefix string) bool {

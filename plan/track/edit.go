@@ -56,7 +56,7 @@ func (l *List) Add(task string) text.Edit {
 // appendTo adds lines at the end of a section.
 func appendTo(source string, all, part []line, lines string) text.Edit {
 	at := end(source, all, part)
-	if at == part[0].start+len(part[0].text) && part[0].level < 3 || strings.HasPrefix(lines, "#") {
+	if (at == part[0].start+len(part[0].text) && part[0].level < 3) || strings.HasPrefix(lines, "#") {
 		lines = "\n" + lines
 	}
 	return text.Edit{Start: at, End: at, New: "\n" + lines}

@@ -22,7 +22,8 @@ var errSaved = errors.New("it keeps being saved by another program, and was left
 // someone saves the file meanwhile, edits is called again with their text.
 func Change(folder disk.Folder, name string, edits func(current string) ([]text.Edit, error)) (err error) {
 	for range maxTries {
-		if err = changeOnce(folder, name, edits); !errors.Is(err, errSaved) {
+		err = changeOnce(folder, name, edits)
+		if !errors.Is(err, errSaved) {
 			break
 		}
 	}
@@ -95,8 +96,8 @@ func (f File) Tick(seen Item, done bool, now time.Time) error {
 	})
 }
 
-// flip is List.Tick with a memory. Losing that memory costs only a spelling, so a
-// state folder that cannot be written does not stop the tick.
+// flip makes a task done or open, in the spelling that it had before. Losing that memory
+// costs only a spelling, so a state folder that cannot be written does not stop the tick.
 func (f File) flip(list *List, item Item) text.Edit {
 	marks := f.State.Sub("marks")
 	key := text.Hash(fmt.Sprintf("%q %d %q", f.Path(), item.Number, item.Text))
@@ -143,7 +144,8 @@ func create(folder disk.Folder, name, content string) error {
 			return disk.Explain(folder.Path(name), err)
 		}
 		_, err = file.WriteString(content)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			_ = root.Remove(name)
 		}
 		return disk.Explain(folder.Path(name), err)

@@ -48,7 +48,8 @@ func addNote(notes, group, topic, bullets string) text.Edit {
 		edit := addNote(EmptyNotes, group, topic, bullets)
 		return text.Edit{End: len(notes), New: EmptyNotes[:edit.Start] + edit.New + EmptyNotes[edit.End:]}
 	}
-	if topic = strings.Trim(Clean(topic), "#: "); topic == "" {
+	topic = strings.Trim(Clean(topic), "#: ")
+	if topic == "" {
 		topic = "General"
 	}
 	bullets = strings.TrimSuffix(bullets, "\n")

@@ -100,7 +100,7 @@ type hider struct {
 }
 
 func (h *hider) hides(row string) bool {
-	if h.comment || !h.fences.Open() && strings.HasPrefix(strings.TrimSpace(row), "<!--") {
+	if h.comment || (!h.fences.Open() && strings.HasPrefix(strings.TrimSpace(row), "<!--")) {
 		h.comment = !strings.Contains(row, "-->")
 		return true
 	}

@@ -72,8 +72,8 @@ func isBox(marker, after string) bool {
 	case size == len(marker):
 		return !unicode.IsDigit(first)
 	}
-	return meaning(marker) != unknown || markerWords().MatchString(marker) && strings.HasPrefix(after, " ") &&
-		Clean(after) != ""
+	return meaning(marker) != unknown || (markerWords().MatchString(marker) && strings.HasPrefix(after, " ") &&
+		Clean(after) != "")
 }
 
 // statusPhases finds the phases that have a status line and no boxes. Where there
@@ -137,7 +137,7 @@ func tableRows(lines []line, boxed bool) []Item {
 				rows = append(rows, Item{Line: lines[i].number, Phase: lines[i].phase, Text: rowText(head, row, status), markAt: row[status].at})
 			}
 		}
-		if len(rows) > 0 && (hasBox || !boxed && !sideSection().MatchString(rows[0].Phase)) {
+		if len(rows) > 0 && (hasBox || (!boxed && !sideSection().MatchString(rows[0].Phase))) {
 			items = append(items, rows...)
 		}
 	}
@@ -148,12 +148,12 @@ func cells(l line) []cell {
 	var row []cell
 	from := 0
 	for i := 0; i <= len(l.text); i++ {
-		if i < len(l.text) && (l.text[i] != '|' || i > 0 && l.text[i-1] == '\\') {
+		if i < len(l.text) && (l.text[i] != '|' || (i > 0 && l.text[i-1] == '\\')) {
 			continue
 		}
 		raw := l.text[from:i]
 		content := strings.Trim(raw, " \t*`")
-		if content != "" || from > 0 && i < len(l.text) {
+		if content != "" || (from > 0 && i < len(l.text)) {
 			start := l.start + from + strings.Index(raw, content)
 			row = append(row, cell{content, span{start, start + len(content)}})
 		}

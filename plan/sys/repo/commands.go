@@ -134,7 +134,7 @@ func (r *Repo) nodeCommands() Commands {
 	manifest := r.BuildFile(".", "npm")
 	manager := "npm"
 	for _, other := range [][]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock", "bun.lockb"}} {
-		if strings.HasPrefix(manifest.Manager, other[0]+"@") || manifest.Manager == "" && r.has(other[1:]...) {
+		if strings.HasPrefix(manifest.Manager, other[0]+"@") || (manifest.Manager == "" && r.has(other[1:]...)) {
 			manager = other[0]
 		}
 	}
