@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -32,23 +31,6 @@ func (a Account) String() string {
 	return a.Model + " (" + a.Login + ")"
 }
 
-// Accountable is a Session that knows its account.
-type Accountable interface{ Account() Account }
-
-// Identifier is an agent that can tell its account.
-type Identifier interface {
-	// Identify gives the account that a session of spec would use. It sends nothing to a model.
-	Identify(ctx context.Context, spec Spec) (Account, error)
-}
-
-// Identify is Identifier.Identify. Of any other agent only the spec's model is known.
-func Identify(ctx context.Context, a Agent, spec Spec) (Account, error) {
-	if identifier, ok := a.(Identifier); ok {
-		return identifier.Identify(ctx, spec)
-	}
-	return Account{Model: spec.Model}, nil
-}
-
 // ProjectSetting is what one file of a repository says about an agent's gateway,
 // key, provider or model. A clone can bring it, so a session obeys it only if its
 // Digest is in Access.Accepted.
@@ -58,20 +40,6 @@ type ProjectSetting struct {
 	Digest string   // of the file's name and exactly these settings
 	// ModelOnly means that it only names another model of the user's own provider.
 	ModelOnly bool
-}
-
-// ProjectReader is an agent whose account a repository's files can choose.
-type ProjectReader interface {
-	// ProjectSettings reads those files, from Access.Root down to Access.Launch. It starts nothing.
-	ProjectSettings(access Access) ([]ProjectSetting, error)
-}
-
-// ProjectSettings is ProjectReader.ProjectSettings, and none for any other agent or for nil.
-func ProjectSettings(a Agent, access Access) ([]ProjectSetting, error) {
-	if reader, ok := a.(ProjectReader); ok {
-		return reader.ProjectSettings(access)
-	}
-	return nil, nil
 }
 
 // NewProjectSetting describes the values that a file sets, by their keys.

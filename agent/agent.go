@@ -5,10 +5,10 @@ package agent
 
 import (
 	"context"
+	"os/exec"
 )
 
 // Agent is a coding agent's command-line program. It is safe for concurrent use.
-// What only some agents can do is in ability.go.
 type Agent interface {
 	// Name is the value of --agent that selects it.
 	Name() string
@@ -17,17 +17,29 @@ type Agent interface {
 	// Probe asks the program for its version, and for the account that a session of
 	// spec would use. It sends nothing to a model.
 	Probe(ctx context.Context, spec Spec) Health
+	// Identify gives the account that a session of spec would use. It sends nothing to a model.
+	Identify(ctx context.Context, spec Spec) (Account, error)
+	// Warm hints that a session like spec will be wanted soon. It returns at once.
+	Warm(spec Spec)
 	// Start opens a conversation, which lasts until Stop or the end of ctx. An
 	// error that the user can act on is a *Failure.
 	Start(ctx context.Context, spec Spec) (Session, error)
+	// Native prepares the agent's own interface for a spec in the Execute mode, with prompt
+	// as its first message. The caller connects the terminal, runs the command and
+	// then calls cleanup.
+	Native(ctx context.Context, spec Spec, prompt string) (cmd *exec.Cmd, cleanup func(), err error)
 	// Close ends every process that the agent still has.
 	Close()
+
+	Setup
 }
 
 // Session is one conversation with an agent.
 type Session interface {
 	// ID names the conversation for Spec.Resume.
 	ID() string
+	// Account says where its requests go.
+	Account() Account
 	// Resumed reports whether the agent remembers the conversation that
 	// Spec.Resume named. If not, this one is new and must be briefed.
 	Resumed() bool

@@ -10,11 +10,7 @@ import (
 // admit records the account of a session that has just started, before anything is
 // sent to it. The lead's and the executor's stand for the plan. The first time that
 // one of those has a warning, it is an error, so that a person reads it in time.
-func (c *Conversation) admit(started agent.Session) error {
-	session, knows := started.(agent.Accountable)
-	if !knows {
-		return nil
-	}
+func (c *Conversation) admit(session agent.Session) error {
 	account, meter := session.Account(), c.options.Meter
 	now := state.Identified{Agent: c.options.Agent.Name(), Model: account.Model, Login: account.Login}
 	if lane := c.options.Lane; (lane != state.Lead && lane != state.Executor) || c.options.Role == state.Reviewer {

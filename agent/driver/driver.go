@@ -26,12 +26,8 @@ func Names() (names []string) {
 // write in the bundle folder dir.
 func RecordNames(dir string, modes ...agent.Mode) (names []string) {
 	for _, each := range All(nil) {
-		recorder, records := each.(agent.Recorder)
-		if !records {
-			continue
-		}
 		for _, mode := range modes {
-			if name := recorder.RecordName(mode, dir); name != "" {
+			if name := each.RecordName(mode, dir); name != "" {
 				names = append(names, name)
 			}
 		}
@@ -42,13 +38,11 @@ func RecordNames(dir string, modes ...agent.Mode) (names []string) {
 // Extensions says where a user with that environment keeps skills and MCP servers, for any agent.
 func Extensions(env []string) (all agent.Extensions) {
 	for _, each := range All(env) {
-		if extensible, ok := each.(agent.Extensible); ok {
-			own := extensible.Extensions()
-			all.ProjectSkills = append(all.ProjectSkills, own.ProjectSkills...)
-			all.ProjectServers = append(all.ProjectServers, own.ProjectServers...)
-			all.UserSkills = append(all.UserSkills, own.UserSkills...)
-			all.UserServers = append(all.UserServers, own.UserServers...)
-		}
+		own := each.Extensions()
+		all.ProjectSkills = append(all.ProjectSkills, own.ProjectSkills...)
+		all.ProjectServers = append(all.ProjectServers, own.ProjectServers...)
+		all.UserSkills = append(all.UserSkills, own.UserSkills...)
+		all.UserServers = append(all.UserServers, own.UserServers...)
 	}
 	return all
 }

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 
-	"ultraplan/agent"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
@@ -164,5 +163,7 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if err != nil {
 		return nil, nil, err
 	}
-	return agent.Native(ctx, r.job.Agent, r.spec(), brief+"\n"+request)
+	spec := r.spec()
+	spec.Grant.Sandboxed = false // the agent runs its own commands
+	return r.job.Agent.Native(ctx, spec, brief+"\n"+request)
 }

@@ -18,7 +18,7 @@ func TestHeadlessRefusesWhatNoRuleAllows(t *testing.T) {
 		greets(s)
 	}, creates, done)
 	g.save(".claude/settings.json", `{"permissions":{"allow":["Bash"],"deny":["Edit(/private/**)"]}}`)
-	g.job.Access = must(permit.LoadAccess([]string{"HOME=" + t.TempDir()}, must(repo.At(g.job.Dir)), nil))
+	g.job.Access = must(permit.LoadAccess([]string{"HOME=" + t.TempDir()}, must(repo.At(g.job.Dir))))
 	g.job.Headless = true
 	g.is(len(g.after(g.open().Start(false)).Refusals), 4)
 	for _, verdict := range verdicts {

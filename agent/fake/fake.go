@@ -36,6 +36,17 @@ func Playing(script ...func(*Session)) *Agent { return &Agent{Scripted: true, Sc
 // Name implements agent.Agent.
 func (*Agent) Name() string { return "fake" }
 
+// Warm implements agent.Agent.
+func (*Agent) Warm(agent.Spec) {}
+
+// Caveats implements agent.Agent.
+func (*Agent) Caveats(agent.Rules) []string { return nil }
+
+// Restrictions implements agent.Agent.
+func (*Agent) Restrictions(agent.Access) (agent.Restrictions, error) {
+	return agent.Restrictions{}, nil
+}
+
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
 	a.mu.Lock()
@@ -112,6 +123,9 @@ type Session struct {
 
 // ID implements agent.Session.
 func (s *Session) ID() string { return s.id }
+
+// Account implements agent.Session.
+func (s *Session) Account() agent.Account { return agent.Account{Model: s.Spec.Model} }
 
 // Resumed implements agent.Session.
 func (s *Session) Resumed() bool { return s.Spec.Resume != "" }

@@ -43,5 +43,5 @@ func loadAccess(t *testing.T, home, root string) (agent.Access, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return LoadAccess([]string{"HOME=" + home}, r, nil)
+	return LoadAccess([]string{"HOME=" + home}, r)
 }

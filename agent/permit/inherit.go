@@ -48,11 +48,7 @@ func LoadAccess(env environ.Env, r *repo.Repo, agents ...agent.Agent) (agent.Acc
 		}
 	}
 	for _, a := range agents {
-		restricted, ok := a.(agent.Restricted)
-		if !ok {
-			continue
-		}
-		own, err := restricted.Restrictions(access)
+		own, err := a.Restrictions(access)
 		faults[a.Name()] = err
 		at := Places{Root: tidy(r.Root), Dir: tidy(r.Root), Home: tidy(access.Home)}
 		access.Deny = inherit(at, access.Deny, own.Deny)

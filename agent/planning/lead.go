@@ -72,7 +72,7 @@ func (e *Engine) leadSpec() agent.Spec {
 func (e *Engine) warm() {
 	if e.options.Roles != nil && !e.warmed {
 		e.warmed = true
-		agent.Warm(e.options.Roles[state.Lead].Agent, e.leadSpec())
+		e.options.Roles[state.Lead].Agent.Warm(e.leadSpec())
 	}
 }
 

@@ -47,7 +47,7 @@ const SettingWarning = "With a yes, your code and your login go where this says,
 // ProjectSettings lists them for every agent that has a role. It starts nothing.
 func (o Options) ProjectSettings() (settings []ProjectSetting, err error) {
 	for _, reader := range o.Agents() {
-		found, readErr := agent.ProjectSettings(reader, o.Access)
+		found, readErr := reader.ProjectSettings(o.Access)
 		err = errors.Join(err, readErr)
 		for _, each := range found {
 			settings = append(settings, ProjectSetting{ProjectSetting: each, AgentName: reader.Name(), Answer: o.answerTo(each)})
@@ -92,5 +92,5 @@ func (o Options) Spec(model string) agent.Spec {
 
 // Account is where a role's requests would go. It starts the agent, which takes seconds.
 func (o Options) Account(ctx context.Context, role state.Role) (agent.Account, error) {
-	return agent.Identify(ctx, o.AgentOf(role), o.Spec(*o.Models.Of(role)))
+	return o.AgentOf(role).Identify(ctx, o.Spec(*o.Models.Of(role)))
 }

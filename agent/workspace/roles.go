@@ -67,7 +67,7 @@ func (w *Workspace) ChooseModel(role state.Role, model string) (agent.Account, e
 	if strings.ContainsFunc(model, unicode.IsSpace) {
 		return agent.Account{}, errors.New("a model's name is one word, as --model takes it")
 	}
-	account, err := agent.Identify(w.Context(), choice.Agent, w.options.Spec(cmp.Or(model, choice.Model)))
+	account, err := choice.Agent.Identify(w.Context(), w.options.Spec(cmp.Or(model, choice.Model)))
 	if err != nil {
 		return account, err
 	}

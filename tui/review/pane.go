@@ -137,7 +137,7 @@ func (p *Pane) refresh() {
 	p.confirmed = p.review.Confirmed()
 	if p.Agent != nil {
 		grant, _ := p.review.Grant()
-		p.caveats = agent.Caveats(p.Agent, grant.Rules)
+		p.caveats = p.Agent.Caveats(grant.Rules)
 	}
 	p.list.fill(p.entries)
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"ultraplan/agent"
-	"ultraplan/agent/environ"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/fault"
 )
 
@@ -27,28 +27,23 @@ var program = fault.Program{
 
 // Agent is Claude Code.
 type Agent struct {
-	env      environ.Env
-	sessions agent.Roster
-	noticed  sync.Map // the texts of the notices that have been given
+	scaffold.Agent
+	noticed sync.Map // the texts of the notices that have been given
 }
 
 // New is Claude Code as a user with that environment has it.
-func New(env []string) *Agent { return &Agent{env: env} }
+func New(env []string) *Agent {
+	return &Agent{Agent: scaffold.Agent{
+		Command: "claude", Program: program, Env: env, Protection: "read tools only; no hooks or repository settings",
+	}}
+}
 
-// Name implements agent.Agent.
-func (*Agent) Name() string { return "claude" }
-
-// Installed implements agent.Agent.
-func (a *Agent) Installed() bool { return a.path() != "" }
-
-func (a *Agent) path() string { return a.env.LookPath("claude") }
-
-// RecordName implements agent.Recorder.
+// RecordName implements agent.Agent.
 func (*Agent) RecordName(mode agent.Mode, _ string) string { return recordNames[mode] }
 
 var recordNames = map[agent.Mode]string{agent.Discover: "preflight-settings.json", agent.Execute: "settings.json"}
 
-// Extensions implements agent.Extensible.
+// Extensions implements agent.Agent.
 func (a *Agent) Extensions() agent.Extensions {
 	return agent.Extensions{
 		ProjectSkills:  []string{".claude/skills"},
@@ -58,10 +53,7 @@ func (a *Agent) Extensions() agent.Extensions {
 	}
 }
 
-// Close implements agent.Agent.
-func (a *Agent) Close() { a.sessions.StopAll() }
-
-// Caveats implements agent.Inexact.
+// Caveats implements agent.Agent.
 func (*Agent) Caveats(rules agent.Rules) (caveats []string) {
 	has := func(list []string, prefix string) bool {
 		return slices.ContainsFunc(list, func(rule string) bool { return strings.HasPrefix(rule, prefix) })

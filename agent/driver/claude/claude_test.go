@@ -219,7 +219,7 @@ func TestPlanningGetsOnlyItsLogin(t *testing.T) {
 	for _, bedrock := range []string{"0", "1"} {
 		user := agenttest.NoAgent(t).With("CLAUDE_CODE_USE_BEDROCK="+bedrock, "AWS_PROFILE=p", "ANTHROPIC_API_KEY=k", "GITHUB_TOKEN=t",
 			"DATABASE_URL=d", "GOOGLE_APPLICATION_CREDENTIALS=g", "CLAUDE_CODE_SIMPLE=1", "ASKED_FOR=a", "CLAUDE_STREAM_IDLE_TIMEOUT_MS=9")
-		user.Script("claude", `env > "$HOME/env"`)
+		user.Script("claude", `[ "$1" = --version ] || env > "$HOME/env"`)
 		_, _ = claude.New(user.Env).Start(t.Context(), agent.Spec{Dir: t.TempDir(), PassEnv: []string{"ASKED_FOR"}})
 		env, _ := os.ReadFile(filepath.Join(user.Home, "env"))
 		for name, want := range map[string]bool{
@@ -245,7 +245,7 @@ func TestNative(t *testing.T) {
 	user, dir := agenttest.Claude(t, api), t.TempDir()
 	user.WriteFile(".claude/settings.json", `{"permissions": {"allow": ["Bash"]}}`)
 	spec := agent.Spec{Mode: agent.Execute, Dir: dir, Grant: agent.Grant{Rules: agent.Rules{Allow: []string{"Bash(touch allowed)", "Edit(/src/**)"}}}}
-	cmd, cleanup, err := agent.Native(t.Context(), user.Agent(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
+	cmd, cleanup, err := user.Agent().Native(t.Context(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ type launch struct {
 // prepare makes the command for a spec. judged means that every call will come to
 // this program, and not to the CLI's own prompts.
 func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
-	path := a.path()
+	path := a.Path()
 	if path == "" {
 		return nil, program.Missing()
 	}
@@ -40,8 +40,8 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec.Access.Home = a.env.Home()
-	scratch, err := a.env.TempDir()
+	spec.Access.Home = a.Env.Home()
+	scratch, err := a.Env.TempDir()
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}

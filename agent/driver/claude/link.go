@@ -5,19 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"sync"
 
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
-
-	"github.com/google/uuid"
 )
 
 // link is the line protocol with one process.
 type link struct {
-	input process.LineWriter
-
-	mu      sync.Mutex
-	waiting map[string]chan response
+	input    process.LineWriter
+	requests scaffold.Requests[response]
 }
 
 func (l *link) write(message outgoing) {
@@ -34,7 +30,7 @@ func (l *link) read(output io.Reader, handle func(line, int)) error {
 		case "":
 			return false
 		case "control_response":
-			l.deliver(message.Response)
+			l.requests.Deliver(message.Response.RequestID, message.Response)
 		default:
 			handle(message, len(raw))
 		}
@@ -42,21 +38,10 @@ func (l *link) read(output io.Reader, handle func(line, int)) error {
 	})
 }
 
-func (l *link) deliver(answer response) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if waiter, ok := l.waiting[answer.RequestID]; ok {
-		delete(l.waiting, answer.RequestID)
-		waiter <- answer
-	}
-}
-
 // order sends an order, and gives the channel of its answer.
 func (l *link) order(what order) <-chan response {
-	id, waiter := uuid.NewString(), make(chan response, 1)
-	l.mu.Lock()
-	l.waiting[id] = waiter
-	l.mu.Unlock()
+	waiter := make(chan response, 1)
+	id := l.requests.Expect(func(answer response) { waiter <- answer })
 	l.write(outgoing{Type: "control_request", RequestID: id, Request: &what})
 	return waiter
 }

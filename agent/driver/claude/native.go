@@ -8,7 +8,7 @@ import (
 	"ultraplan/agent"
 )
 
-// Native implements agent.Interactive. The CLI holds the rules itself there, and the
+// Native implements agent.Agent. The CLI holds the rules itself there, and the
 // host tools are absent.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
 	spec, prompt = spec.WithArgument(prompt)

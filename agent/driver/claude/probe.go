@@ -7,11 +7,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
-	"ultraplan/agent/fault"
 	"ultraplan/agent/process"
 )
 
@@ -62,18 +59,13 @@ func (l login) gateway(env environ.Env) string {
 	return ""
 }
 
-// Identify implements agent.Identifier. It opens a session and sends nothing, which tries the lock too.
+// Identify implements agent.Agent.
 func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, error) {
-	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
-	s, err := a.start(ctx, spec, uuid.NewString())
-	if err != nil {
-		return agent.Account{}, program.BlameVersion(err, func() string { return a.version(ctx) })
+	account, err := a.AccountOf(ctx, spec, a.start)
+	if err == nil && account.Login == "" {
+		return account, program.LoggedOut()
 	}
-	_ = agent.Discard(s) // it has told all that is wanted
-	if s.login.kind() == "" {
-		return s.Account(), program.LoggedOut()
-	}
-	return s.Account(), nil
+	return account, err
 }
 
 func (s *session) Account() agent.Account {
@@ -87,28 +79,13 @@ func (s *session) Account() agent.Account {
 // Probe implements agent.Agent. It also runs the user's apiKeyHelper, whose failure
 // the CLI would show only at its first request.
 func (a *Agent) Probe(ctx context.Context, spec agent.Spec) agent.Health {
-	health := agent.Health{Path: a.path(), Protection: "read tools only; no hooks or repository settings"}
 	account, err := a.Identify(ctx, spec)
-	health.Account = account
 	user, _ := a.loadUser(spec.Access) // Identify has reported any fault
 	env := user.minimalEnv(spec.PassEnv)
 	if helper := asText(user.preferences["apiKeyHelper"]); err == nil && strings.HasPrefix(account.Login, keyHelper) {
 		err = tryHelper(ctx, helper, cmp.Or(spec.Access.Root, "/"), env)
 	}
-	if err != nil {
-		health.Problem = err.Error()
-	}
-	if health.Path != "" {
-		health.Version = a.version(ctx)
-	}
-	return health
-}
-
-func (a *Agent) version(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, greeting)
-	defer cancel()
-	printed, _ := process.Output(ctx, process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()})
-	return fault.Version(printed)
+	return a.Health(a.Version(ctx), account, err)
 }
 
 // tryHelper runs an apiKeyHelper as the CLI would, and drops the key. An empty

@@ -21,7 +21,7 @@ type projectFile struct {
 // modelVariables choose a model, and nothing else.
 var modelVariables = []string{"ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_*MODEL", "ANTHROPIC_SMALL_FAST_MODEL"}
 
-// ProjectSettings implements agent.ProjectReader.
+// ProjectSettings implements agent.Agent.
 func (a *Agent) ProjectSettings(access agent.Access) (settings []agent.ProjectSetting, err error) {
 	files, err := a.projectFiles(access)
 	for _, file := range files {

@@ -15,6 +15,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/fault"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
@@ -31,25 +32,15 @@ const (
 
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
-	id := spec.Resume
-	if uuid.Validate(id) == nil {
-		a.sessions.Release(id)
-	} else {
-		id = uuid.NewString()
-	}
-	s, err := a.start(ctx, spec, id)
-	// A conversation that is unknown or damaged makes the CLI exit.
-	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Cause == agent.Crashed && id == spec.Resume {
-		s, err = a.start(ctx, spec, uuid.NewString())
-	}
-	if err != nil {
-		return nil, program.BlameVersion(err, func() string { return a.version(ctx) })
-	}
-	return s, nil
+	return a.Open(ctx, spec, a.start)
 }
 
-func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session, error) {
-	box, err := toolbox.OpenSearch(spec, a.env)
+func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
+	id := spec.Resume
+	if uuid.Validate(id) != nil {
+		id = uuid.NewString()
+	}
+	box, err := toolbox.OpenSearch(spec, a.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -74,42 +65,28 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec, id string) (*session
 		return nil, program.Crashed(err.Error())
 	}
 	s := &session{
-		id: id, spec: spec, box: box, home: a.env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
+		id: id, spec: spec, box: box, home: a.Env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
 		user: l.user, instructions: l.instructions, noticed: &a.noticed,
-		link:       &link{input: process.LineWriter{To: proc.Stdin}, waiting: map[string]chan response{}},
+		link:       &link{input: process.LineWriter{To: proc.Stdin}},
 		unexpected: map[string]bool{}, pieces: map[string][]string{},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
 	s.feed.OnCompaction(l.instructions.Forget)
 	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
-	go s.run(a.sessions.Add(s))
-	if err := s.handshake(); err != nil {
-		if failure := agent.Discard(s); failure != nil {
-			return nil, failure
-		}
+	go s.run(a.Sessions.Add(s))
+	err = a.Handshake(s.feed.Life(), s, s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost)
+	switch failure, worded := errors.AsType[*agent.Failure](err); {
+	case err == nil:
+		return s, nil
+	case worded && failure.Cause == agent.Crashed && s.Resumed():
+		return nil, scaffold.ErrForgotten // a conversation that is unknown or damaged makes the CLI exit
+	case worded, errors.Is(err, context.Canceled):
 		return nil, err
 	}
-	return s, nil
+	return nil, program.TooOld(err.Error())
 }
 
-// handshake registers the hook and the host tools, and makes sure of the lock.
-func (s *session) handshake() error {
-	ctx, cancel := context.WithTimeout(s.feed.Life(), feed.Startup)
-	defer cancel()
-	for _, step := range []func(context.Context) error{s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost} {
-		err := step(ctx)
-		switch _, worded := errors.AsType[*agent.Failure](err); {
-		case worded || errors.Is(err, context.Canceled):
-			return err
-		case errors.Is(err, context.DeadlineExceeded):
-			return program.Silent(feed.Startup)
-		case err != nil:
-			return program.TooOld(err.Error())
-		}
-	}
-	return nil
-}
-
+// initialize registers the hooks and the host tools.
 func (s *session) initialize(ctx context.Context) error {
 	hello := order{Subtype: "initialize", Hooks: map[string][]hookMatcher{
 		hookEvent: {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},

@@ -61,14 +61,14 @@ type state struct {
 	}
 }
 
-func (a *Agent) configDir() string { return a.env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
+func (a *Agent) configDir() string { return a.Env.Folder("CLAUDE_CONFIG_DIR", ".claude") }
 
 func (a *Agent) stateFile() string {
-	return filepath.Join(a.env.Folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	return filepath.Join(a.Env.Folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
 }
 
 func (a *Agent) loadUser(access agent.Access) (user, error) {
-	u := user{dir: a.configDir(), env: a.env, preferences: map[string]json.RawMessage{}}
+	u := user{dir: a.configDir(), env: a.Env, preferences: map[string]json.RawMessage{}}
 	_ = permit.ReadSettings(a.stateFile(), &u.state) // the CLI mends or reports its own file
 	u.apply(settingsFile{env: u.state.Env})
 	own, err := readSettingsFile(filepath.Join(u.dir, "settings.json"))

@@ -217,10 +217,9 @@ func TestLogins(t *testing.T) {
 	if ended, _ := say(t, session, "with a subscription"); ended.Failure != nil {
 		t.Fatal(ended.Failure)
 	}
-	accountable, _ := session.(agent.Accountable)
 	if api.WaitFor(t, "with a subscription").Token != fresh || !strings.Contains(read(t, user, ".codex/auth.json"), `"second"`) ||
-		!strings.HasPrefix(accountable.Account().Login, "subscription") {
-		t.Errorf("%v left %s", accountable.Account(), read(t, user, ".codex/auth.json"))
+		!strings.HasPrefix(session.Account().Login, "subscription") {
+		t.Errorf("%v left %s", session.Account(), read(t, user, ".codex/auth.json"))
 	}
 }
 

@@ -36,7 +36,7 @@ type stored struct {
 // find gives the conversation of an ID, or else a new one. A conversation keeps its
 // first tools, so one that had others is not resumed.
 func (a *Agent) find(id string, tools []toolSpec) stored {
-	all := filepath.Join(a.env.Folder("XDG_CACHE_HOME", ".cache"), "ultraplan", "codex")
+	all := filepath.Join(a.Env.Folder("XDG_CACHE_HOME", ".cache"), "ultraplan", "codex")
 	digest := text.Hash(string(encode(tools)))[:8]
 	if parts := conversationID().FindStringSubmatch(id); parts != nil && parts[2] == digest {
 		return stored{dir: filepath.Join(all, parts[1]), thread: parts[3]}
@@ -56,7 +56,7 @@ func (a *Agent) prepare(spec agent.Spec, u user, conversation stored) (process.C
 	if err != nil {
 		return process.Command{}, err
 	}
-	scratch, err := a.env.TempDir()
+	scratch, err := a.Env.TempDir()
 	if err != nil {
 		return process.Command{}, fmt.Errorf("making a home for Codex: %w; set TMPDIR to a folder that is writable", err)
 	}
@@ -77,8 +77,8 @@ func (a *Agent) prepare(spec agent.Spec, u user, conversation stored) (process.C
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		return process.Command{}, fmt.Errorf("making a home for Codex: %s; make that folder writable, or set XDG_CACHE_HOME", cause)
 	}
-	env := a.env.Minimal(append(u.variables(), spec.PassEnv...)...).With("CODEX_HOME="+home, "CODEX_EXEC_SERVER_URL=none")
-	return process.Command{Argv: []string{a.path(), "app-server", "--strict-config"}, Dir: work, Env: env, Scratch: scratch}, nil
+	env := a.Env.Minimal(append(u.variables(), spec.PassEnv...)...).With("CODEX_HOME="+home, "CODEX_EXEC_SERVER_URL=none")
+	return process.Command{Argv: []string{a.Path(), "app-server", "--strict-config"}, Dir: work, Env: env, Scratch: scratch}, nil
 }
 
 // key is the API key in the environment, which `codex exec` prefers to a stored login.
@@ -86,7 +86,7 @@ func (a *Agent) key(u user) string {
 	if u.Provider != "" && u.Provider != "openai" {
 		return ""
 	}
-	return a.env.Get("CODEX_API_KEY")
+	return a.Env.Get("CODEX_API_KEY")
 }
 
 // config is the lock with the user's settings. It records the lock.

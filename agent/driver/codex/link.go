@@ -4,9 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"strconv"
-	"sync"
 
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
 )
 
@@ -29,22 +28,15 @@ func (r *refusal) Error() string { return r.Message }
 
 // link is the protocol with one process.
 type link struct {
-	input process.LineWriter
-
-	mu      sync.Mutex
-	lastID  int
-	waiting map[string]func(envelope)
+	input    process.LineWriter
+	requests scaffold.Requests[envelope]
 }
 
 func (l *link) write(message envelope) { l.input.WriteLine(encode(message)) }
 
 // request sends a request. answered is called by the reader, in the order of Codex's output.
 func (l *link) request(method string, params json.RawMessage, answered func(envelope)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lastID++
-	id := strconv.Itoa(l.lastID)
-	l.waiting[id] = answered
+	id := l.requests.Expect(answered)
 	l.write(envelope{ID: json.RawMessage(id), Method: method, Params: params})
 }
 
@@ -71,14 +63,7 @@ func (l *link) read(output io.Reader, handle func(envelope)) error {
 			handle(message)
 			return true
 		}
-		l.mu.Lock()
-		answered, awaited := l.waiting[string(message.ID)]
-		delete(l.waiting, string(message.ID))
-		l.mu.Unlock()
-		if awaited {
-			answered(message)
-		}
-		return awaited
+		return l.requests.Deliver(string(message.ID), message)
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // maxSpellings bounds the commands that one pattern's alternatives may stand for.
 const maxSpellings = 1000
 
-// Restrictions implements agent.Restricted, from the rules, the sandbox_mode and the
+// Restrictions implements agent.Agent, from the rules, the sandbox_mode and the
 // permission profiles of the company, the user and the project.
 func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)

@@ -85,7 +85,8 @@ func TestProfilesAndRequirementsAreInherited(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	a := &Agent{env: []string{"CODEX_HOME=" + home}, system: system}
+	a := New([]string{"CODEX_HOME=" + home})
+	a.system = system
 	got, err := a.Restrictions(agent.Access{Home: "/h", Root: "/h/p", Launch: "/h/p"})
 	const want = "[Edit(//h/p/vendor) Read(//h/p/**/*.csv) Read(//h/p/customers) Read(//h/vault) Read(//srv/payroll) Bash(git push:*) Bash(git tag:*)]"
 	if err != nil || fmt.Sprint(got.Deny) != want || got.SandboxDemand != home+"/config.toml" {

@@ -14,6 +14,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/host"
 	"ultraplan/agent/instruct"
 	"ultraplan/agent/process"
@@ -23,23 +24,12 @@ import (
 //go:embed prompt.md
 var preamble string
 
-var errForgotten = errors.New("the conversation is not known to Codex")
-
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
-	a.sessions.Release(spec.Resume)
-	s, err := a.start(ctx, spec)
-	if errors.Is(err, errForgotten) {
-		spec.Resume = ""
-		s, err = a.start(ctx, spec)
-	}
-	if err != nil {
-		return nil, program.BlameVersion(err, func() string { return a.version(ctx) })
-	}
-	return s, nil
+	return a.Open(ctx, spec, a.start)
 }
 
-func (a *Agent) start(ctx context.Context, spec agent.Spec) (*session, error) {
+func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
 	if !a.Installed() {
 		return nil, program.Missing()
 	}
@@ -51,36 +41,20 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	go s.run(a.sessions.Add(s))
-	starting, cancel := context.WithTimeout(s.feed.Life(), feed.Startup)
-	defer cancel()
-	err = s.greet(starting)
-	if err == nil {
-		err = s.logIn(starting, a.key(s.user))
-	}
-	if err == nil {
-		err = s.open(starting)
-	}
-	if err == nil {
-		return s, nil
-	}
-	if failure := agent.Discard(s); failure != nil {
-		return nil, failure
-	}
+	go s.run(a.Sessions.Add(s))
+	logIn := func(ctx context.Context) error { return s.logIn(ctx, a.key(u)) }
+	err = a.Handshake(s.feed.Life(), s, s.greet, logIn, s.open)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return nil, explainRefusal(refused, u)
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, program.Silent(feed.Startup)
-	}
-	return nil, err
+	return s, err
 }
 
 // launch starts the tools and the process of a session.
 func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, error) {
 	starting, cancel := context.WithTimeout(ctx, feed.Startup)
 	defer cancel()
-	box, err := toolbox.Open(starting, spec, a.env)
+	box, err := toolbox.Open(starting, spec, a.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +72,7 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 	}
 	return &session{
 		spec: spec, user: u, box: box, proc: proc, workDir: command.Dir, dir: conversation.dir, resumes: conversation.thread,
-		link: &link{input: process.LineWriter{To: proc.Stdin}, waiting: map[string]func(envelope){}},
+		link: &link{input: process.LineWriter{To: proc.Stdin}},
 		feed: feed.New(ctx, program), over: make(chan struct{}), changed: make(chan struct{}),
 	}, nil
 }
@@ -192,7 +166,7 @@ func (s *session) open(ctx context.Context) error {
 	opened, err := ask[openedThread](ctx, s.link, method, params)
 	switch {
 	case err != nil && s.Resumed() && ctx.Err() == nil:
-		return errForgotten
+		return scaffold.ErrForgotten
 	case err != nil:
 		return err
 	case opened.Sandbox.Type != "readOnly": // a company may forbid "never", and then each request for approval is refused

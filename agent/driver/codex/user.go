@@ -138,7 +138,7 @@ func (u user) projectFolders(access agent.Access) (folders []string) {
 	return folders
 }
 
-// ProjectSettings implements agent.ProjectReader. Codex lets no project choose a provider.
+// ProjectSettings implements agent.Agent. Codex lets no project choose a provider.
 func (a *Agent) ProjectSettings(access agent.Access) (settings []agent.ProjectSetting, err error) {
 	u, err := a.loadUser(access)
 	for _, config := range u.project {

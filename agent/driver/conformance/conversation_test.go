@@ -31,7 +31,7 @@ func TestConversation(t *testing.T) {
 			}
 			return "the answer to " + q.Question, nil
 		})}
-		agent.Warm(a, spec)
+		a.Warm(spec)
 		s := b.start(t, a, spec)
 		run := func(name string, test func(*testing.T, talk)) {
 			t.Run(name, func(t *testing.T) { test(t, talk{s.Session, t, b.api}) })

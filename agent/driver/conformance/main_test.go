@@ -235,7 +235,7 @@ func (b bench) access(t *testing.T, dir string) agent.Access {
 	t.Helper()
 	r, err := repo.Open(dir)
 	must(t, err)
-	access, err := permit.LoadAccess(b.Env, r, nil)
+	access, err := permit.LoadAccess(b.Env, r)
 	must(t, err)
 	return access
 }

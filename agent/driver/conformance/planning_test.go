@@ -166,8 +166,7 @@ func allFail(t *testing.T, request agenttest.Request) {
 // holdsLock checks the record of the enforced settings in a bundle folder.
 func holdsLock(t *testing.T, bundle string, a agent.Agent, mode agent.Mode) {
 	t.Helper()
-	recorder, _ := a.(agent.Recorder)
-	name := recorder.RecordName(mode, bundle)
+	name := a.RecordName(mode, bundle)
 	record := contents(t, bundle)[name]
 	lacks(t, record, "dummy-key")
 	if filepath.Ext(name) == ".toml" {

@@ -12,7 +12,7 @@ import (
 	"ultraplan/agent/environ"
 )
 
-// Native implements agent.Interactive. There opencode runs in the repository with its
+// Native implements agent.Agent. There opencode runs in the repository with its
 // own tools, under the rules as far as they can be translated.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
 	account, version, err := a.identify(ctx, spec)
@@ -23,7 +23,7 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 	if err != nil {
 		return nil, nil, err
 	}
-	scratch, err := a.env.TempDir()
+	scratch, err := a.Env.TempDir()
 	if err != nil {
 		return nil, nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}
@@ -48,11 +48,11 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 	}
 	// Of the two variables that bring a config in, the user's own keeps the one that it has.
 	carrier := "OPENCODE_CONFIG=" + file
-	if a.env.Get("OPENCODE_CONFIG") != "" {
+	if a.Env.Get("OPENCODE_CONFIG") != "" {
 		carrier = "OPENCODE_CONFIG_CONTENT=" + string(content)
 	}
-	env := environ.WithoutSecrets(a.env, spec.PassEnv).Without("OPENCODE_*").With(a.env.Only(a.loginVariables(user, spec)...)...)
-	cmd := exec.CommandContext(ctx, a.path(), append(flags, "--prompt="+prompt)...)
+	env := environ.WithoutSecrets(a.Env, spec.PassEnv).Without("OPENCODE_*").With(a.Env.Only(a.loginVariables(user, spec)...)...)
+	cmd := exec.CommandContext(ctx, a.Path(), append(flags, "--prompt="+prompt)...)
 	cmd.Dir = spec.Dir
 	cmd.Env = env.DirectLoopback().With(carrier,
 		"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
@@ -83,7 +83,7 @@ func nativeConfig(name, model string, spec agent.Spec, user user, forV2 bool) co
 	return c
 }
 
-// Caveats implements agent.Inexact. They all concern --native, since otherwise this
+// Caveats implements agent.Agent. They all concern --native, since otherwise this
 // program runs every tool and reads the rules itself.
 func (*Agent) Caveats(rules agent.Rules) []string {
 	caveats := []string{

@@ -15,9 +15,8 @@ import (
 	"sync"
 
 	"ultraplan/agent"
-	"ultraplan/agent/environ"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/fault"
-	"ultraplan/agent/process"
 )
 
 var program = fault.Program{
@@ -27,9 +26,8 @@ var program = fault.Program{
 
 // Agent is opencode.
 type Agent struct {
-	env      environ.Env
-	sessions agent.Roster
-	hasV2    func() bool // it asks the program, once
+	scaffold.Agent
+	hasV2 func() bool // it asks the program, once
 
 	mu      sync.Mutex
 	servers map[string]*server // by environment and accepted settings
@@ -39,36 +37,30 @@ type Agent struct {
 
 // New is opencode as a user with that environment has it.
 func New(env []string) *Agent {
-	a := &Agent{env: env, servers: map[string]*server{}}
-	a.hasV2 = sync.OnceValue(func() bool { return isV2(a.askVersion(context.Background())) })
+	a := &Agent{servers: map[string]*server{}, Agent: scaffold.Agent{
+		Command: "opencode", Program: program, Env: env, Protection: "kept out of the repository; its own tools denied",
+	}}
+	a.hasV2 = sync.OnceValue(func() bool { return isV2(a.Version(context.Background())) })
 	return a
 }
 
-// Name implements agent.Agent.
-func (*Agent) Name() string { return "opencode" }
-
-// Installed implements agent.Agent.
-func (a *Agent) Installed() bool { return a.path() != "" }
-
-func (a *Agent) path() string { return a.env.LookPath("opencode") }
-
-// RecordName implements agent.Recorder.
+// RecordName implements agent.Agent.
 func (*Agent) RecordName(mode agent.Mode, dir string) string { return recordName(mode, dir) }
 
-// Extensions implements agent.Extensible.
+// Extensions implements agent.Agent.
 func (a *Agent) Extensions() agent.Extensions {
 	own := a.configDir()
 	return agent.Extensions{
 		ProjectSkills:  []string{".agents/skills", ".opencode/skill", ".opencode/skills"},
 		ProjectServers: []string{"opencode.json", "opencode.jsonc"},
 		UserSkills: []string{
-			filepath.Join(a.env.Home(), ".agents", "skills"), filepath.Join(own, "skill"), filepath.Join(own, "skills"),
+			filepath.Join(a.Env.Home(), ".agents", "skills"), filepath.Join(own, "skill"), filepath.Join(own, "skills"),
 		},
 		UserServers: []string{filepath.Join(own, "opencode.json"), filepath.Join(own, "opencode.jsonc")},
 	}
 }
 
-// Warm implements agent.Warmer. It starts the process. If that fails, Start will say why.
+// Warm implements agent.Agent. It starts the process. If that fails, Start will say why.
 func (a *Agent) Warm(spec agent.Spec) {
 	if user, err := a.loadUser(spec.Access); err == nil {
 		if running, err := a.server(user, spec); err == nil {
@@ -86,7 +78,7 @@ func (a *Agent) loginVariables(user user, spec agent.Spec) []string {
 
 // server gives the living process for a spec, which may still be starting. The caller releases it.
 func (a *Agent) server(user user, spec agent.Spec) (*server, error) {
-	path := a.path()
+	path := a.Path()
 	if path == "" {
 		return nil, program.Missing()
 	}
@@ -121,45 +113,31 @@ func (a *Agent) Close() {
 		delete(a.servers, key)
 	}
 	a.mu.Unlock()
-	a.sessions.StopAll()
+	a.Sessions.StopAll()
 }
 
-func (a *Agent) askVersion(ctx context.Context) string {
-	if !a.Installed() {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	command := process.Command{Argv: []string{a.path(), "--version"}, Dir: "/", Env: a.env.Minimal()}
-	printed, _ := process.Output(ctx, command)
-	return fault.Version(printed)
-}
-
-// Identify implements agent.Identifier.
+// Identify implements agent.Agent.
 func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, error) {
 	account, _, err := a.identify(ctx, spec)
 	return account, err
 }
 
-// identify sets a lane up and begins no conversation, which tries the lock too.
-func (a *Agent) identify(ctx context.Context, spec agent.Spec) (_ agent.Account, version string, _ error) {
-	spec = agent.Spec{Mode: agent.Discover, Access: spec.Access, Model: spec.Model, PassEnv: spec.PassEnv}
-	s, err := a.enter(ctx, spec, newLaneName(), func(context.Context, *session) error { return nil })
-	if err != nil {
-		return agent.Account{}, "", err
-	}
-	_ = agent.Discard(s) // it has told all that is wanted
-	return s.account, s.server.version, nil
+// identify sets a lane up and begins no conversation. The running process tells the version.
+func (a *Agent) identify(ctx context.Context, spec agent.Spec) (account agent.Account, version string, err error) {
+	account, err = a.AccountOf(ctx, spec, func(ctx context.Context, spec agent.Spec) (agent.Session, error) {
+		return a.enter(ctx, spec, newLaneName(), func(_ context.Context, s *session) error {
+			version = s.server.version
+			return nil
+		})
+	})
+	return account, version, err
 }
 
 // Probe implements agent.Agent.
 func (a *Agent) Probe(ctx context.Context, spec agent.Spec) agent.Health {
 	account, version, err := a.identify(ctx, spec)
-	health := agent.Health{
-		Path: a.path(), Version: version, Account: account, Protection: "kept out of the repository; its own tools denied",
-	}
 	if err != nil {
-		health.Problem, health.Version = err.Error(), a.askVersion(ctx)
+		version = a.Version(ctx)
 	}
-	return health
+	return a.Health(version, account, err)
 }

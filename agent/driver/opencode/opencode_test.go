@@ -176,7 +176,7 @@ func testNative(t *testing.T, user agenttest.Setup, api *agenttest.API) {
 	}
 	a := user.Agent()
 	spec := agent.Spec{Mode: agent.Execute, Dir: dir, ConfigDir: dir, Grant: agent.Grant{Rules: rules}}
-	cmd, cleanup, err := agent.Native(t.Context(), a, spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
+	cmd, cleanup, err := a.Native(t.Context(), spec, strings.Repeat("a long prompt ", 20_000)+"the prompt's end")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -198,7 +198,7 @@ func testNative(t *testing.T, user agenttest.Setup, api *agenttest.API) {
 	if own, _ := os.ReadFile(filepath.Join(dir, "opencode.json")); string(own) != projects {
 		t.Errorf("the project's own config became %s", own)
 	}
-	if caveats := strings.Join(agent.Caveats(a, rules), "\n"); strings.Count(caveats, "cannot express") != 1 || !strings.Contains(caveats, "Edit(docs/*.md)") {
+	if caveats := strings.Join(a.Caveats(rules), "\n"); strings.Count(caveats, "cannot express") != 1 || !strings.Contains(caveats, "Edit(docs/*.md)") {
 		t.Errorf("caveats: %s", caveats)
 	}
 }

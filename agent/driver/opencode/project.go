@@ -22,7 +22,7 @@ type projectFile struct {
 
 var providerKeys = []string{"provider", "providers", "enabled_providers", "disabled_providers", "policies"}
 
-// ProjectSettings implements agent.ProjectReader.
+// ProjectSettings implements agent.Agent.
 func (a *Agent) ProjectSettings(access agent.Access) (settings []agent.ProjectSetting, err error) {
 	u, _ := a.loadOwn() // a start reports the user's broken file
 	files, err := u.projectFiles(access)

@@ -10,7 +10,7 @@ import (
 	"ultraplan/agent"
 )
 
-// Restrictions implements agent.Restricted, from the permissions in the user's and the project's config.
+// Restrictions implements agent.Agent, from the permissions in the user's and the project's config.
 func (a *Agent) Restrictions(access agent.Access) (own agent.Restrictions, err error) {
 	u, err := a.loadUser(access)
 	for _, tools := range u.permissions {

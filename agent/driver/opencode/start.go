@@ -12,6 +12,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/host"
 	"ultraplan/agent/instruct"
 	"ultraplan/agent/toolbox"
@@ -20,27 +21,17 @@ import (
 // maxOutput is past any result. The tools bound their own, and the rest of a cut one could not be read.
 const maxOutput = 256 << 10
 
-var errForgotten = errors.New("opencode does not know the conversation")
-
 // Start implements agent.Agent.
 func (a *Agent) Start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
-	var s *session
-	err := errForgotten
-	if id := sessionID().FindStringSubmatch(spec.Resume); id != nil {
-		a.sessions.Release(spec.Resume)
-		s, err = a.start(ctx, spec, id[1], id[2])
-	}
-	if errors.Is(err, errForgotten) {
-		s, err = a.start(ctx, spec, newLaneName(), "")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return a.Open(ctx, spec, a.start)
 }
 
-// start opens a conversation in a lane: the one with that ID, or else a new one.
-func (a *Agent) start(ctx context.Context, spec agent.Spec, lane, id string) (*session, error) {
+// start opens the conversation that the spec resumes in its lane, or else a new one in a new lane.
+func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, error) {
+	lane, id := newLaneName(), ""
+	if resumed := sessionID().FindStringSubmatch(spec.Resume); resumed != nil {
+		lane, id = resumed[1], resumed[2]
+	}
 	return a.enter(ctx, spec, lane, func(ctx context.Context, s *session) (err error) {
 		s.conversation, err = s.dialect.open(ctx, id)
 		if err != nil {
@@ -60,7 +51,7 @@ func (a *Agent) enter(ctx context.Context, spec agent.Spec, lane string, last st
 		// Each further try has more of the user's variables, so this ends.
 		s, err := a.try(ctx, spec, user, lane, last)
 		if _, again := errors.AsType[withheldError](err); !again {
-			return s, program.BlameVersion(err, func() string { return a.askVersion(ctx) })
+			return s, err
 		}
 	}
 }
@@ -75,7 +66,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 	}
 	starting, cancel := context.WithTimeout(ctx, feed.Startup)
 	defer cancel()
-	box, err := toolbox.Open(starting, spec, a.env)
+	box, err := toolbox.Open(starting, spec, a.Env)
 	if err != nil {
 		server.release()
 		return nil, err
@@ -84,12 +75,12 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 		lane: lane, spec: spec, server: server, api: server.api, feed: feed.New(ctx, program), box: box,
 		calls: newCalls(), progress: newProgress(), over: make(chan struct{}),
 	}
-	s.api.dir = laneDir(a.env, lane)
+	s.api.dir = laneDir(a.Env, lane)
 	err = s.writeConfig(user)
 	if err == nil {
 		err = s.connect(starting, user, last)
 	}
-	go s.attend(a.sessions.Add(s))
+	go s.attend(a.Sessions.Add(s))
 	if err == nil {
 		return s, nil
 	}
@@ -161,7 +152,7 @@ func (s *session) connect(ctx context.Context, user user, last step) error {
 	}
 	_, worded := errors.AsType[*agent.Failure](err)
 	_, withheld := errors.AsType[withheldError](err)
-	if err == nil || worded || withheld || errors.Is(err, errForgotten) || ctx.Err() != nil {
+	if err == nil || worded || withheld || errors.Is(err, scaffold.ErrForgotten) || ctx.Err() != nil {
 		return err
 	}
 	return s.server.explain(err)
@@ -178,10 +169,10 @@ func (s *session) checkRelay(own serverState) error {
 	return program.Crashed("it cannot reach its tools: " + cmp.Or(own.Error, "a policy may forbid the MCP server "+agent.HostServer))
 }
 
-// forgotten makes errForgotten of the answer that there is no such conversation.
+// forgotten makes scaffold.ErrForgotten of the answer that there is no such conversation.
 func forgotten(err error) error {
 	if refused, answered := errors.AsType[*refusal](err); answered && refused.status < http.StatusInternalServerError {
-		return errForgotten
+		return scaffold.ErrForgotten
 	}
 	return err
 }

@@ -75,15 +75,15 @@ func (c configFile) modelFor(agentName string) string {
 var configNames = []string{"opencode.json", "opencode.jsonc"}
 
 func (a *Agent) configDir() string {
-	return filepath.Join(a.env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
+	return filepath.Join(a.Env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
 // loadOwn gives what it could read, and an error for a broken file. Version 1 complains of one itself.
 func (a *Agent) loadOwn() (u user, err error) {
-	u = user{env: a.env, hasV2: a.hasV2}
-	legacy, explicit := filepath.Join(a.env.Home(), ".opencode"), a.env.Get("OPENCODE_CONFIG")
+	u = user{env: a.Env, hasV2: a.hasV2}
+	legacy, explicit := filepath.Join(a.Env.Home(), ".opencode"), a.Env.Get("OPENCODE_CONFIG")
 	var files []string
-	for _, dir := range []string{a.configDir(), legacy, a.env.Get("OPENCODE_CONFIG_DIR")} {
+	for _, dir := range []string{a.configDir(), legacy, a.Env.Get("OPENCODE_CONFIG_DIR")} {
 		for _, name := range append([]string{"config.json"}, configNames...) {
 			files = append(files, filepath.Join(dir, name))
 		}
@@ -102,17 +102,17 @@ func (a *Agent) loadOwn() (u user, err error) {
 		}
 		u.apply(content)
 	}
-	if content, err := hujson.Standardize([]byte(a.env.Get("OPENCODE_CONFIG_CONTENT"))); err == nil {
+	if content, err := hujson.Standardize([]byte(a.Env.Get("OPENCODE_CONFIG_CONTENT"))); err == nil {
 		u.apply(content)
 	}
 	var state struct {
 		Recent []struct{ ProviderID, ModelID string }
 	}
-	_ = permit.ReadSettings(filepath.Join(a.env.Folder("XDG_STATE_HOME", ".local/state"), "opencode", "model.json"), &state)
+	_ = permit.ReadSettings(filepath.Join(a.Env.Folder("XDG_STATE_HOME", ".local/state"), "opencode", "model.json"), &state)
 	for _, each := range state.Recent {
 		u.recent = append(u.recent, each.ProviderID+"/"+each.ModelID)
 	}
-	_ = permit.ReadSettings(filepath.Join(a.env.Folder("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json"), &u.logins)
+	_ = permit.ReadSettings(filepath.Join(a.Env.Folder("XDG_DATA_HOME", ".local/share"), "opencode", "auth.json"), &u.logins)
 	return u, err
 }
 
