@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"encoding/base64"
 	"os/exec"
 )
 
@@ -66,6 +67,11 @@ type Image struct {
 	Path      string // absolute: a file that holds Data, for an agent that takes files
 	MediaType string // image/png, image/jpeg, image/gif or image/webp
 	Data      []byte
+}
+
+// URL is a data URL that holds the picture.
+func (i Image) URL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
 }
 
 // Mode is the lock under which a session runs.

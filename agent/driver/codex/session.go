@@ -2,7 +2,6 @@ package codex
 
 import (
 	"context"
-	"encoding/base64"
 	"os"
 	"path/filepath"
 	"sync"
@@ -65,8 +64,7 @@ func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 func (s *session) Send(text string, images ...agent.Image) error {
 	message := []part{{Type: "text", Text: text}}
 	for _, image := range images {
-		address := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-		message = append(message, part{Type: "image", URL: address})
+		message = append(message, part{Type: "image", URL: image.URL()})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

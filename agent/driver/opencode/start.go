@@ -3,7 +3,6 @@ package opencode
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -175,8 +174,4 @@ func forgotten(err error) error {
 		return scaffold.ErrForgotten
 	}
 	return err
-}
-
-func dataURL(image agent.Image) string {
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }

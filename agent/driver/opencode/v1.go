@@ -105,7 +105,7 @@ func (v *v1) prompt(ctx context.Context, text string, images []agent.Image) erro
 	message.Model.Provider, message.Model.ID, message.Variant = splitModel(v.account.Model)
 	message.Parts = []part{{Type: "text", Text: text}}
 	for _, image := range images {
-		message.Parts = append(message.Parts, part{Type: "file", Mime: image.MediaType, URL: dataURL(image)})
+		message.Parts = append(message.Parts, part{Type: "file", Mime: image.MediaType, URL: image.URL()})
 	}
 	answer, err := query[struct{ Info struct{ ID string } }](ctx, v.api, http.MethodPost, v.path()+"/message", encode(message))
 	if v.stopping() {

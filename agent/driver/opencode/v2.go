@@ -165,7 +165,7 @@ func (v *v2) prompt(ctx context.Context, text string, images []agent.Image) erro
 		Delivery string `json:"delivery"`
 	}{Text: text, Delivery: "steer"}
 	for _, image := range images {
-		message.Files = append(message.Files, file{dataURL(image)})
+		message.Files = append(message.Files, file{image.URL()})
 	}
 	taken, err := query[wrapped[struct{ ID string }]](ctx, v.api, http.MethodPost, v.path()+"/prompt", encode(message))
 	if err == nil {
