@@ -27,7 +27,8 @@ type file struct {
 	path    string
 	options Options
 	watcher disk.Watcher
-	changed chan struct{} // receives when there is more to show
+	changed chan struct{} // receives when the text or the problem may differ
+	checked chan struct{} // receives when a check has ended; it stands apart, so that no save waits for its frame
 	revised chan struct{} // receives when there is more to check
 
 	io     sync.Mutex // orders reads and writes, so that revisions are in order
@@ -54,7 +55,8 @@ func openFile(ctx context.Context, options Options) (*file, error) {
 	folder, name := disk.At(filepath.Dir(target)), filepath.Base(target)
 	f := &file{
 		path: folder.Path(name), options: options, onDisk: follow.NewFile(folder, name),
-		changed: make(chan struct{}, 1), revised: make(chan struct{}, 1), stopChecking: func() {},
+		stopChecking: func() {},
+		changed:      make(chan struct{}, 1), checked: make(chan struct{}, 1), revised: make(chan struct{}, 1),
 	}
 	f.watcher = disk.Watch(ctx, f.path) // first, so that no save falls between the reading and the watch
 	saved, err := f.onDisk.Read("")
@@ -121,15 +123,16 @@ func (f *file) check(ctx context.Context) (check.Report, error) {
 	case <-time.After(headStart):
 	}
 	report, err := check.Run(ctx, f.options.Repo, markdown, f.options.Check)
-	f.update(func() {
-		if ctx.Err() != nil {
-			return
-		}
-		f.now.Report, f.now.Checking, f.checkFailure = report, false, err
-		if err == nil {
-			f.options.Check.Baseline = report.Baseline
-		}
-	})
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if ctx.Err() != nil {
+		return check.Report{}, ctx.Err()
+	}
+	f.now.Report, f.now.Checking, f.checkFailure = report, false, err
+	if err == nil {
+		f.options.Check.Baseline = report.Baseline
+	}
+	disk.Signal(f.checked)
 	return report, err
 }
 

@@ -63,7 +63,7 @@ func (v *Viewer) Init() tea.Cmd {
 		follow.Checks(v.ctx, f.options.Repo, f.revised, func() (check.Report, error) { return f.check(v.ctx) })
 		return nil
 	}
-	return tea.Batch(v.Pane.Init(), v.show(), saves, checks, shell.Follow(v.ctx, f.changed, v.show))
+	return tea.Batch(v.Pane.Init(), v.show(), saves, checks, shell.Follow(v.ctx, f.changed, v.show), shell.Follow(v.ctx, f.checked, v.show))
 }
 
 // Status implements shell.Pane.
