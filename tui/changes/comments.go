@@ -13,20 +13,16 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 func (p *Pane) commentActions() []keys.Action {
 	page := comments.Page{
 		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, GoTo: p.goToComment,
-		Send: p.sendComments, Copy: p.copyComments, Receiver: true,
+		Send: p.sendComments, Batch: p.options.Backend.CommentBatch, Receiver: true,
 		NoWriting: p.content.ReadOnly, NoSending: cmp.Or(p.content.ReadOnly, p.content.NoSending),
 	}
 	if p.page == nil {
 		page.NoWriting = noFile
-	}
-	if p.sending {
-		page.NoSending = "the comments are being sent"
 	}
 	return p.comments.Actions(page)
 }
@@ -92,27 +88,5 @@ func (p *Pane) goToComment(c comment.Placed) {
 	}
 }
 
-func (p *Pane) unsentCount() string {
-	return text.Count(len(comment.Unsent(p.content.Comments)), "comment")
-}
-
-func (p *Pane) copyComments() tea.Cmd {
-	count := p.unsentCount()
-	return shell.Go(p.options.Backend.CommentBatch, func(batch string, err error) tea.Cmd {
-		if p.host.Fail(err) {
-			return nil
-		}
-		return p.host.Copy(batch, count)
-	})
-}
-
-func (p *Pane) sendComments() tea.Cmd {
-	backend := p.options.Backend
-	p.sending = true
-	var err error
-	return shell.Do(func() { err = backend.SendComments() }, func() tea.Cmd {
-		p.sending = false
-		p.host.Fail(err) // the status row tells of the work that they start
-		return nil
-	})
-}
+// sendComments says nothing of a success, since the status row tells of the work that they start.
+func (p *Pane) sendComments() tea.Cmd { return p.comments.Send(p.options.Backend.SendComments, "") }

@@ -87,7 +87,7 @@ type Pane struct {
 	pager   widget.Pager
 
 	loading, due, filesDue bool // a load is under way; another follows it; that one reads the files anew
-	styling, sending       bool
+	styling                bool
 	whole, otherColumns    bool // the whole file; not the columns that the width suggests
 
 	comments comments.Editor

@@ -77,11 +77,9 @@ func (p *Pane) Title() string {
 
 // Status says what the pane waits for.
 func (p *Pane) Status() shell.Status {
-	switch {
-	case p.comments.Open != nil:
-		return shell.Status{Text: "Your comment is saved as you type."}
-	case p.sending:
-		return shell.Status{Text: "Sending the comments", Busy: true}
+	switch status := p.comments.Status(); {
+	case status.Text != "":
+		return status
 	case p.loading && (!p.loaded.done || p.wanted != p.loaded.scope):
 		return shell.Status{Text: "Comparing the files", Busy: true}
 	}

@@ -14,9 +14,11 @@ type Page struct {
 	All  func() []comment.Placed
 	Here func() []comment.Placed // those on the selection
 
-	Start      func() // composes a comment on the selection
-	GoTo       func(c comment.Placed)
-	Send, Copy func() tea.Cmd // the unsent comments
+	Start func() // composes a comment on the selection
+	GoTo  func(c comment.Placed)
+	Send  func() tea.Cmd // the unsent comments
+	// Batch writes the unsent comments as markdown. It is called in the background.
+	Batch func() (string, error)
 
 	// Each of these says why, if so: no comment can be written, and none can be sent.
 	NoWriting, NoSending string
@@ -35,12 +37,47 @@ func (e *Editor) Actions(page Page) []keys.Action {
 	}
 	return []keys.Action{
 		writing(keys.Comment.Call(page.Start)),
-		keys.SendComments.Do(page.Send).Unless(page.NoSending != "", page.NoSending).Unless(noneUnsent, nothingUnsent),
+		keys.SendComments.Do(page.Send).Unless(page.NoSending != "", page.NoSending).
+			Unless(e.sending, "the comments are being sent").Unless(noneUnsent, nothingUnsent),
 		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd { e.Compose(c); return nil }),
 		onOwn(keys.DeleteComment, e.confirmDelete),
 		keys.ListComments.Call(func() { e.list(page) }).Unless(none, noComments).Hidden(),
-		keys.CopyComments.Do(page.Copy).Unless(noneUnsent, nothingUnsent).Hidden(),
+		keys.CopyComments.Do(func() tea.Cmd { return e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),
 	}
+}
+
+func (e *Editor) copyUnsent(page Page) tea.Cmd {
+	count := text.Count(len(comment.Unsent(*e.List)), "comment")
+	return shell.Go(page.Batch, func(batch string, err error) tea.Cmd {
+		if e.Host.Fail(err) {
+			return nil
+		}
+		return e.Host.Copy(batch, count)
+	})
+}
+
+// Send runs send in the background, and then shows its error or says done, which may be empty.
+func (e *Editor) Send(send func() error, done string) tea.Cmd {
+	e.sending = true
+	var err error
+	return shell.Do(func() { err = send() }, func() tea.Cmd {
+		e.sending = false
+		if !e.Host.Fail(err) && done != "" {
+			e.Host.Say(done)
+		}
+		return nil
+	})
+}
+
+// Status tells of a comment that is being typed, or of sending. At other times it is empty.
+func (e *Editor) Status() shell.Status {
+	switch {
+	case e.Open != nil:
+		return shell.Status{Text: "Your comment is saved as you type."}
+	case e.sending:
+		return shell.Status{Text: "Sending the comments", Busy: true}
+	}
+	return shell.Status{}
 }
 
 func (e *Editor) pick(page Page, run func(comment.Placed) tea.Cmd) tea.Cmd {

@@ -40,8 +40,9 @@ type Editor struct {
 	// which it was begun, whatever is saved meanwhile.
 	Open *comment.Placed
 
-	field  *shell.Field
-	closed comment.Placed // the last that was closed, for keys that come before it is located
+	sending bool
+	field   *shell.Field
+	closed  comment.Placed // the last that was closed, for keys that come before it is located
 }
 
 // Compose opens the field on a comment.

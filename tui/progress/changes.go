@@ -2,7 +2,6 @@ package progress
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -27,22 +26,10 @@ func (b changesBackend) Changes(scope execute.Scope) (execute.Changes, error) {
 
 func (b changesBackend) draft() disk.Draft { return b.Draft("comment on the code") }
 
-func (b changesBackend) SaveDraft(c comment.Comment) error {
-	if c == (comment.Comment{}) {
-		return b.draft().Save("")
-	}
-	encoded, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
-	return b.draft().Save(string(encoded))
-}
+func (b changesBackend) SaveDraft(c comment.Comment) error { return b.draft().Save(c.Draft()) }
 
-func (b changesBackend) LoadDraft() (c comment.Comment, err error) {
-	if draft := b.draft().Text(); draft != "" {
-		err = json.Unmarshal([]byte(draft), &c)
-	}
-	return c, err
+func (b changesBackend) LoadDraft() (comment.Comment, error) {
+	return comment.FromDraft(b.draft().Text())
 }
 
 // ChangesPane is the run's Changes pane, or nil until the run is open.

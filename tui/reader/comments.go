@@ -9,15 +9,17 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 func (p *Pane) commentActions() []keys.Action {
-	sending := p.toLead(keys.Action{}).Unless(p.sending, "the comments are being sent")
+	content, options := p.content, p.options
 	return p.comments.Actions(comments.Page{
-		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, Send: p.sendComments, Copy: p.copyComments,
+		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, Send: p.sendComments,
+		Batch: func() (string, error) {
+			return comment.Batch(options.Path, content.unsent(options.Backend.ReadRevision)), nil
+		},
 		GoTo:      func(c comment.Placed) { p.plan.Jump(p.plan.doc.At(c.Last)) },
-		NoWriting: p.onText(p.changing(keys.Action{})).Off, NoSending: sending.Off, Receiver: p.canSend(),
+		NoWriting: p.onText(p.changing(keys.Action{})).Off, NoSending: p.toLead(keys.Action{}).Off, Receiver: p.canSend(),
 	})
 }
 
@@ -61,16 +63,6 @@ func (c Content) unsent(read func(int) (string, error)) []comment.Placed {
 	return comment.Locate(comment.Unsent(c.Comments), c.Text, read)
 }
 
-func (p *Pane) copyComments() tea.Cmd {
-	content, options := p.content, p.options
-	work := func() (string, error) {
-		return comment.Batch(options.Path, content.unsent(options.Backend.ReadRevision)), nil
-	}
-	return shell.Go(work, func(batch string, _ error) tea.Cmd {
-		return p.host.Copy(batch, text.Count(len(comment.Unsent(content.Comments)), "comment"))
-	})
-}
-
 // sendComments counts as a look, so that the answer to them is what is marked next.
 func (p *Pane) sendComments() tea.Cmd {
 	content := p.content
@@ -80,16 +72,8 @@ func (p *Pane) sendComments() tea.Cmd {
 	for _, c := range comment.Unsent(content.Comments) {
 		ids = append(ids, c.ID)
 	}
-	p.sending = true
-	seen := p.markSeen()
-	work := func() (string, error) {
-		return text.Count(len(ids), "comment"), options.Lead.SendComments(ids, comment.BatchWithIDs(name, content.unsent(options.Backend.ReadRevision)))
+	send := func() error {
+		return options.Lead.SendComments(ids, comment.BatchWithIDs(name, content.unsent(options.Backend.ReadRevision)))
 	}
-	return tea.Batch(seen, shell.Go(work, func(count string, err error) tea.Cmd {
-		p.sending = false
-		if !p.host.Fail(err) {
-			p.host.Say("sent " + count + " to the lead")
-		}
-		return nil
-	}))
+	return tea.Batch(p.markSeen(), p.comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead"))
 }

@@ -34,7 +34,7 @@ type Pane struct {
 	shift   int // the columns by which wide drawings are scrolled
 
 	preparing, stale bool // a page is being made; and another is due after it
-	styling, sending bool
+	styling          bool
 	hasShownACheck   bool // a page with a finished check has been shown
 
 	code     *citedCode // covers the plan while it is open

@@ -38,15 +38,7 @@ func (p *Pane) Title() string {
 
 // Status says what the pane waits for. It does not depend on the cursor, so that
 // moving redraws little.
-func (p *Pane) Status() shell.Status {
-	switch {
-	case p.comments.Open != nil:
-		return shell.Status{Text: "Your comment is saved as you type."}
-	case p.sending:
-		return shell.Status{Text: "Sending the comments", Busy: true}
-	}
-	return shell.Status{}
-}
+func (p *Pane) Status() shell.Status { return p.comments.Status() }
 
 // View draws only the items in the window.
 func (p *Pane) View() string {

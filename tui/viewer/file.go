@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -95,8 +94,9 @@ func (f *file) record(markdown, author string) {
 			return
 		}
 		f.texts = append(f.texts, markdown)
-		revisions := append(f.now.Revisions, reader.Revision{Number: len(f.texts), Author: author, Time: time.Now()})
-		f.now = reader.Content{Text: markdown, Revision: len(f.texts), Revisions: slices.Clip(revisions), Checking: true}
+		f.now.Text, f.now.Revision = markdown, len(f.texts)
+		f.now.Revisions = append(f.now.Revisions, reader.Revision{Number: len(f.texts), Author: author, Time: time.Now()})
+		f.now.Report, f.now.Checking = check.Report{}, true
 		f.stopChecking()
 		disk.Signal(f.revised)
 	})
