@@ -75,7 +75,8 @@ func testModelsCrashesAndConfig(t *testing.T, user agenttest.Setup, api *agentte
 	if ended.Failure == nil || !strings.Contains(ended.Failure.Message, "stopped unexpectedly (signal 9") {
 		t.Errorf("the crash gave %+v", ended)
 	}
-	if session, err = a.Start(t.Context(), agent.Spec{Dir: dir, Resume: session.ID()}); err != nil || !session.Resumed() {
+	session, err = a.Start(t.Context(), agent.Spec{Dir: dir, Resume: session.ID()})
+	if err != nil || !session.Resumed() {
 		t.Fatalf("not resumed: %v", err)
 	}
 	_ = agent.Discard(session)

@@ -46,7 +46,8 @@ func translate(spec agent.Spec, home, base string) table {
 		rules  []string
 	}{{ask, rules.Ask}, {deny, rules.Deny}} {
 		for _, rule := range parse(list.rules) {
-			if t.add(rule, list.action); slices.Contains([]string{"Read", "Grep", "Glob"}, rule.Tool) {
+			t.add(rule, list.action)
+			if slices.Contains([]string{"Read", "Grep", "Glob"}, rule.Tool) {
 				search = ask // its search shows the lines of files that cannot be read
 			}
 		}

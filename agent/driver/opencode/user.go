@@ -177,7 +177,8 @@ func providerOf(model string) string {
 
 // likelyProviders are those that a session may use, as far as can be told before opencode runs.
 func (u user) likelyProviders(model string) []string {
-	if model = cmp.Or(model, u.model); strings.Contains(model, "/") {
+	model = cmp.Or(model, u.model)
+	if strings.Contains(model, "/") {
 		return []string{providerOf(model)}
 	}
 	if len(u.recent) > 0 {
