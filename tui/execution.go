@@ -57,7 +57,7 @@ func (e *executionTabs) refreshChanges() tea.Cmd {
 
 // talksToExecutor reports whether a message is for the executing agent, and not for the lead.
 func (e *executionTabs) talksToExecutor() bool {
-	return e.run != nil && e.now.Cleared() && e.run.Begun()
+	return e.runFor != "" && e.now.Cleared() && e.run.Begun()
 }
 
 func (e *executionTabs) busy() bool { return e.run != nil && e.run.Working() }
@@ -83,6 +83,12 @@ func (e *executionTabs) refresh() tea.Cmd {
 	if confirmation := e.now.Confirmation; e.bundle.Confirmed() && confirmation != "" && confirmation != e.runFor {
 		e.runFor = confirmation
 		e.run = progress.New(e.host, e.workspace.Execution)
+		e.tabs[state.Execute] = e.run
+		return e.run.Init()
+	}
+	// What has been done can be read, undone and committed, whatever has become of the plan since.
+	if e.run == nil && !e.now.Watching && e.now.Confirmation == "" && e.now.Execution.HasWork() {
+		e.run = progress.New(e.host, e.workspace.Work)
 		e.tabs[state.Execute] = e.run
 		return e.run.Init()
 	}

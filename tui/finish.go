@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )
@@ -37,34 +39,39 @@ func (a *App) finish(root string) tea.Cmd {
 }
 
 func (a *App) offerEndings(entry workspace.Entry) {
-	branch, base := text.Line(entry.OwnBranch()), "the branch that it came from"
+	base := "the branch that it came from"
 	if entry.Branching != nil {
 		base = cmp.Or(text.Line(entry.Branching.Base), base)
 	}
-	merge, mergeWords := keys.MergeBranch.Do(func() tea.Cmd { return a.merge(entry) }), "Merge it into "+base+", once the merged code passes its verification."
-	err := workspace.Unmergeable(entry.State)
-	if entry.Missing {
-		err = errors.New("its worktree is gone; keep the branch, and merge it yourself")
+	merge := keys.MergeBranch.Do(func() tea.Cmd { return a.merge(entry, false) })
+	squash := keys.SquashBranch.Do(func() tea.Cmd { return a.merge(entry, true) })
+	choices := [][2]string{
+		{merge.Key(), "Merge it into " + base + ", once the merged code passes its verification."},
+		{squash.Key(), "The same, as one commit."},
+		{keys.KeepBranch.Key(), "Keep the branch, unmerged."},
+		{keys.DiscardBranch.Key(), "Discard the branch and its commits."},
 	}
-	if err != nil {
-		merge, mergeWords = merge.Unless(true, err.Error()), "It cannot be merged: "+err.Error()+"."
+	if err := entry.Unmergeable(); err != nil {
+		merge, squash = merge.Unless(true, err.Error()), squash.Unless(true, err.Error())
+		choices[0][1] = "It cannot be merged: " + err.Error() + "."
+		choices = slices.Delete(choices, 1, 2)
 	}
 	page := page{theme: a.area.Theme, width: a.host.Width()}
-	for _, choice := range [][2]string{
-		{keys.MergeBranch.Key(), mergeWords},
-		{keys.KeepBranch.Key(), "Keep the branch " + branch + ", unmerged."},
-		{keys.DiscardBranch.Key(), "Discard the branch and its commits."},
-	} {
+	if done, steps := entry.Execution.Progress(); steps > 0 {
+		page.say(plain, fmt.Sprintf("%s: %d/%d steps, %s.", cmp.Or(text.Line(entry.Branch), "A detached HEAD"), done, steps, cmp.Or(entry.Verdict(), "not verified")))
+		page.gap()
+	}
+	for _, choice := range choices {
 		page.item(page.theme.Accent.Render(choice[0]+"  "), plain, choice[1])
 	}
 	if !entry.Missing {
 		page.gap()
-		page.say(page.theme.Muted, "Each archives the plan, and removes "+text.Line(entry.Top)+" with the files there that git ignores.")
+		page.say(page.theme.Muted, "Each archives the plan, and removes "+text.Line(entry.Top)+". What no commit holds there is kept, but for dependencies and build output.")
 	}
 	actions := []keys.Action{
-		merge,
-		keys.KeepBranch.Do(func() tea.Cmd { return a.remove(entry, false, "Kept the branch "+branch+".") }),
-		keys.DiscardBranch.Do(func() tea.Cmd { return a.remove(entry, true, "") }),
+		merge, squash,
+		keys.KeepBranch.Do(func() tea.Cmd { return a.remove(entry, workspace.Kept, "") }),
+		keys.DiscardBranch.Do(func() tea.Cmd { return a.remove(entry, workspace.Discarded, "") }),
 	}
 	for i, action := range actions {
 		actions[i] = action.Unless(entry.Working || entry.InTurn, "an agent is at work on this plan; pause it first")
@@ -73,26 +80,26 @@ func (a *App) offerEndings(entry workspace.Entry) {
 }
 
 // merge gives git the terminal if it signs, since it may then ask for a passphrase.
-func (a *App) merge(entry workspace.Entry) tea.Cmd {
+func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
 	options, err := a.optionsAt(entry.Root)
 	if a.host.Fail(err) {
 		return nil
 	}
 	var w *workspace.Workspace
 	held := a.options.Held
-	work := func(ctx context.Context) (standing string, err error) {
+	slow := func(ctx context.Context) (outcome string, err error) {
 		defer held.Show(options.Repo.Root)()
 		if w, err = held.Enter(options, workspace.Opening{TakeOver: entry.PID != 0}); err != nil {
 			return "", err
 		}
-		return w.Merge(ctx)
+		return w.Merge(ctx, squash)
 	}
 	base := text.Line(entry.Branching.Base)
-	done := func(standing string, err error) tea.Cmd {
-		blocked, isBlocked := errors.AsType[*workspace.MergeBlocked](err)
+	done := func(outcome string, err error) tea.Cmd {
+		blocked, isBlocked := errors.AsType[*work.Blocked](err)
 		switch {
 		case err == nil:
-			return a.remove(entry, true, "Merged into "+base+": "+standing+".")
+			return a.remove(entry, workspace.Merged, outcome)
 		case isBlocked:
 			a.offerToAgent(w, blocked)
 		case errors.Is(err, context.Canceled):
@@ -103,19 +110,19 @@ func (a *App) merge(entry workspace.Entry) tea.Cmd {
 		return nil
 	}
 	if !options.Repo.AsUser().Signs(a.ctx) {
-		return wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", work, done)
+		return wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", slow, done)
 	}
-	var standing string
+	var outcome string
 	return shell.WithTerminal(func() (err error) {
-		standing, err = work(a.ctx)
+		outcome, err = slow(a.ctx)
 		return err
-	}, func(err error) tea.Cmd { return done(standing, err) })
+	}, func(err error) tea.Cmd { return done(outcome, err) })
 }
 
-func (a *App) offerToAgent(w *workspace.Workspace, blocked *workspace.MergeBlocked) {
+func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
 	hand := keys.StepFix.Do(func() tea.Cmd {
-		work := func(ctx context.Context) (bool, error) { return true, w.HandMergeToAgent(ctx, blocked) }
-		return wait(a, "A merge for the agent", "Merging again in the worktree…", work, func(_ bool, err error) tea.Cmd {
+		slow := func(ctx context.Context) (bool, error) { return true, w.HandMergeToAgent(ctx, blocked) }
+		return wait(a, "A merge for the agent", "Merging again in the worktree…", slow, func(_ bool, err error) tea.Cmd {
 			if a.host.Fail(err) {
 				return nil
 			}
@@ -128,53 +135,46 @@ func (a *App) offerToAgent(w *workspace.Workspace, blocked *workspace.MergeBlock
 	a.host.Show(shell.Dialog{Title: "Nothing was merged", Body: body, Actions: []keys.Action{hand}})
 }
 
-// remove removes a plan's worktree. It asks first if that would lose work. kept says where the commits are, or is "" if they go too.
-func (a *App) remove(entry workspace.Entry, deleteBranch bool, kept string) tea.Cmd {
+// remove removes a plan's worktree. It asks first if a branch or uncommitted work goes with it. merged says what came before, if anything.
+func (a *App) remove(entry workspace.Entry, ending workspace.Ending, merged string) tea.Cmd {
 	options := a.options.Workspace
-	look := func(ctx context.Context) (workspace.Removal, error) {
-		return options.PlanRemoval(ctx, entry, deleteBranch)
-	}
+	look := func(ctx context.Context) (workspace.Removal, error) { return options.PlanRemoval(ctx, entry, ending) }
 	return wait(a, "Removing the worktree", "Looking for uncommitted work…", look, func(removal workspace.Removal, err error) tea.Cmd {
-		if a.host.Fail(err) {
-			return nil
+		switch {
+		case err != nil:
+			a.host.Show(shell.Dialog{Title: "The worktree stays", Body: strings.TrimSpace(merged + "\n\n" + text.Safe(sentence(err.Error())))})
+		case removal.Warning() == "":
+			return a.removeNow(removal, merged)
+		default:
+			body := strings.TrimSpace(merged + "\n\n" + removal.Warning())
+			a.host.Confirm("Remove the worktree?", body, "remove it", func() tea.Cmd { return a.removeNow(removal, merged) })
 		}
-		if kept != "" && len(removal.Uncommitted) == 0 {
-			return a.removeNow(removal, kept)
-		}
-		body, outcome := kept, kept
-		if kept == "" {
-			branch := text.Line(entry.OwnBranch())
-			body = fmt.Sprintf("The branch %s is deleted. Its last commit is %.10s.", branch, removal.Tip)
-			outcome = fmt.Sprintf("Discarded %s, which was at %.10s.", branch, removal.Tip)
-		}
-		if len(removal.Uncommitted) > 0 {
-			body += "\n\nThis uncommitted work will be lost:"
-		}
-		for _, file := range removal.Uncommitted {
-			body += "\n- " + text.Line(file)
-		}
-		a.host.Confirm("Remove the worktree?", body, "remove it", func() tea.Cmd { return a.removeNow(removal, outcome) })
 		return nil
 	})
 }
 
-func (a *App) removeNow(removal workspace.Removal, outcome string) tea.Cmd {
+func (a *App) removeNow(removal workspace.Removal, merged string) tea.Cmd {
 	options, held := a.options.Workspace, a.options.Held
 	trees := options.Repo.Worktrees()
 	if b := a.benches[removal.Root]; b != nil {
 		a.forget(b)
 	}
-	work := func(ctx context.Context) (bool, error) {
+	slow := func(ctx context.Context) (string, error) {
 		held.Release(removal.Root)
-		return true, options.Remove(context.WithoutCancel(ctx), removal)
+		return options.Remove(context.WithoutCancel(ctx), removal)
 	}
-	return wait(a, "Removing the worktree", outcome, work, func(_ bool, err error) tea.Cmd {
-		a.Said = outcome + " The plan is archived."
+	return wait(a, "Removing the worktree", cmp.Or(merged, "Keeping its files…"), slow, func(outcome string, err error) tea.Cmd {
 		if err != nil {
-			a.Said = text.Line(fmt.Sprintf("The worktree stays: %v.", err))
+			outcome = text.Line(fmt.Sprintf("The worktree stays: %v.", err))
 		}
-		a.host.Say(a.Said)
+		a.Said = strings.TrimSpace(merged + " " + outcome)
 		a.leaveRemoved(trees)
-		return a.offerPlans()
+		board := a.offerPlans()
+		if fitsARow := len(a.Said) < 78; fitsARow {
+			a.host.Say(a.Said)
+		} else {
+			a.host.Show(shell.Dialog{Title: "The plan is finished", Body: a.Said})
+		}
+		return board
 	})
 }

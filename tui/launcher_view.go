@@ -11,7 +11,6 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
@@ -185,9 +184,8 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 		facts = append(facts, fmt.Sprintf("%d/%d steps", done, steps))
 	}
 	facts = append(facts, entry.Usage().String())
-	if v := entry.Execution.Verification; v.Passed() {
-		proof := map[state.ProofStatus]string{state.Proved: "proved", state.Unproved: "unproved"}
-		facts = append(facts, cmp.Or(proof[v.Proven().Status], "verified"))
+	if verdict := entry.Verdict(); verdict != "" {
+		facts = append(facts, verdict)
 	}
 	right := t.Muted.Render(strings.Join(facts, " · "))
 	if len(entry.Drifted) > 0 {
@@ -218,9 +216,9 @@ func (l *launcher) facts(plan earlier.Plan) string {
 	case !entry.Finished() || entry.Outcome == nil:
 		facts = append(facts, "next: "+entry.NextAction())
 	case plan.Kind == earlier.Current && l.current.Outcome != nil && l.current.Updated.Equal(entry.Updated):
-		facts = append(facts, text.Line(l.current.OutcomeNow()))
+		facts = append(facts, text.Line(l.current.OutcomeWith(l.current.Stale)))
 	default:
-		facts = append(facts, text.Line(entry.Outcome.Summary))
+		facts = append(facts, text.Line(entry.OutcomeWith(entry.Stale)))
 	}
 	facts = slices.Concat(facts, entry.Overlaps, []string{entry.DriftNote(), plan.Why, text.Line(plan.Problem)})
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")

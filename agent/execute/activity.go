@@ -121,6 +121,7 @@ func (r *Run) conclude(halt error) {
 		err = conversation.Recover(func() error { return r.writeReport(result) })
 	}
 	if halt == nil && result.Verification != nil {
+		result.CommitNote = "" // a later commit may stand otherwise
 		outcome := state.Outcome{Complete: result.Complete() && err == nil, Summary: result.Summary()}
 		err = errors.Join(err, r.journal.Record(state.ExecutionEnded{Hash: text.Hash(r.job.Plan), Outcome: outcome}))
 	}

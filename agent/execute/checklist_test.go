@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"ultraplan/plan/work"
 )
 
 func TestABoxTickedInAnEditorShowsAndCounts(t *testing.T) {
@@ -83,6 +85,6 @@ func TestARevisionKeepsTheWorkOfUnchangedSteps(t *testing.T) {
 	g.is(states(g.open().Snapshot()), "open done blocked: ready")
 	g.after(g.Start(false))
 	g.has(g.read(reportPath), "| `a.txt` | yes | step 2 |", "| `b.txt` | yes | earlier step 1 |", "$1.50")
-	must(g.Undo(UndoTarget{Step: 2}))
+	g.undo(work.Target{Step: 2})
 	g.is(g.read("a.txt"), "bye\n")
 }

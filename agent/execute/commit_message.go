@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 // This file words the messages of commits.
@@ -14,33 +16,42 @@ import (
 // maxSubject is the length in characters that a commit's subject is cut to, and its body wrapped at.
 const maxSubject = 72
 
-// commitMessage words the commit of some pieces. The first of the plan's work has the plan's title.
-func (r *Run) commitMessage(pieces []state.Piece, request CommitRequest) string {
+// wording has what the messages are made from.
+type wording struct {
+	doc   *plan.Doc
+	title string
+	Snapshot
+}
+
+// message words the commit of some pieces. The first of the plan's work has the plan's title.
+func (w wording) message(pieces []state.Piece, request work.Request) string {
 	if request.Message != "" && !request.PerStep {
 		return request.Message
 	}
-	s := r.idle()
 	var steps []Step
 	for _, piece := range pieces {
+		if len(piece.Files()) == 0 {
+			continue
+		}
 		step := Step{Text: "Take back part of the earlier work"}
 		if piece.Step > 0 {
-			step = s.Step(piece.Step)
+			step = w.Step(piece.Step)
 		}
 		if !slices.ContainsFunc(steps, func(other Step) bool { return other.Number == step.Number }) {
 			steps = append(steps, step)
 		}
 	}
-	if !request.PerStep && len(s.Commits) == 0 {
-		return r.planMessage(s)
+	if len(steps) == 0 || (!request.PerStep && len(w.Commits) == 0) {
+		return w.ofPlan()
 	}
-	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(r.title()))
+	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(w.title))
 	message := clipSubject(subject) + "\n\n"
 	if message != subject+"\n\n" {
 		message += wrap(subject, "") + "\n"
 	}
 	for i, step := range steps {
 		if i > 0 {
-			message += wrap("- "+step.subject(r.title()), "  ")
+			message += wrap("- "+step.subject(w.title), "  ")
 		} else if note := plainText(step.Note); note != "" && step.Kind == "" {
 			message += wrap(note, "") + "\n"
 		}
@@ -59,13 +70,13 @@ func (s Step) subject(title string) string {
 	return strings.TrimSuffix(plainText(s.Text), ".")
 }
 
-func (r *Run) planMessage(s Snapshot) string {
-	message := clipSubject(r.title()) + "\n\n"
-	if goal := plainText(r.doc.Goal); goal != "" && goal != r.title() {
+func (w wording) ofPlan() string {
+	message := clipSubject(w.title) + "\n\n"
+	if goal := plainText(w.doc.Goal); goal != "" && goal != w.title {
 		message += wrap(goal, "") + "\n"
 	}
-	for _, step := range s.Steps {
-		if step.State == Done && len(r.doc.Steps) > 1 {
+	for _, step := range w.Steps {
+		if step.State == Done && len(w.doc.Steps) > 1 {
 			message += wrap("- "+plainText(step.Text), "  ")
 		}
 	}

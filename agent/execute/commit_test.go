@@ -5,30 +5,28 @@ import (
 	"testing"
 
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/work"
 )
 
 func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
 	g := newShellRig(t, greets, writes("b.txt", "b\n"), done, writes("b.txt", "B\n"))
 	g.after(g.open().Start(false))
-	result := must(g.Commit(CommitRequest{CommitOptions: checkpoint.CommitOptions{Branch: "greet"}}))
-	g.is(result.Doubt, "")
+	g.is(g.commit(work.Request{Branch: "greet"}).Warning(), "")
 	g.is(g.git("log", "-1", "--format=%B"), "Greet\n\nSay hello.\n\n- Greet in a.txt\n- Create b.txt\n- Polish poem.txt")
-	_, err := g.Commit(CommitRequest{})
-	g.is(err, ErrNothingToCommit)
+	_, err := g.propose(work.Request{})
+	g.is(err, work.ErrNothingToCommit)
 
 	g.is(g.after(g.Tell("Shout")).Complete(), true)
 	g.save("mine.txt", "later\n")
-	result = must(g.Commit(CommitRequest{}))
-	g.is(result.Doubt, "1 file changed after the verification, such as mine.txt")
+	g.is(g.commit(work.Request{}).Warning(), "")
 	g.is(g.git("show", "--name-only", "--format=%s%d"), "As planned (HEAD -> greet)\n\nb.txt")
-	g.is(g.listed(Scope{}), "modify a.txt by step 1; create b.txt by step 2, follow-up 1")
+	g.is(g.listed(work.Scope{}), "modify a.txt by step 1; create b.txt by step 2, follow-up 1")
 	g.has(PullRequestText(g.read(reportPath)), "# Greet\n\nSay hello.\n\n- Greet in `a.txt`", "2 files, +2 -1. Verified with `grep hello a.txt`.")
 
-	must(g.Undo(UndoTarget{Paths: []string{"b.txt"}}))
-	must(g.Commit(CommitRequest{}))
+	g.undo(work.Target{Paths: []string{"b.txt"}})
+	g.commit(work.Request{})
 	g.is(g.git("status", "--porcelain"), "?? mine.txt")
 }
 
@@ -46,10 +44,10 @@ func TestCommitsForEachStepGoOnAfterAHookHasRefusedOne(t *testing.T) {
 	g := newShellRig(t, greets, writes("b.txt", "b\n", "a.txt", "hello, b\n"), writes("poem.txt", "short\n"))
 	g.after(g.open().Start(false))
 	repotest.Write(t, g.job.Dir, repotest.Files{".git/hooks/commit-msg": "#!/bin/sh\n! grep Polish \"$1\"\n"})
-	result, err := g.Commit(CommitRequest{PerStep: true})
-	g.is(errors.As(err, new(*repo.Refusal)) && len(result.Commits) == 2, true)
+	made, err := g.Commit(must(g.propose(work.Request{PerStep: true})))
+	g.is(errors.As(err, new(*repo.Refusal)) && len(made) == 2, true)
 	g.save(".git/hooks/commit-msg", "#!/bin/sh\n")
-	must(g.open().Commit(CommitRequest{PerStep: true, Message: "poem:"}))
+	g.open().commit(work.Request{PerStep: true, Message: "poem:"})
 	g.is(g.git("log", "-3", "--name-only", "--format=%s"), "poem: Polish poem.txt\n\npoem.txt\nCreate b.txt\n\na.txt\nb.txt\nGreet in a.txt\n\na.txt")
 	g.is(g.git("status", "--porcelain"), "")
 }

@@ -1,42 +1,22 @@
 package execute
 
 import (
-	"context"
 	"encoding/json"
+	"path/filepath"
 	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/agent/conversation"
 	"ultraplan/agent/permit"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
 )
 
-const (
-	// maxShown is the size in bytes of the largest file whose changes the activity draws.
-	maxShown = 1 << 20
-	// maxLogged is how many files of one call it shows.
-	maxLogged = 10
-)
-
-// logDiffs shows a piece of work in the activity.
-func (r *Run) logDiffs(span checkpoint.Span) {
-	changes, _ := r.checkpoints.Changes(span.From, span.To) // recordPiece has reported any failure
-	if len(changes) > maxLogged {
-		r.log.Add(conversation.Diff, text.Count(len(changes), "file")+" changed\n")
-	} else {
-		files, _ := r.checkpoints.Diff(context.WithoutCancel(r.ctx), span.From, span.To)
-		for _, file := range files {
-			r.log.Add(conversation.Diff, DiffEntry(file))
-		}
-	}
-	unrecorded, _ := r.checkpoints.Unrecorded([]checkpoint.Span{span})
-	for _, file := range unrecorded {
-		r.log.Add(conversation.Warning, file.Path+" changed, but it is "+string(file.Reason)+", so that cannot be shown or undone.")
-	}
-}
+// maxShown is the size in bytes of the largest file whose changes the activity draws.
+const maxShown = 1 << 20
 
 // DiffEntry is a file as the text of a Diff entry: a line with its name, and its hunks.
 func DiffEntry(f checkpoint.File) string {
@@ -71,7 +51,9 @@ func proposed(call agent.Call) string {
 	if !isEdit(call) || json.Unmarshal(call.Input, &input) != nil {
 		return ""
 	}
-	_, now, _ := readVersion(permit.Resolve(call.Path)) // what cannot be read is shown as new
+	file := permit.Resolve(call.Path)
+	data, _ := disk.At(filepath.Dir(file)).Read(filepath.Base(file)) // what cannot be read is shown as new
+	now := string(data)
 	if input.Content != nil {
 		return hunks(now, *input.Content)
 	}
@@ -93,9 +75,8 @@ func proposed(call agent.Call) string {
 }
 
 func hunks(before, after string) string {
-	lines := checkpoint.CompareContents([]byte(before), []byte(after))
-	if lines.Binary {
+	if strings.ContainsRune(before+after, 0) {
 		return "(not text)"
 	}
-	return strings.TrimSuffix(lines.Unified(), "\n")
+	return strings.TrimSuffix(diff.Files(before, after).Unified(), "\n")
 }

@@ -2,7 +2,6 @@ package execute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,6 +16,7 @@ import (
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/verify"
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 )
@@ -30,17 +30,20 @@ type elsewhere struct {
 	copy *verify.Copy // nil if files are laid over the tree
 }
 
-// openElsewhere gives the setting nearest to that of a verification inside the sandbox, or outside it.
-func (r *Run) openElsewhere(ctx context.Context, inside bool, change verify.Change) (e *elsewhere, err error) {
+// openElsewhere gives the setting nearest to that of a verification inside the sandbox, or outside it. Unless
+// layers will do, it is a copy, which nothing that happens in the tree can reach.
+func (r *Run) openElsewhere(ctx context.Context, now checkpoint.Tree, inside, layersWillDo bool) (e *elsewhere, err error) {
 	e = &elsewhere{run: r}
-	if inside {
+	if inside && layersWillDo {
 		if e.box, err = r.sandbox(ctx); err != nil || e.box.Abilities().Overlays {
 			return e, err
 		}
-	} else if call := change.Installs(); call != "" {
+	}
+	change := verify.Change{After: readerOf(ctx, r.checkpoints, now), Commands: r.doc.Verification.Commands}
+	if call := change.Installs(); call != "" && !inside {
 		return nil, fmt.Errorf("in a copy of the tree, %s would alter your Python environment", code(call))
 	}
-	if e.copy, err = verify.NewCopy(ctx, r.repo, os.Environ()); err != nil || !inside {
+	if e.copy, err = verify.NewCopy(ctx, r.job.Dir, now, os.Environ()); err != nil || !inside {
 		return e, err
 	}
 	spec := r.sandboxSpec()
@@ -75,9 +78,13 @@ func (e *elsewhere) String() string {
 	return "in a copy of the tree"
 }
 
-// verify runs the commands, each for at most limit, up to the first that fails. Each call must name
-// all the paths that an earlier one did.
-func (e *elsewhere) verify(ctx context.Context, files []sandbox.File, limit time.Duration) (*state.Verification, error) {
+// verify runs the commands on the new versions of some changes, each for at most limit, up to the first that fails.
+// Each call must name all the paths that an earlier one did.
+func (e *elsewhere) verify(ctx context.Context, laid []checkpoint.Change, limit time.Duration) (*state.Verification, error) {
+	files, err := filesOf(ctx, e.run.checkpoints, laid)
+	if err != nil {
+		return nil, err
+	}
 	box, env := e.box, e.run.job.Env()
 	if e.copy != nil {
 		env = e.copy.Env(env)
@@ -129,24 +136,74 @@ func (e *elsewhere) compiled(files []sandbox.File) (hidden []sandbox.File) {
 	return hidden
 }
 
-// versions gives some files as a checkpoint has them. Those in side are as in other instead,
-// or have the content that side gives.
-func (r *Run) versions(ctx context.Context, paths []string, at, other checkpoint.Checkpoint, side map[string][]byte) ([]sandbox.File, error) {
-	var files []sandbox.File
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(paths), maps.Keys(side))))) {
-		from := at
-		content, replaced := side[name]
-		if replaced && content == nil {
-			from = other
+// filesOf reads the new versions of some changes. Of several for one path, the last counts.
+func filesOf(ctx context.Context, store *checkpoint.Store, changes []checkpoint.Change) (files []sandbox.File, err error) {
+	versions := map[string]checkpoint.Version{}
+	for _, c := range checkpoint.OfFiles(changes) {
+		versions[c.Path] = c.New
+	}
+	contents, err := store.Contents(ctx, slices.Collect(maps.Values(versions))...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		version := versions[name]
+		if contents[version.ID].Data == nil {
+			return nil, fmt.Errorf("another version of %s is needed, which is too large or of which there is no copy", name)
 		}
-		data, version, err := r.checkpoints.Read(ctx, from, name)
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
-			return nil, err
-		}
-		if content != nil {
-			data = content
-		}
-		files = append(files, sandbox.File{Path: name, Mode: version.Mode, Content: data, Absent: !version.Exists()})
+		files = append(files, sandbox.File{Path: name, Mode: version.Mode, Content: contents[version.ID].Data, Absent: !version.Exists()})
 	}
 	return files, nil
+}
+
+// verifyElsewhere runs the verification on exactly a tree, whatever happens in the working one meanwhile. A change
+// there shows through layers, so a run that met one is made again in a copy. busy are the files that are likely to change.
+func (r *Run) verifyElsewhere(ctx context.Context, tree checkpoint.Tree, inside bool, busy []string) (*state.Verification, error) {
+	v, exact, err := r.verifyOnce(ctx, tree, inside, true, busy)
+	if err == nil && !exact {
+		v, _, err = r.verifyOnce(ctx, tree, inside, false, nil)
+	}
+	return v, err
+}
+
+func (r *Run) verifyOnce(ctx context.Context, tree checkpoint.Tree, inside, layersWillDo bool, busy []string) (_ *state.Verification, exact bool, err error) {
+	w := r.Work()
+	before, err := w.Look(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	place, err := r.openElsewhere(ctx, before, inside, layersWillDo)
+	if err != nil {
+		return nil, false, err
+	}
+	defer place.close()
+	now, err := w.Look(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	// Ignored data, such as a database, is the user's set-up as it now is.
+	differing := slices.Concat(checkpoint.Between(before, tree), checkpoint.Between(now, tree))
+	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(differing))
+	if err != nil {
+		return nil, false, err
+	}
+	laid := slices.DeleteFunc(differing, func(c checkpoint.Change) bool {
+		return ignored[c.Path] && c.New.Exists() && !plan.IsSource(c.Path)
+	})
+	for _, file := range busy {
+		if !tree.Get(file + "/").Exists() {
+			laid = append(laid, checkpoint.Change{Path: file, New: tree.Get(file)})
+		}
+	}
+	v, err := place.verify(ctx, laid, r.job.Timeout)
+	if err != nil || place.copy != nil {
+		return v, true, err
+	}
+	after, err := w.Look(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	meanwhile, err := w.Differing(ctx, now, after)
+	covered := checkpoint.Paths(laid)
+	return v, !slices.ContainsFunc(meanwhile, func(file string) bool { return !slices.Contains(covered, file) }), err
 }

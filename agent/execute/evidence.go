@@ -12,22 +12,19 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 // This file sees to it that a step counts as done only on evidence: its files say so, and no command ticked its box.
 
+// exists reports whether there is something of exactly that name, even on a disk that ignores case.
 func (r *Run) exists(path string) bool {
-	_, err := os.Lstat(filepath.Join(r.job.Dir, path))
-	return err == nil
-}
-
-// isPlanned reports whether the plan asks for a file, or for a folder that holds it, to change.
-func isPlanned(planned []plan.Change, path string) bool {
-	return slices.ContainsFunc(planned, func(change plan.Change) bool {
-		return change.Path == path || strings.HasPrefix(path, strings.TrimSuffix(change.Path, "/")+"/")
-	})
+	dir, name := filepath.Split(filepath.Join(r.job.Dir, path))
+	entries, _ := os.ReadDir(dir) // a folder that is not there holds nothing
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == name })
 }
 
 // unmet lists the files that a step should have created or deleted, and did not.
@@ -59,7 +56,7 @@ func (r *Run) created(path string) bool {
 		}
 	}
 	for _, piece := range r.Work().Pieces {
-		if slices.ContainsFunc(piece.Files, func(file string) bool { return means(file) && r.exists(file) }) {
+		if slices.ContainsFunc(checkpoint.Paths(slices.Concat(piece.Own, piece.Unsure)), func(file string) bool { return means(file) && r.exists(file) }) {
 			return true
 		}
 	}
@@ -135,7 +132,16 @@ func (r *Run) watchedShell(ctx context.Context, command agent.ShellCommand, outp
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.commandsCtx, cancel)()
-	return r.shell(ctx, command, output)
+	code, err := r.shell(ctx, command, output)
+	// Of several calls with this text, the one that ends is as good as any.
+	ended := false
+	_ = r.endChange(t, func(call work.Call) bool { // a failure ends the turn
+		match := !ended && call.Command == command.Text
+		ended = ended || match
+		return match
+	})
+	r.tellUnsure(t, output)
+	return code, err
 }
 
 // holdBoxes disbelieves every box that is ticked or skipped in the file until release. The user's keys still work.

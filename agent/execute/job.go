@@ -74,6 +74,8 @@ type Job struct {
 	Intact func() error
 	// Replan, which may be nil, takes the remaining steps back to planning.
 	Replan func(reason string) error
+
+	reopened bool // it is made from the journal alone
 }
 
 // Folder holds the tracking files.

@@ -3,6 +3,7 @@ package execute
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,9 +28,14 @@ func (r *Run) setRules() error {
 		return err
 	}
 	r.rules = agent.Spec{Mode: agent.Execute, Grant: r.job.Grant, Access: r.job.Access}.Rules()
-	for _, path := range r.protectedPaths(project.Root) {
+	for _, path := range r.job.protectedPaths(project.Root) {
 		if rule := grant.EditRule(path); !slices.Contains(r.rules.Deny, rule) {
 			r.rules.Deny = append(r.rules.Deny, rule)
+		}
+	}
+	if r.job.Agent != nil {
+		if err := r.protectUnheld(&r.rules); err != nil {
+			return err
 		}
 	}
 	r.policy = permit.NewPolicy(r.rules, permit.Places{Root: r.job.Dir, Dir: r.job.Dir, Home: r.job.Access.Home})
@@ -45,11 +51,11 @@ func (r *Run) setRules() error {
 
 // protectedPaths lists what no edit may touch. Where the agent works inside the bundle
 // folder, as it does by default, that is the bundle's files and not all of the folder.
-func (r *Run) protectedPaths(root string) []string {
+func (j Job) protectedPaths(root string) []string {
 	// The user's state folder is what vouches for approvals and confirmations.
-	paths := []string{root + "/.ultraplan/**", r.job.State.Path("") + "/**"}
-	for _, dir := range []string{permit.Resolve(r.job.Folder().Path("")), permit.Resolve(r.job.Bundle.Path(""))} {
-		if _, inside := disk.Within(dir, r.job.Dir); !inside {
+	paths := []string{root + "/.ultraplan/**", j.State.Path("") + "/**"}
+	for _, dir := range []string{permit.Resolve(j.Folder().Path("")), permit.Resolve(j.Bundle.Path(""))} {
+		if _, inside := disk.Within(dir, j.Dir); !inside {
 			paths = append(paths, dir+"/**")
 			continue
 		}
@@ -58,6 +64,16 @@ func (r *Run) protectedPaths(root string) []string {
 		}
 	}
 	return paths
+}
+
+// OwnPaths are the files that the program keeps within the working directory. A folder has a final slash.
+func (j Job) OwnPaths() (own []string) {
+	for _, protected := range j.protectedPaths(j.Dir) {
+		if path, inside := disk.Within(j.Dir, protected); inside {
+			own = append(own, strings.TrimSuffix(filepath.ToSlash(path), "**"))
+		}
+	}
+	return own
 }
 
 // judge is the Grant's: every call but those of host tools waits for it.

@@ -2,11 +2,10 @@ package execute
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"path"
+	"path/filepath"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/verify"
 	"ultraplan/plan/state"
 )
 
@@ -47,65 +46,29 @@ func (r *Run) awaitOldFailures(ctx context.Context) {
 }
 
 func (r *Run) verifyFirst(ctx context.Context) error {
-	work := r.Work()
-	first := func(path string) []byte {
-		data, _, _ := r.checkpoints.Read(ctx, work.First, path) // most names that are tried are no files
-		return data
-	}
-	place, err := r.openElsewhere(ctx, r.job.Sandbox.VerifiesInside(), verify.Change{After: first, Commands: r.doc.Verification.Commands})
+	w := r.Work()
+	now, err := r.checkpoints.Last(ctx)
 	if err != nil {
 		return err
 	}
-	defer place.close()
-	var laid []string
-	for _, change := range work.Origin.Planned {
-		_, version, _ := r.checkpoints.Read(ctx, work.First, change.Path)
-		if unseen, _ := r.checkpoints.LeftOut(work.First, change.Path); !unseen && (version.Exists() || change.New && !r.exists(change.Path)) {
-			laid = append(laid, change.Path)
+	first, err := r.checkpoints.At(ctx, w.First, now)
+	if err != nil {
+		return err
+	}
+	var planned []string
+	for _, change := range w.Origin.Planned {
+		if filepath.IsLocal(change.Path) && (first.Get(change.Path).HasContent() || (change.New && path.Ext(change.Path) != "")) {
+			planned = append(planned, change.Path)
 		}
 	}
-	// A file that is not laid shows through a layer. So a run counts only if none of those changed meanwhile.
-	const tries = 4
-	var v *state.Verification
-	for try := 0; v == nil || place.copy == nil; try++ {
-		more, err := r.changedBesides(ctx, laid)
-		if err != nil {
-			return err
-		}
-		if v != nil && len(more) == 0 {
-			break
-		}
-		if try == tries {
-			return errors.New("files kept changing while the verification ran on the first checkpoint")
-		}
-		laid = append(laid, more...)
-		files, err := r.versions(ctx, laid, work.First, work.First, nil)
-		if err != nil {
-			return err
-		}
-		if v, err = place.verify(ctx, files, r.job.Timeout); err != nil {
-			return err
-		}
+	v, err := r.verifyElsewhere(ctx, first, r.job.Sandbox.VerifiesInside(), planned)
+	if err != nil {
+		return err
 	}
 	return r.try(func() error {
 		if v.Failed() {
-			r.log.Add(conversation.Warning, "Before the first step, "+place.String()+": "+trialVerdict(v)+".")
+			r.log.Add(conversation.Warning, "On the files as they were before the first step: "+trialVerdict(v)+".")
 		}
 		return r.record(state.VerifiedBefore(*v))
 	})
-}
-
-// changedBesides lists the further files that differ from the first checkpoint.
-func (r *Run) changedBesides(ctx context.Context, known []string) (paths []string, err error) {
-	now, err := r.checkpoints.Record(ctx)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := r.checkpoints.Changes(r.Work().First, now)
-	for _, change := range changes {
-		if !slices.Contains(known, change.Path) {
-			paths = append(paths, change.Path)
-		}
-	}
-	return paths, err
 }

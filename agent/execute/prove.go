@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/verify"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 // This file asks of a verification that has passed whether it notices the change, and whether the old tests pass too.
@@ -87,10 +91,11 @@ func (r *Run) logCaveats(caveats []state.Caveat) {
 // trial is a change, ready to be verified with parts of it taken back.
 type trial struct {
 	run     *Run
-	changes Changes
+	changes work.Changes
 	sides   verify.Sides
 	place   *elsewhere
 	limit   time.Duration
+	differs bool // the tree is not as the run found it
 }
 
 func (r *Run) runProof(ctx context.Context, v *state.Verification) (ended state.ProofEnded, err error) {
@@ -133,15 +138,20 @@ func (r *Run) runProof(ctx context.Context, v *state.Verification) (ended state.
 // prepareTrial opens no place if there is nothing to run.
 func (r *Run) prepareTrial(ctx context.Context, v *state.Verification) (t trial, err error) {
 	t = trial{run: r, limit: r.job.Timeout}
-	if t.changes, err = r.Work().Changes(ctx, Scope{}); err != nil {
+	if t.changes, err = r.Work().Changes(ctx, work.Scope{}); err != nil {
 		return t, err
 	}
-	change, err := r.proofChange(ctx, t.changes)
+	others, err := r.Work().Others(ctx, t.changes)
+	if err != nil {
+		return t, err
+	}
+	t.differs = slices.ContainsFunc(others, func(f work.File) bool { return !f.Ignored })
+	change, err := proofChange(ctx, r.Work(), t.changes)
 	if err != nil {
 		return t, err
 	}
 	if t.sides = change.Sides(); len(t.sides.WithoutChange)+len(t.sides.WithOldTests) > 0 {
-		t.place, err = r.openElsewhere(ctx, v.Sandboxed, change)
+		t.place, err = r.openElsewhere(ctx, t.changes.To, v.Sandboxed, true)
 	}
 	return t, err
 }
@@ -152,7 +162,7 @@ func (t trial) foregone(v *state.Verification) state.ChangeProof {
 	case len(t.changes.Files) > 0:
 		const reason = "only tests, or what runs them, have changed, so there is no code to take back"
 		return state.ChangeProof{Status: state.Unproved, Reason: reason, Expected: len(v.Caveats) == 0 && t.sides.OnlyTests}
-	case t.run.Work().First.Tree != v.Tree.Tree:
+	case t.differs:
 		return state.ChangeProof{Status: state.NotRun, Reason: "no step changed a file, so it is not known what to take back"}
 	}
 	return state.ChangeProof{Status: state.Unproved, Reason: "no file has changed"}
@@ -163,15 +173,23 @@ func (t trial) verify(ctx context.Context, what string, side map[string][]byte) 
 		t.run.activity.doing = "Proving: verifying " + what
 		t.run.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, t.place))
 	})
-	var paths []string
+	var laid []checkpoint.Change
 	for _, f := range t.changes.Files {
-		paths = append(paths, f.Paths()...)
+		for _, path := range f.Paths() {
+			laid = append(laid, checkpoint.Change{Path: path, New: t.changes.To.Get(path)})
+		}
 	}
-	files, err := t.run.versions(ctx, paths, t.changes.To, t.changes.From, side)
-	if err != nil {
+	for path, content := range side {
+		version := t.changes.From.Get(path)
+		if content != nil {
+			version = checkpoint.Version{ID: checkpoint.Identify(content), Mode: t.changes.To.Get(path).Mode}
+		}
+		laid = append(laid, checkpoint.Change{Path: path, New: version})
+	}
+	if err := t.run.checkpoints.Put(ctx, slices.Collect(maps.Values(side))...); err != nil {
 		return nil, err
 	}
-	return t.place.verify(ctx, files, t.limit)
+	return t.place.verify(ctx, laid, t.limit)
 }
 
 // boundBy shortens the time limit, since code that is taken back may hang.

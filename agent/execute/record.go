@@ -3,223 +3,138 @@ package execute
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/permit"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
-// This file records what the work does to the tree. A checkpoint is taken before
-// and after each call that may change a file. What changes between two calls, as
-// while the model thinks or a prompt waits, is the user's.
+// This file has each call that may change a file recorded, and tells the agent of changes that may not be its own.
 
 // harmless are the tools that change no file.
 var harmless = []string{"Read", "Glob", "Grep", "Skill", "WebSearch", "WebFetch"}
 
-var inBackground = text.NewPattern(`(^|[^&|<>])&($|[^&>])|\b(nohup|setsid|disown|coproc)\b`)
-
-// openCheckpoints goes on with the store that the execution has, if it has begun.
-func (r *Run) openCheckpoints() {
-	r.storeName = checkpoint.StoreName(r.job.Dir, time.Now())
-	if origin := r.history.Origin; origin != nil && origin.Dir == r.job.Dir {
-		r.storeName = cmp.Or(origin.Store, r.storeName)
-	}
-	r.checkpoints = checkpoint.Open(r.repo, checkpoint.Shelf(r.job.State).Sub(r.storeName), r.ownPaths()...)
-}
-
-// ownPaths are the files that the program keeps within the working directory.
-func (r *Run) ownPaths() (own []string) {
-	for _, protected := range r.protectedPaths(r.job.Dir) {
-		if path, inside := disk.Within(r.job.Dir, protected); inside {
-			own = append(own, strings.TrimSuffix(filepath.ToSlash(path), "**"))
-		}
-	}
-	return own
-}
-
-// Work is the execution as it stands, with its checkpoints.
-func (r *Run) Work() Work {
+// Work is the execution as it stands, with its tree.
+func (r *Run) Work() *work.Work {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Work{Execution: r.history, Store: r.checkpoints, plan: r.job.Plan}
+	return &work.Work{Execution: r.history, Repo: r.repo, Store: r.checkpoints, Log: func(events ...state.Event) (state.Execution, error) {
+		err := r.try(func() error { return r.record(events...) })
+		return r.journal.State().Execution, err
+	}}
 }
 
-// look takes a checkpoint. It is due even when the run is being ended.
-func (r *Run) look() (checkpoint.Checkpoint, error) {
-	now, err := r.checkpoints.Record(context.WithoutCancel(r.ctx))
-	if err != nil {
-		return now, fmt.Errorf("the files cannot be saved for undo: %w", err)
-	}
-	return now, nil
-}
-
-// beginChange is called before a call runs, and endChange with its ID after it. Calls
-// that overlap make one piece of work. After an error the call must not run.
+// beginChange is called before a call runs. After an error the call must not run.
 func (r *Run) beginChange(t *turn, call agent.Call) error {
 	if slices.Contains(harmless, call.Tool) {
 		return nil
 	}
-	r.recording.Lock()
-	defer r.recording.Unlock()
-	if len(t.calls) == 0 {
-		now, err := r.lookInPlace()
-		if err == nil {
-			err = r.try(func() error { return r.record(state.ChangeBegan{Step: t.step, Tree: now}) })
+	ctx := context.WithoutCancel(r.ctx)
+	recorded := work.Call{ID: call.ID, Command: cmp.Or(call.Command, string(call.Input))}
+	if isEdit(call) {
+		file := permit.Resolve(call.Path)
+		within, inside := disk.Within(r.job.Dir, file)
+		if !inside || r.checkpoints.Owns(filepath.ToSlash(within)) {
+			return keepOutside(ctx, r.Work(), t.step, file)
 		}
-		if err != nil {
-			return err
-		}
+		recorded = work.Call{ID: call.ID, File: filepath.ToSlash(within)}
 	}
-	t.calls = append(t.calls, call.ID)
-	if inBackground().MatchString(call.Command) {
-		t.calls = append(t.calls, "what it leaves running") // so the piece lasts as long as the turn
-	}
-	return nil
+	_, err := r.recorder.Begin(ctx, t.step, recorded)
+	return err
 }
 
-// endChange ends the piece of work with the last of its calls. A failure ends the turn.
-func (r *Run) endChange(t *turn, over func(id string) bool) error {
-	r.recording.Lock()
-	defer r.recording.Unlock()
-	if len(t.calls) == 0 {
-		return nil
+func keepOutside(ctx context.Context, w *work.Work, step int, file string) error {
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil // there is nothing to overwrite
 	}
-	t.calls = slices.DeleteFunc(t.calls, over)
-	if len(t.calls) > 0 {
-		return nil
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return disk.Explain(file, err)
 	}
-	err := r.closePiece()
+	return w.KeepOutside(ctx, step, file, data, info.Mode().Perm())
+}
+
+// endChange records what the calls that are over have changed. A failure ends the turn.
+func (r *Run) endChange(t *turn, over func(work.Call) bool) error {
+	_, err := r.recorder.End(context.WithoutCancel(r.ctx), over)
 	if err != nil {
 		t.cancel(err)
 	}
 	return err
 }
 
-// closePiece journals and shows the piece that is under way, if there is one.
-func (r *Run) closePiece() error {
-	open := r.Work().Changing
-	if open == nil {
-		return nil
-	}
-	now, err := r.look()
-	if err != nil {
-		return err
-	}
-	if err := r.recordPiece(open.Step, open.From, now); err != nil {
-		return err
-	}
-	if reason := r.checkpoints.Switched(r.ctx, open.From, now); reason != "" {
-		return r.noteMove(open.From, now, reason)
-	}
-	return nil
-}
+const (
+	// maxLogged is how many files of one call the activity draws, and maxTold how many the agent is asked about.
+	maxLogged = 10
+	maxTold   = 30
+)
 
-func (r *Run) recordPiece(step int, from, to checkpoint.Checkpoint) error {
-	piece := state.Changed{Step: step, Span: checkpoint.Span{From: from, To: to}}
-	changes, err := r.checkpoints.Changes(from, to)
-	if err != nil { // the store was deleted meanwhile
-		r.log.Add(conversation.Warning, "What this changed can be neither shown nor undone: "+err.Error()+".")
-		piece.From = to
-	}
-	for _, change := range changes {
-		piece.Files = append(piece.Files, change.Path)
-	}
-	if err := r.try(func() error { return r.record(piece) }); err != nil {
-		return err
-	}
-	r.logDiffs(piece.Span)
-	return nil
-}
-
-// errMoved is in the error of a pause for a swapped branch or tree.
-var errMoved = errors.New("put that right and go on, or go on as it is")
-
-// lookInPlace takes a checkpoint, and fails if the branch or the tree has been swapped
-// since the last. It fails once for each place, so that going on accepts it.
-func (r *Run) lookInPlace() (checkpoint.Checkpoint, error) {
-	now, err := r.look()
-	work := r.Work()
-	if err != nil || now == work.Last || work.Last.IsZero() {
-		return now, err
-	}
-	if to := work.MovedTo; to != nil && to.Branch == now.Branch && to.Commit == now.Commit {
-		return now, nil
-	}
-	reason := r.checkpoints.Switched(r.ctx, work.Last, now)
-	if reason == "" && now.Tree != work.Last.Tree {
-		// Without its copies, nothing is known of the work.
-		if gone, _ := r.checkpoints.Vanished(now, state.Spans(work.Pieces)); gone {
-			reason = "the run's changes are no longer in the files, as after git stash"
+// showPiece draws a piece of work in the activity.
+func (r *Run) showPiece(piece state.Piece) {
+	ctx, w := context.WithoutCancel(r.ctx), r.Work()
+	if changed := piece.Files(); len(changed) > maxLogged {
+		r.log.Add(conversation.Diff, text.Count(len(changed), "file")+" changed\n")
+	} else {
+		files, _ := r.checkpoints.Diff(ctx, piece.Own) // the Changes tab reports any failure
+		for _, file := range files {
+			r.log.Add(conversation.Diff, DiffEntry(file))
 		}
 	}
-	if reason != "" {
-		return now, r.noteMove(work.Last, now, reason)
+	unsure, _ := w.Worth(ctx, checkpoint.Tree{}, checkpoint.Paths(piece.Unsure))
+	if len(unsure) == 0 {
+		return
 	}
-	return now, nil
+	r.log.Add(conversation.Warning, "Changed meanwhile, by the command or by you: "+text.Few(unsure)+". A copy of what was there is kept.")
+	r.inTurn(func(t *turn) { t.untold = append(t.untold, unsure...) })
 }
 
-func (r *Run) noteMove(from, to checkpoint.Checkpoint, reason string) error {
-	err := r.try(func() error { return r.record(state.TreeMoved{From: from, To: to, Reason: reason}) })
-	return errors.Join(fmt.Errorf("%s; %w", reason, errMoved), err)
+// tellUnsure adds to a command's result the files that changed during it, and that may be the user's.
+func (r *Run) tellUnsure(t *turn, output io.Writer) {
+	var untold []string
+	r.with(func() { untold, t.untold = t.untold, nil })
+	if len(untold) == 0 {
+		return
+	}
+	fmt.Fprint(output, "\n[These files changed while this ran. The user may have saved some of them; leave those alone. "+
+		"Name those that this command changed in `own_files` of finish_step, or they stay out of the commit:")
+	for _, file := range untold[:min(len(untold), maxTold)] {
+		fmt.Fprint(output, "\n", text.Line(file))
+	}
+	if more := len(untold) - maxTold; more > 0 {
+		fmt.Fprintf(output, "\nand %d more; a folder's name stands for all below it", more)
+	}
+	fmt.Fprint(output, "]")
+}
+
+// claim makes the run's own those unsure files that the agent names, or that lie in a folder that it names.
+func (r *Run) claim(names []string) error {
+	for i, name := range names {
+		names[i] = path.Clean(r.short(name))
+	}
+	files := slices.DeleteFunc(r.Work().UnsureFiles(), func(file string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return name == file || strings.HasPrefix(file, name+"/") })
+	})
+	if len(files) == 0 {
+		return nil
+	}
+	r.log.Add(conversation.Called, "The agent says that it changed "+text.Few(files))
+	return r.try(func() error { return r.record(state.Claimed{Files: files}) })
 }
 
 // checkTree comes before each step and each verification.
 func (r *Run) checkTree() error {
-	r.recording.Lock()
-	defer r.recording.Unlock()
-	if err := r.closePiece(); err != nil {
-		return err
-	}
-	now, err := r.lookInPlace()
-	work := r.Work()
-	switch {
-	case err != nil || now == work.Last && work.MovedTo == nil:
-		return err
-	case r.job.Agent == nil && now.Tree != work.Last.Tree && work.MovedTo == nil && work.isByHand():
-		step := work.Latest(state.ByHand)
-		if step == 0 {
-			step = work.Count() + 1
-		}
-		if err := r.try(func() error { return r.record(state.DoneByHand{Step: step}) }); err != nil {
-			return err
-		}
-		return r.recordPiece(step, work.Last, now)
-	}
-	return r.try(func() error { return r.record(state.Checkpointed{Tree: now}) })
-}
-
-// isByHand reports whether no agent has been given a step, so that the user's changes are the work.
-func (w Work) isByHand() bool {
-	for step, work := range w.Work {
-		if work.Started && w.Extra(step).Kind != state.ByHand {
-			return false
-		}
-	}
-	return !w.Last.IsZero()
-}
-
-// finishCutShort ends a piece of work or an undo that a kill interrupted.
-func (r *Run) finishCutShort() error {
-	if err := r.closePiece(); errors.Is(err, errMoved) {
-		r.halt = err
-	} else if err != nil {
-		return err
-	}
-	if span := r.history.Restoring; span != nil {
-		r.log.Add(conversation.Warning, "An undo was cut short, and is finished now.")
-		if _, err := r.restore(*span); !errors.Is(err, checkpoint.ErrLost) {
-			return err
-		}
-		return r.record(state.Restored{})
-	}
-	return nil
+	return r.Work().Note(context.WithoutCancel(r.ctx), r.job.Agent == nil)
 }

@@ -11,6 +11,7 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 // ReportFile is the deliverable, in the job's Folder.
@@ -29,7 +30,9 @@ func PullRequestText(report string) string {
 type report struct {
 	Snapshot
 	Title, Goal string
-	Changes     Changes
+	Changes     work.Changes
+	// Passed is the verification of what a pull request would hold, if that is verified.
+	Passed      *state.Verification
 	Problem     error // why the files could not be compared
 	Files       []fileRow
 	Manual      []string
@@ -50,7 +53,7 @@ func (f fileRow) Cell() string { return strings.ReplaceAll(code(f.Path), "|", `\
 func (r *Run) writeReport(s Snapshot) error {
 	data := report{Snapshot: s, Title: r.title(), Goal: r.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.job.ReviewNotes}
 	// A report is due even when the program is being ended.
-	data.Changes, data.Files, data.Problem = r.fileRows(context.WithoutCancel(r.ctx))
+	data.Problem = data.compare(context.WithoutCancel(r.ctx), r.Work())
 	for _, item := range s.Added {
 		if !item.Done {
 			data.Manual = append(data.Manual, item.Text)
@@ -79,53 +82,67 @@ func (r *Run) writeReport(s Snapshot) error {
 	})
 }
 
-// fileRows sets the planned files against those that the work changed, and those that others did.
-func (r *Run) fileRows(ctx context.Context) (changes Changes, rows []fileRow, err error) {
-	work := r.Work()
-	if changes, err = work.Changes(ctx, Scope{}); err != nil {
-		return changes, nil, err
+// compare sets the planned files against those that the work changed, and those that others did.
+func (data *report) compare(ctx context.Context, w *work.Work) error {
+	now, err := w.Glance(ctx)
+	if err != nil {
+		return err
 	}
+	data.Stale = w.Stale(ctx, now)
+	data.Passed = passed(data.Snapshot, w)
+	if data.Changes, err = w.ChangesIn(ctx, now, work.Scope{}); err != nil {
+		return err
+	}
+	others, err := w.Others(ctx, data.Changes)
 	listed := map[string]bool{}
-	for _, f := range changes.Files {
-		lines := fmt.Sprintf("+%d -%d", f.Added, f.Removed)
-		switch {
-		case f.Binary:
-			lines = "binary"
-		case f.Action() == checkpoint.Rename:
-			lines += ", was " + strings.ReplaceAll(code(f.OldPath), "|", `\|`)
-		case f.Action() == checkpoint.Delete:
-			lines = "deleted"
+	for _, f := range slices.Concat(data.Changes.Files, others) {
+		if !listed[f.Path] {
+			data.Files = append(data.Files, rowOf(f))
 		}
-		rows = append(rows, fileRow{Path: f.Path, Planned: f.Planned, Touched: f.By, Lines: lines})
 		listed[f.Path], listed[f.OldPath] = true, true
 	}
-	for _, file := range changes.Unrecorded {
-		rows = append(rows, fileRow{Path: file.Path, Touched: "by the run", Lines: string(file.Reason) + ", so not recorded"})
-	}
-	now, err := work.Store.Record(ctx)
-	if err != nil {
-		return changes, rows, err
-	}
-	others, err := work.Store.Changes(work.First, now)
-	for _, f := range work.tie(filesOf(others)) {
-		if !listed[f.Path] {
-			listed[f.Path] = true
-			rows = append(rows, fileRow{Path: f.Path, Planned: f.Planned, Touched: "by hand, or by another program"})
-		}
-	}
-	for _, path := range work.untouched(changes.Files) {
+	for _, path := range w.Untouched(data.Changes.Files) {
 		if !listed[path] {
-			rows = append(rows, fileRow{Path: path, Planned: true})
+			data.Files = append(data.Files, fileRow{Path: path, Planned: true})
 		}
 	}
-	slices.SortFunc(rows, func(a, b fileRow) int { return strings.Compare(a.Path, b.Path) })
-	return changes, rows, err
+	slices.SortFunc(data.Files, func(a, b fileRow) int { return strings.Compare(a.Path, b.Path) })
+	return err
 }
 
-func filesOf(changes []checkpoint.Change) []checkpoint.File {
-	files := make([]checkpoint.File, len(changes))
-	for i, change := range changes {
-		files[i].Change = change
+// passed is the verification of the last commit, once that holds all the work, and until then that of the working tree.
+func passed(s Snapshot, w *work.Work) *state.Verification {
+	switch {
+	case s.CommitNote != "":
+		return nil
+	case s.Verified():
+		return s.Verification
+	case s.Committed && w.CommitTree != nil:
+		return &w.CommitTree.Verification
+	case s.Committed:
+		return s.Verification
 	}
-	return files
+	return nil
+}
+
+func rowOf(f work.File) fileRow {
+	row := fileRow{Path: f.Path, Planned: f.Planned, Touched: f.By, Lines: fmt.Sprintf("+%d -%d", f.Added, f.Removed)}
+	switch {
+	case f.Action() == checkpoint.Delete:
+		row.Lines = "deleted"
+	case f.Binary:
+		row.Lines = "binary"
+	case f.Action() == checkpoint.Rename:
+		row.Lines += ", was " + strings.ReplaceAll(code(f.OldPath), "|", `\|`)
+	}
+	switch f.Owner {
+	case work.Unsure:
+		row.Touched = "during a command, by it or by hand"
+	case work.User:
+		row.Touched = "by hand, or by another program"
+	}
+	if f.Ignored {
+		row.Lines += "; git ignores it"
+	}
+	return row
 }

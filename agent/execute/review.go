@@ -11,11 +11,13 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/plan"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 // maxReviewed is how many bytes of the diff a reviewer is given. It can read the other files.
@@ -55,7 +57,7 @@ func (r *Run) startReview() {
 }
 
 func (r *Run) review(ctx context.Context) error {
-	changes, err := r.Work().Changes(ctx, Scope{})
+	changes, err := r.Work().Changes(ctx, work.Scope{})
 	if err != nil {
 		return err
 	}
@@ -106,12 +108,12 @@ func (r *Run) review(ctx context.Context) error {
 	return err
 }
 
-func (r *Run) reviewPrompt(changes Changes) (string, error) {
+func (r *Run) reviewPrompt(changes work.Changes) (string, error) {
 	readable := r.job.Access.Restrict(r.repo)
 	var patch strings.Builder
 	for _, file := range changes.Files {
 		switch entry := DiffEntry(file.File); {
-		case slices.ContainsFunc(file.Paths(), readable.Private):
+		case slices.ContainsFunc(file.Paths(), readable.Private), file.Ignored && !file.Planned && !plan.IsSource(file.Path):
 			fmt.Fprintf(&patch, "=== %s (private, so not shown)\n", text.Line(file.Path))
 		case !file.New.Exists(): // the text of a deleted library would leave no room for the new code
 			fmt.Fprintf(&patch, "=== %s (deleted, -%d)\n", text.Line(file.Path), file.Removed)
@@ -127,7 +129,7 @@ func (r *Run) reviewPrompt(changes Changes) (string, error) {
 	}
 	return render("review.md", struct {
 		Job
-		Changes
+		work.Changes
 		Snapshot    Snapshot
 		Notes, Diff string
 	}{r.job, changes, r.Snapshot(), r.clipNotes(notes), patch.String()})
@@ -150,8 +152,8 @@ type remark struct {
 var remarkKinds = map[string]string{"missing": "Missing", "wrong": "Wrong", "unplanned": "Beyond the plan"}
 
 // toReview checks each remark's file and lines against the tree that was reviewed.
-func (r *Run) toReview(ctx context.Context, found findings, changes Changes) (state.CodeReviewed, error) {
-	review := state.CodeReviewed{Tree: changes.To, Summary: strings.TrimSpace(found.Summary)}
+func (r *Run) toReview(ctx context.Context, found findings, changes work.Changes) (state.CodeReviewed, error) {
+	review := state.CodeReviewed{Summary: strings.TrimSpace(found.Summary)}
 	for i, remark := range found.Comments {
 		c, err := r.toComment(ctx, remark, changes.To)
 		if err != nil {
@@ -162,7 +164,7 @@ func (r *Run) toReview(ctx context.Context, found findings, changes Changes) (st
 	return review, nil
 }
 
-func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Checkpoint) (comment.Comment, error) {
+func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Tree) (comment.Comment, error) {
 	file := ""
 	if remark.Path != "" {
 		file = path.Clean(r.short(remark.Path))
@@ -175,8 +177,9 @@ func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Chec
 	case strings.TrimSpace(remark.Text) == "":
 		return c, errors.New("its text is empty")
 	case remark.Line != 0:
-		data, version, err := r.checkpoints.Read(ctx, tree, file)
-		if err != nil || r.job.Access.Restrict(r.repo).Private(file) {
+		version := tree.Get(file)
+		data, _ := r.checkpoints.Read(ctx, version) // what cannot be read is nil
+		if data == nil || r.job.Access.Restrict(r.repo).Private(file) {
 			return c, fmt.Errorf("there is no file %q that you can read; for a deleted or missing one, leave out line", remark.Path)
 		}
 		if lines := len(diff.Lines(string(data))); remark.Line < 1 || remark.Line > lines {

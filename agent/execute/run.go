@@ -18,6 +18,7 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 var (
@@ -41,9 +42,8 @@ type Run struct {
 	asking  chan struct{} // is full while the user is being asked
 
 	confined    confinement
-	storeName   string
 	checkpoints *checkpoint.Store
-	recording   sync.Mutex // held while a piece of work is begun or ended; taken before mu
+	recorder    *work.Recorder
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -93,10 +93,7 @@ func Open(job Job) (*Run, error) {
 		return nil, err
 	}
 	r.repo, r.job.Dir = in, in.Root
-	if err := r.setRules(); err != nil {
-		return nil, err
-	}
-	r.openCheckpoints()
+	r.recorder = &work.Recorder{Work: r.Work, OnPiece: r.showPiece}
 	r.ctx, r.stop = context.WithCancel(r.journal.Context())
 	watcher := disk.Watch(r.ctx, append([]string{job.Folder().Path(track.ListFile)}, job.Watch...)...)
 	if err := r.loadFiles(); err != nil {
@@ -115,26 +112,19 @@ func (r *Run) loadFiles() error {
 	for _, warning := range r.job.Warnings {
 		r.log.Add(conversation.Warning, warning)
 	}
-	foreign, err := r.importFormat1()
-	if err != nil {
-		return err
-	}
-	if foreign || r.journal.Opened.Foreign[disk.Execution] {
+	if r.journal.Opened.Foreign[disk.Execution] {
 		r.log.Add(conversation.Warning, "The record of an earlier run was not made by you in this folder, so it is ignored: "+
 			"its edits cannot be undone, and its verification does not count.")
 	}
 	if err := r.recordOrigin(); err != nil {
 		return err
 	}
-	if err := r.syncList(); err != nil {
+	if err := cmp.Or(r.setRules(), r.syncList()); err != nil {
 		return err
 	}
-	if dir := r.list.Front.Directory; dir != r.job.Dir && r.list.Done() > 0 {
+	if dir := r.list.Front.Directory; dir != r.job.Dir && r.list.Done() > 0 && len(r.history.Work) == 0 {
 		r.log.Add(conversation.Warning,
 			fmt.Sprintf("The ticks in %s were made for %s. Untick any step that is not done in %s.", track.ListFile, dir, r.job.Dir))
-	}
-	if began := r.history.Committing; began != nil {
-		return r.finishCommit(began.Parent)
 	}
 	return nil
 }
@@ -171,6 +161,7 @@ func (r *Run) Close() {
 	r.with(r.stop)
 	r.running.Wait()
 	r.endConversation()
+	r.recorder.Close()
 	r.closeSandbox()
 }
 

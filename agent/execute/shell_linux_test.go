@@ -9,6 +9,7 @@ import (
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/sandbox"
 	"ultraplan/bundle"
+	"ultraplan/plan/work"
 )
 
 // run has a command judged and then really run, and gives its output or the refusal.
@@ -47,25 +48,33 @@ func TestAControlFileThatACommandCreatesPausesTheRun(t *testing.T) {
 
 func TestDeletingWhatNoCheckpointHoldsAsks(t *testing.T) {
 	said := map[string]string{}
-	commands := []string{"rm local.db", "rm -r data", "git clean -fdx", "find . -name '*.db' -delete", "rm poem.txt", "rm -r lib", "touch own.db", "rm own.db"}
+	commands := []string{
+		"rm -r node_modules", "rm dist/app.js", "git clean -fdx", "find . -name '*.js' -delete",
+		"rm local.db", "rm -r data", "rm poem.txt", "rm -r lib", "touch dist/own.js", "rm dist/own.js",
+	}
 	g := newSandboxedRig(t, func(s stage) {
 		for _, command := range commands {
 			said[command] = s.run(command)
 		}
 	})
 	for name, content := range map[string]string{
-		".gitignore": "*.db\n__pycache__\n", "local.db": "x", "data/deep/more.db": "x", "lib/a.py": "", "lib/__pycache__/a.pyc": "",
+		".gitignore": "*.db\n__pycache__\ndist\n", "local.db": "x", "data/deep/more.db": "y", "lib/a.py": "", "lib/__pycache__/a.pyc": "",
+		"node_modules/dep/index.js": "dep", "dist/app.js": "app",
 	} {
 		g.save(name, content)
 	}
 	g.job.Headless = true
 	g.after(g.open().Start(false))
 	for i, command := range commands {
-		if refused := strings.Contains(said[command], "which no checkpoint holds"); refused != (i < 4) || i >= 4 && said[command] != "" {
+		refused := strings.Contains(said[command], "which no checkpoint holds")
+		if refused != (i < 4) || (i >= 4 && said[command] != "") {
 			t.Errorf("%s: %s", command, said[command])
 		}
 	}
-	g.is(g.read("local.db")+g.read("data/deep/more.db")+g.read("poem.txt"), "xx")
+	data := func() string { return g.read("local.db") + g.read("data/deep/more.db") }
+	g.is(g.read("node_modules/dep/index.js")+g.read("dist/app.js")+data()+g.read("poem.txt"), "depapp")
+	g.undo(work.Target{All: true})
+	g.is(data(), "xy")
 }
 
 func TestHistoryShowsNoFileThatARuleHides(t *testing.T) {

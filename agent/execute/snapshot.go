@@ -97,6 +97,10 @@ type Snapshot struct {
 	Commits       []state.Commit
 	// Committed means that nothing has been changed since the last of the Commits.
 	Committed bool
+	// CommitNote follows the summary, if the last commit holds all the work and is not verified.
+	CommitNote string
+	// Unsure are the files that changed during commands, by whose hand is not known.
+	Unsure []string
 }
 
 // Snapshot is cheap enough to take for each frame.
@@ -135,7 +139,7 @@ func (r *Run) idleSnapshot() Snapshot {
 		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
 		Refusals: h.Refusals, Cost: now.Costs[state.Executor], Subscription: now.Subscription,
 		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
-		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(),
+		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(), CommitNote: h.CommitNote(), Unsure: h.UnsureFiles(),
 	}
 	s.Stale = r.stale.about(h.Verification)
 	if len(h.Undos) > 0 {
@@ -175,11 +179,6 @@ func (r *Run) step(number int, words string, box track.Item) Step {
 	step.Name, step.Files = r.name(number), r.history.FilesOf(number)
 	if work.Ended && work.Done == box.Done {
 		step.Note = work.Note
-	}
-	for _, edit := range work.Edits {
-		if path := r.short(edit.Path); !slices.Contains(step.Files, path) {
-			step.Files = append(step.Files, path)
-		}
 	}
 	return step
 }
@@ -270,7 +269,7 @@ func (s Snapshot) Complete() bool {
 
 // Summary is the outcome in a sentence.
 func (s Snapshot) Summary() string {
-	return s.StepsDone() + "; " + s.Verification.Standing(s.Stale)
+	return s.StepsDone() + "; " + s.Verification.Standing(s.Stale) + s.CommitNote
 }
 
 // StepsDone is the first part of the Summary.

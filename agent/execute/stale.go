@@ -2,33 +2,13 @@ package execute
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
-	"ultraplan/plan/sys/text"
 )
 
 // This file notices that a file has changed since the verification passed.
-
-// Stale says what has changed since then, or gives "". It costs about what git status does.
-func (w Work) Stale(ctx context.Context) string {
-	v := w.Verification
-	if !v.Passed() || v.Tree.IsZero() {
-		return ""
-	}
-	switch paths, err := w.Store.ChangedSince(ctx, v.Tree); {
-	case err != nil:
-		return "the files cannot be compared with those that were verified"
-	case len(paths) == 0:
-		return ""
-	case len(paths) == 1:
-		return paths[0] + " has changed since"
-	default:
-		return fmt.Sprintf("%s and %s have changed since", paths[0], text.Count(len(paths)-1, "other file"))
-	}
-}
 
 // staleness is what a look at the tree found, and the verification that it is about.
 type staleness struct {
@@ -45,12 +25,12 @@ func (s staleness) about(v *state.Verification) string {
 
 // lookForStale brings Snapshot.Stale up to date.
 func (r *Run) lookForStale(ctx context.Context) {
-	work := r.Work()
-	changed := work.Stale(ctx)
-	if ctx.Err() != nil || !work.Verification.Passed() {
+	w := r.Work()
+	changed := w.StaleNow(ctx)
+	if ctx.Err() != nil || !w.Verification.Passed() {
 		return
 	}
-	if found := (staleness{work.Verification.Tree, changed}); found.changed != r.idle().Stale {
+	if found := (staleness{w.Verification.Tree, changed}); found.changed != r.idle().Stale {
 		r.with(func() { r.stale = found })
 	}
 }

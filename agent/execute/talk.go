@@ -11,9 +11,9 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 // This file has the user's messages to the executing agent, and their comments on the code.
@@ -124,11 +124,6 @@ func (r *Run) MarkSeen(path, content string) error {
 	return r.command(func() error { return r.record(state.FileSeen{Path: path, Content: content}) })
 }
 
-// LocateComments places comments in the files as some changes have them. It is slow work.
-func (r *Run) LocateComments(all []comment.Comment, in Changes) []comment.Placed {
-	return in.Locate(all, func(id checkpoint.ID) ([]byte, error) { return r.checkpoints.Content(r.ctx, id) })
-}
-
 // CommentBatch gives the unsent comments as markdown, at the lines that they have now. It is slow work.
 func (r *Run) CommentBatch() (string, error) {
 	told, err := r.batch()
@@ -145,12 +140,12 @@ func (r *Run) SendComments() error {
 }
 
 func (r *Run) batch() (told state.ExecutorTold, err error) {
-	work := r.Work()
-	changes, err := work.Changes(r.ctx, Scope{})
+	w := r.Work()
+	changes, err := w.Changes(r.ctx, work.Scope{})
 	if err != nil {
 		return told, err
 	}
-	for placed := r.LocateComments(comment.Unsent(work.Comments), changes); len(placed) > 0; {
+	for placed := w.Locate(r.ctx, comment.Unsent(w.Comments), changes.Files); len(placed) > 0; {
 		path := placed[0].Path
 		count := slices.IndexFunc(placed, func(c comment.Placed) bool { return c.Path != path })
 		if count < 0 {

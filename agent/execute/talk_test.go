@@ -7,6 +7,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/work"
 )
 
 func TestAMessageReachesTheAgentInMidStep(t *testing.T) {
@@ -31,13 +32,13 @@ func TestCommentsAreOneFollowUpAndAQuestionChangesNothing(t *testing.T) {
 	s := g.after(g.open().SendComments())
 	g.has(g.actor.Heard()[3], "<plan>", "(changed b.txt)", "# Comments on b.txt\n\n## Line 3\n\n> two\n\nUse a digit")
 	g.is(s.Complete() && s.Comments[0].Sent && s.Verification.At.After(first.At), true)
-	g.is(g.listed(Scope{Since: true}), "modify b.txt by step 2, follow-up 1")
+	g.is(g.listed(work.Scope{Since: true}), "modify b.txt by step 2, follow-up 1")
 
 	asked := g.after(g.Tell("Why a digit?"))
 	g.is(asked.Complete() && asked.Verification == s.Verification, true)
 	g.is(asked.FollowUps()[1].Note, "My last words.")
 	g.is(len(g.actor.Heard()), 5)
-	g.is(g.listed(Scope{Since: true}), "modify b.txt by step 2, follow-up 1")
+	g.is(g.listed(work.Scope{Since: true}), "modify b.txt by step 2, follow-up 1")
 	g.has(g.read(reportPath), "Follow-up 1: Comments on b.txt", "Use a digit", "Follow-up 2: Why a digit?")
 }
 

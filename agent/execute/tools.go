@@ -23,6 +23,8 @@ type ending struct {
 	// Through is a later step's number, or 0.
 	Through int `json:"through,omitempty" jsonschema:"only if you have also done the steps that follow: the number of the last that is wholly done"`
 
+	OwnFiles []string `json:"own_files,omitempty" jsonschema:"of the files that a result listed as changed during a command, those that the command changed"`
+
 	answer bool // Note is the answer to a question, and finish_step was not called
 }
 

@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
+	"ultraplan/plan/work"
 )
 
 // turn is the agent's work on one step. Outside one, every call is refused.
@@ -18,7 +19,7 @@ type turn struct {
 	cancel context.CancelCauseFunc
 	step   int
 	ending *ending
-	calls  []string // the IDs of those that may be changing files; guarded by Run.recording
+	untold []string // the unsure files of which the agent has yet to hear; guarded by Run.mu
 
 	sentBack    atomic.Bool
 	commandsCtx context.Context // ends with the agent's turn
@@ -46,8 +47,8 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 	}
 	// A follow-up that has changed nothing was a question, and words answer it.
 	mayAnswer := func() bool {
-		work := r.Work()
-		return work.Extra(step).Kind == state.FollowUp && work.Changing == nil && len(work.FilesOf(step)) == 0
+		w := r.Work()
+		return w.Extra(step).Kind == state.FollowUp && w.Calls == nil && len(w.FilesOf(step)) == 0
 	}
 	tries := 0
 	words, err := r.conversation().Run(ctx, conversation.Turn{
@@ -74,7 +75,10 @@ func (r *Run) assign(ctx context.Context, step int, prompt func(again bool) (str
 	})
 	r.with(endCommands)
 	t.commands.Wait()
-	unended := r.endChange(t, func(string) bool { return true })
+	unended := r.endChange(t, func(work.Call) bool { return true })
+	if end := closed(); end != nil {
+		unended = cmp.Or(unended, r.claim(end.OwnFiles))
+	}
 	if err := cmp.Or(err, unended, context.Cause(ctx)); err != nil {
 		return ending{}, err
 	}
@@ -152,7 +156,7 @@ func (r *Run) observe(event agent.Event) {
 		}
 	case agent.ToolEnded:
 		if t := r.inTurn(func(t *turn) { r.activity.doing = r.name(t.step) + ": thinking" }); t != nil {
-			_ = r.endChange(t, func(id string) bool { return id == event.ID }) // a failure ends the turn
+			_ = r.endChange(t, func(call work.Call) bool { return call.ID == event.ID }) // a failure ends the turn
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package execute
 
 import (
+	"bytes"
+	"compress/zlib"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,8 +11,11 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/work"
 )
 
 func TestUndoKeepsUncommittedWorkAndLeavesGitAlone(t *testing.T) {
@@ -18,9 +24,10 @@ func TestUndoKeepsUncommittedWorkAndLeavesGitAlone(t *testing.T) {
 	repotest.Git(t, g.job.Dir, "add", "a.txt")
 	g.save("a.txt", "mine\r\n")
 	g.ok(os.Chmod(filepath.Join(g.job.Dir, "a.txt"), 0o750))
+	must(repo.At(g.job.Dir)).Mark() // the one file that a run adds to .git
 	before := fmt.Sprint(repotest.Snapshot(t, g.job.Dir))
 	g.after(g.open().Start(false))
-	must(g.open().Undo(UndoTarget{Step: 1}))
+	g.open().undo(work.Target{Step: 1})
 	g.is(fmt.Sprint(repotest.Snapshot(t, g.job.Dir)), before)
 	g.is(disk.At(g.job.Dir).Exists("deep"), false)
 	g.is(must(os.Stat(filepath.Join(g.job.Dir, "a.txt"))).Mode(), os.FileMode(0o750))
@@ -33,15 +40,15 @@ func TestUndoGoesAroundLaterChanges(t *testing.T) {
 	g := newRig(t, writes("poem.txt", first), writes("poem.txt", first+"eight\n"), writes("poem.txt", first+"EIGHT\n"))
 	g.job.Plan = strings.Replace(strings.Replace(samplePlan, "- **File**: `b.txt` (new)\n", "", 1), "Create `b.txt`", "Add a line", 1)
 	g.after(g.open().Start(false))
-	g.has(fmt.Sprint(g.Undo(UndoTarget{Step: 2})), "step 3 changed the same lines of poem.txt")
+	g.has(fmt.Sprint(g.tryUndo(work.Target{Step: 2})), "step 3 changed the same lines of poem.txt")
 	g.replace("poem.txt", "four", "my four")
-	must(g.Undo(UndoTarget{Step: 1}))
+	g.undo(work.Target{Step: 1})
 	g.is(g.read("poem.txt"), strings.Replace(poem, "four", "my four", 1)+"EIGHT\n")
 
 	g.replace("poem.txt", "EIGHT", "my eight")
-	kept := must(g.PlanUndo(t.Context(), UndoTarget{Step: 3})).Files[0].KeptAt
-	must(g.Undo(UndoTarget{Step: 3}))
-	g.has(string(must(os.ReadFile(kept))), "my four", "my eight")
+	g.has(fmt.Sprint(g.undo(work.Target{Step: 3}).Warnings()), "same lines, which go too: poem.txt")
+	g.restore("the undo of step 3")
+	g.has(g.read("poem.txt"), "my four", "my eight")
 }
 
 // A kill leaves the files as they are at some moment, which a copy stands for.
@@ -66,7 +73,7 @@ func TestAnEditCutShortByAKillCanBeUndone(t *testing.T) {
 	}
 	g.save(journal, g.read(journal)+`{"time":"20`)
 	g.is(states(g.open().Snapshot()), "interrupted open open: ready")
-	must(g.Undo(UndoTarget{Step: 1}))
+	g.undo(work.Target{Step: 1})
 	g.is(g.read("a.txt"), "bye\n")
 	g.is(states(g.open().Snapshot()), "open open open: ready")
 }
@@ -78,7 +85,7 @@ func TestAJournalFromACloneCanNeitherUndoNorVerify(t *testing.T) {
 	s := g.open().Snapshot()
 	g.is(states(s), "done done done: due")
 	g.has(s.Feed[0].Text, "ignored")
-	must(g.Undo(UndoTarget{Step: 1}))
+	g.undo(work.Target{Step: 1})
 	g.is(g.read("a.txt"), "hello\n")
 }
 
@@ -93,11 +100,25 @@ func TestLinesAddedToTheJournalAreNotBelieved(t *testing.T) {
 func TestAnAlteredCopyIsNotRestored(t *testing.T) {
 	g := newRig(t, greets)
 	g.after(g.open().Start(false))
-	for _, pack := range must(filepath.Glob(g.job.State.Path("checkpoints/*/*.zip"))) {
-		data := must(os.ReadFile(pack))
-		copy(data[70:], "planted") // where the first object starts
-		g.ok(os.WriteFile(pack, data, 0o600))
-	}
-	g.has(fmt.Sprint(g.Undo(UndoTarget{Step: 1})), "gone or damaged")
+	id := checkpoint.Identify([]byte("bye\n")).String()
+	object := must(filepath.Glob(g.job.State.Path("checkpoints/*/objects/" + id[:2] + "/" + id[2:])))[0]
+	var planted bytes.Buffer
+	packer := zlib.NewWriter(&planted)
+	must(packer.Write([]byte("blob 4\x00bad\n")))
+	g.ok(errors.Join(packer.Close(), os.Remove(object), os.WriteFile(object, planted.Bytes(), 0o600)))
+	g.has(fmt.Sprint(g.tryUndo(work.Target{Step: 1})), "gone or damaged")
 	g.is(g.read("a.txt"), "hello\n")
+}
+
+// restore brings back the latest files that were kept from something.
+func (g *rig) restore(by string) {
+	g.t.Helper()
+	in := must(repo.At(g.job.Dir))
+	for _, kept := range must(work.Kept(in, g.job.State)) {
+		if strings.Contains(kept.By, by) {
+			must(must(work.PlanRestore(g.t.Context(), in, g.job.State, kept.ID, nil)).Restore(g.t.Context()))
+			return
+		}
+	}
+	g.t.Fatalf("nothing is kept from %s", by)
 }

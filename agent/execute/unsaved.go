@@ -9,16 +9,16 @@ import (
 
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox"
-	"ultraplan/plan/sys/checkpoint"
 )
 
 // regenerated are the names of caches that their tools make again by themselves.
 var regenerated = strings.Fields(`__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .eslintcache .DS_Store *.tsbuildinfo`)
 
-// unsaved gives a file of a deletion that no checkpoint holds, or "". What has come into
+// unsaved gives a file of a deletion that lies among dependencies or build output, of which no copy is kept, or "".
+// What has come into
 // being since the run opened is the work's own, and is no loss.
 func (r *Run) unsaved(deletion permit.Deletion) (lost string) {
-	recorded, err := r.repo.Files(r.ctx)
+	seen, err := r.checkpoints.Last(r.ctx)
 	if err != nil {
 		return deletion.Path
 	}
@@ -39,9 +39,7 @@ func (r *Run) unsaved(deletion permit.Deletion) (lost string) {
 		case entry.IsDir(), fits(regenerated, file), deletion.Names != nil && !fits(deletion.Names, file):
 			return nil
 		}
-		_, listed := slices.BinarySearch(recorded, r.short(file))
-		info, err := entry.Info()
-		if listed && err == nil && info.Size() <= checkpoint.MaxSize || sandbox.BornSince(file, r.confined.since) {
+		if !seen.Remakes(r.short(file)) || sandbox.BornSince(file, r.confined.since) {
 			return nil
 		}
 		lost = file

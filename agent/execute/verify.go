@@ -2,6 +2,7 @@ package execute
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +14,9 @@ import (
 	"ultraplan/agent/process"
 	"ultraplan/plan"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 const (
@@ -34,7 +37,6 @@ func (r *Run) verify(ctx context.Context) error {
 	if err := r.vetFix(ctx); err != nil {
 		return err
 	}
-	began := r.Work().Last
 	v := &state.Verification{At: time.Now(), Results: []state.Result{}}
 	var first, final bool
 	if err := r.try(func() error {
@@ -52,19 +54,18 @@ func (r *Run) verify(ctx context.Context) error {
 		return err
 	}
 	defer r.with(func() { r.activity.verifying = false })
-	if err := r.runCommands(ctx, v); err != nil {
+	tree, err := r.runSettled(ctx, v, final)
+	if err != nil {
 		return err
 	}
 	if err := r.intact(); err != nil {
 		return err
 	}
-	tree, err := r.look()
-	if err != nil {
+	if v.Tree, err = r.checkpoints.Save(ctx, tree); err != nil {
 		return err
 	}
-	v.Tree = tree
 	if final {
-		v.Caveats = r.caveats(ctx, began, v)
+		v.Caveats = r.caveats(ctx, tree)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -83,7 +84,83 @@ func (r *Run) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.lookForStale(ctx)
 	return r.proveIfDue(ctx)
+}
+
+// runSettled runs the commands in the working tree, and gives the tree to which their results belong. If files changed
+// during a pass that counts, whether by the commands or by the user, it verifies the tree that has them too.
+func (r *Run) runSettled(ctx context.Context, v *state.Verification, counts bool) (checkpoint.Tree, error) {
+	before, after, changed, err := r.runRecorded(ctx, v)
+	if err != nil || len(changed) == 0 || !v.Passed() || !counts {
+		return before, err
+	}
+	r.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" changed meanwhile")
+	if apart, err := r.verifyElsewhere(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
+		v.Results = apart.Results
+		return after, nil
+	}
+	// The tree may fail only for being elsewhere.
+	v.Results = nil
+	before, _, _, err = r.runRecorded(ctx, v)
+	return before, err
+}
+
+// runRecorded runs the commands in the working tree, and records what changes meanwhile with the last step that was begun.
+func (r *Run) runRecorded(ctx context.Context, v *state.Verification) (before, after checkpoint.Tree, changed []string, err error) {
+	w, lasting := r.Work(), context.WithoutCancel(ctx)
+	step := w.Count()
+	for step > 0 && !w.Work[step].Started {
+		step--
+	}
+	before, err = r.recorder.Begin(lasting, step, work.Call{Command: strings.Join(r.doc.Verification.Commands, "\n"), Verifies: true})
+	if err != nil {
+		return before, after, nil, err
+	}
+	errRun := r.runCommands(ctx, v)
+	after, err = r.recorder.End(lasting, func(work.Call) bool { return true })
+	if err := cmp.Or(errRun, err); err != nil {
+		return before, after, nil, err
+	}
+	changed, err = r.Work().Differing(ctx, before, after)
+	return before, after, changed, err
+}
+
+// verifyTree verifies the tree of a commit or a merge: in place if the working tree is just that, and stays so.
+func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+	w := r.Work()
+	r.with(func() { r.activity.verifying = true })
+	defer r.with(func() { r.activity.verifying = false })
+	r.log.Add(conversation.Heading, "Verification of the files as they would be committed")
+	v := &state.Verification{At: time.Now(), Sandboxed: r.job.Sandbox.VerifiesInside()}
+	if last := w.Verification; last != nil { // no agent has changed anything since the user let that run where it did
+		v.Sandboxed = v.Sandboxed && last.Sandboxed
+	}
+	now, err := w.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	exact := len(checkpoint.Between(now, tree)) == 0
+	if exact {
+		errRun := r.runCommands(ctx, v)
+		after, errLook := w.Look(context.WithoutCancel(ctx))
+		if errLook == nil {
+			errLook = w.KeepReplaced(context.WithoutCancel(ctx), 0, checkpoint.Between(now, after))
+		}
+		changed, err := w.Differing(ctx, now, after)
+		if err := cmp.Or(errRun, errLook, err); err != nil {
+			return nil, err
+		}
+		exact = len(changed) == 0
+	}
+	if !exact {
+		r.with(func() { r.activity.doing = "Verifying the commit, apart from your other changes" })
+		if v, err = r.verifyElsewhere(ctx, tree, v.Sandboxed, nil); err != nil {
+			return nil, err
+		}
+	}
+	v.Caveats = r.caveats(ctx, now)
+	return v, nil
 }
 
 // trialVerdict is Verdict for work that is not finished, which nothing can verify.

@@ -6,6 +6,7 @@ import (
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
+	"ultraplan/plan/work"
 )
 
 // This file keeps a round of fixing from getting its pass by weakening the verification.
@@ -14,16 +15,16 @@ import (
 // vetFix comes before each verification, so that a pause or a kill lets nothing through. What the
 // last fix weakened stays only with the user's yes. Otherwise its changes to those files are taken back.
 func (r *Run) vetFix(ctx context.Context) error {
-	work := r.Work()
-	if !work.Unvetted {
+	w := r.Work()
+	if !w.Unvetted {
 		return nil
 	}
-	step := work.Latest(state.Fix)
-	changes, err := work.Changes(ctx, Scope{Step: step})
+	step := w.Latest(state.Fix)
+	changes, err := w.Changes(ctx, work.Scope{Step: step})
 	if err != nil {
 		return err
 	}
-	change, err := r.proofChange(ctx, changes)
+	change, err := proofChange(ctx, w, changes)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (r *Run) vetFix(ctx context.Context) error {
 		}
 		reason = userSaidNo(reply)
 	}
-	if err := r.takeBack(ctx, step, pathsOf(changes, found)); err != nil {
+	if err := takeBack(ctx, r.Work(), step, pathsOf(changes, found)); err != nil {
 		return err
 	}
 	return r.try(func() error {
@@ -55,20 +56,20 @@ func (r *Run) vetFix(ctx context.Context) error {
 	})
 }
 
-func concerned(changes Changes, caveats []state.Caveat) []ChangedFile {
-	return slices.DeleteFunc(slices.Clone(changes.Files), func(f ChangedFile) bool {
+func concerned(changes work.Changes, caveats []state.Caveat) []work.File {
+	return slices.DeleteFunc(slices.Clone(changes.Files), func(f work.File) bool {
 		return !slices.ContainsFunc(caveats, func(c state.Caveat) bool { return slices.Contains(f.Paths(), c.Path) })
 	})
 }
 
-func pathsOf(changes Changes, caveats []state.Caveat) (paths []string) {
+func pathsOf(changes work.Changes, caveats []state.Caveat) (paths []string) {
 	for _, f := range concerned(changes, caveats) {
 		paths = append(paths, f.Paths()...)
 	}
 	return paths
 }
 
-func diffOf(changes Changes, caveats []state.Caveat) (lines string) {
+func diffOf(changes work.Changes, caveats []state.Caveat) (lines string) {
 	for _, f := range concerned(changes, caveats) {
 		lines += f.Path + "\n" + f.Unified()
 	}
@@ -76,23 +77,13 @@ func diffOf(changes Changes, caveats []state.Caveat) (lines string) {
 }
 
 // takeBack undoes what a step did to some files, as a further piece of that step.
-func (r *Run) takeBack(ctx context.Context, step int, paths []string) error {
-	r.recording.Lock()
-	defer r.recording.Unlock()
-	base, now, err := r.Work().without(ctx, r.Work().PiecesOf(step))
+func takeBack(ctx context.Context, w *work.Work, step int, paths []string) error {
+	u, err := w.PlanUndo(ctx, work.Target{Step: step, Paths: paths})
 	if err != nil {
 		return err
 	}
-	if base, err = r.checkpoints.Only(now, base, paths); err != nil {
-		return err
-	}
-	if err := r.try(func() error { return r.record(state.ChangeBegan{Step: step, Tree: now}) }); err != nil {
-		return err
-	}
-	if _, err := r.checkpoints.Restore(context.WithoutCancel(ctx), now, base); err != nil {
-		return err
-	}
-	return r.closePiece()
+	u.Changes.Step = step
+	return w.Undo(ctx, u)
 }
 
 // TakenBack are the weakenings by earlier fixes that were refused.

@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 var (
@@ -37,7 +38,7 @@ func TestStepsAreFedOneAtATimeAndVerified(t *testing.T) {
 	g.has(g.read(listPath), "status: completed", "- [x] Create `b.txt`", ": Completed step 3")
 	g.has(g.read(reportPath), "**Complete.**", "| `a.txt` | yes | step 1 |", "| `b.txt` | yes | step 2 |", "| `extra.txt` | **no** | step 2 |",
 		"| `byhand.txt` | **no** | by hand, or by another program |", "exited with 0", "hello", "- Read the poem aloud", "$0.75")
-	g.has(DiffEntry(g.changes(Scope{Step: 1}).Files[0].File), "-bye\n+hello")
+	g.has(DiffEntry(g.changes(work.Scope{Step: 1}).Files[0].File), "-bye\n+hello")
 	g.is(states(g.open().Snapshot()), "done done done: finished")
 }
 
@@ -60,7 +61,7 @@ func TestOneTurnClosesSeveralSteps(t *testing.T) {
 	g.has(g.actor.Heard()[0], "- Keep the poem short.")
 	g.has(g.read(reportPath), "Done along with step 1.", "## Notes of the plan's reviewer\n\n- Keep the poem short.")
 	g.is(strings.Contains(g.read(reportPath), "step-not-run"), false)
-	g.is(must(g.Undo(UndoTarget{Step: 2})).What, "step 1, step 2")
+	g.is(g.undo(work.Target{Step: 2}).What, "step 1, step 2")
 	g.is(states(g.Snapshot()), "open open done: ready")
 	g.is(g.read("a.txt"), "bye\n")
 }

@@ -14,8 +14,8 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
@@ -27,36 +27,32 @@ type Copy struct {
 	Close func()
 
 	of   string
-	room int64 // bytes that ignored files may still take
+	room int64 // bytes that build output may still take
 }
 
-// maxIgnored bounds the bytes of ignored files that are copied.
+// maxIgnored bounds the bytes of build output that are copied.
 const maxIgnored = 512 << 20
 
 // rebuilt are the ignored folders that their tools make again.
 var rebuilt = text.Set(`.git .ultraplan target __pycache__ .pytest_cache .mypy_cache .ruff_cache .gradle .tox .nox .cache
 	.turbo .next coverage`)
 
-// NewCopy copies a tree as it is now. The caller must Close it.
-func NewCopy(ctx context.Context, tree *repo.Repo, env environ.Env) (*Copy, error) {
-	files, ignored, err := tree.Inventory(ctx)
-	if err != nil {
-		return nil, err
-	}
+// NewCopy copies the files that have just been seen in a folder. The caller must Close it.
+func NewCopy(ctx context.Context, root string, seen checkpoint.Tree, env environ.Env) (*Copy, error) {
 	dir, remove, err := sandbox.Scratch(env)
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{Root: filepath.Join(dir, filepath.Base(tree.Root)), Close: remove, of: tree.Root, room: maxIgnored}
+	c := &Copy{Root: filepath.Join(dir, filepath.Base(root)), Close: remove, of: root, room: maxIgnored}
 	err = os.Mkdir(c.Root, 0o700)
-	for _, file := range files {
-		if err = cmp.Or(err, ctx.Err()); err == nil {
+	for file, version := range seen.Files() {
+		if err = cmp.Or(err, ctx.Err()); err == nil && !version.Unheld && !seen.Remakes(file) {
 			err = c.copyFile(file)
 		}
 	}
-	for _, name := range ignored {
+	for _, name := range seen.Remade() {
 		if err == nil {
-			err = c.addIgnored(ctx, strings.TrimSuffix(name, "/"))
+			err = c.addIgnored(ctx, name)
 		}
 	}
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -27,7 +29,11 @@ func TestACopyReachesDependenciesAndLeavesTheTreeAlone(t *testing.T) {
 	tree, _ := repo.At(dir)
 	before := repotest.Snapshot(t, dir)
 	env := environ.Env{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "OWN=" + dir + "/own:" + dir + "-other"}
-	c, err := NewCopy(t.Context(), tree, env)
+	seen, err := checkpoint.Open(tree, disk.At(t.TempDir())).Look(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, err := NewCopy(t.Context(), dir, seen, env)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"ultraplan/plan"
 	"ultraplan/plan/earlier"
@@ -29,9 +30,13 @@ type Entry struct {
 	// Drifted are the files that it cites, and that its base branch has changed since it began.
 	Drifted []string
 
+	// Stale says what has changed since its verification passed.
+	Stale string
+
 	changes, cites []string
-	stamp          string // of the files that it was read from
-	driftAt        string // the stamp of the branch for which Drifted holds
+	comparedAt     time.Time // when Stale was found
+	stamp          string    // of the files that it was read from
+	driftAt        string    // the commit of the branch for which Drifted holds
 }
 
 // Finished reports whether the plan needs no more planning or execution.
@@ -90,13 +95,21 @@ func (e Entry) Read() bool { return e.Plan.Name != "" }
 func (b *Board) Entries(ctx context.Context) (entries []Entry) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	// Drift takes git, for which the first look does not wait.
+	// The first look does not wait for drift, or for a look at the files.
 	again := len(b.known) > 0
+	var tips map[string]string
+	if again {
+		tips = b.options.Repo.Tips(ctx)
+	}
+	mayCompare := again
 	for _, tree := range b.options.Repo.Worktrees() {
 		entry, has := b.entry(tree)
 		if has {
 			if again {
-				b.findDrift(ctx, &entry)
+				b.findDrift(ctx, &entry, tips)
+			}
+			if mayCompare && b.findStale(ctx, &entry) {
+				mayCompare = false // one tree at a time
 			}
 			b.known[tree.Root] = entry
 			entries = append(entries, entry)
@@ -126,6 +139,7 @@ func (b *Board) entry(tree repo.Worktree) (_ Entry, has bool) {
 		return Entry{}, false
 	}
 	if stamp != entry.stamp {
+		_ = upgrade(context.Background(), plans.Folder, b.options.UserState) // opening the plan reports a failure
 		entry = readEntry(plans, stamp)
 	}
 	// The lease is probed only for a plan that may be open, since a probe keeps it from others for a moment.
@@ -198,7 +212,7 @@ func overlaps(paths []string, root string, entries []Entry) (sentences []string)
 			continue
 		}
 		if shared := common(paths, other.changes); len(shared) > 0 {
-			sentences = append(sentences, fmt.Sprintf("“%s” also changes %s", text.Clip(other.Plan.Title, 60), few(shared)))
+			sentences = append(sentences, fmt.Sprintf("“%s” also changes %s", text.Clip(other.Plan.Title, 60), text.Few(shared)))
 		}
 	}
 	return sentences
@@ -210,17 +224,8 @@ func common(some, others []string) []string {
 	return slices.Compact(shared)
 }
 
-// few names the first of some files, and counts the rest.
-func few(files []string) string {
-	const named = 3
-	if more := len(files) - named; more > 0 {
-		return text.Line(fmt.Sprintf("%s and %d more", strings.Join(files[:named], ", "), more))
-	}
-	return text.Line(strings.Join(files, ", "))
-}
-
 // findDrift asks git only when the branch that a plan builds on has moved.
-func (b *Board) findDrift(ctx context.Context, entry *Entry) {
+func (b *Board) findDrift(ctx context.Context, entry *Entry, tips map[string]string) {
 	base := entry.Branch
 	if entry.Branching != nil {
 		base = entry.Branching.Base
@@ -229,7 +234,7 @@ func (b *Board) findDrift(ctx context.Context, entry *Entry) {
 		entry.Drifted = nil
 		return
 	}
-	if moved := b.options.Repo.BranchStamp(base); moved != cmp.Or(entry.driftAt, entry.Git.Head) {
+	if moved := tips[base]; moved != cmp.Or(entry.driftAt, entry.Git.Head) {
 		changed, _ := b.options.Repo.ChangedOn(ctx, "refs/heads/"+base, entry.Git.Head) // a branch that is gone has no drift to tell
 		entry.Drifted, entry.driftAt = common(entry.cites, changed), moved
 	}
@@ -240,5 +245,37 @@ func (e Entry) DriftNote() string {
 	if len(e.Drifted) == 0 {
 		return ""
 	}
-	return "commits since it began have changed " + few(e.Drifted)
+	return "commits since it began have changed " + text.Few(e.Drifted)
+}
+
+// staleEvery is how long the board goes on believing that a tree is as it was verified.
+const staleEvery = time.Minute
+
+// findStale reports whether it has looked at the entry's files.
+func (b *Board) findStale(ctx context.Context, entry *Entry) bool {
+	in, err := repo.At(entry.Root)
+	if err != nil || !entry.Execution.Verification.Passed() || time.Since(entry.comparedAt) < staleEvery {
+		return false
+	}
+	entry.Stale, entry.comparedAt = b.options.staleAt(ctx, in, entry.Execution), time.Now()
+	return true
+}
+
+// Verdict is the verification of the plan's work in the fewest words, with all that weakens it, or "" if none has passed.
+func (e Entry) Verdict() string {
+	x, v := e.Execution, e.Execution.Verification
+	stale := e.Stale != ""
+	switch {
+	case x.CommitNote() != "":
+		return "commit not verified"
+	case x.AllCommitted() && x.CommitTree != nil && (stale || !v.Passed()):
+		v, stale = &x.CommitTree.Verification, false
+	case x.AllCommitted():
+		stale = false
+	}
+	if !v.Passed() {
+		return ""
+	}
+	words, _ := v.Brief(stale)
+	return words
 }

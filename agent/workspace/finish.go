@@ -1,156 +1,65 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 // This file ends a plan that has a worktree: it merges the branch, and removes the worktree.
 
-// MergeBlocked is why a branch was not merged. The branch that it came from has not moved.
-type MergeBlocked struct {
-	Base      string
-	Conflicts []string // or else the merged code fails its verification, as Failure says
-	Failure   string
-}
-
-func (m *MergeBlocked) Error() string {
-	if len(m.Conflicts) > 0 {
-		return fmt.Sprintf("%s conflicts with this plan in %s", m.Base, few(m.Conflicts))
-	}
-	return fmt.Sprintf("with %s merged in, the %s", m.Base, m.Failure)
-}
-
-// Unmergeable says why a plan's branch cannot be merged, as far as its journal tells, or is nil.
-func Unmergeable(s state.State) error {
+// Unmergeable says why a plan's branch cannot be merged, as far as the board tells, or is nil.
+func (e Entry) Unmergeable() error {
 	switch {
-	case s.Branching == nil:
+	case e.Missing:
+		return errors.New("its worktree is gone; keep the branch, and merge it yourself")
+	case e.Branching == nil:
 		return errors.New("this plan has no branch of its own")
-	case s.Branching.Base == "":
-		return fmt.Errorf("it began on a detached HEAD; keep the branch %s, and merge it yourself", s.Branching.Branch)
-	case len(s.Execution.Commits) == 0 && len(s.Execution.Pieces) == 0: // the user may have committed the work with their own git
+	case e.Branching.Base == "":
+		return fmt.Errorf("it began on a detached HEAD; keep the branch %s, and merge it yourself", e.Branching.Branch)
+	case len(e.Execution.Commits) == 0 && len(e.Execution.Pieces) == 0: // the user may have committed the work with their own git
 		return errors.New("it has changed no file yet")
 	}
 	return nil
 }
 
-// Merge merges the plan's base branch into its worktree, verifies the result there, and only then
-// moves the base branch to it. It says how that result stands, and is slow. A merge that is
-// blocked is taken back, unless it was under way before.
-func (w *Workspace) Merge(ctx context.Context) (standing string, err error) {
-	now, r := w.journal.State(), w.options.Repo
-	run, err := w.mergeable(ctx)
+// Merge merges the plan's base branch into its worktree, verifies exactly that tree, and only then
+// moves the base branch to it. It says how that went, in sentences, and is slow. The error may be a *work.Blocked.
+func (w *Workspace) Merge(ctx context.Context, squash bool) (outcome string, err error) {
+	run, err := w.Work()
 	if err != nil {
 		return "", err
 	}
-	git, base, resumed := r.AsUser(), now.Branching.Base, r.Merging()
-	blocked := &MergeBlocked{Base: base}
-	if resumed {
-		blocked.Conflicts, err = git.Resolve(ctx, uncommittedFiles(now.Execution))
-	} else {
-		blocked.Conflicts, err = git.BeginMerge(ctx, base)
-	}
-	if err == nil && len(blocked.Conflicts) == 0 {
-		standing, blocked.Failure, err = verifyNow(ctx, run)
-	}
-	if err == nil && (len(blocked.Conflicts) > 0 || blocked.Failure != "") {
-		err = blocked
-	}
-	if err != nil && !resumed {
-		return "", errors.Join(err, git.EndMerge(context.WithoutCancel(ctx), false))
-	}
-	if err == nil {
-		err = git.EndMerge(ctx, true)
-	}
+	base := w.journal.State().Branching.Base
+	merged, standing, err := run.Merge(ctx, base, squash)
 	if err != nil {
 		return "", err
 	}
-	return standing, git.Advance(ctx, base)
-}
-
-// mergeable gives the run of a plan whose worktree holds just its commits, or a merge under way.
-func (w *Workspace) mergeable(ctx context.Context) (*execute.Run, error) {
-	now, r := w.journal.State(), w.options.Repo
-	if err := Unmergeable(now); err != nil {
-		return nil, err
+	outcome = fmt.Sprintf("Merged into %s: %s.", text.Line(base), text.Line(standing))
+	for _, kept := range merged.Replaced {
+		outcome += fmt.Sprintf(" It overwrote your ignored %s; 'ultraplan undo --restore %s' brings that back.", text.Few(checkpoint.Paths(kept.Files)), kept.ID)
 	}
-	run, err := w.Execution()
-	if err != nil {
-		return nil, err
-	}
-	tip, err := r.Tip(ctx, now.Branching.Base)
-	changes, unread := r.Uncommitted(ctx)
-	// A file that git does not track counts only if the run made it.
-	changes = slices.DeleteFunc(changes, func(line string) bool {
-		name, untracked := strings.CutPrefix(line, "?? ")
-		return untracked && !slices.ContainsFunc(uncommittedFiles(now.Execution), func(file string) bool {
-			return file == name || strings.HasSuffix(name, "/") && strings.HasPrefix(file, name)
-		})
-	})
-	switch s := run.Snapshot(); {
-	case err != nil || unread != nil:
-		return nil, cmp.Or(err, unread)
-	case s.Busy():
-		return nil, errors.New("an agent is at work on this plan; merge when it is done")
-	case tip == "":
-		return nil, fmt.Errorf("the branch %s is gone; keep this plan's branch, and merge it yourself", now.Branching.Base)
-	case r.Merging():
-	case len(changes) > 0:
-		return nil, fmt.Errorf("the worktree has uncommitted changes (%s); commit or undo them first", few(paths(changes)))
-	}
-	return run, nil
-}
-
-// paths takes the codes off the lines of git's status.
-func paths(status []string) (files []string) {
-	for _, line := range status {
-		files = append(files, line[3:])
-	}
-	return files
-}
-
-func uncommittedFiles(x state.Execution) (files []string) {
-	for _, piece := range x.Uncommitted {
-		files = append(files, piece.Files...)
-	}
-	return files
-}
-
-// verifyNow runs the plan's verification on the files as they are, unless it has passed on just those.
-func verifyNow(ctx context.Context, run *execute.Run) (standing, failure string, err error) {
-	if v := run.Snapshot().Verification; v.Passed() && run.Work().Stale(ctx) == "" {
-		return v.Standing(""), "", nil
-	}
-	s, err := run.VerifyMerged(ctx)
-	switch {
-	case err != nil:
-		return "", "", err
-	case s.Failed():
-		return "", s.Verdict(), nil
-	}
-	return s.Verdict(), "", nil
+	return outcome, nil
 }
 
 // HandMergeToAgent begins the merge again in the worktree, and has the executing agent mend what blocked it.
-func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *MergeBlocked) error {
-	run, err := w.mergeable(ctx)
+func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *work.Blocked) error {
+	run, err := w.Execution()
 	if err != nil {
 		return err
 	}
 	if !w.options.Repo.Merging() {
-		if _, err := w.options.Repo.AsUser().BeginMerge(ctx, blocked.Base); err != nil {
+		if _, err := run.Work().BeginMerge(ctx, work.Merge{Base: blocked.Base, UserState: w.options.UserState}, new(work.Merged)); err != nil {
 			return err
 		}
 	}
@@ -162,81 +71,82 @@ func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *MergeBlocked)
 	return run.Tell(message)
 }
 
-// Removal is what removing a plan's worktree would take away.
+// Ending is what becomes of a plan's branch.
+type Ending int
+
+// A branch that has been Merged is deleted, unless it has commits that the worktree had left behind.
+const (
+	Merged Ending = iota
+	Kept
+	Discarded
+)
+
+// Removal is what ending a plan that has a worktree would take away.
 type Removal struct {
-	Entry
-	DeleteBranch bool
-	// Uncommitted are the files that would be lost, other than those that git ignores.
-	Uncommitted []string
-	// Tip is the last commit of the branch.
-	Tip string
+	*work.Removal
+	Ending Ending
+
+	title  string
+	origin *repo.Repo
 }
 
-// PlanRemoval changes nothing.
-func (o Options) PlanRemoval(ctx context.Context, entry Entry, deleteBranch bool) (Removal, error) {
-	removal := Removal{Entry: entry, DeleteBranch: deleteBranch}
-	var err error
-	if removal.Tip, err = o.Repo.Tip(ctx, entry.OwnBranch()); err != nil || entry.Missing {
-		return removal, err
-	}
-	there, err := repo.At(entry.Root)
+// PlanRemoval changes nothing. It refuses a worktree that holds what cannot be kept.
+func (o Options) PlanRemoval(ctx context.Context, entry Entry, ending Ending) (Removal, error) {
+	origin, err := o.checkoutFor(entry.Root, entry.State)
 	if err != nil {
-		return removal, err
+		return Removal{}, err
 	}
-	changes, err := there.Uncommitted(ctx)
-	removal.Uncommitted = paths(changes)
-	return removal, err
+	removal, err := work.PlanRemoval(ctx, origin, entry.Worktree, entry.State, o.UserState)
+	return Removal{Removal: removal, Ending: ending, title: entry.Plan.Title, origin: origin}, err
 }
 
-// OwnBranch is the branch that was made for the plan, which its worktree may have left.
-func (e Entry) OwnBranch() string {
-	if e.Branching != nil {
-		return e.Branching.Branch
+// Warning says what the user should agree to first, or is "".
+func (r Removal) Warning() (warning string) {
+	if r.Ending == Discarded && r.Tip != "" {
+		warning = fmt.Sprintf("The branch %s is deleted. Its last commit is %.10s. ", text.Line(r.Own), r.Tip)
 	}
-	return e.Branch
+	if len(r.Uncommitted) > 0 {
+		warning += "The worktree has uncommitted work: " + text.Few(r.Uncommitted) + ". "
+	}
+	if warning == "" {
+		return ""
+	}
+	return warning + "All that can be brought back for 90 days: see 'ultraplan undo --list'."
 }
 
-// Remove archives a worktree's plans in the checkout that it came from, and deletes the worktree.
-// This process must not have its plan open. It refuses if more is uncommitted than the removal names.
-func (o Options) Remove(ctx context.Context, removal Removal) error {
-	origin, err := o.checkoutFor(removal.Entry)
-	if err != nil {
-		return err
-	}
-	plans := store.At(removal.Root, o.Trust())
+// Remove archives a worktree's plans in the checkout that it came from, and deletes the worktree. It says
+// what it did, in sentences. This process must not have its plan open.
+func (o Options) Remove(ctx context.Context, r Removal) (outcome string, err error) {
+	plans := store.At(r.Root, o.Trust())
 	if plans.Holder() != nil {
 		if err := plans.TakeOver(ctx); err != nil {
-			return err
+			return "", err
 		}
 	}
-	now, err := o.PlanRemoval(ctx, removal.Entry, removal.DeleteBranch)
-	if err != nil {
-		return err
-	}
-	if len(common(now.Uncommitted, removal.Uncommitted)) < len(now.Uncommitted) || now.Tip != removal.Tip {
-		return errors.New("it has changed since you were asked; try again")
-	}
-	if !removal.Missing {
-		if err := plans.ArchiveIn(store.At(origin.Root, o.Trust()), removal.Plan.Title, time.Now()); err != nil {
-			return err
+	if !r.Missing {
+		if err := plans.ArchiveIn(store.At(r.origin.Root, o.Trust()), r.title, time.Now()); err != nil {
+			return "", err
 		}
 	}
-	if err := origin.RemoveWorktree(ctx, removal.Top); err != nil {
-		return err
+	var sentences []string
+	deleteBranch := r.Ending == Discarded || (r.Ending == Merged && r.IsOnOwnBranch(ctx))
+	switch {
+	case r.Tip == "":
+	case r.Ending == Discarded:
+		sentences = []string{fmt.Sprintf("Discarded %s, which was at %.10s.", text.Line(r.Own), r.Tip)}
+	case !deleteBranch:
+		sentences = []string{"Kept the branch " + text.Line(r.Own) + "."}
 	}
-	_ = os.Remove(filepath.Dir(removal.Top)) // it stays if it holds other worktrees
-	if removal.DeleteBranch && removal.Tip != "" {
-		_, err = origin.AsUser().Run(ctx, "", "branch", "--delete", "--force", removal.OwnBranch())
-	}
-	return err
+	notes, err := r.Removal.Remove(ctx, deleteBranch)
+	return strings.Join(slices.Concat(sentences, []string{"The plan is archived."}, notes), " "), err
 }
 
-// checkoutFor is the checkout that a plan came from, or if that is gone any other.
-func (o Options) checkoutFor(entry Entry) (*repo.Repo, error) {
-	others := slices.DeleteFunc(o.Repo.Worktrees(), func(tree repo.Worktree) bool { return tree.Missing || tree.Root == entry.Root })
+// checkoutFor is the checkout that the plan at a root came from, or if that is gone any other.
+func (o Options) checkoutFor(root string, s state.State) (*repo.Repo, error) {
+	others := slices.DeleteFunc(o.Repo.Worktrees(), func(tree repo.Worktree) bool { return tree.Missing || tree.Root == root })
 	if len(others) == 0 {
 		return nil, errors.New("this is the repository's only working tree, so it stays")
 	}
-	at := slices.IndexFunc(others, func(tree repo.Worktree) bool { return entry.Branching != nil && tree.Root == entry.Branching.Origin })
+	at := slices.IndexFunc(others, func(tree repo.Worktree) bool { return s.Branching != nil && tree.Root == s.Branching.Origin })
 	return repo.At(others[max(at, 0)].Root)
 }

@@ -16,6 +16,8 @@ import (
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/work"
 )
 
 // Opening says which plan to work on. The zero value continues the current one.
@@ -38,6 +40,9 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 		open = plans.Read
 	} else if _, err := plans.Plan(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, journal.Unreadable{Err: err} // before anything is written
+	}
+	if err := upgrade(ctx, plans.Folder, options.UserState); err != nil {
+		return nil, err
 	}
 	w, err := newWorkspace(ctx, options, open)
 	if err != nil {
@@ -67,6 +72,9 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 // OpenBundle opens a bundle folder, whose plan runs in the root of options.Repo.
 func OpenBundle(ctx context.Context, options Options, review *bundle.Review) (*Workspace, error) {
 	place := journal.Place{Folder: review.Folder(), Trust: options.Trust()}
+	if err := upgrade(ctx, place.Folder, options.UserState); err != nil {
+		return nil, err
+	}
 	w, err := newWorkspace(ctx, options, place.Open)
 	if errors.As(err, new(*journal.Busy)) {
 		return nil, fmt.Errorf("the plan in %s is being executed in another terminal; go there, or quit that one first", place.Folder.Path(""))
@@ -168,13 +176,22 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 	return nil
 }
 
-// Look reads where the current plan stands, unchecked. It writes nothing and starts nothing.
+// Look reads where the current plan stands, unchecked. It starts nothing, and writes nothing to the repository but a migration.
 func Look(ctx context.Context, options Options) (Snapshot, error) {
+	_ = upgrade(ctx, options.Store().Folder, options.UserState) // opening the plan reports a failure
 	now, err := planning.Look(ctx, options.Store(), options.Repo)
-	if err != nil || !now.Execution.Verification.Passed() {
+	if err != nil {
 		return Snapshot{Snapshot: now}, err
 	}
-	return Snapshot{Snapshot: now, Stale: execute.WorkOf(now.Execution, now.Repo, options.UserState).Stale(ctx)}, nil
+	return Snapshot{Snapshot: now, Stale: options.staleAt(ctx, now.Repo, now.Execution)}, nil
+}
+
+// staleAt says what has changed in a tree since its execution's verification passed, or gives "".
+func (o Options) staleAt(ctx context.Context, in *repo.Repo, execution state.Execution) string {
+	if !execution.Verification.Passed() || execution.Origin.ID == "" {
+		return ""
+	}
+	return work.Open(execution, in, o.UserState).StaleNow(ctx)
 }
 
 // Resume is the opening that takes up an earlier plan. Another tool's file is copied, and never changed.

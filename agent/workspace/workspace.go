@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -181,12 +180,6 @@ func (w *Workspace) Snapshot() Snapshot {
 		ReviewerName: w.options.Roles()[state.Reviewer].NameBeside(w.options.AgentOf(state.Lead)),
 		LimitedUntil: w.meter.LimitedUntil(), Outage: w.meter.InOutage(), workingSince: w.journal.WorkingSince(),
 	}
-}
-
-// OutcomeNow is the summary of the Outcome, which must not be nil, with a stale verification named so.
-func (s Snapshot) OutcomeNow() string {
-	v := s.Execution.Verification
-	return strings.Replace(s.Outcome.Summary, v.Standing(""), v.Standing(s.Stale), 1)
 }
 
 // Elapsed is the time that planning and execution have been at work, up to now.

@@ -126,7 +126,7 @@ func Unmovable(s state.State) error {
 	switch {
 	case s.Branching != nil:
 		return errors.New("this plan has a worktree already")
-	case slices.ContainsFunc(s.Execution.Pieces, func(p state.Piece) bool { return len(p.Files) > 0 }):
+	case s.Execution.HasWork():
 		return errors.New("this plan has changed files here; finish it here, or undo that first")
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -82,7 +81,7 @@ func repaired(journal []byte, damaged []int) (format int, records []byte) {
 
 // replace writes the journal anew, in one step.
 func (f *file) replace(format int, records []byte) error {
-	if err := f.place.StateFolder().Write(journalName, fmt.Appendf(nil, "{\"format\":%d}\n%s", format, records)); err != nil {
+	if err := f.place.write(format, records); err != nil {
 		return err
 	}
 	f.format = format
@@ -117,21 +116,10 @@ func (f *file) attach() error {
 
 // append adds records for good, in one write: it returns once the disk has them.
 // After an error the journal holds the same records as before.
-func (f *file) append(records []state.Record) error {
-	var lines []byte
-	format := f.format
-	for _, record := range records {
-		line, err := json.Marshal(record)
-		if err != nil {
-			return err
-		}
-		if claim, value, claims := record.Claim(); claims {
-			if err := f.place.Trust.Record(f.place.Folder.Path(""), claim, value); err != nil {
-				return err
-			}
-		}
-		lines = append(append(lines, line...), '\n')
-		format = max(format, record.Format())
+func (f *file) append(records []state.Record, execution *state.Origin) error {
+	format, lines, err := f.place.vouch(records, execution)
+	if err != nil {
+		return err
 	}
 	// The header goes up first, so that an earlier release refuses these events rather than take them for damage.
 	if format > f.format {
@@ -139,7 +127,7 @@ func (f *file) append(records []state.Record) error {
 			return err
 		}
 	}
-	_, err := f.open.WriteAt(lines, f.size)
+	_, err = f.open.WriteAt(lines, f.size)
 	if err == nil {
 		err = f.open.Sync()
 	}

@@ -41,6 +41,7 @@ type Journal struct {
 }
 
 func newJournal(ctx context.Context, place Place, replayed Replay) *Journal {
+	replayed.Records = nil
 	j := &Journal{Place: place, Opened: replayed, state: replayed.State, working: map[string]bool{}}
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	return j
@@ -128,7 +129,7 @@ func (j *Journal) record(events ...state.Event) error {
 		if err := j.restore(); err != nil {
 			return err
 		}
-		if err := j.file.append(records); err != nil {
+		if err := j.file.append(records, j.state.Execution.Origin); err != nil {
 			return err
 		}
 	}

@@ -199,7 +199,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add([]byte("{\"format\":3}\n"))
 	f.Add([]byte(`{"type":"staffed","data":{"missions":["a","b","c","d"]}}` + "\nnull\n\n{\"format\":1}\n" + `{"type":"spent","data":{"usd":1e308}}` + "\n{"))
 	f.Fuzz(func(t *testing.T, journal []byte) {
-		distrusted, err := fold(journal, func(disk.Claim, string) bool { return false })
+		distrusted, err := fold(journal, func(state.Record, state.State) bool { return false })
 		if err != nil {
 			return
 		}
@@ -207,7 +207,7 @@ func FuzzJournal(f *testing.F) {
 			s.Execution.Origin != nil || s.Execution.Work != nil || s.Execution.Verification != nil {
 			t.Fatalf("it vouches for itself: %+v", s)
 		}
-		believe := func(disk.Claim, string) bool { return true }
+		believe := func(state.Record, state.State) bool { return true }
 		before, _ := fold(journal, believe)
 		format, records := repaired(journal, before.Damaged)
 		after, err := fold(fmt.Appendf(nil, "{\"format\":%d}\n%s", format, records), believe)

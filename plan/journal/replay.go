@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"os"
+	"syscall"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
@@ -25,6 +28,8 @@ func (u Unreadable) Unwrap() error { return u.Err }
 // Replay is a journal, folded.
 type Replay struct {
 	State state.State
+	// Records are those that count.
+	Records []state.Record
 	// Damaged are the numbers of the lines that could not be read, and were passed over.
 	Damaged []int
 	// Torn means that the last line was cut short. It was never acknowledged.
@@ -36,23 +41,34 @@ type Replay struct {
 	counted map[string]bool // the claims that have vouched for a record
 }
 
-// holds reports whether the user's state folder records a claim.
-type holds func(claim disk.Claim, value string) bool
+// believes reports whether the user's state folder vouches for a record that follows a state.
+type believes func(record state.Record, after state.State) bool
 
 // Replay folds the journal. It writes nothing, and no journal is an empty one.
-func (p Place) Replay() (Replay, error) {
-	dir := p.Folder.Path("")
-	return p.replay(func(claim disk.Claim, value string) bool { return p.Trust.Holds(dir, claim, value) })
+func (p Place) Replay() (Replay, error) { return p.replay(p.witness().believes) }
+
+// Format is the one in the journal's header, or 0. It reads no further.
+func (p Place) Format() int {
+	var head header
+	_ = p.StateFolder().Do(false, func(root *os.Root) error { // whoever opens the journal reports a failure
+		file, err := root.OpenFile(journalName, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return json.NewDecoder(io.LimitReader(file, 64)).Decode(&head)
+	})
+	return head.Format
 }
 
 // Peek folds the journal in a folder, believing every claim in it. That is good
 // enough for a listing, and for nothing else.
 func Peek(folder disk.Folder) (state.State, error) {
-	replayed, err := Place{Folder: folder}.replay(func(disk.Claim, string) bool { return true })
+	replayed, err := Place{Folder: folder}.replay(func(state.Record, state.State) bool { return true })
 	return replayed.State, err
 }
 
-func (p Place) replay(believed holds) (Replay, error) {
+func (p Place) replay(believed believes) (Replay, error) {
 	data, err := p.StateFolder().Read(journalName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Replay{}, nil
@@ -68,7 +84,7 @@ func (p Place) replay(believed holds) (Replay, error) {
 }
 
 // fold fails only on a journal that a later version wrote.
-func fold(journal []byte, believed holds) (Replay, error) {
+func fold(journal []byte, believed believes) (Replay, error) {
 	replayed := Replay{Foreign: map[disk.Claim]bool{}, counted: map[string]bool{}}
 	number := 0
 	for line := range bytes.Lines(journal) {
@@ -92,7 +108,7 @@ func fold(journal []byte, believed holds) (Replay, error) {
 	return replayed, nil
 }
 
-func (r *Replay) addLine(number int, line []byte, believed holds) error {
+func (r *Replay) addLine(number int, line []byte, believed believes) error {
 	var record state.Record
 	switch err := record.UnmarshalJSON(line); {
 	case errors.Is(err, state.ErrUnknownEvent):
@@ -104,12 +120,13 @@ func (r *Replay) addLine(number int, line []byte, believed holds) error {
 	if claim, value, claims := record.Claim(); claims {
 		// A claim counts once, or a copy of an old line could bring back what was withdrawn.
 		key := string(claim) + value
-		r.Foreign[claim] = r.counted[key] || !believed(claim, value)
+		r.Foreign[claim] = r.counted[key] || !believed(record, r.State)
 		if r.Foreign[claim] {
 			return nil
 		}
 		r.counted[key] = true
 	}
+	r.Records = append(r.Records, record)
 	r.State = state.Apply(r.State, record)
 	return nil
 }

@@ -1,9 +1,7 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 
@@ -11,8 +9,7 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// Versions keeps the texts that a journal names by hash: the plan's revisions, and
-// files as they were before and after an edit.
+// Versions keeps the texts that a journal names by hash, such as the plan's revisions.
 type Versions struct{ state disk.Folder }
 
 // Folder is where they are. Only its owner can read it, since any file may be among them.
@@ -34,10 +31,6 @@ func (v Versions) Keep(content string) (string, error) {
 // Load returns the content with that hash, and never another.
 func (v Versions) Load(hash string) (string, error) {
 	data, err := v.Folder().Read(path.Base(hash) + ".md")
-	if errors.Is(err, fs.ErrNotExist) {
-		// Format 1 kept the files of an execution apart.
-		data, err = v.state.Sub("execute/versions").Read(path.Base(hash))
-	}
 	if err != nil || text.Hash(string(data)) != hash {
 		return "", fmt.Errorf("that version is missing or has been altered in %s", v.Folder().Path(""))
 	}

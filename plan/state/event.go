@@ -13,7 +13,7 @@ import (
 
 // Format is the highest format of the journal that this version reads. The first
 // new event after a release raises it.
-const Format = 2
+const Format = 3
 
 // ErrUnknownEvent is the error of a sound line whose event only a later version knows.
 var ErrUnknownEvent = errors.New("unknown event")
@@ -37,7 +37,27 @@ type Record struct {
 	stored json.RawMessage // the event as it was read, whichever version wrote it
 }
 
-func (r Record) kind() kind { return kindByType[reflect.TypeOf(r.Event)] }
+func (r Record) kind() kind {
+	if old, isRetired := r.Event.(Retired); isRetired {
+		return kindByName[old.Name]
+	}
+	return kindByType[reflect.TypeOf(r.Event)]
+}
+
+// IsExecuted reports whether the record belongs to an execution.
+func (r Record) IsExecuted() bool { return r.kind().executed }
+
+// ExecutionID names the execution to which the record belongs, given the one that it follows. It is "" for a record
+// of planning, and for an execution of an earlier format.
+func (r Record) ExecutionID(current *Origin) string {
+	if opened, opens := r.Event.(ExecutionOpened); opens {
+		return opened.ID
+	}
+	if current == nil || !r.IsExecuted() {
+		return ""
+	}
+	return current.ID
+}
 
 // Format is the first format of the journal that can hold the record.
 func (r Record) Format() int { return r.kind().format }

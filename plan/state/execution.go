@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"time"
@@ -19,6 +18,7 @@ import (
 // task_plan.md, and not this, say which steps are done.
 type Execution struct {
 	Origin *Origin // nil before the first execution
+	Began  time.Time
 	// Work is by step. The Extras are numbered on from the plan's steps.
 	Work         map[int]StepWork
 	Extras       []Extra
@@ -33,16 +33,21 @@ type Execution struct {
 
 	// First is the tree before any work, and Last the tree as it was last seen.
 	First, Last checkpoint.Checkpoint
-	Pieces      []Piece                // the work that stands, in the order in which it was done
-	Changing    *Piece                 // under way, or cut short by a kill; it has no To
-	Edition     int                    // rises whenever the diff of the work may have changed
-	Undos       []Undo                 // those that can be taken back, the latest last
-	Restoring   *checkpoint.Span       // an undo whose files may not all be written
-	MovedTo     *checkpoint.Checkpoint // where the tree was found when the run last paused for that
-	Moves       []string               // why it has paused so
-	Committing  *CommitBegan           // a commit whose end is not recorded
-	Commits     []Commit
-	Uncommitted []Piece // what has changed since the last of the Commits, by undos too
+	Pieces      []Piece          // the work that stands, in the order in which it was done
+	Calls       *Calls           // under way, or cut short by a kill
+	Picks       map[string]Pick  // by path
+	Edition     int              // rises whenever the diff of the work may have changed
+	Undos       []Undo           // those that can be taken back, the latest last
+	Restoring   *Piece           // an undo whose files may not all be written
+	MovedTo     *checkpoint.Head // where git stood when the run last paused for that
+	Accounted   int              // how many of the Pieces the user knows may be out of the files
+	Moves       []string         // why it has paused so
+
+	Committing         *CommitBegan // a commit whose end is not recorded
+	Commits            []Commit
+	Uncommitted        []Piece // what the Commits do not hold, undos too
+	ChangedSinceCommit bool
+	CommitTree         *TreeVerified // the last that passed apart from the working tree
 
 	Unheard  []string // the user's messages that the agent has yet to be given
 	Comments []comment.Comment
@@ -88,11 +93,6 @@ func (e Execution) Progress() (done, steps int) {
 	return done, steps
 }
 
-// AllCommitted reports whether there are commits, and nothing has been changed since the last.
-func (e Execution) AllCommitted() bool {
-	return len(e.Commits) > 0 && !slices.ContainsFunc(e.Uncommitted, func(p Piece) bool { return p.From.Tree != p.To.Tree })
-}
-
 // Extra gives the extra with a step's number, or the zero value for a step of the plan.
 func (e Execution) Extra(step int) Extra {
 	if at := step - 1 - (e.Count() - len(e.Extras)); at >= 0 && at < len(e.Extras) {
@@ -129,16 +129,26 @@ func (e Execution) Latest(kind ExtraKind) int {
 	return 0
 }
 
-// Origin is the plan that is being executed.
+// Origin is the plan that is being executed. It holds all that an undo or a commit needs, so that they need no approval.
 type Origin struct {
+	// ID names the execution, through all revisions of its plan.
+	ID       string         `json:"id,omitempty"`
 	Plan     string         `json:"plan"` // the start of the text's hash, as task_plan.md names it
+	Text     string         `json:"text,omitempty"`
+	Task     string         `json:"task,omitempty"`
+	Notes    []string       `json:"notes,omitempty"` // of the plan's reviewer
 	Dir      string         `json:"dir"`
+	Place    string         `json:"place,omitempty"` // the repo.PlaceKey of Dir
 	Baseline check.Baseline `json:"baseline"`
 	Planned  []plan.Change  `json:"planned"`
 	Store    string         `json:"store,omitempty"` // the name of its checkpoints' folder
 	Own      []string       `json:"own,omitempty"`   // the program's own paths in Dir, which no checkpoint holds
 	Steps    []string       `json:"steps"`
-	Revised  bool           `json:"revised,omitempty"` // it goes on from an earlier revision's work
+	Revised  bool           `json:"revised,omitempty"` // it goes on from an earlier opening's work
+
+	// Sandboxed says where the verification runs, and Deny has the rules that hide files from it there.
+	Sandboxed bool     `json:"sandboxed,omitempty"`
+	Deny      []string `json:"deny,omitempty"`
 }
 
 // StepWork is what the agent has done for one step, over all attempts.
@@ -147,22 +157,6 @@ type StepWork struct {
 	Note                 string
 	// With is the earlier step whose turn did this one too, and holds its changes, or 0.
 	With int
-	// Edits are those of format 1 to files that checkpoints leave out.
-	Edits []Edit
-}
-
-// Edit is one call of an edit tool, as format 1 kept it. After is nil if a kill cut it short.
-type Edit struct {
-	Path    string       `json:"path"` // absolute, and free of symlinks
-	Before  FileVersion  `json:"before"`
-	After   *FileVersion `json:"after,omitempty"`
-	NewDirs int          `json:"new_dirs,omitempty"` // how many of the file's folders did not exist
-}
-
-// FileVersion is a file's content by its hash. The zero value is no file.
-type FileVersion struct {
-	Hash string      `json:"hash,omitempty"`
-	Mode fs.FileMode `json:"mode,omitempty"`
 }
 
 // Refusal is a call that was not let through.
@@ -193,18 +187,20 @@ func (s *State) dropVerification() {
 // that of the others stays as extras.
 type ExecutionOpened Origin
 
-func (e ExecutionOpened) apply(s *State, _ time.Time) {
+func (e ExecutionOpened) apply(s *State, at time.Time) {
 	earlier := s.Execution
-	s.Execution = Execution{Origin: (*Origin)(&e)}
-	if e.Revised {
-		s.Execution.Granted = earlier.Granted
+	if !e.Revised || earlier.Origin == nil {
+		s.Execution = Execution{Origin: (*Origin)(&e), Began: at}
+		return
 	}
-	if !e.Revised || earlier.Origin == nil || earlier.Origin.Plan == e.Plan {
+	if earlier.Origin.Plan == e.Plan {
+		s.Execution.Origin = (*Origin)(&e)
 		return
 	}
 	numbers := renumber(earlier.Origin.Steps, e.Steps)
 	x := earlier
-	x.Origin, x.Verification = (*Origin)(&e), nil
+	x.Origin = (*Origin)(&e)
+	x.Verification, x.CommitTree = nil, nil
 	x.Work, x.Extras = map[int]StepWork{}, nil
 	x.Undos, x.Rounds = nil, 0
 	for was := 1; was <= earlier.Count(); was++ {
@@ -256,7 +252,7 @@ type StepStarted struct {
 }
 
 func (e StepStarted) apply(s *State, _ time.Time) {
-	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Note: w.Note, Edits: w.Edits} })
+	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Note: w.Note} })
 	s.Execution.Rounds = 0
 	s.dropVerification()
 }
@@ -286,16 +282,6 @@ func (e DoneByHand) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Ended: true, Done: true} })
 }
 
-// EditImported keeps an edit of format 1 that no checkpoint can hold.
-type EditImported struct {
-	Step int  `json:"step"`
-	Edit Edit `json:"edit"`
-}
-
-func (e EditImported) apply(s *State, _ time.Time) {
-	s.changeStep(e.Step, func(w *StepWork) { w.Edits = append(w.Edits, e.Edit) })
-}
-
 // StepEnded is the agent's word that a step or a fix is done, or else blocked.
 type StepEnded struct {
 	Step int    `json:"step"`
@@ -306,7 +292,7 @@ type StepEnded struct {
 
 func (e StepEnded) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) {
-		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With, Edits: w.Edits}
+		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With}
 	})
 }
 

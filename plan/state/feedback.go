@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has the events of what is said about an execution's code.
@@ -71,10 +70,9 @@ func (e FileSeen) apply(s *State, _ time.Time) {
 
 // CodeReview is a fresh agent's judgement of the code against the plan.
 type CodeReview struct {
-	Tree     checkpoint.Checkpoint `json:"tree"`
-	Summary  string                `json:"summary"`
-	Comments []comment.Comment     `json:"comments,omitempty"`
-	By       string                `json:"by,omitempty"` // the reviewer's agent, if it is not the executor's
+	Summary  string            `json:"summary"`
+	Comments []comment.Comment `json:"comments,omitempty"`
+	By       string            `json:"by,omitempty"` // the reviewer's agent, if it is not the executor's
 }
 
 // CodeReviewed adds a review's comments to the user's, in place of an earlier review's unsent ones.

@@ -11,7 +11,9 @@ type kind struct {
 	format int // the first format of the journal that has it
 	// vouched means that the user's state folder must hold the hash of the whole event.
 	vouched bool
-	decode  func(data []byte) (Event, error)
+	// executed means that it belongs to an execution, whose copy in that folder vouches for it.
+	executed bool
+	decode   func(data []byte) (Event, error)
 }
 
 var (
@@ -32,10 +34,22 @@ func register[E Event](k kind) {
 // plain registers an event that counts as it stands, unless it makes a claim of its own.
 func plain[E Event](format int, name string) { register[E](kind{name: name, format: format}) }
 
-// vouched registers an event of an execution. No journal may supply one by itself,
-// since it could undo files or pass for a verification.
+// vouched registers an event that no journal may supply by itself.
 func vouched[E Event](format int, name string) {
 	register[E](kind{name: name, format: format, vouched: true})
+}
+
+// executed registers an event of an execution. It is vouched, since it could undo files or pass for a verification.
+func executed[E Event](format int, name string) {
+	register[E](kind{name: name, format: format, vouched: true, executed: true})
+}
+
+// retired registers the events of format 2 that only a migration reads.
+func retired(names ...string) {
+	for _, name := range names {
+		decode := func(data []byte) (Event, error) { return Retired{Name: name, Data: data}, nil }
+		kindByName[name] = kind{name: name, format: 2, vouched: true, executed: true, decode: decode}
+	}
 }
 
 func init() {
@@ -83,33 +97,37 @@ func init() {
 	vouched[Branched](2, "branched")
 	vouched[ModelChosen](2, "model-chosen")
 	vouched[Attached](2, "attached")
-	vouched[ExecutionOpened](2, "execution-opened")
-	vouched[StepStarted](2, "step-started")
-	vouched[FixStarted](2, "fix-started")
-	vouched[FollowUpAdded](2, "follow-up-added")
-	vouched[DoneByHand](2, "done-by-hand")
-	vouched[Checkpointed](2, "checkpointed")
-	vouched[ChangeBegan](2, "change-began")
-	vouched[Changed](2, "changed")
-	vouched[EditImported](2, "edit-imported")
-	vouched[TreeMoved](2, "tree-moved")
-	vouched[StepEnded](2, "step-ended")
-	vouched[Undone](2, "undone")
-	vouched[Redone](2, "redone")
-	vouched[Restored](2, "restored")
-	vouched[CommitBegan](2, "commit-began")
-	vouched[Committed](2, "committed")
-	vouched[ExecutorTold](2, "executor-told")
-	vouched[ExecutorHeard](2, "executor-heard")
-	vouched[CodeCommented](2, "code-commented")
-	vouched[FileSeen](2, "file-seen")
-	vouched[CodeReviewed](2, "code-reviewed")
-	vouched[Granted](2, "granted")
-	vouched[Refused](2, "refused")
-	vouched[VerifiedBefore](2, "verified-before")
-	vouched[Verified](2, "verified")
-	vouched[ProofEnded](2, "proof-ended")
-	vouched[FixVetted](2, "fix-vetted")
-	vouched[VerificationOutdated](2, "verification-outdated")
-	vouched[Reported](2, "reported")
+	executed[ExecutionOpened](2, "execution-opened")
+	executed[StepStarted](2, "step-started")
+	executed[FixStarted](2, "fix-started")
+	executed[FollowUpAdded](2, "follow-up-added")
+	executed[DoneByHand](2, "done-by-hand")
+	executed[StepEnded](2, "step-ended")
+	executed[CommitBegan](2, "commit-began")
+	executed[ExecutorTold](2, "executor-told")
+	executed[ExecutorHeard](2, "executor-heard")
+	executed[CodeCommented](2, "code-commented")
+	executed[FileSeen](2, "file-seen")
+	executed[CodeReviewed](2, "code-reviewed")
+	executed[Granted](2, "granted")
+	executed[Refused](2, "refused")
+	executed[VerifiedBefore](2, "verified-before")
+	executed[Verified](2, "verified")
+	executed[ProofEnded](2, "proof-ended")
+	executed[FixVetted](2, "fix-vetted")
+	executed[VerificationOutdated](2, "verification-outdated")
+	executed[Reported](2, "reported")
+	retired("checkpointed", "change-began", "changed", "edit-imported", "tree-moved", "undone", "redone", "restored", "committed")
+
+	executed[TreeSeen](3, "tree-seen")
+	executed[CallsBegan](3, "calls-began")
+	executed[CallsEnded](3, "calls-ended")
+	executed[Claimed](3, "claimed")
+	executed[FilePicked](3, "file-picked")
+	executed[HeadMoved](3, "head-moved")
+	executed[UndoBegan](3, "undo-began")
+	executed[RedoBegan](3, "redo-began")
+	executed[UndoEnded](3, "undo-ended")
+	executed[CommitEnded](3, "commit-ended")
+	executed[TreeVerified](3, "tree-verified")
 }

@@ -1,5 +1,7 @@
 package state
 
+import "strings"
+
 // Phase is where a plan stands. It follows from the rest of the state.
 type Phase int
 
@@ -52,6 +54,12 @@ func (s State) explored() bool {
 		return s.Launched || len(s.Designers) == 0
 	}
 	return s.Launched && Open(s.Explorers) == 0 && Succeeded(s.Explorers) > 0
+}
+
+// OutcomeWith is the summary of the Outcome, which must not be nil, given what has changed since its verification passed.
+func (s State) OutcomeWith(stale string) string {
+	v := s.Execution.Verification
+	return strings.Replace(s.Outcome.Summary, v.Standing(""), v.Standing(stale), 1) + s.Execution.CommitNote()
 }
 
 // NextAction says in a few words what continuing the plan would do.

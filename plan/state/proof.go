@@ -23,12 +23,13 @@ const (
 	PlannedUntouched    CaveatKind = "planned-untouched"
 	StepNotRun          CaveatKind = "step-not-run"
 	TreeWasMoved        CaveatKind = "tree-moved"
+	IgnoredChange       CaveatKind = "ignored-change"
 )
 
 // Rank orders the kinds, the gravest first.
 func (k CaveatKind) Rank() int {
 	return slices.Index([]CaveatKind{
-		TestWeakened, OldTestsFail, VerificationChanged, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
+		TestWeakened, OldTestsFail, VerificationChanged, IgnoredChange, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
 	}, k)
 }
 
@@ -133,6 +134,29 @@ func (v *Verification) Standing(stale string) string {
 		}
 	}
 	return fmt.Sprintf("%s, with %s (%s)", words, text.Count(len(v.Caveats), "caveat"), strings.Join(kinds, ", "))
+}
+
+// Brief is the standing in the fewest words, and whether they are wholly good. v may be nil.
+func (v *Verification) Brief(stale bool) (words string, good bool) {
+	switch {
+	case v.Failed():
+		return "verification failed", false
+	case !v.Passed():
+		return "not verified", false
+	case stale:
+		return "verified, but stale", false
+	}
+	words, good = "verified", len(v.Caveats) == 0
+	if proof := v.Proof; proof != nil && proof.Status == NotRun {
+		words, good = "verified, no proof", false
+	} else if proof != nil {
+		words += ", " + string(proof.Status)
+		good = good && (proof.Status == Proved || proof.Expected)
+	}
+	if len(v.Caveats) > 0 {
+		words += ", " + text.Count(len(v.Caveats), "caveat")
+	}
+	return words, good
 }
 
 // ProofEnded adds a proof to the verification, with the caveats that its runs found.

@@ -22,30 +22,32 @@ func everyEvent(random *rand.Rand) []Event {
 		Constraints: []string{hash}, Assumptions: []string{hash}, SuccessCriteria: []string{hash},
 	}
 	step := 1 + random.IntN(3)
-	span := checkpoint.Span{From: checkpoint.Checkpoint{Tree: checkpoint.ID{1}}, To: checkpoint.Checkpoint{Tree: checkpoint.ID{byte(step)}}}
-	edit := Edit{Path: hash, After: &FileVersion{Hash: pick("", "h")}}
+	tree := checkpoint.Checkpoint{Tree: checkpoint.ID{byte(step)}}
+	changes := []checkpoint.Change{{Path: hash, New: checkpoint.Version{ID: tree.Tree, Mode: 0o644}}}
 	return []Event{
 		ExecutionOpened{Plan: hash, Steps: []string{pick("x", "y"), "z"}, Revised: yes},
 		StepStarted{Step: step},
 		FixStarted{Step: step},
-		EditImported{Step: step, Edit: edit},
 		FollowUpAdded{Step: step, Text: hash},
 		DoneByHand{Step: step},
-		Checkpointed{Tree: span.From},
-		ChangeBegan{Step: step, Tree: span.From},
-		Changed{Step: step, Span: span, Files: []string{hash}},
-		TreeMoved{From: span.From, To: span.To, Reason: hash},
-		Redone{Span: span},
-		Restored{},
+		TreeSeen{Tree: tree},
+		CallsBegan{Step: step, From: tree, Edits: []string{hash}},
+		CallsEnded{Step: step, Own: changes, Unsure: changes},
+		Claimed{Files: []string{hash}},
+		FilePicked{Path: hash, Pick: In},
+		HeadMoved{Reason: hash},
+		RedoBegan{Own: changes},
+		UndoEnded{},
 		CommitBegan{Parent: hash},
-		Committed{Commits: []Commit{{ID: hash}}},
+		CommitEnded{Commits: []Commit{{ID: hash}}, Whole: yes},
+		TreeVerified{ID: hash},
 		ExecutorTold{Text: hash, Comments: []string{hash}},
 		ExecutorHeard{},
 		CodeCommented{ID: hash, Body: pick("", "why")},
 		FileSeen{Path: hash, Content: lane},
 		CodeReviewed{Comments: []comment.Comment{{ID: lane, Author: "reviewer"}}},
 		StepEnded{Step: step, Done: yes},
-		Undone{Steps: []int{step}, Paths: []string{hash}, Span: span},
+		UndoBegan{Steps: []int{step}, Changes: Piece{Own: changes}},
 		Refused{Step: step},
 		Granted{Rules: []string{hash}},
 		VerifiedBefore{},
@@ -110,8 +112,8 @@ func encoded(t *testing.T, value any) []byte {
 
 func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	if drawn := len(everyEvent(random)); drawn != len(kindByName) {
-		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(kindByName))
+	if drawn := len(everyEvent(random)); drawn != len(kindByType) {
+		t.Fatalf("%d of %d kinds of event are drawn", drawn, len(kindByType))
 	}
 	reached := map[Phase]bool{}
 	// Few runs get to the end, so more are made until one has.

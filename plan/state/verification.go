@@ -16,8 +16,10 @@ type Verification struct {
 	Results   []Result  `json:"results"` // up to the first that failed
 	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each
 	Sandboxed bool      `json:"sandboxed,omitempty"`
-	// Tree is the working tree after the last command. It is zero in format 1.
+	// Tree is the working tree on which it ran. It is zero if that is not known.
 	Tree checkpoint.Checkpoint `json:"tree,omitzero"`
+	// Unsettled means that some files changed while it ran, as they had the time before. Tree has them as it left them.
+	Unsettled bool `json:"unsettled,omitempty"`
 	// Caveats have the gravest first.
 	Caveats []Caveat `json:"caveats,omitempty"`
 	// Proof is nil until one has been tried.

@@ -1,7 +1,10 @@
 package state
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -10,21 +13,47 @@ import (
 
 // This file has what an execution did to the working tree, and the events of that.
 
-// Piece is what some tool calls of one step changed.
+// Piece is what changed during one call, or by one undo.
 type Piece struct {
 	// Step is 0 for the changes of an undo.
 	Step int `json:"step"`
-	checkpoint.Span
-	Files []string `json:"files,omitempty"` // from the working directory
+	// Own are the run's, for a reason beyond their timing. Unsure are those that came during a command, and have no such reason.
+	Own    []checkpoint.Change `json:"own,omitempty"`
+	Unsure []checkpoint.Change `json:"unsure,omitempty"`
+	// Absent are changes of the run's that an undo found gone, as after git stash. They count again if they come back.
+	Absent []checkpoint.Change `json:"absent,omitempty"`
 }
 
-// Spans are the pieces' spans.
-func Spans(pieces []Piece) []checkpoint.Span {
-	spans := make([]checkpoint.Span, len(pieces))
-	for i, piece := range pieces {
-		spans[i] = piece.Span
+// Files lists the files that the run changed in the piece.
+func (p Piece) Files() []string { return checkpoint.Paths(p.Own) }
+
+// IsEmpty reports whether it holds no change at all.
+func (p Piece) IsEmpty() bool { return len(p.Own)+len(p.Unsure)+len(p.Absent) == 0 }
+
+// Split parts the changes that are chosen from the others.
+func Split(changes []checkpoint.Change, chosen func(checkpoint.Change) bool) (yes, no []checkpoint.Change) {
+	for _, c := range changes {
+		if chosen(c) {
+			yes = append(yes, c)
+		} else {
+			no = append(no, c)
+		}
 	}
-	return spans
+	return yes, no
+}
+
+// Claiming is the piece with the unsure changes of some files as the run's own, and those of the folders that hold them.
+func (p Piece) Claiming(files []string) Piece {
+	wanted := map[string]bool{}
+	for _, file := range files {
+		wanted[file] = true
+		for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			wanted[dir+"/"] = true
+		}
+	}
+	claimed, unsure := Split(p.Unsure, func(c checkpoint.Change) bool { return wanted[c.Path] })
+	p.Own, p.Unsure = slices.Concat(p.Own, claimed), unsure
+	return p
 }
 
 // PiecesOf are the pieces of some steps, in the order in which they happened.
@@ -33,13 +62,21 @@ func (e Execution) PiecesOf(steps ...int) []Piece {
 }
 
 // FilesOf lists the files that a step changed, in the order of their first changes.
-func (e Execution) FilesOf(step int) (files []string) {
+func (e Execution) FilesOf(step int) []string { return filesIn(e.PiecesOf(step), Piece.Files) }
+
+// UnsureFiles lists the files that changed during some steps' commands, by whose hand is not known. No step means all.
+func (e Execution) UnsureFiles(steps ...int) []string {
+	pieces := e.Pieces
+	if len(steps) > 0 {
+		pieces = e.PiecesOf(steps...)
+	}
+	return filesIn(pieces, func(p Piece) []string { return checkpoint.Paths(p.Unsure) })
+}
+
+func filesIn(pieces []Piece, of func(Piece) []string) (files []string) {
 	listed := map[string]bool{}
-	for _, piece := range e.Pieces {
-		if piece.Step != step {
-			continue
-		}
-		for _, file := range piece.Files {
+	for _, piece := range pieces {
+		for _, file := range of(piece) {
 			if !listed[file] {
 				listed[file] = true
 				files = append(files, file)
@@ -49,13 +86,29 @@ func (e Execution) FilesOf(step int) (files []string) {
 	return files
 }
 
-// Checkpointed is a look at the tree between two pieces of work. What differs from
-// the last one is not the execution's.
-type Checkpointed struct {
+// HasWork reports whether any work that stands has changed a file.
+func (e Execution) HasWork() bool { return len(filesIn(e.Pieces, Piece.Files)) > 0 }
+
+// UncommittedFiles lists the files that the run has changed, or an undo has, and that no commit of its own holds.
+func (e Execution) UncommittedFiles() []string { return filesIn(e.Uncommitted, Piece.Files) }
+
+// AllCommitted reports whether there are commits, and nothing has been changed since the last.
+func (e Execution) AllCommitted() bool { return len(e.Commits) > 0 && !e.ChangedSinceCommit }
+
+// CommitNote follows a summary if the work is committed, and that commit is not verified. Otherwise it is "".
+func (e Execution) CommitNote() string {
+	if !e.AllCommitted() || e.Commits[len(e.Commits)-1].Verified {
+		return ""
+	}
+	return fmt.Sprintf("; commit %.7s is not verified", e.Commits[len(e.Commits)-1].ID)
+}
+
+// TreeSeen is a look at the tree between two pieces of work.
+type TreeSeen struct {
 	Tree checkpoint.Checkpoint `json:"tree"`
 }
 
-func (e Checkpointed) apply(s *State, _ time.Time) {
+func (e TreeSeen) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	if x.First.IsZero() {
 		x.First = e.Tree
@@ -64,118 +117,155 @@ func (e Checkpointed) apply(s *State, _ time.Time) {
 	x.Edition++
 }
 
-// ChangeBegan records the tree before a call that may change it.
-type ChangeBegan struct {
-	Step int                   `json:"step"`
-	Tree checkpoint.Checkpoint `json:"tree"`
+// Calls are the calls of one step that are under way, and may change the tree.
+type Calls struct {
+	Step int `json:"step"`
+	// From is the tree before them.
+	From checkpoint.Checkpoint `json:"from"`
+	// Edits are the files of the file tools among them, and Commands the texts of the others.
+	Edits    []string `json:"edits,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+	Verifies bool     `json:"verifies,omitempty"` // the commands are the verification's
 }
 
-func (e ChangeBegan) apply(s *State, _ time.Time) {
-	s.Execution.Changing = &Piece{Step: e.Step, Span: checkpoint.Span{From: e.Tree}}
-	s.Execution.Last, s.Execution.MovedTo = e.Tree, nil
-}
+// CallsBegan precedes calls, so that what they did can be found after a kill.
+type CallsBegan Calls
 
-// Changed is a finished piece of work, which may have changed nothing.
-type Changed Piece
-
-func (e Changed) apply(s *State, _ time.Time) {
+func (e CallsBegan) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	x.Changing, x.Last = nil, e.To
-	if e.From.Tree == e.To.Tree && e.From.Omitted == e.To.Omitted {
+	x.Calls = (*Calls)(&e)
+	x.Last, x.MovedTo = e.From, nil
+}
+
+// CallsEnded records what the calls under way have changed, which may be nothing.
+type CallsEnded Piece
+
+func (e CallsEnded) apply(s *State, _ time.Time) {
+	x, piece := &s.Execution, Piece(e)
+	x.Calls = nil
+	if piece.IsEmpty() {
 		return
 	}
-	x.Pieces = append(x.Pieces, Piece(e))
-	x.Uncommitted = append(x.Uncommitted, Piece(e))
-	if len(e.Files) > 0 {
-		x.Undos = nil
-		x.Edition++
+	x.Pieces = append(slices.Clip(x.Pieces), piece)
+	x.Uncommitted = append(slices.Clip(x.Uncommitted), piece)
+	x.Edition++
+	if len(piece.Files()) > 0 {
+		x.Undos, x.ChangedSinceCommit = nil, true
 		s.dropVerification()
 	}
 }
 
-// TreeMoved means that the branch or the files were swapped under the execution,
-// which paused. It may go on at either place.
-type TreeMoved struct {
-	From   checkpoint.Checkpoint `json:"from"`
-	To     checkpoint.Checkpoint `json:"to"`
-	Reason string                `json:"reason"`
+// Claimed is the agent's word that the unsure changes of some files are its own.
+type Claimed struct {
+	Files []string `json:"files"`
 }
 
-func (e TreeMoved) apply(s *State, _ time.Time) {
+func (e Claimed) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	x.Last, x.MovedTo = e.From, &e.To
+	x.Pieces, x.Uncommitted = slices.Clone(x.Pieces), slices.Clone(x.Uncommitted)
+	for _, pieces := range [][]Piece{x.Pieces, x.Uncommitted} {
+		for i := range pieces {
+			pieces[i] = pieces[i].Claiming(e.Files)
+		}
+	}
+	x.ChangedSinceCommit = true
+	x.Edition++
+}
+
+// Pick is the user's word on whether a file belongs to the change.
+type Pick string
+
+// With no Pick, a file belongs to it as far as the run changed it, unless git ignores it.
+const (
+	In  Pick = "in" // whole, as it is
+	Out Pick = "out"
+)
+
+// FilePicked gives a file a Pick, or takes that away. It holds until the file is committed.
+type FilePicked struct {
+	Path string `json:"path"`
+	Pick Pick   `json:"pick,omitempty"`
+}
+
+func (e FilePicked) apply(s *State, _ time.Time) {
+	x := &s.Execution
+	picks := map[string]Pick{}
+	maps.Copy(picks, x.Picks)
+	picks[e.Path] = e.Pick
+	x.Picks = picks
+	x.ChangedSinceCommit = x.ChangedSinceCommit || e.Pick != Out
+	x.Edition++
+}
+
+// HeadMoved means that the branch or the files were swapped under the execution,
+// which paused. It may go on at either place.
+type HeadMoved struct {
+	To     checkpoint.Head `json:"to"`
+	Reason string          `json:"reason"`
+}
+
+func (e HeadMoved) apply(s *State, _ time.Time) {
+	x := &s.Execution
+	x.MovedTo, x.Accounted = &e.To, len(x.Pieces)
 	x.Moves = append(x.Moves, e.Reason)
 	x.Edition++
 }
 
-// Undo is the taking back of some steps, or of all that was done to some files.
+// Undo is the taking back of some steps, some files or one hunk.
 type Undo struct {
-	What  string   `json:"what"` // such as "step 2"
-	Steps []int    `json:"steps,omitempty"`
-	Paths []string `json:"paths,omitempty"`
-	// Ticked are the steps whose boxes it opens.
+	What string `json:"what"` // such as "step 2"
+	// Steps are no longer done, and Ticked are those of them whose boxes it opens.
+	Steps  []int `json:"steps,omitempty"`
 	Ticked []int `json:"ticked,omitempty"`
-	// Span leads from the tree that it found to the one that it makes.
-	Span checkpoint.Span `json:"span,omitzero"`
+	// Changes are what it does to the files, and Left the work that then stands.
+	Changes Piece   `json:"changes"`
+	Left    []Piece `json:"left,omitempty"`
 
 	// The execution's, before it.
 	pieces []Piece
 	work   map[int]StepWork
 }
 
-// Undone begins an undo. The files are as it says only after Restored.
-type Undone Undo
+// UndoBegan begins an undo. The files are as it says only after UndoEnded.
+type UndoBegan Undo
 
-func (e Undone) apply(s *State, _ time.Time) {
+func (e UndoBegan) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	e.pieces, e.work = x.Pieces, x.Work
 	x.Undos = append(slices.Clip(x.Undos), Undo(e))
-	x.Pieces = nil
-	for _, piece := range e.pieces {
-		if slices.Contains(e.Steps, piece.Step) {
-			continue
-		}
-		piece.Except = slices.Concat(piece.Except, e.Paths)
-		piece.Files = slices.DeleteFunc(slices.Clone(piece.Files), func(file string) bool { return slices.Contains(e.Paths, file) })
-		x.Pieces = append(x.Pieces, piece)
-	}
-	x.Work = maps.Clone(x.Work)
+	x.Pieces, x.Work = e.Left, maps.Clone(x.Work)
 	for _, step := range e.Steps {
 		delete(x.Work, step)
 	}
-	s.restore(e.Span)
+	s.restore(e.Changes)
 }
 
-// Redone begins to take back the last undo.
-type Redone struct {
-	Span checkpoint.Span `json:"span"`
-}
+// RedoBegan begins to take back the last undo, by these changes.
+type RedoBegan Piece
 
-func (e Redone) apply(s *State, _ time.Time) {
+func (e RedoBegan) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	if len(x.Undos) == 0 {
 		return
 	}
 	last := x.Undos[len(x.Undos)-1]
-	x.Pieces, x.Work = slices.Clip(last.pieces), last.work
+	x.Pieces, x.Work = last.pieces, last.work
 	x.Undos = x.Undos[:len(x.Undos)-1]
-	s.restore(e.Span)
+	s.restore(Piece(e))
 }
 
-func (s *State) restore(span checkpoint.Span) {
+func (s *State) restore(changes Piece) {
 	s.dropVerification()
-	if x := &s.Execution; span.From.IsZero() { // an undo of format 1, which is over
-		x.Undos = nil
-	} else {
-		x.Restoring, x.Last = &span, span.To
-		x.Uncommitted = append(x.Uncommitted, Piece{Span: span})
-	}
+	x := &s.Execution
+	x.Restoring, x.Accounted = &changes, len(x.Pieces)
+	x.Uncommitted = append(slices.Clip(x.Uncommitted), changes)
+	x.ChangedSinceCommit = x.ChangedSinceCommit || len(changes.Files()) > 0
 }
 
-// Restored means that the files are as the last Undone or Redone says.
-type Restored struct{}
+// UndoEnded means that the files are as the last UndoBegan or RedoBegan says.
+type UndoEnded struct{}
 
-func (Restored) apply(s *State, _ time.Time) {
+func (UndoEnded) apply(s *State, _ time.Time) {
 	s.Execution.Restoring = nil
 	s.Execution.Edition++
 }
@@ -185,6 +275,8 @@ type Commit struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"`
 	Branch  string `json:"branch,omitempty"`
+	// Verified means that the verification passed on exactly its tree.
+	Verified bool `json:"verified"`
 }
 
 // CommitBegan precedes the commits on top of Parent, which is empty in a new repository.
@@ -194,17 +286,41 @@ type CommitBegan struct {
 
 func (e CommitBegan) apply(s *State, _ time.Time) { s.Execution.Committing = &e }
 
-// Committed records commits, if any were made, and the pieces that they do not hold.
-type Committed struct {
+// CommitEnded records commits, if any were made, and the pieces that they do not hold.
+type CommitEnded struct {
 	Commits []Commit `json:"commits"`
 	Rest    []Piece  `json:"rest,omitempty"`
+	// Whole means that all was committed that the user wanted to be.
+	Whole bool `json:"whole,omitempty"`
 }
 
-func (e Committed) apply(s *State, _ time.Time) {
+func (e CommitEnded) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	x.Commits = append(x.Commits, e.Commits...)
+	x.Commits = slices.Concat(x.Commits, e.Commits)
 	x.Uncommitted, x.Committing = e.Rest, nil
 	for _, commit := range e.Commits {
-		x.Last.Branch, x.Last.Commit = commit.Branch, commit.ID
+		x.Last.Head = checkpoint.Head{Branch: commit.Branch, Commit: commit.ID}
 	}
+	if e.Whole {
+		x.ChangedSinceCommit = false
+		x.Picks = maps.Clone(x.Picks)
+		maps.DeleteFunc(x.Picks, func(_ string, pick Pick) bool { return pick != Out })
+	}
+	x.Edition++
 }
+
+// TreeVerified is a verification that passed on the tree of a commit, which ID names in the user's repository.
+type TreeVerified struct {
+	ID           string       `json:"id"`
+	Verification Verification `json:"verification"`
+}
+
+func (e TreeVerified) apply(s *State, _ time.Time) { s.Execution.CommitTree = &e }
+
+// Retired is an event of an earlier format, which counts only once it has been migrated.
+type Retired struct {
+	Name string
+	Data json.RawMessage
+}
+
+func (Retired) apply(*State, time.Time) {}

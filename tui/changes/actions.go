@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -41,9 +41,11 @@ func (p *Pane) ownerActions() []keys.Action {
 	case p.options.Actions == nil:
 		return nil
 	case p.page == nil:
-		return p.options.Actions(nil)
+		return p.options.Actions(nil, nil)
+	case p.page.count() == 0 || p.page.items[p.pager.Cursor].hunk == unchanged:
+		return p.options.Actions(&p.page.File, nil)
 	}
-	return p.options.Actions(&p.page.ChangedFile)
+	return p.options.Actions(&p.page.File, &p.page.Hunks[p.page.items[p.pager.Cursor].hunk])
 }
 
 // backAction undoes one level. With none to undo, esc is left to the pane's owner.
@@ -53,15 +55,15 @@ func (p *Pane) backAction() []keys.Action {
 		return []keys.Action{keys.Back.Call(p.pager.ToggleSelection).As("unselect")}
 	case p.search.Query != "":
 		return []keys.Action{keys.Back.Call(p.search.Clear).As("end search")}
-	case p.wanted != execute.Scope{}:
-		return []keys.Action{keys.Back.Do(func() tea.Cmd { return p.Show(execute.Scope{}) }).As("whole change")}
+	case p.wanted != work.Scope{}:
+		return []keys.Action{keys.Back.Do(func() tea.Cmd { return p.Show(work.Scope{}) }).As("whole change")}
 	}
 	return nil
 }
 
 func (p *Pane) fileActions() []keys.Action {
 	onFile := func(a keys.Action) keys.Action { return a.Unless(p.page == nil, noFile) }
-	since := func() tea.Cmd { return p.Show(execute.Scope{Since: !p.wanted.Since}) }
+	since := func() tea.Cmd { return p.Show(work.Scope{Since: !p.wanted.Since}) }
 	return []keys.Action{
 		onFile(keys.NextHunk.Call(func() { p.seekChange(1) })),
 		onFile(keys.NextFile.Call(func() { p.stepFile(1) })),
@@ -121,7 +123,7 @@ func (p *Pane) seekChange(direction int) {
 }
 
 func (p *Pane) toggleSeen() {
-	file, content := p.page.ChangedFile, ""
+	file, content := p.page.File, ""
 	if !p.seen(file) {
 		content = file.New.ID.String()
 	}
@@ -141,7 +143,8 @@ func (p *Pane) toggleSeen() {
 func (p *Pane) chooseFile() {
 	files := p.loaded.Files
 	menu := shell.Menu{Title: "Files", Index: p.list.Index, OnPick: func(i int) tea.Cmd {
-		if at := p.indexOf(files[i].Path); at >= 0 {
+		same := func(f work.File) bool { return f.Path == files[i].Path && f.Owner == files[i].Owner }
+		if at := slices.IndexFunc(p.loaded.Files, same); at >= 0 {
 			p.openFile(at)
 		}
 		return p.settle()
@@ -153,9 +156,9 @@ func (p *Pane) chooseFile() {
 }
 
 func (p *Pane) chooseScope() {
-	scopes, labels := []execute.Scope{{}}, []string{"The whole change"}
+	scopes, labels := []work.Scope{{}}, []string{"The whole change"}
 	for _, step := range p.content.Steps {
-		scopes = append(scopes, execute.Scope{Step: step.Number})
+		scopes = append(scopes, work.Scope{Step: step.Number})
 		labels = append(labels, text.Clip(step.Title, 300))
 	}
 	p.host.Choose(shell.Menu{

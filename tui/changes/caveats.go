@@ -5,9 +5,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/widget"
 )
 
@@ -21,7 +21,7 @@ type shownCaveat struct {
 // ShowCaveat turns to the whole change, and puts the cursor on a caveat's line.
 func (p *Pane) ShowCaveat(title string, caveat state.Caveat) tea.Cmd {
 	p.caveat = shownCaveat{Caveat: caveat, title: title, due: true}
-	return p.Show(execute.Scope{})
+	return p.Show(work.Scope{})
 }
 
 // goToCaveat follows a load.
@@ -30,7 +30,7 @@ func (p *Pane) goToCaveat() {
 		return
 	}
 	p.caveat.due = false
-	at := slices.IndexFunc(p.loaded.Files, func(f execute.ChangedFile) bool { return slices.Contains(f.Paths(), p.caveat.Path) })
+	at := slices.IndexFunc(p.loaded.Files, func(f work.File) bool { return slices.Contains(f.Paths(), p.caveat.Path) })
 	if at < 0 {
 		p.host.Say(p.caveat.title + ": " + text.Line(p.caveat.String()))
 		return
@@ -49,7 +49,7 @@ func (p *Pane) goToCaveat() {
 }
 
 // caveatsOf are a file's, less those that the list and the header tell by themselves.
-func (p *Pane) caveatsOf(f execute.ChangedFile) []state.Caveat {
+func (p *Pane) caveatsOf(f work.File) []state.Caveat {
 	return slices.DeleteFunc(slices.Clone(p.content.Caveats), func(c state.Caveat) bool {
 		return c.Kind == state.UnplannedChange || !slices.Contains(f.Paths(), c.Path)
 	})
@@ -60,7 +60,7 @@ func (p *Pane) caveatRows() []string {
 	if p.page == nil {
 		return nil
 	}
-	own := p.caveatsOf(p.page.ChangedFile)
+	own := p.caveatsOf(p.page.File)
 	title, shown := p.caveat.title, p.caveat.Caveat
 	if !slices.Contains(p.content.Caveats, shown) || !slices.Contains(p.page.Paths(), shown.Path) {
 		if len(own) == 0 {

@@ -7,10 +7,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
 )
@@ -31,7 +31,7 @@ func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.lo
 
 // commentsOn are a file's comments. One on a file that is not among the changes,
 // such as a reviewer's on what is missing, is shown with the first.
-func (p *Pane) commentsOn(file execute.ChangedFile) (own []comment.Placed) {
+func (p *Pane) commentsOn(file work.File) (own []comment.Placed) {
 	for _, c := range p.placedComments() {
 		_, listed := p.loaded.byPath[c.Path]
 		if c.Path == file.Path || c.Path == file.OldPath && !listed {

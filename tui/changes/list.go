@@ -7,10 +7,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/widget"
 )
 
@@ -19,7 +20,7 @@ var letters = map[checkpoint.Action]string{
 	checkpoint.Create: "A", checkpoint.Modify: "M", checkpoint.Delete: "D", checkpoint.Rename: "R",
 }
 
-func (p *Pane) seen(f execute.ChangedFile) bool { return p.content.Seen[f.Path] == f.New.ID.String() }
+func (p *Pane) seen(f work.File) bool { return p.content.Seen[f.Path] == f.New.ID.String() }
 
 // listRows draws the part of the file list that fits, in rows of exactly width.
 func (p *Pane) listRows(width, height int) (rows []string) {
@@ -29,25 +30,46 @@ func (p *Pane) listRows(width, height int) (rows []string) {
 	return rows
 }
 
-func (p *Pane) listRow(f execute.ChangedFile, current bool, width int) string {
+func (p *Pane) listRow(f work.File, current bool, width int) string {
 	t := p.area.Theme
 	mark, style := " ", t.Code.UnsetForeground()
 	switch {
 	case p.seen(f):
 		mark, style = t.Good.Render("✓"), t.Muted
+	case f.Owner == work.Unsure:
+		mark, style = t.Warn.Render("?"), t.Warn
+	case f.Owner == work.User:
+		style = t.Muted
 	case !f.Planned:
 		mark, style = t.Warn.Render("!"), t.Warn
 	}
 	if current {
 		style = style.Inherit(t.Selected)
 	}
-	right := p.counts(f.Lines)
+	right := p.counts(f.File.File)
+	if words := standing(f); words != "" {
+		right = t.Muted.Render(words) + " " + right
+	}
 	if n := p.unsentOn(f.Path); n > 0 {
 		right = t.Accent.Render(fmt.Sprint("»", n)) + " " + right
 	}
 	left := widget.Pointer(t, current) + mark + " " + t.Muted.Render(letters[f.Action()]) + " "
 	room := width - ansi.StringWidth(left) - ansi.StringWidth(right) - 1
 	return widget.Spread(left+style.Render(shortPath(f.Path, room)), right, width)
+}
+
+// standing says whose a file's change is and whether a commit takes it. It is "" for the run's that goes in.
+func standing(f work.File) string {
+	whose := map[work.Owner]string{work.Unsure: "unsure, ", work.User: "yours, "}[f.Owner]
+	switch {
+	case !f.In && f.Ignored && f.Owner == work.Run:
+		return "ignored, out"
+	case !f.In:
+		return whose + "out"
+	case whose != "":
+		return whose + "in"
+	}
+	return ""
 }
 
 func (p *Pane) unsentOn(path string) (count int) {
@@ -59,7 +81,7 @@ func (p *Pane) unsentOn(path string) (count int) {
 	return count
 }
 
-func (p *Pane) counts(l *checkpoint.Lines) string {
+func (p *Pane) counts(l *diff.File) string {
 	t := p.area.Theme
 	if l.Binary {
 		return t.Muted.Render("binary")
@@ -88,9 +110,11 @@ func shortPath(name string, width int) string {
 }
 
 // label is a file as the menu of files has it.
-func (p *Pane) label(f execute.ChangedFile) string {
-	label := letters[f.Action()] + " " + f.Path + "  " + ansi.Strip(p.counts(f.Lines))
-	if !f.Planned {
+func (p *Pane) label(f work.File) string {
+	label := letters[f.Action()] + " " + f.Path + "  " + ansi.Strip(p.counts(f.File.File))
+	if words := standing(f); words != "" {
+		label += "  " + words
+	} else if !f.Planned {
 		label += "  unplanned"
 	}
 	if p.seen(f) {

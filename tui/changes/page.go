@@ -3,11 +3,10 @@ package changes
 import (
 	"sort"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/work"
 )
 
 // The two sides of a diff, as indexes.
@@ -29,7 +28,7 @@ const unchanged = -1
 
 // page is one file as it is laid out.
 type page struct {
-	execute.ChangedFile
+	work.File
 	sides      [2]*side
 	items      []item
 	twoColumns bool
@@ -37,11 +36,11 @@ type page struct {
 }
 
 // newPage keeps what was highlighted for the page before, if the contents are the same.
-func newPage(file execute.ChangedFile, old *page) *page {
-	if old != nil && old.Change == file.Change {
-		return &page{ChangedFile: file, sides: old.sides}
+func newPage(file work.File, old *page) *page {
+	if old != nil && old.Move == file.Move {
+		return &page{File: file, sides: old.sides}
 	}
-	return &page{ChangedFile: file, sides: newSides(file)}
+	return &page{File: file, sides: newSides(file)}
 }
 
 func (p *page) count() int {
@@ -60,7 +59,7 @@ func (p *page) arrange(whole, twoColumns bool) {
 		return
 	}
 	p.twoColumns = twoColumns && len(p.Before) > 0 && len(p.After) > 0
-	p.items = make([]item, 0, p.Added+p.Removed+(2*checkpoint.Context+1)*(len(p.Hunks)+1))
+	p.items = make([]item, 0, p.Added+p.Removed+(2*diff.Context+1)*(len(p.Hunks)+1))
 	var at [2]int
 	for i, hunk := range p.Hunks {
 		p.addUnchanged(at, hunk.New.Start, whole, i > 0, true)
@@ -74,10 +73,10 @@ func (p *page) arrange(whole, twoColumns bool) {
 func (p *page) addUnchanged(at [2]int, end int, whole, followsChange, precedesChange bool) {
 	from, to := at[after], end
 	if followsChange {
-		from += checkpoint.Context
+		from += diff.Context
 	}
 	if precedesChange {
-		to -= checkpoint.Context
+		to -= diff.Context
 	}
 	for at[after] < end {
 		next := item{lines: at, has: [2]bool{true, true}, hunk: unchanged}

@@ -11,9 +11,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
+	"ultraplan/plan/work"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
@@ -25,9 +26,10 @@ import (
 // Backend is all that the pane reads and changes. After a change, the pane's owner
 // calls SetContent. The first four methods are called from commands.
 type Backend interface {
-	Changes(scope execute.Scope) (execute.Changes, error)
-	// LocateComments places comments in the files as these changes have them.
-	LocateComments(all []comment.Comment, in execute.Changes) []comment.Placed
+	// Changes gives the run's changes, and beside the whole of them the unsure ones and the user's.
+	Changes(scope work.Scope) (own work.Changes, others []work.File, err error)
+	// LocateComments places comments in some files.
+	LocateComments(all []comment.Comment, in []work.File) []comment.Placed
 	// CommentBatch gives the unsent comments as markdown, and SendComments sends them.
 	CommentBatch() (string, error)
 	SendComments() error
@@ -41,8 +43,8 @@ type Backend interface {
 type Options struct {
 	Root    string // of the tree, for the editor
 	Backend Backend
-	// Actions, which may be nil, are the owner's keys, given the file on the screen or nil.
-	Actions func(file *execute.ChangedFile) []keys.Action
+	// Actions, which may be nil, are the owner's keys, given the file on the screen and the hunk under the cursor. Either may be nil.
+	Actions func(file *work.File, hunk *diff.Hunk) []keys.Action
 }
 
 // Step is a part of the work that can be shown alone.
@@ -80,7 +82,7 @@ type Pane struct {
 
 	content Content
 	given   bool
-	wanted  execute.Scope
+	wanted  work.Scope
 	loaded  loaded
 	list    widget.Cursor // its Index is the file on the screen
 	page    *page         // nil if there is no file
@@ -97,8 +99,9 @@ type Pane struct {
 
 // loaded is the result of one load.
 type loaded struct {
-	execute.Changes
-	scope          execute.Scope
+	work.Changes       // its Files go on with those that are not the run's
+	own            int // how many are
+	scope          work.Scope
 	located        []comment.Placed
 	byPath         map[string]int
 	added, removed int
@@ -133,7 +136,7 @@ func (p *Pane) SetContent(content Content) tea.Cmd {
 	p.content, p.given = content, true
 	switch {
 	case given && content.FollowUp > old.FollowUp:
-		return p.Show(execute.Scope{Since: true})
+		return p.Show(work.Scope{Since: true})
 	case !given || content.Edition != old.Edition:
 		return p.Reload()
 	case !reflect.DeepEqual(content.Comments, old.Comments):
@@ -149,7 +152,7 @@ func (p *Pane) Reload() tea.Cmd {
 }
 
 // Show turns to a scope.
-func (p *Pane) Show(scope execute.Scope) tea.Cmd {
+func (p *Pane) Show(scope work.Scope) tea.Cmd {
 	p.wanted = scope
 	return p.Reload()
 }
@@ -188,20 +191,24 @@ func (p *Pane) load() tea.Cmd {
 		if filesDue {
 			next = loadFiles(backend, scope)
 		}
-		next.located = backend.LocateComments(all, next.Changes)
+		next.located = backend.LocateComments(all, next.Files)
 	}, func() tea.Cmd { return p.turnTo(next) })
 }
 
-func loadFiles(backend Backend, scope execute.Scope) loaded {
+func loadFiles(backend Backend, scope work.Scope) loaded {
 	l := loaded{scope: scope, done: true, byPath: map[string]int{}}
-	l.Changes, l.problem = backend.Changes(scope)
-	for i, f := range l.Files {
-		l.byPath[f.Path] = i
+	var others []work.File
+	l.Changes, others, l.problem = backend.Changes(scope)
+	for _, f := range l.Files {
 		l.added += f.Added
 		l.removed += f.Removed
 		if !f.Planned {
 			l.unplanned++
 		}
+	}
+	l.own, l.Files = len(l.Files), slices.Concat(l.Files, others)
+	for i, f := range slices.Backward(l.Files) {
+		l.byPath[f.Path] = i
 	}
 	return l
 }
@@ -218,7 +225,10 @@ func (p *Pane) turnTo(next loaded) tea.Cmd {
 			open.First, open.Last = next.located[at].First, next.located[at].Last
 		}
 	}
+	same := slices.IndexFunc(next.Files, func(f work.File) bool { return f.Path == path && p.page != nil && f.Owner == p.page.Owner })
 	switch at := p.indexOf(path); {
+	case same >= 0:
+		p.openFile(same)
 	case at >= 0:
 		p.openFile(at)
 	case path == "":
@@ -254,7 +264,7 @@ func (p *Pane) openFile(index int) {
 	p.page = newPage(file, old)
 	p.page.comments = p.commentsOn(file)
 	p.page.arrange(p.whole, p.twoColumns())
-	if old != nil && old.Path == file.Path {
+	if old != nil && old.Path == file.Path && old.Owner == file.Owner {
 		p.pager.Carry(p.page.follower(old))
 		return
 	}
@@ -279,7 +289,7 @@ func (p *Pane) Layout(area shell.Area) tea.Cmd {
 	if !area.Theme.Same(p.area.Theme) {
 		p.renderer = markdown.NewRenderer(area.Theme)
 		if p.page != nil {
-			p.page.sides = newSides(p.page.ChangedFile)
+			p.page.sides = newSides(p.page.File)
 		}
 	}
 	p.area = area

@@ -12,10 +12,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
@@ -25,18 +26,18 @@ import (
 type driver struct {
 	testing.TB
 	pane     *Pane
-	files    []execute.ChangedFile
+	files    []work.File
 	contents map[checkpoint.ID][]byte
 	content  Content
 	draft    comment.Comment
 }
 
-func (d *driver) Changes(execute.Scope) (execute.Changes, error) {
-	return execute.Changes{Files: d.files}, nil
+func (d *driver) Changes(work.Scope) (work.Changes, []work.File, error) {
+	return work.Changes{Files: d.files}, nil, nil
 }
 
-func (d *driver) LocateComments(all []comment.Comment, in execute.Changes) []comment.Placed {
-	return in.Locate(all, func(id checkpoint.ID) ([]byte, error) { return d.contents[id], nil })
+func (d *driver) LocateComments(all []comment.Comment, in []work.File) []comment.Placed {
+	return work.LocateWith(all, in, func(id checkpoint.ID) ([]byte, error) { return d.contents[id], nil })
 }
 
 func (d *driver) CommentBatch() (string, error)       { return "", nil }
@@ -65,7 +66,7 @@ func (d *driver) MarkSeen(path, content string) error {
 func newDriver(t testing.TB) *driver { return &driver{TB: t, contents: map[checkpoint.ID][]byte{}} }
 
 // file is a planned change. An empty text stands for no file.
-func (d *driver) file(path, before, after string) execute.ChangedFile {
+func (d *driver) file(path, before, after string) work.File {
 	version := func(text string) checkpoint.Version {
 		if text == "" {
 			return checkpoint.Version{}
@@ -74,9 +75,12 @@ func (d *driver) file(path, before, after string) execute.ChangedFile {
 		d.contents[id] = []byte(text)
 		return checkpoint.Version{ID: id, Mode: fs.FileMode(0o644)}
 	}
-	change := checkpoint.Change{Path: path, OldPath: path, Old: version(before), New: version(after)}
-	lines := checkpoint.CompareContents([]byte(before), []byte(after))
-	return execute.ChangedFile{File: checkpoint.File{Change: change, Lines: lines}, Planned: true, PlanLine: 7, Asked: "Change it"}
+	move := checkpoint.Move{OldPath: path, Change: checkpoint.Change{Path: path, Old: version(before), New: version(after)}}
+	lines := diff.Files(before, after)
+	if strings.ContainsRune(before+after, 0) {
+		lines = &diff.File{Binary: true, OldSize: len(before), NewSize: len(after)}
+	}
+	return work.File{File: checkpoint.File{Move: move, File: lines}, Owner: work.Run, In: true, Planned: true, PlanLine: 7, Asked: "Change it"}
 }
 
 func (d *driver) open(width, height int) {
@@ -142,7 +146,7 @@ func code(lines int, changed func(line int) bool) string {
 
 func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 	d := newDriver(t)
-	d.files = []execute.ChangedFile{
+	d.files = []work.File{
 		d.file("a.go", code(90, nil), "// New.\n"+code(90, func(n int) bool { return n == 50 })),
 		d.file("logo.png", "\x00old", "\x00newer"),
 		d.file(".env", "", "TOKEN=hidden\n"),
@@ -172,7 +176,7 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 func TestACommentStaysWithItsLinesAsTheFileChanges(t *testing.T) {
 	d := newDriver(t)
 	after := code(60, func(n int) bool { return n == 30 })
-	d.files = []execute.ChangedFile{d.file("a.go", code(60, nil), after)}
+	d.files = []work.File{d.file("a.go", code(60, nil), after)}
 	d.open(76, 24)
 	d.press("c", "Keep this", "enter", "j", "v", "j", "c", "Half up?", "enter")
 	old, now := d.content.Comments[0], d.content.Comments[1]
@@ -180,7 +184,7 @@ func TestACommentStaysWithItsLinesAsTheFileChanges(t *testing.T) {
 		now.Quote != "\tsum30 := rounded(prices, 30)\n\tsum31 := total(prices, 31)" {
 		t.Fatalf("the comments are %+v", d.content.Comments)
 	}
-	d.files = []execute.ChangedFile{d.file("a.go", code(60, nil), "// One.\n// Two.\n"+after)}
+	d.files = []work.File{d.file("a.go", code(60, nil), "// One.\n// Two.\n"+after)}
 	d.content.Edition++
 	d.run(d.pane.SetContent(d.content))
 	d.sees("total(prices, 30) » Keep this", "▸31 33 sum31 := total(prices, 31) » Half up? lines 32-33 · unsent", "2 unsent (S)")
@@ -188,7 +192,7 @@ func TestACommentStaysWithItsLinesAsTheFileChanges(t *testing.T) {
 
 func TestNothingInAFileReachesTheTerminalOrLeavesTheFrame(t *testing.T) {
 	d := newDriver(t)
-	d.files = []execute.ChangedFile{
+	d.files = []work.File{
 		d.file("dir/\x1b]0;x\x07"+strings.Repeat("long/", 40)+"a.go", "same\r\nend\n", "same\n\x1b[8m\u202e日本語"+strings.Repeat("x", 5000)+"\nend"),
 	}
 	for _, size := range [][2]int{{36, 8}, {76, 18}, {110, 30}, {156, 44}} {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/markdown"
 )
 
@@ -34,7 +34,7 @@ type marks struct {
 	note  string // about its line break
 }
 
-func newSides(f execute.ChangedFile) (sides [2]*side) {
+func newSides(f work.File) (sides [2]*side) {
 	for i, lines := range [2][]string{f.Before, f.After} {
 		sides[i] = &side{name: f.Path, lines: lines, styled: map[int][]markdown.Line{}, marks: map[int]marks{}}
 	}

@@ -10,6 +10,7 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -66,8 +67,8 @@ func (p *Pane) Title() string {
 	if at := slices.IndexFunc(p.content.Steps, func(s Step) bool { return s.Number == l.scope.Step }); at >= 0 {
 		title += " of " + strings.ToLower(p.content.Steps[at].Name)
 	}
-	if len(l.Files) > 0 {
-		title += fmt.Sprintf(" · %s +%d -%d", text.Count(len(l.Files), "file"), l.added, l.removed)
+	if l.own > 0 {
+		title += fmt.Sprintf(" · %s +%d -%d", text.Count(l.own, "file"), l.added, l.removed)
 	}
 	if p.content.Headline != "" {
 		title += " · " + p.content.Headline
@@ -132,6 +133,8 @@ func (p *page) whyNoLines() string {
 		return "This file is named like a secret, so its lines are not shown."
 	case p.Old.ID == p.New.ID:
 		return "Its content is unchanged."
+	case p.Old.Unheld || p.New.Unheld:
+		return "It is too large to copy, or cannot be read."
 	case p.Binary && p.Action() == checkpoint.Create:
 		return "A binary file of " + text.Count(p.NewSize, "byte") + "."
 	case p.Binary && p.Action() == checkpoint.Delete:
@@ -178,7 +181,14 @@ func (p *Pane) header() []string {
 	}
 	name += t.Border.Render(strings.Repeat("─", max(room-ansi.StringWidth(name), 0)))
 	why := t.Warn.Render("! Not in the plan")
-	if pg.Planned {
+	switch {
+	case pg.Owner == work.Unsure:
+		why = t.Warn.Render("? Changed during a command: by it, or by you")
+	case pg.Owner == work.User:
+		why = t.Muted.Render("You changed this since the run began")
+	case pg.Ignored && !pg.In:
+		why = t.Warn.Render("! git ignores this file, so no commit takes it unasked")
+	case pg.Planned:
 		why = t.Muted.Render(fmt.Sprintf("Plan, line %d: %s", pg.PlanLine, text.Line(text.Clip(pg.Asked, 400))))
 	}
 	rows := []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.By, width/3)), width)}
@@ -222,9 +232,8 @@ func (p *Pane) tally() string {
 	add(caveats, t.Warn.Render("!"), fmt.Sprintf("%s (%s)", text.Count(caveats, "caveat"), keys.NextCaveat.Key()))
 	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))
 	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
-	if n := len(l.Unrecorded); n > 0 {
-		add(n, t.Warn.Render("!"), "not shown, "+string(l.Unrecorded[0].Reason)+": "+andMore(l.Unrecorded[0].Path, n))
-	}
+	unsure := len(slices.DeleteFunc(slices.Clone(l.Files), func(f work.File) bool { return f.Owner != work.Unsure || f.In }))
+	add(unsure, t.Warn.Render("?"), fmt.Sprintf("%d unsure (%s)", unsure, keys.TakeIn.Key()))
 	if n := len(l.Untouched); n > 0 {
 		add(n, t.Warn.Render("○"), "planned but untouched: "+andMore(l.Untouched[0], n))
 	}

@@ -5,35 +5,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/execute"
-	"ultraplan/plan/state"
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 func (a *app) commitCommand() *cobra.Command {
 	var bundle bundleFlag
-	var request execute.CommitRequest
-	var yes bool
+	var request work.Request
+	var yes, dryRun bool
 	cmd := &cobra.Command{
 		Use:   "commit",
 		Short: "Commit what the execution has changed, and nothing else",
 		Long: `Commit what the execution has changed, with a message from the plan.
 
-Your other work stays out, staged or not, even in the same file. Your own git
-makes the commit, so your identity, signing and hooks apply. Nothing is pushed.`,
-		Example: "  ultraplan commit\n  ultraplan commit --per-step --branch rate-limit\n  ultraplan commit --dry-run",
+Your other work stays out, staged or not, even in the same file, but a hand edit of
+the run's lines goes in whole. If that makes the commit differ from the files that
+were verified, it is verified by itself first. Your own git makes the commit, so your
+identity, signing and hooks apply. Nothing is pushed.`,
+		Example: "  ultraplan commit\n  ultraplan commit --per-step --branch rate-limit\n  ultraplan commit --with src/helper.go --without notes.md\n  ultraplan commit --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("message") && strings.TrimSpace(request.Message) == "" {
 				return usageError(cmd, errors.New("the message is empty"))
 			}
-			return a.commit(cmd.Context(), bundle, request, yes)
+			return a.commit(cmd.Context(), bundle, request, yes, dryRun)
 		},
 	}
 	bundle.bind(cmd)
@@ -41,68 +43,122 @@ makes the commit, so your identity, signing and hooks apply. Nothing is pushed.`
 	flags.BoolVar(&request.PerStep, "per-step", false, "make one commit for each step")
 	flags.StringVar(&request.Branch, "branch", "", "commit on a new branch with this `NAME`")
 	flags.StringVarP(&request.Message, "message", "m", "", "the message `TEXT`; with --per-step, the start of each subject")
-	flags.BoolVar(&request.DryRun, "dry-run", false, "say what would be committed")
+	flags.BoolVar(&dryRun, "dry-run", false, "say what would be committed")
 	flags.BoolVar(&request.WholeFiles, "whole-files", false, "where the run built on your uncommitted lines, commit the whole file")
+	flags.StringArrayVar(&request.With, "with", nil, "take in the file or folder at `PATH` as it is (repeatable)")
+	flags.StringArrayVar(&request.Without, "without", nil, "leave out the file or folder at `PATH` (repeatable)")
+	bindVerifying(cmd)
 	flags.BoolVar(&yes, "yes", false, "commit work that is not verified, without asking")
 	return cmd
 }
 
-func (a *app) commit(ctx context.Context, bundle bundleFlag, request execute.CommitRequest, yes bool) error {
-	w, run, err := a.openRun(ctx, bundle)
+func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Request, yes, dryRun bool) error {
+	found, err := bundle.find(ctx)
+	if err != nil {
+		return err
+	}
+	var errWith, errWithout error
+	request.With, errWith = fromRoot(found.Repo.Root, request.With)
+	request.Without, errWithout = fromRoot(found.Repo.Root, request.Without)
+	if err := cmp.Or(errWith, errWithout); err != nil {
+		return err
+	}
+	w, run, err := a.openRun(ctx, found)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	trial := request
-	trial.DryRun = true
-	result, err := run.Commit(trial)
-	if errors.As(err, new(*checkpoint.Entangled)) {
-		return fmt.Errorf("%w; add --whole-files to commit those with them", err)
-	} else if err != nil {
+	proposal, err := a.propose(ctx, run, request, dryRun)
+	if err != nil {
 		return err
 	}
-	if result.Doubt != "" {
-		a.warn("This work is not verified: %s.", text.Line(result.Doubt))
-	}
-	if proof := result.Proof; proof != nil && proof.Status != state.Proved && !proof.Expected {
-		a.warn("%s", text.Line(proof.Sentence()))
-	}
-	for _, caveat := range result.Caveats {
-		a.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
-	}
-	if !request.DryRun {
-		if result.Doubt != "" && !yes {
-			if err := a.agree(ctx, "Commit it anyway?", "nothing was committed"); err != nil {
-				return err
-			}
+	if offer := proposal.Offer(); len(offer) > 0 && !dryRun && !yes && a.terminal() && a.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
+		request.With = append(request.With, offer...)
+		if proposal, err = a.propose(ctx, run, request, dryRun); err != nil {
+			return err
 		}
-		result, err = run.Commit(request)
 	}
-	a.printCommits(result, request.DryRun)
+	if dryRun {
+		a.printCommits(proposal, proposal.Commits)
+		return nil
+	}
+	if proposal.Warning() != "" && !yes {
+		if err := a.agree(ctx, "Commit it anyway?", "nothing was committed"); err != nil {
+			return err
+		}
+	}
+	warned := proposal.Warning()
+	made, err := run.Commit(proposal)
+	a.printCommits(proposal, made)
 	if errors.As(err, new(*repo.Refusal)) {
 		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
+	}
+	if err == nil && proposal.Warning() != warned && proposal.Warning() != "" {
+		a.warn("A hook changed what was committed. %s", proposal.Warning())
 	}
 	return err
 }
 
-func (a *app) printCommits(result execute.CommitResult, dryRun bool) {
-	where := cmp.Or(result.Branch, "the detached HEAD")
-	for _, commit := range result.Commits {
-		message := strings.TrimSpace(commit.Message)
-		if dryRun {
-			a.printf("Would commit on %s:\n    %s\n", where, strings.ReplaceAll(message, "\n", "\n    "))
+// propose works out a commit, verifies it unless it is a dry run, and says what the user should know of it.
+func (a *app) propose(ctx context.Context, run *execute.Run, request work.Request, dryRun bool) (execute.Proposal, error) {
+	proposal, err := run.Propose(ctx, request)
+	switch {
+	case errors.As(err, new(*work.Entangled)):
+		return proposal, fmt.Errorf("%w; add --whole-files to commit those with them", err)
+	case err != nil:
+		return proposal, asInput(err)
+	}
+	for _, note := range proposal.Notes() {
+		a.warn("%s", note)
+	}
+	if proposal.NeedsVerifying() && dryRun {
+		a.warn("It would be verified first%s.", proposal.Apart())
+		return proposal, nil
+	}
+	if proposal.NeedsVerifying() {
+		a.progress("Verifying the commit%s.", proposal.Apart())
+		if err := run.VerifyProposal(proposal); err != nil {
+			return proposal, err
+		}
+	}
+	if v := proposal.Verification; v.Failed() {
+		a.printTail(v.Last().Output)
+	} else if proof := proposal.DoubtfulProof(); proof != nil {
+		a.warn("%s", text.Line(proof.Sentence()))
+	}
+	for _, caveat := range proposal.Caveats() {
+		a.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
+	}
+	if warning := proposal.Warning(); warning != "" {
+		a.warn("%s", warning)
+	}
+	if offer := proposal.Offer(); len(offer) > 0 {
+		a.warn("To take a file in: ultraplan commit --with %s", pasteable(filepath.Join(run.Job().Dir, offer[0])))
+	}
+	return proposal, nil
+}
+
+// printTail prints the end of a failed command's output.
+func (a *app) printTail(output string) {
+	const most = 20
+	if lines := strings.Split(strings.TrimSpace(text.Safe(output)), "\n"); lines[0] != "" {
+		a.warn("    %s", strings.Join(lines[max(len(lines)-most, 0):], "\n    "))
+	}
+}
+
+func (a *app) printCommits(proposal execute.Proposal, commits []work.Commit) {
+	where := cmp.Or(proposal.On(), "the detached HEAD")
+	for _, commit := range commits {
+		if commit.ID == "" {
+			a.printf("Would commit on %s:\n    %s\n", where, strings.ReplaceAll(strings.TrimSpace(commit.Message), "\n", "\n    "))
 		} else {
-			subject, _, _ := strings.Cut(message, "\n")
-			a.printf("Committed %.7s on %s: %s\n", commit.ID, where, subject)
+			a.printf("Committed %.7s on %s: %s\n", commit.ID, where, commit.Subject())
 		}
 		for _, path := range commit.Paths {
 			a.printf("  %s\n", text.Line(path))
 		}
 	}
-	for _, path := range result.Nested {
-		a.warn("Note: %s belongs to a submodule, so it is left out; commit it there.", text.Line(path))
-	}
-	for _, file := range result.Unrecorded {
-		a.warn("Note: %s is %s, so it is left out.", text.Line(file.Path), file.Reason)
+	if n := len(commits); n > 0 && commits[n-1].ID != "" {
+		a.printf("Commit %.7s is %s.\n", commits[n-1].ID, proposal.Standing())
 	}
 }

@@ -5,15 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 type diffFlags struct {
@@ -29,8 +30,9 @@ func (a *app) diffCommand() *cobra.Command {
 		Short: "Print what the execution has changed, as a patch",
 		Long: `Print what the execution has changed so far, as a patch that git apply takes.
 
-Your own changes, from before the run and since, are not in it. It works while
-the plan is open or running elsewhere.`,
+Your own changes, from before the run and since, are not in it, but for a hand edit of
+the run's lines. --stat and --json also list yours since the run began, and the unsure
+ones. It works while the plan is open or running elsewhere.`,
 		Example: "  ultraplan diff --stat\n  ultraplan diff --step 2\n  ultraplan diff > change.patch",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -52,6 +54,8 @@ type changedFile struct {
 	Path    string            `json:"path"`
 	OldPath string            `json:"old_path,omitempty"`
 	Action  checkpoint.Action `json:"action"`
+	By      work.Owner        `json:"by"`
+	Ignored bool              `json:"ignored,omitempty"`
 	Planned bool              `json:"planned"`
 	Steps   []int             `json:"steps"`
 	Added   int               `json:"added"`
@@ -60,47 +64,52 @@ type changedFile struct {
 }
 
 func (a *app) diff(ctx context.Context, f diffFlags) error {
-	work, err := a.readWork(ctx, f.bundle)
+	w, err := f.bundle.find(ctx)
 	if err != nil {
 		return err
 	}
-	if f.step > work.Count() {
-		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", f.step, work.Count()))
+	if f.step > w.Count() {
+		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", f.step, w.Count()))
 	}
-	changes, err := work.Changes(ctx, execute.Scope{Step: f.step})
-	if err != nil {
-		return err
-	}
-	for _, file := range changes.Unrecorded {
-		a.warn("Note: %s changed too, but is %s, so it is left out.", text.Line(file.Path), file.Reason)
+	changes, err := w.Changes(ctx, work.Scope{Step: f.step})
+	var others []work.File
+	if err == nil && f.step == 0 {
+		others, err = w.Others(ctx, changes)
 	}
 	switch {
+	case err != nil:
+		return err
 	case f.json:
 		return a.printJSON(struct {
 			Files []changedFile `json:"files"`
-		}{changedFiles(changes)})
+		}{changedFiles(slices.Concat(changes.Files, others))})
 	case f.stat:
-		a.printStat(changes)
+		a.printStat(changes, others)
 		return nil
 	}
-	files := make([]checkpoint.File, len(changes.Files))
-	for i, file := range changes.Files {
-		files[i] = file.File
+	var unsure []string
+	for _, file := range others {
+		if file.Owner == work.Unsure {
+			unsure = append(unsure, file.Path)
+		}
 	}
-	if !term.IsTerminal(os.Stdout.Fd()) {
-		return work.Store.WritePatch(ctx, a.stdout, files)
+	if len(unsure) > 0 {
+		a.warn("Note: %s changed during a command, perhaps by your hand, so it is left out.", text.Few(unsure))
 	}
-	var patch strings.Builder // a terminal gets no file's escapes
-	err = work.Store.WritePatch(ctx, &patch, files)
-	a.printf("%s", patch.String())
-	return err
+	patch, err := w.Patch(ctx, changes)
+	if term.IsTerminal(os.Stdout.Fd()) {
+		a.printf("%s", patch) // a terminal gets no file's escapes
+		return err
+	}
+	_, errWrite := io.WriteString(a.stdout, patch)
+	return cmp.Or(err, errWrite)
 }
 
-func changedFiles(changes execute.Changes) []changedFile {
+func changedFiles(all []work.File) []changedFile {
 	files := []changedFile{}
-	for _, f := range changes.Files {
+	for _, f := range all {
 		file := changedFile{
-			Path: f.Path, Action: f.Action(), Planned: f.Planned, Steps: append([]int{}, f.Steps...),
+			Path: f.Path, Action: f.Action(), By: f.Owner, Ignored: f.Ignored, Planned: f.Planned, Steps: append([]int{}, f.Steps...),
 			Added: f.Added, Removed: f.Removed, Binary: f.Binary,
 		}
 		if f.Action() == checkpoint.Rename {
@@ -111,21 +120,40 @@ func changedFiles(changes execute.Changes) []changedFile {
 	return files
 }
 
-func (a *app) printStat(changes execute.Changes) {
+func (a *app) printStat(changes work.Changes, others []work.File) {
 	for _, f := range changes.Files {
-		name := text.Line(f.Path)
-		counts := fmt.Sprintf("+%d -%d", f.Added, f.Removed)
-		unplanned := ""
-		if f.Action() == checkpoint.Rename {
-			name = text.Line(f.OldPath) + " => " + name
-		}
-		if f.Binary {
-			counts = "binary"
-		}
+		facts := cmp.Or(f.By, "moved since")
 		if !f.Planned {
-			unplanned = "; not in the plan"
+			facts += "; not in the plan"
 		}
-		a.printf("%-6s %11s  %s  (%s%s)\n", f.Action(), counts, name, cmp.Or(f.By, "moved since"), unplanned)
+		a.printFile(f, facts)
 	}
 	a.printf("%s\n", changes.Size())
+	for i, f := range others {
+		if i == 0 {
+			a.printf("\nNot the run's, and so in no commit unless you take it in:\n")
+		}
+		facts := "yours"
+		if f.Owner == work.Unsure {
+			facts = "unsure: during " + cmp.Or(f.By, "a verification")
+		}
+		a.printFile(f, facts)
+	}
+}
+
+func (a *app) printFile(f work.File, facts string) {
+	name, counts := text.Line(f.Path), fmt.Sprintf("+%d -%d", f.Added, f.Removed)
+	if f.Action() == checkpoint.Rename {
+		name = text.Line(f.OldPath) + " => " + name
+	}
+	if f.Binary {
+		counts = "binary"
+	}
+	if f.Ignored {
+		facts += "; git ignores it"
+	}
+	if f.Pick != "" {
+		facts += "; ticked " + string(f.Pick)
+	}
+	a.printf("%-6s %11s  %s  (%s)\n", f.Action(), counts, name, facts)
 }

@@ -74,7 +74,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	}{
 		{"Read and approve the plan:", []*cobra.Command{a.statusCommand(), a.checkCommand(), a.approveCommand(), a.reviewCommand()}},
 		{"Carry it out:", []*cobra.Command{a.executeCommand(), a.stopCommand(), a.detachedCommand()}},
-		{"Come back to it:", []*cobra.Command{a.listCommand(), a.diffCommand(), a.undoCommand(), a.commitCommand()}},
+		{"Come back to it:", []*cobra.Command{a.listCommand(), a.diffCommand(), a.undoCommand(), a.commitCommand(), a.finishCommand()}},
 		{"Work with other tools:", []*cobra.Command{a.viewCommand(), a.trackCommand(), a.runCommand(), a.hookCommand(), a.mcpCommand()}},
 		{setUp, []*cobra.Command{a.doctorCommand()}},
 	} {

@@ -59,7 +59,7 @@ func outcomeOf(now workspace.Snapshot) *outcome {
 	}
 	v := now.Execution.Verification
 	o := &outcome{Outcome: *now.Outcome, Caveats: v.AllCaveats(), Proof: v.Proven().Status, Stale: now.Stale != ""}
-	o.Summary = now.OutcomeNow()
+	o.Summary = now.OutcomeWith(now.Stale)
 	return o
 }
 

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,14 +13,13 @@ import (
 
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/journal"
+	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/work"
 )
 
-// This file opens an execution for diff, undo and commit, which start no agent.
-
-var errNotExecuted = errors.New("nothing has been executed here; run 'ultraplan execute', or name a bundle's folder with --bundle")
+// This file opens an execution for diff, undo, commit and finish, which need no approval and start no agent.
 
 // bundleFlag names a bundle folder, or with "" the repository's plan.
 type bundleFlag string
@@ -27,69 +28,88 @@ func (f *bundleFlag) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVar((*string)(f), "bundle", "", "the execution of the bundle in `DIR`, not of this repository's plan")
 }
 
-func (f bundleFlag) args() []string {
-	if f == "" {
-		return nil
-	}
-	return []string{string(f)}
-}
-
-// read gives the execution as its journal has it, and the folder of that.
-func (f bundleFlag) read() (execute.Work, disk.Folder, error) {
-	root, folder, err := findBundle(f.args())
+// find reads the execution, and takes no lease.
+func (f bundleFlag) find(ctx context.Context) (workspace.Executed, error) {
+	userState, err := disk.UserState()
 	if err != nil {
-		return execute.Work{}, folder, err
+		return workspace.Executed{}, err
+	}
+	var args []string
+	if f != "" {
+		args = []string{string(f)}
+	} else if found, err := findInWorkbench(ctx, userState); !errors.Is(err, workspace.ErrNotExecuted) {
+		return found, err
+	}
+	root, folder, err := findBundle(args)
+	if err != nil {
+		return workspace.Executed{}, err
 	}
 	if root != "" {
 		folder = disk.At(root).Sub(repo.OwnFolder)
 	}
-	userState, err := disk.UserState()
-	if err != nil {
-		return execute.Work{}, folder, err
-	}
-	work, err := execute.ReadWork(journal.Place{Folder: folder, Trust: disk.NewTrust(userState)}, userState)
-	return work, folder, err
+	return workspace.FindExecuted(ctx, folder, userState)
 }
 
-// readWork takes no lease, unless an execution of format 1 has yet to be imported.
-func (a *app) readWork(ctx context.Context, bundle bundleFlag) (execute.Work, error) {
-	work, _, err := bundle.read()
-	if err != nil || work.Origin != nil {
-		return work, err
+// findInWorkbench looks from the working directory up to the root, since git clean may have taken .ultraplan/ away.
+func findInWorkbench(ctx context.Context, userState disk.Folder) (workspace.Executed, error) {
+	in, err := here()
+	if err != nil || disk.At(".").Exists(bundle.File) {
+		return workspace.Executed{}, cmp.Or(err, workspace.ErrNotExecuted)
 	}
-	w, run, err := a.openRun(ctx, bundle)
-	if err != nil {
-		return work, err
+	for dir := filepath.Join(in.Root, in.Here); ; dir = filepath.Dir(dir) {
+		found, err := workspace.FindExecuted(ctx, disk.At(dir).Sub(repo.OwnFolder), userState)
+		if !errors.Is(err, workspace.ErrNotExecuted) || dir == in.Root {
+			return found, err
+		}
 	}
-	defer w.Close()
-	return run.Work(), nil
 }
 
-// openRun opens an execution that has begun. The caller closes the workspace.
-func (a *app) openRun(ctx context.Context, bundle bundleFlag) (*workspace.Workspace, *execute.Run, error) {
-	work, folder, err := bundle.read()
+// openRun takes the lease of an execution. The caller closes the workspace.
+func (a *app) openRun(ctx context.Context, found workspace.Executed) (*workspace.Workspace, *execute.Run, error) {
+	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, found.Repo)
 	if err != nil {
 		return nil, nil, err
 	}
-	nameAgent(&a.settings, "none")
-	f := executeFlags{headless: true, external: true}
-	f.cwd = execute.ListedDir(folder) // format 1 names it only there
-	if work.Origin != nil {
-		f.cwd = work.Origin.Dir
-	}
-	if f.cwd == "" {
-		return nil, nil, errNotExecuted
-	}
-	w, err := a.openForExecution(ctx, bundle.args(), f)
+	w, err := found.Open(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := w.Execution()
+	run, err := w.Work()
 	if err != nil {
 		w.Close()
 		return nil, nil, err
 	}
 	return w, run, nil
+}
+
+// fromRoot spells from a root the paths that the user gave from the working directory.
+func fromRoot(root string, paths []string) (within []string, err error) {
+	for _, path := range paths {
+		dir, err := filepath.EvalSymlinks(".")
+		if err == nil {
+			dir, err = filepath.Abs(dir)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		name, inside := disk.Within(root, filepath.Clean(path))
+		if !inside || name == "." {
+			return nil, badInput(work.BadPath{Path: path, Problem: "is not a file or a folder within " + root})
+		}
+		within = append(within, filepath.ToSlash(name))
+	}
+	return within, nil
+}
+
+// asInput makes the error of a path that the user gave one of bad input.
+func asInput(err error) error {
+	if errors.As(err, new(work.BadPath)) {
+		return badInput(err)
+	}
+	return err
 }
 
 // agree asks a question on a terminal. Without one, or without a yes, it says what was not done.
@@ -107,21 +127,25 @@ func (a *app) agree(ctx context.Context, question, otherwise string) error {
 // `ultraplan undo the rename`. Those commands came after such tasks did.
 func keepAsTask(root *cobra.Command, args []string) {
 	found, rest, err := root.Find(args)
-	if err != nil || !slices.Contains([]string{"diff", "undo", "commit", "stop"}, found.Name()) {
+	if err != nil || !slices.Contains([]string{"diff", "undo", "commit", "finish", "stop"}, found.Name()) {
 		return
 	}
 	// A copy parses the flags, since parsing sets them.
 	probe, _, _ := Commands().Find([]string{found.Name()})
 	probe.FParseErrWhitelist.UnknownFlags = true
-	if probe.ParseFlags(rest) != nil {
+	if probe.ParseFlags(rest) != nil || probe.Flags().NArg() == 0 {
 		return
 	}
 	words := probe.Flags().Args()
 	argument := strings.Join(words, " ")
 	_, notNumber := strconv.Atoi(argument)
 	dir, _ := probe.Flags().GetString("directory") // every command has it
-	takesIt := found.Name() == "undo" && notNumber == nil || found.Name() == "stop" && namesWorktree(dir, argument)
-	if len(words) > 0 && !takesIt {
+	takesIt := map[string]bool{
+		"undo":   notNumber == nil || probe.Flags().Changed("restore"),
+		"stop":   namesWorktree(dir, argument),
+		"finish": namesWorktree(dir, argument) || slices.ContainsFunc([]string{"merge", "squash", "keep", "discard"}, probe.Flags().Changed),
+	}[found.Name()]
+	if !takesIt {
 		root.RemoveCommand(found)
 	}
 }

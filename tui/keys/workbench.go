@@ -51,6 +51,7 @@ var finishing = newGroup(82, "Finishing a plan that has a worktree")
 // Keys of the dialog that ends a worktree.
 var (
 	MergeBranch   = finishing.bind("merge", "Verify the merged code, merge, and remove the worktree", "m")
+	SquashBranch  = finishing.bind("squash", "The same, as one commit", "s")
 	KeepBranch    = finishing.bind("keep the branch", "Remove the worktree, and keep its branch", "b")
 	DiscardBranch = finishing.bind("discard", "Remove the worktree and its branch", "D")
 )

@@ -8,6 +8,7 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -116,7 +117,7 @@ func (p *Pane) rowActions() []keys.Action {
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
 		keys.StepSkip.Call(func() { p.report(p.run.Skip(step.Number)) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
-		keys.StepUndo.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Step: step.Number}) }).
+		keys.StepUndo.Do(func() tea.Cmd { return p.askToUndo(work.Target{Step: step.Number}) }).
 			Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has changed no file"),
 		keys.StepOpen.Do(func() tea.Cmd { return p.showStep(step) }),
 		edit(step.Line),

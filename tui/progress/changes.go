@@ -9,7 +9,9 @@ import (
 
 	"ultraplan/agent/execute"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/work"
 	"ultraplan/tui/changes"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -20,8 +22,16 @@ import (
 // changesBackend is the run, with the half-typed comment kept among its drafts.
 type changesBackend struct{ *execute.Run }
 
-func (b changesBackend) Changes(scope execute.Scope) (execute.Changes, error) {
-	return b.Work().Changes(b.Context(), scope)
+func (b changesBackend) Changes(scope work.Scope) (own work.Changes, others []work.File, err error) {
+	w := b.Work()
+	if own, err = w.Changes(b.Context(), scope); err == nil && scope == (work.Scope{}) {
+		others, err = w.Others(b.Context(), own)
+	}
+	return own, others, err
+}
+
+func (b changesBackend) LocateComments(all []comment.Comment, in []work.File) []comment.Placed {
+	return b.Work().Locate(b.Context(), all, in)
 }
 
 func (b changesBackend) draft() disk.Draft { return b.Draft("comment on the code") }
@@ -81,8 +91,8 @@ func (p *Pane) RefreshChanges(changesOnShow bool) tea.Cmd {
 
 // withFeedback gives a snapshot the comments and marks that the last key may have saved.
 func (p *Pane) withFeedback(s execute.Snapshot) execute.Snapshot {
-	work := p.run.Work()
-	s.Comments, s.Seen = work.Comments, work.Seen
+	w := p.run.Work()
+	s.Comments, s.Seen, s.Edition = w.Comments, w.Seen, w.Edition
 	return s
 }
 
@@ -108,9 +118,14 @@ func (p *Pane) changesContent() changes.Content {
 
 func (p *Pane) headline() string {
 	s := p.now
-	words, _ := verdict(s)
-	if s.Committed {
-		words += fmt.Sprintf(" · committed as %.7s", s.Commits[len(s.Commits)-1].ID)
+	words, _ := s.Verification.Brief(s.Stale != "")
+	switch {
+	case s.CommitNote != "":
+		return fmt.Sprintf("committed as %.7s, not verified", s.Commits[len(s.Commits)-1].ID)
+	case s.Committed && !s.Verified():
+		return fmt.Sprintf("committed as %.7s, which is verified", s.Commits[len(s.Commits)-1].ID)
+	case s.Committed:
+		return fmt.Sprintf("%s · committed as %.7s", words, s.Commits[len(s.Commits)-1].ID)
 	}
 	return words
 }
@@ -127,12 +142,12 @@ func (p *Pane) changesStatus() shell.Status {
 	reviewFailed := s.ReviewFailure != nil && s.Stale == ""
 	if hint := p.proofHint(); hint != "" && len(unsent) == 0 && !reviewFailed {
 		if s.Stale != "" {
-			hint += "; " + keys.Prove.Key() + " verifies and proves"
+			hint += "; " + keys.Commit.Key() + " verifies the commit"
 		}
 		return shell.Status{Text: hint, NeedsUser: p.Status().NeedsUser}
 	}
 	switch {
-	case s.Stage == execute.Due:
+	case s.Stage == execute.Due && !s.Committed:
 		next = keys.StepVerify.Key() + " on the Execute tab verifies"
 	case slices.ContainsFunc(unsent, func(c comment.Comment) bool { return c.Author != "" }):
 		next = fmt.Sprintf("%s lists the reviewer's comments", keys.ListComments.Key())
@@ -149,10 +164,23 @@ func (p *Pane) changesStatus() shell.Status {
 }
 
 // changesActions are the run's keys in the Changes pane.
-func (p *Pane) changesActions(file *execute.ChangedFile) []keys.Action {
-	revert := keys.RevertFile.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Paths: file.Paths()}) })
-	return slices.Concat(p.finishingActions(), p.stopActions(), []keys.Action{
-		revert.Unless(file == nil, "no file has changed").Unless(p.now.Busy(), busy).Hidden(),
+func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
+	onFile := func(a keys.Action) keys.Action { return a.Unless(file == nil, "no file has changed") }
+	undoing := func(a keys.Action) keys.Action {
+		return onFile(a).Unless(p.now.Busy(), busy).Unless(file != nil && file.Owner == work.User, "this is your own change")
+	}
+	revert := keys.RevertFile.Do(func() tea.Cmd { return p.revert(*file) })
+	drop := keys.DropHunk.Do(func() tea.Cmd { return p.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
+	pick := onFile(keys.TakeIn.Call(func() { p.report(p.run.Pick(*file, file.Toggled())) }))
+	if file != nil && !file.In {
+		pick = pick.As("take in")
+	} else {
+		pick = pick.As("leave out")
+	}
+	pick.Quiet = file == nil || (file.In && file.Owner == work.Run)
+	return slices.Concat([]keys.Action{pick}, p.finishingActions(), p.stopActions(), []keys.Action{
+		undoing(revert).Hidden(),
+		undoing(drop).Unless(hunk == nil, "put the cursor on a changed line").Hidden(),
 		keys.StepReport.Do(p.showReport).Hidden(),
 	})
 }
@@ -163,16 +191,16 @@ func (p *Pane) finishingActions() []keys.Action {
 	onWork := func(a keys.Action) keys.Action {
 		return a.Unless(s.Busy(), busy).Unless(!s.Changed(), "the run has changed no file")
 	}
-	commit := keys.Commit.Do(func() tea.Cmd { return p.askToCommit(execute.CommitRequest{Message: p.commitMessage}) }).Unless(s.Busy(), busy).
-		Unless(!s.Changed() && len(s.Commits) == 0, "the run has changed no file")
+	commit := keys.Commit.Do(func() tea.Cmd { return p.askToCommit(work.Request{Message: p.commitMessage}) }).Unless(s.Busy(), busy).
+		Unless(!s.Changed() && len(s.Commits)+len(s.Unsure) == 0, "the run has changed no file")
 	commit.Quiet = s.Next > 0 || s.Committed
-	redo := keys.Redo.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{Redo: true}) })
+	redo := keys.Redo.Do(func() tea.Cmd { return p.askToUndo(work.Target{Redo: true}) })
 	return append(
 		p.proofActions(),
 		commit, p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
 		onWork(keys.ReviewCode.Call(func() { p.report(p.run.Review()) })).Unless(p.job.Agent == nil, "there is no agent").Hidden(),
-		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.askToUndo(execute.UndoTarget{All: true}) })).Hidden(),
+		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.askToUndo(work.Target{All: true}) })).Hidden(),
 	)
 }
 
@@ -204,13 +232,13 @@ func (p *Pane) askForMessage() {
 }
 
 // prepare runs slow work that a dialog needs, one at a time.
-func prepare[T any](p *Pane, doing string, work func(context.Context) (T, error), show func(T, error) tea.Cmd) tea.Cmd {
+func prepare[T any](p *Pane, doing string, slow func(context.Context) (T, error), show func(T, error) tea.Cmd) tea.Cmd {
 	if p.preparing != "" {
 		return nil
 	}
 	p.preparing = doing
 	ctx := p.run.Context()
-	return shell.Go(func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+	return shell.Go(func() (T, error) { return slow(ctx) }, func(result T, err error) tea.Cmd {
 		p.preparing = ""
 		p.refresh()
 		return show(result, err)

@@ -5,35 +5,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/execute"
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )
 
-// askToCommit works out what a request would commit, and shows that.
-func (p *Pane) askToCommit(request execute.CommitRequest) tea.Cmd {
-	trial := request
-	trial.DryRun = true
+// askToCommit works out what a request would commit, verifies that if it is not what has been, and shows it.
+func (p *Pane) askToCommit(request work.Request) tea.Cmd {
 	run := p.run
-	work := func(context.Context) (execute.CommitResult, error) { return run.Commit(trial) }
-	return prepare(p, "Looking at what would be committed", work, func(planned execute.CommitResult, err error) tea.Cmd {
-		if entangled, is := errors.AsType[*checkpoint.Entangled](err); is {
+	propose := func(ctx context.Context) (execute.Proposal, error) {
+		proposal, err := run.Propose(ctx, request)
+		if err == nil && proposal.NeedsVerifying() {
+			err = run.VerifyProposal(proposal)
+		}
+		return proposal, err
+	}
+	return prepare(p, "Looking at what would be committed", propose, func(proposal execute.Proposal, err error) tea.Cmd {
+		if entangled, is := errors.AsType[*work.Entangled](err); is {
 			p.offerWholeFiles(request, entangled)
+		} else if errors.Is(err, context.Canceled) {
+			p.host.Say("Nothing was committed.")
 		} else if !p.host.Fail(err) {
-			p.showCommit(request, planned)
+			p.showCommit(proposal)
 		}
 		return nil
 	})
 }
 
-func (p *Pane) offerWholeFiles(request execute.CommitRequest, entangled *checkpoint.Entangled) {
+func (p *Pane) offerWholeFiles(request work.Request, entangled *work.Entangled) {
 	body := "In these files the run changed lines that you had not committed, so the two cannot be parted:\n" +
 		p.pathList(entangled.Paths) + "\nThey can be committed whole, with your changes in them."
 	p.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() tea.Cmd {
@@ -49,19 +56,55 @@ func (p *Pane) pathList(paths []string) (rows string) {
 	return rows
 }
 
-func (p *Pane) showCommit(request execute.CommitRequest, planned execute.CommitResult) {
+func (p *Pane) showCommit(proposal execute.Proposal) {
+	confirm := keys.CommitNow.Do(func() tea.Cmd { return p.commit(proposal) })
+	if proposal.Warning() != "" {
+		confirm = keys.Yes.Do(func() tea.Cmd { return p.commit(proposal) }).As("commit anyway")
+	}
+	wider, other := proposal.Request, proposal.Request
+	wider.With = slices.Concat(wider.With, proposal.Offer())
+	other.PerStep, other.Message = !other.PerStep, ""
+	perStep := keys.CommitPerStep.Do(func() tea.Cmd { return p.askToCommit(other) })
+	if proposal.PerStep {
+		perStep = perStep.As("one commit")
+	}
+	where := "on " + cmp.Or(proposal.On(), "the detached HEAD")
+	if proposal.Branch != "" {
+		where = "on the new branch " + proposal.Branch
+	}
+	p.host.Show(shell.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: p.commitBody(proposal), Actions: []keys.Action{
+		confirm,
+		keys.CommitWith.Do(func() tea.Cmd { return p.askToCommit(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
+		p.caveatAction(),
+		keys.CommitMessage.Call(func() { p.editMessage(proposal) }).
+			Unless(proposal.PerStep, "each commit has its step's words; reword them with git afterwards"),
+		perStep,
+		keys.CommitBranch.Call(func() { p.nameBranch(proposal) }),
+	}})
+}
+
+func (p *Pane) commitBody(proposal execute.Proposal) string {
 	t := p.area.Theme
 	var body strings.Builder
-	confirm := keys.CommitNow.Do(func() tea.Cmd { return p.commit(request, planned.Signs) })
-	if planned.Doubt != "" {
-		body.WriteString(t.Warn.Render("! This work is not verified: "+text.Line(planned.Doubt)+".") + "\n\n")
-		confirm = keys.Yes.Do(func() tea.Cmd { return p.commit(request, planned.Signs) }).As("commit anyway")
+	if warning := proposal.Warning(); warning != "" {
+		body.WriteString(t.Warn.Render("! "+warning) + "\n")
+	} else if len(proposal.Differs) > 0 {
+		body.WriteString(t.Good.Render("✓ ") + "Verified by itself" + proposal.Apart() + ".\n")
 	}
-	body.WriteString(p.caveatRows(planned))
-	for _, commit := range planned.Commits {
+	for _, note := range proposal.Notes() {
+		body.WriteString(t.Warn.Render("! "+note) + "\n")
+	}
+	if offer := proposal.Offer(); len(offer) > 0 {
+		body.WriteString(t.Accent.Render(keys.CommitWith.Key()) + " takes in " + text.Few(offer) + ".\n")
+	}
+	if body.Len() > 0 {
+		body.WriteString("\n")
+	}
+	body.WriteString(p.caveatRows(proposal))
+	for _, commit := range proposal.Commits {
 		subject, rest, _ := strings.Cut(text.Safe(strings.TrimSpace(commit.Message)), "\n")
 		body.WriteString(t.Strong.Render(subject) + "\n")
-		if !request.PerStep && rest != "" {
+		if !proposal.PerStep && rest != "" {
 			body.WriteString(rest + "\n\n")
 		}
 		const named = 12
@@ -71,50 +114,34 @@ func (p *Pane) showCommit(request execute.CommitRequest, planned execute.CommitR
 		}
 		body.WriteString(t.Muted.Render(text.Line(files)) + "\n\n")
 	}
-	if len(planned.Nested) > 0 {
-		body.WriteString(t.Warn.Render("Left out, since they belong to a submodule; commit them there:") + "\n" + p.pathList(planned.Nested))
+	if len(proposal.Taken) > 0 {
+		body.WriteString("Taken whole, with any changes of yours: " + text.Few(proposal.Taken) + ". ")
 	}
-	for _, file := range planned.Unrecorded {
-		body.WriteString(t.Warn.Render(fmt.Sprintf("Left out, since it is %s: %s", file.Reason, text.Line(file.Path))) + "\n")
+	body.WriteString("Your other changes stay out, staged or not. Nothing is pushed.")
+	if v := proposal.Verification; v.Failed() {
+		body.WriteString("\n\n" + strings.ReplaceAll(text.Safe(v.Last().Output), "\t", "    "))
 	}
-	body.WriteString("Your own changes stay out, staged or not. Nothing is pushed.")
-
-	other := request
-	other.PerStep, other.Message = !request.PerStep, ""
-	perStep := keys.CommitPerStep.Do(func() tea.Cmd { return p.askToCommit(other) })
-	if request.PerStep {
-		perStep = perStep.As("one commit")
-	}
-	where := "on " + cmp.Or(planned.Branch, "the detached HEAD")
-	if request.Branch != "" {
-		where = "on the new branch " + request.Branch
-	}
-	p.host.Show(shell.Dialog{Title: "Make " + text.Count(len(planned.Commits), "commit") + " " + where + "?", Body: body.String(), Actions: []keys.Action{
-		confirm, p.caveatAction(),
-		keys.CommitMessage.Call(func() { p.editMessage(request, planned.Commits[0].Message) }).
-			Unless(request.PerStep, "each commit has its step's words; reword them with git afterwards"),
-		perStep,
-		keys.CommitBranch.Call(func() { p.nameBranch(request, planned) }),
-	}})
+	return body.String()
 }
 
-func (p *Pane) editMessage(request execute.CommitRequest, message string) {
+func (p *Pane) editMessage(proposal execute.Proposal) {
 	p.askKeeping(p.run.Draft("commit message"), shell.Prompt{
-		Title: "The commit's message", Value: strings.TrimSpace(message),
+		Title: "The commit's message", Value: strings.TrimSpace(proposal.Commits[0].Message),
 		OnSubmit: func(edited string) (tea.Cmd, error) {
 			if edited == "" {
 				return nil, errors.New("the message is empty; type at least a subject")
 			}
-			request.Message, p.commitMessage = edited, edited
-			return p.askToCommit(request), nil
+			p.commitMessage, proposal.Message = edited, edited
+			proposal.Commits[0].Message = edited
+			return shell.Do(func() {}, func() tea.Cmd { p.showCommit(proposal); return nil }), nil
 		},
 	})
 }
 
-func (p *Pane) nameBranch(request execute.CommitRequest, planned execute.CommitResult) {
-	subject, _, _ := strings.Cut(planned.Commits[0].Message, "\n")
+func (p *Pane) nameBranch(proposal execute.Proposal) {
+	request := proposal.Request
 	p.host.Ask(shell.Prompt{
-		Title: "The new branch", Hint: "With no name, the commit is made where you are.", Value: cmp.Or(request.Branch, text.Slug(subject)),
+		Title: "The new branch", Hint: "With no name, the commit is made where you are.", Value: cmp.Or(request.Branch, text.Slug(proposal.Commits[0].Subject())),
 		OnSubmit: func(name string) (tea.Cmd, error) {
 			request.Branch = name
 			return p.askToCommit(request), nil
@@ -123,33 +150,33 @@ func (p *Pane) nameBranch(request execute.CommitRequest, planned execute.CommitR
 }
 
 // commit gives git the terminal if it signs, since it may then ask for a passphrase.
-func (p *Pane) commit(request execute.CommitRequest, signs bool) tea.Cmd {
+func (p *Pane) commit(proposal execute.Proposal) tea.Cmd {
 	run := p.run
-	if signs {
-		var result execute.CommitResult
-		work := func() (err error) {
-			result, err = run.Commit(request)
-			return err
-		}
-		return shell.WithTerminal(work, func(err error) tea.Cmd {
-			p.showCommitted(result, err)
-			return nil
-		})
+	var made []work.Commit
+	var err error
+	commit := func() error {
+		made, err = run.Commit(proposal)
+		return err
 	}
-	return shell.Go(func() (execute.CommitResult, error) { return run.Commit(request) }, func(result execute.CommitResult, err error) tea.Cmd {
-		p.showCommitted(result, err)
+	show := func(err error) tea.Cmd {
+		p.showCommitted(proposal, made, err)
 		return nil
-	})
+	}
+	if proposal.Signs {
+		return shell.WithTerminal(commit, show)
+	}
+	return shell.Do(func() { _ = commit() }, func() tea.Cmd { return show(err) })
 }
 
-func (p *Pane) showCommitted(result execute.CommitResult, err error) {
+func (p *Pane) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
 	p.refresh()
 	if refusal, is := errors.AsType[*repo.Refusal](err); is {
-		p.showRefusal(refusal, len(result.Commits))
+		p.showRefusal(refusal, len(made))
 	} else if !p.host.Fail(err) {
 		p.commitMessage = ""
-		p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s. %s shows the report, with a pull request's text.",
-			text.Count(len(result.Commits), "commit"), cmp.Or(result.Branch, "HEAD"), result.Commits[len(result.Commits)-1].ID, keys.StepReport.Key()))
+		words, _ := proposal.Verification.Brief(false)
+		p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s: %s. %s shows the report.",
+			text.Count(len(made), "commit"), cmp.Or(proposal.On(), "HEAD"), made[len(made)-1].ID, words, keys.StepReport.Key()))
 	}
 }
 
@@ -158,7 +185,7 @@ func (p *Pane) showRefusal(refusal *repo.Refusal, made int) {
 	if made > 0 {
 		outcome = "This came after " + text.Count(made, "commit") + "."
 	}
-	send := keys.StepFix.Call(func() { p.report(p.run.Tell(execute.RefusalMessage(refusal))) }).As("hand it to the agent")
+	send := keys.StepFix.Call(func() { p.report(p.run.Tell(execute.RefusalMessage(p.job.Mask().Text(refusal.Output)))) }).As("hand it to the agent")
 	p.host.Show(shell.Dialog{
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,
 		Actions: []keys.Action{send.Unless(p.job.Agent == nil, "there is no agent")},

@@ -13,6 +13,7 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/shell"
@@ -25,18 +26,18 @@ const unwrapped = 1 << 20
 const maxDetailed = 20
 
 func (p *Pane) showStep(step execute.Step) tea.Cmd {
-	work := p.run.Work()
-	compare := func(ctx context.Context) (execute.Changes, error) {
-		return work.Changes(ctx, execute.Scope{Step: step.Number})
+	w := p.run.Work()
+	compare := func(ctx context.Context) (work.Changes, error) {
+		return w.Changes(ctx, work.Scope{Step: step.Number})
 	}
-	return prepare(p, "Comparing the files", compare, func(changes execute.Changes, err error) tea.Cmd {
+	return prepare(p, "Comparing the files", compare, func(changes work.Changes, err error) tea.Cmd {
 		p.showDetails(step, changes.Files)
 		p.host.Fail(err)
 		return nil
 	})
 }
 
-func (p *Pane) showDetails(step execute.Step, files []execute.ChangedFile) {
+func (p *Pane) showDetails(step execute.Step, files []work.File) {
 	t := p.area.Theme
 	rows := []string{t.Strong.Render(text.Line(step.Text))}
 	if step.Message != "" {
@@ -60,47 +61,71 @@ func (p *Pane) showDetails(step execute.Step, files []execute.ChangedFile) {
 	p.host.Show(shell.Dialog{Title: title, Body: strings.Join(rows, "\n")})
 }
 
-func (p *Pane) askToUndo(target execute.UndoTarget) tea.Cmd {
-	run := p.run
-	work := func(ctx context.Context) (execute.UndoPlan, error) { return run.PlanUndo(ctx, target) }
-	undo := func() (execute.UndoPlan, error) { return run.Undo(target) }
-	return prepare(p, "Comparing the files", work, func(planned execute.UndoPlan, err error) tea.Cmd {
-		if p.host.Fail(err) {
-			return nil
-		}
+func (p *Pane) askToUndo(target work.Target) tea.Cmd {
+	return p.planUndo(target, func(undo *work.Undo) tea.Cmd {
 		verb := keys.StepUndo.Label
 		if target.Redo {
 			verb = "bring it back"
 		}
-		p.host.Confirm(planned.Question(target.Redo), p.undoBody(planned), verb, func() tea.Cmd {
-			return shell.Go(undo, func(done execute.UndoPlan, err error) tea.Cmd {
-				p.report(err)
-				if err == nil && !target.Redo {
-					p.host.Say("Undid " + done.What + "; " + keys.Redo.Key() + " takes that back.")
-				}
-				return nil
-			})
-		})
+		p.host.Confirm(undo.Question(), p.undoBody(undo), verb, func() tea.Cmd { return p.undo(undo) })
+		return nil
+	})
+}
+
+// dropHunk asks only if the hunk is all of a new or a deleted file.
+func (p *Pane) dropHunk(hunk work.Hunk) tea.Cmd {
+	if f := hunk.File; !f.Old.Exists() || !f.New.Exists() {
+		return p.revert(f)
+	}
+	return p.planUndo(work.Target{Hunk: &hunk}, p.undo)
+}
+
+func (p *Pane) revert(file work.File) tea.Cmd {
+	target := work.Target{Paths: file.Paths()}
+	if file.Owner == work.Unsure {
+		target.With = file.Paths()
+	}
+	return p.askToUndo(target)
+}
+
+func (p *Pane) planUndo(target work.Target, then func(*work.Undo) tea.Cmd) tea.Cmd {
+	run := p.run
+	plan := func(ctx context.Context) (*work.Undo, error) { return run.PlanUndo(ctx, target) }
+	return prepare(p, "Comparing the files", plan, func(undo *work.Undo, err error) tea.Cmd {
+		if p.host.Fail(err) {
+			return nil
+		}
+		return then(undo)
+	})
+}
+
+func (p *Pane) undo(undo *work.Undo) tea.Cmd {
+	run := p.run
+	var err error
+	return shell.Do(func() { err = run.Undo(undo) }, func() tea.Cmd {
+		p.report(err)
+		switch {
+		case err != nil:
+		case len(undo.Stuck) > 0:
+			p.host.Say(text.Few(undo.Stuck) + " could not be restored; see 'ultraplan undo --list'.")
+		case !undo.Redo:
+			p.host.Say("Undid " + text.Line(undo.What) + "; " + keys.Redo.Key() + " takes that back.")
+		}
 		return nil
 	})
 }
 
 // undoBody has the warnings first, since the list of files can be long.
-func (p *Pane) undoBody(planned execute.UndoPlan) string {
+func (p *Pane) undoBody(undo *work.Undo) string {
 	t := p.area.Theme
 	var warnings, files strings.Builder
-	for _, file := range planned.Files {
-		name := t.Code.Render(text.Line(file.File))
-		fmt.Fprintf(&files, "- %s %s\n", file.Verb(), name)
-		if file.KeptAt != "" {
-			fmt.Fprintf(&warnings, "%s %s %s A copy will be kept as %s\n\n", t.Warn.Render("!"), name,
-				t.Warn.Render("has changed since, in the same lines."), text.Line(file.KeptAt))
-		}
+	for _, file := range undo.Files {
+		fmt.Fprintf(&files, "- %s %s\n", file.Verb(), t.Code.Render(text.Line(file.File)))
 	}
-	for _, file := range planned.Unrecorded {
-		fmt.Fprintf(&warnings, "%s\n\n", t.Warn.Render(fmt.Sprintf("! %s is %s, so it stays as it is.", text.Line(file.Path), file.Reason)))
+	for _, warning := range undo.Warnings() {
+		fmt.Fprintf(&warnings, "%s\n\n", t.Warn.Render("! "+warning))
 	}
-	return warnings.String() + t.Muted.Render(execute.UndoLimits) + "\n\n" + cmp.Or(files.String(), "No file differs.")
+	return warnings.String() + t.Muted.Render(work.UndoLimits) + "\n\n" + cmp.Or(files.String(), "No file differs.")
 }
 
 // maxRendered is how many items of a report are styled. The rest, which is commands' output, shows plain.

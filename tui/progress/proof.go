@@ -16,30 +16,6 @@ import (
 
 // This file shows the proof and the caveats, and asks about a fix that weakens the verification.
 
-// verdict is the verification in the fewest words, and whether they are wholly good.
-func verdict(s execute.Snapshot) (words string, good bool) {
-	v := s.Verification
-	switch {
-	case v.Failed():
-		return "verification failed", false
-	case !v.Passed():
-		return "not verified", false
-	case s.Stale != "":
-		return "verified, but stale", false
-	}
-	words, good = "verified", len(v.Caveats) == 0
-	if proof := v.Proof; proof != nil && proof.Status == state.NotRun {
-		words, good = "verified, no proof", false
-	} else if proof != nil {
-		words += ", " + string(proof.Status)
-		good = good && (proof.Status == state.Proved || proof.Expected)
-	}
-	if len(v.Caveats) > 0 {
-		words += ", " + text.Count(len(v.Caveats), "caveat")
-	}
-	return words, good
-}
-
 // wantsTest reports whether the change is one that a test should notice, and none does.
 func wantsTest(s execute.Snapshot) bool {
 	proof := s.Verification.Proven()
@@ -50,11 +26,12 @@ func wantsTest(s execute.Snapshot) bool {
 func (p *Pane) proofHint() string {
 	s := p.now
 	caveats, proof := s.Verification.AllCaveats(), s.Verification.Proven()
-	words, _ := verdict(s)
+	words, _ := s.Verification.Brief(s.Stale != "")
 	switch {
+	case s.Committed:
 	case s.Stale != "":
 		return "Verified earlier, but " + text.Line(s.Stale)
-	case s.Stage != execute.Finished || s.Committed:
+	case s.Stage != execute.Finished:
 	case len(caveats) > 0:
 		return fmt.Sprintf("%s; %s; %s goes to %s", s.StepsDone(), words, keys.NextCaveat.Key(), caveats[0].Kind)
 	case wantsTest(s) && p.job.Agent != nil:
@@ -110,17 +87,18 @@ func (p *Pane) nextCaveat() tea.Cmd {
 }
 
 // caveatRows are for the dialog before a commit.
-func (p *Pane) caveatRows(planned execute.CommitResult) string {
+func (p *Pane) caveatRows(proposal execute.Proposal) string {
 	const most = 4
 	t := p.area.Theme
 	var rows strings.Builder
-	if proof := planned.Proof; proof != nil && proof.Status != state.Proved && !proof.Expected && planned.Doubt == "" {
+	caveats := proposal.Caveats()
+	if proof := proposal.DoubtfulProof(); proof != nil {
 		rows.WriteString(t.Warn.Render("! "+text.Line(proof.Sentence())) + "\n")
 	}
-	for _, caveat := range planned.Caveats[:min(len(planned.Caveats), most)] {
+	for _, caveat := range caveats[:min(len(caveats), most)] {
 		rows.WriteString(t.Warn.Render("! "+string(caveat.Kind)+": ") + text.Line(caveat.String()) + "\n")
 	}
-	if more := len(planned.Caveats) - most; more > 0 {
+	if more := len(caveats) - most; more > 0 {
 		rows.WriteString(t.Warn.Render("! and "+text.Count(more, "further caveat")) + "\n")
 	}
 	if rows.Len() > 0 {

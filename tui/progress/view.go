@@ -50,7 +50,7 @@ func (p *Pane) View() string {
 // standing is the verification and the cost, in a few words.
 func (p *Pane) standing() string {
 	t, v := p.area.Theme, p.now.Verification
-	words, good := verdict(p.now)
+	words, good := p.now.Verification.Brief(p.now.Stale != "")
 	switch {
 	case v.Failed():
 		words = t.Bad.Render("✗ " + words)

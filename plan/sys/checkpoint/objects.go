@@ -1,221 +1,273 @@
 package checkpoint
 
 import (
-	"archive/zip"
+	"bufio"
+	"bytes"
 	"cmp"
-	"compress/flate"
-	"crypto/rand"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"slices"
+	"os/exec"
 	"strings"
-	"sync"
 
-	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
-// ErrLost says that a checkpoint needs a content that is not there any more.
+// This file puts contents into the private repository, and reads them back.
+
+// ErrLost says that a content is not in the store any more.
 var ErrLost = errors.New("a saved copy of the files is gone or damaged")
 
-func isLost(err error) bool { return errors.Is(err, ErrLost) }
-
-// objects are the contents and folder listings that a store holds. They lie in
-// zip files that never change, each entry named by its ID.
-type objects struct {
-	folder disk.Folder
-
-	mu     sync.RWMutex
-	packs  map[string]bool
-	places map[ID]place
+// conversation is a git command that is fed and read while it runs.
+type conversation struct {
+	cmd    *exec.Cmd
+	pipe   io.Closer
+	in     *bufio.Writer
+	out    *bufio.Reader
+	stderr bytes.Buffer
 }
 
-// place is where an object's compressed bytes lie.
-type place struct {
-	pack         string
-	offset, size int64
+func converse(cmd *exec.Cmd) (*conversation, error) {
+	c := &conversation{cmd: cmd}
+	cmd.Stderr = &c.stderr
+	in, errIn := cmd.StdinPipe()
+	out, errOut := cmd.StdoutPipe()
+	c.pipe, c.in, c.out = in, bufio.NewWriterSize(in, 64<<10), bufio.NewReaderSize(out, 64<<10)
+	if err := cmp.Or(errIn, errOut, cmd.Start()); err != nil {
+		return nil, fmt.Errorf("git cannot be started: %w; install git 2.31 or later", err)
+	}
+	return c, nil
 }
 
-// refresh learns of the packs that others wrote, and reports whether any has gone.
-func (o *objects) refresh() (shrunk bool, err error) {
-	entries, err := o.folder.List()
-	if err != nil {
-		return false, err
+// answer sends what has been written, and reads one line.
+func (c *conversation) answer() (string, error) {
+	if err := c.in.Flush(); err != nil {
+		return "", err
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for pack := range o.packs {
-		shrunk = shrunk || !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == pack })
-	}
-	if shrunk || o.packs == nil {
-		o.packs, o.places = map[string]bool{}, map[ID]place{}
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".zip") && entry.Type().IsRegular() && !o.packs[name] {
-			// A damaged pack holds nothing. What needs it says so.
-			o.packs[name] = o.withPack(name, func(file *os.File) error { return o.index(name, file) }) == nil
-		}
-	}
-	return shrunk, nil
+	line, err := c.out.ReadString('\n')
+	return strings.TrimSuffix(line, "\n"), err
 }
 
-func (o *objects) withPack(name string, use func(*os.File) error) error {
-	return o.folder.Do(false, func(root *os.Root) error {
-		file, err := root.Open(name)
+// end waits for git to finish. Its complaint is the better reason for any earlier failure.
+func (c *conversation) end(failure error) error {
+	failure = cmp.Or(failure, c.in.Flush())
+	c.pipe.Close()
+	_, _ = io.Copy(io.Discard, c.out) // git cannot end while it has more to say
+	if err := c.cmd.Wait(); err != nil {
+		return fmt.Errorf("git: %s", cmp.Or(text.Line(c.stderr.String()), err.Error()))
+	}
+	return failure
+}
+
+// writer adds contents to the store, for good once it is closed. It starts git only when it has one.
+type writer struct {
+	store *Store
+	ctx   context.Context
+	git   *conversation
+	added map[ID]Content // with the data of the small ones
+}
+
+func (s *Store) newWriter(ctx context.Context) *writer {
+	return &writer{store: s, ctx: ctx, added: map[ID]Content{}}
+}
+
+// add stores exactly size bytes. Zeros stand for any that the source lacks.
+func (w *writer) add(size int64, source io.Reader) (id ID, err error) {
+	if w.git == nil {
+		w.git, err = converse(w.store.git.Command(w.ctx, "fast-import", "--quiet", "--depth=0"))
 		if err != nil {
-			return err
+			return id, err
 		}
-		defer file.Close()
-		return use(file)
-	})
+	}
+	sum := newHash(size)
+	to := io.MultiWriter(sum, w.git.in)
+	var small *bytes.Buffer
+	if size <= 256<<10 && len(w.added) < 50 { // what a call has just changed is soon compared
+		small = bytes.NewBuffer([]byte{})
+		to = io.MultiWriter(to, small)
+	}
+	fmt.Fprintf(w.git.in, "blob\ndata %d\n", size)
+	copied, _ := io.CopyN(to, source, size) // a failure to write shows below
+	for ; copied < size && err == nil; copied += 4096 {
+		_, err = to.Write(make([]byte, min(4096, size-copied)))
+	}
+	if err != nil {
+		return id, cmp.Or(w.close(), err)
+	}
+	added := Content{Size: size}
+	if small != nil {
+		added.Data = small.Bytes()
+	}
+	id = ID(sum.Sum(nil))
+	w.added[id] = added
+	return id, nil
 }
 
-func (o *objects) index(pack string, file *os.File) error {
-	info, err := file.Stat()
-	if err != nil {
+func (w *writer) close() error {
+	git := w.git
+	if git == nil {
+		return nil
+	}
+	w.git = nil
+	if err := git.end(nil); err != nil {
 		return err
 	}
-	archive, err := zip.NewReader(file, info.Size())
-	if err != nil {
-		return err
-	}
-	for _, entry := range archive.File {
-		id, errName := ParseID(entry.Name)
-		offset, err := entry.DataOffset()
-		if err := cmp.Or(errName, err); err != nil {
-			return err
+	for id, content := range w.added {
+		w.store.sizes.put(id, content.Size, 0)
+		if content.Data != nil {
+			w.store.contents.put(id, content.Data, len(content.Data))
 		}
-		o.places[id] = place{pack, offset, int64(entry.CompressedSize64)}
 	}
 	return nil
 }
 
-func (o *objects) find(id ID) (place, bool) {
-	o.mu.RLock()
-	defer o.mu.RUnlock()
-	at, found := o.places[id]
-	return at, found
-}
-
-func (o *objects) isEmpty() bool {
-	o.mu.RLock()
-	defer o.mu.RUnlock()
-	return len(o.places) == 0
-}
-
-func (o *objects) read(id ID) (data []byte, err error) {
-	if _, found := o.find(id); !found {
-		if _, err := o.refresh(); err != nil {
-			return nil, err
-		}
-	}
-	if at, found := o.find(id); found {
-		err = o.withPack(at.pack, func(file *os.File) error {
-			data, err = io.ReadAll(io.LimitReader(flate.NewReader(io.NewSectionReader(file, at.offset, at.size)), 1<<30))
-			return err
-		})
-		if err == nil && identify(data) == id {
-			return data, nil
-		}
-	}
-	return nil, fmt.Errorf("%w: %.10s is not in %s", ErrLost, id, o.folder.Path(""))
-}
-
-// batch adds objects to a store: all of them at finish, or none. The folder
-// listings among them can be read back before then.
-type batch struct {
-	*Store
-
-	mu       sync.Mutex
-	added    map[ID]bool
-	folders  map[ID][]entry
-	contents map[ID][]byte
-	name     string
-	file     *os.File
-	archive  *zip.Writer
-}
-
-func (s *Store) newBatch() *batch {
-	return &batch{Store: s, added: map[ID]bool{}, folders: map[ID][]entry{}, contents: map[ID][]byte{}}
-}
-
-func (b *batch) has(id ID) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	_, found := b.objects.find(id)
-	return found || b.added[id]
-}
-
-// put adds an object unless the store has it. It is safe for concurrent use.
-func (b *batch) put(id ID, data []byte) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if _, found := b.objects.find(id); found || b.added[id] {
+// Put stores contents, under the IDs that Identify gives them.
+func (s *Store) Put(ctx context.Context, contents ...[]byte) error {
+	if len(contents) == 0 {
 		return nil
 	}
-	if b.file == nil {
-		if err := b.begin(); err != nil {
-			return err
+	s.looking.Lock()
+	err := s.prepare(ctx)
+	s.looking.Unlock()
+	w := s.newWriter(ctx)
+	for _, data := range contents {
+		if _, held := s.sizes.get(Identify(data)); err == nil && !held {
+			_, err = w.add(int64(len(data)), bytes.NewReader(data))
 		}
 	}
-	b.added[id] = true
-	entry, err := b.archive.Create(id.String())
-	if err == nil {
-		_, err = entry.Write(data)
-	}
-	return disk.Explain(b.objects.folder.Path(""), err)
+	return cmp.Or(err, w.close())
 }
 
-func (b *batch) begin() error {
-	b.name = strings.ToLower(rand.Text()[:16])
-	return b.objects.folder.Do(true, func(root *os.Root) (err error) {
-		// Only the user may read it, since some of their files may be private.
-		b.file, err = root.OpenFile(b.name+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return disk.Explain(b.objects.folder.Path(""), err)
-		}
-		b.archive = zip.NewWriter(b.file)
-		packer, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
-		b.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) {
-			packer.Reset(to)
-			return packer, nil
-		})
+// stream calls use with the index, size and bytes of each content that a repository has.
+func stream(ctx context.Context, git repo.Inert, ids []ID, use func(at int, size int64, content io.Reader) error) error {
+	if len(ids) == 0 {
 		return nil
+	}
+	c, err := converse(git.Command(ctx, "cat-file", "--batch"))
+	if err != nil {
+		return err
+	}
+	read := func(at int) error {
+		fmt.Fprintln(c.in, ids[at])
+		header, err := c.answer()
+		var id, kind string
+		var size int64
+		if n, _ := fmt.Sscan(header, &id, &kind, &size); n < 3 {
+			return err // it is missing
+		}
+		content := &io.LimitedReader{R: c.out, N: size}
+		if err := use(at, size, content); err != nil {
+			return err
+		}
+		_, err = io.CopyN(io.Discard, c.out, content.N+1)
+		return err
+	}
+	for at := 0; at < len(ids) && err == nil; at++ {
+		err = read(at)
+	}
+	return c.end(err)
+}
+
+// gather copies those of some contents that are only borrowed, and gives the sizes of all that the store then has.
+func (s *Store) gather(ctx context.Context, ids []ID) (map[ID]int64, error) {
+	sizes := map[ID]int64{}
+	var asked strings.Builder
+	for _, id := range ids {
+		if size, held := s.sizes.get(id); held {
+			sizes[id] = size
+		} else {
+			fmt.Fprintln(&asked, id)
+		}
+	}
+	if asked.Len() == 0 {
+		return sizes, nil
+	}
+	out, err := s.git.Run(ctx, asked.String(), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	var missing []ID
+	for line := range strings.Lines(out) {
+		var id string
+		var size int64
+		if n, _ := fmt.Sscan(line, &id, &size); n == 2 {
+			sizes[ParseID(id)] = size
+			s.sizes.put(ParseID(id), size, 0)
+		} else {
+			missing = append(missing, ParseID(id))
+		}
+	}
+	if !s.repo.IsGit() {
+		return sizes, nil
+	}
+	w := s.newWriter(ctx)
+	var failure error
+	// What the user's repository cannot give stays missing, and is reported where it is needed.
+	_ = stream(ctx, s.repo.Inert(), missing, func(_ int, size int64, content io.Reader) error {
+		var id ID
+		id, failure = w.add(size, content)
+		sizes[id] = size
+		return failure
 	})
+	return sizes, cmp.Or(failure, w.close())
 }
 
-// finish puts the batch on disk for good.
-func (b *batch) finish() error {
-	if b.file == nil {
-		return nil
+// Content is a version's bytes. Data is nil for one that is unheld, lost or over MaxSize.
+type Content struct {
+	Data []byte
+	Size int64
+}
+
+// IsText reports whether it is at hand, and is text as git decides that.
+func (c Content) IsText() bool {
+	return c.Data != nil && bytes.IndexByte(c.Data[:min(len(c.Data), 8000)], 0) < 0
+}
+
+// Contents reads some versions at once. The zero ID is an empty content.
+func (s *Store) Contents(ctx context.Context, versions ...Version) (map[ID]Content, error) {
+	sizes, err := s.gather(ctx, contentIDs(versions))
+	if err != nil {
+		return nil, err
 	}
-	err := b.objects.folder.Do(false, func(root *os.Root) error {
-		if err := cmp.Or(b.archive.Close(), b.file.Sync(), b.file.Close()); err != nil {
-			return err
+	contents := map[ID]Content{{}: {Data: []byte{}}}
+	var small []ID
+	for id, size := range sizes {
+		data, known := s.contents.get(id)
+		contents[id] = Content{Data: data, Size: size}
+		if size <= MaxSize && !known {
+			small = append(small, id)
 		}
-		if err := root.Rename(b.name+".tmp", b.name+".zip"); err != nil {
-			return err
+	}
+	err = stream(ctx, s.git, small, func(at int, size int64, content io.Reader) error {
+		data, err := io.ReadAll(content)
+		contents[small[at]] = Content{Data: data, Size: size}
+		if err == nil {
+			s.contents.put(small[at], data, len(data))
 		}
-		if dir, err := root.Open("."); err == nil {
-			_ = dir.Sync() // not every system can
-			dir.Close()
-		}
-		return nil
+		return err
 	})
 	if err != nil {
-		return disk.Explain(b.objects.folder.Path(""), err)
+		return nil, fmt.Errorf("%w: %w", ErrLost, err)
 	}
-	b.file = nil
-	_, err = b.objects.refresh()
-	return err
+	return contents, nil
 }
 
-// discard drops a batch that was not finished.
-func (b *batch) discard() {
-	if b.file != nil {
-		b.file.Close()
-		_ = b.objects.folder.Remove(b.name + ".tmp") // a leftover is never read
+func contentIDs(versions []Version) (ids []ID) {
+	for _, version := range versions {
+		if version.HasContent() {
+			ids = append(ids, version.ID)
+		}
 	}
+	return ids
+}
+
+// Read gives the bytes of one version, or nil if there is no such file or it is not at hand.
+func (s *Store) Read(ctx context.Context, version Version) ([]byte, error) {
+	if !version.HasContent() {
+		return nil, nil
+	}
+	contents, err := s.Contents(ctx, version)
+	return contents[version.ID].Data, err
 }

@@ -1,23 +1,20 @@
 package checkpoint
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
-	"path"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
+
+	"ultraplan/plan/sys/repo"
 )
 
 // settling is how long after a change a file's timestamps may fail to show the next.
@@ -41,147 +38,192 @@ func (s status) stamp() uint64 {
 	return sum | 1
 }
 
-// file is a path with the version that it had at a stamp. With stamp 0 it must be read again.
-type file struct {
-	path  string
-	stamp uint64
-	Version
-}
-
-func byPath(f file, path string) int { return strings.Compare(f.path, path) }
-
-// scan is one pass over the tree. It reads only the files whose stamps it does not know.
+// scan is one pass over the tree. It reads only the files and folders whose stamps it does not know.
 type scan struct {
-	root    string
-	known   []file
-	settled int64 // a file that changed later is read again next time
-	// keep gets each content that was read, with the version known before. It must be
-	// safe for concurrent use.
-	keep func(id ID, data []byte, before Version) error
+	*Store
+	ctx context.Context
+	// only, if not nil, holds the folders to enter. The others stay as they were.
+	only      paths
+	settled   int64                // a file that changed later is read again next time
+	committed map[string]repo.Blob // what may be borrowed, by path
+	copies    *writer
+	room      int64 // bytes that may still be copied
 
-	mu      sync.Mutex
-	omitted []Omission
-	read    atomic.Int64
+	undecided []string // folders that were passed over by their names alone
+	work      int64    // roughly the bytes that a saved listing would spare reading
+	newRules  bool     // a .gitignore has changed
 }
 
-// run gives those of the sorted paths that are files.
-func (s *scan) run(ctx context.Context, paths []string) ([]file, error) {
-	const chunk = 256
-	s.settled = time.Now().Add(-settling).UnixNano()
-	files := make([]file, len(paths))
-	failures := make([]error, runtime.GOMAXPROCS(0))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for worker := range failures {
-		workers.Go(func() {
-			reader := reader{scan: s, folders: map[string]bool{".": true}}
-			for failures[worker] == nil {
-				start := int(next.Add(chunk)) - chunk
-				if start >= len(paths) {
-					return
-				}
-				end := min(start+chunk, len(paths))
-				failures[worker] = cmp.Or(reader.fill(files[start:end], paths[start:end]), ctx.Err())
-			}
-		})
-	}
-	workers.Wait()
-	return slices.DeleteFunc(files, func(f file) bool { return !f.Exists() }), cmp.Or(failures...)
-}
-
-func (s *scan) omit(o Omission) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.omitted = append(s.omitted, o)
-}
-
-// reader is one worker of a scan.
-type reader struct {
-	*scan
-	folders map[string]bool // whether each is reached through no link
-	buffer  bytes.Buffer
-}
-
-func (r *reader) fill(files []file, paths []string) (err error) {
-	at, _ := slices.BinarySearchFunc(r.known, paths[0], byPath)
-	for i, name := range paths {
-		for at < len(r.known) && r.known[at].path < name {
-			at++
-		}
-		before := file{path: name}
-		if at < len(r.known) && r.known[at].path == name {
-			before = r.known[at]
-		}
-		files[i], err = r.look(before)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// isFolder is false for a folder that git tracks but that has become a link.
-func (r *reader) isFolder(dir string) bool {
-	is, known := r.folders[dir]
-	if !known {
-		info, err := lstat(filepath.Join(r.root, dir))
-		is = (err != nil || info.mode.IsDir()) && r.isFolder(path.Dir(dir))
-		r.folders[dir] = is
-	}
-	return is
-}
-
-// look gives a file as it is now, or the zero file if there is none to record.
-func (r *reader) look(before file) (file, error) {
-	name := before.path
-	if slash := strings.LastIndexByte(name, '/'); slash > 0 && !r.isFolder(name[:slash]) {
-		return file{}, nil
-	}
-	full := r.root + "/" + name
-	info, err := lstat(full)
-	switch {
-	case err != nil:
-	case info.stamp() == before.stamp:
-		return before, nil
-	case info.mode.IsDir(), info.mode == fs.ModeIrregular, path.Base(name) == restoring:
-		return file{}, nil
-	case info.size > MaxSize:
-		r.omit(Omission{Path: name, Reason: Large, Stamp: fmt.Sprint(info.size, "@", info.modified)})
-		return file{}, nil
-	default:
-		err = readInto(&r.buffer, full, info.mode)
-	}
+// folder gives a folder as it is now. dir is "" or ends in a slash.
+func (s *scan) folder(dir string, old *folder, info status, passedOver bool) (*folder, error) {
+	opened, err := os.OpenFile(s.repo.Root+"/"+dir+".", openFlags, 0)
 	if err != nil {
-		if !isAbsent(err) {
-			r.omit(Omission{Path: name, Reason: Unreadable})
+		return old, nil // what cannot be listed stays as it was last seen
+	}
+	defer opened.Close()
+	now := &folder{stamp: s.trusted(info), passedOver: passedOver}
+	known := old.entries
+	switch {
+	case passedOver:
+		known = old.named(slices.Collect(maps.Keys(s.followed[dir])))
+	case old.passedOver || info.stamp() != old.stamp:
+		names, err := opened.Readdirnames(-1)
+		if err != nil {
+			return old, nil
 		}
-		return file{}, nil
+		known = old.named(slices.DeleteFunc(names, func(name string) bool { return s.isOwn(dir, name) }))
 	}
-	r.read.Add(1)
-	now := file{path: name, Version: Version{identify(r.buffer.Bytes()), info.mode}}
-	if info.changed < r.settled {
-		now.stamp = info.stamp()
+	now.entries = make([]entry, 0, len(known))
+	for _, was := range known {
+		is, err := s.entry(opened, dir, was, passedOver)
+		if err != nil {
+			return nil, err
+		}
+		if is.Exists() {
+			now.entries = append(now.entries, is)
+		}
 	}
-	return now, r.keep(now.ID, r.buffer.Bytes(), before.Version)
+	if now.stamp == old.stamp && passedOver == old.passedOver && slices.Equal(now.entries, old.entries) {
+		return old, s.ctx.Err()
+	}
+	return now, s.ctx.Err()
+}
+
+// named gives the entries with some names, in order. It sorts the names.
+func (f *folder) named(names []string) []entry {
+	slices.Sort(names)
+	entries := make([]entry, len(names))
+	for i, name := range names {
+		entries[i] = f.find(name)
+	}
+	return entries
+}
+
+func (s *scan) trusted(info status) uint64 {
+	if info.changed >= s.settled {
+		return 0
+	}
+	return info.stamp()
+}
+
+// entry gives a name in a folder as it is now, or the zero entry if there is nothing to record.
+func (s *scan) entry(opened *os.File, dir string, was entry, passedOver bool) (entry, error) {
+	info, err := statIn(opened, was.name)
+	switch {
+	case isAbsent(err), info.mode == fs.ModeIrregular && err == nil:
+		return entry{}, nil
+	case err != nil:
+		return was, nil
+	case info.mode.IsDir():
+		return s.subfolder(dir, was, info, passedOver)
+	case info.stamp() == was.stamp:
+		return was, nil
+	}
+	is, err := s.file(dir+was.name, was, info)
+	if was.name == ".gitignore" && is.Version != was.Version {
+		s.newRules = true
+	}
+	return is, err
+}
+
+func (s *scan) subfolder(dir string, was entry, info status, passedOver bool) (is entry, err error) {
+	path := dir + was.name + "/"
+	if s.only != nil && s.only[path] == nil {
+		return was, nil
+	}
+	is = entry{name: was.name, Version: Version{Mode: info.mode}}
+	is.folder, err = s.folder(path, cmp.Or(was.folder, noFolder), info, passedOver || s.passesOver(path, was.folder))
+	return is, err
+}
+
+// alwaysHeld is the size in bytes of the largest file that is copied even when room is short.
+const alwaysHeld = 64 << 10
+
+func (s *scan) file(path string, was entry, info status) (is entry, err error) {
+	is = entry{name: was.name, Version: Version{Mode: info.mode}, stamp: s.trusted(info)}
+	blob := s.committed[path]
+	lent := ParseID(blob.ID)
+	if blob.Untouched && blob.Size == info.size && is.stamp != 0 && lent != (ID{}) {
+		is.ID, is.borrowed = lent, true
+		return is, nil
+	}
+	s.work += info.size + 16<<10
+	source, size, err := open(s.repo.Root+"/"+path, info.mode)
+	if isAbsent(err) {
+		return entry{}, nil
+	} else if err != nil {
+		return is.unheld(info), nil
+	}
+	defer source.Close()
+	sum := newHash(size)
+	if size <= max(s.room, MaxSize) {
+		_, _ = io.CopyN(sum, source, size) // a file that shrinks meanwhile has a new stamp
+		is.ID = ID(sum.Sum(nil))
+	}
+	switch {
+	case is.HasContent() && is.ID == lent:
+		is.borrowed = true
+	case is.HasContent() && is.ID == was.ID:
+		is.borrowed = was.borrowed
+	case size > max(s.room, alwaysHeld):
+		return is.unheld(info), nil
+	default:
+		s.room -= size
+		is.ID, err = s.copies.add(size, io.NewSectionReader(source, 0, size))
+	}
+	return is, err
+}
+
+func (e entry) unheld(info status) entry {
+	e.ID, e.Unheld = Identify(fmt.Append(nil, info)), true
+	return e
+}
+
+// content is a file's bytes, or a link's target.
+type content interface {
+	io.ReadCloser
+	io.ReaderAt
+}
+
+type linkTarget struct{ *strings.Reader }
+
+func (linkTarget) Close() error { return nil }
+
+func open(path string, mode fs.FileMode) (_ content, size int64, err error) {
+	if mode == fs.ModeSymlink {
+		target, err := os.Readlink(path)
+		return linkTarget{strings.NewReader(target)}, int64(len(target)), err
+	}
+	file, err := os.OpenFile(path, openFlags, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
 }
 
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-// readInto replaces the buffer's content with a file's bytes, or a link's target.
-func readInto(buffer *bytes.Buffer, path string, mode fs.FileMode) error {
-	buffer.Reset()
-	if mode == fs.ModeSymlink {
-		target, err := os.Readlink(path)
-		buffer.WriteString(target)
-		return err
+// paths is a set of files, as the names that lead to them from each folder.
+type paths map[string]map[string]bool
+
+// add does nothing to nil, which stands for all.
+func (p paths) add(path string) {
+	if p == nil {
+		return
 	}
-	opened, err := os.OpenFile(path, openFlags, 0)
-	if err != nil {
-		return err
+	dir := ""
+	for name := range strings.SplitSeq(path, "/") {
+		if p[dir] == nil {
+			p[dir] = map[string]bool{}
+		}
+		p[dir][name] = true
+		dir += name + "/"
 	}
-	defer opened.Close()
-	_, err = buffer.ReadFrom(io.LimitReader(opened, 2*MaxSize))
-	return err
 }

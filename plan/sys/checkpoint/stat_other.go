@@ -4,23 +4,24 @@ package checkpoint
 
 import (
 	"io/fs"
+	"math"
 	"os"
+	"path/filepath"
 )
 
 const openFlags = os.O_RDONLY
 
-func lstat(path string) (status, error) {
-	info, err := os.Lstat(path)
+func statIn(dir *os.File, name string) (status, error) {
+	info, err := os.Lstat(filepath.Join(dir.Name(), name))
 	if err != nil {
 		return status{}, err
 	}
-	mode := info.Mode() & (fs.ModeSymlink | fs.ModeDir)
-	switch {
-	case info.Mode().IsRegular():
-		mode = info.Mode().Perm()
-	case mode == 0:
-		mode = fs.ModeIrregular
-	}
 	modified := info.ModTime().UnixNano()
+	mode := info.Mode() & (fs.ModePerm | fs.ModeDir)
+	if info.Mode()&fs.ModeSymlink != 0 {
+		mode = fs.ModeSymlink
+	}
 	return status{mode: mode, size: info.Size(), changed: modified, modified: modified}, nil
 }
+
+func freeSpace(string) int64 { return math.MaxInt64 }

@@ -1,190 +1,261 @@
 package checkpoint
 
 import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// entry is a file or a subfolder in a folder's listing. A subfolder's name ends in
-// a slash, so entries sort as the paths below them do.
+// Tree is a working tree as it was seen, or as it could be. It never changes, and shares all that it
+// can with the trees that it came from. The zero Tree is empty.
+type Tree struct {
+	Head
+	root *folder
+}
+
+type folder struct {
+	entries []entry // by name
+	stamp   uint64  // changes with the list of names; 0 if that must be read again
+	// passedOver means that it can be made again, and that only the followed files in it are listed.
+	passedOver bool
+	saved      ID // its tree in the store, or zero; guarded by Store.looking
+}
+
 type entry struct {
 	name string
 	Version
+	borrowed bool    // the content is in the user's repository, and perhaps not in the store
+	stamp    uint64  // changes with the file; 0 if it must be read again
+	folder   *folder // nil for a file
 }
 
-func (e entry) isFolder() bool { return strings.HasSuffix(e.name, "/") }
+var (
+	noFolder = &folder{}
+	// usualFolder is the version of a folder that is made only to hold something.
+	usualFolder = Version{Mode: fs.ModeDir | 0o755}
+)
 
-// encodeFolder writes each entry as its name, a zero byte, its mode and its ID.
-func encodeFolder(entries []entry) []byte {
-	data := make([]byte, 0, 48*len(entries))
-	for _, e := range entries {
-		data = append(append(data, e.name...), 0)
-		data = append(binary.BigEndian.AppendUint32(data, uint32(e.Mode)), e.ID[:]...)
-	}
-	return data
-}
-
-func decodeEntries(data []byte) (entries []entry, whole bool) {
-	const fixed = 4 + len(ID{})
-	for len(data) > 0 {
-		name, rest, _ := bytes.Cut(data, []byte{0})
-		if len(rest) < fixed {
-			return nil, false
-		}
-		mode := fs.FileMode(binary.BigEndian.Uint32(rest))
-		entries, data = append(entries, entry{string(name), Version{ID(rest[4:fixed]), mode}}), rest[fixed:]
-	}
-	return entries, true
-}
-
-// leadsOut reports whether an entry's name would lead anywhere but into its folder.
-func leadsOut(e entry) bool {
-	name := strings.TrimSuffix(e.name, "/")
-	return name == "" || name == "." || name == ".." || name == ".git" || strings.Contains(name, "/")
-}
-
-// folder reads a listing. The zero ID is an empty one.
-func (b *batch) folder(id ID) ([]entry, error) {
-	if entries, known := b.folders[id]; known || id == (ID{}) {
-		return entries, nil
-	}
-	data, err := b.objects.read(id)
-	if err != nil {
-		return nil, err
-	}
-	entries, whole := decodeEntries(data)
-	if !whole || slices.ContainsFunc(entries, leadsOut) {
-		return nil, fmt.Errorf("%w: %.10s is not a folder's listing", ErrLost, id)
-	}
-	b.folders[id] = entries
-	return entries, nil
-}
-
-// buildTree gives the ID of the sorted files, whose paths share their first bytes.
-// It passes each folder's listing to keep.
-func buildTree(files []file, shared int, keep func(ID, []byte) error) (ID, error) {
-	var entries []entry
-	for len(files) > 0 {
-		first := files[0]
-		slash := strings.IndexByte(first.path[shared:], '/')
-		if slash < 0 {
-			entries, files = append(entries, entry{first.path[shared:], first.Version}), files[1:]
-			continue
-		}
-		dir := first.path[:shared+slash+1]
-		count := 1
-		for count < len(files) && strings.HasPrefix(files[count].path, dir) {
-			count++
-		}
-		id, err := buildTree(files[:count], len(dir), keep)
-		if err != nil {
-			return id, err
-		}
-		entries, files = append(entries, entry{dir[shared:], Version{id, fs.ModeDir}}), files[count:]
-	}
-	data := encodeFolder(entries)
-	id := identify(data)
-	return id, keep(id, data)
-}
-
-// firstName splits a path after its first name, which keeps its slash.
-func firstName(path string) (name, rest string) {
-	if slash := strings.IndexByte(path, '/'); slash >= 0 {
-		return path[:slash+1], path[slash+1:]
-	}
-	return path, ""
-}
-
-// lookup finds a file, or with a final slash a folder.
-func (b *batch) lookup(tree ID, path string) (Version, error) {
-	entries, err := b.folder(tree)
-	name, rest := firstName(path)
-	at, found := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
-	switch {
-	case !found:
-		return Version{}, err
-	case rest == "":
-		return entries[at].Version, nil
-	}
-	return b.lookup(entries[at].ID, rest)
-}
-
-// edit gives a tree with some files replaced. A zero Version removes one, and a
-// folder goes with its last file.
-func (b *batch) edit(tree ID, edits map[string]Version) (ID, error) {
-	entries, err := b.folder(tree)
-	if err != nil {
-		return tree, err
-	}
-	byName := map[string]Version{}
-	for _, e := range entries {
-		byName[e.name] = e.Version
-	}
-	below := map[string]map[string]Version{}
-	for path, version := range edits {
-		name, rest := firstName(path)
-		if rest == "" {
-			byName[name] = version
-			continue
-		}
-		if below[name] == nil {
-			below[name] = map[string]Version{}
-		}
-		below[name][rest] = version
-	}
-	for name, edits := range below {
-		id, err := b.edit(byName[name].ID, edits)
-		if err != nil {
-			return tree, err
-		}
-		if id == identify(nil) {
-			id = ID{}
-		}
-		byName[name] = Version{id, fs.ModeDir}
-	}
-	entries = nil
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if byName[name].Exists() {
-			entries = append(entries, entry{name, byName[name]})
-		}
-	}
-	data := encodeFolder(entries)
-	id := identify(data)
-	b.folders[id] = entries
-	return id, b.put(id, data)
-}
-
-// differences calls found, in order, for each path at which two trees differ.
-func (b *batch) differences(from, to ID, dir string, found func(Change)) error {
-	if from == to {
+func (f *folder) list() []entry {
+	if f == nil {
 		return nil
 	}
-	old, err := b.folder(from)
-	if err != nil {
-		return err
+	return f.entries
+}
+
+func (f *folder) find(name string) entry {
+	at, found := slices.BinarySearchFunc(f.list(), name, func(e entry, name string) int { return strings.Compare(e.name, name) })
+	if !found {
+		return entry{name: name}
 	}
-	now, err := b.folder(to)
-	for err == nil && len(old)+len(now) > 0 {
-		var was, is entry
-		inOld := len(now) == 0 || len(old) > 0 && old[0].name <= now[0].name
-		inNew := len(old) == 0 || len(now) > 0 && now[0].name <= old[0].name
-		if inOld {
-			was, old = old[0], old[1:]
-		}
-		if inNew {
-			is, now = now[0], now[1:]
-		}
-		switch path := dir + max(was.name, is.name); {
-		case was.isFolder() || is.isFolder():
-			err = b.differences(was.ID, is.ID, path, found)
-		case was.Version != is.Version:
-			found(Change{Path: path, OldPath: path, Old: was.Version, New: is.Version})
+	return f.entries[at]
+}
+
+func (t Tree) find(path string) entry {
+	found := entry{folder: t.root}
+	for name := range strings.SplitSeq(strings.TrimSuffix(path, "/"), "/") {
+		found = found.folder.find(name)
+	}
+	return found
+}
+
+// Get gives the version of a file, or with a final slash of a folder.
+func (t Tree) Get(path string) Version {
+	found := t.find(path)
+	if found.Mode.IsDir() != strings.HasSuffix(path, "/") {
+		return Version{}
+	}
+	return found.Version
+}
+
+// Remakes reports whether a path is, or lies in, a folder of dependencies or build output.
+func (t Tree) Remakes(path string) bool {
+	within := t.root
+	for name := range strings.SplitSeq(path, "/") {
+		within = within.find(name).folder
+		if within != nil && within.passedOver {
+			return true
 		}
 	}
-	return err
+	return false
+}
+
+// Blocks reports whether a file could not be put at a path without removing something else.
+func (t Tree) Blocks(path string) bool {
+	found := entry{folder: t.root, Version: usualFolder}
+	for name := range strings.SplitSeq(path, "/") {
+		if found.Exists() && !found.Mode.IsDir() {
+			return true
+		}
+		found = found.folder.find(name)
+	}
+	return len(found.folder.list()) > 0
+}
+
+// Files lists the paths and versions of all files.
+func (t Tree) Files() iter.Seq2[string, Version] {
+	return func(yield func(string, Version) bool) {
+		t.root.walk("", func(path string, e entry) bool { return e.folder != nil || yield(path, e.Version) })
+	}
+}
+
+// Uncommitted lists, as deletions, every folder and every file that the present commit may not hold byte for byte.
+func (t Tree) Uncommitted() (changes []Change) {
+	t.root.walk("", func(path string, e entry) bool {
+		switch {
+		case e.folder != nil && !e.folder.passedOver:
+			changes = append(changes, Change{Path: path + "/", Old: e.Version})
+		case e.folder == nil && !e.borrowed:
+			changes = append(changes, Change{Path: path, Old: e.Version})
+		}
+		return true
+	})
+	return changes
+}
+
+// Remade lists the folders of dependencies and build output.
+func (t Tree) Remade() (folders []string) {
+	t.root.walk("", func(path string, e entry) bool {
+		nested := len(folders) > 0 && strings.HasPrefix(path, folders[len(folders)-1]+"/")
+		if e.folder != nil && e.folder.passedOver && !nested {
+			folders = append(folders, path)
+		}
+		return true
+	})
+	return folders
+}
+
+func (f *folder) walk(dir string, visit func(path string, e entry) bool) bool {
+	for _, e := range f.list() {
+		path := dir + e.name
+		if !visit(path, e) {
+			return false
+		}
+		if e.folder != nil && !e.folder.walk(path+"/", visit) {
+			return false
+		}
+	}
+	return true
+}
+
+// With gives the tree with the new versions of some changes. A file takes the place of whatever is
+// in its way. A folder goes only if it is empty.
+func (t Tree) With(changes []Change) Tree {
+	t.root = t.root.with(changes)
+	return t
+}
+
+func (f *folder) with(changes []Change) *folder {
+	entries := map[string]entry{}
+	for _, e := range f.list() {
+		entries[e.name] = e
+	}
+	below := map[string][]Change{}
+	var files []Change
+	for _, c := range changes {
+		if name, rest, nested := strings.Cut(c.Path, "/"); nested {
+			below[name] = append(below[name], Change{Path: rest, New: c.New})
+		} else {
+			files = append(files, c)
+		}
+	}
+	for name, changes := range below {
+		entries[name] = entries[name].with(name, changes)
+	}
+	for _, c := range files {
+		if c.New.Exists() || entries[c.Path].folder == nil {
+			entries[c.Path] = entry{name: c.Path, Version: c.New}
+		}
+	}
+	changed := &folder{passedOver: f != nil && f.passedOver}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if entries[name].Exists() {
+			changed.entries = append(changed.entries, entries[name])
+		}
+	}
+	return changed
+}
+
+// with makes changes below an entry. The one with no path is about the folder itself.
+func (e entry) with(name string, changes []Change) entry {
+	own := slices.IndexFunc(changes, func(c Change) bool { return c.Path == "" })
+	wanted := Version{}
+	if e.folder != nil {
+		wanted = e.Version
+	}
+	if own >= 0 {
+		wanted = changes[own].New
+		changes = slices.Delete(changes, own, own+1)
+	}
+	changed := entry{name: name, Version: wanted, folder: e.folder.with(changes)}
+	switch {
+	case wanted.Exists():
+	case len(changed.folder.entries) > 0 && e.folder != nil:
+		changed.Version = e.Version
+	case len(changed.folder.entries) > 0:
+		changed.Version = usualFolder
+	case e.folder == nil:
+		return e
+	}
+	return changed
+}
+
+// Between lists the changes that lead from one tree to another, each folder before what it holds.
+func Between(from, to Tree) (changes []Change) {
+	differences(from.root, to.root, "", func(c Change) { changes = append(changes, c) })
+	return changes
+}
+
+func differences(from, to *folder, dir string, found func(Change)) {
+	if from == to {
+		return
+	}
+	for was, is := range pairs(from.list(), to.list()) {
+		if was.Version == is.Version && was.folder == is.folder {
+			continue
+		}
+		path := dir + max(was.name, is.name)
+		wasFile, wasFolder := was.versions()
+		isFile, isFolder := is.versions()
+		if wasFile != isFile {
+			found(Change{Path: path, Old: wasFile, New: isFile})
+		}
+		if wasFolder != isFolder {
+			found(Change{Path: path + "/", Old: wasFolder, New: isFolder})
+		}
+		differences(was.folder, is.folder, path+"/", found)
+	}
+}
+
+// versions gives the entry as a file and as a folder. A folder that is passed over is neither.
+func (e entry) versions() (file, folder Version) {
+	switch {
+	case e.folder == nil:
+		return e.Version, Version{}
+	case e.folder.passedOver:
+		return Version{}, Version{}
+	}
+	return Version{}, e.Version
+}
+
+// pairs goes through two lists by name, with a zero entry for a name that one lacks.
+func pairs(old, now []entry) iter.Seq2[entry, entry] {
+	return func(yield func(was, is entry) bool) {
+		for len(old)+len(now) > 0 {
+			var was, is entry
+			switch {
+			case len(now) == 0, len(old) > 0 && old[0].name < now[0].name:
+				was, old = old[0], old[1:]
+			case len(old) == 0, now[0].name < old[0].name:
+				is, now = now[0], now[1:]
+			default:
+				was, old = old[0], old[1:]
+				is, now = now[0], now[1:]
+			}
+			if !yield(was, is) {
+				return
+			}
+		}
+	}
 }

@@ -24,7 +24,7 @@ const (
 	Conversation   Claim = "conversation"    // an agent's conversation id
 	ProjectSetting Claim = "project-setting" // "use" or "ignore", and the digest of a file's choice of account
 	Authorship     Claim = "authorship"      // the id or hash of something that this user's run wrote
-	Execution      Claim = "execution"       // the hash of an event in an execution
+	Execution      Claim = "execution"       // the id of an execution, or the hash of another event that no journal may supply
 )
 
 // UserState is the user's state folder: ultraplan in XDG_STATE_HOME or ~/.local/state.
@@ -42,6 +42,9 @@ func UserState() (Folder, error) {
 
 // NewTrust keeps its record in a state folder.
 func NewTrust(state Folder) Trust { return Trust{folder: state.Sub("trust")} }
+
+// Executions is the folder for the copies of executions' records.
+func (t Trust) Executions() Folder { return t.folder.Sub("executions") }
 
 // Record notes a claim about the folder at dir.
 func (t Trust) Record(dir string, claim Claim, value string) error {

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -34,6 +35,24 @@ func (f Folder) WriteIf(name string, data []byte, check func() error) error {
 		return err
 	}
 	return syncFolders(changed...)
+}
+
+// Append adds lines to a file that only its owner may read, and waits until the disk has them.
+// They start on a line of their own, even after a write that a crash cut short.
+func (f Folder) Append(name string, lines []byte) error {
+	var changed []string
+	if !f.Exists(name) {
+		changed = foldersToSync(filepath.Dir(f.Path(name)))
+	}
+	err := f.Do(true, func(root *os.Root) error {
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		if err != nil {
+			return Explain(f.Path(name), err)
+		}
+		_, err = file.Write(append([]byte("\n"), lines...))
+		return Explain(f.Path(name), cmp.Or(err, file.Sync(), file.Close()))
+	})
+	return cmp.Or(err, syncFolders(changed...))
 }
 
 // Sync waits until the disk has the folder's list of names, as after a rename.

@@ -18,7 +18,7 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	files, err := r.gitFiles(ctx)
 	// A root that the repository around it ignores has files all the same.
 	if err != nil || len(files) == 0 && r.prefix != "" {
-		files, _, err = walk(ctx, r.Root)
+		files, err = walk(ctx, r.Root)
 	}
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (r *Repo) gitFiles(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, submodules := records(out), r.submodules()
+	listed, submodules := Records(out), r.submodules()
 	files := listed[:0]
 	var inner []string
 	for _, entry := range listed {

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"ultraplan/plan/sys/text"
 )
@@ -32,6 +31,8 @@ var inert = []setting{
 	{"core.fsmonitor", "false"},
 	{"core.hooksPath", os.DevNull},
 	{"core.quotePath", "false"},
+	{"core.checkStat", "default"},
+	{"core.trustCtime", "true"},
 	{"color.ui", "false"},
 	{"diff.autoRefreshIndex", "false"},
 	{"gpg.program", "false"},
@@ -55,9 +56,11 @@ var guards = map[string][]string{
 	"show":     diffGuards,
 	"blame":    {"--no-textconv", "--no-ignore-revs-file"},
 	"worktree": {},
+
+	"diff-index": {"--ignore-submodules=all"},
 }
 
-// run is the one place where git starts: at the top of the working tree, with no
+// run starts git at the top of the working tree, with no
 // shell, input or network. Output beyond limit bytes stops it with errCut.
 func (r *Repo) run(ctx context.Context, limit int, command string, args ...string) (string, error) {
 	if !r.IsGit() {
@@ -77,13 +80,10 @@ func (r *Repo) run(ctx context.Context, limit int, command string, args ...strin
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	stdout, stderr := &capped{limit: limit, full: stop}, &capped{limit: 2048, full: func() {}}
-	cmd := exec.CommandContext(running, "git", slices.Concat([]string{"--no-pager", command}, guards[command], args)...)
-	cmd.Dir = r.top
-	cmd.Env = r.environment(settings)
-	cmd.SysProcAttr = ownGroup()
+	git := Inert{dir: r.top, env: r.environment(settings)}
+	cmd := git.Command(running, slices.Concat([]string{command}, guards[command], args)...)
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
-	cmd.WaitDelay = 5 * time.Second
 	err := cmd.Run()
 	switch {
 	case ctx.Err() != nil:
@@ -103,7 +103,7 @@ func (r *Repo) filtersOff(ctx context.Context) ([]setting, error) {
 		return nil, err
 	}
 	var off []setting
-	for _, key := range records(keys) {
+	for _, key := range Records(keys) {
 		name := key[:strings.LastIndexByte(key, '.')]
 		off = append(off, setting{name + ".clean", ""}, setting{name + ".smudge", ""},
 			setting{name + ".process", ""}, setting{name + ".required", "false"})
@@ -186,8 +186,8 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// records splits the output of a command that was given -z.
-func records(out string) []string {
+// Records splits the output of a command that was given -z.
+func Records(out string) []string {
 	if out == "" {
 		return nil
 	}

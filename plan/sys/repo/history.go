@@ -57,7 +57,7 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 		return c, nil
 	}
 	log, err := r.run(ctx, maxFile, "log", "-z", "-n5", "--format=%h %<(200,trunc)%s", c.Head, "--")
-	for _, line := range records(log) {
+	for _, line := range Records(log) {
 		c.Commits = append(c.Commits, text.Line(line))
 	}
 	return c, err
@@ -68,7 +68,7 @@ func (r *Repo) status(ctx context.Context, pathspecs ...string) ([]string, error
 	out, err := r.run(ctx, maxFile, "status",
 		append([]string{"-z", "--no-renames", "--untracked-files=normal", "--"}, pathspecs...)...)
 	var lines []string
-	for _, entry := range records(out) {
+	for _, entry := range Records(out) {
 		code, path := entry[:3], strings.TrimPrefix(entry[3:], r.prefix)
 		if path == "" {
 			path = "./"

@@ -40,7 +40,7 @@ func (r *Repo) Included(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	out, err := r.run(ctx, 64*maxFile, "ls-files", args...)
-	named := slices.DeleteFunc(records(out), func(file string) bool { return slices.Contains(strings.Split(file, "/"), OwnFolder) })
+	named := slices.DeleteFunc(Records(out), func(file string) bool { return slices.Contains(strings.Split(file, "/"), OwnFolder) })
 	ignored := (&Repo{Root: r.top, top: r.top}).Ignored(ctx, named)
 	var files []string
 	for _, file := range named {

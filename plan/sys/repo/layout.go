@@ -39,7 +39,7 @@ func (r *Repo) Layout(ctx context.Context) Layout {
 		}
 	}
 	out, _ = r.run(ctx, maxFile, "config", "-z", "--show-origin", "--list") // what git cannot read it does not obey
-	for pair := range slices.Chunk(records(out), 2) {
+	for pair := range slices.Chunk(Records(out), 2) {
 		file, inFile := strings.CutPrefix(pair[0], "file:")
 		if !inFile || len(pair) < 2 {
 			continue
@@ -76,7 +76,7 @@ func Tracked(ctx context.Context, paths []string) map[string]bool {
 		r := &Repo{Root: top, top: top}
 		for some := range slices.Chunk(pathspecs, 500) {
 			out, _ := r.run(ctx, maxFile, "ls-files", append([]string{"-z", "--cached", "--"}, some...)...)
-			for _, file := range records(out) {
+			for _, file := range Records(out) {
 				tracked[filepath.Join(top, file)] = true
 			}
 		}

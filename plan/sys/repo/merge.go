@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +29,7 @@ func (g UserGit) BeginMerge(ctx context.Context, branch string) (conflicts []str
 
 func (g UserGit) unmerged(ctx context.Context) ([]string, error) {
 	out, err := g.Run(ctx, "", "diff", "-z", "--name-only", "--diff-filter=U")
-	return records(out), err
+	return Records(out), err
 }
 
 var conflictMarker = text.NewPattern(`(?m)^(<{7}|>{7})( |\r?$)`)
@@ -68,30 +67,5 @@ func (g UserGit) EndMerge(ctx context.Context, commit bool) (err error) {
 	default:
 		_, err = g.Run(ctx, "", "merge", "--abort")
 	}
-	return err
-}
-
-// Advance moves a branch forward to this tree's commit, which must hold all of the branch's. Where
-// the branch is checked out, git updates the files, and refuses rather than touch uncommitted work.
-func (g UserGit) Advance(ctx context.Context, branch string) error {
-	head, err := g.repo.commit(ctx, "HEAD")
-	if err != nil {
-		return err
-	}
-	old, err := g.repo.Tip(ctx, branch)
-	if err != nil {
-		return err
-	}
-	if _, err := g.repo.run(ctx, maxFile, "merge-base", "--is-ancestor", old, head); err != nil {
-		return fmt.Errorf("%s has moved on meanwhile; merge again", branch)
-	}
-	for _, tree := range g.repo.Worktrees() {
-		if tree.Branch == branch && !tree.Missing {
-			there := Repo{Root: tree.Top, top: tree.Top}
-			_, err = there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", head)
-			return err
-		}
-	}
-	_, err = g.Run(ctx, "", "update-ref", "-m", "merge a plan", "refs/heads/"+branch, head, old)
 	return err
 }

@@ -40,7 +40,7 @@ func (r *Repo) listOutsideCone() map[string]string {
 	}
 	out, _ := r.run(ctx, 1<<30, "ls-files", "-z", "-t", "--stage") // without the list, the disk has the last word
 	objects := map[string]string{}
-	for _, entry := range records(out) {
+	for _, entry := range Records(out) {
 		details, name, _ := strings.Cut(entry, "\t")
 		if fields := strings.Fields(details); len(fields) == 4 && fields[0] == "S" && strings.HasPrefix(fields[1], "100") {
 			objects[name] = fields[2]

@@ -54,7 +54,7 @@ func (r *Repo) answer(ctx context.Context, req request) (string, error) {
 	case "ls-files":
 		out, err := r.run(ctx, req.limit, req.command,
 			slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
-		files := records(out)
+		files := Records(out)
 		for i, file := range files {
 			files[i] = strings.TrimPrefix(file, r.prefix)
 		}

@@ -1,78 +1,36 @@
 package repo
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os/exec"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
-	"time"
 )
+
+// This file says what commits hold.
 
 // Prefix is the root as git spells it, with a final slash, or "" at the top and outside git.
 func (r *Repo) Prefix() string { return r.prefix }
 
-// Inventory gives what Files gives, and also what is there but ignored. An ignored
-// folder has a final slash, and nothing in it is listed. Both lists are sorted.
-func (r *Repo) Inventory(ctx context.Context) (files, ignored []string, err error) {
-	var both sync.WaitGroup
-	var errIgnored error
-	both.Go(func() { ignored, errIgnored = r.gitIgnored(ctx) })
-	files, err = r.gitFiles(ctx)
-	both.Wait()
-	if cmp.Or(err, errIgnored) != nil || len(files) == 0 && r.prefix != "" {
-		files, ignored, err = walk(ctx, r.Root)
-	}
-	ignored = slices.DeleteFunc(ignored, func(path string) bool { return path == "" || isOwn(path) })
-	slices.Sort(files)
-	slices.Sort(ignored)
-	return slices.Compact(files), ignored, err
-}
-
-func (r *Repo) gitIgnored(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, 1<<30, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory",
-		"--", r.pathspec("."))
-	if err != nil {
-		return nil, err
-	}
-	listed := records(out)
-	slices.Sort(listed)
-	var ignored []string
-	for i, entry := range listed {
-		// A folder that merely holds nothing but ignored files is listed along with them.
-		if strings.HasSuffix(entry, "/") && i+1 < len(listed) && strings.HasPrefix(listed[i+1], entry) {
-			continue
-		}
-		ignored = append(ignored, strings.TrimPrefix(entry, r.prefix))
-	}
-	for declared := range r.submodules() {
-		dir, below := strings.CutPrefix(declared, r.prefix)
-		if inner, err := At(r.absolute(dir)); below && err == nil && inner.top == r.absolute(dir) {
-			paths, _ := inner.gitIgnored(ctx) // as in Files, one unreadable submodule does not hide the rest
-			for _, path := range paths {
-				ignored = append(ignored, dir+"/"+path)
-			}
-		}
-	}
-	return ignored, nil
-}
+// Top is the folder that holds .git, or "" outside git.
+func (r *Repo) Top() string { return r.top }
 
 // Head gives the branch, "" if there is none, and the commit, "" before the first.
 func (r *Repo) Head(ctx context.Context) (branch, commit string, err error) {
-	if commit, err = r.commitIfGit(ctx, "HEAD"); err != nil || !r.IsGit() {
-		return "", "", err
+	if !r.IsGit() {
+		return "", "", nil
 	}
-	ref, err := r.run(ctx, maxFile, "symbolic-ref", "--quiet", "HEAD")
-	if foundNothing(err) {
-		err = nil
+	out, err := r.run(ctx, maxFile, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	commit, ref, _ := strings.Cut(out, "\n")
+	if err != nil { // there is no commit yet, or else this fails too
+		ref, err = r.run(ctx, maxFile, "symbolic-ref", "HEAD")
 	}
-	return strings.TrimPrefix(strings.TrimSpace(ref), "refs/heads/"), commit, err
+	ref, _, _ = strings.Cut(ref, "\n")
+	if branch, attached := strings.CutPrefix(ref, "refs/heads/"); attached {
+		return branch, commit, err
+	}
+	return "", commit, err
 }
 
 // Descends reports whether a commit is the other or follows from it. Both are full ids.
@@ -81,76 +39,105 @@ func (r *Repo) Descends(ctx context.Context, commit, from string) bool {
 	return err == nil
 }
 
-// BlobIDs lists the contents that a commit holds below the root.
-func (r *Repo) BlobIDs(ctx context.Context, commit string) ([]string, error) {
-	out, err := r.run(ctx, 1<<30, "ls-tree", "-r", "-z", "--end-of-options", commit, r.pathspec("."))
-	var ids []string
-	for _, entry := range records(out) {
-		if _, rest, isBlob := strings.Cut(entry[:min(len(entry), 80)], " blob "); isBlob {
-			id, _, _ := strings.Cut(rest, "\t")
-			ids = append(ids, id)
-		}
-	}
-	return ids, err
+// Entry is a file as git holds it, after its filters. The zero value is none.
+type Entry struct{ Mode, Blob string }
+
+// Difference is a file that two trees hold differently.
+type Difference struct {
+	// OldPath differs from Path only for a rename.
+	Path, OldPath string
+	Old, New      Entry
 }
 
-// ReadBlobs calls use with the bytes of each of these contents that git has, as
-// they are stored: no filter runs.
-func (r *Repo) ReadBlobs(ctx context.Context, ids []string, use func(id string, data []byte) error) error {
-	if !r.IsGit() || len(ids) == 0 {
-		return nil
+// Differences reads what a diff printed with --raw and -z.
+func Differences(out string) (all []Difference) {
+	entry := func(mode, blob string) Entry {
+		if mode == "000000" {
+			return Entry{}
+		}
+		return Entry{mode, blob}
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	cmd, stderr := r.piped(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch")
-	cmd.Env = r.environment(inert)
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	for rest := Records(out); len(rest) >= 2; {
+		fields := strings.Fields(rest[0][1:])
+		d := Difference{Path: rest[1], OldPath: rest[1], Old: entry(fields[0], fields[2]), New: entry(fields[1], fields[3])}
+		rest = rest[2:]
+		if fields[4][0] == 'R' {
+			d.Path, rest = rest[0], rest[1:]
+		}
+		all = append(all, d)
 	}
+	return all
+}
+
+// Between lists the files that differ between two commits, with paths from the top. With no
+// first commit, it lists all that the second holds.
+func (r *Repo) Between(ctx context.Context, from, to string) ([]Difference, error) {
+	from, err := r.OrEmptyTree(ctx, from)
 	if err != nil {
-		return &gitError{command: "cat-file", cause: err}
+		return nil, err
 	}
-	if err = readBatch(bufio.NewReader(stdout), use); err != nil {
-		stop()
-	}
-	if exit := cmd.Wait(); err == nil && exit != nil {
-		return &gitError{command: "cat-file", said: stderr.String(), cause: exit}
-	}
-	return err
+	out, err := r.run(ctx, 1<<30, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
+	return Differences(out), err
 }
 
-func readBatch(in *bufio.Reader, use func(id string, data []byte) error) error {
-	for {
-		header, err := in.ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		var id, kind string
-		var size int
-		if n, _ := fmt.Sscan(header, &id, &kind, &size); n < 3 {
-			continue // it is missing
-		}
-		data := make([]byte, size+1)
-		if _, err := io.ReadFull(in, data); err != nil {
-			return err
-		}
-		if err := use(id, data[:size]); err != nil {
-			return err
-		}
+// OrEmptyTree gives a commit as it is, and for "" the id of the tree that holds nothing.
+func (r *Repo) OrEmptyTree(ctx context.Context, commit string) (string, error) {
+	if commit != "" {
+		return commit, nil
 	}
+	empty, err := r.Inert().Run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+	return strings.TrimSpace(empty), err
 }
 
-// piped is a git command at the top of the tree that reads input.
-func (r *Repo) piped(ctx context.Context, input string, args ...string) (cmd *exec.Cmd, stderr *bytes.Buffer) {
-	stderr = &bytes.Buffer{}
-	cmd = exec.CommandContext(ctx, "git", append([]string{"--no-pager"}, args...)...)
-	cmd.Dir = r.top
-	cmd.Stdin = strings.NewReader(input)
-	cmd.Stderr = stderr
-	cmd.SysProcAttr = ownGroup()
-	cmd.WaitDelay = 5 * time.Second
-	return cmd, stderr
+// Blob is a file of a commit.
+type Blob struct {
+	ID   string
+	Size int64
+	// Untouched means that the index shows the file to be as it was checked out, and that no filter has a say in it.
+	// Its bytes are then the blob's if the sizes agree.
+	Untouched bool
+}
+
+// Blobs lists the files that a commit holds, with paths from the root. It reads none of the working tree's.
+func (r *Repo) Blobs(ctx context.Context, commit string) (iter.Seq2[string, Blob], error) {
+	listed, err := r.run(ctx, 1<<30, "ls-tree", "-r", "-z", "--long", "--end-of-options", commit, r.pathspec("."))
+	if err != nil {
+		return nil, err
+	}
+	doubtful, err := r.touched(ctx, commit)
+	return func(yield func(string, Blob) bool) {
+		for _, record := range Records(listed) {
+			about, name, _ := strings.Cut(record, "\t")
+			_, about, isBlob := strings.Cut(about, " blob ")
+			id, size, _ := strings.Cut(about, " ")
+			blob := Blob{ID: id, Untouched: !doubtful[name]}
+			blob.Size, _ = strconv.ParseInt(strings.TrimSpace(size), 10, 64) // git prints BAD for one that a partial clone lacks
+			if isBlob && !yield(strings.TrimPrefix(name, r.prefix), blob) {
+				return
+			}
+		}
+	}, err
+}
+
+// touched are the files, from the top, whose bytes the index cannot vouch for.
+func (r *Repo) touched(ctx context.Context, commit string) (map[string]bool, error) {
+	changed, err := r.run(ctx, 1<<30, "diff-index", "-z", "--name-only", "--no-renames", "--end-of-options", commit)
+	if err != nil {
+		return nil, err
+	}
+	flagged, err := r.run(ctx, 1<<30, "ls-files", "-z", "-v")
+	if err != nil {
+		return nil, err
+	}
+	filtered, err := r.run(ctx, 1<<30, "ls-files", "-z", "--", ":/", ":(top,exclude,attr:!filter !working-tree-encoding)")
+	touched := map[string]bool{}
+	for _, name := range slices.Concat(Records(changed), Records(filtered)) {
+		touched[name] = true
+	}
+	for _, record := range Records(flagged) {
+		if record[0] != 'H' {
+			touched[record[2:]] = true
+		}
+	}
+	return touched, err
 }

@@ -17,8 +17,7 @@ import (
 var neverWalked = []string{".git", ".hg", ".svn", ".jj", OwnFolder, "node_modules", "__pycache__", ".venv"}
 
 // walk lists the files below root without git, heeding .gitignore files.
-// It also lists what it passed over, a folder with a final slash.
-func walk(ctx context.Context, root string) (files, passed []string, err error) {
+func walk(ctx context.Context, root string) (files []string, err error) {
 	var visit func(dir string, rules []ignoreRule) error
 	visit = func(dir string, rules []ignoreRule) error {
 		entries, err := os.ReadDir(filepath.Join(root, dir))
@@ -33,10 +32,6 @@ func walk(ctx context.Context, root string) (files, passed []string, err error) 
 			name := dir + entry.Name()
 			switch {
 			case slices.Contains(neverWalked, entry.Name()), ignored(rules, name, entry.IsDir()):
-				if entry.IsDir() {
-					name += "/"
-				}
-				passed = append(passed, name)
 			case entry.IsDir():
 				if err := visit(name+"/", rules); err != nil {
 					return err
@@ -48,7 +43,7 @@ func walk(ctx context.Context, root string) (files, passed []string, err error) 
 		return ctx.Err()
 	}
 	err = visit("", nil)
-	return files, passed, err
+	return files, err
 }
 
 // ignoreRule is one line of the .gitignore in dir.

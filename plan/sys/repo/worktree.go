@@ -1,11 +1,13 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/disk"
@@ -23,7 +25,8 @@ type Worktree struct {
 	Missing bool
 }
 
-// gitFolders are this tree's own folder of git's data, and the one that all trees share.
+// gitFolders are this tree's own folder of git's data, and the one that all trees share. It runs no git,
+// since every journal that the board reads needs them.
 func (r *Repo) gitFolders() (own, common string) {
 	own = filepath.Join(r.top, ".git")
 	if pointer, isLink := strings.CutPrefix(firstLine(own), "gitdir:"); isLink {
@@ -46,45 +49,53 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func branchIn(gitFolder string) string {
-	if branch, attached := strings.CutPrefix(firstLine(filepath.Join(gitFolder, "HEAD")), "ref: refs/heads/"); attached {
-		return branch
-	}
-	return ""
-}
-
-// Worktrees lists them, this one first. It runs no git, so it is cheap enough for every second.
-// Outside git there is just the root.
+// Worktrees lists them, this one first. Outside git, or where git refuses, there is just this one.
 func (r *Repo) Worktrees() []Worktree {
+	trees := []Worktree{{Top: cmp.Or(r.top, r.Root), Root: r.Root}}
 	if !r.IsGit() {
-		return []Worktree{{Top: r.Root, Root: r.Root}}
+		return trees
 	}
 	own, common := r.gitFolders()
-	tree := func(top, gitFolder string) Worktree {
-		return Worktree{Top: top, Root: filepath.Join(top, r.prefix), Branch: branchIn(gitFolder), Linked: gitFolder != common, Missing: !holdsGit(top)}
-	}
-	trees := []Worktree{tree(r.top, own)}
-	if own != common && filepath.Base(common) == ".git" {
-		trees = append(trees, tree(filepath.Dir(common), common))
-	}
-	entries, _ := os.ReadDir(filepath.Join(common, "worktrees")) // most repositories have none
-	for _, entry := range entries {
-		gitFolder := filepath.Join(common, "worktrees", entry.Name())
-		if pointer := firstLine(filepath.Join(gitFolder, "gitdir")); pointer != "" && gitFolder != own {
-			trees = append(trees, tree(filepath.Dir(from(gitFolder, pointer)), gitFolder))
+	trees[0].Linked = own != common
+	out, _ := r.Inert().Run(context.Background(), "", "worktree", "list", "--porcelain")
+	for i, record := range strings.Split(strings.TrimSpace(out), "\n\n") {
+		fields := map[string]string{}
+		for line := range strings.SplitSeq(record, "\n") {
+			key, value, _ := strings.Cut(line, " ")
+			fields[key] = value
+		}
+		top, branch := filepath.Clean(fields["worktree"]), strings.TrimPrefix(fields["branch"], "refs/heads/")
+		switch isMain := i == 0; {
+		case top == r.top, isMain && !trees[0].Linked:
+			trees[0].Branch = branch
+		case !isMain || holdsGit(top): // the main one of a bare repository or a submodule is git's own folder
+			trees = append(trees, Worktree{Top: top, Root: filepath.Join(top, r.prefix), Branch: branch, Linked: !isMain, Missing: !holdsGit(top)})
 		}
 	}
 	return trees
 }
 
-// BranchStamp changes whenever a branch moves. It runs no git.
-func (r *Repo) BranchStamp(branch string) string {
-	_, common := r.gitFolders()
-	stamp := firstLine(filepath.Join(common, "refs", "heads", branch))
-	if info, err := os.Stat(filepath.Join(common, "packed-refs")); stamp == "" && err == nil {
-		return info.ModTime().String()
+// Tips has the commit of each branch. It is empty where git cannot tell.
+func (r *Repo) Tips(ctx context.Context) map[string]string {
+	out, _ := r.run(ctx, 64*maxFile, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
+	tips := map[string]string{}
+	for line := range strings.Lines(out) {
+		commit, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[branch] = commit
 	}
-	return stamp
+	return tips
+}
+
+// Rebasing reports whether this tree is in the middle of a rebase or a bisection that will set a branch. git has no command that tells.
+func (r *Repo) Rebasing(branch string) bool {
+	own, _ := r.gitFolders()
+	for _, file := range []string{"rebase-merge/head-name", "rebase-merge/update-refs", "rebase-apply/head-name", "BISECT_START"} {
+		data, _ := os.ReadFile(filepath.Join(own, file)) // mostly none is there
+		if lines := strings.Fields(string(data)); slices.Contains(lines, "refs/heads/"+branch) || slices.Contains(lines, branch) {
+			return true
+		}
+	}
+	return false
 }
 
 // ErrBranchTaken is in the error of a worktree whose branch or folder exists already.
@@ -148,7 +159,7 @@ func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 // ChangedOn lists the files, from the root, that the commits of a revision have changed since it parted from a commit.
 func (r *Repo) ChangedOn(ctx context.Context, revision, since string) ([]string, error) {
 	out, err := r.run(ctx, maxFile, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", since+"..."+revision, "--", r.pathspec("."))
-	files := records(out)
+	files := Records(out)
 	for i, file := range files {
 		files[i] = strings.TrimPrefix(file, r.prefix)
 	}

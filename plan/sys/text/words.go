@@ -33,6 +33,15 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// Few names the first of some things on one line that is safe to show, and counts the rest.
+func Few(names []string) string {
+	const named = 3
+	if more := len(names) - named; more > 0 {
+		return Line(fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), more))
+	}
+	return Line(strings.Join(names, ", "))
+}
+
 // Clip cuts s to at most limit bytes, between characters, and marks the cut with an ellipsis.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {

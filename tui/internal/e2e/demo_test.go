@@ -48,6 +48,12 @@ func TestDemoSaysThatItIsScriptedAndCanBeResumed(t *testing.T) {
 
 var pictures = flag.String("pictures", "", "a folder for the screens that the manual shows")
 
+func savePicture(t *testing.T, term *termtest.Terminal, name string) {
+	if *pictures != "" {
+		must(t, os.WriteFile(filepath.Join(*pictures, name+".ansi"), []byte(term.Styled()), 0o644))
+	}
+}
+
 // TestTheWalkThrough takes the steps of docs/walk-through.md, with the demo's model.
 func TestTheWalkThrough(t *testing.T) {
 	t.Parallel()
@@ -59,9 +65,7 @@ func TestTheWalkThrough(t *testing.T) {
 	term := p.startIn(termtest.Options{Width: 110, Height: 30}, shop.Task)
 	picture := func(name string, shows ...string) {
 		term.WaitFor(shows...)
-		if *pictures != "" {
-			must(t, os.WriteFile(filepath.Join(*pictures, name+".ansi"), []byte(term.Styled()), 0o644))
-		}
+		savePicture(t, term, name)
 	}
 	picture("interview", askedForAnswers, "An IP address")
 	answerTheInterview(term)

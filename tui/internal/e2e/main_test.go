@@ -45,8 +45,10 @@ func buildAndRun(m *testing.M) (int, error) {
 		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "ultraplan").CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("build the program: %w\n%s", err, out)
 		}
-		if err := buildFirstRelease(); err != nil {
-			return 0, err
+		for _, commit := range releases {
+			if err := buildRelease(commit); err != nil {
+				return 0, err
+			}
 		}
 		if err := os.Setenv(binaryVariable, binary); err != nil {
 			return 0, err

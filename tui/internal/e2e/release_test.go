@@ -6,23 +6,25 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"ultraplan/agent/agenttest"
 )
 
-// firstCommit is the first release.
-const firstCommit = "201fb21"
+// releases are the commits of the earlier releases, by the formats that they stored.
+var releases = []string{"201fb21", "aa96618"}
 
-func firstReleasePath() (string, error) {
+func releasePath(commit string) (string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "ultraplan-test", "release-"+firstCommit, "ultraplan"), err
+	return filepath.Join(cache, "ultraplan-test", "release-"+commit, "ultraplan"), err
 }
 
-// buildFirstRelease builds it into the user's cache, once, if the history has it.
-func buildFirstRelease() error {
-	program, err := firstReleasePath()
+// buildRelease builds one into the user's cache, once, if the history has it.
+func buildRelease(commit string) error {
+	program, err := releasePath(commit)
 	if _, missing := os.Stat(program); err != nil || missing == nil {
 		return err
 	}
-	if exec.Command("git", "cat-file", "-e", firstCommit+"^{commit}").Run() != nil {
+	if exec.Command("git", "cat-file", "-e", commit+"^{commit}").Run() != nil {
 		return nil
 	}
 	source, err := os.MkdirTemp("", "ultraplan-release-")
@@ -31,18 +33,18 @@ func buildFirstRelease() error {
 	}
 	defer os.RemoveAll(source)
 	const script = `git -C ../../.. archive "$1" | tar -x -C "$2" && go build -C "$2" -buildvcs=false -o "$3.$$" . && mv "$3.$$" "$3"`
-	if out, err := exec.Command("sh", "-c", script, "sh", firstCommit, source, program).CombinedOutput(); err != nil {
-		return fmt.Errorf("build %s: %w\n%s", firstCommit, err, out)
+	if out, err := exec.Command("sh", "-c", script, "sh", commit, source, program).CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", commit, err, out)
 	}
 	return nil
 }
 
-// firstRelease is the path of that program. A clone without its history has only the folders that it left.
-func firstRelease(t *testing.T) string {
-	program, err := firstReleasePath()
+// builtRelease is the path of that program. A clone without its history has only the folders that the first left.
+func builtRelease(t *testing.T, commit string) string {
+	program, err := releasePath(commit)
 	must(t, err)
 	if _, err := os.Stat(program); err != nil {
-		t.Skipf("this clone lacks commit %s", firstCommit)
+		agenttest.Lacks(t, fmt.Errorf("this clone lacks commit %s", commit))
 	}
 	return program
 }

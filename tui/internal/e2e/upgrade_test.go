@@ -125,7 +125,7 @@ func TestTheFirstReleasesFoldersGoOn(t *testing.T) {
 	for _, stage := range stages {
 		fixture := filepath.Join("testdata", "release1", stage+".json")
 		t.Run("made/"+stage, func(t *testing.T) {
-			release := firstRelease(t)
+			release := builtRelease(t, releases[0])
 			h := newUpgrade(t)
 			h.leaveAt(stage, release)
 			if _, err := os.Stat(fixture); *keepFolders && err != nil {

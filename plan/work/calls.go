@@ -1,0 +1,272 @@
+package work
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
+)
+
+// pulseEvery is how often a run shows that it is alive while a call is under way.
+const pulseEvery = 200 * time.Millisecond
+
+// Call is something that may change files.
+type Call struct {
+	ID string
+	// File is the one that a file tool writes, from the root. Any other call has a Command: the text in which it may name files.
+	File, Command string
+	// Verifies means that it is the verification.
+	Verifies bool
+}
+
+// Recorder finds out what calls change. What changes while none is under way is the user's.
+// It is safe for concurrent use.
+type Recorder struct {
+	// Work gives the execution as it stands, and OnPiece hears of each piece that is recorded.
+	Work    func() *Work
+	OnPiece func(state.Piece)
+
+	mu        sync.Mutex
+	open      []Call
+	base      checkpoint.Tree // as the open calls found it
+	stopPulse func()
+}
+
+// Begin comes before a call runs. After an error the call must not run.
+func (r *Recorder) Begin(ctx context.Context, step int, call Call) (checkpoint.Tree, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.Work()
+	if _, err := r.settle(ctx, w); err != nil {
+		return r.base, err
+	}
+	calls := callsOf(step, append(slices.Clip(r.open), call))
+	now, err := w.lookFor(ctx, calls)
+	if err != nil {
+		return now, err
+	}
+	if err := w.checkPlace(ctx, now); err != nil {
+		return now, err
+	}
+	if err := r.begin(ctx, w, calls, now); err != nil {
+		return now, err
+	}
+	r.open = append(r.open, call)
+	if r.stopPulse == nil {
+		r.stopPulse = w.keepPulse()
+	}
+	return now, nil
+}
+
+// End comes after the calls that are over. It gives the tree as they left it.
+func (r *Recorder) End(ctx context.Context, over func(Call) bool) (checkpoint.Tree, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	staying := slices.DeleteFunc(slices.Clone(r.open), over)
+	if len(staying) == len(r.open) {
+		return r.base, nil
+	}
+	w, before := r.Work(), r.base
+	step, err := r.settle(ctx, w)
+	r.open = staying
+	if len(r.open) == 0 {
+		r.rest()
+	}
+	switch reason := w.switched(ctx, before.Head, r.base.Head); {
+	case err != nil:
+		return r.base, err
+	case reason != "":
+		return r.base, w.noteMove(r.base.Head, reason)
+	case len(r.open) > 0:
+		return r.base, r.begin(ctx, w, callsOf(step, r.open), r.base)
+	}
+	return r.base, nil
+}
+
+func callsOf(step int, open []Call) state.Calls {
+	calls := state.Calls{Step: step}
+	for _, call := range open {
+		calls.Verifies = call.Verifies
+		if call.File != "" {
+			calls.Edits = append(calls.Edits, call.File)
+		} else {
+			calls.Commands = append(calls.Commands, call.Command)
+		}
+	}
+	return calls
+}
+
+func (r *Recorder) begin(ctx context.Context, w *Work, calls state.Calls, now checkpoint.Tree) (err error) {
+	calls.From, err = w.Store.Save(ctx, now)
+	if err != nil {
+		return err
+	}
+	r.base = now
+	return w.record(state.CallsBegan(calls))
+}
+
+// settle records what the journalled calls have changed so far, and gives their step.
+func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
+	if w.Calls == nil {
+		return 0, nil
+	}
+	calls := *w.Calls
+	now, err := w.lookFor(ctx, calls)
+	if err != nil {
+		return calls.Step, err
+	}
+	changes := checkpoint.Between(r.base, now)
+	piece := w.attribute(calls, changes, now, w.givenByGit(ctx, r.base.Head, now))
+	if calls.Verifies {
+		if piece, err = w.ofVerification(ctx, piece, now); err != nil {
+			return calls.Step, err
+		}
+	}
+	r.base = now
+	if err := w.endCalls(ctx, piece, slices.Concat(piece.Own, piece.Unsure)); err != nil {
+		return calls.Step, err
+	}
+	if !piece.IsEmpty() && r.OnPiece != nil {
+		r.OnPiece(piece)
+	}
+	return calls.Step, nil
+}
+
+// ofVerification is a piece less the ignored files that a verification created, since it did not need them. Its other
+// changes to such files are unsure, and so are all that come before the first step.
+func (w *Work) ofVerification(ctx context.Context, piece state.Piece, now checkpoint.Tree) (state.Piece, error) {
+	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(slices.Concat(piece.Own, piece.Unsure)))
+	doubtful, own := state.Split(piece.Own, func(c checkpoint.Change) bool { return ignored[c.Path] || piece.Step == 0 })
+	piece.Own, piece.Unsure = own, slices.DeleteFunc(append(piece.Unsure, doubtful...), func(c checkpoint.Change) bool {
+		return ignored[c.Path] && !c.Old.Exists()
+	})
+	return piece, err
+}
+
+// lookFor looks at as much of the tree as some calls can change.
+func (w *Work) lookFor(ctx context.Context, calls state.Calls) (checkpoint.Tree, error) {
+	followed := w.follow()
+	w.Store.Follow(calls.Edits...)
+	w.Store.Follow(slices.Collect(maps.Keys(namedBy(calls.Commands, w.Repo.Root).paths))...)
+	if len(calls.Commands) > 0 {
+		return w.Store.Look(ctx)
+	}
+	return w.Store.Glance(ctx, slices.Concat(calls.Edits, followed))
+}
+
+// givenByGit lists the files that are as a new commit has them, and that an earlier one had otherwise.
+func (w *Work) givenByGit(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]bool {
+	given := map[string]bool{}
+	if earlier.Commit == now.Commit || now.Commit == "" {
+		return given
+	}
+	differences, _ := w.Repo.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known to be
+	for _, d := range differences {
+		path := strings.TrimPrefix(d.Path, w.Repo.Prefix())
+		given[path] = now.Get(path).ID == checkpoint.ParseID(d.New.Blob)
+	}
+	return given
+}
+
+// endCalls journals a piece, after keeping the versions that were replaced.
+func (w *Work) endCalls(ctx context.Context, piece state.Piece, replaced []checkpoint.Change) error {
+	if err := w.KeepReplaced(ctx, piece.Step, replaced); err != nil {
+		return err
+	}
+	return w.record(state.CallsEnded(piece))
+}
+
+// KeepReplaced keeps the old versions of changes during a step, but for those that the run had written. Step 0 is a verification.
+func (w *Work) KeepReplaced(ctx context.Context, step int, changes []checkpoint.Change) error {
+	written := net(w.Pieces)
+	_, replaced := state.Split(changes, func(c checkpoint.Change) bool { return written[c.Path].New == c.Old })
+	return w.Store.Keep(ctx, checkpoint.NewKept(w.describe(step), w.Repo.Root, replaced))
+}
+
+func (w *Work) describe(step int) string {
+	by := "a verification"
+	if step > 0 {
+		by = w.Names([]int{step})
+	}
+	return fmt.Sprintf("%s of “%s”", by, text.Clip(text.Line(w.Origin.Task), 40))
+}
+
+// Close ends the pulse of any calls that are still under way. They stay on record as cut short.
+func (r *Recorder) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rest()
+}
+
+func (r *Recorder) rest() {
+	if r.stopPulse != nil {
+		r.stopPulse()
+		r.stopPulse = nil
+	}
+}
+
+// keepPulse shows that the run is alive, until stop has returned.
+func (w *Work) keepPulse() (stop func()) {
+	store, run := w.Store, w.Origin.ID
+	store.Pulse(run)
+	ticker, stopped := time.NewTicker(pulseEvery), make(chan struct{})
+	var pulsing sync.WaitGroup
+	pulsing.Go(func() {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				store.Pulse(run)
+			}
+		}
+	})
+	return func() {
+		ticker.Stop()
+		close(stopped)
+		pulsing.Wait()
+	}
+}
+
+// endKilledCalls ends the calls that a kill cut short. What changed after the run's last pulse is the
+// user's, but for what the calls name and could have changed before the next pulse was due.
+func (w *Work) endKilledCalls(ctx context.Context) error {
+	calls := *w.Calls
+	now, err := w.lookFor(ctx, calls)
+	if err != nil {
+		return err
+	}
+	before, err := w.Store.At(ctx, calls.From, now)
+	if err != nil { // the store is gone, and with it all knowledge of the calls
+		return w.record(state.CallsEnded{})
+	}
+	all, pulse := checkpoint.Between(before, now), w.Store.LastPulse(w.Origin.ID)
+	named := namedBy(calls.Commands, w.Repo.Root).among(all)
+	maps.Copy(named, edited(calls, all, now))
+	whileAlive := slices.DeleteFunc(slices.Clone(all), func(c checkpoint.Change) bool {
+		if named[c.Path] {
+			return w.Store.ChangedAt(c.Path).After(pulse.Add(2 * pulseEvery))
+		}
+		return !w.Store.ChangedAt(c.Path).Before(pulse)
+	})
+	// The last moments of a command cannot be told from the user's first, so every version is kept.
+	return w.endCalls(ctx, w.attribute(calls, whileAlive, now, w.givenByGit(ctx, calls.From.Head, now)), all)
+}
+
+// KeepOutside keeps a file that lies outside the tree, before a file tool overwrites it.
+func (w *Work) KeepOutside(ctx context.Context, step int, file string, data []byte, mode fs.FileMode) error {
+	if err := w.Store.Put(ctx, data); err != nil {
+		return err
+	}
+	change := checkpoint.Change{Path: filepath.Base(file), Old: checkpoint.Version{ID: checkpoint.Identify(data), Mode: mode}}
+	return w.Store.Keep(ctx, checkpoint.NewKept(w.describe(step), filepath.Dir(file), []checkpoint.Change{change}))
+}

@@ -1,0 +1,309 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/diff"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
+)
+
+// Scope is a part of the work. The zero value is all of it.
+type Scope struct {
+	// Step is a step, a fix or a follow-up, by its number.
+	Step int
+	// Since is what has changed since the user's last follow-up was sent.
+	Since bool
+}
+
+// Owner says whose a change is.
+type Owner string
+
+// An Unsure change came during a command, and nothing but its timing ties it to the run.
+const (
+	Run    Owner = "run"
+	Unsure Owner = "unsure"
+	User   Owner = "user"
+)
+
+// File is what one owner changed in a file.
+type File struct {
+	checkpoint.File
+	Owner Owner
+	// Pick is the user's word on it, and In means that a commit takes it.
+	Pick        state.Pick
+	In, Ignored bool
+	// Planned says that the plan names the file as one to change. Asked is then the
+	// plan's line that does, and PlanLine its number.
+	Planned  bool
+	Asked    string
+	PlanLine int
+	// Steps are those that changed it, or during which it changed, and By their names.
+	Steps []int
+	By    string
+}
+
+// Toggled is the pick that takes the file into the commit if it is out, and out if it is in.
+func (f File) Toggled() state.Pick {
+	inUnasked := f.Owner == Run && !f.Ignored
+	switch {
+	case f.In && inUnasked:
+		return state.Out
+	case !f.In && !inUnasked:
+		return state.In
+	}
+	return ""
+}
+
+// Changes is the work in some scope.
+type Changes struct {
+	// From is the tree without that work, and To the tree with it.
+	From, To checkpoint.Tree
+	// Files are the run's, with any hand edits of its lines.
+	Files []File
+	// Untouched are the planned files that the whole work has not changed.
+	Untouched []string
+}
+
+// Changes compares the files as they are now. It is slow work.
+func (w *Work) Changes(ctx context.Context, scope Scope) (Changes, error) {
+	now, err := w.Look(ctx)
+	if err != nil {
+		return Changes{}, err
+	}
+	return w.ChangesIn(ctx, now, scope)
+}
+
+// ChangesIn compares the files as a tree has them.
+func (w *Work) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) (c Changes, err error) {
+	pieces, later := w.inScope(scope)
+	if c.To, err = w.Without(ctx, now, later); err != nil {
+		return c, err
+	}
+	if c.From, err = w.Without(ctx, c.To, pieces); err != nil {
+		return c, err
+	}
+	c.Files, err = w.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
+	if scope == (Scope{}) && len(pieces) > 0 {
+		c.Untouched = w.Untouched(c.Files)
+	}
+	return c, err
+}
+
+// inScope gives the pieces of a scope, and those that came after them.
+func (w *Work) inScope(scope Scope) (pieces, later []state.Piece) {
+	latest, start, end := 0, len(w.Pieces), 0
+	for i, piece := range w.Pieces {
+		if piece.Step > latest && len(piece.Files()) > 0 && w.Extra(piece.Step).Kind == state.FollowUp {
+			latest, start = piece.Step, i
+		}
+		if piece.Step == scope.Step {
+			end = i + 1
+		}
+	}
+	switch {
+	case scope.Since:
+		return w.Pieces[start:], nil
+	case scope.Step != 0:
+		return w.PiecesOf(scope.Step), w.Pieces[end:]
+	}
+	return w.Pieces, nil
+}
+
+// WithUnsure is the work as if every unsure change were the run's. It must only be read.
+func (w *Work) WithUnsure() *Work {
+	wider := *w
+	wider.Pieces, wider.Log = claiming(w.Pieces, w.UnsureFiles()), nil
+	return &wider
+}
+
+// Others gives the unsure changes beside the whole work, and then the user's since it began, less what they have committed.
+func (w *Work) Others(ctx context.Context, whole Changes) ([]File, error) {
+	changes, withoutAny, err := w.beside(ctx, whole)
+	if err != nil || w.First.IsZero() {
+		return nil, err
+	}
+	unsure, err := w.files(ctx, whole.To, changes, Unsure)
+	if err != nil {
+		return nil, err
+	}
+	first, err := w.Store.At(ctx, w.First, whole.To)
+	if err != nil {
+		return nil, err
+	}
+	own, err := w.files(ctx, whole.To, w.notCommitted(ctx, checkpoint.Between(first, withoutAny), whole.To), User)
+	return append(unsure, own...), err
+}
+
+func (w *Work) beside(ctx context.Context, whole Changes) (unsure []checkpoint.Change, withoutAny checkpoint.Tree, err error) {
+	if len(w.UnsureFiles()) == 0 {
+		return nil, whole.From, nil
+	}
+	withoutAny, err = w.Without(ctx, whole.To, w.WithUnsure().Pieces)
+	return w.notCommitted(ctx, checkpoint.Between(withoutAny, whole.From), whole.To), withoutAny, err
+}
+
+func (w *Work) notCommitted(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) []checkpoint.Change {
+	committed := w.givenByGit(ctx, w.First.Head, now)
+	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool { return committed[c.Path] })
+}
+
+func claiming(pieces []state.Piece, files []string) []state.Piece {
+	claimed := make([]state.Piece, len(pieces))
+	for i, piece := range pieces {
+		claimed[i] = piece.Claiming(files)
+	}
+	return claimed
+}
+
+// files compares one owner's changes. Of what git ignores it shows nothing of the user's, and no litter.
+func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpoint.Change, owner Owner) ([]File, error) {
+	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(changes))
+	if err != nil {
+		return nil, err
+	}
+	compared, err := w.Store.Diff(ctx, slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
+		return ignored[c.Path] && (owner == User || checkpoint.IsLitter(c.Path))
+	}))
+	steps := map[string][]int{}
+	for _, piece := range w.Pieces {
+		changed := map[Owner][]checkpoint.Change{Run: slices.Concat(piece.Own, piece.Absent), Unsure: piece.Unsure}[owner]
+		for _, c := range changed {
+			if piece.Step > 0 {
+				steps[c.Path] = append(steps[c.Path], piece.Step)
+			}
+		}
+	}
+	lines := diff.Lines(w.Origin.Text)
+	files := make([]File, len(compared))
+	for i, file := range compared {
+		f := File{File: file, Owner: owner, Ignored: ignored[file.Path]}
+		f.Pick = w.Picks[f.Path]
+		f.In = f.Pick == state.In || (f.Pick == "" && owner == Run && !f.Ignored)
+		f.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps[f.Path], steps[f.OldPath]))))
+		f.By = w.Names(f.Steps)
+		if at := slices.IndexFunc(w.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) }); at >= 0 {
+			f.Planned, f.PlanLine = true, w.Origin.Planned[at].Line
+			f.Asked = askedAt(lines, f.PlanLine)
+		}
+		files[i] = f
+	}
+	return files, err
+}
+
+// Pick takes a file into the commit or out of it, under both its names.
+func (w *Work) Pick(file File, pick state.Pick) error {
+	var events []state.Event
+	for _, path := range file.Paths() {
+		events = append(events, state.FilePicked{Path: path, Pick: pick})
+	}
+	return w.record(events...)
+}
+
+// Patch gives the run's changes as a patch. Of those that git ignores it leaves out any that is named like a secret.
+func (w *Work) Patch(ctx context.Context, c Changes) (string, error) {
+	var changes []checkpoint.Change
+	for _, f := range c.Files {
+		for _, path := range f.Paths() {
+			if !f.Ignored || !secret.IsFile(path) {
+				changes = append(changes, checkpoint.Change{Path: path, Old: c.From.Get(path), New: c.To.Get(path)})
+			}
+		}
+	}
+	return w.Store.Patch(ctx, changes)
+}
+
+func asksFor(change plan.Change, file File) bool {
+	return covers(change.Path, file.Path) || covers(change.Path, file.OldPath)
+}
+
+// Untouched lists the planned files that are not among some.
+func (w *Work) Untouched(files []File) (paths []string) {
+	for _, change := range w.Origin.Planned {
+		if !slices.ContainsFunc(files, func(f File) bool { return asksFor(change, f) }) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+// Size is the change in a few words, such as "2 files, +10 -3".
+func (c Changes) Size() string {
+	var added, removed int
+	for _, f := range c.Files {
+		added += f.Added
+		removed += f.Removed
+	}
+	return fmt.Sprintf("%s, +%d -%d", text.Count(len(c.Files), "file"), added, removed)
+}
+
+// Locate places comments in some files. One on another file keeps its lines. It is slow work.
+func (w *Work) Locate(ctx context.Context, all []comment.Comment, files []File) []comment.Placed {
+	return LocateWith(all, files, func(id checkpoint.ID) ([]byte, error) { return w.Store.Read(ctx, checkpoint.Version{ID: id}) })
+}
+
+// LocateWith places comments, given a reader of the contents on which they were made.
+func LocateWith(all []comment.Comment, files []File, read func(checkpoint.ID) ([]byte, error)) []comment.Placed {
+	placed := make([]comment.Placed, len(all))
+	for i, one := range all {
+		placed[i] = comment.Placed{Comment: one, First: one.Start, Last: one.End}
+		at := slices.IndexFunc(files, func(f File) bool { return slices.Contains(f.Paths(), one.Path) })
+		if at < 0 || one.Start == 0 {
+			continue
+		}
+		version, lines := files[at].New, files[at].After
+		if one.Deleted {
+			version, lines = files[at].Old, files[at].Before
+		}
+		if version.ID.String() == one.Content {
+			continue
+		}
+		placed[i] = comment.Locate(all[i:i+1], strings.Join(lines, ""), func(int) (string, error) {
+			data, err := read(checkpoint.ParseID(one.Content))
+			if data == nil { // the quote is then the guide
+				err = checkpoint.ErrLost
+			}
+			return string(data), err
+		})[0]
+	}
+	slices.SortStableFunc(placed, comment.ByPlace)
+	return placed
+}
+
+var (
+	planMarkup = text.NewPattern("^[\\s#>*+-]*(\\d+[.)]\\s+)?|\\*\\*|`")
+	onlyAFile  = text.NewPattern(`^(?i:files?:)?\s*\S+\s*(\(\w+\))?$`)
+)
+
+// askedAt is what the plan says at a line. If that only names a file, it is the
+// heading above it and what follows.
+func askedAt(lines []string, number int) string {
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	plain := func(line string) string { return text.Line(planMarkup().ReplaceAllString(line, "")) }
+	if own := plain(lines[number-1]); !onlyAFile().MatchString(own) {
+		return own
+	}
+	var parts []string
+	for _, line := range slices.Backward(lines[:number]) {
+		if strings.HasPrefix(line, "#") {
+			parts = append(parts, plain(line))
+			break
+		}
+	}
+	if number < len(lines) && !strings.HasPrefix(lines[number], "#") {
+		if next := strings.TrimPrefix(plain(lines[number]), "Change: "); next != "" && !onlyAFile().MatchString(next) {
+			parts = append(parts, next)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ": "), plain(lines[number-1]))
+}

@@ -1,0 +1,153 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+)
+
+// Commit makes the commits of a proposal with the user's own git, so their identity, signing and hooks apply.
+// What they had staged stays staged, and no file is touched. If a hook changes what is committed, the
+// proposal's Check is then of the tree that was.
+//
+// If git or a hook refuses, the error is a *repo.Refusal, and the commits that were made before are returned with it.
+func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made []Commit, err error) {
+	t := p.tree
+	branch, head, err := w.Repo.Head(ctx)
+	if err := cmp.Or(err, w.mayCommit(ctx, p.Branch)); err != nil {
+		return nil, err
+	}
+	if head != t.commit || branch != p.head.Branch || p.edition != w.Edition {
+		return nil, errors.New("the branch or the work has changed just now, so nothing was committed; try again")
+	}
+	if err := w.record(state.CommitBegan{Parent: head}); err != nil {
+		return nil, err
+	}
+	made, refusal := w.commitEach(ctx, p)
+	ctx = context.WithoutCancel(ctx)
+	if len(made) == 0 {
+		return nil, errors.Join(refusal, w.record(state.CommitEnded{Rest: w.Uncommitted}))
+	}
+	committed, err := w.Repo.Between(ctx, head, made[len(made)-1].ID)
+	if err := cmp.Or(err, w.advanceIndex(ctx, t, committed, false)); err != nil {
+		return made, fmt.Errorf("the commit is made, but git's index still has the files as they were; run 'ultraplan commit' again to mend that: %w", err)
+	}
+	switch {
+	case refusal != nil:
+		p.Check = &Check{Obstacle: "only some of the commits were made"}
+	case !t.isCommittedBy(committed):
+		p.Check, err = w.verifyHead(ctx, false, verify)
+		if err != nil {
+			p.Check = &Check{Obstacle: "a hook changed what was committed"}
+		}
+	}
+	return made, errors.Join(refusal, w.record(p.ending(made)...))
+}
+
+// commitEach stops at the first commit that fails. A new branch on which none was made is deleted again.
+func (w *Work) commitEach(ctx context.Context, p *Proposal) (made []Commit, err error) {
+	t, user := p.tree, w.Repo.AsUser()
+	if p.Branch != "" {
+		if _, err := user.Run(ctx, "", "checkout", "--quiet", "-b", p.Branch); err != nil {
+			return nil, err
+		}
+	}
+	err = t.inIndex(ctx, p.Commits[0].staged, func(git repo.UserGit) error {
+		parent := t.commit
+		for i, commit := range p.Commits {
+			if i > 0 {
+				if err := commit.staged.write(ctx, git, t.idLength()); err != nil {
+					return err
+				}
+			}
+			_, refusal := git.Run(ctx, commit.Message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+			var err error
+			if _, commit.ID, err = w.Repo.Head(context.WithoutCancel(ctx)); err != nil || commit.ID == parent {
+				return cmp.Or(refusal, err)
+			}
+			made, parent = append(made, commit), commit.ID
+		}
+		return nil
+	})
+	if p.Branch != "" && len(made) == 0 {
+		err = errors.Join(err, w.leaveBranch(context.WithoutCancel(ctx), p.Branch, p.head))
+	}
+	return made, err
+}
+
+func (w *Work) leaveBranch(ctx context.Context, branch string, back checkpoint.Head) error {
+	args := []string{"symbolic-ref", "HEAD", "refs/heads/" + back.Branch}
+	if back.Branch == "" {
+		args = []string{"update-ref", "--no-deref", "HEAD", back.Commit}
+	}
+	_, err := w.Repo.AsUser().Run(ctx, "", args...)
+	if err == nil && back.Commit != "" {
+		_, err = w.Repo.AsUser().Run(ctx, "", "update-ref", "-d", "refs/heads/"+branch, back.Commit)
+	}
+	return err
+}
+
+// isCommittedBy reports whether some differences from the tree's commit lead to exactly the tree.
+func (t *gitTree) isCommittedBy(committed []repo.Difference) bool {
+	missing := maps.Clone(t.changed)
+	for _, d := range committed {
+		if t.held[d.Path] != d.New {
+			return false
+		}
+		delete(missing, d.Path)
+	}
+	return len(missing) == 0
+}
+
+// ending gives the events for the commits that were made.
+func (p *Proposal) ending(made []Commit) []state.Event {
+	ended := state.CommitEnded{Whole: len(made) == len(p.Commits)}
+	for _, commit := range made {
+		ended.Commits = append(ended.Commits, state.Commit{ID: commit.ID, Subject: commit.Subject(), Branch: p.On()})
+	}
+	ended.Commits[len(made)-1].Verified = p.Verified()
+	end, taken := made[len(made)-1].end, map[string]bool{}
+	if ended.Whole {
+		end, taken = len(p.pieces), setOf(p.Taken)
+	}
+	for _, piece := range p.pieces[:end] {
+		piece.Own, _ = state.Split(piece.Own, func(c checkpoint.Change) bool { return p.omitted[c.Path] })
+		_, piece.Unsure = state.Split(piece.Unsure, func(c checkpoint.Change) bool { return taken[c.Path] })
+		if !piece.IsEmpty() {
+			ended.Rest = append(ended.Rest, piece)
+		}
+	}
+	ended.Rest = append(ended.Rest, p.pieces[end:]...)
+	return []state.Event{state.Claimed{Files: slices.Sorted(maps.Keys(taken))}, ended}
+}
+
+// endKilledCommit takes in what git had committed when a kill came. Otherwise the user's index would stage the reverse of the work.
+func (w *Work) endKilledCommit(ctx context.Context) error {
+	parent, ended := w.Committing.Parent, state.CommitEnded{Rest: w.Uncommitted}
+	branch, head, err := w.Repo.Head(ctx)
+	follows := parent == "" || w.Repo.Descends(ctx, head, parent)
+	if err != nil || head == parent || !follows {
+		return w.record(ended)
+	}
+	t, err := readTree(ctx, w.Repo, parent)
+	if err != nil {
+		return err
+	}
+	committed, err := w.Repo.Between(ctx, parent, head)
+	if err := cmp.Or(err, w.advanceIndex(ctx, t, committed, true)); err != nil {
+		return err
+	}
+	if _, err := w.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {
+		subject, _ := w.Repo.AsUser().Run(ctx, "", "log", "-1", "--no-show-signature", "--format=%s", head) // it is only shown
+		ended = state.CommitEnded{Commits: []state.Commit{{ID: head, Subject: strings.TrimSpace(subject), Branch: branch}}, Whole: true}
+	}
+	return w.record(ended)
+}

@@ -1,0 +1,261 @@
+//go:build unix
+
+package work
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+func changedLines(patch string) (lines string) {
+	for line := range strings.Lines(patch + "\n") {
+		if (line[0] == '+' || line[0] == '-') && line[1] != line[0] {
+			lines += strings.TrimSuffix(line, "\n") + ";"
+		}
+	}
+	return lines
+}
+
+func TestACommitHoldsTheWorkAndNothingOfTheUsers(t *testing.T) {
+	r := gitRig(t, files{"shared.txt": numbered("line", 20), "staged.txt": "one\n", "old.txt": numbered("old", 9)})
+	r.put(files{"staged.txt": "two\n", "untracked.txt": "mine\n"})
+	r.replace("shared.txt", "line 1\n", "staged\n")
+	r.git("add", "staged.txt", "shared.txt")
+	r.replace("shared.txt", "line 9\n", "before\n")
+	r.step(func() {
+		r.replace("shared.txt", "line 10\n", "work\n")
+		r.move("old.txt", "new.txt")
+		r.put(files{"run.sh": "#!/bin/sh\n"})
+	})
+	r.replace("shared.txt", "line 20\n", "since\n")
+	tree := contents(t, r.dir)
+
+	dry, err := r.propose(Request{Branch: "other"})
+	r.must(err)
+	equal(t, "a proposal's files", fmt.Sprint(dry.Commits[0].Paths, dry.Differs), "[new.txt old.txt run.sh shared.txt] [shared.txt staged.txt untracked.txt]")
+	equal(t, "the history after it", r.git("log", "--all", "--format=%s%d"), "Start the project (HEAD -> main)")
+
+	r.commit(Request{})
+	equal(t, "the commit", r.git("log", "-1", "--format=%an %B"), "The User Do the work\n\n# Why")
+	equal(t, "committed", changedLines(r.git("show", "--format=")), "+#!/bin/sh;-line 10;+work;")
+	equal(t, "the script's mode", r.git("ls-tree", "HEAD", "run.sh")[:6], "100755")
+	equal(t, "staged", changedLines(r.git("diff", "--cached")), "-line 1;+staged;-one;+two;")
+	equal(t, "unstaged", changedLines(r.git("diff")), "-line 9;+before;-line 20;+since;")
+	equal(t, "status", r.status(), "## main\nMM shared.txt\nM  staged.txt\n?? untracked.txt")
+	equal(t, "runs of the verification", r.verified, 1)
+	sameFiles(t, "the working tree", contents(t, r.dir), tree)
+
+	_, err = r.propose(Request{})
+	equal(t, "the second time", err, ErrNothingToCommit)
+}
+
+func TestACommitGoesThroughTheUsersFiltersAndLeavesSubmodules(t *testing.T) {
+	r := gitRig(t, files{".gitattributes": "*.rot filter=rot\n", "a.txt": "one\ntwo\n", "tools/rot": "#!/bin/sh\ntr a-z n-za-m\n"})
+	r.git("submodule", "--quiet", "add", repotest.New(t, files{"lib.go": "lib\n"}), "sub")
+	r.git("commit", "--quiet", "--message=Add a submodule")
+	r.git("config", "filter.rot.clean", "tools/rot")
+	r.git("config", "core.autocrlf", "true")
+	r.put(files{"a.txt": "one\r\ntwo\r\n"})
+	r.step(func() { r.put(files{"a.txt": "one\r\n2\r\n", "new.rot": "abc\n", "sub/lib.go": "changed\n"}) })
+	proposal := r.commit(Request{})
+	equal(t, "committed", changedLines(r.git("show", "--format=")), "-two;+2;+nop;")
+	equal(t, "left to the submodule", fmt.Sprint(proposal.LeftOut[IsNested]), "[sub/lib.go]")
+	equal(t, "the doubt", proposal.Doubt(), "the submodule sub has changes that the commit lacks")
+}
+
+func TestACommitAndTheIndexAreAsGitWouldHaveThem(t *testing.T) {
+	for name, c := range map[string]struct{ before, step, since, committed, status string }{
+		"intent to add":             {"", "echo new > new.txt", "git add -N new.txt", "A\tnew.txt", ""},
+		"staged half way":           {"", "echo one > new.txt; git add new.txt; echo two > new.txt", "", "A\tnew.txt", ""},
+		"modes that do not count":   {"git config core.fileMode false", "echo x > run.sh; chmod +x run.sh a.txt", "", "A\trun.sh", ""},
+		"CRLF that is committed":    {`printf 'a\r\n' > dos; git add dos; git commit -qm Dos; git config core.autocrlf true`, `printf 'b\r\n' >> dos`, "", "M\tdos", ""},
+		"a skip-worktree file":      {"git update-index --skip-worktree a.txt; echo local >> a.txt", "sed -i 's/a 1/work/' a.txt", "", "M\ta.txt", ""},
+		"a sparse checkout":         {"mkdir far; echo x > far/x; git add far; git commit -qm Far; git sparse-checkout set near", "echo x >> a.txt", "", "M\ta.txt", ""},
+		"a change of case":          {"git config core.ignoreCase true", "mv a.txt A.txt", "", "A\tA.txt\nD\ta.txt", ""},
+		"a file for a folder":       {"", "rm a.txt; mkdir a.txt; ln -s x a.txt/link", "", "D\ta.txt\nA\ta.txt/link", ""},
+		"committed by the user too": {"", "sed -i 's/a 1/one/' a.txt", "git commit -qam Mine; echo", "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := gitRig(t, files{"a.txt": numbered("a", 9)})
+			r.sh(c.before)
+			flags := r.git("ls-files", "-v", "a.txt", "far")
+			r.step(func() { r.sh(c.step) })
+			r.sh(c.since)
+			if c.committed == "" {
+				r.run("sed -i s/one/two/ a.txt")
+				c.committed = "M\ta.txt"
+			}
+			r.commit(Request{})
+			equal(t, "committed", r.git("show", "--format=", "--name-status", "--no-renames"), c.committed)
+			equal(t, "status", r.git("status", "--porcelain"), c.status)
+			equal(t, "what git add would add", r.git("add", "--all", "--dry-run"), "")
+			if !strings.Contains(c.committed, "D\t") {
+				equal(t, "the flags", r.git("ls-files", "-v", "a.txt", "far"), flags)
+			}
+			equal(t, "an executable", strings.Contains(r.git("ls-tree", "-r", "HEAD"), "100755"), false)
+			equal(t, "the local line", strings.Contains(r.git("show"), "local"), false)
+		})
+	}
+}
+
+func TestAStagedVersionThatTheCommitReplacesIsKept(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.sh("echo staged > a.txt; git add a.txt; echo one > a.txt")
+	r.run("echo work > a.txt")
+	r.commit(Request{})
+	equal(t, "status", r.status(), "## main")
+	r.restore("a commit, from the index")
+	equal(t, "the file", r.text("a.txt"), "staged\n")
+}
+
+func TestWorkThatBuildsOnTheUsersIsCommittedOnlyWhole(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.put(files{"a.txt": "mine\n", "draft.txt": "mine\n"})
+	r.step(func() { r.put(files{"a.txt": "mine, improved\n", "draft.txt": "mine\nmore\n"}) })
+	_, err := r.propose(Request{})
+	if entangled, ok := errors.AsType[*Entangled](err); !ok || fmt.Sprint(entangled.Paths) != "[a.txt draft.txt]" {
+		t.Fatalf("the commit gives %v", err)
+	}
+	r.commit(Request{WholeFiles: true})
+	equal(t, "status", r.status(), "## main")
+}
+
+func TestAHandEditOfTheRunsLinesIsShownAndCommittedWhole(t *testing.T) {
+	r := gitRig(t, files{"a.txt": numbered("line", 20)})
+	r.step(func() { r.replace("a.txt", "line 15\n", "limit(60)\n") })
+	r.replace("a.txt", "limit(60)", "limit(Max)")
+	r.replace("a.txt", "line 1\n", "line 1\nMax = 60\n")
+	equal(t, "the changes", summary(r.changes().Files)+r.others(), "modify a.txt +2 -1")
+	r.commit(Request{})
+	equal(t, "status", r.status(), "## main")
+}
+
+func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, step, since string
+		runs                int // of the verification, for the commit
+		needs               string
+	}{
+		"the same tree":               {"echo key > .env; echo x > dev.db", "echo 'test -f a.txt' > check; echo x > run.log", "echo y > dev.db", 0, ""},
+		"a file saved after the pass": {"", "echo true > check", "echo later > notes.txt", 0, ""},
+		"other work that breaks":      {"echo 'exit 1' > a.txt", "echo 'sh -n a.txt' > check", "", 1, ""},
+		"a file that git ignores":     {"", "mkdir lib; echo true > lib/new.sh; echo 'sh lib/new.sh' > check", "", 1, "lib/new.sh"},
+		"an untracked helper":         {"echo true > helper.sh; echo x > notes.txt", "echo 'sh helper.sh' > check", "", 1, "helper.sh"},
+		"an ignored helper":           {"mkdir lib; echo true > lib/helper.sh", "echo 'sh lib/helper.sh' > check", "", 1, "lib/helper.sh"},
+		"an uncommitted line":         {"echo constant >> a.txt", "echo 'grep constant a.txt' > check", "", 1, "a.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := gitRig(t, files{".gitignore": "lib/\n*.db\n*.log\n.env\n", "a.txt": "true\n"})
+			r.sh(c.before)
+			r.step(func() { r.sh(c.step) })
+			r.verifyWorking()
+			r.sh(c.since)
+			proposal, err := r.propose(Request{})
+			r.must(err)
+			equal(t, "runs", r.verified-1, c.runs)
+			equal(t, "needs", strings.Join(proposal.Needs, " "), c.needs)
+			equal(t, "verified", proposal.Verified(), c.needs == "")
+			equal(t, "verified with what it needs", r.commit(Request{With: proposal.Offer()}).Verified(), true)
+			if c.needs == "" {
+				equal(t, "runs in all", r.verified-1, c.runs)
+			}
+			clone := &rig{TB: t, dir: repotest.Folder(t, nil)}
+			clone.git("clone", "--quiet", r.dir, ".")
+			clone.sh("sh -e check")
+		})
+	}
+}
+
+func TestWhatAHookChangesIsVerifiedAgain(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n", "check": "grep work a.txt\n"})
+	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\necho WORK > a.txt; git add a.txt\n"})
+	r.run("echo work > a.txt")
+	r.verifyWorking()
+	equal(t, "verified", r.commit(Request{}).Verified(), false)
+	equal(t, "on record", r.work().CommitNote() != "", true)
+	equal(t, "status", r.status(), "## main")
+}
+
+func TestAHooksRefusalLeavesEverythingAsItWas(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\necho \"lint: $(git diff --cached --name-only)\"; exit 1\n", "mine.txt": "mine\n"})
+	r.git("add", "mine.txt")
+	r.step(func() { r.put(files{"a.txt": "two\n"}) })
+	before := r.status()
+	_, err := r.tryCommit(Request{Branch: "work"})
+	if refusal, ok := errors.AsType[*repo.Refusal](err); !ok || refusal.Output != "lint: a.txt" {
+		t.Fatalf("the commit gives %v", err)
+	}
+	equal(t, "status", r.status(), before)
+	equal(t, "branches", r.git("branch"), "* main")
+}
+
+func TestOneCommitForEachStepOnANewBranch(t *testing.T) {
+	for name, start := range map[string]files{"after a commit": {"b.txt": "b\n"}, "as the first": nil} {
+		t.Run(name, func(t *testing.T) {
+			r := gitRig(t, start)
+			r.step(func() { r.put(files{"a.txt": "one\n"}) })
+			r.step(func() {})
+			r.step(func() { r.put(files{"a.txt": "one\ntwo\n"}) })
+			r.commit(Request{Branch: "work/a", PerStep: true})
+			equal(t, "the history", r.git("log", "-2", "--format=%s"), "Step 3\nStep 1")
+			equal(t, "the last commit", changedLines(r.git("show", "--format=")), "+two;")
+			equal(t, "status", r.status(), "## work/a")
+		})
+	}
+}
+
+func TestACommitThatCannotBeMadeSaysWhy(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.step(func() { r.put(files{"a.txt": "two\n"}) })
+	refused := func(request Request, want string) {
+		t.Helper()
+		_, err := r.tryCommit(request)
+		r.fails(err, want)
+	}
+	refused(Request{Branch: "main"}, "exists already")
+	refused(Request{Branch: "two words"}, "cannot be the name of a branch")
+	refused(Request{Branch: "--force"}, "cannot be the name of a branch")
+	refused(Request{With: []string{"a.text"}}, "a.text is no file of this tree")
+	refused(Request{Without: []string{"a.text"}}, "a.text is no file of this tree")
+	refused(Request{Without: []string{"a.txt"}}, "Left out, since you left it out: a.txt")
+	r.put(files{".git/MERGE_HEAD": r.git("rev-parse", "HEAD")})
+	refused(Request{}, "in the middle of a merge")
+}
+
+func TestACommitsGitProcessesDoNotGrowWithItsFiles(t *testing.T) {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	bin := repotest.Folder(t, files{"git": "#!/bin/sh\necho >> \"$0.log\"\nexec " + git + " \"$@\"\n"})
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	processes := func(count int) int {
+		start := files{}
+		for n := range count {
+			start[fmt.Sprintf("dir%d/a.txt", n)] = numbered(fmt.Sprint(n), 9)
+		}
+		r := &rig{TB: t, dir: repotest.New(t, start), userState: disk.At(t.TempDir())}
+		r.sh("git config user.name User; git config user.email user@example.com; sed -i '1s/$/ staged/' */a.txt; git add .")
+		r.step(func() { r.sh(`sed -i '5s/$/ work/' */a.txt; for dir in dir*; do echo "$dir" > "$dir/new"; done`) })
+		r.sh(`sed -i '9s/$/ since/' */a.txt`)
+		r.reopen()
+		r.must(os.Remove(bin + "/git.log"))
+		equal(t, "files", len(r.commit(Request{}).Commits[0].Paths), 2*count)
+		log, err := os.ReadFile(bin + "/git.log")
+		r.must(err)
+		return len(log)
+	}
+	const slack = 3 // a file that has only just been written is looked at twice
+	if few, many := processes(60), processes(150); many > few+slack {
+		t.Errorf("120 files take %d processes, and 300 take %d", few, many)
+	}
+}

@@ -1,0 +1,129 @@
+//go:build unix
+
+package work
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+// worktreeRig gives a checkout, and a worktree of it on the branch plan, in which a step has been committed.
+func worktreeRig(t *testing.T, step string) (main, r *rig) {
+	main = gitRig(t, files{".gitignore": "lib/\n*.db\n.env\n", "a.txt": "a\n", "b.txt": "b\n"})
+	r = &rig{TB: t, dir: filepath.Join(repotest.Folder(t, nil), "tree"), userState: main.userState}
+	main.git("worktree", "add", "--quiet", "-b", "plan", r.dir)
+	_, _ = r.log(state.Branched{Branch: "plan", Base: "main", Origin: main.dir})
+	r.step(func() { r.sh(step) })
+	r.verifyWorking()
+	r.commit(Request{})
+	return main, r
+}
+
+func (r *rig) merge(squash string) (Merged, error) {
+	return r.work().Merge(r.Context(), Merge{Base: "main", Squash: squash, UserState: r.userState}, r.verify)
+}
+
+func (r *rig) removeFrom(main *rig, deleteBranch bool) (string, error) {
+	removal, err := PlanRemoval(r.Context(), main.repo(), r.repo().Worktrees()[0], r.state, r.userState)
+	if err != nil {
+		return "", err
+	}
+	notes, err := removal.Remove(r.Context(), deleteBranch)
+	return strings.Join(notes, " "), err
+}
+
+func TestAMergeRunsNothingTwiceAndVerifiesWhatIsNew(t *testing.T) {
+	main, r := worktreeRig(t, "echo 'grep -q b b.txt' > check")
+	main.sh("echo c > b.txt; git commit -qam Theirs")
+	_, err := r.merge("")
+	r.fails(err, "with main merged in, the verification failed")
+	equal(t, "the worktree", r.status()+r.text("b.txt"), "## planb\n")
+
+	main.sh("echo bb > b.txt; git commit -qam Mended")
+	runs := r.verified
+	merged, err := r.merge("")
+	r.must(err)
+	equal(t, "verified, and the runs", fmt.Sprint(merged.Verified(), r.verified-runs), "true 1")
+	equal(t, "main", main.git("rev-parse", "HEAD"), r.git("rev-parse", "HEAD"))
+}
+
+func TestASquashIsOneCommitWithTheVerifiedTree(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.run("echo AA > a.txt")
+	r.commit(Request{})
+	main.sh("echo B > b.txt; git commit -qam Theirs")
+	_, err := r.merge("All of it")
+	r.must(err)
+	equal(t, "the history", main.git("log", "--format=%s"), "All of it\nTheirs\nStart the project")
+	equal(t, "the tree", main.git("rev-parse", "HEAD^{tree}"), r.git("rev-parse", "HEAD^{tree}"))
+	_, err = r.merge("All of it") // as after a kill
+	r.must(err)
+	equal(t, "the commits", main.git("rev-list", "--count", "HEAD"), "3")
+}
+
+func TestAFileThatTheBranchLacksBlocksTheMerge(t *testing.T) {
+	main, r := worktreeRig(t, "mkdir lib; echo true > lib/new.sh; echo 'sh lib/new.sh' > check")
+	_, err := r.merge("")
+	r.fails(err, "it may need lib/new.sh")
+	equal(t, "the commits of main", main.git("rev-list", "--count", "HEAD"), "1")
+}
+
+func TestABranchThatIsBeingRebasedDoesNotMove(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.sh("echo B > b.txt; git commit -qam Theirs; git rebase -q --exec false HEAD~ || true")
+	tip := main.git("rev-parse", "main")
+	_, err := r.merge("")
+	r.fails(err, "main is in the middle of a rebase")
+	equal(t, "main", main.git("rev-parse", "main"), tip)
+}
+
+func TestAnIgnoredFileThatAMergeOverwritesIsKept(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.sh("echo theirs > my.db; git add -f my.db; git commit -qm Track")
+	main.put(files{"my.db": "mine\n"})
+	merged, err := r.merge("")
+	r.must(err)
+	equal(t, "what it says", merged.Replaced[0].Files[0].Path, "my.db")
+	main.restore("a merge")
+	equal(t, "the file", main.text("my.db"), "mine\n")
+}
+
+func TestARemovalKeepsWhatNoCommitHolds(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.git("submodule", "--quiet", "add", repotest.New(t, files{"lib.go": "lib\n"}), "sub")
+	r.sh("git commit -qm Submodule; echo mine > sub/lib.go; echo key > .env; echo rows > dev.db; git rm -q --cached b.txt; git branch -m renamed")
+	r.sh("echo staged > a.txt; git add a.txt; echo since > a.txt")
+	tip := r.git("rev-parse", "HEAD")
+	notes, err := r.removeFrom(main, true)
+	r.must(err)
+	equal(t, "what it says", strings.HasSuffix(notes, "brings back renamed and a.txt, b.txt, sub and 2 more."), true)
+	main.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+	equal(t, "the branches", main.git("branch"), "* main")
+	main.restore("the removal of the worktree tree")
+	equal(t, "the files", r.text("sub/lib.go")+r.text(".env")+r.text("dev.db")+r.text("a.txt"), "mine\nkey\nrows\nsince\n")
+	equal(t, "the branch", main.git("rev-parse", "renamed"), tip)
+	main.restore("the removal of the worktree tree, from the index")
+	equal(t, "the staged version", r.text("a.txt"), "staged\n")
+}
+
+func TestARemovalStrandsNoCommit(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.sh("git rebase -q --exec false HEAD~ || true")
+	_, err := r.removeFrom(main, false)
+	r.fails(err, "in the middle of a rebase")
+	r.sh("git rebase --abort; git init -q inner; git -C inner -c user.name=U -c user.email=u@example.com commit -q --allow-empty -m Inner")
+	_, err = r.removeFrom(main, false)
+	r.fails(err, "has commits that no remote has")
+
+	r.sh("rm -rf inner; git checkout -q --detach; git commit -q --allow-empty -m Mine")
+	mine := r.git("rev-parse", "--short=7", "HEAD")
+	notes, err := r.removeFrom(main, false)
+	r.must(err)
+	equal(t, "what it says", notes, "The commits of its detached HEAD are on the branch plan-"+mine+".")
+	equal(t, "the branches", main.git("branch", "--format=%(refname:short)"), "main\nplan\nplan-"+mine)
+}

@@ -1,0 +1,126 @@
+//go:build unix
+
+package work
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"ultraplan/plan"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+func TestWhatChangesDuringACommandIsTheRunsOnlyForAReason(t *testing.T) {
+	for _, c := range []struct{ command, happens, own, others string }{
+		{"go test ./...", "echo x >> a.go; echo x > notes.md", "", "unsure a.go, unsure notes.md"},
+		{"pytest src/", "echo x >> src/b.py; echo x > src/c.py", "", "unsure src/b.py, unsure src/c.py"},
+		{"grep 'a & b' x *", "echo x >> a.go", "", "unsure a.go"},
+		{"make", "echo x >> planned.go; echo x >> a.go", "modify planned.go +1 -0", "unsure a.go"},
+		{"go mod tidy", "echo x > go.sum; echo x >> go.mod", "modify go.mod +1 -0, create go.sum +1 -0", ""},
+		{"make", "echo x >> go.mod", "", "unsure go.mod"},
+		{"echo x >> a.go", "", "modify a.go +1 -0", ""},
+		{"cd src && echo x >>b.py", "", "modify src/b.py +1 -0", ""},
+		{`sh -c "echo x > 'two words.txt'"`, "", "create two words.txt +1 -0", ""},
+		{"sed -i s/b/c/ src/*.py", "", "modify src/b.py +1 -1", ""},
+		{"mv src lib", "", "rename lib/b.py<src/b.py +0 -0", ""},
+		{"mv a.go src/", "", "rename src/a.go<a.go +0 -0", ""},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			r := gitRig(t, files{"a.go": "a\n", "planned.go": "p\n", "go.mod": "module m\n", "src/b.py": "b\n"})
+			r.planned = []plan.Change{{Path: "planned.go"}}
+			r.during(c.command, func() { r.sh(cmp.Or(c.happens, c.command)) })
+			equal(t, "the run's", summary(r.changes().Files), c.own)
+			equal(t, "the others", r.others(), c.others)
+		})
+	}
+}
+
+func TestAFileToolChangesOnlyItsFile(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "b.txt": "b\n"})
+	r.begin(Call{File: "new/c.txt"})
+	r.put(files{"new/c.txt": "c\n", "b.txt": "mine\n"})
+	_, err := r.recorder.End(t.Context(), func(Call) bool { return true })
+	r.must(err)
+	equal(t, "the run's", summary(r.changes().Files), "create new/c.txt +1 -0")
+	equal(t, "the others", r.others(), "user b.txt")
+}
+
+func TestUnsureChangesAreUndoneAndCommittedOnlyIfTicked(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "b.txt": "b\n", "gone.txt": "gone\n"})
+	r.during("echo A > a.txt; make test", func() { r.sh("echo A > a.txt; echo mine > b.txt; echo mine > new.txt; rm gone.txt") })
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "to commit", fmt.Sprint(proposal.Commits[0].Paths, proposal.LeftOut[IsUnsure]), "[a.txt] [b.txt gone.txt new.txt]")
+
+	equal(t, "left", fmt.Sprint(r.undoAll().Unsure), "[b.txt new.txt]")
+	equal(t, "after the undo", r.status(), "## main\n M b.txt\n?? new.txt")
+	r.undo(Target{Redo: true})
+	_, _ = r.log(state.FilePicked{Path: "new.txt", Pick: state.In})
+	r.undoAll()
+	equal(t, "after the undo with a tick", r.status(), "## main\n M b.txt")
+	r.undo(Target{Redo: true})
+	r.commit(Request{Without: []string{"a.txt"}})
+	equal(t, "after the commit", r.status(), "## main\n M a.txt\n M b.txt\n D gone.txt")
+	r.commit(Request{})
+	equal(t, "after the next", r.status(), "## main\n M b.txt\n D gone.txt")
+}
+
+func TestWhatChangesAfterAKillIsTheUsers(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "b.txt": "b\n", "planned.txt": "p\n"})
+	r.planned = []plan.Change{{Path: "planned.txt"}}
+	r.begin(Call{Command: "echo A > a.txt; make"})
+	r.put(files{"a.txt": "A\n"})
+	r.recorder.Close()
+	r.put(files{"b.txt": "mine\n", "planned.txt": "mine\n"})
+	r.reopen()
+	equal(t, "the run's", summary(r.changes().Files), "modify a.txt +1 -1")
+	equal(t, "the others", r.others(), "user b.txt, user planned.txt")
+
+	// Even a file that the command names is, if it changed long after the last sign of life.
+	r.begin(Call{Command: "echo AA > a.txt"})
+	r.recorder.Close()
+	earlier := time.Now().Add(-time.Minute)
+	r.must(os.Chtimes(r.userState.Path("checkpoints/"+r.work().Origin.Store+"/pulse-run"), earlier, earlier))
+	r.put(files{"a.txt": "A\nmine\n"})
+	r.reopen()
+	r.undoAll()
+	equal(t, "the files", r.text("a.txt")+r.text("b.txt")+r.text("planned.txt"), "a\nmine\nmine\nmine\n")
+}
+
+func TestAPullDuringACommandIsNotTheRuns(t *testing.T) {
+	r := gitRig(t, files{"planned.txt": "p\n"})
+	r.planned = []plan.Change{{Path: "planned.txt"}}
+	r.during("make", func() { r.sh("echo theirs > planned.txt; echo theirs > new.txt; git add .; git commit -qm Theirs") })
+	equal(t, "the changes", summary(r.changes().Files)+r.others(), "")
+}
+
+func TestASwappedBranchOrTreeIsNoticedOnce(t *testing.T) {
+	for command, want := range map[string]string{
+		"status":                              "",
+		"commit --quiet --all --message=Mine": "",
+		"branch --move other":                 "",
+		"restore a.txt":                       "",
+		"checkout --quiet -b other":           "git has gone from the branch main to the branch other",
+		"checkout --quiet --detach":           "git has gone from the branch main to commit ",
+		"reset --quiet --soft HEAD~":          "the branch main no longer holds commit ",
+		"stash --quiet":                       "the run's changes are no longer in the files",
+	} {
+		t.Run(command, func(t *testing.T) {
+			r := gitRig(t, files{"a.txt": "a\n", "b.txt": "b\n"})
+			repotest.Commit(t, r.dir, "Second")
+			r.step(func() { r.put(files{"a.txt": "A\n", "b.txt": "B\n", "new.txt": "new\n"}) })
+			r.git(strings.Fields(command)...)
+			if err := r.work().Note(t.Context(), false); want != "" || err != nil {
+				r.fails(err, want)
+				equal(t, "a pause", errors.Is(err, ErrMoved), want != "")
+			}
+			r.must(r.work().Note(t.Context(), false))
+		})
+	}
+}

@@ -1,0 +1,187 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+)
+
+// This file removes a worktree. It keeps every file that no commit holds, and strands no commit.
+
+// Removal is what removing a worktree would take away.
+type Removal struct {
+	repo.Worktree
+	// Own is the plan's branch, under the name that it has now. Tip is its last commit, or "" if it is gone.
+	Own, Tip string
+	// Uncommitted and Ignored are the files that no commit holds. They will be kept.
+	Uncommitted, Ignored []string
+
+	origin   *repo.Repo
+	there    *repo.Repo // nil if the folder is gone
+	store    *checkpoint.Store
+	detached string // the commit of a detached HEAD
+	files    []checkpoint.Change
+}
+
+// PlanRemoval looks at a plan's worktree from another checkout, and changes nothing. It refuses what it could not keep.
+func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s state.State, userState disk.Folder) (*Removal, error) {
+	r := &Removal{Worktree: tree, Own: OwnBranch(ctx, origin, tree, s), origin: origin, store: openStore(origin, userState)}
+	var err error
+	if r.Tip, err = origin.Tip(ctx, r.Own); err != nil || tree.Missing {
+		return r, err
+	}
+	if r.there, err = repo.At(tree.Top); err != nil {
+		return nil, err
+	}
+	if unfinished := r.there.Unfinished(); unfinished != "" && !r.there.Merging() {
+		return nil, fmt.Errorf("git is in the middle of %s in the worktree; finish or abort it first", unfinished)
+	}
+	r.store = openStore(r.there, userState)
+	for file := range net(s.Execution.Pieces) {
+		r.store.Follow(origin.Prefix() + file)
+	}
+	return r, r.look(ctx)
+}
+
+// OwnBranch is the branch that was made for a plan, or else the one that its worktree has now, as after a rename.
+func OwnBranch(ctx context.Context, in *repo.Repo, tree repo.Worktree, s state.State) string {
+	if s.Branching == nil {
+		return tree.Branch
+	}
+	if tip, _ := in.Tip(ctx, s.Branching.Branch); tip != "" || tree.Branch == s.Branching.Base {
+		return s.Branching.Branch
+	}
+	return cmp.Or(tree.Branch, s.Branching.Branch)
+}
+
+// IsOnOwnBranch reports whether the worktree has every commit of the plan's branch.
+func (r *Removal) IsOnOwnBranch(ctx context.Context) bool {
+	if r.there == nil {
+		return false
+	}
+	_, head, _ := r.there.Head(ctx) // in doubt the branch stays
+	return r.there.Descends(ctx, head, r.Tip)
+}
+
+func (r *Removal) look(ctx context.Context) error {
+	now, err := r.store.Look(ctx)
+	if err != nil {
+		return err
+	}
+	r.files, r.detached = now.Uncommitted(), ""
+	if now.Branch == "" {
+		r.detached = now.Commit
+	}
+	for _, c := range r.files {
+		if err := r.checkKeepable(ctx, c); err != nil {
+			return err
+		}
+	}
+	ignored, err := r.store.Ignored(ctx, now, checkpoint.Paths(r.files))
+	if err != nil {
+		return err
+	}
+	r.Ignored = slices.DeleteFunc(checkpoint.Paths(r.files), func(file string) bool { return !ignored[file] || checkpoint.IsLitter(file) })
+	status, err := r.there.AsUser().Run(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	r.Uncommitted = nil
+	for _, record := range repo.Records(status) {
+		if name := record[3:]; !r.store.Owns(name) && !slices.Contains(r.Uncommitted, name) {
+			r.Uncommitted = append(r.Uncommitted, name)
+		}
+	}
+	return err
+}
+
+// checkKeepable refuses a file that cannot be copied, and an inner repository that has commits of its own.
+func (r *Removal) checkKeepable(ctx context.Context, c checkpoint.Change) error {
+	if c.Old.Unheld {
+		return fmt.Errorf("%s is too large to keep, or cannot be read; move or delete it first", text.Line(filepath.Join(r.Top, c.Path)))
+	}
+	dir := filepath.Join(r.Top, c.Path)
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !c.IsFolder() {
+		return nil
+	}
+	inner, err := repo.At(dir)
+	if err != nil {
+		return err
+	}
+	only, _ := inner.Inert().Run(ctx, "", "rev-list", "-1", "--all", "--not", "--remotes", "--tags") // one that git refuses has only files
+	if only != "" {
+		return fmt.Errorf("the repository in %s has commits that no remote has, such as %.7s; push them or move it first", text.Line(dir), only)
+	}
+	return nil
+}
+
+// Remove deletes the worktree, and with deleteBranch the plan's branch. It says what it kept, a sentence each.
+func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string, err error) {
+	if tip, err := r.origin.Tip(ctx, r.Own); err != nil || tip != r.Tip {
+		return nil, cmp.Or(err, errors.New("its branch has moved since you were asked; try again"))
+	}
+	by := "the removal of the worktree " + filepath.Base(r.Top)
+	if r.there != nil {
+		if err := cmp.Or(r.look(ctx), r.keepIndex(ctx, by)); err != nil {
+			return nil, err
+		}
+	}
+	if r.detached != "" && r.strands(ctx, r.detached, "") {
+		branch := fmt.Sprintf("%s-%.7s", r.Own, r.detached)
+		if _, err := r.origin.AsUser().Run(ctx, "", "branch", "--", branch, r.detached); err != nil {
+			return nil, err
+		}
+		notes = append(notes, "The commits of its detached HEAD are on the branch "+text.Line(branch)+".")
+	}
+	deleteBranch = deleteBranch && r.Tip != ""
+	kept := checkpoint.NewKept(by, r.Top, r.files)
+	if deleteBranch && r.strands(ctx, r.Tip, r.Own) {
+		kept.Head = checkpoint.Head{Branch: r.Own, Commit: r.Tip}
+		if _, err := r.origin.AsUser().Run(ctx, "", "update-ref", keptRefs+kept.ID, r.Tip); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.store.Keep(ctx, kept); err != nil {
+		return nil, err
+	}
+	if err := r.origin.RemoveWorktree(ctx, r.Top); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(filepath.Dir(r.Top)) // it stays if it holds other worktrees
+	if named := slices.Concat(r.Uncommitted, r.Ignored); len(named) > 0 || kept.Commit != "" {
+		what := slices.DeleteFunc([]string{text.Line(kept.Branch), text.Few(named)}, func(words string) bool { return words == "" })
+		notes = append(notes, fmt.Sprintf("'ultraplan undo --restore %s' brings back %s.", kept.ID, strings.Join(what, " and ")))
+	}
+	if deleteBranch {
+		_, err = r.origin.AsUser().Run(ctx, "", "branch", "--delete", "--force", "--", r.Own)
+	}
+	return notes, err
+}
+
+// strands reports whether a commit is on no branch but one.
+func (r *Removal) strands(ctx context.Context, commit, but string) bool {
+	out, _ := r.origin.Inert().Run(ctx, "", "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads") // in doubt it does
+	return !slices.ContainsFunc(strings.Fields(out), func(branch string) bool { return branch != but })
+}
+
+// keepIndex keeps the versions that are staged in the worktree, and have been changed again since.
+func (r *Removal) keepIndex(ctx context.Context, by string) error {
+	git := r.there.AsUser()
+	staged, errStaged := git.Run(ctx, "", "diff-index", "--cached", "-z", "--no-renames", "HEAD")
+	unstaged, errUnstaged := git.Run(ctx, "", "diff-files", "-z", "--name-only")
+	only, changed := entries{}, setOf(repo.Records(unstaged))
+	for _, d := range repo.Differences(staged) {
+		if changed[d.Path] {
+			only.set(d.Path, d.New)
+		}
+	}
+	return cmp.Or(errStaged, errUnstaged, keepStaged(ctx, r.store, r.there, by, only))
+}

@@ -1,0 +1,295 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+)
+
+// This file turns changes of files into changes of git's entries. Each function starts a fixed number of gits.
+
+// Entangled names the files in which the work changed lines that the user had not committed.
+type Entangled struct{ Paths []string }
+
+func (e *Entangled) Error() string {
+	return "the run's changes to " + text.Few(e.Paths) + " build on changes of yours that are not committed"
+}
+
+// stage gives the entries by which a tree gains some changes, and nothing else that is in those files. Some
+// files go in whole. So do those that cannot be parted from what is around them, which it lists.
+func (w *Work) stage(ctx context.Context, t *gitTree, changes []checkpoint.Change, whole map[string]bool) (staged entries, entangled []string, err error) {
+	moves, err := w.Store.Moves(ctx, changes)
+	if err != nil {
+		return nil, nil, err
+	}
+	prefix := w.Repo.Prefix()
+	olds, news := map[string]checkpoint.Version{}, map[string]checkpoint.Version{}
+	for _, m := range moves {
+		if m.New.Exists() {
+			news[prefix+m.Path] = m.New
+		}
+		if m.New.Exists() && m.Old.Exists() && t.held[prefix+m.OldPath].Blob != m.Old.ID.String() {
+			olds[prefix+m.OldPath] = m.Old
+		}
+	}
+	bases, err := w.toGit(ctx, t, olds)
+	if err != nil {
+		return nil, nil, err
+	}
+	ours, err := w.toGit(ctx, t, news)
+	if err != nil {
+		return nil, nil, err
+	}
+	merges := make([]entryMerge, len(moves))
+	for i, m := range moves {
+		e := entryMerge{ours: ours[prefix+m.Path], onto: cmp.Or(t.held[prefix+m.OldPath], t.held[prefix+m.Path])}
+		if m.Old.Exists() {
+			e.base = cmp.Or(bases[prefix+m.OldPath], e.onto)
+			if m.Old.GitMode() == m.New.GitMode() {
+				e.base.Mode = e.ours.Mode
+			}
+		}
+		merges[i] = e
+	}
+	if err := w.mergeEntries(ctx, merges); err != nil {
+		return nil, nil, err
+	}
+	staged = entries{}
+	for i, m := range moves {
+		result := merges[i].result
+		if !merges[i].clean && m.New.Exists() && !whole[m.Path] {
+			entangled = append(entangled, m.Path)
+		}
+		if !merges[i].clean || whole[m.Path] {
+			result = merges[i].ours
+		}
+		staged[prefix+m.OldPath] = repo.Entry{}
+		staged[prefix+m.Path] = result
+	}
+	maps.DeleteFunc(staged, func(name string, entry repo.Entry) bool { return t.held[name] == entry })
+	return staged, entangled, nil
+}
+
+// toGit stores versions as git add would onto a tree: through the filters of their paths, and with the modes that its settings give.
+func (w *Work) toGit(ctx context.Context, t *gitTree, versions map[string]checkpoint.Version) (stored entries, err error) {
+	if len(versions) == 0 {
+		return nil, nil
+	}
+	names := slices.Sorted(maps.Keys(versions))
+	err = scratch(func(dir string) error {
+		var files []checkpoint.Change
+		held := entries{}
+		for _, name := range names {
+			files = append(files, checkpoint.Change{Path: name, New: versions[name]})
+			held.set(name, t.held[name])
+		}
+		tree := filepath.Join(dir, "tree")
+		if left, err := w.Store.Write(ctx, tree, files); err != nil {
+			return err
+		} else if len(left) > 0 {
+			return fmt.Errorf("%s is too large to copy, or cannot be read; leave it out with --without, and commit it yourself", text.Few(left))
+		}
+		w.copyAttributes(tree, names)
+		git := w.Repo.AsUser().WithIndex(filepath.Join(dir, "index")).WithFiles(ctx, tree)
+		if err := held.write(ctx, git, 0); err != nil {
+			return err
+		}
+		if _, err := git.Run(ctx, repo.Input(names), "update-index", "--add", "-z", "--stdin"); err != nil {
+			return err
+		}
+		stored, _, err = listIndex(ctx, git)
+		return err
+	})
+	return stored, err
+}
+
+// copyAttributes gives a folder the working tree's .gitattributes that bear on some files, unless it has its own.
+func (w *Work) copyAttributes(to string, names []string) {
+	copied := map[string]bool{}
+	for _, name := range names {
+		for dir := path.Dir(name); !copied[dir]; dir = path.Dir(dir) {
+			copied[dir] = true
+			file := path.Join(dir, ".gitattributes")
+			if data, err := os.ReadFile(filepath.Join(w.Repo.Top(), file)); err == nil && !slices.Contains(names, file) {
+				_ = os.WriteFile(filepath.Join(to, file), data, 0o600) // the folder has just taken the files beside it
+			}
+		}
+	}
+}
+
+// entryMerge makes the change from base to ours to another version of a file. Where they collide, ours wins.
+type entryMerge struct {
+	base, ours, onto repo.Entry
+
+	result repo.Entry
+	clean  bool
+}
+
+// settle gives the result if it takes no reading of the contents.
+func (m *entryMerge) settle() (settled bool) {
+	var none repo.Entry
+	m.result = m.ours
+	switch {
+	case m.ours == none:
+		m.clean = m.onto == none || m.onto.Blob == m.base.Blob
+		return true
+	case m.onto == none:
+		m.clean = m.base == none
+		return true
+	case m.base == none:
+		m.clean = m.onto.Blob == m.ours.Blob
+		return true
+	case m.base.Mode == m.ours.Mode:
+		m.result.Mode = m.onto.Mode
+	}
+	if m.ours.Blob == m.base.Blob {
+		m.result.Blob = m.onto.Blob
+	}
+	m.clean = m.ours.Blob == m.base.Blob || m.onto.Blob == m.base.Blob || m.onto.Blob == m.ours.Blob
+	return m.clean
+}
+
+func (w *Work) mergeEntries(ctx context.Context, merges []entryMerge) error {
+	var open []*entryMerge
+	var blobs []string
+	for i := range merges {
+		if m := &merges[i]; !m.settle() {
+			open, blobs = append(open, m), append(blobs, m.base.Blob, m.ours.Blob, m.onto.Blob)
+		}
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	contents, err := readBlobs(ctx, w.Repo, blobs)
+	if err != nil {
+		return err
+	}
+	return scratch(func(dir string) error {
+		var files strings.Builder
+		for i, m := range open {
+			var merged []byte
+			if merged, m.clean = mergeTexts(contents[m.base.Blob], contents[m.ours.Blob], contents[m.onto.Blob]); merged == nil {
+				merged = contents[m.ours.Blob].Data
+			}
+			file := filepath.Join(dir, strconv.Itoa(i))
+			if err := os.WriteFile(file, merged, 0o600); err != nil {
+				return err
+			}
+			fmt.Fprintln(&files, file)
+		}
+		out, err := w.Repo.AsUser().Run(ctx, files.String(), "hash-object", "-w", "--no-filters", "--stdin-paths")
+		for i, blob := range strings.Fields(out) {
+			open[i].result.Blob = blob
+		}
+		return err
+	})
+}
+
+// readBlobs reads contents as the user's repository stores them.
+func readBlobs(ctx context.Context, in *repo.Repo, blobs []string) (map[string]checkpoint.Content, error) {
+	contents := map[string]checkpoint.Content{}
+	if len(blobs) == 0 {
+		return contents, nil
+	}
+	rest, err := in.AsUser().Run(ctx, strings.Join(blobs, "\n")+"\n", "cat-file", "--batch=%(objectname) %(objectsize)")
+	for rest != "" {
+		var header, blob string
+		var size int
+		header, rest, _ = strings.Cut(rest, "\n")
+		if n, _ := fmt.Sscan(header, &blob, &size); n == 2 {
+			contents[blob] = checkpoint.Content{Data: append([]byte{}, rest[:size]...), Size: int64(size)}
+			rest = rest[size+1:]
+		}
+	}
+	return contents, err
+}
+
+// emptyBlobs are what git add -N puts into the index, under either hash.
+var emptyBlobs = text.Set(`e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813`)
+
+// advanceIndex makes to the user's index the changes that led from a tree's commit to a later one, around
+// what they have staged. Where the two collide the commit wins, and their version is kept. With onlyClean,
+// such a file stays as it is instead.
+func (w *Work) advanceIndex(ctx context.Context, t *gitTree, committed []repo.Difference, onlyClean bool) error {
+	staged, err := t.readStaged(ctx)
+	if err != nil {
+		return err
+	}
+	theirs := entries{}
+	for _, d := range staged {
+		if intended := d.Old == (repo.Entry{}) && emptyBlobs[d.New.Blob]; !intended {
+			theirs[d.Path] = d.New
+		}
+	}
+	merges := make([]entryMerge, len(committed))
+	for i, d := range committed {
+		merges[i] = entryMerge{base: d.Old, ours: d.New, onto: d.Old}
+		if entry, isStaged := theirs[d.Path]; isStaged {
+			merges[i].onto = entry
+		}
+	}
+	if err := w.mergeEntries(ctx, merges); err != nil {
+		return err
+	}
+	wanted, replaced, flagged := entries{}, entries{}, map[string][]string{}
+	for i, d := range committed {
+		m := merges[i]
+		if !m.clean && onlyClean {
+			continue
+		}
+		wanted[d.Path] = m.result
+		if !m.clean {
+			replaced.set(d.Path, m.onto)
+		}
+		if flag := t.flags[d.Path]; flag != "" && m.result != (repo.Entry{}) {
+			flagged[flag] = append(flagged[flag], d.Path)
+		}
+	}
+	if err := keepStaged(ctx, w.Store, w.Repo, "a commit", replaced); err != nil {
+		return err
+	}
+	git := w.Repo.AsUser()
+	err = wanted.write(ctx, git, t.idLength())
+	for flag, names := range flagged {
+		_, errFlag := git.Run(ctx, repo.Input(names), "update-index", flag, "-z", "--stdin")
+		err = cmp.Or(err, errFlag)
+	}
+	return err
+}
+
+// keepStaged keeps versions that may be nowhere but in the index.
+func keepStaged(ctx context.Context, store *checkpoint.Store, in *repo.Repo, by string, staged entries) error {
+	var blobs []string
+	for _, entry := range staged {
+		blobs = append(blobs, entry.Blob)
+	}
+	contents, err := readBlobs(ctx, in, blobs)
+	if err != nil {
+		return err
+	}
+	var files []checkpoint.Change
+	var data [][]byte
+	for _, name := range slices.Sorted(maps.Keys(staged)) {
+		entry := staged[name]
+		if content := contents[entry.Blob].Data; content != nil && entry.Mode != gitlink {
+			entry.Blob = checkpoint.Identify(content).String()
+			files = append(files, checkpoint.Change{Path: name, Old: checkpoint.VersionOf(name, entry, checkpoint.Version{})})
+			data = append(data, content)
+		}
+	}
+	if err := store.Put(ctx, data...); err != nil {
+		return err
+	}
+	return store.Keep(ctx, checkpoint.NewKept(by+", from the index", in.Top(), files))
+}

@@ -1,0 +1,193 @@
+// Package work is the change that an execution makes: whose each part of it is, and its diff, undo,
+// commit and merge. These are operations on trees. They need the journal and git, and no approval,
+// bundle or agent. Whatever they overwrite or remove is kept first.
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
+)
+
+// Log journals events, and gives the execution as it then stands.
+type Log func(events ...state.Event) (state.Execution, error)
+
+// Work is an execution at one moment, with its tree. It follows its own records, and no others.
+type Work struct {
+	state.Execution
+	Repo  *repo.Repo
+	Store *checkpoint.Store
+	// Log may be nil for work that is only read.
+	Log Log
+}
+
+// Open gives an execution that has begun its store. It reads nothing yet.
+func Open(execution state.Execution, in *repo.Repo, userState disk.Folder) *Work {
+	origin := execution.Origin
+	return &Work{Execution: execution, Repo: in, Store: checkpoint.Open(in, checkpoint.Shelf(userState).Sub(origin.Store), origin.Own...)}
+}
+
+// IsIn reports whether an execution, which may be nil, was begun in the tree that is now at dir.
+func IsIn(origin *state.Origin, dir string) bool {
+	return origin != nil && origin.ID != "" && (origin.Dir == dir || origin.Place == repo.PlaceKey(dir))
+}
+
+func (w *Work) record(events ...state.Event) error {
+	execution, err := w.Log(events...)
+	w.Execution = execution
+	return err
+}
+
+// Look gives the tree as it is now.
+func (w *Work) Look(ctx context.Context) (checkpoint.Tree, error) {
+	w.follow()
+	return w.Store.Look(ctx)
+}
+
+// Glance gives the tree with the work's files as they are now, and the others as they were last seen.
+func (w *Work) Glance(ctx context.Context) (checkpoint.Tree, error) {
+	return w.Store.Glance(ctx, w.follow())
+}
+
+// follow has the store see the files of the plan and of the work, wherever they lie, and lists them.
+func (w *Work) follow() (files []string) {
+	for _, change := range w.Origin.Planned {
+		files = append(files, change.Path)
+	}
+	for _, piece := range slices.Concat(w.Pieces, w.Uncommitted) {
+		files = append(files, checkpoint.Paths(slices.Concat(piece.Own, piece.Unsure, piece.Absent))...)
+	}
+	w.Store.Follow(files...)
+	return files
+}
+
+// IsPlanned reports whether the plan asks for a file, or for a folder that holds it, to change.
+func (w *Work) IsPlanned(path string) bool {
+	return slices.ContainsFunc(w.Origin.Planned, func(change plan.Change) bool { return covers(change.Path, path) })
+}
+
+// covers reports whether a path is another, or a folder that holds it.
+func covers(outer, path string) bool {
+	return outer == path || strings.HasPrefix(path, strings.TrimSuffix(outer, "/")+"/")
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}
+
+// Names lists steps in a sentence, as in "step 1, fix 1".
+func (w *Work) Names(steps []int) string {
+	names := make([]string, len(steps))
+	for i, step := range steps {
+		names[i] = strings.ToLower(w.Name(step))
+	}
+	return strings.Join(names, ", ")
+}
+
+// Differing lists the files by which two trees differ in a way that a verification can rest on:
+// those that git does not ignore, and those that the run has changed.
+func (w *Work) Differing(ctx context.Context, from, to checkpoint.Tree) ([]string, error) {
+	paths := checkpoint.Paths(checkpoint.Between(from, to))
+	ignored, err := w.Store.Ignored(ctx, to, paths)
+	own := net(w.Pieces)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, isOwn := own[path]
+		return ignored[path] && (!isOwn || !plan.IsSource(path))
+	}), err
+}
+
+// Stale says what has changed in a tree since the verification passed, or gives "".
+func (w *Work) Stale(ctx context.Context, now checkpoint.Tree) string {
+	if !w.Verification.Passed() {
+		return ""
+	}
+	switch paths, err := w.sinceVerified(ctx, now); {
+	case err != nil:
+		return errUnknownTree.Error()
+	case len(paths) == 0:
+		return ""
+	case len(paths) == 1:
+		return paths[0] + " has changed since"
+	default:
+		return fmt.Sprintf("%s and %s have changed since", paths[0], text.Count(len(paths)-1, "other file"))
+	}
+}
+
+// StaleNow is Stale for the tree as it is now. It costs less than git status does.
+func (w *Work) StaleNow(ctx context.Context) string {
+	if !w.Verification.Passed() {
+		return ""
+	}
+	now, err := w.Look(ctx)
+	if err != nil {
+		return errUnknownTree.Error()
+	}
+	return w.Stale(ctx, now)
+}
+
+var errUnknownTree = errors.New("the files cannot be compared with those that were verified")
+
+func (w *Work) verifiedTree(ctx context.Context, now checkpoint.Tree) (checkpoint.Tree, error) {
+	if w.Verification.Tree.IsZero() {
+		return now, errUnknownTree
+	}
+	return w.Store.At(ctx, w.Verification.Tree, now)
+}
+
+func (w *Work) sinceVerified(ctx context.Context, now checkpoint.Tree) ([]string, error) {
+	verified, err := w.verifiedTree(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	return w.Differing(ctx, verified, now)
+}
+
+// net gives, by path, what the run's own changes in some pieces come to.
+func net(pieces []state.Piece) map[string]checkpoint.Change {
+	sum := map[string]checkpoint.Change{}
+	for _, piece := range pieces {
+		for _, c := range checkpoint.OfFiles(piece.Own) {
+			if earlier, known := sum[c.Path]; known {
+				c.Old = earlier.Old
+			}
+			sum[c.Path] = c
+		}
+	}
+	return sum
+}
+
+// Recover finishes what a kill cut short: calls, an undo or a commit. It says what it did, a sentence each.
+func (w *Work) Recover(ctx context.Context) (notes []string, err error) {
+	if w.Calls != nil {
+		if err := w.endKilledCalls(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if w.Restoring != nil {
+		notes = append(notes, "An undo was cut short, and is finished now.")
+		if _, err := w.writeUndo(ctx); errors.Is(err, checkpoint.ErrLost) {
+			return []string{"An undo was cut short, and cannot be finished: " + err.Error() + "."}, w.record(state.UndoEnded{})
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if w.Committing != nil {
+		if err := w.endKilledCommit(ctx); err != nil {
+			notes = append(notes, "A commit was cut short, and cannot be finished yet: "+err.Error())
+		}
+	}
+	return notes, nil
+}
