@@ -20,6 +20,7 @@ import (
 // grants is what the bundle of one text would grant.
 type grants struct {
 	plan    string // the text's hash
+	starts  bool   // a yes could start the run, so more is offered for the sandbox
 	ready   bool
 	preview bundle.Preview
 	err     error
@@ -31,7 +32,7 @@ type grants struct {
 func (b *workbench) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
 	preview, err := b.workspace.Preview(now)
 	overlaps := board.Overlaps(b.ctx, b.options.Repo.Root, plan.Parse(now.Text).Changes)
-	return &grants{plan: now.Current().Hash, ready: true, preview: preview, err: err, overlaps: overlaps}
+	return &grants{plan: now.Current().Hash, starts: now.CanStart(), ready: true, preview: preview, err: err, overlaps: overlaps}
 }
 
 // prepareGrants works the preview out while the user reads the plan, so that the dialog opens whole.
@@ -41,10 +42,10 @@ func (b *workbench) prepareGrants() tea.Cmd {
 		b.grants = nil
 		return nil
 	}
-	if b.grants != nil && b.grants.plan == now.Current().Hash {
+	if b.grants.isOf(now) {
 		return nil
 	}
-	pending := &grants{plan: now.Current().Hash}
+	pending := &grants{plan: now.Current().Hash, starts: now.CanStart()}
 	b.grants = pending
 	var made *grants
 	board := b.app.board
@@ -55,8 +56,10 @@ func (b *workbench) prepareGrants() tea.Cmd {
 }
 
 // grantsReady reports whether the preview is that of the text on the screen.
-func (b *workbench) grantsReady() bool {
-	return b.grants != nil && b.grants.ready && b.grants.plan == b.now.Current().Hash
+func (b *workbench) grantsReady() bool { return b.grants.isOf(b.now) && b.grants.ready }
+
+func (g *grants) isOf(now workspace.Snapshot) bool {
+	return g != nil && g.plan == now.Current().Hash && g.starts == now.CanStart()
 }
 
 // grants sums up a bundle. Nothing that it allows is left out, but for what the sandbox makes needless.
@@ -111,7 +114,7 @@ func (b *workbench) approvalAnswers(now workspace.Snapshot, g *grants, verb stri
 		b.stayOnPlan = terms.Revision.Hash
 	}
 	toBundle := keys.ApproveToBundle.Call(func() { b.approve(terms) })
-	if terms.Uncleared || !now.CanStart() || g.err != nil {
+	if !now.CanStart() || g.err != nil {
 		yes := keys.Yes.Call(func() { b.approve(terms) }).As(verb)
 		return []keys.Action{yes, keys.ApproveOnly.Call(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
 	}

@@ -29,14 +29,14 @@ func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 // Preview says what the bundle of a checked snapshot's text would grant. It is slow, and writes nothing in the repository.
 func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
 	o := w.options
-	offered := w.firstSandbox(now.CanStart() && !now.Terms().Uncleared)
+	offered := w.firstSandbox(now.CanStart())
 	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), offered), o.AgentOf(state.Executor))
 	preview.Sandbox = o.SandboxInForce(w.Context(), preview.Sandbox)
 	return preview, err
 }
 
 // CanStart reports whether the reviews so far let a yes go on to the first step.
-func (s Snapshot) CanStart() bool { return passedCleanly(s.State) }
+func (s Snapshot) CanStart() bool { return passedCleanly(s.State) && !s.Terms().Uncleared }
 
 // passedCleanly reports whether the plan as it stands has had no review, or a PASS with no remark.
 func passedCleanly(s state.State) bool {
