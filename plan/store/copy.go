@@ -75,12 +75,17 @@ func (s Store) archiveCopy(plan disk.Folder, name string) error {
 
 // earlierCopies names the plans in another store's archive whose whole journal is the start of the current plan's.
 func (s Store) earlierCopies(other Store) []string {
-	file := filepath.Base(s.Path())
-	whole, _ := s.StateFolder().Read(file) // without it, nothing is a copy
+	// The header is left out, since the format rises as a plan goes on.
+	records := func(state disk.Folder) []byte {
+		data, _ := state.Read(filepath.Base(s.Path())) // without it, nothing is a copy
+		_, rest, _ := bytes.Cut(data, []byte("\n"))
+		return rest
+	}
+	whole := records(s.StateFolder())
 	names, _ := other.Archived()
 	return slices.DeleteFunc(names, func(name string) bool {
-		start, _ := other.InArchive(name).Sub(journal.StateName).Read(file)
-		return bytes.Count(start, []byte("\n")) < 2 || !bytes.HasPrefix(whole, start)
+		start := records(other.InArchive(name).Sub(journal.StateName))
+		return len(start) == 0 || !bytes.HasPrefix(whole, start)
 	})
 }
 

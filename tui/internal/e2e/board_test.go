@@ -182,9 +182,11 @@ func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
 	term.Press("B")
 	term.WaitFor("Merge it into main")
 	term.Press("m")
-	term.WaitFor("This uncommitted work will be lost", "scrap.txt")
+	term.WaitFor("has uncommitted work: scrap.txt", "undo --list")
 	term.Press("y")
-	term.WaitFor("Merged into main", "1 plan, 1 waiting")
+	term.WaitFor("Merged into main", "1 plan, 1 waiting", "brings back scrap.txt, .env")
+	term.Press("esc")
+	term.WaitGone("The plan is finished")
 	quitWorkbench(t, term)
 
 	if got := s.read("stock.txt") + s.read("notes.txt") + s.read("draft.txt") + s.read(".env"); got != "bread\napples\nnone\npears\nmy own work\nKEY=mine\n" {
@@ -286,7 +288,7 @@ func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
 	term = p.startIn(smallest)
 	term.WaitFor("worktree gone", "B keeps or discards its branch")
 	term.Press("B")
-	term.WaitFor("Keep the branch ultraplan/stock-apples")
+	term.WaitFor("Keep the branch, unmerged")
 	term.Press("b")
 	term.WaitFor("Kept the branch")
 	p.shows(p.git("branch"), "ultraplan/stock-apples")

@@ -111,7 +111,6 @@ func TestChangesWithoutAScreen(t *testing.T) {
 	}
 	work(0, "undo", "--redo", "--yes")
 
-	e.shows(work(1, "commit").stderr, "not verified", "add --yes")
 	repotest.Write(t, e.dir, repotest.Files{".git/hooks/pre-commit": "#!/bin/sh\necho 'lint says no'; exit 1\n"})
 	e.shows(work(1, "commit", "--yes").stderr, "lint says no", "execute --message")
 	e.write(".git/hooks/pre-commit", "#!/bin/sh\n")

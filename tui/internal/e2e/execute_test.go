@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -139,7 +138,7 @@ func TestExecuteHoldsTheRulesAgainstTheUsersSettings(t *testing.T) {
 	e.api.Add(agenttest.Rule{When: "step 1 of 1", Calls: calls}, agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 	tree := func() map[string]string {
 		files := repotest.Snapshot(t, e.dir)
-		maps.DeleteFunc(files, func(name, _ string) bool { return strings.Contains(filepath.ToSlash(name), "job/") })
+		maps.DeleteFunc(files, func(name, _ string) bool { return strings.Contains(name, "job/") || name == ".git/ultraplan-id" })
 		return files
 	}
 	before := tree()

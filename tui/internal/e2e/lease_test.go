@@ -99,7 +99,7 @@ func TestAJournalOfALaterVersionIsLeftAlone(t *testing.T) {
 	}
 	p.write(name, known)
 	p.ends(1, "execute", "--yes")
-	p.shows(p.read(name), `{"format":2}`)
+	p.shows(p.read(name), `{"format":3}`)
 	p.stands("execute", true)
 }
 

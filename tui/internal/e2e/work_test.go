@@ -28,6 +28,7 @@ func newOrchard(t *testing.T) orchard {
 		"check.sh": "grep -q apples stock.txt || exit 1\nfor file in $(sed -n 's/^see //p' stock.txt); do cat $file || exit 1; done\n",
 	})}
 	user := agenttest.Claude(t, o.api)
+	user.AddBubblewrap()
 	o.env, o.home = user.Env, user.Home
 	o.git("config", "user.name", "The User")
 	o.git("config", "user.email", "user@example.com")
@@ -154,7 +155,7 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 	term.WaitFor("This commit is not verified", "i takes in helper.txt")
 	savePicture(t, term, "needs")
 	term.Press("i")
-	term.WaitFor("3 files: helper.txt, notes.txt", "enter commit")
+	term.WaitFor("4 files: helper.txt, notes.txt", "enter commit")
 	term.Press("esc", "h", "}", "-")
 	term.WaitFor("Undid the change at stock.txt:11")
 	o.shows(o.read(".ultraplan/notes.md"), "The user took back the change at stock.txt:11", "+see helper.txt")
