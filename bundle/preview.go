@@ -49,7 +49,9 @@ func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Plann
 			preview.Skills = append(preview.Skills, skill.Name)
 		}
 	}
-	preview.Caveats = caveats(executor, rules)
+	if executor != nil {
+		preview.Caveats = executor.Caveats(rules)
+	}
 	return preview, nil
 }
 

@@ -10,14 +10,10 @@ import (
 )
 
 // Executor is the agent that will run under a bundle.
-type Executor interface{ Name() string }
-
-// caveats are where the executor holds the rules otherwise than they read.
-func caveats(executor Executor, rules grant.Rules) []string {
-	if inexact, ok := executor.(interface{ Caveats(grant.Rules) []string }); ok {
-		return inexact.Caveats(rules)
-	}
-	return nil
+type Executor interface {
+	Name() string
+	// Caveats says where it holds the rules otherwise than they read.
+	Caveats(rules grant.Rules) []string
 }
 
 // Summary says what a confirmation grants, as plain text that is safe to show:
@@ -61,7 +57,7 @@ func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 	out.section("Only mentioned to the agent", "", r.Draft.mentioned())
 	out.section("Not given", "", warnings)
 	if executor != nil {
-		out.section("With "+executor.Name(), "", caveats(executor, given.Rules))
+		out.section("With "+executor.Name(), "", executor.Caveats(given.Rules))
 	}
 	out.WriteString(closing + " Nothing is installed for you.\n")
 	return out.String()
