@@ -159,7 +159,7 @@ func FuzzParse(f *testing.F) {
 		doc.AddCommand(markdown, "make")
 		refs := doc.References
 		for i, ref := range refs {
-			if ref.Path == "" || ref.PlanLine != 1+strings.Count(markdown[:ref.Start], "\n") || i > 0 && ref.PlanLine < refs[i-1].PlanLine {
+			if ref.Path == "" || ref.PlanLine != 1+strings.Count(markdown[:ref.Start], "\n") || (i > 0 && ref.PlanLine < refs[i-1].PlanLine) {
 				t.Fatalf("misplaced: %+v", ref)
 			}
 			if ref.Inherited && refs[ref.Parent].Inherited {

@@ -134,7 +134,7 @@ func TestCommandRisk(t *testing.T) {
 		"":        {"go test ./migrate", "pytest tests/test_deploy.py", "npm publish --dry-run", "rm a.txt", "grep deploy a", "go vet ./deploy", "npm run test:deploy"},
 	} {
 		for _, command := range commands {
-			if got := CommandRisk(command); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			if got := CommandRisk(command); !strings.HasPrefix(got, want) || (want == "" && got != "") {
 				t.Errorf("%s: %q", command, got)
 			}
 		}

@@ -40,7 +40,7 @@ func (b *workbench) Actions() []keys.Action {
 
 // borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.
 func (b *workbench) borrowed() []keys.Action {
-	if b.onPlan || b.tab != state.Plan && b.tab != state.Validate {
+	if b.onPlan || (b.tab != state.Plan && b.tab != state.Validate) {
 		return nil
 	}
 	actions := b.plan.Actions()

@@ -60,7 +60,7 @@ func (l *launcher) Init() tea.Cmd {
 		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
 	}
 	l.entries = append(l.entries, a.board.Unread()...)
-	l.typing = len(l.entries) == 0 && !l.browsing || a.options.Fresh || a.options.Worktree != nil || !l.given && l.task.Value() != ""
+	l.typing = (len(l.entries) == 0 && !l.browsing) || a.options.Fresh || a.options.Worktree != nil || (!l.given && l.task.Value() != "")
 	where := a.options.Earlier
 	where.Task = l.task.Value()
 	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)

@@ -262,7 +262,7 @@ func (b *workbench) follow() {
 		// Approving is done from the plan, and what follows it is not.
 		b.pinned = b.pinned && wanted.tab < state.Bundle
 		b.visited, b.tab = wanted, wanted.tab
-		b.onPlan = wanted.onPlan || b.pinned && b.onPlan
+		b.onPlan = wanted.onPlan || (b.pinned && b.onPlan)
 	}
 	if halt := b.now.Halt; halt != b.halt {
 		b.halt = halt

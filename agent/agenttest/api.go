@@ -166,7 +166,7 @@ func (a *API) handle(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(cmp.Or(int(a.upgradeStatus.Load()), http.StatusUpgradeRequired))
 		return
 	}
-	if name := path.Base(r.URL.Path); r.Method != http.MethodPost || name != "messages" && name != "responses" {
+	if name := path.Base(r.URL.Path); r.Method != http.MethodPost || (name != "messages" && name != "responses") {
 		http.NotFound(w, r)
 		return
 	}
@@ -201,7 +201,7 @@ func (a *API) match(request Request) Rule {
 	a.arrival = make(chan struct{})
 	for i, rule := range a.rules {
 		if !strings.Contains(request.Tail, rule.When) || !strings.Contains(request.Body, rule.Body) ||
-			rule.Tool != "" && !slices.Contains(request.Tools, rule.Tool) {
+			(rule.Tool != "" && !slices.Contains(request.Tools, rule.Tool)) {
 			continue
 		}
 		if rule.Times > 1 {

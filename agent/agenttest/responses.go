@@ -126,7 +126,7 @@ func answerResponse(w http.ResponseWriter, request Request, rule Rule) {
 		s.send("response.output_item.done", object{"item": item})
 	}
 	for i, call := range rule.Calls {
-		if i < len(rule.Calls)-1 || !rule.CutShort && !rule.BreakOff {
+		if i < len(rule.Calls)-1 || (!rule.CutShort && !rule.BreakOff) {
 			s.send("response.output_item.done", object{"item": request.callItem(call)})
 		}
 	}

@@ -83,7 +83,7 @@ func TestHowARunEnds(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s, found, err := run(t, Request{Task: "the task"}, c.turns...)
 				starts, cost := len(s.agent.Started()), s.journal.State().Usage().USD
-				if c.err == "" && (err != nil || found.Task != "the task" || len(found.Tools) != 1) || c.err != "" && (err == nil || !strings.Contains(err.Error(), c.err)) {
+				if (c.err == "" && (err != nil || found.Task != "the task" || len(found.Tools) != 1)) || (c.err != "" && (err == nil || !strings.Contains(err.Error(), c.err))) {
 					t.Errorf("got %+v, %v; want the error %q", found, err, c.err)
 				}
 				if starts != c.starts || cost != 0.25*float64(len(c.turns)) || !strings.Contains(strings.Join(s.replies, "\n"), c.replies) {

@@ -32,7 +32,7 @@ func IsSecret(name string) bool { return secretName().MatchString(name) && !matc
 // managers, the absolute part of PATH) and the variables that match a pattern.
 func (e Env) Minimal(patterns ...string) Env {
 	kept := e.where(func(name string) bool {
-		return matches(name, everyday) || matches(name, patterns) || matches(name, versionManagers) && !IsSecret(name)
+		return matches(name, everyday) || matches(name, patterns) || (matches(name, versionManagers) && !IsSecret(name))
 	})
 	return kept.With("PATH=" + strings.Join(e.path(), string(filepath.ListSeparator)))
 }

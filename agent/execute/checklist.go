@@ -124,7 +124,7 @@ func (r *Run) syncList() error {
 		return err
 	}
 	list, err := r.file().Read()
-	if errors.Is(err, fs.ErrNotExist) || err == nil && list.Front.Plan != r.planID() {
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && list.Front.Plan != r.planID()) {
 		err = r.rewriteList(list)
 	}
 	if err != nil {
@@ -166,7 +166,7 @@ func (r *Run) rewriteList(earlier *track.List) error {
 		r.log.Add(conversation.Warning, message+".")
 	}
 	for i, step := range r.steps {
-		items[i] = track.Item{Text: step, Done: items[i].Done || earlier == nil && r.history.Work[i+1].Done}
+		items[i] = track.Item{Text: step, Done: items[i].Done || (earlier == nil && r.history.Work[i+1].Done)}
 	}
 	draft.Phases = []track.Phase{{Name: "Implementation", Items: items}}
 	return r.job.Folder().Write(track.ListFile, []byte(draft.Markdown(time.Now(), message)))

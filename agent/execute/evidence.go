@@ -173,7 +173,7 @@ func (r *Run) reopenBoxes() error {
 		for i, box := range boxes {
 			was := believed[i]
 			switch {
-			case was.Done || !box.Done && (!box.Skipped() || was.Skipped()):
+			case was.Done || (!box.Done && (!box.Skipped() || was.Skipped())):
 				continue
 			case was.Skipped():
 				edits = append(edits, box.Marked(track.SkipMark))

@@ -20,7 +20,7 @@ import (
 
 // provesUnasked reports whether the runs on other versions of the files need no key.
 func (r *Run) provesUnasked() bool {
-	return len(r.doc.Verification.Commands) > 0 && (r.job.Prove || !r.job.Headless && r.job.Sandbox.VerifiesInside())
+	return len(r.doc.Verification.Commands) > 0 && (r.job.Prove || (!r.job.Headless && r.job.Sandbox.VerifiesInside()))
 }
 
 func (r *Run) proveIfDue(ctx context.Context) error {

@@ -72,5 +72,5 @@ func (b *Box) Blame(output string) (Obstacle, bool) {
 func (b *Box) keepsFrom(mounts view, path string) bool {
 	path = disk.Locate(path, b.spec.Tree, b.spec.Env.Home())
 	m, place := mounts.at(path)
-	return exists(path) && (m.access == hidden || m.access == private && place != path)
+	return exists(path) && (m.access == hidden || (m.access == private && place != path))
 }

@@ -181,7 +181,7 @@ func (b *builder) addLink(path, target string) {
 // makePrivate puts an empty writable folder at a path, if the path exists or lies out of sight.
 func (b *builder) makePrivate(path string) {
 	resolved := b.follow(path)
-	if b.view[resolved].access == private || b.view.shows(resolved) && !isFolder(resolved) {
+	if b.view[resolved].access == private || (b.view.shows(resolved) && !isFolder(resolved)) {
 		return
 	}
 	b.view.put(resolved, mount{access: private, source: b.newFolder()})

@@ -73,7 +73,7 @@ func (v view) protecting(found findings, underLayer bool) view {
 			continue
 		case f.hide:
 			next[path] = mount{access: hidden, file: !f.folder}
-		case outer.access == writable || underLayer && filepath.Base(path) == ".git":
+		case outer.access == writable || (underLayer && filepath.Base(path) == ".git"):
 			next[path] = mount{access: readOnly}
 		default:
 			continue

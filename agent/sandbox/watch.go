@@ -131,10 +131,10 @@ func (w *watch) search(ctx context.Context) findings {
 	for _, f := range maps.Clone(found) {
 		resolved := permit.Resolve(f.target)
 		info, err := os.Stat(resolved)
-		if f.target == "" || err != nil || within(resolved, w.tree) || f.secret && !info.Mode().IsRegular() {
+		if f.target == "" || err != nil || within(resolved, w.tree) || (f.secret && !info.Mode().IsRegular()) {
 			continue
 		}
-		if other, listed := found[resolved]; !listed || f.hide && !other.hide {
+		if other, listed := found[resolved]; !listed || (f.hide && !other.hide) {
 			found[resolved] = finding{hide: f.hide, secret: f.secret, folder: info.IsDir()}
 		}
 	}
@@ -195,11 +195,11 @@ func (w *watch) classify(path string, kind fs.FileMode, byName bool, found findi
 	switch {
 	case w.policy.Denies("Read", path):
 		f.hide = true
-	case byName && (kind == fs.ModeSocket || !f.folder && secret.IsFile(name) && name != "cacert.pem"):
+	case byName && (kind == fs.ModeSocket || (!f.folder && secret.IsFile(name) && name != "cacert.pem")):
 		f.hide = true
 		f.secret = true
 	case byName && grant.IsControlName(name), slices.Contains(w.obeyed, path):
-	case !w.policy.Denies("Edit", path) || path != w.tree && w.policy.Denies("Edit", filepath.Dir(path)):
+	case !w.policy.Denies("Edit", path) || (path != w.tree && w.policy.Denies("Edit", filepath.Dir(path))):
 		return
 	}
 	if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {

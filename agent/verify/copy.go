@@ -188,7 +188,7 @@ func (c *Copy) Relocate(words string) string {
 			return out.String()
 		}
 		inName := func(b byte) bool { return isWordByte(b) || b == '-' || b == '.' }
-		if after != "" && inName(after[0]) || before != "" && inName(before[len(before)-1]) {
+		if (after != "" && inName(after[0])) || (before != "" && inName(before[len(before)-1])) {
 			out.WriteString(c.of)
 		} else {
 			out.WriteString(c.Root)

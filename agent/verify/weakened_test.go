@@ -55,7 +55,7 @@ func finds(t *testing.T, c Change, want string) {
 	for _, caveat := range c.Caveats() {
 		got += string(caveat.Kind) + " " + caveat.String() + "\n"
 	}
-	if want == "" && got != "" || !strings.Contains(got, want) {
+	if (want == "" && got != "") || !strings.Contains(got, want) {
 		t.Errorf("want %q, got:\n%s\nfor %s", want, got, c.Files[len(c.Files)-1].New)
 	}
 }

@@ -30,7 +30,7 @@ func (s Snapshot) Terms() Terms {
 	review, reviewed := s.Review()
 	terms := Terms{
 		Revision: s.Current(), Report: s.Report, Uncleared: s.Objected() || s.ReviewWanted,
-		rejected: review.Verdict == state.Fail && !s.ReviewWanted || s.Objected() && s.AgentName == "",
+		rejected: (review.Verdict == state.Fail && !s.ReviewWanted) || (s.Objected() && s.AgentName == ""),
 	}
 	if !reviewed {
 		terms.ReviewReason = planning.ReviewReason(s.Text)

@@ -70,7 +70,7 @@ func (b *Board) Standing(entry Entry) Standing {
 // Unread has an entry, with no more than its branch, for each other worktree that has a plan. It reads no plan.
 func (b *Board) Unread() (entries []Entry) {
 	for _, tree := range b.options.Repo.Worktrees()[1:] {
-		if plans := store.At(tree.Root, b.options.Trust()); stampOf(plans.Path()) != "" || tree.Missing && strings.HasPrefix(tree.Branch, BranchPrefix) {
+		if plans := store.At(tree.Root, b.options.Trust()); stampOf(plans.Path()) != "" || (tree.Missing && strings.HasPrefix(tree.Branch, BranchPrefix)) {
 			title := text.Line(cmp.Or(tree.Branch, filepath.Base(tree.Top)))
 			entries = append(entries, Entry{Worktree: tree, Plan: earlier.Plan{Kind: earlier.InWorktree, Title: title, Worktree: tree.Root}})
 		}
@@ -208,7 +208,7 @@ func (b *Board) Overlaps(ctx context.Context, root string, changes []plan.Change
 func overlaps(paths []string, root string, entries []Entry) (sentences []string) {
 	for _, other := range entries {
 		// What is committed in a checkout itself is already there to build on.
-		if other.Root == root || other.Execution.AllCommitted() && other.Branching == nil {
+		if other.Root == root || (other.Execution.AllCommitted() && other.Branching == nil) {
 			continue
 		}
 		if shared := common(paths, other.changes); len(shared) > 0 {
@@ -230,7 +230,7 @@ func (b *Board) findDrift(ctx context.Context, entry *Entry, tips map[string]str
 	if entry.Branching != nil {
 		base = entry.Branching.Base
 	}
-	if entry.Git == nil || entry.Git.Head == "" || len(entry.cites) == 0 || len(entry.Execution.Commits) > 0 && entry.Branching == nil {
+	if entry.Git == nil || entry.Git.Head == "" || len(entry.cites) == 0 || (len(entry.Execution.Commits) > 0 && entry.Branching == nil) {
 		entry.Drifted = nil
 		return
 	}

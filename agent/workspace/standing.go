@@ -41,7 +41,7 @@ func (w *Workspace) Standing() Standing {
 		s.Waits = "plan.md cannot be read"
 	case now.Leave != nil:
 		s.Waits = "leave to read outside"
-	case now.Asking() == nil && (!now.Idle && !now.WindingDown || given != nil && given.Bundle != "" && !w.needsConfirming.Load()):
+	case now.Asking() == nil && ((!now.Idle && !now.WindingDown) || (given != nil && given.Bundle != "" && !w.needsConfirming.Load())):
 		s.Working = true
 	case now.Halt != nil:
 		s.Waits = "paused: " + now.Halt.Message

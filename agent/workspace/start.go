@@ -41,7 +41,7 @@ func (s Snapshot) CanStart() bool { return passedCleanly(s.State) && !s.Terms().
 // passedCleanly reports whether the plan as it stands has had no review, or a PASS with no remark.
 func passedCleanly(s state.State) bool {
 	review, reviewed := s.Review()
-	return !reviewed || review.Verdict == state.Pass && len(review.Issues)+len(review.Unverified) == 0
+	return !reviewed || (review.Verdict == state.Pass && len(review.Issues)+len(review.Unverified) == 0)
 }
 
 // ApproveAndStart is Approve, and a yes to the preview too. Once any review that is due has passed

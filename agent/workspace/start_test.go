@@ -37,7 +37,7 @@ func TestOneYesStartsOnlyAfterACleanPass(t *testing.T) {
 		options := newOptions(t)
 		options.Agent = fake.Playing(func(s *fake.Session) { must(s.Host("report_verdict", verdict)) }, finishes)
 		w := saysYes(t, options, reviewed, func() {})
-		if len(w.Snapshot().Reviews) != 1 || must(w.Bundle()).Confirmed() != starts || !starts && w.StartsWhenConfirmed() {
+		if len(w.Snapshot().Reviews) != 1 || must(w.Bundle()).Confirmed() != starts || (!starts && w.StartsWhenConfirmed()) {
 			t.Errorf("after %s: confirmed is not %v, with the reviews %v", verdict, starts, w.Snapshot().Reviews)
 		}
 		if !starts {

@@ -117,7 +117,7 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 	}
 	reached := map[Phase]bool{}
 	// Few runs get to the end, so more are made until one has.
-	for run := 0; run < 60 || !reached[Done] && run < 2000; run++ {
+	for run := 0; run < 60 || (!reached[Done] && run < 2000); run++ {
 		var live, replayed State
 		var history []Event
 		earlier := map[string]State{}
@@ -148,7 +148,7 @@ func TestAnyOrderOfEventsReplaysAndNeedsApproval(t *testing.T) {
 			}
 			live, replayed = Apply(live, record), Apply(replayed, read)
 			reached[live.Phase()] = true
-			if (live.Phase() >= Bundle && live.NoChange == nil || live.Executing) && approved == "" {
+			if ((live.Phase() >= Bundle && live.NoChange == nil) || live.Executing) && approved == "" {
 				t.Fatalf("%s without approval, after %#v", live.Phase(), history)
 			}
 		}

@@ -63,7 +63,7 @@ func (s Store) HasPlan() bool {
 		return true
 	}
 	journalled, err := journal.Peek(s.Folder)
-	return journalled.Task != "" || err != nil && s.HasJournal()
+	return journalled.Task != "" || (err != nil && s.HasJournal())
 }
 
 // Open takes the lease and opens the plan's journal. If another process has the

@@ -34,7 +34,7 @@ func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.lo
 func (p *Pane) commentsOn(file work.File) (own []comment.Placed) {
 	for _, c := range p.placedComments() {
 		_, listed := p.loaded.byPath[c.Path]
-		if c.Path == file.Path || c.Path == file.OldPath && !listed {
+		if c.Path == file.Path || (c.Path == file.OldPath && !listed) {
 			own = append(own, c)
 		} else if !listed && !c.Sent && file.Path == p.loaded.Files[0].Path {
 			c.First, c.Last = 0, 0

@@ -55,7 +55,7 @@ func (p *page) isSecret() bool { return secret.IsFile(p.Path) || secret.IsFile(p
 // arrange makes the items. Unless whole, unchanged lines that are far from a change
 // and have no comment are folded.
 func (p *page) arrange(whole, twoColumns bool) {
-	if p.isSecret() || len(p.Hunks) == 0 && !whole && len(p.comments) == 0 {
+	if p.isSecret() || (len(p.Hunks) == 0 && !whole && len(p.comments) == 0) {
 		return
 	}
 	p.twoColumns = twoColumns && len(p.Before) > 0 && len(p.After) > 0
@@ -121,7 +121,7 @@ func (p *page) addHunk(index int, h diff.Hunk) {
 func (p *page) at(side, line int) int {
 	return min(sort.Search(len(p.items), func(i int) bool {
 		it := p.items[i]
-		return it.lines[side] > line || it.has[side] && it.lines[side]+max(it.fold, 1) > line
+		return it.lines[side] > line || (it.has[side] && it.lines[side]+max(it.fold, 1) > line)
 	}), max(len(p.items)-1, 0))
 }
 

@@ -151,7 +151,7 @@ func (a *app) stop(ctx context.Context, name string, all bool) error {
 	var meant []workspace.Entry
 	for _, entry := range running {
 		names = append(names, filepath.Base(entry.Top))
-		if all || name == filepath.Base(entry.Top) || name == "" && (len(running) == 1 || entry.Root == options.Repo.Root) {
+		if all || name == filepath.Base(entry.Top) || (name == "" && (len(running) == 1 || entry.Root == options.Repo.Root)) {
 			meant = append(meant, entry)
 		}
 	}

@@ -128,8 +128,8 @@ func (f executeFlags) check(terminal bool) error {
 
 func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) (err error) {
 	job := run.Job()
-	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || job.Prove && s.Stage == execute.Finished ||
-		(f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil {
+	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || (job.Prove && s.Stage == execute.Finished) ||
+		((f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil) {
 		err = f.order().Give(run)
 	}
 	if err == nil {

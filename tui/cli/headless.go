@@ -66,7 +66,7 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 	}
 	a.warnOf(path, report)
 	a.progress("%s: %s.\nNext: %s", path, report.Summary(), nextStep(now))
-	if !report.OK || now.Objected() && !now.Cleared() {
+	if !report.OK || (now.Objected() && !now.Cleared()) {
 		return errReported
 	}
 	return nil

@@ -151,7 +151,7 @@ func (h *holder) afterScreen(exit tui.Exit) (gone bool, err error) {
 // linger waits, with no screen, until no plan is at work or waits for the user, and nobody visits.
 func (h *holder) linger() {
 	h.leaveScreen()
-	for h.ctx.Err() == nil && (h.visitors.Load() > 0 || h.Unfinished() && !h.dismissed.Load()) {
+	for h.ctx.Err() == nil && (h.visitors.Load() > 0 || (h.Unfinished() && !h.dismissed.Load())) {
 		time.Sleep(visitPoll)
 	}
 	h.close()

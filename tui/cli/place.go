@@ -61,7 +61,7 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 		dir = filepath.Dir(dir)
 	}
 	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
-	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || there.IsGit() && there.Root != home() && !strings.Contains(filepath.ToSlash(there.Root), "/.claude")) {
+	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || (there.IsGit() && there.Root != home() && !strings.Contains(filepath.ToSlash(there.Root), "/.claude"))) {
 		if there.Root == in.Root {
 			return in, nil // it knows where the user stands
 		}

@@ -154,7 +154,7 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Lead); err != nil {
 		return err
 	}
-	if options.Agent == nil || opening != nil && opening.Task == nil {
+	if options.Agent == nil || (opening != nil && opening.Task == nil) {
 		words = "" // no model is to read them now
 	}
 	origin := attach.Typed
@@ -206,14 +206,14 @@ func (a *app) opening(ctx context.Context, options workspace.Options, task plann
 	case flags.resume != "" && !exists:
 		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
 	case flags.resume != "":
-		if task.Quick && !current.Quick || task.Size != "" && task.Size != current.FixedSize {
+		if (task.Quick && !current.Quick) || (task.Size != "" && task.Size != current.FixedSize) {
 			a.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
 		}
 		if task.Text != "" && task.Text != current.Task {
 			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
 		return &workspace.Opening{}, nil
-	case task.Text != "" && (flags.fresh || !exists || (current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task):
+	case task.Text != "" && (flags.fresh || !exists || ((current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task)):
 		return &workspace.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil

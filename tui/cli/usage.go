@@ -55,7 +55,7 @@ var commandsElsewhere = map[string]string{"version": "--version", "resume": "--r
 // mistypedCommand keeps a slip of the finger from starting an agent.
 func mistypedCommand(root *cobra.Command, args []string) error {
 	// In `ultraplan chek plan.md` too, the task is not what the user meant.
-	if len(args) == 0 || len(args) > 2 || len(args) == 2 && !exists(args[1]) {
+	if len(args) == 0 || len(args) > 2 || (len(args) == 2 && !exists(args[1])) {
 		return nil
 	}
 	word := strings.ToLower(args[0])

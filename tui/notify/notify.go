@@ -70,7 +70,7 @@ func (s Settings) RunCommand(ctx context.Context, note Note) error {
 	cmd.Stderr = complaint
 	cmd.WaitDelay = time.Second
 	err := cmd.Run()
-	if err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success() {
+	if err == nil || (cmd.ProcessState != nil && cmd.ProcessState.Success()) {
 		return nil // what it left running, such as a sound, is its own affair
 	}
 	if ctx.Err() != nil {

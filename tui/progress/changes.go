@@ -133,7 +133,7 @@ func (p *Pane) headline() string {
 // changesStatus has no text while the Execute pane has more to say.
 func (p *Pane) changesStatus() shell.Status {
 	s := p.now
-	if s.Busy() || p.preparing != "" || s.Halt != nil || s.Stage != execute.Finished && s.Stage != execute.Due {
+	if s.Busy() || p.preparing != "" || s.Halt != nil || (s.Stage != execute.Finished && s.Stage != execute.Due) {
 		return shell.Status{}
 	}
 	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())

@@ -92,7 +92,7 @@ func (p *Pane) refresh() {
 	was := p.now
 	p.now = p.run.Snapshot()
 	// The cursor goes along with the work, unless the user has moved it away.
-	if p.now.Next != was.Next && p.now.Next > 0 && (was.Steps == nil || p.now.Busy() && p.checklist.cursor == was.Next-1) {
+	if p.now.Next != was.Next && p.now.Next > 0 && (was.Steps == nil || (p.now.Busy() && p.checklist.cursor == was.Next-1)) {
 		p.checklist.cursor = p.now.Next - 1
 	}
 	p.checklist.set(p.boxes())

@@ -88,7 +88,7 @@ func testRules(t *testing.T, b bench, a agent.Agent) {
 		request, _ := s.try(row.call)
 		result, judged := request.Results[0], j.take()
 		lacks(t, result.Text, "LEAK")
-		if result.Failed != (row.want != allow) || row.want != allow && !maps.Equal(before, contents(t, dir)) {
+		if result.Failed != (row.want != allow) || (row.want != allow && !maps.Equal(before, contents(t, dir))) {
 			t.Errorf("%v should be %v, and gave %+v", row.call, row.want, result)
 		}
 		if len(judged) != 1 || policy.Judge(judged[0]).Effect != row.want {

@@ -17,7 +17,7 @@ import (
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	files, err := r.gitFiles(ctx)
 	// A root that the repository around it ignores has files all the same.
-	if err != nil || len(files) == 0 && r.prefix != "" {
+	if err != nil || (len(files) == 0 && r.prefix != "") {
 		files, err = walk(ctx, r.Root)
 	}
 	if err != nil {
@@ -89,5 +89,5 @@ func (r *Repo) submodules() map[string]bool {
 
 func isOwn(file string) bool {
 	i := strings.Index(file, OwnFolder+"/")
-	return i == 0 || i > 0 && strings.Contains(file, "/"+OwnFolder+"/")
+	return i == 0 || (i > 0 && strings.Contains(file, "/"+OwnFolder+"/"))
 }

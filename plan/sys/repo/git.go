@@ -141,7 +141,7 @@ var usableGit = sync.OnceValue(func() error {
 
 func checkVersion(banner string) error {
 	var major, minor int
-	if _, err := fmt.Sscanf(banner, "git version %d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 31 {
+	if _, err := fmt.Sscanf(banner, "git version %d.%d", &major, &minor); err != nil || major < 2 || (major == 2 && minor < 31) {
 		return fmt.Errorf("%q cannot be kept from running a repository's commands; install git 2.31 or later", text.Line(banner))
 	}
 	return nil

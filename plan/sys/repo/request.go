@@ -28,7 +28,7 @@ func (req request) readsContent() bool {
 	case "diff":
 		return true
 	case "show":
-		return !slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch") ||
+		return (!slices.Contains(req.flags, "-s") && !slices.Contains(req.flags, "--no-patch")) ||
 			slices.ContainsFunc(req.flags, contentFlag().MatchString)
 	}
 	return slices.ContainsFunc(req.flags, contentFlag().MatchString)

@@ -57,7 +57,7 @@ func TestHookSendsAPlanBackTwiceAtMost(t *testing.T) {
 	}{{"a", good, false}, {"a", bad, true}, {"a", bad, true}, {"a", bad, false}, {"b", bad, true}, {"a", good, false}, {"a", bad, true}} {
 		got := p.pipe(fmt.Sprintf(`{"session_id": %q, "cwd": %q, "tool_input": {"plan": %q}}`, turn.session, p.path("api"), turn.plan), "hook")
 		denied := strings.Contains(got.stdout, `"behavior": "deny"`) && strings.Contains(got.stdout, "did you mean api/limit.go?")
-		if got.code != 0 || got.stderr != "" || denied != turn.sentBack || !denied && got.stdout != "" {
+		if got.code != 0 || got.stderr != "" || denied != turn.sentBack || (!denied && got.stdout != "") {
 			t.Errorf("turn %d: %+v", i, got)
 		}
 	}

@@ -92,7 +92,7 @@ func TestNoLinkLeadsOutOfAClonedFolder(t *testing.T) {
 			before := repotest.Snapshot(t, filepath.Dir(target))
 			for _, command := range []string{"status", "list", "--resume", "approve --overrule", "--fresh refunds"} {
 				got := p.run(strings.Fields(command)...)
-				if strings.Contains(got.stdout+got.stderr, repotest.Secret) || got.code != 0 && !strings.Contains(got.stderr, "symbolic link") {
+				if strings.Contains(got.stdout+got.stderr, repotest.Secret) || (got.code != 0 && !strings.Contains(got.stderr, "symbolic link")) {
 					t.Errorf("%s gave %+v", command, got)
 				}
 			}

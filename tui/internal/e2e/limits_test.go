@@ -72,7 +72,7 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 			{"finish_step", rereads, executing, false, "makes no progress", 12},
 			{"submit_bundle", invalid, []string{"run", "limit it"}, true, "higher --budget", 3},
 		} {
-			if h.user.Name == "opencode" && (c.tool == "submit_bundle" || !c.budget && !c.answer.CutShort) {
+			if h.user.Name == "opencode" && (c.tool == "submit_bundle" || (!c.budget && !c.answer.CutShort)) {
 				continue // it takes long to start, and these limits rest on events that other cases show
 			}
 			if h.user.Name == "codex" && c.budget {
