@@ -1,0 +1,60 @@
+package execute
+
+import (
+	"strings"
+	"testing"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo/repotest"
+	"ultraplan/plan/work"
+)
+
+// verifiedBy commits a script, and makes it the plan's verification.
+func (g *rig) verifiedBy(script string, more repotest.Files) {
+	g.save("check.sh", script)
+	for name, content := range more {
+		g.save(name, content)
+	}
+	g.git("add", "--all")
+	g.git("commit", "-qm", "Add a check")
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "sh check.sh", 1)
+}
+
+var finishesTheRest = []func(stage){writes("b.txt", "b\n"), writes("poem.txt", "short\n")}
+
+func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
+	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
+	g.verifiedBy("cp a.txt copy.txt\n", repotest.Files{"copy.txt": "bye\n"})
+	g.is(g.after(g.open().Start(false)).Verified(), true)
+	others := must(g.Work().Others(t.Context(), g.changes(work.Scope{})))
+	if len(others) != 1 || others[0].Path != "copy.txt" || others[0].Owner != work.Unsure {
+		t.Fatalf("beside the run's changes stand %+v", others)
+	}
+	g.has(g.Snapshot().Verification.Standing(""), string(state.UnplannedChange))
+	g.commit(work.Request{With: []string{"copy.txt"}})
+	g.is(g.git("status", "--porcelain"), "")
+}
+
+func TestAFileThatBreaksDuringTheVerificationIsNotVerified(t *testing.T) {
+	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
+	g.verifiedBy("grep -q fine other.txt && echo broken > other.txt\n", repotest.Files{"other.txt": "fine\n"})
+	g.is(g.after(g.open().Start(false)).Verified(), false)
+}
+
+func TestAChangeThatNoCommitWouldHoldIsACaveat(t *testing.T) {
+	for name, command := range map[string]string{
+		"node_modules": "cd node_modules; for f in */*; do echo patched >> $f; done",
+		"hidden":       "mkdir hidden; cd hidden; echo '*' > .gitignore; echo 'print(1)' > patch.py",
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newShellRig(t, greets, writes("b.txt", "b\n"), runs(command))
+			g.verifiedBy("true\n", repotest.Files{".gitignore": "node_modules/\n", "node_modules/lint/index.js": "lint\n"})
+			for _, caveat := range g.after(g.open().Start(false)).Verification.Caveats {
+				if caveat.Kind == state.IgnoredChange && strings.Contains(caveat.Path+caveat.Message, name) {
+					return
+				}
+			}
+			t.Errorf("the caveats are %+v", g.Snapshot().Verification.Caveats)
+		})
+	}
+}
