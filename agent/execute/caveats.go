@@ -130,8 +130,9 @@ func caveatOf(w *work.Work, f work.File) state.Caveat {
 	case f.Owner == work.User, isData(f), f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path):
 	case f.Ignored && !f.In:
 		caveat.Kind, caveat.Message = state.IgnoredChange, "git ignores this file, and "+by
-	case !f.Planned && len(w.Origin.Planned) > 0 && !isAskedTest(w, f): // a plan that lists no files has left the choice open
-		caveat.Kind, caveat.Message = state.UnplannedChange, "the plan asks for no change to this file, and "+by
+	case len(w.Origin.Planned) == 0 && f.Owner == work.Run: // a plan that lists no files has left the choice open
+	case !f.Planned && !isAskedTest(w, f):
+		caveat.Kind, caveat.Message = state.UnplannedChange, "this file is not among the plan's changes, and "+by
 	}
 	return caveat
 }

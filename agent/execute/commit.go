@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
@@ -29,6 +30,14 @@ func (p Proposal) Warning() string {
 		return "This commit is not verified: " + text.Line(p.Doubt()) + "."
 	}
 	return ""
+}
+
+// HookNote says what a hook did to the commits that were made, or gives "".
+func (p Proposal) HookNote() string {
+	if len(p.Hooked) == 0 {
+		return ""
+	}
+	return strings.TrimSpace("A hook changed what was committed: " + text.Few(p.Hooked) + ". " + p.Warning())
 }
 
 // Caveats are those of the commit's verification, less the unplanned changes that it leaves out.
@@ -89,7 +98,7 @@ func (p Proposal) Apart() string {
 	if len(p.Differs) == 0 {
 		return ""
 	}
-	return ", since it leaves out the changes to " + text.Few(p.Differs)
+	return ", since it differs from the working tree in " + text.Few(p.Differs)
 }
 
 // VerifyProposal runs the verification on the tree of a commit, and waits for that.

@@ -485,10 +485,13 @@ func (h *history) bringsBack() {
 	repotest.Git(h.t, in.Root, "prune", "--expire=now")
 	all := must(work.Kept(in, h.job.State))
 	for content, name := range h.replaced {
+		// A version that was moved before it was replaced is kept under its first name.
 		at := slices.IndexFunc(all, func(kept checkpoint.Kept) bool {
-			return slices.ContainsFunc(kept.Files, func(c checkpoint.Change) bool {
-				return c.Path == name && c.Old.ID == checkpoint.Identify([]byte(content))
-			})
+			found := slices.IndexFunc(kept.Files, func(c checkpoint.Change) bool { return c.Old.ID == checkpoint.Identify([]byte(content)) })
+			if found >= 0 {
+				name = kept.Files[found].Path
+			}
+			return found >= 0
 		})
 		if at < 0 {
 			h.t.Errorf("this version of %s is not kept:\n%s", name, content)

@@ -137,7 +137,7 @@ func (o Options) Remove(ctx context.Context, r Removal) (outcome string, err err
 	case !deleteBranch:
 		sentences = []string{"Kept the branch " + text.Line(r.Own) + "."}
 	}
-	notes, err := r.Removal.Remove(ctx, deleteBranch)
+	notes, err := r.Remove(ctx, deleteBranch)
 	return strings.Join(slices.Concat(sentences, []string{"The plan is archived."}, notes), " "), err
 }
 

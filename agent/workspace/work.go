@@ -95,6 +95,9 @@ func FindExecuted(ctx context.Context, folder, userState disk.Folder) (Executed,
 	return found, fmt.Errorf("this was executed in %s, which is gone; run the command in the folder to which it has moved", execution.Origin.Dir)
 }
 
+// WasCutShort reports whether calls are on record as under way, and no process is left to end them.
+func (e Executed) WasCutShort() bool { return e.Calls != nil && e.place.Holder() == nil }
+
 // Open takes the lease of the execution, and puts its records back if they were lost. The options must be those of its tree.
 func (e Executed) Open(ctx context.Context, options Options) (*Workspace, error) {
 	if err := e.putBack(); err != nil {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -132,7 +131,9 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 		}
 	}
 	r.base = now
-	if err := w.endCalls(ctx, piece, slices.Concat(piece.Own, piece.Unsure)); err != nil {
+	replaced := slices.Concat(piece.Own, piece.Unsure)
+	piece = w.lessPulled(ctx, piece, calls, now)
+	if err := w.endCalls(ctx, piece, replaced); err != nil {
 		return calls.Step, err
 	}
 	if !piece.IsEmpty() && r.OnPiece != nil {
@@ -161,20 +162,6 @@ func (w *Work) lookFor(ctx context.Context, calls state.Calls) (checkpoint.Tree,
 		return w.Store.Look(ctx)
 	}
 	return w.Store.Glance(ctx, slices.Concat(calls.Edits, followed))
-}
-
-// givenByGit lists the files that are as a new commit has them, and that an earlier one had otherwise.
-func (w *Work) givenByGit(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]bool {
-	given := map[string]bool{}
-	if earlier.Commit == now.Commit || now.Commit == "" {
-		return given
-	}
-	differences, _ := w.Repo.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known to be
-	for _, d := range differences {
-		path := strings.TrimPrefix(d.Path, w.Repo.Prefix())
-		given[path] = now.Get(path).ID == checkpoint.ParseID(d.New.Blob)
-	}
-	return given
 }
 
 // endCalls journals a piece, after keeping the versions that were replaced.
@@ -258,8 +245,15 @@ func (w *Work) endKilledCalls(ctx context.Context) error {
 		}
 		return !w.Store.ChangedAt(c.Path).Before(pulse)
 	})
+	piece := w.attribute(calls, whileAlive, now, w.givenByGit(ctx, calls.From.Head, now))
+	// A deletion has only its folder's time, which any later file there moves on.
+	for _, c := range all {
+		if named[c.Path] && !c.New.Exists() && !slices.Contains(whileAlive, c) {
+			piece.Unsure = append(piece.Unsure, c)
+		}
+	}
 	// The last moments of a command cannot be told from the user's first, so every version is kept.
-	return w.endCalls(ctx, w.attribute(calls, whileAlive, now, w.givenByGit(ctx, calls.From.Head, now)), all)
+	return w.endCalls(ctx, piece, all)
 }
 
 // KeepOutside keeps a file that lies outside the tree, before a file tool overwrites it.

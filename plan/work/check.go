@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -37,6 +36,10 @@ type Check struct {
 	now  checkpoint.Tree
 	// ignored has, for the files among Differs that git ignores, the versions that a verification is to find.
 	ignored map[string]checkpoint.Version
+	// converted are the files among Differs that git stores with other line ends or another mode.
+	converted []string
+	// unrecorded means that Differs has what no checkpoint shows: build output, or an empty folder.
+	unrecorded bool
 }
 
 // Due reports whether a verification could tell more.
@@ -54,6 +57,8 @@ func (c *Check) Doubt() string {
 		return c.Obstacle
 	case c.Verification == nil:
 		return "the verification has not run on its files"
+	case len(c.converted) > 0:
+		return fmt.Sprintf("%s; git stores %s with other line ends or another mode", c.Verification.Verdict(), text.Few(c.converted))
 	case len(c.Needs) > 0:
 		return fmt.Sprintf("%s; it may need %s, which it leaves out", c.Verification.Verdict(), text.Few(c.Needs))
 	}
@@ -68,6 +73,9 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 		return nil, err
 	}
 	if err := w.compareUntracked(ctx, c, untracked); err != nil {
+		return nil, err
+	}
+	if err := w.compareConverted(ctx, c); err != nil {
 		return nil, err
 	}
 	slices.Sort(c.Differs)
@@ -119,6 +127,27 @@ func (w *Work) compareTracked(ctx context.Context, c *Check) (untracked []string
 	return slices.DeleteFunc(untracked, func(file string) bool { return t.inSubmodule(prefix + file) }), err
 }
 
+// compareConverted notes the run's files that git calls unchanged, and that a checkout would have otherwise.
+func (w *Work) compareConverted(ctx context.Context, c *Check) error {
+	var doubtful []string
+	known := setOf(c.Differs)
+	for file := range net(w.Pieces) {
+		entry, held := c.tree.held[w.Repo.Prefix()+file]
+		if held && !known[file] && !isExactly(entry, c.now.Get(file)) {
+			doubtful = append(doubtful, file)
+		}
+	}
+	slices.Sort(doubtful)
+	changes, err := w.checkOut(ctx, c, doubtful)
+	for _, change := range changes {
+		if change.New != c.now.Get(change.Path) {
+			c.converted = append(c.converted, change.Path)
+		}
+	}
+	c.Differs = append(c.Differs, c.converted...)
+	return err
+}
+
 func isExactly(entry repo.Entry, version checkpoint.Version) bool {
 	if !version.Exists() {
 		return entry == repo.Entry{}
@@ -149,60 +178,10 @@ func (t *gitTree) inSubmodule(name string) bool {
 	return false
 }
 
-// compareUntracked notes the files that a tree lacks. What git ignores belongs to the user's set-up, as .env and the
-// dependencies do, unless the work made it, or it is code that the work changed or mentions.
-func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []string) error {
-	ignored, err := w.Store.Ignored(ctx, c.now, untracked)
-	if err != nil {
-		return err
-	}
-	changed := net(w.WithUnsure().Pieces)
-	var code []string
-	for _, file := range untracked {
-		change, isChanged := changed[file]
-		switch {
-		case !ignored[file]:
-			c.Differs = append(c.Differs, file)
-		case checkpoint.IsLitter(file), secret.IsFile(file):
-		case isChanged && (!change.Old.Exists() || plan.IsSource(file)):
-			c.ignored[file] = change.Old
-		case plan.IsSource(file) && !c.now.Remakes(file):
-			code = append(code, file)
-		}
-	}
-	mentioned, err := w.mentioned(ctx, c.now, code, "")
-	for _, file := range mentioned {
-		c.ignored[file] = checkpoint.Version{}
-	}
-	maps.DeleteFunc(c.ignored, func(file string, version checkpoint.Version) bool { return c.now.Get(file) == version })
-	c.Differs = slices.AppendSeq(c.Differs, maps.Keys(c.ignored))
-	return err
-}
-
-// mentioned lists those of some files whose names, less the extension, stand in a text or in the lines that the work added.
-func (w *Work) mentioned(ctx context.Context, now checkpoint.Tree, files []string, more string) ([]string, error) {
-	if len(files) == 0 {
-		return nil, nil
-	}
-	changes, err := w.ChangesIn(ctx, now, Scope{})
-	words := setOf(word().FindAllString(more, -1))
-	for _, f := range changes.Files {
-		for _, hunk := range f.Hunks {
-			maps.Copy(words, setOf(word().FindAllString(strings.Join(f.After[hunk.New.Start:hunk.New.End], ""), -1)))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		name, _, _ := strings.Cut(path.Base(file), ".")
-		return !words[name]
-	}), err
-}
-
-var word = text.NewPattern(`[\w-]+`)
-
 // ranOn reports whether the working tree's verification ran on exactly the tree of a check.
 func (w *Work) ranOn(ctx context.Context, c *Check) bool {
 	v := w.Verification
-	if v == nil || v.Unsettled {
+	if v == nil || v.Unsettled || c.unrecorded {
 		return false
 	}
 	verified, err := w.verifiedTree(ctx, c.now)
@@ -237,8 +216,11 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	case c.Verified():
 		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})
 	}
-	candidates := slices.DeleteFunc(slices.Clone(c.Differs), secret.IsFile)
-	c.Needs, err = w.mentioned(ctx, c.now, candidates, c.Verification.Last().Output)
+	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {
+		return secret.IsFile(file) || slices.Contains(c.converted, file)
+	})
+	added, err := w.addedText(ctx, c.now)
+	c.Needs = (added + "\n" + mentions(c.Verification.Last().Output)).among(candidates)
 	if len(c.Needs) == 0 {
 		c.Needs = candidates
 	}
@@ -251,18 +233,24 @@ func (w *Work) checkedOut(ctx context.Context, c *Check) (checkpoint.Tree, error
 	var held []string
 	for _, file := range c.Differs {
 		if _, isHeld := c.tree.held[w.Repo.Prefix()+file]; isHeld {
-			held = append(held, w.Repo.Prefix()+file)
+			held = append(held, file)
 		} else {
 			changes = append(changes, checkpoint.Change{Path: file, New: c.ignored[file]})
 		}
 	}
+	versions, err := w.checkOut(ctx, c, held)
+	return c.now.With(append(changes, versions...)), err
+}
+
+// checkOut gives the changes that make some files what a checkout of the check's tree would.
+func (w *Work) checkOut(ctx context.Context, c *Check, held []string) (changes []checkpoint.Change, err error) {
 	if len(held) == 0 {
-		return c.now.With(changes), nil
+		return nil, nil
 	}
-	err := scratch(func(dir string) error {
+	err = scratch(func(dir string) error {
 		files := entries{}
-		for _, name := range held {
-			files[name] = c.tree.held[name]
+		for _, file := range held {
+			files[w.Repo.Prefix()+file] = c.tree.held[w.Repo.Prefix()+file]
 		}
 		git := w.Repo.AsUser().WithIndex(filepath.Join(dir, "index"))
 		if err := files.write(ctx, git, 0); err != nil {
@@ -272,18 +260,19 @@ func (w *Work) checkedOut(ctx context.Context, c *Check) (checkpoint.Tree, error
 			return err
 		}
 		var contents [][]byte
-		for _, name := range held {
+		for _, file := range held {
+			name := w.Repo.Prefix() + file
 			data, err := readFileOrLink(filepath.Join(dir, "tree", name))
 			if err != nil {
 				return err
 			}
-			file, entry := strings.TrimPrefix(name, w.Repo.Prefix()), repo.Entry{Mode: files[name].Mode, Blob: checkpoint.Identify(data).String()}
+			entry := repo.Entry{Mode: files[name].Mode, Blob: checkpoint.Identify(data).String()}
 			changes = append(changes, checkpoint.Change{Path: file, New: checkpoint.VersionOf(file, entry, c.now.Get(file))})
 			contents = append(contents, data)
 		}
 		return w.Store.Put(ctx, contents...)
 	})
-	return c.now.With(changes), err
+	return changes, err
 }
 
 func readFileOrLink(file string) ([]byte, error) {

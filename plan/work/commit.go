@@ -40,10 +40,12 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	if err := cmp.Or(err, w.advanceIndex(ctx, t, committed, false)); err != nil {
 		return made, fmt.Errorf("the commit is made, but git's index still has the files as they were; run 'ultraplan commit' again to mend that: %w", err)
 	}
+	p.Hooked = t.departures(committed)
 	switch {
 	case refusal != nil:
+		p.Hooked = nil
 		p.Check = &Check{Obstacle: "only some of the commits were made"}
-	case !t.isCommittedBy(committed):
+	case len(p.Hooked) > 0:
 		p.Check, err = w.verifyHead(ctx, false, verify)
 		if err != nil {
 			p.Check = &Check{Obstacle: "a hook changed what was committed"}
@@ -95,16 +97,16 @@ func (w *Work) leaveBranch(ctx context.Context, branch string, back checkpoint.H
 	return err
 }
 
-// isCommittedBy reports whether some differences from the tree's commit lead to exactly the tree.
-func (t *gitTree) isCommittedBy(committed []repo.Difference) bool {
-	missing := maps.Clone(t.changed)
+// departures lists the files in which some differences from the tree's commit do not lead to the tree.
+func (t *gitTree) departures(committed []repo.Difference) []string {
+	other := maps.Clone(t.changed)
 	for _, d := range committed {
-		if t.held[d.Path] != d.New {
-			return false
+		other[d.Path] = d.New
+		if t.held[d.Path] == d.New {
+			delete(other, d.Path)
 		}
-		delete(missing, d.Path)
 	}
-	return len(missing) == 0
+	return slices.Sorted(maps.Keys(other))
 }
 
 // ending gives the events for the commits that were made.

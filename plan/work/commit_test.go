@@ -150,10 +150,12 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 		"a file that git ignores":     {"", "mkdir lib; echo true > lib/new.sh; echo 'sh lib/new.sh' > check", "", 1, "lib/new.sh"},
 		"an untracked helper":         {"echo true > helper.sh; echo x > notes.txt", "echo 'sh helper.sh' > check", "", 1, "helper.sh"},
 		"an ignored helper":           {"mkdir lib; echo true > lib/helper.sh", "echo 'sh lib/helper.sh' > check", "", 1, "lib/helper.sh"},
+		"ignored data":                {"echo 1 > rows.db", "echo 'cat rows.db' > check", "", 1, "rows.db"},
+		"built code":                  {"", "mkdir build; echo true > build/made.sh; echo 'sh build/made.sh' > check", "", 1, "build/made.sh"},
 		"an uncommitted line":         {"echo constant >> a.txt", "echo 'grep constant a.txt' > check", "", 1, "a.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := gitRig(t, files{".gitignore": "lib/\n*.db\n*.log\n.env\n", "a.txt": "true\n"})
+			r := gitRig(t, files{".gitignore": "lib/\nbuild/\n*.db\n*.log\n.env\n", "a.txt": "true\n"})
 			r.sh(c.before)
 			r.step(func() { r.sh(c.step) })
 			r.verifyWorking()
@@ -172,6 +174,33 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 			clone.sh("sh -e check")
 		})
 	}
+}
+
+func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
+	for name, c := range map[string]struct{ setUp, step, doubt string }{
+		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run with"},
+		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows with"},
+		"an empty folder": {"", "mkdir out; echo 'ls out' > check", "may need out/"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := gitRig(t, files{"a.txt": "one\n"})
+			r.sh(c.setUp)
+			r.step(func() { r.sh(c.step) })
+			r.verifyWorking()
+			proposal, err := r.propose(Request{})
+			r.must(err)
+			if !strings.Contains(proposal.Doubt(), c.doubt) {
+				t.Errorf("the doubt is %q", proposal.Doubt())
+			}
+		})
+	}
+}
+
+func TestWhatAHookAddsIsNamed(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n", "mine.txt": "old\n", "check": "true\n"})
+	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\ngit add -u\n", "mine.txt": "new\n"})
+	r.run("echo work > a.txt")
+	equal(t, "the hook's files", strings.Join(r.commit(Request{}).Hooked, " "), "mine.txt")
 }
 
 func TestWhatAHookChangesIsVerifiedAgain(t *testing.T) {

@@ -132,7 +132,7 @@ func (w *Work) checkCommitted(ctx context.Context, created []string) error {
 		}
 	}
 	if len(files) > 0 {
-		return fmt.Errorf("the worktree has uncommitted changes (%s); commit or undo them first", text.Few(slices.Compact(files)))
+		return fmt.Errorf("the worktree has uncommitted changes (%s); commit them with 'ultraplan commit --with PATH' or with git, or take them back", text.Few(slices.Compact(files)))
 	}
 	return err
 }

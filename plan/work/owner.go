@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
@@ -51,6 +52,10 @@ func namedBy(commands []string, root string) naming {
 			if words[i] == "cd" || words[i] == "-C" {
 				dirs = append(dirs, fromRoot(dirs[len(dirs)-1], word), fromRoot("", word))
 			}
+			// A patch spells its paths with one folder more.
+			if _, patched, found := strings.Cut(word, "/"); found && (words[i] == "---" || words[i] == "+++") {
+				words = append(words, patched)
+			}
 		}
 		for _, phrase := range slices.Concat(doubleQuoted().FindAllString(command, -1), singleQuoted().FindAllString(command, -1)) {
 			words = append(words, phrase[1:len(phrase)-1])
@@ -71,15 +76,15 @@ func (n *naming) add(name string) {
 	n.paths[name] = true
 }
 
-func (n naming) names(file string) bool {
-	return n.paths[file] || slices.ContainsFunc(n.globs, func(glob string) bool {
+func (n naming) matches(file string) bool {
+	return slices.ContainsFunc(n.globs, func(glob string) bool {
 		matched, _ := path.Match(glob, file) // a bad pattern names nothing
 		return matched
 	})
 }
 
 // among lists the files of some changes that are named. A folder names its files only if it came or went
-// whole, or if a file of that name was put into it: `pytest tests/` names no test.
+// whole, or if a file of that name was put into it: `pytest tests/` names no test. A pattern names no new file.
 func (n naming) among(changes []checkpoint.Change) map[string]bool {
 	bases := map[string]bool{}
 	for name := range n.paths {
@@ -94,7 +99,8 @@ func (n naming) among(changes []checkpoint.Change) map[string]bool {
 		}
 		putInto := !c.Old.Exists() && bases[path.Base(name)] && n.paths[path.Dir(name)]
 		inWhole := slices.ContainsFunc(wholeFolders, func(dir string) bool { return covers(dir, name) })
-		if n.names(name) || putInto || inWhole {
+		matched := c.Old.Exists() && n.matches(name)
+		if n.paths[name] || matched || putInto || inWhole {
 			named[c.Path] = true
 		}
 	}
@@ -132,7 +138,7 @@ func edited(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree)
 func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree, byGit map[string]bool) state.Piece {
 	written, named := edited(calls, changes, now), namedBy(calls.Commands, w.Repo.Root).among(changes)
 	products, earlier := byProducts(changes), net(w.Pieces)
-	piece := state.Piece{Step: calls.Step}
+	piece, cited := state.Piece{Step: calls.Step}, w.citedBy(calls.Step)
 	var own []string
 	for _, c := range changes {
 		// A planned file that goes back to how the run found it is what git stash or git restore leaves.
@@ -145,7 +151,7 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 			continue
 		case len(calls.Commands) == 0 && !c.IsFolder():
 			continue
-		case len(calls.Commands) > 0 && !goesBack && (products[c.Path] || w.IsPlanned(c.Path)):
+		case len(calls.Commands) > 0 && !goesBack && (products[c.Path] || cited[c.Path] || w.IsPlanned(c.Path)):
 			own = append(own, c.Path)
 		}
 		piece.Unsure = append(piece.Unsure, c)
@@ -155,4 +161,12 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 		piece.Unsure = nil
 	}
 	return piece
+}
+
+// citedBy lists the files that a step of the plan names, whether or not the plan has them among its changes.
+func (w *Work) citedBy(step int) map[string]bool {
+	if steps := plan.Parse(w.Origin.Text).Steps; step >= 1 && step <= len(steps) {
+		return setOf(steps[step-1].Files)
+	}
+	return nil
 }

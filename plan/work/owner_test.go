@@ -28,6 +28,8 @@ func TestWhatChangesDuringACommandIsTheRunsOnlyForAReason(t *testing.T) {
 		{"cd src && echo x >>b.py", "", "modify src/b.py +1 -0", ""},
 		{`sh -c "echo x > 'two words.txt'"`, "", "create two words.txt +1 -0", ""},
 		{"sed -i s/b/c/ src/*.py", "", "modify src/b.py +1 -1", ""},
+		{"grep x src/*.py", "echo x > src/c.py", "", "unsure src/c.py"},
+		{"patch -p1 <<E\n--- a/src/b.py\n+++ b/src/b.py\nE", "echo x >> src/b.py", "modify src/b.py +1 -0", ""},
 		{"mv src lib", "", "rename lib/b.py<src/b.py +0 -0", ""},
 		{"mv a.go src/", "", "rename src/a.go<a.go +0 -0", ""},
 	} {
@@ -98,6 +100,33 @@ func TestAPullDuringACommandIsNotTheRuns(t *testing.T) {
 	r.planned = []plan.Change{{Path: "planned.txt"}}
 	r.during("make", func() { r.sh("echo theirs > planned.txt; echo theirs > new.txt; git add .; git commit -qm Theirs") })
 	equal(t, "the changes", summary(r.changes().Files)+r.others(), "")
+}
+
+func TestAPullIntoAFileThatACommandChangesIsNotUndone(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "1\n2\n3\n4\n"})
+	r.during("sed -i s/1/one/ a.txt", func() { r.sh("sed -i s/4/theirs/ a.txt; git commit -qam Theirs; sed -i s/1/one/ a.txt") })
+	r.undoAll()
+	equal(t, "the status", r.status(), "## main")
+}
+
+func TestAFileThatTheStepCitesIsTheRuns(t *testing.T) {
+	r := gitRig(t, files{"src/a.py": "a\n", "src/b.py": "b\n"})
+	r.work().Origin.Text = "# Pairs\n\n## Steps\n1. Test it in `src/a.py`.\n2. Test it in `src/b.py`.\n"
+	r.during("make", func() { r.sh("echo x >> src/a.py; echo x >> src/b.py") })
+	equal(t, "the run's", summary(r.changes().Files), "modify src/a.py +1 -0")
+}
+
+func TestWhatAKilledCommandDeletedComesBack(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n"})
+	r.put(files{"mine.txt": "mine\n"})
+	r.begin(Call{Command: "rm mine.txt; make"})
+	r.recorder.Close()
+	earlier := time.Now().Add(-time.Minute)
+	r.must(os.Chtimes(r.userState.Path("checkpoints/"+r.work().Origin.Store+"/pulse-run"), earlier, earlier))
+	r.sh("rm mine.txt")
+	r.reopen()
+	r.undoAll()
+	equal(t, "the file", r.text("mine.txt"), "mine\n")
 }
 
 func TestASwappedBranchOrTreeIsNoticedOnce(t *testing.T) {

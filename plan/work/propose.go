@@ -70,6 +70,8 @@ type Proposal struct {
 	LeftOut map[Reason][]string
 	// Taken are the files that go in as they are, with any changes of the user's.
 	Taken []string
+	// Hooked are the files, from the top, that a hook has added, changed or dropped, once the commits are made.
+	Hooked []string
 	// Signs means that git signs the commits, and may ask for a passphrase.
 	Signs bool
 

@@ -32,6 +32,7 @@ type Removal struct {
 	store    *checkpoint.Store
 	detached string // the commit of a detached HEAD
 	files    []checkpoint.Change
+	remade   []string // the folders of dependencies and build output
 }
 
 // PlanRemoval looks at a plan's worktree from another checkout, and changes nothing. It refuses what it could not keep.
@@ -79,7 +80,7 @@ func (r *Removal) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.files, r.detached = now.Uncommitted(), ""
+	r.files, r.remade, r.detached = now.Uncommitted(), now.Remade(), ""
 	if now.Branch == "" {
 		r.detached = now.Commit
 	}
@@ -159,6 +160,9 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 	if named := slices.Concat(r.Uncommitted, r.Ignored); len(named) > 0 || kept.Commit != "" {
 		what := slices.DeleteFunc([]string{text.Line(kept.Branch), text.Few(named)}, func(words string) bool { return words == "" })
 		notes = append(notes, fmt.Sprintf("'ultraplan undo --restore %s' brings back %s.", kept.ID, strings.Join(what, " and ")))
+	}
+	if len(r.remade) > 0 {
+		notes = append(notes, "No copy is kept of what can be made again: "+text.Few(r.remade)+".")
 	}
 	if deleteBranch {
 		_, err = r.origin.AsUser().Run(ctx, "", "branch", "--delete", "--force", "--", r.Own)

@@ -75,7 +75,7 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 		return nil, err
 	}
 	if reason := w.switched(ctx, w.Last.Head, now.Head); reason != "" && w.Last.Branch != now.Branch {
-		return nil, fmt.Errorf("%s; switch back, or verify here first", reason)
+		return nil, fmt.Errorf("%s; switch back, or go on here with 'ultraplan execute'", reason)
 	}
 	u := &Undo{Redo: target.Redo, edition: w.Edition}
 	if target.Hunk != nil {

@@ -87,14 +87,13 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Reques
 			return err
 		}
 	}
-	warned := proposal.Warning()
 	made, err := run.Commit(proposal)
 	a.printCommits(proposal, made)
 	if errors.As(err, new(*repo.Refusal)) {
 		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
 	}
-	if err == nil && proposal.Warning() != warned && proposal.Warning() != "" {
-		a.warn("A hook changed what was committed. %s", proposal.Warning())
+	if hooked := proposal.HookNote(); hooked != "" {
+		a.warn("%s", hooked)
 	}
 	return err
 }

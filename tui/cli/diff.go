@@ -64,7 +64,7 @@ type changedFile struct {
 }
 
 func (a *app) diff(ctx context.Context, f diffFlags) error {
-	w, err := f.bundle.find(ctx)
+	w, err := a.findSettled(ctx, f.bundle)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,8 @@ func (a *app) finishCommand() *cobra.Command {
 		Use:   "finish [NAME]",
 		Short: "End a plan that has a worktree: merge, keep or discard its branch",
 		Long: `End a plan that has a worktree. Each way archives the plan and removes the worktree.
-Its uncommitted and ignored files are kept: see 'ultraplan undo --list'.
+Its uncommitted and ignored files are kept, but for dependencies and build output:
+see 'ultraplan undo --list'.
 
 A merge moves the branch that the plan came from only once exactly the merged code
 has passed the verification. NAME is a worktree's, as 'list' shows it. Without one,

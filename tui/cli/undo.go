@@ -106,7 +106,7 @@ func (a *app) undo(ctx context.Context, f undoFlags) error {
 	if len(undo.Stuck) > 0 {
 		return fmt.Errorf("%s could not be restored; move what is in its way, and see 'ultraplan undo --list'", text.Few(undo.Stuck))
 	}
-	if !target.Redo {
+	if !target.Redo && len(undo.Files) > 0 {
 		a.progress("Take that back with: ultraplan undo --redo")
 	}
 	return nil
@@ -119,7 +119,7 @@ func (a *app) kept(ctx context.Context, f undoFlags, paths []string) error {
 		return err
 	}
 	in, err := here()
-	if found, missing := f.bundle.find(ctx); missing == nil {
+	if found, missing := a.findSettled(ctx, f.bundle); missing == nil {
 		in = found.Repo
 	} else if f.bundle != "" {
 		err = missing

@@ -50,6 +50,20 @@ func (f bundleFlag) find(ctx context.Context) (workspace.Executed, error) {
 	return workspace.FindExecuted(ctx, folder, userState)
 }
 
+// findSettled is find, after the calls that a kill cut short have been recorded. A run that is alive records its own.
+func (a *app) findSettled(ctx context.Context, f bundleFlag) (workspace.Executed, error) {
+	found, err := f.find(ctx)
+	if err != nil || !found.WasCutShort() {
+		return found, err
+	}
+	w, _, err := a.openRun(ctx, found)
+	if err != nil {
+		return found, err
+	}
+	w.Close()
+	return f.find(ctx)
+}
+
 // findInWorkbench looks from the working directory up to the root, since git clean may have taken .ultraplan/ away.
 func findInWorkbench(ctx context.Context, userState disk.Folder) (workspace.Executed, error) {
 	in, err := here()

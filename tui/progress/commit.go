@@ -158,14 +158,16 @@ func (p *Pane) commit(proposal execute.Proposal) tea.Cmd {
 		made, err = run.Commit(proposal)
 		return err
 	}
-	show := func(err error) tea.Cmd {
+	if proposal.Signs {
+		return shell.WithTerminal(commit, func(err error) tea.Cmd {
+			p.showCommitted(proposal, made, err)
+			return nil
+		})
+	}
+	return shell.Do(func() { _ = commit() }, func() tea.Cmd {
 		p.showCommitted(proposal, made, err)
 		return nil
-	}
-	if proposal.Signs {
-		return shell.WithTerminal(commit, show)
-	}
-	return shell.Do(func() { _ = commit() }, func() tea.Cmd { return show(err) })
+	})
 }
 
 func (p *Pane) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
@@ -175,6 +177,9 @@ func (p *Pane) showCommitted(proposal execute.Proposal, made []work.Commit, err 
 	} else if !p.host.Fail(err) {
 		p.commitMessage = ""
 		words, _ := proposal.Verification.Brief(false)
+		if len(proposal.Hooked) > 0 {
+			words += "; a hook changed " + text.Few(proposal.Hooked)
+		}
 		p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s: %s. %s shows the report.",
 			text.Count(len(made), "commit"), cmp.Or(proposal.On(), "HEAD"), made[len(made)-1].ID, words, keys.StepReport.Key()))
 	}

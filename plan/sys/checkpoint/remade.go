@@ -159,10 +159,16 @@ var (
 	toolCache = text.NewPattern(`/(__pycache__|\.cache|\.vite[\w-]*|\.vitest|\.tmp|\.astro|\.prisma)$`)
 )
 
+// IsInstalled reports whether a folder that can be made again holds dependencies, as opposed to build output.
+func (s *Store) IsInstalled(dir string) bool {
+	name := path.Base(dir)
+	return dependencies[name] || name == "vendor" || s.has(dir+"/pyvenv.cfg")
+}
+
 // EditedDependencies lists the files of installed dependencies that were written after a time, and not by an installer.
 func (s *Store) EditedDependencies(in Tree, since time.Time) (edited []string) {
 	for _, dir := range in.Remade() {
-		if name := path.Base(dir); !dependencies[name] && name != "vendor" && !s.has(dir+"/pyvenv.cfg") {
+		if !s.IsInstalled(dir) {
 			continue
 		}
 		written, installed := map[string]time.Time{}, since

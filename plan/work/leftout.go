@@ -1,0 +1,127 @@
+package work
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/plan"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
+)
+
+// This file finds what the work may rest on, and a fresh clone would lack.
+
+// compareUntracked notes the files that a tree lacks. What git ignores belongs to the user's set-up, as .env and the
+// dependencies do, unless the work made it, mentions it, or changed it and it is code.
+func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []string) error {
+	ignored, err := w.Store.Ignored(ctx, c.now, untracked)
+	if err != nil {
+		return err
+	}
+	changed := net(w.WithUnsure().Pieces)
+	var setUp []string
+	for _, file := range untracked {
+		change, isChanged := changed[file]
+		switch {
+		case !ignored[file]:
+			c.Differs = append(c.Differs, file)
+		case checkpoint.IsLitter(file), secret.IsFile(file):
+		case isChanged && (!change.Old.Exists() || plan.IsSource(file)):
+			c.ignored[file] = change.Old
+		case !c.now.Remakes(file):
+			setUp = append(setUp, file)
+		}
+	}
+	if folders := w.emptyFolders(); len(setUp)+len(folders)+len(c.now.Remade()) > 0 {
+		added, err := w.addedText(ctx, c.now)
+		if err != nil {
+			return err
+		}
+		built := w.builtCode(c.now, added)
+		w.Store.Follow(built...)
+		if c.now, err = w.withFiles(ctx, c.now, built); err != nil {
+			return err
+		}
+		unrecorded := slices.Concat(built, added.among(folders))
+		c.unrecorded = len(unrecorded) > 0
+		for _, file := range slices.Concat(added.among(setUp), unrecorded) {
+			c.ignored[file] = checkpoint.Version{}
+		}
+	}
+	maps.DeleteFunc(c.ignored, func(file string, version checkpoint.Version) bool { return c.now.Get(file) == version })
+	c.Differs = slices.AppendSeq(c.Differs, maps.Keys(c.ignored))
+	return nil
+}
+
+func (w *Work) withFiles(ctx context.Context, now checkpoint.Tree, files []string) (checkpoint.Tree, error) {
+	if len(files) == 0 {
+		return now, nil
+	}
+	return w.Store.Glance(ctx, files)
+}
+
+// emptyFolders lists those that the work made, and that git cannot hold.
+func (w *Work) emptyFolders() (folders []string) {
+	for _, piece := range w.WithUnsure().Pieces {
+		for _, c := range piece.Own {
+			if !c.IsFolder() || c.Old.Exists() {
+				continue
+			}
+			if inside, err := os.ReadDir(filepath.Join(w.Repo.Root, c.Path)); err == nil && len(inside) == 0 {
+				folders = append(folders, c.Path)
+			}
+		}
+	}
+	return folders
+}
+
+// builtCode lists the code in folders of build output of which a text mentions both the folder and the file.
+func (w *Work) builtCode(now checkpoint.Tree, added mentions) (files []string) {
+	for _, dir := range added.among(now.Remade()) {
+		if w.Store.IsInstalled(dir) {
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(w.Repo.Root), path.Clean(dir), func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && plan.IsSource(file) {
+				files = append(files, file)
+			}
+			return nil // what cannot be listed is of no use to a test either
+		})
+	}
+	return added.among(files)
+}
+
+// addedText is the lines that the work added.
+func (w *Work) addedText(ctx context.Context, now checkpoint.Tree) (mentions, error) {
+	changes, err := w.ChangesIn(ctx, now, Scope{})
+	var lines []string
+	for _, f := range changes.Files {
+		for _, hunk := range f.Hunks {
+			lines = append(lines, f.After[hunk.New.Start:hunk.New.End]...)
+		}
+	}
+	return mentions(strings.Join(lines, "\n")), err
+}
+
+// mentions is a text that may name files.
+type mentions string
+
+var word = text.NewPattern(`[\w-]+`)
+
+// among lists those of some files and folders that the text names. Code is named without its extension too.
+func (m mentions) among(files []string) []string {
+	words := setOf(word().FindAllString(string(m), -1))
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		name := path.Base(file)
+		stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+		isNamed := words[stem] && (plan.IsSource(file) || strings.Contains(string(m), name))
+		return !isNamed
+	})
+}

@@ -1,0 +1,74 @@
+package work
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
+)
+
+// This file tells what a pull or a checkout did to the files from what the run did.
+
+// pulled gives, by path from the root, what a tree's commit has otherwise than an earlier one.
+func (w *Work) pulled(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]repo.Difference {
+	byPath := map[string]repo.Difference{}
+	if earlier.Commit == now.Commit || now.Commit == "" {
+		return byPath
+	}
+	differences, _ := w.Repo.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known
+	for _, d := range differences {
+		byPath[strings.TrimPrefix(d.Path, w.Repo.Prefix())] = d
+	}
+	return byPath
+}
+
+// givenByGit lists the files that are as a new commit has them, and that an earlier one had otherwise.
+func (w *Work) givenByGit(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]bool {
+	given := map[string]bool{}
+	for path, d := range w.pulled(ctx, earlier, now) {
+		given[path] = now.Get(path).ID == checkpoint.ParseID(d.New.Blob)
+	}
+	return given
+}
+
+// lessPulled is a piece without the lines that a commit brought during its calls, unless they ran git themselves.
+func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Calls, now checkpoint.Tree) state.Piece {
+	if slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") }) {
+		return piece
+	}
+	pulled := w.pulled(ctx, calls.From.Head, now)
+	less := func(changes []checkpoint.Change) (rest []checkpoint.Change) {
+		for _, c := range changes {
+			if d, wasPulled := pulled[c.Path]; wasPulled {
+				c.Old = w.afterPull(ctx, c.Old, d)
+			}
+			if c.Old != c.New {
+				rest = append(rest, c)
+			}
+		}
+		return rest
+	}
+	piece.Own, piece.Unsure = less(piece.Own), less(piece.Unsure)
+	return piece
+}
+
+// afterPull is a version with a commit's difference in it, or the same version if they collide.
+func (w *Work) afterPull(ctx context.Context, old checkpoint.Version, d repo.Difference) checkpoint.Version {
+	base, errBase := w.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.Old.Blob)
+	theirs, errTheirs := w.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.New.Blob)
+	ours, errOurs := w.Store.Read(ctx, old)
+	if errBase != nil || errTheirs != nil || errOurs != nil || !old.HasContent() {
+		return old
+	}
+	merged, clean := mergeTexts(checkpoint.Content{Data: []byte(base)}, checkpoint.Content{Data: []byte(theirs)}, checkpoint.Content{Data: ours})
+	if !clean {
+		return old
+	}
+	if err := w.Store.Put(ctx, merged); err != nil {
+		return old
+	}
+	return checkpoint.Version{ID: checkpoint.Identify(merged), Mode: old.Mode}
+}
