@@ -127,7 +127,7 @@ func caveatOf(w *work.Work, f work.File) state.Caveat {
 		by = "it changed during a command"
 	}
 	switch {
-	case f.Owner == work.User, isData(f), f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path):
+	case f.Owner == work.User, isData(f) && !f.Old.Exists(), f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path):
 	case f.Ignored && !f.In:
 		caveat.Kind, caveat.Message = state.IgnoredChange, "git ignores this file, and "+by
 	case len(w.Origin.Planned) == 0 && f.Owner == work.Run: // a plan that lists no files has left the choice open

@@ -17,6 +17,7 @@ type Proposal struct {
 	*work.Proposal
 	// Unfinished says how many steps are done, or is "" if all are.
 	Unfinished string
+	superseded bool
 }
 
 // Warning says why the commit needs a yes of its own, or gives "".
@@ -28,6 +29,8 @@ func (p Proposal) Warning() string {
 		return "This work is not verified: " + p.Unfinished + "."
 	case !p.Verified():
 		return "This commit is not verified: " + text.Line(p.Doubt()) + "."
+	case p.superseded:
+		return "The plan's verification has changed since this work, and only the earlier commands have run."
 	}
 	return ""
 }
@@ -62,6 +65,9 @@ func (p Proposal) Standing() string {
 	}
 	v := *p.Verification
 	v.Caveats = p.Caveats()
+	if p.superseded {
+		return besideSteps(v.Standing(""), p.Unfinished) + "; that is by the plan's earlier commands"
+	}
 	return besideSteps(v.Standing(""), p.Unfinished)
 }
 
@@ -87,7 +93,7 @@ func (r *Run) Propose(ctx context.Context, request work.Request) (Proposal, erro
 		return Proposal{}, errBusy
 	}
 	proposal, err := r.Work().Propose(ctx, request, wording{r.doc, r.title(), s}.message)
-	return Proposal{proposal, s.Unfinished()}, err
+	return Proposal{proposal, s.Unfinished(), r.job.Superseded}, err
 }
 
 // NeedsVerifying reports whether the commit's tree has yet to be verified, and would count as that.

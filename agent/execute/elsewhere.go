@@ -85,6 +85,7 @@ func (e *elsewhere) verify(ctx context.Context, laid []checkpoint.Change, limit 
 	if err != nil {
 		return nil, err
 	}
+	files = append(files, e.emptyFolders(laid)...)
 	box, env := e.box, e.run.job.Env()
 	if e.copy != nil {
 		env = e.copy.Env(env)
@@ -123,6 +124,21 @@ func (e *elsewhere) verify(ctx context.Context, laid []checkpoint.Change, limit 
 		}
 	}
 	return v, nil
+}
+
+// emptyFolders hides those that some changes remove.
+func (e *elsewhere) emptyFolders(laid []checkpoint.Change) (hidden []sandbox.File) {
+	for _, c := range laid {
+		if !c.IsFolder() || c.New.Exists() {
+			continue
+		}
+		file := sandbox.File{Path: path.Clean(c.Path), Absent: true}
+		inside, err := os.ReadDir(filepath.Join(e.run.job.Dir, c.Path))
+		if err == nil && len(inside) == 0 && !slices.ContainsFunc(hidden, func(f sandbox.File) bool { return f.Path == file.Path }) {
+			hidden = append(hidden, file)
+		}
+	}
+	return hidden
 }
 
 // compiled hides the bytecode beside laid Python files. Python would take it for theirs if their size and second match.

@@ -37,10 +37,12 @@ type Job struct {
 	Task, Plan               string
 	Outcome, Recommendations string
 	Answers, Decision        string
-	ReviewNotes              []string        // of the review that cleared the plan
-	Aids                     []string        // the bundle's skills and tools, a line each
-	Baseline                 *check.Baseline // of the plan's references; nil for the tree as it is first found
-	Warnings                 []string        // shown before the first step
+	ReviewNotes              []string      // of the review that cleared the plan
+	Aids                     []string      // the bundle's skills and tools, a line each
+	Checked                  *check.Report // the check of the plan; nil to have it checked against the tree as it is first found
+	// Superseded means that the plan has since been revised to other commands than these.
+	Superseded bool
+	Warnings   []string // shown before the first step
 
 	Grant   agent.Grant // less Judge, and less the deny rules that every run has
 	Agent   agent.Agent // nil if the user does the steps

@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"cmp"
 	"crypto/rand"
 	"path"
 	"reflect"
@@ -89,13 +88,21 @@ func (r *Run) describePlan(origin *state.Origin) error {
 	if origin.Plan == r.planID() {
 		return nil
 	}
-	report, err := check.Run(r.ctx, r.repo, r.job.Plan, check.Options{})
+	report, err := r.planReport()
 	if err != nil {
 		return err
 	}
 	origin.Plan, origin.Steps = r.planID(), r.steps
-	origin.Baseline, origin.Planned = *cmp.Or(r.job.Baseline, &report.Baseline), report.Changes
+	origin.Baseline, origin.Planned = report.Baseline, report.Changes
 	return nil
+}
+
+// planReport is the one that came with the job, or else one of the tree as it is now.
+func (r *Run) planReport() (check.Report, error) {
+	if r.job.Checked != nil {
+		return *r.job.Checked, nil
+	}
+	return check.Run(r.ctx, r.repo, r.job.Plan, check.Options{})
 }
 
 // listedPlan is the ID of the plan to which task_plan.md belongs, or "".

@@ -24,6 +24,9 @@ const (
 
 // renumbered is the approved plan with its references moved to where the code is now.
 func (r *Run) renumbered(ctx context.Context) (markdown string, err error) {
+	if !slices.ContainsFunc(r.doc.References, func(ref plan.Reference) bool { return len(ref.Lines) > 0 }) {
+		return r.job.Plan, nil
+	}
 	var baseline check.Baseline
 	r.with(func() { baseline = r.history.Origin.Baseline })
 	report, err := check.Run(ctx, r.repo, r.job.Plan, check.Options{Baseline: baseline})

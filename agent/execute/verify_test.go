@@ -41,6 +41,17 @@ func TestAFileThatBreaksDuringTheVerificationIsNotVerified(t *testing.T) {
 	g.is(g.after(g.open().Start(false)).Verified(), false)
 }
 
+func TestACommitIsVerifiedWithoutWhatACloneWouldLack(t *testing.T) {
+	for needed, command := range map[string]string{"out": "mkdir out", "build/made.sh": "for d in build; do mkdir $d; touch $d/made.sh; done"} {
+		t.Run(needed, func(t *testing.T) {
+			g := newShellRig(t, greets, writes("b.txt", needed+"\n"), runs(command))
+			g.verifiedBy("ls $(cat b.txt)\n", repotest.Files{".gitignore": "build/\n"})
+			g.is(g.after(g.open().Start(false)).Verified(), true)
+			g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need "+needed)
+		})
+	}
+}
+
 func TestAChangeThatNoCommitWouldHoldIsACaveat(t *testing.T) {
 	for name, command := range map[string]string{
 		"node_modules": "cd node_modules; for f in */*; do echo patched >> $f; done",

@@ -22,8 +22,7 @@ type Handoff struct {
 	Constraints, Assumptions, SuccessCriteria []string
 	ReviewNotes                               []string // of the review that cleared it
 
-	Changes  []plan.Change // with paths from the root
-	Baseline check.Baseline
+	Report check.Report // of the plan, at the moment of the handoff
 }
 
 // Handoff returns the plan, if it is approved as it stands on disk.
@@ -37,15 +36,14 @@ func (e *Engine) Handoff() (Handoff, error) {
 	if err != nil {
 		return Handoff{}, err
 	}
-	report, err := e.inspect(e.ctx, h.Plan, check.Options{})
-	h.Changes, h.Baseline = report.Changes, report.Baseline
+	h.Report, err = e.inspect(e.ctx, h.Plan, check.Options{})
 	return h, err
 }
 
 // Handoff is what the snapshot's text, which must be Checked, would be handed over as once it is approved.
 func (s Snapshot) Handoff() Handoff {
 	h := handoffOf(s.State, s.Text)
-	h.Changes, h.Baseline = s.Report.Changes, s.Report.Baseline
+	h.Report = s.Report
 	return h
 }
 

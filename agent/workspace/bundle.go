@@ -7,6 +7,7 @@ import (
 	"ultraplan/agent/discover"
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
+	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 )
@@ -28,6 +29,9 @@ func (w *Workspace) Bundle() (*bundle.Review, error) {
 	}
 	return opened.Review, nil
 }
+
+// BundledReport is the check of the plan that the last call of Bundle rested on.
+func (w *Workspace) BundledReport() check.Report { return w.bundle.Load().approved.Report }
 
 func (w *Workspace) currentBundle() (*openBundle, error) {
 	opened := w.bundle.Load()

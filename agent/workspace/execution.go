@@ -84,7 +84,7 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	if now.AgentName == "" {
 		job.Agent = nil // the user chose to go on without it
 	}
-	job.Added, job.Baseline = now.Repo.Added, &approved.Baseline
+	job.Added, job.Checked = now.Repo.Added, &approved.Report
 	job.Answers, job.Decision = approved.Answers, approved.Decision
 	job.ReviewNotes = approved.ReviewNotes
 	job.Watch = append(job.Watch, o.Store().PlanPath())

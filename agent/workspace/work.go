@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"ultraplan/agent/execute"
 	"ultraplan/bundle"
+	"ultraplan/plan"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/migrate"
 	"ultraplan/plan/state"
@@ -95,8 +97,11 @@ func FindExecuted(ctx context.Context, folder, userState disk.Folder) (Executed,
 	return found, fmt.Errorf("this was executed in %s, which is gone; run the command in the folder to which it has moved", execution.Origin.Dir)
 }
 
-// WasCutShort reports whether calls are on record as under way, and no process is left to end them.
-func (e Executed) WasCutShort() bool { return e.Calls != nil && e.place.Holder() == nil }
+// WasCutShort reports whether calls, an undo or a commit are on record as under way, and no process is left to end them.
+func (e Executed) WasCutShort() bool {
+	underWay := e.Calls != nil || e.Restoring != nil || e.Committing != nil
+	return underWay && e.place.Holder() == nil
+}
 
 // Open takes the lease of the execution, and puts its records back if they were lost. The options must be those of its tree.
 func (e Executed) Open(ctx context.Context, options Options) (*Workspace, error) {
@@ -154,6 +159,9 @@ func (w *Workspace) Work() (*execute.Run, error) {
 	job.Bundle, job.State = bundleOf(w.journal.Folder), o.UserState
 	job.PassEnv, job.Access, job.Timeout = o.PassEnv, o.Access, o.TimeLimit()
 	job.Sandbox, job.Readable = o.SandboxOver(job.Sandbox), o.SandboxRead
+	if revised, err := o.Store().Plan(); err == nil && isWorkbench(w.journal.Folder) {
+		job.Superseded = !slices.Equal(plan.Parse(revised.Text).Verification.Commands, plan.Parse(job.Plan).Verification.Commands)
+	}
 	run, err := execute.Open(job)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,7 @@ type Recorder struct {
 	open      []Call
 	base      checkpoint.Tree // as the open calls found it
 	stopPulse func()
+	written   map[string]checkpoint.Version // what the file tools left, by path
 }
 
 // Begin comes before a call runs. After an error the call must not run.
@@ -131,7 +132,7 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 		}
 	}
 	r.base = now
-	replaced := slices.Concat(piece.Own, piece.Unsure)
+	replaced := r.worthKeeping(calls, piece)
 	piece = w.lessPulled(ctx, piece, calls, now)
 	if err := w.endCalls(ctx, piece, replaced); err != nil {
 		return calls.Step, err
@@ -140,6 +141,21 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 		r.OnPiece(piece)
 	}
 	return calls.Step, nil
+}
+
+// worthKeeping is the changes of a piece, less those that replace what a file tool wrote. What a
+// command left may hold a save of the user's, even where it counts as the run's.
+func (r *Recorder) worthKeeping(calls state.Calls, piece state.Piece) []checkpoint.Change {
+	_, replaced := state.Split(slices.Concat(piece.Own, piece.Unsure), func(c checkpoint.Change) bool { return r.written[c.Path] == c.Old })
+	if r.written == nil {
+		r.written = map[string]checkpoint.Version{}
+	}
+	for _, c := range piece.Own {
+		if len(calls.Commands) == 0 {
+			r.written[c.Path] = c.New
+		}
+	}
+	return replaced
 }
 
 // ofVerification is a piece less the ignored files that a verification created, since it did not need them. Its other
@@ -172,11 +188,9 @@ func (w *Work) endCalls(ctx context.Context, piece state.Piece, replaced []check
 	return w.record(state.CallsEnded(piece))
 }
 
-// KeepReplaced keeps the old versions of changes during a step, but for those that the run had written. Step 0 is a verification.
+// KeepReplaced keeps the old versions of changes during a step. Step 0 is a verification.
 func (w *Work) KeepReplaced(ctx context.Context, step int, changes []checkpoint.Change) error {
-	written := net(w.Pieces)
-	_, replaced := state.Split(changes, func(c checkpoint.Change) bool { return written[c.Path].New == c.Old })
-	return w.Store.Keep(ctx, checkpoint.NewKept(w.describe(step), w.Repo.Root, replaced))
+	return w.Store.Keep(ctx, checkpoint.NewKept(w.describe(step), w.Repo.Root, changes))
 }
 
 func (w *Work) describe(step int) string {
@@ -225,7 +239,7 @@ func (w *Work) keepPulse() (stop func()) {
 }
 
 // endKilledCalls ends the calls that a kill cut short. What changed after the run's last pulse is the
-// user's, but for what the calls name and could have changed before the next pulse was due.
+// user's, but for what the calls name: that is the run's if it changed before the next pulse was due, and else unsure.
 func (w *Work) endKilledCalls(ctx context.Context) error {
 	calls := *w.Calls
 	now, err := w.lookFor(ctx, calls)
@@ -246,9 +260,9 @@ func (w *Work) endKilledCalls(ctx context.Context) error {
 		return !w.Store.ChangedAt(c.Path).Before(pulse)
 	})
 	piece := w.attribute(calls, whileAlive, now, w.givenByGit(ctx, calls.From.Head, now))
-	// A deletion has only its folder's time, which any later file there moves on.
+	// A file that the calls name may hold their change beneath a later one of the user's.
 	for _, c := range all {
-		if named[c.Path] && !c.New.Exists() && !slices.Contains(whileAlive, c) {
+		if named[c.Path] && !slices.Contains(whileAlive, c) {
 			piece.Unsure = append(piece.Unsure, c)
 		}
 	}

@@ -69,8 +69,8 @@ func (w *Work) withFiles(ctx context.Context, now checkpoint.Tree, files []strin
 
 // emptyFolders lists those that the work made, and that git cannot hold.
 func (w *Work) emptyFolders() (folders []string) {
-	for _, piece := range w.WithUnsure().Pieces {
-		for _, c := range piece.Own {
+	for _, piece := range w.Pieces {
+		for _, c := range slices.Concat(piece.Own, piece.Unsure) {
 			if !c.IsFolder() || c.Old.Exists() {
 				continue
 			}

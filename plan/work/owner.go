@@ -137,6 +137,9 @@ func edited(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree)
 // byGit are the files that a checkout or a pull gave their new versions meanwhile.
 func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree, byGit map[string]bool) state.Piece {
 	written, named := edited(calls, changes, now), namedBy(calls.Commands, w.Repo.Root).among(changes)
+	if calls.Verifies { // it names files in order to read them
+		named = nil
+	}
 	products, earlier := byProducts(changes), net(w.Pieces)
 	piece, cited := state.Piece{Step: calls.Step}, w.citedBy(calls.Step)
 	var own []string

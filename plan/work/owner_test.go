@@ -84,14 +84,14 @@ func TestWhatChangesAfterAKillIsTheUsers(t *testing.T) {
 	equal(t, "the run's", summary(r.changes().Files), "modify a.txt +1 -1")
 	equal(t, "the others", r.others(), "user b.txt, user planned.txt")
 
-	// Even a file that the command names is, if it changed long after the last sign of life.
+	// A file that the command names is unsure, if it changed long after the last sign of life.
 	r.begin(Call{Command: "echo AA > a.txt"})
 	r.recorder.Close()
 	earlier := time.Now().Add(-time.Minute)
 	r.must(os.Chtimes(r.userState.Path("checkpoints/"+r.work().Origin.Store+"/pulse-run"), earlier, earlier))
 	r.put(files{"a.txt": "A\nmine\n"})
 	r.reopen()
-	r.undoAll()
+	equal(t, "left by the undo", fmt.Sprint(r.undoAll().Unsure), "[a.txt]")
 	equal(t, "the files", r.text("a.txt")+r.text("b.txt")+r.text("planned.txt"), "a\nmine\nmine\nmine\n")
 }
 

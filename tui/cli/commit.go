@@ -103,7 +103,7 @@ func (a *app) propose(ctx context.Context, run *execute.Run, request work.Reques
 	proposal, err := run.Propose(ctx, request)
 	switch {
 	case errors.As(err, new(*work.Entangled)):
-		return proposal, fmt.Errorf("%w; add --whole-files to commit those with them", err)
+		return proposal, fmt.Errorf("%w; add --whole-files to commit those with them, or leave the files out with --without", err)
 	case err != nil:
 		return proposal, asInput(err)
 	}

@@ -139,11 +139,7 @@ func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f
 	}
 	// The code may have changed since the approval. Once the steps have begun, it is meant to.
 	if w.Engine != nil && !w.Snapshot().Executing {
-		report, err := w.Check(ctx)
-		if err != nil {
-			return err
-		}
-		if !report.OK {
+		if report := w.BundledReport(); !report.OK {
 			a.warnOf(short(w.Options().Store().PlanPath()), report)
 		}
 	}

@@ -149,6 +149,9 @@ func (a *app) kept(ctx context.Context, f undoFlags, paths []string) error {
 }
 
 func (a *app) restore(ctx context.Context, in *repo.Repo, userState disk.Folder, f undoFlags, paths []string) error {
+	if within, outside := fromRoot(in.Root, paths); outside == nil { // otherwise they are as the list spells them
+		paths = within
+	}
 	restoring, err := work.PlanRestore(ctx, in, userState, f.restore, paths)
 	if err != nil {
 		return asInput(err)

@@ -50,7 +50,7 @@ func (f bundleFlag) find(ctx context.Context) (workspace.Executed, error) {
 	return workspace.FindExecuted(ctx, folder, userState)
 }
 
-// findSettled is find, after the calls that a kill cut short have been recorded. A run that is alive records its own.
+// findSettled is find, after what a kill cut short has been finished.
 func (a *app) findSettled(ctx context.Context, f bundleFlag) (workspace.Executed, error) {
 	found, err := f.find(ctx)
 	if err != nil || !found.WasCutShort() {

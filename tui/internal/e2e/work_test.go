@@ -90,6 +90,8 @@ func TestUndoAndCommitNeedNoApprovalAndOutlastCleaningAndAMove(t *testing.T) {
 	o.ends(0, "execute", "--yes")
 	o.write(".ultraplan/plan.md", orchardPlan+"\nOne more thought.\n")
 	o.shows(o.ends(0, "commit", "--dry-run").stdout, "stock.txt")
+	o.write(".ultraplan/plan.md", strings.Replace(orchardPlan, "sh check.sh", "sh other.sh", 1))
+	o.shows(o.ends(1, "commit").stderr, "only the earlier commands have run")
 	term := o.startIn(smallest, "--resume")
 	term.WaitFor("approve")
 	term.Press("8")
