@@ -56,13 +56,17 @@ func TestRequests(t *testing.T) {
 			if b.Name == "codex" && endless.CutShort {
 				continue // it reports no tokens for such an answer; the limit on their number stops them
 			}
+			beyond := 1 // the request that passes the budget
+			if name != "a budget stops rereading" || b.Name == "codex" {
+				beyond++
+			}
 			if b.Name != "claude" && name != "a budget stops rereading" {
 				// It serves no such call, so there is nothing to hold, and the interrupt races its next request.
 				endless.Drip = 20 * time.Millisecond
 			}
 			run(name, []rule{endless}, func(t *testing.T, s talk) {
 				got, within := s.turnWithin(0.5)
-				if made := requestsOf(name); !got.Interrupted || got.Failure != nil || made > within+2 {
+				if made := requestsOf(name); !got.Interrupted || got.Failure != nil || made > within+beyond {
 					t.Errorf("%d requests were made, of which %d fit the budget: %+v", made, within, got.TurnEnded)
 				}
 			})

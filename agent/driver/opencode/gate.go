@@ -5,7 +5,11 @@ import (
 	"crypto/rand"
 	"net"
 	"net/http"
+	"time"
 )
+
+// costPatience is how long a request is held for the cost of the one before it. Version 1 waits five seconds in all.
+const costPatience = 2 * time.Second
 
 // openGate serves an empty page for as long as the session lasts, and gives its address.
 // opencode fetches it before each request: version 1 as an instruction, for which it waits five
@@ -35,6 +39,7 @@ func (s *session) beforeRequest(ctx context.Context) {
 			}
 		})
 	}
+	s.awaitBounds(ctx)
 	switch t := s.openTurn(); {
 	case t == nil:
 		s.abort(nil)
@@ -45,4 +50,12 @@ func (s *session) beforeRequest(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// awaitBounds lets the reader of the events see what has been spent, which opencode reports only after an answer's calls.
+func (s *session) awaitBounds(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, costPatience)
+	defer cancel()
+	s.progress.awaitCost(ctx)
+	s.feed.AwaitReader(ctx)
 }

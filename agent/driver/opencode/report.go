@@ -71,6 +71,7 @@ type usage struct {
 }
 
 func (s *session) spent(used usage) {
+	defer s.progress.setUnpaid(false)
 	tokens := used.Tokens.Input + used.Tokens.Cache.Write + used.Tokens.Output + used.Tokens.Reasoning
 	if used.Cost == 0 {
 		s.feed.NoteTokens(tokens)
@@ -92,6 +93,7 @@ func (s *session) responded(used usage, reason string) {
 
 // announced reports a call whose arguments the model has yet to write.
 func (s *session) announced(id, tool string) {
+	s.progress.setUnpaid(true)
 	s.inTurn(func(*turn) { s.calls.announce(id, tool) })
 }
 
