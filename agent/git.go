@@ -25,6 +25,6 @@ func GitTool(r *repo.Repo) Tool {
 			a.Args = a.Args[1:]
 		}
 		output, err := r.Git(ctx, a.Args)
-		return environ.NewMask(os.Environ()).Text(output), err
+		return environ.MaskIn(r.Root, os.Environ()).Text(output), err
 	})
 }

@@ -22,6 +22,9 @@ var synonyms = map[string]string{
 	"cmd": "command", "timeout_ms": "timeout", "cwd": "workdir", "name": "skill", "multiple": "multi_select",
 }
 
+// switches are arguments, ours or of other agents' tools, that ask for nothing when they are false.
+var switches = []string{"outside", "run_in_background", "dangerouslyDisableSandbox"}
+
 func respellCall(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 	var arguments map[string]any
 	if len(raw) > 0 && json.Unmarshal(raw, &arguments) != nil {
@@ -31,12 +34,15 @@ func respellCall(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage
 	return respelled
 }
 
-// respellObject drops each optional member that is null, and renames the others.
+// respellObject drops each optional member that is null and each switch that is off, and renames the others.
 func respellObject(object map[string]any, schema *jsonschema.Schema) map[string]any {
 	respelled := map[string]any{}
 	for _, given := range slices.Sorted(maps.Keys(object)) {
 		name := ownName(given, schema)
 		if object[given] == nil && !slices.Contains(schema.Required, given) {
+			continue
+		}
+		if slices.Contains(switches, name) && (object[given] == false || object[given] == "false") {
 			continue
 		}
 		if name != given && (object[name] != nil || respelled[name] != nil) {

@@ -19,12 +19,17 @@ import (
 const Masked = "[secret-withheld]"
 
 var (
-	// urlPasswords find a password, as their second group, before a URL's host and in its query.
+	// urlPasswords find a password, as their second group, before a URL's host (as JSON may spell
+	// it; in base64; a token in the user's place) and in its query.
 	// One that starts like a placeholder, such as $PASS or %s, is code and no password.
 	urlPasswords = []text.Pattern{
-		text.NewPattern(`(\w://[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
+		text.NewPattern(`(\w:\\?/\\?/[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
+		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*)(@)`),
+		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
 		text.NewPattern(`(?i)(://[^\s"']*[?&;]password=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
 	}
+	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
+	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd)=['"]?([^\s;'"]+)`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
@@ -65,9 +70,12 @@ func NewMask(env Env) Mask {
 	return mask
 }
 
-// passwordsIn gives those of a value's URLs, as written and as decoded.
+// MaskIn is for all that comes from the work in a folder. It knows the secrets of its .env files too.
+func MaskIn(dir string, env Env) Mask { return NewMask(append(InFiles(dir), env...)) }
+
+// passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {
-	for _, pattern := range urlPasswords {
+	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword) {
 		for _, match := range pattern().FindAllStringSubmatch(value, -1) {
 			decoded, _ := url.PathUnescape(match[2]) // what cannot be decoded is empty
 			passwords = append(passwords, match[2], decoded)
@@ -88,7 +96,7 @@ func (m Mask) Text(s string) string {
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
 	}
-	if !strings.Contains(s, "://") {
+	if !strings.Contains(s, "://") && !strings.Contains(s, `:\/`) {
 		return s
 	}
 	for _, pattern := range urlPasswords {
@@ -132,11 +140,19 @@ func (w *maskingWriter) Close() error {
 
 var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))`)
 
-// InFiles gives the variables of a folder's .env files, which its programs load by themselves.
-func InFiles(dir string) (env Env) {
+// partsDepth is how far down a project's parts lie, as in apps/web.
+const partsDepth = 2
+
+// InFiles gives the variables of the .env files of a project and its parts, which its programs load by themselves.
+func InFiles(dir string) Env { return inFiles(dir, partsDepth) }
+
+func inFiles(dir string, depth int) (env Env) {
 	entries, _ := os.ReadDir(dir) // what cannot be read here, no command can read either
 	for _, entry := range entries {
 		name := entry.Name()
+		if entry.IsDir() && depth > 0 && name != "node_modules" && name != ".git" {
+			env = append(env, inFiles(filepath.Join(dir, name), depth-1)...)
+		}
 		if !strings.Contains(name, ".env") || !secret.IsFile(name) {
 			continue
 		}

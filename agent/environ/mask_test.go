@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 var planted = NewMask(Env{
 	"DEPLOY_TOKEN=tok-12345", "LONGER_TOKEN=tok-12345-and-more", "API_KEY=a+b/c=d9", "POSTGRES_PASSWORD=postgres", "USE_AUTH=1",
 	"SIGNING_KEY=first-line-1\nsecond-line-2\n", "KEY_DIR=" + os.TempDir(), "EMPTY_TOKEN=", "EDITOR=vi-improved",
-	"DATABASE_URL=postgres://shop:p%40ss-word@db/shop",
+	"DATABASE_URL=postgres://shop:p%40ss-word@db/shop", "PG=host=db password=libpq-1 user=me", "ADO=Server=db;Password=ado-pw-1;",
+	"stripeKey=camel-1",
 })
 
 func TestWhatIsMasked(t *testing.T) {
@@ -23,6 +25,10 @@ func TestWhatIsMasked(t *testing.T) {
 		"{ POSTGRES_PASSWORD: 'postgres' }":          "{ POSTGRES_PASSWORD: '#' }",
 		"password p@ss-word was refused":             "password # was refused",
 		"redis://:pw@cache and amqp://me:a@b@mq/x":   "redis://:#@cache and amqp://me:#@mq/x",
+		"libpq-1, ado-pw-1 and camel-1":              "#, # and #",
+		`{"url":"mysql:\/\/me:pw@db\/x"}`:            `{"url":"mysql:\/\/me:#@db\/x"}`,
+		"mysql://me:9aB/c+D=@db/x":                   "mysql://me:#@db/x",
+		"https://pat_0123456789abcdefghij@host/a":    "https://#@host/a",
 		"mysql://me%40x:%2Fab@db":                    "mysql://me%40x:#@db",
 		"jdbc:mysql://db/x?user=me&password=pw&ssl=": "jdbc:mysql://db/x?user=me&password=#&ssl=",
 	} {
@@ -36,6 +42,7 @@ func TestWhatIsMasked(t *testing.T) {
 func TestWhatIsNotMasked(t *testing.T) {
 	for _, given := range []string{
 		"1 test of postgres", "vi-improved", os.TempDir(), "EMPTY_TOKEN=x", "http://localhost:8080/me@example.org", "ssh://git@host:22/x",
+		"git+ssh://git@host:org/repo@v1", "https://someone@host/a", "http://localhost:4873/@scope/name",
 		"postgres://%s:%s@%s", "postgres://${USER}:${PASS}@db", "postgres://{user}:{password}@db", `["http://a:80","me@example.org"]`,
 	} {
 		if got := planted.Text(given); got != given {
@@ -70,6 +77,18 @@ func TestTheVariablesOfEnvFiles(t *testing.T) {
 		}
 	}
 	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=two words", "C=", "D=x\ny"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheEnvFilesOfAProjectsParts(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{"api": "A=1\n", "apps/web": "B=2\n", "node_modules/x": "C=3\n"} {
+		if err := os.CopyFS(filepath.Join(dir, name), fstest.MapFS{".env": {Data: []byte(content)}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=2"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -86,10 +86,15 @@ func (j Job) Folder() disk.Folder { return j.Journal.Folder }
 // Env is the environment of every command: the user's, less the secrets that PassEnv does not name.
 func (j Job) Env() environ.Env { return environ.WithoutSecrets(os.Environ(), j.PassEnv) }
 
+// Withheld names the variables that Env leaves out.
+func (j Job) Withheld() []string {
+	return environ.Env(os.Environ()).Without(j.Env().Names()...).Names()
+}
+
 // WithheldWarnings name each withheld variable that the verification expands. As an empty text it could let a check pass.
 func (j Job) WithheldWarnings() (warnings []string) {
 	commands := strings.Join(plan.Parse(j.Plan).Verification.Commands, "\n")
-	for _, name := range environ.Env(os.Environ()).Without(j.Env().Names()...).Names() {
+	for _, name := range j.Withheld() {
 		if strings.Contains(commands, "$"+name) || strings.Contains(commands, "${"+name) {
 			warnings = append(warnings, "the verification uses $"+name+", which is withheld as a secret; to give it, add --pass-env "+name)
 		}
@@ -98,6 +103,4 @@ func (j Job) WithheldWarnings() (warnings []string) {
 }
 
 // Mask is for whatever a command prints. It knows the secrets that are passed too, and those of the .env files.
-func (j Job) Mask() environ.Mask {
-	return environ.NewMask(append(environ.InFiles(j.Dir), os.Environ()...))
-}
+func (j Job) Mask() environ.Mask { return environ.MaskIn(j.Dir, os.Environ()) }

@@ -4,10 +4,12 @@ package fault
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 )
 
 // The retries that an agent is left to make by itself. Its own limits take minutes.
@@ -31,9 +33,10 @@ func failure(cause agent.Cause, format string, values ...any) *agent.Failure {
 	return &agent.Failure{Cause: cause, Message: fmt.Sprintf(format, values...)}
 }
 
-// aside quotes the agent's own words, on one line.
+// aside quotes the agent's own words, on one line and less any secret, such as a key that was refused.
 func aside(detail string) string {
 	const limit = 400
+	detail = environ.NewMask(os.Environ()).Text(detail)
 	words := []rune(strings.TrimSuffix(strings.Join(strings.Fields(detail), " "), "."))
 	switch {
 	case len(words) == 0:

@@ -57,7 +57,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 	if len(files) == 0 {
 		return "No file fits the path, the glob and the type, so nothing was searched. " + leftOut, nil
 	}
-	return arguments.list(searchAll(ctx, files, func(file string) []string {
+	found := arguments.list(searchAll(ctx, files, func(file string) []string {
 		content, err := loadText(file)
 		switch {
 		case errors.Is(err, errNotText) && !named:
@@ -66,10 +66,14 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 		case err != nil:
 			return []string{fmt.Sprintf("[not searched: %v]", err)}
 		default:
-			return search.results(b.show(file), content)
+			return search.results(b.show(file), b.Masked(content)) // a part of a secret would no longer be known
 		}
 		return nil
-	})), ctx.Err()
+	}))
+	if found == noMatch {
+		found += search.hint()
+	}
+	return found, ctx.Err()
 }
 
 // search is the arguments of a Grep, once they are checked.
@@ -122,10 +126,31 @@ func newSearch(arguments grepArguments) (search, error) {
 	return s, nil
 }
 
+// hint names a habit from other tools that may be why nothing matches.
+func (s search) hint() string {
+	switch {
+	case strings.Contains(s.Pattern, `\|`):
+		return ` Here \| is the character itself; alternatives are parted by a bare |.`
+	case strings.Contains(s.Pattern, `\n`) && !s.Multiline:
+		return " To match a line end, set multiline."
+	}
+	return ""
+}
+
+// fromMatch drops the start of a line whose first match would be cut off.
+func (s search) fromMatch(line string) string {
+	const lead = maxMatchLine / 3
+	at := s.expression.FindStringIndex(line)
+	if at == nil || at[0] <= lead || at[1] <= maxMatchLine {
+		return line
+	}
+	return "[line cut] " + line[at[0]-lead:]
+}
+
 // covers reports whether a file is to be searched. A glob may fit any of its spellings.
 func (s search) covers(spellings ...string) bool {
 	fits := func(glob string) bool {
-		return slices.ContainsFunc(spellings, func(name string) bool { return doublestar.MatchUnvalidated(glob, name) })
+		return slices.ContainsFunc(spellings, func(name string) bool { return globFits(glob, name) })
 	}
 	if s.Type != "" && !fits("**/*.{"+cmp.Or(extensions[s.Type], s.Type)+"}") {
 		return false
@@ -189,7 +214,7 @@ func (s search) results(name, content string) (results []string) {
 			show("-", next, lines[next])
 		}
 		if !s.OnlyMatching {
-			each.text = lines[each.line]
+			each.text = s.fromMatch(lines[each.line])
 		}
 		show(":", each.line, each.text)
 		end := min(each.line+after+1, len(lines))

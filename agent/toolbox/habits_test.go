@@ -66,3 +66,37 @@ func TestWhatIsJudgedIsWhatRunsInAnySpelling(t *testing.T) {
 	b.expect("Bash", command, "new")
 	b.expect("Bash", `{"command": "true; echo ran", "workdir": "missing"}`, "error: exit code 1")
 }
+
+func TestASecretIsMaskedBeforeItIsCut(t *testing.T) {
+	const url = " db://me:planted-and-long-enough-to-be-cut@host\n"
+	b := open(t, agent.Spec{}, map[string]string{
+		"a.txt":    strings.Repeat("x", maxMatchLine-20) + url + strings.Repeat("x", maxLine-20) + url,
+		"api/.env": "API_TOKEN=planted-1\n", "app.log": "sent planted-1\n",
+	})
+	for _, test := range [][2]string{
+		{"Grep", `{"pattern": "^x"}`},
+		{"Grep", `{"pattern": "me:[^@]+", "-o": true}`},
+		{"Grep", `{"pattern": "sent"}`},
+		{"Read", `{"file_path": "a.txt", "offset": 2}`},
+		{"Read", `{"file_path": "app.log"}`},
+	} {
+		if got := b.call(test[0], test[1]); strings.Contains(got, "planted") || !strings.Contains(got, "[secret") {
+			t.Errorf("%s %s gave %q", test[0], test[1], got)
+		}
+	}
+}
+
+func TestASloppyCallIsNotMisled(t *testing.T) {
+	b := open(t, agent.Spec{Mode: agent.Execute}, map[string]string{
+		"app/[id]/page.tsx": "one\ntwo\n", "min.js": strings.Repeat("x", 5000) + "needle" + strings.Repeat("x", 5000),
+	})
+	b.expect("Glob", `{"pattern": "app/[id]/*.tsx"}`, "app/[id]/page.tsx")
+	b.expect("Grep", `{"pattern": "one", "glob": "app/[id]/page.tsx"}`, "page.tsx:1:one")
+	b.expect("Grep", `{"pattern": "needle"}`, "xneedlex")
+	b.expect("Grep", `{"pattern": "one\\|two"}`, "a bare |")
+	b.expect("Grep", `{"pattern": "one\\ntwo"}`, "set multiline")
+	b.expect("Bash", `{"command": "echo ran", "outside": false, "run_in_background": false}`, "ran\n")
+	if call := b.Describe("", "bash", json.RawMessage(`{"command": "make", "outside": "false"}`)); strings.Contains(string(call.Input), "outside") {
+		t.Errorf("the judge would see %s", call.Input)
+	}
+}

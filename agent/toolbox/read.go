@@ -41,7 +41,8 @@ func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments
 	if err != nil {
 		return "", err
 	}
-	lines := numbered(content, max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
+	// A secret that is cut would no longer be known.
+	lines := numbered(b.Masked(content), max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
 	if b.AfterRead != nil {
 		lines += b.AfterRead(resolved)
 	}

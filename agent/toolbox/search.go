@@ -24,6 +24,7 @@ const (
 	grepBatch = 64
 
 	leftOut = "Files that git ignores, links, and secret or denied files are left out."
+	noMatch = "Nothing matches. " + leftOut
 )
 
 type globArguments struct {
@@ -46,7 +47,7 @@ func (b *Box) globTool() Tool {
 			return arguments.list(func(yield func(string) bool) {
 				for _, name := range names {
 					file := filepath.Join(dir, name)
-					if doublestar.MatchUnvalidated(pattern, name) && b.searchable(file) && !yield(b.show(file)) {
+					if globFits(pattern, name) && b.searchable(file) && !yield(b.show(file)) {
 						return
 					}
 				}
@@ -60,6 +61,11 @@ func anyDepth(glob string) string {
 		return glob
 	}
 	return "**/" + glob
+}
+
+// globFits also takes brackets as part of a name, as in app/[id]/page.tsx.
+func globFits(glob, name string) bool {
+	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(strings.ReplaceAll(glob, "[", `\[`), name)
 }
 
 func badGlob(glob string) error {
@@ -136,7 +142,7 @@ func (p page) list(lines iter.Seq[string]) string {
 		}
 	}
 	if count == 0 {
-		return "Nothing matches. " + leftOut
+		return noMatch
 	}
 	return cmp.Or(out.String(), fmt.Sprintf("[the results end at offset %d]", count))
 }

@@ -52,7 +52,7 @@ type Box struct {
 // agent searches with these, so that all see the same files.
 func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
-	b.mask = environ.NewMask(env.Without(spec.PassEnv...))
+	b.mask = environ.MaskIn(spec.Dir, env)
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}

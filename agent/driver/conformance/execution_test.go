@@ -118,9 +118,11 @@ func TestExecution(t *testing.T) {
 		run("commands and servers get no secret", func(t *testing.T, s talk) {
 			request, _ := s.try(bash("env"))
 			for _, env := range []string{request.Results[0].Text, contents(t, bundle)["server-env"]} {
-				holds(t, env, "BUILD_FLAVOUR=mint", "NPM_TOKEN=passed-on-request")
-				lacks(t, env, "LEAK", "dummy-key", environ.Masked)
+				holds(t, env, "BUILD_FLAVOUR=mint")
+				lacks(t, strings.Replace(env, "NPM_TOKEN="+environ.Masked, "", 1), "LEAK", "dummy-key", environ.Masked)
 			}
+			holds(t, request.Results[0].Text, "NPM_TOKEN="+environ.Masked)
+			holds(t, contents(t, bundle)["server-env"], "NPM_TOKEN=passed-on-request")
 		})
 
 		run("servers and skills, and no second checklist", func(t *testing.T, s talk) {
