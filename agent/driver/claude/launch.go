@@ -80,6 +80,9 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 			l.settings.Permissions.Additional = []string{"/"}
 		}
 	}
+	if judged { // its note of a file that has changed quotes the lines, and passes no hook that could mask them
+		l.setenv("CLAUDE_CODE_DISABLE_ATTACHMENTS=1")
+	}
 	if system := spec.System + l.instructions.Standing(); system != "" {
 		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(system)))
 	}
