@@ -68,6 +68,11 @@ func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
 	job.Warnings = append(job.Warnings, job.WithheldWarnings()...)
 	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
+	saidNow := o.SandboxNamed || (o.Sandbox != nil && !*o.Sandbox)
+	if o.Headless && job.Sandbox.Chosen && !job.Sandbox.On && !saidNow {
+		job.Warnings = append(job.Warnings,
+			"this run has no sandbox, as the bundle was confirmed without one; switch it on with 'ultraplan review'")
+	}
 	job.Sandbox, job.Readable = o.SandboxInForce(w.Context(), job.Sandbox), o.SandboxRead
 	job.Grant.Sandboxed = job.Sandbox.On
 	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {

@@ -38,11 +38,12 @@ func configPath() string {
 func readConfig(path string) (workspace.Settings, error) {
 	s := workspace.Settings{Timeout: int32(execute.DefaultTimeout.Seconds())}
 	file, err := text.ReadFile(path, 1<<20)
-	if errors.Is(err, fs.ErrNotExist) && os.Getenv("ULTRAPLAN_CONFIG") == "" {
+	_, unlisted := os.Lstat(path) // a link that leads nowhere once held settings
+	if errors.Is(unlisted, fs.ErrNotExist) && os.Getenv("ULTRAPLAN_CONFIG") == "" {
 		return s, nil
 	}
 	if err != nil {
-		return s, fmt.Errorf("the config file: %w", err)
+		return s, fmt.Errorf("the config file: %w; put it back, or name another in ULTRAPLAN_CONFIG", err)
 	}
 	err = toml.NewDecoder(strings.NewReader(file.Text)).DisallowUnknownFields().Decode(&s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {

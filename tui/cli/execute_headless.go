@@ -105,6 +105,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 	)
 	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
 	defer a.noteSandbox(job, s)
+	defer a.noteWithheld(job, s)
 	if !f.json {
 		a.printReplies(s, f)
 		err = a.printExecution(job, s)
@@ -123,6 +124,18 @@ func (a *app) noteSandbox(job execute.Job, s execute.Snapshot) {
 		a.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
 	case blocked && job.Sandbox.On:
 		a.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
+	}
+}
+
+// noteWithheld names the flag for each withheld variable that a failed verification speaks of.
+func (a *app) noteWithheld(job execute.Job, s execute.Snapshot) {
+	if !s.Verification.Failed() {
+		return
+	}
+	for _, name := range job.Withheld() {
+		if slices.ContainsFunc(s.Verification.Results, func(r state.Result) bool { return !r.Passed() && strings.Contains(r.Output, name) }) {
+			a.warn("Note: %s is withheld as a secret. If the verification needs it, add --pass-env %[1]s.", name)
+		}
 	}
 }
 

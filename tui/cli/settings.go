@@ -70,7 +70,8 @@ func loadSettings(flags *pflag.FlagSet) (workspace.Settings, error) {
 // takeOwnFlags takes those that do more than replace a value. One that the command lacks counts as not given.
 func takeOwnFlags(s *workspace.Settings, flags *pflag.FlagSet) error {
 	passed, _ := flags.GetStringArray("pass-env")
-	s.PassEnv = append(passed, s.PassEnv...)
+	lists := strings.Join(append(passed, s.PassEnv...), ",")
+	s.PassEnv = strings.FieldsFunc(lists, func(r rune) bool { return r == ',' || r == ' ' })
 	model, _ := flags.GetString("model")
 	s.ModelNamed = model != ""
 	s.VerifyOutside, _ = flags.GetBool("verify-outside")
@@ -131,7 +132,7 @@ func setSwitch(into **bool) func(string) error {
 func checkSettings(s workspace.Settings) error {
 	for _, variable := range s.PassEnv {
 		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
-			return fmt.Errorf("--pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name)
+			return fmt.Errorf("pass_env or --pass-env takes a variable's name, not its value; set %s in your shell, and pass just that name", name)
 		}
 	}
 	switch {

@@ -145,6 +145,13 @@ func TestAFailureInTheDefaultSandboxNamesTheWayOut(t *testing.T) {
 	e.shows(e.ends(2, executeJob("--sandbox", "--no-sandbox")...).stderr, "contradict")
 }
 
+func TestARunSaysThatAnEarlierFlagLeavesItUnconfined(t *testing.T) {
+	e := newSandboxed(t, "true")
+	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
+	e.ends(0, executeJob("--yes", "--no-sandbox")...)
+	e.shows(e.ends(0, executeJob("--yes")...).stderr, "has no sandbox, as the bundle was confirmed")
+}
+
 func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
 	e := newSandboxed(t, "true")
 	e.user.Script("bwrap", `test "$1" = --version && exec echo bubblewrap 0.9.0; exit 1`)

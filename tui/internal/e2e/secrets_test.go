@@ -93,8 +93,9 @@ func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
 				{Name: "Write", Input: fields{"file_path": file, "content": "pool: 2\ndeploy: " + environ.Masked + "\n"}},
 				{Name: "Edit", Input: fields{"file_path": file, "old_string": "pool: 1", "new_string": "pool: 3"}},
 			}},
+			// Claude Code would tell its model of a change to a file that it has edited.
+			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{runs("sed -i s/3/4/ db.yml")}},
 			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{{Name: "Read", Input: fields{"file_path": file}}}},
-			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{runs("sed -i s/3/4/ db.yml")}}, // an agent may tell its model of that change
 			agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{stepDone}},
 			agenttest.Rule{Tool: "report_review", Calls: []agenttest.Call{{Name: "report_review", Input: `{"summary": "Fine."}`}}},
 		)
@@ -116,4 +117,16 @@ func TestPlanningShowsNoSecret(t *testing.T) {
 	h.api.Add(useTool("Read", fields{"file_path": h.path("db.yml")}), useTool("write_plan", fields{"markdown": throttlePlan, "final": true}))
 	h.wantNothingPlanted(".ultraplan", h.ends(0, "--quick", throttleTask))
 	h.shows(h.api.Requests()[1].Tail, "shop:"+environ.Masked+"@db")
+}
+
+func TestAVerificationThatMissesAWithheldVariableNamesTheFlag(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	p.setenv("DEPLOY_TOKEN=planted-1", "NPM_TOKEN=planted-2")
+	p.write("test.sh", ": ${DEPLOY_TOKEN:?}\n")
+	p.writeJob("## Steps\n1. Do it\n\n## Verification\n`sh test.sh`\n", agent.Rules{})
+	p.run(executeJob("--yes")...)
+	p.run("track", "job/task_plan.md", "--done", "1")
+	p.shows(p.ends(1, executeJob("--yes")...).stderr, "add --pass-env DEPLOY_TOKEN")
+	p.ends(0, executeJob("--yes", "--pass-env", "NPM_TOKEN,DEPLOY_TOKEN")...)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"ultraplan/agent"
@@ -24,4 +25,13 @@ func TestSettingsThatCannotBeReadStopTheStart(t *testing.T) {
 	if len(api.Requests()) > 0 {
 		t.Error("the model was called")
 	}
+}
+
+func TestAConfigFileThatIsALinkToNothingStopsTheStart(t *testing.T) {
+	t.Parallel()
+	p, config := newProject(t, nil), t.TempDir()
+	must(t, os.Mkdir(config+"/ultraplan", 0o700))
+	must(t, os.Symlink(config+"/moved.toml", config+"/ultraplan/config.toml"))
+	p.setenv("XDG_CONFIG_HOME=" + config)
+	p.shows(p.ends(2, "--agent", "none", "Add a sum").stderr, "config.toml", "put it back")
 }
