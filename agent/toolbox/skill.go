@@ -18,12 +18,10 @@ type skillArguments struct {
 
 // skillTool hands a skill over as text. Nothing in it is run, and it grants nothing.
 func (b *Box) skillTool() Tool {
-	description := "Load the instructions of a skill, when it fits the work at hand. The skills are:"
+	description := "Load the instructions of a skill, when it fits the work at hand. The skills are:" + ListSkills("", b.spec.Grant.Skills)
 	dirs := map[string]string{}
 	for _, skill := range b.spec.Grant.Skills {
 		dirs[skill.Name] = skill.Dir
-		text, _ := loadText(filepath.Join(skill.Dir, "SKILL.md")) // a fault is reported when it is loaded
-		description += "\n- " + skill.Name + ": " + summary(text)
 	}
 	return newTool(b, "Skill", description, func(_ context.Context, _ agent.Call, arguments skillArguments) (string, error) {
 		dir, known := dirs[arguments.Skill]
@@ -33,6 +31,15 @@ func (b *Box) skillTool() Tool {
 		text, err := loadText(filepath.Join(dir, "SKILL.md"))
 		return "The skill's other files are in " + dir + ".\n\n" + strings.ReplaceAll(text, "$ARGUMENTS", arguments.Args), err
 	})
+}
+
+// ListSkills gives each skill on a new line: its name behind a prefix, and its description.
+func ListSkills(prefix string, skills []agent.Skill) (list string) {
+	for _, skill := range skills {
+		text, _ := loadText(filepath.Join(skill.Dir, "SKILL.md")) // a fault is reported when it is loaded
+		list += "\n- " + prefix + skill.Name + ": " + summary(text)
+	}
+	return list
 }
 
 // summary is the description in a skill's front matter.

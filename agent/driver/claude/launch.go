@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent/instruct"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
 	"ultraplan/plan/sys/text"
 )
 
@@ -80,10 +81,16 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 			l.settings.Permissions.Additional = []string{"/"}
 		}
 	}
-	if judged { // its note of a file that has changed quotes the lines, and passes no hook that could mask them
+	system := spec.System + l.instructions.Standing()
+	if judged {
+		// Its note of a file that has changed quotes the lines, and passes no hook that could mask them.
+		// The switch also takes away its list of skills.
 		l.setenv("CLAUDE_CODE_DISABLE_ATTACHMENTS=1")
+		if len(spec.Grant.Skills) > 0 {
+			system += "\n\nThe Skill tool can load these skills:" + toolbox.ListSkills(pluginName+":", spec.Grant.Skills)
+		}
 	}
-	if system := spec.System + l.instructions.Standing(); system != "" {
+	if system != "" {
 		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(system)))
 	}
 	l.setenv("DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false")
