@@ -347,7 +347,7 @@ func (p *Proposal) Notes() (notes []string) {
 // Offer lists the files that the user may want to take in: those that the commit seems to need, or else those of the run's that git ignores.
 func (p *Proposal) Offer() []string {
 	if len(p.Needs) > 0 {
-		return p.Needs
+		return slices.DeleteFunc(slices.Clone(p.Needs), func(file string) bool { return strings.HasSuffix(file, "/") })
 	}
 	return slices.DeleteFunc(slices.Clone(p.LeftOut[IsIgnored]), secret.IsFile)
 }
