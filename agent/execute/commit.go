@@ -40,7 +40,7 @@ func (p Proposal) HookNote() string {
 	if len(p.Hooked) == 0 {
 		return ""
 	}
-	return strings.TrimSpace("A hook changed what was committed: " + text.Few(p.Hooked) + ". " + p.Warning())
+	return strings.TrimSpace("A hook changed what was committed, and may have taken in changes of yours: " + text.Few(p.Hooked) + ". " + p.Warning())
 }
 
 // Caveats are those of the commit's verification, less the unplanned changes that it leaves out.

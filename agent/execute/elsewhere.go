@@ -173,7 +173,7 @@ func filesOf(ctx context.Context, store *checkpoint.Store, changes []checkpoint.
 }
 
 // verifyElsewhere runs the verification on exactly a tree, whatever happens in the working one meanwhile. A change
-// there shows through layers, so a run that met one is made again in a copy. busy are the files that are likely to change.
+// there shows through layers, so a run that met one is made again in a copy. The busy files are laid even where they agree.
 func (r *Run) verifyElsewhere(ctx context.Context, tree checkpoint.Tree, inside bool, busy []string) (*state.Verification, error) {
 	v, exact, err := r.verifyOnce(ctx, tree, inside, true, busy)
 	if err == nil && !exact {

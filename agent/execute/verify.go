@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -136,6 +138,11 @@ func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Veri
 	if last := w.Verification; last != nil { // no agent has changed anything since the user let that run where it did
 		v.Sandboxed = v.Sandboxed && last.Sandboxed
 	}
+	if w.Repo.Merging() { // a build tool goes by times, and would miss that the merge has deleted a file
+		for _, file := range changedCode(w, tree) {
+			_ = os.Chtimes(filepath.Join(w.Repo.Root, file), time.Time{}, time.Now()) // one that is gone makes the trees differ
+		}
+	}
 	now, err := w.Look(ctx)
 	if err != nil {
 		return nil, err
@@ -155,12 +162,24 @@ func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Veri
 	}
 	if !exact {
 		r.with(func() { r.activity.doing = "Verifying the commit, apart from your other changes" })
-		if v, err = r.verifyElsewhere(ctx, tree, v.Sandboxed, nil); err != nil {
+		if v, err = r.verifyElsewhere(ctx, tree, v.Sandboxed, changedCode(w, tree)); err != nil {
 			return nil, err
 		}
 	}
 	v.Caveats = r.caveats(ctx, now)
 	return v, nil
+}
+
+// changedCode lists the run's source files that a tree has. Laid anew, they are newer than what was built from the working tree.
+func changedCode(w *work.Work, tree checkpoint.Tree) (files []string) {
+	for _, piece := range w.Pieces {
+		for _, file := range piece.Files() {
+			if plan.IsSource(file) && tree.Get(file).HasContent() {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
 }
 
 // trialVerdict is Verdict for work that is not finished, which nothing can verify.

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,6 +51,34 @@ func TestACommitIsVerifiedWithoutWhatACloneWouldLack(t *testing.T) {
 			g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need "+needed)
 		})
 	}
+}
+
+// newBuildRig has a change that needs helper.c, and a verification that builds only what is out of date.
+func newBuildRig(t *testing.T) *rig {
+	g := newShellRig(t, writes("a.txt", "hello\n", "main.c", "helper\n"), finishesTheRest[0], finishesTheRest[1])
+	g.verifiedBy("mkdir -p build; test build/app -nt main.c || cat main.c helper.c > build/app\n", repotest.Files{".gitignore": "build/\n"})
+	return g
+}
+
+func TestWhatWasBuiltBeforeAMergeDoesNotVerifyIt(t *testing.T) {
+	g := newBuildRig(t)
+	g.save("helper.c", "old\n")
+	repotest.Commit(t, g.job.Dir, "Add a helper")
+	g.git("branch", "plan")
+	g.git("rm", "--quiet", "helper.c")
+	repotest.Commit(t, g.job.Dir, "Drop the helper")
+	g.git("checkout", "--quiet", "plan")
+	g.is(g.after(g.open().Start(false)).Verified(), true)
+	g.commit(work.Request{})
+	_, _, err := g.Merge(t.Context(), "main", false)
+	g.has(fmt.Sprint(err), "with main merged in, the verification failed")
+}
+
+func TestWhatWasBuiltFromTheWorkingTreeDoesNotVerifyACommit(t *testing.T) {
+	g := newBuildRig(t)
+	g.save("helper.c", "mine\n")
+	g.is(g.after(g.open().Start(false)).Verified(), true)
+	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need helper.c")
 }
 
 func TestAChangeThatNoCommitWouldHoldIsACaveat(t *testing.T) {

@@ -182,7 +182,7 @@ func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpo
 			}
 		}
 	}
-	lines := diff.Lines(w.Origin.Text)
+	lines, planSteps := diff.Lines(w.Origin.Text), plan.Parse(w.Origin.Text).Steps
 	files := make([]File, len(compared))
 	for i, file := range compared {
 		f := File{File: file, Owner: owner, Ignored: ignored[file.Path]}
@@ -192,11 +192,20 @@ func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpo
 		f.By = w.Names(f.Steps)
 		if at := slices.IndexFunc(w.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) }); at >= 0 {
 			f.Planned, f.PlanLine = true, w.Origin.Planned[at].Line
+		} else if at := slices.IndexFunc(planSteps, func(step plan.Step) bool { return isCitedBy(step, f) }); at >= 0 {
+			f.Planned, f.PlanLine = true, planSteps[at].Line
+		}
+		if f.Planned {
 			f.Asked = askedAt(lines, f.PlanLine)
 		}
 		files[i] = f
 	}
 	return files, err
+}
+
+// isCitedBy reports whether a step both names a file and changed it.
+func isCitedBy(step plan.Step, f File) bool {
+	return slices.Contains(f.Steps, step.Number) && slices.Contains(step.Files, f.Path)
 }
 
 // Pick takes a file into the commit or out of it, under both its names.

@@ -114,6 +114,7 @@ func TestAFileThatTheStepCitesIsTheRuns(t *testing.T) {
 	r.work().Origin.Text = "# Pairs\n\n## Steps\n1. Test it in `src/a.py`.\n2. Test it in `src/b.py`.\n"
 	r.during("make", func() { r.sh("echo x >> src/a.py; echo x >> src/b.py") })
 	equal(t, "the run's", summary(r.changes().Files), "modify src/a.py +1 -0")
+	equal(t, "the line that asks for it", r.changes().Files[0].PlanLine, 4)
 }
 
 func TestWhatAKilledCommandDeletedComesBack(t *testing.T) {
