@@ -47,7 +47,9 @@ type Compacted struct{}
 
 // Held reports that the agent waits until this event is received. So an interrupt
 // for an earlier event takes effect before the agent goes on.
-type Held struct{}
+type Held struct {
+	BeforeRequest bool // the agent is about to ask its model again
+}
 
 // TurnEnded closes a turn.
 type TurnEnded struct {

@@ -57,6 +57,8 @@ func (l *turnLimits) observe(event agent.Event) error {
 	case agent.ToolEnded:
 		l.openCalls--
 		l.compactions = 0
+	case agent.Held:
+		return l.meter.checkTurn(event.BeforeRequest)
 	case agent.Compacted:
 		return l.countCompaction()
 	default:

@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"ultraplan/agent"
 )
 
 // costPatience is how long a request is held for the cost of the one before it. Version 1 waits five seconds in all.
@@ -57,5 +59,8 @@ func (s *session) awaitBounds(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, costPatience)
 	defer cancel()
 	s.progress.awaitCost(ctx)
-	s.feed.AwaitReader(ctx)
+	if !s.stopping() {
+		s.feed.Emit(agent.Held{BeforeRequest: true})
+		s.feed.AwaitReader(ctx)
+	}
 }
