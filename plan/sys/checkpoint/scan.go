@@ -73,13 +73,17 @@ func (s *scan) folder(dir string, old *folder, info status, passedOver bool) (*f
 		}
 		known = old.named(slices.DeleteFunc(names, func(name string) bool { return s.isOwn(dir, name) }))
 	}
-	now.entries = make([]entry, 0, len(known))
-	for _, was := range known {
+	// Most folders are as they were, so the entries are copied only from the first that differs.
+	differs := false
+	for i, was := range known {
 		is, err := s.entry(opened, dir, was, passedOver)
 		if err != nil {
 			return nil, err
 		}
-		if is.Exists() {
+		differs = differs || is != was || !is.Exists()
+		if !differs {
+			now.entries = known[: i+1 : i+1]
+		} else if is.Exists() {
 			now.entries = append(now.entries, is)
 		}
 	}
