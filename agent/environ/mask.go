@@ -30,6 +30,8 @@ var (
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
 	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd)=['"]?([^\s;'"]+)`)
+	// rawPassword finds one with an @ and a slash, which only a value that is one URL can be trusted to hold.
+	rawPassword = text.NewPattern(`^(\w+://[^/:]*:)([^\s/]*@\S*/\S*)@[\w.-]+(?:[:/]|$)`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
@@ -75,7 +77,7 @@ func MaskIn(dir string, env Env) Mask { return NewMask(append(InFiles(dir), env.
 
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {
-	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword) {
+	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword) {
 		for _, match := range pattern().FindAllStringSubmatch(value, -1) {
 			decoded, _ := url.PathUnescape(match[2]) // what cannot be decoded is empty
 			passwords = append(passwords, match[2], decoded)

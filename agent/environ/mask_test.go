@@ -13,7 +13,7 @@ var planted = NewMask(Env{
 	"DEPLOY_TOKEN=tok-12345", "LONGER_TOKEN=tok-12345-and-more", "API_KEY=a+b/c=d9", "POSTGRES_PASSWORD=postgres", "USE_AUTH=1",
 	"SIGNING_KEY=first-line-1\nsecond-line-2\n", "KEY_DIR=" + os.TempDir(), "EMPTY_TOKEN=", "EDITOR=vi-improved",
 	"DATABASE_URL=postgres://shop:p%40ss-word@db/shop", "PG=host=db password=libpq-1 user=me", "ADO=Server=db;Password=ado-pw-1;",
-	"stripeKey=camel-1",
+	"stripeKey=camel-1", "BROKER=amqp://me:p@ss/tail@mq/x",
 })
 
 func TestWhatIsMasked(t *testing.T) {
@@ -25,6 +25,7 @@ func TestWhatIsMasked(t *testing.T) {
 		"{ POSTGRES_PASSWORD: 'postgres' }":          "{ POSTGRES_PASSWORD: '#' }",
 		"password p@ss-word was refused":             "password # was refused",
 		"redis://:pw@cache and amqp://me:a@b@mq/x":   "redis://:#@cache and amqp://me:#@mq/x",
+		"amqp://me:p@ss/tail@mq/x":                   "amqp://me:#@mq/x",
 		"libpq-1, ado-pw-1 and camel-1":              "#, # and #",
 		`{"url":"mysql:\/\/me:pw@db\/x"}`:            `{"url":"mysql:\/\/me:#@db\/x"}`,
 		"mysql://me:9aB/c+D=@db/x":                   "mysql://me:#@db/x",

@@ -74,7 +74,7 @@ func (r *Run) caveats(ctx context.Context, tree checkpoint.Tree) []state.Caveat 
 		}
 	}
 	for _, reason := range slices.Compact(slices.Clone(w.Moves)) {
-		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "the run went on after this: " + reason})
+		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "since the run began, " + reason})
 	}
 	slices.SortStableFunc(found, func(a, b state.Caveat) int { return cmp.Compare(a.Kind.Rank(), b.Kind.Rank()) })
 	return found

@@ -38,6 +38,8 @@ type Check struct {
 	ignored map[string]checkpoint.Version
 	// converted are the files among Differs that git stores with other line ends or another mode.
 	converted []string
+	// stale is the build output among Differs that was made from files which the tree lacks.
+	stale []string
 	// unrecorded means that Differs has what no checkpoint shows: build output, or an empty folder.
 	unrecorded bool
 }
@@ -217,7 +219,7 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})
 	}
 	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {
-		return secret.IsFile(file) || slices.Contains(c.converted, file)
+		return secret.IsFile(file) || slices.Contains(c.converted, file) || slices.Contains(c.stale, file)
 	})
 	added, err := w.addedText(ctx, c.now)
 	c.Needs = (added + "\n" + mentions(c.Verification.Last().Output)).among(candidates)

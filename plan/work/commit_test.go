@@ -152,6 +152,7 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 		"an ignored helper":           {"mkdir lib; echo true > lib/helper.sh", "echo 'sh lib/helper.sh' > check", "", 1, "lib/helper.sh"},
 		"ignored data":                {"echo 1 > rows.db", "echo 'cat rows.db' > check", "", 1, "rows.db"},
 		"built code":                  {"", "mkdir build; echo true > build/made.sh; echo 'sh build/made.sh' > check", "", 1, "build/made.sh"},
+		"a helper that was built":     {"echo true > helper.sh", "mkdir build; cp *.sh build; echo 'mkdir -p build; cp *.sh build || true; sh build/h*' > check", "", 1, "helper.sh"},
 		"an uncommitted line":         {"echo constant >> a.txt", "echo 'grep constant a.txt' > check", "", 1, "a.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -194,6 +195,15 @@ func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhatWasBuiltFromADeletedFileVerifiesNothing(t *testing.T) {
+	r := gitRig(t, files{".gitignore": "dist/\n", "util.sh": "true\n", "check": "mkdir -p dist; cp *.sh dist; sh dist/util.sh\n"})
+	r.step(func() { r.sh("sh check; mv util.sh core.sh") })
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "what it is verified without", strings.Join(proposal.Differs, " "), "dist/util.sh")
+	equal(t, "verified", proposal.Verified(), false)
 }
 
 func TestWhatAHookAddsIsNamed(t *testing.T) {

@@ -44,7 +44,8 @@ func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []strin
 		if err != nil {
 			return err
 		}
-		built := w.builtCode(c.now, added)
+		c.stale = w.builtFrom(c.now, w.lacking(c))
+		built := slices.Concat(w.builtCode(c.now, added), c.stale)
 		w.Store.Follow(built...)
 		if c.now, err = w.withFiles(ctx, c.now, built); err != nil {
 			return err
@@ -83,19 +84,53 @@ func (w *Work) emptyFolders() (folders []string) {
 }
 
 // builtCode lists the code in folders of build output of which a text mentions both the folder and the file.
-func (w *Work) builtCode(now checkpoint.Tree, added mentions) (files []string) {
-	for _, dir := range added.among(now.Remade()) {
-		if w.Store.IsInstalled(dir) {
+func (w *Work) builtCode(now checkpoint.Tree, added mentions) []string {
+	return added.among(w.outputIn(added.among(now.Remade()), plan.IsSource))
+}
+
+// lacking lists the code that the working tree has or had, and the tree of a check has not.
+func (w *Work) lacking(c *Check) []string {
+	files := slices.Concat(c.Differs, slices.Collect(maps.Keys(net(w.Pieces))))
+	for name := range c.tree.changed {
+		files = append(files, strings.TrimPrefix(name, w.Repo.Prefix()))
+	}
+	return slices.DeleteFunc(files, func(file string) bool {
+		_, held := c.tree.held[w.Repo.Prefix()+file]
+		return held || !plan.IsSource(file) || c.now.Remakes(file)
+	})
+}
+
+// builtFrom lists the build output that is named after some files, and so could stand in for them.
+func (w *Work) builtFrom(now checkpoint.Tree, sources []string) []string {
+	if len(sources) == 0 {
+		return nil
+	}
+	stems := map[string]bool{}
+	for _, file := range sources {
+		stems[stemOf(file)] = true
+	}
+	return w.outputIn(now.Remade(), func(file string) bool { return stems[stemOf(file)] })
+}
+
+// outputIn lists the wanted files in those of some folders that hold build output.
+func (w *Work) outputIn(folders []string, wanted func(file string) bool) (files []string) {
+	for _, dir := range folders {
+		if !w.Store.IsBuilt(dir) {
 			continue
 		}
 		_ = fs.WalkDir(os.DirFS(w.Repo.Root), path.Clean(dir), func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && plan.IsSource(file) {
+			if err == nil && !entry.IsDir() && wanted(file) {
 				files = append(files, file)
 			}
 			return nil // what cannot be listed is of no use to a test either
 		})
 	}
-	return added.among(files)
+	return files
+}
+
+func stemOf(file string) string {
+	stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "."), ".")
+	return stem
 }
 
 // addedText is the lines that the work added.
@@ -119,9 +154,7 @@ var word = text.NewPattern(`[\w-]+`)
 func (m mentions) among(files []string) []string {
 	words := setOf(word().FindAllString(string(m), -1))
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		name := path.Base(file)
-		stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
-		isNamed := words[stem] && (plan.IsSource(file) || strings.Contains(string(m), name))
+		isNamed := words[stemOf(file)] && (plan.IsSource(file) || strings.Contains(string(m), path.Base(file)))
 		return !isNamed
 	})
 }

@@ -159,8 +159,10 @@ var (
 	toolCache = text.NewPattern(`/(__pycache__|\.cache|\.vite[\w-]*|\.vitest|\.tmp|\.astro|\.prisma)$`)
 )
 
-// IsInstalled reports whether a folder that can be made again holds dependencies, as opposed to build output.
-func (s *Store) IsInstalled(dir string) bool {
+// IsBuilt reports whether a folder that can be made again holds build output, as opposed to dependencies or a cache.
+func (s *Store) IsBuilt(dir string) bool { return !s.isInstalled(dir) && !caches[path.Base(dir)] }
+
+func (s *Store) isInstalled(dir string) bool {
 	name := path.Base(dir)
 	return dependencies[name] || name == "vendor" || s.has(dir+"/pyvenv.cfg")
 }
@@ -168,7 +170,7 @@ func (s *Store) IsInstalled(dir string) bool {
 // EditedDependencies lists the files of installed dependencies that were written after a time, and not by an installer.
 func (s *Store) EditedDependencies(in Tree, since time.Time) (edited []string) {
 	for _, dir := range in.Remade() {
-		if !s.IsInstalled(dir) {
+		if !s.isInstalled(dir) {
 			continue
 		}
 		written, installed := map[string]time.Time{}, since
