@@ -134,7 +134,7 @@ func (s search) hint() string {
 	case strings.Contains(s.Pattern, `\n`) && !s.Multiline:
 		return " To match a line end, set multiline."
 	}
-	return ""
+	return " So are binary files."
 }
 
 // fromMatch drops the start of a line whose first match would be cut off.
