@@ -26,12 +26,15 @@ var (
 		text.NewPattern(`(\w:\\?/\\?/[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
 		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*)(@)`),
 		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
+		text.NewPattern(`(?i)([?&](?:[a-z]+[_-]?)?(?:token|secret|api[_-]?key|signature)=)([\w.~+/-][\w.~+/%=-]{11,})()`),
 		text.NewPattern(`(?i)(://[^\s"']*[?&;]password=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
 	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd)=['"]?([^\s;'"]+)`)
 	// rawPassword finds one with an @ and a slash, which only a value that is one URL can be trusted to hold.
 	rawPassword = text.NewPattern(`^(\w+://[^/:]*:)([^\s/]*@\S*/\S*)@[\w.-]+(?:[:/]|$)`)
+	// driverPassword finds that of a value such as user:password@tcp(host)/name.
+	driverPassword = text.NewPattern(`^([\w.-]+:)(\S+)@(?:tcp\d?\(|unix\(|/)`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
@@ -77,7 +80,7 @@ func MaskIn(dir string, env Env) Mask { return NewMask(append(InFiles(dir), env.
 
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {
-	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword) {
+	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword, driverPassword) {
 		for _, match := range pattern().FindAllStringSubmatch(value, -1) {
 			decoded, _ := url.PathUnescape(match[2]) // what cannot be decoded is empty
 			passwords = append(passwords, match[2], decoded)
@@ -140,7 +143,8 @@ func (w *maskingWriter) Close() error {
 	return err
 }
 
-var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|(\S*))`)
+// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
+var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
 
 // partsDepth is how far down a project's parts lie, as in apps/web.
 const partsDepth = 2

@@ -13,25 +13,27 @@ var planted = NewMask(Env{
 	"DEPLOY_TOKEN=tok-12345", "LONGER_TOKEN=tok-12345-and-more", "API_KEY=a+b/c=d9", "POSTGRES_PASSWORD=postgres", "USE_AUTH=1",
 	"SIGNING_KEY=first-line-1\nsecond-line-2\n", "KEY_DIR=" + os.TempDir(), "EMPTY_TOKEN=", "EDITOR=vi-improved",
 	"DATABASE_URL=postgres://shop:p%40ss-word@db/shop", "PG=host=db password=libpq-1 user=me", "ADO=Server=db;Password=ado-pw-1;",
-	"stripeKey=camel-1", "BROKER=amqp://me:p@ss/tail@mq/x",
+	"stripeKey=camel-1", "DSN=root:driver-1@tcp(db:3306)/x", "BROKER=amqp://me:p@ss/tail@mq/x",
 })
 
 func TestWhatIsMasked(t *testing.T) {
 	for given, want := range map[string]string{
-		"a tok-12345 b tok-12345-and-more":           "a # b #",
-		"?key=a%2Bb%2Fc%3Dd9":                        "?key=#",
-		`"first-line-1\nsecond-line-2"`:              `"#\n#"`,
-		"POSTGRES_PASSWORD=postgres, with postgres":  "POSTGRES_PASSWORD=#, with postgres",
-		"{ POSTGRES_PASSWORD: 'postgres' }":          "{ POSTGRES_PASSWORD: '#' }",
-		"password p@ss-word was refused":             "password # was refused",
-		"redis://:pw@cache and amqp://me:a@b@mq/x":   "redis://:#@cache and amqp://me:#@mq/x",
-		"amqp://me:p@ss/tail@mq/x":                   "amqp://me:#@mq/x",
-		"libpq-1, ado-pw-1 and camel-1":              "#, # and #",
-		`{"url":"mysql:\/\/me:pw@db\/x"}`:            `{"url":"mysql:\/\/me:#@db\/x"}`,
-		"mysql://me:9aB/c+D=@db/x":                   "mysql://me:#@db/x",
-		"https://pat_0123456789abcdefghij@host/a":    "https://#@host/a",
-		"mysql://me%40x:%2Fab@db":                    "mysql://me%40x:#@db",
-		"jdbc:mysql://db/x?user=me&password=pw&ssl=": "jdbc:mysql://db/x?user=me&password=#&ssl=",
+		"a tok-12345 b tok-12345-and-more":                               "a # b #",
+		"?key=a%2Bb%2Fc%3Dd9":                                            "?key=#",
+		`"first-line-1\nsecond-line-2"`:                                  `"#\n#"`,
+		"POSTGRES_PASSWORD=postgres, with postgres":                      "POSTGRES_PASSWORD=#, with postgres",
+		"{ POSTGRES_PASSWORD: 'postgres' }":                              "{ POSTGRES_PASSWORD: '#' }",
+		"password p@ss-word was refused":                                 "password # was refused",
+		"redis://:pw@cache and amqp://me:a@b@mq/x":                       "redis://:#@cache and amqp://me:#@mq/x",
+		"amqp://me:p@ss/tail@mq/x":                                       "amqp://me:#@mq/x",
+		"refused: driver-1":                                              "refused: #",
+		"https://h/a?api_key=0123456789ab&x=1&access_token=ba9876543210": "https://h/a?api_key=#&x=1&access_token=#",
+		"libpq-1, ado-pw-1 and camel-1":                                  "#, # and #",
+		`{"url":"mysql:\/\/me:pw@db\/x"}`:                                `{"url":"mysql:\/\/me:#@db\/x"}`,
+		"mysql://me:9aB/c+D=@db/x":                                       "mysql://me:#@db/x",
+		"https://pat_0123456789abcdefghij@host/a":                        "https://#@host/a",
+		"mysql://me%40x:%2Fab@db":                                        "mysql://me%40x:#@db",
+		"jdbc:mysql://db/x?user=me&password=pw&ssl=":                     "jdbc:mysql://db/x?user=me&password=#&ssl=",
 	} {
 		want = strings.ReplaceAll(want, "#", Masked)
 		if got := planted.Text(given); got != want || planted.Text(got) != want {
@@ -90,6 +92,16 @@ func TestTheEnvFilesOfAProjectsParts(t *testing.T) {
 		}
 	}
 	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=2"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnUnquotedConnectionStringIsOneValue(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{".env": {Data: []byte("CONN=Server=db;User Id=sa;Password=ado-pw-2; # local\n")}}); err != nil {
+		t.Fatal(err)
+	}
+	if got := MaskIn(dir, nil).Text("ado-pw-2"); got != Masked {
 		t.Errorf("got %q", got)
 	}
 }

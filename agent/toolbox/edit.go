@@ -20,6 +20,10 @@ func (b *Box) writeTool() Tool {
 	return newTool(b, "Write",
 		"Create a file, with its folders, or replace one whole. To change part of a file, use the edit tool.",
 		func(_ context.Context, call agent.Call, arguments writeArguments) (string, error) {
+			if b.seen.changed(call.Path) {
+				return "", fmt.Errorf("%s: it has changed since you read it; read it again, and keep those changes", call.Path)
+			}
+			defer b.seen.note(call.Path)
 			return save(call.Path, KeepLineEnds(call.Path, arguments.Content))
 		})
 }
@@ -44,6 +48,9 @@ func (b *Box) editTool() Tool {
 			edited, err := arguments.apply(string(data))
 			if err != nil {
 				return "", fmt.Errorf("%s: %w", path, err)
+			}
+			if !b.seen.changed(path) {
+				defer b.seen.note(path)
 			}
 			return save(path, edited)
 		})

@@ -37,6 +37,7 @@ func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments
 	if err != nil {
 		return "", err
 	}
+	b.seen.note(resolved)
 	content, err := loadText(resolved)
 	if err != nil {
 		return "", err

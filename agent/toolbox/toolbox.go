@@ -43,6 +43,7 @@ type Box struct {
 	mask    environ.Mask // for what its tools give the model
 	roots   []string     // Dir and AddDirs, with symlinks resolved
 	policy  *permit.Policy
+	seen    seenFiles
 	closers []func()
 	// commands is held for reading by each running command, so that Close can wait for them.
 	commands sync.RWMutex
