@@ -38,7 +38,7 @@ func TestSearch(t *testing.T) {
 				)
 				for i, want := range []string{
 					"build/tracked.txt:1:TOKEN tracked\nuntracked.txt:1:TOKEN untracked", "build/tracked.txt\nuntracked.txt",
-					"Nothing matches. Files that git ignores, links, and secret or denied files are left out.",
+					"Nothing matches. Files that git ignores, links, and secret or denied files are left out. So are binary files.",
 				} {
 					if got := strings.TrimSpace(request.Results[i].Text); got != want {
 						t.Errorf("search %d gave %q", i, got)
