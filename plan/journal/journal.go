@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ultraplan/plan/state"
@@ -28,10 +29,11 @@ type Journal struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
+	state atomic.Pointer[state.State] // replaced with mu held, and read without it
+
 	mu           sync.Mutex
 	file         *file // nil if records are not saved
 	closed       bool
-	state        state.State
 	restorations int
 	working      map[string]bool
 	workingSince time.Time
@@ -42,7 +44,8 @@ type Journal struct {
 
 func newJournal(ctx context.Context, place Place, replayed Replay) *Journal {
 	replayed.Records = nil
-	j := &Journal{Place: place, Opened: replayed, state: replayed.State, working: map[string]bool{}}
+	j := &Journal{Place: place, Opened: replayed, working: map[string]bool{}}
+	j.state.Store(&replayed.State)
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	return j
 }
@@ -89,7 +92,7 @@ func (j *Journal) Reread() error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.state = replayed.State
+	j.state.Store(new(replayed.State))
 	return nil
 }
 
@@ -100,12 +103,8 @@ func (j *Journal) Context() context.Context { return j.ctx }
 // TakenOver reports whether another process has asked for the lease.
 func (j *Journal) TakenOver() bool { return errors.Is(context.Cause(j.ctx), ErrTakenOver) }
 
-// State is the fold of all that has been recorded.
-func (j *Journal) State() state.State {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.state
-}
+// State is the fold of all that has been recorded. It never waits, not even for a record that is being saved.
+func (j *Journal) State() state.State { return *j.state.Load() }
 
 // Record saves events together, and applies them. Those that the disk refuses are not applied.
 func (j *Journal) Record(events ...state.Event) error {
@@ -129,13 +128,15 @@ func (j *Journal) record(events ...state.Event) error {
 		if err := j.restore(); err != nil {
 			return err
 		}
-		if err := j.file.append(records, j.state.Execution.Origin); err != nil {
+		if err := j.file.append(records, j.State().Execution.Origin); err != nil {
 			return err
 		}
 	}
+	folded := j.State()
 	for _, record := range records {
-		j.state = state.Apply(j.state, record)
+		folded = state.Apply(folded, record)
 	}
+	j.state.Store(&folded)
 	j.Signal()
 	return nil
 }
