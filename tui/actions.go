@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
@@ -77,7 +78,7 @@ func (b *workbench) urgent() []keys.Action {
 		return []keys.Action{keys.StopWaiting.Call(b.workspace.StopWaiting)}
 	case now.Halt != nil:
 		retry := keys.Retry.Call(func() { b.report(b.workspace.Retry()) })
-		if now.Halt.Kind == planning.OverBudget || now.Halt.Kind == planning.Interrupted || now.Halt.Kind == planning.NoProgress {
+		if now.Halt.Kind == job.OverBudget || now.Halt.Kind == job.Interrupted || now.Halt.Kind == job.NoProgress {
 			retry = retry.As("go on")
 		}
 		if !b.canGoAlone() {
@@ -91,7 +92,7 @@ func (b *workbench) urgent() []keys.Action {
 }
 
 func (b *workbench) canGoAlone() bool {
-	return b.now.AgentName != "" && b.now.Halt.Kind != planning.Interrupted && !b.now.Cleared()
+	return b.now.AgentName != "" && b.now.Halt.Kind != job.Interrupted && !b.now.Cleared()
 }
 
 // giveLeave never allows a URL or a folder that the banner had to cut short.

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/planning"
+	"ultraplan/agent/job"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -107,7 +107,7 @@ func (b *workbench) bannerText() []string {
 		words = fmt.Sprintf("The %s wants to fetch %s", strings.ReplaceAll(now.Leave.Lane, "-", " "), now.Leave.URL)
 	case now.Halt != nil:
 		words = sentence(now.Halt.Message)
-		if now.Halt.Kind == planning.Faulted || now.Halt.Kind == planning.LoggedOut {
+		if now.Halt.Kind == job.Faulted || now.Halt.Kind == job.LoggedOut {
 			mark, style = " ✗ ", t.Bad
 		}
 	default:

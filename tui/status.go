@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
@@ -88,16 +89,16 @@ func (b *workbench) directions(tab state.Phase) string {
 func (b *workbench) haltAdvice() string {
 	advice := "Nothing is lost: " + keys.Retry.Key() + " tries again"
 	switch b.now.Halt.Kind {
-	case planning.OverBudget:
+	case job.OverBudget:
 		advice = "Paused: " + keys.Retry.Key() + " goes on for another " + b.now.Budget.String()
 		if conversation.IsExtraUsage(b.now.Halt.Err) {
 			advice = "Paused: " + keys.Retry.Key() + " goes on at your expense"
 		}
-	case planning.Interrupted, planning.NoProgress:
+	case job.Interrupted, job.NoProgress:
 		return "Paused: " + keys.Retry.Key() + " goes on, and " + keys.Message.Key() + " tells the lead what to do instead."
-	case planning.Stalled:
+	case job.Stalled:
 		advice = "The lead waits: " + keys.Message.Key() + " replies, " + keys.Retry.Key() + " tells it to go on"
-	case planning.Limited:
+	case job.Limited:
 		advice = "Paused: " + keys.Retry.Key() + " goes on once the limit has lifted"
 	}
 	if b.canGoAlone() {

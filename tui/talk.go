@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent/planning"
+	"ultraplan/agent/job"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -22,7 +22,7 @@ func (b *workbench) compose() {
 	now := b.now
 	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "A question, or anything it should know; @ names a file"}
 	switch {
-	case now.Halt != nil && now.Halt.Kind == planning.Stalled:
+	case now.Halt != nil && now.Halt.Kind == job.Stalled:
 		prompt.Title = "Reply to the lead"
 		prompt.Hint = text.Safe(now.Reply)
 		prompt.Placeholder = "Your reply"

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/planning"
+	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
@@ -52,7 +52,7 @@ type workbench struct {
 	visited  place // where the work last called the user
 	noticed  int
 	seeking  bool // earlier plans are yet to be looked for
-	halt     *planning.Halt
+	halt     *job.Halt
 	answered int                          // how many of the lead's answers need no showing
 	title    struct{ hash, words string } // of the plan's text with that hash
 
@@ -266,7 +266,7 @@ func (b *workbench) follow() {
 	}
 	if halt := b.now.Halt; halt != b.halt {
 		b.halt = halt
-		if halt != nil && halt.Kind == planning.Stalled {
+		if halt != nil && halt.Kind == job.Stalled {
 			b.compose()
 		}
 	}

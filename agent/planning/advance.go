@@ -5,49 +5,13 @@ import (
 	"maps"
 	"slices"
 
-	"ultraplan/agent"
-	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan/state"
 )
 
-// HaltKind is why the work has stopped.
-type HaltKind int
-
-// The kinds of halt. Retry goes on after any of them.
-const (
-	Faulted     HaltKind = iota // an agent or the disk failed
-	LoggedOut                   // the agent cannot be used; the outline still can
-	Limited                     // a rate or usage limit
-	OverBudget                  // Retry allows the budget once more
-	Interrupted                 // by the user
-	Stalled                     // the lead would not call its closing tool; see State.Reply
-	NoProgress                  // an agent's turn went round in circles
-)
-
-// Halt is a stop that waits for the user. Nothing new starts during one.
-type Halt struct {
-	Kind    HaltKind
-	Message string
-	Err     error // what caused it, if an error did
-}
-
 func (e *Engine) haltOn(err error) {
-	if err == nil || e.halt != nil {
-		return
-	}
-	e.halt = &Halt{Kind: Faulted, Message: err.Error(), Err: err}
-	if conversation.IsOverBudget(err) {
-		e.halt.Kind = OverBudget
-	} else if conversation.IsPause(err) {
-		e.halt.Kind = NoProgress
-	}
-	if failure, ok := errors.AsType[*agent.Failure](err); ok {
-		switch failure.Cause {
-		case agent.LoggedOut, agent.NotInstalled, agent.TooOld:
-			e.halt.Kind = LoggedOut
-		case agent.RateLimited:
-			e.halt.Kind = Limited
-		}
+	if e.halt == nil {
+		e.halt = job.HaltOf(err)
 	}
 }
 
@@ -83,7 +47,7 @@ func (e *Engine) affordable() bool {
 // Retry goes on after a halt.
 func (e *Engine) Retry() error {
 	return e.command(func() error {
-		if e.halt != nil && e.halt.Kind == OverBudget {
+		if e.halt.Is(job.OverBudget) {
 			e.options.Meter.Extend()
 		}
 		e.halt = nil
@@ -97,7 +61,7 @@ func (e *Engine) Interrupt() error {
 		if !e.working() {
 			return errors.New("no agent is at work")
 		}
-		e.halt = &Halt{Kind: Interrupted, Message: "you interrupted the work"}
+		e.halt = job.HaltOf(job.ErrInterrupted)
 		e.stopAgents()
 		return nil
 	})

@@ -18,6 +18,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan/check"
 	"ultraplan/plan/follow"
 	"ultraplan/plan/journal"
@@ -68,7 +69,7 @@ type Engine struct {
 	rebasing bool // the lead was asked to follow drifted code, so its next plan is the new baseline
 
 	running   bool // Start or Continue was called
-	halt      *Halt
+	halt      *job.Halt
 	jobs      map[string]context.CancelFunc // by lane, or by the name of the program's own work
 	lead      *lead
 	warmed    bool

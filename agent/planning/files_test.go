@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/survey"
@@ -48,7 +49,7 @@ func TestAWriteThatTheJournalMissedKeepsItsAuthor(t *testing.T) {
 	r := newRig(t)
 	r.agent.Refuse(errors.New("not today"))
 	r.start(planning.Task{Text: task})
-	r.halts(planning.Faulted, "not today")
+	r.halts(job.Faulted, "not today")
 	r.Close()
 	whole := r.read(journalFile)
 	cut := strings.LastIndex(whole[:strings.LastIndex(whole, `"revised"`)], "\n") + 1

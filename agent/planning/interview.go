@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/agent/job"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
 )
@@ -59,7 +60,7 @@ func (e *Engine) answer(answers []ask.Answer) error {
 	if err := e.record(state.Answered{Answers: answers}); err != nil {
 		return err
 	}
-	if e.halt != nil && e.halt.Kind == Interrupted {
+	if e.halt.Is(job.Interrupted) {
 		e.halt = nil
 	}
 	if waiting {

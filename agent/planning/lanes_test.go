@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
@@ -73,11 +74,11 @@ func TestALimitLeavesALaneUnfinishedAndHopelessLanesHalt(t *testing.T) {
 	r.begin()
 	r.brief("medium", "alpha")
 	r.sent(mission("alpha")).Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon", ResetAt: time.Now().Add(time.Hour)}})
-	same(t, "lanes", statuses(r.halts(planning.Limited, "until noon").Explorers), "[]")
+	same(t, "lanes", statuses(r.halts(job.Limited, "until noon").Explorers), "[]")
 	must(t, r.Retry())
 	r.sent(mission("alpha")).End()
 	r.sent("Reminder", "record_finding").End()
-	r.halts(planning.Faulted, "no agent finished")
+	r.halts(job.Faulted, "no agent finished")
 	must(t, r.Resize("simple"))
 	r.sent("Phase: plan")
 }
@@ -133,7 +134,7 @@ func TestAnInterruptStopsEveryLane(t *testing.T) {
 	r.sent(mission("alpha"))
 	r.sent(mission("beta"))
 	must(t, r.Interrupt())
-	same(t, "lanes", statuses(r.halts(planning.Interrupted, "interrupted").Explorers), "[][]")
+	same(t, "lanes", statuses(r.halts(job.Interrupted, "interrupted").Explorers), "[][]")
 	must(t, r.Retry())
 	r.sent(mission("alpha"))
 	r.sent(mission("beta"))

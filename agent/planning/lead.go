@@ -3,10 +3,12 @@ package planning
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -203,7 +205,7 @@ func (e *Engine) endLeadTurn(words string, err error) error {
 		// It has given up on the findings, so the user sees what remains.
 		return e.present()
 	default:
-		e.halt = &Halt{Kind: Stalled, Message: "the lead stopped without calling " + string(e.lead.duty)}
+		e.haltOn(fmt.Errorf("the lead %w %s", job.ErrStalled, e.lead.duty))
 	}
 	return nil
 }

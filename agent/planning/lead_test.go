@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/fake"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
@@ -66,7 +67,7 @@ func TestAnInterruptedMessageIsRepeated(t *testing.T) {
 	must(t, r.Tell("why the router?"))
 	r.sent("why the router?")
 	must(t, r.Interrupt())
-	r.halts(planning.Interrupted, "you interrupted")
+	r.halts(job.Interrupted, "you interrupted")
 	must(t, r.Retry())
 	r.sent("why the router?").Finish(agent.TurnEnded{Text: "It is the one mux."})
 	same(t, "reply", r.rests(state.Validate).Reply, "It is the one mux.")
@@ -93,7 +94,7 @@ func TestALeadThatGoesInCirclesIsPausedAndNotResumed(t *testing.T) {
 	for range 11 {
 		r.lead.Emit(agent.ToolStarted{Call: agent.Call{Tool: "Read", Path: "main.go"}})
 	}
-	r.halts(planning.NoProgress, "the same calls")
+	r.halts(job.NoProgress, "the same calls")
 	must(t, r.Retry())
 	same(t, "the conversation that is resumed", r.sent("Phase: interview").Spec.Resume, "")
 }
@@ -103,7 +104,7 @@ func TestALeadThatWillNotCloseIsRemindedOnce(t *testing.T) {
 	r.begin()
 	r.lead.End()
 	r.sent("Reminder", "finish_interview").Finish(agent.TurnEnded{Text: "What next?"})
-	same(t, "reply", r.halts(planning.Stalled, "finish_interview").Reply, "What next?")
+	same(t, "reply", r.halts(job.Stalled, "finish_interview").Reply, "What next?")
 	must(t, r.Tell("close the interview"))
 	r.sent("close the interview", "Phase: interview")
 }
@@ -112,17 +113,17 @@ func TestFailuresHaltAndLoseNothing(t *testing.T) {
 	r := newRig(t)
 	r.agent.Refuse(&agent.Failure{Cause: agent.LoggedOut, Message: "not logged in"})
 	r.start(planning.Task{Text: task})
-	r.halts(planning.LoggedOut, "not logged in")
+	r.halts(job.LoggedOut, "not logged in")
 	r.agent.Refuse(nil)
 	must(t, r.Retry())
 	must(t, r.Tell("keep it small"))
 	r.sent("keep it small").Finish(agent.TurnEnded{Failure: &agent.Failure{Cause: agent.RateLimited, Message: "until noon", ResetAt: time.Now().Add(time.Hour)}})
-	r.halts(planning.Limited, "until noon")
+	r.halts(job.Limited, "until noon")
 	must(t, r.Retry())
 	r.sent("keep it small", "# New messages").Stop()
 	r.sent("keep it small", "# The task").Stop()
 	r.sent("keep it small", "# The task").Stop()
-	r.halts(planning.Faulted, "ended in the middle of its turn")
+	r.halts(job.Faulted, "ended in the middle of its turn")
 	must(t, r.GoAlone())
 	same(t, "outline", r.rests(state.Validate).Outline, true)
 }
@@ -204,9 +205,9 @@ func TestTheBudgetHoldsAcrossResumes(t *testing.T) {
 	r.begin()
 	r.lead.Emit(agent.Spent{USD: 1.25})
 	r.lead.End()
-	r.halts(planning.OverBudget, "$1.25 spent")
+	r.halts(job.OverBudget, "$1.25 spent")
 	r.resume()
-	r.halts(planning.OverBudget, "$1.25 spent")
+	r.halts(job.OverBudget, "$1.25 spent")
 	same(t, "agents started", len(r.agent.Started()), 1)
 	must(t, r.Retry())
 	lead := r.sent("Phase: interview")

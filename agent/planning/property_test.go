@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 )
@@ -89,7 +90,7 @@ func playAtRandom(t *testing.T, seed uint64) (executions int) {
 		}
 		commands[random.IntN(len(commands))]()
 		now := r.until("the end of the program's own work", func(s planning.Snapshot) bool { return s.Idle || s.Working() })
-		if halt := now.Halt; halt != nil && halt.Kind == planning.Faulted {
+		if halt := now.Halt; halt != nil && halt.Kind == job.Faulted {
 			holds(r.t, halt.Message, "no agent finished")
 		}
 	}

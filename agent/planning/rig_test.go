@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/fake"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
@@ -140,7 +141,7 @@ func (r *rig) rests(phase state.Phase) planning.Snapshot {
 	return r.until("rest in "+phase.String(), func(s planning.Snapshot) bool { return s.Idle && s.Halt == nil && s.Phase() == phase })
 }
 
-func (r *rig) halts(kind planning.HaltKind, words string) planning.Snapshot {
+func (r *rig) halts(kind job.Kind, words string) planning.Snapshot {
 	r.t.Helper()
 	return r.until("a halt with "+words, func(s planning.Snapshot) bool {
 		return s.Idle && s.Halt != nil && s.Halt.Kind == kind && strings.Contains(s.Halt.Message, words)

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/repo"
@@ -25,7 +26,7 @@ type Snapshot struct {
 	Notices []string // only ever added to
 
 	AgentName string // of this run, or "" for none
-	Halt      *Halt
+	Halt      *job.Halt
 	Leave     *Leave                          // waits for the user's yes
 	Busy      map[string]bool                 // by lane
 	Activity  map[string][]conversation.Entry // by lane; never journalled

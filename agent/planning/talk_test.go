@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
@@ -39,7 +40,7 @@ func TestNothingIsApprovedWhileTheLeadReadsAMessage(t *testing.T) {
 	r.sent("Use a bucket.")
 	fails(t, r.approve(true), "reading your message")
 	must(t, r.Interrupt())
-	r.halts(planning.Interrupted, "")
+	r.halts(job.Interrupted, "")
 	must(t, r.approve(true))
 }
 

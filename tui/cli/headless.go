@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/planning"
+	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
@@ -108,11 +108,11 @@ func (a *app) drive(w *workspace.Workspace) (workspace.Snapshot, error) {
 func haltError(now workspace.Snapshot) error {
 	message, next := now.Halt.Message, "Nothing is lost: 'ultraplan --resume' goes on from here."
 	switch now.Halt.Kind {
-	case planning.LoggedOut:
+	case job.LoggedOut:
 		next += " With --agent none it makes an outline instead."
-	case planning.OverBudget:
+	case job.OverBudget:
 		next = "Nothing is lost: 'ultraplan --resume' with a higher " + flagToRaise(now.Halt.Err) + " goes on from here."
-	case planning.Stalled:
+	case job.Stalled:
 		message += "; it said: " + now.Reply
 	}
 	return fmt.Errorf("%s\n%s", message, next)
