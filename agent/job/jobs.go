@@ -17,7 +17,7 @@ type Result struct {
 }
 
 // Start runs work in the background, unless a job of that name is running or the core
-// is closing, and reports whether it did. It needs the lock.
+// is closing, and reports whether it did. It needs the lock, and the work begins once that is released.
 //
 // However the work ends, end is called once, with the lock held, in the change that frees
 // the name. An error of end halts, and so does a panic of the work.
@@ -29,6 +29,7 @@ func (c *Core) Start(name string, work func(context.Context) error, end func(Res
 	c.jobs[name] = cancel
 	c.Go(func() {
 		defer cancel(nil)
+		c.Read(func() {}) // so that nobody sees the work before the snapshot that tells of it
 		var result Result
 		fault := conversation.Recover(func() error {
 			result.Err = work(ctx)
