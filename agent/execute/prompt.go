@@ -24,22 +24,9 @@ const (
 
 // renumbered is the approved plan with its references moved to where the code is now.
 func (r *Run) renumbered(ctx context.Context) (markdown string, err error) {
-	if !slices.ContainsFunc(r.doc.References, func(ref plan.Reference) bool { return len(ref.Lines) > 0 }) {
-		return r.job.Plan, nil
-	}
 	var baseline check.Baseline
 	r.with(func() { baseline = r.history.Origin.Baseline })
-	report, err := check.Run(ctx, r.repo, r.job.Plan, check.Options{Baseline: baseline})
-	if err != nil {
-		return "", err
-	}
-	edits := report.Renumber()
-	slices.SortFunc(edits, func(a, b text.Edit) int { return b.Start - a.Start })
-	markdown = r.job.Plan
-	for _, edit := range edits {
-		markdown = markdown[:edit.Start] + edit.New + markdown[edit.End:]
-	}
-	return markdown, nil
+	return check.Renumbered(ctx, r.repo, r.job.Plan, baseline)
 }
 
 // moved says where the code in a step's files stands now, if not where an earlier numbering of the plan has it.
