@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
@@ -62,12 +63,8 @@ type Passage struct {
 	Line, EndLine int
 }
 
-// Change is a file that the plan will create, edit or delete.
-type Change struct {
-	Path         string
-	New, Deleted bool
-	Line         int
-}
+// Change is a file that the plan will create, edit or delete. It is stored, so the state declares it.
+type Change = state.PlannedChange
 
 // Parse reads any markdown as a plan. What it does not find stays empty.
 func Parse(markdown string) *Doc {

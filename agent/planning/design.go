@@ -109,7 +109,7 @@ func (e *Engine) decide(event state.Event) error {
 	if err := e.record(event); err != nil {
 		return err
 	}
-	if err := decide.NewStore(e.options.Store.Decisions()).Save(e.state.Decision()); err != nil {
+	if err := decide.NewStore(e.options.Store.Decisions()).Save(decide.Session(e.state.Decision())); err != nil {
 		e.notice("the decision record was not saved, though the journal has it: %v", err)
 	}
 	return nil

@@ -42,7 +42,7 @@ func (e *Engine) Start(task Task) error {
 			events = append(events, state.Referenced{Text: task.Reference})
 		}
 		if task.Decision != nil {
-			events = append(events, state.Imported{Decision: *task.Decision})
+			events = append(events, state.Imported{Decision: state.Decision(*task.Decision)})
 		}
 		if err := e.record(events...); err != nil {
 			return err
@@ -145,7 +145,7 @@ func (e *Engine) goWithout(what string, err error, result state.Event) func() er
 // prove compares the working tree with the one from before planning.
 func (e *Engine) prove() {
 	if before := e.state.Tree; before != nil && e.state.Proof == nil && (e.state.Final || e.state.NoChange != nil) && !e.state.Executing && !e.unproved {
-		e.fingerprint(func(after repo.Fingerprint) state.Event { return state.Compared{Changed: before.Changed(after)} })
+		e.fingerprint(func(after repo.Fingerprint) state.Event { return state.Compared{Changed: repo.Changed(*before, after)} })
 	}
 }
 

@@ -8,29 +8,15 @@ import (
 	"unicode"
 
 	"ultraplan/plan"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
-// Baseline records what the cited lines held when the plan cited them. It keeps
-// hashes, never the text, since a plan may cite a file of secrets.
-type Baseline struct {
-	// Commit was the latest when the oldest of the records was made.
-	Commit string   `json:"commit,omitempty"`
-	Cited  []record `json:"cited,omitempty"`
-}
-
-// record is one cited line or range.
-type record struct {
-	Path string `json:"path"`
-	From int    `json:"from"`
-	To   int    `json:"to"`
-	// Place stands for the plan's line without its digits, which renumbering leaves alone.
-	Place string `json:"place"`
-	// Lines has a hash for each line of the range, and for the margin on either side.
-	Lines []string `json:"lines,omitempty"`
-	// Block is set for a range that is just what its first line opens, such as a function.
-	Block bool `json:"block,omitempty"`
-}
+// These are stored, so the state declares them.
+type (
+	Baseline = state.Baseline
+	record   = state.Citation
+)
 
 // margin is how many lines on each side help to tell equal lines apart.
 const margin = 3
@@ -66,7 +52,7 @@ func (r *resolver) citations(markdown string) (all []citation) {
 }
 
 // recorded fills a record from a file. It has no Lines if the file lacks its first.
-func (rec record) recorded(f *file) record {
+func recorded(rec record, f *file) record {
 	rec.Lines = nil
 	if f != nil && rec.From >= 1 && rec.From <= min(rec.To, len(f.Lines)) {
 		rec.Block = rec.To > rec.From && f.BlockEnd(rec.From) == rec.To
@@ -97,10 +83,10 @@ func (c *checker) trackDrift(ctx context.Context) map[int][]drift {
 			drifts[cited.ref] = make([]drift, len(c.doc.References[cited.ref].Lines))
 		}
 		if f != nil && len(rec.Lines) > 2*margin {
-			drifts[cited.ref][cited.span], kept = rec.find(f), true
+			drifts[cited.ref][cited.span], kept = findDrift(rec, f), true
 		}
 		if drifts[cited.ref][cited.span].status == "" {
-			rec = cited.recorded(f)
+			rec = recorded(cited.record, f)
 		}
 		rec.Place = cited.Place
 		next.Cited = append(next.Cited, rec)
@@ -146,13 +132,13 @@ func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
 				files[cited.Path] = newFile(cited.Path, data)
 			}
 		}
-		b.Cited = append(b.Cited, cited.recorded(files[cited.Path]))
+		b.Cited = append(b.Cited, recorded(cited.record, files[cited.Path]))
 	}
 	b.Commit = commit
 	return b
 }
 
-func (rec record) key() string { return fmt.Sprint(rec.From, "-", rec.To, " ", rec.Path) }
+func spanKey(rec record) string { return fmt.Sprint(rec.From, "-", rec.To, " ", rec.Path) }
 
 // pair finds each citation's old record, or an empty one. The same numbers do not
 // prove the same reference: once 10 and 12 have become 12 and 14, the new 12 is
@@ -173,7 +159,7 @@ func pair(old []record, now []citation) []record {
 		}
 		var oldSpans, newSpans []string
 		for j, i := range indexes {
-			oldSpans, newSpans = append(oldSpans, before[place][j].key()), append(newSpans, now[i].key())
+			oldSpans, newSpans = append(oldSpans, spanKey(before[place][j])), append(newSpans, spanKey(now[i].record))
 		}
 		reordered := !slices.Equal(oldSpans, newSpans) &&
 			slices.Equal(slices.Sorted(slices.Values(oldSpans)), slices.Sorted(slices.Values(newSpans)))
@@ -187,12 +173,12 @@ func pair(old []record, now []citation) []record {
 	loose := map[string]record{}
 	for _, rec := range old {
 		if !settled[rec.Place+rec.Path] {
-			loose[rec.key()] = rec
+			loose[spanKey(rec)] = rec
 		}
 	}
 	for i, cited := range now {
 		if !settled[cited.Place+cited.Path] {
-			paired[i] = loose[cited.key()]
+			paired[i] = loose[spanKey(cited.record)]
 		}
 	}
 	return paired

@@ -28,8 +28,8 @@ func (f *file) linesWith(h string) []int {
 	return f.byHash[h]
 }
 
-// find looks for a record's lines in the file as it is now.
-func (rec record) find(f *file) drift {
+// findDrift looks for a record's lines in the file as it is now.
+func findDrift(rec record, f *file) drift {
 	body := rec.Lines[margin : len(rec.Lines)-margin]
 	holdsBody := func(from int) bool {
 		for i, h := range body {
@@ -40,12 +40,12 @@ func (rec record) find(f *file) drift {
 		return from+len(body)-1 <= len(f.Lines)
 	}
 	stayed := holdsBody(rec.From)
-	if stayed && slices.Equal(rec.recorded(f).Lines, rec.Lines) {
+	if stayed && slices.Equal(recorded(rec, f).Lines, rec.Lines) {
 		return drift{}
 	}
 	whole := slices.DeleteFunc(slices.Clone(f.linesWith(body[0])), func(n int) bool { return !holdsBody(n) })
 	if len(whole) > 0 {
-		switch from := rec.choose(f, margin, whole, rec.From); {
+		switch from := chooseLine(rec, f, margin, whole, rec.From); {
 		case from == rec.From || (from == 0 && stayed):
 			return drift{}
 		case from != 0 && from+rec.To-rec.From > len(f.Lines):
@@ -54,11 +54,11 @@ func (rec record) find(f *file) drift {
 			return drift{status: Moved, from: from, to: from + rec.To - rec.From}
 		}
 	}
-	from := rec.choose(f, margin, f.linesWith(body[0]), rec.From)
+	from := chooseLine(rec, f, margin, f.linesWith(body[0]), rec.From)
 	if from == 0 || len(body) == 1 {
 		return drift{status: Changed}
 	}
-	to := rec.findEnd(f, from)
+	to := findEnd(rec, f, from)
 	// A range that has only been edited is not renumbered, unless its last line is beyond doubt.
 	if to == 0 || (from == rec.From && (to == rec.To || !slices.Equal(f.linesWith(body[len(body)-1]), []int{to}))) {
 		return drift{status: Changed, from: from}
@@ -67,7 +67,7 @@ func (rec record) find(f *file) drift {
 }
 
 // findEnd finds where a range ends that now begins at from and has been edited inside. 0 is nowhere.
-func (rec record) findEnd(f *file, from int) int {
+func findEnd(rec record, f *file, from int) int {
 	last := len(rec.Lines) - margin - 1
 	below := func(i, line int) []int {
 		return slices.DeleteFunc(slices.Clone(f.linesWith(rec.Lines[i])), func(n int) bool { return n <= line })
@@ -75,7 +75,7 @@ func (rec record) findEnd(f *file, from int) int {
 	if end := f.BlockEnd(from); rec.Block && end > from && f.hash(end) == rec.Lines[last] {
 		return end
 	}
-	if to := rec.choose(f, last, below(last, from), from+last-margin); to != 0 {
+	if to := chooseLine(rec, f, last, below(last, from), from+last-margin); to != 0 {
 		return to
 	}
 	// The last line has equals or was edited, so count on from the last one that is still unmistakable.
@@ -92,9 +92,9 @@ func (rec record) findEnd(f *file, from int) int {
 	return 0
 }
 
-// choose picks, among lines equal to the record's line at index i, the one that
+// chooseLine picks, among lines equal to the record's line at index i, the one that
 // has its neighbours too. Of equally good ones only the expected will do. 0 is none.
-func (rec record) choose(f *file, i int, lines []int, expected int) int {
+func chooseLine(rec record, f *file, i int, lines []int, expected int) int {
 	if len(lines) == 1 && rec.Lines[i] != "" {
 		return lines[0]
 	}

@@ -3,39 +3,20 @@
 package comment
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 
 	"ultraplan/plan/diff"
 )
 
-// Comment is a remark on lines of one revision. Its lines never change; Locate
-// says where they stand now.
-type Comment struct {
-	ID       string `json:"id"`
-	Revision int    `json:"revision"`
-	// Start and End are the first and the last line, counted from 1.
-	Start int    `json:"start"`
-	End   int    `json:"end"`
-	Quote string `json:"quote"`
-	Body  string `json:"body"`
-	Sent  bool   `json:"sent,omitempty"`
-	Reply string `json:"reply,omitempty"` // the lead's
-
-	// A comment on code names its file, and the file's content in place of a revision.
-	Path    string `json:"path,omitempty"`
-	Content string `json:"content,omitempty"`
-	// Deleted says that its lines are ones that the change took away.
-	Deleted bool `json:"deleted,omitempty"`
-	// Author is who wrote it, if not the user.
-	Author string `json:"author,omitempty"`
-}
+// Comment is a remark on lines of one revision. It is stored, so the state declares it.
+type Comment = state.Comment
 
 // New starts a comment on lines start to end of a revision's text.
 func New(text string, revision, start, end int) Comment {
@@ -53,23 +34,6 @@ func OnFile(path string) Comment { return Comment{ID: newID(), Path: path} }
 
 func newID() string { return strings.ToLower(rand.Text()[:10]) }
 
-// Where names the place of a comment on code, as it was made: "a.go:4", "a.go" or "The whole change".
-func (c Comment) Where() string {
-	if c.Start == 0 {
-		return cmp.Or(c.Path, "The whole change")
-	}
-	return fmt.Sprintf("%s:%d", c.Path, c.Start)
-}
-
-// Draft is the comment as text to keep while it is typed. That of the zero Comment is empty.
-func (c Comment) Draft() string {
-	if c == (Comment{}) {
-		return ""
-	}
-	encoded, _ := json.Marshal(c) // it holds only strings, numbers and flags
-	return string(encoded)
-}
-
 // FromDraft reads the text in which a half-typed comment was kept. An empty one gives the zero Comment.
 func FromDraft(draft string) (c Comment, err error) {
 	if draft != "" {
@@ -81,21 +45,6 @@ func FromDraft(draft string) (c Comment, err error) {
 // Unsent returns the comments that the next batch holds.
 func Unsent(comments []Comment) []Comment {
 	return slices.DeleteFunc(slices.Clone(comments), func(c Comment) bool { return c.Sent })
-}
-
-// With returns a new list in which c takes the place of the comment with its ID, or is the last.
-func With(comments []Comment, c Comment) []Comment {
-	comments = slices.Clone(comments)
-	if at := slices.IndexFunc(comments, func(other Comment) bool { return other.ID == c.ID }); at >= 0 {
-		comments[at] = c
-		return comments
-	}
-	return append(comments, c)
-}
-
-// Without returns a new list that lacks the comment with an ID.
-func Without(comments []Comment, id string) []Comment {
-	return slices.DeleteFunc(slices.Clone(comments), func(c Comment) bool { return c.ID == id })
 }
 
 // maxQuote is how many lines of a long quote a batch repeats.
@@ -144,3 +93,9 @@ func (p Placed) note() string {
 	}
 	return ""
 }
+
+// With returns a new list in which c takes the place of the comment with its ID, or is the last.
+func With(comments []Comment, c Comment) []Comment { return state.WithComment(comments, c) }
+
+// Without returns a new list that lacks the comment with an ID.
+func Without(comments []Comment, id string) []Comment { return state.WithoutComment(comments, id) }

@@ -16,27 +16,27 @@ import (
 var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 
 func sample() Session {
-	scores := Scores{9, 8, 7.5, 3}
+	scores := Scores{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}
 	return Session{
 		SessionID: "dp-Ab3dEf9h", Problem: "Limit\nthe API", Constraints: List{"no new service"}, Phase: Done,
-		Clarifications: []Clarification{{"By key | by address?", "key\nonly"}, {Question: "Burst?"}},
+		Clarifications: []Clarification{{Question: "By key | by address?", Answer: "key\nonly"}, {Question: "Burst?"}},
 		Approaches: []Approach{
 			{BranchID: "a", Name: "Middleware", Description: "Wrap the router.", Pros: List{"one place"}, Cons: List{"per process"}},
 			{BranchID: "b", Name: "Gateway", Description: "A rule at the edge."},
 		},
-		Evaluations:      []Evaluation{{"a", scores, scores.Weighted(), "smallest change", pursue}},
+		Evaluations:      []Evaluation{{BranchID: "a", Scores: scores, WeightedScore: scores.Weighted(), Rationale: "smallest change", Recommendation: pursue}},
 		SelectedApproach: "a",
 		Steps: Steps{
 			{Title: "Add the limiter", Description: "A token bucket", Files: []string{"api/limit.go (new)"}, Complexity: "low"},
 			{Title: "Mount it", Files: []string{"api/router.go:3"}, Dependencies: []int{1}},
 		},
-		Risks: Risks{{"Bursts", "allow ten"}}, SuccessCriteria: List{"`go test ./...`", "The 61st call gets a 429"},
+		Risks: Risks{{Description: "Bursts", Mitigation: "allow ten"}}, SuccessCriteria: List{"`go test ./...`", "The 61st call gets a 429"},
 		CreatedAt: noon, UpdatedAt: noon,
 	}
 }
 
 func TestScores(t *testing.T) {
-	for scores, want := range map[Scores]float64{{9, 8, 7.5, 3}: 7.98, {5, 5, 5, 5}: 5, {10, 10, 10, 0}: 10, {0, 0, 0, 10}: 0, {9, 8, 8, 2}: 8.3} {
+	for scores, want := range map[Scores]float64{{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}: 7.98, {Feasibility: 5, Completeness: 5, Coherence: 5, Risk: 5}: 5, {Feasibility: 10, Completeness: 10, Coherence: 10, Risk: 0}: 10, {Feasibility: 0, Completeness: 0, Coherence: 0, Risk: 10}: 0, {Feasibility: 9, Completeness: 8, Coherence: 8, Risk: 2}: 8.3} {
 		if got := scores.Weighted(); got != want || scores.Validate() != nil {
 			t.Errorf("%v: got %v, want %v", scores, got, want)
 		}
@@ -79,7 +79,7 @@ func TestLooseLists(t *testing.T) {
 		{Title: "act", Description: "how (Needs: a login)", Files: []string{"a.go"}, Dependencies: []int{1, 1}},
 		{Title: "Step 3", Description: "x"},
 	}
-	want.Risks = Risks{{Description: "plain"}, {"named", "m"}, {Description: `{"odd":1}`}}
+	want.Risks = Risks{{Description: "plain"}, {Description: "named", Mitigation: "m"}, {Description: `{"odd":1}`}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

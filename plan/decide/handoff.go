@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/state"
 )
 
 // PlanMarkdown is the chosen approach in the workbench's own plan format, to be
@@ -18,11 +20,11 @@ func (s Session) PlanMarkdown() string {
 	}
 	var changes, sequence, risks []string
 	for i, step := range steps {
-		title, change := step.summary(i + 1)
+		title, change := summary(step, i+1)
 		if files := codeSpans(step.Files); len(files) > 0 {
 			changes = append(changes, lines("### "+title, bullets("- **File**: ", files), labelled("- **Change**: ", change)))
 		}
-		sequence = append(sequence, fmt.Sprintf("%d. %s", i+1, step.instruction(i+1)))
+		sequence = append(sequence, fmt.Sprintf("%d. %s", i+1, instruction(step, i+1)))
 	}
 	for _, risk := range s.Risks {
 		risks = append(risks, risk.Description+labelled(": ", risk.Mitigation))
@@ -40,20 +42,20 @@ func (s Session) PlanMarkdown() string {
 }
 
 // summary gives a step's title, and what it changes.
-func (s Step) summary(number int) (title, change string) {
-	title = cmp.Or(oneLine(s.Title), untitled(number))
+func summary(s Step, number int) (title, change string) {
+	title = cmp.Or(oneLine(s.Title), state.UntitledStep(number))
 	return title, cmp.Or(oneLine(s.Description), title)
 }
 
-func (s Step) instruction(number int) string {
-	title, instruction := s.summary(number)
-	if title != instruction && title != untitled(number) {
+func instruction(s Step, number int) string {
+	title, instruction := summary(s, number)
+	if title != instruction && title != state.UntitledStep(number) {
 		instruction = title + ": " + instruction
 	}
 	if files := codeSpans(s.Files); len(files) > 0 {
 		instruction += " (" + strings.Join(files, ", ") + ")"
 	}
-	return prose(instruction) + labelled(", after ", strings.ToLower(s.after()))
+	return prose(instruction) + labelled(", after ", strings.ToLower(after(s)))
 }
 
 // prose is one line that markdown cannot take for a heading, a fence or a comment.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"time"
+
+	"ultraplan/plan/state"
 )
 
 const indexFile = "yggdrasil-plans-index.json"
@@ -29,11 +31,11 @@ type FilePaths struct {
 // Entry sums up a session as it stands.
 func (st Store) Entry(s Session) Entry {
 	entry := Entry{
-		Problem: s.Problem, Name: s.name(), CreatedAt: stamp(s.CreatedAt), Phase: s.Phase,
+		Problem: s.Problem, Name: s.name(), CreatedAt: state.DecisionTime(s.CreatedAt), Phase: s.Phase,
 		FilePaths: FilePaths{JSONL: recordFile(s.SessionID)},
 	}
 	if s.Finalized() {
-		entry.FinalizedAt, entry.SelectedBranch = new(stamp(s.UpdatedAt)), new(s.SelectedApproach)
+		entry.FinalizedAt, entry.SelectedBranch = new(state.DecisionTime(s.UpdatedAt)), new(s.SelectedApproach)
 		if st.folder.Exists(s.markdownFile()) {
 			entry.FilePaths.Markdown = new(s.markdownFile())
 		}
@@ -42,12 +44,12 @@ func (st Store) Entry(s Session) Entry {
 }
 
 // readIndex leaves the entries unread, so that those of other programs survive whole.
-func (st Store) readIndex() (object, error) {
+func (st Store) readIndex() (map[string]json.RawMessage, error) {
 	file, err := st.folder.ReadText(indexFile, maxRecord)
 	if err != nil {
 		return nil, err
 	}
-	var index object
+	var index map[string]json.RawMessage
 	err = json.Unmarshal([]byte(file.Text), &index)
 	return index, err
 }
@@ -65,7 +67,7 @@ func (st Store) updateIndex(s Session) error {
 		if err != nil {
 			return err
 		}
-		index = object{}
+		index = map[string]json.RawMessage{}
 	}
 	for _, session := range sessions {
 		index[session.SessionID], err = json.Marshal(st.Entry(session))

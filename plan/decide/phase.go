@@ -7,23 +7,22 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// Phase is the state of a session, or what a Request asks for.
-type Phase string
+	"ultraplan/plan/state"
+)
 
 // The phases. Finalize is only ever requested, and leads to the state Done.
 const (
 	Init     Phase = "init"
 	Clarify  Phase = "clarify"
-	Explore  Phase = "explore"
+	Explore        = state.DecisionExplored
 	Evaluate Phase = "evaluate"
 	Finalize Phase = "finalize"
-	Done     Phase = "done"
+	Done           = state.DecisionDone
 )
 
 // Next lists what is offered in a state. Init is accepted in every state besides.
-func (p Phase) Next() []Phase {
+func Next(p Phase) []Phase {
 	switch p {
 	case Init, Clarify:
 		return []Phase{Clarify, Explore}
@@ -88,7 +87,7 @@ func (s Session) apply(r Request, now time.Time) (Session, error) {
 }
 
 func (s Session) allows(phase Phase) error {
-	next := s.Phase.Next()
+	next := Next(s.Phase)
 	switch {
 	case phase == Init, slices.Contains(next, phase):
 		return nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -68,7 +69,7 @@ func readRecord(folder disk.Folder, name string) (string, error) {
 
 func appendSnapshot(folder disk.Folder, s Session) error {
 	name := recordFile(s.SessionID)
-	line, err := json.Marshal(snapshot{Timestamp: stamp(s.UpdatedAt), Phase: s.Phase, Session: s})
+	line, err := json.Marshal(snapshot{Timestamp: state.DecisionTime(s.UpdatedAt), Phase: s.Phase, Session: s})
 	if err != nil {
 		return err
 	}

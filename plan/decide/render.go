@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"ultraplan/plan/state"
 )
 
 // Markdown is the whole decision as a document: the markdown result of finalize.
@@ -37,10 +39,10 @@ func (s Session) Markdown() string {
 func (s Session) selected(a Approach) string {
 	var verdict, scores string
 	if e, ok := s.Evaluation(a.BranchID); ok {
-		verdict = lines(field("Score", e.outOfTen()), field("Rationale", e.Rationale), field("Recommendation", e.Recommendation))
+		verdict = lines(field("Score", outOfTen(e)), field("Rationale", e.Rationale), field("Recommendation", e.Recommendation))
 		var rows [][2]string
-		for _, c := range e.Scores.criteria() {
-			rows = append(rows, [2]string{strings.ToUpper(c.name[:1]) + c.name[1:], fmt.Sprintf("%v/10", c.score)})
+		for _, c := range e.Scores.Criteria() {
+			rows = append(rows, [2]string{strings.ToUpper(c.Name[:1]) + c.Name[1:], fmt.Sprintf("%v/10", c.Score)})
 		}
 		scores = table("Criterion", "Score", rows)
 	}
@@ -55,7 +57,7 @@ func (s Session) rejected() string {
 		}
 		parts = append(parts, "### "+oneLine(a.Name), a.Description)
 		if e, ok := s.Evaluation(a.BranchID); ok {
-			parts = append(parts, lines(field("Score", e.outOfTen())+labelled(" | ", field("Recommendation", e.Recommendation)), field("Rationale", e.Rationale)))
+			parts = append(parts, lines(field("Score", outOfTen(e))+labelled(" | ", field("Recommendation", e.Recommendation)), field("Rationale", e.Rationale)))
 		}
 	}
 	return blocks(parts...)
@@ -64,16 +66,16 @@ func (s Session) rejected() string {
 func (s Session) steps() string {
 	var parts []string
 	for i, step := range s.Steps {
-		facts := []string{field("Files", strings.Join(step.Files, ", ")), field("Depends on", step.after()), field("Complexity", step.Complexity)}
+		facts := []string{field("Files", strings.Join(step.Files, ", ")), field("Depends on", after(step)), field("Complexity", step.Complexity)}
 		parts = append(parts, fmt.Sprintf("### Step %d: %s", i+1, oneLine(step.Title)), step.Description, bullets("- ", facts))
 	}
 	return blocks(parts...)
 }
 
-func (e Evaluation) outOfTen() string { return fmt.Sprintf("%.2f/10", e.WeightedScore) }
+func outOfTen(e Evaluation) string { return fmt.Sprintf("%.2f/10", e.WeightedScore) }
 
 // after names the steps that come first, as in "Step 1, Step 3".
-func (s Step) after() string {
+func after(s Step) string {
 	var names []string
 	for _, n := range s.Dependencies {
 		names = append(names, "Step "+strconv.Itoa(n))
@@ -120,8 +122,8 @@ func (s Session) JSON() (string, error) {
 		Assumptions     List            `json:"assumptions"`
 		SuccessCriteria List            `json:"successCriteria"`
 	}{
-		selected.Name, s.Problem, s.Context, s.Constraints, filled(s.Clarifications), selected, rejected,
-		filled(s.Steps), filled(s.Risks), s.Assumptions, s.SuccessCriteria,
+		selected.Name, s.Problem, s.Context, s.Constraints, state.Filled(s.Clarifications), selected, rejected,
+		state.Filled(s.Steps), state.Filled(s.Risks), s.Assumptions, s.SuccessCriteria,
 	}, "", "  ")
 	return string(data), err
 }

@@ -20,7 +20,8 @@ var ErrTakenOver = errors.New("another ultraplan took this plan over; go on ther
 // ErrClosed refuses a command or a record that comes after Close.
 var ErrClosed = errors.New("the plan has been closed; run ultraplan again to go on")
 
-// Journal is an open journal with its state. It is safe for concurrent use.
+// Journal is an open journal with its state. It is safe for concurrent use, and only its
+// methods that write ever wait for the disk.
 type Journal struct {
 	Place
 	// Opened is what the opening found.
@@ -29,14 +30,15 @@ type Journal struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	state atomic.Pointer[state.State] // replaced with mu held, and read without it
+	// These are replaced with mu held, and read without it.
+	state        atomic.Pointer[state.State]
+	workingSince atomic.Pointer[time.Time] // nil while nothing works
 
 	mu           sync.Mutex
 	file         *file // nil if records are not saved
 	closed       bool
 	restorations int
 	working      map[string]bool
-	workingSince time.Time
 
 	readersMu sync.Mutex
 	readers   []chan struct{}
@@ -103,7 +105,7 @@ func (j *Journal) Context() context.Context { return j.ctx }
 // TakenOver reports whether another process has asked for the lease.
 func (j *Journal) TakenOver() bool { return errors.Is(context.Cause(j.ctx), ErrTakenOver) }
 
-// State is the fold of all that has been recorded. It never waits, not even for a record that is being saved.
+// State is the fold of all that the disk has taken.
 func (j *Journal) State() state.State { return *j.state.Load() }
 
 // Record saves events together, and applies them. Those that the disk refuses are not applied.

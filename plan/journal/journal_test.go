@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -252,5 +253,46 @@ func BenchmarkResume(b *testing.B) {
 		b.ReportMetric(short, "ms/1k-events")
 		b.ReportMetric(long, "ms/10k-events")
 		b.ReportMetric(long/short, "long/short")
+	}
+}
+
+// slowEvent holds up the write that stores it.
+type slowEvent struct {
+	state.Told
+	begun, release chan struct{}
+}
+
+func (e slowEvent) MarshalJSON() ([]byte, error) {
+	close(e.begun)
+	<-e.release
+	return json.Marshal(e.Told)
+}
+
+func TestReadersDoNotWaitForAWrite(t *testing.T) {
+	j, err := newPlace(t).Open(t.Context())
+	must(t, err)
+	defer j.Close()
+	must(t, j.SetWorking("lead", true))
+	slow := slowEvent{Told: state.Told{Text: "late"}, begun: make(chan struct{}), release: make(chan struct{})}
+	recorded := make(chan error)
+	go func() { recorded <- j.Record(slow) }()
+	<-slow.begun
+
+	changes := j.Changes(t.Context())
+	j.Signal()
+	<-changes
+	must(t, j.Draft("message").Save("half"))
+	if len(j.State().Messages) > 0 {
+		t.Error("the state holds an event that the disk has yet to take")
+	}
+	if j.WorkingSince().IsZero() || !j.Saves() || j.TakenOver() {
+		t.Error("the journal looks idle or closed during a write")
+	}
+
+	close(slow.release)
+	must(t, <-recorded)
+	<-changes
+	if got := j.State().Messages; !slices.Equal(got, []string{"late"}) {
+		t.Errorf("messages after the write: %q", got)
 	}
 }

@@ -19,10 +19,12 @@ func (j *Journal) SetWorking(part string, working bool) error {
 	}
 	switch isWorking := len(j.working) > 0; {
 	case isWorking && !wasWorking:
-		j.workingSince = time.Now()
+		j.workingSince.Store(new(time.Now()))
 	case wasWorking && !isWorking:
-		worked := time.Since(j.workingSince)
-		j.workingSince = time.Time{}
+		worked := time.Since(j.WorkingSince())
+		// The time that is shown must not drop while the disk takes the record.
+		defer j.Signal()
+		defer j.workingSince.Store(nil)
 		return j.record(state.Worked{Milliseconds: worked.Milliseconds()})
 	}
 	return nil
@@ -30,7 +32,8 @@ func (j *Journal) SetWorking(part string, working bool) error {
 
 // WorkingSince is the start of the work that state.Worked does not hold yet, or zero if there is none.
 func (j *Journal) WorkingSince() time.Time {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.workingSince
+	if since := j.workingSince.Load(); since != nil {
+		return *since
+	}
+	return time.Time{}
 }

@@ -99,7 +99,7 @@ type planResult struct {
 func resultOf(s decide.Session, status, message string) planResult {
 	return planResult{
 		SessionID: s.SessionID, Phase: s.Phase, Status: status, Message: message,
-		ApproachCount: len(s.Approaches), EvaluationCount: len(s.Evaluations), ValidNextPhases: s.Phase.Next(),
+		ApproachCount: len(s.Approaches), EvaluationCount: len(s.Evaluations), ValidNextPhases: decide.Next(s.Phase),
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -72,7 +71,7 @@ func (e Looked) apply(s *State, _ time.Time) { s.Seen = max(min(e.Revision, len(
 
 // Commented replaces the user's comments.
 type Commented struct {
-	Comments []comment.Comment `json:"comments"`
+	Comments []Comment `json:"comments"`
 }
 
 func (e Commented) apply(s *State, _ time.Time) { s.Comments = e.Comments }

@@ -5,11 +5,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"ultraplan/plan"
-	"ultraplan/plan/check"
-	"ultraplan/plan/comment"
-	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has the state of an execution, and its events.
@@ -32,16 +27,16 @@ type Execution struct {
 	Report       string        // the hash of the report that the program last wrote
 
 	// First is the tree before any work, and Last the tree as it was last seen.
-	First, Last checkpoint.Checkpoint
-	Pieces      []Piece          // the work that stands, in the order in which it was done
-	Calls       *Calls           // under way, or cut short by a kill
-	Picks       map[string]Pick  // by path
-	Edition     int              // rises whenever the diff of the work may have changed
-	Undos       []Undo           // those that can be taken back, the latest last
-	Restoring   *Piece           // an undo whose files may not all be written
-	MovedTo     *checkpoint.Head // where git stood when the run last paused for that
-	Accounted   int              // how many of the Pieces the user knows may be out of the files
-	Moves       []string         // why it has paused so
+	First, Last Checkpoint
+	Pieces      []Piece         // the work that stands, in the order in which it was done
+	Calls       *Calls          // under way, or cut short by a kill
+	Picks       map[string]Pick // by path
+	Edition     int             // rises whenever the diff of the work may have changed
+	Undos       []Undo          // those that can be taken back, the latest last
+	Restoring   *Piece          // an undo whose files may not all be written
+	MovedTo     *Head           // where git stood when the run last paused for that
+	Accounted   int             // how many of the Pieces the user knows may be out of the files
+	Moves       []string        // why it has paused so
 
 	Committing         *CommitBegan // a commit whose end is not recorded
 	Commits            []Commit
@@ -50,7 +45,7 @@ type Execution struct {
 	CommitTree         *TreeVerified // the last that passed apart from the working tree
 
 	Unheard  []string // the user's messages that the agent has yet to be given
-	Comments []comment.Comment
+	Comments []Comment
 	Seen     map[string]string // by path, the content that the user marked
 	Reviews  []CodeReview
 }
@@ -132,19 +127,19 @@ func (e Execution) Latest(kind ExtraKind) int {
 // Origin is the plan that is being executed. It holds all that an undo or a commit needs, so that they need no approval.
 type Origin struct {
 	// ID names the execution, through all revisions of its plan.
-	ID       string         `json:"id,omitempty"`
-	Plan     string         `json:"plan"` // the start of the text's hash, as task_plan.md names it
-	Text     string         `json:"text,omitempty"`
-	Task     string         `json:"task,omitempty"`
-	Notes    []string       `json:"notes,omitempty"` // of the plan's reviewer
-	Dir      string         `json:"dir"`
-	Place    string         `json:"place,omitempty"` // the repo.PlaceKey of Dir
-	Baseline check.Baseline `json:"baseline"`
-	Planned  []plan.Change  `json:"planned"`
-	Store    string         `json:"store,omitempty"` // the name of its checkpoints' folder
-	Own      []string       `json:"own,omitempty"`   // the program's own paths in Dir, which no checkpoint holds
-	Steps    []string       `json:"steps"`
-	Revised  bool           `json:"revised,omitempty"` // it goes on from an earlier opening's work
+	ID       string          `json:"id,omitempty"`
+	Plan     string          `json:"plan"` // the start of the text's hash, as task_plan.md names it
+	Text     string          `json:"text,omitempty"`
+	Task     string          `json:"task,omitempty"`
+	Notes    []string        `json:"notes,omitempty"` // of the plan's reviewer
+	Dir      string          `json:"dir"`
+	Place    string          `json:"place,omitempty"` // the repo.PlaceKey of Dir
+	Baseline Baseline        `json:"baseline"`
+	Planned  []PlannedChange `json:"planned"`
+	Store    string          `json:"store,omitempty"` // the name of its checkpoints' folder
+	Own      []string        `json:"own,omitempty"`   // the program's own paths in Dir, which no checkpoint holds
+	Steps    []string        `json:"steps"`
+	Revised  bool            `json:"revised,omitempty"` // it goes on from an earlier opening's work
 
 	// Sandboxed says where the verification runs, and Deny has the rules that hide files from it there.
 	Sandboxed bool     `json:"sandboxed,omitempty"`

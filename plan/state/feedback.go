@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"ultraplan/plan/comment"
 )
 
 // This file has the events of what is said about an execution's code.
@@ -45,13 +43,13 @@ func (e FollowUpAdded) apply(s *State, _ time.Time) {
 }
 
 // CodeCommented saves a comment on the code, or with no Body deletes it.
-type CodeCommented comment.Comment
+type CodeCommented Comment
 
 func (e CodeCommented) apply(s *State, _ time.Time) {
 	if x := &s.Execution; e.Body == "" {
-		x.Comments = comment.Without(x.Comments, e.ID)
+		x.Comments = WithoutComment(x.Comments, e.ID)
 	} else {
-		x.Comments = comment.With(x.Comments, comment.Comment(e))
+		x.Comments = WithComment(x.Comments, Comment(e))
 	}
 }
 
@@ -70,9 +68,9 @@ func (e FileSeen) apply(s *State, _ time.Time) {
 
 // CodeReview is a fresh agent's judgement of the code against the plan.
 type CodeReview struct {
-	Summary  string            `json:"summary"`
-	Comments []comment.Comment `json:"comments,omitempty"`
-	By       string            `json:"by,omitempty"` // the reviewer's agent, if it is not the executor's
+	Summary  string    `json:"summary"`
+	Comments []Comment `json:"comments,omitempty"`
+	By       string    `json:"by,omitempty"` // the reviewer's agent, if it is not the executor's
 }
 
 // CodeReviewed adds a review's comments to the user's, in place of an earlier review's unsent ones.
@@ -80,7 +78,7 @@ type CodeReviewed CodeReview
 
 func (e CodeReviewed) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	x.Comments = slices.DeleteFunc(slices.Clone(x.Comments), func(c comment.Comment) bool { return c.Author != "" && !c.Sent })
+	x.Comments = slices.DeleteFunc(slices.Clone(x.Comments), func(c Comment) bool { return c.Author != "" && !c.Sent })
 	x.Comments = append(x.Comments, e.Comments...)
 	x.Reviews = append(x.Reviews, CodeReview(e))
 }

@@ -3,16 +3,13 @@ package state
 import (
 	"slices"
 	"time"
-
-	"ultraplan/plan/ask"
-	"ultraplan/plan/decide"
 )
 
 // This file has the events of the interview, the exploration and the design.
 
 // Asked puts a batch of questions to the user.
 type Asked struct {
-	Questions []ask.Question `json:"questions"`
+	Questions []Question `json:"questions"`
 }
 
 func (e Asked) apply(s *State, _ time.Time) {
@@ -23,7 +20,7 @@ func (e Asked) apply(s *State, _ time.Time) {
 
 // Answered answers the pending questions.
 type Answered struct {
-	Answers []ask.Answer `json:"answers"`
+	Answers []Answer `json:"answers"`
 }
 
 func (e Answered) apply(s *State, _ time.Time) {
@@ -102,14 +99,14 @@ func (e LaneRetried) apply(s *State, _ time.Time) {
 
 // Proposed is a designer's approach, which ends its lane and calls for a new choice.
 type Proposed struct {
-	Lane     string          `json:"lane"`
-	Approach decide.Approach `json:"approach"`
+	Lane     string   `json:"lane"`
+	Approach Approach `json:"approach"`
 }
 
 func (e Proposed) apply(s *State, at time.Time) {
 	id := e.Approach.BranchID
-	s.Approaches = slices.DeleteFunc(slices.Clone(s.Approaches), func(a decide.Approach) bool { return a.BranchID == id })
-	s.Scores = slices.DeleteFunc(slices.Clone(s.Scores), func(e decide.Evaluation) bool { return e.BranchID == id })
+	s.Approaches = slices.DeleteFunc(slices.Clone(s.Approaches), func(a Approach) bool { return a.BranchID == id })
+	s.Scores = slices.DeleteFunc(slices.Clone(s.Scores), func(e Evaluation) bool { return e.BranchID == id })
 	s.Approaches = append(s.Approaches, e.Approach)
 	s.Chosen = ""
 	s.Why = ""
@@ -118,15 +115,15 @@ func (e Proposed) apply(s *State, at time.Time) {
 
 // Chose picks an approach. The lead gives scores; the user gives none, and the plan is then rewritten.
 type Chose struct {
-	Scores []decide.Evaluation `json:"scores,omitempty"`
-	Chosen string              `json:"chosen"`
-	Why    string              `json:"why"`
+	Scores []Evaluation `json:"scores,omitempty"`
+	Chosen string       `json:"chosen"`
+	Why    string       `json:"why"`
 	// Message tells the lead of the user's choice.
 	Message string `json:"message,omitempty"`
 }
 
 func (e Chose) apply(s *State, at time.Time) {
-	if !slices.ContainsFunc(s.Approaches, func(a decide.Approach) bool { return a.BranchID == e.Chosen }) {
+	if !slices.ContainsFunc(s.Approaches, func(a Approach) bool { return a.BranchID == e.Chosen }) {
 		return
 	}
 	s.Chosen, s.Why = e.Chosen, e.Why
@@ -140,7 +137,7 @@ func (e Chose) apply(s *State, at time.Time) {
 
 // Imported takes up a decision that was recorded elsewhere.
 type Imported struct {
-	Decision decide.Session `json:"decision"`
+	Decision Decision `json:"decision"`
 }
 
 func (e Imported) apply(s *State, _ time.Time) {
@@ -154,35 +151,7 @@ func (e Imported) apply(s *State, _ time.Time) {
 		s.Why = evaluation.Rationale
 	}
 	for _, c := range d.Clarifications {
-		answer := ask.Answer{Text: c.Answer, Assumed: c.Answer == ""}
-		s.Rounds = append(s.Rounds, Round{Questions: []ask.Question{{Question: c.Question}}, Answers: []ask.Answer{answer}})
+		answer := Answer{Text: c.Answer, Assumed: c.Answer == ""}
+		s.Rounds = append(s.Rounds, Round{Questions: []Question{{Question: c.Question}}, Answers: []Answer{answer}})
 	}
-}
-
-// Decision is the state of the design as a record.
-func (s State) Decision() decide.Session {
-	d := decide.Session{
-		SessionID: s.DecisionID, Problem: s.Task, Phase: decide.Explore, CreatedAt: s.Created,
-		Approaches: s.Approaches, Evaluations: slices.Clone(s.Scores), SelectedApproach: s.Chosen, Assumptions: s.Assumptions(),
-	}
-	if s.Brief != nil {
-		d.Context = s.Brief.Summary
-		d.Constraints = s.Brief.Constraints
-		d.SuccessCriteria = s.Brief.SuccessCriteria
-	}
-	for _, round := range s.Rounds {
-		for i, answer := range round.Answers {
-			d.Clarifications = append(d.Clarifications, decide.Clarification{Question: round.Questions[i].Question, Answer: answer.String()})
-		}
-	}
-	if s.Chosen != "" {
-		d.Phase = decide.Done
-	}
-	// The format has no field for the reason of the choice, so it leads the chosen approach's rationale.
-	for i, evaluation := range d.Evaluations {
-		if evaluation.BranchID == s.Chosen && evaluation.Rationale != s.Why {
-			d.Evaluations[i].Rationale = "Chosen: " + s.Why + " " + evaluation.Rationale
-		}
-	}
-	return d
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/repo"
 )
 
 // This file has the events of a plan's setting: its task, repository, agent and cost.
@@ -66,7 +65,7 @@ func (e Referenced) apply(s *State, _ time.Time) { s.Reference = e.Text }
 
 // Grounded records where git stood.
 type Grounded struct {
-	Git repo.Context `json:"git"`
+	Git Git `json:"git"`
 }
 
 func (e Grounded) apply(s *State, _ time.Time) { s.Git = &e.Git }
@@ -78,7 +77,7 @@ func (e Surveyed) apply(s *State, _ time.Time) { s.Survey = (*Survey)(&e) }
 
 // Fingerprinted records the working tree before an agent reads it.
 type Fingerprinted struct {
-	Tree repo.Fingerprint `json:"tree"`
+	Tree Fingerprint `json:"tree"`
 }
 
 func (e Fingerprinted) apply(s *State, _ time.Time) { s.Tree, s.Proof = &e.Tree, nil }

@@ -8,11 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"ultraplan/plan/ask"
-	"ultraplan/plan/comment"
-	"ultraplan/plan/decide"
-	"ultraplan/plan/sys/repo"
 )
 
 // State is everything known about one plan. It is a value: Apply never changes
@@ -33,9 +28,9 @@ type State struct {
 
 	Branching *Branched // nil for a plan that has no worktree of its own
 
-	Git    *repo.Context
+	Git    *Git
 	Survey *Survey
-	Tree   *repo.Fingerprint // of the working tree before planning
+	Tree   *Fingerprint // of the working tree before planning
 	Proof  *Proof
 
 	Pending  *Round // questions that wait for the user
@@ -55,14 +50,14 @@ type State struct {
 	Designers  []Lane
 	Findings   []Finding
 	DecisionID string
-	Approaches []decide.Approach
-	Scores     []decide.Evaluation
+	Approaches []Approach
+	Scores     []Evaluation
 	Chosen     string // an approach's BranchID
 	Why        string
 
 	Revisions []Revision
 	Seen      int // the revision that the user last looked at
-	Comments  []comment.Comment
+	Comments  []Comment
 	Bounces   int  // how often the check has sent this plan back
 	Final     bool // the plan is before the user
 	WasFinal  bool // it has been, and is being changed
@@ -105,7 +100,7 @@ func (p Proof) String() string {
 	const named = 12
 	list := strings.Join(p.Changed[:min(len(p.Changed), named)], ", ")
 	switch more := len(p.Changed) - named; {
-	case more > 0 && p.Changed[len(p.Changed)-1] == repo.Unnamed:
+	case more > 0 && p.Changed[len(p.Changed)-1] == Unnamed:
 		list += " and many more"
 	case more > 0:
 		list += fmt.Sprintf(" and %d more", more)
@@ -115,8 +110,8 @@ func (p Proof) String() string {
 
 // Round is a batch of questions, with its answers once it has them.
 type Round struct {
-	Questions []ask.Question
-	Answers   []ask.Answer
+	Questions []Question
+	Answers   []Answer
 }
 
 // Brief is the result of the interview.

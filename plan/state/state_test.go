@@ -5,11 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 	"time"
-
-	"ultraplan/plan/ask"
-	"ultraplan/plan/comment"
-	"ultraplan/plan/decide"
-	"ultraplan/plan/sys/checkpoint"
 )
 
 // everyEvent has one event of each kind, with values drawn from few enough that they meet.
@@ -17,13 +12,13 @@ func everyEvent(random *rand.Rand) []Event {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	hash, lane, yes := pick("a", "b"), pick("explorer-1", "explorer-2", "designer-1"), random.IntN(2) == 0
 	staff := Staffed{Size: "medium", Missions: []string{pick("x", "y")}, Perspectives: []string{"p"}}
-	decision := decide.Session{
-		Approaches: []decide.Approach{{BranchID: lane}}, Evaluations: []decide.Evaluation{{BranchID: lane}},
+	decision := Decision{
+		Approaches: []Approach{{BranchID: lane}}, Evaluations: []Evaluation{{BranchID: lane}},
 		Constraints: []string{hash}, Assumptions: []string{hash}, SuccessCriteria: []string{hash},
 	}
 	step := 1 + random.IntN(3)
-	tree := checkpoint.Checkpoint{Tree: checkpoint.ID{byte(step)}}
-	changes := []checkpoint.Change{{Path: hash, New: checkpoint.Version{ID: tree.Tree, Mode: 0o644}}}
+	tree := Checkpoint{Tree: ContentID{byte(step)}}
+	changes := []Change{{Path: hash, New: Version{ID: tree.Tree, Mode: 0o644}}}
 	return []Event{
 		ExecutionOpened{Plan: hash, Steps: []string{pick("x", "y"), "z"}, Revised: yes},
 		StepStarted{Step: step},
@@ -45,7 +40,7 @@ func everyEvent(random *rand.Rand) []Event {
 		ExecutorHeard{},
 		CodeCommented{ID: hash, Body: pick("", "why")},
 		FileSeen{Path: hash, Content: lane},
-		CodeReviewed{Comments: []comment.Comment{{ID: lane, Author: "reviewer"}}},
+		CodeReviewed{Comments: []Comment{{ID: lane, Author: "reviewer"}}},
 		StepEnded{Step: step, Done: yes},
 		UndoBegan{Steps: []int{step}, Changes: Piece{Own: changes}},
 		Refused{Step: step},
@@ -67,8 +62,8 @@ func everyEvent(random *rand.Rand) []Event {
 		Conversed{ID: hash},
 		Spent{Lane: lane, USD: random.Float64()},
 		Worked{Milliseconds: 5},
-		Asked{Questions: []ask.Question{{Question: hash}}},
-		Answered{Answers: []ask.Answer{{Text: hash}}},
+		Asked{Questions: []Question{{Question: hash}}},
+		Answered{Answers: []Answer{{Text: hash}}},
 		Told{Text: hash},
 		Replied{Handled: random.IntN(4)},
 		Briefed{Staff: staff},
@@ -77,7 +72,7 @@ func everyEvent(random *rand.Rand) []Event {
 		Found{Lane: lane},
 		LaneEnded{Lane: lane, Status: LaneStatus(pick("done", "failed"))},
 		LaneRetried{Lane: lane},
-		Proposed{Lane: lane, Approach: decide.Approach{BranchID: lane}},
+		Proposed{Lane: lane, Approach: Approach{BranchID: lane}},
 		Chose{Chosen: lane, Message: pick("", "mine")},
 		Imported{Decision: decision},
 		Lost{},
@@ -88,7 +83,7 @@ func everyEvent(random *rand.Rand) []Event {
 		NoChangeAccepted{},
 		Revised{Hash: hash, Author: Author(pick("user", "lead", "program")), Replaces: yes},
 		Looked{Revision: 1},
-		Commented{Comments: []comment.Comment{{ID: hash}}},
+		Commented{Comments: []Comment{{ID: hash}}},
 		Bounced{},
 		Presented{},
 		ChangeRequested{Text: hash},

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
 )
 
@@ -17,7 +16,7 @@ type Verification struct {
 	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each
 	Sandboxed bool      `json:"sandboxed,omitempty"`
 	// Tree is the working tree on which it ran. It is zero if that is not known.
-	Tree checkpoint.Checkpoint `json:"tree,omitzero"`
+	Tree Checkpoint `json:"tree,omitzero"`
 	// Unsettled means that some files changed while it ran, as they had the time before. Tree has them as it left them.
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Caveats have the gravest first.

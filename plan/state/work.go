@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"time"
-
-	"ultraplan/plan/sys/checkpoint"
 )
 
 // This file has what an execution did to the working tree, and the events of that.
@@ -18,20 +16,20 @@ type Piece struct {
 	// Step is 0 for the changes of an undo.
 	Step int `json:"step"`
 	// Own are the run's, for a reason beyond their timing. Unsure are those that came during a command, and have no such reason.
-	Own    []checkpoint.Change `json:"own,omitempty"`
-	Unsure []checkpoint.Change `json:"unsure,omitempty"`
+	Own    []Change `json:"own,omitempty"`
+	Unsure []Change `json:"unsure,omitempty"`
 	// Absent are changes of the run's that an undo found gone, as after git stash. They count again if they come back.
-	Absent []checkpoint.Change `json:"absent,omitempty"`
+	Absent []Change `json:"absent,omitempty"`
 }
 
 // Files lists the files that the run changed in the piece.
-func (p Piece) Files() []string { return checkpoint.Paths(p.Own) }
+func (p Piece) Files() []string { return ChangedFiles(p.Own) }
 
 // IsEmpty reports whether it holds no change at all.
 func (p Piece) IsEmpty() bool { return len(p.Own)+len(p.Unsure)+len(p.Absent) == 0 }
 
 // Split parts the changes that are chosen from the others.
-func Split(changes []checkpoint.Change, chosen func(checkpoint.Change) bool) (yes, no []checkpoint.Change) {
+func Split(changes []Change, chosen func(Change) bool) (yes, no []Change) {
 	for _, c := range changes {
 		if chosen(c) {
 			yes = append(yes, c)
@@ -51,7 +49,7 @@ func (p Piece) Claiming(files []string) Piece {
 			wanted[dir+"/"] = true
 		}
 	}
-	claimed, unsure := Split(p.Unsure, func(c checkpoint.Change) bool { return wanted[c.Path] })
+	claimed, unsure := Split(p.Unsure, func(c Change) bool { return wanted[c.Path] })
 	p.Own, p.Unsure = slices.Concat(p.Own, claimed), unsure
 	return p
 }
@@ -70,7 +68,7 @@ func (e Execution) UnsureFiles(steps ...int) []string {
 	if len(steps) > 0 {
 		pieces = e.PiecesOf(steps...)
 	}
-	return filesIn(pieces, func(p Piece) []string { return checkpoint.Paths(p.Unsure) })
+	return filesIn(pieces, func(p Piece) []string { return ChangedFiles(p.Unsure) })
 }
 
 func filesIn(pieces []Piece, of func(Piece) []string) (files []string) {
@@ -105,7 +103,7 @@ func (e Execution) CommitNote() string {
 
 // TreeSeen is a look at the tree between two pieces of work.
 type TreeSeen struct {
-	Tree checkpoint.Checkpoint `json:"tree"`
+	Tree Checkpoint `json:"tree"`
 }
 
 func (e TreeSeen) apply(s *State, _ time.Time) {
@@ -121,7 +119,7 @@ func (e TreeSeen) apply(s *State, _ time.Time) {
 type Calls struct {
 	Step int `json:"step"`
 	// From is the tree before them.
-	From checkpoint.Checkpoint `json:"from"`
+	From Checkpoint `json:"from"`
 	// Edits are the files of the file tools among them, and Commands the texts of the others.
 	Edits    []string `json:"edits,omitempty"`
 	Commands []string `json:"commands,omitempty"`
@@ -200,8 +198,8 @@ func (e FilePicked) apply(s *State, _ time.Time) {
 // HeadMoved means that the branch or the files were swapped under the execution,
 // which paused. It may go on at either place.
 type HeadMoved struct {
-	To     checkpoint.Head `json:"to"`
-	Reason string          `json:"reason"`
+	To     Head   `json:"to"`
+	Reason string `json:"reason"`
 }
 
 func (e HeadMoved) apply(s *State, _ time.Time) {
@@ -299,7 +297,7 @@ func (e CommitEnded) apply(s *State, _ time.Time) {
 	x.Commits = slices.Concat(x.Commits, e.Commits)
 	x.Uncommitted, x.Committing = e.Rest, nil
 	for _, commit := range e.Commits {
-		x.Last.Head = checkpoint.Head{Branch: commit.Branch, Commit: commit.ID}
+		x.Last.Head = Head{Branch: commit.Branch, Commit: commit.ID}
 	}
 	if e.Whole {
 		x.ChangedSinceCommit = false

@@ -9,13 +9,10 @@ import (
 	"os"
 	"slices"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
 )
-
-// Unnamed ends the result of Changed when more changed than it can name: over a
-// hundred files, or an old untracked one deleted from a large tree.
-const Unnamed = "(further files)"
 
 const (
 	maxNamed  = 128
@@ -23,30 +20,11 @@ const (
 	maxHashed = 4 << 20
 )
 
-// Fingerprint is the state of every file that Files lists, in a few kilobytes of
-// JSON however large the tree. It does not ask git what changed, so staging and
-// committing leave it alone, and edits that git status would miss do not.
-//
-// The file system stamps each write, rename and chmod with a change time. So a
-// file that changed is among the newest of the later fingerprint, and only those
-// need a name. All files count in Sums, which tell whether any other changed.
-type Fingerprint struct {
-	Newest map[string]FileState `json:"newest,omitempty"`
-	// Horizon is the latest change time among the files left out of Newest.
-	Horizon int64 `json:"horizon,omitempty,string"`
-	// Missing are tracked files that are not there.
-	Missing []string `json:"missing,omitempty"`
-	// Sums are the files' stamps, combined by exclusive or in a bucket per path hash.
-	Sums []uint32 `json:"sums,omitempty"`
-}
-
-// FileState is one file of a Fingerprint.
-type FileState struct {
-	Time  int64  `json:"t,string"`
-	Stamp uint32 `json:"s"`
-	// Content tells a rewrite with the same bytes from a change.
-	Content string `json:"c"`
-}
+// These are stored, so the state declares them.
+type (
+	Fingerprint = state.Fingerprint
+	FileState   = state.FileState
+)
 
 // Fingerprint records the working tree as it is now.
 func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
@@ -102,30 +80,30 @@ func (r *Repo) contentID(path string, stamp uint32) string {
 // Changed names, in order, the files that were edited, added or deleted between
 // two fingerprints. In a large tree, an old file that was only touched counts too.
 // If either is the zero value, nothing is known and nothing is named.
-func (f Fingerprint) Changed(after Fingerprint) []string {
-	if len(f.Sums) != buckets || len(after.Sums) != buckets {
+func Changed(before, after Fingerprint) []string {
+	if len(before.Sums) != buckets || len(after.Sums) != buckets {
 		return nil
 	}
-	unexplained := slices.Clone(f.Sums)
+	unexplained := slices.Clone(before.Sums)
 	for i, sum := range after.Sums {
 		unexplained[i] ^= sum
 	}
 	changed := map[string]bool{}
 	for path, now := range after.Newest {
-		was, known := f.Newest[path]
+		was, known := before.Newest[path]
 		if known && was.Content == now.Content {
 			unexplained[bucket(path)] ^= was.Stamp ^ now.Stamp
-		} else if known || now.Time > f.Horizon {
+		} else if known || now.Time > before.Horizon {
 			changed[path] = true
 		}
 	}
-	for path, was := range f.Newest {
+	for path, was := range before.Newest {
 		if _, remains := after.Newest[path]; !remains && was.Time > after.Horizon {
 			changed[path] = true
 		}
 	}
 	for _, path := range after.Missing {
-		if unexplained[bucket(path)] != 0 && !slices.Contains(f.Missing, path) {
+		if unexplained[bucket(path)] != 0 && !slices.Contains(before.Missing, path) {
 			changed[path] = true
 		}
 	}
@@ -133,13 +111,13 @@ func (f Fingerprint) Changed(after Fingerprint) []string {
 	for _, path := range names {
 		unexplained[bucket(path)] = 0
 	}
-	if after.Horizon > f.latest() || slices.ContainsFunc(unexplained, func(sum uint32) bool { return sum != 0 }) {
-		names = append(names, Unnamed)
+	if after.Horizon > latestChange(before) || slices.ContainsFunc(unexplained, func(sum uint32) bool { return sum != 0 }) {
+		names = append(names, state.Unnamed)
 	}
 	return names
 }
 
-func (f Fingerprint) latest() (latest int64) {
+func latestChange(f Fingerprint) (latest int64) {
 	for _, file := range f.Newest {
 		latest = max(latest, file.Time)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -25,7 +26,7 @@ func changedBy(t *testing.T, dir string, change func()) []string {
 	change()
 	after, err := r.Fingerprint(t.Context())
 	must(t, err)
-	return saved.Changed(after)
+	return Changed(saved, after)
 }
 
 func TestFingerprint(t *testing.T) {
@@ -65,7 +66,7 @@ func TestFingerprintAdmitsWhatItCannotName(t *testing.T) {
 	t.Parallel()
 	dir := repotest.Large(t, 400)
 	must(t, os.RemoveAll(filepath.Join(dir, ".git")))
-	if got := changedBy(t, dir, func() { must(t, os.Remove(filepath.Join(dir, "main.go"))) }); !slices.Equal(got, []string{Unnamed}) {
+	if got := changedBy(t, dir, func() { must(t, os.Remove(filepath.Join(dir, "main.go"))) }); !slices.Equal(got, []string{state.Unnamed}) {
 		t.Errorf("an old file deleted: %q", got)
 	}
 	got := changedBy(t, dir, func() {
@@ -73,7 +74,7 @@ func TestFingerprintAdmitsWhatItCannotName(t *testing.T) {
 			repotest.Write(t, dir, repotest.Files{repotest.LargeFile(i): "edited"})
 		}
 	})
-	if len(got) < maxNamed || got[len(got)-1] != Unnamed {
+	if len(got) < maxNamed || got[len(got)-1] != state.Unnamed {
 		t.Errorf("300 edits: %q", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -15,18 +16,8 @@ import (
 // maxStatus bounds Context.Status, which goes into prompts and the journal.
 const maxStatus = 50
 
-// Context is where the work stands in git. Its texts are safe to show.
-type Context struct {
-	// Branch is a name, or "detached@" and a short commit id.
-	Branch string `json:"branch,omitempty"`
-	// Head is the full commit id, or "" before the first commit.
-	Head string `json:"head,omitempty"`
-	// Status has a line such as " M main.go" for each uncommitted change. A last
-	// line counts those beyond the fiftieth.
-	Status []string `json:"status,omitempty"`
-	// Commits are the last five, newest first, as short id and subject.
-	Commits []string `json:"commits,omitempty"`
-}
+// Context is where the work stands in git. It is stored, so the state declares it.
+type Context = state.Git
 
 // Context reads the branch, status and last commits. Outside git it is empty.
 func (r *Repo) Context(ctx context.Context) (Context, error) {

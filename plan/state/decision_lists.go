@@ -1,4 +1,4 @@
-package decide
+package state
 
 import (
 	"bytes"
@@ -11,11 +11,11 @@ import (
 // Models fill these lists, in calls and so in old records, with whatever shape
 // occurs to them. Each type reads all such shapes and writes only one.
 
-// List is a list of sentences. An item that is not a string is kept as its JSON.
-type List []string
+// Sentences is a list. An item that is not a string is kept as its JSON.
+type Sentences []string
 
-// Step is one step of the implementation.
-type Step struct {
+// DecisionStep is one step of the implementation.
+type DecisionStep struct {
 	Title        string   `json:"title"`
 	Description  string   `json:"description"`
 	Files        []string `json:"files,omitempty"`
@@ -23,8 +23,8 @@ type Step struct {
 	Complexity   string   `json:"complexity,omitempty"`
 }
 
-// Steps are read from objects or from plain strings.
-type Steps []Step
+// DecisionSteps are read from objects or from plain strings.
+type DecisionSteps []DecisionStep
 
 // Risk is what could go wrong, and what is done about it.
 type Risk struct {
@@ -36,16 +36,16 @@ type Risk struct {
 type Risks []Risk
 
 // MarshalJSON writes an empty list as [].
-func (l List) MarshalJSON() ([]byte, error) { return json.Marshal(filled([]string(l))) }
+func (l Sentences) MarshalJSON() ([]byte, error) { return json.Marshal(Filled([]string(l))) }
 
 // UnmarshalJSON reads an array of any items.
-func (l *List) UnmarshalJSON(data []byte) (err error) {
-	*l, err = each(data, func(_ int, item json.RawMessage) string { return words(item) })
+func (l *Sentences) UnmarshalJSON(data []byte) (err error) {
+	*l, err = each(data, func(_ int, item json.RawMessage) string { return jsonText(item) })
 	return err
 }
 
 // UnmarshalJSON reads an array of steps.
-func (s *Steps) UnmarshalJSON(data []byte) (err error) {
+func (s *DecisionSteps) UnmarshalJSON(data []byte) (err error) {
 	*s, err = each(data, readStep)
 	return err
 }
@@ -68,19 +68,19 @@ func each[E any](array []byte, read func(number int, item json.RawMessage) E) ([
 	return list, nil
 }
 
-func readStep(number int, item json.RawMessage) Step {
+func readStep(number int, item json.RawMessage) DecisionStep {
 	var fields object
 	if json.Unmarshal(item, &fields) != nil {
-		return Step{Title: words(item)}
+		return DecisionStep{Title: jsonText(item)}
 	}
-	step := Step{
+	step := DecisionStep{
 		Description: fields.text("description", "detail", "details", "info"),
 		Files:       fields.list("files"),
 		Complexity:  fields.text("complexity"),
 	}
 	// {"step": 2} numbers a step and does not name it.
 	if json.Unmarshal(fields.first("title", "action", "name", "step"), &step.Title) != nil {
-		step.Title = untitled(number)
+		step.Title = UntitledStep(number)
 	}
 	for _, dependency := range fields.list("dependencies") {
 		if n, err := strconv.Atoi(strings.TrimPrefix(strings.ToLower(dependency), "step ")); err == nil {
@@ -92,12 +92,13 @@ func readStep(number int, item json.RawMessage) Step {
 	return step
 }
 
-func untitled(number int) string { return fmt.Sprintf("Step %d", number) }
+// UntitledStep is the title of a step that has none.
+func UntitledStep(number int) string { return fmt.Sprintf("Step %d", number) }
 
 func readRisk(_ int, item json.RawMessage) Risk {
 	var fields object
 	if json.Unmarshal(item, &fields) != nil || fields.first("description", "risk", "title", "name") == nil {
-		return Risk{Description: words(item)}
+		return Risk{Description: jsonText(item)}
 	}
 	return Risk{Description: fields.text("description", "risk", "title", "name"), Mitigation: fields.text("mitigation")}
 }
@@ -114,19 +115,19 @@ func (o object) first(keys ...string) json.RawMessage {
 	return nil
 }
 
-func (o object) text(keys ...string) string { return words(o.first(keys...)) }
+func (o object) text(keys ...string) string { return jsonText(o.first(keys...)) }
 
 // list reads an array, or a lone value as a list of one.
-func (o object) list(key string) List {
-	var list List
+func (o object) list(key string) Sentences {
+	var list Sentences
 	if value := o.first(key); value != nil && json.Unmarshal(value, &list) != nil {
-		return List{words(value)}
+		return Sentences{jsonText(value)}
 	}
 	return list
 }
 
-// words is the text of a string, and the JSON of any other value.
-func words(value json.RawMessage) string {
+// jsonText is the text of a string, and the JSON of any other value.
+func jsonText(value json.RawMessage) string {
 	var s string
 	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &s) == nil {
 		return s
