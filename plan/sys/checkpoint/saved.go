@@ -2,10 +2,12 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/hex"
+	"crypto/sha1"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
+	"strings"
 
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
@@ -20,63 +22,50 @@ func (s *Store) Save(ctx context.Context, t Tree) (Checkpoint, error) {
 	if t.root == nil {
 		t.root = &folder{}
 	}
-	w := treeWriter{Store: s, ctx: ctx}
-	err := w.save(t.root)
-	if w.git != nil {
-		err = w.git.end(err)
-	}
-	if err != nil {
+	var pack treePack
+	root := s.identify(t.root, &pack)
+	if err := pack.store(ctx, s.git); err != nil {
 		return Checkpoint{}, fmt.Errorf("the files cannot be saved in %s: %w", s.folder.Path(""), err)
 	}
-	if w.written > 100 && t.root == s.seen.root {
+	for f, id := range pack.named {
+		f.saved = id
+		s.folders.put(id, true, 0)
+	}
+	if len(pack.named) > manyTrees && t.root == s.seen.root {
 		s.writeListing(s.seen)
 	}
-	return Checkpoint{Tree: t.root.saved, Head: t.Head}, nil
+	return Checkpoint{Tree: root, Head: t.Head}, nil
 }
 
-// treeWriter starts git only when it meets a folder that is new.
-type treeWriter struct {
-	*Store
-	ctx     context.Context
-	git     *conversation
-	written int
-}
-
-func (w *treeWriter) save(f *folder) (err error) {
+// identify gives the ID of a folder's tree, and adds to a pack the trees that the store lacks.
+func (s *Store) identify(f *folder, pack *treePack) ID {
 	if f.saved != (ID{}) {
-		return nil
+		return f.saved
 	}
-	var listing []byte
-	for _, e := range f.entries {
-		kind, id := e.GitMode()+" blob ", e.ID
+	var tree []byte
+	for _, e := range slices.SortedFunc(slices.Values(f.entries), inGitsOrder) {
+		mode, id := e.GitMode(), e.ID
 		if e.folder != nil {
-			if err := w.save(e.folder); err != nil {
-				return err
-			}
-			kind, id = "040000 tree ", e.folder.saved
+			mode, id = "40000", s.identify(e.folder, pack)
 		}
-		listing = hex.AppendEncode(append(listing, kind...), id[:])
-		listing = append(listing, "\t"+e.name+"\x00"...)
+		tree = append(tree, mode+" "+e.name+"\x00"...)
+		tree = append(tree, id[:]...)
 	}
-	key := Identify(listing)
-	if id, known := w.folders.get(key); known {
-		f.saved = id
-		return nil
-	}
-	if w.git == nil {
-		if w.git, err = converse(w.Store.git.Command(w.ctx, "-c", "core.fsync=none", "mktree", "-z", "--missing", "--batch")); err != nil {
-			return err
+	id := ID(sha1.Sum(append(fmt.Appendf(nil, "tree %d\x00", len(tree)), tree...)))
+	_, stored := s.folders.get(id)
+	pack.add(f, id, tree, stored)
+	return id
+}
+
+// inGitsOrder sorts a folder as if its name ended in a slash.
+func inGitsOrder(a, b entry) int {
+	key := func(e entry) string {
+		if e.folder != nil {
+			return e.name + "/"
 		}
+		return e.name
 	}
-	_, _ = w.git.in.Write(append(listing, 0)) // a failure shows in the answer
-	id, err := w.git.answer()
-	if err != nil {
-		return err
-	}
-	f.saved = ParseID(id)
-	w.folders.put(key, f.saved, 0)
-	w.written++
-	return nil
+	return strings.Compare(key(a), key(b))
 }
 
 // At gives the tree that a checkpoint names, as far as it differs from a later one. Of a file's mode

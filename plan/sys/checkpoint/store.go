@@ -36,7 +36,7 @@ type Store struct {
 
 	sizes       memo[ID, int64] // of contents that the store has
 	contents    memo[ID, []byte]
-	folders     memo[ID, ID] // by the ID of a folder's listing, its tree
+	folders     memo[ID, bool] // the trees that the store has
 	comparisons memo[string, string]
 	diffs       memo[[2]ID, *diff.File]
 }
