@@ -2,6 +2,7 @@ package execute
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"ultraplan/plan/state"
@@ -50,4 +51,23 @@ func TestCommitsForEachStepGoOnAfterAHookHasRefusedOne(t *testing.T) {
 	g.open().commit(work.Request{PerStep: true, Message: "poem:"})
 	g.is(g.git("log", "-3", "--name-only", "--format=%s"), "poem: Polish poem.txt\n\npoem.txt\nCreate b.txt\n\na.txt\nb.txt\nGreet in a.txt\n\na.txt")
 	g.is(g.git("status", "--porcelain"), "")
+}
+
+func TestWhatAVerificationWroteVerifiesNoCommit(t *testing.T) {
+	// As a snapshot test does in CI, it fails when it first writes its file.
+	const check = "test -e seen.snap || { touch seen.snap; false; }"
+	g := newShellRig(t, greets, creates, done)
+	g.save(".git/info/exclude", "*.snap\n.ultraplan/\n")
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", check, 1)
+	g.is(g.after(g.open().Start(false)).Stage, Failed)
+	g.is(g.after(g.Verify()).Verified(), true)
+	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need seen.snap")
+}
+
+func TestAByProductOfThePassingVerificationCostsNoSecondRun(t *testing.T) {
+	g := newShellRig(t, greets, creates, done)
+	g.save(".git/info/exclude", "*.out\n.ultraplan/\n")
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "grep hello a.txt > cover.out", 1)
+	g.after(g.open().Start(false))
+	g.is(must(g.Propose(t.Context(), work.Request{})).Verified(), true)
 }

@@ -150,12 +150,8 @@ func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Veri
 	exact := len(checkpoint.Between(now, tree)) == 0
 	if exact {
 		errRun := r.runCommands(ctx, v)
-		after, errLook := w.Look(context.WithoutCancel(ctx))
-		if errLook == nil {
-			errLook = w.KeepReplaced(context.WithoutCancel(ctx), 0, checkpoint.Between(now, after))
-		}
-		changed, err := w.Differing(ctx, now, after)
-		if err := cmp.Or(errRun, errLook, err); err != nil {
+		changed, err := w.AfterVerifying(context.WithoutCancel(ctx), now)
+		if err := cmp.Or(errRun, err); err != nil {
 			return nil, err
 		}
 		exact = len(changed) == 0

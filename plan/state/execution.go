@@ -30,6 +30,7 @@ type Execution struct {
 	First, Last Checkpoint
 	Pieces      []Piece         // the work that stands, in the order in which it was done
 	Calls       *Calls          // under way, or cut short by a kill
+	ByProducts  []string        // the ignored files that verifications have created
 	Picks       map[string]Pick // by path
 	Edition     int             // rises whenever the diff of the work may have changed
 	Undos       []Undo          // those that can be taken back, the latest last

@@ -122,6 +122,7 @@ func init() {
 	executed[TreeSeen](3, "tree-seen")
 	executed[CallsBegan](3, "calls-began")
 	executed[CallsEnded](3, "calls-ended")
+	executed[VerificationWrote](3, "verification-wrote")
 	executed[Claimed](3, "claimed")
 	executed[FilePicked](3, "file-picked")
 	executed[HeadMoved](3, "head-moved")

@@ -153,6 +153,15 @@ func (e CallsEnded) apply(s *State, _ time.Time) {
 	}
 }
 
+// VerificationWrote names files that a verification created, and that git ignores. They are nobody's change.
+type VerificationWrote struct {
+	Files []string `json:"files"`
+}
+
+func (e VerificationWrote) apply(s *State, _ time.Time) {
+	s.Execution.ByProducts = slices.Concat(s.Execution.ByProducts, e.Files)
+}
+
 // Claimed is the agent's word that the unsure changes of some files are its own.
 type Claimed struct {
 	Files []string `json:"files"`

@@ -158,15 +158,48 @@ func (r *Recorder) worthKeeping(calls state.Calls, piece state.Piece) []checkpoi
 	return replaced
 }
 
-// ofVerification is a piece less the ignored files that a verification created, since it did not need them. Its other
-// changes to such files are unsure, and so are all that come before the first step.
+// ofVerification is a piece less its by-products. Its other changes to files that git ignores are unsure, and so are
+// all that come before the first step.
 func (w *Work) ofVerification(ctx context.Context, piece state.Piece, now checkpoint.Tree) (state.Piece, error) {
-	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(slices.Concat(piece.Own, piece.Unsure)))
+	ignored, err := w.noteByProducts(ctx, slices.Concat(piece.Own, piece.Unsure), now)
 	doubtful, own := state.Split(piece.Own, func(c checkpoint.Change) bool { return ignored[c.Path] || piece.Step == 0 })
 	piece.Own, piece.Unsure = own, slices.DeleteFunc(append(piece.Unsure, doubtful...), func(c checkpoint.Change) bool {
 		return ignored[c.Path] && !c.Old.Exists()
 	})
 	return piece, err
+}
+
+// noteByProducts journals the ignored files that a verification created, so that no later one passes by them.
+// It tells which files of all its changes git ignores.
+func (w *Work) noteByProducts(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) (map[string]bool, error) {
+	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(changes))
+	var created []string
+	for _, c := range checkpoint.OfFiles(changes) {
+		if ignored[c.Path] && !c.Old.Exists() && !checkpoint.IsLitter(c.Path) {
+			created = append(created, c.Path)
+		}
+	}
+	if err != nil || len(created) == 0 {
+		return ignored, err
+	}
+	return ignored, w.record(state.VerificationWrote{Files: created})
+}
+
+// AfterVerifying keeps and journals what changed while the working tree was verified for a commit or a merge.
+// It lists the files by which the tree is no longer the one that it was.
+func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (differing []string, err error) {
+	after, err := w.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes := checkpoint.Between(before, after)
+	if err := w.KeepReplaced(ctx, 0, changes); err != nil {
+		return nil, err
+	}
+	if _, err := w.noteByProducts(ctx, changes, after); err != nil {
+		return nil, err
+	}
+	return w.Differing(ctx, before, after)
 }
 
 // lookFor looks at as much of the tree as some calls can change.

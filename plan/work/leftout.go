@@ -19,13 +19,13 @@ import (
 // This file finds what the work may rest on, and a fresh clone would lack.
 
 // compareUntracked notes the files that a tree lacks. What git ignores belongs to the user's set-up, as .env and the
-// dependencies do, unless the work made it, mentions it, or changed it and it is code.
+// dependencies do, unless the work or a verification made it, the work mentions it, or it is code that the work changed.
 func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []string) error {
 	ignored, err := w.Store.Ignored(ctx, c.now, untracked)
 	if err != nil {
 		return err
 	}
-	changed := net(w.WithUnsure().Pieces)
+	changed, byProducts := net(w.WithUnsure().Pieces), setOf(w.ByProducts)
 	var setUp []string
 	for _, file := range untracked {
 		change, isChanged := changed[file]
@@ -33,6 +33,8 @@ func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []strin
 		case !ignored[file]:
 			c.Differs = append(c.Differs, file)
 		case checkpoint.IsLitter(file), secret.IsFile(file):
+		case byProducts[file]:
+			c.ignored[file] = checkpoint.Version{}
 		case isChanged && (!change.Old.Exists() || plan.IsSource(file)):
 			c.ignored[file] = change.Old
 		case !c.now.Remakes(file):
