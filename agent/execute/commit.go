@@ -131,11 +131,11 @@ func (r *Run) Merge(ctx context.Context, base string, squash bool) (merged work.
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
 		s := r.idle()
-		request := work.Merge{Base: base, UserState: r.job.State}
+		request := work.Merge{Work: r.Work(), Base: base, UserState: r.job.State}
 		if squash {
 			request.Squash = wording{r.doc, r.title(), s}.ofPlan()
 		}
-		if merged, err = r.Work().Merge(own, request, r.verifyTree); err != nil {
+		if merged, err = request.Do(own, r.verifyTree); err != nil {
 			return err
 		}
 		standing = "not verified: " + merged.Doubt()

@@ -59,7 +59,8 @@ func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *work.Blocked)
 		return err
 	}
 	if !w.options.Repo.Merging() {
-		if _, err := run.Work().BeginMerge(ctx, work.Merge{Base: blocked.Base, UserState: w.options.UserState}, new(work.Merged)); err != nil {
+		merge := work.Merge{Work: run.Work(), Base: blocked.Base, UserState: w.options.UserState}
+		if _, err := merge.Begin(ctx); err != nil {
 			return err
 		}
 	}

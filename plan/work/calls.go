@@ -62,7 +62,7 @@ func (r *Recorder) Begin(ctx context.Context, step int, call Call) (checkpoint.T
 	}
 	r.open = append(r.open, call)
 	if r.stopPulse == nil {
-		r.stopPulse = w.keepPulse()
+		r.stopPulse = keepPulse(w.Store, w.Origin.ID)
 	}
 	return now, nil
 }
@@ -81,7 +81,7 @@ func (r *Recorder) End(ctx context.Context, over func(Call) bool) (checkpoint.Tr
 	if len(r.open) == 0 {
 		r.rest()
 	}
-	switch reason := w.switched(ctx, before.Head, r.base.Head); {
+	switch reason := switched(ctx, w.Repo, before.Head, r.base.Head); {
 	case err != nil:
 		return r.base, err
 	case reason != "":
@@ -125,7 +125,7 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 		return calls.Step, err
 	}
 	changes := checkpoint.Between(r.base, now)
-	piece := w.attribute(calls, changes, now, w.givenByGit(ctx, r.base.Head, now))
+	piece := w.attribute(calls, changes, now, givenByGit(ctx, w.Repo, r.base.Head, now))
 	if calls.Verifies {
 		if piece, err = w.ofVerification(ctx, piece, now); err != nil {
 			return calls.Step, err
@@ -249,8 +249,7 @@ func (r *Recorder) rest() {
 }
 
 // keepPulse shows that the run is alive, until stop has returned.
-func (w *Work) keepPulse() (stop func()) {
-	store, run := w.Store, w.Origin.ID
+func keepPulse(store *checkpoint.Store, run string) (stop func()) {
 	store.Pulse(run)
 	ticker, stopped := time.NewTicker(pulseEvery), make(chan struct{})
 	var pulsing sync.WaitGroup
@@ -292,7 +291,7 @@ func (w *Work) endKilledCalls(ctx context.Context) error {
 		}
 		return !w.Store.ChangedAt(c.Path).Before(pulse)
 	})
-	piece := w.attribute(calls, whileAlive, now, w.givenByGit(ctx, calls.From.Head, now))
+	piece := w.attribute(calls, whileAlive, now, givenByGit(ctx, w.Repo, calls.From.Head, now))
 	// A file that the calls name may hold their change beneath a later one of the user's.
 	for _, c := range all {
 		if named[c.Path] && !slices.Contains(whileAlive, c) {

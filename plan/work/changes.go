@@ -152,7 +152,7 @@ func (w *Work) beside(ctx context.Context, whole Changes) (unsure []checkpoint.C
 }
 
 func (w *Work) notCommitted(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) []checkpoint.Change {
-	committed := w.givenByGit(ctx, w.First.Head, now)
+	committed := givenByGit(ctx, w.Repo, w.First.Head, now)
 	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool { return committed[c.Path] })
 }
 

@@ -32,6 +32,7 @@ type Check struct {
 	// Obstacle says why that tree cannot be verified, or is "".
 	Obstacle string
 
+	work *Work
 	tree *gitTree
 	now  checkpoint.Tree
 	// ignored has, for the files among Differs that git ignores, the versions that a verification is to find.
@@ -69,15 +70,15 @@ func (c *Check) Doubt() string {
 
 // check compares a tree with the working one, and finds a verification that has run on it. It runs none.
 func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Check, error) {
-	c := &Check{tree: t, now: now, ignored: map[string]checkpoint.Version{}}
-	untracked, err := w.compareTracked(ctx, c)
+	c := &Check{work: w, tree: t, now: now, ignored: map[string]checkpoint.Version{}}
+	untracked, err := c.compareTracked(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.compareUntracked(ctx, c, untracked); err != nil {
+	if err := c.compareUntracked(ctx, untracked); err != nil {
 		return nil, err
 	}
-	if err := w.compareConverted(ctx, c); err != nil {
+	if err := c.compareConverted(ctx); err != nil {
 		return nil, err
 	}
 	slices.Sort(c.Differs)
@@ -85,7 +86,7 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 	case len(plan.Parse(w.Origin.Text).Verification.Commands) == 0:
 		c.Obstacle = "the plan names no command"
 	case c.Obstacle != "":
-	case w.ranOn(ctx, c):
+	case c.ranOn(ctx):
 		c.Verification = w.Verification
 	case w.CommitTree != nil:
 		id, err := t.id(ctx)
@@ -98,8 +99,8 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 }
 
 // compareTracked notes the tree's files that the working tree has otherwise, and gives the files that the tree lacks.
-func (w *Work) compareTracked(ctx context.Context, c *Check) (untracked []string, err error) {
-	t, prefix := c.tree, w.Repo.Prefix()
+func (c *Check) compareTracked(ctx context.Context) (untracked []string, err error) {
+	t, prefix := c.tree, c.work.Repo.Prefix()
 	// Only git can tell of a file whose bytes differ, since filters and settings have a say.
 	askGit, found := prefix != "", 0
 	for file, version := range c.now.Files() {
@@ -122,7 +123,7 @@ func (w *Work) compareTracked(ctx context.Context, c *Check) (untracked []string
 	err = t.inIndex(ctx, t.changed, func(git repo.UserGit) error {
 		out, err := git.Run(ctx, "", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=untracked")
 		for _, record := range repo.Records(out) {
-			w.noteStatus(c, record[1], record[3:])
+			c.noteStatus(record[1], record[3:])
 		}
 		return err
 	})
@@ -130,17 +131,16 @@ func (w *Work) compareTracked(ctx context.Context, c *Check) (untracked []string
 }
 
 // compareConverted notes the run's files that git calls unchanged, and that a checkout would have otherwise.
-func (w *Work) compareConverted(ctx context.Context, c *Check) error {
+func (c *Check) compareConverted(ctx context.Context) error {
 	var doubtful []string
 	known := setOf(c.Differs)
-	for file := range net(w.Pieces) {
-		entry, held := c.tree.held[w.Repo.Prefix()+file]
-		if held && !known[file] && !isExactly(entry, c.now.Get(file)) {
+	for file := range net(c.work.Pieces) {
+		if c.tree.holds(file) && !known[file] && !isExactly(c.tree.entry(file), c.now.Get(file)) {
 			doubtful = append(doubtful, file)
 		}
 	}
 	slices.Sort(doubtful)
-	changes, err := w.checkOut(ctx, c, doubtful)
+	changes, err := c.checkOut(ctx, doubtful)
 	for _, change := range changes {
 		if change.New != c.now.Get(change.Path) {
 			c.converted = append(c.converted, change.Path)
@@ -158,10 +158,10 @@ func isExactly(entry repo.Entry, version checkpoint.Version) bool {
 }
 
 // noteStatus takes in how git's status has a file in the working tree.
-func (w *Work) noteStatus(c *Check, status byte, name string) {
-	file, within := strings.CutPrefix(name, w.Repo.Prefix())
+func (c *Check) noteStatus(status byte, name string) {
+	file, within := strings.CutPrefix(name, c.work.Repo.Prefix())
 	switch {
-	case status == ' ', w.Store.Owns(file), strings.HasPrefix(w.Repo.Prefix(), name):
+	case status == ' ', c.work.Store.Owns(file), strings.HasPrefix(c.work.Repo.Prefix(), name):
 	case !within:
 		c.Obstacle = text.Line(name) + ", outside the plan's folder, has changes that the commit lacks"
 	case c.tree.held[name].Mode == gitlink:
@@ -181,18 +181,18 @@ func (t *gitTree) inSubmodule(name string) bool {
 }
 
 // ranOn reports whether the working tree's verification ran on exactly the tree of a check.
-func (w *Work) ranOn(ctx context.Context, c *Check) bool {
-	v := w.Verification
+func (c *Check) ranOn(ctx context.Context) bool {
+	v := c.work.Verification
 	if v == nil || v.Unsettled || c.unrecorded {
 		return false
 	}
-	verified, err := w.verifiedTree(ctx, c.now)
+	verified, err := c.work.verifiedTree(ctx, c.now)
 	if err != nil {
 		return false
 	}
-	since, err := w.Differing(ctx, verified, c.now)
+	since, err := c.work.Differing(ctx, verified, c.now)
 	return err == nil && !slices.ContainsFunc(slices.Concat(since, c.Differs), func(file string) bool {
-		return !isExactly(c.tree.held[w.Repo.Prefix()+file], verified.Get(file))
+		return !isExactly(c.tree.entry(file), verified.Get(file))
 	})
 }
 
@@ -204,7 +204,7 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	id, err := c.tree.id(ctx)
 	var tree checkpoint.Tree
 	if err == nil {
-		tree, err = w.checkedOut(ctx, c)
+		tree, err = c.checkedOut(ctx)
 	}
 	if err == nil {
 		c.Verification, err = verify(ctx, tree)
@@ -221,7 +221,7 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {
 		return secret.IsFile(file) || slices.Contains(c.converted, file) || slices.Contains(c.stale, file)
 	})
-	added, err := w.addedText(ctx, c.now)
+	added, err := c.addedText(ctx)
 	c.Needs = (added + "\n" + mentions(c.Verification.Last().Output)).among(candidates)
 	if len(c.Needs) == 0 {
 		c.Needs = candidates
@@ -230,31 +230,31 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 }
 
 // checkedOut gives the working tree with the files that differ as a checkout of the check's tree would have them.
-func (w *Work) checkedOut(ctx context.Context, c *Check) (checkpoint.Tree, error) {
+func (c *Check) checkedOut(ctx context.Context) (checkpoint.Tree, error) {
 	var changes []checkpoint.Change
 	var held []string
 	for _, file := range c.Differs {
-		if _, isHeld := c.tree.held[w.Repo.Prefix()+file]; isHeld {
+		if c.tree.holds(file) {
 			held = append(held, file)
 		} else {
 			changes = append(changes, checkpoint.Change{Path: file, New: c.ignored[file]})
 		}
 	}
-	versions, err := w.checkOut(ctx, c, held)
+	versions, err := c.checkOut(ctx, held)
 	return c.now.With(append(changes, versions...)), err
 }
 
 // checkOut gives the changes that make some files what a checkout of the check's tree would.
-func (w *Work) checkOut(ctx context.Context, c *Check, held []string) (changes []checkpoint.Change, err error) {
+func (c *Check) checkOut(ctx context.Context, held []string) (changes []checkpoint.Change, err error) {
 	if len(held) == 0 {
 		return nil, nil
 	}
 	err = scratch(func(dir string) error {
 		files := entries{}
 		for _, file := range held {
-			files[w.Repo.Prefix()+file] = c.tree.held[w.Repo.Prefix()+file]
+			files[c.tree.name(file)] = c.tree.entry(file)
 		}
-		git := w.Repo.AsUser().WithIndex(filepath.Join(dir, "index"))
+		git := c.work.Repo.AsUser().WithIndex(filepath.Join(dir, "index"))
 		if err := files.write(ctx, git, 0); err != nil {
 			return err
 		}
@@ -263,7 +263,7 @@ func (w *Work) checkOut(ctx context.Context, c *Check, held []string) (changes [
 		}
 		var contents [][]byte
 		for _, file := range held {
-			name := w.Repo.Prefix() + file
+			name := c.tree.name(file)
 			data, err := readFileOrLink(filepath.Join(dir, "tree", name))
 			if err != nil {
 				return err
@@ -272,7 +272,7 @@ func (w *Work) checkOut(ctx context.Context, c *Check, held []string) (changes [
 			changes = append(changes, checkpoint.Change{Path: file, New: checkpoint.VersionOf(file, entry, c.now.Get(file))})
 			contents = append(contents, data)
 		}
-		return w.Store.Put(ctx, contents...)
+		return c.work.Store.Put(ctx, contents...)
 	})
 	return changes, err
 }
@@ -291,7 +291,7 @@ func (w *Work) verifyHead(ctx context.Context, staged bool, verify Verifier) (*C
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTree(ctx, w.Repo, now.Commit)
+	t, err := readTree(ctx, w.Repo, w.Store, now.Commit)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made []Commit, err error) {
 	t := p.tree
 	branch, head, err := w.Repo.Head(ctx)
-	if err := cmp.Or(err, w.mayCommit(ctx, p.Branch)); err != nil {
+	if err := cmp.Or(err, mayCommit(ctx, w.Repo, p.Branch)); err != nil {
 		return nil, err
 	}
 	if head != t.commit || branch != p.head.Branch || p.edition != w.Edition {
@@ -31,13 +31,13 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	if err := w.record(state.CommitBegan{Parent: head}); err != nil {
 		return nil, err
 	}
-	made, refusal := w.commitEach(ctx, p)
+	made, refusal := p.commitEach(ctx)
 	ctx = context.WithoutCancel(ctx)
 	if len(made) == 0 {
 		return nil, errors.Join(refusal, w.record(state.CommitEnded{Rest: w.Uncommitted}))
 	}
 	committed, err := w.Repo.Between(ctx, head, made[len(made)-1].ID)
-	if err := cmp.Or(err, w.advanceIndex(ctx, t, committed, false)); err != nil {
+	if err := cmp.Or(err, t.advanceIndex(ctx, committed, false)); err != nil {
 		return made, fmt.Errorf("the commit is made, but git's index still has the files as they were; run 'ultraplan commit' again to mend that: %w", err)
 	}
 	p.Hooked = t.departures(committed)
@@ -55,8 +55,8 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 }
 
 // commitEach stops at the first commit that fails. A new branch on which none was made is deleted again.
-func (w *Work) commitEach(ctx context.Context, p *Proposal) (made []Commit, err error) {
-	t, user := p.tree, w.Repo.AsUser()
+func (p *Proposal) commitEach(ctx context.Context) (made []Commit, err error) {
+	t, user := p.tree, p.tree.repo.AsUser()
 	if p.Branch != "" {
 		if _, err := user.Run(ctx, "", "checkout", "--quiet", "-b", p.Branch); err != nil {
 			return nil, err
@@ -72,7 +72,7 @@ func (w *Work) commitEach(ctx context.Context, p *Proposal) (made []Commit, err 
 			}
 			_, refusal := git.Run(ctx, commit.Message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
 			var err error
-			if _, commit.ID, err = w.Repo.Head(context.WithoutCancel(ctx)); err != nil || commit.ID == parent {
+			if _, commit.ID, err = t.repo.Head(context.WithoutCancel(ctx)); err != nil || commit.ID == parent {
 				return cmp.Or(refusal, err)
 			}
 			made, parent = append(made, commit), commit.ID
@@ -80,19 +80,19 @@ func (w *Work) commitEach(ctx context.Context, p *Proposal) (made []Commit, err 
 		return nil
 	})
 	if p.Branch != "" && len(made) == 0 {
-		err = errors.Join(err, w.leaveBranch(context.WithoutCancel(ctx), p.Branch, p.head))
+		err = errors.Join(err, leaveBranch(context.WithoutCancel(ctx), user, p.Branch, p.head))
 	}
 	return made, err
 }
 
-func (w *Work) leaveBranch(ctx context.Context, branch string, back checkpoint.Head) error {
+func leaveBranch(ctx context.Context, user repo.UserGit, branch string, back checkpoint.Head) error {
 	args := []string{"symbolic-ref", "HEAD", "refs/heads/" + back.Branch}
 	if back.Branch == "" {
 		args = []string{"update-ref", "--no-deref", "HEAD", back.Commit}
 	}
-	_, err := w.Repo.AsUser().Run(ctx, "", args...)
+	_, err := user.Run(ctx, "", args...)
 	if err == nil && back.Commit != "" {
-		_, err = w.Repo.AsUser().Run(ctx, "", "update-ref", "-d", "refs/heads/"+branch, back.Commit)
+		_, err = user.Run(ctx, "", "update-ref", "-d", "refs/heads/"+branch, back.Commit)
 	}
 	return err
 }
@@ -139,12 +139,12 @@ func (w *Work) endKilledCommit(ctx context.Context) error {
 	if err != nil || head == parent || !follows {
 		return w.record(ended)
 	}
-	t, err := readTree(ctx, w.Repo, parent)
+	t, err := readTree(ctx, w.Repo, w.Store, parent)
 	if err != nil {
 		return err
 	}
 	committed, err := w.Repo.Between(ctx, parent, head)
-	if err := cmp.Or(err, w.advanceIndex(ctx, t, committed, true)); err != nil {
+	if err := cmp.Or(err, t.advanceIndex(ctx, committed, true)); err != nil {
 		return err
 	}
 	if _, err := w.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -26,6 +27,7 @@ type entries map[string]repo.Entry
 // gitTree is a tree that could be committed: a commit's, with some files changed.
 type gitTree struct {
 	repo   *repo.Repo
+	store  *checkpoint.Store
 	commit string // "" before the first
 	held   entries
 	// changed is what it has otherwise than the commit.
@@ -38,8 +40,8 @@ type gitTree struct {
 }
 
 // readTree gives the tree of a commit. It reads the index, which is quicker and has the flags.
-func readTree(ctx context.Context, in *repo.Repo, commit string) (*gitTree, error) {
-	t := &gitTree{repo: in, commit: commit, changed: entries{}}
+func readTree(ctx context.Context, in *repo.Repo, store *checkpoint.Store, commit string) (*gitTree, error) {
+	t := &gitTree{repo: in, store: store, commit: commit, changed: entries{}}
 	for try := 0; t.held == nil || t.stagedStamp != stampOf(in.IndexFile()); try++ {
 		if try == 5 {
 			return nil, errors.New("another git command keeps changing the index; try again when it is done")
@@ -110,6 +112,15 @@ func (e entries) set(name string, entry repo.Entry) {
 		e[name] = entry
 	}
 }
+
+// name spells a path from the root as git does, from the top.
+func (t *gitTree) name(file string) string { return t.repo.Prefix() + file }
+
+// entry gives a file by its path from the root.
+func (t *gitTree) entry(file string) repo.Entry { return t.held[t.name(file)] }
+
+// holds reports whether the tree has a file, by its path from the root.
+func (t *gitTree) holds(file string) bool { return t.entry(file) != repo.Entry{} }
 
 // change gives the tree other versions of some files.
 func (t *gitTree) change(files entries) {

@@ -20,12 +20,12 @@ import (
 
 // compareUntracked notes the files that a tree lacks. What git ignores belongs to the user's set-up, as .env and the
 // dependencies do, unless the work or a verification made it, the work mentions it, or it is code that the work changed.
-func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []string) error {
-	ignored, err := w.Store.Ignored(ctx, c.now, untracked)
+func (c *Check) compareUntracked(ctx context.Context, untracked []string) error {
+	ignored, err := c.work.Store.Ignored(ctx, c.now, untracked)
 	if err != nil {
 		return err
 	}
-	changed, byProducts := net(w.WithUnsure().Pieces), setOf(w.ByProducts)
+	changed, byProducts := net(c.work.WithUnsure().Pieces), setOf(c.work.ByProducts)
 	var setUp []string
 	for _, file := range untracked {
 		change, isChanged := changed[file]
@@ -41,15 +41,14 @@ func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []strin
 			setUp = append(setUp, file)
 		}
 	}
-	if folders := w.emptyFolders(); len(setUp)+len(folders)+len(c.now.Remade()) > 0 {
-		added, err := w.addedText(ctx, c.now)
+	if folders := c.emptyFolders(); len(setUp)+len(folders)+len(c.now.Remade()) > 0 {
+		added, err := c.addedText(ctx)
 		if err != nil {
 			return err
 		}
-		c.stale = w.builtFrom(c.now, w.lacking(c))
-		built := slices.Concat(w.builtCode(c.now, added), c.stale)
-		w.Store.Follow(built...)
-		if c.now, err = w.withFiles(ctx, c.now, built); err != nil {
+		c.stale = c.builtFrom(c.lacking())
+		built := slices.Concat(c.builtCode(added), c.stale)
+		if err := c.see(ctx, built); err != nil {
 			return err
 		}
 		unrecorded := slices.Concat(built, added.among(folders))
@@ -63,22 +62,24 @@ func (w *Work) compareUntracked(ctx context.Context, c *Check, untracked []strin
 	return nil
 }
 
-func (w *Work) withFiles(ctx context.Context, now checkpoint.Tree, files []string) (checkpoint.Tree, error) {
-	if len(files) == 0 {
-		return now, nil
+// see adds to the working tree some files that a look passes over.
+func (c *Check) see(ctx context.Context, files []string) (err error) {
+	if len(files) > 0 {
+		c.work.Store.Follow(files...)
+		c.now, err = c.work.Store.Glance(ctx, files)
 	}
-	return w.Store.Glance(ctx, files)
+	return err
 }
 
 // emptyFolders lists those that the work made, and that git cannot hold.
-func (w *Work) emptyFolders() (folders []string) {
-	for _, piece := range w.Pieces {
-		for _, c := range slices.Concat(piece.Own, piece.Unsure) {
-			if !c.IsFolder() || c.Old.Exists() {
+func (c *Check) emptyFolders() (folders []string) {
+	for _, piece := range c.work.Pieces {
+		for _, made := range slices.Concat(piece.Own, piece.Unsure) {
+			if !made.IsFolder() || made.Old.Exists() {
 				continue
 			}
-			if inside, err := os.ReadDir(filepath.Join(w.Repo.Root, c.Path)); err == nil && len(inside) == 0 {
-				folders = append(folders, c.Path)
+			if inside, err := os.ReadDir(filepath.Join(c.work.Repo.Root, made.Path)); err == nil && len(inside) == 0 {
+				folders = append(folders, made.Path)
 			}
 		}
 	}
@@ -86,24 +87,23 @@ func (w *Work) emptyFolders() (folders []string) {
 }
 
 // builtCode lists the code in folders of build output of which a text mentions both the folder and the file.
-func (w *Work) builtCode(now checkpoint.Tree, added mentions) []string {
-	return added.among(w.outputIn(added.among(now.Remade()), plan.IsSource))
+func (c *Check) builtCode(added mentions) []string {
+	return added.among(c.outputIn(added.among(c.now.Remade()), plan.IsSource))
 }
 
 // lacking lists the code that the working tree has or had, and the tree of a check has not.
-func (w *Work) lacking(c *Check) []string {
-	files := slices.Concat(c.Differs, slices.Collect(maps.Keys(net(w.Pieces))))
+func (c *Check) lacking() []string {
+	files := slices.Concat(c.Differs, slices.Collect(maps.Keys(net(c.work.Pieces))))
 	for name := range c.tree.changed {
-		files = append(files, strings.TrimPrefix(name, w.Repo.Prefix()))
+		files = append(files, strings.TrimPrefix(name, c.work.Repo.Prefix()))
 	}
 	return slices.DeleteFunc(files, func(file string) bool {
-		_, held := c.tree.held[w.Repo.Prefix()+file]
-		return held || !plan.IsSource(file) || c.now.Remakes(file)
+		return c.tree.holds(file) || !plan.IsSource(file) || c.now.Remakes(file)
 	})
 }
 
 // builtFrom lists the build output that is named after some files, and so could stand in for them.
-func (w *Work) builtFrom(now checkpoint.Tree, sources []string) []string {
+func (c *Check) builtFrom(sources []string) []string {
 	if len(sources) == 0 {
 		return nil
 	}
@@ -111,16 +111,16 @@ func (w *Work) builtFrom(now checkpoint.Tree, sources []string) []string {
 	for _, file := range sources {
 		stems[stemOf(file)] = true
 	}
-	return w.outputIn(now.Remade(), func(file string) bool { return stems[stemOf(file)] })
+	return c.outputIn(c.now.Remade(), func(file string) bool { return stems[stemOf(file)] })
 }
 
 // outputIn lists the wanted files in those of some folders that hold build output.
-func (w *Work) outputIn(folders []string, wanted func(file string) bool) (files []string) {
+func (c *Check) outputIn(folders []string, wanted func(file string) bool) (files []string) {
 	for _, dir := range folders {
-		if !w.Store.IsBuilt(dir) {
+		if !c.work.Store.IsBuilt(dir) {
 			continue
 		}
-		_ = fs.WalkDir(os.DirFS(w.Repo.Root), path.Clean(dir), func(file string, entry fs.DirEntry, err error) error {
+		_ = fs.WalkDir(os.DirFS(c.work.Repo.Root), path.Clean(dir), func(file string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && wanted(file) {
 				files = append(files, file)
 			}
@@ -136,8 +136,8 @@ func stemOf(file string) string {
 }
 
 // addedText is the lines that the work added.
-func (w *Work) addedText(ctx context.Context, now checkpoint.Tree) (mentions, error) {
-	changes, err := w.ChangesIn(ctx, now, Scope{})
+func (c *Check) addedText(ctx context.Context) (mentions, error) {
+	changes, err := c.work.ChangesIn(ctx, c.now, Scope{})
 	var lines []string
 	for _, f := range changes.Files {
 		for _, hunk := range f.Hunks {

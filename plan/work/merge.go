@@ -22,13 +22,16 @@ import (
 
 // This file merges the branch of a worktree into the one that it came from.
 
-// Merge says how.
+// Merge brings a worktree's branch into the one that it came from.
 type Merge struct {
+	Work *Work
 	Base string
 	// Squash, if set, is the message of the one commit that Base gets in place of the branch's.
 	Squash string
 	// UserState is the user's state folder, in which the files that a merge overwrites are kept.
 	UserState disk.Folder
+
+	replaced []checkpoint.Kept
 }
 
 // Merged is a merge that is done.
@@ -53,44 +56,53 @@ func (b *Blocked) Error() string {
 	return fmt.Sprintf("with %s merged in, the %s", b.Base, b.Failure)
 }
 
-// Merge merges the base branch into the worktree, verifies exactly that tree, and only then moves the base
+// Do merges the base branch into the worktree, verifies exactly that tree, and only then moves the base
 // branch to it. A merge that is blocked is taken back, unless it was under way before. It is slow work.
-func (w *Work) Merge(ctx context.Context, m Merge, verify Verifier) (merged Merged, err error) {
-	git, resumed := w.Repo.AsUser(), w.Repo.Merging()
-	blocked := &Blocked{Base: m.Base}
-	blocked.Conflicts, err = w.BeginMerge(ctx, m, &merged)
-	if err == nil && len(blocked.Conflicts) > 0 {
-		err = blocked
+func (m *Merge) Do(ctx context.Context, verify Verifier) (Merged, error) {
+	in := m.Work.Repo
+	resumed := in.Merging()
+	check, err := m.verifiedMerge(ctx, verify)
+	switch {
+	case err == nil:
+		err = m.advance(ctx, check.tree.commit)
+	case !resumed:
+		err = errors.Join(err, in.AsUser().EndMerge(context.WithoutCancel(ctx), false))
 	}
-	check := func() error {
-		var err error
-		if merged.Check, err = w.verifyHead(ctx, true, verify); err == nil && merged.Verification.Failed() {
-			blocked.Failure, blocked.Output = merged.Doubt(), merged.Verification.Last().Output
-			return blocked
-		}
-		return err
-	}
-	if err == nil {
-		err = check()
-	}
-	if err == nil && w.Repo.Merging() {
-		// A hook may change what the merge commits. If none does, nothing runs twice.
-		if err = git.EndMerge(ctx, true); err == nil {
-			err = check()
-		}
-	}
-	if err != nil && !resumed {
-		return merged, errors.Join(err, git.EndMerge(context.WithoutCancel(ctx), false))
-	}
-	if err != nil {
-		return merged, err
-	}
-	return merged, w.advance(ctx, m, &merged)
+	return Merged{Check: check, Replaced: m.replaced}, err
 }
 
-// BeginMerge brings the base branch's commits into the worktree's files, or stages the merge that is under
+// verifiedMerge commits the merge in the worktree, unless it conflicts or its verification fails.
+func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, error) {
+	conflicts, err := m.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(conflicts) > 0 {
+		return nil, &Blocked{Base: m.Base, Conflicts: conflicts}
+	}
+	check, err := m.verifyIndex(ctx, verify)
+	if err != nil || !m.Work.Repo.Merging() {
+		return check, err
+	}
+	if err := m.Work.Repo.AsUser().EndMerge(ctx, true); err != nil {
+		return check, err
+	}
+	// A hook may have changed what the merge committed. If none has, nothing runs twice.
+	return m.verifyIndex(ctx, verify)
+}
+
+func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error) {
+	check, err := m.Work.verifyHead(ctx, true, verify)
+	if err == nil && check.Verification.Failed() {
+		err = &Blocked{Base: m.Base, Failure: check.Doubt(), Output: check.Verification.Last().Output}
+	}
+	return check, err
+}
+
+// Begin brings the base branch's commits into the worktree's files, or stages the merge that is under
 // way there. It lists the files that conflict.
-func (w *Work) BeginMerge(ctx context.Context, m Merge, merged *Merged) (conflicts []string, err error) {
+func (m *Merge) Begin(ctx context.Context) (conflicts []string, err error) {
+	w := m.Work
 	tip, err := w.Repo.Tip(ctx, m.Base)
 	switch unfinished := w.Repo.Unfinished(); {
 	case err != nil:
@@ -100,7 +112,7 @@ func (w *Work) BeginMerge(ctx context.Context, m Merge, merged *Merged) (conflic
 	case unfinished != "" && !w.Repo.Merging():
 		return nil, fmt.Errorf("git is in the middle of %s in the worktree; finish or abort it, then merge", unfinished)
 	}
-	if _, err := w.checkoutOf(m.Base); err != nil {
+	if _, err := checkoutOf(w.Repo, m.Base); err != nil {
 		return nil, err
 	}
 	created := w.UncommittedFiles()
@@ -112,18 +124,18 @@ func (w *Work) BeginMerge(ctx context.Context, m Merge, merged *Merged) (conflic
 	if w.Repo.Merging() {
 		return w.Repo.AsUser().Resolve(ctx, created)
 	}
-	if err := w.checkCommitted(ctx, created); err != nil {
+	if err := checkCommitted(ctx, w.Repo, created); err != nil {
 		return nil, err
 	}
-	if err := merged.keepUntracked(ctx, w.Repo, tip, m); err != nil {
+	if err := m.keepUntracked(ctx, w.Repo, tip); err != nil {
 		return nil, err
 	}
 	return w.Repo.AsUser().BeginMerge(ctx, m.Base)
 }
 
 // checkCommitted refuses a worktree with uncommitted changes. A file that git does not track counts only if the run made it.
-func (w *Work) checkCommitted(ctx context.Context, created []string) error {
-	status, err := w.Repo.Uncommitted(ctx)
+func checkCommitted(ctx context.Context, in *repo.Repo, created []string) error {
+	status, err := in.Uncommitted(ctx)
 	var files []string
 	for _, line := range status {
 		name, untracked := line[3:], strings.HasPrefix(line, "??")
@@ -138,8 +150,8 @@ func (w *Work) checkCommitted(ctx context.Context, created []string) error {
 }
 
 // checkoutOf gives the working tree that has a branch checked out, or nil. It fails if the branch is being rebased.
-func (w *Work) checkoutOf(branch string) (found *repo.Repo, err error) {
-	for _, tree := range w.Repo.Worktrees() {
+func checkoutOf(in *repo.Repo, branch string) (found *repo.Repo, err error) {
+	for _, tree := range in.Worktrees() {
 		there, err := repo.At(tree.Top)
 		switch {
 		case err != nil:
@@ -153,7 +165,7 @@ func (w *Work) checkoutOf(branch string) (found *repo.Repo, err error) {
 }
 
 // keepUntracked keeps the files of a working tree that a commit would bring, and that its own lacks. git overwrites those that it ignores.
-func (merged *Merged) keepUntracked(ctx context.Context, in *repo.Repo, commit string, m Merge) error {
+func (m *Merge) keepUntracked(ctx context.Context, in *repo.Repo, commit string) error {
 	top, err := repo.At(in.Top())
 	if err != nil {
 		return err
@@ -189,7 +201,7 @@ func (merged *Merged) keepUntracked(ctx context.Context, in *repo.Repo, commit s
 	}
 	kept := checkpoint.NewKept("a merge with "+m.Base, top.Root, files)
 	if !kept.IsEmpty() {
-		merged.Replaced = append(merged.Replaced, kept)
+		m.replaced = append(m.replaced, kept)
 	}
 	return cmp.Or(err, store.Keep(ctx, kept))
 }
@@ -218,43 +230,73 @@ func openStore(in *repo.Repo, userState disk.Folder) *checkpoint.Store {
 
 // advance moves the base branch to the verified tree. Where it is checked out, git updates the files,
 // and refuses rather than touch uncommitted work.
-func (w *Work) advance(ctx context.Context, m Merge, merged *Merged) error {
-	git, head := w.Repo.AsUser(), merged.tree.commit
-	old, err := w.Repo.Tip(ctx, m.Base)
+func (m *Merge) advance(ctx context.Context, head string) error {
+	in := m.Work.Repo
+	old, err := in.Tip(ctx, m.Base)
 	if err != nil {
 		return err
 	}
-	if !w.Repo.Descends(ctx, head, old) {
+	if !in.Descends(ctx, head, old) {
 		return fmt.Errorf("%s has moved on meanwhile; merge again", m.Base)
 	}
 	if m.Squash != "" {
-		if head, err = w.squash(ctx, m.Squash, old, head); err != nil {
-			return err
-		}
+		head, err = m.squash(ctx, old, head)
+	} else {
+		head, err = m.baseFirst(ctx, old, head)
 	}
-	there, err := w.checkoutOf(m.Base)
-	switch {
-	case err != nil:
-	case there == nil:
-		_, err = git.Run(ctx, "", "update-ref", "-m", "merge a plan", "refs/heads/"+m.Base, head, old)
-	default:
-		if err = merged.keepUntracked(ctx, there, head, m); err == nil {
-			_, err = there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
-		}
+	if err != nil {
+		return err
 	}
+	there, err := checkoutOf(in, m.Base)
+	if err != nil {
+		return err
+	}
+	if there == nil {
+		_, err = in.AsUser().Run(ctx, "", "update-ref", "-m", "merge a plan", "refs/heads/"+m.Base, head, old)
+		return err
+	}
+	if err := m.keepUntracked(ctx, there, head); err != nil {
+		return err
+	}
+	_, err = there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
 	return err
 }
 
 // squash gives one commit with the tree of head on top of base, or base itself if that has the tree already.
-func (w *Work) squash(ctx context.Context, message, base, head string) (string, error) {
-	if differences, err := w.Repo.Between(ctx, base, head); err != nil || len(differences) == 0 {
+func (m *Merge) squash(ctx context.Context, base, head string) (string, error) {
+	differences, err := m.Work.Repo.Between(ctx, base, head)
+	if err != nil || len(differences) == 0 {
 		return base, err
 	}
-	git := w.Repo.AsUser()
-	args := []string{"commit-tree", "-p", base, head + "^{tree}"}
-	if git.Signs(ctx) {
-		args = append(args, "--gpg-sign")
+	return commitTree(ctx, m.Work.Repo.AsUser(), m.Squash, head, "-p", base)
+}
+
+// baseFirst turns a merge of base into the worktree's branch round, so that the first parents of base stay its own history.
+func (m *Merge) baseFirst(ctx context.Context, base, head string) (string, error) {
+	git := m.Work.Repo.AsUser()
+	out, err := git.Run(ctx, "", "rev-parse", head+"^@")
+	parents := strings.Fields(out)
+	if err != nil || len(parents) != 2 || parents[1] != base {
+		return head, err
 	}
-	id, err := git.Run(ctx, message, args...)
+	branch, _, err := m.Work.Repo.Head(ctx)
+	if err != nil {
+		return head, err
+	}
+	message := fmt.Sprintf("Merge branch '%s'\n", cmp.Or(branch, "HEAD"))
+	turned, err := commitTree(ctx, git, message, head, "-p", base, "-p", parents[0])
+	if err != nil {
+		return head, err
+	}
+	_, err = git.Run(ctx, "", "update-ref", "-m", "merge a plan", "HEAD", turned, head)
+	return turned, err
+}
+
+// commitTree makes a commit with the tree of another, and moves no ref.
+func commitTree(ctx context.Context, git repo.UserGit, message, other string, flags ...string) (string, error) {
+	if git.Signs(ctx) {
+		flags = append(flags, "--gpg-sign")
+	}
+	id, err := git.Run(ctx, message, slices.Concat([]string{"commit-tree"}, flags, []string{other + "^{tree}"})...)
 	return strings.TrimSpace(id), err
 }

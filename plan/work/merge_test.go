@@ -25,7 +25,7 @@ func worktreeRig(t *testing.T, step string) (main, r *rig) {
 }
 
 func (r *rig) merge(squash string) (Merged, error) {
-	return r.work().Merge(r.Context(), Merge{Base: "main", Squash: squash, UserState: r.userState}, r.verify)
+	return (&Merge{Work: r.work(), Base: "main", Squash: squash, UserState: r.userState}).Do(r.Context(), r.verify)
 }
 
 func (r *rig) removeFrom(main *rig, deleteBranch bool) (string, error) {
@@ -50,6 +50,7 @@ func TestAMergeRunsNothingTwiceAndVerifiesWhatIsNew(t *testing.T) {
 	r.must(err)
 	equal(t, "verified, and the runs", fmt.Sprint(merged.Verified(), r.verified-runs), "true 1")
 	equal(t, "main", main.git("rev-parse", "HEAD"), r.git("rev-parse", "HEAD"))
+	equal(t, "its own history", main.git("log", "--first-parent", "--format=%s"), "Merge branch 'plan'\nMended\nTheirs\nStart the project")
 }
 
 func TestASquashIsOneCommitWithTheVerifiedTree(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
@@ -73,7 +74,7 @@ func (w *Work) checkPlace(ctx context.Context, now checkpoint.Tree) error {
 	if w.Last.IsZero() || (w.MovedTo != nil && *w.MovedTo == now.Head) {
 		return nil
 	}
-	if reason := w.switched(ctx, w.Last.Head, now.Head); reason != "" {
+	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" {
 		return w.noteMove(now.Head, reason)
 	}
 	if w.vanished(now) {
@@ -88,23 +89,23 @@ func (w *Work) noteMove(to checkpoint.Head, reason string) error {
 
 // switched says in a sentence how git was moved from under the work, or gives "". Further commits on the
 // same branch are no such move, and nor is a new name for the branch.
-func (w *Work) switched(ctx context.Context, last, now checkpoint.Head) string {
+func switched(ctx context.Context, in *repo.Repo, last, now checkpoint.Head) string {
 	switch {
-	case last.Branch != now.Branch && !w.renamed(ctx, last, now):
+	case last.Branch != now.Branch && !isRenamed(ctx, in, last, now):
 		return fmt.Sprintf("git has gone from %s to %s", placeOf(last), placeOf(now))
 	case last.Commit == now.Commit, last.Commit == "":
 		return ""
-	case now.Commit == "" || !w.Repo.Descends(ctx, now.Commit, last.Commit):
+	case now.Commit == "" || !in.Descends(ctx, now.Commit, last.Commit):
 		return fmt.Sprintf("%s no longer holds commit %.7s, as after a reset or a rebase", placeOf(now), last.Commit)
 	}
 	return ""
 }
 
-func (w *Work) renamed(ctx context.Context, last, now checkpoint.Head) bool {
+func isRenamed(ctx context.Context, in *repo.Repo, last, now checkpoint.Head) bool {
 	if last.Branch == "" || now.Branch == "" {
 		return false
 	}
-	tip, err := w.Repo.Tip(ctx, last.Branch)
+	tip, err := in.Tip(ctx, last.Branch)
 	return err == nil && tip == ""
 }
 

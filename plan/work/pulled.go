@@ -13,22 +13,22 @@ import (
 // This file tells what a pull or a checkout did to the files from what the run did.
 
 // pulled gives, by path from the root, what a tree's commit has otherwise than an earlier one.
-func (w *Work) pulled(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]repo.Difference {
+func pulled(ctx context.Context, in *repo.Repo, earlier checkpoint.Head, now checkpoint.Tree) map[string]repo.Difference {
 	byPath := map[string]repo.Difference{}
 	if earlier.Commit == now.Commit || now.Commit == "" {
 		return byPath
 	}
-	differences, _ := w.Repo.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known
+	differences, _ := in.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known
 	for _, d := range differences {
-		byPath[strings.TrimPrefix(d.Path, w.Repo.Prefix())] = d
+		byPath[strings.TrimPrefix(d.Path, in.Prefix())] = d
 	}
 	return byPath
 }
 
 // givenByGit lists the files that are as a new commit has them, and that an earlier one had otherwise.
-func (w *Work) givenByGit(ctx context.Context, earlier checkpoint.Head, now checkpoint.Tree) map[string]bool {
+func givenByGit(ctx context.Context, in *repo.Repo, earlier checkpoint.Head, now checkpoint.Tree) map[string]bool {
 	given := map[string]bool{}
-	for path, d := range w.pulled(ctx, earlier, now) {
+	for path, d := range pulled(ctx, in, earlier, now) {
 		given[path] = now.Get(path).ID == checkpoint.ParseID(d.New.Blob)
 	}
 	return given
@@ -39,10 +39,10 @@ func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Ca
 	if slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") }) {
 		return piece
 	}
-	pulled := w.pulled(ctx, calls.From.Head, now)
+	brought := pulled(ctx, w.Repo, calls.From.Head, now)
 	less := func(changes []checkpoint.Change) (rest []checkpoint.Change) {
 		for _, c := range changes {
-			if d, wasPulled := pulled[c.Path]; wasPulled {
+			if d, wasPulled := brought[c.Path]; wasPulled {
 				c.Old = w.afterPull(ctx, c.Old, d)
 			}
 			if c.Old != c.New {

@@ -65,7 +65,7 @@ func (s span) sorted() []checkpoint.Change {
 
 // rewinder takes spans out of a tree, the latest first.
 type rewinder struct {
-	*Work
+	work *Work
 	checkpoint.Tree
 	// wholly has a later edit go whole if any of it lies in the work's lines. Otherwise just those lines go.
 	wholly bool
@@ -89,7 +89,7 @@ type merge struct {
 
 // rewind gives the tree without the run's own changes in some pieces. Every other change stays, in the same file and across a rename too.
 func (w *Work) rewind(ctx context.Context, now checkpoint.Tree, pieces []state.Piece, wholly bool) (*rewinder, error) {
-	r := &rewinder{Work: w, Tree: now, wholly: wholly, collided: map[string]bool{}}
+	r := &rewinder{work: w, Tree: now, wholly: wholly, collided: map[string]bool{}}
 	for _, s := range slices.Backward(spansOf(pieces)) {
 		if err := r.takeBack(ctx, s); err != nil {
 			return nil, err
@@ -136,7 +136,7 @@ func (r *rewinder) takeBack(ctx context.Context, s span) error {
 // movesOf looks for renames only if a file has changed since, since only then do they matter.
 func (r *rewinder) movesOf(ctx context.Context, changes []checkpoint.Change) ([]checkpoint.Move, error) {
 	if slices.ContainsFunc(changes, func(c checkpoint.Change) bool { return c.New.HasContent() && r.Get(c.Path) != c.New }) {
-		return r.Store.Moves(ctx, changes)
+		return r.work.Store.Moves(ctx, changes)
 	}
 	moves := make([]checkpoint.Move, len(changes))
 	for i, c := range changes {
@@ -158,7 +158,7 @@ func (r *rewinder) renamedSince(ctx context.Context, moves []checkpoint.Move) (m
 	if len(candidates) == 0 || r.gentle {
 		return nil, nil
 	}
-	first, err := r.Store.At(ctx, r.First, r.Tree)
+	first, err := r.work.Store.At(ctx, r.work.First, r.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +167,7 @@ func (r *rewinder) renamedSince(ctx context.Context, moves []checkpoint.Move) (m
 			candidates = append(candidates, c)
 		}
 	}
-	since, err := r.Store.Moves(ctx, candidates)
+	since, err := r.work.Store.Moves(ctx, candidates)
 	renamed := map[string]string{}
 	for _, move := range since {
 		renamed[move.OldPath] = move.Path
@@ -209,7 +209,7 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 	for _, m := range r.merges {
 		versions = append(versions, m.Old, m.New, m.now)
 	}
-	contents, err := r.Store.Contents(ctx, versions...)
+	contents, err := r.work.Store.Contents(ctx, versions...)
 	if err != nil {
 		return err
 	}
@@ -230,7 +230,7 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		r.collided[m.at] = r.collided[m.at] || !clean
 		r.put(m, version)
 	}
-	return r.Store.Put(ctx, results...)
+	return r.work.Store.Put(ctx, results...)
 }
 
 // mergeTexts makes to base both the change to ours and the change to theirs. Where they collide, ours

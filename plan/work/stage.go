@@ -28,12 +28,12 @@ func (e *Entangled) Error() string {
 
 // stage gives the entries by which a tree gains some changes, and nothing else that is in those files. Some
 // files go in whole. So do those that cannot be parted from what is around them, which it lists.
-func (w *Work) stage(ctx context.Context, t *gitTree, changes []checkpoint.Change, whole map[string]bool) (staged entries, entangled []string, err error) {
-	moves, err := w.Store.Moves(ctx, changes)
+func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole map[string]bool) (staged entries, entangled []string, err error) {
+	moves, err := t.store.Moves(ctx, changes)
 	if err != nil {
 		return nil, nil, err
 	}
-	prefix := w.Repo.Prefix()
+	prefix := t.repo.Prefix()
 	olds, news := map[string]checkpoint.Version{}, map[string]checkpoint.Version{}
 	for _, m := range moves {
 		if m.New.Exists() {
@@ -43,11 +43,11 @@ func (w *Work) stage(ctx context.Context, t *gitTree, changes []checkpoint.Chang
 			olds[prefix+m.OldPath] = m.Old
 		}
 	}
-	bases, err := w.toGit(ctx, t, olds)
+	bases, err := t.toGit(ctx, olds)
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, err := w.toGit(ctx, t, news)
+	ours, err := t.toGit(ctx, news)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,7 +62,7 @@ func (w *Work) stage(ctx context.Context, t *gitTree, changes []checkpoint.Chang
 		}
 		merges[i] = e
 	}
-	if err := w.mergeEntries(ctx, merges); err != nil {
+	if err := t.mergeEntries(ctx, merges); err != nil {
 		return nil, nil, err
 	}
 	staged = entries{}
@@ -82,7 +82,7 @@ func (w *Work) stage(ctx context.Context, t *gitTree, changes []checkpoint.Chang
 }
 
 // toGit stores versions as git add would onto a tree: through the filters of their paths, and with the modes that its settings give.
-func (w *Work) toGit(ctx context.Context, t *gitTree, versions map[string]checkpoint.Version) (stored entries, err error) {
+func (t *gitTree) toGit(ctx context.Context, versions map[string]checkpoint.Version) (stored entries, err error) {
 	if len(versions) == 0 {
 		return nil, nil
 	}
@@ -95,13 +95,13 @@ func (w *Work) toGit(ctx context.Context, t *gitTree, versions map[string]checkp
 			held.set(name, t.held[name])
 		}
 		tree := filepath.Join(dir, "tree")
-		if left, err := w.Store.Write(ctx, tree, files); err != nil {
+		if left, err := t.store.Write(ctx, tree, files); err != nil {
 			return err
 		} else if len(left) > 0 {
 			return fmt.Errorf("%s is too large to copy, or cannot be read; leave it out with --without, and commit it yourself", text.Few(left))
 		}
-		w.copyAttributes(tree, names)
-		git := w.Repo.AsUser().WithIndex(filepath.Join(dir, "index")).WithFiles(ctx, tree)
+		t.copyAttributes(tree, names)
+		git := t.repo.AsUser().WithIndex(filepath.Join(dir, "index")).WithFiles(ctx, tree)
 		if err := held.write(ctx, git, 0); err != nil {
 			return err
 		}
@@ -115,13 +115,13 @@ func (w *Work) toGit(ctx context.Context, t *gitTree, versions map[string]checkp
 }
 
 // copyAttributes gives a folder the working tree's .gitattributes that bear on some files, unless it has its own.
-func (w *Work) copyAttributes(to string, names []string) {
+func (t *gitTree) copyAttributes(to string, names []string) {
 	copied := map[string]bool{}
 	for _, name := range names {
 		for dir := path.Dir(name); !copied[dir]; dir = path.Dir(dir) {
 			copied[dir] = true
 			file := path.Join(dir, ".gitattributes")
-			if data, err := os.ReadFile(filepath.Join(w.Repo.Top(), file)); err == nil && !slices.Contains(names, file) {
+			if data, err := os.ReadFile(filepath.Join(t.repo.Top(), file)); err == nil && !slices.Contains(names, file) {
 				_ = os.WriteFile(filepath.Join(to, file), data, 0o600) // the folder has just taken the files beside it
 			}
 		}
@@ -160,7 +160,7 @@ func (m *entryMerge) settle() (settled bool) {
 	return m.clean
 }
 
-func (w *Work) mergeEntries(ctx context.Context, merges []entryMerge) error {
+func (t *gitTree) mergeEntries(ctx context.Context, merges []entryMerge) error {
 	var open []*entryMerge
 	var blobs []string
 	for i := range merges {
@@ -171,7 +171,7 @@ func (w *Work) mergeEntries(ctx context.Context, merges []entryMerge) error {
 	if len(open) == 0 {
 		return nil
 	}
-	contents, err := readBlobs(ctx, w.Repo, blobs)
+	contents, err := readBlobs(ctx, t.repo, blobs)
 	if err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (w *Work) mergeEntries(ctx context.Context, merges []entryMerge) error {
 			}
 			fmt.Fprintln(&files, file)
 		}
-		out, err := w.Repo.AsUser().Run(ctx, files.String(), "hash-object", "-w", "--no-filters", "--stdin-paths")
+		out, err := t.repo.AsUser().Run(ctx, files.String(), "hash-object", "-w", "--no-filters", "--stdin-paths")
 		for i, blob := range strings.Fields(out) {
 			open[i].result.Blob = blob
 		}
@@ -221,7 +221,7 @@ var emptyBlobs = text.Set(`e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 473a0f4c3be8
 // advanceIndex makes to the user's index the changes that led from a tree's commit to a later one, around
 // what they have staged. Where the two collide the commit wins, and their version is kept. With onlyClean,
 // such a file stays as it is instead.
-func (w *Work) advanceIndex(ctx context.Context, t *gitTree, committed []repo.Difference, onlyClean bool) error {
+func (t *gitTree) advanceIndex(ctx context.Context, committed []repo.Difference, onlyClean bool) error {
 	staged, err := t.readStaged(ctx)
 	if err != nil {
 		return err
@@ -239,7 +239,7 @@ func (w *Work) advanceIndex(ctx context.Context, t *gitTree, committed []repo.Di
 			merges[i].onto = entry
 		}
 	}
-	if err := w.mergeEntries(ctx, merges); err != nil {
+	if err := t.mergeEntries(ctx, merges); err != nil {
 		return err
 	}
 	wanted, replaced, flagged := entries{}, entries{}, map[string][]string{}
@@ -256,10 +256,10 @@ func (w *Work) advanceIndex(ctx context.Context, t *gitTree, committed []repo.Di
 			flagged[flag] = append(flagged[flag], d.Path)
 		}
 	}
-	if err := keepStaged(ctx, w.Store, w.Repo, "a commit", replaced); err != nil {
+	if err := keepStaged(ctx, t.store, t.repo, "a commit", replaced); err != nil {
 		return err
 	}
-	git := w.Repo.AsUser()
+	git := t.repo.AsUser()
 	err = wanted.write(ctx, git, t.idLength())
 	for flag, names := range flagged {
 		_, errFlag := git.Run(ctx, repo.Input(names), "update-index", flag, "-z", "--stdin")

@@ -74,14 +74,14 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reason := w.switched(ctx, w.Last.Head, now.Head); reason != "" && w.Last.Branch != now.Branch {
+	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" && w.Last.Branch != now.Branch {
 		return nil, fmt.Errorf("%s; switch back, or go on here with 'ultraplan execute'", reason)
 	}
 	u := &Undo{Redo: target.Redo, edition: w.Edition}
 	if target.Hunk != nil {
-		return u, w.planHunk(ctx, u, *target.Hunk, now)
+		return u, u.planHunk(ctx, w, *target.Hunk, now)
 	}
-	taken, err := w.choose(u, target)
+	taken, err := u.choose(w, target)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 		return nil, err
 	}
 	if target.Paths == nil {
-		if err := w.checkLaterSteps(cmp.Or(w.Work[target.Step].With, target.Step), rewound); err != nil {
+		if err := rewound.checkLaterSteps(cmp.Or(w.Work[target.Step].With, target.Step)); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +100,7 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 		u.Changes.Unsure, u.Changes.Own = state.Split(changes, func(c checkpoint.Change) bool { return unsure[c.Path] })
 		return u, nil
 	}
-	w.leave(u, taken, changes)
+	u.leave(w.Pieces, taken, changes)
 	u.Unsure, err = w.Worth(ctx, now, u.Unsure)
 	return u, err
 }
@@ -113,7 +113,7 @@ func (w *Work) Worth(ctx context.Context, now checkpoint.Tree, files []string) (
 }
 
 // choose names an undo, and gives for each piece the part that goes. u.Left gets, for each, the part that stays.
-func (w *Work) choose(u *Undo, target Target) (taken []state.Piece, err error) {
+func (u *Undo) choose(w *Work, target Target) (taken []state.Piece, err error) {
 	switch {
 	case target.Redo && len(w.Undos) == 0:
 		return nil, errors.New("there is no undo to take back, or work has been done since")
@@ -189,7 +189,7 @@ func (u *Undo) list(changes []checkpoint.Change, rewound *rewinder) []checkpoint
 }
 
 // leave completes an undo's event. The run's changes that it finds out of the files stay on record as absent.
-func (w *Work) leave(u *Undo, taken []state.Piece, changes []checkpoint.Change) {
+func (u *Undo) leave(pieces []state.Piece, taken []state.Piece, changes []checkpoint.Change) {
 	written, onlyUnsure := setOf(checkpoint.Paths(changes)), map[string]bool{}
 	for i, take := range taken {
 		deleted := setOf(checkpoint.Paths(take.Unsure))
@@ -202,12 +202,12 @@ func (w *Work) leave(u *Undo, taken []state.Piece, changes []checkpoint.Change) 
 			}
 		}
 		// A tick alone does not make a change the run's.
-		unsure := setOf(checkpoint.Paths(w.Pieces[i].Unsure))
+		unsure := setOf(checkpoint.Paths(pieces[i].Unsure))
 		ticked, own := state.Split(u.Left[i].Own, func(c checkpoint.Change) bool { return unsure[c.Path] })
 		u.Left[i].Own, u.Left[i].Unsure = own, append(u.Left[i].Unsure, ticked...)
 	}
 	u.Left = slices.DeleteFunc(u.Left, state.Piece.IsEmpty)
-	own := net(w.Pieces)
+	own := net(pieces)
 	u.Changes.Unsure, u.Changes.Own = state.Split(changes, func(c checkpoint.Change) bool {
 		_, isOwn := own[c.Path]
 		_, isTaken := onlyUnsure[c.Path]
@@ -216,15 +216,15 @@ func (w *Work) leave(u *Undo, taken []state.Piece, changes []checkpoint.Change) 
 }
 
 // checkLaterSteps refuses to undo a step whose files a later one has built on.
-func (w *Work) checkLaterSteps(step int, rewound *rewinder) error {
-	first := slices.IndexFunc(w.Pieces, func(p state.Piece) bool { return p.Step == step })
+func (r *rewinder) checkLaterSteps(step int) error {
+	first := slices.IndexFunc(r.work.Pieces, func(p state.Piece) bool { return p.Step == step })
 	if first < 0 || step == 0 {
 		return nil
 	}
-	for _, later := range slices.Backward(w.Pieces[first:]) {
+	for _, later := range slices.Backward(r.work.Pieces[first:]) {
 		for _, file := range later.Files() {
-			if later.Step != step && (rewound.collided[file] || slices.Contains(rewound.gone, file)) {
-				return fmt.Errorf("%s changed the same lines of %s; undo that first", w.Names([]int{later.Step}), file)
+			if later.Step != step && (r.collided[file] || slices.Contains(r.gone, file)) {
+				return fmt.Errorf("%s changed the same lines of %s; undo that first", r.work.Names([]int{later.Step}), file)
 			}
 		}
 	}
@@ -232,7 +232,7 @@ func (w *Work) checkLaterSteps(step int, rewound *rewinder) error {
 }
 
 // planHunk takes one hunk out of a file. The work stays on record, as it does when the user takes lines back by hand.
-func (w *Work) planHunk(ctx context.Context, u *Undo, hunk Hunk, now checkpoint.Tree) error {
+func (u *Undo) planHunk(ctx context.Context, w *Work, hunk Hunk, now checkpoint.Tree) error {
 	f := hunk.File
 	if !f.Old.Exists() || !f.New.Exists() {
 		return errors.New("the hunk is the whole file, so take back the file")
