@@ -93,6 +93,7 @@ func everyEvent(random *rand.Rand) []Event {
 		Reviewed{Hash: hash, Verdict: Verdict(pick("PASS", "FAIL", "PARTIAL", "NONE"))},
 		Confirmed{Hash: "bundle"},
 		ExecutionBegan{},
+		VerificationWrote{Files: []string{hash}},
 		ExecutionEnded{Hash: hash, Outcome: Outcome{Complete: yes}},
 	}
 }
