@@ -119,7 +119,7 @@ func least(in *repo.Repo, p Planned) Bundle {
 	for _, command := range doc.Verification.Commands {
 		add(Allow, true, toolsWhy+"test runner, with its ordinary arguments.", p.RunnerRules(command)...)
 	}
-	tools := in.Tools()
+	tools := in.Project().Tools()
 	for _, command := range tools.Checks {
 		rules := p.RunnerRules(command)
 		if len(rules) == 0 {
@@ -129,7 +129,7 @@ func least(in *repo.Repo, p Planned) Bundle {
 	}
 	add(Allow, true, toolsWhy+"Python environment.", p.CommandRules(tools.Activation)...)
 	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, grant.FormatRule)...)
-	add(Allow, false, toolsWhy+"format command, which may change any file.", p.CommandRules(in.Commands().Format)...)
+	add(Allow, false, toolsWhy+"format command, which may change any file.", p.CommandRules(in.Project().Commands().Format)...)
 	add(Deny, false, "Keeps the file tools away from .env files, examples included.", "Read(//**/.env*)")
 	return b
 }

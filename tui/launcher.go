@@ -69,7 +69,7 @@ func (l *launcher) Init() tea.Cmd {
 	if git == nil || !options.Repo.IsGit() {
 		return find
 	}
-	return tea.Batch(find, shell.Go(func() (int, error) { return options.Repo.CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
+	return tea.Batch(find, shell.Go(func() (int, error) { return options.Repo.History().CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
 		l.since = n // history that was rewritten leaves nothing to count
 		return nil
 	}))

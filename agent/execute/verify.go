@@ -205,7 +205,7 @@ func (r *Run) noteVerdict(v *state.Verification) error {
 		r.log.Add(conversation.Success, "Verified: every command exited with 0.")
 	default:
 		r.log.Add(conversation.Warning, sentence+".")
-		if own := r.repo.TestCommand(""); own != "" {
+		if own := r.repo.Project().TestCommand(""); own != "" {
 			r.log.Add(conversation.Warning, "The project's own is "+own+". To have it run, add it to the plan under Verification.")
 		}
 	}

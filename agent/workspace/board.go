@@ -235,7 +235,7 @@ func (b *Board) findDrift(ctx context.Context, entry *Entry, tips map[string]str
 		return
 	}
 	if moved := tips[base]; moved != cmp.Or(entry.driftAt, entry.Git.Head) {
-		changed, _ := b.options.Repo.ChangedOn(ctx, "refs/heads/"+base, entry.Git.Head) // a branch that is gone has no drift to tell
+		changed, _ := b.options.Repo.History().ChangedOn(ctx, "refs/heads/"+base, entry.Git.Head) // a branch that is gone has no drift to tell
 		entry.Drifted, entry.driftAt = common(entry.cites, changed), moved
 	}
 }

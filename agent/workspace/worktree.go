@@ -56,14 +56,14 @@ func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error)
 	main := trees[max(slices.IndexFunc(trees, func(tree repo.Worktree) bool { return !tree.Linked }), 0)].Top
 	shelf := filepath.Join(cmp.Or(o.Worktrees, filepath.Dir(main)), filepath.Base(main)+"-worktrees")
 	made := Worktree{Branched: state.Branched{Branch: BranchPrefix + name, Base: trees[0].Branch, Origin: o.Repo.Root}}
-	if err := o.Repo.Branchable(ctx); err != nil {
+	if err := o.Repo.Brancher().Branchable(ctx); err != nil {
 		return made, err
 	}
-	files, err := o.Repo.Included(ctx)
+	files, err := o.Repo.Brancher().Included(ctx)
 	if err != nil {
 		return made, err
 	}
-	added, err := o.Repo.AddWorktree(ctx, filepath.Join(shelf, name), made.Branched.Branch)
+	added, err := o.Repo.Brancher().AddWorktree(ctx, filepath.Join(shelf, name), made.Branched.Branch)
 	if err != nil {
 		return made, err
 	}
@@ -76,14 +76,14 @@ func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error)
 			files = append(files, filepath.Join(dir, name))
 		}
 	}
-	copied, err := o.Repo.CopyTo(added, files)
+	copied, err := o.Repo.Brancher().CopyTo(added, files)
 	if err != nil {
 		return made, fmt.Errorf("the worktree %s was made, but a file could not be copied to it: %w", added.Root, err)
 	}
 	if made.Options, err = o.carryAnswers(added, settings); err != nil {
 		return made, err
 	}
-	made.Install, made.Notes = added.InstallCommand(), o.worktreeNotes(ctx, added, copied)
+	made.Install, made.Notes = added.Project().InstallCommand(), o.worktreeNotes(ctx, added, copied)
 	return made, nil
 }
 
@@ -115,7 +115,7 @@ func (o Options) worktreeNotes(ctx context.Context, added *repo.Repo, copied int
 	if copied > 0 {
 		notes = append(notes, fmt.Sprintf("It has a copy of %s that git does not track.", text.Count(copied, "file")))
 	}
-	if added.HasFilters() {
+	if added.Brancher().HasFilters() {
 		notes = append(notes, "Files behind a git filter are as git stores them; for Git LFS, run 'git lfs checkout' there.")
 	}
 	return notes

@@ -94,7 +94,7 @@ func (c *checker) trackDrift(ctx context.Context) map[int][]drift {
 	next.Commit = old.Commit
 	if !kept || next.Commit == "" {
 		// Drift is found from the records alone, so a commit that git cannot name is no loss.
-		next.Commit, _ = c.repo.LastCommit(ctx, ".")
+		next.Commit, _ = c.repo.History().LastCommit(ctx, ".")
 	}
 	return drifts
 }
@@ -105,11 +105,11 @@ func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
 	if c.opts.PlanPath == "" {
 		return b
 	}
-	commit, err := c.repo.LastCommit(ctx, c.opts.PlanPath)
+	commit, err := c.repo.History().LastCommit(ctx, c.opts.PlanPath)
 	if err != nil || commit == "" {
 		return b
 	}
-	data, err := c.repo.FileAt(ctx, commit, c.opts.PlanPath)
+	data, err := c.repo.History().FileAt(ctx, commit, c.opts.PlanPath)
 	if err != nil {
 		return b
 	}
@@ -128,7 +128,7 @@ func (c *checker) committedBaseline(ctx context.Context) (b Baseline) {
 	for _, cited := range then.citations(saved.Text) {
 		if _, ok := files[cited.Path]; !ok {
 			files[cited.Path] = nil
-			if data, err := c.repo.FileAt(ctx, commit, cited.Path); err == nil {
+			if data, err := c.repo.History().FileAt(ctx, commit, cited.Path); err == nil {
 				files[cited.Path] = newFile(cited.Path, data)
 			}
 		}

@@ -121,7 +121,7 @@ func (c *checker) reading() Reading {
 		r.Manual = append(r.Manual, ManualCheck{check.Text, check.Line, check.Command, check.Why, check.Mark})
 	}
 	if len(r.Verification) == 0 {
-		r.ProjectCommand = c.repo.TestCommand(c.home)
+		r.ProjectCommand = c.repo.Project().TestCommand(c.home)
 	}
 	if r.ProjectCommand != "" {
 		r.Offer = c.doc.AddCommand(c.markdown, r.ProjectCommand)

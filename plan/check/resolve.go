@@ -67,7 +67,7 @@ type lookup struct {
 
 func newResolver(t *tree, doc *plan.Doc, folder string, strict bool) *resolver {
 	return &resolver{
-		home: cmp.Or(t.repo.Package(folder), t.repo.Package(t.repo.Here)), own: doc.Own ||
+		home: cmp.Or(t.repo.Project().Package(folder), t.repo.Project().Package(t.repo.Here)), own: doc.Own ||
 			strict, submodules: t.repo.Submodules(),
 		tree: t, doc: doc, folder: folder, targets: make([]target, len(doc.References)), looked: map[lookup]target{},
 		named: map[string][]int{}, busy: map[string]int{}, created: map[string][]string{}, createdFolders: map[string][]string{},

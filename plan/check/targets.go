@@ -37,7 +37,7 @@ func (c *checker) checkTarget(dir, program string, args []string) (problem, sugg
 		if to := c.exactly(p); to.status != OK || to.wrongCase {
 			continue
 		}
-		build := c.repo.BuildFile(dir, program, file)
+		build := c.repo.Project().BuildFile(dir, program, file)
 		targets := build.Names
 		if build.Path != p || build.Partial || slices.Contains(targets, name) || c.addsTarget(p, name) {
 			return "", ""

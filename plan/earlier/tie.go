@@ -49,7 +49,7 @@ func newProject(ctx context.Context, r *repo.Repo, home string) (project, error)
 	for _, file := range files {
 		p.byBase[path.Base(file)] = append(p.byBase[path.Base(file)], file)
 	}
-	for _, name := range []string{r.Name(), r.OriginName(ctx)} {
+	for _, name := range []string{r.Name(), r.History().OriginName(ctx)} {
 		if name != "" {
 			p.names = append(p.names, strings.ToLower(name))
 		}

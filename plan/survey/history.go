@@ -18,7 +18,7 @@ type past [maxTerms]uint16
 
 // readHistory gives the past of each file that has one. A folder without a history has none.
 func (q *query) readHistory(ctx context.Context, r *repo.Repo) map[string]*past {
-	touches, _ := r.Touches(ctx, recentCommits)
+	touches, _ := r.History().Touches(ctx, recentCommits)
 	pasts := map[string]*past{}
 	for _, touch := range touches {
 		if len(touch.Files) > widestCommit {

@@ -58,7 +58,7 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 	}
 	paths = slices.DeleteFunc(paths, newExclusions(r).skip)
 	q := newQuery(task)
-	q.home = r.Package(r.Here)
+	q.home = r.Project().Package(r.Here)
 	history := make(chan map[string]*past, 1)
 	go func() { history <- q.readHistory(ctx, r) }()
 	files := make([]file, len(paths))
@@ -75,7 +75,7 @@ func Run(ctx context.Context, r *repo.Repo, task string, progress func(done, tot
 	for i := range files {
 		files[i].past = pasts[files[i].path]
 	}
-	result := Result{Total: len(files), TestCommand: r.TestCommand(q.home)}
+	result := Result{Total: len(files), TestCommand: r.Project().TestCommand(q.home)}
 	best, err := q.refine(ctx, r, q.rank(files))
 	if err != nil {
 		return Result{}, err

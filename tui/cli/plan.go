@@ -139,7 +139,7 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 	}
 	options.Headless = flags.headless || flags.asJSON || flags.apart.detach || !a.terminal()
 	if flags.apart.worktree != "" {
-		if err := options.Repo.Branchable(ctx); err != nil {
+		if err := options.Repo.Brancher().Branchable(ctx); err != nil {
 			return badInput(err)
 		}
 		// The plan in this checkout is not in a new task's way.

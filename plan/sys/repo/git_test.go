@@ -107,11 +107,11 @@ func TestHostileRepository(t *testing.T) {
 	}
 	_, err = r.Fingerprint(ctx)
 	must(t, err)
-	last, err := r.LastCommit(ctx, "main.go")
+	last, err := r.History().LastCommit(ctx, "main.go")
 	must(t, err)
-	_, err = r.FileAt(ctx, last, "main.go")
+	_, err = r.History().FileAt(ctx, last, "main.go")
 	must(t, err)
-	_, err = r.CommitsSince(ctx, last)
+	_, err = r.History().CommitsSince(ctx, last)
 	must(t, err)
 
 	if sprung := trap.Sprung(); len(sprung) > 0 {
@@ -164,23 +164,23 @@ func TestHistory(t *testing.T) {
 	repotest.Write(t, dir, repotest.Files{"a b.md": "new\n", "untracked": ""})
 	r := open(t, dir)
 	for path, want := range map[string]string{"a b.md": first, dir + "/a b.md": first, "untracked": "", "*.md": ""} {
-		if got, err := r.LastCommit(ctx, path); got != want || err != nil {
+		if got, err := r.History().LastCommit(ctx, path); got != want || err != nil {
 			t.Errorf("last commit of %s: %q, %v", path, got, err)
 		}
 	}
-	if data, err := r.FileAt(ctx, first, "a b.md"); string(data) != "old\n" {
+	if data, err := r.History().FileAt(ctx, first, "a b.md"); string(data) != "old\n" {
 		t.Errorf("old content: %q, %v", data, err)
 	}
-	if _, err := r.FileAt(ctx, first, "other"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := r.History().FileAt(ctx, first, "other"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("file that came later: %v", err)
 	}
 	for commit, want := range map[string]int{first: 1, "HEAD": 0, "": 2} {
-		if n, err := r.CommitsSince(ctx, commit); n != want || err != nil {
+		if n, err := r.History().CommitsSince(ctx, commit); n != want || err != nil {
 			t.Errorf("commits since %q: %d, %v", commit, n, err)
 		}
 	}
 	for _, unknown := range []string{"--all", strings.Repeat("1", 40)} {
-		if _, err := r.CommitsSince(ctx, unknown); err == nil {
+		if _, err := r.History().CommitsSince(ctx, unknown); err == nil {
 			t.Errorf("%s was taken for a commit", unknown)
 		}
 	}

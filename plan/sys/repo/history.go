@@ -69,22 +69,28 @@ func (r *Repo) status(ctx context.Context, pathspecs ...string) ([]string, error
 	return lines, err
 }
 
+// History answers questions about a repository's past commits.
+type History struct{ repo *Repo }
+
+// History is that of the repository.
+func (r *Repo) History() History { return History{r} }
+
 // CommitsSince counts the commits that HEAD has and the given commit has not.
 // With "", which is the Head of a repository without commits, it counts them all.
-func (r *Repo) CommitsSince(ctx context.Context, commit string) (int, error) {
-	head, err := r.commitIfGit(ctx, "HEAD")
+func (h History) CommitsSince(ctx context.Context, commit string) (int, error) {
+	head, err := h.commitIfGit(ctx, "HEAD")
 	if err != nil || head == "" {
 		return 0, err
 	}
 	args := []string{"--count", head}
 	if commit != "" {
-		id, err := r.knownCommit(ctx, commit)
+		id, err := h.repo.knownCommit(ctx, commit)
 		if err != nil {
 			return 0, err
 		}
 		args = append(args, "^"+id)
 	}
-	out, err := r.run(ctx, maxFile, "rev-list", append(args, "--")...)
+	out, err := h.repo.run(ctx, maxFile, "rev-list", append(args, "--")...)
 	if err != nil {
 		return 0, err
 	}
@@ -98,8 +104,8 @@ type Touch struct {
 }
 
 // Touches are those of the latest commits that are no merges, newest first, as far as about a megabyte lists them.
-func (r *Repo) Touches(ctx context.Context, commits int) (touches []Touch, err error) {
-	out, err := r.run(ctx, 1<<20, "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "-n", strconv.Itoa(commits))
+func (h History) Touches(ctx context.Context, commits int) (touches []Touch, err error) {
+	out, err := h.repo.run(ctx, 1<<20, "log", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "-n", strconv.Itoa(commits))
 	if err != nil && !errors.Is(err, errCut) {
 		return nil, err
 	}
@@ -107,7 +113,7 @@ func (r *Repo) Touches(ctx context.Context, commits int) (touches []Touch, err e
 		subject, files, _ := strings.Cut(commit, "\n")
 		touch := Touch{Subject: subject}
 		for file := range strings.SplitSeq(files, "\n") {
-			if below, inRoot := strings.CutPrefix(file, r.prefix); inRoot && below != "" {
+			if below, inRoot := strings.CutPrefix(file, h.repo.prefix); inRoot && below != "" {
 				touch.Files = append(touch.Files, below)
 			}
 		}
@@ -118,36 +124,36 @@ func (r *Repo) Touches(ctx context.Context, commits int) (touches []Touch, err e
 
 // LastCommit is the id of the last commit that changed a file. It is "" if none
 // did, as for an untracked file or outside git.
-func (r *Repo) LastCommit(ctx context.Context, path string) (string, error) {
-	rel, err := r.inRoot(path)
+func (h History) LastCommit(ctx context.Context, path string) (string, error) {
+	rel, err := h.repo.inRoot(path)
 	if err != nil {
 		return "", err
 	}
-	head, err := r.commitIfGit(ctx, "HEAD")
+	head, err := h.commitIfGit(ctx, "HEAD")
 	if err != nil || head == "" {
 		return "", err
 	}
-	out, err := r.run(ctx, maxFile, "rev-list", "-n1", head, "--", r.pathspec(rel))
+	out, err := h.repo.run(ctx, maxFile, "rev-list", "-n1", head, "--", h.repo.pathspec(rel))
 	return strings.TrimSpace(out), err
 }
 
 // FileAt is a file's content at a commit, or fs.ErrNotExist if it had none.
-func (r *Repo) FileAt(ctx context.Context, commit, path string) ([]byte, error) {
-	rel, err := r.inRoot(path)
+func (h History) FileAt(ctx context.Context, commit, path string) ([]byte, error) {
+	rel, err := h.repo.inRoot(path)
 	if err != nil {
 		return nil, err
 	}
-	id, err := r.knownCommit(ctx, commit)
+	id, err := h.repo.knownCommit(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	blob, err := r.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", id+":"+r.prefix+rel)
+	blob, err := h.repo.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", id+":"+h.repo.prefix+rel)
 	if foundNothing(err) {
 		return nil, fmt.Errorf("%s at %.7s: %w", path, id, fs.ErrNotExist)
 	} else if err != nil {
 		return nil, err
 	}
-	out, err := r.run(ctx, maxFile, "cat-file", "blob", strings.TrimSpace(blob))
+	out, err := h.repo.run(ctx, maxFile, "cat-file", "blob", strings.TrimSpace(blob))
 	if err != nil {
 		return nil, err
 	}
@@ -167,11 +173,11 @@ func (r *Repo) commit(ctx context.Context, revision string) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
-func (r *Repo) commitIfGit(ctx context.Context, revision string) (string, error) {
-	if !r.IsGit() {
+func (h History) commitIfGit(ctx context.Context, revision string) (string, error) {
+	if !h.repo.IsGit() {
 		return "", nil
 	}
-	return r.commit(ctx, revision)
+	return h.repo.commit(ctx, revision)
 }
 
 func (r *Repo) knownCommit(ctx context.Context, revision string) (string, error) {
@@ -205,8 +211,18 @@ func (r *Repo) notOwnFolder() string { return ":(exclude,literal)" + r.prefix + 
 
 // OriginName is the repository's name at the remote "origin", or "" if it has none.
 // It stays the same in a worktree, and in a clone under another name.
-func (r *Repo) OriginName(ctx context.Context) string {
-	url, _ := r.run(ctx, maxToolOutput, "config", "--get", "remote.origin.url")
+func (h History) OriginName(ctx context.Context) string {
+	url, _ := h.repo.run(ctx, maxToolOutput, "config", "--get", "remote.origin.url")
 	url = strings.TrimSuffix(strings.TrimRight(url, "/\n"), ".git")
 	return url[strings.LastIndexAny(url, `/:\`)+1:]
+}
+
+// ChangedOn lists the files, from the root, that the commits of a revision have changed since it parted from a commit.
+func (h History) ChangedOn(ctx context.Context, revision, since string) ([]string, error) {
+	out, err := h.repo.run(ctx, maxFile, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", since+"..."+revision, "--", h.repo.pathspec("."))
+	files := Records(out)
+	for i, file := range files {
+		files[i] = strings.TrimPrefix(file, h.repo.prefix)
+	}
+	return files, err
 }

@@ -44,21 +44,14 @@ func (r *Repo) Layout(ctx context.Context) Layout {
 		if !inFile || len(pair) < 2 {
 			continue
 		}
-		layout.Settings = append(layout.Settings, r.fromTop(file))
+		layout.Settings = append(layout.Settings, from(r.top, file))
 		if hooks, ok := strings.CutPrefix(pair[1], "core.hookspath\n"); ok {
-			layout.Settings = append(layout.Settings, r.fromTop(hooks))
+			layout.Settings = append(layout.Settings, from(r.top, hooks))
 		}
 	}
 	slices.Sort(layout.Settings)
 	layout.Settings = slices.Compact(layout.Settings)
 	return layout
-}
-
-func (r *Repo) fromTop(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(r.top, path)
 }
 
 // Tracked tells which of these absolute paths are in the index of the repository that

@@ -49,7 +49,7 @@ func (g UserGit) Resolve(ctx context.Context, created []string) (conflicts []str
 		return nil, err
 	}
 	for _, file := range created {
-		if g.repo.has(file) {
+		if exists(g.repo.absolute(file)) {
 			if _, err := g.Run(ctx, "", "add", "--", g.repo.pathspec(file)); err != nil {
 				return nil, err
 			}

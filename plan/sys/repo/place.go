@@ -2,29 +2,9 @@ package repo
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
-
-	"ultraplan/plan/sys/text"
 )
-
-// manifests are the files that make a package of their folder.
-var manifests = []string{
-	"package.json", "go.mod", "Cargo.toml", "pyproject.toml", "setup.py", "pom.xml", "build.gradle", "build.gradle.kts",
-	"mix.exs", "Gemfile", "composer.json", "pubspec.yaml", "Package.swift", "deno.json",
-}
-
-// Package is the nearest folder with a manifest of its own, from dir up to the root. Both
-// are paths from the root. It is "" if that is the root, or if there is none.
-func (r *Repo) Package(dir string) string {
-	for dir = path.Clean(dir); dir != "." && dir != "/" && !strings.HasPrefix(dir, ".."); dir = path.Dir(dir) {
-		if slices.ContainsFunc(manifests, func(name string) bool { return r.has(dir + "/" + name) }) {
-			return dir
-		}
-	}
-	return ""
-}
 
 // Ignored tells which of these paths from the root git ignores. They need not exist.
 // Outside git, and where git cannot tell, none is ignored.
@@ -56,23 +36,3 @@ func (r *Repo) Submodules() (folders []string) {
 	slices.Sort(folders)
 	return folders
 }
-
-// TestCommand is the test command of a package, to be run at the root, or else that of the root.
-func (r *Repo) TestCommand(pkg string) string {
-	if pkg != "" && plainFolder().MatchString(pkg) {
-		inner := Repo{Root: r.absolute(pkg)}
-		if command := inner.Commands().Test; command != "" {
-			// The lock file, which tells the package manager, lies at the root of a workspace.
-			for manager, lock := range map[string]string{"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"} {
-				if rest, ok := strings.CutPrefix(command, "npm "); ok && r.has(lock) {
-					command = manager + " " + rest
-				}
-			}
-			return "cd " + pkg + " && " + command
-		}
-	}
-	return r.Commands().Test
-}
-
-// plainFolder matches the paths that need no quoting in a shell.
-var plainFolder = text.NewPattern(`^\w[\w./@+-]*$`)

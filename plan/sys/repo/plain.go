@@ -69,12 +69,12 @@ func answerPlainly(hiddenList string, args []string, output io.Writer) error {
 	}
 	r = r.Hiding(hidden)
 	ctx := context.Background()
-	req, err := r.parseRequest(ctx, args)
+	req, err := parseRequest(ctx, r, args)
 	if err != nil {
 		return err
 	}
 	req.limit = maxPlainOutput
-	out, err := r.answer(ctx, req)
+	out, err := req.answer(ctx)
 	// Scripts take an empty short status for a clean tree.
 	has := func(flags string) bool {
 		return slices.ContainsFunc(strings.Fields(flags), func(flag string) bool { return slices.Contains(args, flag) })

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -150,3 +151,6 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// Project reads the build files at the root.
+func (r *Repo) Project() code.Project { return code.Project{Root: r.Root, Read: r.ReadFile} }

@@ -14,6 +14,7 @@ import (
 
 // request is an agent's git command, taken apart and checked.
 type request struct {
+	repo      *Repo
 	command   string
 	flags     []string // whole spellings that the command's grammar allows
 	revisions []string // made of commit ids only
@@ -23,7 +24,7 @@ type request struct {
 }
 
 // readsContent reports whether the output can depend on what files hold.
-func (req request) readsContent() bool {
+func (req *request) readsContent() bool {
 	switch req.command {
 	case "diff":
 		return true
@@ -38,14 +39,14 @@ var contentFlag = text.NewPattern(`^(-[pUSG]|--patch|--unified|--word-diff)`)
 
 const toolCommands = "status, log, diff, show, blame and ls-files"
 
-func (r *Repo) parseRequest(ctx context.Context, args []string) (request, error) {
+func parseRequest(ctx context.Context, r *Repo, args []string) (request, error) {
 	if len(args) > 0 && args[0] == "git" {
 		args = args[1:]
 	}
 	if len(args) == 0 {
 		return request{}, errors.New("no git command given; the commands are " + toolCommands)
 	}
-	req := request{command: args[0], limit: maxToolOutput}
+	req := request{repo: r, command: args[0], limit: maxToolOutput}
 	allowed, ok := grammars[req.command]
 	if !ok {
 		return request{}, fmt.Errorf("git %q is not available; the commands are %s, with each argument a string of its own",
@@ -61,12 +62,12 @@ func (r *Repo) parseRequest(ctx context.Context, args []string) (request, error)
 	}
 	req.flags = flags
 	for _, word := range words {
-		if err := r.addWord(ctx, &req, word); err != nil {
+		if err := req.addWord(ctx, word); err != nil {
 			return request{}, err
 		}
 	}
 	for _, path := range paths {
-		if err := r.addPath(&req, path); err != nil {
+		if err := req.addPath(path); err != nil {
 			return request{}, err
 		}
 	}
@@ -74,14 +75,14 @@ func (r *Repo) parseRequest(ctx context.Context, args []string) (request, error)
 }
 
 // addWord takes an argument before "--", which may be a revision or a path.
-func (r *Repo) addWord(ctx context.Context, req *request, word string) error {
+func (req *request) addWord(ctx context.Context, word string) error {
 	if req.command == "status" || req.command == "ls-files" {
-		return r.addPath(req, word)
+		return req.addPath(word)
 	}
 	if revision, path, ok := strings.Cut(word, ":"); ok && req.command == "show" {
-		return r.addObject(ctx, req, revision, path)
+		return req.addObject(ctx, revision, path)
 	}
-	revision, err := r.revision(ctx, word)
+	revision, err := req.revision(ctx, word)
 	if err != nil {
 		return err
 	}
@@ -89,17 +90,17 @@ func (r *Repo) addWord(ctx context.Context, req *request, word string) error {
 		req.revisions = append(req.revisions, revision)
 		return nil
 	}
-	if err := r.addPath(req, word); err != nil {
+	if err := req.addPath(word); err != nil {
 		return err
 	}
-	if !exists(r.absolute(word)) && !strings.Contains(word, "*") {
+	if !exists(req.repo.absolute(word)) && !strings.Contains(word, "*") {
 		return fmt.Errorf(`%q is neither a commit nor a file; put the path of a deleted file after "--"`, word)
 	}
 	return nil
 }
 
 // revision respells A, ^A, A..B or A...B with commit ids. It is "" for any other word.
-func (r *Repo) revision(ctx context.Context, word string) (string, error) {
+func (req *request) revision(ctx context.Context, word string) (string, error) {
 	for _, dots := range []string{"...", ".."} {
 		from, to, isRange := strings.Cut(word, dots)
 		if !isRange || from+to == "" {
@@ -110,7 +111,7 @@ func (r *Repo) revision(ctx context.Context, word string) (string, error) {
 			if end == "" {
 				end = "HEAD"
 			}
-			id, err := r.commit(ctx, end)
+			id, err := req.repo.commit(ctx, end)
 			if id == "" {
 				return "", err
 			}
@@ -119,42 +120,42 @@ func (r *Repo) revision(ctx context.Context, word string) (string, error) {
 		return strings.Join(ends, dots), nil
 	}
 	name, negated := strings.CutPrefix(word, "^")
-	id, err := r.commit(ctx, name)
+	id, err := req.repo.commit(ctx, name)
 	if negated && id != "" {
 		id = "^" + id
 	}
 	return id, err
 }
 
-func (r *Repo) addObject(ctx context.Context, req *request, revision, path string) error {
-	id, err := r.knownCommit(ctx, revision)
+func (req *request) addObject(ctx context.Context, revision, path string) error {
+	id, err := req.repo.knownCommit(ctx, revision)
 	if err != nil {
 		return err
 	}
-	rel, err := r.readable(path)
+	rel, err := req.readable(path)
 	if rel == "." {
 		rel = ""
 	}
-	req.objects = append(req.objects, id+":"+r.prefix+rel)
+	req.objects = append(req.objects, id+":"+req.repo.prefix+rel)
 	return err
 }
 
-func (r *Repo) addPath(req *request, path string) error {
-	rel, err := r.readable(path)
+func (req *request) addPath(path string) error {
+	rel, err := req.readable(path)
 	req.paths = append(req.paths, rel)
 	return err
 }
 
 // readable gives a path from the root, if neither it nor its target is outside, secret or hidden.
-func (r *Repo) readable(path string) (string, error) {
-	rel, err := r.inRoot(path)
+func (req *request) readable(path string) (string, error) {
+	rel, err := req.repo.inRoot(path)
 	if err != nil {
-		return "", fmt.Errorf("%w; give a path inside %s", err, r.Root)
+		return "", fmt.Errorf("%w; give a path inside %s", err, req.repo.Root)
 	}
-	switch target, _ := r.Resolve(path); {
+	switch target, _ := req.repo.Resolve(path); {
 	case secret.IsFile(rel) || secret.IsFile(target):
 		return "", fmt.Errorf("%s is named like a secret and cannot be read; do without its content", path)
-	case r.hides(r.absolute(rel)) || r.hides(target):
+	case req.repo.hides(req.repo.absolute(rel)) || req.repo.hides(target):
 		return "", fmt.Errorf("%s is hidden by a deny rule and cannot be read; do without its content", path)
 	}
 	return rel, nil

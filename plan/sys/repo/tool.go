@@ -24,11 +24,11 @@ const (
 func (r *Repo) Git(ctx context.Context, args []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxToolTime)
 	defer cancel()
-	req, err := r.parseRequest(ctx, args)
+	req, err := parseRequest(ctx, r, args)
 	if err != nil {
 		return "", err
 	}
-	out, err := r.answer(ctx, req)
+	out, err := req.answer(ctx)
 	if errors.Is(err, errCut) || len(out) > maxToolOutput {
 		out = out[:min(len(out), maxToolOutput)]
 		if end := strings.LastIndexByte(out, '\n'); end > 0 {
@@ -47,34 +47,34 @@ func (r *Repo) Git(ctx context.Context, args []string) (string, error) {
 	return text.Safe(out), nil
 }
 
-func (r *Repo) answer(ctx context.Context, req request) (string, error) {
+func (req *request) answer(ctx context.Context) (string, error) {
 	switch req.command {
 	case "status":
-		return r.answerStatus(ctx, req)
+		return req.answerStatus(ctx)
 	case "ls-files":
-		out, err := r.run(ctx, req.limit, req.command,
-			slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, r.scope(req))...)
+		out, err := req.repo.run(ctx, req.limit, req.command,
+			slices.Concat(req.flags, []string{"-z", "--exclude-standard", "--"}, req.scope())...)
 		files := Records(out)
 		for i, file := range files {
-			files[i] = strings.TrimPrefix(file, r.prefix)
+			files[i] = strings.TrimPrefix(file, req.repo.prefix)
 		}
 		return strings.Join(files, "\n"), err
 	case "blame":
 		if len(req.paths) != 1 {
 			return "", errors.New(`git blame takes exactly one file, as in ["blame", "-L10,20", "main.go"]`)
 		}
-		return r.run(ctx, req.limit, req.command,
-			slices.Concat(req.flags, req.revisions, []string{"--", r.prefix + req.paths[0]})...)
+		return req.repo.run(ctx, req.limit, req.command,
+			slices.Concat(req.flags, req.revisions, []string{"--", req.repo.prefix + req.paths[0]})...)
 	}
-	return r.answerHistory(ctx, req)
+	return req.answerHistory(ctx)
 }
 
-func (r *Repo) answerStatus(ctx context.Context, req request) (string, error) {
-	lines, err := r.status(ctx, append(r.scope(req), r.notOwnFolder())...)
+func (req *request) answerStatus(ctx context.Context) (string, error) {
+	lines, err := req.repo.status(ctx, append(req.scope(), req.repo.notOwnFolder())...)
 	if err != nil {
 		return "", err
 	}
-	branch, err := r.run(ctx, req.limit, "symbolic-ref", "--quiet", "--short", "HEAD")
+	branch, err := req.repo.run(ctx, req.limit, "symbolic-ref", "--quiet", "--short", "HEAD")
 	if foundNothing(err) {
 		branch, err = "HEAD (no branch)\n", nil
 	}
@@ -82,16 +82,16 @@ func (r *Repo) answerStatus(ctx context.Context, req request) (string, error) {
 }
 
 // answerHistory serves log, diff and show.
-func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
+func (req *request) answerHistory(ctx context.Context) (string, error) {
 	if len(req.objects) > 0 {
 		if len(req.revisions)+len(req.paths) > 0 {
 			return "", errors.New("git show takes either REVISION:PATH or commits and paths; make two calls")
 		}
-		return r.run(ctx, req.limit, req.command, append(req.objects, "--")...)
+		return req.repo.run(ctx, req.limit, req.command, append(req.objects, "--")...)
 	}
-	args, pathspecs := slices.Concat(req.flags, req.revisions), r.scope(req)
-	if r.prefix != "" {
-		args = append(args, "--relative="+r.prefix)
+	args, pathspecs := slices.Concat(req.flags, req.revisions), req.scope()
+	if req.repo.prefix != "" {
+		args = append(args, "--relative="+req.repo.prefix)
 	}
 	// On a plain log, the exclusions would hide commits and protect nothing.
 	if req.readsContent() {
@@ -101,24 +101,24 @@ func (r *Repo) answerHistory(ctx context.Context, req request) (string, error) {
 		for _, glob := range secret.Names {
 			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)**/"+glob)
 		}
-		for _, glob := range r.hidden {
+		for _, glob := range req.repo.hidden {
 			pathspecs = append(pathspecs, ":(top,exclude,glob,icase)"+glob)
 		}
 	}
-	return r.run(ctx, req.limit, req.command, slices.Concat(args, []string{"--"}, pathspecs)...)
+	return req.repo.run(ctx, req.limit, req.command, slices.Concat(args, []string{"--"}, pathspecs)...)
 }
 
 // scope is the pathspecs of a request. With none, it still ends at the root.
-func (r *Repo) scope(req request) []string {
-	if len(req.paths) == 0 && r.prefix != "" {
-		return []string{r.pathspec(".")}
+func (req *request) scope() []string {
+	if len(req.paths) == 0 && req.repo.prefix != "" {
+		return []string{req.repo.pathspec(".")}
 	}
 	var pathspecs []string
 	for _, path := range req.paths {
 		if strings.Contains(path, "*") {
-			pathspecs = append(pathspecs, ":(top)"+globSpecials.Replace(r.prefix)+path)
+			pathspecs = append(pathspecs, ":(top)"+globSpecials.Replace(req.repo.prefix)+path)
 		} else {
-			pathspecs = append(pathspecs, r.pathspec(path))
+			pathspecs = append(pathspecs, req.repo.pathspec(path))
 		}
 	}
 	return pathspecs

@@ -3,17 +3,13 @@ package repo
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"ultraplan/plan/sys/disk"
 )
 
-// This file lists, makes and removes the working trees of a repository. It runs none of its hooks or filters.
+// This file lists and removes the working trees of a repository. It runs none of its hooks or filters.
 
 // Worktree is one working tree of a repository.
 type Worktree struct {
@@ -98,48 +94,6 @@ func (r *Repo) Rebasing(branch string) bool {
 	return false
 }
 
-// ErrBranchTaken is in the error of a worktree whose branch or folder exists already.
-var ErrBranchTaken = errors.New("exists already")
-
-// Branchable says why no worktree can be made from here, or is nil.
-func (r *Repo) Branchable(ctx context.Context) error {
-	if !r.IsGit() {
-		return errors.New("a worktree needs git, and this folder is in no repository; run 'git init' and commit, or plan here")
-	}
-	head, err := r.commit(ctx, "HEAD")
-	if err == nil && head == "" {
-		return errors.New("a worktree starts from a commit, and this repository has none; commit first, or plan here")
-	}
-	return err
-}
-
-// AddWorktree checks out this tree's commit in a new folder, on a new branch, and gives the repository there.
-func (r *Repo) AddWorktree(ctx context.Context, top, branch string) (*Repo, error) {
-	if err := r.Branchable(ctx); err != nil {
-		return nil, err
-	}
-	switch tip, err := r.Tip(ctx, branch); {
-	case err != nil:
-		return nil, err
-	case tip != "":
-		return nil, fmt.Errorf("the branch %s %w", branch, ErrBranchTaken)
-	case exists(top):
-		return nil, fmt.Errorf("the folder %s %w", top, ErrBranchTaken)
-	}
-	if _, err := r.run(ctx, maxFile, "worktree", "add", "--quiet", "-b", branch, "--", top, "HEAD"); err != nil {
-		return nil, err
-	}
-	root := filepath.Join(top, r.prefix)
-	if err := os.MkdirAll(root, 0o777); err != nil { // git does not track an empty folder
-		return nil, disk.Explain(root, err)
-	}
-	added, err := At(root, r.Added...)
-	if err == nil && exists(filepath.Join(root, r.Here)) {
-		added.Here = r.Here
-	}
-	return added, err
-}
-
 // RemoveWorktree deletes another working tree with all that is in it, or forgets one that is missing.
 func (r *Repo) RemoveWorktree(ctx context.Context, top string) error {
 	_, err := r.run(ctx, maxFile, "worktree", "remove", "--force", "--", top)
@@ -154,20 +108,4 @@ func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
 // Uncommitted has a line such as " M main.go" for each change in the whole tree, but for the program's own folder.
 func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 	return r.status(ctx, ":/", r.notOwnFolder())
-}
-
-// ChangedOn lists the files, from the root, that the commits of a revision have changed since it parted from a commit.
-func (r *Repo) ChangedOn(ctx context.Context, revision, since string) ([]string, error) {
-	out, err := r.run(ctx, maxFile, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", since+"..."+revision, "--", r.pathspec("."))
-	files := Records(out)
-	for i, file := range files {
-		files[i] = strings.TrimPrefix(file, r.prefix)
-	}
-	return files, err
-}
-
-// HasFilters reports whether the tree's top names a filter such as Git LFS, which AddWorktree does not run.
-func (r *Repo) HasFilters() bool {
-	attributes, _ := os.ReadFile(filepath.Join(r.top, ".gitattributes")) // most have none
-	return strings.Contains(string(attributes), "filter=")
 }

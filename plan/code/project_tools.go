@@ -1,10 +1,8 @@
-package repo
+package code
 
 import (
 	"slices"
 	"strings"
-
-	"ultraplan/plan/code"
 )
 
 // Tools are what a project is checked and formatted with, found by reading its files.
@@ -19,7 +17,7 @@ type Tools struct {
 }
 
 // Tools finds those of every language that the project's root shows.
-func (r *Repo) Tools() Tools {
+func (p Project) Tools() Tools {
 	var t Tools
 	add := func(list *[]string, wanted bool, commands ...string) {
 		for _, command := range commands {
@@ -28,26 +26,26 @@ func (r *Repo) Tools() Tools {
 			}
 		}
 	}
-	own := r.Commands()
-	language := r.languageCommands()
-	node := r.nodeCommands()
+	own := p.Commands()
+	language := p.languageCommands()
+	node := p.nodeCommands()
 	add(&t.Checks, true, own.Test, own.Build, language.Test, language.Build, node.Test, node.Build)
-	makefile := r.BuildFile(".", "make")
+	makefile := p.BuildFile(".", "make")
 	for _, target := range []string{"lint", "vet"} {
 		add(&t.Checks, makefile.HasOwn(target), "make "+target)
 	}
 
-	isGo, linters := r.has("go.mod", "go.work"), r.textOf(".golangci.yml", ".golangci.yaml", ".golangci.toml")
+	isGo, linters := p.has("go.mod", "go.work"), p.textOf(".golangci.yml", ".golangci.yaml", ".golangci.toml")
 	add(&t.Checks, isGo, "go vet ./...")
 	add(&t.Checks, linters != "", "golangci-lint run")
 	add(&t.Formatters, isGo, "gofmt", "go fmt", "goimports")
-	add(&t.Formatters, strings.Contains(linters+r.textOf(code.BuildFileNames("make")...), "gofumpt"), "gofumpt")
+	add(&t.Formatters, strings.Contains(linters+p.textOf(BuildFileNames("make")...), "gofumpt"), "gofumpt")
 
-	add(&t.Checks, r.has("Cargo.toml"), "cargo check", "cargo clippy", "cargo fmt --check", "cargo fmt -- --check")
-	add(&t.Formatters, r.has("Cargo.toml"), "rustfmt")
+	add(&t.Checks, p.has("Cargo.toml"), "cargo check", "cargo clippy", "cargo fmt --check", "cargo fmt -- --check")
+	add(&t.Formatters, p.has("Cargo.toml"), "rustfmt")
 
-	manifest := r.textOf("package.json")
-	scripts := r.BuildFile(".", "npm")
+	manifest := p.textOf("package.json")
+	scripts := p.BuildFile(".", "npm")
 	manager, _, _ := strings.Cut(node.Test+node.Build+"npm ", " ")
 	for _, name := range []string{"lint", "typecheck", "type-check"} {
 		script := scripts.Script(name)
@@ -57,27 +55,27 @@ func (r *Repo) Tools() Tools {
 	for _, tool := range []string{"jest", "vitest", "mocha", "eslint"} {
 		add(&t.Checks, strings.Contains(manifest, `"`+tool+`"`), tool)
 	}
-	add(&t.Checks, r.has("tsconfig.json"), "tsc")
-	add(&t.Formatters, strings.Contains(manifest, `"prettier"`) || r.has(".prettierrc", ".prettierrc.json", "prettier.config.js"), "prettier")
-	add(&t.Formatters, r.has("biome.json", "biome.jsonc"), "biome format")
+	add(&t.Checks, p.has("tsconfig.json"), "tsc")
+	add(&t.Formatters, strings.Contains(manifest, `"prettier"`) || p.has(".prettierrc", ".prettierrc.json", "prettier.config.js"), "prettier")
+	add(&t.Formatters, p.has("biome.json", "biome.jsonc"), "biome format")
 
-	settings := r.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt")
-	ruff := strings.Contains(settings, "ruff") || r.has("ruff.toml", ".ruff.toml")
+	settings := p.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt")
+	ruff := strings.Contains(settings, "ruff") || p.has("ruff.toml", ".ruff.toml")
 	add(&t.Checks, ruff, "ruff check")
-	add(&t.Checks, strings.Contains(settings, "mypy") || r.has("mypy.ini"), "mypy")
-	add(&t.Checks, strings.Contains(settings, "flake8") || r.has(".flake8"), "flake8")
+	add(&t.Checks, strings.Contains(settings, "mypy") || p.has("mypy.ini"), "mypy")
+	add(&t.Checks, strings.Contains(settings, "flake8") || p.has(".flake8"), "flake8")
 	add(&t.Checks, strings.HasSuffix(language.Test, "pytest"), "python -m py_compile")
 	add(&t.Formatters, ruff, "ruff format")
 	for _, tool := range []string{"black", "isort"} {
 		add(&t.Formatters, strings.Contains(settings, "[tool."+tool), tool)
 	}
 	for _, venv := range []string{"venv", ".venv"} {
-		if r.has(venv + "/bin/activate") {
+		if p.has(venv + "/bin/activate") {
 			t.Activation = "source " + venv + "/bin/activate"
 		}
 	}
 
-	add(&t.Formatters, r.has(".clang-format"), "clang-format")
+	add(&t.Formatters, p.has(".clang-format"), "clang-format")
 	for _, name := range []string{"mix format", "deno fmt", "dart format", "zig fmt"} {
 		add(&t.Formatters, strings.HasPrefix(language.Format, name), name)
 	}

@@ -1,4 +1,4 @@
-package repo
+package code
 
 import (
 	"cmp"
@@ -7,9 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
+
+// Project is a folder of code, whose build files tell how it is worked on.
+type Project struct {
+	Root string
+	// Read gives a file by its path from the root.
+	Read func(name string) ([]byte, error)
+}
 
 // Commands are a project's own, to be run at its root. One that is unknown is "".
 // Each is put together from the program's own words, never from a file's.
@@ -22,13 +28,13 @@ type Commands struct {
 // Commands finds the project's commands by reading its build files. A Makefile's
 // targets come first, as they hold the flags that the project needs. Task and
 // just come last, as they are less often installed than the language's own tools.
-func (r *Repo) Commands() Commands {
+func (p Project) Commands() Commands {
 	var c Commands
 	for _, found := range []Commands{
-		r.targets("make"),
-		r.languageCommands(),
-		r.targets("task"),
-		r.targets("just"),
+		p.targets("make"),
+		p.languageCommands(),
+		p.targets("task"),
+		p.targets("just"),
 	} {
 		c = Commands{cmp.Or(c.Test, found.Test), cmp.Or(c.Build, found.Build), cmp.Or(c.Format, found.Format)}
 	}
@@ -36,17 +42,17 @@ func (r *Repo) Commands() Commands {
 }
 
 // BuildFile reads the file in which a program finds its targets in dir, trying the given names first.
-func (r *Repo) BuildFile(dir, program string, given ...string) code.BuildFile {
+func (p Project) BuildFile(dir, program string, given ...string) BuildFile {
 	read := func(name string) []byte {
-		data, _ := r.ReadFile(name) // one that cannot be read has no targets
+		data, _ := p.Read(name) // one that cannot be read has no targets
 		return data
 	}
-	return code.ReadBuildFile(read, dir, program, given...)
+	return ReadBuildFile(read, dir, program, given...)
 }
 
 // targets finds the customary targets of a task runner.
-func (r *Repo) targets(runner string) Commands {
-	file := r.BuildFile(".", runner)
+func (p Project) targets(runner string) Commands {
+	file := p.BuildFile(".", runner)
 	first := func(names ...string) string {
 		for _, name := range names {
 			if file.HasOwn(name) {
@@ -59,82 +65,82 @@ func (r *Repo) targets(runner string) Commands {
 }
 
 // languageCommands puts package.json late, since projects in every language keep one for their assets.
-func (r *Repo) languageCommands() Commands {
-	node := r.nodeCommands()
+func (p Project) languageCommands() Commands {
+	node := p.nodeCommands()
 	switch {
-	case r.has("go.mod", "go.work"):
+	case p.has("go.mod", "go.work"):
 		return Commands{"go test ./...", "go build ./...", "go fmt ./..."}
-	case r.has("Cargo.toml"):
+	case p.has("Cargo.toml"):
 		return Commands{"cargo test", "cargo build", "cargo fmt"}
-	case r.has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"):
-		return r.pythonCommands()
-	case r.has("mvnw"):
+	case p.has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"):
+		return p.pythonCommands()
+	case p.has("mvnw"):
 		return Commands{Test: "./mvnw test", Build: "./mvnw package"}
-	case r.has("pom.xml"):
+	case p.has("pom.xml"):
 		return Commands{Test: "mvn test", Build: "mvn package"}
-	case r.has("gradlew"):
+	case p.has("gradlew"):
 		return Commands{Test: "./gradlew test", Build: "./gradlew build"}
-	case r.has("build.gradle", "build.gradle.kts"):
+	case p.has("build.gradle", "build.gradle.kts"):
 		return Commands{Test: "gradle test", Build: "gradle build"}
-	case r.has("mix.exs"):
+	case p.has("mix.exs"):
 		return Commands{"mix test", "mix compile", "mix format"}
-	case r.has("Gemfile") && r.has(".rspec", "spec"):
+	case p.has("Gemfile") && p.has(".rspec", "spec"):
 		return Commands{Test: "bundle exec rspec"}
-	case r.has("Gemfile") && r.has("Rakefile"):
+	case p.has("Gemfile") && p.has("Rakefile"):
 		return Commands{Test: "bundle exec rake test"}
-	case r.has("phpunit.xml", "phpunit.xml.dist"):
+	case p.has("phpunit.xml", "phpunit.xml.dist"):
 		return Commands{Test: "vendor/bin/phpunit"}
 	case node != Commands{}:
 		return node
-	case r.has("deno.json", "deno.jsonc"):
+	case p.has("deno.json", "deno.jsonc"):
 		return Commands{Test: "deno test", Format: "deno fmt"}
-	case r.has("Package.swift"):
+	case p.has("Package.swift"):
 		return Commands{Test: "swift test", Build: "swift build"}
-	case r.has("build.sbt"):
+	case p.has("build.sbt"):
 		return Commands{Test: "sbt test", Build: "sbt compile"}
-	case r.has("build.zig"):
+	case p.has("build.zig"):
 		return Commands{"zig build test", "zig build", "zig fmt ."}
-	case strings.Contains(r.textOf("pubspec.yaml"), "sdk: flutter"):
+	case strings.Contains(p.textOf("pubspec.yaml"), "sdk: flutter"):
 		return Commands{Test: "flutter test", Format: "dart format ."}
-	case r.has("pubspec.yaml"):
+	case p.has("pubspec.yaml"):
 		return Commands{Test: "dart test", Format: "dart format ."}
-	case r.hasExtension(".sln", ".slnx", ".csproj", ".fsproj"):
+	case p.hasExtension(".sln", ".slnx", ".csproj", ".fsproj"):
 		return Commands{"dotnet test", "dotnet build", "dotnet format"}
-	case r.has("CMakeLists.txt"):
+	case p.has("CMakeLists.txt"):
 		return Commands{Test: "ctest --test-dir build", Build: "cmake --build build"}
-	case r.has("meson.build"):
+	case p.has("meson.build"):
 		return Commands{Test: "meson test -C build", Build: "meson compile -C build"}
-	case r.has("requirements.txt", "conftest.py"), r.hasExtension(".py") && r.has("tests"):
-		return r.pythonCommands()
+	case p.has("requirements.txt", "conftest.py"), p.hasExtension(".py") && p.has("tests"):
+		return p.pythonCommands()
 	}
 	return Commands{}
 }
 
-func (r *Repo) pythonCommands() Commands {
-	settings := r.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt")
+func (p Project) pythonCommands() Commands {
+	settings := p.textOf("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt")
 	run := ""
-	if r.has("uv.lock") {
+	if p.has("uv.lock") {
 		run = "uv run "
-	} else if r.has("poetry.lock") {
+	} else if p.has("poetry.lock") {
 		run = "poetry run "
 	}
 	c := Commands{Test: run + "pytest"}
-	if r.has("manage.py") && !r.has("pytest.ini", "conftest.py") && !strings.Contains(settings, "pytest") {
+	if p.has("manage.py") && !p.has("pytest.ini", "conftest.py") && !strings.Contains(settings, "pytest") {
 		c.Test = run + "python manage.py test"
 	}
 	if strings.Contains(settings, "[tool.black") {
 		c.Format = run + "black ."
-	} else if strings.Contains(settings, "[tool.ruff") || r.has("ruff.toml", ".ruff.toml") {
+	} else if strings.Contains(settings, "[tool.ruff") || p.has("ruff.toml", ".ruff.toml") {
 		c.Format = run + "ruff format"
 	}
 	return c
 }
 
-func (r *Repo) nodeCommands() Commands {
-	manifest := r.BuildFile(".", "npm")
+func (p Project) nodeCommands() Commands {
+	manifest := p.BuildFile(".", "npm")
 	manager := "npm"
 	for _, other := range [][]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock", "bun.lockb"}} {
-		if strings.HasPrefix(manifest.Manager, other[0]+"@") || (manifest.Manager == "" && r.has(other[1:]...)) {
+		if strings.HasPrefix(manifest.Manager, other[0]+"@") || (manifest.Manager == "" && p.has(other[1:]...)) {
 			manager = other[0]
 		}
 	}
@@ -153,20 +159,23 @@ func (r *Repo) nodeCommands() Commands {
 	return Commands{Test: first("test", "test:unit"), Build: first("build"), Format: first("format", "fmt")}
 }
 
-func (r *Repo) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return exists(r.absolute(name)) })
+func (p Project) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(p.Root, name))
+		return err == nil
+	})
 }
 
-func (r *Repo) hasExtension(extensions ...string) bool {
-	entries, _ := os.ReadDir(r.Root)
+func (p Project) hasExtension(extensions ...string) bool {
+	entries, _ := os.ReadDir(p.Root)
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return slices.Contains(extensions, filepath.Ext(e.Name())) })
 }
 
 // textOf joins the readable ones among the named files.
-func (r *Repo) textOf(names ...string) string {
+func (p Project) textOf(names ...string) string {
 	var all strings.Builder
 	for _, name := range names {
-		data, err := r.ReadFile(name)
+		data, err := p.Read(name)
 		if err != nil {
 			continue
 		}

@@ -1,6 +1,8 @@
-package repo
+package code
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"ultraplan/plan/sys/repo/repotest"
@@ -27,7 +29,9 @@ func TestCommands(t *testing.T) {
 		{repotest.Files{"Taskfile.yml": "tasks:\n  test:\n    cmds: [x]\n"}, Commands{Test: "task test"}},
 		{repotest.Files{"justfile": "build := 'x'\ntest *args:\n  x\n"}, Commands{Test: "just test"}},
 	} {
-		if got := open(t, repotest.Folder(t, c.files)).Commands(); got != c.want {
+		root := repotest.Folder(t, c.files)
+		read := func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, name)) }
+		if got := (Project{root, read}).Commands(); got != c.want {
 			t.Errorf("%q: %+v, want %+v", c.files, got, c.want)
 		}
 	}

@@ -1,0 +1,151 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
+)
+
+// Brancher makes a new worktree from a repository's present commit, and gives it what git does not bring.
+// It runs none of the repository's hooks or filters.
+type Brancher struct{ repo *Repo }
+
+// Brancher makes worktrees from this one.
+func (r *Repo) Brancher() Brancher { return Brancher{r} }
+
+// ErrBranchTaken is in the error of a worktree whose branch or folder exists already.
+var ErrBranchTaken = errors.New("exists already")
+
+// Branchable says why no worktree can be made from here, or is nil.
+func (b Brancher) Branchable(ctx context.Context) error {
+	if !b.repo.IsGit() {
+		return errors.New("a worktree needs git, and this folder is in no repository; run 'git init' and commit, or plan here")
+	}
+	head, err := b.repo.commit(ctx, "HEAD")
+	if err == nil && head == "" {
+		return errors.New("a worktree starts from a commit, and this repository has none; commit first, or plan here")
+	}
+	return err
+}
+
+// AddWorktree checks out this tree's commit in a new folder, on a new branch, and gives the repository there.
+func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, error) {
+	if err := b.Branchable(ctx); err != nil {
+		return nil, err
+	}
+	switch tip, err := b.repo.Tip(ctx, branch); {
+	case err != nil:
+		return nil, err
+	case tip != "":
+		return nil, fmt.Errorf("the branch %s %w", branch, ErrBranchTaken)
+	case exists(top):
+		return nil, fmt.Errorf("the folder %s %w", top, ErrBranchTaken)
+	}
+	if _, err := b.repo.run(ctx, maxFile, "worktree", "add", "--quiet", "-b", branch, "--", top, "HEAD"); err != nil {
+		return nil, err
+	}
+	root := filepath.Join(top, b.repo.prefix)
+	if err := os.MkdirAll(root, 0o777); err != nil { // git does not track an empty folder
+		return nil, disk.Explain(root, err)
+	}
+	added, err := At(root, b.repo.Added...)
+	if err == nil && exists(filepath.Join(root, b.repo.Here)) {
+		added.Here = b.repo.Here
+	}
+	return added, err
+}
+
+// HasFilters reports whether the tree's top names a filter such as Git LFS, which AddWorktree does not run.
+func (b Brancher) HasFilters() bool {
+	attributes, _ := os.ReadFile(filepath.Join(b.repo.top, ".gitattributes")) // most have none
+	return strings.Contains(string(attributes), "filter=")
+}
+
+// includeFile names, in the form of .gitignore, the ignored files that a new worktree needs.
+const includeFile = ".worktreeinclude"
+
+// maxInclude is small because the patterns become arguments of git.
+const maxInclude = 1 << 20
+
+// Included lists the files, by absolute path, that git ignores and that .worktreeinclude names.
+func (b Brancher) Included(ctx context.Context) ([]string, error) {
+	list, err := text.ReadFile(filepath.Join(b.repo.top, includeFile), maxInclude)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	args := []string{"-z", "--others", "--ignored"}
+	for line := range strings.Lines(list.Text) {
+		if pattern := strings.TrimSpace(line); pattern != "" && !strings.HasPrefix(pattern, "#") {
+			args = append(args, "--exclude="+pattern)
+		}
+	}
+	if len(args) == 3 {
+		return nil, nil
+	}
+	out, err := b.repo.run(ctx, 64*maxFile, "ls-files", args...)
+	named := slices.DeleteFunc(Records(out), func(file string) bool { return slices.Contains(strings.Split(file, "/"), OwnFolder) })
+	ignored := (&Repo{Root: b.repo.top, top: b.repo.top}).Ignored(ctx, named)
+	var files []string
+	for _, file := range named {
+		if ignored[file] && !strings.HasSuffix(file, "/") {
+			files = append(files, filepath.Join(b.repo.top, file))
+		}
+	}
+	return files, err
+}
+
+// CopyTo copies files of this tree, given by absolute path, to their places in another, with
+// their modes. It leaves what is there already, follows no link out of that tree, and counts the copies.
+func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
+	target, err := os.OpenRoot(other.top)
+	if err != nil {
+		return 0, err
+	}
+	defer target.Close()
+	for _, file := range files {
+		name, inside := disk.Within(b.repo.top, file)
+		if _, err := target.Lstat(name); !inside || err == nil || !exists(file) {
+			continue
+		}
+		if err := copyInto(target, name, file); err != nil {
+			return copied, disk.Explain(file, err)
+		}
+		copied++
+	}
+	return copied, nil
+}
+
+func copyInto(target *os.Root, name, source string) error {
+	if err := target.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if link, err := os.Readlink(source); err == nil {
+		return target.Symlink(link, name)
+	}
+	info, err := os.Stat(source)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	in, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
