@@ -1,96 +1,75 @@
 package planning
 
 import (
-	"errors"
-	"maps"
-	"slices"
-
-	"ultraplan/agent/job"
 	"ultraplan/plan/state"
+	"ultraplan/plan/survey"
 )
 
-func (e *Engine) haltOn(err error) {
-	if e.halt == nil {
-		e.halt = job.HaltOf(err)
+// workName stands for planning in the journal's count of working time.
+const workName = "planning"
+
+// settle ends each change: it starts the work that the state calls for, and publishes the snapshot.
+func (e *Engine) settle() {
+	if e.running && !e.core.Closing() {
+		e.core.HaltOn(e.advance())
+		e.core.HaltOn(e.core.journal.SetWorking(workName, e.lanes.working()))
 	}
+	e.core.published.publish(e.describe())
 }
 
 // advance starts whatever the state calls for.
 func (e *Engine) advance() error {
-	if e.halt != nil || e.problem != nil {
+	if e.core.Halt() != nil || e.file.problem != nil {
 		return nil
 	}
-	if ready := e.prepare(); !ready {
+	if ready := e.groundwork.prepare(); !ready {
 		return nil
 	}
-	if e.options.Roles == nil {
+	if e.crew.absent() {
 		return e.advanceAlone()
 	}
-	if err := e.advanceInterview(); err != nil {
+	if err := e.interview.advance(); err != nil {
 		return err
 	}
-	e.prove()
-	for _, step := range []func() error{e.advanceExplorers, e.advanceDesigners, e.advanceReview, e.advanceLead} {
-		if err := step(); err != nil {
-			return err
-		}
+	e.groundwork.prove()
+	if err := e.exploration.advance(); err != nil {
+		return err
 	}
+	if err := e.designs.advance(); err != nil {
+		return err
+	}
+	e.validation.advance()
+	e.lead.advance()
 	return nil
 }
 
-// affordable is asked before any agent is set to work. It halts the engine once the budget is reached.
-func (e *Engine) affordable() bool {
-	e.haltOn(e.options.Meter.Check())
-	return e.halt == nil
-}
-
-// Retry goes on after a halt.
-func (e *Engine) Retry() error {
-	return e.command(func() error {
-		if e.halt.Is(job.OverBudget) {
-			e.options.Meter.Extend()
-		}
-		e.halt = nil
-		return e.retryFailedLanes()
-	})
-}
-
-// Interrupt stops every agent's turn. Nothing is lost, and Retry or a message goes on.
-func (e *Engine) Interrupt() error {
-	return e.command(func() error {
-		if !e.working() {
-			return errors.New("no agent is at work")
-		}
-		e.halt = job.HaltOf(job.ErrInterrupted)
-		e.stopAgents()
+// advanceAlone is the whole flow when there is no agent.
+func (e *Engine) advanceAlone() error {
+	s := e.core.now()
+	switch {
+	case s.NoChange != nil:
 		return nil
-	})
+	case s.Final && s.ReviewWanted:
+		return e.core.record(state.Reviewed{Hash: s.Current().Hash, Verdict: state.NoVerdict, Issues: []string{"there is no agent to review it"}})
+	case s.Final:
+		return e.interview.advance()
+	case untouched(s):
+		if err := e.groundwork.writeOutline(); err != nil {
+			return err
+		}
+	}
+	return e.core.record(state.Presented{Outline: !s.WasFinal || survey.IsOutline(e.file.text())})
 }
 
 // stopAgents ends every turn, and keeps the lead's conversation open.
 func (e *Engine) stopAgents() {
-	e.stopLanes()
-	e.interruptLead()
+	e.lanes.stopAll()
+	e.lead.interrupt()
 }
 
-// working reports whether an agent is at work, rather than waiting for the user.
-func (e *Engine) working() bool { return anyBusy(e.busyLanes()) }
-
-func anyBusy(lanes map[string]bool) bool {
-	return slices.Contains(slices.Collect(maps.Values(lanes)), true)
-}
-
-func (e *Engine) busyLanes() map[string]bool {
-	busy := map[string]bool{state.Lead: e.leadInTurn() && e.state.Asking() == nil}
-	for name := range e.jobs {
-		_, isLane := e.state.Lane(name)
-		reviewing := name == state.Reviewer && e.state.ReviewWanted
-		if isLane || reviewing {
-			busy[name] = true
-		}
-	}
-	for _, waiting := range e.asks {
-		busy[waiting.Lane] = false
-	}
-	return busy
+// dismissAgents ends every turn, the lead's process and any halt.
+func (e *Engine) dismissAgents() {
+	e.lanes.stopAll()
+	e.lead.dismiss()
+	e.core.ClearHalt()
 }

@@ -37,29 +37,43 @@ func perspectives(kind state.Kind) []string {
 	}
 }
 
-func (e *Engine) advanceDesigners() error {
-	s := e.state
+// designs owns the designers, their approaches, and the choice among them.
+type designs struct {
+	core    *core
+	gate    *gate
+	lead    *lead
+	crew    *crew
+	lanes   *lanes
+	reach   *reach
+	records decide.Store
+}
+
+func (d *designs) advance() error {
+	s := d.core.now()
 	if s.Phase() != state.Design {
 		return nil
 	}
 	if state.Open(s.Designers) == 0 && len(s.Approaches) == 1 {
-		return e.decide(state.Chose{Chosen: s.Approaches[0].BranchID, Why: "It is the only approach that was proposed."})
+		return d.decide(state.Chose{Chosen: s.Approaches[0].BranchID, Why: "It is the only approach that was proposed."})
 	}
-	return e.runLanes(s.Designers, len(s.Approaches) > 0, func(lane state.Lane) assignment {
-		b := e.briefing()
-		b.Lane = lane
-		b.Survey = &state.Survey{Total: s.Survey.Total, TestCommand: s.Survey.TestCommand} // the findings have overtaken its guesses
-		return assignment{
-			role:    state.Designer,
-			spec:    e.spec(prompt("designer.md", nil), e.gitTool(), e.fetchTool(lane.ID), e.proposeTool(lane.ID)),
-			prompt:  prompt("context.md", b) + "\n\n" + prompt("perspective.md", b),
-			closing: "propose_approach",
-			closed: func() bool {
-				now, _ := e.state.Lane(lane.ID)
-				return now.Status == state.Finished
-			},
-		}
-	})
+	return d.lanes.run(s.Designers, len(s.Approaches) > 0, d.assignment)
+}
+
+func (d *designs) assignment(lane state.Lane) assignment {
+	b := d.crew.briefing()
+	b.Lane = lane
+	b.Survey = &state.Survey{Total: b.Survey.Total, TestCommand: b.Survey.TestCommand} // the findings have overtaken its guesses
+	return assignment{
+		role:    state.Designer,
+		system:  "designer.md",
+		tools:   []agent.Tool{d.reach.gitTool(), d.reach.fetchTool(lane.ID), d.proposeTool(lane.ID)},
+		prompt:  prompt("context.md", b) + "\n\n" + prompt("perspective.md", b),
+		closing: "propose_approach",
+		closed: func() bool {
+			now, _ := d.core.now().Lane(lane.ID)
+			return now.Status == state.Finished
+		},
+	}
 }
 
 type proposeArguments struct {
@@ -70,47 +84,64 @@ type proposeArguments struct {
 	CriticalFiles []string `json:"critical_files" jsonschema:"up to 5 files that matter most, from the repository's root; add ' (new)' after one that does not exist yet"`
 }
 
-func (e *Engine) proposeTool(lane string) agent.Tool {
+// approach is what a lane proposes, if that is whole.
+func (a proposeArguments) approach(lane string) (decide.Approach, error) {
+	approach := decide.Approach{
+		BranchID: lane, Name: a.Name, Description: a.Description,
+		Pros: withoutBlanks(a.Pros), Cons: withoutBlanks(a.Cons), CriticalFiles: withoutBlanks(a.CriticalFiles),
+	}
+	described := !isBlank(a.Name) && !isBlank(a.Description)
+	weighed := len(approach.Pros) > 0 && len(approach.Cons) > 0
+	switch files := len(approach.CriticalFiles); {
+	case !described || !weighed:
+		return approach, errors.New("an approach needs a name, a description, a pro and a con; send it again, whole")
+	case files == 0 || files > 5:
+		return approach, fmt.Errorf("you named %s; name 1 to 5, tests and new files included", text.Count(files, "critical file"))
+	}
+	return approach, nil
+}
+
+// asPlan spells an approach as a plan would, for the check.
+func asPlan(approach decide.Approach) string {
+	var out strings.Builder
+	for _, file := range approach.CriticalFiles {
+		verb := "Modify"
+		path, isNew := strings.CutSuffix(strings.TrimSpace(file), "(new)")
+		if isNew {
+			verb = "Create"
+		}
+		fmt.Fprintf(&out, "- %s: `%s`\n", verb, strings.Trim(path, "` "))
+	}
+	return out.String() + "\n" + approach.Description
+}
+
+func (d *designs) proposeTool(lane string) agent.Tool {
 	const description = "Submit your one approach. Its critical files and the code that it cites are checked against the repository."
 	return agent.NewTool("propose_approach", description, func(ctx context.Context, a proposeArguments) (string, error) {
-		a.Pros = withoutBlanks(a.Pros)
-		a.Cons = withoutBlanks(a.Cons)
-		a.CriticalFiles = withoutBlanks(a.CriticalFiles)
-		switch {
-		case strings.TrimSpace(a.Name) == "" || strings.TrimSpace(a.Description) == "" || len(a.Pros) == 0 || len(a.Cons) == 0:
-			return "", errors.New("an approach needs a name, a description, a pro and a con; send it again, whole")
-		case len(a.CriticalFiles) == 0 || len(a.CriticalFiles) > 5:
-			return "", fmt.Errorf("you named %s; name 1 to 5, tests and new files included", text.Count(len(a.CriticalFiles), "critical file"))
-		}
-		var cited strings.Builder
-		for _, file := range a.CriticalFiles {
-			if path, isNew := strings.CutSuffix(strings.TrimSpace(file), "(new)"); isNew {
-				fmt.Fprintf(&cited, "- Create: `%s`\n", strings.Trim(path, "` "))
-			} else {
-				fmt.Fprintf(&cited, "- Modify: `%s`\n", strings.Trim(path, "` "))
-			}
-		}
-		if err := e.grounded(ctx, cited.String()+"\n"+a.Description); err != nil {
+		approach, err := a.approach(lane)
+		if err != nil {
 			return "", err
 		}
-		approach := decide.Approach{BranchID: lane, Name: a.Name, Description: a.Description, Pros: a.Pros, Cons: a.Cons, CriticalFiles: a.CriticalFiles}
-		return e.call(ctx, func() (string, error) {
-			if now, ok := e.state.Lane(lane); !ok || now.Status != state.Unfinished {
+		if err := d.reach.grounded(ctx, asPlan(approach)); err != nil {
+			return "", err
+		}
+		return d.gate.call(ctx, func() (string, error) {
+			if now, staffed := d.core.now().Lane(lane); !staffed || now.Status != state.Unfinished {
 				return "", errors.New("your approach is already submitted; end your turn")
 			}
 			agent.EndTurn(ctx)
-			return "Submitted.", e.decide(state.Proposed{Lane: lane, Approach: approach})
+			return "Submitted.", d.decide(state.Proposed{Lane: lane, Approach: approach})
 		})
 	})
 }
 
 // decide records a step of the design, in the journal and in the decision record.
-func (e *Engine) decide(event state.Event) error {
-	if err := e.record(event); err != nil {
+func (d *designs) decide(event state.Event) error {
+	if err := d.core.record(event); err != nil {
 		return err
 	}
-	if err := decide.NewStore(e.options.Store.Decisions()).Save(decide.Session(e.state.Decision())); err != nil {
-		e.notice("the decision record was not saved, though the journal has it: %v", err)
+	if err := d.records.Save(decide.Session(d.core.now().Decision())); err != nil {
+		d.core.notice("the decision record was not saved, though the journal has it: %v", err)
 	}
 	return nil
 }
@@ -136,7 +167,7 @@ func (a chooseArguments) evaluate(approaches []decide.Approach) (evaluations []d
 	for _, approach := range approaches {
 		ids = append(ids, approach.BranchID)
 	}
-	if !slices.Contains(ids, a.Chosen) || strings.TrimSpace(a.Why) == "" {
+	if !slices.Contains(ids, a.Chosen) || isBlank(a.Why) {
 		return nil, fmt.Errorf("chosen must be one of %s, and why must give the reason", strings.Join(ids, ", "))
 	}
 	for _, id := range ids {
@@ -156,45 +187,45 @@ func (a chooseArguments) evaluate(approaches []decide.Approach) (evaluations []d
 	return evaluations, nil
 }
 
-func (e *Engine) chooseTool() agent.Tool {
+func (d *designs) chooseTool() agent.Tool {
 	const description = "Score every approach that the designers proposed, and choose the one that the plan will follow."
 	return agent.NewTool(string(chooseDuty), description, func(ctx context.Context, a chooseArguments) (string, error) {
-		return e.call(ctx, func() (string, error) {
-			if e.duty() != chooseDuty || e.lead == nil {
-				return "", errors.New("there is no choice to make now; you will be told when there is")
-			}
-			evaluations, err := a.evaluate(e.state.Approaches)
-			if err == nil {
-				err = e.decide(state.Chose{Scores: evaluations, Chosen: a.Chosen, Why: a.Why})
-			}
-			if err != nil {
-				return "", err
-			}
-			e.discharge()
-			e.lead.told.chosen = a.Chosen
-			return "The choice is recorded.\n\n" + e.news(), nil
-		})
+		return d.gate.call(ctx, func() (string, error) { return d.choose(a) })
 	})
 }
 
-// Choose overrules the lead's choice of approach, and has the plan rewritten.
-func (e *Engine) Choose(id string) error {
-	return e.command(func() error {
-		approach, proposed := e.state.Decision().Approach(id)
-		switch {
-		case e.options.Roles == nil:
-			return errNoAgent
-		case e.state.Executing:
-			return errExecuting
-		case !proposed || e.state.Chosen == "":
-			return errors.New("the lead has not scored the approaches yet; you can overrule it once it has")
-		case id == e.state.Chosen:
-			return errors.New("that approach is the chosen one already")
-		}
-		e.halt = nil
-		if e.lead != nil {
-			e.lead.told.chosen = id // the message describes it
-		}
-		return e.decide(state.Chose{Chosen: id, Why: "The user chose it.", Message: prompt("overruled.md", approach)})
-	})
+func (d *designs) choose(a chooseArguments) (string, error) {
+	s := d.core.now()
+	if dutyIn(s) != chooseDuty || d.lead.dismissed() {
+		return "", errors.New("there is no choice to make now; you will be told when there is")
+	}
+	evaluations, err := a.evaluate(s.Approaches)
+	if err != nil {
+		return "", err
+	}
+	if err := d.decide(state.Chose{Scores: evaluations, Chosen: a.Chosen, Why: a.Why}); err != nil {
+		return "", err
+	}
+	d.lead.owe(noDuty)
+	d.lead.learnsChoice(a.Chosen)
+	return "The choice is recorded.\n\n" + d.lead.news(), nil
+}
+
+// overrule takes the user's choice of approach.
+func (d *designs) overrule(id string) error {
+	s := d.core.now()
+	approach, proposed := s.Decision().Approach(id)
+	switch {
+	case d.crew.absent():
+		return errNoAgent
+	case s.Executing:
+		return errExecuting
+	case !proposed || s.Chosen == "":
+		return errors.New("the lead has not scored the approaches yet; you can overrule it once it has")
+	case id == s.Chosen:
+		return errors.New("that approach is the chosen one already")
+	}
+	d.core.ClearHalt()
+	d.lead.learnsChoice(id) // the message describes it
+	return d.decide(state.Chose{Chosen: id, Why: "The user chose it.", Message: prompt("overruled.md", approach)})
 }

@@ -3,30 +3,26 @@
 //
 // A command, a host tool or a finished job records events. After each, advance
 // looks at the state alone and starts whatever work it calls for, so resuming is
-// no different from going on. Fronts read a Snapshot whenever the journal signals.
+// no different from going on. Then a Snapshot is published, and the journal signals.
 //
-// One mutex guards the engine. Exported methods, tools and jobs take it through
-// command, update or lock; every other method expects it held, and none waits
-// under it for anything but the disk.
+// The Engine only composes owners, each of one phase or one thing. The lock of their
+// job.Core guards them all. An owner's method needs that lock, unless it says that it
+// takes it, and none waits under it for anything but the disk.
 package planning
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"sync"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/job"
-	"ultraplan/plan/check"
-	"ultraplan/plan/follow"
+	"ultraplan/plan/decide"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
-	"ultraplan/plan/survey"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/plan/sys/text"
 )
 
 // Options say where and with what an engine works.
@@ -45,65 +41,78 @@ type Options struct {
 
 // Engine plans in one open journal. It is safe for concurrent use.
 type Engine struct {
-	options Options
-	journal *journal.Journal
-	ctx     context.Context
-	cancel  context.CancelFunc
-	wait    sync.WaitGroup
-	recheck chan struct{}
+	core    *core
+	running bool // Start or Continue was called
 
-	mu      sync.Mutex
-	state   state.State // the journal's, as of lock or the last record
-	repo    *repo.Repo
-	notices []string
+	file    *planFile
+	checker *checker
+	reach   *reach
+	crew    *crew
+	lanes   *lanes
+	lead    *lead
+	talk    *talk
 
-	onDisk       *follow.File
-	file         text.File     // plan.md as last read
-	problem      error         // why it cannot be read now
-	problemEnded chan struct{} // closed when problem changes
-	restorations int           // of the journal, that have been dealt with
-
-	report   check.Report
-	checked  string // the hash of the text that report is of
-	baseline check.Baseline
-	rebasing bool // the lead was asked to follow drifted code, so its next plan is the new baseline
-
-	running   bool // Start or Continue was called
-	halt      *job.Halt
-	jobs      map[string]context.CancelFunc // by lane, or by the name of the program's own work
-	lead      *lead
-	warmed    bool
-	unproved  bool   // the working tree cannot be recorded, so this run does without the proof
-	reviewing string // the hash of the text on which the reviewer owes a verdict
-	asks      []*pendingAsk
-	refused   []string                     // the folders that the user would not open
-	logs      map[string]*conversation.Log // by lane
-	surveyed  *survey.Result
-	progress  Progress
+	groundwork  *groundwork
+	interview   *interview
+	exploration *exploration
+	designs     *designs
+	validation  *validation
 }
 
-func newEngine(options Options) *Engine {
-	e := &Engine{
-		options: options, journal: options.Journal, repo: options.Repo,
-		onDisk:  follow.NewFile(options.Store.Folder, store.PlanFile),
-		recheck: make(chan struct{}, 1), problemEnded: make(chan struct{}),
-		jobs: map[string]context.CancelFunc{}, logs: map[string]*conversation.Log{},
+func newEngine(o Options) *Engine {
+	e := new(Engine)
+	c := &core{Core: job.New(o.Journal, o.Meter, e.settle), journal: o.Journal, published: newPublisher(o.Journal)}
+	e.core = c
+	e.file = newPlanFile(c, o.Store)
+	e.reach = newReach(c, o)
+	e.checker = &checker{core: c, store: o.Store, file: e.file, reach: e.reach}
+	e.crew = newCrew(c, e.file, e.reach, o)
+	e.lanes = &lanes{core: c, crew: e.crew, reach: e.reach}
+	e.lead = &lead{core: c, crew: e.crew, file: e.file, checker: e.checker}
+
+	gate := &gate{core: c, file: e.file, stopAgents: e.stopAgents}
+	findings := &findings{core: c, gate: gate, file: e.file, reach: e.reach}
+	writing := &writing{core: c, gate: gate, lead: e.lead, file: e.file, checker: e.checker}
+	e.talk = &talk{core: c, gate: gate, lead: e.lead, crew: e.crew, reach: e.reach, findings: findings}
+	e.groundwork = &groundwork{core: c, crew: e.crew, lead: e.lead, file: e.file, reach: e.reach}
+	e.exploration = &exploration{core: c, crew: e.crew, lanes: e.lanes, reach: e.reach, findings: findings}
+	e.interview = &interview{core: c, gate: gate, lead: e.lead, crew: e.crew, exploration: e.exploration}
+	e.designs = &designs{
+		core: c, gate: gate, lead: e.lead, crew: e.crew, lanes: e.lanes, reach: e.reach,
+		records: decide.NewStore(o.Store.Decisions()),
 	}
-	e.ctx, e.cancel = context.WithCancel(options.Journal.Context())
+	e.validation = &validation{core: c, gate: gate, lead: e.lead, crew: e.crew, lanes: e.lanes, reach: e.reach, file: e.file}
+
+	e.lead.tools = func(quick bool) []agent.Tool {
+		tools := []agent.Tool{writing.writeTool(), writing.editTool(), e.talk.replyTool(), e.talk.noChangeTool()}
+		if quick {
+			return tools
+		}
+		return append(tools, e.interview.askTool(), e.reach.gitTool(), findings.leadTool(),
+			e.reach.fetchTool(state.Lead), e.interview.finishTool(), e.designs.chooseTool())
+	}
 	return e
 }
 
 // Open takes up the plan in the journal, if there is one, and starts no agent.
 func Open(options Options) (*Engine, error) {
 	e := newEngine(options)
-	// Watching starts first, so that no save falls between the reading and the watch.
-	watcher := e.watch()
-	if err := e.load(); err != nil {
+	var watcher disk.Watcher
+	err := e.core.Try(func() error {
+		// Watching starts first, so that no save falls between the reading and the watch.
+		watcher = e.file.watch()
+		return e.load()
+	})
+	if err != nil {
 		e.Close()
 		return nil, err
 	}
-	e.spawn(func() { e.onDisk.OnSave(watcher, func() { e.update(e.reread) }) })
-	e.spawn(func() { follow.Checks(e.ctx, options.Repo, e.recheck, e.checkOrNotice) })
+	e.core.Go(func() { e.file.onDisk.OnSave(watcher, func() { e.core.Update(e.reread) }) })
+	if options.Headless {
+		e.core.Go(e.checker.followRevisions)
+	} else {
+		e.core.Go(func() { e.checker.followCode(options.Repo) })
+	}
 	return e, nil
 }
 
@@ -115,7 +124,7 @@ func Look(ctx context.Context, plans store.Store, r *repo.Repo) (Snapshot, error
 	}
 	defer j.Close()
 	e := newEngine(Options{Store: plans, Journal: j, Repo: r})
-	if err := e.load(); err != nil {
+	if err := e.core.Try(e.load); err != nil {
 		return Snapshot{}, err
 	}
 	return e.Snapshot(), nil
@@ -123,115 +132,51 @@ func Look(ctx context.Context, plans store.Store, r *repo.Repo) (Snapshot, error
 
 // Close stops the agents, and returns once their last costs are recorded. It may be called twice.
 func (e *Engine) Close() {
-	unlock := e.lock()
-	e.cancel()
-	e.dismissLead()
-	unlock()
-	e.wait.Wait()
-	_ = e.journal.SetWorking(workName, false) // only the time is lost
+	e.core.Close()
+	e.lead.close()
+	_ = e.core.journal.SetWorking(workName, false) // only the time is lost
 }
 
-// workName stands for planning in the journal's count of working time.
-const workName = "planning"
-
-// lock takes the mutex, and takes in what others have recorded.
-func (e *Engine) lock() (unlock func()) {
-	e.mu.Lock()
-	e.state = e.journal.State()
-	return e.mu.Unlock
-}
-
-func (e *Engine) watching() bool { return !e.journal.Saves() }
-
-// ErrWatching refuses a change by a process that does not have the lease.
-var ErrWatching = errors.New("you are only watching this plan; take it over to change it")
-
-// command runs what a person or an agent asks for, on plan.md as it is this moment.
-func (e *Engine) command(do func() error) error {
-	defer e.lock()()
-	switch {
-	case e.watching():
-		return ErrWatching
-	case e.ctx.Err() != nil:
-		return journal.ErrClosed
+// load reads the files for the first time. Nothing else wants the lock yet, so it may wait for a save.
+func (e *Engine) load() error {
+	e.core.explainReplay()
+	e.recall()
+	if err := e.file.awaitSave(); err != nil {
+		return journal.Unreadable{Err: err}
 	}
-	defer e.afterChange()
-	if err := e.syncFiles(); err != nil {
+	if err := e.catchUp(); err != nil {
 		return err
 	}
-	return do()
-}
-
-// update runs a change for background work, whose error halts the engine. Once the
-// engine is closing it does nothing.
-func (e *Engine) update(do func() error) {
-	defer e.lock()()
-	if e.ctx.Err() == nil {
-		e.haltOn(do())
-		e.afterChange()
+	// Without a screen, running the command again is how the user asks for it.
+	if errors.Is(e.file.problem, ErrPlanMissing) && e.crew.headless && !e.core.watching() {
+		return e.file.putBack()
 	}
+	return nil
 }
 
-// afterChange starts the work that the state calls for, and tells the fronts.
-func (e *Engine) afterChange() {
-	if e.running {
-		e.haltOn(e.advance())
+// reread takes in a save of plan.md, or what the process that is being watched has recorded.
+func (e *Engine) reread() error {
+	if !e.core.watching() {
+		return e.file.sync()
 	}
-	e.haltOn(e.journal.SetWorking(workName, e.working()))
-	e.journal.Signal()
-}
-
-// record journals events together and applies them. Those that the disk refuses are not applied.
-func (e *Engine) record(events ...state.Event) error {
-	err := e.journal.Record(events...)
-	e.state = e.journal.State()
-	return err
-}
-
-// job runs work in the background, unless a job of that name is running. What
-// work returns is run as an update, in the same step in which the job is removed,
-// unless the job was cancelled.
-func (e *Engine) job(name string, work func(ctx context.Context) (finish func() error)) {
-	if e.jobs[name] != nil {
-		return
+	if err := e.core.journal.Reread(); err != nil {
+		return err
 	}
-	ctx, cancel := context.WithCancel(e.ctx)
-	e.jobs[name] = cancel
-	e.spawn(func() {
-		defer cancel()
-		var finish func() error
-		fault := conversation.Recover(func() error {
-			finish = work(ctx)
-			return nil
-		})
-		e.update(func() error {
-			delete(e.jobs, name)
-			if fault != nil {
-				e.dismissLead()
-			}
-			if fault != nil || ctx.Err() != nil {
-				return fault
-			}
-			return finish()
-		})
-	})
+	e.recall()
+	e.checker.askAgain()
+	return e.catchUp()
 }
 
-// spawn runs a goroutine that Close waits for. A panic in it halts the engine.
-func (e *Engine) spawn(run func()) {
-	e.wait.Go(func() {
-		fault := conversation.Recover(func() error {
-			run()
-			return nil
-		})
-		if fault != nil {
-			e.update(func() error { return fault })
-		}
-	})
+// recall takes plan.md and the baseline to be as they were last recorded.
+func (e *Engine) recall() {
+	e.file.recall()
+	e.checker.recall()
 }
 
-func (e *Engine) notice(format string, args ...any) {
-	if notice := fmt.Sprintf(format, args...); len(e.notices) == 0 || e.notices[len(e.notices)-1] != notice {
-		e.notices = append(e.notices, notice)
+// catchUp records what has happened to the files since the journal's last event.
+func (e *Engine) catchUp() error {
+	if err := e.file.sync(); err != nil {
+		return err
 	}
+	return errors.Join(e.file.adopt(), e.reach.openFolders(), e.file.reopenIfUnticked())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ultraplan/agent"
 	"ultraplan/plan/state"
 )
 
@@ -15,10 +16,19 @@ var strategies = []string{
 	"Breadth: find the tests, the test set-up and the similar features that the change should follow, across the data, logic and presentation layers.",
 }
 
+// exploration owns the task's size, its missions, and the explorers that go on them.
+type exploration struct {
+	core     *core
+	crew     *crew
+	lanes    *lanes
+	reach    *reach
+	findings *findings
+}
+
 // staffFor fits the missions to a size. An empty repository has nothing to explore.
-func (e *Engine) staffFor(size state.Size, kind state.Kind, missions []string) state.Staffed {
+func (x *exploration) staffFor(size state.Size, kind state.Kind, missions []string) state.Staffed {
 	fewest, most, designers := size.Staff()
-	if e.state.Survey != nil && e.state.Survey.Total == 0 && len(e.repo.Added) == 0 {
+	if surveyed := x.core.now().Survey; surveyed != nil && surveyed.Total == 0 && len(x.reach.repo.Added) == 0 {
 		fewest, most = 0, 0
 	}
 	missions = slices.Clone(missions[:min(len(missions), most)])
@@ -30,75 +40,76 @@ func (e *Engine) staffFor(size state.Size, kind state.Kind, missions []string) s
 	return state.Staffed{Size: size, Missions: missions, Perspectives: perspectives(kind)[:designers]}
 }
 
-func (e *Engine) advanceExplorers() error {
-	s := e.state
+func (x *exploration) advance() error {
+	s := x.core.now()
 	if s.Phase() != state.Explore {
 		return nil
 	}
 	if !s.Launched {
 		// The user sees the size and the missions first, unless they set the size or are not there.
-		if !e.options.Headless && s.FixedSize == "" {
+		if !x.crew.headless && s.FixedSize == "" {
 			return nil
 		}
-		if err := e.record(state.Launched{}); err != nil || len(s.Explorers) == 0 {
+		if err := x.core.record(state.Launched{}); err != nil || len(s.Explorers) == 0 {
 			return err
 		}
 	}
-	return e.runLanes(s.Explorers, state.Succeeded(s.Explorers) > 0, func(lane state.Lane) assignment {
-		b := e.briefing()
-		b.Lane = lane
-		return assignment{
-			role:    state.Explorer,
-			spec:    e.spec(prompt("explorer.md", nil), e.gitTool(), e.explorerFindingTool(lane.ID), e.fetchTool(lane.ID)),
-			prompt:  prompt("context.md", b) + "\n\n" + prompt("mission.md", b),
-			closing: "record_finding",
-			closed: func() bool {
-				return slices.ContainsFunc(e.state.Findings, func(f state.Finding) bool { return f.Lane == lane.ID })
-			},
-		}
-	})
+	return x.lanes.run(s.Explorers, state.Succeeded(s.Explorers) > 0, x.assignment)
 }
 
-// Launch lets the explorers start, once the user has seen the size and the missions.
-func (e *Engine) Launch() error {
-	return e.command(func() error {
-		if err := e.canRestaff(); err != nil {
-			return err
-		}
-		return e.record(state.Launched{})
-	})
+func (x *exploration) assignment(lane state.Lane) assignment {
+	b := x.crew.briefing()
+	b.Lane = lane
+	return assignment{
+		role:    state.Explorer,
+		system:  "explorer.md",
+		tools:   []agent.Tool{x.reach.gitTool(), x.findings.explorerTool(lane.ID), x.reach.fetchTool(lane.ID)},
+		prompt:  prompt("context.md", b) + "\n\n" + prompt("mission.md", b),
+		closing: "record_finding",
+		closed: func() bool {
+			return slices.ContainsFunc(x.core.now().Findings, func(f state.Finding) bool { return f.Lane == lane.ID })
+		},
+	}
 }
 
-// Resize changes the size, and with it the numbers of explorers and designers.
-func (e *Engine) Resize(size state.Size) error {
-	return e.command(func() error {
-		if err := e.canRestaff(); err != nil {
-			return err
+func (x *exploration) launch() error { return x.core.record(state.Launched{}) }
+
+func (x *exploration) resize(size state.Size) error {
+	s := x.core.now()
+	smallest := size == state.Sizes[0]
+	// At the smallest size, lanes that failed make room. At any other, the lead's further missions come back.
+	var missions []string
+	for _, lane := range s.Explorers {
+		if !smallest || lane.Status == state.Unfinished || lane.Status == state.Finished {
+			missions = append(missions, lane.Mission)
 		}
-		// Lanes that failed make room, and the lead's further missions come back with a larger size.
-		var missions []string
-		for _, lane := range e.state.Explorers {
-			if size != state.Sizes[0] || lane.Status == state.Unfinished || lane.Status == state.Finished {
-				missions = append(missions, lane.Mission)
-			}
-		}
-		if proposed := e.state.Brief.Missions; size != state.Sizes[0] && len(proposed) > len(missions) {
-			missions = append(missions, proposed[len(missions):]...)
-		}
-		return e.restaff(size, missions)
-	})
+	}
+	if proposed := s.Brief.Missions; !smallest && len(proposed) > len(missions) {
+		missions = append(missions, proposed[len(missions):]...)
+	}
+	return x.restaff(size, missions)
 }
 
-// SetMissions replaces the explorers' missions. An explorer whose mission changes starts again.
-func (e *Engine) SetMissions(missions []string) error {
-	return e.command(func() error {
-		if err := e.canRestaff(); err != nil {
-			return err
+func (x *exploration) setMissions(missions []string) error {
+	size := x.core.now().Size
+	missions = withoutBlanks(missions)
+	if fewest, most, _ := size.Staff(); len(missions) < fewest || len(missions) > most {
+		return fmt.Errorf("a %s task has %d to %d explorers; change the size first", size, fewest, most)
+	}
+	return x.restaff(size, missions)
+}
+
+// restaff changes the size or the missions, and stops the lanes that this makes obsolete.
+func (x *exploration) restaff(size state.Size, missions []string) error {
+	before := x.core.now()
+	if err := x.core.record(x.staffFor(size, before.Brief.Kind, missions)); err != nil {
+		return err
+	}
+	for _, old := range slices.Concat(before.Explorers, before.Designers) {
+		if now, _ := x.core.now().Lane(old.ID); now.Mission != old.Mission {
+			x.core.Cancel(old.ID, nil)
 		}
-		missions = withoutBlanks(missions)
-		if fewest, most, _ := e.state.Size.Staff(); len(missions) < fewest || len(missions) > most {
-			return fmt.Errorf("a %s task has %d to %d explorers; change the size first", e.state.Size, fewest, most)
-		}
-		return e.restaff(e.state.Size, missions)
-	})
+	}
+	x.core.ClearHalt()
+	return nil
 }

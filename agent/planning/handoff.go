@@ -4,11 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/text"
-	"ultraplan/plan/track"
 )
 
 // This file has what execution needs of planning.
@@ -28,15 +25,15 @@ type Handoff struct {
 // Handoff returns the plan, if it is approved as it stands on disk.
 func (e *Engine) Handoff() (Handoff, error) {
 	var h Handoff
-	e.waitOut(e.ctx, errSaving)
-	err := e.command(func() error {
-		h = handoffOf(e.state, e.file.Text)
+	e.file.waitOut(e.core.Context(), errSaving)
+	err := e.file.command(func() error {
+		h = handoffOf(e.core.now(), e.file.text())
 		return e.cleared()
 	})
 	if err != nil {
 		return Handoff{}, err
 	}
-	h.Report, err = e.inspect(e.ctx, h.Plan, check.Options{})
+	h.Report, err = e.checker.inspect(e.core.Context(), h.Plan, check.Options{})
 	return h, err
 }
 
@@ -62,9 +59,9 @@ func handoffOf(s state.State, markdown string) Handoff {
 }
 
 func (e *Engine) cleared() error {
-	switch s := e.state; {
-	case e.problem != nil:
-		return e.problem
+	switch s := e.core.now(); {
+	case e.file.problem != nil:
+		return e.file.problem
 	case s.Task == "":
 		return ErrNoPlan
 	case s.NoChange != nil:
@@ -81,42 +78,30 @@ func (e *Engine) cleared() error {
 
 // BundleConfirmed records the confirmation of the plan's bundle, or with "" its withdrawal.
 func (e *Engine) BundleConfirmed(hash string) error {
-	return e.command(func() error {
-		if hash == e.state.Confirmation {
+	return e.file.command(func() error {
+		if hash == e.core.now().Confirmation {
 			return nil
 		}
 		if err := e.cleared(); err != nil {
 			return err
 		}
-		return e.record(state.Confirmed{Hash: hash})
+		return e.core.record(state.Confirmed{Hash: hash})
 	})
 }
 
 // CheckCleared returns why the text with that hash may not be executed at this
 // moment, or nil. It waits for a save of plan.md that is under way.
 func (e *Engine) CheckCleared(hash string) error {
-	e.waitOut(e.ctx, errSaving)
-	return e.command(func() error {
-		if e.problem == nil && e.state.Current().Hash != hash {
+	e.file.waitOut(e.core.Context(), errSaving)
+	return e.file.command(func() error {
+		if e.file.problem == nil && e.core.now().Current().Hash != hash {
 			return errors.New("plan.md is no longer the approved text; restore it, or approve it and execute again")
 		}
 		return e.cleared()
 	})
 }
 
-// reopenIfUnticked takes a finished plan back to execution if a step's box has been opened since.
-func (e *Engine) reopenIfUnticked() error {
-	if e.state.Phase() != state.Done || e.state.NoChange != nil {
-		return nil
-	}
-	file, err := e.options.Store.Folder.ReadText(track.ListFile, text.MaxPlan)
-	if list := track.Parse(file.Text); err != nil || list.Complete() || list.Done() >= max(len(plan.Parse(e.file.Text).Steps), 1) {
-		return nil
-	}
-	return e.record(state.ExecutionBegan{})
-}
-
 // Replan takes a plan whose execution is blocked back to planning. It then needs a new approval.
 func (e *Engine) Replan(reason string) error {
-	return e.command(func() error { return e.record(state.ChangeRequested{Text: prompt("replan.md", reason)}) })
+	return e.file.command(func() error { return e.core.record(state.ChangeRequested{Text: prompt("replan.md", reason)}) })
 }

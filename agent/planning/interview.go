@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ultraplan/agent"
 	"ultraplan/agent/job"
@@ -14,15 +13,32 @@ import (
 	"ultraplan/plan/state"
 )
 
-func (e *Engine) askTool() agent.Tool {
+// interview owns the lead's questions to the user, and the brief that closes them.
+type interview struct {
+	core        *core
+	gate        *gate
+	lead        *lead
+	crew        *crew
+	exploration *exploration
+
+	answered chan struct{} // non-nil while a call of ask_user waits
+}
+
+func (i *interview) askTool() agent.Tool {
 	return agent.AskTool(func(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
 		answered, round := make(chan struct{}), 0
-		_, err := e.call(ctx, func() (string, error) {
-			if e.state.Pending != nil || e.lead == nil {
+		defer i.core.Read(func() {
+			if i.answered == answered {
+				i.answered = nil
+			}
+		})
+		_, err := i.gate.call(ctx, func() (string, error) {
+			s := i.core.now()
+			if s.Pending != nil || i.lead.dismissed() {
 				return "", errors.New("a batch of questions is waiting already; ask again once it is answered")
 			}
-			e.lead.answers, round = answered, len(e.state.Rounds)
-			return "", e.record(state.Asked{Questions: questions})
+			i.answered, round = answered, len(s.Rounds)
+			return "", i.core.record(state.Asked{Questions: questions})
 		})
 		if err != nil {
 			return nil, err
@@ -34,50 +50,40 @@ func (e *Engine) askTool() agent.Tool {
 			return nil, ctx.Err()
 		}
 		var answers []ask.Answer
-		_, err = e.call(ctx, func() (string, error) {
-			answers = e.state.Rounds[round].Answers
-			if e.lead != nil && e.lead.told.rounds == round {
-				e.lead.told.rounds++
-			}
+		_, err = i.gate.call(ctx, func() (string, error) {
+			answers = i.core.now().Rounds[round].Answers
+			i.lead.learnsRound(round)
 			return "", nil
 		})
 		return answers, err
 	})
 }
 
-// Answer answers the pending questions.
-func (e *Engine) Answer(answers []ask.Answer) error {
-	return e.command(func() error {
-		if round := e.state.Asking(); round == nil || len(answers) != len(round.Questions) {
-			return errors.New("those questions no longer wait for an answer")
-		}
-		return e.answer(answers)
-	})
-}
-
-func (e *Engine) answer(answers []ask.Answer) error {
-	waiting := e.lead != nil && e.lead.answers != nil && e.leadInTurn()
-	if err := e.record(state.Answered{Answers: answers}); err != nil {
+func (i *interview) answer(answers []ask.Answer) error {
+	if round := i.core.now().Asking(); round == nil || len(answers) != len(round.Questions) {
+		return errors.New("those questions no longer wait for an answer")
+	}
+	if err := i.core.record(state.Answered{Answers: answers}); err != nil {
 		return err
 	}
-	if e.halt.Is(job.Interrupted) {
-		e.halt = nil
+	if i.core.Halt().Is(job.Interrupted) {
+		i.core.ClearHalt()
 	}
-	if waiting {
-		close(e.lead.answers)
-		e.lead.answers = nil
+	if i.answered != nil && i.lead.inTurn() && !i.lead.dismissed() {
+		close(i.answered)
+		i.answered = nil
 		return nil
 	}
-	if e.state.Final && !e.options.Headless && e.options.Roles != nil {
-		return e.record(state.ChangeRequested{Text: "I have answered your questions. Work the answers into the plan, and take those questions out of it."})
+	if i.core.now().Final && !i.crew.headless && !i.crew.absent() {
+		return i.core.record(state.ChangeRequested{Text: "I have answered your questions. Work the answers into the plan, and take those questions out of it."})
 	}
 	return nil
 }
 
-// advanceInterview stands in for a user who is not there.
-func (e *Engine) advanceInterview() error {
-	if round := e.state.Asking(); round != nil && e.options.Headless {
-		return e.answer(ask.Assume(round.Questions))
+// advance stands in for a user who is not there.
+func (i *interview) advance() error {
+	if round := i.core.now().Asking(); round != nil && i.crew.headless {
+		return i.answer(ask.Assume(round.Questions))
 	}
 	return nil
 }
@@ -94,7 +100,7 @@ type finishArguments struct {
 
 func (a finishArguments) validate() error {
 	switch {
-	case strings.TrimSpace(a.Summary) == "":
+	case isBlank(a.Summary):
 		return errors.New("summary is empty; say what is to be built and why")
 	case !slices.Contains(state.Sizes, a.Size):
 		return fmt.Errorf("size is %q; send simple, medium, complex or major", a.Size)
@@ -104,46 +110,38 @@ func (a finishArguments) validate() error {
 	return nil
 }
 
-func (e *Engine) finishTool() agent.Tool {
+func (i *interview) finishTool() agent.Tool {
 	const description = "Close the interview, once you and the user agree on what is wanted. " +
 		"The size sets how many explorers and designers the program starts."
 	return agent.NewTool(string(interviewDuty), description, func(ctx context.Context, a finishArguments) (string, error) {
 		if err := a.validate(); err != nil {
 			return "", err
 		}
-		return e.call(ctx, func() (string, error) {
-			if e.state.Phase() != state.Interview {
-				return "", errors.New("the interview is already closed; do what your last instruction asks")
-			}
-			brief := state.Brief{
-				Summary: a.Summary, Kind: a.Kind, Missions: withoutBlanks(a.Missions),
-				Constraints: a.Constraints, Assumptions: a.Assumptions, SuccessCriteria: a.SuccessCriteria,
-			}
-			staff := e.staffFor(cmp.Or(e.state.FixedSize, a.Size), brief.Kind, brief.Missions)
-			if err := e.record(state.Briefed{Brief: brief, Staff: staff}); err != nil {
-				return "", err
-			}
-			e.discharge()
-			left := ""
-			if len(brief.Missions) > len(staff.Missions) {
-				left = fmt.Sprintf(" No explorer is left for these missions, so see to them yourself: %q.", brief.Missions[len(staff.Missions):])
-			}
-			if e.duty() == writeDuty {
-				return "The interview is closed, and a task of this size needs no other agent." + left + "\n\n" + e.news(), nil
-			}
-			agent.EndTurn(ctx)
-			return "The interview is closed. The other agents' results come in a message." + left, nil
-		})
+		return i.gate.call(ctx, func() (string, error) { return i.finish(ctx, a) })
 	})
 }
 
-// discharge notes that the lead has called its closing tool.
-func (e *Engine) discharge() {
-	if e.lead != nil {
-		e.lead.duty = noDuty
+func (i *interview) finish(ctx context.Context, a finishArguments) (string, error) {
+	s := i.core.now()
+	if s.Phase() != state.Interview {
+		return "", errors.New("the interview is already closed; do what your last instruction asks")
 	}
-}
-
-func withoutBlanks(list []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(s string) bool { return strings.TrimSpace(s) == "" })
+	brief := state.Brief{
+		Summary: a.Summary, Kind: a.Kind, Missions: withoutBlanks(a.Missions),
+		Constraints: a.Constraints, Assumptions: a.Assumptions, SuccessCriteria: a.SuccessCriteria,
+	}
+	staff := i.exploration.staffFor(cmp.Or(s.FixedSize, a.Size), brief.Kind, brief.Missions)
+	if err := i.core.record(state.Briefed{Brief: brief, Staff: staff}); err != nil {
+		return "", err
+	}
+	i.lead.owe(noDuty)
+	left := ""
+	if len(brief.Missions) > len(staff.Missions) {
+		left = fmt.Sprintf(" No explorer is left for these missions, so see to them yourself: %q.", brief.Missions[len(staff.Missions):])
+	}
+	if dutyIn(i.core.now()) == writeDuty {
+		return "The interview is closed, and a task of this size needs no other agent." + left + "\n\n" + i.lead.news(), nil
+	}
+	agent.EndTurn(ctx)
+	return "The interview is closed. The other agents' results come in a message." + left, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"ultraplan/agent"
@@ -11,49 +12,54 @@ import (
 	"ultraplan/plan/state"
 )
 
-// This file runs the agents that work beside the lead, each for one assignment.
+// lanes runs the agents that work beside the lead, each for one assignment.
+type lanes struct {
+	core  *core
+	crew  *crew
+	reach *reach
+}
 
 // assignment is the work of an explorer, a designer or the reviewer.
 type assignment struct {
-	lane    string
 	role    state.Role
-	spec    agent.Spec
+	system  string // the name of its system prompt
+	tools   []agent.Tool
 	prompt  string
 	closing string      // the tool that it must call
-	closed  func() bool // whether it has; called with the mutex held
-	// end records how the work ended, unless it was stopped or the failure is one for all agents.
-	end func(status state.LaneStatus, note string) error
+	closed  func() bool // whether it has; called with the lock held
 }
 
-func (e *Engine) assign(a assignment) {
-	options := e.conversationOptions(a.role, a.lane, a.spec)
+// start sets a lane to work. End records how that ended, unless it was stopped or the failure is one for all agents.
+func (l *lanes) start(lane string, a assignment, end func(status state.LaneStatus, note string) error) {
+	options := l.crew.conversationOptions(a.role, lane, l.crew.spec(a.role, a.system, a.tools...))
 	turn := conversation.Turn{
 		Message: func(bool) (string, error) { return a.prompt, nil },
-		Reminder: func() string {
-			defer e.lock()()
-			if a.closed() {
-				return ""
-			}
-			return prompt("reminder.md", a.closing)
+		Reminder: func() (reminder string) {
+			l.core.Read(func() {
+				if !a.closed() {
+					reminder = prompt("reminder.md", a.closing)
+				}
+			})
+			return reminder
 		},
 	}
-	e.job(a.lane, func(ctx context.Context) func() error {
+	work := func(ctx context.Context) (string, error) {
 		talk := conversation.New(ctx, options)
 		defer talk.Close()
-		words, err := talk.Run(ctx, turn)
-		return func() error {
-			switch {
-			case err == nil && a.closed():
-				return a.end(state.Finished, conversation.Head(words))
-			case err == nil:
-				return a.end(state.Stalled, conversation.Head(words))
-			case conversation.IsOverBudget(err):
-				return nil // advance halts if the lane has work left
-			case stopsEveryLane(err):
-				return err
-			}
-			return a.end(state.Failed, err.Error())
+		return talk.Run(ctx, turn)
+	}
+	startJob(l.core, lane, work, func(words string, err error) error {
+		switch {
+		case err == nil && a.closed():
+			return end(state.Finished, conversation.Head(words))
+		case err == nil:
+			return end(state.Stalled, conversation.Head(words))
+		case conversation.IsOverBudget(err):
+			return nil // advance halts if the lane has work left
+		case stopsEveryLane(err):
+			return err
 		}
+		return end(state.Failed, err.Error())
 	})
 }
 
@@ -65,100 +71,92 @@ func stopsEveryLane(err error) bool {
 	return conversation.IsPause(err)
 }
 
-// runLanes starts the unfinished lanes, and halts if all are over and none succeeded.
-func (e *Engine) runLanes(lanes []state.Lane, succeeded bool, assign func(state.Lane) assignment) error {
-	for _, lane := range lanes {
-		if lane.Status == state.Unfinished && e.jobs[lane.ID] == nil && e.affordable() {
-			a := assign(lane)
-			a.lane = lane.ID
-			a.end = func(status state.LaneStatus, note string) error {
-				return e.record(state.LaneEnded{Lane: lane.ID, Status: status, Note: note})
-			}
-			e.assign(a)
+// run starts the unfinished lanes of a phase, and fails if all are over and none succeeded.
+func (l *lanes) run(staff []state.Lane, succeeded bool, assign func(state.Lane) assignment) error {
+	for _, lane := range staff {
+		due := lane.Status == state.Unfinished && !l.core.Running(lane.ID)
+		if due && l.crew.affordable() {
+			l.start(lane.ID, assign(lane), func(status state.LaneStatus, note string) error {
+				return l.core.record(state.LaneEnded{Lane: lane.ID, Status: status, Note: note})
+			})
 		}
 	}
-	if state.Open(lanes) == 0 && !succeeded {
-		return fmt.Errorf("no agent finished (%s %s: %s); retry them, or choose a smaller size", lanes[0].ID, lanes[0].Status, clip(lanes[0].Note, 200))
+	if state.Open(staff) == 0 && !succeeded {
+		first := staff[0]
+		return fmt.Errorf("no agent finished (%s %s: %s); retry them, or choose a smaller size", first.ID, first.Status, clip(first.Note, 200))
 	}
 	return nil
 }
 
-// stopLanes ends the lanes' agents and leaves their work unfinished.
-func (e *Engine) stopLanes() {
-	for lane := range e.busyLanes() {
-		if cancel := e.jobs[lane]; cancel != nil && lane != state.Lead {
-			cancel()
-		}
+// running names the lanes beside the lead that have work in hand. A reviewer who has given a verdict has none.
+func (l *lanes) running() []string {
+	s := l.core.now()
+	return slices.DeleteFunc(l.core.Names(), func(name string) bool {
+		_, staffed := s.Lane(name)
+		reviewing := name == state.Reviewer && s.ReviewWanted
+		return !staffed && !reviewing
+	})
+}
+
+// busy says of each lane, and of the lead, whether it is at work rather than waiting for the user.
+func (l *lanes) busy() map[string]bool {
+	busy := map[string]bool{state.Lead: l.core.Running(state.Lead) && l.core.now().Asking() == nil}
+	for _, lane := range l.running() {
+		busy[lane] = true
+	}
+	for _, waiting := range l.reach.asks.Waiting() {
+		busy[waiting.Lane] = false
+	}
+	return busy
+}
+
+// working reports whether any agent is busy.
+func (l *lanes) working() bool { return anyBusy(l.busy()) }
+
+func anyBusy(busy map[string]bool) bool {
+	return slices.Contains(slices.Collect(maps.Values(busy)), true)
+}
+
+// stopAll ends the lanes' agents and leaves their work unfinished.
+func (l *lanes) stopAll() {
+	for _, lane := range l.running() {
+		l.core.Cancel(lane, nil)
 	}
 }
 
-// retryFailedLanes reopens the present phase's lanes that did not finish, other
+func (l *lanes) stop(id string) error {
+	if lane, staffed := l.core.now().Lane(id); !staffed || lane.Status != state.Unfinished {
+		return fmt.Errorf("%s is not at work", id)
+	}
+	l.core.Cancel(id, nil)
+	return l.core.record(state.LaneEnded{Lane: id, Status: state.Stopped})
+}
+
+func (l *lanes) retry(id, reply string) error {
+	if lane, staffed := l.core.now().Lane(id); !staffed || lane.Status == state.Unfinished {
+		return fmt.Errorf("%s has not ended yet", id)
+	}
+	l.core.ClearHalt()
+	return l.core.record(state.LaneRetried{Lane: id, Reply: reply})
+}
+
+// retryFailed reopens the present phase's lanes that did not finish, other
 // than those that the user stopped while the rest could go on.
-func (e *Engine) retryFailedLanes() error {
-	lanes := map[state.Phase][]state.Lane{state.Explore: e.state.Explorers, state.Design: e.state.Designers}[e.state.Phase()]
-	hopeless := state.Open(lanes)+state.Succeeded(lanes) == 0
-	for _, lane := range lanes {
+func (l *lanes) retryFailed() error {
+	var staff []state.Lane
+	switch s := l.core.now(); s.Phase() {
+	case state.Explore:
+		staff = s.Explorers
+	case state.Design:
+		staff = s.Designers
+	}
+	hopeless := state.Open(staff)+state.Succeeded(staff) == 0
+	for _, lane := range staff {
 		if hopeless || lane.Status == state.Failed {
-			if err := e.record(state.LaneRetried{Lane: lane.ID}); err != nil {
+			if err := l.core.record(state.LaneRetried{Lane: lane.ID}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
 }
-
-// StopLane stops one explorer or designer. What it has found stays.
-func (e *Engine) StopLane(id string) error {
-	return e.command(func() error {
-		if lane, ok := e.state.Lane(id); !ok || lane.Status != state.Unfinished {
-			return fmt.Errorf("%s is not at work", id)
-		}
-		if cancel := e.jobs[id]; cancel != nil {
-			cancel()
-		}
-		return e.record(state.LaneEnded{Lane: id, Status: state.Stopped})
-	})
-}
-
-// RetryLane runs an explorer or a designer again, with a reply from the user that may be empty.
-func (e *Engine) RetryLane(id, reply string) error {
-	return e.command(func() error {
-		if err := e.canRestaff(); err != nil {
-			return err
-		}
-		if lane, ok := e.state.Lane(id); !ok || lane.Status == state.Unfinished {
-			return fmt.Errorf("%s has not ended yet", id)
-		}
-		e.halt = nil
-		return e.record(state.LaneRetried{Lane: id, Reply: reply})
-	})
-}
-
-// restaff changes the size or the missions, and stops the lanes that this makes obsolete.
-func (e *Engine) restaff(size state.Size, missions []string) error {
-	before := slices.Concat(e.state.Explorers, e.state.Designers)
-	if err := e.record(e.staffFor(size, e.state.Brief.Kind, missions)); err != nil {
-		return err
-	}
-	for _, old := range before {
-		if now, _ := e.state.Lane(old.ID); now.Mission != old.Mission && e.jobs[old.ID] != nil {
-			e.jobs[old.ID]()
-		}
-	}
-	e.halt = nil
-	return nil
-}
-
-func (e *Engine) canRestaff() error {
-	switch {
-	case e.options.Roles == nil:
-		return errNoAgent
-	case e.state.Brief == nil:
-		return errors.New("the size and the missions come at the end of an interview")
-	case e.state.Executing:
-		return errExecuting
-	}
-	return nil
-}
-
-var errExecuting = errors.New("the plan is being executed; go back to planning from the Execute tab first")

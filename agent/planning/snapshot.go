@@ -10,7 +10,7 @@ import (
 	"ultraplan/plan/sys/repo"
 )
 
-// Snapshot is the engine at one moment. Its holder must only read it.
+// Snapshot is the engine at one moment. It never changes, and its holder must only read it.
 type Snapshot struct {
 	state.State
 	// Modelless means that the plan began as an outline. Outline itself ends once the user has finished it.
@@ -47,47 +47,42 @@ type Progress struct{ Done, Total int }
 // Working reports whether a planning agent is at work.
 func (s Snapshot) Working() bool { return anyBusy(s.Busy) }
 
-// Snapshot returns the engine's present state.
-func (e *Engine) Snapshot() Snapshot {
-	defer e.lock()()
+// Snapshot returns the engine as it was last published. It takes no lock.
+func (e *Engine) Snapshot() Snapshot { return e.core.published.snapshot() }
+
+// describe makes the next snapshot, but for its Activity.
+func (e *Engine) describe() Snapshot {
 	s := Snapshot{
-		State: e.state, Repo: e.repo, Text: e.file.Text, Problem: e.problem, Notices: e.notices,
-		Checked: e.checked == e.state.Current().Hash, Halt: e.halt,
-		Busy: e.busyLanes(), Activity: map[string][]conversation.Entry{},
-		Watching: e.watching(), Answering: e.answering(),
+		State: e.core.now(), Repo: e.reach.repo, Text: e.file.text(), Problem: e.file.problem, Notices: e.core.notices,
+		AgentName: e.crew.leadAgent(), Halt: e.core.Halt(), Leave: e.reach.wanted(), Busy: e.lanes.busy(),
+		Surveying: e.groundwork.surveying(), Answering: e.lead.answering(), Watching: e.core.watching(),
 	}
-	if repairing := e.state.Bounces > 0 && s.Busy[state.Lead]; s.Checked && !repairing {
-		s.Report = e.report
+	s.Outline = e.file.outlineUnfinished()
+	s.Checked = e.checker.checked == s.Current().Hash
+	repairing := s.Bounces > 0 && s.Busy[state.Lead]
+	if s.Checked && !repairing {
+		s.Report = e.checker.report
 	}
-	s.Outline, s.Modelless = e.outlineUnfinished(), e.state.Outline
-	onlyLeadWaits := len(e.jobs) == 1 && e.leadInTurn() && !s.Working()
-	s.Idle = len(e.jobs) == 0 || onlyLeadWaits
-	s.WindingDown = e.windingDown()
-	if errors.Is(e.problem, errSaving) {
+	jobs := e.core.Names()
+	onlyLeadWaits := len(jobs) == 1 && e.lead.inTurn() && !s.Working()
+	s.Idle = len(jobs) == 0 || onlyLeadWaits
+	s.WindingDown = !s.Working() && s.Leave == nil && e.onlyClosingJobs(jobs)
+	if errors.Is(s.Problem, errSaving) {
 		s.Problem, s.Idle = nil, false
-	}
-	if e.options.Roles != nil {
-		s.AgentName = e.options.Roles[state.Lead].Agent.Name()
-	}
-	if len(e.asks) > 0 {
-		s.Leave = &e.asks[0].Leave
-	}
-	if e.jobs[surveyJob] != nil {
-		progress := e.progress
-		s.Surveying = &progress
-	}
-	for lane, log := range e.logs {
-		s.Activity[lane] = log.Entries()
 	}
 	return s
 }
 
-func (e *Engine) windingDown() bool {
-	beforeUser := (e.state.Final || e.state.NoChange != nil) && !e.state.ReviewWanted && !e.leadIsDue()
-	for name := range e.jobs {
-		if looking := beforeUser && (name == treeJob || name == gitJob); !looking && name != state.Reviewer {
+// onlyClosingJobs reports whether there are jobs, and none of them leads to more work.
+func (e *Engine) onlyClosingJobs(jobs []string) bool {
+	s := e.core.now()
+	beforeUser := concluded(s) && !s.ReviewWanted && !e.lead.isDue()
+	for _, name := range jobs {
+		looksAtTree := name == treeJob || name == gitJob
+		lastLook := looksAtTree && beforeUser
+		if !lastLook && name != state.Reviewer {
 			return false
 		}
 	}
-	return len(e.jobs) > 0 && !e.working() && len(e.asks) == 0
+	return len(jobs) > 0
 }

@@ -10,66 +10,71 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
-// This file has the user's messages and comments, and the lead's ways to answer without a plan.
-
-var errNoAgent = errors.New("there is no agent in this run; edit the plan yourself, or start again with --agent")
-
-// Tell sends the lead a message, at any time before execution. It ends a halt. An
-// approval stands unless the lead then changes the plan.
-func (e *Engine) Tell(message string) error {
-	return e.toLead(message, func() error {
-		if e.state.Final {
-			return e.record(state.Looked{Revision: e.state.Current().Number}, state.Told{Text: message})
-		}
-		return e.record(state.Told{Text: message})
-	})
+// talk owns the user's messages and comments, and the lead's ways to answer without a plan.
+type talk struct {
+	core     *core
+	gate     *gate
+	lead     *lead
+	crew     *crew
+	reach    *reach
+	findings *findings
 }
 
-// SendComments gives the lead a batch of comments, and marks them as sent.
-func (e *Engine) SendComments(ids []string, batch string) error {
-	return e.toLead(batch, func() error {
-		if !slices.ContainsFunc(e.state.Comments, func(c comment.Comment) bool { return !c.Sent && slices.Contains(ids, c.ID) }) {
-			return errors.New("those comments have been sent already")
-		}
-		comments := slices.Clone(e.state.Comments)
-		for i, c := range comments {
-			if slices.Contains(ids, c.ID) {
-				comments[i].Sent, comments[i].Reply = true, ""
-			}
-		}
-		if e.state.Executing {
-			return e.record(state.ChangeRequested{Text: batch}, state.Commented{Comments: comments})
-		}
-		return e.record(state.Told{Text: batch, Comments: true}, state.Commented{Comments: comments})
-	})
+// send records the events that carry a message to the lead, and ends any halt.
+func (t *talk) send(message string, events ...state.Event) error {
+	switch {
+	case isBlank(message):
+		return errors.New("the message is empty; type one, or cancel")
+	case t.crew.absent():
+		return errNoAgent
+	}
+	if err := t.core.record(events...); err != nil {
+		return err
+	}
+	t.crew.log(state.Lead).Add(conversation.Heard, conversation.Head(message))
+	t.core.ClearHalt()
+	return nil
 }
 
-func (e *Engine) toLead(message string, record func() error) error {
-	return e.command(func() error {
-		switch {
-		case strings.TrimSpace(message) == "":
-			return errors.New("the message is empty; type one, or cancel")
-		case e.options.Roles == nil:
-			return errNoAgent
-		}
-		if err := record(); err != nil {
-			return err
-		}
-		e.log(state.Lead).Add(conversation.Heard, conversation.Head(message))
-		e.halt = nil
-		return nil
-	})
+func (t *talk) tell(message string) error {
+	if s := t.core.now(); s.Final {
+		return t.send(message, state.Looked{Revision: s.Current().Number}, state.Told{Text: message})
+	}
+	return t.send(message, state.Told{Text: message})
 }
 
-// answering reports whether the lead is at work on a message that came after the plan that is before the user.
-func (e *Engine) answering() bool {
-	s := e.state
-	return s.Final && s.Handled < len(s.Messages) && e.leadInTurn() && e.lead != nil && e.lead.presentedFor < len(s.Messages)
+func (t *talk) sendComments(ids []string, batch string) error {
+	s := t.core.now()
+	comments, anyUnsent := slices.Clone(s.Comments), false
+	for i, c := range comments {
+		if slices.Contains(ids, c.ID) {
+			anyUnsent = anyUnsent || !c.Sent
+			comments[i].Sent, comments[i].Reply = true, ""
+		}
+	}
+	switch {
+	case !anyUnsent:
+		return errors.New("those comments have been sent already")
+	case s.Executing:
+		return t.send(batch, state.ChangeRequested{Text: batch}, state.Commented{Comments: comments})
+	}
+	return t.send(batch, state.Told{Text: batch, Comments: true}, state.Commented{Comments: comments})
+}
+
+// driftRequest asks the lead to follow code that has changed.
+func driftRequest(changed []check.Reference) string {
+	var request strings.Builder
+	request.WriteString("The code has changed at these references since the plan was written. Read each again, and bring the plan up to date:")
+	for _, reference := range changed {
+		fmt.Fprintf(&request, "\n- %s (line %d of the plan)", reference.Text, reference.PlanLine)
+	}
+	return request.String()
 }
 
 type reply struct {
@@ -82,24 +87,25 @@ type replyArguments struct {
 	Last    bool    `json:"last,omitempty" jsonschema:"true if the plan needs no change; it ends your turn"`
 }
 
-func (e *Engine) replyTool() agent.Tool {
+func (t *talk) replyTool() agent.Tool {
 	const description = "Reply to the user's comments on the plan. Each reply is shown under its comment."
 	return agent.NewTool("reply_to_comments", description, func(ctx context.Context, a replyArguments) (string, error) {
-		return e.call(ctx, func() (string, error) {
-			comments := slices.Clone(e.state.Comments)
+		return t.gate.call(ctx, func() (string, error) {
+			s := t.core.now()
+			comments := slices.Clone(s.Comments)
 			for _, each := range a.Replies {
 				at := slices.IndexFunc(comments, func(c comment.Comment) bool { return c.ID == each.ID })
 				switch words := strings.TrimSpace(text.Safe(each.Text)); {
 				case at >= 0:
 					comments[at].Reply = conversation.Head(words)
-				case !e.state.Says("(id: " + each.ID + ")"): // otherwise the user has deleted it since
+				case !s.Says("(id: " + each.ID + ")"): // otherwise the user has deleted it since
 					return "", fmt.Errorf("no comment has the id %q; call again with the ids in the comments' headings", each.ID)
 				}
 			}
-			if a.Last && e.duty() == noDuty {
+			if a.Last && dutyIn(s) == noDuty {
 				agent.EndTurn(ctx)
 			}
-			return "The replies are shown.", e.record(state.Commented{Comments: comments})
+			return "The replies are shown.", t.core.record(state.Commented{Comments: comments})
 		})
 	})
 }
@@ -108,7 +114,7 @@ type noChangeArguments struct {
 	Evidence string `json:"evidence" jsonschema:"a few sentences that show it, citing code as path:line in backticks"`
 }
 
-func (e *Engine) noChangeTool() agent.Tool {
+func (t *talk) noChangeTool() agent.Tool {
 	const description = "End the work without a plan, because the code already does what the task asks, or the fault that it " +
 		"reports is not there. The user reads your evidence, which is checked, and accepts it or sends you on."
 	return agent.NewTool("no_change_needed", description, func(ctx context.Context, a noChangeArguments) (string, error) {
@@ -116,29 +122,19 @@ func (e *Engine) noChangeTool() agent.Tool {
 		if len(evidence) > conversation.MaxWords || len(plan.Parse(evidence).References) == 0 {
 			return "", errors.New("evidence must be a few sentences that cite the code as `path:line`; call again")
 		}
-		if err := e.grounded(ctx, evidence); err != nil {
+		if err := t.reach.grounded(ctx, evidence); err != nil {
 			return "", err
 		}
-		return e.call(ctx, func() (string, error) {
-			if e.duty() == noDuty || e.state.WasFinal {
+		return t.gate.call(ctx, func() (string, error) {
+			if s := t.core.now(); dutyIn(s) == noDuty || s.WasFinal {
 				return "", errors.New("that cannot be concluded now; say it to the user in words")
 			}
-			if err := e.keep(state.Finding{Lane: state.Lead, Topic: "No change is needed", Text: evidence}); err != nil {
+			if err := t.findings.keep(state.Finding{Lane: state.Lead, Topic: "No change is needed", Text: evidence}); err != nil {
 				return "", err
 			}
-			e.discharge()
+			t.lead.owe(noDuty)
 			agent.EndTurn(ctx)
-			return "The user has your conclusion.", e.record(state.NoChangeFound{Evidence: evidence})
+			return "The user has your conclusion.", t.core.record(state.NoChangeFound{Evidence: evidence})
 		})
-	})
-}
-
-// AcceptNoChange ends the work on the lead's conclusion that no change is needed.
-func (e *Engine) AcceptNoChange() error {
-	return e.command(func() error {
-		if e.state.NoChange == nil {
-			return errors.New("the lead is at work again")
-		}
-		return e.record(state.NoChangeAccepted{})
 	})
 }

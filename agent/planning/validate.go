@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/text"
-
 	"ultraplan/agent"
 	"ultraplan/plan"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 )
 
 // sensitive matches the paths of APIs and infrastructure.
@@ -55,76 +54,96 @@ func unapprovable(s state.State, problem error, leadBusy, answering bool) error 
 	return nil
 }
 
-// Approve approves the text with that hash, if the plan still has it. With
-// overrule it does so in spite of a review that did not clear it, or is still due.
-func (e *Engine) Approve(hash string, overrule bool) error {
-	return e.command(func() error {
-		s := e.state
-		if err := unapprovable(s, e.problem, e.busyLanes()[state.Lead], e.answering()); err != nil {
-			return err
-		}
-		review, reviewed := s.Review()
-		owed := s.Final && s.ReviewWanted
-		calledFor := !reviewed && ReviewReason(e.file.Text) != ""
-		open := e.options.Roles != nil && (owed || calledFor || review.Verdict == state.NoVerdict)
-		switch {
-		case hash != s.Current().Hash:
-			return errors.New("the plan changed while you were approving it; read the change, and approve again")
-		case s.Objected() && !overrule && !open:
-			return fmt.Errorf("the review of this plan ended in %s; change the plan, review it again, or overrule", review.Verdict)
-		}
-		due := !overrule && (s.ReviewWanted || open)
-		if overrule {
-			e.stopLanes()
-		}
-		e.halt = nil
-		return e.record(state.Approved{Hash: hash, Review: due, Overrule: overrule && (s.Objected() || s.ReviewWanted)})
-	})
+// validation owns the adversarial review of a plan, and its approval.
+type validation struct {
+	core  *core
+	gate  *gate
+	lead  *lead
+	crew  *crew
+	lanes *lanes
+	reach *reach
+	file  *planFile
+
+	reviewing string // the hash of the text on which the reviewer owes a verdict
 }
 
-// RequestReview starts an adversarial review of the plan as it stands.
-func (e *Engine) RequestReview() error {
-	return e.command(func() error {
-		switch {
-		case e.options.Roles == nil:
-			return errNoAgent
-		case !e.state.Final || e.state.Executing:
-			return errors.New("a review needs a finished plan that is not being executed")
-		}
-		e.halt = nil
-		return e.record(state.ReviewRequested{})
-	})
+func (v *validation) approve(hash string, overrule bool) error {
+	s := v.core.now()
+	if err := unapprovable(s, v.file.problem, v.lanes.busy()[state.Lead], v.lead.answering()); err != nil {
+		return err
+	}
+	reviewFollows := v.reviewFollows(s)
+	switch {
+	case hash != s.Current().Hash:
+		return errors.New("the plan changed while you were approving it; read the change, and approve again")
+	case s.Objected() && !overrule && !reviewFollows:
+		review, _ := s.Review()
+		return fmt.Errorf("the review of this plan ended in %s; change the plan, review it again, or overrule", review.Verdict)
+	}
+	v.core.ClearHalt()
+	if overrule {
+		v.lanes.stopAll()
+		return v.core.record(state.Approved{Hash: hash, Overrule: s.Objected() || s.ReviewWanted})
+	}
+	return v.core.record(state.Approved{Hash: hash, Review: s.ReviewWanted || reviewFollows})
 }
 
-func (e *Engine) advanceReview() error {
-	s := e.state
-	due := s.ReviewWanted && s.Final && s.Asking() == nil
-	if cancel := e.jobs[state.Reviewer]; cancel != nil {
-		if e.reviewing != "" && (!due || e.reviewing != s.Current().Hash) {
-			cancel()
-		}
-		return nil
+// reviewFollows reports whether an agent would review the plan on its approval.
+func (v *validation) reviewFollows(s state.State) bool {
+	if v.crew.absent() {
+		return false
 	}
-	if !due || !e.affordable() {
-		return nil
+	review, reviewed := s.Review()
+	owed := s.Final && s.ReviewWanted
+	calledFor := !reviewed && ReviewReason(v.file.text()) != ""
+	return owed || calledFor || review.Verdict == state.NoVerdict
+}
+
+func (v *validation) requestReview() error {
+	switch s := v.core.now(); {
+	case v.crew.absent():
+		return errNoAgent
+	case !s.Final || s.Executing:
+		return errors.New("a review needs a finished plan that is not being executed")
 	}
+	v.core.ClearHalt()
+	return v.core.record(state.ReviewRequested{})
+}
+
+func (v *validation) advance() {
+	s := v.core.now()
 	hash := s.Current().Hash
-	e.reviewing = hash
-	e.assign(assignment{
-		lane:    state.Reviewer,
+	due := s.ReviewWanted && s.Final && s.Asking() == nil
+	if v.core.Running(state.Reviewer) {
+		obsolete := !due || v.reviewing != hash
+		if obsolete && !v.verdictGiven() {
+			v.core.Cancel(state.Reviewer, nil)
+		}
+		return
+	}
+	if due && v.crew.affordable() {
+		v.startReview(hash)
+	}
+}
+
+func (v *validation) verdictGiven() bool { return v.reviewing == "" }
+
+func (v *validation) startReview(hash string) {
+	v.reviewing = hash
+	review := assignment{
 		role:    state.Reviewer,
-		spec:    e.spec(prompt("reviewer.md", nil), e.gitTool(), e.verdictTool(hash)),
-		prompt:  prompt("review.md", e.briefing()),
+		system:  "reviewer.md",
+		tools:   []agent.Tool{v.reach.gitTool(), v.verdictTool(hash)},
+		prompt:  prompt("review.md", v.crew.briefing()),
 		closing: "report_verdict",
-		closed:  func() bool { return e.reviewing == "" },
-		end: func(_ state.LaneStatus, note string) error {
-			if e.reviewing == "" {
-				return nil
-			}
-			return e.record(state.Reviewed{Hash: hash, Verdict: state.NoVerdict, Issues: withoutBlanks([]string{note})})
-		},
+		closed:  v.verdictGiven,
+	}
+	v.lanes.start(state.Reviewer, review, func(_ state.LaneStatus, note string) error {
+		if v.verdictGiven() {
+			return nil
+		}
+		return v.core.record(state.Reviewed{Hash: hash, Verdict: state.NoVerdict, Issues: withoutBlanks([]string{note})})
 	})
-	return nil
 }
 
 type verdictArguments struct {
@@ -133,8 +152,8 @@ type verdictArguments struct {
 	Unverified []string      `json:"unverified,omitempty" jsonschema:"each claim that you could not check, and why; PARTIAL needs at least one"`
 }
 
-func (e *Engine) verdictTool(hash string) agent.Tool {
-	by := e.options.Roles[state.Reviewer].NameBeside(e.options.Roles[state.Lead].Agent)
+func (v *validation) verdictTool(hash string) agent.Tool {
+	by := v.crew.roles[state.Reviewer].NameBeside(v.crew.roles[state.Lead].Agent)
 	return agent.NewTool("report_verdict", "Give your verdict on the plan, once.", func(ctx context.Context, a verdictArguments) (string, error) {
 		review := state.Reviewed{
 			Hash: hash, Verdict: state.Verdict(strings.ToUpper(string(a.Verdict))),
@@ -148,14 +167,14 @@ func (e *Engine) verdictTool(hash string) agent.Tool {
 		case review.Verdict == state.Partial && len(review.Unverified) == 0:
 			return "", errors.New("PARTIAL needs what you could not verify; list it in unverified")
 		}
-		return e.call(ctx, func() (string, error) {
-			if e.reviewing != hash {
+		return v.gate.call(ctx, func() (string, error) {
+			if v.reviewing != hash {
 				return "", errors.New("your verdict is already recorded; end your turn")
 			}
-			if err := e.record(review); err != nil {
+			if err := v.core.record(review); err != nil {
 				return "", err
 			}
-			e.reviewing = ""
+			v.reviewing = ""
 			agent.EndTurn(ctx)
 			return "Recorded.", nil
 		})

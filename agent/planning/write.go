@@ -8,29 +8,35 @@ import (
 	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/plan"
-	"ultraplan/plan/ask"
 	"ultraplan/plan/check"
 	"ultraplan/plan/follow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/disk"
 )
+
+// writing owns the lead's two ways to write the plan, and the check that each must pass.
+type writing struct {
+	core    *core
+	gate    *gate
+	lead    *lead
+	file    *planFile
+	checker *checker
+}
 
 type writeArguments struct {
 	Markdown string `json:"markdown" jsonschema:"the whole plan"`
 	Final    bool   `json:"final,omitempty" jsonschema:"true to offer it for approval; false for a draft that saves your thinking so far"`
 }
 
-func (e *Engine) writeTool() agent.Tool {
+func (w *writing) writeTool() agent.Tool {
 	const description = "Replace the whole plan that the user sees. The answer holds the findings of the check on its files, lines, symbols and shape. " +
 		"A final plan with errors comes back to you."
 	return agent.NewTool(string(writeDuty), description, func(ctx context.Context, a writeArguments) (string, error) {
-		if strings.TrimSpace(a.Markdown) == "" {
+		if isBlank(a.Markdown) {
 			return "", errors.New("markdown is empty; send the whole plan")
 		}
 		// A plan that has been offered can only be replaced by another that is.
-		a.Final = a.Final || e.Snapshot().Final
-		return e.offer(ctx, a, "")
+		a.Final = a.Final || w.core.now().Final
+		return w.offer(ctx, a, "")
 	})
 }
 
@@ -43,11 +49,11 @@ type editArguments struct {
 	Edits []replacement `json:"edits" jsonschema:"all the changes, made in this order"`
 }
 
-func (e *Engine) editTool() agent.Tool {
+func (w *writing) editTool() agent.Tool {
 	const description = "Replace parts of the plan, and offer the result for approval as write_plan does with final true, under the same check. " +
 		"Use it for any change that leaves most of the plan as it is."
 	return agent.NewTool("edit_plan", description, func(ctx context.Context, a editArguments) (string, error) {
-		base, err := e.call(ctx, func() (string, error) { return e.file.Text, e.mayWrite(true) })
+		base, err := w.gate.call(ctx, func() (string, error) { return w.file.text(), w.mayWrite(true) })
 		if err != nil {
 			return "", err
 		}
@@ -61,7 +67,7 @@ func (e *Engine) editTool() agent.Tool {
 			}
 			markdown = strings.Replace(markdown, edit.Old, edit.New, 1)
 		}
-		return e.offer(ctx, writeArguments{Markdown: markdown, Final: true}, base)
+		return w.offer(ctx, writeArguments{Markdown: markdown, Final: true}, base)
 	})
 }
 
@@ -71,31 +77,31 @@ type unmatched struct {
 	Plan          string
 }
 
-// offer checks a text and makes it the plan. A base that is not "" must still be the plan then. It takes the mutex itself.
-func (e *Engine) offer(ctx context.Context, a writeArguments, base string) (string, error) {
+// offer checks a text and makes it the plan. A base that is not "" must still be the plan then. It takes the lock.
+func (w *writing) offer(ctx context.Context, a writeArguments, base string) (string, error) {
 	a.Markdown = strings.TrimRight(strings.ReplaceAll(a.Markdown, "\r\n", "\n"), "\n") + "\n"
-	report, err := e.inspect(ctx, a.Markdown, check.Options{Strict: a.Final, MayWaive: e.writtenByUser()})
+	report, err := w.checker.inspect(ctx, a.Markdown, check.Options{Strict: a.Final, MayWaive: w.writtenByUser()})
 	if err != nil {
 		return "", err
 	}
-	return e.call(ctx, func() (string, error) {
-		if err := e.mayWrite(a.Final); err != nil {
+	return w.gate.call(ctx, func() (string, error) {
+		if err := w.mayWrite(a.Final); err != nil {
 			return "", err
 		}
-		if base != "" && base != e.file.Text {
-			return "", errors.New(prompt("edited.md", e.file.Text))
+		if base != "" && base != w.file.text() {
+			return "", errors.New(prompt("edited.md", w.file.text()))
 		}
-		return e.takePlan(ctx, a, report)
+		return w.take(ctx, a, report)
 	})
 }
 
 // writtenByUser tells the lines of the user's last revision, since a model may not
-// waive its own findings. It takes the mutex itself.
-func (e *Engine) writtenByUser() func(line string) bool {
+// waive its own findings. It needs no lock.
+func (w *writing) writtenByUser() func(line string) bool {
 	var lines []string
-	for _, revision := range slices.Backward(e.Snapshot().Revisions) {
+	for _, revision := range slices.Backward(w.core.published.snapshot().Revisions) {
 		if revision.Author == state.ByUser {
-			markdown, _ := e.ReadRevision(revision.Number) // a lost revision waives nothing
+			markdown, _ := w.file.readRevision(revision.Number) // a lost revision waives nothing
 			lines = strings.Split(markdown, "\n")
 			break
 		}
@@ -103,11 +109,11 @@ func (e *Engine) writtenByUser() func(line string) bool {
 	return func(line string) bool { return slices.Contains(lines, line) }
 }
 
-func (e *Engine) takePlan(ctx context.Context, a writeArguments, report check.Report) (string, error) {
-	err := e.rewrite(state.ByLead, a.Markdown)
+func (w *writing) take(ctx context.Context, a writeArguments, report check.Report) (string, error) {
+	err := w.file.rewrite(state.ByLead, a.Markdown)
 	if errors.Is(err, follow.ErrChanged) {
 		// The user's save came in the last moment, so it is refused as any other is.
-		err = errors.Join(e.syncFiles(), e.mayWrite(a.Final), err)
+		err = errors.Join(w.file.sync(), w.mayWrite(a.Final), err)
 	}
 	if err != nil {
 		return "", err
@@ -116,80 +122,34 @@ func (e *Engine) takePlan(ctx context.Context, a writeArguments, report check.Re
 	switch {
 	case !a.Final:
 		return strings.TrimSpace("The draft is saved.\n" + findings), nil
-	case !report.OK && e.state.Bounces < state.MaxRounds:
-		if err := e.record(state.Bounced{}); err != nil {
+	case !report.OK && w.core.now().Bounces < state.MaxRounds:
+		if err := w.core.record(state.Bounced{}); err != nil {
 			return "", err
 		}
-		e.lead.duty = writeDuty
+		w.lead.owe(writeDuty)
 		return "", errors.New(prompt("bounced.md", findings))
 	case findings != "":
 		findings = "\nThey also see these findings, which you need not act on unless they ask:\n" + findings
 	}
 	agent.EndTurn(ctx)
-	return "The plan is before the user." + findings, e.present()
+	return "The plan is before the user." + findings, w.lead.present()
 }
 
 // mayWrite holds the order of the phases, and keeps the lead from overwriting what it has not seen.
-func (e *Engine) mayWrite(final bool) error {
-	phase := e.state.Phase()
-	switch {
-	case e.lead == nil || e.state.Executing:
+func (w *writing) mayWrite(final bool) error {
+	s := w.core.now()
+	switch phase := s.Phase(); {
+	case w.lead.dismissed() || s.Executing:
 		return errors.New("the plan is being executed and cannot be changed now")
-	case e.state.NoChange != nil:
+	case s.NoChange != nil:
 		return errors.New("you have concluded that no change is needed; end your turn, and the user decides")
 	case final && phase == state.Interview:
 		return errors.New("it is too early for a final plan: call finish_interview first, and the program then runs the phases that are due")
 	case final && phase < state.Plan:
 		return fmt.Errorf("it is too early for a final plan: the %s phase is not over, and you will be told when to write. If you owe choose_approach, call it; otherwise end your turn", phase)
-	case e.editedSince(e.lead.told.revision):
-		e.lead.told.revision = len(e.state.Revisions)
-		return errors.New(prompt("edited.md", e.file.Text))
+	case w.lead.missesEdit():
+		w.lead.learnsPlan()
+		return errors.New(prompt("edited.md", w.file.text()))
 	}
 	return nil
-}
-
-// present puts the plan before the user, with a quick plan's open questions first.
-func (e *Engine) present() error {
-	e.discharge()
-	e.lead.presentedFor = e.lead.told.messages
-	if e.rebasing {
-		e.rebasing = false
-		disk.Signal(e.recheck)
-		if err := e.rebase(check.Baseline{Commit: e.baseline.Commit}); err != nil {
-			return err
-		}
-	}
-	if questions := e.openQuestions(); len(questions) > 0 {
-		return e.record(state.Presented{}, state.Asked{Questions: questions})
-	}
-	return e.record(state.Presented{})
-}
-
-func (e *Engine) openQuestions() (questions []ask.Question) {
-	if !e.state.Quick {
-		return nil
-	}
-	for _, question := range plan.Parse(e.file.Text).Questions {
-		same := func(q ask.Question) bool { return q.Question == question }
-		if !slices.ContainsFunc(e.state.Rounds, func(r state.Round) bool { return slices.ContainsFunc(r.Questions, same) }) {
-			questions = append(questions, ask.Question{Question: question})
-		}
-	}
-	return questions
-}
-
-// Deepen turns a quick plan into a full run, which starts from it.
-func (e *Engine) Deepen() error {
-	return e.command(func() error {
-		switch {
-		case e.options.Roles == nil:
-			return errNoAgent
-		case !e.state.Quick || e.state.Executing:
-			return errors.New("only a quick plan that is not being executed can become a full run")
-		}
-		e.stopLanes()
-		e.dismissLead()
-		e.halt = nil
-		return e.record(state.Deepened{Full: true})
-	})
 }

@@ -38,6 +38,7 @@ type Journal struct {
 	file         *file // nil if records are not saved
 	closed       bool
 	restorations int
+	observers    []func()
 	working      map[string]bool
 
 	readersMu sync.Mutex
@@ -139,8 +140,18 @@ func (j *Journal) record(events ...state.Event) error {
 		folded = state.Apply(folded, record)
 	}
 	j.state.Store(&folded)
+	for _, observe := range j.observers {
+		observe()
+	}
 	j.Signal()
 	return nil
+}
+
+// OnRecord has observe called after each record, before the readers of Changes hear of it. It must not write to the journal.
+func (j *Journal) OnRecord(observe func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.observers = append(j.observers, observe)
 }
 
 // Restore puts the journal and the lease back if they were deleted or replaced. It

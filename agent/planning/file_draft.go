@@ -7,11 +7,11 @@ import (
 
 	"ultraplan/plan/follow"
 	"ultraplan/plan/state"
-	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/track"
 )
 
-// This file writes the draft that stands in plan.md until the lead's plan does.
+// This file writes the draft that stands in plan.md until the lead's plan does, and the notes beside it.
 
 const (
 	draftLabel      = "Draft: this page grows while the task is explored, and the plan then replaces it."
@@ -21,19 +21,10 @@ const (
 
 func isDraft(markdown string) bool { return strings.Contains(markdown, draftLabel) }
 
-func summarise(result survey.Result) state.Surveyed {
-	summary := state.Surveyed{Total: result.Total, TestCommand: result.TestCommand}
-	for _, hit := range result.Files {
-		summary.Files = append(summary.Files, fmt.Sprintf("%s:%d", hit.Path, hit.Line))
-	}
-	return summary
-}
-
 // redraft writes the skeleton from what is known, unless someone has begun to write.
-func (e *Engine) redraft() error {
-	s := e.state
-	outlineFollows := s.Survey != nil && e.options.Roles == nil
-	if !e.untouched() || len(s.Findings) > 0 || outlineFollows {
+func (f *planFile) redraft() error {
+	s := f.core.now()
+	if !untouched(s) || len(s.Findings) > 0 {
 		return nil
 	}
 	var out strings.Builder
@@ -46,26 +37,37 @@ func (e *Engine) redraft() error {
 		out.WriteString("\n")
 	}
 	out.WriteString("## Changes\n\n## Implementation Sequence\n\n## Edge Cases & Risks\n\n## Verification\n")
-	return e.rewrite(state.ByProgram, out.String())
+	return f.rewrite(state.ByProgram, out.String())
 }
 
 // growDraft adds a finding to the end of a plan that is not yet written.
-func (e *Engine) growDraft(finding state.Finding) error {
-	if e.state.WasFinal || e.state.Bounces > 0 || e.problem != nil {
+func (f *planFile) growDraft(finding state.Finding) error {
+	if s := f.core.now(); s.WasFinal || s.Bounces > 0 || f.problem != nil {
 		return nil
 	}
 	addition := fmt.Sprintf("- **%s**: %s\n", clip(finding.Topic, 60), clip(finding.Text, 240))
-	if !strings.Contains(e.file.Text, findingsHeading) {
+	if !strings.Contains(f.text(), findingsHeading) {
 		addition = "\n" + findingsHeading + "\n" + addition
 	}
-	if !strings.HasSuffix(e.file.Text, "\n") {
+	if !strings.HasSuffix(f.text(), "\n") {
 		addition = "\n" + addition
 	}
-	end := len(e.file.Text)
-	if err := e.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition}); !errors.Is(err, follow.ErrChanged) {
-		return err
+	end := len(f.text())
+	err := f.write(state.ByProgram, text.Edit{Start: end, End: end, New: addition})
+	if errors.Is(err, follow.ErrChanged) {
+		return nil // the user's save wins, and the notes have the finding
 	}
-	return nil // the user's save wins, and the notes have the finding
+	return err
+}
+
+// addToNotes adds a finding to notes.md. Planning can go on without that file.
+func (f *planFile) addToNotes(finding state.Finding) {
+	err := track.Change(f.store.Folder, track.NotesFile, func(notes string) ([]text.Edit, error) {
+		return []text.Edit{track.AddFinding(notes, finding.Topic, finding.Text)}, nil
+	})
+	if err != nil {
+		f.core.notice("findings are not reaching the notes: %v", err)
+	}
 }
 
 // clip gives text on one line, cut between words to about limit characters.

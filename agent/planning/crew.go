@@ -1,0 +1,108 @@
+package planning
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
+)
+
+// maxEntries bounds a lane's activity, so that memory stays flat however much is streamed.
+const maxEntries = 200
+
+// crew owns which agents there are, what each is told and given, and their activity.
+type crew struct {
+	core  *core
+	file  *planFile
+	reach *reach
+
+	roles    agent.Roles // nil for no agent
+	meter    *conversation.Meter
+	passEnv  []string
+	headless bool
+	logs     map[string]*conversation.Log // by lane
+}
+
+func newCrew(c *core, file *planFile, reach *reach, o Options) *crew {
+	return &crew{
+		core: c, file: file, reach: reach,
+		roles: o.Roles, meter: o.Meter, passEnv: o.PassEnv, headless: o.Headless, logs: map[string]*conversation.Log{},
+	}
+}
+
+var errNoAgent = errors.New("there is no agent in this run; edit the plan yourself, or start again with --agent")
+
+// absent reports whether this run has no agent.
+func (c *crew) absent() bool { return c.roles == nil }
+
+// leadAgent names the lead's agent, or is "" if there is none.
+func (c *crew) leadAgent() string {
+	if c.absent() {
+		return ""
+	}
+	return c.roles[state.Lead].Agent.Name()
+}
+
+// affordable is asked before any agent is set to work. It halts the engine once the budget is reached.
+func (c *crew) affordable() bool {
+	c.core.HaltOn(c.meter.Check())
+	return c.core.Halt() == nil
+}
+
+func (c *crew) briefing() briefing {
+	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless}
+}
+
+// spec describes a session in a role, with the named system prompt.
+func (c *crew) spec(role state.Role, system string, tools ...agent.Tool) agent.Spec {
+	return agent.Spec{
+		Mode: agent.Plan, Dir: c.reach.repo.Root, AddDirs: c.reach.repo.Added, Access: c.reach.access,
+		Model: c.roles[role].Model, System: prompt(system, nil), Tools: tools, PassEnv: c.passEnv,
+	}
+}
+
+func (c *crew) conversationOptions(role state.Role, lane string, spec agent.Spec) conversation.Options {
+	if !c.headless {
+		spec.AskFolder = func(ctx context.Context, dir string) error { return c.reach.askFolder(ctx, lane, dir) }
+	}
+	return conversation.Options{Agent: c.roles[role].Agent, Spec: spec, Role: role, Lane: lane, Meter: c.meter, Log: c.log(lane)}
+}
+
+// log is the activity of a lane.
+func (c *crew) log(lane string) *conversation.Log {
+	log, root := c.logs[lane], c.reach.repo.Root
+	if log == nil {
+		log = conversation.NewLog(conversation.LogOptions{
+			Limit:    maxEntries,
+			Subject:  func(call agent.Call) (string, bool) { return subject(call, root), true },
+			OnChange: func() { c.core.published.showActivity(lane, log) },
+		})
+		c.logs[lane] = log
+	}
+	return log
+}
+
+// subject says in a few words what a call is about.
+func subject(call agent.Call, root string) string {
+	if call.Host {
+		var input struct {
+			Args                   []string
+			Topic, Name, URL, Size string
+			Chosen, Verdict        string
+		}
+		_ = json.Unmarshal(call.Input, &input) // the tool itself answers bad input
+		return cmp.Or(strings.Join(input.Args, " "), input.Topic, input.Name, input.URL, input.Size, input.Chosen, input.Verdict)
+	}
+	path := call.Path
+	if relative, inside := disk.Within(root, path); inside {
+		path = filepath.ToSlash(relative)
+	}
+	return cmp.Or(call.Query, path, call.Command)
+}
