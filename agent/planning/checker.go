@@ -22,6 +22,9 @@ type checker struct {
 	checked  string // the hash of the text that report is of
 	baseline check.Baseline
 	rebasing bool // the lead was asked to follow drifted code, so its next plan is the new baseline
+
+	begun    int // checks so far
+	outdated int // how many of them a later check or a new baseline has overtaken
 }
 
 func (c *checker) recall() { c.baseline = c.store.Baseline() }
@@ -56,18 +59,23 @@ func (c *checker) checkOrNotice() (check.Report, error) {
 	return report, err
 }
 
-// check checks the plan as it stands, and keeps the report if it still stands then. It takes the lock.
+// check checks the plan as it stands, and keeps the report unless that is out of date by then. It takes the lock.
 func (c *checker) check(ctx context.Context) (check.Report, error) {
 	var markdown string
-	c.core.Read(func() { markdown = c.file.text() })
+	var number int
+	c.core.Read(func() {
+		c.begun++
+		markdown, number = c.file.text(), c.begun
+	})
 	report, err := c.inspect(ctx, markdown, check.Options{Shape: !isDraft(markdown) && !c.core.now().Adopted})
 	if err != nil {
 		return check.Report{}, err
 	}
 	c.core.Update(func() error {
-		if markdown != c.file.text() {
+		if markdown != c.file.text() || number <= c.outdated {
 			return nil
 		}
+		c.outdated = number
 		c.report, c.checked = report, text.Hash(markdown)
 		return c.rebase(report.Baseline)
 	})
@@ -87,7 +95,7 @@ func (c *checker) rebaseIfAsked() error {
 	if !c.rebasing {
 		return nil
 	}
-	c.rebasing = false
+	c.rebasing, c.outdated = false, c.begun
 	c.askAgain()
 	return c.rebase(check.Baseline{Commit: c.baseline.Commit})
 }

@@ -133,3 +133,16 @@ func TestAPlanThatGitIsBringingBackKeepsTheApproval(t *testing.T) {
 	r.until("the plan", func(s planning.Snapshot) bool { return s.Problem == nil })
 	same(t, "approved", r.Snapshot().Approved(), true)
 }
+
+func TestAFinishedPlanIsReopenedByABoxThatIsUnticked(t *testing.T) {
+	r := planned(t)
+	must(t, r.approve(true))
+	must(t, r.BeginExecution())
+	must(t, r.FinishExecution(true, "verified"))
+	for box, phase := range map[string]state.Phase{"x": state.Done, " ": state.Execute} {
+		must(t, r.options.Store.Folder.Write("task_plan.md", []byte("- ["+box+"] Wrap the mux\n")))
+		seen, err := planning.Look(t.Context(), r.options.Store, r.options.Repo)
+		must(t, err)
+		same(t, "phase", seen.Phase(), phase)
+	}
+}
