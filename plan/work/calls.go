@@ -186,7 +186,7 @@ func (w *Work) noteByProducts(ctx context.Context, changes []checkpoint.Change, 
 }
 
 // AfterVerifying keeps and journals what changed while the working tree was verified for a commit or a merge.
-// It lists the files by which the tree is no longer the one that it was.
+// It lists the files that were not the same throughout.
 func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (differing []string, err error) {
 	after, err := w.Look(ctx)
 	if err != nil {
@@ -199,7 +199,7 @@ func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (diff
 	if _, err := w.noteByProducts(ctx, changes, after); err != nil {
 		return nil, err
 	}
-	return w.Differing(ctx, before, after)
+	return w.Disturbed(ctx, before, after)
 }
 
 // lookFor looks at as much of the tree as some calls can change.

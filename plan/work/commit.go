@@ -31,7 +31,10 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	if err := w.record(state.CommitBegan{Parent: head}); err != nil {
 		return nil, err
 	}
-	made, refusal := p.commitEach(ctx)
+	refusal := w.keepingFromHooks(ctx, func() (err error) {
+		made, err = p.commitEach(ctx)
+		return err
+	})
 	ctx = context.WithoutCancel(ctx)
 	if len(made) == 0 {
 		return nil, errors.Join(refusal, w.record(state.CommitEnded{Rest: w.Uncommitted}))
@@ -52,6 +55,24 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 		}
 	}
 	return made, errors.Join(refusal, w.record(p.ending(made)...))
+}
+
+// keepingFromHooks calls commit, and keeps whatever the repository's hooks overwrite or remove meanwhile.
+func (w *Work) keepingFromHooks(ctx context.Context, commit func() error) error {
+	if !w.Repo.AsUser().HasHooks(ctx) {
+		return commit()
+	}
+	before, err := w.Look(ctx)
+	if err != nil {
+		return err
+	}
+	refusal := commit()
+	ctx = context.WithoutCancel(ctx)
+	after, err := w.Look(ctx)
+	if err == nil {
+		err = w.Store.Keep(ctx, checkpoint.NewKept("a hook of a commit", w.Repo.Root, checkpoint.Between(before, after)))
+	}
+	return cmp.Or(refusal, err)
 }
 
 // commitEach stops at the first commit that fails. A new branch on which none was made is deleted again.

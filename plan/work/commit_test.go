@@ -298,3 +298,12 @@ func TestACommitsGitProcessesDoNotGrowWithItsFiles(t *testing.T) {
 		t.Errorf("120 files take %d processes, and 300 take %d", few, many)
 	}
 }
+
+func TestWhatAHookOverwritesComesBack(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "made.txt": "made\n"})
+	r.run("echo A > a.txt")
+	r.put(files{"made.txt": "by hand\n", "notes.txt": "mine\n", ".git/hooks/pre-commit": "#!/bin/sh\necho made > made.txt; rm notes.txt\n"})
+	r.commit(Request{})
+	r.restore("a hook")
+	equal(t, "the files", r.text("made.txt")+r.text("notes.txt"), "by hand\nmine\n")
+}

@@ -32,6 +32,7 @@ type Merge struct {
 	UserState disk.Folder
 
 	replaced []checkpoint.Kept
+	begun    string // the worktree's commit and index, once the base branch was brought in
 }
 
 // Merged is a merge that is done.
@@ -59,14 +60,13 @@ func (b *Blocked) Error() string {
 // Do merges the base branch into the worktree, verifies exactly that tree, and only then moves the base
 // branch to it. A merge that is blocked is taken back, unless it was under way before. It is slow work.
 func (m *Merge) Do(ctx context.Context, verify Verifier) (Merged, error) {
-	in := m.Work.Repo
-	resumed := in.Merging()
+	resumed := m.Work.Repo.Merging()
 	check, err := m.verifiedMerge(ctx, verify)
 	switch {
 	case err == nil:
 		err = m.advance(ctx, check.tree.commit)
 	case !resumed:
-		err = errors.Join(err, in.AsUser().EndMerge(context.WithoutCancel(ctx), false))
+		err = errors.Join(err, m.takeBack(context.WithoutCancel(ctx)))
 	}
 	return Merged{Check: check, Replaced: m.replaced}, err
 }
@@ -74,6 +74,7 @@ func (m *Merge) Do(ctx context.Context, verify Verifier) (Merged, error) {
 // verifiedMerge commits the merge in the worktree, unless it conflicts or its verification fails.
 func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, error) {
 	conflicts, err := m.Begin(ctx)
+	m.begun = m.position(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -81,14 +82,37 @@ func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, err
 		return nil, &Blocked{Base: m.Base, Conflicts: conflicts}
 	}
 	check, err := m.verifyIndex(ctx, verify)
+	if err == nil && m.position(ctx) != m.begun {
+		err = errors.New("something was staged or committed in the worktree while it was verified; look at that, and merge again")
+	}
 	if err != nil || !m.Work.Repo.Merging() {
 		return check, err
 	}
-	if err := m.Work.Repo.AsUser().EndMerge(ctx, true); err != nil {
+	commit := func() error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
+	if err := m.Work.keepingFromHooks(ctx, commit); err != nil {
 		return check, err
 	}
 	// A hook may have changed what the merge committed. If none has, nothing runs twice.
 	return m.verifyIndex(ctx, verify)
+}
+
+// position changes with the worktree's commit and with what is staged there.
+func (m *Merge) position(ctx context.Context) string {
+	_, head, _ := m.Work.Repo.Head(ctx) // a failure makes it differ
+	staged, _ := m.Work.Repo.Inert().Run(ctx, "", "diff-index", "--cached", "-z", "HEAD")
+	return head + staged
+}
+
+// takeBack aborts the merge in the worktree, unless that would take along something that the user has done since.
+func (m *Merge) takeBack(ctx context.Context) error {
+	in := m.Work.Repo
+	if !in.Merging() {
+		return nil
+	}
+	if m.position(ctx) == m.begun && in.AsUser().EndMerge(ctx, false) == nil {
+		return nil
+	}
+	return fmt.Errorf("the merge of %s stays under way in %s, since files were changed there meanwhile; merging again takes those changes in", m.Base, in.Top())
 }
 
 func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error) {

@@ -3,12 +3,14 @@
 package work
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -127,4 +129,29 @@ func TestARemovalStrandsNoCommit(t *testing.T) {
 	r.must(err)
 	equal(t, "what it says", notes, "The commits of its detached HEAD are on the branch plan-"+mine+".")
 	equal(t, "the branches", main.git("branch", "--format=%(refname:short)"), "main\nplan\nplan-"+mine)
+}
+
+func TestWhatIsStagedWhileAMergeIsVerifiedIsNeitherWipedNorMerged(t *testing.T) {
+	for theirs, want := range map[string]string{"bb": "was staged or committed", "c": "verification failed"} {
+		t.Run(theirs, func(t *testing.T) {
+			main, r := worktreeRig(t, "echo 'grep -q b b.txt' > check")
+			main.sh("echo " + theirs + " > b.txt; git commit -qam Theirs")
+			merge := Merge{Work: r.work(), Base: "main", UserState: r.userState}
+			_, err := merge.Do(r.Context(), func(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+				r.sh("echo late >> a.txt; echo new > new.txt; git add a.txt new.txt")
+				return r.verify(ctx, tree)
+			})
+			r.fails(err, want)
+			r.fails(err, "stays under way")
+			equal(t, "the user's files", r.text("a.txt")+r.text("new.txt"), "a\nlate\nnew\n")
+			equal(t, "main", main.git("log", "-1", "--format=%s"), "Theirs")
+		})
+	}
+}
+
+func TestAnInnerRepositoryWithStagedChangesIsNotRemoved(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.sh("git clone -q " + main.dir + " lib; cd lib; echo staged >> a.txt; git add a.txt; echo a > a.txt")
+	_, err := r.removeFrom(main, false)
+	r.fails(err, "has staged changes, to a.txt")
 }

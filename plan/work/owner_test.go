@@ -154,3 +154,21 @@ func TestASwappedBranchOrTreeIsNoticedOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestAPulledFileIsNotTheRunsForBeingNamed(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "old.txt": "old\n"})
+	r.during("cat new.txt old.txt", func() { r.sh("echo new > new.txt; rm old.txt; git add -A; git commit -qm Pulled") })
+	equal(t, "the run's changes", summary(r.changes().Files), "")
+	equal(t, "what an undo restores", len(r.undoAll().Files), 0)
+}
+
+func TestAFileThatChangesAndChangesBackDisturbsAVerification(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n", "b.txt": "b\n"})
+	r.run("echo A > a.txt")
+	before, err := r.work().Look(r.Context())
+	r.must(err)
+	r.sh("git stash -q; git stash pop -q")
+	disturbed, err := r.work().AfterVerifying(r.Context(), before)
+	r.must(err)
+	equal(t, "the files", strings.Join(disturbed, " "), "a.txt")
+}

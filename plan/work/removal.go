@@ -104,7 +104,7 @@ func (r *Removal) look(ctx context.Context) error {
 	return err
 }
 
-// checkKeepable refuses a file that cannot be copied, and an inner repository that has commits of its own.
+// checkKeepable refuses a file that cannot be copied, and an inner repository that has commits or staged changes of its own.
 func (r *Removal) checkKeepable(ctx context.Context, c checkpoint.Change) error {
 	if c.Old.Unheld {
 		return fmt.Errorf("%s is too large to keep, or cannot be read; move or delete it first", text.Line(filepath.Join(r.Top, c.Path)))
@@ -120,6 +120,10 @@ func (r *Removal) checkKeepable(ctx context.Context, c checkpoint.Change) error 
 	only, _ := inner.Inert().Run(ctx, "", "rev-list", "-1", "--all", "--not", "--remotes", "--tags") // one that git refuses has only files
 	if only != "" {
 		return fmt.Errorf("the repository in %s has commits that no remote has, such as %.7s; push them or move it first", text.Line(dir), only)
+	}
+	staged, _ := inner.Inert().Run(ctx, "", "diff-index", "--cached", "--name-only", "-z", "HEAD")
+	if staged != "" {
+		return fmt.Errorf("the repository in %s has staged changes, to %s; unstage them or move it first", text.Line(dir), text.Few(repo.Records(staged)))
 	}
 	return nil
 }

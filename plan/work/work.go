@@ -100,7 +100,18 @@ func (w *Work) Names(steps []int) string {
 // Differing lists the files by which two trees differ in a way that a verification can rest on:
 // those that git does not ignore, and those that the run has changed.
 func (w *Work) Differing(ctx context.Context, from, to checkpoint.Tree) ([]string, error) {
-	paths := checkpoint.Paths(checkpoint.Between(from, to))
+	return w.bearing(ctx, checkpoint.Paths(checkpoint.Between(from, to)), to)
+}
+
+// Disturbed lists the files that a verification can rest on, and that were not the same all the time between two looks.
+func (w *Work) Disturbed(ctx context.Context, before, after checkpoint.Tree) ([]string, error) {
+	paths := append(checkpoint.Paths(checkpoint.Between(before, after)), w.Store.Rewritten(before)...)
+	slices.Sort(paths)
+	return w.bearing(ctx, slices.Compact(paths), after)
+}
+
+// bearing keeps those of some files that a verification can rest on.
+func (w *Work) bearing(ctx context.Context, paths []string, to checkpoint.Tree) ([]string, error) {
 	ignored, err := w.Store.Ignored(ctx, to, paths)
 	own := net(w.Pieces)
 	return slices.DeleteFunc(paths, func(path string) bool {

@@ -124,6 +124,10 @@ func (s *scan) entry(opened *os.File, dir string, was entry, passedOver bool) (e
 		return was, nil
 	}
 	is, err := s.file(dir+was.name, was, info)
+	// A time in the future comes from another machine's clock, and says nothing.
+	if s.seen.root != nil && info.changed <= time.Now().UnixNano() {
+		s.rewritten[dir+was.name] = info.changed
+	}
 	if was.name == ".gitignore" && is.Version != was.Version {
 		s.newRules = true
 	}

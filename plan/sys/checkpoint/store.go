@@ -29,10 +29,11 @@ type Store struct {
 	git    repo.Inert
 	own    []string
 
-	looking  sync.Mutex
-	seen     Tree            // at the last look; it has no root before the first
-	followed paths           // even where they lie in a folder that is passed over
-	remade   map[string]bool // what git has said of the folders that are named like output
+	looking   sync.Mutex
+	seen      Tree             // at the last look; it has no root before the first
+	followed  paths            // even where they lie in a folder that is passed over
+	rewritten map[string]int64 // by path, when each file that had to be read again was written
+	remade    map[string]bool  // what git has said of the folders that are named like output
 
 	sizes       memo[ID, int64] // of contents that the store has
 	contents    memo[ID, []byte]
@@ -44,7 +45,7 @@ type Store struct {
 // Open gives the store in a folder outside the tree. Nothing is read or made yet. own are
 // paths of the program's, which are never seen; a folder has a final slash.
 func Open(r *repo.Repo, folder disk.Folder, own ...string) *Store {
-	return &Store{repo: r, folder: folder, git: repo.Private(folder.Path("")), own: own, followed: paths{}, remade: map[string]bool{}}
+	return &Store{repo: r, folder: folder, git: repo.Private(folder.Path("")), own: own, followed: paths{}, remade: map[string]bool{}, rewritten: map[string]int64{}}
 }
 
 func (s *Store) isOwn(dir, name string) bool {
@@ -136,7 +137,7 @@ func (s *Store) look(ctx context.Context, only paths) (Tree, error) {
 	}
 	pass := s.newScan(ctx, only)
 	defer pass.copies.close()
-	now := Tree{root: before.root}
+	now := Tree{root: before.root, seenAt: time.Now().UnixNano()}
 	now.Branch, now.Commit, _ = s.repo.Head(ctx) // a folder that git refuses is seen like any other
 	moved := before.root == nil || now.Commit != before.Commit
 	if moved {
@@ -237,6 +238,19 @@ func (t Tree) replacedLoans(later Tree) (ids []ID) {
 		}
 	}
 	return ids
+}
+
+// Rewritten lists the files that later looks have found written since one began, even with the content
+// that they had. They may have been otherwise in between, as between git stash and git stash pop.
+func (s *Store) Rewritten(since Tree) (files []string) {
+	s.looking.Lock()
+	defer s.looking.Unlock()
+	for file, at := range s.rewritten {
+		if at >= since.seenAt {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // ChangedAt is when a path last changed. For one that is gone, it is when the nearest folder did.

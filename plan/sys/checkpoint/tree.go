@@ -12,7 +12,8 @@ import (
 // can with the trees that it came from. The zero Tree is empty.
 type Tree struct {
 	Head
-	root *folder
+	root   *folder
+	seenAt int64 // when the look that gave it began, in nanoseconds
 }
 
 type folder struct {

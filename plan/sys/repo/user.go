@@ -111,3 +111,11 @@ func (g UserGit) Signs(ctx context.Context) bool {
 	setting, _ := g.Run(ctx, "", "config", "--bool", "commit.gpgSign") // unset, it fails
 	return strings.TrimSpace(setting) == "true"
 }
+
+// HasHooks reports whether the user's git may run a hook, from its folder or from its settings.
+func (g UserGit) HasHooks(ctx context.Context) bool {
+	configured, _ := g.Run(ctx, "", "config", "--get-regexp", `^(hook\.|core\.hookspath)`) // it fails if there is none
+	_, common := g.repo.gitFolders()
+	hooks, _ := os.ReadDir(filepath.Join(common, "hooks")) // the folder need not be there
+	return configured != "" || slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
+}
