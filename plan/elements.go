@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 )
 
@@ -27,22 +28,22 @@ type tag struct {
 
 // findTags returns the tags that lay out a plan of <task> elements, well nested. An element
 // opens at the start of a line or right after another tag, and never in a code block.
-func findTags(markdown string) (tags []tag) {
+func findTags(markdown string, body int) (tags []tag) {
 	if (!strings.Contains(markdown, "</task>") && !strings.Contains(markdown, "</feature>")) ||
 		!taskElement().MatchString(markdown) {
 		return nil
 	}
-	var fences Fences
+	var fences blocks.Fences
 	var open []string
-	offset, hasTask := 0, false
-	for line := range strings.Lines(markdown) {
+	offset, hasTask := body, false
+	for line := range strings.Lines(markdown[body:]) {
 		start, free := offset, 0
 		offset += len(line)
 		// Within a plan of elements, a task ends a code block that was left open.
 		if len(tags) > 0 && (strings.HasPrefix(line, "<task") || strings.HasPrefix(line, "</task")) {
-			fences = Fences{}
+			fences = blocks.Fences{}
 		}
-		if code, _ := fences.Next(strings.TrimSuffix(line, "\n")); code {
+		if fences.Next(line) {
 			continue
 		}
 		for _, m := range elementTag().FindAllStringSubmatchIndex(line, -1) {
@@ -79,11 +80,11 @@ func closedLater(rest, name string) bool {
 }
 
 // elements reads the markdown between the tags.
-func (w *walker) elements(tags []tag, data []byte) {
+func (w *walker) elements(tags []tag) {
 	var open []*block
-	next := 0
+	next := w.body
 	for _, t := range tags {
-		w.piece(data, extent{next, t.start}, true)
+		w.piece(next, t.start)
 		next = t.end
 		if t.closes {
 			w.heading = open[len(open)-1].under
@@ -103,30 +104,11 @@ func (w *walker) elements(tags []tag, data []byte) {
 		w.blocks, open = append(w.blocks, b), append(open, b)
 		w.heading, w.depth = b, len(open)
 	}
-	w.piece(data, extent{next, len(data)}, true)
+	w.piece(next, len(w.text))
 }
 
-// outdent moves the indentation that a piece's lines share to their ends, where it makes no
-// code block of them. It returns how far the text of each line has moved.
-func outdent(piece []byte) (moved []int) {
-	lines, shared := strings.Split(string(piece), "\n"), len(piece)
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	for _, line := range lines[1:] {
-		if strings.TrimSpace(line) != "" && indent(line) > 0 {
-			shared = min(shared, indent(line))
-		}
-	}
-	if first := strings.TrimLeft(string(piece), "\n"); strings.TrimSpace(lines[0]) == "" {
-		shared = min(shared, indent(first))
-	}
-	offset := 0
-	for _, line := range lines {
-		n := min(shared, indent(line))
-		copy(piece[offset:], line[n:]+strings.Repeat(" ", n))
-		moved = append(moved, n)
-		offset += len(line) + 1
-	}
-	return moved
+func (w *walker) piece(start, end int) {
+	w.walk(blocks.ReadPart(w.text, blocks.Span{Start: start, End: end}, w.lineAt(start)))
 }
 
 // inElement reports whether the block stands in an element of that name.

@@ -4,18 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
-
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
 )
 
 // source is the markdown as a flat list of blocks.
 type source struct {
 	text        string
-	frontMatter string
+	frontMatter string // from the first line, without its closing rule
+	body        int    // the offset below it
 	lineStarts  []int
 	blocks      []*block
 	items       []*item
@@ -56,58 +53,28 @@ type block struct {
 type item struct {
 	first   *block
 	parent  *item
-	list    ast.Node
-	ordered bool
-	number  int
+	list    *blocks.List
 	endLine int
 }
 
 var (
-	// Of inline markup only code spans are parsed. The rest is read as words, where it stands.
-	markdownParser = parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0)),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)),
-	)
-	frontMatter = text.NewPattern(`\A(?:---[ \t]*\n(?:#.*\n)*[\w"-]+:(?s:.*?)\n(?:---|\.\.\.)|\+\+\+\n(?s:.*?)\n\+\+\+)[ \t]*(?:\n|\z)`)
-	typedBullet = text.NewPattern(`^[ \t]*([•◦▪‣●·–])[ \t]`)
 	htmlComment = text.NewPattern(`<!--(?s:.*?)-->`)
-	// markBeforeNoBreakSpace is a heading's or an item's mark in text that was pasted from a web page.
-	markBeforeNoBreakSpace = text.NewPattern(`^( *(?:#{1,6}|[-*+]|\d+[.)]))\x{a0}`)
 	// metadata is a comment that task trackers leave, such as <!-- id: 4 -->.
 	metadata = text.NewPattern(`^<!--\s*id:\s*\S+\s*-->$`)
 )
 
-// maxNesting bounds the markers that open one line. The markdown parser's time
-// grows with the square of their number.
-const maxNesting = 64
-
 func read(markdown string) *source {
-	s := &source{frontMatter: frontMatter().FindString(markdown), lineStarts: []int{0}}
-	// Whatever is rewritten for the parser keeps its length, so offsets hold.
-	data := []byte(markdown)
-	var fences Fences
+	s := &source{text: markdown, lineStarts: []int{0}}
 	for line := range strings.Lines(markdown) {
-		start := s.lineStarts[len(s.lineStarts)-1]
-		s.lineStarts = append(s.lineStarts, start+len(line))
-		if start < len(s.frontMatter) {
-			copy(data[start:], strings.Repeat(" ", len(strings.TrimSuffix(line, "\n"))))
-		} else if fenced, nested := fences.Next(strings.TrimSuffix(line, "\n")); nested {
-			data[start+strings.IndexAny(line, "`~")] = '.'
-		} else if m := typedBullet().FindStringSubmatchIndex(line); m != nil {
-			copy(data[start+m[2]:start+m[3]], "-  ")
-		} else if mark := markBeforeNoBreakSpace().FindStringSubmatch(line); mark != nil && !fenced {
-			copy(data[start+len(mark[1]):], "  ")
-		} else if len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxNesting*2 && strings.Trim(line, "- \t\n") != "" {
-			data[start+maxNesting] = '.'
-		}
+		s.lineStarts = append(s.lineStarts, s.lineStarts[len(s.lineStarts)-1]+len(line))
 	}
-	s.text = string(data)
-	w := walker{source: s}
-	if tags := findTags(s.text); tags != nil {
-		w.elements(tags, data)
+	matter, body := blocks.Front(markdown)
+	s.frontMatter, s.body = markdown[:matter.End], body
+	w := walker{source: s, places: map[*blocks.Container]place{}, intros: map[*blocks.List]*block{}}
+	if tags := findTags(markdown, body); tags != nil {
+		w.elements(tags)
 	} else {
-		w.piece(data, extent{0, len(data)}, false)
+		w.walk(blocks.Read(markdown))
 	}
 	return s
 }
@@ -123,7 +90,7 @@ func (s *source) lines(first, last int) string {
 }
 
 func (s *source) nonBlank() (n int) {
-	for line := range strings.Lines(s.text) {
+	for line := range strings.Lines(s.text[s.body:]) {
 		if strings.TrimSpace(line) != "" {
 			n++
 		}

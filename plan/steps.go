@@ -54,7 +54,9 @@ func (s *source) steps(doc *Doc) []Step {
 		func() []Step { return boxes },
 		func() []Step { return s.changeSteps(doc) },
 		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
-		func() []Step { return s.longestList(func(it *item) bool { return isWork(it.first) && it.ordered }) },
+		func() []Step {
+			return s.longestList(func(it *item) bool { return isWork(it.first) && it.list.Ordered })
+		},
 		func() []Step {
 			section, ok := doc.Section(ChangesRole)
 			return only(ok && !doc.Own, s.stepsIn(section, doc.Sections))
@@ -140,7 +142,7 @@ func (step *Step) complete(number int, doc *Doc) {
 func (s *source) stepsIn(section Section, all []Section) []Step {
 	within := func(line int) bool { return section.Line < line && line <= section.EndLine }
 	top := func(it *item) bool { return it.parent == nil && within(it.first.line) }
-	direct := s.itemSteps(func(it *item) bool { return top(it) && it.ordered && it.first.under.line == section.Line })
+	direct := s.itemSteps(func(it *item) bool { return top(it) && it.list.Ordered && it.first.under.line == section.Line })
 	if len(direct) > 0 {
 		return direct
 	}
@@ -181,16 +183,11 @@ func (s *source) itemSteps(chosen func(*item) bool) (steps []Step) {
 	for _, it := range s.items {
 		if it.first.line > end && chosen(it) {
 			end = it.endLine
-			if end < len(s.lineStarts)-1 && closingFence().MatchString(s.lines(end+1, end+1)) {
-				end++
-			}
 			steps = append(steps, s.step(oneLine(it.first.text), it.first.line, end))
 		}
 	}
 	return steps
 }
-
-var closingFence = text.NewPattern("^\\s+(?:```+|~~~+)\\s*$")
 
 // paragraphSteps reads paragraphs such as "**Step 1: parse**", each up to the next one or the next heading.
 func (s *source) paragraphSteps(sections []Section) (steps []Step) {
@@ -219,7 +216,7 @@ func (s *source) paragraphSteps(sections []Section) (steps []Step) {
 func (s *source) longestList(chosen func(*item) bool) []Step {
 	var longest *item
 	for _, it := range s.items {
-		if it.parent == nil && (longest == nil || it.list.ChildCount() > longest.list.ChildCount()) && chosen(it) {
+		if it.parent == nil && (longest == nil || it.list.Items > longest.list.Items) && chosen(it) {
 			longest = it
 		}
 	}

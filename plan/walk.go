@@ -1,151 +1,129 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
-
-	"github.com/yuin/goldmark/ast"
-	table "github.com/yuin/goldmark/extension/ast"
-	segment "github.com/yuin/goldmark/text"
 )
 
-// place is where in the tree a node stands.
+// place is where a block stands.
 type place struct {
 	item   *item
 	intro  *block
 	quoted bool
 }
 
-// walker flattens the markdown tree into its source's blocks.
+// walker adds the markdown's blocks to its source, each with its heading, its item and its introduction.
 type walker struct {
 	*source
 	heading *block
 	depth   int // how many elements are open
-	// The parser is given a piece of the text that begins at base, and whose lines may have moved left.
-	base, limit int
-	moved       []int
+	places  map[*blocks.Container]place
+	intros  map[*blocks.List]*block
+	// previous is the last block if it is a paragraph, and previousIn holds it.
+	previous   *block
+	previousIn *blocks.Container
 }
 
-// piece reads a part of the text as markdown.
-func (w *walker) piece(data []byte, at extent, indented bool) {
-	part := data[at.start:at.end]
-	w.base, w.limit = at.start, at.end
-	w.moved = nil
-	if indented {
-		w.moved = outdent(part)
-	}
-	w.children(markdownParser.Parse(segment.NewReader(part)), place{})
-}
-
-// extentOf gives the place in the text of the parser's offsets.
-func (w *walker) extentOf(start, stop int) extent {
-	if w.moved == nil {
-		return extent{start, stop}
-	}
-	offset := func(at int) int {
-		line := w.lineAt(w.base + at)
-		return min(w.base+at+w.moved[line-w.lineAt(w.base)], w.lineStarts[line]-1, w.limit-1)
-	}
-	return extent{offset(start), max(offset(start), offset(max(start, stop-1))+1)}
-}
-
-func (w *walker) children(parent ast.Node, at place) {
-	var previous *block
-	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		inner := at
-		switch n := n.(type) {
-		case *ast.List:
-			if previous != nil && previous.kind == paragraph {
-				inner.intro = previous
-			}
-			w.list(n, inner)
-		case *ast.Blockquote:
-			inner.quoted = true
-			w.children(n, inner)
-		case *table.Table:
-			w.table(n, at)
-		default:
-			previous = w.leaf(n, at)
-			continue
-		}
-		previous = nil
-	}
-}
-
-func (w *walker) list(list *ast.List, at place) {
-	number := list.Start
-	for n := list.FirstChild(); n != nil; n = n.NextSibling() {
-		it := &item{parent: at.item, list: list, ordered: list.IsOrdered(), number: number}
-		number++
-		w.children(n, place{item: it, intro: at.intro, quoted: at.quoted})
-	}
-}
-
-func (w *walker) table(t *table.Table, at place) {
-	for r := t.FirstChild(); r != nil; r = r.NextSibling() {
-		for cell := r.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			if cell.Lines().Len() == 0 {
-				continue
-			}
-			line := w.lineAt(w.base + cell.Lines().At(0).Start)
-			b := w.add(r, row, extent{w.lineStarts[line-1], w.lineStarts[line]}, at)
-			if r == t.FirstChild() {
-				at.intro = b
-			}
-			break
+func (w *walker) walk(found []blocks.Block) {
+	w.previous = nil
+	for _, b := range found {
+		added := w.leaf(b, w.placeIn(b.In))
+		w.previous, w.previousIn = nil, b.In
+		if added != nil && added.kind == paragraph {
+			w.previous = added
 		}
 	}
 }
 
-func (w *walker) leaf(n ast.Node, at place) *block {
-	lines := n.Lines()
-	if lines.Len() == 0 {
+// placeIn works a container's place out as its first block is met.
+func (w *walker) placeIn(c *blocks.Container) place {
+	if at, known := w.places[c]; known || c == nil {
+		return at
+	}
+	at := w.placeIn(c.Parent)
+	if c.List == nil {
+		at.quoted = true
+	} else {
+		if w.previous != nil && w.previousIn == c.Parent {
+			w.intros[c.List] = w.previous
+		}
+		at.item, at.intro = &item{parent: at.item, list: c.List}, cmp.Or(w.intros[c.List], at.intro)
+	}
+	w.places[c] = at
+	return at
+}
+
+// leaf adds what a block holds for a plan. It gives nil if that is nothing, or rows.
+func (w *walker) leaf(b blocks.Block, at place) *block {
+	if len(b.Lines) == 0 {
 		return nil
 	}
-	whole := w.extentOf(lines.At(0).Start, lines.At(lines.Len()-1).Stop)
-	switch n := n.(type) {
-	case *ast.Heading:
-		level := n.Level
-		if w.depth > 0 {
-			level += maxElements
-		}
-		for w.heading != nil && w.heading.level >= level {
-			w.heading = w.heading.under
-		}
-		w.heading = w.add(n, heading, whole, at)
-		w.heading.level = level
-		return w.heading
-	case *ast.FencedCodeBlock, *ast.CodeBlock:
-		b := w.add(n, fence, whole, at)
-		var code strings.Builder
-		for _, line := range lines.Sliced(0, lines.Len()) {
-			code.WriteString(w.slice(w.extentOf(line.Start, line.Stop)))
-		}
-		b.text = code.String()
-		if fenced, ok := n.(*ast.FencedCodeBlock); ok && fenced.Info != nil {
-			info := w.slice(w.extentOf(fenced.Info.Segment.Start, fenced.Info.Segment.Stop))
-			b.language, _, _ = strings.Cut(strings.ToLower(info), " ")
-		}
-		return b
-	case *ast.HTMLBlock:
-		if n.HasClosure() {
-			whole.end = w.extentOf(n.ClosureLine.Start, n.ClosureLine.Stop).end
-		}
-		if strings.TrimSpace(htmlComment().ReplaceAllString(w.text[whole.start:whole.end], "")) == "" {
+	whole := extent{b.Lines[0].Start, b.Lines[len(b.Lines)-1].End}
+	switch b.Kind {
+	case blocks.Rule, blocks.FrontMatter:
+		return nil
+	case blocks.Table:
+		w.table(b, at)
+		return nil
+	case blocks.Heading:
+		return w.addHeading(b.Level, whole, at)
+	case blocks.Fenced, blocks.Indented:
+		return w.addCode(b, whole, at)
+	case blocks.Comment:
+		if strings.TrimSpace(htmlComment().ReplaceAllString(w.slice(whole), "")) == "" {
 			w.findComments(whole, nil)
 			return nil
 		}
 	}
-	return w.add(n, paragraph, whole, at)
+	whole.end = whole.start + len(strings.TrimRight(w.slice(whole), " \t"))
+	return w.add(paragraph, whole, at)
 }
 
-func (w *walker) add(n ast.Node, kind blockKind, at extent, in place) *block {
+func (w *walker) table(t blocks.Block, at place) {
+	for i, line := range slices.Concat(t.Lines[:1], t.Lines[2:]) {
+		b := w.add(row, extent{w.lineStarts[line.Number-1], w.lineStarts[line.Number]}, at)
+		if i == 0 {
+			at.intro = b
+		}
+	}
+}
+
+func (w *walker) addHeading(level int, whole extent, at place) *block {
+	if w.depth > 0 {
+		level += maxElements
+	}
+	for w.heading != nil && w.heading.level >= level {
+		w.heading = w.heading.under
+	}
+	w.heading = w.add(heading, whole, at)
+	w.heading.level = level
+	return w.heading
+}
+
+func (w *walker) addCode(code blocks.Block, whole extent, at place) *block {
+	whole.end = min(whole.end+1, len(w.text))
+	b := w.add(fence, whole, at)
+	var lines strings.Builder
+	for _, line := range code.Lines {
+		lines.WriteString(line.Of(w.text) + "\n")
+	}
+	b.text = lines.String()
+	b.language, _, _ = strings.Cut(strings.ToLower(code.Info.Of(w.text)), " ")
+	for it := at.item; it != nil; it = it.parent {
+		it.endLine = code.Last
+	}
+	return b
+}
+
+func (w *walker) add(kind blockKind, at extent, in place) *block {
 	b := &block{extent: at, kind: kind, item: in.item, intro: in.intro, quoted: in.quoted, under: w.heading}
 	b.line, b.endLine = w.lineAt(at.start), w.lineAt(max(at.start, at.end-1))
 	if kind != fence {
-		b.code = w.codeSpans(n, at)
+		b.code = w.codeSpans(at)
 		b.text = w.findComments(at, b.code)
 	}
 	if in.item != nil && in.item.first == nil {
@@ -161,31 +139,37 @@ func (w *walker) add(n ast.Node, kind blockKind, at extent, in place) *block {
 
 func (s *source) slice(at extent) string { return s.text[at.start:at.end] }
 
-var backticked = text.NewPattern("`[^`\n]+`")
+var backticks = text.NewPattern("`+")
 
-func (w *walker) codeSpans(n ast.Node, at extent) (spans []extent) {
-	if n.Kind() == ast.KindHTMLBlock {
-		// The parser leaves what follows a tag unread, up to the next blank line.
-		for _, m := range backticked().FindAllStringIndex(w.text[at.start:at.end], -1) {
-			spans = append(spans, extent{at.start + m[0] + 1, at.start + m[1] - 1})
+// codeSpans gives the insides of the code spans. A run of backticks is closed by the next of its length.
+func (s *source) codeSpans(at extent) (spans []extent) {
+	content := s.slice(at)
+	runs := backticks().FindAllStringIndex(content, -1)
+	unclosed := map[int]bool{0: true} // by length
+	for i := 0; i < len(runs); i++ {
+		start, end := runs[i][0], runs[i][1]
+		if strings.HasSuffix(content[:start], `\`) {
+			start++
 		}
-		return spans
+		if unclosed[end-start] {
+			continue
+		}
+		closer := slices.IndexFunc(runs[i+1:], func(run []int) bool { return run[1]-run[0] == end-start })
+		if closer < 0 {
+			unclosed[end-start] = true
+			continue
+		}
+		i += 1 + closer
+		span := extent{at.start + end, at.start + runs[i][0]}
+		if code := s.slice(span); paddedCode().MatchString(code) {
+			span = extent{span.start + 1, span.end - 1}
+		}
+		spans = append(spans, span)
 	}
-	_ = ast.Walk(n, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering && n.Kind() == ast.KindCodeSpan {
-			first, ok1 := n.FirstChild().(*ast.Text)
-			last, ok2 := n.LastChild().(*ast.Text)
-			if !ok1 || !ok2 {
-				return ast.WalkContinue, nil
-			}
-			if span := w.extentOf(first.Segment.Start, last.Segment.Stop); at.start <= span.start && span.end <= at.end {
-				spans = append(spans, span)
-			}
-		}
-		return ast.WalkContinue, nil
-	})
 	return spans
 }
+
+var paddedCode = text.NewPattern(`(?s)\A[ \n].*\S.*[ \n]\z`)
 
 // findComments records the HTML comments outside code, and returns the text with spaces in their place.
 func (w *walker) findComments(at extent, code []extent) string {

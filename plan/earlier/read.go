@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
@@ -51,15 +52,13 @@ func (p *Plan) readProgress() {
 	}
 }
 
-var (
-	frontMatter = text.NewPattern(`\A\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?:\n|\z)`)
-	titleLabel  = text.NewPattern(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–][\s\pZ]*`)
-)
+var titleLabel = text.NewPattern(`(?i)^(?:(?:implementation |task )?plan|task)\s*[:—–][\s\pZ]*`)
 
 // opening gives a plan's first line, without marks or a label, and the lines below it.
 func opening(markdown string) (title, preview string) {
 	var lines []string
-	for line := range strings.Lines(markdown[len(frontMatter().FindString(markdown)):]) {
+	_, body := blocks.Front(markdown)
+	for line := range strings.Lines(markdown[body:]) {
 		line = strings.TrimRight(line, " \t\n")
 		switch {
 		case line == "", strings.HasPrefix(line, "<!--"):

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
@@ -65,8 +66,8 @@ func (p project) tie(markdown string) (sum float64, why string) {
 			why = reason
 		}
 	}
-	if matter := frontMatter().FindString(markdown); matter != "" {
-		switch front := track.Parse(matter).Front; {
+	if _, body := blocks.Front(markdown); body > 0 {
+		switch front := track.Parse(markdown[:body]).Front; {
 		case p.holds(front.Directory):
 			sign(byDirectory, "written for this folder")
 		case slices.Contains(p.names, strings.ToLower(front.Project)):

@@ -3,6 +3,7 @@ package track
 import (
 	"strings"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 
 	"go.yaml.in/yaml/v3"
@@ -17,20 +18,13 @@ type Front struct {
 	Plan      string // identifies the plan that the tasks were taken from
 }
 
-var (
-	frontMatter = text.NewPattern(`\A\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
-	frontStart  = text.NewPattern(`\A(?:[ \t]*(?:#.*)?\n)*[\w"'-]+:`)
-	frontField  = text.NewPattern(`(?m)^(project|directory|created|status|plan):[ \t]*["']?(.*?)["']?(?:[ \t]+#.*)?[ \t]*$`)
-)
+var frontField = text.NewPattern(`(?m)^(project|directory|created|status|plan):[ \t]*["']?(.*?)["']?(?:[ \t]+#.*)?[ \t]*$`)
 
-// readFront returns the offset of the body. The plain fields are read by line, since
+// readFront reads the plain fields by line, since
 // front matter typed by hand is often not valid YAML.
-func (l *List) readFront() int {
-	at := frontMatter().FindStringSubmatchIndex(l.source)
-	if at == nil || !frontStart().MatchString(l.source[at[2]:at[3]]) {
-		return 0
-	}
-	start, matter := at[2], l.source[at[2]:at[3]]
+func (l *List) readFront() {
+	at, _ := blocks.Front(l.source)
+	start, matter := at.Start, at.Of(l.source)
 	fields := map[string]*string{
 		"project": &l.Front.Project, "directory": &l.Front.Directory, "created": &l.Front.Created,
 		"status": &l.Front.Status, "plan": &l.Front.Plan,
@@ -45,7 +39,6 @@ func (l *List) readFront() int {
 	if strings.Contains(matter, "todos:") {
 		l.Items = todos(matter, start, strings.Count(l.source[:start], "\n"))
 	}
-	return at[1]
 }
 
 // todos reads the tasks that Cursor keeps in front matter.

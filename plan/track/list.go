@@ -46,8 +46,8 @@ type span struct{ start, end int }
 // with no tasks gives an empty list.
 func Parse(markdown string) *List {
 	l := &List{source: markdown}
-	body := l.readFront()
-	l.lines = scan(markdown, body)
+	l.readFront()
+	l.lines = scan(markdown)
 	l.Title = title(l.lines)
 	boxed := boxes(l.lines)
 	l.Items = slices.Concat(l.Items, boxed, statusPhases(l.lines, len(boxed) > 0), tableRows(l.lines, true))

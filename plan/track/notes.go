@@ -3,6 +3,7 @@ package track
 import (
 	"strings"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 )
 
@@ -32,7 +33,7 @@ func AddError(notes, kind, happened, resolution string) text.Edit {
 
 // Errors returns the text under the heading of errors, or "" if there is none.
 func Errors(notes string) string {
-	lines := scan(notes, 0)
+	lines := scan(notes)
 	part := section(lines, named(errorsMet))
 	if part == nil {
 		return ""
@@ -53,7 +54,7 @@ func addNote(notes, group, topic, bullets string) text.Edit {
 		topic = "General"
 	}
 	bullets = strings.TrimSuffix(bullets, "\n")
-	lines := scan(notes, 0)
+	lines := scan(notes)
 	part := section(lines, named(group))
 	if part == nil {
 		at := len(strings.TrimRight(notes, "\n"))
@@ -76,17 +77,9 @@ func bullet(note string) string {
 	if note == "" {
 		return ""
 	}
-	var hidden hider
 	item := "- " + strings.ReplaceAll(note, "\n", "\n    ") + "\n"
-	for row := range strings.Lines(item) {
-		hidden.hides(strings.TrimSuffix(row, "\n"))
-	}
-	if hidden.comment {
-		item += "    -->\n"
-	}
-	for hidden.fences.Fence() != "" {
-		item += "    " + hidden.fences.Fence() + "\n"
-		hidden.hides(hidden.fences.Fence())
+	for _, closer := range blocks.Closers(item) {
+		item += "    " + closer + "\n"
 	}
 	return strings.ReplaceAll(item, "\n    \n", "\n\n")
 }

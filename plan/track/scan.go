@@ -1,63 +1,82 @@
 package track
 
 import (
+	"slices"
 	"strings"
 
-	"ultraplan/plan"
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 )
 
-// line is a line of a file that is outside its code fences and comments.
+// line is a line of a file that is outside its front matter, code fences and comments.
 type line struct {
 	text    string
 	number  int
 	start   int    // its offset in the source
 	level   int    // of a heading, else 0
+	name    span   // of a heading: where its words are in text
 	heading string // its own text if it is a heading, else that of the heading above
 	phase   string // heading, unless that is the title
+	row     int    // its place in a table, where the header is 1, or 0
 }
 
 var (
 	colourCode   = text.NewPattern(`\x1b\[[0-9;]*m`)
-	headingLine  = text.NewPattern(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?[ \t]*$`)
-	underline    = text.NewPattern(`^(?:={3,}|-{3,})[ \t]*$`)
+	nearMargin   = text.NewPattern(`^ {0,3}#`)
 	titleLabel   = text.NewPattern(`(?i)^(?:task|task plan|plan|implementation plan)\s*[:：]\s*`)
 	closingNotes = text.NewPattern(`(?:\s*<!--.*?-->)+\s*$`)
 )
 
-// scan splits source into lines from the offset body on.
-func scan(source string, body int) []line {
-	var lines []line
-	var hidden hider
-	heading := ""
-	phase := ""
-	titled := false
+// scan splits source into lines.
+func scan(source string) []line {
 	// A no-break space has two bytes, so two spaces leave every offset as it is.
-	rows := strings.Split(strings.ReplaceAll(source[body:], "\u00a0", "  "), "\n")
-	first, offset := strings.Count(source[:body], "\n")+1, body
+	rows := strings.Split(strings.ReplaceAll(source, "\u00a0", "  "), "\n")
+	lines, starts := make([]line, len(rows)), make([]int, len(rows)+1)
+	offset := 0
 	for i, row := range rows {
-		start := offset
-		offset += len(row) + 1
+		lines[i] = line{text: row, number: i + 1, start: offset}
 		if strings.Contains(row, "\x1b") {
-			row, start = withoutColours(row, start)
-			rows[i] = row
+			lines[i].text, lines[i].start = withoutColours(row, offset)
 		}
-		l := line{text: row, number: first + i, start: start}
-		if hidden.hides(row) {
-			continue
-		}
-		if level, name := headingAt(rows, i); level > 0 {
-			l.level = level
-			heading = Clean(name)
-			phase = Clean(strings.TrimSuffix(name, proseTick))
-			if level == 1 && !titled {
-				titled, phase = true, ""
+		offset += len(row) + 1
+		rows[i], starts[i+1] = lines[i].text, starts[i]+len(lines[i].text)+1
+	}
+	for _, b := range blocks.Read(strings.Join(rows, "\n")) {
+		own := lines[b.First-1 : b.Last]
+		switch b.Kind {
+		case blocks.FrontMatter, blocks.Fenced, blocks.Comment:
+			clear(own)
+		case blocks.Heading:
+			if b.In != nil && !nearMargin().MatchString(own[0].text) {
+				continue // it is part of a note or a task
+			}
+			start := starts[b.First-1]
+			own[0].level, own[0].name = b.Level, span{b.Lines[0].Start - start, b.Lines[0].End - start}
+		case blocks.Table:
+			for i := range own {
+				own[i].row = i + 1
 			}
 		}
-		l.heading, l.phase = heading, phase
-		lines = append(lines, l)
 	}
+	lines = slices.DeleteFunc(lines, func(l line) bool { return l.number == 0 })
+	nameSections(lines)
 	return lines
+}
+
+// nameSections gives each line its heading and its phase.
+func nameSections(lines []line) {
+	var heading, phase string
+	titled := false
+	for i, l := range lines {
+		if l.level > 0 {
+			name := l.text[l.name.start:l.name.end]
+			heading, phase = Clean(name), Clean(strings.TrimSuffix(name, proseTick))
+		}
+		if l.level == 1 && !titled {
+			titled, phase = true, ""
+		}
+		lines[i].heading, lines[i].phase = heading, phase
+	}
 }
 
 // withoutColours drops the colour codes at both ends of a row, and gives the offset of what is left.
@@ -74,38 +93,6 @@ func withoutColours(row string, start int) (string, int) {
 			row = row[:m[0]] + strings.Repeat(" ", m[1]-m[0]) + row[m[1]:]
 		}
 	}
-}
-
-func headingAt(rows []string, i int) (level int, name string) {
-	row := rows[i]
-	if strings.HasPrefix(strings.TrimLeft(row, " "), "#") {
-		if m := headingLine().FindStringSubmatch(row); m != nil {
-			return len(m[1]), m[2]
-		}
-	}
-	alone := row != "" && !strings.ContainsAny(row[:1], "-*+>|=0123456789 \t") && (i == 0 || strings.TrimSpace(rows[i-1]) == "")
-	if !alone || i+1 == len(rows) || !underline().MatchString(rows[i+1]) {
-		return 0, ""
-	}
-	if rows[i+1][0] == '=' {
-		return 1, row
-	}
-	return 2, row
-}
-
-// hider follows code fences and comments from line to line.
-type hider struct {
-	fences  plan.Fences
-	comment bool
-}
-
-func (h *hider) hides(row string) bool {
-	if h.comment || (!h.fences.Open() && strings.HasPrefix(strings.TrimSpace(row), "<!--")) {
-		h.comment = !strings.Contains(row, "-->")
-		return true
-	}
-	code, _ := h.fences.Next(row)
-	return code
 }
 
 func title(lines []line) string {

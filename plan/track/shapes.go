@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 )
 
@@ -17,7 +18,6 @@ var (
 	phaseName   = text.NewPattern(`(?i)^[^\pL\pN]*(?:phase|step|stage|task|milestone|阶段|步骤|第)\s*[\d一二三四五六七八九十]`)
 	taskName    = text.NewPattern(`(?i)^[^\pL\pN]*(?:step|task|步骤)\s*\d`)
 	statusLine  = text.NewPattern(`(?i)^\s*(?:[-*+]\s+)?\**(?:status|状态)\**\s*[:：]\s*\**\s*` + "`?" + `([^*` + "`" + `(（.,;]*[^*` + "`" + `(（.,;\s])`)
-	tableRule   = text.NewPattern(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
 	statusTitle = text.NewPattern(`(?i)^\W*(?:status|state|done|状态)\W*$`)
 	taskTitle   = text.NewPattern(`(?i)phase|task|step|item|name|description|阶段|任务|步骤`)
 	numberLine  = text.NewPattern(`^ {0,2}\d+[.)]\s+(\S.*?)\s*$`)
@@ -89,8 +89,8 @@ func statusPhases(lines []line, withBoxes bool) []Item {
 		if len(boxes(part)) > 0 {
 			continue
 		}
-		if m := headingLine().FindStringSubmatchIndex(l.text); m != nil && withBoxes && !hasStatusLine(part) {
-			if item := proseItem(l, m[4], m[5]); item.markAt.end > item.markAt.start {
+		if withBoxes && !hasStatusLine(part) {
+			if item := proseItem(l, l.name.start, l.name.end); item.markAt.end > item.markAt.start {
 				item.Phase = item.Text
 				items = append(items, item)
 			}
@@ -123,18 +123,21 @@ type cell struct {
 // tables only that have a box in it.
 func tableRows(lines []line, boxed bool) []Item {
 	var items []Item
-	for i := 1; i < len(lines); i++ {
-		if !strings.Contains(lines[i].text, "|") || !tableRule().MatchString(lines[i].text) {
+	for i, header := range lines {
+		if header.row != 1 {
 			continue
 		}
-		head := cells(lines[i-1])
+		head := cells(header)
 		status := slices.IndexFunc(head, func(c cell) bool { return statusTitle().MatchString(c.text) })
 		var rows []Item
 		hasBox := false
-		for i++; status >= 0 && i < len(lines) && strings.Contains(lines[i].text, "|"); i++ {
-			if row := cells(lines[i]); status < len(row) {
+		for _, l := range lines[i+2:] {
+			if status < 0 || l.row <= 2 {
+				break
+			}
+			if row := cells(l); status < len(row) {
 				hasBox = hasBox || strings.HasPrefix(row[status].text, "[")
-				rows = append(rows, Item{Line: lines[i].number, Phase: lines[i].phase, Text: rowText(head, row, status), markAt: row[status].at})
+				rows = append(rows, Item{Line: l.number, Phase: l.phase, Text: rowText(head, row, status), markAt: row[status].at})
 			}
 		}
 		if len(rows) > 0 && (hasBox || (!boxed && !sideSection().MatchString(rows[0].Phase))) {
@@ -144,20 +147,12 @@ func tableRows(lines []line, boxed bool) []Item {
 	return items
 }
 
-func cells(l line) []cell {
-	var row []cell
-	from := 0
-	for i := 0; i <= len(l.text); i++ {
-		if i < len(l.text) && (l.text[i] != '|' || (i > 0 && l.text[i-1] == '\\')) {
-			continue
-		}
-		raw := l.text[from:i]
-		content := strings.Trim(raw, " \t*`")
-		if content != "" || (from > 0 && i < len(l.text)) {
-			start := l.start + from + strings.Index(raw, content)
-			row = append(row, cell{content, span{start, start + len(content)}})
-		}
-		from = i + 1
+// cells leaves out the emphasis and the backticks around each.
+func cells(l line) (row []cell) {
+	for _, at := range blocks.Cells(l.text, len(l.text)) {
+		content := strings.Trim(at.Of(l.text), " \t*`")
+		start := l.start + at.Start + strings.Index(at.Of(l.text), content)
+		row = append(row, cell{content, span{start, start + len(content)}})
 	}
 	return row
 }
@@ -184,9 +179,7 @@ func proseItems(lines []line) []Item {
 	var phases, numbered []Item
 	for _, l := range lines {
 		if l.level > 1 && phaseName().MatchString(l.heading) {
-			if m := headingLine().FindStringSubmatchIndex(l.text); m != nil {
-				phases = append(phases, proseItem(l, m[4], m[5]))
-			}
+			phases = append(phases, proseItem(l, l.name.start, l.name.end))
 		} else if m := numberLine().FindStringSubmatchIndex(l.text); m != nil &&
 			planSection().MatchString(l.phase) &&
 			(phaseName().MatchString(l.phase) || !sideSection().MatchString(l.phase)) {

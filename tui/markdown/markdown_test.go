@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/theme"
 )
@@ -171,7 +172,7 @@ func TestHugeInputMakesSmallItems(t *testing.T) {
 	} {
 		doc := Parse(source)
 		for _, it := range doc {
-			if len(it.text) > maxItem || len(it.lead) > maxDepth*len("│ ") {
+			if len(it.text) > maxItem || len(it.lead) > blocks.MaxDepth*len("│ ") {
 				t.Fatalf("%s: an item of %d bytes after %q", name, len(it.text), it.lead)
 			}
 		}

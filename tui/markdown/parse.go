@@ -2,54 +2,16 @@ package markdown
 
 import (
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	mdtext "github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
+	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/text"
 )
 
-const (
-	// maxDepth is how many quotes and lists may nest. Deeper markers are shown as text.
-	maxDepth = 6
-	// maxLines is the longest text that is read as markdown. A longer one is shown as source.
-	maxLines = 50_000
-)
-
-// blockParser knows neither HTML nor link definitions, which would vanish from
-// view. They stay the text that they are.
-var blockParser = parser.NewParser(parser.WithBlockParsers(
-	util.Prioritized(parser.NewSetextHeadingParser(), 1),
-	util.Prioritized(parser.NewThematicBreakParser(), 2),
-	util.Prioritized(shallow{parser.NewListParser()}, 3),
-	util.Prioritized(parser.NewListItemParser(), 4),
-	util.Prioritized(parser.NewCodeBlockParser(), 5),
-	util.Prioritized(parser.NewATXHeadingParser(), 6),
-	util.Prioritized(parser.NewFencedCodeBlockParser(), 7),
-	util.Prioritized(shallow{parser.NewBlockquoteParser()}, 8),
-	util.Prioritized(parser.NewParagraphParser(), 9),
-))
-
-// shallow is a parser of containers that opens none below maxDepth.
-type shallow struct{ parser.BlockParser }
-
-func (s shallow) Open(parent ast.Node, reader mdtext.Reader, pc parser.Context) (ast.Node, parser.State) {
-	depth := 0
-	for n := parent; n != nil; n = n.Parent() {
-		if n.Kind() == ast.KindListItem || n.Kind() == ast.KindBlockquote {
-			depth++
-		}
-	}
-	if depth >= maxDepth && parent.Kind() != ast.KindList {
-		return nil, parser.NoChildren
-	}
-	return s.BlockParser.Open(parent, reader, pc)
-}
+// maxLines is the longest text that is read as markdown. A longer one is shown as source.
+const maxLines = 50_000
 
 // Parse reads markdown. Every line with any text on it belongs to an item.
 func Parse(source string) Doc {
@@ -57,36 +19,22 @@ func Parse(source string) Doc {
 		return Source(source)
 	}
 	source = text.Safe(source)
-	b := builder{source: source, lines: strings.Split(source, "\n")}
-	b.doc, b.starts = make(Doc, 0, len(b.lines)), make([]int, 0, len(b.lines))
-	offset := 0
-	for _, line := range b.lines {
-		b.starts = append(b.starts, offset)
-		offset += len(line) + 1
+	b := builder{source: source, lines: strings.Split(source, "\n"), indents: map[*blocks.Container]*indent{nil: {}}}
+	b.doc = make(Doc, 0, len(b.lines))
+	for _, block := range blocks.Read(source) {
+		b.block(block, b.indentIn(block.In))
 	}
-	b.children(blockParser.Parse(mdtext.NewReader(b.frontMatter())), &indent{})
 	b.catchUp(len(b.lines) + 1)
 	return b.doc
 }
 
-var frontMatter = text.NewPattern(`\A---\n(?:\w[\w-]*:.*\n)(?:.*\n){0,200}?---(?:\n|\z)`)
-
-// frontMatter shows a YAML header as code, where markdown would see a heading.
-// It returns the source with that part blanked.
-func (b *builder) frontMatter() []byte {
-	rest, header := []byte(b.source), frontMatter().FindString(b.source)
-	b.code(linesOf(header), "yaml", &indent{})
-	copy(rest, strings.Repeat("\n", len(header)))
-	return rest
-}
-
-// builder flattens goldmark's tree of blocks.
+// builder makes items of blocks.
 type builder struct {
-	source string
-	lines  []string
-	starts []int // the offset of each line
-	doc    Doc
-	done   int // the last line that has been dealt with
+	source  string
+	lines   []string
+	indents map[*blocks.Container]*indent
+	doc     Doc
+	done    int // the last line that has been dealt with
 }
 
 // line is a line of a block's content, without the markers of its containers.
@@ -95,14 +43,10 @@ type line struct {
 	text   string
 }
 
-func (b *builder) lineAt(offset int) int { return max(sort.SearchInts(b.starts, offset+1), 1) }
-
-func (b *builder) content(n ast.Node) []line {
-	lines := make([]line, n.Lines().Len())
-	for i := range lines {
-		s := n.Lines().At(i)
-		content := strings.Repeat(" ", s.Padding) + strings.TrimSuffix(b.source[s.Start:s.Stop], "\n")
-		lines[i] = line{b.lineAt(s.Start), expandTabs(content)}
+func (b *builder) content(block blocks.Block) []line {
+	lines := make([]line, len(block.Lines))
+	for i, l := range block.Lines {
+		lines[i] = line{l.Number, expandTabs(l.Of(b.source))}
 	}
 	return lines
 }
@@ -119,40 +63,42 @@ func (in *indent) within(lead, hang string) *indent {
 	return &indent{outer.lead + lead, outer.hang + hang}
 }
 
-func (b *builder) children(parent ast.Node, in *indent) {
-	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		b.block(n, in)
+// indentIn gives the indent that the blocks of a container share.
+func (b *builder) indentIn(c *blocks.Container) *indent {
+	if in, known := b.indents[c]; known {
+		return in
 	}
+	lead, hang := "│ ", "│ "
+	if c.List != nil {
+		lead = "• "
+		if c.List.Ordered {
+			lead = c.Marker + " " // as typed, since other text refers to it
+		}
+		hang = strings.Repeat(" ", ansi.StringWidth(lead))
+	}
+	b.indents[c] = b.indentIn(c.Parent).within(lead, hang)
+	return b.indents[c]
 }
 
-var listNumber = text.NewPattern(`^\s*(\d+[.)])`)
-
-func (b *builder) block(node ast.Node, in *indent) {
-	switch n := node.(type) {
-	case *ast.List:
-		b.children(n, in)
-	case *ast.ListItem:
-		marker := "• "
-		if number := listNumber().FindStringSubmatch(b.source[min(n.Pos(), len(b.source)):]); number != nil {
-			marker = number[1] + " " // as typed, since other text refers to it
+func (b *builder) block(block blocks.Block, in *indent) {
+	lines := b.content(block)
+	switch block.Kind {
+	case blocks.Rule:
+		b.add(Item{First: block.First, Last: block.Last, indent: in.take(), unit: unit{kind: rule}})
+	case blocks.FrontMatter:
+		b.code(lines, "yaml", in)
+	case blocks.Fenced, blocks.Indented:
+		// The opening line is shown if it says anything, since any text can stand there.
+		info := block.Info.Of(b.source)
+		if info != "" {
+			b.add(literal(block.First, *in.within("╭ ", "│ "), run{info, muted})...)
 		}
-		b.children(n, in.within(marker, strings.Repeat(" ", ansi.StringWidth(marker))))
-	case *ast.Blockquote:
-		b.children(n, in.within("│ ", "│ "))
-	case *ast.ThematicBreak:
-		at := b.lineAt(n.Pos())
-		b.add(Item{First: at, Last: at, indent: in.take(), unit: unit{kind: rule}})
-	case *ast.Heading:
-		b.prose(b.content(n), n.Level, in)
-	case *ast.FencedCodeBlock:
-		b.fence(n, in)
-	case *ast.CodeBlock:
-		b.code(b.content(n), "", in)
+		language, _, _ := strings.Cut(info, " ")
+		b.code(lines, language, in)
+	case blocks.Table:
+		b.add(table(lines, in)...)
 	default:
-		lines := b.content(n)
-		at := tableStart(lines)
-		b.prose(lines[:at], 0, in)
-		b.add(table(lines[at:], in)...)
+		b.prose(lines, block.Level, in)
 	}
 }
 
@@ -164,6 +110,10 @@ func (b *builder) prose(lines []line, level int, in *indent) {
 	var items Doc
 	open := false
 	for _, l := range lines {
+		if strings.TrimSpace(l.text) == "" { // within a comment
+			open = false
+			continue
+		}
 		for _, piece := range pieces(strings.TrimSpace(l.text)) {
 			if last := len(items) - 1; open && len(items[last].text)+len(piece) < maxItem && !fresh().MatchString(piece) {
 				items[last].text += " " + piece
@@ -178,17 +128,6 @@ func (b *builder) prose(lines []line, level int, in *indent) {
 		it.unit = unit{kind: prose, level: level, text: it.text}
 		b.add(it)
 	}
-}
-
-// fence shows the opening line too if it says anything, since any text can stand there.
-func (b *builder) fence(n *ast.FencedCodeBlock, in *indent) {
-	language := ""
-	if n.Info != nil {
-		info := b.source[n.Info.Segment.Start:n.Info.Segment.Stop]
-		language, _, _ = strings.Cut(info, " ")
-		b.add(literal(b.lineAt(n.Info.Segment.Start), *in.within("╭ ", "│ "), run{info, muted})...)
-	}
-	b.code(b.content(n), language, in)
 }
 
 func (b *builder) code(lines []line, language string, in *indent) {

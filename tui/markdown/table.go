@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/text"
+	"ultraplan/plan/blocks"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
-// Tables are read here because goldmark drops the cells that overflow a row, and
-// drawn here because glamour cannot draw one row without all the others.
+// Tables are drawn here because glamour cannot draw one row without all the others.
 
 const (
 	divider = " │ "
@@ -18,23 +17,8 @@ const (
 	narrowest = 6
 )
 
-var delimiterRow = text.NewPattern(`^\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*$`)
-
-// tableStart is the index of a table's header among a paragraph's lines, or their count.
-func tableStart(lines []line) int {
-	for i := 1; i < len(lines); i++ {
-		if strings.Contains(lines[i-1].text, "|") && len(lines[i].text) <= maxItem && delimiterRow().MatchString(lines[i].text) {
-			return i - 1
-		}
-	}
-	return len(lines)
-}
-
 // table makes an item of each row. They share the widths of the columns.
 func table(lines []line, in *indent) (doc Doc) {
-	if len(lines) == 0 {
-		return nil
-	}
 	columns := make([]int, len(splitRow(lines[1].text, maxItem)))
 	for i, l := range lines {
 		if len(l.text) > maxItem {
@@ -57,25 +41,11 @@ func table(lines []line, in *indent) (doc Doc) {
 	return doc
 }
 
-// splitRow cuts a row into at most limit cells, the last of which takes the rest.
-// A bar inside backticks, or after a backslash, is text.
-func splitRow(row string, limit int) (found []string) {
-	row = strings.TrimPrefix(strings.TrimSpace(row), "|")
-	if !strings.HasSuffix(row, `\|`) {
-		row = strings.TrimSuffix(row, "|")
+func splitRow(row string, limit int) (cells []string) {
+	for _, cell := range blocks.Cells(row, limit) {
+		cells = append(cells, cell.Of(row))
 	}
-	start, inCode := 0, false
-	for i := 0; i < len(row) && len(found) < limit-1; i++ {
-		switch {
-		case row[i] == '\\':
-			i++
-		case row[i] == '`':
-			inCode = !inCode && strings.Contains(row[i+1:], "`")
-		case row[i] == '|' && !inCode:
-			found, start = append(found, strings.TrimSpace(row[start:i])), i+1
-		}
-	}
-	return append(found, strings.TrimSpace(row[start:]))
+	return cells
 }
 
 // fitColumns narrows the widest columns until all fit. It gives none if they cannot.
