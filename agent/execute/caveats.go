@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/verify"
 	"ultraplan/plan"
 	source "ultraplan/plan/code"
@@ -57,18 +58,18 @@ func proofChange(ctx context.Context, w *work.Work, changes work.Changes) (verif
 func isData(f work.File) bool { return f.Ignored && f.Binary && !f.Planned }
 
 // caveats are those of a verification of a tree, the gravest first.
-func (r *Run) caveats(ctx context.Context, tree checkpoint.Tree) []state.Caveat {
-	w := r.Work()
+func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree) []state.Caveat {
+	w := vr.work()
 	found, err := fileCaveats(ctx, w, tree)
 	if err != nil {
 		found = append(found, state.Caveat{
 			Kind: state.TreeWasMoved, Message: "the change could not be searched for weakened tests: " + err.Error(),
 		})
 	}
-	for _, step := range r.idle().Steps {
+	for _, step := range vr.status.snapshot().Steps {
 		if step.State == Skipped {
 			found = append(found, state.Caveat{Kind: state.StepNotRun, Message: fmt.Sprintf("step %d was skipped", step.Number)})
-		} else if hadAgent := r.job.Agent != nil || r.job.reopened; step.ByHand && hadAgent && !w.IsByHand() {
+		} else if step.ByHand && vr.hadAgent && !w.IsByHand() {
 			message := fmt.Sprintf("step %d is ticked, but the agent did not finish it under this plan", step.Number)
 			found = append(found, state.Caveat{Kind: state.StepNotRun, Message: message})
 		}
@@ -126,8 +127,10 @@ func caveatOf(w *work.Work, f work.File) state.Caveat {
 	if f.Owner == work.Unsure {
 		by = "it changed during a command"
 	}
+	newData := isData(f) && !f.Old.Exists()
+	byProduct := f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path)
 	switch {
-	case f.Owner == work.User, isData(f) && !f.Old.Exists(), f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path):
+	case f.Owner == work.User, newData, byProduct:
 	case f.Ignored && !f.In:
 		caveat.Kind, caveat.Message = state.IgnoredChange, "git ignores this file, and "+by
 	case len(w.Origin.Planned) == 0 && f.Owner == work.Run: // a plan that lists no files has left the choice open
@@ -156,4 +159,14 @@ func stillAccepted(w *work.Work, shown []state.Caveat) (hidden []state.Caveat) {
 		}
 	}
 	return hidden
+}
+
+func logCaveats(log *conversation.Log, caveats []state.Caveat) {
+	const most = 10
+	for _, caveat := range caveats[:min(len(caveats), most)] {
+		log.Add(conversation.Warning, fmt.Sprintf("Caveat, %s: %s", caveat.Kind, caveat))
+	}
+	if len(caveats) > most {
+		log.Add(conversation.Warning, fmt.Sprintf("%s has %d more.", ReportFile, len(caveats)-most))
+	}
 }

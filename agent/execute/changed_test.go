@@ -24,17 +24,17 @@ func runs(command string) func(stage) {
 }
 
 func (s stage) shell(command string) {
-	s.use(agent.Call{Tool: "Bash", Command: "make # " + command}, func() {
+	s.use(agent.Call{Tool: "Bash", Command: command}, func() {
 		cmd := exec.Command("sh", "-c", command)
 		cmd.Dir = s.Spec.Dir
 		must(cmd.Output())
 	})
 }
 
-// newShellRig is newRig, in which stage.shell is allowed and the user's git has a name.
+// newShellRig makes a rig whose user allows each command that no rule denies, and has a name in git.
 func newShellRig(t *testing.T, script ...func(stage)) *rig {
 	g := newRig(t, script...)
-	g.job.Grant.Rules.Allow = append(g.job.Grant.Rules.Allow, "Bash(make:*)")
+	g.trusting = true
 	g.git("config", "user.name", "The User")
 	g.git("config", "user.email", "user@example.com")
 	g.save(".git/info/exclude", ".ultraplan/\n")
@@ -116,7 +116,7 @@ func TestAnUndoThatAKillCutShortIsFinished(t *testing.T) {
 	g := newShellRig(t, writes("a.txt", "hello\n", "b.txt", "b\n"), done, done)
 	g.after(g.open().Start(false))
 	planned := must(g.PlanUndo(t.Context(), work.Target{Step: 1}))
-	g.ok(g.try(func() error { return errors.Join(g.openBoxes(planned), g.record(state.UndoBegan(planned.Undo))) }))
+	g.ok(errors.Join(g.undoer.openBoxes(planned), g.record(state.UndoBegan(planned.Undo))))
 	g.ok(os.Remove(filepath.Join(g.job.Dir, "b.txt")))
 	g.is(states(g.open().Snapshot()), "open done done: ready")
 	g.is(g.git("status", "--porcelain"), "")
@@ -143,7 +143,7 @@ func TestASwappedBranchOrAStashPausesOnce(t *testing.T) {
 				s.write("b.txt", "too early")
 			}, writes("a.txt", "hello\n", "b.txt", "b\n"), done)
 			s := g.after(g.open().Start(false))
-			g.has(fmt.Sprint(s.Halt), want)
+			g.has(fmt.Sprint(s.Halt.Cause()), want)
 			g.is(g.read("b.txt"), "")
 			g.is(g.after(g.open().Start(false)).Complete(), true)
 		})

@@ -1,53 +1,44 @@
 package execute
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/plan"
+	"ultraplan/agent/job"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 )
 
-func stepTexts(doc *plan.Doc, task string) []string {
-	var texts []string
-	for _, step := range doc.Steps {
-		texts = append(texts, cmp.Or(track.Clean(text.Safe(step.Text)), fmt.Sprintf("Step %d", step.Number)))
-	}
-	if len(texts) == 0 {
-		return []string{track.Clean("Carry out the plan: " + headline(doc, task))}
-	}
-	return texts
+// checklistView is task_plan.md at one moment, matched with the plan's steps.
+type checklistView struct {
+	boxes []track.Item // one for each step; a zero Item if it has none
+	added []track.Item // the user's own, which no agent is given
 }
 
-func headline(doc *plan.Doc, task string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
-	return text.Line(cmp.Or(first, doc.Title, "Untitled"))
-}
-
-// match finds the box of each step, or a zero Item, and the boxes that the user
-// added. The agent is only ever given the approved text of a step.
-func match(steps []string, items []track.Item, ways ...func(step, box string) bool) (boxes, added []track.Item) {
-	boxes, added = make([]track.Item, len(steps)), slices.Clone(items)
+// match finds the box of each step, by each way in turn.
+func match(steps []string, items []track.Item, ways ...func(step, box string) bool) checklistView {
+	v := checklistView{boxes: make([]track.Item, len(steps)), added: slices.Clone(items)}
 	for _, fits := range ways {
 		for i, step := range steps {
-			if boxes[i].Number > 0 {
+			if v.boxes[i].Number > 0 {
 				continue
 			}
-			if at := slices.IndexFunc(added, func(box track.Item) bool { return fits(step, box.Text) }); at >= 0 {
-				boxes[i] = added[at]
-				added = slices.Delete(added, at, at+1)
+			if at := slices.IndexFunc(v.added, func(box track.Item) bool { return fits(step, box.Text) }); at >= 0 {
+				v.boxes[i] = v.added[at]
+				v.added = slices.Delete(v.added, at, at+1)
 			}
 		}
 	}
-	return boxes, added
+	return v
 }
 
 func unchanged(step, box string) bool { return step == box }
@@ -55,159 +46,66 @@ func unchanged(step, box string) bool { return step == box }
 // annotated is a box to which the user has added a remark.
 func annotated(step, box string) bool { return strings.HasPrefix(box, step+" ") }
 
-func (r *Run) boxes() []track.Item {
-	boxes, _ := match(r.steps, r.list.Items, unchanged, annotated)
-	return boxes
-}
+func isOpen(box track.Item) bool { return !box.Done && !box.Skipped() }
 
-func (r *Run) file() track.File {
-	return track.File{Folder: r.job.Folder(), Name: track.ListFile, State: r.job.State}
-}
+// next is the first step whose box is open, or 0.
+func (v checklistView) next() int { return 1 + slices.IndexFunc(v.boxes, isOpen) }
 
-func (r *Run) planID() string { return text.Hash(r.job.Plan)[:32] }
-
-// readList writes no tracking file, since an editor may be in the middle of a save.
-func (r *Run) readList() {
-	if r.boxesHeld > 0 {
-		return
-	}
-	list, err := r.file().Read()
-	if errors.Is(err, fs.ErrNotExist) {
-		return // it is put back when it is next needed
-	}
-	if err == nil && list.Front.Plan != r.planID() && list.Front.Plan != "" {
-		err = fmt.Errorf("%s now belongs to another plan", r.file().Path())
-	}
-	r.listErr = err
-	if err == nil {
-		r.setList(list)
-	}
-}
-
-func (r *Run) setList(list *track.List) {
-	r.list, r.listErr = list, nil
-	if data, err := r.job.Folder().Read(track.ListFile); err == nil && len(data) > 0 {
-		r.listData = data
-	}
-	if verdict := r.history.Verification; verdict != nil && verdict.Boxes != r.marks() {
-		r.listErr = r.record(state.VerificationOutdated{})
-	}
-	r.cancelIfSkipped()
-}
-
-// cancelIfSkipped ends the turn of a step whose box is skipped.
-func (r *Run) cancelIfSkipped() {
-	if r.activity != nil && r.activity.turn != nil {
-		if turn := r.activity.turn; turn.step <= len(r.steps) && r.boxes()[turn.step-1].Skipped() {
-			turn.cancel(errSkipped)
-		}
-	}
-}
-
-// marks has a letter for each step's box.
-func (r *Run) marks() string {
+// marks has a letter for each step's box, as a verification stores them.
+func (v checklistView) marks() string {
 	var marks strings.Builder
-	for _, box := range r.boxes() {
+	for _, box := range v.boxes {
 		marks.WriteString(string(stateOf(box, state.StepWork{})[:1]))
 	}
 	return marks.String()
 }
 
-// syncList reads the list, and sees to it that it is this plan's, with a box for each step.
-func (r *Run) syncList() error {
-	if !r.job.Folder().Exists(track.NotesFile) {
-		if err := r.job.Folder().Write(track.NotesFile, []byte(track.EmptyNotes)); err != nil {
-			return err
-		}
-	}
-	if err := r.putListBack(); err != nil {
-		return err
-	}
-	list, err := r.file().Read()
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && list.Front.Plan != r.planID()) {
-		err = r.rewriteList(list)
-	}
-	if err != nil {
-		return err
-	}
-	return r.editList(func(list *track.List, boxes []track.Item) (edits []text.Edit) {
-		for i, box := range boxes {
-			if box.Number == 0 {
-				edits = append(edits, list.Add(r.steps[i]))
-				r.log.Add(conversation.Warning, fmt.Sprintf("Step %d had no box in %s, so one was added. To leave a step out, skip it.", i+1, track.ListFile))
-			}
-		}
-		return edits
-	})
+// checklist keeps task_plan.md, whose boxes say which steps are done. A method whose name ends in Locked needs mu.
+type checklist struct {
+	*core
+	file  track.File
+	notes *notebook
+
+	mu       sync.Mutex
+	believed checklistView
+	lastRead []byte
+	holds    int                     // how many commands are running, during which no tick in the file is believed
+	running  int                     // the step at which the agent works, or 0
+	skip     context.CancelCauseFunc // ends that work
 }
 
-// putListBack restores a list that was deleted while the run was open, as `git clean -X` does.
-func (r *Run) putListBack() error {
-	if r.listData == nil || r.job.Folder().Exists(track.ListFile) {
-		return nil
-	}
-	return r.job.Folder().Write(track.ListFile, r.listData)
+// listEdits works out changes to the list as it is on disk.
+type listEdits func(list *track.List, boxes []track.Item) []text.Edit
+
+func (c *checklist) view() checklistView {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.believed
 }
 
-// rewriteList makes the list anew. Of an earlier one it keeps a copy, the status
-// updates and the ticks of the steps whose text is unchanged.
-func (r *Run) rewriteList(earlier *track.List) error {
-	items := make([]track.Item, len(r.steps))
-	draft := track.Draft{Project: r.repo.Name(), Directory: r.job.Dir, Plan: r.planID(), Task: headline(r.doc, r.job.Task)}
-	message := "Took " + text.Count(len(r.steps), "step") + " from the approved plan"
-	if earlier != nil {
-		kept, err := r.keep(track.ListFile)
-		if err != nil {
-			return err
-		}
-		items, _ = match(r.steps, earlier.Items, unchanged)
-		draft.Updates = earlier.Updates()
-		message = fmt.Sprintf("The plan was revised: unchanged steps keep their ticks, and the earlier list is in %s", kept)
-		r.log.Add(conversation.Warning, message+".")
-	}
-	for i, step := range r.steps {
-		items[i] = track.Item{Text: step, Done: items[i].Done || (earlier == nil && r.history.Work[i+1].Done)}
-	}
-	draft.Phases = []track.Phase{{Name: "Implementation", Items: items}}
-	return r.job.Folder().Write(track.ListFile, []byte(draft.Markdown(time.Now(), message)))
+// reread takes in what an editor has saved.
+func (c *checklist) reread() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rereadLocked()
 }
 
-// keep copies a tracking file that is about to be replaced, and returns the copy's name.
-func (r *Run) keep(name string) (string, error) {
-	data, err := r.job.Folder().Read(name)
-	if err != nil {
-		return "", err
-	}
-	kept := strings.TrimSuffix(name, ".md") + "." + text.Hash(string(data))[:8] + ".md"
-	return kept, r.job.Folder().Write(kept, data)
-}
-
-// editList changes the list as it is on disk now, and reads it back.
-func (r *Run) editList(edits func(list *track.List, boxes []track.Item) []text.Edit) error {
-	if err := cmp.Or(r.putListBack(), r.reopenBoxes()); err != nil {
-		return err
-	}
-	err := track.Change(r.job.Folder(), track.ListFile, func(current string) ([]text.Edit, error) {
-		list := track.Parse(current)
-		boxes, _ := match(r.steps, list.Items, unchanged, annotated)
-		return edits(list, boxes), nil
-	})
-	if err != nil {
-		return err
-	}
-	list, err := r.file().Read()
-	if err == nil {
-		r.setList(list)
-	}
-	return err
+// sync sees to it that the list is this plan's, with a box for each step.
+func (c *checklist) sync() (checklistView, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.syncLocked()
+	return c.believed, err
 }
 
 // mark sets a step's box to Done, Skipped or Pending, with a status update.
-func (r *Run) mark(step int, to State, verb string) error {
-	if err := r.syncList(); err != nil {
+func (c *checklist) mark(step int, to State, verb string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.syncLocked(); err != nil {
 		return err
 	}
-	return r.editList(func(list *track.List, boxes []track.Item) []text.Edit {
+	return c.editLocked(func(list *track.List, boxes []track.Item) []text.Edit {
 		edits := list.Update(time.Now(), fmt.Sprintf("%s step %d", verb, step))
 		switch box := boxes[step-1]; {
 		case box.Number == 0:
@@ -223,22 +121,199 @@ func (r *Run) mark(step int, to State, verb string) error {
 	})
 }
 
-// addStatus adds a status update, and says whether the whole task is now completed.
-func (r *Run) addStatus(message string, completed bool) error {
-	return r.editList(func(list *track.List, _ []track.Item) []text.Edit {
+// flip ticks or unticks one of the user's own boxes, unless it has changed in the file.
+func (c *checklist) flip(item track.Item) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.editLocked(func(list *track.List, _ []track.Item) []text.Edit {
+		if now, err := list.Item(item.Number); err == nil && now.Text == item.Text {
+			return []text.Edit{list.Tick(now, !item.Done)}
+		}
+		return nil
+	})
+}
+
+// addUpdate adds a status update, and says whether the whole task is now completed.
+func (c *checklist) addUpdate(message string, completed bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.editLocked(func(list *track.List, _ []track.Item) []text.Edit {
 		return append(list.Update(time.Now(), message), list.SetCompleted(completed && list.Complete())...)
 	})
 }
 
-// nextStep is the first whose box is open, or 0.
-func (r *Run) nextStep() int {
-	return 1 + slices.IndexFunc(r.boxes(), func(box track.Item) bool { return !box.Done && !box.Skipped() })
+// cancelOnSkip has the work on a step cancelled as soon as its box is skipped. Step 0 ends that.
+func (c *checklist) cancelOnSkip(step int, cancel context.CancelCauseFunc) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running, c.skip = step, cancel
+	c.cancelIfSkippedLocked()
 }
 
-func (r *Run) note(edit func(notes string) text.Edit) error {
-	return track.Change(r.job.Folder(), track.NotesFile, func(notes string) ([]text.Edit, error) { return []text.Edit{edit(notes)}, nil })
+// hold disbelieves every box that is ticked or skipped in the file until release. The user's keys still work.
+func (c *checklist) hold() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.rereadLocked()
+	c.holds++
 }
 
-func (r *Run) noteError(kind, happened, resolution string) error {
-	return r.note(func(notes string) text.Edit { return track.AddError(notes, kind, happened, resolution) })
+func (c *checklist) release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.reopenBoxesLocked(); err != nil {
+		c.stop(err)
+	}
+	c.holds--
+	c.rereadLocked()
+}
+
+// rereadLocked writes no tracking file, since an editor may be in the middle of a save.
+func (c *checklist) rereadLocked() {
+	if c.holds > 0 {
+		return
+	}
+	list, err := c.file.Read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return // it is put back when it is next needed
+	}
+	if err == nil && list.Front.Plan != c.plan.id && list.Front.Plan != "" {
+		err = fmt.Errorf("%s now belongs to another plan", c.file.Path())
+	}
+	if err != nil {
+		c.status.change(func(m *moment) { m.listHalt = job.HaltOf(err) })
+		return
+	}
+	c.believeLocked(list)
+}
+
+// believeLocked publishes a list. A verification of other boxes no longer counts.
+func (c *checklist) believeLocked(list *track.List) {
+	c.believed = match(c.plan.steps, list.Items, unchanged, annotated)
+	if data, err := c.file.Folder.Read(track.ListFile); err == nil && len(data) > 0 {
+		c.lastRead = data
+	}
+	var err error
+	if v := c.execution().Verification; v != nil && v.Boxes != c.believed.marks() {
+		err = c.record(state.VerificationOutdated{})
+	}
+	c.status.change(func(m *moment) { m.list, m.listHalt = c.believed, job.HaltOf(err) })
+	c.cancelIfSkippedLocked()
+}
+
+func (c *checklist) cancelIfSkippedLocked() {
+	hasBox := c.running >= 1 && c.running <= len(c.believed.boxes)
+	if hasBox && c.believed.boxes[c.running-1].Skipped() {
+		c.skip(errSkipped)
+	}
+}
+
+func (c *checklist) syncLocked() error {
+	if err := errors.Join(c.notes.create(), c.putBackLocked()); err != nil {
+		return err
+	}
+	list, err := c.file.Read()
+	ofAnotherPlan := err == nil && list.Front.Plan != c.plan.id
+	if ofAnotherPlan || errors.Is(err, fs.ErrNotExist) {
+		err = c.rewriteLocked(list)
+	}
+	if err != nil {
+		return err
+	}
+	return c.editLocked(func(list *track.List, boxes []track.Item) (edits []text.Edit) {
+		for i, box := range boxes {
+			if box.Number == 0 {
+				edits = append(edits, list.Add(c.plan.steps[i]))
+				c.log.Add(conversation.Warning, fmt.Sprintf("Step %d had no box in %s, so one was added. To leave a step out, skip it.", i+1, track.ListFile))
+			}
+		}
+		return edits
+	})
+}
+
+// putBackLocked restores a list that was deleted while the run was open, as `git clean -X` does.
+func (c *checklist) putBackLocked() error {
+	if c.lastRead == nil || c.file.Folder.Exists(track.ListFile) {
+		return nil
+	}
+	return c.file.Folder.Write(track.ListFile, c.lastRead)
+}
+
+// rewriteLocked makes the list anew. Of an earlier one, which may be nil, it keeps a copy, the status
+// updates and the ticks of the steps whose text is unchanged.
+func (c *checklist) rewriteLocked(earlier *track.List) error {
+	draft := track.Draft{Project: c.repo.Name(), Directory: c.repo.Root, Plan: c.plan.id, Task: c.plan.task}
+	message := "Took " + text.Count(len(c.plan.steps), "step") + " from the approved plan"
+	isDone := func(i int) bool { return c.execution().Work[i+1].Done }
+	if earlier != nil {
+		kept, err := keepCopy(c.file.Folder, track.ListFile)
+		if err != nil {
+			return err
+		}
+		boxes := match(c.plan.steps, earlier.Items, unchanged).boxes
+		isDone = func(i int) bool { return boxes[i].Done }
+		draft.Updates = earlier.Updates()
+		message = "The plan was revised: unchanged steps keep their ticks, and the earlier list is in " + kept
+		c.log.Add(conversation.Warning, message+".")
+	}
+	var items []track.Item
+	for i, step := range c.plan.steps {
+		items = append(items, track.Item{Text: step, Done: isDone(i)})
+	}
+	draft.Phases = []track.Phase{{Name: "Implementation", Items: items}}
+	return c.file.Folder.Write(track.ListFile, []byte(draft.Markdown(time.Now(), message)))
+}
+
+// keepCopy copies a tracking file that is about to be replaced, and returns the copy's name.
+func keepCopy(folder disk.Folder, name string) (string, error) {
+	data, err := folder.Read(name)
+	if err != nil {
+		return "", err
+	}
+	kept := strings.TrimSuffix(name, ".md") + "." + text.Hash(string(data))[:8] + ".md"
+	return kept, folder.Write(kept, data)
+}
+
+// editLocked changes the list, and reads it back.
+func (c *checklist) editLocked(edits listEdits) error {
+	if err := errors.Join(c.putBackLocked(), c.reopenBoxesLocked()); err != nil {
+		return err
+	}
+	if err := c.writeLocked(edits); err != nil {
+		return err
+	}
+	list, err := c.file.Read()
+	if err == nil {
+		c.believeLocked(list)
+	}
+	return err
+}
+
+func (c *checklist) writeLocked(edits listEdits) error {
+	return track.Change(c.file.Folder, track.ListFile, func(current string) ([]text.Edit, error) {
+		list := track.Parse(current)
+		return edits(list, match(c.plan.steps, list.Items, unchanged, annotated).boxes), nil
+	})
+}
+
+// reopenBoxesLocked opens the boxes that were closed in the file, and not by the run, while they were held.
+func (c *checklist) reopenBoxesLocked() error {
+	if c.holds == 0 || !c.file.Folder.Exists(track.ListFile) {
+		return nil
+	}
+	return c.writeLocked(func(list *track.List, boxes []track.Item) (edits []text.Edit) {
+		for i, box := range boxes {
+			switch was := c.believed.boxes[i]; {
+			case was.Skipped() && box.Done:
+				edits = append(edits, box.Marked(track.SkipMark))
+			case isOpen(was) && !isOpen(box):
+				edits = append(edits, list.Tick(box, false))
+			default:
+				continue
+			}
+			c.log.Add(conversation.Warning,
+				fmt.Sprintf("The box of step %d was marked while a command ran, so that is not believed and is taken back.", i+1))
+		}
+		return edits
+	})
 }

@@ -35,7 +35,7 @@ func TestARevisedPlanKeepsTheTicksOfUnchangedSteps(t *testing.T) {
 	g.is(states(g.open().Snapshot()), "open done open: ready")
 	g.has(g.read(listPath), "Ticked step 2")
 	kept := must(filepath.Glob(g.place.Folder.Path("task_plan.*.md")))
-	g.is(g.read(g.short(kept[0])), earlier)
+	g.is(g.read(relative(g.job.Dir, kept[0])), earlier)
 }
 
 func TestLostBoxesComeBack(t *testing.T) {
@@ -63,7 +63,7 @@ func byHand(t *testing.T, command string) *rig {
 
 func TestWithNoAgentTheUserTicksAndTheProgramVerifies(t *testing.T) {
 	g := byHand(t, `sh -c 'printf "\033[31mred\033[0m\n1%%\r2%%\n\033]0;title\a" >&2; exit 7'`+"\ntouch later").open()
-	g.is(g.after(g.Start(false)).Halt, errNoAgent)
+	g.is(g.after(g.Start(false)).Halt.Cause(), errNoAgent)
 	g.save(reportPath, "my edit")
 	g.ok(g.Tick(1, true))
 	g.is(g.after(g.Start(false)).Verification.Last().ExitCode, 7)

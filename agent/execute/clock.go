@@ -17,8 +17,11 @@ type clock struct {
 	timer   *time.Timer
 }
 
-func newClock(limit time.Duration, expire func()) *clock {
-	return &clock{limited: limit > 0, left: limit, expire: expire}
+// reset gives the clock the whole of a limit, which is 0 for none. No turn may be under way.
+func (c *clock) reset(limit time.Duration, expire func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.limited, c.left, c.expire = limit > 0, limit, expire
 }
 
 // run counts time until its result is called.

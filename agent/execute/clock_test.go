@@ -10,7 +10,8 @@ import (
 func TestTheClockNeverCountsWaitingForAPerson(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var expired atomic.Bool
-		c := newClock(time.Minute, func() { expired.Store(true) })
+		var c clock
+		c.reset(time.Minute, func() { expired.Store(true) })
 		defer c.run()()
 		time.Sleep(50 * time.Second)
 		release := c.hold()

@@ -7,45 +7,71 @@ import (
 	"os/exec"
 	"strings"
 
+	"ultraplan/agent/job"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 var errNoAgent = errors.New("there is no agent: do the steps yourself and tick them, and the program verifies")
 
+// write runs a command that may come during an activity, unless the run is closing.
+func (r *Run) write(change func() error) error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	if r.jobs.Closing() {
+		return journal.ErrClosed
+	}
+	return change()
+}
+
 // Start works through the open steps, and then verifies. Without an agent it only
 // verifies. With tryFirst it begins by running the verification, if Snapshot.CanTry.
 func (r *Run) Start(tryFirst bool) error {
-	tryFirst = tryFirst && r.Snapshot().CanTry()
-	return r.launch(func(ctx context.Context) error {
-		if tryFirst {
+	return r.startWork(func(ctx context.Context) error {
+		if tryFirst && r.status.snapshot().CanTry() {
 			if err := r.verify(ctx); err != nil {
 				return err
 			}
 		}
-		return r.work(ctx)
+		return r.carryOut(ctx)
 	})
 }
 
 // Pause interrupts the step or the verification under way.
 func (r *Run) Pause() {
-	r.with(func() {
-		if r.activity != nil {
-			r.activity.doing = "Pausing"
-			r.activity.cancel(errPaused)
+	r.status.change(func(m *moment) {
+		if m.activity.busy {
+			m.activity.doing = "Pausing"
+			r.jobs.Cancel(activityJob, job.ErrInterrupted)
 		}
 	})
 }
 
 // Verify runs the verification. While a step is open, that counts for nothing, but
 // before the first it shows which failures are old.
-func (r *Run) Verify() error { return r.launch(r.verify) }
+func (r *Run) Verify() error { return r.startWork(r.verify) }
+
+// VerifyOutside runs the verification, this once outside the sandbox.
+func (r *Run) VerifyOutside() error {
+	return r.startWork(func(ctx context.Context) error { return r.verifyIn(ctx, false) })
+}
+
+// Prove runs the proof, after the verification if that has not passed on the files as they are.
+func (r *Run) Prove() error {
+	if r.status.snapshot().Next > 0 || len(r.plan.commands) == 0 {
+		return errors.New("a proof needs every step done, and a command to verify with")
+	}
+	return r.startWork(r.prove)
+}
 
 // Fix hands the failed verification to the agent, and then verifies again.
 func (r *Run) Fix() error {
-	switch s := r.Snapshot(); {
+	switch s := r.status.snapshot(); {
 	case r.job.Agent == nil:
 		return errNoAgent
 	case s.Stage != Failed:
@@ -53,7 +79,7 @@ func (r *Run) Fix() error {
 	case s.RoundsLeft == 0:
 		return fmt.Errorf("the agent has had its %d rounds; mend it yourself and verify again, or retry a step", maxRounds)
 	}
-	return r.launch(r.fix)
+	return r.startWork(r.fix)
 }
 
 // Tick makes a step done or open.
@@ -68,24 +94,15 @@ func (r *Run) Tick(step int, done bool) error {
 func (r *Run) Skip(step int) error { return r.markByHand(step, Skipped, "Skipped") }
 
 func (r *Run) markByHand(step int, to State, verb string) error {
-	return r.command(func() error {
-		if step < 1 || step > len(r.steps) {
-			return fmt.Errorf("there is no step %d: the plan has %s", step, text.Count(len(r.steps), "step"))
-		}
-		return r.mark(step, to, verb)
-	})
+	if count := len(r.plan.steps); step < 1 || step > count {
+		return fmt.Errorf("there is no step %d: the plan has %s", step, text.Count(count, "step"))
+	}
+	return r.write(func() error { return r.list.mark(step, to, verb) })
 }
 
 // TickAdded flips one of the user's own boxes.
 func (r *Run) TickAdded(item track.Item) error {
-	return r.command(func() error {
-		return r.editList(func(list *track.List, _ []track.Item) []text.Edit {
-			if now, err := list.Item(item.Number); err == nil && now.Text == item.Text {
-				return []text.Edit{list.Tick(now, !item.Done)}
-			}
-			return nil
-		})
-	})
+	return r.write(func() error { return r.list.flip(item) })
 }
 
 // Retry opens a step again and goes on from there. The advice, which may be empty,
@@ -94,40 +111,113 @@ func (r *Run) Retry(step int, advice string) error {
 	if r.job.Agent == nil {
 		return errNoAgent
 	}
-	if r.Snapshot().Busy() {
+	if r.status.snapshot().Busy() {
 		return errBusy
 	}
-	if err := r.markByHand(step, Pending, "Reopened"); err != nil {
+	if err := r.Tick(step, false); err != nil {
 		return err
 	}
 	if advice != "" {
-		if err := r.command(func() error { return r.record(state.ExecutorTold{Text: advice}) }); err != nil {
+		if err := r.write(func() error { return r.inbox.post(state.ExecutorTold{Text: advice}) }); err != nil {
 			return err
 		}
 	}
-	return r.launch(func(ctx context.Context) error {
-		if done, err := r.runStep(ctx, step); !done {
+	return r.startWork(func(ctx context.Context) error {
+		goOn, err := r.steps.do(ctx, step)
+		if !goOn {
 			return err
 		}
-		return r.work(ctx)
+		return r.carryOut(ctx)
 	})
 }
 
+// Reply answers a request. It has no effect on one that is answered or withdrawn.
+func (r *Run) Reply(request *Request, reply Reply) {
+	if reply.Allow && reply.Always && r.status.snapshot().Request == request {
+		if err := r.judge.grant(request.Suggest, reply.ForGood); err != nil {
+			return // that has stopped the activity, and shows as its halt
+		}
+	}
+	r.jobs.Do(func() { r.status.requests.Answer(request, reply) })
+}
+
+// Draft keeps the text that is being typed for a purpose.
+func (r *Run) Draft(purpose string) disk.Draft { return r.journal.Draft(text.Hash(purpose)) }
+
+// Tell gives the agent a message. In mid-step it gets it at once. While a step is
+// open it gets it with that step, which starts. After the last step the message is a
+// follow-up: one more step, under the same approval and bundle.
+func (r *Run) Tell(message string) error { return r.tell(state.ExecutorTold{Text: message}) }
+
+func (r *Run) tell(told state.ExecutorTold) error {
+	told.Text = strings.TrimSpace(told.Text)
+	switch {
+	case r.job.Agent == nil:
+		return errors.New("there is no agent to tell; run it again with one")
+	case told.Text == "":
+		return errors.New("the message is empty; say what should change, or ask a question")
+	}
+	if err := r.write(func() error { return r.inbox.post(told) }); err != nil {
+		return err
+	}
+	return r.jobs.Command(func() error {
+		if !r.jobs.Running(activityJob) && len(r.execution().Unheard) > 0 {
+			return r.startWorkLocked(r.carryOut)
+		}
+		r.executor.wake()
+		return nil
+	})
+}
+
+// SaveComment adds a comment on the code, or replaces the one with its ID.
+func (r *Run) SaveComment(c comment.Comment) error {
+	return r.write(func() error { return r.record(state.CodeCommented(c)) })
+}
+
+// DeleteComment deletes a comment on the code.
+func (r *Run) DeleteComment(id string) error { return r.SaveComment(comment.Comment{ID: id}) }
+
+// MarkSeen notes the content of a file that the user has read. "" takes the mark away.
+func (r *Run) MarkSeen(path, content string) error {
+	return r.write(func() error { return r.record(state.FileSeen{Path: path, Content: content}) })
+}
+
+// CommentBatch gives the unsent comments as markdown, at the lines that they have now. It is slow work.
+func (r *Run) CommentBatch() (string, error) {
+	told, err := commentBatch(r.Context(), r.work())
+	return told.Text, err
+}
+
+// SendComments tells the agent the unsent comments, which then count as sent.
+func (r *Run) SendComments() error {
+	told, err := commentBatch(r.Context(), r.work())
+	if err != nil {
+		return err
+	}
+	return r.tell(told)
+}
+
+// Review has a fresh agent, which can only read, compare the code with the plan. What it finds becomes
+// comments, for the user to send on or to delete. A review that fails leaves the work as complete as it was.
+func (r *Run) Review() error {
+	if r.job.Agent == nil {
+		return errors.New("a review needs an agent; run it again with one")
+	}
+	return r.whenIdle(r.startReviewLocked)
+}
+
+// ReviewAfterwards has a review follow the work that is started next.
+func (r *Run) ReviewAfterwards() { r.jobs.Do(func() { r.reviewWanted = true }) }
+
 // Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
 func (r *Run) Replan(reason string) error {
-	s := r.Snapshot()
 	switch {
 	case r.job.Replan == nil:
 		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
-	case s.Busy():
+	case r.status.snapshot().Busy():
 		return errBusy
 	}
-	git, _ := r.repo.Context(r.ctx) // the lead can do without it
-	message, err := render("replan.md", struct {
-		Snapshot
-		Git    repo.Context
-		Reason string
-	}{s, git, strings.TrimSpace(reason)})
+	message, err := r.prompts.replan(reason)
 	if err != nil {
 		return err
 	}
@@ -135,9 +225,13 @@ func (r *Run) Replan(reason string) error {
 		return err
 	}
 	// The owner may have closed the run by now, and loses only a status update by that.
-	_ = r.command(func() error {
-		r.replanning = true
-		r.halt = r.addStatus("Went back to planning", false)
+	_ = r.write(func() error {
+		err := r.list.addUpdate("Went back to planning", false)
+		r.status.change(func(m *moment) {
+			m.replanning = true
+			r.jobs.ClearHalt()
+			r.jobs.HaltOn(err)
+		})
 		return nil
 	})
 	return nil
@@ -155,15 +249,67 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if err := r.begin(); err != nil {
 		return nil, nil, err
 	}
-	brief, err := r.brief(ctx)
+	request, err := r.prompts.native(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	request, err := render("native.md", r.Snapshot())
-	if err != nil {
-		return nil, nil, err
-	}
-	spec := r.spec()
+	spec := r.job.spec(r.judge.rules)
 	spec.Grant.Sandboxed = false // the agent runs its own commands
-	return r.job.Agent.Native(ctx, spec, brief+"\n"+request)
+	return r.job.Agent.Native(ctx, spec, request)
+}
+
+// PlanUndo says what an undo would do, and changes nothing. It is slow work.
+func (r *Run) PlanUndo(ctx context.Context, target work.Target) (*work.Undo, error) {
+	if r.status.snapshot().Busy() {
+		return nil, errBusy
+	}
+	return r.work().PlanUndo(ctx, target)
+}
+
+// Undo carries out an undo as it was planned, and opens the boxes of the steps that it takes back. It waits until that is done.
+func (r *Run) Undo(u *work.Undo) error {
+	return r.runErrand("Restoring the files", func(ctx context.Context) error {
+		restored, err := r.undoer.undo(ctx, u)
+		if restored {
+			r.executor.dismiss() // the agent remembers files that are no longer so
+			r.jobs.Do(r.jobs.ClearHalt)
+		}
+		return err
+	})
+}
+
+// Pick takes a file into the commit, or out of it.
+func (r *Run) Pick(file work.File, pick state.Pick) error { return r.work().Pick(file, pick) }
+
+// Propose works out a commit of the run's changes, and changes nothing. It is slow work.
+func (r *Run) Propose(ctx context.Context, request work.Request) (Proposal, error) {
+	if r.status.snapshot().Busy() {
+		return Proposal{}, errBusy
+	}
+	return r.committer.propose(ctx, request)
+}
+
+// VerifyProposal runs the verification on the tree of a commit, and waits for that.
+func (r *Run) VerifyProposal(p Proposal) error {
+	return r.runErrand("Verifying the commit", func(ctx context.Context) error { return r.work().Verify(ctx, p.Check, r.committer.verify) })
+}
+
+// Commit makes the commits of a proposal, and waits for that. It never pushes.
+func (r *Run) Commit(p Proposal) (made []work.Commit, err error) {
+	err = r.runErrand("Committing", func(ctx context.Context) (err error) {
+		made, err = r.committer.commit(ctx, p)
+		return err
+	})
+	return made, err
+}
+
+// Merge merges the worktree's branch into another, and waits for that. It says how exactly the merged tree stands.
+func (r *Run) Merge(ctx context.Context, base string, squash bool) (merged work.Merged, standing string, err error) {
+	err = r.runErrand("Merging", func(errand context.Context) (err error) {
+		ctx, cancel := endingWith(errand, ctx)
+		defer cancel()
+		merged, standing, err = r.committer.merge(ctx, base, squash)
+		return err
+	})
+	return merged, standing, err
 }

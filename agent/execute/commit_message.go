@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -18,8 +17,7 @@ const maxSubject = 72
 
 // wording has what the messages are made from.
 type wording struct {
-	doc   *plan.Doc
-	title string
+	plan approvedPlan
 	Snapshot
 }
 
@@ -41,17 +39,18 @@ func (w wording) message(pieces []state.Piece, request work.Request) string {
 			steps = append(steps, step)
 		}
 	}
-	if len(steps) == 0 || (!request.PerStep && len(w.Commits) == 0) {
+	firstOfAll := !request.PerStep && len(w.Commits) == 0
+	if len(steps) == 0 || firstOfAll {
 		return w.ofPlan()
 	}
-	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(w.title))
+	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(w.plan.title))
 	message := clipSubject(subject) + "\n\n"
 	if message != subject+"\n\n" {
 		message += wrap(subject, "") + "\n"
 	}
 	for i, step := range steps {
 		if i > 0 {
-			message += wrap("- "+step.subject(w.title), "  ")
+			message += wrap("- "+step.subject(w.plan.title), "  ")
 		} else if note := plainText(step.Note); note != "" && step.Kind == "" {
 			message += wrap(note, "") + "\n"
 		}
@@ -71,22 +70,16 @@ func (s Step) subject(title string) string {
 }
 
 func (w wording) ofPlan() string {
-	message := clipSubject(w.title) + "\n\n"
-	if goal := plainText(w.doc.Goal); goal != "" && goal != w.title {
+	message := clipSubject(w.plan.title) + "\n\n"
+	if goal := plainText(w.plan.doc.Goal); goal != "" && goal != w.plan.title {
 		message += wrap(goal, "") + "\n"
 	}
 	for _, step := range w.Steps {
-		if step.State == Done && len(w.doc.Steps) > 1 {
+		if step.State == Done && len(w.plan.doc.Steps) > 1 {
 			message += wrap("- "+plainText(step.Text), "  ")
 		}
 	}
 	return strings.TrimSpace(message) + "\n"
-}
-
-func (r *Run) title() string {
-	title := cmp.Or(r.doc.Headline(), headline(r.doc, r.job.Task))
-	first := []rune(title)[:1]
-	return strings.ToUpper(string(first)) + title[len(string(first)):]
 }
 
 var lineReference = text.NewPattern(`(\w):\d+(-\d+)?\x60`)

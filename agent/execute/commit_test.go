@@ -34,7 +34,7 @@ func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
 func TestACommitThatAKillCutShortIsFinished(t *testing.T) {
 	g := newShellRig(t, greets, done, done)
 	g.after(g.open().Start(false))
-	g.ok(g.try(func() error { return g.record(state.CommitBegan{Parent: g.git("rev-parse", "HEAD")}) }))
+	g.ok(g.record(state.CommitBegan{Parent: g.git("rev-parse", "HEAD")}))
 	g.git("commit", "-qam", "Greet")
 	g.git("reset", "-q", "HEAD~", "--", "a.txt") // the index as the kill left it
 	g.is(g.open().Snapshot().Committed, true)

@@ -98,6 +98,8 @@ type rig struct {
 	place  journal.Place
 	budget conversation.Budget
 	actor  *fake.Agent
+	// trusting means that the user allows each call that asks, while the test waits.
+	trusting bool
 }
 
 func newRig(t *testing.T, script ...func(stage)) *rig {
@@ -145,6 +147,9 @@ func (g *rig) until(holds func(Snapshot) bool) Snapshot {
 		s := g.Snapshot()
 		if holds(s) {
 			return s
+		}
+		if g.trusting && s.Request != nil && s.Request.Call != "" {
+			g.Reply(s.Request, Reply{Allow: true})
 		}
 		select {
 		case <-changes:

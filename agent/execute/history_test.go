@@ -228,28 +228,27 @@ func (h *history) replacing(act func()) {
 }
 
 // call lets a call begin, and goes on after a pause as a user would.
-func (h *history) call(call agent.Call) *turn {
-	t := &turn{step: h.step, cancel: func(error) {}}
+func (h *history) call(call agent.Call) {
+	step := h.step
 	h.step = min(h.step+h.random.IntN(2), 3)
 	call.ID = h.next("call")
-	err := h.beginChange(t, call)
+	err := h.recording.begin(step, call)
 	if errors.Is(err, work.ErrMoved) {
-		err = h.beginChange(t, call)
+		err = h.recording.begin(step, call)
 	}
 	h.ok(err)
-	return t
 }
 
-func (h *history) end(t *turn) { h.ok(h.endChange(t, func(work.Call) bool { return true })) }
+func (h *history) end() { h.ok(h.recording.end(everyCall)) }
 
 func (h *history) agentEdits() {
 	name := pickOne(h, h.anyModule(), h.anyModule(), h.next("new")+".py", "lib/"+h.next("ignored")+".py")
 	line := pickOne(h, h.next("agent"), "import "+strings.TrimSuffix(filepath.Base(h.anyModule()), ".py"))
 	h.tell("the agent writes %q in %s", line, name)
-	t := h.call(agent.Call{Tool: "Edit", Path: filepath.Join(h.job.Dir, name)})
+	h.call(agent.Call{Tool: "Edit", Path: filepath.Join(h.job.Dir, name)})
 	h.replacing(func() { h.save(name, h.withLine(name, line)) })
 	delete(h.since, name)
-	h.end(t)
+	h.end()
 }
 
 func (h *history) agentRuns() {
@@ -257,7 +256,7 @@ func (h *history) agentRuns() {
 	script := pickOne(h, "echo "+h.next("agent")+" >> "+name, "rm -f "+name, "mv "+name+" "+other, ": > "+name, "chmod +x "+name, "echo made > "+other)
 	command, killed, claims := pickOne(h, script, "make"), h.random.IntN(6) == 0, h.random.IntN(2) == 0
 	h.tell("the agent runs %q as %q; killed: %v, claims: %v", script, command, killed, claims)
-	t := h.call(agent.Call{Tool: "Bash", Command: command})
+	h.call(agent.Call{Tool: "Bash", Command: command})
 	h.replacing(func() {
 		cmd := exec.Command("sh", "-c", script)
 		cmd.Dir = h.job.Dir
@@ -275,9 +274,9 @@ func (h *history) agentRuns() {
 		h.open()
 		return
 	}
-	h.end(t)
+	h.end()
 	if claims {
-		h.ok(h.claim([]string{name, other}))
+		h.ok(h.recording.claim([]string{name, other}))
 	}
 }
 
@@ -298,11 +297,11 @@ func passes(dir string) bool {
 func (h *history) verifies() {
 	h.tickAll()
 	s := h.after(h.Verify())
-	if errors.Is(s.Halt, work.ErrMoved) {
+	if errors.Is(s.Halt.Cause(), work.ErrMoved) {
 		s = h.after(h.Verify())
 	}
 	h.tell("the verification: %s", s.Summary())
-	h.ok(s.Halt)
+	h.ok(s.Halt.Cause())
 	if s.Verified() != passes(h.job.Dir) {
 		h.t.Errorf("the working tree is called %s", s.Summary())
 	}

@@ -3,6 +3,11 @@
 // The boxes in task_plan.md say what is done. All else that must outlive the
 // process is an event in the journal, whose fold is state.Execution. A
 // front gives commands to a Run, and draws its Snapshot whenever the journal signals.
+//
+// A Run only orders the work. Each job has an owner of its own, and Run.compose shows which
+// needs which. An owner that several goroutines use has a lock for its own fields. The lock of
+// the job.Core guards the activity, the halt and the requests. It is the last that is taken,
+// so nothing records or calls an owner while it is held.
 package execute
 
 import (
@@ -104,3 +109,6 @@ func (j Job) WithheldWarnings() (warnings []string) {
 
 // Mask is for whatever a command prints. It knows the secrets that are passed too, and those of the .env files.
 func (j Job) Mask() environ.Mask { return environ.MaskIn(j.Dir, os.Environ()) }
+
+// provesUnasked reports whether the runs on other versions of the files need no key.
+func (j Job) provesUnasked() bool { return j.Prove || (!j.Headless && j.Sandbox.VerifiesInside()) }

@@ -6,69 +6,89 @@ import (
 	"path/filepath"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan/state"
 )
 
-// This file learns which failures are old, by verifying the first checkpoint while the agent works.
+const oldFailuresJob = "old failures"
 
-// learnOldFailures starts that, unless it is known or under way. It ends with the activity.
-func (r *Run) learnOldFailures(ctx context.Context) {
-	r.with(func() {
-		if !r.provesUnasked() || r.history.Before != nil || r.history.First.IsZero() || r.activity.learnt != nil {
+// oldFailures learns which failures are old, by verifying the first checkpoint while the agent works.
+type oldFailures struct {
+	*core
+	scratch   *scratch
+	wanted    bool
+	sandboxed bool
+
+	// learnt is nil until this activity has tried, and is closed once the try is over. It needs the lock of the jobs.
+	learnt chan struct{}
+}
+
+// learn starts that, unless it is known or this activity has tried.
+func (o *oldFailures) learn() {
+	if x := o.execution(); !o.wanted || x.Before != nil || x.First.IsZero() {
+		return
+	}
+	learnt := make(chan struct{})
+	ended := func(result job.Result) error {
+		close(learnt)
+		if result.Err != nil && result.Stopped == nil {
+			o.log.Add(conversation.Warning, "Which failures are old is not known: "+result.Err.Error()+".")
+		}
+		return nil
+	}
+	o.jobs.Do(func() {
+		if o.learnt != nil {
 			return
 		}
-		learnt := make(chan struct{})
-		r.activity.learnt = learnt
-		r.running.Go(func() {
-			defer close(learnt)
-			err := conversation.Recover(func() error { return r.verifyFirst(ctx) })
-			if err != nil && ctx.Err() == nil {
-				r.log.Add(conversation.Warning, "Which failures are old is not known: "+err.Error()+".")
-			}
-		})
+		if started := o.jobs.Start(oldFailuresJob, withoutPanic(o.verifyFirst), ended); started {
+			o.learnt = learnt
+		}
 	})
 }
 
-// awaitOldFailures keeps two verifications from running at once, since they may want the same port or database.
-func (r *Run) awaitOldFailures(ctx context.Context) {
+// abandonLocked comes at the end of each activity.
+func (o *oldFailures) abandonLocked() {
+	o.jobs.Cancel(oldFailuresJob, nil)
+	o.learnt = nil
+}
+
+// await keeps two verifications from running at once, since they may want the same port or database.
+func (o *oldFailures) await(ctx context.Context) {
 	var learnt chan struct{}
-	r.with(func() {
-		if learnt = r.activity.learnt; learnt != nil {
-			r.activity.doing = "Verifying the files as they were, to learn which failures are old"
-		}
-	})
-	if learnt != nil {
-		select {
-		case <-learnt:
-		case <-ctx.Done():
-		}
+	o.jobs.Read(func() { learnt = o.learnt })
+	if learnt == nil {
+		return
+	}
+	o.status.setDoing("Verifying the files as they were, to learn which failures are old")
+	select {
+	case <-learnt:
+	case <-ctx.Done():
 	}
 }
 
-func (r *Run) verifyFirst(ctx context.Context) error {
-	w := r.Work()
-	now, err := r.checkpoints.Last(ctx)
+func (o *oldFailures) verifyFirst(ctx context.Context) error {
+	x := o.execution()
+	now, err := o.checkpoints.Last(ctx)
 	if err != nil {
 		return err
 	}
-	first, err := r.checkpoints.At(ctx, w.First, now)
+	first, err := o.checkpoints.At(ctx, x.First, now)
 	if err != nil {
 		return err
 	}
 	var planned []string
-	for _, change := range w.Origin.Planned {
-		if filepath.IsLocal(change.Path) && (first.Get(change.Path).HasContent() || (change.New && path.Ext(change.Path) != "")) {
+	for _, change := range x.Origin.Planned {
+		newFile := change.New && path.Ext(change.Path) != ""
+		if filepath.IsLocal(change.Path) && (newFile || first.Get(change.Path).HasContent()) {
 			planned = append(planned, change.Path)
 		}
 	}
-	v, err := r.verifyElsewhere(ctx, first, r.job.Sandbox.VerifiesInside(), planned)
+	v, err := o.scratch.verify(ctx, first, o.sandboxed, planned)
 	if err != nil {
 		return err
 	}
-	return r.try(func() error {
-		if v.Failed() {
-			r.log.Add(conversation.Warning, "On the files as they were before the first step: "+trialVerdict(v)+".")
-		}
-		return r.record(state.VerifiedBefore(*v))
-	})
+	if v.Failed() {
+		o.log.Add(conversation.Warning, "On the files as they were before the first step: "+unfinishedVerdict(v)+".")
+	}
+	return o.record(state.VerifiedBefore(*v))
 }

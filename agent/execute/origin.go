@@ -2,21 +2,17 @@ package execute
 
 import (
 	"crypto/rand"
-	"path"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
-	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/bundle"
-	"ultraplan/bundle/grant"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/plan/sys/text"
+	"ultraplan/plan/track"
 	"ultraplan/plan/work"
 )
 
@@ -35,108 +31,83 @@ func Reopen(execution state.Execution, dir string) Job {
 	return job
 }
 
-// recordOrigin opens the execution of this plan in the journal, unless it is open.
-// A revision goes on from the plan to which task_plan.md still belongs.
-func (r *Run) recordOrigin() error {
-	r.repo.Mark()
-	earlier := r.history.Origin
-	goesOn := work.IsIn(earlier, r.job.Dir) && (earlier.Plan == r.planID() || earlier.Plan == r.listedPlan())
-	opened := state.Origin{ID: rand.Text(), Store: checkpoint.StoreName(r.repo, time.Now()), Own: r.job.OwnPaths()}
+// opener brings the journal up to the job, and gives the core its checkpoints.
+type opener struct {
+	*core
+	job Job
+}
+
+// open opens the execution of this plan in the journal, unless it is open. A revision goes
+// on from the plan to which task_plan.md still belongs; listed is that file, or nil.
+func (o opener) open(listed *track.List) error {
+	o.repo.Mark()
+	ctx, earlier := o.jobs.Context(), o.execution().Origin
+	goesOn := false
+	if work.IsIn(earlier, o.job.Dir) {
+		revised := listed != nil && listed.Front.Plan == earlier.Plan
+		goesOn = earlier.Plan == o.plan.id || revised
+	}
+	opened := state.Origin{ID: rand.Text(), Store: checkpoint.StoreName(o.repo, time.Now()), Own: o.job.OwnPaths()}
 	if goesOn {
 		opened = *earlier
 	}
-	r.checkpoints = checkpoint.Open(r.repo, checkpoint.Shelf(r.job.State).Sub(opened.Store), opened.Own...)
+	o.checkpoints = checkpoint.Open(o.repo, checkpoint.Shelf(o.job.State).Sub(opened.Store), opened.Own...)
 	if goesOn {
-		notes, err := r.Work().Recover(r.ctx)
+		notes, err := o.work().Recover(ctx)
 		for _, note := range notes {
-			r.log.Add(conversation.Warning, note)
+			o.log.Add(conversation.Warning, note)
 		}
-		if err != nil || r.job.reopened {
+		if err != nil || o.job.reopened {
 			return err
 		}
 	}
-	if err := r.describePlan(&opened); err != nil {
+	if err := o.describePlan(&opened); err != nil {
 		return err
 	}
 	if goesOn && reflect.DeepEqual(opened, *earlier) {
 		return nil
 	}
-	if opened.Revised = goesOn; goesOn {
-		return r.record(state.ExecutionOpened(opened))
+	opened.Revised = goesOn
+	if goesOn {
+		return o.record(state.ExecutionOpened(opened))
 	}
-	checkpoint.Prune(checkpoint.Shelf(r.job.State), opened.Store, time.Now())
-	fresh := work.Work{Execution: state.Execution{Origin: &opened}, Store: r.checkpoints}
-	now, err := fresh.Look(r.ctx)
+	checkpoint.Prune(checkpoint.Shelf(o.job.State), opened.Store, time.Now())
+	fresh := work.Work{Execution: state.Execution{Origin: &opened}, Store: o.checkpoints}
+	now, err := fresh.Look(ctx)
 	if err != nil {
 		return err
 	}
-	first, err := r.checkpoints.Save(r.ctx, now)
+	first, err := o.checkpoints.Save(ctx, now)
 	if err != nil {
 		return err
 	}
-	return r.record(state.ExecutionOpened(opened), state.TreeSeen{Tree: first})
+	return o.record(state.ExecutionOpened(opened), state.TreeSeen{Tree: first})
 }
 
 // describePlan brings an origin up to date with the job.
-func (r *Run) describePlan(origin *state.Origin) error {
-	origin.Dir, origin.Place = r.job.Dir, repo.PlaceKey(r.job.Dir)
-	origin.Sandboxed, origin.Deny = r.job.Sandbox.VerifiesInside(), append([]string(nil), r.job.Grant.Rules.Deny...)
-	if origin.Plan == r.planID() && origin.Text != "" {
+func (o opener) describePlan(origin *state.Origin) error {
+	origin.Dir, origin.Place = o.job.Dir, repo.PlaceKey(o.job.Dir)
+	origin.Sandboxed, origin.Deny = o.job.Sandbox.VerifiesInside(), append([]string(nil), o.job.Grant.Rules.Deny...)
+	if origin.Plan == o.plan.id && origin.Text != "" {
 		return nil
 	}
-	origin.Text, origin.Task, origin.Notes = r.job.Plan, r.job.Task, r.job.ReviewNotes
-	if origin.Plan == r.planID() {
+	origin.Text, origin.Task, origin.Notes = o.job.Plan, o.job.Task, o.job.ReviewNotes
+	if origin.Plan == o.plan.id {
 		return nil
 	}
-	report, err := r.planReport()
+	report, err := o.planReport()
 	if err != nil {
 		return err
 	}
-	origin.Plan, origin.Steps = r.planID(), r.steps
+	origin.Plan, origin.Steps = o.plan.id, o.plan.steps
 	origin.Baseline, origin.Planned = report.Baseline, report.Changes
 	return nil
 }
 
 // planReport is the one that came with the job, or else one of the tree as it is now.
-func (r *Run) planReport() (check.Report, error) {
-	if r.job.Checked != nil {
-		return *r.job.Checked, nil
+func (o opener) planReport() (check.Report, error) {
+	if o.job.Checked != nil {
+		return *o.job.Checked, nil
 	}
-	return check.Run(r.ctx, r.repo, r.job.Plan, check.Options{})
-}
-
-// listedPlan is the ID of the plan to which task_plan.md belongs, or "".
-func (r *Run) listedPlan() string {
-	list, err := r.file().Read()
-	if err != nil {
-		return ""
-	}
-	return list.Front.Plan
-}
-
-// maxProtected bounds the rules for files that are too large to copy. Beyond it, their folders have one each.
-const maxProtected = 50
-
-// protectUnheld denies every change to the files of which there can be no copy, so that no command destroys them for good.
-func (r *Run) protectUnheld(rules *agent.Rules) error {
-	now, err := r.checkpoints.Last(r.ctx)
-	var unheld []string
-	for file, version := range now.Files() {
-		if version.Unheld {
-			unheld = append(unheld, file)
-		}
-	}
-	if len(unheld) == 0 {
-		return err
-	}
-	r.log.Add(conversation.Warning, "No copy can be kept of "+text.Few(unheld)+", for size or for want of leave to read, so the agent may not change that.")
-	for _, file := range unheld {
-		if dir := path.Dir(file); len(unheld) > maxProtected && dir != "." {
-			file = dir + "/**"
-		}
-		if rule := grant.EditRule(r.job.Dir + "/" + file); !slices.Contains(rules.Deny, rule) {
-			rules.Deny = append(rules.Deny, rule)
-		}
-	}
-	return nil
+	return check.Run(o.jobs.Context(), o.repo, o.job.Plan, check.Options{})
 }

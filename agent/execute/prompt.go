@@ -3,30 +3,33 @@ package execute
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/text"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
 )
 
-const (
-	maxNotes    = 100 << 10 // bytes restated from notes.md; the agent can read the rest
-	maxRestated = 10        // refused calls
-)
+// maxRestated is how many refused calls a prompt restates.
+const maxRestated = 10
+
+// prompts words the messages to the executing agent.
+type prompts struct {
+	*core
+	job   Job
+	notes *notebook
+
+	briefed atomic.Pointer[string] // the plan, as the last brief numbered it
+}
 
 // renumbered is the approved plan with its references moved to where the code is now.
-func (r *Run) renumbered(ctx context.Context) (markdown string, err error) {
-	var baseline check.Baseline
-	r.with(func() { baseline = r.history.Origin.Baseline })
-	return check.Renumbered(ctx, r.repo, r.job.Plan, baseline)
+func (p *prompts) renumbered(ctx context.Context) (markdown string, err error) {
+	return check.Renumbered(ctx, p.repo, p.plan.markdown, p.execution().Origin.Baseline)
 }
 
 // moved says where the code in a step's files stands now, if not where an earlier numbering of the plan has it.
@@ -57,37 +60,22 @@ func place(ref plan.Reference) string {
 	return ref.Path + ":" + strings.Join(spans, ",")
 }
 
-func (r *Run) notes() (string, error) {
-	file, err := r.job.Folder().ReadText(track.NotesFile, text.MaxPlan)
-	if errors.Is(err, fs.ErrNotExist) || file.Text == track.EmptyNotes {
-		return "", nil
-	}
-	return file.Text, err
-}
-
-func (r *Run) clipNotes(notes string) string {
-	if len(notes) <= maxNotes {
-		return notes
-	}
-	return fmt.Sprintf("(The start is left out; it is in %s.)\n%s", r.job.Folder().Path(track.NotesFile), strings.ToValidUTF8(notes[len(notes)-maxNotes:], ""))
-}
-
 // brief is all that a fresh agent knows of what came before.
-func (r *Run) brief(ctx context.Context) (string, error) {
-	job := r.job
-	notes, err := r.notes()
+func (p *prompts) brief(ctx context.Context) (string, error) {
+	job := p.job
+	notes, err := p.notes.read()
 	if err != nil {
 		return "", err
 	}
-	job.Plan, err = r.renumbered(ctx)
+	job.Plan, err = p.renumbered(ctx)
 	if err != nil {
 		return "", err
 	}
-	r.with(func() { r.briefed = job.Plan })
+	p.briefed.Store(&job.Plan)
 	return render("brief.md", struct {
 		Job
 		Notes string
-	}{job, r.clipNotes(notes)})
+	}{job, p.notes.clip(notes)})
 }
 
 // progress is what each message restates, since a long conversation drifts.
@@ -98,32 +86,30 @@ type progress struct {
 	Again        bool // the step was begun before
 }
 
-func (r *Run) progress(step int, again bool) (progress, error) {
-	notes, err := r.notes()
-	s := r.Snapshot()
+func (p *prompts) progress(step int, again bool) (progress, error) {
+	notes, err := p.notes.read()
+	s := p.status.snapshot()
 	s.Refusals = s.Refusals[max(len(s.Refusals)-maxRestated, 0):]
 	return progress{
-		Snapshot: s, Goal: cmp.Or(r.doc.Goal, headline(r.doc, r.job.Task)), Errors: r.clipNotes(track.Errors(notes)),
+		Snapshot: s, Goal: cmp.Or(p.plan.doc.Goal, p.plan.task), Errors: p.notes.clip(track.Errors(notes)),
 		Step: s.Step(step), Again: again,
 	}, err
 }
 
-func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, error) {
-	at, err := r.progress(step, again)
+func (p *prompts) step(ctx context.Context, step int, again bool) (string, error) {
+	at, err := p.progress(step, again)
 	if err != nil {
 		return "", err
 	}
-	markdown, err := r.renumbered(ctx)
+	markdown, err := p.renumbered(ctx)
 	if err != nil {
 		return "", err
 	}
-	var briefed string
-	r.with(func() { briefed = r.briefed })
 	body, now := "Carry out the whole plan.", plan.Parse(markdown)
 	var notes []string
 	if step <= len(now.Steps) {
 		body = cmp.Or(now.Steps[step-1].Body, now.Steps[step-1].Text)
-		notes = moved(plan.Parse(briefed), now, now.Steps[step-1])
+		notes = moved(plan.Parse(*p.briefed.Load()), now, now.Steps[step-1])
 	}
 	return render("step.md", struct {
 		progress
@@ -132,22 +118,39 @@ func (r *Run) stepPrompt(ctx context.Context, step int, again bool) (string, err
 	}{at, body, notes})
 }
 
-func (r *Run) followUpPrompt(step int, again bool) (string, error) {
-	at, err := r.progress(step, again)
+func (p *prompts) followUp(step int, again bool) (string, error) {
+	at, err := p.progress(step, again)
 	if err != nil {
 		return "", err
 	}
-	return render("followup.md", struct {
-		progress
-		Message string
-	}{at, at.Step.Message})
+	return render("followup.md", at)
 }
 
-func (r *Run) fixPrompt(step int, failure *state.Verification, again bool) (string, error) {
-	at, err := r.progress(step, again)
+func (p *prompts) fix(step int, failure *state.Verification, again bool) (string, error) {
+	at, err := p.progress(step, again)
 	if err != nil {
 		return "", err
 	}
 	at.Verification = failure
 	return render("fix.md", at)
+}
+
+// native is the whole request, for the agent's own interface.
+func (p *prompts) native(ctx context.Context) (string, error) {
+	brief, err := p.brief(ctx)
+	if err != nil {
+		return "", err
+	}
+	request, err := render("native.md", p.status.snapshot())
+	return brief + "\n" + request, err
+}
+
+// replan tells the lead how far the work has come, and why the user wants the rest planned anew.
+func (p *prompts) replan(reason string) (string, error) {
+	git, _ := p.repo.Context(p.jobs.Context()) // the lead can do without it
+	return render("replan.md", struct {
+		Snapshot
+		Git    repo.Context
+		Reason string
+	}{p.status.snapshot(), git, strings.TrimSpace(reason)})
 }

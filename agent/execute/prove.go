@@ -2,7 +2,6 @@ package execute
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,33 +15,19 @@ import (
 	"ultraplan/plan/work"
 )
 
-// This file asks of a verification that has passed whether it notices the change, and whether the old tests pass too.
-
-// provesUnasked reports whether the runs on other versions of the files need no key.
-func (r *Run) provesUnasked() bool {
-	return len(r.doc.Verification.Commands) > 0 && (r.job.Prove || (!r.job.Headless && r.job.Sandbox.VerifiesInside()))
+// prover asks of a verification that has passed whether it notices the change, and whether the old tests pass too.
+type prover struct {
+	*core
+	scratch *scratch
+	limit   time.Duration // on each command
+	unasked bool          // a proof needs no key
 }
 
-func (r *Run) proveIfDue(ctx context.Context) error {
-	if v := r.Work().Verification; !r.provesUnasked() || !v.Passed() || v.Proof != nil {
+func (p *prover) proveIfDue(ctx context.Context) error {
+	if v := p.execution().Verification; !p.unasked || !v.Passed() || v.Proof != nil {
 		return nil
 	}
-	return r.prove(ctx)
-}
-
-// Prove runs the proof, after the verification if that has not passed on the files as they are.
-func (r *Run) Prove() error {
-	if s := r.Snapshot(); s.Next > 0 || len(s.Checks.Commands) == 0 {
-		return errors.New("a proof needs every step done, and a command to verify with")
-	}
-	return r.launch(func(ctx context.Context) error {
-		if r.lookForStale(ctx); !r.idle().Verified() {
-			if err := r.verify(ctx); err != nil || r.provesUnasked() {
-				return err
-			}
-		}
-		return r.prove(ctx)
-	})
+	return p.prove(ctx)
 }
 
 // TestRequest is the follow-up that is offered for an unproved change.
@@ -50,60 +35,46 @@ const TestRequest = "The verification passes without this change too, so it show
 	"verification's commands run, which fails without the change and passes with it. Change no other test."
 
 // prove does nothing unless the verification has passed. Only a pause or the journal makes it fail.
-func (r *Run) prove(ctx context.Context) error {
-	v := r.Work().Verification
+func (p *prover) prove(ctx context.Context) error {
+	v := p.execution().Verification
 	if !v.Passed() {
 		return nil
 	}
-	r.with(func() {
-		r.activity.verifying, r.activity.doing = true, "Proving: setting up"
-		r.log.Add(conversation.Heading, "Proof")
-	})
-	defer r.with(func() { r.activity.verifying = false })
-	ended, err := r.runProof(ctx, v)
+	p.status.change(func(m *moment) { m.activity.verifying, m.activity.doing = true, "Proving: setting up" })
+	defer p.status.setVerifying(false)
+	p.log.Add(conversation.Heading, "Proof")
+	ended, err := p.runProof(ctx, v)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err != nil {
 		ended = state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: err.Error()}}
 	}
-	return r.try(func() error {
-		kind := conversation.Warning
-		if ended.Proof.Status == state.Proved {
-			kind = conversation.Success
-		}
-		r.log.Add(kind, ended.Proof.Sentence())
-		r.logCaveats(ended.Caveats)
-		return r.record(ended)
-	})
-}
-
-func (r *Run) logCaveats(caveats []state.Caveat) {
-	const most = 10
-	for _, caveat := range caveats[:min(len(caveats), most)] {
-		r.log.Add(conversation.Warning, fmt.Sprintf("Caveat, %s: %s", caveat.Kind, caveat))
+	kind := conversation.Warning
+	if ended.Proof.Status == state.Proved {
+		kind = conversation.Success
 	}
-	if len(caveats) > most {
-		r.log.Add(conversation.Warning, fmt.Sprintf("%s has %d more.", ReportFile, len(caveats)-most))
-	}
+	p.log.Add(kind, ended.Proof.Sentence())
+	logCaveats(p.log, ended.Caveats)
+	return p.record(ended)
 }
 
 // trial is a change, ready to be verified with parts of it taken back.
 type trial struct {
-	run     *Run
-	changes work.Changes
-	sides   verify.Sides
-	place   *elsewhere
-	limit   time.Duration
-	differs bool // the tree is not as the run found it
+	*core
+	changes       work.Changes
+	sides         verify.Sides
+	place         *scratchTree
+	limit         time.Duration
+	othersChanged bool // the tree is not as the run found it
 }
 
-func (r *Run) runProof(ctx context.Context, v *state.Verification) (ended state.ProofEnded, err error) {
-	t, err := r.prepareTrial(ctx, v)
+func (p *prover) runProof(ctx context.Context, v *state.Verification) (ended state.ProofEnded, err error) {
+	t, err := p.prepareTrial(ctx, v)
 	if err != nil {
 		return ended, err
 	}
-	ended.Proof = t.foregone(v)
+	ended.Proof = t.proofWithoutRun(v)
 	if t.place == nil {
 		return ended, nil
 	}
@@ -136,43 +107,44 @@ func (r *Run) runProof(ctx context.Context, v *state.Verification) (ended state.
 }
 
 // prepareTrial opens no place if there is nothing to run.
-func (r *Run) prepareTrial(ctx context.Context, v *state.Verification) (t trial, err error) {
-	t = trial{run: r, limit: r.job.Timeout}
-	if t.changes, err = r.Work().Changes(ctx, work.Scope{}); err != nil {
-		return t, err
-	}
-	others, err := r.Work().Others(ctx, t.changes)
+func (p *prover) prepareTrial(ctx context.Context, v *state.Verification) (t trial, err error) {
+	w := p.work()
+	t = trial{core: p.core, limit: p.limit}
+	t.changes, err = w.Changes(ctx, work.Scope{})
 	if err != nil {
 		return t, err
 	}
-	t.differs = slices.ContainsFunc(others, func(f work.File) bool { return !f.Ignored })
-	change, err := proofChange(ctx, r.Work(), t.changes)
+	others, err := w.Others(ctx, t.changes)
 	if err != nil {
 		return t, err
 	}
-	if t.sides = change.Sides(); len(t.sides.WithoutChange)+len(t.sides.WithOldTests) > 0 {
-		t.place, err = r.openElsewhere(ctx, t.changes.To, v.Sandboxed, true)
+	t.othersChanged = slices.ContainsFunc(others, func(f work.File) bool { return !f.Ignored })
+	change, err := proofChange(ctx, w, t.changes)
+	if err != nil {
+		return t, err
+	}
+	t.sides = change.Sides()
+	if len(t.sides.WithoutChange)+len(t.sides.WithOldTests) > 0 {
+		t.place, err = p.scratch.open(ctx, t.changes.To, v.Sandboxed)
 	}
 	return t, err
 }
 
-// foregone is the proof of a change in which there is no code to take back.
-func (t trial) foregone(v *state.Verification) state.ChangeProof {
+// proofWithoutRun is the proof of a change in which there is no code to take back.
+func (t trial) proofWithoutRun(v *state.Verification) state.ChangeProof {
 	switch {
 	case len(t.changes.Files) > 0:
 		const reason = "only tests, or what runs them, have changed, so there is no code to take back"
 		return state.ChangeProof{Status: state.Unproved, Reason: reason, Expected: len(v.Caveats) == 0 && t.sides.OnlyTests}
-	case t.differs:
+	case t.othersChanged:
 		return state.ChangeProof{Status: state.NotRun, Reason: "no step changed a file, so it is not known what to take back"}
 	}
 	return state.ChangeProof{Status: state.Unproved, Reason: "no file has changed"}
 }
 
 func (t trial) verify(ctx context.Context, what string, side map[string][]byte) (*state.Verification, error) {
-	t.run.with(func() {
-		t.run.activity.doing = "Proving: verifying " + what
-		t.run.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, t.place))
-	})
+	t.status.setDoing("Proving: verifying " + what)
+	t.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, t.place))
 	var laid []checkpoint.Change
 	for _, f := range t.changes.Files {
 		for _, path := range f.Paths() {
@@ -186,7 +158,7 @@ func (t trial) verify(ctx context.Context, what string, side map[string][]byte) 
 		}
 		laid = append(laid, checkpoint.Change{Path: path, New: version})
 	}
-	if err := t.run.checkpoints.Put(ctx, slices.Collect(maps.Values(side))...); err != nil {
+	if err := t.checkpoints.Put(ctx, slices.Collect(maps.Values(side))...); err != nil {
 		return nil, err
 	}
 	return t.place.verify(ctx, laid, t.limit)
@@ -215,7 +187,7 @@ func (t trial) judge(without *state.Verification) state.ChangeProof {
 		return state.ChangeProof{Status: state.Proved, Reason: reason, Failure: &last}
 	case t.sides.OnlyProse:
 		return state.ChangeProof{Status: state.Unproved, Reason: passes + ", as it should for a change to documents", Expected: true}
-	case refactoring().MatchString(t.run.title()) || refactoring().MatchString(t.run.doc.Goal):
+	case refactoring().MatchString(t.plan.title) || refactoring().MatchString(t.plan.doc.Goal):
 		return state.ChangeProof{Status: state.Unproved, Reason: passes + ", as it should for a refactoring", Expected: true}
 	}
 	return state.ChangeProof{Status: state.Unproved, Reason: passes + ", so no test shows that it works"}

@@ -25,12 +25,10 @@ func BenchmarkProof(b *testing.B) {
 	repotest.Git(b, g.job.Dir, "status")
 	g.after(g.open().Start(false))
 	prove := func() {
-		ended, err := g.runProof(b.Context(), g.Work().Verification)
+		ended, err := g.prover.runProof(b.Context(), g.Work().Verification)
 		g.ok(err)
 		g.is(ended.Proof.Status, state.Proved)
 	}
-	g.with(func() { g.activity = &activity{} })
-	defer g.with(func() { g.activity = nil })
 	for b.Loop() {
 		b.ReportMetric(repotest.Ratio(prove, func() { repotest.Git(b, g.job.Dir, "status", "--porcelain") }), "proof/status")
 	}

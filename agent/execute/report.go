@@ -47,13 +47,21 @@ type fileRow struct {
 	Lines   string
 }
 
-func (f fileRow) Cell() string { return strings.ReplaceAll(code(f.Path), "|", `\|`) }
+func (f fileRow) Cell() string { return codeCell(f.Path) }
 
-// writeReport replaces the report. One that the program did not write is kept beside it.
-func (r *Run) writeReport(s Snapshot) error {
-	data := report{Snapshot: s, Title: r.title(), Goal: r.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.job.ReviewNotes}
+func codeCell(s string) string { return strings.ReplaceAll(code(s), "|", `\|`) }
+
+// reporter keeps the report. One activity uses it at a time.
+type reporter struct {
+	*core
+	reviewNotes []string // of the plan's reviewer
+}
+
+// write replaces the report. One that the program did not write is kept beside it.
+func (r reporter) write(s Snapshot) error {
+	data := report{Snapshot: s, Title: r.plan.title, Goal: r.plan.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.reviewNotes}
 	// A report is due even when the program is being ended.
-	data.Problem = data.compare(context.WithoutCancel(r.ctx), r.Work())
+	data.Problem = data.compare(context.Background(), r.work())
 	for _, item := range s.Added {
 		if !item.Done {
 			data.Manual = append(data.Manual, item.Text)
@@ -67,19 +75,18 @@ func (r *Run) writeReport(s Snapshot) error {
 		return err
 	}
 	markdown = text.Safe(markdown)
-	return r.try(func() error {
-		earlier, err := r.job.Folder().Read(ReportFile)
-		if err == nil && text.Hash(string(earlier)) != r.history.Report {
-			_, err = r.keep(ReportFile)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if err := r.job.Folder().Write(ReportFile, []byte(markdown)); err != nil {
-			return err
-		}
-		return r.record(state.Reported{Hash: text.Hash(markdown)})
-	})
+	folder := r.journal.Folder
+	earlier, err := folder.Read(ReportFile)
+	if err == nil && text.Hash(string(earlier)) != r.execution().Report {
+		_, err = keepCopy(folder, ReportFile)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := folder.Write(ReportFile, []byte(markdown)); err != nil {
+		return err
+	}
+	return r.record(state.Reported{Hash: text.Hash(markdown)})
 }
 
 // compare sets the planned files against those that the work changed, and those that others did.
@@ -90,7 +97,8 @@ func (data *report) compare(ctx context.Context, w *work.Work) error {
 	}
 	data.Stale = w.Stale(ctx, now)
 	data.Passed = passed(data.Snapshot, w)
-	if data.Changes, err = w.ChangesIn(ctx, now, work.Scope{}); err != nil {
+	data.Changes, err = w.ChangesIn(ctx, now, work.Scope{})
+	if err != nil {
 		return err
 	}
 	others, err := w.Others(ctx, data.Changes)
@@ -133,7 +141,7 @@ func rowOf(f work.File) fileRow {
 	case f.Binary:
 		row.Lines = "binary"
 	case f.Action() == checkpoint.Rename:
-		row.Lines += ", was " + strings.ReplaceAll(code(f.OldPath), "|", `\|`)
+		row.Lines += ", was " + codeCell(f.OldPath)
 	}
 	switch f.Owner {
 	case work.Unsure:

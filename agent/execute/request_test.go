@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"ultraplan/agent"
@@ -43,4 +45,27 @@ func TestAPromptsDiffHasTheFilesOwnLineNumbers(t *testing.T) {
 	g.has(edit("long.txt", " 80", true), "@@ -77,", "@@ -797,")
 	g.is(edit("long.txt", "absent", false), "-absent\n+new")
 	g.is(edit(".env", "B=1", false), "-B=1\n+new")
+}
+
+func TestAGrantAnswersTheCallsThatWaitBehindIt(t *testing.T) {
+	var allowed atomic.Int32
+	g := newRig(t, func(s stage) {
+		var calls sync.WaitGroup
+		for _, command := range []string{"go vet ./a", "go vet ./b"} {
+			calls.Go(func() {
+				if s.Spec.Grant.Judge(s.Turn(), agent.Call{ID: command, Tool: "Bash", Command: command}).Allow {
+					allowed.Add(1)
+				}
+			})
+		}
+		calls.Wait()
+	})
+	g.ok(g.open().Start(false))
+	s := g.until(func(s Snapshot) (both bool) {
+		g.jobs.Read(func() { both = len(g.status.requests.Waiting()) == 2 })
+		return both && s.Request != nil
+	})
+	g.Reply(s.Request, Reply{Allow: true, Always: true})
+	g.after(nil)
+	g.is(allowed.Load(), int32(2))
 }

@@ -23,53 +23,30 @@ import (
 // maxReviewed is how many bytes of the diff a reviewer is given. It can read the other files.
 const maxReviewed = 200 << 10
 
-// Review has a fresh agent, which can only read, compare the code with the plan.
-// What it finds becomes comments, for the user to send on or to delete.
-func (r *Run) Review() error {
-	if r.job.Agent == nil {
-		return errors.New("a review needs an agent; run it again with one")
-	}
-	return r.command(func() error {
-		if r.activity != nil {
-			return errBusy
-		}
-		r.startReview()
-		return nil
-	})
+// reviewer has a fresh agent, which can only read, compare the code with the plan. One activity uses it at a time.
+type reviewer struct {
+	*core
+	job   Job
+	notes *notebook
 }
 
-// ReviewAfterwards has a review follow the work that is started next.
-func (r *Run) ReviewAfterwards() { r.with(func() { r.reviewWanted = r.job.Agent != nil }) }
+// agentName is "" if the reviewing agent is the executing one.
+func (r *reviewer) agentName() string { return r.job.Reviewer.NameBeside(r.job.Agent) }
 
-// startReview needs the lock. A review that fails leaves the work as complete as it was.
-func (r *Run) startReview() {
-	r.reviewWanted, r.reviewErr = false, nil
-	r.reviewTried = true
-	ctx := r.occupy("Reviewing the code against the plan")
-	r.running.Go(func() {
-		err := conversation.Recover(func() error { return r.review(ctx) })
-		if err != nil && !errors.Is(err, errPaused) && r.ctx.Err() == nil {
-			r.log.Add(conversation.Problem, "The code was not reviewed: "+err.Error())
-		}
-		r.with(func() { r.reviewErr = err })
-		r.vacate()
-	})
-}
-
-func (r *Run) review(ctx context.Context) error {
-	changes, err := r.Work().Changes(ctx, work.Scope{})
+func (r *reviewer) review(ctx context.Context) error {
+	changes, err := r.work().Changes(ctx, work.Scope{})
 	if err != nil {
 		return err
 	}
 	if len(changes.Files) == 0 {
 		return errors.New("the run has changed no file")
 	}
-	prompt, err := r.reviewPrompt(changes)
+	prompt, err := r.prompt(changes)
 	if err != nil {
 		return err
 	}
 	heading := "Review of the code against the plan"
-	if by := r.job.Reviewer.NameBeside(r.job.Agent); by != "" {
+	if by := r.agentName(); by != "" {
 		heading += ", by " + by
 	}
 	r.log.Add(conversation.Heading, heading)
@@ -79,24 +56,21 @@ func (r *Run) review(ctx context.Context) error {
 		if err != nil {
 			return "", err
 		}
-		review.By = r.job.Reviewer.NameBeside(r.job.Agent)
+		review.By = r.agentName()
 		if reported.Swap(true) {
 			return "", errors.New("your review is already recorded; end your turn")
 		}
 		agent.EndTurn(ctx)
-		return "Recorded.", r.try(func() error { return r.noteReview(review) })
+		return "Recorded.", r.noteReview(review)
 	})
-	talk := conversation.New(ctx, conversation.Options{
-		Agent: r.job.Reviewer.Agent, Role: state.Reviewer, Lane: state.Executor, Meter: r.job.Meter, Log: r.log,
-		Spec: agent.Spec{
-			Mode: agent.Plan, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.Reviewer.Model,
-			PassEnv: r.job.PassEnv, System: reviewer, Tools: []agent.Tool{report},
-		},
-	})
+	spec := agent.Spec{
+		Mode: agent.Plan, Dir: r.job.Dir, AddDirs: r.job.Added, Access: r.job.Access, Model: r.job.Reviewer.Model,
+		PassEnv: r.job.PassEnv, System: reviewerPrompt, Tools: []agent.Tool{report},
+	}
+	talk := conversation.New(ctx, r.conversing(r.job.Reviewer.Agent, state.Reviewer, spec))
 	defer talk.Close()
-	var timing *clock
-	r.with(func() { timing = r.activity.clock })
-	defer timing.run()()
+	stopClock := r.clock.run()
+	defer stopClock()
 	_, err = talk.Run(ctx, conversation.Turn{
 		Message:  func(bool) (string, error) { return r.job.Mask().Text(prompt), nil },
 		Reminder: func() string { return "You have not reported. Call `report_review` now, even if you found nothing." },
@@ -108,12 +82,13 @@ func (r *Run) review(ctx context.Context) error {
 	return err
 }
 
-func (r *Run) reviewPrompt(changes work.Changes) (string, error) {
+func (r *reviewer) prompt(changes work.Changes) (string, error) {
 	readable := r.job.Access.Restrict(r.repo)
 	var patch strings.Builder
 	for _, file := range changes.Files {
+		ignoredData := file.Ignored && !file.Planned && !plan.IsSource(file.Path)
 		switch entry := DiffEntry(file.File); {
-		case slices.ContainsFunc(file.Paths(), readable.Private), file.Ignored && !file.Planned && !plan.IsSource(file.Path):
+		case slices.ContainsFunc(file.Paths(), readable.Private), ignoredData:
 			fmt.Fprintf(&patch, "=== %s (private, so not shown)\n", text.Line(file.Path))
 		case !file.New.Exists(): // the text of a deleted library would leave no room for the new code
 			fmt.Fprintf(&patch, "=== %s (deleted, -%d)\n", text.Line(file.Path), file.Removed)
@@ -123,7 +98,7 @@ func (r *Run) reviewPrompt(changes work.Changes) (string, error) {
 			fmt.Fprintf(&patch, "=== %s\n", entry)
 		}
 	}
-	notes, err := r.notes()
+	notes, err := r.notes.read()
 	if err != nil {
 		return "", err
 	}
@@ -132,7 +107,7 @@ func (r *Run) reviewPrompt(changes work.Changes) (string, error) {
 		work.Changes
 		Snapshot    Snapshot
 		Notes, Diff string
-	}{r.job, changes, r.Snapshot(), r.clipNotes(notes), patch.String()})
+	}{r.job, changes, r.status.snapshot(), r.notes.clip(notes), patch.String()})
 }
 
 // findings is the arguments of report_review.
@@ -152,7 +127,7 @@ type remark struct {
 var remarkKinds = map[string]string{"missing": "Missing", "wrong": "Wrong", "unplanned": "Beyond the plan"}
 
 // toReview checks each remark's file and lines against the tree that was reviewed.
-func (r *Run) toReview(ctx context.Context, found findings, changes work.Changes) (state.CodeReviewed, error) {
+func (r *reviewer) toReview(ctx context.Context, found findings, changes work.Changes) (state.CodeReviewed, error) {
 	review := state.CodeReviewed{Summary: strings.TrimSpace(found.Summary)}
 	for i, remark := range found.Comments {
 		c, err := r.toComment(ctx, remark, changes.To)
@@ -164,10 +139,10 @@ func (r *Run) toReview(ctx context.Context, found findings, changes work.Changes
 	return review, nil
 }
 
-func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Tree) (comment.Comment, error) {
+func (r *reviewer) toComment(ctx context.Context, remark remark, tree checkpoint.Tree) (comment.Comment, error) {
 	file := ""
 	if remark.Path != "" {
-		file = path.Clean(r.short(remark.Path))
+		file = path.Clean(relative(r.job.Dir, remark.Path))
 	}
 	c := comment.OnFile(file)
 	kind, known := remarkKinds[strings.ToLower(remark.Kind)]
@@ -188,12 +163,12 @@ func (r *Run) toComment(ctx context.Context, remark remark, tree checkpoint.Tree
 		c = comment.New(string(data), 0, remark.Line, max(remark.Line, remark.EndLine))
 		c.Path, c.Content = file, version.ID.String()
 	}
-	c.Author = strings.TrimSpace(r.job.Reviewer.NameBeside(r.job.Agent) + " reviewer")
+	c.Author = strings.TrimSpace(r.agentName() + " reviewer")
 	c.Body = kind + ": " + strings.TrimSpace(remark.Text)
 	return c, nil
 }
 
-func (r *Run) noteReview(review state.CodeReviewed) error {
+func (r *reviewer) noteReview(review state.CodeReviewed) error {
 	if len(review.Comments) == 0 {
 		r.log.Add(conversation.Success, "The reviewer found no fault. "+review.Summary)
 	} else {

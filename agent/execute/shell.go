@@ -7,13 +7,12 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
@@ -23,43 +22,55 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// This file runs the agent's commands and the verification's, in the sandbox or without one.
+// shell runs commands in the working tree, in the sandbox or without one. It is safe for concurrent use.
+type shell struct {
+	*core
+	job    Job
+	policy *permit.Policy
+	notes  *notebook
+	opened time.Time // when the run was
 
-// confinement is a run's sandbox, which opens when work first starts.
-type confinement struct {
 	opening sync.Mutex
-	box     atomic.Pointer[sandbox.Box]
-	since   time.Time // when the run opened
+	box     atomic.Pointer[sandbox.Box] // nil until work first starts
 }
 
+// exit is how a program ended.
+type exit struct {
+	code     int
+	obstacle string // a sentence, if it failed and the sandbox looks like the cause
+}
+
+func (s *shell) mask() environ.Mask { return s.job.Mask() }
+
 // policyOptions tell the judge how commands are run here.
-func (r *Run) policyOptions() permit.Options {
-	options := permit.Options{Served: true, Runners: r.job.Runners}
-	if r.job.Sandbox.On {
-		options.Sandbox = &permit.Sandbox{Tree: r.job.Dir, Unsaved: r.unsaved, Protects: func(path string) bool {
-			box := r.confined.box.Load()
-			return box == nil || box.Protects(path)
-		}}
-		options.Sandbox.RulesDecide = r.job.Sandbox.RulesDecide
+func (s *shell) policyOptions() permit.Options {
+	options := permit.Options{Served: true, Runners: s.job.Runners}
+	if s.job.Sandbox.On {
+		options.Sandbox = &permit.Sandbox{Tree: s.job.Dir, RulesDecide: s.job.Sandbox.RulesDecide, Unsaved: s.unsaved, Protects: s.protects}
 	}
 	return options
 }
 
+func (s *shell) protects(path string) bool {
+	box := s.box.Load()
+	return box == nil || box.Protects(path)
+}
+
 // sandbox gives the run's sandbox, or nil if the job has none. Work must not go on after an error.
-func (r *Run) sandbox(ctx context.Context) (*sandbox.Box, error) {
-	r.confined.opening.Lock()
-	defer r.confined.opening.Unlock()
-	if box := r.confined.box.Load(); box != nil || !r.job.Sandbox.On {
+func (s *shell) sandbox(ctx context.Context) (*sandbox.Box, error) {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	if box := s.box.Load(); box != nil || !s.job.Sandbox.On {
 		return box, nil
 	}
-	box, err := sandbox.Open(ctx, r.sandboxSpec())
-	r.confined.box.Store(box)
+	box, err := sandbox.Open(ctx, s.sandboxSpec())
+	s.box.Store(box)
 	return box, withWayOut(err)
 }
 
-func (r *Run) sandboxSpec() sandbox.Spec {
-	spec := sandbox.Spec{Tree: r.job.Dir, Added: r.job.Added, Readable: r.job.Readable, Policy: r.policy, Env: os.Environ()}
-	for _, skill := range r.job.Grant.Skills {
+func (s *shell) sandboxSpec() sandbox.Spec {
+	spec := sandbox.Spec{Tree: s.job.Dir, Added: s.job.Added, Readable: s.job.Readable, Policy: s.policy, Env: os.Environ()}
+	for _, skill := range s.job.Grant.Skills {
 		spec.Readable = append(slices.Clip(spec.Readable), skill.Dir)
 	}
 	return spec
@@ -72,96 +83,78 @@ func withWayOut(err error) error {
 	return err
 }
 
-func (r *Run) closeSandbox() {
-	if box := r.confined.box.Swap(nil); box != nil {
+func (s *shell) close() {
+	if box := s.box.Swap(nil); box != nil {
 		box.Close()
 	}
 }
 
-// shell is the Grant's. It runs what the judge has allowed.
-func (r *Run) shell(ctx context.Context, command agent.ShellCommand, unmasked io.Writer) (int, error) {
-	output := r.job.Mask().Writer(unmasked)
-	defer output.Close()
-	if !r.job.Sandbox.On || command.Outside {
-		self, err := os.Executable()
-		if err != nil {
-			return 0, err
-		}
-		command.Text = r.policy.Serve(command.Text, r.gitStandIn(self))
-		return toolbox.PlainShell(r.job.Dir)(ctx, command, output)
+// confines reports whether a command of the agent belongs in the sandbox.
+func (s *shell) confines(command agent.ShellCommand) bool {
+	return s.job.Sandbox.On && !command.Outside
+}
+
+// runOutside runs a command of the agent without the sandbox.
+func (s *shell) runOutside(ctx context.Context, command agent.ShellCommand, output io.Writer) (int, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
 	}
+	command.Text = s.policy.Serve(command.Text, s.gitStandIn(self))
+	return toolbox.PlainShell(s.job.Dir)(ctx, command, output)
+}
+
+// runInside runs a command of the agent in the sandbox. Any error but that of ctx must pause the run.
+func (s *shell) runInside(ctx context.Context, command agent.ShellCommand, output io.Writer) (exit, error) {
 	// Real git may run what the repository configures, and its history would show a file that a rule hides.
 	git := ""
-	if r.job.Sandbox.RulesDecide || len(r.policy.Unreadable()) > 0 {
-		git = r.gitStandIn(sandbox.SelfInside)
+	if s.job.Sandbox.RulesDecide || len(s.policy.Unreadable()) > 0 {
+		git = s.gitStandIn(sandbox.SelfInside)
 	}
-	command.Text = r.policy.Serve(command.Text, git)
-	code, obstacle, err := r.runInside(ctx, toolbox.ShellArgv(command), command.Env, output)
-	if obstacle != "" {
-		r.log.Add(conversation.Warning, capitalised(obstacle)+". The agent can ask to run it outside; --no-sandbox runs all commands there.")
-		fmt.Fprintf(output, "\n[%s. If the step needs that, call Bash again with `outside` set to the reason.]", capitalised(obstacle))
-	}
-	if err != nil && !errors.Is(err, ctx.Err()) {
-		r.inTurn(func(t *turn) { t.cancel(err) })
-	}
-	return code, err
+	command.Text = s.policy.Serve(command.Text, git)
+	return s.runInBox(ctx, sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env}, output)
 }
 
 // gitStandIn is shell text that calls this executable in git's place.
-func (r *Run) gitStandIn(self string) string {
-	return bundle.Tool{Command: append([]string{self}, repo.GitStandIn(r.policy.Unreadable())...)}.CommandLine()
+func (s *shell) gitStandIn(self string) string {
+	return bundle.Tool{Command: append([]string{self}, repo.GitStandIn(s.policy.Unreadable())...)}.CommandLine()
 }
 
-// runInside runs a program in the sandbox. obstacle is a sentence, if it failed and the
-// sandbox looks like the cause. Any error but that of ctx must pause the run.
-func (r *Run) runInside(ctx context.Context, argv, env []string, output io.Writer) (code int, obstacle string, err error) {
-	box, err := r.sandbox(ctx)
+// runCheck runs a command of the verification, in the environment that the agent's commands have.
+func (s *shell) runCheck(ctx context.Context, inside bool, command string, output io.Writer) (exit, error) {
+	if inside {
+		return s.runInBox(ctx, sandbox.Command{Argv: checkArgv(command), Env: s.job.Env()}, output)
+	}
+	code, err := process.Run(ctx, process.Command{Argv: checkArgv(command), Dir: s.job.Dir, Env: s.job.Env()}, output, output)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("run the verification in %s: %w", s.job.Dir, err)
+	}
+	return exit{code: code}, err
+}
+
+func (s *shell) runInBox(ctx context.Context, command sandbox.Command, output io.Writer) (exit, error) {
+	box, err := s.sandbox(ctx)
 	if err != nil {
-		return 0, "", err
+		return exit{}, err
 	}
 	kept := process.NewClip(maxOutput)
-	result, err := box.Run(ctx, sandbox.Command{Argv: argv, Env: env}, io.MultiWriter(output, kept))
+	result, err := box.Run(ctx, command, io.MultiWriter(output, kept))
+	ended := exit{code: result.ExitCode}
 	if len(result.Created) > 0 {
-		return result.ExitCode, "", r.noteCreated(result.Created)
+		return ended, s.noteCreated(result.Created)
 	}
-	if found, blamed := box.Blame(r.job.Mask().Text(kept.String())); blamed && err == nil && result.ExitCode != 0 {
-		obstacle = found.String()
+	if err != nil || ended.code == 0 {
+		return ended, withWayOut(err)
 	}
-	return result.ExitCode, obstacle, withWayOut(err)
+	if found, blamed := box.Blame(s.mask().Text(kept.String())); blamed {
+		ended.obstacle = found.String()
+	}
+	return ended, nil
 }
 
-// noteCreated records that a command made control files, and gives the reason for the pause.
-func (r *Run) noteCreated(paths []string) error {
-	const most = 5
-	names := strings.Join(paths[:min(len(paths), most)], ", ")
-	if len(paths) > most {
-		names += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	what := "a command created " + text.Line(names) + ", which other programs may run or obey, or which a rule protects"
-	noted := r.try(func() error { return r.noteError("Sandbox", capitalised(what), "") })
+// noteCreated notes that a command made control files, and gives the reason for the pause.
+func (s *shell) noteCreated(paths []string) error {
+	what := "a command created " + text.Line(firstOf(paths, 5)) + ", which other programs may run or obey, or which a rule protects"
+	noted := s.notes.addError("Sandbox", capitalised(what))
 	return errors.Join(errors.New(what+"; read or delete that before you go on, or execute with --no-sandbox"), noted)
 }
-
-// verifier runs one program of the verification, in the environment that the agent's commands have.
-func (r *Run) verifier(ctx context.Context, inside bool, argv []string, unmasked io.Writer) (code int, obstacle string, err error) {
-	output := r.job.Mask().Writer(unmasked)
-	defer output.Close()
-	if inside {
-		return r.runInside(ctx, argv, r.job.Env(), output)
-	}
-	code, err = process.Run(ctx, process.Command{Argv: argv, Dir: r.job.Dir, Env: r.job.Env()}, output, output)
-	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("run the verification in %s: %w", r.job.Dir, err)
-	}
-	return code, "", err
-}
-
-// VerifyOutside is Verify, this once outside the sandbox.
-func (r *Run) VerifyOutside() error {
-	return r.launch(func(ctx context.Context) error {
-		r.with(func() { r.activity.outside = true })
-		return r.verify(ctx)
-	})
-}
-
-func capitalised(sentence string) string { return strings.ToUpper(sentence[:1]) + sentence[1:] }

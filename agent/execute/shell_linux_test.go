@@ -37,7 +37,7 @@ func TestAControlFileThatACommandCreatesPausesTheRun(t *testing.T) {
 		done(s)
 	}, greets, creates, done)
 	s := g.after(g.open().Start(false))
-	g.has(s.Halt.Error(), "a command created .vscode")
+	g.has(s.Halt.Message, "a command created .vscode")
 	g.has(g.read(notesPath), "A command created .vscode")
 	g.is(s.Done(), 0)
 	_, err := os.Stat(g.job.Dir + "/after")
@@ -96,4 +96,12 @@ func TestAFixIsToldOfTheSandbox(t *testing.T) {
 	g.has(g.read(reportPath), ", in the sandbox.", "to write in .git")
 	s = g.after(g.VerifyOutside())
 	g.is(s.Verification.Passed() && !s.Verification.Sandboxed, true)
+}
+
+func TestABlockedStepSaysWhetherACommandRanInTheSandbox(t *testing.T) {
+	blocked := func(s stage) { _, _ = s.Host("finish_step", `{"status":"blocked","note":"No way."}`) }
+	g := newSandboxedRig(t, func(s stage) { s.run("false"); blocked(s) }, func(s stage) { s.write("a.txt", "hi\n"); blocked(s) })
+	g.after(g.open().Start(false))
+	g.is(g.open().Snapshot().Steps[0].Sandboxed, true)
+	g.is(g.after(g.Start(false)).Steps[0].Sandboxed, false)
 }

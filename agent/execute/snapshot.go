@@ -1,18 +1,14 @@
 package execute
 
 import (
-	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/job"
 	"ultraplan/plan"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 )
 
@@ -54,19 +50,22 @@ type Step struct {
 	Line   int      `json:"-"`               // of its box in task_plan.md
 	ByHand bool     `json:"-"`               // ticked without the agent having finished it under this plan
 
+	// Sandboxed means that the attempt that ended it ran a command in the sandbox.
+	Sandboxed bool `json:"-"`
+
 	Name    string          `json:"-"`                 // such as "Step 2" or "Fix 1"
 	Kind    state.ExtraKind `json:"-"`                 // "" for a step of the plan
 	Message string          `json:"message,omitempty"` // of a follow-up
 }
 
-// Snapshot is a run at one moment. Its texts are unsafe to print.
+// Snapshot is a run at one moment. It is shared, so nothing that it holds may be changed. Its texts are unsafe to print.
 type Snapshot struct {
 	Stage Stage
 	Doing string // while Working or Verifying
 	// LimitedUntil is when a wait for a usage limit ends, or zero.
 	LimitedUntil time.Time
 	// Halt is why work stopped short, if it was not the user's wish.
-	Halt error
+	Halt *job.Halt
 	// Replanning means that the remaining steps have gone back to planning.
 	Replanning bool
 	Request    *Request
@@ -103,102 +102,6 @@ type Snapshot struct {
 	Unsure []string
 }
 
-// Snapshot is cheap enough to take for each frame.
-func (r *Run) Snapshot() Snapshot {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.idleSnapshot()
-	s.Feed = r.log.Entries()
-	if a := r.activity; a != nil {
-		s.Stage, s.Doing = Working, a.doing
-		s.Halt = nil
-		s.LimitedUntil = r.job.Meter.LimitedUntil()
-		if a.verifying {
-			s.Stage = Verifying
-		}
-		if a.turn != nil && a.turn.step > len(s.Steps) {
-			s.Extras[a.turn.step-len(s.Steps)-1].State = Running
-		} else if a.turn != nil {
-			s.Steps[a.turn.step-1].State = Running
-		}
-	}
-	return s
-}
-
-func (r *Run) idle() Snapshot {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.idleSnapshot()
-}
-
-// idleSnapshot is the snapshot as if no activity were under way.
-func (r *Run) idleSnapshot() Snapshot {
-	h, now := &r.history, r.journal.State()
-	s := Snapshot{
-		Halt: r.listErr, Replanning: r.replanning, Request: r.request, Next: r.nextStep(),
-		Checks: r.doc.Verification, Before: h.Before, Verification: h.Verification, RoundsLeft: maxRounds - h.Rounds,
-		Refusals: h.Refusals, Cost: now.Costs[state.Executor], Subscription: now.Subscription,
-		Owed: owesFollowUp(*h), Edition: h.Edition, Comments: h.Comments, Seen: h.Seen, Reviews: h.Reviews,
-		ReviewFailure: r.reviewErr, Commits: h.Commits, Committed: h.AllCommitted(), CommitNote: h.CommitNote(), Unsure: h.UnsureFiles(),
-	}
-	s.Stale = r.stale.about(h.Verification)
-	if len(h.Undos) > 0 {
-		s.Redo = h.Undos[len(h.Undos)-1].What
-	}
-	if r.halt != nil && !errors.Is(r.halt, errPaused) {
-		s.Halt = r.halt
-	}
-	boxes, added := match(r.steps, r.list.Items, unchanged, annotated)
-	for i, box := range boxes {
-		s.Steps = append(s.Steps, r.step(i+1, r.steps[i], box))
-	}
-	for number := len(boxes) + 1; number <= h.Count(); number++ {
-		s.Extras = append(s.Extras, r.extra(number))
-	}
-	s.Added, s.Stage = added, s.idleStage()
-	return s
-}
-
-func (s Snapshot) idleStage() Stage {
-	switch {
-	case s.Next > 0 && s.Steps[s.Next-1].State == Blocked:
-		return Stuck
-	case s.Next > 0, s.Owed:
-		return Ready
-	case s.Verification == nil, s.Stale != "":
-		return Due
-	case s.Verification.Failed():
-		return Failed
-	}
-	return Finished
-}
-
-func (r *Run) step(number int, words string, box track.Item) Step {
-	work := r.history.Work[number]
-	step := Step{Number: number, Text: words, State: stateOf(box, work), Line: box.Line, ByHand: box.Done && !work.Done}
-	step.Name, step.Files = r.name(number), r.history.FilesOf(number)
-	if work.Ended && work.Done == box.Done {
-		step.Note = work.Note
-	}
-	return step
-}
-
-func (r *Run) extra(number int) Step {
-	extra, work := r.history.Extra(number), r.history.Work[number]
-	step := r.step(number, r.name(number), track.Item{Done: work.Done})
-	step.Kind = extra.Kind
-	if extra.Text != "" {
-		step.Text += ": " + gist(extra.Text)
-	}
-	if extra.Kind == state.FollowUp {
-		step.Message = extra.Text
-	}
-	if !work.Started {
-		step.State = Undone
-	}
-	return step
-}
-
 // All are the plan's steps and then the extras, so in the order of their numbers.
 func (s Snapshot) All() []Step { return slices.Concat(s.Steps, s.Extras) }
 
@@ -218,30 +121,6 @@ func (s Snapshot) extrasOf(kind state.ExtraKind) []Step {
 // Changed reports whether any work that stands has changed a file.
 func (s Snapshot) Changed() bool {
 	return slices.ContainsFunc(s.All(), func(step Step) bool { return len(step.Files) > 0 })
-}
-
-func stateOf(box track.Item, work state.StepWork) State {
-	switch {
-	case box.Done:
-		return Done
-	case box.Skipped():
-		return Skipped
-	case work.Ended && !work.Done:
-		return Blocked
-	case work.Started && !work.Ended:
-		return Interrupted
-	}
-	return Pending
-}
-
-func (r *Run) name(step int) string { return r.history.Name(step) }
-
-// short spells a path from the working directory, if it lies below it.
-func (r *Run) short(path string) string {
-	if relative, ok := disk.Within(r.job.Dir, path); ok {
-		return filepath.ToSlash(relative)
-	}
-	return path
 }
 
 // Busy reports whether work is under way.
@@ -268,11 +147,28 @@ func (s Snapshot) Complete() bool {
 }
 
 // Summary is the outcome in a sentence.
-func (s Snapshot) Summary() string {
-	return s.StepsDone() + "; " + s.Verification.Standing(s.Stale) + s.CommitNote
+func (s Snapshot) Summary() string { return s.workSummary() + s.CommitNote }
+
+// workSummary is the outcome in the working tree, whatever is committed of it.
+func (s Snapshot) workSummary() string {
+	return state.Summary(s.Done(), len(s.Steps), s.Verification, s.Stale)
 }
 
 // StepsDone is the first part of the Summary.
-func (s Snapshot) StepsDone() string {
-	return fmt.Sprintf("%d of %s done", s.Done(), text.Count(len(s.Steps), "step"))
+func (s Snapshot) StepsDone() string { return state.StepsDone(s.Done(), len(s.Steps)) }
+
+// Unfinished says how many steps are done, or gives "" if all are.
+func (s Snapshot) Unfinished() string {
+	if s.Done() == len(s.Steps) {
+		return ""
+	}
+	return s.StepsDone()
+}
+
+// Verified reports whether the verification has passed on the files as they are now.
+func (s Snapshot) Verified() bool { return s.Verification.Passed() && s.Stale == "" }
+
+// TakenBack are the weakenings by earlier fixes that were refused.
+func (s Snapshot) TakenBack() []state.Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal state.Refusal) bool { return !refusal.TakenBack })
 }

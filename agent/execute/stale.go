@@ -8,8 +8,6 @@ import (
 	"ultraplan/plan/sys/checkpoint"
 )
 
-// This file notices that a file has changed since the verification passed.
-
 // staleness is what a look at the tree found, and the verification that it is about.
 type staleness struct {
 	of      checkpoint.Checkpoint
@@ -23,41 +21,37 @@ func (s staleness) about(v *state.Verification) string {
 	return s.changed
 }
 
-// lookForStale brings Snapshot.Stale up to date.
-func (r *Run) lookForStale(ctx context.Context) {
-	w := r.Work()
+// staleWatch notices that a file has changed since the verification passed.
+type staleWatch struct{ *core }
+
+// refresh brings Snapshot.Stale up to date.
+func (s staleWatch) refresh(ctx context.Context) {
+	w := s.work()
 	changed := w.StaleNow(ctx)
-	if ctx.Err() != nil || !w.Verification.Passed() {
+	if ctx.Err() != nil || !w.Verification.Passed() || changed == s.status.snapshot().Stale {
 		return
 	}
-	if found := (staleness{w.Verification.Tree, changed}); found.changed != r.idle().Stale {
-		r.with(func() { r.stale = found })
-	}
+	s.status.change(func(m *moment) { m.stale = staleness{w.Verification.Tree, changed} })
 }
 
-// followStale looks again and again while the run is idle. In a large tree it looks less often:
+// follow looks again and again while the run is idle. In a large tree it looks less often:
 // it takes a twentieth of a processor at first, and a hundredth once the run has been idle for long.
-func (r *Run) followStale() {
+func (s staleWatch) follow() {
 	const fewest, most = 20, 100 // times as long as a look took, before the next
-	for wait, rests := time.Second, time.Duration(fewest); ; {
+	ctx, wait, rests := s.jobs.Context(), time.Second, time.Duration(fewest)
+	for {
 		select {
-		case <-r.ctx.Done():
+		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
 		start := time.Now()
-		r.mu.Lock()
-		due := r.activity == nil && r.history.Verification.Passed()
-		r.mu.Unlock()
-		if !due {
+		if now := s.status.snapshot(); now.Busy() || !now.Verification.Passed() {
 			wait, rests = time.Second, fewest
 			continue
 		}
-		r.lookForStale(r.ctx)
+		s.refresh(ctx)
 		wait = max(time.Second, rests*time.Since(start))
 		rests = min(rests+2, most)
 	}
 }
-
-// Verified reports whether the verification has passed on the files as they are now.
-func (s Snapshot) Verified() bool { return s.Verification.Passed() && s.Stale == "" }

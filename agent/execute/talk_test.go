@@ -11,9 +11,10 @@ import (
 )
 
 func TestAMessageReachesTheAgentInMidStep(t *testing.T) {
-	g := newRig(t, func(s stage) { <-s.Life.Done() }, greets, creates, done)
+	working := make(chan struct{})
+	g := newRig(t, func(s stage) { close(working); <-s.Life.Done() }, greets, creates, done)
 	g.ok(g.open().Start(false))
-	g.until(func(s Snapshot) bool { return s.Doing == "Step 1: thinking" && len(g.actor.Heard()) > 0 })
+	<-working
 	g.ok(g.Tell("Be polite"))
 	s := g.after(nil)
 	g.is(states(s), "done done done: finished")

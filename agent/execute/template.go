@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+	"unicode/utf8"
 
 	"ultraplan/plan/sys/text"
 )
@@ -15,18 +16,19 @@ var (
 	files     embed.FS
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"few": few, "line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
+			"few":  func(paths []string) string { return firstOf(paths, maxNamed) },
+			"line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
 		}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
 	})
 
 	//go:embed prompts/standing.md
-	standing string
+	standingPrompt string
 	//go:embed prompts/sandbox.md
-	sandboxed string
+	sandboxPrompt string
 	//go:embed prompts/reminder.md
-	reminder string
+	reminderPrompt string
 	//go:embed prompts/reviewer.md
-	reviewer string
+	reviewerPrompt string
 )
 
 func render[T any](name string, data T) (string, error) {
@@ -35,13 +37,20 @@ func render[T any](name string, data T) (string, error) {
 	return out.String(), err
 }
 
-// few lists the first of some paths, and counts the rest.
-func few(paths []string) string {
-	const named = 30
-	if len(paths) <= named {
+// maxNamed is how many paths of a list the agent is told.
+const maxNamed = 30
+
+// firstOf lists at most some number of paths, and counts the rest.
+func firstOf(paths []string, most int) string {
+	if len(paths) <= most {
 		return strings.Join(paths, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(paths[:named], ", "), len(paths)-named)
+	return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+}
+
+func capitalised(sentence string) string {
+	_, size := utf8.DecodeRuneInString(sentence)
+	return strings.ToUpper(sentence[:size]) + sentence[size:]
 }
 
 // ticks is a run of backticks that s does not hold.
@@ -54,7 +63,8 @@ func ticks(s string, least int) string {
 }
 
 func code(s string) string {
-	if s = text.Line(s); strings.Contains(s, "`") {
+	s = text.Line(s)
+	if strings.Contains(s, "`") {
 		return ticks(s, 1) + " " + s + " " + ticks(s, 1)
 	}
 	return "`" + s + "`"

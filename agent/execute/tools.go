@@ -5,92 +5,120 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/sys/text"
-	"ultraplan/plan/track"
 )
 
-var errNoStep = errors.New("no step is under way; end your turn and wait for the next message")
+// hostTools are the tools by which the executing agent speaks to the program.
+type hostTools struct {
+	*core
+	turn     *atomic.Pointer[turn]
+	files    stepFiles
+	notes    *notebook
+	headless bool
+}
 
-// ending is the arguments of finish_step.
-type ending struct {
+// finish is the arguments of finish_step.
+type finish struct {
 	Status string `json:"status" jsonschema:"done, or blocked if the step cannot be completed as planned"`
 	Note   string `json:"note,omitempty" jsonschema:"a sentence or two: what you changed, or what stands in the way"`
 
-	// Through is a later step's number, or 0.
-	Through int `json:"through,omitempty" jsonschema:"only if you have also done the steps that follow: the number of the last that is wholly done"`
-
+	Through  int      `json:"through,omitempty" jsonschema:"only if you have also done the steps that follow: the number of the last that is wholly done"`
 	OwnFiles []string `json:"own_files,omitempty" jsonschema:"of the files that a result listed as changed during a command, those that the command changed"`
-
-	answer bool // Note is the answer to a question, and finish_step was not called
 }
 
-func (e ending) done() bool { return e.Status == "done" }
+// statusIsDone has the spellings of a status that models know from other tools. One that says
+// neither, such as "in_progress" or "partial", is refused.
+var statusIsDone = map[string]bool{
+	"done": true, "complete": true, "completed": true, "finished": true, "success": true, "successful": true, "succeeded": true, "ok": true,
+	"blocked": false, "stuck": false, "failed": false, "failure": false, "error": false,
+}
 
 type finding struct {
 	Topic string `json:"topic" jsonschema:"a short heading to file it under"`
 	Text  string `json:"text" jsonschema:"the fact, with path:line where there is one"`
 }
 
-func (r *Run) tools() []agent.Tool {
+// all gives the tools. Git shows none of the unreadable files.
+func (h hostTools) all(unreadable []string) []agent.Tool {
 	return []agent.Tool{
-		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change. It ends your turn.", r.finishStep),
-		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", r.recordFinding),
-		agent.AskTool(r.askUser),
-		agent.GitTool(r.repo.Hiding(r.policy.Unreadable())),
+		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change. It ends your turn.", h.finishStep),
+		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", h.recordFinding),
+		agent.AskTool(h.ask),
+		agent.GitTool(h.repo.Hiding(unreadable)),
 	}
 }
 
-func (r *Run) finishStep(ctx context.Context, end ending) (string, error) {
-	end.Note = strings.TrimSpace(end.Note)
-	if end.Through > len(r.steps) {
-		return "", fmt.Errorf("through is %d, and the plan has %s; call finish_step again", end.Through, text.Count(len(r.steps), "step"))
-	}
-	switch fault := r.sendBack(end); {
-	case fault != "":
-		return "", errors.New("the step is not done: " + fault + ". Do that and call finish_step again, or finish as blocked")
-	case !end.done() && end.Status != "blocked":
-		return "", fmt.Errorf("status is %q; call finish_step again with done or blocked", end.Status)
-	case !end.done() && end.Note == "":
+func (h hostTools) finishStep(ctx context.Context, f finish) (string, error) {
+	done, known := statusIsDone[strings.ToLower(strings.TrimSpace(f.Status))]
+	end := ending{done: done, note: strings.TrimSpace(f.Note), through: f.Through, ownFiles: f.OwnFiles}
+	t, steps := h.turn.Load(), len(h.plan.steps)
+	switch {
+	case end.through > steps:
+		return "", fmt.Errorf("through is %d, and the plan has %s; call finish_step again", end.through, text.Count(steps, "step"))
+	case !known:
+		return "", fmt.Errorf("status is %q; call finish_step again with done or blocked", f.Status)
+	case !end.done && end.note == "":
 		return "", errors.New("a blocked step needs a note on what stands in the way; call finish_step again with one")
-	case r.inTurn(func(t *turn) { t.ending = &end }) == nil:
+	case t == nil:
 		return "", errNoStep
 	}
+	if err := h.sendBackOnce(t, end); err != nil {
+		return "", err
+	}
+	t.ending.Store(&end)
 	agent.EndTurn(ctx)
 	return "Recorded.", nil
 }
 
-func (r *Run) recordFinding(_ context.Context, f finding) (string, error) {
+// sendBackOnce refuses the first claim of a turn that its step is done, if the files say otherwise.
+func (h hostTools) sendBackOnce(t *turn, end ending) error {
+	if !end.done || t.sentBack.Load() {
+		return nil
+	}
+	faults := strings.Join(h.files.faults(t.step, end), "; ")
+	if faults == "" {
+		return nil
+	}
+	t.sentBack.Store(true)
+	h.log.Add(conversation.Warning, h.name(t.step)+" was sent back: "+faults+".")
+	return errors.New("the step is not done: " + faults + ". Do that and call finish_step again, or finish as blocked")
+}
+
+func (h hostTools) recordFinding(_ context.Context, f finding) (string, error) {
 	if strings.TrimSpace(f.Text) == "" {
 		return "", errors.New("text is empty; call record_finding again with the fact")
 	}
-	return "Saved in notes.md.", r.try(func() error {
-		r.log.Add(conversation.Called, "Noted: "+f.Text)
-		return r.note(func(notes string) text.Edit { return track.AddFinding(notes, f.Topic, f.Text) })
-	})
+	h.log.Add(conversation.Called, "Noted: "+f.Text)
+	return "Saved in notes.md.", h.notes.addFinding(f.Topic, f.Text)
 }
 
-// askUser keeps the answers in notes.md, so that a fresh agent need not ask again.
-func (r *Run) askUser(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
+// ask keeps the answers in notes.md, so that a fresh agent need not ask again.
+func (h hostTools) ask(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
 	answers, topic := ask.Assume(questions), "Assumed during execution"
-	if !r.job.Headless {
-		reply, err := r.await(ctx, func() *Request { return &Request{Questions: questions} })
+	if !h.headless {
+		t := h.turn.Load()
+		if t == nil {
+			return nil, errNoStep
+		}
+		ctx, cancel := endingWith(ctx, t.ctx)
+		defer cancel()
+		reply, err := h.askUser(ctx, &Request{Questions: questions})
 		if err != nil {
 			return nil, err
 		}
 		answers, topic = reply.Answers, "The user's answers during execution"
 	}
-	return answers, r.try(func() error {
-		for i, question := range questions {
-			line := question.Question + " → " + answers[i].String()
-			r.log.Add(conversation.Called, "Asked: "+line)
-			if err := r.note(func(notes string) text.Edit { return track.AddFinding(notes, topic, line) }); err != nil {
-				return err
-			}
+	for i, question := range questions {
+		line := question.Question + " → " + answers[i].String()
+		h.log.Add(conversation.Called, "Asked: "+line)
+		if err := h.notes.addFinding(topic, line); err != nil {
+			return nil, err
 		}
-		return nil
-	})
+	}
+	return answers, nil
 }

@@ -1,19 +1,14 @@
 package execute
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/process"
 	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
@@ -21,120 +16,111 @@ import (
 	"ultraplan/plan/work"
 )
 
-const (
-	verificationErrors = "Verification"
-	maxOutput          = 48 << 10 // bytes kept of a command's output: its start and its end
-	maxLine            = 2 << 10
-)
+// verificationErrors is the heading in notes.md.
+const verificationErrors = "Verification"
 
-// verify runs the commands of the approved text, never those of a file that an agent could reach.
-func (r *Run) verify(ctx context.Context) error {
-	if err := r.intact(); err != nil {
-		return err
-	}
-	r.awaitOldFailures(ctx)
-	if err := r.checkTree(); err != nil {
-		return err
-	}
-	if err := r.vetFix(ctx); err != nil {
-		return err
-	}
-	v := &state.Verification{At: time.Now(), Results: []state.Result{}}
-	var first, final bool
-	if err := r.try(func() error {
-		err := r.syncList()
-		v.Boxes = r.marks()
-		first, final = r.idleSnapshot().Untouched(), r.nextStep() == 0
-		r.activity.verifying = true
-		v.Sandboxed = r.job.Sandbox.VerifiesInside() && !r.activity.outside
-		r.log.Add(conversation.Heading, "Verification")
-		if err == nil && r.history.Verification != nil {
-			err = r.record(state.VerificationOutdated{})
-		}
-		return err
-	}); err != nil {
-		return err
-	}
-	defer r.with(func() { r.activity.verifying = false })
-	tree, err := r.runSettled(ctx, v, final)
+// verifier runs the commands of the approved text, never those of a file that an agent could reach.
+// One activity uses it at a time.
+type verifier struct {
+	*core
+	shell     *shell
+	scratch   *scratch
+	list      *checklist
+	notes     *notebook
+	recording *recording
+
+	limit     time.Duration // on each command
+	sandboxed bool          // unless the user says otherwise
+	hadAgent  bool          // so a step that is ticked by hand is a caveat
+}
+
+// verify verifies the working tree. That counts once no step is open, and before the first it shows which failures are old.
+func (vr *verifier) verify(ctx context.Context, sandboxed bool) error {
+	vr.status.setVerifying(true)
+	defer vr.status.setVerifying(false)
+	vr.log.Add(conversation.Heading, "Verification")
+	list, err := vr.list.sync()
 	if err != nil {
 		return err
 	}
-	if err := r.intact(); err != nil {
+	if vr.execution().Verification != nil {
+		if err := vr.record(state.VerificationOutdated{}); err != nil {
+			return err
+		}
+	}
+	first, counts := vr.status.snapshot().Untouched(), list.next() == 0
+	v := &state.Verification{At: time.Now(), Boxes: list.marks(), Sandboxed: sandboxed}
+	tree, err := vr.runSettled(ctx, v, counts)
+	if err != nil {
 		return err
 	}
-	if v.Tree, err = r.checkpoints.Save(ctx, tree); err != nil {
+	if err := vr.intact(); err != nil {
 		return err
 	}
-	if final {
-		v.Caveats = r.caveats(ctx, tree)
+	v.Tree, err = vr.checkpoints.Save(ctx, tree)
+	if err != nil {
+		return err
 	}
-	if ctx.Err() != nil {
+	if counts {
+		v.Caveats = vr.caveats(ctx, tree)
+	}
+	switch {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case first:
+		vr.log.Add(conversation.Warning, "Before the first step: "+unfinishedVerdict(v)+".")
+		return vr.record(state.VerifiedBefore(*v))
+	case !counts || v.Boxes != vr.list.view().marks():
+		vr.log.Add(conversation.Warning, "So far: "+unfinishedVerdict(v)+". It counts once no step is open.")
+		return nil
 	}
-	err = r.try(func() error {
-		switch {
-		case first:
-			r.log.Add(conversation.Warning, "Before the first step: "+trialVerdict(v)+".")
-			return r.record(state.VerifiedBefore(*v))
-		case !final || v.Boxes != r.marks():
-			r.log.Add(conversation.Warning, "So far: "+trialVerdict(v)+". It counts once no step is open.")
-			return nil
-		}
-		return r.noteVerdict(v)
-	})
-	if err != nil {
-		return err
-	}
-	r.lookForStale(ctx)
-	return r.proveIfDue(ctx)
+	return vr.recordVerdict(v)
 }
 
 // runSettled runs the commands in the working tree, and gives the tree to which their results belong. If files changed
 // during a pass that counts, whether by the commands or by the user, it verifies the tree that has them too.
-func (r *Run) runSettled(ctx context.Context, v *state.Verification, counts bool) (checkpoint.Tree, error) {
-	before, after, changed, err := r.runRecorded(ctx, v)
-	if err != nil || len(changed) == 0 || !v.Passed() || !counts {
+func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, counts bool) (checkpoint.Tree, error) {
+	run := func() error { return vr.runInPlace(ctx, v) }
+	before, after, err := vr.recording.around(run)
+	if err != nil || !v.Passed() || !counts {
 		return before, err
 	}
-	r.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" changed meanwhile")
-	if apart, err := r.verifyElsewhere(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
+	changed, err := vr.work().Differing(ctx, before, after)
+	if err != nil || len(changed) == 0 {
+		return before, err
+	}
+	vr.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" changed meanwhile")
+	if apart, err := vr.scratch.verify(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
 		v.Results = apart.Results
 		return after, nil
 	}
-	// The tree may fail only for being elsewhere.
-	v.Results = nil
-	before, _, _, err = r.runRecorded(ctx, v)
+	// The tree may fail only for being in another place.
+	before, _, err = vr.recording.around(run)
 	return before, err
 }
 
-// runRecorded runs the commands in the working tree, and records what changes meanwhile with the last step that was begun.
-func (r *Run) runRecorded(ctx context.Context, v *state.Verification) (before, after checkpoint.Tree, changed []string, err error) {
-	w, lasting := r.Work(), context.WithoutCancel(ctx)
-	step := w.Count()
-	for step > 0 && !w.Work[step].Started {
-		step--
+// runInPlace runs the commands in the working tree, and gives v their results. No command can tick a box.
+func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err error) {
+	runner := checkRunner{limit: vr.limit, mask: vr.shell.mask}
+	runner.show = func(line string) { vr.log.Add(conversation.Output, line) }
+	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
+		vr.status.setDoing("Verifying: " + command)
+		vr.log.Add(conversation.Called, "$ "+command)
+		vr.list.hold()
+		defer vr.list.release()
+		return vr.shell.runCheck(ctx, v.Sandboxed, command, output)
 	}
-	before, err = r.recorder.Begin(lasting, step, work.Call{Command: strings.Join(r.doc.Verification.Commands, "\n"), Verifies: true})
-	if err != nil {
-		return before, after, nil, err
-	}
-	errRun := r.runCommands(ctx, v)
-	after, err = r.recorder.End(lasting, func(work.Call) bool { return true })
-	if err := cmp.Or(errRun, err); err != nil {
-		return before, after, nil, err
-	}
-	changed, err = r.Work().Differing(ctx, before, after)
-	return before, after, changed, err
+	v.Results, err = runner.run(ctx, vr.plan.commands)
+	return err
 }
 
 // verifyTree verifies the tree of a commit or a merge: in place if the working tree is just that, and stays so.
-func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
-	w := r.Work()
-	r.with(func() { r.activity.verifying = true })
-	defer r.with(func() { r.activity.verifying = false })
-	r.log.Add(conversation.Heading, "Verification of the files as they would be committed")
-	v := &state.Verification{At: time.Now(), Sandboxed: r.job.Sandbox.VerifiesInside()}
+func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+	w := vr.work()
+	vr.status.setVerifying(true)
+	defer vr.status.setVerifying(false)
+	vr.log.Add(conversation.Heading, "Verification of the files as they would be committed")
+	v := &state.Verification{At: time.Now(), Sandboxed: vr.sandboxed}
 	if last := w.Verification; last != nil { // no agent has changed anything since the user let that run where it did
 		v.Sandboxed = v.Sandboxed && last.Sandboxed
 	}
@@ -149,7 +135,7 @@ func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Veri
 	}
 	exact := len(checkpoint.Between(now, tree)) == 0
 	if exact {
-		errRun := r.runCommands(ctx, v)
+		errRun := vr.runInPlace(ctx, v)
 		changed, err := w.AfterVerifying(context.WithoutCancel(ctx), now)
 		if err := cmp.Or(errRun, err); err != nil {
 			return nil, err
@@ -157,12 +143,13 @@ func (r *Run) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Veri
 		exact = len(changed) == 0
 	}
 	if !exact {
-		r.with(func() { r.activity.doing = "Verifying the commit, apart from your other changes" })
-		if v, err = r.verifyElsewhere(ctx, tree, v.Sandboxed, changedCode(w, tree)); err != nil {
+		vr.status.setDoing("Verifying the commit, apart from your other changes")
+		v, err = vr.scratch.verify(ctx, tree, v.Sandboxed, changedCode(w, tree))
+		if err != nil {
 			return nil, err
 		}
 	}
-	v.Caveats = r.caveats(ctx, now)
+	v.Caveats = vr.caveats(ctx, now)
 	return v, nil
 }
 
@@ -178,129 +165,42 @@ func changedCode(w *work.Work, tree checkpoint.Tree) (files []string) {
 	return files
 }
 
-// trialVerdict is Verdict for work that is not finished, which nothing can verify.
-func trialVerdict(v *state.Verification) string {
+// unfinishedVerdict words a verification of work that is not finished, which is never called verified.
+func unfinishedVerdict(v *state.Verification) string {
 	if v.Passed() {
 		return "the verification passes"
 	}
 	return v.Verdict()
 }
 
-func (r *Run) noteVerdict(v *state.Verification) error {
-	if err := r.record(state.Verified(*v)); err != nil {
+func (vr *verifier) recordVerdict(v *state.Verification) error {
+	vr.status.change(func(m *moment) { m.stale = staleness{} })
+	if err := vr.record(state.Verified(*v)); err != nil {
 		return err
 	}
-	r.stale = staleness{}
 	sentence := capitalised(v.Standing(""))
 	switch {
 	case v.Failed():
-		r.log.Add(conversation.Problem, sentence)
+		vr.log.Add(conversation.Problem, sentence)
 		if v.Obstacle() != "" {
-			r.log.Add(conversation.Warning, capitalised(v.Obstacle())+".")
+			vr.log.Add(conversation.Warning, capitalised(v.Obstacle())+".")
 		}
-		if err := r.noteError(verificationErrors, sentence, ""); err != nil {
+		if err := vr.notes.addError(verificationErrors, sentence); err != nil {
 			return err
 		}
 	case v.Passed():
-		r.log.Add(conversation.Success, "Verified: every command exited with 0.")
+		vr.log.Add(conversation.Success, "Verified: every command exited with 0.")
 	default:
-		r.log.Add(conversation.Warning, sentence+".")
-		if own := r.repo.Project().TestCommand(""); own != "" {
-			r.log.Add(conversation.Warning, "The project's own is "+own+". To have it run, add it to the plan under Verification.")
+		vr.log.Add(conversation.Warning, sentence+".")
+		if own := vr.repo.Project().TestCommand(""); own != "" {
+			vr.log.Add(conversation.Warning, "The project's own is "+own+". To have it run, add it to the plan under Verification.")
 		}
 	}
 	if !v.Failed() { // or they would push the failure out of sight
-		r.logCaveats(v.Caveats)
+		logCaveats(vr.log, v.Caveats)
 	}
-	for _, check := range r.doc.Verification.Manual {
-		r.log.Add(conversation.Warning, "Still to do by hand: "+check)
+	for _, check := range vr.plan.doc.Verification.Manual {
+		vr.log.Add(conversation.Warning, "Still to do by hand: "+check)
 	}
-	return r.addStatus(sentence, !v.Failed())
-}
-
-// runCommands adds the results of the plan's commands to v, up to the first that fails.
-func (r *Run) runCommands(ctx context.Context, v *state.Verification) error {
-	for _, command := range r.doc.Verification.Commands {
-		result, err := r.runCommand(ctx, command, v.Sandboxed)
-		if err != nil {
-			return err
-		}
-		v.Results = append(v.Results, result)
-		if !result.Passed() {
-			break
-		}
-	}
-	return nil
-}
-
-func (r *Run) runCommand(ctx context.Context, command string, inside bool) (state.Result, error) {
-	r.with(func() {
-		r.activity.doing = "Verifying: " + command
-		r.log.Add(conversation.Called, "$ "+command)
-	})
-	defer r.holdBoxes()()
-	start := func(ctx context.Context, argv []string, output io.Writer) (int, string, error) {
-		return r.verifier(ctx, inside, argv, output)
-	}
-	return runToResult(ctx, command, r.job.Timeout, start, func(line string) { r.log.Add(conversation.Output, line) })
-}
-
-// starter runs a program in some setting, as Run.verifier does.
-type starter func(ctx context.Context, argv []string, output io.Writer) (code int, obstacle string, err error)
-
-// runToResult runs one command of the verification for at most limit, and shows each line of its output.
-func runToResult(ctx context.Context, command string, limit time.Duration, run starter, show func(string)) (state.Result, error) {
-	shell, err := exec.LookPath("bash")
-	if err != nil {
-		shell = "/bin/sh"
-	}
-	limited, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer newClock(limit, cancel).run()()
-	kept := process.NewClip(maxOutput)
-	out := &lineWriter{line: func(line string) {
-		_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
-		show(line)
-	}}
-	start := time.Now()
-	code, obstacle, err := run(limited, []string{shell, "-c", plan.Script(command)}, out)
-	out.flush()
-	timedOut := errors.Is(err, context.Canceled)
-	switch {
-	case ctx.Err() != nil:
-		return state.Result{}, context.Cause(ctx)
-	case err != nil && !timedOut:
-		return state.Result{}, err
-	}
-	return state.Result{
-		Command: command, ExitCode: code, TimedOut: timedOut, Obstacle: obstacle,
-		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),
-	}, nil
-}
-
-var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
-
-// lineWriter hands on each line as a terminal would be left showing it, without colours.
-type lineWriter struct {
-	line    func(string)
-	partial []byte
-}
-
-func (w *lineWriter) Write(data []byte) (int, error) {
-	for piece := range bytes.Lines(data) {
-		w.partial = append(w.partial, piece...)
-		if len(w.partial) >= maxLine || bytes.HasSuffix(piece, []byte("\n")) {
-			w.flush()
-		}
-	}
-	return len(data), nil
-}
-
-func (w *lineWriter) flush() {
-	if len(w.partial) == 0 {
-		return
-	}
-	line := strings.TrimRight(string(w.partial), "\r\n")
-	w.partial = w.partial[:0]
-	w.line(styling().ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], ""))
+	return vr.list.addUpdate(sentence, !v.Failed())
 }

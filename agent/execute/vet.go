@@ -9,13 +9,17 @@ import (
 	"ultraplan/plan/work"
 )
 
-// This file keeps a round of fixing from getting its pass by weakening the verification.
+// vetter keeps a round of fixing from getting its pass by weakening the verification.
 // The files are judged and not the calls, so it is all one which tool or command changed them.
+type vetter struct {
+	*core
+	headless bool
+}
 
-// vetFix comes before each verification, so that a pause or a kill lets nothing through. What the
+// vet comes before each verification, so that a pause or a kill lets nothing through. What the
 // last fix weakened stays only with the user's yes. Otherwise its changes to those files are taken back.
-func (r *Run) vetFix(ctx context.Context) error {
-	w := r.Work()
+func (v vetter) vet(ctx context.Context) error {
+	w := v.work()
 	if !w.Unvetted {
 		return nil
 	}
@@ -30,50 +34,36 @@ func (r *Run) vetFix(ctx context.Context) error {
 	}
 	found := change.Caveats()
 	if len(found) == 0 {
-		return r.try(func() error { return r.record(state.FixVetted{}) })
+		return v.record(state.FixVetted{})
+	}
+	var paths []string
+	request := &Request{Weakenings: found}
+	for _, f := range changes.Files {
+		if slices.ContainsFunc(found, func(c state.Caveat) bool { return slices.Contains(f.Paths(), c.Path) }) {
+			paths = append(paths, f.Paths()...)
+			request.Change += f.Path + "\n" + f.Unified()
+		}
 	}
 	reason := "a fix may not weaken the verification, and nobody is there to ask"
-	if !r.job.Headless {
-		reply, err := r.ask(ctx, func() *Request { return &Request{Weakenings: found, Change: diffOf(changes, found)} })
+	if !v.headless {
+		reply, err := v.askUser(ctx, request)
 		if err != nil {
 			return err
 		}
 		if reply.Allow {
-			return r.try(func() error { return r.record(state.FixVetted{Accepted: found}) })
+			return v.record(state.FixVetted{Accepted: found})
 		}
-		reason = userSaidNo(reply)
+		reason = reply.refusalReason()
 	}
-	if err := takeBack(ctx, r.Work(), step, pathsOf(changes, found)); err != nil {
+	if err := takeBack(ctx, v.work(), step, paths); err != nil {
 		return err
 	}
-	return r.try(func() error {
-		events := []state.Event{state.FixVetted{}}
-		for _, caveat := range found {
-			r.log.Add(conversation.Warning, "Refused and taken back: "+caveat.String())
-			events = append(events, state.Refused{Step: step, Call: caveat.String(), Reason: reason, TakenBack: true})
-		}
-		return r.record(events...)
-	})
-}
-
-func concerned(changes work.Changes, caveats []state.Caveat) []work.File {
-	return slices.DeleteFunc(slices.Clone(changes.Files), func(f work.File) bool {
-		return !slices.ContainsFunc(caveats, func(c state.Caveat) bool { return slices.Contains(f.Paths(), c.Path) })
-	})
-}
-
-func pathsOf(changes work.Changes, caveats []state.Caveat) (paths []string) {
-	for _, f := range concerned(changes, caveats) {
-		paths = append(paths, f.Paths()...)
+	events := []state.Event{state.FixVetted{}}
+	for _, caveat := range found {
+		v.log.Add(conversation.Warning, "Refused and taken back: "+caveat.String())
+		events = append(events, state.Refused{Step: step, Call: caveat.String(), Reason: reason, TakenBack: true})
 	}
-	return paths
-}
-
-func diffOf(changes work.Changes, caveats []state.Caveat) (lines string) {
-	for _, f := range concerned(changes, caveats) {
-		lines += f.Path + "\n" + f.Unified()
-	}
-	return lines
+	return v.record(events...)
 }
 
 // takeBack undoes what a step did to some files, as a further piece of that step.
@@ -84,9 +74,4 @@ func takeBack(ctx context.Context, w *work.Work, step int, paths []string) error
 	}
 	u.Changes.Step = step
 	return w.Undo(ctx, u)
-}
-
-// TakenBack are the weakenings by earlier fixes that were refused.
-func (s Snapshot) TakenBack() []state.Refusal {
-	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal state.Refusal) bool { return !refusal.TakenBack })
 }

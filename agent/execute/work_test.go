@@ -154,14 +154,14 @@ func TestCrashesAreTriedThreeTimes(t *testing.T) {
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "done interrupted open: ready")
 	g.is(len(g.actor.Heard()), 6)
-	g.has(fmt.Sprint(g.after(g.Start(false)).Halt), "logged-out")
+	g.has(fmt.Sprint(g.after(g.Start(false)).Halt.Cause()), "logged-out")
 	g.is(len(g.actor.Heard()), 7)
 }
 
 func TestTheTimeLimitStopsTheAgent(t *testing.T) {
 	g := newRig(t, hangs)
 	g.job.Timeout = time.Millisecond
-	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt), "time limit")
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt.Cause()), "time limit")
 }
 
 func TestAChangedPlanPausesTheStep(t *testing.T) {
@@ -176,8 +176,8 @@ func TestAChangedPlanPausesTheStep(t *testing.T) {
 	g.ok(g.open().Start(false))
 	g.until(func(s Snapshot) bool { return s.Doing == "Step 1: thinking" })
 	g.save(".ultraplan/plan.md", "other")
-	g.has(fmt.Sprint(g.after(nil).Halt), "the plan changed")
-	g.has(fmt.Sprint(g.after(g.Verify()).Halt), "the plan changed")
+	g.has(fmt.Sprint(g.after(nil).Halt.Cause()), "the plan changed")
+	g.has(fmt.Sprint(g.after(g.Verify()).Halt.Cause()), "the plan changed")
 }
 
 func TestTheBudgetPausesBetweenStepsAndIsAllowedOnceMore(t *testing.T) {
@@ -185,12 +185,61 @@ func TestTheBudgetPausesBetweenStepsAndIsAllowedOnceMore(t *testing.T) {
 	g.budget.USD = 0.4
 	s := g.after(g.open().Start(false))
 	g.is(states(s), "done done open: ready")
-	g.has(fmt.Sprint(s.Halt), "the budget of $0.40 is reached, with $0.50 spent")
+	g.has(fmt.Sprint(s.Halt.Cause()), "the budget of $0.40 is reached, with $0.50 spent")
 	g.is(g.after(g.Start(false)).Complete(), true)
 }
 
 func TestAPanicPausesTheRun(t *testing.T) {
 	g := newRig(t)
 	g.job.Intact = func() error { panic("a bug") }
-	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt), "a fault in ultraplan itself (a bug)")
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Halt.Cause()), "a fault in ultraplan itself (a bug)")
+}
+
+func TestFinishStepTakesTheSpellingsThatModelsKnow(t *testing.T) {
+	statuses := []struct{ status, want string }{
+		{"completed", "done"},
+		{"Complete", "done"},
+		{" DONE ", "done"},
+		{"success", "done"},
+		{"Blocked", "blocked"},
+		{"failed", "blocked"},
+		{"in_progress", "refused"},
+		{"partial", "refused"},
+		{"", "refused"},
+	}
+	g := newRig(t).open()
+	for _, c := range statuses {
+		var current atomic.Pointer[turn]
+		current.Store(newTurn(t.Context(), 1))
+		tools := hostTools{core: g.core, turn: &current, files: stepFiles{g.core}}
+		_, err := tools.finishStep(t.Context(), finish{Status: c.status, Note: "So it is."})
+		got := "blocked"
+		if err != nil {
+			g.has(err.Error(), "with done or blocked")
+			got = "refused"
+		} else if current.Load().ending.Load().done {
+			got = "done"
+		}
+		g.is(c.status+" is "+got, c.status+" is "+c.want)
+	}
+}
+
+func TestAStepThatIsCalledCompletedIsHeldToItsFiles(t *testing.T) {
+	var refusal error
+	completed := func(s stage) { _, refusal = s.Host("finish_step", `{"status":"completed"}`) }
+	g := newRig(t, func(s stage) { s.write("a.txt", "hello\n"); completed(s) }, completed)
+	g.is(states(g.after(g.open().Start(false))), "done blocked open: blocked")
+	g.has(fmt.Sprint(refusal), "b.txt should have been created")
+}
+
+func TestTheStoredOutcomeIsWordedAnewForTheFilesAsTheyAre(t *testing.T) {
+	g := newRig(t, greets, creates, done)
+	approved := text.Hash(samplePlan)
+	g.ok(g.open().record(state.Revised{Hash: approved}, state.Presented{}, state.Approved{Hash: approved}))
+	g.ok(g.Skip(3))
+	s := g.after(g.Start(false))
+	recorded := g.journal.State()
+	g.is(recorded.OutcomeWith(""), s.Summary())
+	recorded.Outcome = &state.Outcome{Summary: "in the words of another release"}
+	g.is(recorded.OutcomeWith("a.txt has changed since"), "2 of 3 steps done; verified earlier, but stale: a.txt has changed since")
 }

@@ -103,7 +103,7 @@ func runWaits(s execute.Snapshot) string {
 	case s.Busy(), s.Complete():
 		return ""
 	case s.Halt != nil:
-		return "paused: " + s.Halt.Error()
+		return "paused: " + s.Halt.Message
 	case s.Stage == execute.Stuck:
 		return fmt.Sprintf("step %d is blocked", s.Next)
 	case s.Stage == execute.Failed:

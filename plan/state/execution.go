@@ -45,16 +45,19 @@ type Execution struct {
 	ChangedSinceCommit bool
 	CommitTree         *TreeVerified // the last that passed apart from the working tree
 
-	Unheard  []string // the user's messages that the agent has yet to be given
-	Comments []Comment
-	Seen     map[string]string // by path, the content that the user marked
-	Reviews  []CodeReview
+	Unheard   []string // the user's messages that the agent has yet to be given
+	UnheardOn []string // the files whose comments they bring
+	Comments  []Comment
+	Seen      map[string]string // by path, the content that the user marked
+	Reviews   []CodeReview
 }
 
 // Extra is work that is not one of the plan's steps.
 type Extra struct {
 	Kind ExtraKind
 	Text string // a follow-up's message, or an earlier step's words
+	// Commented are the files whose comments a follow-up brings, in order. "" is the whole change.
+	Commented []string
 }
 
 // ExtraKind says what an Extra is, as its name begins.
@@ -153,6 +156,8 @@ type StepWork struct {
 	Note                 string
 	// With is the earlier step whose turn did this one too, and holds its changes, or 0.
 	With int
+	// Sandboxed means that the attempt that ended it ran a command in the sandbox.
+	Sandboxed bool
 }
 
 // Refusal is a call that was not let through.
@@ -280,15 +285,16 @@ func (e DoneByHand) apply(s *State, _ time.Time) {
 
 // StepEnded is the agent's word that a step or a fix is done, or else blocked.
 type StepEnded struct {
-	Step int    `json:"step"`
-	Done bool   `json:"done,omitempty"`
-	Note string `json:"note,omitempty"`
-	With int    `json:"with,omitempty"` // as in StepWork
+	Step      int    `json:"step"`
+	Done      bool   `json:"done,omitempty"`
+	Note      string `json:"note,omitempty"`
+	With      int    `json:"with,omitempty"`      // as in StepWork
+	Sandboxed bool   `json:"sandboxed,omitempty"` // as in StepWork
 }
 
 func (e StepEnded) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) {
-		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With}
+		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With, Sandboxed: e.Sandboxed}
 	})
 }
 

@@ -18,15 +18,20 @@ func (e ExecutorTold) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	x.Unheard = append(x.Unheard, e.Text)
 	x.Comments = slices.Clone(x.Comments)
-	for i, c := range x.Comments {
-		x.Comments[i].Sent = c.Sent || slices.Contains(e.Comments, c.ID)
+	for _, id := range e.Comments {
+		if at := slices.IndexFunc(x.Comments, func(c Comment) bool { return c.ID == id }); at >= 0 {
+			x.Comments[at].Sent = true
+			x.UnheardOn = slices.Compact(append(slices.Clip(x.UnheardOn), x.Comments[at].Path))
+		}
 	}
 }
 
 // ExecutorHeard means that the agent has been given the waiting messages, within a step.
 type ExecutorHeard struct{}
 
-func (ExecutorHeard) apply(s *State, _ time.Time) { s.Execution.Unheard = nil }
+func (ExecutorHeard) apply(s *State, _ time.Time) {
+	s.Execution.Unheard, s.Execution.UnheardOn = nil, nil
+}
 
 // FollowUpAdded makes a step of the waiting messages, which Text joins. A follow-up
 // that changes no file leaves the verification standing.
@@ -37,8 +42,8 @@ type FollowUpAdded struct {
 
 func (e FollowUpAdded) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	x.Extras = append(x.Extras, Extra{Kind: FollowUp, Text: e.Text})
-	x.Unheard, x.Rounds = nil, 0
+	x.Extras = append(x.Extras, Extra{Kind: FollowUp, Text: e.Text, Commented: x.UnheardOn})
+	x.Unheard, x.UnheardOn, x.Rounds = nil, nil, 0
 	s.changeStep(e.Step, func(w *StepWork) { w.Started = true })
 }
 

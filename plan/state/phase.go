@@ -59,7 +59,10 @@ func (s State) explored() bool {
 // OutcomeWith is the summary of the Outcome, which must not be nil, given what has changed since its verification passed.
 func (s State) OutcomeWith(stale string) string {
 	v := s.Execution.Verification
-	return strings.Replace(s.Outcome.Summary, v.Standing(""), v.Standing(stale), 1) + s.Execution.CommitNote()
+	if v == nil || v.Boxes == "" { // the record of the execution is not believed, or does not have the boxes
+		return s.Outcome.Summary + s.Execution.CommitNote()
+	}
+	return Summary(strings.Count(v.Boxes, "d"), len(v.Boxes), v, stale) + s.Execution.CommitNote()
 }
 
 // NextAction says in a few words what continuing the plan would do.

@@ -13,7 +13,7 @@ import (
 type Verification struct {
 	At        time.Time `json:"at"`
 	Results   []Result  `json:"results"` // up to the first that failed
-	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each
+	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each: d for done
 	Sandboxed bool      `json:"sandboxed,omitempty"`
 	// Tree is the working tree on which it ran. It is zero if that is not known.
 	Tree Checkpoint `json:"tree,omitzero"`
@@ -77,4 +77,14 @@ func (v *Verification) Verdict() string {
 		return "verified"
 	}
 	return "not verified: the plan names no command"
+}
+
+// StepsDone says how far the steps have come.
+func StepsDone(done, steps int) string {
+	return fmt.Sprintf("%d of %s done", done, text.Count(steps, "step"))
+}
+
+// Summary is the outcome of an execution in a sentence. v may be nil, and stale is what has changed since it passed.
+func Summary(done, steps int, v *Verification, stale string) string {
+	return StepsDone(done, steps) + "; " + v.Standing(stale)
 }

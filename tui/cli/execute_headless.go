@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/execute"
+	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
@@ -79,21 +80,21 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 		}
 	}
 	if s.Halt != nil {
-		result.Error = s.Halt.Error()
+		result.Error = s.Halt.Message
 	}
 	return result
 }
 
 func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) error {
-	job := run.Job()
 	if err := f.order().Give(run); err != nil {
 		return err
 	}
 	s, log := a.narrateExecution(run)
 	if w.TakenOver() {
-		s.Halt = journal.ErrTakenOver
-		a.warn("ultraplan: %v", s.Halt)
+		s.Halt = job.HaltOf(journal.ErrTakenOver)
+		a.warn("ultraplan: %s", s.Halt.Message)
 	}
+	job := run.Job()
 	result := resultOfExecution(job, s)
 	encoded, err := json.MarshalIndent(result, "", "  ")
 	if err != nil {
@@ -118,7 +119,7 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
 func (a *app) noteSandbox(job execute.Job, s execute.Snapshot) {
 	const needs = "If it needs the network, a database or files outside the work tree, execute again with"
-	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked })
+	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked && step.Sandboxed })
 	switch {
 	case s.Verification.Failed() && s.Verification.Sandboxed:
 		a.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
@@ -273,8 +274,8 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 	if job.Folder().Exists(execute.ReportFile) {
 		a.printf("Report: %s\n", short(job.Folder().Path(execute.ReportFile)))
 	}
-	if conversation.IsOverBudget(s.Halt) {
-		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt))
+	if conversation.IsOverBudget(s.Halt.Cause()) {
+		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt.Err))
 	}
 	if job.Agent == nil && s.Next > 0 {
 		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder().Path(track.ListFile)), s.Next)

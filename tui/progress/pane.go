@@ -190,7 +190,7 @@ func (p *Pane) status() shell.Status {
 	case s.Busy():
 		return shell.Status{Text: s.Doing, Busy: true}
 	case s.Halt != nil:
-		return shell.Status{Text: "Paused: " + s.Halt.Error(), NeedsUser: true}
+		return shell.Status{Text: "Paused: " + s.Halt.Message, NeedsUser: true}
 	}
 	return shell.Status{Text: p.waitsFor(), NeedsUser: s.Stage != execute.Ready && len(s.Feed) > 0}
 }

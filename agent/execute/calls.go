@@ -1,0 +1,167 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"ultraplan/agent"
+	"ultraplan/agent/conversation"
+	"ultraplan/plan/state"
+	"ultraplan/plan/work"
+)
+
+// calls sees each call of the agent through: it is judged, run and recorded. It is safe for concurrent use.
+type calls struct {
+	*core
+	judge     *judge
+	shell     *shell
+	recording *recording
+	list      *checklist
+
+	turn atomic.Pointer[turn] // while it is nil, every call is refused
+}
+
+func (c *calls) begin(t *turn) {
+	c.recording.takeUntold() // what changed before is no business of this turn
+	c.turn.Store(t)
+}
+
+// end stops the calls of a turn, and records what they have changed.
+func (c *calls) end(t *turn) error {
+	t.endCommands()
+	err := c.recording.end(everyCall)
+	if end := t.ending.Load(); end != nil {
+		err = cmp.Or(err, c.recording.claim(end.ownFiles))
+	}
+	return err
+}
+
+// admit is Grant.Judge: every call but those of host tools waits for it.
+func (c *calls) admit(ctx context.Context, call agent.Call) agent.Verdict {
+	paused := agent.Verdict{Reason: "The run is being paused."}
+	t := c.turn.Load()
+	if t == nil {
+		return agent.Verdict{Reason: errNoStep.Error()}
+	}
+	ctx, cancel := endingWith(ctx, t.ctx)
+	defer cancel()
+	reason, err := c.judge.refusalReason(ctx, call)
+	if err != nil {
+		return paused
+	}
+	// The watcher would notice a changed plan too, but perhaps a call too late.
+	err = c.intact()
+	if err == nil && reason == "" && t.ctx.Err() == nil {
+		err = c.recording.begin(t.step, call)
+	}
+	if err != nil {
+		t.cancel(err)
+	}
+	if t.ctx.Err() != nil {
+		return paused
+	}
+	if reason == "" {
+		return agent.Verdict{Allow: true}
+	}
+	refusal := state.Refused{Step: t.step, Call: c.names.describe(call), Reason: reason}
+	c.log.Explained(call.ID)
+	c.log.Add(conversation.Warning, "Refused "+refusal.Call+": "+reason)
+	_ = c.record(refusal) // a failure stops the activity
+	return agent.Verdict{Reason: "Refused: " + reason + ". Do not work around this. If the step needs it, finish the step as blocked."}
+}
+
+// runCommand is Grant.Shell, for a command that has been admitted. No command can tick a box.
+func (c *calls) runCommand(ctx context.Context, command agent.ShellCommand, output io.Writer) (int, error) {
+	t := c.turn.Load()
+	if t == nil {
+		return 0, errNoStep
+	}
+	return t.runCommand(ctx, func(ctx context.Context) (int, error) {
+		c.list.hold()
+		defer c.list.release()
+		code, err := c.run(ctx, t, command, output)
+		// Of several calls with this text, the one that ends is as good as any.
+		ended := false
+		c.recordEnd(t, func(call work.Call) bool {
+			ends := !ended && call.Command == command.Text
+			ended = ended || ends
+			return ends
+		})
+		c.recording.tellUnsure(output)
+		return code, err
+	})
+}
+
+func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, unmasked io.Writer) (int, error) {
+	output := c.shell.mask().Writer(unmasked)
+	defer output.Close()
+	if !c.shell.confines(command) {
+		return c.shell.runOutside(ctx, command, output)
+	}
+	t.sandboxed.Store(true)
+	ended, err := c.shell.runInside(ctx, command, output)
+	if ended.obstacle != "" {
+		obstacle := capitalised(ended.obstacle)
+		c.log.Add(conversation.Warning, obstacle+". The agent can ask to run it outside; --no-sandbox runs all commands there.")
+		fmt.Fprintf(output, "\n[%s. If the step needs that, call Bash again with `outside` set to the reason.]", obstacle)
+	}
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		t.cancel(err)
+	}
+	return ended.code, err
+}
+
+// recordEnd records what the calls that are over have changed. A failure ends the turn.
+func (c *calls) recordEnd(t *turn, over func(work.Call) bool) {
+	if err := c.recording.end(over); err != nil {
+		t.cancel(err)
+	}
+}
+
+// observe follows the agent's calls as they start and end.
+func (c *calls) observe(event agent.Event) {
+	t := c.turn.Load()
+	if t == nil {
+		return
+	}
+	switch event := event.(type) {
+	case agent.ToolStarted:
+		if !event.Call.Host {
+			c.status.setDoing(c.name(t.step) + ": " + c.names.describe(event.Call))
+		}
+	case agent.ToolEnded:
+		c.status.setDoing(c.name(t.step) + ": thinking")
+		c.recordEnd(t, func(call work.Call) bool { return call.ID == event.ID })
+	}
+}
+
+// callNames words calls for a person.
+type callNames struct {
+	dir       string // the working directory
+	sandboxed bool
+}
+
+// subject says what a call is about, and whether the activity shows it. The host tools log their own words.
+func (n callNames) subject(call agent.Call) (subject string, shown bool) {
+	subject = cmp.Or(call.Command, strings.TrimSpace(call.Query+" "+relative(n.dir, call.Path)), string(call.Input))
+	if call.Dir != "" && call.Dir != n.dir {
+		subject += " (in " + call.Dir + ")"
+	}
+	if n.leavesSandbox(call) {
+		subject += " (outside the sandbox)"
+	}
+	return subject, !call.Host
+}
+
+func (n callNames) leavesSandbox(call agent.Call) bool { return call.Outside != "" && n.sandboxed }
+
+// describe names a call in full.
+func (n callNames) describe(call agent.Call) string {
+	subject, _ := n.subject(call)
+	return strings.TrimSpace(call.Tool + " " + subject)
+}

@@ -1,0 +1,87 @@
+package execute
+
+import (
+	"slices"
+	"strings"
+
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
+)
+
+// Proposal is what a commit would do, with how far the steps have come.
+type Proposal struct {
+	*work.Proposal
+	// Unfinished says how many steps are done, or is "" if all are.
+	Unfinished string
+	superseded bool
+}
+
+// Warning says why the commit needs a yes of its own, or gives "".
+func (p Proposal) Warning() string {
+	switch {
+	case p.Unfinished != "" && p.Verified():
+		return "This work is not finished: " + p.Unfinished + "."
+	case p.Unfinished != "":
+		return "This work is not verified: " + p.Unfinished + "."
+	case !p.Verified():
+		return "This commit is not verified: " + text.Line(p.Doubt()) + "."
+	case p.superseded:
+		return "The plan's verification has changed since this work, and only the earlier commands have run."
+	}
+	return ""
+}
+
+// HookNote says what a hook did to the commits that were made, or gives "".
+func (p Proposal) HookNote() string {
+	if len(p.Hooked) == 0 {
+		return ""
+	}
+	return strings.TrimSpace("A hook changed what was committed, and may have taken in changes of yours: " + text.Few(p.Hooked) + ". " + p.Warning())
+}
+
+// Caveats are those of the commit's verification, less the unplanned changes that it leaves out.
+func (p Proposal) Caveats() []state.Caveat {
+	return slices.DeleteFunc(p.Verification.AllCaveats(), func(c state.Caveat) bool {
+		return c.Kind == state.UnplannedChange && slices.Contains(p.Differs, c.Path)
+	})
+}
+
+// DoubtfulProof is the proof of the commit's verification, if one was tried and should have gone otherwise.
+func (p Proposal) DoubtfulProof() *state.ChangeProof {
+	if v := p.Verification; v.Passed() && v.Proof != nil && v.Proof.Status != state.Proved && !v.Proof.Expected {
+		return v.Proof
+	}
+	return nil
+}
+
+// Standing says whether exactly the commit's tree is verified, with all that weakens that.
+func (p Proposal) Standing() string {
+	if !p.Verified() {
+		return "not verified"
+	}
+	v := *p.Verification
+	v.Caveats = p.Caveats()
+	if p.superseded {
+		return besideSteps(v.Standing(""), p.Unfinished) + "; that is by the plan's earlier commands"
+	}
+	return besideSteps(v.Standing(""), p.Unfinished)
+}
+
+func besideSteps(standing, unfinished string) string {
+	if unfinished == "" {
+		return standing
+	}
+	return standing + "; only " + unfinished
+}
+
+// NeedsVerifying reports whether the commit's tree has yet to be verified, and would count as that.
+func (p Proposal) NeedsVerifying() bool { return p.Due() && p.Unfinished == "" }
+
+// Apart says by which files the commit differs from the working tree, to follow a clause, or is "".
+func (p Proposal) Apart() string {
+	if len(p.Differs) == 0 {
+		return ""
+	}
+	return ", since it differs from the working tree in " + text.Few(p.Differs)
+}

@@ -1,0 +1,131 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ultraplan/agent/process"
+	"ultraplan/agent/sandbox"
+	"ultraplan/agent/verify"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+)
+
+// scratchTree is a place to verify other versions of the files: layers over the working tree, or else a copy of it.
+type scratchTree struct {
+	*core
+	job  Job
+	box  *sandbox.Box // that of the tree or of the copy; nil without a sandbox
+	copy *verify.Copy // nil if files are laid over the tree
+}
+
+func (t *scratchTree) close() {
+	if t.copy == nil {
+		return
+	}
+	if t.box != nil {
+		t.box.Close()
+	}
+	t.copy.Close()
+}
+
+// String says where, to follow a verb.
+func (t *scratchTree) String() string {
+	if t.copy == nil {
+		return "in a layer over the tree"
+	}
+	return "in a copy of the tree"
+}
+
+// verify runs the commands on the new versions of some changes, each for at most limit, up to the first that fails.
+// Each call must name all the paths that an earlier one did.
+func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limit time.Duration) (*state.Verification, error) {
+	files, err := filesOf(ctx, t.checkpoints, laid)
+	if err != nil {
+		return nil, err
+	}
+	files = append(files, t.emptyFolders(laid)...)
+	box, env := t.box, t.job.Env()
+	if t.copy != nil {
+		env = t.copy.Env(env)
+		if err := t.copy.Lay(files); err != nil {
+			return nil, err
+		}
+	} else {
+		layer, err := box.Layered(ctx, slices.Concat(files, t.compiled(files)))
+		if err != nil {
+			return nil, err
+		}
+		defer layer.Close()
+		box = layer
+	}
+	runner := checkRunner{limit: limit, mask: t.job.Mask, show: func(string) {}}
+	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
+		argv := checkArgv(command)
+		if t.copy != nil {
+			argv[len(argv)-1] = t.copy.Relocate(argv[len(argv)-1])
+		}
+		if box == nil {
+			code, err := process.Run(ctx, process.Command{Argv: argv, Dir: t.copy.Root, Env: env}, output, output)
+			return exit{code: code}, err
+		}
+		result, err := box.Run(ctx, sandbox.Command{Argv: argv, Env: env}, output)
+		return exit{code: result.ExitCode}, err
+	}
+	v := &state.Verification{At: time.Now(), Sandboxed: box != nil}
+	v.Results, err = runner.run(ctx, t.plan.commands)
+	return v, err
+}
+
+// emptyFolders hides those that some changes remove.
+func (t *scratchTree) emptyFolders(laid []checkpoint.Change) (hidden []sandbox.File) {
+	for _, c := range laid {
+		if !c.IsFolder() || c.New.Exists() {
+			continue
+		}
+		file := sandbox.File{Path: path.Clean(c.Path), Absent: true}
+		inside, err := os.ReadDir(filepath.Join(t.job.Dir, c.Path))
+		if err == nil && len(inside) == 0 && !slices.ContainsFunc(hidden, func(f sandbox.File) bool { return f.Path == file.Path }) {
+			hidden = append(hidden, file)
+		}
+	}
+	return hidden
+}
+
+// compiled hides the bytecode beside laid Python files. Python would take it for theirs if their size and second match.
+func (t *scratchTree) compiled(files []sandbox.File) (hidden []sandbox.File) {
+	for _, file := range files {
+		cache := path.Join(path.Dir(file.Path), "__pycache__")
+		if _, err := os.Stat(filepath.Join(t.job.Dir, cache)); err == nil && path.Ext(file.Path) == ".py" {
+			hidden = append(hidden, sandbox.File{Path: cache, Absent: true})
+		}
+	}
+	return hidden
+}
+
+// filesOf reads the new versions of some changes. Of several for one path, the last counts.
+func filesOf(ctx context.Context, store *checkpoint.Store, changes []checkpoint.Change) (files []sandbox.File, err error) {
+	versions := map[string]checkpoint.Version{}
+	for _, c := range checkpoint.OfFiles(changes) {
+		versions[c.Path] = c.New
+	}
+	contents, err := store.Contents(ctx, slices.Collect(maps.Values(versions))...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		version := versions[name]
+		if contents[version.ID].Data == nil {
+			return nil, fmt.Errorf("another version of %s is needed, which is too large or of which there is no copy", name)
+		}
+		files = append(files, sandbox.File{Path: name, Mode: version.Mode, Content: contents[version.ID].Data, Absent: !version.Exists()})
+	}
+	return files, nil
+}
