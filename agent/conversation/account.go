@@ -13,8 +13,10 @@ import (
 func (c *Conversation) admit(session agent.Session) error {
 	account, meter := session.Account(), c.options.Meter
 	now := state.Identified{Agent: c.options.Agent.Name(), Model: account.Model, Login: account.Login}
-	if lane := c.options.Lane; (lane != state.Lead && lane != state.Executor) || c.options.Role == state.Reviewer {
-		if account.Warning != "" && now != meter.journal.State().Account {
+	known := now == meter.journal.State().Account
+	leads := c.options.Lane == state.Lead || c.options.Lane == state.Executor
+	if !leads || c.options.Role == state.Reviewer {
+		if account.Warning != "" && !known {
 			c.options.Log.Add(Warning, account.Warning)
 		}
 		return nil
@@ -22,11 +24,14 @@ func (c *Conversation) admit(session agent.Session) error {
 	if c.options.Lane == state.Executor && !meter.Unattended {
 		c.options.Log.Add(Output, "Using "+now.Agent+": "+account.String()) // a run on its own screen has no header for it
 	}
-	if now == meter.journal.State().Account {
+	if known {
 		return nil
 	}
-	if err := meter.journal.Record(now); err != nil || account.Warning == "" || meter.Unattended {
+	if err := meter.journal.Record(now); err != nil {
 		return err
+	}
+	if account.Warning == "" || meter.Unattended {
+		return nil
 	}
 	return fmt.Errorf("nothing has been sent yet, because %s; to use it all the same, try again", account.Warning)
 }

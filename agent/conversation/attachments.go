@@ -44,7 +44,8 @@ func (a *attachments) due(text string, isMessage bool) (due []state.Attachment) 
 			continue
 		}
 		a.sent[i] = true
-		if !slices.Contains(due, each) && (each.Hash == "" || !a.hasSent(now.Attachments[:i], each)) {
+		copyWasSent := each.Hash != "" && a.hasSent(now.Attachments[:i], each)
+		if !copyWasSent && !slices.Contains(due, each) {
 			due = append(due, each)
 		}
 	}
@@ -107,11 +108,6 @@ func (a *attachments) wrap(tools []agent.Tool) []agent.Tool {
 		}
 	}
 	return tools
-}
-
-// newAttachments is for a session of spec that is about to start.
-func (c *Conversation) newAttachments(spec agent.Spec) *attachments {
-	return &attachments{life: c.life, spec: spec, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
 }
 
 // forget makes everything due again.

@@ -125,25 +125,33 @@ func (l *Log) observe(event agent.Event, stopping bool) {
 		l.Add(Warning, event.Text)
 	case agent.ToolStarted:
 		subject, shown := l.options.Subject(event.Call)
-		l.change(func() {
-			entry := Entry{Kind: Called, Tool: event.Call.Tool, Text: Head(subject), Open: true}
-			l.closeWords() // even a call that is not shown parts two answers
-			if shown {
-				entry = l.add(entry)
-			}
-			l.calls[event.Call.ID] = entry
-		})
+		l.change(func() { l.beginCall(event.Call, subject, shown) })
 	case agent.ToolEnded:
 		l.change(func() {
-			if call, known := l.endCall(event.ID); known && event.Failed && !stopping && !l.explained[event.ID] {
-				complaint, _, _ := strings.Cut(strings.TrimSpace(event.Output), "\n")
-				if call.Serial != 0 && call.Serial != l.count { // or it would seem to be about a later call
-					complaint = strings.TrimSpace(call.Tool+" "+text.Clip(call.Text, 40)) + ": " + complaint
-				}
-				l.add(Entry{Kind: Failed, Tool: call.Tool, Text: strings.Clone(text.Clip(complaint, 300))})
+			call, known := l.endCall(event.ID)
+			unexplained := event.Failed && !stopping && !l.explained[event.ID]
+			if known && unexplained {
+				l.addFailure(call, event.Output)
 			}
 		})
 	}
+}
+
+func (l *Log) beginCall(call agent.Call, subject string, shown bool) {
+	entry := Entry{Kind: Called, Tool: call.Tool, Text: Head(subject), Open: true}
+	l.closeWords() // even a call that is not shown parts two answers
+	if shown {
+		entry = l.add(entry)
+	}
+	l.calls[call.ID] = entry
+}
+
+func (l *Log) addFailure(call Entry, output string) {
+	complaint, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+	if call.Serial != 0 && call.Serial != l.count { // or it would seem to be about a later call
+		complaint = strings.TrimSpace(call.Tool+" "+text.Clip(call.Text, 40)) + ": " + complaint
+	}
+	l.add(Entry{Kind: Failed, Tool: call.Tool, Text: strings.Clone(text.Clip(complaint, 300))})
 }
 
 func (l *Log) addWords(delta string) {

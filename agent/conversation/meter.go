@@ -81,9 +81,6 @@ func NewMeter(j *journal.Journal, budget Budget) *Meter {
 	return &Meter{journal: j, budget: budget, limit: budget.Limit()}
 }
 
-// Budget is the budget that the meter was given.
-func (m *Meter) Budget() Budget { return m.budget }
-
 func (m *Meter) spent() state.Usage {
 	if m.budget.Lane != "" {
 		return m.journal.State().Costs[m.budget.Lane]

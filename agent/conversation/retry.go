@@ -46,8 +46,10 @@ func (r *retries) prepare(ctx context.Context, failure *agent.Failure) bool {
 		return r.afterRejection(failure)
 	case failure.Cause == agent.Crashed:
 		r.crashes++
-		next := fmt.Sprintf("try %d of %d", r.crashes+1, maxCrashes)
-		return r.crashes < maxCrashes && r.pause(ctx, failure.Message, FirstWait<<(r.crashes-1), next)
+		if r.crashes >= maxCrashes {
+			return false
+		}
+		return r.pause(ctx, failure.Message, FirstWait<<(r.crashes-1), fmt.Sprintf("try %d of %d", r.crashes+1, maxCrashes))
 	}
 	return false
 }

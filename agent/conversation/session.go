@@ -34,30 +34,35 @@ func (c *Conversation) open(ctx context.Context) error {
 	life, cancel := context.WithCancel(c.life)
 	detach := context.AfterFunc(ctx, cancel)
 	spec.Resume = c.resume
-	attachments := c.newAttachments(spec)
-	spec.Tools = attachments.wrap(spec.Tools)
+	attached := &attachments{life: c.life, spec: spec, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
+	spec.Tools = attached.wrap(spec.Tools)
 	started, err := c.options.Agent.Start(life, spec)
 	detach()
 	if err != nil {
 		cancel()
 		return err
 	}
-	attachments.started(started)
-	c.session = &session{Session: started, model: spec.Model, cancel: cancel, attachments: attachments}
+	attached.started(started)
+	c.session = &session{Session: started, model: spec.Model, cancel: cancel, attachments: attached}
 	if c.options.Resumes {
 		c.resume = started.ID()
 	}
-	err = context.Cause(ctx)
-	if err == nil {
-		err = c.admit(started)
-	}
-	if err == nil && c.options.OnStart != nil {
-		err = c.options.OnStart(started.ID())
-	}
-	if err != nil {
+	if err := c.announce(ctx, started); err != nil {
 		c.closeSession()
+		return err
 	}
-	return err
+	return nil
+}
+
+// announce tells the journal and the owner of a new session, unless the turn has ended meanwhile.
+func (c *Conversation) announce(ctx context.Context, started agent.Session) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := c.admit(started); err != nil || c.options.OnStart == nil {
+		return err
+	}
+	return c.options.OnStart(started.ID())
 }
 
 // closeSession stops the session, and takes in what it still has to report.
@@ -116,22 +121,20 @@ func (c *Conversation) exchange(ctx context.Context, message string, turn Turn, 
 				return "", c.abandon(err)
 			}
 		case event, open := <-s.Events():
-			if !open {
+			ended, isEnd := event.(agent.TurnEnded)
+			switch {
+			case !open:
 				return "", c.abandon(nil)
-			}
-			if ended, isEnd := event.(agent.TurnEnded); isEnd {
-				if ended.Failure != nil {
-					return "", c.abandon(ended.Failure)
-				}
-				// An addition that crossed the end of a turn has begun another.
-				if s.countEnd() {
-					s.briefed = true
-					return strings.TrimSpace(ended.Text), nil
-				}
-				continue
+			case ended.Failure != nil:
+				return "", c.abandon(ended.Failure)
 			}
 			s.briefed = true
-			if err := cmp.Or(c.observe(event, false), limits.observe(event)); err != nil {
+			if isEnd {
+				s.ended++
+				if s.idle() {
+					return strings.TrimSpace(ended.Text), nil
+				}
+			} else if err := cmp.Or(c.observe(event, false), limits.observe(event)); err != nil {
 				return "", c.interrupt(err)
 			}
 		}
@@ -148,11 +151,8 @@ func (s *session) add(turn Turn) error {
 	return nil
 }
 
-// countEnd notes the end of a turn, and reports whether it was the last that had begun.
-func (s *session) countEnd() bool {
-	s.ended++
-	return s.ended >= s.Turns()
-}
+// idle reports whether every turn that has begun has ended. An addition that crosses the end of one begins another.
+func (s *session) idle() bool { return s.ended >= s.Turns() }
 
 // abandon closes a session that has failed or died, and gives the failure.
 func (c *Conversation) abandon(err error) *agent.Failure {
@@ -167,7 +167,8 @@ func (c *Conversation) abandon(err error) *agent.Failure {
 // heed that is closed, and one that made no progress is not resumed either.
 func (c *Conversation) interrupt(cause error) error {
 	stuck := IsPause(cause) && !IsOverBudget(cause)
-	if heeded := c.session.Interrupt() == nil && c.drainInterrupted(); stuck || !heeded {
+	heeded := c.interruptSession()
+	if stuck || !heeded {
 		c.closeSession()
 	}
 	if stuck {
@@ -176,8 +177,11 @@ func (c *Conversation) interrupt(cause error) error {
 	return cause
 }
 
-// drainInterrupted reports whether the turn ended in time, and left the session usable.
-func (c *Conversation) drainInterrupted() bool {
+// interruptSession reports whether the turn ended in time, and left the session usable.
+func (c *Conversation) interruptSession() (heeded bool) {
+	if err := c.session.Interrupt(); err != nil {
+		return false
+	}
 	overdue := time.After(interruptWait)
 	for {
 		select {
@@ -190,8 +194,11 @@ func (c *Conversation) drainInterrupted() bool {
 				return false
 			case !isEnd:
 				_ = c.observe(event, true) // the turn is ending anyway
-			case c.session.countEnd():
-				return true
+			default:
+				c.session.ended++
+				if c.session.idle() {
+					return true
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package conversation
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +17,7 @@ const resetMargin = 5 * time.Second
 type usageWaits struct {
 	mu     sync.Mutex
 	wanted bool
-	open   map[*usageWait]bool
+	open   []*usageWait
 }
 
 type usageWait struct {
@@ -35,7 +36,7 @@ func (m *Meter) WaitForLimits(wanted bool) {
 func (m *Meter) LimitedUntil() (until time.Time) {
 	m.waits.mu.Lock()
 	defer m.waits.mu.Unlock()
-	for wait := range m.waits.open {
+	for _, wait := range m.waits.open {
 		if until.IsZero() || wait.until.Before(until) {
 			until = wait.until
 		}
@@ -47,7 +48,7 @@ func (m *Meter) LimitedUntil() (until time.Time) {
 func (m *Meter) StopWaiting() {
 	m.waits.mu.Lock()
 	defer m.waits.mu.Unlock()
-	for wait := range m.waits.open {
+	for _, wait := range m.waits.open {
 		wait.stop()
 	}
 }
@@ -59,15 +60,12 @@ func (m *Meter) beginWait(wait *usageWait) (end func(), wanted bool) {
 	if !m.waits.wanted {
 		return nil, false
 	}
-	if m.waits.open == nil {
-		m.waits.open = map[*usageWait]bool{}
-	}
-	m.waits.open[wait] = true
+	m.waits.open = append(m.waits.open, wait)
 	return func() {
 		defer m.journal.Signal()
 		m.waits.mu.Lock()
 		defer m.waits.mu.Unlock()
-		delete(m.waits.open, wait)
+		m.waits.open = slices.DeleteFunc(m.waits.open, func(other *usageWait) bool { return other == wait })
 	}, true
 }
 

@@ -46,7 +46,7 @@ func Run(ctx context.Context, searcher agent.Agent, r Request) (bundle.Bundle, e
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	in := &inbox{onRefusing: stop, onAccepting: func() { time.AfterFunc(grace, stop) }}
+	in := &inbox{stop: stop}
 	words, err := r.converse(ctx, searcher, in)
 	// A bundle that was accepted counts, however the conversation ended.
 	switch found, gaveUp := in.result(); {

@@ -42,11 +42,7 @@ func ParseSources(list, preset string) ([]string, error) {
 }
 
 func (r Request) prompt() (string, error) {
-	parsed, err := template.New("request").Parse(requestPrompt)
-	if err != nil {
-		return "", err
-	}
 	var out strings.Builder
-	err = parsed.Execute(&out, r)
+	err := template.Must(template.New("request").Parse(requestPrompt)).Execute(&out, r)
 	return out.String(), err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"sync"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -22,8 +23,7 @@ const (
 
 // inbox receives the agent's submissions, and keeps the first that is valid.
 type inbox struct {
-	onAccepting func()
-	onRefusing  func() // once too many were not valid
+	stop func() // ends the conversation
 
 	mu       sync.Mutex
 	accepted *bundle.Bundle
@@ -51,12 +51,12 @@ func (in *inbox) submit(ctx context.Context, arguments json.RawMessage) (string,
 	if err != nil {
 		in.refusals = append(in.refusals, err)
 		if len(in.refusals) == maxRefusals {
-			in.onRefusing()
+			in.stop()
 		}
 		return "", fmt.Errorf("the bundle is not valid: %w; correct it and call %s again", err, submitTool)
 	}
 	in.accepted = &b
-	in.onAccepting()
+	time.AfterFunc(grace, in.stop)
 	agent.EndTurn(ctx)
 	return "The bundle is accepted.", nil
 }
@@ -74,12 +74,12 @@ func (in *inbox) result() (*bundle.Bundle, error) {
 
 func parseSubmission(arguments json.RawMessage) (bundle.Bundle, error) {
 	var call struct{ Bundle json.RawMessage }
-	if json.Unmarshal(arguments, &call) != nil || call.Bundle == nil {
+	if err := json.Unmarshal(arguments, &call); err != nil || call.Bundle == nil {
 		return bundle.Bundle{}, errors.New(`the argument "bundle" is missing`)
 	}
 	// Models sometimes send an object as a string of JSON.
 	var source string
-	if json.Unmarshal(call.Bundle, &source) != nil {
+	if err := json.Unmarshal(call.Bundle, &source); err != nil {
 		source = string(call.Bundle)
 	}
 	b, err := bundle.Parse(source)

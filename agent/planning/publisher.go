@@ -53,9 +53,10 @@ func (p *publisher) followJournal() {
 }
 
 func (p *publisher) storeWithState(s Snapshot) {
-	unfinished := s.Outline
-	s.State = p.journal.State()
-	s.Modelless, s.Outline = s.State.Outline, unfinished
+	latest := p.journal.State()
+	s.Modelless = latest.Outline
+	latest.Outline = s.Outline // the engine's word on whether it is still unfinished
+	s.State = latest
 	p.current.Store(&s)
 }
 

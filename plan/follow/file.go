@@ -48,7 +48,8 @@ func (f *File) Read(known string) (text.File, error) {
 	empty := err == nil && file.Text == ""
 	cameBack := f.wasMissing && empty // a file is made before it is written
 	f.wasMissing = missing
-	if known == "" || (!missing && !empty) {
+	lostText := known != "" && (missing || empty)
+	if !lostText {
 		f.saveEnds = time.Time{}
 		return file, err
 	}
