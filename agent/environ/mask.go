@@ -150,18 +150,28 @@ var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]
 const partsDepth = 2
 
 // InFiles gives the variables of the .env files of a project and its parts, which its programs load by themselves.
-func InFiles(dir string) Env { return inFiles(dir, partsDepth) }
+func InFiles(dir string) Env { return Assigned(dir, envFiles(dir, ".", partsDepth)) }
 
-func inFiles(dir string, depth int) (env Env) {
-	entries, _ := os.ReadDir(dir) // what cannot be read here, no command can read either
+// IsEnvFile reports whether a file's name is that of a .env file with real values.
+func IsEnvFile(name string) bool { return strings.Contains(name, ".env") && secret.IsFile(name) }
+
+func envFiles(root, dir string, depth int) (files []string) {
+	entries, _ := os.ReadDir(filepath.Join(root, dir)) // what cannot be read here, no command can read either
 	for _, entry := range entries {
 		name := entry.Name()
 		if entry.IsDir() && depth > 0 && name != "node_modules" && name != ".git" {
-			env = append(env, inFiles(filepath.Join(dir, name), depth-1)...)
+			files = append(files, envFiles(root, filepath.Join(dir, name), depth-1)...)
 		}
-		if !strings.Contains(name, ".env") || !secret.IsFile(name) {
-			continue
+		if IsEnvFile(name) {
+			files = append(files, filepath.Join(dir, name))
 		}
+	}
+	return files
+}
+
+// Assigned gives the variables of some .env files, which are named from a folder.
+func Assigned(dir string, files []string) (env Env) {
+	for _, name := range files {
 		file, _ := text.ReadFile(filepath.Join(dir, name), 1<<20)
 		for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
 			env = append(env, match[1]+"="+match[2]+match[3]+match[4])

@@ -64,6 +64,14 @@ func TestWhatAVerificationWroteVerifiesNoCommit(t *testing.T) {
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need seen.snap")
 }
 
+func TestAPassThatReadAStashedTreeVerifiesNothing(t *testing.T) {
+	// Only its first run meets the stash.
+	const check = "test -e .git/seen || { touch .git/seen; git stash -q; trap 'git stash pop -q' EXIT; }; grep bye a.txt"
+	g := newShellRig(t, greets, creates, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", check, 1)
+	g.is(g.after(g.open().Start(false)).Stage, Failed)
+}
+
 func TestAByProductOfThePassingVerificationCostsNoSecondRun(t *testing.T) {
 	g := newShellRig(t, greets, creates, done)
 	g.save(".git/info/exclude", "*.out\n.ultraplan/\n")

@@ -109,7 +109,7 @@ func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoin
 	if err != nil {
 		return nil, false, err
 	}
-	meanwhile, err := w.Differing(ctx, now, after)
+	meanwhile, err := w.Disturbed(ctx, now, after)
 	covered := checkpoint.Paths(laid)
 	return v, !slices.ContainsFunc(meanwhile, func(file string) bool { return !slices.Contains(covered, file) }), err
 }

@@ -40,7 +40,14 @@ type exit struct {
 	obstacle string // a sentence, if it failed and the sandbox looks like the cause
 }
 
-func (s *shell) mask() environ.Mask { return s.job.Mask() }
+// mask knows the secrets of every .env file that the tree had at the last look, which comes before each command.
+func (s *shell) mask() environ.Mask {
+	seen, err := s.checkpoints.Last(context.Background())
+	if err != nil {
+		return s.job.Mask()
+	}
+	return environ.NewMask(append(environ.Assigned(s.job.Dir, seen.Named(environ.IsEnvFile)), os.Environ()...))
+}
 
 // policyOptions tell the judge how commands are run here.
 func (s *shell) policyOptions() permit.Options {

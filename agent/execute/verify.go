@@ -85,7 +85,7 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 	if err != nil || !v.Passed() || !counts {
 		return before, err
 	}
-	changed, err := vr.work().Differing(ctx, before, after)
+	changed, err := vr.work().Disturbed(ctx, before, after)
 	if err != nil || len(changed) == 0 {
 		return before, err
 	}

@@ -97,43 +97,54 @@ func (t Tree) Blocks(path string) bool {
 // Files lists the paths and versions of all files.
 func (t Tree) Files() iter.Seq2[string, Version] {
 	return func(yield func(string, Version) bool) {
-		t.root.walk("", func(path string, e entry) bool { return e.folder != nil || yield(path, e.Version) })
+		t.root.walk("", func(dir string, e entry) bool { return e.folder != nil || yield(dir+e.name, e.Version) })
 	}
 }
 
 // Uncommitted lists, as deletions, every folder and every file that the present commit may not hold byte for byte.
 func (t Tree) Uncommitted() (changes []Change) {
-	t.root.walk("", func(path string, e entry) bool {
+	t.root.walk("", func(dir string, e entry) bool {
 		switch {
 		case e.folder != nil && !e.folder.passedOver:
-			changes = append(changes, Change{Path: path + "/", Old: e.Version})
+			changes = append(changes, Change{Path: dir + e.name + "/", Old: e.Version})
 		case e.folder == nil && !e.borrowed:
-			changes = append(changes, Change{Path: path, Old: e.Version})
+			changes = append(changes, Change{Path: dir + e.name, Old: e.Version})
 		}
 		return true
 	})
 	return changes
 }
 
+// Named lists the files whose own names are wanted.
+func (t Tree) Named(wanted func(name string) bool) (files []string) {
+	t.root.walk("", func(dir string, e entry) bool {
+		if e.folder == nil && wanted(e.name) {
+			files = append(files, dir+e.name)
+		}
+		return true
+	})
+	return files
+}
+
 // Remade lists the folders of dependencies and build output.
 func (t Tree) Remade() (folders []string) {
-	t.root.walk("", func(path string, e entry) bool {
-		nested := len(folders) > 0 && strings.HasPrefix(path, folders[len(folders)-1]+"/")
+	t.root.walk("", func(dir string, e entry) bool {
+		nested := len(folders) > 0 && strings.HasPrefix(dir, folders[len(folders)-1]+"/")
 		if e.folder != nil && e.folder.passedOver && !nested {
-			folders = append(folders, path)
+			folders = append(folders, dir+e.name)
 		}
 		return true
 	})
 	return folders
 }
 
-func (f *folder) walk(dir string, visit func(path string, e entry) bool) bool {
+// walk visits every entry below a folder, with the path of the folder that holds it.
+func (f *folder) walk(dir string, visit func(dir string, e entry) bool) bool {
 	for _, e := range f.list() {
-		path := dir + e.name
-		if !visit(path, e) {
+		if !visit(dir, e) {
 			return false
 		}
-		if e.folder != nil && !e.folder.walk(path+"/", visit) {
+		if e.folder != nil && !e.folder.walk(dir+e.name+"/", visit) {
 			return false
 		}
 	}
