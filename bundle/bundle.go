@@ -140,8 +140,8 @@ func (t Text) In(b *Bundle) *string {
 	return [...]*string{&b.PlanMarkdown, &b.ExpectedOutcome, &b.PromptRecommendations, &b.Task}[t]
 }
 
-// clone makes a copy whose entries can be replaced, added and removed freely.
-func (b Bundle) clone() Bundle {
+// Clone makes a copy whose entries can be replaced, added and removed freely.
+func (b Bundle) Clone() Bundle {
 	b.Skills = slices.Clone(b.Skills)
 	b.Tools = slices.Clone(b.Tools)
 	b.Rules = slices.Clone(b.Rules)

@@ -102,7 +102,7 @@ func (b *Bundle) setPermissions(permissions map[string]json.RawMessage) error {
 // published is b as bundle.json holds it: without what the format has no key for.
 // A server's URL is such a thing, but stays where the earlier file already had one.
 func (b Bundle) published(earlier Bundle) Bundle {
-	b = b.clone()
+	b = b.Clone()
 	for i := range b.Skills {
 		b.Skills[i].Dir = ""
 	}

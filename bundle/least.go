@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"ultraplan/bundle/grant"
-	"ultraplan/plan/sys/text"
-
 	"ultraplan/plan"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // Planned is an approved plan.
@@ -72,7 +71,7 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 		next.Draft.Runners = needed.Runners
 		next.Draft.Task, next.Draft.PlanMarkdown = p.Task, p.Markdown
 	} else {
-		next = toggles{Format: togglesFormat, Draft: needed.clone()}
+		next = toggles{Format: togglesFormat, Draft: needed.Clone()}
 		next.Draft.Offer(r.Draft)
 	}
 	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && !samePlan {

@@ -116,7 +116,7 @@ func byKey[T entry[T]](entries []T) map[string]T {
 // They arrive switched off, so the grant stays as it is.
 func (b *Bundle) Offer(other Bundle) int {
 	before := len(b.Skills) + len(b.Tools) + len(b.Rules)
-	other = other.clone()
+	other = other.Clone()
 	for i := range other.Skills {
 		other.Skills[i].Enabled = false
 	}

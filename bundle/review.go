@@ -61,7 +61,7 @@ func Create(folder disk.Folder, trust disk.Trust, b Bundle, records ...string) (
 		return nil, err
 	}
 	r := newReview(folder, trust)
-	if err := r.publish(toggles{Format: togglesFormat, Draft: b.clone()}); err != nil {
+	if err := r.publish(toggles{Format: togglesFormat, Draft: b.Clone()}); err != nil {
 		return nil, err
 	}
 	r.readSkills()
@@ -80,7 +80,7 @@ func (r *Review) Files() []string { return []string{r.folder.Path(File), r.folde
 func (r *Review) Bundle() Bundle {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.Draft.clone()
+	return r.Draft.Clone()
 }
 
 // Notice is a sentence on something unusual that was found in the folder, or "".
@@ -155,7 +155,7 @@ func (r *Review) Edit(what string, change func(*Bundle)) error {
 		return err
 	}
 	before, next := r.Draft, r.toggles
-	next.Draft = before.clone()
+	next.Draft = before.Clone()
 	change(&next.Draft)
 	if err := r.save(next); err != nil {
 		return err

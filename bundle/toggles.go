@@ -60,7 +60,7 @@ func (r *Review) parse(from sources) (state, error) {
 	if err != nil {
 		return state{}, fmt.Errorf("%s: %w; correct the file, which was left as it is", r.folder.Path(File), err)
 	}
-	s := state{from: from, toggles: toggles{Format: togglesFormat, Draft: current.clone(), Base: current}}
+	s := state{from: from, toggles: toggles{Format: togglesFormat, Draft: current.Clone(), Base: current}}
 	if from.toggles == "" {
 		return s, nil
 	}

@@ -23,15 +23,18 @@ func (b *workbench) Actions() []keys.Action {
 		return nil
 	}
 	pane := b.focused().Actions()
-	swap := keys.SwapPane.Call(func() { b.onPlan = !b.onPlan; b.pinned = b.onPlan })
+	swap := keys.SwapPane.Call(func() {
+		b.onPlan = !b.onPlan
+		b.pinned = b.onPlan
+	})
 	if b.onPlan {
-		swap = swap.As(strings.ToLower(tabNames[b.tab]))
+		swap = swap.As(strings.ToLower(b.tabs[b.tab].name))
 	}
 	if b.Typing() {
 		return append(pane, swap)
 	}
 	deciding, planning := b.deciding(), append(b.planning(), b.borrowed()...)
-	if b.now.Phase() == state.Validate && (b.onPlan || b.tab == state.Validate) {
+	if b.now.Phase() == state.Validate && (b.onPlan || b.tabs[b.tab].phase == state.Validate) {
 		// The question of this phase comes first in the footer.
 		return slices.Concat(b.urgent(), deciding, []keys.Action{swap}, pane, planning, b.navigation())
 	}
@@ -41,7 +44,7 @@ func (b *workbench) Actions() []keys.Action {
 
 // borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.
 func (b *workbench) borrowed() []keys.Action {
-	if b.onPlan || (b.tab != state.Plan && b.tab != state.Validate) {
+	if b.onPlan || !b.tabs[b.tab].aboutPlan {
 		return nil
 	}
 	actions := b.plan.Actions()
@@ -66,62 +69,56 @@ func (b *workbench) urgent() []keys.Action {
 			return b.app.open(options, workspace.Opening{TakeOver: true})
 		})}
 	case errors.Is(now.Problem, planning.ErrPlanMissing):
-		return []keys.Action{keys.PutBack.Call(func() { b.report(b.workspace.PutPlanBack()) })}
+		return []keys.Action{b.action(keys.PutBack, workspace.Planning.PutPlanBack)}
 	case now.Leave != nil:
 		leave := *now.Leave
 		allow := keys.GiveLeave.Call(func() { b.giveLeave(leave) })
 		if leave.Folder != "" {
 			allow = allow.As("open it")
 		}
-		return []keys.Action{allow, keys.RefuseLeave.Call(func() { b.report(b.workspace.GiveLeave(leave, false)) })}
+		return []keys.Action{allow, b.action(keys.RefuseLeave, func(p workspace.Planning) error { return p.GiveLeave(leave, false) })}
 	case !now.LimitedUntil.IsZero():
 		return []keys.Action{keys.StopWaiting.Call(b.workspace.StopWaiting)}
 	case now.Halt != nil:
-		retry := keys.Retry.Call(func() { b.report(b.workspace.Retry()) })
+		retry := b.action(keys.Retry, workspace.Planning.Retry)
 		if now.Halt.Kind == job.OverBudget || now.Halt.Kind == job.Interrupted || now.Halt.Kind == job.NoProgress {
 			retry = retry.As("go on")
 		}
-		if !b.canGoAlone() {
+		if !now.CanGoAlone() {
 			return []keys.Action{retry}
 		}
-		return []keys.Action{retry, keys.GoAlone.Call(func() { b.report(b.workspace.GoAlone()) })}
+		return []keys.Action{retry, b.action(keys.GoAlone, workspace.Planning.GoAlone)}
 	case now.Branching != nil && now.Execution.AllCommitted():
 		return []keys.Action{b.branchAction()}
 	}
 	return nil
 }
 
-func (b *workbench) canGoAlone() bool {
-	return b.now.AgentName != "" && b.now.Halt.Kind != job.Interrupted && !b.now.Cleared()
-}
-
 // giveLeave never allows a URL or a folder that the banner had to cut short.
 func (b *workbench) giveLeave(leave planning.Leave) {
-	allow := func() tea.Cmd {
-		b.report(b.workspace.GiveLeave(leave, true))
-		return nil
-	}
+	allow := func(p workspace.Planning) error { return p.GiveLeave(leave, true) }
 	if len(b.bannerText()) < bannerRows {
-		allow()
+		b.command(allow)
 		return
 	}
-	b.host.Confirm("Let the agents read this?", text.Line(leave.URL+leave.Folder), "allow it", allow)
+	b.confirm("Let the agents read this?", text.Line(leave.URL+leave.Folder), "allow it", allow)
 }
 
 func (b *workbench) deciding() []keys.Action {
 	now := b.now
 	if now.NoChange != nil {
-		accept := keys.Approve.Call(func() { b.report(b.workspace.AcceptNoChange()) }).As("accept").Unless(now.Watching, watchingReason)
+		accept := b.action(keys.Approve, workspace.Planning.AcceptNoChange).As("accept").Unless(now.Watching, watchingReason)
 		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Call(b.compose)).As("go on")}
 	}
-	approve := keys.Approve.Do(b.askApproval).Unless(now.Watching, watchingReason).
+	approve := keys.Approve.Do(func() tea.Cmd { return b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
 		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan")
 	if err := now.Unapprovable(); err != nil {
 		approve = approve.Unless(true, err.Error())
 	}
 	approve.Quiet = now.ReviewWanted
-	if b.execution.talksToExecutor() {
-		return []keys.Action{approve, b.execution.run.MessageAction().Hidden()}
+	underConfirmation := now.Run != nil && now.Cleared() && now.Run.Confirmation == now.Confirmation
+	if underConfirmation && !now.Run.WorkOnly && now.Run.Begun() {
+		return []keys.Action{approve, b.run.MessageAction().Hidden()}
 	}
 	message := b.withAgent(keys.Message.Call(b.compose))
 	if now.Final {
@@ -136,26 +133,31 @@ func (b *workbench) deciding() []keys.Action {
 func (b *workbench) planning() []keys.Action {
 	now := b.now
 	actions := []keys.Action{
-		keys.StopAgents.Call(func() { b.report(b.workspace.Interrupt()) }).Unless(!now.Working(), "no planning agent is at work"),
+		b.action(keys.StopAgents, workspace.Planning.Interrupt).Unless(!now.Working(), "no planning agent is at work"),
 	}
-	review := b.withAgent(keys.RequestReview.Call(func() { b.report(b.workspace.RequestReview()) })).
+	review := b.withAgent(b.action(keys.RequestReview, workspace.Planning.RequestReview)).
 		Unless(!now.Final || now.Executing, "a review needs a finished plan that is not being executed").Unless(now.ReviewWanted, "a review is under way")
-	if b.tab != state.Validate || b.onPlan {
+	if b.tabs[b.tab].phase != state.Validate || b.onPlan {
 		review = review.Hidden()
 	}
 	if now.Quick {
 		actions = append(actions, b.withAgent(keys.Deepen.Call(func() {
-			b.host.Confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
-				"full run", func() tea.Cmd { b.report(b.workspace.Deepen()); return nil })
+			b.confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
+				"full run", workspace.Planning.Deepen)
 		})).Unless(now.Executing, "the plan is being executed"))
 	}
 	return append(actions, review, b.withAgent(keys.Models.Call(b.listModels)).Hidden())
 }
 
 func (b *workbench) navigation() []keys.Action {
-	tabs := state.Phase(len(b.tabs))
+	tabs := len(b.tabs)
+	goToTab := keys.GoToTab.DoKey(func(key string) tea.Cmd {
+		b.goTo(slices.Index(b.tabs.keys(), key))
+		return nil
+	})
+	goToTab.Keys = b.tabs.keys()
 	return []keys.Action{
-		keys.GoToTab.DoKey(func(key string) tea.Cmd { b.goTo(state.Phase(key[0] - '1')); return nil }).Hidden(),
+		goToTab.Hidden(),
 		keys.NextTab.Call(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
 		keys.PreviousTab.Call(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
 		keys.Plans.Do(b.app.offerPlans).Hidden(),

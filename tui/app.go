@@ -1,8 +1,8 @@
 // Package tui is the workbench: the launch screen, and the tabs beside the plan.
 //
-// A key runs an action, which gives the workspace a command. That journals
-// what happens and signals; the workbench then takes a snapshot, and draws from that
-// alone. An agent's event travels the second half of the same way.
+// A key runs an action, which queues a command for the workspace. That journals what
+// happens and signals; the workbench then takes a snapshot, and draws from that alone.
+// An agent's event travels the second half of the same way.
 package tui
 
 import (
@@ -213,7 +213,7 @@ func (a *App) visit(options workspace.Options) tea.Cmd {
 		return err
 	}
 	trees := options.Repo.Worktrees()
-	return shell.WithTerminal(work, func(err error) tea.Cmd {
+	return a.host.WithTerminal(work, func(err error) tea.Cmd {
 		a.host.Say(end.Say)
 		if err != nil && a.ctx.Err() == nil {
 			a.host.Fail(fmt.Errorf("%w; the board can still watch the plan, or take it up", err))
@@ -262,9 +262,9 @@ func (a *App) taskDraft() disk.Draft {
 }
 
 // dropTaskDraft leaves a draft of any other task alone.
-func (a *App) dropTaskDraft(begun string) error {
-	if draft, _ := a.host.Unfold(a.taskDraft().Text()); strings.TrimSpace(draft) != begun {
-		return nil
+func (a *App) dropTaskDraft(begun string) {
+	draft, _ := a.host.Unfold(a.host.DraftText(a.taskDraft())) // one that is lost in part is another task
+	if draft != "" && strings.TrimSpace(draft) == begun {
+		a.host.SaveDraft(a.taskDraft(), "")
 	}
-	return a.taskDraft().Save("")
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -14,46 +15,59 @@ import (
 	"ultraplan/tui/shell"
 )
 
-// askApproval shows what the user must know, once the text on the screen has been checked.
-func (b *workbench) askApproval() tea.Cmd {
+// approver has the approval dialog, and prepares it while the user reads the plan.
+type approver struct {
+	*openPlan
+	ctx        context.Context
+	board      func() *workspace.Board
+	grants     *grants // of the text that waits for approval, or nil
+	stayOnPlan string  // the hash of a text that was approved with no wish to go on
+}
+
+// ask shows what the user must know, once the text on the screen has been checked.
+func (a *approver) ask() tea.Cmd {
 	// Plans in other worktrees may have changed since the preview was made.
-	if b.now.Checked && b.grantsReady() && len(b.options.Repo.Worktrees()) == 1 {
-		b.showApproval(b.now, b.grants)
+	if a.now.Checked && a.grantsReady() && len(a.workspace.Options().Repo.Worktrees()) == 1 {
+		a.show(a.now, a.grants)
 		return nil
 	}
 	// The dialog opens at once, so that keys typed ahead reach it.
 	typedYes := false
-	waiting := b.host.Show(shell.Dialog{
+	waiting := a.host.Show(shell.Dialog{
 		Title: "Approve the plan?", Body: "Its references are being checked…",
 		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
 	})
 	var granted *grants
-	board := b.app.board
+	board := a.board()
 	checked := func() (workspace.Snapshot, error) {
-		now, err := b.workspace.Checked(b.ctx)
+		now, err := a.workspace.Checked(a.ctx)
 		if err == nil {
-			granted = b.previewOf(now, board)
+			granted = a.previewOf(now, board)
 		}
 		return now, err
 	}
 	return shell.Go(checked, func(now workspace.Snapshot, err error) tea.Cmd {
-		if wanted := waiting.Dismiss() || typedYes; !wanted || !b.report(err) {
+		stillOpen := waiting.Dismiss()
+		if !stillOpen && !typedYes {
+			return nil
+		}
+		if a.host.Fail(err) {
 			return nil
 		}
 		// A yes that came before the check waives nothing, and grants nothing, that the user has not seen.
 		if terms := now.Terms(); typedYes && terms.Errors() == 0 && !terms.Uncleared {
-			b.approve(terms)
+			a.approve(terms)
 		} else {
-			b.showApproval(now, granted)
+			a.show(now, granted)
 		}
 		return nil
 	})
 }
 
-// showApproval asks about the very text of a checked snapshot.
-func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
-	terms, t := now.Terms(), b.area.Theme
-	page := page{theme: t, width: b.host.Width()}
+// show asks about the very text of a checked snapshot.
+func (a *approver) show(now workspace.Snapshot, granted *grants) {
+	terms, t := now.Terms(), a.host.Theme()
+	page := page{theme: t, width: a.host.Width()}
 	page.checkResult(now)
 	page.findings(now.Report, check.Error)
 	page.reading(now.Report.Reading)
@@ -80,43 +94,36 @@ func (b *workbench) showApproval(now workspace.Snapshot, granted *grants) {
 		page.gap()
 		page.say(t.Muted, "An adversarial reviewer reads it next, since "+terms.ReviewReason+".")
 	}
-	actions, effect := b.approvalAnswers(now, granted, verb)
+	actions, effect := a.answers(now, granted, verb)
 	page.gap()
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
-	b.host.Show(shell.Dialog{
+	a.host.Show(shell.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
-		Actions: append(append(actions, b.mendActions(now)...), keys.No.Call(func() {}).Hidden()),
+		Actions: append(append(actions, a.mendActions(now)...), keys.No.Call(func() {}).Hidden()),
 	})
 }
 
 // mendActions settle what is in doubt, in place of approving.
-func (b *workbench) mendActions(now workspace.Snapshot) (actions []keys.Action) {
+func (a *approver) mendActions(now workspace.Snapshot) (actions []keys.Action) {
 	reading := now.Report.Reading
-	change := func(work func() error, done string) func() tea.Cmd {
-		return func() tea.Cmd {
-			return shell.Go(func() (string, error) { return done, work() }, func(done string, err error) tea.Cmd {
-				if b.report(err) {
-					b.host.Say(done)
-				}
-				return nil
-			})
-		}
+	planning := a.workspace.Planning()
+	change := func(work func() error, done string) func() {
+		return func() { a.host.CommandSaying(work, done) }
 	}
 	if command := reading.ProjectCommand; command != "" {
-		add := func() error { return b.workspace.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
-		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
+		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
+		actions = append(actions, keys.MakeCommand.Call(change(add, "The verification now runs "+command+".")).As("add "+command))
 	}
 	if len(reading.Doubts) > 0 && planContent(now).NoLead == "" {
-		ask := func() error { return b.workspace.RequestChange(reading.MendRequest()) }
-		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
+		ask := func() error { return planning.RequestChange(reading.MendRequest()) }
+		actions = append(actions, keys.MendReading.Call(change(ask, "Asked the lead to mend the plan.")))
 	}
 	return actions
 }
 
 // approve waives what the dialog showed.
-func (b *workbench) approve(terms workspace.Terms) {
-	b.stayOnPlan = ""
-	if b.report(b.workspace.Approve(terms, workspace.Waiver{Errors: true, Review: terms.Uncleared})) {
-		b.host.Say(fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
-	}
+func (a *approver) approve(terms workspace.Terms) {
+	w, waiver := a.workspace, workspace.Waiver{Errors: true, Review: terms.Uncleared}
+	a.stayOnPlan = ""
+	a.host.CommandSaying(func() error { return w.Approve(terms, waiver) }, fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
 }

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -64,10 +63,8 @@ func (d *designTab) Title() string { return "Approaches" }
 func (d *designTab) Actions() []keys.Action {
 	c := d.selected()
 	choose := d.withAgent(keys.Overrule.Call(func() {
-		d.host.Confirm("Choose "+c.name()+"?", "The lead will write the plan anew for this approach. Every revision is kept.", "choose it", func() tea.Cmd {
-			d.report(d.workspace.Choose(c.approach.BranchID))
-			return nil
-		})
+		d.confirm("Choose "+c.name()+"?", "The lead will write the plan anew for this approach. Every revision is kept.", "choose it",
+			func(p workspace.Planning) error { return p.Choose(c.approach.BranchID) })
 	})).Unless(c.approach.BranchID == "", "there is no approach here yet").
 		Unless(d.now.Chosen == "", "you can overrule the lead once it has scored the approaches").
 		Unless(d.now.Chosen == c.approach.BranchID, "this is the chosen approach")

@@ -31,16 +31,22 @@ type Exit struct {
 func (e *Exit) over(actions []keys.Action) []keys.Action {
 	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Help == keys.Quit.Help })
 	outlive := keys.Outlive.Call(e.toggleOutlives).Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
-	return append(actions, outlive, keys.Quit.Do(e.quit).Hidden())
+	return append(actions, outlive, keys.Quit.Do(func() tea.Cmd { return e.host.Leave(e.quit) }).Hidden())
 }
 
 func (e *Exit) toggleOutlives() {
-	e.held.SetOutlives(!e.held.Outlives())
-	if e.held.Outlives() {
-		e.host.Say("If this terminal is lost, the work goes on. Run ultraplan again to see it.")
-	} else {
-		e.host.Say("If this terminal is lost, the work stops, and is saved.")
-	}
+	held := e.held
+	e.host.CommandThen(func() error {
+		held.SetOutlives(!held.Outlives())
+		return nil
+	}, func(error) tea.Cmd {
+		if held.Outlives() {
+			e.host.Say("If this terminal is lost, the work goes on. Run ultraplan again to see it.")
+		} else {
+			e.host.Say("If this terminal is lost, the work stops, and is saved.")
+		}
+		return nil
+	})
 }
 
 func (e *Exit) quit() tea.Cmd {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -26,7 +27,8 @@ func (e *exploreTab) Title() string {
 }
 
 func (e *exploreTab) selected() state.Lane {
-	if e.cursor.Move(0, len(e.now.Explorers)); len(e.now.Explorers) == 0 {
+	e.cursor.Move(0, len(e.now.Explorers))
+	if len(e.now.Explorers) == 0 {
 		return state.Lane{}
 	}
 	return e.now.Explorers[e.cursor.Index]
@@ -38,14 +40,14 @@ func (e *exploreTab) Actions() []keys.Action {
 	first := keys.Details.Call(func() { e.dialog(lane.ID, func(p *page) { p.say(plain, lane.Mission); e.findings(p, lane) }) }).Unless(lane.ID == "", none)
 	gated := now.Phase() == state.Explore && !now.Launched
 	if gated {
-		first = e.withAgent(keys.LaunchLanes.Call(func() { e.report(e.workspace.Launch()) }))
+		first = e.withAgent(e.action(keys.LaunchLanes, workspace.Planning.Launch))
 	}
 	fewest, most, _ := now.Size.Staff()
 	missions := []keys.Action{
 		e.withAgent(keys.EditMission.Call(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
 		e.withAgent(keys.AddMission.Call(func() { e.editMission(len(now.Explorers), "") })).
 			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; "+keys.Resize.Key()+" changes it"),
-		e.withAgent(keys.DeleteMission.Call(func() { e.redo(func() error { return e.setMission(e.cursor.Index, "") }) })).
+		e.withAgent(keys.DeleteMission.Call(func() { e.dropMission(e.cursor.Index) })).
 			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; "+keys.Resize.Key()+" changes it"),
 	}
 	for i := range missions {
@@ -60,17 +62,26 @@ func (e *exploreTab) editMission(index int, mission string) {
 	if e.now.WasFinal {
 		prompt.Hint = "The lead will write the plan again once this is explored."
 	}
-	e.askText(fmt.Sprintf("mission-%d", index+1), prompt, func(mission string) error { return e.setMission(index, mission) })
+	e.askText(fmt.Sprintf("mission-%d", index+1), prompt, e.missionSetter(index))
 }
 
-// setMission replaces a mission or adds one at the end. An empty one is dropped.
-func (e *exploreTab) setMission(index int, mission string) error {
-	missions := make([]string, max(len(e.now.Explorers), index+1))
-	for i, lane := range e.now.Explorers {
-		missions[i] = lane.Mission
+func (e *exploreTab) dropMission(index int) {
+	set := e.missionSetter(index)
+	e.redo(func(p workspace.Planning) error { return set(p, "") })
+}
+
+// missionSetter gives the command that replaces a mission or adds one at the end. An empty one is dropped.
+func (e *exploreTab) missionSetter(index int) func(workspace.Planning, string) error {
+	w := e.workspace
+	return func(p workspace.Planning, mission string) error {
+		explorers := w.Snapshot().Explorers
+		missions := make([]string, max(len(explorers), index+1))
+		for i, lane := range explorers {
+			missions[i] = lane.Mission
+		}
+		missions[index] = mission
+		return p.SetMissions(missions)
 	}
-	missions[index] = mission
-	return e.workspace.SetMissions(missions)
 }
 
 func (e *exploreTab) View() string {

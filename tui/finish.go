@@ -74,7 +74,7 @@ func (a *App) offerEndings(entry workspace.Entry) {
 		keys.DiscardBranch.Do(func() tea.Cmd { return a.remove(entry, workspace.Discarded, "") }),
 	}
 	for i, action := range actions {
-		actions[i] = action.Unless(entry.Working || entry.InTurn, "an agent is at work on this plan; pause it first")
+		actions[i] = action.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
 	}
 	a.host.Show(shell.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: strings.Join(page.rows, "\n"), Actions: actions})
 }
@@ -112,11 +112,7 @@ func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
 	if !options.Repo.AsUser().Signs(a.ctx) {
 		return wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", slow, done)
 	}
-	var outcome string
-	return shell.WithTerminal(func() (err error) {
-		outcome, err = slow(a.ctx)
-		return err
-	}, func(err error) tea.Cmd { return done(outcome, err) })
+	return shell.OffScreen(a.host, func() (string, error) { return slow(a.ctx) }, done)
 }
 
 func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {

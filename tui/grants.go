@@ -29,34 +29,34 @@ type grants struct {
 }
 
 // previewOf is slow, and may be called from any goroutine.
-func (b *workbench) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
-	preview, err := b.workspace.Preview(now)
-	overlaps := board.Overlaps(b.ctx, b.options.Repo.Root, plan.Parse(now.Text).Changes)
+func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
+	preview, err := a.workspace.Preview(now)
+	overlaps := board.Overlaps(a.ctx, a.workspace.Options().Repo.Root, plan.Parse(now.Text).Changes)
 	return &grants{plan: now.Current().Hash, starts: now.CanStart(), ready: true, preview: preview, err: err, overlaps: overlaps}
 }
 
-// prepareGrants works the preview out while the user reads the plan, so that the dialog opens whole.
-func (b *workbench) prepareGrants() tea.Cmd {
-	now := b.now
+// prepare works the preview out while the user reads the plan, so that the dialog opens whole.
+func (a *approver) prepare() tea.Cmd {
+	now := a.now
 	if now.Watching || !now.Checked || now.Unapprovable() != nil {
-		b.grants = nil
+		a.grants = nil
 		return nil
 	}
-	if b.grants.isOf(now) {
+	if a.grants.isOf(now) {
 		return nil
 	}
 	pending := &grants{plan: now.Current().Hash, starts: now.CanStart()}
-	b.grants = pending
+	a.grants = pending
 	var made *grants
-	board := b.app.board
-	return shell.Do(func() { made = b.previewOf(now, board) }, func() tea.Cmd {
+	board := a.board()
+	return shell.Do(func() { made = a.previewOf(now, board) }, func() tea.Cmd {
 		*pending = *made
 		return nil
 	})
 }
 
 // grantsReady reports whether the preview is that of the text on the screen.
-func (b *workbench) grantsReady() bool { return b.grants.isOf(b.now) && b.grants.ready }
+func (a *approver) grantsReady() bool { return a.grants.isOf(a.now) && a.grants.ready }
 
 func (g *grants) isOf(now workspace.Snapshot) bool {
 	return g != nil && g.plan == now.Current().Hash && g.starts == now.CanStart()
@@ -105,23 +105,25 @@ func (p *page) grants(g *grants) {
 	}
 }
 
-// approvalAnswers are the dialog's ways to approve, with a sentence on what a yes does. Where no
+// answers are the dialog's ways to approve, with a sentence on what a yes does. Where no
 // yes can lead to a start, it only approves. verb names the approval with what it waives.
-func (b *workbench) approvalAnswers(now workspace.Snapshot, g *grants, verb string) (actions []keys.Action, effect string) {
+func (a *approver) answers(now workspace.Snapshot, g *grants, verb string) (actions []keys.Action, effect string) {
 	terms := now.Terms()
 	only := func() {
-		b.approve(terms)
-		b.stayOnPlan = terms.Revision.Hash
+		a.approve(terms)
+		a.stayOnPlan = terms.Revision.Hash
 	}
-	toBundle := keys.ApproveToBundle.Call(func() { b.approve(terms) })
+	toBundle := keys.ApproveToBundle.Call(func() { a.approve(terms) })
+	toBundle.Keys = []string{keyOf(a.tabs.of(state.Bundle))}
 	if !now.CanStart() || g.err != nil {
-		yes := keys.Yes.Call(func() { b.approve(terms) }).As(verb)
+		yes := keys.Yes.Call(func() { a.approve(terms) }).As(verb)
 		return []keys.Action{yes, keys.ApproveOnly.Call(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
 	}
 	yes := keys.Yes.Call(func() {
 		// Nothing is said: a message stays until the next key, and would crowd out how the work ends.
-		b.stayOnPlan = ""
-		b.report(b.workspace.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview))
+		a.stayOnPlan = ""
+		w := a.workspace
+		a.host.Command(func() error { return w.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview) })
 	})
 	switch {
 	case g.preview.NeedsOwnConfirmation():
@@ -137,6 +139,6 @@ func (b *workbench) approvalAnswers(now workspace.Snapshot, g *grants, verb stri
 }
 
 // staysOnPlan reports whether the user has approved this text without wanting to go on.
-func (b *workbench) staysOnPlan() bool {
-	return b.now.Phase() == state.Bundle && b.stayOnPlan == b.now.Approval
+func (a *approver) staysOnPlan() bool {
+	return a.now.Phase() == state.Bundle && a.stayOnPlan == a.now.Approval
 }

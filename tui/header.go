@@ -16,8 +16,6 @@ import (
 	"ultraplan/tui/widget"
 )
 
-var tabNames = []string{"Interview", "Explore", "Design", "Plan", "Validate", "Bundle", "Execute", "Changes"}
-
 func (b *workbench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
 
 func (b *workbench) headline() string {
@@ -90,7 +88,8 @@ func (b *workbench) tabRow() string {
 		space string
 		short bool
 	}{{" ", false}, {"", false}, {"", true}} {
-		if row = b.tabsSpelt(form.space, form.short); ansi.StringWidth(row) <= b.area.Width {
+		row = b.tabsSpelt(form.space, form.short)
+		if ansi.StringWidth(row) <= b.area.Width {
 			break
 		}
 	}
@@ -100,19 +99,22 @@ func (b *workbench) tabRow() string {
 func (b *workbench) tabsSpelt(space string, short bool) string {
 	t, phase := b.area.Theme, b.now.Phase()
 	var row strings.Builder
-	for i, name := range tabNames {
-		tab := state.Phase(i)
+	current := phase
+	if b.now.NoChange != nil {
+		current = state.Validate
+	}
+	for i, tab := range b.tabs {
 		mark, style := "", t.Muted
 		switch {
-		case tab == phase && b.now.NoChange == nil, tab == state.Validate && b.now.NoChange != nil:
+		case tab.phase == current:
 			mark, style = t.Accent.Render("●")+space, t.Strong
-		case tab < phase && b.passedBy(tab):
+		case tab.phase < phase && tab.wasPassedBy(b.now):
 			mark = t.Muted.Render("–") + space
-		case tab < phase:
+		case tab.phase < phase:
 			mark = t.Good.Render("✓") + space
 		}
-		words := fmt.Sprintf("%d %s", i+1, name)
-		if tab == b.tab {
+		words := keyOf(i) + " " + tab.name
+		if i == b.tab {
 			row.WriteString(t.Accent.Render("[") + mark + t.Accent.Render(words+"]") + strings.Repeat(" ", 1-len(space)))
 			continue
 		}
@@ -122,19 +124,6 @@ func (b *workbench) tabsSpelt(space string, short bool) string {
 		row.WriteString(space + mark + style.Render(words) + " ")
 	}
 	return row.String()
-}
-
-// passedBy reports whether a phase had no work in this plan.
-func (b *workbench) passedBy(phase state.Phase) bool {
-	switch now := b.now; phase {
-	case state.Interview:
-		return now.Brief == nil && len(now.Rounds) == 0
-	case state.Explore:
-		return state.Succeeded(now.Explorers) == 0
-	case state.Design:
-		return len(now.Approaches) == 0
-	}
-	return b.now.NoChange != nil
 }
 
 // Badge is the standing of the promise that planning changes nothing.

@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/plan/ask"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/form"
@@ -20,32 +20,19 @@ const scrollback = 120
 type interviewTab struct {
 	tab
 	form    *form.Form
-	round   *state.Round // the one that form is for
-	related int          // other tools' plans that bear on the task
+	related int // other tools' plans that bear on the task
 }
 
-func (i *interviewTab) refresh() {
-	round := i.now.Asking()
-	if i.now.Watching {
-		round = nil
+// follow has a form for as long as the lead waits for answers.
+func (i *interviewTab) follow(news workspace.News, _ bool) tea.Cmd {
+	switch round := i.now.Asking(); {
+	case round == nil || i.now.Watching:
+		i.form = nil
+	case news.Asked:
+		draft := i.workspace.Draft(fmt.Sprintf("answers-%d", len(i.now.Rounds)+1))
+		i.form = form.New(round.Questions, form.Options{Host: i.host, Draft: draft, Send: i.workspace.Planning().Answer})
 	}
-	if round == i.round {
-		return
-	}
-	i.round, i.form = round, nil
-	if round == nil {
-		return
-	}
-	key := fmt.Sprintf("answers-%d", len(i.now.Rounds)+1)
-	i.form = form.New(round.Questions, form.Options{
-		Host:     i.host,
-		Draft:    i.workspace.Draft(key),
-		OnChange: func(draft string) { i.host.Fail(i.workspace.SaveDraft(key, draft)) },
-		OnSubmit: func(answers []ask.Answer) tea.Cmd {
-			i.report(i.workspace.Answer(answers))
-			return nil
-		},
-	})
+	return nil
 }
 
 func (i *interviewTab) Title() string {

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -33,7 +34,8 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 	}
 	doing = "starting"
 	for _, entry := range t.now.Activity[lane.ID] {
-		if doing = "thinking"; entry.Kind == conversation.Called {
+		doing = "thinking"
+		if entry.Kind == conversation.Called {
 			doing = callWords(entry)
 		}
 	}
@@ -54,33 +56,31 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 	const none = "there is no agent here"
 	retry := func() {
 		if lane.Status != state.Stalled {
-			t.redo(func() error { return t.workspace.RetryLane(lane.ID, "") })
+			t.redo(func(p workspace.Planning) error { return p.RetryLane(lane.ID, "") })
 			return
 		}
 		prompt := shell.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
-		t.askText("reply-"+lane.ID, prompt, func(reply string) error { return t.workspace.RetryLane(lane.ID, reply) })
+		t.askText("reply-"+lane.ID, prompt, func(p workspace.Planning, reply string) error { return p.RetryLane(lane.ID, reply) })
 	}
+	stop := func(p workspace.Planning) error { return p.StopLane(lane.ID) }
 	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}
 	return []keys.Action{
-		t.withAgent(keys.StopLane.Call(func() { t.report(t.workspace.StopLane(lane.ID)) })).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
+		t.withAgent(t.action(keys.StopLane, stop)).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
 		rerun,
 		t.withAgent(keys.Resize.Call(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
 	}
 }
 
 // redo runs a command that sends the work back, asking first if a plan would be rewritten.
-func (t *tab) redo(command func() error) {
+func (t *tab) redo(give func(workspace.Planning) error) {
 	if !t.now.WasFinal {
-		t.report(command())
+		t.command(give)
 		return
 	}
-	t.host.Confirm("Go back?", "The lead will write the plan again, and it will need your approval. Every revision is kept.", "go back", func() tea.Cmd {
-		t.report(command())
-		return nil
-	})
+	t.confirm("Go back?", "The lead will write the plan again, and it will need your approval. Every revision is kept.", "go back", give)
 }
 
 func (t *tab) chooseSize() {
@@ -97,7 +97,7 @@ func (t *tab) chooseSize() {
 		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),
 		OnPick: func(i int) tea.Cmd {
 			if state.Sizes[i] != t.now.Size {
-				t.redo(func() error { return t.workspace.Resize(state.Sizes[i]) })
+				t.redo(func(p workspace.Planning) error { return p.Resize(state.Sizes[i]) })
 			}
 			return nil
 		},

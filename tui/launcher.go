@@ -44,7 +44,7 @@ type launcher struct {
 func newLauncher(a *App, task string) *launcher {
 	l := &launcher{app: a, given: task != ""}
 	l.task = a.host.NewField("Describe the change, such as: rate-limit the public API. @ names a file", task, func() {
-		a.host.Fail(a.taskDraft().Save(l.task.Value()))
+		a.host.SaveDraft(a.taskDraft(), l.task.Value())
 	})
 	l.task.ForAgent = true
 	return l
@@ -54,7 +54,7 @@ func newLauncher(a *App, task string) *launcher {
 func (l *launcher) Init() tea.Cmd {
 	a, options := l.app, l.app.options.Workspace
 	if !l.given {
-		l.task.SetValue(a.taskDraft().Text())
+		l.task.SetValue(a.host.DraftText(a.taskDraft()))
 	}
 	if current, err := workspace.Look(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
 		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
@@ -268,7 +268,7 @@ func (l *launcher) start() tea.Cmd {
 	attached := attach.Found{Attachments: l.app.options.Attachments}
 	// A task from the command line has been searched there, where it is known who wrote it.
 	if !l.given || strings.TrimSpace(whole) != task.Text {
-		attached.Add(l.app.host.Attachments(l.task.Value()))
+		attached.Add(l.app.host.Attachments(l.task.Value())())
 	}
 	task.Text = strings.TrimSpace(whole)
 	if l.reference != nil {
@@ -295,7 +295,7 @@ func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
 	case elsewhere(own):
 		title, verb = "Take over?", "take over"
 		cost = fmt.Sprintf("Process %d has the current plan open. It will save and exit, and its plan will be archived.", own.PID)
-	case own.Working || own.InTurn:
+	case own.Active():
 		title, verb = "Stop the work?", "stop it"
 		cost = "An agent is at work on the current plan. It will be stopped, and the plan archived."
 	}

@@ -86,7 +86,7 @@ func (l *launcher) several() bool {
 func (l *launcher) listTitle() string {
 	waiting := 0
 	for _, entry := range l.entries {
-		if entry.Waits != "" {
+		if entry.NeedsUser {
 			waiting++
 		}
 	}
@@ -136,7 +136,7 @@ func (l *launcher) planRow(index int) string {
 	var plan earlier.Plan
 	if index >= len(l.entries) {
 		plan = l.earlier[index-len(l.entries)]
-	} else if entry := l.entries[index]; entry.Task != "" && !entry.Finished() && (entry.PID != 0 || entry.Waits == "") {
+	} else if entry := l.entries[index]; entry.Task != "" && !entry.Finished() && (entry.PID != 0 || !entry.NeedsUser) {
 		plan = entry.Plan
 		plan.Status += " · " + standingWords(entry)
 	} else {
@@ -154,7 +154,7 @@ func standingWords(entry workspace.Entry) string {
 		return "worktree gone"
 	case entry.Plan.Problem != "":
 		return "cannot be read"
-	case entry.Finished() && !entry.Working && entry.Waits == "" && entry.Execution.AllCommitted():
+	case entry.Finished() && !entry.Working && !entry.NeedsUser && entry.Execution.AllCommitted():
 		return "committed"
 	}
 	return text.Clip(text.Line(entry.Words(entry.Finished())), 32)
@@ -164,7 +164,7 @@ func (l *launcher) entryRow(index int) string {
 	entry, t := l.entries[index], l.area.Theme
 	words, style := standingWords(entry), t.Muted
 	switch {
-	case entry.Waits != "":
+	case entry.NeedsUser:
 		words, style = "● "+words, t.Warn
 	case entry.Working:
 		style = t.Accent
@@ -214,7 +214,7 @@ func (l *launcher) facts(plan earlier.Plan) string {
 	switch {
 	case entry.Task == "" || entry.Working:
 	case !entry.Finished() || entry.Outcome == nil:
-		facts = append(facts, "next: "+entry.NextAction())
+		facts = append(facts, "next: "+workspace.NextAction(entry.State))
 	case plan.Kind == earlier.Current && l.current.Outcome != nil && l.current.Updated.Equal(entry.Updated):
 		facts = append(facts, text.Line(l.current.OutcomeWith(l.current.Stale)))
 	default:

@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/job"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
@@ -44,11 +43,12 @@ func (b *workbench) arrange() tea.Cmd {
 	if b.area.Width == 0 {
 		return nil
 	}
-	next := layout{split: b.area.Width >= splitWidth && (b.tab != changesTab || b.onPlan), shown: b.tabs[b.tab]}
+	front := b.tabs[b.tab]
+	next := layout{split: b.area.Width >= splitWidth && (!front.wide || b.onPlan), shown: front.pane()}
 	left, right := b.area.Width, b.area.Width
 	if next.split {
 		left = b.area.Width / 2
-		if b.tab == state.Plan || b.tab == state.Validate {
+		if front.aboutPlan {
 			left = b.area.Width * 2 / 5
 		}
 		right -= left

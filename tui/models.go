@@ -39,9 +39,9 @@ func (b *workbench) askModel(role state.Role, typed string) {
 		OnSubmit: func(model string) (tea.Cmd, error) {
 			b.host.Say("Asking the agent about that model…")
 			choose := func() (agent.Account, error) { return b.workspace.ChooseModel(role, model) }
-			return shell.Go(choose, func(account agent.Account, err error) tea.Cmd {
+			return shell.Slow(b.host, choose, func(account agent.Account, err error) tea.Cmd {
 				switch {
-				case b.report(err):
+				case !b.host.Fail(err):
 					b.host.Say(strings.TrimSpace(fmt.Sprintf("The %s now uses %s. %s", role, account, account.Warning)))
 				case !b.host.Engaged() && !b.Typing():
 					b.askModel(role, model)

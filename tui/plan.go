@@ -5,7 +5,6 @@ import (
 
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/reader"
@@ -14,17 +13,6 @@ import (
 // This file connects the plan pane to the workspace.
 
 const commentDraft = "comment"
-
-// planBackend is the workspace, with the half-typed comment kept among its drafts.
-type planBackend struct{ *workspace.Workspace }
-
-func (p planBackend) SaveDraft(c comment.Comment) error {
-	return p.Workspace.SaveDraft(commentDraft, c.Draft())
-}
-
-func (p planBackend) LoadDraft() (comment.Comment, error) {
-	return comment.FromDraft(p.Draft(commentDraft))
-}
 
 var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}
 

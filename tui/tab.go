@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -50,21 +51,20 @@ func (d *openPlan) withAgent(action keys.Action) keys.Action {
 	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; "+keys.EditFile.Key()+" edits the plan")
 }
 
-// askText opens a prompt whose text is kept under key until submit has taken it.
-func (d *openPlan) askText(key string, prompt shell.Prompt, submit func(string) error) {
-	if draft := d.workspace.Draft(key); draft != "" {
-		prompt.Value = draft
-	}
-	prompt.ForAgent = true
-	prompt.OnChange = func(value string) { d.host.Fail(d.workspace.SaveDraft(key, value)) }
-	prompt.OnSubmit = func(value string) (tea.Cmd, error) {
-		if err := submit(value); err != nil {
-			return nil, err
-		}
-		d.report(d.workspace.SaveDraft(key, ""))
-		return nil, nil
-	}
+// askText opens a prompt whose text is kept under key until send has taken it.
+func (d *openPlan) askText(key string, prompt shell.Prompt, send func(workspace.Planning, string) error) {
+	planning := d.workspace.Planning()
+	prompt.ForAgent, prompt.Draft = true, d.workspace.Draft(key)
+	prompt.Send = func(value string) error { return send(planning, value) }
 	d.host.Ask(prompt)
+}
+
+// confirm asks before it queues a command.
+func (d *openPlan) confirm(title, body, verb string, give func(workspace.Planning) error) {
+	d.host.Confirm(title, body, verb, func() tea.Cmd {
+		d.command(give)
+		return nil
+	})
 }
 
 // placeholder stands in for a tab whose time has not come.

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"ultraplan/agent/job"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -18,11 +21,11 @@ import (
 const messageDraft = "message"
 
 // compose opens the box for a message to the lead, which is kept as it is typed.
-func (b *workbench) compose() {
-	now := b.now
+func (d *openPlan) compose() {
+	now := d.now
 	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "A question, or anything it should know; @ names a file"}
 	switch {
-	case now.Halt != nil && now.Halt.Kind == job.Stalled:
+	case now.Halt.Is(job.Stalled):
 		prompt.Title = "Reply to the lead"
 		prompt.Hint = text.Safe(now.Reply)
 		prompt.Placeholder = "Your reply"
@@ -36,31 +39,26 @@ func (b *workbench) compose() {
 	case now.Asking() != nil:
 		prompt.Hint = "The lead reads this once its questions are answered."
 	}
-	b.askText(messageDraft, prompt, func(message string) error {
-		b.host.Say("Sent to the lead.")
-		return b.workspace.Tell(message)
-	})
+	prompt.OnSent = func() tea.Cmd {
+		d.host.Say("Sent to the lead.")
+		return nil
+	}
+	d.askText(messageDraft, prompt, workspace.Planning.Tell)
 }
 
-// showAnswer puts a new answer before the user, on whichever tab they asked. A changed
+// showAnswers puts new answers before the user, on whichever tab they asked. A changed
 // plan is its own answer, and replies to comments stand under those.
-func (b *workbench) showAnswer() {
-	count := len(b.now.Settled)
-	if count <= b.answered || b.host.Engaged() {
-		return
-	}
-	news := b.now.Settled[b.answered:count]
-	b.answered = count
+func (d *openPlan) showAnswers(news []state.Exchange) {
 	latest := news[len(news)-1]
-	replied := slices.ContainsFunc(b.now.Comments, func(c comment.Comment) bool { return c.Reply != "" && strings.Contains(latest.Text, c.ID) })
+	replied := slices.ContainsFunc(d.now.Comments, func(c comment.Comment) bool { return c.Reply != "" && strings.Contains(latest.Text, c.ID) })
 	switch {
 	case latest.Comments && replied:
-		b.host.Say("The lead has replied under your comments.")
+		d.host.Say("The lead has replied under your comments.")
 	case !latest.Changed && latest.Answer != "":
-		p := page{theme: b.area.Theme, width: b.host.Width()}
+		p := page{theme: d.host.Theme(), width: d.host.Width()}
 		p.exchanges(news)
-		reply := b.withAgent(keys.Message.Call(b.compose)).As("reply")
-		b.host.Show(shell.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
+		reply := d.withAgent(keys.Message.Call(d.compose)).As("reply")
+		d.host.Show(shell.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
 	}
 }
 

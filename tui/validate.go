@@ -8,6 +8,7 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/status"
 )
 
 // validateTab gathers all that bears on approving the plan.
@@ -46,7 +47,7 @@ func (v *validateTab) View() string {
 		p.heading("Approach: " + approach.Name)
 		p.say(plain, now.Why)
 		if len(now.Approaches) > 1 {
-			p.say(t.Muted, fmt.Sprintf("Tab 3 compares all %d, and lets you choose another.", len(now.Approaches)))
+			p.say(t.Muted, fmt.Sprintf("Tab %s compares all %d, and lets you choose another.", keyOf(v.tabs.of(state.Design)), len(now.Approaches)))
 		}
 	}
 	p.brief(now.State)
@@ -83,13 +84,13 @@ func (v *validateTab) question(p *page) {
 		return
 	case now.Cleared():
 		p.item(t.Good.Render("✓ "), t.Strong, fmt.Sprintf("Revision %d is approved.", now.ApprovedAt))
-		p.say(t.Muted, "An edit would withdraw that. The Bundle tab (6) comes next.")
+		p.say(t.Muted, "An edit would withdraw that. The Bundle tab ("+keyOf(v.tabs.of(state.Bundle))+") comes next.")
 		return
 	case now.ReviewWanted || !now.Final:
 		p.say(t.Strong, activityOrPause(now))
 		return
 	}
-	p.say(t.Strong, verdictQuestion(now))
+	p.say(t.Strong, status.ApprovalQuestion(now))
 	if now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number {
 		p.say(t.Muted, fmt.Sprintf("You approved revision %d; "+keys.Diff.Key()+" shows what has changed.", now.ApprovedAt))
 	}
@@ -112,7 +113,7 @@ func (v *validateTab) question(p *page) {
 
 func activityOrPause(now workspace.Snapshot) string {
 	if now.Working() {
-		return activityLine(now)
+		return status.Activity(now)
 	}
-	return "Next: " + now.NextAction() + "."
+	return status.Next(now)
 }

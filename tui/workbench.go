@@ -3,15 +3,15 @@ package tui
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/progress"
 	"ultraplan/tui/reader"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
@@ -22,13 +22,18 @@ type openPlan struct {
 	host      *shell.Host
 	workspace *workspace.Workspace // nil while the plan opens
 	now       workspace.Snapshot
-	stale     bool
+	tabs      tabTable
 }
 
-// report takes the result of a command, and reports whether it went well.
-func (d *openPlan) report(err error) bool {
-	d.stale = true
-	return !d.host.Fail(err)
+// command queues a command of planning.
+func (d *openPlan) command(give func(workspace.Planning) error) {
+	planning := d.workspace.Planning()
+	d.host.Command(func() error { return give(planning) })
+}
+
+// action is that of a key that only gives such a command.
+func (d *openPlan) action(key keys.Binding, give func(workspace.Planning) error) keys.Action {
+	return key.Call(func() { d.command(give) })
 }
 
 // workbench is the screen of one plan: a tab for each phase, and the plan beside it.
@@ -39,25 +44,18 @@ type workbench struct {
 	cancel  context.CancelFunc
 	options workspace.Options
 
-	interview *interviewTab
-	execution *executionTabs
-	tabs      []shell.Pane // by phase
 	plan      *reader.Pane
+	interview *interviewTab
+	run       *progress.Pane
+	approver  approver
 
-	area     shell.Area
-	layout   layout
-	tab      state.Phase
-	onPlan   bool  // the plan has the focus
-	pinned   bool  // because the user put it there
-	visited  place // where the work last called the user
-	noticed  int
-	seeking  bool // earlier plans are yet to be looked for
-	halt     *job.Halt
-	answered int                          // how many of the lead's answers need no showing
-	title    struct{ hash, words string } // of the plan's text with that hash
+	area   shell.Area
+	layout layout
+	focus
+	unheard unheard
 
-	grants     *grants // of the text that waits for approval, or nil
-	stayOnPlan string  // the hash of a text that was approved with no wish to go on
+	seeking bool                         // earlier plans are yet to be looked for
+	title   struct{ hash, words string } // of the plan's text with that hash
 }
 
 func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) *workbench {
@@ -70,27 +68,19 @@ func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) 
 	if agent := options.AgentOf(state.Lead); agent != nil {
 		b.now.AgentName = agent.Name()
 	}
-	b.interview, b.execution = &interviewTab{tab: tab{openPlan: &b.openPlan}}, newExecutionTabs(b)
-	b.tabs = []shell.Pane{
-		b.interview,
-		&exploreTab{tab: tab{openPlan: &b.openPlan}},
-		&designTab{tab: tab{openPlan: &b.openPlan}},
-		&writingTab{tab: tab{openPlan: &b.openPlan}},
-		&validateTab{tab: tab{openPlan: &b.openPlan}},
-		b.execution.bundle,
-		b.execution.waiting,
-		b.execution.unchanged,
-	}
-	b.plan = b.newReader()
+	b.approver = approver{openPlan: &b.openPlan, ctx: b.ctx, board: func() *workspace.Board { return a.board }}
+	b.makePanes()
 	return b
 }
 
-func (b *workbench) newReader() *reader.Pane {
-	backend := planBackend{Workspace: b.workspace}
-	return reader.New(b.host, reader.Options{Path: b.planPath(), Repo: b.now.Repo, Backend: backend, Lead: backend})
+// makePanes is called before the plan is open, for the first frame, and again once it is.
+func (b *workbench) makePanes() {
+	options := reader.Options{Path: b.options.Store().PlanPath(), Repo: b.now.Repo}
+	if w := b.workspace; w != nil {
+		options.Backend, options.Lead, options.Draft = w.Planning(), w.Planning(), w.Draft(commentDraft)
+	}
+	b.plan, b.tabs, b.layout = reader.New(b.host, options), b.newTabs(), layout{}
 }
-
-func (b *workbench) planPath() string { return b.options.Store().PlanPath() }
 
 // enter opens the plan in the background. One that is only watched lasts as long as the workbench.
 func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
@@ -100,7 +90,7 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 		}
 		return b.app.options.Held.Enter(b.options, opening)
 	}
-	return shell.Go(open, func(opened *workspace.Workspace, err error) tea.Cmd {
+	return shell.Slow(b.host, open, func(opened *workspace.Workspace, err error) tea.Cmd {
 		if err != nil || b.ctx.Err() != nil {
 			if b.app.forget(b) {
 				return b.app.notOpened(opening, err)
@@ -108,20 +98,19 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 			b.host.Fail(err)
 			return nil
 		}
-		changes := shell.Follow(b.ctx, opened.Changes(), func() tea.Cmd {
-			b.stale = true
-			return nil
-		})
+		changes := shell.Redraw(b.ctx, opened.Changes())
+		opened.Attend()
 		b.workspace, b.now = opened, opened.Snapshot()
-		b.stale, b.answered = true, len(b.now.Settled)
-		b.plan, b.layout = b.newReader(), layout{}
-		b.host.Fail(b.app.dropTaskDraft(b.now.Task))
-		cmds := []tea.Cmd{b.plan.Init(), b.execution.bundle.Init(), changes, b.awaitTakeover()}
+		b.makePanes()
+		b.app.dropTaskDraft(b.now.Task)
+		first := b.now.Since(workspace.Snapshot{})
+		first.Answers = nil // they have been read in an earlier run
+		cmds := []tea.Cmd{b.plan.Init(), b.take(first), changes, b.awaitTakeover()}
 		if b.app.Screen != b {
 			return tea.Batch(cmds...)
 		}
 		cmds = append(cmds, b.app.show(b), b.Refresh())
-		if !b.now.Watching && b.workspace.Draft(messageDraft) != "" && !b.host.Engaged() {
+		if !b.now.Watching && b.host.DraftText(opened.Draft(messageDraft)) != "" && !b.host.Engaged() {
 			b.compose()
 		}
 		b.seeking = opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == ""
@@ -169,7 +158,7 @@ func (b *workbench) focused() shell.Pane {
 	if b.onPlan {
 		return b.plan
 	}
-	return b.tabs[b.tab]
+	return b.tabs[b.tab].pane()
 }
 
 func (b *workbench) Typing() bool { return b.workspace != nil && b.focused().Typing() }
@@ -180,7 +169,7 @@ func (b *workbench) Update(msg tea.Msg) tea.Cmd {
 	}
 	if wheel, ok := msg.(tea.MouseWheelMsg); ok && b.layout.split {
 		if wheel.X < b.layout.tab.Width+widget.BoxWidth {
-			return b.tabs[b.tab].Update(msg)
+			return b.tabs[b.tab].pane().Update(msg)
 		}
 		return b.plan.Update(msg)
 	}
@@ -188,92 +177,40 @@ func (b *workbench) Update(msg tea.Msg) tea.Cmd {
 		return b.focused().Update(msg)
 	}
 	cmds := []tea.Cmd{b.plan.Update(msg)}
-	for _, pane := range b.tabs {
-		cmds = append(cmds, pane.Update(msg))
+	for _, entry := range b.tabs {
+		cmds = append(cmds, entry.pane().Update(msg))
 	}
 	return tea.Batch(cmds...)
 }
 
-// Refresh takes a new snapshot if there may be one, and brings every pane up to date.
+// Refresh takes a snapshot, and brings every pane up to date.
 func (b *workbench) Refresh() tea.Cmd {
 	if b.workspace == nil {
 		return nil
 	}
-	var cmds []tea.Cmd
-	if b.stale {
-		wasApproved, wasFinal := b.now.Approved(), b.now.Final
-		b.stale, b.now = false, b.workspace.Snapshot()
-		if hash := b.now.Current().Hash; hash != b.title.hash || b.title.words == "" || b.now.Final != wasFinal {
-			b.title.hash, b.title.words = hash, titleOf(b.now)
-		}
-		if wasApproved && !b.now.Approved() {
-			b.host.Say("The approval is withdrawn.")
-		}
-		b.interview.refresh()
-		cmds = append(cmds, b.plan.SetContent(planContent(b.now)), b.execution.refresh(), b.findRelated(), b.prepareGrants())
-		if notices := b.now.Notices[b.noticed:]; len(notices) > 0 {
-			b.noticed += len(notices)
-			b.host.Say(strings.Join(notices, ". "))
-		}
+	was := b.now
+	b.now = b.workspace.Snapshot()
+	if b.now.Final != was.Final {
+		b.title.words = ""
 	}
-	b.execution.lockBundle()
-	b.follow()
-	return tea.Batch(append(cmds, b.execution.refreshChanges(), b.arrange())...)
+	shown := b.take(b.now.Since(was))
+	if b.follow() {
+		shown = tea.Batch(shown, b.take(workspace.News{}))
+	}
+	return tea.Batch(shown, b.arrange())
 }
 
-// place is a tab, the pane that should have the focus there, and the occasion for going.
-type place struct {
-	tab      state.Phase
-	onPlan   bool
-	occasion int
-}
-
-// wanted is where the work is, or where it needs the user.
-func (b *workbench) wanted() place {
-	now := b.now
-	review, reviewed := now.Review()
-	switch phase := now.Phase(); {
-	case now.Asking() != nil:
-		return place{tab: state.Interview, occasion: len(now.Rounds) + 1}
-	case now.NoChange != nil:
-		return place{tab: state.Validate, occasion: -1}
-	case phase == state.Validate:
-		return place{tab: phase, onPlan: !now.ReviewWanted && !reviewed, occasion: len(now.Reviews)}
-	case b.staysOnPlan():
-		return b.visited
-	case phase == state.Bundle && len(review.Notes()) > 0 && b.visited.tab == state.Validate:
-		// The reviewer's notes are there to be read before going on.
-		return b.visited
-	case phase >= state.Execute && b.execution.run != nil && b.execution.run.WantsChanges():
-		return place{tab: changesTab, occasion: b.execution.run.CaveatsShown()}
-	case phase >= state.Execute && b.execution.run != nil:
-		return place{tab: state.Execute, occasion: b.execution.run.FollowUps()}
-	default:
-		return place{tab: min(phase, state.Execute)}
+// take hands the snapshot to the panes, and tells the user its news.
+func (b *workbench) take(news workspace.News) tea.Cmd {
+	if hash := b.now.Current().Hash; hash != b.title.hash || b.title.words == "" {
+		b.title.hash, b.title.words = hash, titleOf(b.now)
 	}
-}
-
-// follow goes along with the work, but never while the user is typing or in a dialog.
-func (b *workbench) follow() {
-	if b.host.Engaged() || b.Typing() {
-		return
-	}
-	if wanted := b.wanted(); wanted != b.visited {
-		// Approving is done from the plan, and what follows it is not.
-		b.pinned = b.pinned && wanted.tab < state.Bundle
-		b.visited, b.tab = wanted, wanted.tab
-		b.onPlan = wanted.onPlan || (b.pinned && b.onPlan)
-	}
-	if halt := b.now.Halt; halt != b.halt {
-		b.halt = halt
-		if halt != nil && halt.Kind == job.Stalled {
-			b.compose()
+	b.hear(news)
+	cmds := []tea.Cmd{b.plan.SetContent(planContent(b.now)), b.findRelated(), b.approver.prepare()}
+	for i, entry := range b.tabs {
+		if entry.show != nil {
+			cmds = append(cmds, entry.show(news, i == b.tab))
 		}
 	}
-	b.showAnswer()
-}
-
-func (b *workbench) goTo(tab state.Phase) {
-	b.tab = tab
-	b.onPlan, b.pinned = false, false
+	return tea.Batch(cmds...)
 }

@@ -23,7 +23,7 @@ import (
 func wait[T any](a *App, title, body string, work func(context.Context) (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
 	shown := a.host.Show(shell.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Call(cancel).As("stop")}})
-	return shell.Go(func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+	return shell.Slow(a.host, func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
 		cancel()
 		shown.Dismiss()
 		return done(result, err)
@@ -110,10 +110,13 @@ func (a *App) openAsking(options workspace.Options, opening workspace.Opening) t
 	}
 	answer := func(answer workspace.Answer) func() tea.Cmd {
 		return func() tea.Cmd {
-			if err := options.Remember(settings[at], answer); err != nil {
-				return a.notOpened(opening, err)
-			}
-			return a.openAsking(options, opening)
+			a.host.CommandThen(func() error { return options.Remember(settings[at], answer) }, func(err error) tea.Cmd {
+				if err != nil {
+					return a.notOpened(opening, err)
+				}
+				return a.openAsking(options, opening)
+			})
+			return nil
 		}
 	}
 	a.host.Show(shell.Dialog{
@@ -136,7 +139,7 @@ func (b *workbench) branchAction() keys.Action {
 		b.host.Confirm("Move this plan to a new worktree?",
 			"It gets a branch from the present commit, and is executed there. Your uncommitted work stays behind.", "move it",
 			func() tea.Cmd { return a.inWorktree(b.options, workspace.Opening{}, "") })
-	}).Unless(b.now.Watching, watchingReason).Unless(b.now.Working() || b.execution.busy(), "an agent is at work; move the plan when it rests").
+	}).Unless(b.now.Watching, watchingReason).Unless(b.now.Working() || b.now.RunIsBusy(), "an agent is at work; move the plan when it rests").
 		Unless(a.options.Guest, "this plan runs in another process; take it over on the board first")
 	if err := workspace.Unmovable(b.now.State); err != nil {
 		move = move.Unless(true, err.Error())

@@ -38,10 +38,10 @@ func (s Snapshot) Terms() Terms {
 	return terms
 }
 
-// Checked is Snapshot after a check of the plan against the repository as it is now, which is slow.
+// Checked checks the plan against the repository as it is now, which is slow, and gives a snapshot with that report.
 func (w *Workspace) Checked(ctx context.Context) (Snapshot, error) {
 	now := w.Snapshot()
-	report, err := w.Check(ctx)
+	report, err := w.engine.Check(ctx)
 	now.Report, now.Checked = report, err == nil
 	return now, err
 }
@@ -74,6 +74,7 @@ func (w *Workspace) approve(terms Terms, waiver Waiver, given *Consent) error {
 	case terms.rejected && !waiver.Review:
 		return Refusal{}
 	}
+	w.needsConfirming.Store(false)
 	w.consent.Store(given)
-	return w.Engine.Approve(terms.Revision.Hash, waiver.Review)
+	return w.engine.Approve(terms.Revision.Hash, waiver.Review)
 }

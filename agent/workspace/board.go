@@ -115,16 +115,25 @@ func (b *Board) Entries(ctx context.Context) (entries []Entry) {
 			entries = append(entries, entry)
 		}
 	}
-	rank := func(e Entry) int {
-		return slices.Index([]bool{e.Waits != "", e.Root == b.options.Repo.Root, !e.Finished(), true}, true)
-	}
-	slices.SortStableFunc(entries, func(x, y Entry) int { return cmp.Or(rank(x)-rank(y), x.Created.Compare(y.Created)) })
+	slices.SortStableFunc(entries, func(x, y Entry) int { return cmp.Or(b.rank(x)-b.rank(y), x.Created.Compare(y.Created)) })
 	for i := range entries {
 		if !entries[i].Finished() {
 			entries[i].Overlaps = overlaps(entries[i].changes, entries[i].Root, entries)
 		}
 	}
 	return entries
+}
+
+func (b *Board) rank(e Entry) int {
+	switch {
+	case e.NeedsUser:
+		return 0
+	case e.Root == b.options.Repo.Root:
+		return 1
+	case !e.Finished():
+		return 2
+	}
+	return 3
 }
 
 func (b *Board) entry(tree repo.Worktree) (_ Entry, has bool) {
@@ -143,13 +152,13 @@ func (b *Board) entry(tree repo.Worktree) (_ Entry, has bool) {
 		entry = readEntry(plans, stamp)
 	}
 	// The lease is probed only for a plan that may be open, since a probe keeps it from others for a moment.
-	entry.Worktree, entry.Standing = tree, Standing{Waits: Waits(entry.State)}
+	entry.Worktree, entry.Standing = tree, Standing{Wait: RecordedWait(entry.State)}
 	if b.options.Running(tree.Root).Exists(standingFile) || b.known[tree.Root].stamp != stamp || b.known[tree.Root].PID != 0 {
 		entry.Standing = b.Standing(entry)
 	}
 	p := &entry.Plan
 	p.Name, p.Worktree, p.Branch = filepath.Base(tree.Top), tree.Root, tree.Branch
-	p.Running, p.Waiting = entry.PID != 0, entry.Waits != ""
+	p.Running, p.Waiting = entry.PID != 0, entry.NeedsUser
 	if tree.Root == b.options.Repo.Root {
 		p.Kind, p.Name = earlier.Current, store.PlanFile
 	}
@@ -230,7 +239,9 @@ func (b *Board) findDrift(ctx context.Context, entry *Entry, tips map[string]str
 	if entry.Branching != nil {
 		base = entry.Branching.Base
 	}
-	if entry.Git == nil || entry.Git.Head == "" || len(entry.cites) == 0 || (len(entry.Execution.Commits) > 0 && entry.Branching == nil) {
+	hasBase := entry.Git != nil && entry.Git.Head != ""
+	committedInPlace := len(entry.Execution.Commits) > 0 && entry.Branching == nil
+	if !hasBase || len(entry.cites) == 0 || committedInPlace {
 		entry.Drifted = nil
 		return
 	}

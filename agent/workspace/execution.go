@@ -1,108 +1,138 @@
 package workspace
 
 import (
-	"errors"
+	"context"
+	"os/exec"
+	"slices"
 
+	"ultraplan/agent/environ"
 	"ultraplan/agent/execute"
-	"ultraplan/agent/planning"
-	"ultraplan/plan/journal"
+	"ultraplan/bundle"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/track"
 )
 
-// openRun is the run of one confirmed bundle.
-type openRun struct {
-	*execute.Run
-	bundle       *openBundle
-	confirmation string
+// Run is an execution at one moment.
+type Run struct {
+	execute.Snapshot
+	*Setup // the same pointer for as long as it is the same run
+	Wait   Wait
 }
 
-// Execution gives the run of the bundle, which must be confirmed as it stands. The
-// same confirmation gives the same run; another closes the run before, which is slow.
-// The workspace closes the run.
-func (w *Workspace) Execution() (*execute.Run, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.Context().Err() != nil {
-		return nil, journal.ErrClosed
-	}
-	opened, err := w.currentBundle()
-	if err != nil {
-		return nil, err
-	}
-	confirmation := opened.Hash()
-	if !opened.Confirmed() {
-		return nil, execute.ErrBundleChanged
-	}
-	if run := w.run; run != nil && run.bundle == opened && run.confirmation == confirmation && !run.Snapshot().Replanning {
-		return run.Run, w.startAsAgreed(run.Run)
-	}
-	w.closeRun()
-	job, err := w.job(opened)
-	if err != nil {
-		return nil, err
-	}
+// Setup is what holds for the whole of a run.
+type Setup struct {
+	Task, Dir    string
+	AgentName    string      // "" if the user does the steps
+	Folder       disk.Folder // of the task list and the report
+	BundleFolder disk.Folder
+	Confirmation string // the hash of the bundle that it runs under
+	Sandbox      bundle.Sandbox
+	Warnings     []string
+	CanReplan    bool
+	// WorkOnly means that it has no bundle, and can only undo, commit and merge.
+	WorkOnly bool
+}
+
+// InStep reports whether the agent is doing a step.
+func (r Run) InStep() bool {
+	return slices.ContainsFunc(r.All(), func(step execute.Step) bool { return step.State == execute.Running })
+}
+
+// Begun reports whether the work has started.
+func (r Run) Begun() bool { return r.Busy() || !r.Untouched() }
+
+// WantsTest reports whether the change is one that a test should notice, and none does.
+func (r Run) WantsTest() bool {
+	proof := r.Verification.Proven()
+	return r.Verified() && proof.Status == state.Unproved && !proof.Expected
+}
+
+// openRun is a run with what it was opened for.
+type openRun struct {
+	run    *execute.Run
+	setup  *Setup
+	bundle *Bundle // nil if it is for the work only
+}
+
+// takeUp opens a job as the workspace's run.
+func (w *Workspace) takeUp(job execute.Job, b *Bundle, confirmation string) error {
 	run, err := execute.Open(job)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	w.run = &openRun{Run: run, bundle: opened, confirmation: confirmation}
-	w.current.Store(run)
-	return run, w.startAsAgreed(run)
+	job = run.Job()
+	setup := &Setup{
+		Task: job.Task, Dir: job.Dir, Folder: job.Folder(), BundleFolder: job.Bundle, Confirmation: confirmation,
+		Sandbox: job.Sandbox, Warnings: job.Warnings, CanReplan: job.Replan != nil, WorkOnly: b == nil,
+	}
+	if job.Agent != nil {
+		setup.AgentName = job.Agent.Name()
+	}
+	w.run.Store(&openRun{run: run, setup: setup, bundle: b})
+	return nil
 }
 
-func (w *Workspace) closeRun() {
-	if w.run != nil {
-		w.run.Close()
-		w.run = nil
-		w.current.Store(nil)
+func (o *openRun) isOpen() bool { return o != nil && o.run.Context().Err() == nil }
+
+// serves reports whether the run can go on under a confirmation of a bundle.
+func (o *openRun) serves(b *Bundle, confirmation string) bool {
+	if !o.isOpen() || o.run.Snapshot().Replanning {
+		return false
 	}
+	return o.bundle == b && o.setup.Confirmation == confirmation
 }
 
-func (w *Workspace) job(opened *openBundle) (execute.Job, error) {
-	o := w.options
-	job := execute.ForBundle(opened.Review, o.UserState, o.Repo.Root)
-	job.Journal, job.Meter = w.journal, w.meter
-	job.Agent, job.Model = o.AgentOf(state.Executor), o.Models.Executor
-	job.Reviewer = o.Roles()[state.Reviewer]
-	job.PassEnv, job.Access = o.PassEnv, o.Access
-	job.Warnings = append(job.Warnings, job.WithheldWarnings()...)
-	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
-	job.Prove = o.Prove
-	saidNow := o.SandboxNamed || (o.Sandbox != nil && !*o.Sandbox)
-	if o.Headless && job.Sandbox.Chosen && !job.Sandbox.On && !saidNow {
-		job.Warnings = append(job.Warnings,
-			"this run has no sandbox, as the bundle was confirmed without one; switch it on with 'ultraplan review'")
+func (o *openRun) snapshot() *Run {
+	now := o.run.Snapshot()
+	return &Run{Snapshot: now, Setup: o.setup, Wait: RunWait(now)}
+}
+
+// Execution has the commands that carry the plan out. All but Replan and Native return once the work has begun.
+type Execution interface {
+	Start(verifyFirst bool) error
+	Pause()
+	Reply(request *execute.Request, reply execute.Reply)
+	Tell(message string) error
+
+	Retry(step int, advice string) error
+	Skip(step int) error
+	Tick(step int, done bool) error
+	TickAdded(item track.Item) error
+	Replan(reason string) error
+
+	Verify() error
+	VerifyOutside() error
+	Fix() error
+	Prove() error
+	Review() error
+	ReviewAfterwards()
+
+	Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err error)
+}
+
+// Execution gives those commands. The snapshot must have a Run.
+func (w *Workspace) Execution() Execution { return w.run.Load().run }
+
+// Secrets gives the mask for what the run's commands print, and the variables that they do not get. The snapshot must have a Run.
+func (w *Workspace) Secrets() (mask environ.Mask, withheld []string) {
+	job := w.run.Load().run.Job()
+	return job.Mask(), job.Withheld()
+}
+
+// Order says how an execution starts.
+type Order struct {
+	Message             string // for the agent, or ""
+	Review, VerifyFirst bool
+}
+
+// Give sets an execution going.
+func (o Order) Give(to Execution) error {
+	if o.Review {
+		to.ReviewAfterwards()
 	}
-	job.Sandbox, job.Readable = o.SandboxInForce(w.Context(), job.Sandbox), o.SandboxRead
-	job.Grant.Sandboxed = job.Sandbox.On
-	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {
-		job.Warnings = append(job.Warnings,
-			demand+" demands a sandbox, and this run has none, so the agent may run no command; see --sandbox")
+	if o.Message != "" {
+		return to.Tell(o.Message)
 	}
-	if w.Engine == nil {
-		return job, nil
-	}
-	approved, now := opened.approved, w.Snapshot()
-	if job.Plan != approved.Plan {
-		return execute.Job{}, execute.ErrBundleChanged
-	}
-	if now.AgentName == "" {
-		job.Agent = nil // the user chose to go on without it
-	}
-	job.Added, job.Checked = now.Repo.Added, &approved.Report
-	job.Answers, job.Decision = approved.Answers, approved.Decision
-	job.ReviewNotes = approved.ReviewNotes
-	job.Watch = append(job.Watch, o.Store().PlanPath())
-	job.Replan = w.Replan
-	_, reviewed := now.Review()
-	job.ReviewDue = !o.Headless && (reviewed || planning.ReviewReason(job.Plan) != "")
-	bundleIntact := job.Intact
-	job.Intact = func() error {
-		if err := w.CheckCleared(approved.PlanHash); err != nil {
-			return execute.PlanChanged{Err: err}
-		}
-		// git ignores the bundle, so `git clean -X` deletes it.
-		return errors.Join(opened.PutBack(), bundleIntact())
-	}
-	return job, nil
+	return to.Start(o.VerifyFirst)
 }

@@ -36,12 +36,11 @@ func (e Entry) Unmergeable() error {
 // Merge merges the plan's base branch into its worktree, verifies exactly that tree, and only then
 // moves the base branch to it. It says how that went, in sentences, and is slow. The error may be a *work.Blocked.
 func (w *Workspace) Merge(ctx context.Context, squash bool) (outcome string, err error) {
-	run, err := w.Work()
-	if err != nil {
+	if err := w.OpenWork(); err != nil {
 		return "", err
 	}
 	base := w.journal.State().Branching.Base
-	merged, standing, err := run.Merge(ctx, base, squash)
+	merged, standing, err := w.run.Load().run.Merge(ctx, base, squash)
 	if err != nil {
 		return "", err
 	}
@@ -54,10 +53,10 @@ func (w *Workspace) Merge(ctx context.Context, squash bool) (outcome string, err
 
 // HandMergeToAgent begins the merge again in the worktree, and has the executing agent mend what blocked it.
 func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *work.Blocked) error {
-	run, err := w.Execution()
-	if err != nil {
+	if err := w.OpenRun(); err != nil {
 		return err
 	}
+	run := w.run.Load().run
 	if !w.options.Repo.Merging() {
 		merge := work.Merge{Work: run.Work(), Base: blocked.Base, UserState: w.options.UserState}
 		if _, err := merge.Begin(ctx); err != nil {

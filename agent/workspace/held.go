@@ -38,7 +38,7 @@ func NewHeld(ctx context.Context, hooks Hooks) *Held {
 	return h
 }
 
-// Enter is the package's Enter, but an opening that only continues a plan that is held gives that one. It is slow.
+// Enter opens a plan, sets it going and holds it. An opening that only continues a plan that is held gives that one. It is slow.
 func (h *Held) Enter(options Options, opening Opening) (*Workspace, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
@@ -78,7 +78,8 @@ func (h *Held) follow(w *Workspace, changes <-chan struct{}, was Standing) {
 		case <-changes:
 		}
 		now := w.Standing()
-		if was.Working && !now.Working && !h.isShown(w.options.Repo.Root) && w.Context().Err() == nil {
+		cameToRest := was.Working && !now.Working && w.Context().Err() == nil
+		if cameToRest && !h.isShown(w.options.Repo.Root) {
 			w.publish() // the user's command may ask for the status
 			h.hooks.OnUnseen(w.Snapshot(), now)
 		}
@@ -92,7 +93,7 @@ func (h *Held) follow(w *Workspace, changes <-chan struct{}, was Standing) {
 
 // Unfinished reports whether any plan is at work or waits for the user, or has yet to be told of.
 func (h *Held) Unfinished() bool {
-	unfinished := func(s Standing) bool { return s.Working || s.Waits != "" }
+	unfinished := func(s Standing) bool { return s.Working || s.NeedsUser }
 	return slices.ContainsFunc(h.All(), func(w *Workspace) bool {
 		now := w.Standing()
 		h.mu.Lock()
@@ -125,10 +126,7 @@ func (h *Held) All() (all []*Workspace) {
 
 // Active are the plans in which an agent is at work, or waits in its turn.
 func (h *Held) Active() []*Workspace {
-	return slices.DeleteFunc(h.All(), func(w *Workspace) bool {
-		standing := w.Standing()
-		return !standing.Working && !standing.InTurn
-	})
+	return slices.DeleteFunc(h.All(), func(w *Workspace) bool { return !w.Standing().Active() })
 }
 
 // Show counts the plan at a root as being on a screen, until hide is called. It need not be open yet.
@@ -136,7 +134,8 @@ func (h *Held) Show(root string) (hide func()) {
 	count := func(by int) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if h.shown[root] += by; h.shown[root] == 0 {
+		h.shown[root] += by
+		if h.shown[root] == 0 {
 			delete(h.shown, root)
 		}
 	}

@@ -8,9 +8,7 @@ import (
 	"io/fs"
 	"time"
 
-	"ultraplan/agent/execute"
 	"ultraplan/agent/planning"
-	"ultraplan/bundle"
 	"ultraplan/plan/decide"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/journal"
@@ -56,33 +54,16 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 		w.Close()
 		return nil, err
 	}
-	w.Engine = engine
+	w.engine = engine
 	if err := w.dropChosenModels(); err != nil {
 		w.Close()
 		return nil, err
 	}
 	if !options.Watch {
-		changes := w.Changes()
-		w.followers.Go(func() { w.keepPublished(changes) })
+		forOthers, forItself := w.Changes(), w.Changes()
+		w.followers.Go(func() { w.keepPublished(forOthers) })
+		w.followers.Go(func() { w.keepUp(forItself) })
 	}
-	w.closeWithLease()
-	return w, nil
-}
-
-// OpenBundle opens a bundle folder, whose plan runs in the root of options.Repo.
-func OpenBundle(ctx context.Context, options Options, review *bundle.Review) (*Workspace, error) {
-	place := journal.Place{Folder: review.Folder(), Trust: options.Trust()}
-	if err := upgrade(ctx, place.Folder, options.UserState); err != nil {
-		return nil, err
-	}
-	w, err := newWorkspace(ctx, options, place.Open)
-	if errors.As(err, new(*journal.Busy)) {
-		return nil, fmt.Errorf("the plan in %s is being executed in another terminal; go there, or quit that one first", place.Folder.Path(""))
-	}
-	if err != nil {
-		return nil, err
-	}
-	w.bundle.Store(&openBundle{Review: review})
 	w.closeWithLease()
 	return w, nil
 }
@@ -116,40 +97,22 @@ func (w *Workspace) begin(opening Opening) error {
 		}
 	}
 	if opening.Task != nil {
-		return w.Start(*opening.Task)
+		return w.engine.Start(*opening.Task)
 	}
 	w.consent.Store(opening.Consent)
-	if err := w.Continue(); err != nil || opening.Execute == nil {
+	if err := w.engine.Continue(); err != nil || opening.Execute == nil {
 		return err
 	}
-	run, err := w.Execution()
-	if err != nil {
+	if err := w.OpenRun(); err != nil {
 		return err
 	}
-	return opening.Execute.Give(run)
-}
-
-// Order says how an execution starts.
-type Order struct {
-	Message             string // for the agent, or ""
-	Review, VerifyFirst bool
-}
-
-// Give sets a run going.
-func (o Order) Give(run *execute.Run) error {
-	if o.Review {
-		run.ReviewAfterwards()
-	}
-	if o.Message != "" {
-		return run.Tell(o.Message)
-	}
-	return run.Start(o.VerifyFirst)
+	return opening.Execute.Give(w.Execution())
 }
 
 // Handover is the opening by which another process goes on from where this workspace stands now.
 func (w *Workspace) Handover() Opening {
 	opening := Opening{Consent: w.consent.Load()}
-	if run := w.current.Load(); run != nil && run.Snapshot().Busy() {
+	if now := w.Snapshot(); now.RunIsBusy() && !now.Run.WorkOnly {
 		opening.Execute = &Order{}
 	}
 	return opening
@@ -180,10 +143,11 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 func Look(ctx context.Context, options Options) (Snapshot, error) {
 	_ = upgrade(ctx, options.Store().Folder, options.UserState) // opening the plan reports a failure
 	now, err := planning.Look(ctx, options.Store(), options.Repo)
-	if err != nil {
-		return Snapshot{Snapshot: now}, err
+	s := Snapshot{Snapshot: now, Planned: true, Wait: RecordedWait(now.State)}
+	if err == nil {
+		s.Stale = options.staleAt(ctx, now.Repo, now.Execution)
 	}
-	return Snapshot{Snapshot: now, Stale: options.staleAt(ctx, now.Repo, now.Execution)}, nil
+	return s, err
 }
 
 // staleAt says what has changed in a tree since its execution's verification passed, or gives "".

@@ -41,16 +41,5 @@ func (w *Workspace) firstSandbox(offered bool) bundle.Sandbox {
 	return row
 }
 
-// AdoptSandbox puts the flags and the setting in the row of a bundle that is about to be
-// confirmed, so that the user is shown, and confirms, what will hold.
-func (w *Workspace) AdoptSandbox(review *bundle.Review) error {
-	was := review.Bundle().Sandbox
-	row := w.options.SandboxOver(was)
-	if row == was {
-		return nil
-	}
-	return review.Edit("set the sandbox", func(b *bundle.Bundle) { b.Sandbox = row })
-}
-
 // StopWaiting ends any wait for a usage limit. The work then pauses.
 func (w *Workspace) StopWaiting() { w.meter.StopWaiting() }

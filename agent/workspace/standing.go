@@ -2,13 +2,10 @@ package workspace
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
-	"ultraplan/agent/execute"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
@@ -19,102 +16,20 @@ import (
 
 // Standing is how a plan is getting on.
 type Standing struct {
+	Wait
 	// PID is the process that has it open, or 0.
-	PID     int
-	Working bool
-	// Waits is what it needs of the user, such as "approval", or "".
-	Waits string
-	// InTurn means that an agent is waiting for that, in the middle of its turn.
-	InTurn bool
+	PID int
 	// Outlives means that its process goes on without a terminal, and takes visits.
 	Outlives bool
 }
 
-// Standing is cheap, and never waits for a bundle or a run to open.
+// Standing is how this plan is getting on.
 func (w *Workspace) Standing() Standing {
-	now := w.Snapshot()
-	s := Standing{PID: os.Getpid(), Outlives: w.outlives.Load(), InTurn: now.Leave != nil || now.Asking() != nil}
-	run := w.current.Load()
-	given := w.standingConsent()
-	switch {
-	case now.Problem != nil:
-		s.Waits = "plan.md cannot be read"
-	case now.Leave != nil:
-		s.Waits = "leave to read outside"
-	case now.Asking() == nil && ((!now.Idle && !now.WindingDown) || (given != nil && given.Bundle != "" && !w.needsConfirming.Load())):
-		s.Working = true
-	case now.Halt != nil:
-		s.Waits = "paused: " + now.Halt.Message
-	case run != nil && now.Phase() >= state.Execute:
-		execution := run.Snapshot()
-		s.Waits, s.InTurn = runWaits(execution), execution.Request != nil
-		s.Working = execution.Busy() && s.Waits == ""
-	default:
-		s.Waits = Waits(now.State)
-		if s.Waits == "" && now.Phase() == state.Execute {
-			s.Waits = "a start"
-		}
-	}
-	return s
+	return Standing{Wait: w.Snapshot().Wait, PID: os.Getpid(), Outlives: w.outlives.Load()}
 }
 
-// Words say it in a few. done means that no work is left.
-func (s Standing) Words(done bool) string {
-	switch {
-	case strings.HasPrefix(s.Waits, "paused"):
-		return s.Waits
-	case s.Waits != "":
-		return "waits: " + s.Waits
-	case s.Working:
-		return "working"
-	case done:
-		return "done"
-	case s.PID != 0:
-		return "open"
-	}
-	return "stopped"
-}
-
-// Waits is what a plan needs of the user, as far as its journal tells.
-func Waits(s state.State) string {
-	switch phase := s.Phase(); {
-	case s.Asking() != nil:
-		return text.Count(len(s.Asking().Questions), "question")
-	case phase == state.Explore && !s.Launched:
-		return "a look at the missions"
-	case phase == state.Validate && s.NoChange != nil:
-		return "no change is needed"
-	case phase == state.Validate && !s.ReviewWanted:
-		return "approval"
-	case phase == state.Bundle:
-		return "confirmation"
-	case phase == state.Execute && s.Execution.Verification.Failed():
-		return "the verification failed"
-	}
-	return ""
-}
-
-func runWaits(s execute.Snapshot) string {
-	switch {
-	case s.Request != nil && s.Request.Questions != nil:
-		return text.Count(len(s.Request.Questions), "question")
-	case s.Request != nil:
-		return "permission"
-	case s.Busy(), s.Complete():
-		return ""
-	case s.Halt != nil:
-		return "paused: " + s.Halt.Message
-	case s.Stage == execute.Stuck:
-		return fmt.Sprintf("step %d is blocked", s.Next)
-	case s.Stage == execute.Failed:
-		return "the verification failed"
-	case s.Stage == execute.Due:
-		return "a verification"
-	case s.Stage == execute.Finished:
-		return "a step was skipped"
-	}
-	return "a start"
-}
+// Active reports whether an agent is at work, or waits in its turn.
+func (w Wait) Active() bool { return w.Working || w.InTurn }
 
 // Running is the folder, in the user's own state, of the process that has the plan at a root.
 // It holds the standing and the visits, so that no clone can bring either.
@@ -162,11 +77,10 @@ func (w *Workspace) setOutlives(outlives bool) {
 	w.journal.Signal()
 }
 
-// keepPublished publishes each change until the workspace closes. It also carries a yes on to the first step.
+// keepPublished publishes each change until the workspace closes.
 func (w *Workspace) keepPublished(changes <-chan struct{}) {
 	defer w.publish()
 	for {
-		w.carryOn()
 		w.publish()
 		select {
 		case <-w.Context().Done():
@@ -185,12 +99,12 @@ func (w *Workspace) keepPublished(changes <-chan struct{}) {
 func (o Options) StandingAt(root string, journalled state.State) Standing {
 	busy := store.At(root, o.Trust()).Holder()
 	if busy == nil {
-		return Standing{Waits: Waits(journalled)}
+		return Standing{Wait: RecordedWait(journalled)}
 	}
 	var s Standing
-	data, _ := o.Running(root).Read(standingFile) // an earlier release writes none
+	data, _ := o.Running(root).Read(standingFile) // it may not be written yet
 	if json.Unmarshal(data, &s) != nil || s.PID != busy.PID {
-		return Standing{PID: max(busy.PID, 1), Waits: Waits(journalled)}
+		return Standing{PID: max(busy.PID, 1), Wait: RecordedWait(journalled)}
 	}
 	return s
 }

@@ -44,9 +44,8 @@ func passedCleanly(s state.State) bool {
 	return !reviewed || (review.Verdict == state.Pass && len(review.Issues)+len(review.Unverified) == 0)
 }
 
-// ApproveAndStart is Approve, and a yes to the preview too. Once any review that is due has passed
-// cleanly, Bundle confirms the bundle if it is still the preview's and needs no confirmation
-// of its own, and Execution starts the run.
+// ApproveAndStart approves, and says yes to the preview too. Once any review that is due has passed cleanly, the
+// bundle is confirmed if it is still the preview's and needs no confirmation of its own, and the run starts.
 func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
 	given := &Consent{Plan: terms.Revision.Hash, Reviews: len(w.journal.State().Reviews)}
 	if !preview.NeedsOwnConfirmation() {
@@ -55,14 +54,11 @@ func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.P
 	return w.approve(terms, waiver, given)
 }
 
-// StartsWhenConfirmed reports whether the run starts by itself once the bundle is confirmed.
-func (w *Workspace) StartsWhenConfirmed() bool {
-	return w.standingConsent() != nil && w.options.Agent != nil
-}
-
-func (w *Workspace) standingConsent() *Consent {
-	given, now := w.consent.Load(), w.journal.State()
-	if given == nil || !now.Cleared() || now.Approval != given.Plan || now.Overruled {
+// standingConsent is the user's yes if it holds for the plan as it stands, or else nil.
+func (w *Workspace) standingConsent(now state.State) *Consent {
+	given := w.consent.Load()
+	clearedByReview := now.Cleared() && !now.Overruled
+	if given == nil || !clearedByReview || now.Approval != given.Plan {
 		return nil
 	}
 	if len(now.Reviews) > given.Reviews+1 || !passedCleanly(now) {
@@ -72,50 +68,24 @@ func (w *Workspace) standingConsent() *Consent {
 }
 
 // confirmAsShown confirms a bundle to which the user has said yes in the approval dialog.
-func (w *Workspace) confirmAsShown(review *bundle.Review) error {
-	given := w.standingConsent()
-	if given == nil || review.Hash() != given.Bundle || len(review.Risks()) > 0 {
+func (b *Bundle) confirmAsShown() error {
+	given := b.owner.standingConsent(b.owner.journal.State())
+	if given == nil || b.review.Confirmed() {
 		return nil
 	}
-	return review.Confirm()
+	if b.review.Hash() != given.Bundle || len(b.review.Risks()) > 0 {
+		return nil
+	}
+	return b.review.Confirm()
 }
 
 // startAsAgreed uses the consent up.
-func (w *Workspace) startAsAgreed(run *execute.Run) error {
-	given := w.standingConsent()
+func (w *Workspace) startAsAgreed() error {
 	defer w.consent.Store(nil)
-	if now := run.Snapshot(); given == nil || run.Job().Agent == nil || now.Busy() || now.Stage == execute.Finished {
+	now := w.Snapshot()
+	canStart := now.Run.AgentName != "" && !now.Run.Busy() && now.Run.Stage != execute.Finished
+	if !now.StartsWhenConfirmed || !canStart {
 		return nil
 	}
-	return run.Start(false)
-}
-
-// carryOn acts on a yes that has come due, so that the work starts with no screen on it. A
-// failure uses the yes up, and whoever next opens the bundle or the run meets it.
-func (w *Workspace) carryOn() {
-	given := w.standingConsent()
-	if given == nil {
-		return
-	}
-	review, err := w.Bundle()
-	confirmed := err == nil && review.Confirmed()
-	w.needsConfirming.Store(!confirmed)
-	if confirmed {
-		_, err = w.Execution()
-	}
-	if err != nil {
-		w.consent.CompareAndSwap(given, nil)
-	}
-}
-
-// Tell is the engine's. Whoever writes to the lead is not ready for the work to start by itself.
-func (w *Workspace) Tell(message string) error {
-	w.consent.Store(nil)
-	return w.Engine.Tell(message)
-}
-
-// SendComments is the engine's, and takes a yes back as Tell does.
-func (w *Workspace) SendComments(ids []string, batch string) error {
-	w.consent.Store(nil)
-	return w.Engine.SendComments(ids, batch)
+	return w.Execution().Start(false)
 }

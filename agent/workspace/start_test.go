@@ -37,13 +37,13 @@ func TestOneYesStartsOnlyAfterACleanPass(t *testing.T) {
 		options := newOptions(t)
 		options.Agent = fake.Playing(func(s *fake.Session) { must(s.Host("report_verdict", verdict)) }, finishes)
 		w := saysYes(t, options, reviewed, func() {})
-		if len(w.Snapshot().Reviews) != 1 || must(w.Bundle()).Confirmed() != starts || (!starts && w.StartsWhenConfirmed()) {
+		if len(w.Snapshot().Reviews) != 1 || bundleOfPlan(t, w).Confirmed != starts || (!starts && w.Snapshot().StartsWhenConfirmed) {
 			t.Errorf("after %s: confirmed is not %v, with the reviews %v", verdict, starts, w.Snapshot().Reviews)
 		}
 		if !starts {
-			ok(t, must(w.Bundle()).Confirm())
+			confirm(t, w)
 		}
-		if now := must(w.Execution()).Snapshot(); (now.Busy() || !now.Untouched()) != starts {
+		if now := runOf(t, w); (now.Busy() || !now.Untouched()) != starts {
 			t.Errorf("after %s: the run is at %s", verdict, now.Stage)
 		}
 	}
@@ -61,15 +61,17 @@ func TestOneYesConfirmsNothingThatItDidNotShow(t *testing.T) {
 			options := newOptions(t)
 			options.Agent = fake.Playing(func(s *fake.Session) { <-s.Turn().Done() })
 			w := saysYes(t, options, c.plan, func() { repotest.Write(t, options.Repo.Root, c.files) })
-			if must(w.Bundle()).Confirmed() || w.Snapshot().Phase() != state.Bundle {
+			if bundleOfPlan(t, w).Confirmed || w.Snapshot().Phase() != state.Bundle {
 				t.Fatal("the bundle was confirmed")
 			}
-			ok(t, must(w.Bundle()).Confirm())
-			run := must(w.Execution())
-			until(t, w, "the first step, after the bundle's own confirmation", func() bool { return !run.Snapshot().Untouched() })
-			run.Pause()
-			until(t, w, "the pause", func() bool { return !run.Snapshot().Busy() })
-			if must(w.Execution()).Snapshot().Busy() {
+			confirm(t, w)
+			until(t, w, "the first step, after the bundle's own confirmation", func() bool {
+				run := w.Snapshot().Run
+				return run != nil && !run.Untouched()
+			})
+			w.Execution().Pause()
+			until(t, w, "the pause", func() bool { return !w.Snapshot().RunIsBusy() })
+			if runOf(t, w).Busy() {
 				t.Error("the yes started the run a second time")
 			}
 		})

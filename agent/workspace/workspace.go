@@ -6,87 +6,43 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"ultraplan/agent"
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/execute"
-	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/process"
-	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/repo"
 )
 
-// Options say where, as whom and with what a workspace works.
-type Options struct {
-	Settings
-
-	Repo      *repo.Repo
-	UserState disk.Folder  // the user's own state folder
-	Access    agent.Access // their home, and what their settings keep from agents
-
-	Agent agent.Agent // nil for none
-	// Others are the agents of the roles that Agent does not have.
-	Others map[state.Role]agent.Agent
-
-	// Headless means that nobody can be asked.
-	Headless bool
-	// Watch follows the plan without its lease, and writes nothing.
-	Watch bool
-}
-
-// Trust is the user's record of what they agreed to.
-func (o Options) Trust() disk.Trust { return disk.NewTrust(o.UserState) }
-
-// Files is where the names in the user's texts are looked up.
-func (o Options) Files() attach.Source {
-	return attach.Source{Repo: o.Repo, Home: o.Access.Home, Unreadable: o.Access.Unreadable}
-}
-
-// At gives the same options for another tree of the repository, with that tree's own settings.
-func (o Options) At(r *repo.Repo) (Options, error) {
-	var err error
-	o.Repo, o.Watch = r, false
-	if o.Access, err = permit.LoadAccess(os.Environ(), r, o.Agents()...); err != nil && o.Agent != nil {
-		return o, err
-	}
-	return o.WithAccepted()
-}
-
-// Store is the repository's .ultraplan/.
-func (o Options) Store() store.Store { return store.At(o.Repo.Root, o.Trust()) }
-
-// Workspace is safe for concurrent use. Its methods wait for nothing but the disk,
-// unless they say so.
+// Workspace takes commands, which may wait for the disk, and gives a Snapshot, which never does.
+// It is safe for concurrent use.
 type Workspace struct {
-	// Engine has the commands of planning. It is nil for a bundle folder, which has no planning.
-	*planning.Engine
-
 	options Options
 	journal *journal.Journal
 	meter   *conversation.Meter
 	cancel  context.CancelFunc
 	closing sync.Once
 
-	bundle    atomic.Pointer[openBundle]
-	consent   atomic.Pointer[Consent]
-	current   atomic.Pointer[execute.Run] // run's, for those who must not wait for mu
-	outlives  atomic.Bool                 // it goes on without a terminal
-	published published
-	followers sync.WaitGroup
+	engine *planning.Engine // nil without planning
+	bundle atomic.Pointer[Bundle]
+	run    atomic.Pointer[openRun]
+
+	opening       sync.Mutex // held while a bundle or a run is opened or closed, which is slow
+	unwatchBundle context.CancelFunc
+	attended      atomic.Bool
+	bundleProblem problem
+	runProblem    problem
+
+	consent atomic.Pointer[Consent]
 	// needsConfirming means that a yes has met a bundle that it cannot confirm.
 	needsConfirming atomic.Bool
 
-	mu  sync.Mutex // held while a bundle or a run is opened or closed, which is slow
-	run *openRun
+	outlives  atomic.Bool // it goes on without a terminal
+	published published
+	followers sync.WaitGroup
 
 	searching        sync.Mutex // held by a discovery
 	searchOverBudget bool
@@ -104,7 +60,7 @@ func newWorkspace(ctx context.Context, options Options, open func(context.Contex
 	meter.WaitForLimits(*cmp.Or(options.WaitForLimits, new(!options.Headless)))
 	meter.Unattended = options.Headless
 	go process.KeepAwake(ctx, j.Changes(ctx), func() bool { return !j.WorkingSince().IsZero() })
-	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel}, nil
+	return &Workspace{options: options, journal: j, meter: meter, cancel: cancel, unwatchBundle: func() {}}, nil
 }
 
 // closeWithLease stops all work once the lease ends, as it does in a takeover.
@@ -114,12 +70,12 @@ func (w *Workspace) closeWithLease() { context.AfterFunc(w.Context(), w.Close) }
 func (w *Workspace) Close() {
 	w.closing.Do(func() {
 		w.cancel()
-		if w.Engine != nil {
-			w.Engine.Close()
+		if w.engine != nil {
+			w.engine.Close()
 		}
 		w.followers.Wait()
-		w.mu.Lock()
-		defer w.mu.Unlock()
+		w.opening.Lock()
+		defer w.opening.Unlock()
 		w.closeRun()
 		w.searching.Lock()
 		defer w.searching.Unlock()
@@ -136,7 +92,7 @@ func (w *Workspace) Context() context.Context { return w.journal.Context() }
 // TakenOver reports whether the workspace closes because another process asked for the plan.
 func (w *Workspace) TakenOver() bool { return w.journal.TakenOver() }
 
-// Changes receives whenever a snapshot of the plan or of its run may differ. Each call makes a new channel.
+// Changes receives whenever the snapshot may differ. Each call makes a new channel.
 func (w *Workspace) Changes() <-chan struct{} { return w.journal.Changes(w.Context()) }
 
 // Attach keeps what a text of the user's names. It goes to each agent with the first message that names it.
@@ -147,45 +103,21 @@ func (w *Workspace) Attach(attachments []state.Attachment) error {
 	return w.options.Files().Keep(w.journal, attachments)
 }
 
-// Draft returns the half-typed text that was saved under a key.
-func (w *Workspace) Draft(key string) string { return w.journal.Draft(key).Text() }
+// Draft keeps a half-typed text of a plan's.
+type Draft struct {
+	disk.Draft
+	journal *journal.Journal
+}
 
-// SaveDraft keeps half-typed text under a key, or with "" forgets it.
-func (w *Workspace) SaveDraft(key, draft string) error {
-	if !w.journal.Saves() || w.Context().Err() != nil {
+// Draft is the one that is kept under a key.
+func (w *Workspace) Draft(key string) Draft {
+	return Draft{Draft: w.journal.Draft(key), journal: w.journal}
+}
+
+// Save replaces the text, or with "" forgets it. It is refused where the plan is another process's.
+func (d Draft) Save(typed string) error {
+	if !d.journal.Saves() || d.journal.TakenOver() {
 		return planning.ErrWatching
 	}
-	return w.journal.Draft(key).Save(draft)
-}
-
-// Snapshot is a plan at one moment. Its holder must only read it.
-type Snapshot struct {
-	planning.Snapshot
-	Budget state.Usage // zero where there is no bound
-	// ReviewerName is the reviewer's agent, if it is not the lead's.
-	ReviewerName string
-	// LimitedUntil is when a wait for a usage limit ends, or zero.
-	LimitedUntil time.Time
-	Outage       bool // an agent waits for its service to answer again
-	// Stale says what has changed since the verification passed. Only Look finds that out.
-	Stale string
-
-	workingSince time.Time
-}
-
-// Snapshot is where the plan stands. A bundle folder has none.
-func (w *Workspace) Snapshot() Snapshot {
-	return Snapshot{
-		Snapshot: w.Engine.Snapshot(), Budget: w.options.budget().Limit(),
-		ReviewerName: w.options.Roles()[state.Reviewer].NameBeside(w.options.AgentOf(state.Lead)),
-		LimitedUntil: w.meter.LimitedUntil(), Outage: w.meter.InOutage(), workingSince: w.journal.WorkingSince(),
-	}
-}
-
-// Elapsed is the time that planning and execution have been at work, up to now.
-func (s Snapshot) Elapsed() time.Duration {
-	if s.workingSince.IsZero() {
-		return s.Worked
-	}
-	return s.Worked + time.Since(s.workingSince)
+	return d.Draft.Save(typed)
 }

@@ -82,11 +82,30 @@ func approved(t *testing.T, options Options) *Workspace {
 	return w
 }
 
-func confirmed(t *testing.T, options Options) (*Workspace, *execute.Run) {
+func bundleOfPlan(t *testing.T, w *Workspace) *BundleState {
+	t.Helper()
+	ok(t, w.OpenBundle())
+	return w.Snapshot().Bundle
+}
+
+func confirm(t *testing.T, w *Workspace) {
+	t.Helper()
+	hash := bundleOfPlan(t, w).Hash
+	ok(t, w.Bundle().Confirm(hash))
+}
+
+func runOf(t *testing.T, w *Workspace) *Run {
+	t.Helper()
+	ok(t, w.OpenRun())
+	return w.Snapshot().Run
+}
+
+func confirmed(t *testing.T, options Options) (*Workspace, Execution) {
 	t.Helper()
 	w := approved(t, options)
-	ok(t, must(w.Bundle()).Confirm())
-	return w, must(w.Execution())
+	confirm(t, w)
+	ok(t, w.OpenRun())
+	return w, w.Execution()
 }
 
 func TestOneProcessHoldsSeveralPlans(t *testing.T) {
@@ -121,15 +140,15 @@ func TestATakeoverStopsTheExecutionAndKeepsItsCost(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	second := enter(t, options, Opening{TakeOver: true})
-	if !first.TakenOver() || run.Snapshot().Busy() || second.Snapshot().Usage().USD != fake.TurnCost {
-		t.Errorf("the first is at %s, and the second knows of $%v", run.Snapshot().Stage, second.Snapshot().Usage().USD)
+	if !first.TakenOver() || first.Snapshot().RunIsBusy() || second.Snapshot().Usage().USD != fake.TurnCost {
+		t.Errorf("the first is at %s, and the second knows of $%v", first.Snapshot().Run.Stage, second.Snapshot().Usage().USD)
 	}
-	for _, err := range []error{run.Start(false), run.Tick(1, true), first.Tell("hello")} {
+	for _, err := range []error{run.Start(false), run.Tick(1, true), first.Planning().Tell("hello")} {
 		if !errors.Is(err, journal.ErrClosed) {
 			t.Errorf("a command of the first gave %v", err)
 		}
 	}
-	if step := must(second.Execution()).Snapshot().Steps[0]; step.State != execute.Interrupted {
+	if step := runOf(t, second).Steps[0]; step.State != execute.Interrupted {
 		t.Errorf("the step is %s", step.State)
 	}
 }
@@ -139,7 +158,7 @@ func TestAWatcherSeesAndChangesNothing(t *testing.T) {
 	w := enter(t, options, Opening{Task: &planning.Task{Text: "Greet", Plan: greeting}})
 	options.Watch = true
 	watcher := enter(t, options, Opening{})
-	if err := watcher.Tell("hello"); !errors.Is(err, planning.ErrWatching) {
+	if err := watcher.Planning().Tell("hello"); !errors.Is(err, planning.ErrWatching) {
 		t.Errorf("got %v", err)
 	}
 	approve(t, w)
@@ -157,9 +176,9 @@ func TestErrorsAreApprovedOnlyIfWaived(t *testing.T) {
 
 func TestABundleFolderRunsInOnePlace(t *testing.T) {
 	options := newOptions(t)
-	review := must(approved(t, options).Bundle())
-	defer must(OpenBundle(t.Context(), options, review)).Close()
-	if _, err := OpenBundle(t.Context(), options, review); !strings.Contains(fmt.Sprint(err), "another terminal") {
+	review := must(ReadBundle(bundleOfPlan(t, approved(t, options)).Folder, options.Trust()))
+	defer must(OpenToExecute(t.Context(), options, review)).Close()
+	if _, err := OpenToExecute(t.Context(), options, review); !strings.Contains(fmt.Sprint(err), "another terminal") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -175,7 +194,7 @@ func TestAnArchivedPlanComesBackWhole(t *testing.T) {
 	}
 	w := enter(t, options, Opening{Archived: must(options.Store().FindArchived("greet"))})
 	names := must(options.Store().Archived())
-	if w.Snapshot().Text != greeting || must(w.Execution()).Snapshot().Done() != 1 || len(names) != 1 || !strings.HasSuffix(names[0], "-add-refunds") {
+	if w.Snapshot().Text != greeting || runOf(t, w).Done() != 1 || len(names) != 1 || !strings.HasSuffix(names[0], "-add-refunds") {
 		t.Errorf("the archive holds %v", names)
 	}
 }
@@ -190,7 +209,7 @@ func TestADecisionRecordIsTakenUp(t *testing.T) {
 	ok(t, decide.NewStore(options.Store().Decisions()).Save(record))
 	w := enter(t, options, must(Resume(options.Store(), earlier.Plan{Kind: earlier.Decision, Name: record.SessionID, Markdown: record.PlanMarkdown()})))
 	approve(t, w)
-	handoff := must(w.Handoff())
+	handoff := must(w.engine.Handoff())
 	for _, part := range []string{"Middleware: Wrap the mux.", "A: address", "no new module"} {
 		if all := fmt.Sprint(handoff.Decision, handoff.Answers, handoff.Constraints); !strings.Contains(all, part) {
 			t.Errorf("no %q in %s", part, all)

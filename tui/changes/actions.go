@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -127,7 +128,13 @@ func (p *Pane) toggleSeen() {
 	if !p.seen(file) {
 		content = file.New.ID.String()
 	}
-	if p.host.Fail(p.options.Backend.MarkSeen(file.Path, content)) || content == "" {
+	backend := p.options.Backend
+	p.host.Command(func() error { return backend.MarkSeen(file.Path, content) })
+	seen := map[string]string{}
+	maps.Copy(seen, p.content.Seen)
+	seen[file.Path] = content
+	p.content.Seen = seen
+	if content == "" {
 		return
 	}
 	files := p.loaded.Files

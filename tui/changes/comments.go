@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
@@ -89,4 +87,4 @@ func (p *Pane) goToComment(c comment.Placed) {
 }
 
 // sendComments says nothing of a success, since the status row tells of the work that they start.
-func (p *Pane) sendComments() tea.Cmd { return p.comments.Send(p.options.Backend.SendComments, "") }
+func (p *Pane) sendComments() { p.comments.Send(p.options.Backend.SendComments, "") }

@@ -24,7 +24,7 @@ import (
 )
 
 // Backend is all that the pane reads and changes. After a change, the pane's owner
-// calls SetContent. The first four methods are called from commands.
+// calls SetContent. No method is called on the screen's goroutine.
 type Backend interface {
 	// Changes gives the run's changes, and beside the whole of them the unsure ones and the user's.
 	Changes(scope work.Scope) (own work.Changes, others []work.File, err error)
@@ -43,6 +43,7 @@ type Backend interface {
 type Options struct {
 	Root    string // of the tree, for the editor
 	Backend Backend
+	Draft   shell.Draft // of a comment
 	// Actions, which may be nil, are the owner's keys, given the file on the screen and the hunk under the cursor. Either may be nil.
 	Actions func(file *work.File, hunk *diff.Hunk) []keys.Action
 }
@@ -56,8 +57,9 @@ type Step struct {
 
 // Content is what the pane knows besides the files. It only reads its slices and maps.
 type Content struct {
-	// Edition changes whenever the files may have.
+	// Edition changes whenever the run may have changed a file, and Stale when someone else has.
 	Edition int
+	Stale   string
 	Steps   []Step
 	// FollowUp is the number of the last follow-up that changed a file, or 0. At each
 	// new one the pane turns to what has changed since it was sent.
@@ -119,7 +121,7 @@ func New(host *shell.Host, options Options) *Pane {
 	p.renderer = markdown.NewRenderer(p.area.Theme)
 	p.pager = widget.Pager{Count: func() int { return p.page.count() }, Rows: p.itemRows, Height: p.bodyHeight}
 	p.comments = comments.Editor{
-		Host: host, Store: options.Backend, List: &p.content.Comments, Settle: p.settle,
+		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Settle: p.settle,
 		Changed: func() tea.Cmd { p.placeComments(); return nil },
 	}
 	p.search = widget.Search{
@@ -133,11 +135,14 @@ func New(host *shell.Host, options Options) *Pane {
 // The file, the cursor and a half-typed comment stay.
 func (p *Pane) SetContent(content Content) tea.Cmd {
 	old, given := p.content, p.given
+	if given && p.host.Pending() {
+		content.Comments, content.Seen = old.Comments, old.Seen // with what is still being saved
+	}
 	p.content, p.given = content, true
 	switch {
 	case given && content.FollowUp > old.FollowUp:
 		return p.Show(work.Scope{Since: true})
-	case !given || content.Edition != old.Edition:
+	case !given || content.Edition != old.Edition || content.Stale != old.Stale:
 		return p.Reload()
 	case !reflect.DeepEqual(content.Comments, old.Comments):
 		return p.load()

@@ -15,6 +15,7 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
 	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
@@ -29,7 +30,7 @@ type driver struct {
 	files    []work.File
 	contents map[checkpoint.ID][]byte
 	content  Content
-	draft    comment.Comment
+	draft    disk.Draft
 }
 
 func (d *driver) Changes(work.Scope) (work.Changes, []work.File, error) {
@@ -40,10 +41,8 @@ func (d *driver) LocateComments(all []comment.Comment, in []work.File) []comment
 	return work.LocateWith(all, in, func(id checkpoint.ID) ([]byte, error) { return d.contents[id], nil })
 }
 
-func (d *driver) CommentBatch() (string, error)       { return "", nil }
-func (d *driver) SendComments() error                 { return nil }
-func (d *driver) SaveDraft(c comment.Comment) error   { d.draft = c; return nil }
-func (d *driver) LoadDraft() (comment.Comment, error) { return d.draft, nil }
+func (d *driver) CommentBatch() (string, error) { return "", nil }
+func (d *driver) SendComments() error           { return nil }
 
 func (d *driver) SaveComment(c comment.Comment) error {
 	d.content.Comments = comment.With(d.content.Comments, c)
@@ -63,7 +62,9 @@ func (d *driver) MarkSeen(path, content string) error {
 	return nil
 }
 
-func newDriver(t testing.TB) *driver { return &driver{TB: t, contents: map[checkpoint.ID][]byte{}} }
+func newDriver(t testing.TB) *driver {
+	return &driver{TB: t, draft: disk.Draft{Folder: disk.At(t.TempDir()), Name: "draft"}, contents: map[checkpoint.ID][]byte{}}
+}
 
 // file is a planned change. An empty text stands for no file.
 func (d *driver) file(path, before, after string) work.File {
@@ -84,7 +85,7 @@ func (d *driver) file(path, before, after string) work.File {
 }
 
 func (d *driver) open(width, height int) {
-	d.pane = New(&shell.Host{}, Options{Backend: d})
+	d.pane = New(&shell.Host{}, Options{Backend: d, Draft: d.draft})
 	d.run(d.pane.Layout(shell.Area{Theme: theme.New(true), Width: width, Height: height, Focused: true}))
 	d.run(d.pane.SetContent(d.content))
 }
@@ -116,6 +117,9 @@ func (d *driver) press(pressed ...string) {
 			d.Fatalf("%s is off: %s", key, action.Off)
 		default:
 			d.run(action.Run(key))
+		}
+		if err := d.pane.host.Finish(); err != nil {
+			d.Fatal(err)
 		}
 		d.run(d.pane.SetContent(d.content))
 	}

@@ -56,7 +56,7 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	}
 	if w.Snapshot().ReviewWanted {
 		a.progress("Approved. An adversarial reviewer now reads the plan.")
-		if err := w.Continue(); err != nil {
+		if err := w.Planning().Continue(); err != nil {
 			return err
 		}
 	}
@@ -70,17 +70,17 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 	case err != nil:
 		return err
 	case now.Objected() && !now.Cleared():
-		return fmt.Errorf("the review did not clear the plan; %s", nextStep(now))
+		return fmt.Errorf("the review did not clear the plan; %s", now.NextCommand())
 	case !now.Cleared():
 		return errors.New("the lead changed the plan to pass its review, so it is no longer approved; read it, and run 'ultraplan approve' again")
 	case !flags.asJSON:
-		a.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, nextStep(now))
+		a.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, now.NextCommand())
 	}
 	return nil
 }
 
 func (a *app) acceptNoChange(w *workspace.Workspace, asJSON bool) error {
-	if err := w.AcceptNoChange(); err != nil {
+	if err := w.Planning().AcceptNoChange(); err != nil {
 		return err
 	}
 	if asJSON {
@@ -135,7 +135,7 @@ func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overru
 	case refused && refusal.Errors > 0:
 		return fmt.Errorf("%w; mend the plan, or add --overrule", err)
 	case refused:
-		return fmt.Errorf("%w; %s", err, nextStep(now))
+		return fmt.Errorf("%w; %s", err, now.NextCommand())
 	case err != nil || overrule:
 	case now.Outline:
 		a.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -63,18 +64,18 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Reques
 	if err := cmp.Or(errWith, errWithout); err != nil {
 		return err
 	}
-	w, run, err := a.openRun(ctx, found)
+	w, err := a.openWork(ctx, found)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	proposal, err := a.propose(ctx, run, request, dryRun)
+	proposal, err := a.propose(ctx, w, request, dryRun)
 	if err != nil {
 		return err
 	}
 	if offer := proposal.Offer(); len(offer) > 0 && !dryRun && !yes && a.terminal() && a.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
 		request.With = append(request.With, offer...)
-		if proposal, err = a.propose(ctx, run, request, dryRun); err != nil {
+		if proposal, err = a.propose(ctx, w, request, dryRun); err != nil {
 			return err
 		}
 	}
@@ -87,7 +88,7 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Reques
 			return err
 		}
 	}
-	made, err := run.Commit(proposal)
+	made, err := w.Work().Commit(proposal)
 	a.printCommits(proposal, made)
 	if errors.As(err, new(*repo.Refusal)) {
 		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
@@ -99,8 +100,8 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Reques
 }
 
 // propose works out a commit, verifies it unless it is a dry run, and says what the user should know of it.
-func (a *app) propose(ctx context.Context, run *execute.Run, request work.Request, dryRun bool) (execute.Proposal, error) {
-	proposal, err := run.Propose(ctx, request)
+func (a *app) propose(ctx context.Context, w *workspace.Workspace, request work.Request, dryRun bool) (execute.Proposal, error) {
+	proposal, err := w.Work().Propose(ctx, request)
 	switch {
 	case errors.As(err, new(*work.Entangled)):
 		return proposal, fmt.Errorf("%w; add --whole-files to commit those with them, or leave the files out with --without", err)
@@ -116,7 +117,7 @@ func (a *app) propose(ctx context.Context, run *execute.Run, request work.Reques
 	}
 	if proposal.NeedsVerifying() {
 		a.progress("Verifying the commit%s.", proposal.Apart())
-		if err := run.VerifyProposal(proposal); err != nil {
+		if err := w.Work().VerifyProposal(proposal); err != nil {
 			return proposal, err
 		}
 	}
@@ -132,7 +133,7 @@ func (a *app) propose(ctx context.Context, run *execute.Run, request work.Reques
 		a.warn("%s", warning)
 	}
 	if offer := proposal.Offer(); len(offer) > 0 {
-		a.warn("To take a file in: ultraplan commit --with %s", pasteable(filepath.Join(run.Job().Dir, offer[0])))
+		a.warn("To take a file in: ultraplan commit --with %s", pasteable(filepath.Join(w.Options().Repo.Root, offer[0])))
 	}
 	return proposal, nil
 }

@@ -84,23 +84,24 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	if err := w.Attach(attachments); err != nil {
 		return err
 	}
-	run, err := w.Execution()
-	switch {
-	case err != nil:
+	if err := w.OpenRun(); err != nil {
 		return err
-	case (f.review || f.message != "") && run.Job().Agent == nil:
+	}
+	byHand := w.Snapshot().Run.AgentName == ""
+	switch {
+	case (f.review || f.message != "") && byHand:
 		return badInput(errors.New("--message and --review need an agent; install one, or name it with --agent"))
-	case f.apart.detach && run.Job().Agent == nil:
+	case f.apart.detach && byHand:
 		return badInput(errors.New("--detach needs an agent; install one, or name it with --agent"))
 	case f.apart.detach:
 		w.Close()
 		return a.detach(w.Options(), workspace.Opening{Execute: new(f.order())})
 	case f.native:
-		return a.executeNative(ctx, w, run)
+		return a.executeNative(ctx, w)
 	case w.Options().Headless:
-		return a.executeHeadless(ctx, w, run, f)
+		return a.executeHeadless(ctx, w, f)
 	}
-	return a.executeOnScreen(ctx, w, run, f)
+	return a.executeOnScreen(ctx, w, f)
 }
 
 func (f executeFlags) order() workspace.Order {
@@ -126,17 +127,28 @@ func (f executeFlags) check(terminal bool) error {
 	return nil
 }
 
-func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) (err error) {
-	job := run.Job()
-	if s := run.Snapshot(); f.review || f.message != "" || s.Stage == execute.Due || (job.Prove && s.Stage == execute.Finished) ||
-		((f.yes || f.verifyFirst) && s.Stage == execute.Ready && job.Agent != nil) {
-		err = f.order().Give(run)
+// startsAtOnce reports whether there is an order to give before the screen opens.
+func (f executeFlags) startsAtOnce(run *workspace.Run) bool {
+	switch {
+	case f.review, f.message != "", run.Stage == execute.Due:
+		return true
+	case run.Stage == execute.Finished:
+		return f.prove || f.strict
+	}
+	agreed := f.yes || f.verifyFirst
+	return agreed && run.Stage == execute.Ready && run.AgentName != ""
+}
+
+func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, f executeFlags) (err error) {
+	run := w.Snapshot().Run
+	if f.startsAtOnce(run) {
+		err = f.order().Give(w.Execution())
 	}
 	if err == nil {
 		host := &shell.Host{Files: new(w.Options().Files()), Attach: w.Attach}
-		screen := shell.Alone("execute", job.Task, progress.Started(host, run).WithChanges())
 		var gone bool
-		if gone, err = a.showExecution(ctx, w, host, screen); gone {
+		gone, err = a.showExecution(ctx, w, host, shell.Alone("execute", run.Task, progress.Alone(host, w)))
+		if gone {
 			return err
 		}
 	}
@@ -144,10 +156,10 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 	if w.TakenOver() {
 		return journal.ErrTakenOver
 	}
-	s := run.Snapshot()
-	err = cmp.Or(err, a.printExecution(job, s), f.unproved(s))
-	a.noteSandbox(job, s)
-	if s.Replanning {
+	run = w.Snapshot().Run
+	err = cmp.Or(err, a.printExecution(run), f.unproved(run))
+	a.noteSandbox(run)
+	if run.Replanning {
 		a.printf("Plan the remaining steps with: ultraplan --resume\n")
 	}
 	return err
@@ -155,7 +167,7 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, run *
 
 // showExecution runs the screen. gone means that the work went on without it, as only a repository's plan can.
 func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *shell.Host, screen shell.Screen) (gone bool, err error) {
-	if w.Engine == nil {
+	if !w.Snapshot().Planned {
 		screenCtx, leave := context.WithCancel(ctx)
 		defer leave()
 		leaveOnTakeover(w, func() bool { return true }, leave)
@@ -174,16 +186,16 @@ func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *s
 	return false, shown
 }
 
-func (a *app) executeNative(ctx context.Context, w *workspace.Workspace, run *execute.Run) error {
-	job := run.Job()
-	for _, warning := range job.Warnings {
+func (a *app) executeNative(ctx context.Context, w *workspace.Workspace) error {
+	run := w.Snapshot().Run
+	for _, warning := range run.Warnings {
 		a.warn("Note: %s.", warning)
 	}
 	// ctrl+c is the agent's own key now, and must not end it from outside.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	leaveOnTakeover(w, func() bool { return true }, stop)
-	cmd, cleanup, err := run.Native(ctx)
+	cmd, cleanup, err := w.Execution().Native(ctx)
 	if err != nil {
 		return err
 	}
@@ -193,7 +205,7 @@ func (a *app) executeNative(ctx context.Context, w *workspace.Workspace, run *ex
 	err = cmd.Run()
 	a.progress("Not verified: nothing is tracked under --native. To tick the steps and verify, execute again with --agent none.")
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Errorf("%s ended with %w", job.Agent.Name(), exit)
+		return fmt.Errorf("%s ended with %w", run.AgentName, exit)
 	}
 	return err
 }

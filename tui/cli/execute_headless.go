@@ -62,13 +62,13 @@ type reviewComment struct {
 	Text    string `json:"text"`
 }
 
-func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
+func resultOfExecution(s *workspace.Run) executionResult {
 	result := executionResult{
 		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verified(),
 		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
-		Sandboxed: job.Sandbox.On, CostUSD: s.Cost.USD, Tokens: s.Cost.Tokens, Report: job.Folder().Path(execute.ReportFile),
+		Sandboxed: s.Sandbox.On, CostUSD: s.Cost.USD, Tokens: s.Cost.Tokens, Report: s.Folder.Path(execute.ReportFile),
 	}
 	if s.Verification != nil {
 		result.Verification = s.Verification.Results
@@ -85,31 +85,30 @@ func resultOfExecution(job execute.Job, s execute.Snapshot) executionResult {
 	return result
 }
 
-func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *execute.Run, f executeFlags) error {
-	if err := f.order().Give(run); err != nil {
+func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, f executeFlags) error {
+	if err := f.order().Give(w.Execution()); err != nil {
 		return err
 	}
-	s, log := a.narrateExecution(run)
+	s, log := a.narrateExecution(w)
 	if w.TakenOver() {
 		s.Halt = job.HaltOf(journal.ErrTakenOver)
 		a.warn("ultraplan: %s", s.Halt.Message)
 	}
-	job := run.Job()
-	result := resultOfExecution(job, s)
+	result := resultOfExecution(s)
 	encoded, err := json.MarshalIndent(result, "", "  ")
 	if err != nil {
 		return err
 	}
 	saveErr := errors.Join(
-		job.Bundle.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
-		job.Bundle.Write(executeLogFile, []byte(log)),
+		s.BundleFolder.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
+		s.BundleFolder.Write(executeLogFile, []byte(log)),
 	)
-	defer a.notifyEnd(ctx, job.Task, cmp.Or(result.Error, result.Result))
-	defer a.noteSandbox(job, s)
-	defer a.noteWithheld(job, s)
+	defer a.notifyEnd(ctx, s.Task, cmp.Or(result.Error, result.Result))
+	defer a.noteSandbox(s)
+	defer a.noteWithheld(w, s)
 	if !f.json {
 		a.printReplies(s, f)
-		err = a.printExecution(job, s)
+		err = a.printExecution(s)
 	} else if err = a.printJSON(result); err == nil && !s.Complete() {
 		err = errReported
 	}
@@ -117,23 +116,24 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, run *
 }
 
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
-func (a *app) noteSandbox(job execute.Job, s execute.Snapshot) {
+func (a *app) noteSandbox(s *workspace.Run) {
 	const needs = "If it needs the network, a database or files outside the work tree, execute again with"
 	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked && step.Sandboxed })
 	switch {
 	case s.Verification.Failed() && s.Verification.Sandboxed:
 		a.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
-	case blocked && job.Sandbox.On:
+	case blocked && s.Sandbox.On:
 		a.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
 	}
 }
 
 // noteWithheld names the flag for each withheld variable that a failed verification speaks of.
-func (a *app) noteWithheld(job execute.Job, s execute.Snapshot) {
+func (a *app) noteWithheld(w *workspace.Workspace, s *workspace.Run) {
 	if !s.Verification.Failed() {
 		return
 	}
-	for _, name := range job.Withheld() {
+	_, withheld := w.Secrets()
+	for _, name := range withheld {
 		if slices.ContainsFunc(s.Verification.Results, func(r state.Result) bool { return !r.Passed() && strings.Contains(r.Output, name) }) {
 			a.warn("Note: %s is withheld as a secret. If the verification needs it, add --pass-env %[1]s.", name)
 		}
@@ -141,7 +141,7 @@ func (a *app) noteWithheld(job execute.Job, s execute.Snapshot) {
 }
 
 // printReplies gives what --message and --review asked for.
-func (a *app) printReplies(s execute.Snapshot, f executeFlags) {
+func (a *app) printReplies(s *workspace.Run, f executeFlags) {
 	if last, found := f.followUp(s); found && last.Note != "" {
 		a.printf("The agent: %s\n", strings.ReplaceAll(last.Note, "\n", "\n    "))
 	}
@@ -154,7 +154,7 @@ func (a *app) printReplies(s execute.Snapshot, f executeFlags) {
 }
 
 // followUp is the step that --message made, if it made one.
-func (f executeFlags) followUp(s execute.Snapshot) (last execute.Step, found bool) {
+func (f executeFlags) followUp(s *workspace.Run) (last execute.Step, found bool) {
 	for _, step := range s.FollowUps() {
 		last = step
 	}
@@ -162,7 +162,7 @@ func (f executeFlags) followUp(s execute.Snapshot) (last execute.Step, found boo
 }
 
 // unmet is the failure of --message or --review in a run that is otherwise complete.
-func (f executeFlags) unmet(s execute.Snapshot) error {
+func (f executeFlags) unmet(s *workspace.Run) error {
 	if last, found := f.followUp(s); found && last.State != execute.Done {
 		return fmt.Errorf("the follow-up is %s", last.State)
 	}
@@ -173,7 +173,7 @@ func (f executeFlags) unmet(s execute.Snapshot) error {
 }
 
 // unproved is the failure of --strict.
-func (f executeFlags) unproved(s execute.Snapshot) error {
+func (f executeFlags) unproved(s *workspace.Run) error {
 	switch v := s.Verification; {
 	case !f.strict:
 	case v.Proven().Status != state.Proved:
@@ -199,11 +199,12 @@ func (a *app) printCaveats(proof *state.ChangeProof, caveats []state.Caveat) {
 }
 
 // narrateExecution prints the activity until the work stops, and returns it as a log. Scripts store both, so secrets are masked.
-func (a *app) narrateExecution(run *execute.Run) (execute.Snapshot, string) {
+func (a *app) narrateExecution(w *workspace.Workspace) (*workspace.Run, string) {
 	var log strings.Builder
-	changes, mask := run.Changes(), run.Job().Mask()
+	changes := w.Changes()
+	mask, _ := w.Secrets()
 	for seen := 0; ; {
-		s := run.Snapshot()
+		s := w.Snapshot().Run
 		for _, entry := range s.Feed {
 			if entry.Serial <= seen || entry.Growing() {
 				continue
@@ -230,8 +231,8 @@ func (a *app) narrateExecution(run *execute.Run) (execute.Snapshot, string) {
 		}
 		select {
 		case <-changes:
-		case <-run.Context().Done():
-			run.Close()
+		case <-w.Context().Done():
+			w.Close()
 		}
 	}
 }
@@ -255,7 +256,7 @@ func narration(entry conversation.Entry) string {
 }
 
 // printExecution gives the outcome, and the error that sets the exit code.
-func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
+func (a *app) printExecution(s *workspace.Run) error {
 	a.printf("%s.\n", s.Summary())
 	for _, step := range s.Steps {
 		if step.State != execute.Done {
@@ -271,14 +272,14 @@ func (a *app) printExecution(job execute.Job, s execute.Snapshot) error {
 	for _, check := range s.Checks.Manual {
 		a.printf("  still to do by hand: %s\n", text.Line(check))
 	}
-	if job.Folder().Exists(execute.ReportFile) {
-		a.printf("Report: %s\n", short(job.Folder().Path(execute.ReportFile)))
+	if s.Folder.Exists(execute.ReportFile) {
+		a.printf("Report: %s\n", short(s.Folder.Path(execute.ReportFile)))
 	}
 	if conversation.IsOverBudget(s.Halt.Cause()) {
 		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt.Err))
 	}
-	if job.Agent == nil && s.Next > 0 {
-		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(job.Folder().Path(track.ListFile)), s.Next)
+	if s.AgentName == "" && s.Next > 0 {
+		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(s.Folder.Path(track.ListFile)), s.Next)
 	}
 	if !s.Complete() {
 		return errReported

@@ -63,7 +63,7 @@ func (a *app) openForExecution(ctx context.Context, args []string, f executeFlag
 	if err != nil {
 		return nil, err
 	}
-	return workspace.OpenBundle(ctx, options, opened)
+	return workspace.OpenToExecute(ctx, options, opened)
 }
 
 // findBundle gives the root of the repository whose plan args mean, or else a bundle folder.
@@ -78,12 +78,12 @@ func findBundle(args []string) (root string, folder disk.Folder, err error) {
 	return workbenchRoot(folder), folder, nil
 }
 
-func openBundle(folder disk.Folder) (*bundle.Review, error) {
+func openBundle(folder disk.Folder) (workspace.BundleFolder, error) {
 	userState, err := disk.UserState()
 	if err != nil {
-		return nil, err
+		return workspace.BundleFolder{}, err
 	}
-	return bundle.Open(folder, disk.NewTrust(userState))
+	return workspace.ReadBundle(folder, disk.NewTrust(userState))
 }
 
 // executionOptions are those for work in dir.
@@ -133,42 +133,42 @@ func (f executeFlags) workingDirectory(folder string) (string, error) {
 
 // confirmForExecution asks only about content that this user has not confirmed.
 func (a *app) confirmForExecution(ctx context.Context, w *workspace.Workspace, f executeFlags) error {
-	opened, err := w.Bundle()
-	if err != nil {
+	if err := w.OpenBundle(); err != nil {
 		return err
 	}
-	// The code may have changed since the approval. Once the steps have begun, it is meant to.
-	if w.Engine != nil && !w.Snapshot().Executing {
-		if report := w.BundledReport(); !report.OK {
-			a.warnOf(short(w.Options().Store().PlanPath()), report)
-		}
+	now := w.Snapshot()
+	if now.Bundle == nil {
+		return errors.New("plan.md has just changed; approve it, and execute again")
 	}
-	if opened.Confirmed() {
+	// The code may have changed since the approval. Once the steps have begun, it is meant to.
+	if report := now.Bundle.Checked; report != nil && !report.OK && !now.Executing {
+		a.warnOf(short(w.Options().Store().PlanPath()), *report)
+	}
+	if now.Bundle.Confirmed {
 		return nil
 	}
-	if notice := opened.Notice(); notice != "" {
-		a.warn("Note: %s.", notice)
+	if now.Bundle.Notice != "" {
+		a.warn("Note: %s.", now.Bundle.Notice)
 	}
 	// That --native has no sandbox is no choice for later runs.
 	if !f.native {
-		if err := w.AdoptSandbox(opened); err != nil {
+		if err := w.Bundle().AdoptSandbox(); err != nil {
 			return err
 		}
 	}
-	options := w.Options()
-	summary := opened.Summary(options.Agent, options.SandboxInForce(ctx, opened.Bundle().Sandbox))
+	summary := w.Bundle().Summarise()
 	show := a.warn
 	if f.yes {
 		show = a.progress
 	}
-	show("Working directory: %s\n\n%s", text.Line(options.Repo.Root), summary)
+	show("Working directory: %s\n\n%s", text.Line(w.Options().Repo.Root), summary.Grants)
 	if !f.yes && (f.json || !a.terminal()) {
 		return badInput(errors.New("you have not confirmed this bundle, and there is no screen to ask on; if the above is right, add --yes"))
 	}
 	if !f.yes && !a.agrees(ctx, "Confirm this and execute the plan? [y/N] ") {
 		return errors.New("nothing was executed; 'ultraplan review' changes what the bundle grants")
 	}
-	return opened.Confirm()
+	return w.Bundle().Confirm(summary.Hash)
 }
 
 func (a *app) agrees(ctx context.Context, question string) bool {

@@ -65,7 +65,7 @@ func (a *app) finishPlan(ctx context.Context, name string, f finishFlags) error 
 	if err != nil {
 		return err
 	}
-	if entry.Working || entry.InTurn {
+	if entry.Active() {
 		return errors.New("an agent is at work on this plan; 'ultraplan stop' ends that")
 	}
 	ending := workspace.Merged
@@ -122,7 +122,7 @@ func (a *app) merge(ctx context.Context, options workspace.Options, entry worksp
 	if err != nil {
 		return err
 	}
-	w, _, err := a.openRun(ctx, found)
+	w, err := a.openWork(ctx, found)
 	if err != nil {
 		return err
 	}

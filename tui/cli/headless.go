@@ -12,7 +12,6 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
@@ -36,10 +35,11 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 		ending = stopped.Error()
 	}
 	defer a.notifyEnd(ctx, now.Task, ending)
-	report, err := w.Check(ctx)
+	checked, err := w.Checked(ctx)
 	if err != nil {
 		return err
 	}
+	report := checked.Report
 	path := short(options.Store().PlanPath())
 	switch {
 	case asJSON:
@@ -61,11 +61,11 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 		a.progress("Assumed: %s", text.Line(assumption))
 	}
 	if now.NoChange != nil {
-		a.progress("Next: %s", nextStep(now))
+		a.progress("Next: %s", now.NextCommand())
 		return nil
 	}
 	a.warnOf(path, report)
-	a.progress("%s: %s.\nNext: %s", path, report.Summary(), nextStep(now))
+	a.progress("%s: %s.\nNext: %s", path, report.Summary(), now.NextCommand())
 	if !report.OK || (now.Objected() && !now.Cleared()) {
 		return errReported
 	}
@@ -127,19 +127,18 @@ type narrator struct {
 }
 
 func (n *narrator) tell(now workspace.Snapshot) {
-	for _, notice := range now.Notices[len(n.was.Notices):] {
+	news := now.Since(n.was)
+	for _, notice := range news.Notices {
 		n.warn("Note: %s", notice)
 	}
-	if now.Survey != nil && n.was.Survey == nil {
+	if news.Surveyed {
 		n.progress("Surveyed %s.", text.Count(now.Survey.Total, "file"))
 	}
 	n.activity(now)
-	for _, lane := range slices.Concat(now.Explorers, now.Designers) {
-		if before, _ := n.was.Lane(lane.ID); lane.Status != before.Status && lane.Status != state.Unfinished {
-			n.progress("  %s: %s. %s", lane.ID, lane.Status, text.Line(lane.Note))
-		}
+	for _, lane := range news.Ended {
+		n.progress("  %s: %s. %s", lane.ID, lane.Status, text.Line(lane.Note))
 	}
-	for _, review := range now.Reviews[len(n.was.Reviews):] {
+	for _, review := range news.Reviews {
 		n.warn("Review: %s%s", review.Verdict, byAgent(review.By))
 		for _, issue := range review.Issues {
 			n.warn("  issue: %s", text.Line(issue))
@@ -148,7 +147,7 @@ func (n *narrator) tell(now workspace.Snapshot) {
 			n.warn("  not verified: %s", text.Line(claim))
 		}
 	}
-	if now.Proof != nil && now.Proof != n.was.Proof {
+	if news.TreeCompared {
 		n.progress("%s", now.Proof)
 	}
 	if now.AgentName != "" && (!n.begun || now.Phase() != n.was.Phase()) {

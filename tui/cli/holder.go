@@ -102,7 +102,7 @@ func (h *holder) serve(v visit.Visit, w *workspace.Workspace) {
 // notify calls the user about a plan that no screen shows.
 func (h *holder) notify(now workspace.Snapshot, standing workspace.Standing) {
 	note := notify.Note{Event: notify.Needed, Subject: workspace.TitleOf(now.State, now.Text), Text: standing.Words(true)}
-	if standing.Waits == "" {
+	if !standing.NeedsUser {
 		note.Event = notify.Ended
 		if now.Outcome != nil {
 			note.Text = now.Outcome.Summary

@@ -14,7 +14,6 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
@@ -66,10 +65,10 @@ printed, and --yes confirms it.`,
 	return cmd
 }
 
-func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review, error) {
+func (a *app) openForReview(ctx context.Context, args []string) (workspace.BundleFolder, error) {
 	folder, err := reviewFolder(args)
 	if err != nil {
-		return nil, badInput(err)
+		return workspace.BundleFolder{}, badInput(err)
 	}
 	root := workbenchRoot(folder)
 	if root == "" && !folder.Exists(bundle.File) {
@@ -85,26 +84,17 @@ func (a *app) openForReview(ctx context.Context, args []string) (*bundle.Review,
 	return opened, badInput(err)
 }
 
-// openPlannedBundle makes or refreshes the bundle of the approved plan at root. It keeps no lease.
-func (a *app) openPlannedBundle(ctx context.Context, root string) (*bundle.Review, error) {
+// openPlannedBundle makes or refreshes the bundle of the approved plan at root.
+func (a *app) openPlannedBundle(ctx context.Context, root string) (workspace.BundleFolder, error) {
 	in, err := repo.At(root)
 	if err != nil {
-		return nil, err
+		return workspace.BundleFolder{}, err
 	}
 	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, in)
 	if err != nil {
-		return nil, err
+		return workspace.BundleFolder{}, err
 	}
-	w, err := workspace.Open(ctx, options)
-	if folder := options.Store().Bundle(); errors.As(err, new(*journal.Busy)) && folder.Exists(bundle.File) {
-		// The process that has the plan keeps its bundle up to date.
-		return openBundle(folder)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-	return w.Bundle()
+	return workspace.PlannedBundle(ctx, options)
 }
 
 // reviewFolder is the folder that was named, or else the one that is evidently meant.
@@ -144,32 +134,37 @@ func reviewFolder(args []string) (disk.Folder, error) {
 }
 
 // reviewBundle shows the review screen, or prints the bundle, and then says what comes next.
-func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options workspace.Options, flags reviewFlags) error {
+func (a *app) reviewBundle(ctx context.Context, opened workspace.BundleFolder, options workspace.Options, flags reviewFlags) error {
 	options, err := placedHere(options)
 	if err != nil {
 		return err
 	}
-	ofWorkbench := workbenchRoot(opened.Folder()) != ""
-	if a.terminal() && !flags.yes {
-		err = a.reviewOnScreen(ctx, opened, options, flags.agentFlags, ofWorkbench)
-	} else {
-		if notice := opened.Notice(); notice != "" {
-			a.warn("Note: %s.", notice)
-		}
-		sandbox := options.SandboxInForce(ctx, opened.Bundle().Sandbox)
-		a.printf("%s%s\n", opened.Listing(), opened.Summary(options.AgentOf(state.Executor), sandbox))
-		if flags.yes {
-			err = opened.Confirm()
+	ofWorkbench := workbenchRoot(opened.Folder) != ""
+	onScreen := a.terminal() && !flags.yes
+	if onScreen {
+		options, _, err = a.answerProjectSettings(ctx, options, flags.agentFlags, state.Discovery)
+		if err != nil {
+			return err
 		}
 	}
+	options.Headless = true
+	w := workspace.OpenToReview(ctx, options, opened)
+	if onScreen {
+		host := &shell.Host{}
+		pane := review.Alone(w.Context(), host, w, review.Options{PlanIsExport: ofWorkbench, AfterConfirm: tea.Quit})
+		err = a.show(ctx, host, shell.Alone("review", w.Snapshot().Bundle.Content.Task, pane))
+	} else {
+		err = a.printBundle(w, flags.yes)
+	}
+	a.endSearches(w)
 	if err != nil {
 		return err
 	}
-	quoted := pasteable(opened.Folder().Path(""))
+	confirmed, quoted := w.Snapshot().Bundle.Confirmed, pasteable(opened.Path(""))
 	switch {
-	case opened.Confirmed() && ofWorkbench:
+	case confirmed && ofWorkbench:
 		a.printf("Confirmed. Carry it out with: ultraplan execute\n")
-	case opened.Confirmed():
+	case confirmed:
 		a.printf("Confirmed. Carry it out with: ultraplan execute %s\n", quoted)
 	case a.terminal():
 		a.printf("Not confirmed; your toggles are kept. Go on with: ultraplan review %s\n", quoted)
@@ -179,20 +174,14 @@ func (a *app) reviewBundle(ctx context.Context, opened *bundle.Review, options w
 	return nil
 }
 
-func (a *app) reviewOnScreen(ctx context.Context, opened *bundle.Review, options workspace.Options, flags agentFlags, ofWorkbench bool) error {
-	options, _, err := a.answerProjectSettings(ctx, options, flags, state.Discovery)
-	if err != nil {
-		return err
+func (a *app) printBundle(w *workspace.Workspace, confirm bool) error {
+	if notice := w.Snapshot().Bundle.Notice; notice != "" {
+		a.warn("Note: %s.", notice)
 	}
-	options.Headless = true
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	searcher := workspace.ForDiscovery(ctx, options)
-	defer a.endSearches(searcher)
-	host := &shell.Host{}
-	pane := review.New(ctx, host, opened, review.Options{
-		Agent: options.AgentOf(state.Executor), Searcher: func() review.Searcher { return searcher }, PlanIsExport: ofWorkbench,
-		Sandbox: options, OnConfirm: func(string) tea.Cmd { return tea.Quit },
-	})
-	return a.show(ctx, host, shell.Alone("review", opened.Bundle().Task, pane))
+	summary := w.Bundle().Summarise()
+	a.printf("%s%s\n", summary.Listing, summary.Grants)
+	if confirm {
+		return w.Bundle().Confirm(summary.Hash)
+	}
+	return nil
 }

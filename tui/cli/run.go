@@ -79,12 +79,12 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	found := bundle.Bundle{Task: task}
 	if options.Agent == nil {
 		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
-	} else if found, err = a.discover(ctx, workspace.ForDiscovery(ctx, options), discover.Request{Task: task, Sources: sources, Dir: folder.Path("")}); err != nil {
+	} else if found, err = a.discover(ctx, workspace.OpenToDiscover(ctx, options), discover.Request{Task: task, Sources: sources, Dir: folder.Path("")}); err != nil {
 		release()
 		return err
 	}
 	found.Offer(workspace.Installed(options.Repo.Root))
-	created, err := bundle.Create(folder, options.Trust(), found, workspace.Records(folder)...)
+	created, err := workspace.CreateBundle(folder, options.Trust(), found)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (a *app) workbench(ctx context.Context, options tui.Options) error {
 			a.progress(runningNote)
 		}
 	case w != nil && !w.Options().Watch && ctx.Err() == nil:
-		a.progress("Saved in %s. Run ultraplan again to %s.", short(w.Options().Store().PlanPath()), w.Snapshot().NextAction())
+		a.progress("Saved in %s. Run ultraplan again to %s.", short(w.Options().Store().PlanPath()), workspace.NextAction(w.Snapshot().State))
 	}
 	return err
 }

@@ -67,11 +67,11 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 	s := status{
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Usage().USD), Tokens: now.Usage().Tokens, Subscription: now.Subscription, Costs: map[string]float64{},
-		Path: plans.PlanPath(), Next: nextStep(now), Size: now.Size, Outline: now.Outline,
+		Path: plans.PlanPath(), Next: now.NextCommand(), Size: now.Size, Outline: now.Outline,
 		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
 		Model: now.Account.Model, Login: now.Account.Login, ExtraUSD: dollars(now.Usage().ExtraUSD),
 	}
-	s.Waits = workspace.Waits(now.State)
+	s.Waits = workspace.RecordedWait(now.State).Need()
 	s.Waiting = s.Waits != ""
 	for lane, used := range now.Costs {
 		s.Costs[lane] = dollars(used.USD)
@@ -90,34 +90,6 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 
 // dollars drops the noise that summing leaves.
 func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
-
-// nextStep is what to do now, with the command that does it.
-func nextStep(now workspace.Snapshot) string {
-	review, _ := now.Review()
-	switch phase := now.Phase(); {
-	case now.NoChange != nil && now.NoChange.Accepted:
-		return "plan another task"
-	case now.NoChange != nil:
-		return "run 'ultraplan approve' to accept that no change is needed, or 'ultraplan --resume' in a terminal to go on"
-	case phase < state.Validate || now.Asking() != nil || now.Problem != nil:
-		return fmt.Sprintf("run 'ultraplan --resume' to %s", now.NextAction())
-	case phase == state.Validate && now.ReviewWanted:
-		return "run 'ultraplan approve' for the adversarial review"
-	case phase == state.Validate && review.Verdict == state.NoVerdict:
-		return "run 'ultraplan approve' with an agent to review it again, or with --overrule to go on without a verdict"
-	case phase == state.Validate && now.Objected():
-		return "change the plan, or run 'ultraplan approve --overrule' to go on in spite of its review"
-	case phase == state.Validate && now.Outline:
-		return "finish the outline in your editor, then run 'ultraplan check' and 'ultraplan approve'"
-	case phase == state.Validate:
-		return "read the plan, then run 'ultraplan approve'"
-	case now.Stale != "":
-		return "run 'ultraplan execute' to verify again"
-	case phase == state.Done:
-		return "read .ultraplan/report.md"
-	}
-	return "run 'ultraplan execute'"
-}
 
 func (a *app) statusCommand() *cobra.Command {
 	var asJSON bool
@@ -139,7 +111,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			s, standing := newStatus(now, plans), options.StandingAt(options.Repo.Root, now.State)
-			s.Running, s.Waiting, s.Waits = standing.PID != 0, standing.Waits != "", standing.Waits
+			s.Running, s.Waiting, s.Waits = standing.PID != 0, standing.NeedsUser, standing.Need()
 			if asJSON {
 				return a.printJSON(s)
 			}

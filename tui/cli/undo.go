@@ -78,12 +78,12 @@ func (a *app) undo(ctx context.Context, f undoFlags) error {
 	if target.With, err = fromRoot(found.Repo.Root, target.With); err != nil {
 		return err
 	}
-	w, run, err := a.openRun(ctx, found)
+	w, err := a.openWork(ctx, found)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	undo, err := run.PlanUndo(ctx, target)
+	undo, err := w.Work().PlanUndo(ctx, target)
 	if err != nil {
 		return asInput(err)
 	}
@@ -99,7 +99,7 @@ func (a *app) undo(ctx context.Context, f undoFlags) error {
 			return err
 		}
 	}
-	if err := run.Undo(undo); err != nil {
+	if err := w.Work().Undo(undo); err != nil {
 		return err
 	}
 	a.printf("%s\n", undo.Result())

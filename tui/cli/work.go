@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
@@ -56,7 +55,7 @@ func (a *app) findSettled(ctx context.Context, f bundleFlag) (workspace.Executed
 	if err != nil || !found.WasCutShort() {
 		return found, err
 	}
-	w, _, err := a.openRun(ctx, found)
+	w, err := a.openWork(ctx, found)
 	if err != nil {
 		return found, err
 	}
@@ -78,22 +77,13 @@ func findInWorkbench(ctx context.Context, userState disk.Folder) (workspace.Exec
 	}
 }
 
-// openRun takes the lease of an execution. The caller closes the workspace.
-func (a *app) openRun(ctx context.Context, found workspace.Executed) (*workspace.Workspace, *execute.Run, error) {
+// openWork takes the lease of an execution. The caller closes the workspace.
+func (a *app) openWork(ctx context.Context, found workspace.Executed) (*workspace.Workspace, error) {
 	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, found.Repo)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	w, err := found.Open(ctx, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	run, err := w.Work()
-	if err != nil {
-		w.Close()
-		return nil, nil, err
-	}
-	return w, run, nil
+	return found.Open(ctx, options)
 }
 
 // fromRoot spells from a root the paths that the user gave from the working directory.

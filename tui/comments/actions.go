@@ -16,7 +16,7 @@ type Page struct {
 
 	Start func() // composes a comment on the selection
 	GoTo  func(c comment.Placed)
-	Send  func() tea.Cmd // the unsent comments
+	Send  func() // the unsent comments
 	// Batch writes the unsent comments as markdown. It is called in the background.
 	Batch func() (string, error)
 
@@ -37,7 +37,7 @@ func (e *Editor) Actions(page Page) []keys.Action {
 	}
 	return []keys.Action{
 		writing(keys.Comment.Call(page.Start)),
-		keys.SendComments.Do(page.Send).Unless(page.NoSending != "", page.NoSending).
+		keys.SendComments.Call(page.Send).Unless(page.NoSending != "", page.NoSending).
 			Unless(e.sending, "the comments are being sent").Unless(noneUnsent, nothingUnsent),
 		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd { e.Compose(c); return nil }),
 		onOwn(keys.DeleteComment, e.confirmDelete),
@@ -48,7 +48,7 @@ func (e *Editor) Actions(page Page) []keys.Action {
 
 func (e *Editor) copyUnsent(page Page) tea.Cmd {
 	count := text.Count(len(comment.Unsent(*e.List)), "comment")
-	return shell.Go(page.Batch, func(batch string, err error) tea.Cmd {
+	return shell.Slow(e.Host, page.Batch, func(batch string, err error) tea.Cmd {
 		if e.Host.Fail(err) {
 			return nil
 		}
@@ -56,13 +56,12 @@ func (e *Editor) copyUnsent(page Page) tea.Cmd {
 	})
 }
 
-// Send runs send in the background, and then shows its error or says done, which may be empty.
-func (e *Editor) Send(send func() error, done string) tea.Cmd {
+// Send queues send, and then shows its error or says done, which may be empty.
+func (e *Editor) Send(send func() error, done string) {
 	e.sending = true
-	var err error
-	return shell.Do(func() { err = send() }, func() tea.Cmd {
+	e.Host.CommandThen(send, func(err error) tea.Cmd {
 		e.sending = false
-		if !e.Host.Fail(err) && done != "" {
+		if err == nil && done != "" {
 			e.Host.Say(done)
 		}
 		return nil

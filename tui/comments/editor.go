@@ -14,21 +14,18 @@ import (
 	"ultraplan/tui/shell"
 )
 
-// Store keeps comments. It is called between keys.
+// Store keeps comments. Its methods are commands.
 type Store interface {
 	// SaveComment adds a comment, or replaces the one with its ID.
 	SaveComment(c comment.Comment) error
 	DeleteComment(id string) error
-	// SaveDraft keeps the comment that is being typed, at each key. The zero
-	// Comment means that there is none, for LoadDraft too.
-	SaveDraft(c comment.Comment) error
-	LoadDraft() (comment.Comment, error)
 }
 
 // Editor writes, changes and deletes the comments of one pane.
 type Editor struct {
 	Host  *shell.Host
 	Store Store
+	Draft shell.Draft // of the comment that is being typed
 	// List points to the pane's comments. The editor replaces the slice when one is
 	// saved or deleted, and then calls Changed.
 	List    *[]comment.Comment
@@ -53,7 +50,7 @@ func (e *Editor) Compose(c comment.Placed) {
 
 // Reopen opens the comment that an earlier run left half typed, and reports whether there is one.
 func (e *Editor) Reopen() bool {
-	draft, err := e.Store.LoadDraft()
+	draft, err := comment.FromDraft(e.Host.DraftText(e.Draft))
 	if e.Host.Fail(err) || draft.Body == "" {
 		return false
 	}
@@ -72,41 +69,50 @@ func (e *Editor) Type(msg tea.Msg) { e.field.Update(msg) }
 func (e *Editor) typed() {
 	if e.Open != nil {
 		e.Open.Body, e.Open.Sent = e.field.Value(), false
-		e.Host.Fail(e.Store.SaveDraft(e.Open.Comment))
+		e.Host.SaveDraft(e.Draft, e.Open.Draft())
 	}
 }
 
-// close keeps what was typed. If it cannot be saved, the field stays open.
-func (e *Editor) close() (cmd tea.Cmd) {
-	c, list := e.Open.Comment, *e.List
+// close keeps what was typed.
+func (e *Editor) close() tea.Cmd {
+	typed, c := *e.Open, e.Open.Comment
 	if !c.Sent {
-		whole, err := e.Host.ForAgent(e.field.Value())
+		whole, err := e.Host.Unfold(e.field.Value())
 		if e.Host.Fail(err) {
 			return nil
 		}
 		c.Body = whole
 	}
 	c.Body = strings.TrimRight(c.Body, " \t\n")
-	switch at := slices.IndexFunc(list, func(other comment.Comment) bool { return other.ID == c.ID }); {
-	case c.Body == "" && at >= 0:
-		cmd = e.delete(c.ID)
-	case c.Body != "" && (at < 0 || list[at] != c):
-		if e.Host.Fail(e.Store.SaveComment(c)) {
-			return nil
-		}
-		*e.List = comment.With(list, c)
-		cmd = e.Changed()
+	e.Open, e.closed = nil, typed
+	known := slices.ContainsFunc(*e.List, func(other comment.Comment) bool { return other.ID == c.ID })
+	if c.Body != "" && !slices.Contains(*e.List, c) {
+		return e.save(c, typed)
 	}
-	e.Open, e.closed = nil, *e.Open
-	e.Host.Fail(e.Store.SaveDraft(comment.Comment{}))
-	return cmd
+	e.Host.SaveDraft(e.Draft, "")
+	if c.Body == "" && known {
+		return e.delete(c.ID)
+	}
+	return nil
+}
+
+// save shows a comment at once. If it cannot be saved, the field opens again on what was typed.
+func (e *Editor) save(c comment.Comment, typed comment.Placed) tea.Cmd {
+	store := e.Store
+	save := e.Host.Attaching(typed.Body, func() error { return store.SaveComment(c) })
+	e.Host.Submit(e.Draft, save, func(err error) tea.Cmd {
+		if err != nil && e.Open == nil {
+			e.Compose(typed)
+		}
+		return nil
+	})
+	*e.List = comment.With(*e.List, c)
+	return e.Changed()
 }
 
 func (e *Editor) delete(id string) tea.Cmd {
-	if e.Host.Fail(e.Store.DeleteComment(id)) {
-		return nil
-	}
-	e.Host.Say("the comment is deleted")
+	store := e.Store
+	e.Host.CommandSaying(func() error { return store.DeleteComment(id) }, "the comment is deleted")
 	*e.List = comment.Without(*e.List, id)
 	return e.Changed()
 }

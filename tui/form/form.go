@@ -4,6 +4,7 @@ package form
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -16,10 +17,9 @@ import (
 // Options connect a form to its owner.
 type Options struct {
 	Host  *shell.Host
-	Draft string // an earlier OnChange value for the same questions, or empty
-	// OnChange, which may be nil, gets everything entered so far after each key.
-	OnChange func(draft string)
-	OnSubmit func(answers []ask.Answer) tea.Cmd
+	Draft shell.Draft // of these very questions
+	// Send is a command. Once it is given, the form takes no key unless it fails.
+	Send func(answers []ask.Answer) error
 }
 
 // Form shows one question at a time, and after the last of several a summary. Its
@@ -30,6 +30,7 @@ type Form struct {
 	draft     draft
 	field     *shell.Field
 	scroll    widget.Scroll
+	sent      bool
 }
 
 // draft is all that must survive a restart.
@@ -44,7 +45,7 @@ type draft struct {
 func New(questions []ask.Question, options Options) *Form {
 	f := &Form{questions: questions, options: options}
 	var saved draft
-	if json.Unmarshal([]byte(options.Draft), &saved) != nil || len(saved.Answers) != len(questions) {
+	if json.Unmarshal([]byte(options.Host.DraftText(options.Draft)), &saved) != nil || len(saved.Answers) != len(questions) {
 		f.draft.Answers = make([]ask.Answer, len(questions))
 		f.turn(0)
 		return f
@@ -59,10 +60,13 @@ func New(questions []ask.Question, options Options) *Form {
 }
 
 // Typing reports whether the text field has the focus.
-func (f *Form) Typing() bool { return f.draft.Typing }
+func (f *Form) Typing() bool { return f.draft.Typing && !f.sent }
 
 // Update takes typed keys and pastes.
 func (f *Form) Update(msg tea.Msg) {
+	if f.sent {
+		return
+	}
 	if _, pasted := msg.(tea.PasteMsg); pasted && !f.summary() {
 		f.startTyping()
 	}
@@ -82,6 +86,9 @@ func (f *Form) typed() {
 
 // Actions are the keys that work now.
 func (f *Form) Actions() []keys.Action {
+	if f.sent {
+		return nil
+	}
 	actions := f.actions()
 	for i := range actions {
 		run := actions[i].Run
@@ -194,22 +201,32 @@ func (f *Form) advance() tea.Cmd {
 
 // submit sends the answers. A question that was passed over is left to the agent.
 func (f *Form) submit() tea.Cmd {
+	host := f.options.Host
 	answers := slices.Clone(f.draft.Answers)
+	var typed []string
 	for i, answer := range answers {
 		if answer.Delegated || !answer.Given() {
 			answers[i] = ask.Answer{Delegated: true}
 		}
-		whole, err := f.options.Host.ForAgent(answers[i].Text)
-		if f.options.Host.Fail(err) {
+		typed = append(typed, answers[i].Text)
+		whole, err := host.Unfold(answers[i].Text)
+		if host.Fail(err) {
 			return nil
 		}
 		answers[i].Text = whole
 	}
-	return f.options.OnSubmit(answers)
+	f.save()
+	f.sent = true
+	send := func() error { return f.options.Send(answers) }
+	host.Submit(f.options.Draft, host.Attaching(strings.Join(typed, "\n"), send), func(err error) tea.Cmd {
+		f.sent = err == nil
+		return nil
+	})
+	return nil
 }
 
 func (f *Form) save() {
-	if encoded, err := json.Marshal(f.draft); err == nil && f.options.OnChange != nil {
-		f.options.OnChange(string(encoded))
+	if encoded, err := json.Marshal(f.draft); err == nil && !f.sent {
+		f.options.Host.SaveDraft(f.options.Draft, string(encoded))
 	}
 }

@@ -26,14 +26,20 @@ type filling struct {
 	saved, sent string
 }
 
+func (f *filling) Path() string { return "draft" }
+func (f *filling) Text() string { return f.saved }
+
+func (f *filling) Save(typed string) error {
+	f.saved = typed
+	return nil
+}
+
 func fill(questions []ask.Question, draft string) *filling {
-	f := &filling{}
-	f.Form = New(questions, Options{
-		Host:     &shell.Host{},
-		Draft:    draft,
-		OnChange: func(draft string) { f.saved = draft },
-		OnSubmit: func(answers []ask.Answer) tea.Cmd { f.sent = fmt.Sprintf("%q", answers); return nil },
-	})
+	f := &filling{saved: draft}
+	f.Form = New(questions, Options{Host: &shell.Host{}, Draft: f, Send: func(answers []ask.Answer) error {
+		f.sent = fmt.Sprintf("%q", answers)
+		return nil
+	}})
 	return f
 }
 
@@ -45,6 +51,7 @@ func (f *filling) press(words string) {
 		} else if action.Off == "" {
 			action.Run(word)
 		}
+		_ = f.options.Host.Finish() // neither command fails
 	}
 }
 

@@ -1,71 +1,45 @@
 package progress
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/execute"
-	"ultraplan/plan/comment"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/work"
 	"ultraplan/tui/changes"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/status"
 )
 
 // This file connects the Changes pane to the run.
 
-// changesBackend is the run, with the half-typed comment kept among its drafts.
-type changesBackend struct{ *execute.Run }
-
-func (b changesBackend) Changes(scope work.Scope) (own work.Changes, others []work.File, err error) {
-	w := b.Work()
-	if own, err = w.Changes(b.Context(), scope); err == nil && scope == (work.Scope{}) {
-		others, err = w.Others(b.Context(), own)
-	}
-	return own, others, err
-}
-
-func (b changesBackend) LocateComments(all []comment.Comment, in []work.File) []comment.Placed {
-	return b.Work().Locate(b.Context(), all, in)
-}
-
-func (b changesBackend) draft() disk.Draft { return b.Draft("comment on the code") }
-
-func (b changesBackend) SaveDraft(c comment.Comment) error { return b.draft().Save(c.Draft()) }
-
-func (b changesBackend) LoadDraft() (comment.Comment, error) {
-	return comment.FromDraft(b.draft().Text())
-}
-
 // ChangesPane is the run's Changes pane, or nil until the run is open.
-func (p *Pane) ChangesPane() *changes.Pane { return p.changes }
+func (p *Pane) ChangesPane() shell.Pane {
+	if p.changes == nil {
+		return nil
+	}
+	return p.changes
+}
 
 // WantsChanges reports whether the work last called the user to the Changes pane, and not to this one.
 func (p *Pane) WantsChanges() bool { return p.wantsChanges }
 
-// FollowUps counts the user's follow-ups, each of which calls them to this pane anew.
-func (p *Pane) FollowUps() int { return len(p.now.FollowUps()) }
-
-// followWork compares lasting facts, since a whole follow-up may lie between two snapshots.
-func (p *Pane) followWork(was execute.Snapshot) {
-	s := p.now
-	if s.Verification != was.Verification {
+// followWork notes to which of the two panes the work calls the user.
+func (p *Pane) followWork(news workspace.News) {
+	if news.Verified {
 		p.nextCaveatAt = 0
 	}
-	if s.Stale != was.Stale {
-		p.handEdits++
-	}
 	switch {
-	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }), s.Verification.Failed():
+	case news.Stepping:
 		p.wantsChanges = false
-	case s.Verification != nil && (was.Verification == nil || !s.Verification.At.Equal(was.Verification.At)):
-		p.wantsChanges = s.Changed()
-	case len(s.FollowUps()) > len(was.FollowUps()):
+	case news.Verified:
+		p.wantsChanges = p.now.Changed()
+	case news.FollowedUp:
 		p.wantsChanges = false
 	}
 }
@@ -81,7 +55,6 @@ func (p *Pane) RefreshChanges(changesOnShow bool) tea.Cmd {
 	if !changesOnShow && p.now.Busy() {
 		return nil
 	}
-	p.now = p.withFeedback(p.now)
 	cmd := p.changes.SetContent(p.changesContent())
 	if cameOnShow && cmd == nil {
 		return p.changes.Reload() // the user may have edited a file meanwhile
@@ -89,16 +62,12 @@ func (p *Pane) RefreshChanges(changesOnShow bool) tea.Cmd {
 	return cmd
 }
 
-// withFeedback gives a snapshot the comments and marks that the last key may have saved.
-func (p *Pane) withFeedback(s execute.Snapshot) execute.Snapshot {
-	w := p.run.Work()
-	s.Comments, s.Seen, s.Edition = w.Comments, w.Seen, w.Edition
-	return s
-}
-
 func (p *Pane) changesContent() changes.Content {
 	s := p.now
-	content := changes.Content{Edition: s.Edition + p.handEdits, Comments: s.Comments, Seen: s.Seen, Headline: p.headline(), Status: p.changesStatus()}
+	content := changes.Content{Edition: s.Edition, Stale: s.Stale, Comments: s.Comments, Seen: s.Seen, Headline: p.headline()}
+	if p.preparing == "" {
+		content.Status = status.OfChanges(s)
+	}
 	content.Caveats = s.Verification.AllCaveats()
 	for _, step := range s.All() {
 		if len(step.Files) > 0 {
@@ -110,7 +79,7 @@ func (p *Pane) changesContent() changes.Content {
 			content.FollowUp = step.Number
 		}
 	}
-	if p.job.Agent == nil {
+	if p.byHand() {
 		content.NoSending = "there is no agent in this run; " + keys.CopyComments.Key() + " copies the comments"
 	}
 	return content
@@ -130,48 +99,15 @@ func (p *Pane) headline() string {
 	return words
 }
 
-// changesStatus has no text while the Execute pane has more to say.
-func (p *Pane) changesStatus() shell.Status {
-	s := p.now
-	if s.Busy() || p.preparing != "" || s.Halt != nil || (s.Stage != execute.Finished && s.Stage != execute.Due) {
-		return shell.Status{}
-	}
-	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
-	unsent := comment.Unsent(s.Comments)
-	// The pane's title holds the proof too, but only this line tells of a review that failed.
-	reviewFailed := s.ReviewFailure != nil && s.Stale == ""
-	if hint := p.proofHint(); hint != "" && len(unsent) == 0 && !reviewFailed {
-		if s.Stale != "" {
-			hint += "; " + keys.Commit.Key() + " verifies the commit"
-		}
-		return shell.Status{Text: hint, NeedsUser: p.Status().NeedsUser}
-	}
-	switch {
-	case s.Stage == execute.Due && !s.Committed:
-		next = keys.StepVerify.Key() + " on the Execute tab verifies"
-	case slices.ContainsFunc(unsent, func(c comment.Comment) bool { return c.Author != "" }):
-		next = fmt.Sprintf("%s lists the reviewer's comments", keys.ListComments.Key())
-	case len(unsent) > 0:
-		next = keys.SendComments.Key() + " sends your comments"
-	case s.Committed:
-		next = "Committed, and not pushed"
-	case s.ReviewFailure != nil:
-		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
-	case len(s.Reviews) > 0 && len(s.Reviews[len(s.Reviews)-1].Comments) == 0:
-		next = "The reviewer found no fault; " + keys.Commit.Key() + " commits"
-	}
-	return shell.Status{Text: s.Summary() + ". " + next, NeedsUser: p.Status().NeedsUser}
-}
-
 // changesActions are the run's keys in the Changes pane.
 func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	onFile := func(a keys.Action) keys.Action { return a.Unless(file == nil, "no file has changed") }
 	undoing := func(a keys.Action) keys.Action {
 		return onFile(a).Unless(p.now.Busy(), busy).Unless(file != nil && file.Owner == work.User, "this is your own change")
 	}
-	revert := keys.RevertFile.Do(func() tea.Cmd { return p.revert(*file) })
-	drop := keys.DropHunk.Do(func() tea.Cmd { return p.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
-	pick := onFile(keys.TakeIn.Call(func() { p.report(p.run.Pick(*file, file.Toggled())) }))
+	revert := keys.RevertFile.Do(func() tea.Cmd { return p.undo.revert(*file) })
+	drop := keys.DropHunk.Do(func() tea.Cmd { return p.undo.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
+	pick := onFile(keys.TakeIn.Call(func() { p.pick(*file) }))
 	if file != nil && !file.In {
 		pick = pick.As("take in")
 	} else {
@@ -185,63 +121,48 @@ func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	})
 }
 
+func (p *Pane) pick(file work.File) {
+	done := p.workspace.Work()
+	p.host.Command(func() error { return done.Pick(file, file.Toggled()) })
+}
+
 // finishingActions lead from finished work to a commit, on both panes.
 func (p *Pane) finishingActions() []keys.Action {
 	s := p.now
 	onWork := func(a keys.Action) keys.Action {
 		return a.Unless(s.Busy(), busy).Unless(!s.Changed(), "the run has changed no file")
 	}
-	commit := keys.Commit.Do(func() tea.Cmd { return p.askToCommit(work.Request{Message: p.commitMessage}) }).Unless(s.Busy(), busy).
+	commit := keys.Commit.Do(func() tea.Cmd { return p.commit.propose(work.Request{Message: p.commit.message}) }).Unless(s.Busy(), busy).
 		Unless(!s.Changed() && len(s.Commits)+len(s.Unsure) == 0, "the run has changed no file")
 	commit.Quiet = s.Next > 0 || s.Committed
-	redo := keys.Redo.Do(func() tea.Cmd { return p.askToUndo(work.Target{Redo: true}) })
+	redo := keys.Redo.Do(func() tea.Cmd { return p.undo.ask(work.Target{Redo: true}) })
 	return append(
 		p.proofActions(),
 		commit, p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
-		onWork(keys.ReviewCode.Call(func() { p.report(p.run.Review()) })).Unless(p.job.Agent == nil, "there is no agent").Hidden(),
-		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.askToUndo(work.Target{All: true}) })).Hidden(),
+		onWork(p.action(keys.ReviewCode, workspace.Execution.Review)).Unless(p.byHand(), "there is no agent").Hidden(),
+		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.undo.ask(work.Target{All: true}) })).Hidden(),
 	)
 }
 
-// Begun reports whether the work has started, so that a message is for the executing agent.
-func (p *Pane) Begun() bool { return p.run != nil && (p.now.Busy() || !p.now.Untouched()) }
-
 // MessageAction is the key that talks to the executing agent.
 func (p *Pane) MessageAction() keys.Action {
-	return keys.Message.Call(p.askForMessage).Unless(p.job.Agent == nil, "there is no agent to talk to").
-		Unless(!p.Begun(), "no step has been started; "+keys.StepStart.Key()+" starts")
+	return keys.Message.Call(p.askForMessage).Unless(p.byHand(), "there is no agent to talk to").
+		Unless(!p.now.Begun(), "no step has been started; "+keys.StepStart.Key()+" starts")
 }
 
 func (p *Pane) askForMessage() {
 	s := p.now
 	hint := "It does this as one more step, under the same approval, and the verification runs again. A question only gets an answer."
 	switch {
-	case slices.ContainsFunc(s.All(), func(step execute.Step) bool { return step.State == execute.Running }):
+	case s.InStep():
 		hint = "It gets this at once, in the step that it is doing."
 	case s.Next > 0:
 		hint = fmt.Sprintf("It gets this with step %d, and the work goes on.", s.Next)
 	}
-	p.askKeeping(p.run.Draft("message"), shell.Prompt{
+	p.host.Ask(shell.Prompt{
 		Title: "Message to the executing agent", Hint: hint, Placeholder: "what should change, or a question; @ names a file", ForAgent: true,
-		OnSubmit: func(message string) (tea.Cmd, error) {
-			defer p.refresh()
-			return nil, p.run.Tell(message)
-		},
-	})
-}
-
-// prepare runs slow work that a dialog needs, one at a time.
-func prepare[T any](p *Pane, doing string, slow func(context.Context) (T, error), show func(T, error) tea.Cmd) tea.Cmd {
-	if p.preparing != "" {
-		return nil
-	}
-	p.preparing = doing
-	ctx := p.run.Context()
-	return shell.Go(func() (T, error) { return slow(ctx) }, func(result T, err error) tea.Cmd {
-		p.preparing = ""
-		p.refresh()
-		return show(result, err)
+		Draft: p.draft("message"), Send: p.workspace.Execution().Tell,
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 )
 
@@ -20,6 +21,8 @@ func TestAFollowUpThatEndsBetweenTwoSnapshotsStillChoosesThePane(t *testing.T) {
 		return s
 	}
 	var p Pane
+	var was workspace.Snapshot
+	setup := &workspace.Setup{}
 	for _, c := range []struct {
 		after   string
 		now     execute.Snapshot
@@ -30,9 +33,11 @@ func TestAFollowUpThatEndsBetweenTwoSnapshotsStillChoosesThePane(t *testing.T) {
 		{"nothing", verified(1, 1), false},
 		{"a follow-up that was verified", verified(2, 2), true},
 	} {
-		was := p.now
-		p.now = c.now
-		if p.followWork(was); p.WantsChanges() != c.changes {
+		now := workspace.Snapshot{Run: &workspace.Run{Snapshot: c.now, Setup: setup}}
+		p.now = *now.Run
+		p.followWork(now.Since(was))
+		was = now
+		if p.WantsChanges() != c.changes {
 			t.Errorf("after %s, the Changes pane is wanted: %v", c.after, p.WantsChanges())
 		}
 	}

@@ -15,11 +15,12 @@ import (
 
 // box is a row of a checklist, on which the cursor can stand.
 type box struct {
-	group string // a heading, drawn where it changes
-	label string
-	depth int
-	state execute.State
-	aside string
+	group  string // a heading, drawn where it changes
+	label  string
+	depth  int
+	state  execute.State
+	aside  string
+	saving bool // its tick has yet to reach the disk
 }
 
 func itemBox(item track.Item, group, label string) box {
@@ -33,6 +34,15 @@ func itemBox(item track.Item, group, label string) box {
 		b.state, b.aside = execute.Interrupted, "in progress"
 	}
 	return b
+}
+
+// flip notes that the box on a line is being flipped, after any earlier flip that is still being saved. It returns what the box will be.
+func flip(ticking map[int]bool, line int, saved bool) (done bool) {
+	if earlier, pending := ticking[line]; pending {
+		saved = earlier
+	}
+	ticking[line] = !saved
+	return !saved
 }
 
 // checklist draws boxes and keeps the cursor among them.
@@ -96,6 +106,9 @@ func (b box) row(t theme.Theme, width int, selected bool) string {
 		mark, aside = t.Warn.Render("[/]"), t.Warn
 	case execute.Blocked:
 		mark, aside = t.Bad.Render("[!]"), t.Bad
+	}
+	if b.saving {
+		mark = t.Muted.Render(widget.SavingMark)
 	}
 	label := text.Line(strings.NewReplacer("`", "", "**", "").Replace(b.label))
 	switch {

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -18,53 +19,60 @@ import (
 	"ultraplan/tui/shell"
 )
 
-// askToCommit works out what a request would commit, verifies that if it is not what has been, and shows it.
-func (p *Pane) askToCommit(request work.Request) tea.Cmd {
-	run := p.run
-	propose := func(ctx context.Context) (execute.Proposal, error) {
-		proposal, err := run.Propose(ctx, request)
+// committer leads from the work to a commit.
+type committer struct {
+	*subject
+	caveatAction func() keys.Action
+	message      string // as the user edited it, until it is committed
+}
+
+// propose works out what a request would commit, verifies that if it is not what has been, and shows it.
+func (c *committer) propose(request work.Request) tea.Cmd {
+	done := c.workspace.Work()
+	workOut := func(ctx context.Context) (execute.Proposal, error) {
+		proposal, err := done.Propose(ctx, request)
 		if err == nil && proposal.NeedsVerifying() {
-			err = run.VerifyProposal(proposal)
+			err = done.VerifyProposal(proposal)
 		}
 		return proposal, err
 	}
-	return prepare(p, "Looking at what would be committed", propose, func(proposal execute.Proposal, err error) tea.Cmd {
+	return prepare(c.subject, "Looking at what would be committed", workOut, func(proposal execute.Proposal, err error) tea.Cmd {
 		if entangled, is := errors.AsType[*work.Entangled](err); is {
-			p.offerWholeFiles(request, entangled)
+			c.offerWholeFiles(request, entangled)
 		} else if errors.Is(err, context.Canceled) {
-			p.host.Say("Nothing was committed.")
-		} else if !p.host.Fail(err) {
-			p.showCommit(proposal)
+			c.host.Say("Nothing was committed.")
+		} else if !c.host.Fail(err) {
+			c.showCommit(proposal)
 		}
 		return nil
 	})
 }
 
-func (p *Pane) offerWholeFiles(request work.Request, entangled *work.Entangled) {
+func (c *committer) offerWholeFiles(request work.Request, entangled *work.Entangled) {
 	body := "In these files the run changed lines that you had not committed, so the two cannot be parted:\n" +
-		p.pathList(entangled.Paths) + "\nThey can be committed whole, with your changes in them."
-	p.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() tea.Cmd {
+		c.pathList(entangled.Paths) + "\nThey can be committed whole, with your changes in them."
+	c.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() tea.Cmd {
 		request.WholeFiles = true
-		return p.askToCommit(request)
+		return c.propose(request)
 	})
 }
 
-func (p *Pane) pathList(paths []string) (rows string) {
+func (c *committer) pathList(paths []string) (rows string) {
 	for _, path := range paths {
-		rows += "- " + p.area.Theme.Code.Render(text.Line(path)) + "\n"
+		rows += "- " + c.area.Theme.Code.Render(text.Line(path)) + "\n"
 	}
 	return rows
 }
 
-func (p *Pane) showCommit(proposal execute.Proposal) {
-	confirm := keys.CommitNow.Do(func() tea.Cmd { return p.commit(proposal) })
+func (c *committer) showCommit(proposal execute.Proposal) {
+	confirm := keys.CommitNow.Do(func() tea.Cmd { return c.commit(proposal) })
 	if proposal.Warning() != "" {
-		confirm = keys.Yes.Do(func() tea.Cmd { return p.commit(proposal) }).As("commit anyway")
+		confirm = keys.Yes.Do(func() tea.Cmd { return c.commit(proposal) }).As("commit anyway")
 	}
 	wider, other := proposal.Request, proposal.Request
 	wider.With = slices.Concat(wider.With, proposal.Offer())
 	other.PerStep, other.Message = !other.PerStep, ""
-	perStep := keys.CommitPerStep.Do(func() tea.Cmd { return p.askToCommit(other) })
+	perStep := keys.CommitPerStep.Do(func() tea.Cmd { return c.propose(other) })
 	if proposal.PerStep {
 		perStep = perStep.As("one commit")
 	}
@@ -72,19 +80,19 @@ func (p *Pane) showCommit(proposal execute.Proposal) {
 	if proposal.Branch != "" {
 		where = "on the new branch " + proposal.Branch
 	}
-	p.host.Show(shell.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: p.commitBody(proposal), Actions: []keys.Action{
+	c.host.Show(shell.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
 		confirm,
-		keys.CommitWith.Do(func() tea.Cmd { return p.askToCommit(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
-		p.caveatAction(),
-		keys.CommitMessage.Call(func() { p.editMessage(proposal) }).
+		keys.CommitWith.Do(func() tea.Cmd { return c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
+		c.caveatAction(),
+		keys.CommitMessage.Call(func() { c.editMessage(proposal) }).
 			Unless(proposal.PerStep, "each commit has its step's words; reword them with git afterwards"),
 		perStep,
-		keys.CommitBranch.Call(func() { p.nameBranch(proposal) }),
+		keys.CommitBranch.Call(func() { c.nameBranch(proposal) }),
 	}})
 }
 
-func (p *Pane) commitBody(proposal execute.Proposal) string {
-	t := p.area.Theme
+func (c *committer) commitBody(proposal execute.Proposal) string {
+	t := c.area.Theme
 	var body strings.Builder
 	if warning := proposal.Warning(); warning != "" {
 		body.WriteString(t.Warn.Render("! "+warning) + "\n")
@@ -100,7 +108,7 @@ func (p *Pane) commitBody(proposal execute.Proposal) string {
 	if body.Len() > 0 {
 		body.WriteString("\n")
 	}
-	body.WriteString(p.caveatRows(proposal))
+	body.WriteString(c.caveatRows(proposal))
 	for _, commit := range proposal.Commits {
 		subject, rest, _ := strings.Cut(text.Safe(strings.TrimSpace(commit.Message)), "\n")
 		body.WriteString(t.Strong.Render(subject) + "\n")
@@ -124,75 +132,95 @@ func (p *Pane) commitBody(proposal execute.Proposal) string {
 	return body.String()
 }
 
-func (p *Pane) editMessage(proposal execute.Proposal) {
-	p.askKeeping(p.run.Draft("commit message"), shell.Prompt{
-		Title: "The commit's message", Value: strings.TrimSpace(proposal.Commits[0].Message),
+func (c *committer) editMessage(proposal execute.Proposal) {
+	draft := c.draft("commit message")
+	c.host.Ask(shell.Prompt{
+		Title: "The commit's message", Value: strings.TrimSpace(proposal.Commits[0].Message), Draft: draft,
 		OnSubmit: func(edited string) (tea.Cmd, error) {
 			if edited == "" {
 				return nil, errors.New("the message is empty; type at least a subject")
 			}
-			p.commitMessage, proposal.Message = edited, edited
+			c.message, proposal.Message = edited, edited
 			proposal.Commits[0].Message = edited
-			return shell.Do(func() {}, func() tea.Cmd { p.showCommit(proposal); return nil }), nil
+			c.host.SaveDraft(draft, "")
+			c.showCommit(proposal)
+			return nil, nil
 		},
 	})
 }
 
-func (p *Pane) nameBranch(proposal execute.Proposal) {
+func (c *committer) nameBranch(proposal execute.Proposal) {
 	request := proposal.Request
-	p.host.Ask(shell.Prompt{
+	c.host.Ask(shell.Prompt{
 		Title: "The new branch", Hint: "With no name, the commit is made where you are.", Value: cmp.Or(request.Branch, text.Slug(proposal.Commits[0].Subject())),
 		OnSubmit: func(name string) (tea.Cmd, error) {
 			request.Branch = name
-			return p.askToCommit(request), nil
+			return c.propose(request), nil
 		},
 	})
 }
 
 // commit gives git the terminal if it signs, since it may then ask for a passphrase.
-func (p *Pane) commit(proposal execute.Proposal) tea.Cmd {
-	run := p.run
-	var made []work.Commit
-	var err error
-	commit := func() error {
-		made, err = run.Commit(proposal)
-		return err
+func (c *committer) commit(proposal execute.Proposal) tea.Cmd {
+	done := c.workspace.Work()
+	commit := func() ([]work.Commit, error) { return done.Commit(proposal) }
+	show := func(made []work.Commit, err error) tea.Cmd {
+		c.showCommitted(proposal, made, err)
+		return nil
 	}
 	if proposal.Signs {
-		return shell.WithTerminal(commit, func(err error) tea.Cmd {
-			p.showCommitted(proposal, made, err)
-			return nil
-		})
+		return shell.OffScreen(c.host, commit, show)
 	}
-	return shell.Do(func() { _ = commit() }, func() tea.Cmd {
-		p.showCommitted(proposal, made, err)
-		return nil
-	})
+	return shell.Slow(c.host, commit, show)
 }
 
-func (p *Pane) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
-	p.refresh()
+func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
 	if refusal, is := errors.AsType[*repo.Refusal](err); is {
-		p.showRefusal(refusal, len(made))
-	} else if !p.host.Fail(err) {
-		p.commitMessage = ""
+		c.showRefusal(refusal, len(made))
+	} else if !c.host.Fail(err) {
+		c.message = ""
 		words, _ := proposal.Verification.Brief(false)
 		if len(proposal.Hooked) > 0 {
 			words += "; a hook changed " + text.Few(proposal.Hooked)
 		}
-		p.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s: %s. %s shows the report.",
+		c.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s: %s. %s shows the report.",
 			text.Count(len(made), "commit"), cmp.Or(proposal.On(), "HEAD"), made[len(made)-1].ID, words, keys.StepReport.Key()))
 	}
 }
 
-func (p *Pane) showRefusal(refusal *repo.Refusal, made int) {
+func (c *committer) showRefusal(refusal *repo.Refusal, made int) {
 	outcome := "Nothing was committed."
 	if made > 0 {
 		outcome = "This came after " + text.Count(made, "commit") + "."
 	}
-	send := keys.StepFix.Call(func() { p.report(p.run.Tell(execute.RefusalMessage(p.job.Mask().Text(refusal.Output)))) }).As("hand it to the agent")
-	p.host.Show(shell.Dialog{
+	hand := func(e workspace.Execution) error {
+		mask, _ := c.workspace.Secrets()
+		return e.Tell(execute.RefusalMessage(mask.Text(refusal.Output)))
+	}
+	send := c.action(keys.StepFix, hand).As("hand it to the agent")
+	c.host.Show(shell.Dialog{
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,
-		Actions: []keys.Action{send.Unless(p.job.Agent == nil, "there is no agent")},
+		Actions: []keys.Action{send.Unless(c.byHand(), "there is no agent")},
 	})
+}
+
+// caveatRows are for the dialog before a commit.
+func (c *committer) caveatRows(proposal execute.Proposal) string {
+	const most = 4
+	t := c.area.Theme
+	var rows strings.Builder
+	caveats := proposal.Caveats()
+	if proof := proposal.DoubtfulProof(); proof != nil {
+		rows.WriteString(t.Warn.Render("! "+text.Line(proof.Sentence())) + "\n")
+	}
+	for _, caveat := range caveats[:min(len(caveats), most)] {
+		rows.WriteString(t.Warn.Render("! "+string(caveat.Kind)+": ") + text.Line(caveat.String()) + "\n")
+	}
+	if more := len(caveats) - most; more > 0 {
+		rows.WriteString(t.Warn.Render("! and "+text.Count(more, "further caveat")) + "\n")
+	}
+	if rows.Len() > 0 {
+		rows.WriteString("\n")
+	}
+	return rows.String()
 }

@@ -2,132 +2,100 @@
 package progress
 
 import (
-	"fmt"
-
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
-	"ultraplan/plan/ask"
-	"ultraplan/plan/sys/text"
+	"ultraplan/agent/workspace"
 	"ultraplan/tui/changes"
-	"ultraplan/tui/form"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/status"
 	"ultraplan/tui/widget"
 )
 
 // Pane is the screen of a run: the checklist, the live activity and the agent's requests.
 type Pane struct {
-	host *shell.Host
-	open func() (*execute.Run, error)
-	area shell.Area
+	subject
+	// OnCaveat, which may be nil, is called when a key sends the user to the Changes pane.
+	OnCaveat func()
 
-	job         execute.Job  // of the run
-	run         *execute.Run // nil until it is open
-	err         error        // why it could not be opened
-	now         execute.Snapshot
-	onOpen      func()
+	problem     error // why the run could not be opened
+	opening     bool
 	afterReplan tea.Cmd
 
 	checklist checklist
+	ticking   map[int]bool // by line, what the boxes whose ticks are being saved will be
 	activity  activity
-	zoomed    bool          // the activity has the whole pane
-	form      *form.Form    // while the request is questions
-	prompt    widget.Scroll // of a request for permission
-	refusing  bool          // the prompt for a reason is open
+	zoomed    bool // the activity has the whole pane
 
-	changes                     *changes.Pane // nil until the run is open
+	request request
+	commit  committer
+	undo    undoer
+
+	changes                     *changes.Pane // nil until a run is open
 	wantsChanges, changesOnShow bool
-	nextCaveatAt, caveatsShown  int
-	handEdits                   int    // counts the changes to files that the verification's going stale has told of
-	preparing                   string // what a dialog waits for
-	commitMessage               string // as the user edited it, until it is committed
+	nextCaveatAt                int
 }
 
-// New makes the pane of the run that open gives, which Init calls in the background.
-// Nothing starts until the user says so.
-func New(host *shell.Host, open func() (*execute.Run, error)) *Pane {
-	return &Pane{host: host, open: open}
+// New makes the pane of a workspace's run. It is empty until Show, and starts nothing.
+func New(host *shell.Host, w *workspace.Workspace) *Pane {
+	p := &Pane{subject: subject{host: host, workspace: w, now: workspace.Run{Setup: &workspace.Setup{}}}, ticking: map[int]bool{}}
+	p.request.subject, p.undo.subject = &p.subject, &p.subject
+	p.commit = committer{subject: &p.subject, caveatAction: p.caveatAction}
+	return p
 }
 
-// Started makes the pane of an open run, and if it is ready starts it as the start
-// key would. Going back to planning quits.
-func Started(host *shell.Host, run *execute.Run) *Pane {
-	p := New(host, func() (*execute.Run, error) { return run, nil })
-	p.afterReplan = tea.Quit
-	p.onOpen = func() {
-		if p.now.Stage == execute.Ready && p.now.Halt == nil && p.job.Agent != nil {
-			p.start()
-		}
+// Show brings the pane up to date. Its owner calls it after every key and message.
+func (p *Pane) Show(now workspace.Snapshot, news workspace.News) (cmd tea.Cmd) {
+	p.problem, p.opening = now.RunProblem, now.RunIsDue
+	if now.Run == nil {
+		return nil
+	}
+	was := p.now
+	p.now = *now.Run
+	if news.RunOpened {
+		was = workspace.Run{}
+		cmd = p.begin()
+	}
+	if !p.host.Pending() {
+		clear(p.ticking)
+	}
+	// The cursor goes along with the work, unless the user has moved it away.
+	keptUp := p.now.Busy() && p.checklist.cursor == was.Next-1
+	if p.now.Next > 0 && (news.RunOpened || keptUp) {
+		p.checklist.cursor = p.now.Next - 1
+	}
+	p.checklist.set(p.boxes())
+	p.followWork(news)
+	if p.now.Request != was.Request {
+		p.request.present()
+	}
+	return cmd
+}
+
+// begin drops what the pane had of an earlier run.
+func (p *Pane) begin() tea.Cmd {
+	p.checklist, p.activity = checklist{}, activity{}
+	p.zoomed, p.wantsChanges = false, false
+	p.request.present()
+	p.changes = changes.New(p.host, changes.Options{
+		Root: p.now.Dir, Backend: p.workspace.Work(), Draft: p.draft("comment on the code"), Actions: p.changesActions,
+	})
+	return p.changes.Init()
+}
+
+// StepsPane is this pane, or nil while there is no run to show and none is due.
+func (p *Pane) StepsPane() shell.Pane {
+	if p.changes == nil && !p.opening && p.problem == nil {
+		return nil
 	}
 	return p
 }
 
-// Working reports whether a step or a verification is under way, even one that waits for the user.
-func (p *Pane) Working() bool { return p.now.Busy() }
+// ready reports whether the run on show is the one to command.
+func (p *Pane) ready() bool { return p.changes != nil && !p.opening && p.problem == nil }
 
-// Init opens the run.
-func (p *Pane) Init() tea.Cmd {
-	p.err = nil
-	return shell.Go(p.open, func(run *execute.Run, err error) tea.Cmd {
-		p.run, p.err = run, err
-		if err != nil {
-			return nil
-		}
-		p.job = run.Job()
-		signals := run.Changes()
-		p.changes = changes.New(p.host, changes.Options{Root: p.job.Dir, Backend: changesBackend{run}, Actions: p.changesActions})
-		p.refresh()
-		if p.onOpen != nil {
-			p.onOpen()
-		}
-		return tea.Batch(p.changes.Init(), shell.Follow(run.Context(), signals, func() tea.Cmd {
-			p.refresh()
-			return nil
-		}))
-	})
-}
-
-func (p *Pane) refresh() {
-	was := p.now
-	p.now = p.run.Snapshot()
-	// The cursor goes along with the work, unless the user has moved it away.
-	if p.now.Next != was.Next && p.now.Next > 0 && (was.Steps == nil || (p.now.Busy() && p.checklist.cursor == was.Next-1)) {
-		p.checklist.cursor = p.now.Next - 1
-	}
-	p.checklist.set(p.boxes())
-	p.followWork(was)
-	if p.now.Request != was.Request {
-		p.present(p.now.Request)
-	}
-}
-
-func (p *Pane) present(request *execute.Request) {
-	if p.refusing {
-		p.host.Dismiss()
-	}
-	p.form, p.prompt = nil, widget.Scroll{}
-	p.refusing = false
-	if request == nil || request.Questions == nil {
-		return
-	}
-	draft := p.run.Draft(fmt.Sprint(request.Questions))
-	p.form = form.New(request.Questions, form.Options{
-		Host:     p.host,
-		Draft:    draft.Text(),
-		OnChange: func(typed string) { p.host.Fail(draft.Save(typed)) },
-		OnSubmit: func(answers []ask.Answer) tea.Cmd {
-			p.host.Fail(draft.Save(""))
-			p.reply(request, execute.Reply{Answers: answers})
-			return nil
-		},
-	})
-}
-
-func (p *Pane) reply(request *execute.Request, reply execute.Reply) {
-	p.run.Reply(request, reply)
-	p.refresh()
-}
+// Init implements shell.Pane.
+func (p *Pane) Init() tea.Cmd { return nil }
 
 // Layout implements shell.Pane.
 func (p *Pane) Layout(area shell.Area) tea.Cmd {
@@ -137,92 +105,37 @@ func (p *Pane) Layout(area shell.Area) tea.Cmd {
 
 // Update takes typing for the form, and the wheel.
 func (p *Pane) Update(msg tea.Msg) tea.Cmd {
-	switch {
-	case p.form != nil:
-		p.form.Update(msg)
-	case p.now.Request != nil:
-		p.prompt.Move(widget.Wheel(msg))
-	case widget.Wheel(msg) != 0:
-		p.activity.scroll.Move(widget.Wheel(msg))
+	if p.now.Request != nil {
+		p.request.update(msg)
+	} else if by := widget.Wheel(msg); by != 0 {
+		p.activity.scroll.Move(by)
 	}
 	return nil
 }
 
 // Typing implements shell.Pane.
-func (p *Pane) Typing() bool { return p.form != nil && p.form.Typing() }
+func (p *Pane) Typing() bool { return p.request.form != nil && p.request.form.Typing() }
 
 // Title implements shell.Pane.
 func (p *Pane) Title() string {
-	if p.run == nil {
+	switch {
+	case !p.ready():
 		return "Execute"
-	}
-	if p.job.Agent == nil {
+	case p.byHand():
 		return "Execute by hand"
 	}
-	return "Execute with " + p.job.Agent.Name()
+	return "Execute with " + p.now.AgentName
 }
 
 // Status says what the run does, or what it waits for.
 func (p *Pane) Status() shell.Status {
-	status := p.status()
-	status.Task = p.job.Task
-	status.Ended = p.now.Stage == execute.Finished || p.now.Stage == execute.Failed
-	return status
-}
-
-func (p *Pane) status() shell.Status {
-	s := p.now
 	switch {
-	case p.err != nil:
+	case p.problem != nil:
 		return shell.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
-	case p.run == nil:
+	case !p.ready():
 		return shell.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
-	case p.form != nil:
-		return shell.Status{Text: "The agent has " + text.Count(len(s.Request.Questions), "question") + " for you", NeedsUser: true}
-	case s.Request != nil && s.Request.Weakenings != nil:
-		return shell.Status{Text: "The fix changes what the verification checks, and waits for your yes", NeedsUser: true}
-	case s.Request != nil:
-		return shell.Status{Text: "The agent waits for your permission", NeedsUser: true}
-	case !s.LimitedUntil.IsZero():
-		return Countdown(s.LimitedUntil)
-	case p.preparing != "":
+	case p.preparing != "" && p.now.Request == nil:
 		return shell.Status{Text: p.preparing, Busy: true}
-	case s.Busy():
-		return shell.Status{Text: s.Doing, Busy: true}
-	case s.Halt != nil:
-		return shell.Status{Text: "Paused: " + s.Halt.Message, NeedsUser: true}
 	}
-	return shell.Status{Text: p.waitsFor(), NeedsUser: s.Stage != execute.Ready && len(s.Feed) > 0}
-}
-
-func (p *Pane) waitsFor() string {
-	switch s := p.now; {
-	case s.Replanning:
-		return "The remaining steps have gone back to planning"
-	case s.Stale != "" && s.Stage == execute.Due:
-		return p.proofHint() + "; " + keys.StepVerify.Key() + " verifies again"
-	case s.Stage == execute.Finished && p.proofHint() != "":
-		return p.proofHint()
-	case s.Stage == execute.Finished && s.Changed():
-		return fmt.Sprintf("%s. %s shows the changes, %s the report", s.Summary(), keys.ShowChanges.Key(), keys.StepReport.Key())
-	case s.Next == 0 && s.Owed:
-		return "Paused; " + keys.StepStart.Key() + " goes on with your follow-up"
-	case s.Stage == execute.Finished:
-		return s.Summary() + ". " + keys.StepReport.Key() + " shows the report"
-	case s.Stage == execute.Due:
-		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
-	case s.Verification.Obstacle() != "":
-		return "The verification failed, perhaps for the sandbox; " + keys.StepVerifyOutside.Key() + " runs it outside"
-	case s.Stage == execute.Failed && p.job.Agent != nil && s.RoundsLeft > 0:
-		return fmt.Sprintf("The verification failed; "+keys.StepFix.Key()+" hands its output to the agent (%s left)", text.Count(s.RoundsLeft, "round"))
-	case s.Stage == execute.Failed:
-		return "The verification failed; mend it, and " + keys.StepVerify.Key() + " runs it again"
-	case p.job.Agent == nil:
-		return fmt.Sprintf("No agent: do step %d yourself, and tick it with "+keys.StepTick.Key(), s.Next)
-	case s.Stage == execute.Stuck:
-		return fmt.Sprintf("Step %d is blocked; retry it with advice, skip it or undo it", s.Next)
-	case s.Untouched():
-		return "Ready; " + keys.StepStart.Key() + " starts"
-	}
-	return fmt.Sprintf("Paused; "+keys.StepStart.Key()+" goes on at step %d", p.now.Next)
+	return status.OfRun(p.now)
 }

@@ -29,22 +29,48 @@ type tracker struct {
 	list      *track.List
 	err       error // why list is out of date
 	checklist checklist
+	ticking   map[int]bool // by line, what the boxes whose ticks are being saved will be
 }
 
 // Track is a pane in which the user ticks a task list. It follows the file until ctx ends.
 func Track(ctx context.Context, host *shell.Host, file track.File) shell.Pane {
-	return &tracker{ctx: ctx, host: host, file: file, list: track.Parse("")}
+	return &tracker{ctx: ctx, host: host, file: file, list: track.Parse(""), ticking: map[int]bool{}}
 }
 
 func (t *tracker) Init() tea.Cmd {
 	watcher := disk.Watch(t.ctx, t.file.Path())
-	t.reload()
+	t.take(t.file.Read())
 	t.checklist.move(slices.IndexFunc(t.list.Items, func(item track.Item) bool { return !item.Done }))
-	return shell.Follow(t.ctx, watcher.Changes, func() tea.Cmd { t.reload(); return nil })
+	return shell.Follow(t.ctx, watcher.Changes, func() tea.Cmd {
+		t.readAfter(func() error { return nil })
+		return nil
+	})
 }
 
-func (t *tracker) reload() {
-	list, err := t.file.Read()
+// readAfter queues a change, and shows the list that it leaves.
+func (t *tracker) readAfter(change func() error) {
+	var list *track.List
+	var unreadable error
+	t.host.CommandThen(func() error {
+		err := change()
+		list, unreadable = t.file.Read()
+		return err
+	}, func(error) tea.Cmd {
+		if !t.host.Pending() {
+			clear(t.ticking)
+		}
+		t.take(list, unreadable)
+		return nil
+	})
+}
+
+func (t *tracker) tick(item track.Item) {
+	done := flip(t.ticking, item.Line, item.Done)
+	t.take(t.list, t.err)
+	t.readAfter(func() error { return t.file.Tick(item, done, time.Now()) })
+}
+
+func (t *tracker) take(list *track.List, err error) {
 	t.err = err
 	if err != nil {
 		return
@@ -58,6 +84,7 @@ func (t *tracker) reload() {
 	boxes := make([]box, len(list.Items))
 	for i, item := range list.Items {
 		boxes[i] = itemBox(item, item.Phase, item.Text)
+		_, boxes[i].saving = t.ticking[item.Line]
 	}
 	t.list = list
 	t.checklist.set(boxes)
@@ -77,10 +104,7 @@ func (t *tracker) Actions() []keys.Action {
 	item, err := t.list.Item(t.checklist.cursor + 1)
 	const none = "there is no task here"
 	return append([]keys.Action{
-		keys.StepTick.Call(func() {
-			t.host.Fail(t.file.Tick(item, !item.Done, time.Now()))
-			t.reload()
-		}).Unless(err != nil, none),
+		keys.StepTick.Call(func() { t.tick(item) }).Unless(err != nil, none),
 		keys.StepOpen.Call(func() { showItem(t.host, item) }).Unless(err != nil, none),
 		keys.StepEdit.Do(func() tea.Cmd { return t.host.Edit(t.file.Path(), item.Line, nil) }),
 	}, widget.Moves(t.area.Height, t.checklist.move)...)

@@ -6,22 +6,19 @@ import (
 
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
-	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
 
 // sideBySide is the least width at which the activity stands beside the checklist.
 const sideBySide = 130
 
-// steps are the rows of the checklist that the agent works on. The user's own boxes follow them.
-func (p *Pane) steps() []execute.Step { return p.now.All() }
-
 func (p *Pane) boxes() []box {
 	var boxes []box
-	for _, step := range p.steps() {
+	for _, step := range p.now.All() {
 		b := box{label: boxLabel(step), state: step.State}
+		_, b.saving = p.ticking[step.Line]
 		switch {
-		case step.State == execute.Blocked || step.State == execute.Skipped || step.State == execute.Interrupted || step.State == execute.Undone:
+		case slices.Contains([]execute.State{execute.Blocked, execute.Skipped, execute.Interrupted, execute.Undone}, step.State):
 			b.aside = string(step.State)
 		case len(step.Files) > 0:
 			b.aside = text.Count(len(step.Files), "file")
@@ -29,7 +26,9 @@ func (p *Pane) boxes() []box {
 		boxes = append(boxes, b)
 	}
 	for _, item := range p.now.Added {
-		boxes = append(boxes, itemBox(item, "Your own, not given to the agent", item.Text))
+		b := itemBox(item, "Your own, not given to the agent", item.Text)
+		_, b.saving = p.ticking[item.Line]
+		boxes = append(boxes, b)
 	}
 	return boxes
 }
@@ -37,10 +36,10 @@ func (p *Pane) boxes() []box {
 // View implements shell.Pane.
 func (p *Pane) View() string {
 	t, width := p.area.Theme, p.area.Width
-	if p.err != nil {
-		return strings.Join(widget.Hang(t.Bad.Render("✗ "), text.Safe(p.err.Error()), width), "\n")
+	if p.problem != nil {
+		return strings.Join(widget.Hang(t.Bad.Render("✗ "), text.Safe(p.problem.Error()), width), "\n")
 	}
-	if p.run == nil {
+	if !p.ready() {
 		return ""
 	}
 	rows := []string{bar(t, p.now.Done(), len(p.now.Steps), p.standing(), width)}
@@ -70,10 +69,8 @@ func (p *Pane) standing() string {
 func (p *Pane) body(width, height int) []string {
 	t := p.area.Theme
 	switch {
-	case p.form != nil:
-		return append([]string{rule(t, "The agent asks", width)}, p.form.Rows(t, width, height-1)...)
 	case p.now.Request != nil:
-		return append([]string{rule(t, "Permission", width)}, p.prompt.View(t, p.permission(width), height-1)...)
+		return p.request.rows(p.checklist.boxes, width, height)
 	case p.zoomed:
 		return p.activityRows(width, height)
 	case width < sideBySide:
@@ -95,7 +92,7 @@ func (p *Pane) activityRows(width, height int) []string {
 		return nil
 	}
 	head := []string{rule(t, "Activity", width)}
-	return append(head, p.activity.view(t, p.preamble(width), p.now, width, height-1)...)
+	return append(head, p.activity.view(t, p.preamble(width), p.now.Snapshot, width, height-1)...)
 }
 
 // preamble tells, before anything happens, where work will be done and how it will be judged.
@@ -105,7 +102,7 @@ func (p *Pane) preamble(width int) []string {
 	add := func(label, value string) {
 		rows = append(rows, widget.Hang(t.Muted.Render(widget.Fit(label, 10)), value, width)...)
 	}
-	add("Works in", text.Line(p.job.Dir))
+	add("Works in", text.Line(p.now.Dir))
 	add("Sandbox", p.sandboxWords())
 	for _, command := range s.Checks.Commands {
 		add("Verifies", t.Code.Render(text.Command(command)))
@@ -121,40 +118,6 @@ func (p *Pane) preamble(width int) []string {
 	}
 	if len(s.Feed) == 0 && s.Verification != nil {
 		add("Last run", s.Verification.At.Format("Jan 2 15:04")+", "+text.Line(s.Verification.Standing(s.Stale)))
-	}
-	return rows
-}
-
-func (p *Pane) permission(width int) []string {
-	t, request := p.area.Theme, p.now.Request
-	if request.Weakenings != nil {
-		return p.weakeningRows(width)
-	}
-	var rows []string
-	if step := slices.IndexFunc(p.steps(), func(s execute.Step) bool { return s.State == execute.Running }); step >= 0 {
-		rows = append(rows, p.checklist.boxes[step].row(t, width, false), "")
-	}
-	question := "Allow this call?"
-	if request.Outside {
-		question = "Run this outside the sandbox, with all your files and network?"
-	}
-	rows = append(rows, widget.Wrap(t.Strong.Render(question), width)...)
-	for line := range strings.SplitSeq(text.Safe(request.Call), "\n") {
-		rows = append(rows, widget.Hang("  ", t.Code.Render(line), width)...)
-	}
-	rows = append(rows, widget.Wrap(t.Muted.Render("You are asked because "+text.Line(request.Reason)+"."), width)...)
-	rows = append(rows, "")
-	choice := func(key, meaning string) {
-		rows = append(rows, widget.Hang(t.Accent.Render(key)+"  ", meaning, width)...)
-	}
-	choice(keys.PermitOnce.Key(), "once")
-	if len(request.Suggest) > 0 {
-		choice(keys.PermitAlways.Key(), "for the rest of this run: "+t.Code.Render(text.Line(strings.Join(request.Suggest, ", "))))
-		choice(keys.PermitForGood.Key(), "the same, always in this repository")
-	}
-	choice(keys.PermitRefuse.Key(), "no, with a reason for the agent")
-	if request.Change != "" {
-		rows = append(append(rows, ""), diffRows(t, request.Change, width)...)
 	}
 	return rows
 }

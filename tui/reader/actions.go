@@ -31,7 +31,8 @@ func (p *Pane) Actions() []keys.Action {
 	}
 	for i, action := range actions {
 		actions[i].Run = func(key string) tea.Cmd {
-			return tea.Batch(p.noteFirstLook(), action.Run(key), p.settle())
+			p.noteFirstLook()
+			return tea.Batch(action.Run(key), p.settle())
 		}
 	}
 	return actions
@@ -117,18 +118,18 @@ func (p *Pane) copySelection() tea.Cmd {
 }
 
 // pick runs an action on the only choice, or on the one that the user takes from a menu.
-func pick[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) tea.Cmd {
+func pick[T any](host *shell.Host, settle func() tea.Cmd, title string, choices []T, label func(T) string, run func(T) tea.Cmd) tea.Cmd {
 	if len(choices) == 1 {
 		return run(choices[0])
 	}
-	p.host.Choose(menu(p, title, choices, label, run))
+	host.Choose(menu(settle, title, choices, label, run))
 	return nil
 }
 
-func menu[T any](p *Pane, title string, choices []T, label func(T) string, run func(T) tea.Cmd) shell.Menu {
+func menu[T any](settle func() tea.Cmd, title string, choices []T, label func(T) string, run func(T) tea.Cmd) shell.Menu {
 	labels := make([]string, len(choices))
 	for i, choice := range choices {
 		labels[i] = text.Clip(label(choice), widget.MaxNoteBytes)
 	}
-	return shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), p.settle()) }}
+	return shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), settle()) }}
 }

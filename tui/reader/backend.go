@@ -8,6 +8,7 @@ import (
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
+	"ultraplan/tui/shell"
 )
 
 // Options say which plan a pane shows, and through what it acts.
@@ -15,7 +16,8 @@ type Options struct {
 	Path    string     // of the plan's file, for the title and the editor
 	Repo    *repo.Repo // holds the cited code
 	Backend Backend
-	Lead    Lead // nil where there is never an agent to send to
+	Draft   shell.Draft // of a comment
+	Lead    Lead        // nil where there is never an agent to send to
 }
 
 // Content is all that the pane knows of the plan. The pane only reads its slices.
@@ -47,9 +49,7 @@ type Revision struct {
 }
 
 // Backend is the only way in which the pane changes anything. After a change, its
-// owner calls SetContent. The first two methods are called from commands, so
-// they may be slow and must be safe for concurrent use. The others are called
-// between keys.
+// owner calls SetContent. It must be safe for concurrent use, and is never called on the screen's goroutine.
 type Backend interface {
 	ReadRevision(number int) (string, error)
 	// Edit applies edits to the plan's file, unless that no longer holds the text of revision base.

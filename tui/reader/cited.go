@@ -110,19 +110,19 @@ func (p *Pane) editCode() tea.Cmd {
 
 // openReference shows what the item under the cursor cites.
 func (p *Pane) openReference() tea.Cmd {
-	pg := p.page
-	references := pg.margin(p.plan.Cursor).references
+	mend := p.mender()
+	references := p.page.margin(p.plan.Cursor).references
 	if len(references) == 0 {
 		p.host.Say("this item cites no file")
 		return nil
 	}
 	label := func(r check.Reference) string { return fmt.Sprintf("%s (%s)", r.Text, r.Status) }
-	return pick(p, "Which reference?", references, label, func(r check.Reference) tea.Cmd {
+	return pick(p.host, p.settle, "Which reference?", references, label, func(r check.Reference) tea.Cmd {
 		switch r.Status {
 		case check.Ambiguous:
-			return p.pickCandidate(r, func(path string) tea.Cmd {
+			return mend.pickCandidate(r, func(path string) tea.Cmd {
 				r.Path = path
-				return p.openFile(r, func() tea.Cmd { return p.citeInstead(pg, r, path) }, r.Line)
+				return p.openFile(r, func() tea.Cmd { return mend.citeInstead(r, path) }, r.Line)
 			})
 		case check.New:
 			p.host.Say(r.Text + " does not exist yet; the plan creates it")
@@ -133,11 +133,6 @@ func (p *Pane) openReference() tea.Cmd {
 		}
 		return nil
 	})
-}
-
-func (p *Pane) pickCandidate(r check.Reference, run func(path string) tea.Cmd) tea.Cmd {
-	p.host.Choose(menu(p, "Which file is "+r.Text+"?", r.Candidates, func(path string) string { return path }, run))
-	return nil
 }
 
 func (p *Pane) openFile(r check.Reference, cite func() tea.Cmd, line int) tea.Cmd {

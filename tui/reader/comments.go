@@ -3,8 +3,6 @@ package reader
 import (
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
@@ -64,7 +62,7 @@ func (c Content) unsent(read func(int) (string, error)) []comment.Placed {
 }
 
 // sendComments counts as a look, so that the answer to them is what is marked next.
-func (p *Pane) sendComments() tea.Cmd {
+func (p *Pane) sendComments() {
 	content := p.content
 	options := p.options
 	name := p.name()
@@ -75,5 +73,6 @@ func (p *Pane) sendComments() tea.Cmd {
 	send := func() error {
 		return options.Lead.SendComments(ids, comment.BatchWithIDs(name, content.unsent(options.Backend.ReadRevision)))
 	}
-	return tea.Batch(p.markSeen(), p.comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead"))
+	p.markSeen()
+	p.comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead")
 }

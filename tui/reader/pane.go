@@ -51,7 +51,7 @@ func New(host *shell.Host, options Options) *Pane {
 	p.renderer = markdown.NewRenderer(p.area.Theme)
 	p.plan.drawWith(p.planRows, p.bodyHeight)
 	p.comments = comments.Editor{
-		Host: host, Store: options.Backend, List: &p.content.Comments, Changed: p.refresh, Settle: p.settle,
+		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Changed: p.refresh, Settle: p.settle,
 	}
 	p.search = widget.Search{
 		In: func() *widget.Pager { return &p.front().Pager }, Say: host.Say,
@@ -63,6 +63,9 @@ func New(host *shell.Host, options Options) *Pane {
 // SetContent hands the pane the plan as it is now. It costs little if nothing
 // changed. The cursor, the scroll position and a half-typed comment stay.
 func (p *Pane) SetContent(content Content) tea.Cmd {
+	if p.host.Pending() && p.content.Revision != 0 {
+		content.Comments, content.Seen = p.content.Comments, p.content.Seen // with what is still being saved
+	}
 	if reflect.DeepEqual(content, p.content) {
 		return nil
 	}
@@ -201,15 +204,5 @@ func (p *Pane) settle() tea.Cmd {
 	return shell.Do(func() { renderer.Style(near) }, func() tea.Cmd {
 		p.styling = false
 		return p.settle()
-	})
-}
-
-// change runs a change of the plan's file, and then says what was done.
-func (p *Pane) change(work func() error, done string) tea.Cmd {
-	return shell.Go(func() (string, error) { return done, work() }, func(done string, err error) tea.Cmd {
-		if !p.host.Fail(err) {
-			p.host.Say(done)
-		}
-		return nil
 	})
 }

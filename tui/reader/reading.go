@@ -1,21 +1,11 @@
 package reader
 
 import (
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
-
-	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/diff"
-	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
-	"ultraplan/tui/widget"
 )
 
 // role is what the program takes an item for, as the word beside it says.
@@ -85,103 +75,15 @@ func carried[T any](old []T, lineOf func(*T) *int, follow func(int) (int, bool))
 	return kept
 }
 
-// withRole puts an item's word at the right of its last row, or below it if that is full.
-func (p *Pane) withRole(rows []string, r role, width int) []string {
-	if r.word == "" || len(rows) == 0 {
-		return rows
-	}
-	style := p.area.Theme.Muted
-	if r.risky {
-		style = p.area.Theme.Warn
-	}
-	word := "‹" + r.word + "›"
-	if ansi.StringWidth(rows[len(rows)-1])+1+ansi.StringWidth(word) > width {
-		rows = append(rows, "")
-	}
-	rows[len(rows)-1] = widget.Spread(rows[len(rows)-1], style.Render(word), width)
-	return rows
-}
-
-// readingNotes say why a command is left to a person, and what is in doubt: under the title, or with none at the end.
-func (p *Pane) readingNotes(item int, m *margin, width int) (rows []string) {
-	t, reading := p.area.Theme, p.page.report.Reading
-	hint := func(key keys.Binding, does string) string {
-		if p.content.ReadOnly != "" {
-			return ""
-		}
-		return " (" + key.Key() + " " + does + ")"
-	}
-	if i := slices.IndexFunc(m.manual, func(c check.ManualCheck) bool { return c.Why != "" }); i >= 0 &&
-		len(reading.Verification) == 0 {
-		rows = widget.Brief(t.Muted.Render("  └ "), t.Muted,
-			"not run: "+m.manual[i].Why+hint(keys.MakeCommand, "runs it"), width)
-	}
-	doubtsUnder := 0 // the title, or else the last item
-	if reading.Title == "" {
-		doubtsUnder = len(p.plan.doc) - 1
-	}
-	if item != doubtsUnder {
-		return rows
-	}
-	for _, doubt := range reading.Doubts {
-		words := doubt.Message
-		if doubt.Part == check.VerificationPart && reading.ProjectCommand != "" {
-			words += hint(keys.MakeCommand, "adds "+reading.ProjectCommand)
-		} else if p.canSend() {
-			words += hint(keys.MendReading, "has the lead mend it")
-		}
-		rows = append(rows, widget.Brief(t.Warn.Render("  ? "), t.Warn, words, width)...)
-	}
-	return rows
-}
-
 // mendActions change what the program takes the plan to say.
 func (p *Pane) mendActions() []keys.Action {
 	reading := p.page.report.Reading
-	command := keys.MakeCommand.Do(p.makeCommand).Unless(len(reading.Manual) == 0 &&
-		reading.ProjectCommand == "", "the plan has no check by hand")
+	nothingToRun := len(reading.Manual) == 0 && reading.ProjectCommand == ""
+	command := keys.MakeCommand.Do(p.mender().makeCommand).Unless(nothingToRun, "the plan has no check by hand")
 	command.Quiet = len(reading.Verification) > 0
 	return []keys.Action{
-		p.toLead(keys.MendReading.Do(p.mendReading).Unless(len(reading.Doubts) == 0, "no part of the plan is in doubt")).
+		p.toLead(keys.MendReading.Do(p.mender().mendReading).Unless(len(reading.Doubts) == 0, "no part of the plan is in doubt")).
 			Unless(p.page.content.Checking, beingChecked),
 		p.fixing(command),
 	}
-}
-
-func (p *Pane) mendReading() tea.Cmd {
-	lead, request := p.options.Lead, p.page.report.Reading.MendRequest()
-	return p.change(func() error { return lead.RequestChange(request) }, "asked the lead to mend the plan")
-}
-
-// makeCommand has the check by hand under the cursor run. Anywhere else it adds the project's own command,
-// if that is on offer.
-func (p *Pane) makeCommand() tea.Cmd {
-	pg := p.page
-	manual, reading := pg.margin(p.plan.Cursor).manual, pg.report.Reading
-	switch i := slices.IndexFunc(manual, func(c check.ManualCheck) bool { return c.Command != "" }); {
-	case i >= 0:
-		return p.edit(pg, "the verification now runs "+text.Line(manual[i].Command)+", and wants exit code 0",
-			manual[i].Mark)
-	case len(manual) > 0:
-		p.askCommand(pg, manual[0])
-	case reading.ProjectCommand != "":
-		return p.edit(pg, "the verification now runs "+reading.ProjectCommand, reading.Offer)
-	default:
-		p.host.Say("this item is no check by hand")
-	}
-	return nil
-}
-
-func (p *Pane) askCommand(pg *page, manual check.ManualCheck) {
-	p.host.Ask(shell.Prompt{
-		Title: "Which command checks this?", Hint: text.Clip(text.Line(manual.Text),
-			200), Value: pg.report.Reading.ProjectCommand,
-		OnSubmit: func(command string) (tea.Cmd, error) {
-			if command == "" || strings.ContainsAny(command, "`\n") {
-				return nil, errors.New("give one line with no backticks, which exits with 0 if the check passes")
-			}
-			return p.edit(pg, "the verification now runs "+text.Line(command),
-				plan.Parse(pg.text).AddCommand(pg.text, command)), nil
-		},
-	})
 }

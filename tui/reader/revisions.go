@@ -1,10 +1,8 @@
 package reader
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -14,7 +12,7 @@ import (
 
 func (p *Pane) revisionActions() []keys.Action {
 	const onlyOne = "this is the plan's first revision"
-	diff := keys.Diff.Do(p.nextDiff).Unless(len(p.bases()) == 0 && p.wanted.base == 0, onlyOne)
+	diff := keys.Diff.Do(p.nextDiff).Unless(len(p.content.bases(p.wanted)) == 0 && p.wanted.base == 0, onlyOne)
 	return []keys.Action{
 		diff,
 		keys.NextChange.Call(func() { p.findChange(1) }).Hidden(),
@@ -23,31 +21,8 @@ func (p *Pane) revisionActions() []keys.Action {
 	}
 }
 
-// bases are the revisions that d compares with, in turn: the last look and the
-// approval, or failing those the revision before.
-func (p *Pane) bases() (bases []int) {
-	c := p.content
-	if p.wanted.past == 0 {
-		bases = slices.DeleteFunc(slices.Compact([]int{c.lastLook(), c.Approved}), func(n int) bool { return n == 0 || n == c.Revision })
-	}
-	if previous := p.neighbour(-1); len(bases) == 0 && previous != 0 {
-		return []int{previous}
-	}
-	return bases
-}
-
-// neighbour is the number of the revision before or after the one asked for, or 0.
-func (p *Pane) neighbour(direction int) int {
-	revisions, number := p.content.Revisions, cmp.Or(p.wanted.past, p.content.Revision)
-	at := slices.IndexFunc(revisions, func(r Revision) bool { return r.Number == number })
-	if at < 0 || at+direction < 0 || at+direction >= len(revisions) {
-		return 0
-	}
-	return revisions[at+direction].Number
-}
-
 func (p *Pane) nextDiff() tea.Cmd {
-	bases, next := p.bases(), p.wanted
+	bases, next := p.content.bases(p.wanted), p.wanted
 	at := slices.Index(bases, next.base)
 	if next.base != 0 && (at < 0 || at == len(bases)-1) {
 		return p.leaveDiff()
@@ -58,29 +33,29 @@ func (p *Pane) nextDiff() tea.Cmd {
 
 // leaveDiff takes the changes as read, which clears their marks.
 func (p *Pane) leaveDiff() tea.Cmd {
-	var seen tea.Cmd
 	if p.page.base != 0 {
-		seen = p.markSeen()
+		p.markSeen()
 	}
-	return tea.Batch(seen, p.look(lens{past: p.wanted.past, raw: p.wanted.raw}))
+	return p.look(lens{past: p.wanted.past, raw: p.wanted.raw})
 }
 
 // noteFirstLook starts the marking of changes once the user has touched the plan.
-func (p *Pane) noteFirstLook() tea.Cmd {
-	if p.content.lastLook() != 0 {
-		return nil
+func (p *Pane) noteFirstLook() {
+	if p.content.lastLook() == 0 {
+		p.markSeen()
 	}
-	return p.markSeen()
 }
 
 // markSeen is of the revision on the screen, which a newer one may already have replaced.
-func (p *Pane) markSeen() tea.Cmd {
-	shown := p.page.revision()
-	if p.page.past != 0 || shown <= p.content.Seen || p.content.ReadOnly != "" || p.host.Fail(p.options.Backend.MarkSeen(shown)) {
-		return nil
+func (p *Pane) markSeen() {
+	backend, shown := p.options.Backend, p.page.revision()
+	isNews := p.page.past == 0 && shown > p.content.Seen
+	if !isNews || p.content.ReadOnly != "" {
+		return
 	}
 	p.content.Seen = shown
-	return p.refresh()
+	p.host.Command(func() error { return backend.MarkSeen(shown) })
+	p.host.Later(p.refresh())
 }
 
 func (p *Pane) findChange(direction int) {
@@ -93,38 +68,23 @@ func (p *Pane) findChange(direction int) {
 func (p *Pane) listRevisions() {
 	newestFirst := slices.Clone(p.content.Revisions)
 	slices.Reverse(newestFirst)
-	list := menu(p, "Revisions", newestFirst, p.revisionLabel, func(r Revision) tea.Cmd { return p.visit(r.Number, false) })
+	list := menu(p.settle, "Revisions", newestFirst, p.content.label, func(r Revision) tea.Cmd { return p.visit(r.Number, false) })
 	list.Index = max(slices.IndexFunc(newestFirst, func(r Revision) bool { return r.Number == p.page.revision() }), 0)
 	p.host.Choose(list)
-}
-
-func (p *Pane) revisionLabel(r Revision) string {
-	layout := "15:04:05"
-	if time.Since(r.Time) > 12*time.Hour {
-		layout = "2 Jan 2006 15:04"
-	}
-	label := fmt.Sprintf("rev %d · %s · %s", r.Number, r.Time.Local().Format(layout), r.Author)
-	if r.Number == p.content.Approved {
-		label += " · approved"
-	}
-	if r.Number == p.content.Revision {
-		label += " · current"
-	}
-	return label
 }
 
 // visit reads a revision, whole or as its difference from the one before.
 func (p *Pane) visit(number int, asDiff bool) tea.Cmd {
 	p.wanted = lens{past: number, raw: p.wanted.raw}
 	if asDiff {
-		p.wanted.base = p.neighbour(-1)
+		p.wanted.base = p.content.neighbour(p.wanted, -1)
 	}
 	return p.look(p.wanted)
 }
 
 func (p *Pane) historyActions() []keys.Action {
 	step := func(b keys.Binding, direction int, end string) keys.Action {
-		to := p.neighbour(direction)
+		to := p.content.neighbour(p.wanted, direction)
 		return b.Do(func() tea.Cmd { return p.visit(to, p.wanted.base != 0) }).Unless(to == 0, end)
 	}
 	return []keys.Action{
@@ -148,29 +108,7 @@ func (p *Pane) confirmRestore() {
 	}
 	body := fmt.Sprintf("Its text becomes a new revision. Revision %d stays in the history.", base)
 	p.host.Confirm(fmt.Sprintf("Restore revision %d?", number), body, "restore", func() tea.Cmd {
-		restoring := p.change(restore, fmt.Sprintf("restored revision %d", number))
-		return tea.Batch(restoring, p.look(lens{raw: p.wanted.raw}))
+		p.host.CommandSaying(restore, fmt.Sprintf("restored revision %d", number))
+		return p.look(lens{raw: p.wanted.raw})
 	})
-}
-
-// aboutLens says what the page shows, if that is not the present plan whole.
-func (p *Pane) aboutLens() string {
-	pg, c := p.page, p.content
-	span := fmt.Sprintf("rev %d → %d", pg.base, pg.revision())
-	if at := slices.IndexFunc(c.Revisions, func(r Revision) bool { return r.Number == pg.past }); at >= 0 {
-		label := "History: " + p.revisionLabel(c.Revisions[at])
-		if pg.base != 0 {
-			label += fmt.Sprintf(" · changes from rev %d", pg.base)
-		}
-		return label
-	}
-	switch pg.base {
-	case 0:
-		return ""
-	case c.Approved:
-		return "Changes since approval: " + span
-	case c.Seen:
-		return "Changes since you last looked: " + span
-	}
-	return "The last change: " + span
 }

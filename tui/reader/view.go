@@ -8,10 +8,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/plan"
-	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
-	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
@@ -83,7 +81,7 @@ func (p *Pane) banner() (rows []string) {
 	case p.content.Problem != "":
 		rows = widget.Brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.area.Width)
 	}
-	if about := p.aboutLens(); about != "" && p.code == nil {
+	if about := p.content.aboutLens(p.page); about != "" && p.code == nil {
 		rows = append(rows, widget.Brief("", t.Warn, about, p.area.Width)...)
 	}
 	if len(rows) > 0 {
@@ -105,44 +103,10 @@ func (p *Pane) foot(lastWhole int) []string {
 	if n := len(front.doc); lastWhole < n-1 {
 		more = t.Muted.Render(fmt.Sprintf("↓ %d more", front.doc[n-1].Last-front.line(lastWhole+1)+1))
 	}
-	return []string{widget.Spread(p.tally(p.area.Width-ansi.StringWidth(more)-1), more, p.area.Width)}
-}
-
-// tally counts what needs the reviewer, with the key that leads to each. It drops
-// the keys, and then words, to fit; and the keys whenever they go to another pane.
-func (p *Pane) tally(width int) string {
-	t, pg := p.area.Theme, p.page
-	if p.code != nil || pg.past != 0 {
-		return ""
+	tally := ""
+	if p.code == nil && p.page.past == 0 {
+		unsent := len(comment.Unsent(p.content.Comments))
+		tally = p.annotator().tally(unsent, p.area.Focused, p.area.Width-ansi.StringWidth(more)-1)
 	}
-	var forms [3][]string
-	add := func(n int, mark, words string, key keys.Binding) {
-		if n > 0 {
-			forms[0] = append(forms[0], mark+" "+t.Muted.Render(words+" ("+key.Keys[0]+")"))
-			forms[1] = append(forms[1], mark+" "+t.Muted.Render(words))
-			forms[2] = append(forms[2], mark+" "+t.Muted.Render(fmt.Sprint(n)))
-		}
-	}
-	errors := pg.report.Count(check.Error)
-	warnings := pg.report.Count(check.Warning)
-	unsent := len(comment.Unsent(p.content.Comments))
-	add(errors, t.Bad.Render("✗"), text.Count(errors, "error"), keys.NextFinding)
-	add(warnings, t.Warn.Render("!"), text.Count(warnings, "warning"), keys.NextFinding)
-	if n := len(pg.report.References); len(pg.report.Findings) == 0 {
-		add(n, t.Good.Render("✓"), text.Count(n, "reference"), keys.OpenReference)
-	}
-	add(pg.changed, t.Warn.Render("~"), fmt.Sprintf("%d changed", pg.changed), keys.Diff)
-	if p.canSend() {
-		add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent", unsent), keys.SendComments)
-	} else {
-		add(unsent, t.Accent.Render("»"), text.Count(unsent, "comment"), keys.ListComments)
-	}
-	row := ""
-	for i, form := range forms {
-		row = strings.Join(form, "  ")
-		if ansi.StringWidth(row) <= width && (i > 0 || p.area.Focused) {
-			break
-		}
-	}
-	return row
+	return []string{widget.Spread(tally, more, p.area.Width)}
 }

@@ -7,16 +7,18 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // Actions implements shell.Pane.
 func (p *Pane) Actions() []keys.Action {
 	switch {
-	case p.review == nil:
+	case p.saved == nil:
 		return nil
 	case p.filter != nil:
 		return p.filterActions()
@@ -31,7 +33,8 @@ func (p *Pane) Actions() []keys.Action {
 	fix := p.fixFor(entry)
 	// change is an action that alters the bundle, and onEntry one that alters the selected row.
 	change := func(b keys.Binding, run func() tea.Cmd) keys.Action {
-		return b.Do(run).Unless(p.locked != "", p.locked).Unless(p.broken != nil, "the bundle cannot be read; correct the file first")
+		return b.Do(run).Unless(p.locked, workspace.ErrStepRunning.Error()).Unless(p.unforeseen > 0, "the last change is being saved").
+			Unless(p.saved.Problem != nil, "the bundle cannot be read; correct the file first")
 	}
 	onEntry := func(b keys.Binding, run func(bundle.Entry) tea.Cmd) keys.Action {
 		return change(b, func() tea.Cmd { return run(entry) }).Unless(!found, "no entry is selected")
@@ -50,10 +53,10 @@ func (p *Pane) Actions() []keys.Action {
 		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
 		change(keys.BundleUndo, p.undo),
 		change(keys.BundleDiscover, p.offerDiscovery).
-			Unless(p.Agent == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
+			Unless(p.searcher() == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
 			Unless(p.discovery != nil, "discovery is already at work"),
 		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
-		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.risks) == 0, "nothing that is on has a known risk"),
+		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
 		keys.BundleNext.Call(func() { p.list.jump(1) }).Hidden(),
 		keys.BundlePrevious.Call(func() { p.list.jump(-1) }).Hidden(),
 	}, widget.Moves(p.area.Height, p.list.move))
@@ -78,27 +81,41 @@ func (p *Pane) clearFilter() {
 
 func (p *Pane) nextRisk() {
 	risky := func(r row) bool {
-		return slices.ContainsFunc(p.risks, func(risk bundle.Risk) bool { return risk.At == r.Ref })
+		return slices.ContainsFunc(p.saved.Risks, func(risk bundle.Risk) bool { return risk.At == r.Ref })
 	}
 	if !p.list.seek(risky) {
 		p.host.Say("the filter hides every entry with a risk")
 	}
 }
 
-// apply saves a change, and says that it was made.
-func (p *Pane) apply(what string, change func(*bundle.Bundle)) (tea.Cmd, error) {
-	err := p.review.Edit(what, change)
-	if err == nil {
-		p.host.Say(what)
-	}
-	return p.changed(), err
+// save shows an edit at once, and queues its saving, with which a draft that is not nil goes.
+func (p *Pane) save(what string, edited bundle.Bundle, typed shell.Draft, done func(error) tea.Cmd) {
+	commands, shown := p.workspace.Bundle(), p.bundle
+	p.bundle = edited
+	p.edits++
+	p.refresh()
+	p.host.Submit(typed, func() error { return commands.Replace(what, shown, edited) }, func(err error) tea.Cmd {
+		p.edits--
+		p.refresh()
+		return done(err)
+	})
 }
 
-// edit changes the bundle, and shows any error in the status row.
+// edit changes the bundle, and says so once that is saved.
 func (p *Pane) edit(what string, change func(*bundle.Bundle)) tea.Cmd {
-	cmd, err := p.apply(what, change)
-	p.host.Fail(err)
-	return cmd
+	edited := p.bundle.Clone()
+	change(&edited)
+	p.save(what, edited, nil, p.host.Saying(what))
+	return nil
+}
+
+// command queues one whose result the pane cannot foresee. Further changes wait for it.
+func (p *Pane) command(work func() error, done func(error) tea.Cmd) {
+	p.unforeseen++
+	p.host.CommandThen(work, func(err error) tea.Cmd {
+		p.unforeseen--
+		return done(err)
+	})
 }
 
 // brief is an entry's name at a length that suits a message.
@@ -133,7 +150,7 @@ func (p *Pane) moveRule(entry bundle.Entry) tea.Cmd {
 }
 
 func (p *Pane) fixFor(entry bundle.Entry) string {
-	for _, risk := range p.review.RisksAt(entry.Ref) {
+	for _, risk := range p.saved.RisksAt[entry.Ref] {
 		if risk.Fix != "" {
 			return risk.Fix
 		}
@@ -150,21 +167,22 @@ func (p *Pane) remove(entry bundle.Entry) tea.Cmd {
 		return p.forget(entry)
 	}
 	what := "deleted " + p.brief(entry)
-	cmd, err := p.apply(what, func(b *bundle.Bundle) { b.Delete(entry.Ref) })
-	if !p.host.Fail(err) {
-		p.host.Say(what + "; u brings it back")
-	}
-	return cmd
+	edited := p.bundle.Clone()
+	edited.Delete(entry.Ref)
+	p.save(what, edited, nil, p.host.Saying(what+"; "+keys.BundleUndo.Key()+" brings it back"))
+	return nil
 }
 
 func (p *Pane) undo() tea.Cmd {
-	what, err := p.review.Undo()
-	switch {
-	case p.host.Fail(err):
-	case what == "":
-		p.host.Say("there is nothing to undo")
-	default:
-		p.host.Say("undone: " + what)
-	}
-	return p.changed()
+	commands, what := p.workspace.Bundle(), ""
+	p.command(func() (err error) {
+		what, err = commands.Undo()
+		return err
+	}, func(err error) tea.Cmd {
+		if what == "" {
+			return p.host.Saying("there is nothing to undo")(err)
+		}
+		return p.host.Saying("undone: " + what)(err)
+	})
+	return nil
 }

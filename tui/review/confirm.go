@@ -1,58 +1,59 @@
 package review
 
 import (
-	"errors"
-	"slices"
+	"reflect"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 )
 
 // summarise shows what will be granted. A yes confirms that content, or nothing.
 func (p *Pane) summarise() tea.Cmd {
-	reloaded := p.reload()
-	if p.host.Fail(p.broken) {
-		return reloaded
-	}
-	lines := strings.Split(p.review.Summary(p.Agent, p.sandboxInForce()), "\n")
+	commands := p.workspace.Bundle()
+	var summary workspace.Summary
+	p.host.Command(func() error {
+		err := commands.Reload()
+		summary = commands.Summarise()
+		return err
+	})
+	return p.host.Settled(func() tea.Cmd {
+		p.askToConfirm(commands, summary)
+		return nil
+	})
+}
+
+func (p *Pane) askToConfirm(commands *workspace.Bundle, summary workspace.Summary) {
+	lines := strings.Split(summary.Grants, "\n")
 	for i, line := range lines[:len(lines)-2] {
 		if line != "" && line[0] != ' ' {
 			lines[i] = p.area.Theme.Strong.Render(line)
 		}
 	}
-	still, verb := p.guard(), "confirm"
-	if p.Starts != nil && p.Starts() {
+	verb := "confirm"
+	if p.starts {
 		verb = "confirm and start"
 	}
 	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), verb, func() tea.Cmd {
-		if p.host.Fail(still()) {
-			return nil
-		}
-		err := p.review.Confirm()
-		standing := p.changed()
-		if p.host.Fail(err) {
-			return standing
-		}
-		p.host.Say("confirmed, and the bundle's files are written")
-		if p.OnConfirm == nil {
-			return standing
-		}
-		return tea.Batch(standing, p.OnConfirm(p.review.Hash()))
+		p.command(func() error { return commands.Confirm(summary.Hash) }, func(err error) tea.Cmd {
+			if err != nil {
+				return nil
+			}
+			p.host.Say("confirmed, and the bundle's files are written")
+			return p.AfterConfirm
+		})
+		return nil
 	})
-	return reloaded
 }
 
 // guard returns a check that the bundle is still as it is now. A dialog needs one,
-// since the files and the review can change while it is open.
+// since the bundle can change while it is open.
 func (p *Pane) guard() func() error {
-	hash, rules := p.review.Hash(), p.bundle.Rules
+	shown := p.bundle
 	return func() error {
-		switch {
-		case p.locked != "":
-			return errors.New(p.locked)
-		case p.review == nil || p.review.Hash() != hash || !slices.Equal(rules, p.bundle.Rules):
+		if p.saved == nil || !reflect.DeepEqual(shown, p.bundle) {
 			return bundle.ErrChanged
 		}
 		return nil

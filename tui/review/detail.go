@@ -7,8 +7,10 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
@@ -39,32 +41,44 @@ func (d part) rows(t theme.Theme, width int) []string {
 	return widget.Hang(t.Muted.Render(widget.Fit(d.label, labelWidth)), d.body(), width)
 }
 
+// describer says what is known of a bundle's entries.
+type describer struct {
+	theme     theme.Theme
+	bundle    bundle.Bundle
+	saved     *workspace.BundleState
+	noSandbox error
+}
+
+func (p *Pane) describer() describer {
+	return describer{theme: p.area.Theme, bundle: p.bundle, saved: p.saved, noSandbox: p.noSandbox}
+}
+
 // details says all that is known of an entry, its risks first.
-func (p *Pane) details(entry bundle.Entry) []part {
+func (d describer) details(entry bundle.Entry) []part {
 	var parts []part
 	switch entry.Section {
 	case bundle.Skills:
-		parts = p.skillDetails(p.bundle.Skills[entry.Index])
+		parts = d.skillDetails(d.bundle.Skills[entry.Index])
 	case bundle.Tools:
-		parts = p.toolDetails(p.bundle.Tools[entry.Index])
+		parts = d.toolDetails(d.bundle.Tools[entry.Index])
 	case bundle.Rules:
-		parts = ruleDetails(p.bundle.Rules[entry.Index])
+		parts = ruleDetails(d.bundle.Rules[entry.Index])
 	case bundle.Unapplied:
-		parts = []part{{label: "Value", text: p.bundle.Unapplied[entry.Index].JSON()}}
+		parts = []part{{label: "Value", text: d.bundle.Unapplied[entry.Index].JSON()}}
 	case bundle.Texts:
-		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&p.bundle)), "(empty)")}}
+		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&d.bundle)), "(empty)")}}
 	case bundle.Sandboxing:
-		parts = p.sandboxDetails(entry)
+		parts = d.sandboxDetails(entry)
 	case allowedSection:
 		parts = allowedDetails(entry)
 	case caveatsSection:
-		for _, caveat := range p.caveats {
+		for _, caveat := range d.saved.Caveats {
 			parts = append(parts, part{label: "Caveat", text: caveat})
 		}
 	}
-	all := []part{{text: entry.Name, style: p.area.Theme.Strong}}
-	for _, risk := range p.review.RisksAt(entry.Ref) {
-		all = append(all, part{label: "! Risk", text: risk.Advice(), style: p.area.Theme.Warn})
+	all := []part{{text: entry.Name, style: d.theme.Strong}}
+	for _, risk := range d.saved.RisksAt[entry.Ref] {
+		all = append(all, part{label: "! Risk", text: risk.Advice(), style: d.theme.Warn})
 	}
 	for _, each := range parts {
 		if each.text != "" {
@@ -72,6 +86,52 @@ func (p *Pane) details(entry bundle.Entry) []part {
 		}
 	}
 	return all
+}
+
+func (d describer) skillDetails(skill bundle.Skill) []part {
+	files := d.saved.FilesOf(skill)
+	if files.Dir == "" {
+		return append(itemDetails(skill.Item), part{label: "Files", text: "None, so the agent gets only the name and source: " + files.Problem + "."})
+	}
+	return append(itemDetails(skill.Item),
+		part{label: "Files", text: strings.Join(files.Names, ", ") + " in " + files.Dir},
+		part{text: "\n" + strings.Join(files.Texts, "\n\n")})
+}
+
+func (d describer) toolDetails(tool bundle.Tool) []part {
+	if tool.Kind != bundle.MCP {
+		return append(itemDetails(tool.Item), part{label: "Effect", text: "It is only mentioned to the agent. Running it takes a rule, or your yes."})
+	}
+	start := part{label: "Runs", text: tool.CommandLine(), style: d.theme.Code}
+	if len(tool.Command) == 0 {
+		start.label, start.text = "Reaches", tool.URL
+	}
+	parts := append([]part{start}, itemDetails(tool.Item)...)
+	if start.text == "" {
+		return parts
+	}
+	return append(parts, part{label: "Effect", text: "While it is on, the agent may call all of its tools: mcp__" + tool.ServerName() + "__*"})
+}
+
+func (d describer) sandboxDetails(entry bundle.Entry) []part {
+	var problem part
+	if d.noSandbox != nil {
+		problem = part{label: "Problem", text: strings.TrimPrefix(d.noSandbox.Error(), "the sandbox cannot start: "), style: d.theme.Warn}
+	}
+	switch entry.Index {
+	case bundle.NoRuleRow:
+		return []part{
+			{label: "On", text: bundle.SandboxGrants + " If no sandbox can start, the run stops."},
+			{label: "Off", text: "What no rule below allows needs your yes."},
+		}
+	case bundle.VerifyOutsideRow:
+		return []part{{label: "Why", text: "For a verification that needs the network, Docker or a database on this machine."}}
+	}
+	return []part{
+		problem,
+		{label: "On", text: bundle.SandboxConfines + " One that needs more asks to run outside."},
+		{label: "Off", text: "An allowed command, and the verification, can do whatever their code does."},
+	}
 }
 
 func itemDetails(item bundle.Item) []part {
@@ -85,31 +145,6 @@ func itemDetails(item bundle.Item) []part {
 		{label: "Install", text: install},
 		{label: "Auth", text: cmp.Or(item.Auth, "none stated")},
 	}
-}
-
-func (p *Pane) skillDetails(skill bundle.Skill) []part {
-	files := p.review.SkillFiles(skill)
-	if files.Dir == "" {
-		return append(itemDetails(skill.Item), part{label: "Files", text: "None, so the agent gets only the name and source: " + files.Problem + "."})
-	}
-	return append(itemDetails(skill.Item),
-		part{label: "Files", text: strings.Join(files.Names, ", ") + " in " + files.Dir},
-		part{text: "\n" + strings.Join(files.Texts, "\n\n")})
-}
-
-func (p *Pane) toolDetails(tool bundle.Tool) []part {
-	if tool.Kind != bundle.MCP {
-		return append(itemDetails(tool.Item), part{label: "Effect", text: "It is only mentioned to the agent. Running it takes a rule, or your yes."})
-	}
-	start := part{label: "Runs", text: tool.CommandLine(), style: p.area.Theme.Code}
-	if len(tool.Command) == 0 {
-		start.label, start.text = "Reaches", tool.URL
-	}
-	parts := append([]part{start}, itemDetails(tool.Item)...)
-	if start.text == "" {
-		return parts
-	}
-	return append(parts, part{label: "Effect", text: "While it is on, the agent may call all of its tools: mcp__" + tool.ServerName() + "__*"})
 }
 
 var effects = map[bundle.List]string{
@@ -134,17 +169,17 @@ func ruleDetails(rule bundle.Rule) []part {
 
 // caveatsEntry is the row that leads to the agent's caveats, if it has any.
 func (p *Pane) caveatsEntry() []bundle.Entry {
-	if len(p.caveats) == 0 {
+	if len(p.saved.Caveats) == 0 {
 		return nil
 	}
-	name := fmt.Sprintf("%s with %s", text.Count(len(p.caveats), "caveat"), p.Agent.Name())
-	return []bundle.Entry{{Ref: bundle.Ref{Section: caveatsSection}, Name: name, Note: strings.Join(p.caveats, " ")}}
+	name := fmt.Sprintf("%s with %s", text.Count(len(p.saved.Caveats), "caveat"), p.workspace.Options().AgentOf(state.Executor).Name())
+	return []bundle.Entry{{Ref: bundle.Ref{Section: caveatsSection}, Name: name, Note: strings.Join(p.saved.Caveats, " ")}}
 }
 
 // open shows the details in a dialog, where they scroll.
 func (p *Pane) open(entry bundle.Entry) {
 	var body strings.Builder
-	parts := p.details(entry)
+	parts := p.describer().details(entry)
 	if entry.Section != bundle.Rules && len(entry.Name) < 40 {
 		parts = parts[1:] // the title has room for the name
 	}

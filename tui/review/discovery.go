@@ -2,13 +2,14 @@ package review
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/agent"
 	"ultraplan/agent/discover"
 	"ultraplan/bundle"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 )
@@ -20,16 +21,19 @@ type discovery struct {
 	activity string
 }
 
+// searcher is the agent that would search, or nil.
+func (p *Pane) searcher() agent.Agent { return p.workspace.Options().AgentOf(state.Discovery) }
+
 func (p *Pane) offerDiscovery() tea.Cmd {
 	body := fmt.Sprintf("%s will search the web for skills, tools and rules, at the usual cost of a model. "+
 		"It gets the task, and nothing from the repository or the plan. What it finds is added switched off.\n\nTask: %s",
-		p.Agent.Name(), text.Safe(p.bundle.Task))
+		p.searcher().Name(), text.Safe(p.bundle.Task))
 	p.host.Confirm("Search the web?", body, "search", p.startDiscovery)
 	return nil
 }
 
 func (p *Pane) startDiscovery() tea.Cmd {
-	if p.review == nil {
+	if p.saved == nil {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(p.ctx)
@@ -43,14 +47,13 @@ func (p *Pane) startDiscovery() tea.Cmd {
 	}
 	request := discover.Request{
 		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true,
-		Dir:      p.review.Folder().Path(""),
+		Dir:      p.saved.Folder.Path(""),
 		Progress: func(line string) { send(func() tea.Cmd { d.activity = line; return nil }) },
 	}
-	searcher := p.Searcher()
 	go func() {
 		defer close(d.steps)
 		defer cancel()
-		found, err := searcher.Discover(ctx, request)
+		found, err := p.workspace.Discover(ctx, request)
 		send(func() tea.Cmd { return p.discovered(d, found, err) })
 	}()
 	return d.next()
@@ -78,20 +81,16 @@ func (p *Pane) discovered(d *discovery, found bundle.Bundle, err error) tea.Cmd 
 		return nil
 	}
 	p.discovery = nil
-	if err == nil && p.locked != "" {
-		err = errors.New(p.locked)
-	}
 	if err != nil {
 		p.host.Fail(fmt.Errorf("discovery: %w", err))
 		return nil
 	}
-	reloaded := p.reload()
-	merged := p.review.Bundle()
+	merged := p.bundle.Clone()
 	added := merged.Offer(found)
 	if added == 0 {
 		p.host.Say("discovery found nothing that the bundle lacks")
-		return reloaded
+		return nil
 	}
 	what := fmt.Sprintf("discovery added %s, switched off", text.Count(added, "row"))
-	return tea.Batch(reloaded, p.edit(what, func(b *bundle.Bundle) { *b = merged }))
+	return p.edit(what, func(b *bundle.Bundle) { *b = merged })
 }

@@ -27,13 +27,16 @@ const draftsFolder = ".drafts"
 
 func (p *Pane) draft(subject, original string) draft {
 	name := text.Slug(subject) + "-" + text.Hash(subject + original)[:8] + ".md"
-	return draft{disk.Draft{Folder: p.review.Folder().Sub(draftsFolder), Name: name}, p.review.Folder()}
+	return draft{disk.Draft{Folder: p.saved.Folder.Sub(draftsFolder), Name: name}, p.saved.Folder}
 }
 
-func (d draft) drop() error {
-	err := d.Save("")
-	// This fails, as it should, while the folder holds other drafts.
-	_ = d.bundle.Do(false, func(root *os.Root) error { return root.Remove(draftsFolder) })
+// Save removes the folder of drafts with the last of them.
+func (d draft) Save(typed string) error {
+	err := d.Draft.Save(typed)
+	if typed == "" {
+		// This fails, as it should, while the folder holds other drafts.
+		_ = d.bundle.Do(false, func(root *os.Root) error { return root.Remove(draftsFolder) })
+	}
 	return err
 }
 
@@ -42,18 +45,16 @@ func (d draft) drop() error {
 func (p *Pane) editText(which bundle.Text) tea.Cmd {
 	original := *which.In(&p.bundle)
 	typing := p.draft(which.String(), original)
-	earlier, err := typing.Read()
-	if err != nil {
+	earlier := p.host.DraftText(typing)
+	if earlier == "" {
 		earlier = original
 		// An editor needs a file, even for an empty text.
-		if p.host.Fail(typing.Save(cmp.Or(original, "\n"))) {
-			return nil
-		}
+		p.host.SaveDraft(typing, cmp.Or(original, "\n"))
 	}
 	return p.host.Edit(typing.Path(), 0, func() tea.Cmd {
 		edited, err := typing.Read()
 		take := func() tea.Cmd { return p.takeText(which, original, edited, typing) }
-		discard := func() { p.host.Fail(typing.drop()) }
+		discard := func() { p.host.SaveDraft(typing, "") }
 		switch {
 		case p.host.Fail(err):
 		// An editor ends the last line by itself, which is no edit.
@@ -73,18 +74,25 @@ func (p *Pane) editText(which bundle.Text) tea.Cmd {
 
 // takeText saves an edited text, unless the original has been replaced meanwhile.
 func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft) tea.Cmd {
-	var reloaded, cmd tea.Cmd
-	err := bundle.ErrChanged
-	if p.review != nil && p.locked == "" {
-		reloaded = p.reload()
-		if *which.In(&p.bundle) == original {
-			cmd, err = p.apply("edited the "+strings.ToLower(which.String()), func(b *bundle.Bundle) { *which.In(b) = edited })
+	what := "edited the " + strings.ToLower(which.String())
+	commands := p.workspace.Bundle()
+	save := func() error {
+		if err := commands.Reload(); err != nil {
+			return err
 		}
+		now := p.workspace.Snapshot().Bundle
+		if now == nil || *which.In(&now.Content) != original {
+			return bundle.ErrChanged
+		}
+		next := now.Content
+		*which.In(&next) = edited
+		return commands.Replace(what, now.Content, next)
 	}
-	if err != nil {
-		p.host.Fail(fmt.Errorf("%w; your text is kept in %s", err, typing.Path()))
-	} else {
-		p.host.Fail(typing.drop())
-	}
-	return tea.Batch(reloaded, cmd)
+	p.command(func() error {
+		if err := save(); err != nil {
+			return fmt.Errorf("%w; your text is kept in %s", err, typing.Path())
+		}
+		return typing.Save("")
+	}, p.host.Saying(what))
+	return nil
 }

@@ -76,32 +76,28 @@ func (p *Pane) choose(menu shell.Menu, picked func(int)) {
 // ask prompts for a field, and saves it as the change what. then may be nil.
 func (p *Pane) ask(title string, f field, what string, then func()) {
 	still, typing := p.guard(), p.draft(title, f.value)
-	prompt := shell.Prompt{Title: title, Hint: f.hint, Value: f.value}
-	if kept, err := typing.Read(); err == nil && kept != f.value {
-		prompt.Value, prompt.Hint = kept, strings.TrimSpace(f.hint+"\nThis is what you had typed earlier.")
+	prompt := shell.Prompt{Title: title, Hint: f.hint, Value: f.value, Draft: typing}
+	if kept := p.host.DraftText(typing); kept != "" && kept != f.value {
+		prompt.Hint = strings.TrimSpace(f.hint + "\nThis is what you had typed earlier.")
 	}
-	prompt.OnChange = func(typed string) { p.host.Fail(typing.Save(typed)) }
 	prompt.OnSubmit = func(typed string) (tea.Cmd, error) {
 		if p.host.Fail(still()) {
 			return nil, nil
 		}
 		// The field shows hidden characters spelled out, which is no edit.
 		if f.value != "" && typed == strings.TrimSpace(text.Safe(f.value)) {
-			return nil, typing.drop()
+			p.host.SaveDraft(typing, "")
+			return nil, nil
 		}
-		next := p.review.Bundle()
+		next := p.bundle.Clone()
 		if err := f.set(&next, typed); err != nil {
 			return nil, err
 		}
-		cmd, err := p.apply(what, func(b *bundle.Bundle) { *b = next })
-		if err != nil {
-			return cmd, err
-		}
-		p.host.Fail(typing.drop())
+		p.save(what, next, typing, p.host.Saying(what))
 		if then != nil {
 			then()
 		}
-		return cmd, nil
+		return nil, nil
 	}
 	p.host.Ask(prompt)
 }

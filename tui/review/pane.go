@@ -7,56 +7,37 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent"
-	"ultraplan/agent/discover"
+	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
-// Options connect the pane to its screen. The callbacks may be nil, and are called where state may change.
+// Options connect the pane to its screen.
 type Options struct {
-	// Agent, which may be nil, states its caveats.
-	Agent agent.Agent
-	// Searcher gives what runs discovery with that agent.
-	Searcher func() Searcher
 	// PlanIsExport means that the plan is a copy of plan.md, and is not edited here.
 	PlanIsExport bool
-	// Empty is shown while there is no review.
+	// Empty is shown while there is no bundle.
 	Empty string
-	// Starts reports whether the work starts as soon as the bundle is confirmed. It may be nil.
-	Starts  func() bool
-	Sandbox Confinement
-
-	// OnConfirm is called when the user confirms in this pane.
-	OnConfirm func(hash string) tea.Cmd
-	// OnStanding is called when a confirmation comes or goes by any means, such as an
-	// edit, an undo or another review.
-	OnStanding func()
-}
-
-// Searcher runs a discovery, and waits for it.
-type Searcher interface {
-	Discover(ctx context.Context, request discover.Request) (bundle.Bundle, error)
+	// AfterConfirm, which may be nil, follows a confirmation in this pane.
+	AfterConfirm tea.Cmd
 }
 
 // Pane is a shell.Pane.
 type Pane struct {
 	Options
-	ctx  context.Context
-	host *shell.Host
-	area shell.Area
+	ctx       context.Context
+	host      *shell.Host
+	workspace *workspace.Workspace
+	area      shell.Area
 
-	review    *bundle.Review
-	unwatch   context.CancelFunc
-	bundle    bundle.Bundle
-	risks     []bundle.Risk
-	caveats   []string
-	confirmed bool
-	broken    error  // why the folder cannot be read at present
-	locked    string // why nothing may be changed at present
+	saved  *workspace.BundleState // nil while there is no bundle
+	bundle bundle.Bundle          // its content, with the edits that are being saved
+	// edits counts those, and unforeseen the other commands under way, whose result the pane cannot know.
+	edits, unforeseen int
+	locked            bool // the run is at work
+	starts            bool // a confirmation starts it
 
 	probed    bool
 	noSandbox error // why no sandbox can start here
@@ -66,78 +47,51 @@ type Pane struct {
 	discovery *discovery    // while one runs
 }
 
-// New makes the pane. The review may be nil until SetReview. Its watching and its discovery end with ctx.
-func New(ctx context.Context, host *shell.Host, review *bundle.Review, options Options) *Pane {
-	p := &Pane{Options: options, ctx: ctx, host: host, review: review}
-	p.refresh()
-	return p
+// New makes the pane of a workspace's bundle. It is empty until Show. A discovery ends with ctx.
+func New(ctx context.Context, host *shell.Host, w *workspace.Workspace, options Options) *Pane {
+	return &Pane{Options: options, ctx: ctx, host: host, workspace: w}
 }
 
-// SetReview shows another review, or none. The cursor and the filter stay, and so
-// does a discovery under way, unless the review is nil.
-func (p *Pane) SetReview(review *bundle.Review) tea.Cmd {
-	p.review, p.broken = review, nil
-	if review == nil {
+// Alone makes a pane that follows its workspace by itself.
+func Alone(ctx context.Context, host *shell.Host, w *workspace.Workspace, options Options) shell.Pane {
+	return alone{New(ctx, host, w, options)}
+}
+
+type alone struct{ *Pane }
+
+func (a alone) Init() tea.Cmd {
+	return tea.Batch(shell.Redraw(a.ctx, a.workspace.Changes()), a.Refresh())
+}
+
+func (a alone) Refresh() tea.Cmd { return a.Show(a.workspace.Snapshot()) }
+
+// Show brings the pane up to date. The cursor and the filter stay, and so does a
+// discovery under way, unless the snapshot has no bundle.
+func (p *Pane) Show(now workspace.Snapshot) tea.Cmd {
+	p.locked, p.starts = now.RunIsBusy(), now.StartsWhenConfirmed
+	if now.Bundle == p.saved {
+		return nil
+	}
+	p.saved = now.Bundle
+	if p.saved == nil {
 		p.stopDiscovery()
 		p.list, p.filter = list{}, nil
-	}
-	p.refresh()
-	return p.Init()
-}
-
-// Lock refuses every change with the given reason, until it is called with "".
-func (p *Pane) Lock(reason string) { p.locked = reason }
-
-// Confirmed reports whether the bundle on show is confirmed as it stands.
-func (p *Pane) Confirmed() bool { return p.confirmed }
-
-// Init starts watching the bundle's files, for an editor or a second review.
-func (p *Pane) Init() tea.Cmd {
-	if p.unwatch != nil {
-		p.unwatch()
-	}
-	if p.review == nil {
 		return nil
 	}
-	var ctx context.Context
-	ctx, p.unwatch = context.WithCancel(p.ctx)
-	return tea.Batch(shell.Follow(ctx, disk.Watch(ctx, p.review.Files()...).Changes, p.reload), p.probeSandbox())
-}
-
-func (p *Pane) reload() tea.Cmd {
-	wasBroken := p.broken != nil
-	var changed bool
-	changed, p.broken = p.review.Reload()
-	if !changed && p.broken == nil && !wasBroken {
-		return nil
-	}
-	return p.changed()
-}
-
-// changed takes in the review's present content.
-func (p *Pane) changed() tea.Cmd {
-	was := p.confirmed
 	p.refresh()
-	if was != p.confirmed && p.OnStanding != nil {
-		p.OnStanding()
-	}
-	return nil
+	return p.probeSandbox()
 }
 
+// Init implements shell.Pane.
+func (p *Pane) Init() tea.Cmd { return nil }
+
+// refresh lists the saved content, unless the pane is ahead of that.
 func (p *Pane) refresh() {
-	p.bundle = bundle.Bundle{}
-	p.risks = nil
-	p.caveats = nil
-	p.confirmed = false
-	if p.review == nil {
+	if p.saved == nil {
 		return
 	}
-	p.bundle = p.review.Bundle()
-	p.risks = p.review.Risks()
-	p.confirmed = p.review.Confirmed()
-	if p.Agent != nil {
-		grant, _ := p.review.Grant()
-		p.caveats = p.Agent.Caveats(grant.Rules)
+	if p.edits == 0 {
+		p.bundle = p.saved.Content
 	}
 	p.list.fill(p.entries)
 }
@@ -176,15 +130,15 @@ func (p *Pane) Typing() bool { return p.filter != nil }
 
 // Title implements shell.Pane.
 func (p *Pane) Title() string {
-	if p.review == nil {
+	if p.saved == nil {
 		return "Bundle"
 	}
 	state := "not confirmed"
-	if p.confirmed {
+	if p.saved.Confirmed {
 		state = "✓ confirmed"
 	}
-	if len(p.risks) > 0 {
-		state += " · " + text.Count(len(p.risks), "risk")
+	if len(p.saved.Risks) > 0 {
+		state += " · " + text.Count(len(p.saved.Risks), "risk")
 	}
 	return "Bundle · " + state
 }
@@ -192,15 +146,15 @@ func (p *Pane) Title() string {
 // Status implements shell.Pane.
 func (p *Pane) Status() shell.Status {
 	switch {
-	case p.review == nil:
+	case p.saved == nil:
 		return shell.Status{}
 	case p.discovery != nil:
 		return shell.Status{Text: "Discovery: " + p.discovery.activity, Busy: true}
-	case p.broken != nil:
+	case p.saved.Problem != nil:
 		return shell.Status{Text: "The bundle cannot be read; correct the file to go on", NeedsUser: true}
-	case p.locked != "":
-		return shell.Status{Text: p.locked}
-	case p.confirmed:
+	case p.locked:
+		return shell.Status{Text: workspace.ErrStepRunning.Error()}
+	case p.saved.Confirmed:
 		return shell.Status{Text: "Confirmed. Any change withdraws the confirmation."}
 	}
 	return shell.Status{Text: "Choose what the agent gets, and confirm it", NeedsUser: true}

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/agent"
+	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
@@ -43,20 +44,27 @@ type driver struct {
 	*Pane
 }
 
-func create(t testing.TB, b bundle.Bundle) *bundle.Review {
-	review, err := bundle.Create(disk.At(t.TempDir()), disk.NewTrust(disk.At(t.TempDir())), b)
+// drive shows a bundle in the room that a terminal of 80x24 leaves.
+func drive(t testing.TB, b bundle.Bundle, executor agent.Agent, options Options) driver {
+	settings := workspace.Options{UserState: disk.At(t.TempDir()), Agent: executor}
+	created, err := workspace.CreateBundle(disk.At(t.TempDir()), settings.Trust(), b)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return review
+	w := workspace.OpenToReview(t.Context(), settings, created)
+	t.Cleanup(w.Close)
+	p := New(t.Context(), &shell.Host{}, w, options)
+	p.Layout(shell.Area{Theme: theme.New(true), Width: 76, Height: 19, Focused: true})
+	p.Show(w.Snapshot())
+	return driver{t, p}
 }
 
-// drive shows a review in the room that a terminal of 80x24 leaves.
-func drive(t testing.TB, review *bundle.Review, options Options) driver {
-	options.Sandbox = workspace.Options{}
-	p := New(t.Context(), &shell.Host{}, review, options)
-	p.Layout(shell.Area{Theme: theme.New(true), Width: 76, Height: 19, Focused: true})
-	return driver{t, p}
+// settle waits for the commands, and shows what they leave.
+func (d driver) settle() {
+	if err := d.host.Finish(); err != nil {
+		d.Fatal(err)
+	}
+	d.Show(d.workspace.Snapshot())
 }
 
 // press sends keys as the shell would, and returns why the last one was off, if it was.
@@ -84,7 +92,7 @@ func (d driver) shows(parts ...string) {
 }
 
 func TestMovingAndFiltering(t *testing.T) {
-	d := drive(t, create(t, large(500)), Options{})
+	d := drive(t, large(500), nil, Options{})
 	d.shows("Skills  100 of 100 on", "▸   [x] item-000")
 	d.press("!")
 	d.shows("▸ ! [x] item-001", "Tools 1/100", "unpinned")
@@ -95,6 +103,7 @@ func TestMovingAndFiltering(t *testing.T) {
 	d.press("/", "M", "a", "k", "e", " ", "-", "4", "9", "enter", "j")
 	d.shows("4 shown", "▸   [x] allow Bash(make item-494:*)")
 	d.press("A", "esc")
+	d.settle()
 	d.shows("▸   [ ] allow Bash(make item-494:*)", "[x] allow Edit(item-492/**)")
 	d.press("/", "z", "enter")
 	d.shows("Nothing matches")
@@ -105,7 +114,7 @@ func TestMovingAndFiltering(t *testing.T) {
 
 func TestEverySizeFits(t *testing.T) {
 	for _, b := range []bundle.Bundle{{}, large(40)} {
-		d := drive(t, create(t, b), Options{})
+		d := drive(t, b, nil, Options{})
 		for _, size := range [][2]int{{46, 5}, {46, 9}, {46, 19}, {76, 19}, {104, 9}, {200, 60}} {
 			d.Layout(shell.Area{Theme: theme.Colourless(), Width: size[0], Height: size[1]})
 			for range 50 {
@@ -129,36 +138,54 @@ func (cautious) Caveats(rules agent.Rules) []string {
 }
 
 func TestAsAWorkbenchTab(t *testing.T) {
-	withdrawn := 0
-	d := drive(t, nil, Options{Agent: cautious{}, PlanIsExport: true, Empty: "Approve first.", OnStanding: func() { withdrawn++ }})
+	d := drive(t, large(5), cautious{}, Options{PlanIsExport: true, Empty: "Approve first."})
+	d.Show(workspace.Snapshot{})
 	d.shows("Approve first.")
-	review := create(t, large(5))
-	if err := review.Confirm(); err != nil {
+	if err := d.workspace.Bundle().Confirm(d.workspace.Snapshot().Bundle.Hash); err != nil {
 		t.Fatal(err)
 	}
-	d.SetReview(review)
-	d.Lock("a step is running")
-	if off := d.press("space"); off != "a step is running" || !d.Confirmed() {
-		t.Errorf("while locked: %q, confirmed %v", off, d.Confirmed())
+	running := d.workspace.Snapshot()
+	running.Run = &workspace.Run{Snapshot: execute.Snapshot{Stage: execute.Working}}
+	d.Show(running)
+	if off := d.press("space"); !strings.Contains(off, "a step is running") || !d.saved.Confirmed {
+		t.Errorf("while locked: %q, confirmed %v", off, d.saved.Confirmed)
 	}
-	d.Lock("")
+	d.settle()
 	d.press("l", "space", "l", "space")
-	if withdrawn != 1 || d.Confirmed() {
-		t.Errorf("withdrawn %d times, confirmed %v", withdrawn, d.Confirmed())
+	d.settle()
+	if d.saved.Confirmed {
+		t.Error("it is still confirmed")
 	}
 	d.press("l")
 	d.shows("1 caveat with cautious", "It reads 2 rules more strictly.")
 	if off := d.press("l", "e"); !strings.Contains(off, "plan.md") {
 		t.Errorf("editing the plan gave %q", off)
 	}
-	d.SetReview(create(t, large(20)))
+	d.Show(drive(t, large(20), cautious{}, Options{}).workspace.Snapshot())
 	d.shows("▸   Plan")
+}
+
+func TestKeysTypedAheadOfTheDiskChangeWhatTheyShow(t *testing.T) {
+	d := drive(t, large(15), nil, Options{})
+	written := make(chan struct{})
+	d.host.Command(func() error {
+		<-written
+		return nil
+	})
+	d.press("space", "space", "D", "space")
+	d.shows("[x] item-010")
+	close(written)
+	d.settle()
+	skills := d.saved.Content.Skills
+	if len(skills) != 2 || skills[0].Name != "item-005" || skills[0].Enabled || !skills[1].Enabled {
+		t.Errorf("the skills are %+v", skills)
+	}
 }
 
 // BenchmarkKeys times a key and its frame with 500 entries at 80x24, beside the same with 10.
 func BenchmarkKeys(b *testing.B) {
 	measure := func(count int, script []string) float64 {
-		d := drive(b, create(b, large(count)), Options{})
+		d := drive(b, large(count), nil, Options{})
 		start := time.Now()
 		for range 10 {
 			d.press(script...)
@@ -180,7 +207,7 @@ func BenchmarkKeys(b *testing.B) {
 	}
 	b.Run("open", func(b *testing.B) {
 		for b.Loop() {
-			drive(b, create(b, large(500)), Options{}).View()
+			drive(b, large(500), nil, Options{}).View()
 		}
 	})
 }

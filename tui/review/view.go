@@ -22,7 +22,7 @@ const (
 // View implements shell.Pane. It draws only the rows that show.
 func (p *Pane) View() string {
 	t, width := p.area.Theme, p.area.Width
-	if p.review == nil {
+	if p.saved == nil {
 		return strings.Join(widget.Wrap(t.Muted.Render(p.Empty), width), "\n")
 	}
 	rows := p.banner()
@@ -44,9 +44,9 @@ func (p *Pane) View() string {
 // banner is what stands above the list: a fault or an oddity of the folder, and the filter.
 func (p *Pane) banner() (rows []string) {
 	t, width := p.area.Theme, p.area.Width
-	if p.broken != nil {
-		rows = widget.Hang(t.Bad.Render("✗ "), t.Bad.Render(text.Line(p.broken.Error())), width)
-	} else if notice := p.review.Notice(); notice != "" {
+	if p.saved.Problem != nil {
+		rows = widget.Hang(t.Bad.Render("✗ "), t.Bad.Render(text.Line(p.saved.Problem.Error())), width)
+	} else if notice := p.saved.Notice; notice != "" {
 		rows = widget.Hang(t.Warn.Render("Note: "), t.Warn.Render(notice), width)
 	}
 	rows = rows[:min(len(rows), p.area.Height/2)]
@@ -106,6 +106,8 @@ func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
 	style := t.Code.UnsetForeground()
 	switch {
 	case !switchable(entry.Section):
+	case p.isBeingSwitched(entry):
+		box, boxStyle = widget.SavingMark+" ", t.Muted
 	case entry.Enabled:
 		box = "[x] "
 	default:
@@ -118,7 +120,7 @@ func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
 		name, tag = fmt.Sprintf("%-5s %s", tag, name), ""
 	}
 	mark := "  "
-	if len(p.review.RisksAt(entry.Ref)) > 0 {
+	if len(p.saved.RisksAt[entry.Ref]) > 0 {
 		mark = t.Muted.Render("! ")
 		if entry.Enabled {
 			mark = t.Warn.Bold(true).Render("! ")
@@ -134,9 +136,18 @@ func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
 	return widget.Pointer(t, selected) + mark + widget.Spread(boxStyle.Render(box)+style.Render(name), tag, room)
 }
 
+// isBeingSwitched reports whether an entry's switch has yet to reach the disk.
+func (p *Pane) isBeingSwitched(entry bundle.Entry) bool {
+	if p.edits == 0 {
+		return false
+	}
+	saved, found := p.saved.Content.Entry(entry.Ref)
+	return found && saved.Name == entry.Name && saved.Enabled != entry.Enabled
+}
+
 // shortName leaves the repository's own path out of a rule, where it would push the file's name out of the row.
 func (p *Pane) shortName(entry bundle.Entry) string {
-	return text.Line(strings.Replace(entry.Name, "(/"+p.review.Root()+"/", "(…/", 1))
+	return text.Line(strings.Replace(entry.Name, "(/"+p.saved.Root+"/", "(…/", 1))
 }
 
 // preview is as much of the details as fits, in exactly height rows.
@@ -147,7 +158,7 @@ func (p *Pane) preview(width, height int) []string {
 		return rows
 	}
 	var all []string
-	for _, part := range p.details(entry) {
+	for _, part := range p.describer().details(entry) {
 		// Text beyond what could fill the pane is not even wrapped.
 		part.text = fmt.Sprintf("%.*s", 2*width*height, part.text)
 		all = append(all, part.rows(p.area.Theme, width)...)

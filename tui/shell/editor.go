@@ -42,25 +42,37 @@ func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
 	}
 	// With that token, a terminal would resume the other program in this one's place.
 	cmd.Env = environ.Env(cmd.Environ()).Without(ansi.ProgramResumeTokenEnv)
-	return WithTerminal(cmd.Run, done)
+	return h.WithTerminal(cmd.Run, done)
 }
 
 // WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
-// What is typed meanwhile never reaches the screen.
-func WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
-	return tea.Exec(&offScreen{work: work}, func(err error) tea.Msg {
+// Earlier commands end first. What is typed meanwhile never reaches the screen.
+func (h *Host) WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
+	return tea.Exec(&offScreen{earlier: h.lastCommand(), work: work}, func(err error) tea.Msg {
 		return callback(func() tea.Cmd { return done(err) })
 	})
 }
 
+// OffScreen runs work that has a result with the screen put away, and then done where state may change.
+func OffScreen[T any](h *Host, work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+	var result T
+	run := func() (err error) {
+		result, err = work()
+		return err
+	}
+	return h.WithTerminal(run, func(err error) tea.Cmd { return done(result, err) })
+}
+
 // offScreen is a function as a tea.ExecCommand.
 type offScreen struct {
+	earlier  *command
 	work     func() error
 	keyboard io.Reader
 }
 
 func (o *offScreen) Run() error {
 	defer DropTyped(o.keyboard)
+	o.earlier.wait()
 	return o.work()
 }
 

@@ -30,6 +30,9 @@ func TestALongPasteIsFoldedAndComesBackWhole(t *testing.T) {
 		t.Errorf("the field shows %q", rows)
 	}
 	// The next run has only the draft and the folder.
+	if err := host.Finish(); err != nil {
+		t.Fatal(err)
+	}
 	if whole, err := (&Host{Pastes: &pastes}).Unfold(f.Value()); err != nil || whole != "see "+trace+" now" {
 		t.Errorf("it unfolds to %d bytes: %v", len(whole), err)
 	}

@@ -14,6 +14,7 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
+	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
 
@@ -35,10 +36,15 @@ type Host struct {
 	pastes   map[string]string
 	names    names
 
+	commands  []*command        // whose ends the screen has not seen, oldest first
+	drafts    map[string]string // by path, the texts that those leave
+	heldInput []tea.Msg         // that waits for one of them
+
 	message string
 	failed  bool
 	modal   modal
 	columns int
+	theme   theme.Theme
 }
 
 func (h *Host) life() context.Context { return cmp.Or(h.ctx, context.Background()) }
@@ -50,8 +56,8 @@ func (h *Host) getenv(name string) string {
 	return h.env.Get(name)
 }
 
-// later starts a command once the present key or message is dealt with.
-func (h *Host) later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
+// Later starts a command once the present key or message is dealt with.
+func (h *Host) Later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
 
 func (h *Host) takePending() tea.Cmd {
 	pending := h.pending
@@ -112,6 +118,9 @@ func (h *Host) Choose(m Menu) { h.modal = &menuModal{Menu: m, host: h} }
 
 // Width is the room for text in a dialog.
 func (h *Host) Width() int { return modalWidth(max(h.columns, minWidth)) - widget.BoxWidth }
+
+// Theme is that of a dialog.
+func (h *Host) Theme() theme.Theme { return h.theme }
 
 // Dismiss closes the open dialog, prompt or menu.
 func (h *Host) Dismiss() { h.modal = nil }

@@ -43,7 +43,7 @@ func (h *Host) wantNames() {
 		}
 	}
 	files := func() (attach.Index, error) { return source.Files(h.life()) }
-	h.later(Go(files, func(index attach.Index, err error) tea.Cmd {
+	h.Later(Go(files, func(index attach.Index, err error) tea.Cmd {
 		if h.names.edition == 0 || err != nil {
 			take(index, err)
 		}
@@ -104,26 +104,38 @@ func (c *completion) rows(t theme.Theme, width, height int) (rows []string) {
 	return rows
 }
 
-// Attachments finds what a field's value names. Anyone may have written a long paste, so that counts as quoted.
-func (h *Host) Attachments(value string) (found attach.Found) {
-	if h.Files == nil {
-		return found
-	}
-	found = h.Files.Find(value, attach.Typed)
+// Attachments gives the search for what a field's value names. Anyone may have written a long paste, so that counts as quoted.
+func (h *Host) Attachments(value string) (find func() attach.Found) {
+	files := h.Files
+	var pastes []string
 	for _, label := range pasteLabel().FindAllString(value, -1) {
 		pasted, _ := h.pasted(label) // Unfold reports one that is lost
-		found.Add(attach.Found{Attachments: h.Files.Find(pasted, attach.Quoted).Attachments})
+		pastes = append(pastes, pasted)
 	}
-	return found
+	return func() (found attach.Found) {
+		if files == nil {
+			return found
+		}
+		found = files.Find(value, attach.Typed)
+		for _, pasted := range pastes {
+			found.Add(attach.Found{Attachments: files.Find(pasted, attach.Quoted).Attachments})
+		}
+		return found
+	}
 }
 
-// ForAgent gives a typed text with its pastes in full, and attaches what it names.
-func (h *Host) ForAgent(value string) (string, error) {
-	whole, err := h.Unfold(value)
-	if err == nil && h.Attach != nil {
-		err = h.Attach(h.Attachments(value).Attachments)
+// Attaching gives a command that attaches what a field's value names, and then runs send.
+func (h *Host) Attaching(value string, send func() error) func() error {
+	keep, find := h.Attach, h.Attachments(value)
+	if keep == nil {
+		return send
 	}
-	return whole, err
+	return func() error {
+		if err := keep(find().Attachments); err != nil {
+			return err
+		}
+		return send()
+	}
 }
 
 // attachmentRows say under a field what will go with its text, and what will not.

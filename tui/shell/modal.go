@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -68,10 +69,15 @@ type Prompt struct {
 	Value       string
 	// ForAgent means that the text goes to an agent, with the files that it names.
 	ForAgent bool
-	// OnChange, which may be nil, gets the text after each key, to keep a draft.
-	OnChange func(value string)
-	// OnSubmit gets the trimmed text. An error keeps the prompt open.
+	// Draft, which may be nil, keeps the text until Send has taken it, or OnSubmit drops it.
+	// One that has a text comes before Value.
+	Draft Draft
+
+	// One of these gets the trimmed text, and an error keeps the prompt open. OnSubmit is called at once.
+	// Send is a command, whose success calls OnSent if that is not nil.
 	OnSubmit func(value string) (tea.Cmd, error)
+	Send     func(value string) error
+	OnSent   func() tea.Cmd
 }
 
 type promptModal struct {
@@ -82,9 +88,12 @@ type promptModal struct {
 
 func newPromptModal(h *Host, p Prompt) *promptModal {
 	m := &promptModal{Prompt: p, host: h}
+	if p.Draft != nil {
+		p.Value = cmp.Or(h.DraftText(p.Draft), p.Value)
+	}
 	m.field = h.NewField(p.Placeholder, p.Value, func() {
-		if p.OnChange != nil {
-			p.OnChange(m.field.Value())
+		if p.Draft != nil {
+			h.SaveDraft(p.Draft, m.field.Value())
 		}
 	})
 	m.field.ForAgent = p.ForAgent
@@ -106,23 +115,41 @@ func (p *promptModal) rows(t theme.Theme, width, height int) []string {
 }
 
 func (p *promptModal) actions() []keys.Action {
-	submit := func() tea.Cmd {
-		take := p.host.Unfold
-		if p.ForAgent {
-			take = p.host.ForAgent
-		}
-		value, err := take(p.field.Value())
-		if p.host.Fail(err) {
-			return nil
-		}
-		p.host.Dismiss()
-		cmd, err := p.OnSubmit(strings.TrimSpace(value))
-		if p.host.Fail(err) {
-			p.host.modal = p
-		}
-		return cmd
+	return p.field.Actions(keys.Submit.Do(p.submit), keys.Back.Call(p.host.Dismiss))
+}
+
+func (p *promptModal) submit() tea.Cmd {
+	value, err := p.host.Unfold(p.field.Value())
+	if p.host.Fail(err) {
+		return nil
 	}
-	return p.field.Actions(keys.Submit.Do(submit), keys.Back.Call(p.host.Dismiss))
+	value = strings.TrimSpace(value)
+	p.host.Dismiss()
+	if p.Send != nil {
+		p.send(value)
+		return nil
+	}
+	cmd, err := p.OnSubmit(value)
+	if p.host.Fail(err) {
+		p.host.modal = p
+	}
+	return cmd
+}
+
+func (p *promptModal) send(value string) {
+	send := func() error { return p.Send(value) }
+	if p.ForAgent {
+		send = p.host.Attaching(p.field.Value(), send)
+	}
+	p.host.Submit(p.Draft, send, func(err error) tea.Cmd {
+		switch {
+		case err != nil && !p.host.Engaged():
+			p.host.modal = p
+		case err == nil && p.OnSent != nil:
+			return p.OnSent()
+		}
+		return nil
+	})
 }
 
 // Menu offers a choice among rows of plain text.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -34,19 +35,22 @@ func (h *Host) fold(pasted string) string {
 		h.pastes = map[string]string{}
 	}
 	h.pastes[id] = pasted
-	if h.Pastes != nil {
-		h.dropOldPastes()
-		h.Fail(h.Pastes.WriteUnsynced(id, []byte(pasted))) // it is still held, until the program ends
+	if folder := h.Pastes; folder != nil {
+		// After a failure it is still held, until the program ends.
+		h.enqueue(&command{draft: folder.Path(id)}, func() error {
+			dropOldPastes(*folder)
+			return folder.WriteUnsynced(id, []byte(pasted))
+		})
 	}
 	lines := strings.Count(strings.TrimSuffix(pasted, "\n"), "\n") + 1
 	return fmt.Sprintf("[paste %s: %s, %s]", id, text.Count(lines, "line"), text.Size(len(pasted)))
 }
 
-func (h *Host) dropOldPastes() {
-	entries, _ := h.Pastes.List() // what stays does no harm
+func dropOldPastes(folder disk.Folder) {
+	entries, _ := folder.List() // what stays does no harm
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > pasteLife {
-			_ = h.Pastes.Remove(entry.Name())
+			_ = folder.Remove(entry.Name())
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -27,7 +28,7 @@ type Options struct {
 
 // Run shows a screen until it returns tea.Quit or the user quits. The error is
 // context.Canceled after ctrl+c or the end of ctx. A screen that must ask before
-// quitting lists its own action for keys.Quit.
+// quitting lists its own action for keys.Quit. However it ends, every command has run when Run returns.
 func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
 	host.ctx, host.terminal, host.env = ctx, options.Terminal, options.Notify.Env
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
@@ -48,13 +49,14 @@ func Run(ctx context.Context, host *Host, screen Screen, options Options) error 
 		go followSize(ctx, options.Terminal.Fd(), program)
 	}
 	_, err := program.Run()
+	unseen := host.Finish()
 	switch {
 	case errors.Is(err, tea.ErrProgramPanic):
 		return errors.New("the screen crashed, with the trace above; your work is saved, so run the command again")
 	case m.interrupted || ctx.Err() != nil:
 		return context.Canceled
 	}
-	return err
+	return errors.Join(err, unseen)
 }
 
 // followSize stands in for the signal that only a terminal's own processes get.
@@ -81,9 +83,14 @@ type model struct {
 	rang          bool
 	caller        caller
 	interrupted   bool
+	drawn         tea.View // the last frame
+	keepsFrame    bool     // that frame stays for now
 }
 
-type beat struct{}
+type (
+	beat     struct{}
+	frameDue struct{}
+)
 
 func (m *model) Init() tea.Cmd {
 	if m.askBackground {
@@ -93,15 +100,41 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	return m, tea.Batch(m.route(msg), m.screen.Refresh(), m.followStatus(), m.host.takePending())
+	cmds := []tea.Cmd{m.route(msg), m.screen.Refresh()}
+	for len(m.host.heldInput) > 0 && !m.host.holding() {
+		held := m.host.heldInput[0]
+		m.host.heldInput = m.host.heldInput[1:]
+		cmds = append(cmds, m.route(held), m.screen.Refresh())
+	}
+	delay := m.host.frameDelay()
+	m.keepsFrame = delay > 0
+	if m.keepsFrame {
+		cmds = append(cmds, tea.Tick(delay, func(time.Time) tea.Msg { return frameDue{} }))
+	}
+	return m, tea.Batch(append(cmds, m.followStatus(), m.host.takePending())...)
+}
+
+// waitsItsTurn reports whether a message is input that must not overtake a key that waits. Only ctrl+c may.
+func (m *model) waitsItsTurn(msg tea.Msg) bool {
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		return m.host.holding() && !slices.Contains(keys.Interrupt.Keys, msg.String())
+	case tea.PasteMsg, tea.MouseWheelMsg:
+		return m.host.holding()
+	}
+	return false
 }
 
 func (m *model) route(msg tea.Msg) tea.Cmd {
+	if m.waitsItsTurn(msg) {
+		m.host.heldInput = append(m.host.heldInput, msg)
+		return nil
+	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		if m.height > 0 && msg.Height > m.height {
 			// A frame for the old size may have come after the change, and left the terminal scrolling only that part.
-			m.host.later(tea.Sequence(tea.Raw(ansi.SaveCursor+ansi.SetTopBottomMargins(0, 0)+ansi.RestoreCursor), tea.ClearScreen))
+			m.host.Later(tea.Sequence(tea.Raw(ansi.SaveCursor+ansi.SetTopBottomMargins(0, 0)+ansi.RestoreCursor), tea.ClearScreen))
 		}
 		m.width = msg.Width
 		m.height = msg.Height
@@ -114,13 +147,16 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 		}
 	case beat:
 		m.beating = false
+	case commandOver:
+		ended := m.host.takeOldest()
+		return tea.Batch(m.screen.Refresh(), ended.end())
 	case callback:
 		return msg()
 	case tea.KeyPressMsg:
 		return m.press(msg)
 	case tea.PasteMsg, tea.MouseWheelMsg:
 		return m.input(msg)
-	case tea.MouseMsg, tea.KeyReleaseMsg:
+	case frameDue, tea.MouseMsg, tea.KeyReleaseMsg:
 	default:
 		return m.screen.Update(msg)
 	}
@@ -128,6 +164,7 @@ func (m *model) route(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) layout() tea.Cmd {
+	m.host.theme = m.theme
 	width, height := max(m.width, minWidth), max(m.height, minHeight)
 	return m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows, Focused: true})
 }
@@ -138,6 +175,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	switch {
 	case !ok:
 		return m.input(key)
+	case action.Off != "" && m.host.Pending():
+		// A command that is on its way may turn the key on.
+		return m.host.Settled(func() tea.Cmd { return m.press(key) })
 	case action.Off != "":
 		m.host.Say(action.Off)
 		return nil
@@ -173,7 +213,7 @@ func (m *model) actions() []keys.Action {
 	return append(append(
 		m.screen.Actions(),
 		keys.Help.Call(m.showHelp),
-		keys.Quit.Do(func() tea.Cmd { return tea.Quit }),
+		keys.Quit.Do(func() tea.Cmd { return m.host.Leave(func() tea.Cmd { return tea.Quit }) }),
 		keys.Mouse.Call(m.toggleMouse).Hidden(),
 	), always...)
 }

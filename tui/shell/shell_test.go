@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +28,10 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	host := &Host{}
-	err := Run(context.Background(), host, Alone("probe", "\x1b[2J", &probe{host: host, shown: "ready"}), Options{})
-	fmt.Println("ended with:", err)
+	p := &probe{host: host, shown: "ready", disk: make(chan os.Signal, 1)}
+	signal.Notify(p.disk, unix.SIGUSR1)
+	err := Run(context.Background(), host, Alone("probe", "\x1b[2J", p), Options{})
+	fmt.Println("ended with:", err, "having written", p.written)
 	// Only a terminal that is out of raw mode hands over a line that ends in a return.
 	line := make([]byte, 80)
 	n, _ := unix.Read(0, line)
@@ -40,6 +43,10 @@ type probe struct {
 	host   *Host
 	shown  string
 	status Status
+
+	disk    chan os.Signal // lets a blocked write go on
+	written []string       // by commands alone
+	saved   bool
 }
 
 func (p *probe) Init() tea.Cmd          { return nil }
@@ -72,8 +79,35 @@ func (p *probe) Actions() []keys.Action {
 			p.status = Status{Text: fmt.Sprint("waiting: ", !p.status.NeedsUser), NeedsUser: !p.status.NeedsUser}
 		}),
 		key("e", "edit").Do(func() tea.Cmd { return p.host.Edit("plan.md", 0, nil) }),
+		key("b", "block").Call(func() {
+			p.host.CommandThen(func() error {
+				<-p.disk
+				return p.write("first")()
+			}, func(error) tea.Cmd {
+				p.saved = true
+				return p.show("saved")
+			})
+		}).Hidden(),
+		p.host.Action(key("s", "save"), p.write("second")).Hidden(),
+		p.host.Action(key("f", "fail"), func() error { return errors.New("the disk is full") }).Hidden(),
+		p.host.Action(key("Z", "panic in turn"), func() error { panic("in the queue") }).Hidden(),
+		key("v", "verify").Call(func() { p.show(p.shown + " verified") }).Unless(!p.saved, "nothing is saved").Hidden(),
+		key("m", "move").Call(func() { p.show(p.shown + " moved") }).Hidden(),
 		key("x", "panic").Call(func() { panic("in a key") }),
 		key("X", "panic later").Do(func() tea.Cmd { return func() tea.Msg { panic("in a command") } }),
+	}
+}
+
+func (p *probe) write(what string) func() error {
+	return func() error {
+		p.written = append(p.written, what)
+		return nil
+	}
+}
+
+func unblock(t *testing.T, term *termtest.Terminal) {
+	if err := unix.Kill(term.Pid(), unix.SIGUSR1); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -91,7 +125,7 @@ func startProbe(t *testing.T) *termtest.Terminal {
 }
 
 func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
-	for key, want := range map[string]string{"q": "<nil>", "ctrl+c": "context canceled", "x": "the screen crashed", "X": "the screen crashed"} {
+	for key, want := range map[string]string{"q": "<nil>", "ctrl+c": "context canceled", "x": "the screen crashed", "X": "the screen crashed", "Z": "the screen crashed"} {
 		t.Run(key, func(t *testing.T) {
 			term := startProbe(t)
 			term.Press(key)
@@ -105,6 +139,39 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFrameComesWhileAWriteIsBlockedAndNoCommandIsLost(t *testing.T) {
+	for key, want := range map[string]string{"q": "<nil>", "ctrl+c": "context canceled"} {
+		t.Run(key, func(t *testing.T) {
+			term := startProbe(t)
+			term.Press("b", "s", "m")
+			term.WaitFor("ready moved")
+			term.Press(key)
+			term.WaitUntil("it is leaving", func() bool { return !term.AltScreen() || strings.Contains(term.Screen(), "Saving…") })
+			unblock(t, term)
+			term.WaitFor("ended with: " + want + " having written [first second]")
+		})
+	}
+}
+
+func TestAKeyThatACommandTurnsOnWaitsForIt(t *testing.T) {
+	term := startProbe(t)
+	term.Press("b", "m")
+	term.WaitFor("ready moved")
+	term.Press("v", "m")
+	unblock(t, term)
+	term.WaitFor("saved verified moved")
+}
+
+func TestAFailureIsSeenBeforeQuitting(t *testing.T) {
+	term := startProbe(t)
+	term.Press("b", "f", "q")
+	term.WaitFor("Saving…")
+	unblock(t, term)
+	term.WaitFor("the disk is full")
+	term.Press("m")
+	term.WaitFor("saved moved")
 }
 
 func TestAKeyThatIsOffSaysWhy(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 // suspend gives the terminal back to the user's shell until the job is continued.
 func (h *Host) suspend() tea.Cmd {
-	return WithTerminal(stopJob, func(err error) tea.Cmd {
+	return h.WithTerminal(stopJob, func(err error) tea.Cmd {
 		h.Fail(err)
 		return nil
 	})

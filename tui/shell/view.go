@@ -20,6 +20,13 @@ const (
 )
 
 func (m *model) View() tea.View {
+	if !m.keepsFrame {
+		m.drawn = m.draw()
+	}
+	return m.drawn
+}
+
+func (m *model) draw() tea.View {
 	view := tea.NewView(m.content())
 	view.AltScreen = true
 	view.KeyboardEnhancements.ReportAlternateKeys = true // or ctrl+c is unknown under a Cyrillic layout

@@ -51,3 +51,8 @@ func Follow(ctx context.Context, changes <-chan struct{}, changed func() tea.Cmd
 	})
 	return next
 }
+
+// Redraw has the screen refreshed after each signal, until ctx ends.
+func Redraw(ctx context.Context, changes <-chan struct{}) tea.Cmd {
+	return Follow(ctx, changes, func() tea.Cmd { return nil })
+}

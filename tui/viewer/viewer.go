@@ -26,7 +26,8 @@ type Options struct {
 
 // Viewer is a shell.Pane.
 type Viewer struct {
-	*reader.Pane
+	shell.Pane
+	plan    *reader.Pane // the same
 	ctx     context.Context
 	host    *shell.Host
 	backend backend
@@ -44,11 +45,12 @@ func Open(ctx context.Context, host *shell.Host, options Options) (*Viewer, erro
 		return nil, err
 	}
 	notes, err := openNotebook(options.State, f.path)
-	if !host.Fail(err) && len(notes.Comments) > 0 {
+	if !host.Fail(err) && len(notes.now.Comments) > 0 {
 		host.Say("your comments from a run that was cut short are back")
 	}
 	v := &Viewer{ctx: ctx, host: host, backend: backend{f, notes}}
-	v.Pane = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend})
+	v.plan = reader.New(host, reader.Options{Path: options.Path, Repo: options.Repo, Backend: v.backend, Draft: typing{notes}})
+	v.Pane = v.plan
 	return v, nil
 }
 
@@ -71,7 +73,7 @@ func (v *Viewer) Status() shell.Status {
 	switch status := v.Pane.Status(); {
 	case status.Text != "":
 		return status
-	case !v.HasShownACheck():
+	case !v.plan.HasShownACheck():
 		return shell.Status{Text: "Checking the references", Busy: true}
 	case v.backend.watcher.Degraded != nil:
 		return shell.Status{Text: "Looking at the file once a second, since it cannot be watched: " + v.backend.watcher.Degraded.Error()}
@@ -83,15 +85,17 @@ func (v *Viewer) Status() shell.Status {
 func (v *Viewer) show() tea.Cmd {
 	v.host.Fail(v.backend.takeCheckFailure())
 	content := v.backend.content()
-	content.Comments, content.Seen = v.backend.Comments, v.backend.seen
+	notes, seen := v.backend.read()
+	content.Comments, content.Seen = notes.Comments, seen
 	content.AnyLength = !v.backend.options.Check.Shape
-	return v.SetContent(content)
+	return v.plan.SetContent(content)
 }
 
 // Finish hands the comments, half-typed ones too, to deliver as markdown, and
 // unless keep is set forgets them then. Their line numbers are those of the file as it is now.
 func (v *Viewer) Finish(keep bool, deliver func(batch string) error) error {
-	comments := v.backend.all()
+	notes, _ := v.backend.read()
+	comments := notes.all()
 	if len(comments) == 0 {
 		return nil
 	}

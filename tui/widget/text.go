@@ -110,3 +110,6 @@ func Brief(prefix string, style lipgloss.Style, words string, width int) []strin
 	}
 	return rows
 }
+
+// SavingMark stands for a box whose change has yet to reach the disk.
+const SavingMark = "[·]"

@@ -1,0 +1,90 @@
+package progress
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// twoPanes shows a run's two panes in turn, on a screen that has no tabs.
+type twoPanes struct {
+	run       *Pane
+	now       workspace.Snapshot
+	onChanges bool
+	area      shell.Area
+	laidOut   shell.Pane // the last that was told the area
+}
+
+// Alone is the pane of a workspace's run, which must be open, and at a key its Changes pane.
+// A run that is ready starts as by the start key. Going back to planning quits.
+func Alone(host *shell.Host, w *workspace.Workspace) shell.Pane {
+	t := &twoPanes{run: New(host, w)}
+	t.run.afterReplan = tea.Quit
+	t.run.OnCaveat = func() { t.onChanges = true }
+	return t
+}
+
+func (t *twoPanes) front() shell.Pane {
+	if t.onChanges {
+		return t.run.changes
+	}
+	return t.run
+}
+
+func (t *twoPanes) Init() tea.Cmd {
+	w := t.run.workspace
+	follow := shell.Redraw(w.Context(), w.Changes())
+	shown := t.Refresh()
+	if now := t.run.now; now.Stage == execute.Ready && now.Halt == nil && now.AgentName != "" {
+		t.run.command(start)
+	}
+	return tea.Batch(follow, shown)
+}
+
+func (t *twoPanes) Update(msg tea.Msg) tea.Cmd { return t.front().Update(msg) }
+func (t *twoPanes) Typing() bool               { return t.front().Typing() }
+func (t *twoPanes) Title() string              { return t.front().Title() }
+func (t *twoPanes) View() string               { return t.front().View() }
+
+func (t *twoPanes) Layout(area shell.Area) tea.Cmd {
+	t.area, t.laidOut = area, t.front()
+	return tea.Batch(t.run.Layout(area), t.front().Layout(area))
+}
+
+// Refresh takes a snapshot, and turns back to the run when the agent needs an answer.
+func (t *twoPanes) Refresh() tea.Cmd {
+	was := t.now
+	t.now = t.run.workspace.Snapshot()
+	cmds := []tea.Cmd{t.run.Show(t.now, t.now.Since(was))}
+	if t.run.now.Request != nil && !t.Typing() {
+		t.onChanges = false
+	}
+	if t.laidOut != t.front() {
+		cmds = append(cmds, t.Layout(t.area))
+	}
+	return tea.Batch(append(cmds, t.run.RefreshChanges(t.onChanges))...)
+}
+
+func (t *twoPanes) Status() shell.Status {
+	if own := t.front().Status(); own.Text != "" {
+		return own
+	}
+	return t.run.Status()
+}
+
+func (t *twoPanes) Actions() []keys.Action {
+	actions := t.front().Actions()
+	if t.Typing() || t.run.request.form != nil {
+		return actions
+	}
+	turn := keys.ShowChanges
+	if t.onChanges {
+		turn = keys.ShowSteps
+	}
+	action := turn.Call(func() { t.onChanges = !t.onChanges })
+	action.Quiet = !t.onChanges && !t.run.now.Changed()
+	return append([]keys.Action{action}, actions...)
+}

@@ -1,0 +1,148 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+
+	"ultraplan/agent/execute"
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/shell"
+)
+
+// OfRun is the status of the Execute pane.
+func OfRun(run workspace.Run) shell.Status {
+	status := ofWait(run)
+	status.Task = run.Task
+	status.Ended = run.Stage == execute.Finished || run.Stage == execute.Failed
+	return status
+}
+
+func ofWait(run workspace.Run) shell.Status {
+	switch run.Wait.For {
+	case workspace.ForStepAnswers:
+		return waiting("The agent has " + text.Count(run.Wait.Number, "question") + " for you")
+	case workspace.ForWeakening:
+		return waiting("The fix changes what the verification checks, and waits for your yes")
+	case workspace.ForPermission:
+		return waiting("The agent waits for your permission")
+	case workspace.ForLimit:
+		return countdown(run.LimitedUntil)
+	case workspace.ForStep:
+		return shell.Status{Text: run.Doing, Busy: true}
+	case workspace.ForGoingOn:
+		return waiting("Paused: " + run.Wait.Cause)
+	}
+	// The user is called only by work that they have seen begin.
+	return shell.Status{Text: atRest(run), NeedsUser: run.Stage != execute.Ready && len(run.Feed) > 0}
+}
+
+func atRest(run workspace.Run) string {
+	switch run.Wait.For {
+	case workspace.ForReplanning:
+		return "The remaining steps have gone back to planning"
+	case workspace.ForCommit, workspace.ForSkipped:
+		return finished(run)
+	case workspace.ForFollowUp:
+		return "Paused; " + keys.StepStart.Key() + " goes on with your follow-up"
+	case workspace.ForVerifying:
+		if run.Stale != "" {
+			return proofHint(run) + "; " + keys.StepVerify.Key() + " verifies again"
+		}
+		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
+	case workspace.ForFix:
+		return failed(run)
+	}
+	return openStep(run)
+}
+
+func finished(run workspace.Run) string {
+	switch hint := proofHint(run); {
+	case hint != "":
+		return hint
+	case run.Changed():
+		return fmt.Sprintf("%s. %s shows the changes, %s the report", run.Summary(), keys.ShowChanges.Key(), keys.StepReport.Key())
+	}
+	return run.Summary() + ". " + keys.StepReport.Key() + " shows the report"
+}
+
+func failed(run workspace.Run) string {
+	switch {
+	case run.Verification.Obstacle() != "":
+		return "The verification failed, perhaps for the sandbox; " + keys.StepVerifyOutside.Key() + " runs it outside"
+	case run.AgentName != "" && run.RoundsLeft > 0:
+		return fmt.Sprintf("The verification failed; %s hands its output to the agent (%s left)", keys.StepFix.Key(), text.Count(run.RoundsLeft, "round"))
+	}
+	return "The verification failed; mend it, and " + keys.StepVerify.Key() + " runs it again"
+}
+
+func openStep(run workspace.Run) string {
+	switch {
+	case run.AgentName == "":
+		return fmt.Sprintf("No agent: do step %d yourself, and tick it with %s", run.Next, keys.StepTick.Key())
+	case run.Wait.For == workspace.ForUnblocking:
+		return fmt.Sprintf("Step %d is blocked; retry it with advice, skip it or undo it", run.Next)
+	case run.Untouched():
+		return "Ready; " + keys.StepStart.Key() + " starts"
+	}
+	return fmt.Sprintf("Paused; %s goes on at step %d", keys.StepStart.Key(), run.Next)
+}
+
+// proofHint is the status of finished work that needs a look, or "".
+func proofHint(run workspace.Run) string {
+	caveats, proof := run.Verification.AllCaveats(), run.Verification.Proven()
+	words, _ := run.Verification.Brief(run.Stale != "")
+	switch {
+	case run.Committed:
+	case run.Stale != "":
+		return "Verified earlier, but " + text.Line(run.Stale)
+	case run.Stage != execute.Finished:
+	case len(caveats) > 0:
+		return fmt.Sprintf("%s; %s; %s goes to %s", run.StepsDone(), words, keys.NextCaveat.Key(), caveats[0].Kind)
+	case run.WantsTest() && run.AgentName != "":
+		return run.StepsDone() + "; verified, but no test notices the change; " + keys.AskForTest.Key() + " asks for one"
+	case proof.Status == state.NotRun && run.Verification.Proof != nil:
+		return run.StepsDone() + "; verified, but not proved: " + text.Line(proof.Reason)
+	}
+	return ""
+}
+
+// OfChanges is the status of the Changes pane. It has no text while the Execute pane has more to say.
+func OfChanges(run workspace.Run) shell.Status {
+	switch run.Wait.For {
+	case workspace.ForCommit, workspace.ForSkipped, workspace.ForVerifying:
+		return shell.Status{Text: aboutChanges(run), NeedsUser: ofWait(run).NeedsUser}
+	}
+	return shell.Status{}
+}
+
+func aboutChanges(run workspace.Run) string {
+	unsent := comment.Unsent(run.Comments)
+	// The pane's title holds the proof too, but only this line tells of a review that failed.
+	reviewFailed := run.ReviewFailure != nil && run.Stale == ""
+	if hint := proofHint(run); hint != "" && len(unsent) == 0 && !reviewFailed {
+		if run.Stale != "" {
+			hint += "; " + keys.Commit.Key() + " verifies the commit"
+		}
+		return hint
+	}
+	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
+	switch {
+	case run.Stage == execute.Due && !run.Committed:
+		next = keys.StepVerify.Key() + " on the Execute tab verifies"
+	case slices.ContainsFunc(unsent, func(c comment.Comment) bool { return c.Author != "" }):
+		next = keys.ListComments.Key() + " lists the reviewer's comments"
+	case len(unsent) > 0:
+		next = keys.SendComments.Key() + " sends your comments"
+	case run.Committed:
+		next = "Committed, and not pushed"
+	case run.ReviewFailure != nil:
+		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
+	case len(run.Reviews) > 0 && len(run.Reviews[len(run.Reviews)-1].Comments) == 0:
+		next = "The reviewer found no fault; " + keys.Commit.Key() + " commits"
+	}
+	return run.Summary() + ". " + next
+}

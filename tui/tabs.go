@@ -1,0 +1,101 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/agent/workspace"
+	"ultraplan/plan/state"
+	"ultraplan/tui/progress"
+	"ultraplan/tui/review"
+	"ultraplan/tui/shell"
+)
+
+// tabEntry is a row of the table of tabs.
+type tabEntry struct {
+	name  string
+	phase state.Phase // whose work it shows; the first tab of a phase is the one that the work leads to
+	// pane is what the tab has at present.
+	pane func() shell.Pane
+	// show, which may be nil, brings it up to date after every key and message. inFront means that it is the tab on show.
+	show func(news workspace.News, inFront bool) tea.Cmd
+	// passedBy, which may be nil, reports whether its phase had no work in a plan.
+	passedBy func(now workspace.Snapshot) bool
+
+	aboutPlan bool // the plan gets more room beside it, and the plan's keys work from it
+	wide      bool // the plan does not stand beside it
+}
+
+// tabTable has the tabs in the order of their keys.
+type tabTable []tabEntry
+
+// newTabs is the table of tabs. A new one is a row here, and a file for its pane.
+func (b *workbench) newTabs() tabTable {
+	base := tab{openPlan: &b.openPlan}
+	b.interview, b.run = &interviewTab{tab: base}, progress.New(b.host, b.workspace)
+	b.run.OnCaveat = func() { b.calledAgain = true }
+	bundle := review.New(b.ctx, b.host, b.workspace, review.Options{
+		PlanIsExport: true, Empty: "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
+	})
+	noRun := &placeholder{tab: base, title: "Execute", words: "Once the plan is approved and its bundle confirmed, it is carried out here, step by step."}
+	noChanges := &placeholder{tab: base, title: "Changes", words: "Once the plan is being carried out, you read its changes here, comment on them and commit them."}
+	return tabTable{
+		{
+			name: "Interview", phase: state.Interview, pane: always(b.interview), show: b.interview.follow,
+			passedBy: func(now workspace.Snapshot) bool { return now.Brief == nil && len(now.Rounds) == 0 },
+		},
+		{
+			name: "Explore", phase: state.Explore, pane: always(&exploreTab{tab: base}),
+			passedBy: func(now workspace.Snapshot) bool { return state.Succeeded(now.Explorers) == 0 },
+		},
+		{
+			name: "Design", phase: state.Design, pane: always(&designTab{tab: base}),
+			passedBy: func(now workspace.Snapshot) bool { return len(now.Approaches) == 0 },
+		},
+		{name: "Plan", phase: state.Plan, pane: always(&writingTab{tab: base}), aboutPlan: true},
+		{name: "Validate", phase: state.Validate, pane: always(&validateTab{tab: base}), aboutPlan: true},
+		{
+			name: "Bundle", phase: state.Bundle, pane: always(bundle),
+			show: func(workspace.News, bool) tea.Cmd { return bundle.Show(b.now) },
+		},
+		{
+			name: "Execute", phase: state.Execute,
+			pane: func() shell.Pane { return cmp.Or(b.run.StepsPane(), shell.Pane(noRun)) },
+			show: func(news workspace.News, _ bool) tea.Cmd { return b.run.Show(b.now, news) },
+		},
+		{
+			name: "Changes", phase: state.Done, wide: true,
+			pane: func() shell.Pane { return cmp.Or(b.run.ChangesPane(), shell.Pane(noChanges)) },
+			show: func(_ workspace.News, inFront bool) tea.Cmd { return b.run.RefreshChanges(inFront) },
+		},
+	}
+}
+
+func always(pane shell.Pane) func() shell.Pane { return func() shell.Pane { return pane } }
+
+// of is the index of a phase's tab.
+func (t tabTable) of(phase state.Phase) int {
+	return slices.IndexFunc(t, func(entry tabEntry) bool { return entry.phase == phase })
+}
+
+// keyOf is the digit that leads to a tab.
+func keyOf(tab int) string { return strconv.Itoa(tab + 1) }
+
+// keys are the digits of all the tabs.
+func (t tabTable) keys() (digits []string) {
+	for tab := range t {
+		digits = append(digits, keyOf(tab))
+	}
+	return digits
+}
+
+// wasPassedBy reports whether the tab's phase, which is over, had no work in a plan.
+func (e tabEntry) wasPassedBy(now workspace.Snapshot) bool {
+	if e.passedBy != nil {
+		return e.passedBy(now)
+	}
+	return now.NoChange != nil
+}
