@@ -13,11 +13,12 @@ import (
 // Files lists the tracked and untracked files that are not ignored, sorted, with
 // slashes and from the root. Those of submodules and of repositories within are
 // included, and nothing in a .ultraplan/ is. A tracked file is listed even if it
-// has been deleted. Where git is missing or refuses, the folders are walked.
+// has been deleted. Where git is missing or knows no repository, the folders are walked.
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	files, err := r.gitFiles(ctx)
 	// A root that the repository around it ignores has files all the same.
-	if err != nil || (len(files) == 0 && r.prefix != "") {
+	rootIgnored := err == nil && len(files) == 0 && r.prefix != ""
+	if rootIgnored || (err != nil && !r.knownToGit(ctx)) {
 		files, err = walk(ctx, r.Root)
 	}
 	if err != nil {
@@ -25,6 +26,11 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(files)
 	return slices.Compact(files), nil
+}
+
+func (r *Repo) knownToGit(ctx context.Context) bool {
+	_, err := r.run(ctx, maxFile, "rev-parse", "--git-dir")
+	return err == nil
 }
 
 func (r *Repo) gitFiles(ctx context.Context) ([]string, error) {

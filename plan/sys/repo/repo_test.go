@@ -110,6 +110,14 @@ func TestFilesAreTheSameWithAndWithoutGit(t *testing.T) {
 	wantFiles(t, open(t, repotest.Folder(t, files)), kept...)
 }
 
+func TestAFailingGitListsNothingThatItWouldExclude(t *testing.T) {
+	root := repotest.New(t, repotest.Files{"a": ""})
+	repotest.Write(t, root, repotest.Files{"private": "", ".git/info/exclude": "private\n", ".git/index": "damaged"})
+	if files, err := open(t, root).Files(t.Context()); err == nil || !strings.Contains(err.Error(), "index") {
+		t.Errorf("got %q, %v", files, err)
+	}
+}
+
 func TestFilesOfRepositoriesWithin(t *testing.T) {
 	root := repotest.New(t, repotest.Files{"f": ""})
 	lib := repotest.New(t, repotest.Files{"lib.go": ""})
