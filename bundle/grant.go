@@ -30,7 +30,7 @@ func (t Tool) unusable() string {
 	case t.URL == "":
 		return "it has no command or URL"
 	}
-	if address, err := url.Parse(t.URL); err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+	if address, err := url.Parse(t.URL); err != nil || address.Host == "" || !slices.Contains([]string{"http", "https"}, address.Scheme) {
 		return "its URL is not an http or https address"
 	}
 	return ""

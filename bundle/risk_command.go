@@ -1,14 +1,15 @@
 package bundle
 
 import (
+	"cmp"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"ultraplan/plan"
 	"ultraplan/plan/code"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 
 	"ultraplan/plan/sys/secret"
@@ -24,7 +25,8 @@ const (
 var (
 	downloadAndRun = text.NewPattern(downloader + `.*\|\s*((\S*/)?(sudo|env)\s+(\S+\s+)*?)?(\S*/)?` + runner +
 		`|` + runner + `.*(\$\(|<\(|` + "`" + `)\s*` + downloader)
-	packageRunner = text.NewPattern(`\b(npx|bunx|uvx|pnpm dlx|yarn dlx|npm exec|pipx run)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
+	packageRunner = text.NewPattern(`\b(` + strings.Join(code.PackageRunners, "|") + `)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
+	homeVariable  = text.NewPattern(`^\$(?:HOME|\{HOME\})(/|$)`)
 	pinned        = text.NewPattern(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
 )
 
@@ -52,7 +54,8 @@ func downloadRisks(command string) (reasons []string) {
 	for _, match := range packageRunner().FindAllStringSubmatch(command, -1) {
 		// Without -y, npx and npm prefer the project's own copy of a package.
 		flags, name := strings.Fields(match[2]), strings.TrimSuffix(match[3], ":*")
-		fetches := !strings.HasPrefix(match[1], "np") || slices.Contains(flags, "-y") || slices.Contains(flags, "--yes") || strings.HasSuffix(name, "@latest")
+		saysYes := slices.Contains(flags, "-y") || slices.Contains(flags, "--yes")
+		fetches := !strings.HasPrefix(match[1], "np") || saysYes || strings.HasSuffix(name, "@latest")
 		if fetches && !pinned().MatchString(match[2]+" "+name) {
 			reasons = append(reasons, "is unpinned: "+match[1]+" runs whatever version of "+name+" is newest")
 		}
@@ -101,17 +104,10 @@ func pathRisks(root string, arguments []string) (reasons []string) {
 
 // outside reports whether a path, which may be a glob, can lead out of root.
 func outside(root, name string) bool {
-	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
-		if rest, ok := strings.CutPrefix(name, prefix); ok && (rest == "" || rest[0] == '/') {
-			home, _ := os.UserHomeDir()
-			name = path.Join("/", filepath.ToSlash(home), rest)
-		}
-	}
-	root = filepath.ToSlash(root)
-	if !path.IsAbs(name) {
-		name = path.Join(root, name)
-	}
-	return !strings.HasPrefix(path.Clean(name)+"/", strings.TrimSuffix(root, "/")+"/")
+	home, _ := os.UserHomeDir() // without one, ~ leads to the top
+	name = homeVariable().ReplaceAllString(name, "~$1")
+	_, inside := disk.Within(root, disk.Locate(name, root, cmp.Or(home, "/")))
+	return !inside
 }
 
 var secretFolders = append([]string{"secrets"}, secret.Folders...)
@@ -134,7 +130,8 @@ func breadthRisk(pattern string) string {
 	}
 	words[0] = path.Base(words[0])
 	bare := strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.HasPrefix(word, "-") }), " ")
-	oneJob := slices.Contains(words, "--version") || (bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check")))
+	nodeChecks := bare == "node" && (slices.Contains(words, "--test") || slices.Contains(words, "--check"))
+	oneJob := slices.Contains(words, "--version") || nodeChecks
 	launch, launches := code.ReadLaunch(words)
 	runsAny := (launches && launch.Length == len(words)) || slices.Contains(multiTools, bare)
 	switch {

@@ -25,7 +25,8 @@ const (
 // isFolderName holds for the names that can be one element of a path on any system.
 func isFolderName(name string) bool {
 	for i, r := range name {
-		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && (i == 0 || !strings.ContainsRune(" ._@+-", r)) {
+		isInnerMark := i > 0 && strings.ContainsRune(" ._@+-", r)
+		if !unicode.IsLetter(r) && !unicode.IsNumber(r) && !isInnerMark {
 			return false
 		}
 	}

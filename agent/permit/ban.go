@@ -98,7 +98,8 @@ func (c command) resembles(e entry) bool {
 }
 
 func otherSubcommand(wanted string, first word) bool {
-	return subcommand().MatchString(wanted) && first.known && !first.isFlag() && first.value != wanted
+	isOperand := first.known && !first.isFlag()
+	return isOperand && subcommand().MatchString(wanted) && first.value != wanted
 }
 
 // hasWord finds a rule's word among arguments. The letters of -rf may stand

@@ -32,10 +32,11 @@ func (o outcome) either() folders { return o.ok.or(o.failed) }
 // move follows cd, so that later paths are judged from the right folder.
 func (s *script) move(c command) outcome {
 	name := c.args[0]
+	namesFolder := len(c.args) == 2 && c.args[1].known && !strings.HasPrefix(c.args[1].value, "-")
 	switch {
 	case name.known && !slices.Contains(movers, name.value):
 		return stay(c.at)
-	case name.value != "cd" || len(c.args) != 2 || !c.args[1].known || strings.HasPrefix(c.args[1].value, "-") || c.at == nil:
+	case name.value != "cd" || !namesFolder || c.at == nil:
 		return stay(nil)
 	}
 	// A folder that can be entered now still can when cd runs, unless something has acted.

@@ -13,7 +13,8 @@ func (s *script) formats(c command) (Decision, bool) {
 	words := values(c.args)
 	e, ok := s.first(Allow, func(e entry) bool {
 		stem := strings.Fields(e.Spec)
-		return e.Tool == grant.Format && !e.Whole() && len(stem) <= len(words) && slices.Equal(stem, words[:len(stem)])
+		startsCommand := len(stem) <= len(words) && slices.Equal(stem, words[:len(stem)])
+		return e.Tool == grant.Format && !e.Whole() && startsCommand
 	})
 	if !ok || len(c.variables) > 0 || !allKnown(c.args) {
 		return Decision{}, false
@@ -25,7 +26,8 @@ func (s *script) formats(c command) (Decision, bool) {
 		ok = ok && known
 		for _, target := range files {
 			if writes {
-				ok = ok && !isFolder(target.real) && !strings.ContainsAny(w.value, "*{") && !strings.HasSuffix(w.value, "...")
+				isMany := isFolder(target.real) || strings.ContainsAny(w.value, "*{") || strings.HasSuffix(w.value, "...")
+				ok = ok && !isMany
 				decision = decision.and(s.judgeFile("Write", target))
 			} else {
 				decision = decision.and(s.judgeFile(grant.Read, target))

@@ -48,8 +48,10 @@ func (c command) unwrapped() (command, bool) {
 	}
 	plain := plainLaunches[c.args[0].value]
 	own, inner, ok := c.launched()
-	return inner, ok && plain != nil && len(inner.args) > 0 && allKnown(own) &&
-		plain().MatchString(strings.Join(values(own), " "))
+	if !ok || plain == nil || len(inner.args) == 0 {
+		return inner, false
+	}
+	return inner, allKnown(own) && plain().MatchString(strings.Join(values(own), " "))
 }
 
 func (s *script) banLaunched(c command, depth int) {
@@ -66,8 +68,10 @@ func (s *script) banLaunched(c command, depth int) {
 		s.banScript(c, actions[:min(1, len(actions))])
 	case program == "alias" || program == "hash" || program == "enable":
 		s.opaque(c.node, "can give a program another name")
-	case (program == "source" || program == ".") && (!allKnown(c.args) || readsInput(c.args[1:])):
-		s.opaque(c.node, "runs text that is not known until then")
+	case program == "source" || program == ".":
+		if !allKnown(c.args) || readsInput(c.args[1:]) {
+			s.opaque(c.node, "runs text that is not known until then")
+		}
 	case program == "find":
 		s.banFind(c, depth)
 	}
@@ -100,13 +104,14 @@ func (s *script) banInner(c command, own []word, inner command, depth int) {
 // suspectEach tries each argument of a launcher as the start of its command.
 func (s *script) suspectEach(c command, depth int) {
 	const most = 32
+	hasScriptOption := c.program() == "flock" || c.program() == "npx"
 	for i := 1; i < min(len(c.args), most) && depth < maxNesting; i++ {
 		switch arg := c.args[i]; {
 		case !arg.known:
 			s.opaque(c.node, "may run a program that is not known until then")
 		case c.program() == "env" && splitOption().MatchString(arg.value):
 			s.banScript(c, append([]word{literal(splitOption().ReplaceAllString(arg.value, ""))}, c.args[i+1:]...))
-		case arg.value == "-c" && i+1 < len(c.args) && (c.program() == "flock" || c.program() == "npx"):
+		case hasScriptOption && arg.value == "-c" && i+1 < len(c.args):
 			s.banScript(c, c.args[i+1:i+2])
 		default:
 			s.suspect(c.running(c.args[i:]))
@@ -130,8 +135,8 @@ func (s *script) banShell(c command) {
 		return
 	}
 	files := skipOptions(args, valued)
-	if len(files) > 0 && files[0].known && !readsInput(files) &&
-		!strings.Contains(shortOptions(values(args[:len(args)-len(files)])), "s") {
+	fromInput := readsInput(files) || strings.Contains(shortOptions(values(args[:len(args)-len(files)])), "s")
+	if len(files) > 0 && files[0].known && !fromInput {
 		return
 	}
 	for _, redirect := range c.input {
@@ -145,8 +150,7 @@ func (s *script) banShell(c command) {
 }
 
 func readsInput(files []word) bool {
-	return len(files) > 0 && (files[0].value == "-" || strings.HasPrefix(files[0].value, "/dev/") ||
-		strings.HasPrefix(files[0].value, "/proc/"))
+	return len(files) > 0 && (files[0].value == "-" || text.HasAnyPrefix(files[0].value, "/dev/", "/proc/"))
 }
 
 func (s *script) banScript(c command, words []word) {

@@ -56,7 +56,8 @@ func (s *script) banNames(c command, words []word) {
 // banMentioned takes each argument that is an existing file to be read.
 func (s *script) banMentioned(c command, isReader bool) {
 	args := c.args[1:]
-	if (isReader || c.program() == "rg" || c.program() == "egrep") && recursive(c) && len(operands(args)) < 2 {
+	searches := isReader || c.program() == "rg" || c.program() == "egrep"
+	if searches && recursive(c) && len(operands(args)) < 2 {
 		args = append(slices.Clip(args), literal("."))
 	}
 	for _, w := range args {
@@ -132,8 +133,8 @@ func recursive(c command) bool {
 	case "mv", "rsync", "rg", "tar", "zip":
 		return true
 	case "grep", "egrep", "rm", "cp", "chmod", "chown", "chgrp", "diff":
-		return strings.ContainsAny(shortOptions(args), "rR") || hasWord(args, "--recursive") ||
-			(c.program() == "cp" && hasWord(args, "-a"))
+		archives := c.program() == "cp" && hasWord(args, "-a")
+		return strings.ContainsAny(shortOptions(args), "rR") || hasWord(args, "--recursive") || archives
 	}
 	return false
 }
@@ -148,7 +149,8 @@ func (s *script) banFile(c command, tool string, w word) {
 	}
 	for _, f := range files {
 		decision := s.objection(tool, f)
-		if decision.Effect == Allow && tool != grant.Read && !s.inside(f) && !s.anything {
+		writesOutside := tool != grant.Read && !s.inside(f)
+		if decision.Effect == Allow && writesOutside && !s.anything {
 			decision = s.judgeFile(tool, f)
 		}
 		if decision.Effect == Allow && recursive(c) && !confirmed {
@@ -192,7 +194,8 @@ func (s *script) objectionBelow(c command, tool string, top file) Decision {
 		}
 		for _, entry := range entries {
 			f := file{named: path.Join(queue[0].named, entry.Name()), real: path.Join(queue[0].real, entry.Name())}
-			if (skipHidden && strings.HasPrefix(entry.Name(), ".")) || (c.program() == "grep" && excluded(entry, only)) {
+			passedOver := skipHidden && strings.HasPrefix(entry.Name(), ".")
+			if passedOver || (c.program() == "grep" && excluded(entry, only)) {
 				continue
 			}
 			matters := !rulesOnly && (tool == grant.Read || s.short(f.real) == ".git")

@@ -143,7 +143,8 @@ func filesRead(c command) (files []word, ok bool) {
 	case r.text:
 		return nil, ok
 	case program == "cd":
-		return files, ok && len(args) == 1 && len(files) == 1 && files[0].value != "-"
+		namesFolder := len(args) == 1 && len(files) == 1 && files[0].value != "-"
+		return files, ok && namesFolder
 	case program == "uniq": // its second file is written
 		return files, ok && len(files) < 2
 	}

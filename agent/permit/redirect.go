@@ -33,13 +33,15 @@ func (s *script) redirect(node *syntax.Redirect, at folders) {
 	}
 	for _, target := range s.words([]*syntax.Word{node.Word}, at) {
 		duplicates := node.Op == syntax.DplIn || node.Op == syntax.DplOut
-		if duplicates && target.known && (target.value == "-" || strings.Trim(target.value, "0123456789") == "") {
+		isDescriptor := target.value == "-" || strings.Trim(target.value, "0123456789") == ""
+		if duplicates && target.known && isDescriptor {
 			continue
 		}
 		// To zsh, >! is an operator and the file is the next word.
 		target.known = target.known && !strings.HasPrefix(target.value, "!")
 		files, known := locateAll(target, at)
-		if !known && !s.spelledOut(node) && (!s.confined || s.restrictsFiles(tool)) {
+		matters := !s.confined || s.restrictsFiles(tool)
+		if !known && matters && !s.spelledOut(node) {
 			s.note(doubt("the file in " + quote(s.text(node)) + " is not known until it runs"))
 		}
 		for _, f := range files {

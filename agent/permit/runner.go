@@ -68,9 +68,11 @@ func (r runner) ordinary(args []word) bool {
 		name, _, _ := strings.Cut(arg.value, "=")
 		unusual := func(option string) bool {
 			takesJoinedValue := len(option) == 2 && option[1] < 'a'
-			return name == option || name == "-"+option || (takesJoinedValue && strings.HasPrefix(name, option))
+			joined := takesJoinedValue && strings.HasPrefix(name, option)
+			return name == option || name == "-"+option || joined
 		}
-		isGoal := r.goals && !arg.isFlag() && (i == 0 || !slices.Contains(strings.Fields(r.valued), args[i-1].value))
+		isValue := i > 0 && slices.Contains(strings.Fields(r.valued), args[i-1].value)
+		isGoal := r.goals && !arg.isFlag() && !isValue
 		if !arg.known || isGoal || slices.ContainsFunc(strings.Fields(r.unusual), unusual) {
 			return false
 		}
@@ -142,12 +144,13 @@ func (c command) canonical(installed func(folders, string) bool) command {
 		args[0] = literal("python")
 	}
 	manager := args[0].value
+	runIsOptional := starts("pnpm") || starts("yarn")
 	switch {
 	case starts("python", "-m") && slices.Contains(pythonTools, args[2].value):
 		args = args[2:]
 	case starts(manager, "run") && args[2].value == "test" && slices.Contains([]string{"npm", "pnpm", "yarn"}, manager):
 		args = slices.Delete(args, 1, 2)
-	case (starts("pnpm") || starts("yarn")) && args[1].value != "test" && packageScript().MatchString(manager+" run "+args[1].value):
+	case runIsOptional && args[1].value != "test" && packageScript().MatchString(manager+" run "+args[1].value):
 		args = slices.Insert(args, 1, literal("run"))
 	}
 	c.args = args

@@ -151,7 +151,8 @@ func deleted(c command) (targets []word, names []string) {
 	case "git":
 		args = skipOptions(args, gitValued)
 		letters := shortOptions(values(args))
-		if len(args) == 0 || args[0].value != "clean" || !strings.ContainsAny(letters, "xX") || strings.Contains(letters, "n") {
+		removesIgnored := strings.ContainsAny(letters, "xX") && !strings.Contains(letters, "n")
+		if len(args) == 0 || args[0].value != "clean" || !removesIgnored {
 			return nil, nil
 		}
 		targets = operands(args[1:])

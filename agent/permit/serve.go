@@ -142,7 +142,8 @@ func secretExclusions(program string) string {
 // served gives a command's call if Serve sees it as it is: written out in the script itself, with no launcher before it.
 func (s *script) served(c command) *syntax.CallExpr {
 	call, _ := c.node.(*syntax.CallExpr)
-	if !s.options.Served || s.depth > 0 || programOf(call) != c.args[0].value || !allKnown(c.args) {
+	asWritten := s.depth == 0 && programOf(call) == c.args[0].value && allKnown(c.args)
+	if !s.options.Served || !asWritten {
 		return nil
 	}
 	// A -- that only an expansion gives would turn the exclusions into the names of files.

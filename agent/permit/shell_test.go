@@ -123,7 +123,7 @@ func TestDenyCannotBeDodged(t *testing.T) {
 		Deny: {
 			"rm", "rm x", "ls && rm x", "ls\nrm x", "echo $(rm x)", "echo `rm x`", "echo \"`echo \\`rm x\\``\"", "cat <(rm x)", "/bin/rm x", "RM x", `\rm x`, `r""m x`, "'rm' x",
 			"$'rm' x", "{rm,x}", "./tidy x", "A=1 rm x", "env rm x", "env -i A=1 rm x", "env -u A rm x", "env -S 'rm x'", "/usr/bin/env - rm x", "sudo -u root rm x",
-			"- rm x", "command rm x", "exec rm x", "nohup rm x", "timeout -s KILL 5 rm x", "nice -n 5 rm x", "time rm x", "busybox rm x", "ls | xargs rm",
+			"- rm x", "command rm x", "exec rm x", "nohup rm x", "pipx run rm x", "timeout -s KILL 5 rm x", "nice -n 5 rm x", "time rm x", "busybox rm x", "ls | xargs rm",
 			"xargs -n 1 -I {} rm {}", "sh -c 'rm x'", "bash -lc 'ls; rm x'", "bash -c -- 'rm x'", `sh -c "sh -c 'rm x'"`, "eval rm x", "eval 'ls; rm x'",
 			"sh <<EOF\nrm x\nEOF", "bash <<< 'rm x'", "trap 'rm x' EXIT", "watch 'rm x'", "flock a -c 'rm x'", `find . -exec rm {} \;`, "find . -delete",
 			"uv run rm x", "uv -q run rm x", "xvfb-run -a rm x", "pnpm dlx rm x", "f() { rm x; }", "coproc rm x", "export A=$(rm x)", "rm x\nif", "git push", "git -C . -c a=b push origin",

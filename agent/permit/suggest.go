@@ -24,8 +24,10 @@ func (s *script) suggest(c command) []string {
 	if prefix, ok := c.prefix(); ok && !s.unusual(c) {
 		rule = grant.Spell(grant.Bash, prefix+":*")
 	}
-	if _, ok := inForce(rule.Raw, Allow); !ok || rule.Whole() || !c.args[0].known ||
-		!c.allowedBy(entry{Rule: rule, text: grant.ParseText(rule.Spec)}) {
+	if _, ok := inForce(rule.Raw, Allow); !ok || rule.Whole() {
+		return nil
+	}
+	if !c.args[0].known || !c.allowedBy(entry{Rule: rule, text: grant.ParseText(rule.Spec)}) {
 		return nil
 	}
 	return []string{rule.Raw}
@@ -39,7 +41,8 @@ func unbounded(program string) bool {
 func (c command) prefix() (string, bool) {
 	_, launches := code.ReadLaunch([]string{c.program()})
 	prefix := c.args[0].value
-	if len(c.variables) > 0 || launches || !plainWord().MatchString(prefix) || unbounded(c.program()) {
+	tooWide := launches || unbounded(c.program())
+	if tooWide || len(c.variables) > 0 || !plainWord().MatchString(prefix) {
 		return "", false
 	}
 	for _, next := range c.args[1:] {

@@ -85,7 +85,7 @@ func static(parts []syntax.WordPart) bool {
 
 func hasPattern(part syntax.WordPart) bool {
 	lit, ok := part.(*syntax.Lit)
-	return ok && (strings.ContainsAny(lit.Value, "*?") || (strings.Contains(lit.Value, "[") && lit.Value != "["))
+	return ok && strings.ContainsAny(lit.Value, "*?[") && lit.Value != "["
 }
 
 func (s *script) fields(node *syntax.Word, dir string, readDir func(string) ([]fs.DirEntry, error)) (values []string, ok bool) {
@@ -139,7 +139,8 @@ func (s *script) evaluates(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.ParamExp:
 		acts := node.Exp != nil && slices.Contains(actingExpansions, node.Exp.Op)
-		return acts || node.Excl || node.Index != nil || node.Slice != nil
+		evaluates := node.Excl || node.Index != nil || node.Slice != nil
+		return acts || evaluates
 	case *syntax.ArithmExp:
 		return !plainSum().MatchString(s.text(node))
 	case *syntax.BinaryTest:

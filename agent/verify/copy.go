@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -26,8 +25,9 @@ type Copy struct {
 	// Close deletes it.
 	Close func()
 
-	of   string
-	room int64 // bytes that build output may still take
+	of     string
+	opened *os.Root // Root, while it is being filled
+	room   int64    // bytes that build output may still take
 }
 
 // maxIgnored bounds the bytes of build output that are copied.
@@ -44,59 +44,45 @@ func NewCopy(ctx context.Context, root string, seen checkpoint.Tree, env environ
 		return nil, err
 	}
 	c := &Copy{Root: filepath.Join(dir, filepath.Base(root)), Close: remove, of: root, room: maxIgnored}
-	err = os.Mkdir(c.Root, 0o700)
-	for file, version := range seen.Files() {
-		if err = cmp.Or(err, ctx.Err()); err == nil && !version.Unheld && !seen.Remakes(file) {
-			err = c.copyFile(file)
-		}
-	}
-	for _, name := range seen.Remade() {
-		if err == nil {
-			err = c.addIgnored(ctx, name)
-		}
-	}
-	if err != nil {
+	if err := c.fill(ctx, seen); err != nil {
 		remove()
 		return nil, fmt.Errorf("copy the tree to %s: %w", dir, err)
 	}
 	return c, nil
 }
 
+func (c *Copy) fill(ctx context.Context, seen checkpoint.Tree) error {
+	return disk.At(c.Root).Do(true, func(root *os.Root) (err error) {
+		c.opened = root
+		for file, version := range seen.Files() {
+			if err == nil && !version.Unheld && !seen.Remakes(file) {
+				err = cmp.Or(ctx.Err(), c.copyFile(file))
+			}
+		}
+		for _, name := range seen.Remade() {
+			if err == nil {
+				err = c.addIgnored(ctx, name)
+			}
+		}
+		return err
+	})
+}
+
 // copyFile passes over a file that has gone, or that the user cannot read either.
 func (c *Copy) copyFile(name string) error {
-	from, to := filepath.Join(c.of, name), filepath.Join(c.Root, name)
-	info, err := os.Lstat(from)
-	if err != nil {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	if target, err := os.Readlink(from); err == nil {
+	from := filepath.Join(c.of, name)
+	err := disk.Copy(from, c.opened, name, func(target string) string {
 		// A link that leads out of the tree must still find its target, and one into it must stay in the copy.
-		full := target
-		if !filepath.IsAbs(target) {
-			full = filepath.Join(filepath.Dir(from), target)
-		}
+		full := disk.Locate(target, filepath.Dir(from), "")
 		if _, inside := disk.Within(c.of, full); !inside {
-			return os.Symlink(full, to)
+			return full
 		}
-		return os.Symlink(c.Relocate(target), to)
-	}
-	if !info.Mode().IsRegular() {
+		return c.Relocate(target)
+	})
+	if errors.As(err, new(disk.Unreadable)) {
 		return nil
 	}
-	source, err := os.Open(from)
-	if err != nil {
-		return nil
-	}
-	defer source.Close()
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	return err
 }
 
 func (c *Copy) addIgnored(ctx context.Context, name string) error {

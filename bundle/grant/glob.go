@@ -2,6 +2,7 @@ package grant
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/disk"
@@ -74,7 +75,7 @@ var escapeGlob = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "*", `\*`)
 var plainBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
 func everything(glob string) bool {
-	return glob == "" || glob == "*" || glob == "**" || glob == "**/*"
+	return slices.Contains([]string{"", "*", "**", "**/*"}, glob)
 }
 
 // PathPattern is the specifier of a Read or an Edit rule, made absolute.
@@ -90,7 +91,8 @@ func (at Places) Pattern(spec string, ban bool) PathPattern {
 	from, glob := splitAnchor(spec)
 	start := map[anchor]string{fromDir: at.Dir, fromRoot: at.Root, fromHome: at.Home, fromDisk: "/"}[from]
 	wide := ban && from == fromDir
-	anyDepth := (from == fromDir && floats(spec)) || (wide && floats(strings.TrimSuffix(glob, "/**")))
+	floatingBan := wide && floats(strings.TrimSuffix(glob, "/**"))
+	anyDepth := (from == fromDir && floats(spec)) || floatingBan
 	if anyDepth && !everything(glob) {
 		glob = strings.TrimSuffix(glob, "/")
 		if !strings.HasPrefix(glob, "**/") {
@@ -115,7 +117,8 @@ func (p PathPattern) Matches(file string) bool {
 		return true
 	}
 	glob := plainBraces.Replace(p.Glob)
-	return rel != "" && rel != "." && (doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel))
+	matches := doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob+"/**", rel)
+	return rel != "" && rel != "." && matches
 }
 
 // Folded is the pattern in the spelling of Fold.

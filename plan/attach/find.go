@@ -161,8 +161,9 @@ func (s Source) lookUp(m mention, origin Origin) (a state.Attachment, err error)
 	}
 	kind, err := inspect(resolved)
 	a.MediaType = kind.mediaType
+	droppedDocument := kind.document && !inside && origin == Typed
 	switch {
-	case !m.explicit && kind.mediaType == "" && (inside || origin == Quoted || !kind.document):
+	case !m.explicit && kind.mediaType == "" && !droppedDocument:
 		return a, errOnlyWords
 	case err != nil:
 		return a, err

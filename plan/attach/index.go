@@ -103,7 +103,7 @@ func (s Source) WithSymbols(ctx context.Context, index Index) (Index, error) {
 // Complete gives at most count choices for what was typed after an @, the best first.
 // A path from the top, from home or from above is completed from its folder.
 func (s Source) Complete(index Index, typed string, count int) []Choice {
-	if strings.HasPrefix(typed, "/") || strings.HasPrefix(typed, "~/") || strings.HasPrefix(typed, "../") {
+	if text.HasAnyPrefix(typed, "/", "~/", "../") {
 		return s.completeOutside(typed, count)
 	}
 	type scored struct {

@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"os"
 	"strings"
+
+	"ultraplan/plan/sys/text"
 )
 
 // maxSide is the widest and the highest image that the models' services take.
@@ -56,6 +58,5 @@ func inspect(path string) (kind, error) {
 // otherImage knows TIFF, HEIC and AVIF, which phones and scanners save.
 func otherImage(start []byte) bool {
 	head := string(start[:min(len(start), 12)])
-	return strings.HasPrefix(head, "II*\x00") || strings.HasPrefix(head, "MM\x00*") ||
-		strings.HasSuffix(head, "ftypheic") || strings.HasSuffix(head, "ftypavif")
+	return text.HasAnyPrefix(head, "II*\x00", "MM\x00*") || strings.HasSuffix(head, "ftypheic") || strings.HasSuffix(head, "ftypavif")
 }

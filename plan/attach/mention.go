@@ -64,7 +64,7 @@ var escaped = text.NewPattern(`\\([^\w/.])`)
 
 // unquote undoes the ways in which a terminal or a person spells a path.
 func unquote(word string) string {
-	if n := len(word); n > 2 && word[0] == word[n-1] && (word[0] == '"' || word[0] == '\'') {
+	if n := len(word); n > 2 && word[0] == word[n-1] && text.HasAnyPrefix(word, `"`, "'") {
 		return strings.ReplaceAll(word[1:n-1], `'\''`, `'`)
 	}
 	if address, err := url.Parse(word); err == nil && address.Scheme == "file" {

@@ -14,6 +14,7 @@ import (
 
 	"ultraplan/plan"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // Options say how a plan is checked.
@@ -167,13 +168,7 @@ func (c *checker) unreadable(ref plan.Reference, to target) string {
 }
 
 // some lists a few of the names.
-func some(names []string) string {
-	const shown = 4
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-}
+func some(names []string) string { return text.List(names, 4) }
 
 // changes resolves the plan's changed files. Those outside the repository are left out.
 func (c *checker) changes() (changes []plan.Change) {

@@ -107,13 +107,15 @@ var launchers = map[string]launcher{
 	"xargs":   {change: Anything, valued: "-I -J -L -n -P -s -d -E -a --max-args --max-procs --delimiter --arg-file"},
 }
 
+// PackageRunners are the launchers that may download the program that they run.
+var PackageRunners = []string{"npx", "bunx", "uvx", "pnpm dlx", "yarn dlx", "npm exec", "pipx run"}
+
 // simpleLaunchers have no operand of their own, and no option that is known to take a word.
 var simpleLaunchers = map[Change][]string{
-	Surroundings: {
-		"bunx", "uvx", "xvfb-run", "cross-env", "fvm", "bundle exec",
-		"npm exec", "pnpm exec", "yarn exec", "pnpm dlx", "yarn dlx",
+	Surroundings: append([]string{
+		"xvfb-run", "cross-env", "fvm", "bundle exec", "pnpm exec", "yarn exec",
 		"uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run",
-	},
+	}, PackageRunners...),
 	Anything: {
 		"nohup", "setsid", "builtin", "busybox", "toybox", "coreutils", "unshare", "nsenter", "-", "noglob", "nocorrect",
 		"caffeinate", "unbuffer", "parallel", "xcrun", "conda run", "coverage run", "dotenv run", "nyc", "c8",
@@ -121,13 +123,15 @@ var simpleLaunchers = map[Change][]string{
 }
 
 func launcherNamed(name string) (launcher, bool) {
+	if l, listed := launchers[name]; listed {
+		return l, true
+	}
 	for change, names := range simpleLaunchers {
 		if slices.Contains(names, name) {
 			return launcher{change: change}, true
 		}
 	}
-	l, ok := launchers[name]
-	return l, ok
+	return launcher{}, false
 }
 
 // Launch is the start of a call that runs another command.

@@ -3,10 +3,10 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 )
 
 // PlanMarkdown is the chosen approach in the workbench's own plan format, to be
@@ -61,7 +61,7 @@ func instruction(s Step, number int) string {
 // prose is one line that markdown cannot take for a heading, a fence or a comment.
 func prose(s string) string {
 	s = oneLine(s)
-	if slices.ContainsFunc([]string{"#", "```", "~~~", "<"}, func(mark string) bool { return strings.HasPrefix(s, mark) }) {
+	if text.HasAnyPrefix(s, "#", "```", "~~~", "<") {
 		return `\` + s
 	}
 	return s

@@ -10,7 +10,7 @@ import (
 // Exact splits text into lines with their line breaks. Joined, they are the text again.
 func Exact(text string) []string { return slices.Collect(strings.Lines(text)) }
 
-// Code is Compare for long texts with many changes. Lines that occur once on each
+// Code returns, in order, the hunks that turn one long text into another. Lines that occur once on each
 // side are matched first, which is quick and keeps functions whole.
 func Code(before, after []string) []Hunk {
 	var hunks []Hunk

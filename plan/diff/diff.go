@@ -64,7 +64,8 @@ func Compare(before, after []string) []Hunk {
 		if run.Type != diffmatchpatch.DiffDelete {
 			inNew += n
 		}
-		if open = run.Type != diffmatchpatch.DiffEqual; open {
+		open = run.Type != diffmatchpatch.DiffEqual
+		if open {
 			last := &hunks[len(hunks)-1]
 			last.Old.End, last.New.End = inOld, inNew
 		}

@@ -124,7 +124,8 @@ func (p project) citations(markdown string) (cited, found int, worth float64) {
 	seen := map[string]bool{}
 	for token := range tokens(markdown) {
 		extension := path.Ext(token)
-		if len(extension) < 2 || len(extension) > 7 || !unicode.IsLetter(rune(extension[1])) || strings.HasPrefix(token, "//") || seen[token] {
+		namesFile := len(extension) >= 2 && len(extension) <= 7 && unicode.IsLetter(rune(extension[1]))
+		if !namesFile || strings.HasPrefix(token, "//") || seen[token] {
 			continue
 		}
 		seen[token] = true

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ const (
 // IsLeaseFile reports whether a path from a place's folder is one of the lease's files.
 func IsLeaseFile(name string) bool {
 	inState, is := strings.CutPrefix(name, StateName+"/")
-	return is && (inState == lockName || inState == ownerName || inState == takeoverName)
+	return is && slices.Contains([]string{lockName, ownerName, takeoverName}, inState)
 }
 
 // Busy means that another process has the lease.

@@ -20,10 +20,7 @@ type header struct {
 }
 
 // Unreadable is the error of a stored file that cannot be taken as input.
-type Unreadable struct{ Err error }
-
-func (u Unreadable) Error() string { return u.Err.Error() }
-func (u Unreadable) Unwrap() error { return u.Err }
+type Unreadable = disk.Unreadable
 
 // Replay is a journal, folded.
 type Replay struct {
@@ -74,11 +71,11 @@ func (p Place) replay(believed believes) (Replay, error) {
 		return Replay{}, nil
 	}
 	if err != nil {
-		return Replay{}, Unreadable{err}
+		return Replay{}, Unreadable{Err: err}
 	}
 	replayed, err := fold(data, believed)
 	if err != nil {
-		return Replay{}, Unreadable{fmt.Errorf("%s: %w; upgrade ultraplan, or archive the plan with --fresh", p.Path(), err)}
+		return Replay{}, Unreadable{Err: fmt.Errorf("%s: %w; upgrade ultraplan, or archive the plan with --fresh", p.Path(), err)}
 	}
 	return replayed, nil
 }

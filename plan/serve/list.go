@@ -57,7 +57,8 @@ func (s *server) list(_ context.Context, a listArguments) (string, error) {
 	if err := cmp.Or(oneOf("status", a.Status, statuses), oneOf("source", a.Source, sources)); err != nil {
 		return "", err
 	}
-	if limit < 1 || limit > 50 || offset < 0 || offset > math.MaxInt32 {
+	badLimit := limit < 1 || limit > 50
+	if badLimit || offset < 0 || offset > math.MaxInt32 {
 		return "", fmt.Errorf("limit %v with offset %v is out of range; send a limit from 1 to 50, and an offset from 0", limit, offset)
 	}
 	l, err := s.listing(cmp.Or(a.Source, fromRecords))

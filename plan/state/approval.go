@@ -185,7 +185,8 @@ func (e Reviewed) apply(s *State, _ time.Time) {
 		return
 	}
 	s.withdraw()
-	if s.FailedReviews++; s.FailedReviews < MaxRounds {
+	s.FailedReviews++
+	if s.FailedReviews < MaxRounds {
 		s.Final, s.ReviewWanted = false, true
 		s.Messages = append(s.Messages, "An adversarial reviewer failed the plan, for these reasons:\n- "+strings.Join(e.Issues, "\n- "))
 	}

@@ -29,7 +29,8 @@ type Answer struct {
 
 // Given reports whether the answer says anything.
 func (a Answer) Given() bool {
-	return len(a.Chosen) > 0 || strings.TrimSpace(a.Text) != "" || a.Delegated || a.Assumed
+	says := len(a.Chosen) > 0 || strings.TrimSpace(a.Text) != ""
+	return says || a.Delegated || a.Assumed
 }
 
 func (a Answer) String() string {

@@ -4,10 +4,11 @@
 package state
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"ultraplan/plan/sys/text"
 )
 
 // State is everything known about one plan. It is a value: Apply never changes
@@ -98,12 +99,9 @@ func (p Proof) String() string {
 		return "No file outside .ultraplan/ changed during planning."
 	}
 	const named = 12
-	list := strings.Join(p.Changed[:min(len(p.Changed), named)], ", ")
-	switch more := len(p.Changed) - named; {
-	case more > 0 && p.Changed[len(p.Changed)-1] == Unnamed:
-		list += " and many more"
-	case more > 0:
-		list += fmt.Sprintf(" and %d more", more)
+	list := text.List(p.Changed, named)
+	if len(p.Changed) > named && p.Changed[len(p.Changed)-1] == Unnamed {
+		list = strings.Join(p.Changed[:named], ", ") + " and many more"
 	}
 	return "Changed during planning, by you or by some program: " + list
 }
@@ -222,7 +220,8 @@ func (s State) Objected() bool {
 
 // Cleared reports whether the plan may be executed: it is approved, and no review stands in its way.
 func (s State) Cleared() bool {
-	return s.Approved() && !s.ReviewWanted && (s.Overruled || !s.Objected())
+	blocked := s.Objected() && !s.Overruled
+	return s.Approved() && !s.ReviewWanted && !blocked
 }
 
 // Asking is the batch of questions that waits for the user, or nil.

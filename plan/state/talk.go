@@ -26,9 +26,10 @@ type Told struct {
 
 func (e Told) apply(s *State, _ time.Time) {
 	s.Messages = append(s.Messages, e.Text)
+	lanesWork := s.Phase() == Explore || (s.Phase() == Design && Open(s.Designers) > 0)
 	if s.NoChange != nil {
 		s.NoChange = nil
-	} else if s.Final || s.Phase() == Explore || (s.Phase() == Design && Open(s.Designers) > 0) {
+	} else if s.Final || lanesWork {
 		s.Unsettled = append(slices.Clip(s.Unsettled), Exchange{Text: e.Text, Comments: e.Comments, message: len(s.Messages), revision: len(s.Revisions)})
 	}
 }

@@ -32,7 +32,7 @@ func (u Usage) IsZero() bool { return u == Usage{} }
 // String is such as "$0.12", "34k tokens" or "$0.12 + 34k tokens". It makes up no price for tokens.
 func (u Usage) String() string { return u.Against(Usage{}) }
 
-// Against is String with each part's limit, if it has one.
+// Against writes each part with its limit, if it has one: "$0.12 of $5.00".
 func (u Usage) Against(limit Usage) string {
 	var parts []string
 	if u.USD > 0 || u.Tokens == 0 {

@@ -129,7 +129,8 @@ func (s Store) finishMove() error {
 	names, err := s.Archived()
 	if source := path.Join(archiveFolder, string(name)); slices.Contains(names, string(name)) && !s.Folder.Sub(source).Exists(journal.StateName) {
 		var files []string
-		if files, err = planFiles(s.Folder.Sub(source)); err == nil {
+		files, err = planFiles(s.Folder.Sub(source))
+		if err == nil {
 			err = s.move(source, ".", slices.DeleteFunc(files, s.Folder.Exists))
 		}
 		_ = s.Folder.Do(false, func(root *os.Root) error { return root.Remove(source) }) // it stays if anything is left in it

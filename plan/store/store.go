@@ -36,7 +36,7 @@ func At(root string, trust disk.Trust) Store {
 	return Store{journal.Place{Folder: disk.At(root).Sub(FolderName), Trust: trust}}
 }
 
-// Untrusting is At for a reader that approves nothing, and so believes no claim.
+// Untrusting gives the store of the repository with that root to a reader that approves nothing. It believes no claim.
 func Untrusting(root string) Store { return At(root, disk.Trust{}) }
 
 // PlanPath is the absolute path of plan.md.

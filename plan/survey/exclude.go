@@ -54,8 +54,10 @@ func (e exclusions) skip(file string) bool {
 			return true
 		}
 	}
-	return skippedNames[base] || skippedExtensions[strings.ToLower(path.Ext(base))] ||
-		slices.ContainsFunc(generatedEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) ||
+	if skippedNames[base] || skippedExtensions[strings.ToLower(path.Ext(base))] {
+		return true
+	}
+	return slices.ContainsFunc(generatedEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) ||
 		slices.ContainsFunc(e.globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
 }
 

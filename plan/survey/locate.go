@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/code"
+	"ultraplan/plan/sys/text"
 )
 
 // section is a definition with its comment and body, or what precedes the first.
@@ -73,6 +74,5 @@ func (q *query) sections(lines []string, isCode bool) []section {
 
 // leadsIn reports whether a line is a comment or an annotation, which belongs to what follows it.
 func leadsIn(line string) bool {
-	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") || (line != "" && strings.ContainsAny(line[:1], "#*@"))
+	return text.HasAnyPrefix(strings.TrimSpace(line), "//", "/*", "#", "*", "@")
 }

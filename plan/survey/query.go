@@ -182,7 +182,7 @@ func stem(word string) string {
 		case ending == "s" && len(rest) == 3:
 			return rest
 		case len(rest) < 4, strings.Contains(ending, "ion") && len(rest) < 5:
-		case (ending == "ing" || ending == "ed") && rest[len(rest)-1] == rest[len(rest)-2] && !strings.ContainsAny(rest[len(rest)-1:], "ls"):
+		case (ending == "ing" || ending == "ed") && doublesLastLetter(rest):
 			return rest[:len(rest)-1]
 		default:
 			return rest
@@ -199,4 +199,10 @@ func (q *query) worth(set termSet) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// doublesLastLetter reports whether a stem ends as "stopp" does in "stopped". Many words end in ll or ss by themselves.
+func doublesLastLetter(stem string) bool {
+	last := len(stem) - 1
+	return stem[last] == stem[last-1] && !strings.ContainsAny(stem[last:], "ls")
 }

@@ -87,7 +87,8 @@ func (q *query) rank(files []file) []candidate {
 	var best []candidate
 	for i := range files {
 		c := candidate{file: &files[i], score: q.score(&files[i], float64(words)/float64(len(files)))}
-		if c.score == 0 || (len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0) || !citable(c.path) {
+		outranked := len(best) == shortlist && bestFirst(c, best[shortlist-1]) > 0
+		if c.score == 0 || outranked || !citable(c.path) {
 			continue
 		}
 		at, _ := slices.BinarySearchFunc(best, c, bestFirst)

@@ -66,7 +66,10 @@ func wordEnd[T string | []byte](data T, start int) int {
 	for end < len(data) && classOf[data[end]] == class {
 		end++
 	}
-	if class == upper && end+1 < len(data) && classOf[data[end]] == lower && classOf[data[end+1]] == lower {
+	if class != upper {
+		return end
+	}
+	if wordFollows := end+1 < len(data) && classOf[data[end]] == lower && classOf[data[end+1]] == lower; wordFollows {
 		end--
 	}
 	return end

@@ -46,9 +46,12 @@ func boxes(lines []line) []Item {
 		indent := len(strings.ReplaceAll(l.text[:m[3]], "\t", "    "))
 		indents = slices.DeleteFunc(indents, func(outer int) bool { return outer >= indent })
 		// Under a task with a plain box, an unknown word in brackets is part of its description.
-		if mark := l.text[m[4]:m[5]]; len(indents) > 0 && plainBox && formOf(mark) == wordBox && meaning(mark) == unknown {
+		mark := l.text[m[4]:m[5]]
+		unknownWord := formOf(mark) == wordBox && meaning(mark) == unknown
+		if len(indents) > 0 && plainBox && unknownWord {
 			continue
-		} else if len(indents) == 0 {
+		}
+		if len(indents) == 0 {
 			plainBox = formOf(mark) == letterBox
 		}
 		indents = append(indents, indent)
@@ -72,8 +75,8 @@ func isBox(marker, after string) bool {
 	case size == len(marker):
 		return !unicode.IsDigit(first)
 	}
-	return meaning(marker) != unknown || (markerWords().MatchString(marker) && strings.HasPrefix(after, " ") &&
-		Clean(after) != "")
+	leadsText := strings.HasPrefix(after, " ") && Clean(after) != ""
+	return meaning(marker) != unknown || (markerWords().MatchString(marker) && leadsText)
 }
 
 // statusPhases finds the phases that have a status line and no boxes. Where there
@@ -140,7 +143,7 @@ func tableRows(lines []line, boxed bool) []Item {
 				rows = append(rows, Item{Line: l.number, Phase: l.phase, Text: rowText(head, row, status), markAt: row[status].at})
 			}
 		}
-		if len(rows) > 0 && (hasBox || (!boxed && !sideSection().MatchString(rows[0].Phase))) {
+		if hasBox || (!boxed && !sideSection().MatchString(header.phase)) {
 			items = append(items, rows...)
 		}
 	}
@@ -180,9 +183,7 @@ func proseItems(lines []line) []Item {
 	for _, l := range lines {
 		if l.level > 1 && phaseName().MatchString(l.heading) {
 			phases = append(phases, proseItem(l, l.name.start, l.name.end))
-		} else if m := numberLine().FindStringSubmatchIndex(l.text); m != nil &&
-			planSection().MatchString(l.phase) &&
-			(phaseName().MatchString(l.phase) || !sideSection().MatchString(l.phase)) {
+		} else if m := numberLine().FindStringSubmatchIndex(l.text); m != nil && holdsTasks(l.phase) {
 			numbered = append(numbered, proseItem(l, m[2], m[3]))
 		}
 	}
@@ -196,6 +197,11 @@ func proseItems(lines []line) []Item {
 		return numbered
 	}
 	return phases
+}
+
+// holdsTasks reports whether a numbered list under a heading is one of things to do.
+func holdsTasks(heading string) bool {
+	return planSection().MatchString(heading) && (phaseName().MatchString(heading) || !sideSection().MatchString(heading))
 }
 
 func proseItem(l line, from, to int) Item {

@@ -76,7 +76,8 @@ func syncFolders(dirs ...string) error {
 		err = folder.Sync()
 		folder.Close()
 		// Windows, and some network file systems, cannot sync a folder.
-		if err != nil && runtime.GOOS != "windows" && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		unsupported := runtime.GOOS == "windows" || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported)
+		if err != nil && !unsupported {
 			return Explain(dir, err)
 		}
 	}

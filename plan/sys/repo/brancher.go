@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,34 +117,10 @@ func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 		if _, err := target.Lstat(name); !inside || err == nil || !exists(file) {
 			continue
 		}
-		if err := copyInto(target, name, file); err != nil {
+		if err := disk.Copy(file, target, name, func(link string) string { return link }); err != nil {
 			return copied, disk.Explain(file, err)
 		}
 		copied++
 	}
 	return copied, nil
-}
-
-func copyInto(target *os.Root, name, source string) error {
-	if err := target.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	if link, err := os.Readlink(source); err == nil {
-		return target.Symlink(link, name)
-	}
-	info, err := os.Stat(source)
-	if err != nil || !info.Mode().IsRegular() {
-		return err
-	}
-	in, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -33,13 +34,15 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Few names the first of some things on one line that is safe to show, and counts the rest.
-func Few(names []string) string {
-	const named = 3
-	if more := len(names) - named; more > 0 {
-		return Line(fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), more))
+// Few names the first three of some things on one line that is safe to show, and counts the rest.
+func Few(names []string) string { return Line(List(names, 3)) }
+
+// List joins at most so many names with commas, and counts the rest: "a, b and 4 more".
+func List(names []string, most int) string {
+	if more := len(names) - most; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), more)
 	}
-	return Line(strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 // Clip cuts s to at most limit bytes, between characters, and marks the cut with an ellipsis.
@@ -77,7 +80,7 @@ func Distance(a, b string) int {
 				cost = 0
 			}
 			row[j+1] = min(old[j+1]+1, row[j]+1, old[j]+cost)
-			if i > 0 && j > 0 && s[i] == t[j-1] && s[i-1] == t[j] {
+			if swapped := min(i, j) > 0 && s[i] == t[j-1] && s[i-1] == t[j]; swapped {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
 		}
@@ -95,4 +98,9 @@ func Size(bytes int) string {
 		return fmt.Sprintf("%d KB", (bytes+1<<9)>>10)
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(bytes)/(1<<20)), ".0") + " MB"
+}
+
+// HasAnyPrefix reports whether s starts with one of the prefixes.
+func HasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
