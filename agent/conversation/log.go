@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/plan/sys/text"
@@ -57,6 +58,7 @@ type LogOptions struct {
 // Log is the latest activity of one lane, which is shown and never journalled. It is safe for concurrent use.
 type Log struct {
 	options LogOptions
+	shown   atomic.Pointer[shownEntries] // nil while there is no entry
 
 	mu        sync.Mutex
 	entries   []Entry
@@ -65,16 +67,24 @@ type Log struct {
 	explained map[string]bool
 }
 
+// shownEntries are the entries after a change. Only the last is changed in place, so the others need no copy.
+type shownEntries struct {
+	earlier []Entry
+	last    Entry
+}
+
 // NewLog makes an empty log.
 func NewLog(options LogOptions) *Log {
 	return &Log{options: options, calls: map[string]Entry{}, explained: map[string]bool{}}
 }
 
-// Entries is a copy of the entries that are kept, the oldest first.
+// Entries is a copy of the entries that are kept, the oldest first. It takes no lock.
 func (l *Log) Entries() []Entry {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.entries)
+	shown := l.shown.Load()
+	if shown == nil {
+		return nil
+	}
+	return slices.Concat(shown.earlier, []Entry{shown.last})
 }
 
 // Add appends an entry of the program's own.
@@ -90,12 +100,15 @@ func (l *Log) change(do func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	do()
+	if last := len(l.entries) - 1; last >= 0 {
+		l.shown.Store(&shownEntries{earlier: l.entries[:last], last: l.entries[last]})
+	}
 }
 
 func (l *Log) add(entry Entry) Entry {
 	l.closeWords()
 	if len(l.entries) >= l.options.Limit {
-		l.entries = slices.Delete(l.entries, 0, l.options.Limit/4)
+		l.entries = slices.Clone(l.entries[l.options.Limit/4:])
 	}
 	l.count++
 	entry.Serial = l.count
@@ -166,6 +179,7 @@ func (l *Log) endCall(id string) (call Entry, known bool) {
 	call, known = l.calls[id]
 	delete(l.calls, id)
 	if at := len(l.entries) - 1 - (l.count - call.Serial); call.Serial > 0 && at >= 0 {
+		l.entries = slices.Clone(l.entries) // a reader may be copying them
 		l.entries[at].Open = false
 	}
 	return call, known
