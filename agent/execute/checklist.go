@@ -83,6 +83,23 @@ func (c *checklist) view() checklistView {
 	return c.believed
 }
 
+// open reads the list for the first time, and warns of ticks that were made for another folder.
+func (c *checklist) open() error {
+	if _, err := c.sync(); err != nil {
+		return err
+	}
+	list, err := c.file.Read()
+	if err != nil {
+		return err
+	}
+	tickedElsewhere := list.Front.Directory != c.repo.Root && list.Done() > 0
+	if tickedElsewhere && len(c.execution().Work) == 0 {
+		c.log.Add(conversation.Warning,
+			fmt.Sprintf("The ticks in %s were made for %s. Untick any step that is not done in %s.", track.ListFile, list.Front.Directory, c.repo.Root))
+	}
+	return nil
+}
+
 // reread takes in what an editor has saved.
 func (c *checklist) reread() {
 	c.mu.Lock()

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os/exec"
 	"strings"
 	"time"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
-	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -27,14 +25,6 @@ type checkRunner struct {
 	limit time.Duration // on each command; 0 is none
 	mask  func() environ.Mask
 	show  func(line string)
-}
-
-func checkArgv(command string) []string {
-	shell, err := exec.LookPath("bash")
-	if err != nil {
-		shell = "/bin/sh"
-	}
-	return []string{shell, "-c", plan.Script(command)}
 }
 
 // run gives the results of the commands, up to the first that fails.

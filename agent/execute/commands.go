@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 
-	"ultraplan/agent/job"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
@@ -32,33 +31,26 @@ func (r *Run) write(change func() error) error {
 // Start works through the open steps, and then verifies. Without an agent it only
 // verifies. With tryFirst it begins by running the verification, if Snapshot.CanTry.
 func (r *Run) Start(tryFirst bool) error {
-	return r.startWork(func(ctx context.Context) error {
+	return r.scheduler.startWork(func(ctx context.Context) error {
 		if tryFirst && r.status.snapshot().CanTry() {
-			if err := r.verify(ctx); err != nil {
+			if err := r.sequence.verify(ctx); err != nil {
 				return err
 			}
 		}
-		return r.carryOut(ctx)
+		return r.sequence.carryOut(ctx)
 	})
 }
 
 // Pause interrupts the step or the verification under way.
-func (r *Run) Pause() {
-	r.status.change(func(m *moment) {
-		if m.activity.busy {
-			m.activity.doing = "Pausing"
-			r.jobs.Cancel(activityJob, job.ErrInterrupted)
-		}
-	})
-}
+func (r *Run) Pause() { r.scheduler.pause() }
 
 // Verify runs the verification. While a step is open, that counts for nothing, but
 // before the first it shows which failures are old.
-func (r *Run) Verify() error { return r.startWork(r.verify) }
+func (r *Run) Verify() error { return r.scheduler.startWork(r.sequence.verify) }
 
 // VerifyOutside runs the verification, this once outside the sandbox.
 func (r *Run) VerifyOutside() error {
-	return r.startWork(func(ctx context.Context) error { return r.verifyIn(ctx, false) })
+	return r.scheduler.startWork(func(ctx context.Context) error { return r.sequence.verifyIn(ctx, false) })
 }
 
 // Prove runs the proof, after the verification if that has not passed on the files as they are.
@@ -66,7 +58,7 @@ func (r *Run) Prove() error {
 	if r.status.snapshot().Next > 0 || len(r.plan.commands) == 0 {
 		return errors.New("a proof needs every step done, and a command to verify with")
 	}
-	return r.startWork(r.prove)
+	return r.scheduler.startWork(r.sequence.prove)
 }
 
 // Fix hands the failed verification to the agent, and then verifies again.
@@ -79,7 +71,7 @@ func (r *Run) Fix() error {
 	case s.RoundsLeft == 0:
 		return fmt.Errorf("the agent has had its %d rounds; mend it yourself and verify again, or retry a step", maxRounds)
 	}
-	return r.startWork(r.fix)
+	return r.scheduler.startWork(r.sequence.fix)
 }
 
 // Tick makes a step done or open.
@@ -122,13 +114,7 @@ func (r *Run) Retry(step int, advice string) error {
 			return err
 		}
 	}
-	return r.startWork(func(ctx context.Context) error {
-		goOn, err := r.steps.do(ctx, step)
-		if !goOn {
-			return err
-		}
-		return r.carryOut(ctx)
-	})
+	return r.scheduler.startWork(func(ctx context.Context) error { return r.sequence.retry(ctx, step) })
 }
 
 // Reply answers a request. It has no effect on one that is answered or withdrawn.
@@ -160,13 +146,7 @@ func (r *Run) tell(told state.ExecutorTold) error {
 	if err := r.write(func() error { return r.inbox.post(told) }); err != nil {
 		return err
 	}
-	return r.jobs.Command(func() error {
-		if !r.jobs.Running(activityJob) && len(r.execution().Unheard) > 0 {
-			return r.startWorkLocked(r.carryOut)
-		}
-		r.executor.wake()
-		return nil
-	})
+	return r.scheduler.deliverMessages()
 }
 
 // SaveComment adds a comment on the code, or replaces the one with its ID.
@@ -203,11 +183,11 @@ func (r *Run) Review() error {
 	if r.job.Agent == nil {
 		return errors.New("a review needs an agent; run it again with one")
 	}
-	return r.whenIdle(r.startReviewLocked)
+	return r.scheduler.startReview()
 }
 
 // ReviewAfterwards has a review follow the work that is started next.
-func (r *Run) ReviewAfterwards() { r.jobs.Do(func() { r.reviewWanted = true }) }
+func (r *Run) ReviewAfterwards() { r.scheduler.reviewAfterwards() }
 
 // Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
 func (r *Run) Replan(reason string) error {
@@ -246,7 +226,7 @@ func (r *Run) Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err er
 	if r.job.Sandbox.On {
 		return nil, nil, errors.New("the agent's own interface runs its commands outside the sandbox; add --no-sandbox to allow that")
 	}
-	if err := r.begin(); err != nil {
+	if err := r.scheduler.begin(); err != nil {
 		return nil, nil, err
 	}
 	request, err := r.prompts.native(ctx)
@@ -268,7 +248,7 @@ func (r *Run) PlanUndo(ctx context.Context, target work.Target) (*work.Undo, err
 
 // Undo carries out an undo as it was planned, and opens the boxes of the steps that it takes back. It waits until that is done.
 func (r *Run) Undo(u *work.Undo) error {
-	return r.runErrand("Restoring the files", func(ctx context.Context) error {
+	return r.scheduler.runErrand("Restoring the files", func(ctx context.Context) error {
 		restored, err := r.undoer.undo(ctx, u)
 		if restored {
 			r.executor.dismiss() // the agent remembers files that are no longer so
@@ -291,12 +271,12 @@ func (r *Run) Propose(ctx context.Context, request work.Request) (Proposal, erro
 
 // VerifyProposal runs the verification on the tree of a commit, and waits for that.
 func (r *Run) VerifyProposal(p Proposal) error {
-	return r.runErrand("Verifying the commit", func(ctx context.Context) error { return r.work().Verify(ctx, p.Check, r.committer.verify) })
+	return r.scheduler.runErrand("Verifying the commit", func(ctx context.Context) error { return r.work().Verify(ctx, p.Check, r.committer.verify) })
 }
 
 // Commit makes the commits of a proposal, and waits for that. It never pushes.
 func (r *Run) Commit(p Proposal) (made []work.Commit, err error) {
-	err = r.runErrand("Committing", func(ctx context.Context) (err error) {
+	err = r.scheduler.runErrand("Committing", func(ctx context.Context) (err error) {
 		made, err = r.committer.commit(ctx, p)
 		return err
 	})
@@ -305,7 +285,7 @@ func (r *Run) Commit(p Proposal) (made []work.Commit, err error) {
 
 // Merge merges the worktree's branch into another, and waits for that. It says how exactly the merged tree stands.
 func (r *Run) Merge(ctx context.Context, base string, squash bool) (merged work.Merged, standing string, err error) {
-	err = r.runErrand("Merging", func(errand context.Context) (err error) {
+	err = r.scheduler.runErrand("Merging", func(errand context.Context) (err error) {
 		ctx, cancel := endingWith(errand, ctx)
 		defer cancel()
 		merged, standing, err = r.committer.merge(ctx, base, squash)

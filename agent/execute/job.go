@@ -4,7 +4,7 @@
 // process is an event in the journal, whose fold is state.Execution. A
 // front gives commands to a Run, and draws its Snapshot whenever the journal signals.
 //
-// A Run only orders the work. Each job has an owner of its own, and Run.compose shows which
+// A Run hands each command on. Each job has an owner of its own, and Run.compose shows which
 // needs which. An owner that several goroutines use has a lock for its own fields. The lock of
 // the job.Core guards the activity, the halt and the requests. It is the last that is taken,
 // so nothing records or calls an owner while it is held.

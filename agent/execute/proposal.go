@@ -49,10 +49,14 @@ func (p Proposal) Caveats() []state.Caveat {
 
 // DoubtfulProof is the proof of the commit's verification, if one was tried and should have gone otherwise.
 func (p Proposal) DoubtfulProof() *state.ChangeProof {
-	if v := p.Verification; v.Passed() && v.Proof != nil && v.Proof.Status != state.Proved && !v.Proof.Expected {
-		return v.Proof
+	v := p.Verification
+	if !v.Passed() || v.Proof == nil {
+		return nil
 	}
-	return nil
+	if v.Proof.Status == state.Proved || v.Proof.Expected {
+		return nil
+	}
+	return v.Proof
 }
 
 // Standing says whether exactly the commit's tree is verified, with all that weakens that.

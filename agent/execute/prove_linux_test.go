@@ -25,7 +25,7 @@ func BenchmarkProof(b *testing.B) {
 	repotest.Git(b, g.job.Dir, "status")
 	g.after(g.open().Start(false))
 	prove := func() {
-		ended, err := g.prover.runProof(b.Context(), g.Work().Verification)
+		ended, err := g.sequence.prover.runProof(b.Context(), g.Work().Verification)
 		g.ok(err)
 		g.is(ended.Proof.Status, state.Proved)
 	}

@@ -3,7 +3,6 @@ package execute
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -18,34 +17,24 @@ import (
 // maxEntries bounds the feed that is kept; a verification can print without end.
 const maxEntries = 4000
 
-// Run is the execution of one plan. It takes the user's commands, and decides what its owners do
-// and when. It is safe for concurrent use.
+// Run is the execution of one plan. It hands each of the user's commands to its owner, and is safe for concurrent use.
 type Run struct {
 	*core
 	job Job
 
-	notes       *notebook
-	list        *checklist
-	inbox       *inbox
-	recording   *recording
-	shell       *shell
-	judge       *judge
-	prompts     *prompts
-	executor    *executor
-	steps       *steps
-	oldFailures *oldFailures
-	vetter      vetter
-	verifier    *verifier
-	prover      *prover
-	stale       staleWatch
-	reviewer    *reviewer
-	undoer      undoer
-	committer   committer
-	reporter    reporter
+	scheduler *scheduler
+	sequence  *sequence
+	list      *checklist
+	inbox     *inbox
+	recording *recording
+	shell     *shell
+	judge     *judge
+	prompts   *prompts
+	executor  *executor
+	undoer    undoer
+	committer committer
 
 	writing sync.Mutex // is held by a command that writes outside an activity, so that Close can wait for it
-
-	reviewWanted, reviewTried bool // they need the lock of the jobs
 }
 
 // Open takes up a job where it was left, until Close or the end of the journal's
@@ -65,8 +54,8 @@ func Open(job Job) (*Run, error) {
 	}
 	r.jobs.Go(func() { r.followFiles(watcher) })
 	if !job.Headless {
-		r.stale.refresh(r.Context())
-		r.jobs.Go(r.stale.follow)
+		r.sequence.stale.refresh(r.Context())
+		r.jobs.Go(r.sequence.stale.follow)
 	}
 	return r, nil
 }
@@ -79,9 +68,8 @@ func (r *Run) load() error {
 		r.log.Add(conversation.Warning, "The record of an earlier run was not made by you in this folder, so it is ignored: "+
 			"its edits cannot be undone, and its verification does not count.")
 	}
-	r.notes = &notebook{folder: r.job.Folder()}
-	r.list = &checklist{core: r.core, notes: r.notes, file: track.File{Folder: r.job.Folder(), Name: track.ListFile, State: r.job.State}}
-	listed, _ := r.list.file.Read() // one that cannot be read belongs to no plan
+	listFile := track.File{Folder: r.job.Folder(), Name: track.ListFile, State: r.job.State}
+	listed, _ := listFile.Read() // one that cannot be read belongs to no plan
 	if err := (opener{r.core, r.job}).open(listed); err != nil {
 		return err
 	}
@@ -89,50 +77,51 @@ func (r *Run) load() error {
 	if err != nil {
 		return err
 	}
-	r.compose(rules)
-	if _, err := r.list.sync(); err != nil {
-		return err
-	}
-	list, err := r.list.file.Read()
-	if err == nil && list.Front.Directory != r.job.Dir && list.Done() > 0 && len(r.execution().Work) == 0 {
-		r.log.Add(conversation.Warning,
-			fmt.Sprintf("The ticks in %s were made for %s. Untick any step that is not done in %s.", track.ListFile, list.Front.Directory, r.job.Dir))
-	}
-	return err
+	r.compose(rules, listFile)
+	return r.list.open()
 }
 
 // compose makes the owners, each from those before it.
-func (r *Run) compose(rules agent.Rules) {
-	c, job, notes, list := r.core, r.job, r.notes, r.list
-	policy, sandboxed := newPolicy(rules, job), job.Sandbox.VerifiesInside()
+func (r *Run) compose(rules agent.Rules, listFile track.File) {
+	c, job := r.core, r.job
+	notes := &notebook{folder: job.Folder()}
+	list := &checklist{core: c, file: listFile, notes: notes}
+	r.list, r.recording = list, newRecording(c, job.Agent == nil)
+
+	policy := newPolicy(rules, job)
 	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now()}
 	policy.SetOptions(r.shell.policyOptions())
 	r.judge = &judge{core: c, rules: rules, policy: policy, allowed: job.Allowed, headless: job.Headless}
-	r.recording = newRecording(c, job.Agent == nil)
+	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}
 
 	scratch := &scratch{core: c, job: job, shell: r.shell, deny: rules.Deny}
-	r.prover = &prover{core: c, scratch: scratch, limit: job.Timeout, unasked: job.provesUnasked() && len(c.plan.commands) > 0}
-	r.oldFailures = &oldFailures{core: c, scratch: scratch, wanted: r.prover.unasked, sandboxed: sandboxed}
-	r.verifier = &verifier{
+	verifier := &verifier{
 		core: c, shell: r.shell, scratch: scratch, list: list, notes: notes, recording: r.recording,
-		limit: job.Timeout, sandboxed: sandboxed, hadAgent: job.Agent != nil || job.reopened,
+		limit: job.Timeout, sandboxed: job.Sandbox.VerifiesInside(), hadAgent: job.Agent != nil || job.reopened,
 	}
-	r.vetter, r.stale = vetter{c, job.Headless}, staleWatch{c}
+	prover := &prover{core: c, scratch: scratch, limit: job.Timeout, unasked: job.provesUnasked() && len(c.plan.commands) > 0}
+	oldFailures := &oldFailures{core: c, scratch: scratch, wanted: prover.unasked, sandboxed: verifier.sandboxed}
 
-	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}
 	tools := hostTools{core: c, turn: &calls.turn, files: stepFiles{c}, notes: notes, headless: job.Headless}
 	r.inbox, r.prompts = &inbox{core: c, notes: notes}, &prompts{core: c, job: job, notes: notes}
 	r.executor = &executor{core: c, calls: calls, prompts: r.prompts, inbox: r.inbox, list: list}
 	r.executor.configure(job, job.spec(rules), tools.all(policy.Unreadable()))
-	r.steps = &steps{
+	steps := &steps{
 		core: c, executor: r.executor, prompts: r.prompts, recording: r.recording, list: list, notes: notes, inbox: r.inbox,
-		files: tools.files, oldFailures: r.oldFailures,
+		files: tools.files, oldFailures: oldFailures,
 	}
-	r.reviewer = &reviewer{core: c, job: job, notes: notes}
+	reviewer := &reviewer{core: c, job: job, notes: notes}
 
 	r.undoer = undoer{core: c, list: list, notes: notes}
-	r.committer = committer{core: c, verify: r.verifier.verifyTree, userState: job.State, superseded: job.Superseded}
-	r.reporter = reporter{c, job.ReviewNotes}
+	r.committer = committer{core: c, verify: verifier.verifyTree, userState: job.State, superseded: job.Superseded}
+	r.sequence = &sequence{
+		core: c, list: list, notes: notes, steps: steps, recording: r.recording, oldFailures: oldFailures, vetter: vetter{c, job.Headless},
+		verifier: verifier, prover: prover, stale: staleWatch{c}, hasAgent: job.Agent != nil, headless: job.Headless,
+	}
+	r.scheduler = &scheduler{
+		core: c, job: job, carryOut: r.sequence.carryOut, review: reviewer.review,
+		shell: r.shell, executor: r.executor, oldFailures: oldFailures, reporter: reporter{c, job.ReviewNotes},
+	}
 }
 
 // followFiles shows a box ticked in an editor, and pauses work on a plan or a bundle that has changed.
@@ -148,7 +137,7 @@ func (r *Run) followFiles(watcher disk.Watcher) {
 	}
 }
 
-// Snapshot is the run as it was last published. It never waits for the disk.
+// Snapshot is the run as it was last published. It takes no lock, and never waits for the disk.
 func (r *Run) Snapshot() Snapshot {
 	s := r.status.snapshot()
 	s.Feed = r.log.Entries()

@@ -11,9 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"ultraplan/agent/process"
+	"ultraplan/agent"
 	"ultraplan/agent/sandbox"
+	"ultraplan/agent/toolbox"
 	"ultraplan/agent/verify"
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 )
@@ -67,16 +69,16 @@ func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limi
 		box = layer
 	}
 	runner := checkRunner{limit: limit, mask: t.job.Mask, show: func(string) {}}
-	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
-		argv := checkArgv(command)
+	runner.start = func(ctx context.Context, check string, output io.Writer) (exit, error) {
+		command := agent.ShellCommand{Text: plan.Script(check), Env: env}
 		if t.copy != nil {
-			argv[len(argv)-1] = t.copy.Relocate(argv[len(argv)-1])
+			command.Text = t.copy.Relocate(command.Text)
 		}
 		if box == nil {
-			code, err := process.Run(ctx, process.Command{Argv: argv, Dir: t.copy.Root, Env: env}, output, output)
+			code, err := toolbox.PlainShell(t.copy.Root)(ctx, command, output)
 			return exit{code: code}, err
 		}
-		result, err := box.Run(ctx, sandbox.Command{Argv: argv, Env: env}, output)
+		result, err := box.Run(ctx, boxed(command), output)
 		return exit{code: result.ExitCode}, err
 	}
 	v := &state.Verification{At: time.Now(), Sandboxed: box != nil}

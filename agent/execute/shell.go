@@ -18,6 +18,7 @@ import (
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/toolbox"
 	"ultraplan/bundle"
+	"ultraplan/plan"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -119,7 +120,7 @@ func (s *shell) runInside(ctx context.Context, command agent.ShellCommand, outpu
 		git = s.gitStandIn(sandbox.SelfInside)
 	}
 	command.Text = s.policy.Serve(command.Text, git)
-	return s.runInBox(ctx, sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env}, output)
+	return s.runInBox(ctx, command, output)
 }
 
 // gitStandIn is shell text that calls this executable in git's place.
@@ -128,24 +129,25 @@ func (s *shell) gitStandIn(self string) string {
 }
 
 // runCheck runs a command of the verification, in the environment that the agent's commands have.
-func (s *shell) runCheck(ctx context.Context, inside bool, command string, output io.Writer) (exit, error) {
+func (s *shell) runCheck(ctx context.Context, inside bool, check string, output io.Writer) (exit, error) {
+	command := agent.ShellCommand{Text: plan.Script(check), Env: s.job.Env()}
 	if inside {
-		return s.runInBox(ctx, sandbox.Command{Argv: checkArgv(command), Env: s.job.Env()}, output)
+		return s.runInBox(ctx, command, output)
 	}
-	code, err := process.Run(ctx, process.Command{Argv: checkArgv(command), Dir: s.job.Dir, Env: s.job.Env()}, output, output)
+	code, err := toolbox.PlainShell(s.job.Dir)(ctx, command, output)
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("run the verification in %s: %w", s.job.Dir, err)
 	}
 	return exit{code: code}, err
 }
 
-func (s *shell) runInBox(ctx context.Context, command sandbox.Command, output io.Writer) (exit, error) {
+func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output io.Writer) (exit, error) {
 	box, err := s.sandbox(ctx)
 	if err != nil {
 		return exit{}, err
 	}
 	kept := process.NewClip(maxOutput)
-	result, err := box.Run(ctx, command, io.MultiWriter(output, kept))
+	result, err := box.Run(ctx, boxed(command), io.MultiWriter(output, kept))
 	ended := exit{code: result.ExitCode}
 	if len(result.Created) > 0 {
 		return ended, s.noteCreated(result.Created)
@@ -157,6 +159,10 @@ func (s *shell) runInBox(ctx context.Context, command sandbox.Command, output io
 		ended.obstacle = found.String()
 	}
 	return ended, nil
+}
+
+func boxed(command agent.ShellCommand) sandbox.Command {
+	return sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env}
 }
 
 // noteCreated notes that a command made control files, and gives the reason for the pause.
