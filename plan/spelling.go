@@ -20,7 +20,9 @@ var (
 		svg png jpg jpeg gif ico webp pdf wasm snap txtar golden tfvars hcl ron tscn dockerfile example`)
 	// memberNames are extensions that as often name a field, as in cart.sum.
 	memberNames = text.Set(`sum mod lock cfg conf properties example snap less cl fs`)
-	receivers   = text.Set(`res resp response req request r this self ctx c e err data result args opts options props`)
+	receivers   = text.Set(`res resp response req request r this self ctx c e err result args opts options props`)
+	// answerKinds are the extensions that are also members of such a receiver, as in res.json.
+	answerKinds = text.Set(`json html xml sql`)
 	products    = text.Set(`node next nuxt vue react three d3 chart express nest ember backbone angular alpine
 		solid p5 pixi moment day video highlight pdf auth socket transformers whisper llama`)
 	fileNames = text.Set(`Makefile GNUmakefile Dockerfile Containerfile Justfile justfile Gemfile Rakefile Procfile
@@ -204,8 +206,8 @@ func (r *Reference) doubtWithoutFolder(p string, inCode bool) bool {
 	if extension == "json" && (strings.HasSuffix(stem, "Response") || strings.HasSuffix(stem, "Request")) {
 		return true // a method
 	}
-	isField := receivers[owner] && (!IsSource(p) || extension == "sql")
-	isLetter := len(extension) == 1 && (len(stem) == 1 || !inCode || receivers[owner])
+	isField := receivers[owner] && answerKinds[extension]
+	isLetter := len(extension) == 1 && (len(stem) == 1 || !inCode || owner == "this" || owner == "self")
 	return path.Ext(p) != "."+extension || memberNames[extension] || isField || isLetter
 }
 
