@@ -29,8 +29,8 @@ func overridesOf(s *workspace.Settings) []override {
 		{"", "agent", func(name string) error { nameAgent(s, name); return nil }},
 		{"", "reviewer", setText(&s.RoleAgents.Reviewer)},
 		{"ULTRAPLAN_MODEL", "model", func(model string) error { nameModel(s, model); return nil }},
-		{"ULTRAPLAN_BUDGET", "budget", setNumber(&s.Budget, "give US dollars as a number, such as 2.50")},
-		{"ULTRAPLAN_TOKEN_LIMIT", "token-limit", setNumber(&s.TokenLimit, "give a whole number, such as 500000")},
+		{"ULTRAPLAN_BUDGET", "budget", setNumber(&s.Budget, budgetAdvice)},
+		{"ULTRAPLAN_TOKEN_LIMIT", "token-limit", setNumber(&s.TokenLimit, tokensAdvice)},
 		{"ULTRA_PLAN_TIMEOUT", "", setNumber(&s.Timeout, timeoutAdvice)},
 		{"ULTRAPLAN_TIMEOUT", "timeout", setNumber(&s.Timeout, timeoutAdvice)},
 		{"ULTRAPLAN_WAIT_FOR_LIMITS", "wait-for-limits", setSwitch(&s.WaitForLimits)},
@@ -41,7 +41,11 @@ func overridesOf(s *workspace.Settings) []override {
 	}
 }
 
-const timeoutAdvice = "give whole seconds, or 0 for no limit"
+const (
+	budgetAdvice  = "give US dollars as a number, such as 2.50, or 0 for no limit"
+	tokensAdvice  = "give a whole number, such as 500000, or 0 for no limit"
+	timeoutAdvice = "give whole seconds, or 0 for no limit"
+)
 
 // loadSettings reads the config file. A variable beats that, and a flag of the running command beats both.
 func loadSettings(flags *pflag.FlagSet) (workspace.Settings, error) {
@@ -108,12 +112,15 @@ func setNumber[N int32 | int64 | float64](into *N, advice string) func(string) e
 	return func(value string) error {
 		number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 		*into = N(number)
-		if err != nil || float64(*into) != number {
+		if err != nil || float64(*into) != number || !isBound(number) {
 			return errors.New(advice)
 		}
 		return nil
 	}
 }
+
+// isBound reports whether a number is a limit, or 0 for none.
+func isBound(number float64) bool { return number >= 0 && !math.IsInf(number, 0) }
 
 func setSwitch(into **bool) func(string) error {
 	return func(value string) error {
@@ -136,12 +143,13 @@ func checkSettings(s workspace.Settings) error {
 		}
 	}
 	switch {
-	case s.Budget < 0, math.IsNaN(s.Budget), math.IsInf(s.Budget, 0):
-		return fmt.Errorf("the budget is %v; give US dollars above 0, or 0 for no limit", s.Budget)
+	// A bad bound from a variable or a flag has been refused, so these come from the file.
+	case !isBound(s.Budget):
+		return fmt.Errorf("budget is %v in %s; %s", s.Budget, configPath(), budgetAdvice)
 	case s.TokenLimit < 0:
-		return fmt.Errorf("the token limit is %d; give a number above 0, or 0 for no limit", s.TokenLimit)
+		return fmt.Errorf("token_limit is %d in %s; %s", s.TokenLimit, configPath(), tokensAdvice)
 	case s.Timeout < 0:
-		return fmt.Errorf("the timeout is %d; %s", s.Timeout, timeoutAdvice)
+		return fmt.Errorf("timeout is %d in %s; %s", s.Timeout, configPath(), timeoutAdvice)
 	case !slices.Contains([]string{"", "auto", "dark", "light"}, s.Theme):
 		return fmt.Errorf("there is no theme %q; set auto, dark or light in %s or ULTRAPLAN_THEME", s.Theme, configPath())
 	case s.NotifyTerminal != "" && !slices.Contains(notify.Styles, s.NotifyTerminal):

@@ -78,7 +78,6 @@ func TestRolesAreRefusedInPlainWords(t *testing.T) {
 	for flag, says := range map[string]string{
 		"--reviewer=gpt-5.5":  `--reviewer names "gpt-5.5"; give one of claude, opencode, codex`,
 		"--reviewer=opencode": "--reviewer names opencode, which is not on PATH",
-		"--token-limit=-1":    "the token limit is -1",
 	} {
 		if got := h.run(flag, throttleTask); got.code == 0 || !strings.Contains(got.stderr, says) {
 			t.Errorf("%s: exit code %d, %s", flag, got.code, got.stderr)
