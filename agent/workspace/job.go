@@ -23,8 +23,7 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 	job.Warnings = append(job.Warnings, job.WithheldWarnings()...)
 	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
-	saidNow := o.SandboxNamed || (o.Sandbox != nil && !*o.Sandbox)
-	if o.Headless && job.Sandbox.Chosen && !job.Sandbox.On && !saidNow {
+	if o.Headless && job.Sandbox.Chosen && !job.Sandbox.On && o.Sandbox == nil {
 		job.Warnings = append(job.Warnings,
 			"this run has no sandbox, as the bundle was confirmed without one; switch it on with 'ultraplan review'")
 	}

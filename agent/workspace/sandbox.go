@@ -9,9 +9,11 @@ import (
 	"ultraplan/bundle"
 )
 
-// SandboxOver gives a bundle's sandbox with what the settings say of it.
+// SandboxOver gives a bundle's sandbox with what the settings say of it. A flag beats the
+// bundle's choice. Between that and the setting, the one that has a sandbox holds.
 func (s Settings) SandboxOver(row bundle.Sandbox) bundle.Sandbox {
-	if s.Sandbox != nil && (s.SandboxNamed || !row.Chosen) {
+	stricter := s.Sandbox != nil && *s.Sandbox && !row.On
+	if s.Sandbox != nil && (s.SandboxNamed || !row.Chosen || stricter) {
 		row.On, row.RulesDecide, row.Chosen = *s.Sandbox, false, true
 	}
 	row.VerifyOutside = row.VerifyOutside || s.VerifyOutside

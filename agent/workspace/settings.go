@@ -23,7 +23,7 @@ type Settings struct {
 	// WaitForLimits, if nil, waits out a usage limit only where somebody can stop the wait.
 	WaitForLimits *bool `toml:"wait_for_limits"`
 
-	// Sandbox, unless nil, chooses it for a bundle in which the user has not.
+	// Sandbox, unless nil, chooses it for a bundle in which the user has not. True also beats a choice of none.
 	Sandbox     *bool    `toml:"sandbox"`
 	SandboxRead []string `toml:"sandbox_read"`
 

@@ -26,6 +26,8 @@ func (p *Pane) sandboxEntries() []bundle.Entry {
 	entries := p.bundle.Entries(bundle.Sandboxing)
 	if p.noSandbox != nil {
 		entries[bundle.SandboxRow].Kind = "cannot start here"
+	} else if !entries[bundle.SandboxRow].Enabled && p.workspace.Options().SandboxOver(p.bundle.Sandbox).On {
+		entries[bundle.SandboxRow].Kind = "on by your setting"
 	}
 	return entries
 }

@@ -145,11 +145,17 @@ func TestAFailureInTheDefaultSandboxNamesTheWayOut(t *testing.T) {
 	e.shows(e.ends(2, executeJob("--sandbox", "--no-sandbox")...).stderr, "contradict")
 }
 
-func TestARunSaysThatAnEarlierFlagLeavesItUnconfined(t *testing.T) {
+func TestAnEarlierFlagLeavesARunUnconfinedUntilTheSettingSaysOtherwise(t *testing.T) {
 	e := newSandboxed(t, "true")
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 	e.ends(0, executeJob("--yes", "--no-sandbox")...)
 	e.shows(e.ends(0, executeJob("--yes")...).stderr, "has no sandbox, as the bundle was confirmed")
+	e.user.WriteFile(".config/ultraplan/config.toml", "sandbox = true\n")
+	got := e.ends(0, executeJob("--json")...)
+	e.shows(got.stdout, `"sandboxed": true`)
+	if strings.Contains(got.stderr, "no sandbox") {
+		t.Errorf("it says:\n%s", got.stderr)
+	}
 }
 
 func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
