@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/plan/sys/text"
 )
 
 // The retries that an agent is left to make by itself. Its own limits take minutes.
@@ -96,10 +97,16 @@ func (p Program) RateLimited(reset time.Time, detail string) *agent.Failure {
 	return limited
 }
 
+// notReached finds the agents' words for a request that got no answer at all.
+var notReached = text.NewPattern(`(?i)connect|network|socket|timed? ?out|sending request|fetch failed|certificate|\bdns\b|\bE(CONN|NOTFOUND|AI_)`)
+
 // Unavailable is for a model's service that is down or out of reach.
 func (p Program) Unavailable(detail string) *agent.Failure {
-	return failure(agent.Unavailable, "%s cannot reach its model%s; check the network, or try again in a moment", p.Name,
-		aside(detail))
+	if notReached().MatchString(detail) {
+		return failure(agent.Unavailable, "%s cannot reach its model%s; check the network, or try again in a moment", p.Name, aside(detail))
+	}
+	return failure(agent.Unavailable, "the model service of %s is overloaded or failing%s; try again in a moment, or choose another with --model",
+		p.Name, aside(detail))
 }
 
 // UnknownModel is for a model that the login does not have.

@@ -184,6 +184,7 @@ func TestSlowAnswerAndFailures(t *testing.T) {
 					t.Fatalf("got %+v", failure)
 				}
 				t.Log(failure.Message)
+				lacks(t, failure.Message, "network") // the service has answered
 				if test.cause == agent.RateLimited && failure.ResetAt.IsZero() {
 					t.Error("the time of the reset is missing")
 				}

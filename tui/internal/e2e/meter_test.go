@@ -78,7 +78,7 @@ func TestTheScreenSaysThatItWaitsOutAnOutage(t *testing.T) {
 	t.Parallel()
 	h := newHeadless(t, agenttest.Rule{Times: agenttest.Always, Status: http.StatusServiceUnavailable})
 	term := h.startIn(termtest.Options{Width: 80, Height: 24}, throttleTask)
-	term.WaitFor("does not answer, and is being tried again", "cannot reach its model")
+	term.WaitFor("does not answer, and is being tried again", "is overloaded or failing")
 	h.api.Replace(methodRule("simple"))
 	term.WaitFor("Limit by what?")
 }
