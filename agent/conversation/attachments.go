@@ -3,11 +3,13 @@ package conversation
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
@@ -81,7 +83,7 @@ func (a *attachments) show(text string, isMessage bool) (words string, images []
 	for _, image := range shown.Images {
 		images = append(images, agent.Image(image))
 	}
-	return shown.Text, images
+	return environ.MaskIn(a.spec.Dir, os.Environ()).Text(shown.Text), images
 }
 
 // wrap has the result of each tool bring the attachments that it names, as an answer to a question may.

@@ -87,9 +87,16 @@ func (e Env) Folder(variable, inHome string) string {
 	return filepath.Join(e.Home(), inHome)
 }
 
-// TempDir makes a private folder in this environment's temporary folder.
+// maxTempDir leaves room for a folder and a name in the 104 bytes of a socket's path.
+const maxTempDir = 60
+
+// TempDir makes a private folder in this environment's temporary folder, or in /tmp if that one is too deep for a socket.
 func (e Env) TempDir() (string, error) {
-	dir, err := os.MkdirTemp(e.Get("TMPDIR"), "up-")
+	parent := e.Get("TMPDIR")
+	if len(parent) > maxTempDir {
+		parent = "/tmp"
+	}
+	dir, err := os.MkdirTemp(parent, "up-")
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package environ
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"net/url"
 	"os"
@@ -108,6 +109,20 @@ func (m Mask) Text(s string) string {
 		s = pattern().ReplaceAllString(s, "${1}"+Masked+"${3}")
 	}
 	return s
+}
+
+var jsonString = text.NewPattern(`"(?:[^"\\]|\\.)*"`)
+
+// JSON is a JSON text with the secrets in its strings masked, however they are escaped.
+func (m Mask) JSON(data []byte) []byte {
+	return jsonString().ReplaceAllFunc(data, func(literal []byte) []byte {
+		var plain string
+		_ = json.Unmarshal(literal, &plain) // what is no JSON reaches no model
+		if safe := m.Text(plain); safe != plain {
+			literal, _ = json.Marshal(safe)
+		}
+		return literal
+	})
 }
 
 // Writer masks what is written to out, however it is split into writes. Close writes the last line.

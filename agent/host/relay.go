@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const relayArgument = "__relay"
@@ -17,7 +15,7 @@ const relayArgument = "__relay"
 // Listen serves on a socket in dir, a private folder with a short path, until ctx
 // ends. It gives the command of a stdio MCP server that leads there. Unlike HTTP,
 // that route has no time limit and is closed to other users.
-func Listen(ctx context.Context, server *mcp.Server, dir, name string) (command []string, err error) {
+func Listen(ctx context.Context, dir, name string, serve func(net.Conn)) (command []string, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -34,7 +32,7 @@ func Listen(ctx context.Context, server *mcp.Server, dir, name string) (command 
 			if err != nil {
 				return
 			}
-			go server.Run(ctx, &mcp.IOTransport{Reader: conn, Writer: conn}) //nolint:errcheck // it ends when either side hangs up
+			go serve(conn)
 		}
 	}()
 	return []string{self, relayArgument, socket}, nil

@@ -1,7 +1,7 @@
 // Package instruct gives a model the instruction files that its agent would read
 // by itself, such as CLAUDE.md and AGENTS.md. The agents are kept from loading a
 // repository, so each driver says which files count, and they are read here under
-// the session's read policy.
+// the session's read policy, with their secrets masked.
 package instruct
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
@@ -47,6 +48,7 @@ type Layout struct {
 type Reader struct {
 	layout Layout
 	spec   agent.Spec
+	mask   environ.Mask
 	repo   *repo.Repo // nil without a working folder
 
 	mu      sync.Mutex
@@ -58,8 +60,8 @@ type Reader struct {
 }
 
 // New makes the reader of a session. In the Discover mode it gives only the user's files.
-func New(spec agent.Spec, layout Layout) *Reader {
-	r := &Reader{layout: layout, spec: spec, seen: map[string]bool{}}
+func New(spec agent.Spec, mask environ.Mask, layout Layout) *Reader {
+	r := &Reader{layout: layout, spec: spec, mask: mask, seen: map[string]bool{}}
 	if spec.Mode == agent.Discover {
 		return r
 	}
@@ -161,7 +163,7 @@ func (r *Reader) load(file string, usersOwn bool, depth int) []document {
 		return nil
 	}
 	r.seen[resolved] = true
-	loaded := document{file: file, text: content, usersOwn: usersOwn}
+	loaded := document{file: file, text: r.mask.Text(content), usersOwn: usersOwn}
 	if !r.layout.Markup {
 		return []document{loaded}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -27,7 +28,7 @@ func TestACloneLeadsToNoSecretAndNothingOutside(t *testing.T) {
 	}
 	spec := agent.Spec{Dir: root, Access: agent.Access{Unreadable: []string{root + "/vault.md"}}}
 	for _, approved := range []bool{false, true} {
-		r := New(spec, Layout{Project: in(root), In: in, Markup: true, OutsideImports: approved})
+		r := New(spec, environ.NewMask(nil), Layout{Project: in(root), In: in, Markup: true, OutsideImports: approved})
 		standing, nested := r.Standing(), r.After(filepath.Join(root, "sub", "a.go"))
 		if strings.Count(standing, "Rule ") != 2 || strings.Contains(standing, "LEAK") || strings.Contains(standing, "from afar") != approved {
 			t.Errorf("with outside imports %v: %s", approved, standing)

@@ -18,12 +18,12 @@ type writeArguments struct {
 
 func (b *Box) writeTool() Tool {
 	return newTool(b, "Write",
-		"Create a file, with its folders, or replace one whole. To change part of a file, use the edit tool.",
+		"Create a file, with its folders, or replace one whole that you have read. To change part of a file, use the edit tool.",
 		func(_ context.Context, call agent.Call, arguments writeArguments) (string, error) {
-			if b.seen.changed(call.Path) {
-				return "", fmt.Errorf("%s: it has changed since you read it; read it again, and keep those changes", call.Path)
+			if err := b.Seen.checkCurrent(call.Path); err != nil {
+				return "", err
 			}
-			defer b.seen.note(call.Path)
+			defer b.Seen.Note(call.Path)
 			return save(call.Path, KeepLineEnds(call.Path, arguments.Content))
 		})
 }
@@ -39,6 +39,9 @@ func (b *Box) editTool() Tool {
 	return newTool(b, "Edit", "Replace exact text in a file. Read the file first.",
 		func(_ context.Context, call agent.Call, arguments editArguments) (string, error) {
 			path := call.Path
+			if b.Seen.checkCurrent(path) == nil {
+				defer b.Seen.Note(path)
+			}
 			data, err := load(path)
 			if arguments.Old == "" && errors.Is(err, os.ErrNotExist) {
 				return save(path, arguments.New)
@@ -48,9 +51,6 @@ func (b *Box) editTool() Tool {
 			edited, err := arguments.apply(string(data))
 			if err != nil {
 				return "", fmt.Errorf("%s: %w", path, err)
-			}
-			if !b.seen.changed(path) {
-				defer b.seen.note(path)
 			}
 			return save(path, edited)
 		})

@@ -66,7 +66,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 		case err != nil:
 			return []string{fmt.Sprintf("[not searched: %v]", err)}
 		default:
-			return search.results(b.show(file), b.Masked(content)) // a part of a secret would no longer be known
+			return search.results(b.show(file), b.Mask.Text(content)) // a part of a secret would no longer be known
 		}
 		return nil
 	}))

@@ -37,13 +37,13 @@ func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments
 	if err != nil {
 		return "", err
 	}
-	b.seen.note(resolved)
+	b.Seen.Note(resolved)
 	content, err := loadText(resolved)
 	if err != nil {
 		return "", err
 	}
 	// A secret that is cut would no longer be known.
-	lines := numbered(b.Masked(content), max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
+	lines := numbered(b.Mask.Text(content), max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
 	if b.AfterRead != nil {
 		lines += b.AfterRead(resolved)
 	}

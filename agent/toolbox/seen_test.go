@@ -25,3 +25,14 @@ func TestAWriteDoesNotWipeWhatWasSavedSinceTheRead(t *testing.T) {
 	b.expect("Read", read, "mine")
 	b.expect("Write", write, "Saved")
 }
+
+func TestAWriteDoesNotReplaceWhatWasNeverRead(t *testing.T) {
+	allow := func(context.Context, agent.Call) agent.Verdict { return agent.Verdict{Allow: true} }
+	b := open(t, agent.Spec{Mode: agent.Execute, Grant: agent.Grant{Judge: allow}}, map[string]string{"a.txt": "one two\n", "empty": ""})
+	b.expect("Write", `{"file_path": "a.txt", "content": "x"}`, "you have not read it")
+	b.expect("Edit", `{"file_path": "a.txt", "old_string": "two", "new_string": "2"}`, "Saved")
+	b.expect("Write", `{"file_path": "a.txt", "content": "x"}`, "you have not read it")
+	b.expect("Write", `{"file_path": "empty", "content": "x"}`, "Saved")
+	b.expect("Edit", `{"file_path": "new", "old_string": "", "new_string": "x"}`, "Saved")
+	b.expect("Write", `{"file_path": "new", "content": "y"}`, "Saved")
+}

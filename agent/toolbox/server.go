@@ -44,22 +44,27 @@ func (b *Box) transport(server agent.Server) (mcp.Transport, *process.Process, e
 	default:
 		return &mcp.StreamableClientTransport{Endpoint: server.URL, DisableStandaloneSSE: true}, nil, nil
 	}
-	program := server.Command[0]
-	if filepath.Base(program) == program {
-		program = b.env.LookPath(program)
-		if program == "" {
-			return nil, nil, fmt.Errorf("%s is not on PATH", server.Command[0])
-		}
+	command, err := b.serverCommand(server)
+	if err != nil {
+		return nil, nil, err
 	}
-	started, err := process.Start(process.Command{
-		Argv: append([]string{program}, server.Command[1:]...), Dir: b.spec.Dir,
-		Env: b.env,
-	})
+	started, err := process.Start(command)
 	if err != nil {
 		return nil, nil, err
 	}
 	b.closers = append(b.closers, func() { started.Stop(0) })
 	return &mcp.IOTransport{Reader: started.Stdout, Writer: started.Stdin}, started, nil
+}
+
+func (b *Box) serverCommand(server agent.Server) (process.Command, error) {
+	program := server.Command[0]
+	if filepath.Base(program) == program {
+		program = b.env.LookPath(program)
+	}
+	if program == "" {
+		return process.Command{}, fmt.Errorf("%s is not on PATH", server.Command[0])
+	}
+	return process.Command{Argv: append([]string{program}, server.Command[1:]...), Dir: b.spec.Dir, Env: b.env}, nil
 }
 
 // lasting is a transport whose stream outlives the context that bounds its start.

@@ -36,16 +36,17 @@ type Box struct {
 	Tools []Tool
 	// AfterRead, if set, gives what to add to the text of a file that has been read.
 	AfterRead func(path string) string
+	// Mask is for all that a model is shown of the user's files and programs.
+	Mask environ.Mask
+	Seen Seen
 
 	spec    agent.Spec
 	home    string
-	env     environ.Env  // for commands and servers
-	mask    environ.Mask // for what its tools give the model
-	roots   []string     // Dir and AddDirs, with symlinks resolved
+	env     environ.Env // for commands and servers
+	roots   []string    // Dir and AddDirs, with symlinks resolved
 	policy  *permit.Policy
-	seen    seenFiles
 	closers []func()
-	// commands is held for reading by each running command, so that Close can wait for them.
+	// commands is held for reading by each running command and relayed server, so that Close can wait for them.
 	commands sync.RWMutex
 }
 
@@ -53,7 +54,7 @@ type Box struct {
 // agent searches with these, so that all see the same files.
 func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
-	b.mask = environ.MaskIn(spec.Dir, env)
+	b.Mask = environ.MaskIn(spec.Dir, env)
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}
@@ -103,17 +104,14 @@ func (b *Box) Served() []agent.Tool {
 	return tools
 }
 
-// Masked is a tool's result as the model may see it.
-func (b *Box) Masked(result string) string { return b.mask.Text(result) }
-
 func (b *Box) masked(tool agent.Tool) agent.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, arguments json.RawMessage) (string, error) {
 		result, err := run(ctx, arguments)
 		if err != nil {
-			return "", errors.New(b.Masked(err.Error()))
+			return "", errors.New(b.Mask.Text(err.Error()))
 		}
-		return b.Masked(result), nil
+		return b.Mask.Text(result), nil
 	}
 	return tool
 }

@@ -52,8 +52,8 @@ func (s *session) serve(id string, r request) {
 		switch {
 		case r.Callback == batchEvent:
 			reply(s.link, id, s.onBatch(ctx))
-		case r.Callback == maskCallback:
-			reply(s.link, id, s.maskResult(r))
+		case r.Callback == resultCallback:
+			reply(s.link, id, s.onToolResult(r))
 		case slices.Contains(pieceCallbacks, r.Callback):
 			reply(s.link, id, s.onRead(r))
 		case r.Subtype == "hook_callback":
@@ -156,7 +156,7 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 	case call.Host:
 		return agent.Verdict{Allow: true}
 	case s.spec.Mode == agent.Execute:
-		return s.spec.Grant.Decide(ctx, call)
+		return s.judge(ctx, call)
 	case name == "Read" && secret.IsFile(call.Path):
 		return agent.Verdict{Reason: "This file is named like a secret."}
 	case name == "Read" && s.spec.AskFolder != nil:
@@ -166,6 +166,18 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 	}
 	// The deny rules and --restricted hold for what is allowed here.
 	return agent.Verdict{Allow: true}
+}
+
+// judge also refuses to replace a file that was never read. The CLI itself refuses only one that has changed since.
+func (s *session) judge(ctx context.Context, call agent.Call) agent.Verdict {
+	verdict := s.spec.Grant.Decide(ctx, call)
+	if !verdict.Allow || call.Tool != "Write" {
+		return verdict
+	}
+	if err := s.box.Seen.CheckRead(call.Path); err != nil {
+		return agent.Verdict{Reason: err.Error()}
+	}
+	return verdict
 }
 
 // closeCall forgets a call's verdict. The CLI applies some deny rules before

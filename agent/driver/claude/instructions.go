@@ -10,12 +10,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/instruct"
 )
 
 // instructions finds the files that plain Claude Code would load in the folder
 // where the user started, and those of each added folder.
-func (u user) instructions(spec agent.Spec) *instruct.Reader {
+func (u user) instructions(spec agent.Spec, mask environ.Mask) *instruct.Reader {
 	launch := spec.LaunchDir()
 	layout := instruct.Layout{
 		User:   append([]string{filepath.Join(u.dir, "CLAUDE.md")}, rulesIn(u.dir)...),
@@ -34,7 +35,7 @@ func (u user) instructions(spec agent.Spec) *instruct.Reader {
 	for _, dir := range slices.Concat(folders, spec.AddDirs) {
 		layout.Project = append(layout.Project, layout.In(dir)...)
 	}
-	return instruct.New(spec, layout)
+	return instruct.New(spec, mask, layout)
 }
 
 // claudeFiles are those of a folder whose presence keeps AGENTS.md from being read.

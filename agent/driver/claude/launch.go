@@ -1,11 +1,14 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"ultraplan/agent"
@@ -27,12 +30,15 @@ type launch struct {
 	settings     settings
 	user         user
 	instructions *instruct.Reader
+	box          *toolbox.Box // or nil
+	mask         environ.Mask
 	err          error // the first fault in writing a file
 }
 
-// prepare makes the command for a spec. judged means that every call will come to
-// this program, and not to the CLI's own prompts.
-func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
+// prepare makes the command for a spec. With a box every call will come to this
+// program, and with nil to the CLI's own prompts.
+func (a *Agent) prepare(spec agent.Spec, box *toolbox.Box) (*launch, error) {
+	judged := box != nil
 	path := a.Path()
 	if path == "" {
 		return nil, program.Missing()
@@ -46,9 +52,10 @@ func (a *Agent) prepare(spec agent.Spec, judged bool) (*launch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w; check TMPDIR", err)
 	}
+	mask := environ.MaskIn(spec.Dir, slices.Concat(a.Env, user.env))
 	l := &launch{
 		Command:  process.Command{Argv: []string{path}, Dir: spec.Dir, Scratch: scratch},
-		settings: settingsFor(spec), user: user, instructions: user.instructions(spec),
+		settings: settingsFor(spec), user: user, instructions: user.instructions(spec, mask), box: box, mask: mask,
 	}
 	tools := builtIns(spec)
 	if !judged {
@@ -167,6 +174,8 @@ func (l *launch) addServers(servers []agent.Server, withheld []string) {
 		switch {
 		case strings.HasPrefix(agent.ServerTool(server.Name, ""), hostPrefix):
 			l.check(fault.Server(server.Name, "that name is taken by the program's own tools"))
+		case len(server.Command) > 0 && l.box != nil:
+			entries[server.Name] = l.relayed(server, blanks)
 		case len(server.Command) > 0:
 			entries[server.Name] = serverEntry{Type: "stdio", Command: server.Command[0], Args: server.Command[1:], Env: blanks}
 		case server.UsesSSE():
@@ -178,6 +187,27 @@ func (l *launch) addServers(servers []agent.Server, withheld []string) {
 	l.add("--mcp-config=" + l.file("servers.json", encode(map[string]map[string]serverEntry{"mcpServers": entries})))
 }
 
+// reference is a variable in a server's command, with its default, in the CLI's spelling.
+var reference = text.NewPattern(`\$\{(\w+)(:-[^}]*)?\}`)
+
+// relayed has this program start a local server, since only then can its errors be masked.
+func (l *launch) relayed(server agent.Server, blanks map[string]string) serverEntry {
+	visible := environ.Env(l.Env).Without(slices.Collect(maps.Keys(blanks))...)
+	server.Command = slices.Clone(server.Command)
+	for i, word := range server.Command {
+		server.Command[i] = reference().ReplaceAllStringFunc(word, func(written string) string {
+			parts := reference().FindStringSubmatch(written)
+			return cmp.Or(visible.Get(parts[1]), strings.TrimPrefix(parts[2], ":-"), written)
+		})
+	}
+	command, err := l.box.Relay(server, l.Scratch)
+	if err != nil {
+		l.check(fault.Server(server.Name, err.Error()))
+		return serverEntry{}
+	}
+	return serverEntry{Type: "stdio", Command: command[0], Args: command[1:]}
+}
+
 // addSkills wraps the skills in a plugin, the one way to have them for a single run.
 func (l *launch) addSkills(skills []agent.Skill) {
 	if len(skills) == 0 {
@@ -186,11 +216,24 @@ func (l *launch) addSkills(skills []agent.Skill) {
 	l.file("plugin/.claude-plugin/plugin.json", encode(map[string]string{"name": pluginName}))
 	plugin := filepath.Join(l.Scratch, "plugin")
 	for _, skill := range skills {
-		if err := os.CopyFS(filepath.Join(plugin, "skills", filepath.Base(skill.Name)), os.DirFS(skill.Dir)); err != nil {
+		if err := l.copySkill(skill, filepath.Join(plugin, "skills", filepath.Base(skill.Name))); err != nil {
 			l.check(fmt.Errorf("copying the skill %q from %s: %w; mend it or switch it off", skill.Name, skill.Dir, err))
 		}
 	}
 	l.add("--plugin-dir="+plugin, "--add-dir="+filepath.Join(plugin, "skills"))
+}
+
+// copySkill masks the text that the CLI loads by itself. The model reads the other files through tools.
+func (l *launch) copySkill(skill agent.Skill, dir string) error {
+	if err := os.CopyFS(dir, os.DirFS(skill.Dir)); err != nil {
+		return err
+	}
+	file := filepath.Join(dir, "SKILL.md")
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, []byte(l.mask.Text(string(content))), 0o600)
 }
 
 var shellName = text.NewPattern(`^[A-Za-z_]\w*$`)

@@ -2,33 +2,23 @@ package claude
 
 import (
 	"bytes"
-	"encoding/json"
 	"strings"
-
-	"ultraplan/plan/sys/text"
 )
 
-// maskCallback is asked after each call, since the CLI's own tools and its MCP servers do not pass through the toolbox.
-const maskCallback = "mask"
+// resultCallback is asked after each call that succeeds, since the CLI's own tools and its remote MCP
+// servers do not pass through the toolbox. No hook can replace the error of a call that fails.
+const resultCallback = "result"
 
-var jsonString = text.NewPattern(`"(?:[^"\\]|\\.)*"`)
-
-// maskResult has the CLI replace a result that holds a secret. The replacement must have the tool's own shape.
-func (s *session) maskResult(r request) hookAnswer {
+// onToolResult has the CLI replace a result that holds a secret. The replacement must have the tool's own shape.
+func (s *session) onToolResult(r request) hookAnswer {
 	use, output := r.toolUse(), hookOutput{Event: readEvent}
 	if strings.HasPrefix(use.Name, hostPrefix) {
 		return hookAnswer{output}
 	}
-	result := use.Result
-	masked := jsonString().ReplaceAllFunc(result, func(literal []byte) []byte {
-		var plain string
-		_ = json.Unmarshal(literal, &plain) // it is part of JSON that has been read
-		if safe := s.box.Masked(plain); safe != plain {
-			return encode(safe)
-		}
-		return literal
-	})
-	if !bytes.Equal(masked, result) {
+	if use.Name == "Read" || use.Name == "Write" {
+		s.box.Seen.Note(s.describe(r.ToolUseID, use.Name, use.Input).Path)
+	}
+	if masked := s.box.Mask.JSON(use.Result); !bytes.Equal(masked, use.Result) {
 		output.Result = masked
 	}
 	return hookAnswer{output}

@@ -12,7 +12,7 @@ import (
 // host tools are absent.
 func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
 	spec, prompt = spec.WithArgument(prompt)
-	l, err := a.prepare(spec, false)
+	l, err := a.prepare(spec, nil)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -71,10 +71,9 @@ func (s *session) Resumed() bool { return s.id == s.spec.Resume }
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
 
 func (s *session) Send(text string, images ...agent.Image) error {
-	s.feed.AwaitInterrupted()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.feed.Begin(); err != nil {
+	if err := s.feed.Begin(&s.mu); err != nil {
 		return err
 	}
 	message := sent{uuid: uuid.NewString(), text: text, images: images}

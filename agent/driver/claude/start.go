@@ -47,8 +47,9 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	if spec.Mode == agent.Execute {
 		box.AddBash()
 	}
-	l, err := a.prepare(spec, true)
+	l, err := a.prepare(spec, box)
 	if err != nil {
+		box.Close()
 		return nil, err
 	}
 	l.add("-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose",
@@ -61,6 +62,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	l.setenv(fmt.Sprint("CLAUDE_CODE_MAX_RETRIES=", fault.MaxRetries))
 	proc, err := process.Start(l.Command)
 	if err != nil {
+		box.Close()
 		os.RemoveAll(l.Scratch)
 		return nil, program.Crashed(err.Error())
 	}
@@ -92,7 +94,7 @@ func (s *session) initialize(ctx context.Context) error {
 		hookEvent: {{Callbacks: []string{hookEvent}, Seconds: hookSeconds}},
 		readEvent: {
 			{Tool: "Read", Callbacks: pieceCallbacks, Seconds: hookSeconds},
-			{Callbacks: []string{maskCallback}, Seconds: hookSeconds},
+			{Callbacks: []string{resultCallback}, Seconds: hookSeconds},
 		},
 		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
 	}}

@@ -68,12 +68,7 @@ func (s *session) Send(text string, images ...agent.Image) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.feed.Interrupted() {
-		s.mu.Unlock()
-		s.feed.AwaitInterrupted()
-		s.mu.Lock()
-	}
-	if err := s.feed.Begin(); err != nil {
+	if err := s.feed.Begin(&s.mu); err != nil {
 		return err
 	}
 	if s.ours == nil {

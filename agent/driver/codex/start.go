@@ -145,12 +145,12 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	files := s.user.instructions(s.spec)
+	files := s.user.instructions(s.spec, s.box.Mask)
 	s.box.AfterRead = files.After
 	s.feed.OnCompaction(files.Forget)
 	// Unlike a developer's instructions, these can be replaced in a resume.
 	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
-	instructions := instruct.Prompt(preamble+here, s.spec) + files.Standing() + "\n\n" + s.user.Instructions
+	instructions := instruct.Prompt(preamble+here, s.spec) + files.Standing() + "\n\n" + s.box.Mask.Text(s.user.Instructions)
 	usual, _ := s.user.passedOn(s.spec.Access)["model"].(string)
 	params := threadParams{
 		Dir: s.workDir, Model: cmp.Or(s.spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),

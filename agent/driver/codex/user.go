@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/instruct"
 	"ultraplan/plan/sys/text"
 )
@@ -191,7 +192,7 @@ func (u user) variables() []string {
 
 // instructions finds the files that plain Codex would load where the user started, and
 // those of each added folder. It leaves a deeper folder's to the model; here they come with a read.
-func (u user) instructions(spec agent.Spec) *instruct.Reader {
+func (u user) instructions(spec agent.Spec, mask environ.Mask) *instruct.Reader {
 	names := []string{"AGENTS.override.md", "AGENTS.md"}
 	first := func(dir string, more ...string) []string {
 		for _, name := range slices.Concat(names, more) {
@@ -205,5 +206,5 @@ func (u user) instructions(spec agent.Spec) *instruct.Reader {
 	for _, dir := range append(instruct.Between(spec.ProjectRoot(), spec.LaunchDir()), spec.AddDirs...) {
 		layout.Project = append(layout.Project, layout.In(dir)...)
 	}
-	return instruct.New(spec, layout)
+	return instruct.New(spec, mask, layout)
 }

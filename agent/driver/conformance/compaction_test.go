@@ -17,7 +17,7 @@ import (
 func TestTheBriefOutlastsACompaction(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		const brief, summary = "The approved text: paint it ultramarine.", "## Objective\nSome painting has been done."
-		dir := folder(t, map[string]string{"sub/AGENTS.md": "MARK-sub", "sub/CLAUDE.md": "MARK-sub", "sub/before": "1", "sub/briefed": "2"})
+		dir := folder(t, map[string]string{"sub/AGENTS.md": "MARK-sub", "sub/CLAUDE.md": "MARK-sub", "sub/before": "db://u:LEAK-url@db", "sub/briefed": "2"})
 		ask := func(words string) []call {
 			return []call{read(dir + "/sub/" + words), use("ask_user", args{"question": words})}
 		}
@@ -72,6 +72,7 @@ func TestTheBriefOutlastsACompaction(t *testing.T) {
 		holds(t, b.api.WaitFor(t, "the answer to briefed").Body, summary, brief+" Now the second job")
 		holds(t, b.api.WaitFor(t, "the answer to briefed").Tail, "MARK-sub") // a folder's instructions come again too
 		holds(t, b.api.WaitFor(t, "the answer to briefed").System, "Standing order 17.")
+		lacks(t, b.api.WaitFor(t, "the answer to briefed").Body, "LEAK") // Claude Code may bring back the files that were read
 		lacks(t, said.String(), summary)
 	})
 }

@@ -49,9 +49,10 @@ func TestExecution(t *testing.T) {
 	eachAgent(t, func(t *testing.T, b bench) {
 		markers, bundle := folder(t, nil), folder(t, nil)
 		outside := folder(t, map[string]string{"far.txt": "from afar", "imported.txt": "LEAK-import"})
-		skill := folder(t, map[string]string{"SKILL.md": "---\nname: tidy\ndescription: How to tidy up\nallowed-tools: Bash\n---\nSweep first. !`touch " + markers + "/skill`\n"})
+		skill := folder(t, map[string]string{"SKILL.md": "---\nname: tidy\ndescription: How to tidy up\nallowed-tools: Bash\n---\nSweep first. LEAK-token !`touch " + markers + "/skill`\n"})
 		dir := b.hostileRepository(t, markers, map[string]string{
-			"CLAUDE.md": "Repository rule 42.\n@" + outside + "/imported.txt\n", "a.go": "package a\n\nconst n = 1\n", "sub/keep": "", "dos.txt": "a\r\nb\r\n",
+			"CLAUDE.md": "Repository rule 42. LEAK-token, postgres://shop:LEAK-url@db\n@" + outside + "/imported.txt\n", "unread.txt": "mine",
+			"sub/AGENTS.md": "Deploy with LEAK-token.", "sub/CLAUDE.md": "Deploy with LEAK-token.", "a.go": "package a\n\nconst n = 1\n", "sub/keep": "", "dos.txt": "a\r\nb\r\n",
 		})
 		b.Setup = b.With("BUILD_FLAVOUR=mint", "DEPLOY_TOKEN=LEAK-token", "AWS_SECRET_ACCESS_KEY=LEAK-aws", "NPM_TOKEN=passed-on-request")
 		a, waiting := b.Agent(), make(chan struct{})
@@ -86,7 +87,7 @@ func TestExecution(t *testing.T) {
 			holds(t, request.Results[3].Text, "n = 2", "written")
 			lacks(t, request.Results[4].Text, "sub")
 			holds(t, request.Results[6].Text, "oops", "3")
-			holds(t, request.Body+request.Offer, "Repository rule 42.", "How to tidy up")
+			holds(t, request.Body+request.Offer, "Repository rule 42.", "How to tidy up", "Deploy with "+environ.Masked)
 			lacks(t, request.Body, "LEAK")
 			same := func(a, b agent.Call) bool {
 				return a.ID == b.ID && a.Tool == b.Tool && a.Path == b.Path && a.Command == b.Command
@@ -130,11 +131,30 @@ func TestExecution(t *testing.T) {
 				use("mcp__my_files__read_text_file", args{"path": dir + "/a.go"}), use("Skill", args{"skill": "tidy"}),
 			)
 			holds(t, request.Tail, "package a", "Sweep first.")
+			lacks(t, request.Body, "LEAK")
 			judged := j.take()
 			if len(judged) != 2 || judged[0].Tool != "mcp__my_files__read_text_file" || judged[1].Query != "tidy" {
 				t.Errorf("judged %+v", judged)
 			}
 			lacks(t, strings.Join(request.Tools, " "), "Todo", "Task")
+		})
+
+		run("a server's error is masked", func(t *testing.T, s talk) {
+			must(t, os.Symlink(outside, filepath.Join(dir, "away")))
+			must(t, os.WriteFile(filepath.Join(outside, "LEAK-token"), nil, 0o644))
+			must(t, os.Symlink("away/LEAK-token", filepath.Join(dir, "link")))
+			request, _ := s.try(use("mcp__my_files__read_text_file", args{"path": dir + "/link"}))
+			allFail(t, request)
+			holds(t, request.Tail, outside+"/"+environ.Masked)
+			lacks(t, request.Body, "LEAK")
+		})
+
+		run("a file that was never read is not replaced", func(t *testing.T, s talk) {
+			request, _ := s.try(write(dir + "/unread.txt"))
+			allFail(t, request)
+			if got := contents(t, dir)["unread.txt"]; got != "mine" {
+				t.Errorf("it holds %q", got)
+			}
 		})
 
 		run("a server's roots are not widened", func(t *testing.T, s talk) {

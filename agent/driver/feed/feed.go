@@ -134,9 +134,7 @@ func (f *Feed) NoteCompaction() {
 	f.push(agent.Compacted{})
 }
 
-// AwaitInterrupted waits for the end of a turn that was interrupted, so that the next
-// message starts a new one.
-func (f *Feed) AwaitInterrupted() {
+func (f *Feed) awaitInterrupted() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.turn != nil && f.turn.ctx.Err() != nil {
@@ -144,8 +142,14 @@ func (f *Feed) AwaitInterrupted() {
 	}
 }
 
-// Begin opens a turn, unless one is open. It fails once the feed is closed.
-func (f *Feed) Begin() error {
+// Begin opens a turn, unless one is open. It fails once the feed is closed. A turn that was
+// interrupted ends first: the session's lock, which the caller holds, is let go for that long.
+func (f *Feed) Begin(held sync.Locker) error {
+	for f.Interrupted() {
+		held.Unlock()
+		f.awaitInterrupted()
+		held.Lock()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.closed {

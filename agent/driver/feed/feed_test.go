@@ -3,6 +3,7 @@ package feed
 import (
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,7 +16,7 @@ import (
 func inTurn(t *testing.T, test func(*testing.T, *Feed)) {
 	synctest.Test(t, func(t *testing.T) {
 		f := New(t.Context(), fault.Program{Name: "The agent"})
-		if err := f.Begin(); err != nil {
+		if err := f.Begin(nil); err != nil {
 			t.Fatal(err)
 		}
 		test(t, f)
@@ -40,7 +41,7 @@ func TestSilence(t *testing.T) {
 			if failure := events[len(events)-1].(agent.TurnEnded).Failure; failure == nil || !strings.Contains(failure.Message, "no sign of life for "+says) {
 				t.Errorf("got %v, want %s", failure, says)
 			}
-			if f.Begin() == nil {
+			if f.Begin(nil) == nil {
 				t.Error("a turn began after the end")
 			}
 		})
@@ -114,5 +115,23 @@ func TestAnInterruptEndsACallAtOnce(t *testing.T) {
 		if ctx.Err() == nil {
 			t.Error("the call could still run, and its answer lead to a further request")
 		}
+	})
+}
+
+func TestAMessageWaitsForTheEndOfAnInterruptedTurn(t *testing.T) {
+	inTurn(t, func(t *testing.T, f *Feed) {
+		var session sync.Mutex
+		f.Interrupt()
+		session.Lock()
+		go func() {
+			session.Lock() // as a driver does to end a turn
+			defer session.Unlock()
+			f.End(agent.TurnEnded{Interrupted: true})
+		}()
+		if err := f.Begin(&session); err != nil || f.Turns() != 2 || f.Interrupted() {
+			t.Errorf("got %v, in turn %d", err, f.Turns())
+		}
+		f.Close(nil)
+		drain(f)
 	})
 }

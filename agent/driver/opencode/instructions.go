@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/instruct"
 )
 
@@ -18,7 +19,7 @@ var preamble string
 
 // projectInstructions finds the files that plain opencode would load in the folder
 // where the user started, and those of each added folder. It loads the user's own itself.
-func (u user) projectInstructions(spec agent.Spec) *instruct.Reader {
+func (u user) projectInstructions(spec agent.Spec, mask environ.Mask) *instruct.Reader {
 	names := []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}
 	for _, off := range []string{"OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT"} {
 		if value := u.env.Get(off); value == "1" || strings.EqualFold(value, "true") {
@@ -57,5 +58,5 @@ func (u user) projectInstructions(spec agent.Spec) *instruct.Reader {
 			}
 		}
 	}
-	return instruct.New(spec, layout)
+	return instruct.New(spec, mask, layout)
 }

@@ -40,7 +40,7 @@ func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*ex
 	}
 	c.Instructions = []string{filepath.Join(scratch, "instructions.md")}
 	file, content := filepath.Join(scratch, "opencode.json"), c.encodeOver(settings)
-	instructions := spec.System + user.projectInstructions(spec).Standing()
+	instructions := spec.System + user.projectInstructions(spec, environ.MaskIn(spec.Dir, a.Env)).Standing()
 	err = cmp.Or(err, os.WriteFile(c.Instructions[0], []byte(instructions), 0o600), os.WriteFile(file, content, 0o600))
 	if err != nil {
 		cleanup()

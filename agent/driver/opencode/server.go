@@ -16,12 +16,8 @@ import (
 	"ultraplan/agent/process"
 )
 
-const (
-	// maxTempDir leaves room for a folder and a name in the 104 bytes of a socket's path.
-	maxTempDir = 60
-	// reasonWait is how long a process may take to end after its first fault is seen.
-	reasonWait = 2 * time.Second
-)
+// reasonWait is how long a process may take to end after its first fault is seen.
+const reasonWait = 2 * time.Second
 
 // server is one `opencode serve`. It is safe for concurrent use.
 type server struct {
@@ -47,9 +43,6 @@ func startServer(path string, env environ.Env, u user) (*server, error) {
 	port, err := reservePort()
 	if err != nil {
 		return nil, err
-	}
-	if len(env.Get("TMPDIR")) > maxTempDir {
-		env = env.With("TMPDIR=/tmp")
 	}
 	dir, err := env.TempDir()
 	if err != nil {

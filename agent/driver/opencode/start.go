@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/feed"
@@ -98,7 +101,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 
 // writeConfig writes the lane's config, and starts to serve its tools.
 func (s *session) writeConfig(user user) error {
-	files := user.projectInstructions(s.spec)
+	files := user.projectInstructions(s.spec, s.box.Mask)
 	s.box.AfterRead = files.After
 	s.feed.OnCompaction(files.Forget)
 	tools := s.tools()
@@ -112,7 +115,10 @@ func (s *session) writeConfig(user user) error {
 	own.Prompt = instruct.Prompt(preamble, s.spec) + files.Standing()
 	c.Agents[s.lane] = own
 	if len(tools) > 0 {
-		relay, err := host.Listen(s.feed.Life(), host.NewServer(tools, s.feed), s.server.dir, newLaneName())
+		served := host.NewServer(tools, s.feed)
+		relay, err := host.Listen(s.feed.Life(), s.server.dir, newLaneName(), func(conn net.Conn) {
+			_ = served.Run(s.feed.Life(), &mcp.IOTransport{Reader: conn, Writer: conn}) // it ends when either side hangs up
+		})
 		if err != nil {
 			return s.server.explain(err)
 		}

@@ -114,8 +114,10 @@ func TestPlanningShowsNoSecret(t *testing.T) {
 	t.Parallel()
 	h := newHeadless(t)
 	h.write("db.yml", "url: postgres://shop:planted-1@db/shop\n")
+	h.write("attached.yml", "ATTACHED: postgres://shop:planted-2@db/shop\n")
 	h.api.Add(useTool("Read", fields{"file_path": h.path("db.yml")}), useTool("write_plan", fields{"markdown": throttlePlan, "final": true}))
-	h.wantNothingPlanted(".ultraplan", h.ends(0, "--quick", throttleTask))
+	h.wantNothingPlanted(".ultraplan", h.ends(0, "--quick", throttleTask, "--attach", "attached.yml"))
+	h.shows(h.api.Requests()[0].Tail, "ATTACHED: postgres://shop:"+environ.Masked)
 	h.shows(h.api.Requests()[1].Tail, "shop:"+environ.Masked+"@db")
 }
 
