@@ -189,22 +189,16 @@ func (r *Run) Review() error {
 // ReviewAfterwards has a review follow the work that is started next.
 func (r *Run) ReviewAfterwards() { r.scheduler.reviewAfterwards() }
 
-// Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
-func (r *Run) Replan(reason string) error {
-	switch {
-	case r.job.Replan == nil:
-		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
-	case r.status.snapshot().Busy():
-		return errBusy
+// ReplanMessage tells the lead how far the work has come, with the user's reason for planning the rest anew, which may be empty.
+func (r *Run) ReplanMessage(reason string) (string, error) {
+	if r.status.snapshot().Busy() {
+		return "", errBusy
 	}
-	message, err := r.prompts.replan(reason)
-	if err != nil {
-		return err
-	}
-	if err := r.job.Replan(message); err != nil {
-		return err
-	}
-	// The owner may have closed the run by now, and loses only a status update by that.
+	return r.prompts.replan(reason)
+}
+
+// MarkReplanning notes that the steps that remain have gone back to planning. A run that is closing loses only a status update.
+func (r *Run) MarkReplanning() {
 	_ = r.write(func() error {
 		err := r.list.addUpdate("Went back to planning", false)
 		r.status.change(func(m *moment) {
@@ -214,7 +208,6 @@ func (r *Run) Replan(reason string) error {
 		})
 		return nil
 	})
-	return nil
 }
 
 // Native prepares the agent's own interface, with the same bundle and the whole

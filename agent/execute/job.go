@@ -79,8 +79,6 @@ type Job struct {
 	// Intact, which may be nil, returns why work may not go on, such as a plan that
 	// has changed. It is called from any goroutine, and may wait.
 	Intact func() error
-	// Replan, which may be nil, takes the remaining steps back to planning.
-	Replan func(reason string) error
 
 	reopened bool // it is made from the journal alone
 }

@@ -28,19 +28,19 @@ func (o *oldFailures) learn() {
 	if x := o.execution(); !o.wanted || x.Before != nil || x.First.IsZero() {
 		return
 	}
-	learnt := make(chan struct{})
-	ended := func(result job.Result) error {
-		close(learnt)
-		if result.Err != nil && result.Stopped == nil {
-			o.log.Add(conversation.Warning, "Which failures are old is not known: "+result.Err.Error()+".")
-		}
-		return nil
-	}
 	o.jobs.Do(func() {
 		if o.learnt != nil {
 			return
 		}
-		if started := o.jobs.Start(oldFailuresJob, withoutPanic(o.verifyFirst), ended); started {
+		learnt := make(chan struct{})
+		started := o.jobs.Start(oldFailuresJob, withoutPanic(o.verifyFirst), func(result job.Result) error {
+			close(learnt)
+			if result.Err != nil && result.Stopped == nil {
+				o.log.Add(conversation.Warning, "Which failures are old is not known: "+result.Err.Error()+".")
+			}
+			return nil
+		})
+		if started {
 			o.learnt = learnt
 		}
 	})

@@ -90,11 +90,8 @@ func TestAFixIsOfferedAndItsResolutionNoted(t *testing.T) {
 func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {
 	blocked := func(s stage) { _, _ = s.Host("finish_step", `{"status":"blocked","note":"No room."}`) }
 	g := newRig(t, greets, blocked, creates, done)
-	var reason string
-	g.job.Replan = func(r string) error { reason = r; return nil }
 	g.is(states(g.after(g.open().Start(false))), "done blocked open: blocked")
-	g.ok(g.open().Replan("Use c.txt"))
-	g.has(reason, "Use c.txt", "2. [blocked]", "No room.", "(edited a.txt)")
+	g.has(must(g.open().ReplanMessage("Use c.txt")), "Use c.txt", "2. [blocked]", "No room.", "(edited a.txt)")
 	g.is(g.after(g.Retry(2, "Make room")).Complete(), true)
 	g.has(g.actor.Heard()[2], "<errors>\n### Step 2\n- Blocked: No room.\n</errors>", "<message>\nMake room")
 	g.has(g.read(notesPath), "- Resolution: As planned.")

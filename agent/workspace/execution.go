@@ -2,11 +2,13 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"slices"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/execute"
+	"ultraplan/agent/planning"
 	"ultraplan/bundle"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
@@ -64,7 +66,7 @@ func (w *Workspace) takeUp(job execute.Job, b *Bundle, confirmation string) erro
 	job = run.Job()
 	setup := &Setup{
 		Task: job.Task, Dir: job.Dir, Folder: job.Folder(), BundleFolder: job.Bundle, Confirmation: confirmation,
-		Sandbox: job.Sandbox, Warnings: job.Warnings, CanReplan: job.Replan != nil, WorkOnly: b == nil,
+		Sandbox: job.Sandbox, Warnings: job.Warnings, CanReplan: b != nil && b.approved != nil, WorkOnly: b == nil,
 	}
 	if job.Agent != nil {
 		setup.AgentName = job.Agent.Name()
@@ -112,7 +114,33 @@ type Execution interface {
 }
 
 // Execution gives those commands. The snapshot must have a Run.
-func (w *Workspace) Execution() Execution { return w.run.Load().run }
+func (w *Workspace) Execution() Execution {
+	open := w.run.Load()
+	return runCommands{Run: open.run, canReplan: open.setup.CanReplan, planning: w.engine}
+}
+
+// runCommands adds to the commands of a run the one that needs planning too.
+type runCommands struct {
+	*execute.Run
+	canReplan bool
+	planning  *planning.Engine
+}
+
+// Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
+func (c runCommands) Replan(reason string) error {
+	if !c.canReplan {
+		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
+	}
+	message, err := c.ReplanMessage(reason)
+	if err != nil {
+		return err
+	}
+	if err := c.planning.Replan(message); err != nil {
+		return err
+	}
+	c.MarkReplanning()
+	return nil
+}
 
 // Secrets gives the mask for what the run's commands print, and the variables that they do not get. The snapshot must have a Run.
 func (w *Workspace) Secrets() (mask environ.Mask, withheld []string) {

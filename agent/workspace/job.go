@@ -47,7 +47,6 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 	job.Answers, job.Decision = approved.Answers, approved.Decision
 	job.ReviewNotes = approved.ReviewNotes
 	job.Watch = append(job.Watch, o.Store().PlanPath())
-	job.Replan = w.engine.Replan
 	_, reviewed := now.Review()
 	job.ReviewDue = !o.Headless && (reviewed || planning.ReviewReason(job.Plan) != "")
 	bundleIntact := job.Intact
