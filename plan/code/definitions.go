@@ -47,13 +47,10 @@ func (f *Source) Definitions(name string) []Definition {
 		}
 		i := WordAt(line, name)
 		before, after := line[:i], line[i+len(name):]
-		leads := afterType().MatchString(before) && !statement().MatchString(before)
-		typed := strings.TrimSpace(before) != ""
 		switch {
-		case afterKeyword().MatchString(before) && !strings.HasPrefix(f.Text(n), "import "), leads &&
-			(signature().MatchString(after) || (typed && openSignature().MatchString(after))):
+		case declares(before, after):
 			declared = append(declared, Definition{Line: n, End: f.BlockEnd(n)})
-		case leads && assigned().MatchString(after):
+		case leads(before) && assigned().MatchString(after):
 			set = append(set, Definition{Line: n, End: f.BlockEnd(n)})
 		}
 	}
@@ -61,6 +58,21 @@ func (f *Source) Definitions(name string) []Definition {
 		return declared
 	}
 	return set
+}
+
+// declares reports whether a name is declared between these two parts of its line.
+func declares(before, after string) bool {
+	start := strings.TrimSpace(before)
+	if afterKeyword().MatchString(before) && !strings.HasPrefix(start+" ", "import ") {
+		return true
+	}
+	typedFunction := start != "" && openSignature().MatchString(after)
+	return (typedFunction || signature().MatchString(after)) && leads(before)
+}
+
+// leads reports whether only modifiers and a type stand before a name.
+func leads(before string) bool {
+	return afterType().MatchString(before) && !statement().MatchString(before)
 }
 
 // maxParsed bounds the Go files that are parsed, since their tree takes 25 times their size. Larger ones
