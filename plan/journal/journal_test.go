@@ -80,6 +80,33 @@ func TestADamagedLineWithdrawsTheApprovalForGood(t *testing.T) {
 	}
 }
 
+func TestAClaimCoversItsWholeEvent(t *testing.T) {
+	p := approvedPlace(t)
+	add(t, p, state.Compared{Changed: []string{"main.go"}})
+	must(t, p.Folder.Write(journalFile, []byte(strings.Replace(contents(t, p, journalFile), `["main.go"]`, `[]`, 1))))
+	if got := add(t, p); got.State.Proof != nil {
+		t.Errorf("an edited line says: %s", got.State.Proof)
+	}
+}
+
+func TestAnEarlierReleasesClaimCountsOnce(t *testing.T) {
+	p := approvedPlace(t)
+	add(t, p, state.ChangeRequested{Text: "stop"})
+	appendLine := func(data string) {
+		line := `{"time":"2026-01-01T00:00:00Z","type":"approved","data":` + data + "}\n"
+		must(t, p.Folder.Write(journalFile, []byte(contents(t, p, journalFile)+line)))
+	}
+	must(t, p.Trust.Record(p.Folder.Path(""), disk.Approval, "h overrule at 2026-01-01T00:00:00Z"))
+	appendLine(`{"hash":"h","overrule":true}`)
+	if !add(t, p, state.ChangeRequested{Text: "stop"}).State.Approved() {
+		t.Error("the approval is lost")
+	}
+	appendLine(`{"overrule":true,"hash":"h"}`)
+	if add(t, p).State.Approved() {
+		t.Error("another spelling of its line brought the approval back")
+	}
+}
+
 func TestAClaimVouchesForOneRecordInOnePlace(t *testing.T) {
 	theirs := approvedPlace(t)
 	add(t, theirs, state.ExecutionBegan{}, state.FolderAdded{Path: "/etc"}, state.Conversed{Agent: "claude", ID: "private"})

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -116,7 +117,8 @@ func (r *Replay) addLine(number int, line []byte, believed believes) error {
 	}
 	if claim, value, claims := record.Claim(); claims {
 		// A claim counts once, or a copy of an old line could bring back what was withdrawn.
-		key := string(claim) + value
+		// An earlier claim is the same for all spellings of its line.
+		key := string(claim) + cmp.Or(record.EarlierClaim(), value)
 		r.Foreign[claim] = r.counted[key] || !believed(record, r.State)
 		if r.Foreign[claim] {
 			return nil

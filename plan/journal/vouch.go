@@ -78,7 +78,8 @@ func (w witness) believes(record state.Record, after state.State) bool {
 	id := record.ExecutionID(after.Execution.Origin)
 	if id == "" {
 		claim, value, _ := record.Claim()
-		return w.place.Trust.Holds(w.place.Folder.Path(""), claim, value)
+		holds := func(value string) bool { return w.place.Trust.Holds(w.place.Folder.Path(""), claim, value) }
+		return holds(value) || (record.EarlierClaim() != "" && holds(record.EarlierClaim()))
 	}
 	if w.copies[id] == nil {
 		w.copies[id] = w.place.copiedLines(id)

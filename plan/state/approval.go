@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"ultraplan/plan/sys/disk"
 )
 
 // This file has the events of the plan's text, its approval and its execution.
@@ -152,18 +150,6 @@ func (e Approved) apply(s *State, _ time.Time) {
 	s.settleExchanges("")
 }
 
-// claim keeps a journal from approving, or from waiving a review.
-func (e Approved) claim() (disk.Claim, string) {
-	terms := ""
-	if e.Review {
-		terms += " review"
-	}
-	if e.Overrule {
-		terms += " overrule"
-	}
-	return disk.Approval, e.Hash + terms
-}
-
 // ReviewRequested asks for an adversarial review.
 type ReviewRequested struct{}
 
@@ -192,11 +178,6 @@ func (e Reviewed) apply(s *State, _ time.Time) {
 	}
 }
 
-// claim keeps a journal from passing its own plan.
-func (e Reviewed) claim() (disk.Claim, string) {
-	return disk.Authorship, "review " + e.Hash + " " + string(e.Verdict)
-}
-
 // Confirmed records the confirmation of the bundle with that hash, or with "" its withdrawal.
 type Confirmed struct {
 	Hash string `json:"hash"`
@@ -207,9 +188,6 @@ func (e Confirmed) apply(s *State, _ time.Time) {
 		s.Confirmation = e.Hash
 	}
 }
-
-// claim keeps a journal from confirming a bundle.
-func (e Confirmed) claim() (disk.Claim, string) { return disk.Confirmation, e.Hash }
 
 // ExecutionBegan starts the execution of the approved plan.
 type ExecutionBegan struct{}
@@ -230,13 +208,4 @@ func (e ExecutionEnded) apply(s *State, _ time.Time) {
 	if s.Executing && e.Hash == s.Approval {
 		s.Outcome = &e.Outcome
 	}
-}
-
-// claim keeps a journal from saying that a plan was carried out and verified.
-func (e ExecutionEnded) claim() (disk.Claim, string) {
-	end := "attempted "
-	if e.Outcome.Complete {
-		end = "completed "
-	}
-	return disk.Authorship, end + e.Hash + " " + e.Outcome.Summary
 }

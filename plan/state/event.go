@@ -24,11 +24,6 @@ type Event interface {
 	apply(s *State, at time.Time)
 }
 
-// claimant is an event that counts only if the user's own state folder records it too.
-type claimant interface {
-	claim() (claim disk.Claim, value string)
-}
-
 // Record is an event with its time: one line of the journal.
 type Record struct {
 	Time  time.Time
@@ -69,20 +64,20 @@ func (r Record) data() (json.RawMessage, error) {
 	return json.Marshal(r.Event)
 }
 
-// Claim is what the user's state folder must hold for the record to count, if
-// anything. The time is part of it, so that it vouches for this one record: not for
-// one that a clone made in advance, nor for one that a pull adds later.
+// Claim is what the user's state folder must hold for the record to count, if anything: the
+// hash of the whole event. The time is part of it, so that it vouches for this one record: not
+// for one that a clone made in advance, nor for one that a pull adds later.
 func (r Record) Claim() (claim disk.Claim, value string, claims bool) {
-	switch event, hasClaim := r.Event.(claimant); {
-	case hasClaim:
-		claim, value = event.claim()
-	case r.kind().vouched:
-		data, _ := r.data() // an event that cannot be encoded is never stored
-		claim, value = disk.Execution, r.kind().name+" "+text.Hash(string(data))
-	default:
+	k := r.kind()
+	if k.claim == "" {
 		return "", "", false
 	}
-	return claim, value + " at " + r.Time.UTC().Format(time.RFC3339Nano), true
+	data, _ := r.data() // an event that cannot be encoded is never stored
+	return k.claim, r.dated(k.name + " " + text.Hash(string(data))), true
+}
+
+func (r Record) dated(value string) string {
+	return value + " at " + r.Time.UTC().Format(time.RFC3339Nano)
 }
 
 // Apply folds one record into a state. States must form a single line of

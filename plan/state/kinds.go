@@ -3,14 +3,16 @@ package state
 import (
 	"encoding/json"
 	"reflect"
+
+	"ultraplan/plan/sys/disk"
 )
 
 // kind is how one type of event is stored.
 type kind struct {
 	name   string
 	format int // the first format of the journal that has it
-	// vouched means that the user's state folder must hold the hash of the whole event.
-	vouched bool
+	// claim, if any, is that under which the user's state folder must hold the hash of the event.
+	claim disk.Claim
 	// executed means that it belongs to an execution, whose copy in that folder vouches for it.
 	executed bool
 	decode   func(data []byte) (Event, error)
@@ -31,36 +33,36 @@ func register[E Event](k kind) {
 	kindByType[reflect.TypeFor[E]()] = k
 }
 
-// plain registers an event that counts as it stands, unless it makes a claim of its own.
+// plain registers an event that counts as it stands.
 func plain[E Event](format int, name string) { register[E](kind{name: name, format: format}) }
 
 // vouched registers an event that no journal may supply by itself.
-func vouched[E Event](format int, name string) {
-	register[E](kind{name: name, format: format, vouched: true})
+func vouched[E Event](format int, name string, claim disk.Claim) {
+	register[E](kind{name: name, format: format, claim: claim})
 }
 
 // executed registers an event of an execution. It is vouched, since it could undo files or pass for a verification.
 func executed[E Event](format int, name string) {
-	register[E](kind{name: name, format: format, vouched: true, executed: true})
+	register[E](kind{name: name, format: format, claim: disk.Execution, executed: true})
 }
 
 // retired registers the events of format 2 that only a migration reads.
 func retired(names ...string) {
 	for _, name := range names {
 		decode := func(data []byte) (Event, error) { return Retired{Name: name, Data: data}, nil }
-		kindByName[name] = kind{name: name, format: 2, vouched: true, executed: true, decode: decode}
+		kindByName[name] = kind{name: name, format: 2, claim: disk.Execution, executed: true, decode: decode}
 	}
 }
 
 func init() {
 	plain[Started](1, "started")
-	plain[FolderAdded](1, "folder-added")
+	vouched[FolderAdded](1, "folder-added", disk.AddedFolder)
 	plain[Referenced](1, "referenced")
 	plain[Grounded](1, "grounded")
 	plain[Surveyed](1, "surveyed")
-	plain[Fingerprinted](1, "fingerprinted")
-	plain[Compared](1, "compared")
-	plain[Conversed](1, "conversed")
+	vouched[Fingerprinted](1, "fingerprinted", disk.Authorship)
+	vouched[Compared](1, "compared", disk.Authorship)
+	vouched[Conversed](1, "conversed", disk.Conversation)
 	plain[Spent](1, "spent")
 	plain[Worked](1, "worked")
 	plain[Asked](1, "asked")
@@ -84,19 +86,19 @@ func init() {
 	plain[Presented](1, "presented")
 	plain[ChangeRequested](1, "change-requested")
 	plain[Deepened](1, "deepened")
-	plain[Approved](1, "approved")
+	vouched[Approved](1, "approved", disk.Approval)
 	plain[ReviewRequested](1, "review-requested")
-	plain[Reviewed](1, "reviewed")
-	plain[Confirmed](1, "confirmed")
+	vouched[Reviewed](1, "reviewed", disk.Authorship)
+	vouched[Confirmed](1, "confirmed", disk.Confirmation)
 	plain[ExecutionBegan](1, "execution-began")
-	plain[ExecutionEnded](1, "execution-ended")
+	vouched[ExecutionEnded](1, "execution-ended", disk.Authorship)
 
-	plain[Identified](2, "identified")
+	vouched[Identified](2, "identified", disk.Authorship)
 	plain[NoChangeFound](2, "no-change-found")
 	plain[NoChangeAccepted](2, "no-change-accepted")
-	vouched[Branched](2, "branched")
-	vouched[ModelChosen](2, "model-chosen")
-	vouched[Attached](2, "attached")
+	vouched[Branched](2, "branched", disk.Execution)
+	vouched[ModelChosen](2, "model-chosen", disk.Execution)
+	vouched[Attached](2, "attached", disk.Execution)
 	executed[ExecutionOpened](2, "execution-opened")
 	executed[StepStarted](2, "step-started")
 	executed[FixStarted](2, "fix-started")

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"ultraplan/plan/sys/disk"
 )
 
 // This file has the events of a plan's setting: its task, repository, agent and cost.
@@ -40,9 +38,6 @@ func (e FolderAdded) apply(s *State, _ time.Time) {
 		s.Folders = append(s.Folders, e.Path)
 	}
 }
-
-// claim keeps a journal from opening a folder by itself.
-func (e FolderAdded) claim() (disk.Claim, string) { return disk.AddedFolder, e.Path }
 
 // Branched means that the plan has a worktree and a branch of its own.
 type Branched struct {
@@ -82,16 +77,10 @@ type Fingerprinted struct {
 
 func (e Fingerprinted) apply(s *State, _ time.Time) { s.Tree, s.Proof = &e.Tree, nil }
 
-// claim keeps a journal from supplying the tree that the proof starts from.
-func (Fingerprinted) claim() (disk.Claim, string) { return disk.Authorship, "fingerprint" }
-
 // Compared records what has changed in the working tree since.
 type Compared Proof
 
 func (e Compared) apply(s *State, _ time.Time) { s.Proof = (*Proof)(&e) }
-
-// claim keeps a journal from saying that nothing changed.
-func (Compared) claim() (disk.Claim, string) { return disk.Authorship, "proof" }
 
 // Conversed names the lead's agent and its conversation.
 type Conversed struct {
@@ -101,9 +90,6 @@ type Conversed struct {
 
 func (e Conversed) apply(s *State, _ time.Time) { s.Agent, s.Conversation = e.Agent, e.ID }
 
-// claim keeps a journal from resuming another of the user's conversations.
-func (e Conversed) claim() (disk.Claim, string) { return disk.Conversation, e.Agent + " " + e.ID }
-
 // Identified names the model and the kind of login that requests go to from now on.
 type Identified struct {
 	Agent string `json:"agent,omitempty"`
@@ -112,11 +98,6 @@ type Identified struct {
 }
 
 func (e Identified) apply(s *State, _ time.Time) { s.Account = e }
-
-// claim keeps a journal from showing another model, or from passing for a warning that was read.
-func (e Identified) claim() (disk.Claim, string) {
-	return disk.Authorship, "account " + e.Model + " " + e.Login
-}
 
 // ModelChosen sets the model of a role, for as long as that agent has the role.
 // With no Model the settings hold again.

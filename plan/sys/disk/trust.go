@@ -16,12 +16,12 @@ type Trust struct{ folder Folder }
 // Claim is a kind of thing that Trust records.
 type Claim string
 
-// The claims, with the value that each is about.
+// The claims, each with what it is about.
 const (
-	Approval       Claim = "approval"        // the hash of a plan
-	Confirmation   Claim = "confirmation"    // the hash of a bundle
-	AddedFolder    Claim = "folder"          // an absolute path
-	Conversation   Claim = "conversation"    // an agent's conversation id
+	Approval       Claim = "approval"        // a plan
+	Confirmation   Claim = "confirmation"    // a bundle
+	AddedFolder    Claim = "folder"          // a folder that agents may read
+	Conversation   Claim = "conversation"    // an agent's conversation
 	ProjectSetting Claim = "project-setting" // "use" or "ignore", and the digest of a file's choice of account
 	Authorship     Claim = "authorship"      // the id or hash of something that this user's run wrote
 	Execution      Claim = "execution"       // the id of an execution, or the hash of another event that no journal may supply
