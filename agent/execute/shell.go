@@ -167,7 +167,7 @@ func boxed(command agent.ShellCommand) sandbox.Command {
 
 // noteCreated notes that a command made control files, and gives the reason for the pause.
 func (s *shell) noteCreated(paths []string) error {
-	what := "a command created " + text.Line(firstOf(paths, 5)) + ", which other programs may run or obey, or which a rule protects"
+	what := "a command created " + text.Line(text.List(paths, 5)) + ", which other programs may run or obey, or which a rule protects"
 	noted := s.notes.addError("Sandbox", capitalised(what))
 	return errors.Join(errors.New(what+"; read or delete that before you go on, or execute with --no-sandbox"), noted)
 }

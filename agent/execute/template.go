@@ -2,7 +2,6 @@ package execute
 
 import (
 	"embed"
-	"fmt"
 	"strings"
 	"sync"
 	"text/template"
@@ -16,7 +15,7 @@ var (
 	files     embed.FS
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"few":  func(paths []string) string { return firstOf(paths, maxNamed) },
+			"few":  func(paths []string) string { return text.List(paths, maxNamed) },
 			"line": text.Line, "trim": strings.TrimSpace, "code": code, "fence": fence,
 		}).ParseFS(files, "prompts/*.md", "report.md.tmpl"))
 	})
@@ -39,14 +38,6 @@ func render[T any](name string, data T) (string, error) {
 
 // maxNamed is how many paths of a list the agent is told.
 const maxNamed = 30
-
-// firstOf lists at most some number of paths, and counts the rest.
-func firstOf(paths []string, most int) string {
-	if len(paths) <= most {
-		return strings.Join(paths, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-}
 
 func capitalised(sentence string) string {
 	_, size := utf8.DecodeRuneInString(sentence)

@@ -43,6 +43,7 @@ func Resolve(absolute string) string {
 
 func (p *Policy) absolute(name string) string { return from(p.at.Dir, p.untilde(name)) }
 
+// untilde leaves the path as it is otherwise, since a .. after a link cannot be cleaned away.
 func (p *Policy) untilde(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		return p.at.Home + name[1:]

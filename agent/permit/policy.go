@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/text"
 )
 
 // Effect is what becomes of a call. The greater is the stricter.
@@ -213,12 +214,8 @@ func (d Decision) and(other Decision) Decision {
 }
 
 func quote(s string) string {
-	const most = 120
-	if len(s) > most {
-		s = strings.ToValidUTF8(s[:most], "") + "…"
-	}
 	if s == "" {
 		return ""
 	}
-	return "`" + s + "`"
+	return "`" + text.Clip(s, 120) + "`"
 }

@@ -203,9 +203,6 @@ func (j *Journal) Signal() {
 	j.readersMu.Lock()
 	defer j.readersMu.Unlock()
 	for _, reader := range j.readers {
-		select {
-		case reader <- struct{}{}:
-		default:
-		}
+		disk.Signal(reader)
 	}
 }

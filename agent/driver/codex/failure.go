@@ -119,7 +119,7 @@ func explainExit(ending string, u user) *agent.Failure {
 	return program.Crashed(ending)
 }
 
-func explainRefusal(refused *refusal, u user) *agent.Failure {
+func explainRPCError(refused *rpcError, u user) *agent.Failure {
 	if refused.Code == methodNotFound {
 		return program.TooOld(refused.Message)
 	}

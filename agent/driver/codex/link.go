@@ -15,16 +15,16 @@ type envelope struct {
 	Method string          `json:"method,omitempty"`
 	Params json.RawMessage `json:"params,omitempty"`
 	Result json.RawMessage `json:"result,omitempty"`
-	Error  *refusal        `json:"error,omitempty"`
+	Error  *rpcError       `json:"error,omitempty"`
 }
 
-// refusal is the error with which a request is answered.
-type refusal struct {
+// rpcError is the error with which a request is answered.
+type rpcError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
 }
 
-func (r *refusal) Error() string { return r.Message }
+func (r *rpcError) Error() string { return r.Message }
 
 // link is the protocol with one process.
 type link struct {
@@ -40,7 +40,7 @@ func (l *link) request(method string, params json.RawMessage, answered func(enve
 	l.write(envelope{ID: json.RawMessage(id), Method: method, Params: params})
 }
 
-// ask sends a request and decodes its answer. The error is a *refusal, or that of ctx.
+// ask sends a request and decodes its answer. The error is a *rpcError, or that of ctx.
 func ask[Result, Params any](ctx context.Context, l *link, method string, params Params) (result Result, err error) {
 	answered := make(chan envelope, 1)
 	l.request(method, encode(params), func(answer envelope) { answered <- answer })

@@ -44,8 +44,8 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	go s.run(a.Sessions.Add(s))
 	logIn := func(ctx context.Context) error { return s.logIn(ctx, a.key(u)) }
 	err = a.Handshake(s.feed.Life(), s, s.greet, logIn, s.open)
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		return nil, explainRefusal(refused, u)
+	if refused, ok := errors.AsType[*rpcError](err); ok {
+		return nil, explainRPCError(refused, u)
 	}
 	return s, err
 }

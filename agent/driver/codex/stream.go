@@ -22,7 +22,7 @@ func (s *session) handle(message envelope) {
 		case message.Method == "item/tool/call":
 			s.arrive(message.ID, decode[toolCall](message.Params))
 		case message.ID != nil: // such as a request for approval
-			s.link.write(envelope{ID: message.ID, Error: &refusal{Code: methodNotFound, Message: "not allowed"}})
+			s.link.write(envelope{ID: message.ID, Error: &rpcError{Code: methodNotFound, Message: "not allowed"}})
 		case message.Method == "thread/tokenUsage/updated":
 			s.noteUsage(decode[notification](message.Params))
 		case s.theirs != nil && !s.theirs.over:

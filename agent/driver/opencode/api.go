@@ -18,13 +18,13 @@ type api struct{ port, password, dir string }
 // direct uses no proxy, and keeps no connection that would outlive the process.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-// refusal is an answer that is no success.
-type refusal struct {
+// statusError is an answer that is no success.
+type statusError struct {
 	status int
 	body   []byte
 }
 
-func (r *refusal) Error() string { return http.StatusText(r.status) + ": " + string(r.body) }
+func (r *statusError) Error() string { return http.StatusText(r.status) + ": " + string(r.body) }
 
 // open makes a request whose body is JSON or nil. The caller closes the answer.
 func (a api) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
@@ -42,7 +42,7 @@ func (a api) open(ctx context.Context, method, path string, body []byte) (io.Rea
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10))
-		return nil, &refusal{response.StatusCode, said}
+		return nil, &statusError{response.StatusCode, said}
 	}
 	return response.Body, nil
 }

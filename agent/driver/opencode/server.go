@@ -142,7 +142,7 @@ func (s *server) failure() *agent.Failure {
 // explain words the error of a request. A process that is ending loses its port and its
 // folder first, so its own reason gets a moment to arrive.
 func (s *server) explain(err error) *agent.Failure {
-	if _, answered := errors.AsType[*refusal](err); !answered {
+	if _, answered := errors.AsType[*statusError](err); !answered {
 		select {
 		case <-s.life.Done():
 		case <-time.After(reasonWait):

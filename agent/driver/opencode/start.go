@@ -176,7 +176,7 @@ func (s *session) checkRelay(own serverState) error {
 
 // forgotten makes scaffold.ErrForgotten of the answer that there is no such conversation.
 func forgotten(err error) error {
-	if refused, answered := errors.AsType[*refusal](err); answered && refused.status < http.StatusInternalServerError {
+	if refused, answered := errors.AsType[*statusError](err); answered && refused.status < http.StatusInternalServerError {
 		return scaffold.ErrForgotten
 	}
 	return err

@@ -53,7 +53,7 @@ func (v *v1) explainConfig(err error) error {
 			Issues        []struct{ Message string }
 		}
 	}
-	refused, answered := errors.AsType[*refusal](err)
+	refused, answered := errors.AsType[*statusError](err)
 	if !answered || json.Unmarshal(refused.body, &complaint) != nil || complaint.Data.Path == "" {
 		return err
 	}

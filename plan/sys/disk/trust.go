@@ -24,7 +24,7 @@ const (
 	Conversation   Claim = "conversation"    // an agent's conversation
 	ProjectSetting Claim = "project-setting" // "use" or "ignore", and the digest of a file's choice of account
 	Authorship     Claim = "authorship"      // the id or hash of something that this user's run wrote
-	Execution      Claim = "execution"       // the id of an execution, or the hash of another event that no journal may supply
+	Execution      Claim = "execution"       // the id of an execution, or another event that no journal may supply
 )
 
 // UserState is the user's state folder: ultraplan in XDG_STATE_HOME or ~/.local/state.
