@@ -77,12 +77,12 @@ func (a *app) answerProjectSettings(
 	return options, mentions, err
 }
 
-func (a *app) askAbout(ctx context.Context, setting workspace.ProjectSetting) workspace.Answer {
-	a.warn("%s", setting.Describe(short(setting.File)))
+func (c *console) askAbout(ctx context.Context, setting workspace.ProjectSetting) workspace.Answer {
+	c.warn("%s", setting.Describe(short(setting.File)))
 	if !setting.ModelOnly {
-		a.warn(workspace.SettingWarning)
+		c.warn(workspace.SettingWarning)
 	}
-	if a.agrees(ctx, "Use it? You are asked again only if it changes. [y/N] ") {
+	if c.agrees(ctx, "Use it? You are asked again only if it changes. [y/N] ") {
 		return workspace.Use
 	}
 	return workspace.Ignore

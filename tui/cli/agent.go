@@ -21,7 +21,7 @@ import (
 // withAgents gives the settings with the agents that they name, and no place yet.
 func (a *app) withAgents() (workspace.Options, error) {
 	options := workspace.Options{Settings: a.settings}
-	answer, _ := a.flags.GetString("project-settings") // not every command has it
+	answer, _ := a.flagSet.GetString("project-settings") // not every command has it
 	if !slices.Contains([]workspace.Answer{workspace.Unanswered, workspace.Use, workspace.Ignore}, workspace.Answer(answer)) {
 		return options, badInput(fmt.Errorf("--project-settings takes use or ignore, not %q", answer))
 	}
@@ -32,7 +32,7 @@ func (a *app) withAgents() (workspace.Options, error) {
 		return options, err
 	case options.Agent != nil:
 		return a.assignRoles(options)
-	case a.flags.Changed("reviewer"):
+	case a.flagSet.Changed("reviewer"):
 		return options, badInput(errors.New("--reviewer needs an agent to do the work; install or name one, or leave the flag out"))
 	}
 	return options, nil
@@ -65,7 +65,7 @@ func (a *app) assignRoles(options workspace.Options) (workspace.Options, error) 
 		if named == "" {
 			continue
 		}
-		if role == state.Reviewer && a.flags.Changed("reviewer") {
+		if role == state.Reviewer && a.flagSet.Changed("reviewer") {
 			source = "--reviewer"
 		}
 		name, model, _ := strings.Cut(named, ":")

@@ -4,20 +4,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"os"
-	"strings"
 	"sync/atomic"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/pflag"
 
 	"ultraplan/agent"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/text"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/shell"
 )
@@ -25,60 +19,13 @@ import (
 // app is what every command shares. By the time that a command runs, -C has
 // become the working directory.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	agents         []agent.Agent // in order of preference
-	settings       workspace.Settings
-	flags          *pflag.FlagSet // of the command that runs
-	quiet, verbose bool
-	unwritten      error // why a result did not reach standard output
+	*console
+	agents   []agent.Agent // in order of preference
+	settings workspace.Settings
+	flagSet  *pflag.FlagSet // of the command that runs
 
 	hangup context.Context                // ends when the terminal is lost
 	held   atomic.Pointer[workspace.Held] // the plans of a screen or a detached process, or nil
-}
-
-// printf writes a result, made safe for a terminal.
-func (a *app) printf(format string, args ...any) {
-	if _, err := io.WriteString(a.stdout, text.Safe(fmt.Sprintf(format, args...))); err != nil {
-		a.unwritten = err
-	}
-}
-
-// progress writes a line to standard error, unless --quiet.
-func (a *app) progress(format string, args ...any) {
-	if !a.quiet {
-		a.warn(format, args...)
-	}
-}
-
-// detail is progress that only --verbose shows.
-func (a *app) detail(format string, args ...any) {
-	if a.verbose {
-		a.progress(format, args...)
-	}
-}
-
-// warn writes a line to standard error, even with --quiet.
-func (a *app) warn(format string, args ...any) {
-	fmt.Fprintln(a.stderr, text.Safe(fmt.Sprintf(format, args...)))
-}
-
-// printJSON writes a result as indented JSON in which no hidden character stands raw.
-func (a *app) printJSON(value any) error {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	a.printf("%s", text.EscapeJSON(out.String()))
-	return nil
-}
-
-// terminal reports whether a person is at the keyboard and the screen.
-func (a *app) terminal() bool {
-	return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) && os.Getenv("TERM") != "dumb"
 }
 
 // show runs a screen.

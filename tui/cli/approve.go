@@ -19,8 +19,13 @@ type approveFlags struct {
 	overrule, asJSON bool
 }
 
-func (a *app) approveCommand() *cobra.Command {
-	var flags approveFlags
+type approveCommand struct {
+	*app
+	flags approveFlags
+}
+
+func newApproveCommand(a *app) *cobra.Command {
+	c := &approveCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "approve",
 		Short: "Approve the current plan, exactly as it stands",
@@ -30,41 +35,41 @@ A plan with check errors is refused. Where an adversarial review is due, it runs
 now; if the lead then has to change the plan, read it and approve again.`,
 		Example: "  ultraplan approve\n  ultraplan approve --overrule",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.approve(cmd.Context(), flags) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return c.approve(cmd.Context()) },
 	}
-	flags.bind(cmd, "the plan")
+	c.flags.bind(cmd, "the plan")
 	bindReviewer(cmd)
-	cmd.Flags().BoolVar(&flags.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
-	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print the status as JSON")
+	cmd.Flags().BoolVar(&c.flags.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
+	cmd.Flags().BoolVar(&c.flags.asJSON, "json", false, "print the status as JSON")
 	return cmd
 }
 
-func (a *app) approve(ctx context.Context, flags approveFlags) error {
-	w, err := a.openForApproval(ctx, flags.agentFlags)
+func (c *approveCommand) approve(ctx context.Context) error {
+	w, err := c.openForApproval(ctx, c.flags.agentFlags)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
 	now := w.Snapshot()
 	if now.NoChange != nil {
-		return a.acceptNoChange(w, flags.asJSON)
+		return c.acceptNoChange(w, c.flags.asJSON)
 	}
 	if !now.Cleared() {
-		if err := a.approveChecked(ctx, w, flags.overrule); err != nil {
+		if err := c.approveChecked(ctx, w, c.flags.overrule); err != nil {
 			return err
 		}
 	}
 	if w.Snapshot().ReviewWanted {
-		a.progress("Approved. An adversarial reviewer now reads the plan.")
+		c.progress("Approved. An adversarial reviewer now reads the plan.")
 		if err := w.Planning().Continue(); err != nil {
 			return err
 		}
 	}
-	if now, err = a.drive(w); err != nil {
+	if now, err = c.drive(w); err != nil {
 		return err
 	}
-	if flags.asJSON {
-		err = a.printJSON(newStatus(now, w.Options().Store()))
+	if c.flags.asJSON {
+		err = c.printJSON(newStatus(now, w.Options().Store()))
 	}
 	switch {
 	case err != nil:
@@ -73,40 +78,40 @@ func (a *app) approve(ctx context.Context, flags approveFlags) error {
 		return fmt.Errorf("the review did not clear the plan; %s", now.NextCommand())
 	case !now.Cleared():
 		return errors.New("the lead changed the plan to pass its review, so it is no longer approved; read it, and run 'ultraplan approve' again")
-	case !flags.asJSON:
-		a.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, now.NextCommand())
+	case !c.flags.asJSON:
+		c.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, now.NextCommand())
 	}
 	return nil
 }
 
-func (a *app) acceptNoChange(w *workspace.Workspace, asJSON bool) error {
+func (c *approveCommand) acceptNoChange(w *workspace.Workspace, asJSON bool) error {
 	if err := w.Planning().AcceptNoChange(); err != nil {
 		return err
 	}
 	if asJSON {
-		return a.printJSON(newStatus(w.Snapshot(), w.Options().Store()))
+		return c.printJSON(newStatus(w.Snapshot(), w.Options().Store()))
 	}
-	a.printf("Accepted: no change is needed.\n")
+	c.printf("Accepted: no change is needed.\n")
 	return nil
 }
 
-func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace.Workspace, error) {
+func (c *approveCommand) openForApproval(ctx context.Context, flags agentFlags) (*workspace.Workspace, error) {
 	current, _, err := currentPlan(ctx)
 	switch {
 	case err != nil:
 		return nil, err
-	case a.flags.Changed("agent"):
+	case c.flagSet.Changed("agent"):
 	case current.Modelless:
-		nameAgent(&a.settings, "none")
-	case slices.ContainsFunc(a.agents, func(each agent.Agent) bool { return each.Name() == current.Agent && each.Installed() }):
-		nameAgent(&a.settings, current.Agent)
+		nameAgent(&c.settings, "none")
+	case slices.ContainsFunc(c.agents, func(each agent.Agent) bool { return each.Name() == current.Agent && each.Installed() }):
+		nameAgent(&c.settings, current.Agent)
 	}
-	options, err := a.optionsHere()
+	options, err := c.optionsHere()
 	if err != nil {
 		return nil, err
 	}
 	options.Headless = true
-	options, _, err = a.answerProjectSettings(ctx, options, flags, state.Reviewer)
+	options, _, err = c.answerProjectSettings(ctx, options, flags, state.Reviewer)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +119,7 @@ func (a *app) openForApproval(ctx context.Context, flags agentFlags) (*workspace
 }
 
 // approveChecked shows what the check finds, and approves the very text that it checked.
-func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overrule bool) error {
+func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Workspace, overrule bool) error {
 	if err := w.Snapshot().Unapprovable(); err != nil {
 		return fmt.Errorf("%w: run 'ultraplan --resume'", err)
 	}
@@ -122,12 +127,12 @@ func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overru
 	if err != nil {
 		return err
 	}
-	a.warnOf(short(w.Options().Store().PlanPath()), now.Report)
+	c.warnOf(short(w.Options().Store().PlanPath()), now.Report)
 	for _, doubt := range now.Report.Reading.Doubts {
-		a.warn("Note: %s.", text.Line(doubt.Message))
+		c.warn("Note: %s.", text.Line(doubt.Message))
 	}
 	if own := now.Report.Reading.ProjectCommand; own != "" {
-		a.warn("Note: the project's own command is %s; add it to the plan under Verification.", own)
+		c.warn("Note: the project's own command is %s; add it to the plan under Verification.", own)
 	}
 	terms := now.Terms()
 	err = w.Approve(terms, workspace.Waiver{Errors: overrule, Review: overrule})
@@ -138,9 +143,9 @@ func (a *app) approveChecked(ctx context.Context, w *workspace.Workspace, overru
 		return fmt.Errorf("%w; %s", err, now.NextCommand())
 	case err != nil || overrule:
 	case now.Outline:
-		a.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")
+		c.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")
 	case terms.ReviewReason != "" && !now.ReviewWanted && now.AgentName == "":
-		a.warn("Note: %s, but there is no agent to review it.", terms.ReviewReason)
+		c.warn("Note: %s, but there is no agent to review it.", terms.ReviewReason)
 	}
 	return err
 }

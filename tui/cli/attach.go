@@ -9,7 +9,7 @@ import (
 )
 
 // attachments are the files that --attach gives, and those that a text names. Each is announced, since it goes to a model.
-func (a *app) attachments(files attach.Source, given []string, words string, origin attach.Origin) ([]state.Attachment, error) {
+func (c *console) attachments(files attach.Source, given []string, words string, origin attach.Origin) ([]state.Attachment, error) {
 	var found attach.Found
 	if len(given) > attach.MaxCount {
 		return nil, badInput(fmt.Errorf("--attach takes %d files at most; give their folder with --add-dir", attach.MaxCount))
@@ -23,10 +23,10 @@ func (a *app) attachments(files attach.Source, given []string, words string, ori
 	}
 	found.Add(files.Find(words, origin))
 	for _, attachment := range found.Attachments {
-		a.progress("Attached: %s", text.Line(attachment.Label()))
+		c.progress("Attached: %s", text.Line(attachment.Label()))
 	}
 	for _, sentence := range found.Refused {
-		a.warn("Note: %s.", text.Line(sentence))
+		c.warn("Note: %s.", text.Line(sentence))
 	}
 	return found.Attachments, nil
 }

@@ -24,8 +24,13 @@ type checkFlags struct {
 	strict, fix, asJSON bool
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	var flags checkFlags
+type checkCommand struct {
+	*app
+	flags checkFlags
+}
+
+func newCheckCommand(a *app) *cobra.Command {
+	c := &checkCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "check [PLAN]",
 		Short: "Check a plan's files, lines and symbols against the repository",
@@ -39,38 +44,38 @@ The exit code is 1 if there are errors, and 0 if there are only warnings.`,
   ultraplan check ~/.claude/plans/billing.md --root ~/shop --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.check(cmd.Context(), strings.Join(args, ""), flags)
+			return c.check(cmd.Context(), strings.Join(args, ""))
 		},
 	}
-	cmd.Flags().StringVar(&flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
-	cmd.Flags().StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
-	cmd.Flags().BoolVar(&flags.strict, "strict", false, "check the plan's shape too, and count its faults as errors")
-	cmd.Flags().BoolVar(&flags.fix, "fix", false, "renumber the references whose lines have moved")
-	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON, with every reference")
+	cmd.Flags().StringVar(&c.flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	cmd.Flags().StringArrayVar(&c.flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
+	cmd.Flags().BoolVar(&c.flags.strict, "strict", false, "check the plan's shape too, and count its faults as errors")
+	cmd.Flags().BoolVar(&c.flags.fix, "fix", false, "renumber the references whose lines have moved")
+	cmd.Flags().BoolVar(&c.flags.asJSON, "json", false, "print JSON, with every reference")
 	_ = cmd.MarkFlagDirname("root")
 	return cmd
 }
 
-func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
-	if flags.fix && name == "-" {
+func (c *checkCommand) check(ctx context.Context, name string) error {
+	if c.flags.fix && name == "-" {
 		return badInput(errors.New("--fix cannot rewrite standard input; name the plan's file"))
 	}
-	r, err := checkedRepo(name, flags)
+	r, err := checkedRepo(name, c.flags)
 	if err != nil {
 		return badInput(err)
 	}
-	file, path, err := a.readChecked(r, name)
+	file, path, err := c.readChecked(r, name)
 	if err != nil {
 		return badInput(err)
 	}
 	opts := store.Untrusting(r.Root).CheckOptions(path)
-	opts.Strict = flags.strict
+	opts.Strict = c.flags.strict
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
 		return err
 	}
 	renumbered := 0
-	if edits := report.Renumber(); flags.fix && len(edits) > 0 {
+	if edits := report.Renumber(); c.flags.fix && len(edits) > 0 {
 		if report, err = fixPlan(ctx, r, file, edits, opts); err != nil {
 			return err
 		}
@@ -82,17 +87,17 @@ func (a *app) check(ctx context.Context, name string, flags checkFlags) error {
 	case "":
 		name = short(path)
 	}
-	if err := a.printCheck(name, report, renumbered, flags); err != nil || report.OK {
+	if err := c.printCheck(name, report, renumbered); err != nil || report.OK {
 		return err
 	}
 	return errReported
 }
 
 // readChecked returns the plan and its real path, which is "" for standard input.
-func (a *app) readChecked(r *repo.Repo, name string) (file text.File, path string, err error) {
+func (c *checkCommand) readChecked(r *repo.Repo, name string) (file text.File, path string, err error) {
 	switch name {
 	case "-":
-		if file, err = text.Read(a.stdin, text.MaxPlan); err != nil {
+		if file, err = text.Read(c.stdin, text.MaxPlan); err != nil {
 			err = fmt.Errorf("standard input: %w", err)
 		}
 		return file, "", err
@@ -151,34 +156,34 @@ func rewritePlan(path string, file text.File, edits []text.Edit) (text.File, err
 	return text.Decode(fixed)
 }
 
-func (a *app) printCheck(name string, report check.Report, renumbered int, flags checkFlags) error {
-	if flags.asJSON {
-		return a.printJSON(struct {
+func (c *checkCommand) printCheck(name string, report check.Report, renumbered int) error {
+	if c.flags.asJSON {
+		return c.printJSON(struct {
 			check.Report
 			Renumbered int `json:"renumbered"`
 		}{report, renumbered})
 	}
 	name = text.Line(name)
 	for _, ref := range report.References {
-		if a.verbose && ref.Definition != "" {
-			a.printf("%s:%d: note: %s:%d: %s\n", name, ref.PlanLine, text.Line(ref.Path), ref.DefinitionLine, text.Line(ref.Definition))
+		if c.verbose && ref.Definition != "" {
+			c.printf("%s:%d: note: %s:%d: %s\n", name, ref.PlanLine, text.Line(ref.Path), ref.DefinitionLine, text.Line(ref.Definition))
 		}
 	}
 	for _, f := range report.Findings {
-		a.printf("%s:%d: %s: %s [%s]\n", name, f.PlanLine, f.Severity, f, f.Rule)
+		c.printf("%s:%d: %s: %s [%s]\n", name, f.PlanLine, f.Severity, f, f.Rule)
 	}
 	summary := report.Summary()
-	if moved := len(report.Renumber()); flags.fix {
+	if moved := len(report.Renumber()); c.flags.fix {
 		summary += fmt.Sprintf(", %d renumbered", renumbered)
 	} else if moved > 0 {
 		summary += fmt.Sprintf("; --fix renumbers the %d that moved", moved)
 	}
-	if a.verbose {
-		a.printf("%s: note: read as %s\n", name, report.Reading.Summary())
+	if c.verbose {
+		c.printf("%s: note: read as %s\n", name, report.Reading.Summary())
 		for _, doubt := range report.Reading.Doubts {
-			a.printf("%s: note: %s\n", name, text.Line(doubt.Message))
+			c.printf("%s: note: %s\n", name, text.Line(doubt.Message))
 		}
 	}
-	a.printf("%s\n", summary)
+	c.printf("%s\n", summary)
 	return nil
 }

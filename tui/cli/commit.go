@@ -17,7 +17,10 @@ import (
 	"ultraplan/plan/work"
 )
 
-func (a *app) commitCommand() *cobra.Command {
+type commitCommand struct{ *app }
+
+func newCommitCommand(a *app) *cobra.Command {
+	c := &commitCommand{app: a}
 	var bundle bundleFlag
 	var request work.Request
 	var yes, dryRun bool
@@ -36,7 +39,7 @@ identity, signing and hooks apply. Nothing is pushed.`,
 			if cmd.Flags().Changed("message") && strings.TrimSpace(request.Message) == "" {
 				return usageError(cmd, errors.New("the message is empty"))
 			}
-			return a.commit(cmd.Context(), bundle, request, yes, dryRun)
+			return c.commit(cmd.Context(), bundle, request, yes, dryRun)
 		},
 	}
 	bundle.bind(cmd)
@@ -53,7 +56,7 @@ identity, signing and hooks apply. Nothing is pushed.`,
 	return cmd
 }
 
-func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Request, yes, dryRun bool) error {
+func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request work.Request, yes, dryRun bool) error {
 	found, err := bundle.find(ctx)
 	if err != nil {
 		return err
@@ -64,43 +67,43 @@ func (a *app) commit(ctx context.Context, bundle bundleFlag, request work.Reques
 	if err := cmp.Or(errWith, errWithout); err != nil {
 		return err
 	}
-	w, err := a.openWork(ctx, found)
+	w, err := c.openWork(ctx, found)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	proposal, err := a.propose(ctx, w, request, dryRun)
+	proposal, err := c.propose(ctx, w, request, dryRun)
 	if err != nil {
 		return err
 	}
-	if offer := proposal.Offer(); len(offer) > 0 && !dryRun && !yes && a.terminal() && a.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
+	if offer := proposal.Offer(); len(offer) > 0 && !dryRun && !yes && c.terminal() && c.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
 		request.With = append(request.With, offer...)
-		if proposal, err = a.propose(ctx, w, request, dryRun); err != nil {
+		if proposal, err = c.propose(ctx, w, request, dryRun); err != nil {
 			return err
 		}
 	}
 	if dryRun {
-		a.printCommits(proposal, proposal.Commits)
+		c.printCommits(proposal, proposal.Commits)
 		return nil
 	}
 	if proposal.Warning() != "" && !yes {
-		if err := a.agree(ctx, "Commit it anyway?", "nothing was committed"); err != nil {
+		if err := c.agree(ctx, "Commit it anyway?", "nothing was committed"); err != nil {
 			return err
 		}
 	}
 	made, err := w.Work().Commit(proposal)
-	a.printCommits(proposal, made)
+	c.printCommits(proposal, made)
 	if errors.As(err, new(*repo.Refusal)) {
 		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
 	}
 	if hooked := proposal.HookNote(); hooked != "" {
-		a.warn("%s", hooked)
+		c.warn("%s", hooked)
 	}
 	return err
 }
 
 // propose works out a commit, verifies it unless it is a dry run, and says what the user should know of it.
-func (a *app) propose(ctx context.Context, w *workspace.Workspace, request work.Request, dryRun bool) (execute.Proposal, error) {
+func (c *commitCommand) propose(ctx context.Context, w *workspace.Workspace, request work.Request, dryRun bool) (execute.Proposal, error) {
 	proposal, err := w.Work().Propose(ctx, request)
 	switch {
 	case errors.As(err, new(*work.Entangled)):
@@ -109,56 +112,48 @@ func (a *app) propose(ctx context.Context, w *workspace.Workspace, request work.
 		return proposal, asInput(err)
 	}
 	for _, note := range proposal.Notes() {
-		a.warn("%s", note)
+		c.warn("%s", note)
 	}
 	if proposal.NeedsVerifying() && dryRun {
-		a.warn("It would be verified first%s.", proposal.Apart())
+		c.warn("It would be verified first%s.", proposal.Apart())
 		return proposal, nil
 	}
 	if proposal.NeedsVerifying() {
-		a.progress("Verifying the commit%s.", proposal.Apart())
+		c.progress("Verifying the commit%s.", proposal.Apart())
 		if err := w.Work().VerifyProposal(proposal); err != nil {
 			return proposal, err
 		}
 	}
 	if v := proposal.Verification; v.Failed() {
-		a.printTail(v.Last().Output)
+		c.printTail(v.Last().Output)
 	} else if proof := proposal.DoubtfulProof(); proof != nil {
-		a.warn("%s", text.Line(proof.Sentence()))
+		c.warn("%s", text.Line(proof.Sentence()))
 	}
 	for _, caveat := range proposal.Caveats() {
-		a.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
+		c.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
 	}
 	if warning := proposal.Warning(); warning != "" {
-		a.warn("%s", warning)
+		c.warn("%s", warning)
 	}
 	if offer := proposal.Offer(); len(offer) > 0 {
-		a.warn("To take a file in: ultraplan commit --with %s", pasteable(filepath.Join(w.Options().Repo.Root, offer[0])))
+		c.warn("To take a file in: ultraplan commit --with %s", pasteable(filepath.Join(w.Options().Repo.Root, offer[0])))
 	}
 	return proposal, nil
 }
 
-// printTail prints the end of a failed command's output.
-func (a *app) printTail(output string) {
-	const most = 20
-	if lines := strings.Split(strings.TrimSpace(text.Safe(output)), "\n"); lines[0] != "" {
-		a.warn("    %s", strings.Join(lines[max(len(lines)-most, 0):], "\n    "))
-	}
-}
-
-func (a *app) printCommits(proposal execute.Proposal, commits []work.Commit) {
+func (c *commitCommand) printCommits(proposal execute.Proposal, commits []work.Commit) {
 	where := cmp.Or(proposal.On(), "the detached HEAD")
 	for _, commit := range commits {
 		if commit.ID == "" {
-			a.printf("Would commit on %s:\n    %s\n", where, strings.ReplaceAll(strings.TrimSpace(commit.Message), "\n", "\n    "))
+			c.printf("Would commit on %s:\n    %s\n", where, strings.ReplaceAll(strings.TrimSpace(commit.Message), "\n", "\n    "))
 		} else {
-			a.printf("Committed %.7s on %s: %s\n", commit.ID, where, commit.Subject())
+			c.printf("Committed %.7s on %s: %s\n", commit.ID, where, commit.Subject())
 		}
 		for _, path := range commit.Paths {
-			a.printf("  %s\n", text.Line(path))
+			c.printf("  %s\n", text.Line(path))
 		}
 	}
 	if n := len(commits); n > 0 && commits[n-1].ID != "" {
-		a.printf("Commit %.7s is %s.\n", commits[n-1].ID, proposal.Standing())
+		c.printf("Commit %.7s is %s.\n", commits[n-1].ID, proposal.Standing())
 	}
 }

@@ -23,8 +23,13 @@ type diffFlags struct {
 	stat, json bool
 }
 
-func (a *app) diffCommand() *cobra.Command {
-	var f diffFlags
+type diffCommand struct {
+	*app
+	flags diffFlags
+}
+
+func newDiffCommand(a *app) *cobra.Command {
+	c := &diffCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "diff",
 		Short: "Print what the execution has changed, as a patch",
@@ -36,16 +41,16 @@ ones. It works while the plan is open or running elsewhere.`,
 		Example: "  ultraplan diff --stat\n  ultraplan diff --step 2\n  ultraplan diff > change.patch",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("step") && f.step < 1 {
+			if cmd.Flags().Changed("step") && c.flags.step < 1 {
 				return usageError(cmd, errors.New("--step takes a step's number, from 1"))
 			}
-			return a.diff(cmd.Context(), f)
+			return c.diff(cmd.Context())
 		},
 	}
-	f.bundle.bind(cmd)
-	cmd.Flags().IntVar(&f.step, "step", 0, "only step `N`; fixes and follow-ups are numbered on from the plan's steps")
-	cmd.Flags().BoolVar(&f.stat, "stat", false, "list the files with their counts")
-	cmd.Flags().BoolVar(&f.json, "json", false, "list the files as JSON")
+	c.flags.bundle.bind(cmd)
+	cmd.Flags().IntVar(&c.flags.step, "step", 0, "only step `N`; fixes and follow-ups are numbered on from the plan's steps")
+	cmd.Flags().BoolVar(&c.flags.stat, "stat", false, "list the files with their counts")
+	cmd.Flags().BoolVar(&c.flags.json, "json", false, "list the files as JSON")
 	return cmd
 }
 
@@ -63,28 +68,28 @@ type changedFile struct {
 	Binary  bool              `json:"binary,omitempty"`
 }
 
-func (a *app) diff(ctx context.Context, f diffFlags) error {
-	w, err := a.findSettled(ctx, f.bundle)
+func (c *diffCommand) diff(ctx context.Context) error {
+	w, err := c.findSettled(ctx, c.flags.bundle)
 	if err != nil {
 		return err
 	}
-	if f.step > w.Count() {
-		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", f.step, w.Count()))
+	if c.flags.step > w.Count() {
+		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", c.flags.step, w.Count()))
 	}
-	changes, err := w.Changes(ctx, work.Scope{Step: f.step})
+	changes, err := w.Changes(ctx, work.Scope{Step: c.flags.step})
 	var others []work.File
-	if err == nil && f.step == 0 {
+	if err == nil && c.flags.step == 0 {
 		others, err = w.Others(ctx, changes)
 	}
 	switch {
 	case err != nil:
 		return err
-	case f.json:
-		return a.printJSON(struct {
+	case c.flags.json:
+		return c.printJSON(struct {
 			Files []changedFile `json:"files"`
 		}{changedFiles(slices.Concat(changes.Files, others))})
-	case f.stat:
-		a.printStat(changes, others)
+	case c.flags.stat:
+		c.printStat(changes, others)
 		return nil
 	}
 	var unsure []string
@@ -94,14 +99,14 @@ func (a *app) diff(ctx context.Context, f diffFlags) error {
 		}
 	}
 	if len(unsure) > 0 {
-		a.warn("Note: %s changed during a command, perhaps by your hand, so it is left out.", text.Few(unsure))
+		c.warn("Note: %s changed during a command, perhaps by your hand, so it is left out.", text.Few(unsure))
 	}
 	patch, err := w.Patch(ctx, changes)
 	if term.IsTerminal(os.Stdout.Fd()) {
-		a.printf("%s", patch) // a terminal gets no file's escapes
+		c.printf("%s", patch) // a terminal gets no file's escapes
 		return err
 	}
-	_, errWrite := io.WriteString(a.stdout, patch)
+	_, errWrite := io.WriteString(c.stdout, patch)
 	return cmp.Or(err, errWrite)
 }
 
@@ -120,28 +125,28 @@ func changedFiles(all []work.File) []changedFile {
 	return files
 }
 
-func (a *app) printStat(changes work.Changes, others []work.File) {
+func (c *diffCommand) printStat(changes work.Changes, others []work.File) {
 	for _, f := range changes.Files {
 		facts := cmp.Or(f.By, "moved since")
 		if !f.Planned {
 			facts += "; not in the plan"
 		}
-		a.printFile(f, facts)
+		c.printFile(f, facts)
 	}
-	a.printf("%s\n", changes.Size())
+	c.printf("%s\n", changes.Size())
 	for i, f := range others {
 		if i == 0 {
-			a.printf("\nNot the run's, and so in no commit unless you take it in:\n")
+			c.printf("\nNot the run's, and so in no commit unless you take it in:\n")
 		}
 		facts := "yours"
 		if f.Owner == work.Unsure {
 			facts = "unsure: during " + cmp.Or(f.By, "a verification")
 		}
-		a.printFile(f, facts)
+		c.printFile(f, facts)
 	}
 }
 
-func (a *app) printFile(f work.File, facts string) {
+func (c *diffCommand) printFile(f work.File, facts string) {
 	name, counts := text.Line(f.Path), fmt.Sprintf("+%d -%d", f.Added, f.Removed)
 	if f.Action() == checkpoint.Rename {
 		name = text.Line(f.OldPath) + " => " + name
@@ -155,5 +160,5 @@ func (a *app) printFile(f work.File, facts string) {
 	if f.Pick != "" {
 		facts += "; ticked " + string(f.Pick)
 	}
-	a.printf("%-6s %11s  %s  (%s)\n", f.Action(), counts, name, facts)
+	c.printf("%-6s %11s  %s  (%s)\n", f.Action(), counts, name, facts)
 }

@@ -82,7 +82,10 @@ type checkup struct {
 	Sandbox sandboxDiagnosis `json:"sandbox"`
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+type doctorCommand struct{ *app }
+
+func newDoctorCommand(a *app) *cobra.Command {
+	c := &doctorCommand{app: a}
 	var asJSON, live bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -99,12 +102,12 @@ having no agent is not an error.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       map[string]string{toleratesBadConfig: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report := a.examine(cmd.Context(), live)
+			report := c.examine(cmd.Context(), live)
 			err := cmd.Context().Err()
 			if err == nil && asJSON {
-				err = a.printJSON(report)
+				err = c.printJSON(report)
 			} else if err == nil {
-				a.printCheckup(report)
+				c.printCheckup(report)
 			}
 			if err == nil && !report.OK {
 				return errReported
@@ -118,25 +121,25 @@ having no agent is not an error.`,
 	return cmd
 }
 
-func (a *app) examine(ctx context.Context, live bool) checkup {
-	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(a.agents))}
+func (c *doctorCommand) examine(ctx context.Context, live bool) checkup {
+	report := checkup{Version: version(), Agent: "none", Agents: make([]agentDiagnosis, len(c.agents))}
 	report.Git = examineGit(ctx)
-	report.Config = a.examineConfig()
+	report.Config = c.examineConfig()
 	report.State = examineState()
-	chosen, err := a.withAgents()
+	chosen, err := c.withAgents()
 	if err != nil {
 		report.Config.fail(broken, err)
 	} else if chosen.Agent != nil {
 		report.Agent = chosen.Agent.Name()
 	}
 	var probes sync.WaitGroup
-	for i, each := range a.agents {
-		if each.Installed() && a.terminal() {
-			a.progress("Starting %s…", each.Name())
+	for i, each := range c.agents {
+		if each.Installed() && c.terminal() {
+			c.progress("Starting %s…", each.Name())
 		}
 		probes.Go(func() { report.Agents[i] = examineAgent(ctx, each, chosen, live) })
 	}
-	report.Sandbox = a.examineSandbox(ctx)
+	report.Sandbox = c.examineSandbox(ctx)
 	probes.Wait()
 	report.OK = report.Config.Status != broken && report.State.Status != broken && report.Sandbox.Status != broken
 	for _, each := range report.Agents {
@@ -219,12 +222,12 @@ func examineGit(ctx context.Context) diagnosis {
 	return d
 }
 
-func (a *app) examineConfig() diagnosis {
+func (c *doctorCommand) examineConfig() diagnosis {
 	d := diagnosis{Status: healthy, Path: configPath()}
 	if _, err := os.Stat(d.Path); err != nil {
 		d.Status = absent
 	}
-	_, err := loadSettings(a.flags)
+	_, err := loadSettings(c.flagSet)
 	d.fail(broken, err)
 	return d
 }
@@ -244,7 +247,7 @@ func examineState() diagnosis {
 	return d
 }
 
-func (a *app) printCheckup(report checkup) {
+func (c *doctorCommand) printCheckup(report checkup) {
 	for _, each := range report.Agents {
 		details := slices.Clone(each.Notes)
 		if each.Login != "" {
@@ -256,26 +259,26 @@ func (a *app) printCheckup(report checkup) {
 		if each.Live != nil {
 			details = append(details, "live: "+each.Live.String())
 		}
-		a.printDiagnosis(each.Name, each.diagnosis, details...)
+		c.printDiagnosis(each.Name, each.diagnosis, details...)
 	}
-	a.printDiagnosis("git", report.Git)
-	a.printSandbox(report.Sandbox)
+	c.printDiagnosis("git", report.Git)
+	c.printSandbox(report.Sandbox)
 	if report.Config.Status == absent {
 		report.Config.Problem = "there is no such file, so the defaults apply"
 	}
-	a.printDiagnosis("config", report.Config)
-	a.printDiagnosis("state", report.State)
+	c.printDiagnosis("config", report.Config)
+	c.printDiagnosis("state", report.State)
 	switch {
 	case !report.OK:
-		a.printf("\nNot ready: mend what is marked as an error.\n")
+		c.printf("\nNot ready: mend what is marked as an error.\n")
 	case report.Agent == "none":
-		a.printf("\nReady to plan without a model: a task gives an outline to finish yourself.\n")
+		c.printf("\nReady to plan without a model: a task gives an outline to finish yourself.\n")
 	default:
-		a.printf("\nReady to plan with %s.\n", report.Agent)
+		c.printf("\nReady to plan with %s.\n", report.Agent)
 	}
 }
 
-func (a *app) printDiagnosis(name string, d diagnosis, details ...string) {
+func (c *doctorCommand) printDiagnosis(name string, d diagnosis, details ...string) {
 	if d.Problem != "" {
 		details = append([]string{d.Problem}, details...)
 	}
@@ -283,7 +286,7 @@ func (a *app) printDiagnosis(name string, d diagnosis, details ...string) {
 		details = append([]string{headline}, details...)
 	}
 	for _, line := range details {
-		a.printf("%-9s %-8s %s\n", name, d.Status, text.Line(line))
+		c.printf("%-9s %-8s %s\n", name, d.Status, text.Line(line))
 		name, d.Status = "", ""
 	}
 }

@@ -19,9 +19,9 @@ type sandboxDiagnosis struct {
 }
 
 // examineSandbox starts one. That it cannot is an error only where the setting asks for it.
-func (a *app) examineSandbox(ctx context.Context) sandboxDiagnosis {
+func (c *doctorCommand) examineSandbox(ctx context.Context) sandboxDiagnosis {
 	d := sandboxDiagnosis{diagnosis: diagnosis{Status: healthy, Path: environ.Env(os.Environ()).LookPath("bwrap")}}
-	options := workspace.Options{Settings: a.settings}
+	options := workspace.Options{Settings: c.settings}
 	// The machine is examined and not the folder, which may be the home.
 	empty, err := os.MkdirTemp("", "up-")
 	if err == nil {
@@ -59,10 +59,10 @@ func (a *app) examineSandbox(ctx context.Context) sandboxDiagnosis {
 	return d
 }
 
-func (a *app) printSandbox(d sandboxDiagnosis) {
+func (c *doctorCommand) printSandbox(d sandboxDiagnosis) {
 	details := d.Limits
 	if d.Cure != "" {
 		details = append(details, "to mend it, "+d.Cure)
 	}
-	a.printDiagnosis("sandbox", d.diagnosis, details...)
+	c.printDiagnosis("sandbox", d.diagnosis, details...)
 }

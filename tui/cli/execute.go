@@ -28,8 +28,13 @@ type executeFlags struct {
 	apart                       apartFlags
 }
 
-func (a *app) executeCommand() *cobra.Command {
-	var f executeFlags
+type executeCommand struct {
+	*app
+	flags executeFlags
+}
+
+func newExecuteCommand(a *app) *cobra.Command {
+	c := &executeCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "execute [DIR]",
 		Short: "Carry out the approved plan, or a bundle, step by step, and verify it",
@@ -40,47 +45,47 @@ verification itself and writes report.md. The exit code is 1 if a step is
 unfinished or the verification failed.`,
 		Example: "  ultraplan execute\n  ultraplan execute ultra-plan/add-a-health-check --cwd . --allow-external-cwd\n  ultraplan execute --headless --yes",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.execute(cmd.Context(), args, f) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return c.execute(cmd.Context(), args) },
 	}
-	f.bind(cmd, "the execution")
+	c.flags.bind(cmd, "the execution")
 	bindReviewer(cmd)
 	bindExecution(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.headless, "headless", false, "run without the screen, refusing what no rule allows (needs --yes)")
-	flags.BoolVar(&f.yes, "yes", false, "confirm the bundle as it stands, and start without asking")
-	flags.BoolVar(&f.json, "json", false, "run without the screen, and print the result as JSON")
-	flags.BoolVar(&f.native, "native", false, "hand the terminal to the agent's own interface")
-	flags.BoolVar(&f.verifyFirst, "verify-first", false, "also run the verification before the first step")
-	flags.StringVar(&f.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
-	flags.BoolVar(&f.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
-	f.apart.bind(cmd)
-	flags.StringVar(&f.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
-	flags.BoolVar(&f.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
-	flags.BoolVar(&f.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
-	flags.BoolVar(&f.strict, "strict", false, "as --prove, and exit with 1 unless the change is proved and has no caveat")
+	flags.BoolVar(&c.flags.headless, "headless", false, "run without the screen, refusing what no rule allows (needs --yes)")
+	flags.BoolVar(&c.flags.yes, "yes", false, "confirm the bundle as it stands, and start without asking")
+	flags.BoolVar(&c.flags.json, "json", false, "run without the screen, and print the result as JSON")
+	flags.BoolVar(&c.flags.native, "native", false, "hand the terminal to the agent's own interface")
+	flags.BoolVar(&c.flags.verifyFirst, "verify-first", false, "also run the verification before the first step")
+	flags.StringVar(&c.flags.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
+	flags.BoolVar(&c.flags.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
+	c.flags.apart.bind(cmd)
+	flags.StringVar(&c.flags.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
+	flags.BoolVar(&c.flags.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
+	flags.BoolVar(&c.flags.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
+	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is proved and has no caveat")
 	return cmd
 }
 
-func (a *app) execute(ctx context.Context, args []string, f executeFlags) error {
-	if err := f.check(a.terminal()); err != nil {
+func (c *executeCommand) execute(ctx context.Context, args []string) error {
+	if err := c.flags.check(c.terminal()); err != nil {
 		return badInput(err)
 	}
-	if required, _ := a.flags.GetBool("sandbox"); required && f.native {
+	if required, _ := c.flagSet.GetBool("sandbox"); required && c.flags.native {
 		return badInput(errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox"))
 	}
 	// A flag whose value is optional does not take the word after it.
-	if f.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
-		f.apart.worktree, args = args[0], nil
+	if c.flags.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
+		c.flags.apart.worktree, args = args[0], nil
 	}
-	w, err := a.openForExecution(ctx, args, f)
+	w, err := c.openForExecution(ctx, args)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	if err := a.confirmForExecution(ctx, w, f); err != nil {
+	if err := c.confirmForExecution(ctx, w); err != nil {
 		return err
 	}
-	attachments, _ := a.attachments(w.Options().Files(), nil, f.message, attach.Typed) // only --attach can fail
+	attachments, _ := c.attachments(w.Options().Files(), nil, c.flags.message, attach.Typed) // only --attach can fail
 	if err := w.Attach(attachments); err != nil {
 		return err
 	}
@@ -89,19 +94,19 @@ func (a *app) execute(ctx context.Context, args []string, f executeFlags) error 
 	}
 	byHand := w.Snapshot().Run.AgentName == ""
 	switch {
-	case (f.review || f.message != "") && byHand:
+	case (c.flags.review || c.flags.message != "") && byHand:
 		return badInput(errors.New("--message and --review need an agent; install one, or name it with --agent"))
-	case f.apart.detach && byHand:
+	case c.flags.apart.detach && byHand:
 		return badInput(errors.New("--detach needs an agent; install one, or name it with --agent"))
-	case f.apart.detach:
+	case c.flags.apart.detach:
 		w.Close()
-		return a.detach(w.Options(), workspace.Opening{Execute: new(f.order())})
-	case f.native:
-		return a.executeNative(ctx, w)
+		return c.detach(w.Options(), workspace.Opening{Execute: new(c.flags.order())})
+	case c.flags.native:
+		return c.executeNative(ctx, w)
 	case w.Options().Headless:
-		return a.executeHeadless(ctx, w, f)
+		return c.executeHeadless(ctx, w)
 	}
-	return a.executeOnScreen(ctx, w, f)
+	return c.executeOnScreen(ctx, w)
 }
 
 func (f executeFlags) order() workspace.Order {
@@ -139,15 +144,15 @@ func (f executeFlags) startsAtOnce(run *workspace.Run) bool {
 	return agreed && run.Stage == execute.Ready && run.AgentName != ""
 }
 
-func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, f executeFlags) (err error) {
+func (c *executeCommand) executeOnScreen(ctx context.Context, w *workspace.Workspace) (err error) {
 	run := w.Snapshot().Run
-	if f.startsAtOnce(run) {
-		err = f.order().Give(w.Execution())
+	if c.flags.startsAtOnce(run) {
+		err = c.flags.order().Give(w.Execution())
 	}
 	if err == nil {
 		host := &shell.Host{Files: new(w.Options().Files()), Attach: w.Attach}
 		var gone bool
-		gone, err = a.showExecution(ctx, w, host, shell.Alone("execute", run.Task, progress.Alone(host, w)))
+		gone, err = c.showExecution(ctx, w, host, shell.Alone("execute", run.Task, progress.Alone(host, w)))
 		if gone {
 			return err
 		}
@@ -157,23 +162,23 @@ func (a *app) executeOnScreen(ctx context.Context, w *workspace.Workspace, f exe
 		return journal.ErrTakenOver
 	}
 	run = w.Snapshot().Run
-	err = cmp.Or(err, a.printExecution(run), f.unproved(run))
-	a.noteSandbox(run)
+	err = cmp.Or(err, c.printExecution(run), c.flags.unproved(run))
+	c.noteSandbox(run)
 	if run.Replanning {
-		a.printf("Plan the remaining steps with: ultraplan --resume\n")
+		c.printf("Plan the remaining steps with: ultraplan --resume\n")
 	}
 	return err
 }
 
 // showExecution runs the screen. gone means that the work went on without it, as only a repository's plan can.
-func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *shell.Host, screen shell.Screen) (gone bool, err error) {
+func (c *executeCommand) showExecution(ctx context.Context, w *workspace.Workspace, host *shell.Host, screen shell.Screen) (gone bool, err error) {
 	if !w.Snapshot().Planned {
 		screenCtx, leave := context.WithCancel(ctx)
 		defer leave()
 		leaveOnTakeover(w, func() bool { return true }, leave)
-		return false, a.show(screenCtx, host, screen)
+		return false, c.show(screenCtx, host, screen)
 	}
-	holder := a.newHolder(ctx)
+	holder := c.newHolder(ctx)
 	defer holder.close()
 	hide := holder.Show(w.Options().Repo.Root)
 	holder.Adopt(w)
@@ -186,10 +191,10 @@ func (a *app) showExecution(ctx context.Context, w *workspace.Workspace, host *s
 	return false, shown
 }
 
-func (a *app) executeNative(ctx context.Context, w *workspace.Workspace) error {
+func (c *executeCommand) executeNative(ctx context.Context, w *workspace.Workspace) error {
 	run := w.Snapshot().Run
 	for _, warning := range run.Warnings {
-		a.warn("Note: %s.", warning)
+		c.warn("Note: %s.", warning)
 	}
 	// ctrl+c is the agent's own key now, and must not end it from outside.
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -200,10 +205,10 @@ func (a *app) executeNative(ctx context.Context, w *workspace.Workspace) error {
 		return err
 	}
 	defer cleanup()
-	cmd.Stdin = cmp.Or(cmd.Stdin, a.stdin)
-	cmd.Stdout, cmd.Stderr = a.stdout, a.stderr
+	cmd.Stdin = cmp.Or(cmd.Stdin, c.stdin)
+	cmd.Stdout, cmd.Stderr = c.stdout, c.stderr
 	err = cmd.Run()
-	a.progress("Not verified: nothing is tracked under --native. To tick the steps and verify, execute again with --agent none.")
+	c.progress("Not verified: nothing is tracked under --native. To tick the steps and verify, execute again with --agent none.")
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return fmt.Errorf("%s ended with %w", run.AgentName, exit)
 	}

@@ -75,8 +75,8 @@ func resultOfExecution(s *workspace.Run) executionResult {
 	}
 	if n := len(s.Reviews); n > 0 {
 		result.Review = &codeReview{Summary: s.Reviews[n-1].Summary, Comments: []reviewComment{}}
-		for _, c := range s.Reviews[n-1].Comments {
-			result.Review.Comments = append(result.Review.Comments, reviewComment{c.Path, c.Start, c.End, c.Body})
+		for _, found := range s.Reviews[n-1].Comments {
+			result.Review.Comments = append(result.Review.Comments, reviewComment{found.Path, found.Start, found.End, found.Body})
 		}
 	}
 	if s.Halt != nil {
@@ -85,14 +85,14 @@ func resultOfExecution(s *workspace.Run) executionResult {
 	return result
 }
 
-func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, f executeFlags) error {
-	if err := f.order().Give(w.Execution()); err != nil {
+func (c *executeCommand) executeHeadless(ctx context.Context, w *workspace.Workspace) error {
+	if err := c.flags.order().Give(w.Execution()); err != nil {
 		return err
 	}
-	s, log := a.narrateExecution(w)
+	s, log := c.narrateExecution(w)
 	if w.TakenOver() {
 		s.Halt = job.HaltOf(journal.ErrTakenOver)
-		a.warn("ultraplan: %s", s.Halt.Message)
+		c.warn("ultraplan: %s", s.Halt.Message)
 	}
 	result := resultOfExecution(s)
 	encoded, err := json.MarshalIndent(result, "", "  ")
@@ -103,52 +103,52 @@ func (a *app) executeHeadless(ctx context.Context, w *workspace.Workspace, f exe
 		s.BundleFolder.Write(executeResultFile, []byte(text.EscapeJSON(string(encoded))+"\n")),
 		s.BundleFolder.Write(executeLogFile, []byte(log)),
 	)
-	defer a.notifyEnd(ctx, s.Task, cmp.Or(result.Error, result.Result))
-	defer a.noteSandbox(s)
-	defer a.noteWithheld(w, s)
-	if !f.json {
-		a.printReplies(s, f)
-		err = a.printExecution(s)
-	} else if err = a.printJSON(result); err == nil && !s.Complete() {
+	defer c.notifyEnd(ctx, s.Task, cmp.Or(result.Error, result.Result))
+	defer c.noteSandbox(s)
+	defer c.noteWithheld(w, s)
+	if !c.flags.json {
+		c.printReplies(s)
+		err = c.printExecution(s)
+	} else if err = c.printJSON(result); err == nil && !s.Complete() {
 		err = errReported
 	}
-	return cmp.Or(ctx.Err(), saveErr, err, f.unmet(s), f.unproved(s))
+	return cmp.Or(ctx.Err(), saveErr, err, c.flags.unmet(s), c.flags.unproved(s))
 }
 
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
-func (a *app) noteSandbox(s *workspace.Run) {
+func (c *executeCommand) noteSandbox(s *workspace.Run) {
 	const needs = "If it needs the network, a database or files outside the work tree, execute again with"
 	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked && step.Sandboxed })
 	switch {
 	case s.Verification.Failed() && s.Verification.Sandboxed:
-		a.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
+		c.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
 	case blocked && s.Sandbox.On:
-		a.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
+		c.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
 	}
 }
 
 // noteWithheld names the flag for each withheld variable that a failed verification speaks of.
-func (a *app) noteWithheld(w *workspace.Workspace, s *workspace.Run) {
+func (c *executeCommand) noteWithheld(w *workspace.Workspace, s *workspace.Run) {
 	if !s.Verification.Failed() {
 		return
 	}
 	_, withheld := w.Secrets()
 	for _, name := range withheld {
 		if slices.ContainsFunc(s.Verification.Results, func(r state.Result) bool { return !r.Passed() && strings.Contains(r.Output, name) }) {
-			a.warn("Note: %s is withheld as a secret. If the verification needs it, add --pass-env %[1]s.", name)
+			c.warn("Note: %s is withheld as a secret. If the verification needs it, add --pass-env %[1]s.", name)
 		}
 	}
 }
 
 // printReplies gives what --message and --review asked for.
-func (a *app) printReplies(s *workspace.Run, f executeFlags) {
-	if last, found := f.followUp(s); found && last.Note != "" {
-		a.printf("The agent: %s\n", strings.ReplaceAll(last.Note, "\n", "\n    "))
+func (c *executeCommand) printReplies(s *workspace.Run) {
+	if last, found := c.flags.followUp(s); found && last.Note != "" {
+		c.printf("The agent: %s\n", strings.ReplaceAll(last.Note, "\n", "\n    "))
 	}
-	if n := len(s.Reviews); f.review && n > 0 && s.ReviewFailure == nil && s.Halt == nil {
-		a.printf("The reviewer: %s\n", text.Line(s.Reviews[n-1].Summary))
-		for _, c := range s.Reviews[n-1].Comments {
-			a.printf("  %s\n", text.Line(c.Where()+": "+c.Body))
+	if n := len(s.Reviews); c.flags.review && n > 0 && s.ReviewFailure == nil && s.Halt == nil {
+		c.printf("The reviewer: %s\n", text.Line(s.Reviews[n-1].Summary))
+		for _, found := range s.Reviews[n-1].Comments {
+			c.printf("  %s\n", text.Line(found.Where()+": "+found.Body))
 		}
 	}
 }
@@ -184,22 +184,8 @@ func (f executeFlags) unproved(s *workspace.Run) error {
 	return nil
 }
 
-// printCaveats gives the proof, if one was tried, and the first caveats.
-func (a *app) printCaveats(proof *state.ChangeProof, caveats []state.Caveat) {
-	const most = 20
-	if proof != nil {
-		a.printf("  %s: %s\n", proof.Status, text.Line(proof.Reason))
-	}
-	for _, caveat := range caveats[:min(len(caveats), most)] {
-		a.printf("  %s: %s\n", caveat.Kind, text.Line(caveat.String()))
-	}
-	if len(caveats) > most {
-		a.printf("  and %d more, which the report lists\n", len(caveats)-most)
-	}
-}
-
 // narrateExecution prints the activity until the work stops, and returns it as a log. Scripts store both, so secrets are masked.
-func (a *app) narrateExecution(w *workspace.Workspace) (*workspace.Run, string) {
+func (c *executeCommand) narrateExecution(w *workspace.Workspace) (*workspace.Run, string) {
 	var log strings.Builder
 	changes := w.Changes()
 	mask, _ := w.Secrets()
@@ -218,9 +204,9 @@ func (a *app) narrateExecution(w *workspace.Workspace) (*workspace.Run, string) 
 				continue
 			}
 			if entry.Kind == conversation.Problem {
-				a.warn("%s", line)
+				c.warn("%s", line)
 			} else {
-				a.progress("%s", line)
+				c.progress("%s", line)
 			}
 			if log.Len() < maxExecuteLog || entry.Kind != conversation.Output {
 				log.WriteString(text.Safe(line) + "\n")
@@ -256,30 +242,30 @@ func narration(entry conversation.Entry) string {
 }
 
 // printExecution gives the outcome, and the error that sets the exit code.
-func (a *app) printExecution(s *workspace.Run) error {
-	a.printf("%s.\n", s.Summary())
+func (c *executeCommand) printExecution(s *workspace.Run) error {
+	c.printf("%s.\n", s.Summary())
 	for _, step := range s.Steps {
 		if step.State != execute.Done {
-			a.printf("  step %d is %s: %s\n", step.Number, step.State, text.Line(cmp.Or(step.Note, step.Text)))
+			c.printf("  step %d is %s: %s\n", step.Number, step.State, text.Line(cmp.Or(step.Note, step.Text)))
 		}
 	}
 	if v := s.Verification; v != nil {
-		a.printCaveats(v.Proof, v.Caveats)
+		c.printCaveats(v.Proof, v.Caveats)
 	}
 	for _, refusal := range s.Refusals {
-		a.printf("  refused: %s\n", text.Line(refusal.Call))
+		c.printf("  refused: %s\n", text.Line(refusal.Call))
 	}
 	for _, check := range s.Checks.Manual {
-		a.printf("  still to do by hand: %s\n", text.Line(check))
+		c.printf("  still to do by hand: %s\n", text.Line(check))
 	}
 	if s.Folder.Exists(execute.ReportFile) {
-		a.printf("Report: %s\n", short(s.Folder.Path(execute.ReportFile)))
+		c.printf("Report: %s\n", short(s.Folder.Path(execute.ReportFile)))
 	}
 	if conversation.IsOverBudget(s.Halt.Cause()) {
-		a.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt.Err))
+		c.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt.Err))
 	}
 	if s.AgentName == "" && s.Next > 0 {
-		a.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(s.Folder.Path(track.ListFile)), s.Next)
+		c.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(s.Folder.Path(track.ListFile)), s.Next)
 	}
 	if !s.Complete() {
 		return errReported

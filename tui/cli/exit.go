@@ -30,9 +30,9 @@ func badInput(err error) error {
 }
 
 // finish is the one place that prints an error and picks the exit code.
-func (a *app) finish(err error) int {
-	if a.unwritten != nil {
-		a.warn("ultraplan: the result could not be written: %v", a.unwritten)
+func (c *console) finish(err error) int {
+	if c.unwritten != nil {
+		c.warn("ultraplan: the result could not be written: %v", c.unwritten)
 		err = cmp.Or(err, errReported)
 	}
 	switch {
@@ -43,7 +43,7 @@ func (a *app) finish(err error) int {
 	case errors.Is(err, errReported):
 		return exitFailed
 	}
-	a.warn("ultraplan: %v", err)
+	c.warn("ultraplan: %v", err)
 	_, marked := errors.AsType[inputError](err)
 	if _, unreadable := errors.AsType[journal.Unreadable](err); marked || unreadable {
 		return exitBadInput

@@ -19,8 +19,13 @@ import (
 
 type finishFlags struct{ merge, squash, keep, discard, yes bool }
 
-func (a *app) finishCommand() *cobra.Command {
-	var f finishFlags
+type finishCommand struct {
+	*app
+	flags finishFlags
+}
+
+func newFinishCommand(a *app) *cobra.Command {
+	c := &finishCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "finish [NAME]",
 		Short: "End a plan that has a worktree: merge, keep or discard its branch",
@@ -34,18 +39,18 @@ this worktree is meant, or else the only one that has a plan.`,
 		Example: "  ultraplan finish --merge\n  ultraplan finish rate-limit --squash\n  ultraplan finish --discard --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if chosen := slices.DeleteFunc([]bool{f.merge, f.squash, f.keep, f.discard}, func(set bool) bool { return !set }); len(chosen) != 1 {
+			if chosen := slices.DeleteFunc([]bool{c.flags.merge, c.flags.squash, c.flags.keep, c.flags.discard}, func(set bool) bool { return !set }); len(chosen) != 1 {
 				return usageError(cmd, errors.New("finish needs one of --merge, --squash, --keep and --discard"))
 			}
-			return a.finishPlan(cmd.Context(), strings.Join(names, ""), f)
+			return c.finishPlan(cmd.Context(), strings.Join(names, ""))
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&f.merge, "merge", false, "merge the branch into the one that it came from")
-	flags.BoolVar(&f.squash, "squash", false, "the same, as one commit with the plan's message")
-	flags.BoolVar(&f.keep, "keep", false, "keep the branch, unmerged")
-	flags.BoolVar(&f.discard, "discard", false, "delete the branch")
-	flags.BoolVar(&f.yes, "yes", false, "do not ask before a branch or uncommitted work is removed")
+	flags.BoolVar(&c.flags.merge, "merge", false, "merge the branch into the one that it came from")
+	flags.BoolVar(&c.flags.squash, "squash", false, "the same, as one commit with the plan's message")
+	flags.BoolVar(&c.flags.keep, "keep", false, "keep the branch, unmerged")
+	flags.BoolVar(&c.flags.discard, "discard", false, "delete the branch")
+	flags.BoolVar(&c.flags.yes, "yes", false, "do not ask before a branch or uncommitted work is removed")
 	bindVerifying(cmd)
 	return cmd
 }
@@ -56,8 +61,8 @@ func bindVerifying(cmd *cobra.Command) {
 	cmd.Flags().StringArray("pass-env", nil, "give the verification the variable `NAME`, though it is named like a secret (repeatable)")
 }
 
-func (a *app) finishPlan(ctx context.Context, name string, f finishFlags) error {
-	options, err := placedHere(workspace.Options{Settings: a.settings, Headless: true})
+func (c *finishCommand) finishPlan(ctx context.Context, name string) error {
+	options, err := placedHere(workspace.Options{Settings: c.settings, Headless: true})
 	if err != nil {
 		return err
 	}
@@ -69,20 +74,20 @@ func (a *app) finishPlan(ctx context.Context, name string, f finishFlags) error 
 		return errors.New("an agent is at work on this plan; 'ultraplan stop' ends that")
 	}
 	ending := workspace.Merged
-	if f.keep {
+	if c.flags.keep {
 		ending = workspace.Kept
-	} else if f.discard {
+	} else if c.flags.discard {
 		ending = workspace.Discarded
-	} else if err := a.merge(ctx, options, entry, f.squash); err != nil {
+	} else if err := c.merge(ctx, options, entry, c.flags.squash); err != nil {
 		return err
 	}
 	removal, err := options.PlanRemoval(ctx, entry, ending)
 	if err != nil {
 		return fmt.Errorf("the worktree stays: %w", err)
 	}
-	if warning := removal.Warning(); warning != "" && !f.yes {
-		a.warn("%s", warning)
-		if err := a.agree(ctx, "Remove the worktree?", "the worktree stays"); err != nil {
+	if warning := removal.Warning(); warning != "" && !c.flags.yes {
+		c.warn("%s", warning)
+		if err := c.agree(ctx, "Remove the worktree?", "the worktree stays"); err != nil {
 			return err
 		}
 	}
@@ -90,9 +95,9 @@ func (a *app) finishPlan(ctx context.Context, name string, f finishFlags) error 
 	if err != nil {
 		return fmt.Errorf("the worktree stays: %w", err)
 	}
-	a.printf("%s\n", outcome)
+	c.printf("%s\n", outcome)
 	if entry.Root == options.Repo.Root {
-		a.progress("This folder is gone; go to another checkout.")
+		c.progress("This folder is gone; go to another checkout.")
 	}
 	return nil
 }
@@ -114,7 +119,7 @@ func worktreePlan(entries []workspace.Entry, root, name string) (workspace.Entry
 	return workspace.Entry{}, badInput(fmt.Errorf("the worktrees that have plans are %s; name one", text.Line(strings.Join(names, ", "))))
 }
 
-func (a *app) merge(ctx context.Context, options workspace.Options, entry workspace.Entry, squash bool) error {
+func (c *finishCommand) merge(ctx context.Context, options workspace.Options, entry workspace.Entry, squash bool) error {
 	if err := entry.Unmergeable(); err != nil {
 		return fmt.Errorf("nothing was merged: %w", err)
 	}
@@ -122,18 +127,18 @@ func (a *app) merge(ctx context.Context, options workspace.Options, entry worksp
 	if err != nil {
 		return err
 	}
-	w, err := a.openWork(ctx, found)
+	w, err := c.openWork(ctx, found)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
 	outcome, err := w.Merge(ctx, squash)
 	if blocked, isBlocked := errors.AsType[*work.Blocked](err); isBlocked {
-		a.printTail(blocked.Output)
+		c.printTail(blocked.Output)
 		return fmt.Errorf("nothing was merged: %w. Mend that in %s, or hand it to the agent with B on the screen", err, pasteable(entry.Root))
 	} else if err != nil {
 		return fmt.Errorf("nothing was merged: %w", err)
 	}
-	a.printf("%s\n", outcome)
+	c.printf("%s\n", outcome)
 	return nil
 }

@@ -10,21 +10,20 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/sys/text"
 )
 
-func (a *app) planHeadless(ctx context.Context, options workspace.Options, opening workspace.Opening, asJSON bool) error {
+func (c *planCommand) planHeadless(ctx context.Context, options workspace.Options, opening workspace.Opening, asJSON bool) error {
 	w, err := workspace.Enter(ctx, options, opening)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
 	if options.Agent == nil {
-		a.progress("Working without a model. To have an agent plan, install one that 'ultraplan doctor' lists.")
+		c.progress("Working without a model. To have an agent plan, install one that 'ultraplan doctor' lists.")
 	}
-	now, stopped := a.drive(w)
+	now, stopped := c.drive(w)
 	if ctx.Err() != nil || w.TakenOver() {
 		return stopped
 	}
@@ -34,7 +33,7 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 	} else if stopped != nil {
 		ending = stopped.Error()
 	}
-	defer a.notifyEnd(ctx, now.Task, ending)
+	defer c.notifyEnd(ctx, now.Task, ending)
 	checked, err := w.Checked(ctx)
 	if err != nil {
 		return err
@@ -48,39 +47,33 @@ func (a *app) planHeadless(ctx context.Context, options workspace.Options, openi
 		if stopped != nil {
 			result.Error = stopped.Error()
 		}
-		err = a.printJSON(result)
+		err = c.printJSON(result)
 	case now.NoChange != nil:
-		a.printf("No change is needed. %s\n", now.NoChange.Evidence)
+		c.printf("No change is needed. %s\n", now.NoChange.Evidence)
 	case stopped == nil:
-		a.printf("%s", now.Text)
+		c.printf("%s", now.Text)
 	}
 	if err := errors.Join(stopped, err); err != nil {
 		return err
 	}
 	for _, assumption := range now.Assumptions() {
-		a.progress("Assumed: %s", text.Line(assumption))
+		c.progress("Assumed: %s", text.Line(assumption))
 	}
 	if now.NoChange != nil {
-		a.progress("Next: %s", now.NextCommand())
+		c.progress("Next: %s", now.NextCommand())
 		return nil
 	}
-	a.warnOf(path, report)
-	a.progress("%s: %s.\nNext: %s", path, report.Summary(), now.NextCommand())
+	c.warnOf(path, report)
+	c.progress("%s: %s.\nNext: %s", path, report.Summary(), now.NextCommand())
 	if !report.OK || (now.Objected() && !now.Cleared()) {
 		return errReported
 	}
 	return nil
 }
 
-func (a *app) warnOf(path string, report check.Report) {
-	for _, f := range report.Findings {
-		a.warn("%s:%d: %s: %s [%s]", path, f.PlanLine, f.Severity, f, f.Rule)
-	}
-}
-
 // drive narrates the planning until it needs a person, and says why it stopped if it is not through.
-func (a *app) drive(w *workspace.Workspace) (workspace.Snapshot, error) {
-	teller := narrator{app: a, was: w.Snapshot(), told: map[string]int{}}
+func (c *console) drive(w *workspace.Workspace) (workspace.Snapshot, error) {
+	teller := narrator{console: c, was: w.Snapshot(), told: map[string]int{}}
 	teller.was.Notices = nil
 	changes := w.Changes()
 	for {
@@ -120,7 +113,7 @@ func haltError(now workspace.Snapshot) error {
 
 // narrator prints what has happened between one snapshot and the next.
 type narrator struct {
-	*app
+	*console
 	was   workspace.Snapshot
 	begun bool
 	told  map[string]int // the serial of each lane's last printed entry

@@ -19,7 +19,10 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-func (a *app) hookCommand() *cobra.Command {
+type hookCommand struct{ *app }
+
+func newHookCommand(a *app) *cobra.Command {
+	c := &hookCommand{app: a}
 	return &cobra.Command{
 		Use:   "hook",
 		Short: "Check the plans of Claude Code's own plan mode",
@@ -40,8 +43,8 @@ Add this to ~/.claude/settings.json, or to a project's .claude/settings.json:
 				return usageError(cmd, errors.New("hook reads Claude Code's request from standard input"))
 			}
 			// Claude Code takes a failing exit code for a verdict, and a fault of ours must not block a plan.
-			if err := a.hook(cmd.Context()); err != nil {
-				a.warn("ultraplan: the plan was not checked: %v", err)
+			if err := c.hook(cmd.Context()); err != nil {
+				c.warn("ultraplan: the plan was not checked: %v", err)
 			}
 			return nil
 		},
@@ -71,10 +74,10 @@ type hookReply struct {
 
 const hookEvent, hookTool = "PermissionRequest", "ExitPlanMode"
 
-func (a *app) hook(ctx context.Context) error {
+func (c *hookCommand) hook(ctx context.Context) error {
 	var request hookRequest
 	// JSON may spell one byte of the plan with six.
-	if err := json.NewDecoder(io.LimitReader(a.stdin, 7*text.MaxPlan)).Decode(&request); err != nil {
+	if err := json.NewDecoder(io.LimitReader(c.stdin, 7*text.MaxPlan)).Decode(&request); err != nil {
 		return fmt.Errorf("standard input is not a request of Claude Code: %w; see 'ultraplan hook --help'", err)
 	}
 	if cmp.Or(request.Event, hookEvent) != hookEvent || cmp.Or(request.Tool, hookTool) != hookTool {
@@ -102,5 +105,5 @@ func (a *app) hook(ctx context.Context) error {
 	var reply hookReply
 	reply.Output.Event = hookEvent
 	reply.Output.Decision.Behavior, reply.Output.Decision.Message = "deny", message
-	return a.printJSON(reply)
+	return c.printJSON(reply)
 }

@@ -12,7 +12,10 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-func (a *app) listCommand() *cobra.Command {
+type listCommand struct{ *app }
+
+func newListCommand(a *app) *cobra.Command {
+	c := &listCommand{app: a}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "list [TASK]",
@@ -37,9 +40,9 @@ words. Nothing is changed.`,
 			}
 			plans = withBoard(plans, workspace.NewBoard(options, nil).Entries(cmd.Context()))
 			if asJSON {
-				return a.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
+				return c.printJSON(map[string][]earlier.Plan{"plans": append([]earlier.Plan{}, plans...)})
 			}
-			a.printPlans(plans, where.Home)
+			c.printPlans(plans, where.Home)
 			return nil
 		},
 	}
@@ -63,9 +66,9 @@ func withBoard(plans []earlier.Plan, entries []workspace.Entry) []earlier.Plan {
 	return slices.Insert(plans, at+1, others...)
 }
 
-func (a *app) printPlans(plans []earlier.Plan, home string) {
+func (c *listCommand) printPlans(plans []earlier.Plan, home string) {
 	if len(plans) == 0 {
-		a.progress(`No plans for this project yet. Start one with: ultraplan "your task"`)
+		c.progress(`No plans for this project yet. Start one with: ultraplan "your task"`)
 		return
 	}
 	for _, p := range plans {
@@ -85,7 +88,7 @@ func (a *app) printPlans(plans []earlier.Plan, home string) {
 		if p.Kind == earlier.Archived {
 			path = "ultraplan --resume=" + p.Name
 		}
-		a.printf("%-10s %s\n%10s %s\n%10s %s\n", p.Kind, p.Title, "", strings.Join(facts, ", "), "", text.Line(path))
+		c.printf("%-10s %s\n%10s %s\n%10s %s\n", p.Kind, p.Title, "", strings.Join(facts, ", "), "", text.Line(path))
 	}
-	a.progress("\nRun ultraplan to resume one of these, or to use it as a reference.")
+	c.progress("\nRun ultraplan to resume one of these, or to use it as a reference.")
 }

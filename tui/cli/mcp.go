@@ -12,7 +12,10 @@ import (
 	"ultraplan/plan/sys/disk"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+type mcpCommand struct{ *app }
+
+func newMcpCommand(a *app) *cobra.Command {
+	c := &mcpCommand{app: a}
 	var plansDir string
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -33,11 +36,11 @@ func (a *app) mcpCommand() *cobra.Command {
 			if _, err := records.List(); err != nil {
 				return badInput(fmt.Errorf("folder for records: %w; --plans-dir can name another", err))
 			}
-			if a.terminal() {
-				a.progress("Waiting for an MCP client on standard input; ctrl+d ends. To add it to one, see ultraplan mcp --help.")
+			if c.terminal() {
+				c.progress("Waiting for an MCP client on standard input; ctrl+d ends. To add it to one, see ultraplan mcp --help.")
 			}
-			a.detail("records go to %s", records.Path(""))
-			return serve.Run(cmd.Context(), a.stdin, a.stdout, serve.Options{
+			c.detail("records go to %s", records.Path(""))
+			return serve.Run(cmd.Context(), c.stdin, c.stdout, serve.Options{
 				Root: r.Root, Records: records, Earlier: serve.OriginalFolders(home()), Version: version(),
 			})
 		},

@@ -34,8 +34,13 @@ type planFlags struct {
 	quick, fresh, headless, asJSON bool
 }
 
-func (a *app) planCommand() *cobra.Command {
-	var flags planFlags
+type planCommand struct {
+	*app
+	flags planFlags
+}
+
+func newPlanCommand(a *app) *cobra.Command {
+	c := &planCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "ultraplan [TASK]",
 		Short: "Plan a code change before an agent makes it",
@@ -58,27 +63,27 @@ With no TASK, earlier plans are offered.`,
 				return err
 			}
 			// A flag whose value is optional does not take the word after it.
-			if flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
-				flags.apart.worktree, args = args[0], args[1:]
+			if c.flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
+				c.flags.apart.worktree, args = args[0], args[1:]
 			}
-			return a.plan(cmd.Context(), args, flags)
+			return c.plan(cmd.Context(), args)
 		},
 	}
-	flags.bind(cmd, "the plan")
+	c.flags.bind(cmd, "the plan")
 	bindReviewer(cmd)
 	bindExecution(cmd)
-	flags.apart.bind(cmd)
+	c.flags.apart.bind(cmd)
 	f := cmd.Flags()
-	f.StringVar(&flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
-	f.BoolVar(&flags.quick, "quick", false, "plan with one agent, in a shorter format")
-	f.StringVar(&flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
-	f.StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
-	f.StringArrayVar(&flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
-	f.StringVar(&flags.resume, "resume", "", "continue the current plan, or take up the file or the listed plan `NAME`")
+	f.StringVar(&c.flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
+	f.BoolVar(&c.flags.quick, "quick", false, "plan with one agent, in a shorter format")
+	f.StringVar(&c.flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
+	f.StringArrayVar(&c.flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
+	f.StringArrayVar(&c.flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
+	f.StringVar(&c.flags.resume, "resume", "", "continue the current plan, or take up the file or the listed plan `NAME`")
 	f.Lookup("resume").NoOptDefVal = resumeCurrent
-	f.BoolVar(&flags.fresh, "fresh", false, "archive the current plan and start anew")
-	f.BoolVar(&flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
-	f.BoolVar(&flags.asJSON, "json", false, "as --headless, and print the result as JSON")
+	f.BoolVar(&c.flags.fresh, "fresh", false, "archive the current plan and start anew")
+	f.BoolVar(&c.flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
+	f.BoolVar(&c.flags.asJSON, "json", false, "as --headless, and print the result as JSON")
 	_ = cmd.MarkFlagDirname("add-dir")
 	complete(cmd, "size", "simple", "medium", "complex", "major")
 	return cmd
@@ -98,7 +103,7 @@ func (f planFlags) validate() error {
 	return nil
 }
 
-func (a *app) readTask(args []string, file string) (string, error) {
+func (c *planCommand) readTask(args []string, file string) (string, error) {
 	task := strings.TrimSpace(strings.Join(args, " "))
 	switch {
 	case file == "" && len(args) > 0 && task == "":
@@ -112,7 +117,7 @@ func (a *app) readTask(args []string, file string) (string, error) {
 	var read text.File
 	var err error
 	if file == "-" {
-		read, err = text.Read(a.stdin, limit)
+		read, err = text.Read(c.stdin, limit)
 	} else {
 		read, err = text.ReadFile(file, limit)
 	}
@@ -125,43 +130,43 @@ func (a *app) readTask(args []string, file string) (string, error) {
 	return task, nil
 }
 
-func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
-	if err := flags.validate(); err != nil {
+func (c *planCommand) plan(ctx context.Context, args []string) error {
+	if err := c.flags.validate(); err != nil {
 		return badInput(err)
 	}
-	words, err := a.readTask(args, flags.file)
+	words, err := c.readTask(args, c.flags.file)
 	if err != nil {
 		return badInput(err)
 	}
-	options, err := a.optionsHere(flags.added...)
+	options, err := c.optionsHere(c.flags.added...)
 	if err != nil {
 		return err
 	}
-	options.Headless = flags.headless || flags.asJSON || flags.apart.detach || !a.terminal()
-	if flags.apart.worktree != "" {
+	options.Headless = c.flags.headless || c.flags.asJSON || c.flags.apart.detach || !c.terminal()
+	if c.flags.apart.worktree != "" {
 		if err := options.Repo.Brancher().Branchable(ctx); err != nil {
 			return badInput(err)
 		}
 		// The plan in this checkout is not in a new task's way.
-		flags.fresh = flags.resume == ""
+		c.flags.fresh = c.flags.resume == ""
 	}
-	task := planning.Task{Text: words, Quick: flags.quick, Size: state.Size(flags.size)}
-	opening, err := a.opening(ctx, options, task, flags)
+	task := planning.Task{Text: words, Quick: c.flags.quick, Size: state.Size(c.flags.size)}
+	opening, err := c.opening(ctx, options, task)
 	if err != nil {
 		return err
 	}
-	flags.asksNobody, flags.hasHeader = flags.headless || flags.asJSON || !a.terminal(), !options.Headless
-	if options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Lead); err != nil {
+	c.flags.asksNobody, c.flags.hasHeader = c.flags.headless || c.flags.asJSON || !c.terminal(), !options.Headless
+	if options, err = c.prepareAgent(ctx, options, c.flags.agentFlags, state.Lead); err != nil {
 		return err
 	}
 	if options.Agent == nil || (opening != nil && opening.Task == nil) {
 		words = "" // no model is to read them now
 	}
 	origin := attach.Typed
-	if flags.file != "" {
+	if c.flags.file != "" {
 		origin = attach.Quoted
 	}
-	attachments, err := a.attachments(options.Files(), flags.attached, words, origin)
+	attachments, err := c.attachments(options.Files(), c.flags.attached, words, origin)
 	if err != nil {
 		return err
 	}
@@ -169,55 +174,55 @@ func (a *app) plan(ctx context.Context, args []string, flags planFlags) error {
 		opening.Attachments = attachments
 	}
 	if !options.Headless {
-		screen := tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: flags.fresh}
-		if flags.apart.worktree != "" {
-			screen.Worktree = new(flags.apart.name())
+		screen := tui.Options{Workspace: options, Opening: opening, Task: task, Attachments: attachments, Fresh: c.flags.fresh}
+		if c.flags.apart.worktree != "" {
+			screen.Worktree = new(c.flags.apart.name())
 		}
-		return a.workbench(ctx, screen)
+		return c.workbench(ctx, screen)
 	}
-	if flags.apart.worktree != "" {
-		if options, err = a.makeWorktree(ctx, options, opening, flags.apart.name(), !flags.asksNobody); err != nil {
+	if c.flags.apart.worktree != "" {
+		if options, err = c.makeWorktree(ctx, options, opening, c.flags.apart.name(), !c.flags.asksNobody); err != nil {
 			return err
 		}
 	}
-	if flags.apart.detach {
-		return a.detach(options, *opening)
+	if c.flags.apart.detach {
+		return c.detach(options, *opening)
 	}
-	return a.planHeadless(ctx, options, *opening, flags.asJSON)
+	return c.planHeadless(ctx, options, *opening, c.flags.asJSON)
 }
 
 // opening decides which plan to work on. It is nil if a person is to be asked.
-func (a *app) opening(ctx context.Context, options workspace.Options, task planning.Task, flags planFlags) (*workspace.Opening, error) {
-	if flags.resume != "" && flags.resume != resumeCurrent {
-		opening, err := namedPlan(ctx, options, flags.resume)
+func (c *planCommand) opening(ctx context.Context, options workspace.Options, task planning.Task) (*workspace.Opening, error) {
+	if c.flags.resume != "" && c.flags.resume != resumeCurrent {
+		opening, err := namedPlan(ctx, options, c.flags.resume)
 		return &opening, badInput(err)
 	}
 	current, err := workspace.Look(ctx, options)
-	if err != nil && !flags.fresh {
+	if err != nil && !c.flags.fresh {
 		return nil, err
 	}
 	// A flag whose value is optional does not take the word after it, so `--resume NAME` gives NAME as the task.
-	if flags.resume != "" && task.Text != "" && task.Text != current.Task && !strings.Contains(task.Text, " ") {
+	if c.flags.resume != "" && task.Text != "" && task.Text != current.Task && !strings.Contains(task.Text, " ") {
 		if opening, err := namedPlan(ctx, options, task.Text); err == nil {
 			return &opening, nil
 		}
 	}
 	switch exists := current.Task != ""; {
-	case flags.resume != "" && !exists:
+	case c.flags.resume != "" && !exists:
 		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
-	case flags.resume != "":
+	case c.flags.resume != "":
 		if (task.Quick && !current.Quick) || (task.Size != "" && task.Size != current.FixedSize) {
-			a.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
+			c.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
 		}
 		if task.Text != "" && task.Text != current.Task {
-			a.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
+			c.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
 		return &workspace.Opening{}, nil
-	case task.Text != "" && (flags.fresh || !exists || ((current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task)):
+	case task.Text != "" && (c.flags.fresh || !exists || ((current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task)):
 		return &workspace.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil
-	case task.Text == "" && (flags.fresh || !exists):
+	case task.Text == "" && (c.flags.fresh || !exists):
 		return nil, badInput(errors.New(`there is no task, and no terminal to ask for one; run: ultraplan "your task"`))
 	case task.Text == "" || task.Text == current.Task:
 		return &workspace.Opening{}, nil

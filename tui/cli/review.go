@@ -36,7 +36,10 @@ func (f *reviewFlags) bind(cmd *cobra.Command) {
 	cmd.Flags().Bool("no-browser", false, "ignored, since no browser is opened")
 }
 
-func (a *app) reviewCommand() *cobra.Command {
+type reviewCommand struct{ *app }
+
+func newReviewCommand(a *app) *cobra.Command {
+	c := &reviewCommand{app: a}
 	var flags reviewFlags
 	cmd := &cobra.Command{
 		Use:   "review [DIR]",
@@ -50,22 +53,22 @@ printed, and --yes confirms it.`,
 		Example: "  ultraplan review ultra-plan/add-a-health-check\n  ultraplan review ultra-plan/add-a-health-check --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options, err := a.withAgents()
+			options, err := c.withAgents()
 			if err != nil {
 				return err
 			}
-			opened, err := a.openForReview(cmd.Context(), args)
+			opened, err := c.openForReview(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			return a.reviewBundle(cmd.Context(), opened, options, flags)
+			return c.reviewBundle(cmd.Context(), opened, options, flags)
 		},
 	}
 	flags.bind(cmd)
 	return cmd
 }
 
-func (a *app) openForReview(ctx context.Context, args []string) (workspace.BundleFolder, error) {
+func (c *reviewCommand) openForReview(ctx context.Context, args []string) (workspace.BundleFolder, error) {
 	folder, err := reviewFolder(args)
 	if err != nil {
 		return workspace.BundleFolder{}, badInput(err)
@@ -75,7 +78,7 @@ func (a *app) openForReview(ctx context.Context, args []string) (workspace.Bundl
 		root = plannedRoot(args)
 	}
 	if root != "" {
-		return a.openPlannedBundle(ctx, root)
+		return c.openPlannedBundle(ctx, root)
 	}
 	opened, err := openBundle(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -85,12 +88,12 @@ func (a *app) openForReview(ctx context.Context, args []string) (workspace.Bundl
 }
 
 // openPlannedBundle makes or refreshes the bundle of the approved plan at root.
-func (a *app) openPlannedBundle(ctx context.Context, root string) (workspace.BundleFolder, error) {
+func (c *reviewCommand) openPlannedBundle(ctx context.Context, root string) (workspace.BundleFolder, error) {
 	in, err := repo.At(root)
 	if err != nil {
 		return workspace.BundleFolder{}, err
 	}
-	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, in)
+	options, err := placed(workspace.Options{Settings: c.settings, Headless: true}, in)
 	if err != nil {
 		return workspace.BundleFolder{}, err
 	}

@@ -30,7 +30,7 @@ func Main(args []string, agents ...agent.Agent) int {
 	for _, each := range agents {
 		defer each.Close()
 	}
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, agents: agents}
+	a := &app{console: &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}, agents: agents}
 	var unheed context.CancelFunc
 	a.hangup, unheed = signal.NotifyContext(context.Background(), syscall.SIGHUP)
 	defer unheed()
@@ -50,7 +50,7 @@ func Main(args []string, agents ...agent.Agent) int {
 }
 
 // Commands is the tree of commands, from which the man page and completions are made.
-func Commands() *cobra.Command { return (&app{}).root() }
+func Commands() *cobra.Command { return (&app{console: &console{}}).root() }
 
 // respell makes a bare task mean `run` when the program is called ultra-plan.
 func respell(root *cobra.Command, args []string) []string {
@@ -72,11 +72,11 @@ func (a *app) addCommands(root *cobra.Command) {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Read and approve the plan:", []*cobra.Command{a.statusCommand(), a.checkCommand(), a.approveCommand(), a.reviewCommand()}},
-		{"Carry it out:", []*cobra.Command{a.executeCommand(), a.stopCommand(), a.detachedCommand()}},
-		{"Come back to it:", []*cobra.Command{a.listCommand(), a.diffCommand(), a.undoCommand(), a.commitCommand(), a.finishCommand()}},
-		{"Work with other tools:", []*cobra.Command{a.viewCommand(), a.trackCommand(), a.runCommand(), a.hookCommand(), a.mcpCommand()}},
-		{setUp, []*cobra.Command{a.doctorCommand()}},
+		{"Read and approve the plan:", []*cobra.Command{newStatusCommand(a), newCheckCommand(a), newApproveCommand(a), newReviewCommand(a)}},
+		{"Carry it out:", []*cobra.Command{newExecuteCommand(a), newStopCommand(a), newDetachedCommand(a)}},
+		{"Come back to it:", []*cobra.Command{newListCommand(a), newDiffCommand(a), newUndoCommand(a), newCommitCommand(a), newFinishCommand(a)}},
+		{"Work with other tools:", []*cobra.Command{newViewCommand(a), newTrackCommand(a), newRunCommand(a), newHookCommand(a), newMcpCommand(a)}},
+		{setUp, []*cobra.Command{newDoctorCommand(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
@@ -89,7 +89,7 @@ func (a *app) addCommands(root *cobra.Command) {
 }
 
 func (a *app) root() *cobra.Command {
-	root := a.planCommand()
+	root := newPlanCommand(a)
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	var dir string
@@ -105,8 +105,8 @@ func (a *app) root() *cobra.Command {
 				return badInput(fmt.Errorf("-C %w; name a folder that exists", disk.Explain(dir, err)))
 			}
 		}
-		a.flags = cmd.Flags()
-		a.settings, err = loadSettings(a.flags)
+		a.flagSet = cmd.Flags()
+		a.settings, err = loadSettings(a.flagSet)
 		if cmd.Annotations[toleratesBadConfig] != "" {
 			return nil
 		}

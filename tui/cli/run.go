@@ -24,8 +24,13 @@ type runFlags struct {
 	sources, preset, out string
 }
 
-func (a *app) runCommand() *cobra.Command {
-	var flags runFlags
+type runCommand struct {
+	*app
+	flags runFlags
+}
+
+func newRunCommand(a *app) *cobra.Command {
+	c := &runCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "run TASK",
 		Short: "Search the web for the skills, tools and permissions that a task needs",
@@ -42,44 +47,44 @@ Nothing is installed.`,
 			if err := mistypedCommand(cmd.Root(), args); err != nil && cmd.ArgsLenAtDash() != 0 {
 				return err
 			}
-			return a.runTask(cmd.Context(), strings.TrimSpace(strings.Join(args, " ")), flags)
+			return c.runTask(cmd.Context(), strings.TrimSpace(strings.Join(args, " ")))
 		},
 	}
-	flags.bind(cmd)
-	cmd.Flags().StringVar(&flags.sources, "sources", "", "`LIST` of places to search, from "+strings.Join(discover.Sources, ",")+" (default: the preset's)")
-	cmd.Flags().StringVar(&flags.preset, "preset", "wide", "`NAME` of a set of sources: wide for all, or local-only for none")
-	cmd.Flags().StringVar(&flags.out, "out", "", "`DIR` for the bundle (default: ./ultra-plan/ and the task's name)")
+	c.flags.bind(cmd)
+	cmd.Flags().StringVar(&c.flags.sources, "sources", "", "`LIST` of places to search, from "+strings.Join(discover.Sources, ",")+" (default: the preset's)")
+	cmd.Flags().StringVar(&c.flags.preset, "preset", "wide", "`NAME` of a set of sources: wide for all, or local-only for none")
+	cmd.Flags().StringVar(&c.flags.out, "out", "", "`DIR` for the bundle (default: ./ultra-plan/ and the task's name)")
 	complete(cmd, "sources", discover.Sources...)
 	complete(cmd, "preset", "wide", "local-only")
 	_ = cmd.MarkFlagDirname("out")
 	return cmd
 }
 
-func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
+func (c *runCommand) runTask(ctx context.Context, task string) error {
 	if task == "" {
 		return badInput(errors.New(`the task is empty; say what is to be done, as in: ultraplan run "add a health check"`))
 	}
-	sources, err := discover.ParseSources(flags.sources, flags.preset)
+	sources, err := discover.ParseSources(c.flags.sources, c.flags.preset)
 	if err != nil {
 		return badInput(err)
 	}
-	options, err := a.optionsHere()
+	options, err := c.optionsHere()
 	if err != nil {
 		return err
 	}
 	options.Headless = true
-	options, err = a.prepareAgent(ctx, options, flags.agentFlags, state.Discovery)
+	options, err = c.prepareAgent(ctx, options, c.flags.agentFlags, state.Discovery)
 	if err != nil {
 		return err
 	}
-	folder, release, err := newBundleFolder(flags.out, task)
+	folder, release, err := newBundleFolder(c.flags.out, task)
 	if err != nil {
 		return badInput(err)
 	}
 	found := bundle.Bundle{Task: task}
 	if options.Agent == nil {
-		a.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
-	} else if found, err = a.discover(ctx, workspace.OpenToDiscover(ctx, options), discover.Request{Task: task, Sources: sources, Dir: folder.Path("")}); err != nil {
+		c.progress("No agent is used, so the bundle offers only the skills and MCP servers that you already have.")
+	} else if found, err = c.discover(ctx, workspace.OpenToDiscover(ctx, options), discover.Request{Task: task, Sources: sources, Dir: folder.Path("")}); err != nil {
 		release()
 		return err
 	}
@@ -88,9 +93,9 @@ func (a *app) runTask(ctx context.Context, task string, flags runFlags) error {
 	if err != nil {
 		return err
 	}
-	a.progress("Wrote %s: %s, %s, %s.", short(folder.Path(bundle.File)),
+	c.progress("Wrote %s: %s, %s, %s.", short(folder.Path(bundle.File)),
 		text.Count(len(found.Skills), "skill"), text.Count(len(found.Tools), "tool"), text.Count(len(found.Rules), "rule"))
-	return a.reviewBundle(ctx, created, options, flags.reviewFlags)
+	return c.reviewBundle(ctx, created, options, c.flags.reviewFlags)
 }
 
 // newBundleFolder makes the folder before any money is spent on filling it. After
@@ -112,10 +117,10 @@ func newBundleFolder(out, task string) (folder disk.Folder, release func(), err 
 }
 
 // discover runs the one search of a searcher.
-func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, request discover.Request) (bundle.Bundle, error) {
-	defer a.endSearches(searcher)
+func (c *runCommand) discover(ctx context.Context, searcher *workspace.Workspace, request discover.Request) (bundle.Bundle, error) {
+	defer c.endSearches(searcher)
 	start := time.Now()
-	request.Progress = func(line string) { a.progress("%4ds  %s", int(time.Since(start).Seconds()), text.Line(line)) }
+	request.Progress = func(line string) { c.progress("%4ds  %s", int(time.Since(start).Seconds()), text.Line(line)) }
 	found, err := searcher.Discover(ctx, request)
 	switch {
 	case err == nil:
@@ -131,13 +136,13 @@ func (a *app) discover(ctx context.Context, searcher *workspace.Workspace, reque
 }
 
 // endSearches closes a searcher, and says what it cost.
-func (a *app) endSearches(searcher *workspace.Workspace) {
+func (c *console) endSearches(searcher *workspace.Workspace) {
 	searcher.Close()
 	switch cost, subscription := searcher.DiscoveryCost(); {
 	case cost.IsZero():
 	case subscription:
-		a.progress("Discovery used %s at API prices, within your subscription.", cost)
+		c.progress("Discovery used %s at API prices, within your subscription.", cost)
 	default:
-		a.progress("Discovery cost %s.", cost)
+		c.progress("Discovery cost %s.", cost)
 	}
 }

@@ -91,7 +91,10 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 // dollars drops the noise that summing leaves.
 func dollars(usd float64) float64 { return math.Round(usd*1e6) / 1e6 }
 
-func (a *app) statusCommand() *cobra.Command {
+type statusCommand struct{ *app }
+
+func newStatusCommand(a *app) *cobra.Command {
+	c := &statusCommand{app: a}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "status",
@@ -104,7 +107,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			for _, notice := range now.Notices {
-				a.warn("Note: %s", notice)
+				c.warn("Note: %s", notice)
 			}
 			options, err := placedHere(workspace.Options{})
 			if err != nil {
@@ -113,7 +116,7 @@ func (a *app) statusCommand() *cobra.Command {
 			s, standing := newStatus(now, plans), options.StandingAt(options.Repo.Root, now.State)
 			s.Running, s.Waiting, s.Waits = standing.PID != 0, standing.NeedsUser, standing.Need()
 			if asJSON {
-				return a.printJSON(s)
+				return c.printJSON(s)
 			}
 			if s.Running {
 				s.Phase += fmt.Sprintf(", in process %d (%s)", standing.PID, text.Line(standing.Words(false)))
@@ -121,7 +124,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if standing.Outlives {
 				s.Next = "run 'ultraplan' to open it, or 'ultraplan stop' to end it"
 			}
-			a.printStatus(s)
+			c.printStatus(s)
 			return nil
 		},
 	}
@@ -129,8 +132,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printStatus(s status) {
-	row := func(label, format string, args ...any) { a.printf("%-9s %s\n", label, fmt.Sprintf(format, args...)) }
+func (c *statusCommand) printStatus(s status) {
+	row := func(label, format string, args ...any) { c.printf("%-9s %s\n", label, fmt.Sprintf(format, args...)) }
 	approval, cost := "not approved", ""
 	if s.Approved {
 		approval = "approved"
@@ -152,7 +155,7 @@ func (a *app) printStatus(s status) {
 	}
 	if s.Outcome != nil {
 		row("Outcome", "%s", s.Outcome.Summary)
-		a.printCaveats(nil, s.Outcome.Caveats)
+		c.printCaveats(nil, s.Outcome.Caveats)
 	}
 	if s.Model != "" {
 		row("Model", "%s", text.Line(agent.Account{Model: s.Model, Login: s.Login}.String()))

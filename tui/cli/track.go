@@ -28,8 +28,13 @@ type trackFlags struct {
 	json       bool
 }
 
-func (a *app) trackCommand() *cobra.Command {
-	var flags trackFlags
+type trackCommand struct {
+	*app
+	flags trackFlags
+}
+
+func newTrackCommand(a *app) *cobra.Command {
+	c := &trackCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "track [FILE]",
 		Short: "Show and tick a task list",
@@ -41,32 +46,32 @@ On a terminal and without flags, it follows the file live.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("init") {
-				if err := a.initTracking(flags.task, args); err != nil {
+				if err := c.initTracking(c.flags.task, args); err != nil {
 					return err
 				}
 			}
-			return a.track(cmd.Context(), args, flags)
+			return c.track(cmd.Context(), args)
 		},
 	}
-	cmd.Flags().StringVar(&flags.task, "init", "", "create task_plan.md and notes.md here for `TASK`; never overwrites")
-	cmd.Flags().IntSliceVar(&flags.done, "done", nil, "tick task `N` (repeatable, or 1,2,3)")
-	cmd.Flags().IntSliceVar(&flags.undo, "undo", nil, "untick task `N` (repeatable, or 1,2,3)")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print the list as JSON")
+	cmd.Flags().StringVar(&c.flags.task, "init", "", "create task_plan.md and notes.md here for `TASK`; never overwrites")
+	cmd.Flags().IntSliceVar(&c.flags.done, "done", nil, "tick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().IntSliceVar(&c.flags.undo, "undo", nil, "untick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().BoolVar(&c.flags.json, "json", false, "print the list as JSON")
 	return cmd
 }
 
-func (a *app) initTracking(task string, args []string) error {
+func (c *trackCommand) initTracking(task string, args []string) error {
 	if strings.TrimSpace(task) == "" || len(args) > 0 {
 		return badInput(errors.New(`--init takes one task, in quotes, and no file: ultraplan track --init "Add OAuth login"`))
 	}
 	made, err := track.Init(".", task, time.Now())
 	if len(made) > 0 {
-		a.progress("Created %s.", strings.Join(made, " and "))
+		c.progress("Created %s.", strings.Join(made, " and "))
 	}
 	return err
 }
 
-func (a *app) track(ctx context.Context, args []string, flags trackFlags) error {
+func (c *trackCommand) track(ctx context.Context, args []string) error {
 	file, err := findTaskList(args)
 	if err != nil {
 		return badInput(err)
@@ -75,23 +80,23 @@ func (a *app) track(ctx context.Context, args []string, flags trackFlags) error 
 	if err != nil {
 		return badInput(err)
 	}
-	if a.terminal() && !flags.json && flags.task == "" && len(flags.done)+len(flags.undo) == 0 {
+	if c.terminal() && !c.flags.json && c.flags.task == "" && len(c.flags.done)+len(c.flags.undo) == 0 {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		host := &shell.Host{}
-		return a.show(ctx, host, shell.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
+		return c.show(ctx, host, shell.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
 	}
-	if err := tickTasks(file, list, flags); err != nil {
+	if err := tickTasks(file, list, c.flags); err != nil {
 		return err
 	}
 	if list, err = file.Read(); err != nil {
 		return err
 	}
-	if !flags.json {
-		a.printTasks(short(file.Path()), list)
+	if !c.flags.json {
+		c.printTasks(short(file.Path()), list)
 		return nil
 	}
-	return a.printJSON(struct {
+	return c.printJSON(struct {
 		Path     string       `json:"path"`
 		Title    string       `json:"title"`
 		Done     int          `json:"done"`
@@ -149,15 +154,15 @@ func tickTasks(file track.File, list *track.List, flags trackFlags) error {
 	return nil
 }
 
-func (a *app) printTasks(path string, list *track.List) {
+func (c *trackCommand) printTasks(path string, list *track.List) {
 	if list.Title != "" {
-		a.printf("%s\n", list.Title)
+		c.printf("%s\n", list.Title)
 	}
 	phase, digits := "", len(strconv.Itoa(len(list.Items)))
 	for _, item := range list.Items {
 		if item.Phase != phase {
 			phase = item.Phase
-			a.printf("\n%s\n", phase)
+			c.printf("\n%s\n", phase)
 		}
 		mark := "[ ]"
 		switch {
@@ -168,14 +173,14 @@ func (a *app) printTasks(path string, list *track.List) {
 		case item.Active():
 			mark = "[/]"
 		}
-		a.printf("  %*d %s%s %s\n", digits, item.Number, strings.Repeat("  ", item.Depth), mark, item.Text)
+		c.printf("  %*d %s%s %s\n", digits, item.Number, strings.Repeat("  ", item.Depth), mark, item.Text)
 	}
 	switch next := slices.IndexFunc(list.Items, func(item track.Item) bool { return !item.Done }); {
 	case len(list.Items) == 0:
-		a.printf("%s has no tasks; write one as: - [ ] what to do\n", text.Line(path))
+		c.printf("%s has no tasks; write one as: - [ ] what to do\n", text.Line(path))
 	case next < 0:
-		a.printf("\n%s: %d of %[2]d done; complete\n", text.Line(path), list.Done())
+		c.printf("\n%s: %d of %[2]d done; complete\n", text.Line(path), list.Done())
 	default:
-		a.printf("\n%s: %d of %d done; next is %d\n", text.Line(path), list.Done(), len(list.Items), next+1)
+		c.printf("\n%s: %d of %d done; next is %d\n", text.Line(path), list.Done(), len(list.Items), next+1)
 	}
 }

@@ -19,7 +19,10 @@ import (
 	"ultraplan/tui/viewer"
 )
 
-func (a *app) viewCommand() *cobra.Command {
+type viewCommand struct{ *app }
+
+func newViewCommand(a *app) *cobra.Command {
+	c := &viewCommand{app: a}
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "view [PLAN]",
@@ -38,7 +41,7 @@ repository that holds it, or else the one that you are in.`,
 			if err != nil {
 				return badInput(err)
 			}
-			return a.view(cmd.Context(), options)
+			return c.view(cmd.Context(), options)
 		},
 	}
 	cmd.Flags().StringVar(&flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
@@ -67,7 +70,7 @@ func viewOptions(name string, flags checkFlags) (options viewer.Options, err err
 	return options, err
 }
 
-func (a *app) view(ctx context.Context, options viewer.Options) error {
+func (c *viewCommand) view(ctx context.Context, options viewer.Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	host := &shell.Host{Files: &attach.Source{Repo: options.Repo, Home: home()}}
@@ -80,14 +83,14 @@ func (a *app) view(ctx context.Context, options viewer.Options) error {
 		os.Stdout = os.Stderr
 		defer func() { os.Stdout = stdout }()
 	}
-	if !a.terminal() {
+	if !c.terminal() {
 		return badInput(errors.New("view needs a terminal; without one, 'ultraplan check' gives the plan's findings"))
 	}
-	shown := a.show(ctx, host, shell.Alone("view", options.Path, pane))
+	shown := c.show(ctx, host, shell.Alone("view", options.Path, pane))
 	// A signal may mean that nobody is left to read them, so they stay for the next run.
 	keep := ctx.Err() != nil
 	return errors.Join(shown, pane.Finish(keep, func(batch string) error {
-		_, err := io.WriteString(a.stdout, text.Safe(batch))
+		_, err := io.WriteString(c.stdout, text.Safe(batch))
 		return err
 	}))
 }

@@ -116,17 +116,6 @@ func asInput(err error) error {
 	return err
 }
 
-// agree asks a question on a terminal. Without one, or without a yes, it says what was not done.
-func (a *app) agree(ctx context.Context, question, otherwise string) error {
-	if !a.terminal() {
-		return errors.New(otherwise + ", since nobody is there to ask; add --yes")
-	}
-	if !a.agrees(ctx, question+" [y/N] ") {
-		return errors.New(otherwise)
-	}
-	return nil
-}
-
 // keepAsTask removes the command with whose name an unquoted task begins, as in
 // `ultraplan undo the rename`. Those commands came after such tasks did.
 func keepAsTask(root *cobra.Command, args []string) {
