@@ -1,12 +1,14 @@
 package changes
 
 import (
+	"slices"
 	"sort"
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/work"
+	"ultraplan/tui/markdown"
 )
 
 // The two sides of a diff, as indexes.
@@ -24,7 +26,7 @@ type item struct {
 	fold  int // how many unchanged lines it stands for, if any
 }
 
-const unchanged = -1
+const unchanged = markdown.Unchanged
 
 // page is one file as it is laid out.
 type page struct {
@@ -55,50 +57,25 @@ func (p *page) isSecret() bool { return secret.IsFile(p.Path) || secret.IsFile(p
 // arrange makes the items. Unless whole, unchanged lines that are far from a change
 // and have no comment are folded.
 func (p *page) arrange(whole, twoColumns bool) {
-	if p.isSecret() || (len(p.Hunks) == 0 && !whole && len(p.comments) == 0) {
+	hasLinesToShow := whole || len(p.Hunks) > 0 || len(p.comments) > 0
+	if p.isSecret() || !hasLinesToShow {
 		return
 	}
 	p.twoColumns = twoColumns && len(p.Before) > 0 && len(p.After) > 0
 	p.items = make([]item, 0, p.Added+p.Removed+(2*diff.Context+1)*(len(p.Hunks)+1))
-	var at [2]int
-	for i, hunk := range p.Hunks {
-		p.addUnchanged(at, hunk.New.Start, whole, i > 0, true)
-		p.addHunk(i, hunk)
-		at = [2]int{hunk.Old.End, hunk.New.End}
-	}
-	p.addUnchanged(at, len(p.After), whole, len(p.Hunks) > 0, false)
-}
-
-// addUnchanged adds the lines from at up to end of the later side.
-func (p *page) addUnchanged(at [2]int, end int, whole, followsChange, precedesChange bool) {
-	from, to := at[after], end
-	if followsChange {
-		from += diff.Context
-	}
-	if precedesChange {
-		to -= diff.Context
-	}
-	for at[after] < end {
-		next := item{lines: at, has: [2]bool{true, true}, hunk: unchanged}
-		if !whole && at[after] >= from {
-			if fold := p.nextCommented(at[after], to) - at[after]; fold > 1 {
-				next.fold = fold
-			}
+	keep := func(line int) bool { return whole || p.isCommented(line) }
+	for _, s := range markdown.Stretches(p.Hunks, len(p.After), diff.Context, keep) {
+		if s.Hunk == unchanged {
+			p.items = append(p.items, item{lines: [2]int{s.Old, s.New}, has: [2]bool{true, true}, hunk: unchanged, fold: s.Fold})
+		} else {
+			p.addHunk(s.Hunk, p.Hunks[s.Hunk])
 		}
-		p.items = append(p.items, next)
-		at[before] += max(next.fold, 1)
-		at[after] += max(next.fold, 1)
 	}
 }
 
-// nextCommented is the first line from start that has a comment, or else limit.
-func (p *page) nextCommented(start, limit int) int {
-	for _, c := range p.comments {
-		if !c.Deleted && c.Last > start {
-			limit = min(limit, max(c.First-1, start))
-		}
-	}
-	return limit
+// isCommented reports whether a line of the later side, counted from 0, has a comment.
+func (p *page) isCommented(line int) bool {
+	return slices.ContainsFunc(p.comments, func(c comment.Placed) bool { return !c.Deleted && c.First <= line+1 && line < c.Last })
 }
 
 func (p *page) addHunk(index int, h diff.Hunk) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ultraplan/plan/comment"
-	"ultraplan/plan/sys/text"
 	"ultraplan/tui/markdown"
 )
 
@@ -18,7 +17,7 @@ func (p *Pane) itemRows(index int) []string {
 	var rows []string
 	switch {
 	case it.fold > 0:
-		rows = []string{t.Muted.Render(strings.Repeat(" ", digits) + " ⋯ " + text.Count(it.fold, "unchanged line"))}
+		rows = []string{t.Muted.Render(strings.Repeat(" ", digits) + " " + markdown.FoldWords(it.fold))}
 	case pg.twoColumns:
 		half := (width - 1) / 2
 		rows = beside(p.cell(it, before, numbers(it, digits, before), half), t.Border.Render("│"),
@@ -76,33 +75,16 @@ func (p *Pane) cell(it item, side int, label string, width int) []string {
 	if !it.has[side] {
 		return nil
 	}
-	t := p.area.Theme
-	look := markdown.Look{Query: p.search.Query}
-	sign := "  "
-	note := ""
+	line := markdown.DiffLine{Label: label}
 	if it.hunk == unchanged {
 		side = after // the same text, which is highlighted only once
 	} else {
 		m := p.page.marksOf(it, side)
-		look.Words, note = m.words, m.note
-		if side == before {
-			look.Paper, look.Word = t.RemovedLine, t.RemovedWord
-			sign = t.Removed.Inherit(look.Paper).Render("- ")
-		} else {
-			look.Paper, look.Word = t.AddedLine, t.AddedWord
-			sign = t.Added.Inherit(look.Paper).Render("+ ")
-		}
+		line.Words, line.Note = m.words, m.note
+		line.Change = [2]markdown.Change{before: markdown.Removed, after: markdown.Added}[side]
 	}
-	room := width - len(label) - 2
-	rows := p.page.sides[side].line(it.lines[side]).Rows(room, look)
-	if note != "" {
-		rows = append(rows, markdown.PlainLine("("+note+")").Rows(room, markdown.Look{Paper: t.Muted})...)
-	}
-	lead := t.Muted.Render(label) + sign
-	for i := range rows {
-		rows[i], lead = lead+rows[i], strings.Repeat(" ", len(label))+look.Paper.Render("  ")
-	}
-	return rows
+	line.Line = p.page.sides[side].line(it.lines[side])
+	return line.Rows(p.area.Theme, width, p.search.Query)
 }
 
 // beside joins two columns. Each row of the left one must be leftWidth wide.

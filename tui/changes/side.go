@@ -15,9 +15,8 @@ const (
 	chunkLines = 100
 	// maxLineBytes bounds what is drawn of one line.
 	maxLineBytes = 2000
-	// nearby is how far a changed line's other wording is looked for, and reworded the
-	// likeness from which the two are compared word by word.
-	nearby, reworded = 8, 0.4
+	// nearby is how far a changed line's other wording is looked for.
+	nearby = 8
 )
 
 // side is one version of a file, with what has been worked out about its lines.
@@ -114,7 +113,7 @@ func (p *page) marksOf(it item, which int) marks {
 		}
 	}
 	at, likeness := diff.Likest(candidates, diff.Span{End: len(candidates)}, text.Clip(line, maxLineBytes))
-	if likeness >= reworded || (len(candidates) > 0 && strings.TrimSpace(candidates[at]) == strings.TrimSpace(line)) {
+	if likeness >= markdown.Rewording || (len(candidates) > 0 && strings.TrimSpace(candidates[at]) == strings.TrimSpace(line)) {
 		for _, h := range diff.Changed(shown(candidates[at]), shown(line)) {
 			if h.New.Len() > 0 {
 				m.words = append(m.words, h.New)

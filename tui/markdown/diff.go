@@ -2,21 +2,16 @@ package markdown
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"charm.land/lipgloss/v2"
 
 	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/theme"
 )
 
-const (
-	// context is how many unchanged lines stand on each side of a change.
-	context = 2
-	// lookahead is how far a changed line's new wording is looked for.
-	lookahead = 20
-	// reworded is the likeness from which two lines are compared word by word.
-	reworded = 0.4
-)
+// This file lays out and draws every diff: of a plan's revisions, of the code, and of a patch in the activity.
 
 // Change is what happened to a line, as the sign that stands before it.
 type Change string
@@ -28,100 +23,104 @@ const (
 	Reworded Change = "~"
 )
 
-// Diff shows what turned one text into another, word by word, and folds what
-// stayed, but for the lines to keep. Its items carry the lines of after. It is
-// empty if no line changed.
-func Diff(before, after string, keep map[int]bool) Doc {
-	d := differ{keep: keep, old: diff.Lines(text.Safe(before)), new: diff.Lines(text.Safe(after))}
-	d.digits = len(strconv.Itoa(len(d.new)))
-	hunks := diff.Compare(d.old, d.new)
+// Rewording is the likeness from which two lines are compared word by word.
+const Rewording = 0.4
+
+// Style is that of the change's sign.
+func (c Change) Style(t theme.Theme) lipgloss.Style {
+	switch c {
+	case Added:
+		return t.Added
+	case Removed:
+		return t.Removed
+	case Reworded:
+		return t.Warn
+	}
+	return t.Muted
+}
+
+// Stretch is a part of a diff: a hunk, a line that stayed, or a fold of such lines.
+type Stretch struct {
+	Old, New int // its first line on each side, counted from 0
+	Hunk     int // its index, or Unchanged
+	Fold     int // how many lines it stands for, if it is a fold
+}
+
+// Unchanged is the Hunk of lines that stayed.
+const Unchanged = -1
+
+// Stretches walks through a diff whose later side has length lines. The lines that stayed are
+// folded, but for those within context of a hunk, and those of the later side that are to keep.
+func Stretches(hunks []diff.Hunk, length, context int, keep func(line int) bool) []Stretch {
+	var all []Stretch
+	at := Stretch{Hunk: Unchanged}
+	stayed := func(end, foldFrom, foldTo int) {
+		for at.New < end {
+			foldEnd := at.New
+			for foldEnd >= foldFrom && foldEnd < foldTo && !keep(foldEnd) {
+				foldEnd++
+			}
+			next, lines := at, max(foldEnd-at.New, 1)
+			if lines > 1 {
+				next.Fold = lines
+			}
+			all = append(all, next)
+			at.Old += lines
+			at.New += lines
+		}
+	}
+	foldFrom := 0
 	for i, hunk := range hunks {
-		d.unchanged(hunk.New.Start, i > 0, true)
-		d.changed(hunk)
+		stayed(hunk.New.Start, foldFrom, hunk.New.Start-context)
+		all = append(all, Stretch{Old: hunk.Old.Start, New: hunk.New.Start, Hunk: i})
+		at.Old, at.New = hunk.Old.End, hunk.New.End
+		foldFrom = at.New + context
 	}
-	if len(hunks) > 0 {
-		d.unchanged(len(d.new), true, false)
-	}
-	return d.doc
+	stayed(length, foldFrom, length)
+	return all
 }
 
-type differ struct {
-	old, new []string
-	keep     map[int]bool
-	digits   int
-	next     int // the index of the first new line that is not shown yet
-	doc      Doc
+// FoldWords stand in place of a fold's lines.
+func FoldWords(lines int) string { return "⋯ " + text.Count(lines, "unchanged line") }
+
+// DiffLine is a line of code in a diff.
+type DiffLine struct {
+	Line
+	Label  string // such as its numbers
+	Change Change
+	Words  []diff.Span // that differ from its other wording
+	Note   string      // to stand below it, or ""
 }
 
-// show adds the next new line.
-func (d *differ) show(sign Change, runs ...run) {
-	d.next++
-	d.add(d.next, strconv.Itoa(d.next), sign, runs...)
+// Rows draws the line after its label and its sign, in rows of exactly width.
+func (l DiffLine) Rows(t theme.Theme, width int, query string) []string {
+	look := lineLook{Query: query, Words: l.Words}
+	switch l.Change {
+	case Added:
+		look.Paper, look.Word = t.AddedLine, t.AddedWord
+	case Removed:
+		look.Paper, look.Word = t.RemovedLine, t.RemovedWord
+	}
+	room := width - len(l.Label) - 2
+	rows := l.rowsIn(room, look)
+	if l.Note != "" {
+		rows = append(rows, PlainLine("("+l.Note+")").rowsIn(room, lineLook{Paper: t.Muted})...)
+	}
+	lead := t.Muted.Render(l.Label) + l.Change.Style(t).Inherit(look.Paper).Render(fmt.Sprintf("%-2s", l.Change))
+	for i := range rows {
+		rows[i] = lead + rows[i]
+		lead = strings.Repeat(" ", len(l.Label)) + look.Paper.Render("  ")
+	}
+	return rows
 }
 
-func (d *differ) add(line int, label string, sign Change, runs ...run) {
-	in := indent{fmt.Sprintf("%*s ", d.digits, label), strings.Repeat(" ", d.digits+3)}
-	margin := run{fmt.Sprintf("%-2s", sign), map[Change]role{Added: added, Removed: removed}[sign]}
-	for _, it := range literal(max(min(line, len(d.new)), 1), in, append([]run{margin}, runs...)...) {
-		it.Change = sign
-		d.doc = append(d.doc, it)
-	}
-}
-
-// unchanged shows the lines up to end, near the changes that they follow or precede.
-func (d *differ) unchanged(end int, follows, precedes bool) {
-	from, to := d.next, end
-	if follows {
-		from += context
-	}
-	if precedes {
-		to -= context
-	}
-	for d.next < end {
-		fold := d.next
-		for fold >= from && fold < to && !d.keep[fold+1] {
-			fold++
-		}
-		if fold-d.next > 1 {
-			d.add(d.next+1, "", "", run{"⋯ " + text.Count(fold-d.next, "unchanged line"), muted})
-			d.doc[len(d.doc)-1].Last, d.next = fold, fold
-		} else {
-			d.show("", run{d.new[d.next], muted})
+// PatchRows draws hunks in the unified format. Long lines are broken and not cut, so that no change is hidden.
+func PatchRows(t theme.Theme, hunks string, width int) (rows []string) {
+	for line := range strings.Lines(text.Safe(hunks)) {
+		style := Change(line[:1]).Style(t)
+		for _, row := range PlainLine(expandTabs(strings.TrimSuffix(line, "\n"))).rowsIn(width-2, lineLook{Paper: style}) {
+			rows = append(rows, "  "+row)
 		}
 	}
-}
-
-// changed pairs each old line with its new wording, if it has one.
-func (d *differ) changed(hunk diff.Hunk) {
-	addUpTo := func(end int) {
-		for d.next < end {
-			d.show(Added, run{d.new[d.next], added})
-		}
-	}
-	for _, old := range d.old[hunk.Old.Start:hunk.Old.End] {
-		at, likeness := diff.Likest(d.new, diff.Span{Start: d.next, End: min(d.next+lookahead, hunk.New.End)}, old)
-		if likeness < reworded {
-			d.add(d.next+1, "", Removed, run{old, removed})
-			continue
-		}
-		addUpTo(at)
-		d.show(Reworded, words(old, d.new[at])...)
-	}
-	addUpTo(hunk.New.End)
-}
-
-// words marks changes as git does, so that they show without colour.
-func words(before, after string) (runs []run) {
-	done := 0
-	for _, h := range diff.Changed(before, after) {
-		runs = append(runs, run{after[done:h.New.Start], normal})
-		if h.Old.Len() > 0 {
-			runs = append(runs, run{"[-" + before[h.Old.Start:h.Old.End] + "-]", removed})
-		}
-		if h.New.Len() > 0 {
-			runs = append(runs, run{"{+" + after[h.New.Start:h.New.End] + "+}", added})
-		}
-		done = h.New.End
-	}
-	return append(runs, run{after[done:], normal})
+	return rows
 }

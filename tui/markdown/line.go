@@ -38,16 +38,16 @@ func (l Line) Text() string { return l.text }
 // Contains reports whether the line holds the query.
 func (l Line) Contains(query string) bool { return len(matches(l.text, query)) > 0 }
 
-// Look is how a Line is drawn.
-type Look struct {
+// lineLook is how a Line is drawn.
+type lineLook struct {
 	Paper lipgloss.Style // under the whole of each row
 	Word  lipgloss.Style // over the Words
 	Words []diff.Span    // bytes of the text, in order
 	Query string
 }
 
-// Rows lays the line out in at least one row, each exactly width columns wide.
-func (l Line) Rows(width int, look Look) []string {
+// rowsIn lays the line out in at least one row, each exactly width columns wide.
+func (l Line) rowsIn(width int, look lineLook) []string {
 	paper, word := open(look.Paper), open(look.Word)
 	cuts := []int{0}
 	for _, p := range l.pens {

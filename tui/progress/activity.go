@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/markdown"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -87,24 +86,5 @@ func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
 // fileDiffRows draws the text of a Diff entry.
 func fileDiffRows(t theme.Theme, entry string, width int) []string {
 	name, hunks, _ := strings.Cut(entry, "\n")
-	return append(widget.Hang("± ", t.Strong.Render(text.Line(name)), width), diffRows(t, hunks, width)...)
-}
-
-// diffRows breaks long lines rather than cutting them, so that no change is hidden.
-func diffRows(t theme.Theme, hunks string, width int) []string {
-	var rows []string
-	for line := range strings.Lines(text.Safe(hunks)) {
-		style := t.Muted
-		switch line[0] {
-		case '+':
-			style = t.Added
-		case '-':
-			style = t.Removed
-		}
-		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-		for row := range strings.SplitSeq(ansi.Hardwrap(line, max(width-2, 1), true), "\n") {
-			rows = append(rows, "  "+style.Render(row))
-		}
-	}
-	return rows
+	return append(widget.Hang("± ", t.Strong.Render(text.Line(name)), width), markdown.PatchRows(t, hunks, width)...)
 }

@@ -17,9 +17,6 @@ import (
 	"ultraplan/tui/shell"
 )
 
-// unwrapped leaves the breaking of rows to a dialog, which knows its own width.
-const unwrapped = 1 << 20
-
 // maxDetailed is how many files a step's details draw.
 const maxDetailed = 20
 
@@ -51,7 +48,7 @@ func (p *Pane) showDetails(step execute.Step, files []work.File) {
 		}
 	}
 	for _, file := range files[:min(len(files), maxDetailed)] {
-		rows = append(append(rows, ""), fileDiffRows(t, execute.DiffEntry(file.File), unwrapped)...)
+		rows = append(append(rows, ""), fileDiffRows(t, execute.DiffEntry(file.File), p.host.Width())...)
 	}
 	if more := len(files) - maxDetailed; more > 0 {
 		rows = append(rows, "", t.Muted.Render(fmt.Sprintf("The Changes tab has these and %s.", text.Count(more, "more file"))))

@@ -12,6 +12,7 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/form"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/markdown"
 	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
@@ -127,7 +128,7 @@ func (r *request) permission(boxes []box, width int) []string {
 	}
 	choice(keys.PermitRefuse.Key(), "no, with a reason for the agent")
 	if asked.Change != "" {
-		rows = append(append(rows, ""), diffRows(t, asked.Change, width)...)
+		rows = append(append(rows, ""), markdown.PatchRows(t, asked.Change, width)...)
 	}
 	return rows
 }
@@ -141,5 +142,5 @@ func (r *request) weakeningRows(width int) []string {
 	rows = append(rows, "")
 	rows = append(rows, widget.Hang(t.Accent.Render(keys.PermitOnce.Key())+"  ", "keep it, as a caveat", width)...)
 	rows = append(rows, widget.Hang(t.Accent.Render(keys.PermitRefuse.Key())+"  ", "take back what the fix did to these files", width)...)
-	return append(append(rows, ""), diffRows(t, asked.Change, width)...)
+	return append(append(rows, ""), markdown.PatchRows(t, asked.Change, width)...)
 }

@@ -28,15 +28,10 @@ func (p *Pane) annotator() annotator {
 }
 
 func (a annotator) changeMark(change markdown.Change) string {
-	switch t := a.theme; change {
-	case markdown.Added:
-		return t.Added.Render(string(change))
-	case markdown.Removed:
-		return t.Removed.Render(string(change))
-	case markdown.Reworded:
-		return t.Warn.Render(string(change))
+	if change == "" {
+		return " "
 	}
-	return " "
+	return change.Style(a.theme).Render(string(change))
 }
 
 // checkMark is the worst that the check says of an item.
