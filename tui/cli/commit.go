@@ -15,6 +15,7 @@ import (
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/wording"
 )
 
 type commitCommand struct{ *app }
@@ -126,11 +127,10 @@ func (c *commitCommand) propose(ctx context.Context, w *workspace.Workspace, req
 	}
 	if v := proposal.Verification; v.Failed() {
 		c.printTail(v.Last().Output)
-	} else if proof := proposal.DoubtfulProof(); proof != nil {
-		c.warn("%s", text.Line(proof.Sentence()))
 	}
-	for _, caveat := range proposal.Caveats() {
-		c.warn("Caveat, %s: %s", caveat.Kind, text.Line(caveat.String()))
+	const most = 20
+	for _, doubt := range wording.Doubts(proposal, most) {
+		c.warn("! %s", doubt)
 	}
 	if warning := proposal.Warning(); warning != "" {
 		c.warn("%s", warning)
@@ -142,18 +142,18 @@ func (c *commitCommand) propose(ctx context.Context, w *workspace.Workspace, req
 }
 
 func (c *commitCommand) printCommits(proposal execute.Proposal, commits []work.Commit) {
-	where := cmp.Or(proposal.On(), "the detached HEAD")
+	where := wording.Where(proposal)
 	for _, commit := range commits {
 		if commit.ID == "" {
-			c.printf("Would commit on %s:\n    %s\n", where, strings.ReplaceAll(strings.TrimSpace(commit.Message), "\n", "\n    "))
+			c.printf("Would commit %s:\n    %s\n", where, strings.ReplaceAll(strings.TrimSpace(commit.Message), "\n", "\n    "))
 		} else {
-			c.printf("Committed %.7s on %s: %s\n", commit.ID, where, commit.Subject())
+			c.printf("Committed %.7s %s: %s\n", commit.ID, where, commit.Subject())
 		}
 		for _, path := range commit.Paths {
 			c.printf("  %s\n", text.Line(path))
 		}
 	}
 	if n := len(commits); n > 0 && commits[n-1].ID != "" {
-		c.printf("Commit %.7s is %s.\n", commits[n-1].ID, proposal.Standing())
+		c.printf("%s\n", wording.Committed(proposal, commits))
 	}
 }

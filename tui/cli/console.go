@@ -16,6 +16,7 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/wording"
 )
 
 // console is a command's input and output.
@@ -118,10 +119,7 @@ func (c *console) printCaveats(proof *state.ChangeProof, caveats []state.Caveat)
 	if proof != nil {
 		c.printf("  %s: %s\n", proof.Status, text.Line(proof.Reason))
 	}
-	for _, caveat := range caveats[:min(len(caveats), most)] {
-		c.printf("  %s: %s\n", caveat.Kind, text.Line(caveat.String()))
-	}
-	if len(caveats) > most {
-		c.printf("  and %d more, which the report lists\n", len(caveats)-most)
+	for _, line := range wording.Caveats(caveats, most) {
+		c.printf("  %s\n", line)
 	}
 }

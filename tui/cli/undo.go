@@ -16,6 +16,7 @@ import (
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/wording"
 )
 
 type undoFlags struct {
@@ -108,8 +109,8 @@ func (c *undoCommand) undo(ctx context.Context) error {
 		return err
 	}
 	c.printf("%s\n", undo.Result())
-	if len(undo.Stuck) > 0 {
-		return fmt.Errorf("%s could not be restored; move what is in its way, and see 'ultraplan undo --list'", text.Few(undo.Stuck))
+	if err := wording.Stuck(undo); err != nil {
+		return err
 	}
 	if !target.Redo && len(undo.Files) > 0 {
 		c.progress("Take that back with: ultraplan undo --redo")

@@ -17,6 +17,7 @@ import (
 	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
+	"ultraplan/tui/wording"
 )
 
 // committer leads from the work to a commit.
@@ -76,7 +77,7 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 	if proposal.PerStep {
 		perStep = perStep.As("one commit")
 	}
-	where := "on " + cmp.Or(proposal.On(), "the detached HEAD")
+	where := wording.Where(proposal)
 	if proposal.Branch != "" {
 		where = "on the new branch " + proposal.Branch
 	}
@@ -108,7 +109,13 @@ func (c *committer) commitBody(proposal execute.Proposal) string {
 	if body.Len() > 0 {
 		body.WriteString("\n")
 	}
-	body.WriteString(c.caveatRows(proposal))
+	const mostCaveats = 4
+	if doubts := wording.Doubts(proposal, mostCaveats); len(doubts) > 0 {
+		for _, doubt := range doubts {
+			body.WriteString(t.Warn.Render("! "+doubt) + "\n")
+		}
+		body.WriteString("\n")
+	}
 	for _, commit := range proposal.Commits {
 		subject, rest, _ := strings.Cut(text.Safe(strings.TrimSpace(commit.Message)), "\n")
 		body.WriteString(t.Strong.Render(subject) + "\n")
@@ -179,12 +186,8 @@ func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit,
 		c.showRefusal(refusal, len(made))
 	} else if !c.host.Fail(err) {
 		c.message = ""
-		words, _ := proposal.Verification.Brief(false)
-		if len(proposal.Hooked) > 0 {
-			words += "; a hook changed " + text.Few(proposal.Hooked)
-		}
-		c.host.Say(fmt.Sprintf("Made %s on %s, up to %.7s: %s. %s shows the report.",
-			text.Count(len(made), "commit"), cmp.Or(proposal.On(), "HEAD"), made[len(made)-1].ID, words, keys.StepReport.Key()))
+		c.host.Say(fmt.Sprintf("Made %s %s. %s %s %s shows the report.",
+			text.Count(len(made), "commit"), wording.Where(proposal), wording.Committed(proposal, made), proposal.HookNote(), keys.StepReport.Key()))
 	}
 }
 
@@ -202,25 +205,4 @@ func (c *committer) showRefusal(refusal *repo.Refusal, made int) {
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,
 		Actions: []keys.Action{send.Unless(c.byHand(), "there is no agent")},
 	})
-}
-
-// caveatRows are for the dialog before a commit.
-func (c *committer) caveatRows(proposal execute.Proposal) string {
-	const most = 4
-	t := c.area.Theme
-	var rows strings.Builder
-	caveats := proposal.Caveats()
-	if proof := proposal.DoubtfulProof(); proof != nil {
-		rows.WriteString(t.Warn.Render("! "+text.Line(proof.Sentence())) + "\n")
-	}
-	for _, caveat := range caveats[:min(len(caveats), most)] {
-		rows.WriteString(t.Warn.Render("! "+string(caveat.Kind)+": ") + text.Line(caveat.String()) + "\n")
-	}
-	if more := len(caveats) - most; more > 0 {
-		rows.WriteString(t.Warn.Render("! and "+text.Count(more, "further caveat")) + "\n")
-	}
-	if rows.Len() > 0 {
-		rows.WriteString("\n")
-	}
-	return rows.String()
 }

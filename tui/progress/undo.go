@@ -11,6 +11,7 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/wording"
 )
 
 // undoer asks about an undo, and has it carried out.
@@ -57,13 +58,10 @@ func (u *undoer) plan(target work.Target, then func(*work.Undo) tea.Cmd) tea.Cmd
 func (u *undoer) carryOut(undo *work.Undo) tea.Cmd {
 	done := u.workspace.Work()
 	u.host.CommandThen(func() error { return done.Undo(undo) }, func(err error) tea.Cmd {
-		switch {
-		case err != nil:
-		case len(undo.Stuck) > 0:
-			u.host.Say(text.Few(undo.Stuck) + " could not be restored; see 'ultraplan undo --list'.")
-		case !undo.Redo:
-			u.host.Say("Undid " + text.Line(undo.What) + "; " + keys.Redo.Key() + " takes that back.")
+		if err != nil || u.host.Fail(wording.Stuck(undo)) || undo.Redo {
+			return nil
 		}
+		u.host.Say(text.Line(undo.Result()) + " " + keys.Redo.Key() + " takes that back.")
 		return nil
 	})
 	return nil
