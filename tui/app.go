@@ -189,7 +189,7 @@ func (a *App) notOpened(opening workspace.Opening, err error) tea.Cmd {
 // process goes on without a terminal is visited.
 func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd {
 	root := options.Repo.Root
-	continues := opening.Task == nil && opening.Archived == "" && !opening.TakeOver && !options.Watch
+	continues := opening.Continues() && !opening.TakeOver && !options.Watch
 	previous := a.benches[root]
 	if continues && previous != nil && !previous.options.Watch {
 		return a.show(previous)

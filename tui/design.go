@@ -52,7 +52,8 @@ func (d *designTab) selected() candidate {
 		d.chosen = d.now.Chosen
 		d.cursor.Index = slices.IndexFunc(all, func(c candidate) bool { return c.approach.BranchID == d.chosen })
 	}
-	if d.cursor.Move(0, len(all)); len(all) == 0 {
+	d.cursor.Move(0, len(all))
+	if len(all) == 0 {
 		return candidate{}
 	}
 	return all[d.cursor.Index]

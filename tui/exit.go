@@ -62,7 +62,10 @@ func (e *Exit) quit() tea.Cmd {
 		"It waits at any question, prompt or approval, and 'ultraplan stop' ends it."
 	e.host.Show(shell.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
 		keys.Yes.Do(func() tea.Cmd { return tea.Quit }).As("quit"),
-		keys.LeaveRunning.Do(func() tea.Cmd { e.LeaveRunning = true; return tea.Quit }),
+		keys.LeaveRunning.Do(func() tea.Cmd {
+			e.LeaveRunning = true
+			return tea.Quit
+		}),
 		keys.No.Call(func() {}).Hidden(),
 	}})
 	return nil

@@ -60,7 +60,10 @@ func (l *launcher) Init() tea.Cmd {
 		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
 	}
 	l.entries = append(l.entries, a.board.Unread()...)
-	l.typing = (len(l.entries) == 0 && !l.browsing) || a.options.Fresh || a.options.Worktree != nil || (!l.given && l.task.Value() != "")
+	nothingToOffer := len(l.entries) == 0 && !l.browsing
+	askedForNew := a.options.Fresh || a.options.Worktree != nil
+	hasDraft := !l.given && l.task.Value() != ""
+	l.typing = nothingToOffer || askedForNew || hasDraft
 	where := a.options.Earlier
 	where.Task = l.task.Value()
 	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
@@ -144,14 +147,19 @@ func elsewhere(entry workspace.Entry) bool { return entry.PID != 0 && entry.PID 
 // offersWorktree reports whether a new task would displace a plan that is not finished.
 func (l *launcher) offersWorktree() bool {
 	own := l.own()
-	return own.Task != "" && !own.Finished() && own.NoChange == nil && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
+	unfinished := own.Task != "" && !own.Finished() && own.NoChange == nil
+	return unfinished && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
 }
 
-func (l *launcher) Layout(area shell.Area) tea.Cmd { l.area = area; return nil }
-func (l *launcher) Refresh() tea.Cmd               { return nil }
-func (l *launcher) Typing() bool                   { return l.typing }
-func (l *launcher) Badge() string                  { return "" }
-func (l *launcher) Title() string                  { return l.app.options.Workspace.Repo.Name() }
+func (l *launcher) Layout(area shell.Area) tea.Cmd {
+	l.area = area
+	return nil
+}
+
+func (l *launcher) Refresh() tea.Cmd { return nil }
+func (l *launcher) Typing() bool     { return l.typing }
+func (l *launcher) Badge() string    { return "" }
+func (l *launcher) Title() string    { return l.app.options.Workspace.Repo.Name() }
 
 func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 	l.move(widget.Wheel(msg) / 3)
@@ -211,7 +219,10 @@ func (l *launcher) Actions() []keys.Action {
 		toPlans = toPlans.Unless(!empty, keys.Back.Key()+" goes to the earlier plans, and keeps what you typed")
 		return l.task.Actions(
 			keys.Submit.Do(l.start).As("plan it").Unless(empty, "describe the change first"), toPlans, back,
-			keys.InWorktree.Do(func() tea.Cmd { a.options.Worktree = new(""); return l.start() }).Unless(empty, "describe the change first"),
+			keys.InWorktree.Do(func() tea.Cmd {
+				a.options.Worktree = new("")
+				return l.start()
+			}).Unless(empty, "describe the change first"),
 		)
 	}
 	plan := l.selected()

@@ -136,17 +136,20 @@ func (l *launcher) planRow(index int) string {
 	var plan earlier.Plan
 	if index >= len(l.entries) {
 		plan = l.earlier[index-len(l.entries)]
-	} else if entry := l.entries[index]; entry.Task != "" && !entry.Finished() && (entry.PID != 0 || !entry.NeedsUser) {
-		plan = entry.Plan
-		plan.Status += " · " + standingWords(entry)
 	} else {
+		entry := l.entries[index]
 		plan = entry.Plan
+		unfinished := entry.Task != "" && !entry.Finished()
+		if unfinished && (entry.PID != 0 || !entry.NeedsUser) {
+			plan.Status += " · " + standingWords(entry)
+		}
 	}
 	left := widget.Fit(kindNames[plan.Kind], 12) + cmp.Or(plan.Title, text.Line(plan.Name))
 	return l.row(index, left, strings.TrimSpace(plan.Status+"  "+plan.Age(time.Now())), l.area.Theme.Muted)
 }
 
 func standingWords(entry workspace.Entry) string {
+	atRest := !entry.Working && !entry.NeedsUser
 	switch {
 	case !entry.Read():
 		return "…"
@@ -154,7 +157,7 @@ func standingWords(entry workspace.Entry) string {
 		return "worktree gone"
 	case entry.Plan.Problem != "":
 		return "cannot be read"
-	case entry.Finished() && !entry.Working && !entry.NeedsUser && entry.Execution.AllCommitted():
+	case entry.Finished() && atRest && entry.Execution.AllCommitted():
 		return "committed"
 	}
 	return text.Clip(text.Line(entry.Words(entry.Finished())), 32)

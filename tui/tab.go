@@ -20,11 +20,15 @@ type tab struct {
 	scroll widget.Scroll
 }
 
-func (t *tab) Init() tea.Cmd                  { return nil }
-func (t *tab) Layout(area shell.Area) tea.Cmd { t.area = area; return nil }
-func (t *tab) Typing() bool                   { return false }
-func (t *tab) Status() shell.Status           { return shell.Status{} }
-func (t *tab) Actions() []keys.Action         { return widget.Moves(t.area.Height, t.scroll.Move) }
+func (t *tab) Init() tea.Cmd          { return nil }
+func (t *tab) Typing() bool           { return false }
+func (t *tab) Status() shell.Status   { return shell.Status{} }
+func (t *tab) Actions() []keys.Action { return widget.Moves(t.area.Height, t.scroll.Move) }
+
+func (t *tab) Layout(area shell.Area) tea.Cmd {
+	t.area = area
+	return nil
+}
 
 func (t *tab) Update(msg tea.Msg) tea.Cmd {
 	if by := widget.Wheel(msg); by != 0 {

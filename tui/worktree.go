@@ -95,7 +95,7 @@ func (a *App) optionsAt(root string) (workspace.Options, error) {
 	return a.options.Workspace.At(there)
 }
 
-// openAsking is open, after the user has answered for each of that tree's settings that would choose another account.
+// openAsking opens a plan once the user has answered for each of that tree's settings that would choose another account.
 func (a *App) openAsking(options workspace.Options, opening workspace.Opening) tea.Cmd {
 	settings, err := options.ProjectSettings()
 	if err == nil {

@@ -28,9 +28,11 @@ func (t Terms) Errors() int { return t.Report.Count(check.Error) }
 // Terms are those of the snapshot's text, which must be Checked.
 func (s Snapshot) Terms() Terms {
 	review, reviewed := s.Review()
+	failed := review.Verdict == state.Fail && !s.ReviewWanted
+	beyondReview := s.Objected() && s.AgentName == ""
 	terms := Terms{
 		Revision: s.Current(), Report: s.Report, Uncleared: s.Objected() || s.ReviewWanted,
-		rejected: (review.Verdict == state.Fail && !s.ReviewWanted) || (s.Objected() && s.AgentName == ""),
+		rejected: failed || beyondReview,
 	}
 	if !reviewed {
 		terms.ReviewReason = planning.ReviewReason(s.Text)

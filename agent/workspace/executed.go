@@ -75,8 +75,12 @@ func FindExecuted(ctx context.Context, folder, userState disk.Folder) (Executed,
 	if execution.Origin == nil {
 		copied, err := found.place.Copied()
 		execution, found.lost = copied.State.Execution, copied.Records
+		if err != nil || execution.Origin == nil {
+			return found, ErrNotExecuted
+		}
 		// Another plan that has come since is not the one that was executed.
-		if plan, missing := (store.Store{Place: found.place}).Plan(); err != nil || execution.Origin == nil || (missing == nil && plan.Text != execution.Origin.Text) {
+		plan, missing := store.Store{Place: found.place}.Plan()
+		if missing == nil && plan.Text != execution.Origin.Text {
 			return found, ErrNotExecuted
 		}
 	}

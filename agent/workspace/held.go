@@ -42,7 +42,7 @@ func NewHeld(ctx context.Context, hooks Hooks) *Held {
 func (h *Held) Enter(options Options, opening Opening) (*Workspace, error) {
 	h.opening.Lock()
 	defer h.opening.Unlock()
-	if w := h.At(options.Repo.Root); w != nil && opening.Task == nil && opening.Archived == "" {
+	if w := h.At(options.Repo.Root); w != nil && opening.Continues() {
 		return w, nil
 	}
 	h.release(options.Repo.Root)

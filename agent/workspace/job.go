@@ -23,7 +23,8 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 	job.Warnings = append(job.Warnings, job.WithheldWarnings()...)
 	job.Headless, job.Timeout = o.Headless, o.TimeLimit()
 	job.Prove = o.Prove
-	if o.Headless && job.Sandbox.Chosen && !job.Sandbox.On && o.Sandbox == nil {
+	confirmedWithout := job.Sandbox.Chosen && !job.Sandbox.On
+	if o.Headless && confirmedWithout && o.Sandbox == nil {
 		job.Warnings = append(job.Warnings,
 			"this run has no sandbox, as the bundle was confirmed without one; switch it on with 'ultraplan review'")
 	}

@@ -29,6 +29,9 @@ type Opening struct {
 	Execute     *Order          // what its execution is to do at once
 }
 
+// Continues reports whether the opening keeps the current plan.
+func (o Opening) Continues() bool { return o.Task == nil && o.Archived == "" }
+
 // Open opens the repository's plan, if there is one, and starts no agent. If another
 // process has it, the error is a *journal.Busy.
 func Open(ctx context.Context, options Options) (*Workspace, error) {
@@ -126,7 +129,7 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 			return err
 		}
 	}
-	if (opening.Task != nil || opening.Archived != "") && plans.HasPlan() {
+	if !opening.Continues() && plans.HasPlan() {
 		// A plan that cannot be read is archived all the same, under a plain name.
 		current, _ := Look(ctx, options)
 		if _, err := plans.Archive(cmp.Or(current.Task, "plan"), time.Now()); err != nil {

@@ -56,7 +56,8 @@ func (p *Pane) commentsHere() []comment.Placed {
 func (p *Pane) startComment() {
 	pg := p.page
 	for _, c := range p.commentsHere() {
-		if !c.Sent && c.Author == "" && !p.pager.Selecting && c.First == c.Last {
+		ownAndUnsent := c.Author == "" && !c.Sent
+		if ownAndUnsent && c.First == c.Last && !p.pager.Selecting {
 			p.comments.Compose(c)
 			return
 		}

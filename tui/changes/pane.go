@@ -122,7 +122,10 @@ func New(host *shell.Host, options Options) *Pane {
 	p.pager = widget.Pager{Count: func() int { return p.page.count() }, Rows: p.itemRows, Height: p.bodyHeight}
 	p.comments = comments.Editor{
 		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Settle: p.settle,
-		Changed: func() tea.Cmd { p.placeComments(); return nil },
+		Changed: func() tea.Cmd {
+			p.openFile(p.list.Index) // the lines that have comments are always shown
+			return nil
+		},
 	}
 	p.search = widget.Search{
 		In: func() *widget.Pager { return &p.pager }, Say: host.Say,
@@ -277,9 +280,6 @@ func (p *Pane) openFile(index int) {
 	p.pager.Rewind()
 	p.pager.Seek(0, 1, p.page.startsChange)
 }
-
-// placeComments lays the page out again, since the lines that have comments are always shown.
-func (p *Pane) placeComments() { p.openFile(p.list.Index) }
 
 // Init reopens a comment that an earlier run left half typed.
 func (p *Pane) Init() tea.Cmd {

@@ -55,7 +55,8 @@ func (p *Pane) chosen(index int) bool {
 		return p.pager.Selected(index)
 	}
 	it, side := p.page.items[index], sideOf(c.Comment)
-	return c.Path == p.page.Path && it.has[side] && c.First <= it.lines[side]+1 && it.lines[side] < c.Last
+	onItsLines := c.First <= it.lines[side]+1 && it.lines[side] < c.Last
+	return c.Path == p.page.Path && it.has[side] && onItsLines
 }
 
 // numbers are an item's line numbers on some sides, each with a space after it.

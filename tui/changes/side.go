@@ -83,7 +83,8 @@ func (c chunk) highlight(renderer *markdown.Renderer) []markdown.Line {
 func (p *page) unstyled(top, count int) (chunk, bool) {
 	for _, it := range p.items[min(top, len(p.items)):min(top+count, len(p.items))] {
 		for i, s := range p.sides {
-			needed := it.has[i] && it.fold == 0 && (i == after || it.hunk != unchanged)
+			drawnFromHere := i == after || it.hunk != unchanged
+			needed := it.has[i] && it.fold == 0 && drawnFromHere
 			if number := it.lines[i] / chunkLines; needed && s.styled[number] == nil {
 				return chunk{s, number}, true
 			}

@@ -77,7 +77,8 @@ func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request w
 	if err != nil {
 		return err
 	}
-	if offer := proposal.Offer(); len(offer) > 0 && !dryRun && !yes && c.terminal() && c.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
+	mayAsk := c.terminal() && !dryRun && !yes
+	if offer := proposal.Offer(); len(offer) > 0 && mayAsk && c.agrees(ctx, "Take in "+text.Few(offer)+"? [y/N] ") {
 		request.With = append(request.With, offer...)
 		if proposal, err = c.propose(ctx, w, request, dryRun); err != nil {
 			return err

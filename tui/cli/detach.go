@@ -66,7 +66,8 @@ func (h handover) start() error {
 		return fmt.Errorf("start a detached process: %w", err)
 	}
 	said, _ := bufio.NewReader(out).ReadString('\n') // an early end is told below
-	if said = strings.TrimSpace(said); said == started {
+	said = strings.TrimSpace(said)
+	if said == started {
 		return cmd.Process.Release()
 	}
 	return errors.New(cmp.Or(said, fmt.Sprintf("the detached process ended at once (%v); run without --detach to see why", cmd.Wait())))

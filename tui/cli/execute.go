@@ -115,10 +115,11 @@ func (f executeFlags) order() workspace.Order {
 
 // check finds the flags that cannot work together.
 func (f executeFlags) check(terminal bool) error {
+	screenless := f.headless || f.json
 	switch {
 	case f.headless && !f.yes:
 		return errors.New("--headless needs --yes, since nobody is there to confirm the bundle")
-	case f.apart.detach && (f.headless || f.json || f.native || f.strict):
+	case f.apart.detach && (screenless || f.native || f.strict):
 		return errors.New("--detach returns at once and waits for you later, so it works with none of --headless, --json, --native and --strict")
 	case f.native && (f.review || f.message != ""):
 		return errors.New("--native works with neither --message nor --review")
@@ -126,7 +127,7 @@ func (f executeFlags) check(terminal bool) error {
 		return errors.New("--native verifies nothing, so it works with neither --prove nor --strict")
 	case f.message != "" && strings.TrimSpace(f.message) == "":
 		return errors.New("--message is empty; say what should change, or ask a question")
-	case f.native && (f.headless || f.json || !terminal):
+	case f.native && (screenless || !terminal):
 		return errors.New("--native needs a terminal, and works with neither --headless nor --json")
 	}
 	return nil

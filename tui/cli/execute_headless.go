@@ -145,7 +145,8 @@ func (c *executeCommand) printReplies(s *workspace.Run) {
 	if last, found := c.flags.followUp(s); found && last.Note != "" {
 		c.printf("The agent: %s\n", strings.ReplaceAll(last.Note, "\n", "\n    "))
 	}
-	if n := len(s.Reviews); c.flags.review && n > 0 && s.ReviewFailure == nil && s.Halt == nil {
+	reviewed := c.flags.review && s.ReviewFailure == nil && s.Halt == nil
+	if n := len(s.Reviews); reviewed && n > 0 {
 		c.printf("The reviewer: %s\n", text.Line(s.Reviews[n-1].Summary))
 		for _, found := range s.Reviews[n-1].Comments {
 			c.printf("  %s\n", text.Line(found.Where()+": "+found.Body))

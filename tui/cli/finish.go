@@ -39,7 +39,7 @@ this worktree is meant, or else the only one that has a plan.`,
 		Example: "  ultraplan finish --merge\n  ultraplan finish rate-limit --squash\n  ultraplan finish --discard --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if chosen := slices.DeleteFunc([]bool{c.flags.merge, c.flags.squash, c.flags.keep, c.flags.discard}, func(set bool) bool { return !set }); len(chosen) != 1 {
+			if !exactlyOne(c.flags.merge, c.flags.squash, c.flags.keep, c.flags.discard) {
 				return usageError(cmd, errors.New("finish needs one of --merge, --squash, --keep and --discard"))
 			}
 			return c.finishPlan(cmd.Context(), strings.Join(names, ""))

@@ -151,10 +151,14 @@ func (h *holder) afterScreen(exit tui.Exit) (gone bool, err error) {
 // linger waits, with no screen, until no plan is at work or waits for the user, and nobody visits.
 func (h *holder) linger() {
 	h.leaveScreen()
-	for h.ctx.Err() == nil && (h.visitors.Load() > 0 || (h.Unfinished() && !h.dismissed.Load())) {
+	for h.ctx.Err() == nil && h.isWanted() {
 		time.Sleep(visitPoll)
 	}
 	h.close()
+}
+
+func (h *holder) isWanted() bool {
+	return h.visitors.Load() > 0 || (h.Unfinished() && !h.dismissed.Load())
 }
 
 // close saves the plans, and gives the visitors their terminals back. It may be called twice.

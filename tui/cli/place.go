@@ -60,11 +60,13 @@ func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
 	if isOwn {
 		dir = filepath.Dir(dir)
 	}
+	there, err := repo.Open(dir, flags.added...)
+	if err != nil || there.Root == in.Root {
+		return in, nil // it knows where the user stands
+	}
 	// A home folder under git holds ~/.claude/plans, whose plans are about other code.
-	if there, err := repo.Open(dir, flags.added...); err == nil && (isOwn || (there.IsGit() && there.Root != home() && !strings.Contains(filepath.ToSlash(there.Root), "/.claude"))) {
-		if there.Root == in.Root {
-			return in, nil // it knows where the user stands
-		}
+	aboutOtherCode := there.Root == home() || strings.Contains(filepath.ToSlash(there.Root), "/.claude")
+	if isOwn || (there.IsGit() && !aboutOtherCode) {
 		return there, nil
 	}
 	return in, nil

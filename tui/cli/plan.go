@@ -63,7 +63,8 @@ With no TASK, earlier plans are offered.`,
 				return err
 			}
 			// A flag whose value is optional does not take the word after it.
-			if c.flags.apart.worktree == namedByTask && len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ") {
+			nameThenTask := len(args) == 2 && args[0] == text.Slug(args[0]) && strings.Contains(args[1], " ")
+			if c.flags.apart.worktree == namedByTask && nameThenTask {
 				c.flags.apart.worktree, args = args[0], args[1:]
 			}
 			return c.plan(cmd.Context(), args)
@@ -142,7 +143,8 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	options.Headless = c.flags.headless || c.flags.asJSON || c.flags.apart.detach || !c.terminal()
+	c.flags.asksNobody = c.flags.headless || c.flags.asJSON || !c.terminal()
+	options.Headless = c.flags.asksNobody || c.flags.apart.detach
 	if c.flags.apart.worktree != "" {
 		if err := options.Repo.Brancher().Branchable(ctx); err != nil {
 			return badInput(err)
@@ -155,7 +157,7 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	c.flags.asksNobody, c.flags.hasHeader = c.flags.headless || c.flags.asJSON || !c.terminal(), !options.Headless
+	c.flags.hasHeader = !options.Headless
 	if options, err = c.prepareAgent(ctx, options, c.flags.agentFlags, state.Lead); err != nil {
 		return err
 	}
@@ -201,8 +203,10 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 	if err != nil && !c.flags.fresh {
 		return nil, err
 	}
+	otherTask := task.Text != "" && task.Text != current.Task
+	ended := current.Phase() == state.Done || current.NoChange != nil
 	// A flag whose value is optional does not take the word after it, so `--resume NAME` gives NAME as the task.
-	if c.flags.resume != "" && task.Text != "" && task.Text != current.Task && !strings.Contains(task.Text, " ") {
+	if c.flags.resume != "" && otherTask && !strings.Contains(task.Text, " ") {
 		if opening, err := namedPlan(ctx, options, task.Text); err == nil {
 			return &opening, nil
 		}
@@ -211,20 +215,21 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 	case c.flags.resume != "" && !exists:
 		return nil, badInput(errors.New("there is no current plan to resume; 'ultraplan list' shows the earlier ones, for --resume=NAME"))
 	case c.flags.resume != "":
-		if (task.Quick && !current.Quick) || (task.Size != "" && task.Size != current.FixedSize) {
+		otherSize := task.Size != "" && task.Size != current.FixedSize
+		if otherSize || (task.Quick && !current.Quick) {
 			c.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
 		}
-		if task.Text != "" && task.Text != current.Task {
+		if otherTask {
 			c.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))
 		}
 		return &workspace.Opening{}, nil
-	case task.Text != "" && (c.flags.fresh || !exists || ((current.Phase() == state.Done || current.NoChange != nil) && task.Text != current.Task)):
+	case task.Text != "" && (c.flags.fresh || !exists), otherTask && ended:
 		return &workspace.Opening{Task: &task}, nil
 	case !options.Headless:
 		return nil, nil
 	case task.Text == "" && (c.flags.fresh || !exists):
 		return nil, badInput(errors.New(`there is no task, and no terminal to ask for one; run: ultraplan "your task"`))
-	case task.Text == "" || task.Text == current.Task:
+	case !otherTask:
 		return &workspace.Opening{}, nil
 	}
 	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(current.Task)))

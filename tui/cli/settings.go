@@ -26,9 +26,9 @@ type override struct {
 func overridesOf(s *workspace.Settings) []override {
 	return []override{
 		{"ULTRAPLAN_AGENT", "", setText(&s.AgentName)},
-		{"", "agent", func(name string) error { nameAgent(s, name); return nil }},
+		{"", "agent", setWith(s, nameAgent)},
 		{"", "reviewer", setText(&s.RoleAgents.Reviewer)},
-		{"ULTRAPLAN_MODEL", "model", func(model string) error { nameModel(s, model); return nil }},
+		{"ULTRAPLAN_MODEL", "model", setWith(s, nameModel)},
 		{"ULTRAPLAN_BUDGET", "budget", setNumber(&s.Budget, budgetAdvice)},
 		{"ULTRAPLAN_TOKEN_LIMIT", "token-limit", setNumber(&s.TokenLimit, tokensAdvice)},
 		{"ULTRA_PLAN_TIMEOUT", "", setNumber(&s.Timeout, timeoutAdvice)},
@@ -98,6 +98,13 @@ func nameAgent(s *workspace.Settings, name string) {
 func nameModel(s *workspace.Settings, model string) {
 	for _, role := range state.Roles {
 		*s.Models.Of(role) = model
+	}
+}
+
+func setWith(s *workspace.Settings, set func(*workspace.Settings, string)) func(string) error {
+	return func(value string) error {
+		set(s, value)
+		return nil
 	}
 }
 

@@ -47,7 +47,8 @@ func (c *stopCommand) stop(ctx context.Context, name string, all bool) error {
 	var meant []workspace.Entry
 	for _, entry := range running {
 		names = append(names, filepath.Base(entry.Top))
-		if all || name == filepath.Base(entry.Top) || (name == "" && (len(running) == 1 || entry.Root == options.Repo.Root)) {
+		implied := name == "" && (len(running) == 1 || entry.Root == options.Repo.Root)
+		if all || implied || name == filepath.Base(entry.Top) {
 			meant = append(meant, entry)
 		}
 	}

@@ -80,7 +80,8 @@ func (c *trackCommand) track(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	if c.terminal() && !c.flags.json && c.flags.task == "" && len(c.flags.done)+len(c.flags.undo) == 0 {
+	changes := c.flags.task != "" || len(c.flags.done)+len(c.flags.undo) > 0
+	if c.terminal() && !c.flags.json && !changes {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		host := &shell.Host{}

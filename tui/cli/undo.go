@@ -47,9 +47,8 @@ is kept for 90 days. --restore brings back all of one entry, or the paths that f
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			restores := cmd.Flags().Changed("restore")
 			byNumber := len(args) > 0 && !restores
-			chosen := slices.DeleteFunc([]bool{byNumber, c.flags.target.All, c.flags.target.Redo, c.flags.list, restores}, func(set bool) bool { return !set })
 			switch {
-			case len(chosen) != 1:
+			case !exactlyOne(byNumber, c.flags.target.All, c.flags.target.Redo, c.flags.list, restores):
 				return usageError(cmd, errors.New("undo needs one of a step's number, --all, --redo, --list and --restore"))
 			case c.flags.list, restores:
 				return c.kept(cmd.Context(), args)
@@ -78,7 +77,8 @@ func (c *undoCommand) undo(ctx context.Context) error {
 		return err
 	}
 	target := c.flags.target
-	if count := found.Count(); !target.All && !target.Redo && (target.Step < 1 || target.Step > count) {
+	byNumber := !target.All && !target.Redo
+	if count := found.Count(); byNumber && (target.Step < 1 || target.Step > count) {
 		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", target.Step, count))
 	}
 	if target.With, err = fromRoot(found.Repo.Root, target.With); err != nil {

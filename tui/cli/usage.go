@@ -55,14 +55,16 @@ var commandsElsewhere = map[string]string{"version": "--version", "resume": "--r
 // mistypedCommand keeps a slip of the finger from starting an agent.
 func mistypedCommand(root *cobra.Command, args []string) error {
 	// In `ultraplan chek plan.md` too, the task is not what the user meant.
-	if len(args) == 0 || len(args) > 2 || (len(args) == 2 && !exists(args[1])) {
+	looksLikeACommand := len(args) == 1 || (len(args) == 2 && exists(args[1]))
+	if !looksLikeACommand {
 		return nil
 	}
 	word := strings.ToLower(args[0])
 	meant := commandsElsewhere[word]
 	for _, command := range root.Commands() {
 		// Ordinary words, such as "shop", lie next to "stop".
-		if meant == "" && !command.Hidden && command.Name() != "stop" && text.Distance(word, command.Name()) <= 1 {
+		offered := !command.Hidden && command.Name() != "stop"
+		if meant == "" && offered && text.Distance(word, command.Name()) <= 1 {
 			meant = command.Name()
 		}
 	}
@@ -87,4 +89,14 @@ func refuseUnknownTopics(root *cobra.Command) {
 		}
 		return nil
 	}
+}
+
+func exactlyOne(given ...bool) bool {
+	count := 0
+	for _, set := range given {
+		if set {
+			count++
+		}
+	}
+	return count == 1
 }

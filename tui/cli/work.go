@@ -49,7 +49,7 @@ func (f bundleFlag) find(ctx context.Context) (workspace.Executed, error) {
 	return workspace.FindExecuted(ctx, folder, userState)
 }
 
-// findSettled is find, after what a kill cut short has been finished.
+// findSettled reads the execution, once what a kill cut short has been finished.
 func (a *app) findSettled(ctx context.Context, f bundleFlag) (workspace.Executed, error) {
 	found, err := f.find(ctx)
 	if err != nil || !found.WasCutShort() {

@@ -39,7 +39,10 @@ func (e *Editor) Actions(page Page) []keys.Action {
 		writing(keys.Comment.Call(page.Start)),
 		keys.SendComments.Call(page.Send).Unless(page.NoSending != "", page.NoSending).
 			Unless(e.sending, "the comments are being sent").Unless(noneUnsent, nothingUnsent),
-		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd { e.Compose(c); return nil }),
+		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd {
+			e.Compose(c)
+			return nil
+		}),
 		onOwn(keys.DeleteComment, e.confirmDelete),
 		keys.ListComments.Call(func() { e.list(page) }).Unless(none, noComments).Hidden(),
 		keys.CopyComments.Do(func() tea.Cmd { return e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),

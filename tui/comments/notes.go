@@ -61,12 +61,13 @@ func stateOf(c comment.Placed, receiver bool) string {
 	case receiver:
 		words = append(words, "unsent")
 	}
+	onPresentLines := c.Start > 0 && !c.Deleted
 	switch {
 	case c.Fate == comment.Changed:
 		words = append(words, "its lines changed")
 	case c.Fate == comment.Removed:
 		words = append(words, "its lines are gone: “"+text.Clip(text.Line(c.Quote), 80)+"”")
-	case c.Sent && c.Start > 0 && !c.Deleted && c.Reply == "":
+	case c.Sent && onPresentLines && c.Reply == "":
 		words = append(words, "its lines are unchanged")
 	}
 	return strings.Join(words, " · ")

@@ -20,12 +20,15 @@ func (b Binding) Do(run func() tea.Cmd) Action {
 	return Action{Binding: b, Run: func(string) tea.Cmd { return run() }}
 }
 
-// Call is Do for a handler that starts no command.
+// Call gives a binding a handler that returns nothing.
 func (b Binding) Call(run func()) Action {
-	return b.Do(func() tea.Cmd { run(); return nil })
+	return b.Do(func() tea.Cmd {
+		run()
+		return nil
+	})
 }
 
-// DoKey is Do for a handler that needs to know which key was pressed.
+// DoKey gives a binding a handler that is told which key was pressed.
 func (b Binding) DoKey(run func(key string) tea.Cmd) Action { return Action{Binding: b, Run: run} }
 
 // Unless turns the action off when blocked is true. Its key then shows the first such reason.

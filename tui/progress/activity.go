@@ -56,7 +56,8 @@ func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
 	case conversation.Heading:
 		return append([]string{""}, widget.Wrap(t.Accent.Render(text.Line(strings.ReplaceAll(safe, "`", ""))), width)...)
 	case conversation.Said:
-		if safe = strings.TrimSpace(safe); safe == "" {
+		safe = strings.TrimSpace(safe)
+		if safe == "" {
 			return nil
 		}
 	case conversation.Heard:

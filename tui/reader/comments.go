@@ -47,7 +47,8 @@ func (p *Pane) commentsHere() []comment.Placed {
 func (p *Pane) startComment() {
 	first, last := p.plan.lines()
 	for _, c := range p.commentsHere() {
-		if !c.Sent && !p.plan.Selecting && c.First >= first && c.Last <= last {
+		within := c.First >= first && c.Last <= last
+		if within && !c.Sent && !p.plan.Selecting {
 			p.comments.Compose(c)
 			return
 		}

@@ -85,7 +85,8 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 		m.comments = append(m.comments, c)
 	}
 	pg.markReport()
-	if since := pg.content.lastLook(); since != 0 && since != pg.revision() && pg.base == 0 && pg.past == 0 {
+	showsThePresent := pg.base == 0 && pg.past == 0
+	if since := pg.content.lastLook(); showsThePresent && since != 0 && since != pg.revision() {
 		if seen, err := read(since); err == nil { // a lost revision costs only the marks
 			pg.markChanges(diff.Compare(diff.Lines(seen), pg.lines))
 		}

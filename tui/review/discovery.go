@@ -47,8 +47,13 @@ func (p *Pane) startDiscovery() tea.Cmd {
 	}
 	request := discover.Request{
 		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true,
-		Dir:      p.saved.Folder.Path(""),
-		Progress: func(line string) { send(func() tea.Cmd { d.activity = line; return nil }) },
+		Dir: p.saved.Folder.Path(""),
+		Progress: func(line string) {
+			send(func() tea.Cmd {
+				d.activity = line
+				return nil
+			})
+		},
 	}
 	go func() {
 		defer close(d.steps)

@@ -201,7 +201,10 @@ func (m *model) input(msg tea.Msg) tea.Cmd {
 
 func (m *model) actions() []keys.Action {
 	always := []keys.Action{
-		keys.Interrupt.Do(func() tea.Cmd { m.interrupted = true; return tea.Quit }).Hidden(),
+		keys.Interrupt.Do(func() tea.Cmd {
+			m.interrupted = true
+			return tea.Quit
+		}).Hidden(),
 		keys.Suspend.Do(m.host.suspend).Hidden().Unless(m.host.terminal != nil, "this plan runs in another process; quitting leaves it running"),
 	}
 	switch {
