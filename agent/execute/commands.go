@@ -10,7 +10,6 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
 	"ultraplan/plan/work"
@@ -126,9 +125,6 @@ func (r *Run) Reply(request *Request, reply Reply) {
 	}
 	r.jobs.Do(func() { r.status.requests.Answer(request, reply) })
 }
-
-// Draft keeps the text that is being typed for a purpose.
-func (r *Run) Draft(purpose string) disk.Draft { return r.journal.Draft(text.Hash(purpose)) }
 
 // Tell gives the agent a message. In mid-step it gets it at once. While a step is
 // open it gets it with that step, which starts. After the last step the message is a

@@ -13,6 +13,9 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
+// ErrUnwritten refuses the approval of a plan that the lead has yet to finish.
+var ErrUnwritten = errors.New("the plan is not written yet")
+
 // sensitive matches the paths of APIs and infrastructure.
 var sensitive = text.NewPattern(`(?i)(^|[/._-])(apis?|routes?|routers?|handlers?|controllers?|endpoints?|graphql|grpc|openapi|swagger|proto|` +
 	`migrations?|schemas?|sql|infra|infrastructure|deploy|deployments?|terraform|tf|helm|k8s|kubernetes|ansible|dockerfile|compose|workflows|ci)([/._-]|$)`)
@@ -41,7 +44,7 @@ func unapprovable(s state.State, problem error, leadBusy, answering bool) error 
 	case s.NoChange != nil:
 		return errors.New("there is no plan, since the lead found that no change is needed")
 	case !s.WasFinal:
-		return fmt.Errorf("the plan is not written yet; first %s", s.NextAction())
+		return ErrUnwritten
 	case s.Asking() != nil:
 		return errors.New("the plan has open questions; answer them first")
 	case !s.Final && leadBusy:

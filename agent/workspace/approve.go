@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"ultraplan/agent/planning"
@@ -38,6 +39,15 @@ func (s Snapshot) Terms() Terms {
 		terms.ReviewReason = planning.ReviewReason(s.Text)
 	}
 	return terms
+}
+
+// Unapprovable says why the plan cannot be approved at this moment, or is nil.
+func (s Snapshot) Unapprovable() error {
+	err := s.Snapshot.Unapprovable()
+	if errors.Is(err, planning.ErrUnwritten) {
+		return fmt.Errorf("%w; first %s", err, NextAction(s.State))
+	}
+	return err
 }
 
 // Checked checks the plan against the repository as it is now, which is slow, and gives a snapshot with that report.

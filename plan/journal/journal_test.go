@@ -240,7 +240,7 @@ func FuzzJournal(f *testing.F) {
 		format, records := repaired(journal, before.Damaged)
 		after, err := fold(fmt.Appendf(nil, "{\"format\":%d}\n%s", format, records), believe)
 		show := func(s state.State) string {
-			return fmt.Sprint(s.NextAction(), s.Usage().USD, s.Assumptions(), s.Decision().Clarifications, s.Messages, s.Current().Hash, s.Approval)
+			return fmt.Sprint(s.Phase(), s.Asking(), s.NoChange, s.ReviewWanted, s.Outline, s.Execution.Verification.Passed(), s.Usage().USD, s.Assumptions(), s.Decision().Clarifications, s.Messages, s.Current().Hash, s.Approval)
 		}
 		if err != nil || after.Torn || after.Damaged != nil || show(after.State) != show(before.State) {
 			t.Fatalf("mending gave %+v, %v", after, err)

@@ -64,26 +64,3 @@ func (s State) OutcomeWith(stale string) string {
 	}
 	return Summary(strings.Count(v.Boxes, "d"), len(v.Boxes), v, stale) + s.Execution.CommitNote()
 }
-
-// NextAction says in a few words what continuing the plan would do.
-func (s State) NextAction() string {
-	switch phase := s.Phase(); {
-	case s.Asking() != nil:
-		return "answer the pending questions"
-	case s.NoChange != nil && s.NoChange.Accepted:
-		return "plan another task"
-	case s.NoChange != nil:
-		return "accept that no change is needed, or go on"
-	case phase == Execute && s.Execution.Verification.Passed():
-		return "read the changes, and commit"
-	case phase == Validate && s.ReviewWanted:
-		return "run the adversarial review"
-	case phase == Validate && s.Outline:
-		return "finish the outline, or plan with an agent"
-	default:
-		return [...]string{
-			"go on with the interview", "go on exploring", "go on with the designs", "let the lead finish the plan",
-			"approve or change the plan", "confirm the bundle", "execute the plan", "read the report",
-		}[phase]
-	}
-}

@@ -165,20 +165,6 @@ func (p *Pane) Show(scope work.Scope) tea.Cmd {
 	return p.Reload()
 }
 
-// GoTo shows a line of a file, counted from 1 as the file is now, and reports whether
-// the file is among the changes on show.
-func (p *Pane) GoTo(path string, line int) (tea.Cmd, bool) {
-	at := p.indexOf(path)
-	if at < 0 {
-		return nil, false
-	}
-	p.openFile(at)
-	if line > 0 && p.page.count() > 0 {
-		p.pager.Center(p.page.at(after, line-1))
-	}
-	return p.settle(), true
-}
-
 // load runs one load at a time.
 func (p *Pane) load() tea.Cmd {
 	if p.loading {

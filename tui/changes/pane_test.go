@@ -14,6 +14,7 @@ import (
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
@@ -170,7 +171,7 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 	d.press("l", "space")
 	d.sees("✓ M a.go", "1 of 3 seen", "─ logo.png")
 
-	d.pane.GoTo("a.go", 52)
+	d.run(d.pane.ShowCaveat("Caveat 1 of 1", state.Caveat{Path: "a.go", Line: 52}))
 	d.sees("▸51 52 sum51")
 
 	d.open(156, 40)
