@@ -26,13 +26,14 @@ type launcher struct {
 	app  *App
 	area shell.Area
 
-	current workspace.Snapshot // this checkout's plan, as it was when the launcher opened
-	since   int                // commits since that began
-	entries []workspace.Entry
-	earlier []earlier.Plan
-	cursor  widget.Cursor // among the entries and then the earlier plans
-	window  widget.Cursor // among their rows
-	moved   bool          // the user has moved the cursor, or the entries are in their order
+	current  workspace.Snapshot // this checkout's plan, as it was when the launcher opened
+	compared bool               // its Stale is known
+	since    int                // commits since that began
+	entries  []workspace.Entry
+	earlier  []earlier.Plan
+	cursor   widget.Cursor // among the entries and then the earlier plans
+	window   widget.Cursor // among their rows
+	moved    bool          // the user has moved the cursor, or the entries are in their order
 
 	task      *shell.Field
 	given     bool // the task came from the command line
@@ -56,7 +57,7 @@ func (l *launcher) Init() tea.Cmd {
 	if !l.given {
 		l.task.SetValue(a.host.DraftText(a.taskDraft()))
 	}
-	if current, err := workspace.Look(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
+	if current, err := workspace.Glance(a.ctx, options); !a.host.Fail(err) && current.Task != "" {
 		l.current, l.entries = current, []workspace.Entry{a.board.Own(current)}
 	}
 	l.entries = append(l.entries, a.board.Unread()...)
@@ -67,7 +68,7 @@ func (l *launcher) Init() tea.Cmd {
 	where := a.options.Earlier
 	where.Task = l.task.Value()
 	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
-	find = tea.Batch(l.poll(0), find)
+	find = tea.Batch(l.poll(0), find, l.compare())
 	git := l.current.Git
 	if git == nil || !options.Repo.IsGit() {
 		return find
@@ -76,6 +77,22 @@ func (l *launcher) Init() tea.Cmd {
 		l.since = n // history that was rewritten leaves nothing to count
 		return nil
 	}))
+}
+
+// compare finds out in the background whether the files are still those that were verified.
+func (l *launcher) compare() tea.Cmd {
+	l.compared = !l.current.Execution.Verification.Passed()
+	if l.compared {
+		return nil
+	}
+	ctx, options := l.app.ctx, l.app.options.Workspace
+	look := func() (workspace.Snapshot, error) { return workspace.Look(ctx, options) }
+	return shell.Go(look, func(now workspace.Snapshot, err error) tea.Cmd {
+		if !l.app.host.Fail(err) {
+			l.current, l.compared = now, true
+		}
+		return nil
+	})
 }
 
 func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {

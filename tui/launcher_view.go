@@ -218,6 +218,8 @@ func (l *launcher) facts(plan earlier.Plan) string {
 	case entry.Task == "" || entry.Working:
 	case !entry.Finished() || entry.Outcome == nil:
 		facts = append(facts, "next: "+workspace.NextAction(entry.State))
+	case plan.Kind == earlier.Current && !l.compared:
+		facts = append(facts, "…")
 	case plan.Kind == earlier.Current && l.current.Outcome != nil && l.current.Updated.Equal(entry.Updated):
 		facts = append(facts, text.Line(l.current.OutcomeWith(l.current.Stale)))
 	default:

@@ -55,7 +55,7 @@ func upgrade(ctx context.Context, folder, userState disk.Folder) error {
 
 // Executed is the execution of a plan or of a bundle, as it was found.
 type Executed struct {
-	*work.Work
+	Work  *work.Work
 	place journal.Place
 	// lost are its records, if the journal has lost them, as to git clean.
 	lost []state.Record
@@ -101,7 +101,7 @@ func FindExecuted(ctx context.Context, folder, userState disk.Folder) (Executed,
 
 // WasCutShort reports whether calls, an undo or a commit are on record as under way, and no process is left to end them.
 func (e Executed) WasCutShort() bool {
-	underWay := e.Calls != nil || e.Restoring != nil || e.Committing != nil
+	underWay := e.Work.Calls != nil || e.Work.Restoring != nil || e.Work.Committing != nil
 	return underWay && e.place.Holder() == nil
 }
 
@@ -141,7 +141,7 @@ func (e Executed) putBack() error {
 		return err
 	}
 	if isWorkbench(e.place.Folder) && !e.place.Folder.Exists(store.PlanFile) {
-		if err := e.place.Folder.Write(store.PlanFile, []byte(e.Origin.Text)); err != nil {
+		if err := e.place.Folder.Write(store.PlanFile, []byte(e.Work.Origin.Text)); err != nil {
 			return err
 		}
 	}

@@ -131,7 +131,7 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 	}
 	if !opening.Continues() && plans.HasPlan() {
 		// A plan that cannot be read is archived all the same, under a plain name.
-		current, _ := Look(ctx, options)
+		current, _ := Glance(ctx, options)
 		if _, err := plans.Archive(cmp.Or(current.Task, "plan"), time.Now()); err != nil {
 			return err
 		}
@@ -142,15 +142,20 @@ func replaceCurrent(ctx context.Context, options Options, opening Opening) error
 	return nil
 }
 
-// Look reads where the current plan stands, unchecked. It starts nothing, and writes nothing to the repository but a migration.
-func Look(ctx context.Context, options Options) (Snapshot, error) {
+// Glance reads where the current plan stands, unchecked. It starts nothing, and writes nothing to the repository but a migration.
+func Glance(ctx context.Context, options Options) (Snapshot, error) {
 	_ = upgrade(ctx, options.Store().Folder, options.UserState) // opening the plan reports a failure
 	now, err := planning.Look(ctx, options.Store(), options.Repo)
-	s := Snapshot{Snapshot: now, Planned: true, Wait: RecordedWait(now.State)}
+	return Snapshot{Snapshot: now, Planned: true, Wait: RecordedWait(now.State)}, err
+}
+
+// Look reads where the current plan stands, and compares the files with those that were verified, which is slow.
+func Look(ctx context.Context, options Options) (Snapshot, error) {
+	now, err := Glance(ctx, options)
 	if err == nil {
-		s.Stale = options.staleAt(ctx, now.Repo, now.Execution)
+		now.Stale = options.staleAt(ctx, now.Repo, now.Execution)
 	}
-	return s, err
+	return now, err
 }
 
 // staleAt says what has changed in a tree since its execution's verification passed, or gives "".

@@ -138,7 +138,7 @@ func (o Options) moveToWorktree(ctx context.Context, name string) (Worktree, err
 	if busy := o.Store().Holder(); busy != nil {
 		return Worktree{}, busy
 	}
-	current, err := Look(ctx, o)
+	current, err := Glance(ctx, o)
 	if err == nil && current.Task == "" {
 		err = planning.ErrNoPlan
 	}

@@ -63,8 +63,8 @@ func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request w
 		return err
 	}
 	var errWith, errWithout error
-	request.With, errWith = fromRoot(found.Repo.Root, request.With)
-	request.Without, errWithout = fromRoot(found.Repo.Root, request.Without)
+	request.With, errWith = fromRoot(found.Work.Repo.Root, request.With)
+	request.Without, errWithout = fromRoot(found.Work.Repo.Root, request.Without)
 	if err := cmp.Or(errWith, errWithout); err != nil {
 		return err
 	}

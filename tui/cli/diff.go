@@ -69,10 +69,11 @@ type changedFile struct {
 }
 
 func (c *diffCommand) diff(ctx context.Context) error {
-	w, err := c.findSettled(ctx, c.flags.bundle)
+	found, err := c.findSettled(ctx, c.flags.bundle)
 	if err != nil {
 		return err
 	}
+	w := found.Work
 	if c.flags.step > w.Count() {
 		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", c.flags.step, w.Count()))
 	}

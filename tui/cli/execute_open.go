@@ -35,7 +35,7 @@ func (c *executeCommand) openForExecution(ctx context.Context, args []string) (*
 			return nil, badInput(fmt.Errorf("this plan runs in its repository's root, %s; leave out --cwd", options.Repo.Root))
 		}
 		// A plan that is not approved stays where it is, and meets its error there.
-		if now, _ := workspace.Look(ctx, options); c.flags.apart.worktree != "" && now.Cleared() {
+		if now, _ := workspace.Glance(ctx, options); c.flags.apart.worktree != "" && now.Cleared() {
 			if options, err = c.makeWorktree(ctx, options, &workspace.Opening{}, c.flags.apart.name(), !options.Headless && !c.flags.yes); err != nil {
 				return nil, err
 			}

@@ -199,7 +199,7 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 		opening, err := namedPlan(ctx, options, c.flags.resume)
 		return &opening, badInput(err)
 	}
-	current, err := workspace.Look(ctx, options)
+	current, err := workspace.Glance(ctx, options)
 	if err != nil && !c.flags.fresh {
 		return nil, err
 	}

@@ -78,10 +78,10 @@ func (c *undoCommand) undo(ctx context.Context) error {
 	}
 	target := c.flags.target
 	byNumber := !target.All && !target.Redo
-	if count := found.Count(); byNumber && (target.Step < 1 || target.Step > count) {
+	if count := found.Work.Count(); byNumber && (target.Step < 1 || target.Step > count) {
 		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", target.Step, count))
 	}
-	if target.With, err = fromRoot(found.Repo.Root, target.With); err != nil {
+	if target.With, err = fromRoot(found.Work.Repo.Root, target.With); err != nil {
 		return err
 	}
 	w, err := c.openWork(ctx, found)
@@ -126,7 +126,7 @@ func (c *undoCommand) kept(ctx context.Context, paths []string) error {
 	}
 	in, err := here()
 	if found, missing := c.findSettled(ctx, c.flags.bundle); missing == nil {
-		in = found.Repo
+		in = found.Work.Repo
 	} else if c.flags.bundle != "" {
 		err = missing
 	}

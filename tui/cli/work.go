@@ -79,7 +79,7 @@ func findInWorkbench(ctx context.Context, userState disk.Folder) (workspace.Exec
 
 // openWork takes the lease of an execution. The caller closes the workspace.
 func (a *app) openWork(ctx context.Context, found workspace.Executed) (*workspace.Workspace, error) {
-	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, found.Repo)
+	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, found.Work.Repo)
 	if err != nil {
 		return nil, err
 	}

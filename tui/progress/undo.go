@@ -61,7 +61,7 @@ func (u *undoer) carryOut(undo *work.Undo) tea.Cmd {
 		if err != nil || u.host.Fail(wording.Stuck(undo)) || undo.Redo {
 			return nil
 		}
-		u.host.Say(text.Line(undo.Result()) + " " + keys.Redo.Key() + " takes that back.")
+		u.host.Say("Undid " + text.Line(undo.What) + "; " + keys.Redo.Key() + " takes that back.")
 		return nil
 	})
 	return nil

@@ -31,7 +31,9 @@ func (p *Pane) Actions() []keys.Action {
 	}
 	for i, action := range actions {
 		actions[i].Run = func(key string) tea.Cmd {
-			p.noteFirstLook()
+			if p.content.lastLook() == 0 {
+				p.markSeen() // changes are marked from the moment that the user touches the plan
+			}
 			return tea.Batch(action.Run(key), p.settle())
 		}
 	}

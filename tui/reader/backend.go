@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"path/filepath"
 	"time"
 
 	"ultraplan/plan/check"
@@ -19,6 +20,8 @@ type Options struct {
 	Draft   shell.Draft // of a comment
 	Lead    Lead        // nil where there is never an agent to send to
 }
+
+func (o Options) name() string { return filepath.Base(o.Path) }
 
 // Content is all that the pane knows of the plan. The pane only reads its slices.
 type Content struct {

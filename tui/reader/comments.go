@@ -66,13 +66,12 @@ func (c Content) unsent(read func(int) (string, error)) []comment.Placed {
 func (p *Pane) sendComments() {
 	content := p.content
 	options := p.options
-	name := p.name()
 	var ids []string
 	for _, c := range comment.Unsent(content.Comments) {
 		ids = append(ids, c.ID)
 	}
 	send := func() error {
-		return options.Lead.SendComments(ids, comment.BatchWithIDs(name, content.unsent(options.Backend.ReadRevision)))
+		return options.Lead.SendComments(ids, comment.BatchWithIDs(options.name(), content.unsent(options.Backend.ReadRevision)))
 	}
 	p.markSeen()
 	p.comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead")

@@ -7,7 +7,6 @@
 package reader
 
 import (
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -96,20 +95,15 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	case tea.MouseWheelMsg:
 		p.front().Scroll(widget.Wheel(msg))
 	case tea.KeyPressMsg, tea.PasteMsg:
-		p.typeIn(msg)
+		if p.comments.Open != nil {
+			p.comments.Type(msg)
+		} else if p.search.Typing() {
+			p.search.Type(msg)
+		}
 	default:
 		return nil
 	}
 	return p.settle()
-}
-
-func (p *Pane) typeIn(msg tea.Msg) {
-	switch {
-	case p.comments.Open != nil:
-		p.comments.Type(msg)
-	case p.search.Typing():
-		p.search.Type(msg)
-	}
 }
 
 // Typing implements shell.Pane.
@@ -129,8 +123,6 @@ func (p *Pane) front() *pager {
 	}
 	return &p.plan
 }
-
-func (p *Pane) name() string { return filepath.Base(p.options.Path) }
 
 // refresh makes a page of the newest content, one at a time.
 func (p *Pane) refresh() tea.Cmd {

@@ -39,13 +39,6 @@ func (p *Pane) leaveDiff() tea.Cmd {
 	return p.look(lens{past: p.wanted.past, raw: p.wanted.raw})
 }
 
-// noteFirstLook starts the marking of changes once the user has touched the plan.
-func (p *Pane) noteFirstLook() {
-	if p.content.lastLook() == 0 {
-		p.markSeen()
-	}
-}
-
 // markSeen is of the revision on the screen, which a newer one may already have replaced.
 func (p *Pane) markSeen() {
 	backend, shown := p.options.Backend, p.page.revision()

@@ -21,13 +21,13 @@ func (p *Pane) Title() string {
 	case p.code != nil:
 		return p.code.title()
 	case pg.revision() == 0:
-		return p.name()
+		return p.options.name()
 	}
 	length := fmt.Sprintf("%d/%d lines", pg.nonBlank, plan.MaxLines)
 	if p.content.AnyLength {
 		length = text.Count(pg.nonBlank, "line")
 	}
-	title := fmt.Sprintf("%s · rev %d · %s", p.name(), pg.revision(), length)
+	title := fmt.Sprintf("%s · rev %d · %s", p.options.name(), pg.revision(), length)
 	if pg.raw && pg.base == 0 {
 		title += " · source"
 	}
