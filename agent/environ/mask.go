@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
 )
@@ -77,7 +78,17 @@ func NewMask(env Env) Mask {
 }
 
 // MaskIn is for all that comes from the work in a folder. It knows the secrets of its .env files too.
-func MaskIn(dir string, env Env) Mask { return NewMask(append(InFiles(dir), env...)) }
+func MaskIn(dir string, env Env) Mask {
+	return NewMask(slices.Concat(InFiles(dir), InMainCheckout(dir), env))
+}
+
+// InMainCheckout gives, for a linked worktree, the variables of the .env files that git did not bring along.
+func InMainCheckout(dir string) Env {
+	if main := repo.Identity(dir); main != dir {
+		return InFiles(main)
+	}
+	return nil
+}
 
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 var planted = NewMask(Env{
@@ -102,6 +104,15 @@ func TestAnUnquotedConnectionStringIsOneValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got := MaskIn(dir, nil).Text("ado-pw-2"); got != Masked {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWorktreeMasksTheMainCheckoutsSecrets(t *testing.T) {
+	main, tree := repotest.New(t, repotest.Files{"a.txt": "a\n"}), filepath.Join(repotest.Folder(t, nil), "tree")
+	repotest.Write(t, main, repotest.Files{".env": "STRIPE_SECRET=sk_test_4f9a8b7c6d5e\n"})
+	repotest.Git(t, main, "worktree", "add", "--quiet", tree)
+	if got := MaskIn(tree, nil).Text("key sk_test_4f9a8b7c6d5e"); strings.Contains(got, "4f9a") {
 		t.Errorf("got %q", got)
 	}
 }

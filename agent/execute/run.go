@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/track"
@@ -89,7 +90,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	r.list, r.recording = list, newRecording(c, job.Agent == nil)
 
 	policy := newPolicy(rules, job)
-	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now()}
+	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now(), inMain: environ.InMainCheckout(job.Dir)}
 	policy.SetOptions(r.shell.policyOptions())
 	r.judge = &judge{core: c, rules: rules, policy: policy, allowed: job.Allowed, headless: job.Headless}
 	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}

@@ -29,7 +29,8 @@ type shell struct {
 	job    Job
 	policy *permit.Policy
 	notes  *notebook
-	opened time.Time // when the run was
+	inMain environ.Env // the main checkout's .env files, if this is a worktree
+	opened time.Time   // when the run was
 
 	opening sync.Mutex
 	box     atomic.Pointer[sandbox.Box] // nil until work first starts
@@ -47,7 +48,7 @@ func (s *shell) mask() environ.Mask {
 	if err != nil {
 		return s.job.Mask()
 	}
-	return environ.NewMask(append(environ.Assigned(s.job.Dir, seen.Named(environ.IsEnvFile)), os.Environ()...))
+	return environ.NewMask(slices.Concat(environ.Assigned(s.job.Dir, seen.Named(environ.IsEnvFile)), s.inMain, os.Environ()))
 }
 
 // policyOptions tell the judge how commands are run here.
