@@ -46,7 +46,7 @@ func TestCommitsForEachStepGoOnAfterAHookHasRefusedOne(t *testing.T) {
 	g.after(g.open().Start(false))
 	repotest.Write(t, g.job.Dir, repotest.Files{".git/hooks/commit-msg": "#!/bin/sh\n! grep Polish \"$1\"\n"})
 	made, err := g.Commit(must(g.propose(work.Request{PerStep: true})))
-	g.is(errors.As(err, new(*repo.Refusal)) && len(made) == 2, true)
+	g.is(errors.As(err, new(*repo.UserGitError)) && len(made) == 2, true)
 	g.save(".git/hooks/commit-msg", "#!/bin/sh\n")
 	g.open().commit(work.Request{PerStep: true, Message: "poem:"})
 	g.is(g.git("log", "-3", "--name-only", "--format=%s"), "poem: Polish poem.txt\n\npoem.txt\nCreate b.txt\n\na.txt\nb.txt\nGreet in a.txt\n\na.txt")

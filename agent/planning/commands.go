@@ -210,14 +210,14 @@ func (e *Engine) MarkSeen(revision int) error {
 // SaveComment adds a comment, or replaces the one with its id.
 func (e *Engine) SaveComment(c comment.Comment) error {
 	return e.file.command(func() error {
-		return e.core.record(state.Commented{Comments: comment.With(e.core.now().Comments, c)})
+		return e.core.record(state.Commented{Comments: state.WithComment(e.core.now().Comments, c)})
 	})
 }
 
 // DeleteComment removes a comment.
 func (e *Engine) DeleteComment(id string) error {
 	return e.file.command(func() error {
-		return e.core.record(state.Commented{Comments: comment.Without(e.core.now().Comments, id)})
+		return e.core.record(state.Commented{Comments: state.WithoutComment(e.core.now().Comments, id)})
 	})
 }
 

@@ -64,12 +64,12 @@ type Waiver struct {
 	Review bool // one that is owed, or that did not clear the plan
 }
 
-// Refusal is why a plan was not approved. A Waiver overcomes it.
-type Refusal struct {
+// NotApproved is why a plan was not approved. A Waiver overcomes it.
+type NotApproved struct {
 	Errors int // of the check, or 0 if the reason is the review
 }
 
-func (r Refusal) Error() string {
+func (r NotApproved) Error() string {
 	if r.Errors > 0 {
 		return fmt.Sprintf("not approved, because the check found %s", text.Count(r.Errors, "error"))
 	}
@@ -82,9 +82,9 @@ func (w *Workspace) Approve(terms Terms, waiver Waiver) error { return w.approve
 func (w *Workspace) approve(terms Terms, waiver Waiver, given *Consent) error {
 	switch {
 	case terms.Errors() > 0 && !waiver.Errors:
-		return Refusal{Errors: terms.Errors()}
+		return NotApproved{Errors: terms.Errors()}
 	case terms.rejected && !waiver.Review:
-		return Refusal{}
+		return NotApproved{}
 	}
 	w.needsConfirming.Store(false)
 	w.consent.Store(given)

@@ -168,7 +168,7 @@ func TestAWatcherSeesAndChangesNothing(t *testing.T) {
 func TestErrorsAreApprovedOnlyIfWaived(t *testing.T) {
 	w := enter(t, newOptions(t), Opening{Task: &planning.Task{Text: "Greet", Plan: strings.Replace(greeting, "a.txt:1", "a.txt:9", 1)}})
 	terms := must(w.Checked(t.Context())).Terms()
-	if err := w.Approve(terms, Waiver{Review: true}); !errors.As(err, new(Refusal)) || w.Snapshot().Approved() {
+	if err := w.Approve(terms, Waiver{Review: true}); !errors.As(err, new(NotApproved)) || w.Snapshot().Approved() {
 		t.Errorf("got %v", err)
 	}
 	ok(t, w.Approve(terms, Waiver{Errors: true}))

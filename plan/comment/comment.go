@@ -93,9 +93,3 @@ func (p Placed) note() string {
 	}
 	return ""
 }
-
-// With returns a new list in which c takes the place of the comment with its ID, or is the last.
-func With(comments []Comment, c Comment) []Comment { return state.WithComment(comments, c) }
-
-// Without returns a new list that lacks the comment with an ID.
-func Without(comments []Comment, id string) []Comment { return state.WithoutComment(comments, id) }

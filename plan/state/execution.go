@@ -288,7 +288,7 @@ type StepEnded struct {
 	Step      int    `json:"step"`
 	Done      bool   `json:"done,omitempty"`
 	Note      string `json:"note,omitempty"`
-	With      int    `json:"with,omitempty"`      // as in StepWork
+	With      int    `json:"with,omitempty"`      // the earlier step whose turn did this one too
 	Sandboxed bool   `json:"sandboxed,omitempty"` // as in StepWork
 }
 

@@ -16,7 +16,7 @@ import (
 type State struct {
 	Task             string
 	Quick            bool
-	Adopted          bool   // as in Started
+	Adopted          bool   // its plan was written by another tool
 	FixedSize        Size   // from --size
 	Reference        string // an earlier plan, given as context
 	Created, Updated time.Time

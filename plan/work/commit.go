@@ -18,7 +18,7 @@ import (
 // What they had staged stays staged, and no file is touched. If a hook changes what is committed, the
 // proposal's Check is then of the tree that was.
 //
-// If git or a hook refuses, the error is a *repo.Refusal, and the commits that were made before are returned with it.
+// If git or a hook refuses, the error is a *repo.UserGitError, and the commits that were made before are returned with it.
 func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made []Commit, err error) {
 	t := p.tree
 	branch, head, err := w.Repo.Head(ctx)

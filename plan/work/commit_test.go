@@ -230,7 +230,7 @@ func TestAHooksRefusalLeavesEverythingAsItWas(t *testing.T) {
 	r.step(func() { r.put(files{"a.txt": "two\n"}) })
 	before := r.status()
 	_, err := r.tryCommit(Request{Branch: "work"})
-	if refusal, ok := errors.AsType[*repo.Refusal](err); !ok || refusal.Output != "lint: a.txt" {
+	if refusal, ok := errors.AsType[*repo.UserGitError](err); !ok || refusal.Output != "lint: a.txt" {
 		t.Fatalf("the commit gives %v", err)
 	}
 	equal(t, "status", r.status(), before)

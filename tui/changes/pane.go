@@ -179,7 +179,7 @@ func (p *Pane) load() tea.Cmd {
 	scope := p.wanted
 	all := p.content.Comments
 	if open := p.comments.Open; open != nil {
-		all = comment.With(all, open.Comment)
+		all = state.WithComment(all, open.Comment)
 	}
 	return shell.Do(func() {
 		if filesDue {

@@ -46,12 +46,12 @@ func (d *driver) CommentBatch() (string, error) { return "", nil }
 func (d *driver) SendComments() error           { return nil }
 
 func (d *driver) SaveComment(c comment.Comment) error {
-	d.content.Comments = comment.With(d.content.Comments, c)
+	d.content.Comments = state.WithComment(d.content.Comments, c)
 	return nil
 }
 
 func (d *driver) DeleteComment(id string) error {
-	d.content.Comments = comment.Without(d.content.Comments, id)
+	d.content.Comments = state.WithoutComment(d.content.Comments, id)
 	return nil
 }
 

@@ -136,7 +136,7 @@ func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Worksp
 	}
 	terms := now.Terms()
 	err = w.Approve(terms, workspace.Waiver{Errors: overrule, Review: overrule})
-	switch refusal, refused := errors.AsType[workspace.Refusal](err); {
+	switch refusal, refused := errors.AsType[workspace.NotApproved](err); {
 	case refused && refusal.Errors > 0:
 		return fmt.Errorf("%w; mend the plan, or add --overrule", err)
 	case refused:

@@ -95,7 +95,7 @@ func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request w
 	}
 	made, err := w.Work().Commit(proposal)
 	c.printCommits(proposal, made)
-	if errors.As(err, new(*repo.Refusal)) {
+	if errors.As(err, new(*repo.UserGitError)) {
 		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
 	}
 	if hooked := proposal.HookNote(); hooked != "" {

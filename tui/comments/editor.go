@@ -10,6 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/shell"
 )
@@ -106,14 +107,14 @@ func (e *Editor) save(c comment.Comment, typed comment.Placed) tea.Cmd {
 		}
 		return nil
 	})
-	*e.List = comment.With(*e.List, c)
+	*e.List = state.WithComment(*e.List, c)
 	return e.Changed()
 }
 
 func (e *Editor) delete(id string) tea.Cmd {
 	store := e.Store
 	e.Host.CommandSaying(func() error { return store.DeleteComment(id) }, "the comment is deleted")
-	*e.List = comment.Without(*e.List, id)
+	*e.List = state.WithoutComment(*e.List, id)
 	return e.Changed()
 }
 

@@ -182,7 +182,7 @@ func (c *committer) commit(proposal execute.Proposal) tea.Cmd {
 }
 
 func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
-	if refusal, is := errors.AsType[*repo.Refusal](err); is {
+	if refusal, is := errors.AsType[*repo.UserGitError](err); is {
 		c.showRefusal(refusal, len(made))
 	} else if !c.host.Fail(err) {
 		c.message = ""
@@ -191,7 +191,7 @@ func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit,
 	}
 }
 
-func (c *committer) showRefusal(refusal *repo.Refusal, made int) {
+func (c *committer) showRefusal(refusal *repo.UserGitError, made int) {
 	outcome := "Nothing was committed."
 	if made > 0 {
 		outcome = "This came after " + text.Count(made, "commit") + "."

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -83,18 +84,18 @@ func (n notes) all() []comment.Comment {
 	if n.Draft.Body == "" {
 		return n.Comments
 	}
-	return comment.With(n.Comments, n.Draft)
+	return state.WithComment(n.Comments, n.Draft)
 }
 
 // SaveComment cannot fail, since the comment will be printed. The copy follows when its draft is dropped.
 func (n *notebook) SaveComment(c comment.Comment) error {
-	n.update(func() { n.now.Comments = comment.With(n.now.Comments, c) })
+	n.update(func() { n.now.Comments = state.WithComment(n.now.Comments, c) })
 	return nil
 }
 
 // DeleteComment implements reader.Backend.
 func (n *notebook) DeleteComment(id string) error {
-	n.update(func() { n.now.Comments = comment.Without(n.now.Comments, id) })
+	n.update(func() { n.now.Comments = state.WithoutComment(n.now.Comments, id) })
 	return n.keep()
 }
 

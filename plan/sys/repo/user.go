@@ -66,13 +66,13 @@ func (r *Repo) IndexFile() string {
 	return filepath.Join(own, "index")
 }
 
-// Refusal is a failure of the user's git, or of a hook that it ran.
-type Refusal struct {
+// UserGitError is a failure of the user's git, or of a hook that it ran.
+type UserGitError struct {
 	Command string
 	Output  string // all that was printed; safe to show
 }
 
-func (e *Refusal) Error() string { return "git " + e.Command + " failed:\n" + e.Output }
+func (e *UserGitError) Error() string { return "git " + e.Command + " failed:\n" + e.Output }
 
 // elsewhere are the variables that would point git at another repository.
 var elsewhere = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
@@ -103,7 +103,7 @@ func (g UserGit) Run(ctx context.Context, input string, args ...string) (string,
 	if said == "" {
 		said = err.Error()
 	}
-	return "", &Refusal{Command: args[0], Output: said}
+	return "", &UserGitError{Command: args[0], Output: said}
 }
 
 // Signs reports whether the user's git signs commits, for which it may need their terminal.
