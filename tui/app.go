@@ -195,7 +195,7 @@ func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd
 		return a.show(previous)
 	}
 	if continues && a.options.Held.At(root) == nil && options.TakesVisits() {
-		return a.visit(options)
+		return a.offerVisit(options, opening)
 	}
 	if previous != nil {
 		previous.close()
@@ -203,6 +203,26 @@ func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd
 	b := newWorkbench(a, options, opening)
 	a.benches[root] = b
 	return tea.Batch(a.show(b), b.enter(opening))
+}
+
+// offerVisit first asks, if the other process runs without some of this one's settings.
+func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) tea.Cmd {
+	unheeded := strings.Join(options.Unheeded(), " ")
+	if unheeded == "" {
+		return a.visit(options)
+	}
+	opening.TakeOver = true
+	shown := a.offerPlans()
+	a.host.Show(shell.Dialog{
+		Title: "Go on with your settings?",
+		Body: "This plan runs in another process, without " + text.Line(unheeded) + ". Taking it over stops that process, " +
+			"and goes on here from what it has saved.",
+		Actions: []keys.Action{
+			keys.Yes.Do(func() tea.Cmd { return a.open(options, opening) }).As("take it over"),
+			keys.No.Do(func() tea.Cmd { return a.visit(options) }).As("open it as it runs"),
+		},
+	})
+	return shown
 }
 
 // visit gives the terminal to the process that has a plan.

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"ultraplan/agent/conversation"
@@ -34,6 +36,7 @@ type Settings struct {
 	Theme          string `toml:"theme"`
 
 	// Only flags set the rest.
+	Flagged       bool   `toml:"-"` // a flag gave one of those above
 	ModelNamed    bool   `toml:"-"` // Models beat those that were chosen in mid-plan
 	SandboxNamed  bool   `toml:"-"` // Sandbox beats the bundle's own choice
 	VerifyOutside bool   `toml:"-"`
@@ -47,3 +50,35 @@ func (s Settings) budget() conversation.Budget {
 
 // TimeLimit is Timeout as a duration.
 func (s Settings) TimeLimit() time.Duration { return time.Duration(s.Timeout) * time.Second }
+
+// Bounds are the settings that limit or confine a run, each as its flag, or "" if it is not set.
+type Bounds [7]string
+
+func (s Settings) bounds() Bounds {
+	flag := func(name string, value any) string {
+		if spelled := fmt.Sprint(value); spelled != "" && spelled != "0" {
+			return name + " " + spelled
+		}
+		return ""
+	}
+	sandbox := ""
+	if s.Sandbox != nil {
+		sandbox = map[bool]string{true: "--sandbox", false: "--no-sandbox"}[*s.Sandbox]
+	}
+	return Bounds{
+		flag("--budget", s.Budget), flag("--token-limit", s.TokenLimit), flag("--timeout", s.Timeout), sandbox,
+		flag("--pass-env", strings.Join(s.PassEnv, ",")), flag("--agent", s.AgentName), flag("--model", s.Models.Executor),
+	}
+}
+
+// UnheededBy lists, as flags, the settings that another process's run lacks. Where that run has
+// a value of its own, only a flag contradicts it.
+func (s Settings) UnheededBy(theirs Bounds) (flags []string) {
+	for i, mine := range s.bounds() {
+		contradicts := s.Flagged || theirs[i] == ""
+		if mine != "" && mine != theirs[i] && contradicts {
+			flags = append(flags, mine)
+		}
+	}
+	return flags
+}

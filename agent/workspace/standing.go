@@ -21,11 +21,12 @@ type Standing struct {
 	PID int
 	// Outlives means that its process goes on without a terminal, and takes visits.
 	Outlives bool
+	Bounds   Bounds
 }
 
 // Standing is how this plan is getting on.
 func (w *Workspace) Standing() Standing {
-	return Standing{Wait: w.Snapshot().Wait, PID: os.Getpid(), Outlives: w.outlives.Load()}
+	return Standing{Wait: w.Snapshot().Wait, PID: os.Getpid(), Outlives: w.outlives.Load(), Bounds: w.options.bounds()}
 }
 
 // Active reports whether an agent is at work, or waits in its turn.
@@ -111,3 +112,8 @@ func (o Options) StandingAt(root string, journalled state.State) Standing {
 
 // TakesVisits reports whether the repository's plan is open in a process that goes on without a terminal.
 func (o Options) TakesVisits() bool { return o.StandingAt(o.Repo.Root, state.State{}).Outlives }
+
+// Unheeded lists the settings that would not hold in a visit to the repository's plan.
+func (o Options) Unheeded() []string {
+	return o.UnheededBy(o.StandingAt(o.Repo.Root, state.State{}).Bounds)
+}

@@ -57,6 +57,7 @@ func loadSettings(flags *pflag.FlagSet) (workspace.Settings, error) {
 		source, value := o.variable, os.Getenv(o.variable)
 		if flags.Changed(o.flag) {
 			source, value = "--"+o.flag, flags.Lookup(o.flag).Value.String()
+			s.Flagged = true
 		}
 		if strings.TrimSpace(value) == "" {
 			continue
@@ -84,6 +85,7 @@ func takeOwnFlags(s *workspace.Settings, flags *pflag.FlagSet) error {
 	if on && off {
 		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
 	}
+	s.Flagged = s.Flagged || flags.Changed("pass-env") || on != off
 	if on || off {
 		s.Sandbox, s.SandboxNamed = &on, true
 	}

@@ -79,6 +79,20 @@ func TestADetachedRunSurvivesQuittingAndResumesAfterAKill(t *testing.T) {
 	quitWorkbench(t, term)
 }
 
+func TestOpeningADetachedPlanDropsNoFlag(t *testing.T) {
+	s := newStall(t)
+	s.asksAbout("pears")
+	s.ends(0, "--detach", "Sell pears")
+	detached := s.holder()
+	term := s.startIn(smallest, "--resume", "--budget", "2", "--sandbox")
+	term.WaitFor("without --budget 2 --sandbox")
+	term.Press("y")
+	term.WaitFor("Which kind?", "$2.00")
+	if s.holder() == detached {
+		t.Error("the detached process still has the plan")
+	}
+}
+
 func TestTwoTerminalsGiveOneAnswer(t *testing.T) {
 	s := newStall(t)
 	s.asksAbout("pears")
