@@ -21,7 +21,7 @@ func OwnSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 // guard runs a program until it exits or the lifeline closes, ends all of its
 // descendants, and gives its exit code.
 func guard(argv []string) int {
-	adoptOrphans()
+	adopts := adoptOrphans()
 	syscall.CloseOnExec(lifelineFD)
 	leave := make(chan os.Signal, 1)
 	signal.Notify(leave, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
@@ -39,13 +39,22 @@ func guard(argv []string) int {
 	}()
 	exited := make(chan int, 1)
 	go reap(child, exited)
-	defer sweep(child)
 	select {
 	case code := <-exited:
+		// A sweep reads the whole table of processes, which would add milliseconds to every command.
+		if !adopts || hasChildren() {
+			sweep(child)
+		}
 		return code
 	case <-leave:
+		sweep(child)
 		return signalled + int(syscall.SIGTERM)
 	}
+}
+
+func hasChildren() bool {
+	_, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+	return !errors.Is(err, syscall.ECHILD)
 }
 
 // reap collects every child, adopted ones too, and reports the program's exit code.

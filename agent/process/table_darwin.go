@@ -3,7 +3,7 @@ package process
 import "golang.org/x/sys/unix"
 
 // adoptOrphans can do nothing on macOS, where orphans always go to launchd.
-func adoptOrphans() {}
+func adoptOrphans() bool { return false }
 
 // parents maps each process to its parent.
 func parents() map[int]int {
