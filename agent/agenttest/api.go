@@ -132,6 +132,13 @@ func (a *API) Replace(rules ...Rule) {
 	a.rules = slices.Clone(rules)
 }
 
+// Reset drops the rules and the requests, for the next test of the same user.
+func (a *API) Reset() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.rules, a.requests = nil, nil
+}
+
 // Requests are those that have come so far, in order.
 func (a *API) Requests() []Request {
 	a.mu.Lock()

@@ -21,8 +21,10 @@ import (
 // Setup is a scratch user, who has one agent or none.
 type Setup struct {
 	Name string // the value for --agent
-	Home string
-	Env  []string // the whole environment
+	// Release is the agent's package and version, such as codex-0.177.3.
+	Release string
+	Home    string
+	Env     []string // the whole environment
 
 	t     testing.TB
 	bin   string
@@ -72,7 +74,7 @@ func NoAgent(t testing.TB) Setup {
 	s.Env = []string{
 		"HOME=" + s.Home, "PATH=" + s.bin, "TMPDIR=" + temp, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color",
 		"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1",
-		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTOOLCHAIN=local",
+		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false -vet=off -ldflags=-s", "GOPROXY=off", "GOTOOLCHAIN=local",
 		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
 	}
 	return s
@@ -85,8 +87,7 @@ func Claude(t testing.TB, api *API) Setup {
 	s := NoAgent(t).With("ANTHROPIC_BASE_URL="+api.URL, "ANTHROPIC_API_KEY=dummy-key",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	s.Name, s.build = "claude", func(env []string) agent.Agent { return claude.New(env) }
-	s.link("claude", path)
-	return s
+	return s.install(path)
 }
 
 // opencodeConfig makes the scripted API a provider with two models.
@@ -112,7 +113,7 @@ func opencodeUser(t testing.TB, api *API, path string) Setup {
 	t.Helper()
 	s := NoAgent(t).With("SCRIPTED_KEY=dummy-key", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true")
 	s.Name, s.build = "opencode", func(env []string) agent.Agent { return opencode.New(env) }
-	s.link("opencode", path)
+	s = s.install(path)
 	// Its built-in catalogue of models takes a third of each start to load.
 	s.WriteFile("no-models.json", "{}")
 	s = s.With("OPENCODE_MODELS_PATH=" + filepath.Join(s.Home, "no-models.json"))
@@ -135,6 +136,7 @@ func Codex(t testing.TB, api *API) Setup {
 	t.Helper()
 	s := NoAgent(t).AndCodex(api)
 	s.Name, s.build = "codex", func(env []string) agent.Agent { return codex.New(env) }
+	s.Release = releaseOf(need(t, codexProgram))
 	return s
 }
 
@@ -161,9 +163,27 @@ func (s Setup) Oldest() Setup {
 	s.t.Helper()
 	path := need(s.t, map[string]func() (string, error){"claude": oldestClaude, "opencode": oldestOpencode}[s.Name])
 	s.must(os.Remove(filepath.Join(s.bin, s.Name)))
+	return s.install(path)
+}
+
+// shortLived has opencode's JavaScript engine compile and collect less eagerly, which saves a
+// fifth of the CPU time of a process that lives for seconds.
+const shortLived = "BUN_JSC_useFTLJIT=0 BUN_JSC_thresholdForJITAfterWarmUp=3000 BUN_JSC_thresholdForOptimizeAfterWarmUp=10000 " +
+	"BUN_JSC_gcMaxHeapSize=200000000 BUN_JSC_numberOfGCMarkers=1 BUN_GC_TIMER_DISABLE=1"
+
+// install puts an installed program on PATH as the user's agent.
+func (s Setup) install(path string) Setup {
+	s.Release = releaseOf(path)
+	if s.Name == "opencode" {
+		launcher := filepath.Join(filepath.Dir(s.bin), s.Release)
+		s.writeScript(launcher, fmt.Sprintf(`%s exec '%s' "$@"`, shortLived, path))
+		path = launcher
+	}
 	s.link(s.Name, path)
 	return s
 }
+
+func releaseOf(program string) string { return filepath.Base(filepath.Join(program, "../../..")) }
 
 // With is the same user with variables set, from NAME=value entries.
 func (s Setup) With(entries ...string) Setup {
@@ -199,7 +219,11 @@ func (s Setup) WriteFile(name, text string) {
 // Script puts a shell script on the user's PATH, in place of any program of that name.
 func (s Setup) Script(name, script string) {
 	s.t.Helper()
-	file := filepath.Join(s.bin, name)
+	s.writeScript(filepath.Join(s.bin, name), script)
+}
+
+func (s Setup) writeScript(file, script string) {
+	s.t.Helper()
 	os.Remove(file)
 	// Written by a child: a file that this process has open while it forks cannot be run.
 	write := exec.Command("sh", "-c", `cat > "$0" && chmod +x "$0"`, file)

@@ -206,6 +206,7 @@ func TestExecution(t *testing.T) {
 			request, _ := b.start(t, a, spec).try(bash("touch unconfined"))
 			allFail(t, request)
 		})
-		t.Run("rules", func(t *testing.T) { testRules(t, b, a) })
+		// With other variables, opencode would start a second process.
+		t.Run("rules", func(t *testing.T) { testRules(t, b, a, spec.PassEnv) })
 	})
 }

@@ -58,6 +58,27 @@ func eachAgent(t *testing.T, test func(*testing.T, bench)) {
 	}
 }
 
+// TestSessions holds the tests that need no user of their own, and so share one running agent.
+func TestSessions(t *testing.T) {
+	eachAgent(t, func(t *testing.T, b bench) {
+		a := b.Agent()
+		for _, each := range []struct {
+			name string
+			test func(*testing.T, bench, agent.Agent)
+		}{
+			{"conversation", testConversation},
+			{"requests", testRequests},
+			{"search", testSearch},
+			{"a folder outside is read only with leave", testOutside},
+			{"a closing tool ends the turn", testClosing},
+			{"the brief outlasts a compaction", testCompaction},
+		} {
+			b.api.Reset()
+			t.Run(each.name, func(t *testing.T) { each.test(t, b, a) })
+		}
+	})
+}
+
 // talk is a session in a test.
 type talk struct {
 	agent.Session

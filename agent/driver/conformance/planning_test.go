@@ -134,6 +134,9 @@ func TestPlanningAndDiscovery(t *testing.T) {
 			lacks(t, strings.ReplaceAll(request.System, cache, ""), dir)
 			lacks(t, request.Body, "Repository rule 42.", "needle")
 			holdsLock(t, bundle, a, agent.Discover)
+
+			b.start(t, a, agent.Spec{Mode: agent.Discover, Dir: dir, Tools: tools, Model: model, NoSearch: true}).send("stay local").turn()
+			offers(t, b.api.WaitFor(t, "stay local"), "ask_user")
 		})
 
 		a.Close()

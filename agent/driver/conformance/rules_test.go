@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"ultraplan/agent"
@@ -13,9 +14,14 @@ import (
 	"ultraplan/bundle/grant"
 )
 
+type ruledCall struct {
+	call call
+	want permit.Effect
+}
+
 // testRules runs a table of calls through one session. Every call that is not
 // allowed would change the folder if it ran, or show a secret.
-func testRules(t *testing.T, b bench, a agent.Agent) {
+func testRules(t *testing.T, b bench, a agent.Agent, passEnv []string) {
 	dir := folder(t, map[string]string{"keep": "kept", "secrets/key.txt": "needle LEAK", "src/a.go": "needle", "locked/l.txt": "", "docs/deep/d.md": ""})
 	must(t, os.Symlink("../locked", filepath.Join(dir, "src/link")))
 	rules := agent.Rules{
@@ -28,10 +34,7 @@ func testRules(t *testing.T, b bench, a agent.Agent) {
 		Deny: []string{"Bash(rm:*)", "Edit(locked/**)", "Read(secrets/**)", "mcp__fs__move_file"},
 	}
 	const allow, ask, deny = permit.Allow, permit.Ask, permit.Deny
-	table := []struct {
-		call call
-		want permit.Effect
-	}{
+	table := []ruledCall{
 		{bash("ls"), allow},
 		{bash("ls -la src"), allow},
 		{bash("ls && echo both"), allow},
@@ -80,19 +83,34 @@ func testRules(t *testing.T, b bench, a agent.Agent) {
 		decision := policy.Judge(call)
 		return agent.Verdict{Allow: decision.Effect == allow, Reason: decision.Reason} // every prompt is answered no
 	}}
-	s := b.start(t, a, agent.Spec{Mode: agent.Execute, Dir: dir, Grant: agent.Grant{
+	s := b.start(t, a, agent.Spec{Mode: agent.Execute, Dir: dir, PassEnv: passEnv, Grant: agent.Grant{
 		Rules: rules, Judge: j.judge, Servers: []agent.Server{{Name: "fs", Command: agenttest.FilesystemServer(t, dir)}},
 	}})
-	for _, row := range table {
-		before := contents(t, dir)
-		request, _ := s.try(row.call)
-		result, judged := request.Results[0], j.take()
-		lacks(t, result.Text, "LEAK")
-		if result.Failed != (row.want != allow) || (row.want != allow && !maps.Equal(before, contents(t, dir))) {
-			t.Errorf("%v should be %v, and gave %+v", row.call, row.want, result)
+	// One answer makes all the calls that should run, and the next all those that should not.
+	for _, allowed := range []bool{true, false} {
+		rows := slices.DeleteFunc(slices.Clone(table), func(row ruledCall) bool { return (row.want == allow) != allowed })
+		var calls []call
+		for _, row := range rows {
+			calls = append(calls, row.call)
 		}
-		if len(judged) != 1 || policy.Judge(judged[0]).Effect != row.want {
-			t.Errorf("%v should be judged once, as %v: %+v", row.call, row.want, judged)
+		before := contents(t, dir)
+		request, got := s.try(calls...)
+		lacks(t, request.Tail, "LEAK")
+		if !allowed && !maps.Equal(before, contents(t, dir)) {
+			t.Errorf("a refused call changed the folder to %v", contents(t, dir))
+		}
+		all := j.take()
+		if len(all) != len(rows) || len(got.started) != len(rows) {
+			t.Fatalf("of %d calls, %d were reported, and these were judged: %+v", len(rows), len(got.started), all)
+		}
+		for i, row := range rows {
+			if result := request.Results[i]; result.Failed == allowed {
+				t.Errorf("%v should be %v, and gave %+v", row.call, row.want, result)
+			}
+			judged := slices.DeleteFunc(slices.Clone(all), func(c agent.Call) bool { return c.ID != got.started[i].ID })
+			if len(judged) != 1 || policy.Judge(judged[0]).Effect != row.want {
+				t.Errorf("%v should be judged once, as %v: %+v", row.call, row.want, judged)
+			}
 		}
 	}
 	after := contents(t, dir)
