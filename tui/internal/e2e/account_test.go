@@ -115,8 +115,9 @@ func TestTheOldestAgents(t *testing.T) {
 					{Name: "Bash", Input: `{"command": "touch unlisted"}`},
 				}},
 				agenttest.Rule{Tool: "finish_step", Calls: []agenttest.Call{stepDone}})
-			p.env = newUser(t, api).Oldest().Env
-			p.shows(p.ends(0, "doctor").stdout, version)
+			user := newUser(t, api).Oldest()
+			p.env = user.Env
+			p.shows(user.Release, version)
 			if planned := p.reports(0, planAfresh...); planned.Markdown != setupPlan || planned.CostUSD == 0 {
 				t.Errorf("planning gave %+v", planned)
 			}

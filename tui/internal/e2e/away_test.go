@@ -41,6 +41,7 @@ func TestPlainGitAndSearchesRunUnaskedAndSafely(t *testing.T) {
 }
 
 func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.writeJob("## Steps\n1. One\n2. Two\n3. Three\n", agent.Rules{})
 	blocked := agenttest.Call{Name: "finish_step", Input: `{"status": "blocked", "note": "Enough for now."}`}
@@ -63,6 +64,7 @@ func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
 }
 
 func TestTheUserIsCalledWhenNeededAndAtTheEnd(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.writeJob("## Steps\n1. Do it\n\n## Verification\n```sh\ntest -f made\n```\n", agent.Rules{})
 	e.user.WriteFile(".config/ultraplan/config.toml", `notify = 'echo "$ULTRAPLAN_EVENT $1" >> calls'`)
@@ -88,32 +90,21 @@ func TestTheUserIsCalledWhenNeededAndAtTheEnd(t *testing.T) {
 }
 
 func TestAUsageLimitIsWaitedOutOnTheScreenOnly(t *testing.T) {
-	for _, name := range []string{"claude", "opencode"} {
-		t.Run(name, func(t *testing.T) {
-			e := newExecution(t)
-			// Claude Code tells when a limit lifts only to a subscription.
-			e.env = e.user.With("ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy-token").Env
-			screens := [][]string{executeJob("--yes"), {"add a sum"}}
-			if name == "opencode" {
-				e.env = agenttest.Opencode(t, e.api).Env
-				screens = screens[:1]
-			}
-			e.writeJob("Do it.", agent.Rules{})
-			e.api.Add(agenttest.Rule{Times: agenttest.Always, Status: http.StatusTooManyRequests, Text: "rate limit", Headers: map[string]string{
-				"retry-after":                        "5400",
-				"anthropic-ratelimit-unified-status": "rejected",
-				"anthropic-ratelimit-unified-reset":  fmt.Sprint(time.Now().Add(90 * time.Minute).Unix()),
-			}})
-			for _, args := range screens {
-				term := e.startIn(termtest.Options{Width: 80, Height: 24}, args...)
-				term.WaitFor("Usage limit: going on at", "in 1:2", "W stops waiting")
-				term.Press("W")
-				term.WaitFor("Paused", "rate limit")
-				quit(term)
-			}
-			if name == "claude" {
-				e.shows(e.ends(1, executeJob("--headless", "--yes")...).stderr, "has reached its rate limit", "; try again after")
-			}
-		})
+	e := newExecution(t)
+	// Claude Code tells when a limit lifts only to a subscription.
+	e.env = e.user.With("ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy-token").Env
+	e.writeJob("Do it.", agent.Rules{})
+	e.api.Add(agenttest.Rule{Times: agenttest.Always, Status: http.StatusTooManyRequests, Text: "rate limit", Headers: map[string]string{
+		"retry-after":                        "5400",
+		"anthropic-ratelimit-unified-status": "rejected",
+		"anthropic-ratelimit-unified-reset":  fmt.Sprint(time.Now().Add(90 * time.Minute).Unix()),
+	}})
+	for _, args := range [][]string{executeJob("--yes"), {"add a sum"}} {
+		term := e.startIn(termtest.Options{Width: 80, Height: 24}, args...)
+		term.WaitFor("Usage limit: going on at", "in 1:2", "W stops waiting")
+		term.Press("W")
+		term.WaitFor("Paused", "rate limit")
+		quit(term)
 	}
+	e.shows(e.ends(1, executeJob("--headless", "--yes")...).stderr, "has reached its rate limit", "; try again after")
 }

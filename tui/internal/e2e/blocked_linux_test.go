@@ -8,6 +8,7 @@ import (
 )
 
 func TestOnlyAStepThatRanACommandIsAdvisedToLeaveTheSandbox(t *testing.T) {
+	anyAgentWillDo(t)
 	const advice = "the step ran in the sandbox"
 	blocked := agenttest.Call{Name: "finish_step", Input: `{"status": "blocked", "note": "There is no way."}`}
 	e := newSandboxed(t, "true")

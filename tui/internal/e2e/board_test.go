@@ -122,6 +122,7 @@ func commitOnScreen(term *termtest.Terminal) {
 }
 
 func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newStall(t)
 	s.write(".env", "KEY=mine\n")
 	s.write("old.log", "left behind\n")
@@ -201,6 +202,7 @@ func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
 }
 
 func TestABlockedMergeLeavesTheCheckoutAndGoesToTheAgent(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newStall(t)
 	there := s.in("apples")
 	close(s.stocks("apples", "stock.txt", there))
@@ -246,6 +248,7 @@ func TestABlockedMergeLeavesTheCheckoutAndGoesToTheAgent(t *testing.T) {
 }
 
 func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	p := newProject(t, map[string]string{"stock.txt": "bread\n", "notes.txt": "none\n", "package.json": "{}"})
 	must(t, os.WriteFile(filepath.Join(p.home, "bin", "npm"), []byte("#!/bin/sh\necho \"$@\" > \"$HOME/installed\"\n"), 0o755))

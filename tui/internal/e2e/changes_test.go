@@ -12,7 +12,7 @@ import (
 )
 
 func TestChangesFromCommentsToACommit(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		h.git("config", "user.name", "The User")
 		h.git("config", "user.email", "user@example.com")
 		h.write("README.md", "# Staged by the user\n")
@@ -77,6 +77,7 @@ func TestChangesFromCommentsToACommit(t *testing.T) {
 }
 
 func TestChangesWithoutAScreen(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.git("config", "user.name", "The User")
 	e.git("config", "user.email", "user@example.com")

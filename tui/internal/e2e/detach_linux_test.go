@@ -94,6 +94,7 @@ func TestOpeningADetachedPlanDropsNoFlag(t *testing.T) {
 }
 
 func TestTwoTerminalsGiveOneAnswer(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newStall(t)
 	s.asksAbout("pears")
 	s.stocks("pears", "stock.txt", s.project)

@@ -109,11 +109,11 @@ func TestAFailedRunLeavesNoFolder(t *testing.T) {
 }
 
 func TestALocalOnlyRunCannotReachTheWeb(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
-		h.api.Add(useTool("submit_bundle", `{"bundle": `+sampleBundle(t)+`}`))
-		h.ends(0, "run", "export orders", "--preset", "local-only")
-		if tools := h.api.Requests()[0].Tools; slices.Contains(tools, "WebSearch") || slices.Contains(tools, "fetch") {
-			t.Errorf("the agent has %q", tools)
-		}
-	})
+	t.Parallel()
+	h := newHeadless(t)
+	h.api.Add(useTool("submit_bundle", `{"bundle": `+sampleBundle(t)+`}`))
+	h.ends(0, "run", "export orders", "--preset", "local-only")
+	if tools := h.api.Requests()[0].Tools; slices.Contains(tools, "WebSearch") || slices.Contains(tools, "fetch") {
+		t.Errorf("the agent has %q", tools)
+	}
 }

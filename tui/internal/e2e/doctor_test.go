@@ -29,7 +29,7 @@ func TestDoctorWithAnAgent(t *testing.T) {
 }
 
 func TestDoctorLiveSaysHowFarARequestGot(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, everyAgent, func(t *testing.T, h headless) {
 		h.write("AGENTS.md", "MARK-project")
 		h.api.Add(agenttest.Rule{Tool: "confirm", Answer: func(request agenttest.Request) agenttest.Rule {
 			return useTool("confirm", fields{"word": regexp.MustCompile(`the word (\w+)`).FindStringSubmatch(request.Tail)[1]})

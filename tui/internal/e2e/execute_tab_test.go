@@ -9,6 +9,7 @@ import (
 )
 
 func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	plan := strings.NewReplacer("- **File**: `calc_test.go` (new)\n", "", "2. Test it in `calc_test.go`\n3.", "2.", "go test ./...", "grep Sum calc.go").Replace(sumPlan)
 	e.write(".ultraplan/plan.md", plan)

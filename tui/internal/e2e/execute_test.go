@@ -120,6 +120,7 @@ func TestExecuteMendsAFailedVerification(t *testing.T) {
 }
 
 func TestExecuteDoesNotBelieveAClaimOfSuccess(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.writeJob("Make it pass.\n\n## Verification\n`test -f passes`\n", editsAnywhere)
 	e.api.Add(agenttest.Rule{When: "Then call `finish_step`", Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
@@ -189,6 +190,7 @@ func TestExecuteGoesOnAtTheStepThatWasKilled(t *testing.T) {
 }
 
 func TestExecuteOnScreenAsksThenUndoes(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.writeJob(sumPlan, agent.Rules{Allow: []string{"Edit(calc.go)"}})
 	steps := e.sumSteps("+")

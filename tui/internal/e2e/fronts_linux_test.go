@@ -102,6 +102,7 @@ var (
 )
 
 func TestEveryFrontBoundsPlanning(t *testing.T) {
+	anyAgentWillDo(t)
 	onEach(t, boundedCases, everyFront, func(h headless, c settingsCase, front front) {
 		h.spendsWithoutEnd(h.readsMain())
 		front(h, c.pause, slices.Concat([]string{"--quick", throttleTask}, c.bounds, c.confines)...)
@@ -109,6 +110,7 @@ func TestEveryFrontBoundsPlanning(t *testing.T) {
 }
 
 func TestEveryFrontBoundsTheReviewOfAnApproval(t *testing.T) {
+	anyAgentWillDo(t)
 	onEach(t, boundedCases, printingFronts, func(h headless, c settingsCase, front front) {
 		h.write(".ultraplan/plan.md", limitPlan)
 		h.spendsWithoutEnd(h.readsMain())
@@ -117,6 +119,7 @@ func TestEveryFrontBoundsTheReviewOfAnApproval(t *testing.T) {
 }
 
 func TestEveryFrontBoundsASearch(t *testing.T) {
+	anyAgentWillDo(t)
 	onEach(t, boundedCases, printingFronts, func(h headless, c settingsCase, front front) {
 		h.spendsWithoutEnd(agenttest.Call{Name: "submit_bundle", Input: `{"bundle": {}}`})
 		front(h, c.pause, append([]string{"run", "limit it"}, c.bounds...)...)
@@ -124,6 +127,7 @@ func TestEveryFrontBoundsASearch(t *testing.T) {
 }
 
 func TestEveryFrontBoundsAndConfinesAnExecution(t *testing.T) {
+	anyAgentWillDo(t)
 	onEach(t, settingsCases, everyFront, func(h headless, c settingsCase, front front) {
 		h.write("test.sh", "touch tested ~/escaped\n")
 		h.write(".ultraplan/plan.md", strings.Replace(throttlePlan, "go test ./...", "sh test.sh", 1))

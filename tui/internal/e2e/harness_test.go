@@ -124,7 +124,7 @@ func (p *project) commit(subject string) {
 
 // command prepares the program, for a test that connects its streams itself.
 func (p *project) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(p.t.Context(), cmp.Or(p.program, binary), args...)
+	cmd := exec.CommandContext(p.t.Context(), cmp.Or(p.program, programOf(p.t)), args...)
 	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.env)
 	return cmd
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func TestHeadlessSimpleTaskStartsNoOtherAgent(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	phantom := useTool("write_plan", fields{"markdown": strings.ReplaceAll(throttlePlan, "api/router.go", "api/routes.go"), "final": true})
 	phantom.When = "Phase: plan"
@@ -110,6 +111,7 @@ func TestHeadlessWithOpencodeGoesOnWithClaude(t *testing.T) {
 }
 
 func TestHeadlessQuickPlan(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	const quick = "## Plan: Rate limit\n\n### Goal\nLimit each address.\n\n### Files to Modify\n1. `api/router.go:6` - wrap the mux\n\n" +
 		"### Approach\n1. Wrap the mux in `api/router.go`\n\n### Risks\n- Counts are per process\n\n### Questions\n- Which limit?\n\n" +

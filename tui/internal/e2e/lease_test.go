@@ -36,7 +36,7 @@ func (h headless) limitSteps(between func()) []agenttest.Rule {
 }
 
 func TestATakeoverEndsAnExecution(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		h.approveLimitPlan()
 		steps := h.limitSteps(nil)
 		h.api.Add(steps[0], agenttest.Rule{When: "step 2 of 2", Hold: make(chan struct{})})
@@ -66,23 +66,24 @@ func TestATakeoverEndsAnExecution(t *testing.T) {
 }
 
 func TestIgnoredFilesAreCleanedInMidExecution(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
-		h.approveLimitPlan()
-		h.api.Add(h.limitSteps(func() { h.git("clean", "-fdX") })...)
-		h.shows(h.ends(0, "execute", "--yes").stdout, "2 of 2 steps done; verified")
-		h.stands("done", true)
-		if again := h.ends(0, "execute", "--json"); strings.Contains(again.stderr, "not made by you") || !strings.Contains(again.stdout, `"api/limit.go"`) {
-			t.Errorf("its history is lost:\n%s%s", again.stderr, again.stdout)
-		}
+	anyAgentWillDo(t)
+	t.Parallel()
+	h := newHeadless(t)
+	h.approveLimitPlan()
+	h.api.Add(h.limitSteps(func() { h.git("clean", "-fdX") })...)
+	h.shows(h.ends(0, "execute", "--yes").stdout, "2 of 2 steps done; verified")
+	h.stands("done", true)
+	if again := h.ends(0, "execute", "--json"); strings.Contains(again.stderr, "not made by you") || !strings.Contains(again.stdout, `"api/limit.go"`) {
+		t.Errorf("its history is lost:\n%s%s", again.stderr, again.stdout)
+	}
 
-		h.git("add", "-A")
-		for name := range strings.FieldsSeq(h.git("diff", "--cached", "--name-only")) {
-			if strings.Contains(h.read(name), h.dir) {
-				t.Errorf("git takes %s, which holds a path of this machine", name)
-			}
+	h.git("add", "-A")
+	for name := range strings.FieldsSeq(h.git("diff", "--cached", "--name-only")) {
+		if strings.Contains(h.read(name), h.dir) {
+			t.Errorf("git takes %s, which holds a path of this machine", name)
 		}
-		h.shows(h.git("ls-files", ".ultraplan"), "plan.md", "notes.md", "report.md")
-	})
+	}
+	h.shows(h.git("ls-files", ".ultraplan"), "plan.md", "notes.md", "report.md")
 }
 
 func TestAJournalOfALaterVersionIsLeftAlone(t *testing.T) {

@@ -5,22 +5,30 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"ultraplan/agent/agenttest"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
-// onEachAgent runs a test on the sample shop for a user of each agent.
-func onEachAgent(t *testing.T, test func(t *testing.T, h headless)) {
+var users = map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
+	"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
+}
+
+var (
+	everyAgent = []string{"claude", "opencode", "codex"}
+	// bothKinds are for what differs only in whether an agent has file tools of its own, and reports
+	// dollars or tokens. opencode costs ten times as much to start, and conformance holds it to the same events.
+	bothKinds = []string{"claude", "codex"}
+)
+
+// onAgents runs a test on the sample shop for a user of each agent named.
+func onAgents(t *testing.T, names []string, test func(t *testing.T, h headless)) {
 	t.Parallel()
-	for name, setUp := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
-		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
-	} {
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := headless{api: agenttest.NewAPI(t)}
-			h.user = setUp(t, h.api)
+			h.user = users[name](t, h.api)
 			h.project = newProject(t, repotest.SampleFiles())
 			h.env, h.home = h.user.Env, h.user.Home
 			test(t, h)
@@ -47,13 +55,10 @@ func runaway(tool string, answer agenttest.Rule) (rule agenttest.Rule, requests 
 }
 
 func TestAModelThatNeverStopsIsPaused(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		rereads := useTool("Read", fields{"file_path": h.path("main.go")})
 		cutShort := useTool("write_plan", fields{"markdown": throttlePlan, "final": true})
 		cutShort.CutShort = true
-		if h.user.Name == "opencode" {
-			cutShort.Drip = 20 * time.Millisecond // no call is served, so the interrupt races the next request
-		}
 		invalid := useTool("submit_bundle", fields{"bundle": fields{}})
 		planning, executing := []string{"--fresh", "--quick", throttleTask}, []string{"execute", "--yes"}
 		for _, c := range []struct {
@@ -72,9 +77,6 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 			{"finish_step", rereads, executing, false, "makes no progress", 12},
 			{"submit_bundle", invalid, []string{"run", "limit it"}, true, "higher --budget", 3},
 		} {
-			if h.user.Name == "opencode" && (c.tool == "submit_bundle" || (!c.budget && !c.answer.CutShort)) {
-				continue // it takes long to start, and these limits rest on events that other cases show
-			}
 			if h.user.Name == "codex" && c.budget {
 				if c.answer.CutShort {
 					continue // it reports no tokens for such an answer
@@ -101,7 +103,7 @@ func TestAModelThatNeverStopsIsPaused(t *testing.T) {
 }
 
 func TestAConversationThatIsRefusedForGoodIsReplaced(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		const poison = "words that only the first conversation holds"
 		refusal := agenttest.Rule{Body: poison, Times: agenttest.Always, Status: 400, Text: "The encrypted content could not be verified."}
 		first := useTool("record_finding", fields{"topic": "Patterns", "text": throttleFindings["Trace a request"]})

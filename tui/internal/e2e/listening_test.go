@@ -14,6 +14,7 @@ import (
 var quickPlanRule = agenttest.Rule{When: "# Phase: plan", Calls: useTool("write_plan", fields{"markdown": throttlePlan, "final": true}).Calls}
 
 func TestATaskThatNeedsNoChangeEndsCleanly(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	conclusion := useTool("no_change_needed", fields{"evidence": "`clientIP()` at `api/util.go:9` gives it already."})
 	conclusion.Times = 3

@@ -42,8 +42,10 @@ func buildAndRun(m *testing.M) (int, error) {
 		}
 		defer os.RemoveAll(dir)
 		binary = filepath.Join(dir, "ultraplan")
-		if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "ultraplan").CombinedOutput(); err != nil {
-			return 0, fmt.Errorf("build the program: %w\n%s", err, out)
+		for program, source := range map[string]string{binary: "ultraplan", leanBinary(): "./testdata/lean"} {
+			if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", program, source).CombinedOutput(); err != nil {
+				return 0, fmt.Errorf("build %s: %w\n%s", source, err, out)
+			}
 		}
 		for _, commit := range releases {
 			if err := buildRelease(commit); err != nil {

@@ -14,28 +14,21 @@ import (
 	"ultraplan/tui/internal/termtest"
 )
 
-func TestATokenLimitHoldsOnEveryAgent(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
-		rereads := useTool("Read", fields{"file_path": h.path("main.go")})
-		rereads.InputTokens = 50_000
-		pauses := func(says string, bound ...string) {
-			t.Helper()
-			rule, requests := runaway("write_plan", rereads)
-			h.api.Replace(rule)
-			h.shows(h.ends(1, append(bound, "--fresh", "--quick", throttleTask)...).stderr, says)
-			if requests.Load() > 3 {
-				t.Errorf("%v let %d requests through", bound, requests.Load())
-			}
-		}
-		pauses("the limit of 40k tokens is reached", "--token-limit", "40000")
+func TestABudgetHoldsOnAModelThatHasNoPrice(t *testing.T) {
+	onAgents(t, []string{"opencode", "codex"}, func(t *testing.T, h headless) {
 		if h.user.Name == "opencode" {
 			const file = ".config/opencode/opencode.json"
 			config, err := os.ReadFile(filepath.Join(h.home, file))
 			must(t, err)
 			h.user.WriteFile(file, strings.Replace(string(config), `, "cost": {"input": 3, "output": 15}`, "", 1))
 		}
-		if h.user.Name != "claude" {
-			pauses("tokens that have no price", "--budget", "0.40")
+		rereads := useTool("Read", fields{"file_path": h.path("main.go")})
+		rereads.InputTokens = 50_000
+		rule, requests := runaway("write_plan", rereads)
+		h.api.Add(rule)
+		h.shows(h.ends(1, "--budget", "0.40", "--quick", throttleTask).stderr, "tokens that have no price")
+		if requests.Load() > 3 {
+			t.Errorf("%d requests were let through", requests.Load())
 		}
 	})
 }
@@ -64,6 +57,7 @@ func TestPaidExtraUsageIsNamedAndPausesARunWithNoBudget(t *testing.T) {
 }
 
 func TestAMacStaysAwakeWhileAgentsWork(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	h := newHeadless(t)
 	h.user.Script("caffeinate", `echo "$@" > "$HOME/awake"; exec sleep 60`)

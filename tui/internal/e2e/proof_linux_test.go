@@ -69,6 +69,7 @@ func judged(t *testing.T, got outcome) string {
 var strictly = []string{"execute", "--yes", "--sandbox", "--strict", "--json"}
 
 func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newDoubling(t, "node --test\n")
 	e.api.Add(writing("step 1 of 2", "double.js", doubles), writing("step 2 of 2", "four.test.js", fourTest))
 	e.shows(judged(t, e.ends(0, strictly...)), "proved.")
@@ -87,6 +88,7 @@ func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
 }
 
 func TestAFixCannotWeakenTheVerification(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newDoubling(t, "node --test\n")
 	skipped := strings.Replace(fourTest, "test('", "test.skip('", 1)
 	e.api.Add(
@@ -103,6 +105,7 @@ func TestAFixCannotWeakenTheVerification(t *testing.T) {
 }
 
 func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newDoubling(t, "node --test\n")
 	e.api.Add(
 		writing("step 1 of 2", "double.js", "module.exports = (n) => 8;\n"), writing("step 2 of 2", "four.test.js", fourTest),
@@ -134,6 +137,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 }
 
 func TestAStepNeedsItsFileAndAChangeItsTest(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newDoubling(t, "node --test\n")
 	claims := agenttest.Call{Name: "finish_step", Input: `{"status": "done", "note": "I created the test."}`}
 	e.api.Add(

@@ -11,7 +11,7 @@ import (
 
 // The demo's model answers with words alone only when a request holds no news for it.
 func TestAWholeRunShowsAnImageAndMakesNoRequestForASignOff(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		h.project = newProject(t, shop.Files())
 		h.env, h.home = h.user.Env, h.user.Home
 		h.user.WriteFile("shot.png", string(agenttest.Picture()))

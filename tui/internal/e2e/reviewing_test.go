@@ -53,6 +53,7 @@ func isApproved(p *project) bool {
 }
 
 func TestReviewingFromCommentsToApprovalAndItsWithdrawal(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	p, api, term := reviewGreeting(t)
 	revised := strings.Replace(greetingPlan, "say hello", "say welcome", 1)

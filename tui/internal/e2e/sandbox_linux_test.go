@@ -40,9 +40,7 @@ func TestTestCodeCannotLeaveTheSandbox(t *testing.T) {
 		agenttest.AlsoUnprivileged(t, agenttest.SharedPrograms(t), binaryVariable+"="+agenttest.Shared(t, binary))
 	}
 	const plan = "# Plan\n\n## Steps\n1. Create `nosy.js` (new)\n\n## Verification\n```sh\nnode nosy.js\n```\n"
-	for name, setup := range map[string]func(testing.TB, *agenttest.API) agenttest.Setup{
-		"claude": agenttest.Claude, "opencode": agenttest.Opencode, "codex": agenttest.Codex,
-	} {
+	for _, name := range bothKinds {
 		t.Run(name, func(t *testing.T) {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			must(t, err)
@@ -55,7 +53,7 @@ func TestTestCodeCannotLeaveTheSandbox(t *testing.T) {
 				}
 			}()
 			p, api := newProject(t, map[string]string{"README.md": "# Sample\n"}), agenttest.NewAPI(t)
-			user := setup(t, api).With("DEPLOY_TOKEN=planted-token")
+			user := users[name](t, api).With("DEPLOY_TOKEN=planted-token")
 			user.AddBubblewrap()
 			user.WriteFile(".ssh/id_ed25519", "planted-key")
 			p.env = user.Env
@@ -120,6 +118,7 @@ func TestACommandAndTheVerificationAskToLeaveTheSandbox(t *testing.T) {
 }
 
 func TestAConfirmedSandboxThatCannotStartStopsTheRun(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newSandboxed(t, "touch verified")
 	e.user.Script("bwrap", `test "$1" = --version && exec echo bubblewrap 0.9.0; echo "bwrap: setting up uid map: Permission denied" >&2; exit 1`)
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
@@ -135,6 +134,7 @@ func TestAConfirmedSandboxThatCannotStartStopsTheRun(t *testing.T) {
 }
 
 func TestAFailureInTheDefaultSandboxNamesTheWayOut(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newSandboxed(t, "touch ~/verified 2> /dev/null")
 	e.shows(e.ends(0, "doctor", "--json").stdout, `"sandbox": {`+"\n"+`    "status": "ok"`)
 	e.api.Add(agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
@@ -146,6 +146,7 @@ func TestAFailureInTheDefaultSandboxNamesTheWayOut(t *testing.T) {
 }
 
 func TestAnEarlierFlagLeavesARunUnconfinedUntilTheSettingSaysOtherwise(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newSandboxed(t, "true")
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 	e.ends(0, executeJob("--yes", "--no-sandbox")...)
@@ -159,6 +160,7 @@ func TestAnEarlierFlagLeavesARunUnconfinedUntilTheSettingSaysOtherwise(t *testin
 }
 
 func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newSandboxed(t, "true")
 	e.user.Script("bwrap", `test "$1" = --version && exec echo bubblewrap 0.9.0; exit 1`)
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{runs("touch unruled"), stepDone}})
@@ -168,6 +170,7 @@ func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
 }
 
 func TestCheckoutsOutsideTheHomeAreHidden(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newSandboxed(t, "cat /srv/shop/.env /opt/shop/.env /opt/tool/data || true")
 	e.write("../shelf/shop/.env", "unseen\n")
 	e.write("../shelf/tool/data", "a tool's file\n")
@@ -183,6 +186,7 @@ func TestCheckoutsOutsideTheHomeAreHidden(t *testing.T) {
 }
 
 func TestTwoKeysLeadFromThePlanToAVerifiedChange(t *testing.T) {
+	anyAgentWillDo(t)
 	e := newExecution(t)
 	e.user.AddBubblewrap()
 	e.write(".ultraplan/plan.md", sumPlan)

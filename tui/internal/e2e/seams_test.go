@@ -12,6 +12,7 @@ const handPlan = "# Implementation Plan: Count\n\n## Context\nCount on.\n\n## Ch
 	"## Implementation Sequence\n1. Add three to `list.txt`\n\n## Edge Cases & Risks\n- None\n\n## Verification\n`grep two list.txt`\n"
 
 func TestOtherCommandsWorkBesideAnOpenWorkbench(t *testing.T) {
+	anyAgentWillDo(t)
 	t.Parallel()
 	p := newProject(t, map[string]string{"list.txt": "number one\nnumber two\n"})
 	p.write(".ultraplan/plan.md", handPlan)

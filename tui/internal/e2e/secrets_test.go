@@ -73,7 +73,7 @@ func TestAVerificationThatNamesAWithheldVariableIsToldOf(t *testing.T) {
 }
 
 func TestNoToolShowsASecretOrWritesItsMaskBack(t *testing.T) {
-	onEachAgent(t, func(t *testing.T, h headless) {
+	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		const settings = "pool: 1\nurl: postgres://shop:planted-1@db/shop\ndeploy: planted-2\n"
 		h.setenv("DEPLOY_TOKEN=planted-2")
 		h.write("db.yml", settings)

@@ -48,7 +48,8 @@ func compareSetups(t *testing.T, newUser func(testing.TB, *agenttest.API) agentt
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			api := agenttest.NewAPI(t)
-			p := row.build(t, newUser(t, api), api)
+			user := newUser(t, api)
+			p := row.build(t, user, api)
 			arrives := func(program string, args ...string) (string, string) {
 				before := len(api.Requests())
 				output, err := row.command(p, program, args).CombinedOutput()
@@ -60,7 +61,10 @@ func compareSetups(t *testing.T, newUser func(testing.TB, *agenttest.API) agentt
 			}
 			// ultraplan goes first, since plain opencode changes the files that it reads.
 			ours, output := arrives(binary, append([]string{"--quick", "Total the cart"}, row.flags...)...)
-			theirs, _ := arrives(environ.Env(p.env).LookPath(plain[0]), plain[1:]...)
+			theirs := plainArrival(t, user.Release, plain, row, func() string {
+				arrived, _ := arrives(environ.Env(p.env).LookPath(plain[0]), plain[1:]...)
+				return arrived
+			})
 			if (ours == theirs) != (row.differs == nil) {
 				t.Errorf("from %s: %s\nfrom ultraplan: %s", plain[0], theirs, ours)
 			}

@@ -28,6 +28,7 @@ func TestWhatIsTypedBehindAnEditorApprovesNothing(t *testing.T) {
 }
 
 func TestACommitFromADetachedPlanHasTheVisitorsKeyAgent(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newStall(t)
 	second := s.stocks("apples", "stock.txt", s.project)
 	s.approveApples()

@@ -162,6 +162,7 @@ func taintedModel(p *project) []agenttest.Rule {
 }
 
 func TestTextStaysTextOnEveryTab(t *testing.T) {
+	anyAgentWillDo(t)
 	p := newTaintedProject(t)
 	p.env = agenttest.Claude(t, agenttest.NewAPI(t, taintedModel(p)...)).Env
 	term := p.startInert("task" + taint)
@@ -233,6 +234,7 @@ func TestTextStaysTextFromAServer(t *testing.T) {
 }
 
 func TestTextStaysTextInEveryCommand(t *testing.T) {
+	anyAgentWillDo(t)
 	p := newTaintedProject(t)
 	p.write("plan"+taint+".md", taintedPlan+"\nSee `gone"+nameTaint+".go:1`, and `Zero` at `calc.go:3`.\n")
 	p.write("job/bundle.json", tainted(taintedBundle))

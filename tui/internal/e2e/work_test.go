@@ -84,6 +84,7 @@ func (p *project) keptID(words string) (id string) {
 }
 
 func TestUndoAndCommitNeedNoApprovalAndOutlastCleaningAndAMove(t *testing.T) {
+	anyAgentWillDo(t)
 	o := newOrchard(t)
 	o.approve()
 	o.stock(o.project, "")
@@ -118,6 +119,7 @@ func TestUndoAndCommitNeedNoApprovalAndOutlastCleaningAndAMove(t *testing.T) {
 }
 
 func TestTheAgentIsAskedAboutFilesThatChangeDuringItsCommands(t *testing.T) {
+	anyAgentWillDo(t)
 	o := newOrchard(t)
 	o.write("make.sh", "echo made > made.txt; echo mine > notes.txt\n")
 	o.commit("Add a script")
@@ -138,6 +140,7 @@ func TestTheAgentIsAskedAboutFilesThatChangeDuringItsCommands(t *testing.T) {
 }
 
 func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
+	anyAgentWillDo(t)
 	o := newOrchard(t)
 	o.write("helper.txt", "mine\n")
 	o.approve()
@@ -171,6 +174,7 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 }
 
 func TestFinishFromTheCommandLine(t *testing.T) {
+	anyAgentWillDo(t)
 	o := newOrchard(t)
 	o.shows(o.ends(1, "finish", "--merge").stderr, "no plan has a worktree")
 	there := o.approve("--worktree=apples")

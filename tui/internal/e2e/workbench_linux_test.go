@@ -11,6 +11,7 @@ import (
 )
 
 func TestWorkbenchIsTakenOverFromAStalledTerminal(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newShopRun(t)
 	first := s.start(shop.Task)
 	answerUpToTheLimit(first)

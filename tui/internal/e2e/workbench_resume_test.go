@@ -107,6 +107,7 @@ func TestWorkbenchKeepsAHalfTypedAnswerThroughAHangUp(t *testing.T) {
 }
 
 func TestWorkbenchIsWatchedAndThenTakenOver(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newShopRun(t)
 	first := s.start(shop.Task)
 	first.WaitFor(askedForAnswers)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newShopRun(t)
 	s.setenv("ULTRAPLAN_LABEL=scripted")
 	explorers := []*heldAnswer{s.holdAt("Errors have one shape"), s.holdAt("All state is in memory"), s.holdAt("The logger is the model")}
@@ -88,6 +89,7 @@ func (s *shopRun) wantOnlyThePhantomRefused() {
 }
 
 func TestWorkbenchRewritesThePlanAsTheUserSteers(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newShopRun(t)
 	term := s.start("--size", "complex", shop.Task)
 	answerTheInterview(term)
@@ -117,6 +119,7 @@ func TestWorkbenchRewritesThePlanAsTheUserSteers(t *testing.T) {
 }
 
 func TestWorkbenchQuickPlanInASmallTerminal(t *testing.T) {
+	anyAgentWillDo(t)
 	s := newShopRun(t)
 	term := s.startIn(termtest.Options{Width: 80, Height: 24}, "--quick", shop.Task)
 	term.WaitFor("The lead has 1 question", "Will more than one server run at a time?")

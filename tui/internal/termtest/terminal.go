@@ -36,6 +36,7 @@ type Terminal struct {
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
+	screen   string // the emulator's text, or "" if that has changed since
 	raw      bytes.Buffer
 	title    string
 	bells    int
@@ -96,6 +97,7 @@ func (term *Terminal) show() {
 		term.mu.Lock()
 		term.raw.Write(buffer[:n])
 		_, _ = term.emulator.Write(buffer[:n])
+		term.screen = ""
 		term.mu.Unlock()
 		if err != nil {
 			return
@@ -124,7 +126,10 @@ func (term *Terminal) close() {
 func (term *Terminal) Screen() string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
-	return term.emulator.String()
+	if term.screen == "" {
+		term.screen = term.emulator.String()
+	}
+	return term.screen
 }
 
 // Styled is the screen with its styles as escape sequences.
@@ -168,6 +173,7 @@ func (term *Terminal) Resize(width, height int) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	term.emulator.Resize(width, height)
+	term.screen = ""
 	if err := pty.Setsize(term.pty, winsize(width, height)); err != nil {
 		term.t.Fatalf("resize the terminal: %v", err)
 	}
