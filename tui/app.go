@@ -20,10 +20,10 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/notify"
 	"ultraplan/tui/progress"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/visit"
 )
 
@@ -54,19 +54,19 @@ type Options struct {
 type App struct {
 	Exit
 	ctx     context.Context
-	host    *shell.Host
+	host    *frame.Host
 	options Options
-	area    shell.Area
+	area    frame.Area
 	board   *workspace.Board
 
 	benches   map[string]*workbench // by root
 	workbench *workbench            // the one last on show, or nil
 	unshow    func()                // is called when the screen on show is replaced
-	shell.Screen
+	frame.Screen
 }
 
 // New makes the screen. Its owner must Close it.
-func New(ctx context.Context, host *shell.Host, options Options) *App {
+func New(ctx context.Context, host *frame.Host, options Options) *App {
 	a := &App{ctx: ctx, host: host, options: options, unshow: func() {}, benches: map[string]*workbench{}}
 	a.Exit = Exit{host: host, held: options.Held, guest: options.Guest}
 	a.board = workspace.NewBoard(options.Workspace, options.Held)
@@ -75,7 +75,7 @@ func New(ctx context.Context, host *shell.Host, options Options) *App {
 	return a
 }
 
-// Init implements shell.Screen.
+// Init implements frame.Screen.
 func (a *App) Init() tea.Cmd {
 	switch opening := a.options.Opening; {
 	case opening == nil:
@@ -96,7 +96,7 @@ func (a *App) followUnseen() tea.Cmd {
 			return notify.Note{}, a.ctx.Err()
 		}
 	}
-	return shell.Go(next, func(note notify.Note, err error) tea.Cmd {
+	return frame.Go(next, func(note notify.Note, err error) tea.Cmd {
 		if err != nil {
 			return nil
 		}
@@ -108,13 +108,13 @@ func (a *App) followUnseen() tea.Cmd {
 	})
 }
 
-// Layout implements shell.Screen.
-func (a *App) Layout(area shell.Area) tea.Cmd {
+// Layout implements frame.Screen.
+func (a *App) Layout(area frame.Area) tea.Cmd {
 	a.area = area
 	return a.Screen.Layout(area)
 }
 
-// Actions implements shell.Screen.
+// Actions implements frame.Screen.
 func (a *App) Actions() []keys.Action {
 	actions := a.Screen.Actions()
 	if a.Typing() {
@@ -135,7 +135,7 @@ func isInput(msg tea.Msg) bool {
 }
 
 // show replaces the screen. Every workbench goes on working behind it.
-func (a *App) show(screen shell.Screen) tea.Cmd {
+func (a *App) show(screen frame.Screen) tea.Cmd {
 	defer a.unshow() // last, so that a plan that stays on show is never taken for unseen
 	a.Screen, a.unshow = screen, func() {}
 	a.host.Files, a.host.Attach = new(a.options.Workspace.Files()), nil
@@ -154,7 +154,7 @@ func (a *App) show(screen shell.Screen) tea.Cmd {
 
 func (a *App) showTasks(file track.File) tea.Cmd {
 	ctx, unwatch := context.WithCancel(a.ctx)
-	screen := shell.Alone("track", file.Name, progress.Track(ctx, a.host, file))
+	screen := frame.Alone("track", file.Name, progress.Track(ctx, a.host, file))
 	laidOut := a.show(screen)
 	a.unshow = unwatch
 	return tea.Batch(laidOut, screen.Init())
@@ -213,7 +213,7 @@ func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) t
 	}
 	opening.TakeOver = true
 	shown := a.offerPlans()
-	a.host.Show(shell.Dialog{
+	a.host.Show(frame.Dialog{
 		Title: "Go on with your settings?",
 		Body: "This plan runs in another process, without " + text.Line(unheeded) + ". Taking it over stops that process, " +
 			"and goes on here from what it has saved.",

@@ -11,8 +11,8 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // approver has the approval dialog, and prepares it while the user reads the plan.
@@ -33,7 +33,7 @@ func (a *approver) ask() tea.Cmd {
 	}
 	// The dialog opens at once, so that keys typed ahead reach it.
 	typedYes := false
-	waiting := a.host.Show(shell.Dialog{
+	waiting := a.host.Show(frame.Dialog{
 		Title: "Approve the plan?", Body: "Its references are being checked…",
 		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
 	})
@@ -46,7 +46,7 @@ func (a *approver) ask() tea.Cmd {
 		}
 		return now, err
 	}
-	return shell.Go(checked, func(now workspace.Snapshot, err error) tea.Cmd {
+	return frame.Go(checked, func(now workspace.Snapshot, err error) tea.Cmd {
 		stillOpen := waiting.Dismiss()
 		if !stillOpen && !typedYes {
 			return nil
@@ -97,7 +97,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	actions, effect := a.answers(now, granted, verb)
 	page.gap()
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
-	a.host.Show(shell.Dialog{
+	a.host.Show(frame.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
 		Actions: append(append(actions, a.mendActions(now)...), keys.No.Call(func() {}).Hidden()),
 	})

@@ -7,8 +7,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/workspace"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // Exit has the keys by which work is left behind, and says afterwards what the user chose.
@@ -22,7 +22,7 @@ type Exit struct {
 	// Visited are the options of a plan in another process, from which the user has quit, or nil.
 	Visited *workspace.Options
 
-	host  *shell.Host
+	host  *frame.Host
 	held  *workspace.Held
 	guest bool
 }
@@ -60,7 +60,7 @@ func (e *Exit) quit() tea.Cmd {
 	}
 	body += " Running ultraplan again goes on from here.\n\nLeft running, the work takes up its present turn again with no terminal. " +
 		"It waits at any question, prompt or approval, and 'ultraplan stop' ends it."
-	e.host.Show(shell.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
+	e.host.Show(frame.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
 		keys.Yes.Do(func() tea.Cmd { return tea.Quit }).As("quit"),
 		keys.LeaveRunning.Do(func() tea.Cmd {
 			e.LeaveRunning = true
@@ -73,16 +73,16 @@ func (e *Exit) quit() tea.Cmd {
 
 // Leavable is a screen of one held plan, with the keys of Exit.
 type Leavable struct {
-	shell.Screen
+	frame.Screen
 	Exit
 }
 
 // NewLeavable adds those keys to a screen.
-func NewLeavable(host *shell.Host, held *workspace.Held, screen shell.Screen) *Leavable {
+func NewLeavable(host *frame.Host, held *workspace.Held, screen frame.Screen) *Leavable {
 	return &Leavable{Screen: screen, Exit: Exit{host: host, held: held}}
 }
 
-// Actions implements shell.Screen.
+// Actions implements frame.Screen.
 func (l *Leavable) Actions() []keys.Action {
 	if l.Typing() {
 		return l.Screen.Actions()

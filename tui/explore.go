@@ -8,8 +8,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -58,7 +58,7 @@ func (e *exploreTab) Actions() []keys.Action {
 }
 
 func (e *exploreTab) editMission(index int, mission string) {
-	prompt := shell.Prompt{Title: fmt.Sprintf("Mission of explorer-%d", index+1), Placeholder: "What should it find out?", Value: mission}
+	prompt := frame.Prompt{Title: fmt.Sprintf("Mission of explorer-%d", index+1), Placeholder: "What should it find out?", Value: mission}
 	if e.now.WasFinal {
 		prompt.Hint = "The lead will write the plan again once this is explored."
 	}

@@ -13,8 +13,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // This file ends a plan that has a worktree: merged, kept as a branch, or discarded.
@@ -76,7 +76,7 @@ func (a *App) offerEndings(entry workspace.Entry) {
 	for i, action := range actions {
 		actions[i] = action.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
 	}
-	a.host.Show(shell.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: strings.Join(page.rows, "\n"), Actions: actions})
+	a.host.Show(frame.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: strings.Join(page.rows, "\n"), Actions: actions})
 }
 
 // merge gives git the terminal if it signs, since it may then ask for a passphrase.
@@ -105,14 +105,14 @@ func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
 		case errors.Is(err, context.Canceled):
 			a.host.Say("Nothing was merged.")
 		default:
-			a.host.Show(shell.Dialog{Title: "Nothing was merged", Body: text.Safe(sentence(err.Error()))})
+			a.host.Show(frame.Dialog{Title: "Nothing was merged", Body: text.Safe(sentence(err.Error()))})
 		}
 		return nil
 	}
 	if !options.Repo.AsUser().Signs(a.ctx) {
 		return wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", slow, done)
 	}
-	return shell.OffScreen(a.host, func() (string, error) { return slow(a.ctx) }, done)
+	return frame.OffScreen(a.host, func() (string, error) { return slow(a.ctx) }, done)
 }
 
 func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
@@ -128,7 +128,7 @@ func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
 	}).As("hand it to the agent").Unless(w.Options().Agent == nil, "there is no agent")
 	body := fmt.Sprintf("%s.\n\n%s and your checkout are as they were. The agent can mend it in the worktree, or you can merge %[2]s there yourself.",
 		text.Line(blocked.Error()), text.Line(blocked.Base))
-	a.host.Show(shell.Dialog{Title: "Nothing was merged", Body: body, Actions: []keys.Action{hand}})
+	a.host.Show(frame.Dialog{Title: "Nothing was merged", Body: body, Actions: []keys.Action{hand}})
 }
 
 // remove removes a plan's worktree. It asks first if a branch or uncommitted work goes with it. merged says what came before, if anything.
@@ -138,7 +138,7 @@ func (a *App) remove(entry workspace.Entry, ending workspace.Ending, merged stri
 	return wait(a, "Removing the worktree", "Looking for uncommitted work…", look, func(removal workspace.Removal, err error) tea.Cmd {
 		switch {
 		case err != nil:
-			a.host.Show(shell.Dialog{Title: "The worktree stays", Body: strings.TrimSpace(merged + "\n\n" + text.Safe(sentence(err.Error())))})
+			a.host.Show(frame.Dialog{Title: "The worktree stays", Body: strings.TrimSpace(merged + "\n\n" + text.Safe(sentence(err.Error())))})
 		case removal.Warning() == "":
 			return a.removeNow(removal, merged)
 		default:
@@ -169,7 +169,7 @@ func (a *App) removeNow(removal workspace.Removal, merged string) tea.Cmd {
 		if fitsARow := len(a.Said) < 78; fitsARow {
 			a.host.Say(a.Said)
 		} else {
-			a.host.Show(shell.Dialog{Title: "The plan is finished", Body: a.Said})
+			a.host.Show(frame.Dialog{Title: "The plan is finished", Body: a.Said})
 		}
 		return board
 	})

@@ -10,8 +10,8 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -49,7 +49,7 @@ func (a *approver) prepare() tea.Cmd {
 	a.grants = pending
 	var made *grants
 	board := a.board()
-	return shell.Do(func() { made = a.previewOf(now, board) }, func() tea.Cmd {
+	return frame.Do(func() { made = a.previewOf(now, board) }, func() tea.Cmd {
 		*pending = *made
 		return nil
 	})

@@ -10,8 +10,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -59,7 +59,7 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 			t.redo(func(p workspace.Planning) error { return p.RetryLane(lane.ID, "") })
 			return
 		}
-		prompt := shell.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
+		prompt := frame.Prompt{Title: "Reply to " + lane.ID, Hint: text.Safe(lane.Note), Placeholder: "It starts again, with your reply"}
 		t.askText("reply-"+lane.ID, prompt, func(p workspace.Planning, reply string) error { return p.RetryLane(lane.ID, reply) })
 	}
 	stop := func(p workspace.Planning) error { return p.StopLane(lane.ID) }
@@ -93,7 +93,7 @@ func (t *tab) chooseSize() {
 		}
 		items = append(items, fmt.Sprintf("%s: %s explorers, %s", size, explorers, text.Count(designers, "designer")))
 	}
-	t.host.Choose(shell.Menu{
+	t.host.Choose(frame.Menu{
 		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),
 		OnPick: func(i int) tea.Cmd {
 			if state.Sizes[i] != t.now.Size {

@@ -16,15 +16,15 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // launcher asks for a task, and is the board: the current plan of each worktree, and below them the earlier plans.
 type launcher struct {
 	app  *App
-	area shell.Area
+	area frame.Area
 
 	current  workspace.Snapshot // this checkout's plan, as it was when the launcher opened
 	compared bool               // its Stale is known
@@ -35,7 +35,7 @@ type launcher struct {
 	window   widget.Cursor // among their rows
 	moved    bool          // the user has moved the cursor, or the entries are in their order
 
-	task      *shell.Field
+	task      *frame.Field
 	given     bool // the task came from the command line
 	browsing  bool // the user came for the plans
 	typing    bool
@@ -67,13 +67,13 @@ func (l *launcher) Init() tea.Cmd {
 	l.typing = nothingToOffer || askedForNew || hasDraft
 	where := a.options.Earlier
 	where.Task = l.task.Value()
-	find := shell.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
+	find := frame.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
 	find = tea.Batch(l.poll(0), find, l.compare())
 	git := l.current.Git
 	if git == nil || !options.Repo.IsGit() {
 		return find
 	}
-	return tea.Batch(find, shell.Go(func() (int, error) { return options.Repo.History().CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
+	return tea.Batch(find, frame.Go(func() (int, error) { return options.Repo.History().CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
 		l.since = n // history that was rewritten leaves nothing to count
 		return nil
 	}))
@@ -87,7 +87,7 @@ func (l *launcher) compare() tea.Cmd {
 	}
 	ctx, options := l.app.ctx, l.app.options.Workspace
 	look := func() (workspace.Snapshot, error) { return workspace.Look(ctx, options) }
-	return shell.Go(look, func(now workspace.Snapshot, err error) tea.Cmd {
+	return frame.Go(look, func(now workspace.Snapshot, err error) tea.Cmd {
 		if !l.app.host.Fail(err) {
 			l.current, l.compared = now, true
 		}
@@ -109,7 +109,7 @@ func (l *launcher) poll(after time.Duration) tea.Cmd {
 		time.Sleep(after)
 		return board.Entries(ctx), ctx.Err()
 	}
-	return shell.Go(read, func(entries []workspace.Entry, err error) tea.Cmd {
+	return frame.Go(read, func(entries []workspace.Entry, err error) tea.Cmd {
 		if err != nil || l.app.Screen != l {
 			return nil
 		}
@@ -168,7 +168,7 @@ func (l *launcher) offersWorktree() bool {
 	return unfinished && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
 }
 
-func (l *launcher) Layout(area shell.Area) tea.Cmd {
+func (l *launcher) Layout(area frame.Area) tea.Cmd {
 	l.area = area
 	return nil
 }
@@ -189,25 +189,25 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (l *launcher) Status() shell.Status {
+func (l *launcher) Status() frame.Status {
 	entry, _ := l.entry()
 	switch {
 	case l.typing && l.app.options.Worktree != nil:
-		return shell.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". It gets a worktree of its own."}
+		return frame.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". It gets a worktree of its own."}
 	case l.typing && l.offersWorktree():
-		return shell.Status{Text: "A plan is unfinished here. The new one can get a worktree, or take its place."}
+		return frame.Status{Text: "A plan is unfinished here. The new one can get a worktree, or take its place."}
 	case l.typing && l.own().Task != "":
-		return shell.Status{Text: "Starting this archives the current plan, which can be resumed later."}
+		return frame.Status{Text: "Starting this archives the current plan, which can be resumed later."}
 	case l.typing:
-		return shell.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". Planning changes none of your files."}
+		return frame.Status{Text: "Describe the change, and press " + keys.Submit.Key() + ". Planning changes none of your files."}
 	case entry.Missing:
-		return shell.Status{Text: "Its worktree is gone. " + keys.Branch.Key() + " keeps or discards its branch."}
+		return frame.Status{Text: "Its worktree is gone. " + keys.Branch.Key() + " keeps or discards its branch."}
 	case elsewhere(entry) && entry.Outlives:
-		return shell.Status{Text: fmt.Sprintf("This plan runs in process %d. Opening it interrupts nothing.", entry.PID)}
+		return frame.Status{Text: fmt.Sprintf("This plan runs in process %d. Opening it interrupts nothing.", entry.PID)}
 	case elsewhere(entry):
-		return shell.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", entry.PID)}
+		return frame.Status{Text: fmt.Sprintf("This plan is open in another terminal (process %d). Watch it, or take over?", entry.PID)}
 	}
-	return shell.Status{Text: "Continue a plan, or start fresh?"}
+	return frame.Status{Text: "Continue a plan, or start fresh?"}
 }
 
 func (l *launcher) selected() earlier.Plan {
@@ -332,7 +332,7 @@ func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
 		page := page{theme: l.area.Theme, width: a.host.Width()}
 		page.item(page.theme.Accent.Render(keys.NewWorktree.Key()+"  "), plain, "Give the new task a worktree and a branch of its own, so that both go on. Your uncommitted work stays behind.")
 		page.item(page.theme.Accent.Render(keys.ArchiveCurrent.Key()+"  "), plain, "Archive “"+text.Clip(own.Plan.Title, 60)+"”, and plan here. "+cost)
-		a.host.Show(shell.Dialog{Title: "This checkout has an unfinished plan", Body: strings.Join(page.rows, "\n"), Actions: []keys.Action{
+		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: strings.Join(page.rows, "\n"), Actions: []keys.Action{
 			keys.NewWorktree.Do(func() tea.Cmd { return a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
 		}})
 	case title != "":

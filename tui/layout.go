@@ -8,8 +8,8 @@ import (
 
 	"ultraplan/agent/job"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -20,7 +20,7 @@ const (
 	splitWidth = 100
 )
 
-// size is the part of a shell.Area that can be compared.
+// size is the part of a frame.Area that can be compared.
 type size struct {
 	Width, Height int
 	Focused       bool
@@ -29,11 +29,11 @@ type size struct {
 // layout is how the room is shared at present.
 type layout struct {
 	split     bool
-	shown     shell.Pane
+	shown     frame.Pane
 	tab, plan size
 }
 
-func (b *workbench) Layout(area shell.Area) tea.Cmd {
+func (b *workbench) Layout(area frame.Area) tea.Cmd {
 	b.area, b.layout = area, layout{}
 	return b.arrange()
 }
@@ -63,8 +63,8 @@ func (b *workbench) arrange() tea.Cmd {
 	return tea.Batch(next.shown.Layout(b.themed(next.tab)), b.plan.Layout(b.themed(next.plan)))
 }
 
-func (b *workbench) themed(s size) shell.Area {
-	return shell.Area{Theme: b.area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
+func (b *workbench) themed(s size) frame.Area {
+	return frame.Area{Theme: b.area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
 }
 
 func (b *workbench) View() string {
@@ -72,14 +72,14 @@ func (b *workbench) View() string {
 	l := b.layout
 	switch {
 	case l.split:
-		plan := shell.Frame(b.plan, b.themed(l.plan))
-		for i, row := range shell.Frame(l.shown, b.themed(l.tab)) {
+		plan := frame.Around(b.plan, b.themed(l.plan))
+		for i, row := range frame.Around(l.shown, b.themed(l.tab)) {
 			rows = append(rows, row+plan[i])
 		}
 	case b.onPlan:
-		rows = append(rows, shell.Frame(b.plan, b.themed(l.plan))...)
+		rows = append(rows, frame.Around(b.plan, b.themed(l.plan))...)
 	default:
-		rows = append(rows, shell.Frame(l.shown, b.themed(l.tab))...)
+		rows = append(rows, frame.Around(l.shown, b.themed(l.tab))...)
 	}
 	return strings.Join(rows, "\n")
 }

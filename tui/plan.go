@@ -7,7 +7,7 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/reader"
+	"ultraplan/tui/planpane"
 )
 
 // This file connects the plan pane to the workspace.
@@ -16,13 +16,13 @@ const commentDraft = "comment"
 
 var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead: "the lead", state.ByUser: "you"}
 
-func planContent(now workspace.Snapshot) reader.Content {
-	content := reader.Content{
+func planContent(now workspace.Snapshot) planpane.Content {
+	content := planpane.Content{
 		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
 		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt, AnyLength: now.Adopted,
 	}
 	for _, revision := range now.Revisions {
-		content.Revisions = append(content.Revisions, reader.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})
+		content.Revisions = append(content.Revisions, planpane.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})
 	}
 	if !now.WasFinal {
 		content.Report.Reading.Doubts = nil // a draft has no steps yet, which is no fault

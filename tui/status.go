@@ -7,14 +7,14 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
-	"ultraplan/tui/shell"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/status"
 )
 
 // Status is what is happening or what is waited for, whichever tab is on show.
-func (b *workbench) Status() shell.Status {
+func (b *workbench) Status() frame.Status {
 	if b.workspace == nil {
-		return shell.Status{Text: "Opening the plan…", Busy: true, Brief: true}
+		return frame.Status{Text: "Opening the plan…", Busy: true, Brief: true}
 	}
 	shown := b.workStatus()
 	if own := b.plan.Status(); b.onPlan && own.Text != "" {
@@ -25,7 +25,7 @@ func (b *workbench) Status() shell.Status {
 	return shown
 }
 
-func (b *workbench) workStatus() shell.Status {
+func (b *workbench) workStatus() frame.Status {
 	planning, ofPlanning := status.OfPlanning(b.now)
 	if !ofPlanning {
 		tab := b.speakingTab()

@@ -6,8 +6,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/agent/workspace"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -16,16 +16,16 @@ var watchingReason = "you are only watching; press " + keys.TakeOver.Key() + " t
 // tab is the base of the planning tabs: a text that scrolls.
 type tab struct {
 	*openPlan
-	area   shell.Area
+	area   frame.Area
 	scroll widget.Scroll
 }
 
 func (t *tab) Init() tea.Cmd          { return nil }
 func (t *tab) Typing() bool           { return false }
-func (t *tab) Status() shell.Status   { return shell.Status{} }
+func (t *tab) Status() frame.Status   { return frame.Status{} }
 func (t *tab) Actions() []keys.Action { return widget.Moves(t.area.Height, t.scroll.Move) }
 
-func (t *tab) Layout(area shell.Area) tea.Cmd {
+func (t *tab) Layout(area frame.Area) tea.Cmd {
 	t.area = area
 	return nil
 }
@@ -47,7 +47,7 @@ func (t *tab) show(p *page) string {
 func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
 	p := &page{theme: t.area.Theme, width: t.host.Width()}
 	write(p)
-	t.host.Show(shell.Dialog{Title: title, Body: strings.Join(p.rows, "\n"), Actions: actions})
+	t.host.Show(frame.Dialog{Title: title, Body: strings.Join(p.rows, "\n"), Actions: actions})
 }
 
 // withAgent turns an action off where there is no agent to carry it out.
@@ -56,7 +56,7 @@ func (d *openPlan) withAgent(action keys.Action) keys.Action {
 }
 
 // askText opens a prompt whose text is kept under key until send has taken it.
-func (d *openPlan) askText(key string, prompt shell.Prompt, send func(workspace.Planning, string) error) {
+func (d *openPlan) askText(key string, prompt frame.Prompt, send func(workspace.Planning, string) error) {
 	planning := d.workspace.Planning()
 	prompt.ForAgent, prompt.Draft = true, d.workspace.Draft(key)
 	prompt.Send = func(value string) error { return send(planning, value) }
@@ -78,7 +78,7 @@ type placeholder struct {
 }
 
 func (p *placeholder) Title() string        { return p.title }
-func (p *placeholder) Status() shell.Status { return shell.Status{Text: p.words} }
+func (p *placeholder) Status() frame.Status { return frame.Status{Text: p.words} }
 
 func (p *placeholder) View() string {
 	page := p.page()

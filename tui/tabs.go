@@ -9,9 +9,9 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
+	"ultraplan/tui/bundlepane"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/progress"
-	"ultraplan/tui/review"
-	"ultraplan/tui/shell"
 )
 
 // tabEntry is a row of the table of tabs.
@@ -19,7 +19,7 @@ type tabEntry struct {
 	name  string
 	phase state.Phase // whose work it shows; the first tab of a phase is the one that the work leads to
 	// pane is what the tab has at present.
-	pane func() shell.Pane
+	pane func() frame.Pane
 	// show, which may be nil, brings it up to date after every key and message. inFront means that it is the tab on show.
 	show func(news workspace.News, inFront bool) tea.Cmd
 	// passedBy, which may be nil, reports whether its phase had no work in a plan.
@@ -37,7 +37,7 @@ func (b *workbench) newTabs() tabTable {
 	base := tab{openPlan: &b.openPlan}
 	b.interview, b.run = &interviewTab{tab: base}, progress.New(b.host, b.workspace)
 	b.run.OnCaveat = func() { b.calledAgain = true }
-	bundle := review.New(b.ctx, b.host, b.workspace, review.Options{
+	bundle := bundlepane.New(b.ctx, b.host, b.workspace, bundlepane.Options{
 		PlanIsExport: true, Empty: "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
 	})
 	noRun := &placeholder{tab: base, title: "Execute", words: "Once the plan is approved and its bundle confirmed, it is carried out here, step by step."}
@@ -63,18 +63,18 @@ func (b *workbench) newTabs() tabTable {
 		},
 		{
 			name: "Execute", phase: state.Execute,
-			pane: func() shell.Pane { return cmp.Or(b.run.StepsPane(), shell.Pane(noRun)) },
+			pane: func() frame.Pane { return cmp.Or(b.run.StepsPane(), frame.Pane(noRun)) },
 			show: func(news workspace.News, _ bool) tea.Cmd { return b.run.Show(b.now, news) },
 		},
 		{
 			name: "Changes", phase: state.Done, wide: true,
-			pane: func() shell.Pane { return cmp.Or(b.run.ChangesPane(), shell.Pane(noChanges)) },
+			pane: func() frame.Pane { return cmp.Or(b.run.ChangesPane(), frame.Pane(noChanges)) },
 			show: func(_ workspace.News, inFront bool) tea.Cmd { return b.run.RefreshChanges(inFront) },
 		},
 	}
 }
 
-func always(pane shell.Pane) func() shell.Pane { return func() shell.Pane { return pane } }
+func always(pane frame.Pane) func() frame.Pane { return func() frame.Pane { return pane } }
 
 // of is the index of a phase's tab.
 func (t tabTable) of(phase state.Phase) int {

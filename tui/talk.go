@@ -12,8 +12,8 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // This file has the user's messages to the lead, and its answers.
@@ -23,7 +23,7 @@ const messageDraft = "message"
 // compose opens the box for a message to the lead, which is kept as it is typed.
 func (d *openPlan) compose() {
 	now := d.now
-	prompt := shell.Prompt{Title: "Message to the lead", Placeholder: "A question, or anything it should know; @ names a file"}
+	prompt := frame.Prompt{Title: "Message to the lead", Placeholder: "A question, or anything it should know; @ names a file"}
 	switch {
 	case now.Halt.Is(job.Stalled):
 		prompt.Title = "Reply to the lead"
@@ -58,7 +58,7 @@ func (d *openPlan) showAnswers(news []state.Exchange) {
 		p := page{theme: d.host.Theme(), width: d.host.Width()}
 		p.exchanges(news)
 		reply := d.withAgent(keys.Message.Call(d.compose)).As("reply")
-		d.host.Show(shell.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
+		d.host.Show(frame.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
 	}
 }
 

@@ -10,16 +10,16 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
 	"ultraplan/plan/state"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/planpane"
 	"ultraplan/tui/progress"
-	"ultraplan/tui/reader"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // openPlan is what the tabs share: the workspace to command, and its latest snapshot to draw.
 type openPlan struct {
-	host      *shell.Host
+	host      *frame.Host
 	workspace *workspace.Workspace // nil while the plan opens
 	now       workspace.Snapshot
 	tabs      tabTable
@@ -44,12 +44,12 @@ type workbench struct {
 	cancel  context.CancelFunc
 	options workspace.Options
 
-	plan      *reader.Pane
+	plan      *planpane.Pane
 	interview *interviewTab
 	run       *progress.Pane
 	approver  approver
 
-	area   shell.Area
+	area   frame.Area
 	layout layout
 	focus
 	unheard unheard
@@ -75,11 +75,11 @@ func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) 
 
 // makePanes is called before the plan is open, for the first frame, and again once it is.
 func (b *workbench) makePanes() {
-	options := reader.Options{Path: b.options.Store().PlanPath(), Repo: b.now.Repo}
+	options := planpane.Options{Path: b.options.Store().PlanPath(), Repo: b.now.Repo}
 	if w := b.workspace; w != nil {
 		options.Backend, options.Lead, options.Draft = w.Planning(), w.Planning(), w.Draft(commentDraft)
 	}
-	b.plan, b.tabs, b.layout = reader.New(b.host, options), b.newTabs(), layout{}
+	b.plan, b.tabs, b.layout = planpane.New(b.host, options), b.newTabs(), layout{}
 }
 
 // enter opens the plan in the background. One that is only watched lasts as long as the workbench.
@@ -90,7 +90,7 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 		}
 		return b.app.options.Held.Enter(b.options, opening)
 	}
-	return shell.Slow(b.host, open, func(opened *workspace.Workspace, err error) tea.Cmd {
+	return frame.Slow(b.host, open, func(opened *workspace.Workspace, err error) tea.Cmd {
 		if err != nil || b.ctx.Err() != nil {
 			if b.app.forget(b) {
 				return b.app.notOpened(opening, err)
@@ -98,7 +98,7 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 			b.host.Fail(err)
 			return nil
 		}
-		changes := shell.Redraw(b.ctx, opened.Changes())
+		changes := frame.Redraw(b.ctx, opened.Changes())
 		opened.Attend()
 		b.workspace, b.now = opened, opened.Snapshot()
 		b.makePanes()
@@ -120,7 +120,7 @@ func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
 
 // awaitTakeover leaves the plan once another process has asked for it.
 func (b *workbench) awaitTakeover() tea.Cmd {
-	return shell.Do(func() { <-b.workspace.Context().Done() }, func() tea.Cmd {
+	return frame.Do(func() { <-b.workspace.Context().Done() }, func() tea.Cmd {
 		if b.workspace.TakenOver() && b.app.forget(b) {
 			b.host.Dismiss()
 			b.host.Say("Another ultraplan took that plan over. Everything was saved.")
@@ -142,7 +142,7 @@ func (b *workbench) findRelated() tea.Cmd {
 		time.Sleep(100 * time.Millisecond) // in a small repository the survey is in before the first frame is out
 		return earlier.Find(b.ctx, r, where)
 	}
-	return shell.Go(find, func(plans []earlier.Plan, _ error) tea.Cmd {
+	return frame.Go(find, func(plans []earlier.Plan, _ error) tea.Cmd {
 		// This is only a hint, so a failure waits for the list itself.
 		b.interview.related = len(slices.DeleteFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current || p.Kind == earlier.Archived }))
 		return nil
@@ -154,7 +154,7 @@ func (b *workbench) close() { b.cancel() }
 
 func (b *workbench) Init() tea.Cmd { return nil }
 
-func (b *workbench) focused() shell.Pane {
+func (b *workbench) focused() frame.Pane {
 	if b.onPlan {
 		return b.plan
 	}

@@ -13,8 +13,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // This file makes worktrees, and opens the plans in them.
@@ -22,8 +22,8 @@ import (
 // wait shows a dialog while slow work runs. esc ends the work's context.
 func wait[T any](a *App, title, body string, work func(context.Context) (T, error), done func(T, error) tea.Cmd) tea.Cmd {
 	ctx, cancel := context.WithCancel(a.ctx)
-	shown := a.host.Show(shell.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Call(cancel).As("stop")}})
-	return shell.Slow(a.host, func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+	shown := a.host.Show(frame.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Call(cancel).As("stop")}})
+	return frame.Slow(a.host, func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
 		cancel()
 		shown.Dismiss()
 		return done(result, err)
@@ -44,7 +44,7 @@ func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name
 	return wait(a, "A worktree", "Checking it out…", work, func(made workspace.Worktree, err error) tea.Cmd {
 		if errors.Is(err, repo.ErrBranchTaken) {
 			back := a.notOpened(opening, nil)
-			a.host.Ask(shell.Prompt{
+			a.host.Ask(frame.Prompt{
 				Title: "Another name for the worktree", Hint: sentence(text.Line(err.Error())), Value: strings.TrimPrefix(made.Branched.Branch, workspace.BranchPrefix) + "-2",
 				OnSubmit: func(name string) (tea.Cmd, error) { return a.inWorktree(from, opening, name), nil },
 			})
@@ -75,7 +75,7 @@ func (a *App) offerInstall(made workspace.Worktree, then func() tea.Cmd) {
 	}
 	body := slices.Concat([]string{"The worktree is " + text.Line(made.Options.Repo.Root) + "."}, made.Notes,
 		[]string{"", "It has no dependencies yet. The command runs as you, with the network and the project's own scripts."})
-	a.host.Show(shell.Dialog{Title: "Run " + made.Install + " first?", Body: strings.Join(body, "\n"), Actions: []keys.Action{
+	a.host.Show(frame.Dialog{Title: "Run " + made.Install + " first?", Body: strings.Join(body, "\n"), Actions: []keys.Action{
 		keys.Yes.Do(install).As("run it"), keys.No.Do(then).As("go on without"), keys.Back.Do(then).Hidden(),
 	}})
 }
@@ -119,7 +119,7 @@ func (a *App) openAsking(options workspace.Options, opening workspace.Opening) t
 			return nil
 		}
 	}
-	a.host.Show(shell.Dialog{
+	a.host.Show(frame.Dialog{
 		Title: "Use this setting?", Body: settings[at].Describe(settings[at].File) + "\n\n" + workspace.SettingWarning,
 		Actions: []keys.Action{
 			keys.Yes.Do(answer(workspace.Use)).As("use it"), keys.No.Do(answer(workspace.Ignore)).As("ignore it"),

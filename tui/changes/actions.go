@@ -10,8 +10,8 @@ import (
 
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -149,7 +149,7 @@ func (p *Pane) toggleSeen() {
 
 func (p *Pane) chooseFile() {
 	files := p.loaded.Files
-	menu := shell.Menu{Title: "Files", Index: p.list.Index, OnPick: func(i int) tea.Cmd {
+	menu := frame.Menu{Title: "Files", Index: p.list.Index, OnPick: func(i int) tea.Cmd {
 		same := func(f work.File) bool { return f.Path == files[i].Path && f.Owner == files[i].Owner }
 		if at := slices.IndexFunc(p.loaded.Files, same); at >= 0 {
 			p.openFile(at)
@@ -168,7 +168,7 @@ func (p *Pane) chooseScope() {
 		scopes = append(scopes, work.Scope{Step: step.Number})
 		labels = append(labels, text.Clip(step.Title, 300))
 	}
-	p.host.Choose(shell.Menu{
+	p.host.Choose(frame.Menu{
 		Title: "Show the changes of", Items: labels, Index: max(slices.Index(scopes, p.wanted), 0),
 		OnPick: func(i int) tea.Cmd { return p.Show(scopes[i]) },
 	})

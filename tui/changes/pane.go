@@ -16,9 +16,9 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/work"
 	"ultraplan/tui/comments"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -43,7 +43,7 @@ type Backend interface {
 type Options struct {
 	Root    string // of the tree, for the editor
 	Backend Backend
-	Draft   shell.Draft // of a comment
+	Draft   frame.Draft // of a comment
 	// Actions, which may be nil, are the owner's keys, given the file on the screen and the hunk under the cursor. Either may be nil.
 	Actions func(file *work.File, hunk *diff.Hunk) []keys.Action
 }
@@ -70,16 +70,16 @@ type Content struct {
 	Caveats []state.Caveat
 
 	Headline  string // how the work stands
-	Status    shell.Status
+	Status    frame.Status
 	ReadOnly  string // why nothing may be changed now, if so
 	NoSending string // why comments cannot be sent now, if so
 }
 
 // Pane shows the changes, one file at a time.
 type Pane struct {
-	host     *shell.Host
+	host     *frame.Host
 	options  Options
-	area     shell.Area
+	area     frame.Area
 	renderer *markdown.Renderer
 
 	content Content
@@ -112,12 +112,12 @@ type loaded struct {
 	done           bool
 }
 
-var _ shell.Pane = (*Pane)(nil)
+var _ frame.Pane = (*Pane)(nil)
 
 // New returns a pane that is empty until SetContent.
-func New(host *shell.Host, options Options) *Pane {
+func New(host *frame.Host, options Options) *Pane {
 	p := &Pane{host: host, options: options}
-	p.area = shell.Area{Theme: theme.New(true), Width: 76, Height: 18}
+	p.area = frame.Area{Theme: theme.New(true), Width: 76, Height: 18}
 	p.renderer = markdown.NewRenderer(p.area.Theme)
 	p.pager = widget.Pager{Count: func() int { return p.page.count() }, Rows: p.itemRows, Height: p.bodyHeight}
 	p.comments = comments.Editor{
@@ -181,7 +181,7 @@ func (p *Pane) load() tea.Cmd {
 	if open := p.comments.Open; open != nil {
 		all = state.WithComment(all, open.Comment)
 	}
-	return shell.Do(func() {
+	return frame.Do(func() {
 		if filesDue {
 			next = loadFiles(backend, scope)
 		}
@@ -275,8 +275,8 @@ func (p *Pane) Init() tea.Cmd {
 	return p.load()
 }
 
-// Layout implements shell.Pane.
-func (p *Pane) Layout(area shell.Area) tea.Cmd {
+// Layout implements frame.Pane.
+func (p *Pane) Layout(area frame.Area) tea.Cmd {
 	if !area.Theme.Same(p.area.Theme) {
 		p.renderer = markdown.NewRenderer(area.Theme)
 		if p.page != nil {
@@ -305,7 +305,7 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	return p.settle()
 }
 
-// Typing implements shell.Pane.
+// Typing implements frame.Pane.
 func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
 
 // settle ends every change: it keeps the cursor on the screen, and has what is on
@@ -322,7 +322,7 @@ func (p *Pane) settle() tea.Cmd {
 	p.styling = true
 	renderer := p.renderer
 	var lines []markdown.Line
-	return shell.Do(func() { lines = chunk.highlight(renderer) }, func() tea.Cmd {
+	return frame.Do(func() { lines = chunk.highlight(renderer) }, func() tea.Cmd {
 		p.styling = false
 		chunk.side.styled[chunk.number] = lines
 		return p.settle()

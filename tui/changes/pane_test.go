@@ -19,8 +19,8 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
 )
 
@@ -86,8 +86,8 @@ func (d *driver) file(path, before, after string) work.File {
 }
 
 func (d *driver) open(width, height int) {
-	d.pane = New(&shell.Host{}, Options{Backend: d, Draft: d.draft})
-	d.run(d.pane.Layout(shell.Area{Theme: theme.New(true), Width: width, Height: height, Focused: true}))
+	d.pane = New(&frame.Host{}, Options{Backend: d, Draft: d.draft})
+	d.run(d.pane.Layout(frame.Area{Theme: theme.New(true), Width: width, Height: height, Focused: true}))
 	d.run(d.pane.SetContent(d.content))
 }
 

@@ -11,8 +11,8 @@ import (
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -77,12 +77,12 @@ func (p *Pane) Title() string {
 }
 
 // Status says what the pane waits for.
-func (p *Pane) Status() shell.Status {
+func (p *Pane) Status() frame.Status {
 	switch status := p.comments.Status(); {
 	case status.Text != "":
 		return status
 	case p.loading && (!p.loaded.done || p.wanted != p.loaded.scope):
-		return shell.Status{Text: "Comparing the files", Busy: true}
+		return frame.Status{Text: "Comparing the files", Busy: true}
 	}
 	return p.content.Status
 }

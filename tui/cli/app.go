@@ -12,8 +12,8 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/notify"
-	"ultraplan/tui/shell"
 )
 
 // app is what every command shares. By the time that a command runs, -C has
@@ -29,12 +29,12 @@ type app struct {
 }
 
 // show runs a screen.
-func (a *app) show(ctx context.Context, host *shell.Host, screen shell.Screen) error {
+func (a *app) show(ctx context.Context, host *frame.Host, screen frame.Screen) error {
 	return showWith(ctx, host, screen, a.shellOptions())
 }
 
-func (a *app) shellOptions() shell.Options {
-	return shell.Options{Theme: a.settings.Theme, Notify: a.notifySettings()}
+func (a *app) shellOptions() frame.Options {
+	return frame.Options{Theme: a.settings.Theme, Notify: a.notifySettings()}
 }
 
 func (a *app) notifySettings() notify.Settings {
@@ -51,9 +51,9 @@ func (a *app) notifyEnd(ctx context.Context, task, words string) {
 	}
 }
 
-func showWith(ctx context.Context, host *shell.Host, screen shell.Screen, options shell.Options) error {
+func showWith(ctx context.Context, host *frame.Host, screen frame.Screen, options frame.Options) error {
 	if userState, err := disk.UserState(); err == nil { // otherwise no draft is kept either
 		host.Pastes = new(userState.Sub("drafts/pastes"))
 	}
-	return shell.Run(ctx, host, screen, options)
+	return frame.Run(ctx, host, screen, options)
 }

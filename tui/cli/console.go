@@ -15,7 +15,7 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
-	"ultraplan/tui/shell"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/wording"
 )
 
@@ -73,7 +73,7 @@ func (c *console) terminal() bool {
 
 // agrees asks a question, and reports whether the answer is a yes.
 func (c *console) agrees(ctx context.Context, question string) bool {
-	shell.DropTyped(c.stdin) // only what is typed after the question answers it
+	frame.DropTyped(c.stdin) // only what is typed after the question answers it
 	fmt.Fprint(c.stderr, question)
 	answer := make(chan string, 1)
 	go func() {

@@ -15,8 +15,8 @@ import (
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
 	"ultraplan/tui"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/progress"
-	"ultraplan/tui/shell"
 )
 
 type executeFlags struct {
@@ -151,9 +151,9 @@ func (c *executeCommand) executeOnScreen(ctx context.Context, w *workspace.Works
 		err = c.flags.order().Give(w.Execution())
 	}
 	if err == nil {
-		host := &shell.Host{Files: new(w.Options().Files()), Attach: w.Attach}
+		host := &frame.Host{Files: new(w.Options().Files()), Attach: w.Attach}
 		var gone bool
-		gone, err = c.showExecution(ctx, w, host, shell.Alone("execute", run.Task, progress.Alone(host, w)))
+		gone, err = c.showExecution(ctx, w, host, frame.Alone("execute", run.Task, progress.Alone(host, w)))
 		if gone {
 			return err
 		}
@@ -172,7 +172,7 @@ func (c *executeCommand) executeOnScreen(ctx context.Context, w *workspace.Works
 }
 
 // showExecution runs the screen. gone means that the work went on without it, as only a repository's plan can.
-func (c *executeCommand) showExecution(ctx context.Context, w *workspace.Workspace, host *shell.Host, screen shell.Screen) (gone bool, err error) {
+func (c *executeCommand) showExecution(ctx context.Context, w *workspace.Workspace, host *frame.Host, screen frame.Screen) (gone bool, err error) {
 	if !w.Snapshot().Planned {
 		screenCtx, leave := context.WithCancel(ctx)
 		defer leave()

@@ -12,8 +12,8 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/tui"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/notify"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/visit"
 )
 
@@ -76,7 +76,7 @@ func (h *holder) opened(w *workspace.Workspace) {
 func (h *holder) serve(v visit.Visit, w *workspace.Workspace) {
 	defer h.visitors.Add(-1)
 	v.Serve(h.visitCtx, func(ctx context.Context, terminal *os.File, env []string) visit.End {
-		host, options := &shell.Host{}, h.app.shellOptions()
+		host, options := &frame.Host{}, h.app.shellOptions()
 		options.Terminal, options.Notify.Env = terminal, env
 		screen := tui.New(ctx, host, tui.Options{
 			Workspace: w.Options(), Opening: &workspace.Opening{}, Held: h.Held, Guest: true, Label: os.Getenv("ULTRAPLAN_LABEL"),
@@ -118,7 +118,7 @@ func (h *holder) notify(now workspace.Snapshot, standing workspace.Standing) {
 }
 
 // show runs the process's own screen, until it ends or its terminal is lost.
-func (h *holder) show(host *shell.Host, screen shell.Screen) error {
+func (h *holder) show(host *frame.Host, screen frame.Screen) error {
 	defer h.leaveScreen()
 	defer context.AfterFunc(h.app.hangup, h.leaveScreen)()
 	return h.app.show(h.screenCtx, host, screen)

@@ -18,8 +18,8 @@ import (
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/tui/review"
-	"ultraplan/tui/shell"
+	"ultraplan/tui/bundlepane"
+	"ultraplan/tui/frame"
 )
 
 // reviewFlags are the flags that `run` and `review` share.
@@ -153,9 +153,9 @@ func (a *app) reviewBundle(ctx context.Context, opened workspace.BundleFolder, o
 	options.Headless = true
 	w := workspace.OpenToReview(ctx, options, opened)
 	if onScreen {
-		host := &shell.Host{}
-		pane := review.Alone(w.Context(), host, w, review.Options{PlanIsExport: ofWorkbench, AfterConfirm: tea.Quit})
-		err = a.show(ctx, host, shell.Alone("review", w.Snapshot().Bundle.Content.Task, pane))
+		host := &frame.Host{}
+		pane := bundlepane.Alone(w.Context(), host, w, bundlepane.Options{PlanIsExport: ofWorkbench, AfterConfirm: tea.Quit})
+		err = a.show(ctx, host, frame.Alone("review", w.Snapshot().Bundle.Content.Task, pane))
 	} else {
 		err = a.printBundle(w, flags.yes)
 	}

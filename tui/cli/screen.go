@@ -7,12 +7,12 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/tui"
-	"ultraplan/tui/shell"
+	"ultraplan/tui/frame"
 )
 
 // workbench runs the screen of planning.
 func (a *app) workbench(ctx context.Context, options tui.Options) error {
-	host, holder := &shell.Host{}, a.newHolder(ctx)
+	host, holder := &frame.Host{}, a.newHolder(ctx)
 	defer holder.close()
 	screenCtx, closed := context.WithCancel(ctx)
 	defer closed()

@@ -18,8 +18,8 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/progress"
-	"ultraplan/tui/shell"
 )
 
 type trackFlags struct {
@@ -84,8 +84,8 @@ func (c *trackCommand) track(ctx context.Context, args []string) error {
 	if c.terminal() && !c.flags.json && !changes {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		host := &shell.Host{}
-		return c.show(ctx, host, shell.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
+		host := &frame.Host{}
+		return c.show(ctx, host, frame.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
 	}
 	if err := tickTasks(file, list, c.flags); err != nil {
 		return err

@@ -15,8 +15,8 @@ import (
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
-	"ultraplan/tui/shell"
-	"ultraplan/tui/viewer"
+	"ultraplan/tui/frame"
+	"ultraplan/tui/planfile"
 )
 
 type viewCommand struct{ *app }
@@ -50,7 +50,7 @@ repository that holds it, or else the one that you are in.`,
 }
 
 // viewOptions finds the plan and its repository as check does.
-func viewOptions(name string, flags checkFlags) (options viewer.Options, err error) {
+func viewOptions(name string, flags checkFlags) (options planfile.Options, err error) {
 	options.Repo, err = checkedRepo(name, flags)
 	if err != nil {
 		return options, err
@@ -70,11 +70,11 @@ func viewOptions(name string, flags checkFlags) (options viewer.Options, err err
 	return options, err
 }
 
-func (c *viewCommand) view(ctx context.Context, options viewer.Options) error {
+func (c *viewCommand) view(ctx context.Context, options planfile.Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	host := &shell.Host{Files: &attach.Source{Repo: options.Repo, Home: home()}}
-	pane, err := viewer.Open(ctx, host, options)
+	host := &frame.Host{Files: &attach.Source{Repo: options.Repo, Home: home()}}
+	pane, err := planfile.Open(ctx, host, options)
 	if err != nil {
 		return badInput(err)
 	}
@@ -86,7 +86,7 @@ func (c *viewCommand) view(ctx context.Context, options viewer.Options) error {
 	if !c.terminal() {
 		return badInput(errors.New("view needs a terminal; without one, 'ultraplan check' gives the plan's findings"))
 	}
-	shown := c.show(ctx, host, shell.Alone("view", options.Path, pane))
+	shown := c.show(ctx, host, frame.Alone("view", options.Path, pane))
 	// A signal may mean that nobody is left to read them, so they stay for the next run.
 	keep := ctx.Err() != nil
 	return errors.Join(shown, pane.Finish(keep, func(batch string) error {

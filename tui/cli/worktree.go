@@ -9,7 +9,7 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/tui/shell"
+	"ultraplan/tui/frame"
 )
 
 // apartFlags are for work apart from this checkout, or from this terminal.
@@ -54,7 +54,7 @@ func (a *app) makeWorktree(ctx context.Context, from workspace.Options, opening 
 	case !asks:
 		a.warn("Note: it has no dependencies yet; run '%s' there.", made.Install)
 	case a.agrees(ctx, fmt.Sprintf("Run '%s' there first, as you and with the network? [y/N] ", made.Install)):
-		defer shell.DropTyped(a.stdin)
+		defer frame.DropTyped(a.stdin)
 		install := made.InstallCommand()
 		install.Stdin, install.Stdout, install.Stderr = a.stdin, a.stderr, a.stderr
 		if err := install.Run(); err != nil {

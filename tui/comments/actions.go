@@ -5,8 +5,8 @@ import (
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // Page is a pane at one moment, as the comment keys need it.
@@ -51,7 +51,7 @@ func (e *Editor) Actions(page Page) []keys.Action {
 
 func (e *Editor) copyUnsent(page Page) tea.Cmd {
 	count := text.Count(len(comment.Unsent(*e.List)), "comment")
-	return shell.Slow(e.Host, page.Batch, func(batch string, err error) tea.Cmd {
+	return frame.Slow(e.Host, page.Batch, func(batch string, err error) tea.Cmd {
 		if e.Host.Fail(err) {
 			return nil
 		}
@@ -72,14 +72,14 @@ func (e *Editor) Send(send func() error, done string) {
 }
 
 // Status tells of a comment that is being typed, or of sending. At other times it is empty.
-func (e *Editor) Status() shell.Status {
+func (e *Editor) Status() frame.Status {
 	switch {
 	case e.Open != nil:
-		return shell.Status{Text: "Your comment is saved as you type."}
+		return frame.Status{Text: "Your comment is saved as you type."}
 	case e.sending:
-		return shell.Status{Text: "Sending the comments", Busy: true}
+		return frame.Status{Text: "Sending the comments", Busy: true}
 	}
-	return shell.Status{}
+	return frame.Status{}
 }
 
 func (e *Editor) pick(page Page, run func(comment.Placed) tea.Cmd) tea.Cmd {
@@ -106,7 +106,7 @@ func (e *Editor) choose(title string, among []comment.Placed, receiver bool, run
 	for i, c := range among {
 		labels[i] = label(c, receiver)
 	}
-	e.Host.Choose(shell.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd {
+	e.Host.Choose(frame.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd {
 		return tea.Batch(run(among[i]), e.Settle())
 	}})
 }

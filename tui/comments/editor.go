@@ -11,8 +11,8 @@ import (
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // Store keeps comments. Its methods are commands.
@@ -24,9 +24,9 @@ type Store interface {
 
 // Editor writes, changes and deletes the comments of one pane.
 type Editor struct {
-	Host  *shell.Host
+	Host  *frame.Host
 	Store Store
-	Draft shell.Draft // of the comment that is being typed
+	Draft frame.Draft // of the comment that is being typed
 	// List points to the pane's comments. The editor replaces the slice when one is
 	// saved or deleted, and then calls Changed.
 	List    *[]comment.Comment
@@ -39,7 +39,7 @@ type Editor struct {
 	Open *comment.Placed
 
 	sending bool
-	field   *shell.Field
+	field   *frame.Field
 	closed  comment.Placed // the last that was closed, for keys that come before it is located
 }
 
@@ -136,7 +136,7 @@ func (e *Editor) Placed(located []comment.Placed) (all []comment.Placed) {
 }
 
 // FieldRows draws the open field under its title.
-func (e *Editor) FieldRows(area shell.Area) []string {
+func (e *Editor) FieldRows(area frame.Area) []string {
 	t := area.Theme
 	title := t.Accent.Render("» Comment on " + strings.ToLower(e.Open.Lines()) + " ")
 	rule := t.Border.Render(strings.Repeat("─", max(area.Width-lipgloss.Width(title), 0)))

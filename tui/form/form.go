@@ -9,15 +9,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/plan/ask"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // Options connect a form to its owner.
 type Options struct {
-	Host  *shell.Host
-	Draft shell.Draft // of these very questions
+	Host  *frame.Host
+	Draft frame.Draft // of these very questions
 	// Send is a command. Once it is given, the form takes no key unless it fails.
 	Send func(answers []ask.Answer) error
 }
@@ -28,7 +28,7 @@ type Form struct {
 	questions []ask.Question
 	options   Options
 	draft     draft
-	field     *shell.Field
+	field     *frame.Field
 	scroll    widget.Scroll
 	sent      bool
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/plan/ask"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/theme"
 )
 
@@ -36,7 +36,7 @@ func (f *filling) Save(typed string) error {
 
 func fill(questions []ask.Question, draft string) *filling {
 	f := &filling{saved: draft}
-	f.Form = New(questions, Options{Host: &shell.Host{}, Draft: f, Send: func(answers []ask.Answer) error {
+	f.Form = New(questions, Options{Host: &frame.Host{}, Draft: f, Send: func(answers []ask.Answer) error {
 		f.sent = fmt.Sprintf("%q", answers)
 		return nil
 	}})

@@ -9,8 +9,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/track"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -20,11 +20,11 @@ var (
 	noAgent = "there is no agent; do the step yourself and tick it"
 )
 
-// Actions implements shell.Pane.
+// Actions implements frame.Pane.
 func (p *Pane) Actions() []keys.Action {
 	switch {
 	case p.problem != nil:
-		again := func() tea.Cmd { return shell.Do(p.workspace.TryAgain, func() tea.Cmd { return nil }) }
+		again := func() tea.Cmd { return frame.Do(p.workspace.TryAgain, func() tea.Cmd { return nil }) }
 		return []keys.Action{keys.StepStart.Do(again).As("try again")}
 	case !p.ready():
 		return nil

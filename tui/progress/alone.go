@@ -5,8 +5,8 @@ import (
 
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // twoPanes shows a run's two panes in turn, on a screen that has no tabs.
@@ -14,20 +14,20 @@ type twoPanes struct {
 	run       *Pane
 	now       workspace.Snapshot
 	onChanges bool
-	area      shell.Area
-	laidOut   shell.Pane // the last that was told the area
+	area      frame.Area
+	laidOut   frame.Pane // the last that was told the area
 }
 
 // Alone is the pane of a workspace's run, which must be open, and at a key its Changes pane.
 // A run that is ready starts as by the start key. Going back to planning quits.
-func Alone(host *shell.Host, w *workspace.Workspace) shell.Pane {
+func Alone(host *frame.Host, w *workspace.Workspace) frame.Pane {
 	t := &twoPanes{run: New(host, w)}
 	t.run.afterReplan = tea.Quit
 	t.run.OnCaveat = func() { t.onChanges = true }
 	return t
 }
 
-func (t *twoPanes) front() shell.Pane {
+func (t *twoPanes) front() frame.Pane {
 	if t.onChanges {
 		return t.run.changes
 	}
@@ -36,7 +36,7 @@ func (t *twoPanes) front() shell.Pane {
 
 func (t *twoPanes) Init() tea.Cmd {
 	w := t.run.workspace
-	follow := shell.Redraw(w.Context(), w.Changes())
+	follow := frame.Redraw(w.Context(), w.Changes())
 	shown := t.Refresh()
 	if now := t.run.now; now.Stage == execute.Ready && now.Halt == nil && now.AgentName != "" {
 		t.run.command(start)
@@ -49,7 +49,7 @@ func (t *twoPanes) Typing() bool               { return t.front().Typing() }
 func (t *twoPanes) Title() string              { return t.front().Title() }
 func (t *twoPanes) View() string               { return t.front().View() }
 
-func (t *twoPanes) Layout(area shell.Area) tea.Cmd {
+func (t *twoPanes) Layout(area frame.Area) tea.Cmd {
 	t.area, t.laidOut = area, t.front()
 	return tea.Batch(t.run.Layout(area), t.front().Layout(area))
 }
@@ -68,7 +68,7 @@ func (t *twoPanes) Refresh() tea.Cmd {
 	return tea.Batch(append(cmds, t.run.RefreshChanges(t.onChanges))...)
 }
 
-func (t *twoPanes) Status() shell.Status {
+func (t *twoPanes) Status() frame.Status {
 	if own := t.front().Status(); own.Text != "" {
 		return own
 	}

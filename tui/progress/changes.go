@@ -11,15 +11,15 @@ import (
 	"ultraplan/plan/diff"
 	"ultraplan/plan/work"
 	"ultraplan/tui/changes"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/status"
 )
 
 // This file connects the Changes pane to the run.
 
 // ChangesPane is the run's Changes pane, or nil until the run is open.
-func (p *Pane) ChangesPane() shell.Pane {
+func (p *Pane) ChangesPane() frame.Pane {
 	if p.changes == nil {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (p *Pane) askForMessage() {
 	case s.Next > 0:
 		hint = fmt.Sprintf("It gets this with step %d, and the work goes on.", s.Next)
 	}
-	p.host.Ask(shell.Prompt{
+	p.host.Ask(frame.Prompt{
 		Title: "Message to the executing agent", Hint: hint, Placeholder: "what should change, or a question; @ names a file", ForAgent: true,
 		Draft: p.draft("message"), Send: p.workspace.Execution().Tell,
 	})

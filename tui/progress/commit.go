@@ -15,8 +15,8 @@ import (
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/wording"
 )
 
@@ -81,7 +81,7 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 	if proposal.Branch != "" {
 		where = "on the new branch " + proposal.Branch
 	}
-	c.host.Show(shell.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
+	c.host.Show(frame.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
 		confirm,
 		keys.CommitWith.Do(func() tea.Cmd { return c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
 		c.caveatAction(),
@@ -141,7 +141,7 @@ func (c *committer) commitBody(proposal execute.Proposal) string {
 
 func (c *committer) editMessage(proposal execute.Proposal) {
 	draft := c.draft("commit message")
-	c.host.Ask(shell.Prompt{
+	c.host.Ask(frame.Prompt{
 		Title: "The commit's message", Value: strings.TrimSpace(proposal.Commits[0].Message), Draft: draft,
 		OnSubmit: func(edited string) (tea.Cmd, error) {
 			if edited == "" {
@@ -158,7 +158,7 @@ func (c *committer) editMessage(proposal execute.Proposal) {
 
 func (c *committer) nameBranch(proposal execute.Proposal) {
 	request := proposal.Request
-	c.host.Ask(shell.Prompt{
+	c.host.Ask(frame.Prompt{
 		Title: "The new branch", Hint: "With no name, the commit is made where you are.", Value: cmp.Or(request.Branch, text.Slug(proposal.Commits[0].Subject())),
 		OnSubmit: func(name string) (tea.Cmd, error) {
 			request.Branch = name
@@ -176,9 +176,9 @@ func (c *committer) commit(proposal execute.Proposal) tea.Cmd {
 		return nil
 	}
 	if proposal.Signs {
-		return shell.OffScreen(c.host, commit, show)
+		return frame.OffScreen(c.host, commit, show)
 	}
-	return shell.Slow(c.host, commit, show)
+	return frame.Slow(c.host, commit, show)
 }
 
 func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
@@ -201,7 +201,7 @@ func (c *committer) showRefusal(refusal *repo.UserGitError, made int) {
 		return e.Tell(execute.RefusalMessage(mask.Text(refusal.Output)))
 	}
 	send := c.action(keys.StepFix, hand).As("hand it to the agent")
-	c.host.Show(shell.Dialog{
+	c.host.Show(frame.Dialog{
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,
 		Actions: []keys.Action{send.Unless(c.byHand(), "there is no agent")},
 	})

@@ -12,9 +12,9 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
-	"ultraplan/tui/shell"
 )
 
 // maxDetailed is how many files a step's details draw.
@@ -54,7 +54,7 @@ func (p *Pane) showDetails(step execute.Step, files []work.File) {
 		rows = append(rows, "", t.Muted.Render(fmt.Sprintf("The Changes tab has these and %s.", text.Count(more, "more file"))))
 	}
 	title := fmt.Sprintf("Details of %s: %s", strings.ToLower(step.Name), step.State)
-	p.host.Show(shell.Dialog{Title: title, Body: strings.Join(rows, "\n")})
+	p.host.Show(frame.Dialog{Title: title, Body: strings.Join(rows, "\n")})
 }
 
 // maxRendered is how many items of a report are styled. The rest, which is commands' output, shows plain.
@@ -82,7 +82,7 @@ func (p *Pane) showReport() tea.Cmd {
 			p.host.Say("there is no report yet; it is written whenever work stops")
 		} else if !p.host.Fail(err) {
 			copyText := func() tea.Cmd { return p.host.Copy(execute.PullRequestText(source), "the pull request's text") }
-			p.host.Show(shell.Dialog{
+			p.host.Show(frame.Dialog{
 				Title: folder.Path(execute.ReportFile), Body: strings.Join(rows, "\n"),
 				Actions: []keys.Action{keys.CopyReport.Do(copyText)},
 			})
@@ -92,14 +92,14 @@ func (p *Pane) showReport() tea.Cmd {
 }
 
 func (p *Pane) askToRetry(step execute.Step) {
-	p.ask(shell.Prompt{
+	p.ask(frame.Prompt{
 		Title: fmt.Sprintf("Retry step %d", step.Number), Hint: text.Line(step.Note), Placeholder: "advice for the agent (optional)",
 		Send: func(advice string) error { return p.workspace.Execution().Retry(step.Number, advice) },
 	})
 }
 
 func (p *Pane) askToReplan() {
-	p.ask(shell.Prompt{
+	p.ask(frame.Prompt{
 		Title:       "Back to planning",
 		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
 		Placeholder: "what should change (optional)",

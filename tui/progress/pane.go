@@ -6,8 +6,8 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/tui/changes"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/status"
 	"ultraplan/tui/widget"
 )
@@ -37,7 +37,7 @@ type Pane struct {
 }
 
 // New makes the pane of a workspace's run. It is empty until Show, and starts nothing.
-func New(host *shell.Host, w *workspace.Workspace) *Pane {
+func New(host *frame.Host, w *workspace.Workspace) *Pane {
 	p := &Pane{subject: subject{host: host, workspace: w, now: workspace.Run{Setup: &workspace.Setup{}}}, ticking: map[int]bool{}}
 	p.request.subject, p.undo.subject = &p.subject, &p.subject
 	p.commit = committer{subject: &p.subject, caveatAction: p.caveatAction}
@@ -84,7 +84,7 @@ func (p *Pane) begin() tea.Cmd {
 }
 
 // StepsPane is this pane, or nil while there is no run to show and none is due.
-func (p *Pane) StepsPane() shell.Pane {
+func (p *Pane) StepsPane() frame.Pane {
 	if p.changes == nil && !p.opening && p.problem == nil {
 		return nil
 	}
@@ -94,11 +94,11 @@ func (p *Pane) StepsPane() shell.Pane {
 // ready reports whether the run on show is the one to command.
 func (p *Pane) ready() bool { return p.changes != nil && !p.opening && p.problem == nil }
 
-// Init implements shell.Pane.
+// Init implements frame.Pane.
 func (p *Pane) Init() tea.Cmd { return nil }
 
-// Layout implements shell.Pane.
-func (p *Pane) Layout(area shell.Area) tea.Cmd {
+// Layout implements frame.Pane.
+func (p *Pane) Layout(area frame.Area) tea.Cmd {
 	p.area = area
 	return nil
 }
@@ -113,10 +113,10 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// Typing implements shell.Pane.
+// Typing implements frame.Pane.
 func (p *Pane) Typing() bool { return p.request.form != nil && p.request.form.Typing() }
 
-// Title implements shell.Pane.
+// Title implements frame.Pane.
 func (p *Pane) Title() string {
 	switch {
 	case !p.ready():
@@ -128,14 +128,14 @@ func (p *Pane) Title() string {
 }
 
 // Status says what the run does, or what it waits for.
-func (p *Pane) Status() shell.Status {
+func (p *Pane) Status() frame.Status {
 	switch {
 	case p.problem != nil:
-		return shell.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
+		return frame.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
 	case !p.ready():
-		return shell.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
+		return frame.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
 	case p.preparing != "" && p.now.Request == nil:
-		return shell.Status{Text: p.preparing, Busy: true}
+		return frame.Status{Text: p.preparing, Busy: true}
 	}
 	return status.OfRun(p.now)
 }

@@ -10,8 +10,8 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // This file shows the proof and the caveats.
@@ -47,7 +47,7 @@ func (p *Pane) nextCaveat() tea.Cmd {
 	if !hasLines || caveat.Output != "" {
 		next := p.caveatAction().As("next caveat").Unless(len(all) == 1, "this is the only caveat")
 		body := strings.TrimSpace(text.Line(caveat.String()) + "\n\n" + strings.ReplaceAll(text.Safe(caveat.Output), "\t", "    "))
-		p.host.Show(shell.Dialog{Title: title, Body: body, Actions: []keys.Action{next}})
+		p.host.Show(frame.Dialog{Title: title, Body: body, Actions: []keys.Action{next}})
 	}
 	if !hasLines {
 		return nil

@@ -11,9 +11,9 @@ import (
 	"ultraplan/plan/ask"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/form"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
@@ -84,7 +84,7 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 func (r *request) refuse() {
 	send := r.replier()
 	r.refusing = true
-	r.ask(shell.Prompt{
+	r.ask(frame.Prompt{
 		Title: "Refuse the call", Hint: text.Line(r.now.Request.Call), Placeholder: "why, or what to do instead (optional)",
 		Send: func(reason string) error { return send(execute.Reply{Reason: reason}) },
 	})

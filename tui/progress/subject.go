@@ -7,15 +7,15 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // subject is what the parts of the pane share: the workspace to command, and its run as last seen.
 type subject struct {
-	host      *shell.Host
+	host      *frame.Host
 	workspace *workspace.Workspace
-	area      shell.Area
+	area      frame.Area
 	now       workspace.Run
 	preparing string // what a dialog waits for
 }
@@ -35,10 +35,10 @@ func (s *subject) action(key keys.Binding, give func(workspace.Execution) error)
 }
 
 // draft keeps the text that is being typed for a purpose.
-func (s *subject) draft(purpose string) shell.Draft { return s.workspace.Draft(text.Hash(purpose)) }
+func (s *subject) draft(purpose string) frame.Draft { return s.workspace.Draft(text.Hash(purpose)) }
 
 // ask opens a prompt for the agent, whose half-typed text outlives esc and a crash.
-func (s *subject) ask(prompt shell.Prompt) {
+func (s *subject) ask(prompt frame.Prompt) {
 	prompt.ForAgent, prompt.Draft = true, s.draft(prompt.Title+prompt.Hint)
 	s.host.Ask(prompt)
 }
@@ -50,7 +50,7 @@ func prepare[T any](s *subject, doing string, slow func(context.Context) (T, err
 	}
 	s.preparing = doing
 	ctx := s.workspace.Context()
-	return shell.Slow(s.host, func() (T, error) { return slow(ctx) }, func(result T, err error) tea.Cmd {
+	return frame.Slow(s.host, func() (T, error) { return slow(ctx) }, func(result T, err error) tea.Cmd {
 		s.preparing = ""
 		return show(result, err)
 	})

@@ -15,17 +15,17 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 	"ultraplan/tui/widget"
 )
 
 // tracker follows a task list that has no plan or agent behind it.
 type tracker struct {
 	ctx       context.Context
-	host      *shell.Host
+	host      *frame.Host
 	file      track.File
-	area      shell.Area
+	area      frame.Area
 	list      *track.List
 	err       error // why list is out of date
 	checklist checklist
@@ -33,7 +33,7 @@ type tracker struct {
 }
 
 // Track is a pane in which the user ticks a task list. It follows the file until ctx ends.
-func Track(ctx context.Context, host *shell.Host, file track.File) shell.Pane {
+func Track(ctx context.Context, host *frame.Host, file track.File) frame.Pane {
 	return &tracker{ctx: ctx, host: host, file: file, list: track.Parse(""), ticking: map[int]bool{}}
 }
 
@@ -41,7 +41,7 @@ func (t *tracker) Init() tea.Cmd {
 	watcher := disk.Watch(t.ctx, t.file.Path())
 	t.take(t.file.Read())
 	t.checklist.move(slices.IndexFunc(t.list.Items, func(item track.Item) bool { return !item.Done }))
-	return shell.Follow(t.ctx, watcher.Changes, func() tea.Cmd {
+	return frame.Follow(t.ctx, watcher.Changes, func() tea.Cmd {
 		t.readAfter(func() error { return nil })
 		return nil
 	})
@@ -90,7 +90,7 @@ func (t *tracker) take(list *track.List, err error) {
 	t.checklist.set(boxes)
 }
 
-func (t *tracker) Layout(area shell.Area) tea.Cmd {
+func (t *tracker) Layout(area frame.Area) tea.Cmd {
 	t.area = area
 	return nil
 }
@@ -110,24 +110,24 @@ func (t *tracker) Actions() []keys.Action {
 	}, widget.Moves(t.area.Height, t.checklist.move)...)
 }
 
-func showItem(host *shell.Host, item track.Item) {
-	host.Show(shell.Dialog{Title: fmt.Sprintf("Line %d", item.Line), Body: text.Line(item.Mark + " " + item.Text)})
+func showItem(host *frame.Host, item track.Item) {
+	host.Show(frame.Dialog{Title: fmt.Sprintf("Line %d", item.Line), Body: text.Line(item.Mark + " " + item.Text)})
 }
 
 func (t *tracker) Typing() bool { return false }
 
 func (t *tracker) Title() string { return cmp.Or(t.list.Title, t.file.Name) }
 
-func (t *tracker) Status() shell.Status {
+func (t *tracker) Status() frame.Status {
 	switch left := len(t.list.Items) - t.list.Done(); {
 	case errors.Is(t.err, fs.ErrNotExist):
-		return shell.Status{Text: t.file.Name + " is gone; waiting for it to come back"}
+		return frame.Status{Text: t.file.Name + " is gone; waiting for it to come back"}
 	case t.err != nil:
-		return shell.Status{Text: t.err.Error(), NeedsUser: true}
+		return frame.Status{Text: t.err.Error(), NeedsUser: true}
 	case t.list.Complete():
-		return shell.Status{Text: "Every task is done"}
+		return frame.Status{Text: "Every task is done"}
 	default:
-		return shell.Status{Text: text.Count(left, "task") + " to go; a box ticked in an editor shows here at once"}
+		return frame.Status{Text: text.Count(left, "task") + " to go; a box ticked in an editor shows here at once"}
 	}
 }
 

@@ -33,7 +33,7 @@ func (p *Pane) boxes() []box {
 	return boxes
 }
 
-// View implements shell.Pane.
+// View implements frame.Pane.
 func (p *Pane) View() string {
 	t, width := p.area.Theme, p.area.Width
 	if p.problem != nil {

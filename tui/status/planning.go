@@ -13,16 +13,16 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
-func waiting(words string) shell.Status { return shell.Status{Text: words, NeedsUser: true} }
+func waiting(words string) frame.Status { return frame.Status{Text: words, NeedsUser: true} }
 
 // OfPlanning is the status while planning has the say. Once the bundle or the run has, it reports false.
-func OfPlanning(now workspace.Snapshot) (_ shell.Status, ofPlanning bool) {
+func OfPlanning(now workspace.Snapshot) (_ frame.Status, ofPlanning bool) {
 	if now.Watching {
-		return shell.Status{Text: Next(now)}, true
+		return frame.Status{Text: Next(now)}, true
 	}
 	switch now.Wait.For {
 	case workspace.ForPlanFile:
@@ -36,7 +36,7 @@ func OfPlanning(now workspace.Snapshot) (_ shell.Status, ofPlanning bool) {
 	case workspace.ForLimit:
 		return countdown(now.LimitedUntil), true
 	case workspace.ForNewTask:
-		return shell.Status{Text: "Done, with no change. " + keys.Plans.Key() + " starts another plan."}, true
+		return frame.Status{Text: "Done, with no change. " + keys.Plans.Key() + " starts another plan."}, true
 	case workspace.ForNoChange:
 		return waiting("The lead finds that no change is needed. Accept that, or go on?"), true
 	case workspace.ForMissions:
@@ -45,9 +45,9 @@ func OfPlanning(now workspace.Snapshot) (_ shell.Status, ofPlanning bool) {
 		return waiting(ApprovalQuestion(now)), true
 	}
 	if now.Answering {
-		return shell.Status{Text: "The lead is reading your message…", Busy: true}, true
+		return frame.Status{Text: "The lead is reading your message…", Busy: true}, true
 	}
-	return shell.Status{Text: Activity(now), Busy: true, Brief: !now.Working()}, now.Phase() < state.Bundle
+	return frame.Status{Text: Activity(now), Busy: true, Brief: !now.Working()}, now.Phase() < state.Bundle
 }
 
 // Next says in a sentence what going on would do.
@@ -135,9 +135,9 @@ func Activity(now workspace.Snapshot) string {
 }
 
 // countdown is the status while a usage limit is waited out.
-func countdown(until time.Time) shell.Status {
+func countdown(until time.Time) frame.Status {
 	left := int(max(time.Until(until), 0).Round(time.Second).Seconds())
 	words := fmt.Sprintf("Usage limit: going on at %s, in %d:%02d:%02d; %s stops waiting",
 		conversation.Clock(until), left/3600, left/60%60, left%60, keys.StopWaiting.Key())
-	return shell.Status{Text: words, Busy: true}
+	return frame.Status{Text: words, Busy: true}
 }

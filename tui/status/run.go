@@ -9,19 +9,19 @@ import (
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/shell"
 )
 
 // OfRun is the status of the Execute pane.
-func OfRun(run workspace.Run) shell.Status {
+func OfRun(run workspace.Run) frame.Status {
 	status := ofWait(run)
 	status.Task = run.Task
 	status.Ended = run.Stage == execute.Finished || run.Stage == execute.Failed
 	return status
 }
 
-func ofWait(run workspace.Run) shell.Status {
+func ofWait(run workspace.Run) frame.Status {
 	switch run.Wait.For {
 	case workspace.ForStepAnswers:
 		return waiting("The agent has " + text.Count(run.Wait.Number, "question") + " for you")
@@ -32,12 +32,12 @@ func ofWait(run workspace.Run) shell.Status {
 	case workspace.ForLimit:
 		return countdown(run.LimitedUntil)
 	case workspace.ForStep:
-		return shell.Status{Text: run.Doing, Busy: true}
+		return frame.Status{Text: run.Doing, Busy: true}
 	case workspace.ForGoingOn:
 		return waiting("Paused: " + run.Wait.Cause)
 	}
 	// The user is called only by work that they have seen begin.
-	return shell.Status{Text: atRest(run), NeedsUser: run.Stage != execute.Ready && len(run.Feed) > 0}
+	return frame.Status{Text: atRest(run), NeedsUser: run.Stage != execute.Ready && len(run.Feed) > 0}
 }
 
 func atRest(run workspace.Run) string {
@@ -111,12 +111,12 @@ func proofHint(run workspace.Run) string {
 }
 
 // OfChanges is the status of the Changes pane. It has no text while the Execute pane has more to say.
-func OfChanges(run workspace.Run) shell.Status {
+func OfChanges(run workspace.Run) frame.Status {
 	switch run.Wait.For {
 	case workspace.ForCommit, workspace.ForSkipped, workspace.ForVerifying:
-		return shell.Status{Text: aboutChanges(run), NeedsUser: ofWait(run).NeedsUser}
+		return frame.Status{Text: aboutChanges(run), NeedsUser: ofWait(run).NeedsUser}
 	}
-	return shell.Status{}
+	return frame.Status{}
 }
 
 func aboutChanges(run workspace.Run) string {

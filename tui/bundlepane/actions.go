@@ -1,0 +1,188 @@
+package bundlepane
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/agent/workspace"
+	"ultraplan/bundle"
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/widget"
+)
+
+// Actions implements frame.Pane.
+func (p *Pane) Actions() []keys.Action {
+	switch {
+	case p.saved == nil:
+		return nil
+	case p.filter != nil:
+		return p.filterActions()
+	}
+	var actions []keys.Action
+	if p.list.query != "" {
+		actions = append(actions, keys.Back.Call(p.clearFilter).As("show all"))
+	} else if p.discovery != nil {
+		actions = append(actions, keys.Back.Call(p.stopDiscovery).As("stop discovery"))
+	}
+	entry, found := p.list.selected()
+	fix := p.fixFor(entry)
+	// change is an action that alters the bundle, and onEntry one that alters the selected row.
+	change := func(b keys.Binding, run func() tea.Cmd) keys.Action {
+		return b.Do(run).Unless(p.locked, workspace.ErrStepRunning.Error()).Unless(p.unforeseen > 0, "the last change is being saved").
+			Unless(p.saved.Problem != nil, "the bundle cannot be read; correct the file first")
+	}
+	onEntry := func(b keys.Binding, run func(bundle.Entry) tea.Cmd) keys.Action {
+		return change(b, func() tea.Cmd { return run(entry) }).Unless(!found, "no entry is selected")
+	}
+	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == allowedSection
+	const notSwitchable = "only the sandbox, a skill, a tool or a rule can be switched"
+	return slices.Concat(actions, []keys.Action{
+		onEntry(keys.BundleToggle, p.toggle).Unless(!switchable(entry.Section), notSwitchable),
+		change(keys.BundleConfirm, p.summarise).Unless(p.discovery != nil, "discovery is still at work; esc stops it"),
+		onEntry(keys.BundleFix, func(e bundle.Entry) tea.Cmd { return p.respell(e, fix) }).Unless(fix == "", "this entry needs no other spelling"),
+		onEntry(keys.BundleMove, p.moveRule).Unless(entry.Section != bundle.Rules, "only a rule can be moved"),
+		keys.BundleOpen.Call(func() { p.open(entry) }).Unless(!found, "no entry is selected"),
+		keys.BundleFilter.Call(func() { p.filter = widget.NewField("words to look for", p.list.query) }),
+		onEntry(keys.BundleEdit, p.editEntry).Unless(p.uneditable(entry) != "", p.uneditable(entry)),
+		change(keys.BundleAdd, p.add),
+		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
+		change(keys.BundleUndo, p.undo),
+		change(keys.BundleDiscover, p.offerDiscovery).
+			Unless(p.searcher() == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
+			Unless(p.discovery != nil, "discovery is already at work"),
+		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
+		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
+		keys.BundleNext.Call(func() { p.list.jump(1) }).Hidden(),
+		keys.BundlePrevious.Call(func() { p.list.jump(-1) }).Hidden(),
+	}, widget.Moves(p.area.Height, p.list.move))
+}
+
+func (p *Pane) filterActions() []keys.Action {
+	actions := []keys.Action{keys.Submit.Call(func() { p.filter = nil }).As("keep filter"), keys.Back.Call(p.clearFilter).As("show all")}
+	for _, move := range widget.Moves(p.area.Height, p.list.move) {
+		// The field keeps the letters and its own editing keys.
+		if named := move.Keys[len(move.Keys)-1]; strings.HasSuffix(named, "up") || strings.HasSuffix(named, "down") {
+			move.Keys = []string{named}
+			actions = append(actions, move)
+		}
+	}
+	return actions
+}
+
+func (p *Pane) clearFilter() {
+	p.filter = nil
+	p.list.narrow("")
+}
+
+func (p *Pane) nextRisk() {
+	risky := func(r row) bool {
+		return slices.ContainsFunc(p.saved.Risks, func(risk bundle.Risk) bool { return risk.At == r.Ref })
+	}
+	if !p.list.seek(risky) {
+		p.host.Say("the filter hides every entry with a risk")
+	}
+}
+
+// save shows an edit at once, and queues its saving, with which a draft that is not nil goes.
+func (p *Pane) save(what string, edited bundle.Bundle, typed frame.Draft, done func(error) tea.Cmd) {
+	commands, shown := p.workspace.Bundle(), p.bundle
+	p.bundle = edited
+	p.edits++
+	p.refresh()
+	p.host.Submit(typed, func() error { return commands.Replace(what, shown, edited) }, func(err error) tea.Cmd {
+		p.edits--
+		p.refresh()
+		return done(err)
+	})
+}
+
+// edit changes the bundle, and says so once that is saved.
+func (p *Pane) edit(what string, change func(*bundle.Bundle)) tea.Cmd {
+	edited := p.bundle.Clone()
+	change(&edited)
+	p.save(what, edited, nil, p.host.Saying(what))
+	return nil
+}
+
+// command queues one whose result the pane cannot foresee. Further changes wait for it.
+func (p *Pane) command(work func() error, done func(error) tea.Cmd) {
+	p.unforeseen++
+	p.host.CommandThen(work, func(err error) tea.Cmd {
+		p.unforeseen--
+		return done(err)
+	})
+}
+
+// brief is an entry's name at a length that suits a message.
+func (p *Pane) brief(entry bundle.Entry) string {
+	return strings.TrimRight(widget.Fit(p.shortName(entry), 60), " ")
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func (p *Pane) toggle(entry bundle.Entry) tea.Cmd {
+	return p.edit(fmt.Sprintf("switched %s %s", onOff(!entry.Enabled), p.brief(entry)), func(b *bundle.Bundle) { b.Switch(entry.Ref, !entry.Enabled) })
+}
+
+func (p *Pane) toggleAll(entry bundle.Entry) tea.Cmd {
+	entries := p.list.entries(entry.Section)
+	on := !slices.ContainsFunc(entries, func(e bundle.Entry) bool { return e.Enabled })
+	return p.edit(fmt.Sprintf("switched %s %s", onOff(on), text.Count(len(entries), "row")), func(b *bundle.Bundle) {
+		for _, each := range entries {
+			b.Switch(each.Ref, on)
+		}
+	})
+}
+
+func (p *Pane) moveRule(entry bundle.Entry) tea.Cmd {
+	to := p.bundle.Rules[entry.Index].List.Next()
+	return p.edit(fmt.Sprintf("moved %s to %s", p.brief(entry), to), func(b *bundle.Bundle) { b.Rules[entry.Index].List = to })
+}
+
+func (p *Pane) fixFor(entry bundle.Entry) string {
+	for _, risk := range p.saved.RisksAt[entry.Ref] {
+		if risk.Fix != "" {
+			return risk.Fix
+		}
+	}
+	return ""
+}
+
+func (p *Pane) respell(entry bundle.Entry, fix string) tea.Cmd {
+	return p.edit("respelled as "+fix, func(b *bundle.Bundle) { b.Rules[entry.Index].Text = fix })
+}
+
+func (p *Pane) remove(entry bundle.Entry) tea.Cmd {
+	if entry.Section == allowedSection {
+		return p.forget(entry)
+	}
+	what := "deleted " + p.brief(entry)
+	edited := p.bundle.Clone()
+	edited.Delete(entry.Ref)
+	p.save(what, edited, nil, p.host.Saying(what+"; "+keys.BundleUndo.Key()+" brings it back"))
+	return nil
+}
+
+func (p *Pane) undo() tea.Cmd {
+	commands, what := p.workspace.Bundle(), ""
+	p.command(func() (err error) {
+		what, err = commands.Undo()
+		return err
+	}, func(err error) tea.Cmd {
+		if what == "" {
+			return p.host.Saying("there is nothing to undo")(err)
+		}
+		return p.host.Saying("undone: " + what)(err)
+	})
+	return nil
+}

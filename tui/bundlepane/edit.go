@@ -1,0 +1,192 @@
+package bundlepane
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/bundle"
+	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
+	"ultraplan/tui/keys"
+)
+
+// noSource fills the source_url that the format demands of an entry added by hand.
+const noSource = "about:blank"
+
+// field is a value of the bundle that can be typed.
+type field struct {
+	label, hint, value string
+	// set checks what was typed, and puts it in the bundle.
+	set func(b *bundle.Bundle, typed string) error
+}
+
+func (p *Pane) uneditable(entry bundle.Entry) string {
+	switch {
+	case isList(entry.Section):
+		return ""
+	case entry.Section != bundle.Texts || bundle.Text(entry.Index) == bundle.Task:
+		return "this row cannot be edited"
+	case bundle.Text(entry.Index) == bundle.Plan && p.PlanIsExport:
+		return "this is a copy of plan.md; edit the plan itself, and approve it again"
+	}
+	return ""
+}
+
+func (p *Pane) editEntry(entry bundle.Entry) tea.Cmd {
+	switch i := entry.Index; entry.Section {
+	case bundle.Texts:
+		return p.editText(bundle.Text(i))
+	case bundle.Rules:
+		p.ask("Edit the rule", ruleField(entry.Name, func(b *bundle.Bundle) *bundle.Rule { return &b.Rules[i] }), "edited the rule", nil)
+	case bundle.Skills:
+		p.pickField(entry, skillFields(p.bundle, i))
+	case bundle.Tools:
+		p.pickField(entry, toolFields(p.bundle, i))
+	}
+	return nil
+}
+
+func (p *Pane) pickField(entry bundle.Entry, fields []field) {
+	items := make([]string, len(fields))
+	for i, f := range fields {
+		items[i] = f.label + ": " + f.value
+	}
+	p.choose(frame.Menu{Title: "Edit " + entry.Name, Items: items}, func(i int) {
+		p.ask(fields[i].label+" of "+entry.Name, fields[i], "edited "+p.brief(entry), nil)
+	})
+}
+
+func (p *Pane) choose(menu frame.Menu, picked func(int)) {
+	still := p.guard()
+	menu.OnPick = func(i int) tea.Cmd {
+		if !p.host.Fail(still()) {
+			picked(i)
+		}
+		return nil
+	}
+	p.host.Choose(menu)
+}
+
+// ask prompts for a field, and saves it as the change what. then may be nil.
+func (p *Pane) ask(title string, f field, what string, then func()) {
+	still, typing := p.guard(), p.draft(title, f.value)
+	prompt := frame.Prompt{Title: title, Hint: f.hint, Value: f.value, Draft: typing}
+	if kept := p.host.DraftText(typing); kept != "" && kept != f.value {
+		prompt.Hint = strings.TrimSpace(f.hint + "\nThis is what you had typed earlier.")
+	}
+	prompt.OnSubmit = func(typed string) (tea.Cmd, error) {
+		if p.host.Fail(still()) {
+			return nil, nil
+		}
+		// The field shows hidden characters spelled out, which is no edit.
+		if f.value != "" && typed == strings.TrimSpace(text.Safe(f.value)) {
+			p.host.SaveDraft(typing, "")
+			return nil, nil
+		}
+		next := p.bundle.Clone()
+		if err := f.set(&next, typed); err != nil {
+			return nil, err
+		}
+		p.save(what, next, typing, p.host.Saying(what))
+		if then != nil {
+			then()
+		}
+		return nil, nil
+	}
+	p.host.Ask(prompt)
+}
+
+func ruleField(value string, in func(*bundle.Bundle) *bundle.Rule) field {
+	const hint = "For example Bash(go test:*), Edit(src/**), Read(//etc/hosts) or WebFetch(domain:go.dev)."
+	return field{"Rule", hint, value, func(b *bundle.Bundle, typed string) error {
+		if _, err := grant.ParseRule(typed); err != nil {
+			return err
+		}
+		rule := in(b)
+		rule.Text, rule.Why = typed, ""
+		return nil
+	}}
+}
+
+// textField is a string of the bundle. check may be nil.
+func textField(b bundle.Bundle, label, hint string, in func(*bundle.Bundle) *string, check func(string) error) field {
+	return field{label, hint, *in(&b), func(b *bundle.Bundle, typed string) error {
+		if check != nil {
+			if err := check(typed); err != nil {
+				return err
+			}
+		}
+		*in(b) = typed
+		return nil
+	}}
+}
+
+func itemFields(b bundle.Bundle, in func(*bundle.Bundle) *bundle.Item) []field {
+	return []field{
+		textField(b, "Name", "", func(b *bundle.Bundle) *string { return &in(b).Name }, checkName),
+		textField(b, "Rationale", "", func(b *bundle.Bundle) *string { return &in(b).Rationale }, nil),
+		textField(b, "Source", "", func(b *bundle.Bundle) *string { return &in(b).SourceURL }, checkAddress),
+		textField(b, "Install command", "It is shown, and never run.", func(b *bundle.Bundle) *string { return &in(b).Install }, nil),
+		textField(b, "Auth", "Name the login or key; do not put its value here.", func(b *bundle.Bundle) *string { return &in(b).Auth }, nil),
+	}
+}
+
+func skillFields(b bundle.Bundle, i int) []field {
+	return append(itemFields(b, func(b *bundle.Bundle) *bundle.Item { return &b.Skills[i].Item }),
+		choiceField(b, "Origin", bundle.Origins, func(b *bundle.Bundle) *string { return &b.Skills[i].Origin }))
+}
+
+func toolFields(b bundle.Bundle, i int) []field {
+	fields := append(itemFields(b, func(b *bundle.Bundle) *bundle.Item { return &b.Tools[i].Item }),
+		choiceField(b, "Kind", bundle.Kinds, func(b *bundle.Bundle) *string { return &b.Tools[i].Kind }))
+	if b.Tools[i].Kind != bundle.MCP {
+		return fields
+	}
+	return append([]field{commandField(b.Tools[i], i)}, fields...)
+}
+
+func choiceField(b bundle.Bundle, label string, choices []string, in func(*bundle.Bundle) *string) field {
+	return textField(b, label, "One of "+strings.Join(choices, ", ")+".", in, func(typed string) error {
+		if !slices.Contains(choices, typed) {
+			return fmt.Errorf("there is no %s %q; use one of %s", strings.ToLower(label), typed, strings.Join(choices, ", "))
+		}
+		return nil
+	})
+}
+
+func commandField(tool bundle.Tool, i int) field {
+	const hint = "The program and its arguments, quoted as in a shell; or the https address of a remote server."
+	value := tool.CommandLine()
+	if value == "" {
+		value = tool.URL
+	}
+	return field{"Command", hint, value, func(b *bundle.Bundle, typed string) (err error) {
+		if strings.HasPrefix(typed, "https://") || strings.HasPrefix(typed, "http://") {
+			b.Tools[i].Command, b.Tools[i].URL = nil, typed
+			return checkAddress(typed)
+		}
+		b.Tools[i].URL = ""
+		b.Tools[i].Command, err = bundle.SplitCommand(typed)
+		return err
+	}}
+}
+
+func checkName(typed string) error {
+	if typed == "" || strings.Contains(typed, "\n") {
+		return errors.New("a name is one line, and not empty; type one, or press " + keys.Back.Key())
+	}
+	return nil
+}
+
+func checkAddress(typed string) error {
+	if address, err := url.Parse(typed); err != nil || !address.IsAbs() {
+		return fmt.Errorf("%q is not a full address; begin it with https://", typed)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"mvdan.cc/sh/v3/shell"
+
+	"ultraplan/agent/environ"
+)
+
+// Edit opens a file in the user's editor, at a line if that is above 0. done may be nil.
+func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
+	words, err := editorCommand(h.getenv, path, line)
+	if h.Fail(err) {
+		return nil
+	}
+	return h.HandOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
+		if err != nil {
+			h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
+		}
+		if done == nil {
+			return nil
+		}
+		return done()
+	})
+}
+
+// HandOver gives the terminal to another program until it ends.
+func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if h.terminal != nil {
+		cmd.Env = h.env
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = h.terminal, h.terminal, h.terminal
+	}
+	// With that token, a terminal would resume the other program in this one's place.
+	cmd.Env = environ.Env(cmd.Environ()).Without(ansi.ProgramResumeTokenEnv)
+	return h.WithTerminal(cmd.Run, done)
+}
+
+// WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
+// Earlier commands end first. What is typed meanwhile never reaches the screen.
+func (h *Host) WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
+	return tea.Exec(&offScreen{earlier: h.lastCommand(), work: work}, func(err error) tea.Msg {
+		return callback(func() tea.Cmd { return done(err) })
+	})
+}
+
+// OffScreen runs work that has a result with the screen put away, and then done where state may change.
+func OffScreen[T any](h *Host, work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+	var result T
+	run := func() (err error) {
+		result, err = work()
+		return err
+	}
+	return h.WithTerminal(run, func(err error) tea.Cmd { return done(result, err) })
+}
+
+// offScreen is a function as a tea.ExecCommand.
+type offScreen struct {
+	earlier  *command
+	work     func() error
+	keyboard io.Reader
+}
+
+func (o *offScreen) Run() error {
+	defer DropTyped(o.keyboard)
+	o.earlier.wait()
+	return o.work()
+}
+
+func (o *offScreen) SetStdin(keyboard io.Reader) { o.keyboard = keyboard }
+func (*offScreen) SetStdout(io.Writer)           {}
+func (*offScreen) SetStderr(io.Writer)           {}
+
+// DropTyped discards what has been typed at a terminal and not read. Any other input stays as it is.
+func DropTyped(keyboard io.Reader) {
+	if file, ok := keyboard.(*os.File); ok {
+		_ = flushInput(int(file.Fd())) // it fails for what is no terminal
+	}
+}
+
+func editorCommand(getenv func(string) string, path string, line int) ([]string, error) {
+	setting := getenv("VISUAL")
+	if setting == "" {
+		setting = getenv("EDITOR")
+	}
+	for _, fallback := range []string{"nano", "vi"} {
+		if _, err := exec.LookPath(fallback); setting == "" && err == nil {
+			setting = fallback
+		}
+	}
+	words, err := shell.Fields(setting, nil)
+	if err != nil || len(words) == 0 {
+		return nil, errors.New("no editor is set; put one in $VISUAL or $EDITOR")
+	}
+	// An absolute path cannot be taken for a flag.
+	path, err = filepath.Abs(path)
+	if err != nil || line <= 0 {
+		return append(words, path), err
+	}
+	at := strconv.Itoa(line)
+	switch filepath.Base(words[0]) {
+	case "code", "codium", "cursor":
+		return append(words, "--goto", path+":"+at), nil
+	case "subl", "zed", "hx", "helix":
+		return append(words, path+":"+at), nil
+	}
+	return append(words, "+"+at, path), nil
+}

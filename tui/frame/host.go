@@ -1,0 +1,129 @@
+package frame
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/agent/environ"
+	"ultraplan/plan/attach"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/notify"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Host is what a pane may ask of the frame. Its methods take effect at once, so
+// that keys typed ahead reach the right dialog. Call them only from a pane's
+// methods and actions, never from a command. The zero value is ready.
+type Host struct {
+	// Pastes keeps long pastes for the drafts that name them. Files is where a field
+	// looks up the names after an @, and Attach keeps what a text for an agent names. Each may be nil.
+	Pastes *disk.Folder
+	Files  *attach.Source
+	Attach func([]state.Attachment) error
+
+	ctx      context.Context // the screen's, once it runs
+	terminal *os.File        // nil for the process's own
+	env      environ.Env     // that terminal's
+	notes    []notify.Note
+	pending  []tea.Cmd
+	pastes   map[string]string
+	names    names
+
+	commands  []*command        // whose ends the screen has not seen, oldest first
+	drafts    map[string]string // by path, the texts that those leave
+	heldInput []tea.Msg         // that waits for one of them
+
+	message string
+	failed  bool
+	modal   modal
+	columns int
+	theme   theme.Theme
+}
+
+func (h *Host) life() context.Context { return cmp.Or(h.ctx, context.Background()) }
+
+func (h *Host) getenv(name string) string {
+	if h.terminal == nil {
+		return os.Getenv(name)
+	}
+	return h.env.Get(name)
+}
+
+// Later starts a command once the present key or message is dealt with.
+func (h *Host) Later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
+
+func (h *Host) takePending() tea.Cmd {
+	pending := h.pending
+	h.pending = nil
+	return tea.Batch(pending...)
+}
+
+// Say shows a message in the status row until the next key.
+func (h *Host) Say(message string) { h.message, h.failed = message, false }
+
+// Fail shows an error until the next key, and reports whether there was one.
+func (h *Host) Fail(err error) bool {
+	if err != nil {
+		h.message, h.failed = err.Error(), true
+	}
+	return err != nil
+}
+
+// Copy copies a text and says so. It cannot know whether the clipboard took it.
+func (h *Host) Copy(source, what string) tea.Cmd {
+	h.Say("sent " + what + " to your terminal's clipboard")
+	return h.toClipboard(text.Safe(source))
+}
+
+// Show opens a dialog, in place of any that is open.
+func (h *Host) Show(d Dialog) Shown {
+	h.modal = &dialogModal{Dialog: d, host: h}
+	return Shown{host: h, modal: h.modal}
+}
+
+// Shown is a dialog that was opened.
+type Shown struct {
+	host  *Host
+	modal modal
+}
+
+// Dismiss closes the dialog, and reports whether it was still open.
+func (s Shown) Dismiss() bool {
+	open := s.host.modal == s.modal
+	if open {
+		s.host.Dismiss()
+	}
+	return open
+}
+
+// Confirm asks for y or n. The body must be safe to show.
+func (h *Host) Confirm(title, body, verb string, yes func() tea.Cmd) {
+	h.Show(Dialog{Title: title, Body: body, Actions: []keys.Action{
+		keys.Yes.Do(yes).As(verb), keys.No.Call(func() {}).Hidden(),
+	}})
+}
+
+// Ask opens a text prompt.
+func (h *Host) Ask(p Prompt) { h.modal = newPromptModal(h, p) }
+
+// Choose opens a list to pick from.
+func (h *Host) Choose(m Menu) { h.modal = &menuModal{Menu: m, host: h} }
+
+// Width is the room for text in a dialog.
+func (h *Host) Width() int { return modalWidth(max(h.columns, minWidth)) - widget.BoxWidth }
+
+// Theme is that of a dialog.
+func (h *Host) Theme() theme.Theme { return h.theme }
+
+// Dismiss closes the open dialog, prompt or menu.
+func (h *Host) Dismiss() { h.modal = nil }
+
+// Engaged reports whether a dialog, prompt or menu is open.
+func (h *Host) Engaged() bool { return h.modal != nil }

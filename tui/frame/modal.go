@@ -1,0 +1,196 @@
+package frame
+
+import (
+	"cmp"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// modal is a box over the screen that takes every key.
+type modal interface {
+	title() string
+	rows(t theme.Theme, width, height int) []string
+	actions() []keys.Action
+	update(msg tea.Msg)
+}
+
+// Dialog shows a text, which scrolls if it is long. Each action closes it, as esc does.
+type Dialog struct {
+	Title   string
+	Body    string // safe to show, and may be styled; a wrapped row hangs under its "- " or "• "
+	Actions []keys.Action
+}
+
+type dialogModal struct {
+	Dialog
+	host   *Host
+	scroll widget.Scroll
+	height int
+}
+
+func (d *dialogModal) title() string      { return d.Title }
+func (d *dialogModal) update(msg tea.Msg) { d.scroll.Move(widget.Wheel(msg)) }
+
+func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
+	d.height = height
+	var rows []string
+	for line := range strings.SplitSeq(strings.TrimRight(d.Body, "\n"), "\n") {
+		rest := strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(line, " "), "- "), "• ")
+		rows = append(rows, widget.Hang(line[:len(line)-len(rest)], rest, width)...)
+	}
+	return d.scroll.View(t, rows, height)
+}
+
+func (d *dialogModal) actions() []keys.Action {
+	var actions []keys.Action
+	for _, action := range d.Actions {
+		run := action.Run
+		action.Run = func(key string) tea.Cmd {
+			d.host.Dismiss()
+			return run(key)
+		}
+		actions = append(actions, action)
+	}
+	actions = append(actions, keys.Back.Call(d.host.Dismiss))
+	return append(actions, widget.Moves(d.height, d.scroll.Move)...)
+}
+
+// Prompt asks for text.
+type Prompt struct {
+	Title       string
+	Hint        string // above the field; safe to show
+	Placeholder string
+	Value       string
+	// ForAgent means that the text goes to an agent, with the files that it names.
+	ForAgent bool
+	// Draft, which may be nil, keeps the text until Send has taken it, or OnSubmit drops it.
+	// One that has a text comes before Value.
+	Draft Draft
+
+	// One of these gets the trimmed text, and an error keeps the prompt open. OnSubmit is called at once.
+	// Send is a command, whose success calls OnSent if that is not nil.
+	OnSubmit func(value string) (tea.Cmd, error)
+	Send     func(value string) error
+	OnSent   func() tea.Cmd
+}
+
+type promptModal struct {
+	Prompt
+	host  *Host
+	field *Field
+}
+
+func newPromptModal(h *Host, p Prompt) *promptModal {
+	m := &promptModal{Prompt: p, host: h}
+	if p.Draft != nil {
+		p.Value = cmp.Or(h.DraftText(p.Draft), p.Value)
+	}
+	m.field = h.NewField(p.Placeholder, p.Value, func() {
+		if p.Draft != nil {
+			h.SaveDraft(p.Draft, m.field.Value())
+		}
+	})
+	m.field.ForAgent = p.ForAgent
+	return m
+}
+
+func (p *promptModal) title() string { return p.Title }
+
+func (p *promptModal) update(msg tea.Msg) { p.field.Update(msg) }
+
+func (p *promptModal) rows(t theme.Theme, width, height int) []string {
+	var rows []string
+	if p.Hint != "" {
+		hint := widget.Wrap(p.Hint, width)
+		rows = append(rows, hint[:min(len(hint), height/2)]...)
+		rows = append(rows, "")
+	}
+	return append(rows, p.field.Rows(t, width, height-len(rows))...)
+}
+
+func (p *promptModal) actions() []keys.Action {
+	return p.field.Actions(keys.Submit.Do(p.submit), keys.Back.Call(p.host.Dismiss))
+}
+
+func (p *promptModal) submit() tea.Cmd {
+	value, err := p.host.Unfold(p.field.Value())
+	if p.host.Fail(err) {
+		return nil
+	}
+	value = strings.TrimSpace(value)
+	p.host.Dismiss()
+	if p.Send != nil {
+		p.send(value)
+		return nil
+	}
+	cmd, err := p.OnSubmit(value)
+	if p.host.Fail(err) {
+		p.host.modal = p
+	}
+	return cmd
+}
+
+func (p *promptModal) send(value string) {
+	send := func() error { return p.Send(value) }
+	if p.ForAgent {
+		send = p.host.Attaching(p.field.Value(), send)
+	}
+	p.host.Submit(p.Draft, send, func(err error) tea.Cmd {
+		switch {
+		case err != nil && !p.host.Engaged():
+			p.host.modal = p
+		case err == nil && p.OnSent != nil:
+			return p.OnSent()
+		}
+		return nil
+	})
+}
+
+// Menu offers a choice among rows of plain text.
+type Menu struct {
+	Title  string
+	Items  []string
+	Index  int // where the cursor starts
+	OnPick func(index int) tea.Cmd
+}
+
+type menuModal struct {
+	Menu
+	host   *Host
+	cursor widget.Cursor
+	height int
+}
+
+func (m *menuModal) title() string      { return m.Title }
+func (m *menuModal) update(msg tea.Msg) { m.move(widget.Wheel(msg)) }
+func (m *menuModal) move(by int)        { m.Index = max(min(m.Index+by, len(m.Items)-1), 0) }
+
+func (m *menuModal) rows(t theme.Theme, width, height int) []string {
+	m.height, m.cursor.Index = height, m.Index
+	var rows []string
+	for i, end := m.cursor.Window(len(m.Items), height); i < end; i++ {
+		row := widget.Fit(onOneRow.Replace(text.Safe(m.Items[i])), width-2)
+		if i == m.Index {
+			row = t.Selected.Render(row)
+		}
+		rows = append(rows, widget.Pointer(t, i == m.Index)+row)
+	}
+	return rows
+}
+
+func (m *menuModal) actions() []keys.Action {
+	pick := keys.Pick.Do(func() tea.Cmd {
+		m.host.Dismiss()
+		return m.OnPick(m.Index)
+	}).Unless(len(m.Items) == 0, "there is nothing to choose")
+	return append([]keys.Action{pick, keys.Back.Call(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
+}
+
+// onOneRow keeps runs of spaces, with which a menu's items make columns.
+var onOneRow = strings.NewReplacer("\n", " ", "\t", " ")

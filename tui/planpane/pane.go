@@ -1,0 +1,200 @@
+// Package planpane is the plan pane, in which a plan is reviewed like a pull
+// request: with the check's marks in the margin, comments on lines, diffs between
+// revisions, and the cited code a key away.
+//
+// Content comes in through SetContent. A command makes a page of it and styles the
+// part on the screen; until that is back, the keys work on the page before.
+package planpane
+
+import (
+	"reflect"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/tui/comments"
+	"ultraplan/tui/frame"
+	"ultraplan/tui/markdown"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// Pane shows one plan.
+type Pane struct {
+	host     *frame.Host
+	options  Options
+	area     frame.Area
+	renderer *markdown.Renderer
+
+	content Content // the newest, which page may not show yet
+	wanted  lens
+	page    *page
+	plan    pager
+	shift   int // the columns by which wide drawings are scrolled
+
+	preparing, stale bool // a page is being made; and another is due after it
+	styling          bool
+	hasShownACheck   bool // a page with a finished check has been shown
+
+	code     *citedCode // covers the plan while it is open
+	comments comments.Editor
+	search   widget.Search
+}
+
+var _ frame.Pane = (*Pane)(nil)
+
+// New returns a pane that is empty until SetContent.
+func New(host *frame.Host, options Options) *Pane {
+	p := &Pane{host: host, options: options, page: &page{}}
+	p.area = frame.Area{Theme: theme.New(true), Width: 80, Height: 40}
+	p.renderer = markdown.NewRenderer(p.area.Theme)
+	p.plan.drawWith(p.planRows, p.bodyHeight)
+	p.comments = comments.Editor{
+		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Changed: p.refresh, Settle: p.settle,
+	}
+	p.search = widget.Search{
+		In: func() *widget.Pager { return &p.front().Pager }, Say: host.Say,
+		Holds: func(item int, query string) bool { return p.front().doc[item].Contains(query) },
+	}
+	return p
+}
+
+// SetContent hands the pane the plan as it is now. It costs little if nothing
+// changed. The cursor, the scroll position and a half-typed comment stay.
+func (p *Pane) SetContent(content Content) tea.Cmd {
+	if p.host.Pending() && p.content.Revision != 0 {
+		content.Comments, content.Seen = p.content.Comments, p.content.Seen // with what is still being saved
+	}
+	if reflect.DeepEqual(content, p.content) {
+		return nil
+	}
+	p.content = content
+	return p.refresh()
+}
+
+// Init reopens a comment that an earlier run left half typed.
+func (p *Pane) Init() tea.Cmd {
+	if p.content.ReadOnly != "" || !p.comments.Reopen() {
+		return nil
+	}
+	return p.refresh()
+}
+
+// Layout implements frame.Pane.
+func (p *Pane) Layout(area frame.Area) tea.Cmd {
+	if !area.Theme.Same(p.area.Theme) {
+		p.renderer = markdown.NewRenderer(area.Theme)
+	}
+	p.area = area
+	return p.settle()
+}
+
+// Update takes the wheel, and what is typed or pasted into a field.
+func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+	switch msg.(type) {
+	case tea.MouseWheelMsg:
+		p.front().Scroll(widget.Wheel(msg))
+	case tea.KeyPressMsg, tea.PasteMsg:
+		if p.comments.Open != nil {
+			p.comments.Type(msg)
+		} else if p.search.Typing() {
+			p.search.Type(msg)
+		}
+	default:
+		return nil
+	}
+	return p.settle()
+}
+
+// Typing implements frame.Pane.
+func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
+
+// ShowsOldText reports whether the user is reading an earlier revision, which is
+// not the text that they would be approving.
+func (p *Pane) ShowsOldText() bool { return p.wanted.past != 0 && p.wanted.past != p.content.Revision }
+
+// HasShownACheck reports whether the marks of any check have reached the screen.
+func (p *Pane) HasShownACheck() bool { return p.hasShownACheck }
+
+// front is the pager that is on the screen.
+func (p *Pane) front() *pager {
+	if p.code != nil {
+		return &p.code.pager
+	}
+	return &p.plan
+}
+
+// refresh makes a page of the newest content, one at a time.
+func (p *Pane) refresh() tea.Cmd {
+	p.stale = p.preparing
+	if p.stale {
+		return nil
+	}
+	p.preparing = true
+	old, next := p.page, &page{content: p.content, lens: p.wanted}
+	if p.comments.Open != nil {
+		next.draft.Comment = p.comments.Open.Comment
+	}
+	read := p.options.Backend.ReadRevision
+	renderer := p.renderer
+	top := p.plan.line(p.plan.Top())
+	height := p.area.Height
+	return frame.Go(func() (*page, error) {
+		if err := next.prepare(old, read); err != nil {
+			return nil, err
+		}
+		renderer.Style(next.doc.Around(next.doc.At(next.follow(top)), height))
+		return next, nil
+	}, p.turnTo)
+}
+
+func (p *Pane) turnTo(next *page, err error) tea.Cmd {
+	p.preparing = false
+	if p.host.Fail(err) { // only another revision can fail to be read
+		p.wanted = lens{}
+		return p.refresh()
+	}
+	old := p.page
+	p.page = next
+	p.hasShownACheck = p.hasShownACheck || !next.content.Checking
+	p.plan.replace(next.doc, next.follow)
+	if next.base != 0 && next.lens != old.lens {
+		p.plan.Rewind()
+		p.plan.Cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
+	}
+	if p.comments.Open != nil {
+		followComment(p.comments.Open, next)
+		if old.text == "" { // it was reopened from an earlier run
+			p.plan.Jump(next.doc.At(p.comments.Open.Last))
+		}
+	}
+	if p.stale {
+		return tea.Batch(p.settle(), p.refresh())
+	}
+	return p.settle()
+}
+
+// look asks for the plan through another lens.
+func (p *Pane) look(through lens) tea.Cmd {
+	p.wanted, p.plan.Selecting = through, false
+	return p.refresh()
+}
+
+// settle ends every change: it keeps the cursor on the screen, and has what is
+// near the screen styled before it is scrolled to.
+func (p *Pane) settle() tea.Cmd {
+	front, renderer := p.front(), p.renderer
+	front.Settle()
+	near := front.doc.Around(front.Top(), 2*p.area.Height)
+	if p.styling || renderer.Styled(near) {
+		return nil
+	}
+	if shown := front.doc.Around(front.Top()+p.area.Height/2, p.area.Height/2); !renderer.Styled(shown) {
+		near = shown
+	}
+	p.styling = true
+	return frame.Do(func() { renderer.Style(near) }, func() tea.Cmd {
+		p.styling = false
+		return p.settle()
+	})
+}
