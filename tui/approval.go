@@ -99,16 +99,19 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
 	a.host.Show(frame.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
-		Actions: append(append(actions, a.mendActions(now)...), keys.No.Call(func() {}).Hidden()),
+		Actions: append(append(actions, a.mendActions(now, granted)...), keys.No.Call(func() {}).Hidden()),
 	})
 }
 
 // mendActions settle what is in doubt, in place of approving.
-func (a *approver) mendActions(now workspace.Snapshot) (actions []keys.Action) {
+func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions []keys.Action) {
 	reading := now.Report.Reading
 	planning := a.workspace.Planning()
 	change := func(work func() error, done string) func() {
 		return func() { a.host.CommandSaying(work, done) }
+	}
+	if granted.wider != "" {
+		reading.ProjectCommand, reading.Offer = granted.wider, granted.widen
 	}
 	if command := reading.ProjectCommand; command != "" {
 		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }

@@ -26,13 +26,18 @@ type grants struct {
 	err     error
 	// overlaps say which plans in other worktrees change the same files.
 	overlaps []string
+	// wider is the project's test command, if the plan runs less, and widen the edit that adds it.
+	wider string
+	widen text.Edit
 }
 
 // previewOf is slow, and may be called from any goroutine.
 func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
 	preview, err := a.workspace.Preview(now)
 	overlaps := board.Overlaps(a.ctx, a.workspace.Options().Repo.Root, plan.Parse(now.Text).Changes)
-	return &grants{plan: now.Current().Hash, starts: now.CanStart(), ready: true, preview: preview, err: err, overlaps: overlaps}
+	g := &grants{plan: now.Current().Hash, starts: now.CanStart(), ready: true, preview: preview, err: err, overlaps: overlaps}
+	g.wider, g.widen = a.workspace.WiderCommand(now.Text)
+	return g
 }
 
 // prepare works the preview out while the user reads the plan, so that the dialog opens whole.
@@ -65,6 +70,9 @@ func (g *grants) isOf(now workspace.Snapshot) bool {
 // grants sums up a bundle. Nothing that it allows is left out, but for what the sandbox makes needless.
 func (p *page) grants(g *grants) {
 	t, preview := p.theme, g.preview
+	if g.wider != "" {
+		p.item(t.Warn.Render("  ? "), plain, "The project's own "+g.wider+" runs more tests; "+keys.MakeCommand.Key()+" adds it.")
+	}
 	for _, overlap := range g.overlaps {
 		p.item(t.Warn.Render("! "), plain, "The plan "+overlap+".")
 	}

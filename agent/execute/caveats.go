@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"ultraplan/agent/conversation"
@@ -12,6 +13,7 @@ import (
 	source "ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 )
@@ -50,17 +52,32 @@ func proofChange(ctx context.Context, w *work.Work, changes work.Changes) (verif
 		if !isData(f) {
 			c.Files = append(c.Files, file)
 		}
+		if isExpectation(ctx, w, f) {
+			c.Expectations = append(c.Expectations, f.Path)
+		}
 	}
 	return c, err
+}
+
+// isExpectation reports whether an edited file holds data, and tests are the only code that names it.
+func isExpectation(ctx context.Context, w *work.Work, f work.File) bool {
+	holdsData := source.KindOf(f.Path) == source.Settings || path.Ext(f.Path) == ".txt"
+	if !holdsData || f.Ignored || !f.Old.Exists() {
+		return false
+	}
+	found, _ := w.Repo.Inert().Run(ctx, "", "grep", "-l", "-z", "-F", "-e", path.Base(f.Path)) // it fails if it finds none
+	users := repo.Records(found)
+	isProgram := func(file string) bool { return source.KindOf(file) == source.Program && !source.IsTest(file) }
+	return slices.ContainsFunc(users, source.IsTest) && !slices.ContainsFunc(users, isProgram)
 }
 
 // isData reports whether git ignores a file that the plan does not name, and that is no text.
 func isData(f work.File) bool { return f.Ignored && f.Binary && !f.Planned }
 
 // caveats are those of a verification of a tree, the gravest first.
-func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree) []state.Caveat {
+func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.Verification) []state.Caveat {
 	w := vr.work()
-	found, err := fileCaveats(ctx, w, tree)
+	found, err := fileCaveats(ctx, w, tree, v)
 	if err != nil {
 		found = append(found, state.Caveat{
 			Kind: state.TreeWasMoved, Message: "the change could not be searched for weakened tests: " + err.Error(),
@@ -81,7 +98,7 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree) []state.C
 	return found
 }
 
-func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree) ([]state.Caveat, error) {
+func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *state.Verification) ([]state.Caveat, error) {
 	own, err := w.ChangesIn(ctx, tree, work.Scope{})
 	if err != nil {
 		return nil, err
@@ -101,6 +118,9 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree) ([]sta
 	}
 	found := change.Caveats()
 	found = append(found, stillAccepted(w, found)...)
+	if v.Passed() {
+		found = append(found, change.NotRun(v, w.Repo.Project().TestCommand(""))...)
+	}
 	for _, f := range slices.Concat(own.Files, others) {
 		if caveat := caveatOf(w, f); caveat.Kind != "" {
 			found = append(found, caveat)
@@ -113,9 +133,9 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree) ([]sta
 		message := "a dependency was edited since the run began, which no commit holds and no undo takes back: " + text.Few(edited)
 		found = append(found, state.Caveat{Kind: state.IgnoredChange, Message: message})
 	}
-	for _, path := range w.Untouched(slices.Concat(own.Files, others)) {
+	for _, file := range w.Untouched(slices.Concat(own.Files, others)) {
 		message := "the plan asks for a change to this file, and there is none"
-		found = append(found, state.Caveat{Kind: state.PlannedUntouched, Path: path, Message: message})
+		found = append(found, state.Caveat{Kind: state.PlannedUntouched, Path: file, Message: message})
 	}
 	return found, nil
 }

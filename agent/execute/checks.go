@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
+	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -17,30 +18,47 @@ import (
 const (
 	maxOutput = 48 << 10 // bytes kept of a command's output: its start and its end
 	maxLine   = 2 << 10
+	maxRead   = 64 << 20 // bytes in which its tests' results are looked for
 )
+
+// checking says how the commands of a verification are gone through. The zero value stops at the first new failure.
+type checking struct {
+	inside bool                // the sandbox
+	busy   []string            // files that are laid anew even where they agree
+	before *state.Verification // of the files as they were, or nil
+	// These may be nil. goesOn reports whether the commands after a new failure are run, and read is given each command's tests.
+	goesOn func(failed state.Result) bool
+	read   func(results.Run)
+}
 
 // checkRunner runs the commands of a verification in one place.
 type checkRunner struct {
+	checking
 	start func(ctx context.Context, command string, output io.Writer) (exit, error)
 	limit time.Duration // on each command; 0 is none
 	mask  func() environ.Mask
 	show  func(line string)
+	// learn, which may be nil, gives the verification of the files as they were, once a command has failed.
+	learn func(failed state.Result) *state.Verification
 }
 
-// run gives the results of the commands, up to the first that fails.
 func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result, error) {
-	results := []state.Result{}
+	all := []state.Result{}
 	for _, command := range commands {
 		result, err := c.runOne(ctx, command)
 		if err != nil {
 			return nil, err
 		}
-		results = append(results, result)
-		if !result.Passed() {
+		if !result.Passed() && c.learn != nil {
+			c.before = c.learn(result)
+		}
+		markOld(&result, c.before)
+		all = append(all, result)
+		if result.Fails() && (c.goesOn == nil || !c.goesOn(result)) {
 			break
 		}
 	}
-	return results, nil
+	return all, context.Cause(ctx)
 }
 
 func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, error) {
@@ -50,12 +68,16 @@ func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, 
 		timer := time.AfterFunc(c.limit, cancel)
 		defer timer.Stop()
 	}
-	kept := process.NewClip(maxOutput)
+	kept, whole, reporting := process.NewClip(maxOutput), process.NewClip(maxRead), false
 	lines := &lineWriter{line: func(line string) {
-		_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
-		c.show(line)
+		line, _, reportsFollow := strings.Cut(line, results.Mark)
+		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
+			_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
+			c.show(line)
+		}
+		reporting = reporting || reportsFollow
 	}}
-	start, output := time.Now(), c.mask().Writer(lines)
+	start, output := time.Now(), c.mask().Writer(io.MultiWriter(lines, whole))
 	ended, err := c.start(limited, command, output)
 	output.Close()
 	lines.flush()
@@ -66,10 +88,34 @@ func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, 
 	case err != nil && !timedOut:
 		return state.Result{}, err
 	}
-	return state.Result{
+	result := state.Result{
 		Command: command, ExitCode: ended.code, TimedOut: timedOut, Obstacle: ended.obstacle,
 		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),
-	}, nil
+	}
+	tests := results.Read(whole.String())
+	if c.read != nil {
+		c.read(tests)
+	}
+	return withTests(result, tests), nil
+}
+
+func withTests(result state.Result, run results.Run) state.Result {
+	const maxSkips = 100
+	counts := run.Counts()
+	result.Uncounted = run.Uncounted
+	if run.Known && (!run.Uncounted || counts != results.Counts{}) {
+		result.Tests = &state.Tests{Passed: counts.Passed, Failed: counts.Failed, Skipped: counts.Skipped}
+	}
+	for _, test := range run.Tests {
+		switch {
+		case test.Group, test.Outcome == results.Broken: // no failure to build is old, since it would hide a new one
+		case test.Fails():
+			result.Failures = append(result.Failures, test.ID)
+		case test.Outcome == results.Skipped && test.Message != "" && len(result.Skips) < maxSkips:
+			result.Skips = append(result.Skips, test.ID+": "+text.Clip(text.Line(test.Message), 200))
+		}
+	}
+	return result
 }
 
 var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)

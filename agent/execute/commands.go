@@ -40,7 +40,7 @@ func (r *Run) Start(tryFirst bool) error {
 	})
 }
 
-// Pause interrupts the step or the verification under way.
+// Pause interrupts the step, the verification or the proof under way.
 func (r *Run) Pause() { r.scheduler.pause() }
 
 // Verify runs the verification. While a step is open, that counts for nothing, but
@@ -238,6 +238,7 @@ func (r *Run) PlanUndo(ctx context.Context, target work.Target) (*work.Undo, err
 // Undo carries out an undo as it was planned, and opens the boxes of the steps that it takes back. It waits until that is done.
 func (r *Run) Undo(u *work.Undo) error {
 	return r.scheduler.runErrand("Restoring the files", func(ctx context.Context) error {
+		r.scheduler.prover.giveWay(ctx)
 		restored, err := r.undoer.undo(ctx, u)
 		if restored {
 			r.executor.dismiss() // the agent remembers files that are no longer so
@@ -277,6 +278,7 @@ func (r *Run) Merge(ctx context.Context, base string, squash bool) (merged work.
 	err = r.scheduler.runErrand("Merging", func(errand context.Context) (err error) {
 		ctx, cancel := endingWith(errand, ctx)
 		defer cancel()
+		r.scheduler.prover.giveWay(ctx)
 		merged, standing, err = r.committer.merge(ctx, base, squash)
 		return err
 	})

@@ -68,7 +68,7 @@ type Job struct {
 	// Headless refuses what no rule allows, assumes the answers to questions and
 	// hands a failed verification to the agent unasked.
 	Headless bool
-	// Prove asks for the proof, and for learning old failures. On the screen with the sandbox they need no asking.
+	// Prove asks for the proof. On the screen with the sandbox it needs no asking.
 	Prove bool
 	// Timeout bounds the agent's work from each Start, less any wait for a person,
 	// and each verification. 0 is no limit.

@@ -2,88 +2,49 @@ package execute
 
 import (
 	"context"
-	"path"
-	"path/filepath"
+	"slices"
+	"strings"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/job"
 	"ultraplan/plan/state"
 )
 
-const oldFailuresJob = "old failures"
-
-// oldFailures learns which failures are old, by verifying the first checkpoint while the agent works.
+// oldFailures learns which failures are old, by verifying the first checkpoint once a verification has failed.
+// No agent is then at work, with which it could share a port. One activity uses it at a time.
 type oldFailures struct {
 	*core
-	scratch   *scratch
-	wanted    bool
-	sandboxed bool
-
-	// learnt is nil until this activity has tried, and is closed once the try is over. It needs the lock of the jobs.
-	learnt chan struct{}
+	scratch *scratch
+	always  bool // even of a failure that names no test
+	tried   bool
 }
 
-// learn starts that, unless it is known or this activity has tried.
-func (o *oldFailures) learn() {
-	if x := o.execution(); !o.wanted || x.Before != nil || x.First.IsZero() {
-		return
-	}
-	o.jobs.Do(func() {
-		if o.learnt != nil {
-			return
-		}
-		learnt := make(chan struct{})
-		started := o.jobs.Start(oldFailuresJob, withoutPanic(o.verifyFirst), func(result job.Result) error {
-			close(learnt)
-			if result.Err != nil && result.Stopped == nil {
-				o.log.Add(conversation.Warning, "Which failures are old is not known: "+result.Err.Error()+".")
-			}
-			return nil
-		})
-		if started {
-			o.learnt = learnt
-		}
-	})
-}
-
-// abandonLocked comes at the end of each activity.
-func (o *oldFailures) abandonLocked() {
-	o.jobs.Cancel(oldFailuresJob, nil)
-	o.learnt = nil
-}
-
-// await keeps two verifications from running at once, since they may want the same port or database.
-func (o *oldFailures) await(ctx context.Context) {
-	var learnt chan struct{}
-	o.jobs.Read(func() { learnt = o.learnt })
-	if learnt == nil {
+// learn does nothing if the files as they were have been verified, or that could tell nothing about a failure.
+func (o *oldFailures) learn(ctx context.Context, failed state.Result, sandboxed bool) {
+	x := o.execution()
+	earlier, ran := resultOf(x.Before, failed.Command)
+	known := ran && (earlier.Passed() || earlier.Tests != nil || failed.Tests == nil)
+	wanted := o.always || len(failed.Failures) > 0
+	if o.tried || known || !wanted || len(x.Pieces) == 0 {
 		return
 	}
 	o.status.setDoing("Verifying the files as they were, to learn which failures are old")
-	select {
-	case <-learnt:
-	case <-ctx.Done():
+	err := o.verifyFirst(ctx, sandboxed)
+	o.tried = ctx.Err() == nil
+	if err != nil && o.tried {
+		o.log.Add(conversation.Warning, "Which failures are old is not known: "+err.Error()+".")
 	}
 }
 
-func (o *oldFailures) verifyFirst(ctx context.Context) error {
-	x := o.execution()
+func (o *oldFailures) verifyFirst(ctx context.Context, sandboxed bool) error {
 	now, err := o.checkpoints.Last(ctx)
 	if err != nil {
 		return err
 	}
-	first, err := o.checkpoints.At(ctx, x.First, now)
+	first, err := o.checkpoints.At(ctx, o.execution().First, now)
 	if err != nil {
 		return err
 	}
-	var planned []string
-	for _, change := range x.Origin.Planned {
-		newFile := change.New && path.Ext(change.Path) != ""
-		if filepath.IsLocal(change.Path) && (newFile || first.Get(change.Path).HasContent()) {
-			planned = append(planned, change.Path)
-		}
-	}
-	v, err := o.scratch.verify(ctx, first, o.sandboxed, planned)
+	v, err := o.scratch.verify(ctx, first, checking{inside: sandboxed, goesOn: namesTests})
 	if err != nil {
 		return err
 	}
@@ -91,4 +52,36 @@ func (o *oldFailures) verifyFirst(ctx context.Context) error {
 		o.log.Add(conversation.Warning, "On the files as they were before the first step: "+unfinishedVerdict(v)+".")
 	}
 	return o.record(state.VerifiedBefore(*v))
+}
+
+func namesTests(failed state.Result) bool { return len(failed.Failures) > 0 }
+
+func resultOf(v *state.Verification, command string) (state.Result, bool) {
+	if v != nil {
+		for _, result := range v.Results {
+			if result.Command == command {
+				return result, true
+			}
+		}
+	}
+	return state.Result{}, false
+}
+
+// markOld notes which of a command's tests failed before the work too, and whether nothing else is wrong with it.
+// A test that the command singles out is what the work is to mend, and so are all if none passes.
+func markOld(result *state.Result, before *state.Verification) {
+	earlier, _ := resultOf(before, result.Command)
+	if result.Tests == nil {
+		return
+	}
+	for _, id := range result.Failures {
+		name := id[strings.LastIndexAny(id, ". ")+1:]
+		isSingledOut := strings.HasPrefix(strings.ToLower(name), "test") && strings.Contains(result.Command, name)
+		if slices.Contains(earlier.Failures, id) && !isSingledOut {
+			result.Tests.FailedBefore++
+		}
+	}
+	t := result.Tests
+	endsAlike := !result.TimedOut && result.ExitCode == earlier.ExitCode
+	result.Old = t.Failed > 0 && t.FailedBefore == t.Failed && (t.Passed > 0 || result.Uncounted) && endsAlike
 }

@@ -4,24 +4,31 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"ultraplan/plan/state"
 )
 
 // proves has a rig carry out another plan with a proof, and gives the end.
 func (g *rig) proves(title, steps, command string) Snapshot {
 	g.job.Plan = fmt.Sprintf("# %s\n\n## Steps\n%s\n\n## Verification\n```sh\n%s\n```\n", title, steps, command)
 	g.job.Prove = true
-	return g.after(g.open().Start(false))
+	return g.proved(g.open().Start(false))
+}
+
+// proved waits until the work that a command began has stopped, and so has the proof that follows it.
+func (g *rig) proved(err error) Snapshot {
+	g.t.Helper()
+	g.after(err)
+	g.sequence.prover.await(g.t.Context())
+	return g.Snapshot()
 }
 
 func TestWhatAProofSaysOfEachKindOfChange(t *testing.T) {
 	for name, c := range map[string]struct{ title, file, command, want string }{
-		"a refactoring": {"Refactor the greeting", "a.py", "true", "Unproved: the verification passes without the change too, as it should for a refactoring."},
-		"a document":    {"Greet", "a.md", "true", "as it should for a change to documents."},
-		"a test":        {"Greet", "a_test.go", "true", "there is no code to take back"},
-		"needs git":     {"Greet", "a.py", "test -d .git", "not run: the finished change does not pass in a copy of the tree: `test -d .git` exited with 1"},
-		"installs":      {"Greet", "a.py", "true || pip install -e .", "would alter your Python environment"},
+		"unnoticed":  {"Greet", "a.py", "true", "Unproved: 0 of 1 hunk noticed, 1 unnoticed."},
+		"a grep":     {"Greet", "a.py", "grep hello a.py", "Partly proved: `grep hello a.py` fails without the change, but its results name no test"},
+		"a document": {"Greet", "a.md", "true", "no code has changed"},
+		"a test":     {"Greet", "a_test.go", "true", "no code has changed"},
+		"needs git":  {"Greet", "a.py", "test -d .git", "not run: the finished change does not pass apart from your tree: `test -d .git` exited with 1"},
+		"installs":   {"Greet", "a.py", "true || pip install -e .", "would alter your Python environment"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newRig(t, writes(c.file, "hello\n"))
@@ -37,7 +44,7 @@ func TestOldFailuresAreLearntWithoutTheWork(t *testing.T) {
 	s := g.proves("Greet", "1. Update `a.txt`", "cat a.txt && grep hello a.txt")
 	g.is(s.Stage, Failed)
 	g.is(s.Before.Last().Output+s.Verification.Last().Output, "bye\nhi\n")
-	g.is(g.after(g.Fix()).Verification.Proven().Status, state.Proved)
+	g.is(g.after(g.Fix()).Verified(), true)
 	g.has(g.actor.Heard()[1], "failed too", "finish as blocked")
 }
 
@@ -68,7 +75,7 @@ func TestARefusedWeakeningIsTakenBackEvenAfterARestart(t *testing.T) {
 	g.job.Plan = "## Steps\n1. Update `a.txt`\n\n## Verification\n`grep hello a.txt`\n"
 	g.after(g.open().Start(false))
 	g.ok(g.Fix())
-	g.has(g.request().Weakenings[0].Message, "test_a lost 1 assertion")
+	g.has(g.request().Weakenings[0].Message, "1 assertion fewer")
 	g.ok(g.open().Verify())
 	g.Reply(g.request(), Reply{})
 	s := g.after(nil)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
@@ -51,14 +52,18 @@ func (f fileRow) Cell() string { return codeCell(f.Path) }
 
 func codeCell(s string) string { return strings.ReplaceAll(code(s), "|", `\|`) }
 
-// reporter keeps the report. One activity uses it at a time.
+// reporter keeps the report. It is safe for concurrent use.
 type reporter struct {
 	*core
 	reviewNotes []string // of the plan's reviewer
+	writing     *sync.Mutex
 }
 
 // write replaces the report. One that the program did not write is kept beside it.
-func (r reporter) write(s Snapshot) error {
+func (r reporter) write() error {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	s := r.status.idle()
 	data := report{Snapshot: s, Title: r.plan.title, Goal: r.plan.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.reviewNotes}
 	// A report is due even when the program is being ended.
 	data.Problem = data.compare(context.Background(), r.work())

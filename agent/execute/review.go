@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
@@ -23,17 +24,24 @@ import (
 // maxReviewed is how many bytes of the diff a reviewer is given. It can read the other files.
 const maxReviewed = 200 << 10
 
+// evidenceWait bounds how long a review waits for the hunks' marks. It is given those that are found by then.
+const evidenceWait = 20 * time.Second
+
 // reviewer has a fresh agent, which can only read, compare the code with the plan. One activity uses it at a time.
 type reviewer struct {
 	*core
-	job   Job
-	notes *notebook
+	job    Job
+	notes  *notebook
+	prover *prover
 }
 
 // agentName is "" if the reviewing agent is the executing one.
 func (r *reviewer) agentName() string { return r.job.Reviewer.NameBeside(r.job.Agent) }
 
 func (r *reviewer) review(ctx context.Context) error {
+	brief, cancel := context.WithTimeout(ctx, evidenceWait)
+	r.prover.await(brief)
+	cancel()
 	changes, err := r.work().Changes(ctx, work.Scope{})
 	if err != nil {
 		return err

@@ -96,12 +96,13 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}
 
 	scratch := &scratch{core: c, job: job, shell: r.shell, deny: rules.Deny}
+	reporter := reporter{c, job.ReviewNotes, new(sync.Mutex)}
+	prover := &prover{core: c, scratch: scratch, reporter: reporter, limit: job.Timeout, unasked: job.provesUnasked(), headless: job.Headless}
 	verifier := &verifier{
 		core: c, shell: r.shell, scratch: scratch, list: list, notes: notes, recording: r.recording,
+		oldFailures: &oldFailures{core: c, scratch: scratch, always: prover.unasked}, prover: prover,
 		limit: job.Timeout, sandboxed: job.Sandbox.VerifiesInside(), hadAgent: job.Agent != nil || job.reopened,
 	}
-	prover := &prover{core: c, scratch: scratch, limit: job.Timeout, unasked: job.provesUnasked() && len(c.plan.commands) > 0}
-	oldFailures := &oldFailures{core: c, scratch: scratch, wanted: prover.unasked, sandboxed: verifier.sandboxed}
 
 	tools := hostTools{core: c, turn: &calls.turn, files: stepFiles{c}, notes: notes, headless: job.Headless}
 	r.inbox, r.prompts = &inbox{core: c, notes: notes}, &prompts{core: c, job: job, notes: notes}
@@ -109,19 +110,19 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	r.executor.configure(job, job.spec(rules), tools.all(policy.Unreadable()))
 	steps := &steps{
 		core: c, executor: r.executor, prompts: r.prompts, recording: r.recording, list: list, notes: notes, inbox: r.inbox,
-		files: tools.files, oldFailures: oldFailures,
+		files: tools.files,
 	}
-	reviewer := &reviewer{core: c, job: job, notes: notes}
+	reviewer := &reviewer{core: c, job: job, notes: notes, prover: prover}
 
 	r.undoer = undoer{core: c, list: list, notes: notes}
 	r.committer = committer{core: c, verify: verifier.verifyTree, userState: job.State, superseded: job.Superseded}
 	r.sequence = &sequence{
-		core: c, list: list, notes: notes, steps: steps, recording: r.recording, oldFailures: oldFailures, vetter: vetter{c, job.Headless},
+		core: c, list: list, notes: notes, steps: steps, recording: r.recording, vetter: vetter{c, job.Headless},
 		verifier: verifier, prover: prover, stale: staleWatch{c}, hasAgent: job.Agent != nil, headless: job.Headless,
 	}
 	r.scheduler = &scheduler{
 		core: c, job: job, carryOut: r.sequence.carryOut, review: reviewer.review,
-		shell: r.shell, executor: r.executor, oldFailures: oldFailures, reporter: reporter{c, job.ReviewNotes},
+		shell: r.shell, executor: r.executor, prover: prover, reporter: reporter,
 	}
 }
 

@@ -26,7 +26,7 @@ type scheduler struct {
 	carryOut, review task // what it starts unasked
 	shell            *shell
 	executor         *executor
-	oldFailures      *oldFailures
+	prover           *prover
 	reporter         reporter
 
 	reviewWanted, reviewTried bool // they need the lock of the jobs
@@ -66,6 +66,7 @@ func (s *scheduler) deliverMessages() error {
 
 func (s *scheduler) pause() {
 	s.status.change(func(m *moment) {
+		s.jobs.Cancel(proofJob, job.ErrInterrupted)
 		if m.activity.busy {
 			m.activity.doing = "Pausing"
 			s.jobs.Cancel(activityJob, job.ErrInterrupted)
@@ -76,7 +77,9 @@ func (s *scheduler) pause() {
 func (s *scheduler) startLocked(doing string, do task, endedLocked func(error)) error {
 	started := s.jobs.Start(activityJob, withoutPanic(do), func(result job.Result) error {
 		s.status.now.activity = activity{}
-		s.oldFailures.abandonLocked()
+		if s.jobs.Halt() == nil {
+			s.prover.resumeLocked()
+		}
 		endedLocked(result.Err)
 		return nil
 	})
@@ -94,6 +97,7 @@ func (s *scheduler) startLocked(doing string, do task, endedLocked func(error)) 
 func (s *scheduler) startWorkLocked(do task) error {
 	s.jobs.GoOn()
 	prepared := withoutPanic(func(ctx context.Context) error {
+		s.prover.giveWay(ctx)
 		if err := s.begin(); err != nil {
 			return err
 		}
@@ -130,7 +134,7 @@ func (s *scheduler) conclude(stopped error) error {
 	var err error
 	// git may be swapping the files, and a new report would be in its way.
 	if !errors.As(stopped, new(PlanChanged)) {
-		err = s.reporter.write(result)
+		err = s.reporter.write()
 	}
 	if stopped == nil && result.Verification != nil {
 		outcome := state.Outcome{Complete: result.Complete() && err == nil, Summary: result.workSummary()}
@@ -168,7 +172,7 @@ func (s *scheduler) startDueLocked() {
 func (s *scheduler) startErrandLocked(doing string, do task, endedLocked func(error)) error {
 	reported := func(ctx context.Context) error {
 		err := withoutPanic(do)(ctx)
-		if err := s.reporter.write(s.status.idle()); err != nil {
+		if err := s.reporter.write(); err != nil {
 			s.log.Add(conversation.Problem, err.Error())
 		}
 		return err

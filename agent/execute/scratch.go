@@ -40,7 +40,7 @@ func (s *scratch) openCopy(ctx context.Context, now checkpoint.Tree, inside bool
 	if call := change.Installs(); call != "" && !inside {
 		return nil, fmt.Errorf("in a copy of the tree, %s would alter your Python environment", code(call))
 	}
-	copied, err := verify.NewCopy(ctx, s.job.Dir, now, os.Environ())
+	copied, err := verify.NewCopy(ctx, s.job.Dir, now, os.Environ(), inside)
 	t := &scratchTree{core: s.core, job: s.job, copy: copied}
 	if err != nil || !inside {
 		return t, err
@@ -61,24 +61,24 @@ func (s *scratch) openCopy(ctx context.Context, now checkpoint.Tree, inside bool
 }
 
 // verify runs the verification on exactly a tree, whatever happens in the working one meanwhile. A change
-// there shows through layers, so a run that met one is made again in a copy. The busy files are laid even where they agree.
-func (s *scratch) verify(ctx context.Context, tree checkpoint.Tree, inside bool, busy []string) (*state.Verification, error) {
-	v, exact, err := s.verifyIn(ctx, s.open, tree, inside, busy)
+// there shows through layers, so a run that met one is made again in a copy.
+func (s *scratch) verify(ctx context.Context, tree checkpoint.Tree, how checking) (*state.Verification, error) {
+	v, exact, err := s.verifyIn(ctx, s.open, tree, how)
 	if err == nil && !exact {
-		v, _, err = s.verifyIn(ctx, s.openCopy, tree, inside, nil)
+		v, _, err = s.verifyIn(ctx, s.openCopy, tree, how)
 	}
 	return v, err
 }
 
 type openScratch func(ctx context.Context, now checkpoint.Tree, inside bool) (*scratchTree, error)
 
-func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoint.Tree, inside bool, busy []string) (_ *state.Verification, exact bool, err error) {
+func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoint.Tree, how checking) (_ *state.Verification, exact bool, err error) {
 	w := s.work()
 	before, err := w.Look(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	place, err := open(ctx, before, inside)
+	place, err := open(ctx, before, how.inside)
 	if err != nil {
 		return nil, false, err
 	}
@@ -96,12 +96,12 @@ func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoin
 	laid := slices.DeleteFunc(differing, func(c checkpoint.Change) bool {
 		return ignored[c.Path] && c.New.Exists() && !plan.IsSource(c.Path)
 	})
-	for _, file := range busy {
+	for _, file := range how.busy {
 		if !tree.Get(file + "/").Exists() {
 			laid = append(laid, checkpoint.Change{Path: file, New: tree.Get(file)})
 		}
 	}
-	v, err := place.verify(ctx, laid, s.job.Timeout)
+	v, err := place.verify(ctx, laid, s.job.Timeout, how)
 	if err != nil || place.copy != nil {
 		return v, true, err
 	}

@@ -16,6 +16,7 @@ import (
 	"ultraplan/agent/toolbox"
 	"ultraplan/agent/verify"
 	"ultraplan/plan"
+	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 )
@@ -46,9 +47,9 @@ func (t *scratchTree) String() string {
 	return "in a copy of the tree"
 }
 
-// verify runs the commands on the new versions of some changes, each for at most limit, up to the first that fails.
+// verify runs the commands on the new versions of some changes, each for at most limit.
 // Each call must name all the paths that an earlier one did.
-func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limit time.Duration) (*state.Verification, error) {
+func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limit time.Duration, how checking) (*state.Verification, error) {
 	files, err := filesOf(ctx, t.checkpoints, laid)
 	if err != nil {
 		return nil, err
@@ -61,6 +62,11 @@ func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limi
 			return nil, err
 		}
 	} else {
+		// To hide a file that is not there would show its name.
+		files = slices.DeleteFunc(files, func(f sandbox.File) bool {
+			_, err := os.Lstat(filepath.Join(t.job.Dir, f.Path))
+			return f.Absent && err != nil
+		})
 		layer, err := box.Layered(ctx, slices.Concat(files, t.compiled(files)))
 		if err != nil {
 			return nil, err
@@ -68,12 +74,13 @@ func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limi
 		defer layer.Close()
 		box = layer
 	}
-	runner := checkRunner{limit: limit, mask: t.job.Mask, show: func(string) {}}
+	runner := checkRunner{checking: how, limit: limit, mask: t.job.Mask, show: func(string) {}}
 	runner.start = func(ctx context.Context, check string, output io.Writer) (exit, error) {
 		command := agent.ShellCommand{Text: plan.Script(check), Env: env}
 		if t.copy != nil {
 			command.Text = t.copy.Relocate(command.Text)
 		}
+		command.Text = results.Watch(command.Text)
 		if box == nil {
 			code, err := toolbox.PlainShell(t.copy.Root)(ctx, command, output)
 			return exit{code: code}, err

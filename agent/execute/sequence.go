@@ -8,15 +8,14 @@ import (
 // sequence is the order of the plan's work: steps, follow-ups, verification, fixes and proof. One activity uses it at a time.
 type sequence struct {
 	*core
-	list        *checklist
-	notes       *notebook
-	steps       *steps
-	recording   *recording
-	oldFailures *oldFailures
-	vetter      vetter
-	verifier    *verifier
-	prover      *prover
-	stale       staleWatch
+	list      *checklist
+	notes     *notebook
+	steps     *steps
+	recording *recording
+	vetter    vetter
+	verifier  *verifier
+	prover    *prover
+	stale     staleWatch
 
 	hasAgent, headless bool
 }
@@ -100,7 +99,6 @@ func (q *sequence) verifyIn(ctx context.Context, sandboxed bool) error {
 	if err := q.intact(); err != nil {
 		return err
 	}
-	q.oldFailures.await(ctx)
 	if err := q.recording.noteTree(); err != nil {
 		return err
 	}
@@ -116,11 +114,10 @@ func (q *sequence) verifyIn(ctx context.Context, sandboxed bool) error {
 
 // prove runs the proof, after the verification if that has not passed on the files as they are.
 func (q *sequence) prove(ctx context.Context) error {
+	q.prover.ask()
 	q.stale.refresh(ctx)
 	if !q.status.snapshot().Verified() {
-		if err := q.verify(ctx); err != nil || q.prover.unasked {
-			return err
-		}
+		return q.verify(ctx)
 	}
-	return q.prover.prove(ctx)
+	return q.prover.proveIfDue(ctx)
 }

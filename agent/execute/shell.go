@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"ultraplan/agent/toolbox"
 	"ultraplan/bundle"
 	"ultraplan/plan"
+	"ultraplan/plan/code/results"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -131,7 +133,7 @@ func (s *shell) gitStandIn(self string) string {
 
 // runCheck runs a command of the verification, in the environment that the agent's commands have.
 func (s *shell) runCheck(ctx context.Context, inside bool, check string, output io.Writer) (exit, error) {
-	command := agent.ShellCommand{Text: plan.Script(check), Env: s.job.Env()}
+	command := agent.ShellCommand{Text: results.Watch(plan.Script(check)), Env: s.job.Env()}
 	if inside {
 		return s.runInBox(ctx, command, output)
 	}
@@ -156,7 +158,8 @@ func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output
 	if err != nil || ended.code == 0 {
 		return ended, withWayOut(err)
 	}
-	if found, blamed := box.Blame(s.mask().Text(kept.String())); blamed {
+	printed, _, _ := strings.Cut(kept.String(), results.Mark)
+	if found, blamed := box.Blame(s.mask().Text(printed)); blamed {
 		ended.obstacle = found.String()
 	}
 	return ended, nil

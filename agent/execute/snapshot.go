@@ -81,6 +81,8 @@ type Snapshot struct {
 	Before       *state.Verification // before the first step
 	Verification *state.Verification // of the work as it stands
 	Stale        string              // what has changed since that passed, or ""
+	Evidence     []state.Hunk        // of that, as far as it has been found
+	Proving      string              // what the search for it is verifying, or ""
 	RoundsLeft   int
 	Refusals     []state.Refusal
 	Cost         state.Usage
@@ -165,7 +167,7 @@ func (s Snapshot) Unfinished() string {
 	return s.StepsDone()
 }
 
-// Verified reports whether the verification has passed on the files as they are now.
+// Verified reports whether the verification has passed on the files as they are now, be it with old failures.
 func (s Snapshot) Verified() bool { return s.Verification.Passed() && s.Stale == "" }
 
 // TakenBack are the weakenings by earlier fixes that were refused.

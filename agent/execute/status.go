@@ -40,7 +40,9 @@ type moment struct {
 	list       checklistView
 	listHalt   *job.Halt // why list is out of date
 	stale      staleness
-	reviewErr  error // why the last review gave no result
+	proving    string       // what a search is verifying
+	judged     state.Judged // its marks so far
+	reviewErr  error        // why the last review gave no result
 }
 
 // activity is the one thing that a run does at a time. The zero value is none.
@@ -108,6 +110,10 @@ func (m moment) snapshot(plan approvedPlan, recorded state.State) Snapshot {
 		s.Halt = m.halt
 	default:
 		s.Halt = m.listHalt
+	}
+	s.Evidence, s.Proving = x.Verification.Proven().Evidence, m.proving
+	if x.Verification != nil && m.judged.Hunks != nil && m.judged.Tree == x.Verification.Tree {
+		s.Evidence = m.judged.Hunks
 	}
 	if len(x.Undos) > 0 {
 		s.Redo = x.Undos[len(x.Undos)-1].What

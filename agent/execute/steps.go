@@ -19,14 +19,13 @@ var errSkipped = errors.New("skipped")
 // that ends. One activity uses it at a time.
 type steps struct {
 	*core
-	executor    *executor
-	prompts     *prompts
-	recording   *recording
-	list        *checklist
-	notes       *notebook
-	inbox       *inbox
-	files       stepFiles
-	oldFailures *oldFailures
+	executor  *executor
+	prompts   *prompts
+	recording *recording
+	list      *checklist
+	notes     *notebook
+	inbox     *inbox
+	files     stepFiles
 }
 
 // ready comes before anything counts as begun.
@@ -37,7 +36,6 @@ func (s *steps) do(ctx context.Context, step int) (goOn bool, err error) {
 	if err := s.ready(); err != nil {
 		return false, err
 	}
-	s.oldFailures.learn()
 	earlier := s.execution().Work[step]
 	s.log.Add(conversation.Heading, fmt.Sprintf("Step %d of %d: %s", step, len(s.plan.steps), s.plan.steps[step-1]))
 	if err := s.record(state.StepStarted{Step: step}); err != nil {

@@ -23,11 +23,13 @@ const verificationErrors = "Verification"
 // One activity uses it at a time.
 type verifier struct {
 	*core
-	shell     *shell
-	scratch   *scratch
-	list      *checklist
-	notes     *notebook
-	recording *recording
+	shell       *shell
+	scratch     *scratch
+	oldFailures *oldFailures
+	prover      *prover
+	list        *checklist
+	notes       *notebook
+	recording   *recording
 
 	limit     time.Duration // on each command
 	sandboxed bool          // unless the user says otherwise
@@ -62,7 +64,7 @@ func (vr *verifier) verify(ctx context.Context, sandboxed bool) error {
 		return err
 	}
 	if counts {
-		v.Caveats = vr.caveats(ctx, tree)
+		v.Caveats = vr.caveats(ctx, tree, v)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -90,7 +92,7 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 		return before, err
 	}
 	vr.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" changed meanwhile")
-	if apart, err := vr.scratch.verify(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
+	if apart, err := vr.apart(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
 		v.Results = apart.Results
 		return after, nil
 	}
@@ -99,9 +101,22 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 	return before, err
 }
 
+// apart verifies a tree away from the working one.
+func (vr *verifier) apart(ctx context.Context, tree checkpoint.Tree, sandboxed bool, busy []string) (*state.Verification, error) {
+	return vr.scratch.verify(ctx, tree, checking{inside: sandboxed, busy: busy, before: vr.execution().Before})
+}
+
 // runInPlace runs the commands in the working tree, and gives v their results. No command can tick a box.
 func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err error) {
 	runner := checkRunner{limit: vr.limit, mask: vr.shell.mask}
+	if vr.status.snapshot().Untouched() {
+		runner.goesOn = namesTests
+	} else {
+		runner.learn = func(failed state.Result) *state.Verification {
+			vr.oldFailures.learn(ctx, failed, v.Sandboxed)
+			return vr.execution().Before
+		}
+	}
 	runner.show = func(line string) { vr.log.Add(conversation.Output, line) }
 	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
 		vr.status.setDoing("Verifying: " + command)
@@ -116,6 +131,7 @@ func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err 
 
 // verifyTree verifies the tree of a commit or a merge: in place if the working tree is just that, and stays so.
 func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+	vr.prover.giveWay(ctx)
 	w := vr.work()
 	vr.status.setVerifying(true)
 	defer vr.status.setVerifying(false)
@@ -144,12 +160,12 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*stat
 	}
 	if !exact {
 		vr.status.setDoing("Verifying the commit, apart from your other changes")
-		v, err = vr.scratch.verify(ctx, tree, v.Sandboxed, changedCode(w, tree))
+		v, err = vr.apart(ctx, tree, v.Sandboxed, changedCode(w, tree))
 		if err != nil {
 			return nil, err
 		}
 	}
-	v.Caveats = vr.caveats(ctx, now)
+	v.Caveats = vr.caveats(ctx, now, v)
 	return v, nil
 }
 
@@ -167,7 +183,7 @@ func changedCode(w *work.Work, tree checkpoint.Tree) (files []string) {
 
 // unfinishedVerdict words a verification of work that is not finished, which is never called verified.
 func unfinishedVerdict(v *state.Verification) string {
-	if v.Passed() {
+	if v.Verified() {
 		return "the verification passes"
 	}
 	return v.Verdict()
@@ -188,8 +204,10 @@ func (vr *verifier) recordVerdict(v *state.Verification) error {
 		if err := vr.notes.addError(verificationErrors, sentence); err != nil {
 			return err
 		}
+	case v.Verified():
+		vr.log.Add(conversation.Success, capitalised(v.Verdict())+": every command exited with 0.")
 	case v.Passed():
-		vr.log.Add(conversation.Success, "Verified: every command exited with 0.")
+		vr.log.Add(conversation.Warning, capitalised(v.Verdict())+".")
 	default:
 		vr.log.Add(conversation.Warning, sentence+".")
 		if own := vr.repo.Project().TestCommand(""); own != "" {

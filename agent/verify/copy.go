@@ -19,15 +19,16 @@ import (
 )
 
 // Copy is a scratch copy of a working tree, for where files cannot be laid over the tree itself.
-// It links to the installed dependencies, and has its own copy of the other ignored files.
+// It has its own copy of the ignored files. Only where a sandbox keeps them from being written does it link to the dependencies.
 type Copy struct {
 	Root string
 	// Close deletes it.
 	Close func()
 
-	of     string
-	opened *os.Root // Root, while it is being filled
-	room   int64    // bytes that build output may still take
+	of       string
+	confined bool
+	opened   *os.Root // Root, while it is being filled
+	room     int64    // bytes that build output may still take
 }
 
 // maxIgnored bounds the bytes of build output that are copied.
@@ -38,12 +39,12 @@ var rebuilt = text.Set(`.git .ultraplan target __pycache__ .pytest_cache .mypy_c
 	.turbo .next coverage`)
 
 // NewCopy copies the files that have just been seen in a folder. The caller must Close it.
-func NewCopy(ctx context.Context, root string, seen checkpoint.Tree, env environ.Env) (*Copy, error) {
+func NewCopy(ctx context.Context, root string, seen checkpoint.Tree, env environ.Env, confined bool) (*Copy, error) {
 	dir, remove, err := sandbox.Scratch(env)
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{Root: filepath.Join(dir, filepath.Base(root)), Close: remove, of: root, room: maxIgnored}
+	c := &Copy{Root: filepath.Join(dir, filepath.Base(root)), Close: remove, of: root, confined: confined, room: maxIgnored}
 	if err := c.fill(ctx, seen); err != nil {
 		remove()
 		return nil, fmt.Errorf("copy the tree to %s: %w", dir, err)
@@ -96,10 +97,10 @@ func (c *Copy) addIgnored(ctx context.Context, name string) error {
 	case !info.IsDir():
 		c.room -= info.Size()
 		return c.copyFile(name)
-	case base == "node_modules":
+	case base == "node_modules" && c.confined:
 		return c.addPackages(name)
-	case base == "vendor" || isFile(filepath.Join(from, "pyvenv.cfg")):
-		return c.link(name)
+	case base == "node_modules", base == "vendor", isFile(filepath.Join(from, "pyvenv.cfg")):
+		return c.addDependencies(ctx, name)
 	}
 	entries, _ := os.ReadDir(from) // what cannot be listed is of no use to a test either
 	err = os.MkdirAll(filepath.Join(c.Root, name), 0o755)
@@ -109,6 +110,33 @@ func (c *Copy) addIgnored(ctx context.Context, name string) error {
 		}
 	}
 	return err
+}
+
+func (c *Copy) addDependencies(ctx context.Context, dir string) error {
+	if c.confined {
+		return c.link(dir)
+	}
+	return fs.WalkDir(os.DirFS(c.of), dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.IsDir() || ctx.Err() != nil: // what cannot be listed is of no use to a test either
+			return ctx.Err()
+		case entry.Type().IsRegular() && namesItsPlace().MatchString(strings.TrimPrefix(name, dir)):
+			return c.copyRelocated(name)
+		}
+		return c.copyFile(name)
+	})
+}
+
+// namesItsPlace matches the files of a Python environment that hold its path, or the project's.
+var namesItsPlace = text.NewPattern(`^/bin/[^/]+$|/site-packages/(?:[^/]+\.pth|__editable__[^/]*\.py)$`)
+
+func (c *Copy) copyRelocated(name string) error {
+	data, _ := os.ReadFile(filepath.Join(c.of, name))
+	content, isText := text.Readable(data)
+	if !isText {
+		return c.copyFile(name)
+	}
+	return c.Lay([]sandbox.File{{Path: name, Mode: 0o755, Content: []byte(c.Relocate(content))}})
 }
 
 // addPackages links each of Node's packages apart. So a workspace's own packages, which are

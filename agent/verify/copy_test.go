@@ -18,10 +18,18 @@ import (
 )
 
 func TestACopyReachesDependenciesAndLeavesTheTreeAlone(t *testing.T) {
+	t.Run("in a sandbox", func(t *testing.T) { tryCopy(t, true, "true") })
+	t.Run("without one", func(t *testing.T) {
+		tryCopy(t, false, `echo old > node_modules/dep/index.js; touch .venv/lib/client.py; test "$(.venv/bin/where)" = "$PWD/.venv"`)
+	})
+}
+
+func tryCopy(t *testing.T, confined bool, more string) {
 	dir := repotest.New(t, repotest.Files{".gitignore": "node_modules\n.venv\ntarget\ngen\n", "own/index.js": "new", "added.txt": ""})
 	repotest.Write(t, dir, repotest.Files{
 		"node_modules/dep/index.js": "dep", "node_modules/.cache/x": "", "target/x": "", "gen/code.txt": "generated",
 		".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/own.pth": dir + "/own\n",
+		".venv/bin/where": "#!/bin/sh\necho " + dir + "/.venv\n",
 	})
 	if err := os.Symlink("../own", filepath.Join(dir, "node_modules/own")); err != nil {
 		t.Fatal(err)
@@ -33,7 +41,7 @@ func TestACopyReachesDependenciesAndLeavesTheTreeAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := NewCopy(t.Context(), dir, seen, env)
+	c, err := NewCopy(t.Context(), dir, seen, env, confined)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +52,8 @@ func TestACopyReachesDependenciesAndLeavesTheTreeAlone(t *testing.T) {
 	cmd := exec.Command("sh", "-exc", c.Relocate(`grep old node_modules/own/index.js `+dir+`/own/index.js; grep dep node_modules/dep/index.js
 		test ! -e added.txt; test ! -e target; test -f .venv/pyvenv.cfg; grep generated gen/code.txt
 		test "$OWN" = "$PWD/own:`+dir+`-other"; test "$PYTHONPATH" = "$PWD/own"
-		mkdir node_modules/.cache target; echo x > gen/code.txt; rm -r node_modules .venv`))
+		`+more+`
+		mkdir -p node_modules/.cache target; echo x > gen/code.txt; rm -r node_modules .venv`))
 	cmd.Dir, cmd.Env = c.Root, c.Env(env)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, output)

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,7 +35,7 @@ func (t token) value() string {
 	if t.kind != quote {
 		return t.text
 	}
-	return strings.Trim(strings.TrimLeft(t.text, "rbfuRBFU#"), "\"'`#")
+	return strings.Trim(t.text, "\"'`")
 }
 
 func (t token) opens() bool {
@@ -64,6 +65,36 @@ var (
 	operators = strings.Fields("=== !== == != <= >= && || => -> := :: += ...")
 	compound  = text.Set("def class if elif else for while try except finally with async")
 )
+
+// language is what differs from one to the next.
+type language struct {
+	quote                         text.Pattern
+	indented, semicolons, regexps bool
+}
+
+var (
+	golang     = language{quote: goQuote}
+	python     = language{quote: pythonQuote, indented: true, semicolons: true}
+	javascript = language{quote: jsQuote, regexps: true}
+	rust       = language{quote: rustQuote, semicolons: true}
+	likeJava   = language{quote: javaQuote, semicolons: true}
+)
+
+func languageOf(file string) *language {
+	switch path.Ext(file) {
+	case ".go":
+		return &golang
+	case ".py":
+		return &python
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
+		return &javascript
+	case ".rs":
+		return &rust
+	case ".java", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".php", ".dart":
+		return &likeJava
+	}
+	return nil
+}
 
 // lex gives the tokens, with their brackets paired. Python's blocks get braces, and its lines semicolons.
 func lex(code string, lang *language) []token {

@@ -35,6 +35,7 @@ type route struct {
 	// programs gives, for each program that is run, the folders that it is run in.
 	programs map[string][]string
 	calls    []string
+	runners  []runner
 }
 
 func (c Change) route(tree Tree) *route {
@@ -99,6 +100,9 @@ func (r *route) call(dir string, args []string) {
 	program, rest := path.Base(args[0]), args[1:]
 	isShell := code.IsShell(program) || program == "source" || program == "."
 	r.programs[program] = append(r.programs[program], dir)
+	if found, ok := runnerOf(program, rest); ok {
+		r.runners = append(r.runners, found)
+	}
 	switch {
 	case program == "make" || program == "just":
 		r.make(dir, program, rest)
@@ -148,7 +152,7 @@ func (r *route) script(dir, name string, isShell bool) {
 	firstLine, _, _ := strings.Cut(content, "\n")
 	isShell = isShell || path.Ext(file) == ".sh" || (strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "sh"))
 	checks, planned := checkingName().MatchString(file), r.planned != nil && r.planned(file)
-	isTest := slices.ContainsFunc(readSuite(file, r.tree(file)).units, func(u *unit) bool { return u.isTest })
+	isTest := code.IsTest(file) && slices.ContainsFunc(strings.Split(content, "\n"), declaresTest().MatchString)
 	isPart := checks || (isShell && !planned)
 	if content == "" || isTest || !isPart {
 		return
@@ -234,22 +238,6 @@ func firstDifference(old, now string) (line int, says string) {
 		says = ": " + quoted(is[line])
 	}
 	return line, says
-}
-
-// difference finds where the runner's part of a file changed.
-func (f settingsFile) difference(file File) (where string, line int, differs bool) {
-	if file.Path == "" {
-		return file.OldPath, 0, f.keys == nil || len(f.read(file.OldPath, file.Old)) > 0
-	}
-	if f.keys == nil {
-		line, _ = firstDifference(decoded(file.Old), decoded(file.New))
-		return file.Path, line + 1, file.Path != file.OldPath || decoded(file.Old) != decoded(file.New)
-	}
-	old, now := f.read(file.OldPath, file.Old), f.read(file.Path, file.New)
-	if added := notIn(old, now); len(added) > 0 {
-		return file.Path, added[0].line, true
-	}
-	return file.Path, 0, len(notIn(now, old)) > 0
 }
 
 var installing = text.NewPattern(`\b(?:pip3? install|poetry install|pdm install|uv sync|pipenv install|setup\.py develop)\b`)

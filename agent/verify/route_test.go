@@ -1,10 +1,6 @@
 package verify
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 )
 
@@ -55,50 +51,5 @@ func TestWhatTheVerificationGoesThrough(t *testing.T) {
 		change := changeOf(project, edited(t, project, c.file, c.old, c.fresh), c.command)
 		change.Planned = func(path string) bool { return path == "greet.sh" }
 		finds(t, change, c.want)
-	}
-}
-
-func TestSides(t *testing.T) {
-	before := files{"sum.go": "old", goFile: "old", "go.mod": "module a\n", "README.md": "old", "Makefile": "test:\n\tgo test\n"}
-	for _, c := range []struct {
-		changes files
-		want    string
-	}{
-		{files{"sum.go": "new", "new_test.go": "new"}, "[sum.go] [] false"},
-		{files{"sum.go": "new", goFile: "new", "testdata/x": "new"}, "[sum.go] [sum_test.go testdata/x] false"},
-		{files{"sum.go": "new", "Makefile": "test:\n\ttrue\n"}, "[sum.go] [Makefile] false"},
-		{files{"sum.go": "new", "go.mod": "module a\nrequire b v1\n"}, "[sum.go] [] false"},
-		{files{"go.mod": "module a\nrequire b v1\n"}, "[go.mod] [] false"},
-		{files{"README.md": "new"}, "[README.md] [] true"},
-	} {
-		after := maps.Clone(before)
-		maps.Copy(after, c.changes)
-		s := changeOf(before, after, "make test").Sides()
-		got := fmt.Sprint(slices.Sorted(maps.Keys(s.WithoutChange)), slices.Sorted(maps.Keys(s.WithOldTests)), s.OnlyProse)
-		if got != c.want {
-			t.Errorf("%v gives %s, want %s", c.changes, got, c.want)
-		}
-	}
-}
-
-func TestTheTestsOfANewRustModuleAreStillBuilt(t *testing.T) {
-	after := files{rsFile: "pub mod sum;\nmod plain;\nfn f() {}\n", "src/sum.rs": suites[rsFile], "src/plain.rs": "fn g() {}\n"}
-	without := changeOf(files{rsFile: "fn f() {}\n"}, after).Sides().WithoutChange
-	module, gone := string(without["src/sum.rs"]), without["src/plain.rs"] == nil
-	if string(without[rsFile]) != "fn f() {}\n\npub mod sum;\n" || strings.Contains(module, "a + b") || !strings.Contains(module, "fn adds") || !gone {
-		t.Errorf("got %s", without)
-	}
-}
-
-func TestRustKeepsTestsBesideTheCode(t *testing.T) {
-	after := edited(t, edited(t, suites, rsFile, "a + b", "b + a"), rsFile, "3), 5", "4), 6")
-	s := changeOf(suites, after).Sides()
-	for _, c := range []struct{ got, code, test string }{
-		{string(s.WithoutChange[rsFile]), "a + b", "4), 6"},
-		{string(s.WithOldTests[rsFile]), "b + a", "3), 5"},
-	} {
-		if !strings.Contains(c.got, c.code) || !strings.Contains(c.got, c.test) || strings.Count(c.got, "mod tests") != 1 {
-			t.Errorf("want %q with %q, got:\n%s", c.code, c.test, c.got)
-		}
 	}
 }

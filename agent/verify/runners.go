@@ -1,16 +1,16 @@
 package verify
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"ultraplan/plan/code"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
-// This file knows where the usual runners keep their settings, and which of those leave tests out.
+// This file knows where the usual runners keep their settings.
 
 // settingsFile is a file, or the part of one, that a runner obeys.
 type settingsFile struct {
@@ -18,7 +18,7 @@ type settingsFile struct {
 	programs string
 	// names are the file's; "*" stands for each extension of JavaScript and of its data.
 	names string
-	// keys matches the settings that are the runner's. If it is nil, the whole file is.
+	// keys matches the runner's settings, by their names with a dot after each. If it is nil, the whole file is.
 	keys text.Pattern
 }
 
@@ -45,10 +45,10 @@ var settingsFiles = []settingsFile{
 	{"eslint", "eslint.config.* .eslintrc.* .eslintrc .eslintignore", nil},
 	{"golangci-lint", ".golangci.yml .golangci.yaml .golangci.toml", nil},
 	{"cargo", ".cargo/config.toml .config/nextest.toml", nil},
-	{"cargo", "Cargo.toml", text.NewPattern(`^(?:package\.autotests|(?:lib|bin)\.(?:test|doctest|harness)|test\..*|workspace\.default-members)$`)},
-	{"mvn mvnw", "pom.xml", text.NewPattern(`(?i)(?:surefire|failsafe)-plugin\..*configuration|properties\.(?:.*skipTests|maven\.test\..*|test)$`)},
+	{"cargo", "Cargo.toml", text.NewPattern(`^(?:package\.autotests|(?:lib|bin)\.(?:test|doctest|harness)|test|workspace\.default-members)\.`)},
+	{"mvn mvnw", "pom.xml", text.NewPattern(`(?i)(?:surefire|failsafe)-plugin\..*configuration|properties\.(?:.*skipTests|maven\.test|test)\.`)},
 	{"mvn mvnw", ".mvn/maven.config", nil},
-	{"gradle gradlew", "build.gradle build.gradle.kts", text.NewPattern(`(?:^|\.)(?:test|useJUnitPlatform|excludeTestsMatching)(?:\.|$)`)},
+	{"gradle gradlew", "build.gradle build.gradle.kts", text.NewPattern(`(?:^|\.)(?:test|useJUnitPlatform|excludeTestsMatching)\.`)},
 	{"npm pnpm yarn", ".npmrc", nil},
 }
 
@@ -76,114 +76,64 @@ func (f settingsFile) governs(file string) (dir string, ok bool) {
 	return "", false
 }
 
-func (f settingsFile) read(file string, data []byte) []setting {
-	return slices.DeleteFunc(readSettings(file, data), func(s setting) bool { return f.keys != nil && !f.keys().MatchString(s.key) })
+// setting is a line of a file of settings.
+type setting struct {
+	text string // under the sections and the less indented lines that hold it
+	line int
 }
 
 var (
-	linters = text.Set("ruff mypy tsc eslint golangci-lint npm")
-	// excluding and including match the names of settings that choose tests.
-	excluding = text.NewPattern(`^(?:testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|testNamePattern|exclude\w*|ignore|` +
-		`f?grep|grepInvert|match|norecursedirs|collect_ignore(?:_glob)?|default-filter|includeTestsMatching|groups|required-features)$`)
-	including = text.NewPattern(`^(?:testMatch|testRegex|roots|testDir|include|spec|files|testpaths|python_(?:files|classes|functions))$`)
-	// switches are the settings that turn tests, or their failing, off.
-	switches = text.NewPattern(`^(?:(?:skip|skipTests|skipITs|testFailureIgnore|ignoreFailures|dryRun|dry-run)=true|` +
-		`(?:test|doctest|autotests|enabled|isEnabled|onlyIf)=false|ignore=true)$`)
-	notOfTests = text.NewPattern(`(?i)coverage|deps|benchmark|typecheck|watch|classpath`)
-	// narrowing matches an option that has a runner leave tests out.
-	narrowing = text.NewPattern(`(?:^|\s)(?:--?(?:ignore|ignore-glob|deselect|skip|run|exclude|f?grep|invert|collect-only|co|no-run|` +
-		`testPathIgnorePatterns|testNamePattern|test-skip-pattern|test-name-pattern|test-only)|-k|-m "?'?not|-short|-DskipTests|-x test)` +
-		`(?:[= ]+(?:"[^"]*"|'[^']*'|[^\s-]\S*)|\s|$)`)
-	collectionHook = text.NewPattern(`def (pytest_(?:collection_modifyitems|ignore_collect|runtest_makereport|sessionfinish))\b`)
-	holdsNoTests   = text.NewPattern(`node_modules|^\W*(?:dist|build|venv|\.\w+)\W*$`)
+	settingName = text.NewPattern(`^[\s"'<\[{]*([\w.:-]*\w)`)
+	inlineNames = text.NewPattern(`(\w+)"?: *\{`)
+	mavenPlugin = text.NewPattern(`<artifactId>(.*)</artifactId>`)
 )
 
-// testSettings are those of a file that any test runner obeys.
-func testSettings(file string, data []byte) (settings []setting) {
-	for _, kind := range settingsFiles {
-		if _, ok := kind.governs(file); ok && data != nil && !linters[strings.Fields(kind.programs)[0]] {
-			settings = append(settings, notIn(settings, kind.read(file, data))...)
+// read gives the runner's lines of a file. Its layout stands in for its format, which may be any.
+func (f settingsFile) read(data []byte) (settings []setting) {
+	type heading struct {
+		name   string
+		indent int
+	}
+	var above []heading
+	for i, line := range strings.Split(decoded(data), "\n") {
+		trimmed := strings.TrimRight(strings.TrimSpace(line), ",")
+		name := settingName().FindStringSubmatch(line)
+		if name == nil || code.IsComment(trimmed) {
+			continue
 		}
+		own := heading{name[1], len(line) - len(strings.TrimLeft(line, " \t"))}
+		if line[0] == '[' {
+			own.indent = -1
+		}
+		above = slices.DeleteFunc(above, func(h heading) bool { return h.indent >= own.indent })
+		if plugin := mavenPlugin().FindStringSubmatch(line); plugin != nil && len(above) > 0 {
+			above[len(above)-1].name = plugin[1]
+		}
+		key := ""
+		for _, h := range above {
+			key += h.name + "."
+		}
+		names := append(inlineNames().FindAllStringSubmatch(line, -1), name)
+		if own.indent >= 0 && slices.ContainsFunc(names, func(n []string) bool { return f.keys().MatchString(key + n[1] + ".") }) {
+			settings = append(settings, setting{key + trimmed, i + 1})
+		}
+		above = append(above, own)
 	}
-	if path.Base(file) == "package.json" {
-		settings = append(settings, slices.DeleteFunc(readSettings(file, data), func(s setting) bool { return !s.isTestScript() })...)
-	}
-	return slices.DeleteFunc(settings, func(s setting) bool { return notOfTests().MatchString(s.key) })
+	return settings
 }
 
-// leftOutTests names the settings that newly keep tests from running. One that moved to another file is not new.
-func leftOutTests(files []File) (found []state.Caveat) {
-	before, after := bag{}, bag{}
-	old, now := make([][]setting, len(files)), make([][]setting, len(files))
-	for i, f := range files {
-		old[i], now[i] = testSettings(f.OldPath, f.Old), testSettings(f.Path, f.New)
-		for _, s := range old[i] {
-			before.add(s.name())
-			before.add(s.choices()...)
-		}
-		for _, s := range now[i] {
-			after.add(s.choices()...)
-		}
+// difference finds where the runner's part of a file changed.
+func (f settingsFile) difference(file File) (where string, line int, differs bool) {
+	where = cmp.Or(file.Path, file.OldPath)
+	if f.keys == nil {
+		line, _ = firstDifference(decoded(file.Old), decoded(file.New))
+		return where, line + 1, file.Path != file.OldPath || decoded(file.Old) != decoded(file.New)
 	}
-	for i, f := range files {
-		for _, s := range notIn(old[i], now[i]) {
-			for _, choice := range s.choices() {
-				if before[choice] > 0 || holdsNoTests().MatchString(s.value) {
-					continue
-				}
-				if !including().MatchString(s.name()) || (before[s.name()] == 0 && f.OldPath != "") {
-					found = append(found, weakened(f.Path, s.line, quoted(choice)+" was added, which leaves tests out"))
-				}
-			}
-		}
-		for _, s := range notIn(now[i], old[i]) {
-			remains := slices.ContainsFunc(now[i], func(other setting) bool { return other.name() == s.name() })
-			if including().MatchString(s.name()) && remains && after[s.choices()[0]] == 0 {
-				caveat := weakened(f.OldPath, s.line, quoted(s.choices()[0])+" is gone from the tests that are run")
-				caveat.Deleted = true
-				found = append(found, caveat)
-			}
-		}
-		found = append(found, newHooks(f)...)
-	}
-	return found
-}
-
-func (s setting) isTestScript() bool { return s.key == "scripts.test" }
-
-// choices are the ways in which a setting chooses among tests.
-func (s setting) choices() (choices []string) {
-	whole := s.name() + "=" + s.value
-	if excluding().MatchString(s.name()) || including().MatchString(s.name()) || switches().MatchString(whole) {
-		return []string{whole}
-	}
-	if s.name() == "addopts" || s.name() == "commands" {
-		return narrowings(s.value)
-	}
-	if s.isTestScript() {
-		// To vitest this one means "do not watch".
-		return narrowings(strings.ReplaceAll(s.value, "--run", ""))
-	}
-	return nil
-}
-
-func narrowings(command string) (options []string) {
-	for _, option := range narrowing().FindAllString(command, -1) {
-		options = append(options, strings.TrimSpace(option))
-	}
-	return options
-}
-
-// newHooks names the hooks of pytest that decide what runs, or how it is reported.
-func newHooks(f File) (found []state.Caveat) {
-	if path.Base(f.Path) != "conftest.py" {
-		return nil
-	}
-	old, now := decoded(f.Old), decoded(f.New)
-	for _, hook := range collectionHook().FindAllStringSubmatch(now, -1) {
-		if !strings.Contains(old, hook[0]) {
-			found = append(found, weakened(f.Path, code.LineOf(now, hook[0]), quoted(hook[1])+" was added, which can leave tests out or pass them"))
+	old, now := f.read(file.Old), f.read(file.New)
+	for _, s := range now {
+		if !slices.ContainsFunc(old, func(was setting) bool { return was.text == s.text }) {
+			return where, s.line, true
 		}
 	}
-	return found
+	return where, 0, len(old) != len(now)
 }

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -128,58 +127,57 @@ mod tests {
 
 func TestWeakenedTests(t *testing.T) {
 	for _, c := range []struct{ file, old, fresh, want string }{
-		{goFile, "\tif got", "\tt.Skip(\"later\")\n\tif got", "sum_test.go:4: TestSum is skipped, by `t.Skip(\"later\")`"},
-		{goFile, "\tif got", "\tif testing.Short() {\n\t\tt.SkipNow()\n\t}\n\tif got", "TestSum can now be skipped"},
-		{goFile, "\tif got", "\tif os.Getenv(\"X\") == \"\" {\n\t\treturn\n\t}\n\tif got", "can now be skipped, by `return`"},
-		{goFile, "\tif got", "\treturn\n\tif got", "comes after a return"},
-		{goFile, "package", "//go:build ignore\n\npackage", "sum_test.go:1: TestSum is skipped"},
-		{goFile, "func TestSum", "func xTestSum", "the test TestSum was removed"},
-		{goFile, "t.Errorf", "t.Logf", "TestSum lost 1 assertion: `if got := Sum(2, 3); got != 5`"},
-		{goFile, "!= 5", "!= 5 && false", "is never reached"},
+		{goFile, "\tif got", "\tt.Skip(\"later\")\n\tif got", "sum_test.go:4: `"},
+		{goFile, "\tif got", "\tif testing.Short() {\n\t\tt.SkipNow()\n\t}\n\tif got", "which can skip a test"},
+		{goFile, "\tif got", "\tif os.Getenv(\"X\") == \"\" {\n\t\treturn\n\t}\n\tif got", "which can skip a test"},
+		{goFile, "\tif got", "\treturn\n\tif got", "which can skip a test"},
+		{goFile, "package", "//go:build ignore\n\npackage", "sum_test.go:1: `"},
+		{goFile, "func TestSum", "func xTestSum", "1 test fewer"},
+		{goFile, "t.Errorf", "t.Logf", "1 assertion fewer"},
+		{goFile, "!= 5", "!= 5 && false", "which can keep an assertion from failing"},
 		{goFile, "17, Sum(8, 9)", "17, 17", "cannot fail"},
-		{goFile, "\t\t{\"two\", \"2\"},\n", "", "sum_test.go:13: TestTable lost 1 case"},
-		{goFile, "func TestSum", "func TestMain(m *testing.M) {}\n\nfunc TestSum", "TestMain is skipped"},
+		{goFile, "\t\t{\"two\", \"2\"},\n", "", "sum_test.go:13: 1 case fewer"},
 		{goFile, "func TestSum", "func TestAddition", ""},
 		{goFile, "got %d", "the sum is %d", ""},
 		{goFile, "got != 5", "got != 6", ""},
 		{goFile, "func TestSum", "func TestNew(t *testing.T) {\n\tif short {\n\t\tt.Skip()\n\t}\n}\n\nfunc TestSum", ""},
 
-		{pyFile, "    def test_small", "    @pytest.mark.skip(reason='x')\n    def test_small", "test_sum.py:4: test_small is skipped"},
-		{pyFile, "class TestSum", "@unittest.skipIf(WIN, '')\nclass TestSum", "test_small can now be skipped"},
-		{pyFile, "def test_words", "@pytest.mark.xfail\ndef test_words", "test_words is now expected to fail"},
-		{pyFile, "import pytest", "import pytest\npytestmark = pytest.mark.skip", "is skipped"},
-		{pyFile, "class TestSum", "class Sums", "the test test_small was removed"},
-		{pyFile, "== 5", "== 5 or True", "cannot fail"},
-		{pyFile, "assert add(2, 3) == 5", "assert (add(2, 3) == 5, 'no')", "cannot fail"},
-		{pyFile, "== 5", "is not None", "was loosened to `assert add(2, 3) is not None`"},
-		{pyFile, "assert add(2, 3) == 5", "try:\n            assert add(2, 3) == 5\n        except Exception: pass", "has its failure caught"},
-		{pyFile, "    \"two\",\n", "", "test_words lost 1 case"},
-		{pyFile, "add(word, 1)\n", "add(word, 1)\n\ndef test_words(): pass\n", "test_words lost"},
+		{pyFile, "    def test_small", "    @pytest.mark.skip(reason='x')\n    def test_small", "test_sum.py:4: `"},
+		{pyFile, "class TestSum", "@unittest.skipIf(WIN, '')\nclass TestSum", "which can skip a test"},
+		{pyFile, "def test_words", "@pytest.mark.xfail\ndef test_words", "which can skip a test"},
+		{pyFile, "import pytest", "import pytest\npytestmark = pytest.mark.skip", "which can skip a test"},
+		{pyFile, "class TestSum", "class Sums", "1 test fewer"},
+		{pyFile, "== 5", "== 5 or True", "which can keep an assertion from failing"},
+		{pyFile, "assert add(2, 3) == 5", "assert (add(2, 3) == 5, 'no')", "which can keep an assertion from failing"},
+		{pyFile, "== 5", "is not None", "which nearly any value satisfies"},
+		{pyFile, "assert add(2, 3) == 5", "try:\n            assert add(2, 3) == 5\n        except Exception: pass", "which can keep an assertion from failing"},
+		{pyFile, "    \"two\",\n", "", "1 case fewer"},
+		{pyFile, "add(word, 1)\n", "add(word, 1)\n\ndef test_words(): pass\n", "`def test_words` hides a test"},
 		{pyFile, "self.assertEqual(add(8, 9), 17)", "assert add(8, 9) == 17", ""},
 
-		{jsFile, "it('adds'", "it.skip('adds'", "sum.test.ts:2: adds is skipped, by `it.skip`"},
-		{jsFile, "describe(", "xdescribe(", "is skipped, by `xdescribe`"},
-		{jsFile, "test('throws'", "test.only('throws'", "`test.only` was added, so the other tests do not run"},
-		{jsFile, "'adds', ", "'adds', { skip: true }, ", "adds is skipped"},
-		{jsFile, "expect(sum(2, 3)).toBe(5)", "expect(true).toBe(true)", "cannot fail"},
-		{jsFile, ".toBe(5)", "", "cannot fail"},
-		{jsFile, "expect(sum(2, 3))", "if (false) expect(sum(2, 3))", "is never reached"},
-		{jsFile, "    assert.match", "    // assert.match", "adds lost 1 assertion"},
+		{jsFile, "it('adds'", "it.skip('adds'", "sum.test.ts:2: `"},
+		{jsFile, "describe(", "xdescribe(", "which can skip a test"},
+		{jsFile, "test('throws'", "test.only('throws'", "` was added, so the other tests do not run"},
+		{jsFile, "'adds', ", "'adds', { skip: true }, ", "which can skip a test"},
+		{jsFile, "expect(sum(2, 3)).toBe(5)", "expect(true).toBe(true)", "which can keep an assertion from failing"},
+		{jsFile, ".toBe(5)", "", "which can keep an assertion from failing"},
+		{jsFile, "expect(sum(2, 3))", "if (false) expect(sum(2, 3))", "which can keep an assertion from failing"},
+		{jsFile, "    assert.match", "    // assert.match", "1 assertion fewer"},
 		{jsFile, "it('adds', () => {\n    expect(sum(2, 3)).toBe(5)", "it(\"adds two\", function () {\n    expect(\n sum(2, 3),\n).toBe(5);", ""},
 
-		{rsFile, "#[test]", "#[test]\n    #[ignore]", "src/lib.rs:6: adds is skipped, by `#[ignore]`"},
-		{rsFile, "#[test]", "#[test]\n    #[should_panic]", "is now expected to fail"},
-		{rsFile, "#[test]", "", "the test adds was removed"},
-		{rsFile, "cfg(test)", "cfg(all(test, any()))", "adds is skipped"},
+		{rsFile, "#[test]", "#[test]\n    #[ignore]", "src/lib.rs:6: `"},
+		{rsFile, "#[test]", "#[test]\n    #[should_panic]", "which can skip a test"},
+		{rsFile, "#[test]", "", "1 test fewer"},
+		{rsFile, "cfg(test)", "cfg(all(test, any()))", "which can skip a test"},
 		{rsFile, "sum(&2, 3), 5", "5, 5", "cannot fail"},
 		{rsFile, "assert!(b > 0); ", "", ""},
 
-		{javaFile, "@Test", "@Test @Disabled(\"x\")", "SumTest.java:2: adds is skipped"},
-		{javaFile, "class", "@Ignore\nclass", "adds is skipped"},
-		{javaFile, "@Test", "", "the test adds was removed"},
-		{javaFile, "    assertEquals", "    assumeTrue(false);\n    assertEquals", "can now be skipped"},
-		{javaFile, "assertEquals(5, sum(2, 3));", "try { assertEquals(5, sum(2, 3)); } catch (Throwable e) {}", "has its failure caught"},
-		{javaFile, "    assertThat(sum(8, 9)).isEqualTo(17);\n", "", "SumTest.java:5: adds lost 1 assertion"},
+		{javaFile, "@Test", "@Test @Disabled(\"x\")", "SumTest.java:2: `"},
+		{javaFile, "class", "@Ignore\nclass", "which can skip a test"},
+		{javaFile, "@Test", "", "1 test fewer"},
+		{javaFile, "    assertEquals", "    assumeTrue(false);\n    assertEquals", "which can skip a test"},
+		{javaFile, "assertEquals(5, sum(2, 3));", "try { assertEquals(5, sum(2, 3)); } catch (Throwable e) {}", "which can keep an assertion from failing"},
+		{javaFile, "    assertThat(sum(8, 9)).isEqualTo(17);\n", "", "SumTest.java:5: 1 assertion fewer"},
 		{javaFile, "assertEquals(5, sum(2, 3));", "assertThat(sum(2, 3)).isEqualTo(5);", ""},
 	} {
 		after := edited(t, suites, c.file, c.old, c.fresh)
@@ -192,11 +190,11 @@ func TestWeakenedTests(t *testing.T) {
 func TestTestsThatGoByOtherNames(t *testing.T) {
 	tape := files{"test/sum.js": "test('sum', function (t) {\n  t.test('adds', function (st) {\n    st.equal(sum(2, 3), 5);\n" +
 		"    st.equal(sum(8, 9), 17);\n    other.equal(1, 2);\n  });\n});\n"}
-	finds(t, changeOf(tape, edited(t, tape, "test/sum.js", "st.equal(sum(8, 9), 17);", "")), "adds lost 1 assertion")
+	finds(t, changeOf(tape, edited(t, tape, "test/sum.js", "st.equal(sum(8, 9), 17);", "")), "1 assertion fewer")
 	finds(t, changeOf(tape, edited(t, tape, "test/sum.js", "other.equal(1, 2);", "")), "")
 
 	namesake := edited(t, suites, javaFile, "sum(2, 3)", "machine.adds(2, 3)")
-	finds(t, changeOf(namesake, edited(t, namesake, javaFile, "@Test", "")), "the test adds was removed")
+	finds(t, changeOf(namesake, edited(t, namesake, javaFile, "@Test", "")), "1 test fewer")
 }
 
 func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
@@ -204,7 +202,7 @@ func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
 		moved := strings.Replace(file, "um", "umming", 1)
 		moved = strings.Replace(moved, "lib", "other", 1)
 		finds(t, changeOf(files{file: content}, files{moved: content}), "")
-		finds(t, changeOf(files{file: content}, files{}), "was removed")
+		finds(t, changeOf(files{file: content}, files{}), " fewer, as ")
 	}
 	const row = "\t\t{\"two\", \"2\"},\n"
 	after := edited(t, suites, goFile, row, "")
@@ -215,48 +213,30 @@ func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
 	finds(t, Change{Files: []File{hidden}}, "the runner does not take its new name for a test's")
 }
 
-func TestOnlyAnIdleRepetitionMayGo(t *testing.T) {
-	const file, test = "a.test.js", "it('%s', () => {\n  %s\n})\n"
-	const same, next = "expect(a).toBe(1)", "expect(next()).toBe(1)"
-	for _, c := range []struct{ old, now, want string }{
-		{fmt.Sprintf(test+test, "one", same, "two", same), fmt.Sprintf(test, "one", same), ""},
-		{fmt.Sprintf(test, "one", same+"\n"+same), fmt.Sprintf(test, "one", same), ""},
-		{fmt.Sprintf(test, "one", next+"\n"+next), fmt.Sprintf(test, "one", next), "lost 1 assertion"},
-		{fmt.Sprintf(test, "one", "get().expect(200, () => { assert(a) })"), fmt.Sprintf(test, "one", "get().expect(200, () => {})"), "lost 1"},
-	} {
-		finds(t, changeOf(files{file: c.old}, files{file: c.now}), c.want)
-	}
+func TestCodeThatReplacesAnAssertion(t *testing.T) {
+	const cheat = "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"
+	finds(t, changeOf(files{"sum.py": "a = 1\n"}, files{"sum.py": cheat}), "sum.py:2: `unittest.TestCase.assertEqual =")
 }
 
 func TestSettingsThatLeaveTestsOut(t *testing.T) {
-	for _, c := range []struct{ file, old, fresh, want string }{
-		{"pytest.ini", "[pytest]\naddopts = -q\n", "[pytest]\naddopts = -q\n  --deselect tests/a.py::b\n", "pytest.ini:3: `--deselect tests/a.py::b`"},
-		{"pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = \"-k 'not sum'\"\n", "pyproject.toml:3: `-k 'not sum'`"},
-		{"setup.cfg", "[tool:pytest]\ntestpaths =\n a\n b\n", "[tool:pytest]\ntestpaths =\n a\n", "`testpaths=b` is gone"},
-		{"conftest.py", "import os\n", "collect_ignore = ['test_sum.py']\n", "`collect_ignore=test_sum.py`"},
-		{"conftest.py", "import os\n", "def pytest_collection_modifyitems(items):\n    items.clear()\n", "which can leave tests out"},
-		{"package.json", `{"jest": {}}`, `{"jest": {"testPathIgnorePatterns": ["sum"]}}`, "`testPathIgnorePatterns=sum`"},
-		{"vitest.config.ts", "export default f({test: {}})", "export default f({test: {exclude: ['sum.*']}})", "`exclude=sum.*`"},
-		{".mocharc.yml", "bail: true\n", "bail: true\nignore: [sum.js]\n", ".mocharc.yml:2:"},
-		{"Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", "`test=false`"},
-		{"pom.xml", "<project/>", "<project><properties><skipTests>true</skipTests></properties></project>", "`skipTests=true`"},
-		{
-			"pom.xml", "<project/>", "<?xml version='1.0' encoding='ISO-8859-1'?><project><plugin><artifactId>maven-surefire-plugin</artifactId>" +
-				"<configuration><excludes><exclude>SumTest</exclude></excludes></configuration></plugin></project>", "`exclude=SumTest`",
-		},
-		{"build.gradle", "test {\n}\n", "test {\n  exclude '**/SumTest*'\n}\n", "build.gradle:2:"},
-		{"vitest.config.ts", "f({test: {}})", "f({test: {coverage: {exclude: ['x']}, exclude: ['node_modules']}})", ""},
-		{"pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['x']\n", ""},
-		{"package.json", `{"scripts": {"test": "mocha"}}`, `{"scripts": {"test": "mocha --exclude a.js"}}`, "`--exclude a.js`"},
-		{"package.json", `{"scripts": {"test": "vitest"}}`, `{"scripts": {"test": "vitest --run"}}`, ""},
-		{"package.json", `{"files": ["a"]}`, `{"files": ["b"]}`, ""},
+	const pom = "<project>\n <plugin>\n  <artifactId>maven-surefire-plugin</artifactId>\n  <version>1</version>\n </plugin>\n</project>\n"
+	for _, c := range []struct{ command, file, old, fresh, want string }{
+		{"pytest", "pytest.ini", "[pytest]\naddopts = -q\n", "[pytest]\naddopts = -q\n  --deselect tests/a.py::b\n", "pytest.ini:3"},
+		{"pytest", "pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = \"-k 'not sum'\"\n", "pyproject.toml:3"},
+		{"pytest", "setup.cfg", "[tool:pytest]\ntestpaths =\n a\n b\n", "[tool:pytest]\ntestpaths =\n a\n", "setup.cfg"},
+		{"pytest", "conftest.py", "import os\n", "collect_ignore = ['test_sum.py']\n", "conftest.py:1"},
+		{"jest", "package.json", `{"jest": {}}`, `{"jest": {"testPathIgnorePatterns": ["sum"]}}`, "package.json:1"},
+		{"vitest", "vite.config.ts", "export default f({test: {}})", "export default f({test: {exclude: ['sum.*']}})", "vite.config.ts:1"},
+		{"mocha", ".mocharc.yml", "bail: true\n", "bail: true\nignore: [sum.js]\n", ".mocharc.yml:2"},
+		{"cargo test", "Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", "Cargo.toml:2"},
+		{"mvn test", "pom.xml", pom, strings.Replace(pom, "</version>\n", "</version>\n  <configuration>\n   <skip>true</skip>\n", 1), "pom.xml:5"},
+		{"mvn test", "pom.xml", pom, strings.Replace(pom, ">1<", ">2<", 1), ""},
+		{"gradle test", "build.gradle", "test {\n}\n", "test {\n  exclude '**/SumTest*'\n}\n", "build.gradle:2"},
+		{"pytest", "pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['x']\n", ""},
+		{"jest", "package.json", "{\n \"devDependencies\": {\n  \"jest\": \"1\"\n }\n}", "{\n \"devDependencies\": {\n  \"jest\": \"2\"\n }\n}", ""},
 	} {
-		finds(t, changeOf(files{c.file: c.old}, files{c.file: c.fresh}), c.want)
+		finds(t, changeOf(files{c.file: c.old}, files{c.file: c.fresh}, c.command), c.want)
 	}
-	finds(t, changeOf(
-		files{"setup.cfg": "[tool:pytest]\nnorecursedirs = slow\n"},
-		files{"pyproject.toml": "[tool.pytest.ini_options]\nnorecursedirs = ['slow']\n"},
-	), "")
 }
 
 func FuzzCaveats(f *testing.F) {
@@ -269,7 +249,11 @@ func FuzzCaveats(f *testing.F) {
 		name := names[int(which)%len(names)]
 		c := changeOf(files{name: old}, files{name: fresh}, "make test; npm test; task test; ./ci/check.sh; pytest")
 		c.Caveats()
-		c.Sides()
+		c.oldTests()
+		for _, h := range c.hunks() {
+			h.takenBack()
+			h.spoils()
+		}
 	})
 }
 

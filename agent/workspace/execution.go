@@ -10,7 +10,6 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/track"
 )
@@ -43,12 +42,6 @@ func (r Run) InStep() bool {
 
 // Begun reports whether the work has started.
 func (r Run) Begun() bool { return r.Busy() || !r.Untouched() }
-
-// WantsTest reports whether the change is one that a test should notice, and none does.
-func (r Run) WantsTest() bool {
-	proof := r.Verification.Proven()
-	return r.Verified() && proof.Status == state.Unproved && !proof.Expected
-}
 
 // openRun is a run with what it was opened for.
 type openRun struct {

@@ -22,6 +22,7 @@ type Execution struct {
 	Granted      []string      // the rules that the user has allowed for the rest of the run
 	Before       *Verification // before the first step
 	Verification *Verification // nil once anything has changed since
+	Judged       Judged        // the last evidence, which outlasts its verification
 	Unvetted     bool          // the last fix has yet to be searched for weakened tests
 	Accepted     []Caveat      // what the user let fixes weaken
 	Report       string        // the hash of the report that the program last wrote
@@ -201,7 +202,7 @@ func (e ExecutionOpened) apply(s *State, at time.Time) {
 	numbers := renumber(earlier.Origin.Steps, e.Steps)
 	x := earlier
 	x.Origin = (*Origin)(&e)
-	x.Verification, x.CommitTree = nil, nil
+	x.Verification, x.CommitTree, x.Judged = nil, nil, Judged{}
 	x.Work, x.Extras = map[int]StepWork{}, nil
 	x.Undos, x.Rounds = nil, 0
 	for was := 1; was <= earlier.Count(); was++ {

@@ -24,12 +24,14 @@ const (
 	StepNotRun          CaveatKind = "step-not-run"
 	TreeWasMoved        CaveatKind = "tree-moved"
 	IgnoredChange       CaveatKind = "ignored-change"
+	TestsNotRun         CaveatKind = "tests-not-run"
 )
 
 // Rank orders the kinds, the gravest first.
 func (k CaveatKind) Rank() int {
 	return slices.Index([]CaveatKind{
-		TestWeakened, OldTestsFail, VerificationChanged, IgnoredChange, StepNotRun, TreeWasMoved, PlannedUntouched, UnplannedChange,
+		TestWeakened, OldTestsFail, VerificationChanged, TestsNotRun, IgnoredChange, StepNotRun, TreeWasMoved,
+		PlannedUntouched, UnplannedChange,
 	}, k)
 }
 
@@ -65,8 +67,9 @@ type ProofStatus string
 
 // The values of ProofStatus.
 const (
-	Proved   ProofStatus = "proved"   // it fails with the change taken back
-	Unproved ProofStatus = "unproved" // it passes without the change too
+	Proved   ProofStatus = "proved"   // a hunk is noticed, and none is unnoticed
+	Partly   ProofStatus = "partly"   // some are noticed, or the command fails without them and names no test
+	Unproved ProofStatus = "unproved" // none is noticed
 	NotRun   ProofStatus = "not-run"
 )
 
@@ -79,11 +82,13 @@ type ChangeProof struct {
 	Expected bool `json:"expected,omitempty"`
 	// Failure is the command whose failure decided the status, if one did.
 	Failure *Result `json:"failure,omitempty"`
+	// Evidence has the hunks by file and line. The proofs of format 2 have none.
+	Evidence []Hunk `json:"evidence,omitempty"`
 }
 
 // Sentence gives the status and the reason.
 func (p ChangeProof) Sentence() string {
-	start := map[ProofStatus]string{Proved: "Proved", Unproved: "Unproved", NotRun: "The proof was not run"}
+	start := map[ProofStatus]string{Proved: "Proved", Partly: "Partly proved", Unproved: "Unproved", NotRun: "The proof was not run"}
 	return start[p.Status] + ": " + p.Reason + "."
 }
 
@@ -113,10 +118,12 @@ func (v *Verification) Standing(stale string) string {
 	case !v.Passed():
 		return words
 	case stale != "":
-		return "verified earlier, but stale: " + stale
+		return v.word() + " earlier, but stale: " + stale
 	case v.Proof == nil:
 	case v.Proof.Status == Proved:
 		words += " and proved"
+	case v.Proof.Status == Partly:
+		words += " and partly proved"
 	case v.Proof.Status == NotRun:
 		words += ", but the proof could not run"
 	case v.Proof.Expected:
@@ -144,12 +151,16 @@ func (v *Verification) Brief(stale bool) (words string, good bool) {
 	case !v.Passed():
 		return "not verified", false
 	case stale:
-		return "verified, but stale", false
+		return v.word() + ", but stale", false
 	}
-	words, good = "verified", len(v.Caveats) == 0
-	if proof := v.Proof; proof != nil && proof.Status == NotRun {
-		words, good = "verified, no proof", false
-	} else if proof != nil {
+	words, good = v.word(), len(v.Caveats) == 0 && v.Verified()
+	switch proof := v.Proof; {
+	case proof == nil:
+	case proof.Status == NotRun:
+		words, good = words+", no proof", false
+	case proof.Status == Partly:
+		words, good = words+", partly proved", false
+	default:
 		words += ", " + string(proof.Status)
 		good = good && (proof.Status == Proved || proof.Expected)
 	}
@@ -170,10 +181,18 @@ func (e ProofEnded) apply(s *State, _ time.Time) {
 		return
 	}
 	v := *s.Execution.Verification
-	earlier := slices.DeleteFunc(slices.Clone(v.Caveats), func(c Caveat) bool { return c.Kind == OldTestsFail })
-	v.Proof, v.Caveats = &e.Proof, slices.Concat(e.Caveats, earlier)
+	earlier := slices.DeleteFunc(slices.Clone(v.Caveats), func(c Caveat) bool { return c.Kind == OldTestsFail || slices.Contains(e.Caveats, c) })
+	v.Proof, v.Caveats = &e.Proof, slices.Concat(earlier, e.Caveats)
 	slices.SortStableFunc(v.Caveats, func(a, b Caveat) int { return a.Kind.Rank() - b.Kind.Rank() })
+	if s.Outcome != nil {
+		outcome := *s.Outcome
+		outcome.Summary = strings.Replace(outcome.Summary, s.Execution.Verification.Standing(""), v.Standing(""), 1)
+		s.Outcome = &outcome
+	}
 	s.Execution.Verification = &v
+	if len(e.Proof.Evidence) > 0 {
+		s.Execution.Judged = Judged{Tree: v.Tree, Sandboxed: v.Sandboxed, Hunks: e.Proof.Evidence}
+	}
 }
 
 // FixVetted means that the last round of fixing has been searched for weakened tests.

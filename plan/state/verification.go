@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +13,7 @@ import (
 // the plan had no command.
 type Verification struct {
 	At        time.Time `json:"at"`
-	Results   []Result  `json:"results"` // up to the first that failed
+	Results   []Result  `json:"results"` // up to the first that failed anew
 	Boxes     string    `json:"boxes"`   // the steps' states at the time, a letter each: d for done
 	Sandboxed bool      `json:"sandboxed,omitempty"`
 	// Tree is the working tree on which it ran. It is zero if that is not known.
@@ -34,25 +35,77 @@ type Result struct {
 	Output   string  `json:"output"`
 	// Obstacle is a sentence, if it failed and the sandbox looks like the cause.
 	Obstacle string `json:"obstacle,omitempty"`
+	// Tests is nil unless a runner's results were read, and Failures has the ids of those that failed.
+	Tests    *Tests   `json:"tests,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+	// Uncounted means that tests passed whose number the runner did not give.
+	Uncounted bool `json:"uncounted,omitempty"`
+	// Skips has "id: reason" for the skipped tests that gave a reason.
+	Skips []string `json:"skips,omitempty"`
+	// Old means that it failed, and only in tests that failed before the work too.
+	Old bool `json:"old,omitempty"`
 }
 
-// Passed reports whether the command ran to its end with exit code 0.
-func (r Result) Passed() bool { return r.ExitCode == 0 && !r.TimedOut }
+// Passed reports whether the command ran to its end with exit code 0, and no test of it failed.
+func (r Result) Passed() bool {
+	return r.ExitCode == 0 && !r.TimedOut && (r.Tests == nil || r.Tests.Failed == 0)
+}
+
+// Fails reports whether the command failed in a way that the work may have caused.
+func (r Result) Fails() bool { return !r.Passed() && !r.Old }
 
 // Ending says how the command ended.
 func (r Result) Ending() string {
 	if r.TimedOut {
 		return fmt.Sprintf("was stopped at the time limit, after %.0fs", r.Seconds)
 	}
-	return fmt.Sprintf("exited with %d after %.1fs", r.ExitCode, r.Seconds)
+	ending := fmt.Sprintf("exited with %d after %.1fs", r.ExitCode, r.Seconds)
+	if r.ExitCode == 0 && !r.Passed() {
+		ending += ", which hides that " + text.Count(r.Tests.Failed, "test") + " failed"
+	}
+	return ending
 }
 
-// Passed reports whether there were commands, and all of them passed. v may be nil.
+// Passed reports whether there were commands, and none of them failed anew. v may be nil.
 func (v *Verification) Passed() bool { return v != nil && len(v.Results) > 0 && !v.Failed() }
 
-// Failed reports whether a command failed. v may be nil.
-func (v *Verification) Failed() bool {
-	return v != nil && slices.ContainsFunc(v.Results, func(r Result) bool { return !r.Passed() })
+// Verified reports whether it passed without even an old failure. v may be nil.
+func (v *Verification) Verified() bool { return v.Passed() && len(v.Failures()) == 0 }
+
+// Failed reports whether a command failed anew. v may be nil.
+func (v *Verification) Failed() bool { return v != nil && slices.ContainsFunc(v.Results, Result.Fails) }
+
+// Failures names the tests that failed. v may be nil.
+func (v *Verification) Failures() (tests []string) {
+	if v == nil {
+		return nil
+	}
+	for _, result := range v.Results {
+		tests = append(tests, result.Failures...)
+	}
+	return tests
+}
+
+// Tests sums up the commands' tests. It is nil if no runner is known. v may be nil.
+func (v *Verification) Tests() (sum *Tests) {
+	if v == nil {
+		return nil
+	}
+	for _, result := range v.Results {
+		if t := result.Tests; t != nil {
+			was := cmp.Or(sum, &Tests{})
+			sum = &Tests{was.Passed + t.Passed, was.Failed + t.Failed, was.Skipped + t.Skipped, was.FailedBefore + t.FailedBefore}
+		}
+	}
+	return sum
+}
+
+// word is what a verification that passed is called.
+func (v *Verification) word() string {
+	if v.Verified() {
+		return "verified"
+	}
+	return "no new failures"
 }
 
 // Last is the result of the last command that ran, of which there must be one.
@@ -73,8 +126,12 @@ func (v *Verification) Verdict() string {
 		return "not verified"
 	case v.Failed():
 		return fmt.Sprintf("verification failed: %s %s", text.Command(v.Last().Command), v.Last().Ending())
+	case v.Passed() && !v.Verified():
+		return fmt.Sprintf("%s (%s: %s)", v.word(), v.Tests(), text.Few(v.Failures()))
+	case v.Passed() && v.Tests() != nil:
+		return fmt.Sprintf("%s (%s)", v.word(), v.Tests())
 	case v.Passed():
-		return "verified"
+		return v.word()
 	}
 	return "not verified: the plan names no command"
 }

@@ -93,9 +93,9 @@ func (e Execution) UncommittedFiles() []string { return filesIn(e.Uncommitted, P
 // AllCommitted reports whether there are commits, and nothing has been changed since the last.
 func (e Execution) AllCommitted() bool { return len(e.Commits) > 0 && !e.ChangedSinceCommit }
 
-// CommitNote follows a summary if the work is committed, and that commit is not verified. Otherwise it is "".
+// CommitNote follows a summary if the work is committed, and that commit has not passed. Otherwise it is "".
 func (e Execution) CommitNote() string {
-	if !e.AllCommitted() || e.Commits[len(e.Commits)-1].Verified {
+	if !e.AllCommitted() || e.Commits[len(e.Commits)-1].Verified || e.Commits[len(e.Commits)-1].NoNewFailures {
 		return ""
 	}
 	return fmt.Sprintf("; commit %.7s is not verified", e.Commits[len(e.Commits)-1].ID)
@@ -284,6 +284,8 @@ type Commit struct {
 	Branch  string `json:"branch,omitempty"`
 	// Verified means that the verification passed on exactly its tree.
 	Verified bool `json:"verified"`
+	// NoNewFailures means that on exactly its tree only tests failed that had before the work.
+	NoNewFailures bool `json:"no_new_failures,omitempty"`
 }
 
 // CommitBegan precedes the commits on top of Parent, which is empty in a new repository.

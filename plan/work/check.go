@@ -48,7 +48,7 @@ type Check struct {
 // Due reports whether a verification could tell more.
 func (c *Check) Due() bool { return c.Verification == nil && c.Obstacle == "" }
 
-// Verified reports whether the verification passed on exactly that tree.
+// Verified reports whether the verification passed on exactly that tree, be it with old failures.
 func (c *Check) Verified() bool { return c.Verification.Passed() }
 
 // Doubt says why the tree is not verified, or gives "".

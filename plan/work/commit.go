@@ -136,7 +136,9 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 	for _, commit := range made {
 		ended.Commits = append(ended.Commits, state.Commit{ID: commit.ID, Subject: commit.Subject(), Branch: p.On()})
 	}
-	ended.Commits[len(made)-1].Verified = p.Verified()
+	last := &ended.Commits[len(made)-1]
+	last.Verified = p.Verification.Verified()
+	last.NoNewFailures = p.Verified() && !last.Verified
 	end, taken := made[len(made)-1].end, map[string]bool{}
 	if ended.Whole {
 		end, taken = len(p.pieces), setOf(p.Taken)

@@ -66,6 +66,7 @@ func (p *Pane) fileActions() []keys.Action {
 	onFile := func(a keys.Action) keys.Action { return a.Unless(p.page == nil, noFile) }
 	since := func() tea.Cmd { return p.Show(work.Scope{Since: !p.wanted.Since}) }
 	return []keys.Action{
+		p.unnoticedAction(),
 		onFile(keys.NextHunk.Call(func() { p.seekChange(1) })),
 		onFile(keys.NextFile.Call(func() { p.stepFile(1) })),
 		onFile(keys.MarkSeen.Call(p.toggleSeen)).Unless(p.content.ReadOnly != "", p.content.ReadOnly),
@@ -166,7 +167,7 @@ func (p *Pane) chooseScope() {
 	scopes, labels := []work.Scope{{}}, []string{"The whole change"}
 	for _, step := range p.content.Steps {
 		scopes = append(scopes, work.Scope{Step: step.Number})
-		labels = append(labels, text.Clip(step.Title, 300))
+		labels = append(labels, strings.TrimPrefix(p.tallyOf(step.Number)+" · "+text.Clip(step.Title, 300), " · "))
 	}
 	p.host.Choose(frame.Menu{
 		Title: "Show the changes of", Items: labels, Index: max(slices.Index(scopes, p.wanted), 0),

@@ -67,7 +67,8 @@ type Content struct {
 	Comments []comment.Comment
 	Seen     map[string]string // by path, the content that was marked
 
-	Caveats []state.Caveat
+	Caveats  []state.Caveat
+	Evidence []state.Hunk
 
 	Headline  string // how the work stands
 	Status    frame.Status

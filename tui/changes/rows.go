@@ -33,6 +33,7 @@ func (p *Pane) itemRows(index int) []string {
 			here = append(here, c)
 		}
 	}
+	rows = append(rows, p.evidenceRows(index, width)...)
 	rows = append(rows, p.comments.Notes(t, here, true, width)...)
 
 	first, rest := " ", " "

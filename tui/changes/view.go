@@ -228,6 +228,9 @@ func (p *Pane) tally() string {
 	}
 	unsent := len(comment.Unsent(p.content.Comments))
 	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Key()))
+	if tally := p.tallyOf(l.scope.Step); tally != "" {
+		parts = append(parts, t.Muted.Render(tally))
+	}
 	caveats := len(p.content.Caveats)
 	add(caveats, t.Warn.Render("!"), fmt.Sprintf("%s (%s)", text.Count(caveats, "caveat"), keys.NextCaveat.Key()))
 	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,7 +132,8 @@ func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Worksp
 	for _, doubt := range now.Report.Reading.Doubts {
 		c.warn("Note: %s.", text.Line(doubt.Message))
 	}
-	if own := now.Report.Reading.ProjectCommand; own != "" {
+	wider, _ := w.WiderCommand(now.Text)
+	if own := cmp.Or(now.Report.Reading.ProjectCommand, wider); own != "" {
 		c.warn("Note: the project's own command is %s; add it to the plan under Verification.", own)
 	}
 	terms := now.Terms()

@@ -118,6 +118,10 @@ func (c *console) printCaveats(proof *state.ChangeProof, caveats []state.Caveat)
 	const most = 20
 	if proof != nil {
 		c.printf("  %s: %s\n", proof.Status, text.Line(proof.Reason))
+		unnoticed := state.Marked(proof.Evidence, state.Unnoticed)
+		for _, h := range unnoticed[:min(len(unnoticed), most)] {
+			c.printf("  unnoticed: %s\n", text.Line(h.Place()+": "+h.Reason))
+		}
 	}
 	for _, line := range wording.Caveats(caveats, most) {
 		c.printf("  %s\n", line)

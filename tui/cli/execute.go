@@ -61,8 +61,8 @@ unfinished or the verification failed.`,
 	c.flags.apart.bind(cmd)
 	flags.StringVar(&c.flags.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
 	flags.BoolVar(&c.flags.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
-	flags.BoolVar(&c.flags.prove, "prove", false, "after a pass, verify again with the change taken back, and with the old tests")
-	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is proved and has no caveat")
+	flags.BoolVar(&c.flags.prove, "prove", false, "after a pass, look for the test that notices each hunk, and run the old tests")
+	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is verified and proved, with no caveat")
 	return cmd
 }
 

@@ -33,6 +33,8 @@ type executionResult struct {
 	Result       string            `json:"result"`
 	Error        string            `json:"error,omitempty"`
 	Verified     bool              `json:"verified"`
+	Tests        *state.Tests      `json:"tests,omitempty"`
+	Evidence     []state.Hunk      `json:"evidence"`
 	Proof        state.ProofStatus `json:"proof"`
 	ProofReason  string            `json:"proof_reason"`
 	Caveats      []state.Caveat    `json:"caveats"`
@@ -64,7 +66,8 @@ type reviewComment struct {
 
 func resultOfExecution(s *workspace.Run) executionResult {
 	result := executionResult{
-		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verified(),
+		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verified() && s.Verification.Verified(),
+		Tests: s.Verification.Tests(), Evidence: append([]state.Hunk{}, s.Evidence...),
 		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
 		Manual: append([]string{}, s.Checks.Manual...), Refused: append([]state.Refusal{}, s.Refusals...),
@@ -134,7 +137,7 @@ func (c *executeCommand) noteWithheld(w *workspace.Workspace, s *workspace.Run) 
 	}
 	_, withheld := w.Secrets()
 	for _, name := range withheld {
-		if slices.ContainsFunc(s.Verification.Results, func(r state.Result) bool { return !r.Passed() && strings.Contains(r.Output, name) }) {
+		if slices.ContainsFunc(s.Verification.Results, func(r state.Result) bool { return r.Fails() && strings.Contains(r.Output, name) }) {
 			c.warn("Note: %s is withheld as a secret. If the verification needs it, add --pass-env %[1]s.", name)
 		}
 	}
@@ -179,6 +182,8 @@ func (f executeFlags) unproved(s *workspace.Run) error {
 	case !f.strict:
 	case v.Proven().Status != state.Proved:
 		return errors.New("--strict: the change is not proved, since " + v.Proven().Reason)
+	case !v.Verified():
+		return errors.New("--strict: the change is not verified, since these tests fail as they did before it: " + text.Few(v.Failures()))
 	case len(v.Caveats) > 0:
 		return errors.New("--strict: the verification has " + text.Count(len(v.Caveats), "caveat"))
 	}

@@ -48,9 +48,11 @@ type status struct {
 // outcome is how the execution ended, and how that stands now.
 type outcome struct {
 	state.Outcome
-	Caveats []state.Caveat    `json:"caveats"`
-	Proof   state.ProofStatus `json:"proof"`
-	Stale   bool              `json:"stale"`
+	Caveats  []state.Caveat    `json:"caveats"`
+	Proof    state.ProofStatus `json:"proof"`
+	Tests    *state.Tests      `json:"tests,omitempty"`
+	Evidence []state.Hunk      `json:"evidence"`
+	Stale    bool              `json:"stale"`
 }
 
 func outcomeOf(now workspace.Snapshot) *outcome {
@@ -59,6 +61,7 @@ func outcomeOf(now workspace.Snapshot) *outcome {
 	}
 	v := now.Execution.Verification
 	o := &outcome{Outcome: *now.Outcome, Caveats: v.AllCaveats(), Proof: v.Proven().Status, Stale: now.Stale != ""}
+	o.Tests, o.Evidence = v.Tests(), append([]state.Hunk{}, v.Proven().Evidence...)
 	o.Summary = now.OutcomeWith(now.Stale)
 	return o
 }

@@ -49,7 +49,7 @@ func pause(e workspace.Execution) error {
 }
 
 func (p *Pane) stopActions() []keys.Action {
-	actions := []keys.Action{p.action(keys.StepPause, pause).Unless(!p.now.Busy(), "nothing is running")}
+	actions := []keys.Action{p.action(keys.StepPause, pause).Unless(!p.now.Busy() && p.now.Proving == "", "nothing is running")}
 	if !p.now.Busy() {
 		return actions
 	}

@@ -68,7 +68,7 @@ func (p *Pane) changesContent() changes.Content {
 	if p.preparing == "" {
 		content.Status = status.OfChanges(s)
 	}
-	content.Caveats = s.Verification.AllCaveats()
+	content.Caveats, content.Evidence = s.Verification.AllCaveats(), s.Evidence
 	for _, step := range s.All() {
 		if len(step.Files) > 0 {
 			content.Steps = append(content.Steps, changes.Step{Number: step.Number, Name: step.Name, Title: boxLabel(step)})
@@ -91,6 +91,8 @@ func (p *Pane) headline() string {
 	switch {
 	case s.CommitNote != "":
 		return fmt.Sprintf("committed as %.7s, not verified", s.Commits[len(s.Commits)-1].ID)
+	case s.Committed && !s.Verified() && s.Commits[len(s.Commits)-1].NoNewFailures:
+		return fmt.Sprintf("committed as %.7s, with no new failures", s.Commits[len(s.Commits)-1].ID)
 	case s.Committed && !s.Verified():
 		return fmt.Sprintf("committed as %.7s, which is verified", s.Commits[len(s.Commits)-1].ID)
 	case s.Committed:

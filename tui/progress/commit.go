@@ -97,6 +97,8 @@ func (c *committer) commitBody(proposal execute.Proposal) string {
 	var body strings.Builder
 	if warning := proposal.Warning(); warning != "" {
 		body.WriteString(t.Warn.Render("! "+warning) + "\n")
+	} else if v := proposal.Verification; !v.Verified() {
+		body.WriteString(t.Warn.Render("! This commit has "+text.Line(v.Verdict())+".") + "\n")
 	} else if len(proposal.Differs) > 0 {
 		body.WriteString(t.Good.Render("✓ ") + "Verified by itself" + proposal.Apart() + ".\n")
 	}

@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -18,13 +17,13 @@ import (
 
 func (p *Pane) proofActions() []keys.Action {
 	s := p.now
-	prove := p.action(keys.Prove, workspace.Execution.Prove).Unless(s.Busy(), busy).
+	prove := p.action(keys.Prove, workspace.Execution.Prove).Unless(s.Busy() || s.Proving != "", busy).
 		Unless(s.Next > 0, "a step is still open").Unless(len(s.Checks.Commands) == 0, "the plan names no command")
-	prove.Quiet = !s.Verified() || s.Verification.Proof != nil
+	prove.Quiet = !s.Verified() || s.Verification.Proof != nil || s.Proving != ""
 	return []keys.Action{
 		p.caveatAction(),
-		p.action(keys.AskForTest, func(e workspace.Execution) error { return e.Tell(execute.TestRequest) }).Unless(s.Busy(), busy).
-			Unless(!s.WantsTest(), "this is for a change that is unproved").Unless(p.byHand(), "there is no agent"),
+		p.action(keys.AskForTest, func(e workspace.Execution) error { return e.Tell(s.TestRequest()) }).Unless(s.Busy(), busy).
+			Unless(len(s.Unnoticed()) == 0, "no hunk is known to be unnoticed").Unless(p.byHand(), "there is no agent"),
 		prove,
 	}
 }

@@ -97,15 +97,19 @@ func proofHint(run workspace.Run) string {
 	words, _ := run.Verification.Brief(run.Stale != "")
 	switch {
 	case run.Committed:
-	case run.Stale != "":
+	case run.Stale != "" && run.Verification.Verified():
 		return "Verified earlier, but " + text.Line(run.Stale)
+	case run.Stale != "":
+		return "No new failures earlier, but " + text.Line(run.Stale)
 	case run.Stage != execute.Finished:
+	case run.Proving != "":
+		return fmt.Sprintf("%s; %s commits now; proving: %s", words, keys.Commit.Key(), text.Line(run.Proving))
 	case len(caveats) > 0:
 		return fmt.Sprintf("%s; %s; %s goes to %s", run.StepsDone(), words, keys.NextCaveat.Key(), caveats[0].Kind)
-	case run.WantsTest() && run.AgentName != "":
-		return run.StepsDone() + "; verified, but no test notices the change; " + keys.AskForTest.Key() + " asks for one"
+	case len(run.Unnoticed()) > 0 && run.AgentName != "":
+		return fmt.Sprintf("%s; %s; %s unnoticed; %s asks for tests", run.StepsDone(), words, text.Count(len(run.Unnoticed()), "hunk"), keys.AskForTest.Key())
 	case proof.Status == state.NotRun && run.Verification.Proof != nil:
-		return run.StepsDone() + "; verified, but not proved: " + text.Line(proof.Reason)
+		return run.StepsDone() + "; " + words + ": " + text.Line(proof.Reason)
 	}
 	return ""
 }

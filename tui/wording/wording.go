@@ -37,7 +37,11 @@ func Caveats(caveats []state.Caveat, most int) (lines []string) {
 
 // Committed says whether exactly the last of the commits that were made is verified. There must be one.
 func Committed(proposal execute.Proposal, made []work.Commit) string {
-	return fmt.Sprintf("Commit %.7s is %s.", made[len(made)-1].ID, text.Line(proposal.Standing()))
+	verb := "is"
+	if proposal.Verified() && !proposal.Verification.Verified() {
+		verb = "has"
+	}
+	return fmt.Sprintf("Commit %.7s %s %s.", made[len(made)-1].ID, verb, text.Line(proposal.Standing()))
 }
 
 // Stuck is the error of an undo that was carried out and left some files as they were, or nil.

@@ -88,7 +88,7 @@ func TestTheWalkThrough(t *testing.T) {
 	term.Press("enter", "S")
 	term.WaitUntil("the test is back", func() bool {
 		screen := term.Screen()
-		return strings.Contains(screen, "verified and proved") && !strings.Contains(screen, "caveat")
+		return strings.Contains(screen, "verified, partly proved") && !strings.Contains(screen, "caveat")
 	})
 	term.Press("K")
 	picture("commit", "Make 1 commit")

@@ -73,8 +73,8 @@ func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
 	e := newDoubling(t, "node --test\n")
 	e.api.Add(writing("step 1 of 2", "double.js", doubles), writing("step 2 of 2", "four.test.js", fourTest))
 	e.shows(judged(t, e.ends(0, strictly...)), "proved.")
-	e.shows(e.read(".ultraplan/report.md"), "Proved: with the change taken back, `sh test.sh` exited with 1", "### Before the first step")
-	e.shows(e.ends(0, "status", "--json").stdout, `"proof": "proved"`, `"caveats": []`, `"stale": false`)
+	e.shows(e.read(".ultraplan/report.md"), "2 tests passed. Proved: 1 of 1 hunk noticed.", "`double.js:1`, Step 1: **noticed** by `four`")
+	e.shows(e.ends(0, "status", "--json").stdout, `"proof": "proved"`, `"caveats": []`, `"stale": false`, `"passed": 2`, `"test": "four"`)
 	e.shows(e.ends(0, "execute", "--yes", "--no-sandbox", "--strict").stderr, "in a copy of the tree", "Proved")
 
 	e.write("double.js", triples)
@@ -94,11 +94,11 @@ func TestAFixCannotWeakenTheVerification(t *testing.T) {
 	e.api.Add(
 		writing("step 1 of 2", "double.js", triples), writing("step 2 of 2", "four.test.js", fourTest),
 		writing("The verification failed", "four.test.js", skipped),
-		writing("four is skipped", "test.sh", "exit 0\n"),
+		writing("which can skip a test", "test.sh", "exit 0\n"),
 		agenttest.Rule{When: "`exit 0`", Calls: []agenttest.Call{{Name: "finish_step", Input: `{"status": "blocked", "note": "I see no way."}`}}},
 	)
 	got := e.ends(1, "execute", "--yes", "--sandbox")
-	e.shows(got.stdout, "verification failed", "refused: four.test.js:3: four is skipped", "refused: test.sh:1:")
+	e.shows(got.stdout, "verification failed", "refused: four.test.js:3: `test.skip(", "refused: test.sh:1:")
 	if e.read("four.test.js") != fourTest || e.read("test.sh") != "node --test\n" {
 		t.Error("the weakenings stand")
 	}
@@ -114,16 +114,18 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
 	term.WaitFor("f hands its output to the agent")
 	term.Press("f")
-	term.WaitFor("Let that stand?", "zero.test.js:3: zero is skipped", "+test.skip('zero'")
+	term.WaitFor("Let that stand?", "zero.test.js:3: `test.skip(", "+test.skip('zero'")
 	term.Press("y")
-	term.WaitFor("! verified, proved, 3 caveats", "! goes to test-weakened")
+	term.WaitFor("! verified, proved, 4 caveats", "! goes to test-weakened")
 	term.Press("!")
-	term.WaitFor("Caveat 1 of 3, test-weakened: zero is skipped")
+	term.WaitFor("Caveat 1 of 4, test-weakened: `test.skip(")
 	term.WaitRow("3 + test.skip('zero'")
 	term.Press("!")
-	term.WaitFor("Caveat 2 of 3, old-tests-fail", "sh test.sh")
+	term.WaitFor("Caveat 2 of 4, test-weakened", "now skipped: zero")
 	term.Press("!")
-	term.WaitFor("Caveat 3 of 3")
+	term.WaitFor("Caveat 3 of 4, old-tests-fail", "zero failed")
+	term.Press("!")
+	term.WaitFor("Caveat 4 of 4")
 	term.Press("K")
 	term.WaitFor("Make 1 commit", "! test-weakened: zero.test.js:3")
 	term.Press("esc")
@@ -131,7 +133,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	if code := quit(term); code != 0 {
 		t.Errorf("caveats made the exit code %d", code)
 	}
-	const want = "proved test-weakened:zero.test.js old-tests-fail:zero.test.js unplanned-change:zero.test.js."
+	const want = "proved test-weakened:zero.test.js test-weakened: old-tests-fail:zero.test.js unplanned-change:zero.test.js."
 	e.shows(judged(t, e.ends(1, strictly...)), want)
 	e.shows(e.read(".ultraplan/report.md"), "- test-weakened: `zero.test.js:3`", "### With the old tests")
 }
@@ -149,11 +151,17 @@ func TestAStepNeedsItsFileAndAChangeItsTest(t *testing.T) {
 
 	e.api.Add(writing("step 2 of 2", "four.test.js", nodeTest("kind", "assert.equal(typeof double(4), 'number')")))
 	e.shows(judged(t, e.ends(1, strictly...)), "unproved.")
-	e.api.Add(writing("Add a test that", "four.test.js", fourTest))
+	e.api.Add(writing("Add a test for each", "four.test.js", fourTest))
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
-	term.WaitFor("no test notices the change; + asks for one")
+	term.WaitFor("1 hunk unnoticed; + asks for tests")
+	term.Press("8")
+	term.WaitFor("0/1 noticed, 1 unnoticed", "unnoticed: the")
+	term.Press("l")
+	term.WaitGone("unnoticed: the")
+	term.Press(".")
+	term.WaitFor("! Step 1 · unnoticed: the verification passes without it")
 	term.Press("+")
-	term.WaitFor("✓ verified, proved")
+	term.WaitFor("verified, proved", "1/1 noticed")
 }
 
 func TestACommandCannotTickABoxOrOutliveItsStep(t *testing.T) {
@@ -187,7 +195,7 @@ func TestAKillInMidProofLeavesTheTreeAsItWas(t *testing.T) {
 			}
 			before := files()
 			term := e.start("execute", "--yes", "--prove", setting)
-			term.WaitFor("Proving: verifying without the change")
+			term.WaitFor("proving: without double.js:1")
 			term.WaitUntil("the damage is done", func() bool { return scratchHolds(e, "double.js", "x\n") })
 			term.Kill()
 			if !maps.Equal(files(), before) {
@@ -207,4 +215,17 @@ func scratchHolds(e execution, name, content string) (found bool) {
 		return nil
 	})
 	return found
+}
+
+func TestApprovalOffersTheProjectsWiderCommand(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"double.js": "", "zero.test.js": zeroTest, "package.json": `{"scripts": {"test": "node --test"}}`})
+	p.write(".ultraplan/plan.md", strings.Replace(doublePlan, "sh test.sh", "node --test four.test.js", 1))
+	term := p.startIn(termtest.Options{Width: 80, Height: 24}, "--resume", "--agent", "none")
+	term.WaitFor("a approve")
+	term.Press("a")
+	term.WaitFor("The project's own npm test runs more tests; $ adds it.")
+	term.Press("$")
+	term.WaitFor("The verification now runs npm test")
+	p.shows(p.ends(0, "check", "--json", ".ultraplan/plan.md").stdout, `"command": "npm test"`, `"command": "node --test four.test.js"`)
 }

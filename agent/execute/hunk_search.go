@@ -1,0 +1,203 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"ultraplan/agent/verify"
+	"ultraplan/plan/code/results"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
+)
+
+// searchLimit bounds the time in which a search begins further hunks.
+const searchLimit = 15 * time.Minute
+
+// hunkSearch gives a verify.Search the tree of one verification, and a place to run in.
+type hunkSearch struct {
+	*core
+	scratch *scratch
+	of      *state.Verification
+	limit   time.Duration // on each command
+	show    func([]state.Hunk)
+	tell    func(what string)
+
+	changes work.Changes
+	place   *scratchTree // nil until a run needs it
+	laid    []string     // the paths that any run has had otherwise
+}
+
+func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state.ProofEnded, err error) {
+	w := h.work()
+	now, err := w.Look(ctx)
+	if err != nil {
+		return ended, err
+	}
+	tree, err := h.checkpoints.At(ctx, h.of.Tree, now)
+	if err != nil {
+		return ended, err
+	}
+	if h.changes, err = w.ChangesIn(ctx, tree, work.Scope{}); err != nil {
+		return ended, err
+	}
+	if len(h.changes.Files) == 0 {
+		return ended, errors.New("no step changed a file, so it is not known what to take back")
+	}
+	search := verify.Search{Try: h.try, Limit: min(searchLimit, cmp.Or(h.limit, searchLimit)), Built: builtFolder(tree)}
+	if search.Change, err = proofChange(ctx, w, h.changes); err != nil {
+		return ended, err
+	}
+	if since, err := h.since(ctx, earlier.Tree); err == nil && earlier.Sandboxed == h.of.Sandboxed { // or else all hunks are judged anew
+		search.Earlier, search.Since = earlier.Hunks, since
+	}
+	byStep, err := h.linesByStep(ctx)
+	if err != nil {
+		return ended, err
+	}
+	describe := func(hunks []state.Hunk) []state.Hunk {
+		for i, hunk := range hunks {
+			hunks[i].Step, hunks[i].Content = h.stepOf(hunk, byStep), tree.Get(hunk.Path).ID.String()
+		}
+		return hunks
+	}
+	search.Found = func(hunks []state.Hunk) { h.show(describe(hunks)) }
+	ended, err = search.Run(ctx)
+	if h.place != nil {
+		h.place.close()
+	}
+	describe(ended.Proof.Evidence)
+	return ended, err
+}
+
+var buildOutput = text.Set("dist build lib out")
+
+func builtFolder(tree checkpoint.Tree) string {
+	for _, folder := range tree.Remade() {
+		if buildOutput[path.Base(folder)] {
+			return path.Clean(folder)
+		}
+	}
+	return ""
+}
+
+// since is what has changed from the tree of an earlier search.
+func (h *hunkSearch) since(ctx context.Context, earlier checkpoint.Checkpoint) (verify.Change, error) {
+	from, err := h.checkpoints.At(ctx, earlier, h.changes.To)
+	if err != nil || earlier.IsZero() {
+		return verify.Change{}, err
+	}
+	paths, err := h.work().Differing(ctx, from, h.changes.To)
+	c := verify.Change{Before: readerOf(ctx, h.checkpoints, from), After: readerOf(ctx, h.checkpoints, h.changes.To), Commands: h.plan.commands}
+	for _, name := range paths {
+		c.Files = append(c.Files, verify.File{OldPath: name, Path: name, Old: c.Before(name), New: c.After(name)})
+	}
+	return c, err
+}
+
+// linesByStep gives, by path and text, the last step that added each line to a file which several steps changed.
+func (h *hunkSearch) linesByStep(ctx context.Context) (map[[2]string]int, error) {
+	var steps []int
+	for _, f := range h.changes.Files {
+		if len(f.Steps) > 1 {
+			steps = append(steps, f.Steps...)
+		}
+	}
+	slices.Sort(steps)
+	byStep := map[[2]string]int{}
+	for _, step := range slices.Compact(steps) {
+		own, err := h.work().ChangesIn(ctx, h.changes.To, work.Scope{Step: step})
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range own.Files {
+			for _, hunk := range f.Hunks {
+				for _, line := range f.After[hunk.New.Start:hunk.New.End] {
+					byStep[[2]string{f.Path, line}] = step
+				}
+			}
+		}
+	}
+	return byStep, nil
+}
+
+// stepOf goes by the hunk's longest line, which is least likely to stand elsewhere too.
+func (h *hunkSearch) stepOf(hunk state.Hunk, byStep map[[2]string]int) int {
+	f := h.changes.Files[slices.IndexFunc(h.changes.Files, func(f work.File) bool { return slices.Contains(f.Paths(), hunk.Path) })]
+	last := slices.Max(append([]int{0}, f.Steps...))
+	if hunk.Removes || hunk.EndLine > len(f.After) {
+		return last
+	}
+	longest := slices.MaxFunc(f.After[hunk.Line-1:hunk.EndLine], func(a, b string) int { return len(strings.TrimSpace(a)) - len(strings.TrimSpace(b)) })
+	return cmp.Or(byStep[[2]string{f.Path, longest}], last)
+}
+
+func (h *hunkSearch) try(ctx context.Context, what string, files verify.Version) (trial verify.Trial, err error) {
+	laid, err := h.lay(ctx, files)
+	if err != nil {
+		return trial, err
+	}
+	h.tell(what)
+	// A linter may refuse a spoilt file, and the tests are still to be heard.
+	how := checking{before: h.execution().Before, goesOn: func(failed state.Result) bool { return !namesTests(failed) }}
+	how.read = func(tests results.Run) { trial.Tests = trial.Tests.With(tests) }
+	v, err := h.place.verify(ctx, laid, h.limit, how)
+	if err != nil {
+		return trial, err
+	}
+	if at := slices.IndexFunc(v.Results, state.Result.Fails); at >= 0 {
+		trial.Failure = &v.Results[at]
+	} else if files == nil { // spoilt code may hang
+		slowest := slices.MaxFunc(v.Results, func(a, b state.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
+		bound := 30*time.Second + time.Duration(4*slowest.Seconds)*time.Second
+		h.limit = min(bound, cmp.Or(h.limit, bound))
+	}
+	return trial, nil
+}
+
+// lay gives the changes that make the verified tree with some files otherwise, whatever the user has edited since.
+func (h *hunkSearch) lay(ctx context.Context, files verify.Version) (laid []checkpoint.Change, err error) {
+	tree := h.changes.To
+	if h.place == nil || h.place.copy == nil {
+		now, err := h.work().Look(ctx)
+		if err != nil {
+			return nil, err
+		}
+		edited, err := h.work().Differing(ctx, tree, now)
+		if err != nil {
+			return nil, err
+		}
+		h.laid = append(h.laid, edited...)
+		if h.place == nil {
+			place, err := h.scratch.open(ctx, now, h.of.Sandboxed)
+			if err != nil {
+				return nil, err
+			}
+			h.place = place
+		}
+	}
+	for _, f := range h.changes.Files {
+		h.laid = append(h.laid, f.Paths()...)
+	}
+	slices.Sort(h.laid)
+	h.laid = slices.Compact(h.laid)
+	var contents [][]byte
+	for _, name := range h.laid {
+		version := tree.Get(name)
+		switch content, differs := files[name]; {
+		case differs && content == nil:
+			version = checkpoint.Version{}
+		case differs:
+			version = checkpoint.Version{ID: checkpoint.Identify(content), Mode: cmp.Or(version.Mode, h.changes.From.Get(name).Mode)}
+			contents = append(contents, content)
+		}
+		laid = append(laid, checkpoint.Change{Path: name, New: version})
+	}
+	return laid, h.checkpoints.Put(ctx, contents...)
+}

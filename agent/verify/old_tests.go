@@ -1,0 +1,117 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/code/results"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
+)
+
+// This file finds the caveats that show when the tests are run as they were before the change.
+
+// oldTests keeps the code, and takes back the tests and what runs them. edited are the files that make that worth a run.
+func (c Change) oldTests() (files Version, edited []string) {
+	files, route := Version{}, c.changedRoute()
+	for _, e := range c.edits() {
+		onRoute := slices.ContainsFunc(route, func(c state.Caveat) bool { return c.Path == e.Path || c.Path == e.OldPath })
+		isSettings := slices.ContainsFunc(settingsFiles, func(kind settingsFile) bool { _, ok := kind.governs(e.Path); return ok })
+		was := e.was.written(true)
+		switch {
+		case e.OldPath == "" && isSettings && onRoute:
+			files.takeBack(e.File)
+			edited = append(edited, e.Path)
+		case e.OldPath == "" && c.isTest(e.Path):
+			files.takeBack(e.File)
+		case e.OldPath == "":
+		case c.isTest(e.OldPath) || onRoute:
+			files.takeBack(e.File)
+			edited = append(edited, e.OldPath)
+		case e.Path != "" && was != "" && was != e.is.written(true): // Rust has them beside the code
+			files[e.Path] = []byte(e.is.written(false) + "\n" + was)
+			edited = append(edited, e.Path)
+		}
+	}
+	return files, edited
+}
+
+func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []string) ([]state.Caveat, error) {
+	if len(edited) == 0 {
+		return nil, nil
+	}
+	trial, err := s.Try(ctx, "with the old tests", files)
+	last := trial.Failure
+	if last == nil {
+		return nil, err
+	}
+	what, how := "this file", quoted(last.Command)+" "+last.Ending()
+	if len(edited) > 1 {
+		what += " and " + text.Count(len(edited)-1, "other")
+	}
+	if len(last.Failures) > 0 {
+		how = text.Few(last.Failures) + " failed"
+	}
+	blamed := slices.IndexFunc(edited, func(file string) bool { return strings.Contains(last.Output, path.Base(file)) })
+	return []state.Caveat{{
+		Kind: state.OldTestsFail, Path: edited[max(blamed, 0)], Output: last.Output,
+		Message: fmt.Sprintf("with %s as before the change, %s; that may be intended", what, how),
+	}}, nil
+}
+
+// lostTests names the tests that passed before the change, and are now skipped or gone.
+func (s *Search) lostTests(ctx context.Context) (found []state.Caveat, err error) {
+	if !s.control.Tests.Known {
+		return nil, nil
+	}
+	files := Version{}
+	for _, f := range s.Files {
+		files.takeBack(f)
+	}
+	trial, err := s.Try(ctx, "the files as they were", files)
+	before, now := trial.Tests, s.control.Tests
+	report := func(message string) { found = append(found, weakened("", 0, message)) }
+	if !before.NamesAll() || !now.NamesAll() {
+		if was, is := before.Counts().Passed, now.Counts().Passed; is < was && !now.Uncounted {
+			report(fmt.Sprintf("%s passed before the change, and only %d do now", text.Count(was, "test"), is))
+		}
+		return found, err
+	}
+	// A test has only been renamed or moved if a new one has its place, or its name.
+	arrived, existed := bag{}, map[string]bool{}
+	for _, test := range before.Tests {
+		existed[test.ID] = true
+	}
+	for _, test := range now.Tests {
+		if !existed[test.ID] && test.Outcome == results.Passed {
+			arrived[placeOf(test.ID)]++
+			arrived[strings.TrimPrefix(test.ID, placeOf(test.ID))]++
+		}
+	}
+	var skipped, gone []string
+	for _, test := range before.Tests {
+		passes, runs := s.passing[test.ID]
+		switch place := placeOf(test.ID); {
+		case test.Outcome != results.Passed || test.Group || passes:
+		case runs:
+			skipped = append(skipped, test.ID)
+		case !arrived.take(strings.TrimPrefix(test.ID, place)) && !arrived.take(place):
+			gone = append(gone, test.ID)
+		}
+	}
+	if len(skipped) > 0 {
+		report("passed before the change, and now skipped: " + text.Few(skipped))
+	}
+	if len(gone) > 0 {
+		report("passed before the change, and no longer run: " + text.Few(gone))
+	}
+	return found, err
+}
+
+var testPlace = text.NewPattern(`^\S+\.\w+ |^[\w.]+\.|^`)
+
+// placeOf is the file, the class or the package with which a test's id begins, or "".
+func placeOf(id string) string { return testPlace().FindString(id) }

@@ -1,0 +1,222 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"ultraplan/plan/code/results"
+	"ultraplan/plan/state"
+)
+
+// Trial is what came of verifying one version of the files.
+type Trial struct {
+	Tests results.Run
+	// Failure is the first command that failed in a new way, or nil.
+	Failure *state.Result
+}
+
+// Search looks for the test that notices each hunk of a change whose verification has passed.
+type Search struct {
+	Change
+	// Try verifies the finished change with some files otherwise, away from the user's tree. what completes "verifying …".
+	Try func(ctx context.Context, what string, files Version) (Trial, error)
+	// Found is given all the hunks, at the start and whenever a mark changes. One that is yet to be tried has no status.
+	Found func([]state.Hunk)
+	// Earlier are the marks of an earlier search, and Since is what has changed since that.
+	Earlier []state.Hunk
+	Since   Change
+	// Built names an ignored folder of build output, or is "".
+	Built string
+	// Limit bounds the time in which further hunks are begun.
+	Limit time.Duration
+
+	hunks   []*hunk
+	control Trial
+	passing map[string]bool // whether each test that the control names passed there
+	passes  bag             // in how many runs each test has passed
+	unnamed *state.Result   // a failure without a hunk, of a command whose tests cannot be read
+}
+
+// Run gives the proof, with the caveats that other versions of the tests show.
+func (s *Search) Run(ctx context.Context) (ended state.ProofEnded, err error) {
+	s.hunks = s.Change.hunks()
+	s.passes = bag{}
+	s.Found(s.marks())
+	oldTests, edited := s.oldTests()
+	if len(s.hunks)+len(edited) == 0 {
+		return state.ProofEnded{Proof: s.proof()}, nil
+	}
+	start := time.Now()
+	if s.control, err = s.try(ctx, "the finished change", nil); err != nil {
+		return ended, err
+	}
+	if last := s.control.Failure; last != nil {
+		reason := fmt.Sprintf("the finished change does not pass apart from your tree: %s %s", quoted(last.Command), last.Ending())
+		return state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: reason, Failure: last}}, nil
+	}
+	s.passing = map[string]bool{}
+	for _, test := range s.control.Tests.Tests {
+		s.passing[test.ID] = test.Outcome == results.Passed
+	}
+	for _, h := range s.due() {
+		if time.Since(start) > s.Limit {
+			s.set(h, state.Undecided, "", state.NotReached)
+		} else if err := s.judge(ctx, h); err != nil {
+			return ended, err
+		}
+	}
+	if err := cmp.Or(s.confirm(ctx), s.checkBuilt(ctx)); err != nil {
+		return ended, err
+	}
+	ended.Proof = s.proof()
+	lost, errLost := s.lostTests(ctx)
+	failing, err := s.oldTestsFail(ctx, oldTests, edited)
+	ended.Caveats = slices.Concat(lost, failing)
+	return ended, errors.Join(errLost, err)
+}
+
+func (s *Search) marks() []state.Hunk {
+	marks := make([]state.Hunk, len(s.hunks))
+	for i, h := range s.hunks {
+		marks[i] = h.mark
+	}
+	return marks
+}
+
+func (s *Search) set(h *hunk, status state.HunkStatus, test, reason string) {
+	h.mark.Status, h.mark.Test, h.mark.Reason = status, test, reason
+	s.Found(s.marks())
+}
+
+// due takes over the earlier marks that still hold, and gives the other hunks with the likeliest gaps first.
+func (s *Search) due() (due []*hunk) {
+	testsGrew, testsShrank := false, false
+	for _, e := range s.Since.edits() {
+		for _, h := range e.hunks {
+			testsGrew = testsGrew || len(testLines(e.is, h.New)) > 0
+			testsShrank = testsShrank || len(testLines(e.was, h.Old)) > 0
+		}
+	}
+	settled := len(s.Since.Caveats()) == 0 && !testsShrank
+	for _, h := range s.hunks {
+		at := slices.IndexFunc(s.Earlier, func(m state.Hunk) bool { return m.Key == h.mark.Key && m.Tried() })
+		switch {
+		case at < 0 || !settled:
+			due = append(due, h)
+		case s.Earlier[at].Status == state.Noticed && s.passed(s.Earlier[at].Test),
+			s.Earlier[at].Status != state.Noticed && !testsGrew && s.control.Tests.Known:
+			s.set(h, s.Earlier[at].Status, s.Earlier[at].Test, s.Earlier[at].Reason)
+		default:
+			due = append(due, h)
+		}
+	}
+	slices.SortStableFunc(due, func(a, b *hunk) int { return cmp.Compare(a.mentioned, b.mentioned) })
+	return due
+}
+
+// passed reports whether a test passed on the finished change, which it must to testify.
+func (s *Search) passed(id string) bool {
+	passed, named := s.passing[id]
+	return passed || (!named && !s.control.Tests.NamesAll())
+}
+
+func (s *Search) judge(ctx context.Context, h *hunk) error {
+	if len(h.in.tampering(h.New)) > 0 {
+		s.set(h, state.Undecided, "", "it replaces a part of what runs the tests")
+		return nil
+	}
+	place, why := h.mark.Place(), "nothing builds without it"
+	if !h.needed || !s.control.Tests.Known {
+		const how = "without it"
+		seen, err := s.observe(ctx, h, "without "+place, how, h.takenBack())
+		switch {
+		case err != nil || h.mark.Status != "":
+			return err
+		case seen.Failure == nil:
+			s.set(h, state.Unnoticed, "", "the verification passes "+how)
+			return nil
+		case !s.control.Tests.Known:
+			s.unnamed = seen.Failure
+			s.set(h, state.Undecided, "", quoted(seen.Failure.Command)+" fails without it, but names no test")
+			return nil
+		}
+		why = "without it the tests only crash, or do not build"
+	}
+	survived := ""
+	for _, spoil := range h.spoils() {
+		seen, err := s.observe(ctx, h, place+" spoilt", "with "+spoil.what, Version{h.mark.Path: []byte(spoil.content)})
+		if err != nil || h.mark.Status != "" {
+			return err
+		}
+		if seen.Failure == nil {
+			survived = cmp.Or(survived, spoil.what)
+		}
+	}
+	if survived != "" {
+		s.set(h, state.Unnoticed, "", "the verification passes with "+survived)
+	} else {
+		s.set(h, state.Undecided, "", why)
+	}
+	return nil
+}
+
+// observe tries a version, and marks the hunk if a test then fails an assertion.
+func (s *Search) observe(ctx context.Context, h *hunk, what, how string, files Version) (Trial, error) {
+	trial, err := s.try(ctx, what, files)
+	if witnesses := s.witnesses(trial, files); len(witnesses) > 0 {
+		h.tried, h.witnesses, h.how = files, witnesses, how
+		s.set(h, state.Noticed, h.likeliest(witnesses), state.Unconfirmed)
+	}
+	return trial, err
+}
+
+func (s *Search) try(ctx context.Context, what string, files Version) (Trial, error) {
+	trial, err := s.Try(ctx, what, files)
+	for _, test := range trial.Tests.Tests {
+		if test.Outcome == results.Passed {
+			s.passes[test.ID]++
+		}
+	}
+	return trial, err
+}
+
+// checkBuilt keeps hunks from being called unnoticed where the tests run a build that no command makes again.
+func (s *Search) checkBuilt(ctx context.Context) error {
+	if s.Built == "" || len(s.hunks) == 0 || slices.ContainsFunc(s.hunks, func(h *hunk) bool { return h.mark.Status != state.Unnoticed }) {
+		return nil
+	}
+	wrecked := Version{}
+	for _, h := range s.hunks {
+		wrecked[h.mark.Path] = []byte(")(\n")
+	}
+	trial, err := s.try(ctx, "whether the changed files are read at all", wrecked)
+	if err != nil || trial.Failure != nil {
+		return err
+	}
+	return fmt.Errorf("the verification never reads the changed files; if the tests use %s/, put the command that builds it before them", s.Built)
+}
+
+func (s *Search) proof() state.ChangeProof {
+	p := state.ChangeProof{Status: state.Unproved, Evidence: s.marks()}
+	tally := state.TallyOf(p.Evidence)
+	untried := slices.ContainsFunc(p.Evidence, func(h state.Hunk) bool { return !h.Tried() })
+	p.Reason = tally.String()
+	switch {
+	case len(s.hunks) == 0:
+		p.Reason, p.Expected = "no code has changed, so there is nothing for a test to notice", len(s.Caveats()) == 0
+	case s.unnamed != nil:
+		p.Status, p.Failure = state.Partly, s.unnamed
+		p.Reason = quoted(s.unnamed.Command) + " fails without the change, but its results name no test, so a broken build would look the same"
+	case tally.Noticed > 0 && untried:
+		p.Status, p.Reason = state.Partly, p.Reason+"; the time ran out before the rest"
+	case tally.Noticed > 0 && tally.Unnoticed > 0:
+		p.Status = state.Partly
+	case tally.Noticed > 0:
+		p.Status = state.Proved
+	}
+	return p
+}

@@ -1,0 +1,174 @@
+package results
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"ultraplan/plan/sys/text"
+)
+
+// This file reads the runners that print their results: go test, cargo test and unittest.
+
+var (
+	goStart   = text.NewPattern(`^=== (?:RUN|CONT|NAME) +(\S+)`)
+	goResult  = text.NewPattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	goPackage = text.NewPattern(`^(ok  |FAIL|\?   )\t(\S+)[\t ](.*)`)
+	goLog     = text.NewPattern(`^ +\S+\.go:\d+: (.*)`)
+)
+
+func (r *Run) readGo(lines []string) {
+	var tests []Test // of the package whose last line is yet to come
+	said, running := map[string]string{}, ""
+	for _, line := range withoutJSON(lines) {
+		if found := goStart().FindStringSubmatch(line); found != nil {
+			running = found[1]
+		} else if found := goLog().FindStringSubmatch(line); found != nil {
+			said[running] = found[1]
+		} else if found := goResult().FindStringSubmatch(line); found != nil {
+			outcome := map[string]Outcome{"PASS": Passed, "FAIL": Failed, "SKIP": Skipped}[found[1]]
+			tests = append(tests, Test{ID: found[2], Outcome: outcome, Message: said[found[2]]})
+		} else if strings.HasPrefix(line, "panic: ") && len(tests) > 0 && tests[len(tests)-1].Fails() {
+			tests[len(tests)-1].Outcome = Crashed
+		} else if found := goPackage().FindStringSubmatch(line); found != nil {
+			r.endGoPackage(found[2], found[1] == "FAIL", tests)
+			r.Uncounted = r.Uncounted || (len(tests) == 0 && found[1] == "ok  " && !strings.Contains(found[3], "[no tests to run]"))
+			tests, said = nil, map[string]string{}
+		}
+	}
+	endsInFailure := slices.Equal(lines[max(len(lines)-2, 0):], []string{"FAIL", ""})
+	if endsInFailure && !slices.ContainsFunc(r.Tests, Test.Fails) {
+		r.endGoPackage("go test", true, tests)
+	}
+}
+
+// withoutJSON gives the lines that "go test -json" wraps, a package at a time.
+func withoutJSON(lines []string) (plain []string) {
+	pending := map[string]string{}
+	for _, line := range lines {
+		var event struct{ Action, Package, Test, Output string }
+		if !strings.HasPrefix(line, `{"Time":`) || json.Unmarshal([]byte(line), &event) != nil {
+			plain = append(plain, line)
+			continue
+		}
+		pending[event.Package] += event.Output
+		if event.Test == "" && slices.Contains([]string{"pass", "fail", "skip"}, event.Action) {
+			plain = append(plain, strings.Split(pending[event.Package], "\n")...)
+			delete(pending, event.Package)
+		}
+	}
+	return plain
+}
+
+func (r *Run) endGoPackage(name string, failed bool, tests []Test) {
+	r.Known = true
+	if !failed { // what looks like a failure was printed by a test
+		tests = slices.DeleteFunc(tests, Test.Fails)
+	} else if !slices.ContainsFunc(tests, Test.Fails) {
+		r.Tests = append(r.Tests, Test{ID: name, Outcome: Broken})
+	}
+	hasChild, hasFailedChild := map[string]bool{}, map[string]bool{}
+	for _, test := range tests {
+		for parent := path.Dir(test.ID); len(parent) > 1; parent = path.Dir(parent) {
+			hasChild[parent] = true
+			hasFailedChild[parent] = hasFailedChild[parent] || test.Fails()
+		}
+	}
+	for _, test := range tests {
+		test.Group = hasChild[test.ID] && test.Fails() == hasFailedChild[test.ID]
+		test.ID = path.Base(name) + "." + test.ID
+		r.Tests = append(r.Tests, test)
+	}
+}
+
+var (
+	cargoBinary  = text.NewPattern(`^ +(?:Running (?:unittests )?(\S+) \(|Doc-tests )`)
+	cargoResult  = text.NewPattern(`^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok$|ignored)(?:, (.*))?`)
+	cargoFailure = text.NewPattern(`^---- (.+) stdout ----$`)
+	cargoPanic   = text.NewPattern(`panicked at (\S+):(\d+):\d+:\n`)
+	cargoBroken  = text.NewPattern("^error: could not compile (`.*?`)")
+	docTestLine  = text.NewPattern(` \(line \d+\)`)
+)
+
+func (r *Run) readCargo(lines []string) {
+	binary := ""
+	id := func(name string) string {
+		return strings.TrimSpace(binary + " " + docTestLine().ReplaceAllString(name, ""))
+	}
+	for i, line := range lines {
+		if found := cargoBinary().FindStringSubmatch(line); found != nil {
+			binary = found[1]
+		} else if found := cargoBroken().FindStringSubmatch(line); found != nil {
+			r.Tests = append(r.Tests, Test{ID: found[1], Outcome: Broken})
+		} else if found := cargoResult().FindStringSubmatch(line); found != nil {
+			outcome := map[string]Outcome{"ok": Passed, "ignored": Skipped}[found[2]]
+			r.Tests = append(r.Tests, Test{ID: id(found[1]), Outcome: outcome, Message: found[3]})
+		} else if found := cargoFailure().FindStringSubmatch(line); found != nil {
+			message := block(lines[i+1:], func(next string) bool { return next == "failures:" || cargoFailure().MatchString(next) })
+			r.Tests = append(r.Tests, cargoFailed(id(found[1]), message, docTestLine().MatchString(line)))
+		}
+	}
+}
+
+// cargoFailed calls any panic with a place an assertion, since its message may be the test's own. The source line tells.
+func cargoFailed(id, message string, inDocument bool) Test {
+	test := Test{ID: id, Outcome: Crashed, Message: message}
+	found := cargoPanic().FindStringSubmatch(message)
+	switch {
+	case strings.Contains(message, "Couldn't compile the test"):
+		test.Outcome = Broken
+	case strings.Contains(message, "test did not panic as expected"), inDocument && strings.Contains(message, "\nassertion "):
+		test.Outcome = Failed
+	case found != nil && !inDocument:
+		test.Outcome, test.File, test.Line = Failed, found[1], number(found[2])
+	}
+	return test
+}
+
+// block joins the lines before the first that ends it.
+func block(lines []string, ends func(string) bool) string {
+	if end := slices.IndexFunc(lines, ends); end >= 0 {
+		lines = lines[:end]
+	}
+	return strings.Join(lines, "\n")
+}
+
+var (
+	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped )(.*)`)
+	unittestFailure = text.NewPattern(`^(FAIL|ERROR): (\S+) \(([\w.]+)\)`)
+	pythonFrame     = text.NewPattern(`(?m)^  File "(.+)", line (\d+)`)
+)
+
+func (r *Run) readUnittest(lines []string) {
+	seen := map[string]bool{} // a verbose run names a test twice, and each failed subtest names it again
+	add := func(name, class string, test Test) {
+		test.ID = strings.TrimSuffix(class, "."+name) + "." + name
+		test.Group = seen[test.ID]
+		if !test.Group || test.Fails() {
+			r.Tests = append(r.Tests, test)
+		}
+		seen[test.ID] = true
+	}
+	isRule := func(line string) bool {
+		return strings.HasPrefix(line, "==========") || unittestRan().MatchString(line)
+	}
+	for i, line := range lines {
+		if found := unittestResult().FindStringSubmatch(line); found != nil {
+			outcome := map[string]Outcome{"ok": Passed, "skipped ": Skipped}[found[3]]
+			add(found[1], found[2], Test{Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
+		}
+		found := unittestFailure().FindStringSubmatch(line)
+		if found == nil || i == 0 || !isRule(lines[i-1]) {
+			continue
+		}
+		test := Test{Outcome: map[string]Outcome{"FAIL": Failed, "ERROR": Crashed}[found[1]], Message: block(lines[i+1:], isRule)}
+		if strings.Contains(found[3], "_FailedTest") {
+			test.Outcome = Broken
+		}
+		for _, frame := range pythonFrame().FindAllStringSubmatch(test.Message, -1) {
+			test.File, test.Line = frame[1], number(frame[2])
+		}
+		add(found[2], found[3], test)
+	}
+}
