@@ -99,7 +99,7 @@ func (b *Board) Entries(ctx context.Context) (entries []Entry) {
 	again := len(b.known) > 0
 	var tips map[string]string
 	if again {
-		tips = b.options.Repo.Tips(ctx)
+		tips = b.options.Repo.History().Tips(ctx)
 	}
 	mayCompare := again
 	for _, tree := range b.options.Repo.Worktrees() {

@@ -84,7 +84,7 @@ func (w *Work) Changes(ctx context.Context, scope Scope) (Changes, error) {
 
 // ChangesIn compares the files as a tree has them.
 func (w *Work) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) (c Changes, err error) {
-	pieces, later := w.inScope(scope)
+	pieces, later := scope.of(w.Execution)
 	if c.To, err = w.Without(ctx, now, later); err != nil {
 		return c, err
 	}
@@ -98,11 +98,11 @@ func (w *Work) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) 
 	return c, err
 }
 
-// inScope gives the pieces of a scope, and those that came after them.
-func (w *Work) inScope(scope Scope) (pieces, later []state.Piece) {
-	latest, start, end := 0, len(w.Pieces), 0
-	for i, piece := range w.Pieces {
-		if piece.Step > latest && len(piece.Files()) > 0 && w.Extra(piece.Step).Kind == state.FollowUp {
+// of gives the pieces of an execution that are in the scope, and those that came after them.
+func (scope Scope) of(e state.Execution) (pieces, later []state.Piece) {
+	latest, start, end := 0, len(e.Pieces), 0
+	for i, piece := range e.Pieces {
+		if piece.Step > latest && len(piece.Files()) > 0 && e.Extra(piece.Step).Kind == state.FollowUp {
 			latest, start = piece.Step, i
 		}
 		if piece.Step == scope.Step {
@@ -111,11 +111,11 @@ func (w *Work) inScope(scope Scope) (pieces, later []state.Piece) {
 	}
 	switch {
 	case scope.Since:
-		return w.Pieces[start:], nil
+		return e.Pieces[start:], nil
 	case scope.Step != 0:
-		return w.PiecesOf(scope.Step), w.Pieces[end:]
+		return e.PiecesOf(scope.Step), e.Pieces[end:]
 	}
-	return w.Pieces, nil
+	return e.Pieces, nil
 }
 
 // WithUnsure is the work as if every unsure change were the run's. It must only be read.

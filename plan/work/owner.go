@@ -141,7 +141,7 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 		named = nil
 	}
 	products, earlier := byProducts(changes), net(w.Pieces)
-	piece, cited := state.Piece{Step: calls.Step}, w.citedBy(calls.Step)
+	piece, cited := state.Piece{Step: calls.Step}, citedBy(w.Origin.Text, calls.Step)
 	var own []string
 	for _, c := range changes {
 		// A planned file that goes back to how the run found it is what git stash or git restore leaves.
@@ -167,8 +167,8 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 }
 
 // citedBy lists the files that a step of the plan names, whether or not the plan has them among its changes.
-func (w *Work) citedBy(step int) map[string]bool {
-	if steps := plan.Parse(w.Origin.Text).Steps; step >= 1 && step <= len(steps) {
+func citedBy(planText string, step int) map[string]bool {
+	if steps := plan.Parse(planText).Steps; step >= 1 && step <= len(steps) {
 		return setOf(steps[step-1].Files)
 	}
 	return nil

@@ -77,7 +77,7 @@ func (w *Work) checkPlace(ctx context.Context, now checkpoint.Tree) error {
 	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" {
 		return w.noteMove(now.Head, reason)
 	}
-	if w.vanished(now) {
+	if vanished(w.Pieces[min(w.Accounted, len(w.Pieces)):], now) {
 		return w.noteMove(now.Head, "the run's changes are no longer in the files, as after git stash")
 	}
 	return nil
@@ -121,10 +121,10 @@ func placeOf(head checkpoint.Head) string {
 
 // vanished reports whether the work has been taken out of a tree, as git stash or git restore would. Those
 // commands leave new files, so these count only where the work did nothing else.
-func (w *Work) vanished(now checkpoint.Tree) bool {
+func vanished(pieces []state.Piece, now checkpoint.Tree) bool {
 	type tally struct{ gone, there int }
 	var modified, created tally
-	for path, c := range net(w.Pieces[min(w.Accounted, len(w.Pieces)):]) {
+	for path, c := range net(pieces) {
 		count := &modified
 		if !c.Old.Exists() {
 			count = &created

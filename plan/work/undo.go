@@ -138,7 +138,7 @@ func (u *Undo) choose(w *Work, target Target) (taken []state.Piece, err error) {
 		}
 		u.What = w.Names(u.Steps)
 	}
-	ticked, err := w.ticked(target.With)
+	ticked, err := target.ticked(w.Execution)
 	for _, piece := range claiming(w.Pieces, ticked) {
 		goes := func(c checkpoint.Change) bool {
 			if target.Paths == nil {
@@ -160,16 +160,16 @@ func (u *Undo) choose(w *Work, target Target) (taken []state.Piece, err error) {
 	return taken, err
 }
 
-// ticked lists the unsure files that the user has ticked, or that lie at or below some paths.
-func (w *Work) ticked(with []string) (files []string, err error) {
-	unsure := w.UnsureFiles()
-	for _, path := range with {
+// ticked lists the unsure files that the user has ticked, or that lie at or below the target's With.
+func (target Target) ticked(e state.Execution) (files []string, err error) {
+	unsure := e.UnsureFiles()
+	for _, path := range target.With {
 		if !slices.ContainsFunc(unsure, func(file string) bool { return covers(path, file) }) {
 			return nil, BadPath{path, "is not among the unsure files; 'ultraplan diff --stat' lists them"}
 		}
 	}
 	return slices.DeleteFunc(unsure, func(file string) bool {
-		return w.Picks[file] != state.In && !slices.ContainsFunc(with, func(path string) bool { return covers(path, file) })
+		return e.Picks[file] != state.In && !slices.ContainsFunc(target.With, func(path string) bool { return covers(path, file) })
 	}), nil
 }
 

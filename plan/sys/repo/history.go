@@ -226,3 +226,14 @@ func (h History) ChangedOn(ctx context.Context, revision, since string) ([]strin
 	}
 	return files, err
 }
+
+// Tips has the commit of each branch. It is empty where git cannot tell.
+func (h History) Tips(ctx context.Context) map[string]string {
+	out, _ := h.repo.run(ctx, 64*maxFile, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
+	tips := map[string]string{}
+	for line := range strings.Lines(out) {
+		commit, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[branch] = commit
+	}
+	return tips
+}

@@ -71,17 +71,6 @@ func (r *Repo) Worktrees() []Worktree {
 	return trees
 }
 
-// Tips has the commit of each branch. It is empty where git cannot tell.
-func (r *Repo) Tips(ctx context.Context) map[string]string {
-	out, _ := r.run(ctx, 64*maxFile, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
-	tips := map[string]string{}
-	for line := range strings.Lines(out) {
-		commit, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
-		tips[branch] = commit
-	}
-	return tips
-}
-
 // Rebasing reports whether this tree is in the middle of a rebase or a bisection that will set a branch. git has no command that tells.
 func (r *Repo) Rebasing(branch string) bool {
 	own, _ := r.gitFolders()
