@@ -126,7 +126,7 @@ func (p *Pane) seekChange(direction int) {
 
 func (p *Pane) toggleSeen() {
 	file, content := p.page.File, ""
-	if !p.seen(file) {
+	if !p.content.seen(file) {
 		content = file.New.ID.String()
 	}
 	backend := p.options.Backend
@@ -140,7 +140,7 @@ func (p *Pane) toggleSeen() {
 	}
 	files := p.loaded.Files
 	for i := 1; i < len(files); i++ {
-		if next := (p.list.Index + i) % len(files); !p.seen(files[next]) {
+		if next := (p.list.Index + i) % len(files); !p.content.seen(files[next]) {
 			p.openFile(next)
 			return
 		}
@@ -167,7 +167,7 @@ func (p *Pane) chooseScope() {
 	scopes, labels := []work.Scope{{}}, []string{"The whole change"}
 	for _, step := range p.content.Steps {
 		scopes = append(scopes, work.Scope{Step: step.Number})
-		labels = append(labels, strings.TrimPrefix(p.tallyOf(step.Number)+" · "+text.Clip(step.Title, 300), " · "))
+		labels = append(labels, strings.TrimPrefix(p.content.tallyOf(step.Number)+" · "+text.Clip(step.Title, 300), " · "))
 	}
 	p.host.Choose(frame.Menu{
 		Title: "Show the changes of", Items: labels, Index: max(slices.Index(scopes, p.wanted), 0),

@@ -49,8 +49,8 @@ func (p *Pane) goToCaveat() {
 }
 
 // caveatsOf are a file's, less those that the list and the header tell by themselves.
-func (p *Pane) caveatsOf(f work.File) []state.Caveat {
-	return slices.DeleteFunc(slices.Clone(p.content.Caveats), func(c state.Caveat) bool {
+func (content Content) caveatsOf(f work.File) []state.Caveat {
+	return slices.DeleteFunc(slices.Clone(content.Caveats), func(c state.Caveat) bool {
 		return c.Kind == state.UnplannedChange || !slices.Contains(f.Paths(), c.Path)
 	})
 }
@@ -60,7 +60,7 @@ func (p *Pane) caveatRows() []string {
 	if p.page == nil {
 		return nil
 	}
-	own := p.caveatsOf(p.page.File)
+	own := p.content.caveatsOf(p.page.File)
 	title, shown := p.caveat.title, p.caveat.Caveat
 	if !slices.Contains(p.content.Caveats, shown) || !slices.Contains(p.page.Paths(), shown.Path) {
 		if len(own) == 0 {

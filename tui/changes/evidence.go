@@ -81,8 +81,8 @@ func (p *Pane) seekUnnoticed() {
 }
 
 // tallyOf counts the hunks of a step, or with 0 all. It is "" if there are none.
-func (p *Pane) tallyOf(step int) string {
-	hunks := slices.DeleteFunc(slices.Clone(p.content.Evidence), func(h state.Hunk) bool { return step != 0 && h.Step != step })
+func (content Content) tallyOf(step int) string {
+	hunks := slices.DeleteFunc(slices.Clone(content.Evidence), func(h state.Hunk) bool { return step != 0 && h.Step != step })
 	tally := state.TallyOf(hunks)
 	switch {
 	case tally.All == 0:

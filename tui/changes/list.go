@@ -20,7 +20,7 @@ var letters = map[checkpoint.Action]string{
 	checkpoint.Create: "A", checkpoint.Modify: "M", checkpoint.Delete: "D", checkpoint.Rename: "R",
 }
 
-func (p *Pane) seen(f work.File) bool { return p.content.Seen[f.Path] == f.New.ID.String() }
+func (content Content) seen(f work.File) bool { return content.Seen[f.Path] == f.New.ID.String() }
 
 // listRows draws the part of the file list that fits, in rows of exactly width.
 func (p *Pane) listRows(width, height int) (rows []string) {
@@ -34,7 +34,7 @@ func (p *Pane) listRow(f work.File, current bool, width int) string {
 	t := p.area.Theme
 	mark, style := " ", t.Code.UnsetForeground()
 	switch {
-	case p.seen(f):
+	case p.content.seen(f):
 		mark, style = t.Good.Render("✓"), t.Muted
 	case f.Owner == work.Unsure:
 		mark, style = t.Warn.Render("?"), t.Warn
@@ -117,7 +117,7 @@ func (p *Pane) label(f work.File) string {
 	} else if !f.Planned {
 		label += "  unplanned"
 	}
-	if p.seen(f) {
+	if p.content.seen(f) {
 		label += "  seen"
 	}
 	return label

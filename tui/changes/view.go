@@ -228,7 +228,7 @@ func (p *Pane) tally() string {
 	}
 	unsent := len(comment.Unsent(p.content.Comments))
 	add(unsent, t.Accent.Render("»"), fmt.Sprintf("%d unsent (%s)", unsent, keys.SendComments.Key()))
-	if tally := p.tallyOf(l.scope.Step); tally != "" {
+	if tally := p.content.tallyOf(l.scope.Step); tally != "" {
 		parts = append(parts, t.Muted.Render(tally))
 	}
 	caveats := len(p.content.Caveats)
