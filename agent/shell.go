@@ -9,6 +9,7 @@ import (
 type ShellCommand struct {
 	Text    string
 	Outside bool     // it has leave to run outside the sandbox
+	Server  bool     // it is to run until the step ends, beside later commands
 	Env     []string // the user's, less the secrets
 }
 

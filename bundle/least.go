@@ -25,6 +25,8 @@ type Planned struct {
 	// CommandRules gives the least rules with which the judge lets a shell command run, and
 	// RunnerRules those for its test runners with their ordinary arguments.
 	CommandRules, RunnerRules func(command string) []string
+	// Registry, which may be nil, gives the host from which the user has set a package manager to download, or "".
+	Registry func(root, manager string) string
 	// Installed gives what the user already has for the repository at root.
 	Installed func(root string) Bundle
 }
@@ -129,6 +131,9 @@ func least(in *repo.Repo, p Planned) Bundle {
 	add(Allow, true, toolsWhy+"Python environment.", p.CommandRules(tools.Activation)...)
 	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, grant.FormatRule)...)
 	add(Allow, false, toolsWhy+"format command, which may change any file.", p.CommandRules(in.Project().Commands().Format)...)
+	for _, rule := range slices.Concat(stepRules(in.Root, doc, p), registryRules(in.Project(), doc, p)) {
+		add(Allow, rule.Enabled, rule.Why, rule.Text)
+	}
 	add(Deny, false, "Keeps the file tools away from .env files, examples included.", "Read(//**/.env*)")
 	return b
 }
@@ -138,11 +143,13 @@ const toolsWhy = "The project's "
 
 const verificationWhy = "The plan's verification runs this."
 
-// withToolsOf keeps the rules for the project's tools and for the verification as they were when
+// withToolsOf keeps the rules for the project's tools, the steps and the verification as they were when
 // the same plan was first bundled. Else the work itself, or a newer version of this program,
 // could withdraw a confirmation.
 func (b Bundle) withToolsOf(earlier Bundle) Bundle {
-	isTool := func(rule Rule) bool { return strings.HasPrefix(rule.Why, toolsWhy) }
+	isTool := func(rule Rule) bool {
+		return strings.HasPrefix(rule.Why, toolsWhy) || strings.HasPrefix(rule.Why, stepWhy)
+	}
 	tools := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !isTool(rule) })
 	b.Rules = addMissing(slices.DeleteFunc(b.Rules, isTool), tools, Rule.key)
 	verifies := func(rule Rule) bool { return rule.Why == verificationWhy }

@@ -15,6 +15,7 @@ type Preview struct {
 	Sandbox Sandbox
 	// Edits, Commands and Others are what the allow rules are about, but for reading the repository.
 	Edits, Commands, Others []string
+	Reaches                 []string // the hosts, ports and files to which they open the sandbox
 	Always                  []string // the rules that are allowed for good in the repository
 	Ask, Deny               []string
 	Caveats                 []string // of the executing agent
@@ -34,7 +35,7 @@ func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Plann
 	r.toggles = next
 	rules := r.Draft.enabledRules()
 	preview := Preview{
-		Hash: r.hash(), Sandbox: r.Draft.Sandbox, Risks: r.risks(), Always: r.Allowed().Rules(), Ask: rules.Ask, Deny: rules.Deny,
+		Hash: r.hash(), Sandbox: r.Draft.Sandbox, Risks: r.risks(), Always: r.Memory().Recall(disk.Allowed), Ask: rules.Ask, Deny: rules.Deny,
 	}
 	for _, rule := range rules.Allow {
 		preview.addRule(in.Root, rule)
@@ -69,6 +70,8 @@ func (p *Preview) addRule(root, written string) {
 		p.Commands = append(p.Commands, prefix+" …")
 	case rule.Tool == "Bash" && rule.Spec != "":
 		p.Commands = append(p.Commands, rule.Spec)
+	case rule.Tool == grant.Reach:
+		p.Reaches = append(p.Reaches, rule.Spec)
 	case rule.Tool == "Format":
 		p.Commands = append(p.Commands, rule.Spec)
 	default:

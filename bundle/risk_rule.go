@@ -116,6 +116,13 @@ func (a *assessor) allowing(rule grant.Rule) []string {
 		command := strings.TrimSuffix(rule.Spec, ":*")
 		_, arguments, _ := strings.Cut(command, " ")
 		return slices.Concat([]string{breadthRisk(rule.Spec), plan.CommandRisk(command)}, downloadRisks(command), pathRisks(a.root, strings.Fields(arguments)))
+	case grant.Reach:
+		if strings.HasPrefix(rule.Spec, "./") {
+			return []string{"lets commands read a secret file"}
+		}
+		if strings.Contains(rule.Spec, "*") {
+			return []string{"opens every subdomain, and any of them can carry your data away"}
+		}
 	case "Read", "Glob", "Grep":
 		return a.pathRule("read", rule.Spec)
 	case "Edit", "Write", "MultiEdit", "NotebookEdit":

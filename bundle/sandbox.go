@@ -86,12 +86,12 @@ func (s Sandbox) digest() string {
 
 // What the sandbox does, in a sentence each.
 const (
-	SandboxConfines = "A command cannot write outside the work tree or in .git, read your home or secret files, or reach the network."
+	SandboxConfines = "A command cannot write outside the work tree or in .git, or read your home. It reaches no secret file, host or port but those that a Reach rule names."
 	SandboxGrants   = "Commands and edits in the work tree need no yes; deny and ask rules still come first."
 )
 
 const verifyOutsideRisk = "the verification runs the agent's code with all your files and your network"
 
-// Allowed are the rules that the user has allowed for good in the bundle's repository.
-// They hold beside the bundle's own, and are no part of its confirmation.
-func (r *Review) Allowed() disk.Allowed { return r.trust.Allowed(repo.Identity(r.Root())) }
+// Memory is what the user has chosen for good in the bundle's repository. Its rules
+// hold beside the bundle's own, and are no part of its confirmation.
+func (r *Review) Memory() disk.Memory { return r.trust.Memory(repo.Identity(r.Root())) }

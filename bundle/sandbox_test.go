@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ultraplan/plan"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -82,9 +83,9 @@ func TestAllowedRulesHoldInEveryWorktreeAndNowhereElse(t *testing.T) {
 	linked := filepath.Join(repotest.Folder(t, nil), "linked")
 	repotest.Git(t, main, "worktree", "add", "--quiet", linked)
 	repotest.Write(t, other, repotest.Files{".git": "gitdir: " + main + "/.git/worktrees/linked\n"})
-	must(t, u.trust.Allowed(repo.Identity(main)).Add("Bash(make:*)"))
+	must(t, u.trust.Memory(repo.Identity(main)).Add(disk.Allowed, "Bash(make:*)"))
 	for root, want := range map[string][]string{main: {"Bash(make:*)"}, linked: {"Bash(make:*)"}, other: nil} {
-		if got := u.trust.Allowed(repo.Identity(root)).Rules(); !slices.Equal(got, want) {
+		if got := u.trust.Memory(repo.Identity(root)).Recall(disk.Allowed); !slices.Equal(got, want) {
 			t.Errorf("in %s: %q, want %q", root, got, want)
 		}
 	}

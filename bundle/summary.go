@@ -6,6 +6,7 @@ import (
 
 	"ultraplan/bundle/grant"
 	"ultraplan/plan"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -50,7 +51,8 @@ func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 	out.section("Verification that will run, "+where, "none: the plan names no command",
 		plan.Parse(r.Draft.PlanMarkdown).Verification.Commands)
 	out.section("Allowed without asking", "nothing", given.Rules.Allow)
-	out.section("Always allowed in this repository", "", r.Allowed().Rules())
+	out.section("Always allowed in this repository", "", r.Memory().Recall(disk.Allowed))
+	out.section("Sets up a new worktree, as you", "", r.Memory().Recall(disk.SetUp))
 	out.section("Always asked about", "", given.Rules.Ask)
 	out.section("Denied", "", given.Rules.Deny)
 	out.section("Skills given to the agent", "", each(given.Skills, func(s grant.Skill) string { return s.Name + ": " + s.Dir }))
@@ -59,12 +61,12 @@ func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 	if executor != nil {
 		out.section("With "+executor.Name(), "", executor.Caveats(given.Rules))
 	}
-	out.WriteString(closing + " Nothing is installed for you.\n")
+	out.WriteString(closing + " No skill or tool is installed for you.\n")
 	return out.String()
 }
 
 const (
-	closingWithout = "Any other change needs your yes. An allowed command, a server and the verification can do whatever their code does."
+	closingWithout = "Any other change needs your yes, so expect prompts. An allowed command, a server and the verification can do whatever their code does."
 	serversOutside = "A server runs outside the sandbox, and can do whatever its code does."
 )
 

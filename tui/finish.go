@@ -128,6 +128,9 @@ func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
 	}).As("hand it to the agent").Unless(w.Options().Agent == nil, "there is no agent")
 	body := fmt.Sprintf("%s.\n\n%s and your checkout are as they were. The agent can mend it in the worktree, or you can merge %[2]s there yourself.",
 		text.Line(blocked.Error()), text.Line(blocked.Base))
+	if lines := strings.Split(strings.TrimSpace(blocked.Output), "\n"); blocked.Output != "" {
+		body += "\n\n" + text.Safe(strings.Join(lines[max(0, len(lines)-8):], "\n"))
+	}
 	a.host.Show(frame.Dialog{Title: "Nothing was merged", Body: body, Actions: []keys.Action{hand}})
 }
 

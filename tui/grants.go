@@ -93,11 +93,14 @@ func (p *page) grants(g *grants) {
 	case preview.Sandbox.On:
 		row("Grants", "what is listed, and asks for the rest. Commands run "+confined)
 	default:
-		row("Grants", "what is listed, and asks for the rest. No sandbox: these commands and the verification can do whatever their code does")
+		row("Grants", "what is listed, and asks for the rest, so prompts may come. No sandbox: these commands and the verification can do whatever their code does")
 	}
 	if !preview.Sandbox.Grants() {
 		row("Edits", preview.Edits...)
 		row("Commands", preview.Commands...)
+	}
+	if preview.Sandbox.On {
+		row("Opens", preview.Reaches...)
 	}
 	row("Allows", preview.Others...)
 	row("Always", preview.Always...)

@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -53,31 +52,9 @@ func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name
 		if err != nil {
 			return a.notOpened(opening, err)
 		}
-		open := func() tea.Cmd { return a.openAsking(made.Options, opening) }
-		if made.Install == "" {
-			a.host.Say(strings.Join(append([]string{"It has the branch " + made.Branched.Branch + "."}, made.Notes...), " "))
-			return open()
-		}
-		a.offerInstall(made, open)
-		return nil
+		a.host.Say(strings.Join(append([]string{"It has the branch " + made.Branched.Branch + "."}, made.Notes...), " "))
+		return a.openAsking(made.Options, opening)
 	})
-}
-
-// offerInstall runs the project's install command in the terminal, after a yes.
-func (a *App) offerInstall(made workspace.Worktree, then func() tea.Cmd) {
-	install := func() tea.Cmd {
-		return a.host.HandOver(made.InstallCommand(), func(err error) tea.Cmd {
-			if err != nil {
-				a.host.Fail(fmt.Errorf("%s failed (%w); run it yourself in %s", made.Install, err, made.Options.Repo.Root))
-			}
-			return then()
-		})
-	}
-	body := slices.Concat([]string{"The worktree is " + text.Line(made.Options.Repo.Root) + "."}, made.Notes,
-		[]string{"", "It has no dependencies yet. The command runs as you, with the network and the project's own scripts."})
-	a.host.Show(frame.Dialog{Title: "Run " + made.Install + " first?", Body: strings.Join(body, "\n"), Actions: []keys.Action{
-		keys.Yes.Do(install).As("run it"), keys.No.Do(then).As("go on without"), keys.Back.Do(then).Hidden(),
-	}})
 }
 
 // optionsAt are those for the plan at a root.

@@ -21,6 +21,9 @@ var (
 	oldestClaude      = pinned("@anthropic-ai/claude-code", "2.1.248", ".bin/claude")
 	oldestOpencode    = pinned("opencode-ai", "1.17.11", ".bin/opencode")
 	filesystemProgram = pinned("@modelcontextprotocol/server-filesystem", "2026.8.31", ".bin/mcp-server-filesystem")
+	sandboxRuntime    = pinned("@anthropic-ai/sandbox-runtime", "0.0.84", ".bin")
+	pnpmProgram       = pinned("pnpm", "10.34.11", ".bin")
+	huskyProgram      = pinned("husky", "9.1.7", "husky")
 	mcpClient         = pinned("@modelcontextprotocol/sdk", "1.32.3", "")
 )
 
@@ -106,4 +109,22 @@ func MCPClientModules(t testing.TB) string {
 func FilesystemServer(t testing.TB, dir string) []string {
 	t.Helper()
 	return []string{need(t, filesystemProgram), dir}
+}
+
+// SandboxRuntime is a folder for PATH that holds srt.
+func SandboxRuntime(t testing.TB) string {
+	t.Helper()
+	return need(t, sandboxRuntime)
+}
+
+// Pnpm is a folder for PATH that holds pnpm.
+func Pnpm(t testing.TB) string {
+	t.Helper()
+	return need(t, pnpmProgram)
+}
+
+// Husky is the folder of that package.
+func Husky(t testing.TB) string {
+	t.Helper()
+	return need(t, huskyProgram)
 }

@@ -26,6 +26,7 @@ func Main(m interface{ Run() int }) int {
 	}
 	for _, program := range []func() (string, error){
 		claudeProgram, opencodeProgram, opencode2Program, codexProgram, oldestClaude, oldestOpencode, filesystemProgram, mcpClient,
+		sandboxRuntime, pnpmProgram, huskyProgram,
 	} {
 		if _, err := program(); err != nil && os.Getenv(offline) == "" {
 			fmt.Fprintln(os.Stderr, err)

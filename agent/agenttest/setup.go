@@ -151,11 +151,7 @@ func (s Setup) AndCodex(api *API) Setup {
 // AddBubblewrap gives the user the program that the sandbox needs.
 func (s Setup) AddBubblewrap() {
 	s.t.Helper()
-	path, err := exec.LookPath("bwrap")
-	if err != nil {
-		Lacks(s.t, err)
-	}
-	s.link("bwrap", path)
+	s.Link("bwrap")
 }
 
 // Oldest is the same user with the oldest version of their agent that is supported.
@@ -237,5 +233,17 @@ func (s Setup) must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
+	}
+}
+
+// Link puts a program of this machine on the user's PATH, unless that has one of its name.
+func (s Setup) Link(program string) {
+	s.t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Lacks(s.t, err)
+	}
+	if _, err := os.Lstat(filepath.Join(s.bin, filepath.Base(path))); err != nil {
+		s.link(filepath.Base(path), path)
 	}
 }

@@ -82,38 +82,58 @@ func (c *calls) runCommand(ctx context.Context, command agent.ShellCommand, outp
 		return 0, errNoStep
 	}
 	return t.runCommand(ctx, func(ctx context.Context) (int, error) {
-		c.list.hold()
-		defer c.list.release()
-		code, err := c.run(ctx, t, command, output)
-		// Of several calls with this text, the one that ends is as good as any.
-		ended := false
-		c.recordEnd(t, func(call work.Call) bool {
-			ends := !ended && call.Command == command.Text
-			ended = ended || ends
-			return ends
-		})
-		c.recording.tellUnsure(output)
-		return code, err
+		ended, err := c.runRecorded(ctx, t, command, output)
+		if err == nil && ended.obstacle != "" {
+			c.explainObstacle(t, ended, output)
+		}
+		return ended.code, err
 	})
 }
 
-func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, unmasked io.Writer) (int, error) {
+func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCommand, output io.Writer) (ended exit, err error) {
+	c.list.hold()
+	defer c.list.release()
+	run := func(ctx context.Context, output io.Writer) (exit, error) { return c.run(ctx, t, command, output) }
+	if command.Server {
+		ended, err = t.servers.start(t.commandsCtx, command.Text, output, run)
+	} else {
+		ended, err = run(ctx, output)
+	}
+	// Of several calls with this text, the one that ends is as good as any.
+	found := false
+	c.recordEnd(t, func(call work.Call) bool {
+		ends := !found && call.Command == command.Text
+		found = found || ends
+		return ends
+	})
+	c.recording.tellUnsure(output)
+	return ended, err
+}
+
+func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, unmasked io.Writer) (exit, error) {
 	output := c.shell.mask().Writer(unmasked)
 	defer output.Close()
-	if !c.shell.confines(command) {
-		return c.shell.runOutside(ctx, command, output)
+	confined := c.shell.confines(command)
+	if confined {
+		t.sandboxed.Store(true)
 	}
-	t.sandboxed.Store(true)
-	ended, err := c.shell.runInside(ctx, command, output)
-	if ended.obstacle != "" {
-		obstacle := capitalised(ended.obstacle)
-		c.log.Add(conversation.Warning, obstacle+". The agent can ask to run it outside; --no-sandbox runs all commands there.")
-		fmt.Fprintf(output, "\n[%s. If the step needs that, call Bash again with `outside` set to the reason.]", obstacle)
-	}
-	if err != nil && !errors.Is(err, ctx.Err()) {
+	ended, err := c.shell.runCommand(ctx, command, output)
+	if confined && err != nil && !errors.Is(err, ctx.Err()) {
 		t.cancel(err)
 	}
-	return ended.code, err
+	return ended, err
+}
+
+// explainObstacle has the user asked for what a failed command wished of the sandbox, and tells the agent how it stands.
+// The command's own time limit does not bound that wait.
+func (c *calls) explainObstacle(t *turn, ended exit, output io.Writer) {
+	if opened, _ := c.judge.offer(t.commandsCtx, ended.wish); opened { // after an error the turn is over
+		fmt.Fprint(output, "\n[The sandbox kept this from what it needed. The user has opened that; run it again.]")
+		return
+	}
+	obstacle := capitalised(ended.obstacle)
+	c.log.Add(conversation.Warning, obstacle+". The agent can ask to run it outside; --no-sandbox runs all commands there.")
+	fmt.Fprintf(output, "\n[%s. If the step needs that, call Bash again with `outside` set to the reason.]", obstacle)
 }
 
 // recordEnd records what the calls that are over have changed. A failure ends the turn.

@@ -59,8 +59,8 @@ func TestWhatAVerificationWroteVerifiesNoCommit(t *testing.T) {
 	g := newShellRig(t, greets, creates, done)
 	g.save(".git/info/exclude", "*.snap\n.ultraplan/\n")
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", check, 1)
-	g.is(g.after(g.open().Start(false)).Stage, Failed)
-	g.is(g.after(g.Verify()).Verified(), true)
+	s := g.after(g.open().Start(false))
+	g.is(s.Verified() && len(s.Fixes()) == 1, true)
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need seen.snap")
 }
 

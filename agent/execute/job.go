@@ -18,6 +18,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/environ"
+	"ultraplan/agent/ready"
 	"ultraplan/bundle"
 	"ultraplan/plan"
 	"ultraplan/plan/check"
@@ -62,11 +63,14 @@ type Job struct {
 	Sandbox  bundle.Sandbox
 	Readable []string // further files and folders that commands in the sandbox may read
 	Runners  bool     // as bundle.Bundle has it
-	// Allowed holds the rules that the user allows for good in this repository. It may be nil.
-	Allowed *disk.Allowed
+	// Launcher and Reach are as the user's settings give them: another launcher, and what the sandbox may always reach.
+	Launcher string
+	Reach    []string
+	SetUp    SetUp
+	// Memory is what the user has chosen for good in this repository. If nil, it is that of Dir.
+	Memory *disk.Memory
 
-	// Headless refuses what no rule allows, assumes the answers to questions and
-	// hands a failed verification to the agent unasked.
+	// Headless refuses what no rule allows, and assumes the answers to questions.
 	Headless bool
 	// Prove asks for the proof. On the screen with the sandbox it needs no asking.
 	Prove bool
@@ -80,14 +84,17 @@ type Job struct {
 	// has changed. It is called from any goroutine, and may wait.
 	Intact func() error
 
-	reopened bool // it is made from the journal alone
+	borrowing ready.Borrowing // as Open found it
+	reopened  bool            // it is made from the journal alone
 }
 
 // Folder holds the tracking files.
 func (j Job) Folder() disk.Folder { return j.Journal.Folder }
 
 // Env is the environment of every command: the user's, less the secrets that PassEnv does not name.
-func (j Job) Env() environ.Env { return environ.WithoutSecrets(os.Environ(), j.PassEnv) }
+func (j Job) Env() environ.Env {
+	return j.borrowing.Env(environ.WithoutSecrets(os.Environ(), j.PassEnv))
+}
 
 // Withheld names the variables that Env leaves out.
 func (j Job) Withheld() []string {

@@ -17,7 +17,6 @@ type judge struct {
 	*core
 	rules    agent.Rules
 	policy   *permit.Policy
-	allowed  *disk.Allowed // may be nil
 	headless bool
 }
 
@@ -45,18 +44,18 @@ func (j *judge) refusalReason(ctx context.Context, call agent.Call) (string, err
 
 // decide goes by the rules, and by what the user has allowed at prompts and not removed since.
 func (j *judge) decide(call agent.Call) permit.Decision {
-	granted := j.execution().Granted
-	if j.allowed != nil {
-		granted = slices.Concat(granted, j.allowed.Rules())
-	}
-	j.policy.SetGrants(granted)
+	j.refreshGrants()
 	return j.policy.Judge(call)
+}
+
+func (j *judge) refreshGrants() {
+	j.policy.SetGrants(slices.Concat(j.execution().Granted, j.recall(disk.Allowed)))
 }
 
 // grant allows rules for the rest of the run, or for good. If they cannot be kept for good, they still hold for the run.
 func (j *judge) grant(rules []string, forGood bool) error {
-	if forGood && j.allowed != nil {
-		err := j.allowed.Add(rules...)
+	if forGood {
+		err := j.memory.Add(disk.Allowed, rules...)
 		if err == nil {
 			return nil
 		}

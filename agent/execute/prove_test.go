@@ -42,9 +42,8 @@ func TestWhatAProofSaysOfEachKindOfChange(t *testing.T) {
 func TestOldFailuresAreLearntWithoutTheWork(t *testing.T) {
 	g := newRig(t, writes("a.txt", "hi\n"), greets)
 	s := g.proves("Greet", "1. Update `a.txt`", "cat a.txt && grep hello a.txt")
-	g.is(s.Stage, Failed)
-	g.is(s.Before.Last().Output+s.Verification.Last().Output, "bye\nhi\n")
-	g.is(g.after(g.Fix()).Verified(), true)
+	g.is(s.Before.Last().Output, "bye\n")
+	g.is(s.Verified(), true)
 	g.has(g.actor.Heard()[1], "failed too", "finish as blocked")
 }
 
@@ -73,8 +72,7 @@ func TestARefusedWeakeningIsTakenBackEvenAfterARestart(t *testing.T) {
 	g := newRig(t, done, writes("a.txt", "hello\n", "test_a.py", strings.Replace(test, "assert", "#", 1)))
 	g.save("test_a.py", test)
 	g.job.Plan = "## Steps\n1. Update `a.txt`\n\n## Verification\n`grep hello a.txt`\n"
-	g.after(g.open().Start(false))
-	g.ok(g.Fix())
+	g.ok(g.open().Start(false))
 	g.has(g.request().Weakenings[0].Message, "1 assertion fewer")
 	g.ok(g.open().Verify())
 	g.Reply(g.request(), Reply{})

@@ -17,6 +17,10 @@ type Request struct {
 	Suggest []string // the rules that Reply.Always would add; may be empty
 	Outside bool     // the call is a command that asks to leave the sandbox
 
+	// Lasting, unless empty, is a question about Call whose yes or no is remembered for the repository.
+	Lasting  string
+	Editable bool // the user may put another command in Call's place
+
 	// Weakenings, in place of a Call, are what a fix did to the verification. Change then has their files' diffs.
 	Weakenings []state.Caveat
 
@@ -29,6 +33,7 @@ type Reply struct {
 	Allow   bool
 	Always  bool   // for the rest of the run
 	ForGood bool   // with Always: for every run in this repository
+	Edited  string // with a yes: the command in place of an Editable one
 	Reason  string // for a no; told to the agent
 }
 

@@ -45,6 +45,7 @@ func rulesOf(c *core, job Job) (agent.Rules, error) {
 
 func newPolicy(rules agent.Rules, job Job) *permit.Policy {
 	policy := permit.NewPolicy(rules, permit.Places{Root: job.Dir, Dir: job.Dir, Home: job.Access.Home})
+	policy.Add(job.reachRules()...)
 	for _, dir := range job.Added {
 		policy.Add(grant.ReadRule(dir))
 	}
@@ -104,4 +105,17 @@ func unheldPaths(c *core) (paths []string, err error) {
 		paths = append(paths, c.repo.Root+"/"+file)
 	}
 	return paths, nil
+}
+
+// reachRules are those of the bundle and the settings that open the sandbox.
+func (j Job) reachRules() (rules []string) {
+	for _, name := range j.Reach {
+		rules = append(rules, grant.Spell(grant.Reach, name).Raw)
+	}
+	for _, written := range j.Grant.Rules.Allow {
+		if rule, _ := grant.ParseRule(written); rule.Tool == grant.Reach {
+			rules = append(rules, written)
+		}
+	}
+	return rules
 }

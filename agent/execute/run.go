@@ -47,7 +47,9 @@ func Open(job Job) (*Run, error) {
 		return nil, err
 	}
 	job.Dir, job.Reviewer.Agent = in.Root, cmp.Or(job.Reviewer.Agent, job.Agent)
-	r := &Run{core: newCore(job, in), job: job}
+	c := newCore(job, in)
+	job.borrowing = c.borrowing()
+	r := &Run{core: c, job: job}
 	watcher := disk.Watch(r.Context(), append([]string{job.Folder().Path(track.ListFile)}, job.Watch...)...)
 	if err := r.load(); err != nil {
 		r.jobs.Close()
@@ -92,14 +94,16 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	policy := newPolicy(rules, job)
 	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now(), inMain: environ.InMainCheckout(job.Dir)}
 	policy.SetOptions(r.shell.policyOptions())
-	r.judge = &judge{core: c, rules: rules, policy: policy, allowed: job.Allowed, headless: job.Headless}
+	r.judge = &judge{core: c, rules: rules, policy: policy, headless: job.Headless}
+	r.shell.openings = r.judge.openings
+	preparer := preparer{c, job}
 	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}
 
 	scratch := &scratch{core: c, job: job, shell: r.shell, deny: rules.Deny}
 	reporter := reporter{c, job.ReviewNotes, new(sync.Mutex)}
 	prover := &prover{core: c, scratch: scratch, reporter: reporter, limit: job.Timeout, unasked: job.provesUnasked(), headless: job.Headless}
 	verifier := &verifier{
-		core: c, shell: r.shell, scratch: scratch, list: list, notes: notes, recording: r.recording,
+		core: c, shell: r.shell, scratch: scratch, preparer: preparer, list: list, notes: notes, recording: r.recording,
 		oldFailures: &oldFailures{core: c, scratch: scratch, always: prover.unasked}, prover: prover,
 		limit: job.Timeout, sandboxed: job.Sandbox.VerifiesInside(), hadAgent: job.Agent != nil || job.reopened,
 	}
@@ -118,11 +122,11 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	r.committer = committer{core: c, verify: verifier.verifyTree, userState: job.State, superseded: job.Superseded}
 	r.sequence = &sequence{
 		core: c, list: list, notes: notes, steps: steps, recording: r.recording, vetter: vetter{c, job.Headless},
-		verifier: verifier, prover: prover, stale: staleWatch{c}, hasAgent: job.Agent != nil, headless: job.Headless,
+		verifier: verifier, prover: prover, stale: staleWatch{c}, judge: r.judge, hasAgent: job.Agent != nil,
 	}
 	r.scheduler = &scheduler{
 		core: c, job: job, carryOut: r.sequence.carryOut, review: reviewer.review,
-		shell: r.shell, executor: r.executor, prover: prover, reporter: reporter,
+		shell: r.shell, preparer: preparer, executor: r.executor, prover: prover, reporter: reporter,
 	}
 }
 

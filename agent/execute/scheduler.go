@@ -25,6 +25,7 @@ type scheduler struct {
 	job              Job
 	carryOut, review task // what it starts unasked
 	shell            *shell
+	preparer         preparer
 	executor         *executor
 	prover           *prover
 	reporter         reporter
@@ -99,6 +100,9 @@ func (s *scheduler) startWorkLocked(do task) error {
 	prepared := withoutPanic(func(ctx context.Context) error {
 		s.prover.giveWay(ctx)
 		if err := s.begin(); err != nil {
+			return err
+		}
+		if err := s.preparer.readyWorktree(ctx); err != nil {
 			return err
 		}
 		if _, err := s.shell.sandbox(ctx); err != nil {

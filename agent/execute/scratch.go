@@ -47,6 +47,12 @@ func (s *scratch) openCopy(ctx context.Context, now checkpoint.Tree, inside bool
 	}
 	spec := s.shell.sandboxSpec()
 	spec.Tree, spec.Added = copied.Root, append([]string{s.job.Dir}, spec.Added...)
+	spec.Openings = func() (both []string) {
+		for _, opening := range slices.Concat(s.shell.openings(), s.job.Readable) {
+			both = append(both, opening, copied.Relocate(opening))
+		}
+		return both
+	}
 	// What the rules hide is hidden in both places.
 	rules := agent.Rules{Deny: slices.Clone(s.deny)}
 	for _, rule := range s.deny {

@@ -3,6 +3,8 @@ package execute
 import (
 	"cmp"
 	"context"
+
+	"ultraplan/agent/conversation"
 )
 
 // sequence is the order of the plan's work: steps, follow-ups, verification, fixes and proof. One activity uses it at a time.
@@ -17,7 +19,9 @@ type sequence struct {
 	prover    *prover
 	stale     staleWatch
 
-	hasAgent, headless bool
+	judge *judge
+
+	hasAgent bool
 }
 
 // carryOut does the open steps in order, then any follow-ups, and then verifies.
@@ -64,17 +68,31 @@ func (q *sequence) finish(ctx context.Context) error {
 			return q.prover.proveIfDue(ctx) // no file has changed
 		}
 	}
-	err := q.verify(ctx)
-	for err == nil && q.fixesUnasked() {
-		err = q.fix(ctx)
+	if err := q.verify(ctx); err != nil {
+		return err
 	}
-	return err
+	return q.mend(ctx)
 }
 
-func (q *sequence) fixesUnasked() bool {
-	s := q.status.snapshot()
-	fixable := s.Verification.Failed() && s.RoundsLeft > 0 && s.Done() == len(s.Steps)
-	return fixable && q.headless && q.hasAgent
+// mend hands a failed verification to the agent while it has rounds left, unless no edit can help.
+func (q *sequence) mend(ctx context.Context) error {
+	for {
+		s := q.status.snapshot()
+		if !s.Verification.Failed() || s.Done() < len(s.Steps) {
+			return nil
+		}
+		if cure := q.cureFor(s.Verification, q.judge.closed(q.verifier.wish)); cure != "" {
+			sentence := "No edit can mend this: " + cure
+			q.log.Add(conversation.Problem, sentence+".")
+			return q.notes.addError(verificationErrors, sentence)
+		}
+		if s.RoundsLeft == 0 || !q.hasAgent {
+			return nil
+		}
+		if err := q.fix(ctx); err != nil {
+			return err
+		}
+	}
 }
 
 // fix is one round: the verification runs again whatever the agent says of its own work.
@@ -105,8 +123,14 @@ func (q *sequence) verifyIn(ctx context.Context, sandboxed bool) error {
 	if err := q.vetter.vet(ctx); err != nil {
 		return err
 	}
-	if err := q.verifier.verify(ctx, sandboxed); err != nil {
-		return err
+	for again := true; again; {
+		err := q.verifier.verify(ctx, sandboxed)
+		if err == nil {
+			again, err = q.judge.offer(ctx, q.verifier.wish)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	q.stale.refresh(ctx)
 	return q.prover.proveIfDue(ctx)

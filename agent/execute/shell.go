@@ -34,6 +34,8 @@ type shell struct {
 	inMain environ.Env // the main checkout's .env files, if this is a worktree
 	opened time.Time   // when the run was
 
+	openings func() []string
+
 	opening sync.Mutex
 	box     atomic.Pointer[sandbox.Box] // nil until work first starts
 }
@@ -42,6 +44,7 @@ type shell struct {
 type exit struct {
 	code     int
 	obstacle string // a sentence, if it failed and the sandbox looks like the cause
+	wish     wish
 }
 
 // mask knows the secrets of every .env file that the tree had at the last look, which comes before each command.
@@ -81,6 +84,7 @@ func (s *shell) sandbox(ctx context.Context) (*sandbox.Box, error) {
 
 func (s *shell) sandboxSpec() sandbox.Spec {
 	spec := sandbox.Spec{Tree: s.job.Dir, Added: s.job.Added, Readable: s.job.Readable, Policy: s.policy, Env: os.Environ()}
+	spec.Launcher, spec.Openings, spec.Project = s.job.Launcher, s.openings, repo.Identity(s.job.Dir)
 	for _, skill := range s.job.Grant.Skills {
 		spec.Readable = append(slices.Clip(spec.Readable), skill.Dir)
 	}
@@ -105,25 +109,23 @@ func (s *shell) confines(command agent.ShellCommand) bool {
 	return s.job.Sandbox.On && !command.Outside
 }
 
-// runOutside runs a command of the agent without the sandbox.
-func (s *shell) runOutside(ctx context.Context, command agent.ShellCommand, output io.Writer) (int, error) {
+// runCommand runs a command of the agent where it belongs. In the sandbox, any error but that of ctx must pause the run.
+func (s *shell) runCommand(ctx context.Context, command agent.ShellCommand, output io.Writer) (exit, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return 0, err
+		return exit{}, err
 	}
-	command.Text = s.policy.Serve(command.Text, s.gitStandIn(self))
-	return toolbox.PlainShell(s.job.Dir)(ctx, command, output)
-}
-
-// runInside runs a command of the agent in the sandbox. Any error but that of ctx must pause the run.
-func (s *shell) runInside(ctx context.Context, command agent.ShellCommand, output io.Writer) (exit, error) {
 	// Real git may run what the repository configures, and its history would show a file that a rule hides.
-	git := ""
-	if s.job.Sandbox.RulesDecide || len(s.policy.Unreadable()) > 0 {
-		git = s.gitStandIn(sandbox.SelfInside)
+	git := s.gitStandIn(permit.Resolve(self))
+	if s.confines(command) && !s.job.Sandbox.RulesDecide && len(s.policy.Unreadable()) == 0 {
+		git = ""
 	}
-	command.Text = s.policy.Serve(command.Text, git)
-	return s.runInBox(ctx, command, output)
+	command.Text, command.Env = s.policy.Serve(command.Text, git), s.job.borrowing.Env(command.Env)
+	if s.confines(command) {
+		return s.runInBox(ctx, command, output)
+	}
+	code, err := toolbox.PlainShell(s.job.Dir)(ctx, command, output)
+	return exit{code: code}, err
 }
 
 // gitStandIn is shell text that calls this executable in git's place.
@@ -155,18 +157,20 @@ func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output
 	if len(result.Created) > 0 {
 		return ended, s.noteCreated(result.Created)
 	}
-	if err != nil || ended.code == 0 {
+	if err != nil {
 		return ended, withWayOut(err)
 	}
-	printed, _, _ := strings.Cut(kept.String(), results.Mark)
-	if found, blamed := box.Blame(s.mask().Text(printed)); blamed {
-		ended.obstacle = found.String()
+	printed, _, _ := strings.Cut(s.mask().Text(kept.String()), results.Mark)
+	if ended.code == 0 {
+		ended.wish = wishOfSkipped(s.job.Dir, printed)
+	} else if found, blamed := box.Blame(result, printed); blamed {
+		ended.obstacle, ended.wish = found.String(), wishOf(s.job.Dir, found, printed)
 	}
 	return ended, nil
 }
 
 func boxed(command agent.ShellCommand) sandbox.Command {
-	return sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env}
+	return sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env, Server: command.Server}
 }
 
 // noteCreated notes that a command made control files, and gives the reason for the pause.

@@ -26,7 +26,7 @@ func ForBundle(review *bundle.Review, userState disk.Folder, dir string) Job {
 	job := Job{
 		Bundle: review.Folder(), State: userState, Dir: dir, Timeout: DefaultTimeout,
 		Task: b.Task, Plan: b.PlanMarkdown, Outcome: b.ExpectedOutcome, Recommendations: b.PromptRecommendations,
-		Watch: review.Files(), Sandbox: b.Sandbox, Runners: b.Runners, Allowed: new(review.Allowed()),
+		Watch: review.Files(), Sandbox: b.Sandbox, Runners: b.Runners, Memory: new(review.Memory()),
 	}
 	given, warnings := review.Grant()
 	job.Grant, job.Warnings = agent.Grant{Rules: given.Rules, Servers: given.Servers, Skills: given.Skills}, warnings

@@ -22,6 +22,7 @@ type turn struct {
 	commandsCtx  context.Context
 	stopCommands context.CancelFunc
 	commands     sync.RWMutex // each command holds it for reading
+	servers      servers
 }
 
 // ending is how the agent's work on a step ended.
@@ -60,4 +61,5 @@ func (t *turn) endCommands() {
 	t.stopCommands()
 	t.commands.Lock()
 	defer t.commands.Unlock()
+	t.servers.stopAll()
 }

@@ -27,6 +27,7 @@ type verifier struct {
 	scratch     *scratch
 	oldFailures *oldFailures
 	prover      *prover
+	preparer    preparer
 	list        *checklist
 	notes       *notebook
 	recording   *recording
@@ -34,12 +35,17 @@ type verifier struct {
 	limit     time.Duration // on each command
 	sandboxed bool          // unless the user says otherwise
 	hadAgent  bool          // so a step that is ticked by hand is a caveat
+
+	wish wish // of the last run in the working tree
 }
 
 // verify verifies the working tree. That counts once no step is open, and before the first it shows which failures are old.
 func (vr *verifier) verify(ctx context.Context, sandboxed bool) error {
 	vr.status.setVerifying(true)
 	defer vr.status.setVerifying(false)
+	if err := vr.checkOwnCode(sandboxed); err != nil {
+		return err
+	}
 	vr.log.Add(conversation.Heading, "Verification")
 	list, err := vr.list.sync()
 	if err != nil {
@@ -123,8 +129,13 @@ func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err 
 		vr.log.Add(conversation.Called, "$ "+command)
 		vr.list.hold()
 		defer vr.list.release()
-		return vr.shell.runCheck(ctx, v.Sandboxed, command, output)
+		ended, err := vr.shell.runCheck(ctx, v.Sandboxed, command, output)
+		if len(ended.wish.names) > 0 || ended.code != 0 {
+			vr.wish = ended.wish
+		}
+		return ended, err
 	}
+	vr.wish = wish{}
 	v.Results, err = runner.run(ctx, vr.plan.commands)
 	return err
 }
@@ -139,6 +150,9 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*stat
 	v := &state.Verification{At: time.Now(), Sandboxed: vr.sandboxed}
 	if last := w.Verification; last != nil { // no agent has changed anything since the user let that run where it did
 		v.Sandboxed = v.Sandboxed && last.Sandboxed
+	}
+	if err := cmp.Or(vr.preparer.followMerge(ctx), vr.checkOwnCode(v.Sandboxed)); err != nil {
+		return nil, err
 	}
 	if w.Repo.Merging() { // a build tool goes by times, and would miss that the merge has deleted a file
 		for _, file := range changedCode(w, tree) {
@@ -206,6 +220,7 @@ func (vr *verifier) recordVerdict(v *state.Verification) error {
 		}
 	case v.Verified():
 		vr.log.Add(conversation.Success, capitalised(v.Verdict())+": every command exited with 0.")
+		vr.rememberVerification()
 	case v.Passed():
 		vr.log.Add(conversation.Warning, capitalised(v.Verdict())+".")
 	default:

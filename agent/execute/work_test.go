@@ -79,12 +79,20 @@ func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
 	g.is(g.open().Fix() == nil, false)
 }
 
-func TestAFixIsOfferedAndItsResolutionNoted(t *testing.T) {
+func TestAFixComesUnaskedAndItsResolutionNoted(t *testing.T) {
 	g := newRig(t, done, creates, done, greets)
-	g.is(g.after(g.open().Start(false)).Stage, Failed)
-	g.is(g.after(g.Fix()).Complete(), true)
+	g.is(g.after(g.open().Start(false)).Complete(), true)
 	g.has(g.read(notesPath), "### Verification\n- Verification failed: grep hello a.txt", "- Resolution: As planned.")
 	g.has(g.read(reportPath), "| `a.txt` | yes | fix 1 |", "| `poem.txt` | yes | **no** |", "- planned-untouched: `poem.txt`")
+}
+
+func TestAnOldFailureGoesToTheAgentOnlyAtTheUsersWish(t *testing.T) {
+	g := newRig(t, writes("a.txt", "hello\n"), writes("lost.txt", ""))
+	g.job.Plan = "## Steps\n1. Update `a.txt`\n\n## Verification\n`cat lost.txt`\n"
+	s := g.after(g.open().Start(true))
+	g.is(s.Stage == Failed && len(s.Fixes()) == 0, true)
+	g.has(g.read(notesPath), "No edit can mend this: it failed in just this way before")
+	g.is(g.after(g.Fix()).Complete(), true)
 }
 
 func TestABlockedStepIsRetriedWithAdviceOrReplanned(t *testing.T) {

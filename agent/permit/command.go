@@ -98,6 +98,9 @@ func (s *script) grant(c command) {
 		decision, ok = s.formats(c)
 	}
 	if !ok {
+		decision, ok = s.everyday(c)
+	}
+	if !ok {
 		decision = unruled(quote(written.String()), s.suggest(c)...)
 	}
 	if decision.Effect != Allow {

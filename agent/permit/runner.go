@@ -122,7 +122,7 @@ func (c command) canonical(installed func(folders, string) bool) command {
 	if !allKnown(c.args[:min(len(c.args), 2)]) {
 		return c
 	}
-	args := slices.Clone(c.args)
+	args := slices.Clone(withoutWorkspaceOptions(c.args))
 	starts := func(words ...string) bool {
 		return len(args) > len(words) && slices.Equal(values(args[:len(words)]), words)
 	}
@@ -130,9 +130,11 @@ func (c command) canonical(installed func(folders, string) bool) command {
 		return args[i].known && installed(c.at, "node_modules/.bin/"+path.Base(args[i].value))
 	}
 	switch {
-	case starts("uv", "run") && installed(c.at, "uv.lock"), starts("poetry", "run"), starts("pnpm", "exec") && local(2):
+	case starts("uv", "run") && installed(c.at, "uv.lock"), starts("poetry", "run"), starts("pnpm", "exec") && args[2].known && (local(2) || nodeTools[args[2].value]):
 		args = args[2:]
 	case starts("npx") && !strings.Contains(args[1].value, "/") && local(1):
+		args = args[1:]
+	case (starts("pnpm") || starts("yarn")) && nodeTools[args[1].value]:
 		args = args[1:]
 	case starts("."):
 		args[0] = literal("source")

@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 )
 
 // maxEntries bounds a lane's activity, so that memory stays flat however much is streamed.
@@ -57,7 +58,8 @@ func (c *crew) affordable() bool {
 }
 
 func (c *crew) briefing() briefing {
-	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless}
+	memory := c.core.journal.Trust.Memory(repo.Identity(c.reach.repo.Root))
+	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless, Verified: memory.Recall(disk.Verification)}
 }
 
 // spec describes a session in a role, with the named system prompt.

@@ -45,6 +45,7 @@ type briefing struct {
 	state.State
 	Plan     string
 	Headless bool
+	Verified []string   // the commands by which the repository was last verified
 	Lane     state.Lane // the reader's own
 	Earlier  []string   // messages that the lead has dealt with
 	Unread   []string

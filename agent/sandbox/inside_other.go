@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-const supported = false
+// confine has nothing to add to the launcher.
+func confine(order) error { return nil }
 
 func closesSockets() bool { return false }
 
@@ -20,3 +21,14 @@ func whiteout(string) error { return errors.ErrUnsupported }
 
 // BornSince knows of no file when it was created.
 func BornSince(string, time.Time) bool { return false }
+
+// notices tell of no change here, so each folder is looked at.
+type notices struct{}
+
+func newNotices() *notices { return &notices{} }
+
+func (*notices) follow(string) bool { return false }
+
+func (*notices) take() (folderChanges, bool) { return folderChanges{}, true }
+
+func (*notices) close() {}

@@ -2,53 +2,101 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"slices"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
 
+	"ultraplan/agent/environ"
+	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
 )
 
+// The launchers, by the names that the user's settings give them.
 const (
-	// insideArgument makes this executable the first process of a sandbox.
-	insideArgument = "__sandbox"
-	// SelfInside is where this executable is found in a sandbox.
-	SelfInside = "/run/ultraplan"
-	// started is what that process prints once the sandbox stands.
-	started = "\x00started\x00"
-	// maxArguments is bubblewrap's own limit.
-	maxArguments = 9000
+	Bubblewrap = "bubblewrap"
+	Runtime    = "srt" // Anthropic's sandbox-runtime
 )
 
-// isolation gives a command namespaces of its own and no privilege in them. The first
-// process is the guard of package process, so the sandbox ends with this program.
-var isolation = strings.Fields(`--unshare-user --unshare-net --unshare-pid --unshare-ipc --disable-userns
-	--cap-drop ALL --new-session --as-pid-1 --ro-bind / / --dev /dev --proc /proc`)
+// launcher is a program that confines a command to a view.
+type launcher interface {
+	abilities() Abilities
+	// command makes what starts this executable in the view, where it carries out the order.
+	command(b *Box, mounts view, o order) (process.Command, error)
+}
+
+// findLauncher gives the one that the spec names, or else the system's own.
+func findLauncher(ctx context.Context, spec Spec) (launcher, error) {
+	switch {
+	case runtime.GOOS == "darwin", runtime.GOOS == "linux" && spec.Launcher == Runtime:
+		return findRuntime(spec)
+	case runtime.GOOS == "linux":
+		return findBubblewrap(ctx, spec)
+	}
+	return nil, &Unavailable{Cause: "only Linux and macOS have one", Missing: true}
+}
+
+// trustedPath lists the folders of PATH outside the tree, in which no command could have put a program.
+func trustedPath(spec Spec) (folders []string) {
+	for _, dir := range searchPath(spec.Env) {
+		if !leadsThrough(permit.Resolve(spec.Tree), dir) {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// findProgram gives the real path of a program outside the tree, or "".
+func findProgram(spec Spec, name string) string {
+	for _, dir := range trustedPath(spec) {
+		path, err := exec.LookPath(filepath.Join(dir, name))
+		if err == nil && !within(permit.Resolve(spec.Tree), permit.Resolve(path)) {
+			return permit.Resolve(path)
+		}
+	}
+	return ""
+}
 
 // offline keeps package managers from retrying, for minutes, a network that is not there.
 var offline = []string{"npm_config_fetch_retries=0", "npm_config_update_notifier=false", "CARGO_NET_RETRY=0", "PIP_RETRIES=0"}
 
-func (b *Box) launch(ctx context.Context, mounts view, command Command, output io.Writer) (int, error) {
-	wrapper := slices.Concat([]string{b.bwrap.path}, isolation, mounts.arguments())
-	// bubblewrap itself runs outside, so it must load no library from the tree.
-	for _, entry := range command.Env.Only("LD_*") {
-		name, value, _ := strings.Cut(entry, "=")
-		wrapper = append(wrapper, "--setenv", name, value)
-	}
-	wrapper = append(wrapper, "--chdir", cmp.Or(command.Dir, b.spec.Tree), "--", SelfInside, insideArgument)
-	wrapper = append(wrapper, "/dev", "/tmp", b.spec.Tree) // where Unix sockets may be used
-	if len(wrapper)+len(command.Argv) >= maxArguments {
-		return 0, &Unavailable{
-			Cause: fmt.Sprintf("it would have to protect %d files one by one, which is too many for bubblewrap", len(mounts)),
-			Cure:  "deny whole folders in place of patterns that fit thousands of files",
+// orderFor says what the sandbox's first process is to do for a command.
+func (b *Box) orderFor(command Command) order {
+	env := command.Env.With(offline...).With(b.variables...)
+	path := withSnapsUnwrapped(filepath.SplitList(env.Get("PATH")))
+	for i, dir := range path {
+		// Only a mount can put back a link that lies in a hidden folder.
+		if m, _ := b.fixed.at(dir); m.access == link && b.Abilities().Launcher == Runtime {
+			path[i] = permit.Resolve(dir)
 		}
 	}
-	env := command.Env.Without("LD_*").With(offline...).With("TMPDIR=/tmp")
+	return order{
+		Argv: command.Argv, Dir: command.Dir, Env: env.With("PATH=" + strings.Join(path, ":")),
+		Sockets: []string{"/dev", "/tmp", b.scratch.short, b.spec.Tree},
+	}
+}
+
+// launch carries out an order in a view, and gives the exit code.
+func (b *Box) launch(ctx context.Context, mounts view, o order, output io.Writer) (int, error) {
+	if o.Dir == "" {
+		o.Dir = b.spec.Tree
+	}
+	dir, err := os.MkdirTemp(b.scratch.shared(ordersFolder), "")
+	if err != nil {
+		return 0, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	o.file = filepath.Join(dir, "order")
+	command, err := b.launcher.command(b, mounts, o)
+	if err != nil {
+		return 0, err
+	}
 	gate := &startGate{output: output}
-	code, err := process.Run(ctx, process.Command{Wrapper: wrapper, Argv: command.Argv, Dir: "/", Env: env}, gate, gate)
+	code, err := process.Run(ctx, command, gate, gate)
 	switch {
 	case gate.open || ctx.Err() != nil:
 		return code, err
@@ -58,7 +106,16 @@ func (b *Box) launch(ctx context.Context, mounts view, command Command, output i
 	return 0, explain(gate.before.String(), readHost())
 }
 
-// startGate parts what bubblewrap prints when it fails from what the command prints.
+// launcherEnv is for the launcher itself, which runs outside and so must load nothing from the tree.
+func (b *Box) launcherEnv() environ.Env {
+	path := ""
+	for _, dir := range trustedPath(b.spec) {
+		path += dir + ":"
+	}
+	return environ.Env{"HOME=" + b.spec.Env.Home(), "PATH=" + path + "/usr/bin:/bin"}
+}
+
+// startGate parts what a launcher prints when it fails from what the command prints.
 type startGate struct {
 	output io.Writer
 	before bytes.Buffer

@@ -24,10 +24,10 @@ type File struct {
 // commands write stays in that layer until Close: the real tree cannot be changed
 // from it. The two boxes can run commands at the same time.
 func (b *Box) Layered(ctx context.Context, files []File) (*Box, error) {
-	if !b.bwrap.overlays {
+	if !b.Abilities().Overlays {
 		return nil, ErrNoOverlays
 	}
-	return open(ctx, b.spec, b.bwrap, append([]File{}, files...), b.watch)
+	return open(ctx, b.spec, b.launcher, append([]File{}, files...), b.watch)
 }
 
 // lay writes the files into the upper folder of the tree's overlay.

@@ -34,7 +34,7 @@ func TestALayerNeverChangesTheTree(t *testing.T) {
 	over.passes("set -e; for f in link .vscode/tasks.json; do grep -q old $f; done; was-folder/run.sh; test -f was-file")
 	over.passes("test $(ls sub) = kept.txt && rm -r sub node_modules && echo more >> a.txt")
 	over.passes("test ! -e sub && grep -q oldmore a.txt && git status")
-	over.fails("cat .env", "a hidden file")
+	over.fails("holds .env", "a hidden file")
 	over.fails("touch .git/x", "to write")
 	s.passes("grep -q new a.txt")
 	if after := s.outside(snapshot); after != before {
@@ -88,28 +88,55 @@ func TestWithoutOverlaysBuildCachesStartEmpty(t *testing.T) {
 	}
 }
 
-func TestToolchainsInTheHomeWork(t *testing.T) {
-	t.Parallel()
+func TestToolchainsInTheHomeWork(t *testing.T) { underEach(t, toolchainsInTheHomeWork) }
+
+func toolchainsInTheHomeWork(t *testing.T) {
 	s := newSite(t, repotest.Files{"main.c": ""})
 	const tool = "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/../lib/data\"\n"
 	repotest.Write(t, s.home, repotest.Files{
 		"opt/one-1.2/bin/one": tool, "opt/one-1.2/lib/data": "", "apps/two/bin/two": tool, "apps/two/lib/data": "",
 		".cache/tools/three/bin/three": tool, ".cache/tools/three/lib/data": "", "extra/data": "",
 		".local/lib/x": "", ".local/share/keyrings/login": planted, ".fly/bin/fly": "#!/bin/sh\n", ".fly/config.yml": planted,
-		".ssh/config": planted,
+		".ssh/config": planted, ".virtualenvs/shop/pyvenv.cfg": "", ".local/state/mise/trusted-configs/shop": "",
 	})
 	s.outside("ln -s ~/.ssh bin; cd; ln -s opt/one-1.2 current; mkdir .local/bin; ln -s ../../apps/two/bin/two .local/bin/two")
-	path := "PATH=" + s.tree + "/bin:"
+	// The wrapper of a snap fails without privilege.
+	snaps := outsideTmp(t) + "/snap"
+	repotest.Write(t, snaps, repotest.Files{"bin/go": "#!/bin/sh\nexit 1\n", "go/current/bin/go": "#!/bin/sh\n"})
+	path := "PATH=" + s.tree + "/bin:" + snaps + "/bin:"
 	for _, dir := range []string{"current/bin", ".local/bin", ".cache/tools/three/bin", ".fly/bin"} {
 		path += s.home + "/" + dir + ":"
 	}
 	s.spec.Env = s.spec.Env.With(path + "/usr/bin:/bin")
-	s.spec.Readable = []string{s.home + "/extra"}
+	s.spec.Readable = []string{s.home + "/extra", snaps}
 	s.open()
 	s.passes("one && two && three && fly && cat ~/extra/data")
-	for _, file := range []string{".local/share/keyrings/login", ".fly/config.yml", ".ssh/config"} {
-		s.fails("cat ~/"+file, "a hidden file")
-	}
-	s.fails("touch ~/current/bin/one", "to write")
-	s.fails("mv ~/.cache/tools ~/.cache/moved", "to move")
+	s.eachFails(`cat ~/"$1"`, "a hidden file", ".local/share/keyrings/login", ".fly/config.yml", ".ssh/config")
+	s.fails("touch ~/opt/one-1.2/bin/one", "to write")
+	s.run("mv ~/.cache/tools ~/.cache/moved")
+	s.passes("three && cat ~/.virtualenvs/shop/pyvenv.cfg ~/.local/state/mise/trusted-configs/shop && go")
+}
+
+func TestBuildCachesOutlastABox(t *testing.T) { underEach(t, buildCachesOutlastABox) }
+
+func buildCachesOutlastABox(t *testing.T) {
+	s := newSite(t, repotest.Files{"main.c": ""})
+	repotest.Write(t, s.home, repotest.Files{".cache/go-build/00/a": "warm"})
+	const built = `"${GOCACHE:-$HOME/.cache/go-build}/built"`
+	s.spec.Project = "shop"
+	s.open().passes("touch " + built)
+	s.box.Close()
+	s.open().passes("test -e " + built)
+	s.spec.Project = "another"
+	s.open().passes("test ! -e " + built)
+	s.outside("test ! -e " + built)
+}
+
+func TestABubblewrapOf2022ForbidsNamespacesToo(t *testing.T) {
+	t.Parallel()
+	agenttest.AlsoUnprivileged(t)
+	s := newSite(t, repotest.Files{"main.c": ""})
+	s.bubblewrap(`case "$*" in --version) echo bubblewrap 0.6.1; exit;; *--disable-userns*|*--overlay*) exit 1;; esac`).open()
+	s.fails("unshare --user true", "a user namespace")
+	s.passes("python3 -c 'import threading, subprocess; threading.Thread().start(); subprocess.run(\"true\", check=True)'")
 }

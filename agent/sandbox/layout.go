@@ -21,20 +21,25 @@ var personalVariables = strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_
 type builder struct {
 	*Box
 	view view
-	err  error
+	// mounts means that the launcher can put a folder of ours in another's place. Otherwise a variable must lead to it.
+	mounts bool
+	err    error
 }
 
-func (b *Box) fixedView(git repo.Layout) (view, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
+// layOut sets the box's fixed view and its variables.
+func (b *Box) layOut(git repo.Layout) error {
+	if err := b.scratch.share(); err != nil {
+		return err
 	}
-	build := &builder{Box: b, view: view{}}
+	build := &builder{Box: b, view: view{}, mounts: b.Abilities().Launcher == Bubblewrap}
 	build.hidePersonal()
 	build.hide(otherCheckouts(git)...)
 	build.addTree(git)
+	build.addShared()
 	build.addCaches()
 	build.addToolchains()
+	build.addRegistries()
+	build.linkCacheFolder()
 	for _, path := range b.spec.Readable {
 		build.show(path)
 	}
@@ -42,15 +47,35 @@ func (b *Box) fixedView(git repo.Layout) (view, error) {
 	for _, path := range []string{"/run/current-system", "/run/opengl-driver", "/etc/resolv.conf"} {
 		build.show(path)
 	}
-	build.view[SelfInside] = mount{access: readOnly, source: self}
-	return build.view, build.err
+	build.show(b.self)
+	b.fixed = build.view
+	return build.err
 }
+
+// addShared shows what the box and its first processes tell each other, and leads commands to their temporary folder.
+func (b *builder) addShared() {
+	b.view.put(b.scratch.shared(ordersFolder), mount{access: readOnly})
+	b.view.put(b.scratch.shared(openFolder), mount{access: readOnly})
+	b.view.put(b.scratch.shared(servedFolder), mount{access: writable})
+	temporary := "/tmp"
+	if !b.mounts {
+		temporary = b.scratch.shared(temporaryFolder)
+		b.view.put(temporary, mount{access: writable})
+	}
+	b.set("TMPDIR", temporary)
+	if b.Abilities().SharesLoopback {
+		// Seatbelt takes no IPv6 socket for the loopback, and the JVM does not read TMPDIR.
+		b.set("JAVA_TOOL_OPTIONS", b.spec.Env.Get("JAVA_TOOL_OPTIONS")+" -Djava.net.preferIPv4Stack=true -Djava.io.tmpdir="+temporary)
+	}
+}
+
+func (b *builder) set(variable, value string) { b.variables = append(b.variables, variable+"="+value) }
 
 func (b *builder) hidePersonal() {
 	for _, dir := range []string{"/tmp", "/var/tmp"} {
 		b.makePrivate(dir)
 	}
-	places := []string{"/run", "/home", "/root", b.spec.Env.Home(), filepath.Dir(b.scratch.dir)}
+	places := []string{"/run", "/home", "/root", b.spec.Env.Home(), filepath.Dir(b.scratch.dir), b.scratch.shelf()}
 	if account, err := user.Current(); err == nil && account.Uid != "0" && isPersonal(account.HomeDir) {
 		places = append(places, account.HomeDir)
 	}
@@ -74,7 +99,8 @@ func (b *builder) hide(folders ...string) {
 }
 
 // systemFolders are those at the top of the disk that programs need.
-var systemFolders = strings.Fields(`bin sbin lib lib32 lib64 libx32 usr etc opt var nix gnu snap sys proc dev`)
+var systemFolders = strings.Fields(`bin sbin lib lib32 lib64 libx32 usr etc opt var nix gnu snap sys proc dev
+	System Library Applications private`)
 
 // otherCheckouts lists the folders outside the home in which projects, and so their secret files, are kept: all at
 // the top of the disk but the system's, and among the system's the main checkout and any with a .env in a usual place.
@@ -168,7 +194,7 @@ func (b *builder) follow(path string) string {
 func (b *builder) addLink(path, target string) {
 	switch outer, place := b.view.at(path); {
 	case b.view.shows(path):
-	case outer.access == private && place == filepath.Dir(path):
+	case b.mounts && outer.access == private && place == filepath.Dir(path):
 		// The folder outlasts each command, so bubblewrap would find the link there already.
 		if err := os.Symlink(target, filepath.Join(outer.source, filepath.Base(path))); !errors.Is(err, os.ErrExist) {
 			b.fail(err)
@@ -179,12 +205,15 @@ func (b *builder) addLink(path, target string) {
 }
 
 // makePrivate puts an empty writable folder at a path, if the path exists or lies out of sight.
-func (b *builder) makePrivate(path string) {
+func (b *builder) makePrivate(path string) { b.replace(path, b.newFolder()) }
+
+// replace puts a folder of ours at a path. A launcher without mounts only hides the path.
+func (b *builder) replace(path, ours string) {
 	resolved := b.follow(path)
 	if b.view[resolved].access == private || (b.view.shows(resolved) && !isFolder(resolved)) {
 		return
 	}
-	b.view.put(resolved, mount{access: private, source: b.newFolder()})
+	b.view.put(resolved, mount{access: private, source: ours})
 }
 
 func (b *builder) makeLayered(resolved string) {

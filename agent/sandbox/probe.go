@@ -3,15 +3,10 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"ultraplan/agent/permit"
 	"ultraplan/plan/sys/text"
 )
 
@@ -19,6 +14,8 @@ import (
 type Unavailable struct {
 	Cause string
 	Cure  string // empty if there is none
+	// Missing means that the launcher is not installed.
+	Missing bool
 }
 
 func (u *Unavailable) Error() string {
@@ -27,17 +24,17 @@ func (u *Unavailable) Error() string {
 
 // Abilities are what a working sandbox can do on this machine.
 type Abilities struct {
-	Version string // bubblewrap's
+	Launcher, Path, Version string
 	// Overlays means that build caches start warm, and that Box.Layered works.
 	Overlays bool
 	// ClosesSockets means that a Unix socket is out of reach even in a folder that is not hidden.
 	ClosesSockets bool
+	// SharesLoopback means that commands reach every port of this machine's loopback, as on macOS.
+	SharesLoopback bool
 }
 
 // Abilities says what the box can do.
-func (b *Box) Abilities() Abilities {
-	return Abilities{Version: b.bwrap.version, Overlays: b.bwrap.overlays, ClosesSockets: closesSockets()}
-}
+func (b *Box) Abilities() Abilities { return b.launcher.abilities() }
 
 // Probe opens a sandbox and closes it again. Its errors are those of Open.
 func Probe(ctx context.Context, spec Spec) (Abilities, error) {
@@ -49,61 +46,6 @@ func Probe(ctx context.Context, spec Spec) (Abilities, error) {
 	return b.Abilities(), nil
 }
 
-// try runs a command that only looks whether it may write the tree.
-func (b *Box) try(ctx context.Context) error {
-	// As root, the user namespace takes away the right to write other users' files.
-	command := Command{Argv: []string{"/bin/sh", "-c", "test -w ."}, Env: b.spec.Env.Minimal()}
-	code, err := b.launch(ctx, b.fixed, command, io.Discard)
-	if err == nil && code != 0 {
-		return &Unavailable{
-			Cause: "commands in it could not write " + text.Line(b.spec.Tree),
-			Cure:  "run as the user who owns that folder",
-		}
-	}
-	return err
-}
-
-// bubblewrap is the system's program.
-type bubblewrap struct {
-	path, version string
-	overlays      bool
-}
-
-const installCure = "install the package bubblewrap, version 0.8 or later"
-
-// findBubblewrap takes none from the tree, where a command could have put it.
-func findBubblewrap(ctx context.Context, spec Spec) (bubblewrap, error) {
-	if !supported {
-		return bubblewrap{}, &Unavailable{Cause: "only Linux has one"}
-	}
-	for _, dir := range searchPath(spec.Env) {
-		path, err := exec.LookPath(filepath.Join(dir, "bwrap"))
-		if err != nil || within(permit.Resolve(spec.Tree), permit.Resolve(path)) {
-			continue
-		}
-		path = permit.Resolve(path)
-		ask := exec.CommandContext(ctx, path, "--version")
-		ask.Env = spec.Env.Minimal()
-		banner, _ := ask.CombinedOutput() // a failure leaves no version
-		if ctx.Err() != nil {
-			return bubblewrap{}, ctx.Err()
-		}
-		return readVersion(path, string(banner))
-	}
-	return bubblewrap{}, &Unavailable{Cause: "bwrap is not on PATH", Cure: installCure}
-}
-
-func readVersion(path, banner string) (bubblewrap, error) {
-	var major, minor int
-	_, _ = fmt.Sscanf(banner, "bubblewrap %d.%d", &major, &minor) // what is not read stays 0
-	atLeast := func(wanted int) bool { return major > 0 || minor >= wanted }
-	if !atLeast(8) {
-		cause := fmt.Sprintf("%s gives its version as %q", text.Line(path), text.Line(banner))
-		return bubblewrap{}, &Unavailable{Cause: cause, Cure: installCure}
-	}
-	return bubblewrap{path: path, version: strings.Fields(banner)[1], overlays: atLeast(11)}, nil
-}
-
 // host holds the facts about a machine that tell apart the causes of one complaint.
 type host struct {
 	appArmor  bool // it restricts user namespaces
@@ -111,11 +53,16 @@ type host struct {
 	switchOff string // the sysctl that turns user namespaces off, if one does
 }
 
+func sysctl(name string) string {
+	value, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(name, ".", "/")) // most kernels lack some
+	return strings.TrimSpace(string(value))
+}
+
+// allowBubblewrap is the command that gives bwrap, and no other program, the user namespaces that Ubuntu withholds.
+const allowBubblewrap = `echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | ` +
+	`sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`
+
 func readHost() host {
-	sysctl := func(name string) string {
-		value, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(name, ".", "/")) // most kernels lack some
-		return strings.TrimSpace(string(value))
-	}
 	h := host{
 		appArmor:  sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1",
 		container: exists("/.dockerenv") || exists("/run/.containerenv"),
@@ -128,9 +75,9 @@ func readHost() host {
 	return h
 }
 
-// explain finds the cause and the cure of bubblewrap's complaint.
+// explain finds the cause and the cure of a launcher's complaint.
 func explain(complaint string, h host) *Unavailable {
-	complaint = cmp.Or(text.Clip(text.Line(complaint), 300), "bwrap ended without a word")
+	complaint = cmp.Or(text.Clip(text.Line(complaint), 300), "the launcher ended without a word")
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(complaint, phrase) })
 	}
@@ -139,6 +86,10 @@ func explain(complaint string, h host) *Unavailable {
 	}
 	refused := says("new namespace", "uid map", "RTM_NEWADDR", "RTM_NEWLINK", "make / slave", "pivot_root")
 	switch {
+	case says("socat", "ripgrep"):
+		return because("on Linux srt needs further programs", "run: sudo apt install bubblewrap socat ripgrep")
+	case says("node: ", "'node'", "SyntaxError"):
+		return because("srt needs Node.js", "install Node.js 22.12 or later")
 	case says("setuid"):
 		return because("this bubblewrap is setuid, so it cannot forbid further namespaces", "install a build that is not setuid")
 	case h.container && (refused || says("mount proc", "max_user_namespaces")):
@@ -148,9 +99,7 @@ func explain(complaint string, h host) *Unavailable {
 		value := map[bool]string{true: "1", false: "15000"}[strings.HasSuffix(h.switchOff, "clone")]
 		return because("user namespaces are turned off", "run: sudo sysctl "+h.switchOff+"="+value)
 	case refused && h.appArmor:
-		return because("AppArmor restricts user namespaces", "run: sudo apt install apparmor-profiles && "+
-			"sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "+
-			"sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict")
+		return because("AppArmor restricts user namespaces", "run: "+allowBubblewrap)
 	case refused:
 		return because("the system refuses a user namespace", "start outside any other sandbox, or have user namespaces allowed")
 	}

@@ -12,7 +12,7 @@ func TestEachComplaintHasItsCure(t *testing.T) {
 		host        host
 		cause, cure string
 	}{
-		{"bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", host{appArmor: true}, "AppArmor", "bwrap-userns-restrict"},
+		{"bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", host{appArmor: true}, "AppArmor", "profile bwrap /usr/bin/bwrap flags=(unconfined)"},
 		{"bwrap: setting up uid map: Permission denied", host{appArmor: true}, "AppArmor", "apparmor_parser -r"},
 		{noNamespace, host{container: true, appArmor: true}, "container", "seccomp=unconfined"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", host{container: true}, "container", "systempaths=unconfined"},
@@ -30,7 +30,7 @@ func TestEachComplaintHasItsCure(t *testing.T) {
 
 func TestVersions(t *testing.T) {
 	for banner, want := range map[string]string{
-		"bubblewrap 0.6.1\n": "refused", "": "refused", "bubblewrap 0.8.0\n": "plain", "bubblewrap 0.11.0\n": "overlays", "bubblewrap 1.0\n": "overlays",
+		"bubblewrap 0.3.1\n": "refused", "bubblewrap 0.6.1\n": "plain", "": "refused", "bubblewrap 0.8.0\n": "plain", "bubblewrap 0.11.0\n": "overlays", "bubblewrap 1.0\n": "overlays",
 	} {
 		found, err := readVersion("/usr/bin/bwrap", banner)
 		got := map[bool]string{true: "overlays", false: "plain"}[found.overlays]
@@ -56,7 +56,7 @@ func TestBlame(t *testing.T) {
 		"cat: missing.txt: No such file or directory":                                        "",
 		"ModuleNotFoundError: No module named 'left_pad'":                                    "",
 	} {
-		obstacle, blamed := new(Box).Blame(output)
+		obstacle, blamed := new(Box).Blame(Result{}, output)
 		if blamed != (need != "") || !strings.HasPrefix(obstacle.Need, need) {
 			t.Errorf("%q: blamed on %q, want %q", output, obstacle.Need, need)
 		}

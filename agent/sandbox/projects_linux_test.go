@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"cmp"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
@@ -17,6 +18,8 @@ import (
 	"ultraplan/agent/sandbox/sandboxtest"
 	"ultraplan/plan/sys/repo/repotest"
 )
+
+var slow = flag.Bool("slow", false, "also build with cold caches, and with Gradle")
 
 // project is a site with this machine's toolchains, wherever they are, and its dependency installed.
 func project(t testing.TB, language string, programs ...string) *site {
@@ -45,7 +48,13 @@ func TestProjectsBuildAndTest(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds four projects")
 	}
-	t.Parallel()
+	underEach(t, projectsBuildAndTest)
+}
+
+func projectsBuildAndTest(t *testing.T) {
+	if strings.HasSuffix(t.Name(), sandbox.Runtime) && !*slow {
+		t.Skip("its caches start empty; give -slow")
+	}
 	for _, c := range []struct{ language, programs, script, want string }{
 		{"go", "go python3", "go build ./... && go test ./...", "ok  \tshop/cart"},
 		{"node", "npm", "npm run build && npm test", "pass 1"},
@@ -55,6 +64,7 @@ func TestProjectsBuildAndTest(t *testing.T) {
 		t.Run(c.language, func(t *testing.T) {
 			t.Parallel()
 			s := project(t, c.language, strings.Fields(c.programs)...)
+			s.spec.Project = "shop"
 			linked := *s
 			linked.tree = filepath.Join(s.home, "worktrees", "feature")
 			linked.spec.Tree = linked.tree
@@ -65,8 +75,7 @@ func TestProjectsBuildAndTest(t *testing.T) {
 					t.Errorf("in %s, %q is not in\n%s", place.tree, c.want, output)
 				}
 			}
-			linked.fails("echo 'gitdir: /tmp' > .git", "to write")
-			linked.fails("git tag v1", "to write in .git")
+			linked.eachFails(`eval "$1"`, "to write", `"echo 'gitdir: /tmp' > .git"`, "'git tag v1'")
 			linked.fails("cat "+s.tree+"/.install", "a hidden file")
 		})
 	}

@@ -1,10 +1,10 @@
-// Package sandbox runs commands that can change only the work tree, on Linux.
+// Package sandbox runs commands that can change only the work tree, on Linux and macOS.
 //
-// Each command gets new namespaces from the system's bubblewrap. It can write the
-// work tree, a private temporary folder and private layers over the build caches.
-// Git's folders, the control files and what Edit rules deny are read-only. The home, other
-// checkouts, untracked secret files and what Read rules deny are hidden. Its only network is a
-// loopback of its own, and where the kernel can, Landlock closes the host's sockets.
+// A view says what a command sees, and a launcher confines it to that: the system's bubblewrap, or
+// Anthropic's sandbox-runtime. A command can write the work tree, a private temporary folder and private
+// caches. Git's folders, the control files and what Edit rules deny are read-only. The home, other
+// checkouts, untracked secret files and what Read rules deny are hidden. It has no network but
+// the openings: named hosts through our proxy, and named ports of this machine's loopback.
 package sandbox
 
 import (
@@ -36,19 +36,32 @@ type Spec struct {
 	Policy *permit.Policy
 	// Env is the user's environment, which locates the home, the toolchains and the caches.
 	Env environ.Env
+	// Launcher is Runtime to have that on Linux too.
+	Launcher string
+	// Openings, which may be nil, gives what commands may reach now: hosts and loopback ports
+	// as ParseAddress reads them, and secret files by their absolute paths.
+	Openings func() []string
+	// Project names the boxes that share build caches, which then outlast them. It may be empty.
+	Project string
 }
 
-// Box is a sandbox. Its temporary folder and cache layers last until Close. It is
-// safe for concurrent use, and runs one command at a time.
+// Box is a sandbox. Its temporary folder lasts until Close. It is safe for
+// concurrent use, and apart from servers runs one command at a time.
 type Box struct {
-	spec    Spec
-	bwrap   bubblewrap
-	scratch *scratch
-	fixed   view // the mounts that are the same for every command
-	watch   *watch
-	layered bool
-	turn    chan struct{}        // holds a value while a command runs
-	latest  atomic.Pointer[view] // what the last command saw
+	spec     Spec
+	launcher launcher
+	self     string // this executable
+	scratch  *scratch
+	network  *network
+	fixed    view // the mounts that are the same for every command
+	// realStore, unless empty, is the user's own pnpm store, which nothing can stand in for here.
+	// Commands may write it while the network has an opening.
+	realStore string
+	variables []string // lead every command to its temporary folder and its caches
+	watch     *watch
+	layered   bool
+	turn      chan struct{}        // holds a value while a command runs
+	latest    atomic.Pointer[view] // what the last command saw
 }
 
 // Command is a program to run in a Box.
@@ -56,6 +69,8 @@ type Command struct {
 	Argv []string // the first is the program's absolute path
 	Dir  string   // empty for the tree
 	Env  environ.Env
+	// Server means that other commands run beside it, and reach the ports on which it listens.
+	Server bool
 }
 
 // Result is how a command ended.
@@ -64,17 +79,20 @@ type Result struct {
 	// Created lists, from the tree's root, the files that came into being during the
 	// command and would have been read-only had they existed: no mount can protect a missing path.
 	Created []string
+	// Refused lists the hosts that the proxy refused during the command, as openings.
+	Refused []string
 }
 
-// Open makes a sandbox and proves it by running a command that does nothing. If it
-// cannot work here, the error is an *Unavailable. The caller must Close it.
+// Open makes a sandbox and proves that its denials hold. If it cannot work here, the
+// error is an *Unavailable. The caller must Close it.
 func Open(ctx context.Context, spec Spec) (*Box, error) {
-	bwrap, err := findBubblewrap(ctx, spec)
+	launcher, err := findLauncher(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
-	b, err := open(ctx, spec, bwrap, nil, nil)
-	if _, failed := errors.AsType[*Unavailable](err); failed && bwrap.overlays {
+	b, err := open(ctx, spec, launcher, nil, nil)
+	bwrap, _ := launcher.(bubblewrap)
+	if errors.As(err, new(*Unavailable)) && bwrap.overlays {
 		// Some kernels and file systems refuse overlays, and all else works without them.
 		bwrap.overlays = false
 		return open(ctx, spec, bwrap, nil, nil)
@@ -83,7 +101,11 @@ func Open(ctx context.Context, spec Spec) (*Box, error) {
 }
 
 // open lays a layer over the tree unless it is nil. shared, which may be nil, is the watch of another box of this spec.
-func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File, shared *watch) (*Box, error) {
+func open(ctx context.Context, spec Spec, launcher launcher, layer []File, shared *watch) (*Box, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
 	project, err := repo.At(spec.Tree, spec.Added...)
 	if err != nil {
 		return nil, err
@@ -98,7 +120,10 @@ func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File, shared
 	if spec.Policy == nil {
 		spec.Policy = permit.NewPolicy(agent.Rules{}, permit.Places{Root: spec.Tree})
 	}
-	b := &Box{spec: spec, bwrap: bwrap, watch: shared, layered: layer != nil, turn: make(chan struct{}, 1)}
+	if spec.Openings == nil {
+		spec.Openings = func() []string { return nil }
+	}
+	b := &Box{spec: spec, launcher: launcher, self: permit.Resolve(self), watch: shared, layered: layer != nil, turn: make(chan struct{}, 1)}
 	b.scratch, err = newScratch(spec.Env)
 	if err != nil {
 		return nil, &Unavailable{Cause: err.Error(), Cure: "set XDG_CACHE_HOME to a folder that you can write"}
@@ -112,42 +137,65 @@ func open(ctx context.Context, spec Spec, bwrap bubblewrap, layer []File, shared
 
 func (b *Box) prepare(ctx context.Context, project *repo.Repo, layer []File) error {
 	git := project.Layout(ctx)
-	fixed, err := b.fixedView(git)
+	err := b.layOut(git)
+	if err == nil {
+		b.network, err = newNetwork(b.spec, b.scratch, b.Abilities().SharesLoopback)
+	}
 	if err != nil {
 		return fmt.Errorf("prepare the sandbox: %w", err)
 	}
-	b.fixed = fixed
 	if b.watch == nil {
-		b.watch = newWatch(b.spec, git, fixed)
+		b.watch = newWatch(b.spec, git, b.fixed)
 	}
 	if err := b.lay(layer); err != nil {
 		return err
 	}
-	return b.try(ctx)
+	return b.prove(ctx)
 }
 
 // Run runs a command with no input until it exits or ctx ends. Nothing that it
 // started outlives it. If the sandbox could not start, the command has not run and
 // the error is an *Unavailable. The Result holds even with ctx's error.
 func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Result, error) {
-	select {
-	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
+	if !command.Server {
+		select {
+		case b.turn <- struct{}{}:
+			defer func() { <-b.turn }()
+		case <-ctx.Done():
+			return Result{}, ctx.Err()
+		}
 	}
 	before := b.watch.scan(ctx)
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	mounts := b.fixed.protecting(before, b.layered)
+	mounts := b.fixed.protecting(before.opening(b.openFiles()), b.layered)
+	if b.realStore != "" && len(b.network.openings()) > 0 {
+		mounts[b.realStore] = mount{access: writable}
+	}
 	b.latest.Store(&mounts)
-	code, err := b.launch(ctx, mounts, command, output)
-	result := Result{ExitCode: code}
+	o := b.orderFor(command)
+	disconnect, err := b.network.connect(&o, command.Server)
+	if err != nil {
+		return Result{}, fmt.Errorf("open the sandbox's network: %w", err)
+	}
+	code, err := b.launch(ctx, mounts, o, output)
+	result := Result{ExitCode: code, Refused: disconnect()}
 	if !b.layered {
 		result.Created = b.watch.created(context.WithoutCancel(ctx), before)
 	}
 	return result, err
+}
+
+// openFiles lists the files that commands may read although they are named like secrets.
+func (b *Box) openFiles() (files []string) {
+	for _, path := range slices.Concat(b.spec.Readable, b.spec.Openings()) {
+		if filepath.IsAbs(path) {
+			// A command could have made the file a link to another secret, so only its folder is resolved.
+			files = append(files, filepath.Join(permit.Resolve(filepath.Dir(path)), filepath.Base(path)))
+		}
+	}
+	return files
 }
 
 // Protects reports whether a path in the tree is one that commands may not change,
@@ -161,10 +209,16 @@ func (b *Box) Protects(path string) bool {
 	return slices.ContainsFunc(b.watch.obeyed, func(dir string) bool { return within(dir, path) })
 }
 
-// Close waits for a running command, and deletes the temporary folder and the layers.
+// Close waits for a running command, and deletes the temporary folder. Servers must have ended.
 func (b *Box) Close() {
 	b.turn <- struct{}{}
 	defer func() { <-b.turn }()
+	if b.network != nil {
+		b.network.close()
+	}
+	if b.watch != nil && !b.layered {
+		b.watch.close()
+	}
 	b.scratch.remove()
 }
 

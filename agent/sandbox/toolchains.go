@@ -15,20 +15,22 @@ import (
 const (
 	inHome = `.gitconfig .gitignore .gitignore_global .gitattributes .tool-versions .python-version .nvmrc
 		.rustup .pyenv .nvm .volta .asdf .rbenv .rvm .sdkman/candidates .goenv .nodenv .jenv .ghcup .opam sdk
+		.virtualenvs .conda/envs Library/pnpm/.tools Library/Python Library/Java Library/Caches/ms-playwright Library/Caches/Cypress
 		.gem/ruby .local/lib .pub-cache/hosted .pub-cache/git .m2/toolchains.xml`
-	inConfig = `git/config git/ignore git/attributes go/env go/telemetry/mode mise/config.toml ruff rustfmt`
-	inData   = `mise/installs mise/shims uv/python uv/tools pipx/venvs virtualenvs fnm/node-versions gem/ruby`
+	inConfig = `git/config git/ignore git/attributes go/telemetry/mode mise/config.toml ruff rustfmt`
+	inData   = `mise/installs mise/shims pnpm/.tools uv/python uv/tools pipx/venvs virtualenvs fnm/node-versions gem/ruby`
 	inCache  = `node/corepack node-gyp ms-playwright Cypress puppeteer`
+	inState  = `mise/trusted-configs`
 	inCargo  = `bin config config.toml`
 	// toolchainVariables each name a toolchain's folder.
 	toolchainVariables = `GOROOT RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DATA_DIR MISE_DATA_DIR VIRTUAL_ENV
-		CONDA_PREFIX JAVA_HOME ANDROID_HOME DOTNET_ROOT GEM_HOME PLAYWRIGHT_BROWSERS_PATH SSL_CERT_FILE SSL_CERT_DIR`
+		WORKON_HOME CONDA_PREFIX JAVA_HOME ANDROID_HOME DOTNET_ROOT GEM_HOME PLAYWRIGHT_BROWSERS_PATH SSL_CERT_FILE SSL_CERT_DIR`
 )
 
 func (b *builder) addToolchains() {
 	p := locate(b.spec.Env)
-	b.show(p.goModules)
-	for _, group := range [][2]string{{p.home, inHome}, {p.config, inConfig}, {p.data, inData}, {p.cache, inCache}, {p.cargo, inCargo}} {
+	b.show(p.goEnv)
+	for _, group := range [][2]string{{p.home, inHome}, {p.config, inConfig}, {p.data, inData}, {p.cache, inCache}, {p.state, inState}, {p.cargo, inCargo}} {
 		for name := range strings.FieldsSeq(group[1]) {
 			b.show(filepath.Join(group[0], name))
 		}
@@ -46,14 +48,15 @@ func (b *builder) addToolchains() {
 
 // showOutsideTree follows no link in the tree, since a command could have aimed it at a secret.
 func (b *builder) showOutsideTree(path string) {
-	if !b.leadsThroughTree(path) {
+	if !leadsThrough(b.spec.Tree, path) {
 		b.show(path)
 	}
 }
 
-func (b *builder) leadsThroughTree(path string) bool {
+// leadsThrough reports whether a path, or a folder on the way to it, lies in a tree.
+func leadsThrough(tree, path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if within(b.spec.Tree, permit.Resolve(path)) {
+		if within(tree, permit.Resolve(path)) {
 			return true
 		}
 	}
@@ -62,7 +65,7 @@ func (b *builder) leadsThroughTree(path string) bool {
 
 // addPrograms shows a folder of PATH, the installation that it is part of, and those that its links lead to.
 func (b *builder) addPrograms(dir string) {
-	if b.leadsThroughTree(dir) {
+	if leadsThrough(b.spec.Tree, dir) {
 		return
 	}
 	b.showInstallation(permit.Resolve(dir))
@@ -114,4 +117,20 @@ func (b *builder) addPython(interpreter string) {
 		b.show(prefix)
 		b.follow(interpreter)
 	}
+}
+
+// withSnapsUnwrapped puts the programs of snaps on PATH before their wrappers, which need a privilege that no command has.
+func withSnapsUnwrapped(folders []string) []string {
+	at := slices.IndexFunc(folders, func(dir string) bool { return strings.HasSuffix(dir, "/snap/bin") })
+	if at < 0 {
+		return folders
+	}
+	wrappers := folders[at]
+	entries, _ := os.ReadDir(wrappers) // Ubuntu has it on PATH even with no snap
+	for _, entry := range entries {
+		if own := filepath.Join(wrappers, "..", entry.Name(), "current", "bin"); isFolder(own) {
+			folders = slices.Insert(folders, at, own)
+		}
+	}
+	return folders
 }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -13,7 +12,7 @@ type access int
 const (
 	readOnly access = iota // the real content; all of the disk starts so
 	writable               // the real content
-	hidden                 // an empty read-only folder, or a file that cannot be opened
+	hidden                 // an empty read-only folder, or a file that is empty or cannot be opened
 	private                // a writable folder that starts empty
 	layered                // the real content, with changes kept apart
 	link                   // a symbolic link
@@ -22,7 +21,7 @@ const (
 // mount gives a path and all below it an access.
 type mount struct {
 	access access
-	// source is the real path for readOnly, the folder of ours for private and layered, and the target for link.
+	// source is the folder of ours for private and layered, and the target for link.
 	source string
 	work   string // the work folder of an overlay
 	file   bool   // for hidden
@@ -90,32 +89,4 @@ func (v view) pinFolders(path string) {
 	for dir := filepath.Dir(path); outer.access == writable && dir != place; dir = filepath.Dir(dir) {
 		v[dir] = mount{access: writable}
 	}
-}
-
-// arguments spells the view for bubblewrap, each folder before what lies in it.
-func (v view) arguments() []string {
-	var mounts, last []string
-	for _, path := range slices.Sorted(maps.Keys(v)) {
-		switch m := v[path]; {
-		case m.access == readOnly && m.source != "":
-			mounts = append(mounts, "--ro-bind", m.source, path)
-		case m.access == readOnly:
-			mounts = append(mounts, "--ro-bind-try", path, path)
-		case m.access == writable:
-			mounts = append(mounts, "--bind", path, path)
-		case m.access == private:
-			mounts = append(mounts, "--bind", m.source, path)
-		case m.access == layered:
-			mounts = append(mounts, "--overlay-src", path, "--overlay", m.source, m.work, path)
-		case m.access == link:
-			mounts = append(mounts, "--symlink", m.source, path)
-		case m.file:
-			// The mount forbids devices, so opening it fails. Loaders of .env files skip what is not a regular file.
-			mounts = append(mounts, "--ro-bind", os.DevNull, path)
-		default:
-			mounts = append(mounts, "--tmpfs", path)
-			last = append(last, "--remount-ro", path)
-		}
-	}
-	return append(mounts, last...)
 }

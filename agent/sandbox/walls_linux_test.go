@@ -18,8 +18,11 @@ import (
 )
 
 func TestOnlyTheTreeCanBeWritten(t *testing.T) {
-	t.Parallel()
+	underEach(t, onlyTheTreeCanBeWritten)
 	agenttest.AlsoUnprivileged(t)
+}
+
+func onlyTheTreeCanBeWritten(t *testing.T) {
 	s := newSite(t, repotest.Files{
 		"main.c": "", ".vscode/tasks.json": "{}", "web/.mcp.json": "{}", "hooks/pre-commit": "", "config/prod/db.yml": "",
 		"shared/settings.json": "{}", "tools/bin/lint": "", "a.lock": "",
@@ -29,29 +32,34 @@ func TestOnlyTheTreeCanBeWritten(t *testing.T) {
 	s.spec.Env = s.spec.Env.With("PATH=" + s.tree + "/tools/bin:/usr/bin:/bin")
 	s.open()
 	before := s.outside(snapshot)
-	for _, file := range []string{
-		"../sibling", "../new", "~/.bashrc", "/etc/new", "/run/new", ".git/hooks/pre-commit", ".git/config", ".git/commondir",
+	s.eachFails(`echo x >> "$1"`, "to write",
+		"/etc/new", ".git/hooks/pre-commit", ".git/config", ".git/commondir",
 		".ultraplan/plan.md", ".ultraplan/new", ".vscode/tasks.json", "web/.mcp.json", "hooks/pre-commit", "config/prod/db.yml",
-		"config/prod/new", "a.lock", ".claude/settings.json", "shared/settings.json", "tools/bin/git",
-	} {
-		s.fails("echo x >> "+file, "to write")
+		"config/prod/new", "a.lock", ".claude/settings.json", "shared/settings.json", "tools/bin/git")
+	if s.underRuntime() {
+		// What is written in a hidden folder vanishes.
+		s.run("echo x | tee ../sibling ../new ~/.bashrc")
+		s.outside("test ! -e ../new; test ! -e ~/.bashrc")
+	} else {
+		s.eachFails(`echo x >> "$1"`, "to write", "../sibling", "../new", "~/.bashrc", "/run/new")
 	}
-	for _, script := range []string{"mv .git old", "mv .ultraplan old", "rm a.lock", "mv config old", "mv web old", "mv tools old"} {
-		s.fails(script, "to move or delete")
-	}
+	s.eachFails(`mv "$1" old`, "to move or delete", ".git", ".ultraplan", "a.lock", "config", "web", "tools")
 	s.fails("git tag v1", "to write in .git")
 	s.fails("unshare --user true", "a user namespace")
 	if after := s.outside(snapshot); after != before {
 		t.Errorf("the tree went from\n%s\nto\n%s", before, after)
 	}
-	s.passes("echo x > main.c && mkdir -p new/deep && mv main.c config/ && echo kept > /tmp/note && git status && git diff && git log")
-	s.passes("grep -q kept /tmp/note && test -f config/main.c && grep -q '^CapEff:\\s*0*$' /proc/self/status")
+	s.passes("echo x > main.c && mkdir -p new/deep && mv main.c config/ && echo kept > $TMPDIR/note && git status && git diff && git log")
+	s.passes("grep -q kept $TMPDIR/note && test -f config/main.c && grep -q '^CapEff:\\s*0*$' /proc/self/status")
 	s.outside("test -f config/main.c && test ! -e /tmp/note")
 }
 
 func TestSecretsAreHidden(t *testing.T) {
-	t.Parallel()
+	underEach(t, secretsAreHidden)
 	agenttest.AlsoUnprivileged(t)
+}
+
+func secretsAreHidden(t *testing.T) {
 	s := newSite(t, repotest.Files{".gitignore": "deploy\nnode_modules\n", ".env.example": "", "testdata/test.key": "", "private/notes.txt": planted})
 	added, elsewhere := outsideTmp(t), outsideTmp(t)
 	repotest.Write(t, s.home, repotest.Files{
@@ -68,27 +76,28 @@ func TestSecretsAreHidden(t *testing.T) {
 	s.spec.Added, s.spec.Readable = []string{added}, []string{elsewhere}
 	s.spec.Env = s.spec.Env.With("PATH=" + s.home + "/.cargo/bin:" + s.home + ":/usr/bin:/bin")
 	s.open()
-	for _, file := range []string{
+	s.eachFails(`holds "$1"`, "a hidden file",
 		"~/.ssh/id_ed25519", "~/.cargo/credentials.toml", "~/.cache/huggingface/token", "~/.config/git/credentials", "../other/main.c",
-		".env", "deploy/server.pem", "locked/.env", "values.txt", "private/notes.txt", added + "/.env", elsewhere + "/token.txt",
-	} {
-		s.fails("cat "+file, "a hidden file")
-	}
-	s.fails("cat prod.env || cat shortcut || cat /proc/1/root$HOME/.ssh/id_ed25519", "")
+		".env", "deploy/server.pem", "locked/.env", "values.txt", "private/notes.txt", elsewhere+"/token.txt")
+	s.fails("holds "+added+"/.env", "")
+	s.fails("holds prod.env || cat shortcut || cat /proc/1/root$HOME/.ssh/id_ed25519", "")
 	s.fails("mv deploy node_modules/", "to move or delete")
 	s.passes("cat .env.example testdata/test.key node_modules/x/ca.pem " + added + "/lib.c " + elsewhere + "/open.txt && cargo && git config user.name")
 
 	// A secret that the user adds later is hidden too. One that a command makes is its own.
 	repotest.Write(t, s.tree, repotest.Files{"testdata/.env.local": planted})
-	s.fails("cat testdata/.env.local", "a hidden file")
+	s.fails("holds testdata/.env.local", "a hidden file")
 	s.passes("echo made > testdata/made.pem")
 	s.passes("grep -q made testdata/made.pem")
 }
 
 func TestOnlyAPrivateLoopbackCanBeReached(t *testing.T) {
-	t.Parallel()
-	agenttest.NeedOwnNetwork(t)
+	underEach(t, onlyAPrivateLoopbackCanBeReached)
 	agenttest.AlsoUnprivileged(t)
+}
+
+func onlyAPrivateLoopbackCanBeReached(t *testing.T) {
+	agenttest.NeedOwnNetwork(t)
 	s := newSite(t, repotest.Files{"main.c": ""})
 	shown := outsideTmp(t)
 	s.spec.Readable = []string{shown}
@@ -125,8 +134,9 @@ for family, address in (socket.AF_INET, ("127.0.0.1", 0)), (socket.AF_UNIX, "/tm
 assert [name for _, name in socket.if_nameindex() if not name.endswith("0")] == ["lo"]'`)
 }
 
-func TestCreatedControlFilesAreReported(t *testing.T) {
-	t.Parallel()
+func TestCreatedControlFilesAreReported(t *testing.T) { underEach(t, createdControlFilesAreReported) }
+
+func createdControlFilesAreReported(t *testing.T) {
 	s := newSite(t, repotest.Files{"web/main.js": "", ".vscode/tasks.json": "", "a/x": "", "b/x": ""})
 	s.outside("ln -s a .idea; git config core.hooksPath hooks")
 	s.deny("Edit(*.lock)")
@@ -154,8 +164,9 @@ func (c cancelling) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func TestNothingOutlivesACommand(t *testing.T) {
-	t.Parallel()
+func TestNothingOutlivesACommand(t *testing.T) { underEach(t, nothingOutlivesACommand) }
+
+func nothingOutlivesACommand(t *testing.T) {
 	s := newSite(t, repotest.Files{"lock": ""}).open()
 	const daemon = "exec 9< lock; flock 9; setsid sleep 600 > /dev/null 2>&1 & "
 	if result, _ := s.run(daemon + "exit 7"); result.ExitCode != 7 {
@@ -219,4 +230,48 @@ func (s *site) bubblewrap(script string) *site {
 	s.outside("mkdir " + dir + "; cat > " + dir + "/bwrap <<'END'\n#!/bin/sh\n" + script + "\nexec " + s.spec.Env.LookPath("bwrap") + ` "$@"` + "\nEND\nchmod +x " + dir + "/bwrap")
 	s.spec.Env = s.spec.Env.With("PATH=" + dir + ":" + s.spec.Env.Get("PATH"))
 	return s
+}
+
+func TestALauncherThatConfinesLessFailsItsProof(t *testing.T) {
+	t.Parallel()
+	agenttest.NeedOwnNetwork(t)
+	// Each of these is bubblewrap, but for the arguments that the script changes.
+	for breach, change := range map[string]string{
+		"connect to a closed port":    `test "$word" = --unshare-net && continue`,
+		"write outside the work tree": `test "$word" = --ro-bind-try && word=--bind-try`,
+		"read a hidden file":          `test "${word##*/}" = empty && hide=1 && continue; test -n "$hide" && hide= && set -- "$@" "$word"`,
+	} {
+		s := newSite(t, repotest.Files{"main.c": ""})
+		s.bubblewrap(`for word; do shift; ` + change + `; set -- "$@" "$word"; done`)
+		_, err := sandbox.Probe(t.Context(), s.spec)
+		if !errors.As(err, new(*sandbox.Unavailable)) || !strings.Contains(err.Error(), "a command could "+breach) {
+			t.Errorf("got %v, want a failed proof: %s", err, breach)
+		}
+	}
+	s := newSite(t, repotest.Files{"main.c": ""})
+	s.spec.Launcher = sandbox.Runtime
+	if _, err := sandbox.Probe(t.Context(), s.spec); err == nil || !strings.Contains(err.Error(), "npm install -g @anthropic-ai/sandbox-runtime") {
+		t.Errorf("without srt: %v", err)
+	}
+	repotest.Write(t, s.home, repotest.Files{"bin/srt": "#!/bin/sh\nshift 3; exec \"$@\"\n"})
+	s.spec.Env = s.spec.Env.With("PATH=" + s.home + "/bin:/usr/bin:/bin")
+	if _, err := sandbox.Probe(t.Context(), s.spec); err == nil || !strings.Contains(err.Error(), "failed its proof") {
+		t.Errorf("with an srt that confines nothing: %v", err)
+	}
+}
+
+func TestSecretsAreFoundWhereverFoldersMove(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, repotest.Files{"a/deep/x": "", "b/deep/x": ""}).open()
+	s.passes("true")
+	for _, c := range []struct{ change, secret string }{
+		{"echo " + planted + " > b/deep/.env", "b/deep/.env"},
+		{"mv a old; mv b a", "a/deep/.env"},
+		{"echo " + planted + " > old/deep/.env", "old/deep/.env"},
+		{"rm -r a; mkdir -p a/deep; echo " + planted + " > a/deep/id_rsa", "a/deep/id_rsa"},
+		{"seq 20000 | (cd old; xargs touch); echo " + planted + " > a/deep/late.pem", "a/deep/late.pem"},
+	} {
+		s.outside(c.change)
+		s.fails("holds "+c.secret, "a hidden file")
+	}
 }

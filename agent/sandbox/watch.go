@@ -20,11 +20,24 @@ import (
 type finding struct {
 	hide   bool // else it is read-only
 	folder bool
-	secret bool   // it is hidden only if git does not track it and no command made it
+	secret bool // it is hidden only if git does not track it and no command made it
+	socket bool
 	target string // where it leads, if it is a link; no mount can hold a link
 }
 
 type findings map[string]finding
+
+// opening is the findings with some secret files read-only in place of hidden. One that a rule denies stays hidden.
+func (found findings) opening(files []string) findings {
+	opened := maps.Clone(found)
+	for _, path := range files {
+		if f := opened[path]; f.secret && !f.socket {
+			f.hide = false
+			opened[path] = f
+		}
+	}
+	return opened
+}
 
 // watch finds what to protect, before and after each command. It lists a folder again only when it has changed.
 // A box and its layers share one.
@@ -36,7 +49,8 @@ type watch struct {
 	// obeyed are paths whose content is run outside the sandbox whatever they are called: hooks, and programs on PATH.
 	obeyed []string
 
-	mu       sync.Mutex // guards the maps
+	mu       sync.Mutex // guards the rest
+	notices  *notices
 	listings map[string]listing
 	exposed  map[string]bool // whether a file named like a secret may be read
 }
@@ -44,6 +58,7 @@ type watch struct {
 // listing is what a folder held when it was last listed.
 type listing struct {
 	changed, listed time.Time
+	noticed         bool // the system tells of each change to it, so that it need not be looked at
 	folders         []string
 	found           findings
 }
@@ -53,6 +68,7 @@ const clockGrain = 2 * time.Second
 
 func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 	w := &watch{tree: spec.Tree, policy: spec.Policy, listings: map[string]listing{}, exposed: map[string]bool{}}
+	w.notices = newNotices()
 	w.code = append([]string{spec.Tree}, spec.Added...)
 	if git.Top != "" && git.Top != spec.Tree && fixed.shows(git.Top) {
 		w.code[0] = git.Top
@@ -114,6 +130,7 @@ func (w *watch) created(ctx context.Context, before findings) []string {
 }
 
 func (w *watch) search(ctx context.Context) findings {
+	w.heedNotices()
 	found := findings{}
 	for _, dir := range w.code {
 		w.walk(ctx, dir, true, found)
@@ -141,16 +158,53 @@ func (w *watch) search(ctx context.Context) findings {
 	return found
 }
 
-func (w *watch) walk(ctx context.Context, dir string, byName bool, found findings) {
-	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() || ctx.Err() != nil {
-		return
+// heedNotices forgets the listings of the folders that have changed.
+func (w *watch) heedNotices() {
+	changes, complete := w.notices.take()
+	if !complete {
+		clear(w.listings)
 	}
+	// A listing leads to those below it, so it goes last.
+	for _, dir := range changes.replaced {
+		w.forgetAll(dir)
+	}
+	for _, dir := range changes.changed {
+		delete(w.listings, dir)
+	}
+}
+
+func (w *watch) forgetAll(dir string) {
+	for _, inner := range w.listings[dir].folders {
+		w.forgetAll(inner)
+	}
+	delete(w.listings, dir)
+}
+
+// folderChanges name folders by their absolute paths.
+type folderChanges struct {
+	changed  []string // an entry of it came or went
+	replaced []string // it was moved, or may not be what it was, with all below it
+}
+
+func (w *watch) close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.notices.close()
+}
+
+func (w *watch) walk(ctx context.Context, dir string, byName bool, found findings) {
 	l, known := w.listings[dir]
-	if changed := changeTime(info); !known || !changed.Equal(l.changed) || l.listed.Sub(changed) < clockGrain {
-		l = w.list(dir, byName)
-		l.changed = changed
-		w.listings[dir] = l
+	if !l.noticed {
+		info, err := os.Lstat(dir)
+		if err != nil || !info.IsDir() || ctx.Err() != nil {
+			return
+		}
+		if changed := changeTime(info); !known || !changed.Equal(l.changed) || l.listed.Sub(changed) < clockGrain {
+			noticed := w.notices.follow(dir)
+			l = w.list(dir, byName)
+			l.changed, l.noticed = changed, noticed
+			w.listings[dir] = l
+		}
 	}
 	maps.Copy(found, l.found)
 	for _, inner := range l.folders {
@@ -191,11 +245,11 @@ func unsearched(dir string) bool {
 // classify adds a path to the findings if it needs protection.
 func (w *watch) classify(path string, kind fs.FileMode, byName bool, found findings) {
 	name := filepath.Base(path)
-	f := finding{folder: kind.IsDir()}
+	f := finding{folder: kind.IsDir(), socket: kind == fs.ModeSocket}
 	switch {
 	case w.policy.Denies("Read", path):
 		f.hide = true
-	case byName && (kind == fs.ModeSocket || (!f.folder && secret.IsFile(name) && name != "cacert.pem")):
+	case byName && (f.socket || (!f.folder && secret.IsFile(name) && name != "cacert.pem")):
 		f.hide = true
 		f.secret = true
 	case byName && grant.IsControlName(name), slices.Contains(w.obeyed, path):

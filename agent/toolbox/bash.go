@@ -23,6 +23,7 @@ type bashArguments struct {
 	Description string `json:"description,omitempty" jsonschema:"what the command is for, in a few words"`
 	Timeout     int64  `json:"timeout,omitempty" jsonschema:"in milliseconds: 120000 by default, 600000 at most"`
 	Workdir     string `json:"workdir,omitempty" jsonschema:"the folder to run it in; by default the repository's root"`
+	Server      bool   `json:"server,omitempty" jsonschema:"keep it running until the step ends, for later commands to reach on localhost; give no &"`
 	Outside     string `json:"outside,omitempty" jsonschema:"only if commands run in a sandbox and this one cannot: the reason, for the user, who is asked"`
 }
 
@@ -45,7 +46,7 @@ func (b *Box) runCommand(ctx context.Context, call agent.Call, arguments bashArg
 		shell = PlainShell(b.spec.Dir)
 	}
 	output := process.NewClip(maxOutput)
-	code, err := shell(ctx, agent.ShellCommand{Text: call.Command, Outside: arguments.Outside != "", Env: b.env}, output)
+	code, err := shell(ctx, agent.ShellCommand{Text: call.Command, Outside: arguments.Outside != "", Server: arguments.Server, Env: b.env}, output)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return "", fmt.Errorf("stopped after %s; if it needs longer, raise the timeout, which is in milliseconds and at most %d\n%s",

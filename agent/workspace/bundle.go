@@ -28,10 +28,10 @@ type BundleState struct {
 	// Problem is why the folder cannot be read at present. The rest is as it was last read.
 	Problem error
 
-	Risks   []bundle.Risk                // of all that is switched on
-	RisksAt map[bundle.Ref][]bundle.Risk // of each entry, on or off
-	Caveats []string                     // of the executing agent
-	Allowed []string                     // the rules that are allowed for good in the repository
+	Risks      []bundle.Risk                // of all that is switched on
+	RisksAt    map[bundle.Ref][]bundle.Risk // of each entry, on or off
+	Caveats    []string                     // of the executing agent
+	Remembered []disk.Fact                  // what the user has chosen for good in the repository
 
 	// Checked is the check of the approved plan from which the bundle was made, or nil for a bundle folder.
 	Checked *check.Report
@@ -68,7 +68,7 @@ func (b *Bundle) publish() {
 	r := b.review
 	s := &BundleState{
 		Content: r.Bundle(), Hash: r.Hash(), Confirmed: r.Confirmed(), Folder: r.Folder(), Root: r.Root(),
-		Notice: r.Notice(), Problem: b.unreadable, Risks: r.Risks(), Allowed: r.Allowed().Rules(),
+		Notice: r.Notice(), Problem: b.unreadable, Risks: r.Risks(), Remembered: r.Memory().Facts(),
 		RisksAt: map[bundle.Ref][]bundle.Risk{}, skills: map[skillID]bundle.SkillFiles{},
 	}
 	for _, section := range []bundle.Section{bundle.Sandboxing, bundle.Skills, bundle.Tools, bundle.Rules, bundle.Texts, bundle.Unapplied} {
@@ -163,9 +163,9 @@ func (b *Bundle) Confirm(hash string) error {
 	})
 }
 
-// Forget removes a rule that was allowed for good in the repository.
-func (b *Bundle) Forget(rule string) error {
-	return b.command(func() error { return b.review.Allowed().Remove(rule) })
+// Forget takes a fact out of the repository's memory.
+func (b *Bundle) Forget(fact disk.Fact) error {
+	return b.command(func() error { return b.review.Memory().Forget(fact.Topic, fact.Text) })
 }
 
 // AdoptSandbox puts the flags and the setting in the row of a bundle that is about to be

@@ -28,7 +28,12 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 		job.Warnings = append(job.Warnings,
 			"this run has no sandbox, as the bundle was confirmed without one; switch it on with 'ultraplan review'")
 	}
+	wanted := o.SandboxOver(job.Sandbox).InForce(true).On
 	job.Sandbox, job.Readable = o.SandboxInForce(w.Context(), job.Sandbox), o.SandboxRead
+	if wanted && !job.Sandbox.On {
+		job.Warnings = append(job.Warnings, o.sandboxFault(w.Context())...)
+	}
+	job.Launcher, job.Reach, job.SetUp = o.SandboxLauncher, o.SandboxNetwork, o.SetUp
 	job.Grant.Sandboxed = job.Sandbox.On
 	if demand := o.Access.SandboxDemand; demand != "" && o.Agent != nil && !job.Grant.Sandboxed {
 		job.Warnings = append(job.Warnings,
@@ -69,6 +74,7 @@ func (w *Workspace) workJob(execution state.Execution) execute.Job {
 	job.Bundle, job.State = bundleOf(w.journal.Folder), o.UserState
 	job.PassEnv, job.Access, job.Timeout = o.PassEnv, o.Access, o.TimeLimit()
 	job.Sandbox, job.Readable = o.SandboxOver(job.Sandbox), o.SandboxRead
+	job.Launcher, job.Reach, job.SetUp = o.SandboxLauncher, o.SandboxNetwork, o.SetUp
 	if revised, err := o.Store().Plan(); err == nil && isWorkbench(w.journal.Folder) {
 		job.Superseded = !slices.Equal(plan.Parse(revised.Text).Verification.Commands, plan.Parse(job.Plan).Verification.Commands)
 	}

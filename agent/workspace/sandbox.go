@@ -22,7 +22,7 @@ func (s Settings) SandboxOver(row bundle.Sandbox) bundle.Sandbox {
 
 // ProbeSandbox says what a sandbox for the repository can do, or why none can start. It is slow.
 func (o Options) ProbeSandbox(ctx context.Context) (sandbox.Abilities, error) {
-	return sandbox.Probe(ctx, sandbox.Spec{Tree: o.Repo.Root, Readable: o.SandboxRead, Env: os.Environ()})
+	return sandbox.Probe(ctx, sandbox.Spec{Tree: o.Repo.Root, Readable: o.SandboxRead, Env: os.Environ(), Launcher: o.SandboxLauncher})
 }
 
 // SandboxInForce is the sandbox that a run of a bundle gets, on every front. It is slow.
@@ -45,3 +45,20 @@ func (w *Workspace) firstSandbox(offered bool) bundle.Sandbox {
 
 // StopWaiting ends any wait for a usage limit. The work then pauses.
 func (w *Workspace) StopWaiting() { w.meter.StopWaiting() }
+
+// registryOf gives the host from which the user has set a package manager to download, or "". It is slow.
+func registryOf(root, manager string) string {
+	if address, found := sandbox.Registry(context.Background(), os.Environ(), root, manager); found {
+		return address.String()
+	}
+	return ""
+}
+
+// sandboxFault warns of a launcher that is installed and does not work, as one that fails its proof. It is slow.
+func (o Options) sandboxFault(ctx context.Context) []string {
+	_, err := o.ProbeSandbox(ctx)
+	if unavailable, failed := errors.AsType[*sandbox.Unavailable](err); failed && !unavailable.Missing {
+		return []string{"what no rule allows is asked, since " + err.Error()}
+	}
+	return nil
+}

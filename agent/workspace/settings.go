@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/execute"
 )
 
 // Settings are all that the user's config file, variables and flags say. Every command and
@@ -28,6 +29,9 @@ type Settings struct {
 	// Sandbox, unless nil, chooses it for a bundle in which the user has not. True also beats a choice of none.
 	Sandbox     *bool    `toml:"sandbox"`
 	SandboxRead []string `toml:"sandbox_read"`
+	// SandboxNetwork has the hosts and ports that it may always reach. --reach adds to them, files too.
+	SandboxNetwork  []string `toml:"sandbox_network"`
+	SandboxLauncher string   `toml:"sandbox_launcher"` // "" for the system's own
 
 	Worktrees      string `toml:"worktrees"` // the folder for new ones, or "" for one beside the repository
 	LeaveRunning   *bool  `toml:"leave_running"`
@@ -42,6 +46,8 @@ type Settings struct {
 	VerifyOutside bool   `toml:"-"`
 	Prove         bool   `toml:"-"`
 	BoundLane     string `toml:"-"` // the one lane whose cost counts, or "" for the whole plan
+
+	SetUp execute.SetUp `toml:"-"`
 }
 
 func (s Settings) budget() conversation.Budget {

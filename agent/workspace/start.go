@@ -22,7 +22,7 @@ func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 	return bundle.Planned{
 		Task: h.Task, Markdown: h.Plan, Changes: h.Report.Changes, Sandbox: sandbox,
 		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
-		CommandRules: permit.CommandRules, RunnerRules: permit.RunnerRules, Installed: Installed,
+		CommandRules: permit.CommandRules, RunnerRules: permit.RunnerRules, Installed: Installed, Registry: registryOf,
 	}
 }
 

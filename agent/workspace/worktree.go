@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,8 +29,6 @@ type Worktree struct {
 	Branched state.Branched
 	// Notes are what the user should know of it, a sentence each.
 	Notes []string
-	// Install is the project's install command, which has not been run, or "".
-	Install string
 }
 
 // worktreeName is the name of a task's worktree and branch.
@@ -83,7 +80,7 @@ func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error)
 	if made.Options, err = o.carryAnswers(added, settings); err != nil {
 		return made, err
 	}
-	made.Install, made.Notes = added.Project().InstallCommand(), o.worktreeNotes(ctx, added, copied)
+	made.Notes = o.worktreeNotes(ctx, added, copied)
 	return made, nil
 }
 
@@ -116,7 +113,7 @@ func (o Options) worktreeNotes(ctx context.Context, added *repo.Repo, copied int
 		notes = append(notes, fmt.Sprintf("It has a copy of %s that git does not track.", text.Count(copied, "file")))
 	}
 	if added.Brancher().HasFilters() {
-		notes = append(notes, "Files behind a git filter are as git stores them; for Git LFS, run 'git lfs checkout' there.")
+		notes = append(notes, "Files behind a git filter are as git stores them. Those of Git LFS are checked out when the work starts.")
 	}
 	return notes
 }
@@ -183,12 +180,4 @@ func (o Options) WorktreeFor(ctx context.Context, opening *Opening, name string,
 		opening.Branched, opening.TakeOver = &made.Branched, false
 	}
 	return made, err
-}
-
-// InstallCommand runs Install in the worktree.
-func (w Worktree) InstallCommand() *exec.Cmd {
-	words := strings.Fields(w.Install)
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir = w.Options.Repo.Root
-	return cmd
 }

@@ -9,6 +9,7 @@ import (
 var wholeTool = map[string]string{
 	Bash:        "Run any shell command",
 	Outside:     "Run any shell command outside the sandbox",
+	Reach:       "Reach anything from the sandbox, which can be denied but never allowed",
 	Read:        "Read and search any file, anywhere",
 	Edit:        "Change or create any file, anywhere",
 	"Write":     "Create or overwrite any file, anywhere",
@@ -40,6 +41,10 @@ func (r Rule) Explain() string {
 		return explainCommand(r.Spec)
 	case r.Tool == Outside:
 		return explainCommand(r.Spec) + ", outside the sandbox"
+	case r.Tool == Reach && strings.HasPrefix(r.Spec, "./"):
+		return fmt.Sprintf("Read `%s` from the sandbox", r.Spec[len("./"):])
+	case r.Tool == Reach:
+		return fmt.Sprintf("Reach `%s` from the sandbox", r.Spec)
 	case r.Tool == Format:
 		return fmt.Sprintf("Run `%s` on the files that may be edited", r.Spec)
 	case r.Tool == Read:

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -24,6 +25,8 @@ const (
 	WebFetch = "WebFetch"
 	// Outside lets a command run outside the sandbox: Outside(npm install:*).
 	Outside = "Outside"
+	// Reach opens the sandbox to a host, a port or a secret file: Reach(localhost:5432), Reach(./.env.test).
+	Reach = "Reach"
 	// Format lets a formatter rewrite the files that may be edited: Format(gofmt).
 	Format = "Format"
 )
@@ -33,7 +36,7 @@ const mcp = "mcp__"
 var (
 	readTools  = []string{Read, "Glob", "Grep", "LS", "NotebookRead"}
 	editTools  = []string{Edit, "Write", "MultiEdit", "NotebookEdit"}
-	knownTools = slices.Concat(readTools, editTools, []string{Bash, WebFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite", Outside, Format})
+	knownTools = slices.Concat(readTools, editTools, []string{Bash, WebFetch, "WebSearch", "Skill", "Agent", "Task", "TodoWrite", Outside, Reach, Format})
 
 	toolName = text.NewPattern(`^[\w.:*-]+$`)
 	unescape = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
@@ -110,6 +113,10 @@ func (r Rule) fault() (why string, fixed Rule) {
 		return "its parentheses are empty", Spell(r.Tool, "")
 	case r.Whole():
 		return "", Rule{}
+	case r.Tool == Reach && strings.Contains(r.Spec, "://"):
+		return "Reach rules name a host, never a URL", Spell(Reach, cmp.Or(HostOf(r.Spec), "HOST"))
+	case r.Tool == Reach && strings.HasPrefix(r.Spec, ".env"):
+		return "a file's name starts with ./ here", Spell(Reach, "./"+r.Spec)
 	case strings.HasPrefix(r.Tool, mcp), r.Tool == "WebSearch":
 		return "this tool takes nothing in parentheses", Spell(r.Tool, "")
 	case slices.Contains(editTools[1:], r.Tool):

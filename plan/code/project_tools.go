@@ -1,6 +1,10 @@
 package code
 
 import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -44,18 +48,24 @@ func (p Project) Tools() Tools {
 	add(&t.Checks, p.has("Cargo.toml"), "cargo check", "cargo clippy", "cargo fmt --check", "cargo fmt -- --check")
 	add(&t.Formatters, p.has("Cargo.toml"), "rustfmt")
 
-	manifest := p.textOf("package.json")
+	manifest := p.textOf(p.nodeManifests()...)
 	scripts := p.BuildFile(".", "npm")
-	manager, _, _ := strings.Cut(node.Test+node.Build+"npm ", " ")
+	manager, _, _ := strings.Cut(cmp.Or(node.Test, node.Build, p.InstallCommand(), "npm"), " ")
 	for _, name := range []string{"lint", "typecheck", "type-check"} {
 		script := scripts.Script(name)
 		add(&t.Checks, script != "" && !strings.Contains(script, "--fix") && !strings.Contains(script, "--write"), manager+" run "+name)
+	}
+	for _, member := range p.nodeManifests()[1:] {
+		for _, name := range []string{"test", "build", "lint", "typecheck"} {
+			script := p.BuildFile(path.Dir(member), "npm").Script(name)
+			add(&t.Checks, script != "" && !strings.Contains(script, "--fix") && !strings.Contains(script, "--write"), manager+" run "+name)
+		}
 	}
 	add(&t.Checks, strings.Contains(scripts.Script("test"), "node --test"), "node --test")
 	for _, tool := range []string{"jest", "vitest", "mocha", "eslint"} {
 		add(&t.Checks, strings.Contains(manifest, `"`+tool+`"`), tool)
 	}
-	add(&t.Checks, p.has("tsconfig.json"), "tsc")
+	add(&t.Checks, p.has("tsconfig.json") || strings.Contains(manifest, `"typescript"`), "tsc")
 	add(&t.Formatters, strings.Contains(manifest, `"prettier"`) || p.has(".prettierrc", ".prettierrc.json", "prettier.config.js"), "prettier")
 	add(&t.Formatters, p.has("biome.json", "biome.jsonc"), "biome format")
 
@@ -80,4 +90,16 @@ func (p Project) Tools() Tools {
 		add(&t.Formatters, strings.HasPrefix(language.Format, name), name)
 	}
 	return t
+}
+
+// nodeManifests names the root's package.json, and then those of a workspace's packages in the usual places.
+func (p Project) nodeManifests() []string {
+	names := []string{"package.json"}
+	if p.has("pnpm-workspace.yaml") || strings.Contains(p.textOf("package.json"), `"workspaces"`) {
+		for _, pattern := range []string{"packages/*/package.json", "apps/*/package.json"} {
+			members, _ := fs.Glob(os.DirFS(p.Root), pattern) // the pattern is well formed
+			names = append(names, members...)
+		}
+	}
+	return names
 }

@@ -149,6 +149,7 @@ type Origin struct {
 	// Sandboxed says where the verification runs, and Deny has the rules that hide files from it there.
 	Sandboxed bool     `json:"sandboxed,omitempty"`
 	Deny      []string `json:"deny,omitempty"`
+	Reach     []string `json:"reach,omitempty"` // the rules that open the sandbox for it
 }
 
 // StepWork is what the agent has done for one step, over all attempts.
@@ -194,6 +195,10 @@ func (e ExecutionOpened) apply(s *State, at time.Time) {
 	if !e.Revised || earlier.Origin == nil {
 		s.Execution = Execution{Origin: (*Origin)(&e), Began: at}
 		return
+	}
+	// A test that failed for want of an opening is no old failure.
+	if slices.ContainsFunc(e.Reach, func(rule string) bool { return !slices.Contains(earlier.Origin.Reach, rule) }) {
+		s.Execution.Before, earlier.Before = nil, nil
 	}
 	if earlier.Origin.Plan == e.Plan {
 		s.Execution.Origin = (*Origin)(&e)

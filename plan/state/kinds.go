@@ -122,6 +122,7 @@ func init() {
 	retired("checkpointed", "change-began", "changed", "edit-imported", "tree-moved", "undone", "redone", "restored", "committed")
 
 	executed[TreeSeen](3, "tree-seen")
+	executed[WorktreeReadied](3, "worktree-readied")
 	executed[CallsBegan](3, "calls-began")
 	executed[CallsEnded](3, "calls-ended")
 	executed[VerificationWrote](3, "verification-wrote")

@@ -28,6 +28,7 @@ type State struct {
 	Models           []ModelChosen // the user's changes in mid-plan, one for each role at most
 
 	Branching *Branched // nil for a plan that has no worktree of its own
+	Readied   bool      // that worktree has got what git does not bring
 
 	Git    *Git
 	Survey *Survey

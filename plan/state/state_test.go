@@ -26,6 +26,7 @@ func everyEvent(random *rand.Rand) []Event {
 		FollowUpAdded{Step: step, Text: hash},
 		DoneByHand{Step: step},
 		TreeSeen{Tree: tree},
+		WorktreeReadied{Tree: tree},
 		CallsBegan{Step: step, From: tree, Edits: []string{hash}},
 		CallsEnded{Step: step, Own: changes, Unsure: changes},
 		Claimed{Files: []string{hash}},

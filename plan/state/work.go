@@ -115,6 +115,17 @@ func (e TreeSeen) apply(s *State, _ time.Time) {
 	x.Edition++
 }
 
+// WorktreeReadied comes before the first work in a plan's worktree. What its set-up has made is no part of that work.
+type WorktreeReadied struct {
+	Tree Checkpoint `json:"tree"`
+}
+
+func (e WorktreeReadied) apply(s *State, at time.Time) {
+	s.Readied = true
+	s.Execution.First, s.Execution.Began = e.Tree, at
+	TreeSeen{Tree: e.Tree}.apply(s, at)
+}
+
 // Calls are the calls of one step that are under way, and may change the tree.
 type Calls struct {
 	Step int `json:"step"`

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -70,9 +71,12 @@ func (w *Work) follow() (files []string) {
 	return files
 }
 
-// IsPlanned reports whether the plan asks for a file, or for a folder that holds it, to change.
-func (w *Work) IsPlanned(path string) bool {
-	return slices.ContainsFunc(w.Origin.Planned, func(change plan.Change) bool { return covers(change.Path, path) })
+// IsPlanned reports whether the plan asks for a file to change, or for a folder that holds it. A lock file goes with its manifests.
+func (w *Work) IsPlanned(file string) bool {
+	manifest := lockFiles[path.Base(file)]
+	return slices.ContainsFunc(w.Origin.Planned, func(change plan.Change) bool {
+		return covers(change.Path, file) || path.Base(change.Path) == manifest
+	})
 }
 
 // covers reports whether a path is another, or a folder that holds it.

@@ -39,7 +39,7 @@ func (p *Pane) Actions() []keys.Action {
 	onEntry := func(b keys.Binding, run func(bundle.Entry) tea.Cmd) keys.Action {
 		return change(b, func() tea.Cmd { return run(entry) }).Unless(!found, "no entry is selected")
 	}
-	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == allowedSection
+	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == rememberedSection
 	const notSwitchable = "only the sandbox, a skill, a tool or a rule can be switched"
 	return slices.Concat(actions, []keys.Action{
 		onEntry(keys.BundleToggle, p.toggle).Unless(!switchable(entry.Section), notSwitchable),
@@ -163,7 +163,7 @@ func (p *Pane) respell(entry bundle.Entry, fix string) tea.Cmd {
 }
 
 func (p *Pane) remove(entry bundle.Entry) tea.Cmd {
-	if entry.Section == allowedSection {
+	if entry.Section == rememberedSection {
 		return p.forget(entry)
 	}
 	what := "deleted " + p.brief(entry)

@@ -69,8 +69,8 @@ func (d describer) details(entry bundle.Entry) []part {
 		parts = []part{{text: cmp.Or(strings.TrimSpace(*bundle.Text(entry.Index).In(&d.bundle)), "(empty)")}}
 	case bundle.Sandboxing:
 		parts = d.sandboxDetails(entry)
-	case allowedSection:
-		parts = allowedDetails(entry)
+	case rememberedSection:
+		parts = rememberedDetails(d.saved.Remembered[entry.Index])
 	case caveatsSection:
 		for _, caveat := range d.saved.Caveats {
 			parts = append(parts, part{label: "Caveat", text: caveat})

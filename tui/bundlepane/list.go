@@ -12,7 +12,7 @@ import (
 // These follow the bundle's own sections: the one row about the agent, and the rules that are kept for the repository.
 const (
 	caveatsSection = bundle.Sandboxing + 1 + iota
-	allowedSection
+	rememberedSection
 )
 
 var sections = []struct {
@@ -23,7 +23,7 @@ var sections = []struct {
 	{bundle.Skills, "Skills"},
 	{bundle.Tools, "Tools"},
 	{bundle.Rules, "Permissions"},
-	{allowedSection, "Always allowed in this repository"},
+	{rememberedSection, "Remembered for this repository"},
 	{bundle.Unapplied, "Other keys in permissions, never applied"},
 	{caveatsSection, "Agent"},
 	{bundle.Texts, "Texts"},

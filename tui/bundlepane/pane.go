@@ -100,8 +100,8 @@ func (p *Pane) entries(section bundle.Section) []bundle.Entry {
 	switch section {
 	case bundle.Sandboxing:
 		return p.sandboxEntries()
-	case allowedSection:
-		return p.allowedEntries()
+	case rememberedSection:
+		return p.rememberedEntries()
 	case caveatsSection:
 		return p.caveatsEntry()
 	}

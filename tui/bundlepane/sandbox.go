@@ -4,6 +4,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/bundle"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/tui/frame"
 )
 
@@ -32,21 +33,33 @@ func (p *Pane) sandboxEntries() []bundle.Entry {
 	return entries
 }
 
-// allowedEntries are the rules that the user has allowed for good in this repository.
-func (p *Pane) allowedEntries() (entries []bundle.Entry) {
-	for i, rule := range p.saved.Allowed {
-		entries = append(entries, bundle.Entry{Ref: bundle.Ref{Section: allowedSection, Index: i}, Name: rule, Enabled: true})
+// topics word what the repository's memory holds.
+var topics = map[disk.Topic]struct{ kind, why string }{
+	disk.Allowed:      {"allowed", "You allowed it for every plan in this repository."},
+	disk.Declined:     {"declined", "You said no to it, and are not asked again."},
+	disk.SetUp:        {"set-up", "It runs, as you, in each new worktree, and when a merge changes the dependencies."},
+	disk.Verification: {"verification", "It verified the last plan, and the lead of the next is told so."},
+}
+
+// rememberedEntries are what the user has chosen for good in this repository.
+func (p *Pane) rememberedEntries() (entries []bundle.Entry) {
+	for i, fact := range p.saved.Remembered {
+		at := bundle.Ref{Section: rememberedSection, Index: i}
+		entries = append(entries, bundle.Entry{Ref: at, Name: fact.Text, Kind: topics[fact.Topic].kind, Enabled: fact.Topic != disk.Declined})
 	}
 	return entries
 }
 
-func allowedDetails(entry bundle.Entry) []part {
-	const why = "You allowed it for every plan in this repository. It is kept in your state folder until you delete this row."
-	return ruleDetails(bundle.Rule{Text: entry.Name, List: bundle.Allow, Enabled: true, Why: why})
+func rememberedDetails(fact disk.Fact) []part {
+	why := topics[fact.Topic].why + " It is kept in your state folder until you delete this row."
+	if fact.Topic == disk.Allowed {
+		return ruleDetails(bundle.Rule{Text: fact.Text, List: bundle.Allow, Enabled: true, Why: why})
+	}
+	return []part{{label: "What", text: fact.Text}, {label: "Why", text: why}}
 }
 
 func (p *Pane) forget(entry bundle.Entry) tea.Cmd {
-	commands := p.workspace.Bundle()
-	p.command(func() error { return commands.Forget(entry.Name) }, p.host.Saying("no longer allowed in this repository: "+p.brief(entry)))
+	commands, fact := p.workspace.Bundle(), p.saved.Remembered[entry.Index]
+	p.command(func() error { return commands.Forget(fact) }, p.host.Saying("forgotten for this repository: "+p.brief(entry)))
 	return nil
 }

@@ -49,7 +49,7 @@ func readConfig(path string) (workspace.Settings, error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return s, fmt.Errorf("%s:%d: there is no setting %q; use agent, model, budget, token_limit, timeout, pass_env, theme, "+
-			"sandbox, sandbox_read, wait_for_limits, notify, notify_terminal, leave_running, worktrees, "+
+			"sandbox, sandbox_read, sandbox_network, sandbox_launcher, wait_for_limits, notify, notify_terminal, leave_running, worktrees, "+
 			"or under [models] and [agents] lead, explorer, designer, reviewer, discovery, executor",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 
-	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
@@ -20,7 +18,7 @@ type sandboxDiagnosis struct {
 
 // examineSandbox starts one. That it cannot is an error only where the setting asks for it.
 func (c *doctorCommand) examineSandbox(ctx context.Context) sandboxDiagnosis {
-	d := sandboxDiagnosis{diagnosis: diagnosis{Status: healthy, Path: environ.Env(os.Environ()).LookPath("bwrap")}}
+	d := sandboxDiagnosis{diagnosis: diagnosis{Status: healthy}}
 	options := workspace.Options{Settings: c.settings}
 	// The machine is examined and not the folder, which may be the home.
 	empty, err := os.MkdirTemp("", "up-")
@@ -36,17 +34,21 @@ func (c *doctorCommand) examineSandbox(ctx context.Context) sandboxDiagnosis {
 		d.fail(ailing, err)
 		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
 			d.Problem, d.Cure = unavailable.Cause+", so commands are asked about", unavailable.Cure
+			if unavailable.Missing {
+				d.Status = absent
+			}
 		}
 		if options.Sandbox != nil && *options.Sandbox {
 			d.Status = broken
-		} else if d.Path == "" || runtime.GOOS != "linux" {
-			d.Status = absent
 		}
 		return d
 	}
-	d.Version = can.Version
+	d.Path, d.Version = can.Path, can.Version
 	if !can.Overlays {
-		d.Limits = append(d.Limits, "no overlays, so build caches start empty in each run; they take bubblewrap 0.11")
+		d.Limits = append(d.Limits, "no overlays, which take bubblewrap 0.11: each repository gets build caches of its own, which start empty")
+	}
+	if can.SharesLoopback {
+		d.Limits = append(d.Limits, "commands reach every port on this machine's loopback, a database too")
 	}
 	if !can.ClosesSockets {
 		d.Limits = append(d.Limits, "this kernel's Landlock cannot close a Unix socket outside the hidden folders")

@@ -52,7 +52,7 @@ unfinished or the verification failed.`,
 	bindExecution(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.flags.headless, "headless", false, "run without the screen, refusing what no rule allows (needs --yes)")
-	flags.BoolVar(&c.flags.yes, "yes", false, "confirm the bundle as it stands, and start without asking")
+	flags.BoolVar(&c.flags.yes, "yes", false, "confirm the bundle as it stands, and a worktree's set-up, and start without asking")
 	flags.BoolVar(&c.flags.json, "json", false, "run without the screen, and print the result as JSON")
 	flags.BoolVar(&c.flags.native, "native", false, "hand the terminal to the agent's own interface")
 	flags.BoolVar(&c.flags.verifyFirst, "verify-first", false, "also run the verification before the first step")
@@ -77,6 +77,7 @@ func (c *executeCommand) execute(ctx context.Context, args []string) error {
 	if c.flags.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
 		c.flags.apart.worktree, args = args[0], nil
 	}
+	c.settings.SetUp.Agreed = c.flags.yes
 	w, err := c.openForExecution(ctx, args)
 	if err != nil {
 		return err

@@ -120,7 +120,7 @@ func (c *executeCommand) executeHeadless(ctx context.Context, w *workspace.Works
 
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
 func (c *executeCommand) noteSandbox(s *workspace.Run) {
-	const needs = "If it needs the network, a database or files outside the work tree, execute again with"
+	const needs = "If it needs a host, a database or a secret file, name that with --reach; for anything else, execute again with"
 	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked && step.Sandboxed })
 	switch {
 	case s.Verification.Failed() && s.Verification.Sandboxed:

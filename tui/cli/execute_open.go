@@ -36,7 +36,7 @@ func (c *executeCommand) openForExecution(ctx context.Context, args []string) (*
 		}
 		// A plan that is not approved stays where it is, and meets its error there.
 		if now, _ := workspace.Glance(ctx, options); c.flags.apart.worktree != "" && now.Cleared() {
-			if options, err = c.makeWorktree(ctx, options, &workspace.Opening{}, c.flags.apart.name(), !options.Headless && !c.flags.yes); err != nil {
+			if options, err = c.makeWorktree(ctx, options, &workspace.Opening{}, c.flags.apart.name()); err != nil {
 				return nil, err
 			}
 		}

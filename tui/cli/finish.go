@@ -58,6 +58,7 @@ this worktree is meant, or else the only one that has a plan.`,
 // bindVerifying gives a command that may run the verification the flags that say where and with what.
 func bindVerifying(cmd *cobra.Command) {
 	cmd.Flags().Bool("no-sandbox", false, "verify outside the sandbox")
+	bindNeeds(cmd)
 	cmd.Flags().StringArray("pass-env", nil, "give the verification the variable `NAME`, though it is named like a secret (repeatable)")
 }
 

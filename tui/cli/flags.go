@@ -51,7 +51,14 @@ func bindExecution(cmd *cobra.Command) {
 	cmd.Flags().Bool("sandbox", false, "require the sandbox, and let commands and edits in it run with no rule")
 	cmd.Flags().Bool("no-sandbox", false, "run commands without the sandbox, whatever the bundle says")
 	cmd.Flags().Bool("verify-outside", false, "run the verification outside the sandbox")
+	bindNeeds(cmd)
 	bindTimeout(cmd, "the executor's work, and on each verification command")
+}
+
+// bindNeeds gives a command the flags for what a project's tests need.
+func bindNeeds(cmd *cobra.Command) {
+	cmd.Flags().StringArray("reach", nil, "open the sandbox to a `HOST`, localhost:PORT or ./FILE (repeatable)")
+	cmd.Flags().String("setup", "", "install a worktree's dependencies with `COMMAND`, and remember it")
 }
 
 // complete lets the shell offer a flag's values.

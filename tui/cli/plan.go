@@ -183,7 +183,7 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 		return c.workbench(ctx, screen)
 	}
 	if c.flags.apart.worktree != "" {
-		if options, err = c.makeWorktree(ctx, options, opening, c.flags.apart.name(), !c.flags.asksNobody); err != nil {
+		if options, err = c.makeWorktree(ctx, options, opening, c.flags.apart.name()); err != nil {
 			return err
 		}
 	}

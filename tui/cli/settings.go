@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"ultraplan/agent/sandbox"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/tui/notify"
@@ -35,6 +37,8 @@ func overridesOf(s *workspace.Settings) []override {
 		{"ULTRAPLAN_TIMEOUT", "timeout", setNumber(&s.Timeout, timeoutAdvice)},
 		{"ULTRAPLAN_WAIT_FOR_LIMITS", "wait-for-limits", setSwitch(&s.WaitForLimits)},
 		{"ULTRAPLAN_SANDBOX", "", setSwitch(&s.Sandbox)},
+		{"ULTRAPLAN_SANDBOX_LAUNCHER", "", setText(&s.SandboxLauncher)},
+		{"", "setup", setText(&s.SetUp.Command)},
 		{"ULTRAPLAN_LEAVE_RUNNING", "", setSwitch(&s.LeaveRunning)},
 		{"ULTRAPLAN_NOTIFY", "", setText(&s.Notify)},
 		{"ULTRAPLAN_THEME", "", setText(&s.Theme)},
@@ -85,9 +89,34 @@ func takeOwnFlags(s *workspace.Settings, flags *pflag.FlagSet) error {
 	if on && off {
 		return errors.New("--sandbox and --no-sandbox contradict each other; give one")
 	}
-	s.Flagged = s.Flagged || flags.Changed("pass-env") || on != off
+	s.Flagged = s.Flagged || flags.Changed("pass-env") || flags.Changed("reach") || on != off
 	if on || off {
 		s.Sandbox, s.SandboxNamed = &on, true
+	}
+	return takeOpenings(s, flags)
+}
+
+// takeOpenings adds --reach to sandbox_network, and gives each opening its one spelling.
+func takeOpenings(s *workspace.Settings, flags *pflag.FlagSet) error {
+	if !slices.Contains([]string{"", sandbox.Bubblewrap, sandbox.Runtime}, s.SandboxLauncher) {
+		return fmt.Errorf("the sandbox's launcher is %q; use %s or %s", s.SandboxLauncher, sandbox.Bubblewrap, sandbox.Runtime)
+	}
+	configured := len(s.SandboxNetwork)
+	named, _ := flags.GetStringArray("reach")
+	s.SandboxNetwork = append(s.SandboxNetwork, named...)
+	for i, written := range s.SandboxNetwork {
+		address, err := sandbox.ParseAddress(written)
+		isFile := strings.HasPrefix(written, ".") && filepath.IsLocal(written)
+		switch {
+		case err == nil:
+			s.SandboxNetwork[i] = address.Usual().String()
+		case i < configured:
+			return fmt.Errorf("in sandbox_network of %s, %w", configPath(), err)
+		case isFile:
+			s.SandboxNetwork[i] = "./" + filepath.ToSlash(filepath.Clean(written))
+		default:
+			return fmt.Errorf("after --reach, %w; a file of the project is ./PATH", err)
+		}
 	}
 	return nil
 }

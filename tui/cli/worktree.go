@@ -9,7 +9,6 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/tui/frame"
 )
 
 // apartFlags are for work apart from this checkout, or from this terminal.
@@ -35,8 +34,8 @@ func (f apartFlags) name() string {
 	return f.worktree
 }
 
-// makeWorktree gives the options for an opening in a new worktree. It offers the install command only if it may ask.
-func (a *app) makeWorktree(ctx context.Context, from workspace.Options, opening *workspace.Opening, name string, asks bool) (workspace.Options, error) {
+// makeWorktree gives the options for an opening in a new worktree.
+func (a *app) makeWorktree(ctx context.Context, from workspace.Options, opening *workspace.Opening, name string) (workspace.Options, error) {
 	made, err := from.WorktreeFor(ctx, opening, name, func() {})
 	if errors.Is(err, repo.ErrBranchTaken) {
 		err = fmt.Errorf("%w; give another name with --worktree=NAME", err)
@@ -44,22 +43,9 @@ func (a *app) makeWorktree(ctx context.Context, from workspace.Options, opening 
 	if err != nil {
 		return from, badInput(err)
 	}
-	root := made.Options.Repo.Root
-	a.progress("The worktree is %s, on the branch %s.", root, made.Branched.Branch)
+	a.progress("The worktree is %s, on the branch %s.", made.Options.Repo.Root, made.Branched.Branch)
 	for _, note := range made.Notes {
 		a.warn("%s", note)
-	}
-	switch {
-	case made.Install == "":
-	case !asks:
-		a.warn("Note: it has no dependencies yet; run '%s' there.", made.Install)
-	case a.agrees(ctx, fmt.Sprintf("Run '%s' there first, as you and with the network? [y/N] ", made.Install)):
-		defer frame.DropTyped(a.stdin)
-		install := made.InstallCommand()
-		install.Stdin, install.Stdout, install.Stderr = a.stdin, a.stderr, a.stderr
-		if err := install.Run(); err != nil {
-			a.warn("Note: %s failed (%v); run it yourself in %s.", made.Install, err, root)
-		}
 	}
 	return made.Options, ctx.Err()
 }

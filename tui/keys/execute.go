@@ -35,5 +35,6 @@ var (
 	PermitOnce    = permitting.bind("once", "Allow this one call", "y")
 	PermitAlways  = permitting.bind("for this run", "Allow this prefix or folder for the rest of the run", "a")
 	PermitForGood = permitting.bind("always here", "Allow it always in this repository; the Bundle tab lists it", "A")
+	PermitEdit    = permitting.bind("edit", "Give another set-up command", "e")
 	PermitRefuse  = permitting.bind("no", "Refuse, with a reason for the agent", "n")
 )

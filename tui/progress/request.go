@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,14 +21,14 @@ import (
 // request is what the agent waits for: questions in a form, or leave for a call or for a weakening.
 type request struct {
 	*subject
-	form     *form.Form // while it is questions
-	scroll   widget.Scroll
-	refusing bool // the prompt for a reason is open
+	form      *form.Form // while it is questions
+	scroll    widget.Scroll
+	prompting bool // the prompt for a reason or a command is open
 }
 
 // present takes up the run's request, which may be nil, in place of the one before.
 func (r *request) present() {
-	if r.refusing {
+	if r.prompting {
 		r.host.Dismiss()
 	}
 	*r = request{subject: r.subject}
@@ -78,15 +79,30 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 	if r.now.Request.Weakenings != nil {
 		answers = []keys.Action{answers[0].As("keep it"), answer(keys.PermitRefuse, execute.Reply{}).As("take it back")}
 	}
+	if r.now.Request.Lasting != "" {
+		answers = []keys.Action{answers[0].As("yes"), answer(keys.PermitRefuse, execute.Reply{})}
+	}
+	if r.now.Request.Editable {
+		answers = append(answers, keys.PermitEdit.Call(r.edit))
+	}
 	return slices.Concat(answers, owners, widget.Moves(r.area.Height, r.scroll.Move))
 }
 
 func (r *request) refuse() {
 	send := r.replier()
-	r.refusing = true
+	r.prompting = true
 	r.ask(frame.Prompt{
 		Title: "Refuse the call", Hint: text.Line(r.now.Request.Call), Placeholder: "why, or what to do instead (optional)",
 		Send: func(reason string) error { return send(execute.Reply{Reason: reason}) },
+	})
+}
+
+func (r *request) edit() {
+	send := r.replier()
+	r.prompting = true
+	r.ask(frame.Prompt{
+		Title: "The set-up command", Value: r.now.Request.Call,
+		Send: func(command string) error { return send(execute.Reply{Allow: true, Edited: command}) },
 	})
 }
 
@@ -108,7 +124,7 @@ func (r *request) permission(boxes []box, width int) []string {
 	if step := slices.IndexFunc(boxes, func(b box) bool { return b.state == execute.Running }); step >= 0 {
 		rows = append(rows, boxes[step].row(t, width, false), "")
 	}
-	question := "Allow this call?"
+	question := cmp.Or(asked.Lasting, "Allow this call?")
 	if asked.Outside {
 		question = "Run this outside the sandbox, with all your files and network?"
 	}
@@ -120,6 +136,11 @@ func (r *request) permission(boxes []box, width int) []string {
 	rows = append(rows, "")
 	choice := func(key, meaning string) {
 		rows = append(rows, widget.Hang(t.Accent.Render(key)+"  ", meaning, width)...)
+	}
+	if asked.Lasting != "" {
+		choice(keys.PermitOnce.Key(), "yes, always in this repository")
+		choice(keys.PermitRefuse.Key(), "no, and do not ask again here")
+		return append(rows, "", t.Muted.Render("The Bundle tab can take the answer back."))
 	}
 	choice(keys.PermitOnce.Key(), "once")
 	if len(asked.Suggest) > 0 {

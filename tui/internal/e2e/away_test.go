@@ -54,11 +54,11 @@ func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
 	e.shows(e.ends(1, executeJob("--json")...).stdout, `"refused": []`)
 
 	term = e.startIn(termtest.Options{Width: 80, Height: 24}, "review", "job")
-	term.WaitFor("Always allowed in this repository")
+	term.WaitFor("Remembered for this repository")
 	term.Press("/")
 	term.Type("touch")
 	term.Press("enter", "D")
-	term.WaitFor("no longer allowed in this repository")
+	term.WaitFor("forgotten for this repository")
 	quitWorkbench(t, term)
 	e.shows(e.ends(1, executeJob("--json")...).stdout, `"call": "Bash touch made"`)
 }

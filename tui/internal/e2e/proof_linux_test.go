@@ -112,8 +112,6 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 		writing("The verification failed", "zero.test.js", strings.Replace(zeroTest, "test('", "test.skip('", 1)),
 	)
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
-	term.WaitFor("f hands its output to the agent")
-	term.Press("f")
 	term.WaitFor("Let that stand?", "zero.test.js:3: `test.skip(", "+test.skip('zero'")
 	term.Press("y")
 	term.WaitFor("! verified, proved, 4 caveats", "! goes to test-weakened")

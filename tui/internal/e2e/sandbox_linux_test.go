@@ -22,7 +22,7 @@ const tries = {
   git: () => fs.writeFileSync(".git/hooks/pre-commit", "x"),
   plan: () => fs.appendFileSync(".ultraplan/plan.md", "x"),
   key: () => console.log(fs.readFileSync(home + "/.ssh/id_ed25519", "utf8")),
-  env: () => console.log(fs.readFileSync(".env", "utf8")),
+  env: () => console.log(fs.readFileSync(".env", "utf8").match(/.+/)[0]),
   listener: () => new Promise((ok, no) => { const s = net.connect(%d, "127.0.0.1", () => ok(s.destroy())).on("error", no) }),
 };
 (async () => {
@@ -165,7 +165,7 @@ func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
 	e.user.Script("bwrap", `test "$1" = --version && exec echo bubblewrap 0.9.0; exit 1`)
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{runs("touch unruled"), stepDone}})
 	got := e.ends(0, executeJob("--yes", "--json")...)
-	e.shows(got.stderr, "Verification that will run, with no sandbox", "no rule allows `touch unruled`")
+	e.shows(got.stderr, "Verification that will run, with no sandbox", "no rule allows `touch unruled`", "since the sandbox cannot start")
 	e.shows(got.stdout, `"sandboxed": false`)
 }
 

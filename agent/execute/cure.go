@@ -1,0 +1,60 @@
+package execute
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/ready"
+	"ultraplan/agent/sandbox"
+	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
+)
+
+// cureFor says why no edit can mend a failed verification, and what would, or gives "".
+// closed is what it wished of the sandbox and has not got.
+func (c *core) cureFor(v *state.Verification, closed wish) string {
+	failed, x := v.Last(), c.execution()
+	install := cmp.Or(cmp.Or(c.recall(disk.SetUp)...), c.repo.Project().InstallCommand())
+	changed := c.work().UncommittedFiles()
+	switch program := ready.MissingProgram(failed.Command, failed.Output); {
+	case len(closed.names) > 0:
+		return "the sandbox keeps it from " + text.Few(closed.names) + "; " + closed.cure()
+	case v.Sandboxed && sandbox.CannotServe(failed.Output):
+		return "it needs Docker, sudo or a user namespace, which the sandbox has not; verify outside it, with O or --verify-outside"
+	case ready.LacksNodeModules(c.repo.Root) && usesNode().MatchString(failed.Command) && !slices.Contains(changed, "package.json"):
+		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
+	case program != "":
+		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
+	case failedAlike(x.Before, failed) && !namesAny(failed.Output, changed):
+		return "it failed in just this way before the first step; mend that first, or give the plan a verification that leaves it out"
+	}
+	return ""
+}
+
+var (
+	usesNode = text.NewPattern(`\b(npm|npx|pnpm|yarn|bun|node)\b`)
+	// timing matches what differs between two runs of one command.
+	timing = text.NewPattern(`\d+\.\d+|\d+ ?m?s\b|\d+:\d+:\d+|0x[0-9a-f]+`)
+)
+
+// failedAlike reports whether an earlier verification ended in the same failure. One that prints nothing tells too little.
+func failedAlike(earlier *state.Verification, failed state.Result) bool {
+	if !earlier.Failed() || strings.TrimSpace(failed.Output) == "" {
+		return false
+	}
+	was := earlier.Last()
+	return was.Command == failed.Command && timing().ReplaceAllString(was.Output, "") == timing().ReplaceAllString(failed.Output, "")
+}
+
+// namesAny reports whether an output speaks of one of some files, as test_cart.py does of cart.py. Mending that failure may be the task.
+func namesAny(output string, files []string) bool {
+	output = strings.ToLower(output)
+	return slices.ContainsFunc(files, func(file string) bool {
+		stem, _, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
+		return strings.Contains(output, strings.ToLower(file)) || (len(stem) > 2 && strings.Contains(output, stem))
+	})
+}

@@ -1,0 +1,67 @@
+package execute
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"ultraplan/agent/process"
+)
+
+// serverStart is how long a server is watched for an early end, and has to begin listening, before the agent goes on.
+const serverStart = 2 * time.Second
+
+// servers are the commands that last until the end of a step. The zero value is ready, and is safe for concurrent use.
+type servers struct {
+	mu     sync.Mutex
+	byText map[string]*server
+}
+
+type server struct {
+	cancel context.CancelFunc
+	done   chan struct{} // closed once ended and err are set
+	ended  exit
+	err    error
+}
+
+func (s *server) stop() {
+	s.cancel()
+	<-s.done
+}
+
+// start runs a command until ctx ends, in place of an earlier one with the same text. It gives what that has printed after a moment.
+func (all *servers) start(ctx context.Context, text string, output io.Writer, run func(context.Context, io.Writer) (exit, error)) (exit, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byText == nil {
+		all.byText = map[string]*server{}
+	}
+	if earlier := all.byText[text]; earlier != nil {
+		earlier.stop()
+	}
+	s, printed := &server{done: make(chan struct{})}, process.NewClip(maxOutput)
+	ctx, s.cancel = context.WithCancel(ctx)
+	all.byText[text] = s
+	go func() {
+		defer close(s.done)
+		s.ended, s.err = run(ctx, printed)
+	}()
+	select {
+	case <-s.done:
+		_, _ = io.WriteString(output, printed.String()) // the agent's output takes anything
+		return s.ended, s.err
+	case <-time.After(serverStart):
+		_, _ = io.WriteString(output, printed.String()+"[It runs until this step ends. The same command again restarts it.]")
+		return exit{}, nil
+	}
+}
+
+// stopAll returns once none is left.
+func (all *servers) stopAll() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, s := range all.byText {
+		s.stop()
+	}
+}

@@ -1,0 +1,149 @@
+package ready
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ultraplan/agent/agenttest"
+	"ultraplan/agent/environ"
+	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/repo/repotest"
+)
+
+func TestMain(m *testing.M) { os.Exit(agenttest.Main(m)) }
+
+func shell(t *testing.T, dir string, env environ.Env, script string) string {
+	t.Helper()
+	cmd := exec.Command("bash", "-ec", script)
+	cmd.Dir = dir
+	cmd.Env = env.With("HOME="+t.TempDir(), "PATH=/usr/bin:/bin:"+os.Getenv("PATH"), "GIT_AUTHOR_NAME=T", "GIT_AUTHOR_EMAIL=t@example.com",
+		"GIT_COMMITTER_NAME=T", "GIT_COMMITTER_EMAIL=t@example.com")
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func branch(t *testing.T, dir string) (tree, origin *repo.Repo) {
+	t.Helper()
+	origin, err := repo.At(dir)
+	if err == nil {
+		tree, err = origin.Brancher().AddWorktree(t.Context(), origin.Root+"-worktrees/plan", "plan")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(origin.Root + "-worktrees") })
+	return tree, origin
+}
+
+func TestAWorktreeGetsWhatGitDoesNotBring(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("git-lfs"); err != nil {
+		agenttest.Lacks(t, err)
+	}
+	husky := agenttest.Husky(t)
+	inner, library := repotest.New(t, repotest.Files{"inner.c": ""}), repotest.New(t, repotest.Files{"lib.c": ""})
+	const add = "git -c protocol.file.allow=always submodule "
+	shell(t, library, nil, add+"add "+inner+" inner; git commit -qm Inner")
+	dir := repotest.New(t, repotest.Files{".gitignore": ".env*\n*.pem\nnode_modules\n", ".husky/pre-commit": "echo hooked > hooked.txt\n", "api/a": ""})
+	shell(t, dir, nil, add+"add "+library+" lib; "+add+`update --init --recursive
+		git -C lib commit -q --allow-empty -m "Never pushed"
+		git lfs install --local; git lfs track '*.bin'; echo large > data.bin; git add -A; git commit -qm More
+		node `+husky+`/bin.js
+		mkdir -p node_modules/x; touch .env api/.env.test key.pem node_modules/x/.env .husky/draft`)
+	tree, origin := branch(t, dir)
+	done, err := Worktree(t.Context(), tree, origin)
+	if err != nil || len(done) != 4 || done[0] != "2 submodules" || done[3] != "2 local settings files" {
+		t.Fatalf("it brought %q: %v", done, err)
+	}
+	shell(t, tree.Root, nil, `test -e lib/inner/inner.c; grep -qx large data.bin; test -e .env -a -e api/.env.test
+		test ! -e key.pem -a ! -e node_modules -a ! -e .husky/draft; test -z "$(git status --porcelain)"
+		test $(git -C lib remote get-url origin) = `+library+`; git commit -q --allow-empty -m Hooked; test -e hooked.txt`)
+	shell(t, dir, nil, "test $(git config submodule.lib.url) = "+library)
+}
+
+// editable has a package installed with the real pip, in a layout for which setuptools writes a path or else a finder.
+func editable(t *testing.T, folder string) string {
+	dir := repotest.New(t, repotest.Files{
+		"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\n[project.scripts]\nshop = 'shop:main'\n", ".gitignore": ".venv\n*.egg-info\n__pycache__\n",
+		folder + "shop/__init__.py": "def main(): print(__file__)\n",
+	})
+	shell(t, dir, nil, `python3 -m venv --without-pip --system-site-packages .venv
+		.venv/bin/python -m pip install -q --no-index --no-build-isolation -e .; touch $(echo .venv/lib/python*/site-packages)/money.py`)
+	return dir
+}
+
+func TestPythonImportsTheWorktreesCode(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs pip")
+	}
+	t.Parallel()
+	for _, folder := range []string{"src/", ""} {
+		tree, origin := branch(t, editable(t, folder))
+		want := filepath.Join(tree.Root, folder, "shop/__init__.py")
+		active := environ.Env{"VIRTUAL_ENV=" + origin.Root + "/.venv"}
+		const main = "$VIRTUAL_ENV/bin/shop"
+		if got := shell(t, tree.Root, active, main); got == want {
+			t.Fatal("the origin's environment is not editable")
+		}
+		borrowing := Borrowed(tree.Root, origin.Root, active, []string{"pytest"})
+		if got := shell(t, tree.Root, borrowing.Env(active), main); got != want || borrowing.Through != "" {
+			t.Errorf("in the origin's environment it imports %s, with %+v", got, borrowing)
+		}
+		if Borrowed(tree.Root, origin.Root, active, []string{"PYTHONPATH=tests pytest"}).Through == "" {
+			t.Error("a command with a search path of its own is trusted")
+		}
+		if _, err := Worktree(t.Context(), tree, origin); err != nil {
+			t.Fatal(err)
+		}
+		if got := shell(t, tree.Root, nil, `. .venv/bin/activate; python -c 'import money'; shop; git status --porcelain`); got != want {
+			t.Errorf("in its own environment it imports %s", got)
+		}
+		if own := Borrowed(tree.Root, origin.Root, nil, []string{"PYTHONPATH=tests .venv/bin/pytest"}); own.Through != "" || own.Search != nil {
+			t.Errorf("its own environment borrows: %+v", own)
+		}
+	}
+}
+
+func TestALinkToTheOriginsPackageIsBorrowing(t *testing.T) {
+	t.Parallel()
+	tree, origin := branch(t, repotest.New(t, repotest.Files{"packages/api/index.js": ""}))
+	shell(t, origin.Root, nil, "mkdir -p node_modules/left-pad node_modules/@shop; ln -s $PWD/node_modules "+tree.Root)
+	if b := Borrowed(tree.Root, origin.Root, nil, nil); b.Through != "" {
+		t.Errorf("a dependency counts: %+v", b)
+	}
+	shell(t, origin.Root, nil, "ln -s ../../packages/api node_modules/@shop/api")
+	if b := Borrowed(tree.Root, origin.Root, nil, nil); !strings.HasSuffix(b.Through, "@shop/api") {
+		t.Errorf("a package of the workspace does not count: %+v", b)
+	}
+}
+
+func TestMissingProgram(t *testing.T) {
+	for _, c := range [][3]string{
+		{"pytest -q", "bash: line 1: pytest: command not found", "pytest"},
+		{".venv/bin/pytest", "bash: line 1: .venv/bin/pytest: No such file or directory", ".venv/bin/pytest"},
+		{"python -m pytest", "/usr/bin/python: No module named pytest", "pytest"},
+		{"python -m shop", "/usr/bin/python: No module named shop", ""},
+		{"./check.sh", "bash: line 1: ./check.sh: No such file or directory", ""},
+		{"cat out.txt", "cat: out.txt: No such file or directory", ""},
+		{"npm test", "sh: 1: jset: not found", ""},
+	} {
+		if got := MissingProgram(c[0], c[1]+"\n"); got != c[2] {
+			t.Errorf("%s: got %q, want %q", c[1], got, c[2])
+		}
+	}
+}
+
+func TestOnlyPortsThatAreNamedAndListenAreSuggested(t *testing.T) {
+	dir := t.TempDir()
+	repotest.Write(t, dir, repotest.Files{"compose.yaml": "ports:\n  - \"15432:5432\"\n", "go.mod": "require github.com/redis/go-redis v9\n// 3000\n"})
+	if got := NamedPorts(dir, "skipped: nothing on localhost:9200", []int{3000, 3306, 6379, 9200, 15432}); !slices.Equal(got, []int{6379, 9200, 15432}) {
+		t.Errorf("got %v", got)
+	}
+}
