@@ -135,7 +135,7 @@ func block(lines []string, ends func(string) bool) string {
 }
 
 var (
-	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped )(.*)`)
+	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped\b) ?(.*)`)
 	unittestFailure = text.NewPattern(`^(FAIL|ERROR): (\S+) \(([\w.]+)\)`)
 	pythonFrame     = text.NewPattern(`(?m)^  File "(.+)", line (\d+)`)
 )
@@ -155,7 +155,7 @@ func (r *Run) readUnittest(lines []string) {
 	}
 	for i, line := range lines {
 		if found := unittestResult().FindStringSubmatch(line); found != nil {
-			outcome := map[string]Outcome{"ok": Passed, "skipped ": Skipped}[found[3]]
+			outcome := map[string]Outcome{"ok": Passed, "skipped": Skipped}[found[3]]
 			add(found[1], found[2], Test{Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
 		}
 		found := unittestFailure().FindStringSubmatch(line)
