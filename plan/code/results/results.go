@@ -93,7 +93,8 @@ func Read(output string) Run {
 	printed, appended, _ := strings.Cut(styling().ReplaceAllString(output, ""), Mark)
 	root, appended, _ := strings.Cut(appended, "\n")
 	if root != "" {
-		printed, appended = strings.ReplaceAll(printed, root+"/", ""), strings.ReplaceAll(appended, root+"/", "")
+		relative := strings.NewReplacer(root+"/", "", strings.ReplaceAll(root, "#", `\#`)+"/", "") // the second is TAP's spelling
+		printed, appended = relative.Replace(printed), relative.Replace(appended)
 	}
 	lines := strings.Split(printed, "\n")
 	var r Run
