@@ -190,9 +190,11 @@ func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpo
 		f.In = f.Pick == state.In || (f.Pick == "" && owner == Run && !f.Ignored)
 		f.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps[f.Path], steps[f.OldPath]))))
 		f.By = w.Names(f.Steps)
-		if at := slices.IndexFunc(w.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) }); at >= 0 {
+		if at := slices.IndexFunc(w.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) || locks(f.Path, c.Path) }); at >= 0 {
 			f.Planned, f.PlanLine = true, w.Origin.Planned[at].Line
 		} else if at := slices.IndexFunc(planSteps, func(step plan.Step) bool { return isCitedBy(step, f) }); at >= 0 {
+			f.Planned, f.PlanLine = true, planSteps[at].Line
+		} else if at := slices.IndexFunc(planSteps, func(step plan.Step) bool { return citesManifestOf(step, f) }); at >= 0 {
 			f.Planned, f.PlanLine = true, planSteps[at].Line
 		}
 		if f.Planned {
@@ -201,6 +203,11 @@ func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpo
 		files[i] = f
 	}
 	return files, err
+}
+
+// citesManifestOf reports whether a step changed a lock file, and names its manifest.
+func citesManifestOf(step plan.Step, f File) bool {
+	return slices.Contains(f.Steps, step.Number) && slices.ContainsFunc(step.Files, func(cited string) bool { return locks(f.Path, cited) })
 }
 
 // isCitedBy reports whether a step both names a file and changed it.

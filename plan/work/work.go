@@ -73,11 +73,11 @@ func (w *Work) follow() (files []string) {
 
 // IsPlanned reports whether the plan asks for a file to change, or for a folder that holds it. A lock file goes with its manifests.
 func (w *Work) IsPlanned(file string) bool {
-	manifest := lockFiles[path.Base(file)]
-	return slices.ContainsFunc(w.Origin.Planned, func(change plan.Change) bool {
-		return covers(change.Path, file) || path.Base(change.Path) == manifest
-	})
+	return slices.ContainsFunc(w.Origin.Planned, func(change plan.Change) bool { return covers(change.Path, file) || locks(file, change.Path) })
 }
+
+// locks reports whether a file is the lock file that goes with a manifest.
+func locks(file, manifest string) bool { return lockFiles[path.Base(file)] == path.Base(manifest) }
 
 // covers reports whether a path is another, or a folder that holds it.
 func covers(outer, path string) bool {
