@@ -147,3 +147,24 @@ func TestOnlyPortsThatAreNamedAndListenAreSuggested(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAWorktreesFilesGoThroughTheirFilter(t *testing.T) {
+	dir := repotest.New(t, repotest.Files{".gitattributes": "*.sec filter=wrap\n", "a.sec": "wrapped:hello\n"})
+	repotest.Git(t, dir, "config", "filter.wrap.clean", "sed s/^/wrapped:/")
+	repotest.Git(t, dir, "config", "filter.wrap.smudge", "sed s/^wrapped://")
+	origin, err := repo.At(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := origin.Brancher().AddWorktree(t.Context(), filepath.Join(repotest.Folder(t, nil), "tree"), "plan")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Worktree(t.Context(), tree, origin); err != nil {
+		t.Fatal(err)
+	}
+	data, _ := tree.ReadFile("a.sec")
+	if status := repotest.Git(t, tree.Root, "status", "--porcelain"); string(data) != "hello\n" || status != "" {
+		t.Errorf("the file is %q, and the status %q", data, status)
+	}
+}

@@ -28,6 +28,7 @@ func Worktree(ctx context.Context, tree, origin *repo.Repo) (done []string, err 
 	}{
 		{"submodule", submodules},
 		{"LFS file", largeFiles},
+		{"filtered file", filteredFiles},
 		{"hook file", hooks},
 		{"local settings file", localFiles},
 		{"Python environment", pythonEnvironment},
@@ -91,6 +92,40 @@ func largeFiles(ctx context.Context, tree, _ *repo.Repo) (int, error) {
 		return 0, fmt.Errorf("%w; run 'git lfs install' and 'git lfs pull' there", err)
 	}
 	return len(repo.Records(listed)), nil
+}
+
+// filteredFiles puts the files of any other filter, such as git-crypt's, through it. As git stores them, they would be
+// filtered twice at a commit. One that has been edited stays as it is.
+func filteredFiles(ctx context.Context, tree, _ *repo.Repo) (count int, err error) {
+	git := tree.AsUser()
+	listed, err := git.Run(ctx, "", "ls-files", "-z", "--", ":/", ":(top,exclude,attr:!filter)", ":(top,exclude,attr:filter=lfs)")
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range repo.Records(listed) {
+		file := filepath.Join(tree.Top(), name)
+		stored, errStored := git.Run(ctx, "", "cat-file", "blob", ":0:"+name)
+		now, errNow := os.ReadFile(file)
+		if errStored != nil || errNow != nil || string(now) != stored {
+			continue
+		}
+		filtered, err := git.Run(ctx, "", "cat-file", "--filters", ":0:"+name)
+		if err != nil {
+			return count, err
+		}
+		if filtered == stored {
+			continue
+		}
+		if err := os.WriteFile(file, []byte(filtered), 0o666); err != nil {
+			return count, err
+		}
+		// The index still has the stored file's size, by which git would call it changed.
+		if _, err := git.Run(ctx, "", "update-index", "--", name); err != nil {
+			return count, err
+		}
+		count++
+	}
+	return count, nil
 }
 
 // hooks copies a folder of hooks that lies in the tree and that git does not track, as husky's. Without it, git skips them in silence.

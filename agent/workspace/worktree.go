@@ -113,7 +113,7 @@ func (o Options) worktreeNotes(ctx context.Context, added *repo.Repo, copied int
 		notes = append(notes, fmt.Sprintf("It has a copy of %s that git does not track.", text.Count(copied, "file")))
 	}
 	if added.Brancher().HasFilters() {
-		notes = append(notes, "Files behind a git filter are as git stores them. Those of Git LFS are checked out when the work starts.")
+		notes = append(notes, "Files behind a git filter, such as Git LFS, are as git stores them until the work starts.")
 	}
 	return notes
 }

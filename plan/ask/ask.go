@@ -11,7 +11,7 @@ import (
 
 const maxQuestions, maxOptions = 8, 9
 
-// Question and the types beside it are stored, so the state declares them.
+// These types are stored, so the state declares them.
 type (
 	Question = state.Question
 	Option   = state.Option

@@ -12,7 +12,7 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// Baseline and the types beside it are stored, so the state declares them.
+// These types are stored, so the state declares them.
 type (
 	Baseline = state.Baseline
 	record   = state.Citation

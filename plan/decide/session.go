@@ -12,7 +12,7 @@ import (
 // Session is one decision, with the moves that can be made on it.
 type Session state.Decision
 
-// Phase and the types beside it are stored, so the state declares them.
+// These types are stored, so the state declares them.
 type (
 	Phase         = state.DecisionPhase
 	Clarification = state.Clarification

@@ -123,7 +123,7 @@ type WorktreeReadied struct {
 func (e WorktreeReadied) apply(s *State, at time.Time) {
 	s.Readied = true
 	s.Execution.First, s.Execution.Began = e.Tree, at
-	TreeSeen{Tree: e.Tree}.apply(s, at)
+	TreeSeen(e).apply(s, at)
 }
 
 // Calls are the calls of one step that are under way, and may change the tree.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -198,6 +199,10 @@ func (m *Merge) keepUntracked(ctx context.Context, in *repo.Repo, commit string)
 	if err != nil {
 		return err
 	}
+	store := openStore(top, m.UserState)
+	if err := m.keepFiltered(ctx, store, top, differences); err != nil {
+		return err
+	}
 	var inTheWay []string
 	brought := entries{}
 	for _, d := range differences {
@@ -208,8 +213,7 @@ func (m *Merge) keepUntracked(ctx context.Context, in *repo.Repo, commit string)
 	if len(inTheWay) == 0 {
 		return nil
 	}
-	store := openStore(top, m.UserState)
-	now, err := store.LookAt(ctx, inTheWay)
+	now, err := openStore(top, m.UserState).LookAt(ctx, inTheWay)
 	if err != nil {
 		return err
 	}
@@ -228,6 +232,22 @@ func (m *Merge) keepUntracked(ctx context.Context, in *repo.Repo, commit string)
 		m.replaced = append(m.replaced, kept)
 	}
 	return cmp.Or(err, store.Keep(ctx, kept))
+}
+
+// keepFiltered keeps the tracked files that a merge replaces, if git holds other bytes of them, as of a notebook whose output a filter strips.
+func (m *Merge) keepFiltered(ctx context.Context, store *checkpoint.Store, top *repo.Repo, differences []repo.Difference) error {
+	held := entries{}
+	for _, d := range differences {
+		held.set(d.Path, d.Old)
+	}
+	now, err := store.LookAt(ctx, slices.Collect(maps.Keys(held)))
+	var files []checkpoint.Change
+	for file, version := range now.Files() {
+		if !isExactly(held[file], version) {
+			files = append(files, checkpoint.Change{Path: file, Old: version})
+		}
+	}
+	return cmp.Or(err, store.Keep(ctx, checkpoint.NewKept("a merge with "+m.Base, top.Root, files)))
 }
 
 // filesInTheWay lists what must go for a file to be written: the file there, those in a folder there, or one where it needs a folder.

@@ -155,3 +155,14 @@ func TestAnInnerRepositoryWithStagedChangesIsNotRemoved(t *testing.T) {
 	_, err := r.removeFrom(main, false)
 	r.fails(err, "has staged changes, to a.txt")
 }
+
+func TestAMergeKeepsWhatAFilterHidesFromGit(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.sh("git config filter.strip.clean 'sed /^OUT/d'; mkdir -p .git/info; echo 'a.txt filter=strip' > .git/info/attributes")
+	main.sh("echo OUT precious >> a.txt; git add a.txt")
+	_, err := r.merge("")
+	r.must(err)
+	equal(t, "the merged file", main.text("a.txt"), "A\n")
+	main.restore("a merge")
+	equal(t, "the file", main.text("a.txt"), "a\nOUT precious\n")
+}

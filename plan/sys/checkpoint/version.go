@@ -20,7 +20,7 @@ import (
 // MaxSize is the size in bytes of the largest content that is read into memory, to be compared or merged.
 const MaxSize = 32 << 20
 
-// ID and the types beside it are stored, so the state declares them.
+// These types are stored, so the state declares them.
 type (
 	ID         = state.ContentID
 	Checkpoint = state.Checkpoint

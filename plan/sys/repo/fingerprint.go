@@ -20,7 +20,7 @@ const (
 	maxHashed = 4 << 20
 )
 
-// Fingerprint and the types beside it are stored, so the state declares them.
+// These types are stored, so the state declares them.
 type (
 	Fingerprint = state.Fingerprint
 	FileState   = state.FileState

@@ -28,13 +28,12 @@ func newWalk(t *testing.T, files map[string]string) execution {
 	return e
 }
 
-func (e execution) shell(script string) string {
+func (e execution) shell(script string) {
 	e.t.Helper()
 	output, err := e.user.Command(e.dir, "bash", "-ec", script).CombinedOutput()
 	if err != nil {
 		e.t.Fatalf("%s: %v\n%s", script, err, output)
 	}
-	return string(output)
 }
 
 // approvePlan approves a plan of one step.
