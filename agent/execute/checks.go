@@ -23,9 +23,10 @@ const (
 
 // checking says how the commands of a verification are gone through. The zero value stops at the first new failure.
 type checking struct {
-	inside bool                // the sandbox
-	busy   []string            // files that are laid anew even where they agree
-	before *state.Verification // of the files as they were, or nil
+	inside  bool                // the sandbox
+	busy    []string            // files that are laid anew even where they agree
+	oldData bool                // ignored data too is as the tree has it, not as it now is
+	before  *state.Verification // of the files as they were, or nil
 	// These may be nil. goesOn reports whether the commands after a new failure are run, and read is given each command's tests.
 	goesOn func(failed state.Result) bool
 	read   func(results.Run)
@@ -45,14 +46,16 @@ type checkRunner struct {
 func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result, error) {
 	all := []state.Result{}
 	for _, command := range commands {
-		result, err := c.runOne(ctx, command)
+		result, partial, err := c.runOne(ctx, command)
 		if err != nil {
 			return nil, err
 		}
 		if !result.Passed() && c.learn != nil {
 			c.before = c.learn(result)
 		}
-		markOld(&result, c.before)
+		if !partial { // or a test that did not run may fail anew
+			markOld(&result, c.before)
+		}
 		all = append(all, result)
 		if result.Fails() && (c.goesOn == nil || !c.goesOn(result)) {
 			break
@@ -61,7 +64,11 @@ func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result
 	return all, context.Cause(ctx)
 }
 
-func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, error) {
+// failFast matches the options that have a runner stop without a word, in a command or where make or npm echo one.
+var failFast = text.NewPattern(`[\s="']--?(?:test\.)?(?:failfast|fail-fast|bail)\b`)
+
+// runOne also reports whether a runner may have stopped at a failure.
+func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result, partial bool, _ error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if c.limit > 0 {
@@ -84,9 +91,9 @@ func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, 
 	timedOut := errors.Is(err, context.Canceled)
 	switch {
 	case ctx.Err() != nil:
-		return state.Result{}, context.Cause(ctx)
+		return state.Result{}, false, context.Cause(ctx)
 	case err != nil && !timedOut:
-		return state.Result{}, err
+		return state.Result{}, false, err
 	}
 	result := state.Result{
 		Command: command, ExitCode: ended.code, TimedOut: timedOut, Obstacle: ended.obstacle,
@@ -96,7 +103,8 @@ func (c checkRunner) runOne(ctx context.Context, command string) (state.Result, 
 	if c.read != nil {
 		c.read(tests)
 	}
-	return withTests(result, tests), nil
+	partial = tests.Partial || failFast().MatchString(command+"\n"+result.Output)
+	return withTests(result, tests), partial, nil
 }
 
 func withTests(result state.Result, run results.Run) state.Result {
@@ -110,7 +118,7 @@ func withTests(result state.Result, run results.Run) state.Result {
 		switch {
 		case test.Group, test.Outcome == results.Broken: // no failure to build is old, since it would hide a new one
 		case test.Fails():
-			result.Failures = append(result.Failures, test.ID)
+			result.Failures = append(result.Failures, test.Name())
 		case test.Outcome == results.Skipped && test.Message != "" && len(result.Skips) < maxSkips:
 			result.Skips = append(result.Skips, test.ID+": "+text.Clip(text.Line(test.Message), 200))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 )
 
 // oldFailures learns which failures are old, by verifying the first checkpoint once a verification has failed.
@@ -44,7 +45,7 @@ func (o *oldFailures) verifyFirst(ctx context.Context, sandboxed bool) error {
 	if err != nil {
 		return err
 	}
-	v, err := o.scratch.verify(ctx, first, checking{inside: sandboxed, goesOn: namesTests})
+	v, err := o.scratch.verify(ctx, first, checking{inside: sandboxed, oldData: true, goesOn: namesTests})
 	if err != nil {
 		return err
 	}
@@ -67,6 +68,8 @@ func resultOf(v *state.Verification, command string) (state.Result, bool) {
 	return state.Result{}, false
 }
 
+var subtestCase = text.NewPattern(` [(\[].*`)
+
 // markOld notes which of a command's tests failed before the work too, and whether nothing else is wrong with it.
 // A test that the command singles out is what the work is to mend, and so are all if none passes.
 func markOld(result *state.Result, before *state.Verification) {
@@ -75,7 +78,8 @@ func markOld(result *state.Result, before *state.Verification) {
 		return
 	}
 	for _, id := range result.Failures {
-		name := id[strings.LastIndexAny(id, ". ")+1:]
+		test := subtestCase().ReplaceAllString(id, "")
+		name := test[strings.LastIndexAny(test, ". ")+1:]
 		isSingledOut := strings.HasPrefix(strings.ToLower(name), "test") && strings.Contains(result.Command, name)
 		if slices.Contains(earlier.Failures, id) && !isSingledOut {
 			result.Tests.FailedBefore++

@@ -69,6 +69,32 @@ func TestASuiteThatWasRedGivesNoNewFailures(t *testing.T) {
 	g.is(g.after(nil).Verification.Failed(), true)
 }
 
+func TestAnOldFailureHidesNoNewOne(t *testing.T) {
+	const (
+		first = "    def test_a(self): pass\n"
+		cases = "    def test_cases(self):\n        for n, want in (1, 5), (2, 2):\n            with self.subTest(n=n): self.assertEqual(shop.total(n), want)\n"
+		green = "    def test_two(self): self.assertEqual(shop.total(2), 2)\n"
+	)
+	for name, c := range map[string]struct{ tests, shop, command, want string }{
+		"a runner that stops": {first + redTest + green, newShop, unittest + " -f", "verification failed"},
+		"a new case":          {cases, newShop, unittest, "verification failed"},
+		"the same case":       {cases, oldShop + "\n", unittest, "1 failed as before: test_shop.T.test_cases (n=1))"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := shopRig(t, oldTests+c.tests, c.command, writes("shop.py", c.shop), done)
+			g.has(g.after(g.open().Start(false)).Summary(), c.want)
+		})
+	}
+}
+
+func TestOldFailuresAreLearntOnTheDataAsItWas(t *testing.T) {
+	const ofData = "    def test_data(self): self.assertEqual(open('fix.db').read(), '6')\n"
+	g := shopRig(t, oldTests+ofData, unittest, writes("shop.py", newShop, "fix.db", "7"), done)
+	g.save(".gitignore", "*.db\n")
+	g.save("fix.db", "6")
+	g.has(g.after(g.open().Start(false)).Summary(), "verification failed")
+}
+
 func TestACommitHasNoNewFailuresByItself(t *testing.T) {
 	g := shopRig(t, oldTests+redTest, unittest, writes("shop.py", newShop), writes("test_shop.py", oldTests+redTest+newTest))
 	g.save("test_other.py", "import unittest\nclass T(unittest.TestCase):\n    def test_mine(self): pass\n")

@@ -100,7 +100,7 @@ func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoin
 		return nil, false, err
 	}
 	laid := slices.DeleteFunc(differing, func(c checkpoint.Change) bool {
-		return ignored[c.Path] && c.New.Exists() && !plan.IsSource(c.Path)
+		return !how.oldData && ignored[c.Path] && c.New.Exists() && !plan.IsSource(c.Path)
 	})
 	for _, file := range how.busy {
 		if !tree.Get(file + "/").Exists() {

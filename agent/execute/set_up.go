@@ -83,7 +83,7 @@ func (p preparer) install(ctx context.Context, mayAsk bool) error {
 		code, err := toolbox.PlainShell(p.job.Dir)(ctx, agent.ShellCommand{Text: command, Env: os.Environ()}, output)
 		return exit{code: code}, err
 	}
-	result, err := runner.runOne(ctx, command)
+	result, _, err := runner.runOne(ctx, command)
 	if err != nil {
 		return err
 	}

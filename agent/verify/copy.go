@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -57,7 +58,7 @@ func (c *Copy) fill(ctx context.Context, seen checkpoint.Tree) error {
 		c.opened = root
 		for file, version := range seen.Files() {
 			if err == nil && !version.Unheld && !seen.Remakes(file) {
-				err = cmp.Or(ctx.Err(), c.copyFile(file))
+				err = cmp.Or(ctx.Err(), c.copyRelocated(file))
 			}
 		}
 		for _, name := range seen.Remade() {
@@ -96,7 +97,7 @@ func (c *Copy) addIgnored(ctx context.Context, name string) error {
 		return nil
 	case !info.IsDir():
 		c.room -= info.Size()
-		return c.copyFile(name)
+		return c.copyRelocated(name)
 	case base == "node_modules" && c.confined:
 		return c.addPackages(name)
 	case base == "node_modules", base == "vendor", isFile(filepath.Join(from, "pyvenv.cfg")):
@@ -130,13 +131,25 @@ func (c *Copy) addDependencies(ctx context.Context, dir string) error {
 // namesItsPlace matches the files of a Python environment that hold its path, or the project's.
 var namesItsPlace = text.NewPattern(`^/bin/[^/]+$|/site-packages/(?:[^/]+\.pth|__editable__[^/]*\.py)$`)
 
+// maxRelocated bounds the bytes of a file in which the tree's path is looked for.
+const maxRelocated = 1 << 20
+
+// copyRelocated copies a file. If that is a text which names the tree, such as a Makefile, its copy names the copy.
 func (c *Copy) copyRelocated(name string) error {
-	data, _ := os.ReadFile(filepath.Join(c.of, name))
-	content, isText := text.Readable(data)
-	if !isText {
+	from := filepath.Join(c.of, name)
+	info, err := os.Lstat(from)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxRelocated {
 		return c.copyFile(name)
 	}
-	return c.Lay([]sandbox.File{{Path: name, Mode: 0o755, Content: []byte(c.Relocate(content))}})
+	data, _ := os.ReadFile(from) // one that cannot be read names nothing
+	if !c.namesTree(data) {
+		return c.copyFile(name)
+	}
+	return c.Lay([]sandbox.File{{Path: name, Mode: info.Mode().Perm(), Content: data}})
+}
+
+func (c *Copy) namesTree(content []byte) bool {
+	return bytes.Contains(content, []byte(c.of)) && !bytes.Contains(content, []byte{0})
 }
 
 // addPackages links each of Node's packages apart. So a workspace's own packages, which are
@@ -171,7 +184,7 @@ func isFile(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// Lay puts other versions of files in the copy.
+// Lay puts other versions of files in the copy. A text that names the tree names the copy there.
 func (c *Copy) Lay(files []sandbox.File) error {
 	root, err := os.OpenRoot(c.Root)
 	if err != nil {
@@ -183,6 +196,9 @@ func (c *Copy) Lay(files []sandbox.File) error {
 		_ = root.RemoveAll(file.Path)
 	}
 	for _, file := range files {
+		if file.Mode.IsRegular() && c.namesTree(file.Content) {
+			file.Content = []byte(c.Relocate(string(file.Content)))
+		}
 		if !file.Absent {
 			if err := file.Write(root); err != nil {
 				return fmt.Errorf("write %s in a copy of the tree: %w", file.Path, err)
@@ -225,6 +241,7 @@ func (c *Copy) Env(env environ.Env) environ.Env {
 	if len(search) > 0 {
 		moved = moved.With("PYTHONPATH=" + strings.Join(search, string(filepath.ListSeparator)))
 	}
+	moved = moved.With("ULTRAPLAN_TREE="+c.of, "ULTRAPLAN_COPY="+c.Root) // by which a watched Python corrects its search path
 	return moved.With("PYTHONDONTWRITEBYTECODE=1", "UV_NO_SYNC=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(c.Root))
 }
 

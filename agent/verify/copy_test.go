@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/code/results"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -30,6 +31,7 @@ func tryCopy(t *testing.T, confined bool, more string) {
 		"node_modules/dep/index.js": "dep", "node_modules/.cache/x": "", "target/x": "", "gen/code.txt": "generated",
 		".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/own.pth": dir + "/own\n",
 		".venv/bin/where": "#!/bin/sh\necho " + dir + "/.venv\n",
+		"abs.sh":          "cd " + dir + " && touch ran\n",
 	})
 	if err := os.Symlink("../own", filepath.Join(dir, "node_modules/own")); err != nil {
 		t.Fatal(err)
@@ -49,8 +51,14 @@ func tryCopy(t *testing.T, confined bool, more string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	editable := exec.Command("sh", "-c", results.Watch(`site=$(/usr/bin/python3 -m site --user-site); mkdir -p "$site"
+		echo `+dir+`/gen > "$site/own.pth"; /usr/bin/python3 -c 'import os, sys; assert os.environ["ULTRAPLAN_COPY"] + "/gen" in sys.path'`))
+	editable.Dir, editable.Env = c.Root, c.Env(env)
+	if output, err := editable.CombinedOutput(); err != nil {
+		t.Errorf("an editable install leads to the tree: %v:\n%s", err, output)
+	}
 	cmd := exec.Command("sh", "-exc", c.Relocate(`grep old node_modules/own/index.js `+dir+`/own/index.js; grep dep node_modules/dep/index.js
-		test ! -e added.txt; test ! -e target; test -f .venv/pyvenv.cfg; grep generated gen/code.txt
+		sh abs.sh; test -e ran; test ! -e added.txt; test ! -e target; test -f .venv/pyvenv.cfg; grep generated gen/code.txt
 		test "$OWN" = "$PWD/own:`+dir+`-other"; test "$PYTHONPATH" = "$PWD/own"
 		`+more+`
 		mkdir -p node_modules/.cache target; echo x > gen/code.txt; rm -r node_modules .venv`))

@@ -21,7 +21,9 @@ var (
 func (r *Run) readGo(lines []string) {
 	var tests []Test // of the package whose last line is yet to come
 	said, running := map[string]string{}, ""
+	finished := false // a package that panics or exits prints no bare FAIL
 	for _, line := range withoutJSON(lines) {
+		finished = (finished || line == "FAIL") && !goStart().MatchString(line)
 		if found := goStart().FindStringSubmatch(line); found != nil {
 			running = found[1]
 		} else if found := goLog().FindStringSubmatch(line); found != nil {
@@ -34,7 +36,8 @@ func (r *Run) readGo(lines []string) {
 		} else if found := goPackage().FindStringSubmatch(line); found != nil {
 			r.endGoPackage(found[2], found[1] == "FAIL", tests)
 			r.Uncounted = r.Uncounted || (len(tests) == 0 && found[1] == "ok  " && !strings.Contains(found[3], "[no tests to run]"))
-			tests, said = nil, map[string]string{}
+			r.Partial = r.Partial || (found[1] == "FAIL" && !finished)
+			tests, said, finished = nil, map[string]string{}, false
 		}
 	}
 	endsInFailure := slices.Equal(lines[max(len(lines)-2, 0):], []string{"FAIL", ""})
@@ -88,6 +91,7 @@ var (
 	cargoFailure = text.NewPattern(`^---- (.+) stdout ----$`)
 	cargoPanic   = text.NewPattern(`panicked at (\S+):(\d+):\d+:\n`)
 	cargoBroken  = text.NewPattern("^error: could not compile (`.*?`)")
+	cargoWentOn  = text.NewPattern(`^error: \d+ targets? failed`) // only with --no-fail-fast
 	docTestLine  = text.NewPattern(` \(line \d+\)`)
 )
 
@@ -107,6 +111,7 @@ func (r *Run) readCargo(lines []string) {
 		} else if found := cargoFailure().FindStringSubmatch(line); found != nil {
 			message := block(lines[i+1:], func(next string) bool { return next == "failures:" || cargoFailure().MatchString(next) })
 			r.Tests = append(r.Tests, cargoFailed(id(found[1]), message, docTestLine().MatchString(line)))
+			r.Partial = r.Partial || !slices.ContainsFunc(lines[i:], cargoWentOn().MatchString)
 		}
 	}
 }
@@ -136,39 +141,56 @@ func block(lines []string, ends func(string) bool) string {
 
 var (
 	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped\b) ?(.*)`)
-	unittestFailure = text.NewPattern(`^(FAIL|ERROR): (\S+) \(([\w.]+)\)`)
+	unittestFailure = text.NewPattern(`^(FAIL|ERROR|unittest failed): (\S+) \(([\w.]*)\)(.*)`)
 	pythonFrame     = text.NewPattern(`(?m)^  File "(.+)", line (\d+)`)
 )
 
+// readUnittest reads what unittest printed, and then the watcher's notes, which tell of the same tests again.
 func (r *Run) readUnittest(lines []string) {
-	seen := map[string]bool{} // a verbose run names a test twice, and each failed subtest names it again
-	add := func(name, class string, test Test) {
-		test.ID = strings.TrimSuffix(class, "."+name) + "." + name
-		test.Group = seen[test.ID]
-		if !test.Group || test.Fails() {
-			r.Tests = append(r.Tests, test)
-		}
-		seen[test.ID] = true
-	}
+	seen := map[string]bool{}
+	printed := map[string]int{} // the failures that no note has told of yet
+	unfinished := 0
+	id := func(name, class string) string { return strings.TrimSuffix(class, "."+name) + "." + name }
 	isRule := func(line string) bool {
 		return strings.HasPrefix(line, "==========") || unittestRan().MatchString(line)
 	}
 	for i, line := range lines {
-		if found := unittestResult().FindStringSubmatch(line); found != nil {
+		unfinished += map[string]int{"unittest began": 1, "unittest finished": -1}[line]
+		if found := unittestResult().FindStringSubmatch(line); found != nil && !seen[id(found[1], found[2])] {
 			outcome := map[string]Outcome{"ok": Passed, "skipped": Skipped}[found[3]]
-			add(found[1], found[2], Test{Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
+			r.Tests = append(r.Tests, Test{ID: id(found[1], found[2]), Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
+			seen[id(found[1], found[2])] = true
 		}
 		found := unittestFailure().FindStringSubmatch(line)
-		if found == nil || i == 0 || !isRule(lines[i-1]) {
+		if found == nil {
 			continue
 		}
-		test := Test{Outcome: map[string]Outcome{"FAIL": Failed, "ERROR": Crashed}[found[1]], Message: block(lines[i+1:], isRule)}
+		test := Test{ID: id(found[2], found[3]), Case: found[4], Outcome: Crashed}
+		isNote := found[1] == "unittest failed"
+		switch {
+		case isNote && printed[test.Name()] > 0:
+			printed[test.Name()]--
+			continue
+		case isNote:
+		case i == 0 || !isRule(lines[i-1]):
+			continue
+		default:
+			printed[test.Name()]++
+			test.Message = block(lines[i+1:], isRule)
+		}
+		if found[1] == "FAIL" {
+			test.Outcome = Failed
+		}
 		if strings.Contains(found[3], "_FailedTest") {
 			test.Outcome = Broken
 		}
 		for _, frame := range pythonFrame().FindAllStringSubmatch(test.Message, -1) {
 			test.File, test.Line = frame[1], number(frame[2])
 		}
-		add(found[2], found[3], test)
+		r.Tests = append(r.Tests, test)
 	}
+	for _, unwatched := range printed {
+		r.Partial = r.Partial || unwatched > 0
+	}
+	r.Partial = r.Partial || unfinished > 0
 }

@@ -65,7 +65,8 @@ type junitDetail struct {
 }
 
 // readJUnit passes over a report of tests that are known already, as the command both printed and wrote them.
-func (r *Run) readJUnit(report string, known []Test) {
+// A report does not say whether its runner stopped at a failure. Only pytest's output does, if that is heard.
+func (r *Run) readJUnit(report string, known []Test, pytestHeard bool) {
 	var suite junitSuite
 	start := strings.Index(report, "<testsuite") // past a declaration of another encoding
 	if start < 0 || xml.Unmarshal([]byte(strings.ToValidUTF8(report[start:], "?")), &suite) != nil {
@@ -73,9 +74,13 @@ func (r *Run) readJUnit(report string, known []Test) {
 	}
 	r.Known = true
 	tests := suite.tests()
-	if len(tests) > 0 && !slices.ContainsFunc(known, func(t Test) bool { return lastName(t.ID) == lastName(tests[0].ID) }) {
-		r.Tests = append(r.Tests, tests...)
+	fails := slices.ContainsFunc(tests, Test.Fails)
+	isKnown := len(tests) == 0 || slices.ContainsFunc(known, func(t Test) bool { return lastName(t.ID) == lastName(tests[0].ID) })
+	if isKnown && (!fails || slices.ContainsFunc(known, Test.Fails)) {
+		return
 	}
+	r.Tests = append(r.Tests, tests...)
+	r.Partial = r.Partial || (fails && !pytestHeard)
 }
 
 // lastName is the end of a test's id, which all forms of report have alike.

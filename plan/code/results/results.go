@@ -25,7 +25,9 @@ const (
 // Test is the result of one test.
 type Test struct {
 	// ID is the same from run to run, and in any copy of the tree.
-	ID      string
+	ID string
+	// Case tells the failures of one test apart, as in " (a=2)".
+	Case    string
 	Outcome Outcome
 	// Message is the failure, or the reason for the skip.
 	Message string
@@ -35,6 +37,9 @@ type Test struct {
 	// Group means that it only sums up other tests, and so is not counted.
 	Group bool
 }
+
+// Name is the id with the case.
+func (t Test) Name() string { return t.ID + t.Case }
 
 // Fails reports whether the test failed in any way.
 func (t Test) Fails() bool { return t.Outcome >= Failed }
@@ -62,6 +67,8 @@ type Run struct {
 	Unnamed Counts
 	// Uncounted means that tests passed of which not even the number is known.
 	Uncounted bool
+	// Partial means that a runner may have stopped at a failure, and left tests unrun.
+	Partial bool
 }
 
 // Counts sums up the tests.
@@ -82,11 +89,17 @@ func (r Run) NamesAll() bool { return r.Unnamed.Passed == 0 && !r.Uncounted }
 func (r Run) With(next Run) Run {
 	return Run{
 		Known: r.Known || next.Known, Tests: slices.Concat(r.Tests, next.Tests), Uncounted: r.Uncounted || next.Uncounted,
+		Partial: r.Partial || next.Partial,
 		Unnamed: Counts{r.Unnamed.Passed + next.Unnamed.Passed, r.Unnamed.Failed + next.Unnamed.Failed, r.Unnamed.Skipped + next.Unnamed.Skipped},
 	}
 }
 
-var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]|\r`)
+var (
+	styling        = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]|\r`)
+	pytestFailures = text.NewPattern(`^=+ (?:FAILURES|ERRORS|short test summary info) =+$`)
+	// stopped matches what pytest and TAP print when they give up.
+	stopped = text.NewPattern(`^!{3,} .* !{3,}$|^ *Bail out!`)
+)
 
 // Read reads all the output of a command that was started with Watch.
 func Read(output string) Run {
@@ -110,12 +123,16 @@ func Read(output string) Run {
 	for report := range strings.SplitSeq(appended, Mark) {
 		r.readJest(report)
 	}
-	known := r.Tests
+	known, pytestHeard := r.Tests, slices.ContainsFunc(lines, pytestFailures().MatchString)
 	for report := range strings.SplitSeq(appended, Mark) {
-		r.readJUnit(report, known)
+		r.readJUnit(report, known, pytestHeard)
 	}
 	for _, line := range lines {
 		r.readSummary(line, &totals)
+	}
+	r.Partial = r.Partial || slices.ContainsFunc(lines, stopped().MatchString) || strings.Contains(appended, "mocha bailed\n")
+	if strings.Contains(appended, "node --test failed\n") && totals.Failed == 0 && !slices.ContainsFunc(r.Tests, Test.Fails) {
+		r.Tests = append(r.Tests, Test{ID: "node --test", Outcome: Broken})
 	}
 	r.numberNamesakes()
 	for _, test := range r.Tests {
@@ -129,9 +146,9 @@ func Read(output string) Run {
 func (r *Run) numberNamesakes() {
 	seen := map[string]int{}
 	for i, test := range r.Tests {
-		seen[test.ID]++
-		if seen[test.ID] > 1 {
-			r.Tests[i].ID = fmt.Sprintf("%s #%d", test.ID, seen[test.ID])
+		seen[test.Name()]++
+		if seen[test.Name()] > 1 {
+			r.Tests[i].ID = fmt.Sprintf("%s #%d", test.ID, seen[test.Name()])
 		}
 	}
 }
@@ -150,7 +167,8 @@ var (
 	outcomeOf = map[string]Outcome{
 		"passed": Passed, "passing": Passed, "pass": Passed, "xpassed": Passed,
 		"failed": Failed, "failing": Failed, "fail": Failed, "failures": Failed, "error": Failed, "errors": Failed,
-		"skipped": Skipped, "pending": Skipped, "ignored": Skipped, "todo": Skipped, "xfailed": Skipped, "expected failures": Skipped,
+		"unexpected successes": Failed,
+		"skipped":              Skipped, "pending": Skipped, "ignored": Skipped, "todo": Skipped, "xfailed": Skipped, "expected failures": Skipped,
 	}
 )
 

@@ -165,3 +165,45 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAHiddenFailureIsCounted(t *testing.T) {
+	twoFiles := repotest.Files{"test_a.py": "def test_a(): assert 0\n", "test_b.py": "def test_b(): pass\n"}
+	ownReport := repotest.Files{"test_b.py": "def test_b(): pass\n", "pytest.ini": "[pytest]\naddopts = --junitxml=out.xml\n"}
+	nested := repotest.Files{"test_a.py": `import io, unittest
+class T(unittest.TestCase):
+    def test_outer(self): unittest.TextTestRunner(io.StringIO()).run(unittest.FunctionTestCase(self.fail))
+`}
+	node := repotest.Files{"a.test.js": "require('node:test')('a', () => { null.x })", "b.test.js": "require('node:test')('b', () => {})"}
+	try(t, []trial{
+		{inPython, "python3 -m unittest >log 2>&1 || true", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=crash"},
+		{nested, "python3 -m unittest", "true {1 0 0} test_a.T.test_outer=pass"},
+		{twoFiles, "for f in a b; do /usr/bin/pytest-3 -qq test_$f.py; done", "true {1 1 0} test_a.test_a=fail, test_b.test_b=pass"},
+		{ownReport, "/usr/bin/pytest-3 && test -s out.xml || echo 1 failed in 1s", "true {1 0 0} test_b.test_b=pass"},
+		{node, "node --test --test-reporter=dot a.test.js | cat && node --test b.test.js", "true {1 1 0} b=pass, node --test=broken"},
+	})
+}
+
+func TestARunnerThatStopsIsPartial(t *testing.T) {
+	for _, c := range []struct {
+		files  repotest.Files
+		script string
+		want   bool
+	}{
+		{inPython, "python3 -m unittest -v", false},
+		{inPython, "python3 -m unittest -f", true},
+		{inPython, "PYTHONPATH=. python3 -m unittest -f", true},
+		{inPython, "/usr/bin/pytest-3 -q", false},
+		{inPython, "/usr/bin/pytest-3 -qx", true},
+		{inPython, "/usr/bin/pytest-3 -qx | tail -n 1", true},
+		{inGo, "go test -vet=off -skip Boom ./...", false},
+		{inGo, "go test -vet=off ./...", true},
+		{inRust, "cargo test --offline --lib --no-fail-fast", false},
+		{inRust, "cargo test --offline --lib", true},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			if run := watched(t, c.files, c.script); run.Partial != c.want || run.Counts().Failed == 0 {
+				t.Errorf("Partial is %v for %s", run.Partial, described(run))
+			}
+		})
+	}
+}

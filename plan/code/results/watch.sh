@@ -13,6 +13,8 @@ if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
   } else if (/\/vitest(\.mjs)?$/.test(program) && !given('--outputFile') && !process.argv.includes('--')) {
     process.env.ULTRAPLAN_WATCHED = '1';
     process.argv.push(...(given('--reporter') ? [] : ['--reporter=default']), '--reporter=json', `--outputFile.json=${report}`);
+  } else if (process.execArgv.includes('--test') && !process.env.NODE_TEST_CONTEXT) {
+    process.on('exit', (code) => code && require('fs').writeFileSync(report, 'node --test failed\n'));
   } else if (/\/_?mocha(\.js)?$|\/mocha\/lib\/cli/.test(program)) {
     const emitter = require('events').prototype, emit = emitter.emit, write = require('fs').writeFileSync, testResults = [];
     const statuses = { pass: 'passed', fail: 'failed', pending: 'pending' };
@@ -21,6 +23,7 @@ if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
         const failureMessages = error ? [`${error.name}: ${error.message}\n${error.stack}`] : [];
         testResults.push({ name: test.file, assertionResults: [{ fullName: test.fullTitle(), status: statuses[event], failureMessages }] });
       }
+      if (event === 'fail' && test && test.parent && test.parent._bail) write(`${report}.bail.report`, 'mocha bailed\n');
       return emit.apply(this, arguments);
     };
     process.on('exit', () => testResults.length && write(report, JSON.stringify({ testResults })));
@@ -29,20 +32,35 @@ if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
 END
 
 cat > "$reports/sitecustomize.py" <<'END'
-import os, sys
+import os, sys, time
 here = os.path.dirname(__file__)
-def watch(name, word):
+def watch(name, describe):
     inner = getattr(unittest.TextTestResult, name)
-    def note(self, test, *reason):
-        with open(os.path.join(here, "unittest.report"), "a", encoding="utf-8") as report:
-            report.write(" ".join([str(test), "...", word, *map(repr, reason)]) + "\n")
-        inner(self, test, *reason)
+    def note(self, *given):
+        own = "%d %d" % (os.getpid(), id(self))
+        if os.environ.setdefault("ULTRAPLAN_UNITTEST", own) == own:  # or else a test has started this run
+            with open(os.path.join(here, "unittest.report"), "a", encoding="utf-8", errors="replace") as report:
+                report.write(describe(self, *given) + "\n")
+            if name == "stopTestRun":
+                del os.environ["ULTRAPLAN_UNITTEST"]
+        inner(self, *given)
     setattr(unittest.TextTestResult, name, note)
 started = " ".join(getattr(sys, "orig_argv", [])[1:6])
 if "test" in started and "pytest" not in started:
     import unittest
-    watch("addSuccess", "ok")
-    watch("addSkip", "skipped")
+    watch("startTestRun", lambda result: "unittest began")
+    watch("stopTestRun", lambda result: "" if result.shouldStop else "unittest finished")
+    watch("addSuccess", lambda result, test: "%s ... ok" % test)
+    watch("addSkip", lambda result, test, reason: "%s ... skipped %r" % (test, reason))
+    watch("addSubTest", lambda result, test, case, error: "unittest failed: %s" % case if error else "")
+    for name in "addFailure", "addError", "addUnexpectedSuccess":
+        watch(name, lambda result, test, *error: "unittest failed: %s" % test)
+if "PYTEST_CURRENT_TEST" not in os.environ:  # pytest expands this in the name of its report, so each call has its own
+    os.environ["ULTRAPLAN_CALL"] = "%f" % time.time()
+tree, copy = os.environ.get("ULTRAPLAN_TREE"), os.environ.get("ULTRAPLAN_COPY")
+for at, folder in enumerate(sys.path):  # an editable install, wherever it is, must lead to the copy's code
+    if tree and (folder + "/").startswith(tree + "/") and os.path.exists(copy + folder[len(tree):]):
+        sys.path[at] = copy + folder[len(tree):]
 sys.path.remove(here)
 this = sys.modules.pop("sitecustomize")
 try:
@@ -51,8 +69,18 @@ except ImportError:
     sys.modules["sitecustomize"] = this
 END
 
+# A report that the project asks pytest for is left to it, and is read if it is in the tree.
+junit="'--junitxml=$reports/pytest\${ULTRAPLAN_CALL}.report'"
+if {
+  printf '%s\n' "$PYTEST_ADDOPTS"
+  find . \( -name .git -o -name node_modules -o -name .venv -o -name site-packages \) -prune -o -type f \
+    \( -name '*pytest.ini' -o -name '*pytest.toml' -o -name pyproject.toml -o -name tox.ini -o -name setup.cfg \) -exec cat {} +
+} 2>/dev/null | grep -Eq -e '--junit-?xml'; then
+  junit=
+fi
+
 stored=$(sed -n 's/^GOFLAGS=//p' "${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}" "$HOME/Library/Application Support/go/env" 2>/dev/null)
-PATH=$own GOFLAGS="${GOFLAGS:-$stored} -test.v" PYTEST_ADDOPTS="$PYTEST_ADDOPTS '--junitxml=$reports/pytest.report'" \
+PATH=$own GOFLAGS="${GOFLAGS:-$stored} -test.v" PYTEST_ADDOPTS="$PYTEST_ADDOPTS $junit" \
   NODE_OPTIONS="$NODE_OPTIONS --require \"$reports/preload.cjs\"" PYTHONPATH="$reports${PYTHONPATH:+:$PYTHONPATH}" "$0" -c -- "$1"
 status=$?
 
