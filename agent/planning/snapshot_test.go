@@ -72,7 +72,7 @@ func TestStatuses(t *testing.T) {
 		"the lead works": {func(*rig) {}, "interview working", unwritten, unapproved},
 		"a question waits": {
 			func(r *rig) { inBackground(r.lead, "ask_user", question) },
-			"interview idle asking", "first answer the pending questions", unapproved,
+			"interview idle asking", unwritten, unapproved,
 		},
 		"a page is wanted": {
 			func(r *rig) { inBackground(r.lead, "fetch", args{"url": "https://example.com/"}) },
