@@ -98,7 +98,7 @@ func (k *killer) merge(p *project, holds func()) {
 // stocksApples does either step of stockPlan from what its file holds, so it can be cut off anywhere.
 func stocksApples() agenttest.Rule {
 	return agenttest.Rule{Times: agenttest.Always, Answer: func(r agenttest.Request) agenttest.Rule {
-		command := "echo ripe > apples.txt"
+		command := "echo ripe > apples.py"
 		if strings.LastIndex(r.Body, "step 2 of 2") > strings.LastIndex(r.Body, "step 1 of 2") {
 			command = "grep -q apples stock.txt || echo apples >> stock.txt"
 		}
@@ -126,7 +126,7 @@ func (k *killer) workThrough(t *testing.T) {
 	there := s.in("apples")
 	s.api.Add(stocksApples())
 	s.ends(0, "--agent=none", "--worktree=apples", "Sell apples")
-	there.write(".ultraplan/plan.md", stockPlan("apples", "stock.txt"))
+	there.write(".ultraplan/plan.md", strings.ReplaceAll(stockPlan("apples", "stock.txt"), "apples.txt", "apples.py")) // code, so that the proof has a hunk
 	there.ends(0, "approve", "--agent=none")
 	s.write("milk.txt", "fresh\n")
 	s.commit("Stock milk")
@@ -149,7 +149,7 @@ func (k *killer) workThrough(t *testing.T) {
 		return func() {
 			t.Helper()
 			keepsOwn(there)
-			if got := there.read("stock.txt") + there.read("apples.txt"); len(versions) > 0 && !slices.Contains(versions, got) {
+			if got := there.read("stock.txt") + there.read("apples.py"); len(versions) > 0 && !slices.Contains(versions, got) {
 				t.Fatalf("the files hold %q", got)
 			}
 		}
@@ -158,26 +158,26 @@ func (k *killer) workThrough(t *testing.T) {
 	anyStep := holdsOneOf(before, after, "bread\nripe\n", "bread\napples\n")
 
 	k.stage(there, "execution", "", holdsOneOf(), "execute", "--yes", "--sandbox")
-	k.stage(there, "proof", "", holdsOneOf(after), "execute", "--yes", "--strict")
+	k.stage(there, "proof", "", holdsOneOf(after), "execute", "--yes", "--prove")
 	k.stage(there, "undo", "no recorded change", anyStep, "undo", "--all", "--yes")
 	holdsOneOf(before)()
 	k.stage(there, "undo", "no undo", anyStep, "undo", "--redo", "--yes")
 	if k.spans["commit"] > 0 && k.random.IntN(8) == 0 { // some people commit with their own git
-		for _, own := range [][2]string{{"Describe them in ", "apples.txt"}, {"List apples in ", "stock.txt"}} {
+		for _, own := range [][2]string{{"Describe them in ", "apples.py"}, {"List apples in ", "stock.txt"}} {
 			there.git("add", own[1])
 			there.git("commit", "-qm", own[0]+own[1], own[1])
 		}
 	} else {
 		k.stage(there, "commit", "nothing to commit", holdsOneOf(after), "commit", "--per-step", "--yes")
 	}
-	if log := there.git("log", "--format=%s"); status(there) != ownStatus || !strings.HasPrefix(log, "List apples in stock.txt\nDescribe them in apples.txt\nStart") {
+	if log := there.git("log", "--format=%s"); status(there) != ownStatus || !strings.HasPrefix(log, "List apples in stock.txt\nDescribe them in apples.py\nStart") {
 		t.Fatalf("the commits left\n%s\n%s", status(there), log)
 	}
 
 	there.git("checkout", "HEAD", "notes.txt")
 	must(t, os.Remove(there.path("draft.txt")))
 	k.merge(s.project, func() { keepsOwn(s.project) })
-	if status(s.project) != ownStatus || s.read("stock.txt")+s.read("apples.txt") != after || len(s.archivedPlans()) != 1 {
+	if status(s.project) != ownStatus || s.read("stock.txt")+s.read("apples.py") != after || len(s.archivedPlans()) != 1 {
 		t.Fatalf("the merge left\n%s\nand the plans %q", status(s.project), s.archivedPlans())
 	}
 }
