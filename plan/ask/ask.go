@@ -11,11 +11,13 @@ import (
 
 const maxQuestions, maxOptions = 8, 9
 
-// These types are stored, so the state declares them.
 type (
+	// Question is stored, so the state declares it.
 	Question = state.Question
-	Option   = state.Option
-	Answer   = state.Answer
+	// Option is stored, so the state declares it.
+	Option = state.Option
+	// Answer is stored, so the state declares it.
+	Answer = state.Answer
 )
 
 // Assume answers for an absent user, with the first option where there is one.

@@ -12,10 +12,11 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// These types are stored, so the state declares them.
 type (
+	// Baseline is stored, so the state declares it.
 	Baseline = state.Baseline
-	record   = state.Citation
+	// record is stored, so the state declares it.
+	record = state.Citation
 )
 
 // margin is how many lines on each side help to tell equal lines apart.

@@ -12,17 +12,25 @@ import (
 // Session is one decision, with the moves that can be made on it.
 type Session state.Decision
 
-// These types are stored, so the state declares them.
 type (
-	Phase         = state.DecisionPhase
+	// Phase is stored, so the state declares it.
+	Phase = state.DecisionPhase
+	// Clarification is stored, so the state declares it.
 	Clarification = state.Clarification
-	Approach      = state.Approach
-	Evaluation    = state.Evaluation
-	Scores        = state.Scores
-	List          = state.Sentences
-	Step          = state.DecisionStep
-	Steps         = state.DecisionSteps
-	Risks         = state.Risks
+	// Approach is stored, so the state declares it.
+	Approach = state.Approach
+	// Evaluation is stored, so the state declares it.
+	Evaluation = state.Evaluation
+	// Scores is stored, so the state declares it.
+	Scores = state.Scores
+	// List is stored, so the state declares it.
+	List = state.Sentences
+	// Step is stored, so the state declares it.
+	Step = state.DecisionStep
+	// Steps is stored, so the state declares it.
+	Steps = state.DecisionSteps
+	// Risks is stored, so the state declares it.
+	Risks = state.Risks
 )
 
 // Approach finds an approach by its id.

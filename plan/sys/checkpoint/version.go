@@ -20,13 +20,17 @@ import (
 // MaxSize is the size in bytes of the largest content that is read into memory, to be compared or merged.
 const MaxSize = 32 << 20
 
-// These types are stored, so the state declares them.
 type (
-	ID         = state.ContentID
+	// ID is stored, so the state declares it.
+	ID = state.ContentID
+	// Checkpoint is stored, so the state declares it.
 	Checkpoint = state.Checkpoint
-	Head       = state.Head
-	Version    = state.Version
-	Change     = state.Change
+	// Head is stored, so the state declares it.
+	Head = state.Head
+	// Version is stored, so the state declares it.
+	Version = state.Version
+	// Change is stored, so the state declares it.
+	Change = state.Change
 )
 
 // Identify gives the ID of a content.

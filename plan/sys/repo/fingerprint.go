@@ -20,10 +20,11 @@ const (
 	maxHashed = 4 << 20
 )
 
-// These types are stored, so the state declares them.
 type (
+	// Fingerprint is stored, so the state declares it.
 	Fingerprint = state.Fingerprint
-	FileState   = state.FileState
+	// FileState is stored, so the state declares it.
+	FileState = state.FileState
 )
 
 // Fingerprint records the working tree as it is now.
