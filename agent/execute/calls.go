@@ -96,6 +96,9 @@ func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCom
 	run := func(ctx context.Context, output io.Writer) (exit, error) { return c.run(ctx, t, command, output) }
 	if command.Server {
 		ended, err = t.servers.start(t.commandsCtx, command.Text, output, run)
+		if err == nil && ended.code == 0 {
+			err = c.recording.beginServer(t.step, command.Text)
+		}
 	} else {
 		ended, err = run(ctx, output)
 	}

@@ -66,6 +66,12 @@ func (r *recording) begin(step int, call agent.Call) error {
 	return err
 }
 
+// beginServer has a command count as under way until the turn ends, so that what it overwrites between calls is kept.
+func (r *recording) beginServer(step int, command string) error {
+	_, err := r.recorder.Begin(context.Background(), step, work.Call{ID: "server", Command: command + " &"})
+	return err
+}
+
 func keepOutside(ctx context.Context, w *work.Work, step int, file string) error {
 	info, err := os.Stat(file)
 	if err != nil || !info.Mode().IsRegular() {

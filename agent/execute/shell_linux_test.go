@@ -1,7 +1,9 @@
 package execute
 
 import (
+	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"ultraplan/agent/agenttest"
 	"ultraplan/agent/sandbox"
 	"ultraplan/bundle"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/work"
 )
 
@@ -104,4 +107,20 @@ func TestABlockedStepSaysWhetherACommandRanInTheSandbox(t *testing.T) {
 	g.after(g.open().Start(false))
 	g.is(g.open().Snapshot().Steps[0].Sandboxed, true)
 	g.is(g.after(g.Start(false)).Steps[0].Sandboxed, false)
+}
+
+func TestWhatAServerOverwritesBetweenCallsIsKept(t *testing.T) {
+	var g *rig
+	g = newSandboxedRig(t, func(s stage) {
+		s.use(agent.Call{Tool: "Bash", Command: "sleep 600"}, func() {
+			_, _ = s.Spec.Grant.Shell(s.Turn(), agent.ShellCommand{Text: "sleep 600", Env: os.Environ(), Server: true}, io.Discard)
+		})
+		g.save("dev.db", "reseeded\n") // as the server would
+		greets(s)
+	}, creates, done)
+	g.save("dev.db", "rows\n")
+	g.after(g.open().Start(false))
+	g.is(strings.Join(g.Work().UnsureFiles(), " "), "dev.db")
+	kept := must(work.Kept(g.Work().Repo, g.job.State))
+	g.is(slices.ContainsFunc(kept, func(k checkpoint.Kept) bool { return slices.Contains(checkpoint.Paths(k.Files), "dev.db") }), true)
 }
