@@ -212,13 +212,17 @@ func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) t
 		return a.visit(options)
 	}
 	opening.TakeOver = true
+	dropped := text.Line(strings.Join(options.Dropped(), " "))
+	effect := "Taking it over stops that process, and goes on here from what it has saved."
+	if dropped != "" {
+		effect = "It has " + dropped + ". To take it over, give that too, or run 'ultraplan stop' first."
+	}
 	shown := a.offerPlans()
 	a.host.Show(frame.Dialog{
 		Title: "Go on with your settings?",
-		Body: "This plan runs in another process, without " + text.Line(unheeded) + ". Taking it over stops that process, " +
-			"and goes on here from what it has saved.",
+		Body:  "This plan runs in another process, without " + text.Line(unheeded) + ". " + effect,
 		Actions: []keys.Action{
-			keys.Yes.Do(func() tea.Cmd { return a.open(options, opening) }).As("take it over"),
+			keys.Yes.Do(func() tea.Cmd { return a.open(options, opening) }).As("take it over").Unless(dropped != "", "that would drop "+dropped),
 			keys.No.Do(func() tea.Cmd { return a.visit(options) }).As("open it as it runs"),
 		},
 	})

@@ -3,6 +3,7 @@ package workspace
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -116,4 +117,18 @@ func (o Options) TakesVisits() bool { return o.StandingAt(o.Repo.Root, state.Sta
 // Unheeded lists the settings that would not hold in a visit to the repository's plan.
 func (o Options) Unheeded() []string {
 	return o.UnheededBy(o.StandingAt(o.Repo.Root, state.State{}).Bounds)
+}
+
+// Dropped lists, as flags, the settings of the plan's process that a takeover with these options would lose.
+func (o Options) Dropped() (flags []string) {
+	mine, theirs := o.Settings, o.StandingAt(o.Repo.Root, state.State{}).Bounds
+	if o.Agent != nil && slices.Contains(theirs[:], "--agent "+o.Agent.Name()) {
+		mine.AgentName = o.Agent.Name()
+	}
+	for i, own := range mine.bounds() {
+		if own == "" && theirs[i] != "" {
+			flags = append(flags, theirs[i])
+		}
+	}
+	return flags
 }
