@@ -124,3 +124,12 @@ func TestWhatAServerOverwritesBetweenCallsIsKept(t *testing.T) {
 	kept := must(work.Kept(g.Work().Repo, g.job.State))
 	g.is(slices.ContainsFunc(kept, func(k checkpoint.Kept) bool { return slices.Contains(checkpoint.Paths(k.Files), "dev.db") }), true)
 }
+
+func TestACommitIsVerifiedInTheSandboxThatWasSwitchedOnAfterTheRun(t *testing.T) {
+	g := newSandboxedRig(t, greets, creates, done)
+	g.job.Sandbox, g.job.Grant.Rules = bundle.Sandbox{}, agent.Rules{Allow: []string{"Edit"}}
+	g.after(g.open().Start(false))
+	g.save("a.txt", "hello again\n")
+	g.job.Sandbox, g.job.reopened = bundle.Sandbox{On: true}, true
+	g.is(must(g.open().propose(work.Request{})).Verification.Sandboxed, true)
+}

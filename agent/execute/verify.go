@@ -148,7 +148,7 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*stat
 	defer vr.status.setVerifying(false)
 	vr.log.Add(conversation.Heading, "Verification of the files as they would be committed")
 	v := &state.Verification{At: time.Now(), Sandboxed: vr.sandboxed}
-	if last := w.Verification; last != nil { // no agent has changed anything since the user let that run where it did
+	if last := w.Verification; last != nil && w.Origin.Sandboxed { // no agent has changed anything since the user let that run where it did
 		v.Sandboxed = v.Sandboxed && last.Sandboxed
 	}
 	if err := cmp.Or(vr.preparer.followMerge(ctx), vr.checkOwnCode(v.Sandboxed)); err != nil {
