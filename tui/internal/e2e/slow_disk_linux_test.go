@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -59,6 +60,11 @@ func TestEveryTabAnswersWhileATickWaitsForTheDisk(t *testing.T) {
 	term.WaitFor("» more pears")
 	term.Press("7")
 	term.WaitRow("[·]", "1.")
+
+	// Once strace is gone the program would go on writing, while its folder is being removed.
+	must(t, syscall.Kill(p.holder(), syscall.SIGKILL))
+	term.Kill()
+	p.await("the end of the program", func() bool { return len(p.survivors()) == 0 })
 }
 
 // BenchmarkKeysOnASlowDisk times a key that gives a command, and the key after it, up to the second one's frame.
