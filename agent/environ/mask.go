@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"ultraplan/plan/sys/repo"
-	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
 )
 
@@ -171,29 +170,6 @@ func (w *maskingWriter) Close() error {
 
 // assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
 var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
-
-// partsDepth is how far down a project's parts lie, as in apps/web.
-const partsDepth = 2
-
-// InFiles gives the variables of the .env files of a project and its parts, which its programs load by themselves.
-func InFiles(dir string) Env { return Assigned(dir, envFiles(dir, ".", partsDepth)) }
-
-// IsEnvFile reports whether a file's name is that of a .env file with real values.
-func IsEnvFile(name string) bool { return strings.Contains(name, ".env") && secret.IsFile(name) }
-
-func envFiles(root, dir string, depth int) (files []string) {
-	entries, _ := os.ReadDir(filepath.Join(root, dir)) // what cannot be read here, no command can read either
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() && depth > 0 && name != "node_modules" && name != ".git" {
-			files = append(files, envFiles(root, filepath.Join(dir, name), depth-1)...)
-		}
-		if IsEnvFile(name) {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files
-}
 
 // Assigned gives the variables of some .env files, which are named from a folder.
 func Assigned(dir string, files []string) (env Env) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -114,5 +115,19 @@ func TestAWorktreeMasksTheMainCheckoutsSecrets(t *testing.T) {
 	repotest.Git(t, main, "worktree", "add", "--quiet", tree)
 	if got := MaskIn(tree, nil).Text("key sk_test_4f9a8b7c6d5e"); strings.Contains(got, "4f9a") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnEnvFileThatIsSavedLaterIsFound(t *testing.T) {
+	dir, longAgo := t.TempDir(), time.Now().Add(-time.Hour)
+	if err := os.Chtimes(dir, longAgo, longAgo); err != nil {
+		t.Fatal(err)
+	}
+	before := InFiles(dir)
+	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte("API_TOKEN=t0ps3cret\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if after := InFiles(dir); len(before) != 0 || after.Get("API_TOKEN") != "t0ps3cret" {
+		t.Errorf("before the save %q, after it %q", before, after)
 	}
 }
