@@ -43,7 +43,7 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 		return merged, "", err
 	}
 	standing = "not verified: " + merged.Doubt()
-	if merged.Verified() {
+	if merged.Passed() {
 		standing = merged.Verification.Standing("")
 	}
 	return merged, besideSteps(standing, s.Unfinished()), nil

@@ -60,7 +60,7 @@ func TestWhatAVerificationWroteVerifiesNoCommit(t *testing.T) {
 	g.save(".git/info/exclude", "*.snap\n.ultraplan/\n")
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", check, 1)
 	s := g.after(g.open().Start(false))
-	g.is(s.Verified() && len(s.Fixes()) == 1, true)
+	g.is(s.Passed() && len(s.Fixes()) == 1, true)
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need seen.snap")
 }
 
@@ -77,5 +77,5 @@ func TestAByProductOfThePassingVerificationCostsNoSecondRun(t *testing.T) {
 	g.save(".git/info/exclude", "*.out\n.ultraplan/\n")
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "grep hello a.txt > cover.out", 1)
 	g.after(g.open().Start(false))
-	g.is(must(g.Propose(t.Context(), work.Request{})).Verified(), true)
+	g.is(must(g.Propose(t.Context(), work.Request{})).Passed(), true)
 }

@@ -302,7 +302,7 @@ func (h *history) verifies() {
 	}
 	h.tell("the verification: %s", s.Summary())
 	h.ok(s.Halt.Cause())
-	if s.Verified() != passes(h.job.Dir) {
+	if s.Passed() != passes(h.job.Dir) {
 		h.t.Errorf("the working tree is called %s", s.Summary())
 	}
 }
@@ -396,7 +396,7 @@ func (h *history) commits() {
 			h.checkParted(parent, name, files[name])
 		}
 	}
-	if proposal.Verified() {
+	if proposal.Passed() {
 		h.checkClone(h.job.Dir, "HEAD")
 	}
 }

@@ -20,11 +20,11 @@ type Proposal struct {
 // Warning says why the commit needs a yes of its own, or gives "".
 func (p Proposal) Warning() string {
 	switch {
-	case p.Unfinished != "" && p.Verified():
+	case p.Unfinished != "" && p.Passed():
 		return "This work is not finished: " + p.Unfinished + "."
 	case p.Unfinished != "":
 		return "This work is not verified: " + p.Unfinished + "."
-	case !p.Verified():
+	case !p.Passed():
 		return "This commit is not verified: " + text.Line(p.Doubt()) + "."
 	case p.superseded:
 		return "The plan's verification has changed since this work, and only the earlier commands have run."
@@ -61,7 +61,7 @@ func (p Proposal) DoubtfulProof() *state.ChangeProof {
 
 // Standing says whether exactly the commit's tree is verified, with all that weakens that.
 func (p Proposal) Standing() string {
-	if !p.Verified() {
+	if !p.Passed() {
 		return "not verified"
 	}
 	v := *p.Verification

@@ -43,7 +43,7 @@ func TestOldFailuresAreLearntWithoutTheWork(t *testing.T) {
 	g := newRig(t, writes("a.txt", "hi\n"), greets)
 	s := g.proves("Greet", "1. Update `a.txt`", "cat a.txt && grep hello a.txt")
 	g.is(s.Before.Last().Output, "bye\n")
-	g.is(s.Verified(), true)
+	g.is(s.Passed(), true)
 	g.has(g.actor.Heard()[1], "failed too", "finish as blocked")
 }
 

@@ -128,7 +128,7 @@ func passed(s Snapshot, w *work.Work) *state.Verification {
 	switch {
 	case s.CommitNote != "":
 		return nil
-	case s.Verified():
+	case s.Passed():
 		return s.Verification
 	case s.Committed && w.CommitTree != nil:
 		return &w.CommitTree.Verification

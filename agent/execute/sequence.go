@@ -140,7 +140,7 @@ func (q *sequence) verifyIn(ctx context.Context, sandboxed bool) error {
 func (q *sequence) prove(ctx context.Context) error {
 	q.prover.ask()
 	q.stale.refresh(ctx)
-	if !q.status.snapshot().Verified() {
+	if !q.status.snapshot().Passed() {
 		return q.verify(ctx)
 	}
 	return q.prover.proveIfDue(ctx)

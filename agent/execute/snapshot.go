@@ -167,8 +167,8 @@ func (s Snapshot) Unfinished() string {
 	return s.StepsDone()
 }
 
-// Verified reports whether the verification has passed on the files as they are now, be it with old failures.
-func (s Snapshot) Verified() bool { return s.Verification.Passed() && s.Stale == "" }
+// Passed reports whether no command failed anew on the files as they are now. With old failures they are still not verified.
+func (s Snapshot) Passed() bool { return s.Verification.Passed() && s.Stale == "" }
 
 // TakenBack are the weakenings by earlier fixes that were refused.
 func (s Snapshot) TakenBack() []state.Refusal {

@@ -26,7 +26,7 @@ var finishesTheRest = []func(stage){writes("b.txt", "b\n"), writes("poem.txt", "
 func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
 	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
 	g.verifiedBy("cp a.txt copy.txt\n", repotest.Files{"copy.txt": "bye\n"})
-	g.is(g.after(g.open().Start(false)).Verified(), true)
+	g.is(g.after(g.open().Start(false)).Passed(), true)
 	others := must(g.Work().Others(t.Context(), g.changes(work.Scope{})))
 	if len(others) != 1 || others[0].Path != "copy.txt" || others[0].Owner != work.Unsure {
 		t.Fatalf("beside the run's changes stand %+v", others)
@@ -39,7 +39,7 @@ func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
 func TestAFileThatBreaksDuringTheVerificationIsNotVerified(t *testing.T) {
 	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
 	g.verifiedBy("grep -q fine other.txt && echo broken > other.txt\n", repotest.Files{"other.txt": "fine\n"})
-	g.is(g.after(g.open().Start(false)).Verified(), false)
+	g.is(g.after(g.open().Start(false)).Passed(), false)
 }
 
 func TestACommitIsVerifiedWithoutWhatACloneWouldLack(t *testing.T) {
@@ -47,7 +47,7 @@ func TestACommitIsVerifiedWithoutWhatACloneWouldLack(t *testing.T) {
 		t.Run(needed, func(t *testing.T) {
 			g := newShellRig(t, greets, writes("b.txt", needed+"\n"), runs(command))
 			g.verifiedBy("ls $(cat b.txt)\n", repotest.Files{".gitignore": "build/\n"})
-			g.is(g.after(g.open().Start(false)).Verified(), true)
+			g.is(g.after(g.open().Start(false)).Passed(), true)
 			g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need "+needed)
 		})
 	}
@@ -68,7 +68,7 @@ func TestWhatWasBuiltBeforeAMergeDoesNotVerifyIt(t *testing.T) {
 	g.git("rm", "--quiet", "helper.c")
 	repotest.Commit(t, g.job.Dir, "Drop the helper")
 	g.git("checkout", "--quiet", "plan")
-	g.is(g.after(g.open().Start(false)).Verified(), true)
+	g.is(g.after(g.open().Start(false)).Passed(), true)
 	g.commit(work.Request{})
 	_, _, err := g.Merge(t.Context(), "main", false)
 	g.has(fmt.Sprint(err), "with main merged in, the verification failed")
@@ -77,7 +77,7 @@ func TestWhatWasBuiltBeforeAMergeDoesNotVerifyIt(t *testing.T) {
 func TestWhatWasBuiltFromTheWorkingTreeDoesNotVerifyACommit(t *testing.T) {
 	g := newBuildRig(t)
 	g.save("helper.c", "mine\n")
-	g.is(g.after(g.open().Start(false)).Verified(), true)
+	g.is(g.after(g.open().Start(false)).Passed(), true)
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need helper.c")
 }
 

@@ -276,11 +276,11 @@ func (b *Board) findStale(ctx context.Context, entry *Entry) bool {
 func (e Entry) Verdict() string {
 	x, v := e.Execution, e.Execution.Verification
 	stale := e.Stale != ""
-	treeIsVerified := v.Passed() && !stale
+	treeHasPassed := v.Passed() && !stale
 	switch {
 	case x.CommitNote() != "":
 		return "commit not verified"
-	case x.AllCommitted() && x.CommitTree != nil && !treeIsVerified:
+	case x.AllCommitted() && x.CommitTree != nil && !treeHasPassed:
 		v, stale = &x.CommitTree.Verification, false
 	case x.AllCommitted():
 		stale = false

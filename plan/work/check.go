@@ -48,13 +48,13 @@ type Check struct {
 // Due reports whether a verification could tell more.
 func (c *Check) Due() bool { return c.Verification == nil && c.Obstacle == "" }
 
-// Verified reports whether the verification passed on exactly that tree, be it with old failures.
-func (c *Check) Verified() bool { return c.Verification.Passed() }
+// Passed reports whether no command failed anew on exactly that tree. With old failures it is still not verified.
+func (c *Check) Passed() bool { return c.Verification.Passed() }
 
-// Doubt says why the tree is not verified, or gives "".
+// Doubt says why the tree has not passed, or gives "".
 func (c *Check) Doubt() string {
 	switch {
-	case c.Verified():
+	case c.Passed():
 		return ""
 	case c.Obstacle != "":
 		return c.Obstacle
@@ -215,7 +215,7 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	case err != nil:
 		c.Obstacle = "the verification could not run on its files: " + err.Error()
 		return nil
-	case c.Verified():
+	case c.Passed():
 		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})
 	}
 	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {

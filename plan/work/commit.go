@@ -138,7 +138,7 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 	}
 	last := &ended.Commits[len(made)-1]
 	last.Verified = p.Verification.Verified()
-	last.NoNewFailures = p.Verified() && !last.Verified
+	last.NoNewFailures = p.Passed() && !last.Verified
 	end, taken := made[len(made)-1].end, map[string]bool{}
 	if ended.Whole {
 		end, taken = len(p.pieces), setOf(p.Taken)

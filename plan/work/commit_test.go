@@ -165,8 +165,8 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 			r.must(err)
 			equal(t, "runs", r.verified-1, c.runs)
 			equal(t, "needs", strings.Join(proposal.Needs, " "), c.needs)
-			equal(t, "verified", proposal.Verified(), c.needs == "")
-			equal(t, "verified with what it needs", r.commit(Request{With: proposal.Offer()}).Verified(), true)
+			equal(t, "verified", proposal.Passed(), c.needs == "")
+			equal(t, "verified with what it needs", r.commit(Request{With: proposal.Offer()}).Passed(), true)
 			if c.needs == "" {
 				equal(t, "runs in all", r.verified-1, c.runs)
 			}
@@ -203,7 +203,7 @@ func TestWhatWasBuiltFromADeletedFileVerifiesNothing(t *testing.T) {
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "what it is verified without", strings.Join(proposal.Differs, " "), "dist/util.sh")
-	equal(t, "verified", proposal.Verified(), false)
+	equal(t, "verified", proposal.Passed(), false)
 }
 
 func TestWhatAHookAddsIsNamed(t *testing.T) {
@@ -218,7 +218,7 @@ func TestWhatAHookChangesIsVerifiedAgain(t *testing.T) {
 	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\necho WORK > a.txt; git add a.txt\n"})
 	r.run("echo work > a.txt")
 	r.verifyWorking()
-	equal(t, "verified", r.commit(Request{}).Verified(), false)
+	equal(t, "verified", r.commit(Request{}).Passed(), false)
 	equal(t, "on record", r.work().CommitNote() != "", true)
 	equal(t, "status", r.status(), "## main")
 }

@@ -50,7 +50,7 @@ func TestAMergeRunsNothingTwiceAndVerifiesWhatIsNew(t *testing.T) {
 	runs := r.verified
 	merged, err := r.merge("")
 	r.must(err)
-	equal(t, "verified, and the runs", fmt.Sprint(merged.Verified(), r.verified-runs), "true 1")
+	equal(t, "verified, and the runs", fmt.Sprint(merged.Passed(), r.verified-runs), "true 1")
 	equal(t, "main", main.git("rev-parse", "HEAD"), r.git("rev-parse", "HEAD"))
 	equal(t, "its own history", main.git("log", "--first-parent", "--format=%s"), "Merge branch 'plan'\nMended\nTheirs\nStart the project")
 }

@@ -66,7 +66,7 @@ type reviewComment struct {
 
 func resultOfExecution(s *workspace.Run) executionResult {
 	result := executionResult{
-		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Verified() && s.Verification.Verified(),
+		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Passed() && s.Verification.Verified(),
 		Tests: s.Verification.Tests(), Evidence: append([]state.Hunk{}, s.Evidence...),
 		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},

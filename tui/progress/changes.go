@@ -91,9 +91,9 @@ func (p *Pane) headline() string {
 	switch {
 	case s.CommitNote != "":
 		return fmt.Sprintf("committed as %.7s, not verified", s.Commits[len(s.Commits)-1].ID)
-	case s.Committed && !s.Verified() && s.Commits[len(s.Commits)-1].NoNewFailures:
+	case s.Committed && !s.Passed() && s.Commits[len(s.Commits)-1].NoNewFailures:
 		return fmt.Sprintf("committed as %.7s, with no new failures", s.Commits[len(s.Commits)-1].ID)
-	case s.Committed && !s.Verified():
+	case s.Committed && !s.Passed():
 		return fmt.Sprintf("committed as %.7s, which is verified", s.Commits[len(s.Commits)-1].ID)
 	case s.Committed:
 		return fmt.Sprintf("%s · committed as %.7s", words, s.Commits[len(s.Commits)-1].ID)

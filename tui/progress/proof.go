@@ -19,7 +19,7 @@ func (p *Pane) proofActions() []keys.Action {
 	s := p.now
 	prove := p.action(keys.Prove, workspace.Execution.Prove).Unless(s.Busy() || s.Proving != "", busy).
 		Unless(s.Next > 0, "a step is still open").Unless(len(s.Checks.Commands) == 0, "the plan names no command")
-	prove.Quiet = !s.Verified() || s.Verification.Proof != nil || s.Proving != ""
+	prove.Quiet = !s.Passed() || s.Verification.Proof != nil || s.Proving != ""
 	return []keys.Action{
 		p.caveatAction(),
 		p.action(keys.AskForTest, func(e workspace.Execution) error { return e.Tell(s.TestRequest()) }).Unless(s.Busy(), busy).

@@ -38,7 +38,7 @@ func Caveats(caveats []state.Caveat, most int) (lines []string) {
 // Committed says whether exactly the last of the commits that were made is verified. There must be one.
 func Committed(proposal execute.Proposal, made []work.Commit) string {
 	verb := "is"
-	if proposal.Verified() && !proposal.Verification.Verified() {
+	if proposal.Passed() && !proposal.Verification.Verified() {
 		verb = "has"
 	}
 	return fmt.Sprintf("Commit %.7s %s %s.", made[len(made)-1].ID, verb, text.Line(proposal.Standing()))
