@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
@@ -23,7 +21,7 @@ func (b *workbench) Actions() []keys.Action {
 		return nil
 	}
 	pane := b.focused().Actions()
-	swap := keys.SwapPane.Call(func() {
+	swap := keys.SwapPane.Do(func() {
 		b.onPlan = !b.onPlan
 		b.pinned = b.onPlan
 	})
@@ -50,9 +48,10 @@ func (b *workbench) borrowed() []keys.Action {
 	actions := b.plan.Actions()
 	for i, action := range actions {
 		actions[i].Quiet = true
-		actions[i].Run = func(key string) tea.Cmd {
+		actions[i].Run = func(key string) {
 			b.onPlan = true
-			return tea.Batch(b.arrange(), action.Run(key))
+			b.arrange()
+			action.Run(key)
 		}
 	}
 	return actions
@@ -63,22 +62,22 @@ func (b *workbench) urgent() []keys.Action {
 	now := b.now
 	switch {
 	case now.Watching:
-		return []keys.Action{keys.TakeOver.Do(func() tea.Cmd {
+		return []keys.Action{keys.TakeOver.Do(func() {
 			options := b.options
 			options.Watch = false
-			return b.app.open(options, workspace.Opening{TakeOver: true})
+			b.app.open(options, workspace.Opening{TakeOver: true})
 		})}
 	case errors.Is(now.Problem, planning.ErrPlanMissing):
 		return []keys.Action{b.action(keys.PutBack, workspace.Planning.PutPlanBack)}
 	case now.Leave != nil:
 		leave := *now.Leave
-		allow := keys.GiveLeave.Call(func() { b.giveLeave(leave) })
+		allow := keys.GiveLeave.Do(func() { b.giveLeave(leave) })
 		if leave.Folder != "" {
 			allow = allow.As("open it")
 		}
 		return []keys.Action{allow, b.action(keys.RefuseLeave, func(p workspace.Planning) error { return p.GiveLeave(leave, false) })}
 	case !now.LimitedUntil.IsZero():
-		return []keys.Action{keys.StopWaiting.Call(b.workspace.StopWaiting)}
+		return []keys.Action{keys.StopWaiting.Do(b.workspace.StopWaiting)}
 	case now.Halt != nil:
 		retry := b.action(keys.Retry, workspace.Planning.Retry)
 		if now.Halt.Kind == job.OverBudget || now.Halt.Kind == job.Interrupted || now.Halt.Kind == job.NoProgress {
@@ -108,9 +107,9 @@ func (b *workbench) deciding() []keys.Action {
 	now := b.now
 	if now.NoChange != nil {
 		accept := b.action(keys.Approve, workspace.Planning.AcceptNoChange).As("accept").Unless(now.Watching, watchingReason)
-		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Call(b.compose)).As("go on")}
+		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Do(b.compose)).As("go on")}
 	}
-	approve := keys.Approve.Do(func() tea.Cmd { return b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
+	approve := keys.Approve.Do(func() { b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
 		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan")
 	if err := now.Unapprovable(); err != nil {
 		approve = approve.Unless(true, err.Error())
@@ -120,7 +119,7 @@ func (b *workbench) deciding() []keys.Action {
 	if underConfirmation && !now.Run.WorkOnly && now.Run.Begun() {
 		return []keys.Action{approve, b.run.MessageAction().Hidden()}
 	}
-	message := b.withAgent(keys.Message.Call(b.compose))
+	message := b.withAgent(keys.Message.Do(b.compose))
 	if now.Final {
 		message = message.As("ask or change")
 	}
@@ -141,25 +140,22 @@ func (b *workbench) planning() []keys.Action {
 		review = review.Hidden()
 	}
 	if now.Quick {
-		actions = append(actions, b.withAgent(keys.Deepen.Call(func() {
+		actions = append(actions, b.withAgent(keys.Deepen.Do(func() {
 			b.confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
 				"full run", workspace.Planning.Deepen)
 		})).Unless(now.Executing, "the plan is being executed"))
 	}
-	return append(actions, review, b.withAgent(keys.Models.Call(b.listModels)).Hidden())
+	return append(actions, review, b.withAgent(keys.Models.Do(b.listModels)).Hidden())
 }
 
 func (b *workbench) navigation() []keys.Action {
 	tabs := len(b.tabs)
-	goToTab := keys.GoToTab.DoKey(func(key string) tea.Cmd {
-		b.goTo(slices.Index(b.tabs.keys(), key))
-		return nil
-	})
+	goToTab := keys.Action{Binding: keys.GoToTab, Run: func(key string) { b.goTo(slices.Index(b.tabs.keys(), key)) }}
 	goToTab.Keys = b.tabs.keys()
 	return []keys.Action{
 		goToTab.Hidden(),
-		keys.NextTab.Call(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
-		keys.PreviousTab.Call(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
+		keys.NextTab.Do(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
+		keys.PreviousTab.Do(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
 		keys.Plans.Do(b.app.offerPlans).Hidden(),
 		b.branchAction().Hidden(),
 	}

@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
@@ -76,18 +74,19 @@ func New(ctx context.Context, host *frame.Host, options Options) *App {
 }
 
 // Init implements frame.Screen.
-func (a *App) Init() tea.Cmd {
+func (a *App) Init() {
 	switch opening := a.options.Opening; {
 	case opening == nil:
-		return tea.Batch(a.Screen.Init(), a.followUnseen())
+		a.Screen.Init()
 	case a.options.Worktree != nil:
-		return tea.Batch(a.inWorktree(a.options.Workspace, *opening, *a.options.Worktree), a.followUnseen())
+		a.inWorktree(a.options.Workspace, *opening, *a.options.Worktree)
 	default:
-		return tea.Batch(a.open(a.options.Workspace, *opening), a.followUnseen())
+		a.open(a.options.Workspace, *opening)
 	}
+	a.followUnseen()
 }
 
-func (a *App) followUnseen() tea.Cmd {
+func (a *App) followUnseen() {
 	next := func() (notify.Note, error) {
 		select {
 		case note := <-a.options.Unseen:
@@ -96,22 +95,22 @@ func (a *App) followUnseen() tea.Cmd {
 			return notify.Note{}, a.ctx.Err()
 		}
 	}
-	return frame.Go(next, func(note notify.Note, err error) tea.Cmd {
+	frame.Go(a.host, next, func(note notify.Note, err error) {
 		if err != nil {
-			return nil
+			return
 		}
 		a.host.Notify(note)
 		if _, onBoard := a.Screen.(*launcher); !onBoard {
 			a.host.Say(fmt.Sprintf("“%s” (%s): %s shows all plans.", text.Clip(note.Subject, 30), text.Clip(note.Text, 24), keys.Plans.Key()))
 		}
-		return a.followUnseen()
+		a.followUnseen()
 	})
 }
 
 // Layout implements frame.Screen.
-func (a *App) Layout(area frame.Area) tea.Cmd {
+func (a *App) Layout(area frame.Area) {
 	a.area = area
-	return a.Screen.Layout(area)
+	a.Screen.Layout(area)
 }
 
 // Actions implements frame.Screen.
@@ -126,16 +125,8 @@ func (a *App) Actions() []keys.Action {
 	return a.over(actions)
 }
 
-func isInput(msg tea.Msg) bool {
-	switch msg.(type) {
-	case tea.KeyPressMsg, tea.PasteMsg, tea.MouseWheelMsg:
-		return true
-	}
-	return false
-}
-
 // show replaces the screen. Every workbench goes on working behind it.
-func (a *App) show(screen frame.Screen) tea.Cmd {
+func (a *App) show(screen frame.Screen) {
 	defer a.unshow() // last, so that a plan that stays on show is never taken for unseen
 	a.Screen, a.unshow = screen, func() {}
 	a.host.Files, a.host.Attach = new(a.options.Workspace.Files()), nil
@@ -146,70 +137,76 @@ func (a *App) show(screen frame.Screen) tea.Cmd {
 			a.host.Attach = b.workspace.Attach
 		}
 	}
-	if a.area.Width == 0 {
-		return nil
+	if a.area.Width > 0 {
+		screen.Layout(a.area)
 	}
-	return screen.Layout(a.area)
 }
 
-func (a *App) showTasks(file track.File) tea.Cmd {
+func (a *App) showTasks(file track.File) {
 	ctx, unwatch := context.WithCancel(a.ctx)
 	screen := frame.Alone("track", file.Name, progress.Track(ctx, a.host, file))
-	laidOut := a.show(screen)
+	a.show(screen)
 	a.unshow = unwatch
-	return tea.Batch(laidOut, screen.Init())
+	screen.Init()
 }
 
-func (a *App) offerPlans() tea.Cmd { return a.launch("") }
+func (a *App) offerPlans() { a.launch("") }
 
 // launch shows the launcher, with a task that could not be begun or "". A visitor has its own.
-func (a *App) launch(task string) tea.Cmd {
+func (a *App) launch(task string) {
 	if a.options.Guest {
 		a.ToBoard = true
-		return tea.Quit
+		a.host.Quit()
+		return
 	}
 	a.options.Fresh = false
 	l := newLauncher(a, task)
 	l.browsing = task == ""
-	return tea.Batch(a.show(l), l.Init())
+	a.show(l)
+	l.Init()
 }
 
 // notOpened goes back to the launcher, and keeps the task.
-func (a *App) notOpened(opening workspace.Opening, err error) tea.Cmd {
+func (a *App) notOpened(opening workspace.Opening, err error) {
 	if !errors.Is(err, context.Canceled) {
 		a.host.Fail(err)
 	}
 	if opening.Task != nil && opening.Task.Plan == "" {
-		return a.launch(opening.Task.Text)
+		a.launch(opening.Task.Text)
+	} else {
+		a.launch("")
 	}
-	return a.launch("")
 }
 
 // open shows a plan's workbench at once, and fills it when the plan is open. A plan whose
 // process goes on without a terminal is visited.
-func (a *App) open(options workspace.Options, opening workspace.Opening) tea.Cmd {
+func (a *App) open(options workspace.Options, opening workspace.Opening) {
 	root := options.Repo.Root
 	continues := opening.Continues() && !opening.TakeOver && !options.Watch
 	previous := a.benches[root]
 	if continues && previous != nil && !previous.options.Watch {
-		return a.show(previous)
+		a.show(previous)
+		return
 	}
 	if continues && a.options.Held.At(root) == nil && options.TakesVisits() {
-		return a.offerVisit(options, opening)
+		a.offerVisit(options, opening)
+		return
 	}
 	if previous != nil {
 		previous.close()
 	}
 	b := newWorkbench(a, options, opening)
 	a.benches[root] = b
-	return tea.Batch(a.show(b), b.enter(opening))
+	a.show(b)
+	b.enter(opening)
 }
 
 // offerVisit first asks, if the other process runs without some of this one's settings.
-func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) tea.Cmd {
+func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) {
 	unheeded := strings.Join(options.Unheeded(), " ")
 	if unheeded == "" {
-		return a.visit(options)
+		a.visit(options)
+		return
 	}
 	opening.TakeOver = true
 	dropped := text.Line(strings.Join(options.Dropped(), " "))
@@ -217,27 +214,26 @@ func (a *App) offerVisit(options workspace.Options, opening workspace.Opening) t
 	if dropped != "" {
 		effect = "It has " + dropped + ". To take it over, give that too, or run 'ultraplan stop' first."
 	}
-	shown := a.offerPlans()
+	a.offerPlans()
 	a.host.Show(frame.Dialog{
 		Title: "Go on with your settings?",
 		Body:  "This plan runs in another process, without " + text.Line(unheeded) + ". " + effect,
 		Actions: []keys.Action{
-			keys.Yes.Do(func() tea.Cmd { return a.open(options, opening) }).As("take it over").Unless(dropped != "", "that would drop "+dropped),
-			keys.No.Do(func() tea.Cmd { return a.visit(options) }).As("open it as it runs"),
+			keys.Yes.Do(func() { a.open(options, opening) }).As("take it over").Unless(dropped != "", "that would drop "+dropped),
+			keys.No.Do(func() { a.visit(options) }).As("open it as it runs"),
 		},
 	})
-	return shown
 }
 
 // visit gives the terminal to the process that has a plan.
-func (a *App) visit(options workspace.Options) tea.Cmd {
+func (a *App) visit(options workspace.Options) {
 	var end visit.End
 	work := func() (err error) {
 		end, err = visit.Make(a.ctx, options.Running(options.Repo.Root), options.TakesVisits)
 		return err
 	}
 	trees := options.Repo.Worktrees()
-	return a.host.WithTerminal(work, func(err error) tea.Cmd {
+	a.host.WithTerminal(work, func(err error) {
 		a.host.Say(end.Say)
 		if err != nil && a.ctx.Err() == nil {
 			a.host.Fail(fmt.Errorf("%w; the board can still watch the plan, or take it up", err))
@@ -245,9 +241,10 @@ func (a *App) visit(options workspace.Options) tea.Cmd {
 		a.leaveRemoved(trees)
 		if err == nil && end.Quit && len(a.options.Held.Active()) == 0 {
 			a.Visited = &options
-			return tea.Quit
+			a.host.Quit()
+			return
 		}
-		return a.offerPlans()
+		a.offerPlans()
 	})
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
@@ -25,17 +23,17 @@ type approver struct {
 }
 
 // ask shows what the user must know, once the text on the screen has been checked.
-func (a *approver) ask() tea.Cmd {
+func (a *approver) ask() {
 	// Plans in other worktrees may have changed since the preview was made.
 	if a.now.Checked && a.grantsReady() && len(a.workspace.Options().Repo.Worktrees()) == 1 {
 		a.show(a.now, a.grants)
-		return nil
+		return
 	}
 	// The dialog opens at once, so that keys typed ahead reach it.
 	typedYes := false
 	waiting := a.host.Show(frame.Dialog{
 		Title: "Approve the plan?", Body: "Its references are being checked…",
-		Actions: []keys.Action{keys.Yes.Call(func() { typedYes = true }).Hidden(), keys.No.Call(func() {}).Hidden()},
+		Actions: []keys.Action{keys.Yes.Do(func() { typedYes = true }).Hidden(), keys.No.Do(func() {}).Hidden()},
 	})
 	var granted *grants
 	board := a.board()
@@ -46,13 +44,13 @@ func (a *approver) ask() tea.Cmd {
 		}
 		return now, err
 	}
-	return frame.Go(checked, func(now workspace.Snapshot, err error) tea.Cmd {
+	frame.Go(a.host, checked, func(now workspace.Snapshot, err error) {
 		stillOpen := waiting.Dismiss()
 		if !stillOpen && !typedYes {
-			return nil
+			return
 		}
 		if a.host.Fail(err) {
-			return nil
+			return
 		}
 		// A yes that came before the check waives nothing, and grants nothing, that the user has not seen.
 		if terms := now.Terms(); typedYes && terms.Errors() == 0 && !terms.Uncleared {
@@ -60,7 +58,6 @@ func (a *approver) ask() tea.Cmd {
 		} else {
 			a.show(now, granted)
 		}
-		return nil
 	})
 }
 
@@ -99,7 +96,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
 	a.host.Show(frame.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
-		Actions: append(append(actions, a.mendActions(now, granted)...), keys.No.Call(func() {}).Hidden()),
+		Actions: append(append(actions, a.mendActions(now, granted)...), keys.No.Do(func() {}).Hidden()),
 	})
 }
 
@@ -115,11 +112,11 @@ func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions
 	}
 	if command := reading.ProjectCommand; command != "" {
 		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
-		actions = append(actions, keys.MakeCommand.Call(change(add, "The verification now runs "+command+".")).As("add "+command))
+		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
 	}
 	if len(reading.Doubts) > 0 && planContent(now).NoLead == "" {
 		ask := func() error { return planning.RequestChange(reading.MendRequest()) }
-		actions = append(actions, keys.MendReading.Call(change(ask, "Asked the lead to mend the plan.")))
+		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
 	}
 	return actions
 }

@@ -63,20 +63,20 @@ func (d *designTab) Title() string { return "Approaches" }
 
 func (d *designTab) Actions() []keys.Action {
 	c := d.selected()
-	choose := d.withAgent(keys.Overrule.Call(func() {
+	choose := d.withAgent(keys.Overrule.Do(func() {
 		d.confirm("Choose "+c.name()+"?", "The lead will write the plan anew for this approach. Every revision is kept.", "choose it",
 			func(p workspace.Planning) error { return p.Choose(c.approach.BranchID) })
 	})).Unless(c.approach.BranchID == "", "there is no approach here yet").
 		Unless(d.now.Chosen == "", "you can overrule the lead once it has scored the approaches").
 		Unless(d.now.Chosen == c.approach.BranchID, "this is the chosen approach")
-	details := keys.Details.Call(func() { d.dialog(c.name(), func(p *page) { d.describe(p, c) }) }).Unless(c.name() == "", "there is no approach here yet")
+	details := keys.Details.Do(func() { d.dialog(c.name(), func(p *page) { d.describe(p, c) }) }).Unless(c.name() == "", "there is no approach here yet")
 	paging := []keys.Action{
-		keys.PageDown.Call(func() { d.scroll.Move(d.area.Height / 2) }).Hidden(),
-		keys.PageUp.Call(func() { d.scroll.Move(-d.area.Height / 2) }).Hidden(),
+		keys.PageDown.Do(func() { d.scroll.Move(d.Area.Height / 2) }).Hidden(),
+		keys.PageUp.Do(func() { d.scroll.Move(-d.Area.Height / 2) }).Hidden(),
 	}
 	return slices.Concat([]keys.Action{details, choose}, d.laneActions(c.lane), paging, widget.Moves(2, func(by int) {
 		d.cursor.Move(by, len(d.candidates()))
-		d.scroll.Reveal(0, 0, d.area.Height)
+		d.scroll.Reveal(0, 0, d.Area.Height)
 	}))
 }
 
@@ -108,7 +108,7 @@ func (d *designTab) evaluation(c candidate) (decide.Evaluation, bool) {
 }
 
 func (d *designTab) row(c candidate, selected bool, width int) string {
-	t := d.area.Theme
+	t := d.Area.Theme
 	mark, doing := d.laneState(c.lane)
 	figures := t.Muted.Render(widget.Fit(doing, len(matrixHeading)))
 	if c.approach.BranchID != "" && (c.lane.ID == "" || c.lane.Status != state.Unfinished) {

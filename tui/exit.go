@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
@@ -30,8 +28,8 @@ type Exit struct {
 // over gives a screen's actions with its own way to quit replaced.
 func (e *Exit) over(actions []keys.Action) []keys.Action {
 	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Help == keys.Quit.Help })
-	outlive := keys.Outlive.Call(e.toggleOutlives).Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
-	return append(actions, outlive, keys.Quit.Do(func() tea.Cmd { return e.host.Leave(e.quit) }).Hidden())
+	outlive := keys.Outlive.Do(e.toggleOutlives).Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
+	return append(actions, outlive, keys.Quit.Do(func() { e.host.Leave(e.quit) }).Hidden())
 }
 
 func (e *Exit) toggleOutlives() {
@@ -39,20 +37,20 @@ func (e *Exit) toggleOutlives() {
 	e.host.CommandThen(func() error {
 		held.SetOutlives(!held.Outlives())
 		return nil
-	}, func(error) tea.Cmd {
+	}, func(error) {
 		if held.Outlives() {
 			e.host.Say("If this terminal is lost, the work goes on. Run ultraplan again to see it.")
 		} else {
 			e.host.Say("If this terminal is lost, the work stops, and is saved.")
 		}
-		return nil
 	})
 }
 
-func (e *Exit) quit() tea.Cmd {
+func (e *Exit) quit() {
 	active := len(e.held.Active())
 	if e.guest || active == 0 {
-		return tea.Quit
+		e.host.Quit()
+		return
 	}
 	body := "An agent is at work, and will be stopped."
 	if active > 1 {
@@ -61,14 +59,13 @@ func (e *Exit) quit() tea.Cmd {
 	body += " Running ultraplan again goes on from here.\n\nLeft running, the work takes up its present turn again with no terminal. " +
 		"It waits at any question, prompt or approval, and 'ultraplan stop' ends it."
 	e.host.Show(frame.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
-		keys.Yes.Do(func() tea.Cmd { return tea.Quit }).As("quit"),
-		keys.LeaveRunning.Do(func() tea.Cmd {
+		keys.Yes.Do(e.host.Quit).As("quit"),
+		keys.LeaveRunning.Do(func() {
 			e.LeaveRunning = true
-			return tea.Quit
+			e.host.Quit()
 		}),
-		keys.No.Call(func() {}).Hidden(),
+		keys.No.Do(func() {}).Hidden(),
 	}})
-	return nil
 }
 
 // Leavable is a screen of one held plan, with the keys of Exit.

@@ -37,17 +37,17 @@ func (e *exploreTab) selected() state.Lane {
 func (e *exploreTab) Actions() []keys.Action {
 	now, lane := e.now, e.selected()
 	const none = "there is no mission here"
-	first := keys.Details.Call(func() { e.dialog(lane.ID, func(p *page) { p.say(plain, lane.Mission); e.findings(p, lane) }) }).Unless(lane.ID == "", none)
+	first := keys.Details.Do(func() { e.dialog(lane.ID, func(p *page) { p.say(plain, lane.Mission); e.findings(p, lane) }) }).Unless(lane.ID == "", none)
 	gated := now.Phase() == state.Explore && !now.Launched
 	if gated {
 		first = e.withAgent(e.action(keys.LaunchLanes, workspace.Planning.Launch))
 	}
 	fewest, most, _ := now.Size.Staff()
 	missions := []keys.Action{
-		e.withAgent(keys.EditMission.Call(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
-		e.withAgent(keys.AddMission.Call(func() { e.editMission(len(now.Explorers), "") })).
+		e.withAgent(keys.EditMission.Do(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
+		e.withAgent(keys.AddMission.Do(func() { e.editMission(len(now.Explorers), "") })).
 			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; "+keys.Resize.Key()+" changes it"),
-		e.withAgent(keys.DeleteMission.Call(func() { e.dropMission(e.cursor.Index) })).
+		e.withAgent(keys.DeleteMission.Do(func() { e.dropMission(e.cursor.Index) })).
 			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; "+keys.Resize.Key()+" changes it"),
 	}
 	for i := range missions {
@@ -91,13 +91,13 @@ func (e *exploreTab) View() string {
 		e.findings(p, state.Lane{ID: state.Lead})
 		return e.show(p)
 	}
-	e.scroll.Reveal(0, 0, e.area.Height)
+	e.scroll.Reveal(0, 0, e.Area.Height)
 	for _, lane := range e.now.Explorers {
 		p.gap()
 		first := len(p.rows)
 		e.lane(p, lane, lane.ID == selected.ID)
 		if lane.ID == selected.ID {
-			e.scroll.Reveal(first, len(p.rows)-1, e.area.Height)
+			e.scroll.Reveal(first, len(p.rows)-1, e.Area.Height)
 		}
 	}
 	e.findings(p, selected)

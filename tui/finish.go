@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -20,7 +18,7 @@ import (
 // This file ends a plan that has a worktree: merged, kept as a branch, or discarded.
 
 // finish offers the ways to end the plan at a root.
-func (a *App) finish(root string) tea.Cmd {
+func (a *App) finish(root string) {
 	board := a.board
 	find := func(ctx context.Context) (workspace.Entry, error) {
 		for _, entry := range board.Entries(ctx) {
@@ -30,11 +28,10 @@ func (a *App) finish(root string) tea.Cmd {
 		}
 		return workspace.Entry{}, errors.New("that plan is gone")
 	}
-	return wait(a, "Finish this plan", "Looking at its branch…", find, func(entry workspace.Entry, err error) tea.Cmd {
+	wait(a, "Finish this plan", "Looking at its branch…", find, func(entry workspace.Entry, err error) {
 		if !a.host.Fail(err) {
 			a.offerEndings(entry)
 		}
-		return nil
 	})
 }
 
@@ -43,8 +40,8 @@ func (a *App) offerEndings(entry workspace.Entry) {
 	if entry.Branching != nil {
 		base = cmp.Or(text.Line(entry.Branching.Base), base)
 	}
-	merge := keys.MergeBranch.Do(func() tea.Cmd { return a.merge(entry, false) })
-	squash := keys.SquashBranch.Do(func() tea.Cmd { return a.merge(entry, true) })
+	merge := keys.MergeBranch.Do(func() { a.merge(entry, false) })
+	squash := keys.SquashBranch.Do(func() { a.merge(entry, true) })
 	choices := [][2]string{
 		{merge.Key(), "Merge it into " + base + ", once the merged code passes its verification."},
 		{squash.Key(), "The same, as one commit."},
@@ -70,8 +67,8 @@ func (a *App) offerEndings(entry workspace.Entry) {
 	}
 	actions := []keys.Action{
 		merge, squash,
-		keys.KeepBranch.Do(func() tea.Cmd { return a.remove(entry, workspace.Kept, "") }),
-		keys.DiscardBranch.Do(func() tea.Cmd { return a.remove(entry, workspace.Discarded, "") }),
+		keys.KeepBranch.Do(func() { a.remove(entry, workspace.Kept, "") }),
+		keys.DiscardBranch.Do(func() { a.remove(entry, workspace.Discarded, "") }),
 	}
 	for i, action := range actions {
 		actions[i] = action.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
@@ -80,10 +77,10 @@ func (a *App) offerEndings(entry workspace.Entry) {
 }
 
 // merge gives git the terminal if it signs, since it may then ask for a passphrase.
-func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
+func (a *App) merge(entry workspace.Entry, squash bool) {
 	options, err := a.optionsAt(entry.Root)
 	if a.host.Fail(err) {
-		return nil
+		return
 	}
 	var w *workspace.Workspace
 	held := a.options.Held
@@ -95,11 +92,11 @@ func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
 		return w.Merge(ctx, squash)
 	}
 	base := text.Line(entry.Branching.Base)
-	done := func(outcome string, err error) tea.Cmd {
+	done := func(outcome string, err error) {
 		blocked, isBlocked := errors.AsType[*work.Blocked](err)
 		switch {
 		case err == nil:
-			return a.remove(entry, workspace.Merged, outcome)
+			a.remove(entry, workspace.Merged, outcome)
 		case isBlocked:
 			a.offerToAgent(w, blocked)
 		case errors.Is(err, context.Canceled):
@@ -107,23 +104,23 @@ func (a *App) merge(entry workspace.Entry, squash bool) tea.Cmd {
 		default:
 			a.host.Show(frame.Dialog{Title: "Nothing was merged", Body: text.Safe(sentence(err.Error()))})
 		}
-		return nil
 	}
 	if !options.Repo.AsUser().Signs(a.ctx) {
-		return wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", slow, done)
+		wait(a, "Merging into "+base, "The merged code is being verified in the worktree. "+base+" moves only if it passes.", slow, done)
+		return
 	}
-	return frame.OffScreen(a.host, func() (string, error) { return slow(a.ctx) }, done)
+	frame.OffScreen(a.host, func() (string, error) { return slow(a.ctx) }, done)
 }
 
 func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
-	hand := keys.StepFix.Do(func() tea.Cmd {
+	hand := keys.StepFix.Do(func() {
 		slow := func(ctx context.Context) (bool, error) { return true, w.HandMergeToAgent(ctx, blocked) }
-		return wait(a, "A merge for the agent", "Merging again in the worktree…", slow, func(_ bool, err error) tea.Cmd {
+		wait(a, "A merge for the agent", "Merging again in the worktree…", slow, func(_ bool, err error) {
 			if a.host.Fail(err) {
-				return nil
+				return
 			}
 			a.host.Say("When the agent is done, " + keys.Branch.Key() + " finishes the merge.")
-			return a.open(w.Options(), workspace.Opening{})
+			a.open(w.Options(), workspace.Opening{})
 		})
 	}).As("hand it to the agent").Unless(w.Options().Agent == nil, "there is no agent")
 	body := fmt.Sprintf("%s.\n\n%s and your checkout are as they were. The agent can mend it in the worktree, or you can merge %[2]s there yourself.",
@@ -135,24 +132,23 @@ func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
 }
 
 // remove removes a plan's worktree. It asks first if a branch or uncommitted work goes with it. merged says what came before, if anything.
-func (a *App) remove(entry workspace.Entry, ending workspace.Ending, merged string) tea.Cmd {
+func (a *App) remove(entry workspace.Entry, ending workspace.Ending, merged string) {
 	options := a.options.Workspace
 	look := func(ctx context.Context) (workspace.Removal, error) { return options.PlanRemoval(ctx, entry, ending) }
-	return wait(a, "Removing the worktree", "Looking for uncommitted work…", look, func(removal workspace.Removal, err error) tea.Cmd {
+	wait(a, "Removing the worktree", "Looking for uncommitted work…", look, func(removal workspace.Removal, err error) {
 		switch {
 		case err != nil:
 			a.host.Show(frame.Dialog{Title: "The worktree stays", Body: strings.TrimSpace(merged + "\n\n" + text.Safe(sentence(err.Error())))})
 		case removal.Warning() == "":
-			return a.removeNow(removal, merged)
+			a.removeNow(removal, merged)
 		default:
 			body := strings.TrimSpace(merged + "\n\n" + removal.Warning())
-			a.host.Confirm("Remove the worktree?", body, "remove it", func() tea.Cmd { return a.removeNow(removal, merged) })
+			a.host.Confirm("Remove the worktree?", body, "remove it", func() { a.removeNow(removal, merged) })
 		}
-		return nil
 	})
 }
 
-func (a *App) removeNow(removal workspace.Removal, merged string) tea.Cmd {
+func (a *App) removeNow(removal workspace.Removal, merged string) {
 	options, held := a.options.Workspace, a.options.Held
 	trees := options.Repo.Worktrees()
 	if b := a.benches[removal.Root]; b != nil {
@@ -162,18 +158,17 @@ func (a *App) removeNow(removal workspace.Removal, merged string) tea.Cmd {
 		held.Release(removal.Root)
 		return options.Remove(context.WithoutCancel(ctx), removal)
 	}
-	return wait(a, "Removing the worktree", cmp.Or(merged, "Keeping its files…"), slow, func(outcome string, err error) tea.Cmd {
+	wait(a, "Removing the worktree", cmp.Or(merged, "Keeping its files…"), slow, func(outcome string, err error) {
 		if err != nil {
 			outcome = text.Line(fmt.Sprintf("The worktree stays: %v.", err))
 		}
 		a.Said = strings.TrimSpace(merged + " " + outcome)
 		a.leaveRemoved(trees)
-		board := a.offerPlans()
+		a.offerPlans()
 		if fitsARow := len(a.Said) < 78; fitsARow {
 			a.host.Say(a.Said)
 		} else {
 			a.host.Show(frame.Dialog{Title: "The plan is finished", Body: a.Said})
 		}
-		return board
 	})
 }

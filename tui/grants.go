@@ -3,8 +3,6 @@ package tui
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan"
@@ -41,23 +39,19 @@ func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *gr
 }
 
 // prepare works the preview out while the user reads the plan, so that the dialog opens whole.
-func (a *approver) prepare() tea.Cmd {
+func (a *approver) prepare() {
 	now := a.now
 	if now.Watching || !now.Checked || now.Unapprovable() != nil {
 		a.grants = nil
-		return nil
+		return
 	}
 	if a.grants.isOf(now) {
-		return nil
+		return
 	}
 	pending := &grants{plan: now.Current().Hash, starts: now.CanStart()}
 	a.grants = pending
-	var made *grants
 	board := a.board()
-	return frame.Do(func() { made = a.previewOf(now, board) }, func() tea.Cmd {
-		*pending = *made
-		return nil
-	})
+	frame.Go(a.host, func() (*grants, error) { return a.previewOf(now, board), nil }, func(made *grants, _ error) { *pending = *made })
 }
 
 // grantsReady reports whether the preview is that of the text on the screen.
@@ -124,13 +118,13 @@ func (a *approver) answers(now workspace.Snapshot, g *grants, verb string) (acti
 		a.approve(terms)
 		a.stayOnPlan = terms.Revision.Hash
 	}
-	toBundle := keys.ApproveToBundle.Call(func() { a.approve(terms) })
+	toBundle := keys.ApproveToBundle.Do(func() { a.approve(terms) })
 	toBundle.Keys = []string{keyOf(a.tabs.of(state.Bundle))}
 	if !now.CanStart() || g.err != nil {
-		yes := keys.Yes.Call(func() { a.approve(terms) }).As(verb)
-		return []keys.Action{yes, keys.ApproveOnly.Call(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
+		yes := keys.Yes.Do(func() { a.approve(terms) }).As(verb)
+		return []keys.Action{yes, keys.ApproveOnly.Do(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
 	}
-	yes := keys.Yes.Call(func() {
+	yes := keys.Yes.Do(func() {
 		// Nothing is said: a message stays until the next key, and would crowd out how the work ends.
 		a.stayOnPlan = ""
 		w := a.workspace
@@ -146,7 +140,7 @@ func (a *approver) answers(now workspace.Snapshot, g *grants, verb string) (acti
 	default:
 		yes = yes.As(verb + " and start")
 	}
-	return []keys.Action{yes, keys.ApproveOnly.Call(only), toBundle}, effect
+	return []keys.Action{yes, keys.ApproveOnly.Do(only), toBundle}, effect
 }
 
 // staysOnPlan reports whether the user has approved this text without wanting to go on.

@@ -28,7 +28,7 @@ func (b *workbench) headline() string {
 func titleOf(now workspace.Snapshot) string { return workspace.TitleOf(now.State, now.Text) }
 
 func (b *workbench) header() string {
-	now, t := b.now, b.area.Theme
+	now, t := b.now, b.Area.Theme
 	var facts []string
 	if git := now.Git; git != nil && git.Branch != "" {
 		branch := ansi.Truncate(text.Line(strings.TrimPrefix(git.Branch, workspace.BranchPrefix)), 20, "…")
@@ -49,11 +49,11 @@ func (b *workbench) header() string {
 		facts = append(facts, now.Elapsed().Truncate(time.Second).String())
 	}
 	mark := label(t, b.app.options.Label)
-	for len(facts) > 2 && ansi.StringWidth(" ultraplan  "+mark+strings.Join(facts, "  ")) > b.area.Width {
+	for len(facts) > 2 && ansi.StringWidth(" ultraplan  "+mark+strings.Join(facts, "  ")) > b.Area.Width {
 		facts = facts[1:] // the cost is the last to go
 	}
 	right := mark + t.Muted.Render(strings.Join(facts, "  ")) + " "
-	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.area.Width)
+	return widget.Spread(" "+t.Accent.Render("ultraplan")+"  "+b.headline(), " "+right, b.Area.Width)
 }
 
 // account is the agent's model and the kind of its login, once a session has told them.
@@ -66,7 +66,7 @@ func (b *workbench) account() string {
 	name = cmp.Or(known.Agent, name)
 	full := text.Line(name + ": " + agent.Account{Model: known.Model, Login: known.Login}.String())
 	const others = 75 // columns for the task, the branch, the cost and the time
-	if ansi.StringWidth(full) <= b.area.Width-others {
+	if ansi.StringWidth(full) <= b.Area.Width-others {
 		return full
 	}
 	model := strings.TrimPrefix(known.Model[strings.LastIndexByte(known.Model, '/')+1:], name+"-")
@@ -89,15 +89,15 @@ func (b *workbench) tabRow() string {
 		short bool
 	}{{" ", false}, {"", false}, {"", true}} {
 		row = b.tabsSpelt(form.space, form.short)
-		if ansi.StringWidth(row) <= b.area.Width {
+		if ansi.StringWidth(row) <= b.Area.Width {
 			break
 		}
 	}
-	return widget.Fit(row, b.area.Width)
+	return widget.Fit(row, b.Area.Width)
 }
 
 func (b *workbench) tabsSpelt(space string, short bool) string {
-	t, phase := b.area.Theme, b.now.Phase()
+	t, phase := b.Area.Theme, b.now.Phase()
 	var row strings.Builder
 	current := phase
 	if b.now.NoChange != nil {
@@ -128,7 +128,7 @@ func (b *workbench) tabsSpelt(space string, short bool) string {
 
 // Badge is the standing of the promise that planning changes nothing.
 func (b *workbench) Badge() string {
-	now, t := b.now, b.area.Theme
+	now, t := b.now, b.Area.Theme
 	switch {
 	case now.Cleared():
 		return t.Good.Render(fmt.Sprintf("rev %d approved ✓", now.ApprovedAt))

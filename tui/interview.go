@@ -24,7 +24,7 @@ type interviewTab struct {
 }
 
 // follow has a form for as long as the lead waits for answers.
-func (i *interviewTab) follow(news workspace.News, _ bool) tea.Cmd {
+func (i *interviewTab) follow(news workspace.News, _ bool) {
 	switch round := i.now.Asking(); {
 	case round == nil || i.now.Watching:
 		i.form = nil
@@ -32,7 +32,6 @@ func (i *interviewTab) follow(news workspace.News, _ bool) tea.Cmd {
 		draft := i.workspace.Draft(fmt.Sprintf("answers-%d", len(i.now.Rounds)+1))
 		i.form = form.New(round.Questions, form.Options{Host: i.host, Draft: draft, Send: i.workspace.Planning().Answer})
 	}
-	return nil
 }
 
 func (i *interviewTab) Title() string {
@@ -44,12 +43,12 @@ func (i *interviewTab) Title() string {
 
 func (i *interviewTab) Typing() bool { return i.form != nil && i.form.Typing() }
 
-func (i *interviewTab) Update(msg tea.Msg) tea.Cmd {
+func (i *interviewTab) Update(msg tea.Msg) {
 	if i.form != nil {
 		i.form.Update(msg)
-		return nil
+	} else {
+		i.tab.Update(msg)
 	}
-	return i.tab.Update(msg)
 }
 
 func (i *interviewTab) Actions() []keys.Action {
@@ -62,7 +61,7 @@ func (i *interviewTab) Actions() []keys.Action {
 func (i *interviewTab) View() string {
 	p, now := i.page(), i.now
 	if i.form != nil {
-		p.add(i.form.Rows(p.theme, p.width, i.area.Height)...)
+		p.add(i.form.Rows(p.theme, p.width, i.Area.Height)...)
 		i.answers(p, "Earlier answers")
 		i.lastWords(p)
 		return strings.Join(p.rows, "\n")
@@ -90,9 +89,9 @@ func (i *interviewTab) View() string {
 
 // lastWords shows what the lead said before it asked, which often explains the questions.
 func (i *interviewTab) lastWords(p *page) {
-	if entries := i.now.Activity[state.Lead]; len(entries) > 0 && len(p.rows) < i.area.Height-3 {
+	if entries := i.now.Activity[state.Lead]; len(entries) > 0 && len(p.rows) < i.Area.Height-3 {
 		p.heading("The lead")
-		p.activity(entries, i.area.Height-len(p.rows))
+		p.activity(entries, i.Area.Height-len(p.rows))
 	}
 }
 

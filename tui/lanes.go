@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
@@ -19,7 +17,7 @@ import (
 
 // laneState is a lane's mark, and what it is doing or how it ended.
 func (t *tab) laneState(lane state.Lane) (mark, doing string) {
-	theme := t.area.Theme
+	theme := t.Area.Theme
 	switch {
 	case lane.Status == state.Finished:
 		return theme.Good.Render("✓"), "done"
@@ -63,14 +61,14 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 		t.askText("reply-"+lane.ID, prompt, func(p workspace.Planning, reply string) error { return p.RetryLane(lane.ID, reply) })
 	}
 	stop := func(p workspace.Planning) error { return p.StopLane(lane.ID) }
-	rerun := t.withAgent(keys.RetryLane.Call(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
+	rerun := t.withAgent(keys.RetryLane.Do(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}
 	return []keys.Action{
 		t.withAgent(t.action(keys.StopLane, stop)).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
 		rerun,
-		t.withAgent(keys.Resize.Call(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
+		t.withAgent(keys.Resize.Do(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
 	}
 }
 
@@ -84,24 +82,20 @@ func (t *tab) redo(give func(workspace.Planning) error) {
 }
 
 func (t *tab) chooseSize() {
-	var items []string
-	for _, size := range state.Sizes {
-		fewest, most, designers := size.Staff()
-		explorers := fmt.Sprintf("%d or %d", fewest, most)
-		if fewest == most {
-			explorers = fmt.Sprint(most)
+	frame.Choose(t.host, "Size of the task", state.Sizes, slices.Index(state.Sizes, t.now.Size), sizeLabel, func(size state.Size) {
+		if size != t.now.Size {
+			t.redo(func(p workspace.Planning) error { return p.Resize(size) })
 		}
-		items = append(items, fmt.Sprintf("%s: %s explorers, %s", size, explorers, text.Count(designers, "designer")))
-	}
-	t.host.Choose(frame.Menu{
-		Title: "Size of the task", Items: items, Index: max(slices.Index(state.Sizes, t.now.Size), 0),
-		OnPick: func(i int) tea.Cmd {
-			if state.Sizes[i] != t.now.Size {
-				t.redo(func(p workspace.Planning) error { return p.Resize(state.Sizes[i]) })
-			}
-			return nil
-		},
 	})
+}
+
+func sizeLabel(size state.Size) string {
+	fewest, most, designers := size.Staff()
+	explorers := fmt.Sprintf("%d or %d", fewest, most)
+	if fewest == most {
+		explorers = fmt.Sprint(most)
+	}
+	return fmt.Sprintf("%s: %s explorers, %s", size, explorers, text.Count(designers, "designer"))
 }
 
 // whyEmpty says why a phase has no lanes, or else what will happen in it.

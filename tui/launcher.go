@@ -23,8 +23,8 @@ import (
 
 // launcher asks for a task, and is the board: the current plan of each worktree, and below them the earlier plans.
 type launcher struct {
-	app  *App
-	area frame.Area
+	app *App
+	frame.Base
 
 	current  workspace.Snapshot // this checkout's plan, as it was when the launcher opened
 	compared bool               // its Stale is known
@@ -52,7 +52,7 @@ func newLauncher(a *App, task string) *launcher {
 }
 
 // Init reads this checkout's plan at once, and the others in the background.
-func (l *launcher) Init() tea.Cmd {
+func (l *launcher) Init() {
 	a, options := l.app, l.app.options.Workspace
 	if !l.given {
 		l.task.SetValue(a.host.DraftText(a.taskDraft()))
@@ -67,51 +67,49 @@ func (l *launcher) Init() tea.Cmd {
 	l.typing = nothingToOffer || askedForNew || hasDraft
 	where := a.options.Earlier
 	where.Task = l.task.Value()
-	find := frame.Go(func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
-	find = tea.Batch(l.poll(0), find, l.compare())
+	l.poll(0)
+	frame.Go(a.host, func() ([]earlier.Plan, error) { return earlier.Find(a.ctx, options.Repo, where) }, l.found)
+	l.compare()
 	git := l.current.Git
 	if git == nil || !options.Repo.IsGit() {
-		return find
+		return
 	}
-	return tea.Batch(find, frame.Go(func() (int, error) { return options.Repo.History().CommitsSince(a.ctx, git.Head) }, func(n int, _ error) tea.Cmd {
+	frame.Go(l.app.host, func() (int, error) { return options.Repo.History().CommitsSince(a.ctx, git.Head) }, func(n int, _ error) {
 		l.since = n // history that was rewritten leaves nothing to count
-		return nil
-	}))
-}
-
-// compare finds out in the background whether the files are still those that were verified.
-func (l *launcher) compare() tea.Cmd {
-	l.compared = !l.current.Execution.Verification.Passed()
-	if l.compared {
-		return nil
-	}
-	ctx, options := l.app.ctx, l.app.options.Workspace
-	look := func() (workspace.Snapshot, error) { return workspace.Look(ctx, options) }
-	return frame.Go(look, func(now workspace.Snapshot, err error) tea.Cmd {
-		if !l.app.host.Fail(err) {
-			l.current, l.compared = now, true
-		}
-		return nil
 	})
 }
 
-func (l *launcher) found(plans []earlier.Plan, err error) tea.Cmd {
+// compare finds out in the background whether the files are still those that were verified.
+func (l *launcher) compare() {
+	l.compared = !l.current.Execution.Verification.Passed()
+	if l.compared {
+		return
+	}
+	ctx, options := l.app.ctx, l.app.options.Workspace
+	look := func() (workspace.Snapshot, error) { return workspace.Look(ctx, options) }
+	frame.Go(l.app.host, look, func(now workspace.Snapshot, err error) {
+		if !l.app.host.Fail(err) {
+			l.current, l.compared = now, true
+		}
+	})
+}
+
+func (l *launcher) found(plans []earlier.Plan, err error) {
 	if !l.app.host.Fail(err) {
 		l.earlier = slices.DeleteFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current })
 	}
-	return nil
 }
 
 // poll reads the board after a while, and again for as long as the launcher is on show.
-func (l *launcher) poll(after time.Duration) tea.Cmd {
+func (l *launcher) poll(after time.Duration) {
 	ctx, board := l.app.ctx, l.app.board
 	read := func() ([]workspace.Entry, error) {
 		time.Sleep(after)
 		return board.Entries(ctx), ctx.Err()
 	}
-	return frame.Go(read, func(entries []workspace.Entry, err error) tea.Cmd {
+	frame.Go(l.app.host, read, func(entries []workspace.Entry, err error) {
 		if err != nil || l.app.Screen != l {
-			return nil
+			return
 		}
 		selected, was := l.entry()
 		if at := slices.IndexFunc(entries, func(e workspace.Entry) bool { return e.Root == selected.Root }); was && l.moved && at >= 0 {
@@ -122,7 +120,7 @@ func (l *launcher) poll(after time.Duration) tea.Cmd {
 		l.entries, l.moved = entries, true
 		l.fillInBarePlan()
 		l.move(0)
-		return l.poll(1500 * time.Millisecond)
+		l.poll(1500 * time.Millisecond)
 	})
 }
 
@@ -168,17 +166,10 @@ func (l *launcher) offersWorktree() bool {
 	return unfinished && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
 }
 
-func (l *launcher) Layout(area frame.Area) tea.Cmd {
-	l.area = area
-	return nil
-}
+func (l *launcher) Typing() bool  { return l.typing }
+func (l *launcher) Title() string { return l.app.options.Workspace.Repo.Name() }
 
-func (l *launcher) Refresh() tea.Cmd { return nil }
-func (l *launcher) Typing() bool     { return l.typing }
-func (l *launcher) Badge() string    { return "" }
-func (l *launcher) Title() string    { return l.app.options.Workspace.Repo.Name() }
-
-func (l *launcher) Update(msg tea.Msg) tea.Cmd {
+func (l *launcher) Update(msg tea.Msg) {
 	l.move(widget.Wheel(msg) / 3)
 	if _, pasted := msg.(tea.PasteMsg); pasted {
 		l.typing = true
@@ -186,7 +177,6 @@ func (l *launcher) Update(msg tea.Msg) tea.Cmd {
 	if l.typing {
 		l.task.Update(msg)
 	}
-	return nil
 }
 
 func (l *launcher) Status() frame.Status {
@@ -222,36 +212,36 @@ func (l *launcher) selected() earlier.Plan {
 
 func (l *launcher) Actions() []keys.Action {
 	a := l.app
-	back := keys.Back.Do(func() tea.Cmd { return a.show(a.workbench) }).Unless(a.workbench == nil, "press "+keys.Quit.Key()+" to quit")
+	back := keys.Back.Do(func() { a.show(a.workbench) }).Unless(a.workbench == nil, "press "+keys.Quit.Key()+" to quit")
 	if l.typing {
 		leave := func() { l.typing, l.reference = false, nil }
-		toPlans := keys.SwapPane.Call(leave).As("earlier plans").Unless(l.count() == 0, "there are no earlier plans here")
+		toPlans := keys.SwapPane.Do(leave).As("earlier plans").Unless(l.count() == 0, "there are no earlier plans here")
 		if l.count() > 0 {
-			back = keys.Back.Call(leave).Hidden()
+			back = keys.Back.Do(leave).Hidden()
 		} else if a.workbench == nil {
-			back = keys.Back.Do(func() tea.Cmd { return tea.Quit }).As("quit")
+			back = keys.Back.Do(l.app.host.Quit).As("quit")
 		}
 		empty := strings.TrimSpace(l.task.Value()) == ""
 		// One who expects a completion would miss the move, and reopen an old plan with enter.
 		toPlans = toPlans.Unless(!empty, keys.Back.Key()+" goes to the earlier plans, and keeps what you typed")
 		return l.task.Actions(
 			keys.Submit.Do(l.start).As("plan it").Unless(empty, "describe the change first"), toPlans, back,
-			keys.InWorktree.Do(func() tea.Cmd {
+			keys.InWorktree.Do(func() {
 				a.options.Worktree = new("")
-				return l.start()
+				l.start()
 			}).Unless(empty, "describe the change first"),
 		)
 	}
 	plan := l.selected()
 	entry, isEntry := l.entry()
-	open := func(opening workspace.Opening, watch bool) func() tea.Cmd {
-		return func() tea.Cmd {
+	open := func(opening workspace.Opening, watch bool) func() {
+		return func() {
 			options, err := a.optionsAt(entry.Root)
 			if a.host.Fail(err) {
-				return nil
+				return
 			}
 			options.Watch = watch
-			return a.openAsking(options, opening)
+			a.openAsking(options, opening)
 		}
 	}
 	resume := keys.Resume.Do(l.resume).Unless(plan.Kind == "", "there is no plan to resume")
@@ -269,29 +259,29 @@ func (l *launcher) Actions() []keys.Action {
 	return append([]keys.Action{
 		resume,
 		keys.WatchPlan.Do(open(workspace.Opening{}, true)).Unless(!elsewhere(entry), notHeld),
-		keys.StartFresh.Do(func() tea.Cmd { return l.fresh(nil) }),
-		keys.Branch.Do(func() tea.Cmd { return a.finish(entry.Root) }).As("finish").Unless(entry.Branching == nil && !entry.Missing, "this plan has no worktree of its own"),
-		keys.Reference.Do(func() tea.Cmd { return l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
+		keys.StartFresh.Do(func() { l.fresh(nil) }),
+		keys.Branch.Do(func() { a.finish(entry.Root) }).As("finish").Unless(entry.Branching == nil && !entry.Missing, "this plan has no worktree of its own"),
+		keys.Reference.Do(func() { l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
 		keys.TakeOver.Do(open(workspace.Opening{TakeOver: true}, false)).Hidden().Unless(!elsewhere(entry), notHeld),
-		keys.SwapPane.Call(func() { l.typing = true }).As("edit task").Hidden(),
+		keys.SwapPane.Do(func() { l.typing = true }).As("edit task").Hidden(),
 		back,
 	}, widget.Moves(l.count(), l.move)...)
 }
 
-func (l *launcher) fresh(reference *earlier.Plan) tea.Cmd {
+func (l *launcher) fresh(reference *earlier.Plan) {
 	l.reference = reference
 	if l.given {
-		return l.start()
+		l.start()
+	} else {
+		l.typing = true
 	}
-	l.typing = true
-	return nil
 }
 
-func (l *launcher) start() tea.Cmd {
+func (l *launcher) start() {
 	task := l.app.options.Task
 	whole, err := l.app.host.Unfold(l.task.Value())
 	if l.app.host.Fail(err) {
-		return nil
+		return
 	}
 	attached := attach.Found{Attachments: l.app.options.Attachments}
 	// A task from the command line has been searched there, where it is known who wrote it.
@@ -302,22 +292,23 @@ func (l *launcher) start() tea.Cmd {
 	if l.reference != nil {
 		task.Reference = l.reference.Markdown
 	}
-	return l.replace(workspace.Opening{Task: &task, Attachments: attached.Attachments})
+	l.replace(workspace.Opening{Task: &task, Attachments: attached.Attachments})
 }
 
 // replace begins a plan. Where one is unfinished, the user chooses between a worktree and its place.
-func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
+func (l *launcher) replace(opening workspace.Opening) {
 	a, own := l.app, l.own()
 	here := a.options.Workspace
 	if name := a.options.Worktree; name != nil && opening.Task != nil {
-		return a.inWorktree(here, opening, *name)
+		a.inWorktree(here, opening, *name)
+		return
 	}
 	if own.Root != "" {
 		own.Standing = a.board.Standing(own)
 	}
 	archiving := opening
 	archiving.TakeOver = elsewhere(own)
-	archive := func() tea.Cmd { return a.open(here, archiving) }
+	archive := func() { a.open(here, archiving) }
 	title, cost, verb := "", "It can be resumed later.", ""
 	switch {
 	case elsewhere(own):
@@ -329,30 +320,29 @@ func (l *launcher) replace(opening workspace.Opening) tea.Cmd {
 	}
 	switch {
 	case opening.Task != nil && l.offersWorktree():
-		page := page{theme: l.area.Theme, width: a.host.Width()}
+		page := page{theme: l.Area.Theme, width: a.host.Width()}
 		page.item(page.theme.Accent.Render(keys.NewWorktree.Key()+"  "), plain, "Give the new task a worktree and a branch of its own, so that both go on. Your uncommitted work stays behind.")
 		page.item(page.theme.Accent.Render(keys.ArchiveCurrent.Key()+"  "), plain, "Archive “"+text.Clip(own.Plan.Title, 60)+"”, and plan here. "+cost)
 		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: strings.Join(page.rows, "\n"), Actions: []keys.Action{
-			keys.NewWorktree.Do(func() tea.Cmd { return a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
+			keys.NewWorktree.Do(func() { a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
 		}})
 	case title != "":
 		a.host.Confirm(title, cost, verb, archive)
 	default:
-		return archive()
+		archive()
 	}
-	return nil
 }
 
 // resume takes up the selected earlier plan.
-func (l *launcher) resume() tea.Cmd {
+func (l *launcher) resume() {
 	a, plan := l.app, l.selected()
 	if plan.Kind == earlier.TaskPlan {
 		file := track.File{Folder: disk.At(filepath.Dir(plan.Path)), Name: filepath.Base(plan.Path), State: a.options.Workspace.UserState}
-		return a.showTasks(file)
+		a.showTasks(file)
+		return
 	}
 	opening, err := workspace.Resume(a.options.Workspace.Store(), plan)
-	if a.host.Fail(err) {
-		return nil
+	if !a.host.Fail(err) {
+		l.replace(opening)
 	}
-	return l.replace(opening)
 }

@@ -22,7 +22,7 @@ var kindNames = map[earlier.Kind]string{
 }
 
 func (l *launcher) View() string {
-	t, width := l.area.Theme, l.area.Width
+	t, width := l.Area.Theme, l.Area.Width
 	options := l.app.options
 	agent := "no agent: you get an outline"
 	if options.Workspace.Agent != nil {
@@ -33,11 +33,11 @@ func (l *launcher) View() string {
 	if l.count() == 0 {
 		return strings.Join(append(rows, l.welcome()...), "\n")
 	}
-	room := l.area.Height - len(rows)
+	room := l.Area.Height - len(rows)
 	room = room/2 - widget.BoxHeight
 	if l.several() {
 		const preview = 7
-		room = l.area.Height - len(rows) - widget.BoxHeight - preview
+		room = l.Area.Height - len(rows) - widget.BoxHeight - preview
 	}
 	listed := l.list(max(room, 2))
 	rows = append(rows, widget.Box(t, l.listTitle(), strings.Join(listed, "\n"), width, len(listed)+widget.BoxHeight, !l.typing)...)
@@ -47,13 +47,13 @@ func (l *launcher) View() string {
 	for line := range strings.SplitSeq(plan.Preview, "\n") {
 		preview = append(preview, t.Muted.Render(strings.ReplaceAll(line, "\t", "    ")))
 	}
-	rows = append(rows, widget.Box(t, plan.Title, strings.Join(preview, "\n"), width, l.area.Height-len(rows), false)...)
+	rows = append(rows, widget.Box(t, plan.Title, strings.Join(preview, "\n"), width, l.Area.Height-len(rows), false)...)
 	return strings.Join(rows, "\n")
 }
 
 func (l *launcher) taskBox() []string {
-	t, title := l.area.Theme, "What do you want to change?"
-	rows := l.task.Rows(t, l.area.Width-widget.BoxWidth, l.area.Height*2/5)
+	t, title := l.Area.Theme, "What do you want to change?"
+	rows := l.task.Rows(t, l.Area.Width-widget.BoxWidth, l.Area.Height*2/5)
 	if !l.typing {
 		title = "New task"
 		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press "+keys.StartFresh.Key()+" to plan something new."))}
@@ -61,11 +61,11 @@ func (l *launcher) taskBox() []string {
 	if l.reference != nil {
 		title += "  (with “" + l.reference.Title + "” as context)"
 	}
-	return widget.Box(t, title, strings.Join(rows, "\n"), l.area.Width, len(rows)+widget.BoxHeight, l.typing)
+	return widget.Box(t, title, strings.Join(rows, "\n"), l.Area.Width, len(rows)+widget.BoxHeight, l.typing)
 }
 
 func (l *launcher) welcome() []string {
-	t := l.area.Theme
+	t := l.Area.Theme
 	rows := []string{""}
 	for _, step := range [][2]string{
 		{"Plan     ", "An agent asks you what it cannot read, explores the code and weighs designs."},
@@ -73,7 +73,7 @@ func (l *launcher) welcome() []string {
 		{"Approve  ", "You comment, edit and approve, and confirm what the agent may do."},
 		{"Execute  ", "The plan is carried out step by step, and its verification is run."},
 	} {
-		rows = append(rows, widget.Hang("  "+t.Strong.Render(step[0]), t.Muted.Render(step[1]), l.area.Width-2)...)
+		rows = append(rows, widget.Hang("  "+t.Strong.Render(step[0]), t.Muted.Render(step[1]), l.Area.Width-2)...)
 	}
 	return rows
 }
@@ -125,7 +125,7 @@ func (l *launcher) list(height int) (rows []string) {
 }
 
 func (l *launcher) row(index int, left, right string, style lipgloss.Style) string {
-	t, width, selected := l.area.Theme, l.area.Width-widget.BoxWidth-2, index == l.cursor.Index
+	t, width, selected := l.Area.Theme, l.Area.Width-widget.BoxWidth-2, index == l.cursor.Index
 	if selected && !l.typing {
 		return widget.Pointer(t, true) + t.Selected.Render(widget.Spread(left, " "+right, width))
 	}
@@ -145,7 +145,7 @@ func (l *launcher) planRow(index int) string {
 		}
 	}
 	left := widget.Fit(kindNames[plan.Kind], 12) + cmp.Or(plan.Title, text.Line(plan.Name))
-	return l.row(index, left, strings.TrimSpace(plan.Status+"  "+plan.Age(time.Now())), l.area.Theme.Muted)
+	return l.row(index, left, strings.TrimSpace(plan.Status+"  "+plan.Age(time.Now())), l.Area.Theme.Muted)
 }
 
 func standingWords(entry workspace.Entry) string {
@@ -164,7 +164,7 @@ func standingWords(entry workspace.Entry) string {
 }
 
 func (l *launcher) entryRow(index int) string {
-	entry, t := l.entries[index], l.area.Theme
+	entry, t := l.entries[index], l.Area.Theme
 	words, style := standingWords(entry), t.Muted
 	switch {
 	case entry.NeedsUser:
@@ -181,7 +181,7 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 	if entry.Task == "" {
 		return ""
 	}
-	t := l.area.Theme
+	t := l.Area.Theme
 	facts := []string{entry.Phase().String()}
 	if done, steps := entry.Execution.Progress(); steps > 0 {
 		facts = append(facts, fmt.Sprintf("%d/%d steps", done, steps))
@@ -201,7 +201,7 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 	if entry.Plan.Kind == earlier.Current {
 		branch += " (here)"
 	}
-	return widget.Spread("    "+t.Muted.Render(branch), " "+right, l.area.Width-widget.BoxWidth)
+	return widget.Spread("    "+t.Muted.Render(branch), " "+right, l.Area.Width-widget.BoxWidth)
 }
 
 // facts say how a plan stands: its age, and for a current one the commits since, the next action and any warnings.

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/job"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
@@ -33,38 +31,39 @@ type layout struct {
 	tab, plan size
 }
 
-func (b *workbench) Layout(area frame.Area) tea.Cmd {
-	b.area, b.layout = area, layout{}
-	return b.arrange()
+func (b *workbench) Layout(area frame.Area) {
+	b.Area, b.layout = area, layout{}
+	b.arrange()
 }
 
 // arrange tells the panes their areas, if those have changed.
-func (b *workbench) arrange() tea.Cmd {
-	if b.area.Width == 0 {
-		return nil
+func (b *workbench) arrange() {
+	if b.Area.Width == 0 {
+		return
 	}
 	front := b.tabs[b.tab]
-	next := layout{split: b.area.Width >= splitWidth && (!front.wide || b.onPlan), shown: front.pane()}
-	left, right := b.area.Width, b.area.Width
+	next := layout{split: b.Area.Width >= splitWidth && (!front.wide || b.onPlan), shown: front.pane()}
+	left, right := b.Area.Width, b.Area.Width
 	if next.split {
-		left = b.area.Width / 2
+		left = b.Area.Width / 2
 		if front.aboutPlan {
-			left = b.area.Width * 2 / 5
+			left = b.Area.Width * 2 / 5
 		}
 		right -= left
 	}
-	height := b.area.Height - headerRows - len(b.banner()) - widget.BoxHeight
+	height := b.Area.Height - headerRows - len(b.banner()) - widget.BoxHeight
 	next.tab = size{Width: left - widget.BoxWidth, Height: height, Focused: !b.onPlan}
 	next.plan = size{Width: right - widget.BoxWidth, Height: height, Focused: b.onPlan}
 	if next == b.layout {
-		return nil
+		return
 	}
 	b.layout = next
-	return tea.Batch(next.shown.Layout(b.themed(next.tab)), b.plan.Layout(b.themed(next.plan)))
+	next.shown.Layout(b.themed(next.tab))
+	b.plan.Layout(b.themed(next.plan))
 }
 
 func (b *workbench) themed(s size) frame.Area {
-	return frame.Area{Theme: b.area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
+	return frame.Area{Theme: b.Area.Theme, Width: s.Width, Height: s.Height, Focused: s.Focused}
 }
 
 func (b *workbench) View() string {
@@ -94,7 +93,7 @@ func (b *workbench) banner() []string {
 }
 
 func (b *workbench) bannerText() []string {
-	now, t := b.now, b.area.Theme
+	now, t := b.now, b.Area.Theme
 	mark := " ! "
 	style := t.Warn
 	words := ""
@@ -113,5 +112,5 @@ func (b *workbench) bannerText() []string {
 	default:
 		return nil
 	}
-	return widget.Hang(style.Render(mark), style.Render(text.Line(words)), b.area.Width-1)
+	return widget.Hang(style.Render(mark), style.Render(text.Line(words)), b.Area.Width-1)
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent"
 	"ultraplan/plan/state"
 	"ultraplan/tui/frame"
@@ -20,34 +18,29 @@ var roleWork = map[state.Role]string{
 }
 
 func (b *workbench) listModels() {
-	var items []string
-	for _, role := range state.Roles {
+	label := func(role state.Role) string {
 		choice := b.workspace.Choice(role)
-		who := choice.Agent.Name() + ": " + cmp.Or(choice.Model, "its own setting")
-		items = append(items, fmt.Sprintf("%-10s %-26s %s", role, who, roleWork[role]))
+		return fmt.Sprintf("%-10s %-26s %s", role, choice.Agent.Name()+": "+cmp.Or(choice.Model, "its own setting"), roleWork[role])
 	}
-	b.host.Choose(frame.Menu{Title: "Models", Items: items, OnPick: func(i int) tea.Cmd {
-		b.askModel(state.Roles[i], b.workspace.Choice(state.Roles[i]).Model)
-		return nil
-	}})
+	frame.Choose(b.host, "Models", state.Roles, 0, label, func(role state.Role) { b.askModel(role, b.workspace.Choice(role).Model) })
 }
 
 func (b *workbench) askModel(role state.Role, typed string) {
 	b.host.Ask(frame.Prompt{
 		Title: "Model of the " + string(role), Value: typed, Placeholder: "as --model takes it; empty for your settings' model",
 		Hint: "It holds from the " + string(role) + "'s next turn to the end of this plan.",
-		OnSubmit: func(model string) (tea.Cmd, error) {
+		OnSubmit: func(model string) error {
 			b.host.Say("Asking the agent about that model…")
 			choose := func() (agent.Account, error) { return b.workspace.ChooseModel(role, model) }
-			return frame.Slow(b.host, choose, func(account agent.Account, err error) tea.Cmd {
+			frame.Slow(b.host, choose, func(account agent.Account, err error) {
 				switch {
 				case !b.host.Fail(err):
 					b.host.Say(strings.TrimSpace(fmt.Sprintf("The %s now uses %s. %s", role, account, account.Warning)))
 				case !b.host.Engaged() && !b.Typing():
 					b.askModel(role, model)
 				}
-				return nil
-			}), nil
+			})
+			return nil
 		},
 	})
 }

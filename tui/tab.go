@@ -16,36 +16,28 @@ var watchingReason = "you are only watching; press " + keys.TakeOver.Key() + " t
 // tab is the base of the planning tabs: a text that scrolls.
 type tab struct {
 	*openPlan
-	area   frame.Area
+	frame.Base
 	scroll widget.Scroll
 }
 
-func (t *tab) Init() tea.Cmd          { return nil }
-func (t *tab) Typing() bool           { return false }
 func (t *tab) Status() frame.Status   { return frame.Status{} }
-func (t *tab) Actions() []keys.Action { return widget.Moves(t.area.Height, t.scroll.Move) }
+func (t *tab) Actions() []keys.Action { return widget.Moves(t.Area.Height, t.scroll.Move) }
 
-func (t *tab) Layout(area frame.Area) tea.Cmd {
-	t.area = area
-	return nil
-}
-
-func (t *tab) Update(msg tea.Msg) tea.Cmd {
+func (t *tab) Update(msg tea.Msg) {
 	if by := widget.Wheel(msg); by != 0 {
 		t.scroll.Move(by)
 	}
-	return nil
 }
 
-func (t *tab) page() *page { return &page{theme: t.area.Theme, width: t.area.Width} }
+func (t *tab) page() *page { return &page{theme: t.Area.Theme, width: t.Area.Width} }
 
 func (t *tab) show(p *page) string {
-	return strings.Join(t.scroll.View(t.area.Theme, p.rows, t.area.Height), "\n")
+	return strings.Join(t.scroll.View(t.Area.Theme, p.rows, t.Area.Height), "\n")
 }
 
 // dialog shows a page that write fills in.
 func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
-	p := &page{theme: t.area.Theme, width: t.host.Width()}
+	p := &page{theme: t.Area.Theme, width: t.host.Width()}
 	write(p)
 	t.host.Show(frame.Dialog{Title: title, Body: strings.Join(p.rows, "\n"), Actions: actions})
 }
@@ -65,10 +57,7 @@ func (d *openPlan) askText(key string, prompt frame.Prompt, send func(workspace.
 
 // confirm asks before it queues a command.
 func (d *openPlan) confirm(title, body, verb string, give func(workspace.Planning) error) {
-	d.host.Confirm(title, body, verb, func() tea.Cmd {
-		d.command(give)
-		return nil
-	})
+	d.host.Confirm(title, body, verb, func() { d.command(give) })
 }
 
 // placeholder stands in for a tab whose time has not come.
@@ -82,6 +71,6 @@ func (p *placeholder) Status() frame.Status { return frame.Status{Text: p.words}
 
 func (p *placeholder) View() string {
 	page := p.page()
-	page.say(p.area.Theme.Muted, p.words)
+	page.say(p.Area.Theme.Muted, p.words)
 	return p.show(page)
 }

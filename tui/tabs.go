@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/tui/bundlepane"
@@ -21,7 +19,7 @@ type tabEntry struct {
 	// pane is what the tab has at present.
 	pane func() frame.Pane
 	// show, which may be nil, brings it up to date after every key and message. inFront means that it is the tab on show.
-	show func(news workspace.News, inFront bool) tea.Cmd
+	show func(news workspace.News, inFront bool)
 	// passedBy, which may be nil, reports whether its phase had no work in a plan.
 	passedBy func(now workspace.Snapshot) bool
 
@@ -59,17 +57,17 @@ func (b *workbench) newTabs() tabTable {
 		{name: "Validate", phase: state.Validate, pane: always(&validateTab{tab: base}), aboutPlan: true},
 		{
 			name: "Bundle", phase: state.Bundle, pane: always(bundle),
-			show: func(workspace.News, bool) tea.Cmd { return bundle.Show(b.now) },
+			show: func(workspace.News, bool) { bundle.Show(b.now) },
 		},
 		{
 			name: "Execute", phase: state.Execute,
 			pane: func() frame.Pane { return cmp.Or(b.run.StepsPane(), frame.Pane(noRun)) },
-			show: func(news workspace.News, _ bool) tea.Cmd { return b.run.Show(b.now, news) },
+			show: func(news workspace.News, _ bool) { b.run.Show(b.now, news) },
 		},
 		{
 			name: "Changes", phase: state.Done, wide: true,
 			pane: func() frame.Pane { return cmp.Or(b.run.ChangesPane(), frame.Pane(noChanges)) },
-			show: func(_ workspace.News, inFront bool) tea.Cmd { return b.run.RefreshChanges(inFront) },
+			show: func(_ workspace.News, inFront bool) { b.run.RefreshChanges(inFront) },
 		},
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/job"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/comment"
@@ -39,10 +37,7 @@ func (d *openPlan) compose() {
 	case now.Asking() != nil:
 		prompt.Hint = "The lead reads this once its questions are answered."
 	}
-	prompt.OnSent = func() tea.Cmd {
-		d.host.Say("Sent to the lead.")
-		return nil
-	}
+	prompt.OnSent = func() { d.host.Say("Sent to the lead.") }
 	d.askText(messageDraft, prompt, workspace.Planning.Tell)
 }
 
@@ -57,7 +52,7 @@ func (d *openPlan) showAnswers(news []state.Exchange) {
 	case !latest.Changed && latest.Answer != "":
 		p := page{theme: d.host.Theme(), width: d.host.Width()}
 		p.exchanges(news)
-		reply := d.withAgent(keys.Message.Call(d.compose)).As("reply")
+		reply := d.withAgent(keys.Message.Do(d.compose)).As("reply")
 		d.host.Show(frame.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
 	}
 }

@@ -33,7 +33,7 @@ func (d *openPlan) command(give func(workspace.Planning) error) {
 
 // action is that of a key that only gives such a command.
 func (d *openPlan) action(key keys.Binding, give func(workspace.Planning) error) keys.Action {
-	return key.Call(func() { d.command(give) })
+	return key.Do(func() { d.command(give) })
 }
 
 // workbench is the screen of one plan: a tab for each phase, and the plan beside it.
@@ -41,7 +41,7 @@ type workbench struct {
 	openPlan
 	app     *App
 	ctx     context.Context
-	cancel  context.CancelFunc
+	close   context.CancelFunc // ends its own work; a plan that is held goes on
 	options workspace.Options
 
 	plan      *planpane.Pane
@@ -49,7 +49,7 @@ type workbench struct {
 	run       *progress.Pane
 	approver  approver
 
-	area   frame.Area
+	frame.Base
 	layout layout
 	focus
 	unheard unheard
@@ -60,7 +60,7 @@ type workbench struct {
 
 func newWorkbench(a *App, options workspace.Options, opening workspace.Opening) *workbench {
 	b := &workbench{openPlan: openPlan{host: a.host}, app: a, options: options}
-	b.ctx, b.cancel = context.WithCancel(a.ctx)
+	b.ctx, b.close = context.WithCancel(a.ctx)
 	if opening.Task != nil {
 		b.now.Task = opening.Task.Text
 	}
@@ -83,57 +83,59 @@ func (b *workbench) makePanes() {
 }
 
 // enter opens the plan in the background. One that is only watched lasts as long as the workbench.
-func (b *workbench) enter(opening workspace.Opening) tea.Cmd {
+func (b *workbench) enter(opening workspace.Opening) {
 	open := func() (*workspace.Workspace, error) {
 		if b.options.Watch {
 			return workspace.Open(b.ctx, b.options)
 		}
 		return b.app.options.Held.Enter(b.options, opening)
 	}
-	return frame.Slow(b.host, open, func(opened *workspace.Workspace, err error) tea.Cmd {
+	frame.Slow(b.host, open, func(opened *workspace.Workspace, err error) {
 		if err != nil || b.ctx.Err() != nil {
 			if b.app.forget(b) {
-				return b.app.notOpened(opening, err)
+				b.app.notOpened(opening, err)
+				return
 			}
 			b.host.Fail(err)
-			return nil
+			return
 		}
-		changes := frame.Redraw(b.ctx, opened.Changes())
+		b.host.Redraw(b.ctx, opened.Changes())
 		opened.Attend()
 		b.workspace, b.now = opened, opened.Snapshot()
 		b.makePanes()
 		b.app.dropTaskDraft(b.now.Task)
 		first := b.now.Since(workspace.Snapshot{})
 		first.Answers = nil // they have been read in an earlier run
-		cmds := []tea.Cmd{b.plan.Init(), b.take(first), changes, b.awaitTakeover()}
+		b.plan.Init()
+		b.take(first)
+		b.awaitTakeover()
 		if b.app.Screen != b {
-			return tea.Batch(cmds...)
+			return
 		}
-		cmds = append(cmds, b.app.show(b), b.Refresh())
+		b.app.show(b)
+		b.Refresh()
 		if !b.now.Watching && b.host.DraftText(opened.Draft(messageDraft)) != "" && !b.host.Engaged() {
 			b.compose()
 		}
 		b.seeking = opening.Task != nil && opening.Task.Plan == "" && opening.Task.Reference == ""
-		return tea.Batch(cmds...)
 	})
 }
 
 // awaitTakeover leaves the plan once another process has asked for it.
-func (b *workbench) awaitTakeover() tea.Cmd {
-	return frame.Do(func() { <-b.workspace.Context().Done() }, func() tea.Cmd {
+func (b *workbench) awaitTakeover() {
+	b.host.Do(func() { <-b.workspace.Context().Done() }, func() {
 		if b.workspace.TakenOver() && b.app.forget(b) {
 			b.host.Dismiss()
 			b.host.Say("Another ultraplan took that plan over. Everything was saved.")
-			return b.app.offerPlans()
+			b.app.offerPlans()
 		}
-		return nil
 	})
 }
 
 // findRelated looks for earlier plans once the survey is in, so that it delays neither that nor the first frame.
-func (b *workbench) findRelated() tea.Cmd {
+func (b *workbench) findRelated() {
 	if !b.seeking || b.now.Survey == nil {
-		return nil
+		return
 	}
 	b.seeking = false
 	where, r := b.app.options.Earlier, b.now.Repo
@@ -142,17 +144,11 @@ func (b *workbench) findRelated() tea.Cmd {
 		time.Sleep(100 * time.Millisecond) // in a small repository the survey is in before the first frame is out
 		return earlier.Find(b.ctx, r, where)
 	}
-	return frame.Go(find, func(plans []earlier.Plan, _ error) tea.Cmd {
+	frame.Go(b.host, find, func(plans []earlier.Plan, _ error) {
 		// This is only a hint, so a failure waits for the list itself.
 		b.interview.related = len(slices.DeleteFunc(plans, func(p earlier.Plan) bool { return p.Kind == earlier.Current || p.Kind == earlier.Archived }))
-		return nil
 	})
 }
-
-// close ends the workbench's own work. A plan that is held goes on.
-func (b *workbench) close() { b.cancel() }
-
-func (b *workbench) Init() tea.Cmd { return nil }
 
 func (b *workbench) focused() frame.Pane {
 	if b.onPlan {
@@ -163,54 +159,48 @@ func (b *workbench) focused() frame.Pane {
 
 func (b *workbench) Typing() bool { return b.workspace != nil && b.focused().Typing() }
 
-func (b *workbench) Update(msg tea.Msg) tea.Cmd {
-	if b.workspace == nil {
-		return nil
+func (b *workbench) Update(msg tea.Msg) {
+	wheel, isWheel := msg.(tea.MouseWheelMsg)
+	switch {
+	case b.workspace == nil:
+	case !isWheel || !b.layout.split:
+		b.focused().Update(msg)
+	case wheel.X < b.layout.tab.Width+widget.BoxWidth:
+		b.tabs[b.tab].pane().Update(msg)
+	default:
+		b.plan.Update(msg)
 	}
-	if wheel, ok := msg.(tea.MouseWheelMsg); ok && b.layout.split {
-		if wheel.X < b.layout.tab.Width+widget.BoxWidth {
-			return b.tabs[b.tab].pane().Update(msg)
-		}
-		return b.plan.Update(msg)
-	}
-	if isInput(msg) {
-		return b.focused().Update(msg)
-	}
-	cmds := []tea.Cmd{b.plan.Update(msg)}
-	for _, entry := range b.tabs {
-		cmds = append(cmds, entry.pane().Update(msg))
-	}
-	return tea.Batch(cmds...)
 }
 
 // Refresh takes a snapshot, and brings every pane up to date.
-func (b *workbench) Refresh() tea.Cmd {
+func (b *workbench) Refresh() {
 	if b.workspace == nil {
-		return nil
+		return
 	}
 	was := b.now
 	b.now = b.workspace.Snapshot()
 	if b.now.Final != was.Final {
 		b.title.words = ""
 	}
-	shown := b.take(b.now.Since(was))
+	b.take(b.now.Since(was))
 	if b.follow() {
-		shown = tea.Batch(shown, b.take(workspace.News{}))
+		b.take(workspace.News{})
 	}
-	return tea.Batch(shown, b.arrange())
+	b.arrange()
 }
 
 // take hands the snapshot to the panes, and tells the user its news.
-func (b *workbench) take(news workspace.News) tea.Cmd {
+func (b *workbench) take(news workspace.News) {
 	if hash := b.now.Current().Hash; hash != b.title.hash || b.title.words == "" {
 		b.title.hash, b.title.words = hash, titleOf(b.now)
 	}
 	b.hear(news)
-	cmds := []tea.Cmd{b.plan.SetContent(planContent(b.now)), b.findRelated(), b.approver.prepare()}
+	b.plan.SetContent(planContent(b.now))
+	b.findRelated()
+	b.approver.prepare()
 	for i, entry := range b.tabs {
 		if entry.show != nil {
-			cmds = append(cmds, entry.show(news, i == b.tab))
+			entry.show(news, i == b.tab)
 		}
 	}
-	return tea.Batch(cmds...)
 }

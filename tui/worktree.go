@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
@@ -19,19 +17,19 @@ import (
 // This file makes worktrees, and opens the plans in them.
 
 // wait shows a dialog while slow work runs. esc ends the work's context.
-func wait[T any](a *App, title, body string, work func(context.Context) (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+func wait[T any](a *App, title, body string, work func(context.Context) (T, error), done func(T, error)) {
 	ctx, cancel := context.WithCancel(a.ctx)
-	shown := a.host.Show(frame.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Call(cancel).As("stop")}})
-	return frame.Slow(a.host, func() (T, error) { return work(ctx) }, func(result T, err error) tea.Cmd {
+	shown := a.host.Show(frame.Dialog{Title: title, Body: body, Actions: []keys.Action{keys.Back.Do(cancel).As("stop")}})
+	frame.Slow(a.host, func() (T, error) { return work(ctx) }, func(result T, err error) {
 		cancel()
 		shown.Dismiss()
-		return done(result, err)
+		done(result, err)
 	})
 }
 
 // inWorktree opens a plan in a new worktree: a new task, or else the current plan, which moves there.
 // An empty name is made from the task.
-func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name string) tea.Cmd {
+func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name string) {
 	a.options.Worktree = nil
 	held := a.options.Held
 	work := func(ctx context.Context) (workspace.Worktree, error) {
@@ -40,20 +38,24 @@ func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name
 	if b := a.benches[from.Repo.Root]; opening.Task == nil && b != nil {
 		a.forget(b)
 	}
-	return wait(a, "A worktree", "Checking it out…", work, func(made workspace.Worktree, err error) tea.Cmd {
+	wait(a, "A worktree", "Checking it out…", work, func(made workspace.Worktree, err error) {
 		if errors.Is(err, repo.ErrBranchTaken) {
-			back := a.notOpened(opening, nil)
+			a.notOpened(opening, nil)
 			a.host.Ask(frame.Prompt{
 				Title: "Another name for the worktree", Hint: sentence(text.Line(err.Error())), Value: strings.TrimPrefix(made.Branched.Branch, workspace.BranchPrefix) + "-2",
-				OnSubmit: func(name string) (tea.Cmd, error) { return a.inWorktree(from, opening, name), nil },
+				OnSubmit: func(name string) error {
+					a.inWorktree(from, opening, name)
+					return nil
+				},
 			})
-			return back
+			return
 		}
 		if err != nil {
-			return a.notOpened(opening, err)
+			a.notOpened(opening, err)
+			return
 		}
 		a.host.Say(strings.Join(append([]string{"It has the branch " + made.Branched.Branch + "."}, made.Notes...), " "))
-		return a.openAsking(made.Options, opening)
+		a.openAsking(made.Options, opening)
 	})
 }
 
@@ -73,49 +75,50 @@ func (a *App) optionsAt(root string) (workspace.Options, error) {
 }
 
 // openAsking opens a plan once the user has answered for each of that tree's settings that would choose another account.
-func (a *App) openAsking(options workspace.Options, opening workspace.Opening) tea.Cmd {
+func (a *App) openAsking(options workspace.Options, opening workspace.Opening) {
 	settings, err := options.ProjectSettings()
 	if err == nil {
 		options, err = options.WithAccepted()
 	}
 	if err != nil {
-		return a.notOpened(opening, err)
+		a.notOpened(opening, err)
+		return
 	}
 	at := slices.IndexFunc(settings, func(s workspace.ProjectSetting) bool { return s.Answer == workspace.Unanswered && !s.ModelOnly })
 	if at < 0 || options.Watch {
-		return a.open(options, opening)
+		a.open(options, opening)
+		return
 	}
-	answer := func(answer workspace.Answer) func() tea.Cmd {
-		return func() tea.Cmd {
-			a.host.CommandThen(func() error { return options.Remember(settings[at], answer) }, func(err error) tea.Cmd {
+	answer := func(answer workspace.Answer) func() {
+		return func() {
+			a.host.CommandThen(func() error { return options.Remember(settings[at], answer) }, func(err error) {
 				if err != nil {
-					return a.notOpened(opening, err)
+					a.notOpened(opening, err)
+					return
 				}
-				return a.openAsking(options, opening)
+				a.openAsking(options, opening)
 			})
-			return nil
 		}
 	}
 	a.host.Show(frame.Dialog{
 		Title: "Use this setting?", Body: settings[at].Describe(settings[at].File) + "\n\n" + workspace.SettingWarning,
 		Actions: []keys.Action{
 			keys.Yes.Do(answer(workspace.Use)).As("use it"), keys.No.Do(answer(workspace.Ignore)).As("ignore it"),
-			keys.Back.Do(func() tea.Cmd { return a.notOpened(opening, nil) }),
+			keys.Back.Do(func() { a.notOpened(opening, nil) }),
 		},
 	})
-	return nil
 }
 
 // branchAction moves the plan to a worktree, or finishes the one that it has.
 func (b *workbench) branchAction() keys.Action {
 	a, root := b.app, b.options.Repo.Root
 	if b.now.Branching != nil {
-		return keys.Branch.Do(func() tea.Cmd { return a.finish(root) }).As("merge").Unless(b.now.Watching, watchingReason)
+		return keys.Branch.Do(func() { a.finish(root) }).As("merge").Unless(b.now.Watching, watchingReason)
 	}
-	move := keys.Branch.Call(func() {
+	move := keys.Branch.Do(func() {
 		b.host.Confirm("Move this plan to a new worktree?",
 			"It gets a branch from the present commit, and is executed there. Your uncommitted work stays behind.", "move it",
-			func() tea.Cmd { return a.inWorktree(b.options, workspace.Opening{}, "") })
+			func() { a.inWorktree(b.options, workspace.Opening{}, "") })
 	}).Unless(b.now.Watching, watchingReason).Unless(b.now.Working() || b.now.RunIsBusy(), "an agent is at work; move the plan when it rests").
 		Unless(a.options.Guest, "this plan runs in another process; take it over on the board first")
 	if err := workspace.Unmovable(b.now.State); err != nil {

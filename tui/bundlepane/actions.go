@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/text"
@@ -25,29 +23,29 @@ func (p *Pane) Actions() []keys.Action {
 	}
 	var actions []keys.Action
 	if p.list.query != "" {
-		actions = append(actions, keys.Back.Call(p.clearFilter).As("show all"))
+		actions = append(actions, keys.Back.Do(p.clearFilter).As("show all"))
 	} else if p.discovery != nil {
-		actions = append(actions, keys.Back.Call(p.stopDiscovery).As("stop discovery"))
+		actions = append(actions, keys.Back.Do(p.stopDiscovery).As("stop discovery"))
 	}
 	entry, found := p.list.selected()
 	fix := p.fixFor(entry)
 	// change is an action that alters the bundle, and onEntry one that alters the selected row.
-	change := func(b keys.Binding, run func() tea.Cmd) keys.Action {
+	change := func(b keys.Binding, run func()) keys.Action {
 		return b.Do(run).Unless(p.locked, workspace.ErrStepRunning.Error()).Unless(p.unforeseen > 0, "the last change is being saved").
 			Unless(p.saved.Problem != nil, "the bundle cannot be read; correct the file first")
 	}
-	onEntry := func(b keys.Binding, run func(bundle.Entry) tea.Cmd) keys.Action {
-		return change(b, func() tea.Cmd { return run(entry) }).Unless(!found, "no entry is selected")
+	onEntry := func(b keys.Binding, run func(bundle.Entry)) keys.Action {
+		return change(b, func() { run(entry) }).Unless(!found, "no entry is selected")
 	}
 	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == rememberedSection
 	const notSwitchable = "only the sandbox, a skill, a tool or a rule can be switched"
 	return slices.Concat(actions, []keys.Action{
 		onEntry(keys.BundleToggle, p.toggle).Unless(!switchable(entry.Section), notSwitchable),
 		change(keys.BundleConfirm, p.summarise).Unless(p.discovery != nil, "discovery is still at work; esc stops it"),
-		onEntry(keys.BundleFix, func(e bundle.Entry) tea.Cmd { return p.respell(e, fix) }).Unless(fix == "", "this entry needs no other spelling"),
+		onEntry(keys.BundleFix, func(e bundle.Entry) { p.respell(e, fix) }).Unless(fix == "", "this entry needs no other spelling"),
 		onEntry(keys.BundleMove, p.moveRule).Unless(entry.Section != bundle.Rules, "only a rule can be moved"),
-		keys.BundleOpen.Call(func() { p.open(entry) }).Unless(!found, "no entry is selected"),
-		keys.BundleFilter.Call(func() { p.filter = widget.NewField("words to look for", p.list.query) }),
+		keys.BundleOpen.Do(func() { p.open(entry) }).Unless(!found, "no entry is selected"),
+		keys.BundleFilter.Do(func() { p.filter = widget.NewField("words to look for", p.list.query) }),
 		onEntry(keys.BundleEdit, p.editEntry).Unless(p.uneditable(entry) != "", p.uneditable(entry)),
 		change(keys.BundleAdd, p.add),
 		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
@@ -56,15 +54,15 @@ func (p *Pane) Actions() []keys.Action {
 			Unless(p.searcher() == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
 			Unless(p.discovery != nil, "discovery is already at work"),
 		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
-		keys.BundleRisk.Call(p.nextRisk).Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
-		keys.BundleNext.Call(func() { p.list.jump(1) }).Hidden(),
-		keys.BundlePrevious.Call(func() { p.list.jump(-1) }).Hidden(),
-	}, widget.Moves(p.area.Height, p.list.move))
+		keys.BundleRisk.Do(p.nextRisk).Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
+		keys.BundleNext.Do(func() { p.list.jump(1) }).Hidden(),
+		keys.BundlePrevious.Do(func() { p.list.jump(-1) }).Hidden(),
+	}, widget.Moves(p.Area.Height, p.list.move))
 }
 
 func (p *Pane) filterActions() []keys.Action {
-	actions := []keys.Action{keys.Submit.Call(func() { p.filter = nil }).As("keep filter"), keys.Back.Call(p.clearFilter).As("show all")}
-	for _, move := range widget.Moves(p.area.Height, p.list.move) {
+	actions := []keys.Action{keys.Submit.Do(func() { p.filter = nil }).As("keep filter"), keys.Back.Do(p.clearFilter).As("show all")}
+	for _, move := range widget.Moves(p.Area.Height, p.list.move) {
 		// The field keeps the letters and its own editing keys.
 		if named := move.Keys[len(move.Keys)-1]; strings.HasSuffix(named, "up") || strings.HasSuffix(named, "down") {
 			move.Keys = []string{named}
@@ -89,32 +87,31 @@ func (p *Pane) nextRisk() {
 }
 
 // save shows an edit at once, and queues its saving, with which a draft that is not nil goes.
-func (p *Pane) save(what string, edited bundle.Bundle, typed frame.Draft, done func(error) tea.Cmd) {
+func (p *Pane) save(what string, edited bundle.Bundle, typed frame.Draft, done func(error)) {
 	commands, shown := p.workspace.Bundle(), p.bundle
 	p.bundle = edited
 	p.edits++
 	p.refresh()
-	p.host.Submit(typed, func() error { return commands.Replace(what, shown, edited) }, func(err error) tea.Cmd {
+	p.host.Submit(typed, func() error { return commands.Replace(what, shown, edited) }, func(err error) {
 		p.edits--
 		p.refresh()
-		return done(err)
+		done(err)
 	})
 }
 
 // edit changes the bundle, and says so once that is saved.
-func (p *Pane) edit(what string, change func(*bundle.Bundle)) tea.Cmd {
+func (p *Pane) edit(what string, change func(*bundle.Bundle)) {
 	edited := p.bundle.Clone()
 	change(&edited)
 	p.save(what, edited, nil, p.host.Saying(what))
-	return nil
 }
 
 // command queues one whose result the pane cannot foresee. Further changes wait for it.
-func (p *Pane) command(work func() error, done func(error) tea.Cmd) {
+func (p *Pane) command(work func() error, done func(error)) {
 	p.unforeseen++
-	p.host.CommandThen(work, func(err error) tea.Cmd {
+	p.host.CommandThen(work, func(err error) {
 		p.unforeseen--
-		return done(err)
+		done(err)
 	})
 }
 
@@ -130,23 +127,23 @@ func onOff(on bool) string {
 	return "off"
 }
 
-func (p *Pane) toggle(entry bundle.Entry) tea.Cmd {
-	return p.edit(fmt.Sprintf("switched %s %s", onOff(!entry.Enabled), p.brief(entry)), func(b *bundle.Bundle) { b.Switch(entry.Ref, !entry.Enabled) })
+func (p *Pane) toggle(entry bundle.Entry) {
+	p.edit(fmt.Sprintf("switched %s %s", onOff(!entry.Enabled), p.brief(entry)), func(b *bundle.Bundle) { b.Switch(entry.Ref, !entry.Enabled) })
 }
 
-func (p *Pane) toggleAll(entry bundle.Entry) tea.Cmd {
+func (p *Pane) toggleAll(entry bundle.Entry) {
 	entries := p.list.entries(entry.Section)
 	on := !slices.ContainsFunc(entries, func(e bundle.Entry) bool { return e.Enabled })
-	return p.edit(fmt.Sprintf("switched %s %s", onOff(on), text.Count(len(entries), "row")), func(b *bundle.Bundle) {
+	p.edit(fmt.Sprintf("switched %s %s", onOff(on), text.Count(len(entries), "row")), func(b *bundle.Bundle) {
 		for _, each := range entries {
 			b.Switch(each.Ref, on)
 		}
 	})
 }
 
-func (p *Pane) moveRule(entry bundle.Entry) tea.Cmd {
+func (p *Pane) moveRule(entry bundle.Entry) {
 	to := p.bundle.Rules[entry.Index].List.Next()
-	return p.edit(fmt.Sprintf("moved %s to %s", p.brief(entry), to), func(b *bundle.Bundle) { b.Rules[entry.Index].List = to })
+	p.edit(fmt.Sprintf("moved %s to %s", p.brief(entry), to), func(b *bundle.Bundle) { b.Rules[entry.Index].List = to })
 }
 
 func (p *Pane) fixFor(entry bundle.Entry) string {
@@ -158,31 +155,31 @@ func (p *Pane) fixFor(entry bundle.Entry) string {
 	return ""
 }
 
-func (p *Pane) respell(entry bundle.Entry, fix string) tea.Cmd {
-	return p.edit("respelled as "+fix, func(b *bundle.Bundle) { b.Rules[entry.Index].Text = fix })
+func (p *Pane) respell(entry bundle.Entry, fix string) {
+	p.edit("respelled as "+fix, func(b *bundle.Bundle) { b.Rules[entry.Index].Text = fix })
 }
 
-func (p *Pane) remove(entry bundle.Entry) tea.Cmd {
+func (p *Pane) remove(entry bundle.Entry) {
 	if entry.Section == rememberedSection {
-		return p.forget(entry)
+		p.forget(entry)
+		return
 	}
 	what := "deleted " + p.brief(entry)
 	edited := p.bundle.Clone()
 	edited.Delete(entry.Ref)
 	p.save(what, edited, nil, p.host.Saying(what+"; "+keys.BundleUndo.Key()+" brings it back"))
-	return nil
 }
 
-func (p *Pane) undo() tea.Cmd {
+func (p *Pane) undo() {
 	commands, what := p.workspace.Bundle(), ""
 	p.command(func() (err error) {
 		what, err = commands.Undo()
 		return err
-	}, func(err error) tea.Cmd {
+	}, func(err error) {
 		if what == "" {
-			return p.host.Saying("there is nothing to undo")(err)
+			p.host.Saying("there is nothing to undo")(err)
+			return
 		}
-		return p.host.Saying("undone: " + what)(err)
+		p.host.Saying("undone: " + what)(err)
 	})
-	return nil
 }

@@ -3,18 +3,16 @@ package bundlepane
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/bundle"
-	"ultraplan/tui/frame"
 )
 
-func (p *Pane) add() tea.Cmd {
-	choices := []struct {
+func (p *Pane) add() {
+	type addition struct {
 		label   string
 		section bundle.Section
 		kind    string
-	}{
+	}
+	choices := []addition{
 		{"Rule that allows", bundle.Rules, string(bundle.Allow)},
 		{"Rule that asks", bundle.Rules, string(bundle.Ask)},
 		{"Rule that denies", bundle.Rules, string(bundle.Deny)},
@@ -23,17 +21,11 @@ func (p *Pane) add() tea.Cmd {
 		{"Library", bundle.Tools, "lib"},
 		{"Skill", bundle.Skills, "local"},
 	}
-	menu := frame.Menu{Title: "Add"}
-	for _, choice := range choices {
-		menu.Items = append(menu.Items, choice.label)
-	}
-	p.choose(menu, func(i int) {
-		choice := choices[i]
+	choose(p, "Add", choices, func(choice addition) string { return choice.label }, func(choice addition) {
 		at := bundle.Ref{Section: choice.section, Index: len(p.bundle.Entries(choice.section))}
 		noun := strings.ToLower(strings.TrimSuffix(titleOf(at.Section), "s"))
 		p.ask(choice.label, newEntry(at.Section, choice.kind), "added a "+noun, func() { p.added(at) })
 	})
-	return nil
 }
 
 // newEntry is the field that brings an entry into being: a rule's text, or a name.

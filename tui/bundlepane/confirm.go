@@ -4,14 +4,12 @@ import (
 	"reflect"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 )
 
 // summarise shows what will be granted. A yes confirms that content, or nothing.
-func (p *Pane) summarise() tea.Cmd {
+func (p *Pane) summarise() {
 	commands := p.workspace.Bundle()
 	var summary workspace.Summary
 	p.host.Command(func() error {
@@ -19,32 +17,30 @@ func (p *Pane) summarise() tea.Cmd {
 		summary = commands.Summarise()
 		return err
 	})
-	return p.host.Settled(func() tea.Cmd {
-		p.askToConfirm(commands, summary)
-		return nil
-	})
+	p.host.Settled(func() { p.askToConfirm(commands, summary) })
 }
 
 func (p *Pane) askToConfirm(commands *workspace.Bundle, summary workspace.Summary) {
 	lines := strings.Split(summary.Grants, "\n")
 	for i, line := range lines[:len(lines)-2] {
 		if line != "" && line[0] != ' ' {
-			lines[i] = p.area.Theme.Strong.Render(line)
+			lines[i] = p.Area.Theme.Strong.Render(line)
 		}
 	}
 	verb := "confirm"
 	if p.starts {
 		verb = "confirm and start"
 	}
-	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), verb, func() tea.Cmd {
-		p.command(func() error { return commands.Confirm(summary.Hash) }, func(err error) tea.Cmd {
+	p.host.Confirm("Confirm this bundle?", strings.Join(lines, "\n"), verb, func() {
+		p.command(func() error { return commands.Confirm(summary.Hash) }, func(err error) {
 			if err != nil {
-				return nil
+				return
 			}
 			p.host.Say("confirmed, and the bundle's files are written")
-			return p.AfterConfirm
+			if p.AfterConfirm != nil {
+				p.AfterConfirm()
+			}
 		})
-		return nil
 	})
 }
 

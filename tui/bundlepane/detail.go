@@ -50,7 +50,7 @@ type describer struct {
 }
 
 func (p *Pane) describer() describer {
-	return describer{theme: p.area.Theme, bundle: p.bundle, saved: p.saved, noSandbox: p.noSandbox}
+	return describer{theme: p.Area.Theme, bundle: p.bundle, saved: p.saved, noSandbox: p.noSandbox}
 }
 
 // details says all that is known of an entry, its risks first.
@@ -185,7 +185,7 @@ func (p *Pane) open(entry bundle.Entry) {
 	}
 	for _, each := range parts {
 		if each.label != "" {
-			body.WriteString(p.area.Theme.Muted.Render(each.label) + "\n  " + strings.ReplaceAll(each.body(), "\n", "\n  ") + "\n")
+			body.WriteString(p.Area.Theme.Muted.Render(each.label) + "\n  " + strings.ReplaceAll(each.body(), "\n", "\n  ") + "\n")
 		} else {
 			body.WriteString(each.body() + "\n")
 		}

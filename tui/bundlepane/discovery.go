@@ -3,8 +3,7 @@ package bundlepane
 import (
 	"context"
 	"fmt"
-
-	tea "charm.land/bubbletea/v2"
+	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/agent/discover"
@@ -14,62 +13,38 @@ import (
 	"ultraplan/tui/frame"
 )
 
-// discovery is a search under way. Its goroutine sends what must happen on the screen's.
+// discovery is a search under way.
 type discovery struct {
 	cancel   context.CancelFunc
-	steps    chan func() tea.Cmd
-	activity string
+	activity atomic.Value // a string; the screen shows it at its next beat
 }
 
 // searcher is the agent that would search, or nil.
 func (p *Pane) searcher() agent.Agent { return p.workspace.Options().AgentOf(state.Discovery) }
 
-func (p *Pane) offerDiscovery() tea.Cmd {
+func (p *Pane) offerDiscovery() {
 	body := fmt.Sprintf("%s will search the web for skills, tools and rules, at the usual cost of a model. "+
 		"It gets the task, and nothing from the repository or the plan. What it finds is added switched off.\n\nTask: %s",
 		p.searcher().Name(), text.Safe(p.bundle.Task))
 	p.host.Confirm("Search the web?", body, "search", p.startDiscovery)
-	return nil
 }
 
-func (p *Pane) startDiscovery() tea.Cmd {
+func (p *Pane) startDiscovery() {
 	if p.saved == nil {
-		return nil
+		return
 	}
 	ctx, cancel := context.WithCancel(p.ctx)
-	d := &discovery{cancel: cancel, steps: make(chan func() tea.Cmd), activity: "starting"}
+	d := &discovery{cancel: cancel}
+	d.activity.Store("starting")
 	p.discovery = d
-	send := func(step func() tea.Cmd) {
-		select {
-		case d.steps <- step:
-		case <-p.ctx.Done():
-		}
-	}
 	request := discover.Request{
-		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true,
-		Dir: p.saved.Folder.Path(""),
-		Progress: func(line string) {
-			send(func() tea.Cmd {
-				d.activity = line
-				return nil
-			})
-		},
+		Task: p.bundle.Task, Sources: discover.Sources, EntriesOnly: true, Dir: p.saved.Folder.Path(""),
+		Progress: func(line string) { d.activity.Store(line) },
 	}
-	go func() {
-		defer close(d.steps)
-		defer cancel()
-		found, err := p.workspace.Discover(ctx, request)
-		send(func() tea.Cmd { return p.discovered(d, found, err) })
-	}()
-	return d.next()
-}
-
-func (d *discovery) next() tea.Cmd {
-	return frame.Go(func() (func() tea.Cmd, error) { return <-d.steps, nil }, func(step func() tea.Cmd, _ error) tea.Cmd {
-		if step == nil {
-			return nil
-		}
-		return tea.Batch(step(), d.next())
+	search := func() (bundle.Bundle, error) { return p.workspace.Discover(ctx, request) }
+	frame.Go(p.host, search, func(found bundle.Bundle, err error) {
+		cancel()
+		p.discovered(d, found, err)
 	})
 }
 
@@ -81,21 +56,21 @@ func (p *Pane) stopDiscovery() {
 	}
 }
 
-func (p *Pane) discovered(d *discovery, found bundle.Bundle, err error) tea.Cmd {
+func (p *Pane) discovered(d *discovery, found bundle.Bundle, err error) {
 	if d != p.discovery {
-		return nil
+		return
 	}
 	p.discovery = nil
 	if err != nil {
 		p.host.Fail(fmt.Errorf("discovery: %w", err))
-		return nil
+		return
 	}
 	merged := p.bundle.Clone()
 	added := merged.Offer(found)
 	if added == 0 {
 		p.host.Say("discovery found nothing that the bundle lacks")
-		return nil
+		return
 	}
 	what := fmt.Sprintf("discovery added %s, switched off", text.Count(added, "row"))
-	return p.edit(what, func(b *bundle.Bundle) { *b = merged })
+	p.edit(what, func(b *bundle.Bundle) { *b = merged })
 }

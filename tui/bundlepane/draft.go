@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
@@ -42,7 +40,7 @@ func (d draft) Save(typed string) error {
 
 // editText hands one of the bundle's texts to the user's editor, or the draft of
 // it that an earlier editor left.
-func (p *Pane) editText(which bundle.Text) tea.Cmd {
+func (p *Pane) editText(which bundle.Text) {
 	original := *which.In(&p.bundle)
 	typing := p.draft(which.String(), original)
 	earlier := p.host.DraftText(typing)
@@ -51,9 +49,9 @@ func (p *Pane) editText(which bundle.Text) tea.Cmd {
 		// An editor needs a file, even for an empty text.
 		p.host.SaveDraft(typing, cmp.Or(original, "\n"))
 	}
-	return p.host.Edit(typing.Path(), 0, func() tea.Cmd {
+	p.host.Edit(typing.Path(), 0, func() {
 		edited, err := typing.Read()
-		take := func() tea.Cmd { return p.takeText(which, original, edited, typing) }
+		take := func() { p.takeText(which, original, edited, typing) }
 		discard := func() { p.host.SaveDraft(typing, "") }
 		switch {
 		case p.host.Fail(err):
@@ -63,17 +61,16 @@ func (p *Pane) editText(which bundle.Text) tea.Cmd {
 		case edited == earlier:
 			p.host.Show(frame.Dialog{
 				Title: "Take this text from an earlier edit?", Body: text.Safe(edited),
-				Actions: []keys.Action{keys.Yes.Do(take).As("take it"), keys.No.Call(discard).As("discard it")},
+				Actions: []keys.Action{keys.Yes.Do(take).As("take it"), keys.No.Do(discard).As("discard it")},
 			})
 		default:
-			return take()
+			take()
 		}
-		return nil
 	})
 }
 
 // takeText saves an edited text, unless the original has been replaced meanwhile.
-func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft) tea.Cmd {
+func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft) {
 	what := "edited the " + strings.ToLower(which.String())
 	commands := p.workspace.Bundle()
 	save := func() error {
@@ -94,5 +91,4 @@ func (p *Pane) takeText(which bundle.Text, original, edited string, typing draft
 		}
 		return typing.Save("")
 	}, p.host.Saying(what))
-	return nil
 }

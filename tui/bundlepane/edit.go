@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/bundle"
 	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
@@ -38,10 +36,10 @@ func (p *Pane) uneditable(entry bundle.Entry) string {
 	return ""
 }
 
-func (p *Pane) editEntry(entry bundle.Entry) tea.Cmd {
+func (p *Pane) editEntry(entry bundle.Entry) {
 	switch i := entry.Index; entry.Section {
 	case bundle.Texts:
-		return p.editText(bundle.Text(i))
+		p.editText(bundle.Text(i))
 	case bundle.Rules:
 		p.ask("Edit the rule", ruleField(entry.Name, func(b *bundle.Bundle) *bundle.Rule { return &b.Rules[i] }), "edited the rule", nil)
 	case bundle.Skills:
@@ -49,28 +47,21 @@ func (p *Pane) editEntry(entry bundle.Entry) tea.Cmd {
 	case bundle.Tools:
 		p.pickField(entry, toolFields(p.bundle, i))
 	}
-	return nil
 }
 
 func (p *Pane) pickField(entry bundle.Entry, fields []field) {
-	items := make([]string, len(fields))
-	for i, f := range fields {
-		items[i] = f.label + ": " + f.value
-	}
-	p.choose(frame.Menu{Title: "Edit " + entry.Name, Items: items}, func(i int) {
-		p.ask(fields[i].label+" of "+entry.Name, fields[i], "edited "+p.brief(entry), nil)
-	})
+	label := func(f field) string { return f.label + ": " + f.value }
+	choose(p, "Edit "+entry.Name, fields, label, func(f field) { p.ask(f.label+" of "+entry.Name, f, "edited "+p.brief(entry), nil) })
 }
 
-func (p *Pane) choose(menu frame.Menu, picked func(int)) {
+// choose opens a menu whose choice counts only if the bundle is still as it is now.
+func choose[T any](p *Pane, title string, choices []T, label func(T) string, picked func(T)) {
 	still := p.guard()
-	menu.OnPick = func(i int) tea.Cmd {
+	frame.Choose(p.host, title, choices, 0, label, func(choice T) {
 		if !p.host.Fail(still()) {
-			picked(i)
+			picked(choice)
 		}
-		return nil
-	}
-	p.host.Choose(menu)
+	})
 }
 
 // ask prompts for a field, and saves it as the change what. then may be nil.
@@ -80,24 +71,24 @@ func (p *Pane) ask(title string, f field, what string, then func()) {
 	if kept := p.host.DraftText(typing); kept != "" && kept != f.value {
 		prompt.Hint = strings.TrimSpace(f.hint + "\nThis is what you had typed earlier.")
 	}
-	prompt.OnSubmit = func(typed string) (tea.Cmd, error) {
+	prompt.OnSubmit = func(typed string) error {
 		if p.host.Fail(still()) {
-			return nil, nil
+			return nil
 		}
 		// The field shows hidden characters spelled out, which is no edit.
 		if f.value != "" && typed == strings.TrimSpace(text.Safe(f.value)) {
 			p.host.SaveDraft(typing, "")
-			return nil, nil
+			return nil
 		}
 		next := p.bundle.Clone()
 		if err := f.set(&next, typed); err != nil {
-			return nil, err
+			return err
 		}
 		p.save(what, next, typing, p.host.Saying(what))
 		if then != nil {
 			then()
 		}
-		return nil, nil
+		return nil
 	}
 	p.host.Ask(prompt)
 }

@@ -4,6 +4,7 @@ package bundlepane
 
 import (
 	"context"
+	"fmt"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -21,7 +22,7 @@ type Options struct {
 	// Empty is shown while there is no bundle.
 	Empty string
 	// AfterConfirm, which may be nil, follows a confirmation in this pane.
-	AfterConfirm tea.Cmd
+	AfterConfirm func()
 }
 
 // Pane is a frame.Pane.
@@ -30,7 +31,7 @@ type Pane struct {
 	ctx       context.Context
 	host      *frame.Host
 	workspace *workspace.Workspace
-	area      frame.Area
+	frame.Base
 
 	saved  *workspace.BundleState // nil while there is no bundle
 	bundle bundle.Bundle          // its content, with the edits that are being saved
@@ -53,37 +54,35 @@ func New(ctx context.Context, host *frame.Host, w *workspace.Workspace, options 
 }
 
 // Alone makes a pane that follows its workspace by itself.
-func Alone(ctx context.Context, host *frame.Host, w *workspace.Workspace, options Options) frame.Pane {
+func Alone(ctx context.Context, host *frame.Host, w *workspace.Workspace, options Options) frame.Screen {
 	return alone{New(ctx, host, w, options)}
 }
 
 type alone struct{ *Pane }
 
-func (a alone) Init() tea.Cmd {
-	return tea.Batch(frame.Redraw(a.ctx, a.workspace.Changes()), a.Refresh())
+func (a alone) Init() {
+	a.host.Redraw(a.ctx, a.workspace.Changes())
+	a.Refresh()
 }
 
-func (a alone) Refresh() tea.Cmd { return a.Show(a.workspace.Snapshot()) }
+func (a alone) Refresh() { a.Show(a.workspace.Snapshot()) }
 
 // Show brings the pane up to date. The cursor and the filter stay, and so does a
 // discovery under way, unless the snapshot has no bundle.
-func (p *Pane) Show(now workspace.Snapshot) tea.Cmd {
+func (p *Pane) Show(now workspace.Snapshot) {
 	p.locked, p.starts = now.RunIsBusy(), now.StartsWhenConfirmed
 	if now.Bundle == p.saved {
-		return nil
+		return
 	}
 	p.saved = now.Bundle
 	if p.saved == nil {
 		p.stopDiscovery()
 		p.list, p.filter = list{}, nil
-		return nil
+		return
 	}
 	p.refresh()
-	return p.probeSandbox()
+	p.probeSandbox()
 }
-
-// Init implements frame.Pane.
-func (p *Pane) Init() tea.Cmd { return nil }
 
 // refresh lists the saved content, unless the pane is ahead of that.
 func (p *Pane) refresh() {
@@ -108,21 +107,14 @@ func (p *Pane) entries(section bundle.Section) []bundle.Entry {
 	return p.bundle.Entries(section)
 }
 
-// Layout implements frame.Pane.
-func (p *Pane) Layout(area frame.Area) tea.Cmd {
-	p.area = area
-	return nil
-}
-
 // Update implements frame.Pane.
-func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+func (p *Pane) Update(msg tea.Msg) {
 	if by := widget.Wheel(msg); by != 0 {
 		p.list.move(by)
 	}
 	if p.filter != nil && p.filter.Update(msg) {
 		p.list.narrow(p.filter.Value())
 	}
-	return nil
 }
 
 // Typing implements frame.Pane.
@@ -149,7 +141,7 @@ func (p *Pane) Status() frame.Status {
 	case p.saved == nil:
 		return frame.Status{}
 	case p.discovery != nil:
-		return frame.Status{Text: "Discovery: " + p.discovery.activity, Busy: true}
+		return frame.Status{Text: fmt.Sprint("Discovery: ", p.discovery.activity.Load()), Busy: true}
 	case p.saved.Problem != nil:
 		return frame.Status{Text: "The bundle cannot be read; correct the file to go on", NeedsUser: true}
 	case p.locked:

@@ -1,24 +1,20 @@
 package bundlepane
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
-	"ultraplan/tui/frame"
 )
 
 // probeSandbox asks once whether a sandbox can start here.
-func (p *Pane) probeSandbox() tea.Cmd {
+func (p *Pane) probeSandbox() {
 	if p.probed {
-		return nil
+		return
 	}
 	p.probed = true
 	var err error
-	return frame.Do(func() { _, err = p.workspace.Options().ProbeSandbox(p.ctx) }, func() tea.Cmd {
+	p.host.Do(func() { _, err = p.workspace.Options().ProbeSandbox(p.ctx) }, func() {
 		p.noSandbox = err
 		p.refresh()
-		return nil
 	})
 }
 
@@ -58,8 +54,7 @@ func rememberedDetails(fact disk.Fact) []part {
 	return []part{{label: "What", text: fact.Text}, {label: "Why", text: why}}
 }
 
-func (p *Pane) forget(entry bundle.Entry) tea.Cmd {
+func (p *Pane) forget(entry bundle.Entry) {
 	commands, fact := p.workspace.Bundle(), p.saved.Remembered[entry.Index]
 	p.command(func() error { return commands.Forget(fact) }, p.host.Saying("forgotten for this repository: "+p.brief(entry)))
-	return nil
 }

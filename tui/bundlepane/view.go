@@ -21,12 +21,12 @@ const (
 
 // View implements frame.Pane. It draws only the rows that show.
 func (p *Pane) View() string {
-	t, width := p.area.Theme, p.area.Width
+	t, width := p.Area.Theme, p.Area.Width
 	if p.saved == nil {
 		return strings.Join(widget.Wrap(t.Muted.Render(p.Empty), width), "\n")
 	}
 	rows := p.banner()
-	height := max(p.area.Height-len(rows), 3)
+	height := max(p.Area.Height-len(rows), 3)
 	if width >= sideBySide {
 		listWidth := width * 9 / 20
 		left, right := p.listRows(listWidth, height), p.preview(width-listWidth-3, height)
@@ -43,13 +43,13 @@ func (p *Pane) View() string {
 
 // banner is what stands above the list: a fault or an oddity of the folder, and the filter.
 func (p *Pane) banner() (rows []string) {
-	t, width := p.area.Theme, p.area.Width
+	t, width := p.Area.Theme, p.Area.Width
 	if p.saved.Problem != nil {
 		rows = widget.Hang(t.Bad.Render("✗ "), t.Bad.Render(text.Line(p.saved.Problem.Error())), width)
 	} else if notice := p.saved.Notice; notice != "" {
 		rows = widget.Hang(t.Warn.Render("Note: "), t.Warn.Render(notice), width)
 	}
-	rows = rows[:min(len(rows), p.area.Height/2)]
+	rows = rows[:min(len(rows), p.Area.Height/2)]
 	if p.filter == nil && p.list.query == "" {
 		return rows
 	}
@@ -69,7 +69,7 @@ func (p *Pane) banner() (rows []string) {
 
 // divider parts the list from the details, and says where in a long list the cursor is.
 func (p *Pane) divider(listHeight int) string {
-	t, place := p.area.Theme, ""
+	t, place := p.Area.Theme, ""
 	if entry, ok := p.list.selected(); ok && len(p.list.shown) > listHeight {
 		visible, first := p.list.window(listHeight)
 		if below := len(p.list.shown) - first - len(visible); below > 0 {
@@ -79,12 +79,12 @@ func (p *Pane) divider(listHeight int) string {
 			place = fmt.Sprintf(" %s %d/%d ", titleOf(entry.Section), entry.Index+1, len(p.bundle.Entries(entry.Section))) + place
 		}
 	}
-	return t.Border.Render(strings.Repeat("─", max(p.area.Width-ansi.StringWidth(place)-1, 0))) + t.Muted.Render(place) + t.Border.Render("─")
+	return t.Border.Render(strings.Repeat("─", max(p.Area.Width-ansi.StringWidth(place)-1, 0))) + t.Muted.Render(place) + t.Border.Render("─")
 }
 
 // listRows returns exactly height rows.
 func (p *Pane) listRows(width, height int) []string {
-	t, rows := p.area.Theme, make([]string, height)
+	t, rows := p.Area.Theme, make([]string, height)
 	visible, first := p.list.window(height)
 	if len(visible) == 0 {
 		rows[0] = t.Muted.Render("Nothing matches; " + keys.Back.Key() + " shows everything.")
@@ -100,7 +100,7 @@ func (p *Pane) listRows(width, height int) []string {
 }
 
 func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	box := ""
 	boxStyle := t.Good
 	style := t.Code.UnsetForeground()
@@ -127,7 +127,7 @@ func (p *Pane) entryRow(entry bundle.Entry, selected bool, width int) string {
 		}
 	}
 	room := width - 4
-	if selected && p.area.Focused {
+	if selected && p.Area.Focused {
 		return widget.Pointer(t, true) + mark + t.Selected.Render(widget.Spread(box+name, tag, room))
 	}
 	if tag != "" {
@@ -161,11 +161,11 @@ func (p *Pane) preview(width, height int) []string {
 	for _, part := range p.describer().details(entry) {
 		// Text beyond what could fill the pane is not even wrapped.
 		part.text = fmt.Sprintf("%.*s", 2*width*height, part.text)
-		all = append(all, part.rows(p.area.Theme, width)...)
+		all = append(all, part.rows(p.Area.Theme, width)...)
 	}
 	copy(rows, all)
 	if len(all) > height {
-		rows[height-1] = p.area.Theme.Muted.Render("… " + keys.BundleOpen.Key() + " shows the rest")
+		rows[height-1] = p.Area.Theme.Muted.Render("… " + keys.BundleOpen.Key() + " shows the rest")
 	}
 	return rows
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 	"ultraplan/tui/frame"
@@ -22,19 +20,9 @@ const (
 
 // Actions are the keys that work now.
 func (p *Pane) Actions() []keys.Action {
-	var actions []keys.Action
-	switch {
-	case p.comments.Open != nil:
-		actions = p.comments.TypingActions()
-	case p.search.Typing():
-		actions = p.search.TypingActions()
-	default:
-		actions = slices.Concat(p.backAction(), p.commentActions(), p.ownerActions(), p.fileActions(), p.readingActions())
-	}
-	for i, action := range actions {
-		actions[i].Run = func(key string) tea.Cmd { return tea.Batch(action.Run(key), p.settle()) }
-	}
-	return actions
+	return p.Keys(func() []keys.Action {
+		return slices.Concat(p.backAction(), p.commentActions(), p.ownerActions(), p.fileActions(), p.readingActions())
+	})
 }
 
 func (p *Pane) ownerActions() []keys.Action {
@@ -51,37 +39,32 @@ func (p *Pane) ownerActions() []keys.Action {
 
 // backAction undoes one level. With none to undo, esc is left to the pane's owner.
 func (p *Pane) backAction() []keys.Action {
-	switch {
-	case p.pager.Selecting:
-		return []keys.Action{keys.Back.Call(p.pager.ToggleSelection).As("unselect")}
-	case p.search.Query != "":
-		return []keys.Action{keys.Back.Call(p.search.Clear).As("end search")}
-	case p.wanted != work.Scope{}:
-		return []keys.Action{keys.Back.Do(func() tea.Cmd { return p.Show(work.Scope{}) }).As("whole change")}
+	if p.wanted == (work.Scope{}) {
+		return p.Back()
 	}
-	return nil
+	return p.Back(keys.Back.Do(func() { p.Show(work.Scope{}) }).As("whole change"))
 }
 
 func (p *Pane) fileActions() []keys.Action {
 	onFile := func(a keys.Action) keys.Action { return a.Unless(p.page == nil, noFile) }
-	since := func() tea.Cmd { return p.Show(work.Scope{Since: !p.wanted.Since}) }
+	since := func() { p.Show(work.Scope{Since: !p.wanted.Since}) }
 	return []keys.Action{
 		p.unnoticedAction(),
-		onFile(keys.NextHunk.Call(func() { p.seekChange(1) })),
-		onFile(keys.NextFile.Call(func() { p.stepFile(1) })),
-		onFile(keys.MarkSeen.Call(p.toggleSeen)).Unless(p.content.ReadOnly != "", p.content.ReadOnly),
-		keys.ChooseScope.Call(p.chooseScope).Unless(len(p.content.Steps) == 0, "no step has changed a file"),
+		onFile(keys.NextHunk.Do(func() { p.seekChange(1) })),
+		onFile(keys.NextFile.Do(func() { p.stepFile(1) })),
+		onFile(keys.MarkSeen.Do(p.toggleSeen)),
+		keys.ChooseScope.Do(p.chooseScope).Unless(len(p.content.Steps) == 0, "no step has changed a file"),
 		keys.SinceSent.Do(since).Unless(p.content.FollowUp == 0, "no follow-up has changed a file"),
-		onFile(keys.ListFiles.Call(p.chooseFile)),
-		onFile(keys.PreviousHunk.Call(func() { p.seekChange(-1) })).Hidden(),
-		onFile(keys.PreviousFile.Call(func() { p.stepFile(-1) })).Hidden(),
+		onFile(keys.ListFiles.Do(p.chooseFile)),
+		onFile(keys.PreviousHunk.Do(func() { p.seekChange(-1) })).Hidden(),
+		onFile(keys.PreviousFile.Do(func() { p.stepFile(-1) })).Hidden(),
 	}
 }
 
 func (p *Pane) readingActions() []keys.Action {
 	onLines := func(a keys.Action) keys.Action { return a.Unless(p.page.count() == 0, noLines) }
 	toggle := func(b keys.Binding, setting *bool) keys.Action {
-		return b.Call(func() {
+		return b.Do(func() {
 			*setting = !*setting
 			p.openFile(p.list.Index)
 		}).Unless(p.page == nil, noFile)
@@ -94,10 +77,10 @@ func (p *Pane) readingActions() []keys.Action {
 		whole,
 		toggle(keys.SideBySide, &p.otherColumns).Hidden(),
 		keys.EditFile.Do(p.edit).Unless(p.page == nil, noFile).Unless(p.page != nil && !p.page.New.Exists(), "this file is deleted"),
-		onLines(keys.SelectRange.Call(p.pager.ToggleSelection)),
-		onLines(keys.Search.Call(p.search.Start)),
+		onLines(keys.SelectRange.Do(p.pager.ToggleSelection)),
+		onLines(keys.Search.Do(p.Search.Start)),
 		onLines(keys.Copy.Do(p.copySelection)).Hidden(),
-	}, p.search.MatchActions(), widget.Moves(p.bodyHeight(), p.pager.Move))
+	}, p.Search.MatchActions(), widget.Moves(p.bodyHeight(), p.pager.Move))
 }
 
 func (p *Pane) stepFile(by int) {
@@ -149,43 +132,37 @@ func (p *Pane) toggleSeen() {
 }
 
 func (p *Pane) chooseFile() {
-	files := p.loaded.Files
-	menu := frame.Menu{Title: "Files", Index: p.list.Index, OnPick: func(i int) tea.Cmd {
-		same := func(f work.File) bool { return f.Path == files[i].Path && f.Owner == files[i].Owner }
-		if at := slices.IndexFunc(p.loaded.Files, same); at >= 0 {
+	frame.Choose(p.host, "Files", p.loaded.Files, p.list.Index, p.label, func(chosen work.File) {
+		if at := slices.IndexFunc(p.loaded.Files, func(f work.File) bool { return f.Path == chosen.Path && f.Owner == chosen.Owner }); at >= 0 {
 			p.openFile(at)
 		}
-		return p.settle()
-	}}
-	for _, f := range files {
-		menu.Items = append(menu.Items, p.label(f))
-	}
-	p.host.Choose(menu)
-}
-
-func (p *Pane) chooseScope() {
-	scopes, labels := []work.Scope{{}}, []string{"The whole change"}
-	for _, step := range p.content.Steps {
-		scopes = append(scopes, work.Scope{Step: step.Number})
-		labels = append(labels, strings.TrimPrefix(p.content.tallyOf(step.Number)+" · "+text.Clip(step.Title, 300), " · "))
-	}
-	p.host.Choose(frame.Menu{
-		Title: "Show the changes of", Items: labels, Index: max(slices.Index(scopes, p.wanted), 0),
-		OnPick: func(i int) tea.Cmd { return p.Show(scopes[i]) },
+		p.settle()
 	})
 }
 
-func (p *Pane) edit() tea.Cmd {
+func (p *Pane) chooseScope() {
+	steps := append([]Step{{}}, p.content.Steps...)
+	shown := slices.IndexFunc(steps, func(step Step) bool { return step.Number == p.wanted.Step })
+	label := func(step Step) string {
+		if step.Number == 0 {
+			return "The whole change"
+		}
+		return strings.TrimPrefix(p.content.tallyOf(step.Number)+" · "+text.Clip(step.Title, 300), " · ")
+	}
+	frame.Choose(p.host, "Show the changes of", steps, shown, label, func(step Step) { p.Show(work.Scope{Step: step.Number}) })
+}
+
+func (p *Pane) edit() {
 	line := 0
 	if p.page.count() > 0 {
 		line = p.page.items[p.pager.Cursor].lines[after] + 1
 	}
-	return p.host.Edit(filepath.Join(p.options.Root, p.page.Path), line, p.Reload)
+	p.host.Edit(filepath.Join(p.options.Root, p.page.Path), line, p.Reload)
 }
 
-func (p *Pane) copySelection() tea.Cmd {
+func (p *Pane) copySelection() {
 	side, first, last := p.page.selected(p.pager.Selection())
 	p.pager.Selecting = false
 	lines := p.page.sides[side].lines[first-1 : last]
-	return p.host.Copy(strings.TrimRight(strings.Join(lines, ""), "\r\n"), text.Count(len(lines), "line"))
+	p.host.Copy(strings.TrimRight(strings.Join(lines, ""), "\r\n"), text.Count(len(lines), "line"))
 }

@@ -3,8 +3,6 @@ package changes
 import (
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -19,9 +17,9 @@ type shownCaveat struct {
 }
 
 // ShowCaveat turns to the whole change, and puts the cursor on a caveat's line.
-func (p *Pane) ShowCaveat(title string, caveat state.Caveat) tea.Cmd {
+func (p *Pane) ShowCaveat(title string, caveat state.Caveat) {
 	p.caveat = shownCaveat{Caveat: caveat, title: title, due: true}
-	return p.Show(work.Scope{})
+	p.Show(work.Scope{})
 }
 
 // goToCaveat follows a load.
@@ -69,7 +67,7 @@ func (p *Pane) caveatRows() []string {
 		title, shown = string(own[0].Kind), own[0]
 	}
 	const most = 3
-	t := p.area.Theme
+	t := p.Area.Theme
 	rows := widget.Hang("  "+t.Warn.Render("! "), t.Warn.Render(title+": ")+text.Line(shown.Message), p.diffWidth())
 	return rows[:min(len(rows), most)]
 }

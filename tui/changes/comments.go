@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -17,15 +16,15 @@ func (p *Pane) commentActions() []keys.Action {
 	page := comments.Page{
 		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, GoTo: p.goToComment,
 		Send: p.sendComments, Batch: p.options.Backend.CommentBatch, Receiver: true,
-		NoWriting: p.content.ReadOnly, NoSending: cmp.Or(p.content.ReadOnly, p.content.NoSending),
+		NoSending: p.content.NoSending,
 	}
 	if p.page == nil {
 		page.NoWriting = noFile
 	}
-	return p.comments.Actions(page)
+	return p.Comments.Actions(page)
 }
 
-func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.loaded.located) }
+func (p *Pane) placedComments() []comment.Placed { return p.Comments.Placed(p.loaded.located) }
 
 // commentsOn are a file's comments. One on a file that is not among the changes,
 // such as a reviewer's on what is missing, is shown with the first.
@@ -58,7 +57,7 @@ func (p *Pane) startComment() {
 	for _, c := range p.commentsHere() {
 		ownAndUnsent := c.Author == "" && !c.Sent
 		if ownAndUnsent && c.First == c.Last && !p.pager.Selecting {
-			p.comments.Compose(c)
+			p.Comments.Compose(c)
 			return
 		}
 	}
@@ -70,7 +69,7 @@ func (p *Pane) startComment() {
 	}
 	c.Path = pg.Path
 	p.pager.Selecting = false
-	p.comments.Compose(comment.Placed{Comment: c, First: c.Start, Last: c.End})
+	p.Comments.Compose(comment.Placed{Comment: c, First: c.Start, Last: c.End})
 }
 
 func (p *Pane) goToComment(c comment.Placed) {
@@ -88,4 +87,4 @@ func (p *Pane) goToComment(c comment.Placed) {
 }
 
 // sendComments says nothing of a success, since the status row tells of the work that they start.
-func (p *Pane) sendComments() { p.comments.Send(p.options.Backend.SendComments, "") }
+func (p *Pane) sendComments() { p.Comments.Send(p.options.Backend.SendComments, "") }

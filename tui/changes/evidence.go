@@ -35,7 +35,7 @@ func (p *page) itemOf(h state.Hunk) (int, bool) {
 }
 
 func (p *Pane) evidenceRows(index, width int) (rows []string) {
-	t := p.area.Theme
+	t := p.Area.Theme
 	for _, h := range p.evidenceOn(p.page.File) {
 		if at, shown := p.page.itemOf(h); !shown || at != index {
 			continue
@@ -61,7 +61,7 @@ func (p *Pane) evidenceRows(index, width int) (rows []string) {
 }
 
 func (p *Pane) unnoticedAction() keys.Action {
-	return keys.NextUnnoticed.Call(p.seekUnnoticed).Unless(state.TallyOf(p.content.Evidence).Unnoticed == 0, "no hunk is known to be unnoticed")
+	return keys.NextUnnoticed.Do(p.seekUnnoticed).Unless(state.TallyOf(p.content.Evidence).Unnoticed == 0, "no hunk is known to be unnoticed")
 }
 
 // seekUnnoticed goes on from the cursor, through the later files and round to it again.

@@ -31,7 +31,7 @@ func (p *Pane) listRows(width, height int) (rows []string) {
 }
 
 func (p *Pane) listRow(f work.File, current bool, width int) string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	mark, style := " ", t.Code.UnsetForeground()
 	switch {
 	case p.content.seen(f):
@@ -82,7 +82,7 @@ func (p *Pane) unsentOn(path string) (count int) {
 }
 
 func (p *Pane) counts(l *diff.File) string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	if l.Binary {
 		return t.Muted.Render("binary")
 	}

@@ -9,8 +9,6 @@ import (
 	"reflect"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
@@ -72,15 +70,14 @@ type Content struct {
 
 	Headline  string // how the work stands
 	Status    frame.Status
-	ReadOnly  string // why nothing may be changed now, if so
 	NoSending string // why comments cannot be sent now, if so
 }
 
 // Pane shows the changes, one file at a time.
 type Pane struct {
-	host     *frame.Host
-	options  Options
-	area     frame.Area
+	host    *frame.Host
+	options Options
+	comments.Reader
 	renderer *markdown.Renderer
 
 	content Content
@@ -95,9 +92,7 @@ type Pane struct {
 	styling                bool
 	whole, otherColumns    bool // the whole file; not the columns that the width suggests
 
-	comments comments.Editor
-	search   widget.Search
-	caveat   shownCaveat
+	caveat shownCaveat
 }
 
 // loaded is the result of one load.
@@ -113,22 +108,17 @@ type loaded struct {
 	done           bool
 }
 
-var _ frame.Pane = (*Pane)(nil)
-
 // New returns a pane that is empty until SetContent.
 func New(host *frame.Host, options Options) *Pane {
 	p := &Pane{host: host, options: options}
-	p.area = frame.Area{Theme: theme.New(true), Width: 76, Height: 18}
-	p.renderer = markdown.NewRenderer(p.area.Theme)
+	p.Area = frame.Area{Theme: theme.New(true), Width: 76, Height: 18}
+	p.renderer = markdown.NewRenderer(p.Area.Theme)
 	p.pager = widget.Pager{Count: func() int { return p.page.count() }, Rows: p.itemRows, Height: p.bodyHeight}
-	p.comments = comments.Editor{
+	p.Comments = comments.Editor{
 		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Settle: p.settle,
-		Changed: func() tea.Cmd {
-			p.openFile(p.list.Index) // the lines that have comments are always shown
-			return nil
-		},
+		Changed: func() { p.openFile(p.list.Index) }, // the lines that have comments are always shown
 	}
-	p.search = widget.Search{
+	p.Search = widget.Search{
 		In: func() *widget.Pager { return &p.pager }, Say: host.Say,
 		Holds: func(item int, query string) bool { return p.page.holds(item, query) },
 	}
@@ -136,8 +126,8 @@ func New(host *frame.Host, options Options) *Pane {
 }
 
 // SetContent hands the pane how things stand. It costs little if nothing changed.
-// The file, the cursor and a half-typed comment stay.
-func (p *Pane) SetContent(content Content) tea.Cmd {
+// The file, the cursor and a half-typed comment stay. With reread the files are read anew in any case.
+func (p *Pane) SetContent(content Content, reread bool) {
 	old, given := p.content, p.given
 	if given && p.host.Pending() {
 		content.Comments, content.Seen = old.Comments, old.Seen // with what is still being saved
@@ -145,32 +135,31 @@ func (p *Pane) SetContent(content Content) tea.Cmd {
 	p.content, p.given = content, true
 	switch {
 	case given && content.FollowUp > old.FollowUp:
-		return p.Show(work.Scope{Since: true})
-	case !given || content.Edition != old.Edition || content.Stale != old.Stale:
-		return p.Reload()
+		p.Show(work.Scope{Since: true})
+	case reread, !given, content.Edition != old.Edition, content.Stale != old.Stale:
+		p.Reload()
 	case !reflect.DeepEqual(content.Comments, old.Comments):
-		return p.load()
+		p.load()
 	}
-	return nil
 }
 
 // Reload reads the files anew, as after an edit by hand.
-func (p *Pane) Reload() tea.Cmd {
+func (p *Pane) Reload() {
 	p.filesDue = true
-	return p.load()
+	p.load()
 }
 
 // Show turns to a scope.
-func (p *Pane) Show(scope work.Scope) tea.Cmd {
+func (p *Pane) Show(scope work.Scope) {
 	p.wanted = scope
-	return p.Reload()
+	p.Reload()
 }
 
 // load runs one load at a time.
-func (p *Pane) load() tea.Cmd {
+func (p *Pane) load() {
 	if p.loading {
 		p.due = true
-		return nil
+		return
 	}
 	next, filesDue := p.loaded, p.filesDue
 	p.loading = true
@@ -179,15 +168,15 @@ func (p *Pane) load() tea.Cmd {
 	backend := p.options.Backend
 	scope := p.wanted
 	all := p.content.Comments
-	if open := p.comments.Open; open != nil {
+	if open := p.Comments.Open; open != nil {
 		all = state.WithComment(all, open.Comment)
 	}
-	return frame.Do(func() {
+	p.host.Do(func() {
 		if filesDue {
 			next = loadFiles(backend, scope)
 		}
 		next.located = backend.LocateComments(all, next.Files)
-	}, func() tea.Cmd { return p.turnTo(next) })
+	}, func() { p.turnTo(next) })
 }
 
 func loadFiles(backend Backend, scope work.Scope) loaded {
@@ -208,13 +197,13 @@ func loadFiles(backend Backend, scope work.Scope) loaded {
 	return l
 }
 
-func (p *Pane) turnTo(next loaded) tea.Cmd {
+func (p *Pane) turnTo(next loaded) {
 	path := ""
 	if p.page != nil && next.scope == p.loaded.scope {
 		path = p.page.Path
 	}
 	p.loaded, p.loading = next, false
-	if open := p.comments.Open; open != nil {
+	if open := p.Comments.Open; open != nil {
 		path = open.Path
 		if at := slices.IndexFunc(next.located, func(c comment.Placed) bool { return c.ID == open.ID }); at >= 0 {
 			open.First, open.Last = next.located[at].First, next.located[at].Last
@@ -233,10 +222,10 @@ func (p *Pane) turnTo(next loaded) tea.Cmd {
 		p.openFile(p.list.Index)
 	}
 	p.goToCaveat()
+	p.settle()
 	if p.due {
-		return tea.Batch(p.settle(), p.load())
+		p.load()
 	}
-	return p.settle()
 }
 
 func (p *Pane) indexOf(path string) int {
@@ -269,63 +258,42 @@ func (p *Pane) openFile(index int) {
 }
 
 // Init reopens a comment that an earlier run left half typed.
-func (p *Pane) Init() tea.Cmd {
-	if p.content.ReadOnly != "" || !p.comments.Reopen() {
-		return nil
+func (p *Pane) Init() {
+	if p.Comments.Reopen() {
+		p.load()
 	}
-	return p.load()
 }
 
 // Layout implements frame.Pane.
-func (p *Pane) Layout(area frame.Area) tea.Cmd {
-	if !area.Theme.Same(p.area.Theme) {
+func (p *Pane) Layout(area frame.Area) {
+	if !area.Theme.Same(p.Area.Theme) {
 		p.renderer = markdown.NewRenderer(area.Theme)
 		if p.page != nil {
 			p.page.sides = newSides(p.page.File)
 		}
 	}
-	p.area = area
+	p.Area = area
 	p.openFile(p.list.Index)
-	return p.settle()
+	p.settle()
 }
-
-// Update takes the wheel, and what is typed or pasted into a field.
-func (p *Pane) Update(msg tea.Msg) tea.Cmd {
-	switch msg.(type) {
-	case tea.MouseWheelMsg:
-		p.pager.Scroll(widget.Wheel(msg))
-	case tea.KeyPressMsg, tea.PasteMsg:
-		if p.comments.Open != nil {
-			p.comments.Type(msg)
-		} else if p.search.Typing() {
-			p.search.Type(msg)
-		}
-	default:
-		return nil
-	}
-	return p.settle()
-}
-
-// Typing implements frame.Pane.
-func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
 
 // settle ends every change: it keeps the cursor on the screen, and has what is on
 // the screen and just beyond it highlighted.
-func (p *Pane) settle() tea.Cmd {
+func (p *Pane) settle() {
 	p.pager.Settle()
 	if p.styling || p.page == nil {
-		return nil
+		return
 	}
-	chunk, found := p.page.unstyled(p.pager.Top(), 2*p.area.Height)
+	chunk, found := p.page.unstyled(p.pager.Top(), 2*p.Area.Height)
 	if !found {
-		return nil
+		return
 	}
 	p.styling = true
 	renderer := p.renderer
 	var lines []markdown.Line
-	return frame.Do(func() { lines = chunk.highlight(renderer) }, func() tea.Cmd {
+	p.host.Do(func() { lines = chunk.highlight(renderer) }, func() {
 		p.styling = false
 		chunk.side.styled[chunk.number] = lines
-		return p.settle()
+		p.settle()
 	})
 }

@@ -87,9 +87,14 @@ func (d *driver) file(path, before, after string) work.File {
 
 func (d *driver) open(width, height int) {
 	d.pane = New(&frame.Host{}, Options{Backend: d, Draft: d.draft})
-	d.run(d.pane.Layout(frame.Area{Theme: theme.New(true), Width: width, Height: height, Focused: true}))
-	d.run(d.pane.SetContent(d.content))
+	d.pane.Layout(frame.Area{Theme: theme.New(true), Width: width, Height: height, Focused: true})
+	d.catchUp()
+	d.pane.SetContent(d.content, false)
+	d.catchUp()
 }
+
+// catchUp runs the work that the pane has started, and what follows it.
+func (d *driver) catchUp() { d.run(d.pane.host.TakePending()) }
 
 func (d *driver) run(cmd tea.Cmd) {
 	if cmd == nil {
@@ -102,7 +107,8 @@ func (d *driver) run(cmd tea.Cmd) {
 		}
 	default:
 		if callback := reflect.ValueOf(msg); callback.Kind() == reflect.Func {
-			d.run(callback.Call(nil)[0].Interface().(tea.Cmd))
+			callback.Call(nil)
+			d.catchUp()
 		}
 	}
 }
@@ -113,16 +119,19 @@ func (d *driver) press(pressed ...string) {
 	for _, key := range pressed {
 		switch action, ok := keys.Find(d.pane.Actions(), key); {
 		case !ok:
-			d.run(d.pane.Update(tea.PasteMsg{Content: key}))
+			d.pane.Update(tea.PasteMsg{Content: key})
+			d.catchUp()
 		case action.Off != "":
 			d.Fatalf("%s is off: %s", key, action.Off)
 		default:
-			d.run(action.Run(key))
+			action.Run(key)
+			d.catchUp()
 		}
 		if err := d.pane.host.Finish(); err != nil {
 			d.Fatal(err)
 		}
-		d.run(d.pane.SetContent(d.content))
+		d.pane.SetContent(d.content, false)
+		d.catchUp()
 	}
 }
 
@@ -171,7 +180,8 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 	d.press("l", "space")
 	d.sees("✓ M a.go", "1 of 3 seen", "─ logo.png")
 
-	d.run(d.pane.ShowCaveat("Caveat 1 of 1", state.Caveat{Path: "a.go", Line: 52}))
+	d.pane.ShowCaveat("Caveat 1 of 1", state.Caveat{Path: "a.go", Line: 52})
+	d.catchUp()
 	d.sees("▸51 52 sum51")
 
 	d.open(156, 40)
@@ -191,7 +201,8 @@ func TestACommentStaysWithItsLinesAsTheFileChanges(t *testing.T) {
 	}
 	d.files = []work.File{d.file("a.go", code(60, nil), "// One.\n// Two.\n"+after)}
 	d.content.Edition++
-	d.run(d.pane.SetContent(d.content))
+	d.pane.SetContent(d.content, false)
+	d.catchUp()
 	d.sees("total(prices, 30) » Keep this", "▸31 33 sum31 := total(prices, 31) » Half up? lines 32-33 · unsent", "2 unsent (S)")
 }
 

@@ -11,7 +11,7 @@ import (
 
 // itemRows draws an item with the cursor before it, and its comments under it.
 func (p *Pane) itemRows(index int) []string {
-	t, pg := p.area.Theme, p.page
+	t, pg := p.Area.Theme, p.page
 	it, width := pg.items[index], p.diffWidth()-1
 	digits := len(strconv.Itoa(max(len(pg.Before), len(pg.After))))
 	var rows []string
@@ -34,13 +34,13 @@ func (p *Pane) itemRows(index int) []string {
 		}
 	}
 	rows = append(rows, p.evidenceRows(index, width)...)
-	rows = append(rows, p.comments.Notes(t, here, true, width)...)
+	rows = append(rows, p.Comments.Notes(t, here, true, width)...)
 
 	first, rest := " ", " "
 	if p.chosen(index) {
 		first, rest = t.Accent.Render("▌"), t.Accent.Render("▌")
 	}
-	if index == p.pager.Cursor && p.area.Focused {
+	if index == p.pager.Cursor && p.Area.Focused {
 		first = t.Accent.Render("▸")
 	}
 	for i := range rows {
@@ -51,7 +51,7 @@ func (p *Pane) itemRows(index int) []string {
 
 // chosen reports whether an item is in the selection, or is being commented on.
 func (p *Pane) chosen(index int) bool {
-	c := p.comments.Open
+	c := p.Comments.Open
 	if c == nil {
 		return p.pager.Selected(index)
 	}
@@ -86,7 +86,7 @@ func (p *Pane) cell(it item, side int, label string, width int) []string {
 		line.Change = [2]markdown.Change{before: markdown.Removed, after: markdown.Added}[side]
 	}
 	line.Line = p.page.sides[side].line(it.lines[side])
-	return line.Rows(p.area.Theme, width, p.search.Query)
+	return line.Rows(p.Area.Theme, width, p.Search.Query)
 }
 
 // beside joins two columns. Each row of the left one must be leftWidth wide.

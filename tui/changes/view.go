@@ -26,24 +26,24 @@ const (
 
 // listWidth is 0 where the list stands above the diff.
 func (p *Pane) listWidth() int {
-	if p.area.Width < listBeside {
+	if p.Area.Width < listBeside {
 		return 0
 	}
-	return min(max(p.area.Width/4, 32), 48)
+	return min(max(p.Area.Width/4, 32), 48)
 }
 
 func (p *Pane) listHeight() int {
 	if p.listWidth() > 0 {
 		return 0
 	}
-	return min(len(p.loaded.Files), max(p.area.Height/4, 1))
+	return min(len(p.loaded.Files), max(p.Area.Height/4, 1))
 }
 
 func (p *Pane) diffWidth() int {
 	if list := p.listWidth(); list > 0 {
-		return p.area.Width - list - 2
+		return p.Area.Width - list - 2
 	}
-	return p.area.Width
+	return p.Area.Width
 }
 
 func (p *Pane) twoColumns() bool { return (p.diffWidth() >= columnsFrom) != p.otherColumns }
@@ -51,11 +51,7 @@ func (p *Pane) twoColumns() bool { return (p.diffWidth() >= columnsFrom) != p.ot
 func (p *Pane) headerHeight() int { return headerRows + len(p.caveatRows()) }
 
 func (p *Pane) bodyHeight() int {
-	foot := 1
-	if p.comments.Open != nil {
-		foot = len(p.comments.FieldRows(p.area))
-	}
-	return max(p.area.Height-p.listHeight()-p.headerHeight()-foot, 1)
+	return max(p.Area.Height-p.listHeight()-p.headerHeight()-p.FootHeight(), 1)
 }
 
 // Title gives the scope and the size of the change.
@@ -78,7 +74,7 @@ func (p *Pane) Title() string {
 
 // Status says what the pane waits for.
 func (p *Pane) Status() frame.Status {
-	switch status := p.comments.Status(); {
+	switch status := p.Comments.Status(); {
 	case status.Text != "":
 		return status
 	case p.loading && (!p.loaded.done || p.wanted != p.loaded.scope):
@@ -89,17 +85,17 @@ func (p *Pane) Status() frame.Status {
 
 // View draws only the rows on the screen.
 func (p *Pane) View() string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	rows := make([]string, p.listHeight()+p.headerHeight()+p.bodyHeight())
 	lastWhole := 0
 	if p.page == nil {
-		copy(rows, widget.Wrap(p.whyEmpty(), p.area.Width))
-		return strings.Join(append(rows, p.foot(0)...), "\n")
+		copy(rows, widget.Wrap(p.whyEmpty(), p.Area.Width))
+		return strings.Join(append(rows, p.Foot(p.tally, 0)...), "\n")
 	}
 	var body []string
 	if p.page.count() == 0 {
 		body = widget.Hang(" ", t.Muted.Render(p.page.whyNoLines()), p.diffWidth())
-		body = append(body, p.comments.Notes(t, p.page.comments, true, p.diffWidth())...)
+		body = append(body, p.Comments.Notes(t, p.page.comments, true, p.diffWidth())...)
 	} else {
 		body, lastWhole = p.pager.Visible()
 	}
@@ -107,13 +103,13 @@ func (p *Pane) View() string {
 		copy(rows, slices.Concat(p.header(), body))
 		rows = beside(p.listRows(width, len(rows)), t.Border.Render(" │"), rows, width)
 	} else {
-		copy(rows, slices.Concat(p.listRows(p.area.Width, p.listHeight()), p.header(), body))
+		copy(rows, slices.Concat(p.listRows(p.Area.Width, p.listHeight()), p.header(), body))
 	}
-	return strings.Join(append(rows, p.foot(p.page.count()-1-lastWhole)...), "\n")
+	return strings.Join(append(rows, p.Foot(p.tally, p.page.count()-1-lastWhole)...), "\n")
 }
 
 func (p *Pane) whyEmpty() string {
-	t, l := p.area.Theme, p.loaded
+	t, l := p.Area.Theme, p.loaded
 	switch {
 	case l.problem != nil:
 		return t.Bad.Render("✗ " + text.Safe(l.problem.Error()))
@@ -170,7 +166,7 @@ func (p *page) about() (facts []string) {
 
 // header names the file, and the part of the plan that asked for it.
 func (p *Pane) header() []string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	pg := p.page
 	width := p.diffWidth()
 	place := t.Muted.Render(fmt.Sprintf(" %d of %d", p.list.Index+1, len(p.loaded.Files)))
@@ -195,25 +191,9 @@ func (p *Pane) header() []string {
 	return append(rows, p.caveatRows()...)
 }
 
-// foot is the rows below the diff: a field, or the tally.
-func (p *Pane) foot(below int) []string {
-	t := p.area.Theme
-	switch {
-	case p.comments.Open != nil:
-		return p.comments.FieldRows(p.area)
-	case p.search.Typing():
-		return []string{p.search.Row(t, p.area.Width)}
-	}
-	more := ""
-	if below > 0 {
-		more = t.Muted.Render(fmt.Sprintf("↓ %d more", below))
-	}
-	return []string{widget.Spread(p.tally(), more, p.area.Width)}
-}
-
 // tally counts what needs the reader.
-func (p *Pane) tally() string {
-	t, l := p.area.Theme, p.loaded
+func (p *Pane) tally(int) string {
+	t, l := p.Area.Theme, p.loaded
 	var parts []string
 	add := func(n int, mark, words string) {
 		if n > 0 {
@@ -238,14 +218,7 @@ func (p *Pane) tally() string {
 	unsure := len(slices.DeleteFunc(slices.Clone(l.Files), func(f work.File) bool { return f.Owner != work.Unsure || f.In }))
 	add(unsure, t.Warn.Render("?"), fmt.Sprintf("%d unsure (%s)", unsure, keys.TakeIn.Key()))
 	if n := len(l.Untouched); n > 0 {
-		add(n, t.Warn.Render("○"), "planned but untouched: "+andMore(l.Untouched[0], n))
+		add(n, t.Warn.Render("○"), "planned but untouched: "+text.Line(text.List(l.Untouched, 1)))
 	}
 	return strings.Join(parts, "  ")
-}
-
-func andMore(first string, count int) string {
-	if count == 1 {
-		return text.Line(first)
-	}
-	return fmt.Sprintf("%s and %d more", text.Line(first), count-1)
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 
 	"ultraplan/agent/workspace"
@@ -154,7 +153,7 @@ func (a *app) reviewBundle(ctx context.Context, opened workspace.BundleFolder, o
 	w := workspace.OpenToReview(ctx, options, opened)
 	if onScreen {
 		host := &frame.Host{}
-		pane := bundlepane.Alone(w.Context(), host, w, bundlepane.Options{PlanIsExport: ofWorkbench, AfterConfirm: tea.Quit})
+		pane := bundlepane.Alone(w.Context(), host, w, bundlepane.Options{PlanIsExport: ofWorkbench, AfterConfirm: host.Quit})
 		err = a.show(ctx, host, frame.Alone("review", w.Snapshot().Bundle.Content.Task, pane))
 	} else {
 		err = a.printBundle(w, flags.yes)

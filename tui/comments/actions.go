@@ -1,8 +1,6 @@
 package comments
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
@@ -32,42 +30,37 @@ func (e *Editor) Actions(page Page) []keys.Action {
 	hint := "; " + keys.Comment.Key() + " makes one"
 	noComments, nothingUnsent := "there are no comments"+hint, "there are no unsent comments"+hint
 	writing := func(a keys.Action) keys.Action { return a.Unless(page.NoWriting != "", page.NoWriting) }
-	onOwn := func(b keys.Binding, run func(comment.Placed) tea.Cmd) keys.Action {
-		return writing(b.Do(func() tea.Cmd { return e.pick(page, run) })).Unless(none, noComments).Hidden()
+	onOwn := func(b keys.Binding, run func(comment.Placed)) keys.Action {
+		return writing(b.Do(func() { e.onSelection(page, run) })).Unless(none, noComments).Hidden()
 	}
 	return []keys.Action{
-		writing(keys.Comment.Call(page.Start)),
-		keys.SendComments.Call(page.Send).Unless(page.NoSending != "", page.NoSending).
+		writing(keys.Comment.Do(page.Start)),
+		keys.SendComments.Do(page.Send).Unless(page.NoSending != "", page.NoSending).
 			Unless(e.sending, "the comments are being sent").Unless(noneUnsent, nothingUnsent),
-		onOwn(keys.EditComment, func(c comment.Placed) tea.Cmd {
-			e.Compose(c)
-			return nil
-		}),
+		onOwn(keys.EditComment, e.Compose),
 		onOwn(keys.DeleteComment, e.confirmDelete),
-		keys.ListComments.Call(func() { e.list(page) }).Unless(none, noComments).Hidden(),
-		keys.CopyComments.Do(func() tea.Cmd { return e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),
+		keys.ListComments.Do(func() { frame.Choose(e.Host, "Comments", page.All(), 0, page.label, e.settling(page.GoTo)) }).Unless(none, noComments).Hidden(),
+		keys.CopyComments.Do(func() { e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),
 	}
 }
 
-func (e *Editor) copyUnsent(page Page) tea.Cmd {
+func (e *Editor) copyUnsent(page Page) {
 	count := text.Count(len(comment.Unsent(*e.List)), "comment")
-	return frame.Slow(e.Host, page.Batch, func(batch string, err error) tea.Cmd {
-		if e.Host.Fail(err) {
-			return nil
+	frame.Slow(e.Host, page.Batch, func(batch string, err error) {
+		if !e.Host.Fail(err) {
+			e.Host.Copy(batch, count)
 		}
-		return e.Host.Copy(batch, count)
 	})
 }
 
 // Send queues send, and then shows its error or says done, which may be empty.
 func (e *Editor) Send(send func() error, done string) {
 	e.sending = true
-	e.Host.CommandThen(send, func(err error) tea.Cmd {
+	e.Host.CommandThen(send, func(err error) {
 		e.sending = false
 		if err == nil && done != "" {
 			e.Host.Say(done)
 		}
-		return nil
 	})
 }
 
@@ -82,36 +75,21 @@ func (e *Editor) Status() frame.Status {
 	return frame.Status{}
 }
 
-func (e *Editor) pick(page Page, run func(comment.Placed) tea.Cmd) tea.Cmd {
-	switch here := page.Here(); len(here) {
-	case 0:
+func (e *Editor) confirmDelete(c comment.Placed) {
+	e.Host.Confirm("Delete this comment?", text.Safe(c.Body), "delete", func() { e.delete(c.ID) })
+}
+
+func (e *Editor) onSelection(page Page, run func(comment.Placed)) {
+	if here := page.Here(); len(here) > 0 {
+		frame.Pick(e.Host, "Which comment?", here, page.label, e.settling(run))
+	} else {
 		e.Host.Say("this item has no comment; " + keys.ListComments.Key() + " lists them all")
-	case 1:
-		return run(here[0])
-	default:
-		e.choose("Which comment?", here, page.Receiver, run)
 	}
-	return nil
 }
 
-func (e *Editor) list(page Page) {
-	e.choose("Comments", page.All(), page.Receiver, func(c comment.Placed) tea.Cmd {
-		page.GoTo(c)
-		return nil
-	})
-}
-
-func (e *Editor) choose(title string, among []comment.Placed, receiver bool, run func(comment.Placed) tea.Cmd) {
-	labels := make([]string, len(among))
-	for i, c := range among {
-		labels[i] = label(c, receiver)
+func (e *Editor) settling(run func(comment.Placed)) func(comment.Placed) {
+	return func(c comment.Placed) {
+		run(c)
+		e.Settle()
 	}
-	e.Host.Choose(frame.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd {
-		return tea.Batch(run(among[i]), e.Settle())
-	}})
-}
-
-func (e *Editor) confirmDelete(c comment.Placed) tea.Cmd {
-	e.Host.Confirm("Delete this comment?", text.Safe(c.Body), "delete", func() tea.Cmd { return e.delete(c.ID) })
-	return nil
 }

@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
 
 	"ultraplan/plan/comment"
 	"ultraplan/plan/state"
 	"ultraplan/tui/frame"
-	"ultraplan/tui/keys"
 )
 
 // Store keeps comments. Its methods are commands.
@@ -30,9 +28,9 @@ type Editor struct {
 	// List points to the pane's comments. The editor replaces the slice when one is
 	// saved or deleted, and then calls Changed.
 	List    *[]comment.Comment
-	Changed func() tea.Cmd
-	// Settle is called after a choice from a menu, which may have moved the cursor.
-	Settle func() tea.Cmd
+	Changed func()
+	// Settle is called after whatever may have moved the cursor.
+	Settle func()
 
 	// Open is the comment that is being typed, or nil. It belongs to the text on
 	// which it was begun, whatever is saved meanwhile.
@@ -59,14 +57,6 @@ func (e *Editor) Reopen() bool {
 	return true
 }
 
-// TypingActions are the keys that work while the field is open.
-func (e *Editor) TypingActions() []keys.Action {
-	return e.field.Actions(keys.SaveComment.Do(e.close))
-}
-
-// Type takes a key or a paste for the open field.
-func (e *Editor) Type(msg tea.Msg) { e.field.Update(msg) }
-
 func (e *Editor) typed() {
 	if e.Open != nil {
 		e.Open.Body, e.Open.Sent = e.field.Value(), false
@@ -75,12 +65,12 @@ func (e *Editor) typed() {
 }
 
 // close keeps what was typed.
-func (e *Editor) close() tea.Cmd {
+func (e *Editor) close() {
 	typed, c := *e.Open, e.Open.Comment
 	if !c.Sent {
 		whole, err := e.Host.Unfold(e.field.Value())
 		if e.Host.Fail(err) {
-			return nil
+			return
 		}
 		c.Body = whole
 	}
@@ -88,34 +78,33 @@ func (e *Editor) close() tea.Cmd {
 	e.Open, e.closed = nil, typed
 	known := slices.ContainsFunc(*e.List, func(other comment.Comment) bool { return other.ID == c.ID })
 	if c.Body != "" && !slices.Contains(*e.List, c) {
-		return e.save(c, typed)
+		e.save(c, typed)
+		return
 	}
 	e.Host.SaveDraft(e.Draft, "")
 	if c.Body == "" && known {
-		return e.delete(c.ID)
+		e.delete(c.ID)
 	}
-	return nil
 }
 
 // save shows a comment at once. If it cannot be saved, the field opens again on what was typed.
-func (e *Editor) save(c comment.Comment, typed comment.Placed) tea.Cmd {
+func (e *Editor) save(c comment.Comment, typed comment.Placed) {
 	store := e.Store
 	save := e.Host.Attaching(typed.Body, func() error { return store.SaveComment(c) })
-	e.Host.Submit(e.Draft, save, func(err error) tea.Cmd {
+	e.Host.Submit(e.Draft, save, func(err error) {
 		if err != nil && e.Open == nil {
 			e.Compose(typed)
 		}
-		return nil
 	})
 	*e.List = state.WithComment(*e.List, c)
-	return e.Changed()
+	e.Changed()
 }
 
-func (e *Editor) delete(id string) tea.Cmd {
+func (e *Editor) delete(id string) {
 	store := e.Store
 	e.Host.CommandSaying(func() error { return store.DeleteComment(id) }, "the comment is deleted")
 	*e.List = state.WithoutComment(*e.List, id)
-	return e.Changed()
+	e.Changed()
 }
 
 // Placed are the comments as they are now, in the order of their files and lines,
@@ -135,8 +124,8 @@ func (e *Editor) Placed(located []comment.Placed) (all []comment.Placed) {
 	return all
 }
 
-// FieldRows draws the open field under its title.
-func (e *Editor) FieldRows(area frame.Area) []string {
+// fieldRows draws the open field under its title.
+func (e *Editor) fieldRows(area frame.Area) []string {
 	t := area.Theme
 	title := t.Accent.Render("» Comment on " + strings.ToLower(e.Open.Lines()) + " ")
 	rule := t.Border.Render(strings.Repeat("─", max(area.Width-lipgloss.Width(title), 0)))

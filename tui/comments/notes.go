@@ -30,17 +30,17 @@ func (e *Editor) Notes(t theme.Theme, comments []comment.Placed, receiver bool, 
 	return rows
 }
 
-func label(c comment.Placed, receiver bool) string {
+func (p Page) label(c comment.Placed) string {
 	label := c.Lines()
 	if c.Path != "" || c.Start == 0 {
 		c.Start = c.First
 		label = c.Where()
 	}
 	c.Last = c.First // the label has named the lines already
-	if state := stateOf(c, receiver); state != "" {
+	if state := stateOf(c, p.Receiver); state != "" {
 		label += " (" + state + ")"
 	}
-	return text.Clip(label+": "+c.Body, widget.MaxNoteBytes)
+	return label + ": " + c.Body
 }
 
 // stateOf says where a comment stands, and whether its lines changed since it was made.

@@ -89,19 +89,14 @@ func (f *Form) Actions() []keys.Action {
 	if f.sent {
 		return nil
 	}
-	actions := f.actions()
-	for i := range actions {
-		run := actions[i].Run
-		actions[i].Run = func(key string) tea.Cmd {
-			defer f.save()
-			return run(key)
-		}
-	}
-	return actions
+	return keys.Around(f.actions(), func(run func()) {
+		run()
+		f.save()
+	})
 }
 
 func (f *Form) actions() []keys.Action {
-	previous := keys.FormPrevious.Call(func() { f.turn(f.draft.Page - 1) }).Unless(f.draft.Page == 0, "this is the first question")
+	previous := keys.FormPrevious.Do(func() { f.turn(f.draft.Page - 1) }).Unless(f.draft.Page == 0, "this is the first question")
 	switch {
 	case f.summary():
 		return []keys.Action{keys.FormChoose.Do(f.submit).As("send answers"), previous}
@@ -109,7 +104,7 @@ func (f *Form) actions() []keys.Action {
 		previous.Keys = []string{"shift+tab"}
 		return f.field.Actions(
 			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press "+keys.Back.Key()+" and then "+keys.FormDelegate.Key()+" to leave it to the agent"),
-			keys.Back.Call(func() { f.draft.Typing = false }).As("stop typing"),
+			keys.Back.Do(func() { f.draft.Typing = false }).As("stop typing"),
 			previous,
 		)
 	}
@@ -119,13 +114,13 @@ func (f *Form) actions() []keys.Action {
 		choose = choose.As("done")
 	}
 	return append([]keys.Action{
-		keys.FormToggle.Call(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
+		keys.FormToggle.Do(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
 			Unless(f.draft.Row >= f.textRow(), "press "+keys.FormChoose.Key()+" for this row"),
 		choose,
-		keys.FormType.Call(f.startTyping),
+		keys.FormType.Do(f.startTyping),
 		keys.FormDelegate.Do(f.delegate),
 		previous,
-		keys.FormNext.Call(func() { f.turn(f.draft.Page + 1) }).Unless(len(f.questions) == 1, "there is only one question").Hidden(),
+		keys.FormNext.Do(func() { f.turn(f.draft.Page + 1) }).Unless(len(f.questions) == 1, "there is only one question").Hidden(),
 	}, widget.Moves(2, f.move)...)
 }
 
@@ -169,13 +164,14 @@ func (f *Form) toggle() {
 	}
 }
 
-func (f *Form) choose() tea.Cmd {
+func (f *Form) choose() {
 	switch {
 	case f.draft.Row == f.textRow():
 		f.startTyping()
-		return nil
+		return
 	case f.draft.Row > f.textRow():
-		return f.delegate()
+		f.delegate()
+		return
 	case !f.question().MultiSelect:
 		// Text that was typed stays, as a remark on the option.
 		f.answer().Chosen = nil
@@ -183,24 +179,24 @@ func (f *Form) choose() tea.Cmd {
 	case !f.answer().Given() || f.answer().Delegated:
 		f.toggle()
 	}
-	return f.advance()
+	f.advance()
 }
 
-func (f *Form) delegate() tea.Cmd {
+func (f *Form) delegate() {
 	f.answer().Delegated, f.answer().Chosen = true, nil
-	return f.advance()
+	f.advance()
 }
 
-func (f *Form) advance() tea.Cmd {
+func (f *Form) advance() {
 	if len(f.questions) == 1 {
-		return f.submit()
+		f.submit()
+	} else {
+		f.turn(f.draft.Page + 1)
 	}
-	f.turn(f.draft.Page + 1)
-	return nil
 }
 
 // submit sends the answers. A question that was passed over is left to the agent.
-func (f *Form) submit() tea.Cmd {
+func (f *Form) submit() {
 	host := f.options.Host
 	answers := slices.Clone(f.draft.Answers)
 	var typed []string
@@ -211,18 +207,14 @@ func (f *Form) submit() tea.Cmd {
 		typed = append(typed, answers[i].Text)
 		whole, err := host.Unfold(answers[i].Text)
 		if host.Fail(err) {
-			return nil
+			return
 		}
 		answers[i].Text = whole
 	}
 	f.save()
 	f.sent = true
 	send := func() error { return f.options.Send(answers) }
-	host.Submit(f.options.Draft, host.Attaching(strings.Join(typed, "\n"), send), func(err error) tea.Cmd {
-		f.sent = err == nil
-		return nil
-	})
-	return nil
+	host.Submit(f.options.Draft, host.Attaching(strings.Join(typed, "\n"), send), func(err error) { f.sent = err == nil })
 }
 
 func (f *Form) save() {

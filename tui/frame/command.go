@@ -17,7 +17,7 @@ import (
 
 // command is one piece of work in that order.
 type command struct {
-	done func(error) tea.Cmd // may be nil
+	done func(error) // may be nil
 	// holds means that later keys wait until it is done.
 	holds bool
 	// draft is the file that it saves, if that is all it does. A later save then makes it needless.
@@ -65,7 +65,7 @@ func (h *Host) enqueue(c *command, work func() error) {
 	c.over, c.queued = make(chan struct{}), time.Now()
 	go c.run(h.lastCommand(), work)
 	h.commands = append(h.commands, c)
-	h.Later(func() tea.Msg {
+	h.later(func() tea.Msg {
 		c.wait()
 		if c.crash != "" {
 			panic(c.crash) // here, the terminal is restored first
@@ -79,7 +79,7 @@ func (h *Host) enqueue(c *command, work func() error) {
 func (h *Host) Command(work func() error) { h.enqueue(&command{}, work) }
 
 // CommandThen queues work, shows its error, and then calls done where state may change.
-func (h *Host) CommandThen(work func() error, done func(error) tea.Cmd) {
+func (h *Host) CommandThen(work func() error, done func(error)) {
 	h.enqueue(&command{done: done}, work)
 }
 
@@ -89,18 +89,17 @@ func (h *Host) CommandSaying(work func() error, message string) {
 }
 
 // Saying is the end of a command that shows a message if it went well.
-func (h *Host) Saying(message string) func(error) tea.Cmd {
-	return func(err error) tea.Cmd {
+func (h *Host) Saying(message string) func(error) {
+	return func(err error) {
 		if err == nil {
 			h.Say(message)
 		}
-		return nil
 	}
 }
 
 // Action is the action of a key that only gives a command.
 func (h *Host) Action(key keys.Binding, work func() error) keys.Action {
-	return key.Call(func() { h.Command(work) })
+	return key.Do(func() { h.Command(work) })
 }
 
 // Pending reports whether a command has yet to show in the snapshot. The saving of a draft does not count.
@@ -110,22 +109,22 @@ func (h *Host) Pending() bool {
 
 // Settled runs next once no command is pending, for a key whose effect depends on their results.
 // Later keys wait with it. If one of the commands fails, next and those keys are dropped.
-func (h *Host) Settled(next func() tea.Cmd) tea.Cmd {
+func (h *Host) Settled(next func()) {
 	if !h.Pending() {
-		return next()
+		next()
+		return
 	}
-	h.enqueue(&command{holds: true, done: func(error) tea.Cmd { return next() }}, func() error { return nil })
-	return nil
+	h.enqueue(&command{holds: true, done: func(error) { next() }}, func() error { return nil })
 }
 
 // Leave runs quit once no command is pending, so that the user sees one that fails.
-func (h *Host) Leave(quit func() tea.Cmd) tea.Cmd {
+func (h *Host) Leave(quit func()) {
 	if h.Pending() {
 		h.Say("Saving…")
 	}
-	return h.Settled(func() tea.Cmd {
+	h.Settled(func() {
 		h.Say("")
-		return quit()
+		quit()
 	})
 }
 
@@ -151,11 +150,10 @@ func (h *Host) takeOldest() *command {
 	return oldest
 }
 
-func (c *command) end() tea.Cmd {
-	if c.done == nil {
-		return nil
+func (c *command) end() {
+	if c.done != nil {
+		c.done(c.err)
 	}
-	return c.done(c.err)
 }
 
 // Finish waits for every command, and returns their errors. It is for when no screen runs.
@@ -171,9 +169,9 @@ func (h *Host) Finish() (err error) {
 
 // Slow runs work that may take long, such as a process, once all earlier commands have ended.
 // Later commands do not wait for it.
-func Slow[T any](h *Host, work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+func Slow[T any](h *Host, work func() (T, error), done func(T, error)) {
 	earlier := h.lastCommand()
-	return Go(func() (T, error) {
+	Go(h, func() (T, error) {
 		earlier.wait()
 		return work()
 	}, done)

@@ -3,8 +3,6 @@ package frame
 import (
 	"slices"
 	"time"
-
-	tea "charm.land/bubbletea/v2"
 )
 
 // Draft is a file for text that is still being typed.
@@ -40,7 +38,7 @@ func (h *Host) SaveDraft(draft Draft, typed string) {
 }
 
 // Submit queues a command that takes a typed text. The text's draft, which may be nil, goes only once that has succeeded.
-func (h *Host) Submit(draft Draft, send func() error, done func(error) tea.Cmd) {
+func (h *Host) Submit(draft Draft, send func() error, done func(error)) {
 	if draft == nil {
 		h.CommandThen(send, done)
 		return

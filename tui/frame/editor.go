@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,24 +18,22 @@ import (
 )
 
 // Edit opens a file in the user's editor, at a line if that is above 0. done may be nil.
-func (h *Host) Edit(path string, line int, done func() tea.Cmd) tea.Cmd {
+func (h *Host) Edit(path string, line int, done func()) {
 	words, err := editorCommand(h.getenv, path, line)
-	if h.Fail(err) {
-		return nil
+	if !h.Fail(err) {
+		h.HandOver(exec.Command(words[0], words[1:]...), func(err error) {
+			if err != nil {
+				h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
+			}
+			if done != nil {
+				done()
+			}
+		})
 	}
-	return h.HandOver(exec.Command(words[0], words[1:]...), func(err error) tea.Cmd {
-		if err != nil {
-			h.Fail(fmt.Errorf("the editor %s: %w; check $VISUAL and $EDITOR", words[0], err))
-		}
-		if done == nil {
-			return nil
-		}
-		return done()
-	})
 }
 
 // HandOver gives the terminal to another program until it ends.
-func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
+func (h *Host) HandOver(cmd *exec.Cmd, done func(error)) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if h.terminal != nil {
 		cmd.Env = h.env
@@ -42,25 +41,25 @@ func (h *Host) HandOver(cmd *exec.Cmd, done func(error) tea.Cmd) tea.Cmd {
 	}
 	// With that token, a terminal would resume the other program in this one's place.
 	cmd.Env = environ.Env(cmd.Environ()).Without(ansi.ProgramResumeTokenEnv)
-	return h.WithTerminal(cmd.Run, done)
+	h.WithTerminal(cmd.Run, done)
 }
 
 // WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
 // Earlier commands end first. What is typed meanwhile never reaches the screen.
-func (h *Host) WithTerminal(work func() error, done func(error) tea.Cmd) tea.Cmd {
-	return tea.Exec(&offScreen{earlier: h.lastCommand(), work: work}, func(err error) tea.Msg {
-		return callback(func() tea.Cmd { return done(err) })
-	})
+func (h *Host) WithTerminal(work func() error, done func(error)) {
+	h.later(tea.Exec(&offScreen{earlier: h.lastCommand(), work: work}, func(err error) tea.Msg {
+		return callback(func() { done(err) })
+	}))
 }
 
 // OffScreen runs work that has a result with the screen put away, and then done where state may change.
-func OffScreen[T any](h *Host, work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
+func OffScreen[T any](h *Host, work func() (T, error), done func(T, error)) {
 	var result T
 	run := func() (err error) {
 		result, err = work()
 		return err
 	}
-	return h.WithTerminal(run, func(err error) tea.Cmd { return done(result, err) })
+	h.WithTerminal(run, func(err error) { done(result, err) })
 }
 
 // offScreen is a function as a tea.ExecCommand.
@@ -88,10 +87,7 @@ func DropTyped(keyboard io.Reader) {
 }
 
 func editorCommand(getenv func(string) string, path string, line int) ([]string, error) {
-	setting := getenv("VISUAL")
-	if setting == "" {
-		setting = getenv("EDITOR")
-	}
+	setting := cmp.Or(getenv("VISUAL"), getenv("EDITOR"))
 	for _, fallback := range []string{"nano", "vi"} {
 		if _, err := exec.LookPath(fallback); setting == "" && err == nil {
 			setting = fallback

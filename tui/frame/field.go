@@ -108,7 +108,7 @@ func (f *Field) forPaste(pasted string) string {
 // Actions are the field's keys around its owner's. While names are offered, those for choosing one come first.
 func (f *Field) Actions(owners ...keys.Action) []keys.Action {
 	own := []keys.Action{
-		keys.Newline.Call(func() { f.Update(tea.PasteMsg{Content: "\n"}) }),
+		keys.Newline.Do(func() { f.Update(tea.PasteMsg{Content: "\n"}) }),
 		keys.EditText.Do(f.edit),
 	}
 	actions := slices.Concat(owners[:min(len(owners), 1)], own[:1], owners[min(len(owners), 1):], own[1:])
@@ -117,10 +117,10 @@ func (f *Field) Actions(owners ...keys.Action) []keys.Action {
 		return actions
 	}
 	return append([]keys.Action{
-		keys.TakeName.Call(func() { f.complete(choices[c.cursor]) }),
-		keys.NextName.Call(func() { c.cursor = (c.cursor + 1) % len(choices) }),
-		keys.PreviousName.Call(func() { c.cursor = (c.cursor + len(choices) - 1) % len(choices) }).Hidden(),
-		keys.Back.Call(func() { *c = completion{} }).As("close the list"),
+		keys.TakeName.Do(func() { f.complete(choices[c.cursor]) }),
+		keys.NextName.Do(func() { c.cursor = (c.cursor + 1) % len(choices) }),
+		keys.PreviousName.Do(func() { c.cursor = (c.cursor + len(choices) - 1) % len(choices) }).Hidden(),
+		keys.Back.Do(func() { *c = completion{} }).As("close the list"),
 	}, actions...)
 }
 
@@ -138,32 +138,31 @@ func (f *Field) complete(choice attach.Choice) {
 }
 
 // edit opens the whole text in the user's editor, and takes back what they save.
-func (f *Field) edit() tea.Cmd {
+func (f *Field) edit() {
 	whole, err := f.host.Unfold(f.Value())
 	if f.host.Fail(err) {
-		return nil
+		return
 	}
 	dir, err := os.MkdirTemp("", "ultraplan-text-")
 	if f.host.Fail(err) {
-		return nil
+		return
 	}
 	path := filepath.Join(dir, "text.md")
 	if _, err := editorCommand(f.host.getenv, path, 0); f.host.Fail(cmp.Or(err, os.WriteFile(path, []byte(whole), 0o600))) {
 		os.RemoveAll(dir)
-		return nil
+		return
 	}
-	return f.host.Edit(path, 0, func() tea.Cmd {
+	f.host.Edit(path, 0, func() {
 		saved, err := text.ReadFile(path, MaxText)
 		if err != nil {
 			f.host.Fail(fmt.Errorf("the field is as it was, and your edit stays in its file: %w", err))
-			return nil
+			return
 		}
 		os.RemoveAll(dir)
 		if edited := strings.TrimRight(strings.ReplaceAll(saved.Text, "\r\n", "\n"), "\n"); edited != strings.TrimRight(whole, "\n") {
 			f.SetValue(text.Safe(edited))
 			f.changed()
 		}
-		return nil
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"os/exec"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -13,7 +15,6 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
-	"ultraplan/tui/notify"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -31,7 +32,7 @@ type Host struct {
 	ctx      context.Context // the screen's, once it runs
 	terminal *os.File        // nil for the process's own
 	env      environ.Env     // that terminal's
-	notes    []notify.Note
+	caller   caller
 	pending  []tea.Cmd
 	pastes   map[string]string
 	names    names
@@ -56,15 +57,6 @@ func (h *Host) getenv(name string) string {
 	return h.env.Get(name)
 }
 
-// Later starts a command once the present key or message is dealt with.
-func (h *Host) Later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
-
-func (h *Host) takePending() tea.Cmd {
-	pending := h.pending
-	h.pending = nil
-	return tea.Batch(pending...)
-}
-
 // Say shows a message in the status row until the next key.
 func (h *Host) Say(message string) { h.message, h.failed = message, false }
 
@@ -77,9 +69,9 @@ func (h *Host) Fail(err error) bool {
 }
 
 // Copy copies a text and says so. It cannot know whether the clipboard took it.
-func (h *Host) Copy(source, what string) tea.Cmd {
+func (h *Host) Copy(source, what string) {
 	h.Say("sent " + what + " to your terminal's clipboard")
-	return h.toClipboard(text.Safe(source))
+	h.toClipboard(text.Safe(source))
 }
 
 // Show opens a dialog, in place of any that is open.
@@ -104,17 +96,14 @@ func (s Shown) Dismiss() bool {
 }
 
 // Confirm asks for y or n. The body must be safe to show.
-func (h *Host) Confirm(title, body, verb string, yes func() tea.Cmd) {
+func (h *Host) Confirm(title, body, verb string, yes func()) {
 	h.Show(Dialog{Title: title, Body: body, Actions: []keys.Action{
-		keys.Yes.Do(yes).As(verb), keys.No.Call(func() {}).Hidden(),
+		keys.Yes.Do(yes).As(verb), keys.No.Do(func() {}).Hidden(),
 	}})
 }
 
 // Ask opens a text prompt.
 func (h *Host) Ask(p Prompt) { h.modal = newPromptModal(h, p) }
-
-// Choose opens a list to pick from.
-func (h *Host) Choose(m Menu) { h.modal = &menuModal{Menu: m, host: h} }
 
 // Width is the room for text in a dialog.
 func (h *Host) Width() int { return modalWidth(max(h.columns, minWidth)) - widget.BoxWidth }
@@ -127,3 +116,16 @@ func (h *Host) Dismiss() { h.modal = nil }
 
 // Engaged reports whether a dialog, prompt or menu is open.
 func (h *Host) Engaged() bool { return h.modal != nil }
+
+// toClipboard puts text on the user's clipboard. It goes through the terminal, so that it
+// works over SSH, and on a local Mac through pbcopy too, since Terminal and iTerm2
+// ignore the terminal's way. Neither says whether it took the text.
+func (h *Host) toClipboard(text string) {
+	h.later(tea.SetClipboard(text))
+	if h.getenv("SSH_CONNECTION") == "" && h.getenv("SSH_TTY") == "" {
+		pbcopy := exec.Command("pbcopy")
+		pbcopy.Stdin = strings.NewReader(text)
+		pbcopy.Env = append(os.Environ(), "LC_ALL=en_US.UTF-8") // it reads its input in the locale's encoding
+		h.Do(func() { _ = pbcopy.Run() }, func() {})            // other systems have none
+	}
+}

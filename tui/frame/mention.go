@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/plan/attach"
@@ -43,16 +42,12 @@ func (h *Host) wantNames() {
 		}
 	}
 	files := func() (attach.Index, error) { return source.Files(h.life()) }
-	h.Later(Go(files, func(index attach.Index, err error) tea.Cmd {
+	Go(h, files, func(index attach.Index, err error) {
 		if h.names.edition == 0 || err != nil {
 			take(index, err)
 		}
-		symbols := func() (attach.Index, error) { return source.WithSymbols(h.life(), index) }
-		return Go(symbols, func(index attach.Index, err error) tea.Cmd {
-			take(index, err)
-			return nil
-		})
-	}))
+		Go(h, func() (attach.Index, error) { return source.WithSymbols(h.life(), index) }, take)
+	})
 }
 
 // openMention matches the name that is being typed at the end of a text.

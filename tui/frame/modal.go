@@ -2,6 +2,7 @@ package frame
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -48,17 +49,11 @@ func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
 }
 
 func (d *dialogModal) actions() []keys.Action {
-	var actions []keys.Action
-	for _, action := range d.Actions {
-		run := action.Run
-		action.Run = func(key string) tea.Cmd {
-			d.host.Dismiss()
-			return run(key)
-		}
-		actions = append(actions, action)
-	}
-	actions = append(actions, keys.Back.Call(d.host.Dismiss))
-	return append(actions, widget.Moves(d.height, d.scroll.Move)...)
+	closing := keys.Around(slices.Clone(d.Actions), func(run func()) {
+		d.host.Dismiss()
+		run()
+	})
+	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, d.scroll.Move))
 }
 
 // Prompt asks for text.
@@ -75,9 +70,9 @@ type Prompt struct {
 
 	// One of these gets the trimmed text, and an error keeps the prompt open. OnSubmit is called at once.
 	// Send is a command, whose success calls OnSent if that is not nil.
-	OnSubmit func(value string) (tea.Cmd, error)
+	OnSubmit func(value string) error
 	Send     func(value string) error
-	OnSent   func() tea.Cmd
+	OnSent   func()
 }
 
 type promptModal struct {
@@ -115,25 +110,23 @@ func (p *promptModal) rows(t theme.Theme, width, height int) []string {
 }
 
 func (p *promptModal) actions() []keys.Action {
-	return p.field.Actions(keys.Submit.Do(p.submit), keys.Back.Call(p.host.Dismiss))
+	return p.field.Actions(keys.Submit.Do(p.submit), keys.Back.Do(p.host.Dismiss))
 }
 
-func (p *promptModal) submit() tea.Cmd {
+func (p *promptModal) submit() {
 	value, err := p.host.Unfold(p.field.Value())
 	if p.host.Fail(err) {
-		return nil
+		return
 	}
 	value = strings.TrimSpace(value)
 	p.host.Dismiss()
 	if p.Send != nil {
 		p.send(value)
-		return nil
+		return
 	}
-	cmd, err := p.OnSubmit(value)
-	if p.host.Fail(err) {
+	if p.host.Fail(p.OnSubmit(value)) {
 		p.host.modal = p
 	}
-	return cmd
 }
 
 func (p *promptModal) send(value string) {
@@ -141,55 +134,66 @@ func (p *promptModal) send(value string) {
 	if p.ForAgent {
 		send = p.host.Attaching(p.field.Value(), send)
 	}
-	p.host.Submit(p.Draft, send, func(err error) tea.Cmd {
+	p.host.Submit(p.Draft, send, func(err error) {
 		switch {
 		case err != nil && !p.host.Engaged():
 			p.host.modal = p
 		case err == nil && p.OnSent != nil:
-			return p.OnSent()
+			p.OnSent()
 		}
-		return nil
 	})
 }
 
-// Menu offers a choice among rows of plain text.
-type Menu struct {
-	Title  string
-	Items  []string
-	Index  int // where the cursor starts
-	OnPick func(index int) tea.Cmd
+// Choose opens a menu with the cursor at index. label gives a choice as plain text.
+func Choose[T any](h *Host, title string, choices []T, index int, label func(T) string, pick func(T)) {
+	m := &menuModal{heading: title, host: h, cursor: widget.Cursor{Index: max(index, 0)}, pick: func(i int) { pick(choices[i]) }}
+	for _, choice := range choices {
+		m.items = append(m.items, text.Clip(label(choice), widget.MaxNoteBytes))
+	}
+	h.modal = m
+}
+
+// Pick acts on the only choice, or on the one that the user takes from a menu.
+func Pick[T any](h *Host, title string, choices []T, label func(T) string, pick func(T)) {
+	if len(choices) == 1 {
+		pick(choices[0])
+	} else {
+		Choose(h, title, choices, 0, label, pick)
+	}
 }
 
 type menuModal struct {
-	Menu
-	host   *Host
-	cursor widget.Cursor
-	height int
+	host    *Host
+	heading string
+	items   []string
+	pick    func(index int)
+	cursor  widget.Cursor
+	height  int
 }
 
-func (m *menuModal) title() string      { return m.Title }
+func (m *menuModal) title() string      { return m.heading }
 func (m *menuModal) update(msg tea.Msg) { m.move(widget.Wheel(msg)) }
-func (m *menuModal) move(by int)        { m.Index = max(min(m.Index+by, len(m.Items)-1), 0) }
+func (m *menuModal) move(by int)        { m.cursor.Move(by, len(m.items)) }
 
 func (m *menuModal) rows(t theme.Theme, width, height int) []string {
-	m.height, m.cursor.Index = height, m.Index
+	m.height = height
 	var rows []string
-	for i, end := m.cursor.Window(len(m.Items), height); i < end; i++ {
-		row := widget.Fit(onOneRow.Replace(text.Safe(m.Items[i])), width-2)
-		if i == m.Index {
+	for i, end := m.cursor.Window(len(m.items), height); i < end; i++ {
+		row := widget.Fit(onOneRow.Replace(text.Safe(m.items[i])), width-2)
+		if i == m.cursor.Index {
 			row = t.Selected.Render(row)
 		}
-		rows = append(rows, widget.Pointer(t, i == m.Index)+row)
+		rows = append(rows, widget.Pointer(t, i == m.cursor.Index)+row)
 	}
 	return rows
 }
 
 func (m *menuModal) actions() []keys.Action {
-	pick := keys.Pick.Do(func() tea.Cmd {
+	pick := keys.Pick.Do(func() {
 		m.host.Dismiss()
-		return m.OnPick(m.Index)
-	}).Unless(len(m.Items) == 0, "there is nothing to choose")
-	return append([]keys.Action{pick, keys.Back.Call(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
+		m.pick(m.cursor.Index)
+	}).Unless(len(m.items) == 0, "there is nothing to choose")
+	return append([]keys.Action{pick, keys.Back.Do(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
 }
 
 // onOneRow keeps runs of spaces, with which a menu's items make columns.

@@ -1,8 +1,6 @@
 package frame
 
 import (
-	"context"
-
 	tea "charm.land/bubbletea/v2"
 
 	"ultraplan/tui/notify"
@@ -10,42 +8,36 @@ import (
 
 // caller notifies a user who may have walked away: when they are needed, or the work ends, after work that took its time.
 type caller struct {
-	ctx      context.Context
-	settings notify.Settings
-	pane     *notify.Pane
-	worked   bool // since the last call
+	pane   notify.Pane
+	worked bool // since the last call
 }
 
-func (c *caller) follow(status Status, host *Host) tea.Cmd {
+func (h *Host) callIfDue(status Status) {
 	if !status.NeedsUser {
-		if status.Busy && !status.Brief {
-			c.worked = true
-		}
-		return nil
+		h.caller.worked = h.caller.worked || (status.Busy && !status.Brief)
+		return
 	}
-	if !c.worked {
-		return nil
-	}
-	c.worked = false
 	note := notify.Note{Event: notify.Needed, Subject: status.Task, Text: status.Text}
 	if status.Ended {
 		note.Event = notify.Ended
 	}
-	return c.call(note, host)
+	if h.caller.worked {
+		h.call(note)
+	}
+	h.caller.worked = false
 }
 
 // Notify calls the user about work that is not on the screen.
-func (h *Host) Notify(note notify.Note) { h.notes = append(h.notes, note) }
+func (h *Host) Notify(note notify.Note) {
+	h.later(tea.Raw("\a"))
+	h.call(note)
+}
 
-func (c *caller) call(note notify.Note, host *Host) tea.Cmd {
+func (h *Host) call(note notify.Note) {
+	settings := h.caller.pane.Settings
 	var failure error
-	command := Do(func() { failure = c.settings.RunCommand(c.ctx, note) }, func() tea.Cmd {
-		host.Fail(failure)
-		return nil
-	})
-	sequence := c.settings.Sequence(note)
-	if sequence == "" {
-		return command
+	h.Do(func() { failure = settings.RunCommand(h.life(), note) }, func() { h.Fail(failure) })
+	if sequence := settings.Sequence(note); sequence != "" {
+		h.Do(h.caller.pane.Open, func() { h.later(tea.Raw(sequence)) })
 	}
-	return tea.Batch(command, Do(c.pane.Open, func() tea.Cmd { return tea.Raw(sequence) }))
 }

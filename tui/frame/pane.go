@@ -4,7 +4,7 @@
 //
 // A key goes to the open dialog, else to the first matching action of the
 // screen, else to the screen's Update if it is typing. A paste and the wheel go
-// to the dialog or to Update. Every other message goes to Update.
+// to the dialog or to Update.
 package frame
 
 import (
@@ -36,15 +36,14 @@ type Status struct {
 }
 
 // Pane is a part of a screen: a plain struct whose state changes only in these
-// methods and in its actions. Slow work runs in the commands that they return.
+// methods and in its actions. Slow work goes to the Host.
 type Pane interface {
-	Init() tea.Cmd
+	Init()
 	// Layout is called before the first View and whenever the area changes.
-	Layout(area Area) tea.Cmd
-	// Update gets every message but keys, on screen or not, so a pane's own message
-	// types must be private. Pastes come only while it has the focus, unbound
-	// keys only while it is typing too, and the wheel only when it is over the pane.
-	Update(msg tea.Msg) tea.Cmd
+	Layout(area Area)
+	// Update gets pastes while the pane has the focus, unbound keys while it is typing too,
+	// and the wheel when it is over the pane.
+	Update(msg tea.Msg)
 	// Actions are the keys that work now.
 	Actions() []keys.Action
 	// Typing reports that a text field has the focus. The frame's and the
@@ -63,8 +62,26 @@ type Screen interface {
 	// Badge is a short styled note for the right end of the footer.
 	Badge() string
 	// Refresh is called after every key and message, to catch up with what they changed.
-	Refresh() tea.Cmd
+	Refresh()
 }
+
+// Base is embedded by a pane or a screen, which then declares only the methods in which it does something.
+type Base struct{ Area Area }
+
+// Init does nothing.
+func (*Base) Init() {}
+
+// Layout keeps the area.
+func (b *Base) Layout(area Area) { b.Area = area }
+
+// Typing is false.
+func (*Base) Typing() bool { return false }
+
+// Badge is empty.
+func (*Base) Badge() string { return "" }
+
+// Refresh does nothing.
+func (*Base) Refresh() {}
 
 // Around draws a pane in its box, given the area inside it.
 func Around(pane Pane, area Area) []string {
@@ -73,33 +90,24 @@ func Around(pane Pane, area Area) []string {
 }
 
 // Alone makes a screen of one pane, under a header such as "view" and a subject such as a file name.
-func Alone(command, subject string, pane Pane) Screen {
-	return &alone{Pane: pane, command: command, subject: text.Line(subject)}
+func Alone(command, subject string, pane Screen) Screen {
+	return &alone{Screen: pane, command: command, subject: text.Line(subject)}
 }
 
 type alone struct {
-	Pane
+	Screen
 	command, subject string
 	inner            Area
 }
 
 func (a *alone) Title() string { return a.command + " " + a.subject }
-func (a *alone) Badge() string { return "" }
 
-// Refresh is the pane's own, if it has one.
-func (a *alone) Refresh() tea.Cmd {
-	if pane, settles := a.Pane.(interface{ Refresh() tea.Cmd }); settles {
-		return pane.Refresh()
-	}
-	return nil
-}
-
-func (a *alone) Layout(area Area) tea.Cmd {
+func (a *alone) Layout(area Area) {
 	a.inner = Area{Theme: area.Theme, Width: area.Width - widget.BoxWidth, Height: area.Height - widget.BoxHeight - 1, Focused: true}
-	return a.Pane.Layout(a.inner)
+	a.Screen.Layout(a.inner)
 }
 
 func (a *alone) View() string {
 	header := " " + a.inner.Theme.Accent.Render("ultraplan "+a.command) + "  " + a.subject
-	return widget.Fit(header, a.inner.Width+widget.BoxWidth) + "\n" + strings.Join(Around(a.Pane, a.inner), "\n")
+	return widget.Fit(header, a.inner.Width+widget.BoxWidth) + "\n" + strings.Join(Around(a.Screen, a.inner), "\n")
 }

@@ -26,14 +26,14 @@ type Options struct {
 	Terminal *os.File
 }
 
-// Run shows a screen until it returns tea.Quit or the user quits. The error is
+// Run shows a screen until it calls Host.Quit or the user quits. The error is
 // context.Canceled after ctrl+c or the end of ctx. A screen that must ask before
 // quitting lists its own action for keys.Quit. However it ends, every command has run when Run returns.
 func Run(ctx context.Context, host *Host, screen Screen, options Options) error {
 	host.ctx, host.terminal, host.env = ctx, options.Terminal, options.Notify.Env
 	m := &model{host: host, screen: screen, theme: theme.New(options.Theme != "light"), mouse: true}
-	m.caller = caller{ctx: ctx, settings: options.Notify, pane: &notify.Pane{Settings: options.Notify}}
-	defer m.caller.pane.Close()
+	host.caller.pane.Settings = options.Notify
+	defer host.caller.pane.Close()
 	m.askBackground = options.Theme == "" || options.Theme == "auto"
 	if host.getenv("NO_COLOR") != "" {
 		m.theme, m.askBackground = theme.Colourless(), false
@@ -81,37 +81,33 @@ type model struct {
 	mouse         bool
 	beating       bool
 	rang          bool
-	caller        caller
 	interrupted   bool
 	drawn         tea.View // the last frame
 	keepsFrame    bool     // that frame stays for now
 }
 
-type (
-	beat     struct{}
-	frameDue struct{}
-)
-
 func (m *model) Init() tea.Cmd {
+	m.screen.Init()
 	if m.askBackground {
-		return tea.Batch(m.screen.Init(), tea.RequestBackgroundColor)
+		m.host.later(tea.RequestBackgroundColor)
 	}
-	return m.screen.Init()
+	return m.host.TakePending()
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	cmds := []tea.Cmd{m.route(msg), m.screen.Refresh()}
+	m.route(msg)
 	for len(m.host.heldInput) > 0 && !m.host.holding() {
 		held := m.host.heldInput[0]
 		m.host.heldInput = m.host.heldInput[1:]
-		cmds = append(cmds, m.route(held), m.screen.Refresh())
+		m.route(held)
 	}
 	delay := m.host.frameDelay()
 	m.keepsFrame = delay > 0
 	if m.keepsFrame {
-		cmds = append(cmds, tea.Tick(delay, func(time.Time) tea.Msg { return frameDue{} }))
+		m.host.later(tea.Tick(delay, func(time.Time) tea.Msg { return callback(func() {}) }))
 	}
-	return m, tea.Batch(append(cmds, m.followStatus(), m.host.takePending())...)
+	m.followStatus()
+	return m, m.host.TakePending()
 }
 
 // waitsItsTurn reports whether a message is input that must not overtake a key that waits. Only ctrl+c may.
@@ -125,85 +121,77 @@ func (m *model) waitsItsTurn(msg tea.Msg) bool {
 	return false
 }
 
-func (m *model) route(msg tea.Msg) tea.Cmd {
+// route deals with a message, and has the screen catch up.
+func (m *model) route(msg tea.Msg) {
+	defer m.screen.Refresh()
 	if m.waitsItsTurn(msg) {
 		m.host.heldInput = append(m.host.heldInput, msg)
-		return nil
+		return
 	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		if m.height > 0 && msg.Height > m.height {
 			// A frame for the old size may have come after the change, and left the terminal scrolling only that part.
-			m.host.Later(tea.Sequence(tea.Raw(ansi.SaveCursor+ansi.SetTopBottomMargins(0, 0)+ansi.RestoreCursor), tea.ClearScreen))
+			m.host.later(tea.Sequence(tea.Raw(ansi.SaveCursor+ansi.SetTopBottomMargins(0, 0)+ansi.RestoreCursor), tea.ClearScreen))
 		}
-		m.width = msg.Width
-		m.height = msg.Height
-		m.host.columns = msg.Width
-		return m.layout()
+		m.width, m.height = msg.Width, msg.Height
+		m.layout()
 	case tea.BackgroundColorMsg:
 		if next := theme.New(msg.IsDark()); m.askBackground && !next.Same(m.theme) {
 			m.theme = next
-			return m.layout()
+			m.layout()
 		}
-	case beat:
-		m.beating = false
 	case commandOver:
 		ended := m.host.takeOldest()
-		return tea.Batch(m.screen.Refresh(), ended.end())
+		m.screen.Refresh()
+		ended.end()
 	case callback:
-		return msg()
+		msg()
 	case tea.KeyPressMsg:
-		return m.press(msg)
+		m.press(msg)
 	case tea.PasteMsg, tea.MouseWheelMsg:
-		return m.input(msg)
-	case frameDue, tea.MouseMsg, tea.KeyReleaseMsg:
-	default:
-		return m.screen.Update(msg)
+		m.input(msg)
 	}
-	return nil
 }
 
-func (m *model) layout() tea.Cmd {
-	m.host.theme = m.theme
+func (m *model) layout() {
+	m.host.theme, m.host.columns = m.theme, m.width
 	width, height := max(m.width, minWidth), max(m.height, minHeight)
-	return m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows, Focused: true})
+	m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows, Focused: true})
 }
 
-func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+func (m *model) press(key tea.KeyPressMsg) {
 	m.host.message = ""
 	action, ok := keys.Find(m.actions(), key.String())
 	switch {
 	case !ok:
-		return m.input(key)
+		m.input(key)
 	case action.Off != "" && m.host.Pending():
 		// A command that is on its way may turn the key on.
-		return m.host.Settled(func() tea.Cmd { return m.press(key) })
+		m.host.Settled(func() { m.press(key) })
 	case action.Off != "":
 		m.host.Say(action.Off)
-		return nil
+	default:
+		// Several terminals can show one process. A commit is signed by the login of the one that asks for it.
+		environ.AdoptLogin(m.host.env)
+		action.Run(key.String())
 	}
-	// Several terminals can show one process. A commit is signed by the login of the one that asks for it.
-	environ.AdoptLogin(m.host.env)
-	return action.Run(key.String())
 }
 
 // input hands on what is not an action: typing, a paste or the wheel.
-func (m *model) input(msg tea.Msg) tea.Cmd {
+func (m *model) input(msg tea.Msg) {
 	if m.host.modal != nil {
 		m.host.modal.update(msg)
-		return nil
+	} else if _, key := msg.(tea.KeyPressMsg); !key || m.screen.Typing() {
+		m.screen.Update(msg)
 	}
-	if _, key := msg.(tea.KeyPressMsg); !key || m.screen.Typing() {
-		return m.screen.Update(msg)
-	}
-	return nil
 }
 
 func (m *model) actions() []keys.Action {
 	always := []keys.Action{
-		keys.Interrupt.Do(func() tea.Cmd {
+		keys.Interrupt.Do(func() {
 			m.interrupted = true
-			return tea.Quit
+			m.host.Quit()
 		}).Hidden(),
 		keys.Suspend.Do(m.host.suspend).Hidden().Unless(m.host.terminal != nil, "this plan runs in another process; quitting leaves it running"),
 	}
@@ -215,9 +203,9 @@ func (m *model) actions() []keys.Action {
 	}
 	return append(append(
 		m.screen.Actions(),
-		keys.Help.Call(m.showHelp),
-		keys.Quit.Do(func() tea.Cmd { return m.host.Leave(func() tea.Cmd { return tea.Quit }) }),
-		keys.Mouse.Call(m.toggleMouse).Hidden(),
+		keys.Help.Do(m.showHelp),
+		keys.Quit.Do(func() { m.host.Leave(m.host.Quit) }),
+		keys.Mouse.Do(m.toggleMouse).Hidden(),
 	), always...)
 }
 
@@ -231,20 +219,15 @@ func (m *model) toggleMouse() {
 }
 
 // followStatus keeps the spinner turning, and rings once when the user is needed.
-func (m *model) followStatus() tea.Cmd {
-	var cmds []tea.Cmd
+func (m *model) followStatus() {
 	status := m.screen.Status()
 	if status.Busy && !m.beating {
 		m.beating = true
-		cmds = append(cmds, tea.Tick(widget.Beat, func(time.Time) tea.Msg { return beat{} }))
+		m.host.Do(func() { time.Sleep(widget.Beat) }, func() { m.beating = false })
 	}
 	if status.NeedsUser && !m.rang {
-		cmds = append(cmds, tea.Raw("\a"))
+		m.host.later(tea.Raw("\a"))
 	}
 	m.rang = status.NeedsUser
-	for _, note := range m.host.notes {
-		cmds = append(cmds, tea.Raw("\a"), m.caller.call(note, m.host))
-	}
-	m.host.notes = nil
-	return tea.Batch(append(cmds, m.caller.follow(status, m.host))...)
+	m.host.callIfDue(status)
 }

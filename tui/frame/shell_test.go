@@ -40,6 +40,7 @@ func TestMain(m *testing.M) {
 
 // probe is a pane with a key for each thing that the shell offers.
 type probe struct {
+	Base
 	host   *Host
 	shown  string
 	status Status
@@ -49,52 +50,51 @@ type probe struct {
 	saved   bool
 }
 
-func (p *probe) Init() tea.Cmd          { return nil }
-func (p *probe) Layout(Area) tea.Cmd    { return nil }
-func (p *probe) Update(tea.Msg) tea.Cmd { return nil }
-func (p *probe) Typing() bool           { return false }
-func (p *probe) Status() Status         { return p.status }
-func (p *probe) Title() string          { return "Probe" }
-func (p *probe) View() string           { return p.shown }
+func (p *probe) Update(tea.Msg) {}
+func (p *probe) Status() Status { return p.status }
+func (p *probe) Title() string  { return "Probe" }
+func (p *probe) View() string   { return p.shown }
 
-func (p *probe) show(text string) tea.Cmd { p.shown = text; return nil }
+func (p *probe) show(text string) { p.shown = text }
 
 func (p *probe) Actions() []keys.Action {
 	key := func(key, label string) keys.Binding {
 		return keys.Binding{Keys: []string{key}, Label: label, Help: "Try " + label, Group: "Probing"}
 	}
-	prompt := Prompt{Title: "Your name", OnSubmit: func(name string) (tea.Cmd, error) {
+	prompt := Prompt{Title: "Your name", OnSubmit: func(name string) error {
 		if name == "" {
-			return nil, errors.New("a name is needed")
+			return errors.New("a name is needed")
 		}
-		return p.show("named " + name), nil
+		p.show("named " + name)
+		return nil
 	}}
-	menu := Menu{Title: "Pick", Items: []string{"tea", "pot"}, OnPick: func(i int) tea.Cmd { return p.show(fmt.Sprint("picked ", i)) }}
+	items := []string{"tea", "pot"}
+	picked := func(item string) { p.show(fmt.Sprint("picked ", slices.Index(items, item))) }
 	return []keys.Action{
-		key("c", "confirm").Call(func() { p.host.Confirm("Sure?", "", "do it", func() tea.Cmd { return p.show(p.shown + " confirmed") }) }),
-		key("o", "off").Call(func() { p.show("ran") }).Unless(true, "not today"),
-		key("p", "prompt").Call(func() { p.host.Ask(prompt) }),
-		key("l", "list").Call(func() { p.host.Choose(menu) }),
-		key("w", "wait").Call(func() {
+		key("c", "confirm").Do(func() { p.host.Confirm("Sure?", "", "do it", func() { p.show(p.shown + " confirmed") }) }),
+		key("o", "off").Do(func() { p.show("ran") }).Unless(true, "not today"),
+		key("p", "prompt").Do(func() { p.host.Ask(prompt) }),
+		key("l", "list").Do(func() { Choose(p.host, "Pick", items, 0, strings.ToLower, picked) }),
+		key("w", "wait").Do(func() {
 			p.status = Status{Text: fmt.Sprint("waiting: ", !p.status.NeedsUser), NeedsUser: !p.status.NeedsUser}
 		}),
-		key("e", "edit").Do(func() tea.Cmd { return p.host.Edit("plan.md", 0, nil) }),
-		key("b", "block").Call(func() {
+		key("e", "edit").Do(func() { p.host.Edit("plan.md", 0, nil) }),
+		key("b", "block").Do(func() {
 			p.host.CommandThen(func() error {
 				<-p.disk
 				return p.write("first")()
-			}, func(error) tea.Cmd {
+			}, func(error) {
 				p.saved = true
-				return p.show("saved")
+				p.show("saved")
 			})
 		}).Hidden(),
 		p.host.Action(key("s", "save"), p.write("second")).Hidden(),
 		p.host.Action(key("f", "fail"), func() error { return errors.New("the disk is full") }).Hidden(),
 		p.host.Action(key("Z", "panic in turn"), func() error { panic("in the queue") }).Hidden(),
-		key("v", "verify").Call(func() { p.show(p.shown + " verified") }).Unless(!p.saved, "nothing is saved").Hidden(),
-		key("m", "move").Call(func() { p.show(p.shown + " moved") }).Hidden(),
-		key("x", "panic").Call(func() { panic("in a key") }),
-		key("X", "panic later").Do(func() tea.Cmd { return func() tea.Msg { panic("in a command") } }),
+		key("v", "verify").Do(func() { p.show(p.shown + " verified") }).Unless(!p.saved, "nothing is saved").Hidden(),
+		key("m", "move").Do(func() { p.show(p.shown + " moved") }).Hidden(),
+		key("x", "panic").Do(func() { panic("in a key") }),
+		key("X", "panic later").Do(func() { p.host.Do(func() { panic("in a command") }, func() {}) }),
 	}
 }
 

@@ -2,7 +2,5 @@
 
 package frame
 
-import tea "charm.land/bubbletea/v2"
-
 // suspend does nothing where there is no job control.
-func (*Host) suspend() tea.Cmd { return nil }
+func (*Host) suspend() {}

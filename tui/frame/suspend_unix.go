@@ -6,16 +6,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	tea "charm.land/bubbletea/v2"
 )
 
 // suspend gives the terminal back to the user's shell until the job is continued.
-func (h *Host) suspend() tea.Cmd {
-	return h.WithTerminal(stopJob, func(err error) tea.Cmd {
-		h.Fail(err)
-		return nil
-	})
+func (h *Host) suspend() {
+	h.WithTerminal(stopJob, func(err error) { h.Fail(err) })
 }
 
 // stopJob stops the process group while no child is being started, which tea.Suspend

@@ -174,6 +174,6 @@ func (m *model) showHelp() {
 	for _, group := range groups {
 		body.WriteString(m.theme.Strong.Render(group) + "\n" + strings.Join(rows[group], "\n") + "\n\n")
 	}
-	closeKeys := []keys.Action{keys.Help.Call(func() {}).Hidden(), keys.Quit.Call(func() {}).Hidden()}
+	closeKeys := []keys.Action{keys.Help.Do(func() {}).Hidden(), keys.Quit.Do(func() {}).Hidden()}
 	m.host.Show(Dialog{Title: "Keys", Body: body.String(), Actions: closeKeys})
 }

@@ -7,52 +7,61 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// callback carries the end of a command back into the frame's Update.
-type callback func() tea.Cmd
+// This file runs work in the background. What follows that work is called where state may change.
 
-// Go runs slow work in the background, and then done where state may change.
-func Go[T any](work func() (T, error), done func(T, error) tea.Cmd) tea.Cmd {
-	return func() tea.Msg {
-		result, err := work()
-		return callback(func() tea.Cmd { return done(result, err) })
-	}
+// callback carries the end of such work back into the frame's Update.
+type callback func()
+
+// later hands Bubble Tea a command once the present key or message is dealt with.
+func (h *Host) later(cmd tea.Cmd) { h.pending = append(h.pending, cmd) }
+
+// TakePending gives what has been started since the last call, for Bubble Tea to run.
+func (h *Host) TakePending() tea.Cmd {
+	pending := h.pending
+	h.pending = nil
+	return tea.Batch(pending...)
 }
 
-// Do runs slow work that has no result in the background, and then done where state may change.
-func Do(work func(), done func() tea.Cmd) tea.Cmd {
-	return func() tea.Msg {
+// Quit ends the screen.
+func (h *Host) Quit() { h.later(tea.Quit) }
+
+// Do runs slow work that has no result, and then done.
+func (h *Host) Do(work, done func()) {
+	h.later(func() tea.Msg {
 		work()
 		return callback(done)
-	}
+	})
+}
+
+// Go runs slow work, and then done.
+func Go[T any](h *Host, work func() (T, error), done func(T, error)) {
+	var result T
+	var err error
+	h.Do(func() { result, err = work() }, func() { done(result, err) })
 }
 
 // burstGap is the least time between two redraws for a burst of changes.
 const burstGap = 25 * time.Millisecond
 
-// Follow calls changed, where state may change, after each signal until changes is
-// closed or ctx ends. The first signal of a burst is passed on at once.
-func Follow(ctx context.Context, changes <-chan struct{}, changed func() tea.Cmd) tea.Cmd {
-	var last time.Time
-	wait := func() (open bool, _ error) {
+// Follow calls changed after each signal until changes is closed or ctx ends. The first signal of a burst is passed on at once.
+func (h *Host) Follow(ctx context.Context, changes <-chan struct{}, changed func()) {
+	quietUntil := time.Now().Add(burstGap)
+	open := false
+	h.Do(func() {
 		select {
 		case _, open = <-changes:
-			time.Sleep(time.Until(last.Add(burstGap)))
-			last = time.Now()
+			time.Sleep(time.Until(quietUntil))
 		case <-ctx.Done():
 		}
-		return open, nil
-	}
-	var next tea.Cmd
-	next = Go(wait, func(open bool, _ error) tea.Cmd {
-		if !open || ctx.Err() != nil {
-			return nil
+	}, func() {
+		if open && ctx.Err() == nil {
+			changed()
+			h.Follow(ctx, changes, changed)
 		}
-		return tea.Batch(changed(), next)
 	})
-	return next
 }
 
 // Redraw has the screen refreshed after each signal, until ctx ends.
-func Redraw(ctx context.Context, changes <-chan struct{}) tea.Cmd {
-	return Follow(ctx, changes, func() tea.Cmd { return nil })
+func (h *Host) Redraw(ctx context.Context, changes <-chan struct{}) {
+	h.Follow(ctx, changes, func() {})
 }

@@ -1,35 +1,18 @@
 package keys
 
-import (
-	"slices"
-
-	tea "charm.land/bubbletea/v2"
-)
+import "slices"
 
 // Action is a binding with what it does at this moment. A view lists its actions
 // anew for each key and frame, most important first.
 type Action struct {
 	Binding
-	Run   func(key string) tea.Cmd
+	Run   func(key string)
 	Off   string // why it cannot be used now
 	Quiet bool   // in the overlay, but not in the footer
 }
 
 // Do gives a binding its handler.
-func (b Binding) Do(run func() tea.Cmd) Action {
-	return Action{Binding: b, Run: func(string) tea.Cmd { return run() }}
-}
-
-// Call gives a binding a handler that returns nothing.
-func (b Binding) Call(run func()) Action {
-	return b.Do(func() tea.Cmd {
-		run()
-		return nil
-	})
-}
-
-// DoKey gives a binding a handler that is told which key was pressed.
-func (b Binding) DoKey(run func(key string) tea.Cmd) Action { return Action{Binding: b, Run: run} }
+func (b Binding) Do(run func()) Action { return Action{Binding: b, Run: func(string) { run() }} }
 
 // Unless turns the action off when blocked is true. Its key then shows the first such reason.
 func (a Action) Unless(blocked bool, reason string) Action {
@@ -49,6 +32,14 @@ func (a Action) As(label string) Action {
 func (a Action) Hidden() Action {
 	a.Quiet = true
 	return a
+}
+
+// Around has each of some actions run through wrap, and returns them.
+func Around(actions []Action, wrap func(run func())) []Action {
+	for i, action := range actions {
+		actions[i].Run = func(key string) { wrap(func() { action.Run(key) }) }
+	}
+	return actions
 }
 
 // Find returns the first action that the key can run, or else the first that it could.

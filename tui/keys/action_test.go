@@ -6,7 +6,7 @@ import (
 )
 
 func TestFindPrefersAnActionThatWorks(t *testing.T) {
-	action := func(label string) Action { return Down.Call(func() {}).As(label) }
+	action := func(label string) Action { return Down.Do(func() {}).As(label) }
 	off, alsoOff := action("off").Unless(true, "first").Unless(true, "second"), action("also off").Unless(true, "third")
 	if found, _ := Find([]Action{off, action("on"), action("later")}, "down"); found.Label != "on" {
 		t.Errorf("found %q", found.Label)

@@ -5,8 +5,6 @@ package planfile
 import (
 	"context"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/follow"
@@ -26,8 +24,7 @@ type Options struct {
 
 // Pane is a frame.Pane.
 type Pane struct {
-	frame.Pane
-	plan    *planpane.Pane // the same
+	*planpane.Pane
 	ctx     context.Context
 	host    *frame.Host
 	backend backend
@@ -49,23 +46,21 @@ func Open(ctx context.Context, host *frame.Host, options Options) (*Pane, error)
 		host.Say("your comments from a run that was cut short are back")
 	}
 	p := &Pane{ctx: ctx, host: host, backend: backend{f, notes}}
-	p.plan = planpane.New(host, planpane.Options{Path: options.Path, Repo: options.Repo, Backend: p.backend, Draft: typing{notes}})
-	p.Pane = p.plan
+	p.Pane = planpane.New(host, planpane.Options{Path: options.Path, Repo: options.Repo, Backend: p.backend, Draft: typing{notes}})
 	return p, nil
 }
 
 // Init starts to follow the file and the code that it cites.
-func (p *Pane) Init() tea.Cmd {
+func (p *Pane) Init() {
 	f := p.backend.file
-	saves := func() tea.Msg {
-		f.onDisk.OnSave(f.watcher, f.reload)
-		return nil
-	}
-	checks := func() tea.Msg {
+	p.Pane.Init()
+	p.show()
+	p.host.Do(func() { f.onDisk.OnSave(f.watcher, f.reload) }, func() {})
+	p.host.Do(func() {
 		follow.Checks(p.ctx, f.options.Repo, f.revised, func() (check.Report, error) { return f.check(p.ctx) })
-		return nil
-	}
-	return tea.Batch(p.Pane.Init(), p.show(), saves, checks, frame.Follow(p.ctx, f.changed, p.show), frame.Follow(p.ctx, f.checked, p.show))
+	}, func() {})
+	p.host.Follow(p.ctx, f.changed, p.show)
+	p.host.Follow(p.ctx, f.checked, p.show)
 }
 
 // Status implements frame.Pane.
@@ -73,7 +68,7 @@ func (p *Pane) Status() frame.Status {
 	switch status := p.Pane.Status(); {
 	case status.Text != "":
 		return status
-	case !p.plan.HasShownACheck():
+	case !p.HasShownACheck():
 		return frame.Status{Text: "Checking the references", Busy: true}
 	case p.backend.watcher.Degraded != nil:
 		return frame.Status{Text: "Looking at the file once a second, since it cannot be watched: " + p.backend.watcher.Degraded.Error()}
@@ -82,13 +77,13 @@ func (p *Pane) Status() frame.Status {
 }
 
 // show gives the pane the newest text, with its check if that is ready.
-func (p *Pane) show() tea.Cmd {
+func (p *Pane) show() {
 	p.host.Fail(p.backend.takeCheckFailure())
 	content := p.backend.content()
 	notes, seen := p.backend.read()
 	content.Comments, content.Seen = notes.Comments, seen
 	content.AnyLength = !p.backend.options.Check.Shape
-	return p.plan.SetContent(content)
+	p.SetContent(content)
 }
 
 // Finish hands the comments, half-typed ones too, to deliver as markdown, and

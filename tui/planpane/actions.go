@@ -4,10 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/sys/text"
-	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
@@ -15,29 +12,23 @@ import (
 // Actions are the keys that work now. Which of them are on does not depend on the
 // cursor, so that moving it leaves the footer alone.
 func (p *Pane) Actions() []keys.Action {
-	var actions []keys.Action
-	switch {
-	case p.comments.Open != nil:
-		actions = p.comments.TypingActions()
-	case p.search.Typing():
-		actions = p.search.TypingActions()
-	case p.code != nil:
-		actions = slices.Concat(p.codeActions(), p.readingActions())
-	case p.wanted.past != 0:
-		actions = slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
-	default:
-		actions = slices.Concat(p.backAction(), p.drawingActions(), p.driftActions(), p.mendActions(),
-			p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
-	}
-	for i, action := range actions {
-		actions[i].Run = func(key string) tea.Cmd {
-			if p.content.lastLook() == 0 {
-				p.markSeen() // changes are marked from the moment that the user touches the plan
-			}
-			return tea.Batch(action.Run(key), p.settle())
+	return keys.Around(p.Keys(p.ownActions), func(run func()) {
+		if p.content.lastLook() == 0 {
+			p.markSeen() // changes are marked from the moment that the user touches the plan
 		}
+		run()
+	})
+}
+
+func (p *Pane) ownActions() []keys.Action {
+	switch {
+	case p.code != nil:
+		return slices.Concat(p.codeActions(), p.readingActions())
+	case p.wanted.past != 0:
+		return slices.Concat(p.backAction(), p.historyActions(), p.revisionActions(), p.readingActions())
 	}
-	return actions
+	return slices.Concat(p.backAction(), p.drawingActions(), p.driftActions(), p.mendActions(),
+		p.commentActions(), p.revisionActions(), p.checkActions(), p.readingActions())
 }
 
 // readingActions work on any text that the pane shows.
@@ -45,12 +36,12 @@ func (p *Pane) readingActions() []keys.Action {
 	front := p.front()
 	copying := p.onText(keys.Copy.Do(p.copySelection))
 	copying.Quiet = !front.Selecting
-	actions := slices.Concat([]keys.Action{copying}, p.search.MatchActions(), []keys.Action{
-		p.onText(keys.Search.Call(p.search.Start)),
-		p.onText(keys.SelectRange.Call(front.ToggleSelection)),
+	actions := slices.Concat([]keys.Action{copying}, p.Search.MatchActions(), []keys.Action{
+		p.onText(keys.Search.Do(p.Search.Start)),
+		p.onText(keys.SelectRange.Do(front.ToggleSelection)),
 	})
 	if p.code == nil {
-		raw := keys.RawView.Do(func() tea.Cmd { return p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })
+		raw := keys.RawView.Do(func() { p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })
 		if p.wanted.raw {
 			raw = raw.As("rendered")
 		}
@@ -62,14 +53,14 @@ func (p *Pane) readingActions() []keys.Action {
 // drawingActions scroll the drawing under the cursor, if it is wider than the pane.
 func (p *Pane) drawingActions() []keys.Action {
 	_, at := p.plan.Selection()
-	room := p.area.Width - gutter - 2
+	room := p.Area.Width - gutter - 2
 	if at >= len(p.plan.doc) || p.plan.doc[at].DrawingWidth <= room {
 		return nil
 	}
 	scroll := func(by int) func() {
 		return func() { p.shift = max(0, min(p.shift+by, p.plan.doc[at].DrawingWidth-room/2)) }
 	}
-	return []keys.Action{keys.ScrollRight.Call(scroll(room / 2)), keys.ScrollLeft.Call(scroll(-room / 2))}
+	return []keys.Action{keys.ScrollRight.Do(scroll(room / 2)), keys.ScrollLeft.Do(scroll(-room / 2))}
 }
 
 // onText turns an action off while there is no item for the cursor to be on.
@@ -92,23 +83,18 @@ func (p *Pane) toLead(action keys.Action) keys.Action {
 
 // backAction undoes one level. With none to undo, esc is left to the pane's owner.
 func (p *Pane) backAction() []keys.Action {
-	back := keys.Back.Call
-	switch front := p.front(); {
-	case front.Selecting:
-		return []keys.Action{back(front.ToggleSelection).As("unselect")}
-	case p.search.Query != "":
-		return []keys.Action{back(p.search.Clear).As("end search")}
+	switch {
 	case p.code != nil:
-		return []keys.Action{back(func() { p.code = nil })}
+		return p.Back(keys.Back.Do(func() { p.code = nil }))
 	case p.wanted.base != 0:
-		return []keys.Action{keys.Back.Do(p.leaveDiff)}
+		return p.Back(keys.Back.Do(p.leaveDiff))
 	case p.wanted.past != 0:
-		return []keys.Action{keys.Back.Do(func() tea.Cmd { return p.look(lens{raw: p.wanted.raw}) })}
+		return p.Back(keys.Back.Do(func() { p.look(lens{raw: p.wanted.raw}) }))
 	}
-	return nil
+	return p.Back()
 }
 
-func (p *Pane) copySelection() tea.Cmd {
+func (p *Pane) copySelection() {
 	front, lines := p.front(), p.page.lines
 	if p.code != nil {
 		lines = p.code.lines
@@ -116,22 +102,5 @@ func (p *Pane) copySelection() tea.Cmd {
 	first, last := front.lines()
 	lines = lines[min(first-1, len(lines)):min(last, len(lines))]
 	front.Selecting = false
-	return p.host.Copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
-}
-
-// pick runs an action on the only choice, or on the one that the user takes from a menu.
-func pick[T any](host *frame.Host, settle func() tea.Cmd, title string, choices []T, label func(T) string, run func(T) tea.Cmd) tea.Cmd {
-	if len(choices) == 1 {
-		return run(choices[0])
-	}
-	host.Choose(menu(settle, title, choices, label, run))
-	return nil
-}
-
-func menu[T any](settle func() tea.Cmd, title string, choices []T, label func(T) string, run func(T) tea.Cmd) frame.Menu {
-	labels := make([]string, len(choices))
-	for i, choice := range choices {
-		labels[i] = text.Clip(label(choice), widget.MaxNoteBytes)
-	}
-	return frame.Menu{Title: title, Items: labels, OnPick: func(i int) tea.Cmd { return tea.Batch(run(choices[i]), settle()) }}
+	p.host.Copy(strings.Join(lines, "\n"), text.Count(len(lines), "line"))
 }

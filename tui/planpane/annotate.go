@@ -24,7 +24,7 @@ type annotator struct {
 }
 
 func (p *Pane) annotator() annotator {
-	return annotator{theme: p.area.Theme, page: p.page, readOnly: p.content.ReadOnly != "", canSend: p.canSend()}
+	return annotator{theme: p.Area.Theme, page: p.page, readOnly: p.content.ReadOnly != "", canSend: p.canSend()}
 }
 
 func (a annotator) changeMark(change markdown.Change) string {

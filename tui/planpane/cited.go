@@ -10,7 +10,6 @@ import (
 	"path"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/plan/check"
@@ -34,7 +33,7 @@ type citedCode struct {
 	lines     []string
 	folder    bool // the lines are the names in a folder
 	// cite, if the file is one of several that the reference may mean, makes it mean this one.
-	cite func() tea.Cmd
+	cite func()
 }
 
 func (c *citedCode) title() string {
@@ -67,9 +66,9 @@ func (c *citedCode) defined() bool {
 func (p *Pane) codeRows(item int) []string {
 	c, marks := p.code, "  "
 	if line, r := c.line(item), c.reference; r.Line <= line && line <= max(r.Line, r.EndLine) {
-		marks = " " + p.area.Theme.Warn.Render("→")
+		marks = " " + p.Area.Theme.Warn.Render("→")
 	}
-	rows := p.renderer.Rows(c.doc[item], p.area.Width-gutter, markdown.Marks{Query: p.search.Query, Focus: c.reference.Symbol})
+	rows := p.renderer.Rows(c.doc[item], p.Area.Width-gutter, markdown.Marks{Query: p.Search.Query, Focus: c.reference.Symbol})
 	return p.withGutter(&c.pager, item, marks, rows)
 }
 
@@ -77,13 +76,13 @@ func (p *Pane) codeActions() []keys.Action {
 	c := p.code
 	actions := append(
 		p.backAction(),
-		keys.Definition.Call(c.toggleDefinition).Unless(!c.defined(), "the plan names no symbol that this file defines"),
+		keys.Definition.Do(c.toggleDefinition).Unless(!c.defined(), "the plan names no symbol that this file defines"),
 		keys.EditFile.Do(p.editCode).Unless(c.folder, "this is a folder"),
 	)
 	if c.cite != nil {
-		cite := keys.Fix.Do(func() tea.Cmd {
+		cite := keys.Fix.Do(func() {
 			p.code = nil
-			return c.cite()
+			c.cite()
 		})
 		actions = append(actions, p.fixing(cite).As("cite this file"))
 	}
@@ -98,48 +97,47 @@ func (c *citedCode) toggleDefinition() {
 	c.Jump(c.doc.At(line))
 }
 
-func (p *Pane) editCode() tea.Cmd {
+func (p *Pane) editCode() {
 	c := p.code
 	file, err := p.options.Repo.Resolve(c.reference.Path)
 	if p.host.Fail(err) {
-		return nil
+		return
 	}
 	line := c.line(c.Cursor)
-	return p.host.Edit(file, line, func() tea.Cmd { return p.openFile(c.reference, c.cite, line) })
+	p.host.Edit(file, line, func() { p.openFile(c.reference, c.cite, line) })
 }
 
 // openReference shows what the item under the cursor cites.
-func (p *Pane) openReference() tea.Cmd {
+func (p *Pane) openReference() {
 	mend := p.mender()
 	references := p.page.margin(p.plan.Cursor).references
 	if len(references) == 0 {
 		p.host.Say("this item cites no file")
-		return nil
+		return
 	}
 	label := func(r check.Reference) string { return fmt.Sprintf("%s (%s)", r.Text, r.Status) }
-	return pick(p.host, p.settle, "Which reference?", references, label, func(r check.Reference) tea.Cmd {
+	frame.Pick(p.host, "Which reference?", references, label, func(r check.Reference) {
 		switch r.Status {
 		case check.Ambiguous:
-			return mend.pickCandidate(r, func(path string) tea.Cmd {
+			mend.pickCandidate(r, func(path string) {
 				r.Path = path
-				return p.openFile(r, func() tea.Cmd { return mend.citeInstead(r, path) }, r.Line)
+				p.openFile(r, func() { mend.citeInstead(r, path) }, r.Line)
 			})
 		case check.New:
 			p.host.Say(r.Text + " does not exist yet; the plan creates it")
 		case check.Outside:
 			p.host.Say(r.Text + " is outside the repository")
 		default:
-			return p.openFile(r, nil, cmp.Or(r.MovedTo, r.Line, r.DefinitionLine))
+			p.openFile(r, nil, cmp.Or(r.MovedTo, r.Line, r.DefinitionLine))
 		}
-		return nil
 	})
 }
 
-func (p *Pane) openFile(r check.Reference, cite func() tea.Cmd, line int) tea.Cmd {
+func (p *Pane) openFile(r check.Reference, cite func(), line int) {
 	repository := p.options.Repo
 	renderer := p.renderer
-	height := p.area.Height
-	return frame.Go(func() (*citedCode, error) {
+	height := p.Area.Height
+	frame.Go(p.host, func() (*citedCode, error) {
 		source, folder, err := readCited(repository, r.Path)
 		if err != nil {
 			return nil, err
@@ -152,15 +150,15 @@ func (p *Pane) openFile(r check.Reference, cite func() tea.Cmd, line int) tea.Cm
 		}
 		renderer.Style(c.doc.Around(c.doc.At(line), height))
 		return c, nil
-	}, func(c *citedCode, err error) tea.Cmd {
+	}, func(c *citedCode, err error) {
 		if p.host.Fail(err) || p.Typing() { // the user has gone on to something else
-			return nil
+			return
 		}
 		c.drawWith(p.codeRows, p.bodyHeight)
 		p.code = c
-		p.search.Clear()
+		p.Search.Clear()
 		c.Center(c.doc.At(line))
-		return p.settle()
+		p.settle()
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 
 func (p *Pane) commentActions() []keys.Action {
 	content, options := p.content, p.options
-	return p.comments.Actions(comments.Page{
+	return p.Comments.Actions(comments.Page{
 		All: p.placedComments, Here: p.commentsHere, Start: p.startComment, Send: p.sendComments,
 		Batch: func() (string, error) {
 			return comment.Batch(options.Path, content.unsent(options.Backend.ReadRevision)), nil
@@ -21,7 +21,7 @@ func (p *Pane) commentActions() []keys.Action {
 	})
 }
 
-func (p *Pane) placedComments() []comment.Placed { return p.comments.Placed(p.page.comments) }
+func (p *Pane) placedComments() []comment.Placed { return p.Comments.Placed(p.page.comments) }
 
 // followComment finds the lines of the comment that is being typed on a new page.
 func followComment(c *comment.Placed, next *page) {
@@ -49,12 +49,12 @@ func (p *Pane) startComment() {
 	for _, c := range p.commentsHere() {
 		within := c.First >= first && c.Last <= last
 		if within && !c.Sent && !p.plan.Selecting {
-			p.comments.Compose(c)
+			p.Comments.Compose(c)
 			return
 		}
 	}
 	p.plan.Selecting = false
-	p.comments.Compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
+	p.Comments.Compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
 }
 
 // unsent places the unsent comments. It is slow work.
@@ -74,5 +74,5 @@ func (p *Pane) sendComments() {
 		return options.Lead.SendComments(ids, comment.BatchWithIDs(options.name(), content.unsent(options.Backend.ReadRevision)))
 	}
 	p.markSeen()
-	p.comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead")
+	p.Comments.Send(send, "sent "+text.Count(len(ids), "comment")+" to the lead")
 }

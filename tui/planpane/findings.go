@@ -3,8 +3,6 @@ package planpane
 import (
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/check"
 	"ultraplan/tui/keys"
 )
@@ -29,8 +27,8 @@ func (p *Pane) checkActions() []keys.Action {
 	return []keys.Action{
 		p.onText(keys.OpenReference.Do(p.openReference)).Unless(len(report.References) == 0, uncited),
 		p.changing(keys.EditFile.Do(p.editPlan)),
-		keys.NextFinding.Call(func() { p.findFinding(1) }).Unless(len(report.Findings) == 0, clean),
-		keys.PreviousFinding.Call(func() { p.findFinding(-1) }).Unless(len(report.Findings) == 0, clean).Hidden(),
+		keys.NextFinding.Do(func() { p.findFinding(1) }).Unless(len(report.Findings) == 0, clean),
+		keys.PreviousFinding.Do(func() { p.findFinding(-1) }).Unless(len(report.Findings) == 0, clean).Hidden(),
 		p.fixing(keys.Fix.Do(p.mender().fix).Unless(!fixable, "the check has no fix to suggest")),
 	}
 }
@@ -40,8 +38,8 @@ func (p *Pane) fixing(action keys.Action) keys.Action {
 	return p.changing(action).Unless(p.page.content.Checking, beingChecked)
 }
 
-func (p *Pane) editPlan() tea.Cmd {
-	return p.host.Edit(p.options.Path, p.plan.line(p.plan.Cursor), nil)
+func (p *Pane) editPlan() {
+	p.host.Edit(p.options.Path, p.plan.line(p.plan.Cursor), nil)
 }
 
 func (p *Pane) findFinding(direction int) {

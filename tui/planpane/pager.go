@@ -44,3 +44,11 @@ func (p *pager) replace(doc markdown.Doc, follow func(line int) int) {
 		return at
 	})
 }
+
+// linesAfter counts the source lines below an item.
+func (p *pager) linesAfter(item int) int {
+	if item >= len(p.doc)-1 {
+		return 0
+	}
+	return p.doc[len(p.doc)-1].Last - p.line(item+1) + 1
+}

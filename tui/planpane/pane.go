@@ -10,8 +10,6 @@ import (
 	"reflect"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/tui/comments"
 	"ultraplan/tui/frame"
 	"ultraplan/tui/markdown"
@@ -21,9 +19,9 @@ import (
 
 // Pane shows one plan.
 type Pane struct {
-	host     *frame.Host
-	options  Options
-	area     frame.Area
+	host    *frame.Host
+	options Options
+	comments.Reader
 	renderer *markdown.Renderer
 
 	content Content // the newest, which page may not show yet
@@ -36,23 +34,19 @@ type Pane struct {
 	styling          bool
 	hasShownACheck   bool // a page with a finished check has been shown
 
-	code     *citedCode // covers the plan while it is open
-	comments comments.Editor
-	search   widget.Search
+	code *citedCode // covers the plan while it is open
 }
-
-var _ frame.Pane = (*Pane)(nil)
 
 // New returns a pane that is empty until SetContent.
 func New(host *frame.Host, options Options) *Pane {
 	p := &Pane{host: host, options: options, page: &page{}}
-	p.area = frame.Area{Theme: theme.New(true), Width: 80, Height: 40}
-	p.renderer = markdown.NewRenderer(p.area.Theme)
+	p.Area = frame.Area{Theme: theme.New(true), Width: 80, Height: 40}
+	p.renderer = markdown.NewRenderer(p.Area.Theme)
 	p.plan.drawWith(p.planRows, p.bodyHeight)
-	p.comments = comments.Editor{
+	p.Comments = comments.Editor{
 		Host: host, Store: options.Backend, Draft: options.Draft, List: &p.content.Comments, Changed: p.refresh, Settle: p.settle,
 	}
-	p.search = widget.Search{
+	p.Search = widget.Search{
 		In: func() *widget.Pager { return &p.front().Pager }, Say: host.Say,
 		Holds: func(item int, query string) bool { return p.front().doc[item].Contains(query) },
 	}
@@ -61,53 +55,31 @@ func New(host *frame.Host, options Options) *Pane {
 
 // SetContent hands the pane the plan as it is now. It costs little if nothing
 // changed. The cursor, the scroll position and a half-typed comment stay.
-func (p *Pane) SetContent(content Content) tea.Cmd {
+func (p *Pane) SetContent(content Content) {
 	if p.host.Pending() && p.content.Revision != 0 {
 		content.Comments, content.Seen = p.content.Comments, p.content.Seen // with what is still being saved
 	}
-	if reflect.DeepEqual(content, p.content) {
-		return nil
+	if !reflect.DeepEqual(content, p.content) {
+		p.content = content
+		p.refresh()
 	}
-	p.content = content
-	return p.refresh()
 }
 
 // Init reopens a comment that an earlier run left half typed.
-func (p *Pane) Init() tea.Cmd {
-	if p.content.ReadOnly != "" || !p.comments.Reopen() {
-		return nil
+func (p *Pane) Init() {
+	if p.content.ReadOnly == "" && p.Comments.Reopen() {
+		p.refresh()
 	}
-	return p.refresh()
 }
 
 // Layout implements frame.Pane.
-func (p *Pane) Layout(area frame.Area) tea.Cmd {
-	if !area.Theme.Same(p.area.Theme) {
+func (p *Pane) Layout(area frame.Area) {
+	if !area.Theme.Same(p.Area.Theme) {
 		p.renderer = markdown.NewRenderer(area.Theme)
 	}
-	p.area = area
-	return p.settle()
+	p.Area = area
+	p.settle()
 }
-
-// Update takes the wheel, and what is typed or pasted into a field.
-func (p *Pane) Update(msg tea.Msg) tea.Cmd {
-	switch msg.(type) {
-	case tea.MouseWheelMsg:
-		p.front().Scroll(widget.Wheel(msg))
-	case tea.KeyPressMsg, tea.PasteMsg:
-		if p.comments.Open != nil {
-			p.comments.Type(msg)
-		} else if p.search.Typing() {
-			p.search.Type(msg)
-		}
-	default:
-		return nil
-	}
-	return p.settle()
-}
-
-// Typing implements frame.Pane.
-func (p *Pane) Typing() bool { return p.comments.Open != nil || p.search.Typing() }
 
 // ShowsOldText reports whether the user is reading an earlier revision, which is
 // not the text that they would be approving.
@@ -125,21 +97,21 @@ func (p *Pane) front() *pager {
 }
 
 // refresh makes a page of the newest content, one at a time.
-func (p *Pane) refresh() tea.Cmd {
+func (p *Pane) refresh() {
 	p.stale = p.preparing
 	if p.stale {
-		return nil
+		return
 	}
 	p.preparing = true
 	old, next := p.page, &page{content: p.content, lens: p.wanted}
-	if p.comments.Open != nil {
-		next.draft.Comment = p.comments.Open.Comment
+	if p.Comments.Open != nil {
+		next.draft.Comment = p.Comments.Open.Comment
 	}
 	read := p.options.Backend.ReadRevision
 	renderer := p.renderer
 	top := p.plan.line(p.plan.Top())
-	height := p.area.Height
-	return frame.Go(func() (*page, error) {
+	height := p.Area.Height
+	frame.Go(p.host, func() (*page, error) {
 		if err := next.prepare(old, read); err != nil {
 			return nil, err
 		}
@@ -148,11 +120,12 @@ func (p *Pane) refresh() tea.Cmd {
 	}, p.turnTo)
 }
 
-func (p *Pane) turnTo(next *page, err error) tea.Cmd {
+func (p *Pane) turnTo(next *page, err error) {
 	p.preparing = false
 	if p.host.Fail(err) { // only another revision can fail to be read
 		p.wanted = lens{}
-		return p.refresh()
+		p.refresh()
+		return
 	}
 	old := p.page
 	p.page = next
@@ -162,39 +135,39 @@ func (p *Pane) turnTo(next *page, err error) tea.Cmd {
 		p.plan.Rewind()
 		p.plan.Cursor = max(slices.IndexFunc(next.doc, func(it markdown.Item) bool { return it.Change != "" }), 0)
 	}
-	if p.comments.Open != nil {
-		followComment(p.comments.Open, next)
+	if p.Comments.Open != nil {
+		followComment(p.Comments.Open, next)
 		if old.text == "" { // it was reopened from an earlier run
-			p.plan.Jump(next.doc.At(p.comments.Open.Last))
+			p.plan.Jump(next.doc.At(p.Comments.Open.Last))
 		}
 	}
+	p.settle()
 	if p.stale {
-		return tea.Batch(p.settle(), p.refresh())
+		p.refresh()
 	}
-	return p.settle()
 }
 
 // look asks for the plan through another lens.
-func (p *Pane) look(through lens) tea.Cmd {
+func (p *Pane) look(through lens) {
 	p.wanted, p.plan.Selecting = through, false
-	return p.refresh()
+	p.refresh()
 }
 
 // settle ends every change: it keeps the cursor on the screen, and has what is
 // near the screen styled before it is scrolled to.
-func (p *Pane) settle() tea.Cmd {
+func (p *Pane) settle() {
 	front, renderer := p.front(), p.renderer
 	front.Settle()
-	near := front.doc.Around(front.Top(), 2*p.area.Height)
+	near := front.doc.Around(front.Top(), 2*p.Area.Height)
 	if p.styling || renderer.Styled(near) {
-		return nil
+		return
 	}
-	if shown := front.doc.Around(front.Top()+p.area.Height/2, p.area.Height/2); !renderer.Styled(shown) {
+	if shown := front.doc.Around(front.Top()+p.Area.Height/2, p.Area.Height/2); !renderer.Styled(shown) {
 		near = shown
 	}
 	p.styling = true
-	return frame.Do(func() { renderer.Style(near) }, func() tea.Cmd {
+	p.host.Do(func() { renderer.Style(near) }, func() {
 		p.styling = false
-		return p.settle()
+		p.settle()
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"ultraplan/plan"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/text"
@@ -36,26 +34,22 @@ func (p *Pane) Title() string {
 
 // Status says what the pane waits for. It does not depend on the cursor, so that
 // moving redraws little.
-func (p *Pane) Status() frame.Status { return p.comments.Status() }
+func (p *Pane) Status() frame.Status { return p.Comments.Status() }
 
 // View draws only the items in the window.
 func (p *Pane) View() string {
 	rows := p.banner()
 	body, lastWhole := p.front().Visible()
 	if len(p.front().doc) == 0 {
-		body = widget.Wrap(p.area.Theme.Muted.Render(p.whyEmpty()), p.area.Width)
+		body = widget.Wrap(p.Area.Theme.Muted.Render(p.whyEmpty()), p.Area.Width)
 	}
 	padded := make([]string, p.bodyHeight())
 	copy(padded, body)
-	return strings.Join(slices.Concat(rows, padded, p.foot(lastWhole)), "\n")
+	return strings.Join(slices.Concat(rows, padded, p.Foot(p.tally, p.front().linesAfter(lastWhole))), "\n")
 }
 
 func (p *Pane) bodyHeight() int {
-	foot := 1
-	if p.comments.Open != nil {
-		foot = len(p.comments.FieldRows(p.area))
-	}
-	return max(p.area.Height-len(p.banner())-foot, 1)
+	return max(p.Area.Height-len(p.banner())-p.FootHeight(), 1)
 }
 
 func (p *Pane) whyEmpty() string {
@@ -74,39 +68,26 @@ func (p *Pane) whyEmpty() string {
 
 // banner is the rows above the text: what it is, if it is not simply the plan.
 func (p *Pane) banner() (rows []string) {
-	t := p.area.Theme
+	t := p.Area.Theme
 	switch {
 	case p.code != nil:
-		rows = p.code.banner(t, p.area.Width)
+		rows = p.code.banner(t, p.Area.Width)
 	case p.content.Problem != "":
-		rows = widget.Brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.area.Width)
+		rows = widget.Brief(t.Bad.Render("✗ "), t.Bad, p.content.Problem, p.Area.Width)
 	}
 	if about := p.content.aboutLens(p.page); about != "" && p.code == nil {
-		rows = append(rows, widget.Brief("", t.Warn, about, p.area.Width)...)
+		rows = append(rows, widget.Brief("", t.Warn, about, p.Area.Width)...)
 	}
 	if len(rows) > 0 {
-		rows = append(rows[:min(len(rows), max(p.area.Height/3, 1))], t.Border.Render(strings.Repeat("─", max(p.area.Width, 0))))
+		rows = append(rows[:min(len(rows), max(p.Area.Height/3, 1))], t.Border.Render(strings.Repeat("─", max(p.Area.Width, 0))))
 	}
 	return rows
 }
 
-// foot is the rows below the text: a field, or the tally.
-func (p *Pane) foot(lastWhole int) []string {
-	t, front := p.area.Theme, p.front()
-	switch {
-	case p.comments.Open != nil:
-		return p.comments.FieldRows(p.area)
-	case p.search.Typing():
-		return []string{p.search.Row(t, p.area.Width)}
+// tally counts what needs the reviewer, while the present plan is on show.
+func (p *Pane) tally(room int) string {
+	if p.code != nil || p.page.past != 0 {
+		return ""
 	}
-	more := ""
-	if n := len(front.doc); lastWhole < n-1 {
-		more = t.Muted.Render(fmt.Sprintf("↓ %d more", front.doc[n-1].Last-front.line(lastWhole+1)+1))
-	}
-	tally := ""
-	if p.code == nil && p.page.past == 0 {
-		unsent := len(comment.Unsent(p.content.Comments))
-		tally = p.annotator().tally(unsent, p.area.Focused, p.area.Width-ansi.StringWidth(more)-1)
-	}
-	return []string{widget.Spread(tally, more, p.area.Width)}
+	return p.annotator().tally(len(comment.Unsent(p.content.Comments)), p.Area.Focused, room)
 }

@@ -3,13 +3,10 @@ package progress
 import (
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/track"
 	"ultraplan/plan/work"
-	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
 )
@@ -24,7 +21,7 @@ var (
 func (p *Pane) Actions() []keys.Action {
 	switch {
 	case p.problem != nil:
-		again := func() tea.Cmd { return frame.Do(p.workspace.TryAgain, func() tea.Cmd { return nil }) }
+		again := func() { p.host.Do(p.workspace.TryAgain, func() {}) }
 		return []keys.Action{keys.StepStart.Do(again).As("try again")}
 	case !p.ready():
 		return nil
@@ -33,12 +30,12 @@ func (p *Pane) Actions() []keys.Action {
 	case p.now.Request != nil:
 		return p.request.actions(p.stopActions()...)
 	}
-	zoom := keys.StepActivity.Call(func() { p.zoomed = !p.zoomed })
+	zoom := keys.StepActivity.Do(func() { p.zoomed = !p.zoomed })
 	if p.zoomed {
-		back := keys.Back.Call(func() { p.zoomed = false })
-		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.area.Height, p.activity.scroll.Move))
+		back := keys.Back.Do(func() { p.zoomed = false })
+		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.Area.Height, p.activity.scroll.Move))
 	}
-	return slices.Concat(p.runActions(), p.stopActions(), p.finishingActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.area.Height, p.checklist.move))
+	return slices.Concat(p.runActions(), p.stopActions(), p.finishingActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.Area.Height, p.checklist.move))
 }
 
 func start(e workspace.Execution) error { return e.Start(false) }
@@ -54,10 +51,10 @@ func (p *Pane) stopActions() []keys.Action {
 		return actions
 	}
 	if !p.now.LimitedUntil.IsZero() {
-		actions = append(actions, keys.StopWaiting.Call(p.workspace.StopWaiting))
+		actions = append(actions, keys.StopWaiting.Do(p.workspace.StopWaiting))
 	}
-	return append(actions, keys.Quit.Call(func() {
-		p.host.Confirm("Quit", "Work is under way. Quitting interrupts it, and the next run goes on from the first open step.", "quit", func() tea.Cmd { return tea.Quit })
+	return append(actions, keys.Quit.Do(func() {
+		p.host.Confirm("Quit", "Work is under way. Quitting interrupts it, and the next run goes on from the first open step.", "quit", p.host.Quit)
 	}).Hidden())
 }
 
@@ -69,7 +66,7 @@ func (p *Pane) runActions() []keys.Action {
 	}
 	verify := p.action(keys.StepVerify, workspace.Execution.Verify).Unless(s.Busy(), busy).
 		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
-	replan := keys.StepReplan.Call(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
+	replan := keys.StepReplan.Do(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	report := keys.StepReport.Do(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
@@ -85,28 +82,28 @@ func (p *Pane) runActions() []keys.Action {
 func (p *Pane) rowActions() []keys.Action {
 	steps, at := p.now.All(), p.checklist.cursor
 	edit := func(line int) keys.Action {
-		return keys.StepEdit.Do(func() tea.Cmd { return p.host.Edit(p.now.Folder.Path(track.ListFile), line, nil) }).Hidden()
+		return keys.StepEdit.Do(func() { p.host.Edit(p.now.Folder.Path(track.ListFile), line, nil) }).Hidden()
 	}
 	if at >= len(steps) {
 		item := p.now.Added[at-len(steps)]
 		return []keys.Action{
-			keys.StepTick.Call(func() { p.tickAdded(item) }), keys.StepOpen.Call(func() { showItem(p.host, item) }), edit(item.Line),
+			keys.StepTick.Do(func() { p.tickAdded(item) }), keys.StepOpen.Do(func() { showItem(p.host, item) }), edit(item.Line),
 		}
 	}
 	step, isFix := steps[at], at >= len(p.now.Steps)
 	const noBox = "this is not a step of the plan"
-	tick := keys.StepTick.Call(func() { p.tickStep(step) }).
+	tick := keys.StepTick.Do(func() { p.tickStep(step) }).
 		Unless(isFix, noBox).Unless(step.State == execute.Running, busy)
 	tick.Quiet = !p.byHand()
 	return []keys.Action{
 		tick,
-		keys.StepRetry.Call(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.byHand(), noAgent).
+		keys.StepRetry.Do(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.byHand(), noAgent).
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
 		p.action(keys.StepSkip, func(e workspace.Execution) error { return e.Skip(step.Number) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
-		keys.StepUndo.Do(func() tea.Cmd { return p.undo.ask(work.Target{Step: step.Number}) }).
+		keys.StepUndo.Do(func() { p.undo.ask(work.Target{Step: step.Number}) }).
 			Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has changed no file"),
-		keys.StepOpen.Do(func() tea.Cmd { return p.showStep(step) }),
+		keys.StepOpen.Do(func() { p.showStep(step) }),
 		edit(step.Line),
 	}
 }

@@ -14,15 +14,15 @@ type twoPanes struct {
 	run       *Pane
 	now       workspace.Snapshot
 	onChanges bool
-	area      frame.Area
-	laidOut   frame.Pane // the last that was told the area
+	frame.Base
+	laidOut frame.Pane // the last that was told the area
 }
 
 // Alone is the pane of a workspace's run, which must be open, and at a key its Changes pane.
 // A run that is ready starts as by the start key. Going back to planning quits.
-func Alone(host *frame.Host, w *workspace.Workspace) frame.Pane {
+func Alone(host *frame.Host, w *workspace.Workspace) frame.Screen {
 	t := &twoPanes{run: New(host, w)}
-	t.run.afterReplan = tea.Quit
+	t.run.afterReplan = host.Quit
 	t.run.OnCaveat = func() { t.onChanges = true }
 	return t
 }
@@ -34,38 +34,38 @@ func (t *twoPanes) front() frame.Pane {
 	return t.run
 }
 
-func (t *twoPanes) Init() tea.Cmd {
+func (t *twoPanes) Init() {
 	w := t.run.workspace
-	follow := frame.Redraw(w.Context(), w.Changes())
-	shown := t.Refresh()
+	t.run.host.Redraw(w.Context(), w.Changes())
+	t.Refresh()
 	if now := t.run.now; now.Stage == execute.Ready && now.Halt == nil && now.AgentName != "" {
 		t.run.command(start)
 	}
-	return tea.Batch(follow, shown)
 }
 
-func (t *twoPanes) Update(msg tea.Msg) tea.Cmd { return t.front().Update(msg) }
-func (t *twoPanes) Typing() bool               { return t.front().Typing() }
-func (t *twoPanes) Title() string              { return t.front().Title() }
-func (t *twoPanes) View() string               { return t.front().View() }
+func (t *twoPanes) Update(msg tea.Msg) { t.front().Update(msg) }
+func (t *twoPanes) Typing() bool       { return t.front().Typing() }
+func (t *twoPanes) Title() string      { return t.front().Title() }
+func (t *twoPanes) View() string       { return t.front().View() }
 
-func (t *twoPanes) Layout(area frame.Area) tea.Cmd {
-	t.area, t.laidOut = area, t.front()
-	return tea.Batch(t.run.Layout(area), t.front().Layout(area))
+func (t *twoPanes) Layout(area frame.Area) {
+	t.Area, t.laidOut = area, t.front()
+	t.run.Layout(area)
+	t.front().Layout(area)
 }
 
 // Refresh takes a snapshot, and turns back to the run when the agent needs an answer.
-func (t *twoPanes) Refresh() tea.Cmd {
+func (t *twoPanes) Refresh() {
 	was := t.now
 	t.now = t.run.workspace.Snapshot()
-	cmds := []tea.Cmd{t.run.Show(t.now, t.now.Since(was))}
+	t.run.Show(t.now, t.now.Since(was))
 	if t.run.now.Request != nil && !t.Typing() {
 		t.onChanges = false
 	}
 	if t.laidOut != t.front() {
-		cmds = append(cmds, t.Layout(t.area))
+		t.Layout(t.Area)
 	}
-	return tea.Batch(append(cmds, t.run.RefreshChanges(t.onChanges))...)
+	t.run.RefreshChanges(t.onChanges)
 }
 
 func (t *twoPanes) Status() frame.Status {
@@ -84,7 +84,7 @@ func (t *twoPanes) Actions() []keys.Action {
 	if t.onChanges {
 		turn = keys.ShowSteps
 	}
-	action := turn.Call(func() { t.onChanges = !t.onChanges })
+	action := turn.Do(func() { t.onChanges = !t.onChanges })
 	action.Quiet = !t.onChanges && !t.run.now.Changed()
 	return append([]keys.Action{action}, actions...)
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/diff"
@@ -46,20 +44,16 @@ func (p *Pane) followWork(news workspace.News) {
 
 // RefreshChanges brings the Changes pane up to date. Its owner calls it after every key and
 // message. While the agent works, the files are compared only if they are on show.
-func (p *Pane) RefreshChanges(changesOnShow bool) tea.Cmd {
+func (p *Pane) RefreshChanges(changesOnShow bool) {
 	if p.changes == nil {
-		return nil
+		return
 	}
 	cameOnShow := changesOnShow && !p.changesOnShow
 	p.changesOnShow = changesOnShow
 	if !changesOnShow && p.now.Busy() {
-		return nil
+		return
 	}
-	cmd := p.changes.SetContent(p.changesContent())
-	if cameOnShow && cmd == nil {
-		return p.changes.Reload() // the user may have edited a file meanwhile
-	}
-	return cmd
+	p.changes.SetContent(p.changesContent(), cameOnShow) // the user may have edited a file meanwhile
 }
 
 func (p *Pane) changesContent() changes.Content {
@@ -107,9 +101,9 @@ func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	undoing := func(a keys.Action) keys.Action {
 		return onFile(a).Unless(p.now.Busy(), busy).Unless(file != nil && file.Owner == work.User, "this is your own change")
 	}
-	revert := keys.RevertFile.Do(func() tea.Cmd { return p.undo.revert(*file) })
-	drop := keys.DropHunk.Do(func() tea.Cmd { return p.undo.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
-	pick := onFile(keys.TakeIn.Call(func() { p.pick(*file) }))
+	revert := keys.RevertFile.Do(func() { p.undo.revert(*file) })
+	drop := keys.DropHunk.Do(func() { p.undo.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
+	pick := onFile(keys.TakeIn.Do(func() { p.pick(*file) }))
 	if file != nil && !file.In {
 		pick = pick.As("take in")
 	} else {
@@ -134,22 +128,22 @@ func (p *Pane) finishingActions() []keys.Action {
 	onWork := func(a keys.Action) keys.Action {
 		return a.Unless(s.Busy(), busy).Unless(!s.Changed(), "the run has changed no file")
 	}
-	commit := keys.Commit.Do(func() tea.Cmd { return p.commit.propose(work.Request{Message: p.commit.message}) }).Unless(s.Busy(), busy).
+	commit := keys.Commit.Do(func() { p.commit.propose(work.Request{Message: p.commit.message}) }).Unless(s.Busy(), busy).
 		Unless(!s.Changed() && len(s.Commits)+len(s.Unsure) == 0, "the run has changed no file")
 	commit.Quiet = s.Next > 0 || s.Committed
-	redo := keys.Redo.Do(func() tea.Cmd { return p.undo.ask(work.Target{Redo: true}) })
+	redo := keys.Redo.Do(func() { p.undo.ask(work.Target{Redo: true}) })
 	return append(
 		p.proofActions(),
 		commit, p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
 		onWork(p.action(keys.ReviewCode, workspace.Execution.Review)).Unless(p.byHand(), "there is no agent").Hidden(),
-		onWork(keys.UndoAll.Do(func() tea.Cmd { return p.undo.ask(work.Target{All: true}) })).Hidden(),
+		onWork(keys.UndoAll.Do(func() { p.undo.ask(work.Target{All: true}) })).Hidden(),
 	)
 }
 
 // MessageAction is the key that talks to the executing agent.
 func (p *Pane) MessageAction() keys.Action {
-	return keys.Message.Call(p.askForMessage).Unless(p.byHand(), "there is no agent to talk to").
+	return keys.Message.Do(p.askForMessage).Unless(p.byHand(), "there is no agent to talk to").
 		Unless(!p.now.Begun(), "no step has been started; "+keys.StepStart.Key()+" starts")
 }
 

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/repo"
@@ -28,7 +26,7 @@ type committer struct {
 }
 
 // propose works out what a request would commit, verifies that if it is not what has been, and shows it.
-func (c *committer) propose(request work.Request) tea.Cmd {
+func (c *committer) propose(request work.Request) {
 	done := c.workspace.Work()
 	workOut := func(ctx context.Context) (execute.Proposal, error) {
 		proposal, err := done.Propose(ctx, request)
@@ -37,7 +35,7 @@ func (c *committer) propose(request work.Request) tea.Cmd {
 		}
 		return proposal, err
 	}
-	return prepare(c.subject, "Looking at what would be committed", workOut, func(proposal execute.Proposal, err error) tea.Cmd {
+	prepare(c.subject, "Looking at what would be committed", workOut, func(proposal execute.Proposal, err error) {
 		if entangled, is := errors.AsType[*work.Entangled](err); is {
 			c.offerWholeFiles(request, entangled)
 		} else if errors.Is(err, context.Canceled) {
@@ -45,35 +43,34 @@ func (c *committer) propose(request work.Request) tea.Cmd {
 		} else if !c.host.Fail(err) {
 			c.showCommit(proposal)
 		}
-		return nil
 	})
 }
 
 func (c *committer) offerWholeFiles(request work.Request, entangled *work.Entangled) {
 	body := "In these files the run changed lines that you had not committed, so the two cannot be parted:\n" +
 		c.pathList(entangled.Paths) + "\nThey can be committed whole, with your changes in them."
-	c.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() tea.Cmd {
+	c.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() {
 		request.WholeFiles = true
-		return c.propose(request)
+		c.propose(request)
 	})
 }
 
 func (c *committer) pathList(paths []string) (rows string) {
 	for _, path := range paths {
-		rows += "- " + c.area.Theme.Code.Render(text.Line(path)) + "\n"
+		rows += "- " + c.Area.Theme.Code.Render(text.Line(path)) + "\n"
 	}
 	return rows
 }
 
 func (c *committer) showCommit(proposal execute.Proposal) {
-	confirm := keys.CommitNow.Do(func() tea.Cmd { return c.commit(proposal) })
+	confirm := keys.CommitNow.Do(func() { c.commit(proposal) })
 	if proposal.Warning() != "" {
-		confirm = keys.Yes.Do(func() tea.Cmd { return c.commit(proposal) }).As("commit anyway")
+		confirm = keys.Yes.Do(func() { c.commit(proposal) }).As("commit anyway")
 	}
 	wider, other := proposal.Request, proposal.Request
 	wider.With = slices.Concat(wider.With, proposal.Offer())
 	other.PerStep, other.Message = !other.PerStep, ""
-	perStep := keys.CommitPerStep.Do(func() tea.Cmd { return c.propose(other) })
+	perStep := keys.CommitPerStep.Do(func() { c.propose(other) })
 	if proposal.PerStep {
 		perStep = perStep.As("one commit")
 	}
@@ -83,17 +80,17 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 	}
 	c.host.Show(frame.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
 		confirm,
-		keys.CommitWith.Do(func() tea.Cmd { return c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
+		keys.CommitWith.Do(func() { c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
 		c.caveatAction(),
-		keys.CommitMessage.Call(func() { c.editMessage(proposal) }).
+		keys.CommitMessage.Do(func() { c.editMessage(proposal) }).
 			Unless(proposal.PerStep, "each commit has its step's words; reword them with git afterwards"),
 		perStep,
-		keys.CommitBranch.Call(func() { c.nameBranch(proposal) }),
+		keys.CommitBranch.Do(func() { c.nameBranch(proposal) }),
 	}})
 }
 
 func (c *committer) commitBody(proposal execute.Proposal) string {
-	t := c.area.Theme
+	t := c.Area.Theme
 	var body strings.Builder
 	if warning := proposal.Warning(); warning != "" {
 		body.WriteString(t.Warn.Render("! "+warning) + "\n")
@@ -145,15 +142,15 @@ func (c *committer) editMessage(proposal execute.Proposal) {
 	draft := c.draft("commit message")
 	c.host.Ask(frame.Prompt{
 		Title: "The commit's message", Value: strings.TrimSpace(proposal.Commits[0].Message), Draft: draft,
-		OnSubmit: func(edited string) (tea.Cmd, error) {
+		OnSubmit: func(edited string) error {
 			if edited == "" {
-				return nil, errors.New("the message is empty; type at least a subject")
+				return errors.New("the message is empty; type at least a subject")
 			}
 			c.message, proposal.Message = edited, edited
 			proposal.Commits[0].Message = edited
 			c.host.SaveDraft(draft, "")
 			c.showCommit(proposal)
-			return nil, nil
+			return nil
 		},
 	})
 }
@@ -162,25 +159,24 @@ func (c *committer) nameBranch(proposal execute.Proposal) {
 	request := proposal.Request
 	c.host.Ask(frame.Prompt{
 		Title: "The new branch", Hint: "With no name, the commit is made where you are.", Value: cmp.Or(request.Branch, text.Slug(proposal.Commits[0].Subject())),
-		OnSubmit: func(name string) (tea.Cmd, error) {
+		OnSubmit: func(name string) error {
 			request.Branch = name
-			return c.propose(request), nil
+			c.propose(request)
+			return nil
 		},
 	})
 }
 
 // commit gives git the terminal if it signs, since it may then ask for a passphrase.
-func (c *committer) commit(proposal execute.Proposal) tea.Cmd {
+func (c *committer) commit(proposal execute.Proposal) {
 	done := c.workspace.Work()
 	commit := func() ([]work.Commit, error) { return done.Commit(proposal) }
-	show := func(made []work.Commit, err error) tea.Cmd {
-		c.showCommitted(proposal, made, err)
-		return nil
-	}
+	show := func(made []work.Commit, err error) { c.showCommitted(proposal, made, err) }
 	if proposal.Signs {
-		return frame.OffScreen(c.host, commit, show)
+		frame.OffScreen(c.host, commit, show)
+	} else {
+		frame.Slow(c.host, commit, show)
 	}
-	return frame.Slow(c.host, commit, show)
 }
 
 func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {

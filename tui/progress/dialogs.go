@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -20,21 +18,20 @@ import (
 // maxDetailed is how many files a step's details draw.
 const maxDetailed = 20
 
-func (p *Pane) showStep(step execute.Step) tea.Cmd {
+func (p *Pane) showStep(step execute.Step) {
 	done := p.workspace.Work()
 	compare := func(context.Context) (work.Changes, error) {
 		own, _, err := done.Changes(work.Scope{Step: step.Number})
 		return own, err
 	}
-	return prepare(&p.subject, "Comparing the files", compare, func(changes work.Changes, err error) tea.Cmd {
+	prepare(&p.subject, "Comparing the files", compare, func(changes work.Changes, err error) {
 		p.showDetails(step, changes.Files)
 		p.host.Fail(err)
-		return nil
 	})
 }
 
 func (p *Pane) showDetails(step execute.Step, files []work.File) {
-	t := p.area.Theme
+	t := p.Area.Theme
 	rows := []string{t.Strong.Render(text.Line(step.Text))}
 	if step.Message != "" {
 		rows = []string{t.Strong.Render(text.Safe(step.Message))}
@@ -60,9 +57,9 @@ func (p *Pane) showDetails(step execute.Step, files []work.File) {
 // maxRendered is how many items of a report are styled. The rest, which is commands' output, shows plain.
 const maxRendered = 400
 
-func (p *Pane) showReport() tea.Cmd {
+func (p *Pane) showReport() {
 	folder, width := p.now.Folder, p.host.Width()
-	renderer := markdown.NewRenderer(p.area.Theme)
+	renderer := markdown.NewRenderer(p.Area.Theme)
 	var source string
 	render := func(context.Context) (rows []string, err error) {
 		file, err := folder.ReadText(execute.ReportFile, text.MaxPlan)
@@ -77,17 +74,16 @@ func (p *Pane) showReport() tea.Cmd {
 		}
 		return rows, err
 	}
-	return prepare(&p.subject, "Reading the report", render, func(rows []string, err error) tea.Cmd {
+	prepare(&p.subject, "Reading the report", render, func(rows []string, err error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			p.host.Say("there is no report yet; it is written whenever work stops")
 		} else if !p.host.Fail(err) {
-			copyText := func() tea.Cmd { return p.host.Copy(execute.PullRequestText(source), "the pull request's text") }
+			copyText := func() { p.host.Copy(execute.PullRequestText(source), "the pull request's text") }
 			p.host.Show(frame.Dialog{
 				Title: folder.Path(execute.ReportFile), Body: strings.Join(rows, "\n"),
 				Actions: []keys.Action{keys.CopyReport.Do(copyText)},
 			})
 		}
-		return nil
 	})
 }
 
@@ -104,6 +100,6 @@ func (p *Pane) askToReplan() {
 		Hint:        "The work so far stays, and unchanged steps keep their ticks. The new plan needs your approval.",
 		Placeholder: "what should change (optional)",
 		Send:        p.workspace.Execution().Replan,
-		OnSent:      func() tea.Cmd { return p.afterReplan },
+		OnSent:      p.afterReplan,
 	})
 }

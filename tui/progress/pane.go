@@ -20,7 +20,7 @@ type Pane struct {
 
 	problem     error // why the run could not be opened
 	opening     bool
-	afterReplan tea.Cmd
+	afterReplan func() // may be nil
 
 	checklist checklist
 	ticking   map[int]bool // by line, what the boxes whose ticks are being saved will be
@@ -45,16 +45,16 @@ func New(host *frame.Host, w *workspace.Workspace) *Pane {
 }
 
 // Show brings the pane up to date. Its owner calls it after every key and message.
-func (p *Pane) Show(now workspace.Snapshot, news workspace.News) (cmd tea.Cmd) {
+func (p *Pane) Show(now workspace.Snapshot, news workspace.News) {
 	p.problem, p.opening = now.RunProblem, now.RunIsDue
 	if now.Run == nil {
-		return nil
+		return
 	}
 	was := p.now
 	p.now = *now.Run
 	if news.RunOpened {
 		was = workspace.Run{}
-		cmd = p.begin()
+		p.begin()
 	}
 	if !p.host.Pending() {
 		clear(p.ticking)
@@ -69,18 +69,17 @@ func (p *Pane) Show(now workspace.Snapshot, news workspace.News) (cmd tea.Cmd) {
 	if p.now.Request != was.Request {
 		p.request.present()
 	}
-	return cmd
 }
 
 // begin drops what the pane had of an earlier run.
-func (p *Pane) begin() tea.Cmd {
+func (p *Pane) begin() {
 	p.checklist, p.activity = checklist{}, activity{}
 	p.zoomed, p.wantsChanges = false, false
 	p.request.present()
 	p.changes = changes.New(p.host, changes.Options{
 		Root: p.now.Dir, Backend: p.workspace.Work(), Draft: p.draft("comment on the code"), Actions: p.changesActions,
 	})
-	return p.changes.Init()
+	p.changes.Init()
 }
 
 // StepsPane is this pane, or nil while there is no run to show and none is due.
@@ -94,23 +93,13 @@ func (p *Pane) StepsPane() frame.Pane {
 // ready reports whether the run on show is the one to command.
 func (p *Pane) ready() bool { return p.changes != nil && !p.opening && p.problem == nil }
 
-// Init implements frame.Pane.
-func (p *Pane) Init() tea.Cmd { return nil }
-
-// Layout implements frame.Pane.
-func (p *Pane) Layout(area frame.Area) tea.Cmd {
-	p.area = area
-	return nil
-}
-
 // Update takes typing for the form, and the wheel.
-func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+func (p *Pane) Update(msg tea.Msg) {
 	if p.now.Request != nil {
 		p.request.update(msg)
 	} else if by := widget.Wheel(msg); by != 0 {
 		p.activity.scroll.Move(by)
 	}
-	return nil
 }
 
 // Typing implements frame.Pane.

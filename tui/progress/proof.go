@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -33,10 +31,10 @@ func (p *Pane) caveatAction() keys.Action {
 }
 
 // nextCaveat goes to the lines of each caveat in turn. One that has none, or that has output, opens a dialog.
-func (p *Pane) nextCaveat() tea.Cmd {
+func (p *Pane) nextCaveat() {
 	all := p.now.Verification.AllCaveats()
 	if len(all) == 0 {
-		return nil
+		return
 	}
 	at := p.nextCaveatAt % len(all)
 	caveat := all[at]
@@ -49,11 +47,11 @@ func (p *Pane) nextCaveat() tea.Cmd {
 		p.host.Show(frame.Dialog{Title: title, Body: body, Actions: []keys.Action{next}})
 	}
 	if !hasLines {
-		return nil
+		return
 	}
 	p.wantsChanges = true
 	if p.OnCaveat != nil {
 		p.OnCaveat()
 	}
-	return p.changes.ShowCaveat(title, caveat)
+	p.changes.ShowCaveat(title, caveat)
 }

@@ -74,7 +74,7 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 		answer(keys.PermitOnce, execute.Reply{Allow: true}),
 		answer(keys.PermitAlways, execute.Reply{Allow: true, Always: true}).Unless(hasNoRule, noRule),
 		answer(keys.PermitForGood, execute.Reply{Allow: true, Always: true, ForGood: true}).Unless(hasNoRule, noRule),
-		keys.PermitRefuse.Call(r.refuse),
+		keys.PermitRefuse.Do(r.refuse),
 	}
 	if r.now.Request.Weakenings != nil {
 		answers = []keys.Action{answers[0].As("keep it"), answer(keys.PermitRefuse, execute.Reply{}).As("take it back")}
@@ -83,9 +83,9 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 		answers = []keys.Action{answers[0].As("yes"), answer(keys.PermitRefuse, execute.Reply{})}
 	}
 	if r.now.Request.Editable {
-		answers = append(answers, keys.PermitEdit.Call(r.edit))
+		answers = append(answers, keys.PermitEdit.Do(r.edit))
 	}
-	return slices.Concat(answers, owners, widget.Moves(r.area.Height, r.scroll.Move))
+	return slices.Concat(answers, owners, widget.Moves(r.Area.Height, r.scroll.Move))
 }
 
 func (r *request) refuse() {
@@ -108,7 +108,7 @@ func (r *request) edit() {
 
 // rows draws the request, under the one of the boxes whose step makes it.
 func (r *request) rows(boxes []box, width, height int) []string {
-	t := r.area.Theme
+	t := r.Area.Theme
 	if r.form != nil {
 		return append([]string{rule(t, "The agent asks", width)}, r.form.Rows(t, width, height-1)...)
 	}
@@ -116,7 +116,7 @@ func (r *request) rows(boxes []box, width, height int) []string {
 }
 
 func (r *request) permission(boxes []box, width int) []string {
-	t, asked := r.area.Theme, r.now.Request
+	t, asked := r.Area.Theme, r.now.Request
 	if asked.Weakenings != nil {
 		return r.weakeningRows(width)
 	}
@@ -155,7 +155,7 @@ func (r *request) permission(boxes []box, width int) []string {
 }
 
 func (r *request) weakeningRows(width int) []string {
-	t, asked := r.area.Theme, r.now.Request
+	t, asked := r.Area.Theme, r.now.Request
 	rows := widget.Wrap(t.Strong.Render("This fix changes what the verification checks. Let that stand?"), width)
 	for _, caveat := range asked.Weakenings {
 		rows = append(rows, widget.Hang(t.Warn.Render("! "), text.Line(caveat.String()), width)...)

@@ -1,8 +1,6 @@
 package progress
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -20,7 +18,7 @@ func (p *Pane) sandboxWords() string {
 }
 
 func (p *Pane) verifyOutsideAction() keys.Action {
-	action := keys.StepVerifyOutside.Call(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
+	action := keys.StepVerifyOutside.Do(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
 		Unless(!p.now.Sandbox.VerifiesInside(), "the verification does not run in a sandbox").
 		Unless(len(p.now.Checks.Commands) == 0, "the plan names no command")
 	action.Quiet = p.now.Verification.Obstacle() == ""
@@ -30,11 +28,10 @@ func (p *Pane) verifyOutsideAction() keys.Action {
 func (p *Pane) askToVerifyOutside() {
 	body := "It runs the code as the agent left it, with all your files and your network.\n\n"
 	for _, command := range p.now.Checks.Commands {
-		body += p.area.Theme.Code.Render(text.Line(command)) + "\n"
+		body += p.Area.Theme.Code.Render(text.Line(command)) + "\n"
 	}
 	body += "\nThis is for one run of it. A row in the bundle sets it for good."
-	p.host.Confirm("Verify outside the sandbox?", body, "run it outside", func() tea.Cmd {
+	p.host.Confirm("Verify outside the sandbox?", body, "run it outside", func() {
 		p.command(workspace.Execution.VerifyOutside)
-		return nil
 	})
 }

@@ -3,8 +3,6 @@ package progress
 import (
 	"context"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
@@ -15,7 +13,7 @@ import (
 type subject struct {
 	host      *frame.Host
 	workspace *workspace.Workspace
-	area      frame.Area
+	frame.Base
 	now       workspace.Run
 	preparing string // what a dialog waits for
 }
@@ -31,7 +29,7 @@ func (s *subject) command(give func(workspace.Execution) error) {
 
 // action is that of a key that only gives such a command.
 func (s *subject) action(key keys.Binding, give func(workspace.Execution) error) keys.Action {
-	return key.Call(func() { s.command(give) })
+	return key.Do(func() { s.command(give) })
 }
 
 // draft keeps the text that is being typed for a purpose.
@@ -44,14 +42,14 @@ func (s *subject) ask(prompt frame.Prompt) {
 }
 
 // prepare runs slow work that a dialog needs, one at a time.
-func prepare[T any](s *subject, doing string, slow func(context.Context) (T, error), show func(T, error) tea.Cmd) tea.Cmd {
+func prepare[T any](s *subject, doing string, slow func(context.Context) (T, error), show func(T, error)) {
 	if s.preparing != "" {
-		return nil
+		return
 	}
 	s.preparing = doing
 	ctx := s.workspace.Context()
-	return frame.Slow(s.host, func() (T, error) { return slow(ctx) }, func(result T, err error) tea.Cmd {
+	frame.Slow(s.host, func() (T, error) { return slow(ctx) }, func(result T, err error) {
 		s.preparing = ""
-		return show(result, err)
+		show(result, err)
 	})
 }

@@ -22,10 +22,10 @@ import (
 
 // tracker follows a task list that has no plan or agent behind it.
 type tracker struct {
-	ctx       context.Context
-	host      *frame.Host
-	file      track.File
-	area      frame.Area
+	ctx  context.Context
+	host *frame.Host
+	file track.File
+	frame.Base
 	list      *track.List
 	err       error // why list is out of date
 	checklist checklist
@@ -33,18 +33,15 @@ type tracker struct {
 }
 
 // Track is a pane in which the user ticks a task list. It follows the file until ctx ends.
-func Track(ctx context.Context, host *frame.Host, file track.File) frame.Pane {
+func Track(ctx context.Context, host *frame.Host, file track.File) frame.Screen {
 	return &tracker{ctx: ctx, host: host, file: file, list: track.Parse(""), ticking: map[int]bool{}}
 }
 
-func (t *tracker) Init() tea.Cmd {
+func (t *tracker) Init() {
 	watcher := disk.Watch(t.ctx, t.file.Path())
 	t.take(t.file.Read())
 	t.checklist.move(slices.IndexFunc(t.list.Items, func(item track.Item) bool { return !item.Done }))
-	return frame.Follow(t.ctx, watcher.Changes, func() tea.Cmd {
-		t.readAfter(func() error { return nil })
-		return nil
-	})
+	t.host.Follow(t.ctx, watcher.Changes, func() { t.readAfter(func() error { return nil }) })
 }
 
 // readAfter queues a change, and shows the list that it leaves.
@@ -55,12 +52,11 @@ func (t *tracker) readAfter(change func() error) {
 		err := change()
 		list, unreadable = t.file.Read()
 		return err
-	}, func(error) tea.Cmd {
+	}, func(error) {
 		if !t.host.Pending() {
 			clear(t.ticking)
 		}
 		t.take(list, unreadable)
-		return nil
 	})
 }
 
@@ -90,31 +86,23 @@ func (t *tracker) take(list *track.List, err error) {
 	t.checklist.set(boxes)
 }
 
-func (t *tracker) Layout(area frame.Area) tea.Cmd {
-	t.area = area
-	return nil
-}
-
-func (t *tracker) Update(msg tea.Msg) tea.Cmd {
+func (t *tracker) Update(msg tea.Msg) {
 	t.checklist.move(widget.Wheel(msg))
-	return nil
 }
 
 func (t *tracker) Actions() []keys.Action {
 	item, err := t.list.Item(t.checklist.cursor + 1)
 	const none = "there is no task here"
 	return append([]keys.Action{
-		keys.StepTick.Call(func() { t.tick(item) }).Unless(err != nil, none),
-		keys.StepOpen.Call(func() { showItem(t.host, item) }).Unless(err != nil, none),
-		keys.StepEdit.Do(func() tea.Cmd { return t.host.Edit(t.file.Path(), item.Line, nil) }),
-	}, widget.Moves(t.area.Height, t.checklist.move)...)
+		keys.StepTick.Do(func() { t.tick(item) }).Unless(err != nil, none),
+		keys.StepOpen.Do(func() { showItem(t.host, item) }).Unless(err != nil, none),
+		keys.StepEdit.Do(func() { t.host.Edit(t.file.Path(), item.Line, nil) }),
+	}, widget.Moves(t.Area.Height, t.checklist.move)...)
 }
 
 func showItem(host *frame.Host, item track.Item) {
 	host.Show(frame.Dialog{Title: fmt.Sprintf("Line %d", item.Line), Body: text.Line(item.Mark + " " + item.Text)})
 }
-
-func (t *tracker) Typing() bool { return false }
 
 func (t *tracker) Title() string { return cmp.Or(t.list.Title, t.file.Name) }
 
@@ -132,7 +120,7 @@ func (t *tracker) Status() frame.Status {
 }
 
 func (t *tracker) View() string {
-	colours, width := t.area.Theme, t.area.Width
+	colours, width := t.Area.Theme, t.Area.Width
 	if len(t.list.Items) == 0 {
 		return strings.Join(widget.Wrap("There is no task in this file. Press "+keys.StepEdit.Key()+", and write one as: - [ ] what to do", width), "\n")
 	}
@@ -141,5 +129,5 @@ func (t *tracker) View() string {
 		note = colours.Good.Render("✓ complete")
 	}
 	rows := []string{bar(colours, t.list.Done(), len(t.list.Items), note, width), ""}
-	return strings.Join(append(rows, t.checklist.rows(colours, width, t.area.Height-len(rows))...), "\n")
+	return strings.Join(append(rows, t.checklist.rows(colours, width, t.Area.Height-len(rows))...), "\n")
 }

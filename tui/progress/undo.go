@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 	"ultraplan/tui/keys"
@@ -17,59 +15,56 @@ import (
 // undoer asks about an undo, and has it carried out.
 type undoer struct{ *subject }
 
-func (u *undoer) ask(target work.Target) tea.Cmd {
-	return u.plan(target, func(undo *work.Undo) tea.Cmd {
+func (u *undoer) ask(target work.Target) {
+	u.plan(target, func(undo *work.Undo) {
 		verb := keys.StepUndo.Label
 		if target.Redo {
 			verb = "bring it back"
 		}
-		u.host.Confirm(undo.Question(), u.body(undo), verb, func() tea.Cmd { return u.carryOut(undo) })
-		return nil
+		u.host.Confirm(undo.Question(), u.body(undo), verb, func() { u.carryOut(undo) })
 	})
 }
 
 // dropHunk asks only if the hunk is all of a new or a deleted file.
-func (u *undoer) dropHunk(hunk work.Hunk) tea.Cmd {
+func (u *undoer) dropHunk(hunk work.Hunk) {
 	if f := hunk.File; !f.Old.Exists() || !f.New.Exists() {
-		return u.revert(f)
+		u.revert(f)
+		return
 	}
-	return u.plan(work.Target{Hunk: &hunk}, u.carryOut)
+	u.plan(work.Target{Hunk: &hunk}, u.carryOut)
 }
 
-func (u *undoer) revert(file work.File) tea.Cmd {
+func (u *undoer) revert(file work.File) {
 	target := work.Target{Paths: file.Paths()}
 	if file.Owner == work.Unsure {
 		target.With = file.Paths()
 	}
-	return u.ask(target)
+	u.ask(target)
 }
 
-func (u *undoer) plan(target work.Target, then func(*work.Undo) tea.Cmd) tea.Cmd {
+func (u *undoer) plan(target work.Target, then func(*work.Undo)) {
 	done := u.workspace.Work()
 	plan := func(ctx context.Context) (*work.Undo, error) { return done.PlanUndo(ctx, target) }
-	return prepare(u.subject, "Comparing the files", plan, func(undo *work.Undo, err error) tea.Cmd {
-		if u.host.Fail(err) {
-			return nil
+	prepare(u.subject, "Comparing the files", plan, func(undo *work.Undo, err error) {
+		if !u.host.Fail(err) {
+			then(undo)
 		}
-		return then(undo)
 	})
 }
 
-func (u *undoer) carryOut(undo *work.Undo) tea.Cmd {
+func (u *undoer) carryOut(undo *work.Undo) {
 	done := u.workspace.Work()
-	u.host.CommandThen(func() error { return done.Undo(undo) }, func(err error) tea.Cmd {
+	u.host.CommandThen(func() error { return done.Undo(undo) }, func(err error) {
 		if err != nil || u.host.Fail(wording.Stuck(undo)) || undo.Redo {
-			return nil
+			return
 		}
 		u.host.Say("Undid " + text.Line(undo.What) + "; " + keys.Redo.Key() + " takes that back.")
-		return nil
 	})
-	return nil
 }
 
 // body has the warnings first, since the list of files can be long.
 func (u *undoer) body(undo *work.Undo) string {
-	t := u.area.Theme
+	t := u.Area.Theme
 	var warnings, files strings.Builder
 	for _, file := range undo.Files {
 		fmt.Fprintf(&files, "- %s %s\n", file.Verb(), t.Code.Render(text.Line(file.File)))

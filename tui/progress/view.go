@@ -35,7 +35,7 @@ func (p *Pane) boxes() []box {
 
 // View implements frame.Pane.
 func (p *Pane) View() string {
-	t, width := p.area.Theme, p.area.Width
+	t, width := p.Area.Theme, p.Area.Width
 	if p.problem != nil {
 		return strings.Join(widget.Hang(t.Bad.Render("✗ "), text.Safe(p.problem.Error()), width), "\n")
 	}
@@ -43,12 +43,12 @@ func (p *Pane) View() string {
 		return ""
 	}
 	rows := []string{bar(t, p.now.Done(), len(p.now.Steps), p.standing(), width)}
-	return strings.Join(append(rows, p.body(width, p.area.Height-1)...), "\n")
+	return strings.Join(append(rows, p.body(width, p.Area.Height-1)...), "\n")
 }
 
 // standing is the verification and the cost, in a few words.
 func (p *Pane) standing() string {
-	t, v := p.area.Theme, p.now.Verification
+	t, v := p.Area.Theme, p.now.Verification
 	words, good := p.now.Verification.Brief(p.now.Stale != "")
 	switch {
 	case v.Failed():
@@ -67,19 +67,19 @@ func (p *Pane) standing() string {
 }
 
 func (p *Pane) body(width, height int) []string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	switch {
 	case p.now.Request != nil:
 		return p.request.rows(p.checklist.boxes, width, height)
 	case p.zoomed:
 		return p.activityRows(width, height)
 	case width < sideBySide:
-		above := p.checklist.rows(p.area.Theme, width, max(height*2/5, 2))
+		above := p.checklist.rows(p.Area.Theme, width, max(height*2/5, 2))
 		return append(above, p.activityRows(width, height-len(above))...)
 	}
 	left := width * 2 / 5
 	rows := make([]string, height)
-	copy(rows, append([]string{rule(t, "Steps", left)}, p.checklist.rows(p.area.Theme, left, height-1)...))
+	copy(rows, append([]string{rule(t, "Steps", left)}, p.checklist.rows(p.Area.Theme, left, height-1)...))
 	for i, row := range p.activityRows(width-left-2, height) {
 		rows[i] = widget.Fit(rows[i], left+2) + row
 	}
@@ -87,7 +87,7 @@ func (p *Pane) body(width, height int) []string {
 }
 
 func (p *Pane) activityRows(width, height int) []string {
-	t := p.area.Theme
+	t := p.Area.Theme
 	if height < 2 {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (p *Pane) activityRows(width, height int) []string {
 
 // preamble tells, before anything happens, where work will be done and how it will be judged.
 func (p *Pane) preamble(width int) []string {
-	t, s := p.area.Theme, p.now
+	t, s := p.Area.Theme, p.now
 	var rows []string
 	add := func(label, value string) {
 		rows = append(rows, widget.Hang(t.Muted.Render(widget.Fit(label, 10)), value, width)...)

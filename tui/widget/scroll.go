@@ -15,7 +15,7 @@ const far = 1 << 30
 // Moves are the usual keys for moving, given a function that moves by some rows.
 // It must clamp: top and bottom are very long moves.
 func Moves(height int, move func(by int)) []keys.Action {
-	by := func(b keys.Binding, rows int) keys.Action { return b.Call(func() { move(rows) }).Hidden() }
+	by := func(b keys.Binding, rows int) keys.Action { return b.Do(func() { move(rows) }).Hidden() }
 	page := max(height/2, 1)
 	return []keys.Action{
 		by(keys.Down, 1), by(keys.Up, -1), by(keys.PageDown, page), by(keys.PageUp, -page),

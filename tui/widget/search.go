@@ -37,8 +37,8 @@ func (s *Search) Start() {
 func (s *Search) MatchActions() []keys.Action {
 	why := "nothing has been searched for; " + keys.Search.Keys[0] + " searches"
 	return []keys.Action{
-		keys.NextMatch.Call(func() { s.find(s.In().Cursor+1, 1) }).Unless(s.Query == "", why),
-		keys.PreviousMatch.Call(func() { s.find(s.In().Cursor-1, -1) }).Unless(s.Query == "", why).Hidden(),
+		keys.NextMatch.Do(func() { s.find(s.In().Cursor+1, 1) }).Unless(s.Query == "", why),
+		keys.PreviousMatch.Do(func() { s.find(s.In().Cursor-1, -1) }).Unless(s.Query == "", why).Hidden(),
 	}
 }
 
@@ -54,7 +54,7 @@ func (s *Search) TypingActions() []keys.Action {
 		s.In().Jump(s.from)
 		s.Clear()
 	}
-	return []keys.Action{keys.Submit.Call(done).As("find"), keys.Back.Call(cancel)}
+	return []keys.Action{keys.Submit.Do(done).As("find"), keys.Back.Do(cancel)}
 }
 
 // Type takes a key or a paste, and goes to the first match.
