@@ -110,10 +110,7 @@ func (b *workbench) deciding() []keys.Action {
 		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Do(b.compose)).As("go on")}
 	}
 	approve := keys.Approve.Do(func() { b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
-		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan")
-	if err := now.Unapprovable(); err != nil {
-		approve = approve.Unless(true, err.Error())
-	}
+		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan").Barred(now.Unapprovable())
 	approve.Quiet = now.ReviewWanted
 	underConfirmation := now.Run != nil && now.Cleared() && now.Run.Confirmation == now.Confirmation
 	if underConfirmation && !now.Run.WorkOnly && now.Run.Begun() {

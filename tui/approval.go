@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
@@ -64,7 +63,7 @@ func (a *approver) ask() {
 // show asks about the very text of a checked snapshot.
 func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	terms, t := now.Terms(), a.host.Theme()
-	page := page{theme: t, width: a.host.Width()}
+	page := dialogPage(a.host)
 	page.checkResult(now)
 	page.findings(now.Report, check.Error)
 	page.reading(now.Report.Reading)
@@ -95,7 +94,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	page.gap()
 	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
 	a.host.Show(frame.Dialog{
-		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: strings.Join(page.rows, "\n"),
+		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: page.String(),
 		Actions: append(append(actions, a.mendActions(now, granted)...), keys.No.Do(func() {}).Hidden()),
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -24,7 +23,7 @@ type designTab struct {
 // candidate is a row of the matrix: a designer, its approach, or both.
 type candidate struct {
 	lane     state.Lane
-	approach decide.Approach
+	approach state.Approach
 }
 
 func (c candidate) name() string {
@@ -103,10 +102,6 @@ func (d *designTab) View() string {
 	return d.show(p)
 }
 
-func (d *designTab) evaluation(c candidate) (decide.Evaluation, bool) {
-	return decide.Session{Evaluations: d.now.Scores}.Evaluation(c.approach.BranchID)
-}
-
 func (d *designTab) row(c candidate, selected bool, width int) string {
 	t := d.Area.Theme
 	mark, doing := d.laneState(c.lane)
@@ -159,4 +154,8 @@ func (d *designTab) describe(p *page, c candidate) {
 		p.heading("The lead's view: " + e.Recommendation)
 		p.say(plain, e.Rationale)
 	}
+}
+
+func (d *designTab) evaluation(c candidate) (state.Evaluation, bool) {
+	return state.Decision{Evaluations: d.now.Scores}.Evaluation(c.approach.BranchID)
 }

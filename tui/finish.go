@@ -49,11 +49,11 @@ func (a *App) offerEndings(entry workspace.Entry) {
 		{keys.DiscardBranch.Key(), "Discard the branch and its commits."},
 	}
 	if err := entry.Unmergeable(); err != nil {
-		merge, squash = merge.Unless(true, err.Error()), squash.Unless(true, err.Error())
+		merge, squash = merge.Barred(err), squash.Barred(err)
 		choices[0][1] = "It cannot be merged: " + err.Error() + "."
 		choices = slices.Delete(choices, 1, 2)
 	}
-	page := page{theme: a.area.Theme, width: a.host.Width()}
+	page := dialogPage(a.host)
 	if done, steps := entry.Execution.Progress(); steps > 0 {
 		page.say(plain, fmt.Sprintf("%s: %d/%d steps, %s.", cmp.Or(text.Line(entry.Branch), "A detached HEAD"), done, steps, cmp.Or(entry.Verdict(), "not verified")))
 		page.gap()
@@ -73,7 +73,7 @@ func (a *App) offerEndings(entry workspace.Entry) {
 	for i, action := range actions {
 		actions[i] = action.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
 	}
-	a.host.Show(frame.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: strings.Join(page.rows, "\n"), Actions: actions})
+	a.host.Show(frame.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: page.String(), Actions: actions})
 }
 
 // merge gives git the terminal if it signs, since it may then ask for a passphrase.

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -64,7 +63,7 @@ func (i *interviewTab) View() string {
 		p.add(i.form.Rows(p.theme, p.width, i.Area.Height)...)
 		i.answers(p, "Earlier answers")
 		i.lastWords(p)
-		return strings.Join(p.rows, "\n")
+		return p.String()
 	}
 	i.setting(p)
 	i.answers(p, "Your answers")

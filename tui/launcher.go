@@ -320,10 +320,10 @@ func (l *launcher) replace(opening workspace.Opening) {
 	}
 	switch {
 	case opening.Task != nil && l.offersWorktree():
-		page := page{theme: l.Area.Theme, width: a.host.Width()}
+		page := dialogPage(a.host)
 		page.item(page.theme.Accent.Render(keys.NewWorktree.Key()+"  "), plain, "Give the new task a worktree and a branch of its own, so that both go on. Your uncommitted work stays behind.")
 		page.item(page.theme.Accent.Render(keys.ArchiveCurrent.Key()+"  "), plain, "Archive “"+text.Clip(own.Plan.Title, 60)+"”, and plan here. "+cost)
-		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: strings.Join(page.rows, "\n"), Actions: []keys.Action{
+		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: page.String(), Actions: []keys.Action{
 			keys.NewWorktree.Do(func() { a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
 		}})
 	case title != "":

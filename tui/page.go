@@ -12,6 +12,7 @@ import (
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -24,6 +25,11 @@ type page struct {
 }
 
 var plain = lipgloss.NewStyle()
+
+// dialogPage is a page of the width of a dialog.
+func dialogPage(host *frame.Host) *page { return &page{theme: host.Theme(), width: host.Width()} }
+
+func (p *page) String() string { return strings.Join(p.rows, "\n") }
 
 func (p *page) add(rows ...string) { p.rows = append(p.rows, rows...) }
 

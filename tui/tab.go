@@ -37,9 +37,9 @@ func (t *tab) show(p *page) string {
 
 // dialog shows a page that write fills in.
 func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
-	p := &page{theme: t.Area.Theme, width: t.host.Width()}
+	p := dialogPage(t.host)
 	write(p)
-	t.host.Show(frame.Dialog{Title: title, Body: strings.Join(p.rows, "\n"), Actions: actions})
+	t.host.Show(frame.Dialog{Title: title, Body: p.String(), Actions: actions})
 }
 
 // withAgent turns an action off where there is no agent to carry it out.

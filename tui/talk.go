@@ -50,10 +50,10 @@ func (d *openPlan) showAnswers(news []state.Exchange) {
 	case latest.Comments && replied:
 		d.host.Say("The lead has replied under your comments.")
 	case !latest.Changed && latest.Answer != "":
-		p := page{theme: d.host.Theme(), width: d.host.Width()}
+		p := dialogPage(d.host)
 		p.exchanges(news)
 		reply := d.withAgent(keys.Message.Do(d.compose)).As("reply")
-		d.host.Show(frame.Dialog{Title: "The lead answers", Body: strings.Join(p.rows, "\n"), Actions: []keys.Action{reply}})
+		d.host.Show(frame.Dialog{Title: "The lead answers", Body: p.String(), Actions: []keys.Action{reply}})
 	}
 }
 

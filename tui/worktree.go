@@ -115,16 +115,12 @@ func (b *workbench) branchAction() keys.Action {
 	if b.now.Branching != nil {
 		return keys.Branch.Do(func() { a.finish(root) }).As("merge").Unless(b.now.Watching, watchingReason)
 	}
-	move := keys.Branch.Do(func() {
+	return keys.Branch.Do(func() {
 		b.host.Confirm("Move this plan to a new worktree?",
 			"It gets a branch from the present commit, and is executed there. Your uncommitted work stays behind.", "move it",
 			func() { a.inWorktree(b.options, workspace.Opening{}, "") })
 	}).Unless(b.now.Watching, watchingReason).Unless(b.now.Working() || b.now.RunIsBusy(), "an agent is at work; move the plan when it rests").
-		Unless(a.options.Guest, "this plan runs in another process; take it over on the board first")
-	if err := workspace.Unmovable(b.now.State); err != nil {
-		move = move.Unless(true, err.Error())
-	}
-	return move
+		Unless(a.options.Guest, "this plan runs in another process; take it over on the board first").Barred(workspace.Unmovable(b.now.State))
 }
 
 // leaveRemoved makes another of some trees the launcher's, if its own has been removed.

@@ -85,8 +85,8 @@ type proposeArguments struct {
 }
 
 // approach is what a lane proposes, if that is whole.
-func (a proposeArguments) approach(lane string) (decide.Approach, error) {
-	approach := decide.Approach{
+func (a proposeArguments) approach(lane string) (state.Approach, error) {
+	approach := state.Approach{
 		BranchID: lane, Name: a.Name, Description: a.Description,
 		Pros: withoutBlanks(a.Pros), Cons: withoutBlanks(a.Cons), CriticalFiles: withoutBlanks(a.CriticalFiles),
 	}
@@ -102,7 +102,7 @@ func (a proposeArguments) approach(lane string) (decide.Approach, error) {
 }
 
 // asPlan spells an approach as a plan would, for the check.
-func asPlan(approach decide.Approach) string {
+func asPlan(approach state.Approach) string {
 	var out strings.Builder
 	for _, file := range approach.CriticalFiles {
 		verb := "Modify"
@@ -162,7 +162,7 @@ type chooseArguments struct {
 	Why    string  `json:"why" jsonschema:"one sentence"`
 }
 
-func (a chooseArguments) evaluate(approaches []decide.Approach) (evaluations []decide.Evaluation, err error) {
+func (a chooseArguments) evaluate(approaches []state.Approach) (evaluations []state.Evaluation, err error) {
 	var ids []string
 	for _, approach := range approaches {
 		ids = append(ids, approach.BranchID)
@@ -176,11 +176,11 @@ func (a chooseArguments) evaluate(approaches []decide.Approach) (evaluations []d
 			return nil, fmt.Errorf("scores must hold exactly one entry for each of %s", strings.Join(ids, ", "))
 		}
 		s := a.Scores[i]
-		scores := decide.Scores{Feasibility: s.Feasibility, Completeness: s.Completeness, Coherence: s.Coherence, Risk: s.Risk}
+		scores := state.Scores{Feasibility: s.Feasibility, Completeness: s.Completeness, Coherence: s.Coherence, Risk: s.Risk}
 		if err := cmp.Or(scores.Validate(), decide.CheckRecommendation(s.Recommendation)); err != nil {
 			return nil, fmt.Errorf("%s: %w", id, err)
 		}
-		evaluations = append(evaluations, decide.Evaluation{
+		evaluations = append(evaluations, state.Evaluation{
 			BranchID: id, Scores: scores, WeightedScore: scores.Weighted(), Rationale: s.Rationale, Recommendation: s.Recommendation,
 		})
 	}

@@ -3,13 +3,11 @@ package planning
 import (
 	"embed"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
 	"ultraplan/plan/ask"
-	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -62,7 +60,7 @@ func (b briefing) Written() string {
 }
 
 // ChosenApproach is nil if there is none.
-func (b briefing) ChosenApproach() *decide.Approach {
+func (b briefing) ChosenApproach() *state.Approach {
 	if approach, chosen := b.Decision().Approach(b.Chosen); chosen {
 		return &approach
 	}
@@ -70,9 +68,7 @@ func (b briefing) ChosenApproach() *decide.Approach {
 }
 
 // HasComments reports whether a batch of comments is among the unread messages.
-func (b briefing) HasComments() bool {
-	return slices.ContainsFunc(b.Unread, func(message string) bool { return strings.HasPrefix(message, "# Comments on ") })
-}
+func (b briefing) HasComments() bool { return b.LastBatch > len(b.Messages)-len(b.Unread) }
 
 // WorkDone has a line for each step of the execution that has changed files.
 func (b briefing) WorkDone() (lines []string) {

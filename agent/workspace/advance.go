@@ -196,6 +196,6 @@ func (w *Workspace) openWork() error {
 // closeRun leaves the run's last snapshot in place. Its commands are refused from then on.
 func (w *Workspace) closeRun() {
 	if open := w.run.Load(); open != nil {
-		open.run.Close()
+		open.Close()
 	}
 }

@@ -53,9 +53,11 @@ type Bundle struct {
 // Bundle gives the commands of the bundle that was opened last. There must have been one.
 func (w *Workspace) Bundle() *Bundle { return w.bundle.Load() }
 
-func (w *Workspace) newBundle(review *bundle.Review, approved *planning.Handoff) *Bundle {
-	b := &Bundle{owner: w, review: review, approved: approved}
+// adoptBundle makes a bundle with no planning behind it the workspace's.
+func (w *Workspace) adoptBundle(review *bundle.Review) *Bundle {
+	b := &Bundle{owner: w, review: review}
 	b.publish()
+	w.bundle.Store(b)
 	return b
 }
 

@@ -1,17 +1,16 @@
 package workspace
 
 import (
-	"context"
 	"errors"
-	"os/exec"
 	"slices"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/execute"
 	"ultraplan/agent/planning"
 	"ultraplan/bundle"
+	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 // Run is an execution at one moment.
@@ -45,7 +44,7 @@ func (r Run) Begun() bool { return r.Busy() || !r.Untouched() }
 
 // openRun is a run with what it was opened for.
 type openRun struct {
-	run    *execute.Run
+	Execution
 	setup  *Setup
 	bundle *Bundle // nil if it is for the work only
 }
@@ -64,71 +63,48 @@ func (w *Workspace) takeUp(job execute.Job, b *Bundle, confirmation string) erro
 	if job.Agent != nil {
 		setup.AgentName = job.Agent.Name()
 	}
-	w.run.Store(&openRun{run: run, setup: setup, bundle: b})
+	open := &openRun{Execution: Execution{Run: run}, setup: setup, bundle: b}
+	if setup.CanReplan {
+		open.replanner = w.engine
+	}
+	w.run.Store(open)
 	return nil
 }
 
-func (o *openRun) isOpen() bool { return o != nil && o.run.Context().Err() == nil }
+func (o *openRun) isOpen() bool { return o != nil && o.Context().Err() == nil }
 
 // serves reports whether the run can go on under a confirmation of a bundle.
 func (o *openRun) serves(b *Bundle, confirmation string) bool {
-	if !o.isOpen() || o.run.Snapshot().Replanning {
+	if !o.isOpen() || o.Snapshot().Replanning {
 		return false
 	}
 	return o.bundle == b && o.setup.Confirmation == confirmation
 }
 
 func (o *openRun) snapshot() *Run {
-	now := o.run.Snapshot()
+	now := o.Snapshot()
 	return &Run{Snapshot: now, Setup: o.setup, Wait: RunWait(now)}
 }
 
-// Execution has the commands that carry the plan out. All but Replan and Native return once the work has begun.
-type Execution interface {
-	Start(verifyFirst bool) error
-	Pause()
-	Reply(request *execute.Request, reply execute.Reply)
-	Tell(message string) error
-
-	Retry(step int, advice string) error
-	Skip(step int) error
-	Tick(step int, done bool) error
-	TickAdded(item track.Item) error
-	Replan(reason string) error
-
-	Verify() error
-	VerifyOutside() error
-	Fix() error
-	Prove() error
-	Review() error
-	ReviewAfterwards()
-
-	Native(ctx context.Context) (cmd *exec.Cmd, cleanup func(), err error)
+// Execution has the commands that carry the plan out. Most return once the work has begun.
+type Execution struct {
+	*execute.Run
+	replanner *planning.Engine // nil for a bundle folder
 }
 
 // Execution gives those commands. The snapshot must have a Run.
-func (w *Workspace) Execution() Execution {
-	open := w.run.Load()
-	return runCommands{Run: open.run, canReplan: open.setup.CanReplan, planning: w.engine}
-}
-
-// runCommands adds to the commands of a run the one that needs planning too.
-type runCommands struct {
-	*execute.Run
-	canReplan bool
-	planning  *planning.Engine
-}
+func (w *Workspace) Execution() Execution { return w.run.Load().Execution }
 
 // Replan takes the steps that remain back to planning, with the user's reason, which may be empty.
-func (c runCommands) Replan(reason string) error {
-	if !c.canReplan {
+func (c Execution) Replan(reason string) error {
+	if c.replanner == nil {
 		return errors.New("a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	}
 	message, err := c.ReplanMessage(reason)
 	if err != nil {
 		return err
 	}
-	if err := c.planning.Replan(message); err != nil {
+	if err := c.replanner.Replan(message); err != nil {
 		return err
 	}
 	c.MarkReplanning()
@@ -137,7 +113,7 @@ func (c runCommands) Replan(reason string) error {
 
 // Secrets gives the mask for what the run's commands print, and the variables that they do not get. The snapshot must have a Run.
 func (w *Workspace) Secrets() (mask environ.Mask, withheld []string) {
-	job := w.run.Load().run.Job()
+	job := w.Execution().Job()
 	return job.Mask(), job.Withheld()
 }
 
@@ -156,4 +132,25 @@ func (o Order) Give(to Execution) error {
 		return to.Tell(o.Message)
 	}
 	return to.Start(o.VerifyFirst)
+}
+
+// Work has the commands on what a run has changed. None needs an approval, and all but those on marks and comments are slow.
+type Work struct{ *execute.Run }
+
+// Work gives those commands. The snapshot must have a Run.
+func (w *Workspace) Work() Work { return Work{w.Execution().Run} }
+
+// Changes gives the run's changes in a scope, and beside the whole of them the unsure ones and the user's.
+func (r Work) Changes(scope work.Scope) (own work.Changes, others []work.File, err error) {
+	done := r.Work()
+	own, err = done.Changes(r.Context(), scope)
+	if err == nil && scope == (work.Scope{}) {
+		others, err = done.Others(r.Context(), own)
+	}
+	return own, others, err
+}
+
+// LocateComments places comments in some files.
+func (r Work) LocateComments(all []comment.Comment, in []work.File) []comment.Placed {
+	return r.Work().Locate(r.Context(), all, in)
 }

@@ -40,7 +40,7 @@ func (w *Workspace) Merge(ctx context.Context, squash bool) (outcome string, err
 		return "", err
 	}
 	base := w.journal.State().Branching.Base
-	merged, standing, err := w.run.Load().run.Merge(ctx, base, squash)
+	merged, standing, err := w.Execution().Merge(ctx, base, squash)
 	if err != nil {
 		return "", err
 	}
@@ -56,7 +56,7 @@ func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *work.Blocked)
 	if err := w.OpenRun(); err != nil {
 		return err
 	}
-	run := w.run.Load().run
+	run := w.Execution()
 	if !w.options.Repo.Merging() {
 		merge := work.Merge{Work: run.Work(), Base: blocked.Base, UserState: w.options.UserState}
 		if _, err := merge.Begin(ctx); err != nil {

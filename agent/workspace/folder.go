@@ -61,7 +61,7 @@ func OpenToExecute(ctx context.Context, options Options, read BundleFolder) (*Wo
 	if err != nil {
 		return nil, err
 	}
-	w.bundle.Store(w.newBundle(read.review, nil))
+	w.adoptBundle(read.review)
 	w.closeWithLease()
 	return w, nil
 }
@@ -69,8 +69,7 @@ func OpenToExecute(ctx context.Context, options Options, read BundleFolder) (*Wo
 // OpenToReview gives a workspace that can change a bundle and Discover. It takes no lease, and executes nothing.
 func OpenToReview(ctx context.Context, options Options, read BundleFolder) *Workspace {
 	w := OpenToDiscover(ctx, options)
-	b := w.newBundle(read.review, nil)
-	w.bundle.Store(b)
+	b := w.adoptBundle(read.review)
 	w.followers.Go(func() { b.watch(w.Context()) })
 	return w
 }

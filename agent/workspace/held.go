@@ -135,9 +135,6 @@ func (h *Held) Show(root string) (hide func()) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.shown[root] += by
-		if h.shown[root] == 0 {
-			delete(h.shown, root)
-		}
 	}
 	count(1)
 	return sync.OnceFunc(func() { count(-1) })

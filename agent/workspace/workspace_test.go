@@ -203,8 +203,8 @@ func TestADecisionRecordIsTakenUp(t *testing.T) {
 	options := newOptions(t)
 	record := decide.Session{
 		SessionID: decide.NewID(), Problem: "Greet", Phase: decide.Done, SelectedApproach: "a", Constraints: []string{"no new module"},
-		Approaches:     []decide.Approach{{BranchID: "a", Name: "Middleware", Description: "Wrap the mux."}},
-		Clarifications: []decide.Clarification{{Question: "By what?", Answer: "address"}},
+		Approaches:     []state.Approach{{BranchID: "a", Name: "Middleware", Description: "Wrap the mux."}},
+		Clarifications: []state.Clarification{{Question: "By what?", Answer: "address"}},
 	}
 	ok(t, decide.NewStore(options.Store().Decisions()).Save(record))
 	w := enter(t, options, must(Resume(options.Store(), earlier.Plan{Kind: earlier.Decision, Name: record.SessionID, Markdown: record.PlanMarkdown()})))

@@ -99,7 +99,7 @@ func (s Source) findOne(readings []mention, origin Origin) Found {
 			return Found{Attachments: []state.Attachment{a}}
 		}
 	}
-	if last := readings[len(readings)-1]; origin == Typed && isHomeImage(last.target) {
+	if last := readings[len(readings)-1]; origin == Typed && homeImage().MatchString(last.target) {
 		return Found{Refused: []string{last.name + " is not attached: this machine has no such file; over SSH, copy it here first"}}
 	}
 	return Found{}
@@ -107,8 +107,6 @@ func (s Source) findOne(readings []mention, origin Origin) Found {
 
 // homeImage matches the path of an image where people keep screenshots.
 var homeImage = text.NewPattern(`^(?:~|/Users|/home|/tmp|/var/folders|/private)/.*\.(?i:png|jpe?g|gif|webp)$`)
-
-func isHomeImage(path string) bool { return homeImage().MatchString(path) }
 
 // Given is the attachment of a path that came by a flag. A relative one starts at the working folder.
 func (s Source) Given(path string) (state.Attachment, error) {

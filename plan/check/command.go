@@ -16,10 +16,9 @@ import (
 )
 
 var (
-	noOps        = strings.Fields("true : echo printf exit cd pwd ls sleep set export")
-	interpreters = strings.Fields("sh bash zsh python python3 node ruby perl php tsx")
-	filters      = strings.Fields("tail head tee cat less more sort uniq wc cut tr")
-	setsErrexit  = text.NewPattern(`\bset -[a-z]*e`)
+	noOps       = strings.Fields("true : echo printf exit cd pwd ls sleep set export")
+	filters     = strings.Fields("tail head tee cat less more sort uniq wc cut tr")
+	setsErrexit = text.NewPattern(`\bset -[a-z]*e`)
 )
 
 // checkVerification wants a command that parses and can fail.
@@ -201,7 +200,7 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 		return c.checkTarget(dir, program, args)
 	}
 	script := program
-	if slices.Contains(interpreters, program) && len(args) > 0 && plan.IsSource(args[0]) {
+	if code.IsInterpreter(program) && len(args) > 0 && plan.IsSource(args[0]) {
 		script = args[0]
 	} else if !strings.Contains(program, "/") {
 		return "", ""

@@ -11,37 +11,38 @@ import (
 	"time"
 
 	"ultraplan/plan"
+	"ultraplan/plan/state"
 )
 
 var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 
 func sample() Session {
-	scores := Scores{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}
+	scores := state.Scores{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}
 	return Session{
-		SessionID: "dp-Ab3dEf9h", Problem: "Limit\nthe API", Constraints: List{"no new service"}, Phase: Done,
-		Clarifications: []Clarification{{Question: "By key | by address?", Answer: "key\nonly"}, {Question: "Burst?"}},
-		Approaches: []Approach{
-			{BranchID: "a", Name: "Middleware", Description: "Wrap the router.", Pros: List{"one place"}, Cons: List{"per process"}},
+		SessionID: "dp-Ab3dEf9h", Problem: "Limit\nthe API", Constraints: state.Sentences{"no new service"}, Phase: Done,
+		Clarifications: []state.Clarification{{Question: "By key | by address?", Answer: "key\nonly"}, {Question: "Burst?"}},
+		Approaches: []state.Approach{
+			{BranchID: "a", Name: "Middleware", Description: "Wrap the router.", Pros: state.Sentences{"one place"}, Cons: state.Sentences{"per process"}},
 			{BranchID: "b", Name: "Gateway", Description: "A rule at the edge."},
 		},
-		Evaluations:      []Evaluation{{BranchID: "a", Scores: scores, WeightedScore: scores.Weighted(), Rationale: "smallest change", Recommendation: pursue}},
+		Evaluations:      []state.Evaluation{{BranchID: "a", Scores: scores, WeightedScore: scores.Weighted(), Rationale: "smallest change", Recommendation: pursue}},
 		SelectedApproach: "a",
-		Steps: Steps{
+		Steps: state.DecisionSteps{
 			{Title: "Add the limiter", Description: "A token bucket", Files: []string{"api/limit.go (new)"}, Complexity: "low"},
 			{Title: "Mount it", Files: []string{"api/router.go:3"}, Dependencies: []int{1}},
 		},
-		Risks: Risks{{Description: "Bursts", Mitigation: "allow ten"}}, SuccessCriteria: List{"`go test ./...`", "The 61st call gets a 429"},
+		Risks: state.Risks{{Description: "Bursts", Mitigation: "allow ten"}}, SuccessCriteria: state.Sentences{"`go test ./...`", "The 61st call gets a 429"},
 		CreatedAt: noon, UpdatedAt: noon,
 	}
 }
 
 func TestScores(t *testing.T) {
-	for scores, want := range map[Scores]float64{{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}: 7.98, {Feasibility: 5, Completeness: 5, Coherence: 5, Risk: 5}: 5, {Feasibility: 10, Completeness: 10, Coherence: 10, Risk: 0}: 10, {Feasibility: 0, Completeness: 0, Coherence: 0, Risk: 10}: 0, {Feasibility: 9, Completeness: 8, Coherence: 8, Risk: 2}: 8.3} {
+	for scores, want := range map[state.Scores]float64{{Feasibility: 9, Completeness: 8, Coherence: 7.5, Risk: 3}: 7.98, {Feasibility: 5, Completeness: 5, Coherence: 5, Risk: 5}: 5, {Feasibility: 10, Completeness: 10, Coherence: 10, Risk: 0}: 10, {Feasibility: 0, Completeness: 0, Coherence: 0, Risk: 10}: 0, {Feasibility: 9, Completeness: 8, Coherence: 8, Risk: 2}: 8.3} {
 		if got := scores.Weighted(); got != want || scores.Validate() != nil {
 			t.Errorf("%v: got %v, want %v", scores, got, want)
 		}
 	}
-	for name, scores := range map[string]Scores{"feasibility": {Feasibility: -0.1}, "risk": {Risk: 10.5}, "coherence": {Coherence: math.NaN()}} {
+	for name, scores := range map[string]state.Scores{"feasibility": {Feasibility: -0.1}, "risk": {Risk: 10.5}, "coherence": {Coherence: math.NaN()}} {
 		if err := scores.Validate(); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%v: got %v", scores, err)
 		}
@@ -64,22 +65,22 @@ func TestIDs(t *testing.T) {
 
 func TestLooseLists(t *testing.T) {
 	var got struct {
-		List  List
-		Steps Steps
-		Risks Risks
+		List  state.Sentences
+		Steps state.DecisionSteps
+		Risks state.Risks
 	}
 	err := json.Unmarshal([]byte(`{
 		"list": ["a", 1, true, {"k": [1, 2]}],
 		"steps": ["plain", {"title": null, "action": "act", "details": "how", "files": "a.go", "dependencies": [1, "Step 1", "a login"]}, {"step": 7, "info": "x"}],
 		"risks": ["plain", {"risk": "named", "mitigation": "m"}, {"odd": 1}]}`), &got)
 	want := got
-	want.List = List{"a", "1", "true", `{"k":[1,2]}`}
-	want.Steps = Steps{
+	want.List = state.Sentences{"a", "1", "true", `{"k":[1,2]}`}
+	want.Steps = state.DecisionSteps{
 		{Title: "plain"},
 		{Title: "act", Description: "how (Needs: a login)", Files: []string{"a.go"}, Dependencies: []int{1, 1}},
 		{Title: "Step 3", Description: "x"},
 	}
-	want.Risks = Risks{{Description: "plain"}, {Description: "named", Mitigation: "m"}, {Description: `{"odd":1}`}}
+	want.Risks = state.Risks{{Description: "plain"}, {Description: "named", Mitigation: "m"}, {Description: `{"odd":1}`}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -16,7 +16,7 @@ func (s Session) PlanMarkdown() string {
 	chosen, _ := s.Approach(s.SelectedApproach)
 	steps := s.Steps
 	if len(steps) == 0 {
-		steps = Steps{{Title: chosen.Name, Description: chosen.Description, Files: chosen.CriticalFiles}}
+		steps = state.DecisionSteps{{Title: chosen.Name, Description: chosen.Description, Files: chosen.CriticalFiles}}
 	}
 	var changes, sequence, risks []string
 	for i, step := range steps {
@@ -42,12 +42,12 @@ func (s Session) PlanMarkdown() string {
 }
 
 // summary gives a step's title, and what it changes.
-func summary(s Step, number int) (title, change string) {
+func summary(s state.DecisionStep, number int) (title, change string) {
 	title = cmp.Or(oneLine(s.Title), state.UntitledStep(number))
 	return title, cmp.Or(oneLine(s.Description), title)
 }
 
-func instruction(s Step, number int) string {
+func instruction(s state.DecisionStep, number int) string {
 	title, instruction := summary(s, number)
 	if title != instruction && title != state.UntitledStep(number) {
 		instruction = title + ": " + instruction

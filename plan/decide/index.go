@@ -13,13 +13,13 @@ const indexFile = "yggdrasil-plans-index.json"
 
 // Entry is what the index says of a session.
 type Entry struct {
-	Problem        string    `json:"problem"`
-	Name           string    `json:"name,omitempty"`
-	CreatedAt      string    `json:"createdAt"`
-	FinalizedAt    *string   `json:"finalizedAt"`
-	SelectedBranch *string   `json:"selectedBranch"`
-	Phase          Phase     `json:"phase"`
-	FilePaths      FilePaths `json:"filePaths"`
+	Problem        string              `json:"problem"`
+	Name           string              `json:"name,omitempty"`
+	CreatedAt      string              `json:"createdAt"`
+	FinalizedAt    *string             `json:"finalizedAt"`
+	SelectedBranch *string             `json:"selectedBranch"`
+	Phase          state.DecisionPhase `json:"phase"`
+	FilePaths      FilePaths           `json:"filePaths"`
 }
 
 // FilePaths name a session's files within its folder.

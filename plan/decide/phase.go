@@ -13,42 +13,42 @@ import (
 
 // The phases. Finalize is only ever requested, and leads to the state Done.
 const (
-	Init     Phase = "init"
-	Clarify  Phase = "clarify"
-	Explore        = state.DecisionExplored
-	Evaluate Phase = "evaluate"
-	Finalize Phase = "finalize"
-	Done           = state.DecisionDone
+	Init     state.DecisionPhase = "init"
+	Clarify  state.DecisionPhase = "clarify"
+	Explore                      = state.DecisionExplored
+	Evaluate state.DecisionPhase = "evaluate"
+	Finalize state.DecisionPhase = "finalize"
+	Done                         = state.DecisionDone
 )
 
 // Next lists what is offered in a state. Init is accepted in every state besides.
-func Next(p Phase) []Phase {
+func Next(p state.DecisionPhase) []state.DecisionPhase {
 	switch p {
 	case Init, Clarify:
-		return []Phase{Clarify, Explore}
+		return []state.DecisionPhase{Clarify, Explore}
 	case Explore:
-		return []Phase{Explore, Evaluate, Clarify}
+		return []state.DecisionPhase{Explore, Evaluate, Clarify}
 	case Evaluate:
-		return []Phase{Evaluate, Explore, Finalize}
+		return []state.DecisionPhase{Evaluate, Explore, Finalize}
 	}
-	return []Phase{Init}
+	return []state.DecisionPhase{Init}
 }
 
 // Request is one move. Only the fields of its phase are read.
 type Request struct {
-	Phase Phase
+	Phase state.DecisionPhase
 
 	NewID, Problem, Context string // Init
-	Constraints             List
+	Constraints             state.Sentences
 
-	Clarification Clarification // Clarify
-	Approach      Approach      // Explore
-	Evaluation    Evaluation    // Evaluate; the weighted score is worked out
+	Clarification state.Clarification // Clarify
+	Approach      state.Approach      // Explore
+	Evaluation    state.Evaluation    // Evaluate; the weighted score is worked out
 
 	SelectedBranch               string // Finalize
-	Steps                        Steps
-	Risks                        Risks
-	Assumptions, SuccessCriteria List
+	Steps                        state.DecisionSteps
+	Risks                        state.Risks
+	Assumptions, SuccessCriteria state.Sentences
 	JSON                         bool // the plan is wanted as JSON, so no markdown is written
 
 	// Unreadable is the fault of a field that could not be read. It is reported
@@ -86,7 +86,7 @@ func (s Session) apply(r Request, now time.Time) (Session, error) {
 	return s, nil
 }
 
-func (s Session) allows(phase Phase) error {
+func (s Session) allows(phase state.DecisionPhase) error {
 	next := Next(s.Phase)
 	switch {
 	case phase == Init, slices.Contains(next, phase):
@@ -108,14 +108,14 @@ func start(r Request, now time.Time) (Session, error) {
 }
 
 // clarify lets an answer fill in the open question of the same wording.
-func (s *Session) clarify(c Clarification) error {
-	s.Clarifications = put(s.Clarifications, c, func(old Clarification) bool {
+func (s *Session) clarify(c state.Clarification) error {
+	s.Clarifications = state.Put(s.Clarifications, c, func(old state.Clarification) bool {
 		return old.Question == c.Question && old.Answer == ""
 	})
 	return required(Clarify, "question", c.Question)
 }
 
-func (s *Session) explore(a Approach) error {
+func (s *Session) explore(a state.Approach) error {
 	if err := cmp.Or(required(Explore, "branchId", a.BranchID), required(Explore, "name", a.Name)); err != nil {
 		return err
 	}
@@ -127,10 +127,10 @@ func (s *Session) explore(a Approach) error {
 }
 
 // evaluate lets a second evaluation of an approach correct the first.
-func (s *Session) evaluate(e Evaluation) error {
+func (s *Session) evaluate(e state.Evaluation) error {
 	e.Recommendation = cmp.Or(e.Recommendation, refine)
 	e.WeightedScore = e.Scores.Weighted()
-	s.Evaluations = put(s.Evaluations, e, func(old Evaluation) bool { return old.BranchID == e.BranchID })
+	s.Evaluations = state.Put(s.Evaluations, e, func(old state.Evaluation) bool { return old.BranchID == e.BranchID })
 	return cmp.Or(s.known(Evaluate, "branchId", e.BranchID), e.Scores.Validate(), CheckRecommendation(e.Recommendation))
 }
 
@@ -143,7 +143,7 @@ func (s *Session) finalize(r Request) error {
 	return s.known(Finalize, "selectedBranch", r.SelectedBranch)
 }
 
-func (s Session) known(phase Phase, field, branchID string) error {
+func (s Session) known(phase state.DecisionPhase, field, branchID string) error {
 	if err := required(phase, field, branchID); err != nil {
 		return fmt.Errorf("%w, as one of %q", err, s.branchIDs())
 	}
@@ -161,19 +161,9 @@ func (s Session) branchIDs() []string {
 	return ids
 }
 
-func required(phase Phase, field, value string) error {
+func required(phase state.DecisionPhase, field, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return fmt.Errorf("phase %q needs %q; send the call again with it", phase, field)
 	}
 	return nil
-}
-
-// put returns a copy of list with item in place of the first match, or at the end.
-func put[E any](list []E, item E, match func(E) bool) []E {
-	list = slices.Clone(list)
-	if i := slices.IndexFunc(list, match); i >= 0 {
-		list[i] = item
-		return list
-	}
-	return append(list, item)
 }

@@ -22,9 +22,9 @@ const (
 
 // snapshot is one line of a record. Each holds the whole session.
 type snapshot struct {
-	Timestamp string  `json:"timestamp"`
-	Phase     Phase   `json:"phase"`
-	Session   Session `json:"session"`
+	Timestamp string              `json:"timestamp"`
+	Phase     state.DecisionPhase `json:"phase"`
+	Session   Session             `json:"session"`
 }
 
 // latest reads the last whole line of a record.

@@ -36,7 +36,7 @@ func (s Session) Markdown() string {
 	) + "\n"
 }
 
-func (s Session) selected(a Approach) string {
+func (s Session) selected(a state.Approach) string {
 	var verdict, scores string
 	if e, ok := s.Evaluation(a.BranchID); ok {
 		verdict = lines(field("Score", outOfTen(e)), field("Rationale", e.Rationale), field("Recommendation", e.Recommendation))
@@ -72,10 +72,10 @@ func (s Session) steps() string {
 	return blocks(parts...)
 }
 
-func outOfTen(e Evaluation) string { return fmt.Sprintf("%.2f/10", e.WeightedScore) }
+func outOfTen(e state.Evaluation) string { return fmt.Sprintf("%.2f/10", e.WeightedScore) }
 
 // after names the steps that come first, as in "Step 1, Step 3".
-func after(s Step) string {
+func after(s state.DecisionStep) string {
 	var names []string
 	for _, n := range s.Dependencies {
 		names = append(names, "Step "+strconv.Itoa(n))
@@ -110,17 +110,17 @@ func (s Session) JSON() (string, error) {
 		}
 	}
 	data, err := json.MarshalIndent(struct {
-		Title           string          `json:"title"`
-		Problem         string          `json:"problem"`
-		Context         string          `json:"context,omitempty"`
-		Constraints     List            `json:"constraints"`
-		Clarifications  []Clarification `json:"clarifications"`
-		Selected        verdict         `json:"selectedApproach"`
-		Rejected        []verdict       `json:"rejectedApproaches"`
-		Steps           Steps           `json:"steps"`
-		Risks           Risks           `json:"risks"`
-		Assumptions     List            `json:"assumptions"`
-		SuccessCriteria List            `json:"successCriteria"`
+		Title           string                `json:"title"`
+		Problem         string                `json:"problem"`
+		Context         string                `json:"context,omitempty"`
+		Constraints     state.Sentences       `json:"constraints"`
+		Clarifications  []state.Clarification `json:"clarifications"`
+		Selected        verdict               `json:"selectedApproach"`
+		Rejected        []verdict             `json:"rejectedApproaches"`
+		Steps           state.DecisionSteps   `json:"steps"`
+		Risks           state.Risks           `json:"risks"`
+		Assumptions     state.Sentences       `json:"assumptions"`
+		SuccessCriteria state.Sentences       `json:"successCriteria"`
 	}{
 		selected.Name, s.Problem, s.Context, s.Constraints, state.Filled(s.Clarifications), selected, rejected,
 		state.Filled(s.Steps), state.Filled(s.Risks), s.Assumptions, s.SuccessCriteria,

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -63,7 +64,7 @@ func TestATornLineLosesOnlyItself(t *testing.T) {
 		if err != nil || loaded.Problem != "first" {
 			t.Fatalf("%q: got %+v, %v", torn, loaded, err)
 		}
-		_, err = st.Apply(loaded, Request{Phase: Clarify, Clarification: Clarification{Question: "q"}})
+		_, err = st.Apply(loaded, Request{Phase: Clarify, Clarification: state.Clarification{Question: "q"}})
 		must(t, err)
 		loaded, _ = st.Load("dp-torn")
 		if len(loaded.Clarifications) != 1 {
@@ -111,7 +112,7 @@ func TestWritersShareASession(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 20 {
 		writers.Go(func() {
-			if _, err := st.Apply(stale, Request{Phase: Explore, Approach: Approach{BranchID: fmt.Sprint(i), Name: "n"}}); err != nil {
+			if _, err := st.Apply(stale, Request{Phase: Explore, Approach: state.Approach{BranchID: fmt.Sprint(i), Name: "n"}}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -128,16 +129,16 @@ func TestRandomMoves(t *testing.T) {
 	word := rapid.SampledFrom([]string{"", "a", "a", "b", "a|\n\u2028\"b"})
 	rapid.Check(t, func(t *rapid.T) {
 		session := sample()
-		session.Phase = rapid.SampledFrom([]Phase{Init, Explore, Evaluate}).Draw(t, "state")
+		session.Phase = rapid.SampledFrom([]state.DecisionPhase{Init, Explore, Evaluate}).Draw(t, "state")
 		must(t, st.Save(session))
 		defer func() { must(t, st.folder.Remove(recordFile(session.SessionID))) }()
 		for range 4 {
 			before, record := fmt.Sprint(session), contents(t, st, recordFile(session.SessionID))
 			id := word.Draw(t, "id")
 			next, err := st.Apply(session, Request{
-				Phase:         rapid.SampledFrom([]Phase{Clarify, Explore, Evaluate, Finalize}).Draw(t, "phase"),
-				Clarification: Clarification{Question: id}, Approach: Approach{BranchID: id, Name: "n"}, SelectedBranch: id,
-				Evaluation: Evaluation{BranchID: id, Scores: Scores{Risk: rapid.Float64Range(0, 15).Draw(t, "risk")}},
+				Phase:         rapid.SampledFrom([]state.DecisionPhase{Clarify, Explore, Evaluate, Finalize}).Draw(t, "phase"),
+				Clarification: state.Clarification{Question: id}, Approach: state.Approach{BranchID: id, Name: "n"}, SelectedBranch: id,
+				Evaluation: state.Evaluation{BranchID: id, Scores: state.Scores{Risk: rapid.Float64Range(0, 15).Draw(t, "risk")}},
 				Unreadable: rapid.SampledFrom([]error{nil, nil, errors.New("unreadable")}).Draw(t, "fault"),
 			})
 			if fmt.Sprint(session) != before || (err != nil && contents(t, st, recordFile(session.SessionID)) != record) {

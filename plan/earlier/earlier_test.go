@@ -57,7 +57,7 @@ func TestEveryKindIsFoundAndNothingChanges(t *testing.T) {
 		"task_plan.md":                              "caf\xe9",
 	})
 	records := decide.NewStore(disk.At(root).Sub(".ultraplan/decisions"))
-	for id, phase := range map[string]decide.Phase{"dp-final": decide.Done, "dp-open": decide.Init, "dp-wb-own": decide.Done} {
+	for id, phase := range map[string]state.DecisionPhase{"dp-final": decide.Done, "dp-open": decide.Init, "dp-wb-own": decide.Done} {
 		must(t, records.Save(decide.Session{SessionID: id, Problem: "Decided", Phase: phase}))
 	}
 	home := homeWith(t, repotest.Files{"calm-otter.md": "# Plan: Foreign\nEdit `api/router.go:6`.\n"})

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"ultraplan/plan/blocks"
 	"ultraplan/plan/sys/disk"
@@ -22,21 +21,15 @@ const (
 // read makes a Plan of a markdown file.
 func read(kind Kind, folder disk.Folder, name string) Plan {
 	p := Plan{Kind: kind, Name: name, Path: folder.Path(name), tie: 1}
-	p.Modified = modified(p.Path)
+	if info, err := os.Lstat(p.Path); err == nil {
+		p.Modified = info.ModTime()
+	}
 	file, err := folder.ReadText(name, text.MaxPlan)
 	if err != nil {
 		p.Status, p.Problem = unreadable, err.Error()
 	}
 	p.Markdown = file.Text
 	return p
-}
-
-func modified(path string) time.Time {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 // readProgress takes the status from a plan's tasks, or else from its front matter.

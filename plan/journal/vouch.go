@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
@@ -128,7 +129,10 @@ func (p Place) Copied() (Replay, error) {
 // Replace makes the journal hold these records and no others, and vouches for those of executions. It
 // needs the lease, and no open Journal.
 func (p Place) Replace(records []state.Record) error {
-	var executed []state.Record
+	executed := slices.DeleteFunc(slices.Clone(records), func(record state.Record) bool { return !record.IsExecuted() })
+	if _, _, err := p.vouch(executed, nil); err != nil {
+		return err
+	}
 	var lines []byte
 	format := 1
 	for _, record := range records {
@@ -137,12 +141,6 @@ func (p Place) Replace(records []state.Record) error {
 			return err
 		}
 		lines, format = append(append(lines, line...), '\n'), max(format, record.Format())
-		if record.IsExecuted() {
-			executed = append(executed, record)
-		}
-	}
-	if _, _, err := p.vouch(executed, nil); err != nil {
-		return err
 	}
 	return p.write(format, lines)
 }

@@ -129,7 +129,6 @@ func (m *migration) finish(records []state.Record) error {
 
 // stamped gives events the times that follow one, a nanosecond apart, since a claim counts only once.
 func stamped(at time.Time, events ...state.Event) []state.Record {
-	events = slices.DeleteFunc(events, func(event state.Event) bool { return event == nil })
 	records := make([]state.Record, len(events))
 	for i, event := range events {
 		records[i] = state.Record{Time: at.Add(time.Duration(i)), Event: event}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"ultraplan/plan/decide"
+	"ultraplan/plan/state"
 )
 
 // number is read from a JSON number or from a string that holds one.
@@ -87,7 +88,7 @@ type (
 )
 
 var (
-	phases      = []decide.Phase{decide.Init, decide.Clarify, decide.Explore, decide.Evaluate, decide.Finalize}
+	phases      = []state.DecisionPhase{decide.Init, decide.Clarify, decide.Explore, decide.Evaluate, decide.Finalize}
 	statuses    = []status{complete, inProgress}
 	sources     = []source{fromRecords, fromClaude, fromAll}
 	recordForms = []recordForm{"markdown", asLines}
@@ -103,18 +104,18 @@ func oneOf[S ~string](field string, value S, choices []S) error {
 
 // schemas describe the types whose JSON is not what their fields suggest.
 var schemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[decide.Phase]():      enum(phases),
-	reflect.TypeFor[status]():            enum(statuses),
-	reflect.TypeFor[source]():            enum(sources),
-	reflect.TypeFor[recordForm]():        enum(recordForms),
-	reflect.TypeFor[number]():            {Type: "integer"},
-	reflect.TypeFor[score]():             {Type: "number", Minimum: new(0.0), Maximum: new(10.0)},
-	reflect.TypeFor[list[decide.List]](): stringOr(arrayOf(plainString())),
-	reflect.TypeFor[list[decide.Steps]](): stringOr(arrayOf(stringOr(&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
+	reflect.TypeFor[state.DecisionPhase]():   enum(phases),
+	reflect.TypeFor[status]():                enum(statuses),
+	reflect.TypeFor[source]():                enum(sources),
+	reflect.TypeFor[recordForm]():            enum(recordForms),
+	reflect.TypeFor[number]():                {Type: "integer"},
+	reflect.TypeFor[score]():                 {Type: "number", Minimum: new(0.0), Maximum: new(10.0)},
+	reflect.TypeFor[list[state.Sentences]](): stringOr(arrayOf(plainString())),
+	reflect.TypeFor[list[state.DecisionSteps]](): stringOr(arrayOf(stringOr(&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
 		"title": plainString(), "description": plainString(), "files": arrayOf(plainString()),
 		"dependencies": arrayOf(&jsonschema.Schema{Type: "integer"}), "complexity": plainString(),
 	}}))),
-	reflect.TypeFor[list[decide.Risks]](): stringOr(arrayOf(stringOr(&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
+	reflect.TypeFor[list[state.Risks]](): stringOr(arrayOf(stringOr(&jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{
 		"description": plainString(), "mitigation": plainString(),
 	}}))),
 }

@@ -8,26 +8,27 @@ import (
 	"time"
 
 	"ultraplan/plan/decide"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
 type planArguments struct {
-	Phase     decide.Phase `json:"phase" jsonschema:"the step to take"`
-	SessionID string       `json:"sessionId,omitempty" jsonschema:"a saved session to switch to or resume; init ignores it"`
+	Phase     state.DecisionPhase `json:"phase" jsonschema:"the step to take"`
+	SessionID string              `json:"sessionId,omitempty" jsonschema:"a saved session to switch to or resume; init ignores it"`
 
-	Problem     string            `json:"problem,omitempty" jsonschema:"init, required: what has to be solved"`
-	PlanName    string            `json:"planName,omitempty" jsonschema:"init: a few words, which make the id dp-YYYYMMDD-these-words"`
-	Context     string            `json:"context,omitempty" jsonschema:"init: background that a later reader needs"`
-	Constraints list[decide.List] `json:"constraints,omitempty" jsonschema:"init: what every approach must respect"`
+	Problem     string                `json:"problem,omitempty" jsonschema:"init, required: what has to be solved"`
+	PlanName    string                `json:"planName,omitempty" jsonschema:"init: a few words, which make the id dp-YYYYMMDD-these-words"`
+	Context     string                `json:"context,omitempty" jsonschema:"init: background that a later reader needs"`
+	Constraints list[state.Sentences] `json:"constraints,omitempty" jsonschema:"init: what every approach must respect"`
 
 	Question string `json:"question,omitempty" jsonschema:"clarify, required: what is unclear"`
 	Answer   string `json:"answer,omitempty" jsonschema:"clarify: the answer, if it is known"`
 
-	BranchID    string            `json:"branchId,omitempty" jsonschema:"explore and evaluate, required: your short id for the approach"`
-	Name        string            `json:"name,omitempty" jsonschema:"explore, required: the approach in a few words"`
-	Description string            `json:"description,omitempty" jsonschema:"explore: how it would work"`
-	Pros        list[decide.List] `json:"pros,omitempty" jsonschema:"explore: what speaks for it"`
-	Cons        list[decide.List] `json:"cons,omitempty" jsonschema:"explore: what speaks against it"`
+	BranchID    string                `json:"branchId,omitempty" jsonschema:"explore and evaluate, required: your short id for the approach"`
+	Name        string                `json:"name,omitempty" jsonschema:"explore, required: the approach in a few words"`
+	Description string                `json:"description,omitempty" jsonschema:"explore: how it would work"`
+	Pros        list[state.Sentences] `json:"pros,omitempty" jsonschema:"explore: what speaks for it"`
+	Cons        list[state.Sentences] `json:"cons,omitempty" jsonschema:"explore: what speaks against it"`
 
 	Feasibility    score  `json:"feasibility,omitempty" jsonschema:"evaluate: how surely it can be built; weighs 30%; default 5"`
 	Completeness   score  `json:"completeness,omitempty" jsonschema:"evaluate: how much of the problem it solves; weighs 25%; default 5"`
@@ -36,17 +37,17 @@ type planArguments struct {
 	Rationale      string `json:"rationale,omitempty" jsonschema:"evaluate: why these scores"`
 	Recommendation string `json:"recommendation,omitempty" jsonschema:"evaluate: pursue, refine (the default) or abandon"`
 
-	SelectedBranch  string             `json:"selectedBranch,omitempty" jsonschema:"finalize, required: the branchId of your choice"`
-	Steps           list[decide.Steps] `json:"steps,omitempty" jsonschema:"finalize: the steps in order; dependencies are step numbers from 1, and complexity is low, medium or high"`
-	Risks           list[decide.Risks] `json:"risks,omitempty" jsonschema:"finalize: what could go wrong, each with its mitigation"`
-	Assumptions     list[decide.List]  `json:"assumptions,omitempty" jsonschema:"finalize: what the plan takes for granted"`
-	SuccessCriteria list[decide.List]  `json:"successCriteria,omitempty" jsonschema:"finalize: how to tell that it worked"`
-	Format          string             `json:"format,omitempty" jsonschema:"finalize: markdown (the default) or json"`
+	SelectedBranch  string                    `json:"selectedBranch,omitempty" jsonschema:"finalize, required: the branchId of your choice"`
+	Steps           list[state.DecisionSteps] `json:"steps,omitempty" jsonschema:"finalize: the steps in order; dependencies are step numbers from 1, and complexity is low, medium or high"`
+	Risks           list[state.Risks]         `json:"risks,omitempty" jsonschema:"finalize: what could go wrong, each with its mitigation"`
+	Assumptions     list[state.Sentences]     `json:"assumptions,omitempty" jsonschema:"finalize: what the plan takes for granted"`
+	SuccessCriteria list[state.Sentences]     `json:"successCriteria,omitempty" jsonschema:"finalize: how to tell that it worked"`
+	Format          string                    `json:"format,omitempty" jsonschema:"finalize: markdown (the default) or json"`
 }
 
-func (a planArguments) scores() decide.Scores {
+func (a planArguments) scores() state.Scores {
 	const middling = 5
-	return decide.Scores{
+	return state.Scores{
 		Feasibility: a.Feasibility.or(middling), Completeness: a.Completeness.or(middling),
 		Coherence: a.Coherence.or(middling), Risk: a.Risk.or(middling),
 	}
@@ -68,14 +69,14 @@ func (a planArguments) request() decide.Request {
 		r.Context = a.Context
 		r.Constraints = a.Constraints.read("constraints", &r)
 	case decide.Clarify:
-		r.Clarification = decide.Clarification{Question: a.Question, Answer: a.Answer}
+		r.Clarification = state.Clarification{Question: a.Question, Answer: a.Answer}
 	case decide.Explore:
-		r.Approach = decide.Approach{
+		r.Approach = state.Approach{
 			BranchID: a.BranchID, Name: a.Name, Description: a.Description,
 			Pros: a.Pros.read("pros", &r), Cons: a.Cons.read("cons", &r),
 		}
 	case decide.Evaluate:
-		r.Evaluation = decide.Evaluation{BranchID: a.BranchID, Scores: a.scores(), Rationale: a.Rationale, Recommendation: a.Recommendation}
+		r.Evaluation = state.Evaluation{BranchID: a.BranchID, Scores: a.scores(), Rationale: a.Rationale, Recommendation: a.Recommendation}
 	default:
 		r.SelectedBranch, r.JSON = a.SelectedBranch, a.Format == "json"
 		r.Steps, r.Risks = a.Steps.read("steps", &r), a.Risks.read("risks", &r)
@@ -86,14 +87,14 @@ func (a planArguments) request() decide.Request {
 
 // planResult has its fields in the order that clients know.
 type planResult struct {
-	SessionID       string         `json:"sessionId"`
-	Phase           decide.Phase   `json:"phase"`
-	Status          string         `json:"status"`
-	ApproachCount   int            `json:"approachCount"`
-	EvaluationCount int            `json:"evaluationCount"`
-	ValidNextPhases []decide.Phase `json:"validNextPhases"`
-	Message         string         `json:"message"`
-	Plan            string         `json:"plan,omitempty"`
+	SessionID       string                `json:"sessionId"`
+	Phase           state.DecisionPhase   `json:"phase"`
+	Status          string                `json:"status"`
+	ApproachCount   int                   `json:"approachCount"`
+	EvaluationCount int                   `json:"evaluationCount"`
+	ValidNextPhases []state.DecisionPhase `json:"validNextPhases"`
+	Message         string                `json:"message"`
+	Plan            string                `json:"plan,omitempty"`
 }
 
 func resultOf(s decide.Session, status, message string) planResult {
@@ -112,7 +113,7 @@ func (s *server) plan(_ context.Context, a planArguments) (string, error) {
 	if a.Phase != decide.Init && a.SessionID != "" && a.SessionID != s.current.SessionID {
 		found, err := s.find(a.SessionID)
 		if err != nil {
-			return "", refusal(planResult{SessionID: a.SessionID, Status: "error", ValidNextPhases: []decide.Phase{}, Message: err.Error()})
+			return "", refusal(planResult{SessionID: a.SessionID, Status: "error", ValidNextPhases: []state.DecisionPhase{}, Message: err.Error()})
 		}
 		s.current = found.Session
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"ultraplan/plan/check"
-	"ultraplan/plan/decide"
+	"ultraplan/plan/state"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -106,7 +106,7 @@ const (
 
 func TestEveryStateAndPhase(t *testing.T) {
 	states := []struct {
-		state decide.Phase
+		state state.DecisionPhase
 		path  []string
 		next  string
 	}{

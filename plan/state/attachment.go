@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
@@ -50,10 +51,5 @@ func (s State) Says(words string) bool {
 			texts = append(texts, answer.Text)
 		}
 	}
-	for _, text := range texts {
-		if strings.Contains(text, words) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, words) })
 }

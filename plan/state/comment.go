@@ -47,12 +47,7 @@ func (c Comment) Draft() string {
 
 // WithComment returns a new list in which c takes the place of the comment with its ID, or is the last.
 func WithComment(comments []Comment, c Comment) []Comment {
-	comments = slices.Clone(comments)
-	if at := slices.IndexFunc(comments, func(other Comment) bool { return other.ID == c.ID }); at >= 0 {
-		comments[at] = c
-		return comments
-	}
-	return append(comments, c)
+	return Put(comments, c, func(other Comment) bool { return other.ID == c.ID })
 }
 
 // WithoutComment returns a new list that lacks the comment with an ID.

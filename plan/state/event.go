@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"ultraplan/plan/sys/disk"
@@ -86,6 +88,24 @@ func Apply(s State, r Record) State {
 	r.Event.apply(&s, r.Time)
 	s.Updated = r.Time
 	return s
+}
+
+// With returns a copy of a map, which may be nil, with one entry set.
+func With[K comparable, V any](entries map[K]V, key K, value V) map[K]V {
+	copied := map[K]V{}
+	maps.Copy(copied, entries)
+	copied[key] = value
+	return copied
+}
+
+// Put returns a copy of a list with an item in place of the first match, or at the end.
+func Put[E any](list []E, item E, match func(E) bool) []E {
+	list = slices.Clone(list)
+	if at := slices.IndexFunc(list, match); at >= 0 {
+		list[at] = item
+		return list
+	}
+	return append(list, item)
 }
 
 type line struct {

@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
@@ -172,12 +171,9 @@ type Refusal struct {
 }
 
 func (s *State) changeStep(step int, change func(*StepWork)) {
-	all := map[int]StepWork{}
-	maps.Copy(all, s.Execution.Work)
-	work := all[step]
+	work := s.Execution.Work[step]
 	change(&work)
-	all[step] = work
-	s.Execution.Work = all
+	s.Execution.Work = With(s.Execution.Work, step, work)
 }
 
 func (s *State) dropVerification() {

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 	"time"
 )
@@ -65,10 +64,7 @@ type FileSeen struct {
 }
 
 func (e FileSeen) apply(s *State, _ time.Time) {
-	seen := map[string]string{}
-	maps.Copy(seen, s.Execution.Seen)
-	seen[e.Path] = e.Content
-	s.Execution.Seen = seen
+	s.Execution.Seen = With(s.Execution.Seen, e.Path, e.Content)
 }
 
 // CodeReview is a fresh agent's judgement of the code against the plan.

@@ -63,12 +63,7 @@ func count(lanes []Lane, status LaneStatus) (n int) {
 
 // Lane finds an explorer or a designer.
 func (s State) Lane(id string) (Lane, bool) {
-	for _, lane := range slices.Concat(s.Explorers, s.Designers) {
-		if lane.ID == id {
-			return lane, true
-		}
-	}
-	return Lane{}, false
+	return find(slices.Concat(s.Explorers, s.Designers), func(lane Lane) bool { return lane.ID == id })
 }
 
 func (s *State) changeLane(id string, change func(*Lane)) {

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 	"time"
 )
@@ -137,14 +136,11 @@ type Spent struct {
 func (e Spent) apply(s *State, _ time.Time) {
 	// No real call costs this much, and a forged sum must stay a number.
 	const absurd = 1e9
-	costs := map[string]Usage{}
-	maps.Copy(costs, s.Costs)
 	used := Usage{USD: min(max(e.USD, 0), absurd), Tokens: min(max(e.Tokens, 0), absurd), PricedTokens: min(max(e.PricedTokens, 0), absurd)}
 	if e.Extra {
 		used.ExtraUSD = used.USD
 	}
-	costs[e.Lane] = costs[e.Lane].Plus(used)
-	s.Costs = costs
+	s.Costs = With(s.Costs, e.Lane, s.Costs[e.Lane].Plus(used))
 	if e.Tokens == 0 {
 		s.Subscription = e.Subscription && s.Usage().ExtraUSD == 0
 	}

@@ -41,6 +41,8 @@ type State struct {
 	Messages []string // to the lead
 	Handled  int      // how many of Messages the lead has dealt with
 	Reply    string   // the lead's last words
+	// LastBatch is the number, from 1, of the last of Messages that is a batch of comments, or 0.
+	LastBatch int
 
 	// Settled are the exchanges that the lead is done with, and Unsettled those that follow.
 	Settled, Unsettled []Exchange

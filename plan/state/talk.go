@@ -26,6 +26,9 @@ type Told struct {
 
 func (e Told) apply(s *State, _ time.Time) {
 	s.Messages = append(s.Messages, e.Text)
+	if e.Comments {
+		s.LastBatch = len(s.Messages)
+	}
 	lanesWork := s.Phase() == Explore || (s.Phase() == Design && Open(s.Designers) > 0)
 	if s.NoChange != nil {
 		s.NoChange = nil

@@ -207,10 +207,7 @@ type FilePicked struct {
 
 func (e FilePicked) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	picks := map[string]Pick{}
-	maps.Copy(picks, x.Picks)
-	picks[e.Path] = e.Pick
-	x.Picks = picks
+	x.Picks = With(x.Picks, e.Path, e.Pick)
 	x.ChangedSinceCommit = x.ChangedSinceCommit || e.Pick != Out
 	x.Edition++
 }

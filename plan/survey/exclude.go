@@ -49,12 +49,7 @@ func newExclusions(r *repo.Repo) exclusions {
 
 func (e exclusions) skip(file string) bool {
 	dir, base := path.Split(file)
-	for folder := range strings.SplitSeq(dir, "/") {
-		if foreignFolders[folder] {
-			return true
-		}
-	}
-	if skippedNames[base] || skippedExtensions[strings.ToLower(path.Ext(base))] {
+	if isForeign(dir) || skippedNames[base] || skippedExtensions[strings.ToLower(path.Ext(base))] {
 		return true
 	}
 	return slices.ContainsFunc(generatedEndings, func(ending string) bool { return strings.HasSuffix(base, ending) }) ||
@@ -87,10 +82,9 @@ func written(data []byte) []byte {
 
 // IsCode reports whether a file's name is that of source code that the project itself wrote.
 func IsCode(file string) bool {
-	for folder := range strings.SplitSeq(path.Dir(file), "/") {
-		if foreignFolders[folder] {
-			return false
-		}
-	}
-	return code.IsCodeExtension(path.Ext(file))
+	return !isForeign(path.Dir(file)) && code.IsCodeExtension(path.Ext(file))
+}
+
+func isForeign(dir string) bool {
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool { return foreignFolders[folder] })
 }

@@ -1,11 +1,11 @@
 package changes
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 	"ultraplan/tui/frame"
@@ -114,10 +114,7 @@ func (p *Pane) toggleSeen() {
 	}
 	backend := p.options.Backend
 	p.host.Command(func() error { return backend.MarkSeen(file.Path, content) })
-	seen := map[string]string{}
-	maps.Copy(seen, p.content.Seen)
-	seen[file.Path] = content
-	p.content.Seen = seen
+	p.content.Seen = state.With(p.content.Seen, file.Path, content)
 	if content == "" {
 		return
 	}

@@ -15,14 +15,10 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-type approveFlags struct {
-	agentFlags
-	overrule, asJSON bool
-}
-
 type approveCommand struct {
 	*app
-	flags approveFlags
+	agentFlags
+	overrule, asJSON bool
 }
 
 func newApproveCommand(a *app) *cobra.Command {
@@ -38,25 +34,25 @@ now; if the lead then has to change the plan, read it and approve again.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return c.approve(cmd.Context()) },
 	}
-	c.flags.bind(cmd, "the plan")
+	c.agentFlags.bind(cmd, "the plan")
 	bindReviewer(cmd)
-	cmd.Flags().BoolVar(&c.flags.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
-	cmd.Flags().BoolVar(&c.flags.asJSON, "json", false, "print the status as JSON")
+	cmd.Flags().BoolVar(&c.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print the status as JSON")
 	return cmd
 }
 
 func (c *approveCommand) approve(ctx context.Context) error {
-	w, err := c.openForApproval(ctx, c.flags.agentFlags)
+	w, err := c.openForApproval(ctx)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
 	now := w.Snapshot()
 	if now.NoChange != nil {
-		return c.acceptNoChange(w, c.flags.asJSON)
+		return c.acceptNoChange(w)
 	}
 	if !now.Cleared() {
-		if err := c.approveChecked(ctx, w, c.flags.overrule); err != nil {
+		if err := c.approveChecked(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -69,7 +65,7 @@ func (c *approveCommand) approve(ctx context.Context) error {
 	if now, err = c.drive(w); err != nil {
 		return err
 	}
-	if c.flags.asJSON {
+	if c.asJSON {
 		err = c.printJSON(newStatus(now, w.Options().Store()))
 	}
 	switch {
@@ -79,24 +75,24 @@ func (c *approveCommand) approve(ctx context.Context) error {
 		return fmt.Errorf("the review did not clear the plan; %s", now.NextCommand())
 	case !now.Cleared():
 		return errors.New("the lead changed the plan to pass its review, so it is no longer approved; read it, and run 'ultraplan approve' again")
-	case !c.flags.asJSON:
+	case !c.asJSON:
 		c.printf("Revision %d is approved. Next: %s.\n", now.Current().Number, now.NextCommand())
 	}
 	return nil
 }
 
-func (c *approveCommand) acceptNoChange(w *workspace.Workspace, asJSON bool) error {
+func (c *approveCommand) acceptNoChange(w *workspace.Workspace) error {
 	if err := w.Planning().AcceptNoChange(); err != nil {
 		return err
 	}
-	if asJSON {
+	if c.asJSON {
 		return c.printJSON(newStatus(w.Snapshot(), w.Options().Store()))
 	}
 	c.printf("Accepted: no change is needed.\n")
 	return nil
 }
 
-func (c *approveCommand) openForApproval(ctx context.Context, flags agentFlags) (*workspace.Workspace, error) {
+func (c *approveCommand) openForApproval(ctx context.Context) (*workspace.Workspace, error) {
 	current, _, err := currentPlan(ctx)
 	switch {
 	case err != nil:
@@ -112,7 +108,7 @@ func (c *approveCommand) openForApproval(ctx context.Context, flags agentFlags) 
 		return nil, err
 	}
 	options.Headless = true
-	options, _, err = c.answerProjectSettings(ctx, options, flags, state.Reviewer)
+	options, _, err = c.answerProjectSettings(ctx, options, c.agentFlags, state.Reviewer)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +116,7 @@ func (c *approveCommand) openForApproval(ctx context.Context, flags agentFlags) 
 }
 
 // approveChecked shows what the check finds, and approves the very text that it checked.
-func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Workspace, overrule bool) error {
+func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Workspace) error {
 	if err := w.Snapshot().Unapprovable(); err != nil {
 		return fmt.Errorf("%w: run 'ultraplan --resume'", err)
 	}
@@ -137,13 +133,13 @@ func (c *approveCommand) approveChecked(ctx context.Context, w *workspace.Worksp
 		c.warn("Note: the project's own command is %s; add it to the plan under Verification.", own)
 	}
 	terms := now.Terms()
-	err = w.Approve(terms, workspace.Waiver{Errors: overrule, Review: overrule})
+	err = w.Approve(terms, workspace.Waiver{Errors: c.overrule, Review: c.overrule})
 	switch refusal, refused := errors.AsType[workspace.NotApproved](err); {
 	case refused && refusal.Errors > 0:
 		return fmt.Errorf("%w; mend the plan, or add --overrule", err)
 	case refused:
 		return fmt.Errorf("%w; %s", err, now.NextCommand())
-	case err != nil || overrule:
+	case err != nil || c.overrule:
 	case now.Outline:
 		c.warn("Note: the plan still calls itself an outline, so its steps may be only the search's guesses.")
 	case terms.ReviewReason != "" && !now.ReviewWanted && now.AgentName == "":

@@ -18,15 +18,22 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-type checkFlags struct {
-	root                string
-	added               []string
-	strict, fix, asJSON bool
+// scopeFlags say what a plan's references are checked against.
+type scopeFlags struct {
+	root  string
+	added []string
+}
+
+func (f *scopeFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
+	cmd.Flags().StringArrayVar(&f.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
+	_ = cmd.MarkFlagDirname("root")
 }
 
 type checkCommand struct {
 	*app
-	flags checkFlags
+	scope               scopeFlags
+	strict, fix, asJSON bool
 }
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -47,20 +54,18 @@ The exit code is 1 if there are errors, and 0 if there are only warnings.`,
 			return c.check(cmd.Context(), strings.Join(args, ""))
 		},
 	}
-	cmd.Flags().StringVar(&c.flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
-	cmd.Flags().StringArrayVar(&c.flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
-	cmd.Flags().BoolVar(&c.flags.strict, "strict", false, "check the plan's shape too, and count its faults as errors")
-	cmd.Flags().BoolVar(&c.flags.fix, "fix", false, "renumber the references whose lines have moved")
-	cmd.Flags().BoolVar(&c.flags.asJSON, "json", false, "print JSON, with every reference")
-	_ = cmd.MarkFlagDirname("root")
+	c.scope.bind(cmd)
+	cmd.Flags().BoolVar(&c.strict, "strict", false, "check the plan's shape too, and count its faults as errors")
+	cmd.Flags().BoolVar(&c.fix, "fix", false, "renumber the references whose lines have moved")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON, with every reference")
 	return cmd
 }
 
 func (c *checkCommand) check(ctx context.Context, name string) error {
-	if c.flags.fix && name == "-" {
+	if c.fix && name == "-" {
 		return badInput(errors.New("--fix cannot rewrite standard input; name the plan's file"))
 	}
-	r, err := checkedRepo(name, c.flags)
+	r, err := checkedRepo(name, c.scope)
 	if err != nil {
 		return badInput(err)
 	}
@@ -69,13 +74,13 @@ func (c *checkCommand) check(ctx context.Context, name string) error {
 		return badInput(err)
 	}
 	opts := store.Untrusting(r.Root).CheckOptions(path)
-	opts.Strict = c.flags.strict
+	opts.Strict = c.strict
 	report, err := check.Run(ctx, r, file.Text, opts)
 	if err != nil {
 		return err
 	}
 	renumbered := 0
-	if edits := report.Renumber(); c.flags.fix && len(edits) > 0 {
+	if edits := report.Renumber(); c.fix && len(edits) > 0 {
 		if report, err = fixPlan(ctx, r, file, edits, opts); err != nil {
 			return err
 		}
@@ -157,7 +162,7 @@ func rewritePlan(path string, file text.File, edits []text.Edit) (text.File, err
 }
 
 func (c *checkCommand) printCheck(name string, report check.Report, renumbered int) error {
-	if c.flags.asJSON {
+	if c.asJSON {
 		return c.printJSON(struct {
 			check.Report
 			Renumbered int `json:"renumbered"`
@@ -173,7 +178,7 @@ func (c *checkCommand) printCheck(name string, report check.Report, renumbered i
 		c.printf("%s:%d: %s: %s [%s]\n", name, f.PlanLine, f.Severity, f, f.Rule)
 	}
 	summary := report.Summary()
-	if moved := len(report.Renumber()); c.flags.fix {
+	if moved := len(report.Renumber()); c.fix {
 		summary += fmt.Sprintf(", %d renumbered", renumbered)
 	} else if moved > 0 {
 		summary += fmt.Sprintf("; --fix renumbers the %d that moved", moved)

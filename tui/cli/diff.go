@@ -17,15 +17,11 @@ import (
 	"ultraplan/plan/work"
 )
 
-type diffFlags struct {
+type diffCommand struct {
+	*app
 	bundle     bundleFlag
 	step       int
 	stat, json bool
-}
-
-type diffCommand struct {
-	*app
-	flags diffFlags
 }
 
 func newDiffCommand(a *app) *cobra.Command {
@@ -41,16 +37,16 @@ ones. It works while the plan is open or running elsewhere.`,
 		Example: "  ultraplan diff --stat\n  ultraplan diff --step 2\n  ultraplan diff > change.patch",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("step") && c.flags.step < 1 {
+			if cmd.Flags().Changed("step") && c.step < 1 {
 				return usageError(cmd, errors.New("--step takes a step's number, from 1"))
 			}
 			return c.diff(cmd.Context())
 		},
 	}
-	c.flags.bundle.bind(cmd)
-	cmd.Flags().IntVar(&c.flags.step, "step", 0, "only step `N`; fixes and follow-ups are numbered on from the plan's steps")
-	cmd.Flags().BoolVar(&c.flags.stat, "stat", false, "list the files with their counts")
-	cmd.Flags().BoolVar(&c.flags.json, "json", false, "list the files as JSON")
+	c.bundle.bind(cmd)
+	cmd.Flags().IntVar(&c.step, "step", 0, "only step `N`; fixes and follow-ups are numbered on from the plan's steps")
+	cmd.Flags().BoolVar(&c.stat, "stat", false, "list the files with their counts")
+	cmd.Flags().BoolVar(&c.json, "json", false, "list the files as JSON")
 	return cmd
 }
 
@@ -69,27 +65,27 @@ type changedFile struct {
 }
 
 func (c *diffCommand) diff(ctx context.Context) error {
-	found, err := c.findSettled(ctx, c.flags.bundle)
+	found, err := c.findSettled(ctx, c.bundle)
 	if err != nil {
 		return err
 	}
 	w := found.Work
-	if c.flags.step > w.Count() {
-		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", c.flags.step, w.Count()))
+	if c.step > w.Count() {
+		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", c.step, w.Count()))
 	}
-	changes, err := w.Changes(ctx, work.Scope{Step: c.flags.step})
+	changes, err := w.Changes(ctx, work.Scope{Step: c.step})
 	var others []work.File
-	if err == nil && c.flags.step == 0 {
+	if err == nil && c.step == 0 {
 		others, err = w.Others(ctx, changes)
 	}
 	switch {
 	case err != nil:
 		return err
-	case c.flags.json:
+	case c.json:
 		return c.printJSON(struct {
 			Files []changedFile `json:"files"`
 		}{changedFiles(slices.Concat(changes.Files, others))})
-	case c.flags.stat:
+	case c.stat:
 		c.printStat(changes, others)
 		return nil
 	}

@@ -24,16 +24,16 @@ func here(added ...string) (*repo.Repo, error) {
 }
 
 // currentPlan reads the plan of the repository that the user is in, of which there must be one.
-func currentPlan(ctx context.Context) (workspace.Snapshot, store.Store, error) {
+func currentPlan(ctx context.Context) (workspace.Snapshot, workspace.Options, error) {
 	options, err := placedHere(workspace.Options{})
 	if err != nil {
-		return workspace.Snapshot{}, store.Store{}, err
+		return workspace.Snapshot{}, options, err
 	}
 	now, err := workspace.Look(ctx, options)
 	if err == nil && now.Task == "" {
 		err = planning.ErrNoPlan
 	}
-	return now, options.Store(), err
+	return now, options, err
 }
 
 // home is the user's home folder, or "".
@@ -47,7 +47,7 @@ func whereToLook(task string) earlier.Options {
 }
 
 // checkedRepo is the repository that holds the plan, or else the one that the user is in.
-func checkedRepo(name string, flags checkFlags) (*repo.Repo, error) {
+func checkedRepo(name string, flags scopeFlags) (*repo.Repo, error) {
 	if flags.root != "" {
 		return repo.At(flags.root, flags.added...)
 	}

@@ -105,18 +105,14 @@ func newStatusCommand(a *app) *cobra.Command {
 		Example: "  ultraplan status --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			now, plans, err := currentPlan(cmd.Context())
+			now, options, err := currentPlan(cmd.Context())
 			if err != nil {
 				return err
 			}
 			for _, notice := range now.Notices {
 				c.warn("Note: %s", notice)
 			}
-			options, err := placedHere(workspace.Options{})
-			if err != nil {
-				return err
-			}
-			s, standing := newStatus(now, plans), options.StandingAt(options.Repo.Root, now.State)
+			s, standing := newStatus(now, options.Store()), options.StandingAt(options.Repo.Root, now.State)
 			s.Running, s.Waiting, s.Waits = standing.PID != 0, standing.NeedsUser, standing.Need()
 			if asJSON {
 				return c.printJSON(s)

@@ -22,15 +22,11 @@ import (
 	"ultraplan/tui/progress"
 )
 
-type trackFlags struct {
-	task       string
-	done, undo []int
-	json       bool
-}
-
 type trackCommand struct {
 	*app
-	flags trackFlags
+	task         string
+	done, undone []int
+	json         bool
 }
 
 func newTrackCommand(a *app) *cobra.Command {
@@ -46,17 +42,17 @@ On a terminal and without flags, it follows the file live.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("init") {
-				if err := c.initTracking(c.flags.task, args); err != nil {
+				if err := c.initTracking(c.task, args); err != nil {
 					return err
 				}
 			}
 			return c.track(cmd.Context(), args)
 		},
 	}
-	cmd.Flags().StringVar(&c.flags.task, "init", "", "create task_plan.md and notes.md here for `TASK`; never overwrites")
-	cmd.Flags().IntSliceVar(&c.flags.done, "done", nil, "tick task `N` (repeatable, or 1,2,3)")
-	cmd.Flags().IntSliceVar(&c.flags.undo, "undo", nil, "untick task `N` (repeatable, or 1,2,3)")
-	cmd.Flags().BoolVar(&c.flags.json, "json", false, "print the list as JSON")
+	cmd.Flags().StringVar(&c.task, "init", "", "create task_plan.md and notes.md here for `TASK`; never overwrites")
+	cmd.Flags().IntSliceVar(&c.done, "done", nil, "tick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().IntSliceVar(&c.undone, "undo", nil, "untick task `N` (repeatable, or 1,2,3)")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the list as JSON")
 	return cmd
 }
 
@@ -80,20 +76,20 @@ func (c *trackCommand) track(ctx context.Context, args []string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	changes := c.flags.task != "" || len(c.flags.done)+len(c.flags.undo) > 0
-	if c.terminal() && !c.flags.json && !changes {
+	changes := c.task != "" || len(c.done)+len(c.undone) > 0
+	if c.terminal() && !c.json && !changes {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		host := &frame.Host{}
 		return c.show(ctx, host, frame.Alone("track", short(file.Path()), progress.Track(ctx, host, file)))
 	}
-	if err := tickTasks(file, list, c.flags); err != nil {
+	if err := c.tick(file, list); err != nil {
 		return err
 	}
 	if list, err = file.Read(); err != nil {
 		return err
 	}
-	if !c.flags.json {
+	if !c.json {
 		c.printTasks(short(file.Path()), list)
 		return nil
 	}
@@ -136,19 +132,19 @@ func findTaskList(args []string) (track.File, error) {
 	return track.File{}, errors.New(`there is no task_plan.md here or in .ultraplan/, where 'ultraplan execute' makes one; name a file, or start one with: ultraplan track --init "TASK"`)
 }
 
-// tickTasks checks every number before it changes anything.
-func tickTasks(file track.File, list *track.List, flags trackFlags) error {
-	numbers := slices.Concat(flags.undo, flags.done)
+// tick checks every number before it changes anything.
+func (c *trackCommand) tick(file track.File, list *track.List) error {
+	numbers := slices.Concat(c.undone, c.done)
 	for _, number := range numbers {
 		if _, err := list.Item(number); err != nil {
 			return badInput(fmt.Errorf("%s: %w; 'ultraplan track' numbers them", short(file.Path()), err))
 		}
-		if slices.Contains(flags.undo, number) && slices.Contains(flags.done, number) {
+		if slices.Contains(c.undone, number) && slices.Contains(c.done, number) {
 			return badInput(fmt.Errorf("task %d is named by both --done and --undo; choose one", number))
 		}
 	}
 	for _, number := range numbers {
-		if err := file.Tick(list.Items[number-1], slices.Contains(flags.done, number), time.Now()); err != nil {
+		if err := file.Tick(list.Items[number-1], slices.Contains(c.done, number), time.Now()); err != nil {
 			return err
 		}
 	}

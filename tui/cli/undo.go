@@ -19,16 +19,12 @@ import (
 	"ultraplan/tui/wording"
 )
 
-type undoFlags struct {
-	bundle    bundleFlag
-	target    work.Target
-	restore   string
-	list, yes bool
-}
-
 type undoCommand struct {
 	*app
-	flags undoFlags
+	bundle     bundleFlag
+	target     work.Target
+	keptID     string
+	lists, yes bool
 }
 
 func newUndoCommand(a *app) *cobra.Command {
@@ -48,35 +44,35 @@ is kept for 90 days. --restore brings back all of one entry, or the paths that f
 			restores := cmd.Flags().Changed("restore")
 			byNumber := len(args) > 0 && !restores
 			switch {
-			case !exactlyOne(byNumber, c.flags.target.All, c.flags.target.Redo, c.flags.list, restores):
+			case !exactlyOne(byNumber, c.target.All, c.target.Redo, c.lists, restores):
 				return usageError(cmd, errors.New("undo needs one of a step's number, --all, --redo, --list and --restore"))
-			case c.flags.list, restores:
+			case c.lists, restores:
 				return c.kept(cmd.Context(), args)
 			case byNumber:
-				if c.flags.target.Step, err = strconv.Atoi(strings.Join(args, " ")); err != nil {
+				if c.target.Step, err = strconv.Atoi(strings.Join(args, " ")); err != nil {
 					return usageError(cmd, fmt.Errorf("%q is not a step's number", strings.Join(args, " ")))
 				}
 			}
 			return c.undo(cmd.Context())
 		},
 	}
-	c.flags.bundle.bind(cmd)
+	c.bundle.bind(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.flags.target.All, "all", false, "take back every step, fix and follow-up")
-	flags.StringArrayVar(&c.flags.target.With, "with", nil, "take back the unsure change at `PATH` too (repeatable)")
-	flags.BoolVar(&c.flags.target.Redo, "redo", false, "take back the last undo")
-	flags.BoolVar(&c.flags.list, "list", false, "list what has been overwritten or removed, and is kept")
-	flags.StringVar(&c.flags.restore, "restore", "", "bring back what is kept under this `ID`")
-	flags.BoolVar(&c.flags.yes, "yes", false, "do not ask first")
+	flags.BoolVar(&c.target.All, "all", false, "take back every step, fix and follow-up")
+	flags.StringArrayVar(&c.target.With, "with", nil, "take back the unsure change at `PATH` too (repeatable)")
+	flags.BoolVar(&c.target.Redo, "redo", false, "take back the last undo")
+	flags.BoolVar(&c.lists, "list", false, "list what has been overwritten or removed, and is kept")
+	flags.StringVar(&c.keptID, "restore", "", "bring back what is kept under this `ID`")
+	flags.BoolVar(&c.yes, "yes", false, "do not ask first")
 	return cmd
 }
 
 func (c *undoCommand) undo(ctx context.Context) error {
-	found, err := c.flags.bundle.find(ctx)
+	found, err := c.bundle.find(ctx)
 	if err != nil {
 		return err
 	}
-	target := c.flags.target
+	target := c.target
 	byNumber := !target.All && !target.Redo
 	if count := found.Work.Count(); byNumber && (target.Step < 1 || target.Step > count) {
 		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", target.Step, count))
@@ -99,7 +95,7 @@ func (c *undoCommand) undo(ctx context.Context) error {
 	for _, warning := range undo.Warnings() {
 		c.printf("%s\n", warning)
 	}
-	if !c.flags.yes {
+	if !c.yes {
 		c.printf("%s\n", work.UndoLimits)
 		if err := c.agree(ctx, undo.Question(), "nothing was undone"); err != nil {
 			return err
@@ -125,15 +121,15 @@ func (c *undoCommand) kept(ctx context.Context, paths []string) error {
 		return err
 	}
 	in, err := here()
-	if found, missing := c.findSettled(ctx, c.flags.bundle); missing == nil {
+	if found, missing := c.findSettled(ctx, c.bundle); missing == nil {
 		in = found.Work.Repo
-	} else if c.flags.bundle != "" {
+	} else if c.bundle != "" {
 		err = missing
 	}
 	if err != nil {
 		return err
 	}
-	if !c.flags.list {
+	if !c.lists {
 		return c.restore(ctx, in, userState, paths)
 	}
 	all, err := work.Kept(in, userState)
@@ -158,7 +154,7 @@ func (c *undoCommand) restore(ctx context.Context, in *repo.Repo, userState disk
 	if within, outside := fromRoot(in.Root, paths); outside == nil { // otherwise they are as the list spells them
 		paths = within
 	}
-	restoring, err := work.PlanRestore(ctx, in, userState, c.flags.restore, paths)
+	restoring, err := work.PlanRestore(ctx, in, userState, c.keptID, paths)
 	if err != nil {
 		return asInput(err)
 	}
@@ -174,7 +170,7 @@ func (c *undoCommand) restore(ctx context.Context, in *repo.Repo, userState disk
 	if restoring.Commit != "" {
 		c.printf("restore the branch %s\n", text.Line(restoring.Branch))
 	}
-	if !c.flags.yes && overwrites {
+	if !c.yes && overwrites {
 		if err := c.agree(ctx, "Overwrite? What is there now is kept too.", "nothing was restored"); err != nil {
 			return err
 		}

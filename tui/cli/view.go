@@ -23,7 +23,7 @@ type viewCommand struct{ *app }
 
 func newViewCommand(a *app) *cobra.Command {
 	c := &viewCommand{app: a}
-	var flags checkFlags
+	var flags scopeFlags
 	cmd := &cobra.Command{
 		Use:   "view [PLAN]",
 		Short: "Review any plan file, live, with its checks",
@@ -44,13 +44,12 @@ repository that holds it, or else the one that you are in.`,
 			return c.view(cmd.Context(), options)
 		},
 	}
-	cmd.Flags().StringVar(&flags.root, "root", "", "`DIR` that the plan's paths start from (default: the repository's root)")
-	cmd.Flags().StringArrayVar(&flags.added, "add-dir", nil, "another `DIR` that the plan may cite (repeatable)")
+	flags.bind(cmd)
 	return cmd
 }
 
 // viewOptions finds the plan and its repository as check does.
-func viewOptions(name string, flags checkFlags) (options planfile.Options, err error) {
+func viewOptions(name string, flags scopeFlags) (options planfile.Options, err error) {
 	options.Repo, err = checkedRepo(name, flags)
 	if err != nil {
 		return options, err

@@ -1,6 +1,9 @@
 package keys
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Action is a binding with what it does at this moment. A view lists its actions
 // anew for each key and frame, most important first.
@@ -21,6 +24,9 @@ func (a Action) Unless(blocked bool, reason string) Action {
 	}
 	return a
 }
+
+// Barred turns the action off for an error, unless that is nil.
+func (a Action) Barred(err error) Action { return a.Unless(err != nil, fmt.Sprint(err)) }
 
 // As gives the action another label in the footer.
 func (a Action) As(label string) Action {
