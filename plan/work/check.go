@@ -37,7 +37,7 @@ type Check struct {
 	now  checkpoint.Tree
 	// ignored has, for the files among Differs that git ignores, the versions that a verification is to find.
 	ignored map[string]checkpoint.Version
-	// converted are the files among Differs that git stores with other line ends or another mode.
+	// converted are the files among Differs that a checkout would not give back as they are.
 	converted []string
 	// stale is the build output among Differs that was made from files which the tree lacks.
 	stale []string
@@ -61,7 +61,7 @@ func (c *Check) Doubt() string {
 	case c.Verification == nil:
 		return "the verification has not run on its files"
 	case len(c.converted) > 0:
-		return fmt.Sprintf("%s; git stores %s with other line ends or another mode", c.Verification.Verdict(), text.Few(c.converted))
+		return fmt.Sprintf("%s; git stores %s otherwise, through a filter or with other line ends or another mode", c.Verification.Verdict(), text.Few(c.converted))
 	case len(c.Needs) > 0:
 		return fmt.Sprintf("%s; it may need %s, which it leaves out", c.Verification.Verdict(), text.Few(c.Needs))
 	}
@@ -102,11 +102,13 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 func (c *Check) compareTracked(ctx context.Context) (untracked []string, err error) {
 	t, prefix := c.tree, c.work.Repo.Prefix()
 	// Only git can tell of a file whose bytes differ, since filters and settings have a say.
-	askGit, found := prefix != "", 0
+	askGit, missing := prefix != "", 0
+	for range t.names {
+		missing++
+	}
 	for file, version := range c.now.Files() {
-		entry, held := t.held[prefix+file]
-		switch {
-		case !held:
+		switch entry := t.entry(file); {
+		case entry == repo.Entry{}:
 			untracked = append(untracked, file)
 			continue
 		case isExactly(entry, version):
@@ -115,9 +117,9 @@ func (c *Check) compareTracked(ctx context.Context) (untracked []string, err err
 		default:
 			askGit = true
 		}
-		found++
+		missing--
 	}
-	if !askGit && found == len(t.held) {
+	if !askGit && missing == 0 {
 		return untracked, nil
 	}
 	err = t.inIndex(ctx, t.changed, func(git repo.UserGit) error {
@@ -164,7 +166,7 @@ func (c *Check) noteStatus(status byte, name string) {
 	case status == ' ', c.work.Store.Owns(file), strings.HasPrefix(c.work.Repo.Prefix(), name):
 	case !within:
 		c.Obstacle = text.Line(name) + ", outside the plan's folder, has changes that the commit lacks"
-	case c.tree.held[name].Mode == gitlink:
+	case c.tree.at(name).Mode == gitlink:
 		c.Obstacle = "the submodule " + text.Line(name) + " has changes that the commit lacks"
 	case status != '?':
 		c.Differs = append(c.Differs, file)
@@ -173,7 +175,7 @@ func (c *Check) noteStatus(status byte, name string) {
 
 func (t *gitTree) inSubmodule(name string) bool {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if t.held[dir].Mode == gitlink {
+		if t.at(dir).Mode == gitlink {
 			return true
 		}
 	}
@@ -297,7 +299,7 @@ func (w *Work) verifyHead(ctx context.Context, staged bool, verify Verifier) (*C
 	}
 	for _, d := range t.staged {
 		if staged {
-			t.change(entries{d.Path: d.New})
+			t.changed[d.Path] = d.New
 		}
 	}
 	c, err := w.check(ctx, t, now)

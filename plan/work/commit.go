@@ -31,19 +31,29 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	if err := w.record(state.CommitBegan{Parent: head}); err != nil {
 		return nil, err
 	}
-	refusal := w.keepingFromHooks(ctx, func() (err error) {
-		made, err = p.commitEach(ctx)
+	// The index goes first. Left behind by a kill, it would stage the reverse of the commit.
+	advanced, err := t.advanceIndex(ctx, t.differences(), false)
+	if err != nil {
+		return nil, errors.Join(err, w.record(state.CommitEnded{Rest: w.Uncommitted}))
+	}
+	refusal := w.keepingFromHooks(ctx, func(hooks bool) (err error) {
+		made, err = p.commitEach(ctx, hooks)
 		return err
 	})
 	ctx = context.WithoutCancel(ctx)
 	if len(made) == 0 {
-		return nil, errors.Join(refusal, w.record(state.CommitEnded{Rest: w.Uncommitted}))
+		return nil, errors.Join(refusal, advanced.takeBack(ctx), w.record(state.CommitEnded{Rest: w.Uncommitted}))
 	}
 	committed, err := w.Repo.Between(ctx, head, made[len(made)-1].ID)
-	if err := cmp.Or(err, t.advanceIndex(ctx, committed, false)); err != nil {
-		return made, fmt.Errorf("the commit is made, but git's index still has the files as they were; run 'ultraplan commit' again to mend that: %w", err)
-	}
 	p.Hooked = t.departures(committed)
+	if err == nil && len(p.Hooked) > 0 {
+		errBack := advanced.takeBack(ctx)
+		_, err = t.advanceIndex(ctx, committed, false)
+		err = cmp.Or(errBack, err)
+	}
+	if err != nil {
+		return made, fmt.Errorf("the commit is made, but git's index differs from it; run 'ultraplan commit' again to mend that: %w", err)
+	}
 	switch {
 	case refusal != nil:
 		p.Hooked = nil
@@ -57,16 +67,16 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	return made, errors.Join(refusal, w.record(p.ending(made)...))
 }
 
-// keepingFromHooks calls commit, and keeps whatever the repository's hooks overwrite or remove meanwhile.
-func (w *Work) keepingFromHooks(ctx context.Context, commit func() error) error {
+// keepingFromHooks tells commit whether the repository has hooks, and keeps whatever they overwrite or remove meanwhile.
+func (w *Work) keepingFromHooks(ctx context.Context, commit func(hooks bool) error) error {
 	if !w.Repo.AsUser().HasHooks(ctx) {
-		return commit()
+		return commit(false)
 	}
 	before, err := w.Look(ctx)
 	if err != nil {
 		return err
 	}
-	refusal := commit()
+	refusal := commit(true)
 	ctx = context.WithoutCancel(ctx)
 	after, err := w.Look(ctx)
 	if err == nil {
@@ -76,7 +86,7 @@ func (w *Work) keepingFromHooks(ctx context.Context, commit func() error) error 
 }
 
 // commitEach stops at the first commit that fails. A new branch on which none was made is deleted again.
-func (p *Proposal) commitEach(ctx context.Context) (made []Commit, err error) {
+func (p *Proposal) commitEach(ctx context.Context, hooks bool) (made []Commit, err error) {
 	t, user := p.tree, p.tree.repo.AsUser()
 	if p.Branch != "" {
 		if _, err := user.Run(ctx, "", "checkout", "--quiet", "-b", p.Branch); err != nil {
@@ -91,7 +101,7 @@ func (p *Proposal) commitEach(ctx context.Context) (made []Commit, err error) {
 					return err
 				}
 			}
-			_, refusal := git.Run(ctx, commit.Message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+			refusal := commitIndex(ctx, git, commit, parent, hooks)
 			var err error
 			if _, commit.ID, err = t.repo.Head(context.WithoutCancel(ctx)); err != nil || commit.ID == parent {
 				return cmp.Or(refusal, err)
@@ -104,6 +114,28 @@ func (p *Proposal) commitEach(ctx context.Context) (made []Commit, err error) {
 		err = errors.Join(err, leaveBranch(context.WithoutCancel(ctx), user, p.Branch, p.head))
 	}
 	return made, err
+}
+
+// commitIndex commits what an index holds. Only hooks need git commit, which first looks at every file once more.
+func commitIndex(ctx context.Context, git repo.UserGit, commit Commit, parent string, hooks bool) error {
+	message, err := git.Run(ctx, commit.Message, "stripspace")
+	if err != nil {
+		return err
+	}
+	if hooks || parent == "" || message == "" {
+		_, err := git.Run(ctx, message, "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+		return err
+	}
+	tree, err := git.Run(ctx, "", "write-tree")
+	if err != nil {
+		return err
+	}
+	id, err := commitTree(ctx, git, message, strings.TrimSpace(tree), "-p", parent)
+	if err != nil {
+		return err
+	}
+	_, err = git.Run(ctx, "", "update-ref", "-m", "commit: "+commit.Subject(), "HEAD", id, parent)
+	return err
 }
 
 func leaveBranch(ctx context.Context, user repo.UserGit, branch string, back checkpoint.Head) error {
@@ -120,10 +152,13 @@ func leaveBranch(ctx context.Context, user repo.UserGit, branch string, back che
 
 // departures lists the files in which some differences from the tree's commit do not lead to the tree.
 func (t *gitTree) departures(committed []repo.Difference) []string {
-	other := maps.Clone(t.changed)
+	other := entries{}
+	for _, d := range t.differences() {
+		other[d.Path] = d.New
+	}
 	for _, d := range committed {
 		other[d.Path] = d.New
-		if t.held[d.Path] == d.New {
+		if t.at(d.Path) == d.New {
 			delete(other, d.Path)
 		}
 	}
@@ -154,7 +189,7 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 	return []state.Event{state.Claimed{Files: slices.Sorted(maps.Keys(taken))}, ended}
 }
 
-// endKilledCommit takes in what git had committed when a kill came. Otherwise the user's index would stage the reverse of the work.
+// endKilledCommit takes in what git had committed when a kill came. A hook may have made that differ from the index.
 func (w *Work) endKilledCommit(ctx context.Context) error {
 	parent, ended := w.Committing.Parent, state.CommitEnded{Rest: w.Uncommitted}
 	branch, head, err := w.Repo.Head(ctx)
@@ -167,7 +202,10 @@ func (w *Work) endKilledCommit(ctx context.Context) error {
 		return err
 	}
 	committed, err := w.Repo.Between(ctx, parent, head)
-	if err := cmp.Or(err, t.advanceIndex(ctx, committed, true)); err != nil {
+	if err != nil {
+		return err
+	}
+	if _, err := t.advanceIndex(ctx, committed, true); err != nil {
 		return err
 	}
 	if _, err := w.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {

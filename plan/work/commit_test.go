@@ -179,8 +179,8 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 
 func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, step, doubt string }{
-		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run with"},
-		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows with"},
+		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
+		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
 		"an empty folder": {"", "mkdir out; echo 'ls out' > check", "may need out/"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -227,10 +227,11 @@ func TestAHooksRefusalLeavesEverythingAsItWas(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "one\n"})
 	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\necho \"lint: $(git diff --cached --name-only)\"; exit 1\n", "mine.txt": "mine\n"})
 	r.git("add", "mine.txt")
-	r.step(func() { r.put(files{"a.txt": "two\n"}) })
+	r.step(func() { r.put(files{"a.txt": "two\n", "new.txt": "new\n"}) })
+	r.git("add", "--intent-to-add", "new.txt")
 	before := r.status()
 	_, err := r.tryCommit(Request{Branch: "work"})
-	if refusal, ok := errors.AsType[*repo.UserGitError](err); !ok || refusal.Output != "lint: a.txt" {
+	if refusal, ok := errors.AsType[*repo.UserGitError](err); !ok || refusal.Output != "lint: a.txt\nnew.txt" {
 		t.Fatalf("the commit gives %v", err)
 	}
 	equal(t, "status", r.status(), before)
@@ -306,4 +307,26 @@ func TestWhatAHookOverwritesComesBack(t *testing.T) {
 	r.commit(Request{})
 	r.restore("a hook")
 	equal(t, "the files", r.text("made.txt")+r.text("notes.txt"), "by hand\nmine\n")
+}
+
+func TestTheIndexNeverStagesTheReverseOfACommit(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.run("echo work > a.txt")
+	// The hook sees the user's index as a kill would leave it.
+	r.put(files{".git/hooks/post-commit": "#!/bin/sh\nenv -u GIT_INDEX_FILE git status --porcelain --branch > .git/seen\n"})
+	r.commit(Request{})
+	equal(t, "the status", r.text(".git/seen"), "## main\n")
+}
+
+func TestACommitIsTheSameWithAndWithoutHooks(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.run("echo work > a.txt")
+	made := func() string {
+		r.commit(Request{})
+		defer r.git("reset", "--quiet", "HEAD~")
+		return r.git("log", "-1", "--walk-reflogs", "--format=%T %an %ae %cn %gs %B") + r.git("reflog", "-1", "--format=%gs", "main")
+	}
+	without := made()
+	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\n"})
+	equal(t, "the commit", without, made())
 }

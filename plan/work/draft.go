@@ -124,9 +124,9 @@ func (d draft) filesAt(at string) (files []string) {
 			files = append(files, file)
 		}
 	}
-	for name, entry := range d.tree.held {
+	for name := range d.tree.names {
 		file := strings.TrimPrefix(name, d.work.Repo.Prefix())
-		if covers(d.tree.name(at), name) && entry.Mode != gitlink && d.tree.flags[name] == "" {
+		if covers(d.tree.name(at), name) && d.tree.at(name).Mode != gitlink && d.tree.flags[name] == "" {
 			files = append(files, file)
 		}
 	}
@@ -164,7 +164,7 @@ func (d draft) stageAll(ctx context.Context, wording Wording) error {
 			return err
 		}
 		entangled = append(entangled, tangled...)
-		d.tree.change(staged)
+		maps.Copy(d.tree.changed, staged)
 		if len(staged) > 0 {
 			commit := Commit{Message: wording(d.p.pieces[start:end], d.p.Request), staged: staged, end: end}
 			for _, name := range slices.Sorted(maps.Keys(staged)) {

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -24,13 +24,21 @@ const gitlink = "160000"
 // entries are files as git holds them. A zero entry says that there is none.
 type entries map[string]repo.Entry
 
+// listed is a file in an index.
+type listed struct {
+	name string
+	repo.Entry
+}
+
 // gitTree is a tree that could be committed: a commit's, with some files changed.
 type gitTree struct {
 	repo   *repo.Repo
 	store  *checkpoint.Store
 	commit string // "" before the first
-	held   entries
-	// changed is what it has otherwise than the commit.
+	// index is the user's as it was first read, by name. unstaged is what the commit has otherwise.
+	index    []listed
+	unstaged entries
+	// changed is what the tree has otherwise than the commit.
 	changed entries
 	// flags has the option of update-index that marks a file as one that git does not look at.
 	flags map[string]string
@@ -41,8 +49,8 @@ type gitTree struct {
 
 // readTree gives the tree of a commit. It reads the index, which is quicker and has the flags.
 func readTree(ctx context.Context, in *repo.Repo, store *checkpoint.Store, commit string) (*gitTree, error) {
-	t := &gitTree{repo: in, store: store, commit: commit, changed: entries{}}
-	for try := 0; t.held == nil || t.stagedStamp != stampOf(in.IndexFile()); try++ {
+	t := &gitTree{repo: in, store: store, commit: commit, unstaged: entries{}, changed: entries{}}
+	for try := 0; t.stagedStamp != stampOf(in.IndexFile()); try++ {
 		if try == 5 {
 			return nil, errors.New("another git command keeps changing the index; try again when it is done")
 		}
@@ -50,12 +58,12 @@ func readTree(ctx context.Context, in *repo.Repo, store *checkpoint.Store, commi
 			return nil, err
 		}
 		var err error
-		if t.held, t.flags, err = listIndex(ctx, in.AsUser()); err != nil {
+		if t.index, t.flags, err = listIndex(ctx, in.AsUser()); err != nil {
 			return nil, err
 		}
 	}
 	for _, d := range t.staged {
-		t.held.set(d.Path, d.Old)
+		t.unstaged[d.Path] = d.Old
 	}
 	return t, nil
 }
@@ -86,10 +94,10 @@ func (t *gitTree) readStaged(ctx context.Context) ([]repo.Difference, error) {
 	return t.staged, nil
 }
 
-func listIndex(ctx context.Context, git repo.UserGit) (held entries, flags map[string]string, err error) {
+func listIndex(ctx context.Context, git repo.UserGit) (files []listed, flags map[string]string, err error) {
 	out, err := git.Run(ctx, "", "ls-files", "--stage", "-v", "-z")
 	records := repo.Records(out)
-	held, flags = make(entries, len(records)), map[string]string{}
+	files, flags = make([]listed, 0, len(records)), map[string]string{}
 	for _, record := range records {
 		about, name, _ := strings.Cut(record, "\t")
 		switch tag := about[0]; {
@@ -100,9 +108,9 @@ func listIndex(ctx context.Context, git repo.UserGit) (held entries, flags map[s
 		case tag == 'h':
 			flags[name] = "--assume-unchanged"
 		}
-		held[name] = repo.Entry{Mode: about[2:8], Blob: about[9 : len(about)-2]}
+		files = append(files, listed{name, repo.Entry{Mode: about[2:8], Blob: about[9 : len(about)-2]}})
 	}
-	return held, flags, err
+	return files, flags, err
 }
 
 func (e entries) set(name string, entry repo.Entry) {
@@ -116,19 +124,57 @@ func (e entries) set(name string, entry repo.Entry) {
 // name spells a path from the root as git does, from the top.
 func (t *gitTree) name(file string) string { return t.repo.Prefix() + file }
 
+// inCommit gives a file as the commit has it.
+func (t *gitTree) inCommit(name string) repo.Entry {
+	if entry, differs := t.unstaged[name]; differs {
+		return entry
+	}
+	at, found := slices.BinarySearchFunc(t.index, name, func(file listed, name string) int { return strings.Compare(file.name, name) })
+	if !found {
+		return repo.Entry{}
+	}
+	return t.index[at].Entry
+}
+
+// at gives a file as the tree has it.
+func (t *gitTree) at(name string) repo.Entry {
+	if entry, differs := t.changed[name]; differs {
+		return entry
+	}
+	return t.inCommit(name)
+}
+
+// names lists the tree's files, in no order.
+func (t *gitTree) names(yield func(string) bool) {
+	others := maps.Clone(t.unstaged)
+	maps.Copy(others, t.changed)
+	for _, file := range t.index {
+		if _, differs := others[file.name]; !differs && !yield(file.name) {
+			return
+		}
+	}
+	for name, entry := range others {
+		if entry != (repo.Entry{}) && !yield(name) {
+			return
+		}
+	}
+}
+
+// differences lead from the commit to the tree.
+func (t *gitTree) differences() (all []repo.Difference) {
+	for name, entry := range t.changed {
+		if old := t.inCommit(name); old != entry {
+			all = append(all, repo.Difference{Path: name, OldPath: name, Old: old, New: entry})
+		}
+	}
+	return all
+}
+
 // entry gives a file by its path from the root.
-func (t *gitTree) entry(file string) repo.Entry { return t.held[t.name(file)] }
+func (t *gitTree) entry(file string) repo.Entry { return t.at(t.name(file)) }
 
 // holds reports whether the tree has a file, by its path from the root.
 func (t *gitTree) holds(file string) bool { return t.entry(file) != repo.Entry{} }
-
-// change gives the tree other versions of some files.
-func (t *gitTree) change(files entries) {
-	for name, entry := range files {
-		t.held.set(name, entry)
-		t.changed[name] = entry
-	}
-}
 
 // write puts some entries into an index.
 func (e entries) write(ctx context.Context, git repo.UserGit, idLength int) error {
@@ -174,7 +220,7 @@ func scratch(use func(dir string) error) error {
 func (t *gitTree) inIndex(ctx context.Context, changes entries, use func(git repo.UserGit) error) error {
 	return scratch(func(dir string) error {
 		file, stamp := filepath.Join(dir, "index"), stampOf(t.repo.IndexFile())
-		if err := copyIndex(t.repo.IndexFile(), file); err != nil {
+		if err := t.copyIndex(dir); err != nil {
 			return err
 		}
 		staged, err := t.readStaged(ctx)
@@ -189,6 +235,11 @@ func (t *gitTree) inIndex(ctx context.Context, changes entries, use func(git rep
 			wanted[d.Path] = d.Old
 		}
 		maps.Copy(wanted, changes)
+		for _, d := range staged {
+			if wanted[d.Path] == d.New && !mayBeIntended(d) {
+				delete(wanted, d.Path)
+			}
+		}
 		git := t.repo.AsUser().WithIndex(file)
 		if err := wanted.write(ctx, git, t.idLength()); err != nil {
 			return err
@@ -197,16 +248,15 @@ func (t *gitTree) inIndex(ctx context.Context, changes entries, use func(git rep
 	})
 }
 
-// copyIndex keeps the file's time, by which git knows which entries to doubt.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
+// copyIndex copies the user's index, if there is one, into a folder. It keeps the time, by which git knows which entries to doubt.
+func (t *gitTree) copyIndex(dir string) error {
+	err := disk.At(dir).Do(false, func(root *os.Root) error {
+		return disk.Copy(t.repo.IndexFile(), root, "index", func(link string) string { return link })
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
-		return err
 	}
-	data, err := os.ReadFile(from)
-	return cmp.Or(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	return err
 }
 
 // id has git write the tree.

@@ -89,7 +89,7 @@ func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, err
 	if err != nil || !m.Work.Repo.Merging() {
 		return check, err
 	}
-	commit := func() error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
+	commit := func(bool) error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
 	if err := m.Work.keepingFromHooks(ctx, commit); err != nil {
 		return check, err
 	}
@@ -336,7 +336,7 @@ func (m *Merge) baseFirst(ctx context.Context, base, head string) (string, error
 	return turned, err
 }
 
-// commitTree makes a commit with the tree of another, and moves no ref.
+// commitTree makes a commit with a tree, or with that of another commit, and moves no ref.
 func commitTree(ctx context.Context, git repo.UserGit, message, other string, flags ...string) (string, error) {
 	if git.Signs(ctx) {
 		flags = append(flags, "--gpg-sign")

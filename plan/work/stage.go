@@ -39,7 +39,7 @@ func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole 
 		if m.New.Exists() {
 			news[prefix+m.Path] = m.New
 		}
-		if m.New.Exists() && m.Old.Exists() && t.held[prefix+m.OldPath].Blob != m.Old.ID.String() {
+		if m.New.Exists() && m.Old.Exists() && t.at(prefix+m.OldPath).Blob != m.Old.ID.String() {
 			olds[prefix+m.OldPath] = m.Old
 		}
 	}
@@ -53,7 +53,7 @@ func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole 
 	}
 	merges := make([]entryMerge, len(moves))
 	for i, m := range moves {
-		e := entryMerge{ours: ours[prefix+m.Path], onto: cmp.Or(t.held[prefix+m.OldPath], t.held[prefix+m.Path])}
+		e := entryMerge{ours: ours[prefix+m.Path], onto: cmp.Or(t.at(prefix+m.OldPath), t.at(prefix+m.Path))}
 		if m.Old.Exists() {
 			e.base = cmp.Or(bases[prefix+m.OldPath], e.onto)
 			if m.Old.GitMode() == m.New.GitMode() {
@@ -77,22 +77,22 @@ func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole 
 		staged[prefix+m.OldPath] = repo.Entry{}
 		staged[prefix+m.Path] = result
 	}
-	maps.DeleteFunc(staged, func(name string, entry repo.Entry) bool { return t.held[name] == entry })
+	maps.DeleteFunc(staged, func(name string, entry repo.Entry) bool { return t.at(name) == entry })
 	return staged, entangled, nil
 }
 
 // toGit stores versions as git add would onto a tree: through the filters of their paths, and with the modes that its settings give.
-func (t *gitTree) toGit(ctx context.Context, versions map[string]checkpoint.Version) (stored entries, err error) {
+func (t *gitTree) toGit(ctx context.Context, versions map[string]checkpoint.Version) (entries, error) {
 	if len(versions) == 0 {
 		return nil, nil
 	}
-	names := slices.Sorted(maps.Keys(versions))
-	err = scratch(func(dir string) error {
+	names, stored := slices.Sorted(maps.Keys(versions)), entries{}
+	err := scratch(func(dir string) error {
 		var files []checkpoint.Change
 		held := entries{}
 		for _, name := range names {
 			files = append(files, checkpoint.Change{Path: name, New: versions[name]})
-			held.set(name, t.held[name])
+			held.set(name, t.at(name))
 		}
 		tree := filepath.Join(dir, "tree")
 		if left, err := t.store.Write(ctx, tree, files); err != nil {
@@ -108,7 +108,10 @@ func (t *gitTree) toGit(ctx context.Context, versions map[string]checkpoint.Vers
 		if _, err := git.Run(ctx, repo.Input(names), "update-index", "--add", "-z", "--stdin"); err != nil {
 			return err
 		}
-		stored, _, err = listIndex(ctx, git)
+		added, _, err := listIndex(ctx, git)
+		for _, file := range added {
+			stored[file.name] = file.Entry
+		}
 		return err
 	})
 	return stored, err
@@ -213,83 +216,4 @@ func readBlobs(ctx context.Context, in *repo.Repo, blobs []string) (map[string]c
 		}
 	}
 	return contents, err
-}
-
-// emptyBlobs are what git add -N puts into the index, under either hash.
-var emptyBlobs = text.Set(`e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813`)
-
-// advanceIndex makes to the user's index the changes that led from a tree's commit to a later one, around
-// what they have staged. Where the two collide the commit wins, and their version is kept. With onlyClean,
-// such a file stays as it is instead.
-func (t *gitTree) advanceIndex(ctx context.Context, committed []repo.Difference, onlyClean bool) error {
-	staged, err := t.readStaged(ctx)
-	if err != nil {
-		return err
-	}
-	theirs := entries{}
-	for _, d := range staged {
-		if intended := d.Old == (repo.Entry{}) && emptyBlobs[d.New.Blob]; !intended {
-			theirs[d.Path] = d.New
-		}
-	}
-	merges := make([]entryMerge, len(committed))
-	for i, d := range committed {
-		merges[i] = entryMerge{base: d.Old, ours: d.New, onto: d.Old}
-		if entry, isStaged := theirs[d.Path]; isStaged {
-			merges[i].onto = entry
-		}
-	}
-	if err := t.mergeEntries(ctx, merges); err != nil {
-		return err
-	}
-	wanted, replaced, flagged := entries{}, entries{}, map[string][]string{}
-	for i, d := range committed {
-		m := merges[i]
-		if !m.clean && onlyClean {
-			continue
-		}
-		wanted[d.Path] = m.result
-		if !m.clean {
-			replaced.set(d.Path, m.onto)
-		}
-		if flag := t.flags[d.Path]; flag != "" && m.result != (repo.Entry{}) {
-			flagged[flag] = append(flagged[flag], d.Path)
-		}
-	}
-	if err := keepStaged(ctx, t.store, t.repo, "a commit", replaced); err != nil {
-		return err
-	}
-	git := t.repo.AsUser()
-	err = wanted.write(ctx, git, t.idLength())
-	for flag, names := range flagged {
-		_, errFlag := git.Run(ctx, repo.Input(names), "update-index", flag, "-z", "--stdin")
-		err = cmp.Or(err, errFlag)
-	}
-	return err
-}
-
-// keepStaged keeps versions that may be nowhere but in the index.
-func keepStaged(ctx context.Context, store *checkpoint.Store, in *repo.Repo, by string, staged entries) error {
-	var blobs []string
-	for _, entry := range staged {
-		blobs = append(blobs, entry.Blob)
-	}
-	contents, err := readBlobs(ctx, in, blobs)
-	if err != nil {
-		return err
-	}
-	var files []checkpoint.Change
-	var data [][]byte
-	for _, name := range slices.Sorted(maps.Keys(staged)) {
-		entry := staged[name]
-		if content := contents[entry.Blob].Data; content != nil && entry.Mode != gitlink {
-			entry.Blob = checkpoint.Identify(content).String()
-			files = append(files, checkpoint.Change{Path: name, Old: checkpoint.VersionOf(name, entry, checkpoint.Version{})})
-			data = append(data, content)
-		}
-	}
-	if err := store.Put(ctx, data...); err != nil {
-		return err
-	}
-	return store.Keep(ctx, checkpoint.NewKept(by+", from the index", in.Top(), files))
 }

@@ -76,7 +76,9 @@ func (r *Repo) Between(ctx context.Context, from, to string) ([]Difference, erro
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.run(ctx, 1<<30, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
+	git := r.Inert()
+	git.env = append(git.env, "GIT_INDEX_FILE=") // git would read all of it for nothing
+	out, err := git.Run(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
 	return Differences(out), err
 }
 
