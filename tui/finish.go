@@ -23,7 +23,7 @@ func (a *App) finish(root string) {
 	find := func(ctx context.Context) (workspace.Entry, error) {
 		for _, entry := range board.Entries(ctx) {
 			if entry.Root == root {
-				return entry, nil
+				return board.Compared(ctx, entry), nil
 			}
 		}
 		return workspace.Entry{}, errors.New("that plan is gone")

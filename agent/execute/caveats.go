@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"ultraplan/agent/conversation"
@@ -121,6 +122,9 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *sta
 	if v.Passed() {
 		found = append(found, change.NotRun(v, w.Repo.Project().TestCommand(""))...)
 	}
+	if v.Passed() && change.AsksGitForFiles() {
+		found = append(found, unlisted(ctx, w, own.Files)...)
+	}
 	for _, f := range slices.Concat(own.Files, others) {
 		if caveat := caveatOf(w, f); caveat.Kind != "" {
 			found = append(found, caveat)
@@ -138,6 +142,25 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *sta
 		found = append(found, state.Caveat{Kind: state.PlannedUntouched, Path: file, Message: message})
 	}
 	return found, nil
+}
+
+// unlisted is the caveat on those of some files that git's index lacks, if any.
+func unlisted(ctx context.Context, w *work.Work, files []work.File) []state.Caveat {
+	var paths, missed []string
+	for _, f := range files {
+		paths = append(paths, filepath.Join(w.Repo.Root, f.Path))
+	}
+	tracked := repo.Tracked(ctx, paths)
+	for i, f := range files {
+		if f.In && f.New.Exists() && !tracked[paths[i]] {
+			missed = append(missed, f.Path)
+		}
+	}
+	if len(missed) == 0 {
+		return nil
+	}
+	message := "the verification asks git for its files, and so may have missed " + text.Few(missed) + "; run 'git add -N' on them, and verify again"
+	return []state.Caveat{{Kind: state.TestsNotRun, Message: message}}
 }
 
 // caveatOf gives the caveat that a changed file is by itself, or the zero value.

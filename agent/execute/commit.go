@@ -2,10 +2,14 @@ package execute
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 )
@@ -29,7 +33,15 @@ func (c committer) commit(ctx context.Context, p Proposal) ([]work.Commit, error
 	for _, commit := range made {
 		c.log.Add(conversation.Success, fmt.Sprintf("Committed %.7s %s", commit.ID, commit.Subject()))
 	}
-	return made, err
+	return made, c.masked(err)
+}
+
+// masked takes the secrets out of what git or a hook printed, if an error has that.
+func (c committer) masked(err error) error {
+	if refusal, is := errors.AsType[*repo.UserGitError](err); is {
+		refusal.Output = environ.MaskIn(c.repo.Root, os.Environ()).Text(refusal.Output)
+	}
+	return err
 }
 
 func (c committer) merge(ctx context.Context, base string, squash bool) (merged work.Merged, standing string, err error) {
@@ -40,7 +52,7 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 	}
 	merged, err = request.Do(ctx, c.verify)
 	if err != nil {
-		return merged, "", err
+		return merged, "", c.masked(err)
 	}
 	standing = "not verified: " + merged.Doubt()
 	if merged.Passed() {

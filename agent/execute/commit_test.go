@@ -2,9 +2,11 @@ package execute
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
+	"ultraplan/agent/environ"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
@@ -78,4 +80,29 @@ func TestAByProductOfThePassingVerificationCostsNoSecondRun(t *testing.T) {
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "grep hello a.txt > cover.out", 1)
 	g.after(g.open().Start(false))
 	g.is(must(g.Propose(t.Context(), work.Request{})).Passed(), true)
+}
+
+func TestWhatAHookPrintsIsMasked(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.save(".git/info/exclude", ".env\n.ultraplan/\n")
+	g.save(".env", "API_TOKEN=t0ps3cret-4711\n")
+	g.after(g.open().Start(false))
+	repotest.Write(t, g.job.Dir, repotest.Files{".git/hooks/pre-commit": "#!/bin/sh\ncat .env; exit 1\n"})
+	_, err := g.Commit(must(g.propose(work.Request{})))
+	g.has(err.Error(), "API_TOKEN="+environ.Masked)
+}
+
+func TestACommitIsVerifiedWithTheVariablesThatTheRunWasPassed(t *testing.T) {
+	g := newShellRig(t, greets, done, done)
+	g.job.PassEnv = []string{"NPM_TOKEN"}
+	g.after(g.open().Start(false))
+	g.is(strings.Join(Reopen(g.Work().Execution, g.job.Dir).PassEnv, " "), "NPM_TOKEN")
+}
+
+func TestAVerificationThatAsksGitForItsFilesMissesNewOnes(t *testing.T) {
+	g := newShellRig(t, greets, creates, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "git ls-files | xargs wc -l", 1)
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Verification.Caveats), "may have missed b.txt")
+	g.git("add", "--intent-to-add", "b.txt")
+	g.is(strings.Contains(fmt.Sprint(g.after(g.Verify()).Verification.Caveats), "may have missed"), false)
 }

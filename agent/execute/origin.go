@@ -25,7 +25,7 @@ func Reopen(execution state.Execution, dir string) Job {
 	if v := execution.Verification; v != nil {
 		job.Sandbox.On = v.Sandboxed
 	}
-	job.Grant.Rules.Allow = origin.Reach
+	job.Grant.Rules.Allow, job.PassEnv = origin.Reach, origin.PassEnv
 	for _, rule := range origin.Deny {
 		job.Grant.Rules.Deny = append(job.Grant.Rules.Deny, strings.ReplaceAll(rule, origin.Dir, dir))
 	}
@@ -88,7 +88,7 @@ func (o opener) open(listed *track.List) error {
 // describePlan brings an origin up to date with the job.
 func (o opener) describePlan(origin *state.Origin) error {
 	origin.Dir, origin.Place = o.job.Dir, repo.PlaceKey(o.job.Dir)
-	origin.Reach = o.job.reachRules()
+	origin.Reach, origin.PassEnv = o.job.reachRules(), append([]string(nil), o.job.PassEnv...)
 	origin.Sandboxed, origin.Deny = o.job.Sandbox.VerifiesInside(), append([]string(nil), o.job.Grant.Rules.Deny...)
 	if origin.Plan == o.plan.id && origin.Text != "" {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/toolbox"
 	"ultraplan/agent/verify"
@@ -85,8 +86,16 @@ func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limi
 			code, err := toolbox.PlainShell(t.copy.Root)(ctx, command, output)
 			return exit{code: code}, err
 		}
-		result, err := box.Run(ctx, boxed(command), output)
-		return exit{code: result.ExitCode}, err
+		kept := process.NewClip(maxOutput)
+		result, err := box.Run(ctx, boxed(command), io.MultiWriter(output, kept))
+		ended := exit{code: result.ExitCode}
+		if ended.code == 0 {
+			return ended, err
+		}
+		if found, blamed := box.Blame(result, t.job.Mask().Text(kept.String())); blamed {
+			ended.obstacle = found.String()
+		}
+		return ended, err
 	}
 	v := &state.Verification{At: time.Now(), Sandboxed: box != nil}
 	v.Results, err = runner.run(ctx, t.plan.commands)

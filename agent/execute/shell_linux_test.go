@@ -133,3 +133,14 @@ func TestACommitIsVerifiedInTheSandboxThatWasSwitchedOnAfterTheRun(t *testing.T)
 	g.job.Sandbox, g.job.reopened = bundle.Sandbox{On: true}, true
 	g.is(must(g.open().propose(work.Request{})).Verification.Sandboxed, true)
 }
+
+func TestACommitThatTheSandboxFailsBlamesNoFileOfTheUsers(t *testing.T) {
+	g := newSandboxedRig(t, greets, creates, done)
+	const check = "test -e mine.txt || { echo Could not resolve host: example.test; false; }"
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", check, 1)
+	g.save("mine.txt", "mine\n")
+	g.after(g.open().Start(false))
+	proposal := must(g.propose(work.Request{}))
+	g.has(proposal.Warning(), "the sandbox's doing")
+	g.is(len(proposal.Offer()), 0)
+}

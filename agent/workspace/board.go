@@ -262,6 +262,13 @@ func (e Entry) DriftNote() string {
 // staleEvery is how long the board goes on believing that a tree is as it was verified.
 const staleEvery = time.Minute
 
+// Compared is an entry whose files have just been compared with those that were verified. It is slow.
+func (b *Board) Compared(ctx context.Context, entry Entry) Entry {
+	entry.comparedAt = time.Time{}
+	b.findStale(ctx, &entry)
+	return entry
+}
+
 // findStale reports whether it has looked at the entry's files.
 func (b *Board) findStale(ctx context.Context, entry *Entry) bool {
 	in, err := repo.At(entry.Root)

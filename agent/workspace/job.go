@@ -72,7 +72,7 @@ func (w *Workspace) workJob(execution state.Execution) execute.Job {
 	job := execute.Reopen(execution, o.Repo.Root)
 	job.Journal, job.Meter = w.journal, w.meter
 	job.Bundle, job.State = bundleOf(w.journal.Folder), o.UserState
-	job.PassEnv, job.Access, job.Timeout = o.PassEnv, o.Access, o.TimeLimit()
+	job.PassEnv, job.Access, job.Timeout = slices.Concat(job.PassEnv, o.PassEnv), o.Access, o.TimeLimit()
 	job.Sandbox, job.Readable = o.SandboxOver(job.Sandbox), o.SandboxRead
 	job.Launcher, job.Reach, job.SetUp = o.SandboxLauncher, o.SandboxNetwork, o.SetUp
 	if revised, err := o.Store().Plan(); err == nil && isWorkbench(w.journal.Folder) {

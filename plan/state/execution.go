@@ -149,6 +149,8 @@ type Origin struct {
 	Sandboxed bool     `json:"sandboxed,omitempty"`
 	Deny      []string `json:"deny,omitempty"`
 	Reach     []string `json:"reach,omitempty"` // the rules that open the sandbox for it
+	// PassEnv names the variables that it gets, though they are named like secrets.
+	PassEnv []string `json:"pass_env,omitempty"`
 }
 
 // StepWork is what the agent has done for one step, over all attempts.

@@ -292,9 +292,10 @@ func (w *Work) endKilledCalls(ctx context.Context) error {
 		return !w.Store.ChangedAt(c.Path).Before(pulse)
 	})
 	piece := w.attribute(calls, whileAlive, now, givenByGit(ctx, w.Repo, calls.From.Head, now))
-	// A file that the calls name may hold their change beneath a later one of the user's.
+	// A file that the calls name may hold their change beneath a later one of the user's. A deletion may be a command's last act.
 	for _, c := range all {
-		if named[c.Path] && !slices.Contains(whileAlive, c) {
+		justDeleted := len(calls.Commands) > 0 && !c.New.Exists() && w.Store.ChangedAt(c.Path).Before(pulse.Add(2*pulseEvery))
+		if (named[c.Path] || justDeleted) && !slices.Contains(whileAlive, c) {
 			piece.Unsure = append(piece.Unsure, c)
 		}
 	}

@@ -60,6 +60,8 @@ func (c *Check) Doubt() string {
 		return c.Obstacle
 	case c.Verification == nil:
 		return "the verification has not run on its files"
+	case c.Verification.Obstacle() != "":
+		return c.Verification.Verdict() + "; " + c.Verification.Obstacle()
 	case len(c.converted) > 0:
 		return fmt.Sprintf("%s; git stores %s otherwise, through a filter or with other line ends or another mode", c.Verification.Verdict(), text.Few(c.converted))
 	case len(c.Needs) > 0:
@@ -219,6 +221,8 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 		return nil
 	case c.Passed():
 		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})
+	case c.Verification.Obstacle() != "":
+		return nil
 	}
 	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {
 		return secret.IsFile(file) || slices.Contains(c.converted, file) || slices.Contains(c.stale, file)

@@ -190,27 +190,28 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 }
 
 // endKilledCommit takes in what git had committed when a kill came. A hook may have made that differ from the index.
-func (w *Work) endKilledCommit(ctx context.Context) error {
+// It says how things stand, in a sentence.
+func (w *Work) endKilledCommit(ctx context.Context) (note string, err error) {
 	parent, ended := w.Committing.Parent, state.CommitEnded{Rest: w.Uncommitted}
 	branch, head, err := w.Repo.Head(ctx)
 	follows := parent == "" || w.Repo.Descends(ctx, head, parent)
 	if err != nil || head == parent || !follows {
-		return w.record(ended)
+		return "A commit was cut short before git had made it, and its files may still be staged.", w.record(ended)
 	}
 	t, err := readTree(ctx, w.Repo, w.Store, parent)
 	if err != nil {
-		return err
+		return "", err
 	}
 	committed, err := w.Repo.Between(ctx, parent, head)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if _, err := t.advanceIndex(ctx, committed, true); err != nil {
-		return err
+		return "", err
 	}
 	if _, err := w.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {
 		subject, _ := w.Repo.AsUser().Run(ctx, "", "log", "-1", "--no-show-signature", "--format=%s", head) // it is only shown
 		ended = state.CommitEnded{Commits: []state.Commit{{ID: head, Subject: strings.TrimSpace(subject), Branch: branch}}, Whole: true}
 	}
-	return w.record(ended)
+	return fmt.Sprintf("A commit was cut short, and git has gone on to %.7s since.", head), w.record(ended)
 }

@@ -49,6 +49,7 @@ type Blocked struct {
 	Conflicts []string // or else the merged code is not verified, as Failure says
 	Failure   string
 	Output    string // of the command that failed
+	Sandboxed bool   // that ran in the sandbox
 }
 
 func (b *Blocked) Error() string {
@@ -119,7 +120,7 @@ func (m *Merge) takeBack(ctx context.Context) error {
 func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error) {
 	check, err := m.Work.verifyHead(ctx, true, verify)
 	if err == nil && check.Verification.Failed() {
-		err = &Blocked{Base: m.Base, Failure: check.Doubt(), Output: check.Verification.Last().Output}
+		err = &Blocked{Base: m.Base, Failure: check.Doubt(), Output: check.Verification.Last().Output, Sandboxed: check.Verification.Sandboxed}
 	}
 	return check, err
 }

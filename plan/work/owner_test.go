@@ -172,3 +172,17 @@ func TestAFileThatChangesAndChangesBackDisturbsAVerification(t *testing.T) {
 	r.must(err)
 	equal(t, "the files", strings.Join(disturbed, " "), "a.txt")
 }
+
+func TestADeletionInACommandsLastMomentIsUnsure(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n"})
+	r.put(files{"notes/mine.txt": "mine\n"})
+	r.begin(Call{Command: "make"})
+	r.recorder.Close()
+	r.remove("notes/mine.txt")
+	pulse := r.work().Store.ChangedAt("notes").Add(-pulseEvery)
+	r.must(os.Chtimes(r.userState.Path("checkpoints/"+r.work().Origin.Store+"/pulse-run"), pulse, pulse))
+	r.reopen()
+	equal(t, "the others", r.others(), "unsure notes/mine.txt")
+	r.undoAll()
+	equal(t, "the file", r.text("notes/mine.txt"), "mine\n")
+}

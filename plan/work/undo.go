@@ -74,7 +74,7 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" && w.Last.Branch != now.Branch {
+	if reason := w.leftBranch(ctx, now.Head); reason != "" {
 		return nil, fmt.Errorf("%s; switch back, or go on here with 'ultraplan execute'", reason)
 	}
 	u := &Undo{Redo: target.Redo, edition: w.Edition}
@@ -306,6 +306,31 @@ func (w *Work) writeUndo(ctx context.Context) (left []string, err error) {
 		return left, err
 	}
 	return left, w.record(state.UndoEnded{})
+}
+
+// endKilledUndo finishes an undo that a kill cut short, unless git has gone to another branch since. It says which, in a sentence.
+func (w *Work) endKilledUndo(ctx context.Context) (note string, err error) {
+	var now checkpoint.Head
+	now.Branch, now.Commit, _ = w.Repo.Head(ctx) // as a look has it
+	if reason := w.leftBranch(ctx, now); reason != "" {
+		return "An undo was cut short, and stays half done, since " + reason + ". 'ultraplan undo --list' has the files as they were before it.", w.record(state.UndoEnded{})
+	}
+	left, err := w.writeUndo(ctx)
+	switch {
+	case errors.Is(err, checkpoint.ErrLost):
+		return "An undo was cut short, and cannot be finished: " + err.Error() + ".", w.record(state.UndoEnded{})
+	case len(left) > 0:
+		return "An undo was cut short, and is finished now, but for what has changed since: " + text.Few(left) + ".", err
+	}
+	return "An undo was cut short, and is finished now.", err
+}
+
+// leftBranch says how git has gone from the work's branch, or gives "".
+func (w *Work) leftBranch(ctx context.Context, now checkpoint.Head) string {
+	if w.Last.Branch == now.Branch {
+		return ""
+	}
+	return switched(ctx, w.Repo, w.Last.Head, now)
 }
 
 // Question asks whether to carry the undo out.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
@@ -256,4 +257,17 @@ func TestOnlyLongUnusedStoresArePruned(t *testing.T) {
 	}
 	checkpoint.Prune(shelf, "resumed", now)
 	equal(t, "what is left", fmt.Sprint(shelf.Exists("old"), shelf.Exists("resumed"), shelf.Exists("recent")), "false true true")
+}
+
+func TestAKilledUndoIsNotFinishedOnAnotherBranch(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n"})
+	r.run("echo work > a.txt")
+	undo, err := r.work().PlanUndo(t.Context(), Target{All: true})
+	r.must(err)
+	r.must(r.work().record(state.UndoBegan(undo.Undo)))
+	r.sh("git switch -qc other; git commit -qam Saved")
+	notes, err := r.work().Recover(t.Context())
+	r.must(err)
+	equal(t, "it says so", strings.Contains(notes[0], "stays half done, since git has gone from the branch main"), true)
+	equal(t, "status", r.status(), "## other")
 }

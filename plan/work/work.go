@@ -192,17 +192,18 @@ func (w *Work) Recover(ctx context.Context) (notes []string, err error) {
 		}
 	}
 	if w.Restoring != nil {
-		notes = append(notes, "An undo was cut short, and is finished now.")
-		if _, err := w.writeUndo(ctx); errors.Is(err, checkpoint.ErrLost) {
-			return []string{"An undo was cut short, and cannot be finished: " + err.Error() + "."}, w.record(state.UndoEnded{})
-		} else if err != nil {
+		note, err := w.endKilledUndo(ctx)
+		if err != nil {
 			return nil, err
 		}
+		notes = append(notes, note)
 	}
 	if w.Committing != nil {
-		if err := w.endKilledCommit(ctx); err != nil {
-			notes = append(notes, "A commit was cut short, and cannot be finished yet: "+err.Error())
+		note, err := w.endKilledCommit(ctx)
+		if err != nil {
+			note = "A commit was cut short, and cannot be finished yet: " + err.Error()
 		}
+		notes = append(notes, note)
 	}
 	return notes, nil
 }

@@ -127,7 +127,7 @@ func (c *commitCommand) propose(ctx context.Context, w *workspace.Workspace, req
 		}
 	}
 	if v := proposal.Verification; v.Failed() {
-		c.printTail(v.Last().Output)
+		c.printFailure(v.Last().Output, v.Sandboxed)
 	}
 	const most = 20
 	for _, doubt := range wording.Doubts(proposal, most) {

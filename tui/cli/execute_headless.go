@@ -118,15 +118,16 @@ func (c *executeCommand) executeHeadless(ctx context.Context, w *workspace.Works
 	return cmp.Or(ctx.Err(), saveErr, err, c.flags.unmet(s), c.flags.unproved(s))
 }
 
+const sandboxNeeds = "If it needs a host, a database or a secret file, name that with --reach; for anything else,"
+
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
 func (c *executeCommand) noteSandbox(s *workspace.Run) {
-	const needs = "If it needs a host, a database or a secret file, name that with --reach; for anything else, execute again with"
 	blocked := slices.ContainsFunc(s.Steps, func(step execute.Step) bool { return step.State == execute.Blocked && step.Sandboxed })
 	switch {
 	case s.Verification.Failed() && s.Verification.Sandboxed:
-		c.warn("Note: the verification ran in the sandbox. %s --verify-outside or --no-sandbox.", needs)
+		c.warn("Note: the verification ran in the sandbox. %s execute again with --verify-outside or --no-sandbox.", sandboxNeeds)
 	case blocked && s.Sandbox.On:
-		c.warn("Note: the step ran in the sandbox. %s --no-sandbox.", needs)
+		c.warn("Note: the step ran in the sandbox. %s execute again with --no-sandbox.", sandboxNeeds)
 	}
 }
 
@@ -268,7 +269,7 @@ func (c *executeCommand) printExecution(s *workspace.Run) error {
 		c.printf("Report: %s\n", short(s.Folder.Path(execute.ReportFile)))
 	}
 	if conversation.IsOverBudget(s.Halt.Cause()) {
-		c.printf("Nothing is lost: execute again with a higher %s to go on.\n", flagToRaise(s.Halt.Err))
+		c.printf("Nothing is lost: execute again with %s to go on.\n", widerBound(s.Halt.Err))
 	}
 	if s.AgentName == "" && s.Next > 0 {
 		c.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(s.Folder.Path(track.ListFile)), s.Next)

@@ -62,6 +62,14 @@ func bindVerifying(cmd *cobra.Command) {
 	cmd.Flags().StringArray("pass-env", nil, "give the verification the variable `NAME`, though it is named like a secret (repeatable)")
 }
 
+// printFailure shows how a verification ended. The sandbox's doing cannot always be told from that, so it names the ways out.
+func (c *console) printFailure(output string, sandboxed bool) {
+	c.printTail(output)
+	if sandboxed {
+		c.warn("Note: the verification ran in the sandbox. %s add --no-sandbox.", sandboxNeeds)
+	}
+}
+
 func (c *finishCommand) finishPlan(ctx context.Context, name string) error {
 	options, err := placedHere(workspace.Options{Settings: c.settings, Headless: true})
 	if err != nil {
@@ -135,7 +143,7 @@ func (c *finishCommand) merge(ctx context.Context, options workspace.Options, en
 	defer w.Close()
 	outcome, err := w.Merge(ctx, squash)
 	if blocked, isBlocked := errors.AsType[*work.Blocked](err); isBlocked {
-		c.printTail(blocked.Output)
+		c.printFailure(blocked.Output, blocked.Sandboxed)
 		return fmt.Errorf("nothing was merged: %w. Mend that in %s, or hand it to the agent with B on the screen", err, pasteable(entry.Root))
 	} else if err != nil {
 		return fmt.Errorf("nothing was merged: %w", err)

@@ -66,10 +66,14 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// flagToRaise is the flag of the bound at which an error paused.
-func flagToRaise(err error) string {
-	if pause, paused := errors.AsType[*conversation.Pause](err); paused && pause.OfTokens {
-		return "--token-limit"
+// widerBound is what lets work go on after an error paused it at a bound, as in "with a higher --budget".
+func widerBound(err error) string {
+	pause, paused := errors.AsType[*conversation.Pause](err)
+	switch {
+	case paused && pause.OfTokens:
+		return "a higher --token-limit"
+	case paused && pause.OfExtra:
+		return "a --budget"
 	}
-	return "--budget"
+	return "a higher --budget"
 }

@@ -104,7 +104,7 @@ func haltError(now workspace.Snapshot) error {
 	case job.LoggedOut:
 		next += " With --agent none it makes an outline instead."
 	case job.OverBudget:
-		next = "Nothing is lost: 'ultraplan --resume' with a higher " + flagToRaise(now.Halt.Err) + " goes on from here."
+		next = "Nothing is lost: 'ultraplan --resume' with " + widerBound(now.Halt.Err) + " goes on from here."
 	case job.Stalled:
 		message += "; it said: " + now.Reply
 	}
@@ -146,7 +146,7 @@ func (n *narrator) tell(now workspace.Snapshot) {
 	if now.AgentName != "" && (!n.begun || now.Phase() != n.was.Phase()) {
 		sofar := ""
 		if !now.Usage().IsZero() {
-			sofar = fmt.Sprintf(" (%s so far)", now.Usage())
+			sofar = fmt.Sprintf(", %s so far", now.Usage())
 		}
 		n.progress("Phase: %s%s", now.Phase(), sofar)
 	}

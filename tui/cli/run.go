@@ -128,7 +128,7 @@ func (c *runCommand) discover(ctx context.Context, searcher *workspace.Workspace
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no bundle came within %s; try again, or raise --timeout", searcher.Options().TimeLimit())
 	case conversation.IsOverBudget(err):
-		err = fmt.Errorf("%w; try again with a higher %s", err, flagToRaise(err))
+		err = fmt.Errorf("%w; try again with %s", err, widerBound(err))
 	case conversation.IsPause(err):
 		err = fmt.Errorf("%w; try again, or choose another --model", err)
 	}

@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/workspace"
 	"ultraplan/bundle"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 )
 
@@ -77,13 +79,22 @@ func findInWorkbench(ctx context.Context, userState disk.Folder) (workspace.Exec
 	}
 }
 
-// openWork takes the lease of an execution. The caller closes the workspace.
+// openWork takes the lease of an execution, and says what it finishes that a kill cut short. The caller closes the workspace.
 func (a *app) openWork(ctx context.Context, found workspace.Executed) (*workspace.Workspace, error) {
 	options, err := placed(workspace.Options{Settings: a.settings, Headless: true}, found.Work.Repo)
 	if err != nil {
 		return nil, err
 	}
-	return found.Open(ctx, options)
+	w, err := found.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range w.Snapshot().Run.Feed {
+		if entry.Kind == conversation.Warning {
+			a.warn("%s", text.Line(entry.Text))
+		}
+	}
+	return w, nil
 }
 
 // fromRoot spells from a root the paths that the user gave from the working directory.

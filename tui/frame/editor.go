@@ -45,7 +45,7 @@ func (h *Host) HandOver(cmd *exec.Cmd, done func(error)) {
 }
 
 // WithTerminal runs work with the screen put away, for a program that it starts to use the terminal.
-// Earlier commands end first. What is typed meanwhile never reaches the screen.
+// Earlier commands end first. What is typed meanwhile, and up to the next pause in typing, never reaches the screen.
 func (h *Host) WithTerminal(work func() error, done func(error)) {
 	h.later(tea.Exec(&offScreen{earlier: h.lastCommand(), work: work}, func(err error) tea.Msg {
 		return callback(func() { done(err) })
@@ -70,7 +70,7 @@ type offScreen struct {
 }
 
 func (o *offScreen) Run() error {
-	defer DropTyped(o.keyboard)
+	defer dropUntilPause(o.keyboard)
 	o.earlier.wait()
 	return o.work()
 }
@@ -78,13 +78,6 @@ func (o *offScreen) Run() error {
 func (o *offScreen) SetStdin(keyboard io.Reader) { o.keyboard = keyboard }
 func (*offScreen) SetStdout(io.Writer)           {}
 func (*offScreen) SetStderr(io.Writer)           {}
-
-// DropTyped discards what has been typed at a terminal and not read. Any other input stays as it is.
-func DropTyped(keyboard io.Reader) {
-	if file, ok := keyboard.(*os.File); ok {
-		_ = flushInput(int(file.Fd())) // it fails for what is no terminal
-	}
-}
 
 func editorCommand(getenv func(string) string, path string, line int) ([]string, error) {
 	setting := cmp.Or(getenv("VISUAL"), getenv("EDITOR"))

@@ -194,10 +194,7 @@ func (c *committer) showRefusal(refusal *repo.UserGitError, made int) {
 	if made > 0 {
 		outcome = "This came after " + text.Count(made, "commit") + "."
 	}
-	hand := func(e workspace.Execution) error {
-		mask, _ := c.workspace.Secrets()
-		return e.Tell(execute.RefusalMessage(mask.Text(refusal.Output)))
-	}
+	hand := func(e workspace.Execution) error { return e.Tell(execute.RefusalMessage(refusal.Output)) }
 	send := c.action(keys.StepFix, hand).As("hand it to the agent")
 	c.host.Show(frame.Dialog{
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,

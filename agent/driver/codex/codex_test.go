@@ -179,6 +179,25 @@ func TestFailuresOfTheService(t *testing.T) {
 	}
 }
 
+func TestAKeyThatTheServiceEchoesIsNotStored(t *testing.T) {
+	t.Parallel()
+	api := agenttest.NewAPI(t)
+	user := agenttest.Codex(t, api)
+	const key = "sk-echoed-4711-by-the-service"
+	user.Env = append(user.Env, "GATEWAY_KEY="+key)
+	session := start(t, user.Agent(), agent.Spec{Dir: t.TempDir()})
+	api.Replace(agenttest.Rule{Times: agenttest.Always, Status: http.StatusUnauthorized, Error: map[string]any{"message": "Incorrect key " + key}})
+	say(t, session, "hello")
+	_ = agent.Discard(session)
+	records, _ := filepath.Glob(filepath.Join(user.Home, ".cache/ultraplan/codex/*/*/*/*/*.jsonl"))
+	if len(records) != 1 {
+		t.Fatalf("the records are %q", records)
+	}
+	if record := read(t, user, strings.TrimPrefix(records[0], user.Home)); !strings.Contains(record, "Incorrect key "+environ.Masked) {
+		t.Errorf("the record is %s", record)
+	}
+}
+
 // token is an unsigned JWT, as Codex stores for a subscription.
 func token(expires time.Time) string {
 	claims := fmt.Sprintf(`{"exp": %d, "email": "test@example.com", "https://api.openai.com/auth":

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"crypto/rand"
 	_ "embed"
 	"errors"
@@ -11,10 +12,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -48,6 +52,17 @@ func (a *Agent) find(id string, tools []toolSpec) stored {
 		}
 	}
 	return stored{dir: filepath.Join(all, digest+"-"+strings.ToLower(rand.Text()))}
+}
+
+// maskRecords takes the secrets out of what Codex has stored of a conversation, which holds its service's errors as they came.
+func maskRecords(dir string, mask environ.Mask) {
+	files, _ := doublestar.Glob(os.DirFS(dir), "**/*.jsonl") // the pattern is sound
+	for _, name := range files {
+		record, _ := disk.At(dir).Read(name) // what cannot be read stays
+		if masked := mask.JSON(record); !bytes.Equal(masked, record) {
+			_ = disk.At(dir).Write(name, masked) // the folder is private all the same
+		}
+	}
 }
 
 // prepare makes a home that lasts as long as the process, and gives the command that runs in it.

@@ -145,5 +145,6 @@ func (s *session) run(leave func()) {
 	}
 	<-s.proc.Done()
 	s.box.Close()
+	maskRecords(s.dir, s.box.Mask)
 	os.Remove(s.dir) // only if nothing was said
 }
