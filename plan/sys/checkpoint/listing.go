@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/repo"
@@ -33,7 +34,12 @@ func flag(bit byte, set bool) byte {
 
 // writeListing writes the commit and the folders, under a checksum.
 func (s *Store) writeListing(t Tree) {
-	data := t.root.encode(append([]byte(t.Commit), 0))
+	size := 0
+	t.root.walk("", func(_ string, e entry) bool {
+		size += len(e.name) + 40
+		return true
+	})
+	data := t.root.encode(slices.Grow(append([]byte(t.Commit), 0), size))
 	data = binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 	_ = s.folder.WriteUnsynced(s.listingName(), data) // without it every file is read
 }

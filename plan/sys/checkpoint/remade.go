@@ -43,11 +43,22 @@ func (s *scan) passesOver(dir string, old *folder) bool {
 	if old != nil && !old.passedOver {
 		return false
 	}
-	if dependencies[name] || outputs[name] || slices.ContainsFunc(signs, func(sign string) bool { return s.has(dir + sign) }) {
+	stillMarked := old != nil && slices.ContainsFunc(signs, func(sign string) bool { return s.has(dir + sign) })
+	if dependencies[name] || outputs[name] || stillMarked {
 		s.undecided = append(s.undecided, dir)
 		return true
 	}
 	return false
+}
+
+// passesOverMarked says whether a scan leaves out a new folder, for the names in it.
+func (s *scan) passesOverMarked(dir string, names []string) bool {
+	_, decided := s.remade[dir]
+	if decided || !slices.ContainsFunc(signs, func(sign string) bool { return slices.Contains(names, sign) }) {
+		return false
+	}
+	s.undecided = append(s.undecided, dir)
+	return true
 }
 
 func (s *Store) has(file string) bool {

@@ -42,8 +42,12 @@ func (s *Store) identify(f *folder, pack *treePack) ID {
 	if f.saved != (ID{}) {
 		return f.saved
 	}
-	var tree []byte
-	for _, e := range slices.SortedFunc(slices.Values(f.entries), inGitsOrder) {
+	entries := f.entries
+	if !slices.IsSortedFunc(entries, inGitsOrder) {
+		entries = slices.SortedFunc(slices.Values(entries), inGitsOrder)
+	}
+	tree := make([]byte, 0, 48*len(entries))
+	for _, e := range entries {
 		mode, id := e.GitMode(), e.ID
 		if e.folder != nil {
 			mode, id = "40000", s.identify(e.folder, pack)

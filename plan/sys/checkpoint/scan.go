@@ -55,21 +55,19 @@ type scan struct {
 }
 
 // folder gives a folder as it is now. dir is "" or ends in a slash.
-func (s *scan) folder(dir string, old *folder, info status, passedOver bool) (*folder, error) {
-	opened, err := os.OpenFile(s.repo.Root+"/"+dir+".", openFlags, 0)
-	if err != nil {
-		return old, nil // what cannot be listed stays as it was last seen
-	}
-	defer opened.Close()
+func (s *scan) folder(opened handle, dir string, old *folder, info status, passedOver bool) (*folder, error) {
 	now := &folder{stamp: s.trusted(info), passedOver: passedOver}
 	known := old.entries
 	switch {
 	case passedOver:
 		known = old.named(slices.Collect(maps.Keys(s.followed[dir])))
 	case old.passedOver || info.stamp() != old.stamp:
-		names, err := opened.Readdirnames(-1)
+		names, err := opened.names()
 		if err != nil {
-			return old, nil
+			return old, nil // what cannot be listed stays as it was last seen
+		}
+		if dir != "" && old == noFolder && s.passesOverMarked(dir, names) {
+			return s.folder(opened, dir, old, info, true)
 		}
 		known = old.named(slices.DeleteFunc(names, func(name string) bool { return s.isOwn(dir, name) }))
 	}
@@ -111,15 +109,15 @@ func (s *scan) trusted(info status) uint64 {
 }
 
 // entry gives a name in a folder as it is now, or the zero entry if there is nothing to record.
-func (s *scan) entry(opened *os.File, dir string, was entry, passedOver bool) (entry, error) {
-	info, err := statIn(opened, was.name)
+func (s *scan) entry(opened handle, dir string, was entry, passedOver bool) (entry, error) {
+	info, err := opened.status(was.name)
 	switch {
 	case isAbsent(err), info.mode == fs.ModeIrregular && err == nil:
 		return entry{}, nil
 	case err != nil:
 		return was, nil
 	case info.mode.IsDir():
-		return s.subfolder(dir, was, info, passedOver)
+		return s.subfolder(opened, dir, was, info, passedOver)
 	case info.stamp() == was.stamp:
 		return was, nil
 	}
@@ -134,13 +132,19 @@ func (s *scan) entry(opened *os.File, dir string, was entry, passedOver bool) (e
 	return is, err
 }
 
-func (s *scan) subfolder(dir string, was entry, info status, passedOver bool) (is entry, err error) {
+func (s *scan) subfolder(parent handle, dir string, was entry, info status, passedOver bool) (is entry, err error) {
 	path := dir + was.name + "/"
 	if s.only != nil && s.only[path] == nil {
 		return was, nil
 	}
 	is = entry{name: was.name, Version: Version{Mode: info.mode}}
-	is.folder, err = s.folder(path, cmp.Or(was.folder, noFolder), info, passedOver || s.passesOver(path, was.folder))
+	opened, err := parent.open(was.name)
+	if err != nil {
+		is.folder = cmp.Or(was.folder, noFolder) // what cannot be listed stays as it was last seen
+		return is, nil
+	}
+	defer opened.close()
+	is.folder, err = s.folder(opened, path, cmp.Or(was.folder, noFolder), info, passedOver || s.passesOver(path, was.folder))
 	return is, err
 }
 

@@ -11,8 +11,19 @@ import (
 
 const openFlags = os.O_RDONLY
 
-func statIn(dir *os.File, name string) (status, error) {
-	info, err := os.Lstat(filepath.Join(dir.Name(), name))
+// handle is the path of a folder.
+type handle string
+
+func openFolder(path string) (handle, error) { return handle(path), nil }
+
+func (h handle) open(name string) (handle, error) { return openFolder(filepath.Join(string(h), name)) }
+
+func (handle) close() {}
+
+func (h handle) names() ([]string, error) { return fs.Glob(os.DirFS(string(h)), "*") }
+
+func (h handle) status(name string) (status, error) {
+	info, err := os.Lstat(filepath.Join(string(h), name))
 	if err != nil {
 		return status{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -101,9 +100,14 @@ func (s *Store) LookAt(ctx context.Context, files []string) (Tree, error) {
 	for _, file := range files {
 		s.followed.add(file)
 	}
+	opened, err := openFolder(s.repo.Root)
+	if err != nil {
+		return Tree{}, disk.Explain(s.repo.Root, err)
+	}
+	defer opened.close()
 	pass := s.newScan(ctx, nil)
 	defer pass.copies.close()
-	root, err := pass.folder("", noFolder, status{}, true)
+	root, err := pass.folder(opened, "", noFolder, status{}, true)
 	return Tree{root: root}, cmp.Or(err, pass.copies.close())
 }
 
@@ -198,26 +202,21 @@ func (s *scan) borrowFrom(before Tree, commit string) *folder {
 	}
 	s.only = nil
 	if commit != "" {
-		if blobs, err := s.repo.Blobs(s.ctx, commit); err == nil { // otherwise everything is copied
-			s.committed = maps.Collect(blobs)
-		}
+		s.committed, _ = s.repo.Blobs(s.ctx, commit) // without them everything is copied
 	}
 	return noFolder
 }
 
 // run scans from the root, and again if git says that a folder named like output is none.
 func (s *scan) run(root *folder) (*folder, error) {
-	opened, err := os.Open(s.repo.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close()
 	for {
-		info, err := statIn(opened, ".")
+		opened, err := openFolder(s.repo.Root)
 		if err != nil {
-			return nil, err
+			return nil, disk.Explain(s.repo.Root, err)
 		}
-		root, err = s.folder("", root, info, false)
+		info, _ := opened.status(".") // without it the names are read
+		root, err = s.folder(opened, "", root, info, false)
+		opened.close()
 		if err != nil {
 			return nil, err
 		}
@@ -263,10 +262,10 @@ func (s *Store) ChangedAt(file string) time.Time {
 }
 
 func (s *Store) status(file string) (status, error) {
-	dir, err := os.Open(filepath.Join(s.repo.Root, path.Dir(file)))
+	dir, err := openFolder(filepath.Join(s.repo.Root, path.Dir(file)))
 	if err != nil {
 		return status{}, err
 	}
-	defer dir.Close()
-	return statIn(dir, path.Base(file))
+	defer dir.close()
+	return dir.status(path.Base(file))
 }

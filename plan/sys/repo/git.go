@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -170,7 +169,7 @@ func foundNothing(err error) bool {
 
 // capped keeps the first limit bytes, and calls full when there are more.
 type capped struct {
-	kept  bytes.Buffer
+	kept  strings.Builder
 	limit int
 	cut   bool
 	full  func()
@@ -182,6 +181,7 @@ func (c *capped) Write(p []byte) (int, error) {
 		c.cut = true
 		c.full()
 	}
+	c.kept.Grow(len(p)) // it doubles, and a write alone adds only a quarter
 	c.kept.Write(p[:min(len(p), room)])
 	return len(p), nil
 }

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,24 +100,26 @@ type Blob struct {
 }
 
 // Blobs lists the files that a commit holds, with paths from the root. It reads none of the working tree's.
-func (r *Repo) Blobs(ctx context.Context, commit string) (iter.Seq2[string, Blob], error) {
+func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error) {
 	listed, err := r.run(ctx, 1<<30, "ls-tree", "-r", "-z", "--long", "--end-of-options", commit, r.pathspec("."))
 	if err != nil {
 		return nil, err
 	}
 	doubtful, err := r.touched(ctx, commit)
-	return func(yield func(string, Blob) bool) {
-		for _, record := range Records(listed) {
-			about, name, _ := strings.Cut(record, "\t")
-			_, about, isBlob := strings.Cut(about, " blob ")
+	if err != nil {
+		return nil, err
+	}
+	blobs := make(map[string]Blob, strings.Count(listed, "\x00"))
+	for record := range strings.SplitSeq(listed, "\x00") {
+		about, name, _ := strings.Cut(record, "\t")
+		if _, about, isBlob := strings.Cut(about, " blob "); isBlob {
 			id, size, _ := strings.Cut(about, " ")
 			blob := Blob{ID: id, Untouched: !doubtful[name]}
 			blob.Size, _ = strconv.ParseInt(strings.TrimSpace(size), 10, 64) // git prints BAD for one that a partial clone lacks
-			if isBlob && !yield(strings.TrimPrefix(name, r.prefix), blob) {
-				return
-			}
+			blobs[strings.TrimPrefix(name, r.prefix)] = blob
 		}
-	}, err
+	}
+	return blobs, nil
 }
 
 // touched are the files, from the top, whose bytes the index cannot vouch for.
