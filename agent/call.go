@@ -20,7 +20,6 @@ type Call struct {
 	Host    bool
 	Path    string // absolute: the file, or the folder that is searched
 	Command string // Bash
-	Dir     string // where Command runs, if not in Spec.Dir
 	Outside string // why Command asks to run outside the sandbox; empty if it does not
 	Query   string // a search pattern, a URL or a skill's name
 	Input   json.RawMessage

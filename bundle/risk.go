@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ultraplan/plan"
-	"ultraplan/plan/sys/text"
 )
 
 // Risk is a reason to look twice at an entry. Its strings are unsafe to print.
@@ -62,20 +61,16 @@ func (r *Review) risksAt(at Ref) []Risk {
 	switch at.Section {
 	case Skills:
 		skill := r.Draft.Skills[at.Index]
-		risks = because(slices.Concat(r.assessor.item(skill.Item), r.skillFiles(skill).risks)...)
+		risks = because(slices.Concat(skill.risks(), r.skillFiles(skill).risks)...)
 		if !isFolderName(skill.Name) {
 			risks = append(risks, Risk{Reason: "its name is not a plain folder name, and is never used as a path"})
 		}
 	case Tools:
-		tool := r.Draft.Tools[at.Index]
-		if tool.Kind == MCP && strings.HasPrefix(tool.CommandLine(), tool.Install) {
-			tool.Install = "" // its risks are those of the command, and are told once
-		}
-		risks = because(slices.Concat(r.assessor.item(tool.Item), r.assessor.server(tool))...)
+		risks = because(r.Draft.Tools[at.Index].risks(r.Root())...)
 	case Rules:
 		risks = r.assessor.rule(r.Draft.Rules, at.Index)
 	case Texts:
-		risks = because(r.assessor.text(Text(at.Index), *Text(at.Index).In(&r.Draft))...)
+		risks = because(textRisks(Text(at.Index), *Text(at.Index).In(&r.Draft))...)
 	case Sandboxing:
 		if at.Index == VerifyOutsideRow {
 			risks = because(verifyOutsideRisk)
@@ -98,58 +93,47 @@ func because(reasons ...string) (risks []Risk) {
 	return risks
 }
 
-// assessor finds risks, and remembers them by content, since a screen asks after every key.
+// assessor finds the risks of rules, and remembers them by content, since each is compared with every other.
 type assessor struct {
 	root     string // the repository around the bundle
-	reasons  map[string][]string
 	rules    map[string]*knownRule
 	compared []*knownRule
 }
 
-func newAssessor(root string) *assessor {
-	return &assessor{root: root, reasons: map[string][]string{}, rules: map[string]*knownRule{}}
+func newAssessor(root string) *assessor { return &assessor{root: root, rules: map[string]*knownRule{}} }
+
+func (i Item) risks() []string {
+	return slices.Concat(
+		prefixed("its install command", commandRisks(i.Install)...),
+		prefixed("its name", disguise(i.Name)),
+		prefixed("its source", disguise(i.SourceURL)),
+		prefixed("its description", hiddenIn(i.Rationale+i.Auth)),
+	)
 }
 
-func (a *assessor) remember(key string, find func() []string) []string {
-	if _, known := a.reasons[key]; !known {
-		a.reasons[key] = find()
+func (t Tool) risks(root string) []string {
+	if t.Kind != MCP {
+		return t.Item.risks()
 	}
-	return a.reasons[key]
-}
-
-func (a *assessor) item(item Item) []string {
-	return a.remember("item\x00"+item.Name+"\x00"+item.SourceURL+"\x00"+item.Install+"\x00"+item.Auth+"\x00"+item.Rationale, func() []string {
-		return append(prefixed("its install command", commandRisks(item.Install)...), slices.Concat(
-			prefixed("its name", disguise(item.Name)),
-			prefixed("its source", disguise(item.SourceURL)),
-			prefixed("its description", hiddenIn(item.Rationale+item.Auth)),
-		)...)
-	})
-}
-
-func (a *assessor) server(tool Tool) []string {
-	if tool.Kind != MCP {
-		return nil
+	if strings.HasPrefix(t.CommandLine(), t.Install) {
+		t.Install = "" // its risks are those of the command, and are told once
 	}
-	return a.remember("server\x00"+tool.Name+"\x00"+tool.URL+"\x00"+tool.CommandLine(), func() []string {
-		reasons := slices.Concat(prefixed("its command", serverRisks(a.root, tool.Command)...), prefixed("its URL", disguise(tool.URL)))
-		if why := tool.unusable(); why != "" {
-			reasons = append(reasons, "it will be skipped: "+why)
-		}
-		return reasons
-	})
+	return slices.Concat(
+		t.Item.risks(),
+		prefixed("its command", serverRisks(root, t.Command)...),
+		prefixed("its URL", disguise(t.URL)),
+		prefixed("it will be skipped:", t.unusable()),
+	)
 }
 
-func (a *assessor) text(which Text, content string) []string {
-	return a.remember(which.String()+text.Hash(content), func() []string {
-		reasons := prefixed("it", hiddenIn(content))
-		if which == Plan {
-			for _, command := range plan.Parse(content).Verification.Commands {
-				reasons = append(reasons, prefixed("its verification command", append(commandRisks(command), actionRisk(command))...)...)
-			}
+func textRisks(which Text, content string) []string {
+	reasons := prefixed("it", hiddenIn(content))
+	if which == Plan {
+		for _, command := range plan.Parse(content).Verification.Commands {
+			reasons = append(reasons, prefixed("its verification command", append(commandRisks(command), actionRisk(command))...)...)
 		}
-		return reasons
-	})
+	}
+	return reasons
 }
 
 // prefixed gives each reason its subject, and drops the empty ones.

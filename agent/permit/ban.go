@@ -19,8 +19,7 @@ func (s *script) banText(text string) {
 
 // ban applies deny and ask rules to a command, to its files and to what it launches.
 func (s *script) ban(c command, depth int) {
-	// To zsh, a word such as 1=x is an assignment, and the program comes after it.
-	if !c.args[0].known || strings.Contains(c.program(), "=") {
+	if !c.args[0].known {
 		s.opaque(c.node, "runs a program that is not known until then")
 		return
 	}

@@ -2,13 +2,9 @@ package permit
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
 	"ultraplan/bundle/grant"
@@ -54,6 +50,7 @@ func (e entry) bans(tool string) bool {
 	return e.NamesTool(tool) || (e.Tool == grant.Read && e.IsPath())
 }
 
+// judgeFileTool judges a search by its folder alone. The tool leaves out the files that would be asked about.
 func (p *Policy) judgeFileTool(call agent.Call) Decision {
 	if call.Path == "" && grant.IsEditTool(call.Tool) {
 		if e, effect, ok := p.restricts(func(e entry) bool { return e.NamesTool(call.Tool) && e.Whole() }); ok {
@@ -61,37 +58,12 @@ func (p *Policy) judgeFileTool(call agent.Call) Decision {
 		}
 		return doubt("the call does not say which file it changes")
 	}
-	if len(call.Path) > maxPath || (call.Tool == "Glob" && len(call.Query) > maxPath) {
+	if len(call.Path) > maxPath {
 		return doubt("its path is too long to follow")
 	}
-	target := p.absolute(call.Path)
+	target := from(p.at.Dir, call.Path)
 	// A tool may tidy its path before the system sees it, so both readings count.
-	decision := p.judgeFile(call.Tool, locate(target)).and(p.judgeFile(call.Tool, locate(path.Clean(target))))
-	if call.Tool == "Grep" && searchesSecrets(call.Input) {
-		decision = decision.and(doubt("its file pattern takes in files that are named like secrets"))
-	}
-	if call.Tool == "Glob" {
-		base, rest := grant.SplitGlob(p.untilde(call.Query))
-		if strings.HasPrefix(call.Query, "/") {
-			base = "/" + base
-		}
-		decision = decision.and(p.judgeFile(call.Tool, locate(from(target, base))))
-		if strings.Contains(rest, "..") {
-			decision = decision.and(doubt(fmt.Sprintf("the pattern %s may lead out of its folder", quote(call.Query))))
-		}
-	}
-	return decision
-}
-
-// searchesSecrets looks at Grep's file pattern, which brings back what .gitignore hides.
-func searchesSecrets(input json.RawMessage) bool {
-	var arguments struct{ Glob, Include string }
-	_ = json.Unmarshal(input, &arguments) // without arguments there is no pattern
-	return slices.ContainsFunc(strings.Fields(arguments.Glob+" "+arguments.Include), func(glob string) bool {
-		return secret.IsFile(glob) || slices.ContainsFunc(secret.Names, func(secret string) bool {
-			return doublestar.MatchUnvalidated(path.Base(glob), strings.ReplaceAll(secret, "*", ""))
-		})
-	})
+	return p.judgeFile(call.Tool, locate(target)).and(p.judgeFile(call.Tool, locate(path.Clean(target))))
 }
 
 // judgeFile decides one tool's use of one file.

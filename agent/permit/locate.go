@@ -20,7 +20,10 @@ func locate(absolute string) file { return file{named: path.Clean(absolute), rea
 
 // Resolve follows symbolic links as the system would, and also where the path
 // or a link's target does not exist yet.
-func Resolve(absolute string) string {
+func Resolve(absolute string) string { return Follow(absolute, func(_, _ string) {}) }
+
+// Follow resolves a path, and tells of each link on the way.
+func Follow(absolute string, met func(link, target string)) string {
 	const mostLinks = 255
 	at, rest := "/", absolute
 	for links := 0; rest != ""; {
@@ -32,6 +35,7 @@ func Resolve(absolute string) string {
 			at = next
 			continue
 		}
+		met(next, target)
 		links++
 		rest = target + "/" + rest
 		if path.IsAbs(target) {
@@ -39,16 +43,6 @@ func Resolve(absolute string) string {
 		}
 	}
 	return at
-}
-
-func (p *Policy) absolute(name string) string { return from(p.at.Dir, p.untilde(name)) }
-
-// untilde leaves the path as it is otherwise, since a .. after a link cannot be cleaned away.
-func (p *Policy) untilde(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		return p.at.Home + name[1:]
-	}
-	return name
 }
 
 func from(dir, name string) string {

@@ -55,8 +55,6 @@ type Policy struct {
 	confined bool
 }
 
-var noRules agent.Rules
-
 // entry is a rule that is ready to be matched.
 type entry struct {
 	grant.Rule
@@ -132,9 +130,9 @@ func (p *Policy) Judge(call agent.Call) Decision {
 	case call.Tool == grant.Bash && p.options.Sandbox != nil && call.Outside != "":
 		return p.judgeOutside(call)
 	case call.Tool == grant.Bash && p.options.Sandbox != nil:
-		return p.judgeSandboxed(call.Command, p.absolute(call.Dir))
+		return p.judgeSandboxed(call.Command)
 	case call.Tool == grant.Bash:
-		return p.judgeScript(call.Command, p.absolute(call.Dir))
+		return p.try(call.Command).decision
 	case grant.IsReadTool(call.Tool), grant.IsEditTool(call.Tool):
 		return p.judgeFileTool(call)
 	}

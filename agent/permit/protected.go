@@ -12,16 +12,8 @@ import (
 func (p *Policy) Denies(tool, name string) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	folded := ""
-	_, denied := p.first(Deny, func(e entry) bool {
-		if !e.deniesFiles(tool) {
-			return false
-		}
-		if folded == "" {
-			folded = grant.Fold(name)
-		}
-		return e.reaches(folded)
-	})
+	folded := grant.Fold(name)
+	_, denied := p.first(Deny, func(e entry) bool { return e.deniesFiles(tool) && e.reaches(folded) })
 	return denied
 }
 

@@ -97,7 +97,7 @@ func (r reader) operands(c command) (files []word, ok bool) {
 
 var (
 	shellOptions = text.NewPattern(`^([-+][eux]*o pipefail ?|[-+][eux]+ ?)+$`)
-	// A format that only prints: %n sets a variable, and zsh evaluates what %d is given.
+	// A format that only prints: %n sets a variable.
 	plainFormat = text.NewPattern(`^([^%-]|%[s%])([^%]|%[s%])*$`)
 	// A script of sed that only prints lines, by their numbers or by patterns.
 	printsLines = text.NewPattern(`^ *((\d+|\$|/[^/\\\[\n]*(\\[^\n][^/\\\[\n]*)*/)(,(\+?\d+|\$|/[^/\\\[\n]*(\\[^\n][^/\\\[\n]*)*/))? *[pq] *(; *|$))+$`)

@@ -37,8 +37,6 @@ func (s *script) redirect(node *syntax.Redirect, at folders) {
 		if duplicates && target.known && isDescriptor {
 			continue
 		}
-		// To zsh, >! is an operator and the file is the next word.
-		target.known = target.known && !strings.HasPrefix(target.value, "!")
 		files, known := locateAll(target, at)
 		matters := !s.confined || s.restrictsFiles(tool)
 		if !known && matters && !s.spelledOut(node) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent"
 	"ultraplan/bundle/grant"
 	"ultraplan/plan/sys/text"
 )
@@ -162,9 +163,9 @@ func (c command) canonical(installed func(folders, string) bool) command {
 // RunnerRules gives a rule for each test runner, build or lint command in shell text,
 // which under Options.Runners allows it with its ordinary arguments.
 func RunnerRules(shellCommand string) []string {
-	nowhere := NewPolicy(noRules, Places{})
+	nowhere := NewPolicy(agent.Rules{}, Places{})
 	var rules []string
-	for _, c := range nowhere.try(shellCommand, nowhere.at.Dir).commands {
+	for _, c := range nowhere.try(shellCommand).commands {
 		words := values(c.canonical(func(folders, string) bool { return true }).args)
 		if stem, _, ok := runnerOf(words); ok && !slices.Contains(rules, grant.Spell(grant.Bash, stem+":*").Raw) {
 			rules = append(rules, grant.Spell(grant.Bash, stem+":*").Raw)

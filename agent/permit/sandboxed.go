@@ -2,6 +2,7 @@ package permit
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -30,8 +31,8 @@ type Deletion struct {
 
 // judgeSandboxed allows every command but those that a deny or an ask rule is about,
 // and those that plainly delete what cannot be brought back. If the rules decide, it adds nothing to them.
-func (p *Policy) judgeSandboxed(source, dir string) Decision {
-	plain := p.try(source, dir)
+func (p *Policy) judgeSandboxed(source string) Decision {
+	plain := p.try(source)
 	if plain.decision.Effect == Deny || p.options.Sandbox.RulesDecide {
 		return plain.decision
 	}
@@ -41,7 +42,8 @@ func (p *Policy) judgeSandboxed(source, dir string) Decision {
 	})
 	inside.confined = true
 	inside.add(Allow, []string{grant.Bash, grant.Read, grant.Edit})
-	if decision := inside.judgeScript(source, dir); decision.Effect != Allow && len(inside.rules[Ask])+len(inside.rules[Deny]) > 0 {
+	decision := inside.try(source).decision
+	if decision.Effect != Allow && len(inside.rules[Ask])+len(inside.rules[Deny]) > 0 {
 		decision.Suggest = nil
 		return decision
 	}
@@ -68,7 +70,7 @@ func (p *Policy) judgeOutside(call agent.Call) Decision {
 		return e, effect != Allow || e.Tool != grant.Bash
 	})
 	unconfined.options.Sandbox = nil
-	decision := unconfined.judgeScript(call.Command, p.absolute(call.Dir))
+	decision := unconfined.try(call.Command).decision
 	if decision.Effect != Ask {
 		return decision
 	}
@@ -118,18 +120,13 @@ func (s *script) noteDeletions(c command) {
 		files, _ := locateAll(w, c.at)
 		for _, f := range files {
 			// rm takes a link away, not what it leads to, unless a slash follows its name.
-			path := f.real
-			if folder, name := splitPath(f.named); !strings.HasSuffix(w.value, "/") {
-				path = strings.TrimSuffix(Resolve(folder), "/") + "/" + name
+			gone := path.Join(Resolve(path.Dir(f.named)), path.Base(f.named))
+			if strings.HasSuffix(w.value, "/") {
+				gone = f.real
 			}
-			s.deletions = append(s.deletions, deletion{Deletion{Path: path, Names: names}, c.String()})
+			s.deletions = append(s.deletions, deletion{Deletion{Path: gone, Names: names}, c.String()})
 		}
 	}
-}
-
-func splitPath(path string) (folder, name string) {
-	i := strings.LastIndexByte(path, '/')
-	return path[:i+1], path[i+1:]
 }
 
 func deleted(c command) (targets []word, names []string) {

@@ -53,9 +53,8 @@ func (t *trial) step(n int) bool {
 	return t.steps <= maxSteps
 }
 
-func (p *Policy) judgeScript(source, dir string) Decision { return p.try(source, dir).decision }
-
-func (p *Policy) try(source, dir string) *trial {
+// try judges shell text that starts in the working folder.
+func (p *Policy) try(source string) *trial {
 	t := &trial{Policy: p, decision: free("it runs nothing")}
 	s := &script{trial: t, source: strings.TrimSpace(source)}
 	for _, e := range p.rules[Allow] {
@@ -64,14 +63,11 @@ func (p *Policy) try(source, dir string) *trial {
 			t.note(e.decides(Allow, quote(s.source)))
 		}
 	}
-	if start := locate(dir); !p.inside(start) && !t.anything {
-		t.note(p.judgeFile(grant.Read, start))
-	}
 	// Only blanks are dropped: to the shell, a final \r or an escaped space is part of a word.
 	if strings.Trim(source, " \t\n") != s.source || strings.HasSuffix(s.source, `\`) {
 		s.source, s.vouched = source, 0
 	}
-	s.run(folders{locate(dir).named})
+	s.run(folders{p.at.Dir})
 	return t
 }
 
@@ -218,6 +214,6 @@ func (s *script) binary(node *syntax.BinaryCmd, at folders) outcome {
 		right := s.statement(node.Y, left.failed)
 		return outcome{ok: left.ok.or(right.ok), failed: right.failed}
 	}
-	// In zsh, the last command of a pipeline runs in the shell itself.
+	// With lastpipe, the last command of a pipeline runs in the shell itself.
 	return stay(at.or(s.statement(node.Y, at).either()))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent"
 	"ultraplan/bundle/grant"
 	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
@@ -64,15 +65,15 @@ func CommandRules(shellCommand string) []string {
 	if whole == "" {
 		return nil
 	}
-	nowhere := NewPolicy(noRules, Places{})
+	nowhere := NewPolicy(agent.Rules{}, Places{})
 	var rules []string
-	for _, command := range nowhere.try(whole, nowhere.at.Dir).unruled {
+	for _, command := range nowhere.try(whole).unruled {
 		if rule := grant.ExactRule(command).Raw; !slices.Contains(rules, rule) {
 			rules = append(rules, rule)
 		}
 	}
 	nowhere.Add(rules...)
-	if len(rules) == 0 || nowhere.judgeScript(whole, nowhere.at.Dir).Effect != Allow {
+	if len(rules) == 0 || nowhere.try(whole).decision.Effect != Allow {
 		return []string{grant.ExactRule(whole).Raw}
 	}
 	return rules

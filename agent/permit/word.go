@@ -67,9 +67,9 @@ func (s *script) expand(node *syntax.Word, at folders) (values []string, known b
 	return s.fields(node, at[0], s.readDir)
 }
 
-// shellSpecific finds zsh's =program, the ~ of other users and of the folder
-// stack, a final backslash, and $'...' with an escape that shells decode differently.
-var shellSpecific = text.NewPattern(`(?s)^=[^=]|^~[^/]|\\$|[{,]~|\$'.*\\[^nt\\']`)
+// shellSpecific finds the ~ of other users and of the folder stack, a final backslash,
+// and $'...' with an escape that shells decode differently.
+var shellSpecific = text.NewPattern(`(?s)^~[^/]|\\$|[{,]~|\$'.*\\[^nt\\']`)
 
 func static(parts []syntax.WordPart) bool {
 	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
@@ -149,10 +149,6 @@ func (s *script) evaluates(node syntax.Node) bool {
 		return node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar
 	case *syntax.Assign:
 		return node.Index != nil || node.Array != nil
-	case *syntax.Word:
-		return zshEvaluates(node.Parts)
-	case *syntax.DblQuoted:
-		return zshEvaluates(node.Parts)
 	case *syntax.CmdSubst:
 		return node.TempFile || node.ReplyVar
 	case *syntax.ExtGlob, *syntax.CStyleLoop:
@@ -160,25 +156,6 @@ func (s *script) evaluates(node syntax.Node) bool {
 	}
 	return false
 }
-
-// zshEvaluates finds $~name and $name[index]. Bash takes them for plain text, but
-// an agent's shell is the user's own, and zsh evaluates them.
-func zshEvaluates(parts []syntax.WordPart) bool {
-	var shape strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			shape.WriteString(part.Value)
-		case *syntax.ParamExp:
-			shape.WriteString("$v")
-		default:
-			shape.WriteString(" ")
-		}
-	}
-	return zshExpansion().MatchString(shape.String())
-}
-
-var zshExpansion = text.NewPattern(`\$[~=^+]+\w|\$v\w*\[`)
 
 // harmlessVariables change how a program reports or what it builds for, never what it runs.
 var harmlessVariables = []string{
