@@ -3,7 +3,6 @@ package environ
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,30 +12,27 @@ import (
 // partsDepth is how far down a project's parts lie, as in apps/web.
 const partsDepth = 2
 
-// InFiles gives the variables of the .env files of a project and its parts, which its programs load by themselves.
-func InFiles(dir string) Env { return Assigned(dir, envFiles(dir, ".", partsDepth)) }
+// InFiles gives what the secret files of a project and its parts hold, as variables.
+func InFiles(dir string) Env { return Assigned(dir, secretFiles(dir, ".", partsDepth)) }
 
-// IsEnvFile reports whether a file's name is that of a .env file with real values.
-func IsEnvFile(name string) bool { return strings.Contains(name, ".env") && secret.IsFile(name) }
-
-func envFiles(root, dir string, depth int) (files []string) {
+func secretFiles(root, dir string, depth int) (files []string) {
 	listed := list(filepath.Join(root, dir))
-	for _, name := range listed.envFiles {
+	for _, name := range listed.secretFiles {
 		files = append(files, filepath.Join(dir, name))
 	}
 	if depth == 0 {
 		return files
 	}
 	for _, name := range listed.folders {
-		files = append(files, envFiles(root, filepath.Join(dir, name), depth-1)...)
+		files = append(files, secretFiles(root, filepath.Join(dir, name), depth-1)...)
 	}
 	return files
 }
 
 // listing is the names of interest in a folder, as long as that has the same time.
 type listing struct {
-	modified          time.Time
-	envFiles, folders []string
+	modified             time.Time
+	secretFiles, folders []string
 }
 
 // listings has one for each folder that has been read, since every agent and every front needs a mask.
@@ -64,8 +60,8 @@ func list(dir string) listing {
 		switch name := entry.Name(); {
 		case entry.IsDir() && name != "node_modules" && name != ".git":
 			listed.folders = append(listed.folders, name)
-		case IsEnvFile(name):
-			listed.envFiles = append(listed.envFiles, name)
+		case secret.IsFile(name):
+			listed.secretFiles = append(listed.secretFiles, name)
 		}
 	}
 	if settled {

@@ -36,6 +36,8 @@ var (
 	rawPassword = text.NewPattern(`^(\w+://[^/:]*:)([^\s/]*@\S*/\S*)@[\w.-]+(?:[:/]|$)`)
 	// driverPassword finds that of a value such as user:password@tcp(host)/name.
 	driverPassword = text.NewPattern(`^([\w.-]+:)(\S+)@(?:tcp\d?\(|unix\(|/)`)
+	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
+	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
@@ -91,7 +93,7 @@ func InMainCheckout(dir string) Env {
 
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {
-	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword, driverPassword) {
+	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword, driverPassword, issuedToken) {
 		for _, match := range pattern().FindAllStringSubmatch(value, -1) {
 			decoded, _ := url.PathUnescape(match[2]) // what cannot be decoded is empty
 			passwords = append(passwords, match[2], decoded)
@@ -166,18 +168,4 @@ func (w *maskingWriter) Close() error {
 	_, err := io.WriteString(w.out, w.mask.Text(string(w.held)))
 	w.held = nil
 	return err
-}
-
-// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
-var assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
-
-// Assigned gives the variables of some .env files, which are named from a folder.
-func Assigned(dir string, files []string) (env Env) {
-	for _, name := range files {
-		file, _ := text.ReadFile(filepath.Join(dir, name), 1<<20)
-		for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
-			env = append(env, match[1]+"="+match[2]+match[3]+match[4])
-		}
-	}
-	return env
 }

@@ -131,3 +131,24 @@ func TestAnEnvFileThatIsSavedLaterIsFound(t *testing.T) {
 		t.Errorf("before the save %q, after it %q", before, after)
 	}
 }
+
+func TestLoginsAndKeysInFilesAreMasked(t *testing.T) {
+	files := repotest.Files{
+		".npmrc":  "registry=https://r.test/\r\n//r.test/:_authToken=npm_Hush123456\r\n//q.test/:_authToken=${NPM_TOKEN}\r\n",
+		".pgpass": "localhost:5432:shop:me:Hush-2\n", ".netrc": "machine r.test login me password Hush-3\n", ".pypirc": "[pypi]\npassword = Hush-4\n",
+		"certs/a.pem":       "-----BEGIN PRIVATE KEY-----\nMIIEvHush0123456789+/\nHush5678==\n-----END PRIVATE KEY-----\n",
+		"config/master.key": "Hush0123456789abcdef", ".env": "STRIPE=sk_live_Hush0123456789\n",
+	}
+	const public = "-----BEGIN CERTIFICATE-----\nMIIDdzCCAl+gAwIBAgIE\n-----END CERTIFICATE-----\n"
+	dir := repotest.Folder(t, files)
+	repotest.Write(t, dir, repotest.Files{"ca.pem": public})
+	mask := MaskIn(dir, nil)
+	for name, content := range files {
+		if got := mask.Text(content); strings.Contains(got, "Hush") {
+			t.Errorf("%s reads %q", name, got)
+		}
+	}
+	if plain := public + "https://r.test/ ${NPM_TOKEN} localhost:5432"; mask.Text(plain) != plain {
+		t.Errorf("what is no secret reads %q", mask.Text(plain))
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/sys/text"
 )
 
 // Names are the base names, as globs in lower case, of files that no planning agent may read.
@@ -15,17 +17,14 @@ var Names = []string{
 	"*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore",
 }
 
+var names = text.Set(strings.Join(Names, " "))
+
 // Templates match Names, but by custom hold no secret.
 var Templates = []string{".env.example", ".env.sample", ".env.template"}
 
 // IsFile reports whether a file is named like a secret.
 func IsFile(name string) bool {
 	base := strings.ToLower(path.Base(filepath.ToSlash(name)))
-	if slices.Contains(Templates, base) {
-		return false
-	}
-	return slices.ContainsFunc(Names, func(glob string) bool {
-		matched, _ := path.Match(glob, base)
-		return matched
-	})
+	fits := names[base] || names["*"+path.Ext(base)] || strings.HasPrefix(base, ".env")
+	return fits && !slices.Contains(Templates, base)
 }

@@ -1,0 +1,35 @@
+package environ
+
+import (
+	"path/filepath"
+	"strings"
+
+	"ultraplan/plan/sys/text"
+)
+
+var (
+	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
+	assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	// login finds a token or a password in .npmrc, .pypirc or .netrc, the last field of a line of .pgpass, or a line of a key.
+	login = text.NewPattern(`(?im)(?:_auth(?:Token)?|password)[ \t]*[=: \t][ \t]*["']?([^\s"'$][^\s"']*)|^(?:[^:\n]+:){4}(.+)$|^([a-z0-9+/]{8,}=*)$`)
+)
+
+// Assigned gives the variables of some secret files, which are named from a folder.
+// What is secret in one that is no .env file stands as a variable that is named like a secret.
+func Assigned(dir string, files []string) (env Env) {
+	for _, name := range files {
+		file, _ := text.ReadFile(filepath.Join(dir, name), 1<<20)
+		isPublic := strings.Contains(file.Text, "-----BEGIN ") && !strings.Contains(file.Text, "PRIVATE KEY")
+		switch {
+		case strings.Contains(filepath.Base(name), ".env"):
+			for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
+				env = append(env, match[1]+"="+match[2]+match[3]+match[4])
+			}
+		case !isPublic:
+			for _, match := range login().FindAllStringSubmatch(file.Text, -1) {
+				env = append(env, "password="+match[1]+match[2]+match[3])
+			}
+		}
+	}
+	return env
+}
