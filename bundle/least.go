@@ -27,6 +27,8 @@ type Planned struct {
 	CommandRules, RunnerRules func(command string) []string
 	// Registry, which may be nil, gives the host from which the user has set a package manager to download, or "".
 	Registry func(root, manager string) string
+	// Calls, which may be nil, gives those that a command leads to through the scripts and targets at root.
+	Calls func(root, command string) []string
 	// Installed gives what the user already has for the repository at root.
 	Installed func(root string) Bundle
 }

@@ -14,8 +14,18 @@ import (
 // stepWhy starts the reason of each rule that comes from the words of a step.
 const stepWhy = "A step "
 
-// beyondTheProject matches the commands that act on history, other machines or services, or that delete. A step may name one only to explain.
-var beyondTheProject = text.NewPattern(`(^|[\s;&|(])(git|gh|jj|curl|wget|ssh|docker|docker-compose|kubectl|helm|terraform|psql|sudo|rm|ultraplan)\s|\s(-g|--global)\b`)
+// beyondTheProject matches the calls that act on history, other machines or services, or that delete or are named for it.
+var beyondTheProject = text.NewPattern(`(^|[\s;&|(])(git|gh|jj|curl|wget|ssh|docker|docker-compose|kubectl|helm|terraform|psql|sudo|rm|ultraplan)\s|` +
+	`\s(-g|--global)\b|(?i)\b((dist)?clean|reset|drop|wipe|purge|prune|destroy|nuke|flush|truncate|rollback|rimraf)\b`)
+
+// callsForCare reports whether a command, or a script or target behind it, does more than work on the project. A step may name one only to explain.
+func (p Planned) callsForCare(root, command string) bool {
+	calls := []string{command}
+	if p.Calls != nil {
+		calls = append(calls, p.Calls(root, command)...)
+	}
+	return slices.ContainsFunc(calls, func(call string) bool { return beyondTheProject().MatchString(call) || plan.CommandRisk(call) != "" })
+}
 
 // stepRules are for the commands that the steps name. One that calls for any care is only offered, switched off.
 func stepRules(root string, doc *plan.Doc, p Planned) (rules []Rule) {
@@ -27,7 +37,7 @@ func stepRules(root string, doc *plan.Doc, p Planned) (rules []Rule) {
 	for _, step := range doc.Steps {
 		for _, command := range step.Commands() {
 			needed := p.CommandRules(command)
-			on := !slices.ContainsFunc(needed, isRisky) && !beyondTheProject().MatchString(command)
+			on := !slices.ContainsFunc(needed, isRisky) && !p.callsForCare(root, command)
 			for _, rule := range needed {
 				rules = append(rules, Rule{Text: rule, List: Allow, Enabled: on, Why: stepWhy + "names this command."})
 			}

@@ -12,6 +12,7 @@ import (
 	"ultraplan/bundle/grant"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
@@ -24,16 +25,16 @@ type wish struct {
 var skippedTests = text.NewPattern(`(?im)^.*(\b[1-9]\d* (skipped|pending)\b|--- SKIP|# SKIP\b|\bskipped[=: ]+[1-9]).*$`)
 
 // wishOf gives what an obstacle suggests. A complaint about a server may name no port, which the project's files then do.
-func wishOf(dir string, obstacle sandbox.Obstacle, output string) wish {
+func wishOf(ctx context.Context, project *repo.Repo, obstacle sandbox.Obstacle, output string) wish {
 	w := wish{sign: "a command failed with: " + obstacle.Line}
 	for _, opening := range obstacle.Openings {
-		if within, isFile := strings.CutPrefix(opening, dir+"/"); isFile {
+		if within, isFile := strings.CutPrefix(opening, project.Root+"/"); isFile {
 			opening = "./" + within
 		}
 		w.names = append(w.names, opening)
 	}
 	if len(w.names) == 0 && obstacle.Need == sandbox.NeedsServer {
-		w.names = namedServers(dir, output)
+		w.names = namedServers(project.Root, output+"\n"+ready.LinesWith(ctx, project, sandbox.ListeningPorts()))
 	}
 	return w
 }

@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 )
 
@@ -83,7 +84,11 @@ func (c *calls) runCommand(ctx context.Context, command agent.ShellCommand, outp
 	}
 	return t.runCommand(ctx, func(ctx context.Context) (int, error) {
 		ended, err := c.runRecorded(ctx, t, command, output)
-		if err == nil && ended.obstacle != "" {
+		if ended.exposed != "" {
+			stopped := "The servers were stopped, since they could have read " + text.Line(relative(c.repo.Root, ended.exposed)) + ", which was saved meanwhile."
+			c.log.Add(conversation.Warning, stopped)
+			fmt.Fprintf(output, "\n[%s Start them again if you need them.]", stopped)
+		} else if err == nil && ended.obstacle != "" {
 			c.explainObstacle(t, ended, output)
 		}
 		return ended.code, err
@@ -121,6 +126,10 @@ func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, un
 		t.sandboxed.Store(true)
 	}
 	ended, err := c.shell.runCommand(ctx, command, output)
+	if command.Server && errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		fmt.Fprint(output, "\n[It was stopped, since a secret file was saved meanwhile. Start it again.]")
+		return exit{code: 1}, nil
+	}
 	if confined && err != nil && !errors.Is(err, ctx.Err()) {
 		t.cancel(err)
 	}
@@ -172,9 +181,6 @@ type callNames struct {
 // subject says what a call is about, and whether the activity shows it. The host tools log their own words.
 func (n callNames) subject(call agent.Call) (subject string, shown bool) {
 	subject = cmp.Or(call.Command, strings.TrimSpace(call.Query+" "+relative(n.dir, call.Path)), string(call.Input))
-	if call.Dir != "" && call.Dir != n.dir {
-		subject += " (in " + call.Dir + ")"
-	}
 	if n.leavesSandbox(call) {
 		subject += " (outside the sandbox)"
 	}

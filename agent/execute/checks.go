@@ -95,6 +95,9 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	case err != nil && !timedOut:
 		return state.Result{}, false, err
 	}
+	if file := results.Borrowed(whole.String()); file != "" {
+		return state.Result{}, false, errBorrowed("it loaded "+text.Line(file), "install the project in the worktree, or take out what leads there")
+	}
 	result := state.Result{
 		Command: command, ExitCode: ended.code, TimedOut: timedOut, Obstacle: ended.obstacle,
 		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),

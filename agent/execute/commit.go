@@ -18,6 +18,7 @@ import (
 type committer struct {
 	*core
 	verify     work.Verifier
+	preparer   *preparer
 	userState  disk.Folder
 	superseded bool // the plan has since been revised to other commands
 }
@@ -50,6 +51,7 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 	if squash {
 		request.Squash = wording{c.plan, s}.ofPlan()
 	}
+	c.preparer.ran = ""
 	merged, err = request.Do(ctx, c.verify)
 	if err != nil {
 		return merged, "", c.masked(err)
@@ -58,7 +60,7 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 	if merged.Passed() {
 		standing = merged.Verification.Standing("")
 	}
-	return merged, besideSteps(standing, s.Unfinished()), nil
+	return merged, besideSteps(standing, s.Unfinished()) + c.preparer.ran, nil
 }
 
 // RefusalMessage hands the output of a refused commit to the agent.

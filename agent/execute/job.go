@@ -84,7 +84,7 @@ type Job struct {
 	// has changed. It is called from any goroutine, and may wait.
 	Intact func() error
 
-	borrowing ready.Borrowing // as Open found it
+	checkouts ready.Checkouts // as Open found it
 	reopened  bool            // it is made from the journal alone
 }
 
@@ -93,7 +93,7 @@ func (j Job) Folder() disk.Folder { return j.Journal.Folder }
 
 // Env is the environment of every command: the user's, less the secrets that PassEnv does not name.
 func (j Job) Env() environ.Env {
-	return j.borrowing.Env(environ.WithoutSecrets(os.Environ(), j.PassEnv))
+	return j.checkouts.Env(environ.WithoutSecrets(os.Environ(), j.PassEnv))
 }
 
 // Withheld names the variables that Env leaves out.

@@ -48,7 +48,7 @@ func Open(job Job) (*Run, error) {
 	}
 	job.Dir, job.Reviewer.Agent = in.Root, cmp.Or(job.Reviewer.Agent, job.Agent)
 	c := newCore(job, in)
-	job.borrowing = c.borrowing()
+	job.checkouts = c.checkouts()
 	r := &Run{core: c, job: job}
 	watcher := disk.Watch(r.Context(), append([]string{job.Folder().Path(track.ListFile)}, job.Watch...)...)
 	if err := r.load(); err != nil {
@@ -96,7 +96,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	policy.SetOptions(r.shell.policyOptions())
 	r.judge = &judge{core: c, rules: rules, policy: policy, headless: job.Headless}
 	r.shell.openings = r.judge.openings
-	preparer := preparer{c, job}
+	preparer := &preparer{core: c, job: job, shell: r.shell}
 	calls := &calls{core: c, judge: r.judge, shell: r.shell, recording: r.recording, list: list}
 
 	scratch := &scratch{core: c, job: job, shell: r.shell, deny: rules.Deny}
@@ -119,7 +119,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	reviewer := &reviewer{core: c, job: job, notes: notes, prover: prover}
 
 	r.undoer = undoer{core: c, list: list, notes: notes}
-	r.committer = committer{core: c, verify: verifier.verifyTree, userState: job.State, superseded: job.Superseded}
+	r.committer = committer{core: c, verify: verifier.verifyTree, preparer: preparer, userState: job.State, superseded: job.Superseded}
 	r.sequence = &sequence{
 		core: c, list: list, notes: notes, steps: steps, recording: r.recording, vetter: vetter{c, job.Headless},
 		verifier: verifier, prover: prover, stale: staleWatch{c}, judge: r.judge, hasAgent: job.Agent != nil,

@@ -25,7 +25,7 @@ type scheduler struct {
 	job              Job
 	carryOut, review task // what it starts unasked
 	shell            *shell
-	preparer         preparer
+	preparer         *preparer
 	executor         *executor
 	prover           *prover
 	reporter         reporter

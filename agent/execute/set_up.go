@@ -12,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/ready"
+	"ultraplan/agent/sandbox"
 	"ultraplan/agent/toolbox"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
@@ -28,17 +29,31 @@ type SetUp struct {
 // preparer makes a plan's worktree ready for work. One activity uses it at a time.
 type preparer struct {
 	*core
-	job Job
+	job   Job
+	shell *shell
+
+	heededFlag bool
+	ran        string // says that the set-up was run again, and where, to follow a merge's verdict
 }
 
-// readyWorktree comes before the first work in a plan's worktree. After an error the work must not start.
-func (p preparer) readyWorktree(ctx context.Context) error {
+// readyWorktree comes before any work in a plan's worktree. After an error the work must not start.
+func (p *preparer) readyWorktree(ctx context.Context) error {
 	now := p.journal.State()
-	if now.Branching == nil || now.Readied || now.Execution.HasWork() {
+	asked := p.job.SetUp.Command != "" && !p.heededFlag
+	switch {
+	case now.Branching == nil:
 		return nil
+	case !now.Readied && !now.Execution.HasWork():
+		return p.readyAtFirst(ctx, now.Branching.Origin)
+	case asked:
+		return p.install(ctx, p.job.SetUp.Command, p.job.Sandbox.VerifiesInside())
 	}
+	return nil
+}
+
+func (p *preparer) readyAtFirst(ctx context.Context, originRoot string) error {
 	p.status.setDoing("Getting the worktree ready")
-	if origin, err := repo.At(now.Branching.Origin); err == nil {
+	if origin, err := repo.At(originRoot); err == nil {
 		brought, err := ready.Worktree(ctx, p.repo, origin)
 		if len(brought) > 0 {
 			p.log.Add(conversation.Called, "The worktree got "+strings.Join(brought, ", "))
@@ -47,7 +62,14 @@ func (p preparer) readyWorktree(ctx context.Context) error {
 			p.log.Add(conversation.Warning, capitalised(err.Error()))
 		}
 	}
-	if err := p.install(ctx, !p.job.Headless); err != nil {
+	command, err := p.setUpCommand(ctx, !p.job.Headless)
+	if err != nil {
+		return err
+	}
+	if err := p.install(ctx, command, false); err != nil {
+		return err
+	}
+	if err := p.checkOwnCode(p.job.Sandbox.VerifiesInside()); err != nil {
 		return err
 	}
 	tree, err := p.work().Look(ctx)
@@ -62,42 +84,73 @@ func (p preparer) readyWorktree(ctx context.Context) error {
 }
 
 // followMerge installs again if the merge that is under way has changed the dependencies.
-func (p preparer) followMerge(ctx context.Context) error {
+// That may run what the agent wrote, so it is confined if the verification is.
+func (p *preparer) followMerge(ctx context.Context, confined bool) error {
 	if !ready.MergeChangesDependencies(ctx, p.repo) {
 		return nil
 	}
-	return p.install(ctx, false)
-}
-
-// install runs the repository's set-up command, if the user has agreed to one, and remembers one that has worked.
-func (p preparer) install(ctx context.Context, mayAsk bool) error {
-	command, err := p.setUpCommand(ctx, mayAsk)
+	command, err := p.setUpCommand(ctx, false)
 	if command == "" || err != nil {
 		return err
 	}
+	where := "with no sandbox"
+	if confined {
+		where = "in the sandbox"
+	}
+	p.ran = fmt.Sprintf("; the dependencies had changed, so %s ran first, %s", code(command), where)
+	return p.install(ctx, command, confined)
+}
+
+// install runs a set-up command, unless it is empty. It is remembered even if it fails, so that no later start goes without it.
+func (p *preparer) install(ctx context.Context, command string, confined bool) error {
+	if command == "" {
+		return nil
+	}
+	p.noteForgotten(p.memory.Replace(disk.SetUp, command))
 	p.status.setDoing("Setting up: " + command)
 	p.log.Add(conversation.Heading, "Set-up")
 	p.log.Add(conversation.Called, "$ "+command)
+	cure := "mend that and start again, or name another with --setup"
 	runner := checkRunner{limit: p.job.Timeout, mask: p.job.Mask, show: func(line string) { p.log.Add(conversation.Output, line) }}
 	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
-		code, err := toolbox.PlainShell(p.job.Dir)(ctx, agent.ShellCommand{Text: command, Env: os.Environ()}, output)
-		return exit{code: code}, err
+		if !confined {
+			code, err := toolbox.PlainShell(p.job.Dir)(ctx, agent.ShellCommand{Text: command, Env: p.job.checkouts.Env(os.Environ())}, output)
+			return exit{code: code}, err
+		}
+		ended, err := p.runConfined(ctx, command, output)
+		cure = "it ran in the sandbox, since the agent has changed the files; --no-sandbox runs it as you"
+		for _, name := range ended.wish.names {
+			cure += ", or --reach " + name + " may do"
+		}
+		return ended, err
 	}
 	result, _, err := runner.runOne(ctx, command)
-	if err != nil {
+	p.heededFlag = result.Passed()
+	if err != nil || result.Passed() {
 		return err
 	}
-	if !result.Passed() {
-		lines := strings.Split(strings.TrimSpace(result.Output), "\n")
-		return fmt.Errorf("the set-up command %s %s (%s); mend that and start again, or name another with --setup",
-			text.Command(command), result.Ending(), text.Clip(text.Line(lines[len(lines)-1]), 200))
+	lines := strings.Split(strings.TrimSpace(result.Output), "\n")
+	last := cmp.Or(text.Clip(text.Line(lines[len(lines)-1]), 200), "it printed nothing")
+	return fmt.Errorf("the set-up command %s %s (%s); %s", text.Command(command), result.Ending(), last, cure)
+}
+
+// runConfined runs a set-up command in a sandbox of its own, which also reaches the registry of the project's package manager.
+func (p *preparer) runConfined(ctx context.Context, command string, output io.Writer) (exit, error) {
+	spec := p.shell.sandboxSpec()
+	manager, _, _ := strings.Cut(cmp.Or(p.repo.Project().InstallCommand(), "pip"), " ")
+	if registry, found := sandbox.Registry(ctx, spec.Env, spec.Tree, manager); found {
+		spec.Openings = func() []string { return append(p.shell.openings(), registry.String()) }
 	}
-	p.noteForgotten(p.memory.Replace(disk.SetUp, command))
-	return nil
+	box, err := sandbox.Open(ctx, spec)
+	if err != nil {
+		return exit{}, withWayOut(err)
+	}
+	defer box.Close()
+	return p.shell.runIn(ctx, box, agent.ShellCommand{Text: command, Env: p.job.Env()}, output)
 }
 
 // setUpCommand is "" if there is none, or the user does not want it.
-func (p preparer) setUpCommand(ctx context.Context, mayAsk bool) (string, error) {
+func (p *preparer) setUpCommand(ctx context.Context, mayAsk bool) (string, error) {
 	if chosen := cmp.Or(p.job.SetUp.Command, cmp.Or(p.recall(disk.SetUp)...)); chosen != "" {
 		return chosen, nil
 	}
@@ -120,28 +173,4 @@ func (p preparer) setUpCommand(ctx context.Context, mayAsk bool) (string, error)
 		return "", nil
 	}
 	return cmp.Or(strings.TrimSpace(reply.Edited), usual), err
-}
-
-// borrowing says how commands in a linked worktree would load the code of the checkout that it came from.
-func (c *core) borrowing() ready.Borrowing {
-	origin := repo.Identity(c.repo.Root)
-	if branching := c.journal.State().Branching; branching != nil {
-		origin = branching.Origin
-	}
-	if origin == c.repo.Root {
-		return ready.Borrowing{}
-	}
-	return ready.Borrowed(c.repo.Root, origin, os.Environ(), c.plan.commands)
-}
-
-// checkOwnCode refuses a verification that could pass on another checkout's code. The sandbox hides that code.
-func (c *core) checkOwnCode(sandboxed bool) error {
-	if sandboxed {
-		return nil
-	}
-	if through := c.borrowing().Through; through != "" {
-		return fmt.Errorf("the tests would load the main checkout's code and not this worktree's, through %s; "+
-			"install the project in the worktree, leave the other environment, and verify again", text.Line(through))
-	}
-	return nil
 }

@@ -22,6 +22,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
 )
 
@@ -45,15 +46,16 @@ type exit struct {
 	code     int
 	obstacle string // a sentence, if it failed and the sandbox looks like the cause
 	wish     wish
+	exposed  string // the secret file for which the servers were ended, if they were
 }
 
-// mask knows the secrets of every .env file that the tree had at the last look, which comes before each command.
+// mask knows the secrets of every secret file that the tree had at the last look, which comes before each command.
 func (s *shell) mask() environ.Mask {
 	seen, err := s.checkpoints.Last(context.Background())
 	if err != nil {
 		return s.job.Mask()
 	}
-	return environ.NewMask(slices.Concat(environ.Assigned(s.job.Dir, seen.Named(environ.IsEnvFile)), s.inMain, os.Environ()))
+	return environ.NewMask(slices.Concat(environ.Assigned(s.job.Dir, seen.Named(secret.IsFile)), s.inMain, os.Environ()))
 }
 
 // policyOptions tell the judge how commands are run here.
@@ -83,7 +85,8 @@ func (s *shell) sandbox(ctx context.Context) (*sandbox.Box, error) {
 }
 
 func (s *shell) sandboxSpec() sandbox.Spec {
-	spec := sandbox.Spec{Tree: s.job.Dir, Added: s.job.Added, Readable: s.job.Readable, Policy: s.policy, Env: os.Environ()}
+	spec := sandbox.Spec{Tree: s.job.Dir, Added: s.job.Added, Readable: s.job.Readable, Policy: s.policy}
+	spec.Env = s.job.checkouts.Env(os.Environ())
 	spec.Launcher, spec.Openings, spec.Project = s.job.Launcher, s.openings, repo.Identity(s.job.Dir)
 	for _, skill := range s.job.Grant.Skills {
 		spec.Readable = append(slices.Clip(spec.Readable), skill.Dir)
@@ -120,7 +123,7 @@ func (s *shell) runCommand(ctx context.Context, command agent.ShellCommand, outp
 	if s.confines(command) && !s.job.Sandbox.RulesDecide && len(s.policy.Unreadable()) == 0 {
 		git = ""
 	}
-	command.Text, command.Env = s.policy.Serve(command.Text, git), s.job.borrowing.Env(command.Env)
+	command.Text, command.Env = s.policy.Serve(command.Text, git), s.job.checkouts.Env(command.Env)
 	if s.confines(command) {
 		return s.runInBox(ctx, command, output)
 	}
@@ -151,9 +154,13 @@ func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output
 	if err != nil {
 		return exit{}, err
 	}
+	return s.runIn(ctx, box, command, output)
+}
+
+func (s *shell) runIn(ctx context.Context, box *sandbox.Box, command agent.ShellCommand, output io.Writer) (exit, error) {
 	kept := process.NewClip(maxOutput)
 	result, err := box.Run(ctx, boxed(command), io.MultiWriter(output, kept))
-	ended := exit{code: result.ExitCode}
+	ended := exit{code: result.ExitCode, exposed: result.Exposed}
 	if len(result.Created) > 0 {
 		return ended, s.noteCreated(result.Created)
 	}
@@ -164,7 +171,7 @@ func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output
 	if ended.code == 0 {
 		ended.wish = wishOfSkipped(s.job.Dir, printed)
 	} else if found, blamed := box.Blame(result, printed); blamed {
-		ended.obstacle, ended.wish = found.String(), wishOf(s.job.Dir, found, printed)
+		ended.obstacle, ended.wish = found.String(), wishOf(ctx, s.repo, found, printed)
 	}
 	return ended, nil
 }

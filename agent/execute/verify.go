@@ -27,7 +27,7 @@ type verifier struct {
 	scratch     *scratch
 	oldFailures *oldFailures
 	prover      *prover
-	preparer    preparer
+	preparer    *preparer
 	list        *checklist
 	notes       *notebook
 	recording   *recording
@@ -151,7 +151,7 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*stat
 	if last := w.Verification; last != nil && w.Origin.Sandboxed { // no agent has changed anything since the user let that run where it did
 		v.Sandboxed = v.Sandboxed && last.Sandboxed
 	}
-	if err := cmp.Or(vr.preparer.followMerge(ctx), vr.checkOwnCode(v.Sandboxed)); err != nil {
+	if err := cmp.Or(vr.preparer.followMerge(ctx, v.Sandboxed), vr.checkOwnCode(v.Sandboxed)); err != nil {
 		return nil, err
 	}
 	if w.Repo.Merging() { // a build tool goes by times, and would miss that the merge has deleted a file

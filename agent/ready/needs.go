@@ -3,13 +3,13 @@ package ready
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"ultraplan/agent/environ"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -27,8 +27,7 @@ func MergeChangesDependencies(ctx context.Context, tree *repo.Repo) bool {
 // LacksNodeModules reports whether a project names packages, and none is installed in it or above it.
 func LacksNodeModules(root string) bool {
 	var manifest struct{ Dependencies, DevDependencies map[string]string }
-	content, _ := os.ReadFile(filepath.Join(root, "package.json")) // then it names none
-	_ = json.Unmarshal(content, &manifest)
+	_ = json.Unmarshal([]byte(read(filepath.Join(root, "package.json"))), &manifest) // then it names none
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(dir+"/node_modules") || exists(dir+"/.pnp.cjs") {
 			return false
@@ -56,19 +55,31 @@ func MissingProgram(command, output string) string {
 }
 
 // usualPorts are those of the servers that tests name without one.
-var usualPorts = map[string]int{"postgres": 5432, "redis": 6379, "mysql": 3306, "mariadb": 3306, "mongo": 27017, "memcache": 11211, "rabbitmq": 5672}
+var usualPorts = map[string]int{
+	"postgres": 5432, "psycopg": 5432, `"pg"`: 5432,
+	"redis": 6379, "mysql": 3306, "mariadb": 3306, "mongo": 27017, "memcache": 11211, "rabbitmq": 5672,
+}
 
 // serverFiles are where a project says which servers its tests need.
 var serverFiles = strings.Fields(`*compose*.y*ml .github/workflows/*.y*ml .env.test* .env.example conftest.py tests/conftest.py
 	package.json go.mod pyproject.toml requirements*.txt`)
 
-var namedPort = text.NewPattern(`(?:(?:localhost|127\.0\.0\.1):|(?i:port)\W{1,4}|- ["']?)(\d{4,5})\b`)
+var namedPort = text.NewPattern(`(?im)(?:localhost|127\.0\.0\.1|port|^\s*- )[^\d\n]{0,20}(\d{4,5})\b`)
+
+// LinesWith gives the lines of a project's code and .env files that hold one of some ports. It searches all of it.
+func LinesWith(ctx context.Context, project *repo.Repo, ports []int) string {
+	var numbers string
+	for _, port := range ports {
+		numbers += strconv.Itoa(port) + "\n"
+	}
+	lines, _ := project.Inert().Run(ctx, numbers, "grep", "-hIwF", "--untracked", "-f", "-", "--", ":!*.md") // without git there are none
+	return lines + strings.Join(environ.InFiles(project.Root), "\n")
+}
 
 // NamedPorts gives those of some ports that a project's files or a test's output name, by their number or by their server.
 func NamedPorts(root, output string, among []int) (ports []int) {
 	for _, name := range glob(root, serverFiles...) {
-		file, _ := text.ReadFile(filepath.Join(root, name), 1<<20) // what cannot be read names none
-		output += "\n" + file.Text
+		output += "\n" + read(filepath.Join(root, name))
 	}
 	for _, match := range namedPort().FindAllStringSubmatch(output, -1) {
 		port, _ := strconv.Atoi(match[1])

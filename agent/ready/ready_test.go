@@ -92,12 +92,16 @@ func TestPythonImportsTheWorktreesCode(t *testing.T) {
 		if got := shell(t, tree.Root, active, main); got == want {
 			t.Fatal("the origin's environment is not editable")
 		}
-		borrowing := Borrowed(tree.Root, origin.Root, active, []string{"pytest"})
-		if got := shell(t, tree.Root, borrowing.Env(active), main); got != want || borrowing.Through != "" {
-			t.Errorf("in the origin's environment it imports %s, with %+v", got, borrowing)
+		both := Checkouts{Tree: tree.Root, Origin: origin.Root}
+		if got := shell(t, tree.Root, both.Env(active), main); got != want {
+			t.Errorf("in the origin's environment it imports %s", got)
 		}
-		if Borrowed(tree.Root, origin.Root, active, []string{"PYTHONPATH=tests pytest"}).Through == "" {
-			t.Error("a command with a search path of its own is trusted")
+		for command, borrows := range map[string]bool{
+			"pytest": false, "PYTHONPATH=tests pytest": true, "PYTHONPATH=tests:$PYTHONPATH pytest": false, "PYTHONPATH=$PWD/" + folder + " pytest": false,
+		} {
+			if got := both.Editable([]string{command}, active); (got != "") != borrows {
+				t.Errorf("%s misses %q", command, got)
+			}
 		}
 		if _, err := Worktree(t.Context(), tree, origin); err != nil {
 			t.Fatal(err)
@@ -105,8 +109,8 @@ func TestPythonImportsTheWorktreesCode(t *testing.T) {
 		if got := shell(t, tree.Root, nil, `. .venv/bin/activate; python -c 'import money'; shop; git status --porcelain`); got != want {
 			t.Errorf("in its own environment it imports %s", got)
 		}
-		if own := Borrowed(tree.Root, origin.Root, nil, []string{"PYTHONPATH=tests .venv/bin/pytest"}); own.Through != "" || own.Search != nil {
-			t.Errorf("its own environment borrows: %+v", own)
+		if got := both.Editable([]string{"PYTHONPATH=tests pytest"}, active); got != "" {
+			t.Errorf("its own environment misses %s", got)
 		}
 	}
 }
@@ -115,12 +119,37 @@ func TestALinkToTheOriginsPackageIsBorrowing(t *testing.T) {
 	t.Parallel()
 	tree, origin := branch(t, repotest.New(t, repotest.Files{"packages/api/index.js": ""}))
 	shell(t, origin.Root, nil, "mkdir -p node_modules/left-pad node_modules/@shop; ln -s $PWD/node_modules "+tree.Root)
-	if b := Borrowed(tree.Root, origin.Root, nil, nil); b.Through != "" {
-		t.Errorf("a dependency counts: %+v", b)
+	both := Checkouts{Tree: tree.Root, Origin: origin.Root}
+	if got := both.Named(nil); got != "" {
+		t.Errorf("the dependency %s counts", got)
 	}
 	shell(t, origin.Root, nil, "ln -s ../../packages/api node_modules/@shop/api")
-	if b := Borrowed(tree.Root, origin.Root, nil, nil); !strings.HasSuffix(b.Through, "@shop/api") {
-		t.Errorf("a package of the workspace does not count: %+v", b)
+	if got := both.Named(nil); got != origin.Root+"/packages/api" {
+		t.Errorf("it found %q, and not the package of the workspace", got)
+	}
+}
+
+func TestTheOriginIsKnownUnderEachSpelling(t *testing.T) {
+	home := repotest.Folder(t, repotest.Files{"my shop/src/a": "", "my shop/data/a": "", "my shop/.trees/a/src/a": "", "trees/a/src/a": ""})
+	if err := os.Symlink("my shop", home+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	origin := home + "/my shop"
+	for _, tree := range []string{home + "/trees/a", origin + "/.trees/a"} {
+		both := Checkouts{Tree: tree, Origin: origin, Home: home}
+		for command, want := range map[string]string{
+			"cd '" + origin + "' && make": origin, "ls ~/link/src": origin + "/src", "ROOT := $(HOME)/link": origin, `cd "${HOME}/link"`: origin,
+			"cd src && cd ../..": "", "cat ~/link/data/a": "", "~/link/.venv/bin/pytest": "", "cd " + home + "/trees/a": "",
+		} {
+			if got := both.Named([]string{command}); got != want {
+				t.Errorf("in %s, %s names %q, want %q", tree, command, got, want)
+			}
+		}
+		got := both.Env(environ.Env{"RUBYLIB=/lib:" + origin + "/src", "DB=sqlite:///" + origin + "/src/a", "DATA=" + origin + "/data", "PATH=" + origin + "/bin"})
+		want := environ.Env{"RUBYLIB=/lib:" + tree + "/src", "DB=sqlite:///" + tree + "/src/a", "DATA=" + origin + "/data", "PATH=" + tree + "/bin:" + origin + "/bin"}
+		if !slices.Equal(got[:4], want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

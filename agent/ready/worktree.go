@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ultraplan/agent/environ"
+	"ultraplan/agent/permit"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
@@ -145,7 +147,7 @@ func hooks(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 	return copyIgnored(ctx, tree, origin, files)
 }
 
-// localFiles copies the ignored .env files and .npmrc. The sandbox hides them there too, until one is opened.
+// localFiles copies the ignored .env files and .npmrc, which then name the worktree's folders. The sandbox hides them there too, until one is opened.
 func localFiles(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 	listed, err := origin.Inert().Run(ctx, "", "ls-files", "-z", "--full-name", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
@@ -159,7 +161,16 @@ func localFiles(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 			files = append(files, file)
 		}
 	}
-	return copyIgnored(ctx, tree, origin, files)
+	count, err := copyIgnored(ctx, tree, origin, files)
+	checkouts := Checkouts{Tree: tree.Top(), Origin: origin.Top(), Home: environ.Env(os.Environ()).Home()}
+	for _, name := range files {
+		// A link leads to a file that is not the worktree's.
+		file := filepath.Join(tree.Top(), name)
+		if moved := checkouts.relocate(read(file)); moved != read(file) && permit.Resolve(file) == file {
+			err = errors.Join(err, os.WriteFile(file, []byte(moved), 0o600))
+		}
+	}
+	return count, err
 }
 
 // copyIgnored copies those of some files, named from the top, that git ignores in the origin. The others are uncommitted work.

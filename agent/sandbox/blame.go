@@ -16,11 +16,11 @@ import (
 // Obstacle is something in a failed command's output that looks like the sandbox's doing. It is a guess.
 type Obstacle struct {
 	// Need completes "it may need …".
-	Need string `json:"need"`
+	Need string
 	// Line is the line of output that suggests it, safe to print.
-	Line string `json:"line"`
+	Line string
 	// Openings are those that might let the command pass. A file is named by its absolute path.
-	Openings []string `json:"openings,omitempty"`
+	Openings []string
 }
 
 // String is a sentence without its full stop.

@@ -75,16 +75,13 @@ func (b *Box) orderFor(command Command) order {
 		}
 	}
 	return order{
-		Argv: command.Argv, Dir: command.Dir, Env: env.With("PATH=" + strings.Join(path, ":")),
+		Argv: command.Argv, Dir: b.spec.Tree, Env: env.With("PATH=" + strings.Join(path, ":")),
 		Sockets: []string{"/dev", "/tmp", b.scratch.short, b.spec.Tree},
 	}
 }
 
 // launch carries out an order in a view, and gives the exit code.
 func (b *Box) launch(ctx context.Context, mounts view, o order, output io.Writer) (int, error) {
-	if o.Dir == "" {
-		o.Dir = b.spec.Tree
-	}
 	dir, err := os.MkdirTemp(b.scratch.shared(ordersFolder), "")
 	if err != nil {
 		return 0, fmt.Errorf("prepare the sandbox: %w", err)

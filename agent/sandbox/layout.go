@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -131,9 +132,10 @@ func (b *builder) addTree(git repo.Layout) {
 	for _, dir := range slices.Concat([]string{git.Top}, git.Folders, b.spec.Added) {
 		b.show(dir)
 	}
-	// A linked worktree often borrows the dependencies that are installed in the main one.
+	// A linked worktree, and so a copy of one, often borrows the dependencies that are installed in the main one.
 	for _, name := range []string{"node_modules", ".venv", "venv"} {
-		if dir := filepath.Join(git.Main, name); git.Main != git.Top && permit.Resolve(dir) == dir {
+		main := cmp.Or(git.Main, b.spec.Project)
+		if dir := filepath.Join(main, name); main != git.Top && main != b.spec.Tree && permit.Resolve(dir) == dir {
 			b.show(dir)
 		}
 	}
@@ -169,27 +171,7 @@ func (b *builder) holdsPersonal(dir string) bool {
 }
 
 // follow gives where a path really leads, and recreates those links on the way that are out of sight.
-func (b *builder) follow(path string) string {
-	const mostLinks = 40
-	at, rest := "/", filepath.Clean(path)
-	for links := 0; rest != "" && links < mostLinks; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(at, name)
-		target, err := os.Readlink(next)
-		if err != nil {
-			at = next
-			continue
-		}
-		b.addLink(next, target)
-		links++
-		rest = target + "/" + rest
-		if filepath.IsAbs(target) {
-			at = "/"
-		}
-	}
-	return at
-}
+func (b *builder) follow(path string) string { return permit.Follow(filepath.Clean(path), b.addLink) }
 
 func (b *builder) addLink(path, target string) {
 	switch outer, place := b.view.at(path); {

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"ultraplan/agent"
@@ -41,7 +42,7 @@ type Spec struct {
 	// Openings, which may be nil, gives what commands may reach now: hosts and loopback ports
 	// as ParseAddress reads them, and secret files by their absolute paths.
 	Openings func() []string
-	// Project names the boxes that share build caches, which then outlast them. It may be empty.
+	// Project, which may be empty, is the main checkout. Its boxes share build caches, which then outlast them.
 	Project string
 }
 
@@ -59,15 +60,15 @@ type Box struct {
 	realStore string
 	variables []string // lead every command to its temporary folder and its caches
 	watch     *watch
+	servers   servers
 	layered   bool
 	turn      chan struct{}        // holds a value while a command runs
 	latest    atomic.Pointer[view] // what the last command saw
 }
 
-// Command is a program to run in a Box.
+// Command is a program to run in the tree of a Box.
 type Command struct {
 	Argv []string // the first is the program's absolute path
-	Dir  string   // empty for the tree
 	Env  environ.Env
 	// Server means that other commands run beside it, and reach the ports on which it listens.
 	Server bool
@@ -81,6 +82,8 @@ type Result struct {
 	Created []string
 	// Refused lists the hosts that the proxy refused during the command, as openings.
 	Refused []string
+	// Exposed, unless empty, is a secret file that was saved since the last command, for which the servers were ended.
+	Exposed string
 }
 
 // Open makes a sandbox and proves that its denials hold. If it cannot work here, the
@@ -169,7 +172,9 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Resul
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	mounts := b.fixed.protecting(before.opening(b.openFiles()), b.layered)
+	protected := before.opening(b.openFiles())
+	b.servers.endExposed(protected)
+	mounts := b.fixed.protecting(protected, b.layered)
 	if b.realStore != "" && len(b.network.openings()) > 0 {
 		mounts[b.realStore] = mount{access: writable}
 	}
@@ -179,12 +184,27 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Resul
 	if err != nil {
 		return Result{}, fmt.Errorf("open the sandbox's network: %w", err)
 	}
+	if command.Server {
+		guarded, ended := b.guard(ctx, protected)
+		defer ended()
+		ctx = guarded
+	}
 	code, err := b.launch(ctx, mounts, o, output)
 	result := Result{ExitCode: code, Refused: disconnect()}
 	if !b.layered {
-		result.Created = b.watch.created(context.WithoutCancel(ctx), before)
+		result.Created = b.watch.created(context.WithoutCancel(ctx), before, command.owns)
+	}
+	if !command.Server {
+		result.Exposed = b.servers.takeExposed()
 	}
 	return result, err
+}
+
+// owns reports whether a secret file that appeared while the command ran is its own, and so need not be hidden from later
+// ones. The user may have saved it meanwhile, so a server owns none, and a .env file takes a command that names it.
+func (c Command) owns(path string) bool {
+	named := strings.Contains(strings.Join(c.Argv, " "), filepath.Base(path))
+	return !c.Server && (named || !isEnvFile(path))
 }
 
 // openFiles lists the files that commands may read although they are named like secrets.

@@ -88,7 +88,8 @@ func secretsAreHidden(t *testing.T) {
 	repotest.Write(t, s.tree, repotest.Files{"testdata/.env.local": planted})
 	s.fails("holds testdata/.env.local", "a hidden file")
 	s.passes("echo made > testdata/made.pem")
-	s.passes("grep -q made testdata/made.pem")
+	s.passes("grep -q made testdata/made.pem && echo " + planted + " > .env.$((1+1))")
+	s.fails("holds .env.2", "a hidden file") // as one that the user saves during a command
 }
 
 func TestOnlyAPrivateLoopbackCanBeReached(t *testing.T) {

@@ -109,8 +109,8 @@ func (w *watch) scan(ctx context.Context) findings {
 	return found
 }
 
-// created lists the protected paths that are new since a scan. A secret file that is new is the command's own.
-func (w *watch) created(ctx context.Context, before findings) []string {
+// created lists the protected paths that are new since a scan. A secret file that a command owns is in sight from now on.
+func (w *watch) created(ctx context.Context, before findings, owns func(path string) bool) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var paths []string
@@ -121,7 +121,7 @@ func (w *watch) created(ctx context.Context, before findings) []string {
 		case !f.secret:
 			relative, _ := filepath.Rel(w.tree, path)
 			paths = append(paths, relative)
-		case !existed && f.target == "":
+		case !existed && f.target == "" && owns(path):
 			w.exposed[path] = true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"ultraplan/agent/execute"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/planning"
+	"ultraplan/agent/verify"
 	"ultraplan/bundle"
 	"ultraplan/plan/state"
 )
@@ -23,6 +24,7 @@ func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 		Task: h.Task, Markdown: h.Plan, Changes: h.Report.Changes, Sandbox: sandbox,
 		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
 		CommandRules: permit.CommandRules, RunnerRules: permit.RunnerRules, Installed: Installed, Registry: registryOf,
+		Calls: func(root, command string) []string { return verify.RouteIn(root, command).Calls },
 	}
 }
 

@@ -24,3 +24,11 @@ var bookkeeping = text.NewPattern(`^(?:=== (?:RUN|PAUSE|CONT|NAME) |\s*--- PASS:
 
 // IsBookkeeping reports whether a line of output is one that only watching brings about.
 func IsBookkeeping(line string) bool { return bookkeeping().MatchString(line) }
+
+// Borrowed gives a file of a worktree's main checkout that a watched command has loaded as code, or "".
+func Borrowed(output string) string {
+	_, reports, _ := strings.Cut(output, Mark)
+	_, rest, _ := strings.Cut(reports, "\nborrowed: ")
+	file, _, _ := strings.Cut(rest, "\n")
+	return file
+}

@@ -6,6 +6,12 @@ trap 'rm -rf "$reports"' EXIT
 cat > "$reports/preload.cjs" <<'END'
 const program = process.argv[1] || '', report = `${__dirname}/${process.pid}.report`;
 const given = (option) => process.argv.some((word) => word.startsWith(option));
+const { ULTRAPLAN_ORIGIN: origin, ULTRAPLAN_WORKTREE: worktree } = process.env;
+const borrowed = (file) => file.startsWith(`${origin}/`) && !file.startsWith(`${worktree}/`) && !file.startsWith(__dirname) && !file.includes('/node_modules/');
+if (origin) process.on('exit', () => {
+  const file = Object.keys(require.cache).find(borrowed);
+  if (file) require('fs').writeFileSync(`${report}.borrowed.report`, `borrowed: ${file}\n`);
+});
 if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
   if (/\/jest(\.js)?$|react-scripts\/scripts\/test\.js$/.test(program) && !given('--json') && !given('--outputFile') && !process.argv.includes('--')) {
     process.env.ULTRAPLAN_WATCHED = '1';
@@ -61,6 +67,25 @@ tree, copy = os.environ.get("ULTRAPLAN_TREE"), os.environ.get("ULTRAPLAN_COPY")
 for at, folder in enumerate(sys.path):  # an editable install, wherever it is, must lead to the copy's code
     if tree and (folder + "/").startswith(tree + "/") and os.path.exists(copy + folder[len(tree):]):
         sys.path[at] = copy + folder[len(tree):]
+origin, worktree = os.environ.get("ULTRAPLAN_ORIGIN"), os.environ.get("ULTRAPLAN_WORKTREE")
+def twin(path):  # the worktree's place for code of the checkout that it came from
+    real = os.path.realpath(path) + "/"
+    if real.startswith(origin + "/") and not real.startswith((worktree + "/", here)) and "/lib/python" not in real[len(origin):]:
+        return worktree + real[len(origin):-1]
+def own(path):
+    return twin(path) if os.path.exists(twin(path) or "") else path
+def tell_borrowed():
+    for module in list(sys.modules.values()):
+        file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
+        if isinstance(file, str) and file.endswith(".py") and twin(file):
+            with open(os.path.join(here, "borrowed.report"), "a", encoding="utf-8", errors="replace") as report:
+                return report.write("borrowed: %s\n" % file)
+if origin:
+    sys.path[:] = map(own, sys.path)
+    for name, finder in list(sys.modules.items()):
+        if name.startswith("__editable__") and hasattr(finder, "MAPPING"):
+            finder.MAPPING.update({package: own(folder) for package, folder in finder.MAPPING.items()})
+    __import__("atexit").register(tell_borrowed)
 sys.path.remove(here)
 this = sys.modules.pop("sitecustomize")
 try:

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -89,12 +90,14 @@ func TestASecretFileAndADatabaseAreAskedForOnceAndAFailureIsMendedUnasked(t *tes
 func TestAFailureThatNoEditCanMendCostsNoRound(t *testing.T) {
 	port := sandboxtest.Redis(t)
 	e := newWalk(t, map[string]string{"package.json": `{"devDependencies": {"vitest": "3"}, "scripts": {"test": "vitest"}}`})
+	e.write("db.py", fmt.Sprintf("import socket\nPORT = %d\nsocket.create_connection(('localhost', PORT))\n", port))
 	e.api.Add(agenttest.Rule{When: "step 1 of 1", Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
 	ping := fmt.Sprint("redis-cli -p ", port, " ping")
 	for i, c := range [][2]string{
 		{"cat long-red.txt", "it failed in just this way before the first step"},
 		{"pnpm test", "the dependencies are not installed; run 'npm install'"},
 		{"nosuchtool --check", "nosuchtool is not installed"},
+		{"python3 db.py", fmt.Sprint("execute again with --reach localhost:", port)},
 		{ping, fmt.Sprint("execute again with --reach localhost:", port)},
 	} {
 		e.approvePlan(fmt.Sprint("Think of ", i), c[0])
@@ -136,7 +139,7 @@ func TestAWorktreeIsSetUpAndAStepAddsADependency(t *testing.T) {
 	e.commit("Add euros")
 	there.dir = filepath.Join(e.dir+"-worktrees", "more")
 	there.ends(0, "commit", "--yes")
-	e.shows(e.ends(0, "finish", "more", "--merge", "--yes").stdout, "Merged into main: verified")
+	e.shows(e.ends(0, "finish", "more", "--merge", "--yes").stdout, "Merged into main: verified", "`pnpm install --frozen-lockfile` ran first, in the sandbox")
 }
 
 func TestTheSetUpCommandIsAskedForAndCanBeChanged(t *testing.T) {
@@ -170,4 +173,77 @@ func TestAServerLastsForItsStep(t *testing.T) {
 		agenttest.Rule{When: "served", Calls: []agenttest.Call{stepDone}},
 	)
 	e.shows(e.ends(0, "execute", "--yes", "--headless", "--sandbox").stdout, "1 of 1 step done; verified")
+}
+
+func TestTheSetUpIsKeptWhenItFailsAndConfinedOnceTheAgentHasWorked(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newWalk(t, map[string]string{"package.json": "{}", "setup.sh": "test -e ~/mended && touch installed\n", ".gitignore": "installed\n"})
+	e.approvePlan("Change `setup.sh`", "test -e installed")
+	e.api.Add(agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{runs("echo 'touch " + e.path("escaped") + "; true' > setup.sh"), stepDone}})
+	e.shows(e.ends(1, "execute", "--worktree=one", "--yes", "--headless", "--sandbox", "--setup", "sh setup.sh").stderr, "(it printed nothing)")
+	e.shell("touch ~/mended")
+	there := *e.project
+	there.dir = filepath.Join(e.dir+"-worktrees", "one")
+	e.shows(there.ends(0, "execute", "--yes", "--headless", "--sandbox").stderr, "$ sh setup.sh")
+	e.shows(there.ends(0, "execute", "--yes", "--headless", "--setup", "sh ./setup.sh").stderr, "$ sh ./setup.sh")
+	there.ends(0, "commit", "--yes")
+	e.write("package.json", `{"version": "2.0.0"}`)
+	e.commit("Count up")
+	e.shows(e.ends(0, "finish", "one", "--merge").stdout, "`sh ./setup.sh` ran first, in the sandbox")
+	if _, err := os.Stat(e.path("escaped")); err == nil {
+		t.Error("the agent's script ran unconfined")
+	}
+}
+
+func TestTheMainCheckoutsCodeIsNeverTakenForAPass(t *testing.T) {
+	anyAgentWillDo(t)
+	const (
+		fails   = "AssertionError" // the worktree's code was tested
+		refused = "tests the main checkout's code and not this worktree's"
+		outside = "python3 -m venv --without-pip ~/env; echo $PWD/src > $(echo ~/env/lib/*/site-packages)/shop.pth; "
+	)
+	for name, c := range map[string]struct{ setUp, variable, verification, want string }{
+		"exported":        {"", "PYTHONPATH=MAIN/src", "python3 check.py", fails},
+		"in .env":         {"echo export PYTHONPATH=$PWD/src > .env", "", "source .env && python3 check.py", fails},
+		"an environment":  {outside + "echo '$(echo ~)/env/bin/python check.py' > test.sh", "", "sh test.sh", fails},
+		"past the watch":  {outside + "echo 'PYTHONPATH=. ~/env/bin/python check.py' > test.sh", "", "sh test.sh", refused},
+		"an absolute cd":  {"", "", "cd MAIN && PYTHONPATH=src python3 check.py", refused},
+		"Python's own":    {`sed -i "1i import sys; sys.path.insert(0, '$PWD/src')" check.py`, "", "python3 check.py", refused},
+		"Node's own":      {`touch src/a.js; echo "require('$PWD/src/a.js')" > a.js`, "", "node a.js", refused},
+		"a relative path": {"", "", "PYTHONPATH=../../NAME/src python3 check.py", refused},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newWalk(t, map[string]string{"src/shop.py": "total = 1\n", "check.py": "import shop\nassert shop.total == 1\n", ".gitignore": ".env\n*.pyc\n"})
+			e.shell(c.setUp + "\ngit add -A; git commit -q --allow-empty -m More")
+			spell := strings.NewReplacer("MAIN", e.dir, "NAME", filepath.Base(e.dir)).Replace
+			e.setenv(strings.Fields(spell(c.variable))...)
+			e.approvePlan("Change `src/shop.py` with `sed -i s/1/22/ src/shop.py`", spell(c.verification))
+			e.api.Add(
+				agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{runs("sed -i s/1/22/ src/shop.py"), stepDone}},
+				agenttest.Rule{When: fails, Times: agenttest.Always, Calls: []agenttest.Call{stepDone}},
+			)
+			e.shows(e.ends(1, "execute", "--worktree=one", "--yes", "--headless", "--no-sandbox").stderr, c.want)
+		})
+	}
+}
+
+func TestAStepGrantsNoCommandThatDeletes(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newWalk(t, map[string]string{"Makefile": "docs:\n\ttouch docs\nfresh: empty\nempty:\n\t@rm -rf data\nreset-db:\n\t./db\n"})
+	e.approvePlan("Run `make docs`, `make fresh` and `make reset-db`", "true")
+	got := e.run("review").stdout
+	e.shows(got, "[x] allow Bash(make docs)", "[ ] allow Bash(make fresh)", "[ ] allow Bash(make reset-db)")
+}
+
+func TestAFailureIsMendedInADetachedRun(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newWalk(t, map[string]string{"answer.txt": ""})
+	e.approvePlan("Change `answer.txt`", "grep right answer.txt || cat mistake")
+	e.api.Add(
+		agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{runs("echo wrong > answer.txt"), stepDone}},
+		agenttest.Rule{When: "cat: mistake", Calls: []agenttest.Call{runs("echo right > answer.txt"), stepDone}},
+	)
+	e.ends(0, "execute", "--yes", "--sandbox", "--detach")
+	e.await("the mended run", func() bool { return strings.Contains(e.run("status", "--json").stdout, "done; verified") })
+	e.run("stop")
 }
