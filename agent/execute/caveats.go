@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/verify"
@@ -35,7 +37,7 @@ func readerOf(ctx context.Context, store *checkpoint.Store, tree checkpoint.Tree
 func proofChange(ctx context.Context, w *work.Work, changes work.Changes) (verify.Change, error) {
 	c := verify.Change{
 		Before: readerOf(ctx, w.Store, changes.From), After: readerOf(ctx, w.Store, changes.To),
-		Commands: plan.Parse(w.Origin.Text).Verification.Commands, Planned: w.IsPlanned,
+		Commands: plan.Parse(w.Origin.Text).Verification.Commands, Planned: w.IsPlanned, Uses: map[string]verify.Use{},
 	}
 	var versions []checkpoint.Version
 	for _, f := range changes.Files {
@@ -53,23 +55,33 @@ func proofChange(ctx context.Context, w *work.Work, changes work.Changes) (verif
 		if !isData(f) {
 			c.Files = append(c.Files, file)
 		}
-		if isExpectation(ctx, w, f) {
-			c.Expectations = append(c.Expectations, f.Path)
-		}
+		c.Uses[f.Path] = useOf(ctx, w, f)
 	}
 	return c, err
 }
 
-// isExpectation reports whether an edited file holds data, and tests are the only code that names it.
-func isExpectation(ctx context.Context, w *work.Work, f work.File) bool {
-	holdsData := source.KindOf(f.Path) == source.Settings || path.Ext(f.Path) == ".txt"
-	if !holdsData || f.Ignored || !f.Old.Exists() {
-		return false
+// useOf finds what names a file of data, or one of code that only its folder makes a test.
+func useOf(ctx context.Context, w *work.Work, f work.File) verify.Use {
+	name, extension := path.Base(f.Path), path.Ext(f.Path)
+	isFixture := source.IsTest(f.Path) && !source.IsTest(name) && source.IsCodeExtension(extension)
+	holdsData := extension == ".txt" || (source.KindOf(f.Path) == source.Settings && f.Old.Exists())
+	isInDoubt := isFixture || (holdsData && !source.IsTest(f.Path))
+	if f.Ignored || !isInDoubt {
+		return 0
 	}
-	found, _ := w.Repo.Inert().Run(ctx, "", "grep", "-l", "-z", "-F", "-e", path.Base(f.Path)) // it fails if it finds none
+	pattern := regexp.QuoteMeta(name)
+	if isFixture {
+		pattern = regexp.QuoteMeta(path.Base(path.Dir(f.Path))) + `([./]| import )` + regexp.QuoteMeta(strings.TrimSuffix(name, extension))
+	}
+	found, _ := w.Repo.Inert().Run(ctx, "", "grep", "--untracked", "-l", "-z", "-E", "-e", pattern) // it fails if it finds none
 	users := repo.Records(found)
-	isProgram := func(file string) bool { return source.KindOf(file) == source.Program && !source.IsTest(file) }
-	return slices.ContainsFunc(users, source.IsTest) && !slices.ContainsFunc(users, isProgram)
+	switch {
+	case slices.ContainsFunc(users, func(file string) bool { return source.KindOf(file) == source.Program && !source.IsTest(file) }):
+		return verify.ByProgram
+	case slices.ContainsFunc(users, source.IsTest):
+		return verify.ByTests
+	}
+	return 0
 }
 
 // isData reports whether git ignores a file that the plan does not name, and that is no text.
@@ -80,9 +92,10 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.
 	w := vr.work()
 	found, err := fileCaveats(ctx, w, tree, v)
 	if err != nil {
-		found = append(found, state.Caveat{
-			Kind: state.TreeWasMoved, Message: "the change could not be searched for weakened tests: " + err.Error(),
-		})
+		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "the change could not be searched for weakened tests: " + err.Error()})
+	}
+	if vr.prover.headless && !vr.prover.unasked { // nobody waits, and no proof will compare the tests
+		found = append(found, vr.oldFailures.newSkips(ctx, v)...)
 	}
 	for _, step := range vr.status.snapshot().Steps {
 		if step.State == Skipped {

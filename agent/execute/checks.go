@@ -53,9 +53,7 @@ func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result
 		if !result.Passed() && c.learn != nil {
 			c.before = c.learn(result)
 		}
-		if !partial { // or a test that did not run may fail anew
-			markOld(&result, c.before)
-		}
+		markOld(&result, c.before, partial)
 		all = append(all, result)
 		if result.Fails() && (c.goesOn == nil || !c.goesOn(result)) {
 			break

@@ -29,6 +29,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
 	case program != "":
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
+	case failsAsBefore(failed, x.Before) && (failed.Tests.Passed > 0 || !namesAny(failed.Output, changed)):
+		return "it gets no further than " + text.Few(failed.Failures) + ", which failed before the first step too; have it go on after a failure, or leave that out"
 	case failedAlike(x.Before, failed) && !namesAny(failed.Output, changed):
 		return "it failed in just this way before the first step; mend that first, or give the plan a verification that leaves it out"
 	}

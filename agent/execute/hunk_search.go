@@ -30,12 +30,15 @@ type hunkSearch struct {
 	tell    func(what string)
 
 	changes work.Changes
-	place   *scratchTree // nil until a run needs it
-	laid    []string     // the paths that any run has had otherwise
+	patches map[int]map[string]string // by step and path, once they are needed
+	place   *scratchTree              // nil until a run needs it
+	bound   time.Duration             // on each command of another version, which may hang; 0 until tests have run
+	laid    []string                  // the paths that any run has had otherwise
 }
 
 func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state.ProofEnded, err error) {
 	w := h.work()
+	h.patches = map[int]map[string]string{}
 	now, err := w.Look(ctx)
 	if err != nil {
 		return ended, err
@@ -51,19 +54,17 @@ func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state
 		return ended, errors.New("no step changed a file, so it is not known what to take back")
 	}
 	search := verify.Search{Try: h.try, Limit: min(searchLimit, cmp.Or(h.limit, searchLimit)), Built: builtFolder(tree)}
+	search.Known = slices.ContainsFunc(h.of.Results, func(r state.Result) bool { return r.Tests != nil || r.Uncounted })
+	search.Failing = h.of.Failures()
 	if search.Change, err = proofChange(ctx, w, h.changes); err != nil {
 		return ended, err
 	}
 	if since, err := h.since(ctx, earlier.Tree); err == nil && earlier.Sandboxed == h.of.Sandboxed { // or else all hunks are judged anew
 		search.Earlier, search.Since = earlier.Hunks, since
 	}
-	byStep, err := h.linesByStep(ctx)
-	if err != nil {
-		return ended, err
-	}
 	describe := func(hunks []state.Hunk) []state.Hunk {
 		for i, hunk := range hunks {
-			hunks[i].Step, hunks[i].Content = h.stepOf(hunk, byStep), tree.Get(hunk.Path).ID.String()
+			hunks[i].Step, hunks[i].Content = h.stepOf(ctx, hunk), tree.Get(hunk.Path).ID.String()
 		}
 		return hunks
 	}
@@ -101,41 +102,27 @@ func (h *hunkSearch) since(ctx context.Context, earlier checkpoint.Checkpoint) (
 	return c, err
 }
 
-// linesByStep gives, by path and text, the last step that added each line to a file which several steps changed.
-func (h *hunkSearch) linesByStep(ctx context.Context) (map[[2]string]int, error) {
-	var steps []int
-	for _, f := range h.changes.Files {
-		if len(f.Steps) > 1 {
-			steps = append(steps, f.Steps...)
-		}
-	}
-	slices.Sort(steps)
-	byStep := map[[2]string]int{}
-	for _, step := range slices.Compact(steps) {
-		own, err := h.work().ChangesIn(ctx, h.changes.To, work.Scope{Step: step})
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range own.Files {
-			for _, hunk := range f.Hunks {
-				for _, line := range f.After[hunk.New.Start:hunk.New.End] {
-					byStep[[2]string{f.Path, line}] = step
-				}
-			}
-		}
-	}
-	return byStep, nil
-}
-
-// stepOf goes by the hunk's longest line, which is least likely to stand elsewhere too.
-func (h *hunkSearch) stepOf(hunk state.Hunk, byStep map[[2]string]int) int {
+// stepOf is the last step that added the hunk's longest line, which is least likely to stand elsewhere too.
+func (h *hunkSearch) stepOf(ctx context.Context, hunk state.Hunk) int {
 	f := h.changes.Files[slices.IndexFunc(h.changes.Files, func(f work.File) bool { return slices.Contains(f.Paths(), hunk.Path) })]
 	last := slices.Max(append([]int{0}, f.Steps...))
-	if hunk.Removes || hunk.EndLine > len(f.After) {
+	if len(f.Steps) < 2 || hunk.Removes || hunk.EndLine > len(f.After) {
 		return last
 	}
 	longest := slices.MaxFunc(f.After[hunk.Line-1:hunk.EndLine], func(a, b string) int { return len(strings.TrimSpace(a)) - len(strings.TrimSpace(b)) })
-	return cmp.Or(byStep[[2]string{f.Path, longest}], last)
+	for _, step := range slices.Backward(slices.Sorted(slices.Values(f.Steps))) {
+		if h.patches[step] == nil {
+			own, _ := h.work().ChangesIn(ctx, h.changes.To, work.Scope{Step: step}) // without it, the last step stands
+			h.patches[step] = map[string]string{}
+			for _, changed := range own.Files {
+				h.patches[step][changed.Path] = changed.Unified()
+			}
+		}
+		if strings.Contains(h.patches[step][f.Path], "\n+"+longest) {
+			return step
+		}
+	}
+	return last
 }
 
 func (h *hunkSearch) try(ctx context.Context, what string, files verify.Version) (trial verify.Trial, err error) {
@@ -147,16 +134,20 @@ func (h *hunkSearch) try(ctx context.Context, what string, files verify.Version)
 	// A linter may refuse a spoilt file, and the tests are still to be heard.
 	how := checking{before: h.execution().Before, goesOn: func(failed state.Result) bool { return !namesTests(failed) }}
 	how.read = func(tests results.Run) { trial.Tests = trial.Tests.With(tests) }
-	v, err := h.place.verify(ctx, laid, h.limit, how)
+	limit := h.limit
+	if files != nil && h.bound > 0 {
+		limit = min(h.bound, cmp.Or(h.limit, h.bound))
+	}
+	v, err := h.place.verify(ctx, laid, limit, how)
 	if err != nil {
 		return trial, err
 	}
 	if at := slices.IndexFunc(v.Results, state.Result.Fails); at >= 0 {
 		trial.Failure = &v.Results[at]
-	} else if files == nil { // spoilt code may hang
-		slowest := slices.MaxFunc(v.Results, func(a, b state.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
-		bound := 30*time.Second + time.Duration(4*slowest.Seconds)*time.Second
-		h.limit = min(bound, cmp.Or(h.limit, bound))
+	}
+	if trial.Failure == nil || (namesTests(*trial.Failure) && !trial.Failure.TimedOut) {
+		slowest := slices.MaxFunc(slices.Concat(h.of.Results, v.Results), func(a, b state.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
+		h.bound = max(h.bound, time.Duration(30+4*slowest.Seconds)*time.Second)
 	}
 	return trial, nil
 }

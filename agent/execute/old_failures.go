@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,18 +22,41 @@ type oldFailures struct {
 
 // learn does nothing if the files as they were have been verified, or that could tell nothing about a failure.
 func (o *oldFailures) learn(ctx context.Context, failed state.Result, sandboxed bool) {
-	x := o.execution()
-	earlier, ran := resultOf(x.Before, failed.Command)
+	earlier, ran := resultOf(o.execution().Before, failed.Command)
 	known := ran && (earlier.Passed() || earlier.Tests != nil || failed.Tests == nil)
 	wanted := o.always || len(failed.Failures) > 0
-	if o.tried || known || !wanted || len(x.Pieces) == 0 {
+	if wanted && !known {
+		o.tryFirst(ctx, sandboxed)
+	}
+}
+
+// newSkips gives a caveat if a pass skips more tests than the files as they were do.
+func (o *oldFailures) newSkips(ctx context.Context, v *state.Verification) []state.Caveat {
+	now := v.Tests()
+	if !v.Passed() || now == nil || now.Skipped == 0 {
+		return nil
+	}
+	if o.execution().Before == nil {
+		o.tryFirst(ctx, v.Sandboxed)
+	}
+	before := o.execution().Before
+	if before.Tests() == nil || len(before.Results) < len(v.Results) || now.Skipped <= before.Tests().Skipped {
+		return nil
+	}
+	message := fmt.Sprintf("%s skipped, and before the change %d did", text.Count(now.Skipped, "test"), before.Tests().Skipped)
+	return []state.Caveat{{Kind: state.TestsNotRun, Message: message}}
+}
+
+// tryFirst verifies the files as they were, once.
+func (o *oldFailures) tryFirst(ctx context.Context, sandboxed bool) {
+	if o.tried || len(o.execution().Pieces) == 0 {
 		return
 	}
 	o.status.setDoing("Verifying the files as they were, to learn which failures are old")
 	err := o.verifyFirst(ctx, sandboxed)
 	o.tried = ctx.Err() == nil
 	if err != nil && o.tried {
-		o.log.Add(conversation.Warning, "Which failures are old is not known: "+err.Error()+".")
+		o.log.Add(conversation.Warning, "Which failures and skips are old is not known: "+err.Error()+".")
 	}
 }
 
@@ -72,7 +96,8 @@ var subtestCase = text.NewPattern(` [(\[].*`)
 
 // markOld notes which of a command's tests failed before the work too, and whether nothing else is wrong with it.
 // A test that the command singles out is what the work is to mend, and so are all if none passes.
-func markOld(result *state.Result, before *state.Verification) {
+// If the runner stopped at a failure, a test that did not run may fail anew.
+func markOld(result *state.Result, before *state.Verification, stopped bool) {
 	earlier, _ := resultOf(before, result.Command)
 	if result.Tests == nil {
 		return
@@ -85,7 +110,12 @@ func markOld(result *state.Result, before *state.Verification) {
 			result.Tests.FailedBefore++
 		}
 	}
-	t := result.Tests
+	result.Old = failsAsBefore(*result, before) && (result.Tests.Passed > 0 || result.Uncounted) && !stopped
+}
+
+// failsAsBefore reports whether a command ended as it did before the work, and with no other failed test.
+func failsAsBefore(result state.Result, before *state.Verification) bool {
+	earlier, _ := resultOf(before, result.Command)
 	endsAlike := !result.TimedOut && result.ExitCode == earlier.ExitCode
-	result.Old = t.Failed > 0 && t.FailedBefore == t.Failed && (t.Passed > 0 || result.Uncounted) && endsAlike
+	return endsAlike && result.Tests != nil && result.Tests.Failed > 0 && result.Tests.FailedBefore == result.Tests.Failed
 }

@@ -87,6 +87,39 @@ func TestAnOldFailureHidesNoNewOne(t *testing.T) {
 	}
 }
 
+func TestTheAgentIsNotSentToMendAnOldFailure(t *testing.T) {
+	for name, c := range map[string]struct{ tests, legacy, command, want string }{
+		"a missing module":    {"", "import notinstalled\n", unittest, "no new failures (1 test passed, 1 failed as before"},
+		"a runner that stops": {"    def test_a(self): pass\n" + redTest, "", unittest + " -f", "verification failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := shopRig(t, oldTests+c.tests, c.command, writes("shop.py", newShop), done)
+			g.save("test_legacy.py", c.legacy)
+			g.job.Headless = true
+			s := g.after(g.open().Start(false))
+			g.has(s.Summary(), c.want)
+			g.is(len(s.Fixes()), 0)
+		})
+	}
+}
+
+func TestANewSkipIsACaveatWithoutAProof(t *testing.T) {
+	const needsTax = "    @unittest.skipUnless(hasattr(shop, 'tax'), 'no tax')\n    def test_tax(self): pass\n"
+	g := shopRig(t, oldTests+needsTax, unittest, writes("shop.py", strings.Replace(oldShop, "tax", "vat", 1)), done)
+	g.job.Headless = true
+	g.has(g.after(g.open().Start(false)).Verification.Caveats[0].Message, "1 test skipped, and before the change 0 did")
+}
+
+func TestWhatTheProgramNamesIsProvedToo(t *testing.T) {
+	const uses = "from fixtures import fee\nRATES = 'rates.txt'\n"
+	g := shopRig(t, oldTests, unittest, writes("rates.txt", "2\n", "notes.txt", "2\n", "fixtures/fee.py", "A = 2\n", "fixtures/user.py", "A = 2\n"), done)
+	g.save("billing.py", uses)
+	g.job.Prove = true
+	s := g.proved(g.open().Start(false))
+	g.is(len(s.Evidence), 2)
+	g.has(s.TestRequest(), "`fixtures/fee.py:1`", "`rates.txt:1`")
+}
+
 func TestOldFailuresAreLearntOnTheDataAsItWas(t *testing.T) {
 	const ofData = "    def test_data(self): self.assertEqual(open('fix.db').read(), '6')\n"
 	g := shopRig(t, oldTests+ofData, unittest, writes("shop.py", newShop, "fix.db", "7"), done)

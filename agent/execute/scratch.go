@@ -2,11 +2,11 @@ package execute
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox"
 	"ultraplan/agent/verify"
@@ -37,10 +37,11 @@ func (s *scratch) open(ctx context.Context, now checkpoint.Tree, inside bool) (*
 // openCopy gives a copy, which nothing that happens in the working tree can reach.
 func (s *scratch) openCopy(ctx context.Context, now checkpoint.Tree, inside bool) (*scratchTree, error) {
 	change := verify.Change{After: readerOf(ctx, s.checkpoints, now), Commands: s.plan.commands}
-	if call := change.Installs(); call != "" && !inside {
-		return nil, fmt.Errorf("in a copy of the tree, %s would alter your Python environment", code(call))
+	env := environ.Env(os.Environ())
+	if err := change.Escape(s.job.Dir, env.Get("HOME"), inside); err != nil {
+		return nil, err
 	}
-	copied, err := verify.NewCopy(ctx, s.job.Dir, now, os.Environ(), inside)
+	copied, err := verify.NewCopy(ctx, s.job.Dir, now, env, inside)
 	t := &scratchTree{core: s.core, job: s.job, copy: copied}
 	if err != nil || !inside {
 		return t, err

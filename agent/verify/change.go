@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"ultraplan/plan/code"
 	"ultraplan/plan/diff"
@@ -23,7 +24,7 @@ type File struct {
 }
 
 // Tree gives a file's content by its path from the root, or nil if there is none.
-type Tree func(path string) []byte
+type Tree = code.Files
 
 // Change is some work, with the verification that is to judge it.
 type Change struct {
@@ -33,9 +34,18 @@ type Change struct {
 	Commands []string
 	// Planned reports whether the plan asks for a file to change. It may be nil.
 	Planned func(path string) bool
-	// Expectations are the changed files of data that only tests name.
-	Expectations []string
+	// Uses has what the project's code makes of those changed files whose paths do not tell.
+	Uses map[string]Use
 }
+
+// Use is what a file is to the code that names it.
+type Use uint8
+
+// The uses. The zero value leaves it to the path.
+const (
+	ByTests   Use = iota + 1 // data that only tests name
+	ByProgram                // a text or a fixture that the program names
+)
 
 // Version is other contents for some files, by path. With nil there is no such file.
 type Version map[string][]byte
@@ -54,8 +64,10 @@ var expectation = text.NewPattern(`(?i)(?:^|[/._-])(?:expected|golden|goldens|ap
 
 // isTest reports whether a file is a test, or holds what one expects.
 func (c Change) isTest(file string) bool {
-	isData := code.KindOf(file) != code.Program && expectation().MatchString(file)
-	return code.IsTest(file) || isData || (slices.Contains(c.Expectations, file) && !manifests[path.Base(file)])
+	if use := c.Uses[file]; use != 0 && !manifests[path.Base(file)] {
+		return use == ByTests
+	}
+	return code.IsTest(file) || (code.KindOf(file) != code.Program && expectation().MatchString(file))
 }
 
 // edit is a changed file, read on both sides.
@@ -68,13 +80,22 @@ type edit struct {
 // edits leaves out the files of other projects.
 func (c Change) edits() (edits []edit) {
 	for _, f := range c.Files {
-		if !vendored().MatchString(cmp.Or(f.OldPath, f.Path)) {
-			e := edit{File: f, was: readSource(f.OldPath, f.Old, c.isTest(f.OldPath)), is: readSource(f.Path, f.New, c.isTest(f.Path))}
-			e.hunks = compare(e.was, e.is)
-			edits = append(edits, e)
+		if vendored().MatchString(cmp.Or(f.OldPath, f.Path)) {
+			continue
 		}
+		if hasTestName(f.OldPath) && !hasTestName(f.Path) { // no runner finds it any more
+			f.Path, f.New = "", nil
+		}
+		e := edit{File: f, was: readSource(f.OldPath, f.Old, c.isTest(f.OldPath)), is: readSource(f.Path, f.New, c.isTest(f.Path))}
+		e.hunks = compare(e.was, e.is)
+		edits = append(edits, e)
 	}
 	return edits
+}
+
+func hasTestName(file string) bool {
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return languageOf(file) != nil && code.SubjectOf(name) != name
 }
 
 // vendored matches a copy of another project, whose tests are not this one's.

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,7 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/sandbox"
@@ -20,13 +19,15 @@ import (
 )
 
 // Copy is a scratch copy of a working tree, for where files cannot be laid over the tree itself.
-// It has its own copy of the ignored files. Only where a sandbox keeps them from being written does it link to the dependencies.
+// It has its own copy of the ignored files. Only where a sandbox keeps it from being written does it link to a Python environment.
 type Copy struct {
 	Root string
 	// Close deletes it.
 	Close func()
 
 	of       string
+	naming   *regexp.Regexp // the ways to write of
+	home     string         // that stands in for the user's, or ""
 	confined bool
 	opened   *os.Root // Root, while it is being filled
 	room     int64    // bytes that build output may still take
@@ -46,7 +47,13 @@ func NewCopy(ctx context.Context, root string, seen checkpoint.Tree, env environ
 		return nil, err
 	}
 	c := &Copy{Root: filepath.Join(dir, filepath.Base(root)), Close: remove, of: root, confined: confined, room: maxIgnored}
-	if err := c.fill(ctx, seen); err != nil {
+	c.naming = namingOf(root, env.Get("HOME"))
+	err = c.fill(ctx, seen)
+	if below, inHome := disk.Within(env.Get("HOME"), root); err == nil && inHome && !confined {
+		c.home = filepath.Join(dir, ".home")
+		err = c.mirror(env.Get("HOME"), c.home, below)
+	}
+	if err != nil {
 		remove()
 		return nil, fmt.Errorf("copy the tree to %s: %w", dir, err)
 	}
@@ -58,7 +65,7 @@ func (c *Copy) fill(ctx context.Context, seen checkpoint.Tree) error {
 		c.opened = root
 		for file, version := range seen.Files() {
 			if err == nil && !version.Unheld && !seen.Remakes(file) {
-				err = cmp.Or(ctx.Err(), c.copyRelocated(file))
+				err = cmp.Or(ctx.Err(), c.copyFile(file))
 			}
 		}
 		for _, name := range seen.Remade() {
@@ -70,9 +77,27 @@ func (c *Copy) fill(ctx context.Context, seen checkpoint.Tree) error {
 	})
 }
 
+// maxRelocated bounds the bytes of a file in which the tree's path is looked for.
+const maxRelocated = 1 << 20
+
+// textOf reads a small file, and gives "" for anything else.
+func textOf(file string) (string, fs.FileMode) {
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxRelocated {
+		return "", 0
+	}
+	data, _ := os.ReadFile(file) // one that cannot be read names nothing
+	return string(data), info.Mode()
+}
+
 // copyFile passes over a file that has gone, or that the user cannot read either.
+// If it is a text which names the tree, such as a Makefile or a script of a Python environment, its copy names the copy.
 func (c *Copy) copyFile(name string) error {
 	from := filepath.Join(c.of, name)
+	content, mode := textOf(from)
+	if moved := c.Relocate(content); moved != content {
+		return sandbox.File{Path: name, Mode: mode, Content: []byte(moved)}.Write(c.opened)
+	}
 	err := disk.Copy(from, c.opened, name, func(target string) string {
 		// A link that leads out of the tree must still find its target, and one into it must stay in the copy.
 		full := disk.Locate(target, filepath.Dir(from), "")
@@ -87,23 +112,30 @@ func (c *Copy) copyFile(name string) error {
 	return err
 }
 
+// addIgnored copies dependencies whole, and build output while there is room. What cannot be listed is of no use to a test either.
 func (c *Copy) addIgnored(ctx context.Context, name string) error {
 	from := filepath.Join(c.of, name)
 	info, err := os.Lstat(from)
-	switch base := path.Base(name); {
+	base, isEnvironment := path.Base(name), isFile(filepath.Join(from, "pyvenv.cfg"))
+	switch {
 	case err != nil || ctx.Err() != nil || rebuilt[base]:
 		return ctx.Err()
 	case !info.IsDir() && info.Size() > c.room:
 		return nil
 	case !info.IsDir():
 		c.room -= info.Size()
-		return c.copyRelocated(name)
-	case base == "node_modules" && c.confined:
-		return c.addPackages(name)
-	case base == "node_modules", base == "vendor", isFile(filepath.Join(from, "pyvenv.cfg")):
-		return c.addDependencies(ctx, name)
+		return c.copyFile(name)
+	case isEnvironment && c.confined:
+		return cmp.Or(c.opened.MkdirAll(path.Dir(name), 0o755), c.opened.Symlink(from, name))
+	case isEnvironment, base == "node_modules", base == "vendor":
+		return fs.WalkDir(os.DirFS(c.of), name, func(file string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return c.copyFile(file)
+		})
 	}
-	entries, _ := os.ReadDir(from) // what cannot be listed is of no use to a test either
+	entries, _ := os.ReadDir(from)
 	err = os.MkdirAll(filepath.Join(c.Root, name), 0o755)
 	for _, entry := range entries {
 		if err == nil {
@@ -111,72 +143,6 @@ func (c *Copy) addIgnored(ctx context.Context, name string) error {
 		}
 	}
 	return err
-}
-
-func (c *Copy) addDependencies(ctx context.Context, dir string) error {
-	if c.confined {
-		return c.link(dir)
-	}
-	return fs.WalkDir(os.DirFS(c.of), dir, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || entry.IsDir() || ctx.Err() != nil: // what cannot be listed is of no use to a test either
-			return ctx.Err()
-		case entry.Type().IsRegular() && namesItsPlace().MatchString(strings.TrimPrefix(name, dir)):
-			return c.copyRelocated(name)
-		}
-		return c.copyFile(name)
-	})
-}
-
-// namesItsPlace matches the files of a Python environment that hold its path, or the project's.
-var namesItsPlace = text.NewPattern(`^/bin/[^/]+$|/site-packages/(?:[^/]+\.pth|__editable__[^/]*\.py)$`)
-
-// maxRelocated bounds the bytes of a file in which the tree's path is looked for.
-const maxRelocated = 1 << 20
-
-// copyRelocated copies a file. If that is a text which names the tree, such as a Makefile, its copy names the copy.
-func (c *Copy) copyRelocated(name string) error {
-	from := filepath.Join(c.of, name)
-	info, err := os.Lstat(from)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxRelocated {
-		return c.copyFile(name)
-	}
-	data, _ := os.ReadFile(from) // one that cannot be read names nothing
-	if !c.namesTree(data) {
-		return c.copyFile(name)
-	}
-	return c.Lay([]sandbox.File{{Path: name, Mode: info.Mode().Perm(), Content: data}})
-}
-
-func (c *Copy) namesTree(content []byte) bool {
-	return bytes.Contains(content, []byte(c.of)) && !bytes.Contains(content, []byte{0})
-}
-
-// addPackages links each of Node's packages apart. So a workspace's own packages, which are
-// links, lead to the copy's code, and the caches that tools keep among them are new.
-func (c *Copy) addPackages(dir string) (err error) {
-	entries, _ := os.ReadDir(filepath.Join(c.of, dir))
-	for _, entry := range entries {
-		base, name := entry.Name(), path.Join(dir, entry.Name())
-		switch {
-		case err != nil:
-		case !entry.IsDir():
-			err = c.copyFile(name)
-		case base == ".bin" || base[0] == '@':
-			err = c.addPackages(name)
-		case base[0] != '.' || base == ".pnpm" || base == ".prisma" || base == ".bun":
-			err = c.link(name)
-		}
-	}
-	return err
-}
-
-func (c *Copy) link(name string) error {
-	to := filepath.Join(c.Root, name)
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
-		return err
-	}
-	return os.Symlink(filepath.Join(c.of, name), to)
 }
 
 func isFile(name string) bool {
@@ -196,70 +162,13 @@ func (c *Copy) Lay(files []sandbox.File) error {
 		_ = root.RemoveAll(file.Path)
 	}
 	for _, file := range files {
-		if file.Mode.IsRegular() && c.namesTree(file.Content) {
-			file.Content = []byte(c.Relocate(string(file.Content)))
+		if file.Absent {
+			continue
 		}
-		if !file.Absent {
-			if err := file.Write(root); err != nil {
-				return fmt.Errorf("write %s in a copy of the tree: %w", file.Path, err)
-			}
+		file.Content = []byte(c.Relocate(string(file.Content)))
+		if err := file.Write(root); err != nil {
+			return fmt.Errorf("write %s in a copy of the tree: %w", file.Path, err)
 		}
 	}
 	return nil
-}
-
-// Relocate has a command or a variable name the copy wherever it names the tree.
-func (c *Copy) Relocate(words string) string {
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(words, c.of)
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		inName := func(b byte) bool { return isWordByte(b) || b == '-' || b == '.' }
-		if (after != "" && inName(after[0])) || (before != "" && inName(before[len(before)-1])) {
-			out.WriteString(c.of)
-		} else {
-			out.WriteString(c.Root)
-		}
-		words = after
-	}
-}
-
-// Env is an environment for commands in the copy. Python finds the copy's code before a
-// package that was installed from the tree, and writes nothing to the linked environment.
-func (c *Copy) Env(env environ.Env) environ.Env {
-	moved := make(environ.Env, len(env))
-	for i, variable := range env {
-		moved[i] = c.Relocate(variable)
-	}
-	search := filepath.SplitList(moved.Get("PYTHONPATH"))
-	for _, dir := range c.installedInPlace(env) {
-		search = append(search, c.Relocate(dir))
-	}
-	if len(search) > 0 {
-		moved = moved.With("PYTHONPATH=" + strings.Join(search, string(filepath.ListSeparator)))
-	}
-	moved = moved.With("ULTRAPLAN_TREE="+c.of, "ULTRAPLAN_COPY="+c.Root) // by which a watched Python corrects its search path
-	return moved.With("PYTHONDONTWRITEBYTECODE=1", "UV_NO_SYNC=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(c.Root))
-}
-
-// installedInPlace lists the folders of the tree from which Python may import an editable package.
-func (c *Copy) installedInPlace(env environ.Env) (dirs []string) {
-	for _, venv := range []string{env.Get("VIRTUAL_ENV"), filepath.Join(c.of, ".venv"), filepath.Join(c.of, "venv")} {
-		lists, _ := fs.Glob(os.DirFS(cmp.Or(venv, c.of)), "lib/python*/site-packages/*.pth")
-		for _, list := range lists {
-			data, _ := os.ReadFile(filepath.Join(cmp.Or(venv, c.of), list))
-			for line := range strings.Lines(string(data)) {
-				if _, inside := disk.Within(c.of, strings.TrimSpace(line)); inside && filepath.IsAbs(line) {
-					dirs = append(dirs, strings.TrimSpace(line))
-				}
-			}
-		}
-	}
-	if !isFile(filepath.Join(c.of, "pyproject.toml")) && !isFile(filepath.Join(c.of, "setup.py")) {
-		return dirs
-	}
-	return append(dirs, filepath.Join(c.of, "src"), c.of)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"ultraplan/agent/environ"
@@ -59,7 +60,7 @@ func tryCopy(t *testing.T, confined bool, more string) {
 	}
 	cmd := exec.Command("sh", "-exc", c.Relocate(`grep old node_modules/own/index.js `+dir+`/own/index.js; grep dep node_modules/dep/index.js
 		sh abs.sh; test -e ran; test ! -e added.txt; test ! -e target; test -f .venv/pyvenv.cfg; grep generated gen/code.txt
-		test "$OWN" = "$PWD/own:`+dir+`-other"; test "$PYTHONPATH" = "$PWD/own"
+		test "$OWN" = "$PWD/own:`+dir+`-other"
 		`+more+`
 		mkdir -p node_modules/.cache target; echo x > gen/code.txt; rm -r node_modules .venv`))
 	cmd.Dir, cmd.Env = c.Root, c.Env(env)
@@ -69,5 +70,39 @@ func tryCopy(t *testing.T, confined bool, more string) {
 	c.Close()
 	if _, err := os.Stat(c.Root); err == nil || !maps.Equal(repotest.Snapshot(t, dir), before) {
 		t.Error("the copy is still there, or the tree has changed")
+	}
+}
+
+func TestNoWayLeadsFromACopyToTheTree(t *testing.T) {
+	dir := repotest.New(t, repotest.Files{"a.txt": ""})
+	home, name := filepath.Dir(dir), filepath.Base(dir)
+	repotest.Write(t, home, repotest.Files{"outer.sh": "cd " + dir + "\n", "other.sh": "cd " + dir + "-other\n"})
+	if err := os.Symlink(dir, filepath.Join(home, "link")); err != nil {
+		t.Fatal(err)
+	}
+	for command, escapes := range map[string]bool{"cd ~/link": true, "sh $HOME/outer.sh": true, "sh ~/other.sh": false, "cd ~/" + name: false} {
+		if err := changeOf(files{}, files{}, command).Escape(dir, home, false); (err != nil) != escapes {
+			t.Errorf("%s gives %v", command, err)
+		}
+	}
+
+	tree, _ := repo.At(dir)
+	seen, err := checkpoint.Open(tree, disk.At(t.TempDir())).Look(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+	c, err := NewCopy(t.Context(), dir, seen, env, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if got := c.Relocate("~/" + name + " ${HOME}/" + name + "/a"); got != c.Root+" "+c.Root+"/a" {
+		t.Errorf("from the home, the tree is %s", got)
+	}
+	cmd := exec.Command("sh", "-ec", "cd; test -f other.sh; cd "+name+"; touch ran; pwd -P")
+	cmd.Env = c.Env(env)
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(strings.TrimSpace(string(output)), c.Root) {
+		t.Errorf("%v: %s", err, output)
 	}
 }

@@ -29,7 +29,7 @@ type hunk struct {
 
 // manifests list dependencies, which count as imports do.
 var manifests = text.Set(`go.mod go.sum go.work Cargo.toml Cargo.lock package.json package-lock.json pnpm-lock.yaml yarn.lock
-	pyproject.toml uv.lock poetry.lock pom.xml build.gradle build.gradle.kts`)
+	pyproject.toml requirements.txt uv.lock poetry.lock pom.xml build.gradle build.gradle.kts`)
 
 var words = text.NewPattern(`[\pL\d_]{2,}`)
 
@@ -39,24 +39,20 @@ func (c Change) hunks() (all []*hunk) {
 	added, tested := bag{}, bag{}
 	for _, e := range edits {
 		for _, h := range e.hunks {
-			for _, l := range e.is.lines[h.New.Start:h.New.End] {
-				for _, word := range words().FindAllString(l.code(), -1) {
-					added[word]++
-					if l.inTest {
-						tested[word]++
-					}
-				}
-			}
+			added.addWords(e.is.lines[h.New.Start:h.New.End])
+			tested.addWords(testLines(e.is, h.New))
 		}
 	}
 	for _, e := range edits {
 		name := cmp.Or(e.Path, e.OldPath)
 		onRoute := slices.ContainsFunc(route, func(c state.Caveat) bool { return c.Path == name })
 		isOfTools := strings.HasPrefix(name, ".") && code.KindOf(name) != code.Program
-		if onRoute || isOfTools || manifests[path.Base(name)] || code.IsProse(name) {
+		isProse := code.IsProse(name) && c.Uses[name] != ByProgram
+		if onRoute || isOfTools || isProse || manifests[path.Base(name)] {
 			continue
 		}
 		for _, whole := range e.hunks {
+			e.noteRedirection(whole)
 			for _, part := range e.split(whole) {
 				if h := e.hunkAt(part); h != nil {
 					h.weigh(added, tested)
@@ -64,6 +60,41 @@ func (c Change) hunks() (all []*hunk) {
 				}
 			}
 		}
+	}
+	return all
+}
+
+// addWords counts those of some lines' code.
+func (b bag) addWords(lines []line) {
+	for _, l := range lines {
+		for _, word := range words().FindAllString(l.code(), -1) {
+			b[word]++
+		}
+	}
+}
+
+// noteRedirection gives a meaning to changed imports that have the same names stand for other things.
+// Any other change of an import goes with one of the code that uses it.
+func (e edit) noteRedirection(at diff.Hunk) {
+	old, now := e.was.lines[at.Old.Start:at.Old.End], e.is.lines[at.New.Start:at.New.End]
+	was, is := importedWords(old), importedWords(now)
+	fresh := slices.DeleteFunc(slices.Clone(is), func(word string) bool { return slices.Contains(was, word) })
+	isUsed := func(word string) bool {
+		return slices.ContainsFunc(e.is.lines, func(l line) bool { return code.WordAt(l.code(), word) >= 0 })
+	}
+	if len(fresh) == 0 || len(is)-len(fresh) >= len(was) || slices.ContainsFunc(fresh, isUsed) {
+		return
+	}
+	for _, lines := range [][]line{old, now} {
+		for i, l := range lines {
+			lines[i].meaning += l.imports
+		}
+	}
+}
+
+func importedWords(lines []line) (all []string) {
+	for _, l := range lines {
+		all = append(all, words().FindAllString(l.imports, -1)...)
 	}
 	return all
 }
@@ -93,8 +124,8 @@ func (e edit) split(whole diff.Hunk) (parts []diff.Hunk) {
 			continue
 		}
 		last, next := heading(part.New.Start), heading(i)
-		isNested := next.indent() > last.indent() && !opensType().MatchString(last.text)
-		isOuter := next.indent() == 0 || (!isNested && definesFunction().MatchString(next.text))
+		isNested := indentOf(next.text) > indentOf(last.text) && !opensType().MatchString(last.text)
+		isOuter := indentOf(next.text) == 0 || (!isNested && definesFunction().MatchString(next.text))
 		if isOuter && code.DefinedBy(next.code()) != "" {
 			parts = append(parts, diff.Hunk{Old: part.Old, New: diff.Span{Start: part.New.Start, End: i}})
 			part = diff.Hunk{Old: diff.Span{Start: whole.Old.End, End: whole.Old.End}, New: diff.Span{Start: i, End: whole.New.End}}
@@ -108,7 +139,7 @@ var (
 	opensType       = text.NewPattern(`\b(?:class|impl)\b`)
 )
 
-func (l line) indent() int { return len(l.text) - len(strings.TrimLeft(l.text, " \t")) }
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 // hunkAt gives nil where only tests, comments, imports or the layout differ.
 func (e edit) hunkAt(at diff.Hunk) *hunk {
@@ -128,13 +159,8 @@ func (e edit) hunkAt(at diff.Hunk) *hunk {
 	name := cmp.Or(e.Path, e.OldPath)
 	mark := state.Hunk{Path: name, Line: max(at.New.Start, 1), Removes: true}
 	mark.EndLine = mark.Line
-	for i, l := range now {
-		if isCode(l) && mark.Removes {
-			mark.Line, mark.Removes = at.New.Start+i+1, false
-		}
-		if isCode(l) {
-			mark.EndLine = at.New.Start + i + 1
-		}
+	if kept := slices.DeleteFunc(slices.Clone(now), func(l line) bool { return !isCode(l) }); len(kept) > 0 {
+		mark.Line, mark.EndLine, mark.Removes = kept[0].number, kept[len(kept)-1].number, false
 	}
 	// The code above it tells it from a like hunk in another place.
 	above := meaning(e.is.lines[max(at.New.Start-diff.Context, 0):at.New.Start])
@@ -147,11 +173,7 @@ func (h *hunk) added() []line { return h.in.is.lines[h.New.Start:h.New.End] }
 // weigh compares the hunk's words with all that the change adds, and with what it adds to tests.
 func (h *hunk) weigh(added, tested bag) {
 	own := bag{}
-	for _, l := range h.added() {
-		for _, word := range words().FindAllString(l.code(), -1) {
-			own[word]++
-		}
-	}
+	own.addWords(h.added())
 	for word := range own {
 		if tested[word] > 0 {
 			h.mentioned += 1 / float64(len(own))

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -19,18 +20,14 @@ func (c Change) oldTests() (files Version, edited []string) {
 	files, route := Version{}, c.changedRoute()
 	for _, e := range c.edits() {
 		onRoute := slices.ContainsFunc(route, func(c state.Caveat) bool { return c.Path == e.Path || c.Path == e.OldPath })
-		isSettings := slices.ContainsFunc(settingsFiles, func(kind settingsFile) bool { _, ok := kind.governs(e.Path); return ok })
+		isSettings := slices.ContainsFunc(settingsFiles, func(kind settingsFile) bool { return kind.is(e.Path) })
 		was := e.was.written(true)
 		switch {
-		case e.OldPath == "" && isSettings && onRoute:
+		case onRoute && (isSettings || e.OldPath != ""), c.isTest(e.OldPath):
 			files.takeBack(e.File)
-			edited = append(edited, e.Path)
+			edited = append(edited, cmp.Or(e.OldPath, e.Path))
 		case e.OldPath == "" && c.isTest(e.Path):
 			files.takeBack(e.File)
-		case e.OldPath == "":
-		case c.isTest(e.OldPath) || onRoute:
-			files.takeBack(e.File)
-			edited = append(edited, e.OldPath)
 		case e.Path != "" && was != "" && was != e.is.written(true): // Rust has them beside the code
 			files[e.Path] = []byte(e.is.written(false) + "\n" + was)
 			edited = append(edited, e.Path)
@@ -43,7 +40,7 @@ func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []strin
 	if len(edited) == 0 {
 		return nil, nil
 	}
-	trial, err := s.Try(ctx, "with the old tests", files)
+	trial, err := s.try(ctx, "with the old tests", files)
 	last := trial.Failure
 	if last == nil {
 		return nil, err
@@ -64,15 +61,15 @@ func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []strin
 
 // lostTests names the tests that passed before the change, and are now skipped or gone.
 func (s *Search) lostTests(ctx context.Context) (found []state.Caveat, err error) {
-	if !s.control.Tests.Known {
+	if !s.Known {
 		return nil, nil
 	}
 	files := Version{}
 	for _, f := range s.Files {
 		files.takeBack(f)
 	}
-	trial, err := s.Try(ctx, "the files as they were", files)
-	before, now := trial.Tests, s.control.Tests
+	trial, err := s.try(ctx, "the files as they were", files)
+	before, now := trial.Tests, s.finished
 	report := func(message string) { found = append(found, weakened("", 0, message)) }
 	if !before.NamesAll() || !now.NamesAll() {
 		if was, is := before.Counts().Passed, now.Counts().Passed; is < was && !now.Uncounted {

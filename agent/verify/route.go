@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -19,6 +20,7 @@ import (
 type part struct {
 	path string
 	name string // as in `the script "test"`
+	nth  int    // among the rules of one name
 }
 
 // passage is what a part says.
@@ -32,16 +34,21 @@ type route struct {
 	tree    Tree
 	planned func(string) bool
 	parts   map[part]passage
-	// programs gives, for each program that is run, the folders that it is run in.
-	programs map[string][]string
+	// programs are all that are run, and folders are those of the scripts among them.
+	programs map[string]bool
+	folders  []string
 	calls    []string
 	runners  []runner
 }
 
 func (c Change) route(tree Tree) *route {
-	r := &route{tree: tree, planned: c.Planned, parts: map[part]passage{}, programs: map[string][]string{}}
+	r := &route{tree: tree, planned: c.Planned, parts: map[part]passage{}, programs: map[string]bool{}}
 	for _, command := range c.Commands {
 		r.shell(".", command)
+	}
+	for _, f := range c.Files {
+		r.enterSettings(f.OldPath)
+		r.enterSettings(f.Path)
 	}
 	return r
 }
@@ -59,7 +66,7 @@ func (r *route) shell(dir, script string) {
 	if err != nil {
 		return
 	}
-	// Whether a cd still holds is not worked out: a program is looked for in each folder that one has led to.
+	// Whether an earlier cd still holds is not worked out: a program is looked for in each folder that it may be run in.
 	dirs := []string{dir}
 	for node := range syntax.Preorder(file) {
 		call, ok := node.(*syntax.CallExpr)
@@ -67,17 +74,12 @@ func (r *route) shell(dir, script string) {
 			continue
 		}
 		args := code.Words(script, call)
-		if args[0] == "cd" && len(args) > 1 {
-			dirs = append(dirs, path.Join(dirs[len(dirs)-1], args[1]), path.Join(dir, args[1]))
-			dirs[len(dirs)-2], dirs[len(dirs)-1] = dirs[len(dirs)-1], dirs[len(dirs)-2]
-			continue
-		}
 		r.calls = append(r.calls, strings.Join(args, " "))
-		for _, in := range dirs[max(len(dirs)-2, 0):] {
-			r.call(in, args)
+		if args[0] == "cd" && len(args) > 1 {
+			dirs = []string{path.Join(dirs[0], args[1]), path.Join(dir, args[1]), dir}
 		}
-		if len(dirs) > 1 {
-			r.call(dir, args)
+		for _, in := range dirs {
+			r.call(in, args)
 		}
 	}
 }
@@ -89,27 +91,19 @@ var (
 )
 
 func (r *route) call(dir string, args []string) {
-	args, launchers := code.Command(args, code.Anything)
-	for _, launcher := range launchers {
-		program, _, _ := strings.Cut(launcher, " ")
-		r.programs[program] = append(r.programs[program], dir)
-	}
+	args, _ = code.Command(args, code.Anything)
 	if len(args) == 0 {
 		return
 	}
 	program, rest := path.Base(args[0]), args[1:]
 	isShell := code.IsShell(program) || program == "source" || program == "."
-	r.programs[program] = append(r.programs[program], dir)
+	r.programs[program] = true
 	if found, ok := runnerOf(program, rest); ok {
 		r.runners = append(r.runners, found)
 	}
 	switch {
-	case program == "make" || program == "just":
-		r.make(dir, program, rest)
-	case program == "$(MAKE)":
-		r.make(dir, "make", rest)
-	case program == "task":
-		r.task(dir, rest)
+	case program == "make" || program == "just" || program == "task":
+		r.targets(dir, program, rest)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p"}, program):
 		r.packageManager(dir, rest)
 	case code.IsInterpreter(program) && !isShell && slices.Contains(rest, "-m"):
@@ -123,18 +117,10 @@ func (r *route) call(dir string, args []string) {
 	case strings.Contains(args[0], "/"):
 		r.script(dir, args[0], false)
 	}
-	for i, arg := range rest {
-		if name, value, joined := strings.Cut(arg, "="); joined && name == "--config" {
-			r.namedSettings(dir, value)
-		} else if (arg == "--config" || (arg == "-c" && !isShell)) && i+1 < len(rest) {
-			r.namedSettings(dir, rest[i+1])
+	if name, _ := option(rest, "--config", "-c"); name != "" {
+		if file := path.Join(dir, name); r.tree(file) != nil {
+			r.enter(part{path: file, name: "this file of settings"}, passage{text: decoded(r.tree(file))})
 		}
-	}
-}
-
-func (r *route) namedSettings(dir, name string) {
-	if file := path.Join(dir, name); r.tree(file) != nil {
-		r.enter(part{file, "this file of settings"}, passage{text: decoded(r.tree(file))})
 	}
 }
 
@@ -142,7 +128,7 @@ func (r *route) namedSettings(dir, name string) {
 func (r *route) script(dir, name string, isShell bool) {
 	file := path.Join(dir, name)
 	if found := besideItself().FindString(name); found != "" {
-		for _, base := range append(r.scriptFolders(), dir) {
+		for _, base := range append(slices.Clone(r.folders), dir) {
 			if r.tree(path.Join(base, name[len(found):])) != nil {
 				file = path.Join(base, name[len(found):])
 			}
@@ -157,97 +143,55 @@ func (r *route) script(dir, name string, isShell bool) {
 	if content == "" || isTest || !isPart {
 		return
 	}
-	if r.enter(part{file, "this script"}, passage{text: content}) && isShell {
+	if r.enter(part{path: file, name: "this script"}, passage{text: content}) && isShell {
+		r.folders = append(r.folders, path.Dir(file))
 		r.shell(dir, content)
 	}
 }
 
-func (r *route) scriptFolders() (dirs []string) {
-	for p := range r.parts {
-		dirs = append(dirs, path.Dir(p.path))
-	}
-	slices.Sort(dirs)
-	return dirs
-}
-
-// obeys reports whether a program on the route reads a file of settings: one in its folder, above it or below it.
-func (r *route) obeys(kind settingsFile, file string) bool {
-	governed, ok := kind.governs(file)
-	if !ok {
-		return false
-	}
-	within := func(outer, inner string) bool { return outer == "." || strings.HasPrefix(inner+"/", outer+"/") }
-	for program := range strings.FieldsSeq(kind.programs) {
-		if slices.ContainsFunc(r.programs[program], func(dir string) bool { return within(dir, governed) || within(governed, dir) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// changedRoute names the parts that differ, and the settings that differ of the programs that are run.
+// changedRoute names the parts of changed files that differ, or that only one side goes through.
 func (c Change) changedRoute() (found []state.Caveat) {
 	before, after := c.route(c.Before), c.route(c.After)
-	changed := func(file string, line int, what string) {
-		found = append(found, state.Caveat{Kind: state.VerificationChanged, Path: file, Line: line, Message: what})
-	}
 	all := maps.Clone(before.parts)
 	maps.Copy(all, after.parts)
-	for _, p := range slices.SortedFunc(maps.Keys(all), func(a, b part) int { return strings.Compare(a.name, b.name) }) {
-		at := slices.IndexFunc(c.Files, func(f File) bool { return f.Path == p.path || f.OldPath == p.path })
+	for _, p := range slices.SortedFunc(maps.Keys(all), func(a, b part) int { return cmp.Or(cmp.Compare(a.name, b.name), a.nth-b.nth) }) {
 		old, was := before.parts[p]
 		now, is := after.parts[p]
-		if at < 0 || (was && is && old.text == now.text) {
+		isChanged := slices.ContainsFunc(c.Files, func(f File) bool { return f.Path == p.path || f.OldPath == p.path })
+		if !isChanged || (was == is && old.saysAlike(now)) {
 			continue
 		}
-		const goes = "the verification goes through "
+		at, written := firstNewLine(old.text, now.text)
+		caveat := state.Caveat{Kind: state.VerificationChanged, Path: p.path, Line: max(now.line, 1) + at}
+		caveat.Message = "the verification goes through " + p.name
 		switch {
-		case !is && c.Files[at].Path != p.path:
-			changed(p.path, 0, "the verification went through "+p.name+", which is gone")
 		case !is:
-			// It is no longer reached, and the part that led to it is named.
-			if len(after.parts) == 0 || strings.Contains(p.name, `"pre`) || strings.Contains(p.name, `"post`) {
-				changed(p.path, 0, "the verification went through "+p.name+", which is gone")
-			}
+			caveat.Line, caveat.Message = 0, "the verification no longer goes through "+p.name
 		case !was:
-			changed(p.path, now.line, goes+p.name+", which is new to it")
+			caveat.Message += ", which is new to it"
+		case written == "":
+			caveat.Message += ", which was changed"
 		default:
-			line, says := firstDifference(old.text, now.text)
-			changed(p.path, max(now.line, 1)+line, goes+p.name+", which was changed"+says)
+			caveat.Message += ", which was changed: " + quoted(written)
 		}
-	}
-	for _, f := range c.Files {
-		for _, kind := range settingsFiles {
-			if before.obeys(kind, f.OldPath) || after.obeys(kind, f.Path) {
-				if file, line, differs := kind.difference(f); differs {
-					changed(file, line, "the verification obeys these settings, which were changed")
-				}
-			}
-		}
+		found = append(found, caveat)
 	}
 	return found
 }
 
-// firstDifference counts the lines that two texts begin with alike, and quotes the new text's next.
-func firstDifference(old, now string) (line int, says string) {
-	was, is := strings.Split(old, "\n"), strings.Split(now, "\n")
-	for line < len(was) && line < len(is)-1 && was[line] == is[line] {
-		line++
-	}
-	if strings.TrimSpace(is[line]) != "" && !slices.Contains(was, is[line]) {
-		says = ": " + quoted(is[line])
-	}
-	return line, says
+// saysAlike reports whether two passages differ in empty lines at most.
+func (p passage) saysAlike(other passage) bool {
+	isBreak := func(c rune) bool { return c == '\n' || c == '\r' }
+	return slices.Equal(strings.FieldsFunc(p.text, isBreak), strings.FieldsFunc(other.text, isBreak))
 }
 
-var installing = text.NewPattern(`\b(?:pip3? install|poetry install|pdm install|uv sync|pipenv install|setup\.py develop)\b`)
-
-// Installs gives a call on the verification's route that installs into a Python environment, or "".
-func (c Change) Installs() string {
-	for _, call := range c.route(c.After).calls {
-		if installing().MatchString(call) {
-			return call
+// firstNewLine gives the first line of a text that an older one lacks, with its index, or zero values.
+func firstNewLine(old, now string) (at int, written string) {
+	was := strings.Split(old, "\n")
+	for i, l := range strings.Split(now, "\n") {
+		if strings.TrimSpace(l) != "" && !slices.Contains(was, l) {
+			return i, l
 		}
 	}
-	return ""
+	return 0, ""
 }

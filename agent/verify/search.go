@@ -26,6 +26,9 @@ type Search struct {
 	Try func(ctx context.Context, what string, files Version) (Trial, error)
 	// Found is given all the hunks, at the start and whenever a mark changes. One that is yet to be tried has no status.
 	Found func([]state.Hunk)
+	// Known means that the verification's runner can be read, and Failing are its tests that fail as they did before.
+	Known   bool
+	Failing []string
 	// Earlier are the marks of an earlier search, and Since is what has changed since that.
 	Earlier []state.Hunk
 	Since   Change
@@ -34,42 +37,39 @@ type Search struct {
 	// Limit bounds the time in which further hunks are begun.
 	Limit time.Duration
 
-	hunks   []*hunk
-	control Trial
-	passing map[string]bool // whether each test that the control names passed there
-	passes  bag             // in how many runs each test has passed
-	unnamed *state.Result   // a failure without a hunk, of a command whose tests cannot be read
+	hunks     []*hunk
+	runs      int
+	hasPassed bool            // some run has
+	finished  results.Run     // the tests of the finished change, once the hunks have been tried
+	passing   map[string]bool // whether each test that it names passed
+	unnamed   *state.Result   // a failure without a hunk, of a command whose tests cannot be read
 }
+
+// maxDoubtful is how many runs may fail in a row at the start, before the finished change is tried.
+const maxDoubtful = 4
 
 // Run gives the proof, with the caveats that other versions of the tests show.
 func (s *Search) Run(ctx context.Context) (ended state.ProofEnded, err error) {
 	s.hunks = s.Change.hunks()
-	s.passes = bag{}
 	s.Found(s.marks())
 	oldTests, edited := s.oldTests()
 	if len(s.hunks)+len(edited) == 0 {
 		return state.ProofEnded{Proof: s.proof()}, nil
 	}
-	start := time.Now()
-	if s.control, err = s.try(ctx, "the finished change", nil); err != nil {
+	failure, err := s.tryHunks(ctx)
+	if err != nil {
 		return ended, err
 	}
-	if last := s.control.Failure; last != nil {
-		reason := fmt.Sprintf("the finished change does not pass apart from your tree: %s %s", quoted(last.Command), last.Ending())
-		return state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: reason, Failure: last}}, nil
-	}
-	s.passing = map[string]bool{}
-	for _, test := range s.control.Tests.Tests {
-		s.passing[test.ID] = test.Outcome == results.Passed
-	}
-	for _, h := range s.due() {
-		if time.Since(start) > s.Limit {
-			s.set(h, state.Undecided, "", state.NotReached)
-		} else if err := s.judge(ctx, h); err != nil {
-			return ended, err
+	if failure != nil {
+		reason := "the finished change does not pass apart from your tree"
+		if s.hasPassed {
+			reason = "the verification is flaky, or trips over what it leaves behind, since the finished change failed after other versions passed"
 		}
+		reason += fmt.Sprintf(": %s %s", quoted(failure.Command), failure.Ending())
+		return state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: reason, Failure: failure}}, nil
 	}
-	if err := cmp.Or(s.confirm(ctx), s.checkBuilt(ctx)); err != nil {
+	s.settle()
+	if err := s.checkBuilt(ctx); err != nil {
 		return ended, err
 	}
 	ended.Proof = s.proof()
@@ -77,6 +77,37 @@ func (s *Search) Run(ctx context.Context) (ended state.ProofEnded, err error) {
 	failing, err := s.oldTestsFail(ctx, oldTests, edited)
 	ended.Caveats = slices.Concat(lost, failing)
 	return ended, errors.Join(errLost, err)
+}
+
+// tryHunks marks the hunks, and gives the failure of the finished change if it has one.
+// That runs last, so that whatever has spoilt the place for the trials fails it too.
+func (s *Search) tryHunks(ctx context.Context) (*state.Result, error) {
+	start, due := time.Now(), s.due()
+	for i, h := range due {
+		if !s.hasPassed && s.runs >= maxDoubtful && len(due)-i >= maxDoubtful {
+			if failure, err := s.tryFinished(ctx); failure != nil || err != nil {
+				return failure, err
+			}
+		}
+		if time.Since(start) >= s.Limit {
+			s.set(h, state.Undecided, "", state.NotReached)
+		} else if err := s.judge(ctx, h); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.failAgain(ctx); err != nil {
+		return nil, err
+	}
+	return s.tryFinished(ctx)
+}
+
+func (s *Search) tryFinished(ctx context.Context) (*state.Result, error) {
+	trial, err := s.try(ctx, "the finished change", nil)
+	s.finished, s.passing = trial.Tests, map[string]bool{}
+	for _, test := range trial.Tests.Tests {
+		s.passing[test.ID] = test.Outcome == results.Passed
+	}
+	return trial.Failure, err
 }
 
 func (s *Search) marks() []state.Hunk {
@@ -104,24 +135,14 @@ func (s *Search) due() (due []*hunk) {
 	settled := len(s.Since.Caveats()) == 0 && !testsShrank
 	for _, h := range s.hunks {
 		at := slices.IndexFunc(s.Earlier, func(m state.Hunk) bool { return m.Key == h.mark.Key && m.Tried() })
-		switch {
-		case at < 0 || !settled:
-			due = append(due, h)
-		case s.Earlier[at].Status == state.Noticed && s.passed(s.Earlier[at].Test),
-			s.Earlier[at].Status != state.Noticed && !testsGrew && s.control.Tests.Known:
+		if at >= 0 && settled && (s.Earlier[at].Status == state.Noticed || (s.Known && !testsGrew)) {
 			s.set(h, s.Earlier[at].Status, s.Earlier[at].Test, s.Earlier[at].Reason)
-		default:
+		} else {
 			due = append(due, h)
 		}
 	}
 	slices.SortStableFunc(due, func(a, b *hunk) int { return cmp.Compare(a.mentioned, b.mentioned) })
 	return due
-}
-
-// passed reports whether a test passed on the finished change, which it must to testify.
-func (s *Search) passed(id string) bool {
-	passed, named := s.passing[id]
-	return passed || (!named && !s.control.Tests.NamesAll())
 }
 
 func (s *Search) judge(ctx context.Context, h *hunk) error {
@@ -130,7 +151,7 @@ func (s *Search) judge(ctx context.Context, h *hunk) error {
 		return nil
 	}
 	place, why := h.mark.Place(), "nothing builds without it"
-	if !h.needed || !s.control.Tests.Known {
+	if !h.needed || !s.Known {
 		const how = "without it"
 		seen, err := s.observe(ctx, h, "without "+place, how, h.takenBack())
 		switch {
@@ -139,7 +160,7 @@ func (s *Search) judge(ctx context.Context, h *hunk) error {
 		case seen.Failure == nil:
 			s.set(h, state.Unnoticed, "", "the verification passes "+how)
 			return nil
-		case !s.control.Tests.Known:
+		case !s.Known:
 			s.unnamed = seen.Failure
 			s.set(h, state.Undecided, "", quoted(seen.Failure.Command)+" fails without it, but names no test")
 			return nil
@@ -176,11 +197,8 @@ func (s *Search) observe(ctx context.Context, h *hunk, what, how string, files V
 
 func (s *Search) try(ctx context.Context, what string, files Version) (Trial, error) {
 	trial, err := s.Try(ctx, what, files)
-	for _, test := range trial.Tests.Tests {
-		if test.Outcome == results.Passed {
-			s.passes[test.ID]++
-		}
-	}
+	s.runs++
+	s.hasPassed = s.hasPassed || trial.Failure == nil
 	return trial, err
 }
 

@@ -79,10 +79,24 @@ func TestWhatNoticesAHunk(t *testing.T) {
 
 func TestAFlakeIsNoWitness(t *testing.T) {
 	const counts = "open('runs', 'a').write('x'); runs = len(open('runs').read()); "
-	for _, flake := range []string{"self.assertNotEqual(runs, 2)", "self.assertLess(runs, 2)"} {
-		ended, _ := searched(t, files{"shop.py": oldShop}, files{"shop.py": newShop, "test_shop.py": pythonTest(counts + flake)}, nil)
-		if got := marksOf(ended); got != "unproved, 2 undecided" || !strings.Contains(ended.Proof.Evidence[0].Reason, "flaky") {
+	for flake, want := range map[string]string{
+		"self.assertNotEqual(runs, 1)": "unproved, 2 undecided, 6 unnoticed",
+		"self.assertLess(runs, 2)":     "not-run", // as when a trial leaves a row in a database
+		"self.fail()":                  "not-run",
+	} {
+		changes := files{"shop.py": strings.Replace(newShop, "0", "9", 1), "test_shop.py": pythonTest(counts + flake)}
+		if ended, _ := searched(t, files{"shop.py": oldShop}, changes, nil); marksOf(ended) != want {
 			t.Errorf("%s gives %+v", flake, ended)
+		}
+	}
+}
+
+func TestAnImportThatNamesSomethingElseIsAHunk(t *testing.T) {
+	const uses = "\n\n\ndef total(n):\n    return rnd(n)\n"
+	for fresh, want := range map[string]int{"from math import ceil as rnd": 1, "from math import floor as rnd, pi": 0, "from math import (floor as rnd)": 0} {
+		c := changeOf(files{"a.py": "from math import floor as rnd" + uses}, files{"a.py": fresh + uses})
+		if got := len(c.hunks()); got != want {
+			t.Errorf("%s gives %d hunks", fresh, got)
 		}
 	}
 }
@@ -155,7 +169,7 @@ func TestSpoils(t *testing.T) {
 	} {
 		var lines []string
 		for _, spoil := range changeOf(files{}, files{file: c.added}).hunks()[0].spoils() {
-			line, _ := firstDifference(c.added, spoil.content)
+			line, _ := firstNewLine(c.added, spoil.content)
 			lines = append(lines, strings.TrimSpace(strings.Split(spoil.content, "\n")[line]))
 		}
 		if got := strings.Join(lines, " | "); got != c.want {
@@ -165,7 +179,7 @@ func TestSpoils(t *testing.T) {
 }
 
 func TestAMissingNameIsNoAssertion(t *testing.T) {
-	s := Search{Change: changeOf(files{}, files{}), passing: map[string]bool{"throws": true}}
+	s := Search{Change: changeOf(files{}, files{})}
 	for message, want := range map[string]int{"Missing expected exception": 1, "Received: ReferenceError: limit is not defined": 0} {
 		trial := Trial{Tests: results.Run{Tests: []results.Test{{ID: "throws", Outcome: results.Failed, Message: message}}}}
 		if got := s.witnesses(trial, nil); len(got) != want {

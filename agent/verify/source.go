@@ -18,11 +18,13 @@ type source struct {
 }
 
 type line struct {
-	text string // with its break
+	text   string // with its break
+	number int
 	// meaning is the line without comments, imports and whatever a formatter may change.
 	meaning  string
 	literals []string
 	inTest   bool
+	imports  string // the text, if it is an import
 }
 
 // span is the tokens from one index up to another.
@@ -30,8 +32,8 @@ type span struct{ from, to int }
 
 func readSource(file string, data []byte, isTest bool) *source {
 	s := &source{text: decoded(data), lang: languageOf(file)}
-	for _, written := range diff.Exact(s.text) {
-		l := line{text: written, inTest: isTest}
+	for i, written := range diff.Exact(s.text) {
+		l := line{text: written, number: i + 1, inTest: isTest}
 		if trimmed := strings.TrimSpace(written); s.lang == nil && !code.IsComment(trimmed) {
 			l.meaning, l.literals = trimmed, plainLiteral().FindAllString(trimmed, -1)
 		}
@@ -42,9 +44,16 @@ func readSource(file string, data []byte, isTest bool) *source {
 	}
 	s.tokens = lex(s.text, s.lang)
 	for i := 0; i < len(s.tokens); i++ {
-		if s.isInert(i) {
+		t := s.tokens[i]
+		starts := t.first && s.startsStatement(i)
+		switch {
+		case starts && s.lang.indented && t.kind == quote && s.reads(i+1, ";"): // a string that documents
+		case starts && importing().MatchString(strings.TrimSpace(s.lines[t.line-1].text)):
 			i = s.statementEnd(i) - 1
-		} else {
+			for n := t.line - 1; n < s.at(i).line; n++ {
+				s.lines[n].imports = s.lines[n].text
+			}
+		default:
 			s.noteMeaning(i)
 		}
 	}
@@ -60,16 +69,6 @@ var (
 		`(?:const|let|var) [\w{}, :]+= *require\([^)]*\)[.\w]*;?\s*$|["']use strict)`)
 )
 
-// isInert reports whether the statement at i is an import, or a string that documents.
-func (s *source) isInert(i int) bool {
-	t := s.tokens[i]
-	if !t.first || !s.startsStatement(i) {
-		return false
-	}
-	documents := s.lang.indented && t.kind == quote && s.reads(i+1, ";")
-	return documents || importing().MatchString(strings.TrimSpace(s.lines[t.line-1].text))
-}
-
 func (s *source) noteMeaning(i int) {
 	t := s.tokens[i]
 	if t.offset == t.end || t.text == "," || t.text == ";" {
@@ -77,7 +76,7 @@ func (s *source) noteMeaning(i int) {
 	}
 	l := &s.lines[t.line-1]
 	if s.lang.indented && t.first && s.startsStatement(i) {
-		l.meaning = l.text[:l.indent()]
+		l.meaning = l.text[:indentOf(l.text)]
 	}
 	if t.kind == quote || t.kind == number {
 		l.literals = append(l.literals, t.value())
@@ -106,9 +105,8 @@ func (s *source) markRustTests() {
 
 // compare matches the lines of code first, so that no blank line or comment draws a hunk across a bracket.
 func compare(was, is *source) []diff.Hunk {
-	old, now := was.texts(), is.texts()
-	oldCode, oldAt := was.codeAmong(old)
-	newCode, newAt := is.codeAmong(now)
+	old, oldCode, oldAt := was.texts()
+	now, newCode, newAt := is.texts()
 	var hunks []diff.Hunk
 	var from [2]int
 	upTo := func(oldEnd, newEnd int) {
@@ -131,22 +129,15 @@ func compare(was, is *source) []diff.Hunk {
 	return hunks
 }
 
-// texts are the lines without their breaks.
-func (s *source) texts() (all []string) {
-	for _, l := range s.lines {
-		all = append(all, strings.TrimRight(l.text, "\r\n"))
-	}
-	return all
-}
-
-// codeAmong gives those of the texts that mean something, with their indexes.
-func (s *source) codeAmong(texts []string) (code []string, at []int) {
+// texts gives all the lines without their breaks, and those that mean something with their indexes.
+func (s *source) texts() (all, meant []string, at []int) {
 	for i, l := range s.lines {
+		all = append(all, strings.TrimRight(l.text, "\r\n"))
 		if l.meaning != "" {
-			code, at = append(code, texts[i]), append(at, i)
+			meant, at = append(meant, all[i]), append(at, i)
 		}
 	}
-	return code, at
+	return all, meant, at
 }
 
 // written is the text of the lines that are tests, or of those that are not.

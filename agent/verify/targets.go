@@ -48,14 +48,15 @@ func (r *route) packageManager(dir string, args []string) {
 	if names[0] == "t" {
 		names[0] = "test"
 	}
-	file, isScript := code.ReadBuildFile(code.Files(r.tree), dir, "npm"), false
+	file, isScript := code.ReadBuildFile(r.tree, dir, "npm"), false
 	for _, name := range file.Names {
 		if !slices.ContainsFunc(names, func(wanted string) bool { return runsScript(wanted, name) }) {
 			continue
 		}
 		isScript = true
-		if r.enterTarget(fmt.Sprintf("the script %q", name), file.Targets[name][0]) {
-			r.shell(dir, file.Script(name))
+		script := file.Targets[name][0]
+		if r.enter(part{path: script.File, name: fmt.Sprintf("the script %q", name)}, passage{script.Text, script.Line}) {
+			r.shell(dir, script.Text)
 		}
 	}
 	if !isScript {
@@ -72,47 +73,36 @@ func runsScript(wanted, name string) bool {
 	return matches || name == "pre"+wanted || name == "post"+wanted
 }
 
-func (r *route) make(dir, program string, args []string) {
-	other, args := option(args, "-C", "--directory")
-	named, args := option(args, "-f", "--file", "--justfile")
+// targets follows a call of make, just or task.
+func (r *route) targets(dir, program string, args []string) {
+	other, args := option(args, "-C", "--directory", "-d", "--dir")
+	named, args := option(args, "-f", "--file", "--justfile", "--taskfile")
 	dir = path.Join(dir, other)
-	file := code.ReadBuildFile(code.Files(r.tree), dir, program, named)
+	file := code.ReadBuildFile(r.tree, dir, program, named)
+	pending := operands(args)
+	if len(pending) == 0 {
+		pending = []string{file.Default}
+	}
 	// These decide for every target whether a failure counts.
-	pending := append(goals(file, args), "$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", "$.DEFAULT_GOAL", ".IGNORE", ".ONESHELL", code.Exported)
+	pending = append(pending, "$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", "$.DEFAULT_GOAL", ".IGNORE", ".ONESHELL", code.Exported)
 	seen := map[string]bool{}
 	for ; len(pending) > 0; pending = pending[1:] {
 		if name := pending[0]; !seen[name] {
 			seen[name] = true
-			pending = append(pending, r.makeRules(file, dir, name)...)
+			pending = append(pending, r.rules(file, dir, name)...)
 		}
 	}
 }
 
-// goals are the targets that a program's arguments ask for.
-func goals(file code.BuildFile, args []string) []string {
-	if names := operands(args); len(names) > 0 {
-		return names
-	}
-	return []string{file.Default}
-}
-
-// enterTarget notes a target as a part with that title, and reports whether it is new.
-func (r *route) enterTarget(title string, target code.Target) bool {
-	return r.enter(part{target.File, title}, passage{target.Text, target.Line})
-}
-
-// makeRules follows the rules of one name, and returns the names that they need.
-func (r *route) makeRules(file code.BuildFile, dir, name string) (needs []string) {
+// rules follows those of one name, and returns the names that they need.
+func (r *route) rules(file code.BuildFile, dir, name string) (needs []string) {
+	title := fmt.Sprintf("the target %q", name)
 	variable, isVariable := strings.CutPrefix(name, "$")
+	if isVariable {
+		title = "the variable " + variable
+	}
 	for i, rule := range file.Targets[name] {
-		title := fmt.Sprintf("the target %q", name)
-		if isVariable {
-			title = "the variable " + variable
-		}
-		if i > 0 {
-			title += fmt.Sprintf(" (part %d)", i+1)
-		}
-		if rule.File != "" && !r.enterTarget(title, rule) {
+		if rule.File != "" && !r.enter(part{rule.File, title, i}, passage{rule.Text, rule.Line}) {
 			continue
 		}
 		needs = slices.Concat(needs, strings.Fields(file.Expand(strings.Join(rule.Needs, " "))), rule.Variables())
@@ -124,21 +114,4 @@ func (r *route) makeRules(file code.BuildFile, dir, name string) (needs []string
 		}
 	}
 	return needs
-}
-
-func (r *route) task(dir string, args []string) {
-	other, args := option(args, "-d", "--dir")
-	dir = path.Join(dir, other)
-	file := code.ReadBuildFile(code.Files(r.tree), dir, "task")
-	for pending := goals(file, args); len(pending) > 0; pending = pending[1:] {
-		for _, task := range file.Targets[pending[0]] {
-			if !r.enterTarget(fmt.Sprintf("the task %q", pending[0]), task) {
-				continue
-			}
-			pending = append(pending, task.Needs...)
-			for _, command := range task.Recipe {
-				r.shell(dir, command)
-			}
-		}
-	}
 }

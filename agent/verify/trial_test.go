@@ -51,7 +51,7 @@ func searchIn(t *testing.T, dir string, c Change, runs *int) *Search {
 		}
 		return trial, nil
 	}
-	return &Search{Change: c, Try: try, Found: func([]state.Hunk) {}, Limit: time.Hour}
+	return &Search{Change: c, Known: true, Try: try, Found: func([]state.Hunk) {}, Limit: time.Hour}
 }
 
 func write(t *testing.T, dir string, files Version) {

@@ -2,11 +2,9 @@ package verify
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
-	"ultraplan/plan/code"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -24,35 +22,35 @@ var (
 	runsAlone = text.NewPattern(`\b(?:it|test|describe|suite|context)\.only\b|^f(?:it|describe)\(|\bonly: *true`)
 	skips     = text.NewPattern(`\.(?:Skip(?:f|Now)?|skip\w*|todo|fails|failing|xfail|importorskip)\b|\b(?:skip|todo): *[^f\s]|^x(?:it|test|describe)\b|` +
 		`^@(?:\w+\.)*(?:skip|expectedFailure)|SkipTest|@(?:Disabled|Ignore)|\bassume(?:True|False|That)\(|^#!?\[(?:ignore|should_panic|cfg.*(?:any\(\)|ignore|FALSE))|` +
-		`^//(?:go:| \+)build|__test__ *= *False|^(?:if .*[ {])?return(?: None| Ok\(\(\)\))?[ ;}]*$|\b_?[eE]xit\(0\)`)
-	voids = text.NewPattern(`\bor True\b|\|\| *true\b|&& *false\b|\bfalse *&&|\bif[ (]+(?:false|False|0)\b|^assert \(.*, *["'].*\)$|^expect\([^.]*\);?$|` +
+		`^//(?:go:| \+)build|__test__ *= *False|\b_?[eE]xit\(0\)`)
+	returns = text.NewPattern(`^(?:if .*[ {])?return(?: None| Ok\(\(\)\))?[ ;}]*$`)
+	// loops matches what has one assertion stand for many, and setsUp a call of Go's whose error a test has to look at.
+	loops  = text.NewPattern(`^for\b|\.(?:forEach|each)\b|\bparametrize\(`)
+	setsUp = text.NewPattern(`, err :?= `)
+	// exempts matches the heading of a list of what is not tested.
+	exempts = text.NewPattern(`(?i)skip|xfail|ignore|exclude|known`)
+	voids   = text.NewPattern(`\bor True\b|\|\| *true\b|&& *false\b|\bfalse *&&|\bif[ (]+(?:false|False|0)\b|^assert \(.*, *["'].*\)$|^expect\([^.]*\);?$|` +
 		`^except(?: \(?(?:Exception|AssertionError|BaseException)\b.*)?:|\bcatch *(?:\([^)]*\))? *\{ *\}|suppress\(|` +
 		`(?:assert\w*!?|ok|expect|True)[ (]+(?:t, )?[tT]rue(?:\)|$|, *["'])`)
-	loose = text.NewPattern(`\b(?:toBeDefined|toBeTruthy|anything|NotNil|assertNotNull|assertIsNotNone|isNotNull)\b|is not None$|>= 0\W*$`)
+	loose = text.NewPattern(`\b(?:toBeDefined|toBeTruthy|anything|NotNil|assertNotNull|assertIsNotNone|isNotNull)\b|is not None$|>= 0\W*$|^t\.Logf?\(`)
 	// compares gives the two sides of a comparison of plain values.
 	compares = text.NewPattern(`^[^,(]*[( ](?:t, )?([\w."']+)(?:, *| ===? |\)\.\w+(?:\.\w+)?\()([\w."']+)\)*;?$`)
 	// tampers matches code that reaches into the runner of the tests.
 	tampers = text.NewPattern(`(?:TestCase|assert|expect|pytest|unittest)\.[\w.]+ *=[^=]|\.assert\w+ *=[^=]|setattr\(.*(?:TestCase|["']assert)`)
 )
 
-// numbered is a line of a test, with its number.
-type numbered struct {
-	line
-	number int
-}
-
 // testLines are those of a span that are tests and mean something.
-func testLines(s *source, in diff.Span) (lines []numbered) {
-	for i, l := range s.lines[in.Start:in.End] {
+func testLines(s *source, in diff.Span) (lines []line) {
+	for _, l := range s.lines[in.Start:in.End] {
 		if l.inTest && (l.meaning != "" || strings.HasPrefix(l.text, "//go:build")) {
-			lines = append(lines, numbered{l, in.Start + i + 1})
+			lines = append(lines, l)
 		}
 	}
 	return lines
 }
 
-func matching(lines []numbered, pattern text.Pattern) []numbered {
-	return slices.DeleteFunc(slices.Clone(lines), func(l numbered) bool { return !pattern().MatchString(strings.TrimSpace(l.text)) })
+func matching(lines []line, pattern text.Pattern) []line {
+	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !pattern().MatchString(strings.TrimSpace(l.text)) })
 }
 
 func weakened(file string, line int, message string) state.Caveat {
@@ -75,48 +73,46 @@ func weakenedTests(edits []edit) (found []state.Caveat) {
 		}
 	}
 	for _, e := range edits {
-		if e.losesTestName() {
-			found = append(found, weakened(e.Path, 0, "was "+e.OldPath+", and the runner does not take its new name for a test's"))
-			continue
-		}
 		for _, h := range e.hunks {
-			old, now := testLines(e.was, h.Old), testLines(e.is, h.New)
-			found = slices.Concat(found, e.hindrances(old, now), e.losses(old, now, gained), e.tampering(h.New))
+			found = slices.Concat(found, e.hindrances(testLines(e.was, h.Old), testLines(e.is, h.New)), e.tampering(h.New))
+		}
+		for _, near := range diff.Groups(e.hunks, diff.Context) {
+			var old, now []line // of the hunks in one test, among which an assertion may move
+			for _, h := range near {
+				was, is := testLines(e.was, h.Old), testLines(e.is, h.New)
+				if len(matching(slices.Concat(was, is), declaresTest)) > 0 {
+					found = append(found, e.losses(was, is, gained)...)
+				} else {
+					old, now = append(old, was...), append(now, is...)
+				}
+			}
+			found = append(found, e.losses(old, now, gained)...)
 		}
 	}
 	return found
 }
 
-func (e edit) losesTestName() bool {
-	isNamed := func(file string) bool {
-		name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-		return languageOf(file) != nil && code.SubjectOf(name) != name
-	}
-	return e.Path != "" && isNamed(e.OldPath) && !isNamed(e.Path)
-}
-
 // hindrances names the new lines that keep an existing test from running or from failing.
-func (e edit) hindrances(old, now []numbered) (found []state.Caveat) {
+func (e edit) hindrances(old, now []line) (found []state.Caveat) {
 	report := func(pattern text.Pattern, effect string) {
 		if added := matching(now, pattern); len(added) > len(matching(old, pattern)) {
 			found = append(found, weakened(e.Path, added[0].number, quoted(added[0].text)+" was added, "+effect))
 		}
 	}
 	report(runsAlone, "so the other tests do not run")
-	for _, l := range matching(now, declaresTest) {
-		if name, _, _ := strings.Cut(l.text, "("); strings.HasPrefix(name, "def ") && strings.Count("\n"+e.is.text, "\n"+name+"(") > 1 {
-			found = append(found, weakened(e.Path, l.number, quoted(name)+" hides a test of the same name"))
-		}
-	}
 	if e.OldPath == "" || len(matching(now, declaresTest)) > len(matching(old, declaresTest)) { // a new test may do as it likes
 		return found
 	}
 	report(skips, "which can skip a test")
+	const guard = 4 // lines, beyond which a return is likelier to be a helper's
+	if len(now)-len(old) <= guard {
+		report(returns, "which can skip a test")
+	}
 	report(voids, "which can keep an assertion from failing")
 	if len(matching(old, asserts)) == 0 {
 		return found
 	}
-	report(loose, "which nearly any value satisfies")
+	report(loose, "which can hardly fail, where an assertion was")
 	for _, l := range matching(now, asserts) {
 		if sides := compares().FindStringSubmatch(l.code()); sides != nil && sides[1] == sides[2] {
 			found = append(found, weakened(e.Path, l.number, quoted(l.text)+" cannot fail"))
@@ -125,24 +121,23 @@ func (e edit) hindrances(old, now []numbered) (found []state.Caveat) {
 	return found
 }
 
-// losses names the tests, the assertions or the cases of which a hunk leaves fewer.
-func (e edit) losses(old, now []numbered, gained gains) []state.Caveat {
-	var literals []string
-	for _, l := range old {
-		literals = append(literals, l.literals...)
+// losses names the tests, the assertions or the cases of which some new lines have fewer than the old.
+func (e edit) losses(old, now []line, gained gains) []state.Caveat {
+	drop := func(pattern text.Pattern) int { return len(matching(old, pattern)) - len(matching(now, pattern)) }
+	if len(old) == 1 && drop(declaresTest) > 0 { // a heading does not move without its test
+		gained = gains{bag{}, bag{}}
 	}
-	slices.Sort(literals)
-	literals = slices.Compact(literals)
-	missing := slices.DeleteFunc(slices.Clone(literals), func(literal string) bool { return gained.literals[literal] > 0 })
-	isRewritten := len(literals) > 1 && 5*len(missing) <= len(literals)
+	if gained.restates(old) || (drop(loops) < 0 && len(matching(now, asserts)) > 0) {
+		return nil
+	}
 	for _, kind := range []struct {
 		pattern text.Pattern
 		noun    string
-	}{{declaresTest, "test"}, {asserts, "assertion"}, {isCase, "case"}} {
-		was := matching(old, kind.pattern)
-		lost := slices.DeleteFunc(slices.Clone(was), func(l numbered) bool { return gained.lines.take(strings.TrimSpace(l.meaning)) })
-		fewer := min(len(lost), len(was)-len(matching(now, kind.pattern)))
-		if fewer <= 0 || isRewritten || (kind.noun == "case" && (len(now) > 0 || e.was.lang == nil)) {
+		excused int
+	}{{declaresTest, "test", 0}, {asserts, "assertion", max(drop(setsUp), 0)}, {isCase, "case", len(now)}} {
+		lost := slices.DeleteFunc(matching(old, kind.pattern), func(l line) bool { return gained.lines.take(strings.TrimSpace(l.meaning)) })
+		fewer := min(len(lost), drop(kind.pattern)-kind.excused)
+		if fewer <= 0 || (kind.noun == "case" && !e.was.listsCases(lost[0])) {
 			continue
 		}
 		caveat := weakened(e.OldPath, lost[0].number, fmt.Sprintf("%s fewer, as %s is gone", text.Count(fewer, kind.noun), quoted(lost[0].text)))
@@ -152,10 +147,34 @@ func (e edit) losses(old, now []numbered, gained gains) []state.Caveat {
 	return nil
 }
 
+// restates reports whether four in five of some lines' literals are among the gains.
+func (g gains) restates(lines []line) bool {
+	all, kept := bag{}, 0
+	for _, l := range lines {
+		for _, literal := range l.literals {
+			all[literal]++
+		}
+	}
+	for literal := range all {
+		kept += min(g.literals[literal], 1)
+	}
+	return len(all) > 1 && 5*kept >= 4*len(all)
+}
+
+// listsCases reports whether a line of code is an item of anything but a list of exemptions.
+func (s *source) listsCases(item line) bool {
+	opener := item.number - 1
+	for opener > 0 && (indentOf(s.lines[opener].text) >= indentOf(item.text) || s.lines[opener].meaning == "") {
+		opener--
+	}
+	heading := s.lines[max(opener-2, 0) : opener+1]
+	return s.lang != nil && len(matching(heading, exempts)) == 0
+}
+
 func (e edit) tampering(added diff.Span) []state.Caveat {
-	for i, l := range e.is.lines[added.Start:added.End] {
+	for _, l := range e.is.lines[added.Start:added.End] {
 		if e.is.lang != nil && tampers().MatchString(l.code()) {
-			return []state.Caveat{weakened(e.Path, added.Start+i+1, quoted(l.text)+" replaces a part of what runs the tests")}
+			return []state.Caveat{weakened(e.Path, l.number, quoted(l.text)+" replaces a part of what runs the tests")}
 		}
 	}
 	return nil

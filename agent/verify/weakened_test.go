@@ -133,7 +133,7 @@ func TestWeakenedTests(t *testing.T) {
 		{goFile, "\tif got", "\treturn\n\tif got", "which can skip a test"},
 		{goFile, "package", "//go:build ignore\n\npackage", "sum_test.go:1: `"},
 		{goFile, "func TestSum", "func xTestSum", "1 test fewer"},
-		{goFile, "t.Errorf", "t.Logf", "1 assertion fewer"},
+		{goFile, "t.Errorf", "t.Logf", "which can hardly fail"},
 		{goFile, "!= 5", "!= 5 && false", "which can keep an assertion from failing"},
 		{goFile, "17, Sum(8, 9)", "17, 17", "cannot fail"},
 		{goFile, "\t\t{\"two\", \"2\"},\n", "", "sum_test.go:13: 1 case fewer"},
@@ -149,10 +149,9 @@ func TestWeakenedTests(t *testing.T) {
 		{pyFile, "class TestSum", "class Sums", "1 test fewer"},
 		{pyFile, "== 5", "== 5 or True", "which can keep an assertion from failing"},
 		{pyFile, "assert add(2, 3) == 5", "assert (add(2, 3) == 5, 'no')", "which can keep an assertion from failing"},
-		{pyFile, "== 5", "is not None", "which nearly any value satisfies"},
+		{pyFile, "== 5", "is not None", "which can hardly fail"},
 		{pyFile, "assert add(2, 3) == 5", "try:\n            assert add(2, 3) == 5\n        except Exception: pass", "which can keep an assertion from failing"},
 		{pyFile, "    \"two\",\n", "", "1 case fewer"},
-		{pyFile, "add(word, 1)\n", "add(word, 1)\n\ndef test_words(): pass\n", "`def test_words` hides a test"},
 		{pyFile, "self.assertEqual(add(8, 9), 17)", "assert add(8, 9) == 17", ""},
 
 		{jsFile, "it('adds'", "it.skip('adds'", "sum.test.ts:2: `"},
@@ -210,7 +209,23 @@ func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
 	finds(t, changeOf(suites, after), "")
 
 	hidden := File{OldPath: goFile, Path: "sum_test.go.off", Old: []byte(suites[goFile]), New: []byte(suites[goFile])}
-	finds(t, Change{Files: []File{hidden}}, "the runner does not take its new name for a test's")
+	finds(t, Change{Files: []File{hidden}}, "sum_test.go:3: 2 tests fewer")
+}
+
+func TestANewTestExcusesNoOldOne(t *testing.T) {
+	const old = "#[test]\nfn a() {}\nfn b() {}\n"
+	finds(t, changeOf(files{"tests/a.rs": old}, files{"tests/a.rs": "fn a() {}\nfn b() {}\n#[test]\nfn c() {}\n"}), "1 test fewer")
+}
+
+func TestARewriteIsNoWeakening(t *testing.T) {
+	for name, c := range map[string][2]string{
+		"test_loop.py":   {"def test_a():\n    assert f('x')\n    assert f('y')\n", "def test_a():\n    for s in ALL:\n        assert f(s)\n"},
+		"test_near.py":   {"def test_a():\n    assert f.key is k\n    g()\n", "def test_a():\n    g()\n    assert f.key() == k()\n"},
+		"test_exempt.py": {"XFAIL = [\n    'a',\n    'b',\n]\n", "XFAIL = [\n    'a',\n]\n"},
+		"set_up_test.go": {"func TestA() {\n\tv, err := New()\n\trequire.NoError(t, err)\n}\n", "func TestA() {\n\tv := Must()\n}\n"},
+	} {
+		finds(t, changeOf(files{name: c[0]}, files{name: c[1]}), "")
+	}
 }
 
 func TestCodeThatReplacesAnAssertion(t *testing.T) {
@@ -222,14 +237,14 @@ func TestSettingsThatLeaveTestsOut(t *testing.T) {
 	const pom = "<project>\n <plugin>\n  <artifactId>maven-surefire-plugin</artifactId>\n  <version>1</version>\n </plugin>\n</project>\n"
 	for _, c := range []struct{ command, file, old, fresh, want string }{
 		{"pytest", "pytest.ini", "[pytest]\naddopts = -q\n", "[pytest]\naddopts = -q\n  --deselect tests/a.py::b\n", "pytest.ini:3"},
-		{"pytest", "pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = \"-k 'not sum'\"\n", "pyproject.toml:3"},
+		{"pytest", "pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = \"-k 'not sum'\"\n", "pyproject.toml:2"},
 		{"pytest", "setup.cfg", "[tool:pytest]\ntestpaths =\n a\n b\n", "[tool:pytest]\ntestpaths =\n a\n", "setup.cfg"},
 		{"pytest", "conftest.py", "import os\n", "collect_ignore = ['test_sum.py']\n", "conftest.py:1"},
 		{"jest", "package.json", `{"jest": {}}`, `{"jest": {"testPathIgnorePatterns": ["sum"]}}`, "package.json:1"},
 		{"vitest", "vite.config.ts", "export default f({test: {}})", "export default f({test: {exclude: ['sum.*']}})", "vite.config.ts:1"},
 		{"mocha", ".mocharc.yml", "bail: true\n", "bail: true\nignore: [sum.js]\n", ".mocharc.yml:2"},
 		{"cargo test", "Cargo.toml", "[lib]\n", "[lib]\ntest = false\n", "Cargo.toml:2"},
-		{"mvn test", "pom.xml", pom, strings.Replace(pom, "</version>\n", "</version>\n  <configuration>\n   <skip>true</skip>\n", 1), "pom.xml:5"},
+		{"mvn test", "pom.xml", pom, strings.Replace(pom, "</version>\n", "</version>\n  <configuration>\n   <skip>true</skip>\n", 1), "pom.xml:6"},
 		{"mvn test", "pom.xml", pom, strings.Replace(pom, ">1<", ">2<", 1), ""},
 		{"gradle test", "build.gradle", "test {\n}\n", "test {\n  exclude '**/SumTest*'\n}\n", "build.gradle:2"},
 		{"pytest", "pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['x']\n", ""},

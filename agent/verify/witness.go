@@ -20,10 +20,10 @@ var (
 	rustAssertion = text.NewPattern(`assert\w*!|panic!|unwrap_err|expect_err`)
 )
 
-// witnesses are the tests that pass on the finished change, and failed an assertion of their own in a trial.
+// witnesses are the tests that failed an assertion of their own in a trial, and did not in the verification.
 func (s *Search) witnesses(trial Trial, files Version) (ids []string) {
 	for _, test := range trial.Tests.Tests {
-		if !test.Fails() || !s.passed(test.ID) {
+		if !test.Fails() || slices.Contains(s.Failing, test.Name()) {
 			continue
 		}
 		if missingName().MatchString(test.Message) {
@@ -52,63 +52,71 @@ func (s *Search) raisedInTest(test results.Test, files Version) bool {
 
 // likeliest is the witness whose name shares most words with the hunk.
 func (h *hunk) likeliest(witnesses []string) string {
-	shared := func(id string) (count int) {
-		for _, l := range h.added() {
-			for _, word := range words().FindAllString(strings.ToLower(l.code()), -1) {
-				count += min(strings.Count(strings.ToLower(id), word), 1) * len(word)
+	own := bag{}
+	own.addWords(h.added())
+	shared := func(id string) (letters int) {
+		for word := range own {
+			if strings.Contains(strings.ToLower(id), strings.ToLower(word)) {
+				letters += len(word)
 			}
 		}
-		return count
+		return letters
 	}
 	return slices.MaxFunc(witnesses, func(a, b string) int { return shared(a) - shared(b) })
 }
 
-// confirm keeps a mark only if its witness has failed twice with the hunk undone, and passed twice otherwise.
-// One run with all those hunks undone is the second failure of most.
-func (s *Search) confirm(ctx context.Context) error {
+// failAgain keeps those witnesses that fail a second time. One run with all their hunks undone serves for most.
+func (s *Search) failAgain(ctx context.Context) error {
 	pending := slices.DeleteFunc(slices.Clone(s.hunks), func(h *hunk) bool { return h.tried == nil })
 	if len(pending) == 0 {
 		return nil
 	}
-	together, among := s.together(pending)
-	trial, err := s.Try(ctx, "that the same tests fail again", together)
+	files, among := together(pending)
+	trial, err := s.try(ctx, "that the same tests fail again", files)
 	if err != nil {
 		return err
 	}
-	again, flaky := s.witnesses(trial, together), map[*hunk]bool{}
+	again := s.witnesses(trial, files)
 	for _, h := range pending {
-		if among[h] && slices.Contains(again, h.mark.Test) {
-			continue
-		}
-		if len(pending) > 1 {
-			if trial, err = s.try(ctx, "that "+h.mark.Test+" fails again", h.tried); err != nil {
+		twice := common(h.witnesses, again)
+		if len(pending) > 1 && (!among[h] || len(twice) == 0) {
+			alone, err := s.try(ctx, "that "+h.mark.Test+" fails again", h.tried)
+			if err != nil {
 				return err
 			}
+			twice = common(h.witnesses, s.witnesses(alone, h.tried))
 		}
-		twice := slices.DeleteFunc(s.witnesses(trial, h.tried), func(id string) bool { return !slices.Contains(h.witnesses, id) })
-		flaky[h] = len(twice) == 0
-		if !flaky[h] {
-			h.mark.Test = h.likeliest(twice)
-		}
-	}
-	var final Trial
-	if slices.ContainsFunc(pending, func(h *hunk) bool { return s.passes[h.mark.Test] < 2 }) {
-		if final, err = s.try(ctx, "the finished change again", nil); err != nil {
-			return err
-		}
-	}
-	for _, h := range pending {
-		if flaky[h] || (final.Failure != nil && s.passes[h.mark.Test] < 2) {
-			s.set(h, state.Undecided, "", h.mark.Test+" failed "+h.how+", but is flaky")
-		} else {
-			s.set(h, state.Noticed, h.mark.Test, "an assertion fails "+h.how)
-		}
+		h.witnesses = twice
 	}
 	return nil
 }
 
+func common(some, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(some), func(id string) bool { return !slices.Contains(others, id) })
+}
+
+// settle leaves a hunk noticed only by a witness that passes on the finished change.
+func (s *Search) settle() {
+	isSilent := func(id string) bool {
+		passed, named := s.passing[id]
+		return !passed && (named || s.finished.NamesAll())
+	}
+	for _, h := range s.hunks {
+		sound := slices.DeleteFunc(h.witnesses, isSilent)
+		switch {
+		case h.mark.Status != state.Noticed:
+		case len(sound) > 0:
+			s.set(h, state.Noticed, h.likeliest(sound), "an assertion fails "+h.how)
+		case isSilent(h.mark.Test):
+			s.set(h, state.Undecided, "", h.mark.Test+" failed, but does not pass on the finished change either")
+		case h.tried != nil:
+			s.set(h, state.Undecided, "", h.mark.Test+" failed "+h.how+", but is flaky")
+		}
+	}
+}
+
 // together joins the versions of those hunks whose lines do not overlap. Of several with one witness, it takes the first.
-func (s *Search) together(hunks []*hunk) (files Version, among map[*hunk]bool) {
+func together(hunks []*hunk) (files Version, among map[*hunk]bool) {
 	files, among = Version{}, map[*hunk]bool{}
 	testifies := map[string]bool{}
 	for _, h := range hunks {

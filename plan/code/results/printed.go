@@ -40,10 +40,6 @@ func (r *Run) readGo(lines []string) {
 			tests, said, finished = nil, map[string]string{}, false
 		}
 	}
-	endsInFailure := slices.Equal(lines[max(len(lines)-2, 0):], []string{"FAIL", ""})
-	if endsInFailure && !slices.ContainsFunc(r.Tests, Test.Fails) {
-		r.endGoPackage("go test", true, tests)
-	}
 }
 
 // withoutJSON gives the lines that "go test -json" wraps, a package at a time.
@@ -141,56 +137,47 @@ func block(lines []string, ends func(string) bool) string {
 
 var (
 	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped\b) ?(.*)`)
-	unittestFailure = text.NewPattern(`^(FAIL|ERROR|unittest failed): (\S+) \(([\w.]*)\)(.*)`)
+	unittestFailure = text.NewPattern(`^(FAIL|ERROR): (\S+) \(([\w.]*)\)(.*)`)
 	pythonFrame     = text.NewPattern(`(?m)^  File "(.+)", line (\d+)`)
 )
 
-// readUnittest reads what unittest printed, and then the watcher's notes, which tell of the same tests again.
-func (r *Run) readUnittest(lines []string) {
-	seen := map[string]bool{}
-	printed := map[string]int{} // the failures that no note has told of yet
-	unfinished := 0
+// readUnittest reads the watcher's notes, and from the output the tests of any run that it has not watched.
+func (r *Run) readUnittest(lines []string, notes string) {
+	noted := map[string]bool{}
+	for _, test := range unittestTests(strings.Split(notes, "\n")) {
+		r.Tests, noted[test.Name()] = append(r.Tests, test), true
+	}
+	for _, test := range unittestTests(lines) {
+		if !noted[test.Name()] {
+			r.Tests, r.Partial = append(r.Tests, test), r.Partial || test.Fails()
+		}
+	}
+	r.Partial = r.Partial || strings.Count(notes, "unittest began\n") > strings.Count(notes, "unittest finished\n")
+}
+
+func unittestTests(lines []string) (tests []Test) {
 	id := func(name, class string) string { return strings.TrimSuffix(class, "."+name) + "." + name }
 	isRule := func(line string) bool {
 		return strings.HasPrefix(line, "==========") || unittestRan().MatchString(line)
 	}
 	for i, line := range lines {
-		unfinished += map[string]int{"unittest began": 1, "unittest finished": -1}[line]
-		if found := unittestResult().FindStringSubmatch(line); found != nil && !seen[id(found[1], found[2])] {
+		if found := unittestResult().FindStringSubmatch(line); found != nil {
 			outcome := map[string]Outcome{"ok": Passed, "skipped": Skipped}[found[3]]
-			r.Tests = append(r.Tests, Test{ID: id(found[1], found[2]), Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
-			seen[id(found[1], found[2])] = true
+			tests = append(tests, Test{ID: id(found[1], found[2]), Outcome: outcome, Message: strings.Trim(found[4], `'"`)})
 		}
 		found := unittestFailure().FindStringSubmatch(line)
-		if found == nil {
+		if found == nil || i == 0 || !isRule(lines[i-1]) {
 			continue
 		}
-		test := Test{ID: id(found[2], found[3]), Case: found[4], Outcome: Crashed}
-		isNote := found[1] == "unittest failed"
-		switch {
-		case isNote && printed[test.Name()] > 0:
-			printed[test.Name()]--
-			continue
-		case isNote:
-		case i == 0 || !isRule(lines[i-1]):
-			continue
-		default:
-			printed[test.Name()]++
-			test.Message = block(lines[i+1:], isRule)
-		}
-		if found[1] == "FAIL" {
-			test.Outcome = Failed
-		}
+		outcome := map[string]Outcome{"FAIL": Failed, "ERROR": Crashed}[found[1]]
+		test := Test{ID: id(found[2], found[3]), Case: found[4], Outcome: outcome, Message: block(lines[i+1:], isRule)}
 		if strings.Contains(found[3], "_FailedTest") {
 			test.Outcome = Broken
 		}
 		for _, frame := range pythonFrame().FindAllStringSubmatch(test.Message, -1) {
 			test.File, test.Line = frame[1], number(frame[2])
 		}
-		r.Tests = append(r.Tests, test)
+		tests = append(tests, test)
 	}
-	for _, unwatched := range printed {
-		r.Partial = r.Partial || unwatched > 0
-	}
-	r.Partial = r.Partial || unfinished > 0
+	return tests
 }

@@ -14,7 +14,8 @@ import (
 // readJest reads jest's JSON, which vitest and the watcher of mocha write too.
 func (r *Run) readJest(report string) {
 	var all struct {
-		TestResults []struct {
+		WasInterrupted *bool // only jest has it, and calls a skipped test pending
+		TestResults    []struct {
 			Name, Status, Message string
 			AssertionResults      []struct {
 				FullName, Status string
@@ -28,11 +29,15 @@ func (r *Run) readJest(report string) {
 	r.Known = true
 	for _, file := range all.TestResults {
 		explained := false
+		// These are what vitest leaves when it bails: a file with no tests, and a test that is still pending.
+		r.Partial = r.Partial || (file.Status == "passed" && len(file.AssertionResults) == 0)
 		for _, result := range file.AssertionResults {
 			test := Test{ID: strings.TrimSpace(file.Name + " " + strings.TrimSpace(result.FullName)), Outcome: Skipped}
 			switch result.Status {
 			case "passed":
 				test.Outcome = Passed
+			case "pending":
+				r.Partial = r.Partial || all.WasInterrupted == nil
 			case "failed":
 				test, explained = failure(test.ID, styling().ReplaceAllString(strings.Join(result.FailureMessages, "\n"), "")), true
 			}

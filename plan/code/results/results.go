@@ -97,6 +97,8 @@ func (r Run) With(next Run) Run {
 var (
 	styling        = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]|\r`)
 	pytestFailures = text.NewPattern(`^=+ (?:FAILURES|ERRORS|short test summary info) =+$`)
+	// missingModule matches the one failure to load that can be told from any other, and so can be old.
+	missingModule = text.NewPattern(`No module named '[^']+'|Cannot find (?:module|package) '[^']+'`)
 	// stopped matches what pytest and TAP print when they give up.
 	stopped = text.NewPattern(`^!{3,} .* !{3,}$|^ *Bail out!`)
 )
@@ -111,15 +113,23 @@ func Read(output string) Run {
 	}
 	lines := strings.Split(printed, "\n")
 	var r Run
-	var totals Counts
-	r.readGo(lines)
-	for _, test := range r.Tests { // go test prints no summary
-		totals.add(test.Outcome, 1)
+	isReported := strings.Contains(appended, "<failure") && !strings.Contains(appended, `name="pytest`)
+	// readCalls runs some readers. A runner that the watcher saw fail more often than they did has hidden a failure.
+	readCalls := func(runner string, readers ...func([]string)) {
+		from := len(r.Tests)
+		for _, read := range readers {
+			read(lines)
+		}
+		heard := Run{Tests: r.Tests[from:]}.Counts().Failed
+		if strings.Count(appended, "failed: "+runner+"\n") > heard && !isReported {
+			r.Tests = append(r.Tests, Test{ID: runner, Outcome: Broken})
+		}
 	}
-	r.readTAP(lines)
-	r.readSpec(lines)
-	r.readCargo(lines)
-	r.readUnittest(slices.Concat(lines, strings.Split(appended, "\n")))
+	readCalls("go test", r.readGo)
+	totals := r.Counts() // go test prints no summary
+	readCalls("node --test", r.readTAP, r.readSpec)
+	readCalls("cargo test", r.readCargo)
+	r.readUnittest(lines, appended)
 	for report := range strings.SplitSeq(appended, Mark) {
 		r.readJest(report)
 	}
@@ -130,13 +140,13 @@ func Read(output string) Run {
 	for _, line := range lines {
 		r.readSummary(line, &totals)
 	}
-	r.Partial = r.Partial || slices.ContainsFunc(lines, stopped().MatchString) || strings.Contains(appended, "mocha bailed\n")
-	if strings.Contains(appended, "node --test failed\n") && totals.Failed == 0 && !slices.ContainsFunc(r.Tests, Test.Fails) {
-		r.Tests = append(r.Tests, Test{ID: "node --test", Outcome: Broken})
-	}
+	r.Partial = r.Partial || slices.ContainsFunc(lines, stopped().MatchString) || strings.Contains(appended, "a runner gave up\n")
 	r.numberNamesakes()
-	for _, test := range r.Tests {
+	for i, test := range r.Tests {
 		totals.add(test.Outcome, -1)
+		if missing := missingModule().FindString(test.Message); test.Outcome == Broken && missing != "" {
+			r.Tests[i].Outcome, r.Tests[i].Case = Crashed, " ("+missing+")"
+		}
 	}
 	r.Unnamed = Counts{max(totals.Passed, 0), max(totals.Failed, 0), max(totals.Skipped, 0)}
 	r.Known = r.Known || len(r.Tests) > 0

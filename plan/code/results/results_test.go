@@ -102,9 +102,10 @@ func TestRealRunners(t *testing.T) {
 		{inGo, "go test -vet=off -run Nothing ./...", "true {0 0 0} "},
 		{inGo, "go test -vet=off ./... | tail -n 1", "true {0 1 0} go test=broken"},
 		{repotest.Files{"go.mod": "module sum\n", "a_test.go": "package sum\nvar a = b\n"}, "go test ./...", "true {0 1 0} sum=broken"},
-		{inPython, "python3 -m unittest", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_wrong=fail, test_sum.T.test_good=pass, test_sum.T.test_later=skip"},
+		{inPython, "python3 -m unittest", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=fail"},
 		{inPython, "PYTHONPATH=. python3 -m unittest 2>&1 | tail -n 3", "true {1 2 1} "},
-		{repotest.Files{"test_a.py": "import nothing\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=broken"},
+		{repotest.Files{"test_a.py": "import nothing\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=crash"},
+		{repotest.Files{"test_a.py": "import (\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=broken"},
 		{node, "node --test --test-reporter=tap", ofNode},
 		{node, "node --test --test-reporter=spec", ofNode},
 		{repotest.Files{"a.test.js": ""}, "node --test", "true {0 0 0} "},
@@ -125,7 +126,7 @@ func TestInstalledRunners(t *testing.T) {
 		{required, "node_modules/.bin/mocha --reporter dot sum.test.js", want},
 		{required, "NODE_OPTIONS= node_modules/.bin/mocha sum.test.js", "true {1 2 1} "},
 		{inJavaScript("import { describe, it, assert } from 'vitest';"), "node_modules/.bin/vitest run", want},
-		{inJavaScript("require('./nothing');"), "node_modules/.bin/jest", "true {0 1 0} sum.test.js=broken"},
+		{inJavaScript("require('./nothing');"), "node_modules/.bin/jest", "true {0 1 0} sum.test.js=crash"},
 		{inPython, "pytest -q", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=fail"},
 		{inPython, "pytest -k good --junitxml=own.xml > /dev/null", "true {1 0 0} test_sum.T.test_good=pass"},
 	})
@@ -175,7 +176,9 @@ class T(unittest.TestCase):
 `}
 	node := repotest.Files{"a.test.js": "require('node:test')('a', () => { null.x })", "b.test.js": "require('node:test')('b', () => {})"}
 	try(t, []trial{
-		{inPython, "python3 -m unittest >log 2>&1 || true", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=crash"},
+		{inPython, "python3 -m unittest >log 2>&1 || true", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=fail"},
+		{inGo, "go test -vet=off >log || true; go test -vet=off -run Good", "true {1 1 0} sum.TestGood/a=pass, go test=broken"},
+		{inRust, "cargo test --offline --lib >/dev/null 2>&1; true", "true {0 1 0} cargo test=broken"},
 		{nested, "python3 -m unittest", "true {1 0 0} test_a.T.test_outer=pass"},
 		{twoFiles, "for f in a b; do /usr/bin/pytest-3 -qq test_$f.py; done", "true {1 1 0} test_a.test_a=fail, test_b.test_b=pass"},
 		{ownReport, "/usr/bin/pytest-3 && test -s out.xml || echo 1 failed in 1s", "true {1 0 0} test_b.test_b=pass"},
@@ -197,6 +200,7 @@ func TestARunnerThatStopsIsPartial(t *testing.T) {
 		{inPython, "/usr/bin/pytest-3 -qx | tail -n 1", true},
 		{inGo, "go test -vet=off -skip Boom ./...", false},
 		{inGo, "go test -vet=off ./...", true},
+		{inGo, "GOFLAGS=-failfast go test -vet=off -skip Boom ./...", true},
 		{inRust, "cargo test --offline --lib --no-fail-fast", false},
 		{inRust, "cargo test --offline --lib", true},
 	} {
@@ -205,5 +209,19 @@ func TestARunnerThatStopsIsPartial(t *testing.T) {
 				t.Errorf("Partial is %v for %s", run.Partial, described(run))
 			}
 		})
+	}
+}
+
+func TestABailInVitestsSettingsIsPartial(t *testing.T) {
+	const failed = `{"fullName": "a", "status": "failed"}`
+	for report, want := range map[string]bool{
+		`{"testResults": [{"assertionResults": [` + failed + `, {"status": "pending"}]}]}`:                          true,
+		`{"testResults": [{"assertionResults": [` + failed + `]}, {"status": "passed", "assertionResults": []}]}`:   true,
+		`{"testResults": [{"assertionResults": [` + failed + `, {"status": "skipped"}]}]}`:                          false,
+		`{"wasInterrupted": false, "testResults": [{"assertionResults": [` + failed + `, {"status": "pending"}]}]}`: false,
+	} {
+		if got := Read(Mark + "/tree\n" + report).Partial; got != want {
+			t.Errorf("Partial is %v for %s", got, report)
+		}
 	}
 }

@@ -20,16 +20,16 @@ if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
     process.env.ULTRAPLAN_WATCHED = '1';
     process.argv.push(...(given('--reporter') ? [] : ['--reporter=default']), '--reporter=json', `--outputFile.json=${report}`);
   } else if (process.execArgv.includes('--test') && !process.env.NODE_TEST_CONTEXT) {
-    process.on('exit', (code) => code && require('fs').writeFileSync(report, 'node --test failed\n'));
+    process.on('exit', (code) => code && require('fs').writeFileSync(report, 'failed: node --test\n'));
   } else if (/\/_?mocha(\.js)?$|\/mocha\/lib\/cli/.test(program)) {
     const emitter = require('events').prototype, emit = emitter.emit, write = require('fs').writeFileSync, testResults = [];
-    const statuses = { pass: 'passed', fail: 'failed', pending: 'pending' };
+    const statuses = { pass: 'passed', fail: 'failed', pending: 'skipped' };
     emitter.emit = function (event, test, error) {
       if (statuses[event] && test && test.fullTitle) {
         const failureMessages = error ? [`${error.name}: ${error.message}\n${error.stack}`] : [];
         testResults.push({ name: test.file, assertionResults: [{ fullName: test.fullTitle(), status: statuses[event], failureMessages }] });
       }
-      if (event === 'fail' && test && test.parent && test.parent._bail) write(`${report}.bail.report`, 'mocha bailed\n');
+      if (event === 'fail' && test && test.parent && test.parent._bail) write(`${report}.bail.report`, 'a runner gave up\n');
       return emit.apply(this, arguments);
     };
     process.on('exit', () => testResults.length && write(report, JSON.stringify({ testResults })));
@@ -58,9 +58,13 @@ if "test" in started and "pytest" not in started:
     watch("stopTestRun", lambda result: "" if result.shouldStop else "unittest finished")
     watch("addSuccess", lambda result, test: "%s ... ok" % test)
     watch("addSkip", lambda result, test, reason: "%s ... skipped %r" % (test, reason))
-    watch("addSubTest", lambda result, test, case, error: "unittest failed: %s" % case if error else "")
-    for name in "addFailure", "addError", "addUnexpectedSuccess":
-        watch(name, lambda result, test, *error: "unittest failed: %s" % test)
+    def failed(result, test, error):
+        kind = "FAIL" if issubclass(error[0], AssertionError) else "ERROR"
+        return "==========\n%s: %s\n%s==========" % (kind, test, result._exc_info_to_string(error, test))
+    watch("addFailure", failed)
+    watch("addError", failed)
+    watch("addSubTest", lambda result, test, case, error: failed(result, case, error) if error else "")
+    watch("addUnexpectedSuccess", lambda result, test: "==========\nERROR: %s\n==========" % test)
 if "PYTEST_CURRENT_TEST" not in os.environ:  # pytest expands this in the name of its report, so each call has its own
     os.environ["ULTRAPLAN_CALL"] = "%f" % time.time()
 tree, copy = os.environ.get("ULTRAPLAN_TREE"), os.environ.get("ULTRAPLAN_COPY")
@@ -94,6 +98,26 @@ except ImportError:
     sys.modules["sitecustomize"] = this
 END
 
+# go and cargo write no report, so a stand-in for each notes a failure. What it starts finds the real ones.
+mkdir "$reports/bin"
+cat > "$reports/stand-in" <<'END'
+#!/bin/sh
+bin=${0%/*} runner=${0##*/}
+case $PATH in *"$bin:"*) PATH=${PATH%%"$bin:"*}${PATH#*"$bin:"} ;; esac
+[ "$1" = test ] || exec "$runner" "$@"
+"$runner" "$@" && exit
+status=$?
+echo "failed: $runner test" >> "$bin/../exits.report"
+case "$* $GOFLAGS" in *failfast*) echo 'a runner gave up' >> "$bin/../exits.report" ;; esac
+exit "$status"
+END
+chmod +x "$reports/stand-in"
+for runner in go cargo; do
+  if (PATH=$own && command -v "$runner") > /dev/null; then
+    ln -s ../stand-in "$reports/bin/$runner"
+  fi
+done
+
 # A report that the project asks pytest for is left to it, and is read if it is in the tree.
 junit="'--junitxml=$reports/pytest\${ULTRAPLAN_CALL}.report'"
 if {
@@ -105,7 +129,7 @@ if {
 fi
 
 stored=$(sed -n 's/^GOFLAGS=//p' "${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}" "$HOME/Library/Application Support/go/env" 2>/dev/null)
-PATH=$own GOFLAGS="${GOFLAGS:-$stored} -test.v" PYTEST_ADDOPTS="$PYTEST_ADDOPTS $junit" \
+PATH=$reports/bin:$own GOFLAGS="${GOFLAGS:-$stored} -test.v" PYTEST_ADDOPTS="$PYTEST_ADDOPTS $junit" \
   NODE_OPTIONS="$NODE_OPTIONS --require \"$reports/preload.cjs\"" PYTHONPATH="$reports${PYTHONPATH:+:$PYTHONPATH}" "$0" -c -- "$1"
 status=$?
 
