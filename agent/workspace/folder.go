@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
+	"ultraplan/agent"
+	"ultraplan/agent/driver"
+	"ultraplan/agent/environ"
 	"ultraplan/bundle"
 	"ultraplan/plan/journal"
 	"ultraplan/plan/sys/disk"
@@ -73,3 +77,12 @@ func OpenToReview(ctx context.Context, options Options, read BundleFolder) *Work
 	w.followers.Go(func() { b.watch(w.Context()) })
 	return w
 }
+
+// Installed lists the skills and MCP servers that the user has for any agent, all switched off.
+func Installed(root string) bundle.Bundle {
+	env := os.Environ()
+	return bundle.Installed(root, driver.Extensions(env), bundle.Mask{Hide: environ.NewMask(env).Text, Mark: environ.Masked})
+}
+
+// Records are the files that an execution by any agent would write in a bundle's folder.
+func Records(folder disk.Folder) []string { return driver.RecordNames(folder.Path(""), agent.Execute) }

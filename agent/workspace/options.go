@@ -1,7 +1,12 @@
 package workspace
 
 import (
+	"cmp"
+	"errors"
 	"os"
+	"slices"
+	"strings"
+	"unicode"
 
 	"ultraplan/agent"
 	"ultraplan/agent/permit"
@@ -50,3 +55,76 @@ func (o Options) At(r *repo.Repo) (Options, error) {
 
 // Store is the repository's .ultraplan/.
 func (o Options) Store() store.Store { return store.At(o.Repo.Root, o.Trust()) }
+
+// Models names a model for each role, or "" for the agent's own setting.
+type Models struct {
+	Lead      string `toml:"lead"`
+	Explorer  string `toml:"explorer"`
+	Designer  string `toml:"designer"`
+	Reviewer  string `toml:"reviewer"`
+	Discovery string `toml:"discovery"`
+	Executor  string `toml:"executor"`
+}
+
+// Of points to a role's model.
+func (m *Models) Of(role state.Role) *string {
+	return map[state.Role]*string{
+		state.Lead: &m.Lead, state.Explorer: &m.Explorer, state.Designer: &m.Designer,
+		state.Reviewer: &m.Reviewer, state.Discovery: &m.Discovery, state.Executor: &m.Executor,
+	}[role]
+}
+
+// AgentOf is the agent that has a role, or nil if there is none.
+func (o Options) AgentOf(role state.Role) agent.Agent { return cmp.Or(o.Others[role], o.Agent) }
+
+// Agents are those that have a role, each once.
+func (o Options) Agents() (agents []agent.Agent) {
+	for _, role := range state.Roles {
+		if each := o.AgentOf(role); each != nil && !slices.Contains(agents, each) {
+			agents = append(agents, each)
+		}
+	}
+	return agents
+}
+
+// Roles are the agent and the model of each role, by the settings.
+func (o Options) Roles() agent.Roles {
+	roles := agent.Alone(o.Agent)
+	for role := range roles {
+		roles[role] = agent.Choice{Agent: o.AgentOf(role), Model: *o.Models.Of(role)}
+	}
+	return roles
+}
+
+// Choice is who has a role now, with any model that the user chose in mid-plan. There must be an agent.
+func (w *Workspace) Choice(role state.Role) agent.Choice {
+	choice := w.options.Roles()[role]
+	choice.Model = cmp.Or(w.journal.State().ModelOf(role, choice.Agent.Name()), choice.Model)
+	return choice
+}
+
+// ChooseModel gives a role another model from its next turn on, or with "" that of the
+// settings. It first asks the agent whether it has the model, which takes seconds.
+func (w *Workspace) ChooseModel(role state.Role, model string) (agent.Account, error) {
+	choice := w.options.Roles()[role]
+	if strings.ContainsFunc(model, unicode.IsSpace) {
+		return agent.Account{}, errors.New("a model's name is one word, as --model takes it")
+	}
+	account, err := choice.Agent.Identify(w.Context(), w.options.Spec(cmp.Or(model, choice.Model)))
+	if err != nil {
+		return account, err
+	}
+	return account, w.journal.Record(state.ModelChosen{Role: role, Agent: choice.Agent.Name(), Model: model})
+}
+
+// dropChosenModels lets the models that were named for this run hold over earlier choices in the plan.
+func (w *Workspace) dropChosenModels() error {
+	for _, chosen := range w.journal.State().Models {
+		if w.options.ModelNamed && w.journal.Saves() {
+			if err := w.journal.Record(state.ModelChosen{Role: chosen.Role}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -163,3 +163,61 @@ func (q *query) words(set termSet) []string {
 	}
 	return words
 }
+
+// share is the part of its score that a file keeps, unless the task asks for its
+// kind. Prose repeats a task's words more than the code that has to change does.
+var share = [...]float64{code.Program: 1, code.Test: 0.55, code.Document: 0.55, code.Settings: 0.55, code.Example: 0.55, code.Changelog: 0.3}
+
+// kindWords are the words by which a task asks for a kind of file.
+var kindWords = map[string]code.Kind{
+	"test": code.Test, "tests": code.Test, "spec": code.Test, "flaky": code.Test, "coverage": code.Test, "benchmark": code.Test,
+	"doc": code.Document, "docs": code.Document, "document": code.Document, "documentation": code.Document, "readme": code.Document, "manual": code.Document,
+	"ci": code.Settings, "workflow": code.Settings, "dependency": code.Settings, "dependencies": code.Settings, "bump": code.Settings,
+	"docker": code.Settings, "dockerfile": code.Settings, "makefile": code.Settings, "yaml": code.Settings, "translation": code.Settings,
+	"example": code.Example, "examples": code.Example, "changelog": code.Changelog,
+}
+
+const (
+	// recentCommits is how far back the history is read.
+	recentCommits = 2000
+	// widestCommit is the most files of a commit whose subject still says something of each.
+	widestCommit = 12
+)
+
+// past counts, by term, the subjects of the commits that touched a file.
+type past [maxTerms]uint16
+
+// readHistory gives the past of each file that has one. A folder without a history has none.
+func (q *query) readHistory(ctx context.Context, r *repo.Repo) map[string]*past {
+	touches, _ := r.History().Touches(ctx, recentCommits)
+	pasts := map[string]*past{}
+	for _, touch := range touches {
+		if len(touch.Files) > widestCommit {
+			continue
+		}
+		terms := q.termsIn(touch.Subject)
+		for _, file := range touch.Files {
+			if pasts[file] == nil {
+				pasts[file] = &past{}
+			}
+			for term := range q.terms {
+				if terms.has(term) {
+					pasts[file][term]++
+				}
+			}
+		}
+	}
+	return pasts
+}
+
+// worth is BM25 over the subjects of the commits that touched a file. p may be nil.
+func (p *past) worth(q *query) (sum float64) {
+	if p == nil {
+		return 0
+	}
+	for term := range q.terms {
+		n := float64(p[term])
+		sum += q.worth(1<<term) * n * (saturation + 1) / (n + saturation)
+	}
+	return sum
+}

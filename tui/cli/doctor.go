@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -14,9 +15,11 @@ import (
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
+	"ultraplan/agent/sandbox"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
@@ -289,4 +292,63 @@ func (c *doctorCommand) printDiagnosis(name string, d diagnosis, details ...stri
 		c.printf("%-9s %-8s %s\n", name, d.Status, text.Line(line))
 		name, d.Status = "", ""
 	}
+}
+
+type sandboxDiagnosis struct {
+	diagnosis
+	Cure   string   `json:"cure,omitempty"`
+	Limits []string `json:"limits,omitempty"`
+}
+
+// examineSandbox starts one. That it cannot is an error only where the setting asks for it.
+func (c *doctorCommand) examineSandbox(ctx context.Context) sandboxDiagnosis {
+	d := sandboxDiagnosis{diagnosis: diagnosis{Status: healthy}}
+	options := workspace.Options{Settings: c.settings}
+	// The machine is examined and not the folder, which may be the home.
+	empty, err := os.MkdirTemp("", "up-")
+	if err == nil {
+		defer os.Remove(empty)
+		options.Repo, err = repo.At(empty)
+	}
+	var can sandbox.Abilities
+	if err == nil {
+		can, err = options.ProbeSandbox(ctx)
+	}
+	if err != nil {
+		d.fail(ailing, err)
+		if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+			d.Problem, d.Cure = unavailable.Cause+", so commands are asked about", unavailable.Cure
+			if unavailable.Missing {
+				d.Status = absent
+			}
+		}
+		if options.Sandbox != nil && *options.Sandbox {
+			d.Status = broken
+		}
+		return d
+	}
+	d.Path, d.Version = can.Path, can.Version
+	if !can.Overlays {
+		d.Limits = append(d.Limits, "no overlays, which take bubblewrap 0.11: each repository gets build caches of its own, which start empty")
+	}
+	if can.SharesLoopback {
+		d.Limits = append(d.Limits, "commands reach every port on this machine's loopback, a database too")
+	}
+	if !can.ClosesSockets {
+		d.Limits = append(d.Limits, "this kernel's Landlock cannot close a Unix socket outside the hidden folders")
+	}
+	for _, path := range options.SandboxRead {
+		if _, err := os.Stat(path); err != nil {
+			d.Limits = append(d.Limits, "sandbox_read names "+path+", which does not exist")
+		}
+	}
+	return d
+}
+
+func (c *doctorCommand) printSandbox(d sandboxDiagnosis) {
+	details := d.Limits
+	if d.Cure != "" {
+		details = append(details, "to mend it, "+d.Cure)
+	}
+	c.printDiagnosis("sandbox", d.diagnosis, details...)
 }

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"ultraplan/plan/sys/text"
 )
 
@@ -169,4 +171,16 @@ func Explain(file string, err error) error {
 		return fmt.Errorf("%s: %w; check the permissions and mount of its folder, and try again", file, err)
 	}
 	return fmt.Errorf("%s: %w", file, err)
+}
+
+// Locked reports whether a living process has a file locked for itself alone. It makes no
+// file and follows no link, and callers that ask at once do not see each other.
+func (f Folder) Locked(name string) bool {
+	if info, err := os.Lstat(f.Path(name)); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	lock := flock.New(f.Path(name), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }

@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Hash identifies exact content.
@@ -103,4 +105,13 @@ func Size(bytes int) string {
 // HasAnyPrefix reports whether s starts with one of the prefixes.
 func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+// Pattern gives a regular expression that is compiled at its first use, so that
+// start-up pays for none. It is safe for concurrent use.
+type Pattern func() *regexp.Regexp
+
+// NewPattern is the Pattern of an expression, which must be valid.
+func NewPattern(expression string) Pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
