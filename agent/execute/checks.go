@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
+	"ultraplan/agent/verify"
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -35,6 +37,7 @@ type checking struct {
 // checkRunner runs the commands of a verification in one place.
 type checkRunner struct {
 	checking
+	root  string // of the files that the commands go through
 	start func(ctx context.Context, command string, output io.Writer) (exit, error)
 	limit time.Duration // on each command; 0 is none
 	mask  func() environ.Mask
@@ -46,14 +49,20 @@ type checkRunner struct {
 func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result, error) {
 	all := []state.Result{}
 	for _, command := range commands {
-		result, partial, err := c.runOne(ctx, command)
+		result, tests, err := c.runOne(ctx, command)
 		if err != nil {
 			return nil, err
 		}
 		if !result.Passed() && c.learn != nil {
 			c.before = c.learn(result)
 		}
-		markOld(&result, c.before, partial)
+		if len(result.Failures) > 0 {
+			said := append(verify.RouteIn(c.root, command).Texts, result.Output)
+			markOld(&result, c.before, tests.Partial || slices.ContainsFunc(said, failFast().MatchString))
+		}
+		if c.read != nil {
+			c.read(tests)
+		}
 		all = append(all, result)
 		if result.Fails() && (c.goesOn == nil || !c.goesOn(result)) {
 			break
@@ -62,11 +71,10 @@ func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result
 	return all, context.Cause(ctx)
 }
 
-// failFast matches the options that have a runner stop without a word, in a command or where make or npm echo one.
-var failFast = text.NewPattern(`[\s="']--?(?:test\.)?(?:failfast|fail-fast|bail)\b`)
+// failFast matches the options that have a runner stop at a failure without a word.
+var failFast = text.NewPattern(`[\s="']--?(?:test\.)?(?:failfast|fail-fast|bail)\b|\bunittest\b.* -[bcv]*f`)
 
-// runOne also reports whether a runner may have stopped at a failure.
-func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result, partial bool, _ error) {
+func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result, tests results.Run, _ error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if c.limit > 0 {
@@ -89,23 +97,19 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	timedOut := errors.Is(err, context.Canceled)
 	switch {
 	case ctx.Err() != nil:
-		return state.Result{}, false, context.Cause(ctx)
+		return state.Result{}, tests, context.Cause(ctx)
 	case err != nil && !timedOut:
-		return state.Result{}, false, err
+		return state.Result{}, tests, err
 	}
 	if file := results.Borrowed(whole.String()); file != "" {
-		return state.Result{}, false, errBorrowed("it loaded "+text.Line(file), "install the project in the worktree, or take out what leads there")
+		return state.Result{}, tests, errBorrowed("it loaded "+text.Line(file), "install the project in the worktree, or take out what leads there")
 	}
 	result := state.Result{
 		Command: command, ExitCode: ended.code, TimedOut: timedOut, Obstacle: ended.obstacle,
 		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),
 	}
-	tests := results.Read(whole.String())
-	if c.read != nil {
-		c.read(tests)
-	}
-	partial = tests.Partial || failFast().MatchString(command+"\n"+result.Output)
-	return withTests(result, tests), partial, nil
+	tests = results.Read(whole.String())
+	return withTests(result, tests), tests, nil
 }
 
 func withTests(result state.Result, run results.Run) state.Result {

@@ -30,7 +30,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 	case program != "":
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
 	case failsAsBefore(failed, x.Before) && (failed.Tests.Passed > 0 || !namesAny(failed.Output, changed)):
-		return "it gets no further than " + text.Few(failed.Failures) + ", which failed before the first step too; have it go on after a failure, or leave that out"
+		return "only " + text.Few(failed.Failures) + " failed, as before the first step, but other tests may not have run; " +
+			"have the runner go on after a failure, or leave that out"
 	case failedAlike(x.Before, failed) && !namesAny(failed.Output, changed):
 		return "it failed in just this way before the first step; mend that first, or give the plan a verification that leaves it out"
 	}

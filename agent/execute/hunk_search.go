@@ -53,6 +53,9 @@ func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state
 	if len(h.changes.Files) == 0 {
 		return ended, errors.New("no step changed a file, so it is not known what to take back")
 	}
+	for _, f := range h.changes.Files {
+		h.laid = append(h.laid, f.Paths()...)
+	}
 	search := verify.Search{Try: h.try, Limit: min(searchLimit, cmp.Or(h.limit, searchLimit)), Built: builtFolder(tree)}
 	search.Known = slices.ContainsFunc(h.of.Results, func(r state.Result) bool { return r.Tests != nil || r.Uncounted })
 	search.Failing = h.of.Failures()
@@ -161,23 +164,14 @@ func (h *hunkSearch) lay(ctx context.Context, files verify.Version) (laid []chec
 			return nil, err
 		}
 		edited, err := h.work().Differing(ctx, tree, now)
+		if err == nil && h.place == nil {
+			h.place, err = h.scratch.open(ctx, now, h.of.Sandboxed)
+		}
 		if err != nil {
 			return nil, err
 		}
-		h.laid = append(h.laid, edited...)
-		if h.place == nil {
-			place, err := h.scratch.open(ctx, now, h.of.Sandboxed)
-			if err != nil {
-				return nil, err
-			}
-			h.place = place
-		}
+		h.laid = slices.Compact(slices.Sorted(slices.Values(append(h.laid, edited...))))
 	}
-	for _, f := range h.changes.Files {
-		h.laid = append(h.laid, f.Paths()...)
-	}
-	slices.Sort(h.laid)
-	h.laid = slices.Compact(h.laid)
 	var contents [][]byte
 	for _, name := range h.laid {
 		version := tree.Get(name)

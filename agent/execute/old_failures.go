@@ -94,14 +94,11 @@ func resultOf(v *state.Verification, command string) (state.Result, bool) {
 
 var subtestCase = text.NewPattern(` [(\[].*`)
 
-// markOld notes which of a command's tests failed before the work too, and whether nothing else is wrong with it.
+// markOld notes which of a command's failed tests did so before the work too, and whether nothing else is wrong with it.
 // A test that the command singles out is what the work is to mend, and so are all if none passes.
 // If the runner stopped at a failure, a test that did not run may fail anew.
 func markOld(result *state.Result, before *state.Verification, stopped bool) {
 	earlier, _ := resultOf(before, result.Command)
-	if result.Tests == nil {
-		return
-	}
 	for _, id := range result.Failures {
 		test := subtestCase().ReplaceAllString(id, "")
 		name := test[strings.LastIndexAny(test, ". ")+1:]

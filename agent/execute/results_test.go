@@ -76,9 +76,11 @@ func TestAnOldFailureHidesNoNewOne(t *testing.T) {
 		green = "    def test_two(self): self.assertEqual(shop.total(2), 2)\n"
 	)
 	for name, c := range map[string]struct{ tests, shop, command, want string }{
-		"a runner that stops": {first + redTest + green, newShop, unittest + " -f", "verification failed"},
-		"a new case":          {cases, newShop, unittest, "verification failed"},
-		"the same case":       {cases, oldShop + "\n", unittest, "1 failed as before: test_shop.T.test_cases (n=1))"},
+		"a runner that stops":     {first + redTest + green, newShop, unittest + " -f", "verification failed"},
+		"one that is not watched": {first + redTest + green, newShop, "PYTHONPATH=. " + unittest + " -vf", "verification failed"},
+		"one that goes on":        {first + redTest, newShop, "PYTHONPATH=. " + unittest, "no new failures"},
+		"a new case":              {cases, newShop, unittest, "verification failed"},
+		"the same case":           {cases, oldShop + "\n", unittest, "1 failed as before: test_shop.T.test_cases (n=1))"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := shopRig(t, oldTests+c.tests, c.command, writes("shop.py", c.shop), done)

@@ -75,7 +75,7 @@ func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limi
 		defer layer.Close()
 		box = layer
 	}
-	runner := checkRunner{checking: how, limit: limit, mask: t.job.Mask, show: func(string) {}}
+	runner := checkRunner{checking: how, root: t.job.Dir, limit: limit, mask: t.job.Mask, show: func(string) {}}
 	runner.start = func(ctx context.Context, check string, output io.Writer) (exit, error) {
 		command := agent.ShellCommand{Text: plan.Script(check), Env: env}
 		if t.copy != nil {
@@ -108,10 +108,8 @@ func (t *scratchTree) emptyFolders(laid []checkpoint.Change) (hidden []sandbox.F
 		if !c.IsFolder() || c.New.Exists() {
 			continue
 		}
-		file := sandbox.File{Path: path.Clean(c.Path), Absent: true}
-		inside, err := os.ReadDir(filepath.Join(t.job.Dir, c.Path))
-		if err == nil && len(inside) == 0 && !slices.ContainsFunc(hidden, func(f sandbox.File) bool { return f.Path == file.Path }) {
-			hidden = append(hidden, file)
+		if inside, err := os.ReadDir(filepath.Join(t.job.Dir, c.Path)); err == nil && len(inside) == 0 {
+			hidden = append(hidden, sandbox.File{Path: path.Clean(c.Path), Absent: true})
 		}
 	}
 	return hidden

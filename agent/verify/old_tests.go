@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/code"
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -36,14 +37,18 @@ func (c Change) oldTests() (files Version, edited []string) {
 	return files, edited
 }
 
-func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []string) ([]state.Caveat, error) {
+// oldTestsFail gives the caveat, and the tests that may owe their pass to rewritten files of expected values.
+func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []string) (_ []state.Caveat, rewritten []string, _ error) {
 	if len(edited) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	trial, err := s.try(ctx, "with the old tests", files)
 	last := trial.Failure
 	if last == nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if slices.ContainsFunc(edited, s.holdsExpectations) {
+		rewritten = last.Failures
 	}
 	what, how := "this file", quoted(last.Command)+" "+last.Ending()
 	if len(edited) > 1 {
@@ -56,7 +61,11 @@ func (s *Search) oldTestsFail(ctx context.Context, files Version, edited []strin
 	return []state.Caveat{{
 		Kind: state.OldTestsFail, Path: edited[max(blamed, 0)], Output: last.Output,
 		Message: fmt.Sprintf("with %s as before the change, %s; that may be intended", what, how),
-	}}, nil
+	}}, rewritten, nil
+}
+
+func (c Change) holdsExpectations(file string) bool {
+	return c.isTest(file) && !code.IsCodeExtension(path.Ext(file))
 }
 
 // lostTests names the tests that passed before the change, and are now skipped or gone.

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -68,15 +67,13 @@ func (s *Search) Run(ctx context.Context) (ended state.ProofEnded, err error) {
 		reason += fmt.Sprintf(": %s %s", quoted(failure.Command), failure.Ending())
 		return state.ProofEnded{Proof: state.ChangeProof{Status: state.NotRun, Reason: reason, Failure: failure}}, nil
 	}
-	s.settle()
-	if err := s.checkBuilt(ctx); err != nil {
+	failing, rewritten, err := s.oldTestsFail(ctx, oldTests, edited)
+	s.settle(rewritten)
+	if err := cmp.Or(err, s.checkBuilt(ctx)); err != nil {
 		return ended, err
 	}
-	ended.Proof = s.proof()
-	lost, errLost := s.lostTests(ctx)
-	failing, err := s.oldTestsFail(ctx, oldTests, edited)
-	ended.Caveats = slices.Concat(lost, failing)
-	return ended, errors.Join(errLost, err)
+	lost, err := s.lostTests(ctx)
+	return state.ProofEnded{Proof: s.proof(), Caveats: slices.Concat(lost, failing)}, err
 }
 
 // tryHunks marks the hunks, and gives the failure of the finished change if it has one.

@@ -105,7 +105,7 @@ func TestTestsAsTheyWere(t *testing.T) {
 	expects := pythonTest("self.assertEqual(shop.total(2), int(open('expected/total.txt').read()))")
 	before := files{"shop.py": oldShop, "test_shop.py": expects, "expected/total.txt": "2"}
 	ended, _ := searched(t, before, files{"expected/total.txt": "4", "shop.py": newShop}, nil)
-	if got := marksOf(ended); !strings.Contains(got, "with this file as before the change") || ended.Caveats[0].Path != "expected/total.txt" {
+	if got := marksOf(ended); !strings.HasPrefix(got, "unproved, 2 undecided; with this file as before the change") || ended.Caveats[0].Path != "expected/total.txt" {
 		t.Error(got)
 	}
 	before["test_shop.py"] = pythonTest("shop.tax(1)") + "    def test_other(self):\n        pass\n"

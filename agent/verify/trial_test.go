@@ -31,7 +31,9 @@ func searchIn(t *testing.T, dir string, c Change, runs *int) *Search {
 	laid := Version{}
 	try := func(ctx context.Context, what string, files Version) (trial Trial, err error) {
 		servesCaveats := what == "with the old tests" || what == "the files as they were"
-		if servesCaveats && *commitsFile != "" {
+		_, edited := c.oldTests()
+		bearsOnMarks := what == "with the old tests" && slices.ContainsFunc(edited, c.holdsExpectations)
+		if servesCaveats && !bearsOnMarks && *commitsFile != "" {
 			return trial, nil
 		}
 		*runs++
@@ -48,6 +50,11 @@ func searchIn(t *testing.T, dir string, c Change, runs *int) *Search {
 		trial.Tests = results.Read(string(output))
 		if err != nil {
 			trial.Failure = &state.Result{Command: c.Commands[0], ExitCode: 1, Output: string(output)}
+			for _, test := range trial.Tests.Tests {
+				if test.Fails() {
+					trial.Failure.Failures = append(trial.Failure.Failures, test.Name())
+				}
+			}
 		}
 		return trial, nil
 	}

@@ -95,18 +95,20 @@ func common(some, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(some), func(id string) bool { return !slices.Contains(others, id) })
 }
 
-// settle leaves a hunk noticed only by a witness that passes on the finished change.
-func (s *Search) settle() {
+// settle leaves a hunk noticed only by a witness that passes on the finished change, and is not among the rewritten.
+func (s *Search) settle(rewritten []string) {
 	isSilent := func(id string) bool {
 		passed, named := s.passing[id]
 		return !passed && (named || s.finished.NamesAll())
 	}
 	for _, h := range s.hunks {
-		sound := slices.DeleteFunc(h.witnesses, isSilent)
+		sound := slices.DeleteFunc(h.witnesses, func(id string) bool { return isSilent(id) || slices.Contains(rewritten, id) })
 		switch {
 		case h.mark.Status != state.Noticed:
 		case len(sound) > 0:
 			s.set(h, state.Noticed, h.likeliest(sound), "an assertion fails "+h.how)
+		case slices.Contains(rewritten, h.mark.Test):
+			s.set(h, state.Undecided, "", "only "+h.mark.Test+" fails for it, whose expected values were rewritten")
 		case isSilent(h.mark.Test):
 			s.set(h, state.Undecided, "", h.mark.Test+" failed, but does not pass on the finished change either")
 		case h.tried != nil:

@@ -149,7 +149,7 @@ func (r *Run) readUnittest(lines []string, notes string) {
 	}
 	for _, test := range unittestTests(lines) {
 		if !noted[test.Name()] {
-			r.Tests, r.Partial = append(r.Tests, test), r.Partial || test.Fails()
+			r.Tests = append(r.Tests, test)
 		}
 	}
 	r.Partial = r.Partial || strings.Count(notes, "unittest began\n") > strings.Count(notes, "unittest finished\n")

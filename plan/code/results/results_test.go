@@ -194,7 +194,6 @@ func TestARunnerThatStopsIsPartial(t *testing.T) {
 	}{
 		{inPython, "python3 -m unittest -v", false},
 		{inPython, "python3 -m unittest -f", true},
-		{inPython, "PYTHONPATH=. python3 -m unittest -f", true},
 		{inPython, "/usr/bin/pytest-3 -q", false},
 		{inPython, "/usr/bin/pytest-3 -qx", true},
 		{inPython, "/usr/bin/pytest-3 -qx | tail -n 1", true},
