@@ -120,12 +120,13 @@ func byProducts(changes []checkpoint.Change) map[string]bool {
 }
 
 // edited lists the files of some changes that the file tools among some calls wrote. On a disk that
-// ignores case, a tool may have spelled the name otherwise.
+// ignores case, a tool may have spelled the name otherwise, and the file may have taken that spelling.
 func edited(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree) map[string]bool {
 	files := setOf(calls.Edits)
 	for _, edit := range calls.Edits {
 		for _, c := range changes {
-			if !now.Get(edit).Exists() && strings.EqualFold(c.Path, edit) {
+			oneIsMissing := !now.Get(edit).Exists() || !c.New.Exists()
+			if oneIsMissing && strings.EqualFold(c.Path, edit) {
 				files[c.Path] = true
 			}
 		}

@@ -186,3 +186,13 @@ func TestADeletionInACommandsLastMomentIsUnsure(t *testing.T) {
 	r.undoAll()
 	equal(t, "the file", r.text("notes/mine.txt"), "mine\n")
 }
+
+func TestAnEditThatRespellsAFileIsTheRunsUnderBothNames(t *testing.T) {
+	r := gitRig(t, files{"lower.txt": "one\n"})
+	r.begin(Call{File: "LOWER.txt"})
+	r.sh("rm lower.txt; echo two > LOWER.txt") // as a disk that ignores case has it
+	_, err := r.recorder.End(t.Context(), func(Call) bool { return true })
+	r.must(err)
+	r.undoAll()
+	equal(t, "status", r.status(), "## main")
+}

@@ -102,7 +102,9 @@ func (f *folder) named(names []string) []entry {
 }
 
 func (s *scan) trusted(info status) uint64 {
-	if info.changed >= s.settled {
+	// A disk with coarse times, such as exFAT, may leave those of a folder as they are at a rename.
+	coarse := info.mode.IsDir() && info.changed%int64(10*time.Millisecond) == 0
+	if info.changed >= s.settled || coarse {
 		return 0
 	}
 	return info.stamp()
