@@ -94,7 +94,7 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.
 	if err != nil {
 		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "the change could not be searched for weakened tests: " + err.Error()})
 	}
-	if vr.prover.headless && !vr.prover.unasked { // nobody waits, and no proof will compare the tests
+	if job := vr.prover.job; job.Headless && !job.provesUnasked() { // nobody waits, and no proof will compare the tests
 		found = append(found, vr.oldFailures.newSkips(ctx, v)...)
 	}
 	for _, step := range vr.status.snapshot().Steps {

@@ -4,35 +4,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/agent/verify"
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
-	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
 )
 
-// searchLimit bounds the time in which a search begins further hunks.
-const searchLimit = 15 * time.Minute
+// searchLimit bounds the time in which a search begins further hunks. Its first runs are given coldBuild more than the others.
+const searchLimit, coldBuild = 15 * time.Minute, 5 * time.Minute
 
 // hunkSearch gives a verify.Search the tree of one verification, and a place to run in.
 type hunkSearch struct {
-	*core
-	scratch *scratch
-	of      *state.Verification
-	limit   time.Duration // on each command
-	show    func([]state.Hunk)
-	tell    func(what string)
+	*prover
+	of *state.Verification
 
 	changes work.Changes
 	patches map[int]map[string]string // by step and path, once they are needed
 	place   *scratchTree              // nil until a run needs it
-	bound   time.Duration             // on each command of another version, which may hang; 0 until tests have run
+	bound   time.Duration             // on each command of another version, which may hang; 0 until tests have run, and builds are warm
 	laid    []string                  // the paths that any run has had otherwise
 }
 
@@ -56,7 +52,8 @@ func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state
 	for _, f := range h.changes.Files {
 		h.laid = append(h.laid, f.Paths()...)
 	}
-	search := verify.Search{Try: h.try, Limit: min(searchLimit, cmp.Or(h.limit, searchLimit)), Built: builtFolder(tree)}
+	search := verify.Search{Try: h.try, Limit: min(searchLimit, cmp.Or(h.job.Timeout, searchLimit))}
+	search.Remade = tree.Remade()
 	search.Known = slices.ContainsFunc(h.of.Results, func(r state.Result) bool { return r.Tests != nil || r.Uncounted })
 	search.Failing = h.of.Failures()
 	if search.Change, err = proofChange(ctx, w, h.changes); err != nil {
@@ -65,30 +62,29 @@ func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state
 	if since, err := h.since(ctx, earlier.Tree); err == nil && earlier.Sandboxed == h.of.Sandboxed { // or else all hunks are judged anew
 		search.Earlier, search.Since = earlier.Hunks, since
 	}
-	describe := func(hunks []state.Hunk) []state.Hunk {
-		for i, hunk := range hunks {
-			hunks[i].Step, hunks[i].Content = h.stepOf(ctx, hunk), tree.Get(hunk.Path).ID.String()
-		}
-		return hunks
-	}
-	search.Found = func(hunks []state.Hunk) { h.show(describe(hunks)) }
+	search.Found = func(hunks []state.Hunk) { h.show(h.described(ctx, hunks)) }
 	ended, err = search.Run(ctx)
 	if h.place != nil {
 		h.place.close()
 	}
-	describe(ended.Proof.Evidence)
+	ended.Proof.Evidence = h.described(ctx, ended.Proof.Evidence)
 	return ended, err
 }
 
-var buildOutput = text.Set("dist build lib out")
-
-func builtFolder(tree checkpoint.Tree) string {
-	for _, folder := range tree.Remade() {
-		if buildOutput[path.Base(folder)] {
-			return path.Clean(folder)
-		}
+func (h *hunkSearch) described(ctx context.Context, hunks []state.Hunk) []state.Hunk {
+	for i, hunk := range hunks {
+		hunks[i].Step, hunks[i].Content = h.stepOf(ctx, hunk), h.changes.To.Get(hunk.Path).ID.String()
 	}
-	return ""
+	return hunks
+}
+
+func (h *hunkSearch) show(hunks []state.Hunk) {
+	h.status.change(func(m *moment) {
+		m.judged = state.Judged{Tree: h.of.Tree, Sandboxed: h.of.Sandboxed, Hunks: hunks}
+		if slices.ContainsFunc(hunks, state.Hunk.Tried) {
+			h.partial = m.judged
+		}
+	})
 }
 
 // since is what has changed from the tree of an earlier search.
@@ -133,15 +129,19 @@ func (h *hunkSearch) try(ctx context.Context, what string, files verify.Version)
 	if err != nil {
 		return trial, err
 	}
-	h.tell(what)
+	h.status.change(func(m *moment) { m.proving = what })
+	if h.job.Headless {
+		h.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, h.place))
+	}
 	// A linter may refuse a spoilt file, and the tests are still to be heard.
 	how := checking{before: h.execution().Before, goesOn: func(failed state.Result) bool { return !namesTests(failed) }}
 	how.read = func(tests results.Run) { trial.Tests = trial.Tests.With(tests) }
-	limit := h.limit
-	if files != nil && h.bound > 0 {
-		limit = min(h.bound, cmp.Or(h.limit, h.bound))
+	limit := h.job.Timeout
+	if files != nil {
+		bound := cmp.Or(h.bound, coldBuild+boundAfter(h.of))
+		limit = min(bound, cmp.Or(limit, bound))
 	}
-	v, err := h.place.verify(ctx, laid, limit, how)
+	v, err := h.place.run(ctx, laid, limit, how)
 	if err != nil {
 		return trial, err
 	}
@@ -149,10 +149,14 @@ func (h *hunkSearch) try(ctx context.Context, what string, files verify.Version)
 		trial.Failure = &v.Results[at]
 	}
 	if trial.Failure == nil || (namesTests(*trial.Failure) && !trial.Failure.TimedOut) {
-		slowest := slices.MaxFunc(slices.Concat(h.of.Results, v.Results), func(a, b state.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
-		h.bound = max(h.bound, time.Duration(30+4*slowest.Seconds)*time.Second)
+		h.bound = max(h.bound, boundAfter(h.of), boundAfter(v))
 	}
 	return trial, nil
+}
+
+func boundAfter(v *state.Verification) time.Duration {
+	slowest := slices.MaxFunc(v.Results, func(a, b state.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return time.Duration(30+4*slowest.Seconds) * time.Second
 }
 
 // lay gives the changes that make the verified tree with some files otherwise, whatever the user has edited since.

@@ -3,9 +3,7 @@ package execute
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/job"
@@ -20,9 +18,7 @@ type prover struct {
 	*core
 	scratch  *scratch
 	reporter reporter
-	limit    time.Duration // on each command
-	unasked  bool          // a proof needs no key
-	headless bool
+	job      Job
 
 	// These need the lock of the jobs.
 	asked   bool
@@ -35,13 +31,13 @@ func (p *prover) ask() { p.jobs.Do(func() { p.asked = true }) }
 
 func (p *prover) dueLocked() bool {
 	v := p.execution().Verification
-	return v.Passed() && (p.asked || (p.unasked && v.Proof == nil))
+	return v.Passed() && (p.asked || (p.job.provesUnasked() && v.Proof == nil))
 }
 
 // proveIfDue is a part of the work only without a screen. Only a pause or the journal makes it fail.
 func (p *prover) proveIfDue(ctx context.Context) error {
 	due := false
-	p.jobs.Read(func() { due = p.headless && p.dueLocked() })
+	p.jobs.Read(func() { due = p.job.Headless && p.dueLocked() })
 	if !due {
 		return nil
 	}
@@ -52,7 +48,7 @@ func (p *prover) proveIfDue(ctx context.Context) error {
 
 // resumeLocked starts a search in the background, if one is due.
 func (p *prover) resumeLocked() {
-	if p.headless || !p.dueLocked() {
+	if p.job.Headless || !p.dueLocked() {
 		return
 	}
 	ended := make(chan struct{})
@@ -106,21 +102,7 @@ func (p *prover) prove(ctx context.Context) error {
 			earlier = p.partial
 		}
 	})
-	search := &hunkSearch{core: p.core, scratch: p.scratch, of: v, limit: p.limit}
-	search.show = func(hunks []state.Hunk) {
-		p.status.change(func(m *moment) {
-			m.judged = state.Judged{Tree: v.Tree, Sandboxed: v.Sandboxed, Hunks: hunks}
-			if slices.ContainsFunc(hunks, state.Hunk.Tried) {
-				p.partial = m.judged
-			}
-		})
-	}
-	search.tell = func(what string) {
-		p.status.change(func(m *moment) { m.proving = what })
-		if p.headless {
-			p.log.Add(conversation.Called, fmt.Sprintf("Verifying %s, %s", what, search.place))
-		}
-	}
+	search := &hunkSearch{prover: p, of: v}
 	defer p.status.change(func(m *moment) { m.judged, m.proving = state.Judged{}, "" })
 	ended, err := search.run(ctx, earlier)
 	if ctx.Err() != nil {

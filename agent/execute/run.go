@@ -101,10 +101,10 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 
 	scratch := &scratch{core: c, job: job, shell: r.shell, deny: rules.Deny}
 	reporter := reporter{c, job.ReviewNotes, new(sync.Mutex)}
-	prover := &prover{core: c, scratch: scratch, reporter: reporter, limit: job.Timeout, unasked: job.provesUnasked(), headless: job.Headless}
+	prover := &prover{core: c, scratch: scratch, reporter: reporter, job: job}
 	verifier := &verifier{
 		core: c, shell: r.shell, scratch: scratch, preparer: preparer, list: list, notes: notes, recording: r.recording,
-		oldFailures: &oldFailures{core: c, scratch: scratch, always: prover.unasked}, prover: prover,
+		oldFailures: &oldFailures{core: c, scratch: scratch, always: job.provesUnasked()}, prover: prover,
 		limit: job.Timeout, sandboxed: job.Sandbox.VerifiesInside(), hadAgent: job.Agent != nil || job.reopened,
 	}
 

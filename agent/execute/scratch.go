@@ -28,7 +28,7 @@ func (s *scratch) open(ctx context.Context, now checkpoint.Tree, inside bool) (*
 	if inside {
 		box, err := s.shell.sandbox(ctx)
 		if err != nil || box.Abilities().Overlays {
-			return &scratchTree{core: s.core, job: s.job, box: box}, err
+			return &scratchTree{scratch: s, box: box}, err
 		}
 	}
 	return s.openCopy(ctx, now, inside)
@@ -42,7 +42,7 @@ func (s *scratch) openCopy(ctx context.Context, now checkpoint.Tree, inside bool
 		return nil, err
 	}
 	copied, err := verify.NewCopy(ctx, s.job.Dir, now, env, inside)
-	t := &scratchTree{core: s.core, job: s.job, copy: copied}
+	t := &scratchTree{scratch: s, copy: copied}
 	if err != nil || !inside {
 		return t, err
 	}
@@ -108,7 +108,7 @@ func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoin
 			laid = append(laid, checkpoint.Change{Path: file, New: tree.Get(file)})
 		}
 	}
-	v, err := place.verify(ctx, laid, s.job.Timeout, how)
+	v, err := place.run(ctx, laid, s.job.Timeout, how)
 	if err != nil || place.copy != nil {
 		return v, true, err
 	}

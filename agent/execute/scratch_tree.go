@@ -24,8 +24,7 @@ import (
 
 // scratchTree is a place to verify other versions of the files: layers over the working tree, or else a copy of it.
 type scratchTree struct {
-	*core
-	job  Job
+	*scratch
 	box  *sandbox.Box // that of the tree or of the copy; nil without a sandbox
 	copy *verify.Copy // nil if files are laid over the tree
 }
@@ -48,9 +47,9 @@ func (t *scratchTree) String() string {
 	return "in a copy of the tree"
 }
 
-// verify runs the commands on the new versions of some changes, each for at most limit.
+// run runs the commands on the new versions of some changes, each for at most limit.
 // Each call must name all the paths that an earlier one did.
-func (t *scratchTree) verify(ctx context.Context, laid []checkpoint.Change, limit time.Duration, how checking) (*state.Verification, error) {
+func (t *scratchTree) run(ctx context.Context, laid []checkpoint.Change, limit time.Duration, how checking) (*state.Verification, error) {
 	files, err := filesOf(ctx, t.checkpoints, laid)
 	if err != nil {
 		return nil, err

@@ -116,7 +116,8 @@ func (c *Copy) copyFile(name string) error {
 func (c *Copy) addIgnored(ctx context.Context, name string) error {
 	from := filepath.Join(c.of, name)
 	info, err := os.Lstat(from)
-	base, isEnvironment := path.Base(name), isFile(filepath.Join(from, "pyvenv.cfg"))
+	_, errMark := os.Stat(filepath.Join(from, "pyvenv.cfg"))
+	base, isEnvironment := path.Base(name), errMark == nil
 	switch {
 	case err != nil || ctx.Err() != nil || rebuilt[base]:
 		return ctx.Err()
@@ -143,11 +144,6 @@ func (c *Copy) addIgnored(ctx context.Context, name string) error {
 		}
 	}
 	return err
-}
-
-func isFile(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular()
 }
 
 // Lay puts other versions of files in the copy. A text that names the tree names the copy there.

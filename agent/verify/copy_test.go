@@ -53,7 +53,9 @@ func tryCopy(t *testing.T, confined bool, more string) {
 		t.Fatal(err)
 	}
 	editable := exec.Command("sh", "-c", results.Watch(`site=$(/usr/bin/python3 -m site --user-site); mkdir -p "$site"
-		echo `+dir+`/gen > "$site/own.pth"; /usr/bin/python3 -c 'import os, sys; assert os.environ["ULTRAPLAN_COPY"] + "/gen" in sys.path'`))
+		printf '%s\n' `+dir+`/gen 'import __editable___own' > "$site/own.pth"; echo 'MAPPING = {"own": "`+dir+`/own"}' > "$site/__editable___own.py"
+		/usr/bin/python3 -c 'import os, sys, __editable___own as finder; copy = os.environ["ULTRAPLAN_COPY"]
+assert copy + "/gen" in sys.path and finder.MAPPING["own"] == copy + "/own"'`))
 	editable.Dir, editable.Env = c.Root, c.Env(env)
 	if output, err := editable.CombinedOutput(); err != nil {
 		t.Errorf("an editable install leads to the tree: %v:\n%s", err, output)

@@ -54,8 +54,7 @@ func (c *Copy) mirror(from, to, way string) error {
 	return cmp.Or(err, c.mirror(filepath.Join(from, next), filepath.Join(to, next), cmp.Or(rest, ".")))
 }
 
-// Env is an environment for commands in the copy. Python finds the copy's code before a
-// package that was installed from the tree, and writes nothing to the linked environment.
+// Env is an environment for commands in the copy. Python writes nothing to the linked environment.
 func (c *Copy) Env(env environ.Env) environ.Env {
 	moved := make(environ.Env, len(env))
 	for i, variable := range env {
@@ -64,11 +63,7 @@ func (c *Copy) Env(env environ.Env) environ.Env {
 	if c.home != "" {
 		moved = moved.With("HOME=" + c.home)
 	}
-	if isFile(filepath.Join(c.of, "pyproject.toml")) || isFile(filepath.Join(c.of, "setup.py")) {
-		search := append(filepath.SplitList(moved.Get("PYTHONPATH")), filepath.Join(c.Root, "src"), c.Root)
-		moved = moved.With("PYTHONPATH=" + strings.Join(search, string(filepath.ListSeparator)))
-	}
-	moved = moved.With("ULTRAPLAN_TREE="+c.of, "ULTRAPLAN_COPY="+c.Root) // by which a watched Python corrects its search path
+	moved = moved.With("ULTRAPLAN_TREE="+c.of, "ULTRAPLAN_COPY="+c.Root) // by which a watched Python finds the copy's code, for a package that was installed from the tree
 	return moved.With("PYTHONDONTWRITEBYTECODE=1", "UV_NO_SYNC=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(c.Root))
 }
 

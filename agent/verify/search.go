@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 )
 
 // Trial is what came of verifying one version of the files.
@@ -31,8 +33,8 @@ type Search struct {
 	// Earlier are the marks of an earlier search, and Since is what has changed since that.
 	Earlier []state.Hunk
 	Since   Change
-	// Built names an ignored folder of build output, or is "".
-	Built string
+	// Remade are the ignored folders of dependencies and build output.
+	Remade []string
 	// Limit bounds the time in which further hunks are begun.
 	Limit time.Duration
 
@@ -199,9 +201,12 @@ func (s *Search) try(ctx context.Context, what string, files Version) (Trial, er
 	return trial, err
 }
 
+var buildOutput = text.NewPattern(`(?:^|/)(?:dist|build|lib|out)/?$`)
+
 // checkBuilt keeps hunks from being called unnoticed where the tests run a build that no command makes again.
 func (s *Search) checkBuilt(ctx context.Context) error {
-	if s.Built == "" || len(s.hunks) == 0 || slices.ContainsFunc(s.hunks, func(h *hunk) bool { return h.mark.Status != state.Unnoticed }) {
+	at := slices.IndexFunc(s.Remade, buildOutput().MatchString)
+	if at < 0 || len(s.hunks) == 0 || slices.ContainsFunc(s.hunks, func(h *hunk) bool { return h.mark.Status != state.Unnoticed }) {
 		return nil
 	}
 	wrecked := Version{}
@@ -212,7 +217,7 @@ func (s *Search) checkBuilt(ctx context.Context) error {
 	if err != nil || trial.Failure != nil {
 		return err
 	}
-	return fmt.Errorf("the verification never reads the changed files; if the tests use %s/, put the command that builds it before them", s.Built)
+	return fmt.Errorf("the verification never reads the changed files; if the tests use %s/, put the command that builds it before them", path.Clean(s.Remade[at]))
 }
 
 func (s *Search) proof() state.ChangeProof {

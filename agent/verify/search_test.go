@@ -148,7 +148,7 @@ func TestWhatASearchCannotTell(t *testing.T) {
 		t.Errorf("with no time it made %d runs, and gave %+v", runs, h)
 	}
 	changes["test_shop.py"] = strings.Replace(changes["test_shop.py"], "import shop", "", 1)
-	ended, _ = searched(t, files{"shop.py": oldShop}, changes, func(s *Search) { s.Built = "dist" })
+	ended, _ = searched(t, files{"shop.py": oldShop}, changes, func(s *Search) { s.Remade = []string{"dist"} })
 	if !strings.Contains(ended.Proof.Reason, "if the tests use dist/") {
 		t.Errorf("with a build that is not made again: %+v", ended)
 	}

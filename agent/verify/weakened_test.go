@@ -251,6 +251,8 @@ func TestSettingsThatLeaveTestsOut(t *testing.T) {
 		{"jest", "package.json", "{\n \"devDependencies\": {\n  \"jest\": \"1\"\n }\n}", "{\n \"devDependencies\": {\n  \"jest\": \"2\"\n }\n}", ""},
 	} {
 		finds(t, changeOf(files{c.file: c.old}, files{c.file: c.fresh}, c.command), c.want)
+		fromWindows := func(content string) files { return files{c.file: "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")} }
+		finds(t, changeOf(fromWindows(c.old), fromWindows(c.fresh), c.command), c.want)
 	}
 }
 

@@ -68,27 +68,28 @@ if "test" in started and "pytest" not in started:
 if "PYTEST_CURRENT_TEST" not in os.environ:  # pytest expands this in the name of its report, so each call has its own
     os.environ["ULTRAPLAN_CALL"] = "%f" % time.time()
 tree, copy = os.environ.get("ULTRAPLAN_TREE"), os.environ.get("ULTRAPLAN_COPY")
-for at, folder in enumerate(sys.path):  # an editable install, wherever it is, must lead to the copy's code
-    if tree and (folder + "/").startswith(tree + "/") and os.path.exists(copy + folder[len(tree):]):
-        sys.path[at] = copy + folder[len(tree):]
 origin, worktree = os.environ.get("ULTRAPLAN_ORIGIN"), os.environ.get("ULTRAPLAN_WORKTREE")
 def twin(path):  # the worktree's place for code of the checkout that it came from
     real = os.path.realpath(path) + "/"
     if real.startswith(origin + "/") and not real.startswith((worktree + "/", here)) and "/lib/python" not in real[len(origin):]:
         return worktree + real[len(origin):-1]
-def own(path):
-    return twin(path) if os.path.exists(twin(path) or "") else path
+def own(path):  # an editable install, wherever it is, must lead to the worktree's code, or to the copy's
+    if origin and os.path.exists(twin(path) or ""):
+        path = twin(path)
+    if tree and (path + "/").startswith(tree + "/") and os.path.exists(os.path.dirname(copy + path[len(tree):])):
+        path = copy + path[len(tree):]
+    return path
 def tell_borrowed():
     for module in list(sys.modules.values()):
         file = object.__getattribute__(module, "__dict__").get("__file__") if isinstance(module, type(sys)) else None
         if isinstance(file, str) and file.endswith(".py") and twin(file):
             with open(os.path.join(here, "borrowed.report"), "a", encoding="utf-8", errors="replace") as report:
                 return report.write("borrowed: %s\n" % file)
+sys.path[:] = map(own, sys.path)
+for name, finder in list(sys.modules.items()):
+    if name.startswith("__editable__") and hasattr(finder, "MAPPING"):
+        finder.MAPPING.update({package: own(folder) for package, folder in finder.MAPPING.items()})
 if origin:
-    sys.path[:] = map(own, sys.path)
-    for name, finder in list(sys.modules.items()):
-        if name.startswith("__editable__") and hasattr(finder, "MAPPING"):
-            finder.MAPPING.update({package: own(folder) for package, folder in finder.MAPPING.items()})
     __import__("atexit").register(tell_borrowed)
 sys.path.remove(here)
 this = sys.modules.pop("sitecustomize")
