@@ -67,7 +67,7 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 	needed := least(in, p)
 	samePlan := r.own && r.Planned.PlanMarkdown == p.Markdown
 	if samePlan {
-		needed = needed.withToolsOf(r.Planned)
+		needed = needed.withCommandsOf(r.Planned)
 	}
 	if r.own {
 		next = r.toggles
@@ -116,11 +116,11 @@ func least(in *repo.Repo, p Planned) Bundle {
 		add(Allow, on, why, rules...)
 	}
 	for _, command := range doc.Verification.Commands {
-		add(Allow, true, verificationWhy, p.CommandRules(command)...)
+		add(Allow, true, "The plan's verification runs this.", p.CommandRules(command)...)
 	}
 	add(Allow, false, "Editing anywhere in the repository, beyond the planned files.", grant.EditRule(in.Root+"/**"))
 	for _, command := range doc.Verification.Commands {
-		add(Allow, true, toolsWhy+"test runner, with its ordinary arguments.", p.RunnerRules(command)...)
+		add(Allow, true, "The project's test runner, with its ordinary arguments.", p.RunnerRules(command)...)
 	}
 	tools := in.Project().Tools()
 	for _, command := range tools.Checks {
@@ -128,11 +128,11 @@ func least(in *repo.Repo, p Planned) Bundle {
 		if len(rules) == 0 {
 			rules = p.CommandRules(command)
 		}
-		add(Allow, true, toolsWhy+"command to test, build or lint, with its ordinary arguments.", rules...)
+		add(Allow, true, "The project's command to test, build or lint, with its ordinary arguments.", rules...)
 	}
-	add(Allow, true, toolsWhy+"Python environment.", p.CommandRules(tools.Activation)...)
-	add(Allow, true, toolsWhy+"formatter.", each(tools.Formatters, grant.FormatRule)...)
-	add(Allow, false, toolsWhy+"format command, which may change any file.", p.CommandRules(in.Project().Commands().Format)...)
+	add(Allow, true, "The project's Python environment.", p.CommandRules(tools.Activation)...)
+	add(Allow, true, "The project's formatter.", each(tools.Formatters, grant.FormatRule)...)
+	add(Allow, false, "The project's format command, which may change any file.", p.CommandRules(in.Project().Commands().Format)...)
 	for _, rule := range slices.Concat(stepRules(in.Root, doc, p), registryRules(in.Project(), doc, p)) {
 		add(Allow, rule.Enabled, rule.Why, rule.Text)
 	}
@@ -140,25 +140,13 @@ func least(in *repo.Repo, p Planned) Bundle {
 	return b
 }
 
-// toolsWhy starts the reason of each rule that comes from the project's files and not from the plan.
-const toolsWhy = "The project's "
-
-const verificationWhy = "The plan's verification runs this."
-
-// withToolsOf keeps the rules for the project's tools, the steps and the verification as they were when
-// the same plan was first bundled. Else the work itself, or a newer version of this program,
-// could withdraw a confirmation.
-func (b Bundle) withToolsOf(earlier Bundle) Bundle {
-	isTool := func(rule Rule) bool {
-		return strings.HasPrefix(rule.Why, toolsWhy) || strings.HasPrefix(rule.Why, stepWhy)
-	}
-	tools := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !isTool(rule) })
-	b.Rules = addMissing(slices.DeleteFunc(b.Rules, isTool), tools, Rule.key)
-	verifies := func(rule Rule) bool { return rule.Why == verificationWhy }
-	if at := slices.IndexFunc(b.Rules, verifies); at >= 0 {
-		kept := slices.DeleteFunc(slices.Clone(earlier.Rules), func(rule Rule) bool { return !verifies(rule) })
-		b.Rules = slices.Insert(slices.DeleteFunc(b.Rules, verifies), at, kept...)
-	}
+// withCommandsOf keeps all rules but those for files as they were when the same plan was first bundled.
+// Else the work itself, or a newer version of this program, could withdraw a confirmation.
+func (b Bundle) withCommandsOf(earlier Bundle) Bundle {
+	isForFiles := func(rule Rule) bool { return text.HasAnyPrefix(rule.Text, "Read(", "Edit(") }
+	isGone := func(rule Rule) bool { return isForFiles(rule) && !slices.Contains(each(b.Rules, Rule.key), rule.key()) }
+	files := slices.DeleteFunc(slices.Clone(b.Rules), func(rule Rule) bool { return !isForFiles(rule) })
+	b.Rules = addMissing(slices.DeleteFunc(slices.Clone(earlier.Rules), isGone), files, Rule.key)
 	b.Runners = earlier.Runners
 	return b
 }

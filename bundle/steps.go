@@ -11,9 +11,6 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// stepWhy starts the reason of each rule that comes from the words of a step.
-const stepWhy = "A step "
-
 // beyondTheProject matches the calls that act on history, other machines or services, or that delete or are named for it.
 var beyondTheProject = text.NewPattern(`(^|[\s;&|(])(git|gh|jj|curl|wget|ssh|docker|docker-compose|kubectl|helm|terraform|psql|sudo|rm|ultraplan)\s|` +
 	`\s(-g|--global)\b|(?i)\b((dist)?clean|reset|drop|wipe|purge|prune|destroy|nuke|flush|truncate|rollback|rimraf)\b`)
@@ -39,7 +36,7 @@ func stepRules(root string, doc *plan.Doc, p Planned) (rules []Rule) {
 			needed := p.CommandRules(command)
 			on := !slices.ContainsFunc(needed, isRisky) && !p.callsForCare(root, command)
 			for _, rule := range needed {
-				rules = append(rules, Rule{Text: rule, List: Allow, Enabled: on, Why: stepWhy + "names this command."})
+				rules = append(rules, Rule{Text: rule, List: Allow, Enabled: on, Why: "A step names this command."})
 			}
 		}
 	}
@@ -72,7 +69,7 @@ func registryRules(project code.Project, doc *plan.Doc, p Planned) (rules []Rule
 			continue
 		}
 		if host := p.Registry(project.Root, manager); host != "" {
-			why := stepWhy + "installs something, and your " + manager + " is set to this registry."
+			why := "A step installs something, and your " + manager + " is set to this registry."
 			rules = append(rules, Rule{Text: grant.Spell(grant.Reach, host).Raw, List: Allow, Enabled: true, Why: why})
 		}
 	}

@@ -18,15 +18,16 @@ import (
 
 // wish is what a command seems to have wanted of the sandbox. It is a guess, so only the user opens anything.
 type wish struct {
-	names []string // hosts, ports and files, as Reach rules name them
-	sign  string   // what suggests them, to follow "because"
+	names     []string // hosts, ports and files, as Reach rules name them
+	sign      string   // what suggests them, to follow "because"
+	otherCure string   // where no opening helps
 }
 
 var skippedTests = text.NewPattern(`(?im)^.*(\b[1-9]\d* (skipped|pending)\b|--- SKIP|# SKIP\b|\bskipped[=: ]+[1-9]).*$`)
 
 // wishOf gives what an obstacle suggests. A complaint about a server may name no port, which the project's files then do.
 func wishOf(ctx context.Context, project *repo.Repo, obstacle sandbox.Obstacle, output string) wish {
-	w := wish{sign: "a command failed with: " + obstacle.Line}
+	w := wish{sign: "a command failed with: " + obstacle.Line, otherCure: obstacle.Cure}
 	for _, opening := range obstacle.Openings {
 		if within, isFile := strings.CutPrefix(opening, project.Root+"/"); isFile {
 			opening = "./" + within

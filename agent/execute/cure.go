@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"ultraplan/agent/ready"
-	"ultraplan/agent/sandbox"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
@@ -23,8 +22,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 	switch program := ready.MissingProgram(failed.Command, failed.Output); {
 	case len(closed.names) > 0:
 		return "the sandbox keeps it from " + text.Few(closed.names) + "; " + closed.cure()
-	case v.Sandboxed && sandbox.CannotServe(failed.Output):
-		return "it needs Docker, sudo or a user namespace, which the sandbox has not; verify outside it, with O or --verify-outside"
+	case closed.otherCure != "":
+		return closed.otherCure
 	case ready.LacksNodeModules(c.repo.Root) && usesNode().MatchString(failed.Command) && !slices.Contains(changed, "package.json"):
 		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
 	case program != "":

@@ -21,21 +21,10 @@ func (p *Policy) patterns(spec string, effect Effect) []grant.PathPattern {
 	if effect != Allow {
 		wide := p.at.Pattern(spec, true)
 		wide.Floating = false // only a real path can tell what is outside
-		fromRoot := Places{Root: p.real.Root, Dir: p.real.Root, Home: p.real.Home}
-		return slices.Compact([]grant.PathPattern{
-			resolved.Folded(), wide.Folded(), p.real.Pattern(spec, true).Folded(), fromRoot.Pattern(spec, true).Folded(),
-		})
+		return slices.Compact([]grant.PathPattern{resolved.Folded(), wide.Folded(), p.real.Pattern(spec, true).Folded()})
 	}
-	for _, folder := range [][2]string{
-		{p.real.Dir, p.real.Dir},
-		{p.at.Dir, p.real.Dir},
-		{p.real.Root, p.real.Root},
-		{p.at.Root, p.real.Root},
-	} {
-		if rel, ok := disk.Within(folder[0], named.Base); ok {
-			resolved.Base = path.Join(folder[1], rel)
-			break
-		}
+	if within := p.short(named.Base); within != named.Base {
+		resolved.Base = path.Join(p.real.Root, within)
 	}
 	return []grant.PathPattern{resolved}
 }

@@ -60,8 +60,7 @@ func isFolder(name string) bool {
 
 func (p *Policy) inside(f file) bool {
 	_, inRoot := disk.Within(p.real.Root, f.real)
-	_, inDir := disk.Within(p.real.Dir, f.real)
-	return inRoot || inDir
+	return inRoot
 }
 
 // short is a path from the root, if it lies there.

@@ -64,13 +64,11 @@ type entry struct {
 	granted bool // by SetGrants
 }
 
-// NewPolicy judges by rules. An allow rule that cannot be read grants nothing.
+// NewPolicy judges by rules the calls of an agent that works in the root. An allow rule that cannot be read grants nothing.
 func NewPolicy(rules agent.Rules, at Places) *Policy {
-	at = Places{Root: tidy(cmp.Or(at.Root, at.Dir)), Dir: tidy(cmp.Or(at.Dir, at.Root)), Home: tidy(at.Home)}
-	p := &Policy{
-		at: at, real: Places{Root: Resolve(at.Root), Dir: Resolve(at.Dir), Home: Resolve(at.Home)},
-		rules: map[Effect][]entry{},
-	}
+	root, home := tidy(at.Root), tidy(at.Home)
+	p := &Policy{at: Places{Root: root, Dir: root, Home: home}, rules: map[Effect][]entry{}}
+	p.real = Places{Root: Resolve(root), Dir: Resolve(root), Home: Resolve(home)}
 	p.add(Allow, rules.Allow)
 	p.add(Ask, rules.Ask)
 	p.add(Deny, rules.Deny)

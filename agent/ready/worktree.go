@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
@@ -137,31 +135,16 @@ func hooks(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 	if !filepath.IsLocal(dir) || filepath.Clean(dir) == "." {
 		return 0, nil
 	}
-	var files []string
-	_ = filepath.WalkDir(filepath.Join(origin.Top(), dir), func(file string, entry fs.DirEntry, err error) error {
-		if within, _ := disk.Within(origin.Top(), file); err == nil && !entry.IsDir() {
-			files = append(files, filepath.ToSlash(within))
-		}
-		return nil // what cannot be listed does not run there either
-	})
-	return copyIgnored(ctx, tree, origin, files)
+	_, count, err := copyIgnored(ctx, tree, origin, func(string) bool { return true }, "--", ":(top,literal)"+dir)
+	return count, err
 }
 
 // localFiles copies the ignored .env files and .npmrc, which then name the worktree's folders. The sandbox hides them there too, until one is opened.
 func localFiles(ctx context.Context, tree, origin *repo.Repo) (int, error) {
-	listed, err := origin.Inert().Run(ctx, "", "ls-files", "-z", "--full-name", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return 0, err
+	isSettings := func(name string) bool {
+		return name == ".npmrc" || (strings.Contains(name, ".env") && secret.IsFile(name))
 	}
-	var files []string
-	for _, file := range repo.Records(listed) {
-		name := path.Base(file)
-		isSettings := strings.Contains(name, ".env") || name == ".npmrc"
-		if isSettings && secret.IsFile(name) && !strings.HasSuffix(file, "/") {
-			files = append(files, file)
-		}
-	}
-	count, err := copyIgnored(ctx, tree, origin, files)
+	files, count, err := copyIgnored(ctx, tree, origin, isSettings, "--directory")
 	checkouts := Checkouts{Tree: tree.Top(), Origin: origin.Top(), Home: environ.Env(os.Environ()).Home()}
 	for _, name := range files {
 		// A link leads to a file that is not the worktree's.
@@ -173,19 +156,20 @@ func localFiles(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 	return count, err
 }
 
-// copyIgnored copies those of some files, named from the top, that git ignores in the origin. The others are uncommitted work.
-func copyIgnored(ctx context.Context, tree, origin *repo.Repo, names []string) (int, error) {
-	top, err := repo.At(origin.Top())
+// copyIgnored copies the wanted ones of the origin's ignored files that ls-files lists with some arguments, and names them from the top.
+func copyIgnored(ctx context.Context, tree, origin *repo.Repo, wanted func(name string) bool, arguments ...string) (names []string, copied int, err error) {
+	listed, err := origin.Inert().Run(ctx, "", append(strings.Fields("ls-files -z --others --ignored --exclude-standard"), arguments...)...)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
 	var files []string
-	for name, ignored := range top.Ignored(ctx, names) {
-		if ignored {
-			files = append(files, filepath.Join(top.Root, name))
+	for _, name := range repo.Records(listed) {
+		if wanted(path.Base(name)) && !strings.HasSuffix(name, "/") {
+			names, files = append(names, name), append(files, filepath.Join(origin.Top(), name))
 		}
 	}
-	return origin.Brancher().CopyTo(tree, files)
+	copied, err = origin.Brancher().CopyTo(tree, files)
+	return names, copied, err
 }
 
 func exists(path string) bool {

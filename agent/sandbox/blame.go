@@ -21,6 +21,8 @@ type Obstacle struct {
 	Line string
 	// Openings are those that might let the command pass. A file is named by its absolute path.
 	Openings []string
+	// Cure, unless empty, is what the user must do, since neither an opening nor an edit helps.
+	Cure string
 }
 
 // String is a sentence without its full stop.
@@ -35,37 +37,36 @@ const (
 	needsFile    = "a hidden file"
 )
 
-var (
-	noDocker    = text.NewPattern(`(?i)docker daemon|docker\.sock|podman\.sock|docker environment|docker host`)
-	noNamespace = text.NewPattern(`(?i)no usable sandbox|new namespace|unshare failed`)
-	noSudo      = text.NewPattern(`"no new privileges" flag|sudo: .*(must be owned by uid 0|setuid)`)
-)
-
-// CannotServe reports whether a command's output complains of what no opening can give: Docker, a user namespace or sudo.
-func CannotServe(output string) bool {
-	return noDocker().MatchString(output) || noNamespace().MatchString(output) || noSudo().MatchString(output)
-}
+const goOutside = "it needs Docker, sudo or a user namespace, which the sandbox has not; verify outside it, with O or --verify-outside"
 
 // signs are the words in which common programs complain, the more telling first.
 var signs = []struct {
-	need    string
-	pattern text.Pattern
+	need, cure string
+	pattern    text.Pattern
 }{
-	{"Docker", noDocker},
-	{"to write in .git", text.NewPattern(`(?i)(\.git/|index\.lock|config file).*read-only file system|insufficient permission for adding an object`)},
-	{"to write outside the work tree, or a protected file", text.NewPattern(`(?i)read-only file system|\bEROFS\b`)},
-	{"to move or delete a protected file, or a folder that holds one", text.NewPattern(`(?i)device or resource busy|\bEBUSY\b|\bEXDEV\b|invalid cross-device link`)},
-	{needsNetwork, text.NewPattern(`(?i)network is unreachable|\bENETUNREACH\b|\bEAI_AGAIN\b|\bENOTFOUND\b|` +
+	{
+		"pytest 8", "pytest 7 fails beside a file that sandbox-runtime hides; name the tests' folder in the verification, or use pytest 8",
+		text.NewPattern(`is not a file \(isdir=False, exists=True`),
+	},
+	{"Docker", goOutside, text.NewPattern(`(?i)docker daemon|docker\.sock|podman\.sock|docker environment|docker host`)},
+	{"to write in .git", "", text.NewPattern(`(?i)(\.git/|index\.lock|config file).*read-only file system|insufficient permission for adding an object`)},
+	{"to write outside the work tree, or a protected file", "", text.NewPattern(`(?i)read-only file system|\bEROFS\b`)},
+	{"to move or delete a protected file, or a folder that holds one", "", text.NewPattern(`(?i)device or resource busy|\bEBUSY\b|\bEXDEV\b|invalid cross-device link`)},
+	{needsNetwork, "", text.NewPattern(`(?i)network is unreachable|\bENETUNREACH\b|\bEAI_AGAIN\b|\bENOTFOUND\b|` +
 		`(could not|couldn't|unable to|failed to) resolve host|failure in name resolution|name or service not known|` +
 		`dial (tcp|udp):? lookup|no such host|UnknownHostException|failed to lookup address|proxyconnect tcp`)},
-	{NeedsServer, text.NewPattern(`(?i)connection refused|\bECONNREFUSED\b|` +
-		`\.s\.PGSQL\.|mysqld?\.sock|(could not|couldn't|failed to|can't) connect to (server|local|127\.|redis)`)},
-	{"a user namespace, as browsers and containers do", noNamespace},
-	{"sudo", noSudo},
+	{
+		NeedsServer + ", by its Unix socket",
+		"the sandbox hides the database's Unix socket; connect to localhost and name its port with --reach, or verify outside, with O or --verify-outside",
+		text.NewPattern(`\.s\.PGSQL\.|mysqld?\.sock`),
+	},
+	{NeedsServer, "", text.NewPattern(`(?i)connection refused|\bECONNREFUSED\b|(could not|couldn't|failed to|can't) connect to (server|local|127\.|redis)`)},
+	{"a user namespace, as browsers and containers do", goOutside, text.NewPattern(`(?i)no usable sandbox|new namespace|unshare failed`)},
+	{"sudo", goOutside, text.NewPattern(`"no new privileges" flag|sudo: .*(must be owned by uid 0|setuid)`)},
 }
 
 var (
-	cannotOpen   = text.NewPattern(`(?i)permission denied|\bEACCES\b|no such file|\bENOENT\b|not found|cannot find|unsupported file type|is not a file|operation not permitted`)
+	cannotOpen   = text.NewPattern(`(?i)permission denied|\bEACCES\b|no such file|\bENOENT\b|not found|cannot find|unsupported file type|operation not permitted`)
 	mentionsPath = text.NewPattern(`[\w.~@+/-]*[./][\w.~@+/-]+`)
 )
 
@@ -78,7 +79,7 @@ func (b *Box) Blame(result Result, output string) (Obstacle, bool) {
 	for _, sign := range signs {
 		for _, line := range lines {
 			if sign.pattern().MatchString(line) {
-				return Obstacle{Need: sign.need, Line: quote(line), Openings: addressesFor(sign.need, output)}, true
+				return Obstacle{Need: sign.need, Line: quote(line), Openings: addressesFor(sign.need, output), Cure: sign.cure}, true
 			}
 		}
 	}

@@ -177,9 +177,18 @@ func TestGradleStartsWithoutOverlays(t *testing.T) {
 	})
 }
 
-func TestPytestCollectsBesideHiddenFiles(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, repotest.Files{"test_a.py": "def test_a(): assert open('.env').read() == ''\n"})
+func TestPytestCollectsBesideHiddenFiles(t *testing.T) { underEach(t, pytestCollects) }
+
+func pytestCollects(t *testing.T) {
+	s := newSite(t, repotest.Files{"tests/test_a.py": "def test_a(): pass\n"})
 	repotest.Write(t, s.tree, repotest.Files{".env": planted, "server.pem": planted})
-	s.open().passes("python3 -m pytest -q")
+	if !s.open().underRuntime() {
+		s.passes(`python3 -m pytest -q && test -z "$(cat .env 2>&1)"`)
+		return
+	}
+	s.passes("python3 -m pytest -q tests")
+	result, output := s.run("python3 -m pytest -q")
+	if obstacle, _ := s.box.Blame(result, output); result.ExitCode != 0 && (obstacle.Openings != nil || obstacle.Cure == "") {
+		t.Errorf("pytest 7's failure is put down to %+v", obstacle)
+	}
 }

@@ -49,7 +49,7 @@ func TestBlame(t *testing.T) {
 		`go: example.com/x@v1.0.0: Get "https://example.com": dial tcp: lookup example.com on [::1]:53: connection refused`: "the network",
 		"npm error code EAI_AGAIN":                                                           "the network",
 		"warning: spurious network error: [6] Couldn't resolve host name":                    "the network",
-		`psql: error: connection to server on socket "/run/postgresql/.s.PGSQL.5432" failed`: "a server on this machine",
+		`psql: error: connection to server on socket "/run/postgresql/.s.PGSQL.5432" failed`: "a server on this machine, such as a database, by its Unix socket",
 		"Error: connect ECONNREFUSED 127.0.0.1:6379":                                         "a server on this machine",
 		"fatal: Unable to create '/src/.git/index.lock': Read-only file system":              "to write in .git",
 		"--- FAIL: TestTotal (0.00s)\n    total_test.go:9: got 3, want 4":                    "",
