@@ -105,7 +105,7 @@ func (e Env) TempDir() (string, error) {
 
 // LookPath finds a program on this environment's PATH, or gives "".
 func (e Env) LookPath(program string) string {
-	for _, dir := range e.path() {
+	for _, dir := range e.SearchPath() {
 		if file, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 			return file
 		}
@@ -113,7 +113,7 @@ func (e Env) LookPath(program string) string {
 	return ""
 }
 
-// path leaves out relative entries, which would find programs in the repository.
-func (e Env) path() []string {
+// SearchPath lists the folders of PATH. It leaves out relative entries, which would find programs in the repository.
+func (e Env) SearchPath() []string {
 	return slices.DeleteFunc(filepath.SplitList(e.Get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 }

@@ -34,7 +34,7 @@ func (e Env) Minimal(patterns ...string) Env {
 	kept := e.where(func(name string) bool {
 		return matches(name, everyday) || matches(name, patterns) || (matches(name, versionManagers) && !IsSecret(name))
 	})
-	return kept.With("PATH=" + strings.Join(e.path(), string(filepath.ListSeparator)))
+	return kept.With("PATH=" + strings.Join(e.SearchPath(), string(filepath.ListSeparator)))
 }
 
 // WithoutSecrets is an environment less the variables named like secrets, other

@@ -84,11 +84,7 @@ func (c *calls) runCommand(ctx context.Context, command agent.ShellCommand, outp
 	}
 	return t.runCommand(ctx, func(ctx context.Context) (int, error) {
 		ended, err := c.runRecorded(ctx, t, command, output)
-		if ended.exposed != "" {
-			stopped := "The servers were stopped, since they could have read " + text.Line(relative(c.repo.Root, ended.exposed)) + ", which was saved meanwhile."
-			c.log.Add(conversation.Warning, stopped)
-			fmt.Fprintf(output, "\n[%s Start them again if you need them.]", stopped)
-		} else if err == nil && ended.obstacle != "" {
+		if err == nil && ended.obstacle != "" {
 			c.explainObstacle(t, ended, output)
 		}
 		return ended.code, err
@@ -99,6 +95,11 @@ func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCom
 	c.list.hold()
 	defer c.list.release()
 	run := func(ctx context.Context, output io.Writer) (exit, error) { return c.run(ctx, t, command, output) }
+	if path := t.servers.guard(t.commandsCtx, c.shell.box.Load(), command.Server); path != "" {
+		stopped := "The servers were stopped, since they could have read " + text.Line(relative(c.repo.Root, path)) + ", which was saved meanwhile."
+		c.log.Add(conversation.Warning, stopped)
+		fmt.Fprintf(output, "[%s Start them again if you need them.]\n", stopped)
+	}
 	if command.Server {
 		ended, err = t.servers.start(t.commandsCtx, command.Text, output, run)
 		if err == nil && ended.code == 0 {
@@ -126,10 +127,6 @@ func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, un
 		t.sandboxed.Store(true)
 	}
 	ended, err := c.shell.runCommand(ctx, command, output)
-	if command.Server && errors.Is(err, context.Canceled) && ctx.Err() == nil {
-		fmt.Fprint(output, "\n[It was stopped, since a secret file was saved meanwhile. Start it again.]")
-		return exit{code: 1}, nil
-	}
 	if confined && err != nil && !errors.Is(err, ctx.Err()) {
 		t.cancel(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ultraplan/agent/process"
+	"ultraplan/agent/sandbox"
 )
 
 // serverStart is how long a server is watched for an early end, and has to begin listening, before the agent goes on.
@@ -14,8 +15,10 @@ const serverStart = 2 * time.Second
 
 // servers are the commands that last until the end of a step. The zero value is ready, and is safe for concurrent use.
 type servers struct {
-	mu     sync.Mutex
-	byText map[string]*server
+	mu      sync.Mutex
+	byText  map[string]*server
+	hidden  sandbox.Hidden // from each that runs; nil until they are guarded
+	exposed string         // the file for which they were stopped, until that is told
 }
 
 type server struct {
@@ -64,4 +67,41 @@ func (all *servers) stopAll() {
 	for _, s := range all.byText {
 		s.stop()
 	}
+}
+
+// guard comes before each command, and stops the servers if they could read a secret file that was saved meanwhile. From the
+// first server on, that is also done until ctx ends. It gives the file for which they were stopped since the last call, or "".
+func (all *servers) guard(ctx context.Context, box *sandbox.Box, starting bool) (exposed string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if box == nil || (all.hidden == nil && !starting) {
+		return ""
+	}
+	if all.hidden == nil {
+		go all.watch(ctx, box)
+	}
+	all.stopExposedLocked(box.Hidden(ctx))
+	exposed, all.exposed = all.exposed, ""
+	return exposed
+}
+
+func (all *servers) watch(ctx context.Context, box *sandbox.Box) {
+	for ctx.Err() == nil {
+		all.mu.Lock()
+		start := time.Now()
+		all.stopExposedLocked(box.Hidden(ctx))
+		all.mu.Unlock()
+		time.Sleep(50*time.Millisecond + 10*time.Since(start)) // a large tree must not keep a core busy
+	}
+}
+
+func (all *servers) stopExposedLocked(now sandbox.Hidden) {
+	if path := now.Exposed(all.hidden); path != "" {
+		for text, s := range all.byText {
+			s.stop()
+			delete(all.byText, text)
+			all.exposed = path
+		}
+	}
+	all.hidden = now
 }

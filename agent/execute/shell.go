@@ -46,7 +46,6 @@ type exit struct {
 	code     int
 	obstacle string // a sentence, if it failed and the sandbox looks like the cause
 	wish     wish
-	exposed  string // the secret file for which the servers were ended, if they were
 }
 
 // mask knows the secrets of every secret file that the tree had at the last look, which comes before each command.
@@ -160,7 +159,7 @@ func (s *shell) runInBox(ctx context.Context, command agent.ShellCommand, output
 func (s *shell) runIn(ctx context.Context, box *sandbox.Box, command agent.ShellCommand, output io.Writer) (exit, error) {
 	kept := process.NewClip(maxOutput)
 	result, err := box.Run(ctx, boxed(command), io.MultiWriter(output, kept))
-	ended := exit{code: result.ExitCode, exposed: result.Exposed}
+	ended := exit{code: result.ExitCode}
 	if len(result.Created) > 0 {
 		return ended, s.noteCreated(result.Created)
 	}

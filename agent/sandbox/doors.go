@@ -78,7 +78,7 @@ type doorkeeper struct {
 	taken map[int]bool // the ports that have a door, whichever way it leads
 }
 
-// keepDoors gives each door its port before it returns, and goes on to follow the servers if there are any.
+// keepDoors gives each door its port before it returns, and goes on to follow the servers.
 func keepDoors(o order) {
 	keeper := doorkeeper{order: o, taken: map[int]bool{}}
 	if o.Serves != "" {
@@ -87,9 +87,6 @@ func keepDoors(o order) {
 		}
 	}
 	keeper.takeDoors()
-	if o.Serves == "" && len(o.Doors) <= 1 {
-		return
-	}
 	go func() {
 		for range time.Tick(doorInterval) {
 			keeper.takeDoors()

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"ultraplan/agent/environ"
@@ -40,25 +40,19 @@ func findLauncher(ctx context.Context, spec Spec) (launcher, error) {
 	return nil, &Unavailable{Cause: "only Linux and macOS have one", Missing: true}
 }
 
-// trustedPath lists the folders of PATH outside the tree, in which no command could have put a program.
-func trustedPath(spec Spec) (folders []string) {
-	for _, dir := range searchPath(spec.Env) {
-		if !leadsThrough(permit.Resolve(spec.Tree), dir) {
-			folders = append(folders, dir)
-		}
-	}
-	return folders
+// trustedEnv has only those folders on PATH that lie outside the tree, in which no command could have put a program.
+func trustedEnv(spec Spec) environ.Env {
+	inTree := func(dir string) bool { return leadsThrough(permit.Resolve(spec.Tree), dir) }
+	return spec.Env.With("PATH=" + strings.Join(slices.DeleteFunc(spec.Env.SearchPath(), inTree), ":"))
 }
 
 // findProgram gives the real path of a program outside the tree, or "".
 func findProgram(spec Spec, name string) string {
-	for _, dir := range trustedPath(spec) {
-		path, err := exec.LookPath(filepath.Join(dir, name))
-		if err == nil && !within(permit.Resolve(spec.Tree), permit.Resolve(path)) {
-			return permit.Resolve(path)
-		}
+	path := trustedEnv(spec).LookPath(name)
+	if path == "" || within(permit.Resolve(spec.Tree), permit.Resolve(path)) {
+		return ""
 	}
-	return ""
+	return permit.Resolve(path)
 }
 
 // offline keeps package managers from retrying, for minutes, a network that is not there.
@@ -105,11 +99,8 @@ func (b *Box) launch(ctx context.Context, mounts view, o order, output io.Writer
 
 // launcherEnv is for the launcher itself, which runs outside and so must load nothing from the tree.
 func (b *Box) launcherEnv() environ.Env {
-	path := ""
-	for _, dir := range trustedPath(b.spec) {
-		path += dir + ":"
-	}
-	return environ.Env{"HOME=" + b.spec.Env.Home(), "PATH=" + path + "/usr/bin:/bin"}
+	path := append(trustedEnv(b.spec).SearchPath(), "/usr/bin", "/bin")
+	return environ.Env{"HOME=" + b.spec.Env.Home(), "PATH=" + strings.Join(path, ":")}
 }
 
 // startGate parts what a launcher prints when it fails from what the command prints.

@@ -208,8 +208,4 @@ func (b *builder) newFolder() string {
 	return dir
 }
 
-func (b *builder) fail(err error) {
-	if b.err == nil {
-		b.err = err
-	}
-}
+func (b *builder) fail(err error) { b.err = cmp.Or(b.err, err) }

@@ -104,11 +104,12 @@ func TestATunnelGoesThroughTheUsersProxy(t *testing.T) {
 
 func TestAServerIsReachedByLaterCommands(t *testing.T) { underEach(t, aServerIsReached) }
 
-// serve starts a server for the tree's files on port 8123. ended is closed once it has ended.
-func (s *site) serve(ctx context.Context) (ended chan struct{}) {
-	agenttest.NeedOwnNetwork(s)
+func aServerIsReached(t *testing.T) {
+	agenttest.NeedOwnNetwork(t)
+	s := newSite(t, repotest.Files{"page": "served"}).open()
+	ctx, stop := context.WithCancel(t.Context())
 	printed, prints := io.Pipe()
-	ended = make(chan struct{})
+	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		defer prints.Close()
@@ -118,34 +119,6 @@ func (s *site) serve(ctx context.Context) (ended chan struct{}) {
 	_, err := bufio.NewReader(printed).ReadString('\n')
 	s.must(err)
 	go func() { _, _ = io.Copy(io.Discard, printed) }()
-	return ended
-}
-
-func TestAServerEndsWhenASecretFileIsSaved(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, repotest.Files{"page": "served"})
-	repotest.Write(t, s.tree, repotest.Files{".env": planted})
-	s.open()
-	for _, name := range []string{".env", "new.pem"} {
-		ended := s.serve(t.Context())
-		s.outside("echo more > page")
-		s.passes("timeout 60 sh -c 'until curl -sf localhost:8123/page; do :; done'")
-		s.outside("echo " + planted + " > saved; mv saved " + name)
-		if name == "new.pem" {
-			<-ended // with no command
-		}
-		result, output := s.run("curl -s localhost:8123/" + name + "; cat " + name)
-		if strings.Contains(output, planted) || result.Exposed != filepath.Join(s.tree, name) {
-			t.Fatalf("%s: the servers were ended for %q, and it printed %s", name, result.Exposed, output)
-		}
-		<-ended
-	}
-}
-
-func aServerIsReached(t *testing.T) {
-	s := newSite(t, repotest.Files{"page": "served"}).open()
-	ctx, stop := context.WithCancel(t.Context())
-	ended := s.serve(ctx)
 	s.passes("timeout 60 sh -c 'until curl -sf localhost:8123/page; do :; done' | grep served")
 	if conn, err := net.Dial("tcp", "127.0.0.1:8123"); err == nil {
 		conn.Close()

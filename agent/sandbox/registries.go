@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -53,16 +52,14 @@ var (
 func Registry(ctx context.Context, env environ.Env, tree, manager string) (Address, bool) {
 	query, known := registryQueries[manager]
 	spec := Spec{Tree: tree, Env: env}
-	folders := trustedPath(spec)
-	at := slices.IndexFunc(folders, func(dir string) bool { return exists(filepath.Join(dir, manager)) })
-	if !known || at < 0 || findProgram(spec, manager) == "" {
+	if !known || findProgram(spec, manager) == "" {
 		return Address{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	ask := exec.CommandContext(ctx, filepath.Join(folders[at], manager), strings.Fields(query.arguments)...)
+	ask := exec.CommandContext(ctx, trustedEnv(spec).LookPath(manager), strings.Fields(query.arguments)...)
 	ask.Dir = "/"
-	ask.Env = env.With("PATH="+strings.Join(folders, ":"), "COLUMNS=1000", "COREPACK_ENABLE_NETWORK=0", "npm_config_update_notifier=false")
+	ask.Env = trustedEnv(spec).With("COLUMNS=1000", "COREPACK_ENABLE_NETWORK=0", "npm_config_update_notifier=false")
 	output, _ := ask.Output() // a failure names none
 	match := query.pattern().FindSubmatch(output)
 	if match == nil {

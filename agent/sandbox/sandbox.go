@@ -60,7 +60,6 @@ type Box struct {
 	realStore string
 	variables []string // lead every command to its temporary folder and its caches
 	watch     *watch
-	servers   servers
 	layered   bool
 	turn      chan struct{}        // holds a value while a command runs
 	latest    atomic.Pointer[view] // what the last command saw
@@ -82,8 +81,6 @@ type Result struct {
 	Created []string
 	// Refused lists the hosts that the proxy refused during the command, as openings.
 	Refused []string
-	// Exposed, unless empty, is a secret file that was saved since the last command, for which the servers were ended.
-	Exposed string
 }
 
 // Open makes a sandbox and proves that its denials hold. If it cannot work here, the
@@ -172,9 +169,7 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Resul
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	protected := before.opening(b.openFiles())
-	b.servers.endExposed(protected)
-	mounts := b.fixed.protecting(protected, b.layered)
+	mounts := b.fixed.protecting(before.opening(b.openFiles()), b.layered)
 	if b.realStore != "" && len(b.network.openings()) > 0 {
 		mounts[b.realStore] = mount{access: writable}
 	}
@@ -184,18 +179,10 @@ func (b *Box) Run(ctx context.Context, command Command, output io.Writer) (Resul
 	if err != nil {
 		return Result{}, fmt.Errorf("open the sandbox's network: %w", err)
 	}
-	if command.Server {
-		guarded, ended := b.guard(ctx, protected)
-		defer ended()
-		ctx = guarded
-	}
 	code, err := b.launch(ctx, mounts, o, output)
 	result := Result{ExitCode: code, Refused: disconnect()}
 	if !b.layered {
 		result.Created = b.watch.created(context.WithoutCancel(ctx), before, command.owns)
-	}
-	if !command.Server {
-		result.Exposed = b.servers.takeExposed()
 	}
 	return result, err
 }
@@ -256,9 +243,4 @@ func exists(path string) bool {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// searchPath lists the absolute folders of PATH.
-func searchPath(env environ.Env) []string {
-	return slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 }

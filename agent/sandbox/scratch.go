@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,9 +18,8 @@ import (
 // scratch holds all that a box writes outside the tree. It is in the user's cache
 // folder, since layers grow large and the temporary folder is often in memory.
 type scratch struct {
-	dir     string
-	lock    *flock.Flock // held while the box is open
-	folders int
+	dir  string
+	lock *flock.Flock // held while the box is open
 	// short is the folder of the shared ones, or "". It is in /tmp, since a socket's path has about 100 bytes at most.
 	short string
 	// kept holds the lock on the project's lasting layers, if this box has them.
@@ -112,11 +110,7 @@ func removeAbandoned(parent string, unchanged time.Duration) {
 }
 
 // folder makes an empty folder.
-func (s *scratch) folder() (string, error) {
-	s.folders++
-	dir := filepath.Join(s.dir, strconv.Itoa(s.folders))
-	return dir, os.Mkdir(dir, 0o700)
-}
+func (s *scratch) folder() (string, error) { return os.MkdirTemp(s.dir, "") }
 
 func (s *scratch) remove() {
 	defer s.lock.Close()

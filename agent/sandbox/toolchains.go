@@ -38,7 +38,7 @@ func (b *builder) addToolchains() {
 	for name := range strings.FieldsSeq(toolchainVariables) {
 		b.showOutsideTree(b.spec.Env.Get(name))
 	}
-	for _, dir := range searchPath(b.spec.Env) {
+	for _, dir := range b.spec.Env.SearchPath() {
 		b.addPrograms(dir)
 	}
 	for _, venv := range []string{b.spec.Env.Get("VIRTUAL_ENV"), b.spec.Tree + "/.venv", b.spec.Tree + "/venv"} {

@@ -74,7 +74,7 @@ func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 		w.code[0] = git.Top
 	}
 	self, _ := os.Executable() // the view has found it
-	for _, path := range slices.Concat(git.Folders, git.Settings, searchPath(spec.Env), []string{self}) {
+	for _, path := range slices.Concat(git.Folders, git.Settings, spec.Env.SearchPath(), []string{self}) {
 		if resolved := permit.Resolve(path); resolved != spec.Tree && within(spec.Tree, resolved) {
 			w.obeyed = append(w.obeyed, resolved)
 		}

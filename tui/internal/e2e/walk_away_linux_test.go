@@ -247,3 +247,28 @@ func TestAFailureIsMendedInADetachedRun(t *testing.T) {
 	e.await("the mended run", func() bool { return strings.Contains(e.run("status", "--json").stdout, "done; verified") })
 	e.run("stop")
 }
+
+func TestAServerIsStoppedWhenASecretFileIsSaved(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newWalk(t, map[string]string{"page": "served\n", ".gitignore": ".env\nlistens\nsaved\n"})
+	e.write(".env", "PLAIN=old\n")
+	e.approvePlan("Look at the page", "grep served page")
+	server := agenttest.Call{Name: "Bash", Input: `{"command": "python3 -m http.server -b 127.0.0.1 8125", "server": true}`}
+	const untilSaved = "timeout 60 sh -c 'until curl -sf localhost:8125/page; do :; done; echo > listens; until test -e saved; do :; done'"
+	e.api.Add(
+		agenttest.Rule{When: "step 1 of 1", Calls: []agenttest.Call{server}},
+		agenttest.Rule{When: "runs until this step ends", Calls: []agenttest.Call{runs(untilSaved)}},
+		agenttest.Rule{When: "served", Calls: []agenttest.Call{runs("curl -s localhost:8125/.env")}},
+		agenttest.Rule{When: "could have read .env", Calls: []agenttest.Call{stepDone}},
+	)
+	run := e.command("execute", "--yes", "--headless", "--sandbox")
+	must(t, run.Start())
+	e.await("the server", func() bool { return e.read("listens") != "" })
+	e.shell("sed -i s/old/planted/ .env; touch saved")
+	must(t, run.Wait())
+	for _, request := range e.api.Requests() {
+		if strings.Contains(request.Tail, "planted") {
+			t.Errorf("the model was told %s", request.Tail)
+		}
+	}
+}
