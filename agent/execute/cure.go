@@ -31,7 +31,7 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 	case failsAsBefore(failed, x.Before) && (failed.Tests.Passed > 0 || !namesAny(failed.Output, changed)):
 		return "only " + text.Few(failed.Failures) + " failed, as before the first step, but other tests may not have run; " +
 			"have the runner go on after a failure, or leave that out"
-	case failedAlike(x.Before, failed) && !namesAny(failed.Output, changed):
+	case failedAlike(x.Before, failed) && !namesAny(failed.Command+"\n"+failed.Output, changed):
 		return "it failed in just this way before the first step; mend that first, or give the plan a verification that leaves it out"
 	}
 	return ""

@@ -33,7 +33,7 @@ func (p *Pane) sandboxEntries() []bundle.Entry {
 var topics = map[disk.Topic]struct{ kind, why string }{
 	disk.Allowed:      {"allowed", "You allowed it for every plan in this repository."},
 	disk.Declined:     {"declined", "You said no to it, and are not asked again."},
-	disk.SetUp:        {"set-up", "It runs, as you, in each new worktree, and when a merge changes the dependencies."},
+	disk.SetUp:        {"set-up", "It runs as you in each new worktree, and where the verification does when a merge changes the dependencies."},
 	disk.Verification: {"verification", "It verified the last plan, and the lead of the next is told so."},
 }
 

@@ -140,7 +140,10 @@ func (r *request) permission(boxes []box, width int) []string {
 	if asked.Lasting != "" {
 		choice(keys.PermitOnce.Key(), "yes, always in this repository")
 		choice(keys.PermitRefuse.Key(), "no, and do not ask again here")
-		return append(rows, "", t.Muted.Render("The Bundle tab can take the answer back."))
+		if asked.Editable {
+			choice(keys.PermitEdit.Key(), "give another command")
+		}
+		return append(rows, "", t.Muted.Render("The Bundle tab, or 'ultraplan review', can take the answer back."))
 	}
 	choice(keys.PermitOnce.Key(), "once")
 	if len(asked.Suggest) > 0 {

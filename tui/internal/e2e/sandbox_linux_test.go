@@ -171,13 +171,13 @@ func TestWhereNoSandboxCanStartTheRulesDecide(t *testing.T) {
 
 func TestCheckoutsOutsideTheHomeAreHidden(t *testing.T) {
 	anyAgentWillDo(t)
-	e := newSandboxed(t, "cat /srv/shop/.env /opt/shop/.env /opt/tool/data || true")
+	e := newSandboxed(t, "cat /srv/shop/.env /mnt/shop/.env /opt/shop/.env /opt/tool/data || true")
 	e.write("../shelf/shop/.env", "unseen\n")
 	e.write("../shelf/tool/data", "a tool's file\n")
 	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{stepDone}})
 	// An outer bubblewrap puts the folder in those places for this run alone.
 	shelf := e.path("../shelf")
-	outer := []string{"--dev-bind", "/", "/", "--bind", shelf, "/srv", "--bind", shelf, "/opt", binary}
+	outer := []string{"--dev-bind", "/", "/", "--bind", shelf, "/srv", "--bind", shelf, "/mnt", "--bind", shelf, "/opt", binary}
 	e.program = "bwrap"
 	got := e.ends(0, append(outer, executeJob("--yes", "--json")...)...)
 	if e.shows(got.stdout, "a tool's file"); strings.Contains(got.stdout, "unseen") {
