@@ -77,6 +77,9 @@ func NoAgent(t testing.TB) Setup {
 		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false -vet=off -ldflags=-s", "GOPROXY=off", "GOTOOLCHAIN=local",
 		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
 	}
+	if _, isTest := t.(*testing.T); isTest { // a benchmark or the demo runs the program as users do
+		s.Env = append(s.Env, "GOGC=400")
+	}
 	return s
 }
 

@@ -57,6 +57,9 @@ func savePicture(t *testing.T, term *termtest.Terminal, name string) {
 // TestTheWalkThrough takes the steps of docs/walk-through.md, with the demo's model.
 func TestTheWalkThrough(t *testing.T) {
 	t.Parallel()
+	if *pictures == "" {
+		anyAgentWillDo(t)
+	}
 	p, api := newProject(t, shop.Files()), agenttest.NewAPI(t)
 	user := agenttest.Claude(t, api).With("ULTRAPLAN_LABEL=scripted")
 	user.AddBubblewrap()
