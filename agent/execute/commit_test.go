@@ -106,3 +106,16 @@ func TestAVerificationThatAsksGitForItsFilesMissesNewOnes(t *testing.T) {
 	g.git("add", "--intent-to-add", "b.txt")
 	g.is(strings.Contains(fmt.Sprint(g.after(g.Verify()).Verification.Caveats), "may have missed"), false)
 }
+
+func TestAFileThatTheUserStopsTrackingIsVerifiedAsTheCommitHasIt(t *testing.T) {
+	g := newShellRig(t, greets, creates, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "grep local settings.ini", 1)
+	g.save("settings.ini", "shared\n")
+	g.git("add", "settings.ini")
+	g.git("commit", "-qm", "Add settings")
+	g.git("rm", "-q", "--cached", "settings.ini")
+	g.save("settings.ini", "local\n")
+	g.save(".git/info/exclude", "settings.ini\n.ultraplan/\n")
+	g.after(g.open().Start(false))
+	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "grep local settings.ini")
+}

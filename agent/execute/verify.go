@@ -57,7 +57,7 @@ func (vr *verifier) verify(ctx context.Context, sandboxed bool) error {
 		}
 	}
 	first, counts := vr.status.snapshot().Untouched(), list.next() == 0
-	v := &state.Verification{At: time.Now(), Boxes: list.marks(), Sandboxed: sandboxed}
+	v := &state.Verification{At: time.Now(), Boxes: list.marks(), Sandboxed: sandboxed, Around: vr.repo.Around(ctx)}
 	tree, err := vr.runSettled(ctx, v, counts)
 	if err != nil {
 		return err
@@ -141,7 +141,7 @@ func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err 
 }
 
 // verifyTree verifies the tree of a commit or a merge: in place if the working tree is just that, and stays so.
-func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named []string) (*state.Verification, error) {
 	vr.prover.giveWay(ctx)
 	w := vr.work()
 	vr.status.setVerifying(true)
@@ -174,7 +174,7 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree) (*stat
 	}
 	if !exact {
 		vr.status.setDoing("Verifying the commit, apart from your other changes")
-		v, err = vr.apart(ctx, tree, v.Sandboxed, changedCode(w, tree))
+		v, err = vr.apart(ctx, tree, v.Sandboxed, append(changedCode(w, tree), named...))
 		if err != nil {
 			return nil, err
 		}

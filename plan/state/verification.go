@@ -18,6 +18,8 @@ type Verification struct {
 	Sandboxed bool      `json:"sandboxed,omitempty"`
 	// Tree is the working tree on which it ran. It is zero if that is not known.
 	Tree Checkpoint `json:"tree,omitzero"`
+	// Around stands for the repository's other files as it found them, if the plan's folder is not the top.
+	Around string `json:"around,omitempty"`
 	// Unsettled means that some files changed while it ran, as they had the time before. Tree has them as it left them.
 	Unsettled bool `json:"unsettled,omitempty"`
 	// Caveats have the gravest first.

@@ -21,7 +21,8 @@ import (
 // This file decides whether the tree of a commit is verified.
 
 // Verifier runs the plan's commands on a tree, and leaves the working tree's files as they are.
-type Verifier func(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error)
+// Ignored data may be as it now is, but for the files that are named.
+type Verifier func(ctx context.Context, tree checkpoint.Tree, named []string) (*state.Verification, error)
 
 // Check is how the tree of a commit stands.
 type Check struct {
@@ -35,6 +36,8 @@ type Check struct {
 	work *Work
 	tree *gitTree
 	now  checkpoint.Tree
+	// around stands for the files outside the plan's folder, as they were compared.
+	around string
 	// ignored has, for the files among Differs that git ignores, the versions that a verification is to find.
 	ignored map[string]checkpoint.Version
 	// converted are the files among Differs that a checkout would not give back as they are.
@@ -72,7 +75,7 @@ func (c *Check) Doubt() string {
 
 // check compares a tree with the working one, and finds a verification that has run on it. It runs none.
 func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Check, error) {
-	c := &Check{work: w, tree: t, now: now, ignored: map[string]checkpoint.Version{}}
+	c := &Check{work: w, tree: t, now: now, around: w.Repo.Around(ctx), ignored: map[string]checkpoint.Version{}}
 	untracked, err := c.compareTracked(ctx)
 	if err != nil {
 		return nil, err
@@ -187,7 +190,7 @@ func (t *gitTree) inSubmodule(name string) bool {
 // ranOn reports whether the working tree's verification ran on exactly the tree of a check.
 func (c *Check) ranOn(ctx context.Context) bool {
 	v := c.work.Verification
-	if v == nil || v.Unsettled || c.unrecorded {
+	if v == nil || v.Unsettled || c.unrecorded || v.Around != c.around {
 		return false
 	}
 	verified, err := c.work.verifiedTree(ctx, c.now)
@@ -211,13 +214,17 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 		tree, err = c.checkedOut(ctx)
 	}
 	if err == nil {
-		c.Verification, err = verify(ctx, tree)
+		held := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool { return !c.tree.holds(file) })
+		c.Verification, err = verify(ctx, tree, held)
 	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
 		c.Obstacle = "the verification could not run on its files: " + err.Error()
+		return nil
+	case w.Repo.Around(ctx) != c.around:
+		c.Verification, c.Obstacle = nil, "files outside the plan's folder changed while it was verified"
 		return nil
 	case c.Passed():
 		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})

@@ -36,7 +36,7 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	if err != nil {
 		return nil, errors.Join(err, w.record(state.CommitEnded{Rest: w.Uncommitted}))
 	}
-	refusal := w.keepingFromHooks(ctx, func(hooks bool) (err error) {
+	refusal := w.keepingFromHooks(ctx, w.Repo, "a hook of a commit", func(hooks bool) (err error) {
 		made, err = p.commitEach(ctx, hooks)
 		return err
 	})
@@ -67,20 +67,26 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 	return made, errors.Join(refusal, w.record(p.ending(made)...))
 }
 
-// keepingFromHooks tells commit whether the repository has hooks, and keeps whatever they overwrite or remove meanwhile.
-func (w *Work) keepingFromHooks(ctx context.Context, commit func(hooks bool) error) error {
-	if !w.Repo.AsUser().HasHooks(ctx) {
-		return commit(false)
+// keepingFromHooks tells act whether a checkout has hooks, and keeps whatever is overwritten or removed anywhere in it meanwhile.
+func (w *Work) keepingFromHooks(ctx context.Context, in *repo.Repo, by string, act func(hooks bool) error) error {
+	if !in.AsUser().HasHooks(ctx) {
+		return act(false)
 	}
-	before, err := w.Look(ctx)
+	top, err := repo.At(in.Top())
 	if err != nil {
 		return err
 	}
-	refusal := commit(true)
+	w.follow()
+	store := w.Store.Of(top)
+	before, err := store.Look(ctx)
+	if err != nil {
+		return err
+	}
+	refusal := act(true)
 	ctx = context.WithoutCancel(ctx)
-	after, err := w.Look(ctx)
+	after, err := store.Look(ctx)
 	if err == nil {
-		err = w.Store.Keep(ctx, checkpoint.NewKept("a hook of a commit", w.Repo.Root, checkpoint.Between(before, after)))
+		err = store.Keep(ctx, checkpoint.NewKept(by, top.Root, checkpoint.Between(before, after)))
 	}
 	return cmp.Or(refusal, err)
 }

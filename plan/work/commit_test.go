@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -181,12 +182,13 @@ func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, step, doubt string }{
 		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
 		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
+		"a named folder":  {"", "mkdir out; echo 'ls o*' > check", "may need out/"},
 		"an empty folder": {"", "mkdir out; echo 'ls out' > check", "may need out/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := gitRig(t, files{"a.txt": "one\n"})
 			r.sh(c.setUp)
-			r.step(func() { r.sh(c.step) })
+			r.run(c.step)
 			r.verifyWorking()
 			proposal, err := r.propose(Request{})
 			r.must(err)
@@ -329,4 +331,39 @@ func TestACommitIsTheSameWithAndWithoutHooks(t *testing.T) {
 	without := made()
 	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\n"})
 	equal(t, "the commit", without, made())
+}
+
+func TestBelowTheTopAVerificationBelongsToTheWholeRepository(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, since string
+		runs          int // of the verification, for the commit
+	}{
+		"nothing else changes": {"", "mkdir .ultraplan; echo x > .ultraplan/plan.md", 0},
+		"a pull":               {"", "echo new > shared.txt; git commit -qm Pull shared.txt", 1},
+		"a stash":              {"echo mine > shared.txt", "git stash -q -- shared.txt", 1},
+		"a helper that goes":   {"echo mine > helper.txt", "rm helper.txt", 1},
+		"a hook":               {"", `printf '#!/bin/sh\necho new > shared.txt; git add shared.txt' > .git/hooks/pre-commit; chmod +x .git/hooks/*`, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			top := gitRig(t, files{"app/a.txt": "a\n", "shared.txt": "old\n"})
+			top.sh("mkdir -p .git/hooks;" + c.before)
+			r := &rig{TB: t, dir: filepath.Join(top.dir, "app"), userState: top.userState}
+			r.run("echo work > a.txt")
+			r.verifyWorking()
+			top.sh(c.since)
+			equal(t, "passed", r.commit(Request{}).Passed(), true)
+			equal(t, "runs", r.verified-1, c.runs)
+			equal(t, "the working tree's is stale", r.work().StaleNow(t.Context()) != "", c.runs > 0)
+		})
+	}
+}
+
+func TestWhatAHookOverwritesOutsideThePlansFolderComesBack(t *testing.T) {
+	top := gitRig(t, files{"app/a.txt": "a\n", "shared.txt": "old\n"})
+	r := &rig{TB: t, dir: filepath.Join(top.dir, "app"), userState: top.userState}
+	r.run("echo work > a.txt")
+	top.put(files{"shared.txt": "mine\n", ".git/hooks/pre-commit": "#!/bin/sh\ngit checkout -- shared.txt\n"})
+	r.commit(Request{})
+	top.restore("a hook")
+	equal(t, "the file", top.text("shared.txt"), "mine\n")
 }

@@ -41,7 +41,8 @@ func (c *Check) compareUntracked(ctx context.Context, untracked []string) error 
 			setUp = append(setUp, file)
 		}
 	}
-	if folders := c.emptyFolders(); len(setUp)+len(folders)+len(c.now.Remade()) > 0 {
+	own, unsure := c.emptyFolders()
+	if len(setUp)+len(own)+len(unsure)+len(c.now.Remade()) > 0 {
 		added, err := c.addedText(ctx)
 		if err != nil {
 			return err
@@ -51,7 +52,7 @@ func (c *Check) compareUntracked(ctx context.Context, untracked []string) error 
 		if err := c.see(ctx, built); err != nil {
 			return err
 		}
-		unrecorded := slices.Concat(built, added.among(folders))
+		unrecorded := slices.Concat(built, own, added.among(unsure))
 		c.unrecorded = len(unrecorded) > 0
 		for _, file := range slices.Concat(added.among(setUp), unrecorded) {
 			c.ignored[file] = checkpoint.Version{}
@@ -71,10 +72,10 @@ func (c *Check) see(ctx context.Context, files []string) (err error) {
 	return err
 }
 
-// emptyFolders lists those that the work made, and that git cannot hold.
-func (c *Check) emptyFolders() (folders []string) {
-	for _, piece := range c.work.Pieces {
-		for _, made := range slices.Concat(piece.Own, piece.Unsure) {
+// emptyFolders lists those that the work made or may have made, and that git cannot hold.
+func (c *Check) emptyFolders() (own, unsure []string) {
+	stillEmpty := func(changes []checkpoint.Change) (folders []string) {
+		for _, made := range changes {
 			if !made.IsFolder() || made.Old.Exists() {
 				continue
 			}
@@ -82,8 +83,12 @@ func (c *Check) emptyFolders() (folders []string) {
 				folders = append(folders, made.Path)
 			}
 		}
+		return folders
 	}
-	return folders
+	for _, piece := range c.work.Pieces {
+		own, unsure = append(own, stillEmpty(piece.Own)...), append(unsure, stillEmpty(piece.Unsure)...)
+	}
+	return own, unsure
 }
 
 // builtCode lists the code in folders of build output of which a text mentions both the folder and the file.

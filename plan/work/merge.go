@@ -91,7 +91,7 @@ func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, err
 		return check, err
 	}
 	commit := func(bool) error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
-	if err := m.Work.keepingFromHooks(ctx, commit); err != nil {
+	if err := m.Work.keepingFromHooks(ctx, m.Work.Repo, "a hook of a commit", commit); err != nil {
 		return check, err
 	}
 	// A hook may have changed what the merge committed. If none has, nothing runs twice.
@@ -303,8 +303,10 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 	if err := m.keepUntracked(ctx, there, head); err != nil {
 		return err
 	}
-	_, err = there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
-	return err
+	return m.Work.keepingFromHooks(ctx, there, "a merge and its hooks", func(bool) error {
+		_, err := there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
+		return err
+	})
 }
 
 // squash gives one commit with the tree of head on top of base, or base itself if that has the tree already.

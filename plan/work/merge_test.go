@@ -137,9 +137,9 @@ func TestWhatIsStagedWhileAMergeIsVerifiedIsNeitherWipedNorMerged(t *testing.T) 
 			main, r := worktreeRig(t, "echo 'grep -q b b.txt' > check")
 			main.sh("echo " + theirs + " > b.txt; git commit -qam Theirs")
 			merge := Merge{Work: r.work(), Base: "main", UserState: r.userState}
-			_, err := merge.Do(r.Context(), func(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+			_, err := merge.Do(r.Context(), func(ctx context.Context, tree checkpoint.Tree, named []string) (*state.Verification, error) {
 				r.sh("echo late >> a.txt; echo new > new.txt; git add a.txt new.txt")
-				return r.verify(ctx, tree)
+				return r.verify(ctx, tree, named)
 			})
 			r.fails(err, want)
 			r.fails(err, "stays under way")
@@ -165,4 +165,14 @@ func TestAMergeKeepsWhatAFilterHidesFromGit(t *testing.T) {
 	equal(t, "the merged file", main.text("a.txt"), "A\n")
 	main.restore("a merge")
 	equal(t, "the file", main.text("a.txt"), "a\nOUT precious\n")
+}
+
+func TestWhatAMergesHookOverwritesComesBack(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.put(files{"dev.db": "mine\n", ".git/hooks/post-merge": "#!/bin/sh\necho seeded > dev.db\n"})
+	_, err := r.merge("")
+	r.must(err)
+	equal(t, "after the hook", main.text("dev.db"), "seeded\n")
+	main.restore("a merge and its hooks")
+	equal(t, "the file", main.text("dev.db"), "mine\n")
 }

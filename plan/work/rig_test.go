@@ -173,7 +173,7 @@ func (r *rig) others() string {
 }
 
 // verify runs the file check, if the tree has one, in a folder that holds only that tree.
-func (r *rig) verify(ctx context.Context, tree checkpoint.Tree) (*state.Verification, error) {
+func (r *rig) verify(ctx context.Context, tree checkpoint.Tree, _ []string) (*state.Verification, error) {
 	r.verified++
 	dir := r.TempDir()
 	if _, err := r.store.Write(ctx, dir, checkpoint.Between(checkpoint.Tree{}, tree)); err != nil {
@@ -190,8 +190,9 @@ func (r *rig) verifyWorking() {
 	r.Helper()
 	now, err := r.work().Look(r.Context())
 	r.must(err)
-	v, err := r.verify(r.Context(), now)
+	v, err := r.verify(r.Context(), now, nil)
 	r.must(err)
+	v.Around = r.repo().Around(r.Context())
 	v.Tree, err = r.store.Save(r.Context(), now)
 	r.must(err)
 	_, _ = r.log(state.Verified(*v))

@@ -132,6 +132,8 @@ func (w *Work) Stale(ctx context.Context, now checkpoint.Tree) string {
 	switch paths, err := w.sinceVerified(ctx, now); {
 	case err != nil:
 		return errUnknownTree.Error()
+	case len(paths) == 0 && w.Verification.Around != "" && w.Verification.Around != w.Repo.Around(ctx):
+		return "files outside the plan's folder have changed since"
 	case len(paths) == 0:
 		return ""
 	case len(paths) == 1:

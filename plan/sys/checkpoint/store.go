@@ -47,6 +47,14 @@ func Open(r *repo.Repo, folder disk.Folder, own ...string) *Store {
 	return &Store{repo: r, folder: folder, git: repo.Private(folder.Path("")), own: own, followed: paths{}, remade: map[string]bool{}, rewritten: map[string]int64{}}
 }
 
+// Of gives the store of another tree of the repository, in the same folder. For its own tree it is itself.
+func (s *Store) Of(other *repo.Repo) *Store {
+	if other.Root == s.repo.Root {
+		return s
+	}
+	return Open(other, s.folder)
+}
+
 func (s *Store) isOwn(dir, name string) bool {
 	if name == ".git" || name == repo.OwnFolder || name == restoring {
 		return true

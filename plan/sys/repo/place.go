@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/sys/text"
 )
 
 // Ignored tells which of these paths from the root git ignores. They need not exist.
@@ -35,4 +37,23 @@ func (r *Repo) Submodules() (folders []string) {
 	}
 	slices.Sort(folders)
 	return folders
+}
+
+// Around changes with the files of the repository that lie outside the root, but for ignored ones. It is "" at the top.
+func (r *Repo) Around(ctx context.Context) string {
+	if r.prefix == "" {
+		return ""
+	}
+	// A failure makes it differ.
+	outside := []string{"--", ":/", ":(exclude,literal)" + r.prefix}
+	staged, _ := r.run(ctx, 1<<30, "ls-files", append([]string{"-z", "--stage"}, outside...)...)
+	status, _ := r.run(ctx, 1<<30, "status", append([]string{"-z", "--no-renames", "--untracked-files=all"}, outside...)...)
+	top, parts := &Repo{Root: r.top}, []string{staged}
+	for _, record := range Records(status) {
+		if file := record[3:]; record[1] != ' ' && !isOwn(file) {
+			changed, _, _ := changeTime(top.absolute(file))
+			parts = append(parts, file, top.contentID(file, uint32(changed)))
+		}
+	}
+	return text.Hash(strings.Join(parts, "\x00"))[:16]
 }
