@@ -92,7 +92,7 @@ func leastPolicy(t *testing.T, language, planned, verification string) (*permit.
 	given, _ := r.Grant()
 	given.Rules.Deny = []string{grant.EditRule(filepath.Join(root, ".ultraplan/**"))}
 	policy := permit.NewPolicy(given.Rules, permit.Places{Root: root, Home: t.TempDir()})
-	policy.SetOptions(permit.Options{Served: true, Runners: r.Bundle().Runners})
+	policy.SetOptions(permit.Options{Runners: r.Bundle().Runners})
 	return policy, root
 }
 
@@ -113,7 +113,7 @@ func TestOrdinaryCommandsNeedNoPrompt(t *testing.T) {
 		policy, root := leastPolicy(t, c.language, c.planned, c.verification)
 		judgeAll(t, policy, permit.Allow, c.harmless...)
 		judgeAll(t, policy, permit.Ask, c.others...)
-		policy.SetOptions(permit.Options{Served: true, Runners: true, Sandbox: &permit.Sandbox{
+		policy.SetOptions(permit.Options{Runners: true, Sandbox: &permit.Sandbox{
 			Tree: root, Protects: func(string) bool { return false }, Unsaved: func(permit.Deletion) string { return "" },
 		}})
 		judgeAll(t, policy, permit.Allow, slices.Concat(c.harmless, c.others)...)

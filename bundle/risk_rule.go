@@ -76,8 +76,8 @@ func (a *assessor) know(raw string) *knownRule {
 		known.anywhere = append(known.anywhere, Risk{Reason: "it is not a rule, and allows nothing: " + err.Error()})
 		return known
 	}
-	if why, working, ignored := known.Ignored(); ignored {
-		known.anywhere = append(known.anywhere, Risk{Reason: "Claude Code would ignore it: " + why, Fix: working})
+	if why, working := known.Repair(); why != "" {
+		known.anywhere = append(known.anywhere, Risk{Reason: "Claude Code would ignore it: " + why, Fix: working.Raw})
 		return known
 	}
 	known.works, known.allowed = true, because(prefixed("it", a.allowing(known.Rule)...)...)

@@ -59,7 +59,7 @@ func (s *shell) mask() environ.Mask {
 
 // policyOptions tell the judge how commands are run here.
 func (s *shell) policyOptions() permit.Options {
-	options := permit.Options{Served: true, Runners: s.job.Runners}
+	options := permit.Options{Runners: s.job.Runners}
 	if s.job.Sandbox.On {
 		options.Sandbox = &permit.Sandbox{Tree: s.job.Dir, RulesDecide: s.job.Sandbox.RulesDecide, Unsaved: s.unsaved, Protects: s.protects}
 	}

@@ -78,7 +78,7 @@ func (s *script) assignments(nodes []*syntax.Assign, at folders) []word {
 
 // grant looks for what lets a command run: a rule, or that it only reads.
 func (s *script) grant(c command) {
-	if s.launched || s.anything || int(c.node.Pos().Offset()) < s.vouched {
+	if s.depth > 0 || s.anything || int(c.node.Pos().Offset()) < s.vouched {
 		return
 	}
 	written := c

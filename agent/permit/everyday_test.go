@@ -40,7 +40,7 @@ func workspacePolicy(t *testing.T) *permit.Policy {
 	}
 	given, _ := review.Grant()
 	policy := permit.NewPolicy(given.Rules, permit.Places{Root: in.Root})
-	policy.SetOptions(permit.Options{Served: true, Runners: true})
+	policy.SetOptions(permit.Options{Runners: true})
 	return policy
 }
 

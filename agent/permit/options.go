@@ -2,12 +2,8 @@ package permit
 
 import "slices"
 
-// Options say how a run's commands are run, which decides what needs a rule. The zero
-// value is for commands that reach a plain shell as they were written.
+// Options say how a run's commands are run, which decides what needs a rule. Each must pass through Serve.
 type Options struct {
-	// Served means that each command passes through Serve. Plain git and searches of whole
-	// folders then need no rule.
-	Served bool
 	// Runners means that a rule for a test runner is for its ordinary arguments, under any
 	// of its usual spellings.
 	Runners bool
@@ -50,5 +46,6 @@ func (p *Policy) variant(keep func(Effect, entry) (entry, bool)) *Policy {
 
 // restrictsFiles reports whether any deny or ask rule is about a tool's use of files.
 func (p *Policy) restrictsFiles(tool string) bool {
-	return slices.ContainsFunc(slices.Concat(p.rules[Deny], p.rules[Ask]), func(e entry) bool { return e.bans(tool) })
+	_, _, restricted := p.restricts(func(e entry) bool { return e.bans(tool) })
+	return restricted
 }

@@ -83,7 +83,7 @@ func FuzzJudge(f *testing.F) {
 	at := sample(f)
 	f.Fuzz(func(t *testing.T, written, command string) {
 		if rule, err := grant.ParseRule(written); err == nil {
-			if _, _, ignored := rule.Ignored(); rule.String() != written || rule.Explain() == "" || (ignored && rule.Covers(rule)) {
+			if fault, _ := rule.Repair(); rule.String() != written || rule.Explain() == "" || (fault != "" && rule.Covers(rule)) {
 				t.Fatalf("%#v", rule)
 			}
 		}

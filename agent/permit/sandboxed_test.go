@@ -14,7 +14,7 @@ import (
 func sandboxed(t *testing.T, rules agent.Rules) (*Policy, string) {
 	at := sample(t)
 	policy, root := NewPolicy(rules, at), Resolve(at.Root)
-	policy.SetOptions(Options{Served: true, Sandbox: &Sandbox{
+	policy.SetOptions(Options{Sandbox: &Sandbox{
 		Tree:     root,
 		Protects: func(path string) bool { return strings.HasPrefix(path, root+"/src/deep/") },
 		Unsaved: func(d Deletion) string {
@@ -94,7 +94,6 @@ func TestLeavingTheSandboxTakesARuleOfItsOwn(t *testing.T) {
 
 func TestServedCommandsOnlyRead(t *testing.T) {
 	policy := NewPolicy(agent.Rules{}, sample(t))
-	policy.SetOptions(Options{Served: true})
 	expectOf(t, policy, map[Effect][]string{
 		Allow: {
 			"git status", "git --no-pager log -3 | head", "cd src && git diff -- a.go", "git show HEAD:main.go", "grep -rn x .", "rg x", "rg -g '*' x -- src",

@@ -22,11 +22,10 @@ const (
 type script struct {
 	*trial
 	source string
-	depth  int
+	// depth counts the allowed commands that run this text. Within any, only bans are looked for.
+	depth int
 	// vouched is how many bytes of the source a rule spells out, operators and all.
 	vouched int
-	// launched means that an allowed command runs this text, so only bans are looked for.
-	launched bool
 }
 
 // trial is what the scripts of one call share.
@@ -105,7 +104,7 @@ func (s *script) unreadable(err error, at folders) {
 			return
 		}
 		if parsed, err := parse(piece); err == nil {
-			(&script{trial: s.trial, source: piece, depth: s.depth + 1, launched: true}).list(parsed.Stmts, at)
+			(&script{trial: s.trial, source: piece, depth: s.depth + 1}).list(parsed.Stmts, at)
 		}
 	}
 }
@@ -116,7 +115,7 @@ func (s *script) nested(source string, at folders) {
 		s.note(doubt("its shells are nested too deeply to follow"))
 		return
 	}
-	(&script{trial: s.trial, source: source, depth: s.depth + 1, launched: true}).run(at)
+	(&script{trial: s.trial, source: source, depth: s.depth + 1}).run(at)
 }
 
 func (s *script) text(node syntax.Node) string {
@@ -137,7 +136,7 @@ func (s *script) opaque(node syntax.Node, why string) {
 	reason := quote(s.text(node)) + " " + why
 	if e, _, ok := s.restricts(func(e entry) bool { return e.NamesTool(grant.Bash) }); ok {
 		s.note(Decision{Effect: Ask, Rule: e.written, Reason: reason + ", so it could get past the rule " + e.written})
-	} else if !s.anything && !s.launched {
+	} else if !s.anything && s.depth == 0 {
 		s.note(doubt(reason))
 	}
 }

@@ -143,7 +143,7 @@ func secretExclusions(program string) string {
 func (s *script) served(c command) *syntax.CallExpr {
 	call, _ := c.node.(*syntax.CallExpr)
 	asWritten := s.depth == 0 && programOf(call) == c.args[0].value && allKnown(c.args)
-	if !s.options.Served || !asWritten {
+	if !asWritten {
 		return nil
 	}
 	// A -- that only an expansion gives would turn the exclusions into the names of files.

@@ -101,11 +101,11 @@ func TestReadingNeedsNoRule(t *testing.T) {
 			"cd src && cat ../main.go", "echo hello", `printf '%s\n' a`, "test -f main.go", "[ -d src ]", "command -v go",
 		},
 		Ask: {
-			"cat .env", "cat .e*", "cat .{env,x}", "cat plain.txt", "cat < .env", "grep -r x .", "grep -r x", "grep -e x .env", "cat $F", "echo $TOKEN",
+			"cat .env", "cat .e*", "cat .{env,x}", "cat plain.txt", "cat < .env", "nice grep -r x .", "nice grep -r x", "grep -e x .env", "cat $F", "echo $TOKEN",
 			"ls ..", "ls out/", "cat out/notes.txt", "cat out/../home/.aws/config", "cat ~/.aws/config", "cat ~root/x", "cat /etc/hosts", "cat ../*/notes.txt",
 			"sort -o main.go main.go", "sort --out=x main.go", "cd odd && sort * a", "uniq main.go x", "grep -f ../beside/notes.txt main.go",
-			"grep -r x -A 3", "grep -r --include a x", "grep -r --exclude=a --include=b x .", "grep -R x src", "find .. -name x", "find -L .", "find . -fprint x", "printf -v PATH .", "test -v 'a[$(touch x)]'",
-			"git status", "./ls", "PAGER=x ls", "set -a", "echo a > b", "head main.go -n /etc/hosts", "cat < /dev/tcp/localhost/1",
+			"nice grep -r x -A 3", "grep -r --include a x", "nice grep -r --exclude=a --include=b x .", "grep -R x src", "find .. -name x", "find -L .", "find . -fprint x", "printf -v PATH .", "test -v 'a[$(touch x)]'",
+			"nice git status", "./ls", "PAGER=x ls", "set -a", "echo a > b", "head main.go -n /etc/hosts", "cat < /dev/tcp/localhost/1",
 		},
 	})
 }

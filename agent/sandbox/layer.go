@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 )
 
-// ErrNoOverlays means that this machine's sandbox cannot lay files over the tree.
-var ErrNoOverlays = errors.New("the sandbox has no overlays here; they take bubblewrap 0.11 and Linux 5.11")
-
 // File is another version of a file of the tree.
 type File struct {
 	Path    string      // from the tree's root, with slashes
@@ -22,11 +19,8 @@ type File struct {
 
 // Layered opens a second box, in which the files lie over the tree. Whatever its
 // commands write stays in that layer until Close: the real tree cannot be changed
-// from it. The two boxes can run commands at the same time.
+// from it. The two boxes can run commands at the same time. It takes Abilities.Overlays.
 func (b *Box) Layered(ctx context.Context, files []File) (*Box, error) {
-	if !b.Abilities().Overlays {
-		return nil, ErrNoOverlays
-	}
 	return open(ctx, b.spec, b.launcher, append([]File{}, files...), b.watch)
 }
 

@@ -1,7 +1,6 @@
 package sandbox_test
 
 import (
-	"errors"
 	"io/fs"
 	"testing"
 
@@ -81,8 +80,8 @@ func TestWithoutOverlaysBuildCachesStartEmpty(t *testing.T) {
 			s.bubblewrap(script).open()
 			s.passes("cd; test ! -e .cache/go-build/00 && touch .cache/go-build/new && grep -q warm .cargo/registry/x")
 			s.fails("touch ~/.cargo/registry/x", "to write")
-			if _, err := s.box.Layered(t.Context(), nil); !errors.Is(err, sandbox.ErrNoOverlays) {
-				t.Errorf("a layer gave %v", err)
+			if s.box.Abilities().Overlays {
+				t.Error("it claims to have overlays")
 			}
 		})
 	}
@@ -139,4 +138,12 @@ func TestABubblewrapOf2022ForbidsNamespacesToo(t *testing.T) {
 	s.bubblewrap(`case "$*" in --version) echo bubblewrap 0.6.1; exit;; *--disable-userns*|*--overlay*) exit 1;; esac`).open()
 	s.fails("unshare --user true", "a user namespace")
 	s.passes("python3 -c 'import threading, subprocess; threading.Thread().start(); subprocess.run(\"true\", check=True)'")
+}
+
+func TestACopyOfAWorktreeSeesTheMainCheckoutsEnvironment(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, repotest.Files{"main.c": "", ".venv/pyvenv.cfg": ""})
+	repotest.Write(t, s.home, repotest.Files{"copy/main.c": ""})
+	s.spec.Tree, s.spec.Project = s.home+"/copy", s.tree
+	s.open().passes("cat " + s.tree + "/.venv/pyvenv.cfg && ! cat " + s.tree + "/main.c")
 }

@@ -97,7 +97,7 @@ func (s *site) open() *site {
 func (s *site) needOverlays() {
 	s.Helper()
 	if !s.box.Abilities().Overlays {
-		agenttest.Lacks(s, sandbox.ErrNoOverlays)
+		agenttest.Lacks(s, errors.New("the sandbox has no overlays here"))
 	}
 }
 

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -25,7 +24,12 @@ echo > "$1/tree/written" && test -w .`
 // starts but confines nothing, as one might after a system's update, is no sandbox.
 func (b *Box) prove(ctx context.Context) error {
 	secret := rand.Text()
-	dir, err := b.plant(secret)
+	dir, err := b.scratch.folder() // which commands do not see
+	for _, name := range []string{"hidden/secret", "shown/file", "tree/.env", "tree/.git/config"} {
+		if err == nil {
+			err = disk.At(dir).WriteUnsynced(name, []byte(secret))
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("prepare the sandbox's proof: %w", err)
 	}
@@ -70,22 +74,4 @@ func (b *Box) prove(ctx context.Context) error {
 	can := b.Abilities()
 	cure := map[string]string{Bubblewrap: installBubblewrap, Runtime: "run: npm install -g " + RuntimePackage}[can.Launcher]
 	return &Unavailable{Cause: "it failed its proof: under " + text.Line(can.Path) + " a command could " + breach, Cure: cure}
-}
-
-// plant makes the trial's files, in a folder that commands do not see.
-func (b *Box) plant(secret string) (string, error) {
-	dir, err := b.scratch.folder()
-	if err != nil {
-		return "", err
-	}
-	for _, name := range []string{"hidden/secret", "shown/file", "tree/.env", "tree/.git/config"} {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return "", err
-		}
-		if err := os.WriteFile(path, []byte(secret), 0o600); err != nil {
-			return "", err
-		}
-	}
-	return dir, nil
 }

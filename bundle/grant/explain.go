@@ -25,7 +25,7 @@ var wholeTool = map[string]string{
 // Explain says in plain words what the rule is about, whichever list it is in:
 // "Run `go test`, with any arguments". It quotes the rule, so it is unsafe to print.
 func (r Rule) Explain() string {
-	if why, _, ignored := r.Ignored(); ignored {
+	if why, _ := r.Repair(); why != "" {
 		return "Nothing, as it is written: " + why
 	}
 	if server, tool, ok := r.server(); ok {
@@ -107,10 +107,10 @@ func (r Rule) domain() string {
 // Covers reports whether everything that other is about, r is about too. It
 // errs towards false, and takes the working folder for the repository's root.
 func (r Rule) Covers(other Rule) bool {
-	_, _, ignored := r.Ignored()
-	_, _, otherIgnored := other.Ignored()
+	fault, _ := r.Repair()
+	othersFault, _ := other.Repair()
 	switch {
-	case ignored || otherIgnored || !r.coversTool(other):
+	case fault != "" || othersFault != "" || !r.coversTool(other):
 		return false
 	case r.Whole() || other.Whole():
 		return r.Whole()

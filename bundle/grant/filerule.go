@@ -29,9 +29,7 @@ func EditRule(absPath string) string {
 }
 
 // ReadRule allows reading all under a folder.
-func ReadRule(absGlobRoot string) string {
-	return TreeRule(Read, strings.TrimSuffix(filepath.ToSlash(absGlobRoot), "/**"))
-}
+func ReadRule(folder string) string { return TreeRule(Read, filepath.ToSlash(folder)) }
 
 // TreeRule lets a tool use all under a folder.
 func TreeRule(tool, folder string) string {

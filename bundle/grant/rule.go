@@ -83,15 +83,8 @@ func (r Rule) Whole() bool { return r.Spec == "" || r.Spec == "*" }
 // IsPath reports whether the specifier is a pattern of paths.
 func (r Rule) IsPath() bool { return (r.Tool == Read || r.Tool == Edit) && !r.Whole() }
 
-// Ignored reports a rule that Claude Code accepts and never applies, with the
-// reason and, if there is one, the spelling that works. A Policy takes such an
-// allow rule to grant nothing, and such a deny or ask rule to mean what works.
-func (r Rule) Ignored() (why, working string, ignored bool) {
-	why, fixed := r.Repair()
-	return why, fixed.Raw, why != ""
-}
-
-// Repair gives the first fault of a rule, and the rule without any of its faults.
+// Repair gives the first fault for which Claude Code would accept a rule and never apply it, or "", and the rule without
+// any of its faults, if there is one. Such an allow rule grants nothing, and such a deny or ask rule means what works.
 func (r Rule) Repair() (why string, fixed Rule) {
 	why, fixed = r.fault()
 	if why != "" && fixed.Raw != "" {

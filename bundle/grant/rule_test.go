@@ -73,12 +73,12 @@ func TestIgnored(t *testing.T) {
 		"mcp__fs__stat(a)":                 "mcp__fs__stat",
 		"*":                                "",
 	} {
-		if why, working, ignored := mustParse(t, rule).Ignored(); !ignored || why == "" || working != want {
-			t.Errorf("%s: got %q, %q, %v; want %q", rule, why, working, ignored, want)
+		if why, working := mustParse(t, rule).Repair(); why == "" || working.Raw != want {
+			t.Errorf("%s: got %q, %q; want %q", rule, why, working.Raw, want)
 		}
 	}
 	for _, rule := range []string{"Write", "Edit(/a)", "mcp__fs__*", "Bash(npm run test:*)", "WebFetch(domain:a.org)", "Other(x)"} {
-		if why, _, ignored := mustParse(t, rule).Ignored(); ignored {
+		if why, _ := mustParse(t, rule).Repair(); why != "" {
 			t.Errorf("%s: %s", rule, why)
 		}
 	}

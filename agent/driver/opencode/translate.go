@@ -78,7 +78,7 @@ var (
 
 // expressible reports whether an allow rule can be said without allowing more.
 func expressible(rule grant.Rule) bool {
-	if _, _, ignored := rule.Ignored(); ignored {
+	if fault, _ := rule.Repair(); fault != "" {
 		return false
 	}
 	if rule.Tool == "Read" || rule.Tool == "Edit" {
