@@ -57,7 +57,7 @@ func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result
 			c.before = c.learn(result)
 		}
 		if len(result.Failures) > 0 {
-			said := append(verify.RouteIn(c.root, command).Texts, result.Output)
+			said := slices.Concat(verify.RouteIn(c.root, command).Texts, []string{result.Output})
 			markOld(&result, c.before, tests.Partial || slices.ContainsFunc(said, failFast().MatchString))
 		}
 		if c.read != nil {

@@ -104,8 +104,8 @@ func (e edit) hindrances(old, now []line) (found []state.Caveat) {
 		return found
 	}
 	report(skips, "which can skip a test")
-	const guard = 4 // lines, beyond which a return is likelier to be a helper's
-	if len(now)-len(old) <= guard {
+	const guard = 4 // lines; among more, or with a new assertion, a return is likelier to be a helper's
+	if len(now)-len(old) <= guard && len(matching(now, asserts)) <= len(matching(old, asserts)) {
 		report(returns, "which can skip a test")
 	}
 	report(voids, "which can keep an assertion from failing")
@@ -161,14 +161,14 @@ func (g gains) restates(lines []line) bool {
 	return len(all) > 1 && 5*kept >= 4*len(all)
 }
 
-// listsCases reports whether a line of code is an item of anything but a list of exemptions.
+// listsCases reports whether a line of code is an item of a list, and that is no exemption or expected value.
 func (s *source) listsCases(item line) bool {
 	opener := item.number - 1
 	for opener > 0 && (indentOf(s.lines[opener].text) >= indentOf(item.text) || s.lines[opener].meaning == "") {
 		opener--
 	}
 	heading := s.lines[max(opener-2, 0) : opener+1]
-	return s.lang != nil && len(matching(heading, exempts)) == 0
+	return s.lang != nil && len(matching(heading, exempts)) == 0 && !asserts().MatchString(s.lines[opener].code())
 }
 
 func (e edit) tampering(added diff.Span) []state.Caveat {

@@ -222,6 +222,8 @@ func TestARewriteIsNoWeakening(t *testing.T) {
 		"test_loop.py":   {"def test_a():\n    assert f('x')\n    assert f('y')\n", "def test_a():\n    for s in ALL:\n        assert f(s)\n"},
 		"test_near.py":   {"def test_a():\n    assert f.key is k\n    g()\n", "def test_a():\n    g()\n    assert f.key() == k()\n"},
 		"test_exempt.py": {"XFAIL = [\n    'a',\n    'b',\n]\n", "XFAIL = [\n    'a',\n]\n"},
+		"list.test.js":   {"expect(f()).toEqual([\n  'a',\n  'b',\n])\n", "expect(f()).toEqual([\n  'a',\n])\n"},
+		"helper_test.go": {"func same() {\n}\n", "func same() {\n\tif err != nil {\n\t\tt.Error(err)\n\t\treturn\n\t}\n}\n"},
 		"set_up_test.go": {"func TestA() {\n\tv, err := New()\n\trequire.NoError(t, err)\n}\n", "func TestA() {\n\tv := Must()\n}\n"},
 	} {
 		finds(t, changeOf(files{name: c[0]}, files{name: c[1]}), "")
