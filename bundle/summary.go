@@ -48,8 +48,9 @@ func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 	if sandbox.VerifiesInside() {
 		where = "in the sandbox"
 	}
+	doc := plan.Parse(r.Draft.PlanMarkdown)
 	out.section("Verification that will run, "+where, "none: the plan names no command",
-		plan.Parse(r.Draft.PlanMarkdown).Verification.Commands)
+		doc.Without(doc.Lacking(r.assessor.root)).Verification.Commands)
 	out.section("Allowed without asking", "nothing", given.Rules.Allow)
 	out.section("Always allowed in this repository", "", r.Memory().Recall(disk.Allowed))
 	out.section("Sets up a new worktree, as you", "", r.Memory().Recall(disk.SetUp))

@@ -9,10 +9,11 @@ import (
 func changesOf(doc *Doc) []Change {
 	var changes []Change
 	byName := map[string][]int{}
-	aside := asides(doc.Sections)
+	aside, putOff := linesUnder(doc.Sections, isAside), linesUnder(doc.Sections, isPutOff)
 	for _, ref := range doc.References {
-		inPassing := aside[ref.PlanLine] && !ref.Listed
-		onlyAPlace := ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Touch)
+		// Execution may edit the changed files, so a risk must not add to them.
+		inPassing := (aside[ref.PlanLine] && !ref.Listed) || (putOff[ref.PlanLine] && !doc.Own)
+		onlyAPlace := ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Write)
 		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || inPassing || onlyAPlace {
 			continue
 		}
@@ -33,13 +34,11 @@ func changesOf(doc *Doc) []Change {
 	return changes
 }
 
-// asides are the lines of the sections that speak of changes without asking for them.
-// Execution may edit the changed files, so a risk must not add to them.
-func asides(sections []Section) map[int]bool {
+// linesUnder gives the lines of the chosen sections, other than the title's.
+func linesUnder(sections []Section, chosen func(heading *block) bool) map[int]bool {
 	lines := map[int]bool{}
 	for i, s := range sections {
-		namedAside := i > 0 && asideWords.matches(s.name) && !stepPrefix.matches(s.name)
-		if namedAside || s.Role == RisksRole || s.Role == QuestionsRole || s.heading.element == "output" {
+		if (i > 0 || s.Level > 1) && chosen(s.heading) {
 			for line := s.Line; line <= s.EndLine; line++ {
 				lines[line] = true
 			}

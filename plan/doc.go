@@ -1,5 +1,5 @@
 // Package plan reads a plan as a document: its sections, steps, changed files,
-// verification and references. It never looks at a repository; plan/check does.
+// verification and references. Only Doc.Lacking looks at the disk; plan/check holds the rest against a repository.
 package plan
 
 import (
@@ -38,8 +38,6 @@ type Doc struct {
 	CommandLines [][]int
 	Checks       []Check
 	Questions    []string
-	Quotes       []Quote
-	Imports      []Import
 	// Existing holds the names that the plan says exist, without saying where.
 	Existing []Symbol
 	// Swallowed holds the lines of the steps' headings that stand inside a code block.
@@ -53,7 +51,10 @@ type Doc struct {
 	Waivers map[int]bool
 	// Proposed holds the symbols that the plan says it will add.
 	Proposed map[string]bool
+	// PutOff holds the headings of the tasks and phases that the plan says are not for it.
+	PutOff []Passage
 
+	source *source
 	drafts drafts
 }
 
@@ -69,7 +70,7 @@ type Change = state.PlannedChange
 // Parse reads any markdown as a plan. What it does not find stays empty.
 func Parse(markdown string) *Doc {
 	src := read(markdown)
-	doc := &Doc{Lines: src.nonBlank(), Waivers: src.waivers(), Proposed: map[string]bool{}}
+	doc := &Doc{source: src, Lines: src.nonBlank(), Waivers: src.waivers(), Proposed: map[string]bool{}}
 	doc.Sections = src.sections()
 	doc.Format = formatOf(doc.Sections)
 	doc.Title, doc.Goal = src.title(), src.goal(doc.Sections)
@@ -78,13 +79,16 @@ func Parse(markdown string) *Doc {
 	doc.Steps = src.steps(doc)
 	doc.Changes = changesOf(doc)
 	doc.Swallowed = src.swallowed(doc.Steps)
-	src.verify(doc)
+	src.verify(doc, nil)
 	doc.Questions = src.questions(doc.Sections)
-	doc.drafts = drafts{map[string]bool{}, map[string]bool{}}
+	doc.drafts.names = map[string]bool{}
 	for _, b := range src.blocks {
+		doc.drafts.read(b)
 		if b.kind == fence {
-			doc.drafts.read(b)
 			continue
+		}
+		if b.kind == heading && isPutOff(b) && b != src.titleBlock() && !doc.Own {
+			doc.PutOff = append(doc.PutOff, b.passage())
 		}
 		if b.kind == paragraph && b.item == nil && !b.quoted {
 			doc.Prose = append(doc.Prose, b.passage())

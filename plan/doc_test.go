@@ -99,6 +99,9 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"<task>\n  <name>a</name>\n</task>\n<task><name>b</name></task>\n<output>\n# Phase 1: x\n</output>\n": "a|b",
 		"# Implementation Tasks\n## Checklist\n- [ ] a\n- [ ] b\n## Notes\nx\n":                               "a|b",
 		"# P\n## Changes\n- File: a\n- Change: x\n- File: b\n":                                                "File: a|File: b",
+		"# P\n## Validation\n- x\n### Task 1: a\n### Task 2: b\n":                                             "Task 1: a|Task 2: b",
+		"# P\n## Phase 1: deferred loading\n## Phase 2 (a separate PR)\n- Modify: `x.go`\n":                   "Phase 1: deferred loading",
+		"- [ ] 1. a\n  - do this\n  - [ ] 1.1 b\n- [ ] 2. c\n  - _Requirements: 4_\n- [ ] 2.1 d\n":            "1. a|1.1 b|2.1 d",
 		"# P\nJust words.\n": "",
 	} {
 		var got []string

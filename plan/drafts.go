@@ -7,32 +7,55 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-// drafts is what the code blocks propose. Nothing in them is checked, but they
-// show which of the names cited elsewhere are yet to be made.
-type drafts struct{ files, names map[string]bool }
+// drafts is what the plan's code proposes. Nothing in it is checked, but it
+// shows which of the files and names that are cited elsewhere may be made.
+type drafts struct {
+	names map[string]bool
+	// making holds the commands that make files, and the lines of a drawn tree that are marked as new.
+	making string
+	// generating holds the commands that make files for a name. scaffolds is set if one makes a whole project.
+	generating string
+	scaffolds  bool
+}
 
 var (
-	declared = text.NewPattern(`\b(?:function|func|fn|fun|def|class|struct|enum|trait|interface|type|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\d_$]*)`)
-	// drawn is a file that a command makes, or a path that is marked as new, as in a tree of files.
-	drawn = text.NewPattern(`(?:\btouch|\bcat\s*>)\s*(\S+\.\w+)|^[\s│├└─|+\\-]*(\S+\.\w+)\s.*(?:\b(?i:new|create)\b|新增|新建|新規|신규)`)
+	declared  = text.NewPattern(`\b(?:function|func|fn|fun|def|class|struct|enum|trait|interface|type|const|let|var)\s+(?:\([^)]*\)\s*)?([\pL_$][\pL\d_$]*)`)
+	makesFile = text.NewPattern(`(?:^|&& )\s*(?:touch|cp|mv|git mv|cat\s*>)\s|^[\s│├└─|+\\-]*\S+\.\w+\s.*(?:\b(?i:new|create)\b|新增|新建|新規|신규)`)
+	generator = text.NewPattern(`^\S+ (?:\S+ )?(?:generate|g|make:\w+) |shadcn\S* add`)
+	scaffold  = text.NewPattern(`\bcreate-\w|^\S+ (?:\S+ )?(?:init|new|create)(?:\s|$)`)
+	squashed  = strings.NewReplacer("_", "", "-", "")
 )
 
-func (d drafts) read(b *block) {
-	for line := range strings.Lines(b.text) {
-		if m := declared().FindStringSubmatch(line); m != nil {
+func (d *drafts) read(b *block) {
+	var lines []string
+	for _, span := range b.code {
+		lines = append(lines, b.text[span.start-b.start:span.end-b.start])
+	}
+	if b.kind == fence {
+		lines = strings.Split(b.text, "\n")
+	}
+	for _, line := range lines {
+		if m := declared().FindStringSubmatch(line); m != nil && b.kind == fence {
 			d.names[m[1]] = true
 		}
-		if !strings.Contains(line, ".") {
-			continue
+		if strings.Contains(line, ".") && makesFile().MatchString(line) {
+			d.making += line + "\n"
 		}
-		if m := drawn().FindStringSubmatch(line); m != nil {
-			d.files[path.Base(m[1]+m[2])] = true
+		if isCommand(line) && generator().MatchString(line) {
+			d.generating += squashed.Replace(strings.ToLower(line)) + "\n"
 		}
+		d.scaffolds = d.scaffolds || (isCommand(line) && scaffold().MatchString(line))
 	}
 }
 
-// Drafts reports whether a code block makes a file of that name, or marks it as new.
-func (d *Doc) Drafts(file string) bool { return d.drafts.files[path.Base(file)] }
+// Drafts reports whether a command makes a file of that name, or a drawing marks it as new.
+func (d *Doc) Drafts(file string) bool { return strings.Contains(d.drafts.making, path.Base(file)) }
+
+// MayGenerate reports whether the plan runs a generator that may make a file without naming it.
+func (d *Doc) MayGenerate(file string) bool {
+	name, _, _ := strings.Cut(path.Base(file), ".")
+	return d.drafts.scaffolds || (name != "" && strings.Contains(d.drafts.generating, squashed.Replace(strings.ToLower(name))))
+}
 
 // Declares reports whether a code block defines the name.
 func (d *Doc) Declares(name string) bool { return d.drafts.names[name] }

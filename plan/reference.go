@@ -18,14 +18,14 @@ type Reference struct {
 	Intent Intent
 	// Listed is set for the subject of a label or of an entry in a list of files.
 	Listed bool
-	// Assumed is set where the plan takes the file to exist: by a label such as Modify or Reuse, or by quoting it.
+	// Assumed is set where the plan takes the file to exist: by a label such as Modify or Reuse.
 	Assumed bool
+	// Hedged is set where the plan admits that it guesses the name, as with "or similar".
+	Hedged bool
 	// Marked is set where a mark or a label, and not a sentence, says that the file is new.
 	Marked bool
 	// Link is set for a link's target, which may be relative to the plan's own folder.
 	Link bool
-	// Shown is the path that a link shows, where its target ends in it.
-	Shown string
 	// Doubtful is set for what may be no path at all, such as net/http. It counts only if it exists.
 	Doubtful bool
 	// Inherited is set for a line cited apart from its file. Parent is then the index of the file's reference.
@@ -54,23 +54,19 @@ const (
 	Mention Intent = iota
 	// Modify edits a file that should exist.
 	Modify
-	// Touch lists the file under "File" or "Files", where some authors put new files too.
-	Touch
 	// Create makes the file.
 	Create
 	// Write puts something in the file without saying whether it exists yet.
 	Write
 	// Delete removes or renames a file that should exist.
 	Delete
-	// Example gives the file as an instance or a possibility, or hints that it is not there.
-	Example
 	// Absent says in so many words that the file does not exist.
 	Absent
 )
 
 // Changes reports whether the plan means to change the file.
 func (i Intent) Changes() bool {
-	return i == Modify || i == Touch || i == Create || i == Write || i == Delete
+	return i == Modify || i == Create || i == Write || i == Delete
 }
 
 // Span is a cited line or range of lines.

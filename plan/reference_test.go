@@ -49,6 +49,8 @@ func TestSpellings(t *testing.T) {
 		"- `a.go`\n  - Line 7: rename":                                         "a.go a.go:7",
 		"Files:\n- `a.go`\n- `b.go`\n\nAt line 3.":                             "a.go b.go",
 		"`a.go:42`, also `:77`; it listens on `:8080`":                         "a.go:42 a.go:77",
+		"- Lines 3-4 bypass `b.go` L30":                                        "b.go b.go:30",
+		"[`a.go`](file:///home/kim/shop/a.go#L3)":                              "/home/kim/shop/a.go:3",
 		"`a.go line 4`": "a.go a.go:4",
 		"`a.go:Sum` `test_cart.py::TestCart::test_sum`":                     "a.go#Sum test_cart.py#test_sum",
 		"[total](../pkg/total.go#L3) [`a.go`](pkg/a.go) [x](my%20notes.md)": "../pkg/total.go:3 pkg/a.go my notes.md",
@@ -103,12 +105,10 @@ func TestIntents(t *testing.T) {
 			"- **File**: `x/a.go`\n- **Change**: New file with the parser", "#### 1. New file: `x/a.go`",
 		},
 		Modify:  {"## Files to Modify\n1. x/a.go - add a flag", "Add a flag to `x/a.go`", "Add two new flags to `x/a.go`", "• Modify: x/a.go", "Update `x/a.go`"},
-		Touch:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`"},
-		Write:   {"Add tests to `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`"},
+		Write:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`", "- Modify: `x/a.go` (create it if need be)"},
 		Delete:  {"Remove `x/a.go`", "- `x/a.go` (delete)"},
-		Example: {"a helper, e.g. `x/a.go`", "There is no `x/a.go`"},
 		Absent:  {"`x/a.go` does not exist"},
-		Mention: {"Never modify `x/a.go`", "See `x/a.go`", "Remove the `x/a.go` import"},
+		Mention: {"Never modify `x/a.go`", "See `x/a.go`", "Remove the `x/a.go` import", "Add a helper, e.g. `x/a.go`"},
 	} {
 		for _, markdown := range spellings {
 			refs := Parse(markdown).References
@@ -157,7 +157,7 @@ func FuzzParse(f *testing.F) {
 		for _, command := range doc.Verification.Commands {
 			Script(command)
 		}
-		doc.AddCommand(markdown, "make")
+		doc.AddCommand("make")
 		refs := doc.References
 		for i, ref := range refs {
 			if ref.Path == "" || ref.PlanLine != 1+strings.Count(markdown[:ref.Start], "\n") || (i > 0 && ref.PlanLine < refs[i-1].PlanLine) {

@@ -13,9 +13,7 @@ type collector struct {
 	*source
 	refs []Reference
 	doc  *Doc
-	// citing is the last block that named a file.
-	citing *block
-	// topic holds, for a block that is about one file, the index of that file's reference.
+	// topic holds, for a block that names one file, the index of that file's reference.
 	topic map[*block]int
 	// current is the file of the latest heading or label, while its section lasts.
 	current      int
@@ -29,13 +27,12 @@ const (
 
 func (s *source) references(doc *Doc) []Reference {
 	c := collector{source: s, doc: doc, topic: map[*block]int{}, current: noFile}
-	for i, b := range s.blocks {
-		switch {
-		case b.kind == fence:
-			c.fence(i)
-		case b.element != "" || b.inElement("execution_context"): // the files of the tool that wrote the plan
+	for _, b := range s.blocks {
+		if b.kind == heading {
 			c.current = noFile
-		default:
+		}
+		// An <execution_context> lists the files of the tool that wrote the plan.
+		if b.kind != fence && b.element == "" && !b.inElement("execution_context") {
 			c.block(b)
 		}
 	}
@@ -45,56 +42,46 @@ func (s *source) references(doc *Doc) []Reference {
 func (c *collector) block(b *block) {
 	p := readPhrase(b)
 	p.own = c.doc.Own
-	if b.kind == heading {
-		c.current = noFile
-	}
 	if c.current != noFile && newFileNote.matches(p.text) {
 		c.refs[c.current].Intent, c.refs[c.current].Marked = Create, true
 	}
 	if len(p.tokens) == 0 {
 		return
 	}
-	inList, taken := listIntent(b), map[int]bool{}
-	refOf := map[int]int{} // from a token to its reference
-	var files, lines []int
 	var nearby []string
 	for _, t := range p.tokens {
 		if t.kind == symbolToken && len(nearby) < maxNearby {
 			nearby = append(nearby, t.symbol.Name)
 		}
+		if t.kind == symbolToken && p.isNew(t) {
+			c.doc.Proposed[t.symbol.Name] = true
+		}
 	}
+	inList, taken := listIntent(b), map[int]bool{}
+	var files []int
 	for i, t := range p.tokens {
 		t.ref.Nearby = nearby
 		switch t.kind {
-		case symbolToken:
-			if p.isNew(t) {
-				c.doc.Proposed[t.symbol.Name] = true
-			}
 		case fileToken:
 			readIntent(&t.ref, p, t, inList)
-			inHeading := b.kind == heading && !t.ref.Doubtful && namesChange(b)
-			inFiles := b.under != nil && b.under.element == "files"
-			if t.ref.Intent == Mention && (inHeading || inFiles) {
-				t.ref.Intent, t.ref.Listed = Touch, true
+			if t.ref.Intent == Mention && namesChange(b) && (b.kind != heading || !t.ref.Doubtful) {
+				t.ref.Intent, t.ref.Listed = Write, true
 			}
 			t.ref.Symbols = append(t.ref.Symbols, p.tie(i, taken)...)
+			for _, symbol := range t.ref.Symbols {
+				c.doc.Proposed[symbol.Name] = c.doc.Proposed[symbol.Name] || (t.ref.Intent == Create && !p.own)
+			}
 			c.addFile(t)
-			refOf[i] = len(c.refs) - 1
-			if ref := c.refs[refOf[i]]; !ref.Doubtful && ref.Kind != Folder {
-				files = append(files, refOf[i])
+			if ref := c.refs[len(c.refs)-1]; !ref.Doubtful && ref.Kind != Folder {
+				files = append(files, len(c.refs)-1)
 			}
 		case lineToken:
-			lines = append(lines, len(c.refs))
-			refOf[i] = len(c.refs)
 			t.ref.Symbols = p.tie(i, taken)
-			c.add(t.ref)
+			c.addLine(b, p, i, t.ref, files)
 		}
 	}
 	c.setTopic(b, files)
-	c.looseSymbols(b, p, taken, files)
-	if len(lines) > 0 {
-		c.adoptLines(b, p, refOf, files)
-	}
+	c.noteExisting(p, taken)
 }
 
 func (c *collector) add(ref Reference) {
@@ -114,10 +101,6 @@ func (c *collector) addFile(t token) {
 		if len(ref.Lines) == 0 {
 			target.Symbols, ref.Symbols = ref.Symbols, nil
 		}
-		// A link that climbs out of the plan's folder to the file that it shows was written in another clone.
-		if strings.HasPrefix(target.Path, "../") && strings.Contains(ref.Path, "/") && SameFile(target.Path, ref.Path) {
-			target.Shown = ref.Path
-		}
 		if len(ref.Lines) > 0 || !SameFile(target.Path, ref.Path) {
 			c.add(ref)
 		}
@@ -127,10 +110,8 @@ func (c *collector) addFile(t token) {
 	paths := expand(ref.Path)
 	for _, path := range paths {
 		if len(paths) > 1 {
-			ref.Path = path
-			ref.PathEnd = 0
-			ref.Lines = nil
-			ref.Symbols = nil
+			ref.Path, ref.PathEnd = path, 0
+			ref.Lines, ref.Symbols = nil, nil
 		}
 		c.add(ref)
 	}
@@ -146,7 +127,7 @@ func (r Reference) isVouchedFor() bool {
 	case host().MatchString(r.Path), r.Path == path.Ext(r.Path) && hasExtension(r.Path):
 		return false
 	case r.Listed:
-		return named || r.Path[0] == '.' || (r.Intent == Touch && r.Path[0] != '/' && r.Path[0] != '@')
+		return named || r.Path[0] == '.' || (r.Intent == Write && len(r.Lines) == 0 && r.Path[0] != '/' && r.Path[0] != '@')
 	}
 	return r.Intent == Create && named && !isProduct(r.Path)
 }
@@ -156,14 +137,13 @@ func (c *collector) setTopic(b *block, files []int) {
 	if len(files) == 0 {
 		return
 	}
-	c.citing = b
 	first := c.refs[files[0]]
 	sole := !slices.ContainsFunc(files, func(i int) bool { return !SameFile(c.refs[i].Path, first.Path) })
 	if sole {
 		c.topic[b] = files[0]
 	}
-	switch listed := slices.IndexFunc(files, func(i int) bool { return c.refs[i].Listed }); {
-	case b.kind != heading && listed < 0 && (first.Intent == Mention || b.item != nil):
+	switch listed := slices.ContainsFunc(files, func(i int) bool { return c.refs[i].Listed }); {
+	case b.kind != heading && !listed && (first.Intent == Mention || b.item != nil):
 	case !sole || (b.item != nil && c.currentUnder == b.under && c.refs[max(0, c.current)].Path != first.Path):
 		// A list of several files leaves the lines after it without an owner.
 		c.current, c.currentUnder = noFile, b.under
@@ -177,85 +157,45 @@ var (
 	isPort     = wording(`\b(?:port|ports|on|localhost|listens?|listening|bind|serves?) $`)
 )
 
-// adoptLines gives each line that was cited apart from a path its file. One with no file is dropped.
-func (c *collector) adoptLines(b *block, p phrase, refOf map[int]int, files []int) {
-	previous := noFile
-	for i, t := range p.tokens {
-		if t.kind == fileToken && !c.refs[refOf[i]].Doubtful && c.refs[refOf[i]].Kind != Folder {
-			previous = refOf[i]
-		}
-		if t.kind != lineToken {
-			continue
-		}
-		ref := &c.refs[refOf[i]]
-		parent := previous
-		if ofNextFile.matches(p.after(t)) {
-			parent = refOf[i+1]
-		} else if parent == noFile {
-			parent, ref.Distant = c.distantFile(b, files), true
-		}
-		isOrphan := strings.HasPrefix(ref.Text, ":")
-		if parent == noFile || (isOrphan && (isPort.matches(p.before(t)) || (ref.Distant && ref.Lines[0].From.Value >= 3000))) {
-			continue
-		}
-		ref.Inherited = true
-		ref.Parent = parent
-		ref.Path = c.refs[parent].Path
+// addLine gives a line that is cited apart from a path its file: the one that follows "of", the one before it in the
+// block, or that of its item, label or heading. A line with none is no reference. files are the block's so far.
+func (c *collector) addLine(b *block, p phrase, i int, ref Reference, files []int) {
+	t := p.tokens[i]
+	switch {
+	case ofNextFile.matches(p.after(t)):
+		ref.Parent, ref.Path = len(c.refs)+1, expand(p.tokens[i+1].ref.Path)[0]
+	case len(files) > 0:
+		ref.Parent = files[len(files)-1]
+	default:
+		ref.Parent, ref.Distant = c.distantFile(b), true
+	}
+	mayBePort := strings.HasPrefix(ref.Text, ":") && (isPort.matches(p.before(t)) || (ref.Distant && ref.Lines[0].From.Value >= 3000))
+	if ref.Parent == noFile || mayBePort {
+		return
+	}
+	if ref.Path == "" {
+		file := &c.refs[ref.Parent]
+		ref.Path = file.Path
 		// "`Sum` in `a.go` (line 4)" cites the line of Sum.
-		if file := &c.refs[parent]; !ref.Distant && len(file.Lines) == 0 &&
-			max(file.Start-ref.End, ref.Start-file.End) < 8 {
+		if !ref.Distant && len(file.Lines) == 0 && ref.Start-file.End < 8 {
 			ref.Symbols, file.Symbols = append(ref.Symbols, file.Symbols...), nil
 		}
 	}
-	c.dropUnowned(b)
+	ref.Inherited = true
+	c.add(ref)
 }
 
-func (c *collector) distantFile(b *block, files []int) int {
+func (c *collector) distantFile(b *block) int {
 	for above := b.intro; above != nil; above = above.intro {
 		// A paragraph may name a file in passing; an item is about its file.
 		if i, ok := c.topic[above]; ok && (above.item != nil || c.current == noFile) {
 			return i
 		}
 	}
-	if len(files) == 1 {
-		return files[0]
-	}
-	if c.current != noFile {
-		return c.current
-	}
-	for above := b.under; above != nil; above = above.under {
+	for above := b.under; above != nil && c.current == noFile; above = above.under {
 		if i, ok := c.topic[above]; ok {
 			return i
 		}
 	}
-	return noFile
-}
-
-// dropUnowned removes the block's lines that found no file, and mends the indexes past them.
-func (c *collector) dropUnowned(b *block) {
-	first := len(c.refs)
-	for first > 0 && c.refs[first-1].Start >= b.start {
-		first--
-	}
-	moved, kept := map[int]int{}, first
-	for i := first; i < len(c.refs); i++ {
-		if c.refs[i].Path != "" {
-			moved[i], c.refs[kept] = kept, c.refs[i]
-			kept++
-		}
-	}
-	c.refs = c.refs[:kept]
-	mend := func(i int) int {
-		if to, ok := moved[i]; ok {
-			return to
-		}
-		return i
-	}
-	for i := first; i < kept; i++ {
-		c.refs[i].Parent = mend(c.refs[i].Parent)
-	}
-	if i, ok := c.topic[b]; ok {
-		c.topic[b] = mend(i)
-	}
-	c.current = mend(c.current)
+	return c.current
 }

@@ -127,7 +127,7 @@ func statementsOf(script string) ([]statement, error) {
 		s := statement{Stmt: stmt, line: int(stmt.Pos().Line()) - 1, above: script[min(end, start):start]}
 		end = min(next, int(stmt.End().Offset()))
 		if hasHereDocument(stmt) {
-			end = start + len(trailingComments.without(script[start:next]))
+			end = start + len(strings.TrimSpace(trailingComments.without(script[start:next])))
 			end = min(end, next)
 		}
 		s.text = strings.TrimSpace(script[start:end])
@@ -182,4 +182,22 @@ func withoutOutput(script string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// linesOf gives the statements of each line that is shell by itself, in a block that as a whole is not.
+// Any other line that begins as a command is one statement.
+func linesOf(script string) (all []statement) {
+	for n, line := range strings.Split(script, "\n") {
+		statements, err := statementsOf(line)
+		if err != nil {
+			statements = []statement{{Stmt: &syntax.Stmt{}, text: strings.TrimSpace(line)}}
+		}
+		for _, s := range statements {
+			s.line, s.endLine = n, n
+			if isCommand(s.text) {
+				all = append(all, s)
+			}
+		}
+	}
+	return all
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -12,42 +13,46 @@ import (
 )
 
 var (
+	// programs are those by which a code span or a line is seen to be a command.
 	programs = text.Set(`go gofmt golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage mise
 		npm npx pnpm yarn bun bunx deno node tsc tsx eslint prettier biome jest vitest playwright turbo nx ng
 		python python3 pytest tox nox uv uvx poetry pip ruff mypy pyright hatch pdm alembic uvicorn cargo rustc
 		mvn gradle dotnet swift xcodebuild flutter dart mix iex rake bundle rspec rubocop ruby rails php composer phpunit
-		zig cabal stack sbt java docker docker-compose kubectl helm terraform git gh jj curl wget psql sqlite3 openspec
+		zig cabal stack sbt java docker docker-compose kubectl helm terraform git gh jj curl wget ssh psql sqlite3 openspec
 		bash sh zsh cd test grep rg diff cmp cat ls rm mkdir cp mv touch chmod sed awk jq wc find env timeout source export
 		shellcheck echo printf true false exit sleep ultraplan`)
 	// bare are the programs that are a whole command with no argument.
 	bare       = text.Set(`make pytest tox nox tsc jest vitest rspec rubocop ctest ninja phpunit mypy pyright`)
 	assignment = text.NewPattern(`^(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)+`)
 	// blank is a part of a command that its reader is to fill in.
-	blank = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
+	blank    = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
+	quoted   = text.NewPattern(`"[^"]*"|'[^']*'`)
+	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+`)
+	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
-	carrier      = wording(`^<carrier> `)
-	checker      = wording(`^<checker>(?: |$)`)
-	toolchain    = wording(`^<toolchain> `)
-	checkWord    = wording(`(?:^|[ :_./-])<check-word>(?:$|[ :_./A-Z-])|[a-z](?:Test|Check|Build|Lint)\b`)
-	installs     = wording(`^(?:npm ci|\S+ (?:install|add|i|get|init|create|new|generate|pub)\b)|make:|build_runner`)
-	harmless     = wording(`^<harmless>(?: |$)`)
-	search       = wording(`^<search> `)
-	server       = wording(`^<server>(?: |$)`)
-	composeUp    = wording(`^<compose-up>(?: |$)`)
-	detached     = wording(`^<detached>(?:[ =]|$)`)
-	application  = wording(`^<application>(?: |$)`)
-	localRequest = wording(`^<local-request>`)
-	chore        = wording(`^<chore>(?: |$)`)
-	rehearsal    = wording(`^<rehearsal>(?: |$)`)
-	hazards      = []struct {
+	carrier     = wording(`^<carrier> `)
+	checks      = wording(`^<check>(?: |$)`)
+	checker     = wording(`^<checker>(?: |$)`)
+	harmless    = wording(`^<harmless>(?: |$)`)
+	search      = wording(`^<search> `)
+	server      = wording(`^<server>(?: |$)`)
+	application = wording(`^<application>(?: |$)`)
+	client      = wording(`^<client> `)
+	remote      = wording(`^<remote>(?: |$)`)
+	namesHost   = wording(`^(?:curl|wget|http|grpcurl|wscat) |^(?:psql|mysql|redis-cli|mongosh) (?:.* )?(?:-h|--host|\$)`)
+	chore       = wording(`^<chore>(?: |$)`)
+	rehearsal   = wording(`^<rehearsal>(?: |$)`)
+	hazards     = []struct {
 		call phrasing
 		risk string
 	}{
 		{wording(`^<destructive>(?: |$)`), "deletes or discards data"},
 		{wording(`^<migration>(?: |$)`), "migrates data or rewrites code"},
-		{wording(`^<deploy>(?: |$)`), "deploys or publishes"},
+		{wording(`^<deploy>(?: |$)`), deploys},
 	}
 )
+
+const deploys = "deploys or publishes"
 
 // isCommand reports whether s begins as a shell command does.
 func isCommand(s string) bool {
@@ -62,9 +67,13 @@ func isCommand(s string) bool {
 	return isKnown || isLocal || folder == "bin" || folder == ".bin" || strings.HasSuffix(program, ".sh")
 }
 
-// command is what is known of a piece of shell from its text. The knowledge may keep a
-// command from running or mark it, and is never the reason that one runs.
-type command struct {
+// hasBlank reports whether a command has a part to be filled in.
+func hasBlank(script string) bool {
+	return blank().MatchString(quoted().ReplaceAllString(script, `""`))
+}
+
+// nature is what is known of a piece of shell from its text.
+type nature struct {
 	parses bool
 	// check is set if it tests, builds or lints, and does nothing else.
 	check bool
@@ -72,12 +81,11 @@ type command struct {
 	endless bool
 	// application is set if it runs the project's own program, which may be either.
 	application bool
-	// needsServer is set if it makes a request of this machine.
-	needsServer bool
+	// needsServer is set if it makes a request of this machine, and remote if of another.
+	needsServer, remote bool
 	// search is set if it ends in a search, which succeeds by finding something.
 	search bool
-	// probe is set if it ends in the shell's own test.
-	probe bool
+	// chore is set if it installs, commits or rewrites something.
 	chore bool
 	risk  string
 }
@@ -85,40 +93,56 @@ type command struct {
 // maxCall bounds how much of one call is compared with the tables.
 const maxCall = 300
 
-func examine(script string) (c command) {
+func examine(script string) (n nature) {
 	file, err := code.ParseShell(script)
 	if err != nil {
-		return c
+		return n
 	}
-	c.parses = true
+	n.parses = true
 	other := false
 	for i, top := range file.Stmts {
 		// A server in the background is there for the lines after it.
 		beside := top.Background && i+1 < len(file.Stmts)
 		fed := fedCalls(top)
 		for node := range syntax.Preorder(top) {
+			if assign, ok := node.(*syntax.Assign); ok {
+				n.remote = n.remote || namesOtherMachine(script[assign.Pos().Offset():assign.End().Offset()])
+			}
+			if to, ok := node.(*syntax.Redirect); ok && (to.Op == syntax.RdrOut || to.Op == syntax.AppOut) {
+				n.chore = n.chore || !text.HasAnyPrefix(to.Word.Lit(), "/dev/", "/tmp/")
+			}
 			call, ok := node.(*syntax.CallExpr)
 			if !ok || len(call.Args) == 0 {
 				continue
 			}
-			line, bounded := plainCall(code.Words(script, call))
-			risk, checks := riskOf(line), isCheck(line)
-			endless := (server.matches(line) && !fed[call]) || (composeUp.matches(line) && !detached.matches(line))
-			if c.risk == "" {
-				c.risk = risk
+			words := code.Words(script, call)
+			line, bounded := plainCall(words)
+			n.search = search.matches(line) && !top.Negated
+			if harmless.matches(line) {
+				continue
 			}
-			c.endless = c.endless || (endless && !bounded && !beside)
-			c.application = c.application || (application.matches(line) && !bounded && !beside)
-			c.needsServer = c.needsServer || localRequest.matches(line)
-			c.chore = c.chore || chore.matches(line)
-			c.search = search.matches(line) && !top.Negated
-			c.probe = strings.HasPrefix(line, "test ") || strings.HasPrefix(line, "[ ")
-			c.check = c.check || checks
-			other = other || risk != "" || endless || (!checks && !harmless.matches(line))
+			waits := !bounded && !beside
+			n.risk = cmp.Or(n.risk, riskOf(line))
+			n.endless = n.endless || (waits && server.matches(line) && !fed[call])
+			n.application = n.application || (waits && application.matches(line))
+			n.needsServer = n.needsServer || client.matches(line)
+			n.remote = n.remote || reachesOut(line)
+			n.chore = n.chore || words[0] == "sudo" || (chore.matches(line) && !strings.HasPrefix(line, "mvn"))
+			isCheck := checks.matches(line)
+			n.check, other = n.check || isCheck, other || !isCheck
 		}
 	}
-	c.check = c.check && !other
-	return c
+	n.check = n.check && !other && !n.endless && !n.remote && !n.chore && n.risk == ""
+	return n
+}
+
+func reachesOut(call string) bool {
+	unknownHost := namesHost.matches(call) && !loopback().MatchString(call)
+	return unknownHost || remote.matches(call) || namesOtherMachine(call) || riskOf(call) == deploys
+}
+
+func namesOtherMachine(words string) bool {
+	return slices.ContainsFunc(address().FindAllString(words, -1), func(url string) bool { return !loopback().MatchString(url) })
 }
 
 // fedCalls are the calls whose input is a pipe or a file, and which are therefore no console.
@@ -158,20 +182,6 @@ func plainCall(words []string) (line string, bounded bool) {
 	}
 }
 
-func isCheck(call string) bool {
-	words := strings.Fields(call)
-	switch {
-	case len(words) == 0 || installs.matches(call):
-		return false
-	case checker.matches(call):
-		return true
-	case toolchain.matches(call):
-		return checkWord.matches(strings.Join(words[1:min(len(words), 6)], " "))
-	}
-	// A script or an unknown tool is known by its name, or by its first argument.
-	return !programs[words[0]] && checkWord.matches(strings.Join(words[:min(len(words), 2)], " "))
-}
-
 func riskOf(call string) string {
 	for _, hazard := range hazards {
 		if hazard.call.matches(call) && !rehearsal.matches(call) && !checker.matches(call) {
@@ -184,6 +194,9 @@ func riskOf(call string) string {
 // CommandRisk says what a command does that a verification should not, as in
 // "deploys or publishes". It is "" if nothing of the kind is known.
 func CommandRisk(script string) string { return examine(script).risk }
+
+// IsCheck reports whether a command tests, builds or lints, and does nothing else.
+func IsCheck(script string) bool { return examine(script).check }
 
 // firstCall is the call that a statement begins with, or nil.
 func firstCall(stmt *syntax.Stmt) *syntax.CallExpr {
@@ -245,9 +258,4 @@ func readsStatus(stmt *syntax.Stmt) bool {
 		}
 	}
 	return false
-}
-
-func isChain(stmt *syntax.Stmt) bool {
-	_, chained := stmt.Cmd.(*syntax.BinaryCmd)
-	return chained
 }

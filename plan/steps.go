@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,59 +18,55 @@ type Step struct {
 	Files      []string
 	// After and Before hold the numbers of the steps that it says it follows and precedes.
 	After, Before []int
+
+	blocks []*block
 }
 
 var (
 	taskHeading  = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
 	phaseHeading = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
-	taskID       = text.NewPattern(`^\[.\]\*?\s+\**(?:T-?\d+[a-z]?\b|\d+\.\d+|[A-Z]?\d+\.\s)`)
-	subtaskID    = text.NewPattern(`^\[.\]\*?\s+\**\d+\.\d+`)
+	putOff       = wording(`(?:[(\[]|[—:] ?(?:<deferred>)$|— )[^()]*<deferred>`)
+	inventory    = wording(`<inventory-heading>`)
+	sideHeading  = wording(`^<inventory-heading>$`)
+	changesWord  = wording(`\bchanges\b|^<changes-heading>`)
+	taskID       = text.NewPattern(`^\[.\]\*?\s+\**(T-?\d+[a-z]?\b|\d+(?:\.\d+)+|[A-Z]?\d+\.\s)`)
 	dependency   = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
 		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
 	digits = text.NewPattern(`\d+`)
 )
 
 // steps tries the ways in which plans lay out their work, the most explicit first.
-func (s *source) steps(doc *Doc) []Step {
+func (s *source) steps(doc *Doc) (steps []Step) {
 	var listed []Step
 	// Under a title such as "Implementation Tasks", the boxes are the steps and not the headings.
 	boxes := s.itemSteps(func(it *item) bool { return isWork(it.first) && checkbox().MatchString(it.first.text) })
 	if section, ok := doc.Section(StepsRole); ok && (section.heading != s.titleBlock() || len(boxes) == 0) {
 		listed = s.stepsIn(section, doc.Sections)
 	}
-	ways := []func() []Step{
-		func() []Step { return only(doc.Own, listed) },
-		func() []Step { return s.elementSteps(doc.Sections) },
-		func() []Step { return s.headingSteps(doc.Sections, named(taskHeading)) },
-		s.numberedTasks,
-		func() []Step { return s.headingSteps(doc.Sections, named(phaseHeading)) },
-		s.frontMatterSteps,
-		func() []Step { return listed },
-		func() []Step {
-			steps := s.itemSteps(func(it *item) bool { return isWork(it.first) && taskHeading.matches(it.first.label()) })
-			return only(len(steps) > 1 || len(boxes) < 2, steps)
-		},
-		func() []Step { return s.rolloutSteps(doc.Sections) },
-		func() []Step { return s.paragraphSteps(doc.Sections) },
-		func() []Step { return boxes },
-		func() []Step { return s.changeSteps(doc) },
-		func() []Step { return s.headingSteps(doc.Sections, numberedWork) },
-		func() []Step {
-			return s.longestList(func(it *item) bool { return isWork(it.first) && it.list.Ordered })
-		},
-		func() []Step {
-			section, ok := doc.Section(ChangesRole)
-			return only(ok && !doc.Own, s.stepsIn(section, doc.Sections))
-		},
+	labelled := s.labelledSteps()
+	if len(labelled) == 1 && len(boxes) > 1 {
+		labelled = nil
 	}
-	var steps []Step
-	for _, way := range ways {
-		steps = way()
-		if len(steps) > 0 {
-			break
-		}
+	todos := s.frontMatterSteps()
+	layouts := [][]Step{
+		s.elementSteps(doc.Sections),
+		s.headingSteps(doc.Sections, isTaskHeading),
+		s.numberedTasks(),
+		s.headingSteps(doc.Sections, func(h *block) bool { return phaseHeading.matches(h.label()) && isWork(h) }),
+		todos, listed, labelled, boxes,
+		s.changeSteps(doc),
+		s.headingSteps(doc.Sections, func(h *block) bool { return numbering().MatchString(h.text) && holdsWork(h) }),
+		s.longestList(),
 	}
-	if !doc.Own {
+	if doc.Own {
+		layouts = slices.Insert(layouts, 0, listed)
+	}
+	if i := slices.IndexFunc(layouts, func(found []Step) bool { return len(found) > 0 }); i >= 0 {
+		steps = layouts[i]
+	}
+	// Below a list of todos stand their details.
+	isTodos := len(todos) > 0 && steps[0].Line == todos[0].Line
+	if !doc.Own && !isTodos {
 		steps = s.withLeftOut(steps, doc)
 	}
 	for i := range steps {
@@ -78,42 +75,51 @@ func (s *source) steps(doc *Doc) []Step {
 	return steps
 }
 
-func only(condition bool, steps []Step) []Step {
-	if condition {
-		return steps
+// isNumbered reports whether a block begins as "Task 2" or "Phase B" does.
+func isNumbered(b *block) bool {
+	return taskHeading.matches(b.label()) || phaseHeading.matches(b.label())
+}
+
+// isPutOff reports whether a heading numbers a piece of work, and says that it is not for this plan.
+func isPutOff(h *block) bool { return isNumbered(h) && putOff.matches(h.label()) }
+
+// isAside reports whether a heading is that of risks, of questions, or of what the plan leaves undone.
+func isAside(h *block) bool {
+	if isNumbered(h) {
+		return isPutOff(h)
 	}
-	return nil
+	role := roleOf(h.label())
+	return role == RisksRole || role == QuestionsRole || h.element == "output" || asideWords.matches(h.label())
 }
 
-func named(pattern phrasing) func(Section) bool {
-	return func(s Section) bool { return pattern.matches(s.name) && isWork(s.heading) }
+// isChecking reports whether a heading is that of the checks.
+func isChecking(h *block) bool {
+	name := h.label()
+	return !isNumbered(h) && (roleOf(name) == VerificationRole || criteriaName.matches(name) || isManual(name))
 }
 
-var sideHeading = wording(`^<inventory-heading>$`)
-
-func holdsWork(s Section) bool {
-	return s.Role == NoRole && !isManual(s.name) && !sideHeading.matches(s.name) && !criteriaName.matches(s.name) &&
-		!asideWords.matches(s.name) && isWork(s.heading)
-}
-
-func numberedWork(s Section) bool {
-	return numbering().MatchString(s.Title) && (s.Role == NoRole || s.Role == ChangesRole) && isWork(s.heading)
-}
-
-// isWork rules out what stands under a heading of risks, questions or checks, or of what the plan leaves undone.
-func isWork(b *block) bool {
-	for h := b.under; h != nil && (h.under != nil || h.level > 1); h = h.under {
-		name := h.label()
-		if taskHeading.matches(name) || phaseHeading.matches(name) {
-			continue
-		}
-		role := roleOf(name)
-		if role == RisksRole || role == QuestionsRole || role == VerificationRole || criteriaName.matches(name) ||
-			isManual(name) || asideWords.matches(name) {
-			return false
+// within reports whether a block is, or stands under, a chosen heading other than the title.
+func (b *block) within(chosen func(*block) bool) bool {
+	for h := b; h != nil; h = h.under {
+		isTitle := h.under == nil && h.level == 1 && h.element == ""
+		if h.kind == heading && !isTitle && chosen(h) {
+			return true
 		}
 	}
-	return !b.inElement("output")
+	return false
+}
+
+func isWork(b *block) bool { return !b.within(isAside) && !b.within(isChecking) }
+
+// isTaskHeading takes "Task 1" wherever it stands. Under a heading of checks, "Step 1" is one of those.
+func isTaskHeading(h *block) bool {
+	return taskHeading.matches(h.label()) && !h.within(isAside) && (isWork(h) || strings.HasPrefix(h.label(), "task"))
+}
+
+// holdsWork reports whether a heading names no other part of a plan.
+func holdsWork(h *block) bool {
+	role := roleOf(h.label())
+	return (role == NoRole || role == ChangesRole) && !sideHeading.matches(h.label()) && isWork(h)
 }
 
 func (step *Step) complete(number int, doc *Doc) {
@@ -138,102 +144,63 @@ func (step *Step) complete(number int, doc *Doc) {
 	}
 }
 
-// stepsIn takes a section's subsections, or else its numbered items, or else its bullets.
-func (s *source) stepsIn(section Section, all []Section) []Step {
-	within := func(line int) bool { return section.Line < line && line <= section.EndLine }
-	top := func(it *item) bool { return it.parent == nil && within(it.first.line) }
-	direct := s.itemSteps(func(it *item) bool { return top(it) && it.list.Ordered && it.first.under.line == section.Line })
-	if len(direct) > 0 {
-		return direct
-	}
-	if steps := s.headingSteps(all, func(sub Section) bool { return within(sub.Line) && holdsWork(sub) }); len(steps) > 0 {
-		return steps
-	}
-	var steps []Step
-	for _, step := range s.itemSteps(func(it *item) bool { return top(it) && isWork(it.first) }) {
-		if last := len(steps) - 1; last >= 0 && detail.matches(plain(step.Text)) {
-			steps[last] = s.step(steps[last].Text, steps[last].Line, step.EndLine)
-		} else {
-			steps = append(steps, step)
-		}
-	}
-	return steps
-}
-
-// detail opens a bullet that says more of the one before it.
-var detail = wording(`^(?:changes?|reuses?|why|reason|tests?|details?|notes?):`)
-
-// headingSteps makes a step of each chosen section that is not within another.
-func (s *source) headingSteps(sections []Section, chosen func(Section) bool) (steps []Step) {
-	end := 0
-	for i, section := range sections {
-		// A plan may be titled "Phase 3: billing" and have steps of its own.
-		isTitle := i == 0 && len(sections) > 1 && section.EndLine >= sections[len(sections)-1].EndLine
-		if section.Line > end && !isTitle && chosen(section) {
-			end = section.EndLine
-			steps = append(steps, s.step(numbering().ReplaceAllString(section.Title, ""), section.Line, end))
-		}
-	}
-	return steps
-}
-
-// itemSteps makes a step of each chosen list item that is not within another.
-func (s *source) itemSteps(chosen func(*item) bool) (steps []Step) {
-	end := 0
-	for _, it := range s.items {
-		if it.first.line > end && chosen(it) {
-			end = it.endLine
-			steps = append(steps, s.step(oneLine(it.first.text), it.first.line, end))
-		}
-	}
-	return steps
-}
-
-// paragraphSteps reads paragraphs such as "**Step 1: parse**", each up to the next one or the next heading.
-func (s *source) paragraphSteps(sections []Section) (steps []Step) {
-	var starts []*block
-	for _, b := range s.blocks {
-		if b.kind == paragraph && b.item == nil &&
-			(taskHeading.matches(b.label()) || phaseHeading.matches(b.label())) && isWork(b) {
-			starts = append(starts, b)
-		}
-	}
-	for i, b := range starts {
-		end := len(s.lineStarts) - 1
-		if i+1 < len(starts) {
-			end = starts[i+1].line - 1
-		}
-		if next, _ := slices.BinarySearchFunc(sections, b.line,
-			func(s Section, line int) int { return s.Line - line }); next < len(sections) {
-			end = min(end, sections[next].Line-1)
-		}
-		first, _, _ := strings.Cut(b.text, "\n")
-		steps = append(steps, s.step(oneLine(first), b.line, max(end, b.line)))
-	}
-	return steps
-}
-
-func (s *source) longestList(chosen func(*item) bool) []Step {
-	var longest *item
-	for _, it := range s.items {
-		if it.parent == nil && (longest == nil || it.list.Items > longest.list.Items) && chosen(it) {
-			longest = it
-		}
-	}
-	return s.itemSteps(func(it *item) bool { return longest != nil && it.list == longest.list })
-}
-
-// frontMatterSteps reads the todos that Cursor keeps above a plan.
-func (s *source) frontMatterSteps() (steps []Step) {
-	for _, node := range s.header().Todos {
-		var todo struct{ Content string }
-		if node.Decode(&todo) == nil && todo.Content != "" {
-			steps = append(steps, Step{Line: node.Line, EndLine: node.Line, Text: oneLine(todo.Content), Body: todo.Content})
-		}
-	}
-	return steps
-}
-
 func (s *source) step(text string, first, last int) Step {
-	return Step{Line: first, EndLine: last, Text: text, Body: strings.TrimSpace(s.lines(first, last))}
+	return Step{Line: first, EndLine: last, Text: text, Body: strings.TrimSpace(s.lines(first, last)), blocks: s.within(first, last)}
+}
+
+func (s *source) sectionStep(section Section) Step {
+	return s.step(numbering().ReplaceAllString(section.Title, ""), section.Line, section.EndLine)
+}
+
+// withLeftOut adds a step for each part of the plan that does work and is in no step: a phase
+// beside phases that have tasks, or a section that changes a file. Lists of files only sum the steps up.
+func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
+	named := map[string]bool{}
+	headed := len(steps) > 0
+	for _, step := range steps {
+		for _, ref := range doc.between(step.Line, step.EndLine) {
+			named[path.Base(ref.Path)] = true
+		}
+		headed = headed && step.blocks[0].kind == heading
+	}
+	found, end, title := steps, 0, s.titleBlock()
+	for _, section := range doc.Sections {
+		h := section.heading
+		meetsStep := slices.ContainsFunc(steps, func(step Step) bool { return section.Line <= step.EndLine && step.Line <= section.EndLine })
+		if section.Line <= end || meetsStep || h == title || h.element != "" {
+			continue
+		}
+		end = section.EndLine
+		// Among headings that are steps, any change counts. Elsewhere it must be of a file that no step names.
+		among := headed && section.Line > steps[0].Line
+		repeatsSteps := len(steps) > 0 && changesWord.matches(section.name) && !among
+		sumsUp := section.Role != NoRole || inventory.matches(section.name) || repeatsSteps
+		if !isWork(h) || (sumsUp && !isNumbered(h)) {
+			continue
+		}
+		changes := slices.ContainsFunc(doc.between(section.Line, section.EndLine), func(ref Reference) bool {
+			sure := isNumbered(h) || ref.Listed || ref.Assumed || ref.Intent == Create
+			return ref.Intent.Changes() && !ref.Doubtful && sure && (among || !named[path.Base(ref.Path)])
+		})
+		if changes || (isNumbered(h) && among && !section.Empty) {
+			found = append(found, s.sectionStep(section))
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Step) int { return a.Line - b.Line })
+	return found
+}
+
+// swallowed finds the headings of steps in code blocks that are not markdown, where a fence was left open.
+func (s *source) swallowed(steps []Step) (lines []int) {
+	for _, b := range s.blocks {
+		if b.kind != fence || b.language == "markdown" || b.language == "md" || len(steps) == 0 {
+			continue
+		}
+		for n, line := range strings.Split(b.text, "\n") {
+			if strings.HasPrefix(line, "##") && isNumbered(&block{text: line}) {
+				lines = append(lines, b.line+n)
+			}
+		}
+	}
+	return lines
 }

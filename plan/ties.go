@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/text"
@@ -13,7 +12,7 @@ var (
 	// namedAfter is "`total.go:42` — `Sum`" and "`total.go`'s `Sum`".
 	namedAfter = wording(`^(?: \(L\)|,? L)?(?: ?[—-]+ ?|: | \(|'s | \| | | (?:defines|exports|declares|already (?:has|defines|exports|provides)) | ?<within> ?|, (?:<edit>|<drop>|rename|replace|reuse) )(?:the |existing |function |func |method |class |struct |type )*(S<symbols>)`)
 	// proposes is wording that brings a name into being.
-	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;:|F(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks|as|named|called) |(?:<put>|<make>)[^F。]*)$`)
+	proposes = wording(`(?:\b(?:<make>|new|defin(?:e|ing)|implement|extract|expose|export|declare|write|needs?|gains?|insert|register)\b(?:[^.;|(]|\.\S)*|(?:\brenam\w+|\breplac\w+)\b<clause> (?:to|with|as) |→ |\b(?:no|not have|without|missing|lacks|as|named|called) |[^\x00-\x7f](?:<put>|<make>)[^F。]*|^(?:<put>|<make>)[^\x00-\x7f]*[ :]*)$`)
 	// surrounds is wording that names existing code within a sentence about new code.
 	surrounds  = wording(`\b(?:to|in|into|inside|within|after|before|above|below|beside|from|on|of|like|using|uses?|via|reus\w+|calls?|calling|existing|mirroring|matching|following|next to)(?: the| a)?(?: existing)? (?:S(?:,|,? and) )*$`)
 	newMark    = wording(`^(?: <kind>)? ?(?:\(new\b|— new\b| (?:does not|doesn't) exist| is (?:missing|new|not)\b)|^[^F。]{0,40}(?:を|을|를) ?(?:<put>|<make-after>)`)
@@ -26,6 +25,9 @@ var (
 // isProposed reports whether the wording around a symbol says that it does not exist yet.
 func isProposed(p phrase, t token) bool {
 	before := p.before(t)
+	if p.own {
+		before = before[strings.LastIndexAny(before, "F:")+1:]
+	}
 	return newMark.matches(p.after(t)) ||
 		(proposes.matches(before) && (!surrounds.matches(before) || strings.Contains(before, "renam")))
 }
@@ -77,51 +79,25 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 			if second || (strings.HasPrefix(joint, ",") && !strings.HasSuffix(before, "in ")) {
 				return symbols
 			}
-			// After a dash the name describes the file, unless a verb comes first, as in "Register: F — S".
-			describes := strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already") ||
-				(strings.ContainsAny(joint, "—-") && !doesTo.matches(before))
-			collect(t.at+1+m[2], t.at+1+m[3], hasLine || strings.ContainsAny(joint, "L'") || describes, false)
+			isStated := hasLine || strings.ContainsAny(joint, "L'") || strings.HasSuffix(joint, "es ") || strings.Contains(joint, "already")
+			describes := p.own && strings.ContainsAny(joint, "—-")
+			collect(t.at+1+m[2], t.at+1+m[3], isStated || describes, false)
 		}
 	}
 	return symbols
 }
 
 var (
-	belongsToNext = wording(`^(?: <kind>)?(?: \(| (?:in|from|at) )F`)
-	doesTo        = wording(`\b(?:register|wire|inject|mount|import|export|call)\w*(?::| in)? $`)
+	belongsToNext  = wording(`^(?: <kind>)?(?: \(| (?:in|from|at) )F`)
+	calledExisting = wording(`<existing>:? ?(?:(?:the|existing|<kind>) )*(?:S(?:,|,? and) )*$`)
 )
 
-var (
-	calledExisting = wording(`<existing>:? ?(?:(?:the|existing|<kind>) )*$`)
-	symbolLabel    = wording(`^(?:<kind>|symbols?|<edit>): (?:S(?:,|,? and) )*$`)
-	symbolColumn   = wording(`^(?:existing )?(?:<kind>|symbols?)$`)
-)
-
-// looseSymbols looks at the names that no sentence ties to a file. A label such as "Function:" ties
-// one to its section's file, a column such as "Symbol" to its row's, and "existing" says that some file has it.
-func (c *collector) looseSymbols(b *block, p phrase, taken map[int]bool, files []int) {
+// noteExisting keeps the names that no sentence ties to a file, and that the plan calls existing.
+func (c *collector) noteExisting(p phrase, taken map[int]bool) {
 	for i, t := range p.tokens {
-		if t.kind != symbolToken || taken[i] || markedNew.matches(p.after(t)) {
-			continue
-		}
-		before, symbol := p.before(t), t.symbol
-		symbol.PlanLine = c.lineAt(symbol.Start)
-		switch {
-		case len(files) == 0 && c.current != noFile && symbolLabel.matches(before):
-			c.refs[c.current].Symbols = append(c.refs[c.current].Symbols, symbol)
-		case len(files) == 1 && b.kind == row && inSymbolColumn(b, t) && !isProposed(p, t):
-			c.refs[files[0]].Symbols = append(c.refs[files[0]].Symbols, symbol)
-		case calledExisting.matches(before):
-			c.doc.Existing = append(c.doc.Existing, symbol)
+		if t.kind == symbolToken && !taken[i] && calledExisting.matches(p.before(t)) && !markedNew.matches(p.after(t)) {
+			t.symbol.PlanLine = c.lineAt(t.start)
+			c.doc.Existing = append(c.doc.Existing, t.symbol)
 		}
 	}
-}
-
-func inSymbolColumn(b *block, t token) bool {
-	if b.intro == nil || b.intro.kind != row {
-		return false
-	}
-	heads := clausesOf(b.intro)
-	column := slices.IndexFunc(clausesOf(b), func(cell clause) bool { return cell.start <= t.start && t.end <= cell.end })
-	return column >= 0 && column < len(heads) && symbolColumn.matches(plain(heads[column].text))
 }

@@ -43,6 +43,7 @@ func (p phrase) after(t token) string  { return p.text[t.at+1 : min(len(p.text),
 var (
 	linkTarget = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
 	scheme     = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
+	fileScheme = text.NewPattern(`^(?:file://|mdc:)`)
 	word       = text.NewPattern("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
 	// latinPath is a path that is run together with words of a language that has no spaces.
 	latinPath    = text.NewPattern(`(?:^|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー])([\w.@-]+(?:/[\w.@\[\]-]+)*\.[A-Za-z]\w*(?::\d+(?:-\d+)?)?)(?:$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
@@ -131,6 +132,7 @@ func (s *scanner) linkTargets() (targets []token) {
 	for _, m := range linkTarget().FindAllSubmatchIndex(s.unread, -1) {
 		from, to := max(m[2], m[4]), max(m[3], m[5])
 		t := token{extent: extent{s.start + m[0], s.start + m[1]}, kind: fileToken}
+		from += len(fileScheme().FindString(s.text[from:to]))
 		if written := s.text[from:to]; !scheme().MatchString(written) {
 			// Escapes are read as letters first, so that the offsets of lines hold.
 			if ref, ok := readReference(strings.ReplaceAll(written, "%", "_"), s.start+from, true); ok {

@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"ultraplan/plan/code"
 	"ultraplan/plan/sys/text"
 )
 
@@ -28,129 +26,156 @@ type Check struct {
 	Mark         text.Edit
 }
 
-// weight is how firmly a place in the plan asks for its commands to be run at the end.
-type weight int
-
-const (
-	// aside is a place whose commands are not the plan's own.
-	aside weight = iota
-	// inWork is anywhere among the steps. Its tests and builds count if the plan has no others.
-	inWork
-	// afterRun is a step's "Run:" line or its own criteria. Its tests and builds count.
-	afterRun
-	// inCheckingStep is a step that is named for verifying. Its tests and builds count, and its other commands
-	// are left to a person.
-	inCheckingStep
-	// inVerification is a section or a label for the purpose.
-	inVerification
-)
-
-// run is a command that stands as one.
-type run struct {
-	command
-	text   string
-	lines  []int
-	weight weight
-	under  *block
-}
-
 // verifier reads a plan's verification, block by block.
 type verifier struct {
 	*source
-	doc    *Doc
-	runs   []run
-	checks []Check
-	// holding is set while the last run is, or began with, a cd or an export that holds for the items after it.
-	holding bool
+	doc *Doc
+	// lacking are the programs that do not exist.
+	lacking []string
+	runs    runs
+	checks  []Check
 	// serving is set once a server has been left to a person.
 	serving bool
 }
 
-func (s *source) verify(doc *Doc) {
-	v := verifier{source: s, doc: doc}
-	for i, at := range s.settings(doc) {
+func (s *source) verify(doc *Doc, lacking []string) {
+	v := verifier{source: s, doc: doc, lacking: lacking}
+	for i, at := range s.sites(doc) {
 		switch b := s.blocks[i]; {
-		case at.weight == aside || b.kind == heading:
+		case at.zone == aside || b.kind == heading:
 		case b.kind == fence:
-			v.readFence(i, at)
-		default:
-			v.readText(i, at)
+			v.readFence(b, at, v.expectationAfter(i))
+		case b.kind != row || (b.intro != nil && b.intro.kind == row):
+			v.readText(b, at, v.expectationAfter(i))
 		}
 	}
-	for _, r := range chosen(v.runs) {
+	doc.Verification, doc.CommandLines, doc.Checks = Verification{}, nil, nil
+	said := map[string]bool{}
+	for _, r := range v.runs.distinct(doc.Own) {
 		doc.Verification.Commands = append(doc.Verification.Commands, r.text)
 		doc.Verification.Lines = append(doc.Verification.Lines, r.lines[0])
 		doc.CommandLines = append(doc.CommandLines, r.lines)
+		said[r.text] = true
 	}
-	doc.Checks = v.checks
 	for _, check := range v.checks {
+		// A test that must fail first and pass later is run, and a command is listed once.
+		if check.Command != "" && said[check.Command] {
+			if check.Why != underManual {
+				continue
+			}
+			check = Check{Text: check.Text, Line: check.Line}
+		}
+		said[check.Command] = true
+		doc.Checks = append(doc.Checks, check)
 		doc.Verification.Manual = append(doc.Verification.Manual, check.Text)
 	}
+	doc.Verification.Manual = slices.Compact(doc.Verification.Manual)
 }
 
-// chosen drops the runs among the steps if there are better ones. A test that several parts of the
-// plan give runs once, unless something that may change its result stands between them.
-func chosen(all []run) (runs []run) {
-	proven := slices.ContainsFunc(all, func(r run) bool { return r.weight > inWork && r.check })
-	seen := map[string]*run{}
-	for _, r := range all {
-		if r.weight == inWork && proven {
-			continue
-		}
-		if !r.check {
-			clear(seen)
-		} else if first := seen[r.text]; first != nil && (first.under != r.under || r.weight < inVerification) {
-			continue
-		}
-		seen[r.text] = &r
-		runs = append(runs, r)
-	}
-	return runs
-}
+const (
+	underManual = "it stands under a manual or rollout heading"
+	notShell    = "a shell cannot read it"
+)
 
-var foreignFolder = text.NewPattern(`\bcd "?(?:/Users/|/home/|~/|[A-Z]:)`)
+// InClone matches the start of an absolute path into someone's clone, within a command.
+var InClone = text.NewPattern(`(?:^|[\s"'=])((?:/(?:Users|home|root|workspaces?|mnt/\w|[a-z])/|~/[^.]|[A-Za-z]:[\\/])[^\s"'` + "`" + `;&|)]*)`)
 
-// obstacle says why a command is left to a person wherever it stands, or is "".
-func (v *verifier) obstacle(script string, c command, at setting) string {
+// obstacle says why a command is left to a person whatever is said of it, or is "".
+// The workbench's own formats have been through a strict check, so more is run there.
+func (v *verifier) obstacle(c candidate, at site) string {
 	switch {
 	case at.manual:
 		return underManual
+	case c.remote:
+		return "it reaches another machine"
 	case c.endless:
 		v.serving = true
-		return neverEnds
-	case c.application && !v.doc.Own:
-		return mayNeverEnd
+		return "a server or a console does not end by itself"
 	case c.needsServer && (v.serving || !v.doc.Own):
-		return needsAServer
-	case blank().MatchString(quoted().ReplaceAllString(script, `""`)):
-		return hasBlank
-	case !v.doc.Own && foreignFolder().MatchString(script):
-		return otherClone
-	case !c.parses && !v.doc.Own:
+		return "it needs a server that no command starts"
+	case hasBlank(c.text):
+		return "it has a part to be filled in"
+	case v.doc.Own:
+		return ""
+	case !c.parses:
 		return notShell
+	case c.risk != "":
+		return "it " + c.risk
+	case c.chore:
+		return "it changes the project or the machine"
+	case c.application:
+		return "it starts the program, which may not end by itself"
+	case InClone().MatchString(c.text):
+		return "it names a folder of the author's machine"
 	}
 	return ""
 }
 
-// wanted reports whether a command that stands in such a place is part of the verification.
-func (w weight) wanted(c command) bool {
-	return w == inVerification || c.check || (w == inCheckingStep && c.probe && c.risk == "")
-}
+var (
+	outcomeWords = wording(`\b(?:if|when|until|unless)\b[^.,;]*|(<passes>)|(<fails>)`)
+	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
+	nothingWords = wording(`<nothing>`)
+	personWords  = wording(`<person>`)
+	runWords     = wording(`<run>[^.;]*$|<passes>[^.;]*$`)
+	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)`)
+	atRoot       = wording(`\b(?:root|project|repo|repository) `)
+	expectation  = wording(`^<expected> ?:`)
+)
 
-// introduces reports whether the words that lead to a block leave its command standing.
-func introduces(lead *block, c command) bool {
-	for ; lead != nil; lead = lead.intro {
-		words := plain(lead.text)
-		switch {
-		case lead.kind != paragraph:
-		case contradicts(words, c) && (!c.check || !passWords.matches(words)):
-			return false
-		case c.risk != "" && !onlyPasses(words) && !endsInRun.matches(words):
-			// What can do harm must not hang on a sentence that is not understood.
-			return false
+// mustFail reports whether the first of the texts that names an outcome names a failure.
+func mustFail(texts ...string) bool {
+	for _, words := range texts {
+		for m := outcomeWords.find(words); m != nil; m = outcomeWords.find(words) {
+			if passes, fails := m[2] >= 0, m[4] >= 0; passes || fails {
+				return fails
+			}
+			words = words[m[1]:]
 		}
 	}
-	return true
+	return false
+}
+
+// whyNot says why a command is not run, or is "". Words can only keep a command from running:
+// it runs for what it is known to be, or because it stands alone in a verification.
+func (v *verifier) whyNot(c candidate, b *block, at site) string {
+	if c.marked {
+		return ""
+	}
+	if why := v.obstacle(c, at); why != "" {
+		return why
+	}
+	lead := ""
+	if b.intro != nil && b.intro.kind == paragraph {
+		lead = plain(b.intro.text)
+	}
+	asked := c.alone || runWords.matches(c.before) || opensInPass.matches(c.after)
+	around := c.before + " " + c.after
+	isFileName := !strings.Contains(c.text, " ") && strings.HasSuffix(c.text, ".sh") && c.text[0] != '.' && !v.doc.Own
+	switch {
+	case mustFail(c.after, c.before, lead), c.search && nothingWords.matches(c.after):
+		return "the plan expects something other than exit code 0"
+	case refusalWords.matches(c.before), refusalWords.matches(lead) && (!c.check || strings.HasSuffix(lead, "run:")):
+		return "the plan speaks against running it"
+	case folderWords.matches(around) && !atRoot.matches(around) && !strings.HasPrefix(c.text, "cd "):
+		return "its folder is given in words"
+	case isFileName && !endsInRun.matches(c.before) && !opensInPass.matches(c.after) && b.kind != fence:
+		return "it may be only the name of a file"
+	case v.lacks(c.text):
+		return "its program does not exist"
+	case c.check && (asked || (at.zone > inWork && strings.Contains(c.text, " "))):
+		return ""
+	case !c.alone || b.quoted, c.risk != "" && !onlyPasses(lead):
+		return "it stands in a sentence that asks for more than that it passes"
+	case at.zone < inVerification && !onlyPrepares(c.text):
+		return "it stands in a step, and is not known as a test or a build"
+	}
+	return ""
+}
+
+// isListed reports whether a command that is not run would be missed. The other commands of a step are the agent's to run.
+func (c candidate) isListed(at site) bool {
+	mayCheck := at.zone == inCheckingStep || expectation.matches(c.after)
+	return at.zone == inVerification || (c.check && strings.Contains(c.text, " ")) || (mayCheck && !c.chore)
 }
 
 // expectationAfter is the "Expected:" that opens the block after the one at index i, or "".
@@ -164,293 +189,162 @@ func (v *verifier) expectationAfter(i int) string {
 	return ""
 }
 
-var resultColumn = wording(`<expected>|outcome|output`)
-
-// expectationOf is what the plan expects of the clause at index n of a block, or "".
-func (v *verifier) expectationOf(i int, clauses []clause, n int) string {
-	b := v.blocks[i]
-	switch {
-	case b.kind == row:
-		for column, head := range clausesOf(b.intro) {
-			if column != n && column < len(clauses) && resultColumn.matches(plain(head.text)) {
-				return plain(clauses[column].text)
-			}
+// readText takes the commands of a paragraph or a row. In a verification, what else it asks for is a check by hand.
+func (v *verifier) readText(b *block, at site, expectedLast string) {
+	clauses, words := clausesOf(b), oneLine(b.text)
+	ran, listed := false, false
+	for n, part := range clauses {
+		expected := expectedLast
+		if n+1 < len(clauses) {
+			expected = plain(clauses[n+1].text)
 		}
-	case n+1 == len(clauses):
-		return v.expectationAfter(i)
-	case expectation.matches(plain(clauses[n+1].text)):
-		return plain(clauses[n+1].text)
-	}
-	return ""
-}
-
-func (v *verifier) readText(i int, at setting) {
-	b := v.blocks[i]
-	listed := at.weight == inVerification || (at.manual && at.weight > inWork)
-	isHeader := b.kind == row && (b.intro == nil || b.intro.kind != row)
-	if isHeader || (len(b.code) == 0 && !listed) {
-		return
-	}
-	clauses := clausesOf(b)
-	var left *candidate
-	ran, rest := false, false
-	for n, c := range clauses {
-		found := c.candidates(v.doc.Own || b.inElement("verify"))
-		if len(found) == 0 && b.kind != row {
-			rest = rest || (!onlyPasses(plain(c.text)) && !expectation.matches(plain(c.text)))
+		if b.kind != row && !expectation.matches(expected) {
+			expected = ""
 		}
-		for _, one := range found {
-			// Among the steps, a script's bare path is the name of a file.
-			if at.weight < inVerification && !one.ordered && !one.marked && strings.HasSuffix(one.text, ".sh") &&
-				!strings.Contains(one.text, " ") && one.text[0] != '.' {
-				continue
-			}
+		for _, c := range part.candidates(expected, v.doc.Own || b.inElement("verify")) {
 			if b.kind == row {
-				one.text = strings.ReplaceAll(one.text, `\|`, "|")
-				one.command = examine(one.text)
+				c.text = strings.ReplaceAll(c.text, `\|`, "|")
+				c.nature = examine(c.text)
 			}
-			expected := v.expectationOf(i, clauses, n)
-			expectsOther := expected != "" && !expects(expected, one.command)
-			rowSaysOther := b.kind == row && !one.check && contradicts(plain(withoutCode(b)), one.command)
-			if expectsOther || rowSaysOther || !introduces(b.intro, one.command) {
-				one.why = notExitZero
-			}
-			one.why = cmp.Or(v.obstacle(one.text, one.command, at), one.why)
-			w := at.weight
-			if one.labelled {
-				w = max(w, afterRun)
-			}
-			switch {
-			case one.why != "":
-			case b.quoted && !one.check:
-				one.why = inProse
-			case !isCommand(one.text) && !one.check && !one.ordered && !v.takesAnyProgram(b):
-				one.why = unknownTool
-			case w == inCheckingStep && one.labelled && expected != "" && one.risk == "" && !one.chore:
-				w = inVerification
-			case w == inCheckingStep && !w.wanted(one.command):
-				one.why = partOfWork
-			}
-			if one.marked {
-				w, one.why = inVerification, ""
-			}
-			switch {
-			case one.why == "" && w.wanted(one.command) && (listed || !one.spaced):
-				v.add(run{one.command, one.text, []int{v.lineAt(one.at.start)}, w, b.under})
+			line := v.lineAt(c.at.start)
+			switch why := v.whyNot(c, b, at); {
+			case why == "" && (at.zone > inWork || !onlyPrepares(c.text)):
+				v.runs.addItem(run{text: c.text, lines: []int{line}, under: b.under})
 				ran = true
-			case left == nil && one.why != "":
-				left = &one
+			case why != "" && c.isListed(at):
+				v.checks = append(v.checks, Check{words, b.line, c.text, why, c.mark})
+				listed = true
 			}
 		}
 	}
-	words := oneLine(b.text)
-	switch {
-	case !listed && (left == nil || left.chore || at.weight < afterRun || (at.weight == afterRun && !left.check)):
-	case left != nil:
-		v.checks = append(v.checks, Check{words, b.line, left.text, left.why, v.markOf(*left)})
-	case (rest || !ran) && words != "" && !b.isLeadIn() && !expectation.matches(plain(words)):
+	isCheck := at.zone == inVerification || (at.manual && at.zone > inWork)
+	asksForMore := !ran || personWords.matches(plain(words))
+	if isCheck && asksForMore && !listed && words != "" && !b.isLeadIn() && !expectation.matches(plain(words)) {
 		v.checks = append(v.checks, Check{Text: words, Line: b.line})
 	}
 }
 
-// takesAnyProgram reports whether a block stands right under the heading or in the element for verification.
-func (v *verifier) takesAnyProgram(b *block) bool {
-	return v.doc.Own || b.inElement("verify") || (b.under != nil && verifyingStep.matches(b.under.label()))
-}
-
-func withoutCode(b *block) string {
-	data := []byte(b.text)
-	for _, span := range b.code {
-		copy(data[span.start-b.start:], strings.Repeat(" ", span.end-span.start))
-	}
-	return string(data)
-}
-
-// markOf is the edit that gives a command its RunMark.
-func (v *verifier) markOf(c candidate) text.Edit {
-	if c.spaced {
-		return text.Edit{Start: c.at.start, End: c.at.end, New: "`" + c.text + "` " + RunMark}
-	}
-	rest := strings.TrimPrefix(v.text[c.at.end:], " ")
-	end := len(v.text) - len(strings.TrimLeft(rest, "`"))
-	return text.Edit{Start: end, End: end, New: " " + RunMark}
-}
-
-// add takes the command of an item. One that is only a cd or an export holds for those after it under its heading.
-func (v *verifier) add(r run) {
-	var left effect
-	alone := false
-	if file, err := code.ParseShell(r.text); err == nil && len(file.Stmts) > 0 {
-		alone = true
-		for _, stmt := range file.Stmts {
-			e := effectOf(stmt)
-			left = effect{left.moves || e.moves, left.sets || e.sets}
-			alone = alone && e != effect{} && (!hasOwnFolder(stmt) || e.sets)
-		}
-	}
-	if !v.holding || v.runs[len(v.runs)-1].under != r.under {
-		v.runs, v.holding = append(v.runs, r), alone
-		return
-	}
-	if left.moves && !alone {
-		r.text = "(" + r.text + ")"
-	}
-	last := &v.runs[len(v.runs)-1]
-	last.text += "\n" + r.text
-	last.lines = append(last.lines, r.lines...)
-	last.check = last.check || r.check
-}
-
 var (
-	shells      = text.Set(`sh bash zsh shell console terminal shell-session shellscript`)
+	shells      = text.Set(`sh bash zsh shell console terminal shell-session shellscript powershell pwsh`)
 	commentary  = text.NewPattern(`(?m)^\s*#.*\n`)
 	showsOutput = wording(`^<expected> ?:$|\b(?:output|prints|shows|see):$`)
-	mustFail    = wording(`\b(?:should|must|will|to|expect\w*:?) fail`)
 )
 
-func (v *verifier) isShell(b *block) bool {
+// isShell reports whether a code block holds commands. One with a #! line is a file to be written.
+func (b *block) isShell(own bool) bool {
 	first := strings.TrimPrefix(strings.TrimSpace(commentary().ReplaceAllString(b.text, "")), "$ ")
 	first, _, _ = strings.Cut(first, "\n")
-	return shells[b.language] || (b.language == "" && (v.doc.Own || isCommand(first)))
+	isFile := strings.HasPrefix(b.text, "#!") && !own
+	isOutput := b.intro != nil && showsOutput.matches(plain(b.intro.text))
+	return !isFile && !isOutput && (shells[b.language] || (b.language == "" && (own || isCommand(first))))
 }
 
-func (v *verifier) readFence(i int, at setting) {
-	b := v.blocks[i]
-	var lead *block
-	if i > 0 && v.blocks[i-1].kind == paragraph &&
-		(v.blocks[i-1].isLeadIn() || (v.blocks[i-1].item == b.item && b.item != nil)) {
-		lead = v.blocks[i-1]
-	}
-	// A block with a #! line is a file to be written.
-	if !v.isShell(b) || (strings.HasPrefix(b.text, "#!") && !v.doc.Own) ||
-		(lead != nil && showsOutput.matches(plain(lead.text))) {
+// readFence takes the statements of a shell block.
+func (v *verifier) readFence(b *block, at site, expectedLast string) {
+	if !b.isShell(v.doc.Own) {
 		return
-	}
-	if lead != nil && endsInRun.matches(plain(lead.text)) {
-		at.weight = max(at.weight, afterRun)
 	}
 	script := withoutOutput(b.text)
 	statements, err := statementsOf(script)
-	if err != nil {
-		// Only the workbench's own check sends such a block back; in another tool's plan it is a sketch.
-		if v.doc.Own && !at.manual {
-			v.add(run{text: strings.TrimSpace(script), lines: []int{b.line}, weight: at.weight, under: b.under})
-		} else if at.weight >= inCheckingStep {
-			v.checks = append(v.checks, Check{Text: oneLine(script), Line: b.line, Why: notShell})
-		}
+	if err != nil && v.doc.Own && !at.manual {
+		// The strict check sends such a block back.
+		v.runs.addItem(run{text: strings.TrimSpace(script), lines: []int{b.line}, under: b.under})
 		return
 	}
-	expected := v.expectationAfter(i)
-	background := false
-	manual := at.manual
-	var kept []statement
-	lost := false // a cd or a variable has been set aside
-	for n, s := range statements {
-		c := examine(s.text)
-		background = background || s.Background
-		c.needsServer = c.needsServer && !background
-		if s.Background && n+1 < len(statements) {
-			c.endless, c.application = false, false
-		}
-		above, beside := plain(strings.ReplaceAll(s.above, "#", "")), plain(strings.ReplaceAll(s.beside, "#", ""))
-		if above != "" {
-			at.manual = manual || isManual(above)
-		}
-		why := v.obstacle(s.text, c, at)
-		commentSaysOther := contradicts(beside, c) || mustFail.matches(above) || (!c.check && contradicts(above, c))
-		expectsOther := n == len(statements)-1 && expected != "" && !expects(expected, c) &&
-			(c.check || contradicts(expected, c) || at.weight < inVerification)
-		if why == "" && (commentSaysOther || expectsOther || !introduces(lead, c)) {
-			why = notExitZero
-		}
-		if n+1 < len(statements) && readsStatus(statements[n+1].Stmt) && why == notExitZero {
-			why = ""
-		}
-		e := effectOf(s.Stmt)
-		prepares := e != effect{} && !hasOwnFolder(s.Stmt)
-		switch {
-		case why != "":
-		case lost:
-			why = stranded
-		case at.weight == inCheckingStep && !at.weight.wanted(c) && !prepares:
-			why = partOfWork
-		}
-		lost = lost || (why != "" && prepares && !strings.Contains(s.beside, RunMark))
-		switch marked := strings.Contains(s.beside, RunMark); {
-		case marked:
-			at.weight = inVerification
-			kept = append(kept, s)
-		case why == "" && (at.weight.wanted(c) || prepares):
-			kept = append(kept, s)
-		case why != "" && at.weight >= inCheckingStep && !c.chore:
-			end := v.lineStarts[b.line+s.endLine-1] + len(strings.TrimRight(v.lines(b.line+s.endLine,
-				b.line+s.endLine), "\n"))
-			v.checks = append(v.checks, Check{oneLine(s.text + " " + s.beside), b.line + s.line, s.text, why, text.Edit{Start: end, End: end, New: " # " + RunMark}})
-		}
-	}
-	v.addBlock(b, kept, at.weight)
-}
-
-// addBlock makes a command of each statement, but keeps together those that share a folder or variables.
-func (v *verifier) addBlock(b *block, statements []statement, w weight) {
-	var runs []run
-	held, away := false, false
-	for _, s := range statements {
-		own, e := hasOwnFolder(s.Stmt), effectOf(s.Stmt)
-		standsAlone := !held && (!away || own) && !readsStatus(s.Stmt)
-		if len(runs) == 0 || standsAlone {
-			runs = append(runs, run{text: s.text, weight: w, under: b.under})
-		} else {
-			runs[len(runs)-1].text += "\n" + s.text
-		}
-		for line := s.line; line <= s.endLine; line++ {
-			runs[len(runs)-1].lines = append(runs[len(runs)-1].lines, b.line+line)
-		}
-		held, away = held || e.sets || (e.moves && !own), away || own
-	}
-	for _, r := range runs {
-		r.command = examine(r.text)
-		// What is left of a block whose real command was set aside proves nothing.
-		if w.wanted(r.command) && (!onlyPrepares(r.text) ||
-			(w == inVerification && len(statements) == len(r.lines) && onlyPrepares(b.text))) {
-			v.add(r)
-		}
-	}
-}
-
-// onlyPrepares reports whether a script does nothing but change its folder and its variables.
-func onlyPrepares(script string) bool {
-	file, err := code.ParseShell(script)
 	if err != nil {
-		return false
+		statements = linesOf(script)
 	}
-	for _, stmt := range file.Stmts {
-		if effectOf(stmt) == (effect{}) || isChain(stmt) {
-			return false
+	var kept []statement
+	manual := at.manual
+	var background, lost, skipped bool
+	for n, s := range statements {
+		c := v.candidateOf(b, s)
+		if n+1 == len(statements) {
+			c.after = strings.TrimSpace(c.after + " " + expectedLast)
+		} else if readsStatus(statements[n+1].Stmt) {
+			c.before, c.after = "", ""
+		}
+		c.alone = v.doc.Own || onlyPasses(c.after)
+		background = background || (s.Background && v.doc.Own)
+		c.needsServer = c.needsServer && !background
+		c.endless = c.endless && !(s.Background && v.doc.Own && n+1 < len(statements))
+		if c.before != "" {
+			at.manual = manual || isManual(c.before)
+		}
+		why := v.whyNot(c, b, at)
+		// A test needs only its folder and variables. What another command needs of the lines before it is unknown.
+		if why == "" && !c.marked && (lost || (skipped && !c.check && !v.doc.Own && !onlyPrepares(s.text))) {
+			why = "it depends on a line that is not run"
+		}
+		prepares := effectOf(s.Stmt) != effect{} && !hasOwnFolder(s.Stmt) && !s.Background
+		lost, skipped = lost || (why != "" && prepares), skipped || (why != "" && (c.chore || c.endless || c.remote || c.risk != ""))
+		if why == "" {
+			kept = append(kept, s)
+		} else if c.isListed(at) {
+			v.checks = append(v.checks, Check{oneLine(s.text + " " + s.beside), b.line + s.line, s.text, why, c.mark})
 		}
 	}
-	return true
+	v.runs.addBlock(b, kept, at.zone == inVerification && onlyPrepares(script))
+}
+
+func (v *verifier) candidateOf(b *block, s statement) candidate {
+	last := b.line + s.endLine
+	if hasHereDocument(s.Stmt) {
+		last = b.line + s.line // nothing may follow the word that ends it
+	}
+	written := strings.TrimRight(v.lines(b.line+s.line, last), "\n")
+	start := v.lineStarts[b.line+s.line-1]
+	return candidate{
+		nature: examine(s.text), text: s.text, marked: strings.HasSuffix(strings.TrimSpace(written), RunMark) || strings.Contains(s.beside, RunMark),
+		before: plain(strings.ReplaceAll(s.above, "#", "")), after: plain(strings.ReplaceAll(s.beside, "#", "")),
+		mark: text.Edit{Start: start, End: start + len(written), New: written + " # " + RunMark},
+	}
 }
 
 // AddCommand is the edit of the plan's markdown that adds a command to its verification.
-func (d *Doc) AddCommand(markdown, command string) text.Edit {
-	line := "`" + command + "`\n"
-	if !examine(command).check {
+func (d *Doc) AddCommand(command string) text.Edit {
+	markdown, line := d.source.text, "`"+command+"`\n"
+	if !IsCheck(command) {
 		line = "`" + command + "` " + RunMark + "\n"
 	}
 	if section, ok := d.Section(VerificationRole); ok && d.Own {
-		end := 0
-		for _, row := range strings.SplitAfter(markdown, "\n")[:section.heading.endLine] {
-			end += len(row)
-		}
-		if strings.HasSuffix(markdown[:end], "\n") &&
-			strings.HasPrefix(markdown[:end][strings.LastIndex(markdown[:end-1], "\n")+1:], "#") {
+		title := d.source.lines(section.Line, section.Line)
+		if strings.HasPrefix(title, "#") && strings.HasSuffix(title, "\n") {
 			if !section.Empty {
 				line += "\n"
 			}
+			end := d.source.lineStarts[section.Line]
 			return text.Edit{Start: end, End: end, New: line}
 		}
 	}
 	end := len(strings.TrimRight(markdown, " \t\n"))
 	return text.Edit{Start: end, End: len(markdown), New: "\n\n## Verification\n\n" + line}
 }
+
+// Commands lists the shell commands that a step names, but for those that it warns of and those with a blank to fill in.
+// It is a guess, which may be offered to the user and never runs anything.
+func (s Step) Commands() (commands []string) {
+	add := func(command, before string) {
+		isPlain := isCommand(command) && examine(command).parses && !hasBlank(command)
+		if isPlain && !warnedOf.matches(plain(before)) && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	lead := ""
+	for _, b := range s.blocks {
+		for _, span := range b.code {
+			at := span.start - b.start
+			add(strings.TrimPrefix(strings.TrimSpace(b.text[at:span.end-b.start]), "$ "), b.text[max(0, at-maxCall):at])
+		}
+		if b.kind == fence && shells[b.language] {
+			for line := range strings.Lines(strings.ReplaceAll(b.text, "\\\n", "")) {
+				add(strings.TrimPrefix(strings.TrimSpace(line), "$ "), lead)
+			}
+		}
+		lead = b.text
+	}
+	return commands
+}
+
+// warnedOf matches the end of a text in which a sentence speaks against what follows.
+var warnedOf = wording(`(?:<refused>|\b(?:not|without|replaces?|removes?|drops?|stop)\b|n't\b)(?:[^.;:]|\.\S)*:?$`)

@@ -21,25 +21,32 @@ func TestWhatStandsAsACommand(t *testing.T) {
 	for body, want := range map[string]string{
 		"´true´":        "true",
 		"go test ./...": "go test ./...",
-		"- ´./check´\n- ´mytool --self-test´":                         "./check ¶ mytool --self-test",
-		"- Run ´sh a.sh´ and confirm that it passes":                  "sh a.sh",
-		"- [ ] ´make lint´, ´make test´ and ´make´ all pass":          "make lint ¶ make test ¶ make",
-		"- [ ] Unit tests pass: ´npm test´":                           "npm test",
-		"- ´cargo test´ — covers the parser, with no failures":        "cargo test",
-		"- ´npm test´ passes, and never ´rm -rf build´":               "npm test",
-		"Run: ´go vet ./...´\nExpected: no output":                    "go vet ./...",
-		"- 运行 ´go test ./...´，全部通过\n- ´make lint´ が通る":                "go test ./... ¶ make lint",
-		"- ´pytest´ 통과\n- Запустить ´make lint´":                      "pytest ¶ make lint",
-		"| What | How |\n|-|-|\n| Word | ´cat a \\| grep -q b´ |":     "cat a | grep -q b",
-		"´´´sh\n# all\ngo vet ./...\ngo test \\\n  ./...\n´´´":        "go vet ./... ¶ go test \\\n  ./...",
-		"´´´console\n$ make test\nok\n´´´":                            "make test",
-		"´´´sh\ntest ! -e a\ntouch a\ntest ! -e a\n´´´":               "test ! -e a ¶ touch a ¶ test ! -e a",
-		"´´´\ncd web\nnpm test\n´´´":                                  "cd web\nnpm test",
-		"´´´sh\ncd a && make\ncd b && make\n´´´":                      "cd a && make ¶ cd b && make",
-		"´´´sh\ncat <<END | grep -q a\na\nEND\n# next\nmake\n´´´":     "cat <<END | grep -q a\na\nEND ¶ make",
-		"1. ´export A=1´\n2. ´cd a && make´\n3. ´make´":               "export A=1\n(cd a && make)\nmake",
-		"- ´cd a && make´\n- ´make´":                                  "cd a && make ¶ make",
-		"´´´sh\nnpm start &\ncurl -f localhost:1\nkill %1\n´´´":       "npm start &\ncurl -f localhost:1\nkill %1",
+		"- ´./check´\n- ´mytool --self-test´":                                         "./check ¶ mytool --self-test",
+		"- Run ´sh a.sh´ and confirm that it passes":                                  "sh a.sh",
+		"- [ ] ´make lint´, ´make test´ and ´make´ all pass":                          "make lint ¶ make test ¶ make",
+		"- [ ] Unit tests pass: ´npm test´":                                           "npm test",
+		"- Look over the page once ´npm run build´ has made it":                       "npm run build",
+		"- All of ´go vet´ (fast), ´go test´ (slow); mend any failures":               "go vet ¶ go test",
+		"- Run mix test, then tox to see that nothing broke\n- ruff check . is clean": "mix test ¶ ruff check .",
+		"- cd web && npm run lint passes\n- pytest -k cart passes":                    "cd web && npm run lint ¶ pytest -k cart",
+		"- Run ´make test´. If it fails, mend it":                                     "make test",
+		"´´´sh\nmkdir /tmp/t && cd /tmp/t\ngit init\nmake test\n´´´":                  "",
+		"´´´sh\nnpm ci\necho x > a.txt\ngrep x a.txt\nnpm test\nrails db:reset\n´´´":  "npm test",
+		"- ´cargo test´ — covers the parser, with no failures":                        "cargo test",
+		"- ´npm test´ passes, and never ´rm -rf build´":                               "npm test",
+		"Run: ´go vet ./...´\nExpected: no output":                                    "go vet ./...",
+		"- 运行 ´go test ./...´，全部通过\n- ´make lint´ が通る":                                "go test ./... ¶ make lint",
+		"- ´pytest´ 통과\n- Запустить ´make lint´":                                      "pytest ¶ make lint",
+		"| What | How |\n|-|-|\n| Word | ´cat a \\| grep -q b´ |":                     "cat a | grep -q b",
+		"´´´sh\n# all\ngo vet ./...\ngo test \\\n  ./...\n´´´":                        "go vet ./... ¶ go test \\\n  ./...",
+		"´´´console\n$ make test\nok\n´´´":                                            "make test",
+
+		"´´´\ncd web\nnpm test\n´´´":                              "cd web\nnpm test",
+		"´´´sh\ncd a && make\ncd b && make\n´´´":                  "cd a && make ¶ cd b && make",
+		"´´´sh\ncat <<END | grep -q a\na\nEND\n# next\nmake\n´´´": "cat <<END | grep -q a\na\nEND ¶ make",
+		"1. ´export A=1´\n2. ´cd a && make´\n3. ´make´":           "export A=1\n(cd a && make)\nmake",
+		"- ´cd a && make´\n- ´make´":                              "cd a && make ¶ make",
+
 		"### Manual\n- ´make a´\n### Automated\n- ´make´":             "make",
 		"**Manual:**\n- ´make a´\n\n**Automated:**\n- ´make´":         "make",
 		"- Look at what ´cargo run´ (run) prints":                     "cargo run",
@@ -56,9 +63,7 @@ func TestWhatStandsAsACommand(t *testing.T) {
 var byHand = []string{
 	"- Confirm that the guard blocks ´git reset --hard´",
 	"- The README no longer recommends ´npm test´",
-	"- The docs mention ´make test´",
 	"- ´git clean -fdx´ is refused",
-	"- ´make test´ is documented",
 	"- Must be blocked: ´rm -rf build´",
 	"- Do not run ´make test´",
 	"- The guard rejects these:\n  - ´git push --force´",
@@ -68,7 +73,8 @@ var byHand = []string{
 	"- ´grep -n old a.go´ should print nothing",
 	"- ´go test ./...´ fails before the change",
 	"Run: ´go test ./...´\nExpected: FAIL",
-	"- Run ´npm run build´ and open the page",
+	"- ´ssh web1 uptime´", "- ´curl -f https://shop.invalid/health´", "- ´curl -f $SITE/health´", "- ´kubectl get pods´",
+	"- ´BASE=https://shop.invalid npx playwright test´", "- ´npm run smoke:prod´", "- ´sh -c \"make && scp a web1:\"´",
 	"- ´npm test´ in web/",
 	"- ´npm run dev´", "- ´pnpm --filter web dev´", "- ´bin/rails console´", "- ´python manage.py runserver´",
 	"- ´docker compose up´", "- ´npx jest --watch´", "- ´uv run uvicorn app:app´", "- ´make serve &´",
@@ -101,7 +107,7 @@ func TestWhatIsACheckByHand(t *testing.T) {
 }
 
 func TestWhatIsNoCommand(t *testing.T) {
-	for _, body := range []string{"´´´json\n{}\n´´´", "make sure that it starts", "- ´Sum´ returns 4\n- ´a/b.go´\n- ´--dry-run´ is accepted\n- ´Sum´", "go build compiles it", "Example output:\n´´´\nmake test\nok\n´´´", "- test jump to a note", "- make every page load"} {
+	for _, body := range []string{"´´´json\n{}\n´´´", "make sure that it starts", "- ´Sum´ returns 4\n- ´a/b.go´\n- ´--dry-run´ is accepted\n- ´Sum´", "- make tests pass", "- bin/purge.sh keeps the last backup", "- ./purge.sh exists, and logs to a file", "- Use pytest fixtures", "Example output:\n´´´\nmake test\nok\n´´´", "- test jump to a note", "- make every page load"} {
 		if got := commandsOf("# P\n## Verification\n" + body); got != "" {
 			t.Errorf("%q runs %q", body, got)
 		}
@@ -112,13 +118,16 @@ func TestCommandsOfOtherTools(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"# P\n### Task 1: a\nRun: ´pytest a´\nExpected: FAIL\n\nRun: ´pytest a´\n\nExpected: PASS\n\nRun: ´npm install x´\n" +
 			"### Task 2: Final verification\nRun: ´pytest´\n´´´sh\ngit commit -m x\n´´´": "pytest a ¶ pytest",
-		"# P\n## Phase 1\n### Success Criteria\n- ´make test´\n## Phase 2\n### Success Criteria\n- ´make test´":    "make test",
-		"- [ ] T001 Run ´npm install´\n- [ ] T002 Run ´npm run lint´\n":                                            "npm run lint",
-		"<task>\n<name>a</name>\n<verify>\n    <automated>a/bin/b &amp;&amp; make</automated>\n</verify>\n</task>": "a/bin/b && make",
-		"# P\n## Steps\n1. a\n## Rollback\n´´´sh\nmake test\n´´´":                                                  "",
-		"# P\n## Deployment\n### Verification\n´make test´":                                                        "",
-		"# 计划\n## 验证\n´test -f a´":                                                                                 "test -f a",
-		"# P\n## Changes\n## Implementation Sequence\n1. Run ´make test´\n":                                        "",
+		"# P\n## Phase 1\n### Success Criteria\n- ´make test´\n## Phase 2\n### Success Criteria\n- ´make test´":       "make test",
+		"- [ ] T001 Run ´npm install´\n- [ ] T002 Run ´npm run lint´\n":                                               "npm run lint",
+		"<task>\n<name>a</name>\n<verify>\n    <automated>a/bin/b &amp;&amp; make</automated>\n</verify>\n</task>":    "a/bin/b && make",
+		"# P\n## Steps\n1. a\n## Rollback\n´´´sh\nmake test\n´´´":                                                     "",
+		"# P\n## Deployment\n### Verification\n´make test´":                                                           "",
+		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\ntest ! -e a\ntouch a\ntest ! -e a\n´´´": "test ! -e a ¶ touch a ¶ test ! -e a",
+		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\nnpm start &\ncurl -f localhost:1\n´´´":  "npm start &\ncurl -f localhost:1",
+		"# P\n## Test Commands\n- ´make lint´\n### Task 1: a\n- ´./seed.sh 3´\n- Install ´jest´":                      "make lint",
+		"# 计划\n## 验证\n´test -f a´":                                                                                    "test -f a",
+		"# P\n## Changes\n## Implementation Sequence\n1. Run ´make test´\n":                                           "",
 	} {
 		if got := commandsOf(markdown); got != want {
 			t.Errorf("%q\n got %q\nwant %q", markdown, got, want)

@@ -72,6 +72,9 @@ func (w *walker) leaf(b blocks.Block, at place) *block {
 	case blocks.Heading:
 		return w.addHeading(b.Level, whole, at)
 	case blocks.Fenced, blocks.Indented:
+		if w.previous != nil && w.previousIn == b.In && (w.previous.isLeadIn() || at.item != nil) {
+			at.intro = w.previous
+		}
 		return w.addCode(b, whole, at)
 	case blocks.Comment:
 		if strings.TrimSpace(htmlComment().ReplaceAllString(w.slice(whole), "")) == "" {

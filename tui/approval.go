@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
@@ -28,6 +29,11 @@ func (a *approver) ask() {
 		a.show(a.now, a.grants)
 		return
 	}
+	a.askOnceChecked()
+}
+
+// askOnceChecked checks the plan as it is now, and then asks about it.
+func (a *approver) askOnceChecked() {
 	// The dialog opens at once, so that keys typed ahead reach it.
 	typedYes := false
 	waiting := a.host.Show(frame.Dialog{
@@ -67,6 +73,13 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	page.checkResult(now)
 	page.findings(now.Report, check.Error)
 	page.reading(now.Report.Reading)
+	if now.Report.Reading.Foreign && leadCanMend(now) {
+		page.item("    ", t.Muted, keys.MendReading.Key()+" has the lead put the plan into ultraplan's format.")
+	}
+	page.notRun(now.Report.Reading.NotRun())
+	if note := now.Report.ToCreateNote(maxToCreate); note != "" {
+		page.item(t.Muted.Render("+ "), plain, "Not in the repository, so "+note)
+	}
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
@@ -99,6 +112,28 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	})
 }
 
+// maxToCreate bounds the files yet to be made that the dialog names. The check names them all.
+const maxToCreate = 12
+
+func leadCanMend(now workspace.Snapshot) bool {
+	return now.Report.Reading.InDoubt() && planContent(now).NoLead == ""
+}
+
+// runListed marks one of the commands that are not run, and asks about the text that results.
+func (a *approver) runListed(now workspace.Snapshot) keys.Action {
+	checks := now.Report.Reading.NotRun()
+	binding := keys.RunListed
+	binding.Keys = binding.Keys[:min(len(checks), len(binding.Keys))]
+	return binding.DoKey(func(key string) {
+		mark := []text.Edit{checks[slices.Index(binding.Keys, key)].Mark}
+		a.host.CommandThen(func() error { return a.workspace.Planning().Edit(now.Current().Number, mark) }, func(err error) {
+			if err == nil {
+				a.askOnceChecked()
+			}
+		})
+	}).Hidden()
+}
+
 // mendActions settle what is in doubt, in place of approving.
 func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions []keys.Action) {
 	reading := now.Report.Reading
@@ -113,7 +148,10 @@ func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions
 		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
 		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
 	}
-	if len(reading.Doubts) > 0 && planContent(now).NoLead == "" {
+	if len(reading.NotRun()) > 0 {
+		actions = append(actions, a.runListed(now))
+	}
+	if leadCanMend(now) {
 		ask := func() error { return planning.RequestChange(reading.MendRequest()) }
 		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
 	}

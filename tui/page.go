@@ -13,6 +13,7 @@ import (
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
@@ -114,7 +115,7 @@ const maxCommands = 5
 func (p *page) reading(r check.Reading) {
 	t := p.theme
 	mark := t.Good.Render("✓ ")
-	if len(r.Doubts) > 0 {
+	if r.InDoubt() {
 		mark = t.Warn.Render("? ")
 	}
 	p.item(mark, plain, "Read as "+r.Summary())
@@ -127,6 +128,25 @@ func (p *page) reading(r check.Reading) {
 	}
 	for _, doubt := range r.Doubts {
 		p.item(t.Warn.Render("  ? "), plain, doubt.Message)
+	}
+}
+
+// notRun lists the commands that the verification leaves out, each with the key that turns it on while there are keys.
+func (p *page) notRun(checks []check.ManualCheck) {
+	t := p.theme
+	if len(checks) > 0 {
+		p.item(t.Warn.Render("! "), plain, "Not run, unless you press its number:")
+	}
+	for i, manual := range checks {
+		key := "·"
+		if i < len(keys.RunListed.Keys) {
+			key = keys.RunListed.Keys[i]
+		}
+		command := t.Code.Render(text.Clip(text.Command(manual.Command), 200))
+		p.add(widget.Hang("  "+key+" ", command+t.Muted.Render(fmt.Sprintf(" (line %d: %s)", manual.PlanLine, manual.Why)), p.width)...)
+	}
+	if len(checks) > len(keys.RunListed.Keys) {
+		p.item("    ", t.Muted, "In the plan, "+keys.MakeCommand.Key()+" on its line turns any of them on.")
 	}
 }
 

@@ -37,7 +37,7 @@ func readerOf(ctx context.Context, store *checkpoint.Store, tree checkpoint.Tree
 func proofChange(ctx context.Context, w *work.Work, changes work.Changes) (verify.Change, error) {
 	c := verify.Change{
 		Before: readerOf(ctx, w.Store, changes.From), After: readerOf(ctx, w.Store, changes.To),
-		Commands: plan.Parse(w.Origin.Text).Verification.Commands, Planned: w.IsPlanned, Uses: map[string]verify.Use{},
+		Commands: plan.Parse(w.Origin.Text).Without(w.Origin.Lacking).Verification.Commands, Planned: w.IsPlanned, Uses: map[string]verify.Use{},
 	}
 	var versions []checkpoint.Version
 	for _, f := range changes.Files {

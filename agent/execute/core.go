@@ -39,7 +39,7 @@ type core struct {
 }
 
 func newCore(j Job, in *repo.Repo) *core {
-	c := &core{plan: readPlan(j.Plan, j.Task), journal: j.Journal, repo: in, meter: j.Meter, clock: &clock{}, checkIntact: j.Intact}
+	c := &core{plan: readPlan(j.Plan, j.Task, lackingPrograms(j)), journal: j.Journal, repo: in, meter: j.Meter, clock: &clock{}, checkIntact: j.Intact}
 	c.memory = *cmp.Or(j.Memory, new(disk.NewTrust(j.State).Memory(repo.Identity(in.Root))))
 	c.status = newStatus(c.plan, j.Journal, j.Meter)
 	c.jobs, c.names = c.status.jobs, callNames{dir: j.Dir, sandboxed: j.Sandbox.On}
@@ -114,13 +114,26 @@ type approvedPlan struct {
 	doc      *plan.Doc
 	steps    []string // the text of each box
 	commands []string // of the verification
+	lacking  []string // the programs whose commands it leaves out
 	task     string   // in a line
 	title    string   // of a commit and of the report
 }
 
-func readPlan(markdown, task string) approvedPlan {
-	doc := plan.Parse(markdown)
-	p := approvedPlan{markdown: markdown, id: text.Hash(markdown)[:32], doc: doc, commands: doc.Verification.Commands}
+// lackingPrograms are those whose commands the verification leaves out. An execution keeps the ones that it began with.
+func lackingPrograms(j Job) []string {
+	origin := j.Journal.State().Execution.Origin
+	switch {
+	case work.IsIn(origin, j.Dir) && origin.Text == j.Plan:
+		return origin.Lacking
+	case j.Checked != nil:
+		return j.Checked.Lacking
+	}
+	return plan.Parse(j.Plan).Lacking(j.Dir)
+}
+
+func readPlan(markdown, task string, lacking []string) approvedPlan {
+	doc := plan.Parse(markdown).Without(lacking)
+	p := approvedPlan{markdown: markdown, id: text.Hash(markdown)[:32], doc: doc, lacking: lacking, commands: doc.Verification.Commands}
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
 	p.task = text.Line(cmp.Or(firstLine, doc.Title, "Untitled"))
 	p.title = capitalised(cmp.Or(doc.Headline(), p.task))

@@ -101,7 +101,7 @@ func (o opener) describePlan(origin *state.Origin) error {
 	if err != nil {
 		return err
 	}
-	origin.Plan, origin.Steps = o.plan.id, o.plan.steps
+	origin.Plan, origin.Steps, origin.Lacking = o.plan.id, o.plan.steps, o.plan.lacking
 	origin.Baseline, origin.Planned = report.Baseline, report.Changes
 	return nil
 }

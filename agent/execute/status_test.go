@@ -16,7 +16,7 @@ import (
 type events = []state.Event
 
 var (
-	twoSteps = readPlan("## Steps\n1. One\n2. Two\n\n## Verification\n`make test`\n", "Count")
+	twoSteps = readPlan("## Steps\n1. One\n2. Two\n\n## Verification\n`make test`\n", "Count", nil)
 
 	passing = state.Verified{Results: []state.Result{{Command: "make test"}}}
 	failing = state.Verified{Results: []state.Result{{Command: "make test", ExitCode: 2}}}

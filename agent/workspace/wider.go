@@ -18,5 +18,5 @@ func (w *Workspace) WiderCommand(markdown string) (command string, add text.Edit
 	if own == "" || len(doc.Verification.Commands) == 0 || verify.Covers(read, doc.Verification.Commands, own) {
 		return "", text.Edit{}
 	}
-	return own, doc.AddCommand(markdown, own)
+	return own, doc.AddCommand(own)
 }

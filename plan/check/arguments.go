@@ -30,7 +30,7 @@ func (c *checker) checkArguments(dir string, words []string) (problem, suggestio
 			continue
 		}
 		// A runner may be given a path within the package that it picks.
-		if isBuilt(p) || c.exactly(p).status != Missing || c.isPlanned(p) || c.isPlannedFolder(p) ||
+		if plan.IsBuilt(p) || c.exactly(p).status != Missing || c.isPlanned(p) ||
 			(c.picksPackage(words) && len(endingIn(c.files, path.Clean(word), composed)) > 0) {
 			continue
 		}

@@ -31,14 +31,13 @@ type Options struct {
 
 type checker struct {
 	*resolver
-	opts        Options
-	markdown    string
-	report      Report
-	reported    map[Finding]bool
-	unsure      []unsure
-	unsureNames map[string][]string // the paths in unsure, by last name
-	absent      map[string]absence
-	warned      map[string]bool // the messages that are given once
+	opts     Options
+	markdown string
+	lines    []string
+	report   Report
+	reported map[Finding]bool
+	absent   map[string]*absence
+	warned   map[string]bool // the messages that are given once
 }
 
 // Run checks a plan. What is wrong with the plan is in the report, not the error.
@@ -50,13 +49,12 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 	t := newTree(r, files)
 	c := checker{
 		resolver: newResolver(t, plan.Parse(markdown), planFolder(r, opts.PlanPath), opts.Strict),
-		opts:     opts, markdown: markdown, reported: map[Finding]bool{}, warned: map[string]bool{}, absent: map[string]absence{},
-		unsureNames: map[string][]string{},
-		report:      Report{References: []Reference{}, Findings: []Finding{}},
+		opts:     opts, markdown: markdown, lines: strings.Split(markdown, "\n"), reported: map[Finding]bool{}, warned: map[string]bool{}, absent: map[string]*absence{},
+		report: Report{References: []Reference{}, Findings: []Finding{}, ToCreate: []Unmade{}},
 	}
+	c.report.Lacking = c.doc.Lacking(r.Root)
 	if opts.MayWaive != nil {
-		lines := strings.Split(markdown, "\n")
-		maps.DeleteFunc(c.doc.Waivers, func(line int, _ bool) bool { return !opts.MayWaive(lines[line-1]) })
+		maps.DeleteFunc(c.doc.Waivers, func(line int, _ bool) bool { return !opts.MayWaive(c.lines[line-1]) })
 	}
 	if err := c.resolveAll(ctx); err != nil {
 		return Report{}, err
@@ -69,15 +67,18 @@ func Run(ctx context.Context, r *repo.Repo, markdown string, opts Options) (Repo
 		}
 		c.reference(ref, c.targets[i], drifts[i])
 	}
-	c.reportUnsure()
 	c.report.Changes = c.changes()
-	if err := c.claims(ctx); err != nil {
+	for _, line := range c.doc.Swallowed {
+		c.warn("swallowed", line, "this heading stands inside a code block, so it is no step", "close the block above it")
+	}
+	if err := c.checkExisting(ctx); err != nil {
 		return Report{}, err
 	}
 	c.checkCommands()
 	if opts.Shape || opts.Strict {
 		c.shape()
 	}
+	c.doc.Without(c.report.Lacking)
 	c.report.Reading = c.reading()
 	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int { return a.PlanLine - b.PlanLine })
 	c.report.OK = c.report.Count(Error) == 0
@@ -106,6 +107,18 @@ func (c *checker) add(f Finding) {
 		c.report.Findings = append(c.report.Findings, f)
 	}
 	c.reported[key] = true
+}
+
+// warn reports a warning, once however many lines would have it.
+func (c *checker) warn(rule string, line int, message, suggestion string) {
+	c.once(Finding{Rule: rule, Severity: Warning, PlanLine: line, Message: message, Suggestion: suggestion})
+}
+
+func (c *checker) once(f Finding) {
+	if !c.warned[f.Message] {
+		c.add(f)
+	}
+	c.warned[f.Message] = c.warned[f.Message] || !c.doc.Waivers[f.PlanLine]
 }
 
 func errorIf(sure bool) Severity {
@@ -185,7 +198,7 @@ func (c *checker) changes() (changes []plan.Change) {
 			continue
 		}
 		// A missing file that nothing takes to exist will have to be made.
-		change.Path, change.New = to.path, to.status == New || (to.status == Missing && !c.absent[to.path].phantom)
+		change.Path, change.New = to.path, to.status == New || (to.status == Missing && c.absent[to.path].verdict != phantom)
 		if i, seen := index[to.path]; seen {
 			changes[i].Deleted = changes[i].Deleted || change.Deleted
 			continue

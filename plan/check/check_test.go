@@ -57,6 +57,9 @@ func digest(report Report) string {
 	for _, f := range report.Findings {
 		parts = append(parts, fmt.Sprint("| ", f.Severity, ":", f.Rule))
 	}
+	if _, paths, ok := strings.Cut(report.ToCreateNote(9), "have "); ok {
+		parts = append(parts, "| "+paths)
+	}
 	return strings.Join(parts, " ")
 }
 
@@ -74,14 +77,14 @@ func TestResolution(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"`pkg/cart/total.go:86` `cart/total.go` total.go": "pkg/cart/total.go=ok pkg/cart/total.go=ok pkg/cart/total.go=ok",
 		"`total.go:87`":                                 "pkg/cart/total.go=past-end | error:past-end",
-		"`total.go:80-88`":                              "pkg/cart/total.go=past-end | warning:past-end",
+		"`total.go:80-88`":                              "pkg/cart/total.go=ok",
 		"`total.go:4, 200`":                             "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
 		"`total.go:0`":                                  "pkg/cart/total.go=past-end | error:bad-line",
-		"### `total.go`\n- line 400":                    "pkg/cart/total.go=ok pkg/cart/total.go=past-end | error:past-end",
+		"### `total.go`\n- line 400":                    "pkg/cart/total.go=ok pkg/cart/total.go=past-end | warning:past-end",
 		"See docs/café menu.md:1":                       "docs/cafe\u0301 menu.md=ok",
-		"**Modify**: `bin/deploy.sh`, `total.go:Total`": "bin/deploy.sh=missing pkg/cart/total.go=missing | error:missing-file | error:missing-symbol",
-		"`art/total.go`":                                "art/total.go=missing | error:missing-file",
-		"`util.go`":                                     "util.go=ambiguous | warning:ambiguous",
+		"**Modify**: `bin/deploy.sh`, `total.go:Total`": "bin/deploy.sh=missing pkg/cart/total.go=missing | warning:missing-file | error:missing-symbol",
+		"`art/total.go`":                                "art/total.go=missing | warning:missing-file",
+		"`util.go`":                                     "util.go=ambiguous",
 		"`util.go:20`":                                  "pkg/user/util.go=ok",
 		"`util.go:99`":                                  "util.go=past-end | warning:ambiguous | error:past-end",
 		"`Round()` in `util.go`":                        "pkg/cart/util.go=ok",
@@ -89,36 +92,34 @@ func TestResolution(t *testing.T) {
 		"`pkg/Cart/total.go` `Total.go`":                "pkg/cart/total.go=missing pkg/cart/total.go=missing | error:wrong-case | error:wrong-case",
 		"`secret.json` `docs/café menu.md:1`":           "secret.json=ok docs/cafe\u0301 menu.md=ok",
 		"`pkg/cart/` `pkg/cart` `net/http`":             "pkg/cart=ok pkg/cart=ok",
-		"`pkg/*/util.go` `pkg/*.rs`":                    "pkg/*/util.go=ok pkg/*.rs=missing | warning:missing-file",
+		"`pkg/*/util.go` `pkg/*.rs`":                    "pkg/*/util.go=ok pkg/*.rs=missing | to create pkg/*.rs",
 		"`web/.../price.ts:1` `@/lib/price`":            "web/src/lib/price.ts=ok web/src/lib/price.ts=ok",
 		"`app/[id]/page.tsx` `db/<stamp>_add.sql`":      "web/app/[id]/page.tsx=ok",
 		"`/Users/kim/shop/pkg/cart/total.go:4`":         "pkg/cart/total.go=ok",
-		"`~/.tool/mcp.json` and `mcp.json`":             "~/.tool/mcp.json=outside mcp.json=outside",
-		"`../other/a.go` `/etc/app/a.conf`":             "../other/a.go=outside /etc/app/a.conf=outside | warning:outside | warning:outside",
+		"`~/.tool/mcp.json` and `mcp.json`":             "~/.tool/mcp.json=outside mcp.json=missing | to create mcp.json",
+		"`../other/a.go` `/etc/app/a.conf`":             "../other/a.go=outside /etc/app/a.conf=outside",
 		"[a](../pkg/cart/total.go) [b](go.mod)":         "pkg/cart/total.go=ok go.mod=ok",
-		"[a](../pkg/gone.md)":                           "pkg/gone.md=missing | warning:missing-file",
+		"[a](../pkg/gone.md)":                           "pkg/gone.md=missing | to create pkg/gone.md",
 		"`tea/v2/input.go:40`":                          "tea/v2/input.go=missing | warning:missing-file",
-		"It reads `state.json`.\n\n`state.json`":        "state.json=missing state.json=missing | warning:missing-file",
+		"It reads `state.json`.\n\n`state.json`":        "state.json=missing state.json=missing | to create state.json",
 		"`pkg/gone.go` does not exist":                  "",
 
 		"See `tax.go:3` in `pkg/tax/`.\n\nCreate `pkg/tax/tax.go`.":    "pkg/tax/tax.go=new pkg/tax=new pkg/tax/tax.go=new",
 		"- Create: `pkg/tax/util.go`\n- See `util.go`":                 "pkg/tax/util.go=new pkg/tax/util.go=new",
 		"- Create: `pkg/cart/util.go`":                                 "pkg/cart/util.go=ok | warning:exists",
-		"- Test: `pkg/cart/total_test.go`":                             "pkg/cart/total_test.go=missing | warning:missing-file",
-		"- Test: `pkg/cart/totl.go`":                                   "pkg/cart/totl.go=missing | error:missing-file",
-		"```\n└── tax.go\n```\n`tax.go` holds the rates":               "tax.go=missing | warning:missing-file",
-		"# P\n## Create rates\n**File**: `pkg/rate.go`":                "pkg/rate.go=missing | warning:missing-file",
-		"`tax/rate.go` feeds `tax/zone.go`":                            "tax/rate.go=missing tax/zone.go=missing | warning:missing-file",
-		"Modify: `tax/rate.go`, `tax/zone.go`":                         "tax/rate.go=missing tax/zone.go=missing | error:missing-file | error:missing-file",
-		"# P\n## Add rates\nFiles:\n- `go.mod`\n- `pkg/rate.go`":       "go.mod=ok pkg/rate.go=missing | warning:missing-file",
-		"# P\n## Add rates\n**File**: `pkg/rate.go`":                   "pkg/rate.go=missing | warning:missing-file",
+		"- Test: `pkg/cart/total_test.go`":                             "pkg/cart/total_test.go=missing | to create pkg/cart/total_test.go",
+		"- Test: `pkg/cart/totl.go`":                                   "pkg/cart/totl.go=missing | warning:missing-file",
+		"```\n└── tax.go\n```\n`tax.go` holds the rates":               "tax.go=missing | to create tax.go",
+		"`tax/rate.go` feeds `tax/zone.go`":                            "tax/rate.go=missing tax/zone.go=missing | to create tax/rate.go, tax/zone.go",
+		"Modify: `tax/rate.go`, `tax/zone.go`":                         "tax/rate.go=missing tax/zone.go=missing | warning:missing-file",
+		"# P\n## Add rates\nFiles:\n- `go.mod`\n- `pkg/rate.go`":       "go.mod=ok pkg/rate.go=missing | to create pkg/rate.go",
 		"`pkg/gone.go` <!-- generated -->\n`gone.go:1` <!-- id: 4 -->": "pkg/gone.go=missing gone.go=missing | error:missing-file",
 
 		"`Sum()` in `total.go:20`":                              "pkg/cart/total.go=ok",
 		"`Sum()` in `total.go:80`":                              "pkg/cart/total.go=ok | error:symbol-far",
 		"`Sum()` in `total.go` (around line 45)":                "pkg/cart/total.go=ok pkg/cart/total.go=ok",
-		"`Total()` in `total.go`":                               "pkg/cart/total.go=missing | error:missing-symbol",
-		"`Gone()` in `total.go`":                                "pkg/cart/total.go=missing | error:missing-symbol",
+		"`Total()` in `total.go`":                               "pkg/cart/total.go=ok | warning:missing-symbol",
+		"`Gone()` in `total.go`":                                "pkg/cart/total.go=ok | warning:missing-symbol",
 		"Reuses `Round()` from `total.go`":                      "pkg/cart/total.go=ok | warning:symbol-elsewhere",
 		"- Modify: `total.go` — `Discount`":                     "pkg/cart/total.go=ok | warning:missing-symbol",
 		"Add `Discount()`.\n\nTest `Discount()` in `total.go`.": "pkg/cart/total.go=ok",
@@ -142,7 +143,7 @@ func TestSuggestionsAndTheirFixes(t *testing.T) {
 		{"`Round()` in `account.go`", "pkg/cart/util.go:3: func Round(n int)", "`Round()` in `account.go`"},
 	} {
 		report := run(t, r, c.markdown, Options{})
-		if len(report.Findings) != 1 || !strings.Contains(report.ForAgent(), c.suggests) || report.OK {
+		if len(report.Findings) != 1 || !strings.Contains(report.ForAgent(), c.suggests) {
 			t.Errorf("%q: want %q in %+v", c.markdown, c.suggests, report.Findings)
 			continue
 		}

@@ -135,8 +135,8 @@ func (c *checker) checkStatement(stmt syntax.Node, dir string, line int) string 
 func (c *checker) lacksFolder(p, written string) bool {
 	made := slices.ContainsFunc(c.doc.Verification.Commands,
 		func(command string) bool { return strings.Contains(command, "mkdir") })
-	return filepath.IsLocal(written) && written[0] != '~' && written != "-" && !made && !isBuilt(p+"/file") &&
-		!c.isPlannedFolder(p)
+	return filepath.IsLocal(written) && written[0] != '~' && written != "-" && !made && !plan.IsBuilt(p+"/file") &&
+		!c.isPlanned(p)
 }
 
 // enter follows cd. It gives "" for a folder that cannot be known, where nothing is checked.
@@ -207,7 +207,7 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	}
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
-	built := isBuilt(p) || (path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString))
+	built := plan.IsBuilt(p) || (path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString))
 	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.isPlanned(p) {
 		return "", ""
 	}

@@ -35,27 +35,23 @@ func TestEvidenceAndClaims(t *testing.T) {
 	for want, plans := range map[string][]string{
 		"error:missing-file": {
 			"´pkg/pay.go:3´", "- Modify: ´pkg/pay.go´", "Edit ´pkg/pay.go´", "Reuse the existing ´pkg/pay.go´", "修改pkg/pay.go中的函数",
-			"Обновить ´pkg/pay.go´", "See ´pkg/cart/totals.go´", "Today ´pkg/pay.go´ has:\n´´´go\n// pkg/pay.go\nreturn nil\n´´´",
+			"Обновить ´pkg/pay.go´", "Modify [a](file:///home/kim/x/y/pkg/pay.go) and [b](file:///home/kim/x/y/pkg/cart/util.go)",
 			"´routes/p.$slug.tsx:1´", "´routes/($x).a.tsx:1´", "´routes/{-$x}/a.tsx:1´",
 			ownHead + "- Add a check in ´pkg/pay.go´", ownHead + "- Create ´pkg/pay.go´", ownHead + "- It reads ´state.json´",
 		},
 		"warning:missing-file": {
-			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´ and ´pkg/pay.go´.", "**File**: ´pkg/pay.go´", "Push to the acme/speech.cpp fork", "See ´pkg/ios/App.entitlements´",
-			"- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´", "- Modify: ´public/site.css´", ownHead + "- **File**: ´.env´",
-			"- ´tax/a.go´\n- ´tax/b.go´\n- ´tax/c.go´\n- ´tax/d.go´", "# P\n## Context\n## Changes\n- ´pkg/pay.go´",
+			"See ´pkg/cart/totals.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
+			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "´go generate´ after ´cobra init´\n- Modify: ´pkg/pay.go´",
+			"Tea reads keys in ´keys.go:40´", "- Modify: ´admin/src/a.ts´\n- Modify: ´admin/src/b.ts:3´",
 		},
 		"error:past-end":       {"´routes/[id=int]/page.ts:9´", "´src/C#/Main.cs:9´"},
-		"error:missing-symbol": {"´total.go´ already has ´Apply()´", ownHead + "- ´total.go:4´ - ´Apply´"},
+		"error:missing-symbol": {"´Apply()´ in ´total.go:4´", "Reuse ´Apply()´ from ´total.go´", ownHead + "- ´total.go:4´ - ´Apply´"},
 		"warning:missing-symbol": {
 			"In ´total.go´, change ´Apply()´.", "复用 ´total.go´ 中的 ´Apply()´", "Reuse the existing ´Apply()´ helper",
-			"**File**: ´total.go´\n\n**Function**: ´Apply´", "| File | Why | Symbol |\n|-|-|-|\n| ´total.go´ | x | ´Apply´ |",
+			"´total.go´ already has ´Apply()´", "Reuse the existing ´Round´, ´Apply´",
 			"## Files to Modify\n1. ´total.go:4´ - ´Apply´", ownHead + "- Add ´Apply()´ in ´total.go´",
 		},
-		"warning:unchecked":   {"´Sum()´ in ´blob.go:99´", "´lib/voice/a.cpp:4´ and ´lib/voice/b.cpp´"},
-		"warning:quoted-code": {"Current code in ´total.go:4´:\n´´´go\nreturn price * count\n´´´", "´total.go´:\n´´´diff\n-return price * count\n+return 0\n´´´"},
-		"warning:missing-import": {
-			"´´´python\nimport os.path\nfrom store.pricing import tax\n´´´", "´´´go\nimport \"shop/pkg/pay\"\n´´´", "´´´ts\nimport { a } from '@/lib/pay'\n´´´",
-		},
+		"warning:unchecked": {"´Sum()´ in ´blob.go:99´", "´lib/voice/a.cpp:4´ and ´lib/voice/b.cpp´"},
 		"warning:verification": {
 			"Run ´pytest tests/test_pay.py´.", "## Verification\n´go test ./pkg/pay/...´", "## Verification\n´cd web && npm run types´",
 			"## Verification\n´! grep -rn old .´", "## Verification\n´´´sh\ncd web\ncd pkg\nmake\n´´´",
@@ -67,7 +63,9 @@ func TestEvidenceAndClaims(t *testing.T) {
 			"´pkg/a.go´ を新規作成する", "모듈 생성: ´pkg/a.go´", "Создать файл ´pkg/a.go´", "Store it as ´size´ (´total.go:4´)",
 			"<task>\n  <action>\n    1. Read.\n\n    2. Create pkg/a.go\n  </action>\n</task>", "´´´\n└── a.go # new\n´´´\n´a.go´ holds it",
 			ownHead + "- ´Apply()´ (new) in ´total.go´\n- ´pkg/a.go´ (new)", "Reuse the existing ´Round()´",
-			"Current code in ´total.go´:\n´´´go\nreturn  Round(tax) // here\n// ...\n´´´", "´´´go\nimport \"shop/pkg/cart\"\n´´´",
+			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´.", "**File**: ´pkg/pay.go´", "- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´",
+			"- Modify: ´public/site.css´", "- Modify: ´pkg/pay.go´ (if it exists)", "Erstelle ´pkg/pay.go´", "Set up a module for taxes as pkg/pay.go",
+			"Create ´pkg/pay.go´ with a ´Till´ type\n\nUse ´Till´ in ´total.go:4´", "- Regenerate and write to ´pkg/´\n\nSee ´pkg/v2/util.go´",
 			"## Verification\n´! git grep -n old -- pkg´", "## Verification\n´´´sh\nA=1\ncd web && npm test\ncd pkg && go vet ./cart\n´´´",
 		},
 	} {
@@ -97,9 +95,43 @@ func TestTheReading(t *testing.T) {
 			t.Errorf("with the project's own command: %+v", mended)
 		}
 	}
-	risky := run(t, r, strings.Replace(soundPlan, "make test", "git push", 1), Options{}).Reading
+	risky := run(t, r, strings.Replace(soundPlan, "make test", "rm -rf out", 1), Options{}).Reading
 	if risky.Verification[0].Risk == "" || len(risky.Doubts) != 1 {
 		t.Errorf("%+v", risky)
+	}
+}
+
+func TestAParagraphThatOpensWithAFileChangesIt(t *testing.T) {
+	markdown := "# P\n## Background\n`price.ts` is slow.\n## 1. Sum\nIn `total.go`, add the tax.\n## 2. Users\n`account.go`: keep a rate.\n## Phase 3 (deferred)\n- Modify: `go.mod`\n"
+	reading := run(t, open(t, repotest.Folder(t, shop())), markdown, Options{}).Reading
+	if got := fmt.Sprint(reading.Changes); got != "[{pkg/cart/total.go modify 5} {pkg/user/account.go modify 7}]" {
+		t.Error(got)
+	}
+	if request := reading.MendRequest(); !strings.Contains(request, "line 8 is left out") || !strings.Contains(request, "anew in your format") {
+		t.Error(request)
+	}
+}
+
+func TestEachCommandThatIsNotRunCanBeTurnedOn(t *testing.T) {
+	r := open(t, repotest.Folder(t, shop()))
+	for written, offered := range map[string]string{
+		"- `no-such-program --all`":                           "no-such-program --all",
+		"- `./scripts/gone.sh`":                               "./scripts/gone.sh",
+		"- cd /home/kim/work/store && go vet ./pkg/...":       "go vet ./pkg/...",
+		"- `cd /home/kim/work/store/web && npm test`":         "cd web && npm test",
+		"```sh\ngofmt -l \"C:\\a\\b\\pkg\\cart\" # tidy\n```": "gofmt -l pkg/cart",
+	} {
+		markdown := "# P\n## Verification\n- `./scripts/smoke.sh`\n\n" + written + "\n"
+		reading := run(t, r, markdown, Options{}).Reading
+		left := reading.NotRun()
+		if len(reading.Verification) != 1 || len(left) != 1 || left[0].Command != offered || !reading.InDoubt() {
+			t.Errorf("%q is read as %+v", written, reading)
+			continue
+		}
+		after := run(t, r, apply(t, markdown, left[0].Mark), Options{}).Reading
+		if len(after.Verification) != 2 || after.Verification[1].Command != offered {
+			t.Errorf("%q, turned on, is read as %+v", written, after)
+		}
 	}
 }
 

@@ -38,7 +38,10 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 		overshoots := from <= have && end <= have+nearLines
 		isRough := span.Approximate && from <= have+roughLines
 		slight := overshoots || isRough || (from == have+1 && ref.Distant)
-		finding.Severity = errorIf(!slight && !c.mayMeanAnother(ref))
+		if overshoots && !c.own {
+			return
+		}
+		finding.Severity = errorIf(!slight && c.isBound(ref, to.path))
 		finding.Message = fmt.Sprintf("%s:%s is past the end of the file, which has %s", longest.Path,
 			numbers(from, end), text.Count(have, "line"))
 		if to.status == Ambiguous {
@@ -56,18 +59,20 @@ func (c *checker) checkLines(out *Reference, ref plan.Reference, span plan.Span,
 	c.add(finding)
 }
 
-// mayMeanAnother reports whether a line cited apart from its file fits another file that its section names.
-func (c *checker) mayMeanAnother(ref plan.Reference) bool {
-	if !ref.Distant {
-		return false
+// isBound reports whether a reference's lines are sure to be those of a file as it is now. In another tool's
+// plan they must be joined to the path, and no earlier step may have changed the file.
+func (c *checker) isBound(ref plan.Reference, p string) bool {
+	if c.own || ref.Inherited {
+		return c.own
 	}
-	for i := range c.between(c.sectionAround(ref.PlanLine)) {
-		if to := c.targets[i]; to.status == OK && !to.several && to.path != c.targets[ref.Parent].path &&
-			c.hasLines(ref, to.path) {
-			return true
+	for _, step := range c.doc.Steps {
+		for i := range c.between(step.Line, step.EndLine) {
+			if step.EndLine < ref.PlanLine && c.targets[i].path == p && c.doc.References[i].Intent.Changes() {
+				return false
+			}
 		}
 	}
-	return false
+	return true
 }
 
 // pointAt is the edit that gives a span other numbers and keeps what stands between them.

@@ -131,22 +131,6 @@ func withinSlips(a, b string, n int) bool {
 		(swapped && withinSlips(a[2:], b[2:], n-1))
 }
 
-// nearFolder returns a real folder that a missing one may be a slip for, or "".
-func (t *tree) nearFolder(cited string) string {
-	depth, best := strings.Count(cited, "/")+1, ""
-	for name, folders := range t.folders {
-		if !withinSlips(fold(path.Base(cited)), name, 2) {
-			continue
-		}
-		for _, folder := range folders {
-			if (best == "" || folder < best) && isSlip(cited, tail(folder, depth)) {
-				best = folder
-			}
-		}
-	}
-	return best
-}
-
 // dependencyLine finds the name on a line of a manifest that gives it a version.
 var dependencyLine = text.NewPattern(`(?m)^\s*(?:require\s+)?"?([@\w./-]+)"?(?:\s+v\d|\s*[:=]\s*(?:"[~^>=]*\d|\{.*version)|\s*[>=~]=\s*\d)`)
 

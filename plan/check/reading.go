@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type Reading struct {
 	Manual       []ManualCheck `json:"manual"`
 	// Doubts name the parts that are empty, or that may have been misread.
 	Doubts []Doubt `json:"doubts"`
+	// Foreign is set for a plan that is in neither of the workbench's formats.
+	Foreign bool `json:"-"`
 	// ProjectCommand is the project's own test command, where the plan gives none. Offer is the edit that adds it.
 	ProjectCommand string    `json:"project_command,omitempty"`
 	Offer          text.Edit `json:"-"`
@@ -57,6 +60,11 @@ type ManualCheck struct {
 	Mark    text.Edit `json:"-"`
 }
 
+// NotRunNote says which command is not run and why, on one line that is safe to show.
+func (m ManualCheck) NotRunNote() string {
+	return fmt.Sprintf("`%s` is not run, since %s", text.Clip(text.Line(m.Command), maxShown), m.Why)
+}
+
 // Part is one of the lists of a Reading.
 type Part string
 
@@ -84,10 +92,21 @@ func (r Reading) Summary() string {
 	return summary
 }
 
-// MendRequest asks a plan's author to settle the doubts.
+// InDoubt reports whether the plan's author could make it plainer.
+func (r Reading) InDoubt() bool { return len(r.Doubts) > 0 || (r.Foreign && len(r.NotRun()) > 0) }
+
+// MendRequest asks the lead to settle the doubts, and to put another tool's plan into the workbench's format.
 func (r Reading) MendRequest() string {
 	var out strings.Builder
-	out.WriteString("The program that will carry out the plan could not read all of it. Mend these parts, and leave the rest as it is:\n")
+	out.WriteString("The program that will carry out the plan could not read all of it. ")
+	if r.Foreign {
+		out.WriteString("Write the whole plan anew in your format, with all of its work and its tests, and nothing more. These parts were not plain:\n")
+	} else {
+		out.WriteString("Mend these parts, and leave the rest as it is:\n")
+	}
+	for _, check := range r.NotRun() {
+		fmt.Fprintf(&out, "- line %d: %s\n", check.PlanLine, check.NotRunNote())
+	}
 	for _, doubt := range r.Doubts {
 		fmt.Fprintf(&out, "- %s; %s\n", text.Line(doubt.Message), doubt.Remedy)
 	}
@@ -95,7 +114,7 @@ func (r Reading) MendRequest() string {
 }
 
 func (c *checker) reading() Reading {
-	r := Reading{Title: c.doc.Title, Steps: []Step{}, Changes: []Change{}, Verification: []Command{}, Manual: []ManualCheck{}}
+	r := Reading{Title: c.doc.Title, Foreign: !c.doc.Own, Steps: []Step{}, Changes: []Change{}, Verification: []Command{}, Manual: []ManualCheck{}}
 	for _, step := range c.doc.Steps {
 		r.Steps = append(r.Steps, Step{step.Number, step.Text, step.Line})
 	}
@@ -118,16 +137,46 @@ func (c *checker) reading() Reading {
 			Command{command, c.doc.Verification.Lines[i], plan.CommandRisk(command), c.doc.CommandLines[i]})
 	}
 	for _, check := range c.doc.Checks {
-		r.Manual = append(r.Manual, ManualCheck{check.Text, check.Line, check.Command, check.Why, check.Mark})
+		check.Mark.New = c.fromRoot(check.Mark.New)
+		r.Manual = append(r.Manual, ManualCheck{check.Text, check.Line, c.fromRoot(check.Command), check.Why, check.Mark})
 	}
 	if len(r.Verification) == 0 {
 		r.ProjectCommand = c.repo.Project().TestCommand(c.home)
 	}
 	if r.ProjectCommand != "" {
-		r.Offer = c.doc.AddCommand(c.markdown, r.ProjectCommand)
+		r.Offer = c.doc.AddCommand(r.ProjectCommand)
 	}
 	r.Doubts = c.doubts(r)
 	return r
+}
+
+var entersRoot = text.NewPattern(`\bcd "?\."? (?:&&|&amp;&amp;) `)
+
+// fromRoot spells the paths into the author's clone that a command has from the root.
+func (c *checker) fromRoot(command string) string {
+	for _, m := range slices.Backward(plan.InClone().FindAllStringSubmatchIndex(command, -1)) {
+		before, after := command[:m[2]], command[m[3]:]
+		p := strings.TrimSuffix(strings.ReplaceAll(command[m[2]:m[3]], `\`, "/"), "/")
+		rest := c.inClone(p)
+		if last := path.Base(p); rest == "" && strings.HasSuffix(strings.TrimSuffix(before, `"`), "cd ") {
+			rest = "."
+			if len(c.under(last)) > 0 && last != c.repo.Name() {
+				rest = last
+			}
+		}
+		if rest != "" && strings.HasSuffix(before, `"`) && strings.HasPrefix(after, `"`) {
+			before, after = before[:len(before)-1], after[1:]
+		}
+		if rest != "" {
+			command = before + rest + after
+		}
+	}
+	return entersRoot().ReplaceAllString(command, "")
+}
+
+// NotRun are the checks by hand that name a command.
+func (r Reading) NotRun() []ManualCheck {
+	return slices.DeleteFunc(slices.Clone(r.Manual), func(check ManualCheck) bool { return check.Command == "" })
 }
 
 func (c *checker) doubts(r Reading) []Doubt {
@@ -140,6 +189,9 @@ func (c *checker) doubts(r Reading) []Doubt {
 	if len(c.doc.Swallowed) > 0 {
 		add(StepsPart, fmt.Sprintf("the step at line %d stands inside a code block", c.doc.Swallowed[0]),
 			"close the block above it")
+	}
+	for _, part := range c.doc.PutOff {
+		add(StepsPart, fmt.Sprintf("line %d is left out, since the plan puts it off: %s", part.Line, part.Text), "drop it, or make it a step")
 	}
 	if left := c.withoutStep(); len(left) > 0 {
 		var paths []string

@@ -39,12 +39,16 @@ type Report struct {
 	OK         bool        `json:"ok"`
 	References []Reference `json:"references"`
 	Findings   []Finding   `json:"findings"`
+	// ToCreate are the missing paths that nothing takes to exist, and that the plan does not say it makes.
+	ToCreate []Unmade `json:"to_create"`
 	// Waived counts the findings that a comment on their line took out of Findings.
 	Waived  int     `json:"waived"`
 	Reading Reading `json:"reading"`
 	// Baseline is for the next check. It keeps the older record of a reference
 	// that has drifted, until the plan's reference itself changes.
 	Baseline Baseline `json:"-"`
+	// Lacking are the programs for want of which a command is not run.
+	Lacking []string `json:"-"`
 	// Changes are the plan's, with paths from the root where they could be resolved.
 	Changes []plan.Change `json:"-"`
 }
@@ -70,6 +74,24 @@ type Reference struct {
 	End   int `json:"-"`
 
 	renumber *text.Edit
+}
+
+// Unmade is a file that the plan would have to create, with the first line that names it.
+type Unmade struct {
+	Path     string `json:"path"`
+	PlanLine int    `json:"plan_line"`
+}
+
+// ToCreateNote names at most so many of the files that the plan would have to create. It is "" if there are none.
+func (r Report) ToCreateNote(most int) string {
+	if len(r.ToCreate) == 0 {
+		return ""
+	}
+	var paths []string
+	for _, file := range r.ToCreate {
+		paths = append(paths, file.Path)
+	}
+	return text.Line("the plan would have to create " + text.List(paths, most))
 }
 
 // Finding is one thing that is wrong with the plan.

@@ -22,7 +22,6 @@ type target struct {
 	candidates []string // of an ambiguous path
 	wrongCase  bool
 	submodule  string // that holds it, and is not checked out
-	quiet      bool   // outside, and not worth a finding
 	several    bool   // a pattern or a folder, which has no lines
 }
 
@@ -50,13 +49,13 @@ type resolver struct {
 	submodules []string
 	targets    []target
 	looked     map[lookup]target
-	// named holds the plan's lines that name each real file beyond doubt, and busy counts those files by folder.
+	// clones are the folders of other machines in which a cited path has led to a file of this repository.
+	clones []string
+	// named holds the plan's lines that name each real file beyond doubt.
 	named map[string][]int
-	busy  map[string]int
 	// created indexes by last name the paths that the plan makes, and createdFolders their folders.
 	created, createdFolders map[string][]string
-	outside                 map[string][]string // the cited paths that lead outside, by last name
-	createdTrees            []string            // folders that the plan makes as such
+	createdTrees            []string // folders that the plan makes as such
 }
 
 type lookup struct {
@@ -70,14 +69,18 @@ func newResolver(t *tree, doc *plan.Doc, folder string, strict bool) *resolver {
 		home: cmp.Or(t.repo.Project().Package(folder), t.repo.Project().Package(t.repo.Here)), own: doc.Own ||
 			strict, submodules: t.repo.Submodules(),
 		tree: t, doc: doc, folder: folder, targets: make([]target, len(doc.References)), looked: map[lookup]target{},
-		named: map[string][]int{}, busy: map[string]int{}, created: map[string][]string{}, createdFolders: map[string][]string{},
-		outside: map[string][]string{},
+		named: map[string][]int{}, created: map[string][]string{}, createdFolders: map[string][]string{},
 	}
 }
 
 // resolveAll looks each path up alone, then settles the rest by what the plan says elsewhere.
 func (r *resolver) resolveAll(ctx context.Context) error {
 	refs := r.doc.References
+	for _, ref := range refs {
+		if rest := r.inClone(ref.Path); rest != "" && !slices.Contains(r.clones, strings.TrimSuffix(ref.Path, rest)) {
+			r.clones = append(r.clones, strings.TrimSuffix(ref.Path, rest))
+		}
+	}
 	for i, ref := range refs {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -88,10 +91,6 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 		key := lookup{ref.Path, ref.Kind, ref.Link}
 		if _, ok := r.looked[key]; !ok {
 			r.looked[key] = r.lookUp(ref)
-			if r.looked[key].status == Outside {
-				name := fold(path.Base(ref.Path))
-				r.outside[name] = append(r.outside[name], ref.Path)
-			}
 		}
 		r.targets[i] = r.looked[key]
 		if r.targets[i].status == Missing {
@@ -99,9 +98,6 @@ func (r *resolver) resolveAll(ctx context.Context) error {
 		}
 		if to := r.targets[i]; to.status == OK && !to.several {
 			r.named[to.path] = append(r.named[to.path], ref.PlanLine)
-			if len(r.named[to.path]) == 1 {
-				r.busy[path.Dir(to.path)]++
-			}
 		}
 	}
 	r.findCreated()
@@ -164,14 +160,14 @@ func (r *resolver) lookUp(ref plan.Reference) target {
 			return to
 		}
 	}
-	if ref.Shown != "" && (r.exactly(ref.Shown).status == OK || !r.hasFolder(strings.Split(places[0], "/")[0])) {
-		return r.bySuffix(ref, ref.Shown)
+	// A link may climb from a folder in which the plan no longer stands, or out to another clone.
+	for rest := path.Clean(p); ref.Link && strings.HasPrefix(p, "../") && strings.Contains(rest, "/"); _, rest, _ = strings.Cut(rest, "/") {
+		if to := r.exactly(rest); to.status == OK && filepath.IsLocal(rest) {
+			return to
+		}
 	}
-	if !filepath.IsLocal(places[0]) {
+	if !filepath.IsLocal(places[0]) || (ref.Link && strings.HasPrefix(p, "../")) {
 		return r.exactly(places[0])
-	}
-	if ref.Link && strings.HasPrefix(p, "../") {
-		return target{status: Missing, path: places[0]}
 	}
 	return r.bySuffix(ref, strings.TrimPrefix(path.Clean(p), "@"))
 }
@@ -208,18 +204,8 @@ func (r *resolver) lookUpAbsolute(ref plan.Reference) target {
 			return to
 		}
 	}
-	if clone := otherMachine().FindString(p); clone != "" && !strings.Contains(p, "/../") {
-		// A lone name such as README.md says too little, unless the clone's folder is right before it.
-		for rest, first := p[len(clone):], true; rest != ""; first = false {
-			_, below, nested := strings.Cut(rest, "/")
-			inRoot := strings.HasSuffix(p, "/"+r.repo.Name()+"/"+rest)
-			saysEnough := nested || inRoot || (first && p[0] != '~')
-			to := r.exactly(rest)
-			if (to.status == OK && saysEnough) || (to.status == Missing && inRoot) {
-				return to
-			}
-			rest = below
-		}
+	if rest := r.inClone(p); rest != "" {
+		return r.exactly(rest)
 	}
 	if (!ref.Doubtful && !ref.Link && !ref.Listed) || p[0] != '/' {
 		return target{status: Outside, path: p}
@@ -232,6 +218,26 @@ func (r *resolver) lookUpAbsolute(ref plan.Reference) target {
 		return to
 	}
 	return target{status: Outside, path: p}
+}
+
+// inClone gives the path from the root that an absolute one in someone's clone stands for, or "".
+func (r *resolver) inClone(p string) string {
+	home := otherMachine().FindString(p)
+	if home == "" || strings.Contains(p, "/../") {
+		return ""
+	}
+	for rest, first := p[len(home):], true; rest != ""; first = false {
+		_, below, nested := strings.Cut(rest, "/")
+		clone := strings.TrimSuffix(p, rest)
+		isKnown := slices.Contains(r.clones, clone) || strings.HasSuffix(clone, "/"+r.repo.Name()+"/")
+		// A lone name such as README.md says too little, unless the clone's folder is right before it.
+		saysEnough := nested || (first && p[0] != '~')
+		if isKnown || (saysEnough && r.exactly(rest).status == OK) {
+			return rest
+		}
+		rest = below
+	}
+	return ""
 }
 
 func (r *resolver) lookUpPattern(ref plan.Reference) target {

@@ -23,15 +23,14 @@ func (c *checker) checkCoverage() {
 func (c *checker) withoutStep() (left []plan.Change) {
 	covered := coverage{paths: map[string]bool{}, classes: map[string]bool{}}
 	for _, step := range c.doc.Steps {
-		if !c.cover(&covered, step) && (c.doc.Format == plan.Quick ||
-			(!c.own && !c.opts.Shape && step.EndLine-step.Line < 3)) {
+		if !c.cover(&covered, step) && c.doc.Format == plan.Quick {
 			return nil
 		}
 	}
 	// "Tests: a_test.go" may only say where the tests are.
 	certain := map[string]bool{}
 	for i, ref := range c.doc.References {
-		if ref.Intent.Changes() && (ref.Intent != plan.Write || (c.targets[i].status == New && ref.Listed)) {
+		if ref.Intent.Changes() && (ref.Intent != plan.Write || ref.Listed) {
 			certain[c.targets[i].path] = true
 		}
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"path"
@@ -33,33 +32,6 @@ func (r *resolver) isNamesake(ref plan.Reference, to target) bool {
 	}
 	foundByName := to.status == OK && !strings.Contains(ref.Path, "/") && to.path != ref.Path
 	return to.wrongCase || (foundByName && len(r.named[to.path]) == 1)
-}
-
-// mistakenFor returns the real or created file that a missing path is very likely meant to be, or "".
-func (r *resolver) mistakenFor(p string) string {
-	for _, other := range r.near(p) {
-		slip := isSlip(p, tail(other, strings.Count(p, "/")+1)) && !differInDigits(path.Base(p), path.Base(other)) &&
-			"."+path.Base(p) != path.Base(other)
-		misplaced := path.Base(p) == path.Base(other) && (len(r.files[fold(path.Base(p))]) == 1 || r.named[other] != nil) &&
-			len(endingIn(r.createdFolders, path.Dir(p), composed)) == 0
-		if slip || misplaced {
-			return other
-		}
-	}
-	return ""
-}
-
-// differInDigits tells the next in a numbered series, such as a migration, from a slip.
-func differInDigits(a, b string) bool {
-	letters := func(s string) string {
-		return strings.Map(func(r rune) rune {
-			if '0' <= r && r <= '9' {
-				return -1
-			}
-			return r
-		}, s)
-	}
-	return a != b && letters(a) == letters(b)
 }
 
 func (r *resolver) create(p string, isFolder bool) {
@@ -122,11 +94,7 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		return target{status: Unchecked, path: to.path, submodule: r.submoduleOf(to.path)}
 	case to.status == Missing && r.isImplied(ref, to.path):
 		return target{status: New, path: to.path}
-	case to.status == Missing && !ref.Doubtful && len(endingIn(r.outside, to.path, composed)) > 0 && !ref.Listed:
-		// The plan gives this file in full elsewhere, and it is not the repository's.
-		return target{status: Outside, path: to.path, quiet: true}
-	case to.status == Missing && ref.Kind == plan.Folder && !strings.Contains(to.path, "/") &&
-		ref.Intent == plan.Mention && r.nearFolder(to.path) == "":
+	case to.status == Missing && ref.Kind == plan.Folder && !strings.Contains(to.path, "/") && ref.Intent == plan.Mention:
 		// A word before a slash is as often a prefix.
 		return target{}
 	case to.status == Missing && (ref.Kind == plan.Placeholder || (ref.Intent == plan.Absent && len(ref.Lines) == 0)):
@@ -154,13 +122,7 @@ func (r *resolver) isImplied(ref plan.Reference, p string) bool {
 			}
 		}
 	}
-	for _, dir := range r.createdTrees {
-		if !r.own && strings.Contains("/"+p, "/"+dir+"/") {
-			return true
-		}
-	}
-	return !r.own && !ref.Doubtful && len(ref.Lines) == 0 && ref.Kind == plan.File && r.doc.Drafts(p) &&
-		r.mistakenFor(p) == ""
+	return !r.own && slices.ContainsFunc(r.createdTrees, func(dir string) bool { return strings.Contains("/"+p, "/"+dir+"/") })
 }
 
 // isPathAfterAll reports whether a doubtful spelling that leads nowhere is plainly a path of this repository.
@@ -221,14 +183,6 @@ func (r *resolver) breakTie(ref plan.Reference, to target) target {
 			return i < len(r.named[p]) && r.named[p][i] <= lines[1]
 		})
 	}
-	if len(left) > 1 && !slices.ContainsFunc(left, isNamed) {
-		// A plan that dwells on one folder means that folder's file.
-		byBusy := slices.SortedFunc(slices.Values(left),
-			func(a, b string) int { return cmp.Compare(r.busy[path.Dir(b)], r.busy[path.Dir(a)]) })
-		if most := r.busy[path.Dir(byBusy[0])]; most >= 2 && most >= 3*r.busy[path.Dir(byBusy[1])] {
-			left = byBusy[:1]
-		}
-	}
 	return oneOf(to.path, left)
 }
 
@@ -257,4 +211,14 @@ func (r *resolver) sectionAround(line int) (first, last int) {
 		last = sections[i].Line - 1
 	}
 	return first, last
+}
+
+// submoduleOf returns the submodule that a path lies in, if that is not checked out.
+func (r *resolver) submoduleOf(p string) string {
+	for _, dir := range r.submodules {
+		if strings.HasPrefix(p+"/", dir+"/") && len(r.under(dir)) == 0 {
+			return dir
+		}
+	}
+	return ""
 }

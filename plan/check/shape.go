@@ -85,7 +85,7 @@ func (c *checker) checkProse() {
 	goal, hasGoal := c.doc.Section(plan.GoalRole)
 	verification, _ := c.doc.Section(plan.VerificationRole)
 	if hasGoal {
-		lines := strings.Split(c.markdown, "\n")[goal.Line:goal.EndLine]
+		lines := slices.Clone(c.lines[goal.Line:goal.EndLine])
 		if n := len(slices.DeleteFunc(lines,
 			func(l string) bool { return strings.Trim(l, " \t-=") == "" || strings.HasPrefix(l, "<!--") })); n > 1 {
 			c.flaw("prose", goal.Line, fmt.Sprintf("the %s section has %d lines", goal.Title, n),

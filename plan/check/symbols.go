@@ -72,12 +72,7 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	if commented {
 		finding.Message = fmt.Sprintf("%s is only in a comment of %s", symbol.Name, f.Path)
 	}
-	// Beside a change, what the cited line defines is only the place for it.
-	at := ref.Lines
-	if ref.Intent.Changes() && !symbol.Defined {
-		at = nil
-	}
-	similar, isSlip := f.similarName(symbol.Name, at)
+	similar, isSlip := f.similarName(symbol.Name)
 	// What the plan adds, or drafts in a code block, need not exist yet.
 	planned := c.doc.Proposed[symbol.Name] || (!c.own && c.doc.Declares(symbol.Name))
 	cited := len(ref.Lines) > 0 || symbol.Defined
@@ -107,7 +102,9 @@ func (c *checker) missingSymbol(ref plan.Reference, symbol plan.Symbol, f *file)
 	default:
 		finding.Suggestion += "; " + markNew
 	}
-	finding.Severity = errorIf((symbol.Firm || isSlip) && !mayBeAdded && !ref.Distant)
+	// Outside the workbench's formats, only a line number or a word such as Reuse says that the file has the name now.
+	isStated := (c.own && (symbol.Firm || isSlip)) || (symbol.Firm && cited)
+	finding.Severity = errorIf(isStated && !mayBeAdded && !ref.Distant)
 	return finding, true
 }
 
@@ -117,13 +114,13 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 		return false
 	}
 	span, allowed := ref.Lines[0], nearLines
-	if span.Approximate {
+	if span.Approximate || !c.own {
 		allowed = roughLines
 	}
 	distance := f.distance(symbol.Name, ref.Lines)
 	// A line cited after a sentence may be that of another name in the sentence.
 	explained := slices.ContainsFunc(ref.Nearby, func(name string) bool { return f.distance(name, ref.Lines) == 0 })
-	if distance <= allowed || explained {
+	if distance <= allowed || explained || (ref.Distant && !c.own) {
 		return false
 	}
 	finding := Finding{
@@ -131,7 +128,8 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 		Message: fmt.Sprintf("%s is not near %s of %s", symbol.Name, lineText(span.From.Value, span.To.Value), f.Path),
 	}
 	if def, ok := f.definition(symbol, span.From.Value); ok {
-		finding.Severity = errorIf(symbol.Firm && !ref.Distant && distance > allowed+roughLines-nearLines)
+		isFar := distance > roughLines && (!span.Approximate || distance > 2*roughLines-nearLines) && !ref.Distant
+		finding.Severity = errorIf(symbol.Firm && isFar && c.isBound(ref, f.Path))
 		finding.Suggestion = fmt.Sprintf("it is defined at line %d: %s", def.Line, f.quote(def.Line))
 		finding.Fix = c.pointAt(span, def.Line, def.End)
 	} else {
@@ -157,8 +155,8 @@ func (f *file) distance(name string, cited []plan.Span) int {
 }
 
 // similarName returns the file's name that is most like a missing one, and
-// whether it is close enough to be a slip. Failing that, it is the name defined at the cited line.
-func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip bool) {
+// whether it is close enough to be a slip.
+func (f *file) similarName(name string) (best string, isSlip bool) {
 	if f.private {
 		return "", false
 	}
@@ -187,14 +185,6 @@ func (f *file) similarName(name string, cited []plan.Span) (best string, isSlip 
 			firstLonger := best == "" && distance == 3 && strings.Contains(have, want)
 			if distance < least || (firstLonger && len(f.Definitions(word)) > 0) {
 				best, least = word, distance
-			}
-		}
-	}
-	if best == "" && len(cited) > 0 {
-		line := cited[0].From.Value
-		for word := range strings.FieldsFuncSeq(shown(f.Text(line)), func(r rune) bool { return !code.InName(r) }) {
-			if slices.ContainsFunc(f.Definitions(word), func(d code.Definition) bool { return d.Line == line }) {
-				return word, false
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func (c *checker) checkTarget(dir, program string, args []string) (problem, sugg
 // addsTarget reports whether the plan changes the file and speaks of the target outside its verification.
 func (c *checker) addsTarget(p, name string) bool {
 	section, _ := c.doc.Section(plan.VerificationRole)
-	for i, line := range strings.Split(c.markdown, "\n") {
+	for i, line := range c.lines {
 		if (i < section.Line || i >= section.EndLine) && code.WordAt(line, name) >= 0 {
 			return slices.ContainsFunc(c.report.Changes, func(change plan.Change) bool { return change.Path == p })
 		}

@@ -143,6 +143,7 @@ type Origin struct {
 	Store    string          `json:"store,omitempty"` // the name of its checkpoints' folder
 	Own      []string        `json:"own,omitempty"`   // the program's own paths in Dir, which no checkpoint holds
 	Steps    []string        `json:"steps"`
+	Lacking  []string        `json:"lacking,omitempty"` // programs that did not exist, whose commands are not run
 	Revised  bool            `json:"revised,omitempty"` // it goes on from an earlier opening's work
 
 	// Sandboxed says where the verification runs, and Deny has the rules that hide files from it there.

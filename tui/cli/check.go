@@ -177,6 +177,9 @@ func (c *checkCommand) printCheck(name string, report check.Report, renumbered i
 	for _, f := range report.Findings {
 		c.printf("%s:%d: %s: %s [%s]\n", name, f.PlanLine, f.Severity, f, f.Rule)
 	}
+	if note := report.ToCreateNote(len(report.ToCreate)); note != "" {
+		c.printf("%s:%d: note: %s\n", name, report.ToCreate[0].PlanLine, note)
+	}
 	summary := report.Summary()
 	if moved := len(report.Renumber()); c.fix {
 		summary += fmt.Sprintf(", %d renumbered", renumbered)
@@ -185,6 +188,9 @@ func (c *checkCommand) printCheck(name string, report check.Report, renumbered i
 	}
 	if c.verbose {
 		c.printf("%s: note: read as %s\n", name, report.Reading.Summary())
+		for _, manual := range report.Reading.NotRun() {
+			c.printf("%s:%d: note: %s\n", name, manual.PlanLine, manual.NotRunNote())
+		}
 		for _, doubt := range report.Reading.Doubts {
 			c.printf("%s: note: %s\n", name, text.Line(doubt.Message))
 		}

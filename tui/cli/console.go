@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -110,6 +111,12 @@ func (c *console) printTail(output string) {
 func (c *console) warnOf(path string, report check.Report) {
 	for _, f := range report.Findings {
 		c.warn("%s:%d: %s: %s [%s]", path, f.PlanLine, f.Severity, f, f.Rule)
+	}
+	if note := report.ToCreateNote(len(report.ToCreate)); note != "" {
+		c.warn("%s:%d: note: %s", path, report.ToCreate[0].PlanLine, note)
+	}
+	for _, manual := range report.Reading.NotRun() {
+		c.warn("%s:%d: note: %s; %s after it turns it on", path, manual.PlanLine, manual.NotRunNote(), plan.RunMark)
 	}
 }
 

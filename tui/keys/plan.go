@@ -19,7 +19,8 @@ var (
 	Fix             = reading.bind("fix", "Apply the suggested fix, or choose the file for an ambiguous path", "f")
 	Renumber        = reading.bind("renumber", "Renumber every reference whose code has moved", "#")
 	MakeCommand     = reading.bind("command", "Make this check by hand a command; elsewhere, add the project's test command to a plan with none", "$")
-	MendReading     = reading.bind("mend", "Have the lead mend the parts of the plan that are empty or in doubt", "I")
+	RunListed       = reading.bind("run it", "In the approval, have the verification run the command with that number", "1", "2", "3", "4", "5", "6", "7", "8", "9")
+	MendReading     = reading.bind("mend", "Have the lead mend what is in doubt, and put another tool's plan into our format", "I")
 	SendDrift       = reading.bind("send drift", "Send the references whose code has changed to the lead", "L")
 )
 

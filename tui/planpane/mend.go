@@ -117,7 +117,7 @@ func (m mender) askCommand(manual check.ManualCheck) {
 			if command == "" || strings.ContainsAny(command, "`\n") {
 				return errors.New("give one line with no backticks, which exits with 0 if the check passes")
 			}
-			m.edit("the verification now runs "+text.Line(command), plan.Parse(m.page.text).AddCommand(m.page.text, command))
+			m.edit("the verification now runs "+text.Line(command), plan.Parse(m.page.text).AddCommand(command))
 			return nil
 		},
 	})

@@ -45,6 +45,9 @@ func (pg *page) markReading(shown func(line int) bool) {
 	for _, change := range reading.Changes {
 		mark(change.PlanLine, role{word: changeWords[change.Action]})
 	}
+	for _, file := range pg.report.ToCreate {
+		mark(file.PlanLine, role{word: "not there yet"})
+	}
 }
 
 // carryReading moves an earlier reading to the lines that did not change.
@@ -53,7 +56,7 @@ func (pg *page) carryReading(old check.Reading) check.Reading {
 		at, hunk := diff.Follow(pg.edits, line-1)
 		return at + 1, hunk == nil
 	}
-	kept := check.Reading{Title: old.Title, Doubts: old.Doubts, ProjectCommand: old.ProjectCommand}
+	kept := check.Reading{Title: old.Title, Foreign: old.Foreign, Doubts: old.Doubts, ProjectCommand: old.ProjectCommand}
 	kept.Steps = carried(old.Steps, func(s *check.Step) *int { return &s.PlanLine }, follow)
 	kept.Changes = carried(old.Changes, func(c *check.Change) *int { return &c.PlanLine }, follow)
 	kept.Manual = carried(old.Manual, func(m *check.ManualCheck) *int { return &m.PlanLine }, follow)
@@ -82,7 +85,7 @@ func (p *Pane) mendActions() []keys.Action {
 	command := keys.MakeCommand.Do(p.mender().makeCommand).Unless(nothingToRun, "the plan has no check by hand")
 	command.Quiet = len(reading.Verification) > 0
 	return []keys.Action{
-		p.toLead(keys.MendReading.Do(p.mender().mendReading).Unless(len(reading.Doubts) == 0, "no part of the plan is in doubt")).
+		p.toLead(keys.MendReading.Do(p.mender().mendReading).Unless(!reading.InDoubt(), "no part of the plan is in doubt")).
 			Unless(p.page.content.Checking, beingChecked),
 		p.fixing(command),
 	}

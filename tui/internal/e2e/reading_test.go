@@ -49,3 +49,21 @@ func TestTheApprovalDialogHasTheLeadMendTheReading(t *testing.T) {
 	}
 	term.WaitRow("go test ./...", "‹runs›")
 }
+
+func TestTheApprovalListsWhatIsNotRunAndOffersARewrite(t *testing.T) {
+	t.Parallel()
+	p, api, term := reviewGreeting(t)
+	api.Add(agenttest.Rule{When: "anew in your format", Calls: offerPlan(greetingPlan)})
+	p.write(ownPlanFile, "# Greet\n\n### Task 1: Shout\nPut it in `loud/shout.go`.\n\n## Testing\n- Run go test ./... to be sure\n"+
+		"- `ssh web1 uptime`\n- `cd /Users/kim/src/greeter && go vet ./...`\n")
+	term.WaitFor("Task 1: Shout")
+	term.Press("a")
+	term.WaitFor("1 ssh web1 uptime (line 8: it reaches another machine)", "2 go vet ./...", "would have to create loud/shout.go")
+	term.Press("2")
+	term.WaitFor("$ go vet ./...", "1 ssh web1 uptime", "I has the lead put the plan")
+	term.Press("I")
+	if request := api.WaitFor(t, "anew in your format").Tail; !strings.Contains(request, "`ssh web1 uptime` is not run") {
+		t.Errorf("the lead was sent:\n%s", request)
+	}
+	term.WaitGone("Task 1: Shout")
+}
