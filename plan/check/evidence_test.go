@@ -35,13 +35,13 @@ func TestEvidenceAndClaims(t *testing.T) {
 	for want, plans := range map[string][]string{
 		"error:missing-file": {
 			"´pkg/pay.go:3´", "- Modify: ´pkg/pay.go´", "Edit ´pkg/pay.go´", "Reuse the existing ´pkg/pay.go´", "修改pkg/pay.go中的函数",
-			"Обновить ´pkg/pay.go´", "Modify [a](file:///home/kim/x/y/pkg/pay.go) and [b](file:///home/kim/x/y/pkg/cart/util.go)",
+			"Обновить ´pkg/pay.go´", "Modify [pay.go](file:///home/kim/x/y/pkg/pay.go) and [b](file:///home/kim/x/y/pkg/cart/util.go)",
 			"´routes/p.$slug.tsx:1´", "´routes/($x).a.tsx:1´", "´routes/{-$x}/a.tsx:1´",
 			ownHead + "- Add a check in ´pkg/pay.go´", ownHead + "- Create ´pkg/pay.go´", ownHead + "- It reads ´state.json´",
 		},
 		"warning:missing-file": {
 			"See ´pkg/cart/totals.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
-			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "´go generate´ after ´cobra init´\n- Modify: ´pkg/pay.go´",
+			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "Run ´npm init vite´\n- Modify: ´pkg/pay.go´",
 			"Tea reads keys in ´keys.go:40´", "- Modify: ´admin/src/a.ts´\n- Modify: ´admin/src/b.ts:3´",
 		},
 		"error:past-end":       {"´routes/[id=int]/page.ts:9´", "´src/C#/Main.cs:9´"},

@@ -168,9 +168,9 @@ func (c *checker) isNearMiss(p string, a *absence) bool {
 			sameLanguage := stemOf(path.Base(other)) == stemOf(name) && plan.Language(other) == plan.Language(p) && plan.Language(p) != ".c"
 			return dir != "." && plan.SameFile(path.Dir(other), dir) && (sameLanguage || stemOf(path.Base(other)) == name)
 		}
-		isRare := len(c.files[fold(name)]) == 1 && !commonNames[stemOf(name)] && plan.IsSource(p)
-		isBeside := !a.written && sharedFolders(dir, other) >= max(1, strings.Count(p, "/")-1) && !c.isWrittenAs(p)
-		return (isRare || isBeside) && !c.isInNewFolder(p)
+		isRare := len(c.files[fold(name)]) == 1 && !commonNames[stemOf(name)] && (plan.IsSource(p) || !c.hasFolder(dir))
+		isOnlyCited := !a.written && !c.isWrittenAs(p)
+		return (isRare || isOnlyCited) && !c.isInNewFolder(p)
 	})
 }
 
