@@ -124,14 +124,14 @@ func (a *approver) runListed(now workspace.Snapshot) keys.Action {
 	checks := now.Report.Reading.NotRun()
 	binding := keys.RunListed
 	binding.Keys = binding.Keys[:min(len(checks), len(binding.Keys))]
-	return binding.DoKey(func(key string) {
+	return keys.Action{Binding: binding, Quiet: true, Run: func(key string) {
 		mark := []text.Edit{checks[slices.Index(binding.Keys, key)].Mark}
 		a.host.CommandThen(func() error { return a.workspace.Planning().Edit(now.Current().Number, mark) }, func(err error) {
 			if err == nil {
 				a.askOnceChecked()
 			}
 		})
-	}).Hidden()
+	}}
 }
 
 // mendActions settle what is in doubt, in place of approving.
