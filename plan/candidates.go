@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -103,10 +102,8 @@ func (c clause) words(from, to int) string { return plain(c.text[from-c.start : 
 // candidates returns the commands in a clause, of which the plan expects something or "".
 // anyProgram is set where the format says that a command stands here, so that even one word will do.
 func (c clause) candidates(expected string, anyProgram bool) []candidate {
-	found := c.inCode(anyProgram)
-	if len(found) == 0 {
-		found = c.inWords()
-	}
+	found := append(c.inCode(anyProgram), c.inWords()...)
+	slices.SortFunc(found, func(a, b candidate) int { return a.at.start - b.at.start })
 	said := expected
 	for i := range found {
 		from, to := c.start, c.end
@@ -155,73 +152,4 @@ func (c clause) presents(span extent, command string, anyProgram bool) bool {
 	isAll := !strings.ContainsFunc(before+c.words(span.end, c.end), unicode.IsLetter)
 	mayRun := anyProgram || programs[command] || (hasArguments && !strings.ContainsAny(command, "={"))
 	return (mayRun && (isAll || endsInRun.matches(before))) || (hasArguments && IsCheck(command))
-}
-
-var (
-	// english is a word that no command has outside its quotes.
-	english = text.NewPattern(`^(?:the|an?|is|are|has|it|to|in|on|of|for|from|with|without|and|or|then|that|sure|all|each|should|must|still|` +
-		`(?:pass|succeed|compile|complete|show|return|exit|exist|print|work|report|confirm|output|contain|find)e?s|runs|builds|pass)$|^\(\pL|[^\x00-\x{24f}]`)
-	plainWord = text.NewPattern(`^[A-Za-z]+$`)
-	// shellSigns tell a line of shell from words that begin with a program's name.
-	shellSigns = text.NewPattern(`^(?:true|\./\S+)$| (?:-+\w|&&|\|)|^(?:ba)?sh \S+$`)
-	entities   = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`)
-	spaced     = text.NewPattern(`(?:"[^"\n]*"|'[^'\n]*'|[^\s,，。])+,?`)
-	// onlyEnglish is a check's name in a phrase such as "make tests pass".
-	onlyEnglish = text.NewPattern(`^\S+ (?:tests|checks)$|^(?:make$|just|task|node [a-z]+$|python [a-z]+$|go (?:check|verify))`)
-)
-
-// inWords reads a clause with no command in backticks. It is a command if it is nothing else. In a sentence only a check is found.
-func (c clause) inWords() (found []candidate) {
-	if len(c.text) > 4*maxStatement {
-		return nil
-	}
-	words := spaced().FindAllStringIndex(c.text, -1)
-	for i := 0; i < len(words); i++ {
-		start := words[i][0]
-		if (!isCommand(c.text[start:]) && c.text[start:] != "true") || inside(c.code, c.start+start) {
-			continue
-		}
-		last := c.lastOfCommand(words, i)
-		if last < 0 {
-			continue
-		}
-		written := c.text[start:words[last][1]]
-		if !strings.HasSuffix(written, "..") && !strings.HasSuffix(written, " .") {
-			written = strings.TrimRight(written, ".,:;")
-		}
-		at, command := extent{c.start + start, c.start + start + len(written)}, entities.Replace(written)
-		found = append(found, candidate{text: command, at: at, mark: text.Edit{Start: at.start, End: at.end, New: "`" + command + "` " + RunMark}})
-		i = last
-	}
-	return found
-}
-
-// lastOfCommand gives the index of the last word of the command that begins at a word, or -1 if none does.
-func (c clause) lastOfCommand(words [][]int, first int) int {
-	word := func(i int) string { return entities.Replace(c.text[words[i][0]:words[i][1]]) }
-	upTo := func(i int) string {
-		return entities.Replace(strings.TrimRight(c.text[words[first][0]:words[i][1]], ".,:;"))
-	}
-	endsSentence := func(w string) bool { return strings.TrimRight(w, ".,:;") != w && strings.Trim(path.Base(w), ".") != "" }
-	isProse := func(w string) bool {
-		return strings.Contains(w, "`") || english().MatchString(strings.TrimRight(quoted().ReplaceAllString(w, ""), ".,:;"))
-	}
-	last := first
-	for last+1 < len(words) && !endsSentence(word(last)) && !isProse(word(last+1)) {
-		last++
-	}
-	before := c.words(c.start, c.start+words[first][0])
-	isWhole := last == len(words)-1 && !endsSentence(word(last)) && !strings.ContainsFunc(before, unicode.IsLetter)
-	if isWhole && shellSigns().MatchString(upTo(last)) {
-		return last
-	}
-	for last > first && plainWord().MatchString(strings.TrimRight(word(last), ".,:;")) && word(last - 1)[0] != '-' && IsCheck(upTo(last-1)) && upTo(last-1) != "make" {
-		last--
-	}
-	after := c.words(c.start+words[last][1], c.end)
-	asked := endsInRun.matches(before) || opensInPass.matches(after) || (before == "" && after == "")
-	if !IsCheck(upTo(last)) || (last == first && !asked) || (onlyEnglish().MatchString(upTo(last)) && !endsInRun.matches(before)) {
-		return -1
-	}
-	return last
 }

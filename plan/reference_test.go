@@ -69,6 +69,7 @@ func TestSpellings(t *testing.T) {
 		"`cart::sum(a, b)` from `a.rs` (line 4)":        "a.rs a.rs:4#sum",
 		"Add `Sum()` in `a.go`; call `Tax()` in `b.go`": "a.go b.go",
 		"Add a guard to `Sum()` in `a.go`":              "a.go#Sum",
+		"`feat(cart): round down` — `a.go`":             "a.go",
 		"`Sum` is slow. Edit `a.go` so that `Tax` is":   "a.go",
 	} {
 		if got := cites(markdown); got != want {

@@ -57,7 +57,7 @@ const deploys = "deploys or publishes"
 // isCommand reports whether s begins as a shell command does.
 func isCommand(s string) bool {
 	program, args, _ := strings.Cut(assignment().ReplaceAllString(strings.TrimLeft(s, "(! "), ""), " ")
-	if IsSource(program) && !strings.HasSuffix(program, ".sh") && args == "" {
+	if strings.HasPrefix(program, "#") || (IsSource(program) && !strings.HasSuffix(program, ".sh") && args == "") {
 		return false
 	}
 	isKnown := programs[program] && (args != "" || bare[program])
@@ -109,7 +109,7 @@ func examine(script string) (n nature) {
 				n.remote = n.remote || namesOtherMachine(script[assign.Pos().Offset():assign.End().Offset()])
 			}
 			if to, ok := node.(*syntax.Redirect); ok && (to.Op == syntax.RdrOut || to.Op == syntax.AppOut) {
-				n.chore = n.chore || !text.HasAnyPrefix(to.Word.Lit(), "/dev/", "/tmp/")
+				n.chore = n.chore || IsSource(to.Word.Lit()) || strings.HasPrefix(path.Base("/"+to.Word.Lit()), ".")
 			}
 			call, ok := node.(*syntax.CallExpr)
 			if !ok || len(call.Args) == 0 {

@@ -245,13 +245,14 @@ func (r Reference) Glob() string {
 var (
 	symbolSpelling = text.NewPattern(`^(?:(?:pub|export|default|async|static|public|private|func|fn|def|function|class|type|struct|enum|trait|interface|const|let|var|impl)\s+)*` +
 		`(?:\(\w+ \*?\w+\) )?[<&*@]?(?:\(?\*?([\pL_$][\pL\d_$]*)\)?(?:\.|::|#|->))*([\pL_$][\pL\d_$]*)(?:[!?]?\(.*|<.*>.*|\s*/?>|\s*\{.*|\s*=[^=].*|\[.*\])?$`)
-	keywords = text.Set(`true false nil null none None True False undefined self this string int bool error any void if else
+	commitSubject = text.NewPattern(`^(?:feat|fix|chore|docs|test|refactor|perf|style|build|ci)\(.*\)!?: `)
+	keywords      = text.Set(`true false nil null none None True False undefined self this string int bool error any void if else
 		for return async await default main master const let var func type struct class import`)
 )
 
 // readSymbol reads text, which stands at offset start, as a name with or without its signature.
 func readSymbol(text string, start int) (Symbol, bool) {
-	if len(text) > maxPath {
+	if len(text) > maxPath || commitSubject().MatchString(text) {
 		return Symbol{}, false
 	}
 	m := symbolSpelling().FindStringSubmatchIndex(strings.ReplaceAll(text, "\n", " "))

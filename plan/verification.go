@@ -116,7 +116,7 @@ var (
 	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
-	runWords     = wording(`<run>[^.;]*$|<passes>[^.;]*$`)
+	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$`)
 	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)`)
 	atRoot       = wording(`\b(?:root|project|repo|repository) `)
 	expectation  = wording(`^<expected> ?:`)
@@ -242,6 +242,7 @@ func (b *block) isShell(own bool) bool {
 // readFence takes the statements of a shell block.
 func (v *verifier) readFence(b *block, at site, expectedLast string) {
 	if !b.isShell(v.doc.Own) {
+		v.readScenario(b, at)
 		return
 	}
 	script := withoutOutput(b.text)
@@ -285,6 +286,19 @@ func (v *verifier) readFence(b *block, at site, expectedLast string) {
 		}
 	}
 	v.runs.addBlock(b, kept, at.zone == inVerification && onlyPrepares(script))
+}
+
+var scenarioStep = wording(`^\d+\. <run>`)
+
+// readScenario reads the lines such as "2. Run make test" in a block that has no language, as it would those of a step.
+func (v *verifier) readScenario(b *block, at site) {
+	for line := b.line; line <= b.endLine && b.language == ""; line++ {
+		words := strings.TrimRight(v.lines(line, line), "\n")
+		if whole := (extent{v.lineStarts[line-1], v.lineStarts[line-1] + len(words)}); scenarioStep.matches(plain(words)) {
+			item := &block{extent: whole, text: words, line: line, endLine: line, code: v.codeSpans(whole), under: b.under}
+			v.readText(item, site{inWork, at.manual}, "")
+		}
+	}
 }
 
 func (v *verifier) candidateOf(b *block, s statement) candidate {
