@@ -126,6 +126,9 @@ func (v *verifier) lacks(script string) bool {
 	return len(v.lacking) > 0 && slices.ContainsFunc(programsOf(script), func(name string) bool { return slices.Contains(v.lacking, name) })
 }
 
+// Compiles matches a command that may build a program.
+var Compiles = text.NewPattern(`\b(?:build|make|cc|gcc|install)\b`)
+
 var enters = text.NewPattern(`\bcd "?([\w./-]+)`)
 
 // Lacking names the programs of the verification that are neither on this machine, nor under the root, nor made by
@@ -137,7 +140,9 @@ func (d *Doc) Lacking(root string) (lacking []string) {
 			folders = append(folders, filepath.Join(root, m[1]), filepath.Join(folders[len(folders)-1], m[1]))
 		}
 		for _, name := range programsOf(command) {
-			if !d.Own && !d.hasProgram(name, folders) && !slices.Contains(lacking, name) {
+			// A program with no extension may be what a command builds.
+			isProduct := strings.HasPrefix(name, "./") && path.Ext(name[2:]) == "" && slices.ContainsFunc(d.Verification.Commands, Compiles().MatchString)
+			if !d.Own && !isProduct && !d.hasProgram(name, folders) && !slices.Contains(lacking, name) {
 				lacking = append(lacking, name)
 			}
 		}

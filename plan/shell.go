@@ -132,7 +132,7 @@ func examine(script string) (n nature) {
 			n.check, other = n.check || isCheck, other || !isCheck
 		}
 	}
-	n.check = n.check && !other && !n.endless && !n.remote && !n.chore && n.risk == ""
+	n.check = n.check && !other && !n.search && !n.endless && !n.remote && !n.chore && n.risk == ""
 	return n
 }
 

@@ -116,7 +116,7 @@ var (
 	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
-	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$`)
+	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$|(?:tests?|lint|build)[^.;]{0,12}:$`)
 	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)`)
 	atRoot       = wording(`\b(?:root|project|repo|repository) `)
 	expectation  = wording(`^<expected> ?:`)

@@ -28,7 +28,7 @@ func TestWhatAProofSaysOfEachKindOfChange(t *testing.T) {
 		"a document": {"Greet", "a.md", "true", "no code has changed"},
 		"a test":     {"Greet", "a_test.go", "true", "no code has changed"},
 		"needs git":  {"Greet", "a.py", "test -d .git", "not run: the finished change does not pass apart from your tree: `test -d .git` exited with 1"},
-		"installs":   {"Greet", "a.py", "true || pip install -e .", "would alter your Python environment"},
+		"installs":   {"Greet", "a.py", "true || pip install -e . # (run)", "would alter your Python environment"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newRig(t, writes(c.file, "hello\n"))

@@ -207,11 +207,9 @@ func (c *checker) checkCall(dir string, words []string) (problem, suggestion str
 	}
 	p := path.Join(dir, script)
 	// A program with no extension may be what the command before it builds.
-	built := plan.IsBuilt(p) || (path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, compiles().MatchString))
+	built := plan.IsBuilt(p) || (path.Ext(p) == "" && slices.ContainsFunc(c.doc.Verification.Commands, plan.Compiles().MatchString))
 	if path.IsAbs(script) || script[0] == '~' || built || c.exactly(p).status != Missing || c.isPlanned(p) {
 		return "", ""
 	}
 	return c.lacking("runs", p)
 }
-
-var compiles = text.NewPattern(`\b(?:build|make|cc|gcc|install)\b`)

@@ -61,14 +61,15 @@ func (t *tree) near(cited string) []string {
 	distance := map[string]int{}
 	if len(found) > maxMatches {
 		// Of a thousand index.ts, only those that share folders with the cited one are worth measuring.
-		for _, p := range found {
-			distance[p] = -sharedFolders(dir, p)
-		}
-		slices.SortStableFunc(found, func(a, b string) int { return distance[a] - distance[b] })
+		slices.SortStableFunc(found, func(a, b string) int { return sharedFolders(dir, b) - sharedFolders(dir, a) })
 		found = found[:maxMatches]
 	}
 	for _, p := range found {
 		distance[p] = min(text.Distance(cited, p), text.Distance(cited, tail(p, strings.Count(cited, "/")+1)))
+		// A path that has all of the cited one's folders is as near as one slip.
+		if nested := strings.Count(dir, "/"); nested > 0 && sharedFolders(dir, p) == nested {
+			distance[p] = min(distance[p], 1+text.Distance(name, fold(path.Base(p))))
+		}
 	}
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(distance[a]-distance[b], len(a)-len(b), strings.Compare(a, b)) })
 	t.nearest[cited] = found
