@@ -17,8 +17,8 @@ var (
 	shellSigns = text.NewPattern(`^(?:true|\./\S+)$| (?:-+\w|&&|\|)|^(?:ba)?sh \S+$`)
 	// onlyEnglish is a check's name in a phrase such as "make tests pass".
 	onlyEnglish = text.NewPattern(`^\S+ (?:tests|checks)$|^(?:make$|just|task|node [a-z]+$|python [a-z]+$|go (?:check|verify))`)
-	entities    = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`)
-	shellWord   = text.NewPattern(`(?:"[^"\n]*"|'[^'\n]*'|\$\([^()]*\)|[^\s,，。()])+,?|[()]`)
+	entities    = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "\u00a0", " ")
+	shellWord   = text.NewPattern(`(?:"[^"\n]*"|'[^'\n]*'|\$\([^()]*\)|[^\s\x{a0},，。()])+,?|[()]`)
 )
 
 // looseWord is a word outside backticks. Its extent is within its clause, and leaves out the punctuation after it.

@@ -31,6 +31,7 @@ func TestWhatStandsAsACommand(t *testing.T) {
 		"- cd web && npm run lint passes\n- pytest -k cart passes":                      "cd web && npm run lint ¶ pytest -k cart",
 		"- Run the suite (uv run pytest -q)\n- ´rubocop -A´":                            "uv run pytest -q",
 		"´´´\nScenario: totals\n  1. Run: go test ./cart\n  2. Run ./seed.sh -n 3\n´´´": "go test ./cart",
+		"- Run go\u00a0vet ./... to be sure":                                            "go vet ./...",
 		"- Run ´make test´. If it fails, mend it":                                       "make test",
 		"´´´sh\nmkdir /tmp/t && cd /tmp/t\ngit init\nmake test\n´´´":                    "",
 		"´´´sh\nnpm ci\necho x > a.go\ngrep x a.go\nnpm test\nrails db:reset\n´´´":      "npm test",

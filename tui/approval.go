@@ -8,6 +8,7 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
@@ -76,14 +77,14 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	if now.Report.Reading.Foreign && leadCanMend(now) {
 		page.item("    ", t.Muted, keys.MendReading.Key()+" has the lead put the plan into ultraplan's format.")
 	}
-	page.notRun(now.Report.Reading.NotRun())
-	if note := now.Report.ToCreateNote(maxToCreate); note != "" {
-		page.item(t.Muted.Render("+ "), plain, "Not in the repository, so "+note)
-	}
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
 	page.grants(granted)
+	page.notRun(now.Report.Reading.NotRun(), a.listedKeys())
+	if note := now.Report.ToCreateNote(maxToCreate); note != "" {
+		page.item(t.Muted.Render("+ "), plain, "Not in the repository, so "+note)
+	}
 	if now.Report.Count(check.Warning) > 0 { // after what will run, which a small screen must show
 		page.heading("Warnings")
 		page.findings(now.Report, check.Warning)
@@ -119,11 +120,16 @@ func leadCanMend(now workspace.Snapshot) bool {
 	return now.Report.Reading.InDoubt() && planContent(now).NoLead == ""
 }
 
+// listedKeys are the numbers of the commands that are not run. That of the Bundle tab approves, so it is passed over.
+func (a *approver) listedKeys() []string {
+	return slices.DeleteFunc(slices.Clone(keys.RunListed.Keys), func(key string) bool { return key == keyOf(a.tabs.of(state.Bundle)) })
+}
+
 // runListed marks one of the commands that are not run, and asks about the text that results.
 func (a *approver) runListed(now workspace.Snapshot) keys.Action {
 	checks := now.Report.Reading.NotRun()
 	binding := keys.RunListed
-	binding.Keys = binding.Keys[:min(len(checks), len(binding.Keys))]
+	binding.Keys = a.listedKeys()[:min(len(checks), len(a.listedKeys()))]
 	return keys.Action{Binding: binding, Quiet: true, Run: func(key string) {
 		mark := []text.Edit{checks[slices.Index(binding.Keys, key)].Mark}
 		a.host.CommandThen(func() error { return a.workspace.Planning().Edit(now.Current().Number, mark) }, func(err error) {

@@ -132,20 +132,20 @@ func (p *page) reading(r check.Reading) {
 }
 
 // notRun lists the commands that the verification leaves out, each with the key that turns it on while there are keys.
-func (p *page) notRun(checks []check.ManualCheck) {
+func (p *page) notRun(checks []check.ManualCheck, numbers []string) {
 	t := p.theme
 	if len(checks) > 0 {
-		p.item(t.Warn.Render("! "), plain, "Not run, unless you press its number:")
+		p.heading("Not run, unless you press its number")
 	}
 	for i, manual := range checks {
 		key := "·"
-		if i < len(keys.RunListed.Keys) {
-			key = keys.RunListed.Keys[i]
+		if i < len(numbers) {
+			key = numbers[i]
 		}
 		command := t.Code.Render(text.Clip(text.Command(manual.Command), 200))
 		p.add(widget.Hang("  "+key+" ", command+t.Muted.Render(fmt.Sprintf(" (line %d: %s)", manual.PlanLine, manual.Why)), p.width)...)
 	}
-	if len(checks) > len(keys.RunListed.Keys) {
+	if len(checks) > len(numbers) {
 		p.item("    ", t.Muted, "In the plan, "+keys.MakeCommand.Key()+" on its line turns any of them on.")
 	}
 }

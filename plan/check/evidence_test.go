@@ -40,7 +40,7 @@ func TestEvidenceAndClaims(t *testing.T) {
 			ownHead + "- Add a check in ´pkg/pay.go´", ownHead + "- Create ´pkg/pay.go´", ownHead + "- It reads ´state.json´",
 		},
 		"warning:missing-file": {
-			"See ´pkg/cart/totals.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
+			"See ´pkg/cart/totals.go´", "**File**: ´pkg/basket/util.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
 			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "Run ´npm init vite´\n- Modify: ´pkg/pay.go´",
 			"Tea reads keys in ´keys.go:40´", "- Modify: ´admin/src/a.ts´\n- Modify: ´admin/src/b.ts:3´",
 		},

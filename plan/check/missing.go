@@ -170,7 +170,10 @@ func (c *checker) isNearMiss(p string, a *absence) bool {
 		}
 		isRare := len(c.files[fold(name)]) == 1 && !commonNames[stemOf(name)] && (plan.IsSource(p) || !c.hasFolder(dir))
 		isOnlyCited := !a.written && !c.isWrittenAs(p)
-		return (isRare || isOnlyCited) && !c.isInNewFolder(p)
+		// A new route has a file of the same name as all the others.
+		isRoute := stemOf(name) == "page" || stemOf(name) == "route"
+		isBeside := a.first.Listed && !isRoute && !c.hasFolder(dir) && path.Dir(path.Dir(other)) == path.Dir(dir)
+		return (isRare || isOnlyCited || isBeside) && !c.isInNewFolder(p)
 	})
 }
 

@@ -55,11 +55,11 @@ func TestTheApprovalListsWhatIsNotRunAndOffersARewrite(t *testing.T) {
 	p, api, term := reviewGreeting(t)
 	api.Add(agenttest.Rule{When: "anew in your format", Calls: offerPlan(greetingPlan)})
 	p.write(ownPlanFile, "# Greet\n\n### Task 1: Shout\nPut it in `loud/shout.go`.\n\n## Testing\n- Run go test ./... to be sure\n"+
-		"- `ssh web1 uptime`\n- `cd /Users/kim/src/greeter && go vet ./...`\n")
+		"- `ssh web1 uptime`\n- `ssh web2`, `ssh web3`, `ssh web4`, `ssh web5`\n- `cd /Users/kim/src/greeter && go vet ./...`\n")
 	term.WaitFor("Task 1: Shout")
 	term.Press("a")
-	term.WaitFor("1 ssh web1 uptime (line 8: it reaches another machine)", "2 go vet ./...", "would have to create loud/shout.go")
-	term.Press("2")
+	term.WaitFor("1 ssh web1 uptime (line 8: it reaches another machine)", "7 go vet ./...", "would have to create loud/shout.go")
+	term.Press("7") // 6 approves, and opens the Bundle tab
 	term.WaitFor("$ go vet ./...", "1 ssh web1 uptime", "I has the lead put the plan")
 	term.Press("I")
 	if request := api.WaitFor(t, "anew in your format").Tail; !strings.Contains(request, "`ssh web1 uptime` is not run") {
