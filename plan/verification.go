@@ -119,7 +119,9 @@ var (
 	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$|(?:tests?|lint|build)[^.;]{0,12}:$`)
 	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)`)
 	atRoot       = wording(`\b(?:root|project|repo|repository) `)
-	expectation  = wording(`^<expected> ?:`)
+	// onlyNamed is a lone word, or a script that is a check by nothing but its name. The plan must ask for it.
+	onlyNamed   = text.NewPattern(`^\S+$|^(?:(?:(?:ba)?sh|python3?|node|ruby) )?\S+\.(?:sh|py|[mc]?js|ts|rb)(?: |$)`)
+	expectation = wording(`^<expected> ?:`)
 )
 
 // mustFail reports whether the first of the texts that names an outcome names a failure.
@@ -162,7 +164,7 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 		return "it may be only the name of a file"
 	case v.lacks(c.text):
 		return "its program does not exist"
-	case c.check && (asked || (at.zone > inWork && strings.Contains(c.text, " "))):
+	case c.check && (asked || (at.zone > inWork && !onlyNamed().MatchString(c.text))):
 		return ""
 	case !c.alone || b.quoted, c.risk != "" && !onlyPasses(lead):
 		return "it stands in a sentence that asks for more than that it passes"

@@ -76,7 +76,7 @@ var byHand = []string{
 	"- ´grep -n old a.go´ should print nothing",
 	"- ´go test ./...´ fails before the change",
 	"Run: ´go test ./...´\nExpected: FAIL",
-	"- ´ssh web1 uptime´", "- ´curl -f https://shop.invalid/health´", "- ´curl -f $SITE/health´", "- ´kubectl get pods´",
+	"- Look at what ´sh smoke.sh´ prints", "- ´ssh web1 uptime´", "- ´curl -f https://shop.invalid/health´", "- ´curl -f $SITE/health´", "- ´kubectl get pods´",
 	"- ´BASE=https://shop.invalid npx playwright test´", "- ´npm run smoke:prod´", "- ´sh -c \"make && scp a web1:\"´",
 	"- ´npm test´ in web/",
 	"- ´npm run dev´", "- ´pnpm --filter web dev´", "- ´bin/rails console´", "- ´python manage.py runserver´",

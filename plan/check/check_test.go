@@ -82,7 +82,7 @@ func TestResolution(t *testing.T) {
 		"`total.go:0`":                                  "pkg/cart/total.go=past-end | error:bad-line",
 		"### `total.go`\n- line 400":                    "pkg/cart/total.go=ok pkg/cart/total.go=past-end | warning:past-end",
 		"See docs/café menu.md:1":                       "docs/cafe\u0301 menu.md=ok",
-		"**Modify**: `bin/deploy.sh`, `total.go:Total`": "bin/deploy.sh=missing pkg/cart/total.go=missing | warning:missing-file | error:missing-symbol",
+		"**Modify**: `bin/deploy.sh`, `total.go:Total`": "bin/deploy.sh=missing pkg/cart/total.go=missing | error:missing-file | error:missing-symbol",
 		"`art/total.go`":                                "art/total.go=missing | warning:missing-file",
 		"`util.go`":                                     "util.go=ambiguous",
 		"`util.go:20`":                                  "pkg/user/util.go=ok",

@@ -105,14 +105,14 @@ func (c *checker) isInNewFolder(p string) bool {
 		top = dir + "/"
 	}
 	return top != "" && slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool {
-		return strings.HasPrefix(ref.Path+"/", top) && path.Base(ref.Path) != path.Base(p)
+		return strings.HasPrefix(ref.Path+"/", top) && ref.Path != p
 	})
 }
 
-// otherProject is the first folder of a path if the repository has none of that name, and no file that the path may mean.
+// otherProject is the first folder of a path if the repository has none of that name, and the plan names more in it.
 func (c *checker) otherProject(p string) string {
 	top, _, nested := strings.Cut(p, "/")
-	if !nested || c.hasFolder(top) || c.slipFor(p) != "" {
+	if !nested || c.hasFolder(top) || c.slipFor(p) != "" || !c.isInNewFolder(p) {
 		return ""
 	}
 	return top
@@ -216,9 +216,11 @@ func (c *checker) noteToCreate(file Unmade) {
 	listed := c.report.ToCreate
 	same := slices.IndexFunc(listed, func(other Unmade) bool { return plan.SameFile(other.Path, file.Path) })
 	switch {
+	case c.doc.Waivers[file.PlanLine]:
+		c.report.Waived++
 	case same >= 0 && len(file.Path) > len(listed[same].Path):
 		listed[same].Path = file.Path
-	case same < 0 && !c.doc.Waivers[file.PlanLine]:
+	case same < 0:
 		c.report.ToCreate = append(listed, file)
 	}
 }

@@ -189,7 +189,7 @@ func TestViewFixesReferences(t *testing.T) {
 	p.write("plan.md", limiterPlan+"\n- **File**: `api/limits.go`\n- **File**: `page.go:1`\n")
 	term, _ := viewPlan(p)
 	term.Press(".")
-	term.WaitRow("▸", "✗", "api/limits.go")
+	term.WaitRow("▸", "!", "api/limits.go")
 	term.Press("f")
 	term.WaitFor("rev 2")
 	term.WaitRow("▸", "✓", "api/limit.go")
