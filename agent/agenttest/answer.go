@@ -45,7 +45,7 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 	}
 	stop := "end_turn"
 	for _, call := range rule.Calls {
-		name, input := request.respell(call)
+		name, input := request.Respell(call)
 		blocks = append(blocks, block{Type: "tool_use", ID: "toolu_" + rand.Text(), Name: name, Input: input})
 		stop = "tool_use"
 	}

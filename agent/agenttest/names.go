@@ -34,9 +34,9 @@ var opencode2Arguments = strings.NewReplacer(
 	`"file_path"`, `"path"`, `"filePath"`, `"path"`, `"old_string"`, `"oldString"`, `"new_string"`, `"newString"`,
 )
 
-// respell writes a call as the agent knows it. A tool that is not offered gets the
+// Respell writes a call as the agent knows it. A tool that is not offered gets the
 // name of the agent's built-in, so that it would run if the lock were open.
-func (r Request) respell(call Call) (name string, input json.RawMessage) {
+func (r Request) Respell(call Call) (name string, input json.RawMessage) {
 	text, isJSON := call.Input.(string)
 	if call.Input == nil {
 		text = "{}"

@@ -152,10 +152,10 @@ func answerResponse(w http.ResponseWriter, request Request, rule Rule) {
 
 // callItem writes a call as Codex knows it. An input that is no JSON makes a free-form call, as of apply_patch.
 func (r Request) callItem(call Call) object {
-	name, input := r.respell(call)
+	name, input := r.Respell(call)
 	item := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": name, "arguments": string(input)}
-	if served, isServed := strings.CutPrefix(name, "up_"); isServed {
-		item["namespace"], item["name"] = "up", strings.Replace(served, "mcp__", "server__", 1)
+	if namespace, tool, _ := strings.Cut(name, "_"); namespace == "up" || namespace == "collaboration" {
+		item["namespace"], item["name"] = namespace, strings.Replace(tool, "mcp__", "server__", 1)
 	}
 	if !json.Valid(input) {
 		item["type"], item["input"] = "custom_tool_call", string(input)
