@@ -7,6 +7,7 @@ import (
 	"ultraplan/agent/driver"
 	"ultraplan/agent/host"
 	"ultraplan/agent/process"
+	_ "ultraplan/agent/process/early"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/tui/cli"
 )

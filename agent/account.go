@@ -18,6 +18,24 @@ type Account struct {
 	Login string
 	// Warning is what the user must be told before anything is sent, or empty.
 	Warning string
+	// Cheaper is another model of the same account, if the agent tells their prices.
+	Cheaper Offer
+}
+
+// Offer is a model whose price is Share of that of the one in use.
+type Offer struct {
+	Model string
+	Share float64
+}
+
+// NextCheaper is the dearest of some models, given with their prices, that saves a third of a price or more and is not free.
+func NextCheaper(price float64, offered map[string]float64) (best Offer) {
+	for _, model := range slices.Sorted(maps.Keys(offered)) {
+		if share := offered[model] / price; share > best.Share && share <= 2.0/3 {
+			best = Offer{Model: model, Share: share}
+		}
+	}
+	return best
 }
 
 // NoLogin starts the Login of a model that takes none.

@@ -48,6 +48,9 @@ type Session interface {
 	// agent allows, and one TurnEnded covers both messages. The model gets
 	// the images as images, after the text.
 	Send(text string, images ...Image) error
+	// Excerpts gives cited code for a message that is about to be sent: current, numbered and masked, with what
+	// surrounds it. It leaves out what the model has seen already, and what it may not read unasked.
+	Excerpts(cited []Citation) string
 	// Turns counts the turns that Send has started. Each gets one TurnEnded.
 	Turns() int
 	// Events must be drained until it is closed, which happens when the session

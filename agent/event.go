@@ -35,6 +35,7 @@ type Spent struct {
 	// Tokens are those that have no price, and PricedTokens those that dollars cover.
 	// Both count the input less what was read from the cache, and the output.
 	Tokens, PricedTokens int64
+	CachedTokens         int64 // were read from the cache
 	// Subscription means that USD is the API equivalent, and nothing is billed.
 	Subscription bool
 	// Extra means that a subscription is past its limit, and USD is billed as extra usage.

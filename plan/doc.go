@@ -77,6 +77,7 @@ func Parse(markdown string) *Doc {
 	doc.Own = isOwn(doc.Sections)
 	doc.References = src.references(doc)
 	doc.Steps = src.steps(doc)
+	dropDescribedChanges(doc)
 	doc.Changes = changesOf(doc)
 	doc.Swallowed = src.swallowed(doc.Steps)
 	src.verify(doc, nil)

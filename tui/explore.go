@@ -42,13 +42,13 @@ func (e *exploreTab) Actions() []keys.Action {
 	if gated {
 		first = e.withAgent(e.action(keys.LaunchLanes, workspace.Planning.Launch))
 	}
-	fewest, most, _ := now.Size.Staff()
+	_, most, _ := now.Size.Staff()
 	missions := []keys.Action{
 		e.withAgent(keys.EditMission.Do(func() { e.editMission(e.cursor.Index, lane.Mission) })).Unless(lane.ID == "", none),
 		e.withAgent(keys.AddMission.Do(func() { e.editMission(len(now.Explorers), "") })).
 			Unless(now.Brief == nil, "the missions come at the end of an interview").Unless(len(now.Explorers) >= most, "this size has no more explorers; "+keys.Resize.Key()+" changes it"),
 		e.withAgent(keys.DeleteMission.Do(func() { e.dropMission(e.cursor.Index) })).
-			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= fewest, "this size needs that many explorers; "+keys.Resize.Key()+" changes it"),
+			Unless(lane.ID == "", none).Unless(len(now.Explorers) <= now.FewestExplorers(), "this size needs that many explorers; "+keys.Resize.Key()+" changes it"),
 	}
 	for i := range missions {
 		missions[i].Quiet = !gated

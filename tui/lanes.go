@@ -83,7 +83,9 @@ func (t *tab) redo(give func(workspace.Planning) error) {
 
 func (t *tab) chooseSize() {
 	frame.Choose(t.host, "Size of the task", state.Sizes, slices.Index(state.Sizes, t.now.Size), sizeLabel, func(size state.Size) {
-		if size != t.now.Size {
+		fewest, _, designers := size.Staff()
+		understaffed := len(t.now.Explorers) < fewest || len(t.now.Designers) < designers
+		if size != t.now.Size || understaffed {
 			t.redo(func(p workspace.Planning) error { return p.Resize(size) })
 		}
 	})
@@ -104,7 +106,7 @@ func (t *tab) whyEmpty(coming string) string {
 	case now.Quick:
 		return "A quick plan has one agent. " + keys.Deepen.Key() + " turns it into a full run."
 	case now.Brief != nil && now.Size != "":
-		return fmt.Sprintf("A %s task needs none. "+keys.Resize.Key()+" changes the size.", now.Size)
+		return fmt.Sprintf("This %s task needs none. "+keys.Resize.Key()+" chooses a size with all its agents.", now.Size)
 	case now.WasFinal || now.AgentName == "":
 		return "This plan was made without this phase."
 	}

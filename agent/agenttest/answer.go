@@ -55,7 +55,8 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 	stop = cmp.Or(rule.Stop, stop)
 	message := object{
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": request.Model,
-		"content": content{}, "usage": object{"input_tokens": cmp.Or(rule.InputTokens, 100), "output_tokens": 20},
+		"content": content{},
+		"usage":   object{"input_tokens": cmp.Or(rule.InputTokens, 100), "cache_read_input_tokens": rule.CachedTokens, "output_tokens": 20},
 	}
 	if !request.stream {
 		message["content"], message["stop_reason"] = blocks, stop

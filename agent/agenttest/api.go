@@ -56,6 +56,8 @@ type Rule struct {
 	// InputTokens sets the answer's price; zero means 100. A million cost $3 on
 	// opencode's mock/m1, and on Claude Code what its default model costs.
 	InputTokens int
+	// CachedTokens are reported as read from the cache, beside those.
+	CachedTokens int
 
 	Status  int // an HTTP error in place of an answer, with Text as its message
 	Headers map[string]string

@@ -130,8 +130,9 @@ func answerResponse(w http.ResponseWriter, request Request, rule Rule) {
 			s.send("response.output_item.done", object{"item": request.callItem(call)})
 		}
 	}
-	input := cmp.Or(rule.InputTokens, 100)
-	response["usage"] = object{"input_tokens": input, "output_tokens": 20, "total_tokens": input + 20}
+	input := cmp.Or(rule.InputTokens, 100) + rule.CachedTokens
+	details := object{"cached_tokens": rule.CachedTokens}
+	response["usage"] = object{"input_tokens": input, "input_tokens_details": details, "output_tokens": 20, "total_tokens": input + 20}
 	ending := "response.incomplete"
 	switch {
 	case rule.BreakOff:

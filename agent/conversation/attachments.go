@@ -16,42 +16,50 @@ import (
 	"ultraplan/plan/sys/repo"
 )
 
-// attachments gives one session what the user has attached, each thing once. A thing
-// goes with the first message or result of a host tool that names it. An image or an
-// outside file, which an agent cannot find by itself, goes to every session of the
-// plan once the task, an answer or a message to the lead has named it.
+// attachments gives one session what the user has attached, each thing once and only where it is needed. A thing goes with
+// the first message or result of a host tool that names it, and the lead also gets what came by a flag. To the other roles,
+// the background of the plan names nothing: they get its images, but for explorers, and are told where its files are.
 type attachments struct {
 	life    context.Context
 	spec    agent.Spec
+	role    state.Role
 	journal *journal.Journal
 	log     *Log
 
 	mu      sync.Mutex
 	session agent.Session
 	sent    map[int]bool // by index in the state's list
+	pointed bool         // it has been told where the others are
 }
 
-// due takes the attachments that go with a text.
-func (a *attachments) due(text string, isMessage bool) (due []state.Attachment) {
+// due takes the attachments that go with a text, and those that a message is only to point at.
+func (a *attachments) due(text string, isMessage bool) (due, pointed []state.Attachment) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := a.journal.State()
-	for i, each := range now.Attachments {
-		if a.sent[i] {
-			continue
-		}
-		namedEarlier := each.Hash != "" && now.Says(each.Name)
-		forAll := isMessage && (each.Given || namedEarlier)
-		if !forAll && !strings.Contains(text, each.Name) {
-			continue
-		}
-		a.sent[i] = true
-		copyWasSent := each.Hash != "" && a.hasSent(now.Attachments[:i], each)
-		if !copyWasSent && !slices.Contains(due, each) {
-			due = append(due, each)
+	if a.role != state.Lead {
+		for _, words := range now.Background() {
+			text = strings.ReplaceAll(text, strings.TrimSpace(words), "")
 		}
 	}
-	return due
+	for i, each := range now.Attachments {
+		namedEarlier := each.Hash != "" && now.Says(each.Name)
+		ofPlan := isMessage && (each.Given || namedEarlier)
+		needed := a.role == state.Lead || (each.MediaType != "" && a.role != state.Explorer)
+		switch {
+		case a.sent[i]:
+		case strings.Contains(text, each.Name), ofPlan && needed:
+			a.sent[i] = true
+			copyWasSent := each.Hash != "" && a.hasSent(now.Attachments[:i], each)
+			if !copyWasSent && !slices.Contains(due, each) {
+				due = append(due, each)
+			}
+		case ofPlan && !a.pointed && !slices.Contains(pointed, each):
+			pointed = append(pointed, each)
+		}
+	}
+	a.pointed = a.pointed || isMessage
+	return due, pointed
 }
 
 // hasSent reports whether the same copy is among the earlier attachments that were sent.
@@ -66,8 +74,8 @@ func (a *attachments) hasSent(earlier []state.Attachment, copied state.Attachmen
 
 // show writes out the attachments that go with a text. Discovery reaches the web, and so gets none.
 func (a *attachments) show(text string, isMessage bool) (words string, images []agent.Image) {
-	due := a.due(text, isMessage)
-	if len(due) == 0 || a.spec.Mode == agent.Discover {
+	due, pointed := a.due(text, isMessage)
+	if len(due)+len(pointed) == 0 || a.spec.Mode == agent.Discover {
 		return "", nil
 	}
 	r, err := repo.At(a.spec.Dir)
@@ -76,7 +84,7 @@ func (a *attachments) show(text string, isMessage bool) (words string, images []
 		return "", nil
 	}
 	source := attach.Source{Repo: r, Home: a.spec.Access.Home, Unreadable: a.spec.Access.Unreadable}
-	shown := source.Show(a.life, a.journal.Place, due)
+	shown := source.Show(a.life, a.journal.Place, due, pointed)
 	for _, sentence := range shown.Failed {
 		a.log.Add(Warning, sentence)
 	}
@@ -117,6 +125,7 @@ func (a *attachments) forget() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	clear(a.sent)
+	a.pointed = false
 }
 
 // started names the session, before anything is sent to it.

@@ -26,8 +26,8 @@ type Options struct {
 	Meter *Meter
 	Log   *Log
 
-	// OnStart gets the ID of each session that starts. An error ends the turn.
-	OnStart func(id string) error
+	// OnStart gets the ID and the account of each session that starts. An error ends the turn.
+	OnStart func(id string, account agent.Account) error
 	// OnEvent gets each event, after the log and the meter.
 	OnEvent func(agent.Event)
 	// OnWait gets a sentence before each wait for another try.
@@ -41,6 +41,8 @@ type Turn struct {
 	// Message gives the text for each try, or "" if there is nothing left to do. A
 	// fresh session, which is a new one or one just compacted, must be told all that it needs.
 	Message func(fresh bool) (string, error)
+	// Cited, which may be nil, gives the code that the latest Message relies on. What the agent has not seen of it goes first.
+	Cited func() []agent.Citation
 	// Done, which may be nil, reports that the work is done, so that a failure needs no further try.
 	Done func() bool
 	// Addition, which may be nil, gives what to tell the agent in mid-turn after Wake, or "".
@@ -118,6 +120,9 @@ func (c *Conversation) try(ctx context.Context, turn Turn, limits *turnLimits) (
 		return "", err
 	}
 	message, err := turn.Message(!c.session.briefed)
+	if err == nil && message != "" && turn.Cited != nil {
+		message = c.session.Excerpts(turn.Cited()) + message
+	}
 	var reminders []string
 	for err == nil && message != "" {
 		var said string

@@ -152,11 +152,11 @@ func (m *Meter) bounds(spent agent.Spent) bool {
 	return m.budget.USD > 0 && spent.Tokens > 0
 }
 
-func (m *Meter) spend(lane string, spent agent.Spent) error {
+func (m *Meter) spend(lane string, role state.Role, spent agent.Spent) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	err := m.journal.Record(state.Spent{
-		Lane: lane, USD: spent.USD, Tokens: spent.Tokens, PricedTokens: spent.PricedTokens,
+		Lane: lane, Role: role, USD: spent.USD, Tokens: spent.Tokens, PricedTokens: spent.PricedTokens, CachedTokens: spent.CachedTokens,
 		Subscription: spent.Subscription, Extra: spent.Extra,
 	})
 	if spent.Extra && m.extra == noExtra {

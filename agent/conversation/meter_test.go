@@ -24,7 +24,7 @@ func TestEveryBoundHoldsWithOrWithoutAPrice(t *testing.T) {
 	} {
 		meter := NewMeter(journal.Unsaved(t.Context()), c.budget)
 		for range 2 {
-			if err := meter.spend("lane", c.each); err != nil {
+			if err := meter.spend("lane", "lead", c.each); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -33,7 +33,7 @@ func TestEveryBoundHoldsWithOrWithoutAPrice(t *testing.T) {
 			t.Errorf("%s: %v", name, paused)
 		}
 		meter.Extend()
-		if err := meter.spend("lane", c.each); err != nil || (c.reason != "" && meter.Check() != nil) {
+		if err := meter.spend("lane", "lead", c.each); err != nil || (c.reason != "" && meter.Check() != nil) {
 			t.Errorf("%s: going on gave %v, %v", name, err, meter.Check())
 		}
 	}

@@ -88,7 +88,7 @@ func (r *retries) afterRejection(failure *agent.Failure) bool {
 	}
 	if r.setAside != "" && r.options.OnStart != nil {
 		r.resume = r.setAside
-		_ = r.options.OnStart(r.resume) // the new conversation serves too, and the failure is the news
+		_ = r.options.OnStart(r.resume, agent.Account{}) // the new conversation serves too, and the failure is the news
 	}
 	return false
 }

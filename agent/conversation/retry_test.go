@@ -45,7 +45,7 @@ func TestASecondRejectionReplacesTheConversation(t *testing.T) {
 	} {
 		r := newRig(t, 0, fake.Playing(slices.Repeat([]func(*fake.Session){rejected}, times)...))
 		var kept string
-		r.options.OnStart = func(id string) error {
+		r.options.OnStart = func(id string, _ agent.Account) error {
 			kept = id
 			return nil
 		}

@@ -34,7 +34,7 @@ func (c *Conversation) open(ctx context.Context) error {
 	life, cancel := context.WithCancel(c.life)
 	detach := context.AfterFunc(ctx, cancel)
 	spec.Resume = c.resume
-	attached := &attachments{life: c.life, spec: spec, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
+	attached := &attachments{life: c.life, spec: spec, role: c.options.Role, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
 	spec.Tools = attached.wrap(spec.Tools)
 	started, err := c.options.Agent.Start(life, spec)
 	detach()
@@ -62,7 +62,7 @@ func (c *Conversation) announce(ctx context.Context, started agent.Session) erro
 	if err := c.admit(started); err != nil || c.options.OnStart == nil {
 		return err
 	}
-	return c.options.OnStart(started.ID())
+	return c.options.OnStart(started.ID(), started.Account())
 }
 
 // closeSession stops the session, and takes in what it still has to report.
@@ -89,7 +89,7 @@ func (c *Conversation) closeSession() {
 // that is being stopped fail for that reason alone, which is not logged.
 func (c *Conversation) observe(event agent.Event, stopping bool) (err error) {
 	if spent, isCost := event.(agent.Spent); isCost {
-		err = c.options.Meter.spend(c.options.Lane, spent)
+		err = c.options.Meter.spend(c.options.Lane, c.options.Role, spent)
 	}
 	if _, compacted := event.(agent.Compacted); compacted && c.session != nil {
 		c.session.briefed = false

@@ -11,6 +11,8 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -106,7 +108,9 @@ func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCom
 			err = c.recording.beginServer(t.step, command.Text)
 		}
 	} else {
-		ended, err = run(ctx, output)
+		whole := process.NewClip(toolbox.MaxKept)
+		ended, err = run(ctx, whole)
+		fmt.Fprint(output, c.printed.Shorten(whole.String(), err != nil || ended.code != 0))
 	}
 	// Of several calls with this text, the one that ends is as good as any.
 	found := false

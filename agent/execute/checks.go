@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
+	"ultraplan/agent/toolbox"
 	"ultraplan/agent/verify"
 	"ultraplan/plan/code/results"
 	"ultraplan/plan/state"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	maxOutput = 48 << 10 // bytes kept of a command's output: its start and its end
+	maxOutput = 48 << 10 // bytes kept of a command's output: its end and its failures
 	maxLine   = 2 << 10
 	maxRead   = 64 << 20 // bytes in which its tests' results are looked for
 )
@@ -42,6 +43,7 @@ type checkRunner struct {
 	limit time.Duration // on each command; 0 is none
 	mask  func() environ.Mask
 	show  func(line string)
+	keep  func(recorded, whole string) // may be nil
 	// learn, which may be nil, gives the verification of the files as they were, once a command has failed.
 	learn func(failed state.Result) *state.Verification
 }
@@ -81,7 +83,7 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 		timer := time.AfterFunc(c.limit, cancel)
 		defer timer.Stop()
 	}
-	kept, whole, reporting := process.NewClip(maxOutput), process.NewClip(maxRead), false
+	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
 	lines := &lineWriter{line: func(line string) {
 		line, _, reportsFollow := strings.Cut(line, results.Mark)
 		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
@@ -106,7 +108,10 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	}
 	result := state.Result{
 		Command: command, ExitCode: ended.code, TimedOut: timedOut, Obstacle: ended.obstacle,
-		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: kept.String(),
+		Seconds: time.Since(start).Round(time.Millisecond).Seconds(), Output: toolbox.Digest(kept.String(), maxOutput),
+	}
+	if c.keep != nil {
+		c.keep(result.Output, kept.String())
 	}
 	tests = results.Read(whole.String())
 	return withTests(result, tests), tests, nil

@@ -35,11 +35,12 @@ type core struct {
 	clock       *clock
 	names       callNames
 	memory      disk.Memory
+	printed     *printed
 	checkIntact func() error // may be nil
 }
 
 func newCore(j Job, in *repo.Repo) *core {
-	c := &core{plan: readPlan(j.Plan, j.Task, lackingPrograms(j)), journal: j.Journal, repo: in, meter: j.Meter, clock: &clock{}, checkIntact: j.Intact}
+	c := &core{plan: readPlan(j.Plan, j.Task, lackingPrograms(j)), journal: j.Journal, repo: in, meter: j.Meter, clock: &clock{}, printed: &printed{}, checkIntact: j.Intact}
 	c.memory = *cmp.Or(j.Memory, new(disk.NewTrust(j.State).Memory(repo.Identity(in.Root))))
 	c.status = newStatus(c.plan, j.Journal, j.Meter)
 	c.jobs, c.names = c.status.jobs, callNames{dir: j.Dir, sandboxed: j.Sandbox.On}

@@ -79,16 +79,18 @@ func (e *executor) converse(t *turn, prompt func(again bool) (string, error)) (s
 		}
 		return e.inbox.take()
 	}
-	tries := 0
+	tries, wasFresh := 0, false
 	return e.talk.Load().Run(t.ctx, conversation.Turn{
 		Message: func(fresh bool) (string, error) {
 			tries++
+			wasFresh = fresh
 			message, err := e.message(t, fresh, func() (string, error) { return prompt(tries > 1) })
 			if err != nil {
 				return "", err
 			}
 			return message + messages(), nil
 		},
+		Cited:    func() []agent.Citation { return e.prompts.cited(t.ctx, t.step, wasFresh) },
 		Addition: messages,
 		Reminder: func() string {
 			if e.mayAnswer(t.step) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"ultraplan/agent"
 	"ultraplan/plan"
 	"ultraplan/plan/check"
 	"ultraplan/plan/state"
@@ -78,13 +79,41 @@ func (p *prompts) brief(ctx context.Context) (string, error) {
 	}{job, p.notes.clip(notes)})
 }
 
+// cited is the code that a turn needs: for a fresh agent all that the plan cites, less the files that only
+// closed steps change, and later that in the step's own files, which may have changed since.
+func (p *prompts) cited(ctx context.Context, step int, fresh bool) []agent.Citation {
+	markdown, _ := p.renumbered(ctx) // the prompt has met any fault
+	doc, boxes := plan.Parse(markdown), p.status.snapshot().Steps
+	var ofStep, ofOpen, ofClosed []string
+	for i, each := range doc.Steps {
+		switch state := boxes[i].State; {
+		case each.Number == step:
+			ofStep = each.Files
+		case state == Done || state == Skipped:
+			ofClosed = append(ofClosed, each.Files...)
+		default:
+			ofOpen = append(ofOpen, each.Files...)
+		}
+	}
+	return slices.DeleteFunc(agent.Cited(doc), func(c agent.Citation) bool {
+		isCited := func(file string) bool { return plan.SameFile(file, c.Path) }
+		closed := slices.ContainsFunc(ofClosed, isCited) && !slices.ContainsFunc(ofOpen, isCited)
+		afterPlan := step > len(boxes)
+		return !slices.ContainsFunc(ofStep, isCited) && (!fresh || closed || afterPlan)
+	})
+}
+
 // progress is what each message restates, since a long conversation drifts.
 type progress struct {
 	Snapshot
 	Goal, Errors string
 	Step         Step
 	Again        bool // the step was begun before
+	printed      *printed
 }
+
+// Shown is what the agent is given of a failed command's output.
+func (p progress) Shown(failed state.Result) string { return p.printed.ofCheck(failed) }
 
 func (p *prompts) progress(step int, again bool) (progress, error) {
 	notes, err := p.notes.read()
@@ -92,7 +121,7 @@ func (p *prompts) progress(step int, again bool) (progress, error) {
 	s.Refusals = s.Refusals[max(len(s.Refusals)-maxRestated, 0):]
 	return progress{
 		Snapshot: s, Goal: cmp.Or(p.plan.doc.Goal, p.plan.task), Errors: p.notes.clip(track.Errors(notes)),
-		Step: s.Step(step), Again: again,
+		Step: s.Step(step), Again: again, printed: p.printed,
 	}, err
 }
 

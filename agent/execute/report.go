@@ -39,6 +39,26 @@ type report struct {
 	Manual      []string
 	NotRun      []string
 	ReviewNotes []string
+	Roles       []roleRow
+}
+
+// roleRow is what one role has spent on the whole plan.
+type roleRow struct {
+	Role state.Role
+	state.Usage
+}
+
+// roleRows lists the roles that have spent tokens, and then their sum.
+func roleRows(s state.State) (rows []roleRow) {
+	for _, role := range state.Roles {
+		if used := s.RoleCosts[role]; used.AllTokens() > 0 {
+			rows = append(rows, roleRow{role, used})
+		}
+	}
+	if len(rows) > 1 {
+		rows = append(rows, roleRow{"all", s.Usage()})
+	}
+	return rows
 }
 
 type fileRow struct {
@@ -65,6 +85,7 @@ func (r reporter) write() error {
 	defer r.writing.Unlock()
 	s := r.status.idle()
 	data := report{Snapshot: s, Title: r.plan.title, Goal: r.plan.doc.Goal, Manual: slices.Clone(s.Checks.Manual), ReviewNotes: r.reviewNotes}
+	data.Roles = roleRows(r.journal.State())
 	// A report is due even when the program is being ended.
 	data.Problem = data.compare(context.Background(), r.work())
 	for _, item := range s.Added {

@@ -13,6 +13,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan"
+	sourcecode "ultraplan/plan/code"
 	"ultraplan/plan/comment"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
@@ -49,7 +50,7 @@ func (r *reviewer) review(ctx context.Context) error {
 	if len(changes.Files) == 0 {
 		return errors.New("the run has changed no file")
 	}
-	prompt, err := r.prompt(changes)
+	prompt, cited, err := r.prompt(changes)
 	if err != nil {
 		return err
 	}
@@ -81,6 +82,7 @@ func (r *reviewer) review(ctx context.Context) error {
 	defer stopClock()
 	_, err = talk.Run(ctx, conversation.Turn{
 		Message:  func(bool) (string, error) { return r.job.Mask().Text(prompt), nil },
+		Cited:    func() []agent.Citation { return cited },
 		Reminder: func() string { return "You have not reported. Call `report_review` now, even if you found nothing." },
 		Done:     reported.Load,
 	})
@@ -90,7 +92,19 @@ func (r *reviewer) review(ctx context.Context) error {
 	return err
 }
 
-func (r *reviewer) prompt(changes work.Changes) (string, error) {
+// hunkEnds cites the places where a file's changes meet its other lines.
+func hunkEnds(file work.File) agent.Citation {
+	ends := agent.Citation{Path: file.Path}
+	for _, hunk := range file.Hunks {
+		for _, line := range []int{hunk.New.Start + 1, hunk.New.End + 1} {
+			ends.Lines = append(ends.Lines, sourcecode.Span{First: line, Last: line})
+		}
+	}
+	return ends
+}
+
+// prompt also cites the code around the changes that it shows. The diff has all of a new file.
+func (r *reviewer) prompt(changes work.Changes) (prompt string, cited []agent.Citation, err error) {
 	readable := r.job.Access.Restrict(r.repo)
 	var patch strings.Builder
 	for _, file := range changes.Files {
@@ -104,18 +118,22 @@ func (r *reviewer) prompt(changes work.Changes) (string, error) {
 			fmt.Fprintf(&patch, "=== %s (%s, +%d -%d; left out for room, so read it)\n", text.Line(file.Path), file.Action(), file.Added, file.Removed)
 		default:
 			fmt.Fprintf(&patch, "=== %s\n", entry)
+			if file.Old.Exists() {
+				cited = append(cited, hunkEnds(file))
+			}
 		}
 	}
 	notes, err := r.notes.read()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return render("review.md", struct {
+	prompt, err = render("review.md", struct {
 		Job
 		work.Changes
 		Snapshot    Snapshot
 		Notes, Diff string
 	}{r.job, changes, r.status.snapshot(), r.notes.clip(notes), patch.String()})
+	return prompt, cited, err
 }
 
 // findings is the arguments of report_review.

@@ -49,6 +49,7 @@ func (h hostTools) all(unreadable []string) []agent.Tool {
 		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change. It ends your turn.", h.finishStep),
 		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", h.recordFinding),
 		agent.AskTool(h.ask),
+		h.printed.Tool(),
 		agent.GitTool(h.repo.Hiding(unreadable)),
 	}
 }

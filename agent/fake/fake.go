@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"ultraplan/agent"
+	"ultraplan/agent/toolbox"
 )
 
 // TurnCost is what each scripted turn costs, in US dollars.
@@ -132,6 +133,15 @@ func (s *Session) Resumed() bool { return s.Spec.Resume != "" }
 
 // Events implements agent.Session.
 func (s *Session) Events() <-chan agent.Event { return s.events }
+
+// Excerpts implements agent.Session. Unlike a real one, it forgets what it has shown.
+func (s *Session) Excerpts(cited []agent.Citation) string {
+	box, err := toolbox.OpenSearch(s.Spec, nil)
+	if err != nil {
+		return ""
+	}
+	return box.Excerpts(cited)
+}
 
 // Turns implements agent.Session.
 func (s *Session) Turns() int {

@@ -1,20 +1,20 @@
 package instruct
 
 import (
-	"fmt"
 	"strings"
 
 	"ultraplan/agent"
 )
 
-// Prompt is the standing instructions, less those from files, of an agent that runs
-// in an empty folder and reaches the repository through served tools.
+const conduct = "You are a careful software engineer, working through tools. Keep what you say brief, and make independent calls in one answer. " +
+	"When a call is refused, take the reason as final and do not look for a way around it.\n"
+
+// Prompt stands in place of an agent's own system prompt, before the instructions from files. The preamble is the driver's.
 func Prompt(preamble string, spec agent.Spec) string {
-	if spec.Mode == agent.Discover {
-		return preamble + "\n" + spec.System
+	text := conduct + preamble
+	if spec.Mode != agent.Discover {
+		text += "The repository is " + spec.Dir + ", and the tools take relative paths from there.\n"
 	}
-	text := preamble + fmt.Sprintf("\nThe repository is %s, and the tools take relative paths from there. "+
-		"Pay no heed to any working directory named further down, which is an empty placeholder.\n", spec.Dir)
 	if len(spec.AddDirs) > 0 {
 		text += "You may also read " + strings.Join(spec.AddDirs, ", ") + ".\n"
 	}

@@ -29,12 +29,14 @@ type crew struct {
 	passEnv  []string
 	headless bool
 	logs     map[string]*conversation.Log // by lane
+	cheaper  map[state.Role]agent.Offer   // as the role's latest session had it
 }
 
 func newCrew(c *core, file *planFile, reach *reach, o Options) *crew {
 	return &crew{
 		core: c, file: file, reach: reach,
-		roles: o.Roles, meter: o.Meter, passEnv: o.PassEnv, headless: o.Headless, logs: map[string]*conversation.Log{},
+		roles: o.Roles, meter: o.Meter, passEnv: o.PassEnv, headless: o.Headless,
+		logs: map[string]*conversation.Log{}, cheaper: map[state.Role]agent.Offer{},
 	}
 }
 
@@ -57,9 +59,12 @@ func (c *crew) affordable() bool {
 	return c.core.Halt() == nil
 }
 
+func (c *crew) memory() disk.Memory {
+	return c.core.journal.Trust.Memory(repo.Identity(c.reach.repo.Root))
+}
+
 func (c *crew) briefing() briefing {
-	memory := c.core.journal.Trust.Memory(repo.Identity(c.reach.repo.Root))
-	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless, Verified: memory.Recall(disk.Verification)}
+	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless, Verified: c.memory().Recall(disk.Verification)}
 }
 
 // spec describes a session in a role, with the named system prompt.

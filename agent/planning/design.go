@@ -62,12 +62,14 @@ func (d *designs) advance() error {
 func (d *designs) assignment(lane state.Lane) assignment {
 	b := d.crew.briefing()
 	b.Lane = lane
+	found := state.State{Findings: b.Findings}                                         // no designer is swayed by another's approach
 	b.Survey = &state.Survey{Total: b.Survey.Total, TestCommand: b.Survey.TestCommand} // the findings have overtaken its guesses
 	return assignment{
 		role:    state.Designer,
 		system:  "designer.md",
 		tools:   []agent.Tool{d.reach.gitTool(), d.reach.fetchTool(lane.ID), d.proposeTool(lane.ID)},
 		prompt:  prompt("context.md", b) + "\n\n" + prompt("perspective.md", b),
+		cited:   func() []agent.Citation { return citedInResearch(found) },
 		closing: "propose_approach",
 		closed: func() bool {
 			now, _ := d.core.now().Lane(lane.ID)

@@ -72,7 +72,7 @@ func newEngine(o Options) *Engine {
 
 	gate := &gate{core: c, file: e.file, stopAgents: e.stopAgents}
 	findings := &findings{core: c, gate: gate, file: e.file, reach: e.reach}
-	writing := &writing{core: c, gate: gate, lead: e.lead, file: e.file, checker: e.checker}
+	writing := &writing{core: c, gate: gate, lead: e.lead, file: e.file, reach: e.reach, checker: e.checker}
 	e.talk = &talk{core: c, gate: gate, lead: e.lead, crew: e.crew, reach: e.reach, findings: findings}
 	e.groundwork = &groundwork{core: c, crew: e.crew, lead: e.lead, file: e.file, reach: e.reach}
 	e.exploration = &exploration{core: c, crew: e.crew, lanes: e.lanes, reach: e.reach, findings: findings}
@@ -81,7 +81,7 @@ func newEngine(o Options) *Engine {
 		core: c, gate: gate, lead: e.lead, crew: e.crew, lanes: e.lanes, reach: e.reach,
 		records: decide.NewStore(o.Store.Decisions()),
 	}
-	e.validation = &validation{core: c, gate: gate, lead: e.lead, crew: e.crew, lanes: e.lanes, reach: e.reach, file: e.file}
+	e.validation = &validation{core: c, gate: gate, lead: e.lead, crew: e.crew, lanes: e.lanes, reach: e.reach, file: e.file, checker: e.checker}
 
 	e.lead.tools = func(quick bool) []agent.Tool {
 		tools := []agent.Tool{writing.writeTool(), writing.editTool(), e.talk.replyTool(), e.talk.noChangeTool()}

@@ -1,11 +1,13 @@
 package planning
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"ultraplan/agent"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/disk"
 )
 
 // strategies are the missions that make up the number when the lead gave too few:
@@ -40,9 +42,41 @@ func (x *exploration) staffFor(size state.Size, kind state.Kind, missions []stri
 	return state.Staffed{Size: size, Missions: missions, Perspectives: perspectives(kind)[:designers]}
 }
 
+// staffAsNeeded leaves out of a simple or a medium task the agents that its lead can do without, unless the user has set the size.
+func (x *exploration) staffAsNeeded(size state.Size, brief state.Brief, secondView bool) state.Staffed {
+	fixed := x.core.now().FixedSize
+	staff := x.staffFor(cmp.Or(fixed, size), brief.Kind, brief.Missions)
+	if fixed != "" {
+		return staff
+	}
+	if size == "simple" || (size == "medium" && len(brief.Missions) == 0) {
+		staff.Missions = nil
+	}
+	if size == "medium" && !secondView {
+		staff.Perspectives = nil
+	}
+	return staff
+}
+
+// adviseCheaper says what a cheaper model would have saved on the explorers, once in a repository and only if none is set for them.
+func (x *exploration) adviseCheaper(s state.State) {
+	const advice = "a cheaper model for explorers"
+	offer, spent, roles := x.crew.cheaper[state.Explorer], s.RoleCosts[state.Explorer].USD, x.crew.roles
+	delete(x.crew.cheaper, state.Explorer)
+	chosen := roles[state.Explorer] != roles[state.Lead] || s.ModelOf(state.Explorer, x.crew.leadAgent()) != ""
+	saving := spent * (1 - offer.Share)
+	if offer.Model == "" || chosen || saving < 0.01 || slices.Contains(x.crew.memory().Recall(disk.Advised), advice) {
+		return
+	}
+	x.core.notice("the explorers cost $%.2f, and the same tokens of %s would cost about $%.2f less; to have them use it, set explorer = %q under [models] in your config",
+		spent, offer.Model, saving, offer.Model)
+	_ = x.crew.memory().Add(disk.Advised, advice) // at worst it is said again
+}
+
 func (x *exploration) advance() error {
 	s := x.core.now()
 	if s.Phase() != state.Explore {
+		x.adviseCheaper(s)
 		return nil
 	}
 	if !s.Launched {
@@ -87,22 +121,22 @@ func (x *exploration) resize(size state.Size) error {
 	if proposed := s.Brief.Missions; !smallest && len(proposed) > len(missions) {
 		missions = append(missions, proposed[len(missions):]...)
 	}
-	return x.restaff(size, missions)
+	return x.restaff(x.staffFor(size, s.Brief.Kind, missions))
 }
 
 func (x *exploration) setMissions(missions []string) error {
-	size := x.core.now().Size
-	missions = withoutBlanks(missions)
-	if fewest, most, _ := size.Staff(); len(missions) < fewest || len(missions) > most {
-		return fmt.Errorf("a %s task has %d to %d explorers; change the size first", size, fewest, most)
+	s := x.core.now()
+	staff := state.Staffed{Size: s.Size, Missions: withoutBlanks(missions), Perspectives: perspectives(s.Brief.Kind)[:len(s.Designers)]}
+	if _, most, _ := s.Size.Staff(); len(staff.Missions) < s.FewestExplorers() || len(staff.Missions) > most {
+		return fmt.Errorf("a %s task has %d to %d explorers; change the size first", s.Size, s.FewestExplorers(), most)
 	}
-	return x.restaff(size, missions)
+	return x.restaff(staff)
 }
 
 // restaff changes the size or the missions, and stops the lanes that this makes obsolete.
-func (x *exploration) restaff(size state.Size, missions []string) error {
+func (x *exploration) restaff(staff state.Staffed) error {
 	before := x.core.now()
-	if err := x.core.record(x.staffFor(size, before.Brief.Kind, missions)); err != nil {
+	if err := x.core.record(staff); err != nil {
 		return err
 	}
 	for _, old := range slices.Concat(before.Explorers, before.Designers) {

@@ -8,6 +8,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -31,7 +32,7 @@ type explorerFindingArguments struct {
 }
 
 const findingDescription = "Save one thing that you learnt about the code, as soon as you learn it. " +
-	"Its files, lines and symbols are checked; the user sees it at once, and later agents get it."
+	"Its files, lines and symbols are checked; the user sees it at once, and later agents get it with the lines that it cites."
 
 func (f *findings) leadTool() agent.Tool {
 	return agent.NewTool("record_finding", findingDescription, func(ctx context.Context, a findingArguments) (string, error) {
@@ -58,6 +59,18 @@ func (f *findings) take(ctx context.Context, lane string, a findingArguments) (s
 		return "", err
 	}
 	return f.gate.call(ctx, func() (string, error) { return "Recorded.", f.keep(finding) })
+}
+
+// citedInResearch is the code that the approaches and the findings cite.
+func citedInResearch(s state.State) []agent.Citation {
+	var texts []string
+	for _, approach := range s.Approaches {
+		texts = append(texts, approach.Description)
+	}
+	for _, finding := range s.Findings {
+		texts = append(texts, finding.Text)
+	}
+	return agent.Cited(plan.Parse(strings.Join(texts, "\n\n")))
 }
 
 // keep saves a finding. The notes go first, since they take a repeat without harm.

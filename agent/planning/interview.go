@@ -1,7 +1,6 @@
 package planning
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,6 +92,7 @@ type finishArguments struct {
 	Size            state.Size `json:"size" jsonschema:"simple, medium, complex or major"`
 	Kind            state.Kind `json:"kind" jsonschema:"feature, bug or refactor"`
 	Missions        []string   `json:"missions,omitempty" jsonschema:"up to three, one for each explorer: a focused question about the code, with where to start"`
+	SecondView      bool       `json:"second_view,omitempty" jsonschema:"true to have a designer for a medium task"`
 	Constraints     []string   `json:"constraints,omitempty" jsonschema:"what the change must respect"`
 	Assumptions     []string   `json:"assumptions,omitempty" jsonschema:"what you decided without the user; they see these before approving"`
 	SuccessCriteria []string   `json:"success_criteria,omitempty" jsonschema:"observable results that mean it is done"`
@@ -122,15 +122,14 @@ func (i *interview) finishTool() agent.Tool {
 }
 
 func (i *interview) finish(ctx context.Context, a finishArguments) (string, error) {
-	s := i.core.now()
-	if s.Phase() != state.Interview {
+	if i.core.now().Phase() != state.Interview {
 		return "", errors.New("the interview is already closed; do what your last instruction asks")
 	}
 	brief := state.Brief{
 		Summary: a.Summary, Kind: a.Kind, Missions: withoutBlanks(a.Missions),
 		Constraints: a.Constraints, Assumptions: a.Assumptions, SuccessCriteria: a.SuccessCriteria,
 	}
-	staff := i.exploration.staffFor(cmp.Or(s.FixedSize, a.Size), brief.Kind, brief.Missions)
+	staff := i.exploration.staffAsNeeded(a.Size, brief, a.SecondView)
 	if err := i.core.record(state.Briefed{Brief: brief, Staff: staff}); err != nil {
 		return "", err
 	}
@@ -140,7 +139,7 @@ func (i *interview) finish(ctx context.Context, a finishArguments) (string, erro
 		left = fmt.Sprintf(" No explorer is left for these missions, so see to them yourself: %q.", brief.Missions[len(staff.Missions):])
 	}
 	if dutyIn(i.core.now()) == writeDuty {
-		return "The interview is closed, and a task of this size needs no other agent." + left + "\n\n" + i.lead.news(), nil
+		return "The interview is closed, and no other agent is needed." + left + "\n\n" + i.lead.news(), nil
 	}
 	agent.EndTurn(ctx)
 	return "The interview is closed. The other agents' results come in a message." + left, nil

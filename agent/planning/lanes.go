@@ -25,15 +25,21 @@ type assignment struct {
 	system  string // the name of its system prompt
 	tools   []agent.Tool
 	prompt  string
-	closing string      // the tool that it must call
-	closed  func() bool // whether it has; called with the lock held
+	cited   func() []agent.Citation // may be nil; called without the lock
+	closing string                  // the tool that it must call
+	closed  func() bool             // whether it has; called with the lock held
 }
 
 // start sets a lane to work. End records how that ended, unless it was stopped or the failure is one for all agents.
 func (l *lanes) start(lane string, a assignment, end func(status state.LaneStatus, note string) error) {
 	options := l.crew.conversationOptions(a.role, lane, l.crew.spec(a.role, a.system, a.tools...))
+	options.OnStart = func(_ string, account agent.Account) error {
+		l.core.Read(func() { l.crew.cheaper[a.role] = account.Cheaper })
+		return nil
+	}
 	turn := conversation.Turn{
 		Message: func(bool) (string, error) { return a.prompt, nil },
+		Cited:   a.cited,
 		Reminder: func() (reminder string) {
 			l.core.Read(func() {
 				if !a.closed() {

@@ -93,7 +93,7 @@ func TestResizingKeepsTheWorkThatStillFits(t *testing.T) {
 	r.explorersAre("[done][][]")
 	must(t, r.Resize("medium"))
 	<-gamma.Life.Done()
-	fails(t, r.SetMissions([]string{"a", "b", "c"}), "1 to 2 explorers")
+	fails(t, r.SetMissions([]string{"a", "b", "c"}), "0 to 2 explorers")
 	must(t, r.SetMissions([]string{"alpha", "delta"}))
 	<-beta.Life.Done()
 	r.find(r.sent(mission("delta")), "Two routes.")
@@ -144,7 +144,7 @@ func TestTheLeadIsToldOfMissionsThatGetNoExplorer(t *testing.T) {
 	r := newRig(t)
 	r.begin()
 	result, err := r.lead.Host("finish_interview", `{"summary": "Limit.", "size": "simple", "kind": "bug", "missions": ["alpha", "beta"]}`)
-	if err != nil || !strings.Contains(result, `yourself: ["beta"]`) {
+	if err != nil || !strings.Contains(result, `yourself: ["alpha" "beta"]`) {
 		t.Errorf("got %q, %v", result, err)
 	}
 }

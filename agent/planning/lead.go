@@ -75,7 +75,8 @@ func (l *lead) advance() {
 func (l *lead) beginConversation() {
 	options := l.crew.conversationOptions(state.Lead, state.Lead, l.spec())
 	options.Resumes = true
-	options.OnStart = func(id string) error {
+	options.OnEvent = l.noteReads()
+	options.OnStart = func(id string, _ agent.Account) error {
 		return l.core.journal.Record(state.Conversed{Agent: options.Agent.Name(), ID: id})
 	}
 	l.talk = conversation.New(l.core.Context(), options)
@@ -94,6 +95,7 @@ func (l *lead) startTurn() {
 				sent = message != ""
 				return message, nil
 			},
+			Cited:    func() []agent.Citation { return citedForLead(l.core.now()) },
 			Addition: func() string { return l.compose(ctx, l.furtherMessage) },
 			Reminder: func() string { return l.compose(ctx, l.reminder) },
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/agent"
 	"ultraplan/plan/state"
 )
 
@@ -149,6 +150,15 @@ func (l *lead) news() string {
 	m.owed = due
 	m.told = told{rounds: len(s.Rounds), messages: len(s.Messages), findings: len(s.Findings), revision: len(s.Revisions), chosen: s.Chosen}
 	return strings.Join(withoutBlanks(parts), "\n\n")
+}
+
+// citedForLead is the code that the other agents cite, while the lead has to make a first plan of their work.
+func citedForLead(s state.State) []agent.Citation {
+	if dutyIn(s) == noDuty || s.WasFinal {
+		return nil
+	}
+	s.Findings = slices.DeleteFunc(slices.Clone(s.Findings), func(f state.Finding) bool { return f.Lane == state.Lead })
+	return citedInResearch(s)
 }
 
 // without leaves of a briefing what is new to the lead.

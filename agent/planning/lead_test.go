@@ -134,11 +134,11 @@ func TestTheOrderOfThePhasesIsHeld(t *testing.T) {
 	r.refused(r.lead, "write_plan", final(soundPlan), "too early", "finish_interview")
 	r.refused(r.lead, "finish_interview", args{"summary": "x", "size": "huge", "kind": "bug"}, `size is "huge"`)
 	r.refused(r.lead, "choose_approach", args{"scores": []args{}, "chosen": "a", "why": "b"}, "no choice to make")
-	r.call(r.lead, "finish_interview", args{"summary": "x", "size": "medium", "kind": "bug"})
+	r.call(r.lead, "finish_interview", args{"summary": "x", "size": "complex", "kind": "bug"})
 	r.refused(r.lead, "write_plan", final(soundPlan), "explore phase is not over")
 	fails(t, r.approve(true), "not written yet")
 	fails(t, r.BeginExecution(), "not approved")
-	same(t, "explorers that a medium task gets unasked", len(r.Snapshot().Explorers), 1)
+	same(t, "explorers that a complex task gets unasked", len(r.Snapshot().Explorers), 2)
 }
 
 func TestTheLeadCannotOverwriteAHandEdit(t *testing.T) {

@@ -186,7 +186,7 @@ func (r *rig) begin() {
 // brief ends the interview with a size, and launches the missions.
 func (r *rig) brief(size string, missions ...string) {
 	r.t.Helper()
-	r.call(r.lead, "finish_interview", args{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions})
+	r.call(r.lead, "finish_interview", args{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions, "second_view": true})
 	if len(missions) > 0 {
 		r.lead.End()
 		r.rests(state.Explore)

@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/plan"
+	"ultraplan/plan/check"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -59,13 +60,14 @@ func unapprovable(s state.State, problem error, leadBusy, answering bool) error 
 
 // validation owns the adversarial review of a plan, and its approval.
 type validation struct {
-	core  *core
-	gate  *gate
-	lead  *lead
-	crew  *crew
-	lanes *lanes
-	reach *reach
-	file  *planFile
+	core    *core
+	gate    *gate
+	lead    *lead
+	crew    *crew
+	lanes   *lanes
+	reach   *reach
+	file    *planFile
+	checker *checker
 
 	reviewing string // the hash of the text on which the reviewer owes a verdict
 }
@@ -133,11 +135,16 @@ func (v *validation) verdictGiven() bool { return v.reviewing == "" }
 
 func (v *validation) startReview(hash string) {
 	v.reviewing = hash
+	markdown, in, baseline := v.file.text(), v.reach.forAgents(), v.checker.baseline
 	review := assignment{
-		role:    state.Reviewer,
-		system:  "reviewer.md",
-		tools:   []agent.Tool{v.reach.gitTool(), v.verdictTool(hash)},
-		prompt:  prompt("review.md", v.crew.briefing()),
+		role:   state.Reviewer,
+		system: "reviewer.md",
+		tools:  []agent.Tool{v.reach.gitTool(), v.verdictTool(hash)},
+		prompt: prompt("review.md", v.crew.briefing()),
+		cited: func() []agent.Citation {
+			current, _ := check.Renumbered(v.core.Context(), in, markdown, baseline) // without it, the reviewer reads the code itself
+			return agent.Cited(plan.Parse(current))
+		},
 		closing: "report_verdict",
 		closed:  v.verdictGiven,
 	}

@@ -19,6 +19,7 @@ type writing struct {
 	gate    *gate
 	lead    *lead
 	file    *planFile
+	reach   *reach
 	checker *checker
 }
 
@@ -90,6 +91,12 @@ func (w *writing) offer(ctx context.Context, a writeArguments, base string) (str
 		}
 		if base != "" && base != w.file.text() {
 			return "", errors.New(prompt("edited.md", w.file.text()))
+		}
+		// A plan that was sent back is put before the user as it stands, if the lead gives up.
+		if s := w.core.now(); leadExplores(s) && (a.Final || s.Bounces > 0) {
+			if err := checkOpened(s, w.reach.forAgents(), report.Changes, w.file.text()); err != nil {
+				return "", err
+			}
 		}
 		return w.take(ctx, a, report)
 	})

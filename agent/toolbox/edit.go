@@ -36,7 +36,7 @@ type editArguments struct {
 }
 
 func (b *Box) editTool() Tool {
-	return newTool(b, "Edit", "Replace exact text in a file. Read the file first.",
+	return newTool(b, "Edit", "Replace exact text in a file.",
 		func(_ context.Context, call agent.Call, arguments editArguments) (string, error) {
 			path := call.Path
 			if b.Seen.checkCurrent(path) == nil {

@@ -17,7 +17,7 @@ func TestSearchesTakeWhatModelsAreUsedTo(t *testing.T) {
 		"tall.txt": strings.Repeat("x\n", 30) + "needle\n", "image": "two\x00",
 	})
 	for _, test := range [][3]string{
-		{"Grep", `{"pattern": "^two", "-i": true, "-n": true, "head_limit": "1", "glob": null}`, "a.go:2:Two two\n[there are more; narrow the search, or go on with offset 1]"},
+		{"Grep", `{"pattern": "^two", "-i": true, "-n": true, "head_limit": "1", "glob": null}`, "a.go:2:Two two\n[2 more results in 2 files left out; narrow the search, or go on with offset 1]"},
 		{"Grep", `{"pattern": "two", "offset": 2, "-n": false}`, "src/b_test.go:two\n"},
 		{"Grep", `{"pattern": "two", "offset": 9}`, "[the results end at offset 3]"},
 		{"Grep", `{"pattern": "o", "output_mode": "count", "path": "a.go"}`, "a.go:3\n"},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"ultraplan/agent"
@@ -43,11 +44,12 @@ func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments
 		return "", err
 	}
 	// A secret that is cut would no longer be known.
-	lines := numbered(b.Mask.Text(content), max(1, arguments.Offset), cmp.Or(arguments.Limit, defaultLines))
-	if b.AfterRead != nil {
-		lines += b.AfterRead(resolved)
+	lines := slices.Collect(strings.Lines(b.Mask.Text(content)))
+	page := numbered(lines, arguments.Offset, cmp.Or(arguments.Limit, defaultLines), func(string) bool { return true })
+	if first := max(arguments.Offset, 1); first <= len(lines) {
+		b.NoteRead(resolved, first, strings.Join(lines[first-1:][:strings.Count(page, "\n")], ""))
 	}
-	return lines, nil
+	return page + b.Instructions.After(resolved), nil
 }
 
 // load refuses devices and pipes, which could be read for ever.
@@ -81,20 +83,21 @@ func loadText(path string) (string, error) {
 	return content, nil
 }
 
-func numbered(text string, first, limit int) string {
+// numbered gives at most limit of the wanted lines from first on, each with its line break, and then says where to read on.
+func numbered(lines []string, first, limit int, wanted func(line string) bool) string {
 	var out strings.Builder
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		if number < first {
+	for number := max(first, 1); number <= len(lines); number++ {
+		line := shorten(lines[number-1], maxLine)
+		if !wanted(line) {
 			continue
 		}
-		if number-first >= limit || out.Len() > maxOutput {
+		if limit == 0 || out.Len() > maxOutput {
 			return out.String() + fmt.Sprintf("[there is more; read on with offset %d]", number)
 		}
-		fmt.Fprintf(&out, "%d\t%s\n", number, shorten(line, maxLine))
+		fmt.Fprintf(&out, "%d\t%s\n", number, line)
+		limit--
 	}
-	return cmp.Or(out.String(), fmt.Sprintf("[the file has %d lines]", number))
+	return cmp.Or(out.String(), fmt.Sprintf("[it has %d lines]", len(lines)))
 }
 
 func shorten(line string, limit int) string {

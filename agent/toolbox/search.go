@@ -1,7 +1,6 @@
 package toolbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -16,10 +15,12 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 const (
-	maxMatches = 200
+	// A search with more lines of results than narrowSearch shows the first widePage of them.
+	narrowSearch, widePage = 100, 40
 	// grepBatch is how many files each processor searches before the results are looked at.
 	grepBatch = 64
 
@@ -44,14 +45,12 @@ func (b *Box) globTool() Tool {
 			if err != nil {
 				return "", err
 			}
-			return arguments.list(func(yield func(string) bool) {
-				for _, name := range names {
-					file := filepath.Join(dir, name)
-					if globFits(pattern, name) && b.searchable(file) && !yield(b.show(file)) {
-						return
-					}
+			return arguments.list(searchAll(ctx, names, func(name string) []string {
+				if file := filepath.Join(dir, name); globFits(pattern, name) && b.searchable(file) {
+					return []string{b.show(file)}
 				}
-			}), ctx.Err()
+				return nil
+			})), ctx.Err()
 		})
 }
 
@@ -72,9 +71,9 @@ func badGlob(glob string) error {
 	return fmt.Errorf("%q is not a valid glob; close its brackets and braces", glob)
 }
 
-// searchAll searches files side by side, and yields the results in the files' order.
-func searchAll(ctx context.Context, files []string, search func(file string) []string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// searchAll searches files side by side, and yields the results of each in the files' order.
+func searchAll(ctx context.Context, files []string, search func(file string) []string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
 		workers := runtime.GOMAXPROCS(0)
 		for batch := range slices.Chunk(files, grepBatch*workers) {
 			found := make([][]string, len(batch))
@@ -87,8 +86,8 @@ func searchAll(ctx context.Context, files []string, search func(file string) []s
 				})
 			}
 			searching.Wait()
-			for _, line := range slices.Concat(found...) {
-				if !yield(line) {
+			for _, lines := range found {
+				if !yield(lines) {
 					return
 				}
 			}
@@ -125,24 +124,41 @@ func isFolder(path string) bool {
 
 // page is the part of a search's results that is asked for.
 type page struct {
-	HeadLimit int `json:"head_limit,omitempty" jsonschema:"how many lines of results to show; 200 by default"`
+	HeadLimit int `json:"head_limit,omitempty" jsonschema:"how many lines of results to show; 40 of a wide search by default"`
 	Offset    int `json:"offset,omitempty" jsonschema:"how many lines of results to skip"`
 }
 
-func (p page) list(lines iter.Seq[string]) string {
-	var out strings.Builder
-	count := 0
-	for line := range lines {
-		if count-p.Offset >= cmp.Or(max(p.HeadLimit, 0), maxMatches) || out.Len() > maxOutput {
-			return out.String() + fmt.Sprintf("[there are more; narrow the search, or go on with offset %d]", count)
+// list gives the page of each file's lines of results, and says how many follow it.
+func (p page) list(results iter.Seq[[]string]) string {
+	var lines []string
+	var ends []int // how many lines there are up to the end of each file
+	count, size, skipped := 0, 0, max(p.Offset, 0)
+	for found := range results {
+		for _, line := range found {
+			count++
+			if count > skipped && size <= maxOutput {
+				lines = append(lines, line+"\n")
+				size += len(line)
+			}
 		}
-		count++
-		if count > p.Offset {
-			out.WriteString(line + "\n")
+		if len(found) > 0 {
+			ends = append(ends, count)
 		}
 	}
-	if count == 0 {
+	switch {
+	case count == 0:
 		return noMatch
+	case count <= skipped:
+		return fmt.Sprintf("[the results end at offset %d]", count)
+	case p.HeadLimit > 0:
+		lines = lines[:min(len(lines), p.HeadLimit)]
+	case count-skipped > narrowSearch:
+		lines = lines[:min(len(lines), widePage)]
 	}
-	return cmp.Or(out.String(), fmt.Sprintf("[the results end at offset %d]", count))
+	if next := skipped + len(lines); next < count {
+		listed, _ := slices.BinarySearch(ends, next+1)
+		lines = append(lines, fmt.Sprintf("[%s in %s left out; narrow the search, or go on with offset %d]",
+			text.Count(count-next, "more result"), text.Count(len(ends)-listed, "file"), next))
+	}
+	return strings.Join(lines, "")
 }

@@ -16,6 +16,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/agent/instruct"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
@@ -34,8 +35,8 @@ type Tool struct {
 // Box holds the tools of one session.
 type Box struct {
 	Tools []Tool
-	// AfterRead, if set, gives what to add to the text of a file that has been read.
-	AfterRead func(path string) string
+	// Instructions are those of the project's files that come with the code for which they hold.
+	Instructions *instruct.Reader
 	// Mask is for all that a model is shown of the user's files and programs.
 	Mask environ.Mask
 	Seen Seen
@@ -46,6 +47,7 @@ type Box struct {
 	roots   []string    // Dir and AddDirs, with symlinks resolved
 	policy  *permit.Policy
 	closers []func()
+	shown   sync.Map // of each shownLine
 	// commands is held for reading by each running command and relayed server, so that Close can wait for them.
 	commands sync.RWMutex
 }
@@ -55,6 +57,7 @@ type Box struct {
 func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
 	b.Mask = environ.MaskIn(spec.Dir, env)
+	b.Instructions = instruct.New(spec, b.Mask, instruct.Layout{In: func(string) []string { return nil }})
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}
@@ -172,7 +175,7 @@ func (b *Box) Admit(ctx context.Context, path string) (resolved string, err erro
 	switch {
 	case err != nil:
 		return "", plain(path, err)
-	case b.secret(path) || b.secret(resolved) || b.denied(path):
+	case b.hidden(path) || b.hidden(resolved) || b.denied(path):
 		return "", fmt.Errorf("%s: it is named like a secret or denied by a rule, so it cannot be read", path)
 	case b.spec.Mode == agent.Plan && !b.inRoots(resolved):
 		if err := b.openOutside(ctx, resolved); err != nil {
@@ -189,11 +192,11 @@ func (b *Box) inRoots(path string) bool {
 	})
 }
 
-// secret holds in planning, and for all that lies in a folder named like a secret, too.
+// hidden reports whether a file is a secret that the mode keeps from the model, whatever the rules.
+func (b *Box) hidden(path string) bool { return b.spec.Mode == agent.Plan && b.secret(path) }
+
+// secret holds for all that lies in a folder named like a secret, too.
 func (b *Box) secret(path string) bool {
-	if b.spec.Mode != agent.Plan {
-		return false
-	}
 	for _, root := range append([]string{b.spec.Dir}, b.roots...) {
 		if relative, inside := disk.Within(root, path); inside {
 			return slices.ContainsFunc(strings.Split(relative, "/"), secret.IsFile)
@@ -206,15 +209,17 @@ func (b *Box) denied(path string) bool {
 	return b.policy.Judge(agent.Call{Tool: "Read", Path: path}).Effect == permit.Deny
 }
 
-// searchable reports whether a search of a folder may show a file that git lists:
-// one that is there, behind no link, and that could be read without a question.
-// The judge saw only the folder.
+// searchable reports whether a search of a folder may show a file that git lists. The judge saw only the folder.
 func (b *Box) searchable(path string) bool {
-	if resolved, err := filepath.EvalSymlinks(path); err != nil || resolved != path || b.secret(path) {
-		return false
-	}
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && resolved == path && !b.hidden(path) && b.unasked(path)
+}
+
+// unasked reports whether a file is allowed, or else is no secret and meets no rule.
+func (b *Box) unasked(path string) bool {
 	decision := b.policy.Judge(agent.Call{Tool: "Read", Path: path})
-	return decision.Effect == permit.Allow || (decision.Effect == permit.Ask && decision.Rule == "" && !secret.IsFile(path))
+	byDefault := decision.Effect == permit.Ask && decision.Rule == "" && !secret.IsFile(path)
+	return decision.Effect == permit.Allow || byDefault
 }
 
 // show spells a resolved path for the model: from the repository's root, if it lies there.

@@ -101,7 +101,7 @@ func TestAnOutsideFileIsShownAsItWasCopied(t *testing.T) {
 	if err := os.RemoveAll(s.Home); err != nil {
 		t.Fatal(err)
 	}
-	shown := s.Show(t.Context(), place, j.State().Attachments)
+	shown := s.Show(t.Context(), place, j.State().Attachments, nil)
 	if !strings.Contains(shown.Text, "1\tit crashed") || !strings.Contains(shown.Text, "4\t\treturn 1") || strings.Contains(shown.Text, "Other") ||
 		len(shown.Failed) > 0 || len(shown.Images) != 1 || !bytes.Equal(shown.Images[0].Data, picture(t, 4)) {
 		t.Errorf("shown: %+v", shown)

@@ -43,13 +43,21 @@ type Attached Attachment
 
 func (e Attached) apply(s *State, _ time.Time) { s.Attachments = append(s.Attachments, Attachment(e)) }
 
-// Says reports whether the task, an answer or a message to the lead holds some words.
-func (s State) Says(words string) bool {
+// Background is the task, the answers, the messages to the lead and its summary of them.
+func (s State) Background() []string {
 	texts := append([]string{s.Task}, s.Messages...)
 	for _, round := range s.Rounds {
 		for _, answer := range round.Answers {
 			texts = append(texts, answer.Text)
 		}
 	}
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, words) })
+	if s.Brief != nil {
+		texts = append(texts, s.Brief.Summary)
+	}
+	return texts
+}
+
+// Says reports whether the background holds some words.
+func (s State) Says(words string) bool {
+	return slices.ContainsFunc(s.Background(), func(text string) bool { return strings.Contains(text, words) })
 }

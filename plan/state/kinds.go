@@ -121,6 +121,7 @@ func init() {
 	executed[Reported](2, "reported")
 	retired("checkpointed", "change-began", "changed", "edit-imported", "tree-moved", "undone", "redone", "restored", "committed")
 
+	plain[Opened](3, "opened")
 	executed[TreeSeen](3, "tree-seen")
 	executed[WorktreeReadied](3, "worktree-readied")
 	executed[CallsBegan](3, "calls-began")

@@ -110,6 +110,15 @@ func (z Size) Staff() (fewest, most, designers int) {
 	return 0, 1, 0
 }
 
+// FewestExplorers is how many the plan must have. A medium task can do without, unless --size has set it.
+func (s State) FewestExplorers() int {
+	fewest, _, _ := s.Size.Staff()
+	if s.Size == "medium" && s.FixedSize == "" {
+		return 0
+	}
+	return fewest
+}
+
 // Kind is what sort of change a task is.
 type Kind string
 

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -87,7 +89,19 @@ type Conversed struct {
 	ID    string `json:"id"`
 }
 
-func (e Conversed) apply(s *State, _ time.Time) { s.Agent, s.Conversation = e.Agent, e.ID }
+func (e Conversed) apply(s *State, _ time.Time) {
+	if e.ID != s.Conversation {
+		s.Opened = nil
+	}
+	s.Agent, s.Conversation = e.Agent, e.ID
+}
+
+// Opened means that the lead has read a file in its present conversation.
+type Opened struct {
+	Path string `json:"path"` // absolute, with links resolved
+}
+
+func (e Opened) apply(s *State, _ time.Time) { s.Opened = append(s.Opened, e.Path) }
 
 // Identified names the model and the kind of login that requests go to from now on.
 type Identified struct {
@@ -129,6 +143,8 @@ type Spent struct {
 	USD          float64 `json:"usd"`
 	Tokens       int64   `json:"tokens,omitempty"`
 	PricedTokens int64   `json:"priced_tokens,omitempty"`
+	CachedTokens int64   `json:"cached_tokens,omitempty"`
+	Role         Role    `json:"role,omitempty"` // if absent, the one after which the lane is named
 	Subscription bool    `json:"subscription,omitempty"`
 	Extra        bool    `json:"extra_usage,omitempty"`
 }
@@ -136,11 +152,15 @@ type Spent struct {
 func (e Spent) apply(s *State, _ time.Time) {
 	// No real call costs this much, and a forged sum must stay a number.
 	const absurd = 1e9
-	used := Usage{USD: min(max(e.USD, 0), absurd), Tokens: min(max(e.Tokens, 0), absurd), PricedTokens: min(max(e.PricedTokens, 0), absurd)}
+	sane := func(tokens int64) int64 { return min(max(tokens, 0), absurd) }
+	used := Usage{USD: min(max(e.USD, 0), absurd), Tokens: sane(e.Tokens), PricedTokens: sane(e.PricedTokens), CachedTokens: sane(e.CachedTokens)}
 	if e.Extra {
 		used.ExtraUSD = used.USD
 	}
+	named, _, _ := strings.Cut(e.Lane, "-")
+	role := cmp.Or(e.Role, Role(named))
 	s.Costs = With(s.Costs, e.Lane, s.Costs[e.Lane].Plus(used))
+	s.RoleCosts = With(s.RoleCosts, role, s.RoleCosts[role].Plus(used))
 	if e.Tokens == 0 {
 		s.Subscription = e.Subscription && s.Usage().ExtraUSD == 0
 	}

@@ -24,6 +24,7 @@ type State struct {
 	Folders          []string      // also readable
 	Agent            string        // the one that last worked on it
 	Conversation     string        // the lead's, with that agent
+	Opened           []string      // the files that the lead has read in it
 	Account          Identified    // of the lead or the executor, whichever started last
 	Models           []ModelChosen // the user's changes in mid-plan, one for each role at most
 
@@ -80,6 +81,7 @@ type State struct {
 	Outcome      *Outcome
 
 	Costs        map[string]Usage // by lane
+	RoleCosts    map[Role]Usage
 	Subscription bool
 	Worked       time.Duration
 }

@@ -80,6 +80,7 @@ func everyEvent(random *rand.Rand) []Event {
 		Branched{Branch: hash},
 		Attached{Name: hash},
 		ModelChosen{Role: Lead, Model: hash},
+		Opened{Path: hash},
 		NoChangeFound{Evidence: hash},
 		NoChangeAccepted{},
 		Revised{Hash: hash, Author: Author(pick("user", "lead", "program")), Replaces: yes},

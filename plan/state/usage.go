@@ -13,16 +13,25 @@ type Usage struct {
 	ExtraUSD     float64 // the part of USD that a subscription bills as extra usage
 	Tokens       int64   // those that have no price
 	PricedTokens int64   // those that USD covers
+	CachedTokens int64   // read from the cache; the other two leave these out
 }
 
 // AllTokens is what a limit on tokens counts.
 func (u Usage) AllTokens() int64 { return u.Tokens + u.PricedTokens }
 
+// Processed is such as "34k": all the tokens of the requests and their answers, cached or not.
+func (u Usage) Processed() string { return rounded(u.AllTokens() + u.CachedTokens) }
+
+// CachedPercent is the share of those that came from the cache.
+func (u Usage) CachedPercent() int64 {
+	return 100 * u.CachedTokens / max(u.AllTokens()+u.CachedTokens, 1)
+}
+
 // Plus is the sum of two.
 func (u Usage) Plus(more Usage) Usage {
 	return Usage{
 		USD: u.USD + more.USD, ExtraUSD: u.ExtraUSD + more.ExtraUSD,
-		Tokens: u.Tokens + more.Tokens, PricedTokens: u.PricedTokens + more.PricedTokens,
+		Tokens: u.Tokens + more.Tokens, PricedTokens: u.PricedTokens + more.PricedTokens, CachedTokens: u.CachedTokens + more.CachedTokens,
 	}
 }
 

@@ -17,7 +17,15 @@ type costReport struct {
 	}
 }
 
-var dollars = text.NewPattern(`\$(\d+\.(\d+))`)
+var dollars = text.NewPattern(`\$(\d+(?:\.(\d+))?)`)
+
+// dollarsIn is the first sum in a text, or 0.
+func dollarsIn(words string) (sum float64) {
+	if match := dollars().FindStringSubmatch(words); match != nil {
+		sum, _ = strconv.ParseFloat(match[1], 64)
+	}
+	return sum
+}
 
 // total never exceeds the true cost, which the turn's result tells exactly.
 func (r costReport) total() float64 {
@@ -25,8 +33,7 @@ func (r costReport) total() float64 {
 	if match == nil {
 		return r.Session.Cost
 	}
-	rounded, _ := strconv.ParseFloat(match[1], 64)
-	return rounded - math.Pow10(-len(match[2]))/2
+	return dollarsIn(r.Text) - math.Pow10(-len(match[2]))/2
 }
 
 var (
@@ -42,26 +49,29 @@ func (s *session) noteEarlierCost(ctx context.Context) error {
 	if s.Resumed() {
 		earlier, _ = ask[costReport](ctx, s.link, exactCost)
 	}
-	s.feed.StartCost(earlier.total(), s.login.kind() == subscription)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cost = earlier.total()
 	return ctx.Err()
 }
 
 // onAnswer reports the end of one request. The CLI prices a turn only at its end,
 // so it is asked for the cost, which is then reported first.
-func (s *session) onAnswer(stopReason string, tokens int64) {
+func (s *session) onAnswer(stopReason string, used usage) {
 	s.mu.Lock()
 	s.unpriced = append(s.unpriced, agent.Responded{CutShort: stopReason == "max_tokens"})
-	s.unpricedTokens += tokens
+	s.owed.PricedTokens += used.Input + used.CacheWrite + used.Output
+	s.owed.CachedTokens += used.CacheRead
 	s.mu.Unlock()
 	question := exactCost
 	if s.login.kind() == subscription {
 		question = roundedCost
 	}
-	done := s.feed.Expect()
+	done := s.Feed.Expect()
 	answered := s.link.order(question)
 	go func() {
 		defer done()
-		report, _ := await[costReport](s.feed.Life(), answered) // without it, the cost comes with the result
+		report, _ := await[costReport](s.Feed.Life(), answered) // without it, the cost comes with the result
 		s.reportCost(report.total())
 	}()
 }
@@ -70,9 +80,17 @@ func (s *session) onAnswer(stopReason string, tokens int64) {
 func (s *session) reportCost(total float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.feed.NoteCost(total, s.unpricedTokens)
-	for _, answer := range s.unpriced {
-		s.feed.Emit(answer)
+	const rounding = 1e-9 // of sums that were added up in different orders
+	spent := s.owed
+	spent.Subscription = s.login.kind() == subscription && !spent.Extra
+	if total > s.cost+rounding {
+		spent.USD, s.cost = total-s.cost, total
 	}
-	s.unpriced, s.unpricedTokens = nil, 0
+	if spent.USD > 0 || spent.PricedTokens > 0 {
+		s.Feed.Report(spent)
+	}
+	for _, answer := range s.unpriced {
+		s.Feed.Emit(answer)
+	}
+	s.unpriced, s.owed = nil, agent.Spent{Extra: spent.Extra}
 }

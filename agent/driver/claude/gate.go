@@ -40,10 +40,10 @@ type promptAnswer struct {
 // serve answers a request of the CLI in the background.
 func (s *session) serve(id string, r request) {
 	if r.Subtype == "mcp_message" {
-		s.bridge.forward(s.feed.Life(), id, r.Message)
+		s.bridge.forward(s.Feed.Life(), id, r.Message)
 		return
 	}
-	ctx, cancel := context.WithCancel(s.feed.Life())
+	ctx, cancel := context.WithCancel(s.Feed.Life())
 	s.mu.Lock()
 	s.requests[id] = cancel
 	s.mu.Unlock()
@@ -77,8 +77,8 @@ const closedReason = "your previous turn ended normally at its closing tool. Go 
 
 // onBatch stops the CLI after a closing call, unless the model has a message to read.
 func (s *session) onBatch(ctx context.Context) batchAnswer {
-	ends := s.feed.EndsHere(ctx)
-	s.feed.AwaitReader(ctx)
+	ends := s.Feed.EndsHere(ctx)
+	s.Feed.AwaitReader(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ends && len(s.unread) == 0 {
@@ -130,7 +130,7 @@ func (s *session) onPrompt(ctx context.Context, r request) promptAnswer {
 	verdict, judged := s.verdicts[r.ToolUseID]
 	s.mu.Unlock()
 	switch {
-	case s.spec.Mode == agent.Plan:
+	case s.Spec.Mode == agent.Plan:
 		verdict = agent.Verdict{Reason: "Planning may only read the repository."}
 	case !judged:
 		verdict = s.decide(ctx, r.ToolUseID, r.ToolName, r.Input)
@@ -146,21 +146,21 @@ func behavior(verdict agent.Verdict) string {
 }
 
 func (s *session) decide(ctx context.Context, id, name string, input json.RawMessage) agent.Verdict {
-	ctx, done := s.feed.Serve(ctx)
+	ctx, done := s.Feed.Serve(ctx)
 	defer done()
-	s.feed.AwaitReader(ctx)
+	s.Feed.AwaitReader(ctx)
 	call := s.describe(id, name, input)
 	switch {
 	case ctx.Err() != nil || !s.expects(name):
 		return agent.Verdict{Reason: "This tool is not available now."}
 	case call.Host:
 		return agent.Verdict{Allow: true}
-	case s.spec.Mode == agent.Execute:
+	case s.Spec.Mode == agent.Execute:
 		return s.judge(ctx, call)
 	case name == "Read" && secret.IsFile(call.Path):
 		return agent.Verdict{Reason: "This file is named like a secret."}
-	case name == "Read" && s.spec.AskFolder != nil:
-		if _, err := s.box.Admit(ctx, call.Path); err != nil {
+	case name == "Read" && s.Spec.AskFolder != nil:
+		if _, err := s.Box.Admit(ctx, call.Path); err != nil {
 			return agent.Verdict{Reason: err.Error()}
 		}
 	}
@@ -170,11 +170,11 @@ func (s *session) decide(ctx context.Context, id, name string, input json.RawMes
 
 // judge also refuses to replace a file that was never read. The CLI itself refuses only one that has changed since.
 func (s *session) judge(ctx context.Context, call agent.Call) agent.Verdict {
-	verdict := s.spec.Grant.Decide(ctx, call)
+	verdict := s.Spec.Grant.Decide(ctx, call)
 	if !verdict.Allow || call.Tool != "Write" {
 		return verdict
 	}
-	if err := s.box.Seen.CheckRead(call.Path); err != nil {
+	if err := s.Box.Seen.CheckRead(call.Path); err != nil {
 		return agent.Verdict{Reason: err.Error()}
 	}
 	return verdict
@@ -188,9 +188,9 @@ func (s *session) closeCall(call agent.Call, deniedByRule bool) {
 	delete(s.verdicts, call.ID)
 	delete(s.pieces, call.ID)
 	s.mu.Unlock()
-	if deniedByRule && !judged && s.spec.Mode == agent.Execute && s.expects(call.Tool) {
-		ctx, cancel := context.WithTimeout(s.feed.Life(), time.Second)
+	if deniedByRule && !judged && s.Spec.Mode == agent.Execute && s.expects(call.Tool) {
+		ctx, cancel := context.WithTimeout(s.Feed.Life(), time.Second)
 		defer cancel()
-		s.spec.Grant.Decide(ctx, call)
+		s.Spec.Grant.Decide(ctx, call)
 	}
 }

@@ -14,6 +14,14 @@ import (
 	"ultraplan/agent/instruct"
 )
 
+// preamble has the user's language, which an older CLI tells only in its own prompt.
+func (u user) preamble() string {
+	if language := asText(u.preferences["language"]); language != "" {
+		return "Always respond in " + language + ".\n"
+	}
+	return ""
+}
+
 // instructions finds the files that plain Claude Code would load in the folder
 // where the user started, and those of each added folder.
 func (u user) instructions(spec agent.Spec, mask environ.Mask) *instruct.Reader {
@@ -72,7 +80,7 @@ func (s *session) onRead(r request) hookAnswer {
 	defer s.mu.Unlock()
 	pieces, made := s.pieces[r.ToolUseID]
 	if !made {
-		due := s.instructions.After(s.describe(r.ToolUseID, "Read", r.toolUse().Input).Path)
+		due := s.Box.Instructions.After(s.describe(r.ToolUseID, "Read", r.toolUse().Input).Path)
 		pieces = splitAtLines(due)
 		s.pieces[r.ToolUseID] = pieces
 	}

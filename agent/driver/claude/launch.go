@@ -88,17 +88,18 @@ func (a *Agent) prepare(spec agent.Spec, box *toolbox.Box) (*launch, error) {
 			l.settings.Permissions.Additional = []string{"/"}
 		}
 	}
-	system := spec.System + l.instructions.Standing()
+	standing := l.instructions.Standing()
 	if judged {
 		// Its note of a file that has changed quotes the lines, and passes no hook that could mask them.
 		// The switch also takes away its list of skills.
 		l.setenv("CLAUDE_CODE_DISABLE_ATTACHMENTS=1")
 		if len(spec.Grant.Skills) > 0 {
-			system += "\n\nThe Skill tool can load these skills:" + toolbox.ListSkills(pluginName+":", spec.Grant.Skills)
+			standing += "\n\nThe Skill tool can load these skills:" + toolbox.ListSkills(pluginName+":", spec.Grant.Skills)
 		}
-	}
-	if system != "" {
-		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(system)))
+		// The CLI's own prompt is about its interface, and would be paid for in every conversation.
+		l.add("--system-prompt-file=" + l.file("instructions.md", []byte(instruct.Prompt(user.preamble(), spec)+standing)))
+	} else {
+		l.add("--append-system-prompt-file=" + l.file("instructions.md", []byte(spec.System+standing)))
 	}
 	l.setenv("DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false")
 	// What is loaded is a private copy, since it also holds the user's login.

@@ -2,7 +2,10 @@ package claude
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
+
+	"ultraplan/agent/permit"
 )
 
 // resultCallback is asked after each call that succeeds, since the CLI's own tools and its remote MCP
@@ -16,9 +19,18 @@ func (s *session) onToolResult(r request) hookAnswer {
 		return hookAnswer{output}
 	}
 	if use.Name == "Read" || use.Name == "Write" {
-		s.box.Seen.Note(s.describe(r.ToolUseID, use.Name, use.Input).Path)
+		var read struct {
+			File struct {
+				StartLine int
+				Content   string
+			}
+		}
+		_ = json.Unmarshal(use.Result, &read) // only a text that was read has these
+		path := permit.Resolve(s.describe(r.ToolUseID, use.Name, use.Input).Path)
+		s.Box.Seen.Note(path)
+		s.Box.NoteRead(path, read.File.StartLine, s.Box.Mask.Text(read.File.Content))
 	}
-	if masked := s.box.Mask.JSON(use.Result); !bytes.Equal(masked, use.Result) {
+	if masked := s.Box.Mask.JSON(use.Result); !bytes.Equal(masked, use.Result) {
 		output.Result = masked
 	}
 	return hookAnswer{output}

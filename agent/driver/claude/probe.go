@@ -68,8 +68,19 @@ func (a *Agent) Identify(ctx context.Context, spec agent.Spec) (agent.Account, e
 	return account, err
 }
 
-func (s *session) Account() agent.Account {
-	account := agent.Account{Model: s.model, Login: s.login.kind()}
+// offeredModel is a choice of the CLI's. Its description has the price, unless the login is not billed by the token.
+type offeredModel struct{ Value, ResolvedModel, Description string }
+
+func (s *session) account(model string) agent.Account {
+	prices, own := map[string]float64{}, 0.0
+	for _, offered := range s.models {
+		prices[offered.Value] = dollarsIn(offered.Description)
+		if offered.ResolvedModel == model {
+			own = prices[offered.Value]
+		}
+	}
+	delete(prices, "default")
+	account := agent.Account{Model: model, Login: s.login.kind(), Cheaper: agent.NextCheaper(own, prices)}
 	if host := s.login.gateway(s.user.env); host != "" && account.Login != "" {
 		account.Login += " at " + host
 	}

@@ -9,52 +9,45 @@ import (
 	"github.com/google/uuid"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/feed"
-	"ultraplan/agent/instruct"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
-	"ultraplan/agent/toolbox"
 )
 
 // session is one conversation, and the process that holds it.
 type session struct {
+	scaffold.Session
 	id     string
-	spec   agent.Spec
 	home   string
-	box    *toolbox.Box
 	proc   *process.Process
 	link   *link
 	bridge *bridge
-	feed   *feed.Feed
-	over   chan struct{} // closed when nothing of the session is left
 
-	user         user
-	instructions *instruct.Reader
-	noticed      *sync.Map
+	user    user
+	noticed *sync.Map
 
-	// The handshake sets these, before any turn.
-	login login
-	model string
+	login  login // as the handshake has it
+	models []offeredModel
 
 	// Only the reader of the CLI's output touches these.
 	streamed   string // the ID of the latest message that came in deltas
 	whole      string // the ID of the latest that did not
 	stopReason string // why that message ended
-	begun      usage  // as the start of the streamed message had it
-	tokens     int64  // of that message so far
+	used       usage  // by the streamed message so far
 	words      string // the turn's latest text
 	apiFailure apiFailure
 	calls      map[string]agent.Call
 	unexpected map[string]bool // whether each of calls is of a tool that must be refused
 
-	mu             sync.Mutex
-	working        bool   // between the CLI's init and its result
-	unread         []sent // messages that the model has not seen yet
-	carried        []sent // unread when their turn was cut short; they go with the next message
-	requests       map[string]context.CancelFunc
-	pieces         map[string][]string      // the instructions that a Read brings, by call
-	verdicts       map[string]agent.Verdict // by call
-	unpriced       []agent.Responded        // answers whose cost has been asked for
-	unpricedTokens int64                    // theirs
+	mu       sync.Mutex
+	working  bool   // between the CLI's init and its result
+	unread   []sent // messages that the model has not seen yet
+	carried  []sent // unread when their turn was cut short; they go with the next message
+	requests map[string]context.CancelFunc
+	pieces   map[string][]string      // the instructions that a Read brings, by call
+	verdicts map[string]agent.Verdict // by call
+	unpriced []agent.Responded        // answers whose cost has been asked for
+	owed     agent.Spent              // their tokens, and how they are billed
+	cost     float64                  // of the conversation, as last reported
 }
 
 type sent struct {
@@ -64,16 +57,12 @@ type sent struct {
 
 func (s *session) ID() string { return s.id }
 
-func (s *session) Turns() int { return s.feed.Turns() }
-
-func (s *session) Resumed() bool { return s.id == s.spec.Resume }
-
-func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+func (s *session) Resumed() bool { return s.id == s.Spec.Resume }
 
 func (s *session) Send(text string, images ...agent.Image) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.feed.Begin(&s.mu); err != nil {
+	if err := s.Feed.Begin(&s.mu); err != nil {
 		return err
 	}
 	message := sent{uuid: uuid.NewString(), text: text, images: images}
@@ -91,7 +80,7 @@ func (s *session) Send(text string, images ...agent.Image) error {
 func (s *session) Interrupt() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.feed.Interrupt() {
+	if s.Feed.Interrupt() {
 		// Written here and not in the background, so that it cannot hit a later turn.
 		go s.awaitInterrupt(s.link.order(order{Subtype: "interrupt", CancelQueued: true}))
 	}
@@ -101,13 +90,13 @@ func (s *session) Interrupt() error {
 // awaitInterrupt ends a turn that had not begun. An interrupt withdraws the queued
 // messages, and if that leaves the CLI with nothing to do, no result will come.
 func (s *session) awaitInterrupt(answered <-chan response) {
-	answer, _ := await[struct{ Cancelled []string }](s.feed.Life(), answered)
+	answer, _ := await[struct{ Cancelled []string }](s.Feed.Life(), answered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	taken := slices.ContainsFunc(s.unread, func(message sent) bool { return !slices.Contains(answer.Cancelled, message.uuid) })
-	if s.feed.Interrupted() && !s.working && !taken {
+	if s.Feed.Interrupted() && !s.working && !taken {
 		s.carryUnread()
-		s.feed.End(agent.TurnEnded{Interrupted: true})
+		s.Feed.End(agent.TurnEnded{Interrupted: true})
 	}
 }
 
@@ -116,22 +105,17 @@ func (s *session) carryUnread() {
 	s.unread = nil
 }
 
-func (s *session) Stop() {
-	s.feed.Close(nil)
-	<-s.over
-}
-
 // run reads the CLI's output for as long as the session lasts.
 func (s *session) run(leave func()) {
-	defer close(s.over)
+	defer close(s.Over)
 	defer leave()
-	defer s.box.Close()
+	defer s.Box.Close()
 	defer s.bridge.close()
-	context.AfterFunc(s.feed.Life(), s.shutDown)
+	context.AfterFunc(s.Feed.Life(), s.shutDown)
 	if err := s.link.read(s.proc.Stdout, s.handle); err != nil {
-		s.feed.Close(program.Flooded())
+		s.Feed.Close(program.Flooded())
 	} else {
-		s.feed.Close(diagnoseExit(s.proc.Ending()))
+		s.Feed.Close(diagnoseExit(s.proc.Ending()))
 	}
 	<-s.proc.Done()
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/feed"
 	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/fault"
 	"ultraplan/agent/host"
@@ -67,16 +66,15 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 		return nil, program.Crashed(err.Error())
 	}
 	s := &session{
-		id: id, spec: spec, box: box, home: a.Env.Home(), proc: proc, feed: feed.New(ctx, program), over: make(chan struct{}),
-		user: l.user, instructions: l.instructions, noticed: &a.noticed,
+		Session: a.NewSession(ctx, spec, box), id: id, home: a.Env.Home(), proc: proc, user: l.user, noticed: &a.noticed,
 		link:       &link{input: process.LineWriter{To: proc.Stdin}},
 		unexpected: map[string]bool{}, pieces: map[string][]string{},
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
-	s.feed.OnCompaction(l.instructions.Forget)
-	s.bridge = &bridge{server: host.NewServer(box.Served(), s.feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
+	box.Instructions = l.instructions
+	s.bridge = &bridge{server: host.NewServer(box.Served(), s.Feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
 	go s.run(a.Sessions.Add(s))
-	err = a.Handshake(s.feed.Life(), s, s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost)
+	err = a.Handshake(s.Feed.Life(), s, s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost)
 	switch failure, worded := errors.AsType[*agent.Failure](err); {
 	case err == nil:
 		return s, nil
@@ -98,14 +96,17 @@ func (s *session) initialize(ctx context.Context) error {
 		},
 		batchEvent: {{Callbacks: []string{batchEvent}, Seconds: hookSeconds}},
 	}}
-	if len(s.box.Served()) > 0 {
+	if len(s.Box.Served()) > 0 {
 		hello.Servers = []string{agent.HostServer}
 	}
-	if len(s.spec.Grant.Servers) == 0 {
-		defer time.AfterFunc(greeting, func() { s.feed.Close(program.Silent(greeting)) }).Stop()
+	if len(s.Spec.Grant.Servers) == 0 {
+		defer time.AfterFunc(greeting, func() { s.Feed.Close(program.Silent(greeting)) }).Stop()
 	}
-	answer, err := ask[struct{ Account login }](ctx, s.link, hello)
-	s.login = answer.Account
+	answer, err := ask[struct {
+		Account login
+		Models  []offeredModel
+	}](ctx, s.link, hello)
+	s.login, s.models = answer.Account, answer.Models
 	return err
 }
 
@@ -121,7 +122,7 @@ func (s *session) checkSettings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.model = loaded.Applied.Model
+	s.Identity = s.account(loaded.Applied.Model)
 	// An organisation's settings may override these, so they are looked for in their source.
 	if !slices.ContainsFunc(loaded.Sources, func(source struct{ Settings settings }) bool {
 		return source.Settings.DisableAllHooks && source.Settings.DisableBundledSkills
@@ -132,14 +133,14 @@ func (s *session) checkSettings(ctx context.Context) error {
 		}
 		return program.Unlocked(detail)
 	}
-	for _, skill := range s.spec.Grant.Skills {
+	for _, skill := range s.Spec.Grant.Skills {
 		if !loaded.Effective.DisableAllHooks && hasHooks(skill) {
 			return program.Unlocked("your organisation keeps hooks on, and the skill " + skill.Name + " has some")
 		}
 	}
 	// Only planning leans on the CLI's rules; in execution the judge holds them.
 	for _, rule := range secretRules() {
-		if s.spec.Mode == agent.Plan && !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
+		if s.Spec.Mode == agent.Plan && !slices.Contains(loaded.Effective.Permissions.Deny, rule) {
 			return program.Unlocked("it dropped the deny rule " + rule)
 		}
 	}
@@ -155,7 +156,7 @@ func hasHooks(skill agent.Skill) bool {
 // awaitServers waits until each of the bundle's MCP servers is connected.
 func (s *session) awaitServers(ctx context.Context) error {
 	type status struct{ Name, Status, Error string }
-	for waiting := s.spec.Grant.Servers; len(waiting) > 0; {
+	for waiting := s.Spec.Grant.Servers; len(waiting) > 0; {
 		all, err := ask[struct{ MCPServers []status }](ctx, s.link, order{Subtype: "mcp_status"})
 		if err != nil {
 			return err

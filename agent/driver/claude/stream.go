@@ -13,7 +13,7 @@ import (
 
 // handle turns one line of the CLI into events. It never waits for a person.
 func (s *session) handle(l line, size int) {
-	s.feed.Heard(size)
+	s.Feed.Heard(size)
 	switch l.Type {
 	case "control_request":
 		s.serve(l.RequestID, l.Request)
@@ -23,7 +23,9 @@ func (s *session) handle(l line, size int) {
 		s.onSystem(l)
 	case "rate_limit_event":
 		s.apiFailure.noteLimit(l)
-		s.feed.NoteExtraUsage(l.RateLimit.Extra)
+		s.mu.Lock()
+		s.owed.Extra = l.RateLimit.Extra
+		s.mu.Unlock()
 		if l.RateLimit.Extra {
 			s.notice("Your subscription's limit is reached, so requests are now billed as extra usage.")
 		}
@@ -46,7 +48,7 @@ func (s *session) onSystem(l line) {
 		s.mu.Unlock()
 		s.checkTools(l.Tools)
 	case "compact_boundary":
-		s.feed.NoteCompaction()
+		s.NoteCompaction()
 	case "model_fallback":
 		s.notice(fmt.Sprintf("%s cannot use %s, and uses %s in its place.", program.Name, l.OriginalModel, l.FallbackModel))
 	case "api_retry":
@@ -60,14 +62,14 @@ func (s *session) onSystem(l line) {
 // an update of the CLI, is only mentioned, since the hook refuses its calls.
 func (s *session) checkTools(offered []string) {
 	var needed []string
-	if s.spec.Mode == agent.Plan {
-		needed = builtIns(s.spec)
+	if s.Spec.Mode == agent.Plan {
+		needed = builtIns(s.Spec)
 	}
-	for _, tool := range s.box.Served() {
+	for _, tool := range s.Box.Served() {
 		needed = append(needed, hostPrefix+tool.Name)
 	}
 	if i := slices.IndexFunc(needed, func(tool string) bool { return !slices.Contains(offered, tool) }); i >= 0 {
-		s.feed.Close(program.Unlocked("it lacks the tool " + needed[i]))
+		s.Feed.Close(program.Unlocked("it lacks the tool " + needed[i]))
 	}
 	if unknown := slices.DeleteFunc(offered, s.expects); len(unknown) > 0 {
 		s.notice(fmt.Sprintf("%s offers %s that ultraplan does not know, and whose calls it refuses: %s.",
@@ -78,15 +80,15 @@ func (s *session) checkTools(offered []string) {
 // notice is given once for all the sessions of an agent.
 func (s *session) notice(sentence string) {
 	if _, given := s.noticed.LoadOrStore(sentence, true); !given {
-		s.feed.Emit(agent.Notice{Text: sentence})
+		s.Feed.Emit(agent.Notice{Text: sentence})
 	}
 }
 
 func (s *session) expects(tool string) bool {
-	if strings.HasPrefix(tool, hostPrefix) || slices.Contains(builtIns(s.spec), tool) {
+	if strings.HasPrefix(tool, hostPrefix) || slices.Contains(builtIns(s.Spec), tool) {
 		return true
 	}
-	return s.spec.Mode == agent.Execute && slices.ContainsFunc(s.spec.Grant.Servers, func(server agent.Server) bool {
+	return s.Spec.Mode == agent.Execute && slices.ContainsFunc(s.Spec.Grant.Servers, func(server agent.Server) bool {
 		return strings.HasPrefix(tool, agent.ServerTool(server.Name, ""))
 	})
 }
@@ -96,15 +98,14 @@ func (s *session) onDelta(l line) {
 	case l.Event.Type == "message_start":
 		s.streamed = l.Event.Message.ID
 		s.stopReason = ""
-		s.begun = l.Event.Message.Usage
-		s.tokens = s.begun.tokens(usage{})
+		s.used = l.Event.Message.Usage
 	case l.Event.Type == "message_delta":
 		s.stopReason = l.Event.Delta.StopReason
-		s.tokens = s.begun.tokens(l.Event.Usage)
+		s.used = s.used.updated(l.Event.Usage)
 	case l.Event.Type == "message_stop":
-		s.onAnswer(s.stopReason, s.tokens)
+		s.onAnswer(s.stopReason, s.used)
 	case l.Event.Delta.Text != "":
-		s.feed.Emit(agent.Text{Delta: l.Event.Delta.Text})
+		s.Feed.Emit(agent.Text{Delta: l.Event.Delta.Text})
 	}
 }
 
@@ -116,7 +117,7 @@ func (s *session) onAssistant(l line) {
 	if l.Message.ID != s.streamed && l.Message.ID != s.whole {
 		s.whole = l.Message.ID // the CLI retries a broken stream without streaming
 		s.stopReason = l.Message.StopReason
-		s.onAnswer(s.stopReason, l.Message.Usage.tokens(usage{}))
+		s.onAnswer(s.stopReason, l.Message.Usage)
 	}
 	if words := l.Message.Content.text(); words != "" {
 		s.words = words
@@ -124,20 +125,20 @@ func (s *session) onAssistant(l line) {
 	for _, block := range l.Message.Content {
 		switch {
 		case block.Type == "text" && l.Message.ID != s.streamed:
-			s.feed.Emit(agent.Text{Delta: block.Text})
+			s.Feed.Emit(agent.Text{Delta: block.Text})
 		case block.Type == "tool_use":
 			s.unexpected[block.ID] = !s.expects(block.Name)
 			s.calls[block.ID] = s.describe(block.ID, block.Name, block.Input)
-			s.feed.Emit(agent.ToolStarted{Call: s.calls[block.ID]})
+			s.Feed.Emit(agent.ToolStarted{Call: s.calls[block.ID]})
 		}
 	}
 }
 
 func (s *session) describe(id, name string, input json.RawMessage) agent.Call {
 	if served, ok := strings.CutPrefix(name, hostPrefix); ok {
-		return s.box.Describe(id, served, input)
+		return s.Box.Describe(id, served, input)
 	}
-	call := agent.Call{ID: id, Tool: name, Input: input}.Describe(s.spec.Dir, s.home)
+	call := agent.Call{ID: id, Tool: name, Input: input}.Describe(s.Spec.Dir, s.home)
 	if name == "Skill" {
 		call.Query = strings.TrimPrefix(call.Query, pluginName+":")
 	}
@@ -158,24 +159,24 @@ func (s *session) onUser(l line) {
 		}
 		delete(s.calls, call.ID)
 		if !block.IsError && s.unexpected[call.ID] {
-			s.feed.Close(program.Unlocked("it ran its own tool " + call.Tool))
+			s.Feed.Close(program.Unlocked("it ran its own tool " + call.Tool))
 		}
 		delete(s.unexpected, call.ID)
 		output := strings.TrimSuffix(strings.TrimPrefix(block.Content.text(), "<tool_use_error>"), "</tool_use_error>")
 		s.closeCall(call, block.IsError && deniedEarly().MatchString(output))
-		s.feed.Emit(agent.ToolEnded{ID: call.ID, Output: output, Failed: block.IsError})
+		s.Feed.Emit(agent.ToolEnded{ID: call.ID, Output: output, Failed: block.IsError})
 	}
 }
 
 func (s *session) onResult(l line) {
 	s.reportCost(l.Cost)
-	ended := agent.TurnEnded{Failure: s.apiFailure.explain(l, s.feed.Interrupted(), s.login)}
+	ended := agent.TurnEnded{Failure: s.apiFailure.explain(l, s.Feed.Interrupted(), s.login)}
 	if ended.Failure != nil && s.stopReason == "refusal" {
 		ended.Failure = program.Declined()
 	}
 	s.apiFailure, s.stopReason = apiFailure{}, ""
 	if ended.Failure == nil {
-		ended.Interrupted = s.feed.Interrupted()
+		ended.Interrupted = s.Feed.Interrupted()
 	}
 	if !l.IsError {
 		ended.Text = cmp.Or(l.Result, s.words) // a turn that ends at a closing call has no result
@@ -184,13 +185,13 @@ func (s *session) onResult(l line) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.working = false
-	if s.feed.Interrupted() {
+	if s.Feed.Interrupted() {
 		s.carryUnread()
 	}
 	// A message that came too late for this turn gets another, and the two count as one.
 	if len(s.unread) == 0 {
-		s.feed.End(ended)
+		s.Feed.End(ended)
 	} else if ended.Text != "" {
-		s.feed.Emit(agent.Text{Delta: "\n\n"})
+		s.Feed.Emit(agent.Text{Delta: "\n\n"})
 	}
 }

@@ -54,16 +54,17 @@ type line struct {
 	Cost    float64  `json:"total_cost_usd"`
 }
 
-// usage is the tokens of one request, less those read from the cache.
+// usage is the tokens of one request.
 type usage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
 	Output     int64 `json:"output_tokens"`
 }
 
-// tokens counts a request from the start of its stream and the end, which may leave out the input.
-func (u usage) tokens(end usage) int64 {
-	return max(u.Input, end.Input) + max(u.CacheWrite, end.CacheWrite) + max(u.Output, end.Output)
+// updated joins the counts at the start of a stream with those at its end, which may leave out the input.
+func (u usage) updated(end usage) usage {
+	return usage{max(u.Input, end.Input), max(u.CacheWrite, end.CacheWrite), max(u.CacheRead, end.CacheRead), max(u.Output, end.Output)}
 }
 
 // request is what the CLI asks of this program.

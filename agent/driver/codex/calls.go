@@ -37,7 +37,7 @@ func (r reply) result() json.RawMessage {
 
 // tool finds a served tool by the name under which it is offered.
 func (s *session) tool(name string) (_ agent.Tool, served bool) {
-	for _, tool := range s.box.Served() {
+	for _, tool := range s.Box.Served() {
 		if offeredName(tool) == name {
 			return tool, true
 		}
@@ -61,7 +61,7 @@ func (s *session) accept(t *codexTurn, id json.RawMessage, call toolCall) {
 		if earlier != nil {
 			<-earlier
 		}
-		s.serve(t, id, tool, s.box.Describe(call.CallID, tool.Name, call.Arguments))
+		s.serve(t, id, tool, s.Box.Describe(call.CallID, tool.Name, call.Arguments))
 	}()
 }
 
@@ -71,7 +71,7 @@ func (s *session) serve(t *codexTurn, id json.RawMessage, tool agent.Tool, call 
 	s.update(func() {
 		begun = wanted()
 		if begun {
-			s.feed.Emit(agent.ToolStarted{Call: call})
+			s.Feed.Emit(agent.ToolStarted{Call: call})
 		}
 	})
 	if !begun {
@@ -79,20 +79,20 @@ func (s *session) serve(t *codexTurn, id json.RawMessage, tool agent.Tool, call 
 	}
 	ran := false
 	paced := agent.Tool{Run: func(ctx context.Context, _ json.RawMessage) (string, error) {
-		s.feed.AwaitReader(ctx)
-		output, err := s.box.Judged(ctx, tool, call)
+		s.Feed.AwaitReader(ctx)
+		output, err := s.Box.Judged(ctx, tool, call)
 		ran = !errors.Is(ctx.Err(), context.Canceled) || err == nil
 		return output, err
 	}}
 	result := reply{id: id, tool: call.Tool}
-	result.text, result.failed = host.Call(s.feed.Life(), paced, call.Input, s.feed)
+	result.text, result.failed = host.Call(s.Feed.Life(), paced, call.Input, s.Feed)
 	if !ran {
 		return // Codex is being interrupted, and writes the call down as cancelled
 	}
-	s.feed.Emit(agent.ToolEnded{ID: call.ID, Output: result.text, Failed: result.failed})
-	closes := s.feed.EndsHere(s.feed.Life())
+	s.Feed.Emit(agent.ToolEnded{ID: call.ID, Output: result.text, Failed: result.failed})
+	closes := s.Feed.EndsHere(s.Feed.Life())
 	if closes && !s.Resumed() { // in a resumed thread, Codex does not say when an answer is complete
-		ctx, cancel := context.WithTimeout(s.feed.Life(), restPatience)
+		ctx, cancel := context.WithTimeout(s.Feed.Life(), restPatience)
 		defer cancel()
 		s.await(ctx, func() bool { return t.answer.complete || t.answer.open > 1 || len(t.expected) > 0 || !wanted() })
 	}

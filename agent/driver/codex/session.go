@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/feed"
+	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
-	"ultraplan/agent/toolbox"
 )
 
 // windDown is how long Codex has to save a conversation that is being stopped.
@@ -18,17 +17,13 @@ const windDown = 3 * time.Second
 
 // session is one conversation, and the process that holds it.
 type session struct {
-	spec    agent.Spec
+	scaffold.Session
 	user    user
 	dir     string // where the conversation is kept
 	workDir string // empty, and Codex's working folder
 	resumes string // the thread to resume, or empty
-	account agent.Account
-	box     *toolbox.Box
 	proc    *process.Process
 	link    *link
-	feed    *feed.Feed
-	over    chan struct{} // closed when nothing of the session is left
 
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced by advance
@@ -55,12 +50,6 @@ func (s *session) ID() string {
 
 func (s *session) Resumed() bool { return s.resumes != "" }
 
-func (s *session) Account() agent.Account { return s.account }
-
-func (s *session) Turns() int { return s.feed.Turns() }
-
-func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
-
 func (s *session) Send(text string, images ...agent.Image) error {
 	message := []part{{Type: "text", Text: text}}
 	for _, image := range images {
@@ -68,7 +57,7 @@ func (s *session) Send(text string, images ...agent.Image) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.feed.Begin(&s.mu); err != nil {
+	if err := s.Feed.Begin(&s.mu); err != nil {
 		return err
 	}
 	if s.ours == nil {
@@ -80,7 +69,7 @@ func (s *session) Send(text string, images ...agent.Image) error {
 }
 
 func (s *session) Interrupt() error {
-	s.update(func() { s.feed.Interrupt() })
+	s.update(func() { s.Feed.Interrupt() })
 	return nil
 }
 
@@ -109,9 +98,8 @@ func (s *session) await(ctx context.Context, holds func() bool) {
 }
 
 func (s *session) Stop() {
-	s.endCodexTurn(s.feed.Life()) // first, while the tokens of its last request can still be reported
-	s.feed.Close(nil)
-	<-s.over
+	s.endCodexTurn(s.Feed.Life()) // first, while the tokens of its last request can still be reported
+	s.Session.Stop()
 }
 
 // endCodexTurn interrupts Codex, and waits until it has saved what it was told.
@@ -119,7 +107,7 @@ func (s *session) endCodexTurn(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, windDown)
 	defer cancel()
 	s.update(func() {
-		s.feed.Interrupt()
+		s.Feed.Interrupt()
 		if s.theirs != nil {
 			s.theirs.unwanted = true
 		}
@@ -129,22 +117,22 @@ func (s *session) endCodexTurn(ctx context.Context) {
 
 // run reads Codex's output for as long as the session lasts.
 func (s *session) run(leave func()) {
-	defer close(s.over)
+	defer close(s.Over)
 	defer leave()
 	reading, stopReading := context.WithCancel(context.Background())
-	context.AfterFunc(s.feed.Life(), func() {
+	context.AfterFunc(s.Feed.Life(), func() {
 		s.endCodexTurn(reading)
 		s.proc.Stop(windDown)
 	})
 	err := s.link.read(s.proc.Stdout, s.handle)
 	stopReading()
 	if err != nil {
-		s.feed.Close(program.Flooded())
+		s.Feed.Close(program.Flooded())
 	} else {
-		s.feed.Close(explainExit(s.proc.Ending(), s.user))
+		s.Feed.Close(explainExit(s.proc.Ending(), s.user))
 	}
 	<-s.proc.Done()
-	s.box.Close()
-	maskRecords(s.dir, s.box.Mask)
+	s.Box.Close()
+	maskRecords(s.dir, s.Box.Mask)
 	os.Remove(s.dir) // only if nothing was said
 }

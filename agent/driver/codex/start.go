@@ -43,7 +43,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	}
 	go s.run(a.Sessions.Add(s))
 	logIn := func(ctx context.Context) error { return s.logIn(ctx, a.key(u)) }
-	err = a.Handshake(s.feed.Life(), s, s.greet, logIn, s.open)
+	err = a.Handshake(s.Feed.Life(), s, s.greet, logIn, s.open)
 	if refused, ok := errors.AsType[*rpcError](err); ok {
 		return nil, explainRPCError(refused, u)
 	}
@@ -71,9 +71,8 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 		return nil, program.Crashed(err.Error())
 	}
 	return &session{
-		spec: spec, user: u, box: box, proc: proc, workDir: command.Dir, dir: conversation.dir, resumes: conversation.thread,
-		link: &link{input: process.LineWriter{To: proc.Stdin}},
-		feed: feed.New(ctx, program), over: make(chan struct{}), changed: make(chan struct{}),
+		Session: a.NewSession(ctx, spec, box), user: u, proc: proc, workDir: command.Dir, dir: conversation.dir, resumes: conversation.thread,
+		link: &link{input: process.LineWriter{To: proc.Stdin}}, changed: make(chan struct{}),
 	}, nil
 }
 
@@ -135,7 +134,7 @@ func (s *session) logIn(ctx context.Context, key string) error {
 	if address, err := url.Parse(cmp.Or(chosen.BaseURL, s.user.BaseURL)); err == nil && address.Host != "" {
 		login += " at " + address.Host
 	}
-	s.account = agent.Account{Login: login}
+	s.Identity = agent.Account{Login: login}
 	return nil
 }
 
@@ -145,15 +144,13 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	files := s.user.instructions(s.spec, s.box.Mask)
-	s.box.AfterRead = files.After
-	s.feed.OnCompaction(files.Forget)
+	s.Box.Instructions = s.user.instructions(s.Spec, s.Box.Mask)
 	// Unlike a developer's instructions, these can be replaced in a resume.
 	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
-	instructions := instruct.Prompt(preamble+here, s.spec) + files.Standing() + "\n\n" + s.box.Mask.Text(s.user.Instructions)
-	usual, _ := s.user.passedOn(s.spec.Access)["model"].(string)
+	instructions := instruct.Prompt(preamble+here, s.Spec) + s.Box.Instructions.Standing() + "\n\n" + s.Box.Mask.Text(s.user.Instructions)
+	usual, _ := s.user.passedOn(s.Spec.Access)["model"].(string)
 	params := threadParams{
-		Dir: s.workDir, Model: cmp.Or(s.spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),
+		Dir: s.workDir, Model: cmp.Or(s.Spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),
 		Instructions: instructions, Sandbox: "read-only", Approval: "never", Config: off,
 	}
 	method := "thread/start"
@@ -161,7 +158,7 @@ func (s *session) open(ctx context.Context) error {
 		method = "thread/resume"
 		params.Thread, params.ExcludeTurns = s.resumes, true
 	} else {
-		params.Tools, params.RawEvents = offer(s.box), true
+		params.Tools, params.RawEvents = offer(s.Box), true
 	}
 	opened, err := ask[openedThread](ctx, s.link, method, params)
 	switch {
@@ -174,7 +171,7 @@ func (s *session) open(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.thread, s.account.Model = opened.Thread.ID, opened.Model
+	s.thread, s.Identity.Model = opened.Thread.ID, opened.Model
 	return nil
 }
 

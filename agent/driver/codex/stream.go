@@ -16,7 +16,7 @@ var ownTools = map[string]bool{
 
 // handle takes one notification or request of Codex's. It must not wait.
 func (s *session) handle(message envelope) {
-	s.feed.Heard(len(message.Params))
+	s.Feed.Heard(len(message.Params))
 	s.update(func() {
 		switch {
 		case message.Method == "item/tool/call":
@@ -39,7 +39,7 @@ func (s *session) noteInTurn(t *codexTurn, method string, n notification) {
 		s.completed(t, n.Turn.Error)
 	case "item/agentMessage/delta":
 		t.streamed = n.ItemID
-		s.feed.Emit(agent.Text{Delta: n.Delta})
+		s.Feed.Emit(agent.Text{Delta: n.Delta})
 	case "item/started":
 		if n.Item.Type == "userMessage" && len(t.unread) > 0 {
 			t.unread = t.unread[1:]
@@ -50,14 +50,14 @@ func (s *session) noteInTurn(t *codexTurn, method string, n notification) {
 		s.expect(t, n.Item.answerItem)
 	case "rawResponse/completed":
 		t.answer.complete = true
-		s.feed.NoteTokens(n.Usage.tokens())
-		s.feed.Emit(agent.Responded{})
+		s.Feed.Report(n.Usage.spent())
+		s.Feed.Emit(agent.Responded{})
 	case "error":
 		if n.WillRetry { // or else the end of the turn brings it again
 			s.giveUp(n.Error.explainRetry())
 		}
 	case "model/rerouted":
-		s.feed.Emit(agent.Notice{Text: fmt.Sprintf("The service of Codex answers with %s in place of %s.", n.ToModel, n.FromModel)})
+		s.Feed.Emit(agent.Notice{Text: fmt.Sprintf("The service of Codex answers with %s in place of %s.", n.ToModel, n.FromModel)})
 	}
 }
 
@@ -65,18 +65,18 @@ func (s *session) noteItem(t *codexTurn, n notification) {
 	switch item := n.Item; {
 	case item.Type == "agentMessage":
 		if item.ID != t.streamed {
-			s.feed.Emit(agent.Text{Delta: item.Text})
+			s.Feed.Emit(agent.Text{Delta: item.Text})
 		}
 		if s.ours != nil {
 			s.ours.words = item.Text
 		}
 	case item.Type == "contextCompaction":
-		s.feed.NoteCompaction()
-	case item.Type == "webSearch" && s.spec.Searches():
-		s.feed.Emit(agent.ToolStarted{Call: agent.Call{ID: item.ID, Tool: "WebSearch", Query: item.Query, Input: encode(item.Query)}})
-		s.feed.Emit(agent.ToolEnded{ID: item.ID})
+		s.NoteCompaction()
+	case item.Type == "webSearch" && s.Spec.Searches():
+		s.Feed.Emit(agent.ToolStarted{Call: agent.Call{ID: item.ID, Tool: "WebSearch", Query: item.Query, Input: encode(item.Query)}})
+		s.Feed.Emit(agent.ToolEnded{ID: item.ID})
 	case item.Type == "webSearch", ownTools[item.Type] && item.Status != "failed" && item.Status != "declined":
-		s.feed.Close(program.Unlocked("it ran a tool of its own: " + item.Type))
+		s.Feed.Close(program.Unlocked("it ran a tool of its own: " + item.Type))
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *session) noteUsage(n notification) {
 	}
 	t.answer = answer{open: t.answer.open}
 	if s.Resumed() { // a new thread has reported each request as it ended
-		s.feed.NoteTokens(n.TokenUsage.Last.tokens())
-		s.feed.Emit(agent.Responded{})
+		s.Feed.Report(n.TokenUsage.Last.spent())
+		s.Feed.Emit(agent.Responded{})
 	}
 }

@@ -39,7 +39,7 @@ func (s *session) advance() {
 	close(s.changed)
 	s.changed = make(chan struct{})
 	t := s.theirs
-	stopped := s.feed.Interrupted() || s.feed.Life().Err() != nil
+	stopped := s.Feed.Interrupted() || s.Feed.Life().Err() != nil
 	switch {
 	case t == nil && s.ours == nil:
 	case t == nil && (stopped || s.ours.failure != nil || len(s.unsent) == 0):
@@ -62,8 +62,8 @@ func (s *session) advance() {
 }
 
 func (s *session) endTurn() {
-	interrupted := s.ours.failure == nil && s.feed.Interrupted()
-	s.feed.End(agent.TurnEnded{Text: s.ours.words, Interrupted: interrupted, Failure: s.ours.failure})
+	interrupted := s.ours.failure == nil && s.Feed.Interrupted()
+	s.Feed.End(agent.TurnEnded{Text: s.ours.words, Interrupted: interrupted, Failure: s.ours.failure})
 	s.ours = nil
 }
 
@@ -110,9 +110,9 @@ func (s *session) release(t *codexTurn) {
 
 // giveUp ends our turn with a failure, unless that is nil.
 func (s *session) giveUp(failure *agent.Failure) {
-	if failure != nil && s.ours != nil && !s.feed.Interrupted() {
+	if failure != nil && s.ours != nil && !s.Feed.Interrupted() {
 		s.ours.failure = cmp.Or(s.ours.failure, failure)
-		s.feed.Interrupt()
+		s.Feed.Interrupt()
 	}
 }
 
@@ -122,7 +122,7 @@ func (s *session) completed(t *codexTurn, failed *turnError) {
 	s.unsent = slices.Concat(t.unread, s.unsent)
 	cutShort := failed != nil && failed.cutShort()
 	if cutShort {
-		s.feed.Emit(agent.Responded{CutShort: true})
+		s.Feed.Emit(agent.Responded{CutShort: true})
 		s.unsent = append(s.unsent, []part{{Type: "text", Text: "Your answer was cut off at the limit on its length. Go on, in smaller pieces."}})
 	} else if failed != nil {
 		s.giveUp(failed.explain())
@@ -135,7 +135,7 @@ func (s *session) completed(t *codexTurn, failed *turnError) {
 	go func() {
 		s.recordResults(held)
 		if cutShort {
-			s.feed.AwaitReader(s.feed.Life())
+			s.Feed.AwaitReader(s.Feed.Life())
 		}
 		s.update(func() { s.theirs = nil })
 	}()

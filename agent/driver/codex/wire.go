@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"ultraplan/agent"
 )
 
 // This file has the parts of the app server's protocol that are used.
@@ -125,8 +127,10 @@ type answerItem struct {
 
 type usage struct{ InputTokens, CachedInputTokens, OutputTokens int64 }
 
-// tokens is the count that Codex itself shows.
-func (u usage) tokens() int64 { return u.InputTokens - u.CachedInputTokens + u.OutputTokens }
+// spent has the count that Codex itself shows.
+func (u usage) spent() agent.Spent {
+	return agent.Spent{Tokens: u.InputTokens - u.CachedInputTokens + u.OutputTokens, CachedTokens: u.CachedInputTokens}
+}
 
 type turnError struct {
 	Message           string

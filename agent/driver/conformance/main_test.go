@@ -69,6 +69,7 @@ func TestSessions(t *testing.T) {
 			{"conversation", testConversation},
 			{"requests", testRequests},
 			{"search", testSearch},
+			{"cited code is handed on once", testExcerpts},
 			{"a folder outside is read only with leave", testOutside},
 			{"a closing tool ends the turn", testClosing},
 			{"the brief outlasts a compaction", testCompaction},
@@ -101,6 +102,7 @@ type turn struct {
 	started []agent.Call
 	ended   map[string]agent.ToolEnded
 	spent   float64
+	cached  int64
 	answers []agent.Responded
 }
 
@@ -140,6 +142,7 @@ func (s talk) watch(each func(sofar turn)) turn {
 		case agent.ToolEnded:
 			got.ended[event.ID] = event
 		case agent.Spent:
+			got.cached += event.CachedTokens
 			got.spent += price(event.USD, event.Tokens)
 		case agent.TurnEnded:
 			got.TurnEnded = event

@@ -26,13 +26,8 @@ type Feed struct {
 	unread  int // events that are queued or expected
 	turns   int // begun so far
 	closed  bool
-	forget  func()
 	turn    *turn // nil between turns
 	waits   int   // calls that the agent is waiting on this program for
-
-	cost         float64 // as last reported
-	subscription bool
-	extra        bool
 }
 
 type turn struct {
@@ -47,7 +42,7 @@ type turn struct {
 
 // New opens a feed, which closes when ctx ends.
 func New(ctx context.Context, program fault.Program) *Feed {
-	f := &Feed{program: program, events: make(chan agent.Event), forget: func() {}}
+	f := &Feed{program: program, events: make(chan agent.Event)}
 	f.changed = sync.NewCond(&f.mu)
 	f.life, f.end = context.WithCancel(ctx)
 	context.AfterFunc(f.life, func() { f.Close(nil) })
@@ -89,7 +84,7 @@ func (f *Feed) push(event agent.Event) {
 	}
 }
 
-// Emit reports an event of the open turn, other than Spent and TurnEnded. The end
+// Emit reports an event of the open turn, other than Spent, Compacted and TurnEnded. The end
 // of a call whose start was not reported is dropped.
 func (f *Feed) Emit(event agent.Event) {
 	f.mu.Lock()
@@ -119,19 +114,13 @@ func (f *Feed) Emit(event agent.Event) {
 	f.watch()
 }
 
-// OnCompaction has forget called at each compaction.
-func (f *Feed) OnCompaction(forget func()) {
+// Report reports Spent or Compacted, in a turn or not.
+func (f *Feed) Report(event agent.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.forget = forget
-}
-
-// NoteCompaction reports Compacted, in a turn or not.
-func (f *Feed) NoteCompaction() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.forget()
-	f.push(agent.Compacted{})
+	if event != (agent.Spent{}) {
+		f.push(event)
+	}
 }
 
 func (f *Feed) awaitInterrupted() {

@@ -26,7 +26,7 @@ func (s *session) openGate() (url string, err error) {
 	routes.HandleFunc(path, func(_ http.ResponseWriter, request *http.Request) { s.beforeRequest(request.Context()) })
 	gate := &http.Server{Handler: routes, ReadHeaderTimeout: queryTimeout}
 	gate.SetKeepAlivesEnabled(false)
-	context.AfterFunc(s.feed.Life(), func() { gate.Close() })
+	context.AfterFunc(s.Feed.Life(), func() { gate.Close() })
 	go gate.Serve(listener) //nolint:errcheck // it ends when it is closed
 	return "http://" + listener.Addr().String() + path, nil
 }
@@ -34,10 +34,10 @@ func (s *session) openGate() (url string, err error) {
 // beforeRequest stops opencode unless a turn wants the request. A closing call ends the turn,
 // but not if a message has joined it that the model may not have read.
 func (s *session) beforeRequest(ctx context.Context) {
-	if s.feed.EndsHere(ctx) {
+	if s.Feed.EndsHere(ctx) {
 		s.inTurn(func(t *turn) {
-			if t.prompts == 1 && !s.feed.Interrupted() {
-				t.closed = s.feed.Interrupt()
+			if t.prompts == 1 && !s.Feed.Interrupted() {
+				t.closed = s.Feed.Interrupt()
 			}
 		})
 	}
@@ -60,7 +60,7 @@ func (s *session) awaitBounds(ctx context.Context) {
 	defer cancel()
 	s.progress.awaitCost(ctx)
 	if !s.stopping() {
-		s.feed.Emit(agent.Held{BeforeRequest: true})
-		s.feed.AwaitReader(ctx)
+		s.Feed.Emit(agent.Held{BeforeRequest: true})
+		s.Feed.AwaitReader(ctx)
 	}
 }

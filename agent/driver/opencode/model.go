@@ -64,9 +64,9 @@ func (e withheldError) Error() string { return "opencode needs " + strings.Join(
 
 // chooseModel gives the model that plain opencode would use, unless that is a free one that the user did not choose.
 func (s *session) chooseModel(ctx context.Context, u user, usable offer) (agent.Account, error) {
-	named := cmp.Or(s.spec.Model, usable.config.modelFor(u.defaultAgent))
+	named := cmp.Or(s.Spec.Model, usable.config.modelFor(u.defaultAgent))
 	if u.accepted["model"] != nil {
-		named = cmp.Or(s.spec.Model, string(usable.config.Model))
+		named = cmp.Or(s.Spec.Model, string(usable.config.Model))
 	}
 	wanted := u.recent
 	if named != "" {
@@ -134,7 +134,12 @@ func (s *session) withheld(env environ.Env, p provider) []string {
 }
 
 func (p provider) account(model string) agent.Account {
-	account := agent.Account{Model: model}
+	_, name, _ := splitModel(model)
+	prices := map[string]float64{}
+	for other, listed := range p.Models {
+		prices[p.ID+"/"+other] = listed.Cost.Input
+	}
+	account := agent.Account{Model: model, Cheaper: agent.NextCheaper(p.Models[name].Cost.Input, prices)}
 	switch {
 	case p.anonymous():
 		account.Login = agent.NoLogin
@@ -148,7 +153,7 @@ func (p provider) account(model string) agent.Account {
 	if address, err := url.Parse(p.Options.BaseURL); err == nil && address.Host != "" {
 		account.Login += " at " + address.Host
 	}
-	if _, name, _ := splitModel(model); p.free(name) {
+	if p.free(name) {
 		account.Warning = model + " is a free model of opencode's own service, which may keep your code and train on it; " +
 			"for another, run `" + program.Login + "` or use --model"
 	}

@@ -18,7 +18,7 @@ import (
 func (s *session) follow(starting context.Context) error {
 	ctx, cancel := context.WithCancel(s.server.life)
 	go func() {
-		<-s.over
+		<-s.Over
 		cancel()
 	}()
 	defer context.AfterFunc(starting, cancel)()
@@ -39,12 +39,12 @@ func (s *session) read(stream io.ReadCloser) {
 	defer stream.Close()
 	err := process.ReadLines(stream, func(line []byte) bool {
 		if event, isEvent := bytes.CutPrefix(line, []byte("data:")); isEvent && s.dialect.hear(event) {
-			s.feed.Heard(len(event))
+			s.Feed.Heard(len(event))
 		}
 		return true
 	})
-	if s.feed.Life().Err() == nil {
-		s.feed.Close(s.server.explain(cmp.Or(err, errors.New("its stream of events broke off"))))
+	if s.Feed.Life().Err() == nil {
+		s.Feed.Close(s.server.explain(cmp.Or(err, errors.New("its stream of events broke off"))))
 	}
 	s.inTurn(func(t *turn) { t.abandon() })
 }
@@ -58,7 +58,7 @@ func (s *session) said(message, delta string) {
 		}
 		t.words.WriteString(delta)
 	})
-	s.feed.Emit(agent.Text{Delta: delta})
+	s.Feed.Emit(agent.Text{Delta: delta})
 }
 
 // usage is what one request took.
@@ -66,25 +66,24 @@ type usage struct {
 	Cost   float64
 	Tokens struct {
 		Input, Output, Reasoning int64
-		Cache                    struct{ Write int64 }
+		Cache                    struct{ Read, Write int64 }
 	}
 }
 
 func (s *session) spent(used usage) {
 	defer s.progress.setUnpaid(false)
 	tokens := used.Tokens.Input + used.Tokens.Cache.Write + used.Tokens.Output + used.Tokens.Reasoning
+	spent := agent.Spent{USD: used.Cost, PricedTokens: tokens, CachedTokens: used.Tokens.Cache.Read}
 	if used.Cost == 0 {
-		s.feed.NoteTokens(tokens)
-		return
+		spent.Tokens, spent.PricedTokens = tokens, 0
 	}
-	s.cost += used.Cost
-	s.feed.NoteCost(s.cost, tokens)
+	s.Feed.Report(spent)
 }
 
 // responded reports a request that the model has answered, with the reason why the answer ended.
 func (s *session) responded(used usage, reason string) {
 	s.spent(used)
-	s.feed.Emit(agent.Responded{CutShort: reason == "length"})
+	s.Feed.Emit(agent.Responded{CutShort: reason == "length"})
 	s.progress.setFailure(nil)
 	if reason == "content-filter" {
 		s.progress.setFailure(program.Declined())
@@ -101,7 +100,7 @@ func (s *session) announced(id, tool string) {
 func (s *session) called(id string, input json.RawMessage) {
 	s.calls.advance(id, input, false, func(tool string, started bool) {
 		if started {
-			s.feed.Emit(agent.ToolStarted{Call: s.describe(id, tool, input)})
+			s.Feed.Emit(agent.ToolStarted{Call: s.describe(id, tool, input)})
 		}
 	})
 }
@@ -111,15 +110,15 @@ func (s *session) returned(result agent.ToolEnded) {
 	unwritten := json.RawMessage("{}")
 	s.calls.advance(result.ID, unwritten, true, func(tool string, started bool) {
 		folded := strings.ToLower(tool) // opencode forgives a model the wrong case
-		allowed := strings.HasPrefix(folded, hostPrefix) || builtIns(s.spec)[folded] != ""
+		allowed := strings.HasPrefix(folded, hostPrefix) || builtIns(s.Spec)[folded] != ""
 		switch {
 		case !allowed && !result.Failed:
-			s.feed.Close(program.Unlocked("it ran its own tool " + tool))
+			s.Feed.Close(program.Unlocked("it ran its own tool " + tool))
 		case started:
-			s.feed.Emit(agent.ToolStarted{Call: s.describe(result.ID, tool, unwritten)})
+			s.Feed.Emit(agent.ToolStarted{Call: s.describe(result.ID, tool, unwritten)})
 		}
 	})
-	s.feed.Emit(result)
+	s.Feed.Emit(result)
 }
 
 // asked is for a question to the user. The lane's rules ask none, and nobody is there to answer.
@@ -129,22 +128,22 @@ func (s *session) asked() {
 
 func (s *session) describe(id, tool string, input json.RawMessage) agent.Call {
 	if name, served := strings.CutPrefix(tool, hostPrefix); served {
-		return s.box.Describe(id, name, input)
+		return s.Box.Describe(id, name, input)
 	}
-	name := cmp.Or(builtIns(s.spec)[strings.ToLower(tool)], tool)
-	return agent.Call{ID: id, Tool: name, Input: input}.Describe(s.spec.Dir, s.spec.Access.Home)
+	name := cmp.Or(builtIns(s.Spec)[strings.ToLower(tool)], tool)
+	return agent.Call{ID: id, Tool: name, Input: input}.Describe(s.Spec.Dir, s.Spec.Access.Home)
 }
 
 // tools are those to serve. Each waits for the calls before it and for the reader of
 // the events, and in execution is judged.
 func (s *session) tools() []agent.Tool {
-	tools := s.box.Served()
+	tools := s.Box.Served()
 	for i, tool := range tools {
 		tools[i].Run = func(ctx context.Context, input json.RawMessage) (string, error) {
 			id, done := s.calls.claim(ctx, hostPrefix+tool.Name, input)
 			defer done()
-			s.feed.AwaitReader(ctx)
-			return s.box.Judged(ctx, tool, s.box.Describe(id, tool.Name, input))
+			s.Feed.AwaitReader(ctx)
+			return s.Box.Judged(ctx, tool, s.Box.Describe(id, tool.Name, input))
 		}
 	}
 	return tools

@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/driver/feed"
-	"ultraplan/agent/toolbox"
+	"ultraplan/agent/driver/scaffold"
 )
 
 // windDown is how long a session may take to stop before the process is taken to hang.
@@ -36,20 +35,15 @@ type dialect interface {
 
 // session is one conversation, in a lane of a shared process.
 type session struct {
+	scaffold.Session
 	lane         string
 	conversation string // opencode's own ID, once it is open
-	account      agent.Account
-	spec         agent.Spec
 
 	server   *server
 	api      api
 	dialect  dialect // nil until the process is ready
-	feed     *feed.Feed
-	box      *toolbox.Box
 	calls    *calls
 	progress *progress
-	cost     float64       // of this session so far
-	over     chan struct{} // closed when nothing of the session is left
 
 	aborting sync.Mutex // held while an abort is on its way, which must not hit a later message
 	mu       sync.Mutex
@@ -58,30 +52,19 @@ type session struct {
 
 func (s *session) ID() string { return s.lane + ":" + s.conversation }
 
-func (s *session) Resumed() bool { return s.ID() == s.spec.Resume }
-
-func (s *session) Account() agent.Account { return s.account }
-
-func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
-
-func (s *session) Turns() int { return s.feed.Turns() }
-
-func (s *session) Stop() {
-	s.feed.Close(nil)
-	<-s.over
-}
+func (s *session) Resumed() bool { return s.ID() == s.Spec.Resume }
 
 // attend waits for the end of the session or the process, releases all that the
 // session holds, and calls leave.
 func (s *session) attend(leave func()) {
-	defer close(s.over)
+	defer close(s.Over)
 	defer leave()
 	select {
-	case <-s.feed.Life().Done():
+	case <-s.Feed.Life().Done():
 	case <-s.server.life.Done():
-		s.feed.Close(s.server.failure())
+		s.Feed.Close(s.server.failure())
 	}
-	s.box.Close()
+	s.Box.Close()
 	hung := time.AfterFunc(windDown, func() { s.server.stop(program.Silent(windDown)) })
 	defer hung.Stop()
 	if t := s.openTurn(); t != nil {

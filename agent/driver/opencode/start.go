@@ -74,8 +74,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 		return nil, err
 	}
 	s := &session{
-		lane: lane, spec: spec, server: server, api: server.api, feed: feed.New(ctx, program), box: box,
-		calls: newCalls(), progress: newProgress(), over: make(chan struct{}),
+		Session: a.NewSession(ctx, spec, box), lane: lane, server: server, api: server.api, calls: newCalls(), progress: newProgress(),
 	}
 	s.api.dir = laneDir(a.Env, lane)
 	err = s.writeConfig(user)
@@ -101,23 +100,21 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 
 // writeConfig writes the lane's config, and starts to serve its tools.
 func (s *session) writeConfig(user user) error {
-	files := user.projectInstructions(s.spec, s.box.Mask)
-	s.box.AfterRead = files.After
-	s.feed.OnCompaction(files.Forget)
+	s.Box.Instructions = user.projectInstructions(s.Spec, s.Box.Mask)
 	tools := s.tools()
-	c := newConfig(s.lane, lanePermission(s.spec, tools))
+	c := newConfig(s.lane, lanePermission(s.Spec, tools))
 	c.switchOff(user.servers)
-	if err := c.record(s.spec); err != nil {
+	if err := c.record(s.Spec); err != nil {
 		return err
 	}
 	c.Output.Lines, c.Output.Bytes = maxOutput, maxOutput
 	own := c.Agents[s.lane]
-	own.Prompt = instruct.Prompt(preamble, s.spec) + files.Standing()
+	own.Prompt = instruct.Prompt(preamble, s.Spec) + s.Box.Instructions.Standing()
 	c.Agents[s.lane] = own
 	if len(tools) > 0 {
-		served := host.NewServer(tools, s.feed)
-		relay, err := host.Listen(s.feed.Life(), s.server.dir, newLaneName(), func(conn net.Conn) {
-			_ = served.Run(s.feed.Life(), &mcp.IOTransport{Reader: conn, Writer: conn}) // it ends when either side hangs up
+		served := host.NewServer(tools, s.Feed)
+		relay, err := host.Listen(s.Feed.Life(), s.server.dir, newLaneName(), func(conn net.Conn) {
+			_ = served.Run(s.Feed.Life(), &mcp.IOTransport{Reader: conn, Writer: conn}) // it ends when either side hangs up
 		})
 		if err != nil {
 			return s.server.explain(err)
@@ -150,7 +147,7 @@ func (s *session) connect(ctx context.Context, user user, last step) error {
 	}
 	usable, err := s.dialect.load(ctx, user)
 	if err == nil {
-		s.account, err = s.chooseModel(ctx, user, usable)
+		s.Identity, err = s.chooseModel(ctx, user, usable)
 	}
 	if err == nil {
 		err = last(ctx, s)
@@ -168,7 +165,7 @@ type serverState struct{ Status, Error string }
 
 // checkRelay is needed because opencode goes on in silence without a server that fails.
 func (s *session) checkRelay(own serverState) error {
-	if len(s.box.Served()) == 0 || own.Status == "connected" {
+	if len(s.Box.Served()) == 0 || own.Status == "connected" {
 		return nil
 	}
 	return program.Crashed("it cannot reach its tools: " + cmp.Or(own.Error, "a policy may forbid the MCP server "+agent.HostServer))

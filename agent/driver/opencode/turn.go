@@ -46,12 +46,12 @@ func (s *session) inTurn(f func(*turn)) {
 }
 
 // stopping reports whether the open turn was interrupted, or the session is over.
-func (s *session) stopping() bool { return s.feed.Interrupted() || s.feed.Life().Err() != nil }
+func (s *session) stopping() bool { return s.Feed.Interrupted() || s.Feed.Life().Err() != nil }
 
 func (s *session) Send(text string, images ...agent.Image) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.feed.Begin(&s.mu); err != nil {
+	if err := s.Feed.Begin(&s.mu); err != nil {
 		return err
 	}
 	if s.turn == nil {
@@ -75,7 +75,7 @@ func (s *session) prompt(t *turn, text string, images []agent.Image) {
 		failure = s.server.explain(err)
 	}
 	if s.server.life.Err() != nil {
-		s.feed.Close(s.server.failure())
+		s.Feed.Close(s.server.failure())
 	}
 	s.aborting.Lock()
 	defer s.aborting.Unlock()
@@ -88,8 +88,8 @@ func (s *session) prompt(t *turn, text string, images []agent.Image) {
 	}
 	s.turn = nil
 	s.calls.reset()
-	interrupted := t.failure == nil && !t.closed && s.feed.Interrupted()
-	s.feed.End(agent.TurnEnded{Text: t.words.String(), Interrupted: interrupted, Failure: t.failure})
+	interrupted := t.failure == nil && !t.closed && s.Feed.Interrupted()
+	s.Feed.End(agent.TurnEnded{Text: t.words.String(), Interrupted: interrupted, Failure: t.failure})
 	close(t.done)
 }
 
@@ -110,7 +110,7 @@ func (s *session) watch(t *turn) {
 				idle = 0
 			}
 		case s.calls.composing():
-			s.feed.Heard(0) // nothing may be streamed while the model writes a call's arguments
+			s.Feed.Heard(0) // nothing may be streamed while the model writes a call's arguments
 		}
 	}
 }
@@ -123,7 +123,7 @@ func (s *session) Interrupt() error {
 // giveUp ends the open turn, if there is one, with a failure or with nil as interrupted.
 func (s *session) giveUp(failure *agent.Failure) {
 	s.inTurn(func(t *turn) {
-		if s.feed.Interrupt() {
+		if s.Feed.Interrupt() {
 			t.failure = cmp.Or(t.failure, failure)
 			go s.abort(t)
 		}

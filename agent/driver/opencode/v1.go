@@ -102,7 +102,7 @@ func (v *v1) prompt(ctx context.Context, text string, images []agent.Image) erro
 		Parts   []part `json:"parts"`
 	}
 	message.Agent = v.lane
-	message.Model.Provider, message.Model.ID, message.Variant = splitModel(v.account.Model)
+	message.Model.Provider, message.Model.ID, message.Variant = splitModel(v.Identity.Model)
 	message.Parts = []part{{Type: "text", Text: text}}
 	for _, image := range images {
 		message.Parts = append(message.Parts, part{Type: "file", Mime: image.MediaType, URL: image.URL()})

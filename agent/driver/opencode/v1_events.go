@@ -64,7 +64,7 @@ func (v *v1) hear(data []byte) bool {
 	case "session.error":
 		v.hearError(about.Error)
 	case "session.compacted":
-		v.feed.NoteCompaction()
+		v.NoteCompaction()
 	case "permission.asked", "question.asked":
 		v.asked()
 	case "message.updated":

@@ -120,9 +120,9 @@ func (v *v2) open(ctx context.Context, id string) (string, error) {
 		} `json:"location"`
 	}
 	settings.Agent = v.lane
-	settings.Model.Provider, settings.Model.ID, settings.Model.Variant = splitModel(v.account.Model)
+	settings.Model.Provider, settings.Model.ID, settings.Model.Variant = splitModel(v.Identity.Model)
 	settings.Location.Directory = v.api.dir
-	for _, e := range lanePermission(v.spec, v.box.Served()) {
+	for _, e := range lanePermission(v.Spec, v.Box.Served()) {
 		settings.Permissions = append(settings.Permissions, v2Rule{Action: e.pattern, Resource: "*", Effect: e.action})
 	}
 	if id == "" {

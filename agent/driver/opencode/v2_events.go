@@ -61,7 +61,7 @@ func (v *v2) hear(data []byte) bool {
 		v.spent(about.usage)
 	case "compaction.ended":
 		v.spent(about.usage)
-		v.feed.NoteCompaction()
+		v.NoteCompaction()
 	case "retry.scheduled":
 		v.retrying(about.Attempt, time.UnixMilli(about.At), about.Error.Message)
 	case "permission.asked", "form.created":

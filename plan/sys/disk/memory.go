@@ -17,6 +17,7 @@ type Topic string
 // The topics. Each is the name of its folder.
 const (
 	Allowed      Topic = ""             // a rule
+	Advised      Topic = "advised"      // a piece of advice, which they get once
 	Declined     Topic = "declined"     // a rule or a set-up command, about which they are not asked again
 	SetUp        Topic = "set-up"       // the command that readies a worktree
 	Verification Topic = "verification" // a command of the last verification that passed

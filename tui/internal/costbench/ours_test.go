@@ -25,8 +25,11 @@ func playOurs(r *run) {
 
 func ourLane(r agenttest.Request) string {
 	for _, role := range [][2]string{
-		{"write_plan", "lead"}, {"finish_step", "executor"}, {"propose_approach", "designer"},
-		{"report_verdict", "plan reviewer"}, {"report_review", "code reviewer"},
+		{"write_plan", "lead"},
+		{"finish_step", "executor"},
+		{"propose_approach", "designer"},
+		{"report_verdict", "plan reviewer"},
+		{"report_review", "code reviewer"},
 	} {
 		if slices.Contains(r.Tools, role[0]) {
 			return role[1]
@@ -77,6 +80,12 @@ func ourLead(w work, h hands) []beat {
 		brief["missions"] = []string{w.mission(0), w.mission(1)}
 		beats = exploring(h, nil)
 	}
-	return append(beats, calls(call("finish_interview", brief)),
-		reading(h, blocks(w.changed()...), blocks(w.reused...)), calls(call("write_plan", object{"markdown": w.plan(), "final": true})))
+	finish, write := call("finish_interview", brief), call("write_plan", object{"markdown": w.plan(), "final": true})
+	closeInterview := func(r agenttest.Request) []agenttest.Call {
+		if !w.staffed && strings.Contains(r.Body, "call `write_plan` in the same answer") {
+			return []agenttest.Call{finish, write}
+		}
+		return []agenttest.Call{finish}
+	}
+	return append(beats, closeInterview, reading(h, blocks(w.changed()...), blocks(w.reused...)), calls(write))
 }

@@ -75,7 +75,9 @@ func playPlain(r *run) {
 // claude is Claude Code in its plan mode. It has no tool to search but its shell.
 type claude struct{ fileTools }
 
-func (c claude) search(pattern string) agenttest.Call { return c.run("grep -rn '" + pattern + "' . | head") }
+func (c claude) search(pattern string) agenttest.Call {
+	return c.run("grep -rn '" + pattern + "' . | head")
+}
 
 func (claude) run(command string) agenttest.Call { return call("Bash", object{"command": command}) }
 
@@ -156,7 +158,9 @@ func (codex) run(command string) agenttest.Call {
 	return agenttest.Call{Name: "exec", Input: fmt.Sprintf("text((await tools.exec_command({cmd: %s})).output)", spelled(command))}
 }
 
-func (c codex) search(pattern string) agenttest.Call { return c.run("grep -rn '" + pattern + "' . | head") }
+func (c codex) search(pattern string) agenttest.Call {
+	return c.run("grep -rn '" + pattern + "' . | head")
+}
 
 func (c codex) read(path string) agenttest.Call { return c.run("cat " + path) }
 

@@ -123,7 +123,7 @@ func TestTheOldestAgents(t *testing.T) {
 			}
 			p.ends(0, "approve")
 			p.ends(0, "execute", "--headless", "--yes")
-			p.shows(api.WaitFor(t, "MARK-cart").Tail, "cart/cart.go:1:package cart", "no rule allows")
+			p.shows(api.WaitFor(t, "no rule allows").Body, "cart/cart.go:1:package cart", "MARK-cart")
 			if requests := api.Requests(); requests[len(requests)-1].Results[0].Tool == "finish_step" {
 				t.Error("the closing call did not end the turn")
 			}

@@ -107,7 +107,7 @@ func leadAnswer(size string, r agenttest.Request) agenttest.Rule {
 		if size == "simple" {
 			missions = []string{}
 		}
-		return useTool("finish_interview", fields{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions})
+		return useTool("finish_interview", fields{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions, "second_view": true})
 	case phase == "interview":
 		return useTool("ask_user", `{"questions": [{"question": "Limit by what?", "options": [{"label": "Address"}, {"label": "Key"}]}]}`)
 	}

@@ -27,11 +27,15 @@ func TestAWholeRunShowsAnImageAndMakesNoRequestForASignOff(t *testing.T) {
 		h.shows(h.ends(2, "--attach", "none.png", "Fix it").stderr, "--attach none.png: there is no such file")
 		got := h.ends(0, "--size", "medium", "--attach", h.home+"/shot.png", shop.Task+" by @api/middleware.go#clientIP, see ~/crash.log")
 		h.shows(got.stderr, "Attached: shot.png (image)", "Attached: api/middleware.go#clientIP")
-		for _, role := range []string{"lead", "explorer", "designer"} {
+		h.shows(h.asked("lead")[0].Tail, "func clientIP(", "panic in the router")
+		for role, images := range map[string]int{"lead": 1, "explorer": 0, "designer": 1} {
 			first := h.asked(role)[0]
-			h.shows(first.Tail, "func clientIP(", "panic in the router")
-			if len(first.Images) != 1 || first.Images[0].MediaType != "image/png" || len(first.Images[0].Data) == 0 {
+			broken := slices.ContainsFunc(first.Images, func(image agenttest.Image) bool { return image.MediaType != "image/png" || len(image.Data) == 0 })
+			if len(first.Images) != images || broken {
 				t.Errorf("the %s was shown %+v", role, first.Images)
+			}
+			if pointed := strings.Contains(first.Tail, `crash.log". Read it`); role != "lead" && (!pointed || strings.Contains(first.Tail, "panic in")) {
+				t.Errorf("the %s was not just told where the log is:\n%s", role, first.Tail)
 			}
 		}
 		h.write(".ultraplan/plan.md", strings.Replace(h.planText(), "go test ./...", "grep -q withLimit api/router.go", 1))

@@ -20,8 +20,7 @@ type session struct {
 	feed    *feed.Feed
 	file    string
 	turns   sync.WaitGroup
-	history []message // only the open turn uses it and cost
-	cost    float64
+	history []message // only the open turn uses it
 
 	mu     sync.Mutex
 	unread []block
@@ -33,6 +32,8 @@ func (s *session) Account() agent.Account     { return account }
 func (s *session) Resumed() bool              { return s.file == s.spec.Resume }
 func (s *session) Turns() int                 { return s.feed.Turns() }
 func (s *session) Events() <-chan agent.Event { return s.feed.Events() }
+
+func (s *session) Excerpts(cited []agent.Citation) string { return s.box.Excerpts(cited) }
 
 func (s *session) Interrupt() error {
 	s.feed.Interrupt()
@@ -100,8 +101,7 @@ func (s *session) request(ctx context.Context) (ended agent.TurnEnded, finished 
 		return agent.TurnEnded{Failure: &agent.Failure{Cause: agent.Refused, Message: err.Error()}}, true
 	}
 	s.remember("assistant", got.Content)
-	s.cost += got.cost()
-	s.feed.NoteCost(s.cost, got.Usage.Input+got.Usage.Output)
+	s.feed.Report(agent.Spent{USD: got.cost(), PricedTokens: got.Usage.Input + got.Usage.Output})
 	s.feed.Emit(agent.Responded{})
 	var results []block
 	for _, each := range got.Content {

@@ -1,0 +1,172 @@
+package toolbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"ultraplan/agent"
+	"ultraplan/plan/sys/text"
+)
+
+// This file shortens what commands print, and keeps the rest for a model that asks.
+
+const (
+	// MaxKept is how many bytes of one command's output are kept.
+	MaxKept     = 16 << 20
+	keptOutputs = 20
+
+	// An output of at most shortOutput bytes is given whole. Of a longer one, this many are given.
+	shortOutput = 8 << 10
+	passingRoom = 2 << 10
+	failingRoom = 8 << 10
+)
+
+// Outputs keeps the latest long outputs. The zero value is ready, and is safe for concurrent use.
+type Outputs struct {
+	mu   sync.Mutex
+	kept []string // by their number less one; the oldest are emptied
+}
+
+// Shorten gives what a model is shown of a command's output, which must be masked.
+func (o *Outputs) Shorten(output string, failed bool) string {
+	if len(output) <= shortOutput {
+		return output
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.kept = append(o.kept, output)
+	clear(o.kept[:max(0, len(o.kept)-keptOutputs)])
+	room := passingRoom
+	if failed {
+		room = failingRoom
+	}
+	return Digest(output, room) + fmt.Sprintf("[This is a part of output %d. `read_output` gives the rest.]\n", len(o.kept))
+}
+
+type outputArguments struct {
+	Output  int    `json:"output" jsonschema:"its number"`
+	Pattern string `json:"pattern,omitempty" jsonschema:"a regular expression, to get only the lines that match"`
+	Offset  int    `json:"offset,omitempty" jsonschema:"the first line, counted from 1"`
+}
+
+// Tool is `read_output`.
+func (o *Outputs) Tool() agent.Tool {
+	return agent.NewTool("read_output", "Read an output that was shortened.", func(_ context.Context, a outputArguments) (string, error) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if a.Output < 1 || a.Output > len(o.kept) || o.kept[a.Output-1] == "" {
+			return "", fmt.Errorf("there is no output %d, since only the last %d are kept; run the command again", a.Output, keptOutputs)
+		}
+		wanted, err := regexp.Compile(a.Pattern)
+		if err != nil {
+			return "", fmt.Errorf("%w; correct the pattern", err)
+		}
+		return numbered(outputLines(o.kept[a.Output-1]), a.Offset, defaultLines, wanted.MatchString), nil
+	})
+}
+
+// outputLines breaks a line that is too long to be shown.
+func outputLines(output string) (lines []string) {
+	for line := range strings.Lines(output) {
+		for part := range slices.Chunk([]byte(line), maxLine) {
+			lines = append(lines, string(part))
+		}
+	}
+	return lines
+}
+
+// The lines that test runners and compilers print of a failure, of what may be one, and of a pass.
+var (
+	failureLine = text.NewPattern(`\bFAIL(ED|URES?)?\b|^\s*(not ok|panic:|fatal error:|Traceback|E {3}|[●✕✗×✖]|\d+\) )|AssertionError|\berror(\[\w+\]| \w+)?:|panicked at`)
+	doubtLine   = text.NewPattern(`(?i)fail|error|exception|fatal|warning|expected|^\s*\S+\.\w+:\d+`)
+	passLine    = text.NewPattern(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- PASS|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok\s*$`)
+	digits      = text.NewPattern(`\d+`)
+)
+
+// The ranks of lines, the most telling first. One that only stands near a line ranks lower by their distance.
+const (
+	failureRank, doubtRank, startRank, leftOutRank = 0, 14, 16, 1000
+	// maxAlike is how many lines count that differ only in their numbers.
+	maxAlike = 3
+)
+
+// rankLines ranks an output's end, its failures, its doubtful lines and its start, each with the lines near it.
+func rankLines(lines []string) []int {
+	ranks := slices.Repeat([]int{leftOutRank}, len(lines))
+	mark := func(at, rank, reach int) {
+		for i := max(at-reach, 0); i <= min(at+reach, len(lines)-1); i++ {
+			ranks[i] = min(ranks[i], rank+max(i-at, at-i))
+		}
+	}
+	alike := map[string]int{}
+	for i, line := range lines {
+		rank, reach := doubtRank, 2
+		switch {
+		case passLine().MatchString(line):
+			continue
+		case failureLine().MatchString(line):
+			rank, reach = failureRank, 30
+		case !doubtLine().MatchString(line):
+			continue
+		}
+		shape := digits().ReplaceAllString(line, "")
+		alike[shape]++
+		if alike[shape] > maxAlike {
+			rank += doubtRank
+		}
+		mark(i, rank, reach)
+	}
+	for i, line := range lines {
+		if passLine().MatchString(line) {
+			ranks[i] = leftOutRank
+		}
+	}
+	mark(0, startRank, 4)
+	mark(len(lines)-1, failureRank-5, 20) // a summary
+	return ranks
+}
+
+// Digest is about room bytes of an output, if it has more: its summary, and its failures wherever they stand.
+func Digest(output string, room int) string {
+	if len(output) <= room {
+		return output
+	}
+	const gap, longest = "[lines %d-%d left out]\n", 400
+	lines := outputLines(output)
+	ranks := rankLines(lines)
+	var best []int
+	for i, rank := range ranks {
+		if rank < leftOutRank {
+			best = append(best, i)
+		}
+	}
+	slices.SortStableFunc(best, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	chosen := map[int]string{}
+	for _, i := range best {
+		line := shorten(lines[i], longest) + "\n"
+		room -= len(line)
+		if chosen[i-1] == "" && chosen[i+1] == "" {
+			room -= len(gap)
+		}
+		if room < 0 {
+			break
+		}
+		chosen[i] = line
+	}
+	var out strings.Builder
+	next := 0
+	for _, i := range slices.Sorted(maps.Keys(chosen)) {
+		if i > next {
+			fmt.Fprintf(&out, gap, next+1, i)
+		}
+		out.WriteString(chosen[i])
+		next = i + 1
+	}
+	return out.String()
+}
