@@ -65,6 +65,18 @@ type Session interface {
 	Stop()
 }
 
+// Discard stops a session whose events nobody reads, and gives the failure that
+// had ended it, if any.
+func Discard(session Session) (failure *Failure) {
+	session.Stop()
+	for event := range session.Events() {
+		if ended, ok := event.(TurnEnded); ok && ended.Failure != nil {
+			failure = ended.Failure
+		}
+	}
+	return failure
+}
+
 // Image is a picture for the model to see.
 type Image struct {
 	Path      string // absolute: a file that holds Data, for an agent that takes files

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"ultraplan/agent"
 	"ultraplan/plan/sys/text"
@@ -58,19 +57,12 @@ type LogOptions struct {
 // Log is the latest activity of one lane, which is shown and never journalled. It is safe for concurrent use.
 type Log struct {
 	options LogOptions
-	shown   atomic.Pointer[shownEntries] // nil while there is no entry
 
-	mu        sync.Mutex
+	mu        sync.Mutex // is never held during a wait
 	entries   []Entry
 	count     int
 	calls     map[string]Entry // under way, by ID; one that is not shown has no Serial
 	explained map[string]bool
-}
-
-// shownEntries are the entries after a change. Only the last is changed in place, so the others need no copy.
-type shownEntries struct {
-	earlier []Entry
-	last    Entry
 }
 
 // NewLog makes an empty log.
@@ -78,13 +70,11 @@ func NewLog(options LogOptions) *Log {
 	return &Log{options: options, calls: map[string]Entry{}, explained: map[string]bool{}}
 }
 
-// Entries is a copy of the entries that are kept, the oldest first. It takes no lock.
+// Entries is a copy of the entries that are kept, the oldest first.
 func (l *Log) Entries() []Entry {
-	shown := l.shown.Load()
-	if shown == nil {
-		return nil
-	}
-	return slices.Concat(shown.earlier, []Entry{shown.last})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.entries)
 }
 
 // Add appends an entry of the program's own.
@@ -100,9 +90,6 @@ func (l *Log) change(do func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	do()
-	if last := len(l.entries) - 1; last >= 0 {
-		l.shown.Store(&shownEntries{earlier: l.entries[:last], last: l.entries[last]})
-	}
 }
 
 func (l *Log) add(entry Entry) Entry {
@@ -179,7 +166,6 @@ func (l *Log) endCall(id string) (call Entry, known bool) {
 	call, known = l.calls[id]
 	delete(l.calls, id)
 	if at := len(l.entries) - 1 - (l.count - call.Serial); call.Serial > 0 && at >= 0 {
-		l.entries = slices.Clone(l.entries) // a reader may be copying them
 		l.entries[at].Open = false
 	}
 	return call, known

@@ -15,22 +15,32 @@ import (
 	"ultraplan/agent/driver/feed"
 )
 
+// Server is how this program names itself as an MCP server.
+var Server = &mcp.Implementation{Name: agent.HostServer, Version: "1"}
+
+// Offer describes tools as MCP does.
+func Offer(tools []agent.Tool) (offered []*mcp.Tool) {
+	for _, tool := range tools {
+		offered = append(offered, &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: SingleTyped(tool.Schema)})
+	}
+	return offered
+}
+
+// Result spells the answer to a call as MCP does.
+func Result(answer string, failed bool) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: failed}
+}
+
 // NewServer serves tools for the turns of one session. A call's context ends with
 // its turn, and the agent's silence does not count while it lasts.
 func NewServer(tools []agent.Tool, turns *feed.Feed) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: agent.HostServer, Version: "1"}, nil)
-	for _, tool := range tools {
-		offered := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: SingleTyped(tool.Schema)}
-		server.AddTool(offered, handler(tool, turns))
+	server := mcp.NewServer(Server, nil)
+	for i, offered := range Offer(tools) {
+		server.AddTool(offered, func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return Result(Call(call, tools[i], request.Params.Arguments, turns)), nil
+		})
 	}
 	return server
-}
-
-func handler(tool agent.Tool, turns *feed.Feed) mcp.ToolHandler {
-	return func(call context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		answer, failed := Call(call, tool, request.Params.Arguments, turns)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer}}, IsError: failed}, nil
-	}
 }
 
 // Call serves one call of a tool within the open turn, and gives what the model is to read.

@@ -39,10 +39,6 @@ type promptAnswer struct {
 
 // serve answers a request of the CLI in the background.
 func (s *session) serve(id string, r request) {
-	if r.Subtype == "mcp_message" {
-		s.bridge.forward(s.Feed.Life(), id, r.Message)
-		return
-	}
 	ctx, cancel := context.WithCancel(s.Feed.Life())
 	s.mu.Lock()
 	s.requests[id] = cancel
@@ -50,6 +46,8 @@ func (s *session) serve(id string, r request) {
 	go func() {
 		defer s.withdraw(id)
 		switch {
+		case r.Subtype == "mcp_message":
+			reply(s.link, id, s.onToolMessage(ctx, r.Message))
 		case r.Callback == batchEvent:
 			reply(s.link, id, s.onBatch(ctx))
 		case r.Callback == resultCallback:

@@ -16,11 +16,10 @@ import (
 // session is one conversation, and the process that holds it.
 type session struct {
 	scaffold.Session
-	id     string
-	home   string
-	proc   *process.Process
-	link   *link
-	bridge *bridge
+	id   string
+	home string
+	proc *process.Process
+	link *link
 
 	user    user
 	noticed *sync.Map
@@ -110,7 +109,6 @@ func (s *session) run(leave func()) {
 	defer close(s.Over)
 	defer leave()
 	defer s.Box.Close()
-	defer s.bridge.close()
 	context.AfterFunc(s.Feed.Life(), s.shutDown)
 	if err := s.link.read(s.proc.Stdout, s.handle); err != nil {
 		s.Feed.Close(program.Flooded())

@@ -11,12 +11,10 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"ultraplan/agent"
 	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/fault"
-	"ultraplan/agent/host"
 	"ultraplan/agent/process"
 	"ultraplan/agent/toolbox"
 	"ultraplan/plan/sys/text"
@@ -72,8 +70,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 		requests: map[string]context.CancelFunc{}, calls: map[string]agent.Call{}, verdicts: map[string]agent.Verdict{},
 	}
 	box.Instructions = l.instructions
-	s.bridge = &bridge{server: host.NewServer(box.Served(), s.Feed), link: s.link, waiting: map[jsonrpc.ID]string{}}
-	go s.run(a.Sessions.Add(s))
+	go s.run(a.Enrol(s))
 	err = a.Handshake(s.Feed.Life(), s, s.initialize, s.checkSettings, s.awaitServers, s.noteEarlierCost)
 	switch failure, worded := errors.AsType[*agent.Failure](err); {
 	case err == nil:

@@ -74,7 +74,7 @@ type request struct {
 	ToolName  string          `json:"tool_name"`
 	ToolUseID string          `json:"tool_use_id"`
 	Input     json.RawMessage `json:"input"`
-	Message   json.RawMessage `json:"message"` // for the host's MCP server
+	Message   toolMessage     `json:"message"`
 }
 
 // toolUse is the call that a hook is asked about.

@@ -94,7 +94,7 @@ func (s *session) serve(t *codexTurn, id json.RawMessage, tool agent.Tool, call 
 	if closes && !s.Resumed() { // in a resumed thread, Codex does not say when an answer is complete
 		ctx, cancel := context.WithTimeout(s.Feed.Life(), restPatience)
 		defer cancel()
-		s.await(ctx, func() bool { return t.answer.complete || t.answer.open > 1 || len(t.expected) > 0 || !wanted() })
+		s.mu.Await(ctx, func() bool { return t.answer.complete || t.answer.open > 1 || len(t.expected) > 0 || !wanted() })
 	}
 	s.update(func() {
 		t.answer.open--

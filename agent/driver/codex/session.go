@@ -4,10 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/driver/feed"
 	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
 )
@@ -25,10 +25,9 @@ type session struct {
 	proc    *process.Process
 	link    *link
 
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced by advance
-	thread  string
-	total   usage // as Codex last reported it
+	mu     feed.Monitor
+	thread string
+	total  usage // as Codex last reported it
 	// unsent are the messages that wait for Codex to be idle or to be answered, since
 	// it drops one that it still holds at an interrupt.
 	unsent [][]part
@@ -81,22 +80,6 @@ func (s *session) update(change func()) {
 	s.advance()
 }
 
-// await returns when a condition, which is tested under the lock, holds, or when ctx ends.
-func (s *session) await(ctx context.Context, holds func() bool) {
-	for ctx.Err() == nil {
-		s.mu.Lock()
-		done, changed := holds(), s.changed
-		s.mu.Unlock()
-		if done {
-			return
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-	}
-}
-
 func (s *session) Stop() {
 	s.endCodexTurn(s.Feed.Life()) // first, while the tokens of its last request can still be reported
 	s.Session.Stop()
@@ -112,7 +95,7 @@ func (s *session) endCodexTurn(ctx context.Context) {
 			s.theirs.unwanted = true
 		}
 	})
-	s.await(ctx, func() bool { return s.theirs == nil })
+	s.mu.Await(ctx, func() bool { return s.theirs == nil })
 }
 
 // run reads Codex's output for as long as the session lasts.

@@ -41,7 +41,7 @@ func (a *Agent) start(ctx context.Context, spec agent.Spec) (agent.Session, erro
 	if err != nil {
 		return nil, err
 	}
-	go s.run(a.Sessions.Add(s))
+	go s.run(a.Enrol(s))
 	logIn := func(ctx context.Context) error { return s.logIn(ctx, a.key(u)) }
 	err = a.Handshake(s.Feed.Life(), s, s.greet, logIn, s.open)
 	if refused, ok := errors.AsType[*rpcError](err); ok {
@@ -72,7 +72,7 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 	}
 	return &session{
 		Session: a.NewSession(ctx, spec, box), user: u, proc: proc, workDir: command.Dir, dir: conversation.dir, resumes: conversation.thread,
-		link: &link{input: process.LineWriter{To: proc.Stdin}}, changed: make(chan struct{}),
+		link: &link{input: process.LineWriter{To: proc.Stdin}},
 	}, nil
 }
 

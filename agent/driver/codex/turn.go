@@ -36,8 +36,7 @@ type reply struct {
 
 // advance sends Codex whatever is due, and ends our turn once nothing is.
 func (s *session) advance() {
-	close(s.changed)
-	s.changed = make(chan struct{})
+	s.mu.Wake()
 	t := s.theirs
 	stopped := s.Feed.Interrupted() || s.Feed.Life().Err() != nil
 	switch {

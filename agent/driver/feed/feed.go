@@ -20,14 +20,13 @@ type Feed struct {
 	life    context.Context
 	end     context.CancelFunc
 
-	mu      sync.Mutex
-	changed *sync.Cond
-	queue   []agent.Event
-	unread  int // events that are queued or expected
-	turns   int // begun so far
-	closed  bool
-	turn    *turn // nil between turns
-	waits   int   // calls that the agent is waiting on this program for
+	mu     Monitor
+	queue  []agent.Event
+	unread int // events that are queued or expected
+	turns  int // begun so far
+	closed bool
+	turn   *turn // nil between turns
+	waits  int   // calls that the agent is waiting on this program for
 }
 
 type turn struct {
@@ -43,7 +42,6 @@ type turn struct {
 // New opens a feed, which closes when ctx ends.
 func New(ctx context.Context, program fault.Program) *Feed {
 	f := &Feed{program: program, events: make(chan agent.Event)}
-	f.changed = sync.NewCond(&f.mu)
 	f.life, f.end = context.WithCancel(ctx)
 	context.AfterFunc(f.life, func() { f.Close(nil) })
 	go f.deliver()
@@ -59,10 +57,8 @@ func (f *Feed) Life() context.Context { return f.life }
 func (f *Feed) deliver() {
 	defer close(f.events)
 	for {
+		f.mu.Await(context.Background(), func() bool { return len(f.queue) > 0 || f.closed })
 		f.mu.Lock()
-		for len(f.queue) == 0 && !f.closed {
-			f.changed.Wait()
-		}
 		batch := f.queue
 		f.queue = nil
 		f.mu.Unlock()
@@ -80,7 +76,7 @@ func (f *Feed) push(event agent.Event) {
 	if !f.closed {
 		f.queue = append(f.queue, event)
 		f.unread++
-		f.changed.Broadcast()
+		f.mu.Wake()
 	}
 }
 
@@ -123,20 +119,15 @@ func (f *Feed) Report(event agent.Event) {
 	}
 }
 
-func (f *Feed) awaitInterrupted() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for f.turn != nil && f.turn.ctx.Err() != nil {
-		f.changed.Wait()
-	}
-}
+// undisturbed reports whether no interrupted turn has yet to end. It needs the lock.
+func (f *Feed) undisturbed() bool { return f.turn == nil || f.turn.ctx.Err() == nil }
 
 // Begin opens a turn, unless one is open. It fails once the feed is closed. A turn that was
 // interrupted ends first: the session's lock, which the caller holds, is let go for that long.
 func (f *Feed) Begin(held sync.Locker) error {
 	for f.Interrupted() {
 		held.Unlock()
-		f.awaitInterrupted()
+		f.mu.Await(context.Background(), f.undisturbed)
 		held.Lock()
 	}
 	f.mu.Lock()
@@ -175,7 +166,7 @@ func (f *Feed) Interrupt() bool {
 func (f *Feed) Interrupted() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.turn != nil && f.turn.ctx.Err() != nil
+	return !f.undisturbed()
 }
 
 // End closes the open turn, if there is one.
@@ -214,6 +205,6 @@ func (f *Feed) close(failure *agent.Failure) {
 		f.endTurn(agent.TurnEnded{Interrupted: failure == nil, Failure: failure})
 	}
 	f.closed = true
-	f.changed.Broadcast()
+	f.mu.Wake()
 	f.end()
 }

@@ -5,16 +5,13 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
+
+	"ultraplan/agent/driver/feed"
 )
 
-const (
-	// announceWait is how long a call that came over MCP waits to be announced in the event stream.
-	announceWait = 10 * time.Second
-	// composeLimit is how long the model may take to write one call's arguments.
-	composeLimit = 15 * time.Minute
-)
+// announceWait is how long a call that came over MCP waits to be announced in the event stream.
+const announceWait = 10 * time.Second
 
 // calls are a turn's open tool calls, in the model's order.
 //
@@ -22,42 +19,24 @@ const (
 // answer's calls at once. Pairing the two gives the judge the ID, and has the calls
 // run one after the other, so that a test does not overtake the edit before it.
 type calls struct {
-	mu      sync.Mutex
-	changed *sync.Cond
-	open    []*openCall
+	mu   feed.Monitor
+	open []*openCall
 }
 
 type openCall struct {
-	id, tool  string
-	announced time.Time
-	input     json.RawMessage // nil until the model has written it
-	claimed   bool
-	served    bool
+	id, tool string
+	input    json.RawMessage // nil until the model has written it
+	claimed  bool
+	served   bool
 	// overtaken means that a later call was written first. opencode may leave a call
 	// open, and never deliver it, when its answer breaks off and is retried.
 	overtaken bool
 }
 
-func newCalls() *calls {
-	c := &calls{}
-	c.changed = sync.NewCond(&c.mu)
-	return c
-}
-
-// change runs f, if any, under the lock, and wakes those who wait.
-func (c *calls) change(f func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if f != nil {
-		f()
-	}
-	c.changed.Broadcast()
-}
-
 func (c *calls) announce(id, tool string) {
-	c.change(func() {
+	c.mu.Change(func() {
 		if !slices.ContainsFunc(c.open, func(call *openCall) bool { return call.id == id }) {
-			c.open = append(c.open, &openCall{id: id, tool: tool, announced: time.Now()})
+			c.open = append(c.open, &openCall{id: id, tool: tool})
 		}
 	})
 }
@@ -65,7 +44,7 @@ func (c *calls) announce(id, tool string) {
 // advance notes a call's input, and drops the call if it is over. Before any
 // waiting call goes on, report is told the tool and whether the input is news.
 func (c *calls) advance(id string, input json.RawMessage, over bool, report func(tool string, started bool)) {
-	c.change(func() {
+	c.mu.Change(func() {
 		i := slices.IndexFunc(c.open, func(call *openCall) bool { return call.id == id })
 		if i < 0 {
 			return
@@ -87,46 +66,31 @@ func (c *calls) advance(id string, input json.RawMessage, over bool, report func
 	})
 }
 
-func (c *calls) reset() { c.change(func() { c.open = nil }) }
+func (c *calls) reset() { c.mu.Change(func() { c.open = nil }) }
 
 // claim waits until the calls before a delivered one are over, and gives its ID.
 // A call that is never announced runs without one.
 func (c *calls) claim(ctx context.Context, tool string, input json.RawMessage) (id string, done func()) {
 	announcing, cancel := context.WithTimeout(ctx, announceWait)
 	defer cancel()
-	for _, until := range []context.Context{ctx, announcing} {
-		defer context.AfterFunc(until, func() { c.change(nil) })()
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	matches := func(call *openCall) bool { return !call.claimed && call.tool == tool && sameJSON(call.input, input) }
-	for !slices.ContainsFunc(c.open, matches) {
-		if announcing.Err() != nil {
-			return "", func() {}
+	var call *openCall
+	matches := func(each *openCall) bool { return !each.claimed && each.tool == tool && sameJSON(each.input, input) }
+	announced := c.mu.Await(announcing, func() bool {
+		if i := slices.IndexFunc(c.open, matches); i >= 0 {
+			call = c.open[i]
+			call.claimed = true
 		}
-		c.changed.Wait()
-	}
-	call := c.open[slices.IndexFunc(c.open, matches)]
-	call.claimed = true
-	comesFirst := func(earlier *openCall) bool {
-		if earlier.claimed {
-			return !earlier.served
-		}
-		return earlier.input != nil && announcing.Err() == nil
-	}
-	for ctx.Err() == nil && slices.ContainsFunc(c.open[:max(0, slices.Index(c.open, call))], comesFirst) {
-		c.changed.Wait()
-	}
-	return call.id, func() { c.change(func() { call.served = true }) }
-}
-
-// composing reports whether the model is still writing a call's arguments.
-func (c *calls) composing() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.open, func(call *openCall) bool {
-		return call.input == nil && !call.overtaken && time.Since(call.announced) < composeLimit
+		return call != nil
 	})
+	if !announced {
+		return "", func() {}
+	}
+	earlier := func() []*openCall { return c.open[:max(0, slices.Index(c.open, call))] }
+	undelivered := func(each *openCall) bool { return !each.claimed && each.input != nil }
+	running := func(each *openCall) bool { return each.claimed && !each.served }
+	c.mu.Await(announcing, func() bool { return !slices.ContainsFunc(earlier(), undelivered) })
+	c.mu.Await(ctx, func() bool { return !slices.ContainsFunc(earlier(), running) })
+	return call.id, func() { c.mu.Change(func() { call.served = true }) }
 }
 
 func sameJSON(a, b json.RawMessage) bool {

@@ -58,7 +58,7 @@ func (s *session) beforeRequest(ctx context.Context) {
 func (s *session) awaitBounds(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, costPatience)
 	defer cancel()
-	s.progress.awaitCost(ctx)
+	s.mu.Await(ctx, func() bool { return s.turn == nil || !s.turn.unpaid })
 	if !s.stopping() {
 		s.Feed.Emit(agent.Held{BeforeRequest: true})
 		s.Feed.AwaitReader(ctx)

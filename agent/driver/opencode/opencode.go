@@ -113,7 +113,7 @@ func (a *Agent) Close() {
 		delete(a.servers, key)
 	}
 	a.mu.Unlock()
-	a.Sessions.StopAll()
+	a.Agent.Close()
 }
 
 // Identify implements agent.Agent.

@@ -71,7 +71,7 @@ type usage struct {
 }
 
 func (s *session) spent(used usage) {
-	defer s.progress.setUnpaid(false)
+	defer s.inTurn(func(t *turn) { t.unpaid = false })
 	tokens := used.Tokens.Input + used.Tokens.Cache.Write + used.Tokens.Output + used.Tokens.Reasoning
 	spent := agent.Spent{USD: used.Cost, PricedTokens: tokens, CachedTokens: used.Tokens.Cache.Read}
 	if used.Cost == 0 {
@@ -84,16 +84,18 @@ func (s *session) spent(used usage) {
 func (s *session) responded(used usage, reason string) {
 	s.spent(used)
 	s.Feed.Emit(agent.Responded{CutShort: reason == "length"})
-	s.progress.setFailure(nil)
+	s.setRefusal(nil)
 	if reason == "content-filter" {
-		s.progress.setFailure(program.Declined())
+		s.setRefusal(program.Declined())
 	}
 }
 
 // announced reports a call whose arguments the model has yet to write.
 func (s *session) announced(id, tool string) {
-	s.progress.setUnpaid(true)
-	s.inTurn(func(*turn) { s.calls.announce(id, tool) })
+	s.inTurn(func(t *turn) {
+		t.unpaid = true
+		s.calls.announce(id, tool)
+	})
 }
 
 // called reports a call's arguments. The event goes out before the call may run, so that it precedes the judge's prompt.

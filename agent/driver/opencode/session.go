@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ultraplan/agent"
+	"ultraplan/agent/driver/feed"
 	"ultraplan/agent/driver/scaffold"
 )
 
@@ -39,14 +40,13 @@ type session struct {
 	lane         string
 	conversation string // opencode's own ID, once it is open
 
-	server   *server
-	api      api
-	dialect  dialect // nil until the process is ready
-	calls    *calls
-	progress *progress
+	server  *server
+	api     api
+	dialect dialect // nil until the process is ready
+	calls   calls
 
 	aborting sync.Mutex // held while an abort is on its way, which must not hit a later message
-	mu       sync.Mutex
+	mu       feed.Monitor
 	turn     *turn
 }
 

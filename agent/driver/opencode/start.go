@@ -74,14 +74,14 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 		return nil, err
 	}
 	s := &session{
-		Session: a.NewSession(ctx, spec, box), lane: lane, server: server, api: server.api, calls: newCalls(), progress: newProgress(),
+		Session: a.NewSession(ctx, spec, box), lane: lane, server: server, api: server.api,
 	}
 	s.api.dir = laneDir(a.Env, lane)
 	err = s.writeConfig(user)
 	if err == nil {
 		err = s.connect(starting, user, last)
 	}
-	go s.attend(a.Sessions.Add(s))
+	go s.attend(a.Enrol(s))
 	if err == nil {
 		return s, nil
 	}

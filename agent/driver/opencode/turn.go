@@ -27,6 +27,12 @@ type turn struct {
 	closed  bool // it is being stopped after a closing call
 	done    chan struct{}
 
+	// These follow the event stream.
+	idle    bool            // opencode has said that it is not at work
+	unpaid  bool            // a request has made a call, and its cost is yet to come
+	settled map[string]bool // the IDs of the messages that it is done with
+	refusal *agent.Failure  // of the latest request
+
 	awaited context.Context // ends when its prompts are no longer waited for
 	abandon context.CancelFunc
 }
@@ -42,7 +48,19 @@ func (s *session) inTurn(f func(*turn)) {
 	defer s.mu.Unlock()
 	if s.turn != nil {
 		f(s.turn)
+		s.mu.Wake()
 	}
+}
+
+func (s *session) setIdle(idle bool) { s.inTurn(func(t *turn) { t.idle = idle }) }
+
+func (s *session) settle(message string) { s.inTurn(func(t *turn) { t.settled[message] = true }) }
+
+func (s *session) setRefusal(failure *agent.Failure) { s.inTurn(func(t *turn) { t.refusal = failure }) }
+
+// awaitSettled returns once opencode is idle and done with a message of the open turn, or with "" merely idle, or when ctx ends.
+func (s *session) awaitSettled(ctx context.Context, message string) {
+	s.mu.Await(ctx, func() bool { return s.turn.idle && (message == "" || s.turn.settled[message]) })
 }
 
 // stopping reports whether the open turn was interrupted, or the session is over.
@@ -56,8 +74,7 @@ func (s *session) Send(text string, images ...agent.Image) error {
 	}
 	if s.turn == nil {
 		awaited, abandon := context.WithCancel(s.server.life)
-		s.turn = &turn{done: make(chan struct{}), awaited: awaited, abandon: abandon}
-		s.progress.beginTurn()
+		s.turn = &turn{done: make(chan struct{}), awaited: awaited, abandon: abandon, settled: map[string]bool{}}
 		go s.watch(s.turn)
 	}
 	s.turn.prompts++
@@ -67,7 +84,8 @@ func (s *session) Send(text string, images ...agent.Image) error {
 
 func (s *session) prompt(t *turn, text string, images []agent.Image) {
 	err := s.dialect.prompt(t.awaited, text, images)
-	failure := s.progress.lastFailure()
+	var failure *agent.Failure
+	s.inTurn(func(t *turn) { failure = t.refusal })
 	switch {
 	case s.stopping():
 		failure = nil
@@ -87,6 +105,7 @@ func (s *session) prompt(t *turn, text string, images []agent.Image) {
 		return
 	}
 	s.turn = nil
+	s.mu.Wake()
 	s.calls.reset()
 	interrupted := t.failure == nil && !t.closed && s.Feed.Interrupted()
 	s.Feed.End(agent.TurnEnded{Text: t.words.String(), Interrupted: interrupted, Failure: t.failure})
@@ -102,15 +121,14 @@ func (s *session) watch(t *turn) {
 			return
 		case <-time.After(tick):
 		}
-		switch {
-		case s.stopping():
+		if s.stopping() {
 			s.abort(t)
 			idle++
-			if !s.progress.idle() {
-				idle = 0
-			}
-		case s.calls.composing():
-			s.Feed.Heard(0) // nothing may be streamed while the model writes a call's arguments
+			s.inTurn(func(t *turn) {
+				if !t.idle {
+					idle = 0
+				}
+			})
 		}
 	}
 }

@@ -113,7 +113,7 @@ func (v *v1) prompt(ctx context.Context, text string, images []agent.Image) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, streamLag)
 	defer cancel()
-	v.progress.await(ctx, answer.Info.ID)
+	v.awaitSettled(ctx, answer.Info.ID)
 	return err
 }
 

@@ -57,7 +57,7 @@ func (v *v1) hear(data []byte) bool {
 	}
 	switch event.Type {
 	case "session.status":
-		v.progress.setBusy(about.Status.Type != "idle")
+		v.setIdle(about.Status.Type == "idle")
 		if about.Status.Type == "retry" {
 			v.retrying(about.Status.Attempt, time.UnixMilli(about.Status.Next), about.Status.Message)
 		}
@@ -72,7 +72,7 @@ func (v *v1) hear(data []byte) bool {
 			v.summary = about.Info.ID
 		}
 		if about.Info.Time.Completed != 0 {
-			v.progress.settle(about.Info.ID)
+			v.settle(about.Info.ID)
 		}
 	case "message.part.updated":
 		v.hearPart(about.Part)
@@ -88,11 +88,11 @@ func (v *v1) hearError(err v1Error) {
 	switch err.Name {
 	case "MessageAbortedError":
 	case "ProviderAuthError":
-		v.progress.setFailure(program.LoggedOut())
+		v.setRefusal(program.LoggedOut())
 	case "ContentFilterError":
-		v.progress.setFailure(program.Declined())
+		v.setRefusal(program.Declined())
 	default:
-		v.progress.setFailure(explainTurn(err.Data.StatusCode, cmp.Or(err.Data.Message, err.Name)))
+		v.setRefusal(explainTurn(err.Data.StatusCode, cmp.Or(err.Data.Message, err.Name)))
 	}
 }
 

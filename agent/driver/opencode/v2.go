@@ -169,7 +169,7 @@ func (v *v2) prompt(ctx context.Context, text string, images []agent.Image) erro
 	}
 	taken, err := query[wrapped[struct{ ID string }]](ctx, v.api, http.MethodPost, v.path()+"/prompt", encode(message))
 	if err == nil {
-		v.progress.await(ctx, taken.Data.ID)
+		v.awaitSettled(ctx, taken.Data.ID)
 	}
 	return err
 }

@@ -86,15 +86,15 @@ func (v *v2) hearProgress(kind string, about v2Data) {
 	case "inbox.enqueued", "inbox.delivered":
 		v.inbox[about.InboxID] = kind == "inbox.delivered"
 	case "execution.started":
-		v.progress.setBusy(true)
+		v.setIdle(false)
 	case "execution.succeeded":
 		v.endRun(false)
 	case "execution.failed":
-		v.progress.setFailure(explainRun(about))
+		v.setRefusal(explainRun(about))
 		v.endRun(true)
 	case "execution.interrupted":
 		// It counts only if this program did not ask for it.
-		v.progress.setFailure(program.Crashed("it broke the turn off, with the reason " + about.Reason))
+		v.setRefusal(program.Crashed("it broke the turn off, with the reason " + about.Reason))
 		v.endRun(true)
 	}
 }
@@ -103,11 +103,11 @@ func (v *v2) hearProgress(kind string, about v2Data) {
 func (v *v2) endRun(cutShort bool) {
 	for id, delivered := range v.inbox {
 		if delivered || cutShort {
-			v.progress.settle(id)
+			v.settle(id)
 			delete(v.inbox, id)
 		}
 	}
-	v.progress.setBusy(false)
+	v.setIdle(true)
 }
 
 func explainRun(failed v2Data) *agent.Failure {

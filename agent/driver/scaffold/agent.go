@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"sync"
 	"time"
 
 	"ultraplan/agent"
@@ -23,7 +24,8 @@ type Agent struct {
 	// HomeVariable names its folder, if it writes there even to tell its version.
 	HomeVariable string
 	Env          environ.Env // the user's
-	Sessions     agent.Roster
+
+	sessions sync.Map // of each open agent.Session
 }
 
 // Name implements agent.Agent.
@@ -36,7 +38,24 @@ func (a *Agent) Path() string { return a.Env.LookPath(a.Command) }
 func (a *Agent) Installed() bool { return a.Path() != "" }
 
 // Close implements agent.Agent.
-func (a *Agent) Close() { a.Sessions.StopAll() }
+func (a *Agent) Close() { a.stop(func(agent.Session) bool { return true }) }
+
+// Enrol has Close stop a session, until leave is called.
+func (a *Agent) Enrol(session agent.Session) (leave func()) {
+	a.sessions.Store(session, true)
+	return func() { a.sessions.Delete(session) }
+}
+
+// stop stops the chosen sessions side by side.
+func (a *Agent) stop(chosen func(agent.Session) bool) {
+	var stopping sync.WaitGroup
+	for key := range a.sessions.Range {
+		if session, _ := key.(agent.Session); chosen(session) {
+			stopping.Go(session.Stop)
+		}
+	}
+	stopping.Wait()
+}
 
 // Version asks the program for its version. It is empty if the program tells none.
 func (a *Agent) Version(ctx context.Context) string {

@@ -17,7 +17,7 @@ type Opener func(ctx context.Context, spec agent.Spec) (agent.Session, error)
 // Open gives the session that a spec resumes, or else a new one. The error of a start
 // that broke names the program's version, if that is not a supported one.
 func (a *Agent) Open(ctx context.Context, spec agent.Spec, open Opener) (agent.Session, error) {
-	a.Sessions.Release(spec.Resume)
+	a.stop(func(s agent.Session) bool { return s.ID() == spec.Resume }) // one that has just died may still be clearing up
 	session, err := open(ctx, spec)
 	if errors.Is(err, ErrForgotten) {
 		spec.Resume = ""
