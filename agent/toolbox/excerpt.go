@@ -69,7 +69,7 @@ func (b *Box) Excerpts(cited []agent.Citation) string {
 		case out.Len()+len(excerpt) > maxExcerpts:
 			crowdedOut = append(crowdedOut, b.show(resolved))
 		default:
-			fmt.Fprintf(&out, "\n<file path=%q lines=\"%d\">\n%s</file>\n%s", b.show(resolved), len(source.Lines), excerpt, b.Instructions.After(resolved))
+			fmt.Fprintf(&out, "\n<file path=%q length=\"%d lines\">\n%s</file>\n%s", b.show(resolved), len(source.Lines), excerpt, b.Instructions.After(resolved))
 			for _, span := range spans {
 				b.NoteRead(resolved, span.First, strings.Join(source.Lines[span.First-1:span.Last], "\n")+"\n")
 			}

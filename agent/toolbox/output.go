@@ -91,7 +91,7 @@ var (
 
 // The ranks of lines, the most telling first. One that only stands near a line ranks lower by their distance.
 const (
-	failureRank, doubtRank, startRank, leftOutRank = 0, 14, 16, 1000
+	summaryRank, failureRank, doubtRank, startRank, leftOutRank = -5, 0, 14, 16, 1000
 	// maxAlike is how many lines count that differ only in their numbers.
 	maxAlike = 3
 )
@@ -122,13 +122,14 @@ func rankLines(lines []string) []int {
 		}
 		mark(i, rank, reach)
 	}
+	mark(len(lines)-1, failureRank, 20)
 	for i, line := range lines {
 		if passLine().MatchString(line) {
 			ranks[i] = leftOutRank
 		}
 	}
 	mark(0, startRank, 4)
-	mark(len(lines)-1, failureRank-5, 20) // a summary
+	mark(len(lines)-1, summaryRank, 5)
 	return ranks
 }
 
