@@ -7,6 +7,9 @@ import (
 	"context"
 	"encoding/base64"
 	"os/exec"
+	"strings"
+
+	"ultraplan/plan/sys/disk"
 )
 
 // Agent is a coding agent's command-line program. It is safe for concurrent use.
@@ -132,4 +135,27 @@ type Health struct {
 	Account    Account // its Login is empty if there is none
 	Protection string  // one line on what holds it read-only
 	Problem    string  // why it cannot be used, if so
+}
+
+// Record saves the enforced settings under name in ConfigDir, unless either is
+// empty. Whatever had that name is replaced and never followed, since a bundle
+// folder may come from anyone.
+func (s Spec) Record(name string, settings []byte) error {
+	if s.ConfigDir == "" || name == "" {
+		return nil
+	}
+	return disk.At(s.ConfigDir).Write(name, settings)
+}
+
+// maxArgument stays clear of Linux's limit of 128 KiB for one argument.
+const maxArgument = 100 << 10
+
+// WithArgument gives a first message that can stand on a command line. A prompt
+// that is too long, or would be taken for a command, moves into the instructions.
+func (s Spec) WithArgument(prompt string) (_ Spec, argument string) {
+	if len(prompt) <= maxArgument && !strings.HasPrefix(prompt, "/") && !strings.ContainsRune(prompt, 0) {
+		return s, prompt
+	}
+	s.System += "\n\n# The user's request\n\n" + prompt
+	return s, `Carry out what stands in your instructions under "The user's request".`
 }

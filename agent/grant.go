@@ -3,8 +3,10 @@ package agent
 import (
 	"cmp"
 	"context"
+	"io"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/text"
 )
 
 // What a bundle gives, under the names that the drivers use.
@@ -53,3 +55,22 @@ func (g Grant) Decide(ctx context.Context, call Call) Verdict {
 	}
 	return Verdict{Reason: cmp.Or(verdict.Reason, "This call was not permitted.")}
 }
+
+var notInToolName = text.NewPattern(`[^A-Za-z0-9_-]`)
+
+// ServerTool is the name of an MCP server's tool in calls and rules.
+func ServerTool(server, tool string) string {
+	return notInToolName().ReplaceAllString("mcp__"+server+"__"+tool, "_")
+}
+
+// ShellCommand is a call of the Bash tool that the judge has allowed.
+type ShellCommand struct {
+	Text    string
+	Outside bool     // it has leave to run outside the sandbox
+	Server  bool     // it is to run until the step ends, beside later commands
+	Env     []string // the user's, less the secrets
+}
+
+// Shell runs a command with no input until it exits or ctx ends, and gives its exit code.
+// The model reads the output and the error.
+type Shell func(ctx context.Context, command ShellCommand, output io.Writer) (exitCode int, err error)

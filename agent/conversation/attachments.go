@@ -46,12 +46,15 @@ func (a *attachments) due(text string, isMessage bool) (due, pointed []state.Att
 		namedEarlier := each.Hash != "" && now.Says(each.Name)
 		ofPlan := isMessage && (each.Given || namedEarlier)
 		needed := a.role == state.Lead || (each.MediaType != "" && a.role != state.Explorer)
+		key := i // a file of the repository goes again when it is attached again, since it may have changed
+		if each.Hash != "" {
+			key = slices.Index(now.Attachments, each)
+		}
 		switch {
-		case a.sent[i]:
+		case a.sent[key]:
 		case strings.Contains(text, each.Name), ofPlan && needed:
-			a.sent[i] = true
-			copyWasSent := each.Hash != "" && a.hasSent(now.Attachments[:i], each)
-			if !copyWasSent && !slices.Contains(due, each) {
+			a.sent[key] = true
+			if !slices.Contains(due, each) {
 				due = append(due, each)
 			}
 		case ofPlan && !a.pointed && !slices.Contains(pointed, each):
@@ -60,16 +63,6 @@ func (a *attachments) due(text string, isMessage bool) (due, pointed []state.Att
 	}
 	a.pointed = a.pointed || isMessage
 	return due, pointed
-}
-
-// hasSent reports whether the same copy is among the earlier attachments that were sent.
-func (a *attachments) hasSent(earlier []state.Attachment, copied state.Attachment) bool {
-	for i, each := range earlier {
-		if a.sent[i] && each == copied {
-			return true
-		}
-	}
-	return false
 }
 
 // show writes out the attachments that go with a text. Discovery reaches the web, and so gets none.

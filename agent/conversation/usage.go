@@ -3,8 +3,8 @@ package conversation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ultraplan/agent"
@@ -15,9 +15,8 @@ const resetMargin = 5 * time.Second
 
 // usageWaits are the waits for a usage limit among the conversations that share a Meter.
 type usageWaits struct {
-	mu     sync.Mutex
-	wanted bool
-	open   []*usageWait
+	wanted atomic.Bool
+	open   sync.Map // of each *usageWait
 }
 
 type usageWait struct {
@@ -25,18 +24,16 @@ type usageWait struct {
 	stop  context.CancelFunc
 }
 
-// WaitForLimits has every conversation of the meter wait out a usage limit that says when it lifts.
-func (m *Meter) WaitForLimits(wanted bool) {
-	m.waits.mu.Lock()
-	defer m.waits.mu.Unlock()
-	m.waits.wanted = wanted
+func (w *usageWaits) all(yield func(*usageWait) bool) {
+	w.open.Range(func(wait, _ any) bool { return yield(wait.(*usageWait)) })
 }
+
+// WaitForLimits has every conversation of the meter wait out a usage limit that says when it lifts.
+func (m *Meter) WaitForLimits(wanted bool) { m.waits.wanted.Store(wanted) }
 
 // LimitedUntil is when the first conversation that waits out a usage limit goes on, or zero if none waits.
 func (m *Meter) LimitedUntil() (until time.Time) {
-	m.waits.mu.Lock()
-	defer m.waits.mu.Unlock()
-	for _, wait := range m.waits.open {
+	for wait := range m.waits.all {
 		if until.IsZero() || wait.until.Before(until) {
 			until = wait.until
 		}
@@ -46,27 +43,9 @@ func (m *Meter) LimitedUntil() (until time.Time) {
 
 // StopWaiting ends the waits under way. Their turns fail with the limit, and can be tried again.
 func (m *Meter) StopWaiting() {
-	m.waits.mu.Lock()
-	defer m.waits.mu.Unlock()
-	for _, wait := range m.waits.open {
+	for wait := range m.waits.all {
 		wait.stop()
 	}
-}
-
-// beginWait registers a wait, if waiting is wanted.
-func (m *Meter) beginWait(wait *usageWait) (end func(), wanted bool) {
-	m.waits.mu.Lock()
-	defer m.waits.mu.Unlock()
-	if !m.waits.wanted {
-		return nil, false
-	}
-	m.waits.open = append(m.waits.open, wait)
-	return func() {
-		defer m.journal.Signal()
-		m.waits.mu.Lock()
-		defer m.waits.mu.Unlock()
-		m.waits.open = slices.DeleteFunc(m.waits.open, func(other *usageWait) bool { return other == wait })
-	}, true
 }
 
 // isUsageLimit tells a limit that lifts later from one that a few tries outlast.
@@ -76,23 +55,23 @@ func isUsageLimit(failure *agent.Failure) bool {
 
 // waitOut reports whether it has waited until a usage limit lifted.
 func (c *Conversation) waitOut(ctx context.Context, failure *agent.Failure) bool {
+	meter := c.options.Meter
 	// Without its monotonic reading the time is the wall clock's, which runs on while a laptop sleeps.
 	until := failure.ResetAt.Add(resetMargin).Round(0)
-	if deadline, bounded := ctx.Deadline(); bounded && deadline.Before(until) {
+	if deadline, bounded := ctx.Deadline(); (bounded && deadline.Before(until)) || !meter.waits.wanted.Load() {
 		return false
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	end, wanted := c.options.Meter.beginWait(&usageWait{until: until, stop: stop})
-	if !wanted {
-		return false
-	}
-	defer end()
+	wait := &usageWait{until: until, stop: stop}
+	meter.waits.open.Store(wait, true)
+	defer meter.journal.Signal()
+	defer meter.waits.open.Delete(wait)
 	if c.options.OnLimit != nil {
 		defer c.options.OnLimit()()
 	}
 	c.options.Log.Add(Warning, fmt.Sprintf("A usage limit is reached. Waiting until %s.", Clock(until)))
-	c.options.Meter.journal.Signal()
+	meter.journal.Signal()
 	for time.Now().Before(until) {
 		select {
 		case <-time.After(min(time.Until(until), 10*time.Second)):

@@ -68,8 +68,7 @@ func (x *exploration) adviseCheaper(s state.State) {
 	if offer.Model == "" || chosen || saving < 0.01 || slices.Contains(x.crew.memory().Recall(disk.Advised), advice) {
 		return
 	}
-	x.core.notice("the explorers cost $%.2f, and the same tokens of %s would cost about $%.2f less; to have them use it, set explorer = %q under [models] in your config",
-		spent, offer.Model, saving, offer.Model)
+	x.core.notice("explorers on %s would have saved about $%.2f of $%.2f; see [models]", offer.Model, saving, spent)
 	_ = x.crew.memory().Add(disk.Advised, advice) // at worst it is said again
 }
 

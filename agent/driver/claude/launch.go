@@ -2,11 +2,13 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -273,4 +275,17 @@ func (l *launch) file(name string, data []byte) string {
 func encode[T any](value T) []byte {
 	data, _ := json.MarshalIndent(value, "", "  ")
 	return append(data, '\n')
+}
+
+// Native implements agent.Agent. The CLI holds the rules itself there, and the
+// host tools are absent.
+func (a *Agent) Native(ctx context.Context, spec agent.Spec, prompt string) (*exec.Cmd, func(), error) {
+	spec, prompt = spec.WithArgument(prompt)
+	l, err := a.prepare(spec, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := exec.CommandContext(ctx, l.Argv[0], append(l.Argv[1:], "--", prompt)...)
+	cmd.Dir, cmd.Env = l.Dir, l.Env
+	return cmd, func() { os.RemoveAll(l.Scratch) }, nil
 }
