@@ -17,6 +17,5 @@ func main() {
 	process.RunGuard()
 	repo.RunGitStandIn()
 	host.RunRelay()
-	env := os.Environ()
-	os.Exit(cli.Main(os.Args, driver.All(env)...))
+	os.Exit(cli.Main(os.Args, driver.Own()...))
 }

@@ -28,3 +28,13 @@ func GitTool(r *repo.Repo) Tool {
 		return environ.MaskIn(r.Root, os.Environ()).Text(output), err
 	})
 }
+
+// GitContext is where the work stands in git, with no secret in its commits' subjects.
+func GitContext(ctx context.Context, r *repo.Repo) (repo.Context, error) {
+	git, err := r.Context(ctx)
+	mask := environ.MaskIn(r.Root, os.Environ())
+	for i, subject := range git.Commits {
+		git.Commits[i] = mask.Text(subject)
+	}
+	return git, err
+}

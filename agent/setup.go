@@ -14,6 +14,8 @@ type Setup interface {
 	RecordName(mode Mode, dir string) string
 	// Extensions says where a user keeps skills and MCP servers for it. It reads nothing.
 	Extensions() Extensions
+	// KeyVariables names the variables from which the user's own settings take a key.
+	KeyVariables() []string
 }
 
 // Restrictions are what an agent's own settings keep from it.

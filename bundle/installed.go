@@ -34,7 +34,7 @@ func Installed(root string, places grant.Extensions, mask Mask) Bundle {
 	var b Bundle
 	project := disk.At(root)
 	for _, dir := range places.ProjectSkills {
-		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false)})
+		b.Offer(Bundle{Skills: installedSkills(project.Sub(dir), false, mask)})
 	}
 	for _, name := range places.ProjectServers {
 		if file, err := project.ReadText(name, maxSettings); err == nil {
@@ -42,7 +42,7 @@ func Installed(root string, places grant.Extensions, mask Mask) Bundle {
 		}
 	}
 	for _, dir := range places.UserSkills {
-		b.Offer(Bundle{Skills: installedSkills(disk.At(dir), true)})
+		b.Offer(Bundle{Skills: installedSkills(disk.At(dir), true, mask)})
 	}
 	for _, path := range places.UserServers {
 		if file, err := text.ReadFile(path, maxSettings); err == nil {
@@ -53,7 +53,7 @@ func Installed(root string, places grant.Extensions, mask Mask) Bundle {
 }
 
 // installedSkills follows a link to a skill only in the user's own folders, never in a repository's.
-func installedSkills(parent disk.Folder, followLinks bool) (skills []Skill) {
+func installedSkills(parent disk.Folder, followLinks bool, mask Mask) (skills []Skill) {
 	entries, _ := parent.List()
 	for _, entry := range entries {
 		folder := parent.Sub(entry.Name())
@@ -70,7 +70,7 @@ func installedSkills(parent disk.Folder, followLinks bool) (skills []Skill) {
 		}
 		skills = append(skills, Skill{Origin: "local", Dir: dir, Item: Item{
 			Name: entry.Name(), SourceURL: fileURL(folder.Path("")),
-			Rationale: strings.TrimSpace("You already have this skill. " + frontMatter(file.Text)["description"]),
+			Rationale: strings.TrimSpace("You already have this skill. " + mask.Hide(frontMatter(file.Text)["description"])),
 		}})
 	}
 	return skills

@@ -154,7 +154,7 @@ func withAgents(p Planned) Planned {
 	env := os.Environ()
 	p.CommandRules, p.RunnerRules = permit.CommandRules, permit.RunnerRules
 	p.Installed = func(root string) Bundle {
-		return Installed(root, driver.Extensions(env), Mask{Hide: environ.NewMask(env).Text, Mark: environ.Masked})
+		return Installed(root, driver.Extensions(env), Mask{Hide: environ.MaskIn(root, env).Text, Mark: environ.Masked})
 	}
 	return p
 }

@@ -2,16 +2,29 @@
 package driver
 
 import (
+	"os"
+
 	"ultraplan/agent"
 	"ultraplan/agent/driver/claude"
 	"ultraplan/agent/driver/codex"
 	"ultraplan/agent/driver/opencode"
+	"ultraplan/agent/environ"
 )
 
 // All gives every agent as a user with that environment has it, in order of
 // preference. It starts nothing.
 func All(env []string) []agent.Agent {
 	return []agent.Agent{claude.New(env), opencode.New(env), codex.New(env)}
+}
+
+// Own gives every agent as this process's user has it, and makes secrets of their keys.
+func Own() []agent.Agent {
+	var keys []string
+	for _, each := range All(os.Environ()) {
+		keys = append(keys, each.KeyVariables()...)
+	}
+	environ.Withhold(keys)
+	return All(os.Environ())
 }
 
 // Names are the values of --agent that select an agent.

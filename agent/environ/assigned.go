@@ -10,6 +10,8 @@ import (
 var (
 	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
 	assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	// fallback finds what stands in for a variable that is not set, as in ${PASSWORD:-value}.
+	fallback = text.NewPattern(`\$\{\w+:?[-=]([^}]*)\}`)
 	// login finds a token or a password in .npmrc, .pypirc or .netrc, the last field of a line of .pgpass, or a line of a key.
 	login = text.NewPattern(`(?im)(?:_auth(?:Token)?|password)[ \t]*[=: \t][ \t]*["']?([^\s"'$][^\s"']*)|^(?:[^:\n]+:){4}(.+)$|^([a-z0-9+/]{8,}=*)$`)
 )
@@ -23,7 +25,8 @@ func Assigned(dir string, files []string) (env Env) {
 		switch {
 		case strings.Contains(filepath.Base(name), ".env"):
 			for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
-				env = append(env, match[1]+"="+match[2]+match[3]+match[4])
+				value := match[2] + match[3] + match[4]
+				env = append(env, match[1]+"="+fallback().ReplaceAllString(value, "$1"))
 			}
 		case !isPublic:
 			for _, match := range login().FindAllStringSubmatch(file.Text, -1) {

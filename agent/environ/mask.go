@@ -48,15 +48,16 @@ type Mask struct {
 	named  []*regexp.Regexp // each finds an ordinary value behind its variable's name
 }
 
-// NewMask masks the values of the variables that are named like secrets, and the password
+// NewMask masks the values of the variables that are secrets, and the password
 // of any URL. A value that could be an ordinary word is masked only behind its name.
 func NewMask(env Env) Mask {
 	var mask Mask
 	var values []string
+	isSecret := env.secrets()
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		values = append(values, passwordsIn(value)...)
-		if !IsSecret(name) || value == "" || isPath(value) {
+		if !isSecret(name) || value == "" || isPath(value) {
 			continue
 		}
 		// Output is masked a line at a time.

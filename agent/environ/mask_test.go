@@ -76,13 +76,13 @@ func TestASecretIsMaskedHoweverItIsWritten(t *testing.T) {
 func TestTheVariablesOfEnvFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, content := range map[string]string{
-		".env": "# A=no\nA=1 # one\nexport B = 'two words'\nC=\n", "prod.env": "D=\"x\ny\"\n", ".env.example": "E=5\n", "notes": "F=6\n",
+		".env": "# A=no\nA=1 # one\nexport B = 'two words'\nC=\nP=${P:-three}\n", "prod.env": "D=\"x\ny\"\n", ".env.example": "E=5\n", "notes": "F=6\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=two words", "C=", "D=x\ny"}) {
+	if got := InFiles(dir); !slices.Equal(got, Env{"A=1", "B=two words", "C=", "P=three", "D=x\ny"}) {
 		t.Errorf("got %q", got)
 	}
 }

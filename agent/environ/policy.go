@@ -1,6 +1,7 @@
 package environ
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,14 +20,30 @@ var (
 		"MISE_*", "ASDF_*", "VOLTA_*", "NVM_*", "FNM_*", "NODENV_*", "PROTO_*", "AQUA_*", "PKGX_*", "N_PREFIX",
 		"BUN_INSTALL", "PNPM_HOME", "NIX_LD", "NIX_LD_LIBRARY_PATH", "NIX_SSL_CERT_FILE",
 	}
-	secretName = text.NewPattern(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(TOKEN|APIKEY)(_|$)|` +
-		`(^|_)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$|(?-i:[a-z]Key$)`)
+	secretName = text.NewPattern(`(?i)SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|AUTHORIZATION|(TOKEN|APIKEY)(_|$)|` +
+		`(^|_|-)(KEYS?|PAT|PASS|AUTH|COOKIE|DSN|WEBHOOK|JWT|HEADERS)(_|$)|_PWD$|(?-i:[a-z]Key$)`)
 	// harmless names look like secrets, but tools break without them.
 	harmless = []string{"SSH_AUTH_SOCK", "GIT_CONFIG_KEY_*", "PASSWORD_STORE_DIR"}
 )
 
-// IsSecret reports whether a variable is named like a secret.
+// IsSecret reports whether a variable or a header is named like a secret.
 func IsSecret(name string) bool { return secretName().MatchString(name) && !matches(name, harmless) }
+
+// keyList is the variable that names, with commas between, those that hold an agent's key.
+const keyList = "ULTRAPLAN_WITHHELD"
+
+// Withhold makes secrets of these variables, whatever they are called, for this process and those that it starts.
+func Withhold(names []string) {
+	if len(names) > 0 {
+		_ = os.Setenv(keyList, strings.Join(names, ",")) // it is a valid name
+	}
+}
+
+// secrets gives the test of whether one of its variables is a secret.
+func (e Env) secrets() func(name string) bool {
+	keys := strings.Split(e.Get(keyList), ",")
+	return func(name string) bool { return IsSecret(name) || slices.Contains(keys, name) }
+}
 
 // Minimal keeps what any program needs (home, language, proxy, certificates, version
 // managers, the absolute part of PATH) and the variables that match a pattern.
@@ -37,12 +54,10 @@ func (e Env) Minimal(patterns ...string) Env {
 	return kept.With("PATH=" + strings.Join(e.SearchPath(), string(filepath.ListSeparator)))
 }
 
-// WithoutSecrets is an environment less the variables named like secrets, other
-// than those that pass names.
-func WithoutSecrets(environ, pass []string) Env {
-	return Env(environ).where(func(name string) bool {
-		return !IsSecret(name) || matches(name, pass)
-	})
+// WithoutSecrets is an environment less its secrets, other than those that pass names.
+func WithoutSecrets(env Env, pass []string) Env {
+	isSecret := env.secrets()
+	return env.where(func(name string) bool { return !isSecret(name) || matches(name, pass) })
 }
 
 // DirectLoopback keeps loopback out of the user's proxy. Neither agent does so by

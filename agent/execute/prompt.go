@@ -176,7 +176,7 @@ func (p *prompts) native(ctx context.Context) (string, error) {
 
 // replan tells the lead how far the work has come, and why the user wants the rest planned anew.
 func (p *prompts) replan(reason string) (string, error) {
-	git, _ := p.repo.Context(p.jobs.Context()) // the lead can do without it
+	git, _ := agent.GitContext(p.jobs.Context(), p.repo) // the lead can do without it
 	return render("replan.md", struct {
 		Snapshot
 		Git    repo.Context

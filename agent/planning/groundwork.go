@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"ultraplan/agent"
 	"ultraplan/plan/state"
 	"ultraplan/plan/survey"
 	"ultraplan/plan/sys/repo"
@@ -55,7 +56,9 @@ func (g *groundwork) prepare() (ready bool) {
 }
 
 func (g *groundwork) readGit() {
-	startJob(g.core, gitJob, g.reach.repo.Context, func(git repo.Context, err error) error {
+	in := g.reach.repo
+	read := func(ctx context.Context) (repo.Context, error) { return agent.GitContext(ctx, in) }
+	startJob(g.core, gitJob, read, func(git repo.Context, err error) error {
 		g.goWithout("git's status", err)
 		return g.core.record(state.Grounded{Git: git})
 	})

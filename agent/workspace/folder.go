@@ -81,7 +81,7 @@ func OpenToReview(ctx context.Context, options Options, read BundleFolder) *Work
 // Installed lists the skills and MCP servers that the user has for any agent, all switched off.
 func Installed(root string) bundle.Bundle {
 	env := os.Environ()
-	return bundle.Installed(root, driver.Extensions(env), bundle.Mask{Hide: environ.NewMask(env).Text, Mark: environ.Masked})
+	return bundle.Installed(root, driver.Extensions(env), bundle.Mask{Hide: environ.MaskIn(root, env).Text, Mark: environ.Masked})
 }
 
 // Records are the files that an execution by any agent would write in a bundle's folder.

@@ -200,7 +200,7 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 func (w *Work) endKilledCommit(ctx context.Context) (note string, err error) {
 	parent, ended := w.Committing.Parent, state.CommitEnded{Rest: w.Uncommitted}
 	branch, head, err := w.Repo.Head(ctx)
-	follows := parent == "" || w.Repo.Descends(ctx, head, parent)
+	follows := parent == "" || w.Repo.History().Descends(ctx, head, parent)
 	if err != nil || head == parent || !follows {
 		return "A commit was cut short before git had made it, and its files may still be staged.", w.record(ended)
 	}

@@ -27,7 +27,7 @@ type draft struct {
 // toCommit gives the pieces that a tree lacks. The user may have committed some themselves, or taken a commit back.
 func (d draft) toCommit(ctx context.Context) []state.Piece {
 	pieces := d.work.Pieces
-	if n := len(d.work.Commits); n > 0 && d.work.Repo.Descends(ctx, d.tree.commit, d.work.Commits[n-1].ID) {
+	if n := len(d.work.Commits); n > 0 && d.work.Repo.History().Descends(ctx, d.tree.commit, d.work.Commits[n-1].ID) {
 		pieces = d.work.Uncommitted
 	}
 	pieces = slices.Clone(pieces)

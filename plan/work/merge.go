@@ -281,7 +281,7 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 	if err != nil {
 		return err
 	}
-	if !in.Descends(ctx, head, old) {
+	if !in.History().Descends(ctx, head, old) {
 		return fmt.Errorf("%s has moved on meanwhile; merge again", m.Base)
 	}
 	if m.Squash != "" {

@@ -95,7 +95,7 @@ func switched(ctx context.Context, in *repo.Repo, last, now checkpoint.Head) str
 		return fmt.Sprintf("git has gone from %s to %s", placeOf(last), placeOf(now))
 	case last.Commit == now.Commit, last.Commit == "":
 		return ""
-	case now.Commit == "" || !in.Descends(ctx, now.Commit, last.Commit):
+	case now.Commit == "" || !in.History().Descends(ctx, now.Commit, last.Commit):
 		return fmt.Sprintf("%s no longer holds commit %.7s, as after a reset or a rebase", placeOf(now), last.Commit)
 	}
 	return ""

@@ -72,7 +72,7 @@ func (r *Removal) IsOnOwnBranch(ctx context.Context) bool {
 		return false
 	}
 	_, head, _ := r.there.Head(ctx) // in doubt the branch stays
-	return r.there.Descends(ctx, head, r.Tip)
+	return r.there.History().Descends(ctx, head, r.Tip)
 }
 
 func (r *Removal) look(ctx context.Context) error {

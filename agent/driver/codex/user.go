@@ -126,6 +126,22 @@ func (a *Agent) loadUser(access agent.Access) (user, error) {
 	return u, err
 }
 
+// KeyVariables implements agent.Agent.
+func (a *Agent) KeyVariables() (names []string) {
+	u, _ := a.loadUser(agent.Access{}) // a start reports a broken file
+	for _, each := range u.Providers {
+		if each.KeyName != "" {
+			names = append(names, each.KeyName)
+		}
+		for header, name := range each.HeaderVars {
+			if environ.IsSecret(header) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // projectFolders are the places of a repository's own settings, from its root down to the launch folder.
 func (u user) projectFolders(access agent.Access) (folders []string) {
 	if access.Root == "" {

@@ -78,26 +78,50 @@ func (a *Agent) configDir() string {
 	return filepath.Join(a.Env.Folder("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// loadOwn gives what it could read, and an error for a broken file. Version 1 complains of one itself.
-func (a *Agent) loadOwn() (u user, err error) {
-	u = user{env: a.Env, hasV2: a.hasV2}
-	legacy, explicit := filepath.Join(a.Env.Home(), ".opencode"), a.Env.Get("OPENCODE_CONFIG")
-	var files []string
-	for _, dir := range []string{a.configDir(), legacy, a.Env.Get("OPENCODE_CONFIG_DIR")} {
+func (a *Agent) legacyDir() string { return filepath.Join(a.Env.Home(), ".opencode") }
+
+// ownFiles are the places of the user's config, the most general first.
+func (a *Agent) ownFiles() (files []string) {
+	for _, dir := range []string{a.configDir(), a.legacyDir(), a.Env.Get("OPENCODE_CONFIG_DIR")} {
 		for _, name := range append([]string{"config.json"}, configNames...) {
 			files = append(files, filepath.Join(dir, name))
 		}
 	}
-	for _, file := range append(files, explicit) {
+	files = append(files, a.Env.Get("OPENCODE_CONFIG"))
+	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsAbs(file) })
+}
+
+// settingFromVariable finds a setting's name, and the variable that its value refers to or, in a list of one, names.
+var settingFromVariable = text.NewPattern(`"([\w-]+)"\s*:\s*"[^"]*\{env:(\w+)\}|"env"\s*:\s*\[\s*"(\w+)"\s*\]`)
+
+// KeyVariables implements agent.Agent.
+func (a *Agent) KeyVariables() (names []string) {
+	settings := a.Env.Get("OPENCODE_CONFIG_CONTENT")
+	for _, file := range a.ownFiles() {
+		content, _ := readConfig(file) // a start reports a broken file
+		settings += string(content)
+	}
+	for _, match := range settingFromVariable().FindAllStringSubmatch(settings, -1) {
+		if match[3] != "" || environ.IsSecret(match[1]) {
+			names = append(names, match[2]+match[3])
+		}
+	}
+	return names
+}
+
+// loadOwn gives what it could read, and an error for a broken file. Version 1 complains of one itself.
+func (a *Agent) loadOwn() (u user, err error) {
+	u = user{env: a.Env, hasV2: a.hasV2}
+	for _, file := range a.ownFiles() {
 		content, readErr := readConfig(file)
 		switch {
-		case !filepath.IsAbs(file), errors.Is(readErr, fs.ErrNotExist):
+		case errors.Is(readErr, fs.ErrNotExist):
 			continue
 		case readErr != nil:
 			if a.hasV2() {
 				err = cmp.Or(err, readErr)
 			}
-		case file == explicit, filepath.Dir(file) == legacy && filepath.Base(file) != "config.json":
+		case file == a.Env.Get("OPENCODE_CONFIG"), filepath.Dir(file) == a.legacyDir() && filepath.Base(file) != "config.json":
 			u.unloaded = merged(u.unloaded, settingsIn(file, content))
 		}
 		u.apply(content)

@@ -88,6 +88,9 @@ func (a *Agent) Health(version string, account agent.Account, problem error) age
 // Warm implements agent.Agent for a program that starts quickly.
 func (*Agent) Warm(agent.Spec) {}
 
+// KeyVariables implements agent.Agent for a program whose keys are all named like secrets.
+func (*Agent) KeyVariables() []string { return nil }
+
 // Caveats implements agent.Agent for a program that holds every rule as it reads.
 func (*Agent) Caveats(agent.Rules) []string { return nil }
 

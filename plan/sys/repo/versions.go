@@ -33,8 +33,8 @@ func (r *Repo) Head(ctx context.Context) (branch, commit string, err error) {
 }
 
 // Descends reports whether a commit is the other or follows from it. Both are full ids.
-func (r *Repo) Descends(ctx context.Context, commit, from string) bool {
-	_, err := r.run(ctx, maxFile, "merge-base", "--is-ancestor", "--end-of-options", from, commit)
+func (h History) Descends(ctx context.Context, commit, from string) bool {
+	_, err := h.repo.run(ctx, maxFile, "merge-base", "--is-ancestor", "--end-of-options", from, commit)
 	return err == nil
 }
 

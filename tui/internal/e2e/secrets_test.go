@@ -114,11 +114,35 @@ func TestPlanningShowsNoSecret(t *testing.T) {
 	t.Parallel()
 	h := newHeadless(t)
 	h.write("db.yml", "url: postgres://shop:planted-1@db/shop\n")
+	h.commit("Move to postgres://shop:planted-3@db/shop")
+	h.write(".env", "STRIPE_KEY=planted-4\n")
+	h.write(".mcp.json", `{"mcpServers": {"pay": {"command": "pay", "args": ["planted-4"]}}}`)
+	h.write(".claude/skills/db/SKILL.md", "---\ndescription: Query postgres://shop:planted-5@db/shop\n---\n")
 	h.write("attached.yml", "ATTACHED: postgres://shop:planted-2@db/shop\n")
 	h.api.Add(useTool("Read", fields{"file_path": h.path("db.yml")}), useTool("write_plan", fields{"markdown": throttlePlan, "final": true}))
 	h.wantNothingPlanted(".ultraplan", h.ends(0, "--quick", throttleTask, "--attach", "attached.yml"))
 	h.shows(h.api.Requests()[0].Tail, "ATTACHED: postgres://shop:"+environ.Masked)
 	h.shows(h.api.Requests()[1].Tail, "shop:"+environ.Masked+"@db")
+	h.api.Add(agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
+	h.ends(0, "approve", "--overrule")
+	h.wantNothingPlanted(".ultraplan", h.run("execute", "--yes"))
+	h.shows(h.read(".ultraplan/bundle.json"), `"pay"`, "Query postgres://shop:")
+}
+
+func TestAnAgentsKeyIsASecretWhateverItIsCalled(t *testing.T) {
+	t.Parallel()
+	h := newHeadless(t)
+	h.setenv("CORP_A=planted-1", "CORP_B=planted-2", "CORP_C=planted-3", "CORP_D=planted-4", "CORP_E=planted-5", "CORP_URL=elsewhere", "CODEX_HOME="+h.path("../codex"),
+		`OPENCODE_CONFIG_CONTENT={"provider": {"corp": {"env": ["CORP_A"], "options": {"baseURL": "{env:CORP_URL}",
+			"apiKey": "{env:CORP_B}", "headers": {"Authorization": "Bearer {env:CORP_C}"}}}}}`)
+	h.write("../codex/config.toml", "[model_providers.corp]\nenv_key = 'CORP_D'\nenv_http_headers = {X-Api-Key = 'CORP_E'}\n")
+	h.write("test.sh", "env | grep ^CORP > ../seen; echo planted-1 planted-2 planted-3 planted-4 planted-5; exit 1\n")
+	h.writeJob("## Steps\n1. Do it\n\n## Verification\n`sh test.sh`\n", agent.Rules{})
+	h.api.Add(agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
+	h.wantNothingPlanted("job", h.ends(1, executeJob("--yes")...))
+	if seen := h.read("../seen"); seen != "CORP_URL=elsewhere\n" {
+		t.Errorf("the verification has:\n%s", seen)
+	}
 }
 
 func TestAVerificationThatMissesAWithheldVariableNamesTheFlag(t *testing.T) {

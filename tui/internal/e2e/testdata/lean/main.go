@@ -25,7 +25,7 @@ func main() {
 	process.RunGuard()
 	repo.RunGitStandIn()
 	host.RunRelay()
-	agents := driver.All(os.Environ())
+	agents := driver.Own()
 	agents[0] = leanAgent{claude.New(os.Environ())}
 	os.Exit(cli.Main(os.Args, agents...))
 }
