@@ -49,7 +49,7 @@ func (r *Review) Summary(executor Executor, sandbox Sandbox) string {
 		where = "in the sandbox"
 	}
 	doc := plan.Parse(r.Draft.PlanMarkdown)
-	out.section("Verification that will run, "+where, "none: the plan names no command",
+	out.section("Verification that will run, "+where, "none: the plan names no command to run",
 		doc.Without(doc.Lacking(r.assessor.root)).Verification.Commands)
 	out.section("Allowed without asking", "nothing", given.Rules.Allow)
 	out.section("Always allowed in this repository", "", r.Memory().Recall(disk.Allowed))

@@ -52,7 +52,7 @@ func TestAPlanWithoutStepsOrCommandsIsOneStepAndNotVerified(t *testing.T) {
 	g.job.Plan = "Just greet."
 	s := g.after(g.open().Start(false))
 	g.is(s.Complete(), true)
-	g.is(s.Summary(), "1 of 1 step done; not verified: the plan names no command")
+	g.is(s.Summary(), "1 of 1 step done; not verified: the plan names no command to run")
 }
 
 func byHand(t *testing.T, command string) *rig {

@@ -66,7 +66,7 @@ func TestTheStageAndTheSummary(t *testing.T) {
 		"failed":    {recorded: events{failing}, states: "done done: failed", summary: allDone + failure},
 		"verified":  {recorded: events{passing}, states: "done done: finished", summary: allDone + "verified", complete: true},
 		"no command": {
-			recorded: events{state.Verified{}}, states: "done done: finished", summary: allDone + "not verified: the plan names no command", complete: true,
+			recorded: events{state.Verified{}}, states: "done done: finished", summary: allDone + "not verified: the plan names no command to run", complete: true,
 		},
 		"with a skipped step": {marks: "x-", recorded: events{passing}, states: "done skipped: finished", summary: "1 of 2 steps done; verified"},
 		"with a caveat": {

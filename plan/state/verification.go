@@ -135,7 +135,7 @@ func (v *Verification) Verdict() string {
 	case v.Passed():
 		return v.word()
 	}
-	return "not verified: the plan names no command"
+	return "not verified: the plan names no command to run"
 }
 
 // StepsDone says how far the steps have come.

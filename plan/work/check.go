@@ -89,7 +89,7 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 	slices.Sort(c.Differs)
 	switch {
 	case len(plan.Parse(w.Origin.Text).Without(w.Origin.Lacking).Verification.Commands) == 0:
-		c.Obstacle = "the plan names no command"
+		c.Obstacle = "the plan names no command to run"
 	case c.Obstacle != "":
 	case c.ranOn(ctx):
 		c.Verification = w.Verification

@@ -66,7 +66,7 @@ func (p *Pane) runActions() []keys.Action {
 		goOn = goOn.As("go on")
 	}
 	verify := p.action(keys.StepVerify, workspace.Execution.Verify).Unless(s.Busy(), busy).
-		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command")
+		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command to run")
 	replan := keys.StepReplan.Do(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	report := keys.StepReport.Do(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
@@ -133,7 +133,7 @@ func (p *Pane) sandboxWords() string {
 func (p *Pane) verifyOutsideAction() keys.Action {
 	action := keys.StepVerifyOutside.Do(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
 		Unless(!p.now.Sandbox.VerifiesInside(), "the verification does not run in a sandbox").
-		Unless(len(p.now.Checks.Commands) == 0, "the plan names no command")
+		Unless(len(p.now.Checks.Commands) == 0, "the plan names no command to run")
 	action.Quiet = p.now.Verification.Obstacle() == ""
 	return action
 }

@@ -16,7 +16,7 @@ import (
 func (p *Pane) proofActions() []keys.Action {
 	s := p.now
 	prove := p.action(keys.Prove, workspace.Execution.Prove).Unless(s.Busy() || s.Proving != "", busy).
-		Unless(s.Next > 0, "a step is still open").Unless(len(s.Checks.Commands) == 0, "the plan names no command")
+		Unless(s.Next > 0, "a step is still open").Unless(len(s.Checks.Commands) == 0, "the plan names no command to run")
 	prove.Quiet = !s.Passed() || s.Verification.Proof != nil || s.Proving != ""
 	return []keys.Action{
 		p.caveatAction(),

@@ -108,7 +108,7 @@ func (p *Pane) preamble(width int) []string {
 		add("Verifies", t.Code.Render(text.Command(command)))
 	}
 	if len(s.Checks.Commands) == 0 {
-		add("Verifies", t.Warn.Render("nothing: the plan names no command"))
+		add("Verifies", t.Warn.Render("nothing: the plan names no command to run"))
 	}
 	for _, check := range s.Checks.Manual {
 		add("By hand", text.Line(check))

@@ -104,10 +104,11 @@ func leadAnswer(size string, r agenttest.Request) agenttest.Rule {
 		return useTool("choose_approach", fields{"scores": scores, "chosen": "designer-1", "why": "It changes the least."})
 	case answered:
 		missions := []string{"Trace a request", "Find the address", "Find the tests"}
-		if size == "simple" {
-			missions = []string{}
+		brief := fields{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": []string{}}
+		if size != "simple" {
+			brief["missions"], brief["second_view"] = missions, true
 		}
-		return useTool("finish_interview", fields{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions, "second_view": true})
+		return useTool("finish_interview", brief)
 	case phase == "interview":
 		return useTool("ask_user", `{"questions": [{"question": "Limit by what?", "options": [{"label": "Address"}, {"label": "Key"}]}]}`)
 	}

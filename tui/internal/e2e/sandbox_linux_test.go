@@ -87,7 +87,7 @@ func TestTestCodeCannotLeaveTheSandbox(t *testing.T) {
 func newSandboxed(t *testing.T, verification string) execution {
 	e := newExecution(t)
 	e.user.AddBubblewrap()
-	e.writeJob("## Steps\n1. Do it\n\n## Verification\n```sh\n"+verification+"\n```\n", agent.Rules{})
+	e.writeJob("## Steps\n1. Do it\n\n## Verification\n```sh\n"+verification+" # (run)\n```\n", agent.Rules{})
 	return e
 }
 

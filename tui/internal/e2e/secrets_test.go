@@ -125,8 +125,8 @@ func TestPlanningShowsNoSecret(t *testing.T) {
 	h.shows(h.api.Requests()[1].Tail, "shop:"+environ.Masked+"@db")
 	h.api.Add(agenttest.Rule{Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
 	h.ends(0, "approve", "--overrule")
-	h.wantNothingPlanted(".ultraplan", h.run("execute", "--yes"))
-	h.shows(h.read(".ultraplan/bundle.json"), `"pay"`, "Query postgres://shop:")
+	h.wantNothingPlanted(".ultraplan", h.ends(1, "execute", "--yes"))
+	h.shows(h.read(".ultraplan/bundle/bundle.json"), `"pay"`, "Query postgres://shop:")
 }
 
 func TestAnAgentsKeyIsASecretWhateverItIsCalled(t *testing.T) {

@@ -96,9 +96,9 @@ func TestAFailureThatNoEditCanMendCostsNoRound(t *testing.T) {
 	for i, c := range [][2]string{
 		{"cat long-red.txt", "it failed in just this way before the first step"},
 		{"pnpm test", "the dependencies are not installed; run 'npm install'"},
-		{"nosuchtool --check", "nosuchtool is not installed"},
+		{"nosuchtool --check # (run)", "nosuchtool is not installed"},
 		{"python3 db.py", fmt.Sprint("execute again with --reach localhost:", port)},
-		{ping, fmt.Sprint("execute again with --reach localhost:", port)},
+		{ping + " # (run)", fmt.Sprint("execute again with --reach localhost:", port)},
 	} {
 		e.approvePlan(fmt.Sprint("Think of ", i), c[0])
 		e.shows(e.ends(1, "execute", "--yes", "--headless", "--verify-first").stderr, "No edit can mend this", c[1])
