@@ -124,8 +124,8 @@ func (e edit) hindrances(old, now []line) (found []state.Caveat) {
 // losses names the tests, the assertions or the cases of which some new lines have fewer than the old.
 func (e edit) losses(old, now []line, gained gains) []state.Caveat {
 	drop := func(pattern text.Pattern) int { return len(matching(old, pattern)) - len(matching(now, pattern)) }
-	if len(old) == 1 && drop(declaresTest) > 0 { // a heading does not move without its test
-		gained = gains{bag{}, bag{}}
+	if len(old) == 1 { // a heading does not move without its test, and new tests often repeat one line of an old one
+		gained.lines = bag{}
 	}
 	if gained.restates(old) || (drop(loops) < 0 && len(matching(now, asserts)) > 0) {
 		return nil
