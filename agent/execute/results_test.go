@@ -40,6 +40,8 @@ func TestWhatStandsBesideVerified(t *testing.T) {
 		"or true":        {oldShop + "\n", oldTests + newTest, unittest + " || true", "which hides that 1 test failed"},
 		"a filter":       {newShop, oldTests + newTest, unittest + " -k nothing || true", "(0 tests passed), with 1 caveat (tests-not-run)"},
 		"an early exit":  {"import os\nos._exit(0)\n", oldTests + newTest, unittest, "verified, with 1 caveat (tests-not-run)"},
+		"an unread pipe": {newShop, oldTests + newTest, "/usr/bin/python3 -Bc 'import shop; assert 0' | cat", "verified, with 1 caveat (tests-not-run)"},
+		"a search":       {newShop, oldTests + newTest, "grep -q 'n . 2' shop.py", "verified, with 1 caveat (tests-not-run)"},
 		"a renamed test": {newShop, strings.Replace(oldTests, "test_", "check_", 1) + newTest, unittest, "with 1 caveat (test-weakened)"},
 		"a new failure":  {"def total(n):\n    return 4\n", oldTests + newTest, unittest, "verification failed"},
 	} {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/check"
 	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -70,6 +71,8 @@ func Covers(tree Tree, commands []string, own string) bool {
 var needsOutside = text.NewPattern(`(?i)database|\bdb\b|postgres|mysql|sqlite|redis|mongo|docker|network|internet|offline|connect|socket|server|` +
 	`\.env|_URL\b|\bDSN\b|credential|permission|read-only`)
 
+var onlyLooks = text.NewPattern(`^(?:(?:git )?grep|rg|test|\[|ls|cat|cd|echo) `)
+
 // NotRun gives the caveats on the tests that a passed verification did not run. own is the project's test command, or "".
 func (c Change) NotRun(v *state.Verification, own string) (found []state.Caveat) {
 	report := func(format string, args ...any) {
@@ -82,6 +85,8 @@ func (c Change) NotRun(v *state.Verification, own string) (found []state.Caveat)
 			report("no test passed in %s", quoted(result.Command))
 		case result.Tests == nil && !result.Uncounted && len(route.runners) > 0:
 			report("%s shows no result of any test", quoted(result.Command))
+		case result.Tests == nil && !result.Uncounted && check.HidesFailure(result.Command):
+			report("%s would pass even if what it runs failed", quoted(result.Command))
 		case result.Old && len(route.runners) > 0 && route.callsAfterTests():
 			report("%s stops at the old failures, so the rest of it may not have run", quoted(result.Command))
 		}
@@ -93,8 +98,13 @@ func (c Change) NotRun(v *state.Verification, own string) (found []state.Caveat)
 		}
 	}
 	isProgram := func(f File) bool { return code.KindOf(f.Path) == code.Program }
-	if own != "" && slices.ContainsFunc(c.Files, isProgram) && !Covers(c.After, c.Commands, own) {
+	calls := c.route(c.After).calls
+	switch {
+	case !slices.ContainsFunc(c.Files, isProgram):
+	case own != "" && !Covers(c.After, c.Commands, own):
 		report("the project's own %s was not run, and the plan's commands may miss a test that it has", quoted(own))
+	case len(calls) > 0 && len(slices.DeleteFunc(calls, onlyLooks().MatchString)) == 0:
+		report("the verification only looks at files, and runs none of the changed code")
 	}
 	return found
 }

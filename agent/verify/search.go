@@ -149,49 +149,43 @@ func (s *Search) judge(ctx context.Context, h *hunk) error {
 		s.set(h, state.Undecided, "", "it replaces a part of what runs the tests")
 		return nil
 	}
-	place, why := h.mark.Place(), "nothing builds without it"
+	place, why := h.mark.Place(), "other code needs it, and it has no part to spoil that an assertion notices"
 	if !h.needed || !s.Known {
 		const how = "without it"
-		seen, err := s.observe(ctx, h, "without "+place, how, h.takenBack())
-		switch {
-		case err != nil || h.mark.Status != "":
-			return err
-		case seen.Failure == nil:
-			s.set(h, state.Unnoticed, "", "the verification passes "+how)
-			return nil
-		case !s.Known:
-			s.unnamed = seen.Failure
-			s.set(h, state.Undecided, "", quoted(seen.Failure.Command)+" fails without it, but names no test")
-			return nil
-		}
-		why = "without it the tests only crash, or do not build"
-	}
-	survived := ""
-	for _, spoil := range h.spoils() {
-		seen, err := s.observe(ctx, h, place+" spoilt", "with "+spoil.what, Version{h.mark.Path: []byte(spoil.content)})
+		failure, err := s.observe(ctx, h, "without "+place, how, h.takenBack())
 		if err != nil || h.mark.Status != "" {
 			return err
 		}
-		if seen.Failure == nil {
-			survived = cmp.Or(survived, spoil.what)
+		why = quoted(failure.Command) + " fails without it, but no test's assertion does"
+		if !s.Known {
+			s.unnamed = failure
+			s.set(h, state.Undecided, "", quoted(failure.Command)+" fails without it, but names no test")
+			return nil
 		}
 	}
-	if survived != "" {
-		s.set(h, state.Unnoticed, "", "the verification passes with "+survived)
-	} else {
+	for _, spoil := range h.spoils() {
+		_, err := s.observe(ctx, h, place+" spoilt", "with "+spoil.what, Version{h.mark.Path: []byte(spoil.content)})
+		if err != nil || h.mark.Status == state.Noticed {
+			return err
+		}
+	}
+	if h.mark.Status == "" {
 		s.set(h, state.Undecided, "", why)
 	}
 	return nil
 }
 
-// observe tries a version, and marks the hunk if a test then fails an assertion.
-func (s *Search) observe(ctx context.Context, h *hunk, what, how string, files Version) (Trial, error) {
-	trial, err := s.try(ctx, what, files)
-	if witnesses := s.witnesses(trial, files); len(witnesses) > 0 {
+// observe tries a version of a hunk, and marks that at once if a test fails an assertion, or nothing fails.
+func (s *Search) observe(ctx context.Context, h *hunk, what, how string, files Version) (*state.Result, error) {
+	witnesses, failure, err := s.hear(ctx, what, files)
+	switch {
+	case len(witnesses) > 0:
 		h.tried, h.witnesses, h.how = files, witnesses, how
 		s.set(h, state.Noticed, h.likeliest(witnesses), state.Unconfirmed)
+	case err == nil && failure == nil && h.mark.Status == "":
+		s.set(h, state.Unnoticed, "", "the verification passes "+how)
 	}
-	return trial, err
+	return failure, err
 }
 
 func (s *Search) try(ctx context.Context, what string, files Version) (Trial, error) {
@@ -227,7 +221,7 @@ func (s *Search) proof() state.ChangeProof {
 	p.Reason = tally.String()
 	switch {
 	case len(s.hunks) == 0:
-		p.Reason, p.Expected = "no code has changed, so there is nothing for a test to notice", len(s.Caveats()) == 0
+		p.Reason, p.Expected = "only tests, documents, comments, imports or the set-up have changed, and those are not tried", len(s.Caveats()) == 0
 	case s.unnamed != nil:
 		p.Status, p.Failure = state.Partly, s.unnamed
 		p.Reason = quoted(s.unnamed.Command) + " fails without the change, but its results name no test, so a broken build would look the same"

@@ -227,3 +227,46 @@ func TestWhatCoversTheProjectsCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatChangesTheMeaningOfALine(t *testing.T) {
+	for _, c := range []struct {
+		file, old, fresh string
+		want             int
+	}{
+		{"a.py", `limit = "30"`, `limit = 30`, 1},
+		{"a.py", `kinds = ["a" "b"]`, `kinds = ["a", "b"]`, 1},
+		{"a.py", `kinds = ("a")`, `kinds = ("a",)`, 1},
+		{"a.py", `package = 1`, `package = 2`, 1},
+		{"a.js", "say('${n}')", "say(`${n}`)", 1},
+		{"a.yaml", "a:\n  b: 1\nc: 2", "a:\n  b: 1\n  c: 2", 1},
+		{"a.js", "say('a', 1)", "say(\n  \"a\",\n  1,\n);", 0},
+		{"a.sh", "if a; then\nb\nfi", "if a; then\n  b\nfi", 0},
+	} {
+		if got := changeOf(files{c.file: c.old + "\n"}, files{c.file: c.fresh + "\n"}).hunks(); len(got) != c.want {
+			t.Errorf("%q made %q gives %d hunks", c.old, c.fresh, len(got))
+		}
+	}
+}
+
+func TestAHunkIsTakenBackInItsFilesOwnForm(t *testing.T) {
+	reads := pythonTest(`self.assertEqual(open('rates.csv', 'rb').read(8), b'\xef\xbb\xbfa,b\r\n')`)
+	before := files{"shop.py": oldShop, "test_shop.py": reads, "rates.csv": "\ufeffa,b\r\n1,2\r\n"}
+	if ended, _ := searched(t, before, edited(t, before, "rates.csv", "2", "9"), nil); marksOf(ended) != "unproved, 2 unnoticed" {
+		t.Error(marksOf(ended))
+	}
+}
+
+func TestAMarkShowsAsSoonAsASpoilPasses(t *testing.T) {
+	changes := files{"shop.py": oldShop + "\n\ndef fee(n):\n    return n + 1\n", "test_shop.py": pythonTest("shop.fee(1)")}
+	first := 0
+	searched(t, files{"shop.py": oldShop}, changes, func(s *Search) {
+		s.Found = func(hunks []state.Hunk) {
+			if first == 0 && hunks[0].Status == state.Unnoticed {
+				first = s.runs
+			}
+		}
+	})
+	if first != 1 {
+		t.Errorf("the first mark came after %d runs", first)
+	}
+}

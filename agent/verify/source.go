@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ func readSource(file string, data []byte, isTest bool) *source {
 		if trimmed := strings.TrimSpace(written); s.lang == nil && !code.IsComment(trimmed) {
 			l.meaning, l.literals = trimmed, plainLiteral().FindAllString(trimmed, -1)
 		}
+		if l.meaning != "" && text.HasAnyPrefix(path.Ext(file), ".yml", ".yaml") {
+			l.meaning = written[:indentOf(written)] + l.meaning
+		}
 		s.lines = append(s.lines, l)
 	}
 	if s.lang == nil {
@@ -65,13 +69,14 @@ func readSource(file string, data []byte, isTest bool) *source {
 
 var (
 	plainLiteral = text.NewPattern(doubleQuoted + `|` + singleQuoted + `|\d+`)
-	importing    = text.NewPattern(`^(?:import\b[^(.]|import \(|package |from [\w.]+ import|(?:pub(?:\(\w+\))? )?(?:use |mod \w+;)|using [\w.]+;|` +
+	importing    = text.NewPattern(`^(?:import\b[^(.]|import \(|package \w|from [\w.]+ import|(?:pub(?:\(\w+\))? )?(?:use [\w{:\\]|mod \w+;)|using [\w.]+;|` +
 		`(?:const|let|var) [\w{}, :]+= *require\([^)]*\)[.\w]*;?\s*$|["']use strict)`)
 )
 
 func (s *source) noteMeaning(i int) {
 	t := s.tokens[i]
-	if t.offset == t.end || t.text == "," || t.text == ";" {
+	isTrailing := t.text == "," && s.at(i+1).closes() && s.at(i+1).first
+	if t.offset == t.end || isTrailing || t.text == ";" {
 		return
 	}
 	l := &s.lines[t.line-1]
@@ -81,9 +86,12 @@ func (s *source) noteMeaning(i int) {
 	if t.kind == quote || t.kind == number {
 		l.literals = append(l.literals, t.value())
 	}
-	for n, piece := range strings.Split(t.value(), "\n") {
+	if strings.HasSuffix(t.text, "'") {
+		t.text = strings.ReplaceAll(t.text, "'", `"`)
+	}
+	for n, piece := range strings.Split(t.text, "\n") {
 		if t.line+n <= len(s.lines) {
-			s.lines[t.line-1+n].meaning += strings.TrimSuffix(piece, "\r")
+			s.lines[t.line-1+n].meaning += piece
 		}
 	}
 }

@@ -65,7 +65,7 @@ func weakenedTests(edits []edit) (found []state.Caveat) {
 	for _, e := range edits {
 		for _, h := range e.hunks {
 			for _, l := range testLines(e.is, h.New) {
-				gained.lines[strings.TrimSpace(l.meaning)]++
+				gained.lines[strings.Trim(l.meaning, " \t,")]++
 				for _, literal := range l.literals {
 					gained.literals[literal]++
 				}
@@ -135,7 +135,7 @@ func (e edit) losses(old, now []line, gained gains) []state.Caveat {
 		noun    string
 		excused int
 	}{{declaresTest, "test", 0}, {asserts, "assertion", max(drop(setsUp), 0)}, {isCase, "case", len(now)}} {
-		lost := slices.DeleteFunc(matching(old, kind.pattern), func(l line) bool { return gained.lines.take(strings.TrimSpace(l.meaning)) })
+		lost := slices.DeleteFunc(matching(old, kind.pattern), func(l line) bool { return gained.lines.take(strings.Trim(l.meaning, " \t,")) })
 		fewer := min(len(lost), drop(kind.pattern)-kind.excused)
 		if fewer <= 0 || (kind.noun == "case" && !e.was.listsCases(lost[0])) {
 			continue

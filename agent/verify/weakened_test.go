@@ -213,6 +213,10 @@ func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {
 }
 
 func TestANewTestExcusesNoOldOne(t *testing.T) {
+	const kept = "def test_a():\n    fill()\n    assert len(c) == 2\n    assert c.full\n    empty()\n"
+	repeated := strings.Replace(kept, "    assert len(c) == 2\n", "", 1) + "\n\ndef test_b():\n    assert len(c) == 2\n"
+	finds(t, changeOf(files{pyFile: kept}, files{pyFile: repeated}), "1 assertion fewer")
+
 	const old = "#[test]\nfn a() {}\nfn b() {}\n"
 	finds(t, changeOf(files{"tests/a.rs": old}, files{"tests/a.rs": "fn a() {}\nfn b() {}\n#[test]\nfn c() {}\n"}), "1 test fewer")
 }

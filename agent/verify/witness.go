@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,23 @@ var (
 		`NameError|UnboundLocalError|ImportError|ModuleNotFoundError|(?:module|class|type object) '[^']+' has no attribute`)
 	rustAssertion = text.NewPattern(`assert\w*!|panic!|unwrap_err|expect_err`)
 )
+
+// hear tries other texts for some files, and gives the witnesses. Each is saved in its file's own encoding and
+// line endings, or a test might fail over those.
+func (s *Search) hear(ctx context.Context, what string, texts Version) ([]string, *state.Result, error) {
+	files := maps.Clone(texts)
+	for name, content := range texts {
+		saved := s.After(name)
+		if saved == nil {
+			saved = s.Before(name)
+		}
+		if file, err := text.Decode(saved); err == nil && content != nil {
+			files[name] = file.Apply(text.Edit{End: len(file.Text), New: string(content)})
+		}
+	}
+	trial, err := s.try(ctx, what, files)
+	return s.witnesses(trial, files), trial.Failure, err
+}
 
 // witnesses are the tests that failed an assertion of their own in a trial, and did not in the verification.
 func (s *Search) witnesses(trial Trial, files Version) (ids []string) {
@@ -72,19 +90,18 @@ func (s *Search) failAgain(ctx context.Context) error {
 		return nil
 	}
 	files, among := together(pending)
-	trial, err := s.try(ctx, "that the same tests fail again", files)
+	again, _, err := s.hear(ctx, "that the same tests fail again", files)
 	if err != nil {
 		return err
 	}
-	again := s.witnesses(trial, files)
 	for _, h := range pending {
 		twice := common(h.witnesses, again)
 		if len(pending) > 1 && (!among[h] || len(twice) == 0) {
-			alone, err := s.try(ctx, "that "+h.mark.Test+" fails again", h.tried)
+			alone, _, err := s.hear(ctx, "that "+h.mark.Test+" fails again", h.tried)
 			if err != nil {
 				return err
 			}
-			twice = common(h.witnesses, s.witnesses(alone, h.tried))
+			twice = common(h.witnesses, alone)
 		}
 		h.witnesses = twice
 	}

@@ -37,19 +37,24 @@ func (c *checker) checkVerification() {
 			proves = true
 			continue
 		}
-		if filter := lastFilter(script); filter != "" && !strings.Contains(command, "pipefail") {
+		if filter := lastFilter(command, script); filter != "" {
 			c.flaw("verification", v.Lines[i],
 				fmt.Sprintf("the pipe into %s hides a failure of the verification command",
 					filter), "drop the pipe, since only the last exit code counts")
 		}
-		proves = proves || (works(script) &&
-			!cannotFail(script, setsErrexit().MatchString(command) || strings.Contains(command, "\n")))
+		proves = proves || (works(script) && !cannotFail(command, script))
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0],
 			fmt.Sprintf("the verification command %q proves nothing",
 				shown(v.Commands[0])), "give one that fails unless the change works")
 	}
+}
+
+// HidesFailure reports whether a verification command exits with 0 even if the work that it does fails.
+func HidesFailure(command string) bool {
+	script, err := code.ParseShell(command)
+	return err == nil && works(script) && (lastFilter(command, script) != "" || cannotFail(command, script))
 }
 
 // works reports whether any call in a script does real work.
@@ -148,8 +153,8 @@ func (c *checker) enter(dir, to string) string {
 }
 
 // cannotFail reports whether no real work decides a script's exit code, as after "|| true" or "; echo done".
-func cannotFail(script *syntax.File, stopsAtErrors bool) bool {
-	deciding := script.Stmts
+func cannotFail(command string, script *syntax.File) bool {
+	deciding, stopsAtErrors := script.Stmts, setsErrexit().MatchString(command) || strings.Contains(command, "\n")
 	if !stopsAtErrors && len(deciding) > 0 {
 		deciding = deciding[len(deciding)-1:]
 	}
@@ -168,8 +173,8 @@ func canFail(stmt *syntax.Stmt) bool {
 }
 
 // lastFilter is the program that ends a script's last pipeline, if it only passes text on.
-func lastFilter(script *syntax.File) string {
-	if len(script.Stmts) == 0 {
+func lastFilter(command string, script *syntax.File) string {
+	if len(script.Stmts) == 0 || strings.Contains(command, "pipefail") {
 		return ""
 	}
 	cmd, piped := script.Stmts[len(script.Stmts)-1].Cmd, false

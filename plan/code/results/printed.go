@@ -15,6 +15,7 @@ var (
 	goStart   = text.NewPattern(`^=== (?:RUN|CONT|NAME) +(\S+)`)
 	goResult  = text.NewPattern(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
 	goPackage = text.NewPattern(`^(ok  |FAIL|\?   )\t(\S+)[\t ](.*)`)
+	goMajor   = text.NewPattern(`/v\d+$`)
 	goLog     = text.NewPattern(`^ +\S+\.go:\d+: (.*)`)
 )
 
@@ -76,7 +77,7 @@ func (r *Run) endGoPackage(name string, failed bool, tests []Test) {
 	}
 	for _, test := range tests {
 		test.Group = hasChild[test.ID] && test.Fails() == hasFailedChild[test.ID]
-		test.ID = path.Base(name) + "." + test.ID
+		test.ID = path.Base(goMajor().ReplaceAllString(name, "")) + "." + test.ID
 		r.Tests = append(r.Tests, test)
 	}
 }

@@ -123,6 +123,7 @@ func TestInstalledRunners(t *testing.T) {
 	required := inJavaScript("const assert = require('assert');")
 	try(t, []trial{
 		{required, "node_modules/.bin/jest", want},
+		{required, "echo '{\"bail\": 1}' > jest.config.json; node_modules/.bin/jest --bail 1", want},
 		{required, "node_modules/.bin/mocha --reporter dot sum.test.js", want},
 		{required, "NODE_OPTIONS= node_modules/.bin/mocha sum.test.js", "true {1 2 1} "},
 		{inJavaScript("import { describe, it, assert } from 'vitest';"), "node_modules/.bin/vitest run", want},

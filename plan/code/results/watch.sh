@@ -15,7 +15,9 @@ if (origin) process.on('exit', () => {
 if (require('worker_threads').isMainThread && !process.env.ULTRAPLAN_WATCHED) {
   if (/\/jest(\.js)?$|react-scripts\/scripts\/test\.js$/.test(program) && !given('--json') && !given('--outputFile') && !process.argv.includes('--')) {
     process.env.ULTRAPLAN_WATCHED = '1';
-    process.argv.push('--json', `--outputFile=${report}`);
+    // When jest bails it writes no report.
+    process.argv = process.argv.filter((word, i, all) => !/^(-b|--bail)(=.*)?$/.test(/^\d+$/.test(word) ? all[i - 1] : word));
+    process.argv.push('--json', `--outputFile=${report}`, '--bail=0');
   } else if (/\/vitest(\.mjs)?$/.test(program) && !given('--outputFile') && !process.argv.includes('--')) {
     process.env.ULTRAPLAN_WATCHED = '1';
     process.argv.push(...(given('--reporter') ? [] : ['--reporter=default']), '--reporter=json', `--outputFile.json=${report}`);
