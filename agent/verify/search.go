@@ -149,14 +149,14 @@ func (s *Search) judge(ctx context.Context, h *hunk) error {
 		s.set(h, state.Undecided, "", "it replaces a part of what runs the tests")
 		return nil
 	}
-	place, why := h.mark.Place(), "other code needs it, and it has no part to spoil that an assertion notices"
+	place, why := h.mark.Place(), "other code needs it, and spoiling it decided nothing"
 	if !h.needed || !s.Known {
 		const how = "without it"
 		failure, err := s.observe(ctx, h, "without "+place, how, h.takenBack())
 		if err != nil || h.mark.Status != "" {
 			return err
 		}
-		why = quoted(failure.Command) + " fails without it, but no test's assertion does"
+		why = "without it the verification fails, but no assertion does"
 		if !s.Known {
 			s.unnamed = failure
 			s.set(h, state.Undecided, "", quoted(failure.Command)+" fails without it, but names no test")
