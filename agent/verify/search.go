@@ -221,7 +221,7 @@ func (s *Search) proof() state.ChangeProof {
 	p.Reason = tally.String()
 	switch {
 	case len(s.hunks) == 0:
-		p.Reason, p.Expected = "only tests, documents, comments, imports or the set-up have changed, and those are not tried", len(s.Caveats()) == 0
+		p.Reason, p.Expected = "there is no hunk to try, as tests, documents, comments, imports and the set-up are left out", len(s.Caveats()) == 0
 	case s.unnamed != nil:
 		p.Status, p.Failure = state.Partly, s.unnamed
 		p.Reason = quoted(s.unnamed.Command) + " fails without the change, but its results name no test, so a broken build would look the same"

@@ -270,3 +270,20 @@ func TestAMarkShowsAsSoonAsASpoilPasses(t *testing.T) {
 		t.Errorf("the first mark came after %d runs", first)
 	}
 }
+
+func TestAnAssertionInTheCodeIsNoWitnessInAnyFormOfTrace(t *testing.T) {
+	const checked = "def total(n):\n    assert n == 2\n    return n\n"
+	before := files{"api/shop.py": strings.Replace(checked, "2", "3", 1), "api/test_shop.py": "import shop\ndef test_total(): shop.total(2)\n"}
+	for _, command := range []string{"cd api && /usr/bin/pytest-3", "/usr/bin/pytest-3 --tb=short", "/usr/bin/pytest-3 --tb=native"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			s := Search{Change: changeOf(before, edited(t, before, "api/shop.py", "3", "2"), command)}
+			dir := t.TempDir()
+			write(t, dir, Version{"api/shop.py": s.Before("api/shop.py"), "api/test_shop.py": s.Before("api/test_shop.py")})
+			trial, err := searchIn(t, dir, s.Change, new(int)).Try(t.Context(), "", nil)
+			if got := s.witnesses(trial, nil); err != nil || trial.Tests.Counts().Failed != 1 || got != nil {
+				t.Errorf("the witnesses are %v, of %+v: %v", got, trial.Tests, err)
+			}
+		})
+	}
+}

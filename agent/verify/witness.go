@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -56,16 +57,29 @@ func (s *Search) witnesses(trial Trial, files Version) (ids []string) {
 
 // raisedInTest tells a test's assertion from one in the code, which would fail a test that has none.
 func (s *Search) raisedInTest(test results.Test, files Version) bool {
-	content, tried := files[test.File]
+	name := s.fromRoot(test.File)
+	content, tried := files[name]
 	if !tried {
-		content = s.After(test.File)
+		content = s.After(name)
 	}
-	in := readSource(test.File, content, s.isTest(test.File))
+	in := readSource(name, content, s.isTest(name))
 	if test.Line < 1 || test.Line > len(in.lines) { // it is in a library, or the runner does not say
 		return !strings.HasSuffix(test.File, ".rs")
 	}
 	at := in.lines[test.Line-1]
 	return at.inTest && (in.lang != &rust || rustAssertion().MatchString(at.text))
+}
+
+// fromRoot finds a file that a runner names from its own folder, which is taken to hold a changed file.
+func (c Change) fromRoot(file string) string {
+	for _, f := range c.Files {
+		for dir := path.Dir(f.Path); dir != "." && c.After(file) == nil; dir = path.Dir(dir) {
+			if name := path.Join(dir, file); c.After(name) != nil {
+				return name
+			}
+		}
+	}
+	return file
 }
 
 // likeliest is the witness whose name shares most words with the hunk.

@@ -84,11 +84,15 @@ func (p *Pane) seekUnnoticed() {
 func (content Content) tallyOf(step int) string {
 	hunks := slices.DeleteFunc(slices.Clone(content.Evidence), func(h state.Hunk) bool { return step != 0 && h.Step != step })
 	tally := state.TallyOf(hunks)
-	switch {
-	case tally.All == 0:
+	if tally.All == 0 {
 		return ""
-	case tally.Unnoticed > 0:
-		return fmt.Sprintf("%d/%d noticed, %d unnoticed", tally.Noticed, tally.All, tally.Unnoticed)
 	}
-	return fmt.Sprintf("%d/%d noticed", tally.Noticed, tally.All)
+	words := fmt.Sprintf("%d/%d noticed", tally.Noticed, tally.All)
+	if tally.Unnoticed > 0 {
+		words += fmt.Sprintf(", %d unnoticed", tally.Unnoticed)
+	}
+	if left := len(state.Marked(hunks, "")); left > 0 {
+		words += fmt.Sprintf(", %d to try", left)
+	}
+	return words
 }

@@ -96,6 +96,8 @@ func proofHint(run workspace.Run) string {
 	caveats, proof := run.Verification.AllCaveats(), run.Verification.Proven()
 	words, _ := run.Verification.Brief(run.Stale != "")
 	switch {
+	case run.Committed && run.Proving != "":
+		return "Committed, and not pushed; proving: " + text.Line(run.Proving)
 	case run.Committed:
 	case run.Stale != "" && run.Verification.Verified():
 		return "Verified earlier, but " + text.Line(run.Stale)

@@ -139,7 +139,6 @@ func block(lines []string, ends func(string) bool) string {
 var (
 	unittestResult  = text.NewPattern(`^(\w+) \(([\w.]+)\) \.\.\. (ok$|skipped\b) ?(.*)`)
 	unittestFailure = text.NewPattern(`^(FAIL|ERROR): (\S+) \(([\w.]*)\)(.*)`)
-	pythonFrame     = text.NewPattern(`(?m)^  File "(.+)", line (\d+)`)
 )
 
 // readUnittest reads the watcher's notes, and from the output the tests of any run that it has not watched.
@@ -170,13 +169,10 @@ func unittestTests(lines []string) (tests []Test) {
 		if found == nil || i == 0 || !isRule(lines[i-1]) {
 			continue
 		}
-		outcome := map[string]Outcome{"FAIL": Failed, "ERROR": Crashed}[found[1]]
-		test := Test{ID: id(found[2], found[3]), Case: found[4], Outcome: outcome, Message: block(lines[i+1:], isRule)}
+		test := failure(id(found[2], found[3]), block(lines[i+1:], isRule))
+		test.Case, test.Outcome = found[4], map[string]Outcome{"FAIL": Failed, "ERROR": Crashed}[found[1]]
 		if strings.Contains(found[3], "_FailedTest") {
 			test.Outcome = Broken
-		}
-		for _, frame := range pythonFrame().FindAllStringSubmatch(test.Message, -1) {
-			test.File, test.Line = frame[1], number(frame[2])
 		}
 		tests = append(tests, test)
 	}

@@ -218,8 +218,8 @@ func number(digits string) int {
 
 var (
 	assertion = text.NewPattern(`^\s*(?:[\w.]*Assertion\w*|assert\b|Failed: |(?:Error: )?(?:expect[.(]|expected |Snapshot |assert\.))`)
-	// raisedAt matches a place in a trace of Node's, or the last line of one of pytest's.
-	raisedAt = text.NewPattern(`(?m)(?:^\s+(?:at )?(?:.*\()?(?:file://)?([^\s():]+):(\d+):\d+\)?$|^(\S+\.py):(\d+): \w+$)`)
+	// raisedAt matches a place in a trace of Node's, of pytest's or of Python's own.
+	raisedAt = text.NewPattern(`(?m)^\s+(?:at )?(?:.*\()?(?:file://)?([^\s():]+):(\d+):\d+\)?$|^(\S+\.py):(\d+): (?:in )?\S+$|^  File "(.+)", line (\d+)`)
 )
 
 // failure is a test that failed with a message which begins with the kind of error.
@@ -229,9 +229,9 @@ func failure(id, message string) Test {
 		test.Outcome = Failed
 	}
 	for _, found := range raisedAt().FindAllStringSubmatch(message, -1) {
-		if file := found[1] + found[3]; !strings.Contains(file, "node_modules/") {
-			test.File, test.Line = file, number(found[2]+found[4])
-			break
+		isOuter := found[1] != "" && test.File != "" // Node begins with the innermost place, and Python ends with it
+		if file := found[1] + found[3] + found[5]; !isOuter && !strings.Contains(file, "node_modules/") {
+			test.File, test.Line = file, number(found[2]+found[4]+found[6])
 		}
 	}
 	return test
