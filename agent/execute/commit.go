@@ -47,7 +47,7 @@ func (c committer) masked(err error) error {
 
 func (c committer) merge(ctx context.Context, base string, squash bool) (merged work.Merged, standing string, err error) {
 	s := c.status.snapshot()
-	request := work.Merge{Work: c.work(), Base: base, UserState: c.userState}
+	request := work.Merge{Work: c.work(), Base: base, Branching: c.journal.State().Branching, UserState: c.userState}
 	if squash {
 		request.Squash = wording{c.plan, s}.ofPlan()
 	}

@@ -58,7 +58,7 @@ func (w *Workspace) HandMergeToAgent(ctx context.Context, blocked *work.Blocked)
 	}
 	run := w.Execution()
 	if !w.options.Repo.Merging() {
-		merge := work.Merge{Work: run.Work(), Base: blocked.Base, UserState: w.options.UserState}
+		merge := work.Merge{Work: run.Work(), Base: blocked.Base, Branching: w.journal.State().Branching, UserState: w.options.UserState}
 		if _, err := merge.Begin(ctx); err != nil {
 			return err
 		}

@@ -139,6 +139,15 @@ func TestAHandEditOfTheRunsLinesIsShownAndCommittedWhole(t *testing.T) {
 	equal(t, "status", r.status(), "## main")
 }
 
+func TestTheRunsLinesStayItsOwnWhenMovedButNotWhenCopied(t *testing.T) {
+	r := gitRig(t, files{"moved.txt": numbered("line", 20), "copied.txt": numbered("line", 20)})
+	r.step(func() { r.sh("sed -i.bak 's/^line 15$/&\\\nadded/' moved.txt copied.txt; rm *.bak") })
+	r.replace("moved.txt", "added\n", "")
+	r.sh("echo added >> moved.txt; echo added >> copied.txt")
+	r.commit(Request{})
+	equal(t, "what is left", r.git("diff", "--numstat"), "1\t0\tcopied.txt")
+}
+
 func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 	for name, c := range map[string]struct {
 		before, step, since string

@@ -27,6 +27,8 @@ import (
 type Merge struct {
 	Work *Work
 	Base string
+	// Branching is how the worktree was made, or nil if the user made it.
+	Branching *state.Branched
 	// Squash, if set, is the message of the one commit that Base gets in place of the branch's.
 	Squash string
 	// UserState is the user's state folder, in which the files that a merge overwrites are kept.
@@ -141,6 +143,9 @@ func (m *Merge) Begin(ctx context.Context) (conflicts []string, err error) {
 	if _, err := checkoutOf(w.Repo, m.Base); err != nil {
 		return nil, err
 	}
+	if err := m.checkBranch(ctx); err != nil {
+		return nil, err
+	}
 	created := w.UncommittedFiles()
 	ignored, err := w.Store.Ignored(ctx, checkpoint.Tree{}, created)
 	if err != nil {
@@ -157,6 +162,24 @@ func (m *Merge) Begin(ctx context.Context) (conflicts []string, err error) {
 		return nil, err
 	}
 	return w.Repo.AsUser().BeginMerge(ctx, m.Base)
+}
+
+// checkBranch refuses a worktree that is neither on the plan's branch nor where the run last committed.
+func (m *Merge) checkBranch(ctx context.Context) error {
+	in := m.Work.Repo
+	branch, head, err := in.Head(ctx)
+	own := ownBranch(ctx, in, branch, m.Branching)
+	if err != nil || branch == own {
+		return err
+	}
+	if commits := m.Work.Commits; len(commits) > 0 {
+		last := commits[len(commits)-1]
+		if last.Branch == branch && in.History().Descends(ctx, head, last.ID) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the worktree is on %s, not on this plan's branch; run 'git switch %s' in %s, then merge",
+		text.Line(cmp.Or(branch, "a detached HEAD")), text.Line(own), in.Top())
 }
 
 // checkCommitted refuses a worktree with uncommitted changes. A file that git does not track counts only if the run made it.

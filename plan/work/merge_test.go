@@ -27,7 +27,7 @@ func worktreeRig(t *testing.T, step string) (main, r *rig) {
 }
 
 func (r *rig) merge(squash string) (Merged, error) {
-	return (&Merge{Work: r.work(), Base: "main", Squash: squash, UserState: r.userState}).Do(r.Context(), r.verify)
+	return (&Merge{Work: r.work(), Base: "main", Branching: r.state.Branching, Squash: squash, UserState: r.userState}).Do(r.Context(), r.verify)
 }
 
 func (r *rig) removeFrom(main *rig, deleteBranch bool) (string, error) {
@@ -175,4 +175,17 @@ func TestWhatAMergesHookOverwritesComesBack(t *testing.T) {
 	equal(t, "after the hook", main.text("dev.db"), "seeded\n")
 	main.restore("a merge and its hooks")
 	equal(t, "the file", main.text("dev.db"), "mine\n")
+}
+
+func TestOnlyThePlansOwnBranchIsMerged(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	for _, elsewhere := range []string{"-b experiment", "--detach main"} {
+		r.sh("git checkout -q " + elsewhere + "; git commit -q --allow-empty -m Experiment")
+		_, err := r.merge("")
+		r.fails(err, "run 'git switch plan'")
+	}
+	r.sh("git checkout -q plan; git branch -m renamed")
+	_, err := r.merge("")
+	r.must(err)
+	equal(t, "main", main.git("log", "--format=%s"), "Do the work\nStart the project")
 }

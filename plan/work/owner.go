@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
@@ -26,6 +29,7 @@ var (
 	doubleQuoted = text.NewPattern(`"[^"\n]*"`)
 	singleQuoted = text.NewPattern(`'[^'\n]*'`)
 	notInAPath   = text.NewPattern("[\\s\"'`;|&<>()=,:{}]+")
+	onlyReads    = text.NewPattern(`^(?:cat|head|tail|grep|rg|wc|ls|nl|stat|diff|cmp|sed -n|git (?:diff|log|show|status|blame|grep)) `)
 	// narrowGlob matches a pattern for one kind of file, as opposed to all that lie somewhere.
 	narrowGlob = text.NewPattern(`^[^*]*\*[^*/]*\.\w+$`)
 )
@@ -46,6 +50,7 @@ func namedBy(commands []string, root string) naming {
 		return path.Join(dir, word)
 	}
 	for _, command := range commands {
+		command = withoutReading(command)
 		words := notInAPath().Split(command, -1)
 		dirs := []string{""}
 		for i, word := range words[1:] {
@@ -67,6 +72,27 @@ func namedBy(commands []string, root string) naming {
 		}
 	}
 	return named
+}
+
+// withoutReading blanks the words of the calls in a script that only read the files that they name.
+func withoutReading(script string) string {
+	parsed, err := code.ParseShell(script)
+	if err != nil {
+		return script
+	}
+	blanked := []byte(script)
+	for node := range syntax.Preorder(parsed) {
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall || !onlyReads().MatchString(strings.Join(code.Words(script, call), " ")) {
+			continue
+		}
+		for _, word := range call.Args {
+			for at := word.Pos().Offset(); at < word.End().Offset(); at++ {
+				blanked[at] = ' '
+			}
+		}
+	}
+	return string(blanked)
 }
 
 func (n *naming) add(name string) {

@@ -37,7 +37,7 @@ type Removal struct {
 
 // PlanRemoval looks at a plan's worktree from another checkout, and changes nothing. It refuses what it could not keep.
 func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s state.State, userState disk.Folder) (*Removal, error) {
-	r := &Removal{Worktree: tree, Own: OwnBranch(ctx, origin, tree, s), origin: origin, store: openStore(origin, userState)}
+	r := &Removal{Worktree: tree, Own: ownBranch(ctx, origin, tree.Branch, s.Branching), origin: origin, store: openStore(origin, userState)}
 	var err error
 	if r.Tip, err = origin.Tip(ctx, r.Own); err != nil || tree.Missing {
 		return r, err
@@ -55,15 +55,15 @@ func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s s
 	return r, r.look(ctx)
 }
 
-// OwnBranch is the branch that was made for a plan, or else the one that its worktree has now, as after a rename.
-func OwnBranch(ctx context.Context, in *repo.Repo, tree repo.Worktree, s state.State) string {
-	if s.Branching == nil {
-		return tree.Branch
+// ownBranch is the branch that was made for a plan, or else the one that its worktree has now, as after a rename.
+func ownBranch(ctx context.Context, in *repo.Repo, now string, made *state.Branched) string {
+	if made == nil {
+		return now
 	}
-	if tip, _ := in.Tip(ctx, s.Branching.Branch); tip != "" || tree.Branch == s.Branching.Base {
-		return s.Branching.Branch
+	if tip, _ := in.Tip(ctx, made.Branch); tip != "" || now == made.Base {
+		return made.Branch
 	}
-	return cmp.Or(tree.Branch, s.Branching.Branch)
+	return cmp.Or(now, made.Branch)
 }
 
 // IsOnOwnBranch reports whether the worktree has every commit of the plan's branch.

@@ -220,6 +220,9 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		if !m.Old.Exists() || m.Old.IsLink() || m.New.IsLink() || m.now.IsLink() {
 			merged, clean = nil, false
 		}
+		if clean && r.wholly && !r.gentle {
+			clean = !hasMovedLines(contents[m.Old.ID].Data, contents[m.New.ID].Data, contents[m.now.ID].Data, merged)
+		}
 		if !clean && r.gentle {
 			continue
 		}
@@ -241,6 +244,25 @@ func mergeTexts(base, ours, theirs checkpoint.Content) (merged []byte, clean boo
 	}
 	text, clean := diff.Merge(string(base.Data), string(ours.Data), string(theirs.Data))
 	return append([]byte{}, text...), clean
+}
+
+// hasMovedLines reports whether a line that the work added outlives its rewinding because it was moved, not copied.
+func hasMovedLines(before, after, now, rewound []byte) bool {
+	was, made, is := countLines(before), countLines(after), countLines(now)
+	for line := range countLines(rewound) {
+		if line != "" && was[line] == 0 && made[line] >= is[line] {
+			return true
+		}
+	}
+	return false
+}
+
+func countLines(data []byte) map[string]int {
+	counts := map[string]int{}
+	for line := range strings.Lines(string(data)) {
+		counts[strings.TrimSpace(line)]++
+	}
+	return counts
 }
 
 // mayPlace says whether something that the work deleted comes back. A file that has taken its name collides.
