@@ -20,10 +20,11 @@ var synonyms = map[string]string{
 	"path": "file_path", "file_path": "path", "old_str": "old_string", "new_str": "new_string",
 	"old_string": "old", "new_string": "new", "content": "markdown", "plan": "markdown",
 	"cmd": "command", "timeout_ms": "timeout", "cwd": "workdir", "name": "skill", "multiple": "multi_select",
+	"run_in_background": "server",
 }
 
 // switches are arguments, ours or of other agents' tools, that ask for nothing when they are false.
-var switches = []string{"outside", "run_in_background", "dangerouslyDisableSandbox"}
+var switches = []string{"outside", "server", "dangerouslyDisableSandbox"}
 
 func respellCall(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 	var arguments map[string]any

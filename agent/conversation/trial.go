@@ -47,7 +47,7 @@ func Try(ctx context.Context, subject agent.Agent, account agent.Spec) (trial Tr
 		agent.EndTurn(ctx)
 		return "Confirmed.", nil
 	})
-	spec := agent.Spec{Mode: agent.Discover, Access: account.Access, Model: account.Model, PassEnv: account.PassEnv, Tools: []agent.Tool{confirm}}
+	spec := agent.Spec{Mode: agent.Discover, Access: account.Access, Model: account.Model, PassEnv: account.PassEnv, NoSearch: true, Tools: []agent.Tool{confirm}}
 	session, err := subject.Start(ctx, spec)
 	if err != nil {
 		return Trial{Err: cmp.Or(context.Cause(ctx), err)}

@@ -27,7 +27,8 @@ var (
 		text.NewPattern(`(\w:\\?/\\?/[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
 		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*)(@)`),
 		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
-		text.NewPattern(`(?i)([?&](?:[a-z]+[_-]?)?(?:token|secret|api[_-]?key|signature)=)([\w.~+/-][\w.~+/%=-]{11,})()`),
+		text.NewPattern(`(?i)([?&](?:[a-z]+[_-]?)*(?:token|secret|api[_-]?key|signature)=|[?&]sig=)([\w.~+/-][\w.~+/%=-]{11,})()`),
+		text.NewPattern(`([?&]key=|://hooks\.slack\.com/services/\w+/\w+/|://discord\.com/api/webhooks/\d+/)([\w-]{20,})()`),
 		text.NewPattern(`(?i)(://[^\s"']*[?&;]password=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
@@ -36,6 +37,8 @@ var (
 	rawPassword = text.NewPattern(`^(\w+://[^/:]*:)([^\s/]*@\S*/\S*)@[\w.-]+(?:[:/]|$)`)
 	// driverPassword finds that of a value such as user:password@tcp(host)/name.
 	driverPassword = text.NewPattern(`^([\w.-]+:)(\S+)@(?:tcp\d?\(|unix\(|/)`)
+	// addressPassword finds that of user:password@tcp(host) and of Oracle's user/password@host in any text.
+	addressPassword = text.NewPattern(`(\b[\w.-]+:)([^\s"'$%{<:][^\s"']*)(@tcp\d?\()|(oracle:thin:\w+/)([^\s"'$%{<][^\s"'@]*)(@)`)
 	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
@@ -114,6 +117,9 @@ func (m Mask) Text(s string) string {
 	s = m.values.Replace(s)
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
+	}
+	if strings.Contains(s, "@tcp") || strings.Contains(s, "oracle:") {
+		s = addressPassword().ReplaceAllString(s, "${1}${4}"+Masked+"${3}${6}")
 	}
 	if !strings.Contains(s, "://") && !strings.Contains(s, `:\/`) {
 		return s

@@ -38,12 +38,13 @@ type checking struct {
 // checkRunner runs the commands of a verification in one place.
 type checkRunner struct {
 	checking
-	root  string // of the files that the commands go through
-	start func(ctx context.Context, command string, output io.Writer) (exit, error)
-	limit time.Duration // on each command; 0 is none
-	mask  func() environ.Mask
-	show  func(line string)
-	keep  func(recorded, whole string) // may be nil
+	root     string // of the files that the commands go through
+	start    func(ctx context.Context, command string, output io.Writer) (exit, error)
+	limit    time.Duration // on each command; 0 is none
+	mask     func() environ.Mask
+	show     func(line string)
+	withheld []string                     // the variables that the commands do not get
+	keep     func(recorded, whole string) // may be nil
 	// learn, which may be nil, gives the verification of the files as they were, once a command has failed.
 	learn func(failed state.Result) *state.Verification
 }
@@ -60,7 +61,9 @@ func (c checkRunner) run(ctx context.Context, commands []string) ([]state.Result
 		}
 		if len(result.Failures) > 0 {
 			said := slices.Concat(verify.RouteIn(c.root, command).Texts, []string{result.Output})
-			markOld(&result, c.before, tests.Partial || slices.ContainsFunc(said, failFast().MatchString))
+			stopped := tests.Partial || slices.ContainsFunc(said, failFast().MatchString)
+			hindered := result.Obstacle != "" || wantedVariable(result.Output, c.withheld) != ""
+			markOld(&result, c.before, stopped || hindered)
 		}
 		if c.read != nil {
 			c.read(tests)

@@ -19,6 +19,7 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 	failed, x := v.Last(), c.execution()
 	install := cmp.Or(cmp.Or(c.recall(disk.SetUp)...), c.repo.Project().InstallCommand())
 	changed := c.work().UncommittedFiles()
+	variable, asBefore := wantedVariable(failed.Output, c.withheld), failsAsBefore(failed, x.Before)
 	switch program := ready.MissingProgram(failed.Command, failed.Output); {
 	case len(closed.names) > 0:
 		return "the sandbox keeps it from " + text.Few(closed.names) + "; " + closed.cure()
@@ -28,7 +29,11 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
 	case program != "":
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
-	case failsAsBefore(failed, x.Before) && (failed.Tests.Passed > 0 || !namesAny(failed.Output, changed)):
+	case asBefore && failed.Obstacle != "":
+		return "the same tests failed in the sandbox before the first step; verify outside it, with O, --verify-outside or --no-sandbox"
+	case asBefore && variable != "":
+		return "the tests want $" + variable + ", which is withheld as a secret; to give it, add --pass-env " + variable
+	case asBefore && (failed.Tests.Passed > 0 || !namesAny(failed.Output, changed)):
 		return "only " + text.Few(failed.Failures) + " failed, as before the first step, but other tests may not have run; " +
 			"have the runner go on after a failure, or leave that out"
 	case failedAlike(x.Before, failed) && !namesAny(failed.Command+"\n"+failed.Output, changed):
@@ -42,6 +47,14 @@ var (
 	// timing matches what differs between two runs of one command.
 	timing = text.NewPattern(`\d+\.\d+|\d+ ?m?s\b|\d+:\d+:\d+|0x[0-9a-f]+`)
 )
+
+// wantedVariable gives one of some variables that an output names, or "".
+func wantedVariable(output string, variables []string) string {
+	if at := slices.IndexFunc(variables, func(name string) bool { return strings.Contains(output, name) }); at >= 0 {
+		return variables[at]
+	}
+	return ""
+}
 
 // failedAlike reports whether an earlier verification ended in the same failure. One that prints nothing tells too little.
 func failedAlike(earlier *state.Verification, failed state.Result) bool {

@@ -96,8 +96,8 @@ var subtestCase = text.NewPattern(` [(\[].*`)
 
 // markOld notes which of a command's failed tests did so before the work too, and whether nothing else is wrong with it.
 // A test that the command singles out is what the work is to mend, and so are all if none passes.
-// If the runner stopped at a failure, a test that did not run may fail anew.
-func markOld(result *state.Result, before *state.Verification, stopped bool) {
+// hidesMore means that a new failure could go unseen: the runner stopped early, or our own limits fail the tests.
+func markOld(result *state.Result, before *state.Verification, hidesMore bool) {
 	earlier, _ := resultOf(before, result.Command)
 	for _, id := range result.Failures {
 		test := subtestCase().ReplaceAllString(id, "")
@@ -107,7 +107,7 @@ func markOld(result *state.Result, before *state.Verification, stopped bool) {
 			result.Tests.FailedBefore++
 		}
 	}
-	result.Old = failsAsBefore(*result, before) && (result.Tests.Passed > 0 || result.Uncounted) && !stopped
+	result.Old = failsAsBefore(*result, before) && (result.Tests.Passed > 0 || result.Uncounted) && !hidesMore
 }
 
 // failsAsBefore reports whether a command ended as it did before the work, and with no other failed test.

@@ -114,7 +114,7 @@ func (vr *verifier) apart(ctx context.Context, tree checkpoint.Tree, sandboxed b
 
 // runInPlace runs the commands in the working tree, and gives v their results. No command can tick a box.
 func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err error) {
-	runner := checkRunner{root: vr.repo.Root, limit: vr.limit, mask: vr.shell.mask, keep: vr.printed.noteCheck}
+	runner := checkRunner{root: vr.repo.Root, limit: vr.limit, mask: vr.shell.mask, withheld: vr.withheld, keep: vr.printed.noteCheck}
 	if vr.status.snapshot().Untouched() {
 		runner.goesOn = namesTests
 	} else {

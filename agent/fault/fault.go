@@ -27,7 +27,9 @@ type Program struct {
 	Install string // the command that installs the latest version
 	Update  string // the command that updates it, however it was installed
 	Oldest  string // the oldest version that is supported
-	Newest  string // the newest version that was tested
+	// OldestOfNewest, if set, is the oldest that is supported of the major version of Newest.
+	OldestOfNewest string
+	Newest         string // the newest version that was tested
 }
 
 func failure(cause agent.Cause, format string, values ...any) *agent.Failure {
@@ -70,8 +72,11 @@ func (p Program) NoLoginFor(model string) *agent.Failure {
 		p.Name, aside(model), p.Login)
 }
 
+var keyLike = text.NewPattern(`[\w-]{6,}\d[\w-]{6,}|\bsk-[\w-]+`)
+
 // BadKey is for a login that the service turned down.
 func (p Program) BadKey(detail string) *agent.Failure {
+	detail = keyLike().ReplaceAllString(detail, environ.Masked) // the key may stand in the agent's own config alone
 	return failure(agent.LoggedOut, "the login of %s was refused%s; check the API key or run `%s`, then try again",
 		p.Name, aside(detail), p.Login)
 }

@@ -27,9 +27,18 @@ func numbers(version string) (parts []int) {
 	return parts
 }
 
+// at gives the program with the oldest version that applies to an installed one.
+func (p Program) at(version string) Program {
+	if has, oldest := numbers(version), numbers(p.OldestOfNewest); has != nil && oldest != nil && has[0] == oldest[0] {
+		p.Oldest = p.OldestOfNewest
+	}
+	return p
+}
+
 // CheckVersion refuses a version before the oldest, or of a later major one than the newest.
 // Any other passes, as does one that cannot be read.
 func (p Program) CheckVersion(version string) *agent.Failure {
+	p = p.at(version)
 	switch has := numbers(version); {
 	case has == nil:
 		return nil
@@ -53,6 +62,7 @@ func (p Program) BlameVersion(err error, version func() string) error {
 		return err // it hung or flooded, as any version may
 	}
 	installed := version()
+	p = p.at(installed)
 	switch has := numbers(installed); {
 	case has == nil:
 		return err

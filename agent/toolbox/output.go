@@ -53,6 +53,7 @@ type outputArguments struct {
 	Output  int    `json:"output" jsonschema:"its number"`
 	Pattern string `json:"pattern,omitempty" jsonschema:"a regular expression, to get only the lines that match"`
 	Offset  int    `json:"offset,omitempty" jsonschema:"the first line, counted from 1"`
+	Limit   int    `json:"limit,omitempty"`
 }
 
 // Tool is `read_output`.
@@ -67,7 +68,7 @@ func (o *Outputs) Tool() agent.Tool {
 		if err != nil {
 			return "", fmt.Errorf("%w; correct the pattern", err)
 		}
-		return numbered(outputLines(o.kept[a.Output-1]), a.Offset, defaultLines, wanted.MatchString), nil
+		return numbered(outputLines(o.kept[a.Output-1]), a.Offset, cmp.Or(max(a.Limit, 0), defaultLines), wanted.MatchString), nil
 	})
 }
 

@@ -21,7 +21,7 @@ import (
 
 var program = fault.Program{
 	Name: "opencode", Login: "opencode auth login", Install: "npm install -g @opencode/cli",
-	Update: "opencode upgrade", Oldest: "1.17.11", Newest: "2.2.5",
+	Update: "opencode upgrade", Oldest: "1.17.11", OldestOfNewest: "2.1.2", Newest: "2.2.5",
 }
 
 // Agent is opencode.

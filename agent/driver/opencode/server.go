@@ -97,12 +97,10 @@ func (s *server) greet(u user) {
 	if err != nil {
 		told, err = get[about](s.life, s.api, "/api/info")
 	}
-	supported := program
 	if isV2(told.Version) {
-		supported.Oldest = oldestV2
 		err = writeShared(s.dir, u)
 	}
-	switch unfit := supported.CheckVersion(told.Version); {
+	switch unfit := program.CheckVersion(told.Version); {
 	case err != nil:
 		s.stop(s.explain(err))
 	case unfit != nil:

@@ -13,9 +13,6 @@ import (
 	"ultraplan/agent"
 )
 
-// oldestV2 is the oldest release of version 2 that is supported.
-const oldestV2 = "2.1.2"
-
 // pollPause is the time between two looks at something that opencode starts in the background.
 const pollPause = 40 * time.Millisecond
 
