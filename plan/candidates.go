@@ -89,6 +89,7 @@ var (
 	idleWords   = wording(`<passes>|<filler>|<run>|<expected>|<verification-heading>|\bt\d+\b`)
 	endsInRun   = wording(`<run>:? ?$`)
 	opensInPass = wording(`^(?:should |must |still )?<passes>`)
+	joins       = wording(`^[,、/+&と和и]? ?(?:and|or|then|and then)?$`)
 	programName = text.NewPattern(`^(?:! )?(?:\w+=\S* )*(?:[a-z][\w.+-]*|[.\w/-]+/[\w.-]+|\[\[?|\(.*)(?: |$)`)
 )
 
@@ -118,8 +119,17 @@ func (c clause) candidates(expected string, anyProgram bool) []candidate {
 		one.before, one.after = c.words(from, one.at.start), strings.TrimSpace(c.words(one.at.end, to)+" "+expected)
 		said += " " + one.before + " " + one.after
 	}
-	for i := range found {
+	// What is said before or after a row of commands is said of each.
+	for i := 1; i < len(found); i++ {
+		if joins.matches(found[i].before) {
+			found[i].before = found[i-1].before
+		}
+	}
+	for i := len(found) - 1; i >= 0; i-- {
 		found[i].alone = onlyPasses(said)
+		if i > 0 && joins.matches(c.words(found[i-1].at.end, found[i].at.start)) {
+			found[i-1].after = found[i].after
+		}
 	}
 	return found
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// changesOf lists each changed file once, under the fullest path that the plan gives it.
-func changesOf(doc *Doc) []Change {
+// ChangesOf lists each file that the references change once, under the fullest path that the plan gives it.
+func (d *Doc) ChangesOf(references []Reference) []Change {
 	var changes []Change
 	byName := map[string][]int{}
-	aside, putOff := linesUnder(doc.Sections, isAside), linesUnder(doc.Sections, isPutOff)
-	for _, ref := range doc.References {
+	aside, putOff := linesUnder(d.Sections, isAside), linesUnder(d.Sections, isPutOff)
+	for _, ref := range references {
 		// Execution may edit the changed files, so a risk must not add to them.
-		inPassing := (aside[ref.PlanLine] && !ref.Listed) || (putOff[ref.PlanLine] && !doc.Own)
+		inPassing := (aside[ref.PlanLine] && !ref.Listed) || (putOff[ref.PlanLine] && !d.Own)
 		onlyAPlace := ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Write)
 		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || inPassing || onlyAPlace {
 			continue

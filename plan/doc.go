@@ -78,7 +78,7 @@ func Parse(markdown string) *Doc {
 	doc.References = src.references(doc)
 	doc.Steps = src.steps(doc)
 	dropDescribedChanges(doc)
-	doc.Changes = changesOf(doc)
+	doc.Changes = doc.ChangesOf(doc.References)
 	doc.Swallowed = src.swallowed(doc.Steps)
 	src.verify(doc, nil)
 	doc.Questions = src.questions(doc.Sections)

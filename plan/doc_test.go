@@ -102,6 +102,8 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"# P\n## Validation\n- x\n### Task 1: a\n### Task 2: b\n":                                             "Task 1: a|Task 2: b",
 		"# P\n## Phase 1: deferred loading\n## Phase 2 (a separate PR)\n- Modify: `x.go`\n":                   "Phase 1: deferred loading",
 		"- [ ] 1. a\n  - do this\n  - [ ] 1.1 b\n- [ ] 2. c\n  - _Requirements: 4_\n- [ ] 2.1 d\n":            "1. a|1.1 b|2.1 d",
+		"<task>\n<files>x.go</files>\n<action>a</action>\n</task>\n":                                          "a",
+		"# P\n## What to do\n1. a\n## Background\n### Flow\n1. x\n2. y\n":                                     "a",
 		"# P\nJust words.\n": "",
 	} {
 		var got []string

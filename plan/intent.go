@@ -48,6 +48,7 @@ var (
 	subject = wording(`^(?:[\d.]+ )?(?:\| (?:[^|F]{0,24} \| ){0,2})?(?:[^\pL\s|]+ )?<files>$`)
 	// saysItExists is a label without its colon, or the word "existing" right before a file.
 	saysItExists = wording(`^(?:t?[\d.]+ )?<edit> ?<files>$|<existing>:? ?(?:(?:the|in|from|<kind>|<file>) ){0,2}<files>$|^<existing>: [^F]*$`)
+	deniesIt     = wording(`\b(?:no|not|any|if|whether) (?:\w+ ){0,2}existing [^.;]*$`)
 	mayBeAbsent  = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)`)
 	hedge        = wording(`^ \(?or (?:similar|equivalent|wherever)`)
 	aboutPart    = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
@@ -86,7 +87,8 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	// In a sentence, a bare name such as config.yaml may be that of a file outside the repository.
 	specific := IsSource(ref.Path) || strings.Contains(ref.Path, "/")
 	ref.Marked = stated && ref.Intent == Create
-	ref.Assumed = (stated && (ref.Intent == Modify || ref.Intent == Delete)) || (specific && saysItExists.matches(before))
+	isSaid := specific && saysItExists.matches(before) && !deniesIt.matches(before)
+	ref.Assumed = (stated && (ref.Intent == Modify || ref.Intent == Delete)) || isSaid
 	if ref.Intent == Modify && mayBeAbsent.matches(after) {
 		ref.Intent, ref.Assumed = Write, false
 	}

@@ -14,7 +14,7 @@ func (s *source) elementSteps(sections []Section) (steps []Step) {
 		blocks := slices.DeleteFunc(slices.Clone(s.within(section.Line, section.EndLine)),
 			func(b *block) bool { return b.kind != paragraph })
 		if len(blocks) > 0 {
-			name := max(0, slices.IndexFunc(blocks, func(b *block) bool { return b.inElement("name") }))
+			name := max(0, slices.IndexFunc(blocks, func(b *block) bool { return b.inElement("name") || b.inElement("action") }))
 			steps = append(steps, s.step(oneLine(blocks[name].text), section.Line, section.EndLine))
 		}
 	}
@@ -146,11 +146,13 @@ func (s *source) changeSteps(doc *Doc) []Step {
 	return nil
 }
 
-// longestList takes the longest numbered list of work.
+// longestList takes the longest numbered list of work. One in a subsection is a detail of that.
 func (s *source) longestList() []Step {
 	var longest *item
+	title := s.titleBlock()
 	for _, it := range s.items {
-		if it.parent == nil && it.list.Ordered && (longest == nil || it.list.Items > longest.list.Items) && isWork(it.first) {
+		isOuter := it.parent == nil && (it.first.under == nil || it.first.under.under == nil || it.first.under.under == title)
+		if isOuter && it.list.Ordered && (longest == nil || it.list.Items > longest.list.Items) && isWork(it.first) {
 			longest = it
 		}
 	}

@@ -30,19 +30,21 @@ var (
 	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
-	carrier     = wording(`^<carrier> `)
-	checks      = wording(`^<check>(?: |$)`)
-	checker     = wording(`^<checker>(?: |$)`)
-	harmless    = wording(`^<harmless>(?: |$)`)
-	search      = wording(`^<search> `)
-	server      = wording(`^<server>(?: |$)`)
-	application = wording(`^<application>(?: |$)`)
-	client      = wording(`^<client> `)
-	remote      = wording(`^<remote>(?: |$)`)
-	namesHost   = wording(`^(?:curl|wget|http|grpcurl|wscat) |^(?:psql|mysql|redis-cli|mongosh) (?:.* )?(?:-h|--host|\$)`)
-	chore       = wording(`^<chore>(?: |$)`)
-	rehearsal   = wording(`^<rehearsal>(?: |$)`)
-	hazards     = []struct {
+	carrier      = wording(`^<carrier> `)
+	checks       = wording(`^<check>(?: |$)`)
+	checker      = wording(`^<checker>(?: |$)`)
+	harmless     = wording(`^<harmless>(?: |$)`)
+	search       = wording(`^<search> `)
+	server       = wording(`^<server>(?: |$)`)
+	application  = wording(`^<application>(?: |$)`)
+	client       = wording(`^<client> `)
+	remote       = wording(`^<remote>(?: |$)`)
+	namesHost    = wording(`^(?:curl|wget|http|grpcurl|wscat) |^(?:psql|mysql|redis-cli|mongosh) (?:.* )?(?:-h|--host|\$)`)
+	chore        = wording(`^<chore>(?: |$)`)
+	formatter    = wording(`^<formatter>(?: |$)`)
+	onlyCompares = wording(`(?i:check|lint|verify|diff)|-(?:-test|-dry-run|-set-exit-if-changed|-list-different|[ln])(?: |$)`)
+	rehearsal    = wording(`^<rehearsal>(?: |$)`)
+	hazards      = []struct {
 		call phrasing
 		risk string
 	}{
@@ -125,15 +127,20 @@ func examine(script string) (n nature) {
 			n.risk = cmp.Or(n.risk, riskOf(line))
 			n.endless = n.endless || (waits && server.matches(line) && !fed[call])
 			n.application = n.application || (waits && application.matches(line))
-			n.needsServer = n.needsServer || client.matches(line)
-			n.remote = n.remote || reachesOut(line)
-			n.chore = n.chore || words[0] == "sudo" || (chore.matches(line) && !strings.HasPrefix(line, "mvn"))
 			isCheck := checks.matches(line)
+			n.needsServer = n.needsServer || client.matches(line) || (!isCheck && loopback().MatchString(line))
+			n.remote = n.remote || reachesOut(line)
+			n.chore = n.chore || words[0] == "sudo" || isChore(line)
 			n.check, other = n.check || isCheck, other || !isCheck
 		}
 	}
 	n.check = n.check && !other && !n.search && !n.endless && !n.remote && !n.chore && n.risk == ""
 	return n
+}
+
+func isChore(call string) bool {
+	rewrites := formatter.matches(call) && !onlyCompares.matches(call)
+	return rewrites || (chore.matches(call) && !strings.HasPrefix(call, "mvn"))
 }
 
 func reachesOut(call string) bool {

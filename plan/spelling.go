@@ -161,7 +161,7 @@ func (r *Reference) classify(inCode bool) bool {
 	}
 	r.Doubtful = r.doubtWithoutFolder(sample, inCode)
 	hasLines := len(r.Lines) > 0 && strings.Contains(p, ".")
-	isDotFile := inCode && strings.HasPrefix(p, ".")
+	isDotFile := strings.HasPrefix(p, ".") && (inCode || len(p) >= len(".npmrc"))
 	return hasExtension(sample) || fileNames[p] || hasLines || isDotFile
 }
 

@@ -15,7 +15,8 @@ type Step struct {
 	EndLine      int
 	// Text is the step on one line. Body is all its markdown, with nested items and code.
 	Text, Body string
-	Files      []string
+	// Files holds what it cites that may be a path.
+	Files []string
 	// After and Before hold the numbers of the steps that it says it follows and precedes.
 	After, Before []int
 
@@ -124,12 +125,8 @@ func holdsWork(h *block) bool {
 
 func (step *Step) complete(number int, doc *Doc) {
 	step.Number = number
-	seen := map[string]bool{}
 	for _, ref := range doc.between(step.Line, step.EndLine) {
-		if !ref.Doubtful && !seen[ref.Path] {
-			seen[ref.Path] = true
-			step.Files = append(step.Files, ref.Path)
-		}
+		step.Files = append(step.Files, ref.Path)
 	}
 	for _, m := range dependency().FindAllStringSubmatch(emphasis.Replace(step.Body), -1) {
 		list := &step.After

@@ -44,7 +44,7 @@ var (
 	linkTarget = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
 	scheme     = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
 	fileScheme = text.NewPattern(`^(?:file://|mdc:)`)
-	word       = text.NewPattern("[^\\s`|—→，。、：；（）「」“”‘’\"]+")
+	word       = text.NewPattern("[^\\s`|—→，。、・：；（）「」“”‘’\"]+")
 	// latinPath is a path that is run together with words of a language that has no spaces.
 	latinPath    = text.NewPattern(`(?:^|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー])([\w.@-]+(?:/[\w.@\[\]-]+)*\.[A-Za-z]\w*(?::\d+(?:-\d+)?)?)(?:$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
 	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)

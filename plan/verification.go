@@ -77,8 +77,11 @@ const (
 	notShell    = "a shell cannot read it"
 )
 
-// InClone matches the start of an absolute path into someone's clone, within a command.
-var InClone = text.NewPattern(`(?:^|[\s"'=])((?:/(?:Users|home|root|workspaces?|mnt/\w|[a-z])/|~/[^.]|[A-Za-z]:[\\/])[^\s"'` + "`" + `;&|)]*)`)
+// InClone matches an absolute path into someone's clone within a command, as one of its two groups.
+var InClone = text.NewPattern(`(?:^|[\s"'=])((?:/(?:Users|home|root|workspaces?|mnt/\w|[a-z])/|~/[^.]|[A-Za-z]:[\\/])` + restOfPath +
+	`|^\W*cd "?(/(?:[^t]|t[^m])` + restOfPath)
+
+const restOfPath = "[^\\s\"'`;&|)]*)"
 
 // obstacle says why a command is left to a person whatever is said of it, or is "".
 // The workbench's own formats have been through a strict check, so more is run there.
@@ -117,10 +120,12 @@ var (
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
 	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$|(?:tests?|lint|build)[^.;]{0,12}:$`)
-	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)`)
+	saysRuns     = wording(`^[^.;。]{0,40}(?:<passes>|を<run>)`)
+	folderWords  = wording(`\b(?:in|from|under|inside|within) (?:the )?[\w.-]+(?:/(?:\W|$)| (?:directory|folder|dir|workspace)\b)|\([\w.-]+/\)|\bfrom [\w.-]+(?:/[\w-]+)+(?:[ ,:)]|\.? ?$)`)
 	atRoot       = wording(`\b(?:root|project|repo|repository) `)
 	// onlyNamed is a lone word, or a script that is a check by nothing but its name. The plan must ask for it.
 	onlyNamed   = text.NewPattern(`^\S+$|^(?:(?:(?:ba)?sh|python3?|node|ruby) )?\S+\.(?:sh|py|[mc]?js|ts|rb)(?: |$)`)
+	wholeSuites = text.Set(`pytest tox rspec phpunit ctest`)
 	expectation = wording(`^<expected> ?:`)
 )
 
@@ -150,8 +155,8 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 	if b.intro != nil && b.intro.kind == paragraph {
 		lead = plain(b.intro.text)
 	}
-	asked := c.alone || runWords.matches(c.before) || opensInPass.matches(c.after)
-	around := c.before + " " + c.after
+	asked := c.alone || b.kind == fence || runWords.matches(c.before) || saysRuns.matches(c.after)
+	around := strings.TrimSpace(c.before + " " + c.after)
 	isFileName := !strings.Contains(c.text, " ") && strings.HasSuffix(c.text, ".sh") && c.text[0] != '.' && !v.doc.Own
 	switch {
 	case mustFail(c.after, c.before, lead), c.search && nothingWords.matches(c.after):
@@ -164,7 +169,7 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 		return "it may be only the name of a file"
 	case v.lacks(c.text):
 		return "its program does not exist"
-	case c.check && (asked || (at.zone > inWork && !onlyNamed().MatchString(c.text))):
+	case c.check && (asked || (at.zone > inWork && (!onlyNamed().MatchString(c.text) || wholeSuites[c.text]))):
 		return ""
 	case !c.alone || b.quoted, c.risk != "" && !onlyPasses(lead):
 		return "it stands in a sentence that asks for more than that it passes"
@@ -290,7 +295,7 @@ func (v *verifier) readFence(b *block, at site, expectedLast string) {
 	v.runs.addBlock(b, kept, at.zone == inVerification && onlyPrepares(script))
 }
 
-var scenarioStep = wording(`^\d+\. <run>`)
+var scenarioStep = wording(`^\d+\. `)
 
 // readScenario reads the lines such as "2. Run make test" in a block that has no language, as it would those of a step.
 func (v *verifier) readScenario(b *block, at site) {

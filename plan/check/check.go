@@ -186,13 +186,17 @@ func some(names []string) string { return text.List(names, 4) }
 // changes resolves the plan's changed files. Those outside the repository are left out.
 func (c *checker) changes() (changes []plan.Change) {
 	cited := map[string]target{}
-	for i, ref := range c.doc.References {
+	references := slices.Clone(c.doc.References)
+	for i, ref := range references {
+		to := c.targets[i]
+		// What is spelt as .gitignore or bin/setup is a file if there is one.
+		references[i].Doubtful = ref.Doubtful && (to.status != OK || to.several)
 		if _, seen := cited[ref.Path]; !seen && ref.Intent.Changes() {
-			cited[ref.Path] = c.targets[i]
+			cited[ref.Path] = to
 		}
 	}
 	index := map[string]int{}
-	for _, change := range c.doc.Changes {
+	for _, change := range c.doc.ChangesOf(references) {
 		to := cited[change.Path]
 		if to.status == "" || to.status == Outside {
 			continue

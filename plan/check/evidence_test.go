@@ -63,6 +63,7 @@ func TestEvidenceAndClaims(t *testing.T) {
 			"´pkg/a.go´ を新規作成する", "모듈 생성: ´pkg/a.go´", "Создать файл ´pkg/a.go´", "Store it as ´size´ (´total.go:4´)",
 			"<task>\n  <action>\n    1. Read.\n\n    2. Create pkg/a.go\n  </action>\n</task>", "´´´\n└── a.go # new\n´´´\n´a.go´ holds it",
 			ownHead + "- ´Apply()´ (new) in ´total.go´\n- ´pkg/a.go´ (new)", "Reuse the existing ´Round()´",
+			"There is no existing ´pkg/pay.go´", "<task>\n<name>Create the till</name>\n<files>\npkg/till.go\npkg/drawer.go\n</files>\n</task>",
 			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´.", "**File**: ´pkg/pay.go´", "- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´",
 			"- Modify: ´public/site.css´", "- Modify: ´pkg/pay.go´ (if it exists)", "Erstelle ´pkg/pay.go´", "Set up a module for taxes as pkg/pay.go",
 			"Create ´pkg/pay.go´ with a ´Till´ type\n\nUse ´Till´ in ´total.go:4´", "- Regenerate and write to ´pkg/´\n\nSee ´pkg/v2/util.go´",
@@ -112,14 +113,24 @@ func TestAParagraphThatOpensWithAFileChangesIt(t *testing.T) {
 	}
 }
 
+func TestWhatMayBeAPathIsAChangeIfThereIsSuchAFile(t *testing.T) {
+	r := open(t, repotest.Folder(t, repotest.Files{".gitignore": "", "bin/setup": ""}))
+	reading := run(t, r, "# P\n## Steps\n1. Add the log to .gitignore\n2. Edit `bin/setup`\n3. Edit `read/write`\n", Options{}).Reading
+	if got := fmt.Sprint(reading.Changes); got != "[{.gitignore modify 3} {bin/setup modify 4}]" {
+		t.Error(got)
+	}
+}
+
 func TestEachCommandThatIsNotRunCanBeTurnedOn(t *testing.T) {
 	r := open(t, repotest.Folder(t, shop()))
 	for written, offered := range map[string]string{
-		"- `no-such-program --all`":                           "no-such-program --all",
-		"- `./scripts/gone.sh`":                               "./scripts/gone.sh",
-		"- cd /home/kim/work/store && go vet ./pkg/...":       "go vet ./pkg/...",
-		"- `cd /home/kim/work/store/web && npm test`":         "cd web && npm test",
-		"```sh\ngofmt -l \"C:\\a\\b\\pkg\\cart\" # tidy\n```": "gofmt -l pkg/cart",
+		"- `no-such-program --all`":                              "no-such-program --all",
+		"- `./scripts/gone.sh`":                                  "./scripts/gone.sh",
+		"- cd /home/kim/work/store && go vet ./pkg/...":          "go vet ./pkg/...",
+		"- `cd /opt/store && make`":                              "make",
+		"- `ssh web1 cat /home/kim/work/store/pkg/cart/util.go`": "ssh web1 cat /home/kim/work/store/pkg/cart/util.go",
+		"- `cd /home/kim/work/store/web && npm test`":            "cd web && npm test",
+		"```sh\ngofmt -l \"C:\\a\\b\\pkg\\cart\" # tidy\n```":    "gofmt -l pkg/cart",
 	} {
 		markdown := "# P\n## Verification\n- `./scripts/smoke.sh`\n\n" + written + "\n"
 		reading := run(t, r, markdown, Options{}).Reading

@@ -169,9 +169,9 @@ func (c *checker) isNearMiss(p string, a *absence) bool {
 			return dir != "." && plan.SameFile(path.Dir(other), dir) && (sameLanguage || stemOf(path.Base(other)) == name)
 		}
 		isRare := len(c.files[fold(name)]) == 1 && !commonNames[stemOf(name)] && (plan.IsSource(p) || !c.hasFolder(dir))
-		isOnlyCited := !a.written && !c.isWrittenAs(p)
-		// A new route has a file of the same name as all the others.
+		// A new route has a file of the same name as all the others, and so has a new folder's document.
 		isRoute := stemOf(name) == "page" || stemOf(name) == "route"
+		isOnlyCited := !a.written && !c.isWrittenAs(p) && !isRoute && plan.IsSource(p)
 		isBeside := a.first.Listed && !isRoute && !c.hasFolder(dir) && path.Dir(path.Dir(other)) == path.Dir(dir)
 		return (isRare || isOnlyCited || isBeside) && !c.isInNewFolder(p)
 	})

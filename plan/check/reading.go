@@ -150,13 +150,21 @@ func (c *checker) reading() Reading {
 	return r
 }
 
-var entersRoot = text.NewPattern(`\bcd "?\."? (?:&&|&amp;&amp;) `)
+var (
+	entersRoot = text.NewPattern(`\bcd "?\."? (?:&&|&amp;&amp;) `)
+	// goesElsewhere is a program after which a path is another machine's or a container's.
+	goesElsewhere = text.NewPattern(`\b(?:ssh|scp|docker|kubectl) `)
+)
 
 // fromRoot spells the paths into the author's clone that a command has from the root.
 func (c *checker) fromRoot(command string) string {
 	for _, m := range slices.Backward(plan.InClone().FindAllStringSubmatchIndex(command, -1)) {
-		before, after := command[:m[2]], command[m[3]:]
-		p := strings.TrimSuffix(strings.ReplaceAll(command[m[2]:m[3]], `\`, "/"), "/")
+		from, to := max(m[2], m[4]), max(m[3], m[5])
+		before, after := command[:from], command[to:]
+		if goesElsewhere().MatchString(before) {
+			continue
+		}
+		p := strings.TrimSuffix(strings.ReplaceAll(command[from:to], `\`, "/"), "/")
 		rest := c.inClone(p)
 		if last := path.Base(p); rest == "" && strings.HasSuffix(strings.TrimSuffix(before, `"`), "cd ") {
 			rest = "."

@@ -135,7 +135,11 @@ func (c *checker) checkDistance(outs []Reference, ref plan.Reference, symbol pla
 	} else {
 		finding.Suggestion = fmt.Sprint("it is used at line ", closest(f.Uses(symbol.Name), span.From.Value))
 	}
-	c.add(finding)
+	if c.own || finding.Severity == Error {
+		c.add(finding)
+	} else {
+		c.once(finding)
+	}
 	return true
 }
 
