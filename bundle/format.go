@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"ultraplan/plan/sys/text"
 )
 
 // The files that say what a bundle is.
@@ -148,15 +150,10 @@ func (b Bundle) exports() map[string][]byte {
 	}
 }
 
-// encode writes JSON indented by 2, and leaves a rule's & < and > as they are.
+// encode gives the content of a file of JSON.
 func encode[T any](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	// This package's types hold only strings, booleans and JSON that was parsed.
-	_ = encoder.Encode(value)
-	return out.Bytes()
+	encoded, _ := text.JSON(value) // this package's types hold only strings, booleans and JSON that was parsed
+	return []byte(encoded + "\n")
 }
 
 // same compares by content, so that the spacing of unapplied JSON does not count.

@@ -26,7 +26,6 @@ var (
 	downloadAndRun = text.NewPattern(downloader + `.*\|\s*((\S*/)?(sudo|env)\s+(\S+\s+)*?)?(\S*/)?` + runner +
 		`|` + runner + `.*(\$\(|<\(|` + "`" + `)\s*` + downloader)
 	packageRunner = text.NewPattern(`\b(` + strings.Join(code.PackageRunners, "|") + `)((?:[ \t]+-\S*)*)[ \t]+['"]?([^\s'"-][^\s'"]*)`)
-	homeVariable  = text.NewPattern(`^\$(?:HOME|\{HOME\})(/|$)`)
 	pinned        = text.NewPattern(`.(@|==)v?\d+\.\d+\.\d+|#[0-9a-f]{40}`)
 )
 
@@ -105,8 +104,7 @@ func pathRisks(root string, arguments []string) (reasons []string) {
 // outside reports whether a path, which may be a glob, can lead out of root.
 func outside(root, name string) bool {
 	home, _ := os.UserHomeDir() // without one, ~ leads to the top
-	name = homeVariable().ReplaceAllString(name, "~$1")
-	_, inside := disk.Within(root, disk.Locate(name, root, cmp.Or(home, "/")))
+	_, inside := disk.Within(root, disk.Locate(disk.Tilde(name), root, cmp.Or(home, "/")))
 	return !inside
 }
 

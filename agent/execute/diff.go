@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ultraplan/agent"
-	"ultraplan/agent/permit"
 	"ultraplan/bundle/grant"
 	"ultraplan/plan/diff"
 	"ultraplan/plan/sys/checkpoint"
@@ -51,7 +50,7 @@ func proposed(call agent.Call) string {
 	if !isEdit(call) || json.Unmarshal(call.Input, &input) != nil {
 		return ""
 	}
-	file := permit.Resolve(call.Path)
+	file := disk.Resolve(call.Path)
 	data, _ := disk.At(filepath.Dir(file)).Read(filepath.Base(file)) // what cannot be read is shown as new
 	now := string(data)
 	if input.Content != nil {

@@ -14,7 +14,6 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/permit"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
@@ -55,7 +54,7 @@ func (r *recording) begin(step int, call agent.Call) error {
 	ctx := context.Background()
 	recorded := work.Call{ID: call.ID, Command: cmp.Or(call.Command, string(call.Input))}
 	if isEdit(call) {
-		file := permit.Resolve(call.Path)
+		file := disk.Resolve(call.Path)
 		within, inside := disk.Within(r.repo.Root, file)
 		if !inside || r.checkpoints.Owns(filepath.ToSlash(within)) {
 			return keepOutside(ctx, r.work(), step, file)

@@ -60,7 +60,7 @@ func newPolicy(rules agent.Rules, job Job) *permit.Policy {
 func (j Job) protectedPaths(root string) []string {
 	// The user's state folder is what vouches for approvals and confirmations.
 	paths := []string{root + "/.ultraplan/**", j.State.Path("") + "/**"}
-	for _, dir := range []string{permit.Resolve(j.Folder().Path("")), permit.Resolve(j.Bundle.Path(""))} {
+	for _, dir := range []string{disk.Resolve(j.Folder().Path("")), disk.Resolve(j.Bundle.Path(""))} {
 		if _, inside := disk.Within(dir, j.Dir); !inside {
 			paths = append(paths, dir+"/**")
 			continue

@@ -21,6 +21,7 @@ import (
 	"ultraplan/bundle"
 	"ultraplan/plan"
 	"ultraplan/plan/code/results"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
@@ -118,7 +119,7 @@ func (s *shell) runCommand(ctx context.Context, command agent.ShellCommand, outp
 		return exit{}, err
 	}
 	// Real git may run what the repository configures, and its history would show a file that a rule hides.
-	git := s.gitStandIn(permit.Resolve(self))
+	git := s.gitStandIn(disk.Resolve(self))
 	if s.confines(command) && !s.job.Sandbox.RulesDecide && len(s.policy.Unreadable()) == 0 {
 		git = ""
 	}

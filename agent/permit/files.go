@@ -17,7 +17,7 @@ import (
 func (p *Policy) patterns(spec string, effect Effect) []grant.PathPattern {
 	named := p.at.Pattern(spec, false)
 	resolved := named
-	resolved.Base = Resolve(named.Base)
+	resolved.Base = disk.Resolve(named.Base)
 	if effect != Allow {
 		wide := p.at.Pattern(spec, true)
 		wide.Floating = false // only a real path can tell what is outside
@@ -100,7 +100,7 @@ func (p *Policy) namesGuarded(e entry, tool string, f file) bool {
 
 // guarded says why a file needs a rule of its own, if it does.
 func (p *Policy) guarded(tool, name string) string {
-	if secret.IsFile(name) && !isFolder(name) {
+	if secret.IsFile(name) && !disk.IsFolder(name) {
 		return "is named like a secret"
 	}
 	if grant.IsEditTool(tool) && slices.ContainsFunc(strings.Split(p.short(name), "/"), grant.IsControlName) {
@@ -123,7 +123,7 @@ func (p *Policy) describe(tool string, f file) string {
 // folderRule offers a file's own folder, but not one as wide as the repository, the user's home or the disk.
 func (p *Policy) folderRule(tool string, f file) string {
 	folder := f.real
-	if !isFolder(folder) {
+	if !disk.IsFolder(folder) {
 		folder = path.Dir(folder)
 	}
 	_, holdsHome := disk.Within(folder, p.real.Home)

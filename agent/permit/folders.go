@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"ultraplan/plan/sys/disk"
 )
 
 // folders are those that the shell may be in. Nil means that it could be anywhere.
@@ -43,9 +45,9 @@ func (s *script) move(c command) outcome {
 	to, sure := folders{}, !s.acted
 	for _, dir := range c.at {
 		target := from(dir, c.args[1].value)
-		to, sure = append(to, path.Clean(target)), sure && isFolder(target+"/.") && isFolder(path.Clean(target)+"/.")
+		to, sure = append(to, path.Clean(target)), sure && disk.IsFolder(target+"/.") && disk.IsFolder(path.Clean(target)+"/.")
 		// The shell takes .. by name, but falls back on where links really lead.
-		if physical := Resolve(target); physical != Resolve(path.Clean(target)) {
+		if physical := disk.Resolve(target); physical != disk.Resolve(path.Clean(target)) {
 			to = append(to, physical)
 		}
 	}

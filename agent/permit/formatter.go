@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 )
 
 // formats judges a formatter that a rule allows as the use of its files.
@@ -26,7 +27,7 @@ func (s *script) formats(c command) (Decision, bool) {
 		ok = ok && known
 		for _, target := range files {
 			if writes {
-				isMany := isFolder(target.real) || strings.ContainsAny(w.value, "*{") || strings.HasSuffix(w.value, "...")
+				isMany := disk.IsFolder(target.real) || strings.ContainsAny(w.value, "*{") || strings.HasSuffix(w.value, "...")
 				ok = ok && !isMany
 				decision = decision.and(s.judgeFile("Write", target))
 			} else {

@@ -3,12 +3,12 @@ package permit
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 )
 
 // writers are the programs that change the files they name. Copiers change only the last.
@@ -46,7 +46,7 @@ func (s *script) banNames(c command, words []word) {
 	for _, w := range words {
 		files, _ := locateAll(w, c.at)
 		for _, f := range files {
-			if decision := s.objection(grant.Read, f); decision.Rule != "" && isFolder(f.real) {
+			if decision := s.objection(grant.Read, f); decision.Rule != "" && disk.IsFolder(f.real) {
 				s.note(decision)
 			}
 		}
@@ -74,10 +74,7 @@ func (s *script) banMentioned(c command, isReader bool) {
 	}
 }
 
-func exists(f file) bool {
-	_, err := os.Lstat(f.real)
-	return err == nil
-}
+func exists(f file) bool { return disk.Exists(f.real) }
 
 func filesWritten(c command) []word {
 	args := c.args[1:]
@@ -107,7 +104,7 @@ func filesWritten(c command) []word {
 		if c.program() == "mv" {
 			written = append(written, source)
 		}
-		if slices.ContainsFunc(found, func(f file) bool { return isFolder(f.real) }) {
+		if slices.ContainsFunc(found, func(f file) bool { return disk.IsFolder(f.real) }) {
 			written = append(written, word{value: target.value + "/" + path.Base(source.value), known: source.known})
 		} else {
 			written = append(written, target)

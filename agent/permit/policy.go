@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -68,7 +69,7 @@ type entry struct {
 func NewPolicy(rules agent.Rules, at Places) *Policy {
 	root, home := tidy(at.Root), tidy(at.Home)
 	p := &Policy{at: Places{Root: root, Dir: root, Home: home}, rules: map[Effect][]entry{}}
-	p.real = Places{Root: Resolve(root), Dir: Resolve(root), Home: Resolve(home)}
+	p.real = Places{Root: disk.Resolve(root), Dir: disk.Resolve(root), Home: disk.Resolve(home)}
 	p.add(Allow, rules.Allow)
 	p.add(Ask, rules.Ask)
 	p.add(Deny, rules.Deny)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 )
 
 // Denies reports whether a deny rule keeps a tool, Read or Edit, from a clean absolute
@@ -24,7 +25,7 @@ func (p *Policy) DeniedPlaces(tool string) []string {
 	var places []string
 	for _, e := range p.rules[Deny] {
 		if e.deniesFiles(tool) && e.IsPath() {
-			places = append(places, Resolve(p.at.Pattern(e.Spec, false).Base))
+			places = append(places, disk.Resolve(p.at.Pattern(e.Spec, false).Base))
 		}
 	}
 	return places

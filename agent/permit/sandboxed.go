@@ -120,7 +120,7 @@ func (s *script) noteDeletions(c command) {
 		files, _ := locateAll(w, c.at)
 		for _, f := range files {
 			// rm takes a link away, not what it leads to, unless a slash follows its name.
-			gone := path.Join(Resolve(path.Dir(f.named)), path.Base(f.named))
+			gone := path.Join(disk.Resolve(path.Dir(f.named)), path.Base(f.named))
 			if strings.HasSuffix(w.value, "/") {
 				gone = f.real
 			}

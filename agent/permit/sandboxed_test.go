@@ -8,12 +8,13 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 )
 
 // sandboxed takes keys/ and .env to be what no checkpoint holds, and src/deep to be a folder of hooks.
 func sandboxed(t *testing.T, rules agent.Rules) (*Policy, string) {
 	at := sample(t)
-	policy, root := NewPolicy(rules, at), Resolve(at.Root)
+	policy, root := NewPolicy(rules, at), disk.Resolve(at.Root)
 	policy.SetOptions(Options{Sandbox: &Sandbox{
 		Tree:     root,
 		Protects: func(path string) bool { return strings.HasPrefix(path, root+"/src/deep/") },
@@ -132,7 +133,7 @@ func TestServe(t *testing.T) {
 
 func TestTheNarrowestFolderIsOffered(t *testing.T) {
 	at := sample(t)
-	root := Resolve(at.Root)
+	root := disk.Resolve(at.Root)
 	for path, want := range map[string]string{"/main.go": "/main.go", "/src/deep/b.go": "/src/deep/**", "/new/sub/c.go": "/new/sub/**", "/../x": "/../x"} {
 		got := NewPolicy(agent.Rules{}, at).Judge(agent.Call{Tool: "Edit", Path: root + path}).Suggest
 		if !slices.Equal(got, []string{grant.EditRule(root + want)}) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"ultraplan/agent/environ"
-	"ultraplan/agent/permit"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -38,11 +37,9 @@ func (c Checkouts) words() *regexp.Regexp {
 	return regexp.MustCompile(`(?:` + regexp.QuoteMeta(c.Origin) + `|\$\(HOME\)|[^\s'"\x60:;=&|,()<>])+`)
 }
 
-var homeVariable = text.NewPattern(`^\$[({]?HOME[)}]?/`)
-
 // locate gives the real path that a word names, or "". A relative one counts only if it spells out the origin's name.
 func (c Checkouts) locate(word string) string {
-	word = disk.FromHome(homeVariable().ReplaceAllString(word, "~/"), c.Home)
+	word = disk.FromHome(disk.Tilde(word), c.Home)
 	leadsOver := strings.HasPrefix(word, "../") && strings.Contains(word, filepath.Base(c.Origin))
 	if !filepath.IsAbs(word) && !leadsOver {
 		return ""
@@ -50,16 +47,16 @@ func (c Checkouts) locate(word string) string {
 	path := disk.Locate(word, c.Tree, "")
 	// A program is often a link out of its environment.
 	if filepath.Base(filepath.Dir(path)) == "bin" {
-		return filepath.Join(permit.Resolve(filepath.Dir(path)), filepath.Base(path))
+		return filepath.Join(disk.Resolve(filepath.Dir(path)), filepath.Base(path))
 	}
-	return permit.Resolve(path)
+	return disk.Resolve(path)
 }
 
 // relocate has a text name the worktree's version of each of the origin's files and folders, where it has one.
 func (c Checkouts) relocate(content string) string {
 	return c.words().ReplaceAllStringFunc(content, func(word string) string {
 		twin := c.twin(c.locate(word))
-		if !exists(twin) {
+		if !disk.Exists(twin) {
 			return word
 		}
 		slashes := len(word) - len(strings.TrimLeft(word, "/")) // a URL has several
@@ -135,12 +132,12 @@ func (c Checkouts) codeIn(content string) (paths []string) {
 func (c Checkouts) Named(texts []string) string {
 	named := c.codeIn(c.withSettings(texts))
 	for _, name := range glob(c.Tree, "node_modules/*", "node_modules/@*/*") {
-		if target := permit.Resolve(filepath.Join(c.Tree, name)); c.isCode(target) {
+		if target := disk.Resolve(filepath.Join(c.Tree, name)); c.isCode(target) {
 			named = append(named, target)
 		}
 	}
 	for _, path := range named {
-		if exists(c.twin(path)) {
+		if disk.Exists(c.twin(path)) {
 			return path
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/environ"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -29,7 +30,7 @@ func LacksNodeModules(root string) bool {
 	var manifest struct{ Dependencies, DevDependencies map[string]string }
 	_ = json.Unmarshal([]byte(read(filepath.Join(root, "package.json"))), &manifest) // then it names none
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(dir+"/node_modules") || exists(dir+"/.pnp.cjs") {
+		if disk.Exists(dir+"/node_modules") || disk.Exists(dir+"/.pnp.cjs") {
 			return false
 		}
 	}

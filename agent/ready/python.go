@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -18,12 +19,12 @@ const maxScript = 256 << 10
 // pythonEnvironment gives the worktree an environment over the origin's: the same packages, but for
 // the editable ones, which are the worktree's. What is installed in it leaves the origin's as it is.
 func pythonEnvironment(_ context.Context, tree, origin *repo.Repo) (count int, err error) {
-	if exists(tree.Root+"/uv.lock") || exists(tree.Root+"/poetry.lock") {
+	if disk.Exists(tree.Root+"/uv.lock") || disk.Exists(tree.Root+"/poetry.lock") {
 		return 0, nil // the set-up command makes one
 	}
 	for _, name := range []string{".venv", "venv"} {
 		from := filepath.Join(origin.Root, name)
-		if !exists(from+"/pyvenv.cfg") || exists(filepath.Join(tree.Root, name)) {
+		if !disk.Exists(from+"/pyvenv.cfg") || disk.Exists(filepath.Join(tree.Root, name)) {
 			continue
 		}
 		if err := layEnvironment(from, filepath.Join(tree.Root, name), origin.Top(), tree.Top()); err != nil {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"ultraplan/agent/environ"
-	"ultraplan/agent/permit"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 	"ultraplan/plan/sys/text"
@@ -51,7 +51,7 @@ func submodules(ctx context.Context, tree, origin *repo.Repo) (count int, err er
 	for _, entry := range repo.Records(listed) {
 		key, dir, _ := strings.Cut(entry, "\n")
 		from, to := filepath.Join(origin.Top(), dir), filepath.Join(tree.Top(), dir)
-		if !filepath.IsLocal(dir) || !exists(from+"/.git") || exists(to+"/.git") {
+		if !filepath.IsLocal(dir) || !disk.Exists(from+"/.git") || disk.Exists(to+"/.git") {
 			continue
 		}
 		local := strings.TrimSuffix(key, "path") + "url=" + from
@@ -149,7 +149,7 @@ func localFiles(ctx context.Context, tree, origin *repo.Repo) (int, error) {
 	for _, name := range files {
 		// A link leads to a file that is not the worktree's.
 		file := filepath.Join(tree.Top(), name)
-		if moved := checkouts.relocate(read(file)); moved != read(file) && permit.Resolve(file) == file {
+		if moved := checkouts.relocate(read(file)); moved != read(file) && disk.Resolve(file) == file {
 			err = errors.Join(err, os.WriteFile(file, []byte(moved), 0o600))
 		}
 	}
@@ -170,9 +170,4 @@ func copyIgnored(ctx context.Context, tree, origin *repo.Repo, wanted func(name 
 	}
 	copied, err = origin.Brancher().CopyTo(tree, files)
 	return names, copied, err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

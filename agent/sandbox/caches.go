@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ultraplan/agent/environ"
-	"ultraplan/agent/permit"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -94,7 +94,7 @@ func (b *builder) addCaches() {
 	b.claimKept()
 	b.makePrivate(p.cache)
 	overlays := b.Abilities().Overlays
-	if overlays && isFolder(p.gradle) {
+	if overlays && disk.IsFolder(p.gradle) {
 		b.makePrivate(p.gradle)
 	}
 	for _, c := range p.caches(b.spec.Env) {
@@ -104,15 +104,15 @@ func (b *builder) addCaches() {
 	if !overlays {
 		b.addGradleHome(p)
 	}
-	if !overlays || !isFolder(p.goModules) {
+	if !overlays || !disk.IsFolder(p.goModules) {
 		b.addGoModules(p)
 	}
 }
 
 func (b *builder) addCache(c cache) {
-	resolved := permit.Resolve(c.path)
+	resolved := disk.Resolve(c.path)
 	outer, _ := b.view.at(resolved)
-	usable := isFolder(resolved) && !b.spec.Policy.Denies("Read", resolved)
+	usable := disk.IsFolder(resolved) && !b.spec.Policy.Denies("Read", resolved)
 	layers := usable && b.Abilities().Overlays && !within(resolved, b.scratch.dir)
 	switch {
 	case !b.mayReplace(c.path), outer.access == layered:
@@ -131,7 +131,7 @@ func (b *builder) addCache(c cache) {
 
 // mayReplace is false for a cache that is in the tree, or holds it or the home.
 func (b *builder) mayReplace(path string) bool {
-	resolved := permit.Resolve(path)
+	resolved := disk.Resolve(path)
 	return filepath.IsAbs(path) && !within(b.spec.Tree, resolved) && !within(resolved, b.spec.Tree) && !b.holdsPersonal(resolved)
 }
 
@@ -176,7 +176,7 @@ func (b *builder) linkCacheFolder() {
 	if b.mounts {
 		return
 	}
-	users := permit.Resolve(locate(b.spec.Env).cache)
+	users := disk.Resolve(locate(b.spec.Env).cache)
 	ours := b.redirect("XDG_CACHE_HOME")
 	for path, m := range b.view {
 		if name, err := filepath.Rel(users, path); err == nil && m.access == readOnly && filepath.IsLocal(name) {
@@ -200,7 +200,7 @@ func (b *builder) addGradleHome(p places) {
 		return
 	}
 	ours := b.redirect("GRADLE_USER_HOME")
-	if caches := filepath.Join(p.gradle, "caches"); isFolder(filepath.Join(caches, "modules-2")) {
+	if caches := filepath.Join(p.gradle, "caches"); disk.IsFolder(filepath.Join(caches, "modules-2")) {
 		b.set("GRADLE_RO_DEP_CACHE", caches)
 	}
 	// The wrapper takes a lock beside each release, and wants the release itself to be a real folder.
@@ -233,12 +233,12 @@ func (b *builder) addPnpmStore(p places) {
 	}
 	b.set("npm_config_store_dir", p.pnpmStore)
 	switch {
-	case !isFolder(p.pnpmStore) && !b.mounts:
+	case !disk.IsFolder(p.pnpmStore) && !b.mounts:
 		b.redirect("npm_config_store_dir")
 	case !b.mounts:
 		b.show(p.pnpmStore)
-		b.realStore = permit.Resolve(p.pnpmStore)
-	case isFolder(p.pnpmStore) && b.Abilities().Overlays:
+		b.realStore = disk.Resolve(p.pnpmStore)
+	case disk.IsFolder(p.pnpmStore) && b.Abilities().Overlays:
 		b.makeLayered(b.follow(p.pnpmStore))
 	default:
 		b.replace(p.pnpmStore, b.kept("own", p.pnpmStore))

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"ultraplan/agent/environ"
-	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
+	"ultraplan/plan/sys/disk"
 )
 
 // The launchers, by the names that the user's settings give them.
@@ -42,17 +42,17 @@ func findLauncher(ctx context.Context, spec Spec) (launcher, error) {
 
 // trustedEnv has only those folders on PATH that lie outside the tree, in which no command could have put a program.
 func trustedEnv(spec Spec) environ.Env {
-	inTree := func(dir string) bool { return leadsThrough(permit.Resolve(spec.Tree), dir) }
+	inTree := func(dir string) bool { return leadsThrough(disk.Resolve(spec.Tree), dir) }
 	return spec.Env.With("PATH=" + strings.Join(slices.DeleteFunc(spec.Env.SearchPath(), inTree), ":"))
 }
 
 // findProgram gives the real path of a program outside the tree, or "".
 func findProgram(spec Spec, name string) string {
 	path := trustedEnv(spec).LookPath(name)
-	if path == "" || within(permit.Resolve(spec.Tree), permit.Resolve(path)) {
+	if path == "" || within(disk.Resolve(spec.Tree), disk.Resolve(path)) {
 		return ""
 	}
-	return permit.Resolve(path)
+	return disk.Resolve(path)
 }
 
 // offline keeps package managers from retrying, for minutes, a network that is not there.
@@ -65,7 +65,7 @@ func (b *Box) orderFor(command Command) order {
 	for i, dir := range path {
 		// Only a mount can put back a link that lies in a hidden folder.
 		if m, _ := b.fixed.at(dir); m.access == link && b.Abilities().Launcher == Runtime {
-			path[i] = permit.Resolve(dir)
+			path[i] = disk.Resolve(dir)
 		}
 	}
 	return order{

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent/permit"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -92,8 +92,8 @@ func (b *builder) hidePersonal() {
 
 func (b *builder) hide(folders ...string) {
 	for _, dir := range folders {
-		resolved := permit.Resolve(dir)
-		if filepath.IsAbs(dir) && resolved != "/" && isFolder(resolved) && b.view.shows(resolved) {
+		resolved := disk.Resolve(dir)
+		if filepath.IsAbs(dir) && resolved != "/" && disk.IsFolder(resolved) && b.view.shows(resolved) {
 			b.view[resolved] = mount{access: hidden}
 		}
 	}
@@ -135,7 +135,7 @@ func (b *builder) addTree(git repo.Layout) {
 	// A linked worktree, and so a copy of one, often borrows the dependencies that are installed in the main one.
 	for _, name := range []string{"node_modules", ".venv", "venv"} {
 		main := cmp.Or(git.Main, b.spec.Project)
-		if dir := filepath.Join(main, name); main != git.Top && main != b.spec.Tree && permit.Resolve(dir) == dir {
+		if dir := filepath.Join(main, name); main != git.Top && main != b.spec.Tree && disk.Resolve(dir) == dir {
 			b.show(dir)
 		}
 	}
@@ -167,11 +167,11 @@ func (b *builder) show(path string) {
 
 // holdsPersonal reports whether a folder is the home, a private folder, or above one.
 func (b *builder) holdsPersonal(dir string) bool {
-	return within(dir, permit.Resolve(b.spec.Env.Home())) || dir == "/run" || b.view[dir].access == private
+	return within(dir, disk.Resolve(b.spec.Env.Home())) || dir == "/run" || b.view[dir].access == private
 }
 
 // follow gives where a path really leads, and recreates those links on the way that are out of sight.
-func (b *builder) follow(path string) string { return permit.Follow(filepath.Clean(path), b.addLink) }
+func (b *builder) follow(path string) string { return disk.Follow(filepath.Clean(path), b.addLink) }
 
 func (b *builder) addLink(path, target string) {
 	switch outer, place := b.view.at(path); {
@@ -192,7 +192,7 @@ func (b *builder) makePrivate(path string) { b.replace(path, b.newFolder()) }
 // replace puts a folder of ours at a path. A launcher without mounts only hides the path.
 func (b *builder) replace(path, ours string) {
 	resolved := b.follow(path)
-	if b.view[resolved].access == private || (b.view.shows(resolved) && !isFolder(resolved)) {
+	if b.view[resolved].access == private || (b.view.shows(resolved) && !disk.IsFolder(resolved)) {
 		return
 	}
 	b.view.put(resolved, mount{access: private, source: ours})

@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/agent/sandbox"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -68,7 +69,7 @@ func outsideTmp(t testing.TB) string {
 		_ = exec.Command("chmod", "-R", "u+rwX", dir).Run() // Go's module cache is read-only
 		os.RemoveAll(dir)
 	})
-	return permit.Resolve(dir)
+	return disk.Resolve(dir)
 }
 
 func (s *site) deny(rules ...string) {

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"slices"
 
-	"ultraplan/agent/permit"
 	"ultraplan/agent/process"
+	"ultraplan/plan/sys/disk"
 )
 
 // RuntimePackage is the release of sandbox-runtime that the tests run.
@@ -93,7 +93,7 @@ func settingsFor(mounts view, o order, system string) runtimeSettings {
 				files.AllowRead = append(files.AllowRead, path)
 			}
 		case link:
-			if mounts.shows(permit.Resolve(path)) {
+			if mounts.shows(disk.Resolve(path)) {
 				files.AllowRead = append(files.AllowRead, path)
 			}
 		default:

@@ -111,7 +111,7 @@ func open(ctx context.Context, spec Spec, launcher launcher, layer []File, share
 		return nil, err
 	}
 	spec.Tree, spec.Added = project.Root, project.Added
-	if within(spec.Tree, permit.Resolve(spec.Env.Home())) {
+	if within(spec.Tree, disk.Resolve(spec.Env.Home())) {
 		return nil, &Unavailable{
 			Cause: "the work tree holds your home folder, which the sandbox must hide",
 			Cure:  "start in the project's own folder",
@@ -123,7 +123,7 @@ func open(ctx context.Context, spec Spec, launcher launcher, layer []File, share
 	if spec.Openings == nil {
 		spec.Openings = func() []string { return nil }
 	}
-	b := &Box{spec: spec, launcher: launcher, self: permit.Resolve(self), watch: shared, layered: layer != nil, turn: make(chan struct{}, 1)}
+	b := &Box{spec: spec, launcher: launcher, self: disk.Resolve(self), watch: shared, layered: layer != nil, turn: make(chan struct{}, 1)}
 	b.scratch, err = newScratch(spec.Env)
 	if err != nil {
 		return nil, &Unavailable{Cause: err.Error(), Cure: "set XDG_CACHE_HOME to a folder that you can write"}
@@ -199,7 +199,7 @@ func (b *Box) openFiles() (files []string) {
 	for _, path := range slices.Concat(b.spec.Readable, b.spec.Openings()) {
 		if filepath.IsAbs(path) {
 			// A command could have made the file a link to another secret, so only its folder is resolved.
-			files = append(files, filepath.Join(permit.Resolve(filepath.Dir(path)), filepath.Base(path)))
+			files = append(files, filepath.Join(disk.Resolve(filepath.Dir(path)), filepath.Base(path)))
 		}
 	}
 	return files
@@ -238,9 +238,4 @@ func within(folder, path string) bool {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"ultraplan/agent/environ"
-	"ultraplan/agent/permit"
 	"ultraplan/plan/sys/disk"
 )
 
@@ -43,7 +42,7 @@ const (
 
 // share makes the shared folders. A link in the scratch folder leads to them, for whoever removes it.
 func (s *scratch) share() (err error) {
-	if s.short, err = os.MkdirTemp(permit.Resolve("/tmp"), shortPrefix); err != nil {
+	if s.short, err = os.MkdirTemp(disk.Resolve("/tmp"), shortPrefix); err != nil {
 		return err
 	}
 	for _, name := range []string{ordersFolder, openFolder, servedFolder, temporaryFolder, launcherFolder} {
@@ -63,7 +62,7 @@ func (s *scratch) shared(name string) string { return filepath.Join(s.short, nam
 func (s *scratch) shelf() string { return filepath.Join(s.dir, "..", "..", "sandbox-caches") }
 
 func newScratch(env environ.Env) (*scratch, error) {
-	parent := permit.Resolve(filepath.Join(env.Folder("XDG_CACHE_HOME", ".cache"), "ultraplan", "sandbox"))
+	parent := disk.Resolve(filepath.Join(env.Folder("XDG_CACHE_HOME", ".cache"), "ultraplan", "sandbox"))
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, disk.Explain(parent, err)
 	}

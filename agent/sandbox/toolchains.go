@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/agent/permit"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
 )
 
@@ -56,7 +56,7 @@ func (b *builder) showOutsideTree(path string) {
 // leadsThrough reports whether a path, or a folder on the way to it, lies in a tree.
 func leadsThrough(tree, path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if within(tree, permit.Resolve(path)) {
+		if within(tree, disk.Resolve(path)) {
 			return true
 		}
 	}
@@ -68,7 +68,7 @@ func (b *builder) addPrograms(dir string) {
 	if leadsThrough(b.spec.Tree, dir) {
 		return
 	}
-	b.showInstallation(permit.Resolve(dir))
+	b.showInstallation(disk.Resolve(dir))
 	b.show(dir)
 	entries, _ := os.ReadDir(dir) // PATH often names folders that are gone
 	for _, entry := range entries {
@@ -76,7 +76,7 @@ func (b *builder) addPrograms(dir string) {
 		if entry.Type() != fs.ModeSymlink || !b.leadsOutOfSight(program) {
 			continue
 		}
-		resolved := permit.Resolve(program)
+		resolved := disk.Resolve(program)
 		if info, err := os.Stat(resolved); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !secret.IsFile(resolved) {
 			b.showInstallation(filepath.Dir(resolved))
 			b.show(program)
@@ -88,7 +88,7 @@ func (b *builder) addPrograms(dir string) {
 func (b *builder) leadsOutOfSight(path string) bool {
 	target, _ := os.Readlink(path) // one that is gone leads to its folder
 	if !filepath.IsAbs(target) {
-		target = filepath.Join(permit.Resolve(filepath.Dir(path)), target)
+		target = filepath.Join(disk.Resolve(filepath.Dir(path)), target)
 	}
 	return !b.view.shows(filepath.Clean(target))
 }
@@ -101,7 +101,7 @@ func (b *builder) showInstallation(bin string) {
 		b.show(before + "/node_modules")
 	}
 	prefix := filepath.Dir(bin)
-	has := func(name string) bool { return isFolder(filepath.Join(prefix, name)) }
+	has := func(name string) bool { return disk.IsFolder(filepath.Join(prefix, name)) }
 	if slices.ContainsFunc([]string{"lib", "libexec", "pkg/tool"}, has) && filepath.Base(prefix) != ".local" {
 		b.show(prefix)
 	}
@@ -110,7 +110,7 @@ func (b *builder) showInstallation(bin string) {
 // addPython shows the installation behind a virtual environment's interpreter. The
 // link may be a command's work, so what it leads to must hold Python's own library.
 func (b *builder) addPython(interpreter string) {
-	resolved := permit.Resolve(interpreter)
+	resolved := disk.Resolve(interpreter)
 	prefix := filepath.Dir(filepath.Dir(resolved))
 	library, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3*", "os.py")) // a prefix that is no pattern has none
 	if len(library) > 0 && filepath.Base(prefix) != ".local" {
@@ -128,7 +128,7 @@ func withSnapsUnwrapped(folders []string) []string {
 	wrappers := folders[at]
 	entries, _ := os.ReadDir(wrappers) // Ubuntu has it on PATH even with no snap
 	for _, entry := range entries {
-		if own := filepath.Join(wrappers, "..", entry.Name(), "current", "bin"); isFolder(own) {
+		if own := filepath.Join(wrappers, "..", entry.Name(), "current", "bin"); disk.IsFolder(own) {
 			folders = slices.Insert(folders, at, own)
 		}
 	}

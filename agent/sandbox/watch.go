@@ -12,6 +12,7 @@ import (
 
 	"ultraplan/agent/permit"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 )
@@ -75,7 +76,7 @@ func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 	}
 	self, _ := os.Executable() // the view has found it
 	for _, path := range slices.Concat(git.Folders, git.Settings, spec.Env.SearchPath(), []string{self}) {
-		if resolved := permit.Resolve(path); resolved != spec.Tree && within(spec.Tree, resolved) {
+		if resolved := disk.Resolve(path); resolved != spec.Tree && within(spec.Tree, resolved) {
 			w.obeyed = append(w.obeyed, resolved)
 		}
 	}
@@ -146,7 +147,7 @@ func (w *watch) search(ctx context.Context) findings {
 	}
 	// What a protected link leads to needs the same protection.
 	for _, f := range maps.Clone(found) {
-		resolved := permit.Resolve(f.target)
+		resolved := disk.Resolve(f.target)
 		info, err := os.Stat(resolved)
 		if f.target == "" || err != nil || within(resolved, w.tree) || (f.secret && !info.Mode().IsRegular()) {
 			continue

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -47,7 +48,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 	if err != nil {
 		return "", err
 	}
-	named := !isFolder(call.Path) // then this very file has been judged
+	named := !disk.IsFolder(call.Path) // then this very file has been judged
 	var files []string
 	for _, name := range names {
 		if file := filepath.Join(dir, name); named || search.covers(name, b.show(file)) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
 )
 
@@ -31,7 +32,7 @@ func (b *Box) openOutside(ctx context.Context, path string) error {
 // folderAround is the package that holds a path, or else its own folder. It is ""
 // where that folder holds the home, or another place for secrets.
 func folderAround(path, home string) string {
-	if !isFolder(path) {
+	if !disk.IsFolder(path) {
 		path = filepath.Dir(path)
 	}
 	if secret.HoldsPlace(home, path) {

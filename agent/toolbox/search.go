@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -102,7 +102,7 @@ func (b *Box) files(ctx context.Context, start string) (dir string, names []stri
 	if err != nil {
 		return "", nil, err
 	}
-	if !isFolder(dir) {
+	if !disk.IsFolder(dir) {
 		return filepath.Dir(dir), []string{filepath.Base(dir)}, nil
 	}
 	names, err = listFiles(ctx, dir)
@@ -115,11 +115,6 @@ func listFiles(ctx context.Context, dir string) ([]string, error) {
 		return nil, err
 	}
 	return r.Files(ctx)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // page is the part of a search's results that is asked for.

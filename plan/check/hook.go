@@ -46,16 +46,6 @@ func Gate(ctx context.Context, r *repo.Repo, counts disk.Folder, conversation, m
 	if err := counts.Write(name, []byte(strconv.Itoa(returned+1))); err != nil {
 		return "", err
 	}
-	forgetOld(counts)
+	counts.Prune(time.Now().Add(-returnsKept), nil)
 	return report.ForAgent(), nil
-}
-
-// forgetOld tidies up. What it cannot remove does no harm.
-func forgetOld(counts disk.Folder) {
-	entries, _ := counts.List()
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > returnsKept {
-			_ = counts.Remove(entry.Name())
-		}
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"ultraplan/plan"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 )
 
@@ -100,7 +101,7 @@ func (t *tree) onDisk(p string) (spelling string, ok bool) {
 	for name := range strings.SplitSeq(p, "/") {
 		entries, listed := t.entries[spelling]
 		if !listed {
-			if dir, err := t.repo.Resolve(spelling); err == nil && isFolder(dir) {
+			if dir, err := t.repo.Resolve(spelling); err == nil && disk.IsFolder(dir) {
 				entries, _ = os.ReadDir(dir) // an unreadable folder holds nothing that can be checked
 			}
 			t.entries[spelling] = entries
@@ -116,11 +117,6 @@ func (t *tree) onDisk(p string) (spelling string, ok bool) {
 		spelling = path.Join(spelling, entries[i].Name())
 	}
 	return spelling, true
-}
-
-func isFolder(absolute string) bool {
-	info, err := os.Stat(absolute)
-	return err == nil && info.IsDir()
 }
 
 // inAdded finds a relative path in the added folders.

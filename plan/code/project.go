@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -160,10 +161,7 @@ func (p Project) nodeCommands() Commands {
 }
 
 func (p Project) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(p.Root, name))
-		return err == nil
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return disk.Exists(filepath.Join(p.Root, name)) })
 }
 
 func (p Project) hasExtension(extensions ...string) bool {

@@ -53,7 +53,7 @@ func (s *server) check(ctx context.Context, a checkArguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return indented(report)
+	return text.JSON(report)
 }
 
 func (s *server) planOf(id string) (string, error) {

@@ -71,7 +71,7 @@ func (s *server) list(_ context.Context, a listArguments) (string, error) {
 	l.Offset = int(offset)
 	l.Limit = int(limit)
 	l.Plans = l.Plans[min(l.Offset, l.Total):min(l.Offset+l.Limit, l.Total)]
-	return indented(l)
+	return text.JSON(l)
 }
 
 type listing struct {

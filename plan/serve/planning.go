@@ -147,7 +147,7 @@ func (s *server) report(r decide.Request) (_ string, err error) {
 			return "", err
 		}
 	}
-	return indented(result)
+	return text.JSON(result)
 }
 
 func (s *server) message(r decide.Request) string {

@@ -17,6 +17,7 @@ import (
 
 	"ultraplan/plan/decide"
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
 )
 
 //go:embed prompts/*.md
@@ -95,19 +96,9 @@ func decode[A any](raw json.RawMessage) (arguments A, err error) {
 	return arguments, err
 }
 
-// indented is the JSON of a result.
-func indented(result any) (string, error) {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(result)
-	return strings.TrimSpace(out.String()), err
-}
-
 // refusal is an error whose text is the JSON of a result.
 func refusal(result any) error {
-	text, err := indented(result)
+	text, err := text.JSON(result)
 	if err != nil {
 		return err
 	}

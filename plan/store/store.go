@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"ultraplan/plan/check"
 	"ultraplan/plan/journal"
@@ -77,7 +76,7 @@ func (s Store) Open(ctx context.Context) (*journal.Journal, error) {
 		j.Close()
 		return nil, err
 	}
-	s.removeTemporaryFiles()
+	s.Folder.RemoveTemporaryFiles()
 	return j, nil
 }
 
@@ -118,17 +117,6 @@ func (s Store) AuthorOf(number int, revision string) state.Author {
 
 func announcement(number int, revision string) string {
 	return fmt.Sprintf("%d %s ", number, text.Hash(revision))
-}
-
-// removeTemporaryFiles removes what killed writes have left where git would see it.
-func (s Store) removeTemporaryFiles() {
-	entries, _ := s.Folder.List() // what stays does no harm
-	for _, entry := range entries {
-		// A young one may be another command's write, still under way.
-		if info, err := entry.Info(); err == nil && disk.IsTemporary(entry.Name()) && time.Since(info.ModTime()) > time.Minute {
-			_ = s.Folder.Remove(entry.Name())
-		}
-	}
 }
 
 // Baseline returns what the plan's cited lines held when they were first checked.

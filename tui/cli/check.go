@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ultraplan/plan/check"
+	"ultraplan/plan/follow"
 	"ultraplan/plan/store"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -131,7 +132,8 @@ func (c *checkCommand) readChecked(r *repo.Repo, name string) (file text.File, p
 // fixPlan renumbers the plan and checks it again. The workbench's record, if
 // there is one, follows, so that the next drift is found too.
 func fixPlan(ctx context.Context, r *repo.Repo, file text.File, edits []text.Edit, opts check.Options) (check.Report, error) {
-	file, err := rewritePlan(opts.PlanPath, file, edits)
+	onDisk := follow.NewFile(disk.At(filepath.Dir(opts.PlanPath)), filepath.Base(opts.PlanPath))
+	file, err := onDisk.Edit(file, edits, func(text.File) error { return nil })
 	if err != nil {
 		return check.Report{}, err
 	}
@@ -140,25 +142,6 @@ func fixPlan(ctx context.Context, r *repo.Repo, file text.File, edits []text.Edi
 		return report, err
 	}
 	return report, store.Untrusting(r.Root).SaveBaseline(report.Baseline)
-}
-
-// rewritePlan applies edits, unless the plan was saved again while it was being checked.
-func rewritePlan(path string, file text.File, edits []text.Edit) (text.File, error) {
-	fixed, changed := file.Apply(edits...), fmt.Errorf("%s changed during the check; run it again", short(path))
-	err := disk.At(filepath.Dir(path)).WriteIf(filepath.Base(path), fixed, func() error {
-		now, err := text.ReadFile(path, text.MaxPlan)
-		if err == nil && now.Text != file.Text {
-			return changed
-		}
-		return err
-	})
-	if errors.Is(err, changed) {
-		return file, changed
-	}
-	if err != nil {
-		return file, err
-	}
-	return text.Decode(fixed)
 }
 
 func (c *checkCommand) printCheck(name string, report check.Report, renumbered int) error {

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -56,15 +55,11 @@ func (c *console) warn(format string, args ...any) {
 
 // printJSON writes a result as indented JSON in which no hidden character stands raw.
 func (c *console) printJSON(value any) error {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return err
+	encoded, err := text.JSON(value)
+	if err == nil {
+		c.printf("%s\n", text.EscapeJSON(encoded))
 	}
-	c.printf("%s", text.EscapeJSON(out.String()))
-	return nil
+	return err
 }
 
 // terminal reports whether a person is at the keyboard and the screen.

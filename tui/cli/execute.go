@@ -14,6 +14,7 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/journal"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/tui"
 	"ultraplan/tui/frame"
 	"ultraplan/tui/progress"
@@ -74,7 +75,7 @@ func (c *executeCommand) execute(ctx context.Context, args []string) error {
 		return badInput(errors.New("--native runs the agent's commands outside the sandbox; leave out --sandbox"))
 	}
 	// A flag whose value is optional does not take the word after it.
-	if c.flags.apart.worktree == namedByTask && len(args) == 1 && !exists(args[0]) {
+	if c.flags.apart.worktree == namedByTask && len(args) == 1 && !disk.Exists(args[0]) {
 		c.flags.apart.worktree, args = args[0], nil
 	}
 	c.settings.SetUp.Agreed = c.flags.yes

@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -55,7 +55,7 @@ var commandsElsewhere = map[string]string{"version": "--version", "resume": "--r
 // mistypedCommand keeps a slip of the finger from starting an agent.
 func mistypedCommand(root *cobra.Command, args []string) error {
 	// In `ultraplan chek plan.md` too, the task is not what the user meant.
-	looksLikeACommand := len(args) == 1 || (len(args) == 2 && exists(args[1]))
+	looksLikeACommand := len(args) == 1 || (len(args) == 2 && disk.Exists(args[1]))
 	if !looksLikeACommand {
 		return nil
 	}
@@ -72,11 +72,6 @@ func mistypedCommand(root *cobra.Command, args []string) error {
 		return nil
 	}
 	return badInput(fmt.Errorf("there is no command %q; did you mean 'ultraplan %s'? If it is your task, put -- before it", args[0], meant))
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // refuseUnknownTopics is needed because the root takes any word, as a task.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -38,21 +37,12 @@ func (h *Host) fold(pasted string) string {
 	if folder := h.Pastes; folder != nil {
 		// After a failure it is still held, until the program ends.
 		h.enqueue(&command{draft: folder.Path(id)}, func() error {
-			dropOldPastes(*folder)
+			folder.Prune(time.Now().Add(-pasteLife), nil)
 			return folder.WriteUnsynced(id, []byte(pasted))
 		})
 	}
 	lines := strings.Count(strings.TrimSuffix(pasted, "\n"), "\n") + 1
 	return fmt.Sprintf("[paste %s: %s, %s]", id, text.Count(lines, "line"), text.Size(len(pasted)))
-}
-
-func dropOldPastes(folder disk.Folder) {
-	entries, _ := folder.List() // what stays does no harm
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > pasteLife {
-			_ = folder.Remove(entry.Name())
-		}
-	}
 }
 
 func (h *Host) pasted(label string) (string, error) {

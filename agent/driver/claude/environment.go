@@ -7,6 +7,7 @@ import (
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/instruct"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -74,14 +75,17 @@ func (u user) needed(pass []string) environ.Env {
 // switches could change which tools and hooks the CLI has.
 var switches = []string{"CLAUDE_*", "CLAUDECODE", "MCP_TOOL_TIMEOUT"}
 
-var expansion = text.NewPattern(`\$\{?([A-Za-z_]\w*)`)
+var (
+	expansion = text.NewPattern(`\$\{?([A-Za-z_]\w*)`)
+	quotes    = strings.NewReplacer(`"`, "", "'", "")
+)
 
 // mentionedBy gives the variables that a shell command expands, or a script that it names.
 func (u user) mentionedBy(command string) (names []string) {
 	const maxScript = 64 << 10
 	source := command
-	for word := range strings.FieldsSeq(strings.NewReplacer("~/", u.env.Home()+"/", "$HOME", u.env.Home()).Replace(command)) {
-		word = strings.Trim(word, `"'`)
+	for word := range strings.FieldsSeq(command) {
+		word = disk.FromHome(disk.Tilde(quotes.Replace(word)), u.env.Home())
 		if filepath.IsAbs(word) && len(instruct.Existing(word)) > 0 {
 			script, _ := text.ReadFile(word, maxScript) // a program that is no script mentions nothing
 			source += "\n" + script.Text

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"ultraplan/agent"
-	"ultraplan/agent/permit"
 	"ultraplan/agent/toolbox"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
 )
 
@@ -214,7 +214,7 @@ func (s *session) onToolResult(r request) hookAnswer {
 			}
 		}
 		_ = json.Unmarshal(use.Result, &read) // only a text that was read has these
-		path := permit.Resolve(s.describe(r.ToolUseID, use.Name, use.Input).Path)
+		path := disk.Resolve(s.describe(r.ToolUseID, use.Name, use.Input).Path)
 		s.Box.Seen.Note(path)
 		s.Box.NoteRead(path, read.File.StartLine, s.Box.Mask.Text(read.File.Content))
 	}

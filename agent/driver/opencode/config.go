@@ -3,12 +3,12 @@ package opencode
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/plan/sys/disk"
 )
 
 // forever is the longest time limit, in milliseconds, that opencode's timers can hold: 24 days.
@@ -121,12 +121,12 @@ func (c config) record(spec agent.Spec) error {
 
 // recordName leaves the name opencode.json to the project, if dir is a project's root.
 func recordName(mode agent.Mode, dir string) string {
-	switch _, err := os.Lstat(filepath.Join(dir, ".git")); {
+	switch {
 	case mode == agent.Plan:
 		return ""
 	case mode == agent.Discover:
 		return "preflight-config.json"
-	case err == nil:
+	case disk.Exists(filepath.Join(dir, ".git")):
 		return "execute-config.json"
 	}
 	return "opencode.json"

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ultraplan/agent"
+	"ultraplan/plan/sys/disk"
 )
 
 // Restrictions implements agent.Agent, from the permissions in the user's and the project's config.
@@ -61,7 +62,7 @@ func inherit(rules *agent.Rules, tool string, permission json.RawMessage, root s
 
 // pathRule respells a pattern of opencode's, in which * also crosses folders.
 func pathRule(pattern, root string) string {
-	pattern = strings.Replace(pattern, "$HOME/", "~/", 1)
+	pattern = disk.Tilde(pattern)
 	segments := strings.Split(pattern, "/")
 	for i, segment := range segments {
 		if strings.HasPrefix(segment, "*") && segment != "**" {
@@ -70,7 +71,7 @@ func pathRule(pattern, root string) string {
 	}
 	pattern = strings.Join(segments, "/")
 	switch {
-	case strings.HasPrefix(pattern, "~/"):
+	case pattern == "~", strings.HasPrefix(pattern, "~/"):
 		return pattern
 	case filepath.IsAbs(pattern):
 		return "/" + pattern

@@ -1,13 +1,13 @@
 package opencode
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ultraplan/agent"
 	"ultraplan/bundle/grant"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -140,10 +140,8 @@ func (t *translation) paths(spec, action string) []string {
 		return "?"
 	})
 	path := filepath.Join(t.spec.Dir, glob)
-	if rest, absolute := strings.CutPrefix(glob, "//"); absolute {
-		path = filepath.Join("/", rest)
-	} else if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
-		path = filepath.Join(t.home, rest)
+	if text.HasAnyPrefix(glob, "//", "~/") {
+		path = disk.Locate(glob, t.spec.Dir, t.home)
 	}
 	pattern, _ := filepath.Rel(t.base, path)
 	if floating && action != allow {
@@ -162,10 +160,8 @@ func (t *translation) paths(spec, action string) []string {
 
 // worktree is the folder from which version 1 spells paths: git's root, or else the disk's.
 func worktree(dir string) string {
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			break
-		}
+	for dir != filepath.Dir(dir) && !disk.Exists(filepath.Join(dir, ".git")) {
+		dir = filepath.Dir(dir)
 	}
 	return dir
 }

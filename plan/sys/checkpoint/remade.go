@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -61,10 +62,7 @@ func (s *scan) passesOverMarked(dir string, names []string) bool {
 	return true
 }
 
-func (s *Store) has(file string) bool {
-	_, err := os.Lstat(filepath.Join(s.repo.Root, file))
-	return err == nil
-}
+func (s *Store) has(file string) bool { return disk.Exists(filepath.Join(s.repo.Root, file)) }
 
 // decide asks git about the folders that were passed over by their names, and reports whether to scan again.
 func (s *scan) decide() (again bool, err error) {

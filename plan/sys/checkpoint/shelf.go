@@ -28,12 +28,7 @@ func StoreName(r *repo.Repo, at time.Time) string { return r.Key() + at.UTC().Fo
 
 // Prune deletes the stores that have not been used for 90 days, but for one.
 func Prune(shelf disk.Folder, inUse string, now time.Time) {
-	stores, _ := shelf.List() // what cannot be pruned now will be later
-	for _, store := range stores {
-		if info, err := store.Info(); err == nil && store.Name() != inUse && now.Sub(info.ModTime()) > keptFor {
-			_ = shelf.Remove(store.Name())
-		}
-	}
+	shelf.Prune(now.Add(-keptFor), func(name string) bool { return name == inUse })
 }
 
 const keptFile = "kept.jsonl"

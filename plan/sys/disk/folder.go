@@ -184,3 +184,15 @@ func (f Folder) Locked(name string) bool {
 	free, err := lock.TryRLock()
 	return err == nil && !free
 }
+
+// Prune deletes the entries that were last written before a time, but for those for which
+// keep, which may be nil, is true. What it cannot delete stays.
+func (f Folder) Prune(before time.Time, keep func(name string) bool) {
+	entries, _ := f.List()
+	for _, entry := range entries {
+		kept := keep != nil && keep(entry.Name())
+		if info, err := entry.Info(); err == nil && !kept && info.ModTime().Before(before) {
+			_ = f.Remove(entry.Name())
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 
 	"ultraplan/plan/sys/text"
 )
@@ -128,5 +129,7 @@ func replace(root *os.Root, name string, data []byte, ready func(*os.File) error
 
 var temporaryName = text.NewPattern(`^\.[A-Z2-7]{10}\.tmp$`)
 
-// IsTemporary reports whether a name is one that Write uses on its way.
-func IsTemporary(name string) bool { return temporaryName().MatchString(name) }
+// RemoveTemporaryFiles removes what killed writes have left. A young file stays, since its write may be under way.
+func (f Folder) RemoveTemporaryFiles() {
+	f.Prune(time.Now().Add(-time.Minute), func(name string) bool { return !temporaryName().MatchString(name) })
+}

@@ -46,7 +46,7 @@ func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, e
 		return nil, err
 	case tip != "":
 		return nil, fmt.Errorf("the branch %s %w", branch, ErrBranchTaken)
-	case exists(top):
+	case disk.Exists(top):
 		return nil, fmt.Errorf("the folder %s %w", top, ErrBranchTaken)
 	}
 	if _, err := b.repo.run(ctx, maxFile, "worktree", "add", "--quiet", "-b", branch, "--", top, "HEAD"); err != nil {
@@ -57,7 +57,7 @@ func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, e
 		return nil, disk.Explain(root, err)
 	}
 	added, err := At(root, b.repo.Added...)
-	if err == nil && exists(filepath.Join(root, b.repo.Here)) {
+	if err == nil && disk.Exists(filepath.Join(root, b.repo.Here)) {
 		added.Here = b.repo.Here
 	}
 	return added, err
@@ -114,7 +114,7 @@ func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 	defer target.Close()
 	for _, file := range files {
 		name, inside := disk.Within(b.repo.top, file)
-		if _, err := target.Lstat(name); !inside || err == nil || !exists(file) {
+		if _, err := target.Lstat(name); !inside || err == nil || !disk.Exists(file) {
 			continue
 		}
 		if err := disk.Copy(file, target, name, func(link string) string { return link }); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -53,7 +54,7 @@ func (r *Repo) gitFiles(ctx context.Context) ([]string, error) {
 			inner = append(inner, file+"/")
 		case strings.HasSuffix(file, "/"):
 			// An untracked repository. A linked worktree would only repeat every file.
-			if exists(filepath.Join(r.Root, file, ".git", "HEAD")) {
+			if disk.Exists(filepath.Join(r.Root, file, ".git", "HEAD")) {
 				inner = append(inner, file)
 			}
 		default:

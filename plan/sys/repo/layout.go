@@ -44,9 +44,9 @@ func (r *Repo) Layout(ctx context.Context) Layout {
 		if !inFile || len(pair) < 2 {
 			continue
 		}
-		layout.Settings = append(layout.Settings, from(r.top, file))
+		layout.Settings = append(layout.Settings, r.fromTop(file))
 		if hooks, ok := strings.CutPrefix(pair[1], "core.hookspath\n"); ok {
-			layout.Settings = append(layout.Settings, from(r.top, hooks))
+			layout.Settings = append(layout.Settings, r.fromTop(hooks))
 		}
 	}
 	slices.Sort(layout.Settings)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -14,7 +15,7 @@ import (
 // Merging reports whether a merge has been begun in this tree and not committed.
 func (r *Repo) Merging() bool {
 	own, _ := r.gitFolders()
-	return exists(filepath.Join(own, "MERGE_HEAD"))
+	return disk.Exists(filepath.Join(own, "MERGE_HEAD"))
 }
 
 // BeginMerge brings a branch's commits into this tree's files, without committing. It lists
@@ -49,7 +50,7 @@ func (g UserGit) Resolve(ctx context.Context, created []string) (conflicts []str
 		return nil, err
 	}
 	for _, file := range created {
-		if exists(g.repo.absolute(file)) {
+		if disk.Exists(g.repo.absolute(file)) {
 			if _, err := g.Run(ctx, "", "add", "--", g.repo.pathspec(file)); err != nil {
 				return nil, err
 			}

@@ -17,10 +17,7 @@ var ErrOutside = errors.New("it is outside the repository")
 // errTooLarge means that a file is over the size that ReadFile takes into memory.
 var errTooLarge = fmt.Errorf("it is over %d MB", maxFile>>20)
 
-const (
-	maxFile  = 128 << 20
-	maxLinks = 40
-)
+const maxFile = 128 << 20
 
 // ReadFile reads a regular file, by a path that is absolute or relative to the
 // root. Symlinks are followed as long as they end in the root or an added folder.
@@ -67,8 +64,7 @@ func (r *Repo) stat(resolved string) (fs.FileInfo, error) {
 // Resolve gives the absolute path, free of symlinks, at which a file is or would
 // be made. It fails with ErrOutside if that is not in the root or an added folder.
 func (r *Repo) Resolve(path string) (string, error) {
-	links := maxLinks
-	resolved := followLinks(r.absolute(path), &links)
+	resolved := disk.Resolve(r.absolute(path))
 	holds := func(dir string) bool {
 		_, ok := disk.Within(dir, resolved)
 		return ok
@@ -79,36 +75,6 @@ func (r *Repo) Resolve(path string) (string, error) {
 	return resolved, nil
 }
 
-func (r *Repo) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(r.Root, filepath.FromSlash(path))
-}
+func (r *Repo) absolute(path string) string { return disk.Locate(path, r.Root, "") }
 
-// followLinks is filepath.EvalSymlinks for a path whose end need not exist. A
-// chain of more than the given number of links leads nowhere, which is "".
-func followLinks(path string, links *int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if filepath.Dir(path) == path {
-		return path
-	}
-	dir := followLinks(filepath.Dir(path), links)
-	if dir == "" {
-		return ""
-	}
-	path = filepath.Join(dir, filepath.Base(path))
-	target, err := os.Readlink(path)
-	switch {
-	case err != nil:
-		return path
-	case *links == 0:
-		return ""
-	case !filepath.IsAbs(target):
-		target = filepath.Join(dir, target)
-	}
-	*links--
-	return followLinks(target, links)
-}
+func (r *Repo) fromTop(path string) string { return disk.Locate(path, r.top, "") }

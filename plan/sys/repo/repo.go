@@ -44,7 +44,7 @@ func Open(dir string, added ...string) (*Repo, error) {
 	}
 	start := dir
 	if top := gitTop(dir); top != "" {
-		for dir != top && !exists(filepath.Join(dir, OwnFolder)) {
+		for dir != top && !disk.Exists(filepath.Join(dir, OwnFolder)) {
 			dir = filepath.Dir(dir)
 		}
 	}
@@ -144,12 +144,7 @@ func gitTop(dir string) string {
 // holdsGit accepts the .git file of a worktree or submodule, and a .git folder with a HEAD.
 func holdsGit(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
-	return err == nil && (info.Mode().IsRegular() || exists(filepath.Join(dir, ".git", "HEAD")))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return err == nil && (info.Mode().IsRegular() || disk.Exists(filepath.Join(dir, ".git", "HEAD")))
 }
 
 // Project reads the build files at the root.

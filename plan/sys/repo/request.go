@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/text"
-
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/secret"
+	"ultraplan/plan/sys/text"
 )
 
 // request is an agent's git command, taken apart and checked.
@@ -93,7 +93,7 @@ func (req *request) addWord(ctx context.Context, word string) error {
 	if err := req.addPath(word); err != nil {
 		return err
 	}
-	if !exists(req.repo.absolute(word)) && !strings.Contains(word, "*") {
+	if !disk.Exists(req.repo.absolute(word)) && !strings.Contains(word, "*") {
 		return fmt.Errorf(`%q is neither a commit nor a file; put the path of a deleted file after "--"`, word)
 	}
 	return nil

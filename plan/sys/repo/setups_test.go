@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -15,7 +16,7 @@ func TestASparseCheckoutHasItsOtherFiles(t *testing.T) {
 	if output, err := exec.Command("git", "-C", root, "sparse-checkout", "set", "in").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	if os.Remove(filepath.Join(root, "in/deleted.go")) != nil || exists(filepath.Join(root, "out")) {
+	if os.Remove(filepath.Join(root, "in/deleted.go")) != nil || disk.Exists(filepath.Join(root, "out")) {
 		t.Fatal("the checkout is not sparse")
 	}
 	r := open(t, root)

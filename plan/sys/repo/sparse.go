@@ -35,7 +35,7 @@ func (r *Repo) listOutsideCone() map[string]string {
 	defer cancel()
 	// Most checkouts are whole, and those with a .git folder show it without a run of git.
 	gitDir := filepath.Join(r.top, ".git")
-	if exists(filepath.Join(gitDir, "HEAD")) && !exists(filepath.Join(gitDir, "info", "sparse-checkout")) {
+	if disk.Exists(filepath.Join(gitDir, "HEAD")) && !disk.Exists(filepath.Join(gitDir, "info", "sparse-checkout")) {
 		return nil
 	}
 	out, _ := r.run(ctx, 1<<30, "ls-files", "-z", "-t", "--stage") // without the list, the disk has the last word

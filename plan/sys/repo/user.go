@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
 
@@ -53,7 +54,7 @@ func (r *Repo) Unfinished() string {
 		{"BISECT_START", "a bisection"},
 		{"index.lock", "another command (index.lock is there)"},
 	} {
-		if exists(filepath.Join(own, sign[0])) {
+		if disk.Exists(filepath.Join(own, sign[0])) {
 			return sign[1]
 		}
 	}

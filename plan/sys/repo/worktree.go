@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"ultraplan/plan/sys/disk"
 )
 
 // This file lists and removes the working trees of a repository. It runs none of its hooks or filters.
@@ -26,9 +28,9 @@ type Worktree struct {
 func (r *Repo) gitFolders() (own, common string) {
 	own = filepath.Join(r.top, ".git")
 	if pointer, isLink := strings.CutPrefix(firstLine(own), "gitdir:"); isLink {
-		own = from(r.top, strings.TrimSpace(pointer))
+		own = r.fromTop(strings.TrimSpace(pointer))
 	}
-	return own, from(own, firstLine(filepath.Join(own, "commondir")))
+	return own, disk.Locate(firstLine(filepath.Join(own, "commondir")), own, "")
 }
 
 // firstLine is "" for a file that cannot be read.
@@ -36,13 +38,6 @@ func firstLine(path string) string {
 	data, _ := os.ReadFile(path)
 	line, _, _ := strings.Cut(string(data), "\n")
 	return strings.TrimSpace(line)
-}
-
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 // Worktrees lists them, this one first. Outside git, or where git refuses, there is just this one.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -49,9 +50,9 @@ func Command(s string) string {
 
 // EscapeJSON writes each hidden character of a JSON text as a \u escape, which
 // leaves its value unchanged.
-func EscapeJSON(json string) string {
+func EscapeJSON(encoded string) string {
 	var out strings.Builder
-	for _, r := range json {
+	for _, r := range encoded {
 		if r < ' ' || !Hidden(r) {
 			out.WriteRune(r)
 			continue
@@ -61,4 +62,14 @@ func EscapeJSON(json string) string {
 		}
 	}
 	return out.String()
+}
+
+// JSON is a value indented by 2, with & < and > as they are, and with no final line break.
+func JSON[T any](value T) (string, error) {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(out.String(), "\n"), err
 }
