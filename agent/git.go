@@ -29,12 +29,20 @@ func GitTool(r *repo.Repo) Tool {
 	})
 }
 
+// Subjects are the latest commits, each as its id and its subject with no secret in it.
+func Subjects(ctx context.Context, r *repo.Repo) []string { return masked(r, r.History().Latest(ctx)) }
+
 // GitContext is where the work stands in git, with no secret in its commits' subjects.
 func GitContext(ctx context.Context, r *repo.Repo) (repo.Context, error) {
 	git, err := r.Context(ctx)
-	mask := environ.MaskIn(r.Root, os.Environ())
-	for i, subject := range git.Commits {
-		git.Commits[i] = mask.Text(subject)
-	}
+	git.Commits = masked(r, git.Commits)
 	return git, err
+}
+
+func masked(r *repo.Repo, lines []string) []string {
+	mask := environ.MaskIn(r.Root, os.Environ())
+	for i, line := range lines {
+		lines[i] = mask.Text(line)
+	}
+	return lines
 }

@@ -20,6 +20,8 @@ type Planned struct {
 	Task, Markdown                            string
 	Changes                                   []plan.Change // with paths from the repository's root
 	Constraints, Assumptions, SuccessCriteria []string
+	// Replanned means that work has begun under an earlier text. What was confirmed for that need not be again.
+	Replanned bool
 	// Sandbox, if it is chosen, is for a new or revised plan whose bundle has no choice yet.
 	Sandbox Sandbox
 	// CommandRules gives the least rules with which the judge lets a shell command run, and
@@ -48,12 +50,16 @@ func ForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned) (*R
 			return nil, err
 		}
 	}
+	agreed := r.agreedTo(p)
 	if changed {
 		if err := r.publish(next); err != nil {
 			return nil, err
 		}
 	}
 	r.readSkills()
+	if changed && agreed != nil && within(r.grants(), agreed) {
+		return r, r.Confirm()
+	}
 	return r, nil
 }
 

@@ -21,10 +21,12 @@ type Preview struct {
 	Caveats                 []string // of the executing agent
 	Risks                   []Risk
 	Servers, Skills         []string
+
+	weighty bool // one of those, or a risk, has not been confirmed before
 }
 
 // NeedsOwnConfirmation reports whether it is more than a yes to the plan should confirm.
-func (p Preview) NeedsOwnConfirmation() bool { return len(p.Risks)+len(p.Servers)+len(p.Skills) > 0 }
+func (p Preview) NeedsOwnConfirmation() bool { return p.weighty }
 
 // PreviewForPlan says what ForPlan would make, and writes nothing. The executor may be nil.
 func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned, executor Executor) (Preview, error) {
@@ -32,10 +34,12 @@ func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Plann
 	if err != nil {
 		return Preview{}, err
 	}
+	agreed := r.agreedTo(p)
 	r.toggles = next
 	rules := r.Draft.enabledRules()
 	preview := Preview{
 		Hash: r.hash(), Sandbox: r.Draft.Sandbox, Risks: r.risks(), Always: r.Memory().Recall(disk.Allowed), Ask: rules.Ask, Deny: rules.Deny,
+		weighty: !within(r.weighty(), agreed),
 	}
 	for _, rule := range rules.Allow {
 		preview.addRule(in.Root, rule)

@@ -87,6 +87,10 @@ func (b *workbench) urgent() []keys.Action {
 			return []keys.Action{retry}
 		}
 		return []keys.Action{retry, b.action(keys.GoAlone, workspace.Planning.GoAlone)}
+	case nextStageIsDue(now.State) && now.Branching != nil:
+		return []keys.Action{b.nextStageAction(), b.branchAction()}
+	case nextStageIsDue(now.State):
+		return []keys.Action{b.nextStageAction(), b.editStagesAction()}
 	case now.Branching != nil && now.Execution.AllCommitted():
 		return []keys.Action{b.branchAction()}
 	}
@@ -154,6 +158,6 @@ func (b *workbench) navigation() []keys.Action {
 		keys.NextTab.Do(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
 		keys.PreviousTab.Do(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
 		keys.Plans.Do(b.app.offerPlans).Hidden(),
-		b.branchAction().Hidden(),
+		b.branchAction().Hidden(), b.nextStageAction().Hidden(), b.editStagesAction().Hidden(),
 	}
 }

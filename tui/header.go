@@ -37,6 +37,9 @@ func (b *workbench) header() string {
 		}
 		facts = append(facts, branch)
 	}
+	if stage := now.Stages.Label(); stage != "" {
+		facts = append(facts, stage)
+	}
 	facts = append(facts, b.account())
 	if used := now.Usage(); !used.IsZero() {
 		cost := used.Against(now.Budget)

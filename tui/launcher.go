@@ -342,7 +342,15 @@ func (l *launcher) resume() {
 		return
 	}
 	opening, err := workspace.Resume(a.options.Workspace.Store(), plan)
-	if !a.host.Fail(err) {
-		l.replace(opening)
+	if a.host.Fail(err) {
+		return
 	}
+	here := a.options.Workspace
+	frame.Go(a.host, func() (bool, error) { return here.KeptBranch(a.ctx, opening) != nil, nil }, func(kept bool, _ error) {
+		if kept {
+			a.inWorktree(here, opening, "")
+		} else {
+			l.replace(opening)
+		}
+	})
 }

@@ -183,6 +183,9 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 	}
 	t := l.Area.Theme
 	facts := []string{entry.Phase().String()}
+	if stage := entry.Stages.Label(); stage != "" {
+		facts = []string{stage, facts[0]}
+	}
 	if done, steps := entry.Execution.Progress(); steps > 0 {
 		facts = append(facts, fmt.Sprintf("%d/%d steps", done, steps))
 	}

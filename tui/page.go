@@ -75,6 +75,7 @@ func (p *page) list(heading string, items []string) {
 }
 
 func (p *page) brief(s state.State) {
+	p.list("Later stages", s.Stages.Later)
 	p.list("Assumptions", s.Assumptions())
 	if s.Brief != nil {
 		p.list("Constraints", s.Brief.Constraints)

@@ -7,7 +7,9 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/text"
 	"ultraplan/tui/frame"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/status"
 )
 
@@ -19,6 +21,9 @@ func (b *workbench) Status() frame.Status {
 	shown := b.workStatus()
 	if own := b.plan.Status(); b.onPlan && own.Text != "" {
 		shown.Text = own.Text
+	}
+	if nextStageIsDue(b.now.State) && !shown.Busy && b.now.Wait.For == workspace.ForCommit {
+		shown.Text = keys.NextStage.Key() + " plans the next stage: " + text.Line(b.now.Stages.Later[0])
 	}
 	shown.Busy = shown.Busy || b.now.Working()
 	shown.Task = b.headline()

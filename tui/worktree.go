@@ -35,7 +35,7 @@ func (a *App) inWorktree(from workspace.Options, opening workspace.Opening, name
 	work := func(ctx context.Context) (workspace.Worktree, error) {
 		return from.WorktreeFor(ctx, &opening, name, func() { held.Release(from.Repo.Root) })
 	}
-	if b := a.benches[from.Repo.Root]; opening.Task == nil && b != nil {
+	if b := a.benches[from.Repo.Root]; opening.Continues() && b != nil {
 		a.forget(b)
 	}
 	wait(a, "A worktree", "Checking it out…", work, func(made workspace.Worktree, err error) {

@@ -150,6 +150,9 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *sta
 		message := "a dependency was edited since the run began, which no commit holds and no undo takes back: " + text.Few(edited)
 		found = append(found, state.Caveat{Kind: state.IgnoredChange, Message: message})
 	}
+	if w.Stopped { // the later steps have their files still to change
+		return found, nil
+	}
 	for _, file := range w.Untouched(slices.Concat(own.Files, others)) {
 		message := "the plan asks for a change to this file, and there is none"
 		found = append(found, state.Caveat{Kind: state.PlannedUntouched, Path: file, Message: message})

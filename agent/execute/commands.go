@@ -40,6 +40,15 @@ func (r *Run) Start(tryFirst bool) error {
 	})
 }
 
+// StopAfter has the work stop once a step is done, and verify what there is. 0 lets it go on to the end.
+func (r *Run) StopAfter(step int) error {
+	if step < 0 || step > len(r.plan.steps) {
+		return fmt.Errorf("there is no step %d: the plan has %s", step, text.Count(len(r.plan.steps), "step"))
+	}
+	r.status.change(func(m *moment) { m.until = step })
+	return nil
+}
+
 // Pause interrupts the step, the verification or the proof under way.
 func (r *Run) Pause() { r.scheduler.pause() }
 

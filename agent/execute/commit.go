@@ -25,8 +25,12 @@ type committer struct {
 
 func (c committer) propose(ctx context.Context, request work.Request) (Proposal, error) {
 	s := c.status.snapshot()
-	proposal, err := c.work().Propose(ctx, request, wording{c.plan, s}.message)
-	return Proposal{proposal, s.Unfinished(), c.superseded}, err
+	proposal, err := c.work().Propose(ctx, request, c.wording(ctx).message)
+	return Proposal{proposal, s.Unfinished(), c.superseded, s.Stopped}, err
+}
+
+func (c committer) wording(ctx context.Context) wording {
+	return wording{c.plan, c.status.snapshot(), styleOf(c.repo.History().Latest(ctx), c.journal.State().Brief)}
 }
 
 func (c committer) commit(ctx context.Context, p Proposal) ([]work.Commit, error) {
@@ -49,7 +53,7 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 	s := c.status.snapshot()
 	request := work.Merge{Work: c.work(), Base: base, Branching: c.journal.State().Branching, UserState: c.userState}
 	if squash {
-		request.Squash = wording{c.plan, s}.ofPlan()
+		request.Squash = c.wording(ctx).ofAll()
 	}
 	c.preparer.ran = ""
 	merged, err = request.Do(ctx, c.verify)
@@ -63,9 +67,9 @@ func (c committer) merge(ctx context.Context, base string, squash bool) (merged 
 	return merged, besideSteps(standing, s.Unfinished()) + c.preparer.ran, nil
 }
 
-// RefusalMessage hands the output of a refused commit to the agent.
-func RefusalMessage(output string) string {
+// RefusalMessage hands the message and the output of a refused commit to the agent.
+func RefusalMessage(message, output string) string {
 	const limit = 16 << 10
-	return "Committing the change failed, with the output below. Mend the cause if it lies in the code. " +
-		"Do not commit, and do not change or bypass a hook.\n" + fence(text.Clip(output, limit))
+	return "Committing the change failed. Mend the cause if it lies in the code, or give another commit_message if it lies in the message. " +
+		"Do not commit, and do not change or bypass a hook.\n" + fence(text.Clip(output, limit)) + "\nThe message was:\n" + fence(message)
 }

@@ -19,13 +19,35 @@ const maxSubject = 72
 type wording struct {
 	plan approvedPlan
 	Snapshot
+	style commitStyle
 }
 
-// message words the commit of some pieces. The first of the plan's work has the plan's title.
+// message words the commit of some pieces.
 func (w wording) message(pieces []state.Piece, request work.Request) string {
-	if request.Message != "" && !request.PerStep {
+	switch {
+	case request.PerStep:
+	case request.Message != "":
 		return request.Message
+	case w.CommitMessage != "":
+		return w.style.fit(w.CommitMessage)
 	}
+	return w.style.fit(w.ofSteps(pieces, request))
+}
+
+// ofAll words one commit in place of all that the run has made.
+func (w wording) ofAll() string {
+	if len(w.Commits) == 0 {
+		return w.message(nil, work.Request{})
+	}
+	message := w.Commits[0].Subject + "\n\n" + w.Commits[0].Body + "\n\n"
+	for _, later := range w.Commits[1:] {
+		message += wrap("- "+later.Subject, "  ")
+	}
+	return strings.TrimSpace(strings.Replace(message, "\n\n\n\n", "\n\n", 1)) + "\n"
+}
+
+// ofSteps words a commit for which the agent has given no message. The first of the plan's work has the plan's title.
+func (w wording) ofSteps(pieces []state.Piece, request work.Request) string {
 	var steps []Step
 	for _, piece := range pieces {
 		if len(piece.Files()) == 0 {
@@ -43,11 +65,7 @@ func (w wording) message(pieces []state.Piece, request work.Request) string {
 	if len(steps) == 0 || firstOfAll {
 		return w.ofPlan()
 	}
-	subject := strings.TrimSpace(request.Message + " " + steps[0].subject(w.plan.title))
-	message := clipSubject(subject) + "\n\n"
-	if message != subject+"\n\n" {
-		message += wrap(subject, "") + "\n"
-	}
+	message := strings.TrimSpace(request.Message+" "+steps[0].subject(w.plan.title)) + "\n\n"
 	for i, step := range steps {
 		if i > 0 {
 			message += wrap("- "+step.subject(w.plan.title), "  ")
@@ -55,13 +73,13 @@ func (w wording) message(pieces []state.Piece, request work.Request) string {
 			message += wrap(note, "") + "\n"
 		}
 	}
-	return strings.TrimSpace(message) + "\n"
+	return message
 }
 
 // subject says in a line what a step did. Of an extra, only the agent's note tells.
 func (s Step) subject(title string) string {
 	switch s.Kind {
-	case state.ByHand:
+	case state.ByHand, state.Earlier:
 		return title
 	case state.Fix, state.FollowUp:
 		return strings.TrimSuffix(plainText(cmp.Or(s.Note, s.Text)), ".")
@@ -70,7 +88,7 @@ func (s Step) subject(title string) string {
 }
 
 func (w wording) ofPlan() string {
-	message := clipSubject(w.plan.title) + "\n\n"
+	message := plainText(w.plan.title) + "\n\n"
 	if goal := plainText(w.plan.doc.Goal); goal != "" && goal != w.plan.title {
 		message += wrap(goal, "") + "\n"
 	}
@@ -79,14 +97,22 @@ func (w wording) ofPlan() string {
 			message += wrap("- "+plainText(step.Text), "  ")
 		}
 	}
-	return strings.TrimSpace(message) + "\n"
+	for _, step := range w.FollowUps() {
+		if len(step.Files) > 0 {
+			message += wrap("- "+step.subject(""), "  ")
+		}
+	}
+	return message
 }
 
-var lineReference = text.NewPattern(`(\w):\d+(-\d+)?\x60`)
+var (
+	lineReference = text.NewPattern(`(\w):\d+(-\d+)?\x60`)
+	planMark      = text.NewPattern(`(?i) ?\((?:new|delete|run)\)|<!--.*?-->`)
+)
 
-// plainText drops markup, and the line numbers of references, which the change outdates.
+// plainText drops markup, the marks of a plan, and the line numbers of references, which the change outdates.
 func plainText(markdown string) string {
-	markdown = lineReference().ReplaceAllString(markdown, "$1")
+	markdown = lineReference().ReplaceAllString(planMark().ReplaceAllString(markdown, ""), "$1")
 	return text.Line(strings.NewReplacer("`", "", "**", "").Replace(markdown))
 }
 

@@ -46,6 +46,7 @@ type Job struct {
 	Outcome, Recommendations string
 	Answers, Decision        string
 	ReviewNotes              []string      // of the review that cleared the plan
+	Replanned                bool          // work has begun under an earlier text of the plan
 	Aids                     []string      // the bundle's skills and tools, a line each
 	Checked                  *check.Report // the check of the plan; nil to have it checked against the tree as it is first found
 	// Superseded means that the plan has since been revised to other commands than these.

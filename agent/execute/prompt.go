@@ -75,8 +75,9 @@ func (p *prompts) brief(ctx context.Context) (string, error) {
 	p.briefed.Store(&job.Plan)
 	return render("brief.md", struct {
 		Job
-		Notes string
-	}{job, p.notes.clip(notes)})
+		Notes, Stage string
+		Subjects     []string
+	}{job, p.notes.clip(notes), p.journal.State().Stages.Label(), agent.Subjects(ctx, p.repo)})
 }
 
 // cited is the code that a turn needs: for a fresh agent all that the plan cites, less the files that only

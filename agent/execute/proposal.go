@@ -15,14 +15,16 @@ type Proposal struct {
 	// Unfinished says how many steps are done, or is "" if all are.
 	Unfinished string
 	superseded bool
+	stopped    bool // short of the last step, as the user asked
 }
 
 // Warning says why the commit needs a yes of its own, or gives "".
 func (p Proposal) Warning() string {
 	switch {
+	case p.stopped && p.Passed() && !p.superseded:
 	case p.Unfinished != "" && p.Passed():
 		return "This work is not finished: " + p.Unfinished + "."
-	case p.Unfinished != "":
+	case p.Unfinished != "" && !p.stopped:
 		return "This work is not verified: " + p.Unfinished + "."
 	case !p.Passed():
 		return "This commit is not verified: " + text.Line(p.Doubt()) + "."
@@ -80,7 +82,7 @@ func besideSteps(standing, unfinished string) string {
 }
 
 // NeedsVerifying reports whether the commit's tree has yet to be verified, and would count as that.
-func (p Proposal) NeedsVerifying() bool { return p.Due() && p.Unfinished == "" }
+func (p Proposal) NeedsVerifying() bool { return p.Due() && (p.Unfinished == "" || p.stopped) }
 
 // Apart says by which files the commit differs from the working tree, to follow a clause, or is "".
 func (p Proposal) Apart() string {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"ultraplan/agent/conversation"
+	"ultraplan/plan/state"
 )
 
 // sequence is the order of the plan's work: steps, follow-ups, verification, fixes and proof. One activity uses it at a time.
@@ -34,6 +35,9 @@ func (q *sequence) carryOut(ctx context.Context) error {
 		if list.next() == 0 {
 			return q.finish(ctx)
 		}
+		if until := q.status.snapshot().Until; until > 0 && list.next() > until {
+			return q.stopShort(ctx)
+		}
 		if !q.hasAgent {
 			return errNoAgent
 		}
@@ -42,6 +46,15 @@ func (q *sequence) carryOut(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// stopShort ends the work where the user asked, and verifies it as it is. The plan's commands may need the later steps, so a failure is not mended.
+func (q *sequence) stopShort(ctx context.Context) error {
+	q.status.change(func(m *moment) { m.until = 0 })
+	if err := q.record(state.StoppedShort{}); err != nil {
+		return err
+	}
+	return q.verify(ctx)
 }
 
 // retry does a step again, and goes on from there.

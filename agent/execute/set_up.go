@@ -43,15 +43,17 @@ func (p *preparer) readyWorktree(ctx context.Context) error {
 	switch {
 	case now.Branching == nil:
 		return nil
+	case !now.Readied && now.Branching.Reopened: // the agent has changed the files
+		return p.readyAtFirst(ctx, now.Branching.Origin, p.job.Sandbox.VerifiesInside())
 	case !now.Readied && !now.Execution.HasWork():
-		return p.readyAtFirst(ctx, now.Branching.Origin)
+		return p.readyAtFirst(ctx, now.Branching.Origin, false)
 	case asked:
 		return p.install(ctx, p.job.SetUp.Command, p.job.Sandbox.VerifiesInside())
 	}
 	return nil
 }
 
-func (p *preparer) readyAtFirst(ctx context.Context, originRoot string) error {
+func (p *preparer) readyAtFirst(ctx context.Context, originRoot string, confined bool) error {
 	p.status.setDoing("Getting the worktree ready")
 	if origin, err := repo.At(originRoot); err == nil {
 		brought, err := ready.Worktree(ctx, p.repo, origin)
@@ -66,7 +68,7 @@ func (p *preparer) readyAtFirst(ctx context.Context, originRoot string) error {
 	if err != nil {
 		return err
 	}
-	if err := p.install(ctx, command, false); err != nil {
+	if err := p.install(ctx, command, confined); err != nil {
 		return err
 	}
 	if err := p.checkOwnCode(p.job.Sandbox.VerifiesInside()); err != nil {

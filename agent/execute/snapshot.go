@@ -70,8 +70,11 @@ type Snapshot struct {
 	Replanning bool
 	Request    *Request
 	Next       int // the first open step, or 0
-	Steps      []Step
-	Extras     []Step // numbered on from Steps
+	// Until is the step after which the work is to stop, or 0. Stopped means that it has.
+	Until   int
+	Stopped bool
+	Steps   []Step
+	Extras  []Step // numbered on from Steps
 	// Owed means that a message or a follow-up waits for the agent.
 	Owed  bool
 	Added []track.Item // the user's own boxes, which no agent is given
@@ -95,6 +98,7 @@ type Snapshot struct {
 	Reviews  []state.CodeReview
 	// ReviewFailure is why the last review gave no result.
 	ReviewFailure error
+	CommitMessage string // the agent's, for all that is uncommitted, or ""
 	Commits       []state.Commit
 	// Committed means that nothing has been changed since the last of the Commits.
 	Committed bool
@@ -106,6 +110,11 @@ type Snapshot struct {
 
 // All are the plan's steps and then the extras, so in the order of their numbers.
 func (s Snapshot) All() []Step { return slices.Concat(s.Steps, s.Extras) }
+
+// Listed are All but the steps that only an earlier revision of the plan had.
+func (s Snapshot) Listed() []Step {
+	return slices.DeleteFunc(s.All(), func(step Step) bool { return step.Kind == state.Earlier })
+}
 
 // Step is the step or the extra with a number.
 func (s Snapshot) Step(number int) Step { return s.All()[number-1] }
@@ -146,6 +155,12 @@ func (s Snapshot) Untouched() bool {
 // Complete reports whether every step is done and no verification is failed or due.
 func (s Snapshot) Complete() bool {
 	return s.Stage == Finished && s.Halt == nil && s.Done() == len(s.Steps)
+}
+
+// AsFarAsAsked reports whether the work is complete, or has stopped where the user asked with no failure.
+func (s Snapshot) AsFarAsAsked() bool {
+	stoppedWell := s.Stopped && s.Halt == nil && s.Verification != nil && !s.Verification.Failed()
+	return s.Complete() || stoppedWell
 }
 
 // Summary is the outcome in a sentence.

@@ -37,6 +37,7 @@ type moment struct {
 	request    *Request
 	halt       *job.Halt
 	replanning bool
+	until      int // the step after which to stop, or 0
 	list       checklistView
 	listHalt   *job.Halt // why list is out of date
 	stale      staleness
@@ -98,6 +99,7 @@ func (m moment) snapshot(plan approvedPlan, recorded state.State) Snapshot {
 	x := recorded.Execution
 	s := Snapshot{
 		Doing: m.activity.doing, LimitedUntil: m.activity.limitedUntil,
+		Until: m.until, Stopped: x.Stopped && m.list.next() > 0, CommitMessage: x.Message,
 		Replanning: m.replanning, Request: m.request, Next: m.list.next(), Added: m.list.added,
 		Checks: plan.doc.Verification, Before: x.Before, Verification: x.Verification, Stale: m.stale.about(x.Verification),
 		RoundsLeft: maxRounds - x.Rounds, Refusals: x.Refusals, Cost: recorded.Costs[state.Executor], Subscription: recorded.Subscription,

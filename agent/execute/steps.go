@@ -94,7 +94,7 @@ func (s *steps) recordEnd(step int, end ending) error {
 	default:
 		s.log.Add(conversation.Problem, s.name(step)+" is blocked. "+end.note)
 	}
-	return s.record(state.StepEnded{Step: step, Done: end.done, Note: end.note, Sandboxed: end.sandboxed})
+	return s.record(state.StepEnded{Step: step, Done: end.done, Note: end.note, Sandboxed: end.sandboxed, Message: end.message})
 }
 
 // followUp has the agent deal with an unfinished follow-up, or else with the waiting messages.

@@ -10,6 +10,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/ask"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
 
@@ -29,6 +30,7 @@ type finish struct {
 
 	Through  int      `json:"through,omitempty" jsonschema:"only if you have also done the steps that follow: the number of the last that is wholly done"`
 	OwnFiles []string `json:"own_files,omitempty" jsonschema:"of the files that a result listed as changed during a command, those that the command changed"`
+	Message  string   `json:"commit_message,omitempty" jsonschema:"with the last step or a follow-up: a subject, a blank line and a body"`
 }
 
 // statusIsDone has the spellings of a status that models know from other tools. One that says
@@ -41,6 +43,7 @@ var statusIsDone = map[string]bool{
 type finding struct {
 	Topic string `json:"topic" jsonschema:"a short heading to file it under"`
 	Text  string `json:"text" jsonschema:"the fact, with path:line where there is one"`
+	Later bool   `json:"later_stage,omitempty" jsonschema:"true for a fault beside the task, to list it for a later plan"`
 }
 
 // all gives the tools. Git shows none of the unreadable files.
@@ -48,7 +51,7 @@ func (h hostTools) all(unreadable []string) []agent.Tool {
 	return []agent.Tool{
 		agent.NewTool("finish_step", "Close the current step. Call it once, after the step's last change. It ends your turn.", h.finishStep),
 		agent.NewTool("record_finding", "Save a fact in notes.md, where the user and any later agent will read it.", h.recordFinding),
-		agent.AskTool(h.ask),
+		agent.AskTool(h.askAnew),
 		h.printed.Tool(),
 		agent.GitTool(h.repo.Hiding(unreadable)),
 	}
@@ -56,7 +59,7 @@ func (h hostTools) all(unreadable []string) []agent.Tool {
 
 func (h hostTools) finishStep(ctx context.Context, f finish) (string, error) {
 	done, known := statusIsDone[strings.ToLower(strings.TrimSpace(f.Status))]
-	end := ending{done: done, note: strings.TrimSpace(f.Note), through: f.Through, ownFiles: f.OwnFiles}
+	end := ending{done: done, note: strings.TrimSpace(f.Note), through: f.Through, ownFiles: f.OwnFiles, message: strings.TrimSpace(f.Message)}
 	t, steps := h.turn.Load(), len(h.plan.steps)
 	switch {
 	case end.through > steps:
@@ -95,7 +98,16 @@ func (h hostTools) recordFinding(_ context.Context, f finding) (string, error) {
 		return "", errors.New("text is empty; call record_finding again with the fact")
 	}
 	h.log.Add(conversation.Called, "Noted: "+f.Text)
+	if f.Later {
+		if err := h.record(state.StagesAdded{Titles: []string{f.Text}}); err != nil {
+			return "", err
+		}
+	}
 	return "Saved in notes.md.", h.notes.addFinding(f.Topic, f.Text)
+}
+
+func (h hostTools) askAnew(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
+	return h.journal.State().Stages.AskAnew(questions, func(unasked []ask.Question) ([]ask.Answer, error) { return h.ask(ctx, unasked) })
 }
 
 // ask keeps the answers in notes.md, so that a fresh agent need not ask again.

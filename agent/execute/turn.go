@@ -29,6 +29,7 @@ type turn struct {
 type ending struct {
 	done      bool
 	note      string
+	message   string   // for the commit
 	through   int      // a later step up to which all are done too, or 0
 	ownFiles  []string // that the agent says its commands changed
 	sandboxed bool     // a command ran in the sandbox

@@ -56,7 +56,7 @@ func (vr *verifier) verify(ctx context.Context, sandboxed bool) error {
 			return err
 		}
 	}
-	first, counts := vr.status.snapshot().Untouched(), list.next() == 0
+	first, counts := vr.status.snapshot().Untouched(), list.next() == 0 || vr.execution().Stopped
 	v := &state.Verification{At: time.Now(), Boxes: list.marks(), Sandboxed: sandboxed, Around: vr.repo.Around(ctx)}
 	tree, err := vr.runSettled(ctx, v, counts)
 	if err != nil {

@@ -3,6 +3,7 @@ package planning
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"ultraplan/agent/job"
 	"ultraplan/plan/ask"
@@ -11,6 +12,7 @@ import (
 	"ultraplan/plan/decide"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/track"
 )
 
 // This file has what a user can ask of planning. Each command takes the lock.
@@ -24,12 +26,16 @@ type Task struct {
 	// Plan, if set, is a finished plan to take up, and Decision the record behind it.
 	Plan     string
 	Decision *decide.Session
+	Stages   *state.Stages // if it is a later stage of a task
 }
 
 func (t Task) events() []state.Event {
 	events := []state.Event{state.Started{
 		Task: t.Text, Quick: t.Quick, Size: t.Size, DecisionID: decide.NewWorkbenchID(), Adopted: t.Plan != "" && t.Decision == nil,
 	}}
+	if t.Stages != nil {
+		events = append(events, state.StageBegan(*t.Stages))
+	}
 	if t.Reference != "" {
 		events = append(events, state.Referenced{Text: t.Reference})
 	}
@@ -54,6 +60,11 @@ func (e *Engine) Start(task Task) error {
 			return err
 		}
 		e.running = true
+		if notes := e.core.now().Stages.Notes; notes != "" {
+			if err := e.file.store.Folder.Write(track.NotesFile, []byte(notes)); err != nil {
+				return err
+			}
+		}
 		if task.Plan == "" {
 			return e.file.redraft()
 		}
@@ -178,6 +189,15 @@ func (e *Engine) StopLane(id string) error {
 // Choose overrules the lead's choice of approach, and has the plan rewritten.
 func (e *Engine) Choose(id string) error {
 	return e.file.command(func() error { return e.designs.overrule(id) })
+}
+
+// EditStages replaces the later stages with the lines of a text.
+func (e *Engine) EditStages(lines string) error {
+	var later []string
+	for line := range strings.Lines(lines) {
+		later = append(later, text.Line(line))
+	}
+	return e.file.command(func() error { return e.core.record(state.StagesEdited{Later: withoutBlanks(later)}) })
 }
 
 // Check checks the plan as it stands, against the repository as it is now.

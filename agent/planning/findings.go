@@ -24,6 +24,7 @@ type findings struct {
 type findingArguments struct {
 	Topic string `json:"topic" jsonschema:"one of: Reusable code, Patterns, Coupling, Tests, Similar features; or a short topic of your own"`
 	Text  string `json:"text" jsonschema:"one fact in a sentence or two, citing code as path:line in backticks"`
+	Later bool   `json:"later_stage,omitempty" jsonschema:"true for a fault beside the task, to list it for a later plan"`
 }
 
 type explorerFindingArguments struct {
@@ -58,7 +59,12 @@ func (f *findings) take(ctx context.Context, lane string, a findingArguments) (s
 	if err := f.reach.grounded(ctx, finding.Text); err != nil {
 		return "", err
 	}
-	return f.gate.call(ctx, func() (string, error) { return "Recorded.", f.keep(finding) })
+	return f.gate.call(ctx, func() (string, error) {
+		if err := f.keep(finding); err != nil || !a.Later {
+			return "Recorded.", err
+		}
+		return "Recorded, and listed for later.", f.core.record(state.StagesAdded{Titles: []string{finding.Text}})
+	})
 }
 
 // citedInResearch is the code that the approaches and the findings cite.

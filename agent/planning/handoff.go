@@ -14,7 +14,8 @@ import (
 type Handoff struct {
 	Task, Plan, PlanHash string
 	Answers              string // the interview
-	Decision             string // the chosen approach and the reason
+	Decision             string // the chosen approach and the reason, or ""
+	Replanned            bool   // work has begun under an earlier text
 
 	Constraints, Assumptions, SuccessCriteria []string
 	ReviewNotes                               []string // of the review that cleared it
@@ -45,17 +46,24 @@ func (s Snapshot) Handoff() Handoff {
 }
 
 func handoffOf(s state.State, markdown string) Handoff {
-	h := Handoff{Task: s.Task, Plan: markdown, PlanHash: s.Approval, Answers: transcript(s.Rounds), Assumptions: s.Assumptions()}
+	h := Handoff{Task: s.Task, Plan: markdown, PlanHash: s.Approval, Answers: transcript(s.AllRounds()), Assumptions: s.Assumptions()}
+	h.Decision, h.Replanned = ChosenApproach(s), s.Replanned
 	if s.Brief != nil {
 		h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria
 	}
 	if review, reviewed := s.Review(); reviewed {
 		h.ReviewNotes = review.Notes()
 	}
-	if approach, chosen := s.Decision().Approach(s.Chosen); chosen {
-		h.Decision = fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
-	}
 	return h
+}
+
+// ChosenApproach describes the approach that holds, or is "".
+func ChosenApproach(s state.State) string {
+	approach := briefing{State: s}.ChosenApproach()
+	if approach == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: %s\nWhy: %s", approach.Name, approach.Description, s.Why)
 }
 
 func (e *Engine) cleared() error {

@@ -25,37 +25,42 @@ type interview struct {
 
 func (i *interview) askTool() agent.Tool {
 	return agent.AskTool(func(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
-		answered, round := make(chan struct{}), 0
-		defer i.core.Read(func() {
-			if i.answered == answered {
-				i.answered = nil
-			}
-		})
-		_, err := i.gate.call(ctx, func() (string, error) {
-			s := i.core.now()
-			if s.Pending != nil || i.lead.dismissed() {
-				return "", errors.New("a batch of questions is waiting already; ask again once it is answered")
-			}
-			i.answered, round = answered, len(s.Rounds)
-			return "", i.core.record(state.Asked{Questions: questions})
-		})
-		if err != nil {
-			return nil, err
-		}
-		select {
-		case <-answered:
-		case <-ctx.Done():
-			// The questions stay, and their answers go to the lead as a message.
-			return nil, ctx.Err()
-		}
-		var answers []ask.Answer
-		_, err = i.gate.call(ctx, func() (string, error) {
-			answers = i.core.now().Rounds[round].Answers
-			i.lead.learnsRound(round)
-			return "", nil
-		})
-		return answers, err
+		return i.core.now().Stages.AskAnew(questions, func(unasked []ask.Question) ([]ask.Answer, error) { return i.ask(ctx, unasked) })
 	})
+}
+
+// ask puts questions to the user, and waits. It takes the lock.
+func (i *interview) ask(ctx context.Context, questions []ask.Question) ([]ask.Answer, error) {
+	answered, round := make(chan struct{}), 0
+	defer i.core.Read(func() {
+		if i.answered == answered {
+			i.answered = nil
+		}
+	})
+	_, err := i.gate.call(ctx, func() (string, error) {
+		s := i.core.now()
+		if s.Pending != nil || i.lead.dismissed() {
+			return "", errors.New("a batch of questions is waiting already; ask again once it is answered")
+		}
+		i.answered, round = answered, len(s.Rounds)
+		return "", i.core.record(state.Asked{Questions: questions})
+	})
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-answered:
+	case <-ctx.Done():
+		// The questions stay, and their answers go to the lead as a message.
+		return nil, ctx.Err()
+	}
+	var answers []ask.Answer
+	_, err = i.gate.call(ctx, func() (string, error) {
+		answers = i.core.now().Rounds[round].Answers
+		i.lead.learnsRound(round)
+		return "", nil
+	})
+	return answers, err
 }
 
 func (i *interview) answer(answers []ask.Answer) error {
@@ -96,6 +101,7 @@ type finishArguments struct {
 	Constraints     []string   `json:"constraints,omitempty" jsonschema:"what the change must respect"`
 	Assumptions     []string   `json:"assumptions,omitempty" jsonschema:"what you decided without the user; they see these before approving"`
 	SuccessCriteria []string   `json:"success_criteria,omitempty" jsonschema:"observable results that mean it is done"`
+	LaterStages     []string   `json:"later_stages,omitempty" jsonschema:"only for a task that takes several plans: a line for each stage after this one"`
 }
 
 func (a finishArguments) validate() error {
@@ -130,7 +136,7 @@ func (i *interview) finish(ctx context.Context, a finishArguments) (string, erro
 		Constraints: a.Constraints, Assumptions: a.Assumptions, SuccessCriteria: a.SuccessCriteria,
 	}
 	staff := i.exploration.staffAsNeeded(a.Size, brief, a.SecondView)
-	if err := i.core.record(state.Briefed{Brief: brief, Staff: staff}); err != nil {
+	if err := i.core.record(withStages(a.LaterStages, state.Briefed{Brief: brief, Staff: staff})...); err != nil {
 		return "", err
 	}
 	i.lead.owe(noDuty)
@@ -143,4 +149,12 @@ func (i *interview) finish(ctx context.Context, a finishArguments) (string, erro
 	}
 	agent.EndTurn(ctx)
 	return "The interview is closed. The other agents' results come in a message." + left, nil
+}
+
+// withStages gives some events, after the one that lists any stages that follow the present.
+func withStages(titles []string, events ...state.Event) []state.Event {
+	if len(titles) == 0 {
+		return events
+	}
+	return append([]state.Event{state.StagesAdded{Titles: titles, Next: true}}, events...)
 }

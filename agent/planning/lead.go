@@ -179,7 +179,7 @@ func openQuestions(s state.State, markdown string) (questions []ask.Question) {
 		}
 	}
 	for _, question := range plan.Parse(markdown).Questions {
-		if !asked[question] {
+		if !asked[question] && !s.Stages.Settles(ask.Question{Question: question}) {
 			questions = append(questions, ask.Question{Question: question})
 		}
 	}

@@ -15,8 +15,11 @@ import (
 //go:embed prompts/*.md
 var promptFiles embed.FS
 
+// maxNotes is how many bytes of the earlier stages' notes an agent is given.
+const maxNotes = 16 << 10
+
 var prompts = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"transcript": transcript, "trim": strings.TrimSpace}
+	functions := template.FuncMap{"transcript": transcript, "trim": strings.TrimSpace, "head": func(s string) string { return text.Clip(s, maxNotes) }}
 	return template.Must(template.New("").Funcs(functions).ParseFS(promptFiles, "prompts/*.md"))
 })
 
@@ -61,7 +64,7 @@ func (b briefing) Written() string {
 
 // ChosenApproach is nil if there is none.
 func (b briefing) ChosenApproach() *state.Approach {
-	if approach, chosen := b.Decision().Approach(b.Chosen); chosen {
+	if approach, chosen := b.Decision().Approach(b.Chosen); chosen && !b.Replanned {
 		return &approach
 	}
 	return nil

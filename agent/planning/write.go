@@ -26,6 +26,8 @@ type writing struct {
 type writeArguments struct {
 	Markdown string `json:"markdown" jsonschema:"the whole plan"`
 	Final    bool   `json:"final,omitempty" jsonschema:"true to offer it for approval; false for a draft that saves your thinking so far"`
+
+	LaterStages []string `json:"later_stages,omitempty" jsonschema:"only for work that does not fit in this plan: a line for each further plan"`
 }
 
 func (w *writing) writeTool() agent.Tool {
@@ -124,6 +126,11 @@ func (w *writing) take(ctx context.Context, a writeArguments, report check.Repor
 	}
 	if err != nil {
 		return "", err
+	}
+	if len(a.LaterStages) > 0 {
+		if err := w.core.record(withStages(a.LaterStages)...); err != nil {
+			return "", err
+		}
 	}
 	findings := report.Listed(true)
 	switch {

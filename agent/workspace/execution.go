@@ -121,12 +121,16 @@ func (w *Workspace) Secrets() (mask environ.Mask, withheld []string) {
 type Order struct {
 	Message             string // for the agent, or ""
 	Review, VerifyFirst bool
+	Until               int // the step after which to stop, or 0
 }
 
 // Give sets an execution going.
 func (o Order) Give(to Execution) error {
 	if o.Review {
 		to.ReviewAfterwards()
+	}
+	if err := to.StopAfter(o.Until); err != nil {
+		return err
 	}
 	if o.Message != "" {
 		return to.Tell(o.Message)

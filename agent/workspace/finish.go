@@ -87,6 +87,7 @@ type Removal struct {
 	Ending Ending
 
 	title  string
+	stages state.Stages
 	origin *repo.Repo
 }
 
@@ -97,7 +98,7 @@ func (o Options) PlanRemoval(ctx context.Context, entry Entry, ending Ending) (R
 		return Removal{}, err
 	}
 	removal, err := work.PlanRemoval(ctx, origin, entry.Worktree, entry.State, o.UserState)
-	return Removal{Removal: removal, Ending: ending, title: entry.Plan.Title, origin: origin}, err
+	return Removal{Removal: removal, Ending: ending, title: entry.Plan.Title, stages: entry.Stages, origin: origin}, err
 }
 
 // Warning says what the user should agree to first, or is "".
@@ -123,10 +124,9 @@ func (o Options) Remove(ctx context.Context, r Removal) (outcome string, err err
 			return "", err
 		}
 	}
-	if !r.Missing {
-		if err := plans.ArchiveIn(store.At(r.origin.Root, o.Trust()), r.title, time.Now()); err != nil {
-			return "", err
-		}
+	archived, err := o.archive(ctx, r, plans)
+	if err != nil {
+		return "", err
 	}
 	var sentences []string
 	deleteBranch := r.Ending == Discarded || (r.Ending == Merged && r.IsOnOwnBranch(ctx))
@@ -136,9 +136,28 @@ func (o Options) Remove(ctx context.Context, r Removal) (outcome string, err err
 		sentences = []string{fmt.Sprintf("Discarded %s, which was at %.10s.", text.Line(r.Own), r.Tip)}
 	case !deleteBranch:
 		sentences = []string{"Kept the branch " + text.Line(r.Own) + "."}
+		if archived != "" {
+			sentences = append(sentences, "'ultraplan --resume="+archived+"' reopens it.")
+		}
+	}
+	if later := r.stages.Later; len(later) > 0 && r.Ending == Merged {
+		sentences = append(sentences, "'ultraplan next' plans the next stage: "+text.Line(later[0])+".")
 	}
 	notes, err := r.Remove(ctx, deleteBranch)
 	return strings.Join(slices.Concat(sentences, []string{"The plan is archived."}, notes), " "), err
+}
+
+// archive gives the name of the worktree's plan in the archive of the checkout that it came from, or "" if it is gone.
+func (o Options) archive(ctx context.Context, r Removal, plans store.Store) (name string, err error) {
+	if r.Missing {
+		return "", nil
+	}
+	if r.Ending == Discarded && r.stages.Label() != "" {
+		if err := recordIn(ctx, plans, state.Discarded{}); err != nil {
+			return "", err
+		}
+	}
+	return plans.ArchiveIn(store.At(r.origin.Root, o.Trust()), r.title, time.Now())
 }
 
 // checkoutFor is the checkout that the plan at a root came from, or if that is gone any other.

@@ -51,7 +51,7 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 	}
 	job.Added, job.Checked = now.Repo.Added, &approved.Report
 	job.Answers, job.Decision = approved.Answers, approved.Decision
-	job.ReviewNotes = approved.ReviewNotes
+	job.ReviewNotes, job.Replanned = approved.ReviewNotes, approved.Replanned
 	job.Watch = append(job.Watch, o.Store().PlanPath())
 	_, reviewed := now.Review()
 	job.ReviewDue = !o.Headless && (reviewed || planning.ReviewReason(job.Plan) != "")

@@ -116,7 +116,7 @@ func (w *Workspace) begin(opening Opening) error {
 func (w *Workspace) Handover() Opening {
 	opening := Opening{Consent: w.consent.Load()}
 	if now := w.Snapshot(); now.RunIsBusy() && !now.Run.WorkOnly {
-		opening.Execute = &Order{}
+		opening.Execute = &Order{Until: now.Run.Until}
 	}
 	return opening
 }

@@ -17,11 +17,12 @@ type Consent struct {
 	Plan    string // its hash
 	Reviews int    // how many there had been
 	Bundle  string // the hash of what was shown, or "" if that needs a confirmation of its own
+	Risks   int    // how many that had, all agreed to before
 }
 
 func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 	return bundle.Planned{
-		Task: h.Task, Markdown: h.Plan, Changes: h.Report.Changes, Sandbox: sandbox,
+		Task: h.Task, Markdown: h.Plan, Changes: h.Report.Changes, Replanned: h.Replanned, Sandbox: sandbox,
 		Constraints: h.Constraints, Assumptions: h.Assumptions, SuccessCriteria: h.SuccessCriteria,
 		CommandRules: permit.CommandRules, RunnerRules: permit.RunnerRules, Installed: Installed, Registry: registryOf,
 		Calls: func(root, command string) []string { return verify.RouteIn(root, command).Calls },
@@ -51,7 +52,7 @@ func passedCleanly(s state.State) bool {
 func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
 	given := &Consent{Plan: terms.Revision.Hash, Reviews: len(w.journal.State().Reviews)}
 	if !preview.NeedsOwnConfirmation() {
-		given.Bundle = preview.Hash
+		given.Bundle, given.Risks = preview.Hash, len(preview.Risks)
 	}
 	return w.approve(terms, waiver, given)
 }
@@ -75,7 +76,7 @@ func (b *Bundle) confirmAsShown() error {
 	if given == nil || b.review.Confirmed() {
 		return nil
 	}
-	if b.review.Hash() != given.Bundle || len(b.review.Risks()) > 0 {
+	if b.review.Hash() != given.Bundle || len(b.review.Risks()) > given.Risks {
 		return nil
 	}
 	return b.review.Confirm()

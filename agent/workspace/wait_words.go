@@ -101,6 +101,8 @@ func NextAction(s state.State) string { return wordsFor[RecordedWait(s).For].nex
 func (s Snapshot) NextCommand() string {
 	words := wordsFor[RecordedWait(s.State).For]
 	switch {
+	case s.Phase() == state.Done && len(s.Stages.Later) > 0 && s.Stale == "":
+		return s.commitFirst() + "run 'ultraplan next' to plan: " + text.Line(s.Stages.Later[0])
 	case s.NoChange != nil && words.command != "":
 		return words.command
 	case words.command == "", s.Problem != nil:
@@ -109,4 +111,11 @@ func (s Snapshot) NextCommand() string {
 		return executeIt + " to verify again"
 	}
 	return words.command
+}
+
+func (s Snapshot) commitFirst() string {
+	if s.Execution.AllCommitted() || !s.Execution.HasWork() {
+		return ""
+	}
+	return "commit, then "
 }

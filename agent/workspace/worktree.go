@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"ultraplan/agent/planning"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
+	"ultraplan/plan/store"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -44,8 +46,11 @@ func worktreeName(task string) string {
 // localSettings are files, from a project's folders, that hold the user's own rules and that git seldom tracks.
 var localSettings = []string{".claude/settings.local.json", "CLAUDE.local.md"}
 
-// newWorktree checks out the present commit in a new folder outside the checkout, on a new branch. It is slow.
-func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error) {
+// checkout is a way of repo.Brancher's to make a worktree.
+type checkout func(b repo.Brancher, ctx context.Context, top, branch string) (*repo.Repo, error)
+
+// newWorktree makes the worktree of a name, in a new folder outside the checkout. It is slow.
+func (o Options) newWorktree(ctx context.Context, name string, check checkout) (Worktree, error) {
 	if name == "" || name != text.Slug(name) {
 		return Worktree{}, fmt.Errorf("%q cannot name a worktree; use up to 60 small letters, digits and hyphens", name)
 	}
@@ -60,7 +65,7 @@ func (o Options) newWorktree(ctx context.Context, name string) (Worktree, error)
 	if err != nil {
 		return made, err
 	}
-	added, err := o.Repo.Brancher().AddWorktree(ctx, filepath.Join(shelf, name), made.Branched.Branch)
+	added, err := check(o.Repo.Brancher(), ctx, filepath.Join(shelf, name), made.Branched.Branch)
 	if err != nil {
 		return made, err
 	}
@@ -142,7 +147,7 @@ func (o Options) moveToWorktree(ctx context.Context, name string) (Worktree, err
 	if err := cmp.Or(err, Unmovable(current.State)); err != nil {
 		return Worktree{}, err
 	}
-	made, err := o.newWorktree(ctx, cmp.Or(name, worktreeName(TitleOf(current.State, current.Text))))
+	made, err := o.newWorktree(ctx, cmp.Or(name, worktreeName(TitleOf(current.State, current.Text))), repo.Brancher.AddWorktree)
 	if err != nil {
 		return made, err
 	}
@@ -153,21 +158,73 @@ func (o Options) moveToWorktree(ctx context.Context, name string) (Worktree, err
 	if err := o.Store().CopyTo(made.Options.Store()); err != nil {
 		return made, err
 	}
-	moved, err := made.Options.Store().Open(ctx)
-	if err != nil {
-		return made, err
-	}
-	defer moved.Close()
-	if err := moved.Record(made.Branched); err != nil {
+	if err := recordIn(ctx, made.Options.Store(), made.Branched); err != nil {
 		return made, err
 	}
 	_, err = o.Store().Archive(current.Task, time.Now())
 	return made, err
 }
 
-// WorktreeFor makes the worktree for an opening, which it changes to fit. A new task starts there. Otherwise the
-// current plan moves there, once release has closed it. An empty name is made from the task.
+// recordIn adds an event to a plan that no process has open.
+func recordIn(ctx context.Context, plans store.Store, event state.Event) error {
+	j, err := plans.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer j.Close()
+	return j.Record(event)
+}
+
+// KeptBranch is the branch of the archived plan that an opening names, if that was kept and is not this worktree's. Otherwise it is nil.
+func (o Options) KeptBranch(ctx context.Context, opening Opening) *state.Branched {
+	if opening.Archived == "" {
+		return nil
+	}
+	archived, _ := journal.Peek(o.Store().InArchive(opening.Archived)) // opening it reports a failure
+	branch := archived.Branching
+	if branch == nil || !strings.HasPrefix(branch.Branch, BranchPrefix) {
+		return nil
+	}
+	here := o.Repo.Worktrees()[0]
+	if tip, _ := o.Repo.Tip(ctx, branch.Branch); tip == "" || (here.Linked && here.Branch == branch.Branch) {
+		return nil
+	}
+	return branch
+}
+
+// reopenWorktree makes the worktree of a kept branch anew where it was, so that its plan's approval and history hold there.
+func (o Options) reopenWorktree(ctx context.Context, archived string, kept state.Branched) (Worktree, error) {
+	for _, tree := range o.Repo.Worktrees() {
+		if tree.Branch == kept.Branch {
+			return Worktree{}, fmt.Errorf("its branch %s is checked out in %s; go on there if that has the plan, or else switch that to another branch", text.Line(kept.Branch), tree.Top)
+		}
+	}
+	made, err := o.newWorktree(ctx, strings.TrimPrefix(kept.Branch, BranchPrefix), repo.Brancher.ReopenWorktree)
+	if err != nil {
+		return made, err
+	}
+	// The branch may have brought a plan of its own.
+	if err := replaceCurrent(ctx, made.Options, Opening{Task: &planning.Task{}}); err != nil {
+		return made, err
+	}
+	if err := o.Store().RestoreIn(made.Options.Store(), archived); err != nil {
+		return made, err
+	}
+	if restored, _ := made.Options.Store().Replay(); restored.State.Branching != nil { // only this one is vouched for
+		made.Branched.Base = restored.State.Branching.Base
+	}
+	made.Branched.Reopened = true
+	return made, recordIn(ctx, made.Options.Store(), made.Branched)
+}
+
+// WorktreeFor makes the worktree for an opening, which it changes to fit. A new task starts there, and a kept branch goes on there.
+// Otherwise the current plan moves there, once release has closed it. An empty name is made from the task.
 func (o Options) WorktreeFor(ctx context.Context, opening *Opening, name string, release func()) (made Worktree, err error) {
+	if kept := o.KeptBranch(ctx, *opening); kept != nil {
+		made, err = o.reopenWorktree(ctx, opening.Archived, *kept)
+		opening.Archived, opening.TakeOver = "", false
+		return made, err
+	}
 	if opening.Task == nil {
 		release()
 		if err := replaceCurrent(ctx, o, *opening); err != nil {
@@ -176,7 +233,7 @@ func (o Options) WorktreeFor(ctx context.Context, opening *Opening, name string,
 		opening.Archived, opening.TakeOver = "", false
 		return o.moveToWorktree(ctx, name)
 	}
-	if made, err = o.newWorktree(ctx, cmp.Or(name, worktreeName(opening.Task.Text))); err == nil {
+	if made, err = o.newWorktree(ctx, cmp.Or(name, worktreeName(opening.Task.Text)), repo.Brancher.AddWorktree); err == nil {
 		opening.Branched, opening.TakeOver = &made.Branched, false
 	}
 	return made, err

@@ -13,6 +13,7 @@ func (s *State) withdraw() {
 	if s.Executing {
 		// The execution has changed files, so the proof starts anew and git is asked again.
 		s.Tree, s.Git = nil, nil
+		s.Replanned = true
 	}
 	s.Approval = ""
 	s.Overruled = false
@@ -194,7 +195,7 @@ type ExecutionBegan struct{}
 
 func (ExecutionBegan) apply(s *State, _ time.Time) {
 	if s.Cleared() {
-		s.Executing, s.Outcome = true, nil
+		s.Executing, s.Outcome, s.Discarded = true, nil, false
 	}
 }
 

@@ -16,7 +16,8 @@ type Execution struct {
 	// Work is by step. The Extras are numbered on from the plan's steps.
 	Work         map[int]StepWork
 	Extras       []Extra
-	Rounds       int // fixes since the last step or the last pass
+	Stopped      bool // after a step, as the user asked; the work so far counts as it is
+	Rounds       int  // fixes since the last step or the last pass
 	Refusals     []Refusal
 	Granted      []string      // the rules that the user has allowed for the rest of the run
 	Before       *Verification // before the first step
@@ -39,6 +40,7 @@ type Execution struct {
 	Accounted   int             // how many of the Pieces the user knows may be out of the files
 	Moves       []string        // why it has paused so
 
+	Message            string       // the agent's, for a commit of all that is uncommitted
 	Committing         *CommitBegan // a commit whose end is not recorded
 	Commits            []Commit
 	Uncommitted        []Piece // what the Commits do not hold, undos too
@@ -209,6 +211,7 @@ func (e ExecutionOpened) apply(s *State, at time.Time) {
 	x.Verification, x.CommitTree, x.Judged = nil, nil, Judged{}
 	x.Work, x.Extras = map[int]StepWork{}, nil
 	x.Undos, x.Rounds = nil, 0
+	x.Stopped, x.Message = false, ""
 	for was := 1; was <= earlier.Count(); was++ {
 		if _, kept := numbers[was]; !kept && earlier.Work[was].Started {
 			extra := earlier.Extra(was)
@@ -259,9 +262,14 @@ type StepStarted struct {
 
 func (e StepStarted) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) { *w = StepWork{Started: true, Note: w.Note} })
-	s.Execution.Rounds = 0
+	s.Execution.Rounds, s.Execution.Stopped = 0, false
 	s.dropVerification()
 }
+
+// StoppedShort means that the work has stopped after a step, as the user asked.
+type StoppedShort struct{}
+
+func (StoppedShort) apply(s *State, _ time.Time) { s.Execution.Stopped = true }
 
 // FixStarted hands a failed verification to the agent. Step follows the plan's steps and the extras.
 type FixStarted struct {
@@ -295,12 +303,16 @@ type StepEnded struct {
 	Note      string `json:"note,omitempty"`
 	With      int    `json:"with,omitempty"`      // the earlier step whose turn did this one too
 	Sandboxed bool   `json:"sandboxed,omitempty"` // as in StepWork
+	Message   string `json:"message,omitempty"`   // as in Execution
 }
 
 func (e StepEnded) apply(s *State, _ time.Time) {
 	s.changeStep(e.Step, func(w *StepWork) {
 		*w = StepWork{Started: w.Started || e.With > 0, Ended: true, Done: e.Done, Note: e.Note, With: e.With, Sandboxed: e.Sandboxed}
 	})
+	if e.Done && e.Message != "" {
+		s.Execution.Message = e.Message
+	}
 }
 
 // Refused records a call that the rules or the user refused.

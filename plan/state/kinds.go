@@ -122,6 +122,11 @@ func init() {
 	retired("checkpointed", "change-began", "changed", "edit-imported", "tree-moved", "undone", "redone", "restored", "committed")
 
 	plain[Opened](3, "opened")
+	plain[StageBegan](3, "stage-began")
+	plain[StagesAdded](3, "stages-added")
+	plain[StagesEdited](3, "stages-edited")
+	plain[Discarded](3, "discarded")
+	executed[StoppedShort](3, "stopped-short")
 	executed[TreeSeen](3, "tree-seen")
 	executed[WorktreeReadied](3, "worktree-readied")
 	executed[CallsBegan](3, "calls-began")

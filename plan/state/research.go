@@ -133,6 +133,7 @@ func (e Chose) apply(s *State, at time.Time) {
 	if e.Message != "" {
 		ChangeRequested{Text: e.Message}.apply(s, at)
 	}
+	s.Replanned = false
 }
 
 // Imported takes up a decision that was recorded elsewhere.

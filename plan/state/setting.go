@@ -45,11 +45,15 @@ type Branched struct {
 	Branch string `json:"branch"`
 	Base   string `json:"base"`   // the branch that it came from, or "" for a detached HEAD
 	Origin string `json:"origin"` // the root of the checkout that it came from
+	// Ready means that an earlier stage has made the worktree ready, and Reopened that it was made anew for a kept branch.
+	Ready    bool `json:"ready,omitempty"`
+	Reopened bool `json:"reopened,omitempty"`
 }
 
 func (e Branched) apply(s *State, _ time.Time) {
 	// What was learnt of another tree, or said in it, does not hold here.
 	s.Branching, s.Git, s.Tree, s.Conversation = &e, nil, nil, ""
+	s.Readied = e.Ready
 }
 
 // Referenced gives the text of an earlier plan as context.

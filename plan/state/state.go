@@ -28,6 +28,9 @@ type State struct {
 	Account          Identified    // of the lead or the executor, whichever started last
 	Models           []ModelChosen // the user's changes in mid-plan, one for each role at most
 
+	Stages Stages
+
+	Discarded bool      // its branch was deleted unmerged
 	Branching *Branched // nil for a plan that has no worktree of its own
 	Readied   bool      // that worktree has got what git does not bring
 
@@ -59,6 +62,8 @@ type State struct {
 	Scores     []Evaluation
 	Chosen     string // an approach's BranchID
 	Why        string
+	// Replanned means that the plan has changed since work began, so the chosen approach no longer holds.
+	Replanned bool
 
 	Revisions []Revision
 	Seen      int // the revision that the user last looked at
@@ -113,8 +118,8 @@ func (p Proof) String() string {
 
 // Round is a batch of questions, with its answers once it has them.
 type Round struct {
-	Questions []Question
-	Answers   []Answer
+	Questions []Question `json:"questions"`
+	Answers   []Answer   `json:"answers"`
 }
 
 // Brief is the result of the interview.
@@ -240,7 +245,7 @@ func (s State) Asking() *Round {
 // Assumptions are the lead's own, and the questions that nobody was there to answer.
 func (s State) Assumptions() []string {
 	var assumptions []string
-	if s.Brief != nil {
+	if s.Brief != nil && !s.Replanned { // they went with the approach
 		assumptions = slices.Clone(s.Brief.Assumptions)
 	}
 	for _, round := range s.Rounds {

@@ -121,8 +121,10 @@ type WorktreeReadied struct {
 }
 
 func (e WorktreeReadied) apply(s *State, at time.Time) {
-	s.Readied = true
-	s.Execution.First, s.Execution.Began = e.Tree, at
+	s.Readied, s.Execution.Began = true, at
+	if !s.Execution.HasWork() {
+		s.Execution.First = e.Tree
+	}
 	TreeSeen(e).apply(s, at)
 }
 
@@ -151,6 +153,10 @@ type CallsEnded Piece
 
 func (e CallsEnded) apply(s *State, _ time.Time) {
 	x, piece := &s.Execution, Piece(e)
+	verified := x.Calls != nil && x.Calls.Verifies
+	if len(piece.Files()) > 0 && !verified && x.Extra(piece.Step).Kind != Fix {
+		x.Message = ""
+	}
 	x.Calls = nil
 	if piece.IsEmpty() {
 		return
@@ -251,6 +257,7 @@ func (e UndoBegan) apply(s *State, _ time.Time) {
 	x.Pieces, x.Work = e.Left, maps.Clone(x.Work)
 	for _, step := range e.Steps {
 		delete(x.Work, step)
+		x.Message = ""
 	}
 	s.restore(e.Changes)
 }
@@ -289,6 +296,7 @@ func (UndoEnded) apply(s *State, _ time.Time) {
 type Commit struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"`
+	Body    string `json:"body,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	// Verified means that the verification passed on exactly its tree.
 	Verified bool `json:"verified"`
@@ -317,6 +325,7 @@ func (e CommitEnded) apply(s *State, _ time.Time) {
 	x.Uncommitted, x.Committing = e.Rest, nil
 	for _, commit := range e.Commits {
 		x.Last.Head = Head{Branch: commit.Branch, Commit: commit.ID}
+		x.Message = ""
 	}
 	if e.Whole {
 		x.ChangedSinceCommit = false

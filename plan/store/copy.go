@@ -30,33 +30,39 @@ func (s Store) CopyTo(other Store) error {
 	return s.VouchFor(other.Place)
 }
 
+// RestoreIn makes a copy of an archived plan the current one of the worktree in which it was made, which must hold none.
+func (s Store) RestoreIn(other Store, name string) error {
+	return cmp.Or(other.Prepare(), s.copyDecisions(other), copyPlan(s.InArchive(name), other.Folder))
+}
+
 // ArchiveIn copies all the plans, current and archived, into another store's archive. The
-// current one takes the place of the copy that stayed there when it moved.
-func (s Store) ArchiveIn(other Store, task string, now time.Time) error {
+// current one takes the place of the copy that stayed there when it moved, and its name is given.
+func (s Store) ArchiveIn(other Store, task string, now time.Time) (name string, err error) {
 	lease, err := s.Lease()
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer lease.Release()
 	names, err := s.Archived()
 	if err := cmp.Or(err, other.IgnoreLocalFiles(), s.copyDecisions(other)); err != nil {
-		return err
+		return "", err
 	}
 	for _, name := range names {
 		if !other.Folder.Sub(archiveFolder).Exists(name) {
 			if err := other.archiveCopy(s.InArchive(name), name); err != nil {
-				return err
+				return "", err
 			}
 		}
 	}
 	superseded := s.earlierCopies(other)
-	if err := other.archiveCopy(s.Folder, other.freeName(task, now)); err != nil {
-		return err
+	name = other.freeName(task, now)
+	if err := other.archiveCopy(s.Folder, name); err != nil {
+		return "", err
 	}
 	for _, name := range superseded {
 		err = errors.Join(err, other.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(name) }))
 	}
-	return err
+	return name, err
 }
 
 // archiveCopy makes a copy of a plan appear in the archive whole or not at all.

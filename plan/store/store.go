@@ -80,17 +80,22 @@ func (s Store) Open(ctx context.Context) (*journal.Journal, error) {
 	return j, nil
 }
 
-// localFiles hold absolute paths, here and in the archive. A bundle's skills are the user's own work.
-const localFiles = `# These are bound to this machine. The plan, the notes, the report and the decisions can be committed.
+// localFiles are what only the program reads, or is bound to this machine. A bundle's skills are the user's own work.
+const localFiles = `# These are the program's own. The plan, the notes, the report and the decisions can be committed.
 /.gitignore
-**/bundle/*
-!**/bundle/skills/
+/archive/
+/decisions/*.json*
+/bundle/*
+!/bundle/skills/
 task_plan*.md
 `
 
-// IgnoreLocalFiles makes git ignore what is bound to this machine, unless the folder has a .gitignore.
+// earlierLocalFiles is the hash of that text as formats 1 and 2 had it.
+const earlierLocalFiles = "0625fc19f183b61897a5d6a182c3020a9ac410247d8cf7eb9626b213c044eeb9"
+
+// IgnoreLocalFiles makes git ignore those, unless the folder has a .gitignore of the user's.
 func (s Store) IgnoreLocalFiles() error {
-	if s.Folder.Exists(ignoreFile) {
+	if found, _ := s.Folder.Read(ignoreFile); s.Folder.Exists(ignoreFile) && text.Hash(string(found)) != earlierLocalFiles {
 		return nil
 	}
 	return s.Folder.WriteUnsynced(ignoreFile, []byte(localFiles))

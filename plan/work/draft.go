@@ -27,8 +27,12 @@ type draft struct {
 // toCommit gives the pieces that a tree lacks. The user may have committed some themselves, or taken a commit back.
 func (d draft) toCommit(ctx context.Context) []state.Piece {
 	pieces := d.work.Pieces
-	if n := len(d.work.Commits); n > 0 && d.work.Repo.History().Descends(ctx, d.tree.commit, d.work.Commits[n-1].ID) {
+	switch n := len(d.work.Commits); {
+	case n == 0:
+	case d.work.Repo.History().Descends(ctx, d.tree.commit, d.work.Commits[n-1].ID):
 		pieces = d.work.Uncommitted
+	default:
+		pieces = d.afterRewriting(ctx)
 	}
 	pieces = slices.Clone(pieces)
 	committed := map[string]bool{}
@@ -39,6 +43,26 @@ func (d draft) toCommit(ctx context.Context) []state.Piece {
 			}
 			return committed[c.Path]
 		})
+	}
+	return pieces
+}
+
+// afterRewriting gives the pieces for a history that lacks the run's commits. Where a file there is as those
+// left it, as after an amend or a rebase, only the later work on it counts.
+func (d draft) afterRewriting(ctx context.Context) (pieces []state.Piece) {
+	committed, err := d.work.Without(ctx, d.now, d.work.Uncommitted)
+	isHeld := func(c checkpoint.Change) bool {
+		return err == nil && isExactly(d.tree.entry(c.Path), committed.Get(c.Path))
+	}
+	for _, piece := range d.work.Pieces {
+		_, piece.Own = state.Split(piece.Own, isHeld)
+		_, piece.Unsure = state.Split(piece.Unsure, isHeld)
+		pieces = append(pieces, piece)
+	}
+	for _, piece := range d.work.Uncommitted {
+		piece.Own, _ = state.Split(piece.Own, isHeld)
+		piece.Unsure, _ = state.Split(piece.Unsure, isHeld)
+		pieces = append(pieces, piece)
 	}
 	return pieces
 }

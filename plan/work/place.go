@@ -74,13 +74,30 @@ func (w *Work) checkPlace(ctx context.Context, now checkpoint.Tree) error {
 	if w.Last.IsZero() || (w.MovedTo != nil && *w.MovedTo == now.Head) {
 		return nil
 	}
-	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" {
+	if reason := switched(ctx, w.Repo, w.Last.Head, now.Head); reason != "" && !w.survivesRewriting(ctx, now) {
 		return w.noteMove(now.Head, reason)
 	}
 	if vanished(w.Pieces[min(w.Accounted, len(w.Pieces)):], now) {
 		return w.noteMove(now.Head, "the run's changes are no longer in the files, as after git stash")
 	}
 	return nil
+}
+
+// survivesRewriting reports whether the branch is the same, and every file still has the work, as after an amend, a rebase or a squash.
+func (w *Work) survivesRewriting(ctx context.Context, now checkpoint.Tree) bool {
+	if now.Branch != w.Last.Branch || !w.HasWork() {
+		return false
+	}
+	without, err := w.Without(ctx, now, w.Pieces)
+	if err != nil {
+		return false
+	}
+	for file, c := range net(w.Pieces) {
+		if c.Old != c.New && now.Get(file) == without.Get(file) {
+			return false
+		}
+	}
+	return true
 }
 
 func (w *Work) noteMove(to checkpoint.Head, reason string) error {

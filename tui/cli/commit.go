@@ -28,7 +28,7 @@ func newCommitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "commit",
 		Short: "Commit what the execution has changed, and nothing else",
-		Long: `Commit what the execution has changed, with a message from the plan.
+		Long: `Commit what the execution has changed, with the agent's message, or one from the plan.
 
 Your other work stays out, staged or not, even in the same file, but a hand edit of
 the run's lines goes in whole. If that makes the commit differ from the files that
@@ -96,10 +96,13 @@ func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request w
 	made, err := w.Work().Commit(proposal)
 	c.printCommits(proposal, made)
 	if errors.As(err, new(*repo.UserGitError)) {
-		return fmt.Errorf("%w\nMend that and commit again, or hand it to the agent with 'ultraplan execute --message'", err)
+		return fmt.Errorf("%w\nMend that and commit again, with --message for another message, or pipe this into 'ultraplan execute --message -'", err)
 	}
 	if hooked := proposal.HookNote(); hooked != "" {
 		c.warn("%s", hooked)
+	}
+	if now := w.Snapshot(); err == nil && len(now.Stages.Later) > 0 && proposal.Unfinished == "" {
+		c.printf("'ultraplan next' plans the next stage: %s\n", text.Line(now.Stages.Later[0]))
 	}
 	return err
 }

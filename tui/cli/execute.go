@@ -26,6 +26,7 @@ type executeFlags struct {
 	verifyFirst, external       bool
 	review, prove, strict       bool
 	cwd, message                string
+	until                       int
 	apart                       apartFlags
 }
 
@@ -60,7 +61,8 @@ unfinished or the verification failed.`,
 	flags.StringVar(&c.flags.cwd, "cwd", "", "`DIR` in which a bundle's agent works (default: the bundle folder)")
 	flags.BoolVar(&c.flags.external, "allow-external-cwd", false, "let --cwd lie outside the bundle folder")
 	c.flags.apart.bind(cmd)
-	flags.StringVar(&c.flags.message, "message", "", "tell the agent `TEXT`; after the last step it is a follow-up, or a question")
+	flags.StringVar(&c.flags.message, "message", "", "tell the agent `TEXT`, or with - standard input; after the last step it is a follow-up, or a question")
+	flags.IntVar(&c.flags.until, "until", 0, "stop after step `N`, and verify the work so far")
 	flags.BoolVar(&c.flags.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
 	flags.BoolVar(&c.flags.prove, "prove", false, "after a pass, look for the test that notices each hunk, and run the old tests")
 	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is verified and proved, with no caveat")
@@ -78,6 +80,10 @@ func (c *executeCommand) execute(ctx context.Context, args []string) error {
 	if c.flags.apart.worktree == namedByTask && len(args) == 1 && !disk.Exists(args[0]) {
 		c.flags.apart.worktree, args = args[0], nil
 	}
+	origin, err := c.readMessage()
+	if err != nil {
+		return badInput(err)
+	}
 	c.settings.SetUp.Agreed = c.flags.yes
 	w, err := c.openForExecution(ctx, args)
 	if err != nil {
@@ -87,12 +93,18 @@ func (c *executeCommand) execute(ctx context.Context, args []string) error {
 	if err := c.confirmForExecution(ctx, w); err != nil {
 		return err
 	}
-	attachments, _ := c.attachments(w.Options().Files(), nil, c.flags.message, attach.Typed) // only --attach can fail
+	attachments, _ := c.attachments(w.Options().Files(), nil, c.flags.message, origin) // only --attach can fail
 	if err := w.Attach(attachments); err != nil {
 		return err
 	}
 	if err := w.OpenRun(); err != nil {
 		return err
+	}
+	if mask, _ := w.Secrets(); origin == attach.Quoted {
+		c.flags.message = mask.Text(c.flags.message)
+	}
+	if err := w.Execution().StopAfter(c.flags.until); err != nil {
+		return badInput(fmt.Errorf("--until: %w", err))
 	}
 	byHand := w.Snapshot().Run.AgentName == ""
 	switch {
@@ -111,8 +123,19 @@ func (c *executeCommand) execute(ctx context.Context, args []string) error {
 	return c.executeOnScreen(ctx, w)
 }
 
+// readMessage puts standard input in the place of a message "-", and says whose words the message is.
+func (c *executeCommand) readMessage() (_ attach.Origin, err error) {
+	if c.flags.message != "-" {
+		return attach.Typed, nil
+	}
+	if c.flags.message, err = c.readWords("-"); err != nil {
+		err = fmt.Errorf("--message: %w; pipe in the text, or of a long log its last lines", err)
+	}
+	return attach.Quoted, err
+}
+
 func (f executeFlags) order() workspace.Order {
-	return workspace.Order{Message: f.message, Review: f.review, VerifyFirst: f.verifyFirst}
+	return workspace.Order{Message: f.message, Review: f.review, VerifyFirst: f.verifyFirst, Until: f.until}
 }
 
 // check finds the flags that cannot work together.
@@ -127,6 +150,8 @@ func (f executeFlags) check(terminal bool) error {
 		return errors.New("--native works with neither --message nor --review")
 	case f.native && (f.prove || f.strict):
 		return errors.New("--native verifies nothing, so it works with neither --prove nor --strict")
+	case f.native && f.until != 0:
+		return errors.New("--native tracks no steps, so it does not work with --until")
 	case f.message != "" && strings.TrimSpace(f.message) == "":
 		return errors.New("--message is empty; say what should change, or ask a question")
 	case f.native && (screenless || !terminal):

@@ -66,7 +66,7 @@ type reviewComment struct {
 
 func resultOfExecution(s *workspace.Run) executionResult {
 	result := executionResult{
-		Complete: s.Complete(), IsError: !s.Complete(), Result: s.Summary(), Verified: s.Passed() && s.Verification.Verified(),
+		Complete: s.Complete(), IsError: !s.AsFarAsAsked(), Result: s.Summary(), Verified: s.Passed() && s.Verification.Verified(),
 		Tests: s.Verification.Tests(), Evidence: append([]state.Hunk{}, s.Evidence...),
 		Proof: s.Verification.Proven().Status, ProofReason: s.Verification.Proven().Reason, Caveats: s.Verification.AllCaveats(),
 		Steps: s.Steps, Fixes: s.Fixes(), FollowUps: s.FollowUps(), Verification: []state.Result{},
@@ -112,7 +112,7 @@ func (c *executeCommand) executeHeadless(ctx context.Context, w *workspace.Works
 	if !c.flags.json {
 		c.printReplies(s)
 		err = c.printExecution(s)
-	} else if err = c.printJSON(result); err == nil && !s.Complete() {
+	} else if err = c.printJSON(result); err == nil && !s.AsFarAsAsked() {
 		err = errReported
 	}
 	return cmp.Or(ctx.Err(), saveErr, err, c.flags.unmet(s), c.flags.unproved(s))
@@ -274,7 +274,7 @@ func (c *executeCommand) printExecution(s *workspace.Run) error {
 	if s.AgentName == "" && s.Next > 0 {
 		c.printf("Tick a step with: ultraplan track %s --done %d\n", pasteable(s.Folder.Path(track.ListFile)), s.Next)
 	}
-	if !s.Complete() {
+	if !s.AsFarAsAsked() {
 		return errReported
 	}
 	return nil

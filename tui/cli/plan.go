@@ -37,6 +37,7 @@ type planFlags struct {
 type planCommand struct {
 	*app
 	flags planFlags
+	next  bool // it plans a task's next stage
 }
 
 func newPlanCommand(a *app) *cobra.Command {
@@ -70,6 +71,16 @@ With no TASK, earlier plans are offered.`,
 			return c.plan(cmd.Context(), args)
 		},
 	}
+	c.bind(cmd)
+	f := cmd.Flags()
+	f.StringVar(&c.flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
+	f.StringVar(&c.flags.resume, "resume", "", "continue the current plan, or take up the file or the listed plan `NAME`")
+	f.Lookup("resume").NoOptDefVal = resumeCurrent
+	return cmd
+}
+
+// bind declares the flags that hold for any new plan.
+func (c *planCommand) bind(cmd *cobra.Command) {
 	c.flags.bind(cmd, "the plan")
 	bindReviewer(cmd)
 	bindExecution(cmd)
@@ -77,17 +88,13 @@ With no TASK, earlier plans are offered.`,
 	f := cmd.Flags()
 	f.StringVar(&c.flags.size, "size", "", "`SIZE` of the task: simple, medium, complex or major (default: the lead judges)")
 	f.BoolVar(&c.flags.quick, "quick", false, "plan with one agent, in a shorter format")
-	f.StringVar(&c.flags.file, "file", "", "read the task from `PATH`, or with - from standard input")
 	f.StringArrayVar(&c.flags.added, "add-dir", nil, "another `DIR` that agents may read and the plan may cite (repeatable)")
 	f.StringArrayVar(&c.flags.attached, "attach", nil, "show the agents the image or file at `PATH` (repeatable)")
-	f.StringVar(&c.flags.resume, "resume", "", "continue the current plan, or take up the file or the listed plan `NAME`")
-	f.Lookup("resume").NoOptDefVal = resumeCurrent
 	f.BoolVar(&c.flags.fresh, "fresh", false, "archive the current plan and start anew")
 	f.BoolVar(&c.flags.headless, "headless", false, "open no screen: assume the answers, and stop before approval")
 	f.BoolVar(&c.flags.asJSON, "json", false, "as --headless, and print the result as JSON")
 	_ = cmd.MarkFlagDirname("add-dir")
 	complete(cmd, "size", "simple", "medium", "complex", "major")
-	return cmd
 }
 
 func (f planFlags) validate() error {
@@ -114,21 +121,28 @@ func (c *planCommand) readTask(args []string, file string) (string, error) {
 	case len(args) > 0:
 		return "", errors.New("the task is given twice, as an argument and by --file; give one")
 	}
-	const limit = 1 << 20
-	var read text.File
-	var err error
-	if file == "-" {
-		read, err = text.Read(c.stdin, limit)
-	} else {
-		read, err = text.ReadFile(file, limit)
-	}
-	if task = strings.TrimSpace(read.Text); err == nil && task == "" {
-		err = fmt.Errorf("%s is empty", file)
-	}
+	task, err := c.readWords(file)
 	if err != nil {
 		return "", fmt.Errorf("--file: %w; name a text file that holds the task", err)
 	}
 	return task, nil
+}
+
+// readWords gives the text of a file, or for "-" of standard input.
+func (a *app) readWords(file string) (string, error) {
+	const limit = 1 << 20
+	var read text.File
+	var err error
+	if file == "-" {
+		read, err = text.Read(a.stdin, limit)
+	} else {
+		read, err = text.ReadFile(file, limit)
+	}
+	words := strings.TrimSpace(read.Text)
+	if err == nil && words == "" {
+		err = fmt.Errorf("%s is empty", file)
+	}
+	return words, err
 }
 
 func (c *planCommand) plan(ctx context.Context, args []string) error {
@@ -150,12 +164,15 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 			return badInput(err)
 		}
 		// The plan in this checkout is not in a new task's way.
-		c.flags.fresh = c.flags.resume == ""
+		c.flags.fresh = c.flags.fresh || (c.flags.resume == "" && !c.next)
 	}
 	task := planning.Task{Text: words, Quick: c.flags.quick, Size: state.Size(c.flags.size)}
 	opening, err := c.opening(ctx, options, task)
 	if err != nil {
 		return err
+	}
+	if opening != nil && options.KeptBranch(ctx, *opening) != nil {
+		c.flags.apart.worktree = namedByTask
 	}
 	c.flags.hasHeader = !options.Headless
 	if options, err = c.prepareAgent(ctx, options, c.flags.agentFlags, state.Lead); err != nil {
@@ -195,6 +212,9 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 
 // opening decides which plan to work on. It is nil if a person is to be asked.
 func (c *planCommand) opening(ctx context.Context, options workspace.Options, task planning.Task) (*workspace.Opening, error) {
+	if c.next {
+		return c.nextStage(ctx, options, task)
+	}
 	if c.flags.resume != "" && c.flags.resume != resumeCurrent {
 		opening, err := namedPlan(ctx, options, c.flags.resume)
 		return &opening, badInput(err)
@@ -232,7 +252,11 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 	case !otherTask:
 		return &workspace.Opening{}, nil
 	}
-	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(current.Task)))
+	return nil, unfinishedPlan(current.Task)
+}
+
+func unfinishedPlan(task string) error {
+	return badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(task)))
 }
 
 func namedPlan(ctx context.Context, options workspace.Options, name string) (workspace.Opening, error) {

@@ -38,11 +38,29 @@ type status struct {
 	Review       *state.Review      `json:"review,omitempty"`
 	NoChange     *state.NoChange    `json:"no_change,omitempty"`
 	Proof        *state.Proof       `json:"working_tree,omitempty"`
+	Stages       []stage            `json:"stages"`
 	Outcome      *outcome           `json:"outcome,omitempty"`
 
 	Markdown string        `json:"markdown,omitempty"`
 	Check    *check.Report `json:"check,omitempty"`
 	Error    string        `json:"error,omitempty"`
+}
+
+// stage is one of a task's plans.
+type stage struct {
+	Title string `json:"title"`
+	State string `json:"state"` // done, present or later
+}
+
+func stagesOf(now workspace.Snapshot) (stages []stage) {
+	for _, title := range now.Stages.Done {
+		stages = append(stages, stage{title, "done"})
+	}
+	stages = append(stages, stage{now.StageTitle(workspace.TitleOf(now.State, now.Text)), "present"})
+	for _, title := range now.Stages.Later {
+		stages = append(stages, stage{title, "later"})
+	}
+	return stages
 }
 
 // outcome is how the execution ended, and how that stands now.
@@ -71,7 +89,7 @@ func newStatus(now workspace.Snapshot, plans store.Store) status {
 		Task: now.Task, Phase: now.Phase().String(), Revision: now.Current().Number, Approved: now.Approved() && now.Problem == nil,
 		CostUSD: dollars(now.Usage().USD), Tokens: now.Usage().Tokens, Subscription: now.Subscription, Costs: map[string]float64{},
 		Path: plans.PlanPath(), Next: now.NextCommand(), Size: now.Size, Outline: now.Outline,
-		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange,
+		Assumptions: now.Assumptions(), Outcome: outcomeOf(now), NoChange: now.NoChange, Stages: stagesOf(now),
 		Model: now.Account.Model, Login: now.Account.Login, ExtraUSD: dollars(now.Usage().ExtraUSD),
 	}
 	s.Waits = workspace.RecordedWait(now.State).Need()
@@ -141,6 +159,11 @@ func (c *statusCommand) printStatus(s status) {
 		cost = " (API equivalent)"
 	}
 	row("Task", "%s", headline(s.Task))
+	for i, each := range s.Stages {
+		if len(s.Stages) > 1 {
+			row(fmt.Sprint("Stage ", i+1), "%s: %s", each.State, text.Line(each.Title))
+		}
+	}
 	row("Phase", "%s", s.Phase)
 	row("Plan", "%s, revision %d, %s", short(s.Path), s.Revision, approval)
 	if s.Error != "" {

@@ -8,6 +8,7 @@ var (
 	StepPause         = executing.bind("pause", "Interrupt the step or the verification", "p")
 	StepTick          = executing.bind("tick", "Tick or untick the selected box", "space")
 	StepOpen          = executing.bind("details", "Read the selected step in full, with its diffs", "enter")
+	StepUntil         = executing.bind("stop after", "Stop once the selected step is done, and verify the work so far", "|")
 	StepSkip          = executing.bind("skip", "Set the selected step aside", "-")
 	StepRetry         = executing.bind("retry", "Have the agent do the selected step again, with your advice", "r")
 	StepUndo          = executing.bind("undo", "Take back what the selected step changed", "u")

@@ -19,6 +19,8 @@ var (
 	RefuseLeave  = workbench.bind("refuse", "Refuse that", "n")
 	Models       = workbench.bind("models", "Show and change the model of each role", "=")
 	TakeOver     = workbench.bind("take over", "While watching, take the plan over from the other process", "T")
+	NextStage    = workbench.bind("next stage", "Plan the task's next stage, once this one is committed", "J")
+	EditStages   = workbench.bind("stages", "Edit, reorder or drop the later stages", "X")
 	Plans        = workbench.bind("plans", "Go to the board of all plans, while this one goes on working", "P")
 	Branch       = workbench.bind("branch", "Move the plan to a worktree; if it has one, merge, keep or discard its branch", "B")
 	Outlive      = workbench.bind("outlive", "Say whether the work goes on if this terminal is lost", "Z")

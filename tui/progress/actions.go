@@ -81,7 +81,7 @@ func (p *Pane) runActions() []keys.Action {
 }
 
 func (p *Pane) rowActions() []keys.Action {
-	steps, at := p.now.All(), p.checklist.cursor
+	steps, at := p.now.Listed(), p.checklist.cursor
 	edit := func(line int) keys.Action {
 		return keys.StepEdit.Do(func() { p.host.Edit(p.now.Folder.Path(track.ListFile), line, nil) }).Hidden()
 	}
@@ -102,11 +102,21 @@ func (p *Pane) rowActions() []keys.Action {
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
 		p.action(keys.StepSkip, func(e workspace.Execution) error { return e.Skip(step.Number) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
+		p.untilAction(step).Unless(isFix, noBox).Unless(p.byHand(), noAgent).Hidden(),
 		keys.StepUndo.Do(func() { p.undo.ask(work.Target{Step: step.Number}) }).
 			Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has changed no file"),
 		keys.StepOpen.Do(func() { p.showStep(step) }),
 		edit(step.Line),
 	}
+}
+
+// untilAction has the work stop after a step, or if it is to already, go on.
+func (p *Pane) untilAction(step execute.Step) keys.Action {
+	until := step.Number
+	if until == p.now.Until {
+		until = 0
+	}
+	return p.action(keys.StepUntil, func(e workspace.Execution) error { return e.StopAfter(until) }).Unless(step.State == execute.Done, "this step is done")
 }
 
 func (p *Pane) tickStep(step execute.Step) {

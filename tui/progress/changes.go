@@ -130,7 +130,7 @@ func (p *Pane) finishingActions() []keys.Action {
 	}
 	commit := keys.Commit.Do(func() { p.commit.propose(work.Request{Message: p.commit.message}) }).Unless(s.Busy(), busy).
 		Unless(!s.Changed() && len(s.Commits)+len(s.Unsure) == 0, "the run has changed no file")
-	commit.Quiet = s.Next > 0 || s.Committed
+	commit.Quiet = (s.Next > 0 && !s.Stopped) || s.Committed
 	redo := keys.Redo.Do(func() { p.undo.ask(work.Target{Redo: true}) })
 	return append(
 		p.proofActions(),

@@ -181,7 +181,7 @@ func (c *committer) commit(proposal execute.Proposal) {
 
 func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit, err error) {
 	if refusal, is := errors.AsType[*repo.UserGitError](err); is {
-		c.showRefusal(refusal, len(made))
+		c.showRefusal(proposal, refusal, len(made))
 	} else if !c.host.Fail(err) {
 		c.message = ""
 		c.host.Say(fmt.Sprintf("Made %s %s. %s %s %s shows the report.",
@@ -189,15 +189,21 @@ func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit,
 	}
 }
 
-func (c *committer) showRefusal(refusal *repo.UserGitError, made int) {
+func (c *committer) showRefusal(proposal execute.Proposal, refusal *repo.UserGitError, made int) {
 	outcome := "Nothing was committed."
 	if made > 0 {
 		outcome = "This came after " + text.Count(made, "commit") + "."
 	}
-	hand := func(e workspace.Execution) error { return e.Tell(execute.RefusalMessage(refusal.Output)) }
-	send := c.action(keys.StepFix, hand).As("hand it to the agent")
+	hand := func(e workspace.Execution) error {
+		return e.Tell(execute.RefusalMessage(proposal.Commits[min(made, len(proposal.Commits)-1)].Message, refusal.Output))
+	}
+	edit := keys.CommitMessage.Do(func() { c.editMessage(proposal) }).Unless(proposal.PerStep, "each commit has its step's words")
+	send := keys.StepFix.Do(func() {
+		c.message = "" // the agent's takes its place
+		c.command(hand)
+	}).As("hand it to the agent")
 	c.host.Show(frame.Dialog{
 		Title: "git or one of its hooks refused", Body: outcome + "\n\n" + refusal.Output,
-		Actions: []keys.Action{send.Unless(c.byHand(), "there is no agent")},
+		Actions: []keys.Action{send.Unless(c.byHand(), "there is no agent"), edit},
 	})
 }

@@ -14,12 +14,14 @@ const sideBySide = 130
 
 func (p *Pane) boxes() []box {
 	var boxes []box
-	for _, step := range p.now.All() {
+	for _, step := range p.now.Listed() {
 		b := box{label: boxLabel(step), state: step.State}
 		_, b.saving = p.ticking[step.Line]
 		switch {
 		case slices.Contains([]execute.State{execute.Blocked, execute.Skipped, execute.Interrupted, execute.Undone}, step.State):
 			b.aside = string(step.State)
+		case step.Number == p.now.Until:
+			b.aside = "then stop"
 		case len(step.Files) > 0:
 			b.aside = text.Count(len(step.Files), "file")
 		}

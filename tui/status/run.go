@@ -84,7 +84,9 @@ func openStep(run workspace.Run) string {
 	case run.AgentName == "":
 		return fmt.Sprintf("No agent: do step %d yourself, and tick it with %s", run.Next, keys.StepTick.Key())
 	case run.Wait.For == workspace.ForUnblocking:
-		return fmt.Sprintf("Step %d is blocked; retry it with advice, skip it or undo it", run.Next)
+		return fmt.Sprintf("Step %d is blocked; %s retries it, %s skips it, %s goes back to planning", run.Next, keys.StepRetry.Key(), keys.StepSkip.Key(), keys.StepReplan.Key())
+	case run.Stopped:
+		return fmt.Sprintf("%s. %s commits, %s goes on", run.Summary(), keys.Commit.Key(), keys.StepStart.Key())
 	case run.Untouched():
 		return "Ready; " + keys.StepStart.Key() + " starts"
 	}
@@ -144,7 +146,7 @@ func aboutChanges(run workspace.Run) string {
 	case len(unsent) > 0:
 		next = keys.SendComments.Key() + " sends your comments"
 	case run.Committed:
-		next = "Committed, and not pushed"
+		next = "Committed, and not pushed; " + keys.Plans.Key() + " starts another task"
 	case run.ReviewFailure != nil:
 		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
 	case len(run.Reviews) > 0 && len(run.Reviews[len(run.Reviews)-1].Comments) == 0:

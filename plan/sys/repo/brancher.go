@@ -46,10 +46,20 @@ func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, e
 		return nil, err
 	case tip != "":
 		return nil, fmt.Errorf("the branch %s %w", branch, ErrBranchTaken)
-	case disk.Exists(top):
+	}
+	return b.add(ctx, top, "-b", branch, "--", top, "HEAD")
+}
+
+// ReopenWorktree checks out a branch that exists in a new folder, and gives the repository there.
+func (b Brancher) ReopenWorktree(ctx context.Context, top, branch string) (*Repo, error) {
+	return b.add(ctx, top, "--", top, branch)
+}
+
+func (b Brancher) add(ctx context.Context, top string, args ...string) (*Repo, error) {
+	if disk.Exists(top) {
 		return nil, fmt.Errorf("the folder %s %w", top, ErrBranchTaken)
 	}
-	if _, err := b.repo.run(ctx, maxFile, "worktree", "add", "--quiet", "-b", branch, "--", top, "HEAD"); err != nil {
+	if _, err := b.repo.run(ctx, maxFile, "worktree", append([]string{"add", "--quiet"}, args...)...); err != nil {
 		return nil, err
 	}
 	root := filepath.Join(top, b.repo.prefix)

@@ -44,14 +44,20 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 	if more := len(c.Status) - maxStatus; more > 0 {
 		c.Status = append(c.Status[:maxStatus:maxStatus], fmt.Sprintf("... and %d more", more))
 	}
-	if c.Head == "" {
-		return c, nil
+	c.Commits = r.History().Latest(ctx)
+	return c, nil
+}
+
+// Latest are the last five commits, each as its id and its subject. Where git can tell none, there are none.
+func (h History) Latest(ctx context.Context) (commits []string) {
+	if !h.repo.IsGit() {
+		return nil
 	}
-	log, err := r.run(ctx, maxFile, "log", "-z", "-n5", "--format=%h %<(200,trunc)%s", c.Head, "--")
+	log, _ := h.repo.run(ctx, maxFile, "log", "-z", "-n5", "--format=%h %<(200,trunc)%s", "HEAD", "--")
 	for _, line := range Records(log) {
-		c.Commits = append(c.Commits, text.Line(line))
+		commits = append(commits, text.Line(line))
 	}
-	return c, err
+	return commits
 }
 
 // status gives git's short status, with paths from the root.

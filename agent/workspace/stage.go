@@ -1,0 +1,124 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ultraplan/agent/planning"
+	"ultraplan/plan/journal"
+	"ultraplan/plan/state"
+	"ultraplan/plan/store"
+	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/text"
+	"ultraplan/plan/track"
+)
+
+// This file leads from one stage of a task to the next. Each is a plan of its own.
+
+// ErrNoStage means that no task has a stage left to plan.
+var ErrNoStage = errors.New(`no later stage is listed; start another task with: ultraplan "your task"`)
+
+// ErrUnfinished is in the error of a next stage that comes too early.
+var ErrUnfinished = errors.New("the present stage is not over")
+
+// stagePlan is a plan, current or archived, that is one of a task's stages.
+type stagePlan struct {
+	state.State
+	folder   disk.Folder
+	archived string // its name, or "" for the current plan
+}
+
+func (p stagePlan) task() string { return cmp.Or(p.Stages.Task, p.Task) }
+
+// lastStage is the furthest stage of the task that has later ones and was worked on last.
+func lastStage(plans store.Store, current state.State) (last stagePlan, found bool) {
+	all := []stagePlan{{State: current, folder: plans.Folder}}
+	names, _ := plans.Archived() // one that cannot be read has no stages
+	for _, name := range names {
+		archived, _ := journal.Peek(plans.InArchive(name))
+		all = append(all, stagePlan{State: archived, folder: plans.InArchive(name), archived: name})
+	}
+	for _, p := range all {
+		overtakes := func(other stagePlan) bool {
+			further := cmp.Or(len(other.Stages.Done)-len(p.Stages.Done), other.Updated.Compare(p.Updated)) > 0
+			return further && other.task() == p.task()
+		}
+		if len(p.Stages.Later) == 0 || slices.ContainsFunc(all, overtakes) {
+			continue
+		}
+		if p.archived == "" {
+			return p, true
+		}
+		if p.Updated.After(last.Updated) {
+			last, found = p, true
+		}
+	}
+	return last, found
+}
+
+// NextStage is the opening that plans the next stage. With regardless, the one before need not be finished and committed.
+func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error) {
+	current, err := Glance(ctx, o)
+	if err != nil {
+		return Opening{}, err
+	}
+	last, found := lastStage(o.Store(), current.State)
+	if !found {
+		return Opening{}, ErrNoStage
+	}
+	if err := o.unfinished(ctx, last); err != nil && !regardless {
+		return Opening{}, fmt.Errorf("%w: %w", ErrUnfinished, err)
+	}
+	markdown, _ := last.folder.ReadText(store.PlanFile, text.MaxPlan) // without it, the task is the title
+	title := last.StageTitle(TitleOf(last.State, markdown.Text))
+	opening := Opening{Task: &planning.Task{Text: last.Stages.Later[0], Stages: &state.Stages{
+		Task: last.task(), Done: append(slices.Clip(last.Stages.Done), title), Later: last.Stages.Later[1:],
+		Notes: last.notes(title), Answers: last.AllRounds(),
+	}}}
+	if branch := current.Branching; branch != nil {
+		opening.Branched = &state.Branched{Branch: branch.Branch, Base: branch.Base, Origin: branch.Origin, Ready: current.Readied}
+	}
+	return opening, nil
+}
+
+// unfinished says why a stage's work is not in the commits yet, or is nil. The user may have committed it with their own git.
+func (o Options) unfinished(ctx context.Context, p stagePlan) error {
+	switch {
+	case p.Discarded:
+		return fmt.Errorf("its branch was discarded; 'ultraplan --resume=%s' takes its plan up again", p.archived)
+	case p.Phase() != state.Done && p.archived != "":
+		return fmt.Errorf("it was archived unfinished; 'ultraplan --resume=%s' goes on with it", p.archived)
+	case p.Phase() != state.Done:
+		return errors.New("first " + NextAction(p.State))
+	case p.archived != "" || p.Execution.AllCommitted():
+		return nil
+	}
+	changes, _ := o.Repo.Uncommitted(ctx) // outside git there is nothing to commit
+	files := slices.DeleteFunc(p.Execution.UncommittedFiles(), func(file string) bool {
+		// A change is a status of three characters, and a file or a new folder.
+		return !slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(file+"/", strings.TrimSuffix(change[3:], "/")+"/") })
+	})
+	if len(files) > 0 {
+		return fmt.Errorf("first commit %s", text.Few(files))
+	}
+	return nil
+}
+
+// notes are a stage's notes.md, without its errors and with what was decided in it.
+func (p stagePlan) notes(title string) string {
+	file, _ := p.folder.ReadText(track.NotesFile, text.MaxPlan) // most have none
+	notes := strings.Replace(file.Text, track.Errors(file.Text), "", 1)
+	decided := []string{planning.ChosenApproach(p.State)}
+	if p.Brief != nil {
+		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints)
+	}
+	for _, decision := range decided {
+		edit := track.AddFinding(notes, "Decided for "+title, decision)
+		notes = notes[:edit.Start] + edit.New + notes[edit.End:]
+	}
+	return notes
+}
