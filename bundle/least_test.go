@@ -93,6 +93,25 @@ func TestARevisedPlanKeepsTheUsersChoices(t *testing.T) {
 	}
 }
 
+func TestAChangeOfCourseIsConfirmedAgainOnlyIfItGrantsMore(t *testing.T) {
+	u, in := workbench(t)
+	a, b, c := plan.Change{Path: "a.go"}, plan.Change{Path: "b.go"}, plan.Change{Path: "c.go"}
+	replanned := func(changes ...plan.Change) *Review {
+		r, err := ForPlan(u.folder, u.trust, in, withAgents(Planned{
+			Task: "Limit requests", Markdown: "# Another way\n\n## Verification\n`go test ./api/`\n", Changes: changes, Replanned: true,
+		}))
+		must(t, err)
+		return r
+	}
+	must(t, u.plan(in, a, b).Confirm())
+	if !replanned(a).Confirmed() {
+		t.Error("a bundle that grants less needs a confirmation")
+	}
+	if replanned(a, c).Confirmed() {
+		t.Error("a bundle that grants another file is confirmed")
+	}
+}
+
 func TestABundleFromACloneIsOnlyOffered(t *testing.T) {
 	u, in := workbench(t)
 	u.write(File, sample(t))

@@ -275,7 +275,8 @@ func (v *verifier) readFence(b *block, at site, expectedLast string) {
 		c.alone = v.doc.Own || onlyPasses(c.after)
 		background = background || (s.Background && v.doc.Own)
 		c.needsServer = c.needsServer && !background
-		c.endless = c.endless && !(s.Background && v.doc.Own && n+1 < len(statements))
+		servesTheRest := s.Background && v.doc.Own && n+1 < len(statements)
+		c.endless = c.endless && !servesTheRest
 		if c.before != "" {
 			at.manual = manual || isManual(c.before)
 		}

@@ -46,7 +46,7 @@ func (w wording) ofAll() string {
 	return strings.TrimSpace(strings.Replace(message, "\n\n\n\n", "\n\n", 1)) + "\n"
 }
 
-// ofSteps words a commit for which the agent has given no message. The first of the plan's work has the plan's title.
+// ofSteps words a commit for which the agent has given no message. The first of the plan's work has the plan's title, unless it has stopped short.
 func (w wording) ofSteps(pieces []state.Piece, request work.Request) string {
 	var steps []Step
 	for _, piece := range pieces {
@@ -61,7 +61,7 @@ func (w wording) ofSteps(pieces []state.Piece, request work.Request) string {
 			steps = append(steps, step)
 		}
 	}
-	firstOfAll := !request.PerStep && len(w.Commits) == 0
+	firstOfAll := !request.PerStep && len(w.Commits) == 0 && !w.Stopped
 	if len(steps) == 0 || firstOfAll {
 		return w.ofPlan()
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -13,8 +12,10 @@ import (
 // This file fits a commit's message to git's form, and to the convention of the repository's history.
 
 var (
-	typed     = text.NewPattern(`(?i)^((?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^)]*\))?!?): *(.*)`)
-	fenceLine = text.NewPattern("(?m)^```\\w*$")
+	typed           = text.NewPattern(`(?i)^(build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)((?:\([^)]*\))?!?): *(.*)`)
+	capitalisedWord = text.NewPattern(`^\p{Lu}[\pL\d_.]*`)
+	severalCapitals = text.NewPattern(`\p{Lu}.*[\p{Lu}.]`)
+	fenceLine       = text.NewPattern("(?m)^```\\w*$")
 )
 
 // commitStyle is how a repository words its subjects.
@@ -69,15 +70,16 @@ func (s commitStyle) subject(subject string) string {
 	}
 	kind := s.kind
 	if match := typed().FindStringSubmatch(subject); match != nil {
-		kind, subject = lowerFirst(match[1]), match[2]
+		kind, subject = strings.ToLower(match[1])+match[2], match[3]
 	}
-	return kind + ": " + strings.TrimRight(lowerFirst(subject), ".")
+	return kind + ": " + withoutCapital(strings.TrimRight(subject, "."))
 }
 
-func lowerFirst(s string) string {
-	first, size := utf8.DecodeRuneInString(s)
-	if size == 0 {
-		return s
+// withoutCapital lowers a first word that is capitalised, or quotes it if it is a name such as API or MaxSize.
+func withoutCapital(subject string) string {
+	first := capitalisedWord().FindString(subject)
+	if severalCapitals().MatchString(first) {
+		return "`" + first + "`" + subject[len(first):]
 	}
-	return string(unicode.ToLower(first)) + s[size:]
+	return strings.ToLower(first) + subject[len(first):]
 }

@@ -24,6 +24,7 @@ func TestMain(m *testing.M) {
 	home := must(os.MkdirTemp("", "home"))
 	os.Setenv("HOME", home)
 	os.Unsetenv("CLAUDE_CONFIG_DIR")
+	os.Setenv("SHOP_API_TOKEN", "withheld-4711")
 	defer os.RemoveAll(home)
 	m.Run()
 }

@@ -81,6 +81,7 @@ func TestAnOldFailureHidesNoNewOne(t *testing.T) {
 		"a runner that stops":     {first + redTest + green, newShop, unittest + " -f", "verification failed"},
 		"one that is not watched": {first + redTest + green, newShop, "PYTHONPATH=. " + unittest + " -vf", "verification failed"},
 		"one that goes on":        {first + redTest, newShop, "PYTHONPATH=. " + unittest, "no new failures"},
+		"a withheld variable":     {first + "    def test_key(self): __import__('os').environ['SHOP_API_TOKEN']\n", newShop, unittest, "verification failed"},
 		"a new case":              {cases, newShop, unittest, "verification failed"},
 		"the same case":           {cases, oldShop + "\n", unittest, "1 failed as before: test_shop.T.test_cases (n=1))"},
 	} {

@@ -127,6 +127,43 @@ func TestTheUserOverrulesTheChoice(t *testing.T) {
 	same(t, "recorded score", record.Evaluations[0].WeightedScore, 8.3)
 }
 
+func TestAChangeOfCourseGivesUpTheApproach(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	r.brief("medium", "alpha")
+	r.find(r.sent(mission("alpha")), "One mux.")
+	r.propose("Simplicity")
+	r.sent("Phase: plan")
+	r.present(soundPlan)
+	r.rests(state.Validate)
+	must(t, r.approve(true))
+	holds(t, r.Snapshot().Handoff().Decision, "Simplicity")
+	must(t, r.BeginExecution())
+
+	must(t, r.Replan("the mux cannot be wrapped"))
+	r.lead = r.sent("the mux cannot be wrapped", "To rework one")
+	r.call(r.lead, "write_plan", args{"markdown": variant("wrap each route"), "final": true, "later_stages": []string{"Share the counts"}})
+	r.lead.End()
+	r.rests(state.Validate)
+	must(t, r.approve(true))
+	same(t, "the executor's approach", r.Snapshot().Handoff().Decision, "")
+	same(t, "the stage", r.Snapshot().Stages.Label(), "stage 1 of 2")
+}
+
+func TestAFaultBesideTheTaskIsListedForLater(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	r.brief("medium", "alpha")
+	explorer := r.sent(mission("alpha"))
+	for range 2 {
+		r.call(explorer, "record_finding", args{"topic": "Faults", "text": "The log leaks.", "later_stage": true})
+	}
+	same(t, "the later stages", strings.Join(r.Snapshot().Stages.Later, "|"), "The log leaks.")
+	must(t, r.EditStages("Second\r\n\r\n  The log leaks.\r\n"))
+	r.resume()
+	same(t, "the later stages", strings.Join(r.Snapshot().Stages.Later, "|"), "Second|The log leaks.")
+}
+
 func TestAnInterruptStopsEveryLane(t *testing.T) {
 	r := newRig(t)
 	r.begin()

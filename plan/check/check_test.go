@@ -197,6 +197,19 @@ func TestOnlyTheRootAndAddedFoldersAreRead(t *testing.T) {
 	}
 }
 
+func TestANewFileBelongsToTheRepositoryWhateverFolderIsAdded(t *testing.T) {
+	dependency := open(t, repotest.Folder(t, repotest.Files{"errors.go": "package errs\n", "wrap/stack.go": "package wrap\n"})).Root
+	const markdown = "# Wrap\n\n## Changes\n- **File**: `errors.go` (new)\n- **File**: `wrap/stack.go` (new)\n\n" +
+		"## Implementation Sequence\n1. Update `errors.go` and `wrap/stack.go`, as `errors.go:1` does it\n"
+	var got []string
+	for _, ref := range run(t, open(t, repotest.Folder(t, shop()), dependency), markdown, Options{}).References {
+		got = append(got, fmt.Sprint(ref.Status, " ", strings.Replace(ref.Path, dependency, "dependency", 1)))
+	}
+	if want := "new errors.go, new wrap/stack.go, new errors.go, new wrap/stack.go, ok dependency/errors.go"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
 func TestChangesAreResolvedAndWaiversCounted(t *testing.T) {
 	report := run(t, open(t, repotest.Folder(t, shop())), "- Modify: `total.go`\n- Modify: `pkg/cart/total.go`\n- Create: `pkg/tax.go`\n"+
 		"- Delete: `account.go`\n- Modify: `../x.go` <!-- theirs -->\n", Options{})

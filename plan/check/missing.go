@@ -221,7 +221,7 @@ func (c *checker) noteToCreate(file Unmade) {
 	case same >= 0 && len(file.Path) > len(listed[same].Path):
 		listed[same].Path = file.Path
 	case same < 0:
-		c.report.ToCreate = append(listed, file)
+		c.report.ToCreate = append(c.report.ToCreate, file)
 	}
 }
 

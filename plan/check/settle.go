@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,10 +19,17 @@ func (r *resolver) findCreated() {
 			(ref.Doubtful && !strings.Contains(ref.Path, "/")):
 		case to.status == Missing:
 			r.create(to.path, ref.Kind == plan.Folder || ref.Doubtful)
+		case ledToAddedFolder(ref, to):
+			r.create(path.Clean(ref.Path), ref.Kind == plan.Folder)
 		case ref.Kind == plan.File && r.isNamesake(ref, to):
 			r.create(ref.Path, false)
 		}
 	}
+}
+
+// ledToAddedFolder reports whether a path that could be the repository's was found only in an added folder.
+func ledToAddedFolder(ref plan.Reference, to target) bool {
+	return to.status == OK && filepath.IsLocal(ref.Path) && filepath.IsAbs(to.path)
 }
 
 // isNamesake reports whether what a created path led to only shares its name:
@@ -75,7 +83,8 @@ func (r *resolver) createdAs(ref plan.Reference, p string) string {
 
 // settle decides what a look-up left open.
 func (r *resolver) settle(ref plan.Reference, to target) target {
-	exact := to.status == OK && !to.wrongCase && (to.path == ref.Path || to.several)
+	elsewhere := ledToAddedFolder(ref, to)
+	exact := to.status == OK && !to.wrongCase && !elsewhere && (to.path == ref.Path || to.several)
 	if to.status != Outside && !exact && (to.status == Missing || len(ref.Lines) == 0) {
 		cited := ref.Path
 		if to.status == Missing {
@@ -83,7 +92,7 @@ func (r *resolver) settle(ref plan.Reference, to target) target {
 		}
 		// Of a file that the plan names and one that it makes, the mention may mean either.
 		made := r.createdAs(ref, cited)
-		unsure := to.status == Missing || to.status == Ambiguous || to.wrongCase
+		unsure := to.status == Missing || to.status == Ambiguous || to.wrongCase || elsewhere
 		bareMention := ref.Intent != plan.Modify && !strings.Contains(cited, "/")
 		if made != "" && (unsure || bareMention || ref.Intent == plan.Create) {
 			return target{status: New, path: made}

@@ -34,7 +34,7 @@ now; if the lead then has to change the plan, read it and approve again.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return c.approve(cmd.Context()) },
 	}
-	c.agentFlags.bind(cmd, "the plan")
+	c.bind(cmd, "the plan")
 	bindReviewer(cmd)
 	cmd.Flags().BoolVar(&c.overrule, "overrule", false, "approve in spite of check errors, and with no further review")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print the status as JSON")

@@ -59,7 +59,8 @@ func (c *planCommand) planHeadless(ctx context.Context, options workspace.Option
 	for _, assumption := range now.Assumptions() {
 		c.progress("Assumed: %s", text.Line(assumption))
 	}
-	if now.NoChange != nil {
+	outdatedByItsWork := now.Approved() && now.Execution.HasWork()
+	if now.NoChange != nil || outdatedByItsWork {
 		c.progress("Next: %s", now.NextCommand())
 		return nil
 	}

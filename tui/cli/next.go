@@ -42,7 +42,7 @@ func (c *planCommand) nextStage(ctx context.Context, options workspace.Options, 
 	current, _ := workspace.Glance(ctx, options) // it has just been read
 	inTheWay := current.Task != "" && current.Phase() != state.Done
 	if inTheWay && !c.flags.fresh && c.flags.apart.worktree == "" {
-		return nil, unfinishedPlan(current.Task)
+		return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; go on with it by 'ultraplan --resume', or add --worktree to plan the stage beside it, or --fresh to archive it", headline(current.Task)))
 	}
 	return &opening, nil
 }

@@ -252,11 +252,7 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 	case !otherTask:
 		return &workspace.Opening{}, nil
 	}
-	return nil, unfinishedPlan(current.Task)
-}
-
-func unfinishedPlan(task string) error {
-	return badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(task)))
+	return nil, badInput(fmt.Errorf("there is an unfinished plan for %q; add --resume to continue it, --worktree to plan the new task beside it, or --fresh to archive it", headline(current.Task)))
 }
 
 func namedPlan(ctx context.Context, options workspace.Options, name string) (workspace.Opening, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 // initTask is the start of the runtime's record of a package's initialisation.
-type initTask struct{ state, functions uint32 }
+type initTask struct{ state, _ uint32 }
 
 const initialised = 2
 

@@ -52,8 +52,8 @@ func playPlain(r *run) {
 			calls(delegate("plan reviewer", "review", "Try to break this plan.\n"+w.plan())))
 		doing = append(doing, calls(delegate("code reviewer", "review", "Review the uncommitted change against this plan.\n"+w.plan())))
 	}
-	main := &part{role: "main", words: w.plan()}
-	main.beats = append(planning, func(request agenttest.Request) []agenttest.Call { return p.present(request, w.plan()) })
+	planning = append(planning, func(request agenttest.Request) []agenttest.Call { return p.present(request, w.plan()) })
+	main := &part{role: "main", words: w.plan(), beats: planning}
 	r.laneOf, r.parts = plainLane, map[string]*part{
 		"main":          main,
 		"lone designer": {role: "designer", beats: []beat{reading(p, blocks(w.read...))}, words: w.approach()},

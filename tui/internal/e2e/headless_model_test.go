@@ -147,6 +147,7 @@ type standing struct {
 	Costs                        map[string]float64
 	Tokens                       int64
 	Assumptions                  []string
+	Stages                       []struct{ Title, State string }
 	Review                       struct{ Verdict string }
 	Tree                         *struct{ Changed []string } `json:"working_tree"`
 }

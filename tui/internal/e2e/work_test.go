@@ -216,6 +216,7 @@ func TestEarlierReleasesRunsAreMigratedWhole(t *testing.T) {
 				o.ends(0, "execute")
 			}
 			o.program = ""
+			defer func() { o.shows(o.read(".ultraplan/.gitignore"), "/archive/") }()
 			if status := o.ends(0, "status").stdout; strings.Contains(status, "stale") != (commit == releases[0]) {
 				t.Errorf("only a verification whose files are not known is stale:\n%s", status)
 			}
