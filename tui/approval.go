@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/check"
 	"ultraplan/plan/comment"
@@ -80,6 +81,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
+	page.list("Done already, and not done again", execute.StillDone(now.Execution, now.Text))
 	page.grants(granted)
 	page.notRun(now.Report.Reading.NotRun(), a.listedKeys())
 	if note := now.Report.ToCreateNote(maxToCreate); note != "" {

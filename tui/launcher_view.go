@@ -211,6 +211,9 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 func (l *launcher) facts(plan earlier.Plan) string {
 	entry, _ := l.entry()
 	var facts []string
+	if stage := entry.Stages.Label(); stage != "" && plan.Kind == earlier.Current {
+		facts = append(facts, stage)
+	}
 	if !plan.Modified.IsZero() {
 		facts = append(facts, plan.Age(time.Now()))
 	}

@@ -34,9 +34,10 @@ func (b *workbench) planNextStage() {
 
 func (b *workbench) editStagesAction() keys.Action {
 	return keys.EditStages.Do(func() {
+		shown, planning := b.now.Stages.Later, b.workspace.Planning()
 		b.host.Ask(frame.Prompt{
 			Title: "The later stages", Hint: "A line for each, in order. Each gets a plan and a commit of its own.",
-			Value: strings.Join(b.now.Stages.Later, "\n"), Send: b.workspace.Planning().EditStages,
+			Value: strings.Join(shown, "\n"), Send: func(lines string) error { return planning.EditStages(shown, lines) },
 		})
 	}).Unless(b.now.Watching, watchingReason)
 }

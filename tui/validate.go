@@ -43,7 +43,7 @@ func (v *validateTab) View() string {
 		}
 		p.item(mark, plain, proof.String())
 	}
-	if approach, chosen := now.Decision().Approach(now.Chosen); chosen {
+	if approach, chosen := now.Decision().Approach(now.Chosen); chosen && !now.Replanned {
 		p.heading("Approach: " + approach.Name)
 		p.say(plain, now.Why)
 		if len(now.Approaches) > 1 {

@@ -334,3 +334,16 @@ func (c *checklist) reopenBoxesLocked() error {
 		return edits
 	})
 }
+
+// StillDone are the steps of a revised plan that keep their ticks, and so will not be done again.
+func StillDone(x state.Execution, markdown string) (steps []string) {
+	if x.Origin == nil {
+		return nil
+	}
+	for _, step := range readPlan(markdown, "", nil).steps {
+		if was := slices.Index(x.Origin.Steps, step); was >= 0 && x.Work[was+1].Done {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}

@@ -202,10 +202,13 @@ func (r *Run) ReplanMessage(reason string) (string, error) {
 	return r.prompts.replan(reason)
 }
 
-// MarkReplanning notes that the steps that remain have gone back to planning. A run that is closing loses only a status update.
-func (r *Run) MarkReplanning() {
+// MarkReplanning notes that the steps that remain have gone back to planning, and why. A run that is closing loses only those notes.
+func (r *Run) MarkReplanning(reason string) {
 	_ = r.write(func() error {
 		err := r.list.addUpdate("Went back to planning", false)
+		if reason != "" {
+			err = errors.Join(err, r.list.notes.addFinding("Changes of course", "The user said: "+reason))
+		}
 		r.status.change(func(m *moment) {
 			m.replanning = true
 			r.jobs.ClearHalt()

@@ -82,9 +82,17 @@ func (s Step) subject(title string) string {
 	case state.ByHand, state.Earlier:
 		return title
 	case state.Fix, state.FollowUp:
-		return strings.TrimSuffix(plainText(cmp.Or(s.Note, s.Text)), ".")
+		return strings.TrimSuffix(plainText(cmp.Or(s.doneNote(), strings.TrimPrefix(s.Text, s.Name+": "))), ".")
 	}
 	return strings.TrimSuffix(plainText(s.Text), ".")
+}
+
+// doneNote is the agent's note, unless that tells why the step is blocked.
+func (s Step) doneNote() string {
+	if s.State != Done {
+		return ""
+	}
+	return s.Note
 }
 
 func (w wording) ofPlan() string {

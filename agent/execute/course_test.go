@@ -132,3 +132,19 @@ func TestAFollowUpRunsAfterTheCommitWasRewritten(t *testing.T) {
 		})
 	}
 }
+
+func TestAHalfDoneFollowUpStandsBesideTheWord(t *testing.T) {
+	g := newShellRig(t, greets, creates, done, func(s stage) {
+		s.write("b.txt", "half\n")
+		_, _ = s.Host("finish_step", `{"status": "blocked", "note": "No way."}`)
+	}, writes("b.txt", "whole\n"))
+	g.after(g.open().Start(false))
+	g.commit(work.Request{})
+	s := g.after(g.Tell("Do more"))
+	g.is(s.Complete(), false)
+	g.has(g.read(reportPath), "**Not complete.** 3 of 3 steps done, but follow-up 1 is half done")
+	proposal := must(g.propose(work.Request{}))
+	g.has(proposal.Warning(), "follow-up 1 is half done")
+	g.is(proposal.Commits[0].Message, "Do more\n")
+	g.is(g.after(g.Tell("Finish it")).Complete(), true)
+}

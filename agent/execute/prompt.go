@@ -75,9 +75,20 @@ func (p *prompts) brief(ctx context.Context) (string, error) {
 	p.briefed.Store(&job.Plan)
 	return render("brief.md", struct {
 		Job
-		Notes, Stage string
-		Subjects     []string
-	}{job, p.notes.clip(notes), p.journal.State().Stages.Label(), agent.Subjects(ctx, p.repo)})
+		Notes, Stage      string
+		Subjects, GivenUp []string
+	}{job, p.notes.clip(notes), p.journal.State().Stages.Label(), agent.Subjects(ctx, p.repo), givenUp(p.execution())})
+}
+
+// givenUp are the files that were changed by steps which the plan no longer has.
+func givenUp(x state.Execution) (files []string) {
+	for step := 1; step <= x.Count(); step++ {
+		if x.Extra(step).Kind == state.Earlier {
+			files = append(files, x.FilesOf(step)...)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // cited is the code that a turn needs: for a fresh agent all that the plan cites, less the files that only

@@ -71,10 +71,11 @@ type Snapshot struct {
 	Request    *Request
 	Next       int // the first open step, or 0
 	// Until is the step after which the work is to stop, or 0. Stopped means that it has.
-	Until   int
-	Stopped bool
-	Steps   []Step
-	Extras  []Step // numbered on from Steps
+	Until    int
+	Stopped  bool
+	Steps    []Step
+	Extras   []Step // numbered on from Steps
+	halfDone string // as state.Execution words it, once no work is under way
 	// Owed means that a message or a follow-up waits for the agent.
 	Owed  bool
 	Added []track.Item // the user's own boxes, which no agent is given
@@ -154,7 +155,7 @@ func (s Snapshot) Untouched() bool {
 
 // Complete reports whether every step is done and no verification is failed or due.
 func (s Snapshot) Complete() bool {
-	return s.Stage == Finished && s.Halt == nil && s.Done() == len(s.Steps)
+	return s.Stage == Finished && s.Halt == nil && s.Unfinished() == ""
 }
 
 // AsFarAsAsked reports whether the work is complete, or has stopped where the user asked with no failure.
@@ -168,15 +169,15 @@ func (s Snapshot) Summary() string { return s.workSummary() + s.CommitNote }
 
 // workSummary is the outcome in the working tree, whatever is committed of it.
 func (s Snapshot) workSummary() string {
-	return state.Summary(s.Done(), len(s.Steps), s.Verification, s.Stale)
+	return s.StepsDone() + "; " + s.Verification.Standing(s.Stale)
 }
 
 // StepsDone is the first part of the Summary.
-func (s Snapshot) StepsDone() string { return state.StepsDone(s.Done(), len(s.Steps)) }
+func (s Snapshot) StepsDone() string { return state.StepsDone(s.Done(), len(s.Steps)) + s.halfDone }
 
-// Unfinished says how many steps are done, or gives "" if all are.
+// Unfinished is StepsDone, or "" if nothing is open.
 func (s Snapshot) Unfinished() string {
-	if s.Done() == len(s.Steps) {
+	if s.halfDone == "" && s.Done() == len(s.Steps) {
 		return ""
 	}
 	return s.StepsDone()

@@ -113,6 +113,9 @@ func (m moment) snapshot(plan approvedPlan, recorded state.State) Snapshot {
 	default:
 		s.Halt = m.listHalt
 	}
+	if m.activity.step == 0 {
+		s.halfDone = x.HalfDone()
+	}
 	s.Evidence, s.Proving = x.Verification.Proven().Evidence, m.proving
 	if x.Verification != nil && m.judged.Hunks != nil && m.judged.Tree == x.Verification.Tree {
 		s.Evidence = m.judged.Hunks

@@ -97,7 +97,7 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 	if err != nil || len(changed) == 0 {
 		return before, err
 	}
-	vr.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" changed meanwhile")
+	vr.log.Add(conversation.Heading, "Verification again, since "+text.Few(changed)+" got written meanwhile")
 	if apart, err := vr.apart(ctx, after, v.Sandboxed, changed); err == nil && apart.Passed() {
 		v.Results = apart.Results
 		return after, nil

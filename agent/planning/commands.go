@@ -191,13 +191,13 @@ func (e *Engine) Choose(id string) error {
 	return e.file.command(func() error { return e.designs.overrule(id) })
 }
 
-// EditStages replaces the later stages with the lines of a text.
-func (e *Engine) EditStages(lines string) error {
+// EditStages replaces the later stages that the user was shown with the lines of a text.
+func (e *Engine) EditStages(shown []string, lines string) error {
 	var later []string
 	for line := range strings.Lines(lines) {
 		later = append(later, text.Line(line))
 	}
-	return e.file.command(func() error { return e.core.record(state.StagesEdited{Later: withoutBlanks(later)}) })
+	return e.file.command(func() error { return e.core.record(state.StagesEdited{Shown: shown, Later: withoutBlanks(later)}) })
 }
 
 // Check checks the plan as it stands, against the repository as it is now.

@@ -111,5 +111,6 @@ func (e *Engine) CheckCleared(hash string) error {
 
 // Replan takes a plan whose execution is blocked back to planning. It then needs a new approval.
 func (e *Engine) Replan(reason string) error {
-	return e.file.command(func() error { return e.core.record(state.ChangeRequested{Text: prompt("replan.md", reason)}) })
+	request := state.ChangeRequested{Text: prompt("replan.md", reason), NewCourse: true}
+	return e.file.command(func() error { return e.core.record(request) })
 }

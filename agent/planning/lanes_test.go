@@ -159,9 +159,12 @@ func TestAFaultBesideTheTaskIsListedForLater(t *testing.T) {
 		r.call(explorer, "record_finding", args{"topic": "Faults", "text": "The log leaks.", "later_stage": true})
 	}
 	same(t, "the later stages", strings.Join(r.Snapshot().Stages.Later, "|"), "The log leaks.")
-	must(t, r.EditStages("Second\r\n\r\n  The log leaks.\r\n"))
+	shown := r.Snapshot().Stages.Later
+	r.call(explorer, "record_finding", args{"topic": "Faults", "text": "The cache grows.", "later_stage": true})
+	must(t, r.EditStages(shown, "First\r\n\r\n  Second\r\n"))
+	r.call(explorer, "record_finding", args{"topic": "Faults", "text": "The log leaks.", "later_stage": true})
 	r.resume()
-	same(t, "the later stages", strings.Join(r.Snapshot().Stages.Later, "|"), "Second|The log leaks.")
+	same(t, "the later stages", strings.Join(r.Snapshot().Stages.Later, "|"), "First|Second|The cache grows.")
 }
 
 func TestAnInterruptStopsEveryLane(t *testing.T) {

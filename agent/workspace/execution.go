@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"ultraplan/agent/environ"
 	"ultraplan/agent/execute"
@@ -107,7 +108,7 @@ func (c Execution) Replan(reason string) error {
 	if err := c.replanner.Replan(message); err != nil {
 		return err
 	}
-	c.MarkReplanning()
+	c.MarkReplanning(strings.TrimSpace(reason))
 	return nil
 }
 

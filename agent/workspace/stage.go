@@ -15,6 +15,7 @@ import (
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/track"
+	"ultraplan/plan/work"
 )
 
 // This file leads from one stage of a task to the next. Each is a plan of its own.
@@ -70,22 +71,26 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 	if !found {
 		return Opening{}, ErrNoStage
 	}
-	if err := o.unfinished(ctx, last); err != nil && !regardless {
+	unfinished := o.unfinished(ctx, last)
+	if err := cmp.Or(unfinished, o.uncommitted(ctx, last)); err != nil && !regardless {
 		return Opening{}, fmt.Errorf("%w: %w", ErrUnfinished, err)
 	}
 	markdown, _ := last.folder.ReadText(store.PlanFile, text.MaxPlan) // without it, the task is the title
 	title := last.StageTitle(TitleOf(last.State, markdown.Text))
 	opening := Opening{Task: &planning.Task{Text: last.Stages.Later[0], Stages: &state.Stages{
 		Task: last.task(), Done: append(slices.Clip(last.Stages.Done), title), Later: last.Stages.Later[1:],
-		Notes: last.notes(title), Answers: last.AllRounds(),
+		Notes: last.notes(title), Answers: last.AllRounds(), Unfinished: last.Stages.Unfinished, Dropped: last.Stages.Dropped,
 	}}}
+	if unfinished != nil {
+		opening.Task.Stages.Unfinished = append(slices.Clip(last.Stages.Unfinished), title)
+	}
 	if branch := current.Branching; branch != nil {
 		opening.Branched = &state.Branched{Branch: branch.Branch, Base: branch.Base, Origin: branch.Origin, Ready: current.Readied}
 	}
 	return opening, nil
 }
 
-// unfinished says why a stage's work is not in the commits yet, or is nil. The user may have committed it with their own git.
+// unfinished says why a stage's work is not in this checkout, or is nil.
 func (o Options) unfinished(ctx context.Context, p stagePlan) error {
 	switch {
 	case p.Discarded:
@@ -94,7 +99,21 @@ func (o Options) unfinished(ctx context.Context, p stagePlan) error {
 		return fmt.Errorf("it was archived unfinished; 'ultraplan --resume=%s' goes on with it", p.archived)
 	case p.Phase() != state.Done:
 		return errors.New("first " + NextAction(p.State))
-	case p.archived != "" || p.Execution.AllCommitted():
+	}
+	lacking, all := work.Lacking(ctx, o.Repo, p.Execution)
+	switch fromWorktree := p.archived != "" && p.Branching != nil; {
+	case fromWorktree && len(lacking) > 0:
+		return fmt.Errorf("this checkout lacks its work on %s; merge or pull the branch %s, or go on there after 'ultraplan --resume=%s'",
+			text.Few(lacking), text.Line(p.Branching.Branch), p.archived)
+	case 2*len(lacking) > all: // the user may have renamed or reverted a few
+		return fmt.Errorf("this checkout lacks its work on %s, as after a stash, a reset or a change of branch; bring that back", text.Few(lacking))
+	}
+	return nil
+}
+
+// uncommitted names the files of a stage that are not in the commits yet, or is nil. The user may have committed them with their own git.
+func (o Options) uncommitted(ctx context.Context, p stagePlan) error {
+	if p.archived != "" || p.Execution.AllCommitted() {
 		return nil
 	}
 	changes, _ := o.Repo.Uncommitted(ctx) // outside git there is nothing to commit

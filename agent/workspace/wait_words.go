@@ -56,7 +56,7 @@ var wordsFor = map[Awaited]waitWords{
 	ForReplanning: {need: "a start"},
 	ForFollowUp:   {need: "a start"},
 	ForVerifying:  {need: "a verification"},
-	ForSkipped:    {need: "a step was skipped"},
+	ForSkipped:    {need: "work was left undone"},
 }
 
 // Paused reports whether the work has halted.

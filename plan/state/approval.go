@@ -103,9 +103,16 @@ func (e Presented) apply(s *State, _ time.Time) {
 // ChangeRequested sends the plan back to the lead with a message.
 type ChangeRequested struct {
 	Text string `json:"text"`
+	// NewCourse means that the execution was given up, and with it the terms that the lead had set for it.
+	NewCourse bool `json:"new_course,omitempty"`
 }
 
 func (e ChangeRequested) apply(s *State, _ time.Time) {
+	if e.NewCourse && s.Brief != nil {
+		brief := *s.Brief
+		brief.Constraints, brief.SuccessCriteria = nil, nil
+		s.Brief = &brief
+	}
 	s.withdraw()
 	s.Messages = append(s.Messages, e.Text)
 	s.NoChange = nil

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -128,6 +129,20 @@ func (e Execution) Latest(kind ExtraKind) int {
 		}
 	}
 	return 0
+}
+
+// HalfDone words a follow-up that has changed files and is not done, to follow the count of steps. It is "" once a later one is done.
+func (e Execution) HalfDone() string {
+	for step := e.Count(); step > 0; step-- {
+		switch {
+		case e.Extra(step).Kind != FollowUp:
+		case e.Work[step].Done:
+			return ""
+		case len(e.FilesOf(step)) > 0:
+			return ", but " + strings.ToLower(e.Name(step)) + " is half done"
+		}
+	}
+	return ""
 }
 
 // Origin is the plan that is being executed. It holds all that an undo or a commit needs, so that they need no approval.

@@ -62,5 +62,5 @@ func (s State) OutcomeWith(stale string) string {
 	if v == nil || v.Boxes == "" { // the record of the execution is not believed, or does not have the boxes
 		return s.Outcome.Summary + s.Execution.CommitNote()
 	}
-	return Summary(strings.Count(v.Boxes, "d"), len(v.Boxes), v, stale) + s.Execution.CommitNote()
+	return StepsDone(strings.Count(v.Boxes, "d"), len(v.Boxes)) + s.Execution.HalfDone() + "; " + v.Standing(stale) + s.Execution.CommitNote()
 }

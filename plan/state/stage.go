@@ -16,6 +16,9 @@ type Stages struct {
 	Task  string   `json:"task,omitempty"` // the whole, or "" in its first stage
 	Done  []string `json:"done,omitempty"`
 	Later []string `json:"later,omitempty"`
+	// Unfinished are those of Done that the user left as they were, and Dropped those that they took off the list.
+	Unfinished []string `json:"unfinished,omitempty"`
+	Dropped    []string `json:"dropped,omitempty"`
 	// Notes are what was found and decided in those that are done, and Answers what the user said in them.
 	Notes   string  `json:"notes,omitempty"`
 	Answers []Round `json:"answers,omitempty"`
@@ -27,6 +30,14 @@ func (s Stages) Label() string {
 		return ""
 	}
 	return fmt.Sprintf("stage %d of %d", len(s.Done)+1, len(s.Done)+1+len(s.Later))
+}
+
+// Ending says how a stage of Done ended: "done" or "unfinished".
+func (s Stages) Ending(title string) string {
+	if slices.Contains(s.Unfinished, title) {
+		return "unfinished"
+	}
+	return "done"
 }
 
 // AskAnew gives an answer for each question. Only those that no earlier stage has settled go to ask.
@@ -89,7 +100,7 @@ func (e StageBegan) apply(s *State, _ time.Time) {
 	s.Stages = Stages(e)
 }
 
-// StagesAdded lists the stages that are not listed yet: last, or with Next right after this one.
+// StagesAdded lists the stages that have never been listed: last, or with Next right after this one.
 type StagesAdded struct {
 	Titles []string `json:"titles"`
 	Next   bool     `json:"next,omitempty"`
@@ -100,7 +111,7 @@ func (e StagesAdded) apply(s *State, _ time.Time) {
 	for _, title := range e.Titles {
 		title = text.Line(title)
 		isIt := func(listed string) bool { return sameWords(listed, title) }
-		if !slices.ContainsFunc(slices.Concat(s.Stages.Done, s.Stages.Later, added, []string{s.Task, ""}), isIt) {
+		if !slices.ContainsFunc(slices.Concat(s.Stages.Done, s.Stages.Later, s.Stages.Dropped, added, []string{s.Task, ""}), isIt) {
 			added = append(added, title)
 		}
 	}
@@ -111,12 +122,19 @@ func (e StagesAdded) apply(s *State, _ time.Time) {
 	}
 }
 
-// StagesEdited is the user's list of the later stages.
+// StagesEdited is the user's list of the later stages, in place of the one that they were shown. Any that have come since stay.
 type StagesEdited struct {
+	Shown []string `json:"shown,omitempty"`
 	Later []string `json:"later"`
 }
 
-func (e StagesEdited) apply(s *State, _ time.Time) { s.Stages.Later = e.Later }
+func (e StagesEdited) apply(s *State, _ time.Time) {
+	without := func(titles, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(titles), func(title string) bool { return slices.Contains(others, title) })
+	}
+	s.Stages.Later = slices.Concat(e.Later, without(s.Stages.Later, slices.Concat(e.Shown, e.Later)))
+	s.Stages.Dropped = slices.Concat(s.Stages.Dropped, without(e.Shown, e.Later))
+}
 
 // Discarded means that the plan's branch was deleted unmerged.
 type Discarded struct{}

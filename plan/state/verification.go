@@ -142,8 +142,3 @@ func (v *Verification) Verdict() string {
 func StepsDone(done, steps int) string {
 	return fmt.Sprintf("%d of %s done", done, text.Count(steps, "step"))
 }
-
-// Summary is the outcome of an execution in a sentence. v may be nil, and stale is what has changed since it passed.
-func Summary(done, steps int, v *Verification, stale string) string {
-	return StepsDone(done, steps) + "; " + v.Standing(stale)
-}

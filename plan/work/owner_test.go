@@ -139,7 +139,8 @@ func TestASwappedBranchOrTreeIsNoticedOnce(t *testing.T) {
 		"restore a.txt":                       "",
 		"checkout --quiet -b other":           "git has gone from the branch main to the branch other",
 		"checkout --quiet --detach":           "git has gone from the branch main to commit ",
-		"reset --quiet --soft HEAD~":          "the branch main no longer holds commit ",
+		"reset --quiet --soft HEAD~":          "",
+		"reset --quiet --hard HEAD~":          "the branch main no longer holds commit ",
 		"stash --quiet":                       "the run's changes are no longer in the files",
 	} {
 		t.Run(command, func(t *testing.T) {

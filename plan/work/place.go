@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
@@ -158,4 +161,29 @@ func vanished(pieces []state.Piece, now checkpoint.Tree) bool {
 		return modified.there == 0
 	}
 	return created.gone > 0 && created.there == 0
+}
+
+// Lacking lists the files that an execution changed and that a checkout has as they were before it, and counts all that it changed.
+// Those that git ignores are in neither.
+func Lacking(ctx context.Context, in *repo.Repo, x state.Execution) (lacking []string, all int) {
+	changes := net(x.Pieces)
+	files := slices.Sorted(maps.Keys(changes))
+	ignored := in.Ignored(ctx, files)
+	for _, file := range files {
+		c := changes[file]
+		if ignored[file] || c.Old.ID == c.New.ID {
+			continue
+		}
+		var now checkpoint.ID
+		if data, err := in.ReadFile(file); err == nil {
+			now = checkpoint.Identify(data)
+		} else if disk.Exists(filepath.Join(in.Root, file)) {
+			continue
+		}
+		all++
+		if now == c.Old.ID {
+			lacking = append(lacking, file)
+		}
+	}
+	return lacking, all
 }

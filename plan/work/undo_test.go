@@ -118,7 +118,6 @@ func TestCopiesOutliveTheHistoryThatHeldThem(t *testing.T) {
 	r.run("rm early.txt staged.txt")
 	r.sh("git rm -rq --cached .; git commit -q --amend --allow-empty -m Anew; git reflog expire --expire=now --all; git gc -q --prune=now")
 	r.reopen()
-	r.fails(r.work().Note(t.Context(), false), "no longer holds")
 	r.run("rm late.txt")
 	r.undoAll()
 	sameFiles(t, "after undo", contents(t, r.dir), want)

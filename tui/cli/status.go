@@ -49,12 +49,12 @@ type status struct {
 // stage is one of a task's plans.
 type stage struct {
 	Title string `json:"title"`
-	State string `json:"state"` // done, present or later
+	State string `json:"state"` // done, unfinished, present or later
 }
 
 func stagesOf(now workspace.Snapshot) (stages []stage) {
 	for _, title := range now.Stages.Done {
-		stages = append(stages, stage{title, "done"})
+		stages = append(stages, stage{title, now.Stages.Ending(title)})
 	}
 	stages = append(stages, stage{now.StageTitle(workspace.TitleOf(now.State, now.Text)), "present"})
 	for _, title := range now.Stages.Later {

@@ -50,7 +50,7 @@ func atRest(run workspace.Run) string {
 		return "Paused; " + keys.StepStart.Key() + " goes on with your follow-up"
 	case workspace.ForVerifying:
 		if run.Stale != "" {
-			return proofHint(run) + "; " + keys.StepVerify.Key() + " verifies again"
+			return proofHint(run, run.StepsDone()) + "; " + keys.StepVerify.Key() + " verifies again"
 		}
 		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
 	case workspace.ForFix:
@@ -60,7 +60,7 @@ func atRest(run workspace.Run) string {
 }
 
 func finished(run workspace.Run) string {
-	switch hint := proofHint(run); {
+	switch hint := proofHint(run, run.StepsDone()); {
 	case hint != "":
 		return hint
 	case run.Changed():
@@ -93,8 +93,8 @@ func openStep(run workspace.Run) string {
 	return fmt.Sprintf("Paused; %s goes on at step %d", keys.StepStart.Key(), run.Next)
 }
 
-// proofHint is the status of finished work that needs a look, or "".
-func proofHint(run workspace.Run) string {
+// proofHint is the status of finished work that needs a look, or "". It may begin with the words of lead.
+func proofHint(run workspace.Run, lead string) string {
 	caveats, proof := run.Verification.AllCaveats(), run.Verification.Proven()
 	words, _ := run.Verification.Brief(run.Stale != "")
 	switch {
@@ -109,11 +109,11 @@ func proofHint(run workspace.Run) string {
 	case run.Proving != "":
 		return fmt.Sprintf("%s; %s commits now; proving: %s", words, keys.Commit.Key(), text.Line(run.Proving))
 	case len(caveats) > 0:
-		return fmt.Sprintf("%s; %s; %s goes to %s", run.StepsDone(), words, keys.NextCaveat.Key(), caveats[0].Kind)
+		return fmt.Sprintf("%s; %s; %s goes to %s", lead, words, keys.NextCaveat.Key(), caveats[0].Kind)
 	case len(run.Unnoticed()) > 0 && run.AgentName != "":
-		return fmt.Sprintf("%s; %s; %s unnoticed; %s asks for tests", run.StepsDone(), words, text.Count(len(run.Unnoticed()), "hunk"), keys.AskForTest.Key())
+		return fmt.Sprintf("%s; %s; %s unnoticed; %s asks for tests", lead, words, text.Count(len(run.Unnoticed()), "hunk"), keys.AskForTest.Key())
 	case proof.Status == state.NotRun && run.Verification.Proof != nil:
-		return run.StepsDone() + "; " + words + ": " + text.Line(proof.Reason)
+		return lead + "; " + words + ": " + text.Line(proof.Reason)
 	}
 	return ""
 }
@@ -131,7 +131,11 @@ func aboutChanges(run workspace.Run) string {
 	unsent := comment.Unsent(run.Comments)
 	// The pane's title holds the proof too, but only this line tells of a review that failed.
 	reviewFailed := run.ReviewFailure != nil && run.Stale == ""
-	if hint := proofHint(run); hint != "" && len(unsent) == 0 && !reviewFailed {
+	lead, approves := run.StepsDone(), len(run.Reviews) > 0 && len(run.Reviews[len(run.Reviews)-1].Comments) == 0
+	if approves && run.Unfinished() == "" {
+		lead = "The reviewer found no fault"
+	}
+	if hint := proofHint(run, lead); hint != "" && len(unsent) == 0 && !reviewFailed {
 		if run.Stale != "" {
 			hint += "; " + keys.Commit.Key() + " verifies the commit"
 		}
@@ -149,7 +153,7 @@ func aboutChanges(run workspace.Run) string {
 		next = "Committed, and not pushed; " + keys.Plans.Key() + " starts another task"
 	case run.ReviewFailure != nil:
 		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
-	case len(run.Reviews) > 0 && len(run.Reviews[len(run.Reviews)-1].Comments) == 0:
+	case approves:
 		next = "The reviewer found no fault; " + keys.Commit.Key() + " commits"
 	}
 	return run.Summary() + ". " + next

@@ -108,7 +108,7 @@ func TestRun(t *testing.T) {
 		{execute.Snapshot{Stage: execute.Due, Verification: passed, Stale: "a.txt changed"}, "claude", "waits: a verification", "but a.txt changed"},
 		{execute.Snapshot{Stage: execute.Failed, Verification: failed, RoundsLeft: 2}, "claude", "waits: the verification failed", "2 rounds left"},
 		{execute.Snapshot{Stage: execute.Failed, Verification: failed}, "claude", "waits: the verification failed", "mend it"},
-		{execute.Snapshot{Stage: execute.Finished, Verification: passed, Steps: []execute.Step{{State: execute.Skipped}}}, "", "waits: a step was skipped", "shows the report"},
+		{execute.Snapshot{Stage: execute.Finished, Verification: passed, Steps: []execute.Step{{State: execute.Skipped}}}, "", "waits: work was left undone", "shows the report"},
 		{execute.Snapshot{Stage: execute.Finished, Verification: passed, Steps: done}, "", "done", "shows the report"},
 	} {
 		run := workspace.Run{Snapshot: c.now, Setup: &workspace.Setup{AgentName: c.agent}, Wait: workspace.RunWait(c.now)}

@@ -44,9 +44,9 @@ func (r *Repo) Layout(ctx context.Context) Layout {
 		if !inFile || len(pair) < 2 {
 			continue
 		}
-		layout.Settings = append(layout.Settings, r.fromTop(file))
+		layout.Settings = append(layout.Settings, disk.Locate(file, r.top, ""))
 		if hooks, ok := strings.CutPrefix(pair[1], "core.hookspath\n"); ok {
-			layout.Settings = append(layout.Settings, r.fromTop(hooks))
+			layout.Settings = append(layout.Settings, disk.Locate(hooks, r.top, ""))
 		}
 	}
 	slices.Sort(layout.Settings)

@@ -17,7 +17,10 @@ var ErrOutside = errors.New("it is outside the repository")
 // errTooLarge means that a file is over the size that ReadFile takes into memory.
 var errTooLarge = fmt.Errorf("it is over %d MB", maxFile>>20)
 
-const maxFile = 128 << 20
+const (
+	maxFile  = 128 << 20
+	maxLinks = 40 // a longer chain leads nowhere, as for the system
+)
 
 // ReadFile reads a regular file, by a path that is absolute or relative to the
 // root. Symlinks are followed as long as they end in the root or an added folder.
@@ -64,17 +67,17 @@ func (r *Repo) stat(resolved string) (fs.FileInfo, error) {
 // Resolve gives the absolute path, free of symlinks, at which a file is or would
 // be made. It fails with ErrOutside if that is not in the root or an added folder.
 func (r *Repo) Resolve(path string) (string, error) {
-	resolved := disk.Resolve(r.absolute(path))
+	links := 0
+	resolved := disk.Follow(r.absolute(path), func(_, _ string) { links++ })
 	holds := func(dir string) bool {
 		_, ok := disk.Within(dir, resolved)
 		return ok
 	}
-	if !holds(r.Root) && !slices.ContainsFunc(r.Added, holds) {
+	inside := holds(r.Root) || slices.ContainsFunc(r.Added, holds)
+	if !inside || links > maxLinks {
 		return "", fmt.Errorf("%s: %w", path, ErrOutside)
 	}
 	return resolved, nil
 }
 
 func (r *Repo) absolute(path string) string { return disk.Locate(path, r.Root, "") }
-
-func (r *Repo) fromTop(path string) string { return disk.Locate(path, r.top, "") }

@@ -28,7 +28,7 @@ type Worktree struct {
 func (r *Repo) gitFolders() (own, common string) {
 	own = filepath.Join(r.top, ".git")
 	if pointer, isLink := strings.CutPrefix(firstLine(own), "gitdir:"); isLink {
-		own = r.fromTop(strings.TrimSpace(pointer))
+		own = disk.Locate(strings.TrimSpace(pointer), r.top, "")
 	}
 	return own, disk.Locate(firstLine(filepath.Join(own, "commondir")), own, "")
 }

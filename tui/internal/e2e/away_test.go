@@ -49,7 +49,7 @@ func TestARuleIsAllowedForGoodUntilItsRowIsDeleted(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, executeJob("--yes")...)
 	term.WaitFor("Allow this call?", "Bash(touch:*)", "always in this repository")
 	term.Press("A")
-	term.WaitFor("Step 1 is blocked; retry")
+	term.WaitFor("Step 1 is blocked; r retries")
 	quit(term)
 	e.shows(e.ends(1, executeJob("--json")...).stdout, `"refused": []`)
 

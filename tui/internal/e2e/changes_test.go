@@ -15,9 +15,6 @@ func TestChangesFromCommentsToACommit(t *testing.T) {
 	onAgents(t, bothKinds, func(t *testing.T, h headless) {
 		h.git("config", "user.name", "The User")
 		h.git("config", "user.email", "user@example.com")
-		// With a test command of its own, the project would have a caveat in the place of the review's result.
-		h.git("rm", "-q", "--ignore-unmatch", "go.mod", "Makefile")
-		h.git("commit", "-qm", "Drop the build")
 		h.write("README.md", "# Staged by the user\n")
 		h.git("add", "README.md")
 		h.approveLimitPlan()

@@ -37,9 +37,11 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	term.WaitFor("Execute this plan, or change it?")
 	e.shows(e.api.WaitFor(t, "say it briefly").Body, "It is generated.", "(edited calc.go)")
 	term.Press("a")
-	term.WaitFor("Approve revision")
+	term.WaitFor("Approve revision", "Done already", "Add Sum")
+	savePicture(t, term, "new-course")
 	term.Press("y")
 	term.WaitFor("2 of 2 steps done; verified")
+	e.shows(e.read(".ultraplan/notes.md"), "The user said: say it briefly")
 	term.Press("7")
 	term.WaitFor("[x] 1. Add Sum", "[x] 2. Name it")
 	if strings.Contains(term.Screen(), "Earlier step") {

@@ -84,7 +84,7 @@ func (k *killer) merge(p *project, holds func()) {
 			time.Sleep(after)
 			k.count("merge")
 		} else {
-			term.WaitFor("The plan is archived")
+			term.WaitFor("archived.")
 		}
 		if k.spans["merge"] == 0 {
 			k.spans["merge"] = time.Since(began)

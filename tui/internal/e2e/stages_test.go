@@ -70,13 +70,16 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	term.WaitFor("stage 2 of 4", "Execute this plan, or change it?")
 	savePicture(t, term, "stage-next")
 	quitWorkbench(t, term)
-	o.shows(o.api.WaitFor(t, "<whole-task>").Body, "Open the fruit stall", "Done: Stock apples", "Sell apples chilled.", "A: Crate", "Stock pears")
+	o.shows(o.api.WaitFor(t, "<whole-task>").Body, "Open the fruit stall", "done: Stock apples", "Sell apples chilled.", "A: Crate", "Stock pears")
 
 	o.shows(o.ends(2, "next").stderr, "the present stage is not over")
 	o.ends(0, "approve")
 	o.ends(0, "execute", "--yes")
 	o.shows(o.ends(2, "next").stderr, "first commit plums.txt")
 	o.shows(o.ends(0, "commit").stdout, "'ultraplan next' plans the next stage: Stock figs")
+	o.git("reset", "-q", "--hard", "HEAD~")
+	o.shows(o.ends(2, "next").stderr, "this checkout lacks its work on plums.txt")
+	o.git("reset", "-q", "--hard", "ORIG_HEAD")
 	o.stage("figs")
 	s := o.reports(0, "next")
 	o.is("the assumptions", fmt.Sprint(s.Assumptions), "[]")
@@ -85,6 +88,8 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	if untracked := o.git("status", "--porcelain", "-uall"); strings.Contains(untracked, ".json") || strings.Contains(untracked, "archive") {
 		t.Errorf("git shows the program's own files:\n%s", untracked)
 	}
+	o.stage("pears")
+	o.shows(fmt.Sprint(o.reports(0, "next", "--fresh").Stages), "{Stock figs unfinished} {Stock pears present}")
 }
 
 func TestAKeptBranchIsReopenedForAReviewersComments(t *testing.T) {
