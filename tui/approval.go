@@ -81,12 +81,12 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
 		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
-	page.list("Done already, and not done again", execute.StillDone(now.Execution, now.Text))
 	page.grants(granted)
 	page.notRun(now.Report.Reading.NotRun(), a.listedKeys())
 	if note := now.Report.ToCreateNote(maxToCreate); note != "" {
 		page.item(t.Muted.Render("+ "), plain, "Not in the repository, so "+note)
 	}
+	page.list("Done already, and not done again", execute.StillDone(now.Execution, now.Text))
 	if now.Report.Count(check.Warning) > 0 { // after what will run, which a small screen must show
 		page.heading("Warnings")
 		page.findings(now.Report, check.Warning)
