@@ -76,6 +76,9 @@ func startsAnew(before, rest string, isProse bool) bool {
 	return !continues && (isCommand(before) || strings.HasPrefix(next, "`") || strings.HasSuffix(before, ".") || strings.HasSuffix(before, "`"))
 }
 
+// plainSpaces mends a command that was pasted from a web page, since a shell splits no words at a no-break space.
+var plainSpaces = strings.NewReplacer("\u00a0", " ")
+
 // maxStatement bounds the words around a command that are read.
 const maxStatement = 600
 
@@ -138,7 +141,7 @@ func (c clause) candidates(expected string, anyProgram bool) []candidate {
 func (c clause) inCode(anyProgram bool) (found []candidate) {
 	for _, span := range c.code {
 		written, rest := c.text[span.start-c.start:span.end-c.start], c.text[span.end-c.start:]
-		command := strings.TrimPrefix(strings.TrimSpace(written), "$ ")
+		command := strings.TrimPrefix(strings.TrimSpace(plainSpaces.Replace(written)), "$ ")
 		if strings.Contains(command, "\n") {
 			command = strings.Join(strings.Fields(command), " ")
 		}

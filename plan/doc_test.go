@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -127,5 +128,24 @@ func TestABareTitleIsNotTheSectionOfSteps(t *testing.T) {
 	doc := Parse("# Implementation Plan\n\n## Implementation Sequence\n1. Add the flag\n\n## Edge Cases & Risks\n- It may clash\n")
 	if len(doc.Steps) != 1 || doc.Steps[0].Text != "Add the flag" {
 		t.Errorf("the steps are %+v", doc.Steps)
+	}
+}
+
+func TestNoBreakSpacesReadAsPlainOnes(t *testing.T) {
+	markdown := "# Dim it\n\n## Steps\n\n1. Modify `Dim` in lamp.go at line 4\n2. Create `dial.go`\n\n## Verification\n\n" +
+		"- `go test ./...`\n- Run go vet ./... to be sure\n\n```sh\ngo build ./...\nssh prod.example.com uptime\n```\n"
+	reading := func(markdown string) (read []string) {
+		doc := Parse(markdown)
+		for _, r := range doc.References {
+			read = append(read, fmt.Sprint(r.Path, len(r.Lines), len(r.Symbols)))
+		}
+		for _, c := range doc.Checks {
+			read = append(read, c.Command, c.Why)
+		}
+		return append(read, fmt.Sprint(doc.Changes, doc.Verification.Commands, len(doc.Steps)))
+	}
+	got, want := reading(strings.ReplaceAll(markdown, " ", "\u00a0")), reading(markdown)
+	if !slices.Equal(got, want) {
+		t.Errorf("it is read as %q, want %q", got, want)
 	}
 }

@@ -44,15 +44,15 @@ var (
 	linkTarget = text.NewPattern(`\]\((?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))(?:\s+"[^"\n]*")?\)`)
 	scheme     = text.NewPattern(`^(?:[a-zA-Z][-+.\w]*://|mailto:|data:|#)`)
 	fileScheme = text.NewPattern(`^(?:file://|mdc:)`)
-	word       = text.NewPattern("[^\\s`|—→，。、・：；（）「」“”‘’\"]+")
+	word       = text.NewPattern("[^\\s\u00a0`|—→，。、・：；（）「」“”‘’\"]+")
 	// latinPath is a path that is run together with words of a language that has no spaces.
 	latinPath    = text.NewPattern(`(?:^|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー])([\w.@-]+(?:/[\w.@\[\]-]+)*\.[A-Za-z]\w*(?::\d+(?:-\d+)?)?)(?:$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
-	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)\s+)?~?(?:\b(?i:lines?)[*:]*\s+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
+	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)[\s\x{a0}]+)?~?(?:\b(?i:lines?)[*:]*[\s\x{a0}]+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
 	leadingWords = text.NewPattern(`(?:[\pL\d_./-]+ )+$`)
 	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
 	moreLines    = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
 	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
-	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "：", ":",
+	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "\u00a0", " ", "：", ":",
 		"（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )
 

@@ -50,7 +50,7 @@ func (c clause) inWords() (found []candidate) {
 		return nil
 	}
 	for words := c.looseWords(); len(words) > 0; {
-		rest, n := c.text[words[0].start:], 0
+		rest, n := plainSpaces.Replace(c.text[words[0].start:]), 0
 		if !words[0].isProse() && !inside(c.code, c.start+words[0].start) && (isCommand(rest) || programs[words[0].text]) {
 			n = c.commandLength(words)
 		}

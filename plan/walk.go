@@ -114,7 +114,7 @@ func (w *walker) addCode(code blocks.Block, whole extent, at place) *block {
 	for _, line := range code.Lines {
 		lines.WriteString(line.Of(w.text) + "\n")
 	}
-	b.text = lines.String()
+	b.text = plainSpaces.Replace(lines.String())
 	b.language, _, _ = strings.Cut(strings.ToLower(code.Info.Of(w.text)), " ")
 	for it := at.item; it != nil; it = it.parent {
 		it.endLine = code.Last
