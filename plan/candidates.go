@@ -90,7 +90,7 @@ func plain(s string) string {
 
 var (
 	idleWords   = wording(`<passes>|<filler>|<run>|<expected>|<verification-heading>|\bt\d+\b`)
-	endsInRun   = wording(`<run>:? ?$`)
+	endsInRun   = wording(`<run>(?: (?:the |all )*(?:tests|suite) (?:with|using|via))?:? ?$`)
 	opensInPass = wording(`^(?:should |must |still )?<passes>`)
 	joins       = wording(`^[,、/+&と和и]? ?(?:and|or|then|and then)?$`)
 	programName = text.NewPattern(`^(?:! )?(?:\w+=\S* )*(?:[a-z][\w.+-]*|[.\w/-]+/[\w.-]+|\[\[?|\(.*)(?: |$)`)

@@ -81,6 +81,8 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"## 1. Model\n- [ ] 1.1 a\n- [ ] 1.2 b\n":                                                             "1.1 a|1.2 b",
 		"---\ntodos:\n  - id: x\n    content: a\n  - content: b\n---\n# P\n":                                  "a|b",
 		"# P\n## Steps\n### a\n1. x\n### b\n":                                                                 "a|b",
+		"# P\n### Task 1: a\n### Final Task: b\nx\n":                                                          "Task 1: a|Final Task: b",
+		"## Phase 1\n- [ ] T001 a\n## Phase 2\n- [ ] b\n":                                                     "T001 a|Phase 2",
 		"# P\n## Tasks\n• a\n• b\n":                                                                           "a|b",
 		"# P\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n":                                                       "**Step 1: a**|**Step 2: b**",
 		"# P\n- [ ] a\n- [ ] b\n## Verification\n- [ ] c\n":                                                   "a|b",

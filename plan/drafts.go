@@ -38,7 +38,7 @@ func (d *drafts) read(b *block) {
 		if m := declared().FindStringSubmatch(line); m != nil && b.kind == fence {
 			d.names[m[1]] = true
 		}
-		if strings.Contains(line, ".") && makesFile().MatchString(line) {
+		if strings.ContainsAny(line, "./") && makesFile().MatchString(line) {
 			d.making += line + "\n"
 		}
 		if isCommand(line) && generator().MatchString(line) {
@@ -48,8 +48,15 @@ func (d *drafts) read(b *block) {
 	}
 }
 
-// Drafts reports whether a command makes a file of that name, or a drawing marks it as new.
-func (d *Doc) Drafts(file string) bool { return strings.Contains(d.drafts.making, path.Base(file)) }
+// Drafts reports whether a command makes a file of that name or a folder above it, or a drawing marks it as new.
+func (d *Doc) Drafts(file string) bool {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if strings.Contains(d.drafts.making, " "+dir+"\n") {
+			return true
+		}
+	}
+	return strings.Contains(d.drafts.making, path.Base(file))
+}
 
 // MayGenerate reports whether the plan runs a generator that may make a file without naming it.
 func (d *Doc) MayGenerate(file string) bool {

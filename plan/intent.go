@@ -34,9 +34,9 @@ var (
 	// verbs come before a file in a sentence. They only tell which files change, and never that one exists.
 	verbs = []rule{
 		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|<make>|touch|\w+ing)\b[^,.;:|F]*<files>$|\b(?:e\.g\.,?|such as|like|as in|pattern (?:in|from)|see:?) <files>$`)},
-		{Create, wording(`(?:<make>|\bnew\b):? ?<nouns><files>$|\b(?:renam|mov|cop|split)\w* F (?:to|into|as|→) <files>$|^F → $`)},
+		{Create, wording(`(?:<make>|\bnew\b):? ?<nouns><files>$|\b(?:renam|mov|cop|split)\w* (?:the )?F (?:<noun> )?(?:to|into|as|→) <files>$|(?:^F|\brenam\w+ \|) → $`)},
 		{Delete, wording(`(?:<drop>|\brename|\bmove) ?<nouns>(?:old |unused |legacy )?<files>$`)},
-		{Modify, wording(`<edit> ?<nouns>(?:existing )?<files>$|(?:<edit>|<drop>)<clause> (?:in|from) <files>$|\badd\b<clause> to <files>$`)},
+		{Modify, wording(`<edit> ?<nouns>(?:existing )?<files>$|(?:<edit>|<drop>|^make S)<clause> (?:in|from) <files>$|\badd\b<clause> to <files>$`)},
 		{Write, wording(`(?:<make>|<put>|\bnew\b)(?:<clause>(?: (?:in|at|under|as|to|into)|:|到|至|в))? ?<nouns><files>$|(?:^|\. |\| )(?:tests?|test files?|outputs?): <files>$|^(?:[\d.]+ )?in $`)},
 	}
 	// verbsAfter follow their file, as in Japanese and Korean, and after "in F" in Chinese and Russian.
@@ -51,6 +51,8 @@ var (
 	deniesIt     = wording(`\b(?:no|not|any|if|whether) (?:\w+ ){0,2}existing [^.;]*$`)
 	mayBeAbsent  = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)`)
 	hedge        = wording(`^ \(?or (?:similar|equivalent|wherever)`)
+	elsewhere    = wording(`\b(?:stdlib|standard library|upstream|old|former)(?:'s)? $`)
+	mustChange   = wording(`^ (?:needs to|gets an?|gains)\b`)
 	aboutPart    = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
 	newFileNote  = wording(`^(?:change|action|status|type): (?:new|create)(?: (?:a |the |this )?(?:new )?(?:file|module)\b|$| ?[—.,;:(-])`)
 )
@@ -72,7 +74,7 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	if label == Mention && t.at <= window && subject.matches(before) {
 		label = inList
 	}
-	ref.Listed, ref.Hedged = label != Mention, hedge.matches(after)
+	ref.Listed, ref.Hedged = label != Mention, hedge.matches(after) || (len(ref.Lines) > 0 && elsewhere.matches(before))
 	switch {
 	case mark != Mention:
 		ref.Intent = mark
@@ -80,6 +82,8 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 		ref.Intent = Delete
 	case ref.Listed:
 		ref.Intent = label
+	case !p.own && mustChange.matches(after) && verbOf(before, after) == Mention:
+		ref.Intent = Modify
 	default:
 		ref.Intent = verbOf(before, after)
 	}

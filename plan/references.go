@@ -153,8 +153,11 @@ func (c *collector) setTopic(b *block, files []int) {
 }
 
 var (
-	ofNextFile = wording(`^\)? (?:of|in|from) F`)
-	isPort     = wording(`\b(?:port|ports|on|localhost|listens?|listening|bind|serves?) $`)
+	ofNextFile   = wording(`^\)? (?:of|in|from) F`)
+	ofOtherText  = wording(`^ of (?:the|an?|each|every) `)
+	ofSameFile   = wording(`^ of the (?:same |current |existing )?(?:file|[SF])`)
+	insideQuotes = wording(`(?:^|[ (])["“]\w[^"”F]*$`)
+	isPort       = wording(`\b(?:port|ports|on|localhost|listens?|listening|bind|serves?) $`)
 )
 
 // addLine gives a line that is cited apart from a path its file: the one that follows "of", the one before it in the
@@ -170,7 +173,8 @@ func (c *collector) addLine(b *block, p phrase, i int, ref Reference, files []in
 		ref.Parent, ref.Distant = c.distantFile(b), true
 	}
 	mayBePort := strings.HasPrefix(ref.Text, ":") && (isPort.matches(p.before(t)) || (ref.Distant && ref.Lines[0].From.Value >= 3000))
-	if ref.Parent == noFile || mayBePort {
+	isQuoted := insideQuotes.matches(p.before(t))
+	if ref.Parent == noFile || mayBePort || isQuoted || (ofOtherText.matches(p.after(t)) && !ofSameFile.matches(p.after(t))) {
 		return
 	}
 	if ref.Path == "" {

@@ -27,7 +27,7 @@ var (
 	// blank is a part of a command that its reader is to fill in.
 	blank    = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
 	quoted   = text.NewPattern(`"[^"]*"|'[^']*'`)
-	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+`)
+	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|\b(?:\w+_|PG)HOST=["']?[\w.-]+(?:[\s"']|:\d|$)`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
 	carrier      = wording(`^<carrier> `)
@@ -44,6 +44,8 @@ var (
 	formatter    = wording(`^<formatter>(?: |$)`)
 	onlyCompares = wording(`(?i:check|lint|verify|diff)|-(?:-test|-dry-run|-set-exit-if-changed|-list-different|[ln])(?: |$)`)
 	rehearsal    = wording(`^<rehearsal>(?: |$)`)
+	chosenTests  = wording(`^<chosen-tests>$`)
+	runsGoals    = wording(`^<runs-goals>`)
 	hazards      = []struct {
 		call phrasing
 		risk string
@@ -191,11 +193,16 @@ func plainCall(words []string) (line string, bounded bool) {
 
 func riskOf(call string) string {
 	for _, hazard := range hazards {
-		if hazard.call.matches(call) && !rehearsal.matches(call) && !checker.matches(call) {
+		if hazard.call.matches(call) && !onlyTries(call) {
 			return hazard.risk
 		}
 	}
 	return ""
+}
+
+// onlyTries reports whether a call is a rehearsal or a test of what it names.
+func onlyTries(call string) bool {
+	return rehearsal.matches(call) || checker.matches(call) || (chosenTests.matches(call) && !runsGoals.matches(call))
 }
 
 // CommandRisk says what a command does that a verification should not, as in

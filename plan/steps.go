@@ -26,6 +26,7 @@ type Step struct {
 var (
 	taskHeading  = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
 	phaseHeading = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
+	lastTask     = wording(`^(?:final|last|extra|bonus) (?:<task>|<phase>)`)
 	putOff       = wording(`(?:[(\[]|[—:] ?(?:<deferred>)$|— )[^()]*<deferred>`)
 	inventory    = wording(`<inventory-heading>`)
 	sideHeading  = wording(`^<inventory-heading>$`)
@@ -179,7 +180,9 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 			sure := isNumbered(h) || ref.Listed || ref.Assumed || ref.Intent == Create
 			return ref.Intent.Changes() && !ref.Doubtful && sure && (among || !named[path.Base(ref.Path)])
 		})
-		if changes || (isNumbered(h) && among && !section.Empty) {
+		hasBoxes := slices.ContainsFunc(s.within(section.Line, section.EndLine), func(b *block) bool { return checkbox().MatchString(b.text) })
+		isPart := isNumbered(h) || lastTask.matches(h.label())
+		if changes || (isPart && (among || (hasBoxes && len(steps) > 0)) && !section.Empty) {
 			found = append(found, s.sectionStep(section))
 		}
 	}

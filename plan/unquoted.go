@@ -18,6 +18,7 @@ var (
 	// onlyEnglish is a check's name in a phrase such as "make tests pass".
 	onlyEnglish = text.NewPattern(`^\S+ (?:tests|checks)$|^(?:make$|just|task|node [a-z]+$|python [a-z]+$|go (?:check|verify))`)
 	entities    = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "\u00a0", " ")
+	bold        = text.NewPattern(`\B\*\*(\w[^*\n]*)\*\*\B`)
 	shellWord   = text.NewPattern(`(?:"[^"\n]*"|'[^'\n]*'|\$\([^()]*\)|[^\s\x{a0},，。()])+,?|[()]`)
 )
 
@@ -49,6 +50,7 @@ func (c clause) inWords() (found []candidate) {
 	if len(c.text) > 4*maxStatement {
 		return nil
 	}
+	c.text = bold().ReplaceAllString(c.text, "  $1  ") // the offsets hold
 	for words := c.looseWords(); len(words) > 0; {
 		rest, n := plainSpaces.Replace(c.text[words[0].start:]), 0
 		if !words[0].isProse() && !inside(c.code, c.start+words[0].start) && (isCommand(rest) || programs[words[0].text]) {

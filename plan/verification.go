@@ -117,6 +117,8 @@ func (v *verifier) obstacle(c candidate, at site) string {
 var (
 	outcomeWords = wording(`\b(?:if|when|until|unless)\b[^.,;]*|(<passes>)|(<fails>)`)
 	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
+	reminder     = wording(`(?:don't|do not|never) forget`)
+	loginWords   = wording(`\bssh (?:in)?to\b`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
 	runWords     = wording(`(?:<run>|<passes>|<verifying-step>|<checking>)[^.;]*$|(?:tests?|lint|build)[^.;]{0,12}:$`)
@@ -161,7 +163,9 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 	switch {
 	case mustFail(c.after, c.before, lead), c.search && nothingWords.matches(c.after):
 		return "the plan expects something other than exit code 0"
-	case refusalWords.matches(c.before), refusalWords.matches(lead) && (!c.check || strings.HasSuffix(lead, "run:")):
+	case loginWords.matches(lead + " " + c.before):
+		return "it is meant for another machine"
+	case refusalWords.matches(reminder.without(c.before)), refusalWords.matches(reminder.without(lead)) && (!c.check || strings.HasSuffix(lead, "run:")):
 		return "the plan speaks against running it"
 	case folderWords.matches(around) && !atRoot.matches(around) && !strings.HasPrefix(c.text, "cd "):
 		return "its folder is given in words"

@@ -42,12 +42,14 @@ func TestEvidenceAndClaims(t *testing.T) {
 		"warning:missing-file": {
 			"See ´pkg/cart/totals.go´", "**File**: ´pkg/basket/util.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
 			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "Run ´npm init vite´\n- Modify: ´pkg/pay.go´",
+			"Run ´git mv pkg/cart pkg/bag´\n- Modify: ´pkg/bag/total.go:1´", "The standard library's ´net/server.go:9´", "The old ´pkg/pay.go:9´",
 			"Tea reads keys in ´keys.go:40´", "- Modify: ´admin/src/a.ts´\n- Modify: ´admin/src/b.ts:3´",
 		},
 		"error:past-end":       {"´routes/[id=int]/page.ts:9´", "´src/C#/Main.cs:9´"},
 		"error:missing-symbol": {"´Apply()´ in ´total.go:4´", "Reuse ´Apply()´ from ´total.go´", ownHead + "- ´total.go:4´ - ´Apply´"},
 		"warning:missing-symbol": {
 			"In ´total.go´, change ´Apply()´.", "复用 ´total.go´ 中的 ´Apply()´", "Reuse the existing ´Apply()´ helper",
+			"Call ´Apply()´ in ´total.go:4´", "Log it with ´slog.Error´ in ´total.go:4´",
 			"´total.go´ already has ´Apply()´", "Reuse the existing ´Round´, ´Apply´",
 			"## Files to Modify\n1. ´total.go:4´ - ´Apply´", ownHead + "- Add ´Apply()´ in ´total.go´",
 		},
@@ -63,6 +65,9 @@ func TestEvidenceAndClaims(t *testing.T) {
 			"´pkg/a.go´ を新規作成する", "모듈 생성: ´pkg/a.go´", "Создать файл ´pkg/a.go´", "Store it as ´size´ (´total.go:4´)",
 			"<task>\n  <action>\n    1. Read.\n\n    2. Create pkg/a.go\n  </action>\n</task>", "´´´\n└── a.go # new\n´´´\n´a.go´ holds it",
 			ownHead + "- ´Apply()´ (new) in ´total.go´\n- ´pkg/a.go´ (new)", "Reuse the existing ´Round()´",
+			"Rename the ´pkg/cart´ package to ´pkg/bag´\n- Modify: ´pkg/bag/total.go:1´",
+			"| File | Action | Notes |\n|-|-|-|\n| ´total.go´ | Rename | → ´pkg/sum.go´ |\n\n- Modify: ´pkg/sum.go:5´",
+			"In ´total.go´, return \"error at line 900\"", "In ´total.go´, skip line 900 of the upload",
 			"There is no existing ´pkg/pay.go´", "<task>\n<name>Create the till</name>\n<files>\npkg/till.go\npkg/drawer.go\n</files>\n</task>",
 			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´.", "**File**: ´pkg/pay.go´", "- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´",
 			"- Modify: ´public/site.css´", "- Modify: ´pkg/pay.go´ (if it exists)", "Erstelle ´pkg/pay.go´", "Set up a module for taxes as pkg/pay.go",
@@ -164,5 +169,17 @@ func TestTheUsersPackageComesFirst(t *testing.T) {
 	found, err := survey.Run(t.Context(), here, "paginate the list of orders", nil)
 	if err != nil || found.Files[0].Path != "apps/web/src/orders.ts" || found.TestCommand != "cd apps/web && npm test" {
 		t.Errorf("%+v, %v", found, err)
+	}
+}
+
+func TestWorkOutsideTheStepsIsShown(t *testing.T) {
+	r := open(t, repotest.New(t, shop()))
+	for _, work := range []string{
+		"Also bump the version in `total.go`.", "The sum in `total.go` needs to round.", "`total.go` gets a cap.", "Make `Sum` in `total.go` safe.",
+	} {
+		reading := run(t, r, "# P\n## Steps\n1. Do it\n## Backend\n"+work, Options{}).Reading
+		if want := "no step names pkg/cart/total.go"; reading.Doubts[0].Message != want {
+			t.Errorf("%q has the doubts %v, want %q", work, reading.Doubts, want)
+		}
 	}
 }

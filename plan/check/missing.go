@@ -93,7 +93,7 @@ func (c *checker) isCertain(p string, a *absence) bool {
 // isWrittenAs reports whether the plan writes to a file by another spelling of its path, or to a folder above it.
 func (c *checker) isWrittenAs(p string) bool {
 	return slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool {
-		holds := (ref.Kind == plan.Folder && strings.HasPrefix(p, ref.Path+"/")) || (ref.Path != p && plan.SameFile(ref.Path, p))
+		holds := strings.HasPrefix(p, ref.Path+"/") || (ref.Path != p && plan.SameFile(ref.Path, p))
 		return (ref.Intent == plan.Write || ref.Intent == plan.Create) && len(ref.Lines) == 0 && holds
 	})
 }

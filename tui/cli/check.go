@@ -170,14 +170,29 @@ func (c *checkCommand) printCheck(name string, report check.Report, renumbered i
 		summary += fmt.Sprintf("; --fix renumbers the %d that moved", moved)
 	}
 	if c.verbose {
-		c.printf("%s: note: read as %s\n", name, report.Reading.Summary())
-		for _, manual := range report.Reading.NotRun() {
-			c.printf("%s:%d: note: %s\n", name, manual.PlanLine, manual.NotRunNote())
-		}
-		for _, doubt := range report.Reading.Doubts {
-			c.printf("%s: note: %s\n", name, text.Line(doubt.Message))
-		}
+		c.printReading(name, report.Reading)
 	}
 	c.printf("%s\n", summary)
 	return nil
+}
+
+// printReading shows what the plan is taken to say, and so what would be done with it.
+func (c *checkCommand) printReading(name string, reading check.Reading) {
+	note := func(line int, words string) { c.printf("%s:%d: note: %s\n", name, line, text.Line(words)) }
+	c.printf("%s: note: read as %s\n", name, reading.Summary())
+	for _, step := range reading.Steps {
+		note(step.PlanLine, fmt.Sprintf("step %d: %s", step.Number, step.Text))
+	}
+	for _, change := range reading.Changes {
+		note(change.PlanLine, change.Action+" "+change.Path)
+	}
+	for _, command := range reading.Verification {
+		note(command.PlanLine, "`"+command.Command+"` is run")
+	}
+	for _, manual := range reading.NotRun() {
+		note(manual.PlanLine, manual.NotRunNote())
+	}
+	for _, doubt := range reading.Doubts {
+		c.printf("%s: note: %s\n", name, text.Line(doubt.Message))
+	}
 }
