@@ -67,7 +67,7 @@ func startsAnew(before, rest string, isProse bool) bool {
 	before = strings.TrimSpace(before)
 	next, _, _ := strings.Cut(strings.TrimLeft(rest, " \t>"), "\n")
 	switch {
-	case lineLabel().MatchString(next):
+	case lineLabel().MatchString(next), strings.HasPrefix(next, "$ "):
 		return true
 	case isProse:
 		return strings.HasPrefix(next, "`") && strings.HasSuffix(before, "`")

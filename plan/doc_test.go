@@ -83,6 +83,8 @@ func TestStepsOfOtherPlans(t *testing.T) {
 		"# P\n## Steps\n### a\n1. x\n### b\n":                                                                 "a|b",
 		"# P\n### Task 1: a\n### Final Task: b\nx\n":                                                          "Task 1: a|Final Task: b",
 		"## Phase 1\n- [ ] T001 a\n## Phase 2\n- [ ] b\n":                                                     "T001 a|Phase 2",
+		"# P\n### Task 1: a\n### Task N: b\nx\n":                                                              "Task 1: a|Task N: b",
+		"# P\n## Backend\n1. a\n2. b\n## Worker\n1. Add logging in `jobs.py`\n":                               "a|b|Worker",
 		"# P\n## Tasks\n• a\n• b\n":                                                                           "a|b",
 		"# P\n**Step 1: a**\n\ntext\n\n**Step 2: b**\n":                                                       "**Step 1: a**|**Step 2: b**",
 		"# P\n- [ ] a\n- [ ] b\n## Verification\n- [ ] c\n":                                                   "a|b",

@@ -23,6 +23,7 @@ var (
 	makesFile = text.NewPattern(`(?:^|&& )\s*(?:touch|cp|mv|git mv|cat\s*>)\s|^[\s│├└─|+\\-]*\S+\.\w+\s.*(?:\b(?i:new|create)\b|新增|新建|新規|신규)`)
 	generator = text.NewPattern(`^\S+ (?:\S+ )?(?:generate|g|make:\w+) |shadcn\S* add`)
 	scaffold  = text.NewPattern(`\bcreate-\w|^\S+ (?:\S+ )?(?:init|new|create)(?:\s|$)`)
+	lockFile  = text.NewPattern(`(?:\bgo\.sum|[.-]lock(?:\.json|\.yaml)?)$`)
 	squashed  = strings.NewReplacer("_", "", "-", "")
 )
 
@@ -58,10 +59,11 @@ func (d *Doc) Drafts(file string) bool {
 	return strings.Contains(d.drafts.making, path.Base(file))
 }
 
-// MayGenerate reports whether the plan runs a generator that may make a file without naming it.
+// MayGenerate reports whether a generator that the plan runs, or a package manager, may make a file without naming it.
 func (d *Doc) MayGenerate(file string) bool {
 	name, _, _ := strings.Cut(path.Base(file), ".")
-	return d.drafts.scaffolds || (name != "" && strings.Contains(d.drafts.generating, squashed.Replace(strings.ToLower(name))))
+	return d.drafts.scaffolds || lockFile().MatchString(file) ||
+		(name != "" && strings.Contains(d.drafts.generating, squashed.Replace(strings.ToLower(name))))
 }
 
 // Declares reports whether a code block defines the name.

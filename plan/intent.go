@@ -49,10 +49,10 @@ var (
 	// saysItExists is a label without its colon, or the word "existing" right before a file.
 	saysItExists = wording(`^(?:t?[\d.]+ )?<edit> ?<files>$|<existing>:? ?(?:(?:the|in|from|<kind>|<file>) ){0,2}<files>$|^<existing>: [^F]*$`)
 	deniesIt     = wording(`\b(?:no|not|any|if|whether) (?:\w+ ){0,2}existing [^.;]*$`)
-	mayBeAbsent  = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)`)
+	mayBeAbsent  = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)|^ \| (?:add|new) [^|]*\btests?\b`)
 	hedge        = wording(`^ \(?or (?:similar|equivalent|wherever)`)
-	elsewhere    = wording(`\b(?:stdlib|standard library|upstream|old|former)(?:'s)? $`)
-	mustChange   = wording(`^ (?:needs to|gets an?|gains)\b`)
+	elsewhere    = wording(`\b(?:stdlib|standard library|upstream)\b<clause>$|\b(?:old|former) $`)
+	mustChange   = wording(`^ (?:also )?(?:needs (?:to|an?|[SC])|gets an?|gains|should (?:also )?(?:<make>|<put>|expose))\b`)
 	aboutPart    = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
 	newFileNote  = wording(`^(?:change|action|status|type): (?:new|create)(?: (?:a |the |this )?(?:new )?(?:file|module)\b|$| ?[—.,;:(-])`)
 )

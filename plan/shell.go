@@ -27,13 +27,14 @@ var (
 	// blank is a part of a command that its reader is to fill in.
 	blank    = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
 	quoted   = text.NewPattern(`"[^"]*"|'[^']*'`)
-	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|\b(?:\w+_|PG)HOST=["']?[\w.-]+(?:[\s"']|:\d|$)`)
+	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|\b(?:\w+_|PG)HOST=["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
 	carrier      = wording(`^<carrier> `)
 	checks       = wording(`^<check>(?: |$)`)
 	checker      = wording(`^<checker>(?: |$)`)
 	harmless     = wording(`^<harmless>(?: |$)`)
+	follows      = wording(`^tail (?:\S+ )*-[fF](?: |$)`)
 	search       = wording(`^<search> `)
 	server       = wording(`^<server>(?: |$)`)
 	application  = wording(`^<application>(?: |$)`)
@@ -122,7 +123,7 @@ func examine(script string) (n nature) {
 			words := code.Words(script, call)
 			line, bounded := plainCall(words)
 			n.search = search.matches(line) && !top.Negated
-			if harmless.matches(line) {
+			if harmless.matches(line) && !follows.matches(line) {
 				continue
 			}
 			waits := !bounded && !beside

@@ -26,7 +26,7 @@ type Step struct {
 var (
 	taskHeading  = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
 	phaseHeading = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
-	lastTask     = wording(`^(?:final|last|extra|bonus) (?:<task>|<phase>)`)
+	lastTask     = wording(`^(?:final|last|extra|bonus) (?:<task>|<phase>)|^task n\b`)
 	putOff       = wording(`(?:[(\[]|[—:] ?(?:<deferred>)$|— )[^()]*<deferred>`)
 	inventory    = wording(`<inventory-heading>`)
 	sideHeading  = wording(`^<inventory-heading>$`)
@@ -176,13 +176,15 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 		if !isWork(h) || (sumsUp && !isNumbered(h)) {
 			continue
 		}
+		listsWork := len(steps) > 0 && slices.ContainsFunc(s.within(section.Line, section.EndLine), func(b *block) bool {
+			return b.item != nil && (b.item.list.Ordered || checkbox().MatchString(b.text))
+		})
 		changes := slices.ContainsFunc(doc.between(section.Line, section.EndLine), func(ref Reference) bool {
-			sure := isNumbered(h) || ref.Listed || ref.Assumed || ref.Intent == Create
+			sure := isNumbered(h) || listsWork || ref.Listed || ref.Assumed || ref.Intent == Create
 			return ref.Intent.Changes() && !ref.Doubtful && sure && (among || !named[path.Base(ref.Path)])
 		})
-		hasBoxes := slices.ContainsFunc(s.within(section.Line, section.EndLine), func(b *block) bool { return checkbox().MatchString(b.text) })
 		isPart := isNumbered(h) || lastTask.matches(h.label())
-		if changes || (isPart && (among || (hasBoxes && len(steps) > 0)) && !section.Empty) {
+		if changes || (isPart && (among || listsWork) && !section.Empty) {
 			found = append(found, s.sectionStep(section))
 		}
 	}

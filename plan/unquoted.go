@@ -90,7 +90,7 @@ func (c clause) commandLength(words []looseWord) int {
 	}
 	command, after := c.spelt(words[:n]), c.words(c.start+words[n-1].end, c.end)
 	ordered := endsInRun.matches(before)
-	asked := ordered || opensInPass.matches(after) || before+after == ""
+	asked := ordered || opensInPass.matches(after) || strings.TrimPrefix(before, "$")+after == ""
 	if !IsCheck(command) || (n == 1 && !asked) || (onlyEnglish().MatchString(command) && !ordered) {
 		return 0
 	}

@@ -159,6 +159,9 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 	}
 	asked := c.alone || b.kind == fence || runWords.matches(c.before) || saysRuns.matches(c.after)
 	around := strings.TrimSpace(c.before + " " + c.after)
+	if !strings.Contains(b.text, "cd ") {
+		around = strings.TrimSpace(lead + " " + around)
+	}
 	isFileName := !strings.Contains(c.text, " ") && strings.HasSuffix(c.text, ".sh") && c.text[0] != '.' && !v.doc.Own
 	switch {
 	case mustFail(c.after, c.before, lead), c.search && nothingWords.matches(c.after):

@@ -43,6 +43,8 @@ func TestEvidenceAndClaims(t *testing.T) {
 			"See ´pkg/cart/totals.go´", "**File**: ´pkg/basket/util.go´", "Add a flag to ´pkg/user/total.go´", "**File**: ´pkg/pay.go´ (or similar)", ownHead + "- **File**: ´.env´",
 			"- Modify: ´pkg/pay.go´\n- Write the handler in ´pay.go´", "Run ´npm init vite´\n- Modify: ´pkg/pay.go´",
 			"Run ´git mv pkg/cart pkg/bag´\n- Modify: ´pkg/bag/total.go:1´", "The standard library's ´net/server.go:9´", "The old ´pkg/pay.go:9´",
+			"Create a new ´notify´ package\n- Modify: ´pkg/notify/send.go´", "- Modify: ´web/package-lock.json´",
+			"The standard library swallows it (´net/server.go:9´)",
 			"Tea reads keys in ´keys.go:40´", "- Modify: ´admin/src/a.ts´\n- Modify: ´admin/src/b.ts:3´",
 		},
 		"error:past-end":       {"´routes/[id=int]/page.ts:9´", "´src/C#/Main.cs:9´"},
@@ -68,6 +70,7 @@ func TestEvidenceAndClaims(t *testing.T) {
 			"Rename the ´pkg/cart´ package to ´pkg/bag´\n- Modify: ´pkg/bag/total.go:1´",
 			"| File | Action | Notes |\n|-|-|-|\n| ´total.go´ | Rename | → ´pkg/sum.go´ |\n\n- Modify: ´pkg/sum.go:5´",
 			"In ´total.go´, return \"error at line 900\"", "In ´total.go´, skip line 900 of the upload",
+			"## Files to modify\n| File | Change |\n|-|-|\n| ´pkg/pay_test.go´ | add tests |",
 			"There is no existing ´pkg/pay.go´", "<task>\n<name>Create the till</name>\n<files>\npkg/till.go\npkg/drawer.go\n</files>\n</task>",
 			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´.", "**File**: ´pkg/pay.go´", "- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´",
 			"- Modify: ´public/site.css´", "- Modify: ´pkg/pay.go´ (if it exists)", "Erstelle ´pkg/pay.go´", "Set up a module for taxes as pkg/pay.go",
@@ -175,7 +178,7 @@ func TestTheUsersPackageComesFirst(t *testing.T) {
 func TestWorkOutsideTheStepsIsShown(t *testing.T) {
 	r := open(t, repotest.New(t, shop()))
 	for _, work := range []string{
-		"Also bump the version in `total.go`.", "The sum in `total.go` needs to round.", "`total.go` gets a cap.", "Make `Sum` in `total.go` safe.",
+		"Also bump the version in `total.go`.", "The sum in `total.go` needs to round.", "`total.go` also needs a cap.", "Make `Sum` in `total.go` safe.",
 	} {
 		reading := run(t, r, "# P\n## Steps\n1. Do it\n## Backend\n"+work, Options{}).Reading
 		if want := "no step names pkg/cart/total.go"; reading.Doubts[0].Message != want {

@@ -86,7 +86,8 @@ func (c *checker) judge(p string, a *absence) verdict {
 
 // isCertain reports whether nothing in the plan may create a path, and it cannot be another project's.
 func (c *checker) isCertain(p string, a *absence) bool {
-	mayBeMade := a.written || c.doc.Drafts(p) || (c.doc.MayGenerate(p) && !a.lined) || c.isWrittenAs(p)
+	mayBeMade := a.written || c.doc.Drafts(p) || (c.doc.MayGenerate(p) && !a.lined) ||
+		c.isWrittenAs(p) || c.doc.Proposed[path.Base(path.Dir(p))]
 	return !mayBeMade && !a.hedged && a.first.Kind == plan.File && c.otherProject(p) == "" && c.libraryOf(a.first, p) == ""
 }
 
