@@ -138,6 +138,16 @@ func (s Snapshot) Changed() bool {
 // Busy reports whether work is under way.
 func (s Snapshot) Busy() bool { return s.Stage == Working || s.Stage == Verifying }
 
+// Brief is the verification in the fewest words, and whether they are wholly good.
+// A pass is kept through a follow-up, which may be only a question, but says nothing of the files meanwhile.
+func (s Snapshot) Brief() (words string, good bool) {
+	underWay := slices.ContainsFunc(s.FollowUps(), func(step Step) bool { return step.State == Running })
+	if underWay && s.Verification.Passed() {
+		return "follow-up not verified", false
+	}
+	return s.Verification.Brief(s.Stale != "")
+}
+
 // Done counts the steps that are done.
 func (s Snapshot) Done() int {
 	return len(slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.State != Done }))

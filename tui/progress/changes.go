@@ -81,7 +81,7 @@ func (p *Pane) changesContent() changes.Content {
 
 func (p *Pane) headline() string {
 	s := p.now
-	words, _ := s.Verification.Brief(s.Stale != "")
+	words, _ := s.Brief()
 	switch {
 	case s.CommitNote != "":
 		return fmt.Sprintf("committed as %.7s, not verified", s.Commits[len(s.Commits)-1].ID)

@@ -42,3 +42,14 @@ func TestAFollowUpThatEndsBetweenTwoSnapshotsStillChoosesThePane(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkIsNotCalledVerifiedDuringAFollowUp(t *testing.T) {
+	var p Pane
+	p.now.Verification = &state.Verification{Results: []state.Result{{Command: "true"}}}
+	for step, want := range map[execute.State]string{execute.Running: "follow-up not verified", execute.Done: "verified"} {
+		p.now.Extras = []execute.Step{{State: step, Kind: state.FollowUp}}
+		if got := p.headline(); got != want {
+			t.Errorf("with a follow-up that is %s the work is %q, want %q", step, got, want)
+		}
+	}
+}

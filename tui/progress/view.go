@@ -51,7 +51,7 @@ func (p *Pane) View() string {
 // standing is the verification and the cost, in a few words.
 func (p *Pane) standing() string {
 	t, v := p.Area.Theme, p.now.Verification
-	words, good := p.now.Verification.Brief(p.now.Stale != "")
+	words, good := p.now.Brief()
 	switch {
 	case v.Failed():
 		words = t.Bad.Render("✗ " + words)

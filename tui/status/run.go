@@ -96,7 +96,7 @@ func openStep(run workspace.Run) string {
 // proofHint is the status of finished work that needs a look, or "". It may begin with the words of lead.
 func proofHint(run workspace.Run, lead string) string {
 	caveats, proof := run.Verification.AllCaveats(), run.Verification.Proven()
-	words, _ := run.Verification.Brief(run.Stale != "")
+	words, _ := run.Brief()
 	switch {
 	case run.Committed && run.Proving != "":
 		return "Committed, and not pushed; proving: " + text.Line(run.Proving)

@@ -232,6 +232,8 @@ func TestABlockedMergeLeavesTheCheckoutAndGoesToTheAgent(t *testing.T) {
 	}
 	term.Press("f")
 	s.await("the agent's mending", func() bool { return there.read("stock.txt") == "bread\nmilk\napples\n" })
+	// Other processes learn of a run a moment after it begins, so until it ends "(open)" may be from before it.
+	term.WaitFor("Changes since your follow-up", "2 of 2 steps done; verif")
 	term.WaitUntil("the run rests", func() bool { return strings.Contains(there.run("status").stdout, "(open)") })
 	s.write("stock.txt", "bread\nmilk\nmy own line\n")
 	merge()
