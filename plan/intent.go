@@ -47,14 +47,14 @@ var (
 
 	subject = wording(`^(?:[\d.]+ )?(?:\| (?:[^|F]{0,24} \| ){0,2})?(?:[^\pL\s|]+ )?<files>$`)
 	// saysItExists is a label without its colon, or the word "existing" right before a file.
-	saysItExists = wording(`^(?:t?[\d.]+ )?<edit> ?<files>$|<existing>:? ?(?:(?:the|in|from|<kind>|<file>) ){0,2}<files>$|^<existing>: [^F]*$`)
-	deniesIt     = wording(`\b(?:no|not|any|if|whether) (?:\w+ ){0,2}existing [^.;]*$`)
-	mayBeAbsent  = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)|^ \| (?:add|new) [^|]*\btests?\b`)
-	hedge        = wording(`^ \(?or (?:similar|equivalent|wherever)`)
-	elsewhere    = wording(`\b(?:stdlib|standard library|upstream)\b<clause>$|\b(?:old|former) $`)
-	mustChange   = wording(`^ (?:also )?(?:needs (?:to|an?|[SC])|gets an?|gains|should (?:also )?(?:<make>|<put>|expose))\b`)
-	aboutPart    = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
-	newFileNote  = wording(`^(?:change|action|status|type): (?:new|create)(?: (?:a |the |this )?(?:new )?(?:file|module)\b|$| ?[—.,;:(-])`)
+	saysItExists  = wording(`^(?:t?[\d.]+ )?<edit> ?<files>$|<existing>:? ?(?:(?:the|in|from|<kind>|<file>) ){0,2}<files>$|^<existing>: [^F]*$`)
+	deniesIt      = wording(`\b(?:no|not|any|if|whether) (?:\w+ ){0,2}existing [^.;]*$`)
+	mayBeAbsent   = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)|^ \| (?:add|new) [^|]*\btests?\b`)
+	hedge         = wording(`^ \(?or (?:similar|equivalent|wherever)`)
+	notInThisTree = wording(`\b(?:stdlib|standard library|upstream)\b<clause>$|\b(?:old|former) $`)
+	mustChange    = wording(`^ (?:also )?(?:needs (?:to|an?|[SC])|gets an?|gains|should (?:also )?(?:<make>|<put>|expose))\b`)
+	aboutPart     = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
+	newFileNote   = wording(`^(?:change|action|status|type): (?:new|create)(?: (?:a |the |this )?(?:new )?(?:file|module)\b|$| ?[—.,;:(-])`)
 )
 
 func firstMatch(list []rule, text string) Intent {
@@ -74,7 +74,7 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	if label == Mention && t.at <= window && subject.matches(before) {
 		label = inList
 	}
-	ref.Listed, ref.Hedged = label != Mention, hedge.matches(after) || (len(ref.Lines) > 0 && elsewhere.matches(before))
+	ref.Listed, ref.Hedged = label != Mention, hedge.matches(after) || (len(ref.Lines) > 0 && notInThisTree.matches(before))
 	switch {
 	case mark != Mention:
 		ref.Intent = mark
@@ -82,10 +82,11 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 		ref.Intent = Delete
 	case ref.Listed:
 		ref.Intent = label
-	case !p.own && mustChange.matches(after) && verbOf(before, after) == Mention:
-		ref.Intent = Modify
 	default:
 		ref.Intent = verbOf(before, after)
+		if ref.Intent == Mention && !p.own && mustChange.matches(after) {
+			ref.Intent = Modify
+		}
 	}
 	stated := ref.Listed || mark != Mention
 	// In a sentence, a bare name such as config.yaml may be that of a file outside the repository.

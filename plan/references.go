@@ -154,7 +154,7 @@ func (c *collector) setTopic(b *block, files []int) {
 
 var (
 	ofNextFile   = wording(`^\)? (?:of|in|from) F`)
-	ofOtherText  = wording(`^ of (?:the|an?|each|every) `)
+	ofOtherText  = wording(`^ of (?:the|an?|each|every|output|input|response)\b`)
 	ofSameFile   = wording(`^ of the (?:same |current |existing )?(?:file|[SF])`)
 	insideQuotes = wording(`(?:^|[ (])["“]\w[^"”F]*$`)
 	isPort       = wording(`\b(?:port|ports|on|localhost|listens?|listening|bind|serves?) $`)
@@ -173,8 +173,8 @@ func (c *collector) addLine(b *block, p phrase, i int, ref Reference, files []in
 		ref.Parent, ref.Distant = c.distantFile(b), true
 	}
 	mayBePort := strings.HasPrefix(ref.Text, ":") && (isPort.matches(p.before(t)) || (ref.Distant && ref.Lines[0].From.Value >= 3000))
-	isQuoted := insideQuotes.matches(p.before(t))
-	if ref.Parent == noFile || mayBePort || isQuoted || (ofOtherText.matches(p.after(t)) && !ofSameFile.matches(p.after(t))) {
+	inOtherText := insideQuotes.matches(p.before(t)) || (ofOtherText.matches(p.after(t)) && !ofSameFile.matches(p.after(t)))
+	if ref.Parent == noFile || mayBePort || inOtherText {
 		return
 	}
 	if ref.Path == "" {

@@ -25,8 +25,9 @@ var (
 	bare       = text.Set(`make pytest tox nox tsc jest vitest rspec rubocop ctest ninja phpunit mypy pyright`)
 	assignment = text.NewPattern(`^(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)+`)
 	// blank is a part of a command that its reader is to fill in.
-	blank    = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
-	quoted   = text.NewPattern(`"[^"]*"|'[^']*'`)
+	blank  = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
+	quoted = text.NewPattern(`"[^"]*"|'[^']*'`)
+	// address is a URL, or a variable that names a host or a deployment.
 	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|\b(?:\w+_|PG)HOST=["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
@@ -34,7 +35,6 @@ var (
 	checks       = wording(`^<check>(?: |$)`)
 	checker      = wording(`^<checker>(?: |$)`)
 	harmless     = wording(`^<harmless>(?: |$)`)
-	follows      = wording(`^tail (?:\S+ )*-[fF](?: |$)`)
 	search       = wording(`^<search> `)
 	server       = wording(`^<server>(?: |$)`)
 	application  = wording(`^<application>(?: |$)`)
@@ -123,7 +123,7 @@ func examine(script string) (n nature) {
 			words := code.Words(script, call)
 			line, bounded := plainCall(words)
 			n.search = search.matches(line) && !top.Negated
-			if harmless.matches(line) && !follows.matches(line) {
+			if harmless.matches(line) {
 				continue
 			}
 			waits := !bounded && !beside

@@ -24,15 +24,15 @@ type Step struct {
 }
 
 var (
-	taskHeading  = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
-	phaseHeading = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
-	lastTask     = wording(`^(?:final|last|extra|bonus) (?:<task>|<phase>)|^task n\b`)
-	putOff       = wording(`(?:[(\[]|[—:] ?(?:<deferred>)$|— )[^()]*<deferred>`)
-	inventory    = wording(`<inventory-heading>`)
-	sideHeading  = wording(`^<inventory-heading>$`)
-	changesWord  = wording(`\bchanges\b|^<changes-heading>`)
-	taskID       = text.NewPattern(`^\[.\]\*?\s+\**(T-?\d+[a-z]?\b|\d+(?:\.\d+)+|[A-Z]?\d+\.\s)`)
-	dependency   = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
+	taskHeading    = wording(`^<task> ?#?[a-z]?[\d一二三四五六七八九十]+|^[ut]\d+(?:[.:]| [—-]) |^第[\d一二三四五六七八九十]+步`)
+	phaseHeading   = wording(`^<phase> ?(?:[\d一二三四五六七八九十]+|[a-z]\b|[ivx]+\b)|^m\d+(?:[.:]| [—-]) |^第?[\d一二三四五六七八九十]+ ?<phase>`)
+	unnumberedTask = wording(`^(?:final|last|extra|bonus) (?:<task>|<phase>)|^task n\b`)
+	putOff         = wording(`(?:[(\[]|[—:] ?(?:<deferred>)$|— )[^()]*<deferred>`)
+	inventory      = wording(`<inventory-heading>`)
+	sideHeading    = wording(`^<inventory-heading>$`)
+	changesWord    = wording(`\bchanges\b|^<changes-heading>`)
+	taskID         = text.NewPattern(`^\[.\]\*?\s+\**(T-?\d+[a-z]?\b|\d+(?:\.\d+)+|[A-Z]?\d+\.\s)`)
+	dependency     = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
 		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
 	digits = text.NewPattern(`\d+`)
 )
@@ -183,7 +183,7 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 			sure := isNumbered(h) || listsWork || ref.Listed || ref.Assumed || ref.Intent == Create
 			return ref.Intent.Changes() && !ref.Doubtful && sure && (among || !named[path.Base(ref.Path)])
 		})
-		isPart := isNumbered(h) || lastTask.matches(h.label())
+		isPart := isNumbered(h) || unnumberedTask.matches(h.label())
 		if changes || (isPart && (among || listsWork) && !section.Empty) {
 			found = append(found, s.sectionStep(section))
 		}

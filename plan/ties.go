@@ -19,7 +19,7 @@ var (
 	markedNew  = wording(`^(?: <kind>)? ?\((?:new\b|<make-after>)`)
 	reuses     = wording(`\breus(?:e|es|ing)\b|\b(?:defined|declared|exported|implemented) (?:in|at|from) $`)
 	takesAway  = wording(`\b(?:<drop>|import|move|call|use|set|pass|return)s? (?:the )?$`)
-	callsOn    = wording(`\b(?:import|call|use|using|with|via|set|pass|return|throw|raise) $`)
+	putsToUse  = wording(`\b(?:import|call|use|using|with|via|set|pass|return|throw|raise) $`)
 	isLowerRun = text.NewPattern(`^[a-z]+$`)
 )
 
@@ -66,7 +66,7 @@ func (p phrase) tie(i int, taken map[int]bool) (symbols []Symbol) {
 			defined := reuses.matches(before)
 			// "Call `Sum()` in `main.go`" says where the name will be used.
 			if hasLine || defined || strings.HasSuffix(before, " from ") || !takesAway.matches(before[:m[2]]) {
-				mayBeAdded := !p.own && !defined && strings.HasSuffix(before, " in ") && callsOn.matches(before[:m[2]])
+				mayBeAdded := !p.own && !defined && strings.HasSuffix(before, " in ") && putsToUse.matches(before[:m[2]])
 				collect(start+m[2], start+m[3], !mayBeAdded, defined)
 			}
 		}

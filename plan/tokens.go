@@ -51,7 +51,7 @@ var (
 	leadingWords = text.NewPattern(`(?:[\pL\d_./-]+ )+$`)
 	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
 	moreLines    = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
-	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px|of (?:the )?(?:output|input|response))\b)`)
+	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px)\b)`)
 	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "\u00a0", " ", "：", ":",
 		"（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )

@@ -117,7 +117,7 @@ func (v *verifier) obstacle(c candidate, at site) string {
 var (
 	outcomeWords = wording(`\b(?:if|when|until|unless)\b[^.,;]*|(<passes>)|(<fails>)`)
 	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
-	reminder     = wording(`(?:don't|do not|never) forget`)
+	doNotForget  = wording(`(?:don't|do not|never) forget`)
 	loginWords   = wording(`\bssh (?:in)?to\b`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
@@ -168,7 +168,7 @@ func (v *verifier) whyNot(c candidate, b *block, at site) string {
 		return "the plan expects something other than exit code 0"
 	case loginWords.matches(lead + " " + c.before):
 		return "it is meant for another machine"
-	case refusalWords.matches(reminder.without(c.before)), refusalWords.matches(reminder.without(lead)) && (!c.check || strings.HasSuffix(lead, "run:")):
+	case refusalWords.matches(doNotForget.without(c.before)), refusalWords.matches(doNotForget.without(lead)) && (!c.check || strings.HasSuffix(lead, "run:")):
 		return "the plan speaks against running it"
 	case folderWords.matches(around) && !atRoot.matches(around) && !strings.HasPrefix(c.text, "cd "):
 		return "its folder is given in words"

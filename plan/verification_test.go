@@ -45,6 +45,7 @@ func TestWhatStandsAsACommand(t *testing.T) {
 		"- ´make test´ should no longer fail\n- Make sure ´make lint´ doesn't fail":                                                    "make test ¶ make lint",
 		"- ´go test ./a´ fails before the fix and passes after":                                                                        "go test ./a",
 		"In ´web/´:\n´´´sh\ncd web\nnpm test\n´´´":                                                                                     "cd web\nnpm test",
+		"- See that ´go test ./... 2>&1 | tail -n 20´ has no skips":                                                                    "go test ./... 2>&1 | tail -n 20",
 		"- Run ´make test´. If it fails, mend it":                                                                                      "make test",
 		"´´´sh\nmkdir /tmp/t && cd /tmp/t\ngit init\nmake test\n´´´":                                                                   "",
 		"´´´sh\nnpm ci\necho x > a.go\ngrep x a.go\nnpm test\nrails db:reset\n´´´":                                                     "npm test",

@@ -279,12 +279,15 @@ func (b *Board) findStale(ctx context.Context, entry *Entry) bool {
 	return true
 }
 
-// Verdict is the verification of the plan's work in the fewest words, with all that weakens it, or "" if none has passed.
+// Verdict is the verification of the plan's work in the fewest words, with all that weakens it, or "" if none has passed
+// or work is under way.
 func (e Entry) Verdict() string {
 	x, v := e.Execution, e.Execution.Verification
 	stale := e.Stale != ""
 	treeHasPassed := v.Passed() && !stale
 	switch {
+	case e.For == ForStep:
+		return "" // the files may be changing
 	case x.CommitNote() != "":
 		return "commit not verified"
 	case x.AllCommitted() && x.CommitTree != nil && !treeHasPassed:

@@ -69,7 +69,7 @@ func TestEvidenceAndClaims(t *testing.T) {
 			ownHead + "- ´Apply()´ (new) in ´total.go´\n- ´pkg/a.go´ (new)", "Reuse the existing ´Round()´",
 			"Rename the ´pkg/cart´ package to ´pkg/bag´\n- Modify: ´pkg/bag/total.go:1´",
 			"| File | Action | Notes |\n|-|-|-|\n| ´total.go´ | Rename | → ´pkg/sum.go´ |\n\n- Modify: ´pkg/sum.go:5´",
-			"In ´total.go´, return \"error at line 900\"", "In ´total.go´, skip line 900 of the upload",
+			"In ´total.go´, return \"error at line 900\"", "In ´total.go´, skip line 900 of the upload", "In ´total.go´, drop line 900 of output",
 			"## Files to modify\n| File | Change |\n|-|-|\n| ´pkg/pay_test.go´ | add tests |",
 			"There is no existing ´pkg/pay.go´", "<task>\n<name>Create the till</name>\n<files>\npkg/till.go\npkg/drawer.go\n</files>\n</task>",
 			"Add a nil check in ´pkg/pay.go´.\n\nThen test ´pay.go´.", "**File**: ´pkg/pay.go´", "- Test: ´pkg/pay_test.go´\n- Modify: ´pkg/pay_test.go´",
