@@ -173,15 +173,13 @@ func (r *Review) keepCopy(name, content string) error {
 }
 
 // PutBack writes the bundle's files again, as they were last read, if bundle.json is gone.
+// It is slow, since it first waits for a removal that may be under way.
 func (r *Review) PutBack() error {
+	r.folder.AwaitRemoval()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.folder.Exists(File) {
 		return nil
-	}
-	r.folder.AwaitRemoval()
-	if r.folder.Exists(File) {
-		return nil // an editor was saving it
 	}
 	if _, err := r.export(); err != nil {
 		return err

@@ -60,7 +60,10 @@ func (w *Workspace) job(b *Bundle) (execute.Job, error) {
 		if err := w.engine.CheckCleared(approved.PlanHash); err != nil {
 			return execute.PlanChanged{Err: err}
 		}
-		// git ignores the bundle, so `git clean -X` deletes it.
+		if bundleIntact() == nil {
+			return nil
+		}
+		// git ignores the bundle, so `git clean -X` may have deleted it, or be half way through.
 		return errors.Join(b.review.PutBack(), bundleIntact())
 	}
 	return job, nil

@@ -28,7 +28,9 @@ func (s *Store) Save(ctx context.Context, t Tree) (Checkpoint, error) {
 		return Checkpoint{}, fmt.Errorf("the files cannot be saved in %s: %w", s.folder.Path(""), err)
 	}
 	for f, id := range pack.named {
-		f.saved = id
+		if f != noFolder { // all stores share that one
+			f.saved = id
+		}
 		s.folders.put(id, true, 0)
 	}
 	if len(pack.named) > manyTrees && t.root == s.seen.root {
