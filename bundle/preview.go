@@ -55,7 +55,7 @@ func PreviewForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Plann
 		}
 	}
 	if executor != nil {
-		preview.Caveats = executor.Caveats(rules)
+		preview.Caveats = slices.DeleteFunc(executor.Caveats(rules), func(c string) bool { return strings.HasPrefix(c, grant.WhenNative) })
 	}
 	return preview, nil
 }

@@ -8,7 +8,6 @@ import (
 	"ultraplan/agent/job"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
-	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 )
@@ -21,40 +20,33 @@ func (b *workbench) Actions() []keys.Action {
 		return nil
 	}
 	pane := b.focused().Actions()
-	swap := keys.SwapPane.Do(func() {
-		b.onPlan = !b.onPlan
-		b.pinned = b.onPlan
-	})
-	if b.onPlan {
-		swap = swap.As(strings.ToLower(b.tabs[b.tab].name))
-	}
 	if b.Typing() {
-		return append(pane, swap)
+		return pane
 	}
-	deciding, planning := b.deciding(), append(b.planning(), b.borrowed()...)
-	if b.now.Phase() == state.Validate && (b.onPlan || b.tabs[b.tab].phase == state.Validate) {
-		// The question of this phase comes first in the footer.
-		return slices.Concat(b.urgent(), deciding, []keys.Action{swap}, pane, planning, b.navigation())
+	if !b.onPlanTab() {
+		return slices.Concat(b.urgent(), pane, b.planning(), b.deciding(), b.navigation())
 	}
-	lead := min(len(pane), 3)
-	return slices.Concat(b.urgent(), pane[:lead], []keys.Action{swap}, pane[lead:], planning, deciding, b.navigation())
+	swap := keys.SwapPane.Do(func() { b.onNotes = b.onPlan() }).As("plan").Unless(!b.hasTwoPanes(), "there are no notes on this plan")
+	if b.onPlan() {
+		swap = swap.As(strings.ToLower(b.notes.Title()))
+	}
+	return slices.Concat(b.urgent(), b.deciding(), []keys.Action{swap}, pane, b.planning(), b.borrowed(), b.navigation())
 }
 
-// borrowed are the plan's keys, which work from the two tabs that are about it, and move the focus there.
+// borrowed are the plan's keys, which work from its notes, and move the focus there.
 func (b *workbench) borrowed() []keys.Action {
-	if b.onPlan || !b.tabs[b.tab].aboutPlan {
+	if b.onPlan() {
 		return nil
 	}
 	actions := b.plan.Actions()
-	for i, action := range actions {
+	for i := range actions {
 		actions[i].Quiet = true
-		actions[i].Run = func(key string) {
-			b.onPlan = true
-			b.arrange()
-			action.Run(key)
-		}
 	}
-	return actions
+	return keys.Around(actions, func(run func()) {
+		b.onNotes = false
+		b.arrange()
+		run()
+	})
 }
 
 // urgent are the answers to the banner.
@@ -68,16 +60,16 @@ func (b *workbench) urgent() []keys.Action {
 			b.app.open(options, workspace.Opening{TakeOver: true})
 		})}
 	case errors.Is(now.Problem, planning.ErrPlanMissing):
-		return []keys.Action{b.action(keys.PutBack, workspace.Planning.PutPlanBack)}
+		return []keys.Action{b.action(keys.Undo.As("put back"), workspace.Planning.PutPlanBack)}
 	case now.Leave != nil:
 		leave := *now.Leave
-		allow := keys.GiveLeave.Do(func() { b.giveLeave(leave) })
+		allow := keys.Yes.Do(func() { b.giveLeave(leave) }).As("fetch it")
 		if leave.Folder != "" {
 			allow = allow.As("open it")
 		}
-		return []keys.Action{allow, b.action(keys.RefuseLeave, func(p workspace.Planning) error { return p.GiveLeave(leave, false) })}
+		return []keys.Action{allow, b.action(keys.No.As("refuse"), func(p workspace.Planning) error { return p.GiveLeave(leave, false) })}
 	case !now.LimitedUntil.IsZero():
-		return []keys.Action{keys.StopWaiting.Do(b.workspace.StopWaiting)}
+		return []keys.Action{keys.Pause.Do(b.workspace.StopWaiting).As("stop waiting")}
 	case now.Halt != nil:
 		retry := b.action(keys.Retry, workspace.Planning.Retry)
 		if now.Halt.Kind == job.OverBudget || now.Halt.Kind == job.Interrupted || now.Halt.Kind == job.NoProgress {
@@ -114,8 +106,8 @@ func (b *workbench) deciding() []keys.Action {
 		return []keys.Action{accept.Unless(now.NoChange.Accepted, "you have accepted it"), b.withAgent(keys.Message.Do(b.compose)).As("go on")}
 	}
 	approve := keys.Approve.Do(func() { b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
-		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan").Barred(now.Unapprovable())
-	approve.Quiet = now.ReviewWanted
+		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan").Barred(now.Unstartable())
+	approve.Quiet = now.ReviewWanted || (now.Cleared() && !b.onPlanTab())
 	underConfirmation := now.Run != nil && now.Cleared() && now.Run.Confirmation == now.Confirmation
 	if underConfirmation && !now.Run.WorkOnly && now.Run.Begun() {
 		return []keys.Action{approve, b.run.MessageAction().Hidden()}
@@ -133,13 +125,11 @@ func (b *workbench) deciding() []keys.Action {
 func (b *workbench) planning() []keys.Action {
 	now := b.now
 	actions := []keys.Action{
-		b.action(keys.StopAgents, workspace.Planning.Interrupt).Unless(!now.Working(), "no planning agent is at work"),
+		b.action(keys.Pause, workspace.Planning.Interrupt).Unless(!now.Working(), "no planning agent is at work"),
 	}
-	review := b.withAgent(b.action(keys.RequestReview, workspace.Planning.RequestReview)).
+	review := b.withAgent(b.action(keys.Review, workspace.Planning.RequestReview)).
 		Unless(!now.Final || now.Executing, "a review needs a finished plan that is not being executed").Unless(now.ReviewWanted, "a review is under way")
-	if b.tabs[b.tab].phase != state.Validate || b.onPlan {
-		review = review.Hidden()
-	}
+	review.Quiet = !now.Objected()
 	if now.Quick {
 		actions = append(actions, b.withAgent(keys.Deepen.Do(func() {
 			b.confirm("Make it a full run?", "The lead interviews you, and explorers and designers work as the size calls for. The quick plan is their starting point.",
@@ -151,13 +141,15 @@ func (b *workbench) planning() []keys.Action {
 
 func (b *workbench) navigation() []keys.Action {
 	tabs := len(b.tabs)
-	goToTab := keys.Action{Binding: keys.GoToTab, Run: func(key string) { b.goTo(slices.Index(b.tabs.keys(), key)) }}
-	goToTab.Keys = b.tabs.keys()
-	return []keys.Action{
-		goToTab.Hidden(),
+	var actions []keys.Action
+	for i, entry := range b.tabs {
+		actions = append(actions, keys.Tab.On(keyOf(i)).Do(func() { b.goTo(i) }).As(entry.name+" tab").Hidden())
+	}
+	return append(
+		actions,
 		keys.NextTab.Do(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
 		keys.PreviousTab.Do(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
 		keys.Plans.Do(b.app.offerPlans).Hidden(),
 		b.branchAction().Hidden(), b.nextStageAction().Hidden(), b.editStagesAction().Hidden(),
-	}
+	)
 }

@@ -1,4 +1,4 @@
-// Package tui is the workbench: the launch screen, and the tabs beside the plan.
+// Package tui is the workbench: the launch screen, and the tabs of a plan.
 //
 // A key runs an action, which queues a command for the workspace. That journals what
 // happens and signals; the workbench then takes a snapshot, and draws from that alone.

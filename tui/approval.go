@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
@@ -36,11 +37,10 @@ func (a *approver) ask() {
 
 // askOnceChecked checks the plan as it is now, and then asks about it.
 func (a *approver) askOnceChecked() {
-	// The dialog opens at once, so that keys typed ahead reach it.
-	typedYes := false
+	// The dialog opens at once, so that keys typed ahead reach it. None of them agrees to what the user has not seen.
 	waiting := a.host.Show(frame.Dialog{
 		Title: "Approve the plan?", Body: "Its references are being checked…",
-		Actions: []keys.Action{keys.Yes.Do(func() { typedYes = true }).Hidden(), keys.No.Do(func() {}).Hidden()},
+		Actions: []keys.Action{keys.No.Do(func() {}).Hidden()},
 	})
 	var granted *grants
 	board := a.board()
@@ -52,17 +52,7 @@ func (a *approver) askOnceChecked() {
 		return now, err
 	}
 	frame.Go(a.host, checked, func(now workspace.Snapshot, err error) {
-		stillOpen := waiting.Dismiss()
-		if !stillOpen && !typedYes {
-			return
-		}
-		if a.host.Fail(err) {
-			return
-		}
-		// A yes that came before the check waives nothing, and grants nothing, that the user has not seen.
-		if terms := now.Terms(); typedYes && terms.Errors() == 0 && !terms.Uncleared {
-			a.approve(terms)
-		} else {
+		if stillOpen := waiting.Dismiss(); stillOpen && !a.host.Fail(err) {
 			a.show(now, granted)
 		}
 	})
@@ -70,49 +60,49 @@ func (a *approver) askOnceChecked() {
 
 // show asks about the very text of a checked snapshot.
 func (a *approver) show(now workspace.Snapshot, granted *grants) {
-	terms, t := now.Terms(), a.host.Theme()
-	page := dialogPage(a.host)
-	page.checkResult(now)
-	page.findings(now.Report, check.Error)
-	page.reading(now.Report.Reading)
-	if now.Report.Reading.Foreign && leadCanMend(now) {
-		page.item("    ", t.Muted, keys.MendReading.Key()+" has the lead put the plan into ultraplan's format.")
+	terms := now.Terms()
+	actions, effect := a.answers(now, granted)
+	draw := drawing(a.host, func(p *page) {
+		a.doubts(p, now)
+		p.reading(now.Report.Reading)
+		if now.Report.Reading.Foreign && leadCanMend(now) {
+			p.item("    ", p.theme.Muted, keys.MendReading.Key()+" has the lead put the plan into ultraplan's format.")
+		}
+		p.grants(granted)
+		p.notRun(now.Report.Reading.NotRun(), a.listedKeys())
+		if note := now.Report.ToCreateNote(maxToCreate); note != "" {
+			p.item(p.theme.Muted.Render("+ "), plain, "Not in the repository, so "+note)
+		}
+		p.list("Done already, and not done again", execute.StillDone(now.Execution, now.Text))
+		if now.Report.Count(check.Warning) > 0 { // after what will run, which a small screen must show
+			p.heading("Warnings")
+			p.findings(now.Report, check.Warning)
+		}
+		p.brief(now.State)
+		p.gap()
+		p.say(p.theme.Muted, effect+" Any later edit withdraws the approval.")
+	})
+	a.host.Show(frame.Dialog{
+		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Draw: draw,
+		Actions: slices.Concat(actions, a.mendActions(now, granted), []keys.Action{keys.No.Do(func() {}).Hidden()}),
+	})
+}
+
+// doubts are what the check, the reviewer and the user have said of the plan.
+func (a *approver) doubts(p *page, now workspace.Snapshot) {
+	t := p.theme
+	p.checkResult(now)
+	p.findings(now.Report, check.Error)
+	if review, reviewed := now.Review(); reviewed {
+		p.verdict(review, plain, "Review: ")
+		p.remarks(review, plain)
+	}
+	if now.Terms().Uncleared {
+		p.item(t.Warn.Render("! "), t.Warn, "No review has cleared this plan. Approving overrules that.")
 	}
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
-		page.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
+		p.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
 	}
-	page.grants(granted)
-	page.notRun(now.Report.Reading.NotRun(), a.listedKeys())
-	if note := now.Report.ToCreateNote(maxToCreate); note != "" {
-		page.item(t.Muted.Render("+ "), plain, "Not in the repository, so "+note)
-	}
-	page.list("Done already, and not done again", execute.StillDone(now.Execution, now.Text))
-	if now.Report.Count(check.Warning) > 0 { // after what will run, which a small screen must show
-		page.heading("Warnings")
-		page.findings(now.Report, check.Warning)
-	}
-	page.brief(now.State)
-	verb := "approve"
-	if terms.Errors() > 0 {
-		verb = "approve with " + text.Count(terms.Errors(), "error")
-	}
-	switch {
-	case terms.Uncleared:
-		verb = "overrule and approve"
-		page.review(now)
-		page.gap()
-		page.say(t.Warn, "No review has cleared this plan. Approving overrules that.")
-	case terms.ReviewReason != "" && now.AgentName != "":
-		page.gap()
-		page.say(t.Muted, "An adversarial reviewer reads it next, since "+terms.ReviewReason+".")
-	}
-	actions, effect := a.answers(now, granted, verb)
-	page.gap()
-	page.say(t.Muted, effect+" Any later edit withdraws the approval.")
-	a.host.Show(frame.Dialog{
-		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Body: page.String(),
-		Actions: append(append(actions, a.mendActions(now, granted)...), keys.No.Do(func() {}).Hidden()),
-	})
 }
 
 // maxToCreate bounds the files yet to be made that the dialog names. The check names them all.
@@ -124,22 +114,23 @@ func leadCanMend(now workspace.Snapshot) bool {
 
 // listedKeys are the numbers of the commands that are not run. That of the Bundle tab approves, so it is passed over.
 func (a *approver) listedKeys() []string {
-	return slices.DeleteFunc(slices.Clone(keys.RunListed.Keys), func(key string) bool { return key == keyOf(a.tabs.of(state.Bundle)) })
+	return slices.DeleteFunc(strings.Split("123456789", ""), func(key string) bool { return key == keyOf(a.tabs.of(state.Bundle)) })
 }
 
-// runListed marks one of the commands that are not run, and asks about the text that results.
-func (a *approver) runListed(now workspace.Snapshot) keys.Action {
-	checks := now.Report.Reading.NotRun()
-	binding := keys.RunListed
-	binding.Keys = a.listedKeys()[:min(len(checks), len(a.listedKeys()))]
-	return keys.Action{Binding: binding, Quiet: true, Run: func(key string) {
-		mark := []text.Edit{checks[slices.Index(binding.Keys, key)].Mark}
-		a.host.CommandThen(func() error { return a.workspace.Planning().Edit(now.Current().Number, mark) }, func(err error) {
-			if err == nil {
-				a.askOnceChecked()
-			}
-		})
-	}}
+// runListed each mark one of the commands that are not run, and ask about the text that results.
+func (a *approver) runListed(now workspace.Snapshot) (actions []keys.Action) {
+	checks, numbers := now.Report.Reading.NotRun(), a.listedKeys()
+	for i, manual := range checks[:min(len(checks), len(numbers))] {
+		mark := func() error { return a.workspace.Planning().Edit(now.Current().Number, []text.Edit{manual.Mark}) }
+		actions = append(actions, keys.MakeCommand.On(numbers[i]).Do(func() {
+			a.host.CommandThen(mark, func(err error) {
+				if err == nil {
+					a.askOnceChecked()
+				}
+			})
+		}).Hidden())
+	}
+	return actions
 }
 
 // mendActions settle what is in doubt, in place of approving.
@@ -156,9 +147,7 @@ func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions
 		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
 		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
 	}
-	if len(reading.NotRun()) > 0 {
-		actions = append(actions, a.runListed(now))
-	}
+	actions = append(actions, a.runListed(now)...)
 	if leadCanMend(now) {
 		ask := func() error { return planning.RequestChange(reading.MendRequest()) }
 		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
@@ -166,9 +155,9 @@ func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions
 	return actions
 }
 
-// approve waives what the dialog showed.
+// approve waives what the dialog showed, and grants nothing.
 func (a *approver) approve(terms workspace.Terms) {
 	w, waiver := a.workspace, workspace.Waiver{Errors: true, Review: terms.Uncleared}
-	a.stayOnPlan = ""
+	a.stayOnPlan = terms.Revision.Hash
 	a.host.CommandSaying(func() error { return w.Approve(terms, waiver) }, fmt.Sprintf("Revision %d is approved.", terms.Revision.Number))
 }

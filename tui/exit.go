@@ -28,7 +28,7 @@ type Exit struct {
 // over gives a screen's actions with its own way to quit replaced.
 func (e *Exit) over(actions []keys.Action) []keys.Action {
 	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Help == keys.Quit.Help })
-	outlive := keys.Outlive.Do(e.toggleOutlives).Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
+	outlive := keys.Outlive.Do(e.toggleOutlives).As("outlive").Hidden().Unless(e.guest, "this plan goes on without this terminal as it is")
 	return append(actions, outlive, keys.Quit.Do(func() { e.host.Leave(e.quit) }).Hidden())
 }
 
@@ -60,7 +60,7 @@ func (e *Exit) quit() {
 		"It waits at any question, prompt or approval, and 'ultraplan stop' ends it."
 	e.host.Show(frame.Dialog{Title: "Quit?", Body: body, Actions: []keys.Action{
 		keys.Yes.Do(e.host.Quit).As("quit"),
-		keys.LeaveRunning.Do(func() {
+		keys.Outlive.Do(func() {
 			e.LeaveRunning = true
 			e.host.Quit()
 		}),

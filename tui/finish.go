@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ultraplan/agent/workspace"
@@ -40,40 +39,28 @@ func (a *App) offerEndings(entry workspace.Entry) {
 	if entry.Branching != nil {
 		base = cmp.Or(text.Line(entry.Branching.Base), base)
 	}
-	merge := keys.MergeBranch.Do(func() { a.merge(entry, false) })
-	squash := keys.SquashBranch.Do(func() { a.merge(entry, true) })
-	choices := [][2]string{
-		{merge.Key(), "Merge it into " + base + ", once the merged code passes its verification."},
-		{squash.Key(), "The same, as one commit."},
-		{keys.KeepBranch.Key(), "Keep the branch, unmerged."},
-		{keys.DiscardBranch.Key(), "Discard the branch and its commits."},
+	choices := []keys.Action{
+		keys.Open.Do(func() { a.merge(entry, false) }).As("Merge it into " + base + ", once the merged code is verified").Barred(entry.Unmergeable()),
+		keys.Open.Do(func() { a.merge(entry, true) }).As("Squash: the same, as one commit").Barred(entry.Unmergeable()),
+		keys.Open.Do(func() { a.remove(entry, workspace.Kept, "") }).As("Keep the branch, unmerged"),
+		keys.Open.Do(func() { a.remove(entry, workspace.Discarded, "") }).As("Discard the branch and its commits"),
 	}
-	if err := entry.Unmergeable(); err != nil {
-		merge, squash = merge.Barred(err), squash.Barred(err)
-		choices[0][1] = "It cannot be merged: " + err.Error() + "."
-		choices = slices.Delete(choices, 1, 2)
+	for i, choice := range choices {
+		choices[i] = choice.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
 	}
-	page := dialogPage(a.host)
-	if done, steps := entry.Execution.Progress(); steps > 0 {
-		page.say(plain, fmt.Sprintf("%s: %d/%d steps, %s.", cmp.Or(text.Line(entry.Branch), "A detached HEAD"), done, steps, cmp.Or(entry.Verdict(), "not verified")))
-		page.gap()
-	}
-	for _, choice := range choices {
-		page.item(page.theme.Accent.Render(choice[0]+"  "), plain, choice[1])
-	}
-	if !entry.Missing {
-		page.gap()
-		page.say(page.theme.Muted, "Each archives the plan, and removes "+text.Line(entry.Top)+". What no commit holds there is kept, but for dependencies and build output.")
-	}
-	actions := []keys.Action{
-		merge, squash,
-		keys.KeepBranch.Do(func() { a.remove(entry, workspace.Kept, "") }),
-		keys.DiscardBranch.Do(func() { a.remove(entry, workspace.Discarded, "") }),
-	}
-	for i, action := range actions {
-		actions[i] = action.Unless(entry.Active(), "an agent is at work on this plan; pause it first")
-	}
-	a.host.Show(frame.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Body: page.String(), Actions: actions})
+	draw := drawing(a.host, func(p *page) {
+		if done, steps := entry.Execution.Progress(); steps > 0 {
+			p.say(plain, fmt.Sprintf("%s: %d/%d steps, %s.", cmp.Or(text.Line(entry.Branch), "A detached HEAD"), done, steps, cmp.Or(entry.Verdict(), "not verified")))
+		}
+		if err := entry.Unmergeable(); err != nil {
+			p.say(p.theme.Warn, "It cannot be merged: "+err.Error()+".")
+		}
+		if !entry.Missing {
+			p.gap()
+			p.say(p.theme.Muted, "Each choice archives the plan, and removes "+text.Line(entry.Top)+". What no commit holds there is kept, but for dependencies and build output.")
+		}
+	})
+	a.host.Show(frame.Dialog{Title: "Finish “" + text.Clip(entry.Plan.Title, 50) + "”", Draw: draw, Choices: choices})
 }
 
 // merge gives git the terminal if it signs, since it may then ask for a passphrase.
@@ -113,7 +100,7 @@ func (a *App) merge(entry workspace.Entry, squash bool) {
 }
 
 func (a *App) offerToAgent(w *workspace.Workspace, blocked *work.Blocked) {
-	hand := keys.StepFix.Do(func() {
+	hand := keys.Fix.Do(func() {
 		slow := func(ctx context.Context) (bool, error) { return true, w.HandMergeToAgent(ctx, blocked) }
 		wait(a, "A merge for the agent", "Merging again in the worktree…", slow, func(_ bool, err error) {
 			if a.host.Fail(err) {

@@ -10,22 +10,29 @@ import (
 
 // This file takes the user to where the work is, or where it needs them.
 
-// place is a tab, and whether the plan should have the focus there.
+// place is a tab, and on the Plan tab whether the notes have the focus.
 type place struct {
-	tab    int
-	onPlan bool
+	tab     int
+	onNotes bool
 }
 
 // focus is where the user is, and why.
 type focus struct {
 	place
-	pinned  bool  // the user has put the focus on the plan
 	visited place // where the work last called them
 	// calledAgain means that it has called them since, if only to the same place.
 	calledAgain bool
 	// overruled means that they have chosen a tab after a command whose result would call them to another.
 	overruled bool
 }
+
+func (b *workbench) onPlanTab() bool { return b.tab == b.tabs.of(state.Plan) }
+
+// hasTwoPanes reports whether the tab on show has both the plan and notes on it.
+func (b *workbench) hasTwoPanes() bool { return b.onPlanTab() && b.notes.hasNews() }
+
+// onPlan reports whether the plan has the focus.
+func (b *workbench) onPlan() bool { return b.onPlanTab() && (!b.onNotes || !b.notes.hasNews()) }
 
 // unheard is the news that waits until the user is neither typing nor in a dialog.
 type unheard struct {
@@ -53,20 +60,17 @@ func (b *workbench) hear(news workspace.News) {
 
 func (b *workbench) wanted() place {
 	now := b.now
-	review, reviewed := now.Review()
-	validate := b.tabs.of(state.Validate)
-	switch phase := now.Phase(); {
+	switch phase, plan := now.Phase(), b.tabs.of(state.Plan); {
 	case now.Asking() != nil:
 		return place{tab: b.tabs.of(state.Interview)}
 	case now.NoChange != nil:
-		return place{tab: validate}
-	case phase == state.Validate:
-		return place{tab: validate, onPlan: !now.ReviewWanted && !reviewed}
-	case b.approver.staysOnPlan():
+		return place{tab: plan, onNotes: true}
+	case b.tabs.of(phase) == plan:
+		return place{tab: plan, onNotes: !now.WasFinal || now.Objected()}
+	case b.approver.staysOnPlan(), phase == state.Bundle && now.Starting:
 		return b.visited
-	case phase == state.Bundle && len(review.Notes()) > 0 && b.visited.tab == validate:
-		// The reviewer's notes are there to be read before going on.
-		return b.visited
+	case phase == state.Bundle && now.OwesAYes():
+		return place{tab: plan}
 	case phase >= state.Execute && b.run.WantsChanges():
 		return place{tab: b.tabs.of(state.Done)}
 	default:
@@ -84,9 +88,7 @@ func (b *workbench) follow() (moved bool) {
 	b.visited, b.calledAgain = wanted, false
 	b.overruled = b.overruled && b.host.Pending()
 	if moved {
-		// Approving is done from the plan, and what follows it is not.
-		b.pinned = b.pinned && b.tabs[wanted.tab].phase < state.Bundle
-		b.place = place{tab: wanted.tab, onPlan: wanted.onPlan || (b.pinned && b.onPlan)}
+		b.place = wanted
 	}
 	switch {
 	case b.unheard.stalled:
@@ -100,6 +102,9 @@ func (b *workbench) follow() (moved bool) {
 }
 
 func (b *workbench) goTo(tab int) {
-	b.place, b.pinned = place{tab: tab}, false
+	b.place = place{tab: tab}
+	if tab == b.visited.tab {
+		b.place = b.visited
+	}
 	b.overruled = b.host.Pending()
 }

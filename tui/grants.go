@@ -18,7 +18,6 @@ import (
 // grants is what the bundle of one text would grant.
 type grants struct {
 	plan    string // the text's hash
-	starts  bool   // a yes could start the run, so more is offered for the sandbox
 	ready   bool
 	preview bundle.Preview
 	err     error
@@ -33,7 +32,7 @@ type grants struct {
 func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *grants {
 	preview, err := a.workspace.Preview(now)
 	overlaps := board.Overlaps(a.ctx, a.workspace.Options().Repo.Root, plan.Parse(now.Text).Changes)
-	g := &grants{plan: now.Current().Hash, starts: now.CanStart(), ready: true, preview: preview, err: err, overlaps: overlaps}
+	g := &grants{plan: now.Current().Hash, ready: true, preview: preview, err: err, overlaps: overlaps}
 	g.wider, g.widen = a.workspace.WiderCommand(now.Text)
 	return g
 }
@@ -41,14 +40,14 @@ func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *gr
 // prepare works the preview out while the user reads the plan, so that the dialog opens whole.
 func (a *approver) prepare() {
 	now := a.now
-	if now.Watching || !now.Checked || now.Unapprovable() != nil {
+	if now.Watching || !now.Checked || now.Unstartable() != nil {
 		a.grants = nil
 		return
 	}
 	if a.grants.isOf(now) {
 		return
 	}
-	pending := &grants{plan: now.Current().Hash, starts: now.CanStart()}
+	pending := &grants{plan: now.Current().Hash}
 	a.grants = pending
 	board := a.board()
 	frame.Go(a.host, func() (*grants, error) { return a.previewOf(now, board), nil }, func(made *grants, _ error) { *pending = *made })
@@ -58,7 +57,7 @@ func (a *approver) prepare() {
 func (a *approver) grantsReady() bool { return a.grants.isOf(a.now) && a.grants.ready }
 
 func (g *grants) isOf(now workspace.Snapshot) bool {
-	return g != nil && g.plan == now.Current().Hash && g.starts == now.CanStart()
+	return g != nil && g.plan == now.Current().Hash
 }
 
 // grants sums up a bundle. Nothing that it allows is left out, but for what the sandbox makes needless.
@@ -110,37 +109,39 @@ func (p *page) grants(g *grants) {
 	}
 }
 
-// answers are the dialog's ways to approve, with a sentence on what a yes does. Where no
-// yes can lead to a start, it only approves. verb names the approval with what it waives.
-func (a *approver) answers(now workspace.Snapshot, g *grants, verb string) (actions []keys.Action, effect string) {
-	terms := now.Terms()
-	only := func() {
-		a.approve(terms)
-		a.stayOnPlan = terms.Revision.Hash
-	}
-	toBundle := keys.ApproveToBundle.Do(func() { a.approve(terms) })
-	toBundle.Keys = []string{keyOf(a.tabs.of(state.Bundle))}
-	if !now.CanStart() || g.err != nil {
-		yes := keys.Yes.Do(func() { a.approve(terms) }).As(verb)
-		return []keys.Action{yes, keys.ApproveOnly.Do(only).Hidden(), toBundle.Hidden()}, "Nothing runs until you confirm the bundle."
-	}
-	yes := keys.Yes.Do(func() {
-		// Nothing is said: a message stays until the next key, and would crowd out how the work ends.
-		a.stayOnPlan = ""
-		w := a.workspace
-		a.host.Command(func() error { return w.ApproveAndStart(terms, workspace.Waiver{Errors: true}, g.preview) })
-	})
+// answers are the dialog's ways to approve, with a sentence on what a yes does.
+func (a *approver) answers(now workspace.Snapshot, g *grants) (actions []keys.Action, effect string) {
+	terms, verb := now.Terms(), "approve"
 	switch {
+	case terms.Uncleared:
+		verb = "overrule"
+	case terms.Errors() > 0:
+		verb = "approve with " + text.Count(terms.Errors(), "error")
+	}
+	agree := func(shown bundle.Preview) func() {
+		return func() {
+			// Nothing is said: a message stays until the next key, and would crowd out how the work ends.
+			a.stayOnPlan = ""
+			w, waiver := a.workspace, workspace.Waiver{Errors: true, Review: terms.Uncleared}
+			a.host.Command(func() error { return w.ApproveAndStart(terms, waiver, shown) })
+		}
+	}
+	yes := keys.Yes.Do(agree(g.preview)).As(verb + " and start")
+	switch {
+	case g.err != nil:
+		yes, effect = yes.As(verb), "Nothing runs until you confirm the bundle."
 	case g.preview.NeedsOwnConfirmation():
 		yes, effect = yes.As(verb), "With a risk, a server or a skill, the bundle gets a confirmation of its own next."
 	case now.AgentName == "":
 		yes, effect = yes.As(verb+" and confirm"), "With no agent, you do the steps and the program verifies."
-	case terms.ReviewReason != "":
-		yes, effect = yes.As(verb+" and start"), "The work starts only on a clean PASS."
-	default:
-		yes = yes.As(verb + " and start")
+	case terms.ReviewReason != "" && !terms.Uncleared:
+		effect = "A reviewer reads it first, since " + terms.ReviewReason + ". The work starts only on a clean PASS."
 	}
-	return []keys.Action{yes, keys.ApproveOnly.Do(only), toBundle}, effect
+	return []keys.Action{
+		yes,
+		keys.Tab.On(keyOf(a.tabs.of(state.Bundle))).Do(agree(bundle.Preview{})).As("bundle first"),
+		keys.Approve.Do(func() { a.approve(terms) }).As("approve only").Unless(now.Cleared(), "the plan is approved already"),
+	}, effect
 }
 
 // staysOnPlan reports whether the user has approved this text without wanting to go on.

@@ -12,11 +12,37 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/frame"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
 
-func (b *workbench) Title() string { return b.now.Phase().String() + " · " + b.headline() }
+func (b *workbench) Title() string {
+	return b.now.Phase().Word() + " · " + b.headline()
+}
+
+// checkout is git's state as the header has it.
+type checkout struct {
+	git     *state.Git // nil until the run has changed or committed something
+	after   string     // how the run stood when that was read
+	reading bool
+}
+
+// followCheckout reads git's state anew whenever the run has come to rest, or has committed.
+func (b *workbench) followCheckout() {
+	run, c := b.now.Run, &b.checkout
+	if run == nil || run.Busy() || c.reading {
+		return
+	}
+	standing := fmt.Sprint(run.Edition, len(run.Commits), run.Stale)
+	if standing == c.after {
+		return
+	}
+	c.after, c.reading = standing, true
+	frame.Go(b.host, func() (state.Git, error) { return b.options.Repo.Context(b.ctx) }, func(git state.Git, _ error) {
+		c.git, c.reading = &git, false // after an error the header names no branch
+	})
+}
 
 func (b *workbench) headline() string {
 	if b.title.words == "" {
@@ -30,7 +56,7 @@ func titleOf(now workspace.Snapshot) string { return workspace.TitleOf(now.State
 func (b *workbench) header() string {
 	now, t := b.now, b.Area.Theme
 	var facts []string
-	if git := now.Git; git != nil && git.Branch != "" {
+	if git := cmp.Or(b.checkout.git, now.Git); git != nil && git.Branch != "" {
 		branch := ansi.Truncate(text.Line(strings.TrimPrefix(git.Branch, workspace.BranchPrefix)), 20, "…")
 		if len(git.Status) > 0 {
 			branch += "*"
@@ -102,14 +128,14 @@ func (b *workbench) tabRow() string {
 func (b *workbench) tabsSpelt(space string, short bool) string {
 	t, phase := b.Area.Theme, b.now.Phase()
 	var row strings.Builder
-	current := phase
+	current := b.tabs.of(phase)
 	if b.now.NoChange != nil {
-		current = state.Validate
+		current = b.tabs.of(state.Plan)
 	}
 	for i, tab := range b.tabs {
 		mark, style := "", t.Muted
 		switch {
-		case tab.phase == current:
+		case i == current:
 			mark, style = t.Accent.Render("●")+space, t.Strong
 		case tab.phase < phase && tab.wasPassedBy(b.now):
 			mark = t.Muted.Render("–") + space

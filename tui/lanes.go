@@ -13,7 +13,7 @@ import (
 	"ultraplan/tui/widget"
 )
 
-// This file has what the Explore and Design tabs share.
+// This file has what explorers and designers share.
 
 // laneState is a lane's mark, and what it is doing or how it ended.
 func (t *tab) laneState(lane state.Lane) (mark, doing string) {
@@ -24,9 +24,9 @@ func (t *tab) laneState(lane state.Lane) (mark, doing string) {
 	case lane.Status == state.Stopped:
 		return theme.Muted.Render("–"), "stopped"
 	case lane.Status == state.Stalled:
-		return theme.Warn.Render("!"), "gave no result; " + keys.RetryLane.Key() + " replies to it"
+		return theme.Warn.Render("!"), "gave no result; " + keys.Retry.Key() + " replies to it"
 	case lane.Status != state.Unfinished:
-		return theme.Bad.Render("✗"), "failed; " + keys.RetryLane.Key() + " tries again"
+		return theme.Bad.Render("✗"), "failed; " + keys.Retry.Key() + " tries again"
 	case !t.now.Busy[lane.ID]:
 		return theme.Muted.Render("○"), "waiting"
 	}
@@ -61,12 +61,12 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 		t.askText("reply-"+lane.ID, prompt, func(p workspace.Planning, reply string) error { return p.RetryLane(lane.ID, reply) })
 	}
 	stop := func(p workspace.Planning) error { return p.StopLane(lane.ID) }
-	rerun := t.withAgent(keys.RetryLane.Do(retry)).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
+	rerun := t.withAgent(keys.Retry.Do(retry).As("rerun")).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}
 	return []keys.Action{
-		t.withAgent(t.action(keys.StopLane, stop)).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
+		t.withAgent(t.action(keys.Drop.As("stop agent"), stop)).Unless(!t.now.Busy[lane.ID], "this agent is not at work"),
 		rerun,
 		t.withAgent(keys.Resize.Do(t.chooseSize)).Unless(t.now.Brief == nil, "the size comes at the end of an interview"),
 	}
@@ -100,15 +100,15 @@ func sizeLabel(size state.Size) string {
 	return fmt.Sprintf("%s: %s explorers, %s", size, explorers, text.Count(designers, "designer"))
 }
 
-// whyEmpty says why a phase has no lanes, or else what will happen in it.
-func (t *tab) whyEmpty(coming string) string {
+// whyEmpty says why there is no research, or else what it will be.
+func (t *tab) whyEmpty() string {
 	switch now := t.now; {
 	case now.Quick:
 		return "A quick plan has one agent. " + keys.Deepen.Key() + " turns it into a full run."
 	case now.Brief != nil && now.Size != "":
-		return fmt.Sprintf("This %s task needs none. "+keys.Resize.Key()+" chooses a size with all its agents.", now.Size)
+		return fmt.Sprintf("This %s task needs no research. "+keys.Resize.Key()+" chooses a size with all its agents.", now.Size)
 	case now.WasFinal || now.AgentName == "":
-		return "This plan was made without this phase."
+		return "This plan was made without research."
 	}
-	return coming
+	return "After the interview, explorers read the code, and designers each propose an approach, which the lead scores."
 }

@@ -244,22 +244,22 @@ func (l *launcher) Actions() []keys.Action {
 			a.openAsking(options, opening)
 		}
 	}
-	resume := keys.Resume.Do(l.resume).Unless(plan.Kind == "", "there is no plan to resume")
+	resume := keys.Open.Do(l.resume).As("resume").Unless(plan.Kind == "", "there is no plan to resume")
 	switch {
 	case entry.Missing:
 		resume = resume.Unless(true, entry.Plan.Problem)
 	case elsewhere(entry) && entry.Outlives:
-		resume = keys.Resume.Do(open(workspace.Opening{}, false)).As("open")
+		resume = keys.Open.Do(open(workspace.Opening{}, false)).As("open")
 	case elsewhere(entry):
-		resume = keys.Resume.Do(open(workspace.Opening{TakeOver: true}, false)).As("take over")
+		resume = keys.Open.Do(open(workspace.Opening{TakeOver: true}, false)).As("take over")
 	case isEntry:
-		resume = keys.Resume.Do(open(workspace.Opening{}, false)).As("continue")
+		resume = keys.Open.Do(open(workspace.Opening{}, false)).As("continue")
 	}
 	const notHeld = "no other process has this plan open"
 	return append([]keys.Action{
 		resume,
-		keys.WatchPlan.Do(open(workspace.Opening{}, true)).Unless(!elsewhere(entry), notHeld),
-		keys.StartFresh.Do(func() { l.fresh(nil) }),
+		keys.Watch.Do(open(workspace.Opening{}, true)).Unless(!elsewhere(entry), notHeld),
+		keys.Add.Do(func() { l.fresh(nil) }).As("new plan"),
 		keys.Branch.Do(func() { a.finish(entry.Root) }).As("finish").Unless(entry.Branching == nil && !entry.Missing, "this plan has no worktree of its own"),
 		keys.Reference.Do(func() { l.fresh(&plan) }).Unless(plan.Markdown == "", "this plan has no text to refer to"),
 		keys.TakeOver.Do(open(workspace.Opening{TakeOver: true}, false)).Hidden().Unless(!elsewhere(entry), notHeld),
@@ -320,12 +320,13 @@ func (l *launcher) replace(opening workspace.Opening) {
 	}
 	switch {
 	case opening.Task != nil && l.offersWorktree():
-		page := dialogPage(a.host)
-		page.item(page.theme.Accent.Render(keys.NewWorktree.Key()+"  "), plain, "Give the new task a worktree and a branch of its own, so that both go on. Your uncommitted work stays behind.")
-		page.item(page.theme.Accent.Render(keys.ArchiveCurrent.Key()+"  "), plain, "Archive “"+text.Clip(own.Plan.Title, 60)+"”, and plan here. "+cost)
-		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: page.String(), Actions: []keys.Action{
-			keys.NewWorktree.Do(func() { a.inWorktree(here, opening, "") }), keys.ArchiveCurrent.Do(archive),
-		}})
+		a.host.Show(frame.Dialog{
+			Title: "This checkout has an unfinished plan", Body: "Where should the new task be planned?", Choices: []keys.Action{
+				keys.Open.Do(func() { a.inWorktree(here, opening, "") }).
+					As("In a worktree and on a branch of its own, so that both go on. Your uncommitted work stays behind."),
+				keys.Open.Do(archive).As("Here. “" + text.Clip(own.Plan.Title, 60) + "” is archived. " + cost),
+			},
+		})
 	case title != "":
 		a.host.Confirm(title, cost, verb, archive)
 	default:

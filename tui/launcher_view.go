@@ -56,7 +56,7 @@ func (l *launcher) taskBox() []string {
 	rows := l.task.Rows(t, l.Area.Width-widget.BoxWidth, l.Area.Height*2/5)
 	if !l.typing {
 		title = "New task"
-		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press "+keys.StartFresh.Key()+" to plan something new."))}
+		rows = []string{cmp.Or(text.Line(l.task.Value()), t.Muted.Render("Press "+keys.Add.Key()+" to plan something new."))}
 	}
 	if l.reference != nil {
 		title += "  (with “" + l.reference.Title + "” as context)"
@@ -182,7 +182,7 @@ func (l *launcher) detailRow(entry workspace.Entry) string {
 		return ""
 	}
 	t := l.Area.Theme
-	facts := []string{entry.Phase().String()}
+	facts := []string{entry.Phase().Word()}
 	if stage := entry.Stages.Label(); stage != "" {
 		facts = []string{stage, facts[0]}
 	}

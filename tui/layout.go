@@ -14,7 +14,7 @@ import (
 const (
 	headerRows = 2
 	bannerRows = 5
-	// splitWidth is the width from which the plan stands beside the tab.
+	// splitWidth is the width from which the notes stand beside the plan.
 	splitWidth = 100
 )
 
@@ -41,19 +41,15 @@ func (b *workbench) arrange() {
 	if b.Area.Width == 0 {
 		return
 	}
-	front := b.tabs[b.tab]
-	next := layout{split: b.Area.Width >= splitWidth && (!front.wide || b.onPlan), shown: front.pane()}
-	left, right := b.Area.Width, b.Area.Width
-	if next.split {
-		left = b.Area.Width / 2
-		if front.aboutPlan {
-			left = b.Area.Width * 2 / 5
-		}
-		right -= left
-	}
+	next := layout{shown: b.tabs[b.tab].pane()}
+	next.split = b.Area.Width >= splitWidth && b.hasTwoPanes() && b.now.WasFinal
 	height := b.Area.Height - headerRows - len(b.banner()) - widget.BoxHeight
-	next.tab = size{Width: left - widget.BoxWidth, Height: height, Focused: !b.onPlan}
-	next.plan = size{Width: right - widget.BoxWidth, Height: height, Focused: b.onPlan}
+	next.tab = size{Width: b.Area.Width - widget.BoxWidth, Height: height, Focused: !b.onPlan()}
+	next.plan = size{Width: next.tab.Width, Height: height, Focused: b.onPlan()}
+	if next.split {
+		notes := b.Area.Width / 3
+		next.tab.Width, next.plan.Width = notes-widget.BoxWidth, next.plan.Width-notes
+	}
 	if next == b.layout {
 		return
 	}
@@ -71,11 +67,11 @@ func (b *workbench) View() string {
 	l := b.layout
 	switch {
 	case l.split:
-		plan := frame.Around(b.plan, b.themed(l.plan))
-		for i, row := range frame.Around(l.shown, b.themed(l.tab)) {
-			rows = append(rows, row+plan[i])
+		notes := frame.Around(l.shown, b.themed(l.tab))
+		for i, row := range frame.Around(b.plan, b.themed(l.plan)) {
+			rows = append(rows, row+notes[i])
 		}
-	case b.onPlan:
+	case b.onPlan():
 		rows = append(rows, frame.Around(b.plan, b.themed(l.plan))...)
 	default:
 		rows = append(rows, frame.Around(l.shown, b.themed(l.tab))...)

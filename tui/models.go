@@ -14,7 +14,7 @@ import (
 
 var roleWork = map[state.Role]string{
 	state.Lead: "interviews and writes the plan", state.Explorer: "reads the code", state.Designer: "proposes an approach",
-	state.Reviewer: "checks the plan and the code", state.Discovery: "searches the web for tools", state.Executor: "makes the change",
+	state.Reviewer: "reviews the plan and the code", state.Discovery: "searches the web for tools", state.Executor: "makes the change",
 }
 
 func (b *workbench) listModels() {

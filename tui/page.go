@@ -27,8 +27,14 @@ type page struct {
 
 var plain = lipgloss.NewStyle()
 
-// dialogPage is a page of the width of a dialog.
-func dialogPage(host *frame.Host) *page { return &page{theme: host.Theme(), width: host.Width()} }
+// drawing gives the body of a dialog that write fills in, at whatever width that has.
+func drawing(host *frame.Host, write func(*page)) func(width int) string {
+	return func(width int) string {
+		p := &page{theme: host.Theme(), width: width}
+		write(p)
+		return p.String()
+	}
+}
 
 func (p *page) String() string { return strings.Join(p.rows, "\n") }
 
@@ -50,17 +56,7 @@ func (p *page) say(style lipgloss.Style, words string) { p.item("", style, words
 // item wraps words after a styled prefix. What stands in backticks is drawn as code.
 func (p *page) item(prefix string, style lipgloss.Style, words string) {
 	for line := range strings.SplitSeq(strings.TrimSpace(text.Safe(words)), "\n") {
-		spans := strings.Split(line, "`")
-		if len(spans)%2 == 0 {
-			spans = []string{line}
-		}
-		for i, span := range spans {
-			spans[i] = style.Render(span)
-			if i%2 == 1 {
-				spans[i] = p.theme.Code.Render(span)
-			}
-		}
-		p.add(widget.Hang(prefix, strings.Join(spans, ""), p.width)...)
+		p.add(widget.Hang(prefix, widget.Prose(p.theme, style, line), p.width)...)
 		prefix = strings.Repeat(" ", lipgloss.Width(prefix))
 	}
 }
@@ -151,43 +147,50 @@ func (p *page) notRun(checks []check.ManualCheck, numbers []string) {
 	}
 }
 
-// review lists the rounds of the adversarial review, the latest in full.
+// review lists the rounds of the review, the latest in full.
 func (p *page) review(now workspace.Snapshot) {
-	if len(now.Reviews) == 0 {
-		return
+	if len(now.Reviews) > 0 {
+		p.heading("Review")
 	}
-	t := p.theme
-	p.heading("Adversarial review")
 	for i, review := range now.Reviews {
-		mark, verdict := t.Bad.Render("✗ "), string(review.Verdict)
-		switch review.Verdict {
-		case state.Pass:
-			mark = t.Good.Render("✓ ")
-			if len(review.Notes()) > 0 {
-				verdict += ", with notes that the executing agent gets too"
-			}
-		case state.Partial:
-			mark = t.Warn.Render("! ")
-		case state.NoVerdict:
-			verdict = "No verdict, which is not a pass"
-		}
-		if review.By != "" {
-			verdict = review.By + ": " + verdict
-		}
-		style := plain
+		style, of := plain, ""
 		if review.Hash != now.Current().Hash {
-			style, verdict = t.Muted, verdict+", for an earlier revision"
+			style, of = p.theme.Muted, "Of an earlier revision: "
 		}
-		p.item(mark, style, verdict)
-		if i < len(now.Reviews)-state.MaxRounds {
-			continue
+		p.verdict(review, style, of)
+		if i >= len(now.Reviews)-state.MaxRounds {
+			p.remarks(review, style)
 		}
-		for _, issue := range review.Issues {
-			p.item(t.Muted.Render("  • "), style, issue)
-		}
-		for _, claim := range review.Unverified {
-			p.item(t.Muted.Render("  • "), style, "Not verified: "+claim)
-		}
+	}
+}
+
+// verdict draws a review's verdict after some words.
+func (p *page) verdict(review state.Review, style lipgloss.Style, words string) {
+	t := p.theme
+	mark, verdict := t.Bad.Render("✗ "), string(review.Verdict)
+	switch review.Verdict {
+	case state.Pass:
+		mark = t.Good.Render("✓ ")
+	case state.Partial:
+		mark = t.Warn.Render("! ")
+	case state.NoVerdict:
+		verdict = "No verdict, which is not a pass"
+	}
+	if review.By != "" {
+		verdict = review.By + ": " + verdict
+	}
+	if len(review.Notes()) > 0 {
+		verdict += ", with notes that the executing agent gets too"
+	}
+	p.item(mark, style, words+verdict)
+}
+
+func (p *page) remarks(review state.Review, style lipgloss.Style) {
+	for _, issue := range review.Issues {
+		p.item(p.theme.Muted.Render("  • "), style, issue)
+	}
+	for _, claim := range review.Unverified {
+		p.item(p.theme.Muted.Render("  • "), style, "Not confirmed: "+claim)
 	}
 }
 

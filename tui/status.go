@@ -19,7 +19,7 @@ func (b *workbench) Status() frame.Status {
 		return frame.Status{Text: "Opening the plan…", Busy: true, Brief: true}
 	}
 	shown := b.workStatus()
-	if own := b.plan.Status(); b.onPlan && own.Text != "" {
+	if own := b.plan.Status(); b.onPlan() && own.Text != "" {
 		shown.Text = own.Text
 	}
 	if nextStageIsDue(b.now.State) && !shown.Busy && b.now.Wait.For == workspace.ForCommit {
@@ -32,6 +32,9 @@ func (b *workbench) Status() frame.Status {
 
 func (b *workbench) workStatus() frame.Status {
 	planning, ofPlanning := status.OfPlanning(b.now)
+	if !ofPlanning && b.now.OwesAYes() && b.tabs[b.tab].phase != state.Bundle {
+		return frame.Status{Text: "Approved, and not started. " + keys.Approve.Key() + " shows what will run, to start it.", NeedsUser: true}
+	}
 	if !ofPlanning {
 		tab := b.speakingTab()
 		own := b.tabs[tab].pane().Status()
@@ -61,7 +64,7 @@ func (b *workbench) speakingTab() int {
 
 // directions say how to get to a tab that is not in front.
 func (b *workbench) directions(tab int) string {
-	if b.tab == tab && !b.onPlan {
+	if b.tab == tab {
 		return ""
 	}
 	return "  (press " + keyOf(tab) + ")"

@@ -35,16 +35,9 @@ func (t *tab) show(p *page) string {
 	return strings.Join(t.scroll.View(t.Area.Theme, p.rows, t.Area.Height), "\n")
 }
 
-// dialog shows a page that write fills in.
-func (t *tab) dialog(title string, write func(*page), actions ...keys.Action) {
-	p := dialogPage(t.host)
-	write(p)
-	t.host.Show(frame.Dialog{Title: title, Body: p.String(), Actions: actions})
-}
-
 // withAgent turns an action off where there is no agent to carry it out.
 func (d *openPlan) withAgent(action keys.Action) keys.Action {
-	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; "+keys.EditFile.Key()+" edits the plan")
+	return action.Unless(d.now.Watching, watchingReason).Unless(d.now.AgentName == "", "there is no agent in this run; "+keys.Edit.Key()+" edits the plan")
 }
 
 // askText opens a prompt whose text is kept under key until send has taken it.

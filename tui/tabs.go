@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"ultraplan/agent/workspace"
@@ -15,16 +14,13 @@ import (
 // tabEntry is a row of the table of tabs.
 type tabEntry struct {
 	name  string
-	phase state.Phase // whose work it shows; the first tab of a phase is the one that the work leads to
+	phase state.Phase // the first of those whose work it shows
 	// pane is what the tab has at present.
 	pane func() frame.Pane
 	// show, which may be nil, brings it up to date after every key and message. inFront means that it is the tab on show.
 	show func(news workspace.News, inFront bool)
 	// passedBy, which may be nil, reports whether its phase had no work in a plan.
 	passedBy func(now workspace.Snapshot) bool
-
-	aboutPlan bool // the plan gets more room beside it, and the plan's keys work from it
-	wide      bool // the plan does not stand beside it
 }
 
 // tabTable has the tabs in the order of their keys.
@@ -34,11 +30,13 @@ type tabTable []tabEntry
 func (b *workbench) newTabs() tabTable {
 	base := tab{openPlan: &b.openPlan}
 	b.interview, b.run = &interviewTab{tab: base}, progress.New(b.host, b.workspace)
+	research := &researchTab{tab: base}
+	b.notes = &notesPane{tab: base}
 	b.run.OnCaveat = func() { b.calledAgain = true }
 	bundle := bundlepane.New(b.ctx, b.host, b.workspace, bundlepane.Options{
-		PlanIsExport: true, Empty: "Once the plan is approved, you confirm here which skills, tools and permissions its execution gets.",
+		PlanIsExport: true, Empty: "Once the plan is approved, the skills, tools and permissions of its execution can be switched here.",
 	})
-	noRun := &placeholder{tab: base, title: "Execute", words: "Once the plan is approved and its bundle confirmed, it is carried out here, step by step."}
+	noRun := &placeholder{tab: base, title: "Execute", words: "Once the plan is approved, it is carried out here, step by step."}
 	noChanges := &placeholder{tab: base, title: "Changes", words: "Once the plan is being carried out, you read its changes here, comment on them and commit them."}
 	return tabTable{
 		{
@@ -46,15 +44,10 @@ func (b *workbench) newTabs() tabTable {
 			passedBy: func(now workspace.Snapshot) bool { return now.Brief == nil && len(now.Rounds) == 0 },
 		},
 		{
-			name: "Explore", phase: state.Explore, pane: always(&exploreTab{tab: base}),
-			passedBy: func(now workspace.Snapshot) bool { return state.Succeeded(now.Explorers) == 0 },
+			name: "Research", phase: state.Explore, pane: always(research), show: research.follow,
+			passedBy: func(now workspace.Snapshot) bool { return state.Succeeded(now.Explorers)+len(now.Approaches) == 0 },
 		},
-		{
-			name: "Design", phase: state.Design, pane: always(&designTab{tab: base}),
-			passedBy: func(now workspace.Snapshot) bool { return len(now.Approaches) == 0 },
-		},
-		{name: "Plan", phase: state.Plan, pane: always(&writingTab{tab: base}), aboutPlan: true},
-		{name: "Validate", phase: state.Validate, pane: always(&validateTab{tab: base}), aboutPlan: true},
+		{name: "Plan", phase: state.Plan, pane: always(b.notes)},
 		{
 			name: "Bundle", phase: state.Bundle, pane: always(bundle),
 			show: func(workspace.News, bool) { bundle.Show(b.now) },
@@ -65,7 +58,7 @@ func (b *workbench) newTabs() tabTable {
 			show: func(news workspace.News, _ bool) { b.run.Show(b.now, news) },
 		},
 		{
-			name: "Changes", phase: state.Done, wide: true,
+			name: "Changes", phase: state.Done,
 			pane: func() frame.Pane { return cmp.Or(b.run.ChangesPane(), frame.Pane(noChanges)) },
 			show: func(_ workspace.News, inFront bool) { b.run.RefreshChanges(inFront) },
 		},
@@ -76,19 +69,15 @@ func always(pane frame.Pane) func() frame.Pane { return func() frame.Pane { retu
 
 // of is the index of a phase's tab.
 func (t tabTable) of(phase state.Phase) int {
-	return slices.IndexFunc(t, func(entry tabEntry) bool { return entry.phase == phase })
+	at := len(t) - 1
+	for t[at].phase > phase {
+		at--
+	}
+	return at
 }
 
 // keyOf is the digit that leads to a tab.
 func keyOf(tab int) string { return strconv.Itoa(tab + 1) }
-
-// keys are the digits of all the tabs.
-func (t tabTable) keys() (digits []string) {
-	for tab := range t {
-		digits = append(digits, keyOf(tab))
-	}
-	return digits
-}
 
 // wasPassedBy reports whether the tab's phase, which is over, had no work in a plan.
 func (e tabEntry) wasPassedBy(now workspace.Snapshot) bool {

@@ -50,10 +50,9 @@ func (d *openPlan) showAnswers(news []state.Exchange) {
 	case latest.Comments && replied:
 		d.host.Say("The lead has replied under your comments.")
 	case !latest.Changed && latest.Answer != "":
-		p := dialogPage(d.host)
-		p.exchanges(news)
+		draw := drawing(d.host, func(p *page) { p.exchanges(news) })
 		reply := d.withAgent(keys.Message.Do(d.compose)).As("reply")
-		d.host.Show(frame.Dialog{Title: "The lead answers", Body: p.String(), Actions: []keys.Action{reply}})
+		d.host.Show(frame.Dialog{Title: "The lead answers", Draw: draw, Actions: []keys.Action{reply}})
 	}
 }
 

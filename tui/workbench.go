@@ -38,7 +38,7 @@ func (d *openPlan) action(key keys.Binding, give func(workspace.Planning) error)
 	return key.Do(func() { d.command(give) })
 }
 
-// workbench is the screen of one plan: a tab for each phase, and the plan beside it.
+// workbench is the screen of one plan: its tabs, of which one has the plan and the notes on it.
 type workbench struct {
 	openPlan
 	app     *App
@@ -47,6 +47,7 @@ type workbench struct {
 	options workspace.Options
 
 	plan      *planpane.Pane
+	notes     *notesPane
 	interview *interviewTab
 	run       *progress.Pane
 	approver  approver
@@ -54,7 +55,8 @@ type workbench struct {
 	frame.Base
 	layout layout
 	focus
-	unheard unheard
+	unheard  unheard
+	checkout checkout
 
 	seeking bool                         // earlier plans are yet to be looked for
 	title   struct{ hash, words string } // of the plan's text with that hash
@@ -153,7 +155,7 @@ func (b *workbench) findRelated() {
 }
 
 func (b *workbench) focused() frame.Pane {
-	if b.onPlan {
+	if b.onPlan() {
 		return b.plan
 	}
 	return b.tabs[b.tab].pane()
@@ -167,10 +169,10 @@ func (b *workbench) Update(msg tea.Msg) {
 	case b.workspace == nil:
 	case !isWheel || !b.layout.split:
 		b.focused().Update(msg)
-	case wheel.X < b.layout.tab.Width+widget.BoxWidth:
-		b.tabs[b.tab].pane().Update(msg)
-	default:
+	case wheel.X < b.layout.plan.Width+widget.BoxWidth:
 		b.plan.Update(msg)
+	default:
+		b.notes.Update(msg)
 	}
 }
 
@@ -199,6 +201,7 @@ func (b *workbench) take(news workspace.News) {
 	b.hear(news)
 	b.plan.SetContent(planContent(b.now))
 	b.findRelated()
+	b.followCheckout()
 	b.approver.prepare()
 	for i, entry := range b.tabs {
 		if entry.show != nil {
@@ -235,7 +238,7 @@ func planContent(now workspace.Snapshot) planpane.Content {
 		content.ReadOnly = watchingReason
 	}
 	if now.AgentName == "" {
-		content.NoLead = "there is no agent in this run; " + keys.CopyComments.Key() + " copies the comments"
+		content.NoLead = "there is no agent in this run; " + keys.CopyBatch.Key() + " copies the comments"
 	}
 	return content
 }

@@ -22,7 +22,7 @@ func (c *Conversation) admit(session agent.Session) error {
 		return nil
 	}
 	if c.options.Lane == state.Executor && !meter.Unattended {
-		c.options.Log.Add(Output, "Using "+now.Agent+": "+account.String()) // a run on its own screen has no header for it
+		c.options.Log.Add(Aside, "Using "+now.Agent+": "+account.String()) // a run on its own screen has no header for it
 	}
 	if known {
 		return nil

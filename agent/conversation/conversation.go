@@ -94,7 +94,7 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 			return words, nil
 		}
 		if errors.Is(err, errCompacted) {
-			c.options.Log.Add(Output, "The agent has condensed its conversation, and is briefed again.")
+			c.options.Log.Add(Aside, "The agent has condensed its conversation, and is briefed again.")
 			continue
 		}
 		failure, failed := errors.AsType[*agent.Failure](err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/plan/sys/text"
@@ -18,12 +19,13 @@ type Kind int
 // The kinds of entry.
 const (
 	Said    Kind = iota // the agent's words
-	Called              // a tool call, or a command of the program's
+	Called              // a tool call, or something that the program does
+	Ran                 // a command, with its output
 	Failed              // why the call of Tool failed
 	Heard               // the user's words
 	Heading             // a step or a verification begins
 	Diff                // a path, then the hunks of a unified diff
-	Output              // a line that a command printed
+	Aside               // a remark on the agent
 	Success
 	Warning
 	Problem
@@ -35,12 +37,21 @@ type Entry struct {
 	Kind   Kind
 	Tool   string
 	Text   string
-	// Open is a call that has not ended, or words that may grow. Only the last entry's words can.
+	// Open is a call or a command that has not ended, or words that may grow. Only the last entry's words can.
 	Open bool
+
+	// A command has the last of its Lines in Output. Once it has ended, Fault says how, or is "" if it passed.
+	Output []string
+	Lines  int
+	Fault  string
+	Took   time.Duration
 }
 
-// Growing reports whether the entry's text may still change.
-func (e Entry) Growing() bool { return e.Kind == Said && e.Open }
+// Stopped is the Fault of a command that was no longer wanted.
+const Stopped = "stopped"
+
+// Growing reports whether the entry's words or output may still change.
+func (e Entry) Growing() bool { return e.Open && e.Kind != Called }
 
 // Call is a Called entry as one text.
 func (e Entry) Call() string { return strings.TrimSpace(e.Tool + " " + e.Text) }
@@ -82,6 +93,35 @@ func (l *Log) Add(kind Kind, words string) {
 	l.change(func() { l.add(Entry{Kind: kind, Text: words}) })
 }
 
+// BeginCommand appends an entry for a command, and gives its serial.
+func (l *Log) BeginCommand(command string) (serial int) {
+	l.change(func() { serial = l.add(Entry{Kind: Ran, Text: command, Open: true}).Serial })
+	return serial
+}
+
+// maxOutputLines bounds a command's Output.
+const maxOutputLines = 1000
+
+// Print adds a line to a command's output.
+func (l *Log) Print(serial int, line string) {
+	l.change(func() {
+		command := l.entry(serial)
+		if len(command.Output) == maxOutputLines {
+			command.Output = slices.Clone(command.Output[maxOutputLines/2:])
+		}
+		command.Output = append(command.Output, line)
+		command.Lines++
+	})
+}
+
+// EndCommand says how a command ended.
+func (l *Log) EndCommand(serial int, fault string, took time.Duration) {
+	l.change(func() {
+		command := l.entry(serial)
+		command.Open, command.Fault, command.Took = false, fault, took
+	})
+}
+
 // Explained marks a call whose failure the owner logs itself.
 func (l *Log) Explained(id string) { l.change(func() { l.explained[id] = true }) }
 
@@ -105,7 +145,7 @@ func (l *Log) add(entry Entry) Entry {
 
 // growing is the entry of the words that the agent is saying, or nil.
 func (l *Log) growing() *Entry {
-	if n := len(l.entries); n > 0 && l.entries[n-1].Growing() {
+	if n := len(l.entries); n > 0 && l.entries[n-1].Kind == Said && l.entries[n-1].Open {
 		return &l.entries[n-1]
 	}
 	return nil
@@ -165,10 +205,16 @@ func (l *Log) addWords(delta string) {
 func (l *Log) endCall(id string) (call Entry, known bool) {
 	call, known = l.calls[id]
 	delete(l.calls, id)
-	if at := len(l.entries) - 1 - (l.count - call.Serial); call.Serial > 0 && at >= 0 {
-		l.entries[at].Open = false
-	}
+	l.entry(call.Serial).Open = false
 	return call, known
+}
+
+// entry is the one with a serial. If that is not kept, a change to it is without effect.
+func (l *Log) entry(serial int) *Entry {
+	if at := len(l.entries) - 1 - (l.count - serial); serial > 0 && at >= 0 {
+		return &l.entries[at]
+	}
+	return &Entry{}
 }
 
 // closeEntries ends whatever a turn left open.

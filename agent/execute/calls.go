@@ -68,6 +68,9 @@ func (c *calls) admit(ctx context.Context, call agent.Call) agent.Verdict {
 	if t.ctx.Err() != nil {
 		return paused
 	}
+	if reason == "" && call.Command != "" {
+		c.log.Explained(call.ID)
+	}
 	if reason == "" {
 		return agent.Verdict{Allow: true}
 	}
@@ -124,13 +127,20 @@ func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCom
 }
 
 func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, unmasked io.Writer) (exit, error) {
-	output := c.shell.mask().Writer(unmasked)
-	defer output.Close()
-	confined := c.shell.confines(command)
+	mask, confined := c.shell.mask(), c.shell.confines(command)
+	if c.names.sandboxed && !confined {
+		c.log.Add(conversation.Warning, "Outside the sandbox:")
+	}
+	watched := c.watch(ByAgent, t.step, mask.Text(command.Text))
+	lines := &lineWriter{line: watched.print}
+	output := mask.Writer(io.MultiWriter(unmasked, lines))
 	if confined {
 		t.sandboxed.Store(true)
 	}
 	ended, err := c.shell.runCommand(ctx, command, output)
+	output.Close()
+	lines.flush()
+	watched.end(ended.code, err)
 	if confined && err != nil && !errors.Is(err, ctx.Err()) {
 		t.cancel(err)
 	}
@@ -179,13 +189,13 @@ type callNames struct {
 	sandboxed bool
 }
 
-// subject says what a call is about, and whether the activity shows it. The host tools log their own words.
+// subject says what a call is about, and whether the activity shows it. Host tools and commands log their own words.
 func (n callNames) subject(call agent.Call) (subject string, shown bool) {
 	subject = cmp.Or(call.Command, strings.TrimSpace(call.Query+" "+relative(n.dir, call.Path)), string(call.Input))
 	if n.leavesSandbox(call) {
 		subject += " (outside the sandbox)"
 	}
-	return subject, !call.Host
+	return subject, !call.Host && call.Command == ""
 }
 
 func (n callNames) leavesSandbox(call agent.Call) bool { return call.Outside != "" && n.sandboxed }

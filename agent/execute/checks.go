@@ -33,6 +33,8 @@ type checking struct {
 	// These may be nil. goesOn reports whether the commands after a new failure are run, and read is given each command's tests.
 	goesOn func(failed state.Result) bool
 	read   func(results.Run)
+	// watch, which may be nil, begins to show and keep a command.
+	watch func(command string) *watchedCommand
 }
 
 // checkRunner runs the commands of a verification in one place.
@@ -42,7 +44,6 @@ type checkRunner struct {
 	start    func(ctx context.Context, command string, output io.Writer) (exit, error)
 	limit    time.Duration // on each command; 0 is none
 	mask     func() environ.Mask
-	show     func(line string)
 	withheld []string                     // the variables that the commands do not get
 	keep     func(recorded, whole string) // may be nil
 	// learn, which may be nil, gives the verification of the files as they were, once a command has failed.
@@ -86,12 +87,16 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 		timer := time.AfterFunc(c.limit, cancel)
 		defer timer.Stop()
 	}
+	var watched *watchedCommand
+	if c.watch != nil {
+		watched = c.watch(c.mask().Text(command))
+	}
 	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
 	lines := &lineWriter{line: func(line string) {
 		line, _, reportsFollow := strings.Cut(line, results.Mark)
 		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
 			_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
-			c.show(line)
+			watched.print(line)
 		}
 		reporting = reporting || reportsFollow
 	}}
@@ -99,6 +104,7 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	ended, err := c.start(limited, command, output)
 	output.Close()
 	lines.flush()
+	watched.end(ended.code, err)
 	timedOut := errors.Is(err, context.Canceled)
 	switch {
 	case ctx.Err() != nil:

@@ -64,7 +64,7 @@ func (r *Run) VerifyOutside() error {
 // Prove runs the proof, after the verification if that has not passed on the files as they are.
 func (r *Run) Prove() error {
 	if r.status.snapshot().Next > 0 || len(r.plan.commands) == 0 {
-		return errors.New("a proof needs every step done, and a command to verify with")
+		return errors.New("evidence needs every step done, and a command to verify with")
 	}
 	return r.scheduler.startWork(r.sequence.prove)
 }

@@ -35,6 +35,7 @@ type core struct {
 	clock       *clock
 	names       callNames
 	memory      disk.Memory
+	userState   disk.Folder
 	printed     *printed
 	withheld    []string     // the variables that no command gets
 	checkIntact func() error // may be nil
@@ -43,7 +44,7 @@ type core struct {
 func newCore(j Job, in *repo.Repo) *core {
 	c := &core{plan: readPlan(j.Plan, j.Task, lackingPrograms(j)), journal: j.Journal, repo: in, meter: j.Meter, clock: &clock{}, printed: &printed{}, checkIntact: j.Intact}
 	c.memory = *cmp.Or(j.Memory, new(disk.NewTrust(j.State).Memory(repo.Identity(in.Root))))
-	c.withheld = j.Withheld()
+	c.withheld, c.userState = j.Withheld(), j.State
 	c.status = newStatus(c.plan, j.Journal, j.Meter)
 	c.jobs, c.names = c.status.jobs, callNames{dir: j.Dir, sandboxed: j.Sandbox.On}
 	c.log = conversation.NewLog(conversation.LogOptions{Limit: maxEntries, Subject: c.names.subject, OnChange: j.Journal.Signal})

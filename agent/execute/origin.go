@@ -72,6 +72,7 @@ func (o opener) open(listed *track.List) error {
 	if goesOn {
 		return o.record(state.ExecutionOpened(opened))
 	}
+	transcripts(o.job.State).Prune(time.Now().Add(-transcriptLife), nil)
 	checkpoint.Prune(checkpoint.Shelf(o.job.State), opened.Store, time.Now())
 	fresh := work.Work{Execution: state.Execution{Origin: &opened}, Store: o.checkpoints}
 	now, err := fresh.Look(ctx)

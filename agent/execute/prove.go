@@ -95,7 +95,7 @@ func (p *prover) prove(ctx context.Context) error {
 	if !v.Passed() {
 		return nil
 	}
-	p.log.Add(conversation.Heading, "Proof")
+	p.log.Add(conversation.Heading, "Evidence")
 	earlier := p.execution().Judged
 	p.jobs.Read(func() {
 		if p.partial.Hunks != nil {

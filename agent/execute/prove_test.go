@@ -23,11 +23,11 @@ func (g *rig) proved(err error) Snapshot {
 
 func TestWhatAProofSaysOfEachKindOfChange(t *testing.T) {
 	for name, c := range map[string]struct{ title, file, command, want string }{
-		"unnoticed":  {"Greet", "a.py", "true", "Unproved: 0 of 1 hunk noticed, 1 unnoticed."},
-		"a grep":     {"Greet", "a.py", "grep hello a.py", "Partly proved: `grep hello a.py` fails without the change, but its results name no test"},
+		"unnoticed":  {"Greet", "a.py", "true", "No evidence: 0 of 1 hunk noticed, 1 unnoticed."},
+		"a grep":     {"Greet", "a.py", "grep hello a.py", "Partial evidence: `grep hello a.py` fails without the change, but its results name no test"},
 		"a document": {"Greet", "a.md", "true", "there is no hunk to try"},
 		"a test":     {"Greet", "a_test.go", "true", "there is no hunk to try"},
-		"needs git":  {"Greet", "a.py", "test -d .git", "not run: the finished change does not pass apart from your tree: `test -d .git` exited with 1"},
+		"needs git":  {"Greet", "a.py", "test -d .git", "was gathered: the finished change does not pass apart from your tree: `test -d .git` exited with 1"},
 		"installs":   {"Greet", "a.py", "true || pip install -e . # (run)", "would alter your Python environment"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -62,7 +62,7 @@ func TestASuiteThatWasRedGivesNoNewFailures(t *testing.T) {
 	g := shopRig(t, oldTests+redTest, unittest, writes("shop.py", newShop), writes("test_shop.py", oldTests+redTest+newTest))
 	g.job.Headless, g.job.Prove = true, true
 	s := g.after(g.open().Start(false))
-	g.is(s.Summary(), "2 of 2 steps done; no new failures (2 tests passed, 1 failed as before: test_shop.T.test_legacy) and proved")
+	g.is(s.Summary(), "2 of 2 steps done; no new failures (2 tests passed, 1 failed as before: test_shop.T.test_legacy), with evidence")
 	g.is(len(s.Fixes()), 0)
 	g.is(s.Verification.Verified(), false)
 
@@ -158,7 +158,7 @@ func TestUnnoticedHunksGoToTheAgentTheReviewerAndThePullRequest(t *testing.T) {
 		writes("test_shop.py", oldTests+newTest+taxTest))
 	g.job.Prove = true
 	s := g.proved(g.open().Start(false))
-	g.is(s.Verification.Proof.Sentence(), "Partly proved: 1 of 2 hunks noticed, 1 unnoticed.")
+	g.is(s.Verification.Proof.Sentence(), "Partial evidence: 1 of 2 hunks noticed, 1 unnoticed.")
 	g.is([2]int{s.Evidence[0].Step, s.Evidence[1].Step}, [2]int{1, 2})
 	g.has(PullRequestText(g.read(".ultraplan/report.md")), "No test notices:\n\n- `shop.py:6`")
 	judge := &reviewer{core: g.core, job: g.job, notes: g.sequence.notes}

@@ -74,7 +74,7 @@ func (t *scratchTree) run(ctx context.Context, laid []checkpoint.Change, limit t
 		defer layer.Close()
 		box = layer
 	}
-	runner := checkRunner{checking: how, root: t.job.Dir, limit: limit, mask: t.job.Mask, withheld: t.job.Withheld(), show: func(string) {}}
+	runner := checkRunner{checking: how, root: t.job.Dir, limit: limit, mask: t.job.Mask, withheld: t.job.Withheld()}
 	runner.start = func(ctx context.Context, check string, output io.Writer) (exit, error) {
 		command := agent.ShellCommand{Text: plan.Script(check), Env: env}
 		if t.copy != nil {

@@ -111,9 +111,9 @@ func (p *preparer) install(ctx context.Context, command string, confined bool) e
 	p.noteForgotten(p.memory.Replace(disk.SetUp, command))
 	p.status.setDoing("Setting up: " + command)
 	p.log.Add(conversation.Heading, "Set-up")
-	p.log.Add(conversation.Called, "$ "+command)
 	cure := "mend that and start again, or name another with --setup"
-	runner := checkRunner{root: p.job.Dir, limit: p.job.Timeout, mask: p.job.Mask, show: func(line string) { p.log.Add(conversation.Output, line) }}
+	runner := checkRunner{root: p.job.Dir, limit: p.job.Timeout, mask: p.job.Mask}
+	runner.watch = p.watching(BySetUp)
 	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
 		if !confined {
 			code, err := toolbox.PlainShell(p.job.Dir)(ctx, agent.ShellCommand{Text: command, Env: p.job.checkouts.Env(os.Environ())}, output)

@@ -73,10 +73,10 @@ func TestTheStageAndTheSummary(t *testing.T) {
 			recorded: events{withCaveat}, states: "done done: finished", summary: allDone + "verified, with 1 caveat (unplanned-change)", complete: true,
 		},
 		"proved": {
-			recorded: proof(state.ChangeProof{Status: state.Proved}), states: "done done: finished", summary: allDone + "verified and proved", complete: true,
+			recorded: proof(state.ChangeProof{Status: state.Proved}), states: "done done: finished", summary: allDone + "verified, with evidence", complete: true,
 		},
 		"unproved": {
-			recorded: proof(state.ChangeProof{Status: state.Unproved}), states: "done done: finished", summary: allDone + "verified, but unproved", complete: true,
+			recorded: proof(state.ChangeProof{Status: state.Unproved}), states: "done done: finished", summary: allDone + "verified, but with no evidence", complete: true,
 		},
 		"stale": {
 			recorded: events{passing}, now: moment{stale: staleness{changed: "a.go has changed since"}},

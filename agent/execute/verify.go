@@ -109,7 +109,7 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 
 // apart verifies a tree away from the working one.
 func (vr *verifier) apart(ctx context.Context, tree checkpoint.Tree, sandboxed bool, busy []string) (*state.Verification, error) {
-	return vr.scratch.verify(ctx, tree, checking{inside: sandboxed, busy: busy, before: vr.execution().Before})
+	return vr.scratch.verify(ctx, tree, checking{inside: sandboxed, busy: busy, before: vr.execution().Before, watch: vr.watching(ByVerification)})
 }
 
 // runInPlace runs the commands in the working tree, and gives v their results. No command can tick a box.
@@ -123,10 +123,9 @@ func (vr *verifier) runInPlace(ctx context.Context, v *state.Verification) (err 
 			return vr.execution().Before
 		}
 	}
-	runner.show = func(line string) { vr.log.Add(conversation.Output, line) }
+	runner.watch = vr.watching(ByVerification)
 	runner.start = func(ctx context.Context, command string, output io.Writer) (exit, error) {
 		vr.status.setDoing("Verifying: " + command)
-		vr.log.Add(conversation.Called, "$ "+command)
 		vr.list.hold()
 		defer vr.list.release()
 		ended, err := vr.shell.runCheck(ctx, v.Sandboxed, command, output)

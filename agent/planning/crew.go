@@ -27,7 +27,7 @@ type crew struct {
 	roles    agent.Roles // nil for no agent
 	meter    *conversation.Meter
 	passEnv  []string
-	headless bool
+	headless, reviewFirst bool
 	logs     map[string]*conversation.Log // by lane
 	cheaper  map[state.Role]agent.Offer   // as the role's latest session had it
 }
@@ -35,7 +35,7 @@ type crew struct {
 func newCrew(c *core, file *planFile, reach *reach, o Options) *crew {
 	return &crew{
 		core: c, file: file, reach: reach,
-		roles: o.Roles, meter: o.Meter, passEnv: o.PassEnv, headless: o.Headless,
+		roles: o.Roles, meter: o.Meter, passEnv: o.PassEnv, headless: o.Headless, reviewFirst: o.ReviewFirst,
 		logs: map[string]*conversation.Log{}, cheaper: map[state.Role]agent.Offer{},
 	}
 }

@@ -37,6 +37,9 @@ type Options struct {
 	Access  agent.Access
 	// Headless means that nobody can be asked: questions become assumptions.
 	Headless bool
+	// ReviewFirst has a first plan that calls for a review get it before the user reads it, so that one
+	// approval does. Any other text is reviewed once it is approved.
+	ReviewFirst bool
 }
 
 // Engine plans in one open journal. It is safe for concurrent use.

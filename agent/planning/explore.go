@@ -79,8 +79,8 @@ func (x *exploration) advance() error {
 		return nil
 	}
 	if !s.Launched {
-		// The user sees the size and the missions first, unless they set the size or are not there.
-		if !x.crew.headless && s.FixedSize == "" {
+		// The user sees several missions first, unless they set the size or are not there.
+		if !x.crew.headless && s.FixedSize == "" && len(s.Explorers) > 1 {
 			return nil
 		}
 		if err := x.core.record(state.Launched{}); err != nil || len(s.Explorers) == 0 {

@@ -118,7 +118,7 @@ func (g *groundwork) fingerprint(event func(repo.Fingerprint) state.Event) {
 	startJob(g.core, treeJob, g.reach.repo.Fingerprint, func(tree repo.Fingerprint, err error) error {
 		if err != nil {
 			g.unproved = true
-			g.goWithout("the proof that planning changed no file", err)
+			g.goWithout("the comparison that shows whether planning changed a file", err)
 			return nil
 		}
 		return g.core.record(event(tree))

@@ -79,7 +79,7 @@ func (e *Engine) cleared() error {
 	case !s.Approved():
 		return errors.New("the plan is not approved; read it, and run 'ultraplan approve'")
 	case !s.Cleared():
-		return errors.New("the plan's adversarial review has not cleared it; run 'ultraplan approve' to review it, or add --overrule")
+		return errors.New("the plan's review has not cleared it; run 'ultraplan approve' to review it, or add --overrule")
 	}
 	return nil
 }

@@ -164,6 +164,9 @@ func (l *lead) present() error {
 	if questions := openQuestions(l.core.now(), l.file.text()); len(questions) > 0 {
 		return l.core.record(state.Presented{}, state.Asked{Questions: questions})
 	}
+	if l.crew.reviewFirst && !l.core.now().WasFinal && ReviewReason(l.file.text()) != "" {
+		return l.core.record(state.Presented{}, state.ReviewRequested{})
+	}
 	return l.core.record(state.Presented{})
 }
 

@@ -189,6 +189,8 @@ func (r *rig) brief(size string, missions ...string) {
 	r.call(r.lead, "finish_interview", args{"summary": "Limit each address.", "size": size, "kind": "feature", "missions": missions, "second_view": true})
 	if len(missions) > 0 {
 		r.lead.End()
+	}
+	if len(missions) > 1 {
 		r.rests(state.Explore)
 		must(r.t, r.Launch())
 	}

@@ -50,6 +50,21 @@ func TestAnEditWithdrawsApprovalForGood(t *testing.T) {
 	fails(t, r.BeginExecution(), "changed since it was approved")
 }
 
+func TestAReviewThatComesFirstLeavesOneApproval(t *testing.T) {
+	r := newRig(t)
+	r.options.ReviewFirst = true
+	r.begin()
+	r.brief("simple")
+	r.present(soundPlan)
+	r.judge(fail)
+	r.sent("Phase: revise", "no test")
+	r.present(variant("test it"))
+	r.judge(pass)
+	same(t, "approved unasked", r.rests(state.Validate).Approved(), false)
+	must(t, r.approve(false))
+	same(t, "reviews", len(r.rests(state.Bundle).Reviews), 2)
+}
+
 func TestThreeFailsEndWithTheUser(t *testing.T) {
 	r := planned(t)
 	must(t, r.approve(false))

@@ -31,11 +31,11 @@ func (b *Box) prove(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("prepare the sandbox's proof: %w", err)
+		return fmt.Errorf("prepare the sandbox's trial: %w", err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return fmt.Errorf("prepare the sandbox's proof: %w", err)
+		return fmt.Errorf("prepare the sandbox's trial: %w", err)
 	}
 	defer listener.Close()
 	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
@@ -65,7 +65,7 @@ func (b *Box) prove(ctx context.Context) error {
 	case strings.Contains(output.String(), "reached "+port):
 		breach = "connect to a closed port"
 	case code == 127:
-		return &Unavailable{Cause: "its proof needs bash", Cure: "install bash"}
+		return &Unavailable{Cause: "its trial needs bash", Cure: "install bash"}
 	case code != 0:
 		return &Unavailable{Cause: "commands in it could not write " + text.Line(b.spec.Tree), Cure: "run as the user who owns that folder"}
 	default:
@@ -73,5 +73,5 @@ func (b *Box) prove(ctx context.Context) error {
 	}
 	can := b.Abilities()
 	cure := map[string]string{Bubblewrap: installBubblewrap, Runtime: "run: npm install -g " + RuntimePackage}[can.Launcher]
-	return &Unavailable{Cause: "it failed its proof: under " + text.Line(can.Path) + " a command could " + breach, Cure: cure}
+	return &Unavailable{Cause: "it failed its trial: under " + text.Line(can.Path) + " a command could " + breach, Cure: cure}
 }

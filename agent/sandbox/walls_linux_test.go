@@ -256,7 +256,7 @@ func TestALauncherThatConfinesLessFailsItsProof(t *testing.T) {
 	}
 	repotest.Write(t, s.home, repotest.Files{"bin/srt": "#!/bin/sh\nshift 3; exec \"$@\"\n"})
 	s.spec.Env = s.spec.Env.With("PATH=" + s.home + "/bin:/usr/bin:/bin")
-	if _, err := sandbox.Probe(t.Context(), s.spec); err == nil || !strings.Contains(err.Error(), "failed its proof") {
+	if _, err := sandbox.Probe(t.Context(), s.spec); err == nil || !strings.Contains(err.Error(), "failed its trial") {
 		t.Errorf("with an srt that confines nothing: %v", err)
 	}
 }

@@ -88,5 +88,9 @@ func (w *Workspace) approve(terms Terms, waiver Waiver, given *Consent) error {
 	}
 	w.needsConfirming.Store(false)
 	w.consent.Store(given)
+	if now := w.journal.State(); given != nil && now.Cleared() && now.Approval == terms.Revision.Hash {
+		w.journal.Signal()
+		return nil
+	}
 	return w.engine.Approve(terms.Revision.Hash, waiver.Review)
 }

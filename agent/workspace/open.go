@@ -50,7 +50,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	engine, err := planning.Open(planning.Options{
-		Store: plans, Journal: w.journal, Meter: w.meter, Repo: options.Repo, Headless: options.Headless,
+		Store: plans, Journal: w.journal, Meter: w.meter, Repo: options.Repo, Headless: options.Headless, ReviewFirst: !options.Headless,
 		Roles: options.Roles(), PassEnv: options.PassEnv, Access: options.Access,
 	})
 	if err != nil {

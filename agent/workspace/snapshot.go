@@ -23,6 +23,7 @@ type Snapshot struct {
 	Starting bool
 	// StartsWhenConfirmed means that the run starts by itself once the bundle is confirmed.
 	StartsWhenConfirmed bool
+	consented           bool // a yes stands
 	// RunIsDue means that the bundle is confirmed, and its run is being opened.
 	RunIsDue bool
 	// BundleProblem and RunProblem say why one that is due could not be opened.
@@ -57,6 +58,7 @@ func (w *Workspace) Snapshot() Snapshot {
 	// The yes is read before the run, since it is used up only once the run has started.
 	if given := w.standingConsent(s.State); given != nil {
 		s.Starting = given.Bundle != "" && !w.needsConfirming.Load()
+		s.consented = true
 		s.StartsWhenConfirmed = w.options.Agent != nil
 	}
 	if open := w.bundle.Load(); open != nil && open.isOf(s.State) {

@@ -32,23 +32,33 @@ func planned(h planning.Handoff, sandbox bundle.Sandbox) bundle.Planned {
 // Preview says what the bundle of a checked snapshot's text would grant. It is slow, and writes nothing in the repository.
 func (w *Workspace) Preview(now Snapshot) (bundle.Preview, error) {
 	o := w.options
-	offered := w.firstSandbox(now.CanStart())
+	offered := w.firstSandbox(true)
 	preview, err := bundle.PreviewForPlan(o.Store().Bundle(), o.Trust(), now.Repo, planned(now.Handoff(), offered), o.AgentOf(state.Executor))
 	preview.Sandbox = o.SandboxInForce(w.Context(), preview.Sandbox)
 	return preview, err
 }
 
-// CanStart reports whether the reviews so far let a yes go on to the first step.
-func (s Snapshot) CanStart() bool { return passedCleanly(s.State) && !s.Terms().Uncleared }
-
-// passedCleanly reports whether the plan as it stands has had no review, or a PASS with no remark.
-func passedCleanly(s state.State) bool {
-	review, reviewed := s.Review()
-	return !reviewed || (review.Verdict == state.Pass && len(review.Issues)+len(review.Unverified) == 0)
+// OwesAYes reports whether the plan is approved, and nothing more happens until the user agrees to what it grants.
+func (s Snapshot) OwesAYes() bool {
+	return s.Phase() == state.Bundle && !s.Watching && !s.consented
 }
 
-// ApproveAndStart approves, and says yes to the preview too. Once any review that is due has passed cleanly, the
-// bundle is confirmed if it is still the preview's and needs no confirmation of its own, and the run starts.
+// Unstartable says why ApproveAndStart has nothing to do at this moment, or is nil.
+func (s Snapshot) Unstartable() error {
+	if s.OwesAYes() && s.Problem == nil {
+		return nil
+	}
+	return s.Unapprovable()
+}
+
+// passedCleanly reports whether the plan as it stands has had a PASS with no remark.
+func passedCleanly(s state.State) bool {
+	review, _ := s.Review()
+	return review.Verdict == state.Pass && len(review.Notes()) == 0
+}
+
+// ApproveAndStart approves, and says yes to the preview too. Once any review that is still due has passed cleanly,
+// the bundle is confirmed if it is still the preview's and needs no confirmation of its own. Its confirmation starts the run.
 func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
 	given := &Consent{Plan: terms.Revision.Hash, Reviews: len(w.journal.State().Reviews)}
 	if !preview.NeedsOwnConfirmation() {
@@ -60,11 +70,10 @@ func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.P
 // standingConsent is the user's yes if it holds for the plan as it stands, or else nil.
 func (w *Workspace) standingConsent(now state.State) *Consent {
 	given := w.consent.Load()
-	clearedByReview := now.Cleared() && !now.Overruled
-	if given == nil || !clearedByReview || now.Approval != given.Plan {
+	if given == nil || !now.Cleared() || now.Approval != given.Plan {
 		return nil
 	}
-	if len(now.Reviews) > given.Reviews+1 || !passedCleanly(now) {
+	if unseen := len(now.Reviews) - given.Reviews; unseen > 1 || (unseen == 1 && !passedCleanly(now)) {
 		return nil
 	}
 	return given

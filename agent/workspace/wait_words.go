@@ -29,7 +29,7 @@ var wordsFor = map[Awaited]waitWords{
 		command: "run 'ultraplan approve' to accept that no change is needed, or 'ultraplan --resume' in a terminal to go on",
 	},
 	ForNewTask: {next: "plan another task", command: "plan another task"},
-	ForReview:  {next: "run the adversarial review", command: "run 'ultraplan approve' for the adversarial review"},
+	ForReview:  {next: "run the review", command: "run 'ultraplan approve' for the review"},
 	ForVerdict: {
 		need: "approval", next: "approve or change the plan",
 		command: "run 'ultraplan approve' with an agent to review it again, or with --overrule to go on without a verdict",

@@ -44,3 +44,6 @@ type Extensions struct {
 	ProjectSkills, ProjectServers []string // from a repository's root, with slashes
 	UserSkills, UserServers       []string // absolute
 }
+
+// WhenNative begins an agent's caveat that holds only in its own interface.
+const WhenNative = "With --native, "

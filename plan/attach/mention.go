@@ -93,13 +93,21 @@ func Dropped(paste string) []string {
 	byLine := strings.FieldsFunc(strings.TrimSpace(paste), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, paths := range [][]string{droppedWord().FindAllString(paste, -1), byLine} {
 		for i, word := range paths {
-			paths[i] = unquote(word)
+			paths[i] = asNamed(unquote(word))
 		}
 		if len(paths) > 0 && !slices.ContainsFunc(paths, isNoFile) {
 			return paths
 		}
 	}
 	return nil
+}
+
+// asNamed gives a screenshot's name the narrow space of its time back, if a terminal has made that a plain one.
+func asNamed(path string) string {
+	if isNoFile(path) {
+		return strings.NewReplacer(" AM", "\u202fAM", " PM", "\u202fPM").Replace(path)
+	}
+	return path
 }
 
 func isNoFile(path string) bool {

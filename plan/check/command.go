@@ -46,7 +46,7 @@ func (c *checker) checkVerification() {
 	}
 	if len(v.Commands) > 0 && !proves {
 		c.flaw("verification", v.Lines[0],
-			fmt.Sprintf("the verification command %q proves nothing",
+			fmt.Sprintf("the verification command %q verifies nothing",
 				shown(v.Commands[0])), "give one that fails unless the change works")
 	}
 }

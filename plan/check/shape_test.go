@@ -104,11 +104,11 @@ func TestFaultsOfShape(t *testing.T) {
 		{"make test", "cd web && npm run e2", "verification", "web/package.json does not define"},
 		{"make test", "npm test", "verification", "no package.json"},
 		{"make test", "bash scripts/smok.sh", "verification", "scripts/smoke.sh?"},
-		{"make test", "true", "verification", "proves nothing"},
-		{"make test", "echo ok && exit 0", "verification", "proves nothing"},
-		{"make test", "make test || true", "verification", "proves nothing"},
-		{"make test", "make test; echo done", "verification", "proves nothing"},
-		{"make test", "make test && echo passed || echo failed", "verification", "proves nothing"},
+		{"make test", "true", "verification", "verifies nothing"},
+		{"make test", "echo ok && exit 0", "verification", "verifies nothing"},
+		{"make test", "make test || true", "verification", "verifies nothing"},
+		{"make test", "make test; echo done", "verification", "verifies nothing"},
+		{"make test", "make test && echo passed || echo failed", "verification", "verifies nothing"},
 		{"make test", "make lint && make test 2>&1 | tail -20", "verification", "the pipe into tail hides"},
 	} {
 		markdown := strings.Replace(soundPlan, c.old, c.new, 1)

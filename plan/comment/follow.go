@@ -26,7 +26,12 @@ type Placed struct {
 	// First and Last are its lines now, counted from 1. Both are 0 if the lines are Removed.
 	First, Last int
 	Fate        Fate
+	// Near is the line before the place where Removed lines stood, or 0.
+	Near int
 }
+
+// Under is the line below which the comment is shown, or 0.
+func (p Placed) Under() int { return max(p.Last, p.Near) }
 
 // Lines names the place: "Line 4" or "Lines 4-6".
 func (p Placed) Lines() string {
@@ -98,7 +103,11 @@ func (t trail) follow(start int, quote []string) Placed {
 	if heirs := t.heirs(start, quote); len(heirs) > 0 {
 		return place(slices.Min(heirs), slices.Max(heirs), Changed)
 	}
-	return Placed{Fate: Removed}
+	end, replaced := diff.Follow(t.hunks, start+len(quote)-1)
+	if replaced != nil {
+		end = min(replaced.New.Start+start+len(quote)-replaced.Old.Start, replaced.New.End)
+	}
+	return Placed{Fate: Removed, Near: min(end, len(t.now))}
 }
 
 // heirs are the present lines that the quoted ones became, as they were or reworded.

@@ -64,3 +64,11 @@ func (s State) OutcomeWith(stale string) string {
 	}
 	return StepsDone(strings.Count(v.Boxes, "d"), len(v.Boxes)) + s.Execution.HalfDone() + "; " + v.Standing(stale) + s.Execution.CommitNote()
 }
+
+// Word is the phase as a person reads it. String is its value in JSON.
+func (p Phase) Word() string {
+	if p == Validate {
+		return "approval"
+	}
+	return p.String()
+}

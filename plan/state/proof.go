@@ -88,7 +88,7 @@ type ChangeProof struct {
 
 // Sentence gives the status and the reason.
 func (p ChangeProof) Sentence() string {
-	start := map[ProofStatus]string{Proved: "Proved", Partly: "Partly proved", Unproved: "Unproved", NotRun: "The proof was not run"}
+	start := map[ProofStatus]string{Proved: "Evidence", Partly: "Partial evidence", Unproved: "No evidence", NotRun: "No evidence was gathered"}
 	return start[p.Status] + ": " + p.Reason + "."
 }
 
@@ -121,15 +121,15 @@ func (v *Verification) Standing(stale string) string {
 		return v.word() + " earlier, but stale: " + stale
 	case v.Proof == nil:
 	case v.Proof.Status == Proved:
-		words += " and proved"
+		words += ", with evidence"
 	case v.Proof.Status == Partly:
-		words += " and partly proved"
+		words += ", with partial evidence"
 	case v.Proof.Status == NotRun:
-		words += ", but the proof could not run"
+		words += ", but no evidence could be gathered"
 	case v.Proof.Expected:
-		words += " and, as expected, unproved"
+		words += " and, as expected, with no evidence"
 	default:
-		words += ", but unproved"
+		words += ", but with no evidence"
 	}
 	if len(v.Caveats) == 0 {
 		return words
@@ -156,13 +156,14 @@ func (v *Verification) Brief(stale bool) (words string, good bool) {
 	words, good = v.word(), len(v.Caveats) == 0 && v.Verified()
 	switch proof := v.Proof; {
 	case proof == nil:
+	case proof.Status == Proved:
+		words += ", with evidence"
 	case proof.Status == NotRun:
-		words, good = words+", no proof", false
+		words, good = words+", evidence not gathered", false
 	case proof.Status == Partly:
-		words, good = words+", partly proved", false
+		words, good = words+", partial evidence", false
 	default:
-		words += ", " + string(proof.Status)
-		good = good && (proof.Status == Proved || proof.Expected)
+		words, good = words+", no evidence", good && proof.Expected
 	}
 	if len(v.Caveats) > 0 {
 		words += ", " + text.Count(len(v.Caveats), "caveat")

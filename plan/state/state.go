@@ -190,7 +190,7 @@ func (r Review) Notes() []string {
 	}
 	notes := slices.Clone(r.Issues)
 	for _, claim := range r.Unverified {
-		notes = append(notes, "Not verified: "+claim)
+		notes = append(notes, "Not confirmed: "+claim)
 	}
 	return notes
 }

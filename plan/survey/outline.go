@@ -138,7 +138,7 @@ func risks(hits []Hit) string {
 
 func verification(command string) string {
 	if command == "" {
-		return "No test command was found: write the command that proves the change here, in backticks.\n"
+		return "No test command was found: write the command that verifies the change here, in backticks.\n"
 	}
 	return "`" + command + "`\n"
 }

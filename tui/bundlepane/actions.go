@@ -41,36 +41,29 @@ func (p *Pane) Actions() []keys.Action {
 	deletable := isList(entry.Section) || entry.Section == bundle.Unapplied || entry.Section == rememberedSection
 	const notSwitchable = "only the sandbox, a skill, a tool or a rule can be switched"
 	return slices.Concat(actions, []keys.Action{
-		onEntry(keys.BundleToggle, p.toggle).Unless(!switchable(entry.Section), notSwitchable),
-		change(keys.BundleConfirm, p.summarise).Unless(p.discovery != nil, "discovery is still at work; esc stops it"),
-		onEntry(keys.BundleFix, func(e bundle.Entry) { p.respell(e, fix) }).Unless(fix == "", "this entry needs no other spelling"),
-		onEntry(keys.BundleMove, p.moveRule).Unless(entry.Section != bundle.Rules, "only a rule can be moved"),
-		keys.BundleOpen.Do(func() { p.open(entry) }).Unless(!found, "no entry is selected"),
-		keys.BundleFilter.Do(func() { p.filter = widget.NewField("words to look for", p.list.query) }),
-		onEntry(keys.BundleEdit, p.editEntry).Unless(p.uneditable(entry) != "", p.uneditable(entry)),
-		change(keys.BundleAdd, p.add),
-		onEntry(keys.BundleDelete, p.remove).Unless(!deletable, "this row cannot be deleted"),
-		change(keys.BundleUndo, p.undo),
-		change(keys.BundleDiscover, p.offerDiscovery).
+		onEntry(keys.Toggle.As("toggle"), p.toggle).Unless(!switchable(entry.Section), notSwitchable),
+		change(keys.Approve.As("confirm"), p.summarise).Unless(p.discovery != nil, "discovery is still at work; esc stops it"),
+		onEntry(keys.Fix, func(e bundle.Entry) { p.respell(e, fix) }).Unless(fix == "", "this entry needs no other spelling"),
+		onEntry(keys.MoveRule, p.moveRule).Unless(entry.Section != bundle.Rules, "only a rule can be moved"),
+		keys.Open.Do(func() { p.open(entry) }).As("details").Unless(!found, "no entry is selected"),
+		keys.Search.Do(func() { p.filter = widget.NewField("words to look for", p.list.query) }).As("filter"),
+		onEntry(keys.Edit, p.editEntry).Unless(p.uneditable(entry) != "", p.uneditable(entry)),
+		change(keys.Add, p.add),
+		onEntry(keys.Delete, p.remove).Unless(!deletable, "this row cannot be deleted"),
+		change(keys.Undo, p.undo),
+		change(keys.Discover, p.offerDiscovery).
 			Unless(p.searcher() == nil, "discovery needs an agent; 'ultraplan doctor' lists them").
 			Unless(p.discovery != nil, "discovery is already at work"),
-		onEntry(keys.BundleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
-		keys.BundleRisk.Do(p.nextRisk).Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
-		keys.BundleNext.Do(func() { p.list.jump(1) }).Hidden(),
-		keys.BundlePrevious.Do(func() { p.list.jump(-1) }).Hidden(),
+		onEntry(keys.ToggleAll, p.toggleAll).Unless(!isList(entry.Section), "this row is in no list to switch").Hidden(),
+		keys.Warning.Do(p.nextRisk).As("next risk").Unless(len(p.saved.Risks) == 0, "nothing that is on has a known risk"),
+		keys.Right.Do(func() { p.list.jump(1) }).As("next list").Hidden(),
+		keys.Left.Do(func() { p.list.jump(-1) }).As("previous list").Hidden(),
 	}, widget.Moves(p.Area.Height, p.list.move))
 }
 
 func (p *Pane) filterActions() []keys.Action {
 	actions := []keys.Action{keys.Submit.Do(func() { p.filter = nil }).As("keep filter"), keys.Back.Do(p.clearFilter).As("show all")}
-	for _, move := range widget.Moves(p.Area.Height, p.list.move) {
-		// The field keeps the letters and its own editing keys.
-		if named := move.Keys[len(move.Keys)-1]; strings.HasSuffix(named, "up") || strings.HasSuffix(named, "down") {
-			move.Keys = []string{named}
-			actions = append(actions, move)
-		}
-	}
-	return actions
+	return append(actions, widget.MovesBesideAField(p.Area.Height, p.list.move)...)
 }
 
 func (p *Pane) clearFilter() {
@@ -168,7 +161,7 @@ func (p *Pane) remove(entry bundle.Entry) {
 	what := "deleted " + p.brief(entry)
 	edited := p.bundle.Clone()
 	edited.Delete(entry.Ref)
-	p.save(what, edited, nil, p.host.Saying(what+"; "+keys.BundleUndo.Key()+" brings it back"))
+	p.save(what, edited, nil, p.host.Saying(what+"; "+keys.Undo.Key()+" brings it back"))
 }
 
 func (p *Pane) undo() {

@@ -75,7 +75,7 @@ func (d driver) press(names ...string) (off string) {
 		if !bound {
 			d.Update(tea.KeyPressMsg{Code: rune(name[0]), Text: name})
 		} else if off == "" {
-			action.Run(name)
+			action.Run()
 		}
 		d.View()
 	}
@@ -102,7 +102,7 @@ func TestMovingAndFiltering(t *testing.T) {
 	d.shows("Skills  100 of 100 on")
 	d.press("/", "M", "a", "k", "e", " ", "-", "4", "9", "enter", "j")
 	d.shows("4 shown", "▸   [x] allow Bash(make item-494:*)")
-	d.press("A", "esc")
+	d.press(keys.ToggleAll.Key(), "esc")
 	d.settle()
 	d.shows("▸   [ ] allow Bash(make item-494:*)", "[x] allow Edit(item-492/**)")
 	d.press("/", "z", "enter")

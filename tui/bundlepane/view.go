@@ -165,7 +165,7 @@ func (p *Pane) preview(width, height int) []string {
 	}
 	copy(rows, all)
 	if len(all) > height {
-		rows[height-1] = p.Area.Theme.Muted.Render("… " + keys.BundleOpen.Key() + " shows the rest")
+		rows[height-1] = p.Area.Theme.Muted.Render("… " + keys.Open.Key() + " shows the rest")
 	}
 	return rows
 }

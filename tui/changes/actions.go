@@ -21,7 +21,7 @@ const (
 // Actions are the keys that work now.
 func (p *Pane) Actions() []keys.Action {
 	return p.Keys(func() []keys.Action {
-		return slices.Concat(p.backAction(), p.commentActions(), p.ownerActions(), p.fileActions(), p.readingActions())
+		return slices.Concat(p.backAction(), p.nextFileAction(), p.commentActions(), p.ownerActions(), p.fileActions(), p.readingActions())
 	})
 }
 
@@ -45,19 +45,22 @@ func (p *Pane) backAction() []keys.Action {
 	return p.Back(keys.Back.Do(func() { p.Show(work.Scope{}) }).As("whole change"))
 }
 
+func (p *Pane) nextFileAction() []keys.Action {
+	return []keys.Action{keys.Right.Do(func() { p.stepFile(1) }).As("next file").Unless(len(p.loaded.Files) < 2, "no other file has changed")}
+}
+
 func (p *Pane) fileActions() []keys.Action {
 	onFile := func(a keys.Action) keys.Action { return a.Unless(p.page == nil, noFile) }
 	since := func() { p.Show(work.Scope{Since: !p.wanted.Since}) }
 	return []keys.Action{
 		p.unnoticedAction(),
-		onFile(keys.NextHunk.Do(func() { p.seekChange(1) })),
-		onFile(keys.NextFile.Do(func() { p.stepFile(1) })),
-		onFile(keys.MarkSeen.Do(p.toggleSeen)),
-		keys.ChooseScope.Do(p.chooseScope).Unless(len(p.content.Steps) == 0, "no step has changed a file"),
-		keys.SinceSent.Do(since).Unless(p.content.FollowUp == 0, "no follow-up has changed a file"),
-		onFile(keys.ListFiles.Do(p.chooseFile)),
-		onFile(keys.PreviousHunk.Do(func() { p.seekChange(-1) })).Hidden(),
-		onFile(keys.PreviousFile.Do(func() { p.stepFile(-1) })).Hidden(),
+		onFile(keys.NextChange.Do(func() { p.seekChange(1) })),
+		onFile(keys.Toggle.Do(p.toggleSeen).As("seen")),
+		keys.History.Do(p.chooseScope).As("steps").Unless(len(p.content.Steps) == 0, "no step has changed a file"),
+		keys.Diff.Do(since).As("since follow-up").Unless(p.content.FollowUp == 0, "no follow-up has changed a file"),
+		onFile(keys.Files.Do(p.chooseFile)),
+		onFile(keys.PreviousChange.Do(func() { p.seekChange(-1) })).Hidden(),
+		onFile(keys.Left.Do(func() { p.stepFile(-1) }).As("previous file")).Hidden(),
 	}
 }
 
@@ -69,18 +72,18 @@ func (p *Pane) readingActions() []keys.Action {
 			p.openFile(p.list.Index)
 		}).Unless(p.page == nil, noFile)
 	}
-	whole := toggle(keys.WholeFile, &p.whole)
+	whole := toggle(keys.Open.As("whole file"), &p.whole)
 	if p.whole {
 		whole = whole.As("only changes")
 	}
-	return slices.Concat([]keys.Action{
+	return append([]keys.Action{
 		whole,
-		toggle(keys.SideBySide, &p.otherColumns).Hidden(),
-		keys.EditFile.Do(p.edit).Unless(p.page == nil, noFile).Unless(p.page != nil && !p.page.New.Exists(), "this file is deleted"),
-		onLines(keys.SelectRange.Do(p.pager.ToggleSelection)),
+		toggle(keys.Switch.As("side by side"), &p.otherColumns).Hidden(),
+		keys.Edit.Do(p.edit).Unless(p.page == nil, noFile).Unless(p.page != nil && !p.page.New.Exists(), "this file is deleted"),
+		onLines(keys.Select.Do(p.pager.ToggleSelection)),
 		onLines(keys.Search.Do(p.Search.Start)),
 		onLines(keys.Copy.Do(p.copySelection)).Hidden(),
-	}, p.Search.MatchActions(), widget.Moves(p.bodyHeight(), p.pager.Move))
+	}, widget.Moves(p.bodyHeight(), p.pager.Move)...)
 }
 
 func (p *Pane) stepFile(by int) {

@@ -68,6 +68,6 @@ func (p *Pane) caveatRows() []string {
 	}
 	const most = 3
 	t := p.Area.Theme
-	rows := widget.Hang("  "+t.Warn.Render("! "), t.Warn.Render(title+": ")+text.Line(shown.Message), p.diffWidth())
+	rows := widget.Hang("  "+t.Warn.Render("! "), t.Warn.Render(title+": ")+text.Line(shown.Message), p.Area.Width)
 	return rows[:min(len(rows), most)]
 }

@@ -34,7 +34,7 @@ func (p *Pane) commentsOn(file work.File) (own []comment.Placed) {
 		if c.Path == file.Path || (c.Path == file.OldPath && !listed) {
 			own = append(own, c)
 		} else if !listed && !c.Sent && file.Path == p.loaded.Files[0].Path {
-			c.First, c.Last = 0, 0
+			c.First, c.Last, c.Near = 0, 0, 0
 			own = append(own, c)
 		}
 	}
@@ -48,7 +48,7 @@ func (p *Pane) commentsHere() []comment.Placed {
 	}
 	from, to := p.pager.Selection()
 	return slices.DeleteFunc(slices.Clone(p.page.comments), func(c comment.Placed) bool {
-		return p.page.under(c) < from || p.page.at(sideOf(c.Comment), c.First-1) > to
+		return p.page.under(c) < from || p.page.at(sideOf(c.Comment), max(c.First, c.Near)-1) > to
 	})
 }
 

@@ -61,7 +61,7 @@ func (p *Pane) evidenceRows(index, width int) (rows []string) {
 }
 
 func (p *Pane) unnoticedAction() keys.Action {
-	return keys.NextUnnoticed.Do(p.seekUnnoticed).Unless(state.TallyOf(p.content.Evidence).Unnoticed == 0, "no hunk is known to be unnoticed")
+	return keys.Next.Do(p.seekUnnoticed).As("next unnoticed").Unless(state.TallyOf(p.content.Evidence).Unnoticed == 0, "no hunk is known to be unnoticed")
 }
 
 // seekUnnoticed goes on from the cursor, through the later files and round to it again.

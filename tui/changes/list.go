@@ -24,7 +24,7 @@ func (content Content) seen(f work.File) bool { return content.Seen[f.Path] == f
 
 // listRows draws the part of the file list that fits, in rows of exactly width.
 func (p *Pane) listRows(width, height int) (rows []string) {
-	for i, end := p.list.Window(len(p.loaded.Files), height); i < end; i++ {
+	for i, end := p.list.Window(len(p.loaded.Files), height); i < end && height > 0; i++ {
 		rows = append(rows, p.listRow(p.loaded.Files[i], i == p.list.Index, width))
 	}
 	return rows
@@ -46,16 +46,23 @@ func (p *Pane) listRow(f work.File, current bool, width int) string {
 	if current {
 		style = style.Inherit(t.Selected)
 	}
-	right := p.counts(f.File.File)
-	if words := standing(f); words != "" {
-		right = t.Muted.Render(words) + " " + right
-	}
-	if n := p.unsentOn(f.Path); n > 0 {
-		right = t.Accent.Render(fmt.Sprint("»", n)) + " " + right
-	}
+	right := p.facts(f)
 	left := widget.Pointer(t, current) + mark + " " + t.Muted.Render(letters[f.Action()]) + " "
 	room := width - ansi.StringWidth(left) - ansi.StringWidth(right) - 1
 	return widget.Spread(left+style.Render(shortPath(f.Path, room)), right, width)
+}
+
+// facts are a file's unsent comments, its standing and its counts.
+func (p *Pane) facts(f work.File) string {
+	t := p.Area.Theme
+	facts := p.counts(f.File.File)
+	if words := standing(f); words != "" {
+		facts = t.Muted.Render(words) + " " + facts
+	}
+	if n := p.unsentOn(f.Path); n > 0 {
+		facts = t.Accent.Render(fmt.Sprint("»", n)) + " " + facts
+	}
+	return facts
 }
 
 // standing says whose a file's change is and whether a commit takes it. It is "" for the run's that goes in.

@@ -170,4 +170,4 @@ func sideOf(c comment.Comment) int {
 }
 
 // under is the item under which a comment hangs.
-func (p *page) under(c comment.Placed) int { return p.at(sideOf(c.Comment), c.Last-1) }
+func (p *page) under(c comment.Placed) int { return p.at(sideOf(c.Comment), c.Under()-1) }

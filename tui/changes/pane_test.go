@@ -124,7 +124,7 @@ func (d *driver) press(pressed ...string) {
 		case action.Off != "":
 			d.Fatalf("%s is off: %s", key, action.Off)
 		default:
-			action.Run(key)
+			action.Run()
 			d.catchUp()
 		}
 		if err := d.pane.host.Finish(); err != nil {
@@ -166,7 +166,7 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 		d.file(".env", "", "TOKEN=hidden\n"),
 	}
 	d.files[1].Planned = false
-	d.open(76, 18)
+	d.open(76, 24)
 	d.sees("M a.go +2 -1", "! M logo.png binary", "Plan, line 7: Change it", "▸ 1 + // New.", "⋯ 43 unchanged lines", "1 unplanned")
 	d.press("}")
 	d.sees("▸50 - sum50 := total(prices, 50) 51 + sum50 := rounded(prices, 50) 51 52 sum51")
@@ -184,7 +184,7 @@ func TestLinesHaveTheirTrueNumbersAndKeysLeadThroughEveryChange(t *testing.T) {
 	d.catchUp()
 	d.sees("▸51 52 sum51")
 
-	d.open(156, 40)
+	d.open(166, 40)
 	d.sees("50 - sum50 := total(prices, 50) │51 + sum50 := rounded(prices, 50)")
 }
 
@@ -193,7 +193,7 @@ func TestACommentStaysWithItsLinesAsTheFileChanges(t *testing.T) {
 	after := code(60, func(n int) bool { return n == 30 })
 	d.files = []work.File{d.file("a.go", code(60, nil), after)}
 	d.open(76, 24)
-	d.press("c", "Keep this", "enter", "j", "v", "j", "c", "Half up?", "enter")
+	d.press("c", "Keep this", "enter", "j", "V", "j", "c", "Half up?", "enter")
 	old, now := d.content.Comments[0], d.content.Comments[1]
 	if !old.Deleted || old.Start != 30 || now.Deleted || now.Start != 30 || now.End != 31 || now.Path != "a.go" ||
 		now.Quote != "\tsum30 := rounded(prices, 30)\n\tsum31 := total(prices, 31)" {
@@ -220,7 +220,7 @@ func TestNothingInAFileReachesTheTerminalOrLeavesTheFrame(t *testing.T) {
 			}
 		}
 	}
-	d.sees("(ends in CRLF)", "<U+001B>[8m<U+202E>")
+	d.sees("(ends in CRLF)", "<U+001B>[", "8m<U+202E>")
 	d.press("G")
 	d.sees("more bytes)", "(no line break at the end)")
 }

@@ -12,7 +12,7 @@ import (
 // itemRows draws an item with the cursor before it, and its comments under it.
 func (p *Pane) itemRows(index int) []string {
 	t, pg := p.Area.Theme, p.page
-	it, width := pg.items[index], p.diffWidth()-1
+	it, width := pg.items[index], p.Area.Width-1
 	digits := len(strconv.Itoa(max(len(pg.Before), len(pg.After))))
 	var rows []string
 	switch {

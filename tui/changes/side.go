@@ -115,11 +115,7 @@ func (p *page) marksOf(it item, which int) marks {
 	}
 	at, likeness := diff.Likest(candidates, diff.Span{End: len(candidates)}, text.Clip(line, maxLineBytes))
 	if likeness >= markdown.Rewording || (len(candidates) > 0 && strings.TrimSpace(candidates[at]) == strings.TrimSpace(line)) {
-		for _, h := range diff.Changed(shown(candidates[at]), shown(line)) {
-			if h.New.Len() > 0 {
-				m.words = append(m.words, h.New)
-			}
-		}
+		m.words = markdown.ChangedWords(shown(candidates[at]), shown(line))
 		if strings.HasSuffix(line, "\r\n") && !strings.HasSuffix(candidates[at], "\r\n") {
 			m.note = "ends in CRLF"
 		}

@@ -17,36 +17,21 @@ import (
 )
 
 const (
-	// From listBeside columns on, the file list stands beside the diff and not above it.
-	listBeside = 110
 	// From columnsFrom columns on, a diff is drawn side by side.
-	columnsFrom = 110
-	headerRows  = 2
+	columnsFrom = 160
+	// From listFrom rows on, the files are listed above the diff.
+	listFrom   = 24
+	headerRows = 2
 )
 
-// listWidth is 0 where the list stands above the diff.
-func (p *Pane) listWidth() int {
-	if p.Area.Width < listBeside {
-		return 0
-	}
-	return min(max(p.Area.Width/4, 32), 48)
-}
-
 func (p *Pane) listHeight() int {
-	if p.listWidth() > 0 {
+	if p.Area.Height < listFrom {
 		return 0
 	}
-	return min(len(p.loaded.Files), max(p.Area.Height/4, 1))
+	return min(len(p.loaded.Files), p.Area.Height/5)
 }
 
-func (p *Pane) diffWidth() int {
-	if list := p.listWidth(); list > 0 {
-		return p.Area.Width - list - 2
-	}
-	return p.Area.Width
-}
-
-func (p *Pane) twoColumns() bool { return (p.diffWidth() >= columnsFrom) != p.otherColumns }
+func (p *Pane) twoColumns() bool { return (p.Area.Width >= columnsFrom) != p.otherColumns }
 
 func (p *Pane) headerHeight() int { return headerRows + len(p.caveatRows()) }
 
@@ -94,17 +79,12 @@ func (p *Pane) View() string {
 	}
 	var body []string
 	if p.page.count() == 0 {
-		body = widget.Hang(" ", t.Muted.Render(p.page.whyNoLines()), p.diffWidth())
-		body = append(body, p.Comments.Notes(t, p.page.comments, true, p.diffWidth())...)
+		body = widget.Hang(" ", t.Muted.Render(p.page.whyNoLines()), p.Area.Width)
+		body = append(body, p.Comments.Notes(t, p.page.comments, true, p.Area.Width)...)
 	} else {
 		body, lastWhole = p.pager.Visible()
 	}
-	if width := p.listWidth(); width > 0 {
-		copy(rows, slices.Concat(p.header(), body))
-		rows = beside(p.listRows(width, len(rows)), t.Border.Render(" │"), rows, width)
-	} else {
-		copy(rows, slices.Concat(p.listRows(p.Area.Width, p.listHeight()), p.header(), body))
-	}
+	copy(rows, slices.Concat(p.listRows(p.Area.Width, p.listHeight()), p.header(), body))
 	return strings.Join(append(rows, p.Foot(p.tally, p.page.count()-1-lastWhole)...), "\n")
 }
 
@@ -116,9 +96,9 @@ func (p *Pane) whyEmpty() string {
 	case !l.done:
 		return ""
 	case l.scope.Since:
-		return t.Muted.Render("No file has changed since your follow-up. " + keys.SinceSent.Key() + " shows the whole change.")
+		return t.Muted.Render("No file has changed since your follow-up. " + keys.Diff.Key() + " shows the whole change.")
 	case l.scope.Step != 0:
-		return t.Muted.Render("This step changed no file. " + keys.ChooseScope.Key() + " shows another.")
+		return t.Muted.Render("This step changed no file. " + keys.History.Key() + " shows another.")
 	}
 	return t.Muted.Render("No file has been changed yet. What the steps change will appear here.")
 }
@@ -168,8 +148,11 @@ func (p *page) about() (facts []string) {
 func (p *Pane) header() []string {
 	t := p.Area.Theme
 	pg := p.page
-	width := p.diffWidth()
+	width := p.Area.Width
 	place := t.Muted.Render(fmt.Sprintf(" %d of %d", p.list.Index+1, len(p.loaded.Files)))
+	if p.listHeight() == 0 {
+		place = " " + p.facts(pg.File) + " " + place
+	}
 	room := width - ansi.StringWidth(place)
 	name := t.Border.Render("─ ") + t.Strong.Render(shortPath(pg.Path, room-4)) + " "
 	if facts := pg.about(); len(facts) > 0 {
@@ -212,7 +195,7 @@ func (p *Pane) tally(int) string {
 		parts = append(parts, t.Muted.Render(tally))
 	}
 	caveats := len(p.content.Caveats)
-	add(caveats, t.Warn.Render("!"), fmt.Sprintf("%s (%s)", text.Count(caveats, "caveat"), keys.NextCaveat.Key()))
+	add(caveats, t.Warn.Render("!"), fmt.Sprintf("%s (%s)", text.Count(caveats, "caveat"), keys.Warning.Key()))
 	add(seen, t.Good.Render("✓"), fmt.Sprintf("%d of %d seen", seen, len(l.Files)))
 	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
 	unsure := len(slices.DeleteFunc(slices.Clone(l.Files), func(f work.File) bool { return f.Owner != work.Unsure || f.In }))

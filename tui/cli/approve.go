@@ -57,7 +57,7 @@ func (c *approveCommand) approve(ctx context.Context) error {
 		}
 	}
 	if w.Snapshot().ReviewWanted {
-		c.progress("Approved. An adversarial reviewer now reads the plan.")
+		c.progress("Approved. A reviewer now reads the plan.")
 		if err := w.Planning().Continue(); err != nil {
 			return err
 		}

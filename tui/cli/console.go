@@ -119,7 +119,7 @@ func (c *console) warnOf(path string, report check.Report) {
 func (c *console) printCaveats(proof *state.ChangeProof, caveats []state.Caveat) {
 	const most = 20
 	if proof != nil {
-		c.printf("  %s: %s\n", proof.Status, text.Line(proof.Reason))
+		c.printf("  %s\n", text.Line(proof.Sentence()))
 		unnoticed := state.Marked(proof.Evidence, state.Unnoticed)
 		for _, h := range unnoticed[:min(len(unnoticed), most)] {
 			c.printf("  unnoticed: %s\n", text.Line(h.Place()+": "+h.Reason))

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,7 +37,7 @@ ones. It works while the plan is open or running elsewhere.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("step") && c.step < 1 {
-				return usageError(cmd, errors.New("--step takes a step's number, from 1"))
+				return usageError(cmd, errStepNumber)
 			}
 			return c.diff(cmd.Context())
 		},
@@ -71,7 +70,7 @@ func (c *diffCommand) diff(ctx context.Context) error {
 	}
 	w := found.Work
 	if c.step > w.Count() {
-		return badInput(fmt.Errorf("there is no step %d; they run from 1 to %d", c.step, w.Count()))
+		return noSuchStep(c.step, w.Count())
 	}
 	changes, err := w.Changes(ctx, work.Scope{Step: c.step})
 	var others []work.File

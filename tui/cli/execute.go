@@ -65,7 +65,7 @@ unfinished or the verification failed.`,
 	flags.IntVar(&c.flags.until, "until", 0, "stop after step `N`, and verify the work so far")
 	flags.BoolVar(&c.flags.review, "review", false, "afterwards, have a fresh agent review the code against the plan")
 	flags.BoolVar(&c.flags.prove, "prove", false, "after a pass, look for the test that notices each hunk, and run the old tests")
-	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is verified and proved, with no caveat")
+	flags.BoolVar(&c.flags.strict, "strict", false, "as --prove, and exit with 1 unless the change is verified, with evidence and no caveat")
 	return cmd
 }
 

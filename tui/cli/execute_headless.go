@@ -23,7 +23,6 @@ import (
 const (
 	executeResultFile = "execute-result.json"
 	executeLogFile    = "execute-stderr.log"
-	maxExecuteLog     = 8 << 20
 )
 
 // executionResult is execute-result.json, and the output of --json.
@@ -182,7 +181,7 @@ func (f executeFlags) unproved(s *workspace.Run) error {
 	switch v := s.Verification; {
 	case !f.strict:
 	case v.Proven().Status != state.Proved:
-		return errors.New("--strict: the change is not proved, since " + v.Proven().Reason)
+		return errors.New("--strict: the change lacks evidence, since " + v.Proven().Reason)
 	case !v.Verified():
 		return errors.New("--strict: the change is not verified, since these tests fail as they did before it: " + text.Few(v.Failures()))
 	case len(v.Caveats) > 0:
@@ -193,34 +192,14 @@ func (f executeFlags) unproved(s *workspace.Run) error {
 
 // narrateExecution prints the activity until the work stops, and returns it as a log. Scripts store both, so secrets are masked.
 func (c *executeCommand) narrateExecution(w *workspace.Workspace) (*workspace.Run, string) {
-	var log strings.Builder
 	changes := w.Changes()
 	mask, _ := w.Secrets()
-	for seen := 0; ; {
+	n := runNarrator{console: c.console, mask: mask, told: map[int]int{}}
+	for {
 		s := w.Snapshot().Run
-		for _, entry := range s.Feed {
-			if entry.Serial <= seen || entry.Growing() {
-				continue
-			}
-			line := mask.Text(narration(entry))
-			if missed := entry.Serial - seen - 1; missed > 0 {
-				line = fmt.Sprintf("  (%s came too fast to show)\n%s", text.Count(missed, "line"), line)
-			}
-			seen = entry.Serial
-			if entry.Kind == conversation.Said && strings.TrimSpace(entry.Text) == "" {
-				continue
-			}
-			if entry.Kind == conversation.Problem {
-				c.warn("%s", line)
-			} else {
-				c.progress("%s", line)
-			}
-			if log.Len() < maxExecuteLog || entry.Kind != conversation.Output {
-				log.WriteString(text.Safe(line) + "\n")
-			}
-		}
+		n.tell(s.Feed)
 		if !s.Busy() {
-			return s, log.String()
+			return s, n.log.String()
 		}
 		select {
 		case <-changes:
@@ -228,24 +207,6 @@ func (c *executeCommand) narrateExecution(w *workspace.Workspace) (*workspace.Ru
 			w.Close()
 		}
 	}
-}
-
-// narration indents all that an agent or a command wrote, so that none of it passes for the program's words.
-func narration(entry conversation.Entry) string {
-	switch entry.Kind {
-	case conversation.Heading:
-		return "== " + text.Line(entry.Text)
-	case conversation.Called:
-		entry.Text = entry.Call()
-	case conversation.Said:
-		entry.Text = strings.TrimSpace(entry.Text)
-	}
-	prefix := map[conversation.Kind]string{
-		conversation.Said: "  ", conversation.Called: "  > ", conversation.Failed: "  >   failed: ",
-		conversation.Diff: "  ± ", conversation.Heard: "  » ", conversation.Output: "  | ",
-		conversation.Success: "✓ ", conversation.Warning: "! ", conversation.Problem: "✗ ",
-	}[entry.Kind]
-	return prefix + strings.ReplaceAll(strings.TrimRight(entry.Text, " "), "\n", "\n    ")
 }
 
 // printExecution gives the outcome, and the error that sets the exit code.

@@ -237,7 +237,7 @@ func (c *planCommand) opening(ctx context.Context, options workspace.Options, ta
 	case c.flags.resume != "":
 		otherSize := task.Size != "" && task.Size != current.FixedSize
 		if otherSize || (task.Quick && !current.Quick) {
-			c.warn("--quick and --size apply only to a new plan; %s in the Explore tab changes the size of this one.", keys.Resize.Key())
+			c.warn("--quick and --size apply only to a new plan; %s in the Research tab changes the size of this one.", keys.Resize.Key())
 		}
 		if otherTask {
 			c.warn("Resuming %q, not the task given. To resume another plan, write --resume=NAME.", headline(current.Task))

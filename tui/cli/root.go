@@ -76,7 +76,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	}{
 		{"Read and approve the plan:", []*cobra.Command{newStatusCommand(a), newCheckCommand(a), newApproveCommand(a), newReviewCommand(a)}},
 		{"Carry it out:", []*cobra.Command{newExecuteCommand(a), newStopCommand(a), newDetachedCommand(a)}},
-		{"Come back to it:", []*cobra.Command{newListCommand(a), newDiffCommand(a), newUndoCommand(a), newCommitCommand(a), newFinishCommand(a), newNextCommand(a)}},
+		{"Come back to it:", []*cobra.Command{newListCommand(a), newDiffCommand(a), newLogCommand(a), newUndoCommand(a), newCommitCommand(a), newFinishCommand(a), newNextCommand(a)}},
 		{"Work with other tools:", []*cobra.Command{newViewCommand(a), newTrackCommand(a), newRunCommand(a), newHookCommand(a), newMcpCommand(a)}},
 		{setUp, []*cobra.Command{newDoctorCommand(a)}},
 	} {

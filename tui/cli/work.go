@@ -131,7 +131,7 @@ func asInput(err error) error {
 // `ultraplan undo the rename`. Those commands came after such tasks did.
 func keepAsTask(root *cobra.Command, args []string) {
 	found, rest, err := root.Find(args)
-	if err != nil || !slices.Contains([]string{"diff", "undo", "commit", "finish", "stop", "next"}, found.Name()) {
+	if err != nil || !slices.Contains([]string{"diff", "log", "undo", "commit", "finish", "stop", "next"}, found.Name()) {
 		return
 	}
 	// A copy parses the flags, since parsing sets them.

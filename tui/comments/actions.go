@@ -38,9 +38,9 @@ func (e *Editor) Actions(page Page) []keys.Action {
 		keys.SendComments.Do(page.Send).Unless(page.NoSending != "", page.NoSending).
 			Unless(e.sending, "the comments are being sent").Unless(noneUnsent, nothingUnsent),
 		onOwn(keys.EditComment, e.Compose),
-		onOwn(keys.DeleteComment, e.confirmDelete),
+		onOwn(keys.Delete.As("delete comment"), e.confirmDelete),
 		keys.ListComments.Do(func() { frame.Choose(e.Host, "Comments", page.All(), 0, page.label, e.settling(page.GoTo)) }).Unless(none, noComments).Hidden(),
-		keys.CopyComments.Do(func() { e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),
+		keys.CopyBatch.Do(func() { e.copyUnsent(page) }).Unless(noneUnsent, nothingUnsent).Hidden(),
 	}
 }
 

@@ -38,11 +38,11 @@ func (r *Reader) Update(msg tea.Msg) {
 func (r *Reader) Keys(own func() []keys.Action) (actions []keys.Action) {
 	switch {
 	case r.Comments.Open != nil:
-		actions = r.Comments.field.Actions(keys.SaveComment.Do(r.Comments.close))
+		actions = r.Comments.field.Actions(keys.Submit.On("enter", "ctrl+s", "esc").Do(r.Comments.close).As("save"))
 	case r.Search.Typing():
 		actions = r.Search.TypingActions()
 	default:
-		actions = own()
+		actions = append(r.Search.MatchActions(), own()...)
 	}
 	return keys.Around(actions, func(run func()) {
 		run()

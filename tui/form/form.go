@@ -96,31 +96,31 @@ func (f *Form) Actions() []keys.Action {
 }
 
 func (f *Form) actions() []keys.Action {
-	previous := keys.FormPrevious.Do(func() { f.turn(f.draft.Page - 1) }).Unless(f.draft.Page == 0, "this is the first question")
+	previous := keys.Left.On("left", "h", "shift+tab").Do(func() { f.turn(f.draft.Page - 1) }).As("previous").Unless(f.draft.Page == 0, "this is the first question")
 	switch {
 	case f.summary():
-		return []keys.Action{keys.FormChoose.Do(f.submit).As("send answers"), previous}
+		return []keys.Action{keys.Open.Do(f.submit).As("send answers"), previous}
 	case f.draft.Typing:
 		previous.Keys = []string{"shift+tab"}
 		return f.field.Actions(
-			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press "+keys.Back.Key()+" and then "+keys.FormDelegate.Key()+" to leave it to the agent"),
+			keys.Submit.Do(f.advance).As("answer").Unless(!f.answer().Given(), "type an answer, or press "+keys.Back.Key()+" and then "+keys.Drop.Key()+" to leave it to the agent"),
 			keys.Back.Do(func() { f.draft.Typing = false }).As("stop typing"),
 			previous,
 		)
 	}
 	multi := f.question().MultiSelect
-	choose := keys.FormChoose.Do(f.choose)
+	choose := keys.Open.Do(f.choose).As("choose")
 	if multi && f.draft.Row < f.textRow() && f.answer().Given() {
 		choose = choose.As("done")
 	}
 	return append([]keys.Action{
-		keys.FormToggle.Do(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
-			Unless(f.draft.Row >= f.textRow(), "press "+keys.FormChoose.Key()+" for this row"),
+		keys.Toggle.Do(f.toggle).Unless(!multi, "this question takes one answer; enter chooses it").
+			Unless(f.draft.Row >= f.textRow(), "press "+keys.Open.Key()+" for this row"),
 		choose,
-		keys.FormType.Do(f.startTyping),
-		keys.FormDelegate.Do(f.delegate),
+		keys.Edit.Do(f.startTyping).As("type"),
+		keys.Drop.Do(f.delegate).As("you decide"),
 		previous,
-		keys.FormNext.Do(func() { f.turn(f.draft.Page + 1) }).Unless(len(f.questions) == 1, "there is only one question").Hidden(),
+		keys.Right.Do(func() { f.turn(f.draft.Page + 1) }).As("next").Unless(len(f.questions) == 1, "there is only one question").Hidden(),
 	}, widget.Moves(2, f.move)...)
 }
 

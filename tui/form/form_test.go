@@ -49,7 +49,7 @@ func (f *filling) press(words string) {
 		if action, bound := keys.Find(f.Actions(), word); !bound {
 			f.Update(tea.KeyPressMsg{Text: word})
 		} else if action.Off == "" {
-			action.Run(word)
+			action.Run()
 		}
 		_ = f.options.Host.Finish() // neither command fails
 	}
@@ -60,11 +60,11 @@ func TestAnswers(t *testing.T) {
 		"each kind":                {"j enter space j space enter tea enter enter", `["Blue" "Cup; Pot" "tea"]`},
 		"nothing before summary":   {"enter enter tea enter", ""},
 		"untick":                   {"enter space j space k space enter tea enter enter", `["Red" "Pot" "tea"]`},
-		"own words":                {"i green enter space i jug enter tea enter enter", `["green" "Cup; jug" "tea"]`},
+		"own words":                {"e green enter space e jug enter tea enter enter", `["green" "Cup; jug" "tea"]`},
 		"letters are text":         {"enter enter u j l enter enter", `["Red" "Cup" "ujl"]`},
 		"a new line":               {"enter enter tea ctrl+j time enter enter", `["Red" "Cup" "tea\ntime"]`},
 		"going back":               {"enter enter tea shift+tab left j enter right enter enter", `["Blue" "Cup" "tea"]`},
-		"delegated or passed over": {"u right esc u enter", `["you decide" "you decide" "you decide"]`},
+		"delegated or passed over": {"- right esc - enter", `["you decide" "you decide" "you decide"]`},
 		"an empty text waits":      {"enter enter enter enter", ""},
 	} {
 		f := fill(batch, "")

@@ -26,11 +26,11 @@ func (f *Form) Rows(t theme.Theme, width, height int) []string {
 		return f.scroll.View(t, rows, height)
 	}
 	question := f.question()
-	for _, row := range widget.Wrap(text.Safe(question.Question), width) {
-		rows = append(rows, t.Strong.Render(row))
+	for line := range strings.SplitSeq(text.Safe(question.Question), "\n") {
+		rows = append(rows, widget.Wrap(widget.Prose(t, t.Strong, line), width)...)
 	}
 	if question.MultiSelect {
-		rows = append(rows, t.Muted.Render("Tick any number with "+keys.FormToggle.Key()+"."))
+		rows = append(rows, t.Muted.Render("Tick any number with "+keys.Toggle.Key()+"."))
 	}
 	rows = append(rows, "")
 	f.scroll.Reveal(0, 0, height)
@@ -75,9 +75,9 @@ func (f *Form) choice(t theme.Theme, row, width, height int) []string {
 	}
 	label := func(s string) string {
 		if selected {
-			return t.Accent.Render(s)
+			return widget.Prose(t, t.Accent, s)
 		}
-		return s
+		return widget.Prose(t, t.Code.UnsetForeground(), s)
 	}
 	const indent = "      "
 	switch {
@@ -85,7 +85,7 @@ func (f *Form) choice(t theme.Theme, row, width, height int) []string {
 		option := f.question().Options[row]
 		rows := widget.Hang(prefix(slices.Contains(answer.Chosen, option.Label)), label(text.Line(option.Label)), width)
 		if option.Description != "" {
-			rows = append(rows, widget.Hang(indent, t.Muted.Render(text.Line(option.Description)), width)...)
+			rows = append(rows, widget.Hang(indent, widget.Prose(t, t.Muted, text.Line(option.Description)), width)...)
 		}
 		return rows
 	case row > f.textRow():
@@ -108,7 +108,7 @@ func Answered(t theme.Theme, questions []ask.Question, answers []ask.Answer, wid
 		if !answer.Given() {
 			answer.Delegated = true
 		}
-		rows = append(rows, widget.Hang(t.Muted.Render("? "), t.Muted.Render(text.Line(questions[i].Question)), width)...)
+		rows = append(rows, widget.Hang(t.Muted.Render("? "), widget.Prose(t, t.Muted, text.Line(questions[i].Question)), width)...)
 		rows = append(rows, widget.Hang(t.Good.Render("→ "), text.Safe(text.Clip(answer.String(), widget.MaxNoteBytes)), width)...)
 	}
 	return rows

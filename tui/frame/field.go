@@ -40,9 +40,9 @@ func (h *Host) NewField(placeholder, value string, onChange func()) *Field {
 // Value is the text with its pastes folded. It serves as a draft, and Host.Unfold gives all of it.
 func (f *Field) Value() string { return f.area.Value() }
 
-// SetValue replaces the text. One that is too long to draw is folded whole.
+// SetValue replaces the text. One that is too long to draw, or has tabs, is folded whole.
 func (f *Field) SetValue(value string) {
-	if whole, err := f.host.Unfold(value); len(value) > maxUnfolded && err == nil {
+	if whole, err := f.host.Unfold(value); (len(value) > maxUnfolded || hasTabs(value)) && err == nil {
 		value = f.host.fold(whole)
 	}
 	f.area.SetValue(value)
@@ -95,7 +95,8 @@ func (f *Field) forPaste(pasted string) string {
 	}
 	const labelBytes = 40
 	long := len(pasted) > foldBytes || strings.Count(pasted, "\n") > foldLines
-	if !long && (len(pasted) < labelBytes || len(f.Value())+len(pasted) <= maxUnfolded) {
+	fits := len(pasted) < labelBytes || len(f.Value())+len(pasted) <= maxUnfolded
+	if !long && fits && !hasTabs(pasted) {
 		return pasted
 	}
 	if whole, _ := f.host.Unfold(f.Value()); len(whole)+len(pasted) > MaxText {
@@ -117,9 +118,9 @@ func (f *Field) Actions(owners ...keys.Action) []keys.Action {
 		return actions
 	}
 	return append([]keys.Action{
-		keys.TakeName.Do(func() { f.complete(choices[c.cursor]) }),
-		keys.NextName.Do(func() { c.cursor = (c.cursor + 1) % len(choices) }),
-		keys.PreviousName.Do(func() { c.cursor = (c.cursor + len(choices) - 1) % len(choices) }).Hidden(),
+		keys.Open.On("tab", "enter").Do(func() { f.complete(choices[c.cursor]) }).As("take it"),
+		keys.Down.On("down", "ctrl+n").As("next").Do(func() { c.cursor = (c.cursor + 1) % len(choices) }),
+		keys.Up.On("up", "ctrl+p").Do(func() { c.cursor = (c.cursor + len(choices) - 1) % len(choices) }).Hidden(),
 		keys.Back.Do(func() { *c = completion{} }).As("close the list"),
 	}, actions...)
 }

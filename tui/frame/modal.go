@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
@@ -23,37 +24,64 @@ type modal interface {
 
 // Dialog shows a text, which scrolls if it is long. Each action closes it, as esc does.
 type Dialog struct {
-	Title   string
-	Body    string // safe to show, and may be styled; a wrapped row hangs under its "- " or "• "
+	Title string
+	Body  string // safe to show, and may be styled; a wrapped row hangs under a mark such as "- "
+	// Draw, if it is not nil, gives the body anew for each width.
+	Draw    func(width int) string
 	Actions []keys.Action
+	// Choices are listed by their labels under the body, and the selected one is run.
+	Choices []keys.Action
 }
+
+var rowMark = text.NewPattern(`^ *([-•!✓✗] )?`)
 
 type dialogModal struct {
 	Dialog
-	host   *Host
-	scroll widget.Scroll
-	height int
+	host          *Host
+	scroll        widget.Scroll
+	cursor        widget.Cursor // among the choices
+	width, height int
 }
 
 func (d *dialogModal) title() string      { return d.Title }
 func (d *dialogModal) update(msg tea.Msg) { d.scroll.Move(widget.Wheel(msg)) }
 
 func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
-	d.height = height
-	var rows []string
-	for line := range strings.SplitSeq(strings.TrimRight(d.Body, "\n"), "\n") {
-		rest := strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(line, " "), "- "), "• ")
-		rows = append(rows, widget.Hang(line[:len(line)-len(rest)], rest, width)...)
+	if d.Draw != nil && width != d.width {
+		d.Body = d.Draw(width)
 	}
-	return d.scroll.View(t, rows, height)
+	d.width, d.height = width, height
+	var rows, choices []string
+	for i, choice := range d.Choices {
+		label := text.Line(choice.Label)
+		if choice.Off != "" {
+			label = t.Muted.Render(label)
+		} else if i == d.cursor.Index {
+			label = t.Accent.Render(label)
+		}
+		choices = append(choices, widget.Hang(widget.Pointer(t, i == d.cursor.Index), label, width)...)
+	}
+	for line := range strings.SplitSeq(strings.TrimRight(d.Body, "\n"), "\n") {
+		indent := ansi.StringWidth(rowMark().FindString(ansi.Strip(line)))
+		rows = append(rows, widget.Hang(ansi.Truncate(line, indent, ""), ansi.TruncateLeft(line, indent, ""), width)...)
+	}
+	if len(choices) > 0 {
+		choices = slices.Insert(choices, 0, "")
+	}
+	return append(d.scroll.View(t, rows, height-len(choices)), choices...)
 }
 
 func (d *dialogModal) actions() []keys.Action {
-	closing := keys.Around(slices.Clone(d.Actions), func(run func()) {
+	actions, move := slices.Clone(d.Actions), d.scroll.Move
+	if len(d.Choices) > 0 {
+		actions = append(actions, d.Choices[d.cursor.Index].As("choose"))
+		move = func(by int) { d.cursor.Move(by, len(d.Choices)) }
+	}
+	closing := keys.Around(actions, func(run func()) {
 		d.host.Dismiss()
 		run()
 	})
-	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, d.scroll.Move))
+	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, move))
 }
 
 // Prompt asks for text.
@@ -189,10 +217,10 @@ func (m *menuModal) rows(t theme.Theme, width, height int) []string {
 }
 
 func (m *menuModal) actions() []keys.Action {
-	pick := keys.Pick.Do(func() {
+	pick := keys.Open.Do(func() {
 		m.host.Dismiss()
 		m.pick(m.cursor.Index)
-	}).Unless(len(m.items) == 0, "there is nothing to choose")
+	}).As("choose").Unless(len(m.items) == 0, "there is nothing to choose")
 	return append([]keys.Action{pick, keys.Back.Do(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
 }
 

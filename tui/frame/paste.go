@@ -27,6 +27,9 @@ var pasteLabel = text.NewPattern(`\[paste ([0-9a-f]{8}): [^\]\n]*\]`)
 
 var errTooLong = fmt.Errorf("that is over the limit of %s for a text; save it as a file, and attach that with @", text.Size(MaxText))
 
+// hasTabs reports whether a text must be folded to stay as it is, since a field turns tabs into spaces.
+func hasTabs(typed string) bool { return strings.Contains(typed, "\t") }
+
 // fold keeps a text, and gives the label that stands for it.
 func (h *Host) fold(pasted string) string {
 	id := text.Hash(pasted)[:8]

@@ -174,7 +174,7 @@ func (m *model) press(key tea.KeyPressMsg) {
 	default:
 		// Several terminals can show one process. A commit is signed by the login of the one that asks for it.
 		environ.AdoptLogin(m.host.env)
-		action.Run(key.String())
+		action.Run()
 	}
 }
 
@@ -188,25 +188,30 @@ func (m *model) input(msg tea.Msg) {
 }
 
 func (m *model) actions() []keys.Action {
-	always := []keys.Action{
+	switch {
+	case m.host.modal != nil:
+		return append(m.host.modal.actions(), m.controlActions()...)
+	case m.screen.Typing():
+		return append(m.screen.Actions(), m.controlActions()...)
+	}
+	return append(m.screenActions(), keys.Help.Do(func() { m.host.modal = newActionList(m.host, m.screenActions) }))
+}
+
+// screenActions are those of a screen on which nothing is being typed.
+func (m *model) screenActions() []keys.Action {
+	own := []keys.Action{keys.Quit.Do(func() { m.host.Leave(m.host.Quit) }), keys.Mouse.Do(m.toggleMouse).Hidden()}
+	return slices.Concat(m.screen.Actions(), own, m.controlActions())
+}
+
+// controlActions work in dialogs and text fields too.
+func (m *model) controlActions() []keys.Action {
+	return []keys.Action{
 		keys.Interrupt.Do(func() {
 			m.interrupted = true
 			m.host.Quit()
 		}).Hidden(),
 		keys.Suspend.Do(m.host.suspend).Hidden().Unless(m.host.terminal != nil, "this plan runs in another process; quitting leaves it running"),
 	}
-	switch {
-	case m.host.modal != nil:
-		return append(m.host.modal.actions(), always...)
-	case m.screen.Typing():
-		return append(m.screen.Actions(), always...)
-	}
-	return append(append(
-		m.screen.Actions(),
-		keys.Help.Do(m.showHelp),
-		keys.Quit.Do(func() { m.host.Leave(m.host.Quit) }),
-		keys.Mouse.Do(m.toggleMouse).Hidden(),
-	), always...)
 }
 
 func (m *model) toggleMouse() {

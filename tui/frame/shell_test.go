@@ -59,7 +59,7 @@ func (p *probe) show(text string) { p.shown = text }
 
 func (p *probe) Actions() []keys.Action {
 	key := func(key, label string) keys.Binding {
-		return keys.Binding{Keys: []string{key}, Label: label, Help: "Try " + label, Group: "Probing"}
+		return keys.Binding{Keys: []string{key}, Label: label, Help: "Try " + label}
 	}
 	prompt := Prompt{Title: "Your name", OnSubmit: func(name string) error {
 		if name == "" {
@@ -180,12 +180,22 @@ func TestAKeyThatIsOffSaysWhy(t *testing.T) {
 	term.Press("o")
 	term.WaitFor("› not today", "ready")
 	term.Press("?")
-	term.WaitFor("Probing", "Try off (not today)", "Suspend to the shell")
-	term.Press("q")
-	term.WaitGone("Probing")
+	term.WaitFor("What can be done now", "Try confirm", "Suspend to the shell")
+	if strings.Contains(term.Screen(), "Try off") {
+		t.Errorf("an action that is off is listed unasked:\n%s", term.Screen())
+	}
+	term.Type("off")
+	term.Press("enter")
+	term.WaitFor("Not now: not today", "› not today")
+	term.Press("esc")
+	term.WaitGone("What can be done now")
+	term.Press("?")
+	term.Type("mouse")
+	term.Press("enter")
+	term.WaitFor("the terminal has the mouse")
 	term.Resize(50, 14)
 	term.WaitGone("panic later")
-	term.WaitRow("c confirm", "? help")
+	term.WaitRow("c confirm", "? actions")
 }
 
 func TestKeysTypedAheadReachTheRightDialog(t *testing.T) {

@@ -83,21 +83,25 @@ func (m *model) overlay(rows []string) {
 	}
 }
 
+const maxStatusRows = 4
+
 // statusRows show the last message, and after it as much of the status as fits.
 func (m *model) statusRows() []string {
 	t, status := m.theme, m.screen.Status()
-	line := text.Line(status.Text)
+	sign, line := " ", t.Muted.Render(text.Line(status.Text))
 	switch {
 	case status.NeedsUser:
-		line = t.Warn.Render("● " + line)
+		sign, line = t.Warn.Render(" ● "), t.Warn.Render(text.Line(status.Text))
 	case status.Busy:
-		line = t.Accent.Render(widget.Spinner()) + " " + line
-	default:
-		line = t.Muted.Render(line)
+		sign, line = " "+t.Accent.Render(widget.Spinner())+" ", text.Line(status.Text)
 	}
 	message := text.Line(m.host.message)
-	if message == "" {
-		return []string{widget.Fit(" "+line, m.width)}
+	if message == "" && status.Busy {
+		return []string{widget.Fit(sign+line, m.width)}
+	}
+	if message == "" { // a verdict must not lose what weakens it
+		rows := widget.Hang(sign, line, m.width-1)
+		return rows[:min(len(rows), maxStatusRows)]
 	}
 	mark, style := " › ", t.Strong
 	if m.host.failed {
@@ -105,9 +109,9 @@ func (m *model) statusRows() []string {
 	}
 	rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
 	if len(rows) == 1 && ansi.StringWidth(rows[0]) < m.width-20 {
-		rows[0] = widget.Fit(rows[0]+"  "+line, m.width)
+		rows[0] = widget.Fit(rows[0]+" "+sign+line, m.width)
 	}
-	return rows[:min(len(rows), 4)]
+	return rows[:min(len(rows), maxStatusRows)]
 }
 
 // footerKeys is how many keys the footer shows at most, beside the help key.
@@ -124,7 +128,7 @@ func (m *model) footer() string {
 		help = m.hints(actions[i:i+1], m.width)
 		actions = slices.Delete(actions, i, i+1)
 	}
-	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Quiet })
+	actions = slices.DeleteFunc(actions, func(a keys.Action) bool { return a.Quiet || len(a.Keys) == 0 })
 	actions = actions[:min(len(actions), footerKeys)]
 	return widget.Spread(m.hints(actions, m.width-ansi.StringWidth(help+badge)-1)+help, badge, m.width)
 }
@@ -132,48 +136,15 @@ func (m *model) footer() string {
 // hints spells out as many of the actions as fit in room.
 func (m *model) hints(actions []keys.Action, room int) (row string) {
 	for _, a := range actions {
-		next := row + " " + m.theme.Accent.Render(a.Spelling()[0]) + " " + m.theme.Muted.Render(a.Label) + " "
-		if !a.Quiet && ansi.StringWidth(next) <= room {
+		next := row + " " + m.theme.Accent.Render(a.Key()) + " " + m.theme.Muted.Render(a.Label) + " "
+		if !a.Quiet && len(a.Keys) > 0 && ansi.StringWidth(next) <= room {
 			row = next
 		}
 	}
 	return row
 }
 
-// usable leaves out the actions that are off, or whose key an earlier one takes.
-func usable(actions []keys.Action) (kept []keys.Action) {
-	for _, a := range actions {
-		if _, taken := keys.Find(kept, a.Keys[0]); a.Off == "" && !taken {
-			kept = append(kept, a)
-		}
-	}
-	return kept
-}
-
-// showHelp lists the screen's actions by group, and after those that work the others, with the reason.
-func (m *model) showHelp() {
-	var groups []string
-	rows := map[string][]string{}
-	actions := m.actions()
-	slices.SortStableFunc(actions, func(a, b keys.Action) int { return min(len(a.Off), 1) - min(len(b.Off), 1) })
-	for _, a := range actions {
-		if winner, _ := keys.Find(actions, a.Keys[0]); winner.Help != a.Help {
-			continue
-		}
-		help := a.Help
-		if a.Off != "" {
-			help = m.theme.Muted.Render(help + " (" + text.Line(a.Off) + ")")
-		}
-		if rows[a.Group] == nil {
-			groups = append(groups, a.Group)
-		}
-		key := " " + m.theme.Accent.Render(widget.Fit(strings.Join(a.Spelling(), " "), 15))
-		rows[a.Group] = append(rows[a.Group], widget.Hang(key, help, m.host.Width())...)
-	}
-	var body strings.Builder
-	for _, group := range groups {
-		body.WriteString(m.theme.Strong.Render(group) + "\n" + strings.Join(rows[group], "\n") + "\n\n")
-	}
-	closeKeys := []keys.Action{keys.Help.Do(func() {}).Hidden(), keys.Quit.Do(func() {}).Hidden()}
-	m.host.Show(Dialog{Title: "Keys", Body: body.String(), Actions: closeKeys})
+// usable leaves out the actions that are off, or whose key another takes.
+func usable(actions []keys.Action) []keys.Action {
+	return slices.DeleteFunc(keys.Reachable(actions), func(a keys.Action) bool { return a.Off != "" })
 }

@@ -9,13 +9,13 @@ import (
 // anew for each key and frame, most important first.
 type Action struct {
 	Binding
-	Run   func(key string)
+	Run   func()
 	Off   string // why it cannot be used now
-	Quiet bool   // in the overlay, but not in the footer
+	Quiet bool   // in the list, but not in the footer
 }
 
 // Do gives a binding its handler.
-func (b Binding) Do(run func()) Action { return Action{Binding: b, Run: func(string) { run() }} }
+func (b Binding) Do(run func()) Action { return Action{Binding: b, Run: run} }
 
 // Unless turns the action off when blocked is true. Its key then shows the first such reason.
 func (a Action) Unless(blocked bool, reason string) Action {
@@ -43,7 +43,7 @@ func (a Action) Hidden() Action {
 // Around has each of some actions run through wrap, and returns them.
 func Around(actions []Action, wrap func(run func())) []Action {
 	for i, action := range actions {
-		actions[i].Run = func(key string) { wrap(func() { action.Run(key) }) }
+		actions[i].Run = func() { wrap(action.Run) }
 	}
 	return actions
 }
@@ -51,7 +51,7 @@ func Around(actions []Action, wrap func(run func())) []Action {
 // Find returns the first action that the key can run, or else the first that it could.
 func Find(actions []Action, key string) (found Action, ok bool) {
 	for _, a := range actions {
-		if !slices.Contains(a.Keys, key) {
+		if key != a.Key() && !slices.Contains(a.Keys, key) {
 			continue
 		}
 		if a.Off == "" {
@@ -62,4 +62,17 @@ func Find(actions []Action, key string) (found Action, ok bool) {
 		}
 	}
 	return found, ok
+}
+
+// Reachable are the actions less those whose key runs, or explains, another.
+func Reachable(actions []Action) (kept []Action) {
+	for _, a := range actions {
+		winner, _ := Find(actions, a.Key())
+		shadowed := winner.Label != a.Label || winner.Off != a.Off
+		repeated := slices.ContainsFunc(kept, func(k Action) bool { return k.Key() == a.Key() })
+		if !shadowed && !repeated {
+			kept = append(kept, a)
+		}
+	}
+	return kept
 }

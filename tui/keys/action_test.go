@@ -19,21 +19,13 @@ func TestFindPrefersAnActionThatWorks(t *testing.T) {
 	}
 }
 
-func TestSpellingShortensARunOfDigits(t *testing.T) {
-	if got := GoToTab.Spelling(); !slices.Equal(got, []string{"1-8"}) {
-		t.Errorf("got %q", got)
+func TestReachableKeepsOneActionForAKeyAndAllThatHaveNone(t *testing.T) {
+	do := func(b Binding) Action { return b.Do(func() {}) }
+	var labels []string
+	for _, a := range Reachable([]Action{do(Undo.As("off")).Unless(true, "no"), do(Models), do(Undo.As("on")), do(Undo.As("later")), do(Mouse), do(Models)}) {
+		labels = append(labels, a.Label)
 	}
-}
-
-// The overlay tells bindings apart by their help.
-func TestEveryBindingHasItsOwnHelp(t *testing.T) {
-	seen := map[string]bool{}
-	for _, g := range table {
-		for _, b := range g.bindings {
-			if len(b.Keys) == 0 || b.Label == "" || b.Help == "" || seen[b.Help] {
-				t.Errorf("%+v is incomplete, or repeats another's help", b)
-			}
-			seen[b.Help] = true
-		}
+	if want := []string{"models", "on", "mouse"}; !slices.Equal(labels, want) {
+		t.Errorf("got %q, want %q", labels, want)
 	}
 }

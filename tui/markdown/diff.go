@@ -39,6 +39,26 @@ func (c Change) Style(t theme.Theme) lipgloss.Style {
 	return t.Muted
 }
 
+func (c Change) look(t theme.Theme) lineLook {
+	switch c {
+	case Added:
+		return lineLook{Paper: t.AddedLine, Word: t.AddedWord}
+	case Removed:
+		return lineLook{Paper: t.RemovedLine, Word: t.RemovedWord}
+	}
+	return lineLook{}
+}
+
+// ChangedWords are the bytes of a line in which it differs from its other wording.
+func ChangedWords(other, line string) (words []diff.Span) {
+	for _, h := range diff.Changed(other, line) {
+		if h.New.Len() > 0 {
+			words = append(words, h.New)
+		}
+	}
+	return words
+}
+
 // Stretch is a part of a diff: a hunk, a line that stayed, or a fold of such lines.
 type Stretch struct {
 	Old, New int // its first line on each side, counted from 0
@@ -94,22 +114,21 @@ type DiffLine struct {
 
 // Rows draws the line after its label and its sign, in rows of exactly width.
 func (l DiffLine) Rows(t theme.Theme, width int, query string) []string {
-	look := lineLook{Query: query, Words: l.Words}
-	switch l.Change {
-	case Added:
-		look.Paper, look.Word = t.AddedLine, t.AddedWord
-	case Removed:
-		look.Paper, look.Word = t.RemovedLine, t.RemovedWord
-	}
+	look := l.Change.look(t)
+	look.Query, look.Words, look.Hang = query, l.Words, true
 	room := width - len(l.Label) - 2
 	rows := l.rowsIn(room, look)
 	if l.Note != "" {
 		rows = append(rows, PlainLine("("+l.Note+")").rowsIn(room, lineLook{Paper: t.Muted})...)
 	}
-	lead := t.Muted.Render(l.Label) + l.Change.Style(t).Inherit(look.Paper).Render(fmt.Sprintf("%-2s", l.Change))
+	gutter := t.Muted
+	if l.Change != "" {
+		gutter = look.Word.UnsetBold().UnsetUnderline()
+	}
+	lead := fmt.Sprintf("%s%-1s", l.Label, l.Change)
 	for i := range rows {
-		rows[i] = lead + rows[i]
-		lead = strings.Repeat(" ", len(l.Label)) + look.Paper.Render("  ")
+		rows[i] = gutter.Render(lead) + look.Paper.Render(" ") + rows[i]
+		lead = strings.Repeat(" ", len(lead))
 	}
 	return rows
 }
@@ -118,7 +137,7 @@ func (l DiffLine) Rows(t theme.Theme, width int, query string) []string {
 func PatchRows(t theme.Theme, hunks string, width int) (rows []string) {
 	for line := range strings.Lines(text.Safe(hunks)) {
 		style := Change(line[:1]).Style(t)
-		for _, row := range PlainLine(expandTabs(strings.TrimSuffix(line, "\n"))).rowsIn(width-2, lineLook{Paper: style}) {
+		for _, row := range PlainLine(expandTabs(strings.TrimSuffix(line, "\n"))).rowsIn(width-2, lineLook{Paper: style, Hang: true}) {
 			rows = append(rows, "  "+row)
 		}
 	}

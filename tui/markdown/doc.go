@@ -27,8 +27,9 @@ type Item struct {
 	First, Last int
 	// Gap asks for an empty row before it.
 	Gap bool
-	// Change is what a Diff says of it.
+	// Change is what a Diff says of it, and Folded means that it stands there for lines that are not shown.
 	Change Change
+	Folded bool
 	// DrawingWidth is the width of the box drawing that it is a line of, or 0. Such a line scrolls, and does not wrap.
 	DrawingWidth int
 
@@ -37,6 +38,7 @@ type Item struct {
 	unit    unit   // what styles it, along with its neighbours or alone
 	part    int    // its line within the unit
 	columns []int  // of a table: the widths that its cells would like
+	other   *Item  // its other wording in a Diff, or nil
 	runs    []run  // of an item that needs no styling: the text by role
 }
 

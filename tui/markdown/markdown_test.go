@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,24 +125,44 @@ func TestMarks(t *testing.T) {
 	}
 }
 
-func TestDiff(t *testing.T) {
-	before := "a\nb\nc\nd\n- allow ten quick requests a second\ngone\ne\n"
-	after := "a\nb\nc\nd\nfresh\n- allow five slow requests a second\ne\n"
-	const want = `    ⋯ 2 unchanged lines
-3   c
-4   d
-5 + fresh
-6 ~ - allow [-ten quick-]{+five slow+} requests a second
-  - gone
-7   e`
-	if got := shown(Diff(before, after, nil), 80); got != want {
-		t.Errorf("got:\n%s", got)
+func TestDiffIsRenderedAndBringsOutTheChangedWords(t *testing.T) {
+	before := "- a\n- b\n- c\n- d\n- allow **ten** requests in `api`\n- gone\n- e\n"
+	after := "- a\n- b\n- c\n- d\n- fresh\n- allow **five** requests in `api`\n- e\n"
+	doc, colours := Diff(before, after, Parse, nil), theme.New(true)
+	rows := draw(doc, 80, Marks{})
+	var got []string
+	for i, row := range rows {
+		got = append(got, fmt.Sprint(doc[i].First, string(doc[i].Change), " ", strings.TrimSpace(ansi.Strip(row))))
 	}
-	if got := shown(Diff(before, after, map[int]bool{1: true}), 80); !strings.HasPrefix(got, "1   a\n2   b\n") {
+	const want = "1 ⋯ 2 unchanged lines|3 • c|4 • d|5+ • fresh|6- • allow ten requests in api|6+ • allow five requests in api|7- • gone|7 • e"
+	if strings.Join(got, "|") != want {
+		t.Fatalf("got %q", got)
+	}
+	if !strings.Contains(rows[4], paint(open(colours.RemovedWord), "ten")) || !strings.Contains(rows[5], paint(open(colours.AddedWord), "five")) {
+		t.Errorf("the words do not stand out: %q", rows[4:6])
+	}
+	if got := shown(Diff(before, after, Parse, map[int]bool{1: true}), 80); !strings.HasPrefix(got, "• a\n• b\n") {
 		t.Errorf("line 1 was to be kept:\n%s", got)
 	}
-	if doc := Diff(before, before, nil); len(doc) != 0 {
+	if doc := Diff(before, before, Parse, nil); len(doc) != 0 {
 		t.Errorf("equal texts differ in %d items", len(doc))
+	}
+}
+
+func TestDiffHidesNoChangeOfTheSource(t *testing.T) {
+	for before, after := range map[string]string{
+		"a\n\nb\n": "a\n\n\nb\n", "[x](one)\n": "[x](two)\n", "```\nrm x\n```\n": "rm x\n", "- a\n- b\n": "- a\n  - b\n", "a\n": "",
+	} {
+		if !slices.ContainsFunc(Diff(before, after, Parse, nil), func(it Item) bool { return it.Change != "" }) {
+			t.Errorf("%q and %q show no difference", before, after)
+		}
+	}
+}
+
+func TestALongCallBreaksBetweenItsNames(t *testing.T) {
+	rows := PlainLine("limiter.allowRequest(clientAddress,burstSize)").rowsIn(24, lineLook{})
+	if got := strings.Fields(strings.Join(rows, " ")); !slices.Equal(got, []string{"limiter.allowRequest(", "clientAddress,burstSize)"}) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -184,7 +205,7 @@ func TestHugeInputMakesSmallItems(t *testing.T) {
 
 var (
 	// Conceal is not among the styles that a row may hold.
-	ownStyle  = regexp.MustCompile(`\x1b\[((38;5;\d+|[01347]);?)*m`)
+	ownStyle  = regexp.MustCompile(`\x1b\[(([34]8;5;\d+|[01347]);?)*m`)
 	notLetter = regexp.MustCompile(`[^A-Za-z]`)
 )
 
@@ -192,7 +213,7 @@ var (
 func checkDrawn(t *testing.T, source string, width int) {
 	t.Helper()
 	letters := len(notLetter.ReplaceAllString(text.Safe(source), ""))
-	for _, doc := range []Doc{Parse(source), Source(source), Code("a.go", source), Diff("", source, nil)} {
+	for _, doc := range []Doc{Parse(source), Source(source), Code("a.go", source), Diff("", source, Parse, nil)} {
 		count := 0
 		for _, row := range draw(doc, width, Marks{Query: "a"}) {
 			row = ownStyle.ReplaceAllString(row, "")

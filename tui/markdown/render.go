@@ -35,7 +35,7 @@ func NewRenderer(t theme.Theme) *Renderer {
 	return &Renderer{recent: map[unit][]styled{}, palette: palette{
 		theme:  t,
 		roles:  map[role]string{muted: open(t.Muted), added: open(t.Added), removed: open(t.Removed)},
-		border: open(t.Border), keyword: open(t.Accent.UnsetBold()), number: open(t.Warn), name: open(t.Code),
+		border: open(t.Border), keyword: open(t.Accent.UnsetBold()), number: open(t.Literal), name: open(t.Code),
 	}}
 }
 
@@ -109,6 +109,8 @@ func (r *Renderer) Rows(it Item, width int, marks Marks) []string {
 		rows = []string{r.ruleRow(it.columns, room)}
 	case it.unit.kind == cells:
 		rows = r.tableRows(parts, it.columns, room, marks)
+	case it.Change != "":
+		rows = r.changedRows(it, Line{parts[it.part]}, min(room, width-ansi.StringWidth(hang)), marks)
 	default:
 		rows = parts[it.part].rows(room, width-ansi.StringWidth(hang), marks)
 	}
@@ -119,6 +121,16 @@ func (r *Renderer) Rows(it Item, width int, marks Marks) []string {
 		rows[i], lead = lead+rows[i], hang
 	}
 	return rows
+}
+
+// changedRows bring out the words in which an item of a Diff differs from its other wording.
+func (r *Renderer) changedRows(it Item, line Line, width int, marks Marks) []string {
+	look := it.Change.look(r.theme)
+	look.Query = marks.Query
+	if it.other != nil && it.other.unit.kind != cells {
+		look.Words = ChangedWords(r.parts(*it.other)[it.other.part].text, line.text)
+	}
+	return line.rowsIn(width, look)
 }
 
 // parts is the item's unit as styled, or else the same text plain.

@@ -127,8 +127,8 @@ func (s styled) rows(first, others int, marks Marks) (rows []string) {
 	return rows
 }
 
-// wrap breaks at a space. A word that is longer than a row breaks after a slash
-// if it can, so that a path keeps its names whole.
+// wrap breaks at a space. A word that is longer than a row breaks after a slash, or else other
+// punctuation, so that a path or a call keeps its names whole.
 func wrap(text string, first, others int) (rows []span) {
 	for start, width := 0, first; ; width = others {
 		end := start + fitting(text[start:], width)
@@ -142,6 +142,8 @@ func wrap(text string, first, others int) (rows []span) {
 		} else if space := strings.LastIndexByte(row, ' '); space > margin && wordFits(text[start+space+1:], others) {
 			end, next = start+space, start+space+1
 		} else if joint := strings.LastIndexAny(row, "/ "); joint > margin {
+			end, next = start+joint+1, start+joint+1
+		} else if joint := strings.LastIndexAny(row, ".,:;=&|([{-"); joint > margin {
 			end, next = start+joint+1, start+joint+1
 		}
 		rows = append(rows, span{start, end})
@@ -208,6 +210,7 @@ type lineLook struct {
 	Word  lipgloss.Style // over the Words
 	Words []diff.Span    // bytes of the text, in order
 	Query string
+	Hang  bool // further rows stand in from the first, as code needs
 }
 
 // rowsIn lays the line out in at least one row, each exactly width columns wide.
@@ -239,7 +242,10 @@ func (l Line) rowsIn(width int, look lineLook) []string {
 		}
 	}
 	width = max(width, 2)
-	hang := min(len(l.text)-len(strings.TrimLeft(l.text, " "))+2, width/3)
+	hang := 0
+	if look.Hang {
+		hang = min(len(l.text)-len(strings.TrimLeft(l.text, " "))+2, width/3)
+	}
 	rows := painted.rows(width, width-hang, Marks{Query: look.Query})
 	for i, row := range rows {
 		if i > 0 {

@@ -37,12 +37,9 @@ func (p *Pane) readingActions() []keys.Action {
 	front := p.front()
 	copying := p.onText(keys.Copy.Do(p.copySelection))
 	copying.Quiet = !front.Selecting
-	actions := slices.Concat([]keys.Action{copying}, p.Search.MatchActions(), []keys.Action{
-		p.onText(keys.Search.Do(p.Search.Start)),
-		p.onText(keys.SelectRange.Do(front.ToggleSelection)),
-	})
+	actions := []keys.Action{copying, p.onText(keys.Search.Do(p.Search.Start)), p.onText(keys.Select.Do(front.ToggleSelection))}
 	if p.code == nil {
-		raw := keys.RawView.Do(func() { p.look(lens{past: p.wanted.past, raw: !p.wanted.raw}) })
+		raw := keys.Switch.Do(func() { p.look(lens{past: p.wanted.past, base: p.wanted.base, raw: !p.wanted.raw}) }).As("source")
 		if p.wanted.raw {
 			raw = raw.As("rendered")
 		}
@@ -61,7 +58,7 @@ func (p *Pane) drawingActions() []keys.Action {
 	scroll := func(by int) func() {
 		return func() { p.shift = max(0, min(p.shift+by, p.plan.doc[at].DrawingWidth-room/2)) }
 	}
-	return []keys.Action{keys.ScrollRight.Do(scroll(room / 2)), keys.ScrollLeft.Do(scroll(-room / 2))}
+	return []keys.Action{keys.Right.Do(scroll(room / 2)).As("scroll right"), keys.Left.Do(scroll(-room / 2)).As("scroll left")}
 }
 
 // onText turns an action off while there is no item for the cursor to be on.
@@ -124,10 +121,10 @@ func (p *Pane) checkActions() []keys.Action {
 	}
 	fixable := slices.ContainsFunc(report.Findings, func(f check.Finding) bool { return f.Fix != nil }) || p.page.has(check.Ambiguous)
 	return []keys.Action{
-		p.onText(keys.OpenReference.Do(p.openReference)).Unless(len(report.References) == 0, uncited),
-		p.changing(keys.EditFile.Do(p.editPlan)),
-		keys.NextFinding.Do(func() { p.findFinding(1) }).Unless(len(report.Findings) == 0, clean),
-		keys.PreviousFinding.Do(func() { p.findFinding(-1) }).Unless(len(report.Findings) == 0, clean).Hidden(),
+		p.onText(keys.Open.Do(p.openReference).As("code")).Unless(len(report.References) == 0, uncited),
+		p.changing(keys.Edit.Do(p.editPlan)),
+		keys.Next.Do(func() { p.findFinding(1) }).As("next finding").Unless(len(report.Findings) == 0, clean),
+		keys.Previous.Do(func() { p.findFinding(-1) }).As("previous finding").Unless(len(report.Findings) == 0, clean).Hidden(),
 		p.fixing(keys.Fix.Do(p.mender().fix).Unless(!fixable, "the check has no fix to suggest")),
 	}
 }

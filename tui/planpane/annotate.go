@@ -1,6 +1,7 @@
 package planpane
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,7 +75,7 @@ func (a annotator) findingNotes(m *margin, width int) (rows []string) {
 func (a annotator) describe(f check.Finding) string {
 	words := f.String()
 	if f.Fix != nil && !a.readOnly {
-		words += " (" + keys.Fix.Keys[0] + " fixes it)"
+		words += " (" + keys.Fix.Key() + " fixes it)"
 	}
 	return words
 }
@@ -135,17 +136,17 @@ func (a annotator) tally(unsent int, focused bool, width int) string {
 	var forms [3][]string
 	add := func(n int, mark, words string, key keys.Binding) {
 		if n > 0 {
-			forms[0] = append(forms[0], mark+" "+t.Muted.Render(words+" ("+key.Keys[0]+")"))
+			forms[0] = append(forms[0], mark+" "+t.Muted.Render(words+" ("+key.Key()+")"))
 			forms[1] = append(forms[1], mark+" "+t.Muted.Render(words))
 			forms[2] = append(forms[2], mark+" "+t.Muted.Render(fmt.Sprint(n)))
 		}
 	}
 	errors := pg.report.Count(check.Error)
 	warnings := pg.report.Count(check.Warning)
-	add(errors, t.Bad.Render("✗"), text.Count(errors, "error"), keys.NextFinding)
-	add(warnings, t.Warn.Render("!"), text.Count(warnings, "warning"), keys.NextFinding)
+	add(errors, t.Bad.Render("✗"), text.Count(errors, "error"), keys.Next)
+	add(warnings, t.Warn.Render("!"), text.Count(warnings, "warning"), keys.Next)
 	if n := len(pg.report.References); len(pg.report.Findings) == 0 {
-		add(n, t.Good.Render("✓"), text.Count(n, "reference"), keys.OpenReference)
+		add(n, t.Good.Render("✓"), text.Count(n, "reference"), keys.Open)
 	}
 	add(pg.changed, t.Warn.Render("~"), fmt.Sprintf("%d changed", pg.changed), keys.Diff)
 	if a.canSend {
@@ -179,7 +180,7 @@ func (p *Pane) planRows(item int) []string {
 		a.withRole(own, m.role, width), a.readingNotes(item, m, width), a.findingNotes(m, width),
 		p.Comments.Notes(a.theme, m.comments, a.canSend, width),
 	)
-	rows = p.withGutter(&p.plan, item, a.changeMark(m.change)+a.checkMark(m), rows)
+	rows = p.withGutter(&p.plan, item, a.changeMark(cmp.Or(p.plan.doc[item].Change, m.change))+a.checkMark(m), rows)
 	if p.plan.doc[item].Gap {
 		return slices.Insert(rows, 0, "")
 	}

@@ -76,8 +76,8 @@ func (p *Pane) codeActions() []keys.Action {
 	c := p.code
 	actions := append(
 		p.backAction(),
-		keys.Definition.Do(c.toggleDefinition).Unless(!c.defined(), "the plan names no symbol that this file defines"),
-		keys.EditFile.Do(p.editCode).Unless(c.folder, "this is a folder"),
+		keys.Open.Do(c.toggleDefinition).As("definition").Unless(!c.defined(), "the plan names no symbol that this file defines"),
+		keys.Edit.Do(p.editCode).Unless(c.folder, "this is a folder"),
 	)
 	if c.cite != nil {
 		cite := keys.Fix.Do(func() {

@@ -16,7 +16,7 @@ func (p *Pane) commentActions() []keys.Action {
 		Batch: func() (string, error) {
 			return comment.Batch(options.Path, content.unsent(options.Backend.ReadRevision)), nil
 		},
-		GoTo:      func(c comment.Placed) { p.plan.Jump(p.plan.doc.At(c.Last)) },
+		GoTo:      func(c comment.Placed) { p.plan.Jump(p.plan.doc.At(c.Under())) },
 		NoWriting: p.onText(p.changing(keys.Action{})).Off, NoSending: p.toLead(keys.Action{}).Off, Receiver: p.canSend(),
 	})
 }
@@ -36,11 +36,11 @@ func followComment(c *comment.Placed, next *page) {
 	c.Last = max(next.follow(c.Last), c.First)
 }
 
-// commentsHere are those on the selection. One whose lines are gone hangs under the first item.
+// commentsHere are those on the selection. One whose lines are gone hangs where they stood.
 func (p *Pane) commentsHere() []comment.Placed {
 	first, last := p.plan.lines()
 	return slices.DeleteFunc(p.placedComments(), func(c comment.Placed) bool {
-		return p.plan.doc.At(c.Last) != p.plan.Cursor && (c.Last < first || c.First > last)
+		return p.plan.doc.At(c.Under()) != p.plan.Cursor && (c.Last < first || c.First > last)
 	})
 }
 

@@ -48,7 +48,7 @@ func (m mender) fix() {
 		}
 	}
 	if len(remedies) == 0 {
-		m.host.Say("this item has no suggested fix; " + keys.NextFinding.Key() + " goes to the next finding")
+		m.host.Say("this item has no suggested fix; " + keys.Next.Key() + " goes to the next finding")
 		return
 	}
 	frame.Pick(m.host, "Which fix?", remedies, func(r remedy) string { return r.label }, func(r remedy) { r.apply() })
@@ -66,7 +66,7 @@ func (m mender) citeInstead(r check.Reference, path string) {
 			}
 		}
 	}
-	m.host.Say("the path cannot be rewritten from here; " + keys.EditFile.Key() + " opens the plan in your editor")
+	m.host.Say("the path cannot be rewritten from here; " + keys.Edit.Key() + " opens the plan in your editor")
 }
 
 func (m mender) renumber() {
@@ -106,7 +106,7 @@ func (m mender) makeCommand() {
 	case reading.ProjectCommand != "":
 		m.edit("the verification now runs "+reading.ProjectCommand, reading.Offer)
 	default:
-		m.host.Say("this item is no check by hand")
+		m.host.Say("this item is not left to be done by hand")
 	}
 }
 

@@ -81,7 +81,7 @@ func (pg *page) prepare(old *page, readRevision func(int) (string, error)) (err 
 	}
 	pg.margins = map[int]*margin{}
 	for _, c := range pg.comments {
-		m := pg.marginAt(c.Last)
+		m := pg.marginAt(c.Under())
 		m.comments = append(m.comments, c)
 	}
 	pg.markReport()
@@ -129,15 +129,20 @@ func (pg *page) layOut(old *page, read func(int) (string, error)) error {
 		for _, f := range pg.report.Findings {
 			noted[f.PlanLine] = true
 		}
-		pg.doc = markdown.Diff(base, pg.text, noted)
+		pg.doc = markdown.Diff(base, pg.text, pg.reader(), noted)
 	case pg.text == old.text && pg.lens == old.lens:
 		pg.doc = old.doc
-	case pg.raw:
-		pg.doc = markdown.Source(pg.text)
 	default:
-		pg.doc = markdown.Parse(pg.text)
+		pg.doc = pg.reader()(pg.text)
 	}
 	return nil
+}
+
+func (l lens) reader() func(string) markdown.Doc {
+	if l.raw {
+		return markdown.Source
+	}
+	return markdown.Parse
 }
 
 // nearby is how far the new wording of the cursor's line is looked for.
@@ -193,7 +198,7 @@ func (pg *page) markReport() {
 		if pg.base == 0 {
 			return true
 		}
-		return len(pg.doc) > 0 && pg.doc[pg.doc.At(line)].First == pg.doc[pg.doc.At(line)].Last
+		return len(pg.doc) > 0 && !pg.doc[pg.doc.At(line)].Folded
 	}
 	for _, r := range pg.report.References {
 		if shown(r.PlanLine) {

@@ -82,7 +82,7 @@ func carried[T any](old []T, lineOf func(*T) *int, follow func(int) (int, bool))
 func (p *Pane) mendActions() []keys.Action {
 	reading := p.page.report.Reading
 	nothingToRun := len(reading.Manual) == 0 && reading.ProjectCommand == ""
-	command := keys.MakeCommand.Do(p.mender().makeCommand).Unless(nothingToRun, "the plan has no check by hand")
+	command := keys.MakeCommand.Do(p.mender().makeCommand).Unless(nothingToRun, "the plan leaves nothing to be done by hand")
 	command.Quiet = len(reading.Verification) > 0
 	return []keys.Action{
 		p.toLead(keys.MendReading.Do(p.mender().mendReading).Unless(!reading.InDoubt(), "no part of the plan is in doubt")).

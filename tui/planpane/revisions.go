@@ -82,9 +82,9 @@ func (p *Pane) historyActions() []keys.Action {
 		return b.Do(func() { p.visit(to, p.wanted.base != 0) }).Unless(to == 0, end)
 	}
 	return []keys.Action{
-		step(keys.OlderRevision, -1, "this is the first revision"),
-		step(keys.NewerRevision, 1, "this is the newest revision"),
-		p.changing(keys.Restore.Do(p.confirmRestore)).Unless(p.wanted.past == p.content.Revision, "this revision is the plan now"),
+		step(keys.Left.As("older"), -1, "this is the first revision"),
+		step(keys.Right.As("newer"), 1, "this is the newest revision"),
+		p.changing(keys.Undo.Do(p.confirmRestore).As("restore")).Unless(p.wanted.past == p.content.Revision, "this revision is the plan now"),
 		keys.Comment.Do(func() {}).Unless(true, "comments go on the present plan; "+keys.Back.Key()+" returns to it"),
 	}
 }

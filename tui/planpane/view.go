@@ -26,7 +26,7 @@ func (p *Pane) Title() string {
 		length = text.Count(pg.nonBlank, "line")
 	}
 	title := fmt.Sprintf("%s · rev %d · %s", p.options.name(), pg.revision(), length)
-	if pg.raw && pg.base == 0 {
+	if pg.raw {
 		title += " · source"
 	}
 	return title

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	busy    = "work is under way; " + keys.StepPause.Key() + " pauses it"
+	busy    = "work is under way; " + keys.Pause.Key() + " pauses it"
 	noRule  = "no rule could cover this call; allow it once, or refuse"
 	noAgent = "there is no agent; do the step yourself and tick it"
 )
@@ -23,7 +23,7 @@ func (p *Pane) Actions() []keys.Action {
 	switch {
 	case p.problem != nil:
 		again := func() { p.host.Do(p.workspace.TryAgain, func() {}) }
-		return []keys.Action{keys.StepStart.Do(again).As("try again")}
+		return []keys.Action{keys.Start.Do(again).As("try again")}
 	case !p.ready():
 		return nil
 	case p.Typing():
@@ -31,7 +31,7 @@ func (p *Pane) Actions() []keys.Action {
 	case p.now.Request != nil:
 		return p.request.actions(p.stopActions()...)
 	}
-	zoom := keys.StepActivity.Do(func() { p.zoomed = !p.zoomed })
+	zoom := keys.Zoom.Do(func() { p.zoomed = !p.zoomed })
 	if p.zoomed {
 		back := keys.Back.Do(func() { p.zoomed = false })
 		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.Area.Height, p.activity.scroll.Move))
@@ -47,12 +47,12 @@ func pause(e workspace.Execution) error {
 }
 
 func (p *Pane) stopActions() []keys.Action {
-	actions := []keys.Action{p.action(keys.StepPause, pause).Unless(!p.now.Busy() && p.now.Proving == "", "nothing is running")}
+	actions := []keys.Action{p.action(keys.Pause, pause).Unless(!p.now.Busy() && p.now.Proving == "", "nothing is running")}
 	if !p.now.Busy() {
 		return actions
 	}
 	if !p.now.LimitedUntil.IsZero() {
-		actions = append(actions, keys.StopWaiting.Do(p.workspace.StopWaiting))
+		actions[0] = keys.Pause.Do(p.workspace.StopWaiting).As("stop waiting")
 	}
 	return append(actions, keys.Quit.Do(func() {
 		p.host.Confirm("Quit", "Work is under way. Quitting interrupts it, and the next run goes on from the first open step.", "quit", p.host.Quit)
@@ -61,51 +61,55 @@ func (p *Pane) stopActions() []keys.Action {
 
 func (p *Pane) runActions() []keys.Action {
 	s := p.now
-	goOn := p.action(keys.StepStart, start).Unless(s.Busy(), busy).Unless(s.Next == 0 && !s.Owed, "no step is open").Unless(p.byHand(), noAgent)
+	goOn := p.action(keys.Start, start).Unless(s.Busy(), busy).Unless(s.Next == 0 && !s.Owed, "no step is open").Unless(p.byHand(), noAgent)
 	if !s.Untouched() {
 		goOn = goOn.As("go on")
 	}
-	verify := p.action(keys.StepVerify, workspace.Execution.Verify).Unless(s.Busy(), busy).
-		Unless(len(s.Checks.Commands) == 0 && s.Next > 0, "the plan names no command to run")
-	replan := keys.StepReplan.Do(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
-	report := keys.StepReport.Do(p.showReport)
-	verify.Quiet, replan.Quiet = s.Next > 0, s.Stage != execute.Stuck && s.Stage != execute.Failed
+	verify := p.verifyAction()
+	replan := keys.Replan.Do(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
+	report := keys.Report.Do(p.showReport)
+	verify.Quiet, replan.Quiet = s.Next > 0 || (s.Passed() && s.Stale == ""), s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
 	goOn.Quiet = s.Stage == execute.Stuck
 	return []keys.Action{
 		goOn, p.verifyOutsideAction(),
-		p.action(keys.StepFix, workspace.Execution.Fix).Unless(s.Stage != execute.Failed, "no verification has failed").
+		p.action(keys.Fix, workspace.Execution.Fix).Unless(s.Stage != execute.Failed, "no verification has failed").
 			Unless(p.byHand(), "there is no agent").Unless(s.RoundsLeft == 0, "the agent has had its three rounds"),
 		report, verify, replan,
 	}
 }
 
+func (p *Pane) verifyAction() keys.Action {
+	return p.action(keys.Verify, workspace.Execution.Verify).Unless(p.now.Busy(), busy).
+		Unless(len(p.now.Checks.Commands) == 0 && p.now.Next > 0, "the plan names no command to run")
+}
+
 func (p *Pane) rowActions() []keys.Action {
 	steps, at := p.now.Listed(), p.checklist.cursor
 	edit := func(line int) keys.Action {
-		return keys.StepEdit.Do(func() { p.host.Edit(p.now.Folder.Path(track.ListFile), line, nil) }).Hidden()
+		return keys.Edit.Do(func() { p.host.Edit(p.now.Folder.Path(track.ListFile), line, nil) }).Hidden()
 	}
 	if at >= len(steps) {
 		item := p.now.Added[at-len(steps)]
 		return []keys.Action{
-			keys.StepTick.Do(func() { p.tickAdded(item) }), keys.StepOpen.Do(func() { showItem(p.host, item) }), edit(item.Line),
+			keys.Toggle.Do(func() { p.tickAdded(item) }), keys.Open.Do(func() { showItem(p.host, item) }).As("details"), edit(item.Line),
 		}
 	}
 	step, isFix := steps[at], at >= len(p.now.Steps)
 	const noBox = "this is not a step of the plan"
-	tick := keys.StepTick.Do(func() { p.tickStep(step) }).
+	tick := keys.Toggle.Do(func() { p.tickStep(step) }).
 		Unless(isFix, noBox).Unless(step.State == execute.Running, busy)
 	tick.Quiet = !p.byHand()
 	return []keys.Action{
 		tick,
-		keys.StepRetry.Do(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.byHand(), noAgent).
+		keys.Retry.Do(func() { p.askToRetry(step) }).Unless(isFix, noBox).Unless(p.byHand(), noAgent).
 			Unless(p.now.Busy(), busy).Unless(step.State == execute.Pending, "this step has not been tried"),
-		p.action(keys.StepSkip, func(e workspace.Execution) error { return e.Skip(step.Number) }).Unless(isFix, noBox).
+		p.action(keys.Drop.As("skip"), func(e workspace.Execution) error { return e.Skip(step.Number) }).Unless(isFix, noBox).
 			Unless(step.State == execute.Done || step.State == execute.Skipped, "this step is "+string(step.State)),
 		p.untilAction(step).Unless(isFix, noBox).Unless(p.byHand(), noAgent).Hidden(),
-		keys.StepUndo.Do(func() { p.undo.ask(work.Target{Step: step.Number}) }).
+		keys.Undo.Do(func() { p.undo.ask(work.Target{Step: step.Number}) }).As("undo step").
 			Unless(p.now.Busy(), busy).Unless(len(step.Files) == 0, "this step has changed no file"),
-		keys.StepOpen.Do(func() { p.showStep(step) }),
+		keys.Open.Do(func() { p.showStep(step) }).As("details"),
 		edit(step.Line),
 	}
 }
@@ -116,7 +120,7 @@ func (p *Pane) untilAction(step execute.Step) keys.Action {
 	if until == p.now.Until {
 		until = 0
 	}
-	return p.action(keys.StepUntil, func(e workspace.Execution) error { return e.StopAfter(until) }).Unless(step.State == execute.Done, "this step is done")
+	return p.action(keys.StopAfter, func(e workspace.Execution) error { return e.StopAfter(until) }).Unless(step.State == execute.Done, "this step is done")
 }
 
 func (p *Pane) tickStep(step execute.Step) {
@@ -141,7 +145,7 @@ func (p *Pane) sandboxWords() string {
 }
 
 func (p *Pane) verifyOutsideAction() keys.Action {
-	action := keys.StepVerifyOutside.Do(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
+	action := keys.VerifyOutside.Do(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
 		Unless(!p.now.Sandbox.VerifiesInside(), "the verification does not run in a sandbox").
 		Unless(len(p.now.Checks.Commands) == 0, "the plan names no command to run")
 	action.Quiet = p.now.Verification.Obstacle() == ""

@@ -6,53 +6,114 @@ import (
 	"strings"
 
 	"ultraplan/agent/conversation"
-	"ultraplan/agent/execute"
 	"ultraplan/plan/sys/text"
+	"ultraplan/tui/keys"
 	"ultraplan/tui/markdown"
 	"ultraplan/tui/theme"
 	"ultraplan/tui/widget"
 )
 
 const (
-	maxRows     = 8000
 	maxDiffRows = 30 // in the activity; a step's details have them all
+	// While output is folded, these many of its last lines show: of a command that runs, and of one that failed.
+	liveLines, failedLines = 8, 20
 )
 
-// activity draws each entry of the feed once, so that a frame costs the same however long the run.
+// activity draws each entry of the feed once it is final, so that a frame costs little however long the run.
 type activity struct {
 	scroll widget.Scroll
-	rows   []string
-	seq    int // of the last entry in rows
-	width  int
+	look   look
 	theme  theme.Theme
+	rows   []string // of the entries up to serial, which no longer change
+	serial int
+	later  map[int][]string // by serial, the final entries that follow one which is not
 }
 
-func (a *activity) view(t theme.Theme, preamble []string, s execute.Snapshot, width, height int) []string {
-	if width != a.width || !t.Same(a.theme) || a.seq == 0 {
-		*a = activity{scroll: a.scroll, rows: preamble, width: width, theme: t}
+// look is how the entries are drawn.
+type look struct {
+	width    int
+	unfolded bool
+}
+
+const maxRows = 20000
+
+func (a *activity) view(t theme.Theme, preamble []string, feed []conversation.Entry, l look, height int) []string {
+	if l != a.look || !t.Same(a.theme) || a.serial == 0 {
+		*a = activity{scroll: a.scroll, look: l, theme: t, rows: preamble, later: map[int][]string{}}
 	}
-	var growing []string
-	for _, entry := range s.Feed {
-		if entry.Growing() {
-			growing = entryRows(t, entry, width)
-		} else if entry.Serial > a.seq {
-			a.rows, a.seq = append(a.rows, entryRows(t, entry, width)...), entry.Serial
+	var changing []string
+	settled := true
+	for _, entry := range feed {
+		if entry.Serial <= a.serial {
+			continue
+		}
+		rows, drawn := a.later[entry.Serial]
+		if !drawn {
+			rows = entryRows(t, entry, l)
+		}
+		settled = settled && !entry.Growing()
+		if settled {
+			a.rows, a.serial = append(a.rows, rows...), entry.Serial
+			delete(a.later, entry.Serial)
+			continue
+		}
+		changing = append(changing, rows...)
+		if !entry.Growing() {
+			a.later[entry.Serial] = rows
 		}
 	}
 	if len(a.rows) > maxRows {
 		a.rows = slices.Clone(a.rows[len(a.rows)-maxRows/2:])
 	}
-	rows := a.rows
-	if growing != nil {
-		rows = slices.Concat(rows, growing)
-	}
 	a.scroll.Tail = true
-	return a.scroll.View(t, rows, height)
+	return a.scroll.View(t, append(a.rows, changing...), height)
 }
 
-func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
-	safe := strings.TrimRight(text.Safe(entry.Text), " ")
+// commandRows have the whole command, and below it its output, which folds away once it passes.
+func commandRows(t theme.Theme, entry conversation.Entry, l look) (rows []string) {
+	mark, shown := t.Good.Render("✓"), 0
+	ending := fmt.Sprintf("%s, %.1f s", text.Count(entry.Lines, "line"), entry.Took.Seconds())
+	switch {
+	case entry.Open:
+		mark, shown, ending = t.Accent.Render("›"), liveLines, ""
+	case entry.Fault == conversation.Stopped:
+		mark, ending = t.Muted.Render("–"), entry.Fault+", "+ending
+	case entry.Fault != "":
+		mark, shown, ending = t.Bad.Render("✗"), failedLines, text.Line(entry.Fault)+", "+ending
+	}
+	if l.unfolded {
+		shown = len(entry.Output)
+	}
+	prefix := mark + t.Muted.Render(" $ ")
+	for line := range strings.SplitSeq(strings.TrimSpace(text.Safe(entry.Text)), "\n") {
+		rows, prefix = append(rows, widget.Hang(prefix, t.Code.Render(line), l.width)...), "    "
+	}
+	if last := len(rows) - 1; widget.Fits(rows[last]+"  "+ending, l.width) {
+		rows[last] = widget.Spread(rows[last], t.Muted.Render(ending), l.width)
+	} else if ending != "" {
+		rows = append(rows, widget.Hang("    ", t.Muted.Render(ending), l.width)...)
+	}
+	output, bar := entry.Output[max(len(entry.Output)-shown, 0):], t.Border.Render("  │ ")
+	if above := entry.Lines - len(output); above > 0 && shown > 0 {
+		way := keys.Zoom.Key() + " shows more"
+		if l.unfolded {
+			way = "'ultraplan log' has more"
+		}
+		rows = append(rows, bar+t.Muted.Render(fmt.Sprintf("… %s above; %s", text.Count(above, "line"), way)))
+	}
+	for _, line := range output {
+		for _, row := range widget.Wrap(text.Safe(line), l.width-4) {
+			rows = append(rows, bar+row)
+		}
+	}
+	return rows
+}
+
+func entryRows(t theme.Theme, entry conversation.Entry, l look) []string {
+	safe, width := strings.TrimRight(text.Safe(entry.Text), " "), l.width
 	switch entry.Kind {
+	case conversation.Ran:
+		return commandRows(t, entry, l)
 	case conversation.Heading:
 		return append([]string{""}, widget.Wrap(t.Accent.Render(text.Line(strings.ReplaceAll(safe, "`", ""))), width)...)
 	case conversation.Said:
@@ -72,8 +133,8 @@ func entryRows(t theme.Theme, entry conversation.Entry, width int) []string {
 			rows = append(rows[:maxDiffRows], t.Muted.Render(fmt.Sprintf("  … %d more rows in the step's details", more)))
 		}
 		return rows
-	case conversation.Output:
-		return widget.Hang(t.Border.Render("│ "), safe, width)
+	case conversation.Aside:
+		return widget.Wrap(t.Muted.Render(safe), width)
 	case conversation.Success:
 		return widget.Hang(t.Good.Render("✓ "), safe, width)
 	case conversation.Warning:

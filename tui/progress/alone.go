@@ -7,6 +7,7 @@ import (
 	"ultraplan/agent/workspace"
 	"ultraplan/tui/frame"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/status"
 )
 
 // twoPanes shows a run's two panes in turn, on a screen that has no tabs.
@@ -80,9 +81,9 @@ func (t *twoPanes) Actions() []keys.Action {
 	if t.Typing() || t.run.request.form != nil {
 		return actions
 	}
-	turn := keys.ShowChanges
+	turn := keys.SwapPane.On(status.ChangesKey, "tab").As("changes")
 	if t.onChanges {
-		turn = keys.ShowSteps
+		turn = keys.SwapPane.On(status.StepsKey, "tab").As("steps")
 	}
 	action := turn.Do(func() { t.onChanges = !t.onChanges })
 	action.Quiet = !t.onChanges && !t.run.now.Changed()

@@ -74,7 +74,7 @@ func (p *Pane) changesContent() changes.Content {
 		}
 	}
 	if p.byHand() {
-		content.NoSending = "there is no agent in this run; " + keys.CopyComments.Key() + " copies the comments"
+		content.NoSending = "there is no agent in this run; " + keys.CopyBatch.Key() + " copies the comments"
 	}
 	return content
 }
@@ -101,8 +101,8 @@ func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	undoing := func(a keys.Action) keys.Action {
 		return onFile(a).Unless(p.now.Busy(), busy).Unless(file != nil && file.Owner == work.User, "this is your own change")
 	}
-	revert := keys.RevertFile.Do(func() { p.undo.revert(*file) })
-	drop := keys.DropHunk.Do(func() { p.undo.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) })
+	revert := keys.Undo.Do(func() { p.undo.revert(*file) }).As("undo file")
+	drop := keys.Drop.Do(func() { p.undo.dropHunk(work.Hunk{File: *file, Hunk: *hunk}) }).As("drop hunk")
 	pick := onFile(keys.TakeIn.Do(func() { p.pick(*file) }))
 	if file != nil && !file.In {
 		pick = pick.As("take in")
@@ -113,7 +113,7 @@ func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	return slices.Concat([]keys.Action{pick}, p.finishingActions(), p.stopActions(), []keys.Action{
 		undoing(revert).Hidden(),
 		undoing(drop).Unless(hunk == nil, "put the cursor on a changed line").Hidden(),
-		keys.StepReport.Do(p.showReport).Hidden(),
+		keys.Report.Do(p.showReport).Hidden(), p.verifyAction().Hidden(),
 	})
 }
 
@@ -133,10 +133,10 @@ func (p *Pane) finishingActions() []keys.Action {
 	commit.Quiet = (s.Next > 0 && !s.Stopped) || s.Committed
 	redo := keys.Redo.Do(func() { p.undo.ask(work.Target{Redo: true}) })
 	return append(
-		p.proofActions(),
-		commit, p.MessageAction(),
+		slices.Insert(p.proofActions(), 0, commit),
+		p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
-		onWork(p.action(keys.ReviewCode, workspace.Execution.Review)).Unless(p.byHand(), "there is no agent").Hidden(),
+		onWork(p.action(keys.Review, workspace.Execution.Review)).Unless(p.byHand(), "there is no agent").Hidden(),
 		onWork(keys.UndoAll.Do(func() { p.undo.ask(work.Target{All: true}) })).Hidden(),
 	)
 }
@@ -144,7 +144,7 @@ func (p *Pane) finishingActions() []keys.Action {
 // MessageAction is the key that talks to the executing agent.
 func (p *Pane) MessageAction() keys.Action {
 	return keys.Message.Do(p.askForMessage).Unless(p.byHand(), "there is no agent to talk to").
-		Unless(!p.now.Begun(), "no step has been started; "+keys.StepStart.Key()+" starts")
+		Unless(!p.now.Begun(), "no step has been started; "+keys.Start.Key()+" starts")
 }
 
 func (p *Pane) askForMessage() {

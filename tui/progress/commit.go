@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent/execute"
 	"ultraplan/agent/workspace"
+	"ultraplan/plan/comment"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -63,14 +64,14 @@ func (c *committer) pathList(paths []string) (rows string) {
 }
 
 func (c *committer) showCommit(proposal execute.Proposal) {
-	confirm := keys.CommitNow.Do(func() { c.commit(proposal) })
+	confirm := keys.Yes.On("enter", "y").Do(func() { c.commit(proposal) }).As("commit")
 	if proposal.Warning() != "" {
 		confirm = keys.Yes.Do(func() { c.commit(proposal) }).As("commit anyway")
 	}
 	wider, other := proposal.Request, proposal.Request
 	wider.With = slices.Concat(wider.With, proposal.Offer())
 	other.PerStep, other.Message = !other.PerStep, ""
-	perStep := keys.CommitPerStep.Do(func() { c.propose(other) })
+	perStep := keys.Toggle.Do(func() { c.propose(other) }).As("per step")
 	if proposal.PerStep {
 		perStep = perStep.As("one commit")
 	}
@@ -80,12 +81,12 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 	}
 	c.host.Show(frame.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
 		confirm,
-		keys.CommitWith.Do(func() { c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
+		keys.TakeIn.Do(func() { c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
 		c.caveatAction(),
-		keys.CommitMessage.Do(func() { c.editMessage(proposal) }).
+		keys.Edit.Do(func() { c.editMessage(proposal) }).As("edit message").
 			Unless(proposal.PerStep, "each commit has its step's words; reword them with git afterwards"),
 		perStep,
-		keys.CommitBranch.Do(func() { c.nameBranch(proposal) }),
+		keys.Branch.Do(func() { c.nameBranch(proposal) }).As("new branch"),
 	}})
 }
 
@@ -98,12 +99,18 @@ func (c *committer) commitBody(proposal execute.Proposal) string {
 		body.WriteString(t.Warn.Render("! This commit has "+text.Line(v.Verdict())+".") + "\n")
 	} else if len(proposal.Differs) > 0 {
 		body.WriteString(t.Good.Render("✓ ") + "Verified by itself" + proposal.Apart() + ".\n")
+	} else {
+		body.WriteString(t.Good.Render("✓ ") + "This commit is " + text.Line(proposal.Standing()) + ".\n")
 	}
 	for _, note := range proposal.Notes() {
 		body.WriteString(t.Warn.Render("! "+note) + "\n")
 	}
+	if open := comment.Unsent(c.now.Comments); len(open) > 0 {
+		first := fmt.Sprintf("%s: %s", open[0].Where(), text.Clip(open[0].Body, 160))
+		body.WriteString(t.Warn.Render("! "+text.Count(len(open), "open comment")+" that no agent has had. "+text.Line(first)) + "\n")
+	}
 	if offer := proposal.Offer(); len(offer) > 0 {
-		body.WriteString(t.Accent.Render(keys.CommitWith.Key()) + " takes in " + text.Few(offer) + ".\n")
+		body.WriteString(t.Accent.Render(keys.TakeIn.Key()) + " takes in " + text.Few(offer) + ".\n")
 	}
 	if body.Len() > 0 {
 		body.WriteString("\n")
@@ -185,7 +192,7 @@ func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit,
 	} else if !c.host.Fail(err) {
 		c.message = ""
 		c.host.Say(fmt.Sprintf("Made %s %s. %s %s %s shows the report.",
-			text.Count(len(made), "commit"), wording.Where(proposal), wording.Committed(proposal, made), proposal.HookNote(), keys.StepReport.Key()))
+			text.Count(len(made), "commit"), wording.Where(proposal), wording.Committed(proposal, made), proposal.HookNote(), keys.Report.Key()))
 	}
 }
 
@@ -197,8 +204,8 @@ func (c *committer) showRefusal(proposal execute.Proposal, refusal *repo.UserGit
 	hand := func(e workspace.Execution) error {
 		return e.Tell(execute.RefusalMessage(proposal.Commits[min(made, len(proposal.Commits)-1)].Message, refusal.Output))
 	}
-	edit := keys.CommitMessage.Do(func() { c.editMessage(proposal) }).Unless(proposal.PerStep, "each commit has its step's words")
-	send := keys.StepFix.Do(func() {
+	edit := keys.Edit.Do(func() { c.editMessage(proposal) }).As("edit message").Unless(proposal.PerStep, "each commit has its step's words")
+	send := keys.Fix.Do(func() {
 		c.message = "" // the agent's takes its place
 		c.command(hand)
 	}).As("hand it to the agent")

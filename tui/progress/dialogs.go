@@ -81,7 +81,7 @@ func (p *Pane) showReport() {
 			copyText := func() { p.host.Copy(execute.PullRequestText(source), "the pull request's text") }
 			p.host.Show(frame.Dialog{
 				Title: folder.Path(execute.ReportFile), Body: strings.Join(rows, "\n"),
-				Actions: []keys.Action{keys.CopyReport.Do(copyText)},
+				Actions: []keys.Action{keys.Copy.Do(copyText).As("copy for a pull request")},
 			})
 		}
 	})

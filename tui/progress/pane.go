@@ -123,7 +123,7 @@ func (p *Pane) Title() string {
 func (p *Pane) Status() frame.Status {
 	switch {
 	case p.problem != nil:
-		return frame.Status{Text: "The plan cannot be executed yet; " + keys.StepStart.Key() + " tries again", NeedsUser: true}
+		return frame.Status{Text: "The plan cannot be executed yet; " + keys.Start.Key() + " tries again", NeedsUser: true}
 	case !p.ready():
 		return frame.Status{Text: "Looking at the working tree", Busy: true, Brief: true}
 	case p.preparing != "" && p.now.Request == nil:

@@ -15,19 +15,19 @@ import (
 
 func (p *Pane) proofActions() []keys.Action {
 	s := p.now
-	prove := p.action(keys.Prove, workspace.Execution.Prove).Unless(s.Busy() || s.Proving != "", busy).
+	prove := p.action(keys.Evidence, workspace.Execution.Prove).Unless(s.Busy() || s.Proving != "", busy).
 		Unless(s.Next > 0, "a step is still open").Unless(len(s.Checks.Commands) == 0, "the plan names no command to run")
 	prove.Quiet = !s.Passed() || s.Verification.Proof != nil || s.Proving != ""
 	return []keys.Action{
 		p.caveatAction(),
-		p.action(keys.AskForTest, func(e workspace.Execution) error { return e.Tell(s.TestRequest()) }).Unless(s.Busy(), busy).
+		p.action(keys.Add.As("add tests"), func(e workspace.Execution) error { return e.Tell(s.TestRequest()) }).Unless(s.Busy(), busy).
 			Unless(len(s.Unnoticed()) == 0, "no hunk is known to be unnoticed").Unless(p.byHand(), "there is no agent"),
 		prove,
 	}
 }
 
 func (p *Pane) caveatAction() keys.Action {
-	return keys.NextCaveat.Do(p.nextCaveat).Unless(len(p.now.Verification.AllCaveats()) == 0, "the verification has no caveat")
+	return keys.Warning.Do(p.nextCaveat).As("caveats").Unless(len(p.now.Verification.AllCaveats()) == 0, "the verification has no caveat")
 }
 
 // nextCaveat goes to the lines of each caveat in turn. One that has none, or that has output, opens a dialog.

@@ -71,19 +71,19 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 	}
 	hasNoRule := len(r.now.Request.Suggest) == 0
 	answers := []keys.Action{
-		answer(keys.PermitOnce, execute.Reply{Allow: true}),
-		answer(keys.PermitAlways, execute.Reply{Allow: true, Always: true}).Unless(hasNoRule, noRule),
-		answer(keys.PermitForGood, execute.Reply{Allow: true, Always: true, ForGood: true}).Unless(hasNoRule, noRule),
-		keys.PermitRefuse.Do(r.refuse),
+		answer(keys.Yes.As("once"), execute.Reply{Allow: true}),
+		answer(keys.Approve.As("for this run"), execute.Reply{Allow: true, Always: true}).Unless(hasNoRule, noRule),
+		answer(keys.Always, execute.Reply{Allow: true, Always: true, ForGood: true}).Unless(hasNoRule, noRule),
+		keys.No.Do(r.refuse),
 	}
 	if r.now.Request.Weakenings != nil {
-		answers = []keys.Action{answers[0].As("keep it"), answer(keys.PermitRefuse, execute.Reply{}).As("take it back")}
+		answers = []keys.Action{answers[0].As("keep it"), answer(keys.No, execute.Reply{}).As("take it back")}
 	}
 	if r.now.Request.Lasting != "" {
-		answers = []keys.Action{answers[0].As("yes"), answer(keys.PermitRefuse, execute.Reply{})}
+		answers = []keys.Action{answers[0].As("yes"), answer(keys.No, execute.Reply{})}
 	}
 	if r.now.Request.Editable {
-		answers = append(answers, keys.PermitEdit.Do(r.edit))
+		answers = append(answers, keys.Edit.Do(r.edit))
 	}
 	return slices.Concat(answers, owners, widget.Moves(r.Area.Height, r.scroll.Move))
 }
@@ -138,19 +138,19 @@ func (r *request) permission(boxes []box, width int) []string {
 		rows = append(rows, widget.Hang(t.Accent.Render(key)+"  ", meaning, width)...)
 	}
 	if asked.Lasting != "" {
-		choice(keys.PermitOnce.Key(), "yes, always in this repository")
-		choice(keys.PermitRefuse.Key(), "no, and do not ask again here")
+		choice(keys.Yes.Key(), "yes, always in this repository")
+		choice(keys.No.Key(), "no, and do not ask again here")
 		if asked.Editable {
-			choice(keys.PermitEdit.Key(), "give another command")
+			choice(keys.Edit.Key(), "give another command")
 		}
 		return append(rows, "", t.Muted.Render("The Bundle tab, or 'ultraplan review', can take the answer back."))
 	}
-	choice(keys.PermitOnce.Key(), "once")
+	choice(keys.Yes.Key(), "once")
 	if len(asked.Suggest) > 0 {
-		choice(keys.PermitAlways.Key(), "for the rest of this run: "+t.Code.Render(text.Line(strings.Join(asked.Suggest, ", "))))
-		choice(keys.PermitForGood.Key(), "the same, always in this repository")
+		choice(keys.Approve.Key(), "for the rest of this run: "+t.Code.Render(text.Line(strings.Join(asked.Suggest, ", "))))
+		choice(keys.Always.Key(), "the same, always in this repository")
 	}
-	choice(keys.PermitRefuse.Key(), "no, with a reason for the agent")
+	choice(keys.No.Key(), "no, with a reason for the agent")
 	if asked.Change != "" {
 		rows = append(append(rows, ""), markdown.PatchRows(t, asked.Change, width)...)
 	}
@@ -159,12 +159,12 @@ func (r *request) permission(boxes []box, width int) []string {
 
 func (r *request) weakeningRows(width int) []string {
 	t, asked := r.Area.Theme, r.now.Request
-	rows := widget.Wrap(t.Strong.Render("This fix changes what the verification checks. Let that stand?"), width)
+	rows := widget.Wrap(t.Strong.Render("This fix changes what the verification runs. Let that stand?"), width)
 	for _, caveat := range asked.Weakenings {
 		rows = append(rows, widget.Hang(t.Warn.Render("! "), text.Line(caveat.String()), width)...)
 	}
 	rows = append(rows, "")
-	rows = append(rows, widget.Hang(t.Accent.Render(keys.PermitOnce.Key())+"  ", "keep it, as a caveat", width)...)
-	rows = append(rows, widget.Hang(t.Accent.Render(keys.PermitRefuse.Key())+"  ", "take back what the fix did to these files", width)...)
+	rows = append(rows, widget.Hang(t.Accent.Render(keys.Yes.Key())+"  ", "keep it, as a caveat", width)...)
+	rows = append(rows, widget.Hang(t.Accent.Render(keys.No.Key())+"  ", "take back what the fix did to these files", width)...)
 	return append(append(rows, ""), markdown.PatchRows(t, asked.Change, width)...)
 }

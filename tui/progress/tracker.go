@@ -94,9 +94,9 @@ func (t *tracker) Actions() []keys.Action {
 	item, err := t.list.Item(t.checklist.cursor + 1)
 	const none = "there is no task here"
 	return append([]keys.Action{
-		keys.StepTick.Do(func() { t.tick(item) }).Unless(err != nil, none),
-		keys.StepOpen.Do(func() { showItem(t.host, item) }).Unless(err != nil, none),
-		keys.StepEdit.Do(func() { t.host.Edit(t.file.Path(), item.Line, nil) }),
+		keys.Toggle.Do(func() { t.tick(item) }).Unless(err != nil, none),
+		keys.Open.Do(func() { showItem(t.host, item) }).As("details").Unless(err != nil, none),
+		keys.Edit.Do(func() { t.host.Edit(t.file.Path(), item.Line, nil) }),
 	}, widget.Moves(t.Area.Height, t.checklist.move)...)
 }
 
@@ -122,7 +122,7 @@ func (t *tracker) Status() frame.Status {
 func (t *tracker) View() string {
 	colours, width := t.Area.Theme, t.Area.Width
 	if len(t.list.Items) == 0 {
-		return strings.Join(widget.Wrap("There is no task in this file. Press "+keys.StepEdit.Key()+", and write one as: - [ ] what to do", width), "\n")
+		return strings.Join(widget.Wrap("There is no task in this file. Press "+keys.Edit.Key()+", and write one as: - [ ] what to do", width), "\n")
 	}
 	note := ""
 	if t.list.Complete() {

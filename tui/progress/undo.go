@@ -17,7 +17,7 @@ type undoer struct{ *subject }
 
 func (u *undoer) ask(target work.Target) {
 	u.plan(target, func(undo *work.Undo) {
-		verb := keys.StepUndo.Label
+		verb := keys.Undo.Label
 		if target.Redo {
 			verb = "bring it back"
 		}

@@ -9,9 +9,6 @@ import (
 	"ultraplan/tui/widget"
 )
 
-// sideBySide is the least width at which the activity stands beside the checklist.
-const sideBySide = 130
-
 func (p *Pane) boxes() []box {
 	var boxes []box
 	for _, step := range p.now.Listed() {
@@ -69,23 +66,14 @@ func (p *Pane) standing() string {
 }
 
 func (p *Pane) body(width, height int) []string {
-	t := p.Area.Theme
 	switch {
 	case p.now.Request != nil:
 		return p.request.rows(p.checklist.boxes, width, height)
 	case p.zoomed:
 		return p.activityRows(width, height)
-	case width < sideBySide:
-		above := p.checklist.rows(p.Area.Theme, width, max(height*2/5, 2))
-		return append(above, p.activityRows(width, height-len(above))...)
 	}
-	left := width * 2 / 5
-	rows := make([]string, height)
-	copy(rows, append([]string{rule(t, "Steps", left)}, p.checklist.rows(p.Area.Theme, left, height-1)...))
-	for i, row := range p.activityRows(width-left-2, height) {
-		rows[i] = widget.Fit(rows[i], left+2) + row
-	}
-	return rows
+	above := p.checklist.rows(p.Area.Theme, width, max(height/3, 2))
+	return append(above, p.activityRows(width, height-len(above))...)
 }
 
 func (p *Pane) activityRows(width, height int) []string {
@@ -94,7 +82,7 @@ func (p *Pane) activityRows(width, height int) []string {
 		return nil
 	}
 	head := []string{rule(t, "Activity", width)}
-	return append(head, p.activity.view(t, p.preamble(width), p.now.Snapshot, width, height-1)...)
+	return append(head, p.activity.view(t, p.preamble(width), p.now.Feed, look{width: width, unfolded: p.zoomed}, height-1)...)
 }
 
 // preamble tells, before anything happens, where work will be done and how it will be judged.

@@ -40,7 +40,7 @@ func OfPlanning(now workspace.Snapshot) (_ frame.Status, ofPlanning bool) {
 	case workspace.ForNoChange:
 		return waiting("The lead finds that no change is needed. Accept that, or go on?"), true
 	case workspace.ForMissions:
-		return waiting("Check the size and the missions, then start with " + keys.LaunchLanes.Key() + "."), true
+		return waiting(keys.Open.Key() + " starts these explorers. " + keys.Resize.Key() + " changes how many agents work."), true
 	case workspace.ForVerdict, workspace.ForOverruling, workspace.ForOutline, workspace.ForApproval:
 		return waiting(ApprovalQuestion(now)), true
 	}
@@ -55,7 +55,7 @@ func Next(now workspace.Snapshot) string { return "Next: " + workspace.NextActio
 
 func planFileAdvice(problem error) string {
 	if errors.Is(problem, planning.ErrPlanMissing) {
-		return "plan.md is missing, so the work waits for it. " + keys.PutBack.Key() + " puts back its last text."
+		return "plan.md is missing, so the work waits for it. " + keys.Undo.Key() + " puts back its last text."
 	}
 	return "plan.md cannot be read, so the work waits until it is mended."
 }
@@ -95,7 +95,7 @@ func ApprovalQuestion(now workspace.Snapshot) string {
 	case now.Objected():
 		return "The review did not clear this plan. Change it, review again, or overrule?"
 	case now.Outline:
-		return "This outline was made without a model. Finish it with " + keys.EditFile.Key() + "; " + keys.Approve.Key() + " approves it."
+		return "This outline was made without a model. Finish it with " + keys.Edit.Key() + "; " + keys.Approve.Key() + " approves it."
 	case now.ApprovedAt > 0 && now.ApprovedAt != now.Current().Number:
 		return "Changed since you approved it. Execute this plan, or change it?"
 	}
@@ -113,7 +113,7 @@ func Activity(now workspace.Snapshot) string {
 		return "Reading the repository…"
 	case now.Busy[state.Reviewer] && phase == state.Validate:
 		return fmt.Sprintf("%s is reading the plan (round %d of at most %d)…",
-			cmp.Or(now.ReviewerName, "An adversarial reviewer"), now.FailedReviews+1, state.MaxRounds)
+			cmp.Or(now.ReviewerName, "A reviewer"), now.FailedReviews+1, state.MaxRounds)
 	case phase == state.Explore:
 		return fmt.Sprintf("Exploring: %d of %d explorers at work, %s so far…", state.Open(now.Explorers), len(now.Explorers), text.Count(len(now.Findings), "finding"))
 	case phase == state.Design && state.Open(now.Designers) > 0:
@@ -138,6 +138,6 @@ func Activity(now workspace.Snapshot) string {
 func countdown(until time.Time) frame.Status {
 	left := int(max(time.Until(until), 0).Round(time.Second).Seconds())
 	words := fmt.Sprintf("Usage limit: going on at %s, in %d:%02d:%02d; %s stops waiting",
-		conversation.Clock(until), left/3600, left/60%60, left%60, keys.StopWaiting.Key())
+		conversation.Clock(until), left/3600, left/60%60, left%60, keys.Pause.Key())
 	return frame.Status{Text: words, Busy: true}
 }

@@ -13,6 +13,12 @@ import (
 	"ultraplan/tui/keys"
 )
 
+// The digits of a run's two tabs, which also work where its panes stand alone.
+const (
+	StepsKey   = "5"
+	ChangesKey = "6"
+)
+
 // OfRun is the status of the Execute pane.
 func OfRun(run workspace.Run) frame.Status {
 	status := ofWait(run)
@@ -26,7 +32,7 @@ func ofWait(run workspace.Run) frame.Status {
 	case workspace.ForStepAnswers:
 		return waiting("The agent has " + text.Count(run.Wait.Number, "question") + " for you")
 	case workspace.ForWeakening:
-		return waiting("The fix changes what the verification checks, and waits for your yes")
+		return waiting("The fix changes what the verification runs, and waits for your yes")
 	case workspace.ForPermission:
 		return waiting("The agent waits for your permission")
 	case workspace.ForLimit:
@@ -47,12 +53,12 @@ func atRest(run workspace.Run) string {
 	case workspace.ForCommit, workspace.ForSkipped:
 		return finished(run)
 	case workspace.ForFollowUp:
-		return "Paused; " + keys.StepStart.Key() + " goes on with your follow-up"
+		return "Paused; " + keys.Start.Key() + " goes on with your follow-up"
 	case workspace.ForVerifying:
 		if run.Stale != "" {
-			return proofHint(run, run.StepsDone()) + "; " + keys.StepVerify.Key() + " verifies again"
+			return proofHint(run, run.StepsDone()) + "; " + keys.Verify.Key() + " verifies again"
 		}
-		return "No step is open; " + keys.StepVerify.Key() + " runs the verification"
+		return "No step is open; " + keys.Verify.Key() + " runs the verification"
 	case workspace.ForFix:
 		return failed(run)
 	}
@@ -64,33 +70,33 @@ func finished(run workspace.Run) string {
 	case hint != "":
 		return hint
 	case run.Changed():
-		return fmt.Sprintf("%s. %s shows the changes, %s the report", run.Summary(), keys.ShowChanges.Key(), keys.StepReport.Key())
+		return fmt.Sprintf("%s. %s shows the changes, %s the report", run.Summary(), ChangesKey, keys.Report.Key())
 	}
-	return run.Summary() + ". " + keys.StepReport.Key() + " shows the report"
+	return run.Summary() + ". " + keys.Report.Key() + " shows the report"
 }
 
 func failed(run workspace.Run) string {
 	switch {
 	case run.Verification.Obstacle() != "":
-		return "The verification failed, perhaps for the sandbox; " + keys.StepVerifyOutside.Key() + " runs it outside"
+		return "The verification failed, perhaps for the sandbox; " + keys.VerifyOutside.Key() + " runs it outside"
 	case run.AgentName != "" && run.RoundsLeft > 0:
-		return fmt.Sprintf("The verification failed; %s hands its output to the agent (%s left)", keys.StepFix.Key(), text.Count(run.RoundsLeft, "round"))
+		return fmt.Sprintf("The verification failed; %s hands its output to the agent (%s left)", keys.Fix.Key(), text.Count(run.RoundsLeft, "round"))
 	}
-	return "The verification failed; mend it, and " + keys.StepVerify.Key() + " runs it again"
+	return "The verification failed; mend it, and " + keys.Verify.Key() + " runs it again"
 }
 
 func openStep(run workspace.Run) string {
 	switch {
 	case run.AgentName == "":
-		return fmt.Sprintf("No agent: do step %d yourself, and tick it with %s", run.Next, keys.StepTick.Key())
+		return fmt.Sprintf("No agent: do step %d yourself, and tick it with %s", run.Next, keys.Toggle.Key())
 	case run.Wait.For == workspace.ForUnblocking:
-		return fmt.Sprintf("Step %d is blocked; %s retries it, %s skips it, %s goes back to planning", run.Next, keys.StepRetry.Key(), keys.StepSkip.Key(), keys.StepReplan.Key())
+		return fmt.Sprintf("Step %d is blocked; %s retries it, %s skips it, %s goes back to planning", run.Next, keys.Retry.Key(), keys.Drop.Key(), keys.Replan.Key())
 	case run.Stopped:
-		return fmt.Sprintf("%s. %s commits, %s goes on", run.Summary(), keys.Commit.Key(), keys.StepStart.Key())
+		return fmt.Sprintf("%s. %s commits, %s goes on", run.Summary(), keys.Commit.Key(), keys.Start.Key())
 	case run.Untouched():
-		return "Ready; " + keys.StepStart.Key() + " starts"
+		return "Ready; " + keys.Start.Key() + " starts"
 	}
-	return fmt.Sprintf("Paused; %s goes on at step %d", keys.StepStart.Key(), run.Next)
+	return fmt.Sprintf("Paused; %s goes on at step %d", keys.Start.Key(), run.Next)
 }
 
 // proofHint is the status of finished work that needs a look, or "". It may begin with the words of lead.
@@ -99,7 +105,7 @@ func proofHint(run workspace.Run, lead string) string {
 	words, _ := run.Brief()
 	switch {
 	case run.Committed && run.Proving != "":
-		return "Committed, and not pushed; proving: " + text.Line(run.Proving)
+		return "Committed, and not pushed; seeking evidence: " + text.Line(run.Proving)
 	case run.Committed:
 	case run.Stale != "" && run.Verification.Verified():
 		return "Verified earlier, but " + text.Line(run.Stale)
@@ -107,11 +113,11 @@ func proofHint(run workspace.Run, lead string) string {
 		return "No new failures earlier, but " + text.Line(run.Stale)
 	case run.Stage != execute.Finished:
 	case run.Proving != "":
-		return fmt.Sprintf("%s; %s commits now; proving: %s", words, keys.Commit.Key(), text.Line(run.Proving))
+		return fmt.Sprintf("%s; %s commits now; seeking evidence: %s", words, keys.Commit.Key(), text.Line(run.Proving))
 	case len(caveats) > 0:
-		return fmt.Sprintf("%s; %s; %s goes to %s", lead, words, keys.NextCaveat.Key(), caveats[0].Kind)
+		return fmt.Sprintf("%s; %s; %s goes there", lead, words, keys.Warning.Key())
 	case len(run.Unnoticed()) > 0 && run.AgentName != "":
-		return fmt.Sprintf("%s; %s; %s unnoticed; %s asks for tests", lead, words, text.Count(len(run.Unnoticed()), "hunk"), keys.AskForTest.Key())
+		return fmt.Sprintf("%s; %s; %d unnoticed: %s adds tests", lead, words, len(run.Unnoticed()), keys.Add.Key())
 	case proof.Status == state.NotRun && run.Verification.Proof != nil:
 		return lead + "; " + words + ": " + text.Line(proof.Reason)
 	}
@@ -136,25 +142,30 @@ func aboutChanges(run workspace.Run) string {
 		lead = "The reviewer found no fault"
 	}
 	if hint := proofHint(run, lead); hint != "" && len(unsent) == 0 && !reviewFailed {
-		if run.Stale != "" {
+		if run.Stale != "" && !run.Committed && run.Changed() {
 			hint += "; " + keys.Commit.Key() + " verifies the commit"
 		}
 		return hint
 	}
 	next := fmt.Sprintf("%s comments, %s commits", keys.Comment.Key(), keys.Commit.Key())
 	switch {
+	case !run.Changed() && len(run.Unsure) == 0 && !run.Committed:
+		next = "No file has changed"
 	case run.Stage == execute.Due && !run.Committed:
-		next = keys.StepVerify.Key() + " on the Execute tab verifies"
+		next = keys.Verify.Key() + " verifies"
 	case slices.ContainsFunc(unsent, func(c comment.Comment) bool { return c.Author != "" }):
-		next = keys.ListComments.Key() + " lists the reviewer's comments"
+		next = keys.ListComments.Key() + " lists the review"
 	case len(unsent) > 0:
 		next = keys.SendComments.Key() + " sends your comments"
 	case run.Committed:
 		next = "Committed, and not pushed; " + keys.Plans.Key() + " starts another task"
 	case run.ReviewFailure != nil:
-		next = "The review gave no result; " + keys.ReviewCode.Key() + " tries again"
+		next = "The review gave no result; " + keys.Review.Key() + " tries again"
 	case approves:
 		next = "The reviewer found no fault; " + keys.Commit.Key() + " commits"
+	}
+	if words, _ := run.Brief(); run.Stage == execute.Finished && !run.Committed {
+		return run.StepsDone() + "; " + words + ". " + next // the Execute tab and the report have the rest
 	}
 	return run.Summary() + ". " + next
 }

@@ -48,14 +48,14 @@ func TestPlanning(t *testing.T) {
 		{"missions", func(s *workspace.Snapshot) {
 			unwritten(s)
 			s.Brief, s.Explorers = &state.Brief{}, []state.Lane{{ID: "explorer-1"}}
-		}, "a look at the missions", "Check the size", resume + "go on exploring"},
+		}, "a look at the missions", "enter starts these", resume + "go on exploring"},
 		{"approval", func(*workspace.Snapshot) {}, "approval", "Execute this plan", "read the plan, then"},
 		{"a check under way", func(s *workspace.Snapshot) { s.Idle = false }, "", "Execute this plan", "read the plan, then"},
 		{"outline", func(s *workspace.Snapshot) { s.Outline = true }, "approval", "This outline", "finish the outline in your editor"},
 		{"review", func(s *workspace.Snapshot) {
 			s.ReviewWanted = true
 			working(s, state.Reviewer)
-		}, "", "An adversarial reviewer is reading", "run 'ultraplan approve' for the adversarial review"},
+		}, "", "A reviewer is reading", "run 'ultraplan approve' for the review"},
 		{"failed review", func(s *workspace.Snapshot) {
 			s.Reviews = []state.Review{{Hash: "text", Verdict: state.Fail}}
 		}, "approval", "The review did not clear", "change the plan, or"},

@@ -15,6 +15,7 @@ type Theme struct {
 	Muted    lipgloss.Style // hints, and what is past or off
 	Accent   lipgloss.Style // keys, the cursor and the focus
 	Code     lipgloss.Style // paths, commands and rules
+	Literal  lipgloss.Style // numbers in code
 	Good     lipgloss.Style
 	Warn     lipgloss.Style
 	Bad      lipgloss.Style
@@ -23,7 +24,8 @@ type Theme struct {
 	Added    lipgloss.Style
 	Removed  lipgloss.Style
 
-	// Backgrounds of the lines of a diff, and of the words in them that changed.
+	// Backgrounds of the lines of a diff, and of their margins and changed words. The palette
+	// has no green or red dark enough to keep code legible, so dark lines are grey.
 	AddedLine, RemovedLine, AddedWord, RemovedWord lipgloss.Style
 }
 
@@ -36,23 +38,24 @@ func New(dark bool) Theme {
 	paper := func(onLight, onDark string) lipgloss.Style {
 		return lipgloss.NewStyle().Background(pick(lipgloss.Color(onLight), lipgloss.Color(onDark)))
 	}
-	good, bad := ink("28", "78"), ink("160", "203")
+	good, bad := ink("22", "78"), ink("124", "203")
 	return Theme{
 		Dark:     dark,
 		Strong:   lipgloss.NewStyle().Bold(true),
-		Muted:    ink("242", "245"),
-		Accent:   ink("26", "75").Bold(true),
-		Code:     ink("30", "116"),
+		Muted:    ink("240", "246"),
+		Accent:   ink("25", "75").Bold(true),
+		Code:     ink("23", "116"),
 		Good:     good,
 		Warn:     ink("130", "214"),
 		Bad:      bad,
+		Literal:  ink("90", "215"),
 		Border:   ink("248", "240"),
 		Selected: lipgloss.NewStyle().Bold(true).Background(pick(lipgloss.Color("253"), lipgloss.Color("237"))),
 		Added:    good,
 		Removed:  bad,
 
-		AddedLine: paper("194", "22"), AddedWord: paper("120", "28").Inherit(ink("16", "231")).Bold(true),
-		RemovedLine: paper("224", "52"), RemovedWord: paper("217", "124").Inherit(ink("16", "231")).Bold(true),
+		AddedLine: paper("194", "235"), AddedWord: paper("120", "22").Inherit(ink("16", "231")).Bold(true),
+		RemovedLine: paper("224", "234"), RemovedWord: paper("217", "88").Inherit(ink("16", "231")).Bold(true),
 	}
 }
 
@@ -61,7 +64,7 @@ func Colourless() Theme {
 	none := lipgloss.NewStyle()
 	return Theme{
 		Dark: true, Plain: true,
-		Strong: none.Bold(true), Muted: none.Faint(true), Accent: none.Bold(true), Code: none,
+		Strong: none.Bold(true), Muted: none.Faint(true), Accent: none.Bold(true), Code: none, Literal: none,
 		Good: none, Warn: none.Bold(true), Bad: none.Bold(true), Border: none.Faint(true),
 		Selected: none.Reverse(true), Added: none, Removed: none,
 		AddedWord: none.Bold(true).Underline(true), RemovedWord: none.Bold(true).Underline(true),

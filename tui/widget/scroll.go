@@ -23,6 +23,20 @@ func Moves(height int, move func(by int)) []keys.Action {
 	}
 }
 
+// MovesBesideAField are the moves by arrow and page key, which a text field can spare.
+func MovesBesideAField(height int, move func(by int)) []keys.Action {
+	moves := Moves(height, move)[:4]
+	for i, each := range moves {
+		moves[i].Keys = each.Keys[1:]
+	}
+	return moves
+}
+
+// IsMove reports whether an action is one of Moves.
+func IsMove(a keys.Action) bool {
+	return slices.ContainsFunc(Moves(0, nil), func(move keys.Action) bool { return move.Help == a.Help })
+}
+
 // Wheel is the rows by which a message scrolls, or 0.
 func Wheel(msg tea.Msg) int {
 	if wheel, ok := msg.(tea.MouseWheelMsg); ok {

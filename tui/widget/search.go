@@ -33,12 +33,14 @@ func (s *Search) Start() {
 	s.from = s.In().Cursor
 }
 
-// MatchActions go from match to match.
+// MatchActions go from match to match. While there is a query, they come before a pane's other uses of these keys.
 func (s *Search) MatchActions() []keys.Action {
-	why := "nothing has been searched for; " + keys.Search.Keys[0] + " searches"
+	if s.Query == "" {
+		return nil
+	}
 	return []keys.Action{
-		keys.NextMatch.Do(func() { s.find(s.In().Cursor+1, 1) }).Unless(s.Query == "", why),
-		keys.PreviousMatch.Do(func() { s.find(s.In().Cursor-1, -1) }).Unless(s.Query == "", why).Hidden(),
+		keys.Next.Do(func() { s.find(s.In().Cursor+1, 1) }).As("next match"),
+		keys.Previous.Do(func() { s.find(s.In().Cursor-1, -1) }).As("previous match").Hidden(),
 	}
 }
 

@@ -26,6 +26,9 @@ func Fit(row string, width int) string {
 	return row + strings.Repeat(" ", width-used)
 }
 
+// Fits reports whether a row needs no more than width columns.
+func Fits(row string, width int) bool { return ansi.StringWidth(row) <= width }
+
 // Spread puts left and right at the two ends of a row. The left one gives way.
 func Spread(left, right string, width int) string {
 	room := width - ansi.StringWidth(right)
@@ -74,6 +77,21 @@ func Hang(prefix, text string, width int) []string {
 		prefix = strings.Repeat(" ", indent)
 	}
 	return rows
+}
+
+// Prose styles a line of words, and draws what stands in backticks as code.
+func Prose(t theme.Theme, style lipgloss.Style, line string) string {
+	spans := strings.Split(line, "`")
+	if len(spans)%2 == 0 {
+		return style.Render(line)
+	}
+	for i, span := range spans {
+		spans[i] = style.Render(span)
+		if i%2 == 1 {
+			spans[i] = t.Code.Render(span)
+		}
+	}
+	return strings.Join(spans, "")
 }
 
 // Pointer is the two columns before a row of a list: a mark if the cursor is on it.

@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/environ"
+	"ultraplan/bundle/grant"
 )
 
 // Native implements agent.Agent. There opencode runs in the repository with its
@@ -87,18 +88,18 @@ func nativeConfig(name, model string, spec agent.Spec, user user, forV2 bool) co
 // program runs every tool and reads the rules itself.
 func (*Agent) Caveats(rules agent.Rules) []string {
 	caveats := []string{
-		"With --native, opencode runs the project's plugins, its commands see its API key, " +
+		grant.WhenNative + "opencode runs the project's plugins, its commands see its API key, " +
 			"and a bare `> file` empties a file unasked.",
 	}
 	for _, rule := range parse(rules.Allow) {
 		if !expressible(rule) {
-			caveats = append(caveats, fmt.Sprintf("With --native, opencode cannot express %s, and asks each time instead.", rule))
+			caveats = append(caveats, fmt.Sprintf(grant.WhenNative+"opencode cannot express %s, and asks each time instead.", rule))
 		}
 	}
 	for _, rule := range parse(rules.Deny) {
 		if rule.Tool == "Bash" && rule.Spec != "" {
 			return append(caveats,
-				"With --native, a denied command behind a wrapper such as `sh -c` meets the rule for the wrapper, or else a prompt.")
+				grant.WhenNative+"a denied command behind a wrapper such as `sh -c` meets the rule for the wrapper, or else a prompt.")
 		}
 	}
 	return caveats

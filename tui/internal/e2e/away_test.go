@@ -102,7 +102,7 @@ func TestAUsageLimitIsWaitedOutOnTheScreenOnly(t *testing.T) {
 	for _, args := range [][]string{executeJob("--yes"), {"add a sum"}} {
 		term := e.startIn(termtest.Options{Width: 80, Height: 24}, args...)
 		term.WaitFor("Usage limit: going on at", "in 1:2", "W stops waiting")
-		term.Press("W")
+		term.Press("p")
 		term.WaitFor("Paused", "rate limit")
 		quit(term)
 	}

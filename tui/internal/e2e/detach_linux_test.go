@@ -59,7 +59,7 @@ func TestADetachedRunSurvivesQuittingAndResumesAfterAKill(t *testing.T) {
 	term.WaitFor("Execute with claude")
 	term.Press("q")
 	term.WaitFor("leave it running")
-	term.Press("l")
+	term.Press("Z")
 	term.Wait()
 	s.await("the step in the detached process", func() bool { return s.timesTold("step 2 of 2") == 2 })
 	s.shows(s.ends(0, "status", "--json").stdout, `"running": true`)

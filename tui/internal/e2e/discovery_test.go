@@ -86,7 +86,8 @@ func TestDiscoveryInTheReviewAddsEntriesSwitchedOff(t *testing.T) {
 	p.env = agenttest.Claude(t, api).Env
 	term := p.start("review", "b")
 	term.WaitFor("[x] csv")
-	term.Press("w", "y")
+	term.Run("web search")
+	term.Press("y")
 	term.WaitFor("Discovery: starting claude")
 	term.Press("space")
 	close(shown)

@@ -42,7 +42,7 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	term.Press("y")
 	term.WaitFor("2 of 2 steps done; verified")
 	e.shows(e.read(".ultraplan/notes.md"), "The user said: say it briefly")
-	term.Press("7")
+	term.Press("5")
 	term.WaitFor("[x] 1. Add Sum", "[x] 2. Name it")
 	if strings.Contains(term.Screen(), "Earlier step") {
 		t.Errorf("the step that was given up is listed:\n%s", term.Screen())

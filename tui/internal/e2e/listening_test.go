@@ -58,7 +58,8 @@ func TestAQuestionAfterApprovalLeavesThePlanApproved(t *testing.T) {
 	term.WaitRow("ultraplan", "Rate-limit the") // the plan's title, and not the task
 	term.WaitFor(askedToConfirm)
 
-	term.Press("4", "=")
+	term.Press("3")
+	term.Run("models")
 	term.WaitRow("lead       claude: its own setting")
 	term.Press("enter")
 	term.Type("other-model\r")

@@ -73,7 +73,7 @@ func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
 	e := newDoubling(t, "node --test\n")
 	e.api.Add(writing("step 1 of 2", "double.js", doubles), writing("step 2 of 2", "four.test.js", fourTest))
 	e.shows(judged(t, e.ends(0, strictly...)), "proved.")
-	e.shows(e.read(".ultraplan/report.md"), "2 tests passed. Proved: 1 of 1 hunk noticed.", "`double.js:1`, Step 1: **noticed** by `four`")
+	e.shows(e.read(".ultraplan/report.md"), "2 tests passed. Evidence: 1 of 1 hunk noticed.", "`double.js:1`, Step 1: **noticed** by `four`")
 	e.shows(e.ends(0, "status", "--json").stdout, `"proof": "proved"`, `"caveats": []`, `"stale": false`, `"passed": 2`, `"test": "four"`)
 	e.shows(e.ends(0, "execute", "--yes", "--no-sandbox", "--strict").stderr, "in a copy of the tree", "Proved")
 
@@ -82,7 +82,7 @@ func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
 	e.shows(e.ends(0, "status", "--json").stdout, `"stale": true`)
 	e.write("double.js", doubles)
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "--resume")
-	term.WaitFor("verified, proved")
+	term.WaitFor("verified, with evidence")
 	e.write("double.js", triples)
 	term.WaitFor("verified, but stale", "double.js has changed since")
 }
@@ -114,7 +114,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
 	term.WaitFor("Let that stand?", "zero.test.js:3: `test.skip(", "+test.skip('zero'")
 	term.Press("y")
-	term.WaitFor("! verified, proved, 4 caveats", "! goes to test-weakened")
+	term.WaitFor("! verified, with evidence, 4 caveats", "! goes to test-weakened")
 	term.Press("!")
 	term.WaitFor("Caveat 1 of 4, test-weakened: `test.skip(")
 	term.WaitRow("3 + test.skip('zero'")
@@ -152,14 +152,14 @@ func TestAStepNeedsItsFileAndAChangeItsTest(t *testing.T) {
 	e.api.Add(writing("Add a test for each", "four.test.js", fourTest))
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
 	term.WaitFor("1 hunk unnoticed; + asks for tests")
-	term.Press("8")
+	term.Press("6")
 	term.WaitFor("0/1 noticed, 1 unnoticed", "unnoticed: the")
 	term.Press("l")
 	term.WaitGone("unnoticed: the")
 	term.Press(".")
 	term.WaitFor("! Step 1 · unnoticed: the verification passes without it")
 	term.Press("+")
-	term.WaitFor("verified, proved", "1/1 noticed")
+	term.WaitFor("verified, with evidence", "1/1 noticed")
 }
 
 func TestACommandCannotTickABoxOrOutliveItsStep(t *testing.T) {

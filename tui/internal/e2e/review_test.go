@@ -36,7 +36,7 @@ func TestReviewEditsAndConfirms(t *testing.T) {
 	term.Type("--read-only\r")
 	term.WaitFor("'two words' --read-only", "edited orders-db")
 
-	term.Press("l", "s")
+	term.Press("l", ">")
 	term.WaitRow("▸", "[x] ask   Edit(api/**)")
 	term.Press("D")
 	term.WaitFor("u brings it back")

@@ -35,7 +35,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 
 	term := h.start("--resume", "--model", "haiku", "--reviewer", "codex:gpt-5.5")
 	term.WaitFor(askedForApproval)
-	term.Press("V")
+	term.Press("R")
 	term.WaitFor("codex: FAIL, for an earlier revision", "codex: PASS", "240 tokens", askedForApproval)
 	term.Press("q") // nobody is at work, so it asks nothing
 	term.Wait()
@@ -65,9 +65,9 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	second.Replace(agenttest.Rule{When: "Nothing uses it", Calls: append(execution{project: h.project}.rewrite("api/limit.go", "60", "61"), stepDone)})
 	term = h.startIn(termtest.Options{}, "--resume")
 	term.WaitFor("2 of 2 steps done")
-	term.Press("8")
+	term.Press("6")
 	term.WaitFor("Changes · ", "api/limit.go")
-	term.Press("V")
+	term.Press("R")
 	term.WaitFor("from the claude reviewer", "Nothing uses it")
 	term.Press("S")
 	term.WaitFor("= 61")

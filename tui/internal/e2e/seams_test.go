@@ -50,7 +50,7 @@ func TestOtherCommandsWorkBesideAnOpenWorkbench(t *testing.T) {
 	term.Type("another number")
 	term.Press("enter")
 	term.WaitFor(askedToFinish)
-	term.Press("7")
+	term.Press("5")
 	term.WaitFor("Once the plan is approved and its bundle confirmed")
 	term.Press("P")
 	term.WaitFor(askedToContinue, "archived")

@@ -49,16 +49,16 @@ func TestEveryTabAnswersWhileATickWaitsForTheDisk(t *testing.T) {
 	term.WaitRow("[·]", "1.")
 	term.WaitUntil("the tick is held in its fsync", func() bool { return strings.Contains(p.read("../fsyncs"), "fsync(") })
 
-	term.Press("6")
+	term.Press("4")
 	term.WaitFor("Bundle · ✓ confirmed")
-	term.Press("8")
+	term.Press("6")
 	term.WaitFor("[8 Changes]")
 	term.Press("tab", "c")
 	term.Type("more pears")
 	term.WaitFor("Comment on line", "more pears")
 	term.Press("enter")
 	term.WaitFor("» more pears")
-	term.Press("7")
+	term.Press("5")
 	term.WaitRow("[·]", "1.")
 
 	// Once strace is gone the program would go on writing, while its folder is being removed.
@@ -75,10 +75,10 @@ func BenchmarkKeysOnASlowDisk(b *testing.B) {
 		prepare func(*termtest.Terminal, int)
 		key     string
 	}{
-		{"tick", func(term *termtest.Terminal, _ int) { term.Press("7") }, "space"},
-		{"toggle", func(term *termtest.Terminal, _ int) { term.Press("6") }, "space"},
+		{"tick", func(term *termtest.Terminal, _ int) { term.Press("5") }, "space"},
+		{"toggle", func(term *termtest.Terminal, _ int) { term.Press("4") }, "space"},
 		{"comment", func(term *termtest.Terminal, round int) {
-			term.Press("7", "tab", "c")
+			term.Press("5", "tab", "c")
 			term.Type(fmt.Sprint(" round_", round))
 			term.WaitFor(fmt.Sprint("round_", round))
 		}, "enter"},

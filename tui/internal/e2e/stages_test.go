@@ -57,7 +57,7 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	term.Press("enter")
 	term.WaitFor("J next stage", "stage 1 of 3")
 	savePicture(t, term, "stage-over")
-	term.Press("X")
+	term.Run("stages")
 	term.WaitFor("The later stages", "Stock figs")
 	savePicture(t, term, "stage-list")
 	term.Press("ctrl+j")

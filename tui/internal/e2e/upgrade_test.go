@@ -107,7 +107,7 @@ func (h headless) goOnFrom(stage string, confirm ...string) {
 func (h headless) undoBothSteps() {
 	term := h.startIn(termtest.Options{}, "--resume")
 	term.WaitFor("2 of 2 steps done; verified", "api/limit.go (new)")
-	term.Press("7")
+	term.Press("5")
 	for _, step := range []string{"1", "2"} {
 		term.Press("u")
 		term.WaitFor("Undo step " + step + "?")

@@ -227,7 +227,7 @@ func TestViewReading(t *testing.T) {
 
 	term.Type("/step 5\r")
 	term.WaitFor("match 1 of 10")
-	term.Press("N")
+	term.Press(",")
 	term.WaitRow("▸", "step 59")
 	row := cursorRow(term)
 	p.write("plan.md", "# A new title\n\n"+plan.String())
@@ -238,7 +238,7 @@ func TestViewReading(t *testing.T) {
 
 	term.Press("s")
 	term.WaitRow("▸", "61 - **step** 59")
-	term.Press("v", "j", "y")
+	term.Press("V", "j", "Y")
 	clipboard := "\x1b]52;c;" + base64.StdEncoding.EncodeToString([]byte("- **step** 59\n- **step** 60"))
 	term.WaitUntil("the selection is copied", func() bool { return strings.Contains(term.Raw(), clipboard) })
 	term.Press("G")

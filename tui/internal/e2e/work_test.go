@@ -95,7 +95,7 @@ func TestUndoAndCommitNeedNoApprovalAndOutlastCleaningAndAMove(t *testing.T) {
 	o.shows(o.ends(1, "commit").stderr, "only the earlier commands have run")
 	term := o.startIn(smallest, "--resume")
 	term.WaitFor("approve")
-	term.Press("8")
+	term.Press("6")
 	term.WaitFor("Changes · 2 files", "K commit")
 	quitWorkbench(t, term)
 
@@ -170,7 +170,7 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 	term.Press("enter")
 	term.WaitFor("Made 1 commit", "verified")
 	quitWorkbench(t, term)
-	o.is("the status", o.changed(), "?? helper.txt\n")
+	o.is("the status", o.changed(), "?? actionser.txt\n")
 }
 
 func TestFinishFromTheCommandLine(t *testing.T) {

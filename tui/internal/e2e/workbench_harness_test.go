@@ -14,7 +14,7 @@ import (
 // What the workbench says at the moments when it waits for the user.
 const (
 	askedForAnswers  = "The lead has 3 questions for you"
-	askedToExplore   = "Check the size and the missions"
+	askedToExplore   = "starts these explorers"
 	askedForApproval = "Execute this plan, or change it?"
 	askedToConfirm   = "Choose what the agent gets"
 	askedToContinue  = "Continue a plan, or start fresh?"
@@ -147,7 +147,7 @@ func answerTheInterview(term *termtest.Terminal) {
 func approveOnScreen(term *termtest.Terminal) {
 	term.Press("a")
 	term.WaitFor("Approve revision")
-	term.Press("6")
+	term.Press("4")
 }
 
 // confirmAndStart goes from the Bundle tab to the first step.
@@ -156,8 +156,6 @@ func confirmAndStart(term *termtest.Terminal) {
 	term.Press("a")
 	term.WaitFor("Confirm this bundle?")
 	term.Press("y")
-	term.WaitFor("x start")
-	term.Press("x")
 }
 
 // quitWorkbench agrees to stop an agent, since its last words show before its turn has ended.

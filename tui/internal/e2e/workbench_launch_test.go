@@ -76,7 +76,7 @@ func TestWorkbenchStartsFreshAndResumesFromTheArchive(t *testing.T) {
 	p.commit("Go on with other work")
 	term := p.start("cancel an order")
 	term.WaitFor(askedToContinue, "1 commit since", "next: finish the outline", "cancel an order")
-	term.Press("n")
+	term.Press("+")
 	term.WaitFor("This checkout has an unfinished plan", "a worktree")
 	term.Press("a")
 	term.WaitFor(askedToFinish, "store/store.go")
@@ -118,7 +118,7 @@ func TestWorkbenchEditsAndApprovesABarePlan(t *testing.T) {
 	approveOnScreen(term)
 	term.WaitFor(askedToConfirm, "approved ✓")
 
-	term.Press("5", "e")
+	term.Press("3", "e")
 	term.WaitFor("Checked by hand", "Changed since you approved")
 	p.shows(p.run("status", "--json").stdout, `"approved": false`)
 }
@@ -135,7 +135,7 @@ func TestWorkbenchTakesUpAFinalizedDecision(t *testing.T) {
 	term.WaitRow("▸", "decision", "Limit the API")
 	term.Press("enter")
 	term.WaitFor(askedForApproval, "Mount it", "no new service")
-	term.Press("3")
+	term.Press("2")
 	term.WaitRow("✓ Middleware", "7.98")
 }
 
@@ -161,7 +161,7 @@ func TestWorkbenchFollowsTheSizeOfTheTerminal(t *testing.T) {
 	term.WaitRow("Validate ─", "plan.md")
 	term.Resize(80, 24)
 	term.WaitGone("Validate ─")
-	term.WaitFor("plan.md", "a approve", "? help")
+	term.WaitFor("plan.md", "a approve", "? actions")
 	term.Press("tab")
 	term.WaitFor("approve it")
 	term.Resize(40, 10)

@@ -46,9 +46,9 @@ func TestWorkbenchMajorRunFromTaskToVerification(t *testing.T) {
 
 	term.WaitFor(askedForApproval, "read-only ✓")
 	term.WaitGone(shop.Phantom)
-	term.Press("3")
+	term.Press("2")
 	term.WaitRow("✓ Token bucket", "8.55")
-	term.Press("5")
+	term.Press("3")
 	approveOnScreen(term)
 	mending.await(term)
 	term.WaitFor("The review failed the plan", "What the reviewer found", "/healthz")
@@ -95,7 +95,7 @@ func TestWorkbenchRewritesThePlanAsTheUserSteers(t *testing.T) {
 	answerTheInterview(term)
 	term.WaitFor(askedForApproval, "Token bucket for each client")
 
-	term.Press("3", "g", "space")
+	term.Press("2", "g", "space")
 	term.WaitFor("Choose Fixed window?")
 	term.Press("y")
 	term.WaitFor(askedForApproval, "Fixed window for each client")
@@ -132,7 +132,7 @@ func TestWorkbenchQuickPlanInASmallTerminal(t *testing.T) {
 		t.Errorf("the quick planner has %s", tools)
 	}
 
-	term.Press(">")
+	term.Run("full run")
 	term.WaitFor("Make it a full run?")
 	term.Press("y")
 	term.WaitFor(askedForAnswers)
@@ -180,7 +180,7 @@ func TestWorkbenchOffersTheOutlineWhenLoggedOut(t *testing.T) {
 	s.setenv("ANTHROPIC_API_KEY=")
 	term := s.start(shop.Task)
 	term.WaitFor("not logged in", "o outline")
-	term.Press("o")
+	term.Run("outline")
 	term.WaitFor(askedToFinish, "api/router.go")
 	quitWorkbench(t, term)
 

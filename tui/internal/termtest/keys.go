@@ -47,3 +47,10 @@ func (term *Terminal) Paste(text string) {
 	term.t.Helper()
 	term.Type("\x1b[200~" + strings.ReplaceAll(text, "\n", "\r") + "\x1b[201~")
 }
+
+// Run runs an action by its label, from the list of what can be done now.
+func (term *Terminal) Run(label string) {
+	term.Press("?")
+	term.Type(label)
+	term.Press("enter")
+}

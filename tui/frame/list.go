@@ -1,0 +1,117 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ultraplan/plan/sys/text"
+	"ultraplan/tui/keys"
+	"ultraplan/tui/theme"
+	"ultraplan/tui/widget"
+)
+
+// actionList is the searchable list of what can be done now, from which any action runs.
+// A search finds the actions that are off too, each with its reason.
+type actionList struct {
+	host   *Host
+	all    func() []keys.Action
+	query  *widget.Field
+	cursor widget.Cursor
+	chosen string // the key of the selected action, which stays selected while the work changes the list
+}
+
+func newActionList(h *Host, all func() []keys.Action) *actionList {
+	return &actionList{host: h, all: all, query: widget.NewField("type to search", "")}
+}
+
+func (l *actionList) title() string { return "What can be done now" }
+
+func (l *actionList) update(msg tea.Msg) {
+	if l.query.Update(msg) {
+		l.cursor, l.chosen = widget.Cursor{}, ""
+	}
+	l.move(widget.Wheel(msg))
+}
+
+func (l *actionList) move(by int) {
+	found := l.found()
+	l.cursor.Move(by, len(found))
+	if len(found) > 0 {
+		l.chosen = found[l.cursor.Index].Key()
+	}
+}
+
+// found are the actions that hold every word of the query, the likeliest first.
+func (l *actionList) found() []keys.Action {
+	query := strings.ToLower(text.Line(l.query.Value()))
+	found := slices.DeleteFunc(keys.Reachable(l.all()), func(a keys.Action) bool {
+		about := strings.ToLower(a.Label + " " + a.Help)
+		lacksAWord := slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(about, word) })
+		return lacksAWord || (query == "" && a.Off != "")
+	})
+	slices.SortStableFunc(found, func(a, b keys.Action) int { return rank(a, query) - rank(b, query) })
+	if at := slices.IndexFunc(found, func(a keys.Action) bool { return a.Key() == l.chosen }); at >= 0 {
+		l.cursor.Index = at
+	}
+	l.cursor.Move(0, len(found))
+	return found
+}
+
+// rank puts an action that the query names before all others, even if it is off, so that no other runs in its place.
+func rank(a keys.Action, query string) int {
+	label := strings.ToLower(a.Label)
+	switch {
+	case label == query:
+		return 0
+	case query != "" && strings.Contains(label, query) && a.Off == "":
+		return 1
+	case query != "" && strings.Contains(label, query):
+		return 2
+	case a.Off != "":
+		return 6
+	case widget.IsMove(a):
+		return 5
+	case a.Quiet:
+		return 4
+	}
+	return 3
+}
+
+func (l *actionList) rows(t theme.Theme, width, height int) []string {
+	const keyWidth, labelWidth = 7, 18
+	l.query.Layout(t, width-2, 1)
+	rows := []string{t.Accent.Render("/ ") + l.query.Rows()[0]}
+	found := l.found()
+	for i, end := l.cursor.Window(len(found), height-1); i < end; i++ {
+		a, key := found[i], ""
+		if len(a.Keys) > 0 {
+			key = a.Key()
+		}
+		label, about := widget.Fit(text.Line(a.Label), labelWidth), a.Help
+		if a.Off != "" {
+			label, about = t.Muted.Render(label), "Not now: "+text.Line(a.Off)
+		}
+		if i == l.cursor.Index {
+			label = t.Selected.Render(label)
+		}
+		rows = append(rows, widget.Pointer(t, i == l.cursor.Index)+t.Accent.Render(widget.Fit(key, keyWidth))+label+" "+t.Muted.Render(about))
+	}
+	if len(found) == 0 {
+		rows = append(rows, t.Muted.Render("  Nothing here has those words."))
+	}
+	return append(rows, make([]string, max(height-len(rows), 0))...) // the field stays where it is as the list shrinks
+}
+
+func (l *actionList) actions() []keys.Action {
+	found := l.found()
+	run := keys.Open.Do(func() {
+		l.host.Dismiss()
+		found[l.cursor.Index].Run()
+	}).As("run it").Unless(len(found) == 0, "nothing here has those words")
+	if len(found) > 0 {
+		run = run.Unless(found[l.cursor.Index].Off != "", found[l.cursor.Index].Off)
+	}
+	return append([]keys.Action{run, keys.Back.Do(l.host.Dismiss)}, widget.MovesBesideAField(10, l.move)...)
+}
