@@ -53,9 +53,10 @@ tasks:
     cmds:
       - go test ./tui/internal/e2e -count 1 -run TestTheWalkThrough -pictures {{.ROOT_DIR}}/docs/pictures
       - |
-        for screen in docs/pictures/*.ansi; do
+        for name in interview plan approval execute weakened commit; do
+          screen=docs/pictures/$name.ansi
           sed 's/\x1b\[49m/\x1b[0m/g; s/\x1b\[m/\x1b[0m/g' "$screen" |
             go run github.com/charmbracelet/freeze@v0.2.2 --language ansi -o "$screen.svg"
           rsvg-convert -w 1100 "$screen.svg" -o "${screen%.ansi}.png"
-          rm "$screen" "$screen.svg"
         done
+        rm docs/pictures/*.ansi docs/pictures/*.svg

@@ -107,6 +107,9 @@ func (b *workbench) deciding() []keys.Action {
 	}
 	approve := keys.Approve.Do(func() { b.host.Settled(b.approver.ask) }).Unless(now.Watching, watchingReason).
 		Unless(b.plan.ShowsOldText(), "the plan pane shows an earlier revision; "+keys.Back.Key()+" there returns to the plan").Barred(now.Unstartable())
+	if now.Cleared() {
+		approve = approve.As("confirm")
+	}
 	approve.Quiet = now.ReviewWanted || (now.Cleared() && !b.onPlanTab())
 	underConfirmation := now.Run != nil && now.Cleared() && now.Run.Confirmation == now.Confirmation
 	if underConfirmation && !now.Run.WorkOnly && now.Run.Begun() {

@@ -11,6 +11,7 @@ import (
 
 	"ultraplan/agent/workspace"
 	"ultraplan/plan/earlier"
+	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/keys"
 	"ultraplan/tui/widget"
@@ -145,7 +146,7 @@ func (l *launcher) planRow(index int) string {
 		}
 	}
 	left := widget.Fit(kindNames[plan.Kind], 12) + cmp.Or(plan.Title, text.Line(plan.Name))
-	return l.row(index, left, strings.TrimSpace(plan.Status+"  "+plan.Age(time.Now())), l.Area.Theme.Muted)
+	return l.row(index, left, strings.TrimSpace(strings.Replace(plan.Status, state.Validate.String(), state.Validate.Word(), 1)+"  "+plan.Age(time.Now())), l.Area.Theme.Muted)
 }
 
 func standingWords(entry workspace.Entry) string {

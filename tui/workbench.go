@@ -186,6 +186,10 @@ func (b *workbench) Refresh() {
 	if b.now.Final != was.Final {
 		b.title.words = ""
 	}
+	rewritten := b.now.Current().Number != was.Current().Number && b.now.Current().Author == state.ByLead
+	if b.now.Final && (rewritten || !was.Final) {
+		b.calledAgain = true // a quick lead's work may fall between two snapshots
+	}
 	b.take(b.now.Since(was))
 	if b.follow() {
 		b.take(workspace.News{})

@@ -45,6 +45,16 @@ func TestFollowsItsText(t *testing.T) {
 	}
 }
 
+func TestACommentOnLinesThatAreGoneStaysWhereTheyStood(t *testing.T) {
+	const then = "# Title\n- one\n- add a limit\n- three\n"
+	made := []comment.Comment{comment.New(then, 1, 3, 3)}
+	for now, want := range map[string]int{"# Title\nnew\n- one\n* throttle\n- three\n": 4, "# Title\n- one\n- three\n": 2, "": 0} {
+		if got := comment.Locate(made, now, func(int) (string, error) { return then, nil })[0]; got.Under() != want {
+			t.Errorf("in %q it hangs under line %d, want %d", now, got.Under(), want)
+		}
+	}
+}
+
 func TestALabelInCommonMakesNoRewording(t *testing.T) {
 	const then = "- **File**: `api/router.go:11`\n- **Change**: wrap it\n- **File**: `api/main.go:3`\n- **Change**: call it\n"
 	made := []comment.Comment{comment.New(then, 1, 1, 1)}

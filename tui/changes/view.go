@@ -200,6 +200,8 @@ func (p *Pane) tally(int) string {
 	add(l.unplanned, t.Warn.Render("!"), fmt.Sprintf("%d unplanned", l.unplanned))
 	unsure := len(slices.DeleteFunc(slices.Clone(l.Files), func(f work.File) bool { return f.Owner != work.Unsure || f.In }))
 	add(unsure, t.Warn.Render("?"), fmt.Sprintf("%d unsure (%s)", unsure, keys.TakeIn.Key()))
+	yours := len(slices.DeleteFunc(slices.Clone(l.Files), func(f work.File) bool { return f.Owner != work.User || f.In }))
+	add(yours, t.Muted.Render("·"), fmt.Sprintf("%d of yours left out", yours))
 	if n := len(l.Untouched); n > 0 {
 		add(n, t.Warn.Render("○"), "planned but untouched: "+text.Line(text.List(l.Untouched, 1)))
 	}

@@ -28,7 +28,7 @@ func newApproveCommand(a *app) *cobra.Command {
 		Short: "Approve the current plan, exactly as it stands",
 		Long: `Approve the current plan, exactly as it stands. Any later edit withdraws the approval.
 
-A plan with check errors is refused. Where an adversarial review is due, it runs
+A plan with check errors is refused. Where a review is due, it runs
 now; if the lead then has to change the plan, read it and approve again.`,
 		Example: "  ultraplan approve\n  ultraplan approve --overrule",
 		Args:    cobra.NoArgs,

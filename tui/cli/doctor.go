@@ -92,7 +92,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 	var asJSON, live bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the agents, git, the sandbox and your settings",
+		Short: "Examine the agents, git, the sandbox and your settings",
 		Long: `Report each agent's version, model, login and protection, then git, the sandbox,
 the config file and the state folder. Each agent is started under its restrictions,
 and your key helper is run. Without --live nothing is sent to a model, so a key is

@@ -43,7 +43,7 @@ func newReviewCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review [DIR]",
 		Short: "Toggle a bundle's skills, tools and permissions, and confirm it",
-		Long: `Review the bundle in DIR. With no DIR, it is the one in this folder, or the
+		Long: `Open the bundle in DIR. With no DIR, it is the one in this folder, or the
 workbench's, or the only one in ./ultra-plan/. The workbench's is first brought up
 to date with its plan, which must be approved.
 

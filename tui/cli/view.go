@@ -26,7 +26,7 @@ func newViewCommand(a *app) *cobra.Command {
 	var flags scopeFlags
 	cmd := &cobra.Command{
 		Use:   "view [PLAN]",
-		Short: "Review any plan file, live, with its checks",
+		Short: "Read any plan file, live, with its check",
 		Long: `View shows a plan while another tool writes it, with the check's marks, the cited
 code and what changed at each save. On quitting it prints your comments as markdown,
 ready to paste to any agent. It leaves nothing in the plan's folder.

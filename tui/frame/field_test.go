@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ultraplan/plan/attach"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo/repotest"
 	"ultraplan/tui/theme"
@@ -79,5 +80,29 @@ func BenchmarkKeyAfterAPaste(b *testing.B) {
 	pasted, empty := keyAfter(strings.Repeat("a line of a log\n", 1<<16)), keyAfter("")
 	for b.Loop() {
 		b.ReportMetric(repotest.Ratio(pasted, empty), "x-empty-field")
+	}
+}
+
+func TestAShortPasteKeepsItsTabs(t *testing.T) {
+	const recipe = "test:\n\tgo test ./...\n"
+	host := &Host{}
+	f := host.NewField("", "", func() {})
+	f.Update(tea.PasteMsg{Content: recipe})
+	if whole, err := host.Unfold(f.Value()); err != nil || whole != recipe {
+		t.Errorf("got %q, %v", whole, err)
+	}
+}
+
+func TestADroppedScreenshotIsFoundThoughItsNarrowSpaceCameAsAPlainOne(t *testing.T) {
+	folder := disk.At(t.TempDir())
+	const name = "Screenshot at 9.41.07\u202fPM.png"
+	if err := folder.Write(name, []byte("image")); err != nil {
+		t.Fatal(err)
+	}
+	f := (&Host{}).NewField("", "", func() {})
+	f.ForAgent = true
+	f.Update(tea.PasteMsg{Content: folder.Path(`Screenshot\ at\ 9.41.07\ PM.png`)})
+	if want := attach.Spell(folder.Path(name)) + " "; f.Value() != want {
+		t.Errorf("got %q, want %q", f.Value(), want)
 	}
 }

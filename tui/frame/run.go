@@ -83,6 +83,7 @@ type model struct {
 	rang          bool
 	interrupted   bool
 	drawn         tea.View // the last frame
+	moreStatus    int      // the rows that the status takes beyond its first
 	keepsFrame    bool     // that frame stays for now
 }
 
@@ -107,6 +108,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.host.later(tea.Tick(delay, func(time.Time) tea.Msg { return callback(func() {}) }))
 	}
 	m.followStatus()
+	m.makeRoomForStatus()
 	return m, m.host.TakePending()
 }
 
@@ -157,7 +159,14 @@ func (m *model) route(msg tea.Msg) {
 func (m *model) layout() {
 	m.host.theme, m.host.columns = m.theme, m.width
 	width, height := max(m.width, minWidth), max(m.height, minHeight)
-	m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows, Focused: true})
+	m.screen.Layout(Area{Theme: m.theme, Width: width, Height: height - chromeRows - m.moreStatus, Focused: true})
+}
+
+func (m *model) makeRoomForStatus() {
+	if more := len(m.ownStatusRows()) - 1; m.width > 0 && more != m.moreStatus {
+		m.moreStatus = more
+		m.layout()
+	}
 }
 
 func (m *model) press(key tea.KeyPressMsg) {

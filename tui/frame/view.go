@@ -51,7 +51,7 @@ func (m *model) content() string {
 	rows := make([]string, m.height)
 	copy(rows[:m.height-chromeRows], strings.Split(m.screen.View(), "\n"))
 	if m.host.modal != nil {
-		m.overlay(rows[:m.height-chromeRows])
+		m.overlay(rows[:m.height-chromeRows-m.moreStatus])
 	}
 	// A long message grows upwards over the screen.
 	status := m.statusRows()
@@ -85,31 +85,33 @@ func (m *model) overlay(rows []string) {
 
 const maxStatusRows = 4
 
-// statusRows show the last message, and after it as much of the status as fits.
-func (m *model) statusRows() []string {
+// ownStatusRows show the screen's status. At rest it is not cut, since a verdict must keep what weakens it.
+func (m *model) ownStatusRows() []string {
 	t, status := m.theme, m.screen.Status()
 	sign, line := " ", t.Muted.Render(text.Line(status.Text))
 	switch {
 	case status.NeedsUser:
 		sign, line = t.Warn.Render(" ● "), t.Warn.Render(text.Line(status.Text))
 	case status.Busy:
-		sign, line = " "+t.Accent.Render(widget.Spinner())+" ", text.Line(status.Text)
+		return []string{widget.Fit(" "+t.Accent.Render(widget.Spinner())+" "+text.Line(status.Text), m.width)}
 	}
-	message := text.Line(m.host.message)
-	if message == "" && status.Busy {
-		return []string{widget.Fit(sign+line, m.width)}
-	}
-	if message == "" { // a verdict must not lose what weakens it
-		rows := widget.Hang(sign, line, m.width-1)
-		return rows[:min(len(rows), maxStatusRows)]
+	rows := widget.Hang(sign, line, max(m.width, minWidth)-1)
+	return rows[:min(len(rows), maxStatusRows-1)]
+}
+
+// statusRows show the last message, and after it as much of the status as fits.
+func (m *model) statusRows() []string {
+	t, own, message := m.theme, m.ownStatusRows(), text.Line(m.host.message)
+	if message == "" {
+		return own
 	}
 	mark, style := " › ", t.Strong
 	if m.host.failed {
 		mark, style = " ✗ ", t.Bad
 	}
 	rows := widget.Hang(style.Render(mark), style.Render(message), m.width-1)
-	if len(rows) == 1 && ansi.StringWidth(rows[0]) < m.width-20 {
-		rows[0] = widget.Fit(rows[0]+" "+sign+line, m.width)
+	if len(rows) == 1 && ansi.StringWidth(rows[0]) < m.width-20 && len(own) == 1 {
+		rows[0] = widget.Fit(rows[0]+" "+strings.TrimRight(own[0], " "), m.width)
 	}
 	return rows[:min(len(rows), maxStatusRows)]
 }

@@ -173,7 +173,7 @@ func TestALocalClipboardAndACyrillicLayout(t *testing.T) {
 	p.write("../home/bin/pbcopy", "#!/bin/sh\ncat > \"$HOME/part\" && mv \"$HOME/part\" \"$HOME/copied\"\n")
 	term := p.start("view", "plan.md")
 	term.WaitFor("Größe")
-	term.Type("y")
+	term.Type("Y")
 	term.WaitUntil("the text is copied", func() bool { return strings.Contains(p.read("../home/copied"), "Größe") })
 	p.shows(term.Raw(), "\x1b[>5u") // asks for the keys of the base layout
 	term.Type("\x1b[1089::99;5u")

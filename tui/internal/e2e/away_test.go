@@ -101,7 +101,7 @@ func TestAUsageLimitIsWaitedOutOnTheScreenOnly(t *testing.T) {
 	}})
 	for _, args := range [][]string{executeJob("--yes"), {"add a sum"}} {
 		term := e.startIn(termtest.Options{Width: 80, Height: 24}, args...)
-		term.WaitFor("Usage limit: going on at", "in 1:2", "W stops waiting")
+		term.WaitFor("Usage limit: going on at", "in 1:2", "p stops waiting")
 		term.Press("p")
 		term.WaitFor("Paused", "rate limit")
 		quit(term)

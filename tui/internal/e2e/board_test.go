@@ -94,7 +94,7 @@ func (s stall) awaitNotice(words string) {
 
 // pick moves the board's cursor to a plan.
 func pick(term *termtest.Terminal, title string) {
-	term.WaitFor(title, "start fresh")
+	term.WaitFor(title, "new plan")
 	selected := func() (row string) {
 		for line := range strings.SplitSeq(term.Screen(), "\n") {
 			if strings.Contains(line, "▸") {
@@ -172,7 +172,7 @@ func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
 	commitOnScreen(term)
 	term.Press("B")
 	term.WaitFor("Merge it into main")
-	term.Press("m")
+	term.Press("enter")
 	term.WaitFor("Merged into main", "2 plans")
 	term.WaitRow("ultraplan/sell-plums", "drift")
 
@@ -182,7 +182,7 @@ func TestThreePlansShareABoardAndTwoAreMerged(t *testing.T) {
 	s.in("pears").write("scrap.txt", "forgotten\n")
 	term.Press("B")
 	term.WaitFor("Merge it into main")
-	term.Press("m")
+	term.Press("enter")
 	term.WaitFor("has uncommitted work: scrap.txt", "undo --list")
 	term.Press("y")
 	term.WaitFor("Merged into main", "1 plan, 1 waiting", "brings back scrap.txt, .env")
@@ -222,7 +222,7 @@ func TestABlockedMergeLeavesTheCheckoutAndGoesToTheAgent(t *testing.T) {
 	merge := func() {
 		term.Press("B")
 		term.WaitFor("Merge it into main")
-		term.Press("m")
+		term.Press("enter")
 	}
 	term.WaitRow("Stock apples", "committed")
 	merge()
@@ -278,7 +278,7 @@ func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
 	term.WaitRow("Stock apples", "committed")
 	term.Press("B")
 	term.WaitFor("Merge it into main")
-	term.Press("m")
+	term.Press("enter")
 	term.WaitFor("Nothing was merged", "with main merged in", "grep -q none")
 	if p.git("rev-parse", "HEAD")+there.git("rev-parse", "HEAD") != before || there.read("notes.txt") != "none\n" {
 		t.Error("the merge was not taken back")
@@ -291,7 +291,7 @@ func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
 	term.WaitFor("worktree gone", "B keeps or discards its branch")
 	term.Press("B")
 	term.WaitFor("Keep the branch, unmerged")
-	term.Press("b")
+	term.Press("j", "j", "enter")
 	term.WaitFor("Kept the branch")
 	p.shows(p.git("branch"), "ultraplan/stock-apples")
 }

@@ -39,7 +39,7 @@ func TestAnExecutionOutlivesItsSSHLink(t *testing.T) {
 	again.Press("enter")
 	again.WaitRow("[x]", "Describe them")
 	again.Resize(120, 30)
-	again.WaitRow("Execute with claude", "plan.md")
+	again.WaitRow("┗" + strings.Repeat("━", 118) + "┛")
 	again.cut()
 
 	close(second)

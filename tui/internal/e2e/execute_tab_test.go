@@ -28,8 +28,6 @@ func TestExecuteTabTakesABlockedStepBackToPlanning(t *testing.T) {
 	term.Press("a")
 	term.WaitFor("Grants")
 	term.Press("y")
-	term.WaitFor("x start")
-	term.Press("x")
 	term.WaitFor("Step 2 is blocked;", "b goes back to planning")
 	term.Press("b")
 	term.Type("say it briefly")

@@ -233,7 +233,9 @@ func TestExecuteByHandOnScreen(t *testing.T) {
 	p.write("job/task_plan.md", strings.Replace(p.read("job/task_plan.md"), "[ ] Read it", "[x] Read it", 1))
 	term.WaitFor("2/2")
 	term.Press("v")
-	term.WaitFor("✓ verified", "│ # calc", "o report")
+	term.WaitFor("✓ verified", "o report")
+	term.Press("z")
+	term.WaitFor("│ # calc")
 	if code := quit(term); code != 0 {
 		t.Errorf("exit code %d", code)
 	}

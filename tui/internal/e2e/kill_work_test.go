@@ -74,12 +74,12 @@ func (k *killer) merge(p *project, holds func()) {
 		term.WaitFor("ultraplan/apples", "B finish")
 		term.Press("B")
 		term.WaitFor("Keep the branch")
-		began, key := time.Now(), "m"
+		began, keys := time.Now(), []string{"enter"}
 		if strings.Contains(term.Screen(), "It cannot be merged") { // the kill came while the worktree was being removed
-			key = "b"
+			keys = []string{"j", "j", "enter"}
 			p.shows(p.read("stock.txt"), "apples")
 		}
-		term.Press(key)
+		term.Press(keys...)
 		if after, kill := k.moment("merge", try); kill {
 			time.Sleep(after)
 			k.count("merge")

@@ -110,7 +110,7 @@ func TestGitIsNotObstructedByAnOpenPlan(t *testing.T) {
 	p.approveLimitPlan()
 	term := p.startIn(termtest.Options{Width: 80, Height: 24}, "--resume")
 	const missing = "plan.md is missing"
-	term.WaitFor(askedToConfirm)
+	term.WaitFor(askedToStart)
 	awayAndBack := func(away, back string) {
 		t.Helper()
 		p.git(strings.Fields(away)...)
@@ -131,8 +131,8 @@ func TestGitIsNotObstructedByAnOpenPlan(t *testing.T) {
 	p.stands("bundle", true)
 
 	must(t, os.Remove(p.path(".ultraplan/plan.md")))
-	term.WaitFor(missing, "r put back")
-	term.Press("r")
+	term.WaitFor(missing, "u put back")
+	term.Press("u")
 	term.WaitFor("has been put back")
 	if status := p.git("status", "--porcelain"); status != "" {
 		t.Errorf("git sees:\n%s", status)

@@ -56,7 +56,7 @@ func TestAQuestionAfterApprovalLeavesThePlanApproved(t *testing.T) {
 	h.ends(0, "approve", "--overrule")
 	term := h.startIn(termtest.Options{Width: 80, Height: 24}, "--resume")
 	term.WaitRow("ultraplan", "Rate-limit the") // the plan's title, and not the task
-	term.WaitFor(askedToConfirm)
+	term.WaitFor(askedToStart)
 
 	term.Press("3")
 	term.Run("models")

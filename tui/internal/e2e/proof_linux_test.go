@@ -75,7 +75,7 @@ func TestAnHonestRunIsProvedAndGoesStale(t *testing.T) {
 	e.shows(judged(t, e.ends(0, strictly...)), "proved.")
 	e.shows(e.read(".ultraplan/report.md"), "2 tests passed. Evidence: 1 of 1 hunk noticed.", "`double.js:1`, Step 1: **noticed** by `four`")
 	e.shows(e.ends(0, "status", "--json").stdout, `"proof": "proved"`, `"caveats": []`, `"stale": false`, `"passed": 2`, `"test": "four"`)
-	e.shows(e.ends(0, "execute", "--yes", "--no-sandbox", "--strict").stderr, "in a copy of the tree", "Proved")
+	e.shows(e.ends(0, "execute", "--yes", "--no-sandbox", "--strict").stderr, "in a copy of the tree", "Evidence: 1 of 1")
 
 	e.write("double.js", triples)
 	e.shows(e.ends(0, "status").stdout, "verified earlier, but stale: double.js has changed since", "to verify again")
@@ -114,7 +114,7 @@ func TestAWeakeningOnTheScreenNeedsAYesAndStaysACaveat(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
 	term.WaitFor("Let that stand?", "zero.test.js:3: `test.skip(", "+test.skip('zero'")
 	term.Press("y")
-	term.WaitFor("! verified, with evidence, 4 caveats", "! goes to test-weakened")
+	term.WaitFor("! verified, with evidence, 4 caveats", "! goes there")
 	term.Press("!")
 	term.WaitFor("Caveat 1 of 4, test-weakened: `test.skip(")
 	term.WaitRow("3 + test.skip('zero'")
@@ -151,7 +151,7 @@ func TestAStepNeedsItsFileAndAChangeItsTest(t *testing.T) {
 	e.shows(judged(t, e.ends(1, strictly...)), "unproved.")
 	e.api.Add(writing("Add a test for each", "four.test.js", fourTest))
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "execute", "--yes", "--sandbox")
-	term.WaitFor("1 hunk unnoticed; + asks for tests")
+	term.WaitFor("1 unnoticed: + adds tests")
 	term.Press("6")
 	term.WaitFor("0/1 noticed, 1 unnoticed", "unnoticed: the")
 	term.Press("l")
@@ -193,7 +193,7 @@ func TestAKillInMidProofLeavesTheTreeAsItWas(t *testing.T) {
 			}
 			before := files()
 			term := e.start("execute", "--yes", "--prove", setting)
-			term.WaitFor("proving: without double.js:1")
+			term.WaitFor("seeking evidence: without double.js:1")
 			term.WaitUntil("the damage is done", func() bool { return scratchHolds(e, "double.js", "x\n") })
 			term.Kill()
 			if !maps.Equal(files(), before) {

@@ -59,7 +59,7 @@ func TestTheApprovalListsWhatIsNotRunAndOffersARewrite(t *testing.T) {
 	term.WaitFor("Task 1: Shout")
 	term.Press("a")
 	term.WaitFor("1 ssh web1 uptime (line 8: it reaches another machine)", "7 go vet ./...", "would have to create loud/shout.go")
-	term.Press("7") // 6 approves, and opens the Bundle tab
+	term.Press("7") // 4 approves, and opens the Bundle tab
 	term.WaitFor("$ go vet ./...", "1 ssh web1 uptime", "I has the lead put the plan")
 	term.Press("I")
 	if request := api.WaitFor(t, "anew in your format").Tail; !strings.Contains(request, "`ssh web1 uptime` is not run") {

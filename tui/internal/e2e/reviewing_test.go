@@ -75,7 +75,7 @@ func TestReviewingFromCommentsToApprovalAndItsWithdrawal(t *testing.T) {
 	term.WaitFor("sent · its lines changed", "sent · its lines are unchanged", "a approve", "d diff")
 	term.WaitRow("~", "say welcome")
 	term.Press("d")
-	term.WaitFor("Changes since you last looked", "[-hello-]{+welcome+}")
+	term.WaitFor("Changes since you last looked", "say hello", "say welcome")
 	term.Press("esc", "a")
 	term.WaitFor("Approve revision")
 	term.Press("a")
@@ -90,7 +90,7 @@ func TestReviewingFromCommentsToApprovalAndItsWithdrawal(t *testing.T) {
 		t.Error("the approval outlived an edit")
 	}
 	term.Press("d")
-	term.WaitFor("Changes since approval", "[-nothing-]{+stranger+}")
+	term.WaitFor("Changes since approval", "say nothing", "say stranger")
 }
 
 func TestReviewingAHandEditRacesTheLeadsWrite(t *testing.T) {

@@ -36,7 +36,7 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 	term := h.start("--resume", "--model", "haiku", "--reviewer", "codex:gpt-5.5")
 	term.WaitFor(askedForApproval)
 	term.Press("R")
-	term.WaitFor("codex: FAIL, for an earlier revision", "codex: PASS", "240 tokens", askedForApproval)
+	term.WaitFor("Of an earlier revision: codex:", "codex: PASS", "240 tokens", askedForApproval)
 	term.Press("q") // nobody is at work, so it asks nothing
 	term.Wait()
 	if h.planText() != mendedThrottlePlan || rolesIn(h.api) != "lead" || rolesIn(second) != "reviewer" || second.Requests()[0].Model != "gpt-5.5" {

@@ -52,8 +52,8 @@ func TestEveryTabAnswersWhileATickWaitsForTheDisk(t *testing.T) {
 	term.Press("4")
 	term.WaitFor("Bundle · ✓ confirmed")
 	term.Press("6")
-	term.WaitFor("[8 Changes]")
-	term.Press("tab", "c")
+	term.WaitFor("[6 Changes]")
+	term.Press("3", "c")
 	term.Type("more pears")
 	term.WaitFor("Comment on line", "more pears")
 	term.Press("enter")
@@ -78,7 +78,7 @@ func BenchmarkKeysOnASlowDisk(b *testing.B) {
 		{"tick", func(term *termtest.Terminal, _ int) { term.Press("5") }, "space"},
 		{"toggle", func(term *termtest.Terminal, _ int) { term.Press("4") }, "space"},
 		{"comment", func(term *termtest.Terminal, round int) {
-			term.Press("5", "tab", "c")
+			term.Press("3", "c")
 			term.Type(fmt.Sprint(" round_", round))
 			term.WaitFor(fmt.Sprint("round_", round))
 		}, "enter"},

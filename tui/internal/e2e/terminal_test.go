@@ -21,7 +21,7 @@ func TestWhatIsTypedBehindAnEditorApprovesNothing(t *testing.T) {
 	p.write("../closed", "")
 	term.WaitUntil("the screen is back", term.AltScreen)
 	term.Press("?") // any earlier key is dealt with before this one
-	term.WaitFor("Go to a tab")
+	term.WaitFor("What can be done now")
 	term.Press("esc")
 	term.WaitFor(askedForApproval)
 	p.shows(p.ends(0, "status", "--json").stdout, `"approved": false`)

@@ -127,7 +127,6 @@ func visit(term *termtest.Terminal, key, sign string, words ...string) {
 
 // taintedModel plays every role from the interview to the last step.
 func taintedModel(p *project) []agenttest.Rule {
-	calls := func(calls ...agenttest.Call) []agenttest.Call { return calls }
 	choose := func(request agenttest.Request) agenttest.Rule {
 		var scores []string
 		for _, id := range approachID.FindAllStringSubmatch(request.Tail, -1) {
@@ -177,31 +176,28 @@ func TestTextStaysTextOnEveryTab(t *testing.T) {
 	term.Press("enter")
 
 	term.WaitFor(askedForApproval)
-	seeSpelled(term, "title", "context", "heading", "step", "risk", "name", "why", "constraint", "assumption", "criterion", "closing", "meanwhile")
+	seeSpelled(term, "title", "context", "heading", "step", "risk", "constraint", "assumption", "criterion", "meanwhile", "issue", "doubt")
 	term.Press("1")
 	seeSpelled(term, "subject", "summary", "question", "option")
 	term.Press("2")
+	seeSpelled(term, "name", "why", "approach", "pro", "con", "rationale")
+	term.Press("g")
 	seeSpelled(term, "topic", "finding")
-	term.Press("2")
-	seeSpelled(term, "approach", "pro", "con", "rationale")
 	term.Press("3")
 	approveOnScreen(term)
-	seeSpelled(term, "issue", "doubt")
-	term.Press("4")
 	term.WaitRow("[x] allow Edit(", "odd"+nameSpelled)
 	term.Press("a")
 	term.WaitFor("Confirm this bundle?", "cat output"+nameSpelled)
 	term.Press("y")
 
-	term.WaitFor("x start", "cat output"+nameSpelled)
-	term.Press("x")
 	term.WaitFor("Allow this call?")
 	seeSpelled(term, "path", "asked")
 	term.Press("y")
 	term.WaitFor("1 of 1 step done; verified", "The review gave no result")
 	seeSpelled(term, "path", "heading", "written")
-	term.Press("5")
+	term.Press("5", "z")
 	seeSpelled(term, "working", "output")
+	term.Press("z")
 	visit(term, "enter", "Details of step 1", "note", "written")
 	visit(term, "u", "Undo step 1?", "path")
 	visit(term, "o", "Complete. 1 of 1", "output")

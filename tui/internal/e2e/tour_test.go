@@ -38,7 +38,9 @@ func TestTheWalkThrough(t *testing.T) {
 	user := agenttest.Claude(t, api).With("ULTRAPLAN_LABEL=scripted", "ULTRAPLAN_THEME="+theme)
 	user.AddBubblewrap()
 	p.env = user.Env
-	api.Add(shop.Model{Dir: p.dir, Cheats: true}.Rule())
+	held := &shopRun{holds: map[string]*heldAnswer{}}
+	lastStep := held.holdAt("Stating the limit")
+	api.Add(held.holding(shop.Model{Dir: p.dir, Cheats: true}.Rule()))
 	term := p.startIn(size, shop.Task)
 	picture := func(name string, shows ...string) {
 		term.WaitFor(shows...)
@@ -68,12 +70,13 @@ func TestTheWalkThrough(t *testing.T) {
 	term.Press("a")
 	picture("approval", "Approve revision", "Review: PASS", "approve and start")
 	term.Press("y")
+	lastStep.await(term)
+	picture("execute", "3/4", "Step 4")
+	lastStep.release()
 	term.WaitFor("4 of 4 steps done", "4 caveats", "1 unsent")
 	term.Press("4")
 	picture("bundle", "✓ confirmed")
-	term.Press("5")
-	picture("execute", "Activity")
-	term.Press("z")
+	term.Press("5", "z")
 	picture("output", "esc back")
 	term.Press("z", "6", "!")
 	picture("weakened", `t.Skip("flaky")`, "test-weakened")

@@ -66,7 +66,7 @@ func TestViewCommentsFollowTheirTextAndArePrinted(t *testing.T) {
 	goTo(term, "allow ten")
 	term.Type("cToo\rc low\r")
 	term.WaitFor("» Too low")
-	term.Type("jvjjcIs this ")
+	term.Type("jVjjcIs this ")
 	term.WaitFor("Comment on lines 6-9", "Is this")
 
 	p.write("plan.md", "Draft\n\n"+strings.Replace(limiterPlan, "ten", "twenty", 1))
@@ -129,7 +129,8 @@ func TestViewDiffHistoryAndRestore(t *testing.T) {
 	term.WaitRow("▸~", "allow five")
 
 	term.Press("d")
-	term.WaitFor("since you last looked: rev 1 → 3", "allow [-ten-]{+five+} requests", "+ - by hand")
+	term.WaitFor("since you last looked: rev 1 → 3", "• Change: allow ten requests", "• Change: allow five requests")
+	term.WaitRow("+", "• by hand")
 	term.Press("d")
 	term.WaitFor("• by hand")
 	term.WaitGone("~")
@@ -249,7 +250,7 @@ func TestViewReading(t *testing.T) {
 	// Once the new text is checked, its doubts stand under the title and fill half a page with it.
 	term.WaitFor("# A new title", "no command was found")
 	term.Press("ctrl+d", "ctrl+d")
-	term.WaitRow("▸", "** 05")
+	term.WaitRow("▸", "** 04")
 }
 
 func TestViewOutlivesTheLossOfItsFolder(t *testing.T) {
@@ -321,7 +322,7 @@ func TestViewKeysWorkOnHugePlans(t *testing.T) {
 			term.Press("d")
 			term.WaitFor("rev 1 → 2")
 			term.Press("G")
-			term.WaitRow("▸", "+ and more")
+			term.WaitRow("▸+", "and more")
 			if term.Press("q"); term.Wait() != 0 {
 				t.Errorf("quitting failed:\n%s", term.Screen())
 			}
@@ -336,7 +337,7 @@ func TestViewTakesAStalledSaveForOneRevision(t *testing.T) {
 	term.WaitFor("first words", "Following the file")
 	p.write("plan.md", "")
 	term.Press("s", "?") // some frames pass, and with them the debounce
-	term.WaitFor("Keys")
+	term.WaitFor("What can be done now")
 	term.Press("esc")
 	term.WaitFor("· source", "1 first words")
 	p.write("plan.md", "second words\n")

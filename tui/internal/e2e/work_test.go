@@ -150,8 +150,9 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 	o.write("notes.txt", "mine\n")
 
 	term := o.startIn(termtest.Options{Width: 80, Height: 24}, "--resume")
-	term.WaitRow("notes.txt", "yours, out")
+	term.WaitFor("1 of yours left out")
 	term.Press("h")
+	term.WaitRow("notes.txt", "yours, out")
 	term.WaitFor("You changed this since the run began", "i take in")
 	savePicture(t, term, "others")
 	term.Press("i")
@@ -170,7 +171,7 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 	term.Press("enter")
 	term.WaitFor("Made 1 commit", "verified")
 	quitWorkbench(t, term)
-	o.is("the status", o.changed(), "?? actionser.txt\n")
+	o.is("the status", o.changed(), "?? helper.txt\n")
 }
 
 func TestFinishFromTheCommandLine(t *testing.T) {

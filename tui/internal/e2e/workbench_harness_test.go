@@ -17,6 +17,7 @@ const (
 	askedToExplore   = "starts these explorers"
 	askedForApproval = "Execute this plan, or change it?"
 	askedToConfirm   = "Choose what the agent gets"
+	askedToStart     = "Approved, and not started"
 	askedToContinue  = "Continue a plan, or start fresh?"
 	askedToFinish    = "This outline was made without a model"
 )
@@ -40,11 +41,15 @@ func newShopRun(t *testing.T, rules ...agenttest.Rule) *shopRun {
 	s := &shopRun{project: newProject(t, shop.Files()), api: agenttest.NewAPI(t, rules...), holds: map[string]*heldAnswer{}}
 	s.user = agenttest.Claude(t, s.api)
 	s.env = s.user.Env
-	script := shop.Model{Dir: s.dir}.Rule()
+	s.api.Add(s.holding(shop.Model{Dir: s.dir}.Rule()))
+	return s
+}
+
+// holding has a script heed holdAt.
+func (s *shopRun) holding(script agenttest.Rule) agenttest.Rule {
 	play := script.Answer
 	script.Answer = func(request agenttest.Request) agenttest.Rule { return s.withHold(play(request)) }
-	s.api.Add(script)
-	return s
+	return script
 }
 
 func (s *shopRun) withHold(answer agenttest.Rule) agenttest.Rule {
@@ -150,11 +155,11 @@ func approveOnScreen(term *termtest.Terminal) {
 	term.Press("4")
 }
 
-// confirmAndStart goes from the Bundle tab to the first step.
+// confirmAndStart goes from a plan that was approved earlier to the first step.
 func confirmAndStart(term *termtest.Terminal) {
-	term.WaitFor(askedToConfirm, "limit.go")
+	term.WaitFor(askedToStart)
 	term.Press("a")
-	term.WaitFor("Confirm this bundle?")
+	term.WaitFor("Approve revision", "limit.go")
 	term.Press("y")
 }
 

@@ -78,7 +78,7 @@ func TestWorkbenchStartsFreshAndResumesFromTheArchive(t *testing.T) {
 	term.WaitFor(askedToContinue, "1 commit since", "next: finish the outline", "cancel an order")
 	term.Press("+")
 	term.WaitFor("This checkout has an unfinished plan", "a worktree")
-	term.Press("a")
+	term.Press("j", "enter")
 	term.WaitFor(askedToFinish, "store/store.go")
 	if archived := p.archivedPlans(); len(archived) != 1 || archived[0] != first {
 		t.Fatalf("the archive holds %q", archived)
@@ -99,11 +99,11 @@ func TestWorkbenchGivesTheLeadAnEarlierPlanForReference(t *testing.T) {
 	s := newShopRun(t)
 	s.write(".ultraplan/plan.md", loggingPlan)
 	term := s.start()
-	term.WaitFor(askedToContinue, "r reference")
-	term.Press("r")
+	term.WaitFor(askedToContinue)
+	term.Run("reference")
 	term.WaitFor("as context")
 	term.Type(shop.Task)
-	term.Press("enter", "a")
+	term.Press("enter", "j", "enter")
 	s.shows(s.api.WaitFor(t, "# Phase: interview").Tail, shop.Task, "<earlier-plan>\n"+loggingPlan)
 }
 
@@ -158,16 +158,16 @@ func TestWorkbenchTicksATaskListThatItFinds(t *testing.T) {
 func TestWorkbenchFollowsTheSizeOfTheTerminal(t *testing.T) {
 	p := newShop(t)
 	term := p.startIn(termtest.Options{Width: 160, Height: 50}, shop.Task)
-	term.WaitRow("Validate ─", "plan.md")
+	term.WaitRow("┗" + strings.Repeat("━", 158) + "┛") // with no notes, the plan has the whole width
 	term.Resize(80, 24)
-	term.WaitGone("Validate ─")
+	term.WaitRow("1 Interview", "2 Research", "3 Plan", "4 Bundle", "5 Execute", "6 Changes")
 	term.WaitFor("plan.md", "a approve", "? actions")
-	term.Press("tab")
-	term.WaitFor("approve it")
+	term.Press("a")
+	term.WaitFor("Approve revision")
 	term.Resize(40, 10)
 	term.WaitFor("too small: 40x10")
 	term.Resize(120, 40)
-	term.WaitFor("approve it", "plan.md")
+	term.WaitFor("Approve revision", "plan.md")
 }
 
 func TestWorkbenchCallsTheUserByTitleAndBell(t *testing.T) {

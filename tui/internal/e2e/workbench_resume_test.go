@@ -48,7 +48,11 @@ func TestWorkbenchLosesNothingToAKillInAnyPhase(t *testing.T) {
 	term.Kill()
 
 	term = s.relaunch("")
-	term.WaitFor(askedForApproval, "Fixed window for each client")
+	reviewing.await(term)
+	term.Kill()
+
+	term = s.relaunch("run the review")
+	term.WaitFor(askedForApproval, "Fixed window for each client", "PASS")
 	term.Press("m")
 	term.Type("half a thoug")
 	term.WaitFor("half a thoug")
@@ -58,13 +62,8 @@ func TestWorkbenchLosesNothingToAKillInAnyPhase(t *testing.T) {
 	term.WaitFor("What should change?", "half a thoug")
 	term.Type("ht")
 	term.Press("enter")
-	term.WaitFor(askedForApproval, "You asked: half a thought")
-	approveOnScreen(term)
-	reviewing.await(term)
-	term.Kill()
-
-	term = s.relaunch("run the adversarial review")
-	term.WaitFor("Changed since you approved", "PASS")
+	term.WaitFor(askedForApproval, "~ 1 changed")
+	s.shows(s.planText(), "You asked: half a thought")
 	approveOnScreen(term)
 	term.WaitFor(askedToConfirm)
 	term.Kill()
