@@ -84,7 +84,7 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 		next = toggles{Format: togglesFormat, Draft: needed.Clone()}
 		next.Draft.Offer(r.Draft)
 	}
-	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && !samePlan {
+	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && (!samePlan || !r.Confirmed()) {
 		next.Draft.Sandbox = p.Sandbox
 	}
 	next.Planned = needed

@@ -67,7 +67,8 @@ func (b *workbench) urgent() []keys.Action {
 		if leave.Folder != "" {
 			allow = allow.As("open it")
 		}
-		return []keys.Action{allow, b.action(keys.No.As("refuse"), func(p workspace.Planning) error { return p.GiveLeave(leave, false) })}
+		refuse := b.action(keys.No.As("refuse"), func(p workspace.Planning) error { return p.GiveLeave(leave, false) })
+		return b.host.Deliberately([]keys.Action{allow, refuse})
 	case !now.LimitedUntil.IsZero():
 		return []keys.Action{keys.Pause.Do(b.workspace.StopWaiting).As("stop waiting")}
 	case now.Halt != nil:
@@ -152,7 +153,7 @@ func (b *workbench) navigation() []keys.Action {
 		actions,
 		keys.NextTab.Do(func() { b.goTo((b.tab + 1) % tabs) }).Hidden(),
 		keys.PreviousTab.Do(func() { b.goTo((b.tab + tabs - 1) % tabs) }).Hidden(),
-		keys.Plans.Do(b.app.offerPlans).Hidden(),
+		keys.Plans.Do(b.app.offerPlans).Hidden(), keys.NewTask.Do(b.app.askForTask).Hidden(),
 		b.branchAction().Hidden(), b.nextStageAction().Hidden(), b.editStagesAction().Hidden(),
 	)
 }

@@ -152,6 +152,13 @@ func (a *App) showTasks(file track.File) {
 
 func (a *App) offerPlans() { a.launch("") }
 
+func (a *App) askForTask() {
+	a.launch("")
+	if l, shown := a.Screen.(*launcher); shown {
+		l.typing = true
+	}
+}
+
 // launch shows the launcher, with a task that could not be begun or "". A visitor has its own.
 func (a *App) launch(task string) {
 	if a.options.Guest {

@@ -94,14 +94,14 @@ func (a *approver) doubts(p *page, now workspace.Snapshot) {
 	p.checkResult(now)
 	p.findings(now.Report, check.Error)
 	if review, reviewed := now.Review(); reviewed {
-		p.verdict(review, plain, "Review: ")
+		p.verdict(review, true, "Review: ")
 		p.remarks(review, plain)
 	}
 	if now.Terms().Uncleared {
 		p.item(t.Warn.Render("! "), t.Warn, "No review has cleared this plan. Approving overrules that.")
 	}
 	if unsent := len(comment.Unsent(now.Comments)); unsent > 0 {
-		p.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. "+keys.SendComments.Key()+" sends comments.")
+		p.item(t.Warn.Render("! "), plain, "You have "+text.Count(unsent, "unsent comment")+", which no agent will see. Go back, and "+keys.SendComments.Key()+" sends comments.")
 	}
 }
 
@@ -117,40 +117,40 @@ func (a *approver) listedKeys() []string {
 	return slices.DeleteFunc(strings.Split("123456789", ""), func(key string) bool { return key == keyOf(a.tabs.of(state.Bundle)) })
 }
 
-// runListed each mark one of the commands that are not run, and ask about the text that results.
+// runListed each turn on one of the commands that are not run.
 func (a *approver) runListed(now workspace.Snapshot) (actions []keys.Action) {
 	checks, numbers := now.Report.Reading.NotRun(), a.listedKeys()
 	for i, manual := range checks[:min(len(checks), len(numbers))] {
-		mark := func() error { return a.workspace.Planning().Edit(now.Current().Number, []text.Edit{manual.Mark}) }
-		actions = append(actions, keys.MakeCommand.On(numbers[i]).Do(func() {
-			a.host.CommandThen(mark, func(err error) {
-				if err == nil {
-					a.askOnceChecked()
-				}
-			})
-		}).Hidden())
+		actions = append(actions, keys.MakeCommand.On(numbers[i]).Do(a.editAndAsk(now, manual.Mark)).Hidden())
 	}
 	return actions
+}
+
+// editAndAsk gives a handler that edits a snapshot's text, and asks about the text that results.
+func (a *approver) editAndAsk(now workspace.Snapshot, edit text.Edit) func() {
+	planning := a.workspace.Planning()
+	return func() {
+		a.host.CommandThen(func() error { return planning.Edit(now.Current().Number, []text.Edit{edit}) }, func(err error) {
+			if err == nil {
+				a.askOnceChecked()
+			}
+		})
+	}
 }
 
 // mendActions settle what is in doubt, in place of approving.
 func (a *approver) mendActions(now workspace.Snapshot, granted *grants) (actions []keys.Action) {
 	reading := now.Report.Reading
-	planning := a.workspace.Planning()
-	change := func(work func() error, done string) func() {
-		return func() { a.host.CommandSaying(work, done) }
-	}
 	if granted.wider != "" {
 		reading.ProjectCommand, reading.Offer = granted.wider, granted.widen
 	}
 	if command := reading.ProjectCommand; command != "" {
-		add := func() error { return planning.Edit(now.Current().Number, []text.Edit{reading.Offer}) }
-		actions = append(actions, keys.MakeCommand.Do(change(add, "The verification now runs "+command+".")).As("add "+command))
+		actions = append(actions, keys.MakeCommand.Do(a.editAndAsk(now, reading.Offer)).As("add "+command))
 	}
 	actions = append(actions, a.runListed(now)...)
 	if leadCanMend(now) {
-		ask := func() error { return planning.RequestChange(reading.MendRequest()) }
-		actions = append(actions, keys.MendReading.Do(change(ask, "Asked the lead to mend the plan.")))
+		ask := func() error { return a.workspace.Planning().RequestChange(reading.MendRequest()) }
+		actions = append(actions, keys.MendReading.Do(func() { a.host.CommandSaying(ask, "Asked the lead to mend the plan.") }))
 	}
 	return actions
 }

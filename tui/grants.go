@@ -79,7 +79,10 @@ func (p *page) grants(g *grants) {
 			p.add(widget.Hang(t.Muted.Render(widget.Fit(label, 9)), text.Line(strings.Join(values, ", ")), p.width)...)
 		}
 	}
-	const confined = "in a sandbox: no network, no home, no secret files, .git read-only"
+	confined := "in a sandbox: no network, no home, no secret files, .git read-only"
+	if len(preview.Reaches)+len(preview.Always) > 0 {
+		confined += ", but for what is listed below"
+	}
 	switch {
 	case preview.Sandbox.Grants():
 		row("Grants", "any command or edit in the work tree, "+confined)
@@ -135,7 +138,7 @@ func (a *approver) answers(now workspace.Snapshot, g *grants) (actions []keys.Ac
 	case now.AgentName == "":
 		yes, effect = yes.As(verb+" and confirm"), "With no agent, you do the steps and the program verifies."
 	case terms.ReviewReason != "" && !terms.Uncleared:
-		effect = "A reviewer reads it first, since " + terms.ReviewReason + ". The work starts only on a clean PASS."
+		effect = "A reviewer reads it first, since " + terms.ReviewReason + ". The work starts only on a PASS."
 	}
 	return []keys.Action{
 		yes,

@@ -58,7 +58,8 @@ func (b *workbench) header() string {
 	var facts []string
 	if git := cmp.Or(b.checkout.git, now.Git); git != nil && git.Branch != "" {
 		branch := ansi.Truncate(text.Line(strings.TrimPrefix(git.Branch, workspace.BranchPrefix)), 20, "…")
-		if len(git.Status) > 0 {
+		atWork := now.RunIsBusy() && now.Run.Changed() // git is not asked meanwhile
+		if len(git.Status) > 0 || atWork {
 			branch += "*"
 		}
 		facts = append(facts, branch)

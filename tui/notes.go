@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
+	"ultraplan/agent/conversation"
 	"ultraplan/plan/state"
 )
 
@@ -65,13 +67,23 @@ func (n *notesPane) notes(p *page) {
 	p.review(now)
 	if now.ReviewWanted {
 		p.heading(strings.TrimSuffix("The reviewer, "+now.ReviewerName, ", ") + "  " + n.laneCost(state.Reviewer))
-		p.activity(now.Activity[state.Reviewer], 6)
+		p.activity(sinceVerdict(now.Activity[state.Reviewer]), 6)
 	}
 	if exchanges := now.Exchanges(); len(exchanges) > 0 {
 		p.heading("Your messages")
 		p.exchanges(exchanges)
 	}
 	p.brief(now.State)
+}
+
+// sinceVerdict leaves out the reviewer's earlier reviews.
+func sinceVerdict(entries []conversation.Entry) []conversation.Entry {
+	for i, entry := range slices.Backward(entries) {
+		if entry.Tool == "report_verdict" {
+			return entries[i+1:]
+		}
+	}
+	return entries
 }
 
 func (n *notesPane) noChange(p *page) {

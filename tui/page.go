@@ -153,20 +153,25 @@ func (p *page) review(now workspace.Snapshot) {
 		p.heading("Review")
 	}
 	for i, review := range now.Reviews {
-		style, of := plain, ""
-		if review.Hash != now.Current().Hash {
-			style, of = p.theme.Muted, "Of an earlier revision: "
+		style, current := plain, review.Hash == now.Current().Hash
+		if current {
+			p.verdict(review, true, "")
+		} else {
+			style = p.theme.Muted
+			p.verdict(review, false, "Of an earlier revision: ")
 		}
-		p.verdict(review, style, of)
 		if i >= len(now.Reviews)-state.MaxRounds {
 			p.remarks(review, style)
 		}
 	}
 }
 
-// verdict draws a review's verdict after some words.
-func (p *page) verdict(review state.Review, style lipgloss.Style, words string) {
-	t := p.theme
+// verdict draws a review's verdict after some words. current means that it is of the plan as it stands.
+func (p *page) verdict(review state.Review, current bool, words string) {
+	t, style := p.theme, plain
+	if !current {
+		style = t.Muted
+	}
 	mark, verdict := t.Bad.Render("✗ "), string(review.Verdict)
 	switch review.Verdict {
 	case state.Pass:
@@ -179,7 +184,7 @@ func (p *page) verdict(review state.Review, style lipgloss.Style, words string) 
 	if review.By != "" {
 		verdict = review.By + ": " + verdict
 	}
-	if len(review.Notes()) > 0 {
+	if len(review.Notes()) > 0 && current {
 		verdict += ", with notes that the executing agent gets too"
 	}
 	p.item(mark, style, words+verdict)

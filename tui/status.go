@@ -38,7 +38,9 @@ func (b *workbench) workStatus() frame.Status {
 	if !ofPlanning {
 		tab := b.speakingTab()
 		own := b.tabs[tab].pane().Status()
-		own.Text += b.directions(tab)
+		if onWork := b.tabs[b.tab].phase == state.Done; !onWork || !own.Busy {
+			own.Text += b.directions(tab)
+		}
 		return own
 	}
 	if phase, elsewhere := answeredIn[b.now.Wait.For]; elsewhere && !b.now.Watching {
@@ -67,7 +69,7 @@ func (b *workbench) directions(tab int) string {
 	if b.tab == tab {
 		return ""
 	}
-	return "  (press " + keyOf(tab) + ")"
+	return "  (on tab " + keyOf(tab) + ")"
 }
 
 // sentence gives an error's words a capital and a full stop, unless they begin with a name or a path.

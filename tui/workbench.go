@@ -221,7 +221,7 @@ var authors = map[state.Author]string{state.ByProgram: "ultraplan", state.ByLead
 func planContent(now workspace.Snapshot) planpane.Content {
 	content := planpane.Content{
 		Text: now.Text, Revision: now.Current().Number, Report: now.Report, Checking: !now.Checked,
-		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt, AnyLength: now.Adopted,
+		Comments: now.Comments, Seen: now.Seen, Approved: now.ApprovedAt, AnyLength: now.Adopted, Executed: now.Executing,
 	}
 	for _, revision := range now.Revisions {
 		content.Revisions = append(content.Revisions, planpane.Revision{Number: revision.Number, Author: authors[revision.Author], Time: revision.Time})

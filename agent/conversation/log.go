@@ -44,6 +44,7 @@ type Entry struct {
 	Output []string
 	Lines  int
 	Fault  string
+	Began  time.Time
 	Took   time.Duration
 }
 
@@ -95,7 +96,7 @@ func (l *Log) Add(kind Kind, words string) {
 
 // BeginCommand appends an entry for a command, and gives its serial.
 func (l *Log) BeginCommand(command string) (serial int) {
-	l.change(func() { serial = l.add(Entry{Kind: Ran, Text: command, Open: true}).Serial })
+	l.change(func() { serial = l.add(Entry{Kind: Ran, Text: command, Open: true, Began: time.Now()}).Serial })
 	return serial
 }
 

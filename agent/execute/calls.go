@@ -26,7 +26,8 @@ type calls struct {
 	recording *recording
 	list      *checklist
 
-	turn atomic.Pointer[turn] // while it is nil, every call is refused
+	turn    atomic.Pointer[turn] // while it is nil, every call is refused
+	running atomic.Int32         // the commands that the agent waits for
 }
 
 func (c *calls) begin(t *turn) {
@@ -99,6 +100,9 @@ func (c *calls) runCommand(ctx context.Context, command agent.ShellCommand, outp
 func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCommand, output io.Writer) (ended exit, err error) {
 	c.list.hold()
 	defer c.list.release()
+	c.running.Add(1)
+	defer c.running.Add(-1)
+	c.status.setDoing(c.name(t.step) + ": running " + c.shell.mask().Text(command.Text))
 	run := func(ctx context.Context, output io.Writer) (exit, error) { return c.run(ctx, t, command, output) }
 	if path := t.servers.guard(t.commandsCtx, c.shell.box.Load(), command.Server); path != "" {
 		stopped := "The servers were stopped, since they could have read " + text.Line(relative(c.repo.Root, path)) + ", which was saved meanwhile."
@@ -174,11 +178,13 @@ func (c *calls) observe(event agent.Event) {
 	}
 	switch event := event.(type) {
 	case agent.ToolStarted:
-		if !event.Call.Host {
+		if !event.Call.Host && c.running.Load() == 0 {
 			c.status.setDoing(c.name(t.step) + ": " + c.names.describe(event.Call))
 		}
 	case agent.ToolEnded:
-		c.status.setDoing(c.name(t.step) + ": thinking")
+		if c.running.Load() == 0 {
+			c.status.setDoing(c.name(t.step) + ": thinking")
+		}
 		c.recordEnd(t, func(call work.Call) bool { return call.ID == event.ID })
 	}
 }

@@ -23,6 +23,8 @@ func DiffEntry(f checkpoint.File) string {
 	switch {
 	case secret.IsFile(f.Path) || secret.IsFile(f.OldPath):
 		return name + " (named like a secret, so not shown)"
+	case f.Binary && f.Action() == checkpoint.Delete:
+		return name + " (deleted)"
 	case f.Binary || f.OldSize+f.NewSize > 2*maxShown:
 		return name + " (too large to show, or not text)"
 	case f.Action() == checkpoint.Create:

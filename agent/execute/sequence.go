@@ -102,10 +102,17 @@ func (q *sequence) mend(ctx context.Context) error {
 		if s.RoundsLeft == 0 || !q.hasAgent {
 			return nil
 		}
-		if err := q.fix(ctx); err != nil {
+		if err := q.fix(ctx); err != nil || q.gaveUp() {
 			return err
 		}
 	}
+}
+
+// gaveUp reports whether the agent has said of the last fix that it is blocked, and has changed nothing.
+func (q *sequence) gaveUp() bool {
+	all := q.status.snapshot().All()
+	last := all[len(all)-1]
+	return last.State == Blocked && len(last.Files) == 0
 }
 
 // fix is one round: the verification runs again whatever the agent says of its own work.

@@ -86,11 +86,19 @@ func (s *steps) close(step int, end ending, earlier state.StepWork) error {
 	return nil
 }
 
+// quoted marks a note as the agent's word, which nothing has verified.
+func quoted(note string) string {
+	if note == "" {
+		return ""
+	}
+	return " The agent: " + note
+}
+
 func (s *steps) recordEnd(step int, end ending) error {
 	switch {
 	case end.answer: // the activity has the agent's words already
 	case end.done:
-		s.log.Add(conversation.Success, s.name(step)+" is done. "+end.note)
+		s.log.Add(conversation.Success, s.name(step)+" is done."+quoted(end.note))
 	default:
 		s.log.Add(conversation.Problem, s.name(step)+" is blocked. "+end.note)
 	}

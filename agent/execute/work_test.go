@@ -79,6 +79,14 @@ func TestAClaimOfSuccessDoesNotPassAndFixingEndsAfterThreeRounds(t *testing.T) {
 	g.is(g.open().Fix() == nil, false)
 }
 
+func TestAFixThatIsBlockedIsNotPaidForAgain(t *testing.T) {
+	blocked := func(s stage) { _, _ = s.Host("finish_step", `{"status":"blocked","note":"It needs a server."}`) }
+	g := newRig(t, done, creates, done, blocked, greets)
+	s := g.after(g.open().Start(false))
+	g.is(s.Stage == Failed && len(s.Fixes()) == 1, true)
+	g.is(g.after(g.Fix()).Complete(), true)
+}
+
 func TestAFixComesUnaskedAndItsResolutionNoted(t *testing.T) {
 	g := newRig(t, done, creates, done, greets)
 	g.is(g.after(g.open().Start(false)).Complete(), true)

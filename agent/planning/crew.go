@@ -24,12 +24,12 @@ type crew struct {
 	file  *planFile
 	reach *reach
 
-	roles    agent.Roles // nil for no agent
-	meter    *conversation.Meter
-	passEnv  []string
+	roles                 agent.Roles // nil for no agent
+	meter                 *conversation.Meter
+	passEnv               []string
 	headless, reviewFirst bool
-	logs     map[string]*conversation.Log // by lane
-	cheaper  map[state.Role]agent.Offer   // as the role's latest session had it
+	logs                  map[string]*conversation.Log // by lane
+	cheaper               map[state.Role]agent.Offer   // as the role's latest session had it
 }
 
 func newCrew(c *core, file *planFile, reach *reach, o Options) *crew {

@@ -94,7 +94,7 @@ func (w *Workspace) OpenBundle() error {
 
 func (w *Workspace) openBundle() (err error) {
 	b := w.bundle.Load()
-	if b != nil && b.isOf(w.journal.State()) {
+	if b != nil && b.isOf(w.journal.State()) && !b.predates(w.consent.Load()) {
 		err = b.command(b.confirmAsShown)
 	} else {
 		err = w.makeBundle()
@@ -111,12 +111,13 @@ func (w *Workspace) makeBundle() error {
 	if err != nil {
 		return err
 	}
-	sandbox := w.firstSandbox(w.consent.Load() != nil)
+	given := w.consent.Load()
+	sandbox := w.firstSandbox(given != nil)
 	review, err := bundle.ForPlan(w.options.Store().Bundle(), w.options.Trust(), w.Snapshot().Repo, planned(approved, sandbox))
 	if err != nil {
 		return err
 	}
-	b := &Bundle{owner: w, review: review, approved: &approved}
+	b := &Bundle{owner: w, review: review, approved: &approved, madeUnder: given}
 	err = b.command(b.confirmAsShown)
 	w.bundle.Store(b)
 	w.journal.Signal()

@@ -41,9 +41,10 @@ type BundleState struct {
 
 // Bundle has the commands of a workspace's bundle. Each publishes the state that it leaves.
 type Bundle struct {
-	owner    *Workspace
-	review   *bundle.Review
-	approved *planning.Handoff // nil for a bundle folder
+	owner     *Workspace
+	review    *bundle.Review
+	approved  *planning.Handoff // nil for a bundle folder
+	madeUnder *Consent          // the yes that stood when it was made, or nil
 
 	mu         sync.Mutex // held by a command
 	unreadable error
@@ -64,6 +65,11 @@ func (w *Workspace) adoptBundle(review *bundle.Review) *Bundle {
 // isOf reports whether the bundle belongs to the plan as it stands. A bundle folder's always does.
 func (b *Bundle) isOf(s state.State) bool {
 	return b.approved == nil || (s.Cleared() && s.Approval == b.approved.PlanHash)
+}
+
+// predates reports whether a plan's bundle, not yet confirmed, was made before a yes, and so without what that offers.
+func (b *Bundle) predates(given *Consent) bool {
+	return b.approved != nil && given != nil && given != b.madeUnder && !b.state.Load().Confirmed
 }
 
 func (b *Bundle) publish() {

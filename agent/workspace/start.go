@@ -51,13 +51,7 @@ func (s Snapshot) Unstartable() error {
 	return s.Unapprovable()
 }
 
-// passedCleanly reports whether the plan as it stands has had a PASS with no remark.
-func passedCleanly(s state.State) bool {
-	review, _ := s.Review()
-	return review.Verdict == state.Pass && len(review.Notes()) == 0
-}
-
-// ApproveAndStart approves, and says yes to the preview too. Once any review that is still due has passed cleanly,
+// ApproveAndStart approves, and says yes to the preview too. Once any review that is still due has passed,
 // the bundle is confirmed if it is still the preview's and needs no confirmation of its own. Its confirmation starts the run.
 func (w *Workspace) ApproveAndStart(terms Terms, waiver Waiver, preview bundle.Preview) error {
 	given := &Consent{Plan: terms.Revision.Hash, Reviews: len(w.journal.State().Reviews)}
@@ -73,7 +67,8 @@ func (w *Workspace) standingConsent(now state.State) *Consent {
 	if given == nil || !now.Cleared() || now.Approval != given.Plan {
 		return nil
 	}
-	if unseen := len(now.Reviews) - given.Reviews; unseen > 1 || (unseen == 1 && !passedCleanly(now)) {
+	review, _ := now.Review()
+	if unseen := len(now.Reviews) - given.Reviews; unseen > 1 || (unseen == 1 && review.Verdict != state.Pass) {
 		return nil
 	}
 	return given

@@ -27,11 +27,11 @@ func saysYes(t *testing.T, options Options, plan string, meanwhile func()) *Work
 	return w
 }
 
-func TestOneYesStartsOnlyAfterACleanPass(t *testing.T) {
+func TestOneYesStartsOnlyAfterAPass(t *testing.T) {
 	reviewed := strings.Replace(greeting, "`a.txt:1`\n", "`a.txt:1`\n- **File**: `api/b.txt` (new)\n", 1)
 	for verdict, starts := range map[string]bool{
 		`{"verdict": "PASS"}`: true,
-		`{"verdict": "PASS", "issues": ["the greeting is curt"]}`: false,
+		`{"verdict": "PASS", "issues": ["the greeting is curt"]}`: true,
 		`{"verdict": "PARTIAL", "unverified": ["who reads it"]}`:  false,
 	} {
 		options := newOptions(t)

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ultraplan/plan"
 )
@@ -40,8 +41,12 @@ func findDrift(rec record, f *file) drift {
 		return from+len(body)-1 <= len(f.Lines)
 	}
 	stayed := holdsBody(rec.From)
-	if stayed && slices.Equal(recorded(rec, f).Lines, rec.Lines) {
+	now := recorded(rec, f).Lines
+	if stayed && slices.Equal(now, rec.Lines) {
 		return drift{}
+	}
+	if !stayed && len(body) == 1 && sameNeighbours(now, rec.Lines) { // it was edited where it stands, whatever else looks like it
+		return drift{status: Changed}
 	}
 	whole := slices.DeleteFunc(slices.Clone(f.linesWith(body[0])), func(n int) bool { return !holdsBody(n) })
 	if len(whole) > 0 {
@@ -64,6 +69,12 @@ func findDrift(rec record, f *file) drift {
 		return drift{status: Changed, from: from}
 	}
 	return drift{status: Moved, from: from, to: to, edited: true}
+}
+
+// sameNeighbours reports whether two records have the same lines around them, with some text on either side.
+func sameNeighbours(a, b []string) bool {
+	same := func(a, b []string) bool { return slices.Equal(a, b) && strings.Join(a, "") != "" }
+	return len(a) == len(b) && same(a[:margin], b[:margin]) && same(a[len(a)-margin:], b[len(b)-margin:])
 }
 
 // findEnd finds where a range ends that now begins at from and has been edited inside. 0 is nowhere.

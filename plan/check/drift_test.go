@@ -28,6 +28,7 @@ func TestDrift(t *testing.T) {
 		{"a b c", "x a b c", "2", "3", Moved},
 		{"a b c", "c", "3", "1", Moved},
 		{"a b c", "a x c", "2", "2", Changed},
+		{"a b c d b", "a x c d b", "2", "2", Changed},
 		{"a b c", "a", "3", "3", PastEnd},
 		{"a b c", "b x y b", "2", "2", Changed},
 		{"a } b c } d", "x y z a } b c } d", "5", "8", Moved},

@@ -243,8 +243,10 @@ type Undo struct {
 	Left    []Piece `json:"left,omitempty"`
 
 	// The execution's, before it.
-	pieces []Piece
-	work   map[int]StepWork
+	pieces  []Piece
+	work    map[int]StepWork
+	message string
+	commits int
 }
 
 // UndoBegan begins an undo. The files are as it says only after UndoEnded.
@@ -252,7 +254,8 @@ type UndoBegan Undo
 
 func (e UndoBegan) apply(s *State, _ time.Time) {
 	x := &s.Execution
-	e.pieces, e.work = x.Pieces, x.Work
+	e.pieces, e.work, e.message = x.Pieces, x.Work, x.Message
+	e.commits = len(x.Commits)
 	x.Undos = append(slices.Clip(x.Undos), Undo(e))
 	x.Pieces, x.Work = e.Left, maps.Clone(x.Work)
 	for _, step := range e.Steps {
@@ -272,6 +275,9 @@ func (e RedoBegan) apply(s *State, _ time.Time) {
 	}
 	last := x.Undos[len(x.Undos)-1]
 	x.Pieces, x.Work = last.pieces, last.work
+	if last.commits == len(x.Commits) { // a commit since has used the message up
+		x.Message = last.message
+	}
 	x.Undos = x.Undos[:len(x.Undos)-1]
 	s.restore(Piece(e))
 }

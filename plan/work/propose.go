@@ -137,7 +137,7 @@ func mayCommit(ctx context.Context, in *repo.Repo, branch string) error {
 
 func (p *Proposal) nothing() error {
 	if notes := p.Notes(); len(notes) > 0 {
-		return fmt.Errorf("%w.\n%s\nA file goes in with --with, or with a tick in Changes", ErrNothingToCommit, strings.Join(notes, "\n"))
+		return fmt.Errorf("%w.\n%s\nA file goes in with --with, or from the Changes tab", ErrNothingToCommit, strings.Join(notes, "\n"))
 	}
 	return ErrNothingToCommit
 }

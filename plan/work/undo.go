@@ -347,7 +347,7 @@ func (u *Undo) Result() string {
 	if u.Redo {
 		verb = "Brought back"
 	}
-	return fmt.Sprintf("%s %s: %s restored.", verb, u.What, text.Count(len(u.Files), "file"))
+	return fmt.Sprintf("%s %s, in %s.", verb, u.What, text.Count(len(u.Files), "file"))
 }
 
 // Warnings say what the user may not expect of the undo, a sentence each.

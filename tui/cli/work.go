@@ -145,11 +145,11 @@ func keepAsTask(root *cobra.Command, args []string) {
 	_, notNumber := strconv.Atoi(argument)
 	dir, _ := probe.Flags().GetString("directory") // every command has it
 	takesIt := map[string]bool{
-		"undo":   notNumber == nil || probe.Flags().Changed("restore"),
+		"undo":   probe.Flags().Changed("restore"),
 		"stop":   namesWorktree(dir, argument),
 		"finish": namesWorktree(dir, argument) || slices.ContainsFunc([]string{"merge", "squash", "keep", "discard"}, probe.Flags().Changed),
 	}[found.Name()]
-	if !takesIt {
+	if !takesIt && notNumber != nil { // a mistaken step number must not start a plan
 		root.RemoveCommand(found)
 	}
 }

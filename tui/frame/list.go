@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,8 +48,8 @@ func (l *actionList) move(by int) {
 func (l *actionList) found() []keys.Action {
 	query := strings.ToLower(text.Line(l.query.Value()))
 	found := slices.DeleteFunc(keys.Reachable(l.all()), func(a keys.Action) bool {
-		about := strings.ToLower(a.Label + " " + a.Help)
-		lacksAWord := slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(about, word) })
+		words := strings.ToLower(a.Label + " " + a.Help)
+		lacksAWord := slices.ContainsFunc(strings.Fields(query), func(word string) bool { return !strings.Contains(words, word) })
 		return lacksAWord || (query == "" && a.Off != "")
 	})
 	slices.SortStableFunc(found, func(a, b keys.Action) int { return rank(a, query) - rank(b, query) })
@@ -84,24 +85,37 @@ func (l *actionList) rows(t theme.Theme, width, height int) []string {
 	l.query.Layout(t, width-2, 1)
 	rows := []string{t.Accent.Render("/ ") + l.query.Rows()[0]}
 	found := l.found()
-	for i, end := l.cursor.Window(len(found), height-1); i < end; i++ {
+	for i, end := l.cursor.Window(len(found), height-2); i < end; i++ {
 		a, key := found[i], ""
 		if len(a.Keys) > 0 {
 			key = a.Key()
 		}
-		label, about := widget.Fit(text.Line(a.Label), labelWidth), a.Help
+		label := widget.Fit(text.Line(a.Label), labelWidth)
 		if a.Off != "" {
-			label, about = t.Muted.Render(label), "Not now: "+text.Line(a.Off)
+			label = t.Muted.Render(label)
 		}
 		if i == l.cursor.Index {
 			label = t.Selected.Render(label)
 		}
-		rows = append(rows, widget.Pointer(t, i == l.cursor.Index)+t.Accent.Render(widget.Fit(key, keyWidth))+label+" "+t.Muted.Render(about))
+		rows = append(rows, widget.Pointer(t, i == l.cursor.Index)+t.Accent.Render(widget.Fit(key, keyWidth))+label+" "+t.Muted.Render(about(a)))
 	}
 	if len(found) == 0 {
 		rows = append(rows, t.Muted.Render("  Nothing here has those words."))
 	}
-	return append(rows, make([]string, max(height-len(rows), 0))...) // the field stays where it is as the list shrinks
+	rows = append(rows, make([]string, max(height-1-len(rows), 0))...) // the field stays where it is as the list shrinks
+	if len(found) == 0 {
+		return append(rows, "")
+	}
+	place := fmt.Sprintf("%d/%d", l.cursor.Index+1, len(found))
+	return append(rows, widget.Spread(about(found[l.cursor.Index]), t.Muted.Render(place), width))
+}
+
+// about is what an action does, or why it cannot.
+func about(a keys.Action) string {
+	if a.Off != "" {
+		return "Not now: " + text.Line(a.Off)
+	}
+	return a.Help
 }
 
 func (l *actionList) actions() []keys.Action {

@@ -173,6 +173,8 @@ func (m *model) press(key tea.KeyPressMsg) {
 	m.host.message = ""
 	action, ok := keys.Find(m.actions(), key.String())
 	switch {
+	case !ok && m.host.modal == nil && !m.screen.Typing():
+		m.host.strayKey = time.Now()
 	case !ok:
 		m.input(key)
 	case action.Off != "" && m.host.Pending():
@@ -191,7 +193,7 @@ func (m *model) press(key tea.KeyPressMsg) {
 func (m *model) input(msg tea.Msg) {
 	if m.host.modal != nil {
 		m.host.modal.update(msg)
-	} else if _, key := msg.(tea.KeyPressMsg); !key || m.screen.Typing() {
+	} else {
 		m.screen.Update(msg)
 	}
 }

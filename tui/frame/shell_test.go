@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/sys/unix"
@@ -207,6 +208,21 @@ func TestKeysTypedAheadReachTheRightDialog(t *testing.T) {
 	}
 	term.Press("l", "j", "j", "enter")
 	term.WaitFor("picked 1")
+}
+
+func TestAnAnswerThatWasTypedAheadOfItsQuestionIsNotTaken(t *testing.T) {
+	host, answered := &Host{}, 0
+	yes := host.Deliberately([]keys.Action{keys.Yes.Do(func() { answered++ })})[0]
+	host.strayKey = time.Now().Add(time.Hour)
+	yes.Run()
+	if answered != 0 || !strings.Contains(host.message, "press the key again") {
+		t.Errorf("it was answered %d times, and says %q", answered, host.message)
+	}
+	host.strayKey = time.Time{}
+	yes.Run()
+	if answered != 1 {
+		t.Errorf("a deliberate key answered %d times", answered)
+	}
 }
 
 func TestAPromptTakesLettersAndOutlivesAnError(t *testing.T) {

@@ -6,7 +6,7 @@ package keys
 type Binding struct {
 	Keys  []string // as Bubble Tea spells them; the footer shows the first. A rare action has none
 	Label string   // a word or two, which a screen may make more exact
-	Help  string   // a line that holds wherever the binding is used
+	Help  string   // a line that holds wherever the binding is used, or "" where only a label can tell
 }
 
 var table []Binding
@@ -50,22 +50,22 @@ var (
 var (
 	Down           = bind("down", "Move down", "j", "down")
 	Up             = bind("up", "Move up", "k", "up")
-	Left           = bind("left", "Go to the one before", "h", "left")
-	Right          = bind("right", "Go to the one after", "l", "right")
+	Left           = bind("left", "", "h", "left")
+	Right          = bind("right", "", "l", "right")
 	PageDown       = bind("page down", "Move down half a page", "ctrl+d", "pgdown")
 	PageUp         = bind("page up", "Move up half a page", "ctrl+u", "pgup")
 	Top            = bind("top", "Go to the top", "g", "home")
 	Bottom         = bind("bottom", "Go to the bottom", "G", "end")
-	Search         = bind("search", "Search for some words", "/")
-	Next           = bind("next", "Go to the next of those", ".")
-	Previous       = bind("previous", "Go to the previous of those", ",")
+	Search         = bind("search", "", "/")
+	Next           = bind("next", "", ".")
+	Previous       = bind("previous", "", ",")
 	NextChange     = bind("next change", "Go to the next lines that changed", "}")
 	PreviousChange = bind("previous change", "Go to the previous lines that changed", "{")
 	Warning        = bind("warnings", "Go to the next thing to beware of", "!")
-	Tab            = bind("tabs", "Go to that tab", "1", "2", "3", "4", "5", "6")
+	Tab            = bind("tabs", "", "1", "2", "3", "4", "5", "6")
 	NextTab        = bind("next tab", "Go one tab to the right", "]")
 	PreviousTab    = bind("previous tab", "Go one tab to the left", "[")
-	SwapPane       = bind("other pane", "Move to the other pane", "tab")
+	SwapPane       = bind("other pane", "", "tab")
 	Files          = bind("files", "List the changed files, and go to one", "F")
 	Plans          = bind("plans", "Go to the board of all plans; this one goes on working", "P")
 )
@@ -82,26 +82,26 @@ var (
 
 // Keys that act on what is selected.
 var (
-	Open     = bind("open", "Open or take what is selected", "enter")
-	Toggle   = bind("tick", "Tick or untick what is selected", "space")
+	Open     = bind("open", "", "enter")
+	Toggle   = bind("tick", "", "space")
 	Select   = bind("select", "Start or end a selection of several lines", "V")
 	Edit     = bind("edit", "Change the text yourself", "e")
-	Add      = bind("add", "Add to what is there", "+")
-	Drop     = bind("drop", "Go on without what is selected", "-")
+	Add      = bind("add", "", "+")
+	Drop     = bind("drop", "", "-")
 	Delete   = bind("delete", "Delete what is selected", "D")
-	Undo     = bind("undo", "Bring back what was there before", "u")
+	Undo     = bind("undo", "Take the change back, and restore what was there", "u")
 	Redo     = bind("redo", "Take back the last undo", "U")
 	Copy     = bind("copy", "Copy to your terminal's clipboard", "Y")
-	Fix      = bind("fix", "Have what is wrong put right", "f")
+	Fix      = bind("fix", "Apply the suggestion, or hand the failure to the agent", "f")
 	MoveRule = bind("allow/ask/deny", "Move the rule to the next of these lists", ">")
 	TakeIn   = bind("take in", "Change whether the commit takes a file", "i")
 )
 
 // Keys that change what is on show.
 var (
-	Switch  = bind("other view", "Switch to the other way of showing this", "s")
+	Switch  = bind("other view", "", "s")
 	Diff    = bind("diff", "Show only what has changed lately, or all again", "d")
-	History = bind("history", "List the earlier versions, and read one", "H")
+	History = bind("history", "List the revisions or the steps, and read one", "H")
 	Zoom    = bind("output", "Give the pane to the activity, with all output unfolded", "z")
 	Report  = bind("report", "Read the report, with the text for a pull request", "o")
 )
@@ -140,6 +140,7 @@ var (
 // Rare actions, which are run from the list.
 var (
 	Mouse       = bind("mouse", "Give the mouse to the terminal, to select text, or take it back")
+	NewTask     = bind("new task", "Describe another change; this plan can be resumed later")
 	Reference   = bind("reference", "Start a new plan with the selected one as context")
 	Models      = bind("models", "Show and change the model of each role")
 	Resize      = bind("size", "Change the size of the task, and with it the number of agents")

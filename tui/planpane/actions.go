@@ -105,6 +105,9 @@ func (p *Pane) copySelection() {
 
 // driftActions are seldom on, and then come first in the footer.
 func (p *Pane) driftActions() []keys.Action {
+	if p.content.Executed {
+		return nil
+	}
 	return []keys.Action{
 		p.fixing(keys.Renumber.Do(p.mender().renumber).Unless(!p.page.has(check.Moved), "no cited code has moved")),
 		p.toLead(keys.SendDrift.Do(p.mender().sendDrift).Unless(!p.page.has(check.Changed), "no cited code has changed")),

@@ -193,6 +193,8 @@ func (o Options) name() string { return filepath.Base(o.Path) }
 type Content struct {
 	// AnyLength leaves the limit on lines out of the title, for another tool's plan.
 	AnyLength bool
+	// Executed means that the plan's own steps may have moved what it cites, which is nothing to mend.
+	Executed  bool
 	Text      string
 	Revision  int        // of Text, counted from 1; 0 while there is no plan
 	Revisions []Revision // oldest first

@@ -61,22 +61,27 @@ func (p *Pane) stopActions() []keys.Action {
 
 func (p *Pane) runActions() []keys.Action {
 	s := p.now
-	goOn := p.action(keys.Start, start).Unless(s.Busy(), busy).Unless(s.Next == 0 && !s.Owed, "no step is open").Unless(p.byHand(), noAgent)
-	if !s.Untouched() {
-		goOn = goOn.As("go on")
-	}
-	verify := p.verifyAction()
+	goOn, verify := p.startAction(), p.verifyAction()
 	replan := keys.Replan.Do(p.askToReplan).Unless(s.Busy(), busy).Unless(!s.CanReplan, "a bundle has no planning to go back to; edit its plan with 'ultraplan review'")
 	report := keys.Report.Do(p.showReport)
 	verify.Quiet, replan.Quiet = s.Next > 0 || (s.Passed() && s.Stale == ""), s.Stage != execute.Stuck && s.Stage != execute.Failed
 	report.Quiet = s.Stage != execute.Finished && s.Stage != execute.Failed
 	goOn.Quiet = s.Stage == execute.Stuck
-	return []keys.Action{
-		goOn, p.verifyOutsideAction(),
-		p.action(keys.Fix, workspace.Execution.Fix).Unless(s.Stage != execute.Failed, "no verification has failed").
-			Unless(p.byHand(), "there is no agent").Unless(s.RoundsLeft == 0, "the agent has had its three rounds"),
-		report, verify, replan,
+	return []keys.Action{goOn, p.verifyOutsideAction(), p.fixAction(), report, verify, replan}
+}
+
+func (p *Pane) startAction() keys.Action {
+	s := p.now
+	goOn := p.action(keys.Start, start).Unless(s.Busy(), busy).Unless(s.Next == 0 && !s.Owed, "no step is open").Unless(p.byHand(), noAgent)
+	if s.Untouched() {
+		return goOn
 	}
+	return goOn.As("go on")
+}
+
+func (p *Pane) fixAction() keys.Action {
+	return p.action(keys.Fix, workspace.Execution.Fix).Unless(p.now.Stage != execute.Failed, "no verification has failed").
+		Unless(p.byHand(), "there is no agent").Unless(p.now.RoundsLeft == 0, "the agent has had its three rounds")
 }
 
 func (p *Pane) verifyAction() keys.Action {

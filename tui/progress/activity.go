@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/plan/sys/text"
@@ -16,7 +17,7 @@ import (
 const (
 	maxDiffRows = 30 // in the activity; a step's details have them all
 	// While output is folded, these many of its last lines show: of a command that runs, and of one that failed.
-	liveLines, failedLines = 8, 20
+	liveLines, failedLines = 8, 12
 )
 
 // activity draws each entry of the feed once it is final, so that a frame costs little however long the run.
@@ -75,9 +76,9 @@ func commandRows(t theme.Theme, entry conversation.Entry, l look) (rows []string
 	ending := fmt.Sprintf("%s, %.1f s", text.Count(entry.Lines, "line"), entry.Took.Seconds())
 	switch {
 	case entry.Open:
-		mark, shown, ending = t.Accent.Render("›"), liveLines, ""
+		mark, shown, ending = t.Accent.Render("›"), liveLines, fmt.Sprintf("%.0f s so far", time.Since(entry.Began).Seconds())
 	case entry.Fault == conversation.Stopped:
-		mark, ending = t.Muted.Render("–"), entry.Fault+", "+ending
+		mark, shown, ending = t.Muted.Render("–"), liveLines, entry.Fault+", "+ending
 	case entry.Fault != "":
 		mark, shown, ending = t.Bad.Render("✗"), failedLines, text.Line(entry.Fault)+", "+ending
 	}
@@ -90,7 +91,7 @@ func commandRows(t theme.Theme, entry conversation.Entry, l look) (rows []string
 	}
 	if last := len(rows) - 1; widget.Fits(rows[last]+"  "+ending, l.width) {
 		rows[last] = widget.Spread(rows[last], t.Muted.Render(ending), l.width)
-	} else if ending != "" {
+	} else {
 		rows = append(rows, widget.Hang("    ", t.Muted.Render(ending), l.width)...)
 	}
 	output, bar := entry.Output[max(len(entry.Output)-shown, 0):], t.Border.Render("  │ ")
@@ -105,6 +106,9 @@ func commandRows(t theme.Theme, entry conversation.Entry, l look) (rows []string
 		for _, row := range widget.Wrap(text.Safe(line), l.width-4) {
 			rows = append(rows, bar+row)
 		}
+	}
+	if entry.Fault != "" && len(output) > liveLines { // its first row may be out of sight
+		rows = append(rows, widget.Fit("  "+mark+" "+t.Muted.Render(text.Line(entry.Fault+": "+entry.Text)), l.width))
 	}
 	return rows
 }

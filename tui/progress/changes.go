@@ -59,8 +59,9 @@ func (p *Pane) RefreshChanges(changesOnShow bool) {
 func (p *Pane) changesContent() changes.Content {
 	s := p.now
 	content := changes.Content{Edition: s.Edition, Stale: s.Stale, Comments: s.Comments, Seen: s.Seen, Headline: p.headline()}
-	if p.preparing == "" {
-		content.Status = status.OfChanges(s)
+	content.Status = status.OfChanges(s)
+	if p.preparing != "" {
+		content.Status = p.Status()
 	}
 	content.Caveats, content.Evidence = s.Verification.AllCaveats(), s.Evidence
 	for _, step := range s.All() {
@@ -113,7 +114,7 @@ func (p *Pane) changesActions(file *work.File, hunk *diff.Hunk) []keys.Action {
 	return slices.Concat([]keys.Action{pick}, p.finishingActions(), p.stopActions(), []keys.Action{
 		undoing(revert).Hidden(),
 		undoing(drop).Unless(hunk == nil, "put the cursor on a changed line").Hidden(),
-		keys.Report.Do(p.showReport).Hidden(), p.verifyAction().Hidden(),
+		keys.Report.Do(p.showReport).Hidden(), p.verifyAction().Hidden(), p.startAction().Hidden(), p.fixAction().Hidden(),
 	})
 }
 

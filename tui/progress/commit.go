@@ -81,7 +81,7 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 	}
 	c.host.Show(frame.Dialog{Title: "Make " + text.Count(len(proposal.Commits), "commit") + " " + where + "?", Body: c.commitBody(proposal), Actions: []keys.Action{
 		confirm,
-		keys.TakeIn.Do(func() { c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; tick any in Changes"),
+		keys.TakeIn.Do(func() { c.propose(wider) }).Unless(len(proposal.Offer()) == 0, "no file seems to be needed; the Changes tab can take in any"),
 		c.caveatAction(),
 		keys.Edit.Do(func() { c.editMessage(proposal) }).As("edit message").
 			Unless(proposal.PerStep, "each commit has its step's words; reword them with git afterwards"),
@@ -92,15 +92,19 @@ func (c *committer) showCommit(proposal execute.Proposal) {
 
 func (c *committer) commitBody(proposal execute.Proposal) string {
 	t := c.Area.Theme
+	const mostCaveats = 4
+	doubts := wording.Doubts(proposal, mostCaveats)
 	var body strings.Builder
 	if warning := proposal.Warning(); warning != "" {
 		body.WriteString(t.Warn.Render("! "+warning) + "\n")
 	} else if v := proposal.Verification; !v.Verified() {
 		body.WriteString(t.Warn.Render("! This commit has "+text.Line(v.Verdict())+".") + "\n")
 	} else if len(proposal.Differs) > 0 {
-		body.WriteString(t.Good.Render("✓ ") + "Verified by itself" + proposal.Apart() + ".\n")
+		body.WriteString(t.Good.Render("✓ ") + "This commit is verified on its own files" + proposal.Apart() + ".\n")
+	} else if standing := "This commit is " + text.Line(proposal.Standing()) + ".\n"; len(doubts) > 0 {
+		body.WriteString(t.Warn.Render("! ") + standing)
 	} else {
-		body.WriteString(t.Good.Render("✓ ") + "This commit is " + text.Line(proposal.Standing()) + ".\n")
+		body.WriteString(t.Good.Render("✓ ") + standing)
 	}
 	for _, note := range proposal.Notes() {
 		body.WriteString(t.Warn.Render("! "+note) + "\n")
@@ -115,8 +119,7 @@ func (c *committer) commitBody(proposal execute.Proposal) string {
 	if body.Len() > 0 {
 		body.WriteString("\n")
 	}
-	const mostCaveats = 4
-	if doubts := wording.Doubts(proposal, mostCaveats); len(doubts) > 0 {
+	if len(doubts) > 0 {
 		for _, doubt := range doubts {
 			body.WriteString(t.Warn.Render("! "+doubt) + "\n")
 		}

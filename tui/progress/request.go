@@ -85,7 +85,7 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 	if r.now.Request.Editable {
 		answers = append(answers, keys.Edit.Do(r.edit))
 	}
-	return slices.Concat(answers, owners, widget.Moves(r.Area.Height, r.scroll.Move))
+	return slices.Concat(r.host.Deliberately(answers), owners, widget.Moves(r.Area.Height, r.scroll.Move))
 }
 
 func (r *request) refuse() {

@@ -103,6 +103,9 @@ func (p *Pane) preamble(width int) []string {
 	for _, check := range s.Checks.Manual {
 		add("By hand", text.Line(check))
 	}
+	if len(s.Feed) == 0 && s.Begun() {
+		add("Earlier", "'ultraplan log' has the commands so far")
+	}
 	if len(s.Feed) == 0 && s.Stage == execute.Stuck {
 		add("Blocked", text.Line(s.Steps[s.Next-1].Note))
 	}

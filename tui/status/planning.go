@@ -36,7 +36,7 @@ func OfPlanning(now workspace.Snapshot) (_ frame.Status, ofPlanning bool) {
 	case workspace.ForLimit:
 		return countdown(now.LimitedUntil), true
 	case workspace.ForNewTask:
-		return frame.Status{Text: "Done, with no change. " + keys.Plans.Key() + " starts another plan."}, true
+		return frame.Status{Text: "Done, with no change. " + keys.NewTask.Key() + " starts another."}, true
 	case workspace.ForNoChange:
 		return waiting("The lead finds that no change is needed. Accept that, or go on?"), true
 	case workspace.ForMissions:
@@ -129,7 +129,7 @@ func Activity(now workspace.Snapshot) string {
 	case phase == state.Plan:
 		return "The lead is writing the plan…"
 	case len(now.Activity[state.Lead]) == 0:
-		return "Starting " + now.AgentName + "…"
+		return "Waiting for " + now.AgentName + "…"
 	}
 	return "The lead is working…"
 }

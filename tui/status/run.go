@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -56,7 +57,7 @@ func atRest(run workspace.Run) string {
 		return "Paused; " + keys.Start.Key() + " goes on with your follow-up"
 	case workspace.ForVerifying:
 		if run.Stale != "" {
-			return proofHint(run, run.StepsDone()) + "; " + keys.Verify.Key() + " verifies again"
+			return cmp.Or(proofHint(run, run.StepsDone()), run.Summary()) + "; " + keys.Verify.Key() + " verifies again"
 		}
 		return "No step is open; " + keys.Verify.Key() + " runs the verification"
 	case workspace.ForFix:
@@ -158,7 +159,7 @@ func aboutChanges(run workspace.Run) string {
 	case len(unsent) > 0:
 		next = keys.SendComments.Key() + " sends your comments"
 	case run.Committed:
-		next = "Committed, and not pushed; " + keys.Plans.Key() + " starts another task"
+		next = "Committed, and not pushed; " + keys.NewTask.Key() + " starts another"
 	case run.ReviewFailure != nil:
 		next = "The review gave no result; " + keys.Review.Key() + " tries again"
 	case approves:

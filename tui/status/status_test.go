@@ -40,7 +40,7 @@ func TestPlanning(t *testing.T) {
 		{"interview", func(s *workspace.Snapshot) {
 			unwritten(s)
 			working(s, state.Lead)
-		}, "", "Starting claude", resume + "go on with the interview"},
+		}, "", "Waiting for claude", resume + "go on with the interview"},
 		{"questions", func(s *workspace.Snapshot) {
 			unwritten(s)
 			s.State = state.Apply(s.State, state.Record{Event: state.Asked{Questions: make([]state.Question, 2)}})

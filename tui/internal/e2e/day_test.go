@@ -82,16 +82,13 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 	e.write(".env", "DB_PASSWORD="+secret+"\n")
 	e.write("go.sh", "echo early words\nwhile [ ! -e ../go-on ]; do sleep 0.05; done\ncat .env\ni=0; while [ $i -lt 12000 ]; do i=$((i+1)); echo $i; done\n")
 	e.writeJob(sumPlan, agent.Rules{Allow: []string{"Edit", "Bash"}})
-	bash := func(command string) agenttest.Call {
-		return agenttest.Call{Name: "Bash", Input: fields{"command": command}}
-	}
 	steps := e.sumSteps("+")
 	steps[1].Calls = append(calls(bash("sh go.sh"), bash("printf 'it broke\\033[8m\\n'\nexit 3")), steps[1].Calls...)
 	e.api.Add(steps...)
 	e.api.Add(agenttest.Rule{Tool: "report_review", Calls: calls(agenttest.Call{Name: "report_review", Input: `{"summary": "It fits."}`})})
 
 	term := e.startIn(termtest.Options{Width: 100, Height: 70}, executeJob("--yes", "--no-sandbox")...)
-	term.WaitFor("› $ sh go.sh", "│ early words")
+	term.WaitFor("› $ sh go.sh", "│ early words", "Step 2: running sh go.sh")
 	e.shows(e.ends(0, "log", "--bundle", "job").stdout, "step 2, it has not ended", "$ sh go.sh\n  | early words\n")
 	e.write("../go-on", "")
 	term.WaitRow("✓ $ sh go.sh", "12002 lines")
@@ -112,4 +109,32 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 		t.Errorf("step 2 has %.2000s", step)
 	}
 	e.shows(e.ends(2, "log", "--bundle", "job", "--step", "9").stderr, "there is no step 9")
+	e.shows(e.ends(2, "log", "2").stderr, "--help") // and plans no task
+}
+
+func TestAPlanThatWasOnlyApprovedStartsLaterWithTheSameGrants(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newExecution(t)
+	e.user.AddBubblewrap()
+	e.write(ownPlanFile, sumPlan)
+	steps := e.sumSteps("+")
+	steps[0].Calls = append(calls(bash("touch made-by-a-command")), steps[0].Calls...)
+	e.api.Add(steps...)
+	e.api.Add(agenttest.Rule{Tool: "report_verdict", Calls: calls(agenttest.Call{Name: "report_verdict", Input: `{"verdict": "PASS"}`})})
+	term := e.start("--resume")
+	term.WaitFor(askedForApproval)
+	term.Press("a")
+	term.WaitFor("any command or edit", "approve only")
+	term.Press("a")
+	term.WaitFor(askedToStart)
+	term.Press("4")
+	term.WaitFor("not confirmed")
+	quitWorkbench(t, term)
+
+	term = e.start("--resume")
+	term.WaitFor(askedToStart)
+	term.Press("a")
+	term.WaitFor("any command or edit", "approve and start")
+	term.Press("y")
+	term.WaitFor("3 of 3 steps done; verified")
 }

@@ -224,6 +224,6 @@ func TestApprovalOffersTheProjectsWiderCommand(t *testing.T) {
 	term.Press("a")
 	term.WaitFor("The project's own npm test runs more tests; $ adds it.")
 	term.Press("$")
-	term.WaitFor("The verification now runs npm test")
+	term.WaitFor("Approve revision 2?", "$ npm test")
 	p.shows(p.ends(0, "check", "--json", ".ultraplan/plan.md").stdout, `"command": "npm test"`, `"command": "node --test four.test.js"`)
 }

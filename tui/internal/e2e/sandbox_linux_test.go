@@ -197,7 +197,7 @@ func TestTwoKeysLeadFromThePlanToAVerifiedChange(t *testing.T) {
 	term := e.startIn(termtest.Options{Width: 80, Height: 24}, "--resume", "--agent", "claude")
 	term.WaitFor(askedForApproval)
 	term.Press("a")
-	term.WaitFor("Approve revision 1?", "in a sandbox", "only on a clean PASS", "y approve and start")
+	term.WaitFor("Approve revision 1?", "in a sandbox", "only on a PASS", "y approve and start")
 	term.Press("y")
 	term.WaitFor("3 of 3 steps done; verified")
 	quitWorkbench(t, term)

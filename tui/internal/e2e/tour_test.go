@@ -79,7 +79,10 @@ func TestTheWalkThrough(t *testing.T) {
 	term.Press("5", "z")
 	picture("output", "esc back")
 	term.Press("z", "6", "!")
-	picture("weakened", `t.Skip("flaky")`, "test-weakened")
+	term.WaitUntil("the code has its colours", func() bool {
+		return strings.Contains(term.Screen(), "func TestHealth") && !strings.Contains(term.Styled(), "func TestHealth")
+	})
+	picture("weakened", `t.Skip("flaky")`, "Caveat 1 of 4", "5 of 5")
 	dialog("F", "files", " Files ")
 	dialog("u", "undo", "y undo")
 	dialog("K", "open-comment", "1 open comment")

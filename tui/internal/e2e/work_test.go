@@ -166,7 +166,7 @@ func TestTheUserHasTheLastWordOnScreen(t *testing.T) {
 	term.WaitFor("Undid the change at stock.txt:11")
 	o.shows(o.read(".ultraplan/notes.md"), "The user took back the change at stock.txt:11", "+see helper.txt")
 	term.Press("K")
-	term.WaitFor("Verified by itself")
+	term.WaitFor("verified on its own files")
 	savePicture(t, term, "apart")
 	term.Press("enter")
 	term.WaitFor("Made 1 commit", "verified")
