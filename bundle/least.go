@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -84,7 +85,9 @@ func draftForPlan(folder disk.Folder, trust disk.Trust, in *repo.Repo, p Planned
 		next = toggles{Format: togglesFormat, Draft: needed.Clone()}
 		next.Draft.Offer(r.Draft)
 	}
-	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && (!samePlan || !r.Confirmed()) {
+	// The sandbox would overrule what the user has confirmed or switched for this very plan.
+	asMade := !r.Confirmed() && reflect.DeepEqual(r.Draft.enabledRules(), r.Planned.enabledRules())
+	if p.Sandbox.Chosen && !next.Draft.Sandbox.Chosen && (!samePlan || asMade) {
 		next.Draft.Sandbox = p.Sandbox
 	}
 	next.Planned = needed

@@ -11,6 +11,7 @@ import (
 	"ultraplan/agent/driver"
 	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
+	"ultraplan/bundle/grant"
 	"ultraplan/plan"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
@@ -110,6 +111,32 @@ func TestAChangeOfCourseIsConfirmedAgainOnlyIfItGrantsMore(t *testing.T) {
 	if replanned(a, c).Confirmed() {
 		t.Error("a bundle that grants another file is confirmed")
 	}
+}
+
+func TestALaterYesOffersTheSandboxUnlessTheUserHasSwitchedARule(t *testing.T) {
+	for _, switched := range []bool{false, true} {
+		u, in := workbench(t)
+		planned := withAgents(Planned{Task: "Limit", Markdown: "# Limit\n", Changes: []plan.Change{{Path: "a.go"}}})
+		r, err := ForPlan(u.folder, u.trust, in, planned)
+		must(t, err)
+		if switched {
+			must(t, r.Edit("switched it off", func(b *Bundle) { b.Switch(Ref{Section: Rules, Index: 1}, false) }))
+		}
+		planned.Sandbox = Sandbox{On: true, Chosen: true}
+		preview, err := PreviewForPlan(u.folder, u.trust, in, planned, nativeOnly{})
+		must(t, err)
+		if preview.Sandbox.Grants() == switched || len(preview.Caveats) > 0 {
+			t.Errorf("with a rule switched: %v, the preview is %+v", switched, preview)
+		}
+	}
+}
+
+// nativeOnly is an agent whose one caveat is about its own interface.
+type nativeOnly struct{}
+
+func (nativeOnly) Name() string { return "agent" }
+func (nativeOnly) Caveats(grant.Rules) []string {
+	return []string{grant.WhenNative + "it runs plugins."}
 }
 
 func TestABundleFromACloneIsOnlyOffered(t *testing.T) {

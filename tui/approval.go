@@ -27,8 +27,8 @@ type approver struct {
 
 // ask shows what the user must know, once the text on the screen has been checked.
 func (a *approver) ask() {
-	// Plans in other worktrees may have changed since the preview was made.
-	if a.now.Checked && a.grantsReady() && len(a.workspace.Options().Repo.Worktrees()) == 1 {
+	// An approved plan's bundle, and plans in other worktrees, may have changed since the preview was made.
+	if a.now.Checked && !a.now.Cleared() && a.grantsReady() && len(a.workspace.Options().Repo.Worktrees()) == 1 {
 		a.show(a.now, a.grants)
 		return
 	}

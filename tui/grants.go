@@ -40,7 +40,7 @@ func (a *approver) previewOf(now workspace.Snapshot, board *workspace.Board) *gr
 // prepare works the preview out while the user reads the plan, so that the dialog opens whole.
 func (a *approver) prepare() {
 	now := a.now
-	if now.Watching || !now.Checked || now.Unstartable() != nil {
+	if now.Watching || !now.Checked || now.Unapprovable() != nil {
 		a.grants = nil
 		return
 	}

@@ -62,6 +62,9 @@ func (t *tab) laneActions(lane state.Lane) []keys.Action {
 	}
 	stop := func(p workspace.Planning) error { return p.StopLane(lane.ID) }
 	rerun := t.withAgent(keys.Retry.Do(retry).As("rerun")).Unless(lane.ID == "", none).Unless(lane.Status == state.Unfinished, "this agent has not ended")
+	if lane.Status == state.Stalled {
+		rerun = rerun.As("reply")
+	}
 	if lane.Status == state.Finished {
 		rerun = rerun.Hidden()
 	}

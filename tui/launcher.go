@@ -162,7 +162,9 @@ func elsewhere(entry workspace.Entry) bool { return entry.PID != 0 && entry.PID 
 // offersWorktree reports whether a new task would displace a plan that is not finished.
 func (l *launcher) offersWorktree() bool {
 	own := l.own()
-	unfinished := own.Task != "" && !own.Finished() && own.NoChange == nil
+	done, steps := own.Execution.Progress()
+	committed := own.Executing && own.Execution.AllCommitted() && done == steps
+	unfinished := own.Task != "" && !own.Finished() && own.NoChange == nil && !committed
 	return unfinished && l.app.options.Workspace.Repo.IsGit() && !l.app.options.Fresh
 }
 

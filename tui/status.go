@@ -33,7 +33,7 @@ func (b *workbench) Status() frame.Status {
 func (b *workbench) workStatus() frame.Status {
 	planning, ofPlanning := status.OfPlanning(b.now)
 	if !ofPlanning && b.now.OwesAYes() && b.tabs[b.tab].phase != state.Bundle {
-		return frame.Status{Text: "Approved, and not started. " + keys.Approve.Key() + " shows what will run, to start it.", NeedsUser: true}
+		return status.NotStarted(b.now)
 	}
 	if !ofPlanning {
 		tab := b.speakingTab()

@@ -41,11 +41,12 @@ type Entry struct {
 	Open bool
 
 	// A command has the last of its Lines in Output. Once it has ended, Fault says how, or is "" if it passed.
-	Output []string
-	Lines  int
-	Fault  string
-	Began  time.Time
-	Took   time.Duration
+	Output  []string
+	Lines   int
+	Redrawn string // a line that it is still drawing over, such as a progress bar
+	Fault   string
+	Began   time.Time
+	Took    time.Duration
 }
 
 // Stopped is the Fault of a command that was no longer wanted.
@@ -112,8 +113,12 @@ func (l *Log) Print(serial int, line string) {
 		}
 		command.Output = append(command.Output, line)
 		command.Lines++
+		command.Redrawn = ""
 	})
 }
+
+// Redraw replaces a command's unfinished line.
+func (l *Log) Redraw(serial int, line string) { l.change(func() { l.entry(serial).Redrawn = line }) }
 
 // EndCommand says how a command ended.
 func (l *Log) EndCommand(serial int, fault string, took time.Duration) {

@@ -150,6 +150,7 @@ var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 // lineWriter hands on each line as a terminal would be left showing it, without colours.
 type lineWriter struct {
 	line    func(string)
+	redraw  func(string) // gets a line that has not ended; may be nil
 	partial []byte
 }
 
@@ -160,6 +161,9 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 			w.flush()
 		}
 	}
+	if w.redraw != nil && len(w.partial) > 0 {
+		w.redraw(w.shown())
+	}
 	return len(data), nil
 }
 
@@ -167,7 +171,12 @@ func (w *lineWriter) flush() {
 	if len(w.partial) == 0 {
 		return
 	}
-	line := strings.TrimRight(string(w.partial), "\r\n")
+	line := w.shown()
 	w.partial = w.partial[:0]
-	w.line(styling().ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], ""))
+	w.line(line)
+}
+
+func (w *lineWriter) shown() string {
+	line := strings.TrimRight(string(w.partial), "\r\n")
+	return styling().ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], "")
 }

@@ -28,8 +28,9 @@ func newLogCommand(a *app) *cobra.Command {
 		Use:   "log",
 		Short: "Print the commands that ran, with their output",
 		Long: `Print the commands of the agent, of the set-up and of the verification, each with its
-output and how it ended. Secrets are masked. Of a long output, the first and the last
-5,000 lines are kept. It works while the plan is open or running elsewhere.`,
+output and how it ended. The values of your secret files and variables are masked, and
+other tokens are not. Of a long output, the first and the last 5,000 lines are kept.
+It works while the plan is open or running elsewhere.`,
 		Example: "  ultraplan log\n  ultraplan log --step 2 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

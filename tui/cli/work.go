@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -37,6 +39,9 @@ func (f bundleFlag) find(ctx context.Context) (workspace.Executed, error) {
 	}
 	var args []string
 	if f != "" {
+		if _, err := os.Stat(string(f)); err != nil {
+			return workspace.Executed{}, badInput(fmt.Errorf("--bundle %w; name a bundle's folder", disk.Explain(string(f), err)))
+		}
 		args = []string{string(f)}
 	} else if found, err := findInWorkbench(ctx, userState); !errors.Is(err, workspace.ErrNotExecuted) {
 		return found, err

@@ -21,6 +21,7 @@ const (
 	Added    Change = "+"
 	Removed  Change = "-"
 	Reworded Change = "~"
+	Cut      Change = "_" // it stays, and lines after it are gone
 )
 
 // Rewording is the likeness from which two lines are compared word by word.
@@ -31,7 +32,7 @@ func (c Change) Style(t theme.Theme) lipgloss.Style {
 	switch c {
 	case Added:
 		return t.Added
-	case Removed:
+	case Removed, Cut:
 		return t.Removed
 	case Reworded:
 		return t.Warn

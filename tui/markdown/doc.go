@@ -96,6 +96,9 @@ func (d Doc) Around(index, distance int) Doc {
 	return d[min(max(index-distance, 0), end):end]
 }
 
+// Text is the item as written, on one line and safe to show.
+func (it Item) Text() string { return it.text }
+
 var markup = strings.NewReplacer("*", "", "`", "")
 
 // Contains reports whether the item holds the query, as written or as shown.

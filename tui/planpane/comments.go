@@ -7,6 +7,7 @@ import (
 	"ultraplan/plan/sys/text"
 	"ultraplan/tui/comments"
 	"ultraplan/tui/keys"
+	"ultraplan/tui/markdown"
 )
 
 func (p *Pane) commentActions() []keys.Action {
@@ -54,7 +55,11 @@ func (p *Pane) startComment() {
 		}
 	}
 	p.plan.Selecting = false
-	p.Comments.Compose(comment.Placed{Comment: comment.New(p.page.text, p.page.revision(), first, last), First: first, Last: last})
+	made := comment.New(p.page.text, p.page.revision(), first, last)
+	if item := p.plan.doc[p.plan.Cursor]; item.Change == markdown.Removed { // it has no line of its own to quote
+		made.Body = "On the removed “" + text.Clip(item.Text(), 200) + "”: "
+	}
+	p.Comments.Compose(comment.Placed{Comment: made, First: first, Last: last})
 }
 
 // unsent places the unsent comments. It is slow work.

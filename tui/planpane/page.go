@@ -229,7 +229,7 @@ func (pg *page) markChanges(hunks []diff.Hunk) {
 		if !marked {
 			m := pg.marginAt(h.New.Start)
 			if h.Old.Len() > 0 {
-				change = markdown.Removed
+				change = markdown.Cut
 			}
 			m.change = cmp.Or(m.change, change)
 			pg.changed += max(h.Old.Len(), h.New.Len())

@@ -31,12 +31,13 @@ func (p *Pane) Actions() []keys.Action {
 	case p.now.Request != nil:
 		return p.request.actions(p.stopActions()...)
 	}
+	search := keys.Search.Do(func() {}).Unless(true, "the activity cannot be searched; 'ultraplan log' prints its commands")
 	zoom := keys.Zoom.Do(func() { p.zoomed = !p.zoomed })
 	if p.zoomed {
 		back := keys.Back.Do(func() { p.zoomed = false })
-		return slices.Concat([]keys.Action{back, zoom.Hidden()}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.Area.Height, p.activity.scroll.Move))
+		return slices.Concat([]keys.Action{back, zoom.Hidden(), search}, p.runActions(), p.stopActions(), p.finishingActions(), widget.Moves(p.Area.Height, p.activity.scroll.Move))
 	}
-	return slices.Concat(p.runActions(), p.stopActions(), p.finishingActions(), p.rowActions(), []keys.Action{zoom}, widget.Moves(p.Area.Height, p.checklist.move))
+	return slices.Concat(p.runActions(), p.stopActions(), p.finishingActions(), p.rowActions(), []keys.Action{zoom, search}, widget.Moves(p.Area.Height, p.checklist.move))
 }
 
 func start(e workspace.Execution) error { return e.Start(false) }

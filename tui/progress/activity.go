@@ -102,6 +102,9 @@ func commandRows(t theme.Theme, entry conversation.Entry, l look) (rows []string
 		}
 		rows = append(rows, bar+t.Muted.Render(fmt.Sprintf("… %s above; %s", text.Count(above, "line"), way)))
 	}
+	if entry.Open && entry.Redrawn != "" {
+		output = append(slices.Clip(output), entry.Redrawn)
+	}
 	for _, line := range output {
 		for _, row := range widget.Wrap(text.Safe(line), l.width-4) {
 			rows = append(rows, bar+row)

@@ -102,6 +102,14 @@ func ApprovalQuestion(now workspace.Snapshot) string {
 	return "Execute this plan, or change it?"
 }
 
+// NotStarted is the status of an approved plan that waits for a yes to what it grants.
+func NotStarted(now workspace.Snapshot) frame.Status {
+	if review, _ := now.Review(); review.Verdict == state.Partial {
+		return waiting("Approved, and not started: the review is PARTIAL. " + keys.Approve.Key() + " shows it, to start.")
+	}
+	return waiting("Approved, and not started. " + keys.Approve.Key() + " shows what will run, to start it.")
+}
+
 // Activity says what planning is doing.
 func Activity(now workspace.Snapshot) string {
 	switch phase := now.Phase(); {

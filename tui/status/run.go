@@ -77,7 +77,10 @@ func finished(run workspace.Run) string {
 }
 
 func failed(run workspace.Run) string {
-	switch {
+	switch fixes := run.Fixes(); {
+	case len(fixes) > 0 && fixes[len(fixes)-1].State == execute.Blocked && run.Verification.Obstacle() == "":
+		return fmt.Sprintf("The verification failed, and its fix is blocked: “%s”. %s answers, %s goes back to planning",
+			text.Clip(text.Line(fixes[len(fixes)-1].Note), 100), keys.Message.Key(), keys.Replan.Key())
 	case run.Verification.Obstacle() != "":
 		return "The verification failed, perhaps for the sandbox; " + keys.VerifyOutside.Key() + " runs it outside"
 	case run.AgentName != "" && run.RoundsLeft > 0:

@@ -80,7 +80,7 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 	e := newExecution(t)
 	const secret = "pw-5c1d9e7a42b8f036"
 	e.write(".env", "DB_PASSWORD="+secret+"\n")
-	e.write("go.sh", "echo early words\nwhile [ ! -e ../go-on ]; do sleep 0.05; done\ncat .env\ni=0; while [ $i -lt 12000 ]; do i=$((i+1)); echo $i; done\n")
+	e.write("go.sh", "echo early words\nprintf 'half way\\r'\nwhile [ ! -e ../go-on ]; do sleep 0.05; done\ncat .env\ni=0; while [ $i -lt 12000 ]; do i=$((i+1)); echo $i; done\n")
 	e.writeJob(sumPlan, agent.Rules{Allow: []string{"Edit", "Bash"}})
 	steps := e.sumSteps("+")
 	steps[1].Calls = append(calls(bash("sh go.sh"), bash("printf 'it broke\\033[8m\\n'\nexit 3")), steps[1].Calls...)
@@ -88,7 +88,7 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 	e.api.Add(agenttest.Rule{Tool: "report_review", Calls: calls(agenttest.Call{Name: "report_review", Input: `{"summary": "It fits."}`})})
 
 	term := e.startIn(termtest.Options{Width: 100, Height: 70}, executeJob("--yes", "--no-sandbox")...)
-	term.WaitFor("› $ sh go.sh", "│ early words", "Step 2: running sh go.sh")
+	term.WaitFor("› $ sh go.sh", "│ early words", "│ half way", "Step 2: running sh go.sh")
 	e.shows(e.ends(0, "log", "--bundle", "job").stdout, "step 2, it has not ended", "$ sh go.sh\n  | early words\n")
 	e.write("../go-on", "")
 	term.WaitRow("✓ $ sh go.sh", "12002 lines")
