@@ -184,7 +184,7 @@ func caveatOf(w *work.Work, f work.File) state.Caveat {
 	caveat := state.Caveat{Path: f.Path}
 	by := f.By + " changed it"
 	if f.Owner == work.Unsure {
-		by = "it changed during a command"
+		by = "it changed during a command, perhaps by your hand"
 	}
 	newData := isData(f) && !f.Old.Exists()
 	byProduct := f.Ignored && f.Owner == work.Unsure && !plan.IsSource(f.Path)

@@ -92,7 +92,8 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 		watched = c.watch(c.mask().Text(command))
 	}
 	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
-	lines := &lineWriter{line: func(line string) {
+	mask := c.mask()
+	lines := &lineWriter{mask: mask, line: func(line string) {
 		line, _, reportsFollow := strings.Cut(line, results.Mark)
 		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
 			_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
@@ -100,7 +101,7 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 		}
 		reporting = reporting || reportsFollow
 	}}
-	start, output := time.Now(), c.mask().Writer(io.MultiWriter(lines, whole))
+	start, output := time.Now(), mask.Writer(io.MultiWriter(lines, whole))
 	ended, err := c.start(limited, command, output)
 	output.Close()
 	lines.flush()
@@ -149,6 +150,7 @@ var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // lineWriter hands on each line as a terminal would be left showing it, without colours.
 type lineWriter struct {
+	mask    environ.Mask // for a secret that colours had split
 	line    func(string)
 	redraw  func(string) // gets a line that has not ended; may be nil
 	partial []byte
@@ -178,5 +180,9 @@ func (w *lineWriter) flush() {
 
 func (w *lineWriter) shown() string {
 	line := strings.TrimRight(string(w.partial), "\r\n")
-	return styling().ReplaceAllString(line[strings.LastIndexByte(line, '\r')+1:], "")
+	line = line[strings.LastIndexByte(line, '\r')+1:]
+	if plain := styling().ReplaceAllString(line, ""); plain != line {
+		return w.mask.Text(plain)
+	}
+	return line
 }

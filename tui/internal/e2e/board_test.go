@@ -278,6 +278,7 @@ func TestAMergeThatFailsItsVerificationMovesNoBranch(t *testing.T) {
 	term.WaitRow("Stock apples", "committed")
 	term.Press("B")
 	term.WaitFor("Merge it into main")
+	savePicture(t, term, "finish")
 	term.Press("enter")
 	term.WaitFor("Nothing was merged", "with main merged in", "grep -q none")
 	if p.git("rev-parse", "HEAD")+there.git("rev-parse", "HEAD") != before || there.read("notes.txt") != "none\n" {

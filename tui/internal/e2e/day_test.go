@@ -80,7 +80,7 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 	e := newExecution(t)
 	const secret = "pw-5c1d9e7a42b8f036"
 	e.write(".env", "DB_PASSWORD="+secret+"\n")
-	e.write("go.sh", "echo early words\nprintf 'half way\\r'\nwhile [ ! -e ../go-on ]; do sleep 0.05; done\ncat .env\ni=0; while [ $i -lt 12000 ]; do i=$((i+1)); echo $i; done\n")
+	e.write("go.sh", "echo early words\nprintf 'half way\\r'\nwhile [ ! -e ../go-on ]; do sleep 0.05; done\ngrep --color=always 9e7a .env\ni=0; while [ $i -lt 12000 ]; do i=$((i+1)); echo $i; done\n")
 	e.writeJob(sumPlan, agent.Rules{Allow: []string{"Edit", "Bash"}})
 	steps := e.sumSteps("+")
 	steps[1].Calls = append(calls(bash("sh go.sh"), bash("printf 'it broke\\033[8m\\n'\nexit 3")), steps[1].Calls...)
@@ -94,6 +94,7 @@ func TestEachCommandShowsItsOutputAndIsKept(t *testing.T) {
 	term.WaitRow("✓ $ sh go.sh", "12002 lines")
 	term.WaitFor("✗ $ printf", "    exit 3", "exit code 3", "│ it broke", "3 of 3 steps done; verified")
 	term.WaitGone("│ 12000")
+	savePicture(t, term, "commands")
 	term.Press("z", "g")
 	term.WaitFor("'ultraplan log' has more")
 	quit(term)

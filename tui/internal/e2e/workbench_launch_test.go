@@ -77,7 +77,8 @@ func TestWorkbenchStartsFreshAndResumesFromTheArchive(t *testing.T) {
 	term := p.start("cancel an order")
 	term.WaitFor(askedToContinue, "1 commit since", "next: finish the outline", "cancel an order")
 	term.Press("+")
-	term.WaitFor("This checkout has an unfinished plan", "a worktree")
+	term.WaitFor("This checkout has an unfinished plan", "a worktree", "enter choose")
+	savePicture(t, term, "where")
 	term.Press("j", "enter")
 	term.WaitFor(askedToFinish, "store/store.go")
 	if archived := p.archivedPlans(); len(archived) != 1 || archived[0] != first {
