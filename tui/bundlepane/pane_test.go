@@ -186,6 +186,7 @@ func TestKeysTypedAheadOfTheDiskChangeWhatTheyShow(t *testing.T) {
 func BenchmarkKeys(b *testing.B) {
 	measure := func(count int, script []string) float64 {
 		d := drive(b, large(count), nil, Options{})
+		defer d.settle() // before its folder is removed
 		start := time.Now()
 		for range 10 {
 			d.press(script...)

@@ -104,7 +104,7 @@ func (p *Pane) preamble(width int) []string {
 		add("By hand", text.Line(check))
 	}
 	if len(s.Feed) == 0 && s.Begun() {
-		add("Earlier", "'ultraplan log' has the commands so far")
+		add("Earlier", "'ultraplan log' has any commands that ran before")
 	}
 	if len(s.Feed) == 0 && s.Stage == execute.Stuck {
 		add("Blocked", text.Line(s.Steps[s.Next-1].Note))

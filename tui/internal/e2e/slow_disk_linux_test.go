@@ -61,8 +61,12 @@ func TestEveryTabAnswersWhileATickWaitsForTheDisk(t *testing.T) {
 	term.Press("5")
 	term.WaitRow("[·]", "1.")
 
-	// Once strace is gone the program would go on writing, while its folder is being removed.
-	must(t, syscall.Kill(p.holder(), syscall.SIGKILL))
+	p.killTraced(term)
+}
+
+// killTraced ends the program first. Once strace is gone it would go on writing, while its folder is being removed.
+func (p *project) killTraced(term *termtest.Terminal) {
+	must(p.t, syscall.Kill(p.holder(), syscall.SIGKILL))
 	term.Kill()
 	p.await("the end of the program", func() bool { return len(p.survivors()) == 0 })
 }
@@ -84,7 +88,10 @@ func BenchmarkKeysOnASlowDisk(b *testing.B) {
 		}, "enter"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			slow, quick := confirmedByHand(b).resumeOnSlowDisk(time.Second), confirmedByHand(b).resumeOnSlowDisk(time.Microsecond)
+			delayed, plain := confirmedByHand(b), confirmedByHand(b)
+			slow, quick := delayed.resumeOnSlowDisk(time.Second), plain.resumeOnSlowDisk(time.Microsecond)
+			defer delayed.killTraced(slow)
+			defer plain.killTraced(quick)
 			times := map[*termtest.Terminal][]time.Duration{}
 			for round := range 21 * b.N {
 				for _, term := range []*termtest.Terminal{slow, quick} {
@@ -92,10 +99,10 @@ func BenchmarkKeysOnASlowDisk(b *testing.B) {
 					<-time.After(100*time.Millisecond + rand.N(17*time.Millisecond))
 					began := time.Now()
 					term.Press(c.key, "?")
-					term.WaitFor("┏ Keys")
+					term.WaitFor("What can be done now")
 					times[term] = append(times[term], time.Since(began))
-					term.Press("q")
-					term.WaitGone("┏ Keys")
+					term.Press("esc")
+					term.WaitGone("What can be done now")
 				}
 			}
 			b.ReportMetric(median(times[slow]), "ms")
