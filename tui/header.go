@@ -23,7 +23,7 @@ func (b *workbench) Title() string {
 
 // checkout is git's state as the header has it.
 type checkout struct {
-	git     *state.Git // nil until the run has changed or committed something
+	git     *state.Git // nil until it has been read for a run
 	after   string     // how the run stood when that was read
 	reading bool
 }

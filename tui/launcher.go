@@ -322,13 +322,12 @@ func (l *launcher) replace(opening workspace.Opening) {
 	}
 	switch {
 	case opening.Task != nil && l.offersWorktree():
-		a.host.Show(frame.Dialog{
-			Title: "This checkout has an unfinished plan", Body: "Where should the new task be planned?", Choices: []keys.Action{
-				keys.Open.Do(func() { a.inWorktree(here, opening, "") }).
-					As("In a worktree and on a branch of its own, so that both go on. Your uncommitted work stays behind."),
-				keys.Open.Do(archive).As("Here. “" + text.Clip(own.Plan.Title, 60) + "” is archived. " + cost),
-			},
-		})
+		body := "With a worktree both plans go on, and your uncommitted work stays behind.\n\n" +
+			"Planning here archives “" + text.Line(text.Clip(own.Plan.Title, 60)) + "”. " + cost
+		a.host.Show(frame.Dialog{Title: "This checkout has an unfinished plan", Body: body, Choices: []keys.Action{
+			keys.Open.Do(func() { a.inWorktree(here, opening, "") }).As("Plan in a worktree, on a branch of its own"),
+			keys.Open.Do(archive).As("Plan here"),
+		}})
 	case title != "":
 		a.host.Confirm(title, cost, verb, archive)
 	default:

@@ -1,5 +1,5 @@
 // Package decide is the record of a design decision: the approaches that were
-// weighed, their scores and the choice. The Design tab and the deep_planning
+// weighed, their scores and the choice. The Research tab and the deep_planning
 // server both keep it, in the format of yggdrasil-mcp.
 package decide
 

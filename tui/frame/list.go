@@ -60,24 +60,36 @@ func (l *actionList) found() []keys.Action {
 	return found
 }
 
-// rank puts an action that the query names before all others, even if it is off, so that no other runs in its place.
+// The ranks of the list, from its top. An action that the query names comes first even if it is off,
+// so that no other runs in its place.
+const (
+	rankNamed = iota
+	rankInLabel
+	rankInLabelButOff
+	rankInFooter
+	rankQuiet
+	rankMove
+	rankOff
+)
+
 func rank(a keys.Action, query string) int {
 	label := strings.ToLower(a.Label)
+	inLabel := query != "" && strings.Contains(label, query)
 	switch {
 	case label == query:
-		return 0
-	case query != "" && strings.Contains(label, query) && a.Off == "":
-		return 1
-	case query != "" && strings.Contains(label, query):
-		return 2
+		return rankNamed
+	case inLabel && a.Off == "":
+		return rankInLabel
+	case inLabel:
+		return rankInLabelButOff
 	case a.Off != "":
-		return 6
+		return rankOff
 	case widget.IsMove(a):
-		return 5
+		return rankMove
 	case a.Quiet:
-		return 4
+		return rankQuiet
 	}
-	return 3
+	return rankInFooter
 }
 
 func (l *actionList) rows(t theme.Theme, width, height int) []string {

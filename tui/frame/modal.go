@@ -29,7 +29,7 @@ type Dialog struct {
 	// Draw, if it is not nil, gives the body anew for each width.
 	Draw    func(width int) string
 	Actions []keys.Action
-	// Choices are listed by their labels under the body, and the selected one is run.
+	// Choices are listed under the body, a row for each label, and the selected one is run.
 	Choices []keys.Action
 }
 
@@ -44,23 +44,18 @@ type dialogModal struct {
 }
 
 func (d *dialogModal) title() string      { return d.Title }
-func (d *dialogModal) update(msg tea.Msg) { d.scroll.Move(widget.Wheel(msg)) }
+func (d *dialogModal) update(msg tea.Msg) { d.move(widget.Wheel(msg)) }
 
 func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
 	if d.Draw != nil && width != d.width {
 		d.Body = d.Draw(width)
 	}
 	d.width, d.height = width, height
-	var rows, choices []string
-	for i, choice := range d.Choices {
-		label := text.Line(choice.Label)
-		if choice.Off != "" {
-			label = t.Muted.Render(label)
-		} else if i == d.cursor.Index {
-			label = t.Accent.Render(label)
-		}
-		choices = append(choices, widget.Hang(widget.Pointer(t, i == d.cursor.Index), label, width)...)
+	choices := d.choiceRows(t, width, height)
+	if d.Body == "" && len(choices) > 0 {
+		return choices
 	}
+	var rows []string
 	for line := range strings.SplitSeq(strings.TrimRight(d.Body, "\n"), "\n") {
 		indent := ansi.StringWidth(rowMark().FindString(ansi.Strip(line)))
 		rows = append(rows, widget.Hang(ansi.Truncate(line, indent, ""), ansi.TruncateLeft(line, indent, ""), width)...)
@@ -71,17 +66,38 @@ func (d *dialogModal) rows(t theme.Theme, width, height int) []string {
 	return append(d.scroll.View(t, rows, height-len(choices)), choices...)
 }
 
+func (d *dialogModal) choiceRows(t theme.Theme, width, height int) (rows []string) {
+	for i, end := d.cursor.Window(len(d.Choices), height); i < end; i++ {
+		row := widget.Fit(onOneRow.Replace(text.Safe(d.Choices[i].Label)), width-2)
+		if d.Choices[i].Off != "" {
+			row = t.Muted.Render(row)
+		} else if i == d.cursor.Index {
+			row = t.Selected.Render(row)
+		}
+		rows = append(rows, widget.Pointer(t, i == d.cursor.Index)+row)
+	}
+	return rows
+}
+
+// move goes among the choices, or with none through the body.
+func (d *dialogModal) move(by int) {
+	if len(d.Choices) > 0 {
+		d.cursor.Move(by, len(d.Choices))
+	} else {
+		d.scroll.Move(by)
+	}
+}
+
 func (d *dialogModal) actions() []keys.Action {
-	actions, move := slices.Clone(d.Actions), d.scroll.Move
+	actions := slices.Clone(d.Actions)
 	if len(d.Choices) > 0 {
 		actions = append(actions, d.Choices[d.cursor.Index].As("choose"))
-		move = func(by int) { d.cursor.Move(by, len(d.Choices)) }
 	}
 	closing := keys.Around(actions, func(run func()) {
 		d.host.Dismiss()
 		run()
 	})
-	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, move))
+	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, d.move))
 }
 
 // Prompt asks for text.
@@ -174,11 +190,12 @@ func (p *promptModal) send(value string) {
 
 // Choose opens a menu with the cursor at index. label gives a choice as plain text.
 func Choose[T any](h *Host, title string, choices []T, index int, label func(T) string, pick func(T)) {
-	m := &menuModal{heading: title, host: h, cursor: widget.Cursor{Index: max(index, 0)}, pick: func(i int) { pick(choices[i]) }}
+	menu := &dialogModal{Dialog: Dialog{Title: title}, host: h, cursor: widget.Cursor{Index: index}}
 	for _, choice := range choices {
-		m.items = append(m.items, text.Clip(label(choice), widget.MaxNoteBytes))
+		menu.Choices = append(menu.Choices, keys.Open.Do(func() { pick(choice) }).As(text.Clip(label(choice), widget.MaxNoteBytes)))
 	}
-	h.modal = m
+	menu.move(0)
+	h.modal = menu
 }
 
 // Pick acts on the only choice, or on the one that the user takes from a menu.
@@ -188,40 +205,6 @@ func Pick[T any](h *Host, title string, choices []T, label func(T) string, pick 
 	} else {
 		Choose(h, title, choices, 0, label, pick)
 	}
-}
-
-type menuModal struct {
-	host    *Host
-	heading string
-	items   []string
-	pick    func(index int)
-	cursor  widget.Cursor
-	height  int
-}
-
-func (m *menuModal) title() string      { return m.heading }
-func (m *menuModal) update(msg tea.Msg) { m.move(widget.Wheel(msg)) }
-func (m *menuModal) move(by int)        { m.cursor.Move(by, len(m.items)) }
-
-func (m *menuModal) rows(t theme.Theme, width, height int) []string {
-	m.height = height
-	var rows []string
-	for i, end := m.cursor.Window(len(m.items), height); i < end; i++ {
-		row := widget.Fit(onOneRow.Replace(text.Safe(m.items[i])), width-2)
-		if i == m.cursor.Index {
-			row = t.Selected.Render(row)
-		}
-		rows = append(rows, widget.Pointer(t, i == m.cursor.Index)+row)
-	}
-	return rows
-}
-
-func (m *menuModal) actions() []keys.Action {
-	pick := keys.Open.Do(func() {
-		m.host.Dismiss()
-		m.pick(m.cursor.Index)
-	}).As("choose").Unless(len(m.items) == 0, "there is nothing to choose")
-	return append([]keys.Action{pick, keys.Back.Do(m.host.Dismiss)}, widget.Moves(m.height, m.move)...)
 }
 
 // onOneRow keeps runs of spaces, with which a menu's items make columns.

@@ -1,6 +1,6 @@
 // Package frame stands around every screen. It owns the terminal, sends
 // each key to an action of the key table, and draws the status row, the footer,
-// the help overlay and dialogs.
+// the list of actions and dialogs.
 //
 // A key goes to the open dialog, else to the first matching action of the
 // screen, else to the screen's Update if it is typing. A paste and the wheel go

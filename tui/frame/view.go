@@ -139,7 +139,7 @@ func (m *model) footer() string {
 func (m *model) hints(actions []keys.Action, room int) (row string) {
 	for _, a := range actions {
 		next := row + " " + m.theme.Accent.Render(a.Key()) + " " + m.theme.Muted.Render(a.Label) + " "
-		if !a.Quiet && len(a.Keys) > 0 && ansi.StringWidth(next) <= room {
+		if !a.Quiet && ansi.StringWidth(next) <= room {
 			row = next
 		}
 	}

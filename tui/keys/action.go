@@ -64,7 +64,7 @@ func Find(actions []Action, key string) (found Action, ok bool) {
 	return found, ok
 }
 
-// Reachable are the actions less those whose key runs, or explains, another.
+// Reachable keeps, for each key, the one action that Find gives. An action with no key is always kept.
 func Reachable(actions []Action) (kept []Action) {
 	for _, a := range actions {
 		winner, _ := Find(actions, a.Key())

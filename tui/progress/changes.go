@@ -134,7 +134,7 @@ func (p *Pane) finishingActions() []keys.Action {
 	commit.Quiet = (s.Next > 0 && !s.Stopped) || s.Committed
 	redo := keys.Redo.Do(func() { p.undo.ask(work.Target{Redo: true}) })
 	return append(
-		slices.Insert(p.proofActions(), 0, commit),
+		append([]keys.Action{commit}, p.proofActions()...),
 		p.MessageAction(),
 		redo.Unless(s.Redo == "", "there is no undo to take back, or work has been done since").Unless(s.Busy(), busy),
 		onWork(p.action(keys.Review, workspace.Execution.Review)).Unless(p.byHand(), "there is no agent").Hidden(),
