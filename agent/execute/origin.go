@@ -53,6 +53,9 @@ func (o opener) open(listed *track.List) error {
 		opened = *earlier
 	}
 	o.checkpoints = checkpoint.Open(o.repo, checkpoint.Shelf(o.job.State).Sub(opened.Store), opened.Own...)
+	if !o.job.reopened {
+		o.checkpoints.Watch()
+	}
 	if goesOn {
 		notes, err := o.work().Recover(ctx)
 		for _, note := range notes {

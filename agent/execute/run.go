@@ -53,6 +53,7 @@ func Open(job Job) (*Run, error) {
 	watcher := disk.Watch(r.Context(), append([]string{job.Folder().Path(track.ListFile)}, job.Watch...)...)
 	if err := r.load(); err != nil {
 		r.jobs.Close()
+		r.checkpoints.Close()
 		return nil, err
 	}
 	r.jobs.Go(func() { r.followFiles(watcher) })
@@ -171,4 +172,5 @@ func (r *Run) Close() {
 	r.executor.dismiss()
 	r.recording.recorder.Close()
 	r.shell.close()
+	r.checkpoints.Close()
 }

@@ -21,14 +21,3 @@ func whiteout(string) error { return errors.ErrUnsupported }
 
 // BornSince knows of no file when it was created.
 func BornSince(string, time.Time) bool { return false }
-
-// notices tell of no change here, so each folder is looked at.
-type notices struct{}
-
-func newNotices() *notices { return &notices{} }
-
-func (*notices) follow(string) bool { return false }
-
-func (*notices) take() (folderChanges, bool) { return folderChanges{}, true }
-
-func (*notices) close() {}

@@ -51,7 +51,7 @@ type watch struct {
 	obeyed []string
 
 	mu       sync.Mutex // guards the rest
-	notices  *notices
+	notices  *disk.Notices
 	listings map[string]listing
 	exposed  map[string]bool // whether a file named like a secret may be read
 }
@@ -69,7 +69,7 @@ const clockGrain = 2 * time.Second
 
 func newWatch(spec Spec, git repo.Layout, fixed view) *watch {
 	w := &watch{tree: spec.Tree, policy: spec.Policy, listings: map[string]listing{}, exposed: map[string]bool{}}
-	w.notices = newNotices()
+	w.notices = disk.NewNotices(disk.Names)
 	w.code = append([]string{spec.Tree}, spec.Added...)
 	if git.Top != "" && git.Top != spec.Tree && fixed.shows(git.Top) {
 		w.code[0] = git.Top
@@ -161,15 +161,15 @@ func (w *watch) search(ctx context.Context) findings {
 
 // heedNotices forgets the listings of the folders that have changed.
 func (w *watch) heedNotices() {
-	changes, complete := w.notices.take()
+	changes, complete := w.notices.Take()
 	if !complete {
 		clear(w.listings)
 	}
 	// A listing leads to those below it, so it goes last.
-	for _, dir := range changes.replaced {
+	for _, dir := range changes.Replaced {
 		w.forgetAll(dir)
 	}
-	for _, dir := range changes.changed {
+	for _, dir := range changes.Changed {
 		delete(w.listings, dir)
 	}
 }
@@ -181,16 +181,10 @@ func (w *watch) forgetAll(dir string) {
 	delete(w.listings, dir)
 }
 
-// folderChanges name folders by their absolute paths.
-type folderChanges struct {
-	changed  []string // an entry of it came or went
-	replaced []string // it was moved, or may not be what it was, with all below it
-}
-
 func (w *watch) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.notices.close()
+	w.notices.Close()
 }
 
 func (w *watch) walk(ctx context.Context, dir string, byName bool, found findings) {
@@ -201,7 +195,7 @@ func (w *watch) walk(ctx context.Context, dir string, byName bool, found finding
 			return
 		}
 		if changed := changeTime(info); !known || !changed.Equal(l.changed) || l.listed.Sub(changed) < clockGrain {
-			noticed := w.notices.follow(dir)
+			noticed := w.notices.Follow(dir)
 			l = w.list(dir, byName)
 			l.changed, l.noticed = changed, noticed
 			w.listings[dir] = l

@@ -120,6 +120,9 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 		return 0, nil
 	}
 	calls := *w.Calls
+	if len(calls.Commands) > 0 {
+		w.Store.Doubt()
+	}
 	now, err := w.lookFor(ctx, calls)
 	if err != nil {
 		return calls.Step, err
@@ -188,6 +191,7 @@ func (w *Work) noteByProducts(ctx context.Context, changes []checkpoint.Change, 
 // AfterVerifying keeps and journals what changed while the working tree was verified for a commit or a merge.
 // It lists the files that were not the same throughout.
 func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (differing []string, err error) {
+	w.Store.Doubt()
 	after, err := w.Look(ctx)
 	if err != nil {
 		return nil, err

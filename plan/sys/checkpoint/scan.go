@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -136,7 +137,10 @@ func (s *scan) entry(opened handle, dir string, was entry, passedOver bool) (ent
 
 func (s *scan) subfolder(parent handle, dir string, was entry, info status, passedOver bool) (is entry, err error) {
 	path := dir + was.name + "/"
-	if s.only != nil && s.only[path] == nil {
+	absolute := filepath.Join(s.repo.Root, path)
+	outOfSight := s.only != nil && s.only[path] == nil
+	// A new folder is always entered, since its parent is not listed again.
+	if was.folder != nil && (outOfSight || s.quiet.folders[absolute]) {
 		return was, nil
 	}
 	is = entry{name: was.name, Version: Version{Mode: info.mode}}
@@ -146,7 +150,11 @@ func (s *scan) subfolder(parent handle, dir string, was entry, info status, pass
 		return is, nil
 	}
 	defer opened.close()
+	followed := s.quiet.follow(absolute)
 	is.folder, err = s.folder(opened, path, cmp.Or(was.folder, noFolder), info, passedOver || s.passesOver(path, was.folder))
+	if followed && err == nil {
+		s.quiet.add(absolute, is.folder)
+	}
 	return is, err
 }
 

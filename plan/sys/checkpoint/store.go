@@ -33,6 +33,7 @@ type Store struct {
 	followed  paths            // even where they lie in a folder that is passed over
 	rewritten map[string]int64 // by path, when each file that had to be read again was written
 	remade    map[string]bool  // what git has said of the folders that are named like output
+	quiet     quiet
 
 	sizes       memo[ID, int64] // of contents that the store has
 	contents    memo[ID, []byte]
@@ -82,6 +83,7 @@ func (s *Store) Follow(files ...string) {
 	for _, file := range files {
 		if filepath.IsLocal(file) && !s.Owns(file) {
 			s.followed.add(path.Clean(file))
+			s.quiet.disturb(filepath.Join(s.repo.Root, file))
 		}
 	}
 }
@@ -89,7 +91,7 @@ func (s *Store) Follow(files ...string) {
 // Look gives the tree as it is now. Every version in it can be read back.
 func (s *Store) Look(ctx context.Context) (Tree, error) { return s.look(ctx, nil) }
 
-// Glance is a look at only the folders that hold some files. Its cost does not grow with the tree.
+// Glance is a look at only the folders that hold some files, and at new ones in them. Its cost does not grow with the tree.
 func (s *Store) Glance(ctx context.Context, files []string) (Tree, error) {
 	only := paths{}
 	for _, file := range files {
@@ -108,6 +110,7 @@ func (s *Store) LookAt(ctx context.Context, files []string) (Tree, error) {
 	for _, file := range files {
 		s.followed.add(file)
 	}
+	defer s.quiet.forget() // what this reads does not go into the tree that was last seen
 	opened, err := openFolder(s.repo.Root)
 	if err != nil {
 		return Tree{}, disk.Explain(s.repo.Root, err)
@@ -140,6 +143,15 @@ func (s *Store) Last(ctx context.Context) (Tree, error) {
 func (s *Store) look(ctx context.Context, only paths) (Tree, error) {
 	s.looking.Lock()
 	defer s.looking.Unlock()
+	s.quiet.heed()
+	now, err := s.lookLocked(ctx, only)
+	if err != nil {
+		s.quiet.forget()
+	}
+	return now, err
+}
+
+func (s *Store) lookLocked(ctx context.Context, only paths) (Tree, error) {
 	if err := s.prepare(ctx); err != nil {
 		return Tree{}, err
 	}
@@ -177,6 +189,7 @@ func (s *Store) prepare(ctx context.Context) error {
 		return nil
 	}
 	s.seen = Tree{}
+	s.quiet.forget()
 	s.sizes.forget()
 	s.folders.forget()
 	// Only the user may read it, since some of their files are private.
@@ -194,6 +207,7 @@ func (s *Store) prepare(ctx context.Context) error {
 // in which no file is borrowed that the commit lacks.
 func (s *scan) borrowFrom(before Tree, commit string) *folder {
 	clear(s.remade)
+	s.quiet.forget()
 	if before.root != nil && commit != "" {
 		if differences, err := s.repo.Between(s.ctx, before.Commit, commit); err == nil {
 			var forgotten []Change
@@ -222,6 +236,9 @@ func (s *scan) run(root *folder) (*folder, error) {
 		if err != nil {
 			return nil, disk.Explain(s.repo.Root, err)
 		}
+		if !s.quiet.follow(s.repo.Root) {
+			s.quiet.forget()
+		}
 		info, _ := opened.status(".") // without it the names are read
 		root, err = s.folder(opened, "", root, info, false)
 		opened.close()
@@ -231,6 +248,7 @@ func (s *scan) run(root *folder) (*folder, error) {
 		if again, err := s.decide(); !again || err != nil {
 			return root, err
 		}
+		s.quiet.forget()
 	}
 }
 

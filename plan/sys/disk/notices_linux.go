@@ -1,9 +1,10 @@
-package sandbox
+package disk
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,12 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// notices are inotify's. The kernel queues one before the change returns, so that reading the
+// Notices are inotify's. The kernel queues one before the change returns, so that reading the
 // queue to its end misses nothing; a library that reads it in the background cannot promise that.
-type notices struct {
+// There is none for a write through a memory map that stays open, or through a hard link in another folder.
+type Notices struct {
 	queue   int
+	events  uint32
 	folders map[int32]string
-	most    int // half of the user's allowance, which their editor needs too
+	most    int // a quarter of the user's allowance, which their editor needs too
 }
 
 // localSystems are the file systems that only this kernel changes. The last is ZFS.
@@ -25,28 +28,34 @@ var localSystems = []uint32{
 	unix.OVERLAYFS_SUPER_MAGIC, 0x2fc12fc1,
 }
 
-func newNotices() *notices {
+// NewNotices follows no folder yet. It must be closed.
+func NewNotices(of Subject) *Notices {
 	queue, _ := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // with none, no folder can be followed
-	allowance, _ := strconv.Atoi(sysctl("fs.inotify.max_user_watches"))
-	return &notices{queue: queue, folders: map[int32]string{}, most: allowance / 2}
+	setting, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	allowance, _ := strconv.Atoi(string(bytes.TrimSpace(setting)))
+	n := &Notices{queue: queue, folders: map[int32]string{}, most: allowance / 4}
+	n.events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MOVE_SELF | unix.IN_DELETE_SELF
+	if of == Contents {
+		n.events |= unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB
+	}
+	return n
 }
 
-// follow reports whether each change to a folder's entries will be noticed from now on.
-func (n *notices) follow(dir string) bool {
+// Follow reports whether each change in a folder will be noticed from now on.
+func (n *Notices) Follow(dir string) bool {
 	var system unix.Statfs_t
 	if len(n.folders) >= n.most || unix.Statfs(dir, &system) != nil || !slices.Contains(localSystems, uint32(system.Type)) {
 		return false
 	}
-	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB | unix.IN_MOVE_SELF | unix.IN_DELETE_SELF
-	id, err := unix.InotifyAddWatch(n.queue, dir, events|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
+	id, err := unix.InotifyAddWatch(n.queue, dir, n.events|unix.IN_ATTRIB|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
 	if err == nil {
 		n.folders[int32(id)] = dir
 	}
 	return err == nil
 }
 
-// take gives the changes since it was last called. complete is false if some were lost.
-func (n *notices) take() (changes folderChanges, complete bool) {
+// Take gives the changes since it was last called. complete is false if some were lost.
+func (n *Notices) Take() (changes FolderChanges, complete bool) {
 	complete = true
 	buffer := make([]byte, 16<<10)
 	for len(n.folders) > 0 {
@@ -59,27 +68,28 @@ func (n *notices) take() (changes folderChanges, complete bool) {
 			_, _ = binary.Decode(rest, binary.NativeEndian, &event) // the kernel gives whole events
 			name := rest[unix.SizeofInotifyEvent:][:event.Len]
 			rest = rest[unix.SizeofInotifyEvent+len(name):]
-			complete = complete && event.Mask&unix.IN_Q_OVERFLOW == 0
+			complete = complete && event.Mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) == 0
 			n.note(&changes, event, string(bytes.TrimRight(name, "\x00")))
 		}
 	}
 	return changes, complete
 }
 
-func (n *notices) note(changes *folderChanges, event unix.InotifyEvent, name string) {
+func (n *Notices) note(changes *FolderChanges, event unix.InotifyEvent, name string) {
 	dir := n.folders[event.Wd]
 	if name == "" || event.Mask&unix.IN_ISDIR != 0 {
-		changes.replaced = append(changes.replaced, filepath.Join(dir, name))
+		changes.Replaced = append(changes.Replaced, filepath.Join(dir, name))
 	}
-	if event.Mask&unix.IN_ATTRIB == 0 {
-		changes.changed = append(changes.changed, dir)
+	if event.Mask&n.events != 0 {
+		changes.Changed = append(changes.Changed, dir)
 	}
 	if event.Mask&unix.IN_IGNORED != 0 {
 		delete(n.folders, event.Wd)
 	}
 }
 
-func (n *notices) close() {
+// Close ends all notices. No folder can be followed after it.
+func (n *Notices) Close() {
 	unix.Close(n.queue)
 	n.queue, n.most = -1, 0
 }
