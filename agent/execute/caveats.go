@@ -192,6 +192,7 @@ func caveatOf(w *work.Work, f work.File) state.Caveat {
 	case f.Owner == work.User, newData, byProduct:
 	case f.Ignored && !f.In:
 		caveat.Kind, caveat.Message = state.IgnoredChange, "git ignores this file, and "+by
+	case f.Owner == work.Unsure && !f.In: // like the user's own, it is shown apart and stays out of the commit
 	case len(w.Origin.Planned) == 0 && f.Owner == work.Run: // a plan that lists no files has left the choice open
 	case !f.Planned && !isAskedTest(w, f):
 		caveat.Kind, caveat.Message = state.UnplannedChange, "this file is not among the plan's changes, and "+by

@@ -482,7 +482,7 @@ func (h *history) bringsBack() {
 	}
 	repotest.Git(h.t, in.Root, "reflog", "expire", "--expire=now", "--all")
 	repotest.Git(h.t, in.Root, "prune", "--expire=now")
-	all := must(work.Kept(in, h.job.State))
+	all := must(work.Kept(h.t.Context(), in, h.job.State))
 	for content, name := range h.replaced {
 		// A version that was moved before it was replaced is kept under its first name.
 		at := slices.IndexFunc(all, func(kept checkpoint.Kept) bool {

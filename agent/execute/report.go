@@ -160,7 +160,7 @@ func passed(s Snapshot, w *work.Work) *state.Verification {
 }
 
 func rowOf(f work.File) fileRow {
-	row := fileRow{Path: f.Path, Planned: f.Planned, Touched: f.By, Lines: fmt.Sprintf("+%d -%d", f.Added, f.Removed)}
+	row := fileRow{Path: f.Path, Planned: f.Planned, Touched: f.Authors(), Lines: fmt.Sprintf("+%d -%d", f.Added, f.Removed)}
 	switch {
 	case f.Action() == checkpoint.Delete:
 		row.Lines = "deleted"

@@ -121,7 +121,7 @@ func TestWhatAServerOverwritesBetweenCallsIsKept(t *testing.T) {
 	g.save("dev.db", "rows\n")
 	g.after(g.open().Start(false))
 	g.is(strings.Join(g.Work().UnsureFiles(), " "), "dev.db")
-	kept := must(work.Kept(g.Work().Repo, g.job.State))
+	kept := must(work.Kept(t.Context(), g.Work().Repo, g.job.State))
 	g.is(slices.ContainsFunc(kept, func(k checkpoint.Kept) bool { return slices.Contains(checkpoint.Paths(k.Files), "dev.db") }), true)
 }
 

@@ -114,7 +114,7 @@ func TestAnAlteredCopyIsNotRestored(t *testing.T) {
 func (g *rig) restore(by string) {
 	g.t.Helper()
 	in := must(repo.At(g.job.Dir))
-	for _, kept := range must(work.Kept(in, g.job.State)) {
+	for _, kept := range must(work.Kept(g.t.Context(), in, g.job.State)) {
 		if strings.Contains(kept.By, by) {
 			must(must(work.PlanRestore(g.t.Context(), in, g.job.State, kept.ID, nil)).Restore(g.t.Context()))
 			return

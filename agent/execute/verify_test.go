@@ -31,7 +31,7 @@ func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
 	if len(others) != 1 || others[0].Path != "copy.txt" || others[0].Owner != work.Unsure {
 		t.Fatalf("beside the run's changes stand %+v", others)
 	}
-	g.has(g.Snapshot().Verification.Standing(""), string(state.UnplannedChange))
+	g.is(g.Snapshot().Verification.Standing(""), "verified")
 	g.commit(work.Request{With: []string{"copy.txt"}})
 	g.is(g.git("status", "--porcelain"), "")
 }

@@ -22,7 +22,7 @@ import (
 func (e Entry) Unmergeable() error {
 	switch {
 	case e.Missing:
-		return errors.New("its worktree is gone; keep the branch, and merge it yourself")
+		return errors.New("its worktree is gone; if it has moved, run 'git worktree repair FOLDER', or else keep the branch and merge it yourself")
 	case e.Branching == nil:
 		return errors.New("this plan has no branch of its own")
 	case e.Branching.Base == "":

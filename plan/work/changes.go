@@ -41,6 +41,8 @@ type File struct {
 	// Pick is the user's word on it, and In means that a commit takes it.
 	Pick        state.Pick
 	In, Ignored bool
+	// Edited means that the run's lines in it have been changed since, and that it shows those changes too.
+	Edited bool
 	// Planned says that the plan names the file as one to change. Asked is then the
 	// plan's line that does, and PlanLine its number.
 	Planned  bool
@@ -49,6 +51,14 @@ type File struct {
 	// Steps are those that changed it, or during which it changed, and By their names.
 	Steps []int
 	By    string
+}
+
+// Authors is By, with a word on any later edit.
+func (f File) Authors() string {
+	if f.Edited && f.By != "" {
+		return f.By + ", edited since"
+	}
+	return f.By
 }
 
 // Toggled is the pick that takes the file into the commit if it is out, and out if it is in.
@@ -88,10 +98,15 @@ func (w *Work) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) 
 	if c.To, err = w.Without(ctx, now, later); err != nil {
 		return c, err
 	}
-	if c.From, err = w.Without(ctx, c.To, pieces); err != nil {
+	rewound, err := w.rewind(ctx, c.To, pieces, true)
+	if err != nil {
 		return c, err
 	}
+	c.From = rewound.Tree
 	c.Files, err = w.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
+	for i, f := range c.Files {
+		c.Files[i].Edited = rewound.collided[f.Path]
+	}
 	if scope == (Scope{}) && len(pieces) > 0 {
 		c.Untouched = w.Untouched(c.Files)
 	}
@@ -152,8 +167,12 @@ func (w *Work) beside(ctx context.Context, whole Changes) (unsure []checkpoint.C
 }
 
 func (w *Work) notCommitted(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) []checkpoint.Change {
-	committed := givenByGit(ctx, w.Repo, w.First.Head, now)
-	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool { return committed[c.Path] })
+	committed := pulled(ctx, w.Repo, w.First.Head, now)
+	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
+		d, isNew := committed[c.Path]
+		id := checkpoint.ParseID(d.New.Blob)
+		return isNew && (id == now.Get(c.Path).ID || id == c.New.ID)
+	})
 }
 
 func claiming(pieces []state.Piece, files []string) []state.Piece {

@@ -44,7 +44,7 @@ type Check struct {
 	converted []string
 	// stale is the build output among Differs that was made from files which the tree lacks.
 	stale []string
-	// unrecorded means that Differs has what no checkpoint shows: build output, or an empty folder.
+	// unrecorded means that Differs has what no checkpoint shows: build output, or a folder.
 	unrecorded bool
 }
 
@@ -87,6 +87,7 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 		return nil, err
 	}
 	slices.Sort(c.Differs)
+	c.Differs = slices.Compact(c.Differs)
 	switch {
 	case len(plan.Parse(w.Origin.Text).Without(w.Origin.Lacking).Verification.Commands) == 0:
 		c.Obstacle = "the plan names no command to run"
@@ -232,14 +233,25 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 		return nil
 	}
 	candidates := slices.DeleteFunc(slices.Clone(c.Differs), func(file string) bool {
-		return secret.IsFile(file) || slices.Contains(c.converted, file) || slices.Contains(c.stale, file)
+		return secret.IsFile(file) || checkpoint.IsLitter(file) || slices.Contains(c.converted, file) || slices.Contains(c.stale, file)
 	})
 	added, err := c.addedText(ctx)
 	c.Needs = (added + "\n" + mentions(c.Verification.Last().Output)).among(candidates)
 	if len(c.Needs) == 0 {
 		c.Needs = candidates
 	}
+	c.Needs = innermost(c.Needs)
 	return err
+}
+
+// innermost is some sorted paths, less the folders that hold another of them.
+func innermost(paths []string) (rest []string) {
+	for i, path := range paths {
+		if i+1 == len(paths) || !covers(path, paths[i+1]) {
+			rest = append(rest, path)
+		}
+	}
+	return rest
 }
 
 // checkedOut gives the working tree with the files that differ as a checkout of the check's tree would have them.

@@ -82,11 +82,18 @@ func (w *Work) keepingFromHooks(ctx context.Context, in *repo.Repo, by string, a
 	if err != nil {
 		return err
 	}
+	release, err := store.KeepMeanwhile(checkpoint.NewKept(by+", which did not end", top.Root, checkpoint.OfFiles(before.Uncommitted())))
+	if err != nil {
+		return err
+	}
 	refusal := act(true)
 	ctx = context.WithoutCancel(ctx)
 	after, err := store.Look(ctx)
 	if err == nil {
 		err = store.Keep(ctx, checkpoint.NewKept(by, top.Root, checkpoint.Between(before, after)))
+	}
+	if err == nil {
+		err = release()
 	}
 	return cmp.Or(refusal, err)
 }

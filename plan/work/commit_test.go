@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"ultraplan/plan/sys/disk"
+	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -192,6 +194,7 @@ func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
 		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
 		"a named folder":  {"", "mkdir out; echo 'ls o*' > check", "may need out/"},
+		"an ignored file": {"echo '*.log' > .gitignore; git add .; git commit -qm Ignore", "mkdir out; echo 'date > out/a.log' > check; sh check", "may need out/"},
 		"an empty folder": {"", "mkdir out; echo 'ls out' > check", "may need out/"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -375,4 +378,46 @@ func TestWhatAHookOverwritesOutsideThePlansFolderComesBack(t *testing.T) {
 	r.commit(Request{})
 	top.restore("a hook")
 	equal(t, "the file", top.text("shared.txt"), "mine\n")
+}
+
+func TestWhatAHookOverwroteBeforeAKillComesBack(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n", "notes.txt": "old\n"})
+	r.put(files{".git/hooks/pre-commit": "#!/bin/sh\n", "notes.txt": "mine\n", "other.txt": "stays\n"})
+	killed := make(chan struct{})
+	go func() {
+		defer close(killed)
+		_ = r.work().keepingFromHooks(t.Context(), r.repo(), "a hook", func(bool) error {
+			r.git("checkout", "--quiet", ".")
+			runtime.Goexit()
+			return nil
+		})
+	}()
+	<-killed
+	kept, err := Kept(t.Context(), r.repo(), r.userState)
+	r.must(err)
+	equal(t, "what is listed", strings.Join(checkpoint.Paths(kept[0].Files), " "), "notes.txt")
+	r.restore("a hook, which did not end")
+	equal(t, "the file", r.text("notes.txt"), "mine\n")
+}
+
+func TestHandEditsOfTheRunsLinesAreNamed(t *testing.T) {
+	const function = "func double(n int) int {\n\treturn 2 * n\n}\n"
+	r := gitRig(t, files{"calc.go": "package calc\n", "util.go": "package calc\n", "notes.txt": "old\n", "check": "true\n"})
+	r.step(func() { r.put(files{"calc.go": "package calc\n" + function, "new.go": "package calc\n"}) })
+	r.put(files{"calc.go": "package calc\n", "util.go": "package calc\n" + function, "new.go": "package calc\n// mine\n", "notes.txt": "mine\n"})
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "the notes", strings.Join(proposal.Notes(), " "),
+		"Left out, since it is yours, though lines of the run's have moved to it: util.go. With the edits made since the run wrote it: new.go.")
+	equal(t, "the authors", r.changes().Files[0].Authors(), "step 1, edited since")
+	proposal, err = r.propose(Request{With: proposal.Offer()})
+	r.must(err)
+	equal(t, "left out then", len(proposal.LeftOut), 0)
+}
+
+func TestAHotfixThatTheUserCommittedBeneathTheWorkIsNotListed(t *testing.T) {
+	r := gitRig(t, files{"a.txt": numbered("line", 20)})
+	r.step(func() { r.replace("a.txt", "line 2\n", "work\n") })
+	r.sh("git stash -q; echo hotfix >> a.txt; git commit -qam Hotfix; git stash pop -q")
+	equal(t, "the others", r.others(), "")
 }

@@ -19,15 +19,26 @@ const keptRefs = "refs/ultraplan/kept/"
 
 // Kept lists what has been overwritten or removed in any worktree of a repository, the latest first.
 // Each has the folder in which it would come back.
-func Kept(in *repo.Repo, userState disk.Folder) ([]checkpoint.Kept, error) {
+func Kept(ctx context.Context, in *repo.Repo, userState disk.Folder) ([]checkpoint.Kept, error) {
 	all, err := checkpoint.AllKept(checkpoint.Shelf(userState), in)
 	here := repo.PlaceKey(in.Root)
 	for i, kept := range all {
 		if kept.Place == here {
 			all[i].Dir = in.Root
 		}
+		if !kept.Whole {
+			continue
+		}
+		r := Restoring{Kept: all[i], in: in}
+		if err := r.compare(ctx, userState); err != nil {
+			return nil, err
+		}
+		all[i].Files = nil
+		for _, c := range r.Changes {
+			all[i].Files = append(all[i].Files, c.Reversed())
+		}
 	}
-	return all, err
+	return slices.DeleteFunc(all, checkpoint.Kept.IsEmpty), err
 }
 
 // Restoring is what bringing back something kept would do.
@@ -42,7 +53,7 @@ type Restoring struct {
 
 // PlanRestore finds what is kept under an ID, or with some paths only the files at or below those. It changes nothing.
 func PlanRestore(ctx context.Context, in *repo.Repo, userState disk.Folder, id string, paths []string) (*Restoring, error) {
-	all, err := Kept(in, userState)
+	all, err := Kept(ctx, in, userState)
 	if err != nil {
 		return nil, err
 	}
@@ -54,13 +65,18 @@ func PlanRestore(ctx context.Context, in *repo.Repo, userState disk.Folder, id s
 	if err := r.narrow(paths); err != nil {
 		return nil, err
 	}
+	return r, r.compare(ctx, userState)
+}
+
+// compare finds the Changes.
+func (r *Restoring) compare(ctx context.Context, userState disk.Folder) error {
 	shelf := checkpoint.Shelf(userState).Sub(r.Store)
-	r.store = checkpoint.Open(in, shelf)
+	r.store = checkpoint.Open(r.in, shelf)
 	var now checkpoint.Tree
 	if there, err := repo.At(r.Dir); err == nil { // otherwise the folder is gone, and is made again
 		r.store = checkpoint.Open(there, shelf)
 		if now, err = r.store.LookAt(ctx, checkpoint.Paths(r.Files)); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, kept := range r.Files {
@@ -69,7 +85,7 @@ func PlanRestore(ctx context.Context, in *repo.Repo, userState disk.Folder, id s
 			r.Changes = append(r.Changes, checkpoint.Change{Path: kept.Path, Old: present, New: kept.Old})
 		}
 	}
-	return r, nil
+	return nil
 }
 
 func (r *Restoring) narrow(paths []string) error {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func (c *Check) compareUntracked(ctx context.Context, untracked []string) error 
 			setUp = append(setUp, file)
 		}
 	}
-	own, unsure := c.emptyFolders()
+	own, unsure := c.bareFolders()
 	if len(setUp)+len(own)+len(unsure)+len(c.now.Remade()) > 0 {
 		added, err := c.addedText(ctx)
 		if err != nil {
@@ -52,7 +51,8 @@ func (c *Check) compareUntracked(ctx context.Context, untracked []string) error 
 		if err := c.see(ctx, built); err != nil {
 			return err
 		}
-		unrecorded := slices.Concat(built, own, added.among(unsure))
+		bare := slices.Concat(own, added.among(unsure))
+		unrecorded := slices.Concat(built, bare, c.filesIn(bare...))
 		c.unrecorded = len(unrecorded) > 0
 		for _, file := range slices.Concat(added.among(setUp), unrecorded) {
 			c.ignored[file] = checkpoint.Version{}
@@ -72,23 +72,29 @@ func (c *Check) see(ctx context.Context, files []string) (err error) {
 	return err
 }
 
-// emptyFolders lists those that the work made or may have made, and that git cannot hold.
-func (c *Check) emptyFolders() (own, unsure []string) {
-	stillEmpty := func(changes []checkpoint.Change) (folders []string) {
+// bareFolders lists those that the work made or may have made, and that a clone lacks since the tree has no file in them.
+func (c *Check) bareFolders() (own, unsure []string) {
+	bare := func(changes []checkpoint.Change) (folders []string) {
 		for _, made := range changes {
-			if !made.IsFolder() || made.Old.Exists() {
-				continue
-			}
-			if inside, err := os.ReadDir(filepath.Join(c.work.Repo.Root, made.Path)); err == nil && len(inside) == 0 {
+			isThere := made.IsFolder() && !made.Old.Exists() && c.now.Get(made.Path).Exists()
+			if isThere && !c.now.Remakes(made.Path) && !slices.ContainsFunc(c.filesIn(made.Path), c.tree.holds) {
 				folders = append(folders, made.Path)
 			}
 		}
 		return folders
 	}
 	for _, piece := range c.work.Pieces {
-		own, unsure = append(own, stillEmpty(piece.Own)...), append(unsure, stillEmpty(piece.Unsure)...)
+		own, unsure = append(own, bare(piece.Own)...), append(unsure, bare(piece.Unsure)...)
 	}
 	return own, unsure
+}
+
+// filesIn lists all that the working tree has below some folders.
+func (c *Check) filesIn(folders ...string) (paths []string) {
+	for _, dir := range folders {
+		paths = append(paths, c.now.Below(dir)...)
+	}
+	return paths
 }
 
 // builtCode lists the code in folders of build output of which a text mentions both the folder and the file.

@@ -68,7 +68,9 @@ func (m *Merge) Do(ctx context.Context, verify Verifier) (Merged, error) {
 	check, err := m.verifiedMerge(ctx, verify)
 	switch {
 	case err == nil:
-		err = m.advance(ctx, check.tree.commit)
+		if err = m.advance(ctx, check.tree.commit); err == nil {
+			check = m.afterHooks(ctx, check)
+		}
 	case !resumed:
 		err = errors.Join(err, m.takeBack(context.WithoutCancel(ctx)))
 	}
@@ -114,9 +116,24 @@ func (m *Merge) takeBack(ctx context.Context) error {
 		return nil
 	}
 	if m.position(ctx) == m.begun && in.AsUser().EndMerge(ctx, false) == nil {
-		return nil
+		return m.restoreReplaced(ctx)
 	}
 	return fmt.Errorf("the merge of %s stays under way in %s, since files were changed there meanwhile; merging again takes those changes in", m.Base, in.Top())
+}
+
+// restoreReplaced brings back the ignored files that a merge overwrote, and that its abort has removed.
+func (m *Merge) restoreReplaced(ctx context.Context) error {
+	for _, kept := range m.replaced {
+		restoring, err := PlanRestore(ctx, m.Work.Repo, m.UserState, kept.ID, nil)
+		if err != nil {
+			return err
+		}
+		if _, err := restoring.Restore(ctx); err != nil {
+			return err
+		}
+	}
+	m.replaced = nil
+	return nil
 }
 
 func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error) {
@@ -330,6 +347,15 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 		_, err := there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
 		return err
 	})
+}
+
+// afterHooks is how the base branch stands once it has moved. A hook may have committed on top, or amended.
+func (m *Merge) afterHooks(ctx context.Context, verified *Check) *Check {
+	differences, err := m.Work.Repo.Between(ctx, verified.tree.commit, "refs/heads/"+m.Base)
+	if err == nil && len(differences) == 0 {
+		return verified
+	}
+	return &Check{Obstacle: "a hook has committed other files to " + m.Base + " than were verified"}
 }
 
 // squash gives one commit with the tree of head on top of base, or base itself if that has the tree already.

@@ -5,6 +5,7 @@ package work
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -129,6 +130,74 @@ func TestARemovalStrandsNoCommit(t *testing.T) {
 	r.must(err)
 	equal(t, "what it says", notes, "The commits of its detached HEAD are on the branch plan-"+mine+".")
 	equal(t, "the branches", main.git("branch", "--format=%(refname:short)"), "main\nplan\nplan-"+mine)
+}
+
+func TestACommitThatWasLeftOnADetachedHeadGetsABranch(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.sh("git checkout -q --detach main; git checkout -q --detach plan; git commit -q --allow-empty -m Mine")
+	mine := r.git("rev-parse", "--short=7", "HEAD")
+	r.sh("git checkout -q plan")
+	_, err := r.removeFrom(main, false)
+	r.must(err)
+	equal(t, "the branches", main.git("branch", "--format=%(refname:short)"), "main\nplan\nplan-"+mine)
+}
+
+func TestAWorktreeStaysWhileItAloneHoldsWorkInGitsOwnData(t *testing.T) {
+	const commit = "-c user.name=U -c user.email=u@example.com commit -q --allow-empty -m Fix"
+	library := repotest.New(t, files{"lib.go": "lib\n"})
+	vendored := "echo vendor/ >> .gitignore; git clone -q " + library + " vendor/lib; "
+	for name, c := range map[string]struct{ script, refusal string }{
+		"commits among dependencies": {vendored + "git -C vendor/lib " + commit, "has commits that no remote has"},
+		"edits among dependencies":   {vendored + "echo mine > vendor/lib/lib.go", "has uncommitted changes, to lib.go"},
+		"a clean dependency":         {vendored + "true", ""},
+		"a submodule that is not checked out": {
+			"git -c protocol.file.allow=always submodule -q add " + library + " sub; git commit -qm Sub; cd sub; git switch -qc fix; git " + commit + "; git switch -q -; cd ..; git submodule -q deinit sub",
+			"has commits that no remote has",
+		},
+		"an autostash": {
+			"git switch -qc other HEAD~; echo B > a.txt; git commit -qam B; git switch -q plan; echo mine > b.txt; ! git merge -q --autostash other",
+			"in the middle of a merge",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			main, r := worktreeRig(t, "echo A > a.txt")
+			r.sh(c.script)
+			if _, err := r.removeFrom(main, false); c.refusal == "" {
+				r.must(err)
+			} else {
+				r.fails(err, c.refusal)
+			}
+		})
+	}
+}
+
+func TestAMovedRepositoryNamesTheCureForItsWorktree(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	moved := filepath.Join(repotest.Folder(t, nil), "moved")
+	r.must(os.Rename(main.dir, moved))
+	main.dir = moved
+	_, err := r.removeFrom(main, false)
+	r.fails(err, "git worktree repair "+r.dir)
+	main.git("worktree", "repair", r.dir)
+	_, err = r.removeFrom(main, false)
+	r.must(err)
+}
+
+func TestAMergeThatAHookAmendsIsNotVerified(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.put(files{".git/hooks/post-merge": "#!/bin/sh\necho other > a.txt; git commit -qa --amend --no-edit\n"})
+	merged, err := r.merge("")
+	r.must(err)
+	equal(t, "the doubt", merged.Doubt(), "a hook has committed other files to main than were verified")
+}
+
+func TestAMergeThatFailsLeavesAnIgnoredFileAsItWas(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.put(files{"dev.db": "mine\n"})
+	main.sh("echo seed > dev.db; echo false > check; git add -f dev.db check; git commit -qm Seed")
+	_, err := r.merge("")
+	r.fails(err, "verification failed")
+	equal(t, "the file", r.text("dev.db"), "mine\n")
 }
 
 func TestWhatIsStagedWhileAMergeIsVerifiedIsNeitherWipedNorMerged(t *testing.T) {

@@ -55,6 +55,8 @@ const (
 	IsUnsure   Reason = "it changed during a command, perhaps by your hand"
 	IsUnticked Reason = "you left it out"
 	IsNested   Reason = "it belongs to a repository within this one; commit it there"
+
+	HasMovedLines Reason = "it is yours, though lines of the run's have moved to it"
 )
 
 // Proposal is what a commit would do.
@@ -66,6 +68,8 @@ type Proposal struct {
 	LeftOut map[Reason][]string
 	// Taken are the files that go in as they are, with any changes of the user's.
 	Taken []string
+	// Edited are those that go in with all that was changed in them since, because the run's lines were.
+	Edited []string
 	// Hooked are the files, from the top, that a hook has added, changed or dropped, once the commits are made.
 	Hooked []string
 	// Signs means that git signs the commits, and may ask for a passphrase.
@@ -107,6 +111,9 @@ func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*
 	if err := d.stageAll(ctx, wording); err != nil {
 		return nil, err
 	}
+	if err := d.noteHandEdits(ctx); err != nil {
+		return nil, err
+	}
 	if len(p.Commits) == 0 {
 		return nil, p.nothing()
 	}
@@ -145,20 +152,24 @@ func (p *Proposal) nothing() error {
 // On is the branch that gets the commits, or "" for a detached HEAD.
 func (p *Proposal) On() string { return cmp.Or(p.Branch, p.head.Branch) }
 
-// Notes name what is left out, a sentence for each reason.
+// Notes name what is left out, a sentence for each reason, and then what goes in with hand edits.
 func (p *Proposal) Notes() (notes []string) {
-	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested} {
+	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested, HasMovedLines} {
 		if files := p.LeftOut[reason]; len(files) > 0 {
 			notes = append(notes, fmt.Sprintf("Left out, since %s: %s.", reason, text.Few(files)))
 		}
 	}
+	if len(p.Edited) > 0 {
+		notes = append(notes, "With the edits made since the run wrote it: "+text.Few(p.Edited)+".")
+	}
 	return notes
 }
 
-// Offer lists the files that the user may want to take in: those that the commit seems to need, or else those of the run's that git ignores.
+// Offer lists the files that the user may want to take in: those that the commit seems to need, or else those
+// that have lines of the run's and are left out.
 func (p *Proposal) Offer() []string {
 	if len(p.Needs) > 0 {
 		return slices.DeleteFunc(slices.Clone(p.Needs), func(file string) bool { return strings.HasSuffix(file, "/") })
 	}
-	return slices.DeleteFunc(slices.Clone(p.LeftOut[IsIgnored]), secret.IsFile)
+	return slices.DeleteFunc(slices.Concat(p.LeftOut[HasMovedLines], p.LeftOut[IsIgnored]), secret.IsFile)
 }

@@ -30,7 +30,7 @@ type Removal struct {
 	origin   *repo.Repo
 	there    *repo.Repo // nil if the folder is gone
 	store    *checkpoint.Store
-	detached string // the commit of a detached HEAD
+	detached []string // the commits at which HEAD is detached, or was until a checkout
 	files    []checkpoint.Change
 	remade   []string // the folders of dependencies and build output
 }
@@ -45,7 +45,10 @@ func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s s
 	if r.there, err = repo.At(tree.Top); err != nil {
 		return nil, err
 	}
-	if unfinished := r.there.Unfinished(); unfinished != "" && !r.there.Merging() {
+	if err := r.there.Adrift(); err != nil {
+		return nil, err
+	}
+	if unfinished := r.there.Unfinished(); unfinished != "" && (!r.there.Merging() || r.there.HoldsAutostash(ctx)) {
 		return nil, fmt.Errorf("git is in the middle of %s in the worktree; finish or abort it first", unfinished)
 	}
 	r.store = openStore(r.there, userState)
@@ -80,14 +83,12 @@ func (r *Removal) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.files, r.remade, r.detached = now.Uncommitted(), now.Remade(), ""
+	r.files, r.remade, r.detached = now.Uncommitted(), now.Remade(), r.there.LeftDetached(ctx)
 	if now.Branch == "" {
-		r.detached = now.Commit
+		r.detached = slices.Insert(r.detached, 0, now.Commit)
 	}
-	for _, c := range r.files {
-		if err := r.checkKeepable(ctx, c); err != nil {
-			return err
-		}
+	if err := r.checkKeepable(ctx); err != nil {
+		return err
 	}
 	ignored, err := r.store.Ignored(ctx, now, checkpoint.Paths(r.files))
 	if err != nil {
@@ -104,30 +105,6 @@ func (r *Removal) look(ctx context.Context) error {
 	return err
 }
 
-// checkKeepable refuses a file that cannot be copied, and an inner repository that has commits or staged changes of its own.
-func (r *Removal) checkKeepable(ctx context.Context, c checkpoint.Change) error {
-	if c.Old.Unheld {
-		return fmt.Errorf("%s is too large to keep, or cannot be read; move or delete it first", text.Line(filepath.Join(r.Top, c.Path)))
-	}
-	dir := filepath.Join(r.Top, c.Path)
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !c.IsFolder() {
-		return nil
-	}
-	inner, err := repo.At(dir)
-	if err != nil {
-		return err
-	}
-	only, _ := inner.Inert().Run(ctx, "", "rev-list", "-1", "--all", "--not", "--remotes", "--tags") // one that git refuses has only files
-	if only != "" {
-		return fmt.Errorf("the repository in %s has commits that no remote has, such as %.7s; push them or move it first", text.Line(dir), only)
-	}
-	staged, _ := inner.Inert().Run(ctx, "", "diff-index", "--cached", "--name-only", "-z", "HEAD")
-	if staged != "" {
-		return fmt.Errorf("the repository in %s has staged changes, to %s; unstage them or move it first", text.Line(dir), text.Few(repo.Records(staged)))
-	}
-	return nil
-}
-
 // Remove deletes the worktree, and with deleteBranch the plan's branch. It says what it kept, a sentence each.
 func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string, err error) {
 	if tip, err := r.origin.Tip(ctx, r.Own); err != nil || tip != r.Tip {
@@ -139,9 +116,12 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 			return nil, err
 		}
 	}
-	if r.detached != "" && r.strands(ctx, r.detached, "") {
-		branch := fmt.Sprintf("%s-%.7s", r.Own, r.detached)
-		if _, err := r.origin.AsUser().Run(ctx, "", "branch", "--", branch, r.detached); err != nil {
+	for _, commit := range r.detached {
+		if !r.strands(ctx, commit, "") {
+			continue
+		}
+		branch := fmt.Sprintf("%s-%.7s", r.Own, commit)
+		if _, err := r.origin.AsUser().Run(ctx, "", "branch", "--", branch, commit); err != nil {
 			return nil, err
 		}
 		notes = append(notes, "The commits of its detached HEAD are on the branch "+text.Line(branch)+".")
@@ -174,9 +154,9 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 	return notes, err
 }
 
-// strands reports whether a commit is on no branch but one.
+// strands reports whether a commit is under no tag, and on no branch but one.
 func (r *Removal) strands(ctx context.Context, commit, but string) bool {
-	out, _ := r.origin.Inert().Run(ctx, "", "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads") // in doubt it does
+	out, _ := r.origin.Inert().Run(ctx, "", "for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/heads", "refs/remotes", "refs/tags") // in doubt it does
 	return !slices.ContainsFunc(strings.Fields(out), func(branch string) bool { return branch != but })
 }
 

@@ -232,7 +232,7 @@ func (r *rig) status() string { return r.git("status", "--porcelain", "--branch"
 // restore brings back what was last kept from something.
 func (r *rig) restore(by string) {
 	r.Helper()
-	all, err := Kept(r.repo(), r.userState)
+	all, err := Kept(r.Context(), r.repo(), r.userState)
 	r.must(err)
 	at := slices.IndexFunc(all, func(kept checkpoint.Kept) bool { return strings.HasPrefix(kept.By, by) })
 	if at < 0 {

@@ -170,7 +170,7 @@ func (p *Pane) header() []string {
 	case pg.Planned:
 		why = t.Muted.Render(fmt.Sprintf("Plan, line %d: %s", pg.PlanLine, text.Line(text.Clip(pg.Asked, 400))))
 	}
-	rows := []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.By, width/3)), width)}
+	rows := []string{widget.Fit(name, room) + place, widget.Spread("  "+why, t.Muted.Render(text.Clip(pg.Authors(), width/3)), width)}
 	return append(rows, p.caveatRows()...)
 }
 

@@ -123,7 +123,7 @@ func changedFiles(all []work.File) []changedFile {
 
 func (c *diffCommand) printStat(changes work.Changes, others []work.File) {
 	for _, f := range changes.Files {
-		facts := cmp.Or(f.By, "moved since")
+		facts := cmp.Or(f.Authors(), "moved since")
 		if !f.Planned {
 			facts += "; not in the plan"
 		}

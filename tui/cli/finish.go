@@ -75,6 +75,9 @@ func (c *finishCommand) finishPlan(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	if err := options.Repo.Adrift(); err != nil {
+		return err
+	}
 	entry, err := worktreePlan(workspace.NewBoard(options, nil).Entries(ctx), options.Repo.Root, name)
 	if err != nil {
 		return err

@@ -132,7 +132,7 @@ func (c *undoCommand) kept(ctx context.Context, paths []string) error {
 	if !c.lists {
 		return c.restore(ctx, in, userState, paths)
 	}
-	all, err := work.Kept(in, userState)
+	all, err := work.Kept(ctx, in, userState)
 	if len(all) == 0 && err == nil {
 		c.progress("Nothing is kept: no run has overwritten or removed anything here in the last 90 days.")
 	}

@@ -31,7 +31,11 @@ func Prune(shelf disk.Folder, inUse string, now time.Time) {
 	shelf.Prune(now.Add(-keptFor), func(name string) bool { return name == inUse })
 }
 
-const keptFile = "kept.jsonl"
+// Each file of a store whose name starts with keptPrefix has a Kept on each line.
+const (
+	keptPrefix = "kept"
+	keptFile   = keptPrefix + ".jsonl"
+)
 
 // Kept is what was about to be overwritten or removed at one time.
 type Kept struct {
@@ -46,6 +50,8 @@ type Kept struct {
 	Files []Change `json:"files,omitempty"`
 	// Head is a branch that was deleted, if any.
 	Head
+	// Whole means that Files are all that could have been replaced, since a kill came before it was known which were.
+	Whole bool `json:"whole,omitempty"`
 
 	Store string `json:"-"` // the name of the store that has it
 }
@@ -82,6 +88,17 @@ func (s *Store) Keep(ctx context.Context, kept Kept) error {
 	return s.folder.Append(keptFile, append(line, '\n'))
 }
 
+// KeepMeanwhile lists copies that the store has made, until release. A kill leaves them listed for good.
+func (s *Store) KeepMeanwhile(kept Kept) (release func() error, err error) {
+	kept.Whole = true
+	line, err := json.Marshal(kept)
+	if err != nil {
+		return nil, err
+	}
+	name := keptPrefix + "-" + kept.ID
+	return func() error { return s.folder.Remove(name) }, s.folder.Write(name, line)
+}
+
 // AllKept lists what is kept for any worktree of a repository, the latest first.
 func AllKept(shelf disk.Folder, r *repo.Repo) (all []Kept, err error) {
 	stores, err := shelf.List()
@@ -89,15 +106,26 @@ func AllKept(shelf disk.Folder, r *repo.Repo) (all []Kept, err error) {
 		if !strings.HasPrefix(store.Name(), r.Key()) {
 			continue
 		}
-		lines, _ := shelf.Sub(store.Name()).Read(keptFile) // most work keeps nothing
+		all = append(all, keptIn(shelf, store.Name())...)
+	}
+	slices.SortStableFunc(all, func(a, b Kept) int { return b.Time.Compare(a.Time) })
+	return all, err
+}
+
+func keptIn(shelf disk.Folder, store string) (all []Kept) {
+	files, _ := shelf.Sub(store).List() // one that has just been pruned has none
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), keptPrefix) {
+			continue
+		}
+		lines, _ := shelf.Sub(store).Read(file.Name())
 		for line := range bytes.Lines(lines) {
-			if kept := (Kept{Store: store.Name()}); json.Unmarshal(line, &kept) == nil {
+			if kept := (Kept{Store: store}); json.Unmarshal(line, &kept) == nil {
 				all = append(all, kept)
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Kept) int { return b.Time.Compare(a.Time) })
-	return all, err
+	return all
 }
 
 // Pulse notes that a run is alive at this moment.

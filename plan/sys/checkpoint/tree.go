@@ -115,6 +115,18 @@ func (t Tree) Uncommitted() (changes []Change) {
 	return changes
 }
 
+// Below lists the files and folders in a folder and below it, each folder with a final slash.
+func (t Tree) Below(dir string) (paths []string) {
+	t.find(dir).folder.walk(dir, func(dir string, e entry) bool {
+		if e.folder != nil {
+			e.name += "/"
+		}
+		paths = append(paths, dir+e.name)
+		return true
+	})
+	return paths
+}
+
 // Named lists the files whose own names are wanted.
 func (t Tree) Named(wanted func(name string) bool) (files []string) {
 	t.root.walk("", func(dir string, e entry) bool {
