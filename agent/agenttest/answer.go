@@ -70,7 +70,9 @@ func answer(w http.ResponseWriter, request Request, rule Rule) {
 		last := index == len(blocks)-1
 		s.sendBlock(index, b, last && (rule.CutShort || rule.BreakOff))
 		if last && rule.BreakOff {
-			s.send("error", object{"error": object{"type": errorTypes[overloaded], "message": "Overloaded"}})
+			if !rule.HangUp {
+				s.send("error", object{"error": object{"type": errorTypes[overloaded], "message": "Overloaded"}})
+			}
 			return
 		}
 		s.send("content_block_stop", object{"index": index})

@@ -51,6 +51,8 @@ type Rule struct {
 	CutShort bool
 	// BreakOff ends the stream at the same place with an overloaded_error.
 	BreakOff bool
+	// HangUp leaves out the error, so that the stream merely ends.
+	HangUp bool
 	// Stop replaces the reason for which the answer ends, as with "refusal".
 	Stop string
 	// InputTokens sets the answer's price; zero means 100. A million cost $3 on

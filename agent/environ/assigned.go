@@ -9,14 +9,14 @@ import (
 
 var (
 	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
-	assignment = text.NewPattern(`(?m)^\s*(?:export\s+)?(\w+)\s*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
 	// fallback finds what stands in for a variable that is not set, as in ${PASSWORD:-value}.
 	fallback = text.NewPattern(`\$\{\w+:?[-=]([^}]*)\}`)
 	// login finds a token or a password in .npmrc, .pypirc or .netrc, the last field of a line of .pgpass, or a line of a key.
 	login = text.NewPattern(`(?im)(?:_auth(?:Token)?|password)[ \t]*[=: \t][ \t]*["']?([^\s"'$][^\s"']*)|^(?:[^:\n]+:){4}(.+)$|^([a-z0-9+/]{8,}=*)$`)
 )
 
-// Assigned gives the variables of some secret files, which are named from a folder.
+// Assigned gives the variables of some secret files, which are named from a folder, and the secrets that are commented out there.
 // What is secret in one that is no .env file stands as a variable that is named like a secret.
 func Assigned(dir string, files []string) (env Env) {
 	for _, name := range files {
@@ -25,8 +25,11 @@ func Assigned(dir string, files []string) (env Env) {
 		switch {
 		case strings.Contains(filepath.Base(name), ".env"):
 			for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
-				value := match[2] + match[3] + match[4]
-				env = append(env, match[1]+"="+fallback().ReplaceAllString(value, "$1"))
+				name, value := match[2], fallback().ReplaceAllString(match[3]+match[4]+match[5], "$1")
+				isCommentedOut := match[1] != ""
+				if !isCommentedOut || IsSecret(name) || len(passwordsIn(value)) > 0 {
+					env = append(env, name+"="+value)
+				}
 			}
 		case !isPublic:
 			for _, match := range login().FindAllStringSubmatch(file.Text, -1) {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
@@ -33,8 +32,8 @@ var (
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
 	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd)=['"]?([^\s;'"]+)`)
-	// rawPassword finds one with an @ and a slash, which only a value that is one URL can be trusted to hold.
-	rawPassword = text.NewPattern(`^(\w+://[^/:]*:)([^\s/]*@\S*/\S*)@[\w.-]+(?:[:/]|$)`)
+	// rawPassword finds one with any characters, which only a value that is one URL can be trusted to hold. A port is none.
+	rawPassword = text.NewPattern(`^([\w+]+://[^/:]*:)((?:\d*[^\d\s/$]|/)\S*)@[\w.-]+(?:[:/]|$)`)
 	// driverPassword finds that of a value such as user:password@tcp(host)/name.
 	driverPassword = text.NewPattern(`^([\w.-]+:)(\S+)@(?:tcp\d?\(|unix\(|/)`)
 	// addressPassword finds that of user:password@tcp(host) and of Oracle's user/password@host in any text.
@@ -82,19 +81,6 @@ func NewMask(env Env) Mask {
 	return mask
 }
 
-// MaskIn is for all that comes from the work in a folder. It knows the secrets of its .env files too.
-func MaskIn(dir string, env Env) Mask {
-	return NewMask(slices.Concat(InFiles(dir), InMainCheckout(dir), env))
-}
-
-// InMainCheckout gives, for a linked worktree, the variables of the .env files that git did not bring along.
-func InMainCheckout(dir string) Env {
-	if main := repo.Identity(dir); main != dir {
-		return InFiles(main)
-	}
-	return nil
-}
-
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {
 	for _, pattern := range append(slices.Clip(urlPasswords), connectionPassword, rawPassword, driverPassword, issuedToken) {
@@ -114,7 +100,7 @@ func isPath(value string) bool {
 
 // Text is a text with its secrets masked.
 func (m Mask) Text(s string) string {
-	s = m.values.Replace(s)
+	s = m.values.Replace(withoutPrivateKeys(s))
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
 	}
@@ -153,12 +139,13 @@ const longestSecret = 16 << 10
 type maskingWriter struct {
 	mask Mask
 	out  io.Writer
-	held []byte // the line that has not ended
+	held []byte // the line, or the private key, that has not ended
 }
 
 func (w *maskingWriter) Write(data []byte) (int, error) {
 	w.held = append(w.held, data...)
-	ended := bytes.LastIndexAny(w.held, "\r\n") + 1
+	lines := wholeLines(w.held)
+	ended := len(wholeLines(lines[:openKey(lines)]))
 	ready := w.mask.Text(string(w.held[:ended]))
 	w.held = w.held[ended:]
 	if len(w.held) > 4*longestSecret {
@@ -170,6 +157,8 @@ func (w *maskingWriter) Write(data []byte) (int, error) {
 	_, err := io.WriteString(w.out, ready)
 	return len(data), err
 }
+
+func wholeLines(data []byte) []byte { return data[:bytes.LastIndexAny(data, "\r\n")+1] }
 
 func (w *maskingWriter) Close() error {
 	_, err := io.WriteString(w.out, w.mask.Text(string(w.held)))

@@ -156,3 +156,44 @@ func TestLoginsAndKeysInFilesAreMasked(t *testing.T) {
 		t.Errorf("what is no secret reads %q", mask.Text(plain))
 	}
 }
+
+func TestEachFormOfAnEnvFilesLineIsMasked(t *testing.T) {
+	const file = "# API_KEY=Hush-old-1\n#GITHUB=ghp_Hush0123456789abcdef\nDB_PASSWORD: Hush-2\nURL=postgres://app:Hush3/a#b@localhost/db\n" +
+		"PLAIN=http://localhost:8080/me@example.org\n"
+	got := MaskIn(repotest.Folder(t, repotest.Files{".env": file}), nil).Text(file)
+	if strings.Contains(got, "Hush") || !strings.Contains(got, "8080/me@") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASecretThatComesOrGoesDuringTheWorkIsMasked(t *testing.T) {
+	dir := repotest.Folder(t, repotest.Files{".env": "API_KEY=Hush-1\n"})
+	secrets := SecretsIn(dir, nil)
+	repotest.Write(t, dir, repotest.Files{".env": "API_KEY=Hush-2\n", ".env.local": "TOKEN=Hush-3\n"})
+	if got := secrets.Mask().Text("Hush-1 Hush-2 Hush-3"); strings.Contains(got, "Hush") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPrivateKeyIsMaskedInAnyText(t *testing.T) {
+	line := strings.Repeat("Hush", 16)
+	key := "-----BEGIN RSA PRIVATE KEY-----\n" + line + "\n" + line + "\nHush+w==\n-----END RSA PRIVATE KEY-----\n"
+	for _, given := range []string{
+		key, key[:100], `{"private_key": "` + strings.ReplaceAll(key, "\n", `\n`) + `"}`,
+		"key: |\r\n  " + strings.ReplaceAll(key, "\n", "\r\n  "), "+" + strings.ReplaceAll(key, "\n", "\n+"),
+	} {
+		var written strings.Builder
+		writer := planted.Writer(&written)
+		for piece := range slices.Chunk([]byte(given), 7) {
+			_, _ = writer.Write(piece)
+		}
+		got := planted.Text(given)
+		if writer.Close() != nil || written.String() != got || strings.Contains(got, "HushHush") || strings.Contains(got, "+w") {
+			t.Errorf("%q gives %q, and in pieces %q", given, got, written.String())
+		}
+	}
+	const code = `if line == "-----BEGIN PRIVATE KEY-----" { read(until, "-----END PRIVATE KEY-----") }`
+	if got := planted.Text(code); got != code {
+		t.Errorf("code reads %q", got)
+	}
+}

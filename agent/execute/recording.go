@@ -14,6 +14,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
@@ -29,14 +30,15 @@ var harmless = []string{"Read", "Glob", "Grep", "Skill", "WebSearch", "WebFetch"
 type recording struct {
 	*core
 	recorder *work.Recorder
+	mask     func() environ.Mask
 	byHand   bool // there is no agent, so what the user changes is the work
 
 	mu     sync.Mutex
 	untold []string // the unsure files of which the agent has yet to hear
 }
 
-func newRecording(c *core, byHand bool) *recording {
-	r := &recording{core: c, byHand: byHand}
+func newRecording(c *core, mask func() environ.Mask, byHand bool) *recording {
+	r := &recording{core: c, mask: mask, byHand: byHand}
 	r.recorder = &work.Recorder{Work: c.work, OnPiece: r.showPiece}
 	return r
 }
@@ -52,23 +54,26 @@ func (r *recording) begin(step int, call agent.Call) error {
 		return nil
 	}
 	ctx := context.Background()
-	recorded := work.Call{ID: call.ID, Command: cmp.Or(call.Command, string(call.Input))}
-	if isEdit(call) {
-		file := disk.Resolve(call.Path)
-		within, inside := disk.Within(r.repo.Root, file)
-		if !inside || r.checkpoints.Owns(filepath.ToSlash(within)) {
-			return keepOutside(ctx, r.work(), step, file)
-		}
-		recorded = work.Call{ID: call.ID, File: filepath.ToSlash(within)}
+	if !isEdit(call) {
+		return r.beginCommand(step, call.ID, cmp.Or(call.Command, string(call.Input)))
 	}
-	_, err := r.recorder.Begin(ctx, step, recorded)
+	file := disk.Resolve(call.Path)
+	within, inside := disk.Within(r.repo.Root, file)
+	if !inside || r.checkpoints.Owns(filepath.ToSlash(within)) {
+		return keepOutside(ctx, r.work(), step, file)
+	}
+	_, err := r.recorder.Begin(ctx, step, work.Call{ID: call.ID, File: filepath.ToSlash(within)})
+	return err
+}
+
+func (r *recording) beginCommand(step int, id, command string) error {
+	_, err := r.recorder.Begin(context.Background(), step, work.Call{ID: id, Command: r.mask().Text(command)})
 	return err
 }
 
 // beginServer has a command count as under way until the turn ends, so that what it overwrites between calls is kept.
 func (r *recording) beginServer(step int, command string) error {
-	_, err := r.recorder.Begin(context.Background(), step, work.Call{ID: "server", Command: command + " &"})
-	return err
+	return r.beginCommand(step, "server", command+" &")
 }
 
 func keepOutside(ctx context.Context, w *work.Work, step int, file string) error {

@@ -90,10 +90,10 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	c, job := r.core, r.job
 	notes := &notebook{folder: job.Folder()}
 	list := &checklist{core: c, file: listFile, notes: notes}
-	r.list, r.recording = list, newRecording(c, job.Agent == nil)
 
 	policy := newPolicy(rules, job)
 	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now(), inMain: environ.InMainCheckout(job.Dir)}
+	r.list, r.recording = list, newRecording(c, r.shell.mask, job.Agent == nil)
 	policy.SetOptions(r.shell.policyOptions())
 	r.judge = &judge{core: c, rules: rules, policy: policy, headless: job.Headless}
 	r.shell.openings = r.judge.openings

@@ -53,6 +53,7 @@ func (b *Box) Forget() {
 func (b *Box) Excerpts(cited []agent.Citation) string {
 	var out strings.Builder
 	var crowdedOut []string
+	mask := b.Mask()
 	for _, citation := range cited {
 		path := disk.Locate(citation.Path, b.spec.Dir, b.home)
 		resolved, err := filepath.EvalSymlinks(path)
@@ -61,7 +62,7 @@ func (b *Box) Excerpts(cited []agent.Citation) string {
 			continue
 		}
 		content, _ := loadText(resolved) // what is no text has no lines
-		source := code.NewSource(resolved, b.Mask.Text(content))
+		source := code.NewSource(resolved, mask.Text(content))
 		spans := slices.DeleteFunc(surroundings(source, citation), func(span code.Span) bool { return b.hasShown(source, span) })
 		excerpt := numberedSpans(source, spans)
 		switch {

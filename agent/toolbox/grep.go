@@ -58,6 +58,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 	if len(files) == 0 {
 		return "No file fits the path, the glob and the type, so nothing was searched. " + leftOut, nil
 	}
+	mask := b.Mask()
 	found := arguments.list(searchAll(ctx, files, func(file string) []string {
 		content, err := loadText(file)
 		switch {
@@ -67,7 +68,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 		case err != nil:
 			return []string{fmt.Sprintf("[not searched: %v]", err)}
 		default:
-			return search.results(b.show(file), b.Mask.Text(content)) // a part of a secret would no longer be known
+			return search.results(b.show(file), mask.Text(content)) // a part of a secret would no longer be known
 		}
 		return nil
 	}))

@@ -44,7 +44,7 @@ func (b *Box) read(ctx context.Context, call agent.Call, arguments readArguments
 		return "", err
 	}
 	// A secret that is cut would no longer be known.
-	lines := slices.Collect(strings.Lines(b.Mask.Text(content)))
+	lines := slices.Collect(strings.Lines(b.Mask().Text(content)))
 	page := numbered(lines, arguments.Offset, cmp.Or(arguments.Limit, defaultLines), func(string) bool { return true })
 	if first := max(arguments.Offset, 1); first <= len(lines) {
 		b.NoteRead(resolved, first, strings.Join(lines[first-1:][:strings.Count(page, "\n")], ""))

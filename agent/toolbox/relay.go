@@ -44,6 +44,6 @@ func (b *Box) relay(command process.Command, agent net.Conn) {
 		if err != nil {
 			return
 		}
-		_, _ = agent.Write(b.Mask.JSON(message)) // if the agent is gone, the copy above ends
+		_, _ = agent.Write(b.Mask().JSON(message)) // if the agent is gone, the copy above ends
 	}
 }

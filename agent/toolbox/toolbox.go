@@ -37,8 +37,8 @@ type Box struct {
 	Tools []Tool
 	// Instructions are those of the project's files that come with the code for which they hold.
 	Instructions *instruct.Reader
-	// Mask is for all that a model is shown of the user's files and programs.
-	Mask environ.Mask
+	// Secrets has the mask for all that a model is shown of the user's files and programs.
+	*environ.Secrets
 	Seen Seen
 
 	spec    agent.Spec
@@ -56,8 +56,8 @@ type Box struct {
 // agent searches with these, so that all see the same files.
 func OpenSearch(spec agent.Spec, env environ.Env) (*Box, error) {
 	b := &Box{spec: spec, home: env.Home(), env: environ.WithoutSecrets(env, spec.PassEnv)}
-	b.Mask = environ.MaskIn(spec.Dir, env)
-	b.Instructions = instruct.New(spec, b.Mask, instruct.Layout{In: func(string) []string { return nil }})
+	b.Secrets = environ.SecretsIn(spec.Dir, env)
+	b.Instructions = instruct.New(spec, b.Mask(), instruct.Layout{In: func(string) []string { return nil }})
 	if spec.Mode == agent.Discover {
 		return b, nil
 	}
@@ -112,9 +112,9 @@ func (b *Box) masked(tool agent.Tool) agent.Tool {
 	tool.Run = func(ctx context.Context, arguments json.RawMessage) (string, error) {
 		result, err := run(ctx, arguments)
 		if err != nil {
-			return "", errors.New(b.Mask.Text(err.Error()))
+			return "", errors.New(b.Mask().Text(err.Error()))
 		}
-		return b.Mask.Text(result), nil
+		return b.Mask().Text(result), nil
 	}
 	return tool
 }

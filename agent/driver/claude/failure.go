@@ -55,7 +55,7 @@ func (t *apiFailure) explain(result line, interrupted bool, used login) *agent.F
 		return program.UnknownModel(detail)
 	}
 	switch {
-	case t.gaveUp:
+	case t.gaveUp, strings.Contains(detail, "malformed response"): // as from a gateway that shows a page of its own
 		return program.Unavailable(detail)
 	case loginWords().MatchString(detail):
 		return refusedLogin(detail, used)

@@ -206,6 +206,7 @@ func (s *session) onToolResult(r request) hookAnswer {
 	if strings.HasPrefix(use.Name, hostPrefix) {
 		return hookAnswer{output}
 	}
+	mask := s.Box.Mask()
 	if use.Name == "Read" || use.Name == "Write" {
 		var read struct {
 			File struct {
@@ -216,9 +217,9 @@ func (s *session) onToolResult(r request) hookAnswer {
 		_ = json.Unmarshal(use.Result, &read) // only a text that was read has these
 		path := disk.Resolve(s.describe(r.ToolUseID, use.Name, use.Input).Path)
 		s.Box.Seen.Note(path)
-		s.Box.NoteRead(path, read.File.StartLine, s.Box.Mask.Text(read.File.Content))
+		s.Box.NoteRead(path, read.File.StartLine, mask.Text(read.File.Content))
 	}
-	if masked := s.Box.Mask.JSON(use.Result); !bytes.Equal(masked, use.Result) {
+	if masked := mask.JSON(use.Result); !bytes.Equal(masked, use.Result) {
 		output.Result = masked
 	}
 	return hookAnswer{output}

@@ -116,6 +116,6 @@ func (s *session) run(leave func()) {
 	}
 	<-s.proc.Done()
 	s.Box.Close()
-	maskRecords(s.dir, s.Box.Mask)
+	maskRecords(s.dir, s.Box.Mask())
 	os.Remove(s.dir) // only if nothing was said
 }

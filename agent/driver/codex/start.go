@@ -144,10 +144,10 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Box.Instructions = s.user.instructions(s.Spec, s.Box.Mask)
+	s.Box.Instructions = s.user.instructions(s.Spec, s.Box.Mask())
 	// Unlike a developer's instructions, these can be replaced in a resume.
 	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
-	instructions := instruct.Prompt(preamble+here, s.Spec) + s.Box.Instructions.Standing() + "\n\n" + s.Box.Mask.Text(s.user.Instructions)
+	instructions := instruct.Prompt(preamble+here, s.Spec) + s.Box.Instructions.Standing() + "\n\n" + s.Box.Mask().Text(s.user.Instructions)
 	usual, _ := s.user.passedOn(s.Spec.Access)["model"].(string)
 	params := threadParams{
 		Dir: s.workDir, Model: cmp.Or(s.Spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),

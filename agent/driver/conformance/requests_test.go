@@ -76,6 +76,11 @@ func testRequests(t *testing.T, b bench, a agent.Agent) {
 			t.Errorf("got %+v", got)
 		}
 	})
+	run("answers that merely end", []rule{{Text: "half of it", BreakOff: true, HangUp: true, Times: agenttest.Always}}, func(t *testing.T, s talk) {
+		if failure := s.turn().Failure; failure == nil || failure.Cause != agent.Unavailable || len(s.api.Requests()) > 20 {
+			t.Errorf("after %d requests: %+v", len(s.api.Requests()), failure)
+		}
+	})
 	twice := slices.Concat(asking, asking)
 	run("an error after a whole call", []rule{{Calls: twice, BreakOff: true}, {Calls: twice}}, func(t *testing.T, s talk) {
 		if got := s.turn(); got.Failure != nil || got.Text != "ok" {

@@ -27,6 +27,18 @@ func (s *session) retrying(attempt int, next time.Time, said string) {
 	s.giveUp(failure)
 }
 
+// countBrokenOff takes an answer that ends for no reason as a failed try. Version 1 asks again at once, and without end.
+func (s *session) countBrokenOff(reason string) {
+	tries := 0
+	s.inTurn(func(t *turn) {
+		if reason == "unknown" || reason == "other" {
+			tries = t.brokenOff + 1
+		}
+		t.brokenOff = tries
+	})
+	s.retrying(tries, time.Now(), "its answers break off half way")
+}
+
 // explainTurn words the error that ended a turn. status is the service's code, or 0.
 func explainTurn(status int, said string) *agent.Failure {
 	switch {

@@ -84,6 +84,7 @@ func (s *session) spent(used usage) {
 func (s *session) responded(used usage, reason string) {
 	s.spent(used)
 	s.Feed.Emit(agent.Responded{CutShort: reason == "length"})
+	s.countBrokenOff(reason)
 	s.setRefusal(nil)
 	if reason == "content-filter" {
 		s.setRefusal(program.Declined())
@@ -93,7 +94,7 @@ func (s *session) responded(used usage, reason string) {
 // announced reports a call whose arguments the model has yet to write.
 func (s *session) announced(id, tool string) {
 	s.inTurn(func(t *turn) {
-		t.unpaid = true
+		t.unpaid, t.brokenOff = true, 0
 		s.calls.announce(id, tool)
 	})
 }

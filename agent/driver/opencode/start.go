@@ -100,7 +100,7 @@ func (a *Agent) try(ctx context.Context, spec agent.Spec, user user, lane string
 
 // writeConfig writes the lane's config, and starts to serve its tools.
 func (s *session) writeConfig(user user) error {
-	s.Box.Instructions = user.projectInstructions(s.Spec, s.Box.Mask)
+	s.Box.Instructions = user.projectInstructions(s.Spec, s.Box.Mask())
 	tools := s.tools()
 	c := newConfig(s.lane, lanePermission(s.Spec, tools))
 	c.switchOff(user.servers)

@@ -33,6 +33,8 @@ type turn struct {
 	settled map[string]bool // the IDs of the messages that it is done with
 	refusal *agent.Failure  // of the latest request
 
+	brokenOff int // answers in a row that were cut off, with no call
+
 	awaited context.Context // ends when its prompts are no longer waited for
 	abandon context.CancelFunc
 }
