@@ -20,9 +20,9 @@ type Proposal struct {
 
 // Warning says why the commit needs a yes of its own, or gives "".
 func (p Proposal) Warning() string {
-	switch moved := p.LeftOut[work.HasMovedLines]; {
-	case len(moved) > 0 && p.Passed():
-		return "This commit has half of a move: it lacks the lines that are now in " + text.Few(moved) + "."
+	switch halves := p.Halves(); {
+	case len(halves) > 0 && p.Passed():
+		return "This commit may have half of a hand edit: it lacks changes of yours in " + text.Few(halves) + "."
 	case p.stopped && p.Passed() && !p.superseded:
 	case p.Unfinished != "" && p.Passed():
 		return "This work is not finished: " + p.Unfinished + "."

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -42,6 +43,8 @@ type Check struct {
 	ignored map[string]checkpoint.Version
 	// converted are the files among Differs that a checkout would not give back as they are.
 	converted []string
+	// scripts are the files that may be run, and that the tree has with another mode.
+	scripts []string
 	// stale is the build output among Differs that was made from files which the tree lacks.
 	stale []string
 	// unrecorded means that Differs has what no checkpoint shows: build output, or a folder.
@@ -120,6 +123,8 @@ func (c *Check) compareTracked(ctx context.Context) (untracked []string, err err
 		case isExactly(entry, version):
 		case t.flags[prefix+file] != "":
 			c.Differs = append(c.Differs, file)
+		case entry.Mode != version.GitMode() && slices.Contains([]string{"", ".sh"}, path.Ext(file)):
+			askGit, c.scripts = true, append(c.scripts, file)
 		default:
 			askGit = true
 		}
@@ -138,17 +143,17 @@ func (c *Check) compareTracked(ctx context.Context) (untracked []string, err err
 	return slices.DeleteFunc(untracked, func(file string) bool { return t.inSubmodule(prefix + file) }), err
 }
 
-// compareConverted notes the run's files that git calls unchanged, and that a checkout would have otherwise.
+// compareConverted notes the run's files and the scripts that git calls unchanged, and that a checkout would have otherwise.
 func (c *Check) compareConverted(ctx context.Context) error {
 	var doubtful []string
 	known := setOf(c.Differs)
-	for file := range net(c.work.Pieces) {
+	for _, file := range slices.AppendSeq(slices.Clone(c.scripts), maps.Keys(net(c.work.Pieces))) {
 		if c.tree.holds(file) && !known[file] && !isExactly(c.tree.entry(file), c.now.Get(file)) {
 			doubtful = append(doubtful, file)
 		}
 	}
 	slices.Sort(doubtful)
-	changes, err := c.checkOut(ctx, doubtful)
+	changes, err := c.checkOut(ctx, slices.Compact(doubtful))
 	for _, change := range changes {
 		if change.New != c.now.Get(change.Path) {
 			c.converted = append(c.converted, change.Path)

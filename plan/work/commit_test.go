@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/repo/repotest"
 )
@@ -192,6 +192,7 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, step, doubt string }{
 		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
+		"an old mode":     {"git config core.fileMode false; echo true > run; git add run; git commit -qm Run; chmod +x run", "echo ./run > check", "git stores run otherwise"},
 		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
 		"a named folder":  {"", "mkdir out; echo 'ls o*' > check", "may need out/"},
 		"an ignored file": {"echo '*.log' > .gitignore; git add .; git commit -qm Ignore", "mkdir out; echo 'date > out/a.log' > check; sh check", "may need out/"},
@@ -413,6 +414,22 @@ func TestHandEditsOfTheRunsLinesAreNamed(t *testing.T) {
 	proposal, err = r.propose(Request{With: proposal.Offer()})
 	r.must(err)
 	equal(t, "left out then", len(proposal.LeftOut), 0)
+}
+
+func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {
+	r := gitRig(t, files{"calc.go": numbered("line", 20), "check": "true\n"})
+	r.step(func() { r.replace("calc.go", "line 2\n", "func mul\n") })
+	r.commit(Request{})
+	r.replace("calc.go", "mul", "times")
+	_, err := r.propose(Request{})
+	r.fails(err, "where you edited the run's lines: calc.go")
+
+	r.step(func() { r.replace("calc.go", "line 19\n", "call times\n") })
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "calc.go")
+	r.commit(Request{With: proposal.Offer()})
+	equal(t, "the status", r.status(), "## main")
 }
 
 func TestAHotfixThatTheUserCommittedBeneathTheWorkIsNotListed(t *testing.T) {

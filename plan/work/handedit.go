@@ -9,15 +9,15 @@ import (
 )
 
 // noteHandEdits notes the files of a proposal in which the run's lines were edited since, and those
-// that it leaves out though some of these lines were moved to them.
+// that it leaves out though some of these lines were moved to them. It needs the proposal's Check.
 func (d draft) noteHandEdits(ctx context.Context) error {
 	var rewritten []checkpoint.Change
-	for file, c := range net(d.p.pieces) {
+	for file, c := range net(d.work.Pieces) {
 		if c.New.HasContent() && c.New.ID != d.now.Get(file).ID {
 			rewritten = append(rewritten, c)
 		}
 	}
-	if len(rewritten) == 0 {
+	if len(rewritten) == 0 && len(spansOf(d.work.Pieces)) == 1 {
 		return nil
 	}
 	whole, err := d.work.ChangesIn(ctx, d.now, Scope{})
@@ -25,7 +25,12 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		return err
 	}
 	for _, f := range whole.Files {
-		if f.Edited && slices.ContainsFunc(d.p.Commits, func(c Commit) bool { return slices.Contains(c.Paths, f.Path) }) {
+		lacksSome := slices.Contains(d.p.Differs, f.Path) && !slices.Contains(d.p.converted, f.Path)
+		switch {
+		case !f.Edited, f.Ignored, d.isDecided(f):
+		case lacksSome:
+			d.p.LeftOut[IsPartlyEdited] = append(d.p.LeftOut[IsPartlyEdited], f.Path)
+		case slices.ContainsFunc(d.p.Commits, func(c Commit) bool { return slices.Contains(c.Paths, f.Path) }):
 			d.p.Edited = append(d.p.Edited, f.Path)
 		}
 	}
@@ -35,12 +40,21 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 	}
 	gone, err := d.linesGone(ctx, rewritten)
 	for _, f := range others {
-		isDecided := f.Pick != "" || slices.Contains(d.p.Taken, f.Path) || slices.Contains(d.p.Without, f.Path)
-		if !isDecided && hasGained(f, gone) {
+		if !d.isDecided(f) && hasGained(f, gone) {
 			d.p.LeftOut[HasMovedLines] = append(d.p.LeftOut[HasMovedLines], f.Path)
 		}
 	}
 	return err
+}
+
+// isDecided reports whether the user has said that a file goes in, or stays out.
+func (d draft) isDecided(f File) bool {
+	return f.Pick != "" || slices.ContainsFunc(slices.Concat(d.p.With, d.p.Without), func(path string) bool { return covers(path, f.Path) })
+}
+
+// Halves lists the files that hold a part of a hand edit which a proposal lacks.
+func (p *Proposal) Halves() []string {
+	return slices.Concat(p.LeftOut[IsPartlyEdited], p.LeftOut[HasMovedLines])
 }
 
 // linesGone lists the lines that some changes added, and that their files no longer have. A line such as "}" does not count.

@@ -56,7 +56,8 @@ const (
 	IsUnticked Reason = "you left it out"
 	IsNested   Reason = "it belongs to a repository within this one; commit it there"
 
-	HasMovedLines Reason = "it is yours, though lines of the run's have moved to it"
+	IsPartlyEdited Reason = "these changes are yours, though in a file where you edited the run's lines"
+	HasMovedLines  Reason = "it is yours, though lines of the run's have moved to it"
 )
 
 // Proposal is what a commit would do.
@@ -111,6 +112,9 @@ func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*
 	if err := d.stageAll(ctx, wording); err != nil {
 		return nil, err
 	}
+	if p.Check, err = w.check(ctx, t, now); err != nil {
+		return nil, err
+	}
 	if err := d.noteHandEdits(ctx); err != nil {
 		return nil, err
 	}
@@ -118,8 +122,7 @@ func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*
 		return nil, p.nothing()
 	}
 	p.Signs = w.Repo.AsUser().Signs(ctx)
-	p.Check, err = w.check(ctx, t, now)
-	return p, err
+	return p, nil
 }
 
 // mayCommit refuses while a commit would mean more than it says, or would be left half made.
@@ -154,7 +157,7 @@ func (p *Proposal) On() string { return cmp.Or(p.Branch, p.head.Branch) }
 
 // Notes name what is left out, a sentence for each reason, and then what goes in with hand edits.
 func (p *Proposal) Notes() (notes []string) {
-	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested, HasMovedLines} {
+	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested, IsPartlyEdited, HasMovedLines} {
 		if files := p.LeftOut[reason]; len(files) > 0 {
 			notes = append(notes, fmt.Sprintf("Left out, since %s: %s.", reason, text.Few(files)))
 		}
@@ -171,5 +174,5 @@ func (p *Proposal) Offer() []string {
 	if len(p.Needs) > 0 {
 		return slices.DeleteFunc(slices.Clone(p.Needs), func(file string) bool { return strings.HasSuffix(file, "/") })
 	}
-	return slices.DeleteFunc(slices.Concat(p.LeftOut[HasMovedLines], p.LeftOut[IsIgnored]), secret.IsFile)
+	return slices.DeleteFunc(slices.Concat(p.Halves(), p.LeftOut[IsIgnored]), secret.IsFile)
 }
