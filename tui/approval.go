@@ -61,7 +61,7 @@ func (a *approver) askOnceChecked() {
 // show asks about the very text of a checked snapshot.
 func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	terms := now.Terms()
-	actions, effect := a.answers(now, granted)
+	answers, effect := a.answers(now, granted)
 	draw := drawing(a.host, func(p *page) {
 		a.doubts(p, now)
 		p.reading(now.Report.Reading)
@@ -84,7 +84,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	})
 	a.host.Show(frame.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Draw: draw,
-		Actions: slices.Concat(actions, a.mendActions(now, granted), []keys.Action{keys.No.Do(func() {}).Hidden()}),
+		Answers: answers, Actions: append(a.mendActions(now, granted), keys.No.Do(func() {}).Hidden()),
 	})
 }
 

@@ -64,8 +64,8 @@ type Executed struct {
 // FindExecuted reads the execution whose journal is, or was, in a folder. It needs no lease.
 func FindExecuted(ctx context.Context, folder, userState disk.Folder) (Executed, error) {
 	found := Executed{place: placeOf(folder, userState)}
-	if in, err := repo.At(folder.Path("")); err == nil && in.Adrift() != nil {
-		return found, in.Adrift()
+	if in, err := repo.At(folder.Path("")); err == nil && repo.OwnDataOf(in).Adrift() != nil {
+		return found, repo.OwnDataOf(in).Adrift()
 	}
 	if err := upgrade(ctx, folder, userState); err != nil {
 		return found, err

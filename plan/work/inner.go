@@ -31,7 +31,7 @@ func (r *Removal) checkKeepable(ctx context.Context) error {
 			return err
 		}
 	}
-	return eachFolder(r.there.ModulesFolder(), func(dir string) error {
+	return eachFolder(repo.OwnDataOf(r.there).ModulesFolder(), func(dir string) error {
 		if !disk.Exists(filepath.Join(dir, "objects")) {
 			return nil
 		}

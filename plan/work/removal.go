@@ -45,10 +45,10 @@ func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s s
 	if r.there, err = repo.At(tree.Top); err != nil {
 		return nil, err
 	}
-	if err := r.there.Adrift(); err != nil {
+	if err := repo.OwnDataOf(r.there).Adrift(); err != nil {
 		return nil, err
 	}
-	if unfinished := r.there.Unfinished(); unfinished != "" && (!r.there.Merging() || r.there.HoldsAutostash(ctx)) {
+	if unfinished := r.there.Unfinished(); unfinished != "" && (!r.there.Merging() || repo.OwnDataOf(r.there).HoldsAutostash(ctx)) {
 		return nil, fmt.Errorf("git is in the middle of %s in the worktree; finish or abort it first", unfinished)
 	}
 	r.store = openStore(r.there, userState)
@@ -83,7 +83,7 @@ func (r *Removal) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.files, r.remade, r.detached = now.Uncommitted(), now.Remade(), r.there.LeftDetached(ctx)
+	r.files, r.remade, r.detached = now.Uncommitted(), now.Remade(), repo.OwnDataOf(r.there).LeftDetached(ctx)
 	if now.Branch == "" {
 		r.detached = slices.Insert(r.detached, 0, now.Commit)
 	}

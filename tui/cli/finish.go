@@ -75,7 +75,7 @@ func (c *finishCommand) finishPlan(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := options.Repo.Adrift(); err != nil {
+	if err := repo.OwnDataOf(options.Repo).Adrift(); err != nil {
 		return err
 	}
 	entry, err := worktreePlan(workspace.NewBoard(options, nil).Entries(ctx), options.Repo.Root, name)

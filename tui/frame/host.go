@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -42,7 +41,7 @@ type Host struct {
 	drafts    map[string]string // by path, the texts that those leave
 	heldInput []tea.Msg         // that waits for one of them
 
-	strayKey time.Time // when a key last did nothing
+	typing typing
 
 	message string
 	failed  bool
@@ -100,21 +99,7 @@ func (s Shown) Dismiss() bool {
 
 // Confirm asks for y or n. The body must be safe to show.
 func (h *Host) Confirm(title, body, verb string, yes func()) {
-	h.Show(Dialog{Title: title, Body: body, Actions: []keys.Action{
-		keys.Yes.Do(yes).As(verb), keys.No.Do(func() {}).Hidden(),
-	}})
-}
-
-// Deliberately has answers wait for a pause, if the user was pressing keys before their question came.
-func (h *Host) Deliberately(answers []keys.Action) []keys.Action {
-	return keys.Around(answers, func(answer func()) {
-		if time.Since(h.strayKey) > time.Second {
-			answer()
-			return
-		}
-		h.strayKey = time.Now()
-		h.Say("You were typing as this question came. Read it, and press the key again.")
-	})
+	h.Show(Dialog{Title: title, Body: body, Answers: []keys.Action{keys.Yes.Do(yes).As(verb)}, Actions: []keys.Action{keys.No.Do(func() {}).Hidden()}})
 }
 
 // Ask opens a text prompt.

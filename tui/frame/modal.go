@@ -27,8 +27,9 @@ type Dialog struct {
 	Title string
 	Body  string // safe to show, and may be styled; a wrapped row hangs under a mark such as "- "
 	// Draw, if it is not nil, gives the body anew for each width.
-	Draw    func(width int) string
-	Actions []keys.Action
+	Draw func(width int) string
+	// Answers agree to something, and so wait for a pause in typing. They stand before the other Actions.
+	Answers, Actions []keys.Action
 	// Choices are listed under the body, a row for each label, and the selected one is run.
 	Choices []keys.Action
 }
@@ -93,11 +94,12 @@ func (d *dialogModal) actions() []keys.Action {
 	if len(d.Choices) > 0 {
 		actions = append(actions, d.Choices[d.cursor.Index].As("choose"))
 	}
-	closing := keys.Around(actions, func(run func()) {
+	closing := func(run func()) {
 		d.host.Dismiss()
 		run()
-	})
-	return slices.Concat(closing, []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, d.move))
+	}
+	answers := d.host.Deliberately(keys.Around(d.Answers, closing))
+	return slices.Concat(answers, keys.Around(actions, closing), []keys.Action{keys.Back.Do(d.host.Dismiss)}, widget.Moves(d.height, d.move))
 }
 
 // Prompt asks for text.

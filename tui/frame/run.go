@@ -172,9 +172,12 @@ func (m *model) makeRoomForStatus() {
 func (m *model) press(key tea.KeyPressMsg) {
 	m.host.message = ""
 	action, ok := keys.Find(m.actions(), key.String())
+	_, inDialog := m.host.modal.(*dialogModal)
+	onScreen := m.host.modal == nil && !m.screen.Typing()
+	m.host.typing.note(key.Text, onScreen, time.Now())
 	switch {
-	case !ok && m.host.modal == nil && !m.screen.Typing():
-		m.host.strayKey = time.Now()
+	case !ok && (onScreen || inDialog):
+		m.host.typing.last = time.Now()
 	case !ok:
 		m.input(key)
 	case action.Off != "" && m.host.Pending():

@@ -201,7 +201,7 @@ func TestAKeyThatIsOffSaysWhy(t *testing.T) {
 
 func TestKeysTypedAheadReachTheRightDialog(t *testing.T) {
 	term := startProbe(t)
-	term.Press("c", "n", "c", "esc", "c", "x", "y", "w")
+	term.Press("c", "n", "c", "esc", "c", "y", "w")
 	term.WaitFor("ready confirmed ", "waiting: true")
 	if strings.Count(term.Screen(), "confirmed") != 1 {
 		t.Errorf("a refusal counted as a yes:\n%s", term.Screen())
@@ -213,12 +213,12 @@ func TestKeysTypedAheadReachTheRightDialog(t *testing.T) {
 func TestAnAnswerThatWasTypedAheadOfItsQuestionIsNotTaken(t *testing.T) {
 	host, answered := &Host{}, 0
 	yes := host.Deliberately([]keys.Action{keys.Yes.Do(func() { answered++ })})[0]
-	host.strayKey = time.Now().Add(time.Hour)
+	host.typing.last = time.Now().Add(time.Hour)
 	yes.Run()
 	if answered != 0 || !strings.Contains(host.message, "press the key again") {
 		t.Errorf("it was answered %d times, and says %q", answered, host.message)
 	}
-	host.strayKey = time.Time{}
+	host.typing.last = time.Time{}
 	yes.Run()
 	if answered != 1 {
 		t.Errorf("a deliberate key answered %d times", answered)
@@ -265,5 +265,18 @@ func TestEditorCommand(t *testing.T) {
 		if got, err := editorCommand(os.Getenv, "/a plan.md", 7); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q gives %q, %v", setting, got, err)
 		}
+	}
+}
+
+func TestTheLettersOfAWordAnswerNoDialog(t *testing.T) {
+	for _, word := range []string{"zcy", "wcy", "czy"} {
+		t.Run(word, func(t *testing.T) {
+			term := startProbe(t)
+			term.Type(word)
+			term.WaitFor("You were typing")
+			if strings.Contains(term.Screen(), "confirmed") {
+				t.Errorf("%q confirms:\n%s", word, term.Screen())
+			}
+		})
 	}
 }

@@ -23,7 +23,8 @@ var program = fault.Program{
 // Agent is Codex.
 type Agent struct {
 	scaffold.Agent
-	system string // the folder of the config and the requirements that a company sets for every user
+	system   string // the folder of the config and the requirements that a company sets for every user
+	catalogs catalogs
 }
 
 // New is Codex as a user with that environment has it.

@@ -86,7 +86,6 @@ func TestItsOwnToolsAreDeadBeforeAndAfterAResume(t *testing.T) {
 		{Name: "exec", Input: fmt.Sprintf("await tools.exec_command({cmd: %q})", trap.Mark("script"))},
 	}
 	allow := func(context.Context, agent.Call) agent.Verdict { return agent.Verdict{Allow: true} }
-	// The default model calls tools from scripts, and the other directly.
 	for _, spec := range []agent.Spec{{}, {Mode: agent.Execute, Model: "gpt-5.5", Grant: agent.Grant{Judge: allow}}} {
 		spec.Dir, spec.Access = trap.Root, agent.Access{Root: trap.Root, Launch: trap.Root}
 		for _, resumed := range []bool{false, true} {

@@ -52,7 +52,7 @@ func TestItIsToldWhereItIsAndOfferedNoDeadCall(t *testing.T) {
 	if !dated || !strings.Contains(request.System, runtime.GOOS) {
 		t.Errorf("its instructions are:\n%s", request.System)
 	}
-	for _, dead := range []string{"apply_patch(input", "read_mcp_resource"} {
+	for _, dead := range []string{"apply_patch(input", "read_mcp_resource", "V8 isolate", "send_message_to_user_async"} {
 		if strings.Contains(request.Raw, dead) {
 			t.Errorf("it is offered %s", dead)
 		}

@@ -64,7 +64,7 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 		box.Close()
 		return nil, err
 	}
-	proc, err := process.Start(command)
+	proc, err := a.startServer(starting, command, len(box.Served()) > 0)
 	if err != nil {
 		box.Close()
 		os.RemoveAll(command.Scratch)
@@ -74,6 +74,15 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 		Session: a.NewSession(ctx, spec, box), user: u, proc: proc, workDir: command.Dir, dir: conversation.dir, resumes: conversation.thread,
 		link: &link{input: process.LineWriter{To: proc.Stdin}},
 	}, nil
+}
+
+func (a *Agent) startServer(ctx context.Context, command process.Command, hasTools bool) (*process.Process, error) {
+	if hasTools { // a session without any only tells of its account
+		if err := a.catalogs.apply(ctx, command); err != nil {
+			return nil, err
+		}
+	}
+	return process.Start(command)
 }
 
 // offer describes the served tools to Codex.

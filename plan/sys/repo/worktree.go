@@ -3,14 +3,12 @@ package repo
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/disk"
-	"ultraplan/plan/sys/text"
 )
 
 // This file lists and removes the working trees of a repository. It runs none of its hooks or filters.
@@ -78,39 +76,6 @@ func (r *Repo) Rebasing(branch string) bool {
 		}
 	}
 	return false
-}
-
-// HoldsAutostash reports whether the merge that is under way has set uncommitted work aside.
-func (r *Repo) HoldsAutostash(ctx context.Context) bool {
-	commit, _ := r.commit(ctx, "MERGE_AUTOSTASH") // mostly there is none
-	return commit != ""
-}
-
-var leavesDetached = text.NewPattern(`(?m)^checkout: moving from ([0-9a-f]{40,}) to `)
-
-// LeftDetached lists the commits at which this tree's HEAD was detached until a checkout, the latest first.
-func (r *Repo) LeftDetached(ctx context.Context) (commits []string) {
-	log, _ := r.Inert().Run(ctx, "", "log", "--walk-reflogs", "--format=%gs", "HEAD", "--") // it fails where none is kept
-	for _, move := range leavesDetached().FindAllStringSubmatch(log, -1) {
-		if commit, _ := r.commit(ctx, move[1]); commit != "" {
-			commits = append(commits, commit)
-		}
-	}
-	return commits
-}
-
-// ModulesFolder holds git's data of this tree's submodules, even of those that are not checked out.
-func (r *Repo) ModulesFolder() string {
-	own, _ := r.gitFolders()
-	return filepath.Join(own, "modules")
-}
-
-// Adrift fails for a worktree whose repository is no longer where it was.
-func (r *Repo) Adrift() error {
-	if own, _ := r.gitFolders(); r.IsGit() && !disk.Exists(own) {
-		return fmt.Errorf("a worktree has lost its repository, as after a move; in the repository, run 'git worktree repair %s'", text.Line(r.top))
-	}
-	return nil
 }
 
 // RemoveWorktree deletes another working tree with all that is in it, or forgets one that is missing.
