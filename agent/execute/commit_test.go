@@ -33,6 +33,17 @@ func TestTheWorkIsCommittedAndThenOnlyWhatFollows(t *testing.T) {
 	g.is(g.git("status", "--porcelain"), "?? mine.txt")
 }
 
+func TestTheUsersOwnCommitOfAllTheWorkIsNoticed(t *testing.T) {
+	g := newShellRig(t, greets, writes("b.txt", "b\n"), done)
+	g.after(g.open().Start(false))
+	for _, file := range []string{"a.txt", "b.txt"} {
+		g.git("add", file)
+		g.git("commit", "-qm", "Mine")
+		g.open().sequence.stale.refresh(t.Context())
+		g.is(g.Snapshot().InGit, file == "b.txt")
+	}
+}
+
 func TestACommitThatAKillCutShortIsFinished(t *testing.T) {
 	g := newShellRig(t, greets, done, done)
 	g.after(g.open().Start(false))

@@ -103,6 +103,8 @@ type Snapshot struct {
 	Commits       []state.Commit
 	// Committed means that nothing has been changed since the last of the Commits.
 	Committed bool
+	// InGit means that the user has committed the verified work with their own git.
+	InGit bool
 	// CommitNote follows the summary, if the last commit holds all the work and is not verified.
 	CommitNote string
 	// Unsure are the files that changed during commands, by whose hand is not known.

@@ -12,26 +12,31 @@ import (
 type staleness struct {
 	of      checkpoint.Checkpoint
 	changed string
+	inGit   bool
 }
 
-func (s staleness) about(v *state.Verification) string {
+func (s staleness) about(v *state.Verification) (changed string, inGit bool) {
 	if !v.Passed() || v.Tree != s.of {
-		return ""
+		return "", false
 	}
-	return s.changed
+	return s.changed, s.inGit
 }
 
 // staleWatch notices that a file has changed since the verification passed.
 type staleWatch struct{ *core }
 
-// refresh brings Snapshot.Stale up to date.
+// refresh brings Snapshot.Stale and InGit up to date.
 func (s staleWatch) refresh(ctx context.Context) {
 	w := s.work()
-	changed := w.StaleNow(ctx)
-	if ctx.Err() != nil || !w.Verification.Passed() || changed == s.status.snapshot().Stale {
+	if !w.Verification.Passed() {
 		return
 	}
-	s.status.change(func(m *moment) { m.stale = staleness{w.Verification.Tree, changed} })
+	changed := w.StaleNow(ctx)
+	inGit, known := w.IsInGit(ctx), s.status.snapshot()
+	if ctx.Err() != nil || (changed == known.Stale && inGit == known.InGit) {
+		return
+	}
+	s.status.change(func(m *moment) { m.stale = staleness{w.Verification.Tree, changed, inGit} })
 }
 
 // follow looks again and again while the run is idle. In a large tree it looks less often:

@@ -97,11 +97,12 @@ func (s *status) idleLocked() Snapshot {
 
 func (m moment) snapshot(plan approvedPlan, recorded state.State) Snapshot {
 	x := recorded.Execution
+	stale, inGit := m.stale.about(x.Verification)
 	s := Snapshot{
 		Doing: m.activity.doing, LimitedUntil: m.activity.limitedUntil,
 		Until: m.until, Stopped: x.Stopped && m.list.next() > 0, CommitMessage: x.Message,
 		Replanning: m.replanning, Request: m.request, Next: m.list.next(), Added: m.list.added,
-		Checks: plan.doc.Verification, Before: x.Before, Verification: x.Verification, Stale: m.stale.about(x.Verification),
+		Checks: plan.doc.Verification, Before: x.Before, Verification: x.Verification, Stale: stale, InGit: inGit && !x.AllCommitted(),
 		RoundsLeft: maxRounds - x.Rounds, Refusals: x.Refusals, Cost: recorded.Costs[state.Executor], Subscription: recorded.Subscription,
 		Owed: owesFollowUp(x), Edition: x.Edition, Comments: x.Comments, Seen: x.Seen, Reviews: x.Reviews, ReviewFailure: m.reviewErr,
 		Commits: x.Commits, Committed: x.AllCommitted(), CommitNote: x.CommitNote(), Unsure: x.UnsureFiles(),

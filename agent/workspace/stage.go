@@ -71,6 +71,9 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 	if !found {
 		return Opening{}, ErrNoStage
 	}
+	if err := o.plannedElsewhere(last); err != nil {
+		return Opening{}, err
+	}
 	unfinished := o.unfinished(ctx, last)
 	if err := cmp.Or(unfinished, o.uncommitted(ctx, last)); err != nil && !regardless {
 		return Opening{}, fmt.Errorf("%w: %w", ErrUnfinished, err)
@@ -88,6 +91,17 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 		opening.Branched = &state.Branched{Branch: branch.Branch, Base: branch.Base, Origin: branch.Origin, Ready: current.Readied}
 	}
 	return opening, nil
+}
+
+// plannedElsewhere fails if another worktree has a stage that comes after one.
+func (o Options) plannedElsewhere(p stagePlan) error {
+	for _, tree := range o.Repo.Worktrees()[1:] {
+		other, _ := journal.Peek(store.At(tree.Root, o.Trust()).Folder) // most have no plan
+		if other.Stages.Task == p.task() && len(other.Stages.Done) > len(p.Stages.Done) {
+			return fmt.Errorf("%s has begun in %s; go on there, or end it with 'ultraplan finish'", other.Stages.Label(), text.Line(tree.Root))
+		}
+	}
+	return nil
 }
 
 // unfinished says why a stage's work is not in this checkout, or is nil.

@@ -34,6 +34,17 @@ func givenByGit(ctx context.Context, in *repo.Repo, earlier checkpoint.Head, now
 	return given
 }
 
+// IsInGit reports whether the user's own commits hold all the run's uncommitted files, as these were last seen.
+func (w *Work) IsInGit(ctx context.Context) bool {
+	now, err := w.Store.Last(ctx)
+	files := w.UncommittedFiles()
+	if err != nil || len(files) == 0 {
+		return false
+	}
+	given := givenByGit(ctx, w.Repo, w.First.Head, now)
+	return !slices.ContainsFunc(files, func(file string) bool { return !given[file] })
+}
+
 // lessPulled is a piece without the lines that a commit brought during its calls, unless they ran git themselves.
 func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Calls, now checkpoint.Tree) state.Piece {
 	if slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") }) {

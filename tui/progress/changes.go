@@ -131,7 +131,7 @@ func (p *Pane) finishingActions() []keys.Action {
 	}
 	commit := keys.Commit.Do(func() { p.commit.propose(work.Request{Message: p.commit.message}) }).Unless(s.Busy(), busy).
 		Unless(!s.Changed() && len(s.Commits)+len(s.Unsure) == 0, "the run has changed no file")
-	commit.Quiet = (s.Next > 0 && !s.Stopped) || s.Committed
+	commit.Quiet = (s.Next > 0 && !s.Stopped) || s.Committed || s.InGit
 	redo := keys.Redo.Do(func() { p.undo.ask(work.Target{Redo: true}) })
 	return append(
 		append([]keys.Action{commit}, p.proofActions()...),

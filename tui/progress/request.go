@@ -23,6 +23,7 @@ type request struct {
 	*subject
 	form      *form.Form // while it is questions
 	scroll    widget.Scroll
+	callEnd   int  // how many rows it takes to read the whole call
 	prompting bool // the prompt for a reason or a command is open
 }
 
@@ -67,7 +68,8 @@ func (r *request) actions(owners ...keys.Action) []keys.Action {
 	}
 	send := r.replier()
 	answer := func(key keys.Binding, reply execute.Reply) keys.Action {
-		return r.host.Action(key, func() error { return send(reply) })
+		unread := reply.Allow && !r.scroll.HasShown(r.callEnd)
+		return r.host.Action(key, func() error { return send(reply) }).Unless(unread, "the call goes on below; "+keys.PageDown.Key()+" shows the rest")
 	}
 	hasNoRule := len(r.now.Request.Suggest) == 0
 	answers := []keys.Action{
@@ -132,6 +134,7 @@ func (r *request) permission(boxes []box, width int) []string {
 	for line := range strings.SplitSeq(text.Safe(asked.Call), "\n") {
 		rows = append(rows, widget.Hang("  ", t.Code.Render(line), width)...)
 	}
+	r.callEnd = len(rows)
 	rows = append(rows, widget.Wrap(t.Muted.Render("You are asked because "+text.Line(asked.Reason)+"."), width)...)
 	rows = append(rows, "")
 	choice := func(key, meaning string) {

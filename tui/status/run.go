@@ -110,7 +110,7 @@ func proofHint(run workspace.Run, lead string) string {
 	switch {
 	case run.Committed && run.Proving != "":
 		return "Committed, and not pushed; seeking evidence: " + text.Line(run.Proving)
-	case run.Committed:
+	case run.Committed, run.InGit:
 	case run.Stale != "" && run.Verification.Verified():
 		return "Verified earlier, but " + text.Line(run.Stale)
 	case run.Stale != "":
@@ -161,6 +161,8 @@ func aboutChanges(run workspace.Run) string {
 		next = keys.ListComments.Key() + " lists the review"
 	case len(unsent) > 0:
 		next = keys.SendComments.Key() + " sends your comments"
+	case run.InGit:
+		next = "You have committed it; " + keys.NewTask.Key() + " starts another"
 	case run.Committed:
 		next = "Committed, and not pushed; " + keys.NewTask.Key() + " starts another"
 	case run.ReviewFailure != nil:

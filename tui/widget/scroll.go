@@ -73,6 +73,7 @@ type Scroll struct {
 	Tail bool
 
 	top, last int
+	seen      int // how many rows have been reached
 	held      bool
 }
 
@@ -97,8 +98,14 @@ func (s *Scroll) View(t theme.Theme, rows []string, height int) []string {
 		s.top = s.last
 	}
 	shown := slices.Clone(rows[s.top:min(s.top+height, len(rows))])
+	end := s.top + len(shown)
 	if below := s.last - s.top; below > 0 && height > 2 {
 		shown[height-1] = t.Muted.Render(fmt.Sprintf("↓ %d more rows", below+1))
+		end--
 	}
+	s.seen = max(s.seen, end)
 	return shown
 }
+
+// HasShown reports whether a view has reached that many rows.
+func (s *Scroll) HasShown(rows int) bool { return s.seen >= rows }

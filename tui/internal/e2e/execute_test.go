@@ -266,3 +266,21 @@ func TestTrackOnScreenFollowsTheFile(t *testing.T) {
 	term.WaitFor("2/3")
 	p.shows(p.read("task_plan.md"), "- [ ] Shelf\r\n- [x] Cart\r\n- [x] Till")
 }
+
+func TestALongCommandIsAllowedOnlyOnceItsEndHasShown(t *testing.T) {
+	anyAgentWillDo(t)
+	e := newExecution(t)
+	e.writeJob(sumPlan, agent.Rules{})
+	e.api.Add(agenttest.Rule{Calls: []agenttest.Call{{Name: "Bash", Input: fields{"command": strings.Repeat("touch begun\n", 30) + "touch ended"}}}})
+	term := e.startIn(termtest.Options{Width: 80, Height: 24}, executeJob()...)
+	term.WaitFor("Confirm this and execute the plan?")
+	term.Press("y", "enter")
+	term.WaitFor("Allow this call?", "more rows")
+	term.Press("y")
+	term.WaitFor("the call goes on below")
+	savePicture(t, term, "long-call")
+	term.Press("G")
+	term.WaitFor("touch ended")
+	term.Press("y")
+	term.WaitUntil("the command has run", func() bool { return disk.Exists(e.path("ended")) })
+}

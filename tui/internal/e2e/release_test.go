@@ -40,7 +40,7 @@ func buildRelease(commit string) error {
 }
 
 // builtRelease is the path of that program. A clone without its history has only the folders that the first left.
-func builtRelease(t *testing.T, commit string) string {
+func builtRelease(t testing.TB, commit string) string {
 	program, err := releasePath(commit)
 	must(t, err)
 	if _, err := os.Stat(program); err != nil {

@@ -89,7 +89,8 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 		t.Errorf("git shows the program's own files:\n%s", untracked)
 	}
 	o.stage("pears")
-	o.shows(fmt.Sprint(o.reports(0, "next", "--fresh").Stages), "{Stock figs unfinished} {Stock pears present}")
+	o.shows(fmt.Sprint(o.reports(0, "next", "--fresh", "--worktree").Stages), "{Stock figs unfinished} {Stock pears present}")
+	o.shows(o.ends(2, "next", "--fresh", "--worktree").stderr, "stage 4 of 4 has begun in")
 }
 
 func TestAKeptBranchIsReopenedForAReviewersComments(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ultraplan/agent/agenttest"
+	"ultraplan/agent/process"
 	"ultraplan/plan/sys/repo/repotest"
 )
 
@@ -104,5 +105,23 @@ func BenchmarkWorkAmong100000Files(b *testing.B) {
 		b.ReportMetric(status/1e6, "status-ms")
 		b.ReportMetric(commitAll/1e6, "git-commit-ms")
 		p.git("checkout", "--quiet", ".")
+	}
+}
+
+// BenchmarkGuard gives the CPU time of a guard around a command that does nothing, beside that of the last release.
+func BenchmarkGuard(b *testing.B) {
+	lifeline, held, err := os.Pipe()
+	must(b, err)
+	defer held.Close()
+	cost := func(program string) (sum time.Duration) {
+		for range 50 {
+			guard := exec.Command(program, process.GuardArgument, "", "/bin/true")
+			guard.Env, guard.ExtraFiles = []string{}, []*os.File{lifeline}
+			sum += cpuOf(b, guard)
+		}
+		return sum
+	}
+	for b.Loop() {
+		b.ReportMetric(float64(cost(binary))/float64(cost(builtRelease(b, "aa96618"))), "x-release")
 	}
 }
