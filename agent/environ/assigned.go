@@ -9,7 +9,10 @@ import (
 
 var (
 	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
-	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"([^"]*)"|'([^']*)'|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"([^"]*)"|['\x60]([^'\x60]*)['\x60]|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	// exported finds a line that exports variables, and nextVariable what comes before each but its first.
+	exported     = text.NewPattern(`(?m)^\s*export\s+(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)[ \t]+)+\w+=`)
+	nextVariable = text.NewPattern(`[ \t]+(\w+=)`)
 	// fallback finds what stands in for a variable that is not set, as in ${PASSWORD:-value}.
 	fallback = text.NewPattern(`\$\{\w+:?[-=]([^}]*)\}`)
 	// login finds a token or a password in .npmrc, .pypirc or .netrc, the last field of a line of .pgpass, or a line of a key.
@@ -24,7 +27,8 @@ func Assigned(dir string, files []string) (env Env) {
 		isPublic := strings.Contains(file.Text, "-----BEGIN ") && !strings.Contains(file.Text, "PRIVATE KEY")
 		switch {
 		case strings.Contains(filepath.Base(name), ".env"):
-			for _, match := range assignment().FindAllStringSubmatch(file.Text, -1) {
+			oneALine := exported().ReplaceAllStringFunc(file.Text, func(line string) string { return nextVariable().ReplaceAllString(line, "\n$1") })
+			for _, match := range assignment().FindAllStringSubmatch(oneALine, -1) {
 				name, value := match[2], fallback().ReplaceAllString(match[3]+match[4]+match[5], "$1")
 				isCommentedOut := match[1] != ""
 				if !isCommentedOut || IsSecret(name) || len(passwordsIn(value)) > 0 {

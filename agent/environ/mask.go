@@ -40,6 +40,8 @@ var (
 	addressPassword = text.NewPattern(`(\b[\w.-]+:)([^\s"'$%{<:][^\s"']*)(@tcp\d?\()|(oracle:thin:\w+/)([^\s"'$%{<][^\s"'@]*)(@)`)
 	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
+	// longPart finds a secret among others in one value, or behind a word such as Bearer.
+	longPart = text.NewPattern(`[^\s,]{6,}\d[^\s,]{6,}`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
@@ -62,6 +64,7 @@ func NewMask(env Env) Mask {
 		if !isSecret(name) || value == "" || isPath(value) {
 			continue
 		}
+		values = append(values, longPart().FindAllString(value, -1)...)
 		// Output is masked a line at a time.
 		for line := range strings.Lines(value) {
 			values = append(values, strings.TrimSpace(line))
@@ -98,8 +101,16 @@ func isPath(value string) bool {
 	return err == nil && filepath.IsAbs(value)
 }
 
-// Text is a text with its secrets masked.
+// Text is a text with its secrets masked. It loses its colours if they hide one.
 func (m Mask) Text(s string) string {
+	s = m.plainText(s)
+	if plain := text.Unstyled(s); plain != s && m.plainText(plain) != plain {
+		return m.plainText(plain)
+	}
+	return s
+}
+
+func (m Mask) plainText(s string) string {
 	s = m.values.Replace(withoutPrivateKeys(s))
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
@@ -139,13 +150,12 @@ const longestSecret = 16 << 10
 type maskingWriter struct {
 	mask Mask
 	out  io.Writer
-	held []byte // the line, or the private key, that has not ended
+	held []byte // the line that has not ended
 }
 
 func (w *maskingWriter) Write(data []byte) (int, error) {
 	w.held = append(w.held, data...)
-	lines := wholeLines(w.held)
-	ended := len(wholeLines(lines[:openKey(lines)]))
+	ended := bytes.LastIndexAny(w.held, "\r\n") + 1
 	ready := w.mask.Text(string(w.held[:ended]))
 	w.held = w.held[ended:]
 	if len(w.held) > 4*longestSecret {
@@ -157,8 +167,6 @@ func (w *maskingWriter) Write(data []byte) (int, error) {
 	_, err := io.WriteString(w.out, ready)
 	return len(data), err
 }
-
-func wholeLines(data []byte) []byte { return data[:bytes.LastIndexAny(data, "\r\n")+1] }
 
 func (w *maskingWriter) Close() error {
 	_, err := io.WriteString(w.out, w.mask.Text(string(w.held)))

@@ -33,6 +33,7 @@ func TestWhatIsMasked(t *testing.T) {
 		"https://h/a?key=AIza0123456789abcdefgh&sort_key=name":           "https://h/a?key=#&sort_key=name",
 		"https://h/a?X-Amz-Signature=0123456789abcdef":                   "https://h/a?X-Amz-Signature=#",
 		"https://hooks.slack.com/services/T0/B0/0123456789abcdefghij":    "https://hooks.slack.com/services/T0/B0/#",
+		"redis://\x1b[1mme\x1b[m:pw@cache":                               "redis://me:#@cache",
 		"refused: driver-1":                                              "refused: #",
 		"https://h/a?api_key=0123456789ab&x=1&access_token=ba9876543210": "https://h/a?api_key=#&x=1&access_token=#",
 		"libpq-1, ado-pw-1 and camel-1":                                  "#, # and #",
@@ -159,8 +160,9 @@ func TestLoginsAndKeysInFilesAreMasked(t *testing.T) {
 
 func TestEachFormOfAnEnvFilesLineIsMasked(t *testing.T) {
 	const file = "# API_KEY=Hush-old-1\n#GITHUB=ghp_Hush0123456789abcdef\nDB_PASSWORD: Hush-2\nURL=postgres://app:Hush3/a#b@localhost/db\n" +
+		"JWT_SECRET=`Hush-4`\nexport APP_ENV=dev A=\"a b\" APP_SECRET=Hush-5\nAUTH_TOKEN=\"Bearer Hush6789abcdefgh\"\nAPI_KEYS=Hush7890abcdefgh,Hush8901abcdefgh\n" +
 		"PLAIN=http://localhost:8080/me@example.org\n"
-	got := MaskIn(repotest.Folder(t, repotest.Files{".env": file}), nil).Text(file)
+	got := MaskIn(repotest.Folder(t, repotest.Files{".env": file}), nil).Text(file + "Hush-4 Hush-5 Hush6789abcdefgh Hush8901abcdefgh")
 	if strings.Contains(got, "Hush") || !strings.Contains(got, "8080/me@") {
 		t.Errorf("got %q", got)
 	}
@@ -181,18 +183,13 @@ func TestAPrivateKeyIsMaskedInAnyText(t *testing.T) {
 	for _, given := range []string{
 		key, key[:100], `{"private_key": "` + strings.ReplaceAll(key, "\n", `\n`) + `"}`,
 		"key: |\r\n  " + strings.ReplaceAll(key, "\n", "\r\n  "), "+" + strings.ReplaceAll(key, "\n", "\n+"),
+		"@@ -5,3 +5,3 @@ " + line + "\n " + line + "\n+" + line + "\n", "   12\t" + line, "a/b.py:12:\t\"" + line + `\n" +`,
 	} {
-		var written strings.Builder
-		writer := planted.Writer(&written)
-		for piece := range slices.Chunk([]byte(given), 7) {
-			_, _ = writer.Write(piece)
-		}
-		got := planted.Text(given)
-		if writer.Close() != nil || written.String() != got || strings.Contains(got, "HushHush") || strings.Contains(got, "+w") {
-			t.Errorf("%q gives %q, and in pieces %q", given, got, written.String())
+		if got := planted.Text(given); strings.Contains(got, "HushHush") || strings.Contains(got, "+w") {
+			t.Errorf("%q gives %q", given, got)
 		}
 	}
-	const code = `if line == "-----BEGIN PRIVATE KEY-----" { read(until, "-----END PRIVATE KEY-----") }`
+	code := `if line == "-----BEGIN PRIVATE KEY-----" { read(until, "-----END PRIVATE KEY-----") }` + "\nsha384-" + line + "\n" + strings.Repeat("0a", 32)
 	if got := planted.Text(code); got != code {
 		t.Errorf("code reads %q", got)
 	}

@@ -1,7 +1,6 @@
 package environ
 
 import (
-	"bytes"
 	"strings"
 
 	"ultraplan/plan/sys/text"
@@ -10,29 +9,41 @@ import (
 var (
 	// privateKey finds one in PEM's form, up to its end or that of the text.
 	privateKey = text.NewPattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END |$)`)
-	longLine   = text.NewPattern(`[A-Za-z0-9+/]{60}`)
-	// keyLine finds a whole line of a key, or its last, however they are indented, quoted or escaped. Its groups are what surrounds that.
-	keyLine = text.NewPattern(`(\\[nr])?(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+/]{4,}=*((?:\\[nr]|[^A-Za-z]){1,24}-----END ))`)
+	// keyPart finds a whole line of such a key, or its last, however they are indented, quoted or escaped. Its groups are what surrounds that.
+	keyPart = text.NewPattern(`(\\[nr])?(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+/]{4,}=*((?:\\[nr]|[^A-Za-z]){1,24}-----END ))`)
+	// loneKeyLine finds, as its second group, a line in the form of a key's, as a diff, a search or a part of a file shows it.
+	loneKeyLine = text.NewPattern(`(?m)(^[^A-Za-z\n]*?|[:-]\d+[:-][ \t"']*)([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)((?:\\[nr]|[ "',+\r])*$)`)
 )
 
-// withoutPrivateKeys masks each line of the private keys in a text.
+// withoutPrivateKeys masks each line of the private keys in a text. Without its BEGIN, a line of a certificate looks the same.
 func withoutPrivateKeys(s string) string {
-	if !strings.Contains(s, "PRIVATE KEY") {
+	if !hasLongBase64(s) {
 		return s
 	}
-	return privateKey().ReplaceAllStringFunc(s, func(key string) string {
-		if !longLine().MatchString(key) { // it is code that names the markers
+	s = privateKey().ReplaceAllStringFunc(s, func(key string) string {
+		if !hasLongBase64(key) { // it is code that names the markers
 			return key
 		}
-		return keyLine().ReplaceAllString(key, "${1}"+Masked+"${2}")
+		return keyPart().ReplaceAllString(key, "${1}"+Masked+"${2}")
+	})
+	return loneKeyLine().ReplaceAllStringFunc(s, func(line string) string {
+		parts := loneKeyLine().FindStringSubmatch(line)
+		if isHash := parts[2] == strings.ToLower(parts[2]) || parts[2] == strings.ToUpper(parts[2]); isHash {
+			return line
+		}
+		return parts[1] + Masked + parts[3]
 	})
 }
 
-// openKey is where a private key begins that has yet to end in some output, or else the output's length.
-func openKey(output []byte) int {
-	begins := bytes.LastIndex(output, []byte("-----BEGIN "))
-	if rest := output[max(begins, 0):]; begins < 0 || len(rest) > longestSecret || bytes.Contains(rest, []byte("-----END ")) {
-		return len(output)
+// hasLongBase64 is a quick look for as many such characters in a row as a key's line has.
+func hasLongBase64(s string) bool {
+	const alphabet, lineLength = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/", 64
+	run := 0
+	for i := 0; i < len(s) && run < lineLength; i++ {
+		run++
+		if strings.IndexByte(alphabet, s[i]) < 0 {
+			run = 0
+		}
 	}
-	return begins
+	return run == lineLength
 }

@@ -136,7 +136,7 @@ func (c *calls) run(ctx context.Context, t *turn, command agent.ShellCommand, un
 		c.log.Add(conversation.Warning, "Outside the sandbox:")
 	}
 	watched := c.watch(ByAgent, t.step, mask.Text(command.Text))
-	lines := &lineWriter{mask: mask, line: watched.print, redraw: func(line string) { c.log.Redraw(watched.serial, line) }}
+	lines := &lineWriter{line: watched.print, redraw: func(line string) { c.log.Redraw(watched.serial, line) }}
 	output := mask.Writer(io.MultiWriter(unmasked, lines))
 	if confined {
 		t.sandboxed.Store(true)

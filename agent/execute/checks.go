@@ -93,7 +93,7 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	}
 	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
 	mask := c.mask()
-	lines := &lineWriter{mask: mask, line: func(line string) {
+	lines := &lineWriter{line: func(line string) {
 		line, _, reportsFollow := strings.Cut(line, results.Mark)
 		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
 			_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
@@ -146,11 +146,8 @@ func withTests(result state.Result, run results.Run) state.Result {
 	return result
 }
 
-var styling = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
-
 // lineWriter hands on each line as a terminal would be left showing it, without colours.
 type lineWriter struct {
-	mask    environ.Mask // for a secret that colours had split
 	line    func(string)
 	redraw  func(string) // gets a line that has not ended; may be nil
 	partial []byte
@@ -180,9 +177,5 @@ func (w *lineWriter) flush() {
 
 func (w *lineWriter) shown() string {
 	line := strings.TrimRight(string(w.partial), "\r\n")
-	line = line[strings.LastIndexByte(line, '\r')+1:]
-	if plain := styling().ReplaceAllString(line, ""); plain != line {
-		return w.mask.Text(plain)
-	}
-	return line
+	return text.Unstyled(line[strings.LastIndexByte(line, '\r')+1:])
 }

@@ -39,7 +39,7 @@ func (r *Run) readJest(report string) {
 			case "pending":
 				r.Partial = r.Partial || all.WasInterrupted == nil
 			case "failed":
-				test, explained = failure(test.ID, styling().ReplaceAllString(strings.Join(result.FailureMessages, "\n"), "")), true
+				test, explained = failure(test.ID, text.Unstyled(strings.Join(result.FailureMessages, "\n"))), true
 			}
 			r.Tests = append(r.Tests, test)
 		}

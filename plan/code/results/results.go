@@ -95,7 +95,6 @@ func (r Run) With(next Run) Run {
 }
 
 var (
-	styling        = text.NewPattern(`\x1b\[[0-9;?]*[A-Za-z]|\r`)
 	pytestFailures = text.NewPattern(`^=+ (?:FAILURES|ERRORS|short test summary info) =+$`)
 	// missingModule matches the one failure to load that can be told from any other, and so can be old.
 	missingModule = text.NewPattern(`No module named '[^']+'|Cannot find (?:module|package) '[^']+'`)
@@ -105,7 +104,7 @@ var (
 
 // Read reads all the output of a command that was started with Watch.
 func Read(output string) Run {
-	printed, appended, _ := strings.Cut(styling().ReplaceAllString(output, ""), Mark)
+	printed, appended, _ := strings.Cut(strings.ReplaceAll(text.Unstyled(output), "\r", ""), Mark)
 	root, appended, _ := strings.Cut(appended, "\n")
 	if root != "" {
 		relative := strings.NewReplacer(root+"/", "", strings.ReplaceAll(root, "#", `\#`)+"/", "") // the second is TAP's spelling

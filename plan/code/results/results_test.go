@@ -104,6 +104,10 @@ func TestRealRunners(t *testing.T) {
 		{repotest.Files{"go.mod": "module sum\n", "a_test.go": "package sum\nvar a = b\n"}, "go test ./...", "true {0 1 0} sum=broken"},
 		{inPython, "python3 -m unittest", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=fail"},
 		{inPython, "PYTHONPATH=. python3 -m unittest 2>&1 | tail -n 3", "true {1 2 1} "},
+		{
+			repotest.Files{"Makefile": "export PYTHONPATH ?= src\ntest:\n\tpython3 -m unittest\n", "src/shop.py": "", "test_a.py": "import shop\n" + inPython["test_sum.py"]},
+			"make test", "true {1 2 1} test_a.T.test_boom=crash, test_a.T.test_wrong=fail",
+		},
 		{repotest.Files{"test_a.py": "import nothing\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=crash"},
 		{repotest.Files{"test_a.py": "import (\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=broken"},
 		{node, "node --test --test-reporter=tap", ofNode},

@@ -132,8 +132,24 @@ if {
 fi
 
 stored=$(sed -n 's/^GOFLAGS=//p' "${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}" "$HOME/Library/Application Support/go/env" 2>/dev/null)
-PATH=$reports/bin:$own GOFLAGS="${GOFLAGS:-$stored} -test.v" PYTEST_ADDOPTS="$PYTEST_ADDOPTS $junit" \
-  NODE_OPTIONS="$NODE_OPTIONS --require \"$reports/preload.cjs\"" PYTHONPATH="$reports${PYTHONPATH:+:$PYTHONPATH}" "$0" -c -- "$1"
+
+# A variable to which the project gives a value only if it has none is left without one.
+defaulted=$({
+  printf '%s\n' "$1"
+  find . -maxdepth 2 \( -name .git -o -name node_modules -o -name .venv \) -prune -o -type f \
+    \( -iname '*makefile' -o -name '*.mk' -o -name '*.sh' -o -name package.json -o -path '*/scripts/*' -o -path '*/bin/*' \) -size -200 -exec cat {} +
+} 2>/dev/null | grep -aEo -e '[A-Z_]+ *\?=' -e '\{[A-Z_]+:?[-=][^}]' -e 'ifndef +[A-Z_]+' -e '-z "?\$\{?[A-Z_]+')
+extend() {
+  case $defaulted in *"$1"*) [ -n "$2" ] || return 0 ;; esac
+  export "$1=$3"
+}
+(
+  extend GOFLAGS "$GOFLAGS" "${GOFLAGS:-$stored} -test.v"
+  extend PYTEST_ADDOPTS "$PYTEST_ADDOPTS" "$PYTEST_ADDOPTS $junit"
+  extend NODE_OPTIONS "$NODE_OPTIONS" "$NODE_OPTIONS --require \"$reports/preload.cjs\""
+  extend PYTHONPATH "$PYTHONPATH" "$reports${PYTHONPATH:+:$PYTHONPATH}"
+  PATH=$reports/bin:$own exec "$0" -c -- "$1"
+)
 status=$?
 
 printf '\036ultraplan-report:%s\n' "$(pwd -P)"

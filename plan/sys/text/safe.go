@@ -73,3 +73,13 @@ func JSON[T any](value T) (string, error) {
 	err := encoder.Encode(value)
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
+
+var styling = NewPattern(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// Unstyled is a program's output without its colours.
+func Unstyled(output string) string {
+	if !strings.Contains(output, "\x1b") {
+		return output
+	}
+	return styling().ReplaceAllString(output, "")
+}
