@@ -77,6 +77,14 @@ func TestWhatAVerificationWroteVerifiesNoCommit(t *testing.T) {
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need seen.snap")
 }
 
+func TestAFileOfTheRunsThatTheVerificationRegeneratesIsACaveat(t *testing.T) {
+	g := newShellRig(t, greets, writes("b.txt", "hello\n"), done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "cp a.txt b.txt", 1)
+	g.after(g.open().Start(false))
+	g.save("a.txt", "hello again\n")
+	g.has(must(g.propose(work.Request{})).Standing(), string(state.TreeWasMoved))
+}
+
 func TestAPassThatReadAStashedTreeVerifiesNothing(t *testing.T) {
 	// Only its first run meets the stash.
 	const check = "test -e .git/seen || { touch .git/seen; git stash -q; trap 'git stash pop -q' EXIT; }; grep bye a.txt"

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"ultraplan/agent/conversation"
@@ -163,9 +164,10 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named 
 		return nil, err
 	}
 	exact := len(checkpoint.Between(now, tree)) == 0
+	var changed []string
 	if exact {
 		errRun := vr.runInPlace(ctx, v)
-		changed, err := w.AfterVerifying(context.WithoutCancel(ctx), now)
+		changed, err = w.AfterVerifying(context.WithoutCancel(ctx), now)
 		if err := cmp.Or(errRun, err); err != nil {
 			return nil, err
 		}
@@ -178,8 +180,21 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named 
 			return nil, err
 		}
 	}
-	v.Caveats = vr.caveats(ctx, now, v)
+	v.Caveats = append(vr.caveats(ctx, now, v), rewritten(ctx, w, tree, changed)...)
 	return v, nil
+}
+
+// rewritten has a caveat for each of some files that is the run's, and is no longer as a tree has it.
+func rewritten(ctx context.Context, w *work.Work, tree checkpoint.Tree, files []string) (caveats []state.Caveat) {
+	now, err := w.Store.Last(ctx)
+	for _, file := range files {
+		isOwn := slices.ContainsFunc(w.Pieces, func(piece state.Piece) bool { return slices.Contains(piece.Files(), file) })
+		if err == nil && isOwn && now.Get(file) != tree.Get(file) {
+			message := "it changed while the verification ran, as if generated or formatted, and the commit has it as it was before"
+			caveats = append(caveats, state.Caveat{Kind: state.TreeWasMoved, Path: file, Message: message})
+		}
+	}
+	return caveats
 }
 
 // changedCode lists the run's source files that a tree has. Laid anew, they are newer than what was built from the working tree.

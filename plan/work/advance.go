@@ -65,7 +65,7 @@ func (t *gitTree) advanceIndex(ctx context.Context, committed []repo.Difference,
 			replaced.set(d.Path, m.onto)
 		}
 	}
-	if err := keepStaged(ctx, t.store, t.repo, "a commit", replaced); err != nil {
+	if _, err := keepStaged(ctx, t.store, t.repo, "a commit", replaced); err != nil {
 		return a, err
 	}
 	return a, t.writeIndex(ctx, a.after)
@@ -112,15 +112,15 @@ func (t *gitTree) writeIndex(ctx context.Context, wanted entries) error {
 	return err
 }
 
-// keepStaged keeps versions that may be nowhere but in the index.
-func keepStaged(ctx context.Context, store *checkpoint.Store, in *repo.Repo, by string, staged entries) error {
+// keepStaged keeps versions that may be nowhere but in the index, and gives what it kept.
+func keepStaged(ctx context.Context, store *checkpoint.Store, in *repo.Repo, by string, staged entries) (kept checkpoint.Kept, err error) {
 	var blobs []string
 	for _, entry := range staged {
 		blobs = append(blobs, entry.Blob)
 	}
 	contents, err := readBlobs(ctx, in, blobs)
 	if err != nil {
-		return err
+		return kept, err
 	}
 	var files []checkpoint.Change
 	var data [][]byte
@@ -133,7 +133,8 @@ func keepStaged(ctx context.Context, store *checkpoint.Store, in *repo.Repo, by 
 		}
 	}
 	if err := store.Put(ctx, data...); err != nil {
-		return err
+		return kept, err
 	}
-	return store.Keep(ctx, checkpoint.NewKept(by+", from the index", in.Top(), files))
+	kept = checkpoint.NewKept(by+", from the index", in.Top(), files)
+	return kept, store.Keep(ctx, kept)
 }

@@ -36,6 +36,8 @@ type Merge struct {
 
 	replaced []checkpoint.Kept
 	begun    string // the worktree's commit and index, once the base branch was brought in
+	// made is the worktree's commit that holds the merge, if this has made one, and before its commit until then.
+	made, before string
 }
 
 // Merged is a merge that is done.
@@ -66,11 +68,12 @@ func (b *Blocked) Error() string {
 func (m *Merge) Do(ctx context.Context, verify Verifier) (Merged, error) {
 	resumed := m.Work.Repo.Merging()
 	check, err := m.verifiedMerge(ctx, verify)
+	if err == nil {
+		err = m.advance(ctx, check.tree.commit)
+	}
 	switch {
 	case err == nil:
-		if err = m.advance(ctx, check.tree.commit); err == nil {
-			check = m.afterHooks(ctx, check)
-		}
+		check = m.afterHooks(ctx, check)
 	case !resumed:
 		err = errors.Join(err, m.takeBack(context.WithoutCancel(ctx)))
 	}
@@ -94,8 +97,12 @@ func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, err
 	if err != nil || !m.Work.Repo.Merging() {
 		return check, err
 	}
+	m.before = check.tree.commit
 	commit := func(bool) error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
 	if err := m.Work.keepingFromHooks(ctx, m.Work.Repo, "a hook of a commit", commit); err != nil {
+		return check, err
+	}
+	if _, m.made, err = m.Work.Repo.Head(ctx); err != nil {
 		return check, err
 	}
 	// A hook may have changed what the merge committed. If none has, nothing runs twice.
@@ -109,9 +116,15 @@ func (m *Merge) position(ctx context.Context) string {
 	return head + staged
 }
 
-// takeBack aborts the merge in the worktree, unless that would take along something that the user has done since.
+// takeBack aborts the merge in the worktree, or drops its commit, unless that would take along something that the user has done since.
 func (m *Merge) takeBack(ctx context.Context) error {
 	in := m.Work.Repo
+	if _, head, _ := in.Head(ctx); head != "" && head == m.made {
+		if _, err := in.AsUser().Run(ctx, "", "reset", "--quiet", "--keep", m.before); err != nil {
+			return fmt.Errorf("the plan's branch keeps its merge of %s: %w", m.Base, err)
+		}
+		return m.restoreReplaced(ctx)
+	}
 	if !in.Merging() {
 		return nil
 	}
@@ -326,8 +339,8 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 	}
 	if m.Squash != "" {
 		head, err = m.squash(ctx, old, head)
-	} else {
-		head, err = m.baseFirst(ctx, old, head)
+	} else if head == m.made { // any other commit is the user's
+		head, err = m.baseFirst(ctx, old)
 	}
 	if err != nil {
 		return err
@@ -367,9 +380,9 @@ func (m *Merge) squash(ctx context.Context, base, head string) (string, error) {
 	return commitTree(ctx, m.Work.Repo.AsUser(), m.Squash, head, "-p", base)
 }
 
-// baseFirst turns a merge of base into the worktree's branch round, so that the first parents of base stay its own history.
-func (m *Merge) baseFirst(ctx context.Context, base, head string) (string, error) {
-	git := m.Work.Repo.AsUser()
+// baseFirst turns the merge that was made in the worktree round, so that the first parents of base stay its own history.
+func (m *Merge) baseFirst(ctx context.Context, base string) (string, error) {
+	git, head := m.Work.Repo.AsUser(), m.made
 	out, err := git.Run(ctx, "", "rev-parse", head+"^@")
 	parents := strings.Fields(out)
 	if err != nil || len(parents) != 2 || parents[1] != base {
@@ -381,10 +394,12 @@ func (m *Merge) baseFirst(ctx context.Context, base, head string) (string, error
 	}
 	message := fmt.Sprintf("Merge branch '%s'\n", cmp.Or(branch, "HEAD"))
 	turned, err := commitTree(ctx, git, message, head, "-p", base, "-p", parents[0])
-	if err != nil {
-		return head, err
+	if err == nil {
+		_, err = git.Run(ctx, "", "update-ref", "-m", "merge a plan", "HEAD", turned, head)
 	}
-	_, err = git.Run(ctx, "", "update-ref", "-m", "merge a plan", "HEAD", turned, head)
+	if err == nil {
+		m.made = turned
+	}
 	return turned, err
 }
 

@@ -105,7 +105,8 @@ func TestARemovalKeepsWhatNoCommitHolds(t *testing.T) {
 	tip := r.git("rev-parse", "HEAD")
 	notes, err := r.removeFrom(main, true)
 	r.must(err)
-	equal(t, "what it says", strings.HasSuffix(notes, "brings back renamed and a.txt, b.txt, sub and 2 more."), true)
+	equal(t, "what it says", strings.Contains(notes, "brings back renamed and a.txt, b.txt, sub and 2 more."), true)
+	equal(t, "what it says last", strings.HasSuffix(notes, "brings back what was staged of a.txt."), true)
 	main.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
 	equal(t, "the branches", main.git("branch"), "* main")
 	main.restore("the removal of the worktree tree")
@@ -181,6 +182,26 @@ func TestAMovedRepositoryNamesTheCureForItsWorktree(t *testing.T) {
 	main.git("worktree", "repair", r.dir)
 	_, err = r.removeFrom(main, false)
 	r.must(err)
+}
+
+func TestTheUsersOwnMergeCommitStays(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.sh("echo B > b.txt; git commit -qam B")
+	r.git("merge", "--quiet", "-m", "My own words", "main")
+	mine := r.git("rev-parse", "HEAD")
+	_, err := r.merge("")
+	r.must(err)
+	equal(t, "the base branch", main.git("rev-parse", "HEAD"), mine)
+}
+
+func TestAMergeThatTheBaseCheckoutRefusesLeavesThePlansBranch(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.sh("echo oops > oops.txt; git add .; git commit -qm Oops; echo mine > a.txt")
+	before := r.git("rev-parse", "HEAD")
+	_, err := r.merge("")
+	r.fails(err, "would be overwritten")
+	equal(t, "the plan's branch", r.git("rev-parse", "HEAD"), before)
+	equal(t, "its files", r.status(), "## plan")
 }
 
 func TestAMergeThatAHookAmendsIsNotVerified(t *testing.T) {

@@ -111,8 +111,12 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 		return nil, cmp.Or(err, errors.New("its branch has moved since you were asked; try again"))
 	}
 	by := "the removal of the worktree " + filepath.Base(r.Top)
+	var staged checkpoint.Kept
 	if r.there != nil {
-		if err := cmp.Or(r.look(ctx), r.keepIndex(ctx, by)); err != nil {
+		if err := r.look(ctx); err != nil {
+			return nil, err
+		}
+		if staged, err = r.keepIndex(ctx, by); err != nil {
 			return nil, err
 		}
 	}
@@ -141,9 +145,15 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 		return nil, err
 	}
 	_ = os.Remove(filepath.Dir(r.Top)) // it stays if it holds other worktrees
-	if named := slices.Concat(r.Uncommitted, r.Ignored); len(named) > 0 || kept.Commit != "" {
+	onlyStaged := func(file string) bool {
+		return slices.Contains(checkpoint.Paths(staged.Files), file) && !slices.Contains(checkpoint.Paths(kept.Files), file)
+	}
+	if named := slices.DeleteFunc(slices.Concat(r.Uncommitted, r.Ignored), onlyStaged); len(named) > 0 || kept.Commit != "" {
 		what := slices.DeleteFunc([]string{text.Line(kept.Branch), text.Few(named)}, func(words string) bool { return words == "" })
 		notes = append(notes, fmt.Sprintf("'ultraplan undo --restore %s' brings back %s.", kept.ID, strings.Join(what, " and ")))
+	}
+	if !staged.IsEmpty() {
+		notes = append(notes, fmt.Sprintf("'ultraplan undo --restore %s' brings back what was staged of %s.", staged.ID, text.Few(checkpoint.Paths(staged.Files))))
 	}
 	if len(r.remade) > 0 {
 		notes = append(notes, "No copy is kept of what can be made again: "+text.Few(r.remade)+".")
@@ -161,7 +171,7 @@ func (r *Removal) strands(ctx context.Context, commit, but string) bool {
 }
 
 // keepIndex keeps the versions that are staged in the worktree, and have been changed again since.
-func (r *Removal) keepIndex(ctx context.Context, by string) error {
+func (r *Removal) keepIndex(ctx context.Context, by string) (checkpoint.Kept, error) {
 	git := r.there.AsUser()
 	staged, errStaged := git.Run(ctx, "", "diff-index", "--cached", "-z", "--no-renames", "HEAD")
 	unstaged, errUnstaged := git.Run(ctx, "", "diff-files", "-z", "--name-only")
@@ -171,5 +181,6 @@ func (r *Removal) keepIndex(ctx context.Context, by string) error {
 			only.set(d.Path, d.New)
 		}
 	}
-	return cmp.Or(errStaged, errUnstaged, keepStaged(ctx, r.store, r.there, by, only))
+	kept, err := keepStaged(ctx, r.store, r.there, by, only)
+	return kept, cmp.Or(errStaged, errUnstaged, err)
 }

@@ -52,6 +52,9 @@ func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, e
 
 // ReopenWorktree checks out a branch that exists in a new folder, and gives the repository there.
 func (b Brancher) ReopenWorktree(ctx context.Context, top, branch string) (*Repo, error) {
+	if disk.Exists(top) {
+		return nil, fmt.Errorf("the folder %s is in the way of its worktree; move it aside, try again, and copy its files back", top)
+	}
 	return b.add(ctx, top, "--", top, branch)
 }
 
