@@ -135,6 +135,7 @@ type Health struct {
 	Account    Account // its Login is empty if there is none
 	Protection string  // one line on what holds it read-only
 	Problem    string  // why it cannot be used, if so
+	Untested   string  // a note on its version, if that is not known to work
 }
 
 // Record saves the enforced settings under name in ConfigDir, unless either is

@@ -40,6 +40,8 @@ var (
 	addressPassword = text.NewPattern(`(\b[\w.-]+:)([^\s"'$%{<:][^\s"']*)(@tcp\d?\()|(oracle:thin:\w+/)([^\s"'$%{<][^\s"'@]*)(@)`)
 	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
+	// diffedSecret finds, as its second group, a value that a diff shows of an .env file, which may no longer have it.
+	diffedSecret = text.NewPattern(`(?m)^([-+](?:export )?[A-Z_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z_]*=["']?)([\w+/=-]{3,}\d[\w+/=-]{3,})(["']?\r?)$`)
 	// longPart finds a secret among others in one value, or behind a word such as Bearer.
 	longPart = text.NewPattern(`[^\s,]{6,}\d[^\s,]{6,}`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
@@ -114,6 +116,9 @@ func (m Mask) plainText(s string) string {
 	s = m.values.Replace(withoutPrivateKeys(s))
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
+	}
+	if strings.Contains(s, "=") {
+		s = diffedSecret().ReplaceAllString(s, "${1}"+Masked+"${3}")
 	}
 	if strings.Contains(s, "@tcp") || strings.Contains(s, "oracle:") {
 		s = addressPassword().ReplaceAllString(s, "${1}${4}"+Masked+"${3}${6}")

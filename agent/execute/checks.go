@@ -93,11 +93,14 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	}
 	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
 	mask := c.mask()
+	shown := results.Unwatched{Print: func(line string) {
+		_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
+		watched.print(line)
+	}}
 	lines := &lineWriter{line: func(line string) {
 		line, _, reportsFollow := strings.Cut(line, results.Mark)
-		if !reporting && !results.IsBookkeeping(line) && (line != "" || !reportsFollow) {
-			_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
-			watched.print(line)
+		if !reporting && (line != "" || !reportsFollow) {
+			shown.Line(line)
 		}
 		reporting = reporting || reportsFollow
 	}}
@@ -105,6 +108,7 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 	ended, err := c.start(limited, command, output)
 	output.Close()
 	lines.flush()
+	shown.Flush()
 	watched.end(ended.code, err)
 	timedOut := errors.Is(err, context.Canceled)
 	switch {

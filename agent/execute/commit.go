@@ -51,10 +51,7 @@ func (c committer) masked(err error) error {
 
 func (c committer) merge(ctx context.Context, base string, squash bool) (merged work.Merged, standing string, err error) {
 	s := c.status.snapshot()
-	request := work.Merge{Work: c.work(), Base: base, Branching: c.journal.State().Branching, UserState: c.userState}
-	if squash {
-		request.Squash = c.wording(ctx).ofAll()
-	}
+	request := work.Merge{Work: c.work(), Base: base, Branching: c.journal.State().Branching, Squash: squash, UserState: c.userState}
 	c.preparer.ran = ""
 	merged, err = request.Do(ctx, c.verify)
 	if err != nil {

@@ -34,18 +34,6 @@ func (w wording) message(pieces []state.Piece, request work.Request) string {
 	return w.style.fit(w.ofSteps(pieces, request))
 }
 
-// ofAll words one commit in place of all that the run has made.
-func (w wording) ofAll() string {
-	if len(w.Commits) == 0 {
-		return w.message(nil, work.Request{})
-	}
-	message := w.Commits[0].Subject + "\n\n" + w.Commits[0].Body + "\n\n"
-	for _, later := range w.Commits[1:] {
-		message += wrap("- "+later.Subject, "  ")
-	}
-	return strings.TrimSpace(strings.Replace(message, "\n\n\n\n", "\n\n", 1)) + "\n"
-}
-
 // ofSteps words a commit for which the agent has given no message. The first of the plan's work has the plan's title, unless it has stopped short.
 func (w wording) ofSteps(pieces []state.Piece, request work.Request) string {
 	var steps []Step

@@ -109,7 +109,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 		limit: job.Timeout, sandboxed: job.Sandbox.VerifiesInside(), hadAgent: job.Agent != nil || job.reopened,
 	}
 
-	tools := hostTools{core: c, turn: &calls.turn, files: stepFiles{c}, notes: notes, headless: job.Headless}
+	tools := hostTools{core: c, turn: &calls.turn, files: stepFiles{c}, notes: notes, mask: r.shell.mask, headless: job.Headless}
 	r.inbox, r.prompts = &inbox{core: c, notes: notes}, &prompts{core: c, job: job, notes: notes}
 	r.executor = &executor{core: c, calls: calls, prompts: r.prompts, inbox: r.inbox, list: list}
 	r.executor.configure(job, job.spec(rules), tools.all(policy.Unreadable()))

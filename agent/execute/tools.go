@@ -9,6 +9,7 @@ import (
 
 	"ultraplan/agent"
 	"ultraplan/agent/conversation"
+	"ultraplan/agent/environ"
 	"ultraplan/plan/ask"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
@@ -20,6 +21,7 @@ type hostTools struct {
 	turn     *atomic.Pointer[turn]
 	files    stepFiles
 	notes    *notebook
+	mask     func() environ.Mask // for what the agent says, since that is stored
 	headless bool
 }
 
@@ -59,6 +61,8 @@ func (h hostTools) all(unreadable []string) []agent.Tool {
 
 func (h hostTools) finishStep(ctx context.Context, f finish) (string, error) {
 	done, known := statusIsDone[strings.ToLower(strings.TrimSpace(f.Status))]
+	mask := h.mask()
+	f.Note, f.Message = mask.Text(f.Note), mask.Text(f.Message)
 	end := ending{done: done, note: strings.TrimSpace(f.Note), through: f.Through, ownFiles: f.OwnFiles, message: strings.TrimSpace(f.Message)}
 	t, steps := h.turn.Load(), len(h.plan.steps)
 	switch {
@@ -97,6 +101,7 @@ func (h hostTools) recordFinding(_ context.Context, f finding) (string, error) {
 	if strings.TrimSpace(f.Text) == "" {
 		return "", errors.New("text is empty; call record_finding again with the fact")
 	}
+	f.Text = h.mask().Text(f.Text)
 	h.log.Add(conversation.Called, "Noted: "+f.Text)
 	if f.Later {
 		if err := h.record(state.StagesAdded{Titles: []string{f.Text}}); err != nil {

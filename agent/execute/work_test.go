@@ -224,7 +224,7 @@ func TestFinishStepTakesTheSpellingsThatModelsKnow(t *testing.T) {
 	for _, c := range statuses {
 		var current atomic.Pointer[turn]
 		current.Store(newTurn(t.Context(), 1))
-		tools := hostTools{core: g.core, turn: &current, files: stepFiles{g.core}}
+		tools := hostTools{core: g.core, turn: &current, files: stepFiles{g.core}, mask: g.job.Mask}
 		_, err := tools.finishStep(t.Context(), finish{Status: c.status, Note: "So it is."})
 		got := "blocked"
 		if err != nil {

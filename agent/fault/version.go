@@ -35,6 +35,15 @@ func (p Program) at(version string) Program {
 	return p
 }
 
+// Untested says that a version is outside those that were tested, or gives "".
+func (p Program) Untested(version string) string {
+	p = p.at(version)
+	if has := numbers(version); has == nil || (slices.Compare(has, numbers(p.Oldest)) >= 0 && slices.Compare(has, numbers(p.Newest)) <= 0) {
+		return ""
+	}
+	return "this version is untested; " + p.Oldest + " to " + p.Newest + " are known to work"
+}
+
 // CheckVersion refuses a version before the oldest, or of a later major one than the newest.
 // Any other passes, as does one that cannot be read.
 func (p Program) CheckVersion(version string) *agent.Failure {

@@ -38,11 +38,14 @@ func (l *lead) noteReads() func(agent.Event) {
 func leadExplores(s state.State) bool { return s.Size == "medium" && len(s.Explorers) == 0 }
 
 // checkOpened refuses changes to text files that the lead could have opened, and has not.
-// Those that were attached count as opened, and so do those of the plan that the user already has.
+// Those that were attached or handed on count as opened, and so do those of the plan that the user already has.
 func checkOpened(s state.State, in *repo.Repo, changes []plan.Change, current string) error {
 	var known, unopened []string
 	for _, attached := range s.Attachments {
 		known = append(known, attached.Path)
+	}
+	for _, cited := range citedForLead(s) {
+		known = append(known, cited.Path)
 	}
 	for _, change := range plan.Parse(current).Changes {
 		if s.WasFinal {

@@ -132,7 +132,7 @@ func (b *Box) blameHidden(mounts view, lines []string) (Obstacle, bool) {
 				return Obstacle{Need: needsFile, Line: quote(line), Openings: []string{path}}, true
 			}
 			if complains && keepsFrom(mounts, path) {
-				return Obstacle{Need: needsFile, Line: quote(line)}, true
+				return Obstacle{Need: needsFile, Line: quote(line), Cure: b.cureForHidden(path)}, true
 			}
 		}
 	}
@@ -145,6 +145,14 @@ func (b *Box) blameHidden(mounts view, lines []string) (Obstacle, bool) {
 		}
 	}
 	return Obstacle{}, false
+}
+
+// cureForHidden is "" for a file in the tree, which a rule hides.
+func (b *Box) cureForHidden(path string) string {
+	if within(b.spec.Tree, path) {
+		return ""
+	}
+	return "the sandbox hides " + text.Line(path) + "; list its folder in the setting sandbox_read, or verify outside, with O or --verify-outside"
 }
 
 // hiddenSecrets lists the tree's files that are hidden only for their names, those meant for tests first.

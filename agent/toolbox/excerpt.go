@@ -63,7 +63,7 @@ func (b *Box) Excerpts(cited []agent.Citation) string {
 		}
 		content, _ := loadText(resolved) // what is no text has no lines
 		source := code.NewSource(resolved, mask.Text(content))
-		spans := slices.DeleteFunc(surroundings(source, citation), func(span code.Span) bool { return b.hasShown(source, span) })
+		spans := b.unshown(source, surroundings(source, citation))
 		excerpt := numberedSpans(source, spans)
 		switch {
 		case len(spans) == 0:
@@ -85,13 +85,24 @@ func (b *Box) Excerpts(cited []agent.Citation) string {
 	return excerptsHeading + strings.TrimRight(out.String(), "\n") + "\n\n"
 }
 
-func (b *Box) hasShown(source *code.Source, span code.Span) bool {
-	for n := span.First; n <= span.Last; n++ {
-		if _, shown := b.shown.Load(shownLine{source.Path, n, shorten(source.Lines[n-1], maxLine)}); !shown {
-			return false
+// unshown is some spans less their first and last lines that the model has.
+func (b *Box) unshown(source *code.Source, spans []code.Span) (rest []code.Span) {
+	has := func(n int) bool {
+		_, shown := b.shown.Load(shownLine{source.Path, n, shorten(source.Lines[n-1], maxLine)})
+		return shown
+	}
+	for _, span := range spans {
+		for span.First <= span.Last && has(span.First) {
+			span.First++
+		}
+		for span.First <= span.Last && has(span.Last) {
+			span.Last--
+		}
+		if span.First <= span.Last {
+			rest = append(rest, span)
 		}
 	}
-	return true
+	return rest
 }
 
 func numberedSpans(source *code.Source, spans []code.Span) string {

@@ -76,7 +76,7 @@ func write(t *testing.T, dir string, files Version) {
 }
 
 func gitOutput(gitDir string, args ...string) []byte {
-	out, err := exec.Command("git", append([]string{"--git-dir", gitDir}, args...)...).Output()
+	out, err := exec.Command("git", append([]string{"-c", "core.quotePath=false", "--git-dir", gitDir}, args...)...).Output()
 	if err != nil {
 		return nil
 	}

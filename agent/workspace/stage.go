@@ -111,6 +111,8 @@ func (o Options) unfinished(ctx context.Context, p stagePlan) error {
 		return fmt.Errorf("its branch was discarded; 'ultraplan --resume=%s' takes its plan up again", p.archived)
 	case p.Phase() != state.Done && p.archived != "":
 		return fmt.Errorf("it was archived unfinished; 'ultraplan --resume=%s' goes on with it", p.archived)
+	case p.Phase() != state.Done && p.Execution.Stopped:
+		return errors.New("it was stopped short of its last step; 'ultraplan execute' goes on")
 	case p.Phase() != state.Done:
 		return errors.New("first " + NextAction(p.State))
 	}
@@ -146,8 +148,13 @@ func (p stagePlan) notes(title string) string {
 	file, _ := p.folder.ReadText(track.NotesFile, text.MaxPlan) // most have none
 	notes := strings.Replace(file.Text, track.Errors(file.Text), "", 1)
 	decided := []string{planning.ChosenApproach(p.State)}
-	if p.Brief != nil {
+	if p.Brief != nil && !p.Replanned { // or it sums up a course that was given up
 		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints)
+	}
+	for step := range p.Execution.Count() {
+		if extra := p.Execution.Extra(step + 1); extra.Kind == state.FollowUp {
+			decided = append(decided, "The user said afterwards, and that overrules the above: "+text.Clip(text.Line(extra.Text), 400))
+		}
 	}
 	for _, decision := range decided {
 		edit := track.AddFinding(notes, "Decided for "+title, decision)

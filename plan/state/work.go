@@ -302,7 +302,6 @@ func (UndoEnded) apply(s *State, _ time.Time) {
 type Commit struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"`
-	Body    string `json:"body,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	// Verified means that the verification passed on exactly its tree.
 	Verified bool `json:"verified"`

@@ -182,8 +182,7 @@ func (t *gitTree) departures(committed []repo.Difference) []string {
 func (p *Proposal) ending(made []Commit) []state.Event {
 	ended := state.CommitEnded{Whole: len(made) == len(p.Commits)}
 	for _, commit := range made {
-		_, body, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
-		ended.Commits = append(ended.Commits, state.Commit{ID: commit.ID, Subject: commit.Subject(), Body: strings.TrimSpace(body), Branch: p.On()})
+		ended.Commits = append(ended.Commits, state.Commit{ID: commit.ID, Subject: commit.Subject(), Branch: p.On()})
 	}
 	last := &ended.Commits[len(made)-1]
 	last.Verified = p.Verification.Verified()

@@ -409,11 +409,20 @@ func TestHandEditsOfTheRunsLinesAreNamed(t *testing.T) {
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "the notes", strings.Join(proposal.Notes(), " "),
-		"Left out, since it is yours, though lines of the run's have moved to it: util.go. With the edits made since the run wrote it: new.go.")
+		"Left out, since it is yours, though it seems to go with your edit of the run's lines: util.go. With the edits made since the run wrote it: new.go.")
 	equal(t, "the authors", r.changes().Files[0].Authors(), "step 1, edited since")
 	proposal, err = r.propose(Request{With: proposal.Offer()})
 	r.must(err)
 	equal(t, "left out then", len(proposal.LeftOut), 0)
+}
+
+func TestARenameAcrossFilesIsNamed(t *testing.T) {
+	r := gitRig(t, files{"calc.py": "def add(a): return 0\n", "cli.py": "add(a=1)\n", "other.py": "return 1\n", "check": "true\n"})
+	r.step(func() { r.replace("calc.py", "0", "a") })
+	r.put(files{"calc.py": "def add(x): return x\n", "cli.py": "add(x=1)\n", "other.py": "return 1\nreturn 2\n"})
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "cli.py")
 }
 
 func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {

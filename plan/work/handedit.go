@@ -2,14 +2,16 @@ package work
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
+	"ultraplan/plan"
 	"ultraplan/plan/sys/checkpoint"
 )
 
 // noteHandEdits notes the files of a proposal in which the run's lines were edited since, and those
-// that it leaves out though some of these lines were moved to them. It needs the proposal's Check.
+// that it leaves out though they gained or lost a word with such an edit, as in a move or a rename. It needs the proposal's Check.
 func (d draft) noteHandEdits(ctx context.Context) error {
 	var rewritten []checkpoint.Change
 	for file, c := range net(d.work.Pieces) {
@@ -38,10 +40,16 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	gone, err := d.linesGone(ctx, rewritten)
+	// The user's edits of other lines stay out whole.
+	rewritten = slices.DeleteFunc(rewritten, func(c checkpoint.Change) bool {
+		return slices.ContainsFunc(others, func(f File) bool { return f.Path == c.Path })
+	})
+	edited, err := d.wordsEdited(ctx, rewritten)
 	for _, f := range others {
-		if !d.isDecided(f) && hasGained(f, gone) {
-			d.p.LeftOut[HasMovedLines] = append(d.p.LeftOut[HasMovedLines], f.Path)
+		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
+		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
+		if isAlike && plan.IsSource(f.Path) && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
+			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}
 	return err
@@ -54,29 +62,26 @@ func (d draft) isDecided(f File) bool {
 
 // Halves lists the files that hold a part of a hand edit which a proposal lacks.
 func (p *Proposal) Halves() []string {
-	return slices.Concat(p.LeftOut[IsPartlyEdited], p.LeftOut[HasMovedLines])
+	return slices.Concat(p.LeftOut[IsPartlyEdited], p.LeftOut[IsEditedAlike])
 }
 
-// linesGone lists the lines that some changes added, and that their files no longer have. A line such as "}" does not count.
-func (d draft) linesGone(ctx context.Context, changes []checkpoint.Change) (gone []string, err error) {
-	const shortest = 8
+// wordsEdited gives the words that have come into the files of some changes since, or have gone from them.
+func (d draft) wordsEdited(ctx context.Context, changes []checkpoint.Change) (map[string]bool, error) {
 	var versions []checkpoint.Version
 	for _, c := range changes {
-		versions = append(versions, c.Old, c.New, d.now.Get(c.Path))
+		versions = append(versions, c.New, d.now.Get(c.Path))
 	}
 	contents, err := d.work.Store.Contents(ctx, versions...)
+	edited := map[string]bool{}
 	for _, c := range changes {
-		was, is := countLines(contents[c.Old.ID].Data), countLines(contents[d.now.Get(c.Path).ID].Data)
-		for line := range countLines(contents[c.New.ID].Data) {
-			if len(line) >= shortest && was[line] == 0 && is[line] == 0 {
-				gone = append(gone, line)
-			}
-		}
+		maps.Copy(edited, setOf(wordsInOne(string(contents[c.New.ID].Data), string(contents[d.now.Get(c.Path).ID].Data))))
 	}
-	return gone, err
+	return edited, err
 }
 
-func hasGained(f File, lines []string) bool {
-	before, after := countLines([]byte(strings.Join(f.Before, ""))), countLines([]byte(strings.Join(f.After, "")))
-	return slices.ContainsFunc(lines, func(line string) bool { return after[line] > before[line] })
+// wordsInOne lists the words that only one of two texts has.
+func wordsInOne(one, other string) []string {
+	inOne, inOther := word().FindAllString(one, -1), word().FindAllString(other, -1)
+	hasOne, hasOther := setOf(inOne), setOf(inOther)
+	return slices.DeleteFunc(append(inOne, inOther...), func(w string) bool { return hasOne[w] && hasOther[w] })
 }

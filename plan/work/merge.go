@@ -29,8 +29,8 @@ type Merge struct {
 	Base string
 	// Branching is how the worktree was made, or nil if the user made it.
 	Branching *state.Branched
-	// Squash, if set, is the message of the one commit that Base gets in place of the branch's.
-	Squash string
+	// Squash gives Base one commit in place of the branch's.
+	Squash bool
 	// UserState is the user's state folder, in which the files that a merge overwrites are kept.
 	UserState disk.Folder
 
@@ -337,7 +337,7 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 	if !in.History().Descends(ctx, head, old) {
 		return fmt.Errorf("%s has moved on meanwhile; merge again", m.Base)
 	}
-	if m.Squash != "" {
+	if m.Squash {
 		head, err = m.squash(ctx, old, head)
 	} else if head == m.made { // any other commit is the user's
 		head, err = m.baseFirst(ctx, old)
@@ -377,7 +377,24 @@ func (m *Merge) squash(ctx context.Context, base, head string) (string, error) {
 	if err != nil || len(differences) == 0 {
 		return base, err
 	}
-	return commitTree(ctx, m.Work.Repo.AsUser(), m.Squash, head, "-p", base)
+	git := m.Work.Repo.AsUser()
+	log, err := git.Run(ctx, "", "log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", base+".."+head, "--")
+	if err != nil {
+		return base, err
+	}
+	return commitTree(ctx, git, squashMessage(repo.Records(log)), head, "-p", base)
+}
+
+// squashMessage is the first of some messages, with the subjects of the others.
+func squashMessage(messages []string) string {
+	if len(messages) == 0 {
+		return "Squash a branch\n"
+	}
+	squashed := strings.TrimSpace(messages[0]) + "\n\n"
+	for _, later := range messages[1:] {
+		squashed += "- " + Commit{Message: later}.Subject() + "\n"
+	}
+	return strings.TrimSpace(squashed) + "\n"
 }
 
 // baseFirst turns the merge that was made in the worktree round, so that the first parents of base stay its own history.

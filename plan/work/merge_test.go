@@ -27,7 +27,7 @@ func worktreeRig(t *testing.T, step string) (main, r *rig) {
 	return main, r
 }
 
-func (r *rig) merge(squash string) (Merged, error) {
+func (r *rig) merge(squash bool) (Merged, error) {
 	return (&Merge{Work: r.work(), Base: "main", Branching: r.state.Branching, Squash: squash, UserState: r.userState}).Do(r.Context(), r.verify)
 }
 
@@ -43,13 +43,13 @@ func (r *rig) removeFrom(main *rig, deleteBranch bool) (string, error) {
 func TestAMergeRunsNothingTwiceAndVerifiesWhatIsNew(t *testing.T) {
 	main, r := worktreeRig(t, "echo 'grep -q b b.txt' > check")
 	main.sh("echo c > b.txt; git commit -qam Theirs")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.fails(err, "with main merged in, the verification failed")
 	equal(t, "the worktree", r.status()+r.text("b.txt"), "## planb\n")
 
 	main.sh("echo bb > b.txt; git commit -qam Mended")
 	runs := r.verified
-	merged, err := r.merge("")
+	merged, err := r.merge(false)
 	r.must(err)
 	equal(t, "verified, and the runs", fmt.Sprint(merged.Passed(), r.verified-runs), "true 1")
 	equal(t, "main", main.git("rev-parse", "HEAD"), r.git("rev-parse", "HEAD"))
@@ -60,19 +60,21 @@ func TestASquashIsOneCommitWithTheVerifiedTree(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	r.run("echo AA > a.txt")
 	r.commit(Request{})
+	r.sh("git reset -q --soft main; git commit -qm 'All of it' -m Why; git commit -q --allow-empty -m Later")
 	main.sh("echo B > b.txt; git commit -qam Theirs")
-	_, err := r.merge("All of it")
+	_, err := r.merge(true)
 	r.must(err)
+	equal(t, "the message", main.git("log", "-1", "--format=%B"), "All of it\n\nWhy\n\n- Later")
 	equal(t, "the history", main.git("log", "--format=%s"), "All of it\nTheirs\nStart the project")
 	equal(t, "the tree", main.git("rev-parse", "HEAD^{tree}"), r.git("rev-parse", "HEAD^{tree}"))
-	_, err = r.merge("All of it") // as after a kill
+	_, err = r.merge(true) // as after a kill
 	r.must(err)
 	equal(t, "the commits", main.git("rev-list", "--count", "HEAD"), "3")
 }
 
 func TestAFileThatTheBranchLacksBlocksTheMerge(t *testing.T) {
 	main, r := worktreeRig(t, "mkdir lib; echo true > lib/new.sh; echo 'sh lib/new.sh' > check")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.fails(err, "it may need lib/new.sh")
 	equal(t, "the commits of main", main.git("rev-list", "--count", "HEAD"), "1")
 }
@@ -81,7 +83,7 @@ func TestABranchThatIsBeingRebasedDoesNotMove(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	main.sh("echo B > b.txt; git commit -qam Theirs; git rebase -q --exec false HEAD~ || true")
 	tip := main.git("rev-parse", "main")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.fails(err, "main is in the middle of a rebase")
 	equal(t, "main", main.git("rev-parse", "main"), tip)
 }
@@ -90,7 +92,7 @@ func TestAnIgnoredFileThatAMergeOverwritesIsKept(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	r.sh("echo theirs > my.db; git add -f my.db; git commit -qm Track")
 	main.put(files{"my.db": "mine\n"})
-	merged, err := r.merge("")
+	merged, err := r.merge(false)
 	r.must(err)
 	equal(t, "what it says", merged.Replaced[0].Files[0].Path, "my.db")
 	main.restore("a merge")
@@ -189,7 +191,7 @@ func TestTheUsersOwnMergeCommitStays(t *testing.T) {
 	main.sh("echo B > b.txt; git commit -qam B")
 	r.git("merge", "--quiet", "-m", "My own words", "main")
 	mine := r.git("rev-parse", "HEAD")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.must(err)
 	equal(t, "the base branch", main.git("rev-parse", "HEAD"), mine)
 }
@@ -198,7 +200,7 @@ func TestAMergeThatTheBaseCheckoutRefusesLeavesThePlansBranch(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	main.sh("echo oops > oops.txt; git add .; git commit -qm Oops; echo mine > a.txt")
 	before := r.git("rev-parse", "HEAD")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.fails(err, "would be overwritten")
 	equal(t, "the plan's branch", r.git("rev-parse", "HEAD"), before)
 	equal(t, "its files", r.status(), "## plan")
@@ -207,7 +209,7 @@ func TestAMergeThatTheBaseCheckoutRefusesLeavesThePlansBranch(t *testing.T) {
 func TestAMergeThatAHookAmendsIsNotVerified(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	main.put(files{".git/hooks/post-merge": "#!/bin/sh\necho other > a.txt; git commit -qa --amend --no-edit\n"})
-	merged, err := r.merge("")
+	merged, err := r.merge(false)
 	r.must(err)
 	equal(t, "the doubt", merged.Doubt(), "a hook has committed other files to main than were verified")
 }
@@ -216,7 +218,7 @@ func TestAMergeThatFailsLeavesAnIgnoredFileAsItWas(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	r.put(files{"dev.db": "mine\n"})
 	main.sh("echo seed > dev.db; echo false > check; git add -f dev.db check; git commit -qm Seed")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.fails(err, "verification failed")
 	equal(t, "the file", r.text("dev.db"), "mine\n")
 }
@@ -250,7 +252,7 @@ func TestAMergeKeepsWhatAFilterHidesFromGit(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	main.sh("git config filter.strip.clean 'sed /^OUT/d'; mkdir -p .git/info; echo 'a.txt filter=strip' > .git/info/attributes")
 	main.sh("echo OUT precious >> a.txt; git add a.txt")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.must(err)
 	equal(t, "the merged file", main.text("a.txt"), "A\n")
 	main.restore("a merge")
@@ -260,7 +262,7 @@ func TestAMergeKeepsWhatAFilterHidesFromGit(t *testing.T) {
 func TestWhatAMergesHookOverwritesComesBack(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	main.put(files{"dev.db": "mine\n", ".git/hooks/post-merge": "#!/bin/sh\necho seeded > dev.db\n"})
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.must(err)
 	equal(t, "after the hook", main.text("dev.db"), "seeded\n")
 	main.restore("a merge and its hooks")
@@ -271,11 +273,11 @@ func TestOnlyThePlansOwnBranchIsMerged(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	for _, elsewhere := range []string{"-b experiment", "--detach main"} {
 		r.sh("git checkout -q " + elsewhere + "; git commit -q --allow-empty -m Experiment")
-		_, err := r.merge("")
+		_, err := r.merge(false)
 		r.fails(err, "run 'git switch plan'")
 	}
 	r.sh("git checkout -q plan; git branch -m renamed")
-	_, err := r.merge("")
+	_, err := r.merge(false)
 	r.must(err)
 	equal(t, "main", main.git("log", "--format=%s"), "Do the work\nStart the project")
 }

@@ -169,6 +169,10 @@ func Lacking(ctx context.Context, in *repo.Repo, x state.Execution) (lacking []s
 	changes := net(x.Pieces)
 	files := slices.Sorted(maps.Keys(changes))
 	ignored := in.Ignored(ctx, files)
+	committed, _ := in.Between(ctx, x.First.Commit, "HEAD") // in doubt nothing was
+	isRenamedSince := func(made checkpoint.Version) bool {
+		return slices.ContainsFunc(committed, func(d repo.Difference) bool { return isExactly(d.New, made) })
+	}
 	for _, file := range files {
 		c := changes[file]
 		if ignored[file] || c.Old.ID == c.New.ID {
@@ -181,7 +185,7 @@ func Lacking(ctx context.Context, in *repo.Repo, x state.Execution) (lacking []s
 			continue
 		}
 		all++
-		if now == c.Old.ID {
+		if now == c.Old.ID && (c.Old.Exists() || !isRenamedSince(c.New)) {
 			lacking = append(lacking, file)
 		}
 	}

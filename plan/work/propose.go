@@ -57,7 +57,7 @@ const (
 	IsNested   Reason = "it belongs to a repository within this one; commit it there"
 
 	IsPartlyEdited Reason = "these changes are yours, though in a file where you edited the run's lines"
-	HasMovedLines  Reason = "it is yours, though lines of the run's have moved to it"
+	IsEditedAlike  Reason = "it is yours, though it seems to go with your edit of the run's lines"
 )
 
 // Proposal is what a commit would do.
@@ -157,7 +157,7 @@ func (p *Proposal) On() string { return cmp.Or(p.Branch, p.head.Branch) }
 
 // Notes name what is left out, a sentence for each reason, and then what goes in with hand edits.
 func (p *Proposal) Notes() (notes []string) {
-	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested, IsPartlyEdited, HasMovedLines} {
+	for _, reason := range []Reason{IsIgnored, IsUnsure, IsUnticked, IsNested, IsPartlyEdited, IsEditedAlike} {
 		if files := p.LeftOut[reason]; len(files) > 0 {
 			notes = append(notes, fmt.Sprintf("Left out, since %s: %s.", reason, text.Few(files)))
 		}

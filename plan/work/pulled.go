@@ -54,7 +54,7 @@ func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Ca
 	less := func(changes []checkpoint.Change) (rest []checkpoint.Change) {
 		for _, c := range changes {
 			if d, wasPulled := brought[c.Path]; wasPulled {
-				c.Old = w.afterPull(ctx, c.Old, c.New, d)
+				c.Old = afterPull(ctx, w, c.Old, c.New, d)
 			}
 			if c.Old != c.New {
 				rest = append(rest, c)
@@ -67,7 +67,7 @@ func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Ca
 }
 
 // afterPull is a version with a commit's difference in it, or the same version if they collide.
-func (w *Work) afterPull(ctx context.Context, old, now checkpoint.Version, d repo.Difference) checkpoint.Version {
+func afterPull(ctx context.Context, w *Work, old, now checkpoint.Version, d repo.Difference) checkpoint.Version {
 	if old.ID == checkpoint.ParseID(d.Old.Blob) && now.ID == checkpoint.ParseID(d.New.Blob) {
 		return now
 	}

@@ -181,9 +181,7 @@ func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Opt
 		Model: account.Model, Login: account.Login, Protection: health.Protection,
 		LoggedIn: account.Login != "" && !strings.HasPrefix(account.Login, agent.NoLogin),
 	}
-	if account.Warning != "" {
-		d.Notes = append(d.Notes, account.Warning)
-	}
+	d.Notes = slices.DeleteFunc([]string{account.Warning, health.Untested}, func(note string) bool { return note == "" })
 	for _, setting := range settings {
 		if setting.Answer == workspace.Unanswered {
 			d.Notes = append(d.Notes, short(setting.File)+" names another account or model, which planning will ask about")

@@ -117,7 +117,7 @@ func (c *executeCommand) executeHeadless(ctx context.Context, w *workspace.Works
 	return cmp.Or(ctx.Err(), saveErr, err, c.flags.unmet(s), c.flags.unproved(s))
 }
 
-const sandboxNeeds = "If it needs a host, a database or a secret file, name that with --reach; for anything else,"
+const sandboxNeeds = "If it needs a host, a database or a secret file, name that with --reach, and a folder beside the repository in the setting sandbox_read; for anything else,"
 
 // noteSandbox names the ways out after a failure in the sandbox, whose doing cannot always be told from the output.
 func (c *executeCommand) noteSandbox(s *workspace.Run) {

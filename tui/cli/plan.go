@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ultraplan/agent/environ"
 	"ultraplan/agent/planning"
 	"ultraplan/agent/workspace"
 	"ultraplan/plan"
@@ -156,6 +157,9 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 	options, err := c.optionsHere(c.flags.added...)
 	if err != nil {
 		return err
+	}
+	if c.flags.file == "-" { // what is piped in is often a log
+		words = environ.MaskIn(options.Repo.Root, os.Environ()).Text(words)
 	}
 	c.flags.asksNobody = c.flags.headless || c.flags.asJSON || !c.terminal()
 	options.Headless = c.flags.asksNobody || c.flags.apart.detach

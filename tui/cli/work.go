@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"ultraplan/agent/conversation"
 	"ultraplan/agent/workspace"
@@ -149,12 +150,12 @@ func keepAsTask(root *cobra.Command, args []string) {
 	argument := strings.Join(words, " ")
 	_, notNumber := strconv.Atoi(argument)
 	dir, _ := probe.Flags().GetString("directory") // every command has it
-	takesIt := map[string]bool{
-		"undo":   probe.Flags().Changed("restore"),
-		"stop":   namesWorktree(dir, argument),
-		"finish": namesWorktree(dir, argument) || slices.ContainsFunc([]string{"merge", "squash", "keep", "discard"}, probe.Flags().Changed),
-	}[found.Name()]
-	if !takesIt && notNumber != nil { // a mistaken step number must not start a plan
+	takesIt := slices.Contains([]string{"stop", "finish"}, found.Name()) && namesWorktree(dir, argument)
+	hasOwnFlag := false
+	probe.Flags().Visit(func(given *pflag.Flag) {
+		hasOwnFlag = hasOwnFlag || (root.Flags().Lookup(given.Name) == nil && root.PersistentFlags().Lookup(given.Name) == nil)
+	})
+	if !takesIt && !hasOwnFlag && notNumber != nil { // a mistaken step number must not start a plan
 		root.RemoveCommand(found)
 	}
 }

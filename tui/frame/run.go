@@ -171,6 +171,9 @@ func (m *model) makeRoomForStatus() {
 
 func (m *model) press(key tea.KeyPressMsg) {
 	m.host.message = ""
+	if m.host.releaseAnswer(key.Text) {
+		return
+	}
 	action, ok := keys.Find(m.actions(), key.String())
 	_, inDialog := m.host.modal.(*dialogModal)
 	onScreen := m.host.modal == nil && !m.screen.Typing()

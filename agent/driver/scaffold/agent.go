@@ -81,6 +81,8 @@ func (a *Agent) Health(version string, account agent.Account, problem error) age
 	health := agent.Health{Path: a.Path(), Version: version, Account: account, Protection: a.Protection}
 	if problem != nil {
 		health.Problem = problem.Error()
+	} else {
+		health.Untested = a.Program.Untested(version)
 	}
 	return health
 }

@@ -229,3 +229,18 @@ func TestABailInVitestsSettingsIsPartial(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheLogsOfTestsThatDoNotPassAreShown(t *testing.T) {
+	const output = "=== RUN   TestA\n    a_test.go:1: fine\n--- PASS: TestA (0.00s)\n=== RUN   TestB\n=== RUN   TestB/one\n    b_test.go:2: wrong\n" +
+		"--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/one (0.00s)\n=== RUN   TestC\n    c_test.go:3: waits\npanic: test timed out"
+	var shown []string
+	u := Unwatched{Print: func(line string) { shown = append(shown, strings.TrimSpace(line)) }}
+	for line := range strings.SplitSeq(output, "\n") {
+		u.Line(line)
+	}
+	u.Flush()
+	const want = "--- FAIL: TestB (0.00s)|--- FAIL: TestB/one (0.00s)|b_test.go:2: wrong|panic: test timed out|c_test.go:3: waits"
+	if got := strings.Join(shown, "|"); got != want {
+		t.Errorf("got %s", got)
+	}
+}

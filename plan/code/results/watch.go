@@ -3,8 +3,6 @@ package results
 import (
 	_ "embed"
 	"strings"
-
-	"ultraplan/plan/sys/text"
 )
 
 // Mark ends a watched command's own output. The runners' reports follow it.
@@ -18,12 +16,6 @@ var watcher string
 func Watch(script string) string {
 	return "set -- '" + strings.ReplaceAll(script, "'", `'\''`) + "'\n" + watcher
 }
-
-var bookkeeping = text.NewPattern(`^(?:=== (?:RUN|PAUSE|CONT|NAME) |\s*--- PASS: |PASS$|-* ?generated xml file: .*/ultraplan\.|` +
-	`(?:Test results|JSON report) written to:? .*/ultraplan\.)`)
-
-// IsBookkeeping reports whether a line of output is one that only watching brings about.
-func IsBookkeeping(line string) bool { return bookkeeping().MatchString(line) }
 
 // Borrowed gives a file of a worktree's main checkout that a watched command has loaded as code, or "".
 func Borrowed(output string) string {

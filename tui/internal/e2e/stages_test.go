@@ -76,12 +76,21 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	o.ends(0, "approve")
 	o.ends(0, "execute", "--yes")
 	o.shows(o.ends(2, "next").stderr, "first commit plums.txt")
+	o.api.Add(agenttest.Rule{When: "Never sell prunes", Calls: []agenttest.Call{
+		{Name: "finish_step", Input: fields{"status": "done", "note": "See redis://me:hush-1@db", "commit_message": "Sell plums"}},
+	}})
+	o.ends(0, "execute", "--yes", "--message", "Never sell prunes")
+	o.shows(o.read(".ultraplan/report.md"), "redis://me:[secret-withheld]@db")
+	o.shows(o.ends(2, "commit", "--yes", "plums.txt").stderr, "plums.txt")
 	o.shows(o.ends(0, "commit").stdout, "'ultraplan next' plans the next stage: Stock figs")
 	o.git("reset", "-q", "--hard", "HEAD~")
 	o.shows(o.ends(2, "next").stderr, "this checkout lacks its work on plums.txt")
 	o.git("reset", "-q", "--hard", "ORIG_HEAD")
+	o.git("mv", "plums.txt", "damsons.txt")
+	o.git("commit", "-q", "--amend", "--no-edit")
 	o.stage("figs")
 	s := o.reports(0, "next")
+	o.shows(o.api.WaitFor(t, "done: Stock plums").Body, "overrules the above: Never sell prunes")
 	o.is("the assumptions", fmt.Sprint(s.Assumptions), "[]")
 	o.is("the stages", fmt.Sprint(s.Stages), "[{Stock apples done} {Stock plums done} {Stock figs present} {Stock pears later}]")
 	o.is("the history", o.git("log", "--format=%s"), "Sell plums\nSell apples\nStart the sample\n")
@@ -116,4 +125,20 @@ func TestAKeptBranchIsReopenedForAReviewersComments(t *testing.T) {
 	o.shows(there.ends(0, "commit").stdout, "verified")
 	o.ends(0, "finish", "--merge")
 	o.is("the history", o.git("log", "--format=%s"), "Count the apples\nStock apples\nStart the sample\n")
+}
+
+func TestTheFirstLetterOfASentenceApprovesNothing(t *testing.T) {
+	anyAgentWillDo(t)
+	o := newOrchard(t)
+	o.stage("apples")
+	o.ends(0, "--headless", "Open the fruit stall")
+	term := o.startIn(smallest, "--resume")
+	term.WaitFor("Execute this plan, or change it?")
+	term.Press("a")
+	term.WaitFor("Approve revision")
+	term.Type("yo")
+	term.WaitFor("that was no answer")
+	savePicture(t, term, "no-answer")
+	quitWorkbench(t, term)
+	o.shows(o.ends(0, "status", "--json").stdout, `"approved": false`)
 }
