@@ -37,7 +37,7 @@ var (
 		{Create, wording(`(?:<make>|\bnew\b):? ?<nouns><files>$|\b(?:renam|mov|cop|split)\w* (?:the )?F (?:<noun> )?(?:to|into|as|→) <files>$|(?:^F|\brenam\w+ \|) → $`)},
 		{Delete, wording(`(?:<drop>|\brename|\bmove) ?<nouns>(?:old |unused |legacy )?<files>$`)},
 		{Modify, wording(`<edit> ?<nouns>(?:existing )?<files>$|(?:<edit>|<drop>|^make S)<clause> (?:in|from) <files>$|\badd\b<clause> to <files>$`)},
-		{Write, wording(`(?:<make>|<put>|\bnew\b)(?:<clause>(?: (?:in|at|under|as|to|into)|:|到|至|в))? ?<nouns><files>$|(?:^|\. |\| )(?:tests?|test files?|outputs?): <files>$|^(?:[\d.]+ )?in $`)},
+		{Write, wording(`(?:<make>|<put>|\bnew\b)(?:<clause>(?: (?:in|at|under|as|to|into)|:|到|至|в))? ?<nouns><files>$|(?:^|\. |\| )(?:tests?|test files?|outputs?): <files>$|^(?:[\d.]+ )?in $|\b(?:will (?:live|go) in|(?:name|call) it) $`)},
 	}
 	// verbsAfter follow their file, as in Japanese and Korean, and after "in F" in Chinese and Russian.
 	verbsAfter = []rule{
@@ -52,7 +52,7 @@ var (
 	mayBeAbsent   = wording(`^[^F]*(?:\bor (?:\w+ ){0,2}(?:create|new)\b|\bcreate (?:it|if|one)\b|\bif (?:it |they )?(?:\S+ )?(?:exists?|absent|missing|present|needed|any)\b)|^ \| (?:add|new) [^|]*\btests?\b`)
 	hedge         = wording(`^ \(?or (?:similar|equivalent|wherever)`)
 	notInThisTree = wording(`\b(?:stdlib|standard library|upstream)\b<clause>$|\b(?:old|former) $`)
-	mustChange    = wording(`^ (?:also )?(?:needs (?:to|an?|[SC])|gets an?|gains|should (?:also )?(?:<make>|<put>|expose))\b`)
+	mustChange    = wording(`^(?: (?:file |also )?(?:needs (?:to|an?|[SC])|gets an?|gains|should (?:also )?(?:<make>|<put>|expose|be <edit>))|: <drop> the)\b`)
 	aboutPart     = wording(`^(?:'s| (?:to|from|in|into|as) [^F]| (?:import|entry|reference|dependency|usage|call|test|check|support|section|config)s?\b)`)
 	newFileNote   = wording(`^(?:change|action|status|type): (?:new|create)(?: (?:a |the |this )?(?:new )?(?:file|module)\b|$| ?[—.,;:(-])`)
 )

@@ -106,7 +106,7 @@ func TestIntents(t *testing.T) {
 			"- **File**: `x/a.go`\n- **Change**: New file with the parser", "#### 1. New file: `x/a.go`",
 		},
 		Modify:  {"## Files to Modify\n1. x/a.go - add a flag", "Add a flag to `x/a.go`", "Add two new flags to `x/a.go`", "• Modify: x/a.go", "Update `x/a.go`"},
-		Write:   {"- **File:** `x/a.go`", "**Files:**\n- `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`", "- Modify: `x/a.go` (create it if need be)"},
+		Write:   {"It will live in `x/a.go`", "- **File:** `x/a.go`", "**Files:**\n- `x/a.go`", "- Test: `x/a.go`", "- [ ] T014 Create the model in x/a.go", "Extract the parser into `x/a.go`", "- Modify: `x/a.go` (create it if need be)"},
 		Delete:  {"Remove `x/a.go`", "- `x/a.go` (delete)"},
 		Absent:  {"`x/a.go` does not exist"},
 		Mention: {"Never modify `x/a.go`", "See `x/a.go`", "Remove the `x/a.go` import", "Add a helper, e.g. `x/a.go`"},

@@ -28,7 +28,7 @@ var (
 	blank  = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
 	quoted = text.NewPattern(`"[^"]*"|'[^']*'`)
 	// address is a URL, or a variable that names a host or a deployment.
-	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|\b(?:\w+_|PG)HOST=["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
+	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|(?:\b(?:\w+_|PG)(?:HOST|ADDR|SERVER)=|--host[= ])["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
 	carrier      = wording(`^<carrier> `)

@@ -115,9 +115,9 @@ func (v *verifier) obstacle(c candidate, at site) string {
 }
 
 var (
-	outcomeWords = wording(`\b(?:if|when|until|unless)\b[^.,;]*|(<passes>)|(<fails>)`)
+	outcomeWords = wording(`\b(?:if|when|where|until|unless|verifies|covers)\b[^.,;]*|(<passes>)|(<fails>)`)
 	refusalWords = wording(`<refused>[^.;,。、]{0,30}$|~~$`)
-	doNotForget  = wording(`(?:don't|do not|never) forget`)
+	doNotForget  = wording(`(?:don't|do not|never) (?:forget|break|\w+ (?:until|unless|before))`)
 	loginWords   = wording(`\bssh (?:in)?to\b`)
 	nothingWords = wording(`<nothing>`)
 	personWords  = wording(`<person>`)
@@ -240,6 +240,7 @@ func (v *verifier) readText(b *block, at site, expectedLast string) {
 
 var (
 	shells      = text.Set(`sh bash zsh shell console terminal shell-session shellscript powershell pwsh`)
+	plainText   = map[string]bool{"": true, "text": true, "txt": true, "plaintext": true}
 	commentary  = text.NewPattern(`(?m)^\s*#.*\n`)
 	showsOutput = wording(`^<expected> ?:$|\b(?:output|prints|shows|see):$`)
 )
@@ -250,7 +251,7 @@ func (b *block) isShell(own bool) bool {
 	first, _, _ = strings.Cut(first, "\n")
 	isFile := strings.HasPrefix(b.text, "#!") && !own
 	isOutput := b.intro != nil && showsOutput.matches(plain(b.intro.text))
-	return !isFile && !isOutput && (shells[b.language] || (b.language == "" && (own || isCommand(first))))
+	return !isFile && !isOutput && (shells[b.language] || (own && b.language == "") || (plainText[b.language] && isCommand(first)))
 }
 
 // readFence takes the statements of a shell block.

@@ -140,16 +140,20 @@ func TestCommandsOfOtherTools(t *testing.T) {
 	for markdown, want := range map[string]string{
 		"# P\n### Task 1: a\nRun: ´pytest a´\nExpected: FAIL\n\nRun: ´pytest a´\n\nExpected: PASS\n\nRun: ´npm install x´\n" +
 			"### Task 2: Final verification\nRun: ´pytest´\n´´´sh\ngit commit -m x\n´´´": "pytest a ¶ pytest",
-		"# P\n## Phase 1\n### Success Criteria\n- ´make test´\n## Phase 2\n### Success Criteria\n- ´make test´":       "make test",
-		"- [ ] T001 Run ´npm install´\n- [ ] T002 Run ´npm run lint´\n":                                               "npm run lint",
-		"<task>\n<name>a</name>\n<verify>\n    <automated>a/bin/b &amp;&amp; make</automated>\n</verify>\n</task>":    "a/bin/b && make",
-		"# P\n## Steps\n1. a\n## Rollback\n´´´sh\nmake test\n´´´":                                                     "",
-		"# P\n## Deployment\n### Verification\n´make test´":                                                           "",
-		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\ntest ! -e a\ntouch a\ntest ! -e a\n´´´": "test ! -e a ¶ touch a ¶ test ! -e a",
-		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\nnpm start &\ncurl -f localhost:1\n´´´":  "npm start &\ncurl -f localhost:1",
-		"# P\n## Test Commands\n- ´make lint´\n### Task 1: a\n- ´./seed.sh 3´\n- Install ´jest´":                      "make lint",
-		"# 计划\n## 验证\n´test -f a´":                                                                                    "test -f a",
-		"# P\n## Changes\n## Implementation Sequence\n1. Run ´make test´\n":                                           "",
+		"# P\n## Phase 1\n### Success Criteria\n- ´make test´\n## Phase 2\n### Success Criteria\n- ´make test´":                           "make test",
+		"- [ ] T001 Run ´npm install´\n- [ ] T002 Run ´npm run lint´\n":                                                                   "npm run lint",
+		"<task>\n<name>a</name>\n<verify>\n    <automated>a/bin/b &amp;&amp; make</automated>\n</verify>\n</task>":                        "a/bin/b && make",
+		"# P\n## Steps\n1. a\n## Rollback\n´´´sh\nmake test\n´´´":                                                                         "",
+		"# P\n## Deployment\n### Verification\n´make test´":                                                                               "",
+		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\ntest ! -e a\ntouch a\ntest ! -e a\n´´´":                     "test ! -e a ¶ touch a ¶ test ! -e a",
+		"# P\n## Changes\n## Implementation Sequence\n## Verification\n´´´sh\nnpm start &\ncurl -f localhost:1\n´´´":                      "npm start &\ncurl -f localhost:1",
+		"# P\n## Test Commands\n- ´make lint´\n### Task 1: a\n- ´./seed.sh 3´\n- Install ´jest´":                                          "make lint",
+		"# P\n## Verification\n´´´text\ngo test ./...\n´´´\n´´´text\nok  shop 0.1s\n´´´":                                                  "go test ./...",
+		"# P\n## Verification\n- ´A_ADDR=cache.example:1 make test´\n- ´pytest --host 203.0.113.1´\n- ´npm audit´\n- ´git remote update´": "",
+		"# P\n## Verification\n- Don't break anything: ´make test´\n- Do not merge until ´make lint´ passes":                              "make test ¶ make lint",
+		"# P\n## Verification\n- ´go test .´ verifies that it returns an error\n- ´make test´ (covers where it fails)":                    "go test . ¶ make test",
+		"# 计划\n## 验证\n´test -f a´":                                          "test -f a",
+		"# P\n## Changes\n## Implementation Sequence\n1. Run ´make test´\n": "",
 	} {
 		if got := commandsOf(markdown); got != want {
 			t.Errorf("%q\n got %q\nwant %q", markdown, got, want)

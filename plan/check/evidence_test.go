@@ -175,10 +175,18 @@ func TestTheUsersPackageComesFirst(t *testing.T) {
 	}
 }
 
+func TestATodoOfCursorsNamesItsFile(t *testing.T) {
+	const markdown = "---\ntodos:\n  - content: Round in pkg/cart/total.go\n---\n# P\nUpdate `pkg/cart/total.go`.\n## Verification\n`go test ./...`"
+	if doubts := run(t, open(t, repotest.New(t, shop())), markdown, Options{}).Reading.Doubts; len(doubts) > 0 {
+		t.Errorf("the doubts are %v", doubts)
+	}
+}
+
 func TestWorkOutsideTheStepsIsShown(t *testing.T) {
 	r := open(t, repotest.New(t, shop()))
 	for _, work := range []string{
 		"Also bump the version in `total.go`.", "The sum in `total.go` needs to round.", "`total.go` also needs a cap.", "Make `Sum` in `total.go` safe.",
+		"- `total.go`: drop the old cap", "`total.go` should be updated.", "Document it in `total.go`.",
 	} {
 		reading := run(t, r, "# P\n## Steps\n1. Do it\n## Backend\n"+work, Options{}).Reading
 		if want := "no step names pkg/cart/total.go"; reading.Doubts[0].Message != want {

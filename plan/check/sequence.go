@@ -30,7 +30,7 @@ func (c *checker) withoutStep() (left []plan.Change) {
 	// "Tests: a_test.go" may only say where the tests are.
 	certain := map[string]bool{}
 	for i, ref := range c.doc.References {
-		if ref.Intent.Changes() && (ref.Intent != plan.Write || ref.Listed) {
+		if ref.Intent.Changes() && (ref.Intent != plan.Write || ref.Listed || (!c.own && !code.IsTest(ref.Path))) {
 			certain[c.targets[i].path] = true
 		}
 	}
@@ -54,6 +54,9 @@ type coverage struct {
 func (c *checker) cover(covered *coverage, step plan.Step) (cites bool) {
 	for word := range strings.FieldsFuncSeq(step.Body, func(r rune) bool { return !code.InName(r) }) {
 		covered.classes[word] = strings.LastIndexFunc(word, unicode.IsUpper) > 0
+	}
+	for word := range strings.FieldsSeq(step.Text) { // a todo of Cursor's has no references
+		covered.paths[strings.Trim(word, "`.,:;()")] = true
 	}
 	for i := range c.between(step.Line, step.EndLine) {
 		ref, to := c.doc.References[i], c.targets[i]
