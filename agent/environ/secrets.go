@@ -21,23 +21,26 @@ type Secrets struct {
 
 // SecretsIn starts from those that MaskIn knows.
 func SecretsIn(dir string, env Env) *Secrets {
-	known := slices.Concat(InFiles(dir), InMainCheckout(dir), env)
+	known := slices.Concat(InFiles(dir), inMainCheckout(dir), env)
 	return &Secrets{dir: dir, known: known, mask: NewMask(known)}
 }
 
 // Mask knows those that the files have now, and all that they had at an earlier call.
-func (s *Secrets) Mask() Mask {
+func (s *Secrets) Mask() Mask { return s.MaskWith(InFiles(s.dir)) }
+
+// MaskWith knows some variables from now on, and reads no file.
+func (s *Secrets) MaskWith(env Env) Mask {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if added := slices.DeleteFunc(InFiles(s.dir), func(entry string) bool { return slices.Contains(s.known, entry) }); len(added) > 0 {
+	if added := slices.DeleteFunc(env, func(entry string) bool { return slices.Contains(s.known, entry) }); len(added) > 0 {
 		s.known = append(added, s.known...)
 		s.mask = NewMask(s.known)
 	}
 	return s.mask
 }
 
-// InMainCheckout gives, for a linked worktree, the variables of the .env files that git did not bring along.
-func InMainCheckout(dir string) Env {
+// inMainCheckout gives, for a linked worktree, the variables of the .env files that git did not bring along.
+func inMainCheckout(dir string) Env {
 	if main := repo.Identity(dir); main != dir {
 		return InFiles(main)
 	}

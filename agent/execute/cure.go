@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 	install := cmp.Or(cmp.Or(c.recall(disk.SetUp)...), c.repo.Project().InstallCommand())
 	changed := c.work().UncommittedFiles()
 	variable, asBefore := wantedVariable(failed.Output, c.withheld), failsAsBefore(failed, x.Before)
+	module := c.missingModule(failed, x.Before)
 	switch program := ready.MissingProgram(failed.Command, failed.Output); {
 	case len(closed.names) > 0:
 		return "the sandbox keeps it from " + text.Few(closed.names) + "; " + closed.cure()
@@ -29,6 +31,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
 	case program != "":
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
+	case module != "":
+		return "the Python package " + module + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
 	case asBefore && failed.Obstacle != "":
 		return "the same tests failed in the sandbox before the first step; verify outside it, with O, --verify-outside or --no-sandbox"
 	case asBefore && variable != "":
@@ -44,9 +48,22 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 
 var (
 	usesNode = text.NewPattern(`\b(npm|npx|pnpm|yarn|bun|node)\b`)
+	noModule = text.NewPattern(`No module named '(\w+)'`)
 	// timing matches what differs between two runs of one command.
 	timing = text.NewPattern(`\d+\.\d+|\d+ ?m?s\b|\d+:\d+:\d+|0x[0-9a-f]+`)
 )
+
+// missingModule gives one that Python lacked before the first step too, and that the plan does not name, or "".
+func (c *core) missingModule(failed state.Result, before *state.Verification) string {
+	missing := noModule().FindStringSubmatch(failed.Output)
+	if missing == nil || !before.Failed() || !strings.Contains(before.Last().Output, missing[0]) {
+		return ""
+	}
+	if isOwn := disk.Exists(filepath.Join(c.repo.Root, "src", missing[1])) || strings.Contains(c.execution().Origin.Text, missing[1]); isOwn {
+		return ""
+	}
+	return missing[1]
+}
 
 // wantedVariable gives one of some variables that an output names, or "".
 func wantedVariable(output string, variables []string) string {

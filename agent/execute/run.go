@@ -3,6 +3,7 @@ package execute
 import (
 	"cmp"
 	"context"
+	"os"
 	"sync"
 	"time"
 
@@ -92,7 +93,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 	list := &checklist{core: c, file: listFile, notes: notes}
 
 	policy := newPolicy(rules, job)
-	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now(), inMain: environ.InMainCheckout(job.Dir)}
+	r.shell = &shell{core: c, job: job, policy: policy, notes: notes, opened: time.Now(), secrets: environ.SecretsIn(job.Dir, os.Environ())}
 	r.list, r.recording = list, newRecording(c, r.shell.mask, job.Agent == nil)
 	policy.SetOptions(r.shell.policyOptions())
 	r.judge = &judge{core: c, rules: rules, policy: policy, headless: job.Headless}

@@ -30,11 +30,11 @@ import (
 // shell runs commands in the working tree, in the sandbox or without one. It is safe for concurrent use.
 type shell struct {
 	*core
-	job    Job
-	policy *permit.Policy
-	notes  *notebook
-	inMain environ.Env // the main checkout's .env files, if this is a worktree
-	opened time.Time   // when the run was
+	job     Job
+	policy  *permit.Policy
+	notes   *notebook
+	secrets *environ.Secrets
+	opened  time.Time // when the run was
 
 	openings func() []string
 
@@ -49,13 +49,13 @@ type exit struct {
 	wish     wish
 }
 
-// mask knows the secrets of every secret file that the tree had at the last look, which comes before each command.
+// mask knows the secrets of every secret file that the tree has had at a look, which comes before each command.
 func (s *shell) mask() environ.Mask {
 	seen, err := s.checkpoints.Last(context.Background())
 	if err != nil {
-		return s.job.Mask()
+		return s.secrets.Mask()
 	}
-	return environ.NewMask(slices.Concat(environ.Assigned(s.job.Dir, seen.Named(secret.IsFile)), s.inMain, os.Environ()))
+	return s.secrets.MaskWith(environ.Assigned(s.job.Dir, seen.Named(secret.IsFile)))
 }
 
 // policyOptions tell the judge how commands are run here.

@@ -223,7 +223,7 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		if clean && r.wholly && !r.gentle {
 			clean = !hasMovedLines(contents[m.Old.ID].Data, contents[m.New.ID].Data, contents[m.now.ID].Data, merged)
 		}
-		if !clean && r.gentle {
+		if !clean && (r.gentle || r.isStashed(ctx, m, contents)) {
 			continue
 		}
 		if merged != nil && (clean || !r.wholly) {
@@ -234,6 +234,23 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		r.put(m, version)
 	}
 	return r.work.Store.Put(ctx, results...)
+}
+
+// isStashed reports whether a change lies in a stash, and the file has none of its lines. What stands in their place is then another's.
+func (r *rewinder) isStashed(ctx context.Context, m merge, contents map[checkpoint.ID]checkpoint.Content) bool {
+	was, is := countLines(contents[m.Old.ID].Data), countLines(contents[m.now.ID].Data)
+	for line := range countLines(contents[m.New.ID].Data) {
+		if was[line] == 0 && is[line] > 0 && word().MatchString(line) {
+			return false
+		}
+	}
+	git := r.work.Repo.Inert()
+	stashes, _ := git.Run(ctx, "", "rev-list", "--walk-reflogs", "refs/stash", "--") // mostly there is none
+	if stashes == "" {
+		return false
+	}
+	objects, _ := git.Run(ctx, stashes+"^HEAD\n", "rev-list", "--objects", "--stdin")
+	return strings.Contains(objects, m.New.ID.String())
 }
 
 // mergeTexts makes to base both the change to ours and the change to theirs. Where they collide, ours

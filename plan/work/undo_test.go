@@ -235,6 +235,17 @@ func TestWorkThatWasStashedDuringAnUndoIsTheRunsAgainWhenItComesBack(t *testing.
 	equal(t, "the changes", summary(r.changes().Files)+r.others(), "modify a.txt +1 -1")
 }
 
+func TestWhatTakesThePlaceOfStashedWorkIsTheUsers(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "old\n"})
+	r.step(func() { r.put(files{"a.txt": "step\n", "new.txt": "step\n"}) })
+	r.sh("git stash -q -u; echo mine | tee a.txt new.txt")
+	equal(t, "the changes", summary(r.changes().Files)+r.others(), "user a.txt, user new.txt")
+	r.undoAll()
+	equal(t, "the files", r.text("a.txt")+r.text("new.txt"), "mine\nmine\n")
+	r.sh("git checkout -q a.txt; rm new.txt; git stash pop -q")
+	equal(t, "the changes", summary(r.changes().Files)+r.others(), "modify a.txt +1 -1, create new.txt +1 -0")
+}
+
 func TestAFileThatIsSavedAfterTheQuestionIsNotUndone(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "a\n"})
 	r.run("echo A > a.txt")

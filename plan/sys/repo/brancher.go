@@ -119,6 +119,7 @@ func (b Brancher) Included(ctx context.Context) ([]string, error) {
 
 // CopyTo copies files of this tree, given by absolute path, to their places in another, with
 // their modes. It leaves what is there already, follows no link out of that tree, and counts the copies.
+// A link that leads out of this tree leads to the same place from there.
 func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 	target, err := os.OpenRoot(other.top)
 	if err != nil {
@@ -130,7 +131,14 @@ func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 		if _, err := target.Lstat(name); !inside || err == nil || !disk.Exists(file) {
 			continue
 		}
-		if err := disk.Copy(file, target, name, func(link string) string { return link }); err != nil {
+		relink := func(link string) string {
+			leadsTo := disk.Locate(link, filepath.Dir(file), "")
+			if _, within := disk.Within(b.repo.top, leadsTo); within {
+				return link
+			}
+			return leadsTo
+		}
+		if err := disk.Copy(file, target, name, relink); err != nil {
 			return copied, disk.Explain(file, err)
 		}
 		copied++

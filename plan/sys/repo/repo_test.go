@@ -165,3 +165,17 @@ func BenchmarkFiles100k(b *testing.B) {
 		}, func() { repotest.Git(b, dir, "ls-files", "-co", "--exclude-standard") }), "x-ls-files")
 	}
 }
+
+func TestACopiedLinkOutOfTheTreeStillLeadsToItsFile(t *testing.T) {
+	outer := repotest.Folder(t, repotest.Files{"shop.env": "A=1\n", "shop/.git/HEAD": "", "trees/one/.git/HEAD": ""})
+	link := filepath.Join(outer, "shop", ".env")
+	from, errFrom := At(filepath.Dir(link))
+	to, errTo := At(filepath.Join(outer, "trees", "one"))
+	if err := errors.Join(errFrom, errTo, os.Symlink("../shop.env", link)); err != nil {
+		t.Fatal(err)
+	}
+	_, errCopy := from.Brancher().CopyTo(to, []string{link})
+	if data, err := os.ReadFile(filepath.Join(to.Root, ".env")); string(data) != "A=1\n" {
+		t.Errorf("it reads %q: %v, %v", data, errCopy, err)
+	}
+}
