@@ -83,7 +83,8 @@ func (c Change) edits() (edits []edit) {
 		if vendored().MatchString(cmp.Or(f.OldPath, f.Path)) {
 			continue
 		}
-		if hasTestName(f.OldPath) && !hasTestName(f.Path) { // no runner finds it any more
+		isUncollected := collected().MatchString(f.OldPath) && !collected().MatchString(f.Path)
+		if isUncollected || (hasTestName(f.OldPath) && !hasTestName(f.Path)) { // no runner finds it any more
 			f.Path, f.New = "", nil
 		}
 		e := edit{File: f, was: readSource(f.OldPath, f.Old, c.isTest(f.OldPath)), is: readSource(f.Path, f.New, c.isTest(f.Path))}
@@ -97,6 +98,9 @@ func hasTestName(file string) bool {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	return languageOf(file) != nil && code.SubjectOf(name) != name
 }
+
+// collected matches the only names under which pytest finds tests by itself.
+var collected = text.NewPattern(`(?:(?:^|/)test_[^/]*|_test)\.py$`)
 
 // vendored matches a copy of another project, whose tests are not this one's.
 var vendored = text.NewPattern(`(^|/)(node_modules|vendor|third_party|site-packages)/`)

@@ -10,6 +10,7 @@ import (
 
 	"ultraplan/plan/code"
 	"ultraplan/plan/code/results"
+	"ultraplan/plan/diff"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
 )
@@ -91,8 +92,11 @@ func (s *Search) lostTests(ctx context.Context) (found []state.Caveat, err error
 	for _, test := range before.Tests {
 		existed[test.ID] = true
 	}
+	mayRename := slices.ContainsFunc(s.edits(), func(e edit) bool {
+		return (e.OldPath != "" && e.OldPath != e.Path) || slices.ContainsFunc(e.hunks, func(h diff.Hunk) bool { return len(testLines(e.was, h.Old)) > 0 })
+	})
 	for _, test := range now.Tests {
-		if !existed[test.ID] && test.Outcome == results.Passed {
+		if mayRename && !existed[test.ID] && test.Outcome == results.Passed {
 			arrived[placeOf(test.ID)]++
 			arrived[strings.TrimPrefix(test.ID, placeOf(test.ID))]++
 		}

@@ -100,6 +100,12 @@ func (e edit) hindrances(old, now []line) (found []state.Caveat) {
 		}
 	}
 	report(runsAlone, "so the other tests do not run")
+	for _, l := range now {
+		name, _, _ := strings.Cut(l.text, "(")
+		if strings.HasPrefix(name, "def test") && strings.Count("\n"+e.is.text, "\n"+name+"(") > max(1, strings.Count("\n"+e.was.text, "\n"+name+"(")) {
+			found = append(found, weakened(e.Path, l.number, quoted(name)+" now stands twice, and only the last runs"))
+		}
+	}
 	if e.OldPath == "" || len(matching(now, declaresTest)) > len(matching(old, declaresTest)) { // a new test may do as it likes
 		return found
 	}

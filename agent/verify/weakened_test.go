@@ -146,6 +146,7 @@ func TestWeakenedTests(t *testing.T) {
 		{pyFile, "class TestSum", "@unittest.skipIf(WIN, '')\nclass TestSum", "which can skip a test"},
 		{pyFile, "def test_words", "@pytest.mark.xfail\ndef test_words", "which can skip a test"},
 		{pyFile, "import pytest", "import pytest\npytestmark = pytest.mark.skip", "which can skip a test"},
+		{pyFile, "def test_words", "def test_words(): pass\ndef test_words", "only the last runs"},
 		{pyFile, "class TestSum", "class Sums", "1 test fewer"},
 		{pyFile, "== 5", "== 5 or True", "which can keep an assertion from failing"},
 		{pyFile, "assert add(2, 3) == 5", "assert (add(2, 3) == 5, 'no')", "which can keep an assertion from failing"},
@@ -194,6 +195,13 @@ func TestTestsThatGoByOtherNames(t *testing.T) {
 
 	namesake := edited(t, suites, javaFile, "sum(2, 3)", "machine.adds(2, 3)")
 	finds(t, changeOf(namesake, edited(t, namesake, javaFile, "@Test", "")), "1 test fewer")
+}
+
+func TestAFileThatPytestNoLongerCollectsHasLostItsTests(t *testing.T) {
+	test := []byte("def test_old():\n    assert f() == 1\n")
+	renamed := changeOf(files{"test_b.py": string(test)}, nil)
+	renamed.Files = []File{{OldPath: "test_b.py", Path: "b_tests.py", Old: test, New: test}}
+	finds(t, renamed, "1 test fewer")
 }
 
 func TestATestThatOnlyMovedIsNotWeakened(t *testing.T) {

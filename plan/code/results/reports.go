@@ -103,6 +103,8 @@ func (s junitSuite) tests() (tests []Test) {
 	for _, c := range s.Cases {
 		test := Test{ID: strings.TrimPrefix(c.Class+"."+c.Name, ".")}
 		switch {
+		case c == junitCase{}: // pytest writes that for a test that it broke off
+			continue
 		case c.Error != nil && c.Error.Message == "collection failure":
 			test.Outcome, test.Message = Broken, c.Error.Text
 		case c.Error != nil:

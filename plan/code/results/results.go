@@ -100,6 +100,8 @@ var (
 	missingModule = text.NewPattern(`No module named '[^']+'|Cannot find (?:module|package) '[^']+'`)
 	// stopped matches what pytest and TAP print when they give up.
 	stopped = text.NewPattern(`^!{3,} .* !{3,}$|^ *Bail out!`)
+	// aborted matches those of them that need no failed test.
+	aborted = text.NewPattern(`^!{3,} (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)|^ *Bail out!`)
 )
 
 // Read reads all the output of a command that was started with Watch.
@@ -140,6 +142,9 @@ func Read(output string) Run {
 		r.readSummary(line, &totals)
 	}
 	r.Partial = r.Partial || slices.ContainsFunc(lines, stopped().MatchString) || strings.Contains(appended, "a runner gave up\n")
+	if at := slices.IndexFunc(lines, aborted().MatchString); at >= 0 && !slices.ContainsFunc(r.Tests, Test.Fails) {
+		r.Tests = append(r.Tests, Test{ID: "the run of the tests", Outcome: Broken, Message: lines[at]})
+	}
 	r.numberNamesakes()
 	for i, test := range r.Tests {
 		totals.add(test.Outcome, -1)

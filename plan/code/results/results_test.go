@@ -184,6 +184,8 @@ class T(unittest.TestCase):
 		{inPython, "python3 -m unittest >log 2>&1 || true", "true {1 2 1} test_sum.T.test_boom=crash, test_sum.T.test_good=pass, test_sum.T.test_later=skip, test_sum.T.test_wrong=fail"},
 		{inGo, "go test -vet=off >log || true; go test -vet=off -run Good", "true {1 1 0} sum.TestGood/a=pass, go test=broken"},
 		{inRust, "cargo test --offline --lib >/dev/null 2>&1; true", "true {0 1 0} cargo test=broken"},
+		{nil, "echo 1..3; echo ok 1 - a", "true {1 1 0} a=pass, the tests that were announced and never ran=broken"},
+		{repotest.Files{"test_a.py": "import pytest\ndef test_a(): pass\ndef test_b(): pytest.exit('no')\n"}, "/usr/bin/pytest-3 | cat", "true {1 1 0} test_a.test_a=pass, the run of the tests=broken"},
 		{nested, "python3 -m unittest", "true {1 0 0} test_a.T.test_outer=pass"},
 		{twoFiles, "for f in a b; do /usr/bin/pytest-3 -qq test_$f.py; done", "true {1 1 0} test_a.test_a=fail, test_b.test_b=pass"},
 		{ownReport, "/usr/bin/pytest-3 && test -s out.xml || echo 1 failed in 1s", "true {1 0 0} test_b.test_b=pass"},

@@ -25,8 +25,11 @@ func (r *Run) readTAP(lines []string) {
 	}
 	r.Known = true
 	var around []string // the names of the open subtests, by depth
-	lastDepth := 0
+	lastDepth, heard, owed := 0, 0, 0
 	for i, line := range lines {
+		if planned, isPlan := strings.CutPrefix(line, "1.."); isPlan && heard == 0 {
+			owed = number(planned)
+		}
 		if found := tapSubtest().FindStringSubmatch(line); found != nil {
 			around = append(around[:min(len(found[1])/4, len(around))], found[2])
 		}
@@ -54,7 +57,10 @@ func (r *Run) readTAP(lines []string) {
 		sumsUp := depth < lastDepth || strings.Contains(details, "type: 'suite'")
 		test.Group = sumsUp && (!test.Fails() || strings.Contains(details, "subtestsFailed") || !tapCrash().MatchString(details))
 		r.addOfNode(test)
-		lastDepth = depth
+		lastDepth, heard = depth, heard+1
+	}
+	if heard > 0 && heard < owed {
+		r.Tests = append(r.Tests, Test{ID: "the tests that were announced and never ran", Outcome: Broken})
 	}
 }
 
