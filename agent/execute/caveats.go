@@ -182,7 +182,7 @@ func unlisted(ctx context.Context, w *work.Work, files []work.File) []state.Cave
 // caveatOf gives the caveat that a changed file is by itself, or the zero value.
 func caveatOf(w *work.Work, f work.File) state.Caveat {
 	caveat := state.Caveat{Path: f.Path}
-	by := f.By + " changed it"
+	by := cmp.Or(f.By, "the run") + " changed it"
 	if f.Owner == work.Unsure {
 		by = "it changed during a command, perhaps by your hand"
 	}

@@ -47,7 +47,8 @@ func (p Proposal) HookNote() string {
 // Caveats are those of the commit's verification, less the unplanned changes that it leaves out.
 func (p Proposal) Caveats() []state.Caveat {
 	return slices.DeleteFunc(p.Verification.AllCaveats(), func(c state.Caveat) bool {
-		return c.Kind == state.UnplannedChange && slices.Contains(p.Differs, c.Path)
+		isTaken := slices.ContainsFunc(p.Commits, func(commit work.Commit) bool { return slices.Contains(commit.Paths, c.Path) })
+		return c.Kind == state.UnplannedChange && slices.Contains(p.Differs, c.Path) && !isTaken
 	})
 }
 

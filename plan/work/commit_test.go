@@ -417,12 +417,20 @@ func TestHandEditsOfTheRunsLinesAreNamed(t *testing.T) {
 }
 
 func TestARenameAcrossFilesIsNamed(t *testing.T) {
-	r := gitRig(t, files{"calc.py": "def add(a): return 0\n", "cli.py": "add(a=1)\n", "other.py": "return 1\n", "check": "true\n"})
+	r := gitRig(t, files{"calc.py": "def add(a): return 0\n", "cli.py": "add(a=1)\n", "other.py": "return 1\n", "page.html": "{{ a }}\n", "check": "true\n"})
 	r.step(func() { r.replace("calc.py", "0", "a") })
-	r.put(files{"calc.py": "def add(x): return x\n", "cli.py": "add(x=1)\n", "other.py": "return 1\nreturn 2\n"})
+	r.put(files{"calc.py": "def add(x): return x + open('bonus.txt')\n", "bonus.txt": "1\n", "page.html": "{{ x }}\n", "cli.py": "add(x=1)\n", "other.py": "return 1\nreturn 2\n"})
 	proposal, err := r.propose(Request{})
 	r.must(err)
-	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "cli.py")
+	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "bonus.txt cli.py page.html")
+}
+
+func TestDeletingAFileWithUncommittedLinesIsAskedAbout(t *testing.T) {
+	r := gitRig(t, files{"util.py": "old\n", "calc.py": "calc\n"})
+	r.put(files{"util.py": "old\nunfinished\n", "notes.txt": "never committed\n"})
+	r.run("cat util.py >> calc.py; rm util.py notes.txt")
+	_, err := r.propose(Request{})
+	r.fails(err, "changes to util.py build on changes of yours")
 }
 
 func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {

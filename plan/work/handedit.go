@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/checkpoint"
 )
 
@@ -48,7 +48,8 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 	for _, f := range others {
 		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
 		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
-		if isAlike && plan.IsSource(f.Path) && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
+		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
+		if (isNamed || (isAlike && !code.IsProse(f.Path))) && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}

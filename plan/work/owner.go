@@ -7,7 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"ultraplan/plan"
 	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
@@ -168,7 +167,7 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 		named = nil
 	}
 	products, earlier := byProducts(changes), net(w.Pieces)
-	piece, cited := state.Piece{Step: calls.Step}, citedBy(w.Origin.Text, calls.Step)
+	piece := state.Piece{Step: calls.Step}
 	var own []string
 	for _, c := range changes {
 		// A planned file that goes back to how the run found it is what git stash or git restore leaves.
@@ -181,7 +180,7 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 			continue
 		case len(calls.Commands) == 0 && !c.IsFolder():
 			continue
-		case len(calls.Commands) > 0 && !goesBack && (products[c.Path] || cited[c.Path] || w.IsPlanned(c.Path)):
+		case len(calls.Commands) > 0 && !goesBack && (products[c.Path] || w.IsPlanned(c.Path)):
 			own = append(own, c.Path)
 		}
 		piece.Unsure = append(piece.Unsure, c)
@@ -191,12 +190,4 @@ func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now che
 		piece.Unsure = nil
 	}
 	return piece
-}
-
-// citedBy lists the files that a step of the plan names, whether or not the plan has them among its changes.
-func citedBy(planText string, step int) map[string]bool {
-	if steps := plan.Parse(planText).Steps; step >= 1 && step <= len(steps) {
-		return setOf(steps[step-1].Files)
-	}
-	return nil
 }

@@ -110,11 +110,12 @@ func TestAPullIntoAFileThatACommandChangesIsNotUndone(t *testing.T) {
 	equal(t, "the status", r.status(), "## main")
 }
 
-func TestAFileThatTheStepCitesIsTheRuns(t *testing.T) {
+func TestAFileThatTheStepOnlyCitesIsTheRunsOnceItIsClaimed(t *testing.T) {
 	r := gitRig(t, files{"src/a.py": "a\n", "src/b.py": "b\n"})
 	r.work().Origin.Text = "# Pairs\n\n## Steps\n1. Test it in `src/a.py`.\n2. Test it in `src/b.py`.\n"
 	r.during("make", func() { r.sh("echo x >> src/a.py; echo x >> src/b.py") })
-	equal(t, "the run's", summary(r.changes().Files), "modify src/a.py +1 -0")
+	equal(t, "the others", r.others(), "unsure src/a.py, unsure src/b.py")
+	_, _ = r.log(state.Claimed{Files: []string{"src/a.py"}})
 	equal(t, "the line that asks for it", r.changes().Files[0].PlanLine, 4)
 }
 

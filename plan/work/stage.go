@@ -39,7 +39,7 @@ func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole 
 		if m.New.Exists() {
 			news[prefix+m.Path] = m.New
 		}
-		if m.New.Exists() && m.Old.Exists() && t.at(prefix+m.OldPath).Blob != m.Old.ID.String() {
+		if (m.New.Exists() || t.holds(m.OldPath)) && m.Old.HasContent() && t.at(prefix+m.OldPath).Blob != m.Old.ID.String() {
 			olds[prefix+m.OldPath] = m.Old
 		}
 	}
@@ -68,7 +68,7 @@ func (t *gitTree) stage(ctx context.Context, changes []checkpoint.Change, whole 
 	staged = entries{}
 	for i, m := range moves {
 		result := merges[i].result
-		if !merges[i].clean && m.New.Exists() && !whole[m.Path] {
+		if !merges[i].clean && !whole[m.Path] {
 			entangled = append(entangled, m.Path)
 		}
 		if !merges[i].clean || whole[m.Path] {
