@@ -86,7 +86,7 @@ func (s Sandbox) digest() string {
 
 // What the sandbox does, in a sentence each.
 const (
-	SandboxConfines = "A command cannot write outside the work tree or in .git, or read your home. It reaches no secret file, host or port but those that a Reach rule names."
+	SandboxConfines = "A command cannot write outside the work tree or in .git, or read your home but for toolchains and git's settings. It reaches no secret file, host or port but those that a Reach rule names."
 	SandboxGrants   = "Commands and edits in the work tree need no yes; deny and ask rules still come first."
 )
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ultraplan/plan/sys/text"
@@ -80,11 +81,16 @@ func NewMask(env Env) Mask {
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, value := range values {
-		pairs = append(pairs, value, Masked, url.QueryEscape(value), Masked)
+		inJSON, _ := json.Marshal(value)
+		for _, spelling := range []string{value, url.QueryEscape(value), unquoted(string(inJSON)), unquoted(strconv.Quote(value))} {
+			pairs = append(pairs, spelling, Masked)
+		}
 	}
 	mask.values = strings.NewReplacer(pairs...)
 	return mask
 }
+
+func unquoted(literal string) string { return literal[1 : len(literal)-1] }
 
 // passwordsIn gives those of a value's URLs and connection strings, as written and as decoded.
 func passwordsIn(value string) (passwords []string) {

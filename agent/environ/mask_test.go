@@ -169,6 +169,14 @@ func TestEachFormOfAnEnvFilesLineIsMasked(t *testing.T) {
 	}
 }
 
+func TestSecretsInGitsSettingsAndInJSONAreMasked(t *testing.T) {
+	const settings = "[github]\n\ttoken = Hush-1\n[sendemail]\n\tsmtpPass = \"Hush-2\"\n[http]\n\textraHeader = Authorization: Bearer Hush-3\n"
+	mask := MaskIn(t.TempDir(), Env{"HOME=" + repotest.Folder(t, repotest.Files{".gitconfig": settings}), `DB_PASSWORD=Hush"&\4`})
+	if got := mask.Text(settings + `"Hush\"&\\4" "Hush\"\u0026\\4"`); strings.Contains(got, "Hush") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestASecretThatComesOrGoesDuringTheWorkIsMasked(t *testing.T) {
 	dir := repotest.Folder(t, repotest.Files{".env": "API_KEY=Hush-1\n"})
 	secrets := SecretsIn(dir, nil)

@@ -1,10 +1,12 @@
 package environ
 
 import (
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // MaskIn is for all that comes from the work in a folder. It knows the secrets of its .env files too.
@@ -21,7 +23,7 @@ type Secrets struct {
 
 // SecretsIn starts from those that MaskIn knows.
 func SecretsIn(dir string, env Env) *Secrets {
-	known := slices.Concat(InFiles(dir), inMainCheckout(dir), env)
+	known := slices.Concat(InFiles(dir), inMainCheckout(dir), inGitsSettings(dir, env), env)
 	return &Secrets{dir: dir, known: known, mask: NewMask(known)}
 }
 
@@ -45,4 +47,21 @@ func inMainCheckout(dir string) Env {
 		return InFiles(main)
 	}
 	return nil
+}
+
+// gitSecret finds the value of a setting such as github.token or sendemail.smtpPass, or the login in a header.
+var gitSecret = text.NewPattern(`(?im)^\s*[\w-]*(?:token|pass|password|secret)\s*=\s*"?([^\s"]+)|\b(?:bearer|basic) +([^\s"]+)`)
+
+// inGitsSettings gives the secrets of the files that git needs, and that no sandbox hides.
+func inGitsSettings(dir string, env Env) (found Env) {
+	for _, name := range []string{
+		filepath.Join(env.Home(), ".gitconfig"), filepath.Join(env.Folder("XDG_CONFIG_HOME", ".config"), "git", "config"),
+		filepath.Join(repo.Identity(dir), ".git", "config"),
+	} {
+		file, _ := text.ReadFile(name, 1<<20) // most people lack some
+		for _, match := range gitSecret().FindAllStringSubmatch(file.Text, -1) {
+			found = append(found, "password="+match[1]+match[2])
+		}
+	}
+	return found
 }

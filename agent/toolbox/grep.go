@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"ultraplan/agent"
+	"ultraplan/plan/code"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
 )
@@ -62,7 +63,7 @@ func (b *Box) grep(ctx context.Context, call agent.Call, arguments grepArguments
 	found := arguments.list(searchAll(ctx, files, func(file string) []string {
 		content, err := loadText(file)
 		switch {
-		case errors.Is(err, errNotText) && !named:
+		case errors.Is(err, errNotText) && !named && !code.IsCodeExtension(filepath.Ext(file)):
 		case err == nil && !search.expression.MatchString(content):
 		case !named && !b.searchable(file):
 		case err != nil:

@@ -40,10 +40,14 @@ func TestSearchesTakeWhatModelsAreUsedTo(t *testing.T) {
 	b.expect("Grep", `{"pattern": "two", "type": "cobol"}`, "nothing was searched")
 	b.expect("Grep", `{"pattern": "two", "path": "image"}`, "not a text file")
 	b.expect("Read", `{"file_path": "a.go", "offset": -2}`, "cannot be negative")
+	if err := os.WriteFile(filepath.Join(b.spec.Dir, "odd.js"), []byte("needle('\x00')"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b.expect("Grep", `{"pattern": "needle"}`, "odd.js: it is not a text file")
 	if err := os.Truncate(filepath.Join(b.spec.Dir, "tall.txt"), maxFile+1); err != nil {
 		t.Fatal(err)
 	}
-	b.expect("Grep", `{"pattern": "needle"}`, "[not searched: ")
+	b.expect("Grep", `{"pattern": "needle"}`, "tall.txt: it is not a regular file")
 }
 
 func TestWhatIsJudgedIsWhatRunsInAnySpelling(t *testing.T) {

@@ -67,7 +67,7 @@ func (d liveDiagnosis) String() string {
 	case d.CalledTool:
 		return "the model answered and called our tool, with " + state.Usage{Tokens: d.Tokens}.String()
 	case d.Answered:
-		return "the model answered, but did not call our tool"
+		return "the model answered, but did not call our tool as it was asked to"
 	case d.Started:
 		return "the agent started, but its model did not answer"
 	}
