@@ -9,10 +9,11 @@ import (
 
 var (
 	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
-	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"([^"]*)"|['\x60]([^'\x60]*)['\x60]|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"((?:[^"\\]|\\(?s:.))*)"|['\x60]((?:'\\''|[^'\x60])*)['\x60]|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
 	// exported finds a line that exports variables, and nextVariable what comes before each but its first.
 	exported     = text.NewPattern(`(?m)^\s*export\s+(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)[ \t]+)+\w+=`)
 	nextVariable = text.NewPattern(`[ \t]+(\w+=)`)
+	escape       = text.NewPattern(`\\(\W)`)
 	// fallback finds what stands in for a variable that is not set, as in ${PASSWORD:-value}.
 	fallback = text.NewPattern(`\$\{\w+:?[-=]([^}]*)\}`)
 	// login finds a token or a password in .npmrc, .pypirc or .netrc, the last field of a line of .pgpass, or a line of a key.
@@ -27,18 +28,28 @@ func Assigned(dir string, files []string) (env Env) {
 		isPublic := strings.Contains(file.Text, "-----BEGIN ") && !strings.Contains(file.Text, "PRIVATE KEY")
 		switch {
 		case strings.Contains(filepath.Base(name), ".env"):
-			oneALine := exported().ReplaceAllStringFunc(file.Text, func(line string) string { return nextVariable().ReplaceAllString(line, "\n$1") })
-			for _, match := range assignment().FindAllStringSubmatch(oneALine, -1) {
-				name, value := match[2], fallback().ReplaceAllString(match[3]+match[4]+match[5], "$1")
-				isCommentedOut := match[1] != ""
-				if !isCommentedOut || IsSecret(name) || len(passwordsIn(value)) > 0 {
-					env = append(env, name+"="+value)
-				}
-			}
+			env = append(env, inEnvFile(file.Text)...)
 		case !isPublic:
 			for _, match := range login().FindAllStringSubmatch(file.Text, -1) {
 				env = append(env, "password="+match[1]+match[2]+match[3])
 			}
+		}
+	}
+	return env
+}
+
+// inEnvFile gives a value with escapes both as it is written and as a shell reads it.
+func inEnvFile(content string) (env Env) {
+	oneALine := exported().ReplaceAllStringFunc(content, func(line string) string { return nextVariable().ReplaceAllString(line, "\n$1") })
+	for _, match := range assignment().FindAllStringSubmatch(oneALine, -1) {
+		name, value := match[2], fallback().ReplaceAllString(match[3]+match[4]+match[5], "$1")
+		isCommentedOut := match[1] != ""
+		if isCommentedOut && !IsSecret(name) && len(passwordsIn(value)) == 0 {
+			continue
+		}
+		env = append(env, name+"="+value)
+		if unescaped := escape().ReplaceAllString(strings.ReplaceAll(value, `'\''`, "'"), "$1"); unescaped != value {
+			env = append(env, name+"="+unescaped)
 		}
 	}
 	return env

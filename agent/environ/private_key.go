@@ -10,7 +10,7 @@ var (
 	// privateKey finds one in PEM's form, up to its end or that of the text.
 	privateKey = text.NewPattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END |$)`)
 	// keyPart finds a whole line of such a key, or its last, however they are indented, quoted or escaped. Its groups are what surrounds that.
-	keyPart = text.NewPattern(`(\\[nr])?(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+/]{4,}=*((?:\\[nr]|[^A-Za-z]){1,24}-----END ))`)
+	keyPart = text.NewPattern(`(\\[nr])?(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+/]{4,}=*((?:(?:\\[nr]|[^A-Za-z]){1,24}|\r?\n.*)-----END ))`)
 	// loneKeyLine finds, as its second group, a line in the form of a key's, as a diff, a search or a part of a file shows it.
 	loneKeyLine = text.NewPattern(`(?m)(^[^A-Za-z\n]*?|[:-]\d+[:-][ \t"']*)([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)((?:\\[nr]|[ "',+\r])*$)`)
 )

@@ -46,7 +46,7 @@ func (s Snapshot) Handoff() Handoff {
 }
 
 func handoffOf(s state.State, markdown string) Handoff {
-	h := Handoff{Task: s.Task, Plan: markdown, PlanHash: s.Approval, Answers: transcript(s.AllRounds()), Assumptions: s.Assumptions()}
+	h := Handoff{Task: s.Task, Plan: markdown, PlanHash: s.Approval, Answers: transcript(s.StandingRounds()), Assumptions: s.Assumptions()}
 	h.Decision, h.Replanned = ChosenApproach(s), s.Replanned
 	if s.Brief != nil {
 		h.Constraints, h.SuccessCriteria = s.Brief.Constraints, s.Brief.SuccessCriteria

@@ -82,7 +82,7 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 	title := last.StageTitle(TitleOf(last.State, markdown.Text))
 	opening := Opening{Task: &planning.Task{Text: last.Stages.Later[0], Stages: &state.Stages{
 		Task: last.task(), Done: append(slices.Clip(last.Stages.Done), title), Later: last.Stages.Later[1:],
-		Notes: last.notes(title), Answers: last.AllRounds(), Unfinished: last.Stages.Unfinished, Dropped: last.Stages.Dropped,
+		Notes: last.notes(title), Answers: last.StandingRounds(), Unfinished: last.Stages.Unfinished, Dropped: last.Stages.Dropped,
 	}}}
 	if unfinished != nil {
 		opening.Task.Stages.Unfinished = append(slices.Clip(last.Stages.Unfinished), title)
@@ -152,8 +152,9 @@ func (p stagePlan) notes(title string) string {
 		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints)
 	}
 	for step := range p.Execution.Count() {
-		if extra := p.Execution.Extra(step + 1); extra.Kind == state.FollowUp {
-			decided = append(decided, "The user said afterwards, and that overrules the above: "+text.Clip(text.Line(extra.Text), 400))
+		stands := slices.ContainsFunc(p.Execution.PiecesOf(step+1), func(piece state.Piece) bool { return len(piece.Files()) > 0 })
+		if extra := p.Execution.Extra(step + 1); extra.Kind == state.FollowUp && stands {
+			decided = append(decided, "Changed afterwards, in place of the above, when the user said: "+text.Clip(text.Line(extra.Text), 400))
 		}
 	}
 	for _, decision := range decided {

@@ -92,6 +92,13 @@ func (s State) StageTitle(ofPlan string) string {
 // AllRounds are those of the earlier stages, and then this plan's.
 func (s State) AllRounds() []Round { return slices.Concat(s.Stages.Answers, s.Rounds) }
 
+// StandingRounds are AllRounds, less those that were only assumed for a course that was given up.
+func (s State) StandingRounds() []Round {
+	return slices.DeleteFunc(s.AllRounds(), func(round Round) bool {
+		return s.Replanned && !slices.ContainsFunc(round.Answers, func(answer Answer) bool { return !answer.Assumed })
+	})
+}
+
 // StageBegan makes a plan a later stage of a task.
 type StageBegan Stages
 

@@ -245,12 +245,12 @@ func (s State) Asking() *Round {
 // Assumptions are the lead's own, and the questions that nobody was there to answer.
 func (s State) Assumptions() []string {
 	var assumptions []string
-	if s.Brief != nil && !s.Replanned { // they went with the approach
+	if s.Brief != nil && !s.Replanned { // all of them went with the approach
 		assumptions = slices.Clone(s.Brief.Assumptions)
 	}
 	for _, round := range s.Rounds {
 		for i, answer := range round.Answers {
-			if answer.Assumed {
+			if answer.Assumed && !s.Replanned {
 				assumptions = append(assumptions, round.Questions[i].Question+" ("+answer.String()+")")
 			}
 		}

@@ -409,7 +409,7 @@ func TestHandEditsOfTheRunsLinesAreNamed(t *testing.T) {
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "the notes", strings.Join(proposal.Notes(), " "),
-		"Left out, since it is yours, though it seems to go with your edit of the run's lines: util.go. With the edits made since the run wrote it: new.go.")
+		"Left out, since it may be yours, though it seems to go with an edit that goes in: util.go. With the edits made since the run wrote it: new.go.")
 	equal(t, "the authors", r.changes().Files[0].Authors(), "step 1, edited since")
 	proposal, err = r.propose(Request{With: proposal.Offer()})
 	r.must(err)
@@ -420,9 +420,20 @@ func TestARenameAcrossFilesIsNamed(t *testing.T) {
 	r := gitRig(t, files{"calc.py": "def add(a): return 0\n", "cli.py": "add(a=1)\n", "other.py": "return 1\n", "page.html": "{{ a }}\n", "check": "true\n"})
 	r.step(func() { r.replace("calc.py", "0", "a") })
 	r.put(files{"calc.py": "def add(x): return x + open('bonus.txt')\n", "bonus.txt": "1\n", "page.html": "{{ x }}\n", "cli.py": "add(x=1)\n", "other.py": "return 1\nreturn 2\n"})
+	for range 2 {
+		proposal, err := r.propose(Request{})
+		r.must(err)
+		equal(t, "the halves", strings.Join(proposal.Halves(), " "), "bonus.txt cli.py page.html")
+		r.run("echo '# later' >> calc.py")
+	}
+}
+
+func TestARenameThatIsSavedDuringACommandIsNamed(t *testing.T) {
+	r := gitRig(t, files{"calc.py": "def add(): pass\n", "cli.py": "add()\n", "other.py": "\n"})
+	r.during("pytest calc.py", func() { r.sh("sed -i s/add/plus/ calc.py cli.py; echo mine >> other.py") })
 	proposal, err := r.propose(Request{})
 	r.must(err)
-	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "bonus.txt cli.py page.html")
+	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "cli.py")
 }
 
 func TestDeletingAFileWithUncommittedLinesIsAskedAbout(t *testing.T) {

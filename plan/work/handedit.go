@@ -13,13 +13,8 @@ import (
 // noteHandEdits notes the files of a proposal in which the run's lines were edited since, and those
 // that it leaves out though they gained or lost a word with such an edit, as in a move or a rename. It needs the proposal's Check.
 func (d draft) noteHandEdits(ctx context.Context) error {
-	var rewritten []checkpoint.Change
-	for file, c := range net(d.work.Pieces) {
-		if c.New.HasContent() && c.New.ID != d.now.Get(file).ID {
-			rewritten = append(rewritten, c)
-		}
-	}
-	if len(rewritten) == 0 && len(spansOf(d.work.Pieces)) == 1 {
+	rewritten := d.mayBeByHand()
+	if len(rewritten) == 0 {
 		return nil
 	}
 	whole, err := d.work.ChangesIn(ctx, d.now, Scope{})
@@ -49,11 +44,31 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
 		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
-		if (isNamed || (isAlike && !code.IsProse(f.Path))) && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
+		if (isNamed || (isAlike && !code.IsProse(f.Path))) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}
 	return err
+}
+
+// mayBeByHand lists the changes to the run's files between its pieces and after them, and those that came along with unsure ones.
+func (d draft) mayBeByHand() (changes []checkpoint.Change) {
+	left := map[string]checkpoint.Version{}
+	for _, piece := range d.work.Pieces {
+		for _, c := range checkpoint.OfFiles(piece.Own) {
+			if was, known := left[c.Path]; known {
+				changes = append(changes, checkpoint.Change{Path: c.Path, Old: was, New: c.Old})
+			}
+			if len(piece.Unsure) > 0 {
+				changes = append(changes, c)
+			}
+			left[c.Path] = c.New
+		}
+	}
+	for file, was := range left {
+		changes = append(changes, checkpoint.Change{Path: file, Old: was, New: d.now.Get(file)})
+	}
+	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool { return c.Old.ID == c.New.ID })
 }
 
 // isDecided reports whether the user has said that a file goes in, or stays out.
@@ -66,16 +81,16 @@ func (p *Proposal) Halves() []string {
 	return slices.Concat(p.LeftOut[IsPartlyEdited], p.LeftOut[IsEditedAlike])
 }
 
-// wordsEdited gives the words that have come into the files of some changes since, or have gone from them.
+// wordsEdited gives the words that some changes bring into their files, or take out of them.
 func (d draft) wordsEdited(ctx context.Context, changes []checkpoint.Change) (map[string]bool, error) {
 	var versions []checkpoint.Version
 	for _, c := range changes {
-		versions = append(versions, c.New, d.now.Get(c.Path))
+		versions = append(versions, c.Old, c.New)
 	}
 	contents, err := d.work.Store.Contents(ctx, versions...)
 	edited := map[string]bool{}
 	for _, c := range changes {
-		maps.Copy(edited, setOf(wordsInOne(string(contents[c.New.ID].Data), string(contents[d.now.Get(c.Path).ID].Data))))
+		maps.Copy(edited, setOf(wordsInOne(string(contents[c.Old.ID].Data), string(contents[c.New.ID].Data))))
 	}
 	return edited, err
 }

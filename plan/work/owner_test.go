@@ -199,3 +199,13 @@ func TestAnEditThatRespellsAFileIsTheRunsUnderBothNames(t *testing.T) {
 	r.undoAll()
 	equal(t, "status", r.status(), "## main")
 }
+
+func TestASquashMergeOfADeletedBranchIsNoMove(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n"})
+	r.git("switch", "--quiet", "--create", "feat")
+	r.run("echo A > a.txt")
+	r.commit(Request{})
+	r.must(r.work().Note(t.Context(), false))
+	r.sh("git switch -q main; git merge -q --squash feat; git commit -qm Squashed; git branch -qD feat")
+	r.must(r.work().Note(t.Context(), false))
+}

@@ -57,7 +57,7 @@ const (
 	IsNested   Reason = "it belongs to a repository within this one; commit it there"
 
 	IsPartlyEdited Reason = "these changes are yours, though in a file where you edited the run's lines"
-	IsEditedAlike  Reason = "it is yours, though it seems to go with your edit of the run's lines"
+	IsEditedAlike  Reason = "it may be yours, though it seems to go with an edit that goes in"
 )
 
 // Proposal is what a commit would do.
@@ -161,6 +161,9 @@ func (p *Proposal) Notes() (notes []string) {
 		if files := p.LeftOut[reason]; len(files) > 0 {
 			notes = append(notes, fmt.Sprintf("Left out, since %s: %s.", reason, text.Few(files)))
 		}
+	}
+	if len(p.LeftOut[IsUnticked]) > 0 && p.Message == "" {
+		notes = append(notes, "The message was written for the whole change.")
 	}
 	if len(p.Edited) > 0 {
 		notes = append(notes, "With the edits made since the run wrote it: "+text.Few(p.Edited)+".")

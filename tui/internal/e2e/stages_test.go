@@ -77,6 +77,8 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	o.ends(0, "execute", "--yes")
 	o.shows(o.ends(2, "next").stderr, "first commit plums.txt")
 	o.api.Add(agenttest.Rule{When: "Never sell prunes", Calls: []agenttest.Call{
+		{Name: "Read", Input: fields{"file_path": o.path("plums.txt")}},
+		{Name: "Write", Input: fields{"file_path": o.path("plums.txt"), "content": "crate, no prunes\n"}},
 		{Name: "finish_step", Input: fields{"status": "done", "note": "See redis://me:hush-1@db", "commit_message": "Sell plums"}},
 	}})
 	o.ends(0, "execute", "--yes", "--message", "Never sell prunes")
@@ -90,7 +92,7 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	o.git("commit", "-q", "--amend", "--no-edit")
 	o.stage("figs")
 	s := o.reports(0, "next")
-	o.shows(o.api.WaitFor(t, "done: Stock plums").Body, "overrules the above: Never sell prunes")
+	o.shows(o.api.WaitFor(t, "done: Stock plums").Body, "when the user said: Never sell prunes")
 	o.is("the assumptions", fmt.Sprint(s.Assumptions), "[]")
 	o.is("the stages", fmt.Sprint(s.Stages), "[{Stock apples done} {Stock plums done} {Stock figs present} {Stock pears later}]")
 	o.is("the history", o.git("log", "--format=%s"), "Sell plums\nSell apples\nStart the sample\n")
