@@ -64,7 +64,7 @@ func (c *crew) memory() disk.Memory {
 }
 
 func (c *crew) briefing() briefing {
-	return briefing{State: c.core.now(), Plan: c.file.text(), Headless: c.headless, Verified: c.memory().Recall(disk.Verification)}
+	return briefing{State: c.reach.renumbered(c.core.now()), Plan: c.file.text(), Headless: c.headless, Verified: c.memory().Recall(disk.Verification)}
 }
 
 // spec describes a session in a role, with the named system prompt.

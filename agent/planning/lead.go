@@ -95,7 +95,10 @@ func (l *lead) startTurn() {
 				sent = message != ""
 				return message, nil
 			},
-			Cited:    func() []agent.Citation { return citedForLead(l.core.now()) },
+			Cited: func() (cited []agent.Citation) {
+				l.core.Read(func() { cited = citedForLead(l.crew.reach.renumbered(l.core.now())) })
+				return cited
+			},
 			Addition: func() string { return l.compose(ctx, l.furtherMessage) },
 			Reminder: func() string { return l.compose(ctx, l.reminder) },
 		}

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,8 @@ type reach struct {
 
 	repo    *repo.Repo // with all the folders that are open; replaced, and never changed
 	asks    *job.Questions[Leave, bool]
-	refused []string // the folders that the user would not open
+	refused []string       // the folders that the user would not open
+	cited   check.Baseline // the lines that the grounded texts cited, as they then were
 }
 
 func newReach(c *core, o Options) *reach {
@@ -71,11 +73,31 @@ func (r *reach) grounded(ctx context.Context, markdown string) error {
 	var in *repo.Repo
 	r.core.Read(func() { in = r.forAgents() })
 	report, err := check.Run(ctx, in, markdown, check.Options{MayWaive: func(string) bool { return false }})
-	if err != nil || report.OK {
+	if err != nil {
 		return err
+	}
+	if report.OK {
+		r.core.Read(func() { r.cited.Cited = append(r.cited.Cited, report.Baseline.Cited...) })
+		return nil
 	}
 	return errors.New("nothing was saved, because of these references:\n" + report.Listed(false) +
 		"Look each up in the code, and call again. Write (new) after a file or name that does not exist yet.")
+}
+
+// renumbered is a state whose findings and approaches cite their lines where those are now, if this process has grounded them.
+func (r *reach) renumbered(s state.State) state.State {
+	follow := func(words string) string {
+		moved, _ := check.Renumbered(r.core.Context(), r.repo, words, r.cited) // without an answer they stay
+		return cmp.Or(moved, words)
+	}
+	s.Findings, s.Approaches = slices.Clone(s.Findings), slices.Clone(s.Approaches)
+	for i, finding := range s.Findings {
+		s.Findings[i].Text = follow(finding.Text)
+	}
+	for i, approach := range s.Approaches {
+		s.Approaches[i].Description = follow(approach.Description)
+	}
+	return s
 }
 
 func (r *reach) gitTool() agent.Tool { return agent.GitTool(r.forAgents()) }

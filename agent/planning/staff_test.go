@@ -3,11 +3,13 @@ package planning_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"ultraplan/agent"
 	"ultraplan/agent/planning"
 	"ultraplan/plan/state"
+	"ultraplan/plan/sys/repo/repotest"
 )
 
 func TestOnlyTheAgentsThatHelpAreStarted(t *testing.T) {
@@ -58,6 +60,18 @@ func TestALeadWithoutExplorersIsHeldToWhatItHasOpened(t *testing.T) {
 	r.rests(state.Validate)
 	r.open()
 	same(t, "files that are known to be opened after a restart", len(r.Snapshot().Opened), 2)
+}
+
+func TestAFindingFollowsItsLinesWhenTheUserEditsAboveThem(t *testing.T) {
+	r := newRig(t)
+	r.begin()
+	r.brief("medium", "alpha")
+	explorer := r.sent(mission("alpha"))
+	r.call(explorer, "record_finding", args{"topic": "Patterns", "text": "The address comes from `api/util.go:9`."})
+	root := r.options.Repo.Root
+	repotest.Write(t, root, repotest.Files{"api/util.go": strings.Repeat("// mine\n", 60) + repotest.SampleFiles()["api/util.go"]})
+	r.find(explorer, "That is all.")
+	r.sent("# Your perspective", "`api/util.go:69`", "69\tfunc clientIP(")
 }
 
 func TestEachRoleStartsWithTheCitedCode(t *testing.T) {

@@ -84,7 +84,7 @@ func outputLines(output string) (lines []string) {
 
 // The lines that test runners and compilers print of a failure, of what may be one, and of a pass.
 var (
-	failureLine = text.NewPattern(`\bFAIL(ED|URES?)?\b|^\s*(not ok|panic:|fatal error:|Traceback|E {3}|[●✕✗×✖]|\d+\) )|AssertionError|\berror(\[\w+\]| \w+)?:|panicked at`)
+	failureLine = text.NewPattern(`\bFAIL(ED|URES?)?\b|^\s*(not ok|panic:|fatal error:|Traceback|E {3}|[●✕✗×✖]|\d+\) )|AssertionError|\berror(\[\w+\]| \w+)?:|panicked at|\bERR!`)
 	doubtLine   = text.NewPattern(`(?i)fail|error|exception|fatal|warning|expected|not found|cannot|can't|unable|denied|refused|no such|fault\b|killed|\*\*\*|^\s*\S+\.\w+:\d+`)
 	passLine    = text.NewPattern(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- PASS|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok\s*$`)
 	digits      = text.NewPattern(`\d+`)

@@ -53,6 +53,7 @@ func TestAFailureIsShownWhereverItStands(t *testing.T) {
 		"test cart::fine_%d ... ok":            "thread 'total' panicked at src/cart.rs:9:5:\n  left: 3\n right: 4\n",
 		"compiling unit %d":                    "src/cart.c:9:5: error: use of undeclared identifier 'sum'\n    return sum;\n",
 		"--- PASS: TestLinted%d (0.00s)":       "ci.sh: line 3: golint: command not found\n",
+		"%d":                                   "npm ERR! Lifecycle script test\n",
 		"ok %d - fine":                         "not ok 1501 - total\n  found: 3\n",
 	} {
 		got := new(Outputs).Shorten(repeated(noise, 1, 1500)+failure+repeated(noise, 1501, 3000), true)
