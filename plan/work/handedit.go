@@ -44,7 +44,8 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
 		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
-		if (isNamed || (isAlike && !code.IsProse(f.Path))) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path) {
+		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path)
+		if isOpen && (isNamed || (isAlike && !code.IsProse(f.Path))) {
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}
