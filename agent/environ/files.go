@@ -40,18 +40,18 @@ var listings sync.Map
 
 // list gives nothing for a folder that cannot be read, and that no command can read either.
 func list(dir string) listing {
-	opened, err := os.Open(dir)
-	if err != nil {
-		return listing{}
-	}
-	defer opened.Close()
-	info, err := opened.Stat()
+	info, err := os.Stat(dir)
 	if err != nil {
 		return listing{}
 	}
 	if known, _ := listings.Load(dir); known != nil && known.(listing).modified.Equal(info.ModTime()) {
 		return known.(listing)
 	}
+	opened, err := os.Open(dir)
+	if err != nil {
+		return listing{}
+	}
+	defer opened.Close()
 	listed := listing{modified: info.ModTime()}
 	// Within moments of a change, the folder's time may fail to show the next.
 	settled := time.Since(listed.modified) > 2*time.Second

@@ -181,6 +181,7 @@ func TestSecretsInGitsSettingsAndInJSONAreMasked(t *testing.T) {
 func TestASecretThatComesOrGoesDuringTheWorkIsMasked(t *testing.T) {
 	dir := repotest.Folder(t, repotest.Files{".env": "API_KEY=Hush-1\n"})
 	secrets := SecretsIn(dir, nil)
+	secrets.Mask()
 	repotest.Write(t, dir, repotest.Files{".env": "API_KEY=Hush-2\n", ".env.local": "TOKEN=Hush-3\n"})
 	if got := secrets.Mask().Text("Hush-1 Hush-2 Hush-3"); strings.Contains(got, "Hush") {
 		t.Errorf("got %q", got)

@@ -10,7 +10,7 @@ import (
 )
 
 // MaskIn is for all that comes from the work in a folder. It knows the secrets of its .env files too.
-func MaskIn(dir string, env Env) Mask { return SecretsIn(dir, env).mask }
+func MaskIn(dir string, env Env) Mask { return SecretsIn(dir, env).Mask() }
 
 // Secrets follows those of the work in a folder, as its files change. It is safe for concurrent use.
 type Secrets struct {
@@ -21,9 +21,9 @@ type Secrets struct {
 	mask  Mask
 }
 
-// SecretsIn starts from those that MaskIn knows.
+// SecretsIn starts from those outside the folder, and reads none of its files yet.
 func SecretsIn(dir string, env Env) *Secrets {
-	known := slices.Concat(InFiles(dir), inMainCheckout(dir), inGitsSettings(dir, env), env)
+	known := slices.Concat(inMainCheckout(dir), inGitsSettings(dir, env), env)
 	return &Secrets{dir: dir, known: known, mask: NewMask(known)}
 }
 

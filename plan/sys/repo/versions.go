@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -105,7 +104,7 @@ func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error
 	if err != nil {
 		return nil, err
 	}
-	doubtful, err := r.touched(ctx, commit)
+	untouched, err := r.untouched(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +113,7 @@ func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error
 		about, name, _ := strings.Cut(record, "\t")
 		if _, about, isBlob := strings.Cut(about, " blob "); isBlob {
 			id, size, _ := strings.Cut(about, " ")
-			blob := Blob{ID: id, Untouched: !doubtful[name]}
+			blob := Blob{ID: id, Untouched: untouched[name]}
 			blob.Size, _ = strconv.ParseInt(strings.TrimSpace(size), 10, 64) // git prints BAD for one that a partial clone lacks
 			blobs[strings.TrimPrefix(name, r.prefix)] = blob
 		}
@@ -122,25 +121,21 @@ func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error
 	return blobs, nil
 }
 
-// touched are the files, from the top, whose bytes the index cannot vouch for.
-func (r *Repo) touched(ctx context.Context, commit string) (map[string]bool, error) {
+// untouched lists the files that git knows to be as a commit has them, with no filter or flag in between.
+func (r *Repo) untouched(ctx context.Context, commit string) (map[string]bool, error) {
 	changed, err := r.run(ctx, 1<<30, "diff-index", "-z", "--name-only", "--no-renames", "--end-of-options", commit)
 	if err != nil {
 		return nil, err
 	}
-	flagged, err := r.run(ctx, 1<<30, "ls-files", "-z", "-v")
-	if err != nil {
-		return nil, err
-	}
-	filtered, err := r.run(ctx, 1<<30, "ls-files", "-z", "--", ":/", ":(top,exclude,attr:!filter !working-tree-encoding)")
-	touched := map[string]bool{}
-	for _, name := range slices.Concat(Records(changed), Records(filtered)) {
-		touched[name] = true
-	}
-	for _, record := range Records(flagged) {
-		if record[0] != 'H' {
-			touched[record[2:]] = true
+	unfiltered, err := r.run(ctx, 1<<30, "ls-files", "-z", "-v", "--", ":(top,attr:!filter !working-tree-encoding)")
+	untouched := make(map[string]bool, strings.Count(unfiltered, "\x00"))
+	for record := range strings.SplitSeq(unfiltered, "\x00") {
+		if name, isPlain := strings.CutPrefix(record, "H "); isPlain {
+			untouched[name] = true
 		}
 	}
-	return touched, err
+	for _, name := range Records(changed) {
+		delete(untouched, name)
+	}
+	return untouched, err
 }
