@@ -9,7 +9,8 @@ import (
 
 var (
 	// assignment ends an unquoted value at a space, unless it is a list of settings, as a connection string is.
-	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"((?:[^"\\]|\\(?s:.))*)"|['\x60]((?:'\\''|[^'\x60])*)['\x60]|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
+	assignment = text.NewPattern(`(?m)^\s*(#[# \t]*)?(?:export\s+)?(\w+)(?:\s*=|: )[ \t]*(?:"((?:[^"\\]|\\(?s:.))*)"|'((?:'\\''|[^'])*)'|` +
+		`\x60([^\x60]*)\x60|([^\s=]+=[^\s=]\S*(?:[ \t]+[^\s#]\S*)*|\S*))`)
 	// exported finds a line that exports variables, and nextVariable what comes before each but its first.
 	exported     = text.NewPattern(`(?m)^\s*export\s+(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)[ \t]+)+\w+=`)
 	nextVariable = text.NewPattern(`[ \t]+(\w+=)`)
@@ -42,7 +43,7 @@ func Assigned(dir string, files []string) (env Env) {
 func inEnvFile(content string) (env Env) {
 	oneALine := exported().ReplaceAllStringFunc(content, func(line string) string { return nextVariable().ReplaceAllString(line, "\n$1") })
 	for _, match := range assignment().FindAllStringSubmatch(oneALine, -1) {
-		name, value := match[2], fallback().ReplaceAllString(match[3]+match[4]+match[5], "$1")
+		name, value := match[2], fallback().ReplaceAllString(strings.Join(match[3:], ""), "$1")
 		isCommentedOut := match[1] != ""
 		if isCommentedOut && !IsSecret(name) && len(passwordsIn(value)) == 0 {
 			continue
