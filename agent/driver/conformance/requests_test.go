@@ -77,8 +77,9 @@ func testRequests(t *testing.T, b bench, a agent.Agent) {
 		}
 	})
 	run("answers that merely end", []rule{{Text: "half of it", BreakOff: true, HangUp: true, Times: agenttest.Always}}, func(t *testing.T, s talk) {
-		if failure := s.turn().Failure; failure == nil || failure.Cause != agent.Unavailable || len(s.api.Requests()) > 20 {
-			t.Errorf("after %d requests: %+v", len(s.api.Requests()), failure)
+		failure := s.turn().Failure
+		if made := requestsOf("answers that merely end"); failure == nil || failure.Cause != agent.Unavailable || made > 20 {
+			t.Errorf("after %d requests: %+v", made, failure)
 		}
 	})
 	twice := slices.Concat(asking, asking)
