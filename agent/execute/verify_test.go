@@ -36,6 +36,14 @@ func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
 	g.is(g.git("status", "--porcelain"), "")
 }
 
+func TestAPythonPackageThatIsNotInstalledCostsNoRound(t *testing.T) {
+	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
+	g.verifiedBy("python3 -B -m unittest a\n", repotest.Files{"a.py": "import psycopg9\n"})
+	s := g.after(g.open().Start(false))
+	g.is(len(s.Fixes()), 0)
+	g.has(g.read(notesPath), "the Python package psycopg9 is not installed")
+}
+
 func TestAFileThatBreaksDuringTheVerificationIsNotVerified(t *testing.T) {
 	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
 	g.verifiedBy("grep -q fine other.txt && echo broken > other.txt\n", repotest.Files{"other.txt": "fine\n"})

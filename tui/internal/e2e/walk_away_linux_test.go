@@ -90,7 +90,6 @@ func TestASecretFileAndADatabaseAreAskedForOnceAndAFailureIsMendedUnasked(t *tes
 func TestAFailureThatNoEditCanMendCostsNoRound(t *testing.T) {
 	port := sandboxtest.Redis(t)
 	e := newWalk(t, map[string]string{"package.json": `{"devDependencies": {"vitest": "3"}, "scripts": {"test": "vitest"}}`})
-	e.write("lacking.py", "import psycopg9\n")
 	e.write("db.py", fmt.Sprintf("import socket\nPORT = %d\nsocket.create_connection(('localhost', PORT))\n", port))
 	e.api.Add(agenttest.Rule{When: "step 1 of 1", Times: agenttest.Always, Calls: []agenttest.Call{stepDone}})
 	ping := fmt.Sprint("redis-cli -p ", port, " ping")
@@ -98,7 +97,6 @@ func TestAFailureThatNoEditCanMendCostsNoRound(t *testing.T) {
 		{"cat long-red.txt", "it failed in just this way before the first step"},
 		{"pnpm test", "the dependencies are not installed; run 'npm install'"},
 		{"nosuchtool --check # (run)", "nosuchtool is not installed"},
-		{"python3 -m unittest lacking", "the Python package psycopg9 is not installed"},
 		{"python3 db.py", fmt.Sprint("execute again with --reach localhost:", port)},
 		{ping + " # (run)", fmt.Sprint("execute again with --reach localhost:", port)},
 	} {
