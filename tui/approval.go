@@ -84,7 +84,7 @@ func (a *approver) show(now workspace.Snapshot, granted *grants) {
 	})
 	a.host.Show(frame.Dialog{
 		Title: fmt.Sprintf("Approve revision %d?", terms.Revision.Number), Draw: draw,
-		Answers: a.host.Alone(answers), Actions: append(a.mendActions(now, granted), keys.No.Do(func() {}).Hidden()),
+		Answers: a.host.UnlessAWordFollows(answers), Actions: append(a.mendActions(now, granted), keys.No.Do(func() {}).Hidden()),
 	})
 }
 

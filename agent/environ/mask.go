@@ -112,8 +112,12 @@ func isPath(value string) bool {
 // Text is a text with its secrets masked. It loses its colours if they hide one.
 func (m Mask) Text(s string) string {
 	s = m.plainText(s)
-	if plain := text.Unstyled(s); plain != s && m.plainText(plain) != plain {
-		return m.plainText(plain)
+	plain := text.Unstyled(s)
+	if plain == s {
+		return s
+	}
+	if masked := m.plainText(plain); masked != plain {
+		return masked
 	}
 	return s
 }

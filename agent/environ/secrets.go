@@ -18,13 +18,13 @@ type Secrets struct {
 
 	mu    sync.Mutex
 	known Env
-	mask  Mask
+	mask  Mask // of known, from the first call on
 }
 
 // SecretsIn starts from those outside the folder, and reads none of its files yet.
 func SecretsIn(dir string, env Env) *Secrets {
 	known := slices.Concat(inMainCheckout(dir), inGitsSettings(dir, env), env)
-	return &Secrets{dir: dir, known: known, mask: NewMask(known)}
+	return &Secrets{dir: dir, known: known}
 }
 
 // Mask knows those that the files have now, and all that they had at an earlier call.
@@ -34,7 +34,8 @@ func (s *Secrets) Mask() Mask { return s.MaskWith(InFiles(s.dir)) }
 func (s *Secrets) MaskWith(env Env) Mask {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if added := slices.DeleteFunc(env, func(entry string) bool { return slices.Contains(s.known, entry) }); len(added) > 0 {
+	added := slices.DeleteFunc(env, func(entry string) bool { return slices.Contains(s.known, entry) })
+	if len(added) > 0 || s.mask.values == nil {
 		s.known = append(added, s.known...)
 		s.mask = NewMask(s.known)
 	}

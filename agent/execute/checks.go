@@ -87,12 +87,12 @@ func (c checkRunner) runOne(ctx context.Context, command string) (_ state.Result
 		timer := time.AfterFunc(c.limit, cancel)
 		defer timer.Stop()
 	}
+	mask := c.mask()
 	var watched *watchedCommand
 	if c.watch != nil {
-		watched = c.watch(c.mask().Text(command))
+		watched = c.watch(mask.Text(command))
 	}
 	kept, whole, reporting := process.NewClip(toolbox.MaxKept), process.NewClip(maxRead), false
-	mask := c.mask()
 	shown := results.Unwatched{Print: func(line string) {
 		_, _ = io.WriteString(kept, line+"\n") // a Clip takes anything
 		watched.print(line)

@@ -20,7 +20,7 @@ type Proposal struct {
 
 // Warning says why the commit needs a yes of its own, or gives "".
 func (p Proposal) Warning() string {
-	switch halves := p.Halves(); {
+	switch halves := p.HalfEdited(); {
 	case len(halves) > 0 && p.Passed():
 		return "This commit may have half of a hand edit: it lacks changes of yours in " + text.Few(halves) + "."
 	case p.stopped && p.Passed() && !p.superseded:

@@ -121,7 +121,7 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 	}
 	calls := *w.Calls
 	if len(calls.Commands) > 0 {
-		w.Store.Doubt()
+		w.Store.ScanAllNext()
 	}
 	now, err := w.lookFor(ctx, calls)
 	if err != nil {
@@ -191,7 +191,7 @@ func (w *Work) noteByProducts(ctx context.Context, changes []checkpoint.Change, 
 // AfterVerifying keeps and journals what changed while the working tree was verified for a commit or a merge.
 // It lists the files that were not the same throughout.
 func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (differing []string, err error) {
-	w.Store.Doubt()
+	w.Store.ScanAllNext()
 	after, err := w.Look(ctx)
 	if err != nil {
 		return nil, err

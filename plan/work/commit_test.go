@@ -423,7 +423,7 @@ func TestARenameAcrossFilesIsNamed(t *testing.T) {
 	for range 2 {
 		proposal, err := r.propose(Request{})
 		r.must(err)
-		equal(t, "the halves", strings.Join(proposal.Halves(), " "), "bonus.txt cli.py page.html")
+		equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "bonus.txt cli.py page.html")
 		r.run("echo '# later' >> calc.py")
 	}
 }
@@ -433,7 +433,7 @@ func TestARenameThatIsSavedDuringACommandIsNamed(t *testing.T) {
 	r.during("pytest calc.py", func() { r.sh("sed -i s/add/plus/ calc.py cli.py; echo mine >> other.py") })
 	proposal, err := r.propose(Request{})
 	r.must(err)
-	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "cli.py")
+	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "cli.py")
 }
 
 func TestDeletingAFileWithUncommittedLinesIsAskedAbout(t *testing.T) {
@@ -455,7 +455,7 @@ func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {
 	r.step(func() { r.replace("calc.go", "line 19\n", "call times\n") })
 	proposal, err := r.propose(Request{})
 	r.must(err)
-	equal(t, "the halves", strings.Join(proposal.Halves(), " "), "calc.go")
+	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "calc.go")
 	r.commit(Request{With: proposal.Offer()})
 	equal(t, "the status", r.status(), "## main")
 }

@@ -44,7 +44,7 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
 		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
-		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.Halves(), f.Path)
+		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.HalfEdited(), f.Path)
 		if isOpen && (isNamed || (isAlike && !code.IsProse(f.Path))) {
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
@@ -77,8 +77,8 @@ func (d draft) isDecided(f File) bool {
 	return f.Pick != "" || slices.ContainsFunc(slices.Concat(d.p.With, d.p.Without), func(path string) bool { return covers(path, f.Path) })
 }
 
-// Halves lists the files that hold a part of a hand edit which a proposal lacks.
-func (p *Proposal) Halves() []string {
+// HalfEdited lists the files that hold a part of a hand edit which a proposal lacks.
+func (p *Proposal) HalfEdited() []string {
 	return slices.Concat(p.LeftOut[IsPartlyEdited], p.LeftOut[IsEditedAlike])
 }
 

@@ -88,7 +88,8 @@ func (w *Work) checkPlace(ctx context.Context, now checkpoint.Tree) error {
 
 // survivesRewriting reports whether the branch is the same or is gone, and every file still has the work, as after an amend, a rebase or a squash.
 func (w *Work) survivesRewriting(ctx context.Context, now checkpoint.Tree) bool {
-	if isOther := now.Branch != w.Last.Branch && !isRenamed(ctx, w.Repo, w.Last.Head, now.Head); isOther || !w.HasWork() {
+	onOtherBranch := now.Branch != w.Last.Branch && !isRenamed(ctx, w.Repo, w.Last.Head, now.Head)
+	if onOtherBranch || !w.HasWork() {
 		return false
 	}
 	without, err := w.Without(ctx, now, w.Pieces)

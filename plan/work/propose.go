@@ -177,5 +177,5 @@ func (p *Proposal) Offer() []string {
 	if len(p.Needs) > 0 {
 		return slices.DeleteFunc(slices.Clone(p.Needs), func(file string) bool { return strings.HasSuffix(file, "/") })
 	}
-	return slices.DeleteFunc(slices.Concat(p.Halves(), p.LeftOut[IsIgnored]), secret.IsFile)
+	return slices.DeleteFunc(slices.Concat(p.HalfEdited(), p.LeftOut[IsIgnored]), secret.IsFile)
 }

@@ -56,8 +56,8 @@ func (h *Host) Deliberately(answers []keys.Action) []keys.Action {
 	})
 }
 
-// Alone has answers count only if no word goes on from their keys, as "you forgot the tests" does from y.
-func (h *Host) Alone(answers []keys.Action) []keys.Action {
+// UnlessAWordFollows has answers count only if no word goes on from their keys, as "you forgot the tests" does from y.
+func (h *Host) UnlessAWordFollows(answers []keys.Action) []keys.Action {
 	return keys.Around(answers, func(answer func()) {
 		h.typing.held = &answer
 		release := callback(func() {

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"ultraplan/agent/environ"
 	"ultraplan/agent/process"
 )
@@ -22,30 +20,18 @@ type catalogs struct {
 	byConfig map[string][]byte
 }
 
-// apply has a command's home use such a list. If Codex prints none, it keeps its own.
-func (c *catalogs) apply(ctx context.Context, command process.Command) error {
+// arguments have a command use such a list, which this writes into its home. If Codex prints no list, there are none.
+func (c *catalogs) arguments(ctx context.Context, command process.Command) ([]string, error) {
 	home := environ.Env(command.Env).Get("CODEX_HOME")
-	configFile, listFile := filepath.Join(home, "config.toml"), filepath.Join(home, "models.json")
-	written, err := os.ReadFile(configFile)
+	config, err := os.ReadFile(filepath.Join(home, "config.toml"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	list := c.of(ctx, string(written), command)
+	list, file := c.of(ctx, string(config), command), filepath.Join(home, "models.json")
 	if list == nil {
-		return nil
+		return nil, nil
 	}
-	var config table
-	if err := toml.Unmarshal(written, &config); err != nil {
-		return err
-	}
-	config["model_catalog_json"] = listFile
-	if written, err = toml.Marshal(config); err != nil {
-		return err
-	}
-	if err := os.WriteFile(listFile, list, 0o600); err != nil {
-		return err
-	}
-	return os.WriteFile(configFile, written, 0o600)
+	return []string{"--config", "model_catalog_json=" + file}, os.WriteFile(file, list, 0o600)
 }
 
 func (c *catalogs) of(ctx context.Context, config string, command process.Command) []byte {

@@ -78,9 +78,11 @@ func (a *Agent) launch(ctx context.Context, spec agent.Spec, u user) (*session, 
 
 func (a *Agent) startServer(ctx context.Context, command process.Command, hasTools bool) (*process.Process, error) {
 	if hasTools { // a session without any only tells of its account
-		if err := a.catalogs.apply(ctx, command); err != nil {
+		arguments, err := a.catalogs.arguments(ctx, command)
+		if err != nil {
 			return nil, err
 		}
+		command.Argv = append(command.Argv, arguments...)
 	}
 	return process.Start(command)
 }
@@ -153,10 +155,11 @@ func (s *session) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Box.Instructions = s.user.instructions(s.Spec, s.Box.Mask())
+	mask := s.Box.Mask()
+	s.Box.Instructions = s.user.instructions(s.Spec, mask)
 	// Unlike a developer's instructions, these can be replaced in a resume.
 	here := fmt.Sprintf("\nThe system is %s on %s, and today is %s.\n", runtime.GOOS, runtime.GOARCH, time.Now().Format(time.DateOnly))
-	instructions := instruct.Prompt(preamble+here, s.Spec) + s.Box.Instructions.Standing() + "\n\n" + s.Box.Mask().Text(s.user.Instructions)
+	instructions := instruct.Prompt(preamble+here, s.Spec) + s.Box.Instructions.Standing() + "\n\n" + mask.Text(s.user.Instructions)
 	usual, _ := s.user.passedOn(s.Spec.Access)["model"].(string)
 	params := threadParams{
 		Dir: s.workDir, Model: cmp.Or(s.Spec.Model, usual), Provider: cmp.Or(s.user.Provider, "openai"),

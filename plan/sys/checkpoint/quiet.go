@@ -68,8 +68,8 @@ func (s *Store) Close() {
 	s.quiet = quiet{}
 }
 
-// Doubt has the next look enter every folder, for the few ways to write a file of which the system does not tell.
-func (s *Store) Doubt() {
+// ScanAllNext has the next look enter every folder, for the few ways to write a file of which the system does not tell.
+func (s *Store) ScanAllNext() {
 	s.looking.Lock()
 	defer s.looking.Unlock()
 	s.quiet.forget()
