@@ -271,7 +271,7 @@ func TestAProgramOrAConfigThatIsAtFault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	user.Script("codex", `printf '[a_newer_switch]\non = false\n' >> "$CODEX_HOME/config.toml"; exec "`+installed+`" "$@"`)
+	user.Script("codex", `test "$1" = app-server && printf '[a_newer_switch]\non = false\n' >> "$CODEX_HOME/config.toml"; exec "`+installed+`" "$@"`)
 	_, err = a.Start(t.Context(), spec)
 	wantFailure(t, err, agent.TooOld, "codex update")
 	user.Script("codex", "exit 3")
