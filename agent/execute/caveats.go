@@ -113,16 +113,16 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.
 }
 
 func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *state.Verification) ([]state.Caveat, error) {
-	own, err := w.ChangesIn(ctx, tree, work.Scope{})
+	own, err := w.Differ().ChangesIn(ctx, tree, work.Scope{})
 	if err != nil {
 		return nil, err
 	}
-	others, err := w.Others(ctx, own)
+	others, err := w.Differ().Others(ctx, own)
 	if err != nil {
 		return nil, err
 	}
 	// A command can weaken a test without naming it.
-	suspect, err := w.WithUnsure().ChangesIn(ctx, tree, work.Scope{})
+	suspect, err := w.WithUnsure().Differ().ChangesIn(ctx, tree, work.Scope{})
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func fileCaveats(ctx context.Context, w *work.Work, tree checkpoint.Tree, v *sta
 	if w.Stopped { // the later steps have their files still to change
 		return found, nil
 	}
-	for _, file := range w.Untouched(slices.Concat(own.Files, others)) {
+	for _, file := range w.Differ().Untouched(slices.Concat(own.Files, others)) {
 		message := "the plan asks for a change to this file, and there is none"
 		found = append(found, state.Caveat{Kind: state.PlannedUntouched, Path: file, Message: message})
 	}

@@ -47,7 +47,7 @@ func (g *rig) git(args ...string) string {
 }
 
 func (g *rig) changes(scope work.Scope) work.Changes {
-	return must(g.Work().Changes(g.t.Context(), scope))
+	return must(g.Work().Differ().Changes(g.t.Context(), scope))
 }
 
 func (g *rig) tryUndo(target work.Target) (*work.Undo, error) {

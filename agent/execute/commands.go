@@ -244,7 +244,7 @@ func (r *Run) PlanUndo(ctx context.Context, target work.Target) (*work.Undo, err
 	if r.status.snapshot().Busy() {
 		return nil, errBusy
 	}
-	return r.work().PlanUndo(ctx, target)
+	return r.work().Undoer().Plan(ctx, target)
 }
 
 // Undo carries out an undo as it was planned, and opens the boxes of the steps that it takes back. It waits until that is done.
@@ -273,7 +273,7 @@ func (r *Run) Propose(ctx context.Context, request work.Request) (Proposal, erro
 
 // VerifyProposal runs the verification on the tree of a commit, and waits for that.
 func (r *Run) VerifyProposal(p Proposal) error {
-	return r.scheduler.runErrand("Verifying the commit", func(ctx context.Context) error { return r.work().Verify(ctx, p.Check, r.committer.verify) })
+	return r.scheduler.runErrand("Verifying the commit", func(ctx context.Context) error { return r.work().Committer().Verify(ctx, p.Check, r.committer.verify) })
 }
 
 // Commit makes the commits of a proposal, and waits for that. It never pushes.

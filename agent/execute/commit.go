@@ -25,7 +25,7 @@ type committer struct {
 
 func (c committer) propose(ctx context.Context, request work.Request) (Proposal, error) {
 	s := c.status.snapshot()
-	proposal, err := c.work().Propose(ctx, request, c.wording(ctx).message)
+	proposal, err := c.work().Committer().Propose(ctx, request, c.wording(ctx).message)
 	return Proposal{proposal, s.Unfinished(), c.superseded, s.Stopped}, err
 }
 
@@ -34,7 +34,7 @@ func (c committer) wording(ctx context.Context) wording {
 }
 
 func (c committer) commit(ctx context.Context, p Proposal) ([]work.Commit, error) {
-	made, err := c.work().Commit(ctx, p.Proposal, c.verify)
+	made, err := c.work().Committer().Commit(ctx, p.Proposal, c.verify)
 	for _, commit := range made {
 		c.log.Add(conversation.Success, fmt.Sprintf("Committed %.7s %s", commit.ID, commit.Subject()))
 	}

@@ -43,7 +43,7 @@ func (h *hunkSearch) run(ctx context.Context, earlier state.Judged) (ended state
 	if err != nil {
 		return ended, err
 	}
-	if h.changes, err = w.ChangesIn(ctx, tree, work.Scope{}); err != nil {
+	if h.changes, err = w.Differ().ChangesIn(ctx, tree, work.Scope{}); err != nil {
 		return ended, err
 	}
 	if len(h.changes.Files) == 0 {
@@ -93,7 +93,7 @@ func (h *hunkSearch) since(ctx context.Context, earlier checkpoint.Checkpoint) (
 	if err != nil || earlier.IsZero() {
 		return verify.Change{}, err
 	}
-	paths, err := h.work().Differing(ctx, from, h.changes.To)
+	paths, err := h.work().Basis().Differing(ctx, from, h.changes.To)
 	c := verify.Change{Before: readerOf(ctx, h.checkpoints, from), After: readerOf(ctx, h.checkpoints, h.changes.To), Commands: h.plan.commands}
 	for _, name := range paths {
 		c.Files = append(c.Files, verify.File{OldPath: name, Path: name, Old: c.Before(name), New: c.After(name)})
@@ -111,7 +111,7 @@ func (h *hunkSearch) stepOf(ctx context.Context, hunk state.Hunk) int {
 	longest := slices.MaxFunc(f.After[hunk.Line-1:hunk.EndLine], func(a, b string) int { return len(strings.TrimSpace(a)) - len(strings.TrimSpace(b)) })
 	for _, step := range slices.Backward(slices.Sorted(slices.Values(f.Steps))) {
 		if h.patches[step] == nil {
-			own, _ := h.work().ChangesIn(ctx, h.changes.To, work.Scope{Step: step}) // without it, the last step stands
+			own, _ := h.work().Differ().ChangesIn(ctx, h.changes.To, work.Scope{Step: step}) // without it, the last step stands
 			h.patches[step] = map[string]string{}
 			for _, changed := range own.Files {
 				h.patches[step][changed.Path] = changed.Unified()
@@ -167,7 +167,7 @@ func (h *hunkSearch) lay(ctx context.Context, files verify.Version) (laid []chec
 		if err != nil {
 			return nil, err
 		}
-		edited, err := h.work().Differing(ctx, tree, now)
+		edited, err := h.work().Basis().Differing(ctx, tree, now)
 		if err == nil && h.place == nil {
 			h.place, err = h.scratch.open(ctx, now, h.of.Sandboxed)
 		}

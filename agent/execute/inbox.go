@@ -71,11 +71,11 @@ func owesFollowUp(x state.Execution) bool { return len(x.Unheard) > 0 || unfinis
 
 // commentBatch is the message of the unsent comments, file by file, at the lines that they have now.
 func commentBatch(ctx context.Context, w *work.Work) (told state.ExecutorTold, err error) {
-	changes, err := w.Changes(ctx, work.Scope{})
+	changes, err := w.Differ().Changes(ctx, work.Scope{})
 	if err != nil {
 		return told, err
 	}
-	for placed := w.Locate(ctx, comment.Unsent(w.Comments), changes.Files); len(placed) > 0; {
+	for placed := w.Differ().Locate(ctx, comment.Unsent(w.Comments), changes.Files); len(placed) > 0; {
 		path := placed[0].Path
 		count := slices.IndexFunc(placed, func(c comment.Placed) bool { return c.Path != path })
 		if count < 0 {

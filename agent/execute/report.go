@@ -121,13 +121,13 @@ func (data *report) compare(ctx context.Context, w *work.Work) error {
 	if err != nil {
 		return err
 	}
-	data.Stale = w.Stale(ctx, now)
+	data.Stale = w.Basis().Stale(ctx, now)
 	data.Passed = passed(data.Snapshot, w)
-	data.Changes, err = w.ChangesIn(ctx, now, work.Scope{})
+	data.Changes, err = w.Differ().ChangesIn(ctx, now, work.Scope{})
 	if err != nil {
 		return err
 	}
-	others, err := w.Others(ctx, data.Changes)
+	others, err := w.Differ().Others(ctx, data.Changes)
 	listed := map[string]bool{}
 	for _, f := range slices.Concat(data.Changes.Files, others) {
 		if !listed[f.Path] {
@@ -135,7 +135,7 @@ func (data *report) compare(ctx context.Context, w *work.Work) error {
 		}
 		listed[f.Path], listed[f.OldPath] = true, true
 	}
-	for _, path := range w.Untouched(data.Changes.Files) {
+	for _, path := range w.Differ().Untouched(data.Changes.Files) {
 		if !listed[path] {
 			data.Files = append(data.Files, fileRow{Path: path, Planned: true})
 		}

@@ -162,7 +162,7 @@ func TestUnnoticedHunksGoToTheAgentTheReviewerAndThePullRequest(t *testing.T) {
 	g.is([2]int{s.Evidence[0].Step, s.Evidence[1].Step}, [2]int{1, 2})
 	g.has(PullRequestText(g.read(".ultraplan/report.md")), "No test notices:\n\n- `shop.py:6`")
 	judge := &reviewer{core: g.core, job: g.job, notes: g.sequence.notes}
-	prompt, _, err := judge.prompt(must(g.Work().Changes(t.Context(), work.Scope{})))
+	prompt, _, err := judge.prompt(must(g.Work().Differ().Changes(t.Context(), work.Scope{})))
 	g.ok(err)
 	g.has(prompt, "- shop.py:6: the verification passes without it")
 	g.is(g.proved(g.Tell(s.TestRequest())).Verification.Proof.Status, state.Proved)

@@ -43,7 +43,7 @@ func (r *reviewer) review(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, evidenceWait)
 	r.prover.await(brief)
 	cancel()
-	changes, err := r.work().Changes(ctx, work.Scope{})
+	changes, err := r.work().Differ().Changes(ctx, work.Scope{})
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func (s *scratch) verifyIn(ctx context.Context, open openScratch, tree checkpoin
 	if err != nil {
 		return nil, false, err
 	}
-	meanwhile, err := w.Disturbed(ctx, now, after)
+	meanwhile, err := w.Basis().Disturbed(ctx, now, after)
 	covered := checkpoint.Paths(laid)
 	return v, !slices.ContainsFunc(meanwhile, func(file string) bool { return !slices.Contains(covered, file) }), err
 }

@@ -31,7 +31,7 @@ func (s staleWatch) refresh(ctx context.Context) {
 	if !w.Verification.Passed() {
 		return
 	}
-	changed := w.StaleNow(ctx)
+	changed := w.Basis().StaleNow(ctx)
 	inGit, known := w.IsInGit(ctx), s.status.snapshot()
 	if ctx.Err() != nil || (changed == known.Stale && inGit == known.InGit) {
 		return

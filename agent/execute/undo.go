@@ -20,17 +20,17 @@ type undoer struct {
 // undo carries out an undo as it was planned, and reports whether it has restored the files.
 func (un undoer) undo(ctx context.Context, u *work.Undo) (restored bool, err error) {
 	w := un.work()
-	if w.IsRepeat(u) {
+	if w.Undoer().IsRepeat(u) {
 		return false, nil
 	}
-	if err := w.Ready(ctx, u); err != nil {
+	if err := w.Undoer().Ready(ctx, u); err != nil {
 		return false, fmt.Errorf("nothing was undone: %w", err)
 	}
 	// The boxes open first and close last, so that a crash leaves them open.
 	if err := un.openBoxes(u); err != nil {
 		return false, err
 	}
-	if err := w.Undo(ctx, u); err != nil {
+	if err := w.Undoer().Do(ctx, u); err != nil {
 		return false, err
 	}
 	un.log.Add(conversation.Success, u.Result())

@@ -94,7 +94,7 @@ func (vr *verifier) runSettled(ctx context.Context, v *state.Verification, count
 	if err != nil || !v.Passed() || !counts {
 		return before, err
 	}
-	changed, err := vr.work().Disturbed(ctx, before, after)
+	changed, err := vr.work().Basis().Disturbed(ctx, before, after)
 	if err != nil || len(changed) == 0 {
 		return before, err
 	}
@@ -167,7 +167,7 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named 
 	var changed []string
 	if exact {
 		errRun := vr.runInPlace(ctx, v)
-		changed, err = w.AfterVerifying(context.WithoutCancel(ctx), now)
+		changed, err = w.Basis().AfterVerifying(context.WithoutCancel(ctx), now)
 		if err := cmp.Or(errRun, err); err != nil {
 			return nil, err
 		}

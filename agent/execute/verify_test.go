@@ -27,7 +27,7 @@ func TestWhatTheVerificationWritesIsShownAndOfferedToTheCommit(t *testing.T) {
 	g := newShellRig(t, append([]func(stage){greets}, finishesTheRest...)...)
 	g.verifiedBy("cp a.txt copy.txt\n", repotest.Files{"copy.txt": "bye\n"})
 	g.is(g.after(g.open().Start(false)).Passed(), true)
-	others := must(g.Work().Others(t.Context(), g.changes(work.Scope{})))
+	others := must(g.Work().Differ().Others(t.Context(), g.changes(work.Scope{})))
 	if len(others) != 1 || others[0].Path != "copy.txt" || others[0].Owner != work.Unsure {
 		t.Fatalf("beside the run's changes stand %+v", others)
 	}

@@ -24,7 +24,7 @@ func (v vetter) vet(ctx context.Context) error {
 		return nil
 	}
 	step := w.Latest(state.Fix)
-	changes, err := w.Changes(ctx, work.Scope{Step: step})
+	changes, err := w.Differ().Changes(ctx, work.Scope{Step: step})
 	if err != nil {
 		return err
 	}
@@ -68,10 +68,10 @@ func (v vetter) vet(ctx context.Context) error {
 
 // takeBack undoes what a step did to some files, as a further piece of that step.
 func takeBack(ctx context.Context, w *work.Work, step int, paths []string) error {
-	u, err := w.PlanUndo(ctx, work.Target{Step: step, Paths: paths})
+	u, err := w.Undoer().Plan(ctx, work.Target{Step: step, Paths: paths})
 	if err != nil {
 		return err
 	}
 	u.Changes.Step = step
-	return w.Undo(ctx, u)
+	return w.Undoer().Do(ctx, u)
 }

@@ -148,14 +148,14 @@ func (w *Workspace) Work() Work { return Work{w.Execution().Run} }
 // Changes gives the run's changes in a scope, and beside the whole of them the unsure ones and the user's.
 func (r Work) Changes(scope work.Scope) (own work.Changes, others []work.File, err error) {
 	done := r.Work()
-	own, err = done.Changes(r.Context(), scope)
+	own, err = done.Differ().Changes(r.Context(), scope)
 	if err == nil && scope == (work.Scope{}) {
-		others, err = done.Others(r.Context(), own)
+		others, err = done.Differ().Others(r.Context(), own)
 	}
 	return own, others, err
 }
 
 // LocateComments places comments in some files.
 func (r Work) LocateComments(all []comment.Comment, in []work.File) []comment.Placed {
-	return r.Work().Locate(r.Context(), all, in)
+	return r.Work().Differ().Locate(r.Context(), all, in)
 }

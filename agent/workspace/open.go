@@ -163,7 +163,7 @@ func (o Options) staleAt(ctx context.Context, in *repo.Repo, execution state.Exe
 	if !execution.Verification.Passed() || execution.Origin.ID == "" {
 		return ""
 	}
-	return work.Open(execution, in, o.UserState).StaleNow(ctx)
+	return work.Open(execution, in, o.UserState).Basis().StaleNow(ctx)
 }
 
 // Resume is the opening that takes up an earlier plan. Another tool's file is copied, and never changed.

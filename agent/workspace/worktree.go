@@ -186,7 +186,7 @@ func (o Options) KeptBranch(ctx context.Context, opening Opening) *state.Branche
 		return nil
 	}
 	here := o.Repo.Worktrees()[0]
-	if tip, _ := o.Repo.Tip(ctx, branch.Branch); tip == "" || (here.Linked && here.Branch == branch.Branch) {
+	if tip, _ := o.Repo.History().Tip(ctx, branch.Branch); tip == "" || (here.Linked && here.Branch == branch.Branch) {
 		return nil
 	}
 	return branch

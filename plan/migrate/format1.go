@@ -219,7 +219,7 @@ func (m *migration) byCommands(step int) (piece state.Piece, err error) {
 	if m.now.Commit == "" {
 		return piece, nil
 	}
-	blobs, err := m.Repo.Between(m.ctx, "", m.now.Commit)
+	blobs, err := m.Repo.History().Between(m.ctx, "", m.now.Commit)
 	committed := map[string]repo.Entry{}
 	for _, blob := range blobs {
 		committed[blob.Path] = blob.New

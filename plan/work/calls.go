@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -50,7 +49,7 @@ func (r *Recorder) Begin(ctx context.Context, step int, call Call) (checkpoint.T
 		return r.base, err
 	}
 	calls := callsOf(step, append(slices.Clip(r.open), call))
-	now, err := w.lookFor(ctx, calls)
+	now, err := w.attribution().lookFor(ctx, calls)
 	if err != nil {
 		return now, err
 	}
@@ -123,21 +122,21 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 	if len(calls.Commands) > 0 {
 		w.Store.ScanAllNext()
 	}
-	now, err := w.lookFor(ctx, calls)
+	now, err := w.attribution().lookFor(ctx, calls)
 	if err != nil {
 		return calls.Step, err
 	}
 	changes := checkpoint.Between(r.base, now)
-	piece := w.attribute(calls, changes, now, givenByGit(ctx, w.Repo, r.base.Head, now))
+	piece := w.attribution().attribute(calls, changes, now, givenByGit(ctx, w.Repo, r.base.Head, now))
 	if calls.Verifies {
-		if piece, err = w.ofVerification(ctx, piece, now); err != nil {
+		if piece, err = w.attribution().ofVerification(ctx, piece, now); err != nil {
 			return calls.Step, err
 		}
 	}
 	r.base = now
 	replaced := r.worthKeeping(calls, piece)
-	piece = w.lessPulled(ctx, piece, calls, now)
-	if err := w.endCalls(ctx, piece, replaced); err != nil {
+	piece = w.attribution().lessPulled(ctx, piece, calls, now)
+	if err := w.attribution().endCalls(ctx, piece, replaced); err != nil {
 		return calls.Step, err
 	}
 	if !piece.IsEmpty() && r.OnPiece != nil {
@@ -159,70 +158,6 @@ func (r *Recorder) worthKeeping(calls state.Calls, piece state.Piece) []checkpoi
 		}
 	}
 	return replaced
-}
-
-// ofVerification is a piece less its by-products. Its other changes to files that git ignores are unsure, and so are
-// all that come before the first step.
-func (w *Work) ofVerification(ctx context.Context, piece state.Piece, now checkpoint.Tree) (state.Piece, error) {
-	ignored, err := w.noteByProducts(ctx, slices.Concat(piece.Own, piece.Unsure), now)
-	doubtful, own := state.Split(piece.Own, func(c checkpoint.Change) bool { return ignored[c.Path] || piece.Step == 0 })
-	piece.Own, piece.Unsure = own, slices.DeleteFunc(append(piece.Unsure, doubtful...), func(c checkpoint.Change) bool {
-		return ignored[c.Path] && !c.Old.Exists()
-	})
-	return piece, err
-}
-
-// noteByProducts journals the ignored files that a verification created, so that no later one passes by them.
-// It tells which files of all its changes git ignores.
-func (w *Work) noteByProducts(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) (map[string]bool, error) {
-	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(changes))
-	var created []string
-	for _, c := range checkpoint.OfFiles(changes) {
-		if ignored[c.Path] && !c.Old.Exists() && !checkpoint.IsLitter(c.Path) {
-			created = append(created, c.Path)
-		}
-	}
-	if err != nil || len(created) == 0 {
-		return ignored, err
-	}
-	return ignored, w.record(state.VerificationWrote{Files: created})
-}
-
-// AfterVerifying keeps and journals what changed while the working tree was verified for a commit or a merge.
-// It lists the files that were not the same throughout.
-func (w *Work) AfterVerifying(ctx context.Context, before checkpoint.Tree) (differing []string, err error) {
-	w.Store.ScanAllNext()
-	after, err := w.Look(ctx)
-	if err != nil {
-		return nil, err
-	}
-	changes := checkpoint.Between(before, after)
-	if err := w.KeepReplaced(ctx, 0, changes); err != nil {
-		return nil, err
-	}
-	if _, err := w.noteByProducts(ctx, changes, after); err != nil {
-		return nil, err
-	}
-	return w.Disturbed(ctx, before, after)
-}
-
-// lookFor looks at as much of the tree as some calls can change.
-func (w *Work) lookFor(ctx context.Context, calls state.Calls) (checkpoint.Tree, error) {
-	followed := w.follow()
-	w.Store.Follow(calls.Edits...)
-	w.Store.Follow(slices.Collect(maps.Keys(namedBy(calls.Commands, w.Repo.Root).paths))...)
-	if len(calls.Commands) > 0 {
-		return w.Store.Look(ctx)
-	}
-	return w.Store.Glance(ctx, slices.Concat(calls.Edits, followed))
-}
-
-// endCalls journals a piece, after keeping the versions that were replaced.
-func (w *Work) endCalls(ctx context.Context, piece state.Piece, replaced []checkpoint.Change) error {
-	if err := w.KeepReplaced(ctx, piece.Step, replaced); err != nil {
-		return err
-	}
-	return w.record(state.CallsEnded(piece))
 }
 
 // KeepReplaced keeps the old versions of changes during a step. Step 0 is a verification.
@@ -272,39 +207,6 @@ func keepPulse(store *checkpoint.Store, run string) (stop func()) {
 		close(stopped)
 		pulsing.Wait()
 	}
-}
-
-// endKilledCalls ends the calls that a kill cut short. What changed after the run's last pulse is the
-// user's, but for what the calls name: that is the run's if it changed before the next pulse was due, and else unsure.
-func (w *Work) endKilledCalls(ctx context.Context) error {
-	calls := *w.Calls
-	now, err := w.lookFor(ctx, calls)
-	if err != nil {
-		return err
-	}
-	before, err := w.Store.At(ctx, calls.From, now)
-	if err != nil { // the store is gone, and with it all knowledge of the calls
-		return w.record(state.CallsEnded{})
-	}
-	all, pulse := checkpoint.Between(before, now), w.Store.LastPulse(w.Origin.ID)
-	named := namedBy(calls.Commands, w.Repo.Root).among(all)
-	maps.Copy(named, edited(calls, all, now))
-	whileAlive := slices.DeleteFunc(slices.Clone(all), func(c checkpoint.Change) bool {
-		if named[c.Path] {
-			return w.Store.ChangedAt(c.Path).After(pulse.Add(2 * pulseEvery))
-		}
-		return !w.Store.ChangedAt(c.Path).Before(pulse)
-	})
-	piece := w.attribute(calls, whileAlive, now, givenByGit(ctx, w.Repo, calls.From.Head, now))
-	// A file that the calls name may hold their change beneath a later one of the user's. A deletion may be a command's last act.
-	for _, c := range all {
-		justDeleted := len(calls.Commands) > 0 && !c.New.Exists() && w.Store.ChangedAt(c.Path).Before(pulse.Add(2*pulseEvery))
-		if (named[c.Path] || justDeleted) && !slices.Contains(whileAlive, c) {
-			piece.Unsure = append(piece.Unsure, c)
-		}
-	}
-	// The last moments of a command cannot be told from the user's first, so every version is kept.
-	return w.endCalls(ctx, piece, all)
 }
 
 // KeepOutside keeps a file that lies outside the tree, before a file tool overwrites it.

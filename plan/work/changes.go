@@ -83,32 +83,38 @@ type Changes struct {
 	Untouched []string
 }
 
+// Differ compares the files with and without the work. It changes nothing.
+type Differ struct{ work *Work }
+
+// Differ gives that of the work.
+func (w *Work) Differ() Differ { return Differ{w} }
+
 // Changes compares the files as they are now. It is slow work.
-func (w *Work) Changes(ctx context.Context, scope Scope) (Changes, error) {
-	now, err := w.Look(ctx)
+func (d Differ) Changes(ctx context.Context, scope Scope) (Changes, error) {
+	now, err := d.work.Look(ctx)
 	if err != nil {
 		return Changes{}, err
 	}
-	return w.ChangesIn(ctx, now, scope)
+	return d.ChangesIn(ctx, now, scope)
 }
 
 // ChangesIn compares the files as a tree has them.
-func (w *Work) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) (c Changes, err error) {
-	pieces, later := scope.of(w.Execution)
-	if c.To, err = w.Without(ctx, now, later); err != nil {
+func (d Differ) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope) (c Changes, err error) {
+	pieces, later := scope.of(d.work.Execution)
+	if c.To, err = d.work.Without(ctx, now, later); err != nil {
 		return c, err
 	}
-	rewound, err := w.rewind(ctx, c.To, pieces, true)
+	rewound, err := d.work.rewind(ctx, c.To, pieces, true)
 	if err != nil {
 		return c, err
 	}
 	c.From = rewound.Tree
-	c.Files, err = w.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
+	c.Files, err = d.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
 	for i, f := range c.Files {
 		c.Files[i].Edited = rewound.collided[f.Path]
 	}
 	if scope == (Scope{}) && len(pieces) > 0 {
-		c.Untouched = w.Untouched(c.Files)
+		c.Untouched = d.Untouched(c.Files)
 	}
 	return c, err
 }
@@ -141,33 +147,33 @@ func (w *Work) WithUnsure() *Work {
 }
 
 // Others gives the unsure changes beside the whole work, and then the user's since it began, less what they have committed.
-func (w *Work) Others(ctx context.Context, whole Changes) ([]File, error) {
-	changes, withoutAny, err := w.beside(ctx, whole)
-	if err != nil || w.First.IsZero() {
+func (d Differ) Others(ctx context.Context, whole Changes) ([]File, error) {
+	changes, withoutAny, err := d.beside(ctx, whole)
+	if err != nil || d.work.First.IsZero() {
 		return nil, err
 	}
-	unsure, err := w.files(ctx, whole.To, changes, Unsure)
+	unsure, err := d.files(ctx, whole.To, changes, Unsure)
 	if err != nil {
 		return nil, err
 	}
-	first, err := w.Store.At(ctx, w.First, whole.To)
+	first, err := d.work.Store.At(ctx, d.work.First, whole.To)
 	if err != nil {
 		return nil, err
 	}
-	own, err := w.files(ctx, whole.To, w.notCommitted(ctx, checkpoint.Between(first, withoutAny), whole.To), User)
+	own, err := d.files(ctx, whole.To, d.notCommitted(ctx, checkpoint.Between(first, withoutAny), whole.To), User)
 	return append(unsure, own...), err
 }
 
-func (w *Work) beside(ctx context.Context, whole Changes) (unsure []checkpoint.Change, withoutAny checkpoint.Tree, err error) {
-	if len(w.UnsureFiles()) == 0 {
+func (d Differ) beside(ctx context.Context, whole Changes) (unsure []checkpoint.Change, withoutAny checkpoint.Tree, err error) {
+	if len(d.work.UnsureFiles()) == 0 {
 		return nil, whole.From, nil
 	}
-	withoutAny, err = w.Without(ctx, whole.To, w.WithUnsure().Pieces)
-	return w.notCommitted(ctx, checkpoint.Between(withoutAny, whole.From), whole.To), withoutAny, err
+	withoutAny, err = d.work.Without(ctx, whole.To, d.work.WithUnsure().Pieces)
+	return d.notCommitted(ctx, checkpoint.Between(withoutAny, whole.From), whole.To), withoutAny, err
 }
 
-func (w *Work) notCommitted(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) []checkpoint.Change {
-	committed := pulled(ctx, w.Repo, w.First.Head, now)
+func (d Differ) notCommitted(ctx context.Context, changes []checkpoint.Change, now checkpoint.Tree) []checkpoint.Change {
+	committed := pulled(ctx, d.work.Repo, d.work.First.Head, now)
 	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
 		d, isNew := committed[c.Path]
 		id := checkpoint.ParseID(d.New.Blob)
@@ -184,16 +190,16 @@ func claiming(pieces []state.Piece, files []string) []state.Piece {
 }
 
 // files compares one owner's changes. Of what git ignores it shows nothing of the user's, and no litter.
-func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpoint.Change, owner Owner) ([]File, error) {
-	ignored, err := w.Store.Ignored(ctx, now, checkpoint.Paths(changes))
+func (d Differ) files(ctx context.Context, now checkpoint.Tree, changes []checkpoint.Change, owner Owner) ([]File, error) {
+	ignored, err := d.work.Store.Ignored(ctx, now, checkpoint.Paths(changes))
 	if err != nil {
 		return nil, err
 	}
-	compared, err := w.Store.Diff(ctx, slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
+	compared, err := d.work.Store.Diff(ctx, slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
 		return ignored[c.Path] && (owner == User || checkpoint.IsLitter(c.Path))
 	}))
 	steps := map[string][]int{}
-	for _, piece := range w.Pieces {
+	for _, piece := range d.work.Pieces {
 		changed := map[Owner][]checkpoint.Change{Run: slices.Concat(piece.Own, piece.Absent), Unsure: piece.Unsure}[owner]
 		for _, c := range changed {
 			if piece.Step > 0 {
@@ -201,16 +207,16 @@ func (w *Work) files(ctx context.Context, now checkpoint.Tree, changes []checkpo
 			}
 		}
 	}
-	lines, planSteps := diff.Lines(w.Origin.Text), plan.Parse(w.Origin.Text).Steps
+	lines, planSteps := diff.Lines(d.work.Origin.Text), plan.Parse(d.work.Origin.Text).Steps
 	files := make([]File, len(compared))
 	for i, file := range compared {
 		f := File{File: file, Owner: owner, Ignored: ignored[file.Path]}
-		f.Pick = w.Picks[f.Path]
+		f.Pick = d.work.Picks[f.Path]
 		f.In = f.Pick == state.In || (f.Pick == "" && owner == Run && !f.Ignored)
 		f.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps[f.Path], steps[f.OldPath]))))
-		f.By = w.Names(f.Steps)
-		if at := slices.IndexFunc(w.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) || locks(f.Path, c.Path) }); at >= 0 {
-			f.Planned, f.PlanLine = true, w.Origin.Planned[at].Line
+		f.By = d.work.Names(f.Steps)
+		if at := slices.IndexFunc(d.work.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) || locks(f.Path, c.Path) }); at >= 0 {
+			f.Planned, f.PlanLine = true, d.work.Origin.Planned[at].Line
 		} else if at := slices.IndexFunc(planSteps, func(step plan.Step) bool { return isCitedBy(step, f) }); at >= 0 {
 			f.Planned, f.PlanLine = true, planSteps[at].Line
 		} else if at := slices.IndexFunc(planSteps, func(step plan.Step) bool { return citesManifestOf(step, f) }); at >= 0 {
@@ -244,7 +250,7 @@ func (w *Work) Pick(file File, pick state.Pick) error {
 }
 
 // Patch gives the run's changes as a patch. Of those that git ignores it leaves out any that is named like a secret.
-func (w *Work) Patch(ctx context.Context, c Changes) (string, error) {
+func (d Differ) Patch(ctx context.Context, c Changes) (string, error) {
 	var changes []checkpoint.Change
 	for _, f := range c.Files {
 		for _, path := range f.Paths() {
@@ -253,7 +259,7 @@ func (w *Work) Patch(ctx context.Context, c Changes) (string, error) {
 			}
 		}
 	}
-	return w.Store.Patch(ctx, changes)
+	return d.work.Store.Patch(ctx, changes)
 }
 
 func asksFor(change plan.Change, file File) bool {
@@ -261,8 +267,8 @@ func asksFor(change plan.Change, file File) bool {
 }
 
 // Untouched lists the planned files that are not among some.
-func (w *Work) Untouched(files []File) (paths []string) {
-	for _, change := range w.Origin.Planned {
+func (d Differ) Untouched(files []File) (paths []string) {
+	for _, change := range d.work.Origin.Planned {
 		if !slices.ContainsFunc(files, func(f File) bool { return asksFor(change, f) }) {
 			paths = append(paths, change.Path)
 		}
@@ -281,8 +287,8 @@ func (c Changes) Size() string {
 }
 
 // Locate places comments in some files. One on another file keeps its lines. It is slow work.
-func (w *Work) Locate(ctx context.Context, all []comment.Comment, files []File) []comment.Placed {
-	return LocateWith(all, files, func(id checkpoint.ID) ([]byte, error) { return w.Store.Read(ctx, checkpoint.Version{ID: id}) })
+func (d Differ) Locate(ctx context.Context, all []comment.Comment, files []File) []comment.Placed {
+	return LocateWith(all, files, func(id checkpoint.ID) ([]byte, error) { return d.work.Store.Read(ctx, checkpoint.Version{ID: id}) })
 }
 
 // LocateWith places comments, given a reader of the contents on which they were made.

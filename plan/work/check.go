@@ -77,8 +77,8 @@ func (c *Check) Doubt() string {
 }
 
 // check compares a tree with the working one, and finds a verification that has run on it. It runs none.
-func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Check, error) {
-	c := &Check{work: w, tree: t, now: now, around: w.Repo.Around(ctx), ignored: map[string]checkpoint.Version{}}
+func (cr Committer) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Check, error) {
+	c := &Check{work: cr.work, tree: t, now: now, around: cr.work.Repo.Around(ctx), ignored: map[string]checkpoint.Version{}}
 	untracked, err := c.compareTracked(ctx)
 	if err != nil {
 		return nil, err
@@ -92,15 +92,15 @@ func (w *Work) check(ctx context.Context, t *gitTree, now checkpoint.Tree) (*Che
 	slices.Sort(c.Differs)
 	c.Differs = slices.Compact(c.Differs)
 	switch {
-	case len(plan.Parse(w.Origin.Text).Without(w.Origin.Lacking).Verification.Commands) == 0:
+	case len(plan.Parse(cr.work.Origin.Text).Without(cr.work.Origin.Lacking).Verification.Commands) == 0:
 		c.Obstacle = "the plan names no command to run"
 	case c.Obstacle != "":
 	case c.ranOn(ctx):
-		c.Verification = w.Verification
-	case w.CommitTree != nil:
+		c.Verification = cr.work.Verification
+	case cr.work.CommitTree != nil:
 		id, err := t.id(ctx)
-		if id == w.CommitTree.ID {
-			c.Verification = &w.CommitTree.Verification
+		if id == cr.work.CommitTree.ID {
+			c.Verification = &cr.work.CommitTree.Verification
 		}
 		return c, err
 	}
@@ -199,18 +199,18 @@ func (c *Check) ranOn(ctx context.Context) bool {
 	if v == nil || v.Unsettled || c.unrecorded || v.Around != c.around {
 		return false
 	}
-	verified, err := c.work.verifiedTree(ctx, c.now)
+	verified, err := c.work.Basis().verifiedTree(ctx, c.now)
 	if err != nil {
 		return false
 	}
-	since, err := c.work.Differing(ctx, verified, c.now)
+	since, err := c.work.Basis().Differing(ctx, verified, c.now)
 	return err == nil && !slices.ContainsFunc(slices.Concat(since, c.Differs), func(file string) bool {
 		return !isExactly(c.tree.entry(file), verified.Get(file))
 	})
 }
 
 // Verify runs the verification on the tree of a check, if that is due. Only ctx and the journal make it fail.
-func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
+func (cr Committer) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	if !c.Due() {
 		return nil
 	}
@@ -229,11 +229,11 @@ func (w *Work) Verify(ctx context.Context, c *Check, verify Verifier) error {
 	case err != nil:
 		c.Obstacle = "the verification could not run on its files: " + err.Error()
 		return nil
-	case w.Repo.Around(ctx) != c.around:
+	case cr.work.Repo.Around(ctx) != c.around:
 		c.Verification, c.Obstacle = nil, "files outside the plan's folder changed while it was verified"
 		return nil
 	case c.Passed():
-		return w.record(state.TreeVerified{ID: id, Verification: *c.Verification})
+		return cr.work.record(state.TreeVerified{ID: id, Verification: *c.Verification})
 	case c.Verification.Obstacle() != "":
 		return nil
 	}
@@ -316,12 +316,12 @@ func readFileOrLink(file string) ([]byte, error) {
 }
 
 // verifyHead checks the tree of the present commit, or with staged that of the index, and verifies it if that is due.
-func (w *Work) verifyHead(ctx context.Context, staged bool, verify Verifier) (*Check, error) {
-	now, err := w.Look(ctx)
+func (cr Committer) verifyHead(ctx context.Context, staged bool, verify Verifier) (*Check, error) {
+	now, err := cr.work.Look(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTree(ctx, w.Repo, w.Store, now.Commit)
+	t, err := readTree(ctx, cr.work.Repo, cr.work.Store, now.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -330,9 +330,9 @@ func (w *Work) verifyHead(ctx context.Context, staged bool, verify Verifier) (*C
 			t.changed[d.Path] = d.New
 		}
 	}
-	c, err := w.check(ctx, t, now)
+	c, err := cr.check(ctx, t, now)
 	if err != nil {
 		return nil, err
 	}
-	return c, w.Verify(ctx, c, verify)
+	return c, cr.Verify(ctx, c, verify)
 }

@@ -14,37 +14,43 @@ import (
 	"ultraplan/plan/sys/repo"
 )
 
+// Committer proposes commits, verifies their trees and makes them.
+type Committer struct{ work *Work }
+
+// Committer gives that of the work.
+func (w *Work) Committer() Committer { return Committer{w} }
+
 // Commit makes the commits of a proposal with the user's own git, so their identity, signing and hooks apply.
 // What they had staged stays staged, and no file is touched. If a hook changes what is committed, the
 // proposal's Check is then of the tree that was.
 //
 // If git or a hook refuses, the error is a *repo.UserGitError, and the commits that were made before are returned with it.
-func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made []Commit, err error) {
+func (cr Committer) Commit(ctx context.Context, p *Proposal, verify Verifier) (made []Commit, err error) {
 	t := p.tree
-	branch, head, err := w.Repo.Head(ctx)
-	if err := cmp.Or(err, mayCommit(ctx, w.Repo, p.Branch)); err != nil {
+	branch, head, err := cr.work.Repo.Head(ctx)
+	if err := cmp.Or(err, mayCommit(ctx, cr.work.Repo, p.Branch)); err != nil {
 		return nil, err
 	}
-	if head != t.commit || branch != p.head.Branch || p.edition != w.Edition {
+	if head != t.commit || branch != p.head.Branch || p.edition != cr.work.Edition {
 		return nil, errors.New("the branch or the work has changed just now, so nothing was committed; try again")
 	}
-	if err := w.record(state.CommitBegan{Parent: head}); err != nil {
+	if err := cr.work.record(state.CommitBegan{Parent: head}); err != nil {
 		return nil, err
 	}
 	// The index goes first. Left behind by a kill, it would stage the reverse of the commit.
 	advanced, err := t.advanceIndex(ctx, t.differences(), false)
 	if err != nil {
-		return nil, errors.Join(err, w.record(state.CommitEnded{Rest: w.Uncommitted}))
+		return nil, errors.Join(err, cr.work.record(state.CommitEnded{Rest: cr.work.Uncommitted}))
 	}
-	refusal := w.keepingFromHooks(ctx, w.Repo, "a hook of a commit", func(hooks bool) (err error) {
+	refusal := cr.keepingFromHooks(ctx, cr.work.Repo, "a hook of a commit", func(hooks bool) (err error) {
 		made, err = p.commitEach(ctx, hooks)
 		return err
 	})
 	ctx = context.WithoutCancel(ctx)
 	if len(made) == 0 {
-		return nil, errors.Join(refusal, advanced.takeBack(ctx), w.record(state.CommitEnded{Rest: w.Uncommitted}))
+		return nil, errors.Join(refusal, advanced.takeBack(ctx), cr.work.record(state.CommitEnded{Rest: cr.work.Uncommitted}))
 	}
-	committed, err := w.Repo.Between(ctx, head, made[len(made)-1].ID)
+	committed, err := cr.work.Repo.History().Between(ctx, head, made[len(made)-1].ID)
 	p.Hooked = t.departures(committed)
 	if err == nil && len(p.Hooked) > 0 {
 		errBack := advanced.takeBack(ctx)
@@ -59,16 +65,16 @@ func (w *Work) Commit(ctx context.Context, p *Proposal, verify Verifier) (made [
 		p.Hooked = nil
 		p.Check = &Check{Obstacle: "only some of the commits were made"}
 	case len(p.Hooked) > 0:
-		p.Check, err = w.verifyHead(ctx, false, verify)
+		p.Check, err = cr.verifyHead(ctx, false, verify)
 		if err != nil {
 			p.Check = &Check{Obstacle: "a hook changed what was committed"}
 		}
 	}
-	return made, errors.Join(refusal, w.record(p.ending(made)...))
+	return made, errors.Join(refusal, cr.work.record(p.ending(made)...))
 }
 
 // keepingFromHooks tells act whether a checkout has hooks, and keeps whatever is overwritten or removed anywhere in it meanwhile.
-func (w *Work) keepingFromHooks(ctx context.Context, in *repo.Repo, by string, act func(hooks bool) error) error {
+func (cr Committer) keepingFromHooks(ctx context.Context, in *repo.Repo, by string, act func(hooks bool) error) error {
 	if !in.AsUser().HasHooks(ctx) {
 		return act(false)
 	}
@@ -76,8 +82,8 @@ func (w *Work) keepingFromHooks(ctx context.Context, in *repo.Repo, by string, a
 	if err != nil {
 		return err
 	}
-	w.follow()
-	store := w.Store.Of(top)
+	cr.work.follow()
+	store := cr.work.Store.Of(top)
 	before, err := store.Look(ctx)
 	if err != nil {
 		return err
@@ -202,29 +208,29 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 	return []state.Event{state.Claimed{Files: slices.Sorted(maps.Keys(taken))}, ended}
 }
 
-// endKilledCommit takes in what git had committed when a kill came. A hook may have made that differ from the index.
+// endKilled takes in what git had committed when a kill came. A hook may have made that differ from the index.
 // It says how things stand, in a sentence.
-func (w *Work) endKilledCommit(ctx context.Context) (note string, err error) {
-	parent, ended := w.Committing.Parent, state.CommitEnded{Rest: w.Uncommitted}
-	branch, head, err := w.Repo.Head(ctx)
-	follows := parent == "" || w.Repo.History().Descends(ctx, head, parent)
+func (cr Committer) endKilled(ctx context.Context) (note string, err error) {
+	parent, ended := cr.work.Committing.Parent, state.CommitEnded{Rest: cr.work.Uncommitted}
+	branch, head, err := cr.work.Repo.Head(ctx)
+	follows := parent == "" || cr.work.Repo.History().Descends(ctx, head, parent)
 	if err != nil || head == parent || !follows {
-		return "A commit was cut short before git had made it, and its files may still be staged.", w.record(ended)
+		return "A commit was cut short before git had made it, and its files may still be staged.", cr.work.record(ended)
 	}
-	t, err := readTree(ctx, w.Repo, w.Store, parent)
+	t, err := readTree(ctx, cr.work.Repo, cr.work.Store, parent)
 	if err != nil {
 		return "", err
 	}
-	committed, err := w.Repo.Between(ctx, parent, head)
+	committed, err := cr.work.Repo.History().Between(ctx, parent, head)
 	if err != nil {
 		return "", err
 	}
 	if _, err := t.advanceIndex(ctx, committed, true); err != nil {
 		return "", err
 	}
-	if _, err := w.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {
-		subject, _ := w.Repo.AsUser().Run(ctx, "", "log", "-1", "--no-show-signature", "--format=%s", head) // it is only shown
+	if _, err := cr.Propose(ctx, Request{}, func([]state.Piece, Request) string { return "" }); errors.Is(err, ErrNothingToCommit) {
+		subject, _ := cr.work.Repo.AsUser().Run(ctx, "", "log", "-1", "--no-show-signature", "--format=%s", head) // it is only shown
 		ended = state.CommitEnded{Commits: []state.Commit{{ID: head, Subject: strings.TrimSpace(subject), Branch: branch}}, Whole: true}
 	}
-	return fmt.Sprintf("A commit was cut short, and git has gone on to %.7s since.", head), w.record(ended)
+	return fmt.Sprintf("A commit was cut short, and git has gone on to %.7s since.", head), cr.work.record(ended)
 }

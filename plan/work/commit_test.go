@@ -366,7 +366,7 @@ func TestBelowTheTopAVerificationBelongsToTheWholeRepository(t *testing.T) {
 			top.sh(c.since)
 			equal(t, "passed", r.commit(Request{}).Passed(), true)
 			equal(t, "runs", r.verified-1, c.runs)
-			equal(t, "the working tree's is stale", r.work().StaleNow(t.Context()) != "", c.runs > 0)
+			equal(t, "the working tree's is stale", r.work().Basis().StaleNow(t.Context()) != "", c.runs > 0)
 		})
 	}
 }
@@ -387,7 +387,7 @@ func TestWhatAHookOverwroteBeforeAKillComesBack(t *testing.T) {
 	killed := make(chan struct{})
 	go func() {
 		defer close(killed)
-		_ = r.work().keepingFromHooks(t.Context(), r.repo(), "a hook", func(bool) error {
+		_ = r.work().Committer().keepingFromHooks(t.Context(), r.repo(), "a hook", func(bool) error {
 			r.git("checkout", "--quiet", ".")
 			runtime.Goexit()
 			return nil

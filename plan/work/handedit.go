@@ -17,7 +17,7 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 	if len(rewritten) == 0 {
 		return nil
 	}
-	whole, err := d.work.ChangesIn(ctx, d.now, Scope{})
+	whole, err := d.work.Differ().ChangesIn(ctx, d.now, Scope{})
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 			d.p.Edited = append(d.p.Edited, f.Path)
 		}
 	}
-	others, err := d.work.Others(ctx, whole)
+	others, err := d.work.Differ().Others(ctx, whole)
 	if err != nil {
 		return err
 	}

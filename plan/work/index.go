@@ -82,7 +82,7 @@ func (t *gitTree) readStaged(ctx context.Context) ([]repo.Difference, error) {
 	if stamp == t.stagedStamp {
 		return t.staged, nil
 	}
-	commit, err := t.repo.OrEmptyTree(ctx, t.commit)
+	commit, err := t.repo.History().OrEmptyTree(ctx, t.commit)
 	if err != nil {
 		return nil, err
 	}

@@ -127,7 +127,7 @@ func (r *Restoring) Restore(ctx context.Context) (keptAs string, err error) {
 	if r.Commit == "" {
 		return keptAs, nil
 	}
-	tip, err := r.in.Tip(ctx, r.Branch)
+	tip, err := r.in.History().Tip(ctx, r.Branch)
 	if err == nil && tip != r.Commit {
 		_, err = r.in.AsUser().Run(ctx, "", "branch", "--", r.Branch, r.Commit)
 	}

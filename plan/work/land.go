@@ -16,7 +16,7 @@ import (
 // and refuses rather than touch uncommitted work.
 func (m *Merge) advance(ctx context.Context, head string) error {
 	in := m.Work.Repo
-	old, err := in.Tip(ctx, m.Base)
+	old, err := in.History().Tip(ctx, m.Base)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 	if err := m.keepUntracked(ctx, there, head); err != nil {
 		return err
 	}
-	return m.Work.keepingFromHooks(ctx, there, "a merge and its hooks", func(bool) error {
+	return m.Work.Committer().keepingFromHooks(ctx, there, "a merge and its hooks", func(bool) error {
 		_, err := there.AsUser().Run(ctx, "", "merge", "--ff-only", "--no-autostash", "--no-squash", head)
 		return err
 	})
@@ -50,7 +50,7 @@ func (m *Merge) advance(ctx context.Context, head string) error {
 
 // afterHooks is how the base branch stands once it has moved. A hook may have committed on top, or amended.
 func (m *Merge) afterHooks(ctx context.Context, verified *Check) *Check {
-	differences, err := m.Work.Repo.Between(ctx, verified.tree.commit, "refs/heads/"+m.Base)
+	differences, err := m.Work.Repo.History().Between(ctx, verified.tree.commit, "refs/heads/"+m.Base)
 	if err == nil && len(differences) == 0 {
 		return verified
 	}
@@ -59,7 +59,7 @@ func (m *Merge) afterHooks(ctx context.Context, verified *Check) *Check {
 
 // squash gives one commit with the tree of head on top of base, or base itself if that has the tree already.
 func (m *Merge) squash(ctx context.Context, base, head string) (string, error) {
-	differences, err := m.Work.Repo.Between(ctx, base, head)
+	differences, err := m.Work.Repo.History().Between(ctx, base, head)
 	if err != nil || len(differences) == 0 {
 		return base, err
 	}

@@ -148,7 +148,7 @@ func stemOf(file string) string {
 
 // addedText is the lines that the work added.
 func (c *Check) addedText(ctx context.Context) (mentions, error) {
-	changes, err := c.work.ChangesIn(ctx, c.now, Scope{})
+	changes, err := c.work.Differ().ChangesIn(ctx, c.now, Scope{})
 	var lines []string
 	for _, f := range changes.Files {
 		for _, hunk := range f.Hunks {

@@ -99,7 +99,7 @@ func (m *Merge) verifiedMerge(ctx context.Context, verify Verifier) (*Check, err
 	}
 	m.before = check.tree.commit
 	commit := func(bool) error { return m.Work.Repo.AsUser().EndMerge(ctx, true) }
-	if err := m.Work.keepingFromHooks(ctx, m.Work.Repo, "a hook of a commit", commit); err != nil {
+	if err := m.Work.Committer().keepingFromHooks(ctx, m.Work.Repo, "a hook of a commit", commit); err != nil {
 		return check, err
 	}
 	if _, m.made, err = m.Work.Repo.Head(ctx); err != nil {
@@ -150,7 +150,7 @@ func (m *Merge) restoreReplaced(ctx context.Context) error {
 }
 
 func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error) {
-	check, err := m.Work.verifyHead(ctx, true, verify)
+	check, err := m.Work.Committer().verifyHead(ctx, true, verify)
 	if err == nil && check.Verification.Failed() {
 		err = &Blocked{Base: m.Base, Failure: check.Doubt(), Output: check.Verification.Last().Output, Sandboxed: check.Verification.Sandboxed}
 	}
@@ -161,7 +161,7 @@ func (m *Merge) verifyIndex(ctx context.Context, verify Verifier) (*Check, error
 // way there. It lists the files that conflict.
 func (m *Merge) Begin(ctx context.Context) (conflicts []string, err error) {
 	w := m.Work
-	tip, err := w.Repo.Tip(ctx, m.Base)
+	tip, err := w.Repo.History().Tip(ctx, m.Base)
 	switch unfinished := w.Repo.Unfinished(); {
 	case err != nil:
 		return nil, err
@@ -249,7 +249,7 @@ func (m *Merge) keepUntracked(ctx context.Context, in *repo.Repo, commit string)
 	if err != nil {
 		return err
 	}
-	differences, err := top.Between(ctx, "HEAD", commit)
+	differences, err := top.History().Between(ctx, "HEAD", commit)
 	if err != nil {
 		return err
 	}

@@ -158,36 +158,3 @@ func edited(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree)
 	}
 	return files
 }
-
-// attribute says whose the changes during some calls are. Those that it leaves out are the user's.
-// byGit are the files that a checkout or a pull gave their new versions meanwhile.
-func (w *Work) attribute(calls state.Calls, changes []checkpoint.Change, now checkpoint.Tree, byGit map[string]bool) state.Piece {
-	written, named := edited(calls, changes, now), namedBy(calls.Commands, w.Repo.Root).among(changes)
-	if calls.Verifies { // it names files in order to read them
-		named = nil
-	}
-	products, earlier := byProducts(changes), net(w.Pieces)
-	piece := state.Piece{Step: calls.Step}
-	var own []string
-	for _, c := range changes {
-		// A planned file that goes back to how the run found it is what git stash or git restore leaves.
-		before, wasChanged := earlier[c.Path]
-		goesBack := wasChanged && before.Old.ID == c.New.ID
-		switch {
-		case written[c.Path], named[c.Path]:
-			own = append(own, c.Path)
-		case byGit[c.Path]:
-			continue
-		case len(calls.Commands) == 0 && !c.IsFolder():
-			continue
-		case len(calls.Commands) > 0 && !goesBack && (products[c.Path] || w.IsPlanned(c.Path)):
-			own = append(own, c.Path)
-		}
-		piece.Unsure = append(piece.Unsure, c)
-	}
-	piece = piece.Claiming(own)
-	if len(calls.Commands) == 0 {
-		piece.Unsure = nil
-	}
-	return piece
-}

@@ -171,7 +171,7 @@ func TestAFileThatChangesAndChangesBackDisturbsAVerification(t *testing.T) {
 	before, err := r.work().Look(r.Context())
 	r.must(err)
 	r.sh("git stash -q; git stash pop -q")
-	disturbed, err := r.work().AfterVerifying(r.Context(), before)
+	disturbed, err := r.work().Basis().AfterVerifying(r.Context(), before)
 	r.must(err)
 	equal(t, "the files", strings.Join(disturbed, " "), "a.txt")
 }

@@ -126,7 +126,7 @@ func isRenamed(ctx context.Context, in *repo.Repo, last, now checkpoint.Head) bo
 	if last.Branch == "" || now.Branch == "" {
 		return false
 	}
-	tip, err := in.Tip(ctx, last.Branch)
+	tip, err := in.History().Tip(ctx, last.Branch)
 	return err == nil && tip == ""
 }
 
@@ -170,7 +170,7 @@ func Lacking(ctx context.Context, in *repo.Repo, x state.Execution) (lacking []s
 	changes := net(x.Pieces)
 	files := slices.Sorted(maps.Keys(changes))
 	ignored := in.Ignored(ctx, files)
-	committed, _ := in.Between(ctx, x.First.Commit, "HEAD") // in doubt nothing was
+	committed, _ := in.History().Between(ctx, x.First.Commit, "HEAD") // in doubt nothing was
 	isRenamedSince := func(made checkpoint.Version) bool {
 		return slices.ContainsFunc(committed, func(d repo.Difference) bool { return isExactly(d.New, made) })
 	}

@@ -90,21 +90,21 @@ type Wording func(pieces []state.Piece, request Request) string
 
 // Propose works out the commits of the run's changes and of the files that the user has picked. Nothing
 // else goes in, staged or not, even from the same file. The error may be an *Entangled. It is slow work.
-func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*Proposal, error) {
-	if err := mayCommit(ctx, w.Repo, request.Branch); err != nil {
+func (cr Committer) Propose(ctx context.Context, request Request, wording Wording) (*Proposal, error) {
+	if err := mayCommit(ctx, cr.work.Repo, request.Branch); err != nil {
 		return nil, err
 	}
-	w.Store.Follow(request.With...)
-	now, err := w.Look(ctx)
+	cr.work.Store.Follow(request.With...)
+	now, err := cr.work.Look(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTree(ctx, w.Repo, w.Store, now.Commit)
+	t, err := readTree(ctx, cr.work.Repo, cr.work.Store, now.Commit)
 	if err != nil {
 		return nil, err
 	}
-	p := &Proposal{Request: request, LeftOut: map[Reason][]string{}, head: now.Head, edition: w.Edition}
-	d := draft{p: p, work: w, tree: t, now: now}
+	p := &Proposal{Request: request, LeftOut: map[Reason][]string{}, head: now.Head, edition: cr.work.Edition}
+	d := draft{p: p, work: cr.work, tree: t, now: now}
 	p.pieces = d.toCommit(ctx)
 	if err := d.pick(ctx); err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*
 	if err := d.stageAll(ctx, wording); err != nil {
 		return nil, err
 	}
-	if p.Check, err = w.check(ctx, t, now); err != nil {
+	if p.Check, err = cr.check(ctx, t, now); err != nil {
 		return nil, err
 	}
 	if err := d.noteHandEdits(ctx); err != nil {
@@ -121,7 +121,7 @@ func (w *Work) Propose(ctx context.Context, request Request, wording Wording) (*
 	if len(p.Commits) == 0 {
 		return nil, p.nothing()
 	}
-	p.Signs = w.Repo.AsUser().Signs(ctx)
+	p.Signs = cr.work.Repo.AsUser().Signs(ctx)
 	return p, nil
 }
 
@@ -139,7 +139,7 @@ func mayCommit(ctx context.Context, in *repo.Repo, branch string) error {
 	if _, err := in.AsUser().Run(ctx, "", "check-ref-format", "refs/heads/"+branch); err != nil || branch[0] == '-' {
 		return fmt.Errorf("%q cannot be the name of a branch; use letters, digits, hyphens and slashes", branch)
 	}
-	if tip, err := in.Tip(ctx, branch); err != nil || tip != "" {
+	if tip, err := in.History().Tip(ctx, branch); err != nil || tip != "" {
 		return cmp.Or(err, fmt.Errorf("the branch %s exists already; choose another name", text.Line(branch)))
 	}
 	return nil

@@ -18,7 +18,7 @@ func pulled(ctx context.Context, in *repo.Repo, earlier checkpoint.Head, now che
 	if earlier.Commit == now.Commit || now.Commit == "" {
 		return byPath
 	}
-	differences, _ := in.Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known
+	differences, _ := in.History().Between(ctx, earlier.Commit, now.Commit) // without the earlier commit, none is known
 	for _, d := range differences {
 		byPath[strings.TrimPrefix(d.Path, in.Prefix())] = d
 	}
@@ -46,15 +46,15 @@ func (w *Work) IsInGit(ctx context.Context) bool {
 }
 
 // lessPulled is a piece without the lines that a commit brought during its calls, unless they ran git themselves.
-func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Calls, now checkpoint.Tree) state.Piece {
+func (a attribution) lessPulled(ctx context.Context, piece state.Piece, calls state.Calls, now checkpoint.Tree) state.Piece {
 	if slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") }) {
 		return piece
 	}
-	brought := pulled(ctx, w.Repo, calls.From.Head, now)
+	brought := pulled(ctx, a.work.Repo, calls.From.Head, now)
 	less := func(changes []checkpoint.Change) (rest []checkpoint.Change) {
 		for _, c := range changes {
 			if d, wasPulled := brought[c.Path]; wasPulled {
-				c.Old = afterPull(ctx, w, c.Old, c.New, d)
+				c.Old = a.afterPull(ctx, c.Old, c.New, d)
 			}
 			if c.Old != c.New {
 				rest = append(rest, c)
@@ -67,13 +67,13 @@ func (w *Work) lessPulled(ctx context.Context, piece state.Piece, calls state.Ca
 }
 
 // afterPull is a version with a commit's difference in it, or the same version if they collide.
-func afterPull(ctx context.Context, w *Work, old, now checkpoint.Version, d repo.Difference) checkpoint.Version {
+func (a attribution) afterPull(ctx context.Context, old, now checkpoint.Version, d repo.Difference) checkpoint.Version {
 	if old.ID == checkpoint.ParseID(d.Old.Blob) && now.ID == checkpoint.ParseID(d.New.Blob) {
 		return now
 	}
-	base, errBase := w.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.Old.Blob)
-	theirs, errTheirs := w.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.New.Blob)
-	ours, errOurs := w.Store.Read(ctx, old)
+	base, errBase := a.work.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.Old.Blob)
+	theirs, errTheirs := a.work.Repo.Inert().Run(ctx, "", "cat-file", "blob", d.New.Blob)
+	ours, errOurs := a.work.Store.Read(ctx, old)
 	if errBase != nil || errTheirs != nil || errOurs != nil || !old.HasContent() {
 		return old
 	}
@@ -81,7 +81,7 @@ func afterPull(ctx context.Context, w *Work, old, now checkpoint.Version, d repo
 	if !clean {
 		return old
 	}
-	if err := w.Store.Put(ctx, merged); err != nil {
+	if err := a.work.Store.Put(ctx, merged); err != nil {
 		return old
 	}
 	return checkpoint.Version{ID: checkpoint.Identify(merged), Mode: old.Mode}

@@ -39,7 +39,7 @@ type Removal struct {
 func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s state.State, userState disk.Folder) (*Removal, error) {
 	r := &Removal{Worktree: tree, Own: ownBranch(ctx, origin, tree.Branch, s.Branching), origin: origin, store: openStore(origin, userState)}
 	var err error
-	if r.Tip, err = origin.Tip(ctx, r.Own); err != nil || tree.Missing {
+	if r.Tip, err = origin.History().Tip(ctx, r.Own); err != nil || tree.Missing {
 		return r, err
 	}
 	if r.there, err = repo.At(tree.Top); err != nil {
@@ -63,7 +63,7 @@ func ownBranch(ctx context.Context, in *repo.Repo, now string, made *state.Branc
 	if made == nil {
 		return now
 	}
-	if tip, _ := in.Tip(ctx, made.Branch); tip != "" || now == made.Base {
+	if tip, _ := in.History().Tip(ctx, made.Branch); tip != "" || now == made.Base {
 		return made.Branch
 	}
 	return cmp.Or(now, made.Branch)
@@ -107,7 +107,7 @@ func (r *Removal) look(ctx context.Context) error {
 
 // Remove deletes the worktree, and with deleteBranch the plan's branch. It says what it kept, a sentence each.
 func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string, err error) {
-	if tip, err := r.origin.Tip(ctx, r.Own); err != nil || tip != r.Tip {
+	if tip, err := r.origin.History().Tip(ctx, r.Own); err != nil || tip != r.Tip {
 		return nil, cmp.Or(err, errors.New("its branch has moved since you were asked; try again"))
 	}
 	by := "the removal of the worktree " + filepath.Base(r.Top)

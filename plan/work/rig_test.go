@@ -144,10 +144,10 @@ func (r *rig) run(script string) { r.Helper(); r.during(script, func() { r.sh(sc
 func (r *rig) undo(target Target) *Undo {
 	r.Helper()
 	w := r.work()
-	undo, err := w.PlanUndo(r.Context(), target)
+	undo, err := w.Undoer().Plan(r.Context(), target)
 	r.must(err)
-	r.must(w.Ready(r.Context(), undo))
-	r.must(w.Undo(r.Context(), undo))
+	r.must(w.Undoer().Ready(r.Context(), undo))
+	r.must(w.Undoer().Do(r.Context(), undo))
 	return undo
 }
 
@@ -155,7 +155,7 @@ func (r *rig) undoAll() *Undo { r.Helper(); return r.undo(Target{All: true}) }
 
 func (r *rig) changes() Changes {
 	r.Helper()
-	changes, err := r.work().Changes(r.Context(), Scope{})
+	changes, err := r.work().Differ().Changes(r.Context(), Scope{})
 	r.must(err)
 	return changes
 }
@@ -163,7 +163,7 @@ func (r *rig) changes() Changes {
 // others lists the changes that are not the run's, as "owner path", parted by commas.
 func (r *rig) others() string {
 	r.Helper()
-	others, err := r.work().Others(r.Context(), r.changes())
+	others, err := r.work().Differ().Others(r.Context(), r.changes())
 	r.must(err)
 	var rows []string
 	for _, f := range others {
@@ -205,17 +205,17 @@ func (r *rig) propose(request Request) (*Proposal, error) {
 		}
 		return "Do the work\n\n# Why\n"
 	}
-	proposal, err := r.work().Propose(r.Context(), request, wording)
+	proposal, err := r.work().Committer().Propose(r.Context(), request, wording)
 	if err != nil {
 		return nil, err
 	}
-	return proposal, r.work().Verify(r.Context(), proposal.Check, r.verify)
+	return proposal, r.work().Committer().Verify(r.Context(), proposal.Check, r.verify)
 }
 
 func (r *rig) tryCommit(request Request) (*Proposal, error) {
 	proposal, err := r.propose(request)
 	if err == nil {
-		_, err = r.work().Commit(r.Context(), proposal, r.verify)
+		_, err = r.work().Committer().Commit(r.Context(), proposal, r.verify)
 	}
 	return proposal, err
 }

@@ -68,29 +68,35 @@ type Undo struct {
 	edition int
 }
 
-// PlanUndo says what an undo would do, and changes nothing. It is slow work.
-func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
-	now, err := w.Look(ctx)
+// Undoer plans undos, and carries them out.
+type Undoer struct{ work *Work }
+
+// Undoer gives that of the work.
+func (w *Work) Undoer() Undoer { return Undoer{w} }
+
+// Plan says what an undo would do, and changes nothing. It is slow work.
+func (ur Undoer) Plan(ctx context.Context, target Target) (*Undo, error) {
+	now, err := ur.work.Look(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if reason := w.leftBranch(ctx, now.Head); reason != "" {
+	if reason := ur.leftBranch(ctx, now.Head); reason != "" {
 		return nil, fmt.Errorf("%s; switch back, or go on here with 'ultraplan execute'", reason)
 	}
-	u := &Undo{Redo: target.Redo, edition: w.Edition}
+	u := &Undo{Redo: target.Redo, edition: ur.work.Edition}
 	if target.Hunk != nil {
-		return u, u.planHunk(ctx, w, *target.Hunk, now)
+		return u, u.planHunk(ctx, ur.work, *target.Hunk, now)
 	}
-	taken, err := u.choose(w, target)
+	taken, err := u.choose(ur.work, target)
 	if err != nil {
 		return nil, err
 	}
-	rewound, err := w.rewind(ctx, now, taken, false)
+	rewound, err := ur.work.rewind(ctx, now, taken, false)
 	if err != nil {
 		return nil, err
 	}
 	if target.Paths == nil {
-		if err := rewound.checkLaterSteps(cmp.Or(w.Work[target.Step].With, target.Step)); err != nil {
+		if err := rewound.checkLaterSteps(cmp.Or(ur.work.Work[target.Step].With, target.Step)); err != nil {
 			return nil, err
 		}
 	}
@@ -100,8 +106,8 @@ func (w *Work) PlanUndo(ctx context.Context, target Target) (*Undo, error) {
 		u.Changes.Unsure, u.Changes.Own = state.Split(changes, func(c checkpoint.Change) bool { return unsure[c.Path] })
 		return u, nil
 	}
-	u.leave(w.Pieces, taken, changes)
-	u.Unsure, err = w.Worth(ctx, now, u.Unsure)
+	u.leave(ur.work.Pieces, taken, changes)
+	u.Unsure, err = ur.work.Worth(ctx, now, u.Unsure)
 	return u, err
 }
 
@@ -260,65 +266,65 @@ func (u *Undo) planHunk(ctx context.Context, w *Work, hunk Hunk, now checkpoint.
 }
 
 // IsRepeat reports whether the last undo has done all that this one would. Were it recorded, a redo would take back only that.
-func (w *Work) IsRepeat(u *Undo) bool {
-	return !u.Redo && len(u.Files) == 0 && len(w.Undos) > 0 && w.Undos[len(w.Undos)-1].What == u.What
+func (ur Undoer) IsRepeat(u *Undo) bool {
+	return !u.Redo && len(u.Files) == 0 && len(ur.work.Undos) > 0 && ur.work.Undos[len(ur.work.Undos)-1].What == u.What
 }
 
 // Ready fails unless the files and the work are still as an undo was planned on, and all that it needs is at hand.
-func (w *Work) Ready(ctx context.Context, u *Undo) error {
+func (ur Undoer) Ready(ctx context.Context, u *Undo) error {
 	changes := slices.Concat(u.Changes.Own, u.Changes.Unsure)
-	now, err := w.Store.Glance(ctx, checkpoint.Paths(changes))
+	now, err := ur.work.Store.Glance(ctx, checkpoint.Paths(changes))
 	if err != nil {
 		return err
 	}
 	if at := slices.IndexFunc(changes, func(c checkpoint.Change) bool { return !c.IsFolder() && now.Get(c.Path) != c.Old }); at >= 0 {
 		return fmt.Errorf("%s has changed just now; try again", text.Line(changes[at].Path))
 	}
-	if u.edition != w.Edition {
+	if u.edition != ur.work.Edition {
 		return errors.New("the work has changed just now; try again")
 	}
-	return w.Store.Check(ctx, changes)
+	return ur.work.Store.Check(ctx, changes)
 }
 
-// Undo carries out an undo that is Ready. After a kill, Recover finishes it.
-func (w *Work) Undo(ctx context.Context, u *Undo) error {
+// Do carries out an undo that is Ready. After a kill, Recover finishes it.
+func (ur Undoer) Do(ctx context.Context, u *Undo) error {
 	by, event := "the undo of ", state.Event(state.UndoBegan(u.Undo))
 	if u.Redo {
 		by, event = "the redo of ", state.RedoBegan(u.Changes)
 	}
-	kept := checkpoint.NewKept(by+u.What, w.Repo.Root, slices.Concat(u.Changes.Own, u.Changes.Unsure))
-	if err := w.Store.Keep(ctx, kept); err != nil {
+	kept := checkpoint.NewKept(by+u.What, ur.work.Repo.Root, slices.Concat(u.Changes.Own, u.Changes.Unsure))
+	if err := ur.work.Store.Keep(ctx, kept); err != nil {
 		return err
 	}
-	if err := w.record(event); err != nil {
+	if err := ur.work.record(event); err != nil {
 		return err
 	}
-	left, err := w.writeUndo(ctx)
+	left, err := ur.write(ctx)
 	u.Stuck = append(u.Stuck, left...)
 	u.Files = slices.DeleteFunc(u.Files, func(f Restoration) bool { return slices.Contains(left, f.File) })
 	return err
 }
 
-func (w *Work) writeUndo(ctx context.Context) (left []string, err error) {
-	changes := slices.Concat(w.Restoring.Own, w.Restoring.Unsure)
-	left, err = w.Store.Write(context.WithoutCancel(ctx), w.Repo.Root, changes)
+func (ur Undoer) write(ctx context.Context) (left []string, err error) {
+	changes := slices.Concat(ur.work.Restoring.Own, ur.work.Restoring.Unsure)
+	left, err = ur.work.Store.Write(context.WithoutCancel(ctx), ur.work.Repo.Root, changes)
 	if err != nil {
 		return left, err
 	}
-	return left, w.record(state.UndoEnded{})
+	return left, ur.work.record(state.UndoEnded{})
 }
 
-// endKilledUndo finishes an undo that a kill cut short, unless git has gone to another branch since. It says which, in a sentence.
-func (w *Work) endKilledUndo(ctx context.Context) (note string, err error) {
+// endKilled finishes an undo that a kill cut short, unless git has gone to another branch since. It says which, in a sentence.
+func (ur Undoer) endKilled(ctx context.Context) (note string, err error) {
 	var now checkpoint.Head
-	now.Branch, now.Commit, _ = w.Repo.Head(ctx) // as a look has it
-	if reason := w.leftBranch(ctx, now); reason != "" {
-		return "An undo was cut short, and stays half done, since " + reason + ". 'ultraplan undo --list' has the files as they were before it.", w.record(state.UndoEnded{})
+	now.Branch, now.Commit, _ = ur.work.Repo.Head(ctx) // as a look has it
+	if reason := ur.leftBranch(ctx, now); reason != "" {
+		return "An undo was cut short, and stays half done, since " + reason + ". 'ultraplan undo --list' has the files as they were before it.", ur.work.record(state.UndoEnded{})
 	}
-	left, err := w.writeUndo(ctx)
+	left, err := ur.write(ctx)
 	switch {
 	case errors.Is(err, checkpoint.ErrLost):
-		return "An undo was cut short, and cannot be finished: " + err.Error() + ".", w.record(state.UndoEnded{})
+		return "An undo was cut short, and cannot be finished: " + err.Error() + ".", ur.work.record(state.UndoEnded{})
 	case len(left) > 0:
 		return "An undo was cut short, and is finished now, but for what has changed since: " + text.Few(left) + ".", err
 	}
@@ -326,11 +332,11 @@ func (w *Work) endKilledUndo(ctx context.Context) (note string, err error) {
 }
 
 // leftBranch says how git has gone from the work's branch, or gives "".
-func (w *Work) leftBranch(ctx context.Context, now checkpoint.Head) string {
-	if w.Last.Branch == now.Branch {
+func (ur Undoer) leftBranch(ctx context.Context, now checkpoint.Head) string {
+	if ur.work.Last.Branch == now.Branch {
 		return ""
 	}
-	return switched(ctx, w.Repo, w.Last.Head, now)
+	return switched(ctx, ur.work.Repo, ur.work.Last.Head, now)
 }
 
 // Question asks whether to carry the undo out.

@@ -151,7 +151,7 @@ func TestARootBelowTheTopKeepsToItself(t *testing.T) {
 	r := &rig{TB: t, dir: filepath.Join(top.dir, "app"), userState: top.userState}
 	r.step(func() { r.put(files{"a.txt": "b\n", "../other.txt": "changed\n"}) })
 	equal(t, "the work", summary(r.changes().Files), "modify a.txt +1 -1")
-	patch, err := r.work().Patch(t.Context(), r.changes())
+	patch, err := r.work().Differ().Patch(t.Context(), r.changes())
 	r.must(err)
 	equal(t, "the patch's start", strings.HasPrefix(patch, "diff --git a/app/a.txt b/app/a.txt\n"), true)
 	equal(t, "the doubt", r.commit(Request{}).Doubt(), "other.txt, outside the plan's folder, has changes that the commit lacks")
@@ -163,9 +163,9 @@ func TestALostStoreIsSaidAndStartedAnew(t *testing.T) {
 	r.run("rm a.txt")
 	r.must(r.userState.Remove("checkpoints"))
 	r.run("rm b.txt")
-	undo, err := r.work().PlanUndo(t.Context(), Target{Step: 1})
+	undo, err := r.work().Undoer().Plan(t.Context(), Target{Step: 1})
 	r.must(err)
-	equal(t, "that it is lost", errors.Is(r.work().Ready(t.Context(), undo), checkpoint.ErrLost), true)
+	equal(t, "that it is lost", errors.Is(r.work().Undoer().Ready(t.Context(), undo), checkpoint.ErrLost), true)
 	r.undo(Target{Step: 2})
 	equal(t, "b.txt", r.text("b.txt"), "b\n")
 }
@@ -249,11 +249,11 @@ func TestWhatTakesThePlaceOfStashedWorkIsTheUsers(t *testing.T) {
 func TestAFileThatIsSavedAfterTheQuestionIsNotUndone(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "a\n"})
 	r.run("echo A > a.txt")
-	undo, err := r.work().PlanUndo(t.Context(), Target{All: true})
+	undo, err := r.work().Undoer().Plan(t.Context(), Target{All: true})
 	r.must(err)
 	r.put(files{"a.txt": "saved just now\n"})
-	r.fails(r.work().Ready(t.Context(), undo), "a.txt has changed just now")
-	r.must(r.work().Undo(t.Context(), undo))
+	r.fails(r.work().Undoer().Ready(t.Context(), undo), "a.txt has changed just now")
+	r.must(r.work().Undoer().Do(t.Context(), undo))
 	equal(t, "the file", fmt.Sprint(r.text("a.txt"), undo.Stuck), "saved just now\n[a.txt]")
 }
 
@@ -272,7 +272,7 @@ func TestOnlyLongUnusedStoresArePruned(t *testing.T) {
 func TestAKilledUndoIsNotFinishedOnAnotherBranch(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "one\n"})
 	r.run("echo work > a.txt")
-	undo, err := r.work().PlanUndo(t.Context(), Target{All: true})
+	undo, err := r.work().Undoer().Plan(t.Context(), Target{All: true})
 	r.must(err)
 	r.must(r.work().record(state.UndoBegan(undo.Undo)))
 	r.sh("git switch -qc other; git commit -qam Saved")

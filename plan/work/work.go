@@ -5,8 +5,6 @@ package work
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -16,7 +14,6 @@ import (
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
-	"ultraplan/plan/sys/text"
 )
 
 // Log journals events, and gives the execution as it then stands.
@@ -101,77 +98,6 @@ func (w *Work) Names(steps []int) string {
 	return strings.Join(names, ", ")
 }
 
-// Differing lists the files by which two trees differ in a way that a verification can rest on:
-// those that git does not ignore, and those that the run has changed.
-func (w *Work) Differing(ctx context.Context, from, to checkpoint.Tree) ([]string, error) {
-	return w.bearing(ctx, checkpoint.Paths(checkpoint.Between(from, to)), to)
-}
-
-// Disturbed lists the files that a verification can rest on, and that were not the same all the time between two looks.
-func (w *Work) Disturbed(ctx context.Context, before, after checkpoint.Tree) ([]string, error) {
-	paths := append(checkpoint.Paths(checkpoint.Between(before, after)), w.Store.Rewritten(before)...)
-	slices.Sort(paths)
-	return w.bearing(ctx, slices.Compact(paths), after)
-}
-
-// bearing keeps those of some files that a verification can rest on.
-func (w *Work) bearing(ctx context.Context, paths []string, to checkpoint.Tree) ([]string, error) {
-	ignored, err := w.Store.Ignored(ctx, to, paths)
-	own := net(w.Pieces)
-	return slices.DeleteFunc(paths, func(path string) bool {
-		_, isOwn := own[path]
-		return ignored[path] && (!isOwn || !plan.IsSource(path))
-	}), err
-}
-
-// Stale says what has changed in a tree since the verification passed, or gives "".
-func (w *Work) Stale(ctx context.Context, now checkpoint.Tree) string {
-	if !w.Verification.Passed() {
-		return ""
-	}
-	switch paths, err := w.sinceVerified(ctx, now); {
-	case err != nil:
-		return errUnknownTree.Error()
-	case len(paths) == 0 && w.Verification.Around != "" && w.Verification.Around != w.Repo.Around(ctx):
-		return "files outside the plan's folder have changed since"
-	case len(paths) == 0:
-		return ""
-	case len(paths) == 1:
-		return paths[0] + " has changed since"
-	default:
-		return fmt.Sprintf("%s and %s have changed since", paths[0], text.Count(len(paths)-1, "other file"))
-	}
-}
-
-// StaleNow is Stale for the tree as it is now. It costs less than git status does.
-func (w *Work) StaleNow(ctx context.Context) string {
-	if !w.Verification.Passed() {
-		return ""
-	}
-	now, err := w.Look(ctx)
-	if err != nil {
-		return errUnknownTree.Error()
-	}
-	return w.Stale(ctx, now)
-}
-
-var errUnknownTree = errors.New("the files cannot be compared with those that were verified")
-
-func (w *Work) verifiedTree(ctx context.Context, now checkpoint.Tree) (checkpoint.Tree, error) {
-	if w.Verification.Tree.IsZero() {
-		return now, errUnknownTree
-	}
-	return w.Store.At(ctx, w.Verification.Tree, now)
-}
-
-func (w *Work) sinceVerified(ctx context.Context, now checkpoint.Tree) ([]string, error) {
-	verified, err := w.verifiedTree(ctx, now)
-	if err != nil {
-		return nil, err
-	}
-	return w.Differing(ctx, verified, now)
-}
-
 // net gives, by path, what the run's own changes in some pieces come to.
 func net(pieces []state.Piece) map[string]checkpoint.Change {
 	sum := map[string]checkpoint.Change{}
@@ -189,19 +115,19 @@ func net(pieces []state.Piece) map[string]checkpoint.Change {
 // Recover finishes what a kill cut short: calls, an undo or a commit. It says what it did, a sentence each.
 func (w *Work) Recover(ctx context.Context) (notes []string, err error) {
 	if w.Calls != nil {
-		if err := w.endKilledCalls(ctx); err != nil {
+		if err := w.attribution().endKilled(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if w.Restoring != nil {
-		note, err := w.endKilledUndo(ctx)
+		note, err := w.Undoer().endKilled(ctx)
 		if err != nil {
 			return nil, err
 		}
 		notes = append(notes, note)
 	}
 	if w.Committing != nil {
-		note, err := w.endKilledCommit(ctx)
+		note, err := w.Committer().endKilled(ctx)
 		if err != nil {
 			note = "A commit was cut short, and cannot be finished yet: " + err.Error()
 		}

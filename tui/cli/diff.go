@@ -72,10 +72,10 @@ func (c *diffCommand) diff(ctx context.Context) error {
 	if c.step > w.Count() {
 		return noSuchStep(c.step, w.Count())
 	}
-	changes, err := w.Changes(ctx, work.Scope{Step: c.step})
+	changes, err := w.Differ().Changes(ctx, work.Scope{Step: c.step})
 	var others []work.File
 	if err == nil && c.step == 0 {
-		others, err = w.Others(ctx, changes)
+		others, err = w.Differ().Others(ctx, changes)
 	}
 	switch {
 	case err != nil:
@@ -97,7 +97,7 @@ func (c *diffCommand) diff(ctx context.Context) error {
 	if len(unsure) > 0 {
 		c.warn("Note: %s changed during a command, perhaps by your hand, so it is left out.", text.Few(unsure))
 	}
-	patch, err := w.Patch(ctx, changes)
+	patch, err := w.Differ().Patch(ctx, changes)
 	if term.IsTerminal(os.Stdout.Fd()) {
 		c.printf("%s", patch) // a terminal gets no file's escapes
 		return err

@@ -209,7 +209,7 @@ func (s *scan) borrowFrom(before Tree, commit string) *folder {
 	clear(s.remade)
 	s.quiet.forget()
 	if before.root != nil && commit != "" {
-		if differences, err := s.repo.Between(s.ctx, before.Commit, commit); err == nil {
+		if differences, err := s.repo.History().Between(s.ctx, before.Commit, commit); err == nil {
 			var forgotten []Change
 			s.committed = map[string]repo.Blob{}
 			for _, d := range differences {
@@ -224,7 +224,7 @@ func (s *scan) borrowFrom(before Tree, commit string) *folder {
 	}
 	s.only = nil
 	if commit != "" {
-		s.committed, _ = s.repo.Blobs(s.ctx, commit) // without them everything is copied
+		s.committed, _ = s.repo.History().Blobs(s.ctx, commit) // without them everything is copied
 	}
 	return noFolder
 }

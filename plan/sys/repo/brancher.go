@@ -29,7 +29,7 @@ func (b Brancher) Branchable(ctx context.Context) error {
 	if !b.repo.IsGit() {
 		return errors.New("a worktree needs git, and this folder is in no repository; run 'git init' and commit, or plan here")
 	}
-	head, err := b.repo.commit(ctx, "HEAD")
+	head, err := b.repo.History().commit(ctx, "HEAD")
 	if err == nil && head == "" {
 		return errors.New("a worktree starts from a commit, and this repository has none; commit first, or plan here")
 	}
@@ -41,7 +41,7 @@ func (b Brancher) AddWorktree(ctx context.Context, top, branch string) (*Repo, e
 	if err := b.Branchable(ctx); err != nil {
 		return nil, err
 	}
-	switch tip, err := b.repo.Tip(ctx, branch); {
+	switch tip, err := b.repo.History().Tip(ctx, branch); {
 	case err != nil:
 		return nil, err
 	case tip != "":

@@ -26,7 +26,7 @@ func (r *Repo) Context(ctx context.Context) (Context, error) {
 	}
 	var c Context
 	var err error
-	c.Head, err = r.commit(ctx, "HEAD")
+	c.Head, err = r.History().commit(ctx, "HEAD")
 	if err != nil {
 		return Context{}, err
 	}
@@ -90,7 +90,7 @@ func (h History) CommitsSince(ctx context.Context, commit string) (int, error) {
 	}
 	args := []string{"--count", head}
 	if commit != "" {
-		id, err := h.repo.knownCommit(ctx, commit)
+		id, err := h.knownCommit(ctx, commit)
 		if err != nil {
 			return 0, err
 		}
@@ -149,7 +149,7 @@ func (h History) FileAt(ctx context.Context, commit, path string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	id, err := h.repo.knownCommit(ctx, commit)
+	id, err := h.knownCommit(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -168,11 +168,11 @@ func (h History) FileAt(ctx context.Context, commit, path string) ([]byte, error
 
 // commit gives the id of the commit that a revision names, or "" if it names
 // none. Files and blobs, which could be secrets, are no commits.
-func (r *Repo) commit(ctx context.Context, revision string) (string, error) {
+func (h History) commit(ctx context.Context, revision string) (string, error) {
 	if strings.ContainsAny(revision, ":\x00") || strings.HasPrefix(revision, "^") {
 		return "", nil
 	}
-	out, err := r.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
+	out, err := h.repo.run(ctx, maxFile, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
 	if foundNothing(err) {
 		return "", nil
 	}
@@ -183,11 +183,11 @@ func (h History) commitIfGit(ctx context.Context, revision string) (string, erro
 	if !h.repo.IsGit() {
 		return "", nil
 	}
-	return h.repo.commit(ctx, revision)
+	return h.commit(ctx, revision)
 }
 
-func (r *Repo) knownCommit(ctx context.Context, revision string) (string, error) {
-	id, err := r.commit(ctx, revision)
+func (h History) knownCommit(ctx context.Context, revision string) (string, error) {
+	id, err := h.commit(ctx, revision)
 	if err == nil && id == "" {
 		err = fmt.Errorf("%q names no commit of this repository; see git log for those that exist", revision)
 	}

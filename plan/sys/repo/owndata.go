@@ -17,7 +17,7 @@ func OwnDataOf(r *Repo) OwnData { return OwnData{r} }
 
 // HoldsAutostash reports whether the merge that is under way has set uncommitted work aside.
 func (d OwnData) HoldsAutostash(ctx context.Context) bool {
-	commit, _ := d.repo.commit(ctx, "MERGE_AUTOSTASH") // mostly there is none
+	commit, _ := d.repo.History().commit(ctx, "MERGE_AUTOSTASH") // mostly there is none
 	return commit != ""
 }
 
@@ -27,7 +27,7 @@ var leavesDetached = text.NewPattern(`(?m)^checkout: moving from ([0-9a-f]{40,})
 func (d OwnData) LeftDetached(ctx context.Context) (commits []string) {
 	log, _ := d.repo.Inert().Run(ctx, "", "log", "--walk-reflogs", "--format=%gs", "HEAD", "--") // it fails where none is kept
 	for _, move := range leavesDetached().FindAllStringSubmatch(log, -1) {
-		if commit, _ := d.repo.commit(ctx, move[1]); commit != "" {
+		if commit, _ := d.repo.History().commit(ctx, move[1]); commit != "" {
 			commits = append(commits, commit)
 		}
 	}

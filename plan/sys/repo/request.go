@@ -111,7 +111,7 @@ func (req *request) revision(ctx context.Context, word string) (string, error) {
 			if end == "" {
 				end = "HEAD"
 			}
-			id, err := req.repo.commit(ctx, end)
+			id, err := req.repo.History().commit(ctx, end)
 			if id == "" {
 				return "", err
 			}
@@ -120,7 +120,7 @@ func (req *request) revision(ctx context.Context, word string) (string, error) {
 		return strings.Join(ends, dots), nil
 	}
 	name, negated := strings.CutPrefix(word, "^")
-	id, err := req.repo.commit(ctx, name)
+	id, err := req.repo.History().commit(ctx, name)
 	if negated && id != "" {
 		id = "^" + id
 	}
@@ -128,7 +128,7 @@ func (req *request) revision(ctx context.Context, word string) (string, error) {
 }
 
 func (req *request) addObject(ctx context.Context, revision, path string) error {
-	id, err := req.repo.knownCommit(ctx, revision)
+	id, err := req.repo.History().knownCommit(ctx, revision)
 	if err != nil {
 		return err
 	}

@@ -69,23 +69,23 @@ func Differences(out string) (all []Difference) {
 
 // Between lists the files that differ between two commits, with paths from the top. With no
 // first commit, it lists all that the second holds.
-func (r *Repo) Between(ctx context.Context, from, to string) ([]Difference, error) {
-	from, err := r.OrEmptyTree(ctx, from)
+func (h History) Between(ctx context.Context, from, to string) ([]Difference, error) {
+	from, err := h.OrEmptyTree(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	git := r.Inert()
+	git := h.repo.Inert()
 	git.env = append(git.env, "GIT_INDEX_FILE=") // git would read all of it for nothing
 	out, err := git.Run(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
 	return Differences(out), err
 }
 
 // OrEmptyTree gives a commit as it is, and for "" the id of the tree that holds nothing.
-func (r *Repo) OrEmptyTree(ctx context.Context, commit string) (string, error) {
+func (h History) OrEmptyTree(ctx context.Context, commit string) (string, error) {
 	if commit != "" {
 		return commit, nil
 	}
-	empty, err := r.Inert().Run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+	empty, err := h.repo.Inert().Run(ctx, "", "hash-object", "-t", "tree", "--stdin")
 	return strings.TrimSpace(empty), err
 }
 
@@ -99,12 +99,12 @@ type Blob struct {
 }
 
 // Blobs lists the files that a commit holds, with paths from the root. It reads none of the working tree's.
-func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error) {
-	listed, err := r.run(ctx, 1<<30, "ls-tree", "-r", "-z", "--long", "--end-of-options", commit, r.pathspec("."))
+func (h History) Blobs(ctx context.Context, commit string) (map[string]Blob, error) {
+	listed, err := h.repo.run(ctx, 1<<30, "ls-tree", "-r", "-z", "--long", "--end-of-options", commit, h.repo.pathspec("."))
 	if err != nil {
 		return nil, err
 	}
-	untouched, err := r.untouched(ctx, commit)
+	untouched, err := h.untouched(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -115,19 +115,19 @@ func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error
 			id, size, _ := strings.Cut(about, " ")
 			blob := Blob{ID: id, Untouched: untouched[name]}
 			blob.Size, _ = strconv.ParseInt(strings.TrimSpace(size), 10, 64) // git prints BAD for one that a partial clone lacks
-			blobs[strings.TrimPrefix(name, r.prefix)] = blob
+			blobs[strings.TrimPrefix(name, h.repo.prefix)] = blob
 		}
 	}
 	return blobs, nil
 }
 
 // untouched lists the files that git knows to be as a commit has them, with no filter or flag in between.
-func (r *Repo) untouched(ctx context.Context, commit string) (map[string]bool, error) {
-	changed, err := r.run(ctx, 1<<30, "diff-index", "-z", "--name-only", "--no-renames", "--end-of-options", commit)
+func (h History) untouched(ctx context.Context, commit string) (map[string]bool, error) {
+	changed, err := h.repo.run(ctx, 1<<30, "diff-index", "-z", "--name-only", "--no-renames", "--end-of-options", commit)
 	if err != nil {
 		return nil, err
 	}
-	unfiltered, err := r.run(ctx, 1<<30, "ls-files", "-z", "-v", "--", ":(top,attr:!filter !working-tree-encoding)")
+	unfiltered, err := h.repo.run(ctx, 1<<30, "ls-files", "-z", "-v", "--", ":(top,attr:!filter !working-tree-encoding)")
 	untouched := make(map[string]bool, strings.Count(unfiltered, "\x00"))
 	for record := range strings.SplitSeq(unfiltered, "\x00") {
 		if name, isPlain := strings.CutPrefix(record, "H "); isPlain {

@@ -85,8 +85,8 @@ func (r *Repo) RemoveWorktree(ctx context.Context, top string) error {
 }
 
 // Tip is the commit of a branch, or "" if there is no such branch.
-func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	return r.commit(ctx, "refs/heads/"+branch)
+func (h History) Tip(ctx context.Context, branch string) (string, error) {
+	return h.commit(ctx, "refs/heads/"+branch)
 }
 
 // Uncommitted has a line such as " M main.go" for each change in the whole tree, but for the program's own folder.
