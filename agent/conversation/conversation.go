@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"ultraplan/agent"
 	"ultraplan/plan/state"
@@ -34,6 +35,8 @@ type Options struct {
 	OnWait func(waiting string)
 	// OnLimit is called before a usage limit or an outage is waited out, and its result afterwards.
 	OnLimit func() (lifted func())
+	// OnUnanswered gets how long a try took that an outage left without any answer.
+	OnUnanswered func(time.Duration)
 }
 
 // Turn is one piece of work for the agent.
@@ -85,7 +88,7 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 	limits := newTurnLimits(c.options.Meter)
 	retries := retries{Conversation: c}
 	for {
-		requests := limits.requests
+		requests, began := limits.requests, time.Now()
 		words, err = c.try(ctx, turn, limits)
 		if stopped := cmp.Or(context.Cause(ctx), context.Cause(c.life)); stopped != nil {
 			return words, stopped
@@ -103,6 +106,8 @@ func (c *Conversation) Run(ctx context.Context, turn Turn) (words string, err er
 		}
 		if limits.requests > requests {
 			retries.outage = outage{}
+		} else if isOutage(failure) && c.options.OnUnanswered != nil {
+			c.options.OnUnanswered(time.Since(began))
 		}
 		again := retries.prepare(ctx, failure)
 		if !again {

@@ -34,13 +34,17 @@ type outage struct {
 	wait  time.Duration // the latest
 }
 
+func isOutage(failure *agent.Failure) bool {
+	return failure.Cause == agent.Unavailable || failure.Cause == agent.RateLimited
+}
+
 // prepare reports whether another try may succeed, once it has waited as long as that takes.
 func (r *retries) prepare(ctx context.Context, failure *agent.Failure) bool {
 	switch {
 	case isUsageLimit(failure):
 		r.outage = outage{}
 		return r.waitOut(ctx, failure)
-	case failure.Cause == agent.Unavailable, failure.Cause == agent.RateLimited:
+	case isOutage(failure):
 		return r.afterOutage(ctx, failure)
 	case failure.Cause == agent.Rejected:
 		return r.afterRejection(failure)

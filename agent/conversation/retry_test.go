@@ -59,3 +59,18 @@ func TestASecondRejectionReplacesTheConversation(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTriesOfAnOutageAreReportedAsUnanswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := func(s *fake.Session) {
+			<-time.After(10 * time.Second)
+			s.Failure = &agent.Failure{Cause: agent.Unavailable}
+		}
+		r := newRig(t, 0, fake.Playing(slow, slow, func(*fake.Session) {}))
+		var unanswered time.Duration
+		r.options.OnUnanswered = func(took time.Duration) { unanswered += took }
+		if _, err := r.Run(t.Context(), work); err != nil || unanswered != 20*time.Second {
+			t.Errorf("%s were unanswered: %v", unanswered, err)
+		}
+	})
+}

@@ -43,6 +43,9 @@ var (
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
 	// diffedSecret finds, as its second group, a value that a diff shows of an .env file, which may no longer have it.
 	diffedSecret = text.NewPattern(`(?m)^([-+](?:export )?[A-Z_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z_]*=["']?)([\w+/=-]{3,}\d[\w+/=-]{3,})(["']?\r?)$`)
+	// cutHeading finds a hunk's heading that git has cut at 80 bytes. Its lastWord may be the start of a secret.
+	cutHeading = text.NewPattern(`(?m)^@@+ [-+\d, ]+ @@+ .{76,80}$`)
+	lastWord   = text.NewPattern(`[^\s"'(]+$`)
 	// longPart finds a secret among others in one value, or behind a word such as Bearer.
 	longPart = text.NewPattern(`[^\s,]{6,}\d[^\s,]{6,}`)
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
@@ -123,6 +126,9 @@ func (m Mask) Text(s string) string {
 }
 
 func (m Mask) plainText(s string) string {
+	if strings.Contains(s, "@@ ") {
+		s = cutHeading().ReplaceAllStringFunc(s, func(heading string) string { return lastWord().ReplaceAllString(heading, "…") })
+	}
 	s = m.values.Replace(withoutPrivateKeys(s))
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)

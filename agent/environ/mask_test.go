@@ -51,6 +51,13 @@ func TestWhatIsMasked(t *testing.T) {
 	}
 }
 
+func TestASecretThatGitCutsInAHunksHeadingIsDropped(t *testing.T) {
+	const kept = `@@ -4,4 +4,4 @@ DATABASE_URL = os.getenv("DB_URL", "`
+	if got := planted.Text(kept + "postgresql://shop_owner:npg_Hk7Pw9xQ2mVt4LsZ\n-POOL = 5\n"); got != kept+"…\n-POOL = 5\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestWhatIsNotMasked(t *testing.T) {
 	for _, given := range []string{
 		"1 test of postgres", "vi-improved", os.TempDir(), "EMPTY_TOKEN=x", "http://localhost:8080/me@example.org", "ssh://git@host:22/x",

@@ -30,6 +30,14 @@ func (c *clock) run() (stop func()) { return c.shift(1) }
 // hold keeps time from counting until its result is called.
 func (c *clock) hold() (release func()) { return c.shift(-1) }
 
+// refund gives back time that was counted.
+func (c *clock) refund(counted time.Duration) {
+	defer c.hold()()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.left += counted
+}
+
 func (c *clock) shift(by int) func() {
 	c.add(by)
 	return func() { c.add(-by) }

@@ -138,3 +138,11 @@ func TestAFileThatTheUserStopsTrackingIsVerifiedAsTheCommitHasIt(t *testing.T) {
 	g.after(g.open().Start(false))
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "grep local settings.ini")
 }
+
+func TestACommitIsVerifiedWithoutTheFolderOfAFileThatItLeavesOut(t *testing.T) {
+	g := newShellRig(t, greets, creates, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "test -d out", 1)
+	g.save("out/deep/mine.txt", "mine\n")
+	g.after(g.open().Start(false))
+	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need out/deep/mine.txt")
+}

@@ -63,12 +63,12 @@ func (c *core) intact() error {
 func (c *core) stop(cause error) { c.jobs.Do(func() { c.jobs.Cancel(activityJob, cause) }) }
 
 // conversing gives the options by which an agent's costs and waits show in the snapshot.
-// A wait for a usage limit is not the agent's work.
+// A wait for a usage limit or an outage is not the agent's work.
 func (c *core) conversing(with agent.Agent, role state.Role, spec agent.Spec) conversation.Options {
 	showLimit := func(until time.Time) { c.status.change(func(m *moment) { m.activity.limitedUntil = until }) }
 	return conversation.Options{
 		Agent: with, Role: role, Spec: spec, Lane: state.Executor, Meter: c.meter, Log: c.log,
-		OnEvent: c.status.showCost,
+		OnEvent: c.status.showCost, OnUnanswered: c.clock.refund,
 		OnLimit: func() (lifted func()) {
 			release := c.clock.hold()
 			showLimit(c.meter.LimitedUntil())

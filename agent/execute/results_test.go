@@ -161,8 +161,8 @@ func TestUnnoticedHunksGoToTheAgentTheReviewerAndThePullRequest(t *testing.T) {
 	g.is(s.Verification.Proof.Sentence(), "Partial evidence: 1 of 2 hunks noticed, 1 unnoticed.")
 	g.is([2]int{s.Evidence[0].Step, s.Evidence[1].Step}, [2]int{1, 2})
 	g.has(PullRequestText(g.read(".ultraplan/report.md")), "No test notices:\n\n- `shop.py:6`")
-	judge := &reviewer{core: g.core, job: g.job, notes: g.sequence.notes}
-	prompt, _, err := judge.prompt(must(g.Work().Differ().Changes(t.Context(), work.Scope{})))
+	judge := &reviewer{core: g.core, job: g.job, notes: g.sequence.notes, prompts: g.prompts}
+	prompt, _, err := judge.prompt(t.Context(), must(g.Work().Differ().Changes(t.Context(), work.Scope{})))
 	g.ok(err)
 	g.has(prompt, "- shop.py:6: the verification passes without it")
 	g.is(g.proved(g.Tell(s.TestRequest())).Verification.Proof.Status, state.Proved)

@@ -31,9 +31,10 @@ const evidenceWait = 20 * time.Second
 // reviewer has a fresh agent, which can only read, compare the code with the plan. One activity uses it at a time.
 type reviewer struct {
 	*core
-	job    Job
-	notes  *notebook
-	prover *prover
+	job     Job
+	notes   *notebook
+	prompts *prompts
+	prover  *prover
 }
 
 // agentName is "" if the reviewing agent is the executing one.
@@ -50,7 +51,7 @@ func (r *reviewer) review(ctx context.Context) error {
 	if len(changes.Files) == 0 {
 		return errors.New("the run has changed no file")
 	}
-	prompt, cited, err := r.prompt(changes)
+	prompt, cited, err := r.prompt(ctx, changes)
 	if err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func hunkEnds(file work.File) agent.Citation {
 }
 
 // prompt also cites the code around the changes that it shows. The diff has all of a new file.
-func (r *reviewer) prompt(changes work.Changes) (prompt string, cited []agent.Citation, err error) {
+func (r *reviewer) prompt(ctx context.Context, changes work.Changes) (prompt string, cited []agent.Citation, err error) {
 	readable := r.job.Access.Restrict(r.repo)
 	var patch strings.Builder
 	for _, file := range changes.Files {
@@ -127,12 +128,16 @@ func (r *reviewer) prompt(changes work.Changes) (prompt string, cited []agent.Ci
 	if err != nil {
 		return "", nil, err
 	}
+	job := r.job
+	if job.Plan, err = r.prompts.renumbered(ctx); err != nil {
+		return "", nil, err
+	}
 	prompt, err = render("review.md", struct {
 		Job
 		work.Changes
 		Snapshot    Snapshot
 		Notes, Diff string
-	}{r.job, changes, r.status.snapshot(), r.notes.clip(notes), patch.String()})
+	}{job, changes, r.status.snapshot(), r.notes.clip(notes), patch.String()})
 	return prompt, cited, err
 }
 

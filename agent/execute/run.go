@@ -118,7 +118,7 @@ func (r *Run) compose(rules agent.Rules, listFile track.File) {
 		core: c, executor: r.executor, prompts: r.prompts, recording: r.recording, list: list, notes: notes, inbox: r.inbox,
 		files: tools.files,
 	}
-	reviewer := &reviewer{core: c, job: job, notes: notes, prover: prover}
+	reviewer := &reviewer{core: c, job: job, notes: notes, prompts: r.prompts, prover: prover}
 
 	r.undoer = undoer{core: c, list: list, notes: notes}
 	r.committer = committer{core: c, verify: verifier.verifyTree, preparer: preparer, userState: job.State, superseded: job.Superseded}

@@ -54,7 +54,7 @@ func (t *scratchTree) run(ctx context.Context, laid []checkpoint.Change, limit t
 	if err != nil {
 		return nil, err
 	}
-	files = append(files, t.emptyFolders(laid)...)
+	files = append(removedFolders(laid), files...)
 	box, env := t.box, t.job.Env()
 	if t.copy != nil {
 		env = t.copy.Env(env)
@@ -101,13 +101,10 @@ func (t *scratchTree) run(ctx context.Context, laid []checkpoint.Change, limit t
 	return v, err
 }
 
-// emptyFolders hides those that some changes remove.
-func (t *scratchTree) emptyFolders(laid []checkpoint.Change) (hidden []sandbox.File) {
+// removedFolders hides those that some changes remove. They must be laid before the files in them.
+func removedFolders(laid []checkpoint.Change) (hidden []sandbox.File) {
 	for _, c := range laid {
-		if !c.IsFolder() || c.New.Exists() {
-			continue
-		}
-		if inside, err := os.ReadDir(filepath.Join(t.job.Dir, c.Path)); err == nil && len(inside) == 0 {
+		if c.IsFolder() && !c.New.Exists() {
 			hidden = append(hidden, sandbox.File{Path: path.Clean(c.Path), Absent: true})
 		}
 	}

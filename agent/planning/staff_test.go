@@ -56,6 +56,7 @@ func TestALeadWithoutExplorersIsHeldToWhatItHasOpened(t *testing.T) {
 	}
 	r.leadReads("api/router.go", false)
 	r.until("a second read", func(s planning.Snapshot) bool { return len(s.Opened) == 2 })
+	r.refused(r.lead, "write_plan", final(strings.ReplaceAll(strings.Replace(soundPlan, "router.go:6", "router.go", 1), "api/router.go", "**/*.go")), "Read these", "- main.go")
 	r.present(soundPlan)
 	r.rests(state.Validate)
 	r.open()

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,16 +136,15 @@ func (v *validation) verdictGiven() bool { return v.reviewing == "" }
 
 func (v *validation) startReview(hash string) {
 	v.reviewing = hash
-	markdown, in, baseline := v.file.text(), v.reach.forAgents(), v.checker.baseline
+	briefing := v.crew.briefing()
+	current, _ := check.Renumbered(v.core.Context(), v.reach.forAgents(), briefing.Plan, v.checker.baseline) // without it, the numbers stay
+	briefing.Plan = cmp.Or(current, briefing.Plan)
 	review := assignment{
-		role:   state.Reviewer,
-		system: "reviewer.md",
-		tools:  []agent.Tool{v.reach.gitTool(), v.verdictTool(hash)},
-		prompt: prompt("review.md", v.crew.briefing()),
-		cited: func() []agent.Citation {
-			current, _ := check.Renumbered(v.core.Context(), in, markdown, baseline) // without it, the reviewer reads the code itself
-			return agent.Cited(plan.Parse(current))
-		},
+		role:    state.Reviewer,
+		system:  "reviewer.md",
+		tools:   []agent.Tool{v.reach.gitTool(), v.verdictTool(hash)},
+		prompt:  prompt("review.md", briefing),
+		cited:   func() []agent.Citation { return agent.Cited(plan.Parse(briefing.Plan)) },
 		closing: "report_verdict",
 		closed:  v.verdictGiven,
 	}

@@ -25,6 +25,8 @@ const (
 	shortOutput = 8 << 10
 	passingRoom = 2 << 10
 	failingRoom = 8 << 10
+	// widestOutput is the length at which a line of it is broken.
+	widestOutput = 400
 )
 
 // Outputs keeps the latest long outputs. The zero value is ready, and is safe for concurrent use.
@@ -75,7 +77,7 @@ func (o *Outputs) Tool() agent.Tool {
 // outputLines breaks a line that is too long to be shown.
 func outputLines(output string) (lines []string) {
 	for line := range strings.Lines(output) {
-		for part := range slices.Chunk([]byte(line), maxLine) {
+		for part := range slices.Chunk([]byte(line), widestOutput) {
 			lines = append(lines, string(part))
 		}
 	}
@@ -89,6 +91,11 @@ var (
 	passLine    = text.NewPattern(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- PASS|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok\s*$`)
 	digits      = text.NewPattern(`\d+`)
 )
+
+// isPass reports whether a line tells only of passes. A part of a long one may tell of many tests.
+func isPass(line string) bool {
+	return passLine().MatchString(line) && (len(line) < widestOutput || !failureLine().MatchString(line))
+}
 
 // The ranks of lines, the most telling first. One that only stands near a line ranks lower by their distance.
 const (
@@ -109,7 +116,7 @@ func rankLines(lines []string) []int {
 	for i, line := range lines {
 		rank, reach := doubtRank, 2
 		switch {
-		case passLine().MatchString(line):
+		case isPass(line):
 			continue
 		case failureLine().MatchString(line):
 			rank, reach = failureRank, 30
@@ -125,7 +132,7 @@ func rankLines(lines []string) []int {
 	}
 	mark(len(lines)-1, failureRank, 20)
 	for i, line := range lines {
-		if passLine().MatchString(line) {
+		if isPass(line) {
 			ranks[i] = leftOutRank
 		}
 	}
@@ -139,7 +146,7 @@ func Digest(output string, room int) string {
 	if len(output) <= room {
 		return output
 	}
-	const gap, longest = "[lines %d-%d left out]\n", 400
+	const gap = "[lines %d-%d left out]\n"
 	lines := outputLines(output)
 	ranks := rankLines(lines)
 	var best []int
@@ -151,7 +158,7 @@ func Digest(output string, room int) string {
 	slices.SortStableFunc(best, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
 	chosen := map[int]string{}
 	for _, i := range best {
-		line := shorten(lines[i], longest) + "\n"
+		line := shorten(lines[i], widestOutput) + "\n"
 		room -= len(line)
 		if chosen[i-1] == "" && chosen[i+1] == "" {
 			room -= len(gap)

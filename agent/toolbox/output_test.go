@@ -62,3 +62,10 @@ func TestAFailureIsShownWhereverItStands(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureIsShownFromTheMiddleOfALongLine(t *testing.T) {
+	passes := strings.Repeat(`{"outcome": "PASSED"}, `, 400)
+	if got := new(Outputs).Shorten(passes+`{"outcome": "FAILED"}, `+passes, true); !strings.Contains(got, "FAILED") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -46,7 +46,7 @@ func findDrift(rec record, f *file) drift {
 		return drift{}
 	}
 	if !stayed && len(body) == 1 && sameNeighbours(now, rec.Lines) { // it was edited where it stands, whatever else looks like it
-		return drift{status: Changed}
+		return drift{status: Changed, from: rec.From}
 	}
 	whole := slices.DeleteFunc(slices.Clone(f.linesWith(body[0])), func(n int) bool { return !holdsBody(n) })
 	if len(whole) > 0 {
@@ -61,7 +61,7 @@ func findDrift(rec record, f *file) drift {
 	}
 	from := chooseLine(rec, f, margin, f.linesWith(body[0]), rec.From)
 	if from == 0 || len(body) == 1 {
-		return drift{status: Changed}
+		return drift{status: Changed, from: findEdited(rec, f)}
 	}
 	to := findEnd(rec, f, from)
 	// A range that has only been edited is not renumbered, unless its last line is beyond doubt.
@@ -69,6 +69,15 @@ func findDrift(rec record, f *file) drift {
 		return drift{status: Changed, from: from}
 	}
 	return drift{status: Moved, from: from, to: to, edited: true}
+}
+
+// findEdited finds a record's first line by the lines around it alone. 0 is nowhere.
+func findEdited(rec record, f *file) int {
+	everyLine := make([]int, len(f.Lines))
+	for i := range everyLine {
+		everyLine[i] = i + 1
+	}
+	return chooseLine(rec, f, margin, everyLine, rec.From)
 }
 
 // sameNeighbours reports whether two records have the same lines around them, with some text on either side.
@@ -106,7 +115,7 @@ func findEnd(rec record, f *file, from int) int {
 // chooseLine picks, among lines equal to the record's line at index i, the one that
 // has its neighbours too. Of equally good ones only the expected will do. 0 is none.
 func chooseLine(rec record, f *file, i int, lines []int, expected int) int {
-	if len(lines) == 1 && rec.Lines[i] != "" {
+	if len(lines) == 1 && rec.Lines[i] != "" && f.hash(lines[0]) == rec.Lines[i] {
 		return lines[0]
 	}
 	// One neighbour may agree by chance, as a closing brace does.

@@ -1,15 +1,19 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"ultraplan/plan"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 )
 
-// Renumbered is a plan with its references moved to where the lines of its baseline are now.
+const lostNote = " (the cited code has changed since, so its numbers may be wrong)"
+
+// Renumbered is a plan with its references moved to where the lines of its baseline are now, and a note where those are lost.
 // It reads the cited files afresh and lists no others, so its cost does not grow with the repository.
 func Renumbered(ctx context.Context, r *repo.Repo, markdown string, baseline Baseline) (string, error) {
 	var files []string
@@ -28,13 +32,20 @@ func Renumbered(ctx context.Context, r *repo.Repo, markdown string, baseline Bas
 	for i, drifts := range c.trackDrift(ctx) {
 		reference := c.doc.References[i]
 		for j, d := range drifts {
-			if d.status == Moved && !c.doc.Waivers[reference.PlanLine] {
-				edits = append(edits, *c.pointAt(reference.Lines[j], d.from, d.to))
+			span := reference.Lines[j]
+			switch {
+			case d.status == "", c.doc.Waivers[reference.PlanLine]:
+			case d.from != 0:
+				edits = append(edits, *c.pointAt(span, d.from, cmp.Or(d.to, d.from+span.To.Value-span.From.Value)))
+			default:
+				line, _, _ := strings.Cut(markdown[reference.End:], "\n")
+				end := reference.End + len(strings.TrimSuffix(line, "\r"))
+				edits = append(edits, text.Edit{Start: end, End: end, New: lostNote})
 			}
 		}
 	}
 	slices.SortFunc(edits, func(a, b text.Edit) int { return b.Start - a.Start })
-	for _, edit := range edits {
+	for _, edit := range slices.Compact(edits) {
 		markdown = markdown[:edit.Start] + edit.New + markdown[edit.End:]
 	}
 	return markdown, nil

@@ -18,3 +18,14 @@ func TestRenumberedFollowsTheFilesOfItsBaseline(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
+
+func TestRenumberedFollowsAnEditedLineOrSaysThatItIsLost(t *testing.T) {
+	for after, want := range map[string]string{"x y a b C d e": "See `a.txt:5`.\n", "v w x y z": "See `a.txt:3`." + lostNote + "\n"} {
+		dir, markdown := repotest.Folder(t, lines("a b c d e")), "See `a.txt:3`.\n"
+		baseline := run(t, open(t, dir), markdown, Options{}).Baseline
+		repotest.Write(t, dir, lines(after))
+		if got, err := Renumbered(t.Context(), open(t, dir), markdown, baseline); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}

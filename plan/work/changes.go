@@ -81,6 +81,8 @@ type Changes struct {
 	Files []File
 	// Untouched are the planned files that the whole work has not changed.
 	Untouched []string
+
+	thinned []string // the files in which some of the run's lines have been taken back
 }
 
 // Differ compares the files with and without the work. It changes nothing.
@@ -108,7 +110,7 @@ func (d Differ) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope)
 	if err != nil {
 		return c, err
 	}
-	c.From = rewound.Tree
+	c.From, c.thinned = rewound.Tree, rewound.thinned
 	c.Files, err = d.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
 	for i, f := range c.Files {
 		c.Files[i].Edited = rewound.collided[f.Path]

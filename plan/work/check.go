@@ -266,8 +266,11 @@ func (c *Check) checkedOut(ctx context.Context) (checkpoint.Tree, error) {
 	for _, file := range c.Differs {
 		if c.tree.holds(file) {
 			held = append(held, file)
-		} else {
-			changes = append(changes, checkpoint.Change{Path: file, New: c.ignored[file]})
+			continue
+		}
+		changes = append(changes, checkpoint.Change{Path: file, New: c.ignored[file]})
+		for dir := path.Dir(path.Clean(file)); dir != "."; dir = path.Dir(dir) {
+			changes = append(changes, checkpoint.Change{Path: dir + "/"}) // it goes if nothing is left in it
 		}
 	}
 	versions, err := c.checkOut(ctx, held)

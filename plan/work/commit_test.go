@@ -191,12 +191,15 @@ func TestACommitIsVerifiedOnlyIfExactlyItsTreePassed(t *testing.T) {
 
 func TestWhatGitDoesNotStoreAsItIsIsVerifiedAsACloneHasIt(t *testing.T) {
 	for name, c := range map[string]struct{ setUp, step, doubt string }{
-		"a mode":          {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
-		"an old mode":     {"git config core.fileMode false; echo true > run; git add run; git commit -qm Run; chmod +x run", "echo ./run > check", "git stores run otherwise"},
-		"line ends":       {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
-		"a named folder":  {"", "mkdir out; echo 'ls o*' > check", "may need out/"},
-		"an ignored file": {"echo '*.log' > .gitignore; git add .; git commit -qm Ignore", "mkdir out; echo 'date > out/a.log' > check; sh check", "may need out/"},
-		"an empty folder": {"", "mkdir out; echo 'ls out' > check", "may need out/"},
+		"a mode":            {"git config core.fileMode false", "echo true > run; chmod +x run; echo ./run > check", "git stores run otherwise"},
+		"an old mode":       {"git config core.fileMode false; echo true > run; git add run; git commit -qm Run; chmod +x run", "echo ./run > check", "git stores run otherwise"},
+		"line ends":         {"git config core.autocrlf input", `printf 'a\r\n' > rows; echo 'test $(wc -c < rows) = 3' > check`, "git stores rows otherwise"},
+		"a named folder":    {"", "mkdir out; echo 'ls o*' > check", "may need out/"},
+		"an ignored file":   {"echo '*.log' > .gitignore; git add .; git commit -qm Ignore", "mkdir out; echo 'date > out/a.log' > check; sh check", "may need out/"},
+		"your empty folder": {"mkdir out", "echo 'ls out' > check", "may need out/"},
+		"your folder":       {"mkdir out; touch out/mine", "echo 'ls o*' > check", "may need out/mine"},
+		"an emptied folder": {"mkdir out; touch out/.keep; git add out; git commit -qm Keep", "rm out/.keep; echo 'ls o*' > check", "may need out/"},
+		"an empty folder":   {"", "mkdir out; echo 'ls out' > check", "may need out/"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := gitRig(t, files{"a.txt": "one\n"})
@@ -465,4 +468,14 @@ func TestAHotfixThatTheUserCommittedBeneathTheWorkIsNotListed(t *testing.T) {
 	r.step(func() { r.replace("a.txt", "line 2\n", "work\n") })
 	r.sh("git stash -q; echo hotfix >> a.txt; git commit -qam Hotfix; git stash pop -q")
 	equal(t, "the others", r.others(), "")
+}
+
+func TestACommitNamesWhatStandsInForLinesThatTheUserTookBack(t *testing.T) {
+	r := gitRig(t, files{"calc.go": numbered("line", 30), "check": "true\n"})
+	r.run("sed -i.bak -e 's/^line 2$/guard/' -e 's/^line 29$/price/' calc.go; rm calc.go.bak")
+	r.replace("calc.go", "guard\n", "line 2\n")
+	r.replace("calc.go", "line 15\n", "my check\n")
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "calc.go")
 }

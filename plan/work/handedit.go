@@ -45,7 +45,11 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
 		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.HalfEdited(), f.Path)
-		if isOpen && (isNamed || (isAlike && !code.IsProse(f.Path))) {
+		switch {
+		case !isOpen:
+		case slices.Contains(whole.thinned, f.Path):
+			d.p.LeftOut[IsPartlyEdited] = append(d.p.LeftOut[IsPartlyEdited], f.Path)
+		case isNamed, isAlike && !code.IsProse(f.Path):
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}

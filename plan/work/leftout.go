@@ -72,7 +72,7 @@ func (c *Check) see(ctx context.Context, files []string) (err error) {
 	return err
 }
 
-// bareFolders lists those that the work made or may have made, and that a clone lacks since the tree has no file in them.
+// bareFolders lists those that a clone lacks since the tree has no file in them: those that the work made or emptied, and others.
 func (c *Check) bareFolders() (own, unsure []string) {
 	bare := func(changes []checkpoint.Change) (folders []string) {
 		for _, made := range changes {
@@ -85,6 +85,16 @@ func (c *Check) bareFolders() (own, unsure []string) {
 	}
 	for _, piece := range c.work.Pieces {
 		own, unsure = append(own, bare(piece.Own)...), append(unsure, bare(piece.Unsure)...)
+	}
+	changed := slices.Collect(maps.Keys(net(c.work.Pieces)))
+	for _, dir := range c.now.EmptyFolders() {
+		switch {
+		case c.tree.holds(path.Clean(dir)), c.tree.inSubmodule(c.tree.name(path.Clean(dir))), c.now.Remakes(dir):
+		case slices.ContainsFunc(changed, func(file string) bool { return covers(dir, file) }):
+			own = append(own, dir)
+		default:
+			unsure = append(unsure, dir)
+		}
 	}
 	return own, unsure
 }

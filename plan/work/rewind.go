@@ -71,7 +71,9 @@ type rewinder struct {
 	wholly bool
 	// collided are the files in which the work's lines had been changed again. gone are those that have been
 	// deleted since, and blocked those in whose way something else stands.
-	collided      map[string]bool
+	collided map[string]bool
+	// thinned are the files in which some of the work's lines had been put back as they were.
+	thinned       []string
 	gone, blocked []string
 
 	// Of the span at hand:
@@ -226,6 +228,9 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		if !clean && (r.gentle || r.isStashed(ctx, m, contents)) {
 			continue
 		}
+		if clean && !r.gentle && isThinned(m, contents, merged) && !r.isStashed(ctx, m, contents) {
+			r.thinned = append(r.thinned, m.at)
+		}
 		if merged != nil && (clean || !r.wholly) {
 			version.ID = checkpoint.Identify(merged)
 			results = append(results, merged)
@@ -234,6 +239,12 @@ func (r *rewinder) mergeAll(ctx context.Context) error {
 		r.put(m, version)
 	}
 	return r.work.Store.Put(ctx, results...)
+}
+
+// isThinned reports whether a file has less than its rewound text with the whole change.
+func isThinned(m merge, contents map[checkpoint.ID]checkpoint.Content, rewound []byte) bool {
+	again, clean := mergeTexts(contents[m.Old.ID], contents[m.New.ID], checkpoint.Content{Data: rewound})
+	return clean && checkpoint.Identify(again) != m.now.ID
 }
 
 // isStashed reports whether a change lies in a stash, and the file has none of its lines. What stands in their place is then another's.

@@ -138,6 +138,17 @@ func (t Tree) Named(wanted func(name string) bool) (files []string) {
 	return files
 }
 
+// EmptyFolders lists those with nothing in them, each with a final slash.
+func (t Tree) EmptyFolders() (folders []string) {
+	t.root.walk("", func(dir string, e entry) bool {
+		if e.folder != nil && !e.folder.passedOver && len(e.folder.entries) == 0 {
+			folders = append(folders, dir+e.name+"/")
+		}
+		return true
+	})
+	return folders
+}
+
 // Remade lists the folders of dependencies and build output.
 func (t Tree) Remade() (folders []string) {
 	t.root.walk("", func(dir string, e entry) bool {
@@ -210,7 +221,7 @@ func (e entry) with(name string, changes []Change) entry {
 	}
 	if own >= 0 {
 		wanted = changes[own].New
-		changes = slices.Delete(changes, own, own+1)
+		changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Path == "" })
 	}
 	changed := entry{name: name, Version: wanted, folder: e.folder.with(changes)}
 	switch {
