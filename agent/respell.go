@@ -20,7 +20,7 @@ var synonyms = map[string]string{
 	"path": "file_path", "file_path": "path", "old_str": "old_string", "new_str": "new_string",
 	"old_string": "old", "new_string": "new", "content": "markdown", "plan": "markdown",
 	"cmd": "command", "timeout_ms": "timeout", "cwd": "workdir", "name": "skill", "multiple": "multi_select",
-	"run_in_background": "server",
+	"run_in_background": "server", "start_line": "offset",
 }
 
 // switches are arguments, ours or of other agents' tools, that ask for nothing when they are false.
@@ -31,8 +31,28 @@ func respellCall(raw json.RawMessage, schema *jsonschema.Schema) json.RawMessage
 	if len(raw) > 0 && json.Unmarshal(raw, &arguments) != nil {
 		return raw
 	}
+	reshape(arguments, schema)
 	respelled, _ := json.Marshal(respellObject(arguments, schema)) // it was read from JSON
 	return respelled
+}
+
+// reshape turns a command that comes as a shell's arguments into its script, and a last line into a count. It drops
+// the hints on when a command should answer and at what length, since ours answers at its end and names what it leaves out.
+func reshape(arguments map[string]any, schema *jsonschema.Schema) {
+	if words, isList := arguments["command"].([]any); isList && len(words) == 3 && (words[1] == "-c" || words[1] == "-lc") {
+		if words[0] == "bash" || words[0] == "sh" {
+			arguments["command"] = words[2]
+		}
+	}
+	if schema.Properties["command"] != nil {
+		delete(arguments, "yield_time_ms")
+		delete(arguments, "max_output_tokens")
+	}
+	first, _ := arguments["start_line"].(float64)
+	if last, ends := arguments["end_line"].(float64); ends && last >= max(first, 1) && schema.Properties["limit"] != nil && arguments["offset"] == nil {
+		arguments["limit"] = last - max(first, 1) + 1
+		delete(arguments, "end_line")
+	}
 }
 
 // respellObject drops each optional member that is null and each switch that is off, and renames the others.

@@ -9,10 +9,11 @@ import (
 func (d *Doc) ChangesOf(references []Reference) []Change {
 	var changes []Change
 	byName := map[string][]int{}
-	aside, putOff := linesUnder(d.Sections, isAside), linesUnder(d.Sections, isPutOff)
+	aside, undone := linesUnder(d.Sections, isAside), linesUnder(d.Sections, isUndone)
 	for _, ref := range references {
-		// Execution may edit the changed files, so a risk must not add to them.
-		inPassing := (aside[ref.PlanLine] && !ref.Listed) || (putOff[ref.PlanLine] && !d.Own)
+		// Execution may edit the changed files, so a risk adds to them only by an order.
+		isOrdered := ref.Listed || (!d.Own && (ref.Assumed || d.stepAt(ref.PlanLine) != nil))
+		inPassing := (aside[ref.PlanLine] && !isOrdered) || (undone[ref.PlanLine] && !d.Own)
 		onlyAPlace := ref.Kind == Folder && (ref.Intent == Modify || ref.Intent == Write)
 		if !ref.Intent.Changes() || ref.Doubtful || ref.Inherited || inPassing || onlyAPlace {
 			continue
@@ -50,4 +51,20 @@ func linesUnder(sections []Section, chosen func(heading *block) bool) map[int]bo
 // sameChange keeps main.go and cmd/main.go apart when a list of files gives both.
 func sameChange(change Change, ref Reference) bool {
 	return change.Path == ref.Path || (!ref.Listed && SameFile(change.Path, ref.Path))
+}
+
+// dropDescribedChanges takes a file for a mere mention where only the words that describe a change in the workbench's own
+// plan suggest that it changes too. Such a plan lists or marks each file that it changes, or names it in a step.
+func dropDescribedChanges(doc *Doc) {
+	changes, found := doc.Section(ChangesRole)
+	if !doc.Own || !found {
+		return
+	}
+	for i, ref := range doc.References {
+		describes := ref.PlanLine >= changes.Line && ref.PlanLine <= changes.EndLine && !ref.Listed && !ref.Marked
+		inStep := slices.ContainsFunc(doc.Steps, func(step Step) bool { return slices.Contains(step.Files, ref.Path) })
+		if describes && !inStep && ref.Intent.Changes() {
+			doc.References[i].Intent = Mention
+		}
+	}
 }

@@ -55,7 +55,6 @@ type Doc struct {
 	PutOff []Passage
 
 	source *source
-	drafts drafts
 }
 
 // Passage is a run of the plan's text.
@@ -72,9 +71,8 @@ func Parse(markdown string) *Doc {
 	src := read(markdown)
 	doc := &Doc{source: src, Lines: src.nonBlank(), Waivers: src.waivers(), Proposed: map[string]bool{}}
 	doc.Sections = src.sections()
-	doc.Format = formatOf(doc.Sections)
+	doc.Format, doc.Own = formatOf(doc.Sections)
 	doc.Title, doc.Goal = src.title(), src.goal(doc.Sections)
-	doc.Own = isOwn(doc.Sections)
 	doc.References = src.references(doc)
 	doc.Steps = src.steps(doc)
 	dropDescribedChanges(doc)
@@ -82,13 +80,11 @@ func Parse(markdown string) *Doc {
 	doc.Swallowed = src.swallowed(doc.Steps)
 	src.verify(doc, nil)
 	doc.Questions = src.questions(doc.Sections)
-	doc.drafts.names = map[string]bool{}
 	for _, b := range src.blocks {
-		doc.drafts.read(b)
 		if b.kind == fence {
 			continue
 		}
-		if b.kind == heading && isPutOff(b) && b != src.titleBlock() && !doc.Own {
+		if b.kind == heading && isLeftOut(b) && b != src.titleBlock() && !doc.Own {
 			doc.PutOff = append(doc.PutOff, b.passage())
 		}
 		if b.kind == paragraph && b.item == nil && !b.quoted {

@@ -59,7 +59,7 @@ func TestFormats(t *testing.T) {
 	full := Parse(fullPlan)
 	got := fmt.Sprint(full.Title, "|", full.Goal, "|", full.Format == Full, full.Lines, full.Changes, full.Verification)
 	want := "Limit requests|One client can exhaust the API.|true 19 [{api/limit.go true false 8} {api/router.go false false 11} {api/old.go false true 17}] " +
-		"{[go test ./...] [23] [Send a burst and watch for 429]}"
+		"{[go test ./...] [Send a burst and watch for 429]}"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

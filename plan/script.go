@@ -26,11 +26,9 @@ func Script(command string) string {
 		guard(file.Stmts, inserts, strings.Contains(command, "\n"))
 	}
 	prelude := ""
-	for i, restarts := range restartsOf(file.Stmts) {
-		if restarts {
-			prelude = "ultraplan_root=$PWD; "
-			inserts[file.Stmts[i].Pos().Offset()] += `cd "$ultraplan_root"; `
-		}
+	for _, stmt := range Restarts(file) {
+		prelude = "ultraplan_root=$PWD; "
+		inserts[stmt.Pos().Offset()] += `cd "$ultraplan_root"; `
 	}
 	var out strings.Builder
 	for i := range len(command) {
@@ -78,26 +76,18 @@ func breaks(loop syntax.Node) bool {
 	return false
 }
 
-// restartsOf tells, for each statement, whether it goes back to the root for its own cd.
+// Restarts returns the statements of a parsed command that go back to the root for their own cd.
 // After a cd that stands alone, none does.
-func restartsOf(stmts []*syntax.Stmt) []bool {
-	restarts, away := make([]bool, len(stmts)), false
-	for i, stmt := range stmts {
-		switch {
-		case hasOwnFolder(stmt):
-			restarts[i], away = away, true
-		case effectOf(stmt).moves:
-			return restarts
-		}
-	}
-	return restarts
-}
-
-// Restarts returns the statements of a parsed command that Script starts from the root again.
 func Restarts(script *syntax.File) (stmts []*syntax.Stmt) {
-	for i, restarts := range restartsOf(script.Stmts) {
-		if restarts {
-			stmts = append(stmts, script.Stmts[i])
+	away := false
+	for _, stmt := range script.Stmts {
+		switch {
+		case hasOwnFolder(stmt) && away:
+			stmts = append(stmts, stmt)
+		case hasOwnFolder(stmt):
+			away = true
+		case effectOf(stmt).moves:
+			return stmts
 		}
 	}
 	return stmts

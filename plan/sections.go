@@ -126,31 +126,22 @@ func (d *Doc) Section(role Role) (found Section, ok bool) {
 	return found, ok
 }
 
-// formatOf goes by the headings that only one format has, so that a plan which
-// lacks a section is still known for what it is.
-func formatOf(sections []Section) Format {
+// formatOf goes by the headings that only one format has, so that a plan which lacks a section is still known for what it is.
+// own means that they are those that the workbench writes. Other tools have a Context and Changes too, and mark nothing as new.
+func formatOf(sections []Section) (format Format, own bool) {
 	has := map[string]bool{}
 	for _, s := range sections {
 		has[s.name] = true
 	}
 	switch {
 	case has["implementation sequence"], has["changes"] && has["context"]:
-		return Full
+		format = Full
 	case has["files to modify"] && (has["approach"] || has["goal"]), has["goal"] && has["approach"] && has["risks"]:
-		return Quick
+		format = Quick
 	}
-	return Other
-}
-
-// isOwn reports whether the headings are those that the workbench writes. Other tools
-// have a Context and Changes too, and their authors were never told to mark what is new.
-func isOwn(sections []Section) bool {
-	has := func(name string) bool {
-		return slices.ContainsFunc(sections, func(s Section) bool { return s.name == name })
-	}
-	isFull := has("implementation sequence") && has("changes")
-	isShort := has("goal") && has("files to modify") && has("approach")
-	return isFull || isShort
+	isFull := has["implementation sequence"] && has["changes"]
+	isShort := has["goal"] && has["files to modify"] && has["approach"]
+	return format, isFull || isShort
 }
 
 // titleBlock is the heading that stands over all the others, or nil.

@@ -14,7 +14,7 @@ import (
 
 var (
 	// programs are those by which a code span or a line is seen to be a command.
-	programs = text.Set(`go gofmt golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage mise
+	programs = text.Set(`go gofmt gotestsum golangci-lint staticcheck make cmake ctest ninja meson bazel task just mage mise
 		npm npx pnpm yarn bun bunx deno node tsc tsx eslint prettier biome jest vitest playwright turbo nx ng
 		python python3 pytest tox nox uv uvx poetry pip ruff mypy pyright hatch pdm alembic uvicorn cargo rustc
 		mvn gradle dotnet swift xcodebuild flutter dart mix iex rake bundle rspec rubocop ruby rails php composer phpunit
@@ -22,13 +22,13 @@ var (
 		bash sh zsh cd test grep rg diff cmp cat ls rm mkdir cp mv touch chmod sed awk jq wc find env timeout source export
 		shellcheck echo printf true false exit sleep ultraplan`)
 	// bare are the programs that are a whole command with no argument.
-	bare       = text.Set(`make pytest tox nox tsc jest vitest rspec rubocop ctest ninja phpunit mypy pyright`)
+	bare       = text.Set(`make gotestsum pytest tox nox tsc jest vitest rspec rubocop ctest ninja phpunit mypy pyright`)
 	assignment = text.NewPattern(`^(?:\w+=(?:"[^"]*"|'[^']*'|\S*)\s+)+`)
 	// blank is a part of a command that its reader is to fill in.
 	blank  = text.NewPattern(`(?:^|[\s=/:])<[A-Za-z][\w .|/-]*[\w]>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bYOUR_[A-Z]+|\bpath/to/|\s\[[a-z][\w -]*\](?:\s|$)|/\{\w+\}`)
 	quoted = text.NewPattern(`"[^"]*"|'[^']*'`)
 	// address is a URL, or a variable that names a host or a deployment.
-	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|(?:\b(?:\w+_|PG)(?:HOST|ADDR|SERVER)=|--host[= ])["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
+	address  = text.NewPattern(`\b[a-z][a-z+]*://(?:[^\s/@]*@)?[^\s/"']+|(?:\b(?:\w+_|PG)?(?:HOST|ADDR|SERVER)=|--host[= ])["']?[\w.-]+(?:[\s"']|:\d|$)|\b(?:ENV|STAGE)=(?:staging|prod)`)
 	loopback = text.NewPattern(`\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)(?:[:/\s"']|$)|\[::1\]`)
 
 	carrier      = wording(`^<carrier> `)
@@ -40,7 +40,7 @@ var (
 	application  = wording(`^<application>(?: |$)`)
 	client       = wording(`^<client> `)
 	remote       = wording(`^<remote>(?: |$)`)
-	namesHost    = wording(`^(?:curl|wget|http|grpcurl|wscat) |^(?:psql|mysql|redis-cli|mongosh) (?:.* )?(?:-h|--host|\$)`)
+	namesHost    = wording(`^(?:curl|wget|http|grpcurl|wscat) |^(?:psql|pg_\w+|mysql\w*|redis-\w+|mongo\w*) (?:.* )?(?:-h|--host|\$)`)
 	chore        = wording(`^<chore>(?: |$)`)
 	formatter    = wording(`^<formatter>(?: |$)`)
 	onlyCompares = wording(`(?i:check|lint|verify|diff)|-(?:-test|-dry-run|-set-exit-if-changed|-list-different|[ln])(?: |$)`)

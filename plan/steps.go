@@ -34,7 +34,9 @@ var (
 	taskID         = text.NewPattern(`^\[.\]\*?\s+\**(T-?\d+[a-z]?\b|\d+(?:\.\d+)+|[A-Z]?\d+\.\s)`)
 	dependency     = text.NewPattern(`(?i)\b(after|depends on|depending on|requires|needs|blocked by|once|following|before|blocks):?\s+(?:steps?\s*#?|tasks?\s*#?|#)(\d+(?:\s*(?:,|and|&|, and)\s*(?:steps? )?#?\d+)*)` +
 		`|\((?:\w+, )?(?:after|depends(?: on)?|needs|requires) (\d+(?:\s*(?:,|and|&|\+)\s*\d+)*)\)`)
-	digits = text.NewPattern(`\d+`)
+	// patchLine is a line of a code block that changes a file.
+	patchLine = text.NewPattern(`(?m)^\s*(?:\+\+\+ |sed -i|git (?:rm|mv) )`)
+	digits    = text.NewPattern(`\d+`)
 )
 
 // steps tries the ways in which plans lay out their work, the most explicit first.
@@ -85,13 +87,18 @@ func isNumbered(b *block) bool {
 // isPutOff reports whether a heading numbers a piece of work, and says that it is not for this plan.
 func isPutOff(h *block) bool { return isNumbered(h) && putOff.matches(h.label()) }
 
+// isUndone reports whether a heading is that of what the plan leaves undone.
+func isUndone(h *block) bool { return isPutOff(h) || (!isNumbered(h) && asideWords.matches(h.label())) }
+
+// isLeftOut reports whether a heading numbers a piece of work that the plan leaves undone.
+func isLeftOut(h *block) bool {
+	return isPutOff(h) || (taskHeading.matches(h.label()) && h.within(isUndone))
+}
+
 // isAside reports whether a heading is that of risks, of questions, or of what the plan leaves undone.
 func isAside(h *block) bool {
-	if isNumbered(h) {
-		return isPutOff(h)
-	}
 	role := roleOf(h.label())
-	return role == RisksRole || role == QuestionsRole || h.element == "output" || asideWords.matches(h.label())
+	return isUndone(h) || role == RisksRole || role == QuestionsRole || h.element == "output"
 }
 
 // isChecking reports whether a heading is that of the checks.
@@ -115,7 +122,7 @@ func isWork(b *block) bool { return !b.within(isAside) && !b.within(isChecking) 
 
 // isTaskHeading takes "Task 1" wherever it stands. Under a heading of checks, "Step 1" is one of those.
 func isTaskHeading(h *block) bool {
-	return taskHeading.matches(h.label()) && !h.within(isAside) && (isWork(h) || strings.HasPrefix(h.label(), "task"))
+	return taskHeading.matches(h.label()) && !h.within(isUndone) && (isWork(h) || strings.HasPrefix(h.label(), "task"))
 }
 
 // holdsWork reports whether a heading names no other part of a plan.
@@ -183,8 +190,9 @@ func (s *source) withLeftOut(steps []Step, doc *Doc) []Step {
 			sure := isNumbered(h) || listsWork || ref.Listed || ref.Assumed || ref.Intent == Create
 			return ref.Intent.Changes() && !ref.Doubtful && sure && (among || !named[path.Base(ref.Path)])
 		})
+		isPatch := len(steps) > 0 && patchLine().MatchString(s.lines(section.Line, section.EndLine))
 		isPart := isNumbered(h) || unnumberedTask.matches(h.label())
-		if changes || (isPart && (among || listsWork) && !section.Empty) {
+		if changes || isPatch || (isPart && (among || listsWork) && !section.Empty) {
 			found = append(found, s.sectionStep(section))
 		}
 	}

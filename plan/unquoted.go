@@ -82,7 +82,7 @@ func (c clause) commandLength(words []looseWord) int {
 		return n
 	}
 	// A plain word after a whole check is the sentence's, unless it is the value of an option.
-	for n > 1 && plainWord().MatchString(words[n-1].text) && !strings.HasPrefix(words[n-2].text, "-") {
+	for n > 1 && plainWord().MatchString(words[n-1].text) && words[n-1].text != "run" && !strings.HasPrefix(words[n-2].text, "-") {
 		if shorter := c.spelt(words[:n-1]); shorter == "make" || !IsCheck(shorter) {
 			break
 		}

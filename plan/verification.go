@@ -10,9 +10,8 @@ import (
 // Verification is how the plan says to prove that the work is done.
 type Verification struct {
 	// Commands are as the plan writes them, each for a shell of its own at the root: see Script.
-	// Lines that share a folder or variables are one command. Lines holds the plan's line of each.
+	// Lines that share a folder or variables are one command.
 	Commands []string
-	Lines    []int
 	// Manual holds the checks that need a person.
 	Manual []string
 }
@@ -53,7 +52,6 @@ func (s *source) verify(doc *Doc, lacking []string) {
 	said := map[string]bool{}
 	for _, r := range v.runs.distinct(doc.Own) {
 		doc.Verification.Commands = append(doc.Verification.Commands, r.text)
-		doc.Verification.Lines = append(doc.Verification.Lines, r.lines[0])
 		doc.CommandLines = append(doc.CommandLines, r.lines)
 		said[r.text] = true
 	}
@@ -251,7 +249,7 @@ func (b *block) isShell(own bool) bool {
 	first, _, _ = strings.Cut(first, "\n")
 	isFile := strings.HasPrefix(b.text, "#!") && !own
 	isOutput := b.intro != nil && showsOutput.matches(plain(b.intro.text))
-	return !isFile && !isOutput && (shells[b.language] || (own && b.language == "") || (plainText[b.language] && isCommand(first)))
+	return !isFile && !isOutput && (shells[b.language] || (own && b.language == "") || (isCommand(first) && (plainText[b.language] || IsCheck(first))))
 }
 
 // readFence takes the statements of a shell block.

@@ -21,6 +21,7 @@ func TestWhatStandsAsACommand(t *testing.T) {
 	for body, want := range map[string]string{
 		"´true´":        "true",
 		"go test ./...": "go test ./...",
+		"- **Lint:** golangci-lint run\n\n´´´go\ngo test -race ./api\n´´´":                                                             "golangci-lint run ¶ go test -race ./api",
 		"- ´./check´\n- ´mytool --self-test´":                                                                                          "./check ¶ mytool --self-test",
 		"- Run ´sh a.sh´ and confirm that it passes":                                                                                   "sh a.sh",
 		"- [ ] ´make lint´, ´make test´ and ´make´ all pass":                                                                           "make lint ¶ make test ¶ make",
@@ -90,7 +91,8 @@ var byHand = []string{
 	"- ´grep -n old a.go´ should print nothing",
 	"- ´go test ./...´ fails before the change",
 	"Run: ´go test ./...´\nExpected: FAIL",
-	"- Look at what ´sh smoke.sh´ prints", "- ´ssh web1 uptime´", "- ´curl -f https://shop.invalid/health´", "- ´curl -f $SITE/health´", "- ´kubectl get pods´",
+	"- Look at what ´sh smoke.sh´ prints", "- ´ssh web1 uptime´", "- ´git -C . fetch´", "- ´make test HOST=db.invalid´", "- ´pg_isready -h db.invalid´",
+	"- ´curl -f https://shop.invalid/health´", "- ´curl -f $SITE/health´", "- ´kubectl get pods´",
 	"- ´BASE=https://shop.invalid npx playwright test´", "- ´npm run smoke:prod´", "- ´sh -c \"make && scp a web1:\"´",
 	"- ´PGHOST=db.invalid go test ./...´", "- ´./smoke.sh shop.example.com´", "- ´./smoke.sh --env production´", "- ´./sync-prod.sh´",
 	"- ´npm --prefix web run test:staging´", "- SSH into the box and run ´make´", "On the production server:\n´´´sh\nmake\n´´´",

@@ -29,6 +29,7 @@ func TestSearchesTakeWhatModelsAreUsedTo(t *testing.T) {
 		{"Grep", `{"pattern": "two", "path": "src", "glob": "src/*.go"}`, "src/b_test.go:1:two\n"},
 		{"Glob", `{"pattern": "*.go"}`, "a.go\nsrc/b_test.go\n"},
 		{"Glob", `{"pattern": "./*.go"}`, "a.go\n"},
+		{"Read", `{"path": "a.go", "start_line": 3, "end_line": 3}`, "3\tthree\n[there is more; read on with offset 4]"},
 		{"Read", `{"filePath": "a.go", "offset": "4"}`, "4\tfour\n"},
 	} {
 		if got := b.call(test[0], test[1]); got != test[2] {
@@ -68,6 +69,7 @@ func TestWhatIsJudgedIsWhatRunsInAnySpelling(t *testing.T) {
 	}
 	b.expect("Edit", edit, "Saved")
 	b.expect("Bash", command, "new")
+	b.expect("Bash", `{"command": ["bash", "-lc", "true; echo listed"], "yield_time_ms": 10, "max_output_tokens": 9}`, "listed")
 	b.expect("Bash", `{"command": "true; echo ran", "workdir": "missing"}`, "error: exit code 1")
 }
 

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/code"
-	"ultraplan/plan/sys/text"
-
 	"mvdan.cc/sh/v3/syntax"
 
 	"ultraplan/plan"
+	"ultraplan/plan/code"
+	"ultraplan/plan/sys/text"
 )
 
 var (
@@ -23,7 +22,7 @@ var (
 
 // checkVerification wants a command that parses and can fail.
 func (c *checker) checkVerification() {
-	v := c.doc.Verification
+	v, lines := c.doc.Verification, c.doc.CommandLines
 	if section, ok := c.doc.Section(plan.VerificationRole); ok && !section.Empty && len(v.Commands) == 0 {
 		c.flaw("verification", section.Line, "the verification has no command",
 			"give one that fails unless the change works, in backticks and alone on its line")
@@ -32,20 +31,20 @@ func (c *checker) checkVerification() {
 	for i, command := range v.Commands {
 		script, err := code.ParseShell(command)
 		if err != nil {
-			c.flaw("verification", v.Lines[i], fmt.Sprintf("the verification command does not parse: %v", err),
+			c.flaw("verification", lines[i][0], fmt.Sprintf("the verification command does not parse: %v", err),
 				"write it as a shell would take it")
 			proves = true
 			continue
 		}
 		if filter := lastFilter(command, script); filter != "" {
-			c.flaw("verification", v.Lines[i],
+			c.flaw("verification", lines[i][0],
 				fmt.Sprintf("the pipe into %s hides a failure of the verification command",
 					filter), "drop the pipe, since only the last exit code counts")
 		}
 		proves = proves || (works(script) && !cannotFail(command, script))
 	}
 	if len(v.Commands) > 0 && !proves {
-		c.flaw("verification", v.Lines[0],
+		c.flaw("verification", lines[0][0],
 			fmt.Sprintf("the verification command %q verifies nothing",
 				shown(v.Commands[0])), "give one that fails unless the change works")
 	}

@@ -194,3 +194,27 @@ func TestWorkOutsideTheStepsIsShown(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWorkAfterTheStepsIsDroppedInSilence(t *testing.T) {
+	r := open(t, repotest.Folder(t, repotest.Files{"a.go": "", "b.go": ""}))
+	for more, want := range map[string]string{
+		"## Risks\n### Task 2: Harden\nModify `b.go`.":           "2 steps, 2 changed files",
+		"## Follow-up\n### Task 2: Harden\nModify `b.go`.":       "line 5 is left out",
+		"## Edge cases\n- Update `b.go` to guard against nil.":   "no step names b.go",
+		"## Patch\n```diff\n--- a/b.go\n+++ b/b.go\n+guard\n```": "2 steps",
+	} {
+		reading := run(t, r, "# Plan\n### Task 1: Option\nEdit `a.go`.\n"+more+"\n", Options{}).Reading
+		if got := reading.Summary() + reading.MendRequest(); !strings.Contains(got, want) {
+			t.Errorf("%q is read as %s", more, got)
+		}
+	}
+}
+
+func TestAFileOfWhichThePlanHasSpokenIsNoError(t *testing.T) {
+	r := open(t, repotest.Folder(t, repotest.Files{"ui/a.py": ""}))
+	for earlier, errors := range map[string]int{"Create the palette module.": 0, "Run `touch ui/{palette,theme}.py`.": 0, "Read on.": 1} {
+		if report := run(t, r, earlier+"\n\n- Modify: `ui/palette.py`\n", Options{}); report.Count(Error) != errors {
+			t.Errorf("after %q: %s", earlier, digest(report))
+		}
+	}
+}

@@ -28,6 +28,7 @@ const (
 type absence struct {
 	// assumed is set if the plan's structure takes it to exist before anything is written to it, and lined if by a line number.
 	assumed, lined bool
+	assumedAt      int // the plan's first line that takes it to exist
 	// written is set if the plan puts something in it anywhere, which may create it.
 	written bool
 	hedged  bool
@@ -49,7 +50,9 @@ func (c *checker) weighAbsences(ctx context.Context) {
 		a := c.absent[to.path]
 		lined := len(ref.Lines) > 0 && !ref.Inherited
 		assumed := ref.Assumed || lined || slices.ContainsFunc(ref.Symbols, func(s plan.Symbol) bool { return s.Defined })
-		a.assumed = a.assumed || (assumed && !a.written)
+		if assumed && !a.written && !a.assumed {
+			a.assumed, a.assumedAt = true, ref.PlanLine
+		}
 		a.lined, a.hedged = a.lined || lined, a.hedged || ref.Hedged
 		a.written = a.written || (!assumed && (ref.Intent == plan.Write || ref.Intent == plan.Create))
 	}
@@ -86,10 +89,19 @@ func (c *checker) judge(p string, a *absence) verdict {
 
 // isCertain reports whether nothing in the plan may create a path, and it cannot be another project's.
 func (c *checker) isCertain(p string, a *absence) bool {
-	mayBeMade := a.written || c.doc.Drafts(p) || (c.doc.MayGenerate(p) && !a.lined) ||
-		c.isWrittenAs(p) || c.doc.Proposed[path.Base(path.Dir(p))]
+	// A line number says that the file was seen. Without one, any earlier word of its name may mean that it is made.
+	name, above := path.Base(p), 0
+	if !a.lined {
+		name, above = stemOf(name), a.assumedAt
+	}
+	folder := c.newFolderOf(p)
+	isDrafted := c.doc.Drafts(name, above) || (folder != "" && c.doc.Drafts(path.Base(folder), above))
+	isGenerated := !a.lined && (c.doc.Scaffolds() || lockFile().MatchString(p))
+	mayBeMade := a.written || isDrafted || isGenerated || c.isWrittenAs(p)
 	return !mayBeMade && !a.hedged && a.first.Kind == plan.File && c.otherProject(p) == "" && c.libraryOf(a.first, p) == ""
 }
+
+var lockFile = text.NewPattern(`(?:\bgo\.sum|[.-]lock(?:\.json|\.yaml)?)$`)
 
 // isWrittenAs reports whether the plan writes to a file by another spelling of its path, or to a folder above it.
 func (c *checker) isWrittenAs(p string) bool {
@@ -99,12 +111,17 @@ func (c *checker) isWrittenAs(p string) bool {
 	})
 }
 
-// isInNewFolder reports whether a path's first missing folder is that of another path too, and so no slip.
-func (c *checker) isInNewFolder(p string) bool {
-	top := ""
+// newFolderOf is a path's first missing folder, with a final slash, or "".
+func (c *checker) newFolderOf(p string) (top string) {
 	for dir := path.Dir(p); dir != path.Dir(dir) && !c.hasFolder(dir); dir = path.Dir(dir) {
 		top = dir + "/"
 	}
+	return top
+}
+
+// isInNewFolder reports whether a path's first missing folder is that of another path too, and so no slip.
+func (c *checker) isInNewFolder(p string) bool {
+	top := c.newFolderOf(p)
 	return top != "" && slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool {
 		return strings.HasPrefix(ref.Path+"/", top) && ref.Path != p
 	})
@@ -243,7 +260,7 @@ func (c *checker) meant(p string) string {
 
 // isPlanned reports whether the plan creates a file or a folder, or cites it and so has had its finding.
 func (c *checker) isPlanned(p string) bool {
-	return c.doc.Drafts(p) || slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool {
+	return c.doc.Drafts(path.Base(p), 0) || slices.ContainsFunc(c.doc.References, func(ref plan.Reference) bool {
 		return plan.SameFile(ref.Path, p) || strings.Contains("/"+ref.Path, "/"+p+"/")
 	})
 }

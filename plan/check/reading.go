@@ -134,7 +134,7 @@ func (c *checker) reading() Reading {
 	}
 	for i, command := range c.doc.Verification.Commands {
 		r.Verification = append(r.Verification,
-			Command{command, c.doc.Verification.Lines[i], plan.CommandRisk(command), c.doc.CommandLines[i]})
+			Command{command, c.doc.CommandLines[i][0], plan.CommandRisk(command), c.doc.CommandLines[i]})
 	}
 	for _, check := range c.doc.Checks {
 		check.Mark.New = c.fromRoot(check.Mark.New)

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/text"
-
 	"ultraplan/plan"
 	"ultraplan/plan/sys/repo"
+	"ultraplan/plan/sys/text"
 )
 
 // target is what a cited path leads to. With no status it turned out not to be a reference.

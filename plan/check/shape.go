@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"ultraplan/plan/sys/text"
-
 	"ultraplan/plan"
+	"ultraplan/plan/sys/text"
 )
 
 type required struct {
