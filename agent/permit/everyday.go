@@ -47,7 +47,21 @@ func withoutWorkspaceOptions(args []word) []word {
 	return plain
 }
 
+// withoutPacing is a copy of a command, less the options right after `make` or `npm run` that only make it quicker or quieter.
+func withoutPacing(args []word) []word {
+	args = slices.Clone(args)
+	for at := 1; at < min(len(args), 3); {
+		if allKnown(args[:at+1]) && pacing().MatchString(strings.Join(values(args[:at+1]), " ")) {
+			args = slices.Delete(args, at, at+1)
+		} else {
+			at++
+		}
+	}
+	return args
+}
+
 var (
+	pacing = text.NewPattern(`^(make (-j\d+|-[sk])|(npm|pnpm|yarn) run (-s|--silent))$`)
 	// plainFolder matches a path that leads down from the present folder.
 	plainFolder = text.NewPattern(`^(\./)?\w[\w@-]*(/\w[\w@-]*)*/?$`)
 	// movable matches the start of a package manager's arguments that test, build, lint or list.

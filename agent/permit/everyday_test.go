@@ -59,6 +59,8 @@ func TestEverydayCommandsOfAWorkspaceNeedNoQuestion(t *testing.T) {
 			pnpm --filter api exec vitest run src/limit
 			pnpm vitest run
 			pnpm lint
+			pnpm t
+			pnpm run -s lint
 			pnpm exec prettier --write packages/api/src/limit/bucket.ts
 			mkdir -p packages/api/src/limit
 			node --version
@@ -68,6 +70,7 @@ func TestEverydayCommandsOfAWorkspaceNeedNoQuestion(t *testing.T) {
 			pnpm --filter api add zod
 			pnpm run codegen`,
 		permit.Ask: `pnpm run seed
+			pnpm run -s seed
 			pnpm publish
 			git push
 			pnpm dlx tool

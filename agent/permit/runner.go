@@ -123,7 +123,7 @@ func (c command) canonical(installed func(folders, string) bool) command {
 	if !allKnown(c.args[:min(len(c.args), 2)]) {
 		return c
 	}
-	args := slices.Clone(withoutWorkspaceOptions(c.args))
+	args := withoutPacing(withoutWorkspaceOptions(c.args))
 	starts := func(words ...string) bool {
 		return len(args) > len(words) && slices.Equal(values(args[:len(words)]), words)
 	}
@@ -153,6 +153,8 @@ func (c command) canonical(installed func(folders, string) bool) command {
 		args = args[2:]
 	case starts(manager, "run") && args[2].value == "test" && slices.Contains([]string{"npm", "pnpm", "yarn"}, manager):
 		args = slices.Delete(args, 1, 2)
+	case (manager == "npm" || manager == "pnpm") && starts(manager) && args[1].value == "t":
+		args[1] = literal("test")
 	case runIsOptional && args[1].value != "test" && packageScript().MatchString(manager+" run "+args[1].value):
 		args = slices.Insert(args, 1, literal("run"))
 	}
