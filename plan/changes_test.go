@@ -13,6 +13,8 @@ func TestTheWordsOfAChangeAddNoFileThatNoStepNames(t *testing.T) {
 		"replace the loop with `helper()` in `b.go:3`": "[a.go]",
 		"add a check like the one in `b.go:3`":         "[a.go]",
 		"write the result as `b.go:3` does":            "[a.go]",
+		"add a check, as `c.go:3` does":                "[a.go]",
+		"call `helper()` from `c.go:3`":                "[a.go]",
 		"put the rest in `b.go` (new)":                 "[a.go b.go]",
 		"update `c.go` to match":                       "[a.go c.go]",
 	} {

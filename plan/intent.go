@@ -33,7 +33,7 @@ var (
 	}
 	// verbs come before a file in a sentence. They only tell which files change, and never that one exists.
 	verbs = []rule{
-		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|<make>|touch|\w+ing)\b[^,.;:|F]*<files>$|\b(?:e\.g\.,?|such as|like|as in|pattern (?:in|from)|see:?) <files>$`)},
+		{Mention, wording(`(?:\bnot|n't|\bnever|\bwithout|\bno need to) (?:<edit>|<drop>|<make>|touch|\w+ing)\b[^,.;:|F]*<files>$|(?:\b(?:e\.g\.,?|such as|like|as in|pattern (?:in|from)|see:?)|, as) <files>$`)},
 		{Create, wording(`(?:<make>|\bnew\b):? ?<nouns><files>$|\b(?:renam|mov|cop|split)\w* (?:the )?F (?:<noun> )?(?:to|into|as|→) <files>$|(?:^F|\brenam\w+ \|) → $`)},
 		{Delete, wording(`(?:<drop>|\brename|\bmove) ?<nouns>(?:old |unused |legacy )?<files>$`)},
 		{Modify, wording(`<edit> ?<nouns>(?:existing )?<files>$|(?:<edit>|<drop>|^make S)<clause> (?:in|from) <files>$|\badd\b<clause> to <files>$`)},
@@ -83,7 +83,7 @@ func readIntent(ref *Reference, p phrase, t token, inList Intent) {
 	case ref.Listed:
 		ref.Intent = label
 	default:
-		ref.Intent = verbOf(before, after)
+		ref.Intent = verbOf(strings.TrimPrefix(before, "change: "), after) // that label is no verb
 		if ref.Intent == Mention && !p.own && mustChange.matches(after) {
 			ref.Intent = Modify
 		}

@@ -3,8 +3,6 @@ package conversation
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -37,12 +35,8 @@ func Try(ctx context.Context, subject agent.Agent, account agent.Spec) (trial Tr
 	ctx, cancel := context.WithTimeoutCause(ctx, trialTime,
 		fmt.Errorf("the request did not end within %.0f minutes; check the network and any proxy, then try again", trialTime.Minutes()))
 	defer cancel()
-	word := rand.Text()[:8]
 	var called atomic.Bool
-	confirm := agent.NewTool("confirm", "Confirm the connection.", func(ctx context.Context, a confirmation) (string, error) {
-		if a.Word != word {
-			return "", errors.New("the word is " + word + "; call confirm again")
-		}
+	confirm := agent.NewTool("confirm", "Confirm the connection.", func(ctx context.Context, _ confirmation) (string, error) {
 		called.Store(true)
 		agent.EndTurn(ctx)
 		return "Confirmed.", nil
@@ -54,7 +48,7 @@ func Try(ctx context.Context, subject agent.Agent, account agent.Spec) (trial Tr
 	}
 	defer agent.Discard(session) //nolint:errcheck // a failure has ended the turn
 	trial.Started = true
-	if err := session.Send("This tests the connection. Call the tool `confirm` with the word " + word + ", and do nothing else."); err != nil {
+	if err := session.Send("This tests the connection. Call the tool `confirm` with the word ready, and do nothing else."); err != nil {
 		trial.Err = err
 		return trial
 	}

@@ -41,6 +41,8 @@ var (
 	addressPassword = text.NewPattern(`(\b[\w.-]+:)([^\s"'$%{<:][^\s"']*)(@tcp\d?\()|(oracle:thin:\w+/)([^\s"'$%{<][^\s"'@]*)(@)`)
 	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
+	// fullToken finds one in any text, by its issuer's prefix and its length.
+	fullToken = text.NewPattern(`\b(?:` + strings.Join(tokenMarks, "|") + `)[\w-]{20,}`)
 	// diffedSecret finds, as its second group, a value that a diff shows of an .env file, which may no longer have it.
 	diffedSecret = text.NewPattern(`(?m)^([-+](?:export )?[A-Z_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z_]*=["']?)([\w+/=-]{3,}\d[\w+/=-]{3,})(["']?\r?)$`)
 	// cutHeading finds a hunk's heading that git has cut at 80 bytes. Its lastWord may be the start of a secret.
@@ -51,6 +53,9 @@ var (
 	// ordinary values are also words and numbers of any program, such as "true" or "postgres".
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
+
+// tokenMarks are how well-known tokens start.
+var tokenMarks = strings.Fields("ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xoxb- xoxp- sk_live_ rk_live_ sk-ant- sk-proj-")
 
 // Mask takes secrets out of text. It is safe for concurrent use.
 type Mask struct {
@@ -132,6 +137,9 @@ func (m Mask) plainText(s string) string {
 	s = m.values.Replace(withoutPrivateKeys(s))
 	for _, pattern := range m.named {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
+	}
+	if slices.ContainsFunc(tokenMarks, func(mark string) bool { return strings.Contains(s, mark) }) {
+		s = fullToken().ReplaceAllString(s, Masked)
 	}
 	if strings.Contains(s, "=") {
 		s = diffedSecret().ReplaceAllString(s, "${1}"+Masked+"${3}")

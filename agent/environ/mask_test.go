@@ -35,6 +35,7 @@ func TestWhatIsMasked(t *testing.T) {
 		"https://hooks.slack.com/services/T0/B0/0123456789abcdefghij":    "https://hooks.slack.com/services/T0/B0/#",
 		"redis://\x1b[1mme\x1b[m:pw@cache":                               "redis://me:#@cache",
 		"-OLD_TOKEN=zq81Kd93\n+MAX_TOKENS=100\n":                         "-OLD_TOKEN=#\n+MAX_TOKENS=100\n",
+		"CI had ghp_" + strings.Repeat("aB3", 12) + ".":                  "CI had #.",
 		"refused: driver-1":                                              "refused: #",
 		"https://h/a?api_key=0123456789ab&x=1&access_token=ba9876543210": "https://h/a?api_key=#&x=1&access_token=#",
 		"libpq-1, ado-pw-1 and camel-1":                                  "#, # and #",

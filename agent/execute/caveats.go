@@ -106,7 +106,7 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.
 		}
 	}
 	for _, reason := range slices.Compact(slices.Clone(w.Moves)) {
-		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "since the run began, " + reason})
+		found = append(found, state.Caveat{Kind: state.TreeWasMoved, Message: "the run paused once (" + reason + ")"})
 	}
 	slices.SortStableFunc(found, func(a, b state.Caveat) int { return cmp.Compare(a.Kind.Rank(), b.Kind.Rank()) })
 	return found

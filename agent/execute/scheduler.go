@@ -11,6 +11,7 @@ import (
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/text"
+	"ultraplan/plan/work"
 )
 
 const activityJob = "activity"
@@ -134,6 +135,9 @@ func (s *scheduler) conclude(stopped error) error {
 		stopped = job.ErrInterrupted
 	}
 	s.jobs.Do(func() { s.jobs.HaltOn(stopped) })
+	if errors.Is(stopped, work.ErrMoved) {
+		staleWatch{s.core}.refresh(s.jobs.Context())
+	}
 	result := s.status.idle()
 	var err error
 	// git may be swapping the files, and a new report would be in its way.

@@ -172,9 +172,13 @@ func (s *shell) runIn(ctx context.Context, box *sandbox.Box, command agent.Shell
 		ended.wish = wishOfSkipped(s.job.Dir, printed)
 	} else if found, blamed := box.Blame(result, printed); blamed {
 		ended.obstacle, ended.wish = found.String(), wishOf(ctx, s.repo, found, printed)
+	} else if stashes().MatchString(command.Text) {
+		ended.obstacle = sandbox.Obstacle{Need: "to write in .git", Line: "git stash fails there without a word"}.String()
 	}
 	return ended, nil
 }
+
+var stashes = text.NewPattern(`\bgit stash(?: (?:push|pop|apply|-)|\s*(?:$|[;&|\n]))`)
 
 func boxed(command agent.ShellCommand) sandbox.Command {
 	return sandbox.Command{Argv: toolbox.ShellArgv(command), Env: command.Env, Server: command.Server}

@@ -89,6 +89,13 @@ func TestHistoryShowsNoFileThatARuleHides(t *testing.T) {
 	g.is(strings.Contains(said, "seven"), false)
 }
 
+func TestAStashThatFailsInSilenceIsBlamedOnTheSandbox(t *testing.T) {
+	g := newSandboxedRig(t, greets, creates, done, done, done, done)
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "git stash -q 2>/dev/null", 1)
+	g.job.Headless = true
+	g.has(g.after(g.open().Start(false)).Verification.Obstacle(), "to write in .git")
+}
+
 func TestAFixIsToldOfTheSandbox(t *testing.T) {
 	g := newSandboxedRig(t, done, creates, done, done, done, done)
 	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "git tag checked", 1)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"ultraplan/agent/conversation"
@@ -154,8 +155,9 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named 
 	if err := cmp.Or(vr.preparer.followMerge(ctx, v.Sandboxed), vr.checkOwnCode(v.Sandboxed)); err != nil {
 		return nil, err
 	}
-	if w.Repo.Merging() { // a build tool goes by times, and would miss that the merge has deleted a file
-		for _, file := range changedCode(w, tree) {
+	for _, file := range changedCode(w, tree) {
+		dropBytecode(filepath.Join(w.Repo.Root, file))
+		if w.Repo.Merging() { // a build tool goes by times, and would miss that the merge has deleted a file
 			_ = os.Chtimes(filepath.Join(w.Repo.Root, file), time.Time{}, time.Now()) // one that is gone makes the trees differ
 		}
 	}
@@ -182,6 +184,16 @@ func (vr *verifier) verifyTree(ctx context.Context, tree checkpoint.Tree, named 
 	}
 	v.Caveats = append(vr.caveats(ctx, now, v), rewritten(ctx, w, tree, changed)...)
 	return v, nil
+}
+
+// dropBytecode deletes what Python has compiled of a file, which it would take for a later version of the same size and second.
+func dropBytecode(file string) {
+	if stem, isPython := strings.CutSuffix(filepath.Base(file), ".py"); isPython {
+		compiled, _ := filepath.Glob(filepath.Join(filepath.Dir(file), "__pycache__", stem+".*.pyc")) // a bad pattern matches nothing
+		for _, name := range compiled {
+			_ = os.Remove(name) // one that stays is mostly seen to be old
+		}
+	}
 }
 
 // rewritten has a caveat for each of some files that is the run's, and is no longer as a tree has it.

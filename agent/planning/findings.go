@@ -33,7 +33,7 @@ type explorerFindingArguments struct {
 }
 
 const findingDescription = "Save one thing that you learnt about the code, as soon as you learn it. " +
-	"Its files, lines and symbols are checked; the user sees it at once, and later agents get it with the lines that it cites."
+	"Its files, lines and symbols are checked; the user sees it at once, and later agents get it, designers with the lines that it cites."
 
 func (f *findings) leadTool() agent.Tool {
 	return agent.NewTool("record_finding", findingDescription, func(ctx context.Context, a findingArguments) (string, error) {

@@ -53,10 +53,7 @@ func leadExplores(s state.State) bool { return s.Size == "medium" && len(s.Explo
 // Those that were attached or handed on count as opened, and so do the agent's instructions and the files of the plan that the user already has.
 func (l *lead) checkOpened(ctx context.Context, changes []plan.Change, current string) error {
 	s, in := l.core.now(), l.crew.reach.forAgents()
-	known, unopened := []string{"AGENTS.md"}, []string{}
-	if l.crew.leadAgent() == "claude" {
-		known = []string{"CLAUDE.md"}
-	}
+	known, unopened := []string{"AGENTS.md", "CLAUDE.md"}, []string{}
 	for _, attached := range s.Attachments {
 		known = append(known, attached.Path)
 	}
@@ -68,7 +65,7 @@ func (l *lead) checkOpened(ctx context.Context, changes []plan.Change, current s
 			known = append(known, change.Path)
 		}
 	}
-	changes = slices.DeleteFunc(slices.Clone(changes), func(c plan.Change) bool { return slices.Contains(known, c.Path) })
+	changes = slices.DeleteFunc(changes, func(c plan.Change) bool { return slices.Contains(known, c.Path) })
 	for _, file := range filesOf(ctx, in, changes) {
 		resolved, _ := in.Resolve(file) // what cannot be resolved cannot be read
 		if slices.Contains(known, file) || slices.Contains(s.Opened, resolved) || in.Private(file) {
@@ -83,6 +80,18 @@ func (l *lead) checkOpened(ctx context.Context, changes []plan.Change, current s
 		return nil
 	}
 	return errors.New(prompt("unopened.md", unopened))
+}
+
+// wholeFolders has a pattern for each folder that a plan lists as changed, and in which it names no file.
+func wholeFolders(markdown string) (patterns []plan.Change) {
+	doc := plan.Parse(markdown)
+	for _, ref := range doc.References {
+		inIt := func(c plan.Change) bool { return strings.HasPrefix(c.Path+"/", ref.Path+"/") }
+		if ref.Kind == plan.Folder && ref.Listed && ref.Intent.Changes() && !slices.ContainsFunc(doc.Changes, inIt) {
+			patterns = append(patterns, plan.Change{Path: ref.Path + "/**"})
+		}
+	}
+	return patterns
 }
 
 // filesOf lists the files of some changes, with those that a pattern stands for.

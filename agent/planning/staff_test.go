@@ -54,6 +54,7 @@ func TestALeadWithoutExplorersIsHeldToWhatItHasOpened(t *testing.T) {
 	for range state.MaxRounds + 1 {
 		r.refused(r.lead, "write_plan", final(soundPlan), "Read these", "- api/router.go")
 	}
+	r.refused(r.lead, "write_plan", final(strings.ReplaceAll(strings.Replace(soundPlan, "router.go:6", "router.go", 1), "api/router.go", "api/")), "- api/router.go")
 	r.leadReads("api/router.go", false)
 	r.until("a second read", func(s planning.Snapshot) bool { return len(s.Opened) == 2 })
 	r.refused(r.lead, "write_plan", final(strings.ReplaceAll(strings.Replace(soundPlan, "router.go:6", "router.go", 1), "api/router.go", "**/*.go")), "Read these", "- main.go")

@@ -96,7 +96,7 @@ func (w *writing) offer(ctx context.Context, a writeArguments, base string) (str
 		}
 		// A plan that was sent back is put before the user as it stands, if the lead gives up.
 		if s := w.core.now(); leadExplores(s) && (a.Final || s.Bounces > 0) {
-			if err := w.lead.checkOpened(ctx, report.Changes, w.file.text()); err != nil {
+			if err := w.lead.checkOpened(ctx, append(wholeFolders(a.Markdown), report.Changes...), w.file.text()); err != nil {
 				return "", err
 			}
 		}

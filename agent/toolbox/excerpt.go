@@ -34,8 +34,12 @@ type shownLine struct {
 	text   string
 }
 
+// shownPassage is some lines that the model was given together.
+type shownPassage struct{ path, text string }
+
 // NoteRead records that the model was shown some lines of a file, of which the first has that number.
 func (b *Box) NoteRead(path string, first int, lines string) {
+	b.shown.Store(shownPassage{path, lines}, true)
 	for line := range strings.Lines(lines) {
 		b.shown.Store(shownLine{path, first, shorten(line, maxLine)}, true)
 		first++
@@ -72,7 +76,7 @@ func (b *Box) Excerpts(cited []agent.Citation) string {
 		default:
 			fmt.Fprintf(&out, "\n<file path=%q length=\"%d lines\">\n%s</file>\n%s", b.show(resolved), len(source.Lines), excerpt, b.Instructions.After(resolved))
 			for _, span := range spans {
-				b.NoteRead(resolved, span.First, strings.Join(source.Lines[span.First-1:span.Last], "\n")+"\n")
+				b.NoteRead(resolved, span.First, passageOf(source, span))
 			}
 		}
 	}
@@ -98,11 +102,28 @@ func (b *Box) unshown(source *code.Source, spans []code.Span) (rest []code.Span)
 		for span.First <= span.Last && has(span.Last) {
 			span.Last--
 		}
-		if span.First <= span.Last {
+		if span.First <= span.Last && !b.hasMoved(source, span) {
 			rest = append(rest, span)
 		}
 	}
 	return rest
+}
+
+// hasMoved reports whether an executor has had the same passage under other numbers. Its steps tell it the new ones.
+func (b *Box) hasMoved(source *code.Source, span code.Span) bool {
+	if b.spec.Mode != agent.Execute || span.Last-span.First < 2*margin {
+		return false
+	}
+	for key := range b.shown.Range {
+		if had, isPassage := key.(shownPassage); isPassage && had.path == source.Path && strings.Contains(had.text, passageOf(source, span)) {
+			return true
+		}
+	}
+	return false
+}
+
+func passageOf(source *code.Source, span code.Span) string {
+	return strings.Join(source.Lines[span.First-1:span.Last], "\n") + "\n"
 }
 
 func numberedSpans(source *code.Source, spans []code.Span) string {

@@ -80,6 +80,18 @@ func TestAnExcerptComesOnceUnlessTheModelForgets(t *testing.T) {
 	}
 }
 
+func TestAnExecutorIsNotGivenAPassageAgainBecauseItHasMoved(t *testing.T) {
+	body := repeated("line %d", 1, 200)
+	b := open(t, agent.Spec{Mode: agent.Execute}, map[string]string{"a.txt": body})
+	first := b.excerpts("`a.txt:100`")
+	if err := os.WriteFile(filepath.Join(b.spec.Dir, "a.txt"), []byte("new\n"+body), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := b.excerpts("`a.txt:101`"); first == "" || got != "" {
+		t.Errorf("first %s, and then %s", first, got)
+	}
+}
+
 func TestExcerptsAreBoundedAndNameWhatIsLeftOut(t *testing.T) {
 	large := strings.Repeat(strings.Repeat("word ", 200)+"\n", 50)
 	b := open(t, agent.Spec{}, map[string]string{"a.txt": large, "b.txt": large, "c.txt": "short"})

@@ -47,7 +47,7 @@ type Box struct {
 	roots   []string    // Dir and AddDirs, with symlinks resolved
 	policy  *permit.Policy
 	closers []func()
-	shown   sync.Map // of each shownLine
+	shown   sync.Map // of each shownLine and shownPassage
 	// commands is held for reading by each running command and relayed server, so that Close can wait for them.
 	commands sync.RWMutex
 }

@@ -29,6 +29,7 @@ var (
 // searchIn makes a search whose commands run in a folder that holds the finished change.
 func searchIn(t *testing.T, dir string, c Change, runs *int) *Search {
 	laid := Version{}
+	var broken []string // the tests that fail for want of their assertions
 	try := func(ctx context.Context, what string, files Version) (trial Trial, err error) {
 		servesCaveats := what == "with the old tests" || what == "the files as they were"
 		_, edited := c.oldTests()
@@ -51,12 +52,20 @@ func searchIn(t *testing.T, dir string, c Change, runs *int) *Search {
 		if err != nil {
 			trial.Failure = &state.Result{Command: c.Commands[0], ExitCode: 1, Output: string(output)}
 			for _, test := range trial.Tests.Tests {
-				if test.Fails() {
+				if test.Fails() && !slices.Contains(broken, test.Name()) {
 					trial.Failure.Failures = append(trial.Failure.Failures, test.Name())
 				}
 			}
+			if len(broken) > 0 && len(trial.Failure.Failures) == 0 && len(trial.Tests.Tests) > len(broken) {
+				trial.Failure = nil
+			}
 		}
 		return trial, nil
+	}
+	if *hollow {
+		if first, _ := try(t.Context(), "", nil); first.Failure != nil {
+			broken = first.Failure.Failures
+		}
 	}
 	return &Search{Change: c, Known: true, Try: try, Found: func([]state.Hunk) {}, Limit: time.Hour}
 }
@@ -132,7 +141,7 @@ func withoutAssertions(name string, content []byte) []byte {
 		".js": {`(?m)(^\s*|=> )(?:assert|expect)\b([.(])`, "${1}void " + anyScript + "$2"},
 		".rs": {`\bassert(?:_eq|_ne)?!\(`, "nop!(", `(?m)^(\s*#\[(?:cfg\(test\)|test|track_caller)\])`, anyRust + "$1"},
 	}[strings.Replace(path.Ext(name), ".ts", ".js", 1)]
-	if path.Ext(name) == ".rs" {
+	if path.Ext(name) == ".rs" && regexp.MustCompile(`#\[(?:test|track_caller)\]`).Match(content) {
 		content = regexp.MustCompile(`(?m)^\s*//[/!].*\n`).ReplaceAll(content, nil)
 	} else if !(Change{}).isTest(name) {
 		return content

@@ -83,7 +83,13 @@ func Enter(ctx context.Context, options Options, opening Opening) (*Workspace, e
 	if err != nil {
 		return nil, err
 	}
-	if err := w.begin(opening); err != nil {
+	if opening.Archived != "" {
+		err = w.dropOvertaken(options.Store())
+	}
+	if err == nil {
+		err = w.begin(opening)
+	}
+	if err != nil {
 		w.Close()
 		return nil, err
 	}

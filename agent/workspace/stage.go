@@ -35,14 +35,40 @@ type stagePlan struct {
 
 func (p stagePlan) task() string { return cmp.Or(p.Stages.Task, p.Task) }
 
-// lastStage is the furthest stage of the task that has later ones and was worked on last.
-func lastStage(plans store.Store, current state.State) (last stagePlan, found bool) {
+// follows reports whether a plan is a further stage of another's task.
+func (p stagePlan) follows(other stagePlan) bool {
+	return p.task() == other.task() && len(p.Stages.Done) > len(other.Stages.Done)
+}
+
+// title is its line in the list of stages.
+func (p stagePlan) title() string {
+	markdown, _ := p.folder.ReadText(store.PlanFile, text.MaxPlan) // without it, the task is the title
+	return p.StageTitle(TitleOf(p.State, markdown.Text))
+}
+
+// allPlans lists the current plan, and then the archived ones.
+func allPlans(plans store.Store, current state.State) []stagePlan {
 	all := []stagePlan{{State: current, folder: plans.Folder}}
 	names, _ := plans.Archived() // one that cannot be read has no stages
 	for _, name := range names {
 		archived, _ := journal.Peek(plans.InArchive(name))
 		all = append(all, stagePlan{State: archived, folder: plans.InArchive(name), archived: name})
 	}
+	return all
+}
+
+// dropOvertaken empties the list of later stages in a plan that was reopened after the next had begun. The furthest has the true list.
+func (w *Workspace) dropOvertaken(plans store.Store) error {
+	all := allPlans(plans, w.journal.State())
+	later := all[0].Stages.Later
+	if len(later) == 0 || !slices.ContainsFunc(all, func(other stagePlan) bool { return other.follows(all[0]) }) {
+		return nil
+	}
+	return w.journal.Record(state.StagesEdited{Shown: later})
+}
+
+// lastStage is the furthest stage of the task that has later ones and was worked on last.
+func lastStage(all []stagePlan) (last stagePlan, found bool) {
 	for _, p := range all {
 		overtakes := func(other stagePlan) bool {
 			further := cmp.Or(len(other.Stages.Done)-len(p.Stages.Done), other.Updated.Compare(p.Updated)) > 0
@@ -67,7 +93,8 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 	if err != nil {
 		return Opening{}, err
 	}
-	last, found := lastStage(o.Store(), current.State)
+	all := allPlans(o.Store(), current.State)
+	last, found := lastStage(all)
 	if !found {
 		return Opening{}, ErrNoStage
 	}
@@ -78,11 +105,15 @@ func (o Options) NextStage(ctx context.Context, regardless bool) (Opening, error
 	if err := cmp.Or(unfinished, o.uncommitted(ctx, last)); err != nil && !regardless {
 		return Opening{}, fmt.Errorf("%w: %w", ErrUnfinished, err)
 	}
-	markdown, _ := last.folder.ReadText(store.PlanFile, text.MaxPlan) // without it, the task is the title
-	title := last.StageTitle(TitleOf(last.State, markdown.Text))
+	title, notes := last.title(), last.notes()
+	for _, earlier := range all {
+		if last.follows(earlier) { // it may have been reopened since
+			notes = earlier.withDecided(notes, earlier.followUps())
+		}
+	}
 	opening := Opening{Task: &planning.Task{Text: last.Stages.Later[0], Stages: &state.Stages{
 		Task: last.task(), Done: append(slices.Clip(last.Stages.Done), title), Later: last.Stages.Later[1:],
-		Notes: last.notes(title), Answers: last.StandingRounds(), Unfinished: last.Stages.Unfinished, Dropped: last.Stages.Dropped,
+		Notes: notes, Answers: last.StandingRounds(), Unfinished: last.Stages.Unfinished, Dropped: last.Stages.Dropped,
 	}}}
 	if unfinished != nil {
 		opening.Task.Stages.Unfinished = append(slices.Clip(last.Stages.Unfinished), title)
@@ -144,21 +175,31 @@ func (o Options) uncommitted(ctx context.Context, p stagePlan) error {
 }
 
 // notes are a stage's notes.md, without its errors and with what was decided in it.
-func (p stagePlan) notes(title string) string {
+func (p stagePlan) notes() string {
 	file, _ := p.folder.ReadText(track.NotesFile, text.MaxPlan) // most have none
 	notes := strings.Replace(file.Text, track.Errors(file.Text), "", 1)
 	decided := []string{planning.ChosenApproach(p.State)}
 	if p.Brief != nil && !p.Replanned { // or it sums up a course that was given up
 		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints)
 	}
+	return p.withDecided(notes, append(decided, p.followUps()...))
+}
+
+// followUps has a sentence for each of the user's messages whose changes stand.
+func (p stagePlan) followUps() (said []string) {
 	for step := range p.Execution.Count() {
 		stands := slices.ContainsFunc(p.Execution.PiecesOf(step+1), func(piece state.Piece) bool { return len(piece.Files()) > 0 })
 		if extra := p.Execution.Extra(step + 1); extra.Kind == state.FollowUp && stands {
-			decided = append(decided, "Changed afterwards, in place of the above, when the user said: "+text.Clip(text.Line(extra.Text), 400))
+			said = append(said, "The code was changed afterwards, when the user said: "+text.Clip(text.Line(extra.Text), 400))
 		}
 	}
+	return said
+}
+
+// withDecided adds those of a stage's decisions that some notes lack.
+func (p stagePlan) withDecided(notes string, decided []string) string {
 	for _, decision := range decided {
-		edit := track.AddFinding(notes, "Decided for "+title, decision)
+		edit := track.AddFinding(notes, "Decided for "+p.title(), decision)
 		notes = notes[:edit.Start] + edit.New + notes[edit.End:]
 	}
 	return notes

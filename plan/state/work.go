@@ -111,7 +111,7 @@ func (e TreeSeen) apply(s *State, _ time.Time) {
 	if x.First.IsZero() {
 		x.First = e.Tree
 	}
-	x.Last, x.MovedTo = e.Tree, nil
+	x.goOnAt(e.Tree)
 	x.Edition++
 }
 
@@ -145,7 +145,15 @@ type CallsBegan Calls
 func (e CallsBegan) apply(s *State, _ time.Time) {
 	x := &s.Execution
 	x.Calls = (*Calls)(&e)
-	x.Last, x.MovedTo = e.From, nil
+	x.goOnAt(e.From)
+}
+
+// goOnAt takes in a look at the tree. A move of git's that has been put right since is forgotten.
+func (x *Execution) goOnAt(tree Checkpoint) {
+	if x.MovedTo != nil && *x.MovedTo != tree.Head && x.Last.Head == tree.Head {
+		x.Moves = slices.Clip(x.Moves[:len(x.Moves)-1])
+	}
+	x.Last, x.MovedTo = tree, nil
 }
 
 // CallsEnded records what the calls under way have changed, which may be nothing.

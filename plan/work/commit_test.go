@@ -479,3 +479,29 @@ func TestACommitNamesWhatStandsInForLinesThatTheUserTookBack(t *testing.T) {
 	r.must(err)
 	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "calc.go")
 }
+
+func TestACommitAsksBeforeItTakesACopyOfYourWorkOrTracksWhatYouRemoved(t *testing.T) {
+	for file, c := range map[string]struct{ yours, runs string }{
+		"a.bak": {"echo mine >> a.txt", "cp a.txt a.bak"},
+		"b.bak": {"echo mine > b.txt", "cp b.txt b.bak"},
+		"a.txt": {"git rm -q --cached a.txt", "echo more >> a.txt"},
+	} {
+		t.Run(file, func(t *testing.T) {
+			r := gitRig(t, files{"a.txt": "one\n"})
+			r.sh(c.yours)
+			r.run(c.runs)
+			_, err := r.propose(Request{})
+			r.fails(err, "changes to "+file+" build on changes of yours")
+		})
+	}
+}
+
+func TestACommitNamesADocumentThatAHandRenameReached(t *testing.T) {
+	r := gitRig(t, files{"calc.py": "one\n", "API.md": "Call double.\n", "check": "true\n"})
+	r.run("echo def double >> calc.py")
+	r.replace("calc.py", "double", "twice")
+	r.replace("API.md", "double", "twice")
+	proposal, err := r.propose(Request{})
+	r.must(err)
+	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "API.md")
+}

@@ -13,6 +13,7 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 )
 
@@ -180,6 +181,7 @@ func (d draft) stageAll(ctx context.Context, wording Wording) error {
 		changes := slices.DeleteFunc(checkpoint.Between(from, to), func(c checkpoint.Change) bool {
 			return c.IsFolder() || d.p.omitted[c.Path] || taken[c.Path]
 		})
+		entangled = slices.Concat(entangled, d.copiesOfUncommitted(from, changes), d.noLongerTracked(changes))
 		if end == len(d.p.pieces) {
 			changes = append(changes, d.asTheyAre(d.p.Taken)...)
 		}
@@ -202,6 +204,38 @@ func (d draft) stageAll(ctx context.Context, wording Wording) error {
 		return &Entangled{slices.Compact(slices.Sorted(slices.Values(entangled)))}
 	}
 	return nil
+}
+
+// copiesOfUncommitted lists the new files among some changes that are copies of what a tree has, and no commit holds.
+func (d draft) copiesOfUncommitted(from checkpoint.Tree, changes []checkpoint.Change) (copies []string) {
+	created := map[checkpoint.ID]string{}
+	for _, c := range changes {
+		if !c.Old.Exists() && c.New.HasContent() && !emptyBlobs[c.New.ID.String()] {
+			created[c.New.ID] = c.Path
+		}
+	}
+	if len(created) == 0 {
+		return nil
+	}
+	for _, c := range checkpoint.OfFiles(from.Uncommitted()) {
+		if file, isCopied := created[c.Old.ID]; isCopied && checkpoint.ParseID(d.tree.entry(c.Path).Blob) != c.Old.ID {
+			copies = append(copies, file)
+		}
+	}
+	return copies
+}
+
+// noLongerTracked lists the files of some changes that stay, and whose removal the user has staged.
+func (d draft) noLongerTracked(changes []checkpoint.Change) (files []string) {
+	for _, staged := range d.tree.staged {
+		if staged.New != (repo.Entry{}) {
+			continue
+		}
+		if at := slices.IndexFunc(changes, func(c checkpoint.Change) bool { return d.tree.name(c.Path) == staged.Path }); at >= 0 && changes[at].New.Exists() {
+			files = append(files, changes[at].Path)
+		}
+	}
+	return files
 }
 
 // asTheyAre gives changes that make some files what they are now, whatever a tree has.

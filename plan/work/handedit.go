@@ -41,15 +41,18 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 	})
 	edited, err := d.wordsEdited(ctx, rewritten)
 	for _, f := range others {
-		words := wordsInOne(strings.Join(f.Before, ""), strings.Join(f.After, ""))
-		isAlike := slices.ContainsFunc(words, func(w string) bool { return edited[w] })
+		before, after := strings.Join(f.Before, ""), strings.Join(f.After, "")
+		isEdited := func(w string) bool { return edited[w] }
+		lost, gained := slices.ContainsFunc(wordsOnlyIn(before, after), isEdited), slices.ContainsFunc(wordsOnlyIn(after, before), isEdited)
+		// Prose shares a word by chance, so it must have swapped one.
+		isAlike := (lost && gained) || ((lost || gained) && !code.IsProse(f.Path))
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
 		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.HalfEdited(), f.Path)
 		switch {
 		case !isOpen:
 		case slices.Contains(whole.thinned, f.Path):
 			d.p.LeftOut[IsPartlyEdited] = append(d.p.LeftOut[IsPartlyEdited], f.Path)
-		case isNamed, isAlike && !code.IsProse(f.Path):
+		case isNamed, isAlike:
 			d.p.LeftOut[IsEditedAlike] = append(d.p.LeftOut[IsEditedAlike], f.Path)
 		}
 	}
@@ -95,14 +98,14 @@ func (d draft) wordsEdited(ctx context.Context, changes []checkpoint.Change) (ma
 	contents, err := d.work.Store.Contents(ctx, versions...)
 	edited := map[string]bool{}
 	for _, c := range changes {
-		maps.Copy(edited, setOf(wordsInOne(string(contents[c.Old.ID].Data), string(contents[c.New.ID].Data))))
+		before, after := string(contents[c.Old.ID].Data), string(contents[c.New.ID].Data)
+		maps.Copy(edited, setOf(append(wordsOnlyIn(before, after), wordsOnlyIn(after, before)...)))
 	}
 	return edited, err
 }
 
-// wordsInOne lists the words that only one of two texts has.
-func wordsInOne(one, other string) []string {
-	inOne, inOther := word().FindAllString(one, -1), word().FindAllString(other, -1)
-	hasOne, hasOther := setOf(inOne), setOf(inOther)
-	return slices.DeleteFunc(append(inOne, inOther...), func(w string) bool { return hasOne[w] && hasOther[w] })
+// wordsOnlyIn lists the words of one text that another lacks.
+func wordsOnlyIn(one, other string) []string {
+	inOther := setOf(word().FindAllString(other, -1))
+	return slices.DeleteFunc(word().FindAllString(one, -1), func(w string) bool { return inOther[w] })
 }

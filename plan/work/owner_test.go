@@ -158,6 +158,16 @@ func TestASwappedBranchOrTreeIsNoticedOnce(t *testing.T) {
 	}
 }
 
+func TestAChangeOfBranchThatWasPutRightIsForgotten(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n"})
+	r.run("echo A > a.txt")
+	r.git("checkout", "--quiet", "-b", "other")
+	r.fails(r.work().Note(t.Context(), false), "git has gone")
+	r.git("checkout", "--quiet", "main")
+	r.run("echo B > a.txt")
+	equal(t, "the moves", len(r.work().Moves), 0)
+}
+
 func TestAPulledFileIsNotTheRunsForBeingNamed(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "a\n", "old.txt": "old\n"})
 	r.during("cat new.txt old.txt", func() { r.sh("echo new > new.txt; rm old.txt; git add -A; git commit -qm Pulled") })

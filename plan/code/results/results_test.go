@@ -108,6 +108,17 @@ func TestRealRunners(t *testing.T) {
 			repotest.Files{"Makefile": "export PYTHONPATH ?= src\ntest:\n\tpython3 -m unittest\n", "src/shop.py": "", "test_a.py": "import shop\n" + inPython["test_sum.py"]},
 			"make test", "true {1 2 1} test_a.T.test_boom=crash, test_a.T.test_wrong=fail",
 		},
+		{
+			repotest.Files{"Makefile": "PYTHONPATH = src\ntest:\n\tpython3 -m unittest\n", "src/shop.py": "", "test_a.py": "import shop\n"},
+			"make test", "true {0 1 0} unittest.loader._FailedTest.test_a=crash",
+		},
+		{
+			repotest.Files{
+				"Makefile": "GOFLAGS := -ldflags \"-s -w\"\ntest:\n\tgo build $(GOFLAGS) ./...\n\tgo test ./...\n", "go.mod": "module shop\n",
+				"a.go": "package shop\n", "a_test.go": "package shop\nimport \"testing\"\nfunc TestA(*testing.T) {}\n",
+			},
+			"unset MAKEFLAGS; make test", "true {1 0 0} shop.TestA=pass",
+		},
 		{repotest.Files{"test_a.py": "import nothing\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=crash"},
 		{repotest.Files{"test_a.py": "import (\n"}, "python3 -m unittest", "true {0 1 0} unittest.loader._FailedTest.test_a=broken"},
 		{node, "node --test --test-reporter=tap", ofNode},

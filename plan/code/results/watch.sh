@@ -108,6 +108,7 @@ cat > "$reports/stand-in" <<'END'
 bin=${0%/*} runner=${0##*/}
 case $PATH in *"$bin:"*) PATH=${PATH%%"$bin:"*}${PATH#*"$bin:"} ;; esac
 [ "$1" = test ] || exec "$runner" "$@"
+[ "$runner" = go ] && case $GOFLAGS in *-test.v*) ;; *) export GOFLAGS="$(go env GOFLAGS) -test.v" ;; esac
 "$runner" "$@" && exit
 status=$?
 echo "failed: $runner test" >> "$bin/../exits.report"
@@ -133,12 +134,14 @@ fi
 
 stored=$(sed -n 's/^GOFLAGS=//p' "${GOENV:-${XDG_CONFIG_HOME:-$HOME/.config}/go/env}" "$HOME/Library/Application Support/go/env" 2>/dev/null)
 
-# A variable to which the project gives a value only if it has none is left without one.
+# A variable is left unset if the project would then act otherwise: where it gives one a value only if it has none,
+# gives one a value that it does not export, or puts GOFLAGS among a command's words.
 defaulted=$({
   printf '%s\n' "$1"
   find . -maxdepth 2 \( -name .git -o -name node_modules -o -name .venv \) -prune -o -type f \
     \( -iname '*makefile' -o -name '*.mk' -o -name '*.sh' -o -name package.json -o -path '*/scripts/*' -o -path '*/bin/*' \) -size -200 -exec cat {} +
-} 2>/dev/null | grep -aEo -e '[A-Z_]+ *\?=' -e '\{[A-Z_]+:?[-=][^}]' -e 'ifndef +[A-Z_]+' -e '-z "?\$\{?[A-Z_]+')
+} 2>/dev/null | grep -aEo -e '[A-Z_]+ *\?=' -e '\{[A-Z_]+:?[-=][^}]' -e 'ifndef +[A-Z_]+' -e '-z "?\$\{?[A-Z_]+' \
+  -e '^[A-Z_]+( +[:+]?|[:+])=' -e '^[A-Z_]+=[^ ]*$' -e '\$[({]?GOFLAGS')
 extend() {
   case $defaulted in *"$1"*) [ -n "$2" ] || return 0 ;; esac
   export "$1=$3"

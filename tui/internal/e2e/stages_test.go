@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -99,6 +100,12 @@ func TestATaskGoesThroughItsStages(t *testing.T) {
 	if untracked := o.git("status", "--porcelain", "-uall"); strings.Contains(untracked, ".json") || strings.Contains(untracked, "archive") {
 		t.Errorf("git shows the program's own files:\n%s", untracked)
 	}
+	archived := func(part string) string {
+		return regexp.MustCompile(`--resume=\S*` + part + `\S*`).FindString(o.ends(0, "list").stdout)
+	}
+	o.ends(0, archived("plums"), "--headless")
+	o.is("the stages of one that is reopened", fmt.Sprint(o.reports(0, "status").Stages), "[{Stock apples done} {Stock plums present}]")
+	o.ends(0, archived("figs"), "--headless")
 	o.stage("pears")
 	o.shows(fmt.Sprint(o.reports(0, "next", "--fresh", "--worktree").Stages), "{Stock figs unfinished} {Stock pears present}")
 	o.shows(o.ends(2, "next", "--fresh", "--worktree").stderr, "stage 4 of 4 has begun in")
