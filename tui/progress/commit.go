@@ -48,7 +48,7 @@ func (c *committer) propose(request work.Request) {
 }
 
 func (c *committer) offerWholeFiles(request work.Request, entangled *work.Entangled) {
-	body := "In these files the run changed lines that you had not committed, so the two cannot be parted:\n" +
+	body := "The run's changes to these files build on yours, which are not committed:\n" +
 		c.pathList(entangled.Paths) + "\nThey can be committed whole, with your changes in them."
 	c.host.Confirm("Commit your changes to these files too?", body, "take them whole", func() {
 		request.WholeFiles = true
