@@ -26,6 +26,9 @@ func Cited(doc *plan.Doc) (cited []Citation) {
 			at = len(cited)
 			cited = append(cited, Citation{Path: ref.Path})
 		}
+		if doc.IsLost(ref) {
+			ref.Lines = nil
+		}
 		for _, span := range ref.Lines {
 			cited[at].Lines = append(cited[at].Lines, code.Span{First: span.From.Value, Last: span.To.Value})
 		}

@@ -108,6 +108,14 @@ func (d *Doc) between(first, last int) []Reference {
 	return d.References[at(first):at(max(first, last+1))]
 }
 
+// LostNote ends a line that is handed to a model, if code that it cites can no longer be found.
+const LostNote = " (the cited code has changed since, so its numbers may be wrong)"
+
+// IsLost reports whether the line of a reference has the LostNote.
+func (d *Doc) IsLost(ref Reference) bool {
+	return strings.Contains(d.source.lines(ref.PlanLine, ref.PlanLine), LostNote)
+}
+
 // stepAt returns the step that holds a line, or nil.
 func (d *Doc) stepAt(line int) *Step {
 	i, _ := slices.BinarySearchFunc(d.Steps, line+1, func(s Step, line int) int { return s.Line - line })

@@ -73,6 +73,7 @@ type Conversation struct {
 func New(ctx context.Context, options Options) *Conversation {
 	c := &Conversation{options: options, wake: make(chan struct{}, 1), resume: options.Spec.Resume}
 	c.life, c.end = context.WithCancel(ctx)
+	context.AfterFunc(c.life, c.Close)
 	return c
 }
 

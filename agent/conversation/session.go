@@ -31,7 +31,8 @@ func (c *Conversation) open(ctx context.Context) error {
 		return nil
 	}
 	c.closeSession()
-	life, cancel := context.WithCancel(c.life)
+	// An idle session is stopped by Close, and so can still tell what its last request cost.
+	life, cancel := context.WithCancel(context.WithoutCancel(c.life))
 	detach := context.AfterFunc(ctx, cancel)
 	spec.Resume = c.resume
 	attached := &attachments{life: c.life, spec: spec, role: c.options.Role, journal: c.options.Meter.journal, log: c.options.Log, sent: map[int]bool{}}
@@ -108,6 +109,7 @@ func (c *Conversation) exchange(ctx context.Context, message string, turn Turn, 
 		return "", context.Cause(ctx)
 	}
 	s := c.session
+	defer context.AfterFunc(c.life, s.cancel)()
 	defer c.options.Log.closeEntries()
 	if err := s.Send(message); err != nil {
 		return "", c.abandon(err)

@@ -25,14 +25,15 @@ var (
 	// One that starts like a placeholder, such as $PASS or %s, is code and no password.
 	urlPasswords = []text.Pattern{
 		text.NewPattern(`(\w:\\?/\\?/[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
-		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*)(@)`),
+		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*|\d+/[a-z]*[A-Z0-9][A-Za-z0-9+]{4,}=*)(@)`),
 		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
 		text.NewPattern(`(?i)([?&](?:[a-z]+[_-]?)*(?:token|secret|api[_-]?key|signature)=|[?&]sig=)([\w.~+/-][\w.~+/%=-]{11,})()`),
 		text.NewPattern(`([?&]key=|://hooks\.slack\.com/services/\w+/\w+/|://discord\.com/api/webhooks/\d+/)([\w-]{20,})()`),
-		text.NewPattern(`(?i)(://[^\s"']*[?&;]password=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
+		text.NewPattern(`(\w(?:://\{\{ ?\w+ ?\}\}|\\://[\w.-]+\\):|\w://[^\s/:"']*:\$\{\w+:-)([^\s/"'$%{}<#@]+)(\}?@)`),
+		text.NewPattern(`(?i)((?:://|jdbc:)[^\s"']*[?&;](?:password|passwd|pass|pwd)=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
-	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd)=['"]?([^\s;'"]+)`)
+	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd|accountkey|sharedaccesskey|-D[\w.]*password)=['"]?([^\s;'"]+)`)
 	// rawPassword finds one with any characters, which only a value that is one URL can be trusted to hold. A port is none.
 	rawPassword = text.NewPattern(`^([\w+]+://[^/:]*:)((?:\d*[^\d\s/$]|/)\S*)@[\w.-]+(?:[:/]|$)`)
 	// driverPassword finds that of a value such as user:password@tcp(host)/name.
@@ -147,7 +148,7 @@ func (m Mask) plainText(s string) string {
 	if strings.Contains(s, "@tcp") || strings.Contains(s, "oracle:") {
 		s = addressPassword().ReplaceAllString(s, "${1}${4}"+Masked+"${3}${6}")
 	}
-	if !strings.Contains(s, "://") && !strings.Contains(s, `:\/`) {
+	if !strings.Contains(s, "://") && !strings.Contains(s, `:\/`) && !strings.Contains(s, "jdbc:") {
 		return s
 	}
 	for _, pattern := range urlPasswords {

@@ -11,12 +11,17 @@ var (
 	privateKey = text.NewPattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END |$)`)
 	// keyPart finds a whole line of such a key, or its last, however they are indented, quoted or escaped. Its groups are what surrounds that.
 	keyPart = text.NewPattern(`(\\[nr])?(?:[A-Za-z0-9+/]{60,}=*|[A-Za-z0-9+/]{4,}=*((?:(?:\\[nr]|[^A-Za-z]){1,24}|\r?\n.*)-----END ))`)
+	// lastKeyLine finds what surrounds the line above a key's END, for a text that begins below its BEGIN.
+	lastKeyLine = text.NewPattern(`(?m)(^[^A-Za-z0-9\n]*)[A-Za-z0-9+/]{8,}=*((?:\\[nr]|[ "',+\r])*\n[^A-Za-z\n]*-----END [A-Z ]*PRIVATE KEY)`)
 	// loneKeyLine finds, as its second group, a line in the form of a key's, as a diff, a search or a part of a file shows it.
 	loneKeyLine = text.NewPattern(`(?m)(^[^A-Za-z\n]*?|[:-]\d+[:-][ \t"']*)([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)((?:\\[nr]|[ "',+\r])*$)`)
 )
 
 // withoutPrivateKeys masks each line of the private keys in a text. Without its BEGIN, a line of a certificate looks the same.
 func withoutPrivateKeys(s string) string {
+	if strings.Contains(s, "PRIVATE KEY") {
+		s = lastKeyLine().ReplaceAllString(s, "${1}"+Masked+"${2}")
+	}
 	if !hasLongBase64(s) {
 		return s
 	}

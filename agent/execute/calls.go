@@ -126,6 +126,7 @@ func (c *calls) runRecorded(ctx context.Context, t *turn, command agent.ShellCom
 		found = found || ends
 		return ends
 	})
+	t.servers.tellEnded(output)
 	c.recording.tellUnsure(output)
 	return ended, err
 }

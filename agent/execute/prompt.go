@@ -41,6 +41,9 @@ func moved(earlier, now *plan.Doc, step plan.Step) (notes []string) {
 	for i, was := range earlier.References {
 		inStep := slices.ContainsFunc(step.Files, func(file string) bool { return plan.SameFile(file, was.Path) })
 		from, to := place(was), place(now.References[i])
+		if now.IsLost(now.References[i]) {
+			to = "perhaps elsewhere, or gone"
+		}
 		if note := from + " is now " + to; inStep && from != to && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}

@@ -2,12 +2,14 @@ package execute
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"ultraplan/agent/process"
 	"ultraplan/agent/sandbox"
+	"ultraplan/agent/toolbox"
 )
 
 // serverStart is how long a server is watched for an early end, and has to begin listening, before the agent goes on.
@@ -22,10 +24,12 @@ type servers struct {
 }
 
 type server struct {
-	cancel context.CancelFunc
-	done   chan struct{} // closed once ended and err are set
-	ended  exit
-	err    error
+	cancel    context.CancelFunc
+	done      chan struct{} // closed once ended and err are set
+	ended     exit
+	err       error
+	printed   *process.Clip
+	outlasted bool // it ran on after its start, and its end has not been told
 }
 
 func (s *server) stop() {
@@ -43,7 +47,8 @@ func (all *servers) start(ctx context.Context, text string, output io.Writer, ru
 	if earlier := all.byText[text]; earlier != nil {
 		earlier.stop()
 	}
-	s, printed := &server{done: make(chan struct{})}, process.NewClip(maxOutput)
+	printed := process.NewClip(maxOutput)
+	s := &server{done: make(chan struct{}), printed: printed}
 	ctx, s.cancel = context.WithCancel(ctx)
 	all.byText[text] = s
 	go func() {
@@ -55,8 +60,25 @@ func (all *servers) start(ctx context.Context, text string, output io.Writer, ru
 		_, _ = io.WriteString(output, printed.String()) // the agent's output takes anything
 		return s.ended, s.err
 	case <-time.After(serverStart):
-		_, _ = io.WriteString(output, printed.String()+"[It runs until this step ends. The same command again restarts it.]")
+		s.outlasted = true
+		_, _ = io.WriteString(output, printed.String()+"[It runs until this step ends. If it ends sooner, your next command tells you. The same command again restarts it.]")
 		return exit{}, nil
+	}
+}
+
+// tellEnded writes, once, how each has ended that did so by itself after its start.
+func (all *servers) tellEnded(output io.Writer) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for command, s := range all.byText {
+		select {
+		case <-s.done:
+			if s.outlasted && s.err == nil {
+				fmt.Fprintf(output, "\n[Meanwhile `%s` has ended with exit code %d. It printed:]\n%s", command, s.ended.code, toolbox.Digest(s.printed.String(), 4<<10))
+			}
+			s.outlasted = false
+		default:
+		}
 	}
 }
 

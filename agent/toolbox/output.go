@@ -64,7 +64,7 @@ func (o *Outputs) Tool() agent.Tool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if a.Output < 1 || a.Output > len(o.kept) || o.kept[a.Output-1] == "" {
-			return "", fmt.Errorf("there is no output %d, since only the last %d are kept; run the command again", a.Output, keptOutputs)
+			return "", fmt.Errorf("there is no output %d: only the last %d that were shortened are kept; run the command again", a.Output, keptOutputs)
 		}
 		wanted, err := regexp.Compile(a.Pattern)
 		if err != nil {

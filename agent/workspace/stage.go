@@ -160,11 +160,19 @@ func (o Options) unfinished(ctx context.Context, p stagePlan) error {
 
 // uncommitted names the files of a stage that are not in the commits yet, or is nil. The user may have committed them with their own git.
 func (o Options) uncommitted(ctx context.Context, p stagePlan) error {
-	if p.archived != "" || p.Execution.AllCommitted() {
+	files := p.Execution.UncommittedFiles()
+	switch {
+	case p.archived != "":
+		return nil
+	case work.IsTakenBack(ctx, o.Repo, p.Execution):
+		for _, piece := range p.Execution.Pieces {
+			files = append(files, piece.Files()...)
+		}
+	case p.Execution.AllCommitted():
 		return nil
 	}
 	changes, _ := o.Repo.Uncommitted(ctx) // outside git there is nothing to commit
-	files := slices.DeleteFunc(p.Execution.UncommittedFiles(), func(file string) bool {
+	files = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(files))), func(file string) bool {
 		// A change is a status of three characters, and a file or a new folder.
 		return !slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(file+"/", strings.TrimSuffix(change[3:], "/")+"/") })
 	})

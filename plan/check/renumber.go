@@ -11,8 +11,6 @@ import (
 	"ultraplan/plan/sys/text"
 )
 
-const lostNote = " (the cited code has changed since, so its numbers may be wrong)"
-
 // Renumbered is a plan with its references moved to where the lines of its baseline are now, and a note where those are lost.
 // It reads the cited files afresh and lists no others, so its cost does not grow with the repository.
 func Renumbered(ctx context.Context, r *repo.Repo, markdown string, baseline Baseline) (string, error) {
@@ -40,7 +38,7 @@ func Renumbered(ctx context.Context, r *repo.Repo, markdown string, baseline Bas
 			default:
 				line, _, _ := strings.Cut(markdown[reference.End:], "\n")
 				end := reference.End + len(strings.TrimSuffix(line, "\r"))
-				edits = append(edits, text.Edit{Start: end, End: end, New: lostNote})
+				edits = append(edits, text.Edit{Start: end, End: end, New: plan.LostNote})
 			}
 		}
 	}

@@ -35,8 +35,8 @@ func (s Store) RestoreIn(other Store, name string) error {
 	return cmp.Or(other.Prepare(), s.copyDecisions(other), copyPlan(s.InArchive(name), other.Folder))
 }
 
-// ArchiveIn copies all the plans, current and archived, into another store's archive. The
-// current one takes the place of the copy that stayed there when it moved, and its name is given.
+// ArchiveIn copies all the plans, current and archived, into another store's archive. Each
+// takes the place of a copy that stayed there when it moved. The current one's name is given.
 func (s Store) ArchiveIn(other Store, task string, now time.Time) (name string, err error) {
 	lease, err := s.Lease()
 	if err != nil {
@@ -49,20 +49,25 @@ func (s Store) ArchiveIn(other Store, task string, now time.Time) (name string, 
 	}
 	for _, name := range names {
 		if !other.Folder.Sub(archiveFolder).Exists(name) {
-			if err := other.archiveCopy(s.InArchive(name), name); err != nil {
+			if err := other.adopt(s.InArchive(name), name); err != nil {
 				return "", err
 			}
 		}
 	}
-	superseded := s.earlierCopies(other)
 	name = other.freeName(task, now)
-	if err := other.archiveCopy(s.Folder, name); err != nil {
-		return "", err
+	return name, other.adopt(s.Folder, name)
+}
+
+// adopt copies a plan into the archive, in place of any earlier copies of it.
+func (s Store) adopt(plan disk.Folder, name string) error {
+	superseded := s.earlierCopies(plan)
+	err := s.archiveCopy(plan, name)
+	for _, earlier := range superseded {
+		if err == nil {
+			err = s.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(earlier) })
+		}
 	}
-	for _, name := range superseded {
-		err = errors.Join(err, other.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(name) }))
-	}
-	return name, err
+	return err
 }
 
 // archiveCopy makes a copy of a plan appear in the archive whole or not at all.
@@ -79,18 +84,18 @@ func (s Store) archiveCopy(plan disk.Folder, name string) error {
 	})
 }
 
-// earlierCopies names the plans in another store's archive whose whole journal is the start of the current plan's.
-func (s Store) earlierCopies(other Store) []string {
+// earlierCopies names the plans in the archive whose whole journal is the start of another plan's.
+func (s Store) earlierCopies(plan disk.Folder) []string {
 	// The header is left out, since the format rises as a plan goes on.
 	records := func(state disk.Folder) []byte {
 		data, _ := state.Read(filepath.Base(s.Path())) // without it, nothing is a copy
 		_, rest, _ := bytes.Cut(data, []byte("\n"))
 		return rest
 	}
-	whole := records(s.StateFolder())
-	names, _ := other.Archived()
+	whole := records(plan.Sub(journal.StateName))
+	names, _ := s.Archived()
 	return slices.DeleteFunc(names, func(name string) bool {
-		start := records(other.InArchive(name).Sub(journal.StateName))
+		start := records(s.InArchive(name).Sub(journal.StateName))
 		return len(start) == 0 || !bytes.HasPrefix(whole, start)
 	})
 }

@@ -51,6 +51,8 @@ type File struct {
 	// Steps are those that changed it, or during which it changed, and By their names.
 	Steps []int
 	By    string
+
+	formerly string // the run's name for it, if the user has renamed it since
 }
 
 // Authors is By, with a word on any later edit.
@@ -111,7 +113,7 @@ func (d Differ) ChangesIn(ctx context.Context, now checkpoint.Tree, scope Scope)
 		return c, err
 	}
 	c.From, c.thinned = rewound.Tree, rewound.thinned
-	c.Files, err = d.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run)
+	c.Files, err = d.files(ctx, c.To, checkpoint.Between(c.From, c.To), Run, rewound.formerly)
 	for i, f := range c.Files {
 		c.Files[i].Edited = rewound.collided[f.Path]
 	}
@@ -154,7 +156,7 @@ func (d Differ) Others(ctx context.Context, whole Changes) ([]File, error) {
 	if err != nil || d.work.First.IsZero() {
 		return nil, err
 	}
-	unsure, err := d.files(ctx, whole.To, changes, Unsure)
+	unsure, err := d.files(ctx, whole.To, changes, Unsure, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +164,7 @@ func (d Differ) Others(ctx context.Context, whole Changes) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := d.files(ctx, whole.To, d.notCommitted(ctx, checkpoint.Between(first, withoutAny), whole.To), User)
+	own, err := d.files(ctx, whole.To, d.notCommitted(ctx, checkpoint.Between(first, withoutAny), whole.To), User, nil)
 	return append(unsure, own...), err
 }
 
@@ -192,7 +194,7 @@ func claiming(pieces []state.Piece, files []string) []state.Piece {
 }
 
 // files compares one owner's changes. Of what git ignores it shows nothing of the user's, and no litter.
-func (d Differ) files(ctx context.Context, now checkpoint.Tree, changes []checkpoint.Change, owner Owner) ([]File, error) {
+func (d Differ) files(ctx context.Context, now checkpoint.Tree, changes []checkpoint.Change, owner Owner, formerly map[string]string) ([]File, error) {
 	ignored, err := d.work.Store.Ignored(ctx, now, checkpoint.Paths(changes))
 	if err != nil {
 		return nil, err
@@ -212,10 +214,10 @@ func (d Differ) files(ctx context.Context, now checkpoint.Tree, changes []checkp
 	lines, planSteps := diff.Lines(d.work.Origin.Text), plan.Parse(d.work.Origin.Text).Steps
 	files := make([]File, len(compared))
 	for i, file := range compared {
-		f := File{File: file, Owner: owner, Ignored: ignored[file.Path]}
+		f := File{File: file, Owner: owner, Ignored: ignored[file.Path], formerly: formerly[file.Path]}
 		f.Pick = d.work.Picks[f.Path]
 		f.In = f.Pick == state.In || (f.Pick == "" && owner == Run && !f.Ignored)
-		f.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps[f.Path], steps[f.OldPath]))))
+		f.Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(steps[f.Path], steps[f.OldPath], steps[f.formerly]))))
 		f.By = d.work.Names(f.Steps)
 		if at := slices.IndexFunc(d.work.Origin.Planned, func(c plan.Change) bool { return asksFor(c, f) || locks(f.Path, c.Path) }); at >= 0 {
 			f.Planned, f.PlanLine = true, d.work.Origin.Planned[at].Line
@@ -265,7 +267,7 @@ func (d Differ) Patch(ctx context.Context, c Changes) (string, error) {
 }
 
 func asksFor(change plan.Change, file File) bool {
-	return covers(change.Path, file.Path) || covers(change.Path, file.OldPath)
+	return covers(change.Path, file.Path) || covers(change.Path, file.OldPath) || covers(change.Path, file.formerly)
 }
 
 // Untouched lists the planned files that are not among some.

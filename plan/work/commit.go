@@ -197,8 +197,16 @@ func (p *Proposal) ending(made []Commit) []state.Event {
 	if ended.Whole {
 		end, taken = len(p.pieces), setOf(p.Taken)
 	}
+	var committed []string
+	for _, commit := range made {
+		committed = append(committed, commit.Paths...)
+	}
+	isCommitted := setOf(committed)
 	for _, piece := range p.pieces[:end] {
-		piece.Own, _ = state.Split(piece.Own, func(c checkpoint.Change) bool { return p.omitted[c.Path] })
+		// What is in neither the commits nor the files may come back, as from a stash.
+		var wanted []checkpoint.Change
+		piece.Own, wanted = state.Split(piece.Own, func(c checkpoint.Change) bool { return p.omitted[c.Path] })
+		_, piece.Absent = state.Split(slices.Concat(piece.Absent, checkpoint.OfFiles(wanted)), func(c checkpoint.Change) bool { return isCommitted[c.Path] })
 		_, piece.Unsure = state.Split(piece.Unsure, func(c checkpoint.Change) bool { return taken[c.Path] })
 		if !piece.IsEmpty() {
 			ended.Rest = append(ended.Rest, piece)

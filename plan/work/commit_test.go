@@ -444,7 +444,7 @@ func TestDeletingAFileWithUncommittedLinesIsAskedAbout(t *testing.T) {
 	r.put(files{"util.py": "old\nunfinished\n", "notes.txt": "never committed\n"})
 	r.run("cat util.py >> calc.py; rm util.py notes.txt")
 	_, err := r.propose(Request{})
-	r.fails(err, "changes to util.py build on changes of yours")
+	r.fails(err, "changes to calc.py, util.py build on changes of yours")
 }
 
 func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {
@@ -453,7 +453,7 @@ func TestACommitNamesTheRestOfAHandEdit(t *testing.T) {
 	r.commit(Request{})
 	r.replace("calc.go", "mul", "times")
 	_, err := r.propose(Request{})
-	r.fails(err, "where you edited the run's lines: calc.go")
+	r.fails(err, "where the run's lines were edited: calc.go")
 
 	r.step(func() { r.replace("calc.go", "line 19\n", "call times\n") })
 	proposal, err := r.propose(Request{})
@@ -484,6 +484,7 @@ func TestACommitAsksBeforeItTakesACopyOfYourWorkOrTracksWhatYouRemoved(t *testin
 	for file, c := range map[string]struct{ yours, runs string }{
 		"a.bak": {"echo mine >> a.txt", "cp a.txt a.bak"},
 		"b.bak": {"echo mine > b.txt", "cp b.txt b.bak"},
+		"c.txt": {"echo my own line >> a.txt", "echo one > a.txt; echo '\"my own line\"' > c.txt"},
 		"a.txt": {"git rm -q --cached a.txt", "echo more >> a.txt"},
 	} {
 		t.Run(file, func(t *testing.T) {
@@ -504,4 +505,36 @@ func TestACommitNamesADocumentThatAHandRenameReached(t *testing.T) {
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "API.md")
+}
+
+func TestWorkThatWasStashedDuringACommitGoesIntoTheNext(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "one\n", "check": "true\n"})
+	r.run("echo two >> a.txt; echo new > new.txt")
+	r.git("stash", "--quiet")
+	r.commit(Request{})
+	r.git("stash", "pop", "--quiet")
+	r.commit(Request{})
+	equal(t, "the status", r.status(), "## main")
+}
+
+func TestAfterAnAmendOfTheRunsLinesYourOtherWorkStaysOut(t *testing.T) {
+	r := gitRig(t, files{"a.txt": numbered("line", 20), "check": "true\n"})
+	r.step(func() { r.replace("a.txt", "line 2\n", "work\n") })
+	r.commit(Request{})
+	r.replace("a.txt", "work", "tidy")
+	r.git("commit", "-qa", "--amend", "--no-edit")
+	r.replace("a.txt", "line 18", "mine")
+	r.run("echo more > b.txt")
+	r.commit(Request{})
+	equal(t, "the status", r.status(), "## main\n M a.txt")
+}
+
+func TestAnAmendThatRenamesAFileKeepsTheWork(t *testing.T) {
+	r := gitRig(t, files{"a.txt": numbered("line", 20), "check": "true\n"})
+	r.step(func() { r.replace("a.txt", "line 2\n", "work\n") })
+	r.commit(Request{})
+	r.must(r.work().Note(t.Context(), false))
+	r.sh("git mv a.txt b.txt; git commit -q --amend --no-edit")
+	r.must(r.work().Note(t.Context(), false))
+	equal(t, "its author", r.changes().Files[0].By, "step 1")
 }

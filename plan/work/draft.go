@@ -13,7 +13,6 @@ import (
 	"ultraplan/plan"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
-	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/secret"
 )
 
@@ -52,8 +51,9 @@ func (d draft) toCommit(ctx context.Context) []state.Piece {
 // left it, as after an amend or a rebase, only the later work on it counts.
 func (d draft) afterRewriting(ctx context.Context) (pieces []state.Piece) {
 	committed, err := d.work.Without(ctx, d.now, d.work.Uncommitted)
+	reworked := d.reworked(ctx)
 	isHeld := func(c checkpoint.Change) bool {
-		return err == nil && isExactly(d.tree.entry(c.Path), committed.Get(c.Path))
+		return err == nil && (reworked[c.Path] || isExactly(d.tree.entry(c.Path), committed.Get(c.Path)))
 	}
 	for _, piece := range d.work.Pieces {
 		_, piece.Own = state.Split(piece.Own, isHeld)
@@ -66,6 +66,20 @@ func (d draft) afterRewriting(ctx context.Context) (pieces []state.Piece) {
 		pieces = append(pieces, piece)
 	}
 	return pieces
+}
+
+// reworked lists the files in which the run's lines were changed by a rewriting of its commits, as in a rebase with a conflict.
+func (d draft) reworked(ctx context.Context) map[string]bool {
+	rewound, err := d.work.rewind(ctx, d.now, d.work.Pieces, true)
+	if err != nil || IsTakenBack(ctx, d.work.Repo, d.work.Execution) {
+		return nil
+	}
+	rewritten, files := pulled(ctx, d.work.Repo, d.work.First.Head, d.now), map[string]bool{}
+	for file, collides := range rewound.collided {
+		_, isCommitted := rewritten[file]
+		files[file] = collides && isCommitted
+	}
+	return files
 }
 
 // pick decides which files go in whole, and which stay out.
@@ -181,7 +195,11 @@ func (d draft) stageAll(ctx context.Context, wording Wording) error {
 		changes := slices.DeleteFunc(checkpoint.Between(from, to), func(c checkpoint.Change) bool {
 			return c.IsFolder() || d.p.omitted[c.Path] || taken[c.Path]
 		})
-		entangled = slices.Concat(entangled, d.copiesOfUncommitted(from, changes), d.noLongerTracked(changes))
+		moved, err := d.movesOfUncommitted(ctx, changes)
+		if err != nil {
+			return err
+		}
+		entangled = slices.Concat(entangled, moved, d.copiesOfUncommitted(from, changes), d.noLongerTracked(changes))
 		if end == len(d.p.pieces) {
 			changes = append(changes, d.asTheyAre(d.p.Taken)...)
 		}
@@ -204,38 +222,6 @@ func (d draft) stageAll(ctx context.Context, wording Wording) error {
 		return &Entangled{slices.Compact(slices.Sorted(slices.Values(entangled)))}
 	}
 	return nil
-}
-
-// copiesOfUncommitted lists the new files among some changes that are copies of what a tree has, and no commit holds.
-func (d draft) copiesOfUncommitted(from checkpoint.Tree, changes []checkpoint.Change) (copies []string) {
-	created := map[checkpoint.ID]string{}
-	for _, c := range changes {
-		if !c.Old.Exists() && c.New.HasContent() && !emptyBlobs[c.New.ID.String()] {
-			created[c.New.ID] = c.Path
-		}
-	}
-	if len(created) == 0 {
-		return nil
-	}
-	for _, c := range checkpoint.OfFiles(from.Uncommitted()) {
-		if file, isCopied := created[c.Old.ID]; isCopied && checkpoint.ParseID(d.tree.entry(c.Path).Blob) != c.Old.ID {
-			copies = append(copies, file)
-		}
-	}
-	return copies
-}
-
-// noLongerTracked lists the files of some changes that stay, and whose removal the user has staged.
-func (d draft) noLongerTracked(changes []checkpoint.Change) (files []string) {
-	for _, staged := range d.tree.staged {
-		if staged.New != (repo.Entry{}) {
-			continue
-		}
-		if at := slices.IndexFunc(changes, func(c checkpoint.Change) bool { return d.tree.name(c.Path) == staged.Path }); at >= 0 && changes[at].New.Exists() {
-			files = append(files, changes[at].Path)
-		}
-	}
-	return files
 }
 
 // asTheyAre gives changes that make some files what they are now, whatever a tree has.

@@ -92,12 +92,13 @@ func (w *Work) survivesRewriting(ctx context.Context, now checkpoint.Tree) bool 
 	if onOtherBranch || !w.HasWork() {
 		return false
 	}
-	without, err := w.Without(ctx, now, w.Pieces)
+	without, err := w.rewind(ctx, now, w.Pieces, true)
 	if err != nil {
 		return false
 	}
+	renamed := slices.Collect(maps.Values(without.formerly))
 	for file, c := range net(w.Pieces) {
-		if c.Old != c.New && now.Get(file) == without.Get(file) {
+		if c.Old != c.New && now.Get(file) == without.Get(file) && !slices.Contains(renamed, file) {
 			return false
 		}
 	}
@@ -162,6 +163,16 @@ func vanished(pieces []state.Piece, now checkpoint.Tree) bool {
 		return modified.there == 0
 	}
 	return created.gone > 0 && created.there == 0
+}
+
+// IsTakenBack reports whether git has gone back from an execution's last commit, as after git reset HEAD~.
+func IsTakenBack(ctx context.Context, in *repo.Repo, x state.Execution) bool {
+	if len(x.Commits) == 0 {
+		return false
+	}
+	last := x.Commits[len(x.Commits)-1].ID
+	_, head, err := in.Head(ctx)
+	return err == nil && head != last && in.History().Descends(ctx, last, head)
 }
 
 // Lacking lists the files that an execution changed and that a checkout has as they were before it, and counts all that it changed.

@@ -56,7 +56,7 @@ const (
 	IsUnticked Reason = "you left it out"
 	IsNested   Reason = "it belongs to a repository within this one; commit it there"
 
-	IsPartlyEdited Reason = "these changes are yours, though in a file where you edited the run's lines"
+	IsPartlyEdited Reason = "these changes are yours, though in a file where the run's lines were edited"
 	IsEditedAlike  Reason = "it may be yours, though it seems to go with an edit that goes in"
 )
 

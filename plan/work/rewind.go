@@ -72,6 +72,8 @@ type rewinder struct {
 	// collided are the files in which the work's lines had been changed again. gone are those that have been
 	// deleted since, and blocked those in whose way something else stands.
 	collided map[string]bool
+	// formerly has, by its present name, the work's name for each file that has been renamed since.
+	formerly map[string]string
 	// thinned are the files in which some of the work's lines had been put back as they were.
 	thinned       []string
 	gone, blocked []string
@@ -91,7 +93,7 @@ type merge struct {
 
 // rewind gives the tree without the run's own changes in some pieces. Every other change stays, in the same file and across a rename too.
 func (w *Work) rewind(ctx context.Context, now checkpoint.Tree, pieces []state.Piece, wholly bool) (*rewinder, error) {
-	r := &rewinder{work: w, Tree: now, wholly: wholly, collided: map[string]bool{}}
+	r := &rewinder{work: w, Tree: now, wholly: wholly, collided: map[string]bool{}, formerly: map[string]string{}}
 	for _, s := range slices.Backward(spansOf(pieces)) {
 		if err := r.takeBack(ctx, s); err != nil {
 			return nil, err
@@ -125,7 +127,11 @@ func (r *rewinder) takeBack(ctx context.Context, s span) error {
 		return err
 	}
 	for _, move := range moves {
-		r.reverse(move, cmp.Or(renamed[move.Path], move.Path))
+		at := cmp.Or(renamed[move.Path], move.Path)
+		if at != move.Path {
+			r.formerly[at] = move.Path
+		}
+		r.reverse(move, at)
 	}
 	if err := r.mergeAll(ctx); err != nil {
 		return err

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"context"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"ultraplan/agent"
 	"ultraplan/agent/driver/scaffold"
 	"ultraplan/agent/process"
+	"ultraplan/plan/sys/disk"
 )
 
 // session is one conversation, and the process that holds it.
@@ -74,6 +76,18 @@ func (s *session) Send(text string, images ...agent.Image) error {
 	content := &userMessage{Role: "user", Content: userContent(message.text, message.images)}
 	s.link.write(outgoing{Type: "user", UUID: message.uuid, Verbatim: true, Message: content})
 	return nil
+}
+
+// Excerpts also tells the CLI that the files to be changed count as read. With some models it would refuse to edit them.
+func (s *session) Excerpts(cited []agent.Citation) string {
+	for _, citation := range cited {
+		path := disk.Locate(citation.Path, s.Spec.Dir, "")
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && citation.Changed && s.Spec.Mode == agent.Execute {
+			// If it fails, the model is asked to read the file.
+			_, _ = ask[struct{}](s.Feed.Life(), s.link, order{Subtype: "seed_read_state", Path: path, Modified: info.ModTime().UnixMilli()})
+		}
+	}
+	return s.Session.Excerpts(cited)
 }
 
 func (s *session) Interrupt() error {

@@ -96,6 +96,8 @@ type order struct {
 	Hooks         map[string][]hookMatcher `json:"hooks,omitempty"`
 	CancelQueued  bool                     `json:"cancel_queued,omitempty"`
 	SkipBehaviors bool                     `json:"skip_behaviors,omitempty"`
+	Path          string                   `json:"path,omitempty"`
+	Modified      int64                    `json:"mtime,omitempty"` // in milliseconds
 }
 
 type hookMatcher struct {

@@ -17,10 +17,16 @@ func testClosing(t *testing.T, b bench, a agent.Agent) {
 	})
 	dir, j := folder(t, map[string]string{"a.txt": "the file's text"}), journal.Unsaved(t.Context())
 	log := conversation.NewLog(conversation.LogOptions{Limit: 99, Subject: func(agent.Call) (string, bool) { return "", true }, OnChange: func() {}})
-	talk := conversation.New(t.Context(), conversation.Options{
+	options := conversation.Options{
 		Agent: a, Spec: agent.Spec{Dir: dir, Tools: []agent.Tool{closing}},
 		Lane: "lane", Meter: conversation.NewMeter(j, conversation.Budget{}), Log: log,
-	})
+		Resumes: true,
+	}
+	options.OnStart = func(id string, _ agent.Account) error {
+		options.Spec.Resume = id
+		return nil
+	}
+	talk := conversation.New(t.Context(), options)
 	defer talk.Close()
 	run := func(message string, requests int, answers ...rule) string {
 		t.Helper()
@@ -46,7 +52,10 @@ func testClosing(t *testing.T, b bench, a agent.Agent) {
 	run("a failure that is mended", 2, rule{Calls: []call{read(dir + "/none.txt")}}, rule{Calls: []call{closes}})
 
 	talk.Close()
-	if requests := len(b.api.Requests()) - earlier; requests != 6 || math.Abs(spent()-6*perRequest) > 1e-9 {
+	talk = conversation.New(t.Context(), options)
+	run("a resumed turn that is closed", 1, rule{Calls: []call{closes}})
+	talk.Close()
+	if requests := len(b.api.Requests()) - earlier; requests != 7 || math.Abs(spent()-7*perRequest) > 1e-9 {
 		t.Errorf("%d requests cost %v, and one %v", requests, spent(), perRequest)
 	}
 }

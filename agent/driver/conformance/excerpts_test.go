@@ -26,3 +26,19 @@ func testExcerpts(t *testing.T, b bench, a agent.Agent) {
 	holds(t, handed, "1\tchanged since")
 	lacks(t, handed, "dial", "MARK-sub")
 }
+
+func testEditingExcerpts(t *testing.T, b bench, a agent.Agent) {
+	dir := folder(t, map[string]string{"a.txt": "one\n", "b.txt": "still readable\n"})
+	spec := executing(dir)
+	if a.Name() == "claude" {
+		spec.Model = "claude-opus-4-6" // with which its Edit insists on a Read
+	}
+	b.api.Add(rule{Calls: []call{use("Edit", args{"file_path": dir + "/a.txt", "old_string": "one", "new_string": "two"}), read(dir + "/b.txt")}}, rule{Text: "Done."})
+	s := b.start(t, a, spec)
+	s.Excerpts([]agent.Citation{{Path: "a.txt", Changed: true}, {Path: "b.txt", Changed: true}})
+	s.send("Edit it.").turn()
+	b.api.WaitFor(t, "still readable")
+	edited, err := os.ReadFile(dir + "/a.txt")
+	must(t, err)
+	holds(t, string(edited), "two")
+}

@@ -70,6 +70,7 @@ func TestSessions(t *testing.T) {
 			{"requests", testRequests},
 			{"search", testSearch},
 			{"cited code is handed on once", testExcerpts},
+			{"cited code can be edited unread", testEditingExcerpts},
 			{"a folder outside is read only with leave", testOutside},
 			{"a closing tool ends the turn", testClosing},
 			{"the brief outlasts a compaction", testCompaction},
