@@ -149,11 +149,11 @@ func (e CallsBegan) apply(s *State, _ time.Time) {
 }
 
 // goOnAt takes in a look at the tree. A move of git's that has been put right since is forgotten.
-func (x *Execution) goOnAt(tree Checkpoint) {
-	if x.MovedTo != nil && *x.MovedTo != tree.Head && x.Last.Head == tree.Head {
-		x.Moves = slices.Clip(x.Moves[:len(x.Moves)-1])
+func (e *Execution) goOnAt(tree Checkpoint) {
+	if e.MovedTo != nil && *e.MovedTo != tree.Head && e.Last.Head == tree.Head {
+		e.Moves = slices.Clip(e.Moves[:len(e.Moves)-1])
 	}
-	x.Last, x.MovedTo = tree, nil
+	e.Last, e.MovedTo = tree, nil
 }
 
 // CallsEnded records what the calls under way have changed, which may be nothing.
