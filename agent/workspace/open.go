@@ -84,7 +84,7 @@ func Enter(ctx context.Context, options Options, opening Opening) (*Workspace, e
 		return nil, err
 	}
 	if opening.Archived != "" {
-		err = w.dropOvertaken(options.Store())
+		err = w.journal.Record(reopening(options.Store(), w.journal.State())...)
 	}
 	if err == nil {
 		err = w.begin(opening)

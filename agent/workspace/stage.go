@@ -57,14 +57,13 @@ func allPlans(plans store.Store, current state.State) []stagePlan {
 	return all
 }
 
-// dropOvertaken empties the list of later stages in a plan that was reopened after the next had begun. The furthest has the true list.
-func (w *Workspace) dropOvertaken(plans store.Store) error {
-	all := allPlans(plans, w.journal.State())
-	later := all[0].Stages.Later
-	if len(later) == 0 || !slices.ContainsFunc(all, func(other stagePlan) bool { return other.follows(all[0]) }) {
-		return nil
+// reopening gives the events for a plan that comes back from an archive. If a further stage has begun, that has the true list of later ones.
+func reopening(from store.Store, reopened state.State) []state.Event {
+	all := allPlans(from, reopened)
+	if later := reopened.Stages.Later; len(later) > 0 && slices.ContainsFunc(all, func(other stagePlan) bool { return other.follows(all[0]) }) {
+		return []state.Event{state.StagesEdited{Shown: later}}
 	}
-	return w.journal.Record(state.StagesEdited{Shown: later})
+	return nil
 }
 
 // lastStage is the furthest stage of the task that has later ones and was worked on last.

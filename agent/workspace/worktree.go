@@ -165,14 +165,14 @@ func (o Options) moveToWorktree(ctx context.Context, name string) (Worktree, err
 	return made, err
 }
 
-// recordIn adds an event to a plan that no process has open.
-func recordIn(ctx context.Context, plans store.Store, event state.Event) error {
+// recordIn adds events to a plan that no process has open.
+func recordIn(ctx context.Context, plans store.Store, events ...state.Event) error {
 	j, err := plans.Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer j.Close()
-	return j.Record(event)
+	return j.Record(events...)
 }
 
 // KeptBranch is the branch of the archived plan that an opening names, if that was kept and is not this worktree's. Otherwise it is nil.
@@ -210,11 +210,12 @@ func (o Options) reopenWorktree(ctx context.Context, archived string, kept state
 	if err := o.Store().RestoreIn(made.Options.Store(), archived); err != nil {
 		return made, err
 	}
-	if restored, _ := made.Options.Store().Replay(); restored.State.Branching != nil { // only this one is vouched for
+	restored, _ := made.Options.Store().Replay()
+	if restored.State.Branching != nil { // only this one is vouched for
 		made.Branched.Base = restored.State.Branching.Base
 	}
 	made.Branched.Reopened = true
-	return made, recordIn(ctx, made.Options.Store(), made.Branched)
+	return made, recordIn(ctx, made.Options.Store(), append(reopening(o.Store(), restored.State), made.Branched)...)
 }
 
 // WorktreeFor makes the worktree for an opening, which it changes to fit. A new task starts there, and a kept branch goes on there.

@@ -36,7 +36,7 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	if err := s.finishMove(); err != nil {
 		return "", err
 	}
-	name := s.freeName(task, now)
+	name := s.freeName(archiveName(task, now))
 	target := s.InArchive(name)
 	if err := s.Folder.Write(movingFile, []byte(name)); err != nil {
 		return "", err
@@ -54,9 +54,12 @@ func (s Store) Archive(task string, now time.Time) (string, error) {
 	return name, target.Remove(movingFile)
 }
 
+func archiveName(task string, now time.Time) string {
+	return now.Format(time.DateOnly) + "-" + text.Slug(task)
+}
+
 // freeName is a name that the archive does not have yet.
-func (s Store) freeName(task string, now time.Time) string {
-	base := now.Format(time.DateOnly) + "-" + text.Slug(task)
+func (s Store) freeName(base string) string {
 	name := base
 	for n := 2; s.Folder.Sub(archiveFolder).Exists(name); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)

@@ -48,26 +48,29 @@ func (s Store) ArchiveIn(other Store, task string, now time.Time) (name string, 
 		return "", err
 	}
 	for _, name := range names {
-		if !other.Folder.Sub(archiveFolder).Exists(name) {
-			if err := other.adopt(s.InArchive(name), name); err != nil {
-				return "", err
-			}
+		cameWithCommit := !s.InArchive(name).Exists(journal.StateName) && other.Folder.Sub(archiveFolder).Exists(name)
+		if cameWithCommit {
+			continue
+		}
+		if _, err := other.adopt(s.InArchive(name), name); err != nil {
+			return "", err
 		}
 	}
-	name = other.freeName(task, now)
-	return name, other.adopt(s.Folder, name)
+	return other.adopt(s.Folder, archiveName(task, now))
 }
 
-// adopt copies a plan into the archive, in place of any earlier copies of it.
-func (s Store) adopt(plan disk.Folder, name string) error {
-	superseded := s.earlierCopies(plan)
-	err := s.archiveCopy(plan, name)
-	for _, earlier := range superseded {
-		if err == nil {
-			err = s.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) error { return root.RemoveAll(earlier) })
-		}
+// adopt copies a plan into the archive, and gives its name there. It takes the place and the name of an earlier copy of it.
+func (s Store) adopt(plan disk.Folder, wanted string) (name string, err error) {
+	superseded, name := s.earlierCopies(plan), s.freeName(wanted)
+	if err := s.archiveCopy(plan, name); err != nil || len(superseded) == 0 {
+		return name, err
 	}
-	return err
+	return superseded[0], s.Folder.Sub(archiveFolder).Do(true, func(root *os.Root) (err error) {
+		for _, earlier := range superseded {
+			err = cmp.Or(err, root.RemoveAll(earlier))
+		}
+		return cmp.Or(err, root.Rename(name, superseded[0]))
+	})
 }
 
 // archiveCopy makes a copy of a plan appear in the archive whole or not at all.
