@@ -31,6 +31,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 		return fmt.Sprintf("the dependencies are not installed; run '%s' in %s, and verify again", install, c.repo.Root)
 	case program != "":
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
+	case module != "" && c.onlyInOrigin(module+".py"):
+		return module + ".py is only in the main checkout; copy it here and verify again, and name it in .worktreeinclude for later worktrees"
 	case module != "":
 		return "the Python package " + module + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
 	case asBefore && failed.Obstacle != "":
@@ -63,6 +65,12 @@ func (c *core) missingModule(failed state.Result, before *state.Verification) st
 		return ""
 	}
 	return missing[1]
+}
+
+// onlyInOrigin reports whether a worktree lacks a file that the checkout which it came from has.
+func (c *core) onlyInOrigin(file string) bool {
+	both := c.checkouts()
+	return disk.Exists(filepath.Join(both.Origin, file)) && !disk.Exists(filepath.Join(both.Tree, file))
 }
 
 // wantedVariable gives one of some variables that an output names, or "".

@@ -128,11 +128,17 @@ func (c Checkouts) codeIn(content string) (paths []string) {
 }
 
 // Named gives a path of the origin's code that the worktree has too, and that is named in the texts of a
-// verification, in the worktree's settings or by a link among its packages. It is "" if there is none.
+// verification, in the worktree's settings or by a link among its packages or the user's programs. It is "" if there is none.
 func (c Checkouts) Named(texts []string) string {
 	named := c.codeIn(c.withSettings(texts))
 	for _, name := range glob(c.Tree, "node_modules/*", "node_modules/@*/*") {
 		if target := disk.Resolve(filepath.Join(c.Tree, name)); c.isCode(target) {
+			named = append(named, target)
+		}
+	}
+	words := c.words().FindAllString(strings.Join(texts, "\n"), -1)
+	for _, name := range glob(c.Home, ".local/bin/*", "bin/*") {
+		if target := disk.Resolve(filepath.Join(c.Home, name)); c.isCode(target) && slices.Contains(words, filepath.Base(name)) {
 			named = append(named, target)
 		}
 	}
@@ -146,7 +152,7 @@ func (c Checkouts) Named(texts []string) string {
 
 func (c Checkouts) withSettings(texts []string) string {
 	all := strings.Join(slices.Concat(texts, environ.InFiles(c.Tree)), "\n")
-	for _, name := range []string{"go.mod", "go.work", "Cargo.toml"} {
+	for _, name := range glob(c.Tree, "go.work", "go.mod", "*/go.mod", "*/*/go.mod", "Cargo.toml", "*/Cargo.toml", "*/*/Cargo.toml") {
 		all += "\n" + read(filepath.Join(c.Tree, name))
 	}
 	return all

@@ -115,6 +115,20 @@ func TestPythonImportsTheWorktreesCode(t *testing.T) {
 	}
 }
 
+func TestAnInnerManifestOrALinkedProgramMayBorrow(t *testing.T) {
+	t.Parallel()
+	tree, origin := branch(t, repotest.New(t, repotest.Files{"bin/tool": "", "lib/go.mod": ""}))
+	both := Checkouts{Tree: tree.Root, Origin: origin.Root, Home: t.TempDir()}
+	shell(t, both.Home, nil, "mkdir bin; ln -s "+origin.Root+"/bin/tool bin")
+	if got, unused := both.Named([]string{"tool --test"}), both.Named([]string{"make"}); got != origin.Root+"/bin/tool" || unused != "" {
+		t.Errorf("it found %q, and %q where the program is not used", got, unused)
+	}
+	repotest.Write(t, tree.Root, repotest.Files{"api/go.mod": "replace lib => " + origin.Root + "/lib\n"})
+	if got := both.Named(nil); got != origin.Root+"/lib" {
+		t.Errorf("it found %q, and not the module", got)
+	}
+}
+
 func TestALinkToTheOriginsPackageIsBorrowing(t *testing.T) {
 	t.Parallel()
 	tree, origin := branch(t, repotest.New(t, repotest.Files{"packages/api/index.js": ""}))

@@ -51,7 +51,7 @@ func (p Project) Tools() Tools {
 	manifest := p.textOf(p.nodeManifests()...)
 	scripts := p.BuildFile(".", "npm")
 	manager, _, _ := strings.Cut(cmp.Or(node.Test, node.Build, p.InstallCommand(), "npm"), " ")
-	for _, name := range []string{"lint", "typecheck", "type-check"} {
+	for _, name := range []string{"test:unit", "lint", "typecheck", "type-check"} {
 		script := scripts.Script(name)
 		add(&t.Checks, script != "" && !strings.Contains(script, "--fix") && !strings.Contains(script, "--write"), manager+" run "+name)
 	}

@@ -119,7 +119,7 @@ func (b Brancher) Included(ctx context.Context) ([]string, error) {
 
 // CopyTo copies files of this tree, given by absolute path, to their places in another, with
 // their modes. It leaves what is there already, follows no link out of that tree, and counts the copies.
-// A link that leads out of this tree leads to the same place from there.
+// A link that does not stay within its tree becomes a copy of its file, so that nothing is written through it.
 func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 	target, err := os.OpenRoot(other.top)
 	if err != nil {
@@ -131,14 +131,14 @@ func (b Brancher) CopyTo(other *Repo, files []string) (copied int, err error) {
 		if _, err := target.Lstat(name); !inside || err == nil || !disk.Exists(file) {
 			continue
 		}
-		relink := func(link string) string {
-			leadsTo := disk.Locate(link, filepath.Dir(file), "")
-			if _, within := disk.Within(b.repo.top, leadsTo); within {
-				return link
-			}
-			return leadsTo
+		link, _ := os.Readlink(file) // most are none
+		source := disk.Resolve(file)
+		if _, within := disk.Within(b.repo.top, source); within && !filepath.IsAbs(link) {
+			source = file
+		} else if disk.IsFolder(source) {
+			source, link = file, source
 		}
-		if err := disk.Copy(file, target, name, relink); err != nil {
+		if err := disk.Copy(source, target, name, func(string) string { return link }); err != nil {
 			return copied, disk.Explain(file, err)
 		}
 		copied++

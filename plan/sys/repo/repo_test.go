@@ -166,7 +166,7 @@ func BenchmarkFiles100k(b *testing.B) {
 	}
 }
 
-func TestACopiedLinkOutOfTheTreeStillLeadsToItsFile(t *testing.T) {
+func TestALinkOutOfTheTreeIsCopiedAsItsFile(t *testing.T) {
 	outer := repotest.Folder(t, repotest.Files{"shop.env": "A=1\n", "shop/.git/HEAD": "", "trees/one/.git/HEAD": ""})
 	link := filepath.Join(outer, "shop", ".env")
 	from, errFrom := At(filepath.Dir(link))
@@ -177,5 +177,8 @@ func TestACopiedLinkOutOfTheTreeStillLeadsToItsFile(t *testing.T) {
 	_, errCopy := from.Brancher().CopyTo(to, []string{link})
 	if data, err := os.ReadFile(filepath.Join(to.Root, ".env")); string(data) != "A=1\n" {
 		t.Errorf("it reads %q: %v, %v", data, errCopy, err)
+	}
+	if target, err := os.Readlink(filepath.Join(to.Root, ".env")); err == nil {
+		t.Errorf("a write would reach %s", target)
 	}
 }
