@@ -27,3 +27,10 @@ func TestTheWordsOfAChangeAddNoFileThatNoStepNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyNameAfterTheFileLabelIsAChangedFile(t *testing.T) {
+	doc := Parse("## Changes\n- **File**: `VERSION:1`\n- **File**: `requirements.in`\n- **Change**: set `gradlew` free\n")
+	if got := fmt.Sprint(doc.Changes, doc.References[0].Lines[0].From.Value); got != "[{VERSION false false 2} {requirements.in false false 3}] 1" {
+		t.Errorf("got %s", got)
+	}
+}

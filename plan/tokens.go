@@ -49,10 +49,13 @@ var (
 	latinPath    = text.NewPattern(`(?:^|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー])([\w.@-]+(?:/[\w.@\[\]-]+)*\.[A-Za-z]\w*(?::\d+(?:-\d+)?)?)(?:$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}])`)
 	lineWords    = text.NewPattern(`(?i:(around|about|near|approx\.?|approximately|roughly)[\s\x{a0}]+)?~?(?:\b(?i:lines?)[*:]*[\s\x{a0}]+~?L?|\bL)(\d+(?:\s*(?:[-–—]|to|through)\s*[~L]*\d+)?(?:(?:,|,? and| &)\s*[~L]*\d+(?:[-–—][~L]*\d+)?)*)\b\+?`)
 	leadingWords = text.NewPattern(`(?:[\pL\d_./-]+ )+$`)
-	orphan       = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
-	moreLines    = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
-	countNoun    = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px)\b)`)
-	notInWords   = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "\u00a0", " ", "：", ":",
+	// anyName is a file after a fileLabel, whatever else it may look like.
+	anyName    = text.NewPattern(`^(\w[\w.+-]*)(?::\d+(?:-\d+)?)?$`)
+	fileLabel  = text.NewPattern("^\\W*File\\W*:\\W*$")
+	orphan     = text.NewPattern(`^(?::|L)(\d[-–\d,L ]*)\+?$`)
+	moreLines  = text.NewPattern(`^((?:, \d+(?:[-–]\d+)?)+)(?:[).;]|, \D| [-—–(]|\s*$)`)
+	countNoun  = text.NewPattern(`^(?:%|[ -](?:lines?|chars?|characters|times|cache|px)\b)`)
+	notInWords = strings.NewReplacer("*", "", "`", "", "[", "", "]", "", "__", "", "\n", " ", "\t", " ", "\u00a0", " ", "：", ":",
 		"（", "(", "）", ")", "–", "—", "->", "→", "=>", "→")
 )
 
@@ -103,6 +106,10 @@ func (s *scanner) codeSpan(at extent) {
 	m := orphan().FindStringSubmatchIndex(code)
 	isMember := isSymbol && ref.Doubtful && symbol.Owner != "" && symbol.Name != strings.ToLower(symbol.Name) &&
 		symbol.Name != strings.ToUpper(symbol.Name) // Cart.Sum
+	if name := anyName().FindStringSubmatchIndex(code); name != nil && fileLabel().MatchString(s.text[:min(at.start-s.start, window)]) {
+		ref = Reference{Text: code, Start: at.start, End: at.end, Path: code[:name[3]], PathEnd: at.start + name[3]}
+		ref.Lines, isFile, isMember = readSpans(code[name[3]:], ref.PathEnd), true, false
+	}
 	switch {
 	case isFile && !isMember:
 		t.kind, t.ref = fileToken, ref

@@ -36,12 +36,15 @@ func (p Proposal) Warning() string {
 	return ""
 }
 
-// HookNote says what a hook did to the commits that were made, or gives "".
-func (p Proposal) HookNote() string {
-	if len(p.Hooked) == 0 {
-		return ""
+// Aftermath says what a hook did to the commits that were made, and what they did to the index, or gives "".
+func (p Proposal) Aftermath() (note string) {
+	if len(p.Unstaged) > 0 {
+		note = "The commit replaced lines that you had staged in " + text.Few(p.Unstaged) + "; 'ultraplan undo --list' has that version. "
 	}
-	return strings.TrimSpace("A hook changed what was committed, and may have taken in changes of yours: " + text.Few(p.Hooked) + ". " + p.Warning())
+	if len(p.Hooked) > 0 {
+		note += "A hook changed what was committed, and may have taken in changes of yours: " + text.Few(p.Hooked) + ". " + p.Warning()
+	}
+	return strings.TrimSpace(note)
 }
 
 // Caveats are those of the commit's verification, less the unplanned changes that it leaves out.

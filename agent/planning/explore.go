@@ -63,7 +63,7 @@ func (x *exploration) adviseCheaper(s state.State) {
 	const advice = "a cheaper model for explorers"
 	offer, spent, roles := x.crew.cheaper[state.Explorer], s.RoleCosts[state.Explorer].USD, x.crew.roles
 	delete(x.crew.cheaper, state.Explorer)
-	chosen := roles[state.Explorer] != roles[state.Lead] || s.ModelOf(state.Explorer, x.crew.leadAgent()) != ""
+	chosen := roles[state.Explorer] != roles[state.Lead] || s.ModelOf(state.Explorer, x.crew.leadAgent()) != s.ModelOf(state.Lead, x.crew.leadAgent())
 	saving := spent * (1 - offer.Share)
 	if offer.Model == "" || chosen || saving < 0.01 || slices.Contains(x.crew.memory().Recall(disk.Advised), advice) {
 		return

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"ultraplan/agent"
+	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/text"
@@ -88,6 +89,23 @@ func (o Options) WithAccepted() (Options, error) {
 // Spec is that of a session with a model, as far as its account goes.
 func (o Options) Spec(model string) agent.Spec {
 	return agent.Spec{Access: o.Access, Model: model, PassEnv: o.PassEnv}
+}
+
+// WithPlansModels are the options with the models that were chosen in the plan of an opening, unless a flag names one.
+func (o Options) WithPlansModels(opening *Opening) Options {
+	if opening == nil || opening.Task != nil {
+		return o
+	}
+	stored, _ := o.Store().Replay() // opening it reports a failure
+	if opening.Archived != "" {
+		stored.State, _ = journal.Peek(o.Store().InArchive(opening.Archived))
+	}
+	for _, chosen := range stored.State.Models {
+		if !o.ModelNamed && o.Agent != nil && o.AgentOf(chosen.Role).Name() == chosen.Agent {
+			*o.Models.Of(chosen.Role) = chosen.Model
+		}
+	}
+	return o
 }
 
 // Account is where a role's requests would go. It starts the agent, which takes seconds.

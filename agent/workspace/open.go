@@ -58,7 +58,7 @@ func Open(ctx context.Context, options Options) (*Workspace, error) {
 		return nil, err
 	}
 	w.engine = engine
-	if err := w.dropChosenModels(); err != nil {
+	if err := w.keepNamedModel(); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -106,7 +106,10 @@ func (w *Workspace) begin(opening Opening) error {
 		}
 	}
 	if opening.Task != nil {
-		return w.engine.Start(*opening.Task)
+		if err := w.engine.Start(*opening.Task); err != nil {
+			return err
+		}
+		return w.keepNamedModel()
 	}
 	w.consent.Store(opening.Consent)
 	if err := w.engine.Continue(); err != nil || opening.Execute == nil {

@@ -117,14 +117,17 @@ func (w *Workspace) ChooseModel(role state.Role, model string) (agent.Account, e
 	return account, w.journal.Record(state.ModelChosen{Role: role, Agent: choice.Agent.Name(), Model: model})
 }
 
-// dropChosenModels lets the models that were named for this run hold over earlier choices in the plan.
-func (w *Workspace) dropChosenModels() error {
-	for _, chosen := range w.journal.State().Models {
-		if w.options.ModelNamed && w.journal.Saves() {
-			if err := w.journal.Record(state.ModelChosen{Role: chosen.Role}); err != nil {
-				return err
-			}
+// keepNamedModel makes the model that a flag names the plan's, in place of earlier choices.
+func (w *Workspace) keepNamedModel() error {
+	now := w.journal.State()
+	if !w.options.ModelNamed || w.options.Agent == nil || !w.journal.Saves() || now.Task == "" {
+		return nil
+	}
+	var events []state.Event
+	for role, choice := range w.options.Roles() {
+		if now.ModelOf(role, choice.Agent.Name()) != choice.Model {
+			events = append(events, state.ModelChosen{Role: role, Agent: choice.Agent.Name(), Model: choice.Model})
 		}
 	}
-	return nil
+	return w.journal.Record(events...)
 }

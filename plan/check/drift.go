@@ -77,7 +77,11 @@ func findEdited(rec record, f *file) int {
 	for i := range everyLine {
 		everyLine[i] = i + 1
 	}
-	return chooseLine(rec, f, margin, everyLine, rec.From)
+	found := chooseLine(rec, f, margin, everyLine, rec.From)
+	if isNeighbour := f.hash(found) == rec.Lines[margin-1] || f.hash(found) == rec.Lines[margin+1]; isNeighbour {
+		return 0 // it was deleted
+	}
+	return found
 }
 
 // sameNeighbours reports whether two records have the same lines around them, with some text on either side.

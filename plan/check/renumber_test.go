@@ -21,7 +21,7 @@ func TestRenumberedFollowsTheFilesOfItsBaseline(t *testing.T) {
 }
 
 func TestRenumberedFollowsAnEditedLineOrSaysThatItIsLost(t *testing.T) {
-	for after, want := range map[string]string{"x y a b C d e": "See `a.txt:5`.\n", "v w x y z": "See `a.txt:3`." + plan.LostNote + "\n"} {
+	for after, want := range map[string]string{"x y a b C d e": "See `a.txt:5`.\n", "a b d e": "See `a.txt:3`." + plan.LostNote + "\n", "v w x y z": "See `a.txt:3`." + plan.LostNote + "\n"} {
 		dir, markdown := repotest.Folder(t, lines("a b c d e")), "See `a.txt:3`.\n"
 		baseline := run(t, open(t, dir), markdown, Options{}).Baseline
 		repotest.Write(t, dir, lines(after))

@@ -25,6 +25,7 @@ func mayBeIntended(staged repo.Difference) bool {
 type advance struct {
 	tree          *gitTree
 	before, after entries
+	replaced      []string        // the files whose staged versions had to give way
 	intended      map[string]bool // the files that git add -N had put there
 }
 
@@ -65,6 +66,7 @@ func (t *gitTree) advanceIndex(ctx context.Context, committed []repo.Difference,
 			replaced.set(d.Path, m.onto)
 		}
 	}
+	a.replaced = slices.Sorted(maps.Keys(replaced))
 	if _, err := keepStaged(ctx, t.store, t.repo, "a commit", replaced); err != nil {
 		return a, err
 	}

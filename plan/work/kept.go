@@ -17,6 +17,9 @@ import (
 // keptRefs is where the commits of a deleted branch are kept from git gc.
 const keptRefs = "refs/ultraplan/kept/"
 
+// keptLog is the ref whose reflog takes over from those of deleted branches.
+const keptLog = "refs/ultraplan/reflog"
+
 // Kept lists what has been overwritten or removed in any worktree of a repository, the latest first.
 // Each has the folder in which it would come back.
 func Kept(ctx context.Context, in *repo.Repo, userState disk.Folder) ([]checkpoint.Kept, error) {

@@ -131,7 +131,7 @@ func (m *Merge) takeBack(ctx context.Context) error {
 	if m.position(ctx) == m.begun && in.AsUser().EndMerge(ctx, false) == nil {
 		return m.restoreReplaced(ctx)
 	}
-	return fmt.Errorf("the merge of %s stays under way in %s, since files were changed there meanwhile; merging again takes those changes in", m.Base, in.Top())
+	return fmt.Errorf("the merge of %s stays under way in %s, since files were changed there meanwhile; 'git add' those that belong to it, and merge again", m.Base, in.Top())
 }
 
 // restoreReplaced brings back the ignored files that a merge overwrote, and that its abort has removed.

@@ -281,3 +281,23 @@ func TestOnlyThePlansOwnBranchIsMerged(t *testing.T) {
 	r.must(err)
 	equal(t, "main", main.git("log", "--format=%s"), "Do the work\nStart the project")
 }
+
+func TestAMergeThatIsUnderWayTakesNoUnstagedEdit(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	main.sh("echo theirs > a.txt; git commit -qam Theirs")
+	r.sh("git merge -q main || true; echo both > a.txt; echo private >> b.txt")
+	_, err := r.merge(false)
+	r.fails(err, "not staged (b.txt)")
+	r.git("restore", "b.txt")
+	_, err = r.merge(false)
+	r.must(err)
+	equal(t, "the merged file", main.text("a.txt"), "both\n")
+}
+
+func TestACommitThatOnlyTheBranchsReflogHeldStaysInAnother(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.sh("git commit -q --allow-empty -m Experiment; git reset -q --hard HEAD~")
+	_, err := r.removeFrom(main, true)
+	r.must(err)
+	equal(t, "the reflog", main.git("log", "--walk-reflogs", "--format=%s", keptLog), "Experiment")
+}

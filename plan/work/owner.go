@@ -28,7 +28,7 @@ var (
 	doubleQuoted = text.NewPattern(`"[^"\n]*"`)
 	singleQuoted = text.NewPattern(`'[^'\n]*'`)
 	notInAPath   = text.NewPattern("[\\s\"'`;|&<>()=,:{}]+")
-	onlyReads    = text.NewPattern(`^(?:cat|head|tail|grep|rg|wc|ls|nl|stat|diff|cmp|sed -n|git (?:diff|log|show|status|blame|grep)) `)
+	onlyReads    = text.NewPattern(`^(?:echo|printf|cat|head|tail|grep|rg|wc|ls|nl|stat|diff|cmp|sed -n|git (?:diff|log|show|status|blame|grep)) `)
 	// narrowGlob matches a pattern for one kind of file, as opposed to all that lie somewhere.
 	narrowGlob = text.NewPattern(`^[^*]*\*[^*/]*\.\w+$`)
 )
@@ -73,7 +73,7 @@ func namedBy(commands []string, root string) naming {
 	return named
 }
 
-// withoutReading blanks the words of the calls in a script that only read the files that they name.
+// withoutReading blanks the words of the calls in a script that only read or print what they name, and the text that is fed to those.
 func withoutReading(script string) string {
 	parsed, err := code.ParseShell(script)
 	if err != nil {
@@ -81,11 +81,21 @@ func withoutReading(script string) string {
 	}
 	blanked := []byte(script)
 	for node := range syntax.Preorder(parsed) {
-		call, isCall := node.(*syntax.CallExpr)
-		if !isCall || !onlyReads().MatchString(strings.Join(code.Words(script, call), " ")) {
+		stmt, isStmt := node.(*syntax.Stmt)
+		if !isStmt {
 			continue
 		}
-		for _, word := range call.Args {
+		call, isCall := stmt.Cmd.(*syntax.CallExpr)
+		if !isCall || !onlyReads().MatchString(strings.Join(code.Words(script, call), " ")+" ") {
+			continue
+		}
+		words := slices.Clone(call.Args)
+		for _, redirect := range stmt.Redirs {
+			if redirect.Hdoc != nil {
+				words = append(words, redirect.Hdoc)
+			}
+		}
+		for _, word := range words {
 			for at := word.Pos().Offset(); at < word.End().Offset(); at++ {
 				blanked[at] = ' '
 			}

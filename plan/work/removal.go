@@ -159,9 +159,23 @@ func (r *Removal) Remove(ctx context.Context, deleteBranch bool) (notes []string
 		notes = append(notes, "No copy is kept of what can be made again: "+text.Few(r.remade)+".")
 	}
 	if deleteBranch {
-		_, err = r.origin.AsUser().Run(ctx, "", "branch", "--delete", "--force", "--", r.Own)
+		err = r.deleteBranch(ctx)
 	}
 	return notes, err
+}
+
+// deleteBranch first moves the commits that only its reflog holds to keptLog, where git keeps them as long as it would have.
+func (r *Removal) deleteBranch(ctx context.Context) error {
+	git := r.origin.AsUser()
+	visited, _ := git.Run(ctx, "", "rev-list", "--walk-reflogs", "refs/heads/"+r.Own, "--") // it may have no reflog
+	only, _ := git.Run(ctx, visited, "rev-list", "--reverse", "--stdin", "--not", "--all")
+	for commit := range strings.FieldsSeq(only) {
+		if _, err := git.Run(ctx, "", "update-ref", "--create-reflog", "-m", r.Own, keptLog, commit); err != nil {
+			return err
+		}
+	}
+	_, err := git.Run(ctx, "", "branch", "--delete", "--force", "--", r.Own)
+	return err
 }
 
 // strands reports whether a commit is under no tag, and on no branch but one.

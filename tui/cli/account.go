@@ -23,7 +23,7 @@ func (a *app) prepareAgent(ctx context.Context, options workspace.Options, flags
 		return options, err
 	}
 	// If this fails, so will the first turn, which says why and saves the work.
-	if account, err := options.Account(ctx, role); err == nil {
+	if account, err := options.WithPlansModels(flags.opening).Account(ctx, role); err == nil {
 		a.progress("Using %s: %s.", options.AgentOf(role).Name(), text.Line(account.String()))
 		if account.Warning != "" {
 			a.warn("Note: %s.", account.Warning)

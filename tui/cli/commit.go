@@ -98,8 +98,8 @@ func (c *commitCommand) commit(ctx context.Context, bundle bundleFlag, request w
 	if errors.As(err, new(*repo.UserGitError)) {
 		return fmt.Errorf("%w\nMend that and commit again, with --message for another message, or pipe this into 'ultraplan execute --message -'", err)
 	}
-	if hooked := proposal.HookNote(); hooked != "" {
-		c.warn("%s", hooked)
+	if note := proposal.Aftermath(); note != "" {
+		c.warn("%s", note)
 	}
 	if now := w.Snapshot(); err == nil && len(now.Stages.Later) > 0 && proposal.Unfinished == "" {
 		c.printf("'ultraplan next' plans the next stage: %s\n", text.Line(now.Stages.Later[0]))

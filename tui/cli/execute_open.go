@@ -110,6 +110,7 @@ func (c *executeCommand) executionOptions(ctx context.Context, dir string) (work
 		options.Sandbox = new(false)
 	}
 	c.flags.asksNobody, c.flags.hasHeader = options.Headless, !options.Headless && !c.flags.native
+	c.flags.opening = &workspace.Opening{}
 	return c.prepareAgent(ctx, options, c.flags.agentFlags, state.Executor)
 }
 

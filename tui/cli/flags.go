@@ -20,6 +20,8 @@ type agentFlags struct {
 	asksNobody bool
 	// hasHeader is set by a command whose screen shows the account.
 	hasHeader bool
+	// opening is set by a command that opens a plan, which may have models of its own.
+	opening *workspace.Opening
 }
 
 // bind adds the flags of every command that starts an agent. work names what its bounds count.

@@ -178,7 +178,7 @@ func (c *planCommand) plan(ctx context.Context, args []string) error {
 	if opening != nil && options.KeptBranch(ctx, *opening) != nil {
 		c.flags.apart.worktree = namedByTask
 	}
-	c.flags.hasHeader = !options.Headless
+	c.flags.hasHeader, c.flags.opening = !options.Headless, opening
 	if options, err = c.prepareAgent(ctx, options, c.flags.agentFlags, state.Lead); err != nil {
 		return err
 	}

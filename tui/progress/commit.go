@@ -195,7 +195,7 @@ func (c *committer) showCommitted(proposal execute.Proposal, made []work.Commit,
 	} else if !c.host.Fail(err) {
 		c.message = ""
 		c.host.Say(fmt.Sprintf("Made %s %s. %s %s %s shows the report.",
-			text.Count(len(made), "commit"), wording.Where(proposal), wording.Committed(proposal, made), proposal.HookNote(), keys.Report.Key()))
+			text.Count(len(made), "commit"), wording.Where(proposal), wording.Committed(proposal, made), proposal.Aftermath(), keys.Report.Key()))
 	}
 }
 

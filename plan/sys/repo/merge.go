@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,28 +36,28 @@ func (g UserGit) unmerged(ctx context.Context) ([]string, error) {
 
 var conflictMarker = text.NewPattern(`(?m)^(<{7}|>{7})( |\r?$)`)
 
-// Resolve stages the merge as the tracked files and some new ones, from the root, now have it.
-// It stages nothing while files still hold conflict markers, and lists those.
-func (g UserGit) Resolve(ctx context.Context, created []string) (conflicts []string, err error) {
+// Resolve stages the files of a merge that conflicted, and some others from the root. It stages nothing
+// while files still hold conflict markers, and lists those. It fails if any further change is not staged.
+func (g UserGit) Resolve(ctx context.Context, others []string) (conflicts []string, err error) {
 	files, err := g.unmerged(ctx)
-	conflicts = slices.DeleteFunc(files, func(file string) bool {
+	conflicts = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		data, _ := os.ReadFile(filepath.Join(g.repo.top, file)) // one that is deleted is resolved so
 		return !conflictMarker().Match(data)
 	})
 	if err != nil || len(conflicts) > 0 {
 		return conflicts, err
 	}
-	if _, err := g.Run(ctx, "", "add", "--update", "--", ":/", g.repo.notOwnFolder()); err != nil {
+	for _, file := range others {
+		files = append(files, g.repo.prefix+file)
+	}
+	if _, err := g.Run(ctx, Input(files), "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 		return nil, err
 	}
-	for _, file := range created {
-		if disk.Exists(g.repo.absolute(file)) {
-			if _, err := g.Run(ctx, "", "add", "--", g.repo.pathspec(file)); err != nil {
-				return nil, err
-			}
-		}
+	unstaged, err := g.Run(ctx, "", "diff", "-z", "--name-only", "--ignore-submodules=all", "--", ":/", g.repo.notOwnFolder())
+	if unstaged != "" {
+		err = fmt.Errorf("a merge is under way in the worktree, beside changes that are not staged (%s); 'git add' those that belong to it, and take the others back", text.Few(Records(unstaged)))
 	}
-	return nil, nil
+	return nil, err
 }
 
 // EndMerge commits a merge that has begun, or else takes it back. Without one it does nothing.

@@ -33,7 +33,8 @@ func TestClaudePlansAndCodexReviewsAndExecutes(t *testing.T) {
 		t.Fatal("a second service was asked, which the user had not chosen")
 	}
 
-	term := h.start("--resume", "--model", "haiku", "--reviewer", "codex:gpt-5.5")
+	h.shows(h.ends(0, "--resume", "--headless").stderr, "haiku")
+	term := h.start("--resume", "--reviewer", "codex:gpt-5.5")
 	term.WaitFor(askedForApproval)
 	term.Press("R")
 	term.WaitFor("Of an earlier revision: codex:", "codex: PASS", "240 tokens", askedForApproval)
