@@ -16,6 +16,7 @@ import (
 	source "ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
+	"ultraplan/plan/sys/disk"
 	"ultraplan/plan/sys/repo"
 	"ultraplan/plan/sys/text"
 	"ultraplan/plan/work"
@@ -87,6 +88,27 @@ func useOf(ctx context.Context, w *work.Work, f work.File) verify.Use {
 // isData reports whether git ignores a file that the plan does not name, and that is no text.
 func isData(f work.File) bool { return f.Ignored && f.Binary && !f.Planned }
 
+// hiddenFromOldFailures has a caveat if tests that count as old failures may only lack a file that the sandbox hides.
+func (vr *verifier) hiddenFromOldFailures(ctx context.Context, v *state.Verification) []state.Caveat {
+	box := vr.shell.box.Load()
+	if box == nil || !v.Sandboxed || !v.Passed() || v.Verified() {
+		return nil
+	}
+	var hidden []string
+	for file := range box.Hidden(ctx) {
+		if name, inside := disk.Within(vr.repo.Root, file); inside {
+			hidden = append(hidden, name)
+		}
+	}
+	if len(hidden) == 0 {
+		return nil
+	}
+	slices.Sort(hidden)
+	message := "the old failures were seen only in the sandbox, which hides " + text.Few(hidden) +
+		"; if those tests pass for you, verify again with --reach ./" + hidden[0] + ", or outside it"
+	return []state.Caveat{{Kind: state.TestsNotRun, Message: message}}
+}
+
 // caveats are those of a verification of a tree, the gravest first.
 func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.Verification) []state.Caveat {
 	w := vr.work()
@@ -97,6 +119,7 @@ func (vr *verifier) caveats(ctx context.Context, tree checkpoint.Tree, v *state.
 	if job := vr.prover.job; job.Headless && !job.provesUnasked() { // nobody waits, and no proof will compare the tests
 		found = append(found, vr.oldFailures.newSkips(ctx, v)...)
 	}
+	found = append(found, vr.hiddenFromOldFailures(ctx, v)...)
 	for _, step := range vr.status.snapshot().Steps {
 		if step.State == Skipped {
 			found = append(found, state.Caveat{Kind: state.StepNotRun, Message: fmt.Sprintf("step %d was skipped", step.Number)})

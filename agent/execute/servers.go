@@ -61,7 +61,7 @@ func (all *servers) start(ctx context.Context, text string, output io.Writer, ru
 		return s.ended, s.err
 	case <-time.After(serverStart):
 		s.outlasted = true
-		_, _ = io.WriteString(output, printed.String()+"[It runs until this step ends. If it ends sooner, your next command tells you. The same command again restarts it.]")
+		_, _ = io.WriteString(output, printed.String()+"[It runs until this step ends, whatever its timeout. If it ends sooner, your next command tells you. The same command again restarts it.]")
 		return exit{}, nil
 	}
 }

@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -150,4 +151,13 @@ func TestACommitThatTheSandboxFailsBlamesNoFileOfTheUsers(t *testing.T) {
 	proposal := must(g.propose(work.Request{}))
 	g.has(proposal.Warning(), "the sandbox's doing")
 	g.is(len(proposal.Offer()), 0)
+}
+
+func TestAnOldFailureInTheSandboxNamesWhatThatHides(t *testing.T) {
+	g := newSandboxedRig(t, greets, creates, done)
+	g.save(".env", "A=hello\n")
+	g.save("check.sh", "echo TAP version 13; echo ok 1 - one; test -s .e* && echo ok 2 - two || echo not ok 2 - two; echo 1..2; test -s .e*\n")
+	g.job.Plan = strings.Replace(samplePlan, "grep hello a.txt", "sh check.sh", 1)
+	g.job.Headless = true
+	g.has(fmt.Sprint(g.after(g.open().Start(false)).Verification.Caveats), "which hides .env", "--reach ./.env")
 }

@@ -131,6 +131,7 @@ func (b *Box) blameHidden(mounts view, lines []string) (Obstacle, bool) {
 			if slices.Contains(secrets, path) {
 				return Obstacle{Need: needsFile, Line: quote(line), Openings: []string{path}}, true
 			}
+			path = disk.Resolve(path) // a link in the tree may lead to what is hidden
 			if complains && keepsFrom(mounts, path) {
 				return Obstacle{Need: needsFile, Line: quote(line), Cure: b.cureForHidden(path)}, true
 			}

@@ -433,7 +433,7 @@ func TestARenameAcrossFilesIsNamed(t *testing.T) {
 
 func TestARenameThatIsSavedDuringACommandIsNamed(t *testing.T) {
 	r := gitRig(t, files{"calc.py": "def add(): pass\n", "cli.py": "add()\n", "other.py": "\n"})
-	r.during("pytest calc.py", func() { r.sh("sed -i s/add/plus/ calc.py cli.py; echo mine >> other.py") })
+	r.during("black calc.py", func() { r.sh("sed -i s/add/plus/ calc.py cli.py; echo mine >> other.py") })
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "cli.py")

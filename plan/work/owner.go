@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"ultraplan/plan/code"
 	"ultraplan/plan/state"
 	"ultraplan/plan/sys/checkpoint"
 	"ultraplan/plan/sys/text"
@@ -28,7 +25,6 @@ var (
 	doubleQuoted = text.NewPattern(`"[^"\n]*"`)
 	singleQuoted = text.NewPattern(`'[^'\n]*'`)
 	notInAPath   = text.NewPattern("[\\s\"'`;|&<>()=,:{}]+")
-	onlyReads    = text.NewPattern(`^(?:echo|printf|cat|head|tail|grep|rg|wc|ls|nl|stat|diff|cmp|sed -n|git (?:diff|log|show|status|blame|grep)) `)
 	// narrowGlob matches a pattern for one kind of file, as opposed to all that lie somewhere.
 	narrowGlob = text.NewPattern(`^[^*]*\*[^*/]*\.\w+$`)
 )
@@ -49,7 +45,7 @@ func namedBy(commands []string, root string) naming {
 		return path.Join(dir, word)
 	}
 	for _, command := range commands {
-		command = withoutReading(command)
+		command = whatMayWrite(command)
 		words := notInAPath().Split(command, -1)
 		dirs := []string{""}
 		for i, word := range words[1:] {
@@ -71,37 +67,6 @@ func namedBy(commands []string, root string) naming {
 		}
 	}
 	return named
-}
-
-// withoutReading blanks the words of the calls in a script that only read or print what they name, and the text that is fed to those.
-func withoutReading(script string) string {
-	parsed, err := code.ParseShell(script)
-	if err != nil {
-		return script
-	}
-	blanked := []byte(script)
-	for node := range syntax.Preorder(parsed) {
-		stmt, isStmt := node.(*syntax.Stmt)
-		if !isStmt {
-			continue
-		}
-		call, isCall := stmt.Cmd.(*syntax.CallExpr)
-		if !isCall || !onlyReads().MatchString(strings.Join(code.Words(script, call), " ")+" ") {
-			continue
-		}
-		words := slices.Clone(call.Args)
-		for _, redirect := range stmt.Redirs {
-			if redirect.Hdoc != nil {
-				words = append(words, redirect.Hdoc)
-			}
-		}
-		for _, word := range words {
-			for at := word.Pos().Offset(); at < word.End().Offset(); at++ {
-				blanked[at] = ' '
-			}
-		}
-	}
-	return string(blanked)
 }
 
 func (n *naming) add(name string) {

@@ -219,9 +219,3 @@ func TestASquashMergeOfADeletedBranchIsNoMove(t *testing.T) {
 	r.sh("git switch -q main; git merge -q --squash feat; git commit -qm Squashed; git branch -qD feat")
 	r.must(r.work().Note(t.Context(), false))
 }
-
-func TestAFileThatACommandOnlySpeaksOfIsNotTheRuns(t *testing.T) {
-	r := gitRig(t, files{"a.txt": "a\n", "notes.md": "old\n"})
-	r.during("cat >> a.txt <<'X'\nsee notes.md\nX\necho see notes.md", func() { r.put(files{"a.txt": "b\n", "notes.md": "mine\n"}) })
-	equal(t, "the unsure files", strings.Join(r.work().UnsureFiles(), " "), "notes.md")
-}

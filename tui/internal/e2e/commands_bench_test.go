@@ -30,9 +30,12 @@ func BenchmarkEachCommand(b *testing.B) {
 			for b.Loop() {
 				for day := range 3 {
 					timed("git-status", func() { p.git("status") })
-					commandsOfADay(p, repotest.LargeFile(day), func(code int, name string, args ...string) {
-						timed(name, func() { p.ends(code, args...) })
-					})
+					run := func(code int, name string, args ...string) { timed(name, func() { p.ends(code, args...) }) }
+					commandsOfADay(p, repotest.LargeFile(day), run)
+					timed("git-worktree-add", func() { p.git("worktree", "add", "--detach", p.dir+"-plain") })
+					timed("git-worktree-remove", func() { p.git("worktree", "remove", p.dir+"-plain") })
+					run(0, "worktree", "--agent=none", fmt.Sprint("--worktree=day", day), "Mark another")
+					run(0, "finish", "finish", "--discard", "--yes")
 				}
 			}
 			for name, all := range times {
