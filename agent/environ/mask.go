@@ -42,8 +42,8 @@ var (
 	addressPassword = text.NewPattern(`(\b[\w.-]+:)([^\s"'$%{<:][^\s"']*)(@tcp\d?\()|(oracle:thin:\w+/)([^\s"'$%{<][^\s"'@]*)(@)`)
 	// issuedToken finds one that its issuer's prefix gives away, whatever its variable is called.
 	issuedToken = text.NewPattern(`^()((?:[sr]k_(?:live|test)_|sk-|gh[opsu]_|github_pat_|glpat-|xox[a-z]-|whsec_)[\w-]{12,})$`)
-	// fullToken finds one in any text, by its issuer's prefix and its length.
-	fullToken = text.NewPattern(`\b(?:` + strings.Join(tokenMarks, "|") + `)[\w-]{20,}`)
+	// fullToken finds one in any text, by its issuer's prefix and its length. Its group may be the end of a colour's code.
+	fullToken = text.NewPattern(`(\b|\dm)(?:` + strings.Join(tokenMarks, "|") + `)[\w-]{20,}`)
 	// diffedSecret finds, as its second group, a value that a diff shows of an .env file, which may no longer have it.
 	diffedSecret = text.NewPattern(`(?m)^([-+](?:export )?[A-Z_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z_]*=["']?)([\w+/=-]{3,}\d[\w+/=-]{3,})(["']?\r?)$`)
 	// cutHeading finds a hunk's heading that git has cut at 80 bytes. Its lastWord may be the start of a secret.
@@ -140,7 +140,7 @@ func (m Mask) plainText(s string) string {
 		s = pattern.ReplaceAllString(s, "${1}"+Masked)
 	}
 	if slices.ContainsFunc(tokenMarks, func(mark string) bool { return strings.Contains(s, mark) }) {
-		s = fullToken().ReplaceAllString(s, Masked)
+		s = fullToken().ReplaceAllString(s, "${1}"+Masked)
 	}
 	if strings.Contains(s, "=") {
 		s = diffedSecret().ReplaceAllString(s, "${1}"+Masked+"${3}")

@@ -39,6 +39,7 @@ func TestWhatIsMasked(t *testing.T) {
 		"pg://{{ user }}:pw@db pg://me:${PW:-pw}@db pg\\://me\\:pw@db":       "pg://{{ user }}:#@db pg://me:${PW:-#}@db pg\\://me\\:#@db",
 		"jdbc:h2:mem:x;PASSWORD=pw https://h/?pass=pw pg://me:2024/Zq34B@db": "jdbc:h2:mem:x;PASSWORD=# https://h/?pass=# pg://me:#@db",
 		"  'a70NwuE+Vr4On==\\n'\n  '-----END EC PRIVATE KEY-----'":           "  '#\\n'\n  '-----END EC PRIVATE KEY-----'",
+		"^[[1mghp_" + strings.Repeat("aB3", 12):                              "^[[1m#",
 		"refused: driver-1":                                                  "refused: #",
 		"https://h/a?api_key=0123456789ab&x=1&access_token=ba9876543210":     "https://h/a?api_key=#&x=1&access_token=#",
 		"libpq-1, ado-pw-1 and camel-1":                                      "#, # and #",

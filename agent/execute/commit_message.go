@@ -51,7 +51,7 @@ func (w wording) ofSteps(pieces []state.Piece, request work.Request) string {
 	}
 	firstOfAll := !request.PerStep && len(w.Commits) == 0 && !w.Stopped
 	if len(steps) == 0 || firstOfAll {
-		return w.ofPlan()
+		return w.ofPlan(pieces)
 	}
 	message := strings.TrimSpace(request.Message+" "+steps[0].subject(w.plan.title)) + "\n\n"
 	for i, step := range steps {
@@ -83,18 +83,24 @@ func (s Step) doneNote() string {
 	return s.Note
 }
 
-func (w wording) ofPlan() string {
+// ofPlan words a commit of the whole plan. It lists no step of whose changes nothing is left.
+func (w wording) ofPlan(pieces []state.Piece) string {
+	changed := work.Net(pieces)
+	isVoid := func(step Step) bool {
+		remains := func(file string) bool { return changed[file].Old != changed[file].New }
+		return len(step.Files) > 0 && !slices.ContainsFunc(step.Files, remains)
+	}
 	message := plainText(w.plan.title) + "\n\n"
 	if goal := plainText(w.plan.doc.Goal); goal != "" && goal != w.plan.title {
 		message += wrap(goal, "") + "\n"
 	}
 	for _, step := range w.Steps {
-		if step.State == Done && len(w.plan.doc.Steps) > 1 {
+		if step.State == Done && len(w.plan.doc.Steps) > 1 && !isVoid(step) {
 			message += wrap("- "+plainText(step.Text), "  ")
 		}
 	}
 	for _, step := range w.FollowUps() {
-		if len(step.Files) > 0 {
+		if len(step.Files) > 0 && !isVoid(step) {
 			message += wrap("- "+step.subject(""), "  ")
 		}
 	}

@@ -146,3 +146,16 @@ func TestACommitIsVerifiedWithoutTheFolderOfAFileThatItLeavesOut(t *testing.T) {
 	g.after(g.open().Start(false))
 	g.has(must(g.propose(work.Request{})).Warning(), "not verified", "it may need out/deep/mine.txt")
 }
+
+func TestAMessageFromThePlanListsNoStepOfWhichNothingIsLeft(t *testing.T) {
+	g := newShellRig(t, greets, creates, done, func(s stage) {
+		s.shell("unlink b.txt")
+		done(s)
+	})
+	g.after(g.open().Start(false))
+	g.after(g.Tell("Drop b"))
+	message := must(g.propose(work.Request{})).Commits[0].Message
+	if !strings.Contains(message, "- Greet") || strings.Contains(message, "b.txt") {
+		t.Errorf("the message is:\n%s", message)
+	}
+}

@@ -33,6 +33,8 @@ func (c *core) cureFor(v *state.Verification, closed wish) string {
 		return program + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
 	case module != "" && c.onlyInOrigin(module+".py"):
 		return module + ".py is only in the main checkout; copy it here and verify again, and name it in .worktreeinclude for later worktrees"
+	case module != "" && v.Sandboxed:
+		return "the Python package " + module + " is not installed; install it, or if the sandbox hides its folder, list that in the setting sandbox_read, and verify again"
 	case module != "":
 		return "the Python package " + module + " is not installed; install it, or start ultraplan in the environment that has it, and verify again"
 	case asBefore && failed.Obstacle != "":

@@ -95,7 +95,7 @@ func givenUp(x state.Execution) (files []string) {
 }
 
 // cited is the code that a turn needs: for a fresh agent all that the plan cites, less the files that only
-// closed steps change, and later that in the step's own files, which may have changed since.
+// closed steps change, and later that in the step's own files and what is only reused, which may have changed since.
 func (p *prompts) cited(ctx context.Context, step int, fresh bool) []agent.Citation {
 	markdown, _ := p.renumbered(ctx) // the prompt has met any fault
 	doc, boxes := plan.Parse(markdown), p.status.snapshot().Steps
@@ -114,7 +114,8 @@ func (p *prompts) cited(ctx context.Context, step int, fresh bool) []agent.Citat
 		isCited := func(file string) bool { return plan.SameFile(file, c.Path) }
 		closed := slices.ContainsFunc(ofClosed, isCited) && !slices.ContainsFunc(ofOpen, isCited)
 		afterPlan := step > len(boxes)
-		return !slices.ContainsFunc(ofStep, isCited) && (!fresh || closed || afterPlan)
+		isDue := fresh || !c.Changed
+		return !slices.ContainsFunc(ofStep, isCited) && (!isDue || closed || afterPlan)
 	})
 }
 

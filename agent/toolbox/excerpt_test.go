@@ -36,6 +36,13 @@ func TestWhatSurroundsACitation(t *testing.T) {
 	}
 }
 
+func TestADefinitionGoesOnPastAStringOrACommentAtTheMargin(t *testing.T) {
+	source := code.NewSource("a.py", "def f():\n    s = \"\"\"\nselect 1\n\"\"\"\n# print(s)\n    return s\n\n# Of g.\ndef g(): pass\n")
+	if got := around(source, 1); got != (code.Span{First: 1, Last: 6}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestNoExcerptShowsWhatAReadWouldNotShowUnasked(t *testing.T) {
 	rules := agent.Rules{Allow: []string{"Read"}, Ask: []string{"Read(asked.go)"}, Deny: []string{"Read(denied.go)"}}
 	for _, spec := range []agent.Spec{

@@ -126,9 +126,14 @@ func rankLines(lines []string) []int {
 		shape := digits().ReplaceAllString(line, "")
 		alike[shape]++
 		if alike[shape] > maxAlike {
-			rank += doubtRank
+			rank += 2 * doubtRank
 		}
 		mark(i, rank, reach)
+	}
+	if !slices.ContainsFunc(lines, failureLine().MatchString) {
+		for _, i := range oddLines(lines) {
+			mark(i, doubtRank, 0)
+		}
 	}
 	mark(len(lines)-1, failureRank, 20)
 	for i, line := range lines {
@@ -139,6 +144,25 @@ func rankLines(lines []string) []int {
 	mark(0, startRank, 4)
 	mark(len(lines)-1, summaryRank, 5)
 	return ranks
+}
+
+// oddLines gives the indexes of the lines whose last word few others end in, if those are few.
+func oddLines(lines []string) (odd []int) {
+	ending := map[string][]int{}
+	for i, line := range lines {
+		shape := digits().ReplaceAllString(strings.TrimSpace(line), "")
+		last := shape[strings.LastIndexByte(shape, ' ')+1:]
+		ending[last] = append(ending[last], i)
+	}
+	for _, alike := range ending {
+		if len(alike) <= maxAlike {
+			odd = append(odd, alike...)
+		}
+	}
+	if len(odd) > len(lines)/20 {
+		return nil
+	}
+	return odd
 }
 
 // Digest is about room bytes of an output, if it has more: its summary, and its failures wherever they stand.

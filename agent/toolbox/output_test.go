@@ -46,15 +46,17 @@ func TestAPassingOutputGivesItsSummaryAndKeepsTheRest(t *testing.T) {
 
 func TestAFailureIsShownWhereverItStands(t *testing.T) {
 	for noise, failure := range map[string]string{
-		"--- PASS: TestFine%d (0.00s)":         "    cart_test.go:12: the total is 3\n--- FAIL: TestTotal (0.00s)\n",
-		"log: error: connection %d was closed": "--- FAIL: TestTotal (0.00s)\n    cart_test.go:12: the total is 3\n",
-		"tests/test_a.py::test_%d PASSED":      "    def test_total():\n>       assert total() == 4\nE       assert 3 == 4\n",
-		"  ✓ adds item %d":                     "  ● cart › total\n\n    Expected: 4\n    Received: 3\n",
-		"test cart::fine_%d ... ok":            "thread 'total' panicked at src/cart.rs:9:5:\n  left: 3\n right: 4\n",
-		"compiling unit %d":                    "src/cart.c:9:5: error: use of undeclared identifier 'sum'\n    return sum;\n",
-		"--- PASS: TestLinted%d (0.00s)":       "ci.sh: line 3: golint: command not found\n",
-		"%d":                                   "npm ERR! Lifecycle script test\n",
-		"ok %d - fine":                         "not ok 1501 - total\n  found: 3\n",
+		"--- PASS: TestFine%d (0.00s)":                  "    cart_test.go:12: the total is 3\n--- FAIL: TestTotal (0.00s)\n",
+		"log: error: connection %d was closed":          "--- FAIL: TestTotal (0.00s)\n    cart_test.go:12: the total is 3\n",
+		"tests/test_a.py::test_%d PASSED":               "    def test_total():\n>       assert total() == 4\nE       assert 3 == 4\n",
+		"  ✓ adds item %d":                              "  ● cart › total\n\n    Expected: 4\n    Received: 3\n",
+		"test cart::fine_%d ... ok":                     "thread 'total' panicked at src/cart.rs:9:5:\n  left: 3\n right: 4\n",
+		"compiling unit %d":                             "src/cart.c:9:5: error: use of undeclared identifier 'sum'\n    return sum;\n",
+		"--- PASS: TestLinted%d (0.00s)":                "ci.sh: line 3: golint: command not found\n",
+		"%d":                                            "npm ERR! Lifecycle script test\n",
+		"Files want/%d and got are identical":           "Files want/x and got/x differ\n",
+		"    x_test.go:6: got expected error: input %d": "    x_test.go:7: status = 500, want 400\n",
+		"ok %d - fine":                                  "not ok 1501 - total\n  found: 3\n",
 	} {
 		got := new(Outputs).Shorten(repeated(noise, 1, 1500)+failure+repeated(noise, 1501, 3000), true)
 		if len(got) > failingRoom+200 || !strings.Contains(got, failure) {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"ultraplan/agent"
+	"ultraplan/agent/environ"
 	"ultraplan/agent/permit"
 	"ultraplan/plan/attach"
 	"ultraplan/plan/state"
@@ -40,7 +41,8 @@ func (o Options) Trust() disk.Trust { return disk.NewTrust(o.UserState) }
 
 // Files is where the names in the user's texts are looked up.
 func (o Options) Files() attach.Source {
-	return attach.Source{Repo: o.Repo, Home: o.Access.Home, Unreadable: o.Access.Unreadable}
+	mask := func(content string) string { return environ.MaskIn(o.Repo.Root, os.Environ()).Text(content) }
+	return attach.Source{Repo: o.Repo, Home: o.Access.Home, Unreadable: o.Access.Unreadable, Mask: mask}
 }
 
 // At gives the same options for another tree of the repository, with that tree's own settings.

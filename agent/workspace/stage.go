@@ -187,7 +187,7 @@ func (p stagePlan) notes() string {
 	notes := strings.Replace(file.Text, track.Errors(file.Text), "", 1)
 	decided := []string{planning.ChosenApproach(p.State)}
 	if p.Brief != nil && !p.Replanned { // or it sums up a course that was given up
-		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints)
+		decided = slices.Concat(decided, []string{p.Brief.Summary}, p.Brief.Constraints, p.Brief.Assumptions)
 	}
 	return p.withDecided(notes, append(decided, p.followUps()...))
 }

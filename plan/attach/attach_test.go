@@ -95,6 +95,7 @@ func TestAnOutsideFileIsShownAsItWasCopied(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer j.Close()
+	s.Mask = strings.NewReplacer("crashed", "[masked]").Replace
 	if err := s.Keep(j, s.Find(`~/crash.log ~/Screen\ Shot.png @cart/cart.go#Total`, attach.Typed).Attachments); err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +103,7 @@ func TestAnOutsideFileIsShownAsItWasCopied(t *testing.T) {
 		t.Fatal(err)
 	}
 	shown := s.Show(t.Context(), place, j.State().Attachments, nil)
-	if !strings.Contains(shown.Text, "1\tit crashed") || !strings.Contains(shown.Text, "4\t\treturn 1") || strings.Contains(shown.Text, "Other") ||
+	if !strings.Contains(shown.Text, "1\tit [masked]") || !strings.Contains(shown.Text, "4\t\treturn 1") || strings.Contains(shown.Text, "Other") ||
 		len(shown.Failed) > 0 || len(shown.Images) != 1 || !bytes.Equal(shown.Images[0].Data, picture(t, 4)) {
 		t.Errorf("shown: %+v", shown)
 	}

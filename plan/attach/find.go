@@ -41,6 +41,8 @@ type Source struct {
 	Home string
 	// Unreadable are the absolute globs of the files that the user's rules keep from agents.
 	Unreadable []string
+	// Mask, unless nil, takes the secrets out of a text before it is copied.
+	Mask func(string) string
 }
 
 // Origin says who wrote a text.

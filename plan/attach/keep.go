@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"ultraplan/plan/journal"
 	"ultraplan/plan/state"
@@ -18,6 +19,9 @@ func (s Source) Keep(j *journal.Journal, attachments []state.Attachment) error {
 	for _, a := range attachments {
 		if a.MediaType != "" || filepath.IsAbs(a.Path) {
 			data, err := s.original(a)
+			if a.MediaType == "" && s.Mask != nil && utf8.Valid(data) {
+				data = []byte(s.Mask(string(data)))
+			}
 			if err == nil {
 				a.Hash = text.Hash(string(data))
 				err = copies(j.Place).Write(copyName(a), data)

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
+	"slices"
 	"strings"
 
 	"ultraplan/plan/sys/text"
@@ -85,19 +86,35 @@ const MaxLine = 1000
 // BlockEnd finds, by indentation, the last line of what a line opens.
 func (f *Source) BlockEnd(start int) int {
 	indent := func(n int) int { return len(f.Lines[n-1]) - len(strings.TrimLeft(f.Lines[n-1], " \t")) }
-	end := start
-	for n := start + 1; n <= len(f.Lines); n++ {
+	end := f.stringEnd(start)
+	for n := end + 1; n <= len(f.Lines); n++ {
 		line := f.Text(n)
-		if line == "" {
+		if line == "" || (indent(n) == 0 && IsComment(line)) {
 			continue
 		}
 		belongs := strings.ContainsAny(line[:1], "{})]>") || line == "end" || line == "where"
 		if indent(n) < indent(start) || (indent(n) == indent(start) && !belongs) {
 			break
 		}
+		n = f.stringEnd(n)
 		end = n
 	}
 	return end
+}
+
+// opensString finds, as its group, the quotes of a string that a line leaves open.
+var opensString = text.NewPattern("[=(,] ?\\w*(\"\"\"|`)[^\"`]*$")
+
+// stringEnd is the line that closes a string which a line leaves open, or else that line.
+func (f *Source) stringEnd(line int) int {
+	if !strings.ContainsAny(f.Text(line), "\"`") {
+		return line
+	}
+	opened := opensString().FindStringSubmatch(f.Text(line))
+	if opened == nil || strings.Count(f.Text(line), opened[1])%2 == 0 {
+		return line
+	}
+	return line + 1 + slices.IndexFunc(f.Lines[line:], func(later string) bool { return strings.Contains(later, opened[1]) })
 }
 
 // goDefinitions indexes the functions, methods, types, fields, constants and variables of Go source.

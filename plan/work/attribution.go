@@ -21,7 +21,7 @@ func (a attribution) attribute(calls state.Calls, changes []checkpoint.Change, n
 	if calls.Verifies { // it names files in order to read them
 		named = nil
 	}
-	products, earlier := byProducts(changes), net(a.work.Pieces)
+	products, earlier := byProducts(changes), Net(a.work.Pieces)
 	piece := state.Piece{Step: calls.Step}
 	var own []string
 	for _, c := range changes {

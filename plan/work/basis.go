@@ -34,7 +34,7 @@ func (b Basis) Disturbed(ctx context.Context, before, after checkpoint.Tree) ([]
 // bearing keeps those of some files that a verification can rest on.
 func (b Basis) bearing(ctx context.Context, paths []string, to checkpoint.Tree) ([]string, error) {
 	ignored, err := b.work.Store.Ignored(ctx, to, paths)
-	own := net(b.work.Pieces)
+	own := Net(b.work.Pieces)
 	return slices.DeleteFunc(paths, func(path string) bool {
 		_, isOwn := own[path]
 		return ignored[path] && (!isOwn || !plan.IsSource(path))

@@ -147,7 +147,7 @@ func (c *Check) compareTracked(ctx context.Context) (untracked []string, err err
 func (c *Check) compareConverted(ctx context.Context) error {
 	var doubtful []string
 	known := setOf(c.Differs)
-	for _, file := range slices.AppendSeq(slices.Clone(c.scripts), maps.Keys(net(c.work.Pieces))) {
+	for _, file := range slices.AppendSeq(slices.Clone(c.scripts), maps.Keys(Net(c.work.Pieces))) {
 		if c.tree.holds(file) && !known[file] && !isExactly(c.tree.entry(file), c.now.Get(file)) {
 			doubtful = append(doubtful, file)
 		}

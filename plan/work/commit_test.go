@@ -498,10 +498,10 @@ func TestACommitAsksBeforeItTakesACopyOfYourWorkOrTracksWhatYouRemoved(t *testin
 }
 
 func TestACommitNamesADocumentThatAHandRenameReached(t *testing.T) {
-	r := gitRig(t, files{"calc.py": "one\n", "API.md": "Call double.\n", "check": "true\n"})
+	r := gitRig(t, files{"calc.py": "one\n", "API.md": "Call double, to double it twice.\n", "check": "true\n"})
 	r.run("echo def double >> calc.py")
 	r.replace("calc.py", "double", "twice")
-	r.replace("API.md", "double", "twice")
+	r.replace("API.md", "Call double", "Call twice")
 	proposal, err := r.propose(Request{})
 	r.must(err)
 	equal(t, "the halves", strings.Join(proposal.HalfEdited(), " "), "API.md")

@@ -85,8 +85,8 @@ func (d draft) reworked(ctx context.Context) map[string]bool {
 // pick decides which files go in whole, and which stay out.
 func (d draft) pick(ctx context.Context) error {
 	var changed []string
-	own := net(d.p.pieces)
-	for file, c := range net(claiming(d.p.pieces, d.work.UnsureFiles())) {
+	own := Net(d.p.pieces)
+	for file, c := range Net(claiming(d.p.pieces, d.work.UnsureFiles())) {
 		if c.Old != c.New && !isExactly(d.tree.entry(file), d.now.Get(file)) {
 			changed = append(changed, file)
 		}

@@ -22,7 +22,7 @@ func (d draft) movesOfUncommitted(ctx context.Context, changes []checkpoint.Chan
 	var versions []checkpoint.Version
 	var dirty []checkpoint.Change
 	var blobs []string
-	for file, c := range net(pieces) {
+	for file, c := range Net(pieces) {
 		if c.Old.HasContent() && checkpoint.ParseID(inCommit(file)) != c.Old.ID {
 			dirty, blobs = append(dirty, c), append(blobs, inCommit(file))
 		}

@@ -45,7 +45,7 @@ func (d draft) noteHandEdits(ctx context.Context) error {
 		isEdited := func(w string) bool { return edited[w] }
 		lost, gained := slices.ContainsFunc(wordsOnlyIn(before, after), isEdited), slices.ContainsFunc(wordsOnlyIn(after, before), isEdited)
 		// Prose shares a word by chance, so it must have swapped one.
-		isAlike := (lost && gained) || ((lost || gained) && !code.IsProse(f.Path))
+		isAlike := swaps(before, after, edited) || ((lost || gained) && !code.IsProse(f.Path))
 		isNamed := !f.Old.Exists() && edited[stemOf(f.Path)]
 		isOpen := slices.Contains(d.p.Differs, f.Path) && !f.Ignored && !d.isDecided(f) && !slices.Contains(d.p.HalfEdited(), f.Path)
 		switch {
@@ -102,6 +102,22 @@ func (d draft) wordsEdited(ctx context.Context, changes []checkpoint.Change) (ma
 		maps.Copy(edited, setOf(append(wordsOnlyIn(before, after), wordsOnlyIn(after, before)...)))
 	}
 	return edited, err
+}
+
+// swaps reports whether a text has fewer of one of some words than before, and more of another.
+func swaps(before, after string, words map[string]bool) bool {
+	more := map[string]int{}
+	for _, w := range word().FindAllString(before, -1) {
+		more[w]--
+	}
+	for _, w := range word().FindAllString(after, -1) {
+		more[w]++
+	}
+	var lost, gained bool
+	for w := range words {
+		lost, gained = lost || more[w] < 0, gained || more[w] > 0
+	}
+	return lost && gained
 }
 
 // wordsOnlyIn lists the words of one text that another lacks.

@@ -24,7 +24,7 @@ func (c *Check) compareUntracked(ctx context.Context, untracked []string) error 
 	if err != nil {
 		return err
 	}
-	changed, byProducts := net(c.work.WithUnsure().Pieces), setOf(c.work.ByProducts)
+	changed, byProducts := Net(c.work.WithUnsure().Pieces), setOf(c.work.ByProducts)
 	var setUp []string
 	for _, file := range untracked {
 		change, isChanged := changed[file]
@@ -86,7 +86,7 @@ func (c *Check) bareFolders() (own, unsure []string) {
 	for _, piece := range c.work.Pieces {
 		own, unsure = append(own, bare(piece.Own)...), append(unsure, bare(piece.Unsure)...)
 	}
-	changed := slices.Collect(maps.Keys(net(c.work.Pieces)))
+	changed := slices.Collect(maps.Keys(Net(c.work.Pieces)))
 	for _, dir := range c.now.EmptyFolders() {
 		switch {
 		case c.tree.holds(path.Clean(dir)), c.tree.inSubmodule(c.tree.name(path.Clean(dir))), c.now.Remakes(dir):
@@ -114,7 +114,7 @@ func (c *Check) builtCode(added mentions) []string {
 
 // lacking lists the code that the working tree has or had, and the tree of a check has not.
 func (c *Check) lacking() []string {
-	files := slices.Concat(c.Differs, slices.Collect(maps.Keys(net(c.work.Pieces))))
+	files := slices.Concat(c.Differs, slices.Collect(maps.Keys(Net(c.work.Pieces))))
 	for name := range c.tree.changed {
 		files = append(files, strings.TrimPrefix(name, c.work.Repo.Prefix()))
 	}

@@ -118,6 +118,16 @@ func TestARemovalKeepsWhatNoCommitHolds(t *testing.T) {
 	equal(t, "the staged version", r.text("a.txt"), "staged\n")
 }
 
+func TestAFolderInIgnoredDataIsKeptWhateverItsName(t *testing.T) {
+	main, r := worktreeRig(t, "echo A > a.txt")
+	r.put(files{"lib/obj/labels.csv": "mine\n"})
+	notes, err := r.removeFrom(main, true)
+	r.must(err)
+	if !strings.Contains(notes, "brings back plan and lib/obj/labels.csv") {
+		t.Errorf("it says %q", notes)
+	}
+}
+
 func TestARemovalStrandsNoCommit(t *testing.T) {
 	main, r := worktreeRig(t, "echo A > a.txt")
 	r.sh("git rebase -q --exec false HEAD~ || true")

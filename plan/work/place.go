@@ -97,7 +97,7 @@ func (w *Work) survivesRewriting(ctx context.Context, now checkpoint.Tree) bool 
 		return false
 	}
 	renamed := slices.Collect(maps.Values(without.formerly))
-	for file, c := range net(w.Pieces) {
+	for file, c := range Net(w.Pieces) {
 		if c.Old != c.New && now.Get(file) == without.Get(file) && !slices.Contains(renamed, file) {
 			return false
 		}
@@ -146,7 +146,7 @@ func placeOf(head checkpoint.Head) string {
 func vanished(pieces []state.Piece, now checkpoint.Tree) bool {
 	type tally struct{ gone, there int }
 	var modified, created tally
-	for path, c := range net(pieces) {
+	for path, c := range Net(pieces) {
 		count := &modified
 		if !c.Old.Exists() {
 			count = &created
@@ -178,7 +178,7 @@ func IsTakenBack(ctx context.Context, in *repo.Repo, x state.Execution) bool {
 // Lacking lists the files that an execution changed and that a checkout has as they were before it, and counts all that it changed.
 // Those that git ignores are in neither.
 func Lacking(ctx context.Context, in *repo.Repo, x state.Execution) (lacking []string, all int) {
-	changes := net(x.Pieces)
+	changes := Net(x.Pieces)
 	files := slices.Sorted(maps.Keys(changes))
 	ignored := in.Ignored(ctx, files)
 	committed, _ := in.History().Between(ctx, x.First.Commit, "HEAD") // in doubt nothing was

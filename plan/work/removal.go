@@ -52,7 +52,7 @@ func PlanRemoval(ctx context.Context, origin *repo.Repo, tree repo.Worktree, s s
 		return nil, fmt.Errorf("git is in the middle of %s in the worktree; finish or abort it first", unfinished)
 	}
 	r.store = openStore(r.there, userState)
-	for file := range net(s.Execution.Pieces) {
+	for file := range Net(s.Execution.Pieces) {
 		r.store.Follow(origin.Prefix() + file)
 	}
 	return r, r.look(ctx)

@@ -213,7 +213,7 @@ func (u *Undo) leave(pieces []state.Piece, taken []state.Piece, changes []checkp
 		u.Left[i].Own, u.Left[i].Unsure = own, append(u.Left[i].Unsure, ticked...)
 	}
 	u.Left = slices.DeleteFunc(u.Left, state.Piece.IsEmpty)
-	own := net(pieces)
+	own := Net(pieces)
 	u.Changes.Unsure, u.Changes.Own = state.Split(changes, func(c checkpoint.Change) bool {
 		_, isOwn := own[c.Path]
 		_, isTaken := onlyUnsure[c.Path]

@@ -98,8 +98,8 @@ func (w *Work) Names(steps []int) string {
 	return strings.Join(names, ", ")
 }
 
-// net gives, by path, what the run's own changes in some pieces come to.
-func net(pieces []state.Piece) map[string]checkpoint.Change {
+// Net gives, by path, what the run's own changes in some pieces come to.
+func Net(pieces []state.Piece) map[string]checkpoint.Change {
 	sum := map[string]checkpoint.Change{}
 	for _, piece := range pieces {
 		for _, c := range checkpoint.OfFiles(piece.Own) {

@@ -154,7 +154,7 @@ func (p *Pane) verifyOutsideAction() keys.Action {
 	action := keys.VerifyOutside.Do(p.askToVerifyOutside).Unless(p.now.Busy(), busy).
 		Unless(!p.now.Sandbox.VerifiesInside(), "the verification does not run in a sandbox").
 		Unless(len(p.now.Checks.Commands) == 0, "the plan names no command to run")
-	action.Quiet = p.now.Verification.Obstacle() == ""
+	action.Quiet = !p.now.Verification.Failed() || !p.now.Verification.Sandboxed
 	return action
 }
 

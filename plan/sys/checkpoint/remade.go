@@ -73,14 +73,23 @@ func (s *scan) decide() (again bool, err error) {
 		}
 	}
 	s.undecided, s.newRules = nil, false
-	ignored, err := s.matchIgnoreRules(s.ctx, asked)
+	above := func(dir string) string { return path.Dir(path.Clean(dir)) + "/" }
+	folders := slices.Clone(asked)
+	for _, dir := range asked {
+		if above(dir) != "./" {
+			folders = append(folders, above(dir))
+		}
+	}
+	ignored, err := s.matchIgnoreRules(s.ctx, folders)
 	if err != nil {
 		return false, err
 	}
 	tracked, err := s.tracked(s.ctx, asked)
 	for _, dir := range asked {
 		installed := dependencies[path.Base(dir)] || s.has(dir+"pyvenv.cfg")
-		s.remade[dir] = !tracked[dir] && (installed || ignored[dir])
+		// Within ignored data, a name such as obj or coverage says nothing.
+		isOutput := ignored[dir] && (!ignored[above(dir)] || slices.ContainsFunc(signs, func(sign string) bool { return s.has(dir + sign) }))
+		s.remade[dir] = !tracked[dir] && (installed || isOutput)
 		again = again || !s.remade[dir]
 	}
 	return again, err
