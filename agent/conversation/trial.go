@@ -23,7 +23,8 @@ const (
 type Trial struct {
 	Started, Answered, Called bool
 	Used                      state.Usage
-	Err                       error // nil if all worked
+	Notices                   []string // such as that another model answered
+	Err                       error    // nil if all worked
 }
 
 type confirmation struct {
@@ -65,6 +66,8 @@ func (t *Trial) follow(session agent.Session) agent.TurnEnded {
 		switch event := event.(type) {
 		case agent.Spent:
 			t.Used = t.Used.Plus(state.Usage{USD: event.USD, Tokens: event.Tokens, PricedTokens: event.PricedTokens})
+		case agent.Notice:
+			t.Notices = append(t.Notices, event.Text)
 		case agent.Responded:
 			t.Answered = true
 			requests++

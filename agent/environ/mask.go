@@ -24,13 +24,13 @@ var (
 	// it; in base64; a token in the user's place) and in its query.
 	// One that starts like a placeholder, such as $PASS or %s, is code and no password.
 	urlPasswords = []text.Pattern{
+		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
 		text.NewPattern(`(\w:\\?/\\?/[^\s/:"'\[]*:)((?:%[0-9A-F]{2}|[^\s/"'$%{<#@])[^\s/"']*)(@)`),
 		text.NewPattern(`(\w://[\w.-]*:)(\d*[A-Za-z+][A-Za-z0-9+]*/[A-Za-z0-9+/]*[A-Za-z0-9+]=*|\d+/[a-z]*[A-Z0-9][A-Za-z0-9+]{4,}=*)(@)`),
-		text.NewPattern(`(https?://)([\w-]{20,})(@|:x-oauth-basic@|:@)`),
 		text.NewPattern(`(?i)([?&](?:[a-z]+[_-]?)*(?:token|secret|api[_-]?key|signature)=|[?&]sig=)([\w.~+/-][\w.~+/%=-]{11,})()`),
 		text.NewPattern(`([?&]key=|://hooks\.slack\.com/services/\w+/\w+/|://discord\.com/api/webhooks/\d+/)([\w-]{20,})()`),
 		text.NewPattern(`(\w(?:://\{\{ ?\w+ ?\}\}|\\://[\w.-]+\\):|\w://[^\s/:"']*:\$\{\w+:-)([^\s/"'$%{}<#@]+)(\}?@)`),
-		text.NewPattern(`(?i)((?:://|jdbc:)[^\s"']*[?&;](?:password|passwd|pass|pwd)=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
+		text.NewPattern(`(?i)((?:://|jdbc:)[^\s"']*[?&;](?:[a-z_]*password|passwd|pass|pwd)=)([^\s"'$%{<#&;][^\s"'&;]*)()`),
 	}
 	// connectionPassword finds that of a database's connection string. It would find code too, so it is only for values.
 	connectionPassword = text.NewPattern(`(?i)(^|[ ;])(?:password|pwd|accountkey|sharedaccesskey|-D[\w.]*password)=['"]?([^\s;'"]+)`)

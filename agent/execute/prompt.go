@@ -128,6 +128,11 @@ type progress struct {
 	printed      *printed
 }
 
+// Unnumbered is a step as the checklist has it: without its line numbers, which only the step's own message keeps current.
+func (progress) Unnumbered(step Step) string {
+	return lineReference().ReplaceAllString(step.Text, "$1`")
+}
+
 // Shown is what the agent is given of a failed command's output.
 func (p progress) Shown(failed state.Result) string { return p.printed.ofCheck(failed) }
 

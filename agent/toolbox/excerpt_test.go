@@ -41,6 +41,10 @@ func TestADefinitionGoesOnPastAStringOrACommentAtTheMargin(t *testing.T) {
 	if got := around(source, 1); got != (code.Span{First: 1, Last: 6}) {
 		t.Errorf("got %v", got)
 	}
+	source = code.NewSource("a.sh", "f() {\n  cat <<EOF\ntext\nEOF\n  echo\n}\ng() { :; }\n")
+	if got := around(source, 5); got != (code.Span{First: 1, Last: 6}) {
+		t.Errorf("in a script, got %v", got)
+	}
 }
 
 func TestNoExcerptShowsWhatAReadWouldNotShowUnasked(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"ultraplan/agent"
 	"ultraplan/plan/sys/text"
@@ -64,7 +65,7 @@ func (o *Outputs) Tool() agent.Tool {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if a.Output < 1 || a.Output > len(o.kept) || o.kept[a.Output-1] == "" {
-			return "", fmt.Errorf("there is no output %d: only the last %d that were shortened are kept; run the command again", a.Output, keptOutputs)
+			return "", fmt.Errorf("there is no output %d: only the last %d that were shortened in this run are kept; run the command again", a.Output, keptOutputs)
 		}
 		wanted, err := regexp.Compile(a.Pattern)
 		if err != nil {
@@ -89,13 +90,34 @@ var (
 	failureLine = text.NewPattern(`\bFAIL(ED|URES?)?\b|^\s*(not ok|panic:|fatal error:|Traceback|E {3}|[●✕✗×✖]|\d+\) )|AssertionError|\berror(\[\w+\]| \w+)?:|panicked at|\bERR!`)
 	doubtLine   = text.NewPattern(`(?i)fail|error|exception|fatal|warning|expected|not found|cannot|can't|unable|denied|refused|no such|fault\b|killed|\*\*\*|^\s*\S+\.\w+:\d+`)
 	passLine    = text.NewPattern(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- PASS|ok\b|PASS\b|[✓✔])|\bPASSED\b|\.\.\. ok\s*$`)
-	digits      = text.NewPattern(`\d+`)
 )
 
-// isPass reports whether a line tells only of passes. A part of a long one may tell of many tests.
-func isPass(line string) bool {
-	return passLine().MatchString(line) && (len(line) < widestOutput || !failureLine().MatchString(line))
+// lineKind is what a line of output tells of.
+type lineKind int
+
+const (
+	plainKind lineKind = iota
+	passKind
+	failureKind
+	doubtKind
+)
+
+// kindOf takes a pass at its word, but for a part of a long line, which may tell of many tests.
+func kindOf(line string) lineKind {
+	fails := failureLine().MatchString(line)
+	switch {
+	case passLine().MatchString(line) && (len(line) < widestOutput || !fails):
+		return passKind
+	case fails:
+		return failureKind
+	case doubtLine().MatchString(line):
+		return doubtKind
+	}
+	return plainKind
 }
+
+// shapeOf is a line without its numbers.
+func shapeOf(line string) string { return strings.Join(strings.FieldsFunc(line, unicode.IsDigit), "0") }
 
 // The ranks of lines, the most telling first. One that only stands near a line ranks lower by their distance.
 const (
@@ -112,34 +134,37 @@ func rankLines(lines []string) []int {
 			ranks[i] = min(ranks[i], rank+max(i-at, at-i))
 		}
 	}
-	alike := map[string]int{}
+	kinds, alike := map[string]lineKind{}, map[string]int{}
+	var passes []int
+	failed := false
 	for i, line := range lines {
-		rank, reach := doubtRank, 2
-		switch {
-		case isPass(line):
-			continue
-		case failureLine().MatchString(line):
-			rank, reach = failureRank, 30
-		case !doubtLine().MatchString(line):
-			continue
+		shape := shapeOf(line)
+		if alike[shape] == 0 {
+			kinds[shape] = kindOf(line)
 		}
-		shape := digits().ReplaceAllString(line, "")
 		alike[shape]++
+		repeats := 0
 		if alike[shape] > maxAlike {
-			rank += 2 * doubtRank
+			repeats = 2 * doubtRank
 		}
-		mark(i, rank, reach)
+		switch kinds[shape] {
+		case passKind:
+			passes = append(passes, i)
+		case failureKind:
+			failed = true
+			mark(i, failureRank+repeats, 30)
+		case doubtKind:
+			mark(i, doubtRank+repeats, 2)
+		}
 	}
-	if !slices.ContainsFunc(lines, failureLine().MatchString) {
+	if !failed {
 		for _, i := range oddLines(lines) {
 			mark(i, doubtRank, 0)
 		}
 	}
 	mark(len(lines)-1, failureRank, 20)
-	for i, line := range lines {
-		if isPass(line) {
-			ranks[i] = leftOutRank
-		}
+	for _, i := range passes {
+		ranks[i] = leftOutRank
 	}
 	mark(0, startRank, 4)
 	mark(len(lines)-1, summaryRank, 5)
@@ -150,7 +175,7 @@ func rankLines(lines []string) []int {
 func oddLines(lines []string) (odd []int) {
 	ending := map[string][]int{}
 	for i, line := range lines {
-		shape := digits().ReplaceAllString(strings.TrimSpace(line), "")
+		shape := shapeOf(strings.TrimSpace(line))
 		last := shape[strings.LastIndexByte(shape, ' ')+1:]
 		ending[last] = append(ending[last], i)
 	}

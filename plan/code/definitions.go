@@ -105,8 +105,15 @@ func (f *Source) BlockEnd(start int) int {
 // opensString finds, as its group, the quotes of a string that a line leaves open.
 var opensString = text.NewPattern("[=(,] ?\\w*(\"\"\"|`)[^\"`]*$")
 
+// opensHereDocument finds, after <<, the word that ends one.
+var opensHereDocument = text.NewPattern(`^[-~]? ?['"]?([A-Z]\w*)`)
+
 // stringEnd is the line that closes a string which a line leaves open, or else that line.
 func (f *Source) stringEnd(line int) int {
+	if _, rest, found := strings.Cut(f.Text(line), "<<"); found && opensHereDocument().MatchString(rest) {
+		word := opensHereDocument().FindStringSubmatch(rest)
+		return line + 1 + slices.IndexFunc(f.Lines[line:], func(later string) bool { return strings.TrimSpace(later) == word[1] })
+	}
 	if !strings.ContainsAny(f.Text(line), "\"`") {
 		return line
 	}

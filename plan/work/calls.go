@@ -135,6 +135,7 @@ func (r *Recorder) settle(ctx context.Context, w *Work) (step int, err error) {
 	}
 	r.base = now
 	replaced := r.worthKeeping(calls, piece)
+	piece = w.attribution().doubtStaged(ctx, piece, calls)
 	piece = w.attribution().lessPulled(ctx, piece, calls, now)
 	if err := w.attribution().endCalls(ctx, piece, replaced); err != nil {
 		return calls.Step, err

@@ -181,7 +181,8 @@ func (d Differ) notCommitted(ctx context.Context, changes []checkpoint.Change, n
 	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
 		d, isNew := committed[c.Path]
 		id := checkpoint.ParseID(d.New.Blob)
-		return isNew && (id == now.Get(c.Path).ID || id == c.New.ID)
+		isSame := c.Old.ID == c.New.ID && c.Old.GitMode() == c.New.GitMode() // a saved tree has only git's modes
+		return isSame || (isNew && (id == now.Get(c.Path).ID || id == c.New.ID))
 	})
 }
 

@@ -219,3 +219,22 @@ func TestASquashMergeOfADeletedBranchIsNoMove(t *testing.T) {
 	r.sh("git switch -q main; git merge -q --squash feat; git commit -qm Squashed; git branch -qD feat")
 	r.must(r.work().Note(t.Context(), false))
 }
+
+func TestAPlannedFileThatGitWroteDuringACommandIsUnsure(t *testing.T) {
+	for name, command := range map[string]string{"a checkout": "git checkout -q other -- a.txt", "a merge": "git merge -q --no-ff --no-commit other"} {
+		t.Run(name, func(t *testing.T) {
+			r := gitRig(t, files{"a.txt": "a\n"})
+			r.planned = []plan.Change{{Path: "a.txt"}}
+			r.sh("git checkout -qb other; echo theirs >> a.txt; git commit -qam Theirs; git checkout -q main")
+			r.during("make test", func() { r.sh(command) })
+			equal(t, "the unsure files", strings.Join(r.work().UnsureFiles(), " "), "a.txt")
+		})
+	}
+}
+
+func TestAPrivateFileThatTheRunDeletesIsNoChangeOfYours(t *testing.T) {
+	r := gitRig(t, files{"a.txt": "a\n"})
+	r.sh("echo mine > todo.txt; chmod 600 todo.txt")
+	r.run("rm todo.txt")
+	equal(t, "the others", r.others(), "")
+}

@@ -47,7 +47,7 @@ func (w *Work) IsInGit(ctx context.Context) bool {
 
 // lessPulled is a piece without the lines that a commit brought during its calls, unless they ran git themselves.
 func (a attribution) lessPulled(ctx context.Context, piece state.Piece, calls state.Calls, now checkpoint.Tree) state.Piece {
-	if slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") }) {
+	if runsGit(calls) {
 		return piece
 	}
 	brought := pulled(ctx, a.work.Repo, calls.From.Head, now)
@@ -64,6 +64,33 @@ func (a attribution) lessPulled(ctx context.Context, piece state.Piece, calls st
 	}
 	piece.Own, piece.Unsure = less(piece.Own), less(piece.Unsure)
 	return piece
+}
+
+// doubtStaged makes unsure what some commands changed without naming it, if git's index has it just so or in conflict.
+// A merge, a rebase or a checkout of one file leaves that, and HEAD need not have moved.
+func (a attribution) doubtStaged(ctx context.Context, piece state.Piece, calls state.Calls) state.Piece {
+	if len(piece.Own) == 0 || len(calls.Commands) == 0 || runsGit(calls) || !a.work.Repo.IsGit() {
+		return piece
+	}
+	named, args := namedBy(calls.Commands, a.work.Repo.Root).among(piece.Own), []string{"--literal-pathspecs", "ls-files", "--stage", "-z", "--"}
+	unnamed, _ := state.Split(checkpoint.OfFiles(piece.Own), func(c checkpoint.Change) bool { return !named[c.Path] && !slices.Contains(calls.Edits, c.Path) })
+	if len(unnamed) == 0 {
+		return piece
+	}
+	for _, c := range unnamed {
+		args = append(args, a.work.Repo.Prefix()+c.Path)
+	}
+	index, _ := a.work.Repo.Inert().Run(ctx, "", args...) // without it, nothing is known to be staged
+	staged, own := state.Split(piece.Own, func(c checkpoint.Change) bool {
+		entry := "\t" + a.work.Repo.Prefix() + c.Path + "\x00"
+		return slices.Contains(unnamed, c) && ((c.New.Exists() && strings.Contains(index, c.New.ID.String()+" 0"+entry)) || strings.Contains(index, " 2"+entry))
+	})
+	piece.Own, piece.Unsure = own, append(piece.Unsure, staged...)
+	return piece
+}
+
+func runsGit(calls state.Calls) bool {
+	return slices.ContainsFunc(calls.Commands, func(command string) bool { return strings.Contains(command, "git ") })
 }
 
 // afterPull is a version with a commit's difference in it, or the same version if they collide.

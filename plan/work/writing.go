@@ -16,9 +16,9 @@ import (
 // This file parts what a command may write from what it only reads, prints or speaks of.
 
 var (
-	onlyReads = text.NewPattern(`^(?:echo|printf|cat|head|tail|e?grep|rg|wc|ls|nl|stat|file|diff|cmp|find|awk|jq|cut|test|\[|\w+sum|sed -n|git (?:diff|log|show|status|blame|grep|ls-files)) `)
+	onlyReads = text.NewPattern(`^(?:echo|printf|cat|head|tail|e?grep|rg|wc|ls|nl|stat|file|diff|cmp|find|awk|jq|cut|sort|uniq|tr|od|xxd|du|tree|python3? -m json.tool|test|\[|\w+sum|sed -n|git (?:diff|log|show|status|blame|grep|ls-files)) `)
 	// rewrites matches the options with which such a program, or a check, changes its files.
-	rewrites  = text.NewPattern(` (?:-delete|--fix\S*|--write|inplace|-exec (?:sed -i|perl|rm|mv))\b`)
+	rewrites  = text.NewPattern(`^sort .*-o| (?:-delete|--fix\S*|--write|inplace|-exec (?:sed -i|perl|rm|mv))\b`)
 	ownScript = text.NewPattern(`^(\S+(?: -\w+)*) [\w./-]+\.\w+`)
 	excluded  = text.NewPattern(`--(?:ignore|exclude)\S*?[= ]\S+`)
 )

@@ -200,6 +200,7 @@ func examineAgent(ctx context.Context, subject agent.Agent, chosen workspace.Opt
 	if live && d.Status != absent && d.Problem == "" {
 		trial := conversation.Try(ctx, subject, options.Spec(own.Models.Lead))
 		d.fail(faulty, trial.Err)
+		d.Notes = append(d.Notes, trial.Notices...)
 		d.Live = &liveDiagnosis{
 			OK: trial.Err == nil, Started: trial.Started, Answered: trial.Answered, CalledTool: trial.Called,
 			CostUSD: dollars(trial.Used.USD), Tokens: trial.Used.AllTokens(),
