@@ -35,7 +35,7 @@ type naming struct {
 	globs []string
 }
 
-// namedBy reads every word of some commands as a path, from the root and from each folder that they enter.
+// namedBy reads every word of some commands as a path, from each folder in which they may run.
 func namedBy(commands []string, root string) naming {
 	named := naming{paths: map[string]bool{}}
 	fromRoot := func(dir, word string) string {
@@ -45,6 +45,7 @@ func namedBy(commands []string, root string) naming {
 		return path.Join(dir, word)
 	}
 	for _, command := range commands {
+		entersFirst := strings.HasPrefix(command, "cd ")
 		command = whatMayWrite(command)
 		words := notInAPath().Split(command, -1)
 		dirs := []string{""}
@@ -56,6 +57,9 @@ func namedBy(commands []string, root string) naming {
 			if _, patched, found := strings.Cut(word, "/"); found && (words[i] == "---" || words[i] == "+++") {
 				words = append(words, patched)
 			}
+		}
+		if entersFirst && len(dirs) > 1 { // nothing of it runs at the root
+			dirs = dirs[1:]
 		}
 		for _, phrase := range slices.Concat(doubleQuoted().FindAllString(command, -1), singleQuoted().FindAllString(command, -1)) {
 			words = append(words, phrase[1:len(phrase)-1])
