@@ -14,6 +14,7 @@ var (
 	// exported finds a line that exports variables, and nextVariable what comes before each but its first.
 	exported     = text.NewPattern(`(?m)^\s*export\s+(?:\w+=(?:"[^"\n]*"|'[^'\n]*'|[^\s"']*)[ \t]+)+\w+=`)
 	nextVariable = text.NewPattern(`[ \t]+(\w+=)`)
+	nextExport   = text.NewPattern(`(?:;|&&)[ \t]*export[ \t]+`)
 	escape       = text.NewPattern(`\\(\W)`)
 	// fallback finds what stands in for a variable that is not set, as in ${PASSWORD:-value}.
 	fallback = text.NewPattern(`\$\{\w+:?[-=]([^}]*)\}`)
@@ -41,6 +42,7 @@ func Assigned(dir string, files []string) (env Env) {
 
 // inEnvFile gives a value with escapes both as it is written and as a shell reads it.
 func inEnvFile(content string) (env Env) {
+	content = nextExport().ReplaceAllString(content, "\nexport ")
 	oneALine := exported().ReplaceAllStringFunc(content, func(line string) string { return nextVariable().ReplaceAllString(line, "\n$1") })
 	for _, match := range assignment().FindAllStringSubmatch(oneALine, -1) {
 		name, value := match[2], fallback().ReplaceAllString(strings.Join(match[3:], ""), "$1")
@@ -49,6 +51,9 @@ func inEnvFile(content string) (env Env) {
 			continue
 		}
 		env = append(env, name+"="+value)
+		if bare, endsStatement := strings.CutSuffix(value, ";"); endsStatement {
+			env = append(env, name+"="+bare)
+		}
 		if unescaped := escape().ReplaceAllString(strings.ReplaceAll(value, `'\''`, "'"), "$1"); unescaped != value {
 			env = append(env, name+"="+unescaped)
 		}

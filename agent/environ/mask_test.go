@@ -176,8 +176,8 @@ func TestEachFormOfAnEnvFilesLineIsMasked(t *testing.T) {
 	const file = "# API_KEY=Hush-old-1\n#GITHUB=ghp_Hush0123456789abcdef\nDB_PASSWORD: Hush-2\nURL=postgres://app:Hush3/a#b@localhost/db\n" +
 		"JWT_SECRET=`Hush-4`\nexport APP_ENV=dev A=\"a b\" APP_SECRET=Hush-5\nAUTH_TOKEN=\"Bearer Hush6789abcdefgh\"\nAPI_KEYS=Hush7890abcdefgh,Hush8901abcdefgh\n" +
 		`A_PASSWORD="Hush\"a\$6"` + "\n" + `B_PASSWORD='Hush'\''7'` + "\nC_PASSWORD='a`Hush8'\n" +
-		"PLAIN=http://localhost:8080/me@example.org\n"
-	got := MaskIn(repotest.Folder(t, repotest.Files{".env": file}), nil).Text(file + "Hush\"a$6 Hush'7 Hush-4 Hush-5 Hush6789abcdefgh Hush8901abcdefgh")
+		"export D_TOKEN=Hush-9; export E_TOKEN=Hush-10;\nPLAIN=http://localhost:8080/me@example.org\n"
+	got := MaskIn(repotest.Folder(t, repotest.Files{".env": file}), nil).Text(file + "Hush\"a$6 Hush'7 Hush-4 Hush-5 Hush-9 Hush-10 Hush6789abcdefgh Hush8901abcdefgh")
 	if strings.Contains(got, "Hush") || !strings.Contains(got, "8080/me@") {
 		t.Errorf("got %q", got)
 	}
