@@ -55,7 +55,7 @@ var (
 	ordinary = text.NewPattern(`^(.{0,5}|[a-z]{0,11}|[0-9.]{0,7})$`)
 )
 
-// tokenMarks are how well-known tokens start.
+// tokenMarks are those prefixes of an issuedToken that no ordinary text or test key has.
 var tokenMarks = strings.Fields("ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xoxb- xoxp- sk_live_ rk_live_ sk-ant- sk-proj-")
 
 // Mask takes secrets out of text. It is safe for concurrent use.

@@ -38,8 +38,8 @@ func (p Proposal) Warning() string {
 
 // Aftermath says what a hook did to the commits that were made, and what they did to the index, or gives "".
 func (p Proposal) Aftermath() (note string) {
-	if len(p.Unstaged) > 0 {
-		note = "The commit replaced lines that you had staged in " + text.Few(p.Unstaged) + "; 'ultraplan undo --list' has that version. "
+	if len(p.ReplacedInIndex) > 0 {
+		note = "The commit replaced lines that you had staged in " + text.Few(p.ReplacedInIndex) + "; 'ultraplan undo --list' has that version. "
 	}
 	if len(p.Hooked) > 0 {
 		note += "A hook changed what was committed, and may have taken in changes of yours: " + text.Few(p.Hooked) + ". " + p.Warning()

@@ -110,8 +110,8 @@ var opensHereDocument = text.NewPattern(`^[-~]? ?['"]?([A-Z]\w*)`)
 
 // stringEnd is the line that closes a string which a line leaves open, or else that line.
 func (f *Source) stringEnd(line int) int {
-	if _, rest, found := strings.Cut(f.Text(line), "<<"); found && opensHereDocument().MatchString(rest) {
-		word := opensHereDocument().FindStringSubmatch(rest)
+	_, afterArrows, _ := strings.Cut(f.Text(line), "<<")
+	if word := opensHereDocument().FindStringSubmatch(afterArrows); word != nil {
 		return line + 1 + slices.IndexFunc(f.Lines[line:], func(later string) bool { return strings.TrimSpace(later) == word[1] })
 	}
 	if !strings.ContainsAny(f.Text(line), "\"`") {

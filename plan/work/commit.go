@@ -52,7 +52,7 @@ func (cr Committer) Commit(ctx context.Context, p *Proposal, verify Verifier) (m
 	}
 	committed, err := cr.work.Repo.History().Between(ctx, head, made[len(made)-1].ID)
 	p.Hooked = t.departures(committed)
-	p.Unstaged = advanced.replaced
+	p.ReplacedInIndex = advanced.replaced
 	if err == nil && len(p.Hooked) > 0 {
 		errBack := advanced.takeBack(ctx)
 		_, err = t.advanceIndex(ctx, committed, false)

@@ -543,5 +543,5 @@ func TestStagedLinesThatACommitReplacesAreNamed(t *testing.T) {
 	r := gitRig(t, files{"a.txt": "one\n", "check": "true\n"})
 	r.sh("echo mine >> a.txt; git add a.txt; git restore --source=HEAD --worktree a.txt")
 	r.run("echo work >> a.txt")
-	equal(t, "the files", strings.Join(r.commit(Request{}).Unstaged, " "), "a.txt")
+	equal(t, "the files", strings.Join(r.commit(Request{}).ReplacedInIndex, " "), "a.txt")
 }

@@ -14,12 +14,26 @@ import (
 
 // movesOfUncommitted lists the files of some changes that gain a line which another lost, and no commit holds.
 func (d draft) movesOfUncommitted(ctx context.Context, changes []checkpoint.Change) (files []string, err error) {
+	isLost, err := d.uncommittedLinesLost(ctx)
+	if err != nil || len(isLost) == 0 {
+		return nil, err
+	}
+	contents, err := d.contentsOf(ctx, changes)
+	for _, c := range changes {
+		if slices.ContainsFunc(linesOnlyIn(contents[c.New.ID], contents[c.Old.ID]), func(line string) bool { return isLost[line] }) {
+			files = append(files, c.Path)
+		}
+	}
+	return files, err
+}
+
+// uncommittedLinesLost gives the lines that the run took out of their files since its last commit, and that no commit holds there.
+func (d draft) uncommittedLinesLost(ctx context.Context) (map[string]bool, error) {
 	pieces := d.work.Pieces
 	if len(d.work.Commits) > 0 {
 		pieces = d.work.Uncommitted
 	}
 	inCommit := func(file string) string { return d.tree.inCommit(d.tree.name(file)).Blob }
-	var versions []checkpoint.Version
 	var dirty []checkpoint.Change
 	var blobs []string
 	for file, c := range Net(pieces) {
@@ -30,22 +44,22 @@ func (d draft) movesOfUncommitted(ctx context.Context, changes []checkpoint.Chan
 	if len(dirty) == 0 {
 		return nil, nil
 	}
-	for _, c := range slices.Concat(dirty, changes) {
-		versions = append(versions, c.Old, c.New)
-	}
-	contents, errNow := d.work.Store.Contents(ctx, versions...)
+	contents, errNow := d.contentsOf(ctx, dirty)
 	committed, errHeld := readBlobs(ctx, d.work.Repo, slices.DeleteFunc(blobs, func(blob string) bool { return blob == "" }))
 	var lost []string
 	for _, c := range dirty {
 		lost = append(lost, linesOnlyIn(contents[c.Old.ID], contents[c.New.ID], committed[inCommit(c.Path)])...)
 	}
-	isLost := setOf(lost)
+	return setOf(lost), cmp.Or(errNow, errHeld)
+}
+
+// contentsOf reads both versions of some changes.
+func (d draft) contentsOf(ctx context.Context, changes []checkpoint.Change) (map[checkpoint.ID]checkpoint.Content, error) {
+	var versions []checkpoint.Version
 	for _, c := range changes {
-		if slices.ContainsFunc(linesOnlyIn(contents[c.New.ID], contents[c.Old.ID]), func(line string) bool { return isLost[line] }) {
-			files = append(files, c.Path)
-		}
+		versions = append(versions, c.Old, c.New)
 	}
-	return files, cmp.Or(errNow, errHeld)
+	return d.work.Store.Contents(ctx, versions...)
 }
 
 // linesOnlyIn lists the lines of a text that some others lack. Each is only its words, and short ones are left out.

@@ -91,11 +91,7 @@ func (p *Proposal) HalfEdited() []string {
 
 // wordsEdited gives the words that some changes bring into their files, or take out of them.
 func (d draft) wordsEdited(ctx context.Context, changes []checkpoint.Change) (map[string]bool, error) {
-	var versions []checkpoint.Version
-	for _, c := range changes {
-		versions = append(versions, c.Old, c.New)
-	}
-	contents, err := d.work.Store.Contents(ctx, versions...)
+	contents, err := d.contentsOf(ctx, changes)
 	edited := map[string]bool{}
 	for _, c := range changes {
 		before, after := string(contents[c.Old.ID].Data), string(contents[c.New.ID].Data)

@@ -73,8 +73,8 @@ type Proposal struct {
 	Edited []string
 	// Hooked are the files, from the top, that a hook has added, changed or dropped, once the commits are made.
 	Hooked []string
-	// Unstaged are those in which the commits took the place of lines that the user had staged.
-	Unstaged []string
+	// ReplacedInIndex are those in which the commits took the place of lines that the user had staged.
+	ReplacedInIndex []string
 	// Signs means that git signs the commits, and may ask for a passphrase.
 	Signs bool
 

@@ -72,21 +72,37 @@ func (a attribution) doubtStaged(ctx context.Context, piece state.Piece, calls s
 	if len(piece.Own) == 0 || len(calls.Commands) == 0 || runsGit(calls) || !a.work.Repo.IsGit() {
 		return piece
 	}
-	named, args := namedBy(calls.Commands, a.work.Repo.Root).among(piece.Own), []string{"--literal-pathspecs", "ls-files", "--stage", "-z", "--"}
-	unnamed, _ := state.Split(checkpoint.OfFiles(piece.Own), func(c checkpoint.Change) bool { return !named[c.Path] && !slices.Contains(calls.Edits, c.Path) })
+	named := namedBy(calls.Commands, a.work.Repo.Root).among(piece.Own)
+	unnamed := slices.DeleteFunc(checkpoint.Paths(checkpoint.OfFiles(piece.Own)), func(file string) bool {
+		return named[file] || slices.Contains(calls.Edits, file)
+	})
 	if len(unnamed) == 0 {
 		return piece
 	}
-	for _, c := range unnamed {
-		args = append(args, a.work.Repo.Prefix()+c.Path)
-	}
-	index, _ := a.work.Repo.Inert().Run(ctx, "", args...) // without it, nothing is known to be staged
-	staged, own := state.Split(piece.Own, func(c checkpoint.Change) bool {
-		entry := "\t" + a.work.Repo.Prefix() + c.Path + "\x00"
-		return slices.Contains(unnamed, c) && ((c.New.Exists() && strings.Contains(index, c.New.ID.String()+" 0"+entry)) || strings.Contains(index, " 2"+entry))
+	staged, conflicting := inIndex(ctx, a.work.Repo, unnamed)
+	doubtful, own := state.Split(piece.Own, func(c checkpoint.Change) bool {
+		id, isStaged := staged[c.Path]
+		return conflicting[c.Path] || (isStaged && id == c.New.ID)
 	})
-	piece.Own, piece.Unsure = own, append(piece.Unsure, staged...)
+	piece.Own, piece.Unsure = own, append(piece.Unsure, doubtful...)
 	return piece
+}
+
+// inIndex gives the staged contents of some files, and those of them that are in conflict. Paths start at the root.
+func inIndex(ctx context.Context, in *repo.Repo, files []string) (staged map[string]checkpoint.ID, conflicting map[string]bool) {
+	args := []string{"--literal-pathspecs", "ls-files", "--stage", "-z", "--"}
+	for _, file := range files {
+		args = append(args, in.Prefix()+file)
+	}
+	out, _ := in.Inert().Run(ctx, "", args...) // without it, nothing is known to be staged
+	staged, conflicting = map[string]checkpoint.ID{}, map[string]bool{}
+	for _, record := range repo.Records(out) {
+		about, name, _ := strings.Cut(record, "\t")
+		file, fields := strings.TrimPrefix(name, in.Prefix()), strings.Fields(about)
+		blob, stage := fields[1], fields[2]
+		staged[file], conflicting[file] = checkpoint.ParseID(blob), stage != "0"
+	}
+	return staged, conflicting
 }
 
 func runsGit(calls state.Calls) bool {

@@ -18,7 +18,8 @@ import (
 var (
 	onlyReads = text.NewPattern(`^(?:echo|printf|cat|head|tail|e?grep|rg|wc|ls|nl|stat|file|diff|cmp|find|awk|jq|cut|sort|uniq|tr|od|xxd|du|tree|python3? -m json.tool|test|\[|\w+sum|sed -n|git (?:diff|log|show|status|blame|grep|ls-files)) `)
 	// rewrites matches the options with which such a program, or a check, changes its files.
-	rewrites  = text.NewPattern(`^sort .*-o| (?:-delete|--fix\S*|--write|inplace|-exec (?:sed -i|perl|rm|mv))\b`)
+	rewrites = text.NewPattern(`^sort .*-o| (?:-delete|--fix\S*|--write|inplace|-exec (?:sed -i|perl|rm|mv))\b`)
+	// ownScript finds the file that an interpreter runs. Its group is what stands before that.
 	ownScript = text.NewPattern(`^(\S+(?: -\w+)*) [\w./-]+\.\w+`)
 	excluded  = text.NewPattern(`--(?:ignore|exclude)\S*?[= ]\S+`)
 )
